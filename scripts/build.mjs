@@ -1,0 +1,35 @@
+import { chmod, rm } from "node:fs/promises";
+import { fileURLToPath } from "node:url";
+import { build } from "esbuild";
+
+const root = fileURLToPath(new URL("..", import.meta.url));
+const common = { absWorkingDir: root, bundle: true, format: "esm", logLevel: "warning" };
+
+await rm(`${root}dist`, { recursive: true, force: true });
+await Promise.all([
+  build({
+    ...common,
+    entryPoints: ["src/gateway/worker.ts"],
+    outfile: "dist/worker.js",
+    target: "es2024",
+    conditions: ["workerd", "worker", "browser"],
+    external: ["cloudflare:*"],
+  }),
+  build({
+    ...common,
+    entryPoints: { cli: "src/cli/main.ts", "database-process": "src/host/database/main.ts" },
+    outdir: "dist",
+    platform: "node",
+    target: "node20",
+    mainFields: ["module", "main"],
+    // Each command is a chunk of its own, so a short command does not pay to load the others.
+    splitting: true,
+    // These two carry binaries, and are the package's only runtime dependencies.
+    external: ["workerd", "@electric-sql/pglite"],
+    // Bundled CommonJS packages still call require() for Node's own modules.
+    banner: {
+      js: 'import { createRequire as __require } from "node:module"; const require = __require(import.meta.url);',
+    },
+  }),
+]);
+await chmod(`${root}dist/cli.js`, 0o755);

@@ -1,0 +1,19 @@
+// biome-ignore lint/suspicious/noControlCharactersInRegex: terminal escapes are what this removes
+const TERMINAL_ESCAPE = /\x1b(?:\[[0-?]{0,64}[ -/]{0,4}[@-~]|\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\)|[()][0-9A-B])/g;
+const LINE_END = /\r{1,2}\n|[\r\u2028\u2029]/g;
+const INVISIBLE = /[^\P{Cc}\t\n]|[\p{Cf}\p{Default_Ignorable_Code_Point}]/gu;
+const PLAIN_ASCII = /^[\t\n -~]*$/;
+
+/**
+ * Leaves only what a reader can see, with `\n` line ends. Invisible characters can hide instructions
+ * from the person who reviews a text, and Postgres refuses NUL and lone surrogates.
+ */
+export function printable(text: string): string {
+  if (PLAIN_ASCII.test(text)) return text;
+  return text.replace(TERMINAL_ESCAPE, "").toWellFormed().replace(LINE_END, "\n").replace(INVISIBLE, "");
+}
+
+/** At most `limit` characters, ending in an ellipsis when something was dropped. */
+export function shorten(text: string, limit: number): string {
+  return text.length <= limit ? text : `${text.slice(0, limit - 1).replace(/[\ud800-\udbff]$/, "")}…`;
+}
