@@ -1,0 +1,53 @@
+import type { Language } from "./language.ts";
+
+export interface Recognition {
+  /** The text to store: printable, free of credentials, and recognised again to the same result. */
+  redacted: string;
+  /** The middle of a very long text was left out. */
+  clipped: boolean;
+  /** Distinct by signature, the primary one first. */
+  errors: [RecognisedError, ...RecognisedError[]];
+}
+
+export interface RecognisedError extends Thrown {
+  signature: string;
+  /** One line, as in `Type: message`. */
+  headline: string;
+  /** What led to this error, the root cause last. */
+  causes: Thrown[];
+  testName: string | undefined;
+  language: Language | undefined;
+  /** Places in the project's own code, the root cause's innermost first. */
+  locations: Location[];
+  parts: SignaturePart[];
+}
+
+/** One link of a cause chain. */
+export interface Thrown {
+  type: string | undefined;
+  message: string;
+  /** Innermost first, whichever way the language prints them. */
+  frames: Frame[];
+}
+
+export interface Location {
+  file: string;
+  line: number;
+  column?: number;
+}
+
+export interface Frame {
+  file: string;
+  line: number | undefined;
+  column: number | undefined;
+  function: string | undefined;
+  /** The language's own library counts as a dependency. */
+  origin: "own" | "dependency";
+}
+
+export interface SignaturePart {
+  name: string;
+  value: string;
+  counted: boolean;
+  why: string;
+}
