@@ -1,0 +1,49 @@
+import { drizzle } from "drizzle-orm/node-postgres";
+import { migrate } from "drizzle-orm/node-postgres/migrator";
+import pg from "pg";
+import { codeOf, Failure, messageOf } from "../../core/failure.ts";
+import { bringUpToDate } from "./schema-version.ts";
+import { parseDatabaseUrl } from "./url.ts";
+
+/** Any number will do, as long as every release uses the same one. This one spells "deja". */
+const MIGRATION_LOCK = 0x64_65_6a_61;
+/** Long enough for a sleeping Neon database to wake. */
+const CONNECT_MS = 10_000;
+
+/** Applies the release's migrations to Neon or any Postgres server. Several callers may run at once. */
+export async function migrateServer(databaseUrl: string, packageRoot: string): Promise<void> {
+  const client = await connect(databaseUrl);
+  try {
+    await bringUpToDate(client, packageRoot, async (config) => {
+      // A session's lock would be lost behind a pooler. This one lasts until the migrator's own COMMIT.
+      await client.query(`begin isolation level read committed; select pg_advisory_xact_lock(${MIGRATION_LOCK})`);
+      await migrate(drizzle(client), config);
+    });
+  } finally {
+    await client.end();
+  }
+}
+
+async function connect(databaseUrl: string): Promise<pg.Client> {
+  const { host } = parseDatabaseUrl(databaseUrl);
+  try {
+    const client = new pg.Client({ connectionString: databaseUrl, connectionTimeoutMillis: CONNECT_MS });
+    // A lost connection also rejects the query that was using it.
+    client.on("error", () => {});
+    await client.connect().catch((error: unknown) => {
+      void client.end();
+      throw error;
+    });
+    return client;
+  } catch (error) {
+    const server = host ? `Postgres at ${host}` : "Postgres";
+    if (error instanceof pg.DatabaseError) {
+      throw new Failure("invalid_argument", `${server} refused the connection (${error.message}): check DATABASE_URL.`);
+    }
+    const reason = codeOf(error) ?? messageOf(error);
+    throw new Failure(
+      "unavailable",
+      `Cannot connect to ${server} (${reason}): check DATABASE_URL and that it is running.`,
+    );
+  }
+}

@@ -1,0 +1,52 @@
+import { once } from "node:events";
+import { createServer, isIPv6, type Server } from "node:net";
+import { codeOf, Failure } from "../core/failure.ts";
+
+export interface ReservedPort {
+  /** What to listen on, as `ip:port`. */
+  address: string;
+  /** Reaches that address from this machine. */
+  url: string;
+  release(): void;
+}
+
+const LOOPBACK_OF_WILDCARD: Record<string, string> = { "0.0.0.0": "127.0.0.1", "::": "::1" };
+
+/** Holds a port until workerd is ready for it, so that a clash shows before the slow steps. Port 0 picks a free one. */
+export async function reservePort(host: string, port: number): Promise<ReservedPort> {
+  const server = createServer((socket) => socket.destroy());
+  try {
+    await once(server.listen(port, host), "listening");
+  } catch (error) {
+    throw new Failure("invalid_argument", explain(codeOf(error), host, port), { cause: error });
+  }
+  const bound = addressOf(server);
+  return {
+    address: authority(bound.address, bound.port),
+    url: `http://${authority(LOOPBACK_OF_WILDCARD[bound.address] ?? bound.address, bound.port)}`,
+    release: () => void server.close(),
+  };
+}
+
+export function addressOf(server: Server): { address: string; port: number } {
+  const address = server.address();
+  if (address === null || typeof address === "string") throw new Error("The server is not listening on a TCP port.");
+  return address;
+}
+
+function authority(ip: string, port: number): string {
+  return isIPv6(ip) ? `[${ip}]:${port}` : `${ip}:${port}`;
+}
+
+function explain(code: string | undefined, host: string, port: number): string {
+  switch (code) {
+    case "EADDRINUSE":
+      return `Port ${port} is already in use: stop what is listening there, or choose another with --port.`;
+    case "EACCES":
+      return `This user may not listen on port ${port}: choose another with --port.`;
+    case "ERR_SOCKET_BAD_PORT":
+      return `${port} is not a port: give --port a number from 0 to 65535.`;
+    default:
+      return `Cannot listen on ${host} (${code}): give --host an address of this machine.`;
+  }
+}

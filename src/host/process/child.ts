@@ -1,0 +1,89 @@
+import type { ChildProcess } from "node:child_process";
+import { createInterface } from "node:readline";
+import { Readable } from "node:stream";
+import { Failure } from "../../core/failure.ts";
+import type { FileLock } from "../folder/lock.ts";
+import type { RotatingLog } from "../folder/log.ts";
+import { parseReport, type Report } from "./report.ts";
+import { CONTROL_FD, type Command, spawnTethered } from "./tether.ts";
+
+export interface Program extends Command {
+  /** As it appears at the start of a sentence. */
+  name: string;
+  askToStop(child: ChildProcess): void;
+  /** How long it has to stop before it is killed. */
+  graceMs: number;
+}
+
+export interface ChildContext {
+  lock: FileLock;
+  log: RotatingLog;
+  /** Kills a child that is still starting. */
+  signal: AbortSignal;
+}
+
+export interface Child {
+  pid: number;
+  port: number;
+  /** Resolves with how it ended, such as `SIGKILL` or `exit code 1`. */
+  ended: Promise<string>;
+  stop(): Promise<void>;
+}
+
+const QUOTED_CHARS = 600;
+
+/** Resolves once the program is listening. When it rejects, the process is gone. */
+export async function startChild(program: Program, { lock, log, signal }: ChildContext): Promise<Child> {
+  signal.throwIfAborted();
+  const child = spawnTethered(program, lock);
+  const kill = (): void => void child.kill("SIGKILL");
+  const ended = new Promise<string>((resolve) => {
+    child.on("error", (error) => resolve(error.message));
+    child.on("close", (code, killedBy) => resolve(killedBy ?? `exit code ${code}`));
+  });
+
+  let complaint = "";
+  onLine(child.stdout, (line) => log.write(line));
+  onLine(child.stderr, (line) => {
+    log.write(line);
+    if (complaint.length < QUOTED_CHARS) complaint += ` ${line.trim()}`;
+  });
+
+  signal.addEventListener("abort", kill);
+  const report = await Promise.race([firstReport(child), ended.then(() => undefined)]);
+  signal.removeEventListener("abort", kill);
+
+  if (report?.event === "listen" && child.pid !== undefined) {
+    const stop = async (): Promise<void> => {
+      const timer = setTimeout(kill, program.graceMs);
+      program.askToStop(child);
+      await ended;
+      clearTimeout(timer);
+    };
+    return { pid: child.pid, port: report.port, ended, stop };
+  }
+
+  kill();
+  const how = await ended;
+  signal.throwIfAborted();
+  if (report?.event === "failure") throw new Failure(report.code, report.message);
+  const said = complaint.trim().slice(0, QUOTED_CHARS) || "it printed no reason.";
+  throw new Failure("internal", `${program.name} did not start (${how}): ${said}`);
+}
+
+function firstReport(child: ChildProcess): Promise<Report> {
+  return new Promise((resolve) => {
+    onLine(child.stdio[CONTROL_FD], (line) => {
+      const report = parseReport(line);
+      if (report) resolve(report);
+    });
+  });
+}
+
+function onLine(stream: unknown, listener: (line: string) => void): void {
+  if (!(stream instanceof Readable)) return;
+  // A broken pipe means that the child has died, which its `close` event reports.
+  createInterface({ input: stream })
+    .on("line", listener)
+    .on("error", () => {});
+}
