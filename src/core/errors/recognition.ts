@@ -41,6 +41,8 @@ export interface Frame {
   line: number | undefined;
   column: number | undefined;
   function: string | undefined;
+  /** The line of code, from tools that always print it. */
+  statement: string | undefined;
   /** The language's own library counts as a dependency. */
   origin: "own" | "dependency";
 }

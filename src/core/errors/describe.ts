@@ -1,0 +1,55 @@
+import { shorten } from "../text/printable.ts";
+import type { Chain, Finding } from "./formats/format.ts";
+import { isOwn } from "./frame.ts";
+import { languageOfFile } from "./paths/file-kinds.ts";
+import type { Location, RecognisedError, Thrown } from "./recognition.ts";
+import { partsOf } from "./signature/parts.ts";
+import { sign } from "./signature/sign.ts";
+
+const MAX_HEADLINE_LENGTH = 300;
+const MAX_MESSAGE_LENGTH = 4000;
+const MAX_CAUSES = 8;
+const MAX_FRAMES = 50;
+const MAX_LOCATIONS = 10;
+
+/** Turns what a format found into a signed error of bounded size. */
+export function describe(finding: Finding): RecognisedError {
+  const [reported, ...allCauses] = finding.chain;
+  const error = bounded(reported);
+  const causes = allCauses.slice(-MAX_CAUSES).map(bounded);
+  const chain: Chain = [error, ...causes];
+  const parts = partsOf({ ...finding, chain });
+  const locations = locationsOf(chain);
+  return {
+    ...error,
+    signature: sign(parts),
+    headline: headlineOf(chain),
+    causes,
+    testName: finding.testName,
+    language: languageOfFile(locations[0]?.file ?? "") ?? finding.language,
+    locations,
+    parts,
+  };
+}
+
+/** In a deep stack the project's own frames are the ones worth keeping. */
+function bounded({ type, message, frames }: Thrown): Thrown {
+  const kept = frames.filter((frame, depth) => depth < MAX_FRAMES / 2 || isOwn(frame)).slice(0, MAX_FRAMES);
+  return { type, message: shorten(message, MAX_MESSAGE_LENGTH), frames: kept };
+}
+
+function headlineOf(chain: Chain): string {
+  const { type, message } = chain.find((thrown) => thrown.message !== "") ?? chain[0];
+  const [first = "", second = ""] = message.split(/\n+/, 2);
+  const said = first.endsWith(":") ? `${first} ${second.trim()}`.trim() : first;
+  return shorten([type, said].filter(Boolean).join(": ") || "(no message)", MAX_HEADLINE_LENGTH);
+}
+
+function locationsOf(chain: Chain): Location[] {
+  const locations = new Map<string, Location>();
+  for (const { file, line, column } of chain.toReversed().flatMap(({ frames }) => frames.filter(isOwn))) {
+    const key = `${file}:${line}`;
+    if (line && !locations.has(key)) locations.set(key, column ? { file, line, column } : { file, line });
+  }
+  return [...locations.values()].slice(0, MAX_LOCATIONS);
+}

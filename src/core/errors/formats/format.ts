@@ -1,0 +1,44 @@
+import type { Language } from "../language.ts";
+import type { Thrown } from "../recognition.ts";
+
+/** One way in which tools print a failure. */
+export interface Format {
+  /** Assumed when the failure names no file that says otherwise. */
+  language: Language | undefined;
+  /** Tried on every line, so it should be anchored and quick to fail. */
+  opening: RegExp;
+  /**
+   * Reads from an opening line, or declines it. Scanning resumes at the reading's end, so a format
+   * keeps the scan linear by looking only a bounded distance beyond the lines that it takes.
+   */
+  read(cursor: Cursor): Reading | undefined;
+}
+
+export interface Cursor {
+  lines: readonly string[];
+  /** The opening line. */
+  at: number;
+  /** Lines before this one belong to an earlier reading. */
+  floor: number;
+  /** The named groups of the opening pattern. */
+  groups: Partial<Record<string, string>>;
+}
+
+export interface Reading {
+  findings: Finding[];
+  /** The first line that is not part of it. */
+  end: number;
+}
+
+/** Most important first: passing tests log errors too, so a runner's verdict outranks what came before it. */
+export const KINDS = ["test", "error", "warning"] as const;
+
+export interface Finding {
+  kind: (typeof KINDS)[number];
+  /** The error as reported first, its root cause last. */
+  chain: Chain;
+  testName?: string | undefined;
+  language?: Language | undefined;
+}
+
+export type Chain = [Thrown, ...Thrown[]];

@@ -1,0 +1,30 @@
+import { isOwn, toFrame } from "../../frame.ts";
+import { findLine } from "../../log/lines.ts";
+import type { Format } from "../format.ts";
+import { parseChain } from "./chain.ts";
+import { parseFrame } from "./frames.ts";
+import { endOfStack, MAX_MESSAGE_LINES } from "./v8-stack.ts";
+
+const CARET = /^\s*\^*$/;
+const FOOTER = /^Node\.js v\d|^\(Use `node /;
+
+/** An uncaught error: Node prints the throwing line under its place, then the error. */
+export const nodeCrash: Format = {
+  language: "javascript",
+  opening: /^(?<file>node:[\w/]+|(?:file:|[A-Za-z]:)?[/\\].*\.[cm]?[jt]sx?):(?<line>\d+)$/,
+  read({ lines, at, groups }) {
+    if (!CARET.test(lines[at + 2] ?? "none")) return undefined;
+    const start = findLine(lines, at + 3, (line) => line !== "", at + 6);
+    const limit = start + MAX_MESSAGE_LINES;
+    const stack = findLine(lines, start, (line) => FOOTER.test(line) || parseFrame(line) !== undefined, limit);
+    const end = parseFrame(lines[stack] ?? "") ? endOfStack(lines, stack) : start + 1;
+    const chain = parseChain(lines.slice(start, end));
+
+    // Code that did not compile is on no stack, and a thrown string has none.
+    const [{ type, frames }] = chain;
+    const banner = toFrame(groups);
+    const isOnStack = frames.some((frame) => frame.file === banner.file);
+    if (isOwn(banner) && !isOnStack && (type === "SyntaxError" || frames.length === 0)) frames.unshift(banner);
+    return { findings: [{ kind: "error", chain }], end };
+  },
+};

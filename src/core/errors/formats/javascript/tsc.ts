@@ -1,0 +1,15 @@
+import { toFrame } from "../../frame.ts";
+import { findLine } from "../../log/lines.ts";
+import type { Format } from "../format.ts";
+
+/** `file(1,2): error TS…` when piped, and `file:1:2 - error TS…` in a terminal. */
+export const tsc: Format = {
+  language: "typescript",
+  opening: /^(?:(?<file>\S.*?)[(:](?<line>\d+)[,:](?<column>\d+)(?:\):| -) )?error (?<code>TS\d+): (?<text>.*)/,
+  read({ lines, at, groups }) {
+    const end = findLine(lines, at + 1, (line) => !line.startsWith("  "));
+    const message = [groups.text, ...lines.slice(at + 1, end)].join("\n");
+    const frames = groups.file ? [toFrame(groups)] : [];
+    return { findings: [{ kind: "error", chain: [{ type: groups.code, message, frames }] }], end };
+  },
+};

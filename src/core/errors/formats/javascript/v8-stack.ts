@@ -1,0 +1,50 @@
+import { findLine, indentOf } from "../../log/lines.ts";
+import { languageOfFile } from "../../paths/file-kinds.ts";
+import { namesErrorType } from "../../thrown.ts";
+import type { Cursor, Format } from "../format.ts";
+import { parseChain } from "./chain.ts";
+import { parseFrame } from "./frames.ts";
+
+export const MAX_MESSAGE_LINES = 60;
+
+const RUN_BY_V8 = ["javascript", "typescript", "html", undefined];
+const STACK_GOES_ON = /^\s*(?:\.\.\. \d+ (?:lines matching|more)|Emitted 'error' event|Caused [bB]y: )/;
+const LOG_LINE = /^\W{0,2}(?:TRACE|DEBUG|INFO|WARN)\b/i;
+
+/** `error.stack` as Node, Deno, Bun and Chrome write it, wherever it was logged. */
+export const v8Stack: Format = {
+  language: "javascript",
+  // The column sets these apart from the JVM's frames.
+  opening: /^\s*at .*(?::\d+:\d+\)?|\(<anonymous>\))(?: \{)?$/,
+  read(cursor) {
+    const { lines, at } = cursor;
+    const start = isFirstFrame(cursor) ? startOfMessage(cursor) : undefined;
+    if (start === undefined) return undefined;
+    const end = endOfStack(lines, at);
+    const chain = parseChain(lines.slice(start, end));
+    return { findings: [{ kind: chain[0].type?.endsWith("Warning") ? "warning" : "error", chain }], end };
+  },
+};
+
+function isFirstFrame({ lines, at }: Cursor): boolean {
+  const language = languageOfFile(parseFrame(lines[at] ?? "")?.file ?? "");
+  return RUN_BY_V8.includes(language) && !parseFrame(lines[at - 1] ?? "");
+}
+
+/** The nearest line above that names a type, or else the line just above. */
+function startOfMessage({ lines, at, floor }: Cursor): number | undefined {
+  for (let start = at - 1; start >= Math.max(floor, at - MAX_MESSAGE_LINES); start--) {
+    const line = lines[start] ?? "";
+    if (namesErrorType(line)) return start;
+    if (LOG_LINE.test(line)) break;
+  }
+  return at > floor && lines[at - 1] ? at - 1 : undefined;
+}
+
+/** Past the frames from line `at` on, and past the error's properties if they follow in braces. */
+export function endOfStack(lines: readonly string[], at: number): number {
+  const end = findLine(lines, at + 1, (line) => !parseFrame(line) && !STACK_GOES_ON.test(line));
+  if (!lines[end - 1]?.endsWith(" {")) return end;
+  const margin = indentOf(lines[end] ?? "");
+  return findLine(lines, end, (line) => line !== "" && indentOf(line) < Math.max(margin, 1));
+}

@@ -1,0 +1,18 @@
+import { findLine } from "../../log/lines.ts";
+import type { Format } from "../format.ts";
+import { parseChain } from "./chain.ts";
+
+const TITLE = /^ ?FAIL {2}\S.*?\.[cm]?[jt]sx?(?: > (?<testName>.+)| \[ .* \])$/;
+const UNHANDLED = /^⎯+ (?:Unhandled Rejection|Uncaught Exception|Unhandled Error|Startup Error) ⎯+$/;
+const END = /^⎯{3}|^ ?FAIL {2}|^ ?Test Files {2}/;
+
+export const vitest: Format = {
+  language: "javascript",
+  opening: new RegExp(`${TITLE.source}|${UNHANDLED.source}`),
+  read({ lines, at, groups: { testName } }) {
+    // Tests that failed with one error are listed together above it.
+    const start = findLine(lines, at + 1, (line) => !TITLE.test(line));
+    const end = findLine(lines, start, (line) => END.test(line));
+    return { findings: [{ kind: "test", testName, chain: parseChain(lines.slice(start, end)) }], end };
+  },
+};

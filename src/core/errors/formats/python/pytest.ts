@@ -1,0 +1,64 @@
+import { toFrame } from "../../frame.ts";
+import { dedent, findLine } from "../../log/lines.ts";
+import type { Frame, Thrown } from "../../recognition.ts";
+import type { Chain, Format } from "../format.ts";
+import { CHAINED, toException } from "./exception.ts";
+import { FRAME, parseFrames, readTraceback } from "./traceback.ts";
+
+const TITLE = /^_+ (?:ERROR at \w+ of |(?<collecting>ERROR collecting ))?(?<title>[^\s_].*|_\w.*) _+$/;
+const END_OF_REPORT = /^={3,} .* =+$|^-{3,} Captured |^!{3,} /;
+/** The short style puts the place above its line of code; the long style puts it under the function's source. */
+const PLACE = /^(?<file>[^\s>].*?):(?<line>\d+):(?: in (?<name>\S+)| [\w.]+)?$/;
+const FIXTURE_USER = /^file (?<file>.+), line (?<line>\d+)$/;
+const DEFINITION = /^>?\s+(?:async )?def (?<name>\w+)/;
+const RAISED = /^E(?: {3}|$)/;
+
+export const pytest: Format = {
+  language: "python",
+  opening: TITLE,
+  read({ lines, at, groups: { title, collecting } }) {
+    const end = findLine(lines, at + 1, (line) => TITLE.test(line) || END_OF_REPORT.test(line));
+    const chain = parseReport(lines.slice(at + 1, end));
+    return chain && { findings: [{ kind: "test", testName: collecting ? undefined : title, chain }], end };
+  },
+};
+
+function parseReport(lines: readonly string[]): Chain | undefined {
+  if (!lines.some((line) => RAISED.test(line))) {
+    const native = lines.findIndex((line) => FRAME.test(line));
+    return native < 0 ? undefined : readTraceback(lines, native).chain;
+  }
+  const links: string[][] = [[]];
+  for (const line of lines) {
+    if (CHAINED.test(line)) links.push([]);
+    else links.at(-1)?.push(line);
+  }
+  const [error = [], ...causes] = links.reverse();
+  return [parseLink(error), ...causes.map(parseLink)];
+}
+
+function parseLink(lines: readonly string[]): Thrown {
+  const raised = dedent(lines.filter((line) => RAISED.test(line)).map((line) => line.slice(1)));
+  // A syntax error quotes its place first, as Python does.
+  const start = findLine(raised, 0, (line) => /^\S/.test(line));
+  const frames = [...parseEntries(lines), ...parseFrames(raised.slice(0, start))];
+  const [first = "", ...rest] = raised.slice(start);
+  if (!/^(?:assert |AssertionError)/.test(first)) return toException([first, ...rest], frames);
+  // What follows an assertion is pytest's own explanation, which changes with its verbosity.
+  return toException([first.replace(/^assert /, "AssertionError: $&")], frames);
+}
+
+function parseEntries(lines: readonly string[]): Frame[] {
+  const frames: Frame[] = [];
+  let name: string | undefined;
+  let statement: string | undefined;
+  for (const [at, line] of lines.entries()) {
+    name ??= DEFINITION.exec(line)?.groups?.name;
+    if (line.startsWith(">")) statement ??= line.slice(1);
+    const place = RAISED.test(line) ? undefined : (PLACE.exec(line) ?? FIXTURE_USER.exec(line))?.groups;
+    if (!place) continue;
+    frames.push(toFrame(place.name ? { ...place, statement: lines[at + 1] } : { ...place, name, statement }));
+    name = statement = undefined;
+  }
+  return frames;
+}

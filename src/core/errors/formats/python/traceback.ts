@@ -1,0 +1,70 @@
+import { toFrame } from "../../frame.ts";
+import { findLine, indentOf } from "../../log/lines.ts";
+import type { Frame, Thrown } from "../../recognition.ts";
+import type { Chain, Format } from "../format.ts";
+import { CHAINED, EXCEPTION, toException } from "./exception.ts";
+
+export const FRAME = /^\s*File "(?<file>[^"]+)", line (?<line>\d+)(?:, in (?<name>.+))?$/;
+const HEADER = /Traceback \(most recent call last\):$/;
+/** Lines between one exception and the first frame of the next in its chain. */
+const MAX_GAP = 12;
+
+/** Opens on a frame, since a syntax error and a hasty paste both come without the heading. */
+export const pythonTraceback: Format = {
+  language: "python",
+  opening: FRAME,
+  read({ lines, at }) {
+    const { chain, end } = readTraceback(lines, at);
+    return { findings: [{ kind: "error", chain }], end };
+  },
+};
+
+/** Reads from the first frame, on through every exception that this one led to. */
+export function readTraceback(lines: readonly string[], at: number): { chain: Chain; end: number } {
+  const causes: Thrown[] = [];
+  let link = readLink(lines, at);
+  for (let next = nextLink(lines, link.end); next !== undefined; next = nextLink(lines, link.end)) {
+    causes.push(link.thrown);
+    link = readLink(lines, next);
+  }
+  return { chain: [link.thrown, ...causes.reverse()], end: link.end };
+}
+
+function readLink(lines: readonly string[], at: number): { thrown: Thrown; end: number } {
+  const margin = indentOf(lines[at] ?? "");
+  const last = findLine(
+    lines,
+    at + 1,
+    (line) => line !== "" && !FRAME.test(line) && indentOf(line) < Math.max(margin, 1),
+  );
+  const frames = parseFrames(lines.slice(at, last));
+  const first = lines[last]?.trim() ?? "";
+  if (!EXCEPTION.test(first)) return { thrown: toException([], frames), end: last };
+  const end = endOfMessage(lines, last);
+  return { thrown: toException([first, ...lines.slice(last + 1, end)], frames), end };
+}
+
+export function parseFrames(lines: readonly string[]): Frame[] {
+  return lines.flatMap((line, at) => {
+    const groups = FRAME.exec(line)?.groups;
+    const next = lines[at + 1] ?? "";
+    const statement = indentOf(next) > indentOf(line) ? next : undefined;
+    return groups ? toFrame({ ...groups, statement }) : [];
+  });
+}
+
+/** Nothing marks the end of a message, so it goes on only while lines are indented, or head an indented one. */
+function endOfMessage(lines: readonly string[], at: number): number {
+  const margin = indentOf(lines[at] ?? "");
+  const isDetail = (line = ""): boolean => indentOf(line) > margin && !FRAME.test(line);
+  let end = at + 1;
+  while (isDetail(lines[end]) || (/^\s*[\w.]+$/.test(lines[end] ?? "") && isDetail(lines[end + 1]))) end++;
+  return end;
+}
+
+function nextLink(lines: readonly string[], from: number): number | undefined {
+  const joint = findLine(lines, from, (line) => CHAINED.test(line) || HEADER.test(line), from + MAX_GAP);
+  if (!CHAINED.test(lines[joint] ?? "")) return undefined;
+  const frame = findLine(lines, joint, (line) => FRAME.test(line), joint + MAX_GAP);
+  return FRAME.test(lines[frame] ?? "") ? frame : undefined;
+}

@@ -1,0 +1,43 @@
+import { shorten } from "../../text/printable.ts";
+import { stripPrefixes } from "./prefixes.ts";
+import { unescapeText, unescapeTrace } from "./unescape.ts";
+
+/** Every later stage relies on this bound for its running time. */
+const MAX_LINE_LENGTH = 1000;
+const FENCE = /^ {0,3}```[\w-]*$/;
+
+/** The lines as the program wrote them, before CI, a container, a logger or a chat wrapped them. */
+export function cleanLines(text: string): string[] {
+  const lines = unescapeText(text)
+    .split("\n")
+    .filter((line) => !FENCE.test(line))
+    .flatMap((line) => unescapeTrace(line)?.split("\n") ?? line);
+  return dedent(stripPrefixes(lines).map((line) => shorten(line, MAX_LINE_LENGTH).trimEnd()));
+}
+
+export function indentOf(line: string): number {
+  return line.length - line.trimStart().length;
+}
+
+export function dedent(lines: readonly string[]): string[] {
+  const margin = lines.reduce((least, line) => (line ? Math.min(least, indentOf(line)) : least), MAX_LINE_LENGTH);
+  return lines.map((line) => line.slice(margin));
+}
+
+/** The index of the first line from `start` that passes the test, or `end` if none before it does. */
+export function findLine(
+  lines: readonly string[],
+  start: number,
+  test: (line: string) => boolean,
+  end: number = lines.length,
+): number {
+  let at = start;
+  while (at < Math.min(end, lines.length) && !test(lines[at] ?? "")) at++;
+  return at;
+}
+
+/** Where the lines indented under line `at` end. Blank lines belong to the block. */
+export function endOfBlock(lines: readonly string[], at: number): number {
+  const margin = indentOf(lines[at] ?? "");
+  return findLine(lines, at + 1, (line) => line !== "" && indentOf(line) <= margin);
+}

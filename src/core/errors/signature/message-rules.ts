@@ -1,0 +1,79 @@
+import { looksRandom } from "../../redaction/randomness.ts";
+
+export interface MessageRule {
+  name: string;
+  pattern: RegExp;
+  /** What stands for a match. It may use the pattern's groups, as in `$1`. */
+  becomes: string;
+  /** A further test of the matched text. */
+  when?: (match: string) => boolean;
+}
+
+/** One error in the words of different versions of a tool, and messages that quote their input. */
+const WORDING: readonly MessageRule[] = [
+  {
+    name: "older V8",
+    pattern: /Cannot read property ('[^']*') of (\w+)/g,
+    becomes: "Cannot read properties of $2 (reading $1)",
+  },
+  { name: "suggestion", pattern: /[.,]? \(?(?:Did you (?:mean|forget)|Perhaps you meant)\b.*/gi, becomes: "" },
+  { name: "JSON excerpt", pattern: /, (?:\.\.\.)?".{0,80} is not valid JSON/g, becomes: " in JSON" },
+  { name: "JSON position", pattern: / at position \d+(?: \(line \d+ column \d+\))?/g, becomes: "" },
+  {
+    name: "Python's division",
+    pattern: /(?:float |integer )(?:floor )?(?:division|modulo)(?: or modulo)? by zero/g,
+    becomes: "division by zero",
+  },
+  { name: "unparsable number", pattern: /(with base \d+|convert string to float): .*/g, becomes: "$1" },
+  {
+    name: "duplicate key",
+    pattern: /(Key \([^()]{1,100}\)=|Duplicate entry )(?:\([^()]{0,200}\)|'[^']{0,200}')/g,
+    becomes: "$1<value>",
+  },
+  { name: "errno, which differs by system", pattern: /\[Errno -?\d+\] (?=[A-Za-z])/g, becomes: "" },
+  { name: "quotes", pattern: /["`‘’“”]/g, becomes: "'" },
+];
+
+/** What changes from one run or machine to the next. Plain numbers are judged afterwards. */
+const VOLATILE: readonly MessageRule[] = [
+  { name: "UUID", pattern: /(?<![a-f\d])[a-f\d]{8}(?:-[a-f\d]{4}){3}-[a-f\d]{12}/gi, becomes: "<n>" },
+  {
+    name: "date",
+    pattern: /\b\d{4}[-/]\d\d[-/]\d\d(?:[T _]\d\d[:_-]\d\d(?:[:_-]\d\d)?(?:[.,_]\d+)?(?:Z|[+-]\d\d:?\d\d)?)?/g,
+    becomes: "<time>",
+  },
+  {
+    name: "day",
+    pattern:
+      /\b(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? +)?(?:\d\d? )?(?:Jan|Feb|Mar|Apr|May|Ju[nl]|Aug|Sep|Oct|Nov|Dec) +\d+(?:,? \d{4})?/g,
+    becomes: "<time>",
+  },
+  { name: "time", pattern: /\b\d\d?:\d\d:\d\d(?:[.,]\d+)?/g, becomes: "<time>" },
+  { name: "email", pattern: /(?<![\w.+-])[\w.+-]{1,64}@[a-z][\w-]{0,62}(?:\.[a-z]{2,}){1,4}/gi, becomes: "<email>" },
+  {
+    name: "host",
+    pattern: /\b\d{1,3}(?:\.\d{1,3}){3}\b|\blocalhost\b|\[::1?\]|(?<![\w:])::1?(?=:\d)/g,
+    becomes: "<host>",
+  },
+  { name: "position", pattern: /(\.[A-Za-z]{1,6})(?::\d+:\d+|\(\d+,\d+\))/g, becomes: "$1" },
+  { name: "address", pattern: /\b0x(?![8c]0[\da-f]{6}\b)[\da-f]+\b/gi, becomes: "<n>" },
+  { name: "hash", pattern: /(?<![A-Za-z\d])(?=[a-f]{0,64}\d)[a-f\d]{7,}(?![A-Za-z\d])/g, becomes: "<n>" },
+  { name: "generated id", pattern: /(?<![A-Za-z\d])[A-Za-z\d]{8,}/g, becomes: "<n>", when: isGeneratedId },
+  {
+    name: "quantity",
+    pattern: /(?<![\w.])\d+(?:\.\d+)? ?(?:[nµum]?s|m|h|min|(?:milli)?seconds?|[kKMGT]i?B|bytes?|%)(?!\w)/g,
+    becomes: "<n>",
+  },
+];
+
+export const MESSAGE_RULES: readonly MessageRule[] = [...WORDING, ...VOLATILE];
+
+/** A name such as `toBase64Url` has digits in one place, and one such as `getXmlById` has none. */
+function isGeneratedId(word: string): boolean {
+  const digitRuns = word.match(/\d+/g)?.length ?? 0;
+  if (/^[A-Z\d]{20,}$/.test(word)) return digitRuns >= 2;
+  return (
+    looksRandom(word) &&
+    (digitRuns >= 2 || !/[a-z]{3}/.test(word) || word.length >= 20 || /[A-Z]{2}[a-z]*\d|\d[a-z]/.test(word))
+  );
+}

@@ -1,0 +1,53 @@
+/** A number that is not part of a name such as `sha256` or `TS2322`. After `_` it must be long to be an id. */
+const NUMBER = /(?<![A-Za-z\d]|[A-Za-z]_(?=\d{1,2}(?!\d)))\d+(?:[.,]\d+)*(?![A-Za-z\d])/g;
+const HTTP_STATUS = /^(?:20[0-46]|30[1-478]|40\d|41[0-8]|42[2-9]|431|451|50[0-8])$/;
+/** Systems hand out ports from here up at random. */
+const FIRST_EPHEMERAL_PORT = 32768;
+const CONTEXT = 40;
+
+interface Meaning {
+  name: string;
+  /** Tested against the text that leads up to the number. */
+  before?: RegExp;
+  after?: RegExp;
+  value?: (number: string) => boolean;
+}
+
+/** Numbers that name a kind of failure. Every other number is a count, a position or an id. */
+const MEANINGS: readonly Meaning[] = [
+  {
+    name: "code",
+    before: /(?:status|code|errno|error|signal|sqlstate|exit(?:ed with)?|http(?:\/[\d.]+)?|\bORA)\W{0,4}$/i,
+    value: (number) => number.length <= 5,
+  },
+  {
+    name: "port",
+    before:
+      /(?:(?:<host>|\/\/[\w.-]+|\b(?:E[A-Z]{4,}|tcp|to|at) [\w-]+|\.(?:com|net|org|io|internal|local)):|\bport\W{1,3}|<host>', )$/i,
+    value: (number) => Number(number) < FIRST_EPHEMERAL_PORT,
+  },
+  {
+    name: "status in a comparison",
+    before:
+      /(?:\b(?:expected|received|actual|got|want|assert|be|equal|returned|responded with|failed(?: with)?|was):? |[=+-] |^|\()$/i,
+    value: isHttpStatus,
+  },
+  { name: "status with its reason", after: /^:? \(?[A-Z][A-Za-z]/, value: isHttpStatus },
+  { name: "required version", before: /\w(?:@[\^~]?|[=>~]=)$/, value: (number) => number.includes(".") },
+];
+
+export function maskNumbers(line: string): string {
+  return line.replace(NUMBER, (number: string, at: number) => {
+    const before = line.slice(Math.max(0, at - CONTEXT), at);
+    const after = line.slice(at + number.length, at + number.length + CONTEXT);
+    const fits = (meaning: Meaning): boolean =>
+      (meaning.value?.(number) ?? true) &&
+      (meaning.before?.test(before) ?? true) &&
+      (meaning.after?.test(after) ?? true);
+    return MEANINGS.some(fits) ? number : "<n>";
+  });
+}
+
+function isHttpStatus(number: string): boolean {
+  return HTTP_STATUS.test(number);
+}

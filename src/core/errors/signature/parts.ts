@@ -1,0 +1,67 @@
+import type { Finding } from "../formats/format.ts";
+import { isOwn } from "../frame.ts";
+import { isTestFile } from "../paths/file-kinds.ts";
+import type { Frame, SignaturePart } from "../recognition.ts";
+import { fileIdentity } from "./file-identity.ts";
+import { normaliseMessage, normaliseText } from "./normalise.ts";
+
+/** Runners cut long lines of code to the terminal's width. */
+const STATEMENT_LENGTH = 60;
+const ANONYMOUS = /^(?:<.*>|require|eval|anonymous)?$/;
+const NAMES_SOMETHING = /'[^']*[A-Za-z]{2}[^']*'/;
+const RAISES = /^(?:raise|throw)\b/;
+
+/** Everything that could tell this error from another, and whether it does. */
+export function partsOf({ chain, testName, kind }: Finding): SignaturePart[] {
+  const [error] = chain;
+  const root = chain.at(-1) ?? error;
+  const frames = chain.toReversed().flatMap((thrown) => thrown.frames);
+  const files = frames.map((frame) => frame.file);
+  const own = frames.filter(isOwn);
+  const [site] = own;
+  const message = normaliseMessage(root.message, files);
+  const wrapper = error === root ? "" : normaliseMessage(error.message, files);
+
+  const failedInTest = kind === "test" && (!site || isTestFile(site.file));
+  const [thrower, caller] = functionNames(own.filter((frame) => kind !== "test" || !isTestFile(frame.file)));
+  const statement = normaliseText(site?.statement?.slice(0, STATEMENT_LENGTH) ?? "");
+  const isVague = !NAMES_SOMETHING.test(message) && !RAISES.test(statement);
+  const file =
+    site &&
+    fileIdentity(
+      site.file,
+      own.map((frame) => frame.file),
+    );
+
+  return [
+    root.type === "Error"
+      ? ignored("type", root.type, "some tools leave the plain type out")
+      : counted("type", root.type?.split(".").at(-1), "the kind of the root cause"),
+    counted("message", message, "what the root cause says, less ids, times, counts and machine paths"),
+    counted("wrapper", wrapper, "what the root cause was reported as"),
+    counted("file", file, "the innermost file of the project's own"),
+    counted("function", thrower, "the innermost named function of the project's own"),
+    counted("caller", caller, "a shared helper fails in the same words for each caller's bug"),
+    failedInTest || isVague
+      ? counted("statement", statement, "the message alone does not say which line failed")
+      : ignored("statement", statement, "the message says enough, and an edit to the line is not a new bug"),
+    failedInTest
+      ? counted("test", normaliseText(testName ?? ""), "the failure is in the test itself")
+      : ignored("test", testName, "many tests can reach one bug"),
+    ignored("line", site?.line?.toString(), "lines move with every edit"),
+  ].filter((part) => part.value !== "");
+}
+
+/** Without receivers and modifiers (`Object.`, `async`), which differ between runtimes. */
+function functionNames(frames: readonly Frame[]): string[] {
+  const names = frames.map((frame) => frame.function?.split(/[. ]/).at(-1) ?? "");
+  return [...new Set(names)].filter((name) => !ANONYMOUS.test(name));
+}
+
+function counted(name: string, value: string | undefined, why: string): SignaturePart {
+  return { name, value: value ?? "", counted: true, why };
+}
+
+function ignored(name: string, value: string | undefined, why: string): SignaturePart {
+  return { name, value: value ?? "", counted: false, why };
+}

@@ -1,0 +1,29 @@
+/** Never crosses a line end. */
+export interface Span {
+  start: number;
+  end: number;
+}
+
+/** Finds credentials of one kind, in time linear in the text. */
+export type Detector = (text: string) => Iterable<Span>;
+
+/** A detector from global patterns. Each match ends with the credential, as the group `secret`. */
+export function matching(...patterns: RegExp[]): Detector {
+  return function* (text) {
+    for (const pattern of patterns) {
+      for (const match of text.matchAll(pattern)) {
+        const secret = match.groups?.secret ?? "";
+        const end = match.index + match[0].length;
+        if (!isPlaceholder(secret)) yield { start: end - secret.length, end };
+      }
+    }
+  };
+}
+
+const INTERPOLATION = /\$\{|\$\(|#\{|\{\{|\{[\w.]{0,64}\}|%\(\w{1,64}\)s/;
+const STAND_IN = /^(?:\$[A-Z_][A-Z\d_]*|\$[a-z_]+|%\w+%|%[sv]|<[^<>]*>|\[(?:redacted|filtered|hidden)\]|[*.…•x]*)$/;
+
+/** A variable, a template or a mask: the place where a credential would go, with none in it. */
+export function isPlaceholder(value: string): boolean {
+  return INTERPOLATION.test(value) || STAND_IN.test(value) || STAND_IN.test(value.toLowerCase());
+}

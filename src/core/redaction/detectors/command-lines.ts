@@ -1,0 +1,21 @@
+import { type Detector, matching } from "../detector.ts";
+
+/** What stands between two arguments, in a shell line or in a printed argv. */
+const GAP = /(?:["'], ?["']| ["']?)/.source;
+const ARGUMENT = /(?<secret>[^\s"'`<[-][^\s"'`]*)/.source;
+/** In help text a flag is followed by a word in capitals, and in an error by prose. */
+const NOT_PROSE = /(?![A-Z_]+\b|(?:is|was|or|and|to|for|on|in|flag|option|argument|requires?d?|must|can(?:not)?)\b)/
+  .source;
+
+function after(lead: RegExp, gap: string): RegExp {
+  return new RegExp(`${lead.source}${gap}${ARGUMENT}`, "g");
+}
+
+export const commandLines: Detector = matching(
+  after(/--(?:[a-z]{1,16}-){0,2}(?:password|passwd|pass|passphrase|token|secret|api-?key)/, GAP + NOT_PROSE),
+  after(/\b(?:sshpass|(?:docker|podman|az|oc|registry) login)\b[^\r\n]{0,120}?-p/, GAP),
+  after(/\bredis-cli\b[^\r\n]{0,120}?[ "']-a/, GAP),
+  after(/\b(?:mysql|mariadb)[a-z-]{0,8}[ "'][^\r\n]{0,120}?(?<=[ "'])-p/, `["']?`),
+  after(/\bcurl\b[^\r\n]{0,200}?[ "'](?:-u|--user)/, `${GAP}[^\\s:]{0,64}:`),
+  after(/\bmachine \S{1,128} login \S{1,128} password/, " "),
+);

@@ -1,0 +1,63 @@
+import type { Span } from "../detector.ts";
+import { secrecyOf } from "../secret-names.ts";
+import { isSecretValue } from "../secret-values.ts";
+
+/** A name and what gives it a value, in JSON, YAML, XML, a query, an environment or code, perhaps escaped. */
+const NAME_AND_OPERATOR =
+  /(?:(?<![\w\\-])|(?<=\\[nrt]))(?<name>[\w-]{2,64})(?:\\{0,3}["']\]?)?(?:: ?(?:str|string|String)(?= =))?(?<operator>[ \t]{0,24}(?::=|=>|=(?!=)|:(?!:))[ \t]{0,24}|>(?=[^\s<>]{1,256}<\/))/g;
+const HINT = /pass|pw|secret|token|key|auth|cred|jwt|pat|session/i;
+
+const OPENING_QUOTE = /^[bru]?(?<quote>\\{0,3}["'`])/;
+const END_OF_BARE_VALUE = /[\s"'`,;)}\\]|&[\w.-]{1,64}=|<\/|$/g;
+const AFTER_A_STRING = /^(?:\s|[,;)\]}+.][\s;),]|[)\]]$)/;
+const CONTEXT = 24;
+
+interface Value extends Span {
+  quoted: boolean;
+}
+
+/** Values given to names such as `password`, `apiKey` or `AWS_SECRET_ACCESS_KEY`. */
+export function* namedValues(text: string): Iterable<Span> {
+  let readUpTo = 0;
+  for (const match of text.matchAll(NAME_AND_OPERATOR)) {
+    const { name = "", operator = "" } = match.groups ?? {};
+    const secrecy = match.index >= readUpTo && HINT.test(name) ? secrecyOf(name) : undefined;
+    if (!secrecy) continue;
+
+    const { start, end, quoted } = valueAt(text, match.index + match[0].length);
+    const before =
+      text
+        .slice(Math.max(0, match.index - CONTEXT), match.index)
+        .split("\n")
+        .at(-1) ?? "";
+    const after = text.slice(end, end + CONTEXT).split(/[\r\n]/)[0] ?? "";
+    const value = text.slice(start, end);
+    const isSecret = isSecretValue({ name, secrecy, operator, value, quoted, before, after });
+    if (isSecret) yield { start, end };
+    if (isSecret || !quoted) readUpTo = end;
+  }
+}
+
+function valueAt(text: string, at: number): Value {
+  const opening = OPENING_QUOTE.exec(text.slice(at, at + 5));
+  if (!opening) return { start: at, end: bareValueEnd(text, at), quoted: false };
+  const start = at + opening[0].length;
+  // In `"token=" + token` the quote closes a string, and opens none.
+  if (AFTER_A_STRING.test(text.slice(start, start + 2))) return { start, end: start, quoted: true };
+  return { start, end: closingQuote(text, start, opening.groups?.quote ?? ""), quoted: true };
+}
+
+function bareValueEnd(text: string, start: number): number {
+  END_OF_BARE_VALUE.lastIndex = start;
+  return END_OF_BARE_VALUE.exec(text)?.index ?? start;
+}
+
+/** The end of the line stands in for a quote that was cut off. */
+function closingQuote(text: string, start: number, quote: string): number {
+  let end = start;
+  while (end < text.length && !"\r\n".includes(text.charAt(end))) {
+    if (text.startsWith(quote, end) && text.charAt(end - 1) !== "\\") break;
+    end++;
+  }
+  return end;
+}

@@ -1,0 +1,12 @@
+import { type Detector, matching } from "../detector.ts";
+
+/** Runs to the last `@`, because people do not escape the ones in their passwords. */
+const PASSWORD = /:\/\/[^\s:/"'`[]{0,128}:(?!\d{1,5}[/?#])(?<secret>[^\s/"`\\]{1,256})(?=@[\w[$-])/g;
+const TOKEN_AS_USER = /:\/\/(?<secret>[\w-]{24,256})(?=:?@|:x-oauth-basic@)/g;
+const GO_MYSQL_PASSWORD = /\b\w{1,64}:(?<secret>[^\s:"'`]{1,128})(?=@(?:tcp|unix)\()/g;
+const QUERY_PARAMETER =
+  /[?&](?:sig|(?:x-amz-|x-goog-|oauth_)?signature|key|code|auth|jwt)=(?<secret>[\w%+/=.~-]{16,})/gi;
+const WEBHOOK =
+  /(?:hooks\.slack\.com\/\w+(?:\/[A-Z\d]{1,24}){1,3}|discord(?:app)?\.com\/api\/webhooks\/\d+)\/(?<secret>[\w-]{16,})/g;
+
+export const urls: Detector = matching(PASSWORD, TOKEN_AS_USER, GO_MYSQL_PASSWORD, QUERY_PARAMETER, WEBHOOK);

@@ -1,0 +1,68 @@
+import { isPlaceholder } from "./detector.ts";
+import { looksRandom } from "./randomness.ts";
+import type { Secrecy } from "./secret-names.ts";
+
+export interface Assignment {
+  name: string;
+  secrecy: Secrecy;
+  /** With its spaces: `=` is a setting, while ` = ` is usually code. */
+  operator: string;
+  value: string;
+  quoted: boolean;
+  /** A little of the same line on each side. */
+  before: string;
+  after: string;
+}
+
+const KEYWORD =
+  /^(?:true|false|yes|no|on|off|null|nil|none|undefined|required|optional|missing|empty|unset|str|string|text|bytes|int|number|bool|boolean|any|unknown|never|void|object|await|new|this|self)$/i;
+const ENVIRONMENT_NAME = /^[A-Z][A-Z\d]*(?:_[A-Z\d]+)+$/;
+const PATH = /^(?:[~.]{0,2}\/[a-z.]+\/|\.{1,2}\/|[A-Z]:\\|https?:\/\/)/;
+const SPEAKS_OF_SECRETS = /pass(?:word|wd|phrase)|secret|token|key|credential/i;
+const EXPRESSION = /^[!&*@$:]{0,2}[A-Za-z_]\w*(?:[?!]?\.[A-Za-z_#]|[([<]|::|->)|^[({[<\\/]|^[^A-Za-z\d]*$/;
+const IDENTIFIER = /^[!&*@$:]{0,2}[A-Za-z_]\w*[?!:]?$/;
+const NUMBERED_WORD = /(?:base|utf|int)(?:8|16|32|64)|sha(?:1|256|512)|md5|oauth2|(?<=password|secret|token|key)\d$/gi;
+const START_OF_SETTING = /^[\s\d|>-]*$/;
+
+/** Whether a value given to a credential's name is the credential itself, and not code or prose about one. */
+export function isSecretValue(assignment: Assignment): boolean {
+  const { value, secrecy, quoted } = assignment;
+  if (isPlaceholder(value) || KEYWORD.test(value) || PATH.test(value)) return false;
+  if (ENVIRONMENT_NAME.test(value) && !looksRandom(value)) return false;
+  if (secrecy === "possible" && !looksGenerated(value)) return false;
+  return quoted ? !isLabel(assignment) : isLiteral(assignment);
+}
+
+function looksGenerated(value: string): boolean {
+  return value.length >= 8 && !value.includes(" ") && (hasOwnDigits(value) || looksRandom(value));
+}
+
+function hasOwnDigits(value: string): boolean {
+  return /\d/.test(value.replace(NUMBERED_WORD, ""));
+}
+
+/** `password: "Password is required"`, `ACCESS_TOKEN = "access_token"`, `shown ? "password" : "text"`. */
+function isLabel({ name, value, before }: Assignment): boolean {
+  const letters = (text: string): string => text.toLowerCase().replace(/[^a-z\d]/g, "");
+  const isSentence = /^[A-Z][a-z]+ /.test(value) && SPEAKS_OF_SECRETS.test(value);
+  return isSentence || letters(value) === letters(name) || /\? ["']$/.test(before);
+}
+
+function isLiteral({ name, operator, value, before, after }: Assignment): boolean {
+  const isSetting = operator === "=";
+  const isConstant = name === name.toUpperCase();
+  if (EXPRESSION.test(value)) return isGeneratedDespitePunctuation(value);
+  if (!IDENTIFIER.test(value)) return isSetting || value.length >= 6;
+  if (hasOwnDigits(value) || (value.length >= 16 && looksRandom(value))) return true;
+
+  // A plain word is a password in a shell, a URL or a config file, and a variable or a type in code.
+  if (isSetting && (isConstant || name.startsWith("-") || /[?&;]$/.test(before))) return true;
+  if (SPEAKS_OF_SECRETS.test(value) && !isConstant) return false;
+  if (isSetting) return !/^[,)]/.test(after);
+  return operator === ": " && after === "" && /^[a-z]+$/.test(value) && START_OF_SETTING.test(before);
+}
+
+/** Generated passwords and base64 can hold a dot, a bracket or a leading slash. */
+function isGeneratedDespitePunctuation(value: string): boolean {
+  return value.split(/[^A-Za-z\d]/).some((run) => looksRandom(run) && (hasOwnDigits(run) || run.length >= 16));
+}
