@@ -1,7 +1,7 @@
 // Installs and builds whatever is missing or stale. It runs before anything is installed, so it imports only Node.
 
 import { spawnSync } from "node:child_process";
-import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, statSync, unlinkSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
@@ -13,10 +13,12 @@ const OUTPUTS = ["dist/cli.js", "dist/worker.js", "dist/database-process.js"];
 /** npm hands its settings to scripts. These would send our install elsewhere, or leave parts of it out. */
 const LEAKED_SETTINGS = /^npm_config_(global|location|prefix|local.prefix|dry.run|json|omit|allow.scripts)$/i;
 
+const globalFolder = takeBackGlobalFolder();
 // A package needs only dist/, so `npm ci --omit=dev` beside a finished build stays as it was asked for.
 const isPrepared = process.env.npm_lifecycle_event === "prepare" && isBuilt();
 if (!isPrepared && !isInstalled()) install();
 if (!isBuilt()) run("Building", process.execPath, [join(root, "scripts/build.mjs")]);
+if (globalFolder) copyRuntimeDependencies(globalFolder);
 
 /** Compares the lockfile with npm's own record of what it put in node_modules. */
 function isInstalled() {
@@ -58,6 +60,28 @@ function install() {
   ];
   const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !LEAKED_SETTINGS.test(name)));
   run("Installing dependencies", `npm ${args.join(" ")}`, [], { env, shell: true });
+}
+
+/**
+ * To prepare a git dependency, npm runs `npm install` in a temporary clone. Under `npm install -g` that inherits
+ * `--global`, and swaps the folder that the outer npm is filling for a link to the clone, which is soon deleted.
+ * When that has happened, this puts a real folder back and returns it.
+ */
+function takeBackGlobalFolder() {
+  const { _PACOTE_NO_PREPARE_: isGitClone, npm_config_global_prefix: prefix } = process.env;
+  if (!isGitClone || !prefix) return undefined;
+  const folder = join(prefix, process.platform === "win32" ? "" : "lib", "node_modules", "dejabug");
+  if (!existsSync(folder) || realpathSync(folder) !== realpathSync(root)) return undefined;
+  unlinkSync(folder);
+  mkdirSync(folder);
+  return folder;
+}
+
+/** Replaces what the outer npm had unpacked before it lost its folder. */
+function copyRuntimeDependencies(folder) {
+  for (const [path, { dev, devOptional }] of Object.entries(packagesIn("node_modules/.package-lock.json"))) {
+    if (!dev && !devOptional) cpSync(join(root, path), join(folder, path), { recursive: true });
+  }
 }
 
 /** Everything goes to stderr, which keeps the output of `npm pack --json` readable. */
