@@ -107,6 +107,14 @@ describe("a running gateway", () => {
     expect(await call(gateway, "/sql", "select body from notes")).toEqual([{ body: "kept" }]);
   });
 
+  test("restarts the database when a statement overflows PGlite's stack, rather than run on corrupt", async () => {
+    const statement = "select repeat('[', 200000)::jsonb";
+    const { database } = (await readInstance(dataDir)).children;
+    expect((await fetch(`${gateway.url}/sql`, { method: "POST", body: statement })).status).toBe(500);
+    await expect.poll(async () => (await readInstance(dataDir)).children.database, PATIENTLY).not.toBe(database);
+    expect(await call(gateway, "/sql", "select body from notes")).toEqual([{ body: "kept" }]);
+  });
+
   test("keeps a second gateway off its folder, and is not disturbed by it", async () => {
     expect(await failureOf({})).toContain("is in use by another gateway");
     expect(await readInstance(dataDir)).toMatchObject({ url: gateway.url, pid: process.pid });

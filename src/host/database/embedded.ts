@@ -1,10 +1,12 @@
-import { messages, type PGlite, type Transaction } from "@electric-sql/pglite";
+import type { PGlite } from "@electric-sql/pglite";
 import { drizzle } from "drizzle-orm/pglite";
 import { migrate } from "drizzle-orm/pglite/migrator";
 import { Failure } from "../../core/failure.ts";
 import { tryLock } from "../folder/lock.ts";
-import { type Backend, SqlError, type Statement, type StatementResult } from "./backend.ts";
+import type { Backend } from "./backend.ts";
+import { exitOnCrash } from "./crash.ts";
 import { openOrCreate } from "./embedded-folder.ts";
+import { EmbeddedSession } from "./embedded-session.ts";
 import { bringUpToDate } from "./schema-version.ts";
 
 const MINUTE_MS = 60_000;
@@ -20,15 +22,15 @@ export async function openEmbedded(folder: string, packageRoot: string): Promise
   const lock = tryLock(`${folder}.lock`);
   if (!lock) throw new Failure("refused", `The embedded database in ${folder} is in use by another process.`);
   try {
-    const database = await openMigrated(folder, packageRoot);
+    const session = new EmbeddedSession(await openMigrated(folder, packageRoot));
     const timers = UPKEEP.map(([statement, everyMs]) =>
-      setInterval(() => database.exec(statement).catch(console.error), everyMs),
+      setInterval(() => session.maintain(statement).catch(console.error), everyMs),
     );
     return {
-      transact: (statements, modes) => transact(database, statements, modes),
+      transact: (statements, modes) => session.transact(statements, modes),
       async close() {
         timers.forEach(clearInterval);
-        await database.close();
+        await session.close();
         lock.release();
       },
     };
@@ -40,33 +42,12 @@ export async function openEmbedded(folder: string, packageRoot: string): Promise
 
 async function openMigrated(folder: string, packageRoot: string): Promise<PGlite> {
   const database = await openOrCreate(folder);
+  exitOnCrash(database);
   try {
     await bringUpToDate(database, packageRoot, (config) => migrate(drizzle(database), config));
+    return database;
   } catch (error) {
     await database.close();
     throw error;
   }
-  // From here on values cross as raw text, in both directions.
-  database.serializers = {};
-  database.parsers = Object.fromEntries(Object.keys(database.parsers).map((type) => [type, (text: string) => text]));
-  return database;
-}
-
-async function transact(database: PGlite, statements: Statement[], modes: string[]): Promise<StatementResult[]> {
-  try {
-    // There is one connection, and transaction() holds its mutex throughout, so batches never interleave.
-    return await database.transaction(async (transaction) => {
-      if (modes.length > 0) await transaction.exec(`set transaction ${modes.join(", ")}`);
-      const results: StatementResult[] = [];
-      for (const statement of statements) results.push(await run(transaction, statement));
-      return results;
-    });
-  } catch (error) {
-    throw error instanceof messages.DatabaseError && error.severity === "ERROR" ? new SqlError(error) : error;
-  }
-}
-
-async function run(transaction: Transaction, { query, params }: Statement): Promise<StatementResult> {
-  const { fields, rows, rowCount, command } = await transaction.query(query, params, { rowMode: "array" });
-  return { fields, rows, rowCount: rowCount ?? null, command: command ?? "" };
 }

@@ -2,8 +2,8 @@ import { fstatSync, fsyncSync } from "node:fs";
 import { PGlite, type postgresMod } from "@electric-sql/pglite";
 import { NodeFS } from "@electric-sql/pglite/nodefs";
 import { z } from "zod";
-import { messageOf } from "../../core/failure.ts";
 import { CAN_SYNC_FOLDERS } from "../folder/durable.ts";
+import { exitToRecover } from "./crash.ts";
 
 // PGlite never syncs, for three reasons: it starts Postgres with -F, its fdatasync is a stub, and its file system
 // has no fsync. This file undoes each. It reaches into internals, so the version is pinned and a test counts the syncs.
@@ -33,8 +33,7 @@ function fsync({ nfd }: { nfd: number }): number {
     if (CAN_SYNC_FOLDERS || !fstatSync(nfd).isDirectory()) fsyncSync(nfd);
     return 0;
   } catch (error) {
-    // After a failed sync only recovery from the log is safe, and PGlite would swallow Postgres's panic.
-    console.error(`The embedded database could not sync to disk: ${messageOf(error)}`);
-    process.exit(1);
+    // The system may have dropped the unwritten pages, so a retry could succeed without them.
+    return exitToRecover("could not sync to disk", error);
   }
 }
