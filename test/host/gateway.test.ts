@@ -157,6 +157,11 @@ describe("a start that cannot work says why", () => {
     expect(leftovers()).toEqual([]);
   });
 
+  test("the Worker refuses a setting", async () => {
+    expect(await failureOf({ publicUrl: "nonsense" })).toBe("The public URL is nonsense.");
+    expect(leftovers()).toEqual([]);
+  });
+
   test("the port is taken, found before any database is made", async () => {
     const { port, close } = await listener();
     onTestFinished(close);

@@ -33,6 +33,9 @@ export class Counter extends DurableObject {
 export default {
   async fetch(request, env) {
     switch (new URL(request.url).pathname) {
+      case "/health":
+        if (env.DEJABUG_PUBLIC_URL !== "nonsense") break;
+        return Response.json({ error: { message: "The public URL is nonsense." } }, { status: 503 });
       case "/env":
         return Response.json({ ...env, COUNTER: undefined });
       case "/count":
