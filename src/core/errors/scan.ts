@@ -2,14 +2,15 @@ import { type Finding, type Format, KINDS, type Reading } from "./formats/format
 
 /** Offers each line to each format, once. The findings come most important first, then in the log's order. */
 export function scan(lines: readonly string[], formats: readonly Format[]): Finding[] {
-  const findings: Finding[] = [];
+  const readings: Reading[] = [];
   let floor = 0;
   for (let at = 0; at < lines.length; at = Math.max(at + 1, floor)) {
     const reading = readAt(lines, at, floor, formats);
     if (!reading) continue;
-    findings.push(...reading.findings);
+    readings.push(reading);
     floor = reading.end;
   }
+  const findings = readings.flatMap((reading) => reading.findings);
   return KINDS.flatMap((kind) => findings.filter((finding) => finding.kind === kind));
 }
 

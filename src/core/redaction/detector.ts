@@ -21,7 +21,8 @@ export function matching(...patterns: RegExp[]): Detector {
 }
 
 const INTERPOLATION = /\$\{|\$\(|#\{|\{\{|\{[\w.]{0,64}\}|%\(\w{1,64}\)s/;
-const STAND_IN = /^(?:\$[A-Z_][A-Z\d_]*|\$[a-z_]+|%\w+%|%[sv]|<[^<>]*>|\[(?:redacted|filtered|hidden)\]|[*.…•x]*)$/;
+const STAND_IN =
+  /^(?:\$[A-Z_][A-Z\d_]*|\$[a-z_]+|%\w+%|(?:%[sv]:?)+|<[^<>]*>|\[(?:redacted|filtered|hidden)\]|[*.…•x]*)$/;
 
 /** A variable, a template or a mask: the place where a credential would go, with none in it. */
 export function isPlaceholder(value: string): boolean {

@@ -2,6 +2,7 @@ import type { Detector, Span } from "./detector.ts";
 import { commandLines } from "./detectors/command-lines.ts";
 import { cookies, httpAuthorization } from "./detectors/http.ts";
 import { namedValues } from "./detectors/named-values.ts";
+import { phrases, sentences } from "./detectors/phrases.ts";
 import { privateKeys } from "./detectors/private-keys.ts";
 import { urls } from "./detectors/urls.ts";
 import { vendorTokens } from "./detectors/vendor-tokens.ts";
@@ -16,6 +17,8 @@ const DETECTORS: readonly Detector[] = [
   cookies,
   commandLines,
   namedValues,
+  phrases,
+  sentences,
 ];
 
 const MAX_PASSES = 8;

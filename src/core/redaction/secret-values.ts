@@ -17,11 +17,13 @@ export interface Assignment {
 const KEYWORD =
   /^(?:true|false|yes|no|on|off|null|nil|none|undefined|required|optional|missing|empty|unset|str|string|text|bytes|int|number|bool|boolean|any|unknown|never|void|object|await|new|this|self)$/i;
 const ENVIRONMENT_NAME = /^[A-Z][A-Z\d]*(?:_[A-Z\d]+)+$/;
-const PATH = /^(?:[~.]{0,2}\/[a-z.]+\/|\.{1,2}\/|[A-Z]:\\|https?:\/\/)/;
+const PATH = /^(?:[~.]{0,2}\/(?:[a-z.]+|Users)\/|\.{1,2}\/|[A-Z]:\\|https?:\/\/)/;
 const SPEAKS_OF_SECRETS = /pass(?:word|wd|phrase)|secret|token|key|credential/i;
 const EXPRESSION = /^[!&*@$:]{0,2}[A-Za-z_]\w*(?:[?!]?\.[A-Za-z_#]|[([<]|::|->)|^[({[<\\/]|^[^A-Za-z\d]*$/;
+const MEMBER = /^[a-z_]{3,}\.|\($/;
 const IDENTIFIER = /^[!&*@$:]{0,2}[A-Za-z_]\w*[?!:]?$/;
 const NUMBERED_WORD = /(?:base|utf|int)(?:8|16|32|64)|sha(?:1|256|512)|md5|oauth2|(?<=password|secret|token|key)\d$/gi;
+const TOKEN_CHARACTERS = /^[\w+/=.~:%|!@#$-]{8,}$/;
 const START_OF_SETTING = /^[\s\d|>-]*$/;
 
 /** Whether a value given to a credential's name is the credential itself, and not code or prose about one. */
@@ -34,7 +36,7 @@ export function isSecretValue(assignment: Assignment): boolean {
 }
 
 function looksGenerated(value: string): boolean {
-  return value.length >= 8 && !value.includes(" ") && (hasOwnDigits(value) || looksRandom(value));
+  return TOKEN_CHARACTERS.test(value) && (hasOwnDigits(value) || looksRandom(value));
 }
 
 function hasOwnDigits(value: string): boolean {
@@ -51,9 +53,13 @@ function isLabel({ name, value, before }: Assignment): boolean {
 function isLiteral({ name, operator, value, before, after }: Assignment): boolean {
   const isSetting = operator === "=";
   const isConstant = name === name.toUpperCase();
-  if (EXPRESSION.test(value)) return isGeneratedDespitePunctuation(value);
+  const endsAsCode = operator.endsWith(" ") && /^[,;)]/.test(after);
+  if (EXPRESSION.test(value)) return !endsAsCode && !MEMBER.test(value) && isGeneratedDespitePunctuation(value);
+  // A segment of an ARN or a cache key, as in `arn:…:secret:name`.
+  if (operator === ":" && before.endsWith(":")) return false;
   if (!IDENTIFIER.test(value)) return isSetting || value.length >= 6;
-  if (hasOwnDigits(value) || (value.length >= 16 && looksRandom(value))) return true;
+  if (hasOwnDigits(value) && !endsAsCode) return true;
+  if (looksRandom(value) && (value.length >= 16 || hasOwnDigits(value))) return true;
 
   // A plain word is a password in a shell, a URL or a config file, and a variable or a type in code.
   if (isSetting && (isConstant || name.startsWith("-") || /[?&;]$/.test(before))) return true;

@@ -36,6 +36,16 @@ export function findLine(
   return at;
 }
 
+export function skipBlanks(lines: readonly string[], start: number): number {
+  return findLine(lines, start, (line) => line !== "");
+}
+
+/** Where the lines after `at` stop being indented, at least as far as it is. */
+export function endOfIndent(lines: readonly string[], at: number): number {
+  const margin = Math.max(indentOf(lines[at] ?? ""), 1);
+  return findLine(lines, at + 1, (line) => line !== "" && indentOf(line) < margin);
+}
+
 /** Where the lines indented under line `at` end. Blank lines belong to the block. */
 export function endOfBlock(lines: readonly string[], at: number): number {
   const margin = indentOf(lines[at] ?? "");

@@ -10,8 +10,8 @@ const ABSOLUTE_PATH = new RegExp(String.raw`(?<![^\s'"\x60(=[,])${ROOT}\\?(?:${F
 const MACHINE_SPECIFIC =
   /^(?:[A-Za-z]:|~|\/(?:home|Users|root|tmp|private|var|opt|srv|mnt|data|app|src|code|usr|builds?|work|workspaces?|github|__w|Volumes))(?:\/|$)/;
 const TEMPORARY_FOLDER = /(?:\/te?mp|\/var\/folders\/.*\/T)$/i;
-const EXTENSION = /\.[A-Za-z]\w{0,9}$/;
-const GENERATED_NAME = /^tmp|[-_.][A-Za-z\d]{6}$|\d/;
+const EXTENSION = /\.[a-z][a-z\d]{0,9}$/;
+const GENERATED_NAME = /^tmp|[-_.][A-Za-z\d]{6}(?:\.|$)|\d/;
 
 /** Cuts each absolute path down to the part that is the same in every checkout. `files` are those the trace names. */
 export function maskPaths(line: string, files: readonly string[]): string {
@@ -23,13 +23,10 @@ export function maskPaths(line: string, files: readonly string[]): string {
 
 function portable(path: string, files: readonly string[]): string {
   const name = baseName(path);
-  if (
-    TEMPORARY_FOLDER.test(folderOf(path)) &&
-    (GENERATED_NAME.test(name.replace(EXTENSION, "")) || name.startsWith("tmp"))
-  )
-    return "<temporary>";
+  const extension = EXTENSION.exec(name)?.[0] ?? "";
+  if (TEMPORARY_FOLDER.test(folderOf(path)) && GENERATED_NAME.test(name)) return `<temporary>${extension}`;
   if (files.some((file) => file.startsWith(`${path}/`))) return "<folder>";
-  if (EXTENSION.test(name)) return name;
+  if (extension) return name;
   const top = path.slice(0, path.indexOf("/", 1) + 1);
   const isNearTheCode = top !== "" && files.some((file) => file.startsWith(top));
   if (!isNearTheCode && !MACHINE_SPECIFIC.test(path)) return path;

@@ -58,6 +58,7 @@ const VOLATILE: readonly MessageRule[] = [
   { name: "position", pattern: /(\.[A-Za-z]{1,6})(?::\d+:\d+|\(\d+,\d+\))/g, becomes: "$1" },
   { name: "address", pattern: /\b0x(?![8c]0[\da-f]{6}\b)[\da-f]+\b/gi, becomes: "<n>" },
   { name: "hash", pattern: /(?<![A-Za-z\d])(?=[a-f]{0,64}\d)[a-f\d]{7,}(?![A-Za-z\d])/g, becomes: "<n>" },
+  { name: "prefixed id", pattern: /(?<=\b[a-z]{2,8}_)[A-Za-z\d]{12,}/g, becomes: "<n>", when: isMixed },
   { name: "generated id", pattern: /(?<![A-Za-z\d])[A-Za-z\d]{8,}/g, becomes: "<n>", when: isGeneratedId },
   {
     name: "quantity",
@@ -67,6 +68,11 @@ const VOLATILE: readonly MessageRule[] = [
 ];
 
 export const MESSAGE_RULES: readonly MessageRule[] = [...WORDING, ...VOLATILE];
+
+/** Mixed in a way that camel case is not. */
+function isMixed(word: string): boolean {
+  return /[a-z]/.test(word) && /[A-Z]{2}|\d[A-Za-z]|[A-Z]\d|[A-Z][a-z][A-Z]|[A-Z]$/.test(word);
+}
 
 /** A name such as `toBase64Url` has digits in one place, and one such as `getXmlById` has none. */
 function isGeneratedId(word: string): boolean {

@@ -4,8 +4,8 @@ import { type Detector, matching } from "../detector.ts";
 const GAP = /(?:["'], ?["']| ["']?)/.source;
 const ARGUMENT = /(?<secret>[^\s"'`<[-][^\s"'`]*)/.source;
 /** In help text a flag is followed by a word in capitals, and in an error by prose. */
-const NOT_PROSE = /(?![A-Z_]+\b|(?:is|was|or|and|to|for|on|in|flag|option|argument|requires?d?|must|can(?:not)?)\b)/
-  .source;
+const NOT_PROSE =
+  /(?![A-Z_]+\b|(?:is|was|or|and|to|for|on|in|flags?|options?|arguments?|requires?d?|must|can(?:not)?)\b)/.source;
 
 function after(lead: RegExp, gap: string): RegExp {
   return new RegExp(`${lead.source}${gap}${ARGUMENT}`, "g");

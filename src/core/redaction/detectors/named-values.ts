@@ -9,6 +9,9 @@ const HINT = /pass|pw|secret|token|key|auth|cred|jwt|pat|session/i;
 
 const OPENING_QUOTE = /^[bru]?(?<quote>\\{0,3}["'`])/;
 const END_OF_BARE_VALUE = /[\s"'`,;)}\\]|&[\w.-]{1,64}=|<\/|$/g;
+/** A variable or a flag in a shell is not code, so its value can hold any punctuation. */
+const SHELL_SETTING = /^(?:[A-Z\d_]+|--.+)=$/;
+const END_OF_SHELL_VALUE = /[,;)}]{0,4}(?:[\s"'`\\]|$)|[,;&][\w.-]{1,64}=/g;
 const AFTER_A_STRING = /^(?:\s|[,;)\]}+.][\s;),]|[)\]]$)/;
 const CONTEXT = 24;
 
@@ -24,7 +27,8 @@ export function* namedValues(text: string): Iterable<Span> {
     const secrecy = match.index >= readUpTo && HINT.test(name) ? secrecyOf(name) : undefined;
     if (!secrecy) continue;
 
-    const { start, end, quoted } = valueAt(text, match.index + match[0].length);
+    const bareEnd = SHELL_SETTING.test(name + operator) ? END_OF_SHELL_VALUE : END_OF_BARE_VALUE;
+    const { start, end, quoted } = valueAt(text, match.index + match[0].length, bareEnd);
     const before =
       text
         .slice(Math.max(0, match.index - CONTEXT), match.index)
@@ -38,18 +42,18 @@ export function* namedValues(text: string): Iterable<Span> {
   }
 }
 
-function valueAt(text: string, at: number): Value {
+function valueAt(text: string, at: number, bareEnd: RegExp): Value {
   const opening = OPENING_QUOTE.exec(text.slice(at, at + 5));
-  if (!opening) return { start: at, end: bareValueEnd(text, at), quoted: false };
+  if (!opening) return { start: at, end: searchFrom(text, at, bareEnd), quoted: false };
   const start = at + opening[0].length;
   // In `"token=" + token` the quote closes a string, and opens none.
   if (AFTER_A_STRING.test(text.slice(start, start + 2))) return { start, end: start, quoted: true };
   return { start, end: closingQuote(text, start, opening.groups?.quote ?? ""), quoted: true };
 }
 
-function bareValueEnd(text: string, start: number): number {
-  END_OF_BARE_VALUE.lastIndex = start;
-  return END_OF_BARE_VALUE.exec(text)?.index ?? start;
+function searchFrom(text: string, start: number, pattern: RegExp): number {
+  pattern.lastIndex = start;
+  return pattern.exec(text)?.index ?? start;
 }
 
 /** The end of the line stands in for a quote that was cut off. */

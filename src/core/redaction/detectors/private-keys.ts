@@ -2,9 +2,11 @@ import type { Span } from "../detector.ts";
 
 const HEADER = /-----BEGIN [A-Z\d ]{0,24}PRIVATE KEY(?: BLOCK)?-----|^Private-Lines: \d+/gm;
 const FOOTER = "-----END ";
-/** Full lines of base64, or the shorter last one, which has padding or the footer after it. */
-const BODY =
-  /(?<!\\)(?:[A-Za-z\d+/]{40,}={0,2}|(?<![A-Za-z\d+/])[A-Za-z\d+/]{2,39}(?:={1,2}(?![\w=])|(?=(?:\\+[rn]|[\s"'+,]){1,24}-----END )))/g;
+const FULL_LINE = /(?<!\\)[A-Za-z\d+/]{40,}={0,2}/;
+/** The last line is shorter, and is known by its padding or by the footer on the line after it. */
+const LAST_LINE =
+  /(?<![A-Za-z\d+/\\](?<!\\n))[A-Za-z\d+/]{2,39}(?:={1,2}(?![\w=])|(?=(?:(?:\\+[rn]|[\r\n"'])[\s\S]{0,64}?| )-----END ))/;
+const BODY = new RegExp(`${FULL_LINE.source}|${LAST_LINE.source}`, "g");
 /** Room for a log prefix, quotes or an encrypted key's own headers between two lines of the body. */
 const MAX_GAP = 160;
 

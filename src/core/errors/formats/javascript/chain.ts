@@ -10,6 +10,8 @@ const CAUSE = /^\s*(?:(?:\[cause\]|cause): (?=\[?[A-Z])|Caused [bB]y: |Cause:$|\
 const EXCERPT = /^\s*(?:> +)?(?:(?<line>\d+) ?)?\|(?<statement>.*)/;
 /** What comes after a stack and may hold other stacks. */
 const END_OF_STACK = /^\s*(?:at .* \{$|at .*,$|Emitted 'error' event|Serialized Error:)/;
+const CODE_PROPERTY = /^\s+code: '(?<code>\w+)',?$/;
+const NODE_CODE = /^ERR_|^MODULE_NOT_FOUND$/;
 /** How Node prints an error that has no stack. */
 const BRACKETED = /^\s*\[(?<error>[A-Z].*)\](?: \{)?$/;
 
@@ -43,5 +45,11 @@ function parseLink(lines: readonly string[]): Thrown {
 
   const [first = "", ...rest] = said;
   const { type, message } = toThrown(BRACKETED.exec(first)?.groups?.error ?? first);
-  return { type, message: [message, ...dedent(rest)].join("\n").trim(), frames };
+  const code = lines.map((line) => CODE_PROPERTY.exec(line)?.groups?.code).find(Boolean);
+  return { type, message: withCode([message, ...dedent(rest)].join("\n").trim(), code), frames };
+}
+
+/** Libraries give one message to many failures and tell them apart by `code`. Node's own codes add nothing. */
+export function withCode(message: string, code: string | undefined): string {
+  return !message || !code || NODE_CODE.test(code) || message.includes(code) ? message : `${message}\ncode: ${code}`;
 }

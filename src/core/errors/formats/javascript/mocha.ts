@@ -1,6 +1,7 @@
-import { endOfBlock, findLine } from "../../log/lines.ts";
+import { findLine, skipBlanks } from "../../log/lines.ts";
 import type { Finding, Format } from "../format.ts";
 import { parseChain } from "./chain.ts";
+import { endOfError } from "./v8-stack.ts";
 
 const NUMBERED = /^ {0,2}\d+\) /;
 const MAX_NESTING = 12;
@@ -11,14 +12,14 @@ export const mocha: Format = {
   opening: /^ {0,2}\d+ failing$/,
   read({ lines, at }) {
     const findings: Finding[] = [];
-    let next = findLine(lines, at + 1, (line) => line !== "", at + 4);
+    let next = skipBlanks(lines, at + 1);
     while (NUMBERED.test(lines[next] ?? "")) {
-      const end = endOfBlock(lines, next);
-      const start = findLine(lines, next, (line) => line.endsWith(":"), Math.min(end, next + MAX_NESTING)) + 1;
+      const start = findLine(lines, next, (line) => line.endsWith(":"), next + MAX_NESTING) + 1;
+      const end = endOfError(lines, skipBlanks(lines, start), NUMBERED);
       const titles = lines.slice(next, start).map((line) => line.replace(NUMBERED, "").trim());
       const testName = titles.join(" > ").replace(/:$/, "");
       findings.push({ kind: "test", testName, chain: parseChain(lines.slice(start, end)) });
-      next = end;
+      next = skipBlanks(lines, end);
     }
     return { findings, end: next };
   },

@@ -1,9 +1,8 @@
 import { isOwn, toFrame } from "../../frame.ts";
-import { findLine } from "../../log/lines.ts";
+import { skipBlanks } from "../../log/lines.ts";
 import type { Format } from "../format.ts";
 import { parseChain } from "./chain.ts";
-import { parseFrame } from "./frames.ts";
-import { endOfStack, MAX_MESSAGE_LINES } from "./v8-stack.ts";
+import { endOfError } from "./v8-stack.ts";
 
 const CARET = /^\s*\^*$/;
 const FOOTER = /^Node\.js v\d|^\(Use `node /;
@@ -14,10 +13,8 @@ export const nodeCrash: Format = {
   opening: /^(?<file>node:[\w/]+|(?:file:|[A-Za-z]:)?[/\\].*\.[cm]?[jt]sx?):(?<line>\d+)$/,
   read({ lines, at, groups }) {
     if (!CARET.test(lines[at + 2] ?? "none")) return undefined;
-    const start = findLine(lines, at + 3, (line) => line !== "", at + 6);
-    const limit = start + MAX_MESSAGE_LINES;
-    const stack = findLine(lines, start, (line) => FOOTER.test(line) || parseFrame(line) !== undefined, limit);
-    const end = parseFrame(lines[stack] ?? "") ? endOfStack(lines, stack) : start + 1;
+    const start = skipBlanks(lines, at + 3);
+    const end = endOfError(lines, start, FOOTER);
     const chain = parseChain(lines.slice(start, end));
 
     // Code that did not compile is on no stack, and a thrown string has none.

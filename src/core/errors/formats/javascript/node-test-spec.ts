@@ -1,6 +1,9 @@
+import { toFrame } from "../../frame.ts";
 import { endOfBlock } from "../../log/lines.ts";
 import type { Format } from "../format.ts";
 import { parseChain } from "./chain.ts";
+
+const DECLARED = /^test at (?<file>.+):(?<line>\d+):(?<column>\d+)$/;
 
 /** `node --test` with the spec reporter. */
 export const nodeTestSpec: Format = {
@@ -9,11 +12,16 @@ export const nodeTestSpec: Format = {
   read({ lines, at, groups: { testName } }) {
     const end = endOfBlock(lines, at);
     const chain = parseChain(lines.slice(at + 1, end));
-    return { findings: isEcho(chain[0].message) ? [] : [{ kind: "test", testName, chain }], end };
+    const [error] = chain;
+    // A timeout is a quoted string with no stack, which leaves the place where the test was declared.
+    const declared = DECLARED.exec(lines[at - 1] ?? "")?.groups;
+    if (error.frames.length === 0 && declared) error.frames.push(toFrame(declared));
+    if (!error.type) error.message = error.message.replace(/^'(.*)'$/, "$1");
+    return { findings: isEcho(error.message) ? [] : [{ kind: "test", testName, chain }], end };
   },
 };
 
 /** A suite or a file fails when something in it does, and has nothing of its own to say. */
 export function isEcho(message: string): boolean {
-  return /^'?(?:test failed|\d+ subtests? failed)?'?$/.test(message);
+  return /^(?:test failed|\d+ subtests? failed)?$/.test(message);
 }

@@ -1,6 +1,7 @@
 import { dedent, endOfBlock } from "../../log/lines.ts";
 import type { Format } from "../format.ts";
-import { frameAt, parseCall } from "./frames.ts";
+import { withCode } from "./chain.ts";
+import { parseFrame } from "./frames.ts";
 import { isEcho } from "./node-test-spec.ts";
 
 const FIELD = /^(?<key>\w+): (?<value>.*)/;
@@ -14,14 +15,12 @@ export const nodeTestTap: Format = {
     if (lines[at + 1]?.trim() !== "---") return undefined;
     const end = endOfBlock(lines, at);
     const fields = parseFields(dedent(lines.slice(at + 1, end)));
-    const message = fields.get("error") ?? "";
+    const message = withCode(fields.get("error") ?? "", fields.get("code"));
     if (isEcho(message) || testName.includes(" # TODO")) return { findings: [], end };
 
-    const stack = (fields.get("stack") ?? "")
-      .split("\n")
-      .flatMap((call) => parseCall(call.replace(/^async /, "")) ?? []);
-    const declared = frameAt(fields.get("location") ?? "", undefined);
-    const frames = stack.length === 0 && declared ? [declared] : stack;
+    // A timeout has no stack, which leaves the place where the test was declared.
+    const calls = fields.get("stack") ?? fields.get("location") ?? "";
+    const frames = calls.split("\n").flatMap((call) => parseFrame(`at ${call}`) ?? []);
     return { findings: [{ kind: "test", testName, chain: [{ type: fields.get("name"), message, frames }] }], end };
   },
 };

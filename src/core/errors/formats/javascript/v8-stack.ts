@@ -1,14 +1,16 @@
-import { findLine, indentOf } from "../../log/lines.ts";
+import { endOfIndent, findLine } from "../../log/lines.ts";
 import { languageOfFile } from "../../paths/file-kinds.ts";
 import { namesErrorType } from "../../thrown.ts";
 import type { Cursor, Format } from "../format.ts";
 import { parseChain } from "./chain.ts";
-import { parseFrame } from "./frames.ts";
+import { isFrame, parseFrame } from "./frames.ts";
 
-export const MAX_MESSAGE_LINES = 60;
+const MAX_MESSAGE_LINES = 60;
 
 const RUN_BY_V8 = ["javascript", "typescript", "html", undefined];
 const STACK_GOES_ON = /^\s*(?:\.\.\. \d+ (?:lines matching|more)|Emitted 'error' event|Caused [bB]y: )/;
+/** An error can be named anything, but these labels belong to a longer message. */
+const ANY_NAME = /^(?!Expected|Received|Actual|Details?|Hint|Reason|Cause|Require)[A-Z][a-z]\w*: /;
 const LOG_LINE = /^\W{0,2}(?:TRACE|DEBUG|INFO|WARN)\b/i;
 
 /** `error.stack` as Node, Deno, Bun and Chrome write it, wherever it was logged. */
@@ -28,11 +30,12 @@ export const v8Stack: Format = {
 
 function isFirstFrame({ lines, at }: Cursor): boolean {
   const language = languageOfFile(parseFrame(lines[at] ?? "")?.file ?? "");
-  return RUN_BY_V8.includes(language) && !parseFrame(lines[at - 1] ?? "");
+  return RUN_BY_V8.includes(language) && !isFrame(lines[at - 1]);
 }
 
 /** The nearest line above that names a type, or else the line just above. */
 function startOfMessage({ lines, at, floor }: Cursor): number | undefined {
+  if (at > floor && ANY_NAME.test(lines[at - 1] ?? "")) return at - 1;
   for (let start = at - 1; start >= Math.max(floor, at - MAX_MESSAGE_LINES); start--) {
     const line = lines[start] ?? "";
     if (namesErrorType(line)) return start;
@@ -41,10 +44,14 @@ function startOfMessage({ lines, at, floor }: Cursor): number | undefined {
   return at > floor && lines[at - 1] ? at - 1 : undefined;
 }
 
+/** The end of an error whose message starts at line `at`. It has no stack if a `boundary` line comes before one. */
+export function endOfError(lines: readonly string[], at: number, boundary: RegExp): number {
+  const stack = findLine(lines, at, (line) => boundary.test(line) || isFrame(line), at + MAX_MESSAGE_LINES);
+  return isFrame(lines[stack]) ? endOfStack(lines, stack) : endOfIndent(lines, at);
+}
+
 /** Past the frames from line `at` on, and past the error's properties if they follow in braces. */
-export function endOfStack(lines: readonly string[], at: number): number {
-  const end = findLine(lines, at + 1, (line) => !parseFrame(line) && !STACK_GOES_ON.test(line));
-  if (!lines[end - 1]?.endsWith(" {")) return end;
-  const margin = indentOf(lines[end] ?? "");
-  return findLine(lines, end, (line) => line !== "" && indentOf(line) < Math.max(margin, 1));
+function endOfStack(lines: readonly string[], at: number): number {
+  const end = findLine(lines, at + 1, (line) => !isFrame(line) && !STACK_GOES_ON.test(line));
+  return lines[end - 1]?.endsWith(" {") ? endOfIndent(lines, end) : end;
 }

@@ -6,6 +6,8 @@ import { CHAINED, EXCEPTION, toException } from "./exception.ts";
 
 export const FRAME = /^\s*File "(?<file>[^"]+)", line (?<line>\d+)(?:, in (?<name>.+))?$/;
 const HEADER = /Traceback \(most recent call last\):$/;
+const BULLET = /^\s*[-*] \S/;
+const FIELD_NAME = /^\s*[\w.]+$/;
 /** Lines between one exception and the first frame of the next in its chain. */
 const MAX_GAP = 12;
 
@@ -53,12 +55,12 @@ export function parseFrames(lines: readonly string[]): Frame[] {
   });
 }
 
-/** Nothing marks the end of a message, so it goes on only while lines are indented, or head an indented one. */
+/** Nothing marks the end of a message, so it goes on only while lines are indented or listed, or head such a line. */
 function endOfMessage(lines: readonly string[], at: number): number {
   const margin = indentOf(lines[at] ?? "");
-  const isDetail = (line = ""): boolean => indentOf(line) > margin && !FRAME.test(line);
+  const isDetail = (line = ""): boolean => (indentOf(line) > margin || BULLET.test(line)) && !FRAME.test(line);
   let end = at + 1;
-  while (isDetail(lines[end]) || (/^\s*[\w.]+$/.test(lines[end] ?? "") && isDetail(lines[end + 1]))) end++;
+  while (isDetail(lines[end]) || (FIELD_NAME.test(lines[end] ?? "") && isDetail(lines[end + 1]))) end++;
   return end;
 }
 

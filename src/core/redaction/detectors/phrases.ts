@@ -1,0 +1,25 @@
+import { type Detector, matching, type Span } from "../detector.ts";
+import { looksRandom } from "../randomness.ts";
+
+const SQL =
+  /\b(?:PASSWORD|(?:with|WITH|encrypted) password|IDENTIFIED (?:WITH \w{1,40} )?BY|identified by) '(?<secret>[^'\r\n]{1,256})/g;
+
+/** The name and the value as two fields, as in .NET's settings and a container's environment. */
+const NAME_THEN_VALUE =
+  /(?:password|secret|token|api_?key|access_key)"?(?:,?\s{1,40}|,)"?value"?(?:=|: ?)"?(?<secret>[^\s"',;(){}]{6,256})(?="|\r?$)/gim;
+
+export const phrases: Detector = matching(SQL, NAME_THEN_VALUE);
+
+const inProse = matching(
+  /\b(?:password|secret|token|(?:api|access) key)(?: (?:is|was|provided|given|used))?:? ["']?(?<secret>[\w+/-]{16,}={0,2})/gi,
+);
+/** Ids, which a sentence about a token is as likely to quote as the token. */
+const HASH_OR_UUID = /^[a-f\d-]+$/i;
+
+/** "Invalid token Zx81…": a sentence gives no syntax to go by, so the value has to look generated. */
+export function* sentences(text: string): Iterable<Span> {
+  for (const span of inProse(text)) {
+    const value = text.slice(span.start, span.end);
+    if (looksRandom(value) && !HASH_OR_UUID.test(value)) yield span;
+  }
+}
