@@ -1,0 +1,28 @@
+import { bytesToHex, randomBytes } from "@noble/hashes/utils.js";
+
+export const ID_DIGITS = 20;
+
+export function randomHex(digits: number): string {
+  return bytesToHex(randomBytes(digits / 2));
+}
+
+export function newId(kind: "usr" | "ws" | "key" | "prj"): string {
+  return `${kind}_${randomHex(ID_DIGITS)}`;
+}
+
+const PROJECT_ID = new RegExp(`^prj_[0-9a-f]{${ID_DIGITS}}$`);
+const LOG_ID = new RegExp(`^log_([0-9a-f]{${ID_DIGITS}})[0-9a-f]{16}$`);
+
+export function isProjectId(text: string): boolean {
+  return PROJECT_ID.test(text);
+}
+
+/** A log's id carries its project's, so a report finds its object without asking Postgres. */
+export function newLogId(projectId: string): string {
+  return `log_${projectId.slice("prj_".length)}${randomHex(16)}`;
+}
+
+export function projectOfLog(logId: string): string | undefined {
+  const digits = LOG_ID.exec(logId)?.[1];
+  return digits && `prj_${digits}`;
+}

@@ -1,0 +1,66 @@
+import * as z from "zod";
+import { Person } from "../principal.ts";
+
+// Events are stored for good, in the outbox and in Postgres: add optional fields, and change none.
+
+export const OUTCOMES = ["worked", "worked_modified", "failed", "unused", "diagnosis_wrong"] as const;
+export const ENGINES = ["memory", "rules", "model", "evidence"] as const;
+
+/** A `code` fix travels with the repository. An `action`, such as an install, is needed on each machine. */
+export const FIX_KINDS = ["code", "action"] as const;
+
+export const FixText = z.object({ text: z.string(), kind: z.enum(FIX_KINDS) });
+export type FixText = z.infer<typeof FixText>;
+
+const envelope = {
+  workspaceId: z.string(),
+  projectId: z.string(),
+  signature: z.string(),
+  logId: z.string(),
+  by: Person,
+  at: z.number(),
+};
+
+export const Sighted = z.object({
+  ...envelope,
+  type: z.literal("sighted"),
+  headline: z.string(),
+  language: z.string().optional(),
+  /** Redacted and kept whole, so that a later signature version can re-key it. */
+  text: z.string(),
+  reproCommand: z.string().optional(),
+  expected: z.string().optional(),
+  /** Which checkout saw it, in which state of its files. Known only through a relay. */
+  witness: z.string().optional(),
+  filesRead: z.array(z.string()),
+  engine: z.enum(ENGINES),
+  /** The fixes that the answer offered, by rank. */
+  offered: z.array(FixText),
+});
+export type Sighted = z.infer<typeof Sighted>;
+
+export const Report = z.object({
+  result: z.enum(OUTCOMES),
+  fixRank: z.number().optional(),
+  fixKind: z.enum(FIX_KINDS).optional(),
+  finalFix: z.string().optional(),
+  actualFix: z.string().optional(),
+  newError: z.string().optional(),
+  toolFeedback: z.string().optional(),
+});
+export type Report = z.infer<typeof Report>;
+
+/** What memory took from a report. It is stored beside the report, so that a replay never judges it again. */
+export const Lesson = z.object({ held: FixText.optional(), failed: z.string().optional() });
+export type Lesson = z.infer<typeof Lesson>;
+
+export const Reported = z.object({ ...envelope, type: z.literal("reported"), report: Report, lesson: Lesson });
+export type Reported = z.infer<typeof Reported>;
+
+export const MemoryEvent = z.discriminatedUnion("type", [Sighted, Reported]);
+export type MemoryEvent = z.infer<typeof MemoryEvent>;
+
+export interface Numbered<Event> {
+  seq: number;
+  event: Event;
+}

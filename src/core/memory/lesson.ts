@@ -1,0 +1,54 @@
+import { Failure } from "../failure.ts";
+import type { FixText, Lesson, Report } from "./events.ts";
+import { guessFixKind } from "./fix-kind.ts";
+
+/** What one `debug_error` answer put before its caller. */
+export interface Advice {
+  offered: FixText[];
+  /** A stored fix that was shown as memory but not offered, being unproven. */
+  shown?: string | undefined;
+}
+
+/** What a report teaches, given the answer that it is about. */
+export function lessonOf(report: Report, advice: Advice): Lesson {
+  const own = (text: string | undefined): FixText | undefined =>
+    text === undefined ? undefined : { text, kind: report.fixKind ?? guessFixKind(text) };
+  // Beside an offered fix, `actualFix` is only logged. With none offered it is all that memory can learn.
+  const foundAlone = advice.offered.length === 0 ? own(report.actualFix) : undefined;
+
+  switch (report.result) {
+    case "worked":
+      return {
+        held: required(
+          applied(report, advice) ?? own(report.finalFix) ?? foundAlone,
+          "That answer offered no fix, so there is nothing to remember yet. Send the report again with the change that worked in actualFix.",
+        ),
+      };
+    case "worked_modified":
+      return {
+        held: required(
+          own(report.finalFix) ?? foundAlone,
+          "worked_modified needs finalFix: the code that held after your changes. Send the report again with it.",
+        ),
+      };
+    case "failed":
+      return { failed: report.finalFix ?? applied(report, advice)?.text ?? advice.shown, held: foundAlone };
+    case "unused":
+      return { held: foundAlone };
+    case "diagnosis_wrong":
+      return {};
+  }
+}
+
+function applied({ fixRank = 1 }: Report, { offered }: Advice): FixText | undefined {
+  if (offered.length === 0) return undefined;
+  return required(
+    offered[fixRank - 1],
+    `fixRank is ${fixRank}, but that answer's last fix has rank ${offered.length}.`,
+  );
+}
+
+function required(fix: FixText | undefined, message: string): FixText {
+  if (!fix) throw new Failure("invalid_argument", message);
+  return fix;
+}

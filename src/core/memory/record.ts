@@ -1,0 +1,81 @@
+import * as z from "zod";
+import { Person } from "../principal.ts";
+import { FixText, type MemoryEvent, type Reported, type Sighted } from "./events.ts";
+
+export const MEMORY_STATES = ["unseen", "seen", "confirmed", "unproven", "anti_pattern"] as const;
+export type MemoryState = (typeof MEMORY_STATES)[number];
+
+export const EVIDENCE = ["reported", "observed"] as const;
+
+const FAILED_FIXES_KEPT = 5;
+const RETURNS_TO_CONDEMN = 2;
+
+const StoredFix = FixText.extend({
+  evidence: z.enum(EVIDENCE),
+  by: Person,
+  at: z.number(),
+  /** The users who reported this fix or were handed it. Only they can be presumed to have it. */
+  holders: z.array(z.string()),
+  /** One entry for each time the error came back: its witness, or else its log. */
+  returns: z.array(z.string()),
+});
+type StoredFix = z.infer<typeof StoredFix>;
+
+/** All that a project knows of one error. */
+export const ErrorRecord = z.object({
+  headline: z.string(),
+  seenCount: z.number(),
+  firstSeenAt: z.number(),
+  lastSeenAt: z.number(),
+  fix: StoredFix.optional(),
+  /** Newest first. */
+  failedFixes: z.array(z.object({ text: z.string(), by: Person, at: z.number() })),
+});
+export type ErrorRecord = z.infer<typeof ErrorRecord>;
+
+export function stateOf(record: ErrorRecord | undefined): MemoryState {
+  if (!record) return "unseen";
+  if (!record.fix) return "seen";
+  if (record.fix.returns.length === 0) return "confirmed";
+  return record.fix.returns.length < RETURNS_TO_CONDEMN ? "unproven" : "anti_pattern";
+}
+
+/** The state machine. A record is the fold of this function over its error's events. */
+export function applyEvent(record: ErrorRecord | undefined, event: MemoryEvent): ErrorRecord {
+  if (event.type === "sighted") return applySighting(record, event);
+  if (!record) throw new Error(`The report on ${event.logId} precedes its sighting.`);
+  return applyReport(record, event);
+}
+
+function applySighting(record: ErrorRecord | undefined, sighting: Sighted): ErrorRecord {
+  const { headline, at } = sighting;
+  if (!record) return { headline, seenCount: 1, firstSeenAt: at, lastSeenAt: at, failedFixes: [] };
+  return {
+    ...record,
+    seenCount: record.seenCount + 1,
+    lastSeenAt: at,
+    fix: record.fix && afterSighting(record.fix, sighting),
+  };
+}
+
+function afterSighting(fix: StoredFix, sighting: Sighted): StoredFix {
+  // The answer to this sighting hands the fix over, so only this person's next one can count against it.
+  if (!fix.holders.includes(sighting.by.id)) return { ...fix, holders: [...fix.holders, sighting.by.id] };
+
+  const witness = sighting.witness ?? sighting.logId;
+  const isReturn = fix.kind === "code" && fix.evidence === "reported" && !fix.returns.includes(witness);
+  return isReturn && fix.returns.length < RETURNS_TO_CONDEMN ? { ...fix, returns: [...fix.returns, witness] } : fix;
+}
+
+function applyReport(record: ErrorRecord, { lesson: { held, failed }, by, at }: Reported): ErrorRecord {
+  const others = record.failedFixes.filter(({ text }) => text !== held?.text && text !== failed);
+  const failedFixes = failed === undefined ? others : [{ text: failed, by, at }, ...others].slice(0, FAILED_FIXES_KEPT);
+  if (!held) return { ...record, failedFixes };
+
+  // Vouching for the stored fix restores it, and leaves the credit with its author.
+  const fix: StoredFix =
+    record.fix?.text === held.text
+      ? { ...record.fix, kind: held.kind, holders: [...new Set([...record.fix.holders, by.id])], returns: [] }
+      : { ...held, evidence: "reported", by, at, holders: [by.id], returns: [] };
+  return { ...record, fix, failedFixes };
+}

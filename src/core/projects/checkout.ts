@@ -1,0 +1,53 @@
+import * as z from "zod";
+import { ProjectRef } from "./project.ts";
+
+const Root = z.string().min(1).max(4096);
+
+/** One folder on one machine. */
+export const Folder = z.object({
+  id: z.string().min(1).max(64),
+  root: Root,
+  /** The root as it was typed, where a symlink makes that differ. */
+  typedRoot: Root.optional(),
+});
+
+export const Checkout = Folder.extend({ project: ProjectRef });
+export type Checkout = z.infer<typeof Checkout>;
+
+const WINDOWS_PATH = /^(?:[a-z]:[\\/]|\\\\)/i;
+
+export function isAbsolutePath(path: string): boolean {
+  return path.startsWith("/") || WINDOWS_PATH.test(path);
+}
+
+/** `path` relative to the checkout's root, or undefined when it lies elsewhere. Compares text only. */
+export function relativeTo(checkout: Pick<Checkout, "root" | "typedRoot">, path: string): string | undefined {
+  if (!isAbsolutePath(path)) return undefined;
+  const inner = segmentsOf(path);
+  for (const root of [checkout.root, checkout.typedRoot ?? checkout.root]) {
+    const outer = segmentsOf(root);
+    const fold = (segment = ""): string => (WINDOWS_PATH.test(root) ? segment.toLowerCase() : segment);
+    if (outer.every((segment, at) => fold(segment) === fold(inner[at]))) return inner.slice(outer.length).join("/");
+  }
+  return undefined;
+}
+
+/** The checkouts that hold `path`. Where one lies inside another, only the inner one. */
+export function checkoutsHolding(checkouts: Checkout[], path: string): Checkout[] {
+  const distance = (checkout: Checkout): number => relativeTo(checkout, path)?.length ?? Number.POSITIVE_INFINITY;
+  const nearest = Math.min(...checkouts.map(distance));
+  return Number.isFinite(nearest) ? checkouts.filter((checkout) => distance(checkout) === nearest) : [];
+}
+
+export function folderNameOf(checkout: Checkout): string | undefined {
+  return segmentsOf(checkout.root).at(-1);
+}
+
+function segmentsOf(path: string): string[] {
+  const segments: string[] = [];
+  for (const segment of path.normalize().split(/[\\/]/)) {
+    if (segment === "..") segments.pop();
+    else if (segment !== "" && segment !== ".") segments.push(segment);
+  }
+  return segments;
+}

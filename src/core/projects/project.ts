@@ -1,0 +1,80 @@
+import * as z from "zod";
+import { normaliseRemote } from "./remote.ts";
+
+export const ProjectRef = z.object({ id: z.string(), name: z.string() });
+export type ProjectRef = z.infer<typeof ProjectRef>;
+
+/** An alias is `remote:…`, `commit:…`, `folder:…` or `name:…`. Only a remote is sure to name one project. */
+export const Project = ProjectRef.extend({ aliases: z.array(z.string()) });
+export type Project = z.infer<typeof Project>;
+
+/** How a relay describes the repository that it serves. */
+export const Repository = z.object({
+  /** Already normalised, so that credentials in it never leave the machine. */
+  remote: z.string().max(500).optional(),
+  rootCommit: z.string().max(64).optional(),
+  folderId: z.string().max(64),
+  folderName: z.string().min(1).max(255),
+});
+export type Repository = z.infer<typeof Repository>;
+
+export function nameAlias(name: string): string {
+  return `name:${normaliseRemote(name) ?? name.trim().normalize().toLowerCase()}`;
+}
+
+export function namedProject(id: string, name: string): Project {
+  // A name given as a URL may carry credentials.
+  return { id, name: normaliseRemote(name) ?? name.trim(), aliases: [nameAlias(name)] };
+}
+
+export function aliasesOf({ remote, rootCommit, folderId, folderName }: Repository): string[] {
+  const commit = rootCommit ? [`commit:${rootCommit}`] : [];
+  if (!remote) return [...(rootCommit ? commit : [`folder:${folderId}`]), nameAlias(folderName)];
+  const names = remote.split("/").map((_, start, segments) => `name:${segments.slice(start).join("/")}`);
+  return [`remote:${remote}`, ...commit, ...names];
+}
+
+/**
+ * The project that a repository belongs to, among those that share any alias with it, oldest first.
+ * A weaker alias never overrules a stronger one: forks share a root commit, and folders get reused.
+ */
+export function projectOf(repository: Repository, candidates: Project[]): Project | undefined {
+  const { remote, rootCommit, folderId } = repository;
+  const find = (alias: string, lacking: string[]): Project | undefined =>
+    candidates.find((project) => project.aliases.includes(alias) && !lacking.some((kind) => has(project, kind)));
+
+  return (
+    (remote ? find(`remote:${remote}`, []) : undefined) ??
+    (rootCommit ? find(`commit:${rootCommit}`, remote ? ["remote"] : []) : undefined) ??
+    find(`folder:${folderId}`, ["remote", "commit"]) ??
+    aliasesOf(repository)
+      .filter((alias) => alias.startsWith("name:"))
+      .map((alias) => find(alias, ["remote", "commit", "folder"]))
+      .find(Boolean)
+  );
+}
+
+/** The project once it has learnt what this repository says of itself. */
+export function withRepository(project: Project, repository: Repository): Project {
+  const { remote, folderName } = repository;
+  // What a clone's folder is called says nothing of a repository that is already known.
+  const isAnotherClone = !remote && (has(project, "commit") || has(project, "remote"));
+  if (isAnotherClone) return project;
+  return {
+    id: project.id,
+    name: remote ? remote.slice(remote.indexOf("/") + 1) : folderName,
+    aliases: [...new Set([...project.aliases, ...aliasesOf(repository)])],
+  };
+}
+
+function has(project: Project, kind: string): boolean {
+  return project.aliases.some((alias) => alias.startsWith(`${kind}:`));
+}
+
+export const ProjectSaved = z.object({
+  type: z.literal("project_saved"),
+  workspaceId: z.string(),
+  project: Project,
+  at: z.number(),
+});
+export type ProjectSaved = z.infer<typeof ProjectSaved>;

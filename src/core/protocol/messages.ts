@@ -1,0 +1,55 @@
+import * as z from "zod";
+import { FAILURE_CODES } from "../failure.ts";
+import { Folder } from "../projects/checkout.ts";
+import { ProjectRef, Repository } from "../projects/project.ts";
+
+// A relay and its gateway upgrade separately, so each side ignores fields and messages that it does not know.
+
+export const RELAY_PATH = "/relay";
+export const MAX_MESSAGE_BYTES = 1024 * 1024;
+
+/** The runtime answers this pair itself, without waking a hibernating hub. */
+export const PING = "ping";
+export const PONG = "pong";
+export const PING_INTERVAL_MS = 20_000;
+
+/** Close codes after which dialling again cannot help. */
+export const CLOSE_REVOKED = 4401;
+export const CLOSE_BAD_MESSAGE = 4400;
+
+export const Hello = z.object({
+  type: z.literal("hello"),
+  version: z.string().max(64),
+  folder: Folder,
+  repository: Repository,
+});
+export type Hello = z.infer<typeof Hello>;
+
+const Reply = z.object({
+  type: z.literal("reply"),
+  id: z.string(),
+  result: z.discriminatedUnion("ok", [
+    z.object({ ok: z.literal(true), value: z.unknown() }),
+    z.object({
+      ok: z.literal(false),
+      error: z.object({ code: z.enum(FAILURE_CODES).catch("internal"), message: z.string() }),
+    }),
+  ]),
+});
+
+export const FromRelay = z.discriminatedUnion("type", [Hello, Reply]);
+export type FromRelay = z.infer<typeof FromRelay>;
+
+export const Welcome = z.object({
+  type: z.literal("welcome"),
+  project: ProjectRef,
+  workspace: z.string(),
+  user: z.string(),
+});
+export type Welcome = z.infer<typeof Welcome>;
+
+export const Ask = z.object({ type: z.literal("ask"), id: z.string(), operation: z.string(), input: z.unknown() });
+export type Ask = z.infer<typeof Ask>;
+
+export const FromGateway = z.discriminatedUnion("type", [Welcome, Ask]);
+export type FromGateway = z.infer<typeof FromGateway>;

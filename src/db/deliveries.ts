@@ -1,0 +1,56 @@
+import { lt } from "drizzle-orm";
+import type { BatchItem } from "drizzle-orm/batch";
+import type { NeonHttpDatabase } from "drizzle-orm/neon-http";
+import type { MemoryEvent, Numbered } from "../core/memory/events.ts";
+import type { ProjectSaved } from "../core/projects/project.ts";
+import { debugLogs, memoryEvents, outcomes, projects } from "./schema.ts";
+import { asTenant, type DatabaseSettings } from "./transaction.ts";
+
+// An outbox delivers at least once, so every statement here is harmless when repeated.
+
+/** Events from one object, and so from one workspace. */
+export type Delivery<Event> = [Numbered<Event>, ...Numbered<Event>[]];
+
+export async function saveMemoryEvents(settings: DatabaseSettings, delivery: Delivery<MemoryEvent>): Promise<void> {
+  await asTenant(settings, delivery[0].event.workspaceId, (db) => [
+    db
+      .insert(memoryEvents)
+      .values(
+        delivery.map(({ seq, event }) => ({ workspaceId: event.workspaceId, projectId: event.projectId, seq, event })),
+      )
+      .onConflictDoNothing(),
+    ...delivery.map((numbered) => summaryRow(db, numbered)),
+  ]);
+}
+
+function summaryRow(db: NeonHttpDatabase, { seq, event }: Numbered<MemoryEvent>): BatchItem<"pg"> {
+  const { workspaceId, projectId, logId } = event;
+  const common = { workspaceId, projectId, seq, userId: event.by.id, createdAt: new Date(event.at) };
+  if (event.type === "reported") {
+    const { result, toolFeedback } = event.report;
+    return db
+      .insert(outcomes)
+      .values({ ...common, logId, result, toolFeedback })
+      .onConflictDoNothing();
+  }
+  const { signature, headline, language, engine, filesRead } = event;
+  return db
+    .insert(debugLogs)
+    .values({ ...common, id: logId, signature, headline, language, engine, filesRead })
+    .onConflictDoNothing();
+}
+
+export async function saveProjects(settings: DatabaseSettings, delivery: Delivery<ProjectSaved>): Promise<void> {
+  await asTenant(settings, delivery[0].event.workspaceId, (db) =>
+    delivery.map(({ seq, event: { workspaceId, project, at } }) =>
+      db
+        .insert(projects)
+        .values({ ...project, workspaceId, seq, createdAt: new Date(at) })
+        .onConflictDoUpdate({
+          target: [projects.workspaceId, projects.id],
+          set: { name: project.name, aliases: project.aliases, seq },
+          setWhere: lt(projects.seq, seq),
+        }),
+    ),
+  );
+}

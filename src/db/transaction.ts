@@ -1,0 +1,73 @@
+import { neon, neonConfig } from "@neondatabase/serverless";
+import { sql } from "drizzle-orm";
+import type { BatchItem, BatchResponse } from "drizzle-orm/batch";
+import { drizzle, type NeonHttpDatabase } from "drizzle-orm/neon-http";
+import { codeOf, Failure } from "../core/failure.ts";
+import { accountsRole, tenantRole, WORKSPACE_SETTING } from "./schema.ts";
+
+export interface DatabaseSettings {
+  DATABASE_URL: string;
+  /** Set when a bridge speaks Neon's HTTP protocol in front of another Postgres. */
+  DATABASE_HTTP_ENDPOINT?: string | undefined;
+}
+
+type Statements = readonly BatchItem<"pg">[];
+type Build<T extends Statements> = (db: NeonHttpDatabase) => readonly [...T];
+
+/** The driver has no timeout of its own. This one leaves room for Neon to wake. */
+const TIMEOUT_MS = 10_000;
+
+/** SQLSTATE classes that blame the data itself: data exception, constraint violation, limit exceeded. */
+const BAD_DATA = /^(?:22|23|54)/;
+
+/** Postgres read the statement and said no. Sending it again would not help. */
+export class Rejected extends Error {
+  override readonly name = "Rejected";
+}
+
+/** One transaction that can see and change only this workspace, whatever its statements ask for. */
+export function asTenant<T extends Statements>(
+  settings: DatabaseSettings,
+  workspaceId: string,
+  build: Build<T>,
+): Promise<BatchResponse<T>> {
+  return transact(settings, tenantRole.name, workspaceId, build);
+}
+
+/** One transaction over users, workspaces, memberships and keys. It cannot read what tenants stored. */
+export function asAccounts<T extends Statements>(
+  settings: DatabaseSettings,
+  build: Build<T>,
+): Promise<BatchResponse<T>> {
+  return transact(settings, accountsRole.name, "", build);
+}
+
+// Over HTTP a batch is the only transaction there is, so the role and the tenant are its first statement.
+async function transact<T extends Statements>(
+  settings: DatabaseSettings,
+  role: string,
+  workspaceId: string,
+  build: Build<T>,
+): Promise<BatchResponse<T>> {
+  if (settings.DATABASE_HTTP_ENDPOINT) neonConfig.fetchEndpoint = settings.DATABASE_HTTP_ENDPOINT;
+  const timeout = new AbortController();
+  const db = drizzle(neon(settings.DATABASE_URL, { fetchOptions: { signal: timeout.signal } }));
+  const enter = db.execute(
+    sql`select set_config('role', ${role}, true), set_config(${WORKSPACE_SETTING}, ${workspaceId}, true)`,
+  );
+  const statements = build(db);
+  // Not AbortSignal.timeout: its timer cannot be cleared, and would keep an object from hibernating.
+  const timer = setTimeout(() => timeout.abort(), TIMEOUT_MS);
+  try {
+    const [, ...results] = await db.batch([enter, ...statements]);
+    return results;
+  } catch (cause) {
+    // Postgres quotes values in its messages, and those can be a user's text: only the code is passed on.
+    const code = codeOf(cause);
+    if (code && BAD_DATA.test(code)) throw new Rejected(`SQLSTATE ${code}`);
+    const reason = code ? `failed with SQLSTATE ${code}` : "is not answering";
+    throw new Failure("unavailable", `The gateway's database ${reason}. Try again shortly.`, { cause });
+  } finally {
+    clearTimeout(timer);
+  }
+}
