@@ -1,0 +1,44 @@
+import { Project } from "../../src/core/projects/project.ts";
+import { selectJson } from "../support/sqlite.ts";
+
+export const PROJECT_TABLES = `
+  CREATE TABLE projects (id TEXT PRIMARY KEY, project TEXT NOT NULL);
+  CREATE TABLE aliases (alias TEXT, project_id TEXT, PRIMARY KEY (alias, project_id)) WITHOUT ROWID;`;
+
+export class ProjectStore {
+  readonly #sql: SqlStorage;
+
+  constructor(sql: SqlStorage) {
+    this.#sql = sql;
+  }
+
+  get(id: string): Project | undefined {
+    return selectJson(this.#sql, Project, "SELECT project FROM projects WHERE id = ?", id)[0];
+  }
+
+  all(): Project[] {
+    return selectJson(this.#sql, Project, "SELECT project FROM projects ORDER BY rowid");
+  }
+
+  /** The projects that have any of these aliases, oldest first. */
+  withAliases(aliases: string[]): Project[] {
+    return selectJson(
+      this.#sql,
+      Project,
+      `SELECT project FROM projects
+       WHERE id IN (SELECT project_id FROM aliases WHERE alias IN (SELECT value FROM json_each(?)))
+       ORDER BY rowid`,
+      JSON.stringify(aliases),
+    );
+  }
+
+  put(project: Project): void {
+    this.#sql.exec(
+      "INSERT INTO projects VALUES (?, ?) ON CONFLICT DO UPDATE SET project = excluded.project",
+      project.id,
+      JSON.stringify(project),
+    );
+    for (const alias of project.aliases)
+      this.#sql.exec("INSERT OR IGNORE INTO aliases VALUES (?, ?)", alias, project.id);
+  }
+}

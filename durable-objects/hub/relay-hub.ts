@@ -1,0 +1,149 @@
+import { DurableObject } from "cloudflare:workers";
+import * as z from "zod";
+import { type Result, toResult, unwrap } from "../../src/core/failure.ts";
+import { parseJson } from "../../src/core/json.ts";
+import { Principal } from "../../src/core/principal.ts";
+import { Checkout } from "../../src/core/projects/checkout.ts";
+import { ProjectRef } from "../../src/core/projects/project.ts";
+import {
+  CLOSE_BAD_MESSAGE,
+  CLOSE_REVOKED,
+  FromRelay,
+  type Hello,
+  MAX_MESSAGE_BYTES,
+  PING,
+  PING_INTERVAL_MS,
+  PONG,
+  type Welcome,
+} from "../../src/core/protocol/messages.ts";
+import type { ObjectEnv } from "../env.ts";
+import { migrate, selectJson } from "../support/sqlite.ts";
+import { Tenant } from "../tenant.ts";
+import { PendingCalls, relayGone } from "./pending-calls.ts";
+
+const MIGRATIONS = ["CREATE TABLE checkouts (id TEXT PRIMARY KEY, checkout TEXT NOT NULL) WITHOUT ROWID;"];
+
+/** A laptop that falls asleep closes nothing. Its silence is the only sign. */
+const SILENCE_MS = 3 * PING_INTERVAL_MS;
+const CLOSE_GOING_AWAY = 1001;
+
+/** What a socket remembers across hibernation. It serves no checkout until its hello. */
+const Session = z.object({ principal: Principal, connectedAt: z.number(), checkoutId: z.string().optional() });
+type Session = z.infer<typeof Session>;
+
+export interface Presence {
+  /** Most recently connected first. */
+  checkouts: Checkout[];
+  lastProject: ProjectRef | undefined;
+}
+
+/** One for each user in each workspace: their relays' sockets. Nobody else's calls can name it. */
+export class RelayHub extends DurableObject<ObjectEnv> {
+  readonly #pending = new PendingCalls();
+
+  constructor(ctx: DurableObjectState, env: ObjectEnv) {
+    super(ctx, env);
+    migrate(ctx.storage, MIGRATIONS);
+    ctx.setWebSocketAutoResponse(new WebSocketRequestResponsePair(PING, PONG));
+  }
+
+  /** A socket cannot cross RPC, so the Worker hands over a request that it has authenticated. */
+  override fetch(request: Request): Response {
+    const principal = Principal.parse(JSON.parse(new URL(request.url).searchParams.get("principal") ?? ""));
+    const { 0: client, 1: server } = new WebSocketPair();
+    this.ctx.acceptWebSocket(server, [principal.credentialId]);
+    server.serializeAttachment({ principal, connectedAt: Date.now() } satisfies Session);
+    return new Response(null, { status: 101, webSocket: client });
+  }
+
+  presence(): Presence {
+    const ids = new Set(this.#live().flatMap(({ checkoutId }) => checkoutId ?? []));
+    const { sql, kv } = this.ctx.storage;
+    return {
+      checkouts: [...ids].flatMap((id) => selectJson(sql, Checkout, "SELECT checkout FROM checkouts WHERE id = ?", id)),
+      lastProject: ProjectRef.optional().parse(kv.get("last_project")),
+    };
+  }
+
+  noteUse(project: ProjectRef): void {
+    this.ctx.storage.kv.put("last_project", project);
+  }
+
+  /** Input and output are JSON text: the hub carries operations without knowing them. */
+  ask(request: { checkoutId: string; operation: string; input: string }): Promise<Result<string>> {
+    return toResult(async () => {
+      const relay = this.#live().find(({ checkoutId }) => checkoutId === request.checkoutId);
+      if (!relay) throw relayGone();
+      const reply = await this.#pending.ask(relay.socket, request.operation, JSON.parse(request.input));
+      return JSON.stringify(unwrap(reply) ?? null);
+    });
+  }
+
+  disconnect(credentialId: string): void {
+    for (const socket of this.ctx.getWebSockets(credentialId))
+      this.#close(socket, CLOSE_REVOKED, "This key was revoked.");
+  }
+
+  override async webSocketMessage(socket: WebSocket, data: string | ArrayBuffer): Promise<void> {
+    if (typeof data !== "string" || data.length > MAX_MESSAGE_BYTES) {
+      return this.#close(socket, CLOSE_BAD_MESSAGE, "A message must be JSON text of at most 1 MB.");
+    }
+    const message = parseJson(FromRelay, data);
+    if (message?.type === "reply") return this.#pending.settle(socket, message.id, message.result);
+    if (sessionOf(socket).checkoutId !== undefined) return;
+    if (message) return this.#welcome(socket, message);
+    this.#close(socket, CLOSE_BAD_MESSAGE, "The first message must be a well-formed hello.");
+  }
+
+  override webSocketClose(socket: WebSocket): void {
+    this.#close(socket, CLOSE_GOING_AWAY, "Closed.");
+  }
+
+  override webSocketError(socket: WebSocket): void {
+    this.#close(socket, CLOSE_GOING_AWAY, "Broken.");
+  }
+
+  async #welcome(socket: WebSocket, { folder, repository }: Hello): Promise<void> {
+    const session = sessionOf(socket);
+    const { credentialId, workspace, user } = session.principal;
+    const tenant = new Tenant(this.env, workspace.id);
+    // The Worker may have let it in on a cached answer. A revocation from here on finds the socket.
+    if (await tenant.gate((gate) => gate.isRevoked(credentialId))) return this.disconnect(credentialId);
+    const { id, name } = await tenant.gate((gate) => gate.ensureRepositoryProject(workspace.id, repository));
+    if (socket.readyState !== WebSocket.OPEN) return;
+
+    const checkout: Checkout = { ...folder, project: { id, name } };
+    this.ctx.storage.sql.exec("INSERT OR REPLACE INTO checkouts VALUES (?, ?)", checkout.id, JSON.stringify(checkout));
+    this.noteUse(checkout.project);
+    socket.serializeAttachment({ ...session, checkoutId: checkout.id } satisfies Session);
+    const welcome: Welcome = {
+      type: "welcome",
+      project: checkout.project,
+      workspace: workspace.name,
+      user: user.email,
+    };
+    socket.send(JSON.stringify(welcome));
+  }
+
+  /** Newest first, so that a relay which has dialled again takes over from its own half-open socket. */
+  #live(): (Session & { socket: WebSocket })[] {
+    return this.ctx
+      .getWebSockets()
+      .map((socket) => ({ ...sessionOf(socket), socket }))
+      .filter(({ socket, connectedAt }) => {
+        const heardAt = this.ctx.getWebSocketAutoResponseTimestamp(socket)?.getTime() ?? connectedAt;
+        if (Date.now() - heardAt > SILENCE_MS) this.#close(socket, CLOSE_GOING_AWAY, "Silent for too long.");
+        return socket.readyState === WebSocket.OPEN;
+      })
+      .sort((a, b) => b.connectedAt - a.connectedAt);
+  }
+
+  #close(socket: WebSocket, code: number, reason: string): void {
+    this.#pending.abandon(socket);
+    if (socket.readyState === WebSocket.OPEN) socket.close(code, reason);
+  }
+}
+
+function sessionOf(socket: WebSocket): Session {
+  return Session.parse(socket.deserializeAttachment());
+}

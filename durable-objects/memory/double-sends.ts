@@ -1,0 +1,82 @@
+import type * as z from "zod";
+import { parseJson } from "../../src/core/json.ts";
+import type { Alarm } from "../support/alarm.ts";
+
+export const UNCOLLECTED_TABLE = `
+  CREATE TABLE uncollected (key TEXT PRIMARY KEY, expires_at INTEGER NOT NULL, answer TEXT NOT NULL);`;
+
+const REPEAT_WINDOW_MS = 2_000;
+const UNCOLLECTED_MS = 5 * 60_000;
+/** A repeat is timed from when the Worker received it, and may queue this long on its way here. */
+const QUEUEING_MS = 30_000;
+
+/**
+ * Gives the repeats of a call the first one's answer. An answer moves through three places:
+ * running, then uncollected (on disk, to outlast hibernation), then just collected.
+ */
+export class DoubleSends<Answer> {
+  readonly #sql: SqlStorage;
+  readonly #alarm: Alarm;
+  readonly #schema: z.ZodType<Answer>;
+  readonly #running = new Map<string, Promise<Answer>>();
+  readonly #collected = new Map<string, { answer: Answer; until: number }>();
+
+  constructor(sql: SqlStorage, alarm: Alarm, schema: z.ZodType<Answer>) {
+    this.#sql = sql;
+    this.#alarm = alarm;
+    this.#schema = schema;
+  }
+
+  async once(
+    key: string,
+    receivedAt: number,
+    work: () => Promise<Answer>,
+  ): Promise<{ answer: Answer; cached: boolean }> {
+    const collected = this.#collected.get(key);
+    if (collected && receivedAt <= collected.until) return { answer: collected.answer, cached: true };
+    const earlier = this.#running.get(key) ?? this.#uncollected(key);
+    if (earlier) return { answer: await earlier, cached: true };
+
+    const running = work()
+      .then((answer) => this.#keep(key, answer))
+      .finally(() => this.#running.delete(key));
+    this.#running.set(key, running);
+    return { answer: await running, cached: false };
+  }
+
+  /** A caller was still there for the answer, so only an immediate repeat is a double send. */
+  collect(key: string): void {
+    const answer = this.#uncollected(key);
+    if (!answer) return;
+    this.#sql.exec("DELETE FROM uncollected WHERE key = ?", key);
+
+    const now = Date.now();
+    this.#collected.delete(key);
+    this.#collected.set(key, { answer, until: now + REPEAT_WINDOW_MS });
+    for (const [oldest, { until }] of this.#collected) {
+      if (until + QUEUEING_MS > now) break;
+      this.#collected.delete(oldest);
+    }
+  }
+
+  /** Answers hold source code, which is not ours to keep. */
+  expire(): void {
+    this.#sql.exec("DELETE FROM uncollected WHERE expires_at <= ?", Date.now());
+    const { next } = this.#sql.exec("SELECT min(expires_at) AS next FROM uncollected").one();
+    if (typeof next === "number") this.#alarm.wakeBy(next);
+  }
+
+  #keep(key: string, answer: Answer): Answer {
+    const expiresAt = Date.now() + UNCOLLECTED_MS;
+    this.#sql.exec("INSERT OR REPLACE INTO uncollected VALUES (?, ?, ?)", key, expiresAt, JSON.stringify(answer));
+    this.#alarm.wakeBy(expiresAt);
+    return answer;
+  }
+
+  #uncollected(key: string): Answer | undefined {
+    const [row] = this.#sql
+      .exec("SELECT answer FROM uncollected WHERE key = ? AND expires_at > ?", key, Date.now())
+      .toArray();
+    return row && parseJson(this.#schema, String(row.answer));
+  }
+}

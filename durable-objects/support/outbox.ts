@@ -1,0 +1,128 @@
+import * as z from "zod";
+import { messageOf } from "../../src/core/failure.ts";
+import { parseJson } from "../../src/core/json.ts";
+import type { Delivery } from "../../src/db/deliveries.ts";
+import { Rejected } from "../../src/db/transaction.ts";
+import type { Alarm } from "./alarm.ts";
+import { log } from "./log.ts";
+
+/** Part of each owner's first migration. AUTOINCREMENT, so that a delivered event's number is never reused. */
+export const OUTBOX_TABLE = `
+  CREATE TABLE outbox (
+    seq INTEGER PRIMARY KEY AUTOINCREMENT,
+    queued_at INTEGER NOT NULL,
+    parked TEXT,
+    event TEXT NOT NULL
+  );`;
+
+const BATCH_EVENTS = 50;
+const BATCH_BYTES = 1_000_000;
+/** Covers an object that is killed between its commit and its delivery. */
+const SAFETY_WAKE_MS = 5_000;
+const RETRY_MS = { min: 1_000, max: 60_000 };
+
+const Row = z.object({ seq: z.number(), queued_at: z.number(), event: z.string() });
+type Row = z.infer<typeof Row>;
+
+const Backlog = z.object({ waiting: z.number(), parked: z.number() });
+export type Backlog = z.infer<typeof Backlog>;
+
+/** Events that an object has committed and Postgres has yet to get. They go in order, at least once. */
+export class Outbox<Event extends { workspaceId: string }> {
+  readonly #sql: SqlStorage;
+  readonly #alarm: Alarm;
+  readonly #schema: z.ZodType<Event>;
+  readonly #save: (delivery: Delivery<Event>) => Promise<void>;
+  #flushing: Promise<void> | undefined;
+
+  constructor(
+    sql: SqlStorage,
+    alarm: Alarm,
+    schema: z.ZodType<Event>,
+    save: (delivery: Delivery<Event>) => Promise<void>,
+  ) {
+    this.#sql = sql;
+    this.#alarm = alarm;
+    this.#schema = schema;
+    this.#save = save;
+  }
+
+  /** Call inside the transaction that changes the state, then `flush`. */
+  append(event: Event): void {
+    this.#sql.exec("INSERT INTO outbox (queued_at, event) VALUES (?, ?)", Date.now(), JSON.stringify(event));
+  }
+
+  /** Delivers what is waiting. When Postgres cannot take it, arranges a retry instead of throwing. */
+  flush(): Promise<void> {
+    const waiting = this.#sql.exec("SELECT 1 FROM outbox WHERE parked IS NULL LIMIT 1").toArray();
+    if (waiting.length === 0) return Promise.resolve();
+    this.#alarm.wakeBy(Date.now() + SAFETY_WAKE_MS);
+    this.#flushing ??= this.#drain().finally(() => {
+      this.#flushing = undefined;
+    });
+    return this.#flushing;
+  }
+
+  async backlog(retryParked: boolean): Promise<Backlog> {
+    if (retryParked) {
+      this.#sql.exec("UPDATE outbox SET parked = NULL WHERE parked IS NOT NULL");
+      await this.flush();
+    }
+    return Backlog.parse(
+      this.#sql.exec("SELECT count(*) - count(parked) AS waiting, count(parked) AS parked FROM outbox").one(),
+    );
+  }
+
+  async #drain(): Promise<void> {
+    for (let batch = this.#nextBatch(); batch[0]; batch = this.#nextBatch()) {
+      try {
+        await this.#deliver(batch);
+      } catch (error) {
+        // The oldest event's age is a backoff that needs no counter, and so survives hibernation.
+        const lagMs = Date.now() - batch[0].queued_at;
+        const delay = Math.min(Math.max(lagMs / 4, RETRY_MS.min), RETRY_MS.max);
+        this.#alarm.wakeBy(Date.now() + delay * (0.75 + Math.random() / 2));
+        return log("outbox_delayed", { lagMs, reason: messageOf(error) });
+      }
+    }
+  }
+
+  async #deliver(batch: Row[]): Promise<void> {
+    const [first, ...rest] = batch.flatMap((row) => {
+      const event = parseJson(this.#schema, row.event);
+      if (!event) this.#park(row.seq, "unreadable by this release");
+      return event ? [{ seq: row.seq, event }] : [];
+    });
+    if (!first) return;
+
+    try {
+      await this.#save([first, ...rest]);
+      for (const { seq } of [first, ...rest]) this.#sql.exec("DELETE FROM outbox WHERE seq = ?", seq);
+    } catch (error) {
+      if (!(error instanceof Rejected)) throw error;
+      if (rest.length === 0) return this.#park(first.seq, error.message, first.event.workspaceId);
+      // One bad event fails the whole transaction. Sending them singly finds it.
+      for (const row of batch) await this.#deliver([row]);
+    }
+  }
+
+  #park(seq: number, reason: string, workspace?: string): void {
+    this.#sql.exec("UPDATE outbox SET parked = ? WHERE seq = ?", reason, seq);
+    log("outbox_parked", { workspace, seq, reason });
+  }
+
+  /** The oldest waiting events: always one if there is any, then as many as fit. */
+  #nextBatch(): Row[] {
+    const rows = this.#sql.exec(
+      `SELECT seq, queued_at, event FROM outbox WHERE seq IN (
+         SELECT seq FROM (
+           SELECT seq, sum(size) OVER (ORDER BY seq) - size AS before
+           FROM (SELECT seq, octet_length(event) AS size FROM outbox WHERE parked IS NULL ORDER BY seq LIMIT ?)
+         ) WHERE before < ?
+       ) ORDER BY seq`,
+      BATCH_EVENTS,
+      BATCH_BYTES,
+    );
+    return Array.from(rows, (row) => Row.parse(row));
+  }
+}

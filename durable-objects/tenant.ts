@@ -1,0 +1,73 @@
+import { Failure, unwrap } from "../src/core/failure.ts";
+import { type InputOf, type OperationName, type OutputOf, SCHEMAS } from "../src/core/protocol/operations.ts";
+import type { ObjectEnv } from "./env.ts";
+import type { WorkspaceGate } from "./gate/workspace-gate.ts";
+import type { RelayHub } from "./hub/relay-hub.ts";
+import type { ProjectMemory } from "./memory/project-memory.ts";
+
+const ATTEMPTS = 3;
+
+type Call<Class extends Rpc.DurableObjectBranded, T> = (stub: DurableObjectStub<Class>) => T;
+
+/**
+ * The only way to an object. Every name starts with the workspace, so no id that a caller
+ * supplies can reach another tenant. The names are a stored format.
+ */
+export class Tenant {
+  readonly #env: ObjectEnv;
+  readonly #workspaceId: string;
+
+  constructor(env: ObjectEnv, workspaceId: string) {
+    this.#env = env;
+    this.#workspaceId = workspaceId;
+  }
+
+  gate<T>(call: Call<WorkspaceGate, T>): Promise<Awaited<T>> {
+    return attempt(ATTEMPTS, () => call(this.#env.WORKSPACE_GATE.getByName(this.#workspaceId)));
+  }
+
+  /** Even a read creates an object's storage, so `projectId` must be one that the gate knows. */
+  memory<T>(projectId: string, call: Call<ProjectMemory, T>): Promise<Awaited<T>> {
+    return attempt(ATTEMPTS, () => call(this.#env.PROJECT_MEMORY.getByName(`${this.#workspaceId}/${projectId}`)));
+  }
+
+  hub<T>(userId: string, call: Call<RelayHub, T>): Promise<Awaited<T>> {
+    return attempt(ATTEMPTS, () => call(this.#hub(userId)));
+  }
+
+  /** Asks one of this user's relays. Never retried: the relay may have acted already. */
+  async relay<Name extends OperationName>(
+    userId: string,
+    checkoutId: string,
+    operation: Name,
+    input: InputOf<Name>,
+  ): Promise<OutputOf<Name>> {
+    const request = { checkoutId, operation, input: JSON.stringify(input) };
+    const reply = unwrap(await attempt(1, () => this.#hub(userId).ask(request)));
+    const output = SCHEMAS[operation].output.safeParse(JSON.parse(reply));
+    if (output.success) return output.data;
+    throw new Failure(
+      "unsupported",
+      "The relay's answer made no sense to this gateway. Update Dejabug on that machine.",
+    );
+  }
+
+  #hub(userId: string): DurableObjectStub<RelayHub> {
+    return this.#env.RELAY_HUB.getByName(`${this.#workspaceId}/${userId}`);
+  }
+}
+
+/** A stub that has thrown stays broken, so each attempt makes a new one. */
+async function attempt<T>(attempts: number, call: () => T): Promise<Awaited<T>> {
+  try {
+    return await call();
+  } catch (cause) {
+    const flagged = (flag: string): boolean => cause instanceof Error && Reflect.get(cause, flag) === true;
+    if (!flagged("retryable") && !flagged("overloaded")) throw cause;
+    if (attempts === 1 || flagged("overloaded")) {
+      throw new Failure("unavailable", "The gateway is busy or restarting. Try again shortly.", { cause });
+    }
+    await scheduler.wait(50 + Math.random() * 150);
+    return attempt(attempts - 1, call);
+  }
+}

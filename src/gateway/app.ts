@@ -1,0 +1,45 @@
+import { Hono } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import { Failure } from "../core/failure.ts";
+import { RELAY_PATH } from "../core/protocol/messages.ts";
+import { VERSION } from "../core/version.ts";
+import { requireAdmin } from "./auth/admin-token.ts";
+import { authenticate } from "./auth/authenticate.ts";
+import { trustedHosts } from "./auth/trusted-hosts.ts";
+import { type AppEnv, checkSettings } from "./env.ts";
+import { errorResponse } from "./error-response.ts";
+import { serveMcp } from "./mcp/server.ts";
+import { ENDPOINTS } from "./mcp/toolsets.ts";
+import { admin } from "./routes/admin.ts";
+import { connectRelay } from "./routes/relay.ts";
+
+const limitBody = bodyLimit({
+  maxSize: 4 * 1024 * 1024,
+  onError: () => {
+    throw new Failure(
+      "too_large",
+      "The request body is too large: the limit is 4 MB. Send the part that shows the error.",
+    );
+  },
+});
+
+export const app = new Hono<AppEnv>();
+
+app.use((c, next) => {
+  checkSettings(c.env);
+  return next();
+});
+
+// A load balancer asks by address, so these two come before the Host check. Neither wakes Postgres.
+app.get("/health", (c) => c.json({ status: "ok" }));
+app.get("/version", (c) => c.json({ name: "dejabug", version: VERSION }));
+
+app.use(trustedHosts);
+
+for (const endpoint of ENDPOINTS) app.all(endpoint.path, authenticate, limitBody, serveMcp(endpoint));
+app.get(RELAY_PATH, authenticate, connectRelay);
+app.use("/admin/*", requireAdmin, limitBody);
+app.route("/admin", admin);
+
+app.notFound((c) => errorResponse(new Failure("not_found", "Nothing is served here. MCP clients connect to /mcp."), c));
+app.onError(errorResponse);

@@ -1,0 +1,41 @@
+import type { CallToolResult } from "@modelcontextprotocol/server";
+import { log } from "../../../durable-objects/support/log.ts";
+import { withDeadline } from "../../core/deadline.ts";
+import { Failure } from "../../core/failure.ts";
+import { asFailure, bodyOf } from "../failures.ts";
+import { present } from "./present.ts";
+import type { CallContext, Tool } from "./tool.ts";
+
+/** ChatGPT gives a call 60 s. */
+const DEADLINE_MS = 50_000;
+
+/** Every call passes through here: scope, validation, deadline, output cap, audit and errors. */
+export async function dispatch(tool: Tool, sent: unknown, context: CallContext): Promise<CallToolResult> {
+  try {
+    if (!context.principal.scopes.includes(tool.scope)) {
+      throw new Failure(
+        "forbidden",
+        `${tool.name} needs the ${tool.scope} scope, which this key lacks. Ask for a key that has it.`,
+      );
+    }
+    const answer = await withDeadline(
+      tool.run(sent, context),
+      DEADLINE_MS,
+      `${tool.name} ran out of time. Send it again.`,
+    );
+    audit(tool, context, "ok");
+    return present(answer);
+  } catch (error) {
+    const failure = asFailure(error, tool.name);
+    audit(tool, context, failure.code);
+    return { ...present(bodyOf(failure)), isError: true };
+  }
+}
+
+function audit(tool: Tool, { principal, receivedAt }: CallContext, outcome: string): void {
+  // Reading memory is most of the traffic, and neither changes anything nor touches a machine.
+  if (tool.scope === "memory:read" && outcome === "ok") return;
+  const { workspace, user, credentialId } = principal;
+  const ms = Date.now() - receivedAt;
+  log("tool_call", { tool: tool.name, outcome, ms, workspace: workspace.id, user: user.id, credential: credentialId });
+}

@@ -1,0 +1,83 @@
+import type { CallToolResult } from "@modelcontextprotocol/server";
+import { printable, shorten } from "../../core/text/printable.ts";
+
+/** 4,000 tokens, at four characters each. */
+export const ANSWER_CHARS = 16_000;
+
+type Value = string | number | boolean | null | Value[] | Fields;
+interface Fields {
+  [name: string]: Value;
+}
+
+interface Limits {
+  chars: number;
+  items: number;
+}
+
+const UNLIMITED: Limits = { chars: Number.POSITIVE_INFINITY, items: Number.POSITIVE_INFINITY };
+/** Tools budget their own answers. These apply, in turn, only to one that is too long all the same. */
+const TIGHTER: Limits[] = [
+  { chars: 4_000, items: 20 },
+  { chars: 2_500, items: 10 },
+  { chars: 1_000, items: 5 },
+  { chars: 200, items: 3 },
+];
+
+/** Some clients show a model only the text and others only the structure, so both carry the whole answer. */
+export function present(answer: object): CallToolResult {
+  let { text, fields } = render(answer, UNLIMITED);
+  for (const limits of TIGHTER) {
+    if (text.length <= ANSWER_CHARS && JSON.stringify(fields).length <= ANSWER_CHARS) break;
+    ({ text, fields } = render(answer, limits));
+  }
+  return { content: [{ type: "text", text }], structuredContent: fields };
+}
+
+function render(answer: object, limits: Limits): { text: string; fields: Fields } {
+  const cut = new Set<string>();
+
+  const cleanFields = (object: object, prefix: string): Fields =>
+    Object.fromEntries(
+      Object.entries(object).flatMap(([name, value]) =>
+        value === undefined ? [] : [[name, clean(value, prefix + name)]],
+      ),
+    );
+
+  const clean = (value: unknown, path: string): Value => {
+    if (typeof value === "string") {
+      const text = printable(value);
+      if (text.length > limits.chars) cut.add(path);
+      return shorten(text, limits.chars);
+    }
+    if (Array.isArray(value)) {
+      if (value.length > limits.items) cut.add(path);
+      return value.slice(0, limits.items).map((item) => clean(item, path));
+    }
+    if (typeof value === "object" && value !== null) return cleanFields(value, `${path}.`);
+    return typeof value === "number" || typeof value === "boolean" ? value : null;
+  };
+
+  const fields = cleanFields(answer, "");
+  if (cut.size > 0) fields.cut = `Shortened to fit the answer: ${[...cut].join(", ")}.`;
+  return { fields, text: outline(fields).join("\n") };
+}
+
+/** YAML-like. Text of several lines is indented under its label, so it can never pose as another field. */
+function outline(value: Value): string[] {
+  if (Array.isArray(value)) {
+    return value.flatMap((item) => outline(item).map((line, index) => (index === 0 ? `- ${line}` : `  ${line}`)));
+  }
+  if (typeof value === "object" && value !== null) return Object.entries(value).flatMap(labelled);
+  if (typeof value === "string" && value.includes("\n")) return ["|", ...indented(value.split("\n"))];
+  return [String(value)];
+}
+
+function labelled([name, value]: [string, Value]): string[] {
+  const [first = "[]", ...rest] = outline(value);
+  const isNested = typeof value === "object" && value !== null && Object.keys(value).length > 0;
+  return isNested ? [`${name}:`, ...indented([first, ...rest])] : [`${name}: ${first}`, ...rest];
+}
+
+function indented(lines: string[]): string[] {
+  return lines.map((line) => `  ${line}`);
+}

@@ -1,0 +1,42 @@
+import { createMcpHandler, ProtocolError, ProtocolErrorCode, Server } from "@modelcontextprotocol/server";
+import type { Handler } from "hono";
+import { Tenant } from "../../../durable-objects/tenant.ts";
+import { shorten } from "../../core/text/printable.ts";
+import { VERSION } from "../../core/version.ts";
+import type { AppEnv } from "../env.ts";
+import { TOOLS } from "../tools/registry.ts";
+import { dispatch } from "./dispatch.ts";
+import { INSTRUCTIONS } from "./instructions.ts";
+import type { CallContext } from "./tool.ts";
+import type { Endpoint } from "./toolsets.ts";
+
+/** Serves every protocol revision on one URL, statelessly: each request gets a server that knows its caller. */
+export function serveMcp(endpoint: Endpoint): Handler<AppEnv> {
+  const list = { tools: endpoint.tools.map(({ listing }) => listing) };
+  const names = endpoint.tools.map(({ name }) => name).join(", ");
+
+  // The low-level Server, because McpServer rebuilds its schemas for each request and holds listen streams open.
+  const serverFor = (context: CallContext): Server => {
+    const server = new Server(
+      { name: "dejabug", title: "Dejabug", version: VERSION },
+      { capabilities: { tools: {} }, instructions: INSTRUCTIONS },
+    );
+    server.setRequestHandler("tools/list", () => list);
+    server.setRequestHandler("tools/call", ({ params }) => {
+      const tool = TOOLS.find(({ name }) => name === params.name);
+      if (tool) return dispatch(tool, params.arguments, context);
+      throw new ProtocolError(
+        ProtocolErrorCode.InvalidParams,
+        `Unknown tool ${shorten(params.name, 80)}. The tools are ${names}.`,
+      );
+    });
+    return server;
+  };
+
+  return (c) => {
+    const { principal } = c.var;
+    const tenant = new Tenant(c.env, principal.workspace.id);
+    const context: CallContext = { principal, tenant, receivedAt: Date.now(), signal: c.req.raw.signal };
+    return createMcpHandler(() => serverFor(context)).fetch(c.req.raw);
+  };
+}

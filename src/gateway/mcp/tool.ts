@@ -1,0 +1,60 @@
+import type { Tool as Listing } from "@modelcontextprotocol/server";
+import * as z from "zod";
+import type { Tenant } from "../../../durable-objects/tenant.ts";
+import type { Principal, Scope } from "../../core/principal.ts";
+import { parseArguments } from "../parse-arguments.ts";
+
+export type Toolset = "core" | "debugger" | "runtime" | "journal";
+
+/** All that a tool can reach. `tenant` is already bound to the caller's workspace. */
+export interface CallContext {
+  principal: Principal;
+  tenant: Tenant;
+  receivedAt: number;
+  /** Aborted when the caller hangs up. */
+  signal: AbortSignal;
+}
+
+interface Definition<Input extends z.ZodObject, Output extends z.ZodObject> {
+  name: string;
+  title: string;
+  toolset: Toolset;
+  scope: Scope;
+  description: string;
+  /** All spelt out, because ChatGPT treats a missing hint as the worst case. */
+  annotations: { readOnlyHint: boolean; destructiveHint: boolean; idempotentHint: boolean; openWorldHint: boolean };
+  input: Input;
+  /** Types the handler and documents the answer. It is not listed, where it would cost every client tokens. */
+  output: Output;
+  handler(args: z.infer<Input>, context: CallContext): Promise<z.infer<Output>>;
+}
+
+export interface Tool extends Omit<Definition<z.ZodObject, z.ZodObject>, "handler"> {
+  listing: Listing;
+  run(sent: unknown, context: CallContext): Promise<Record<string, unknown>>;
+}
+
+const InputSchema = z.object({
+  type: z.literal("object"),
+  properties: z.record(z.string(), z.json()),
+  required: z.array(z.string()).optional(),
+  additionalProperties: z.literal(false),
+});
+
+export function defineTool<Input extends z.ZodObject, Output extends z.ZodObject>({
+  handler,
+  ...definition
+}: Definition<Input, Output>): Tool {
+  const { name, title, description, annotations, input } = definition;
+  return {
+    ...definition,
+    listing: {
+      name,
+      title,
+      description,
+      annotations,
+      inputSchema: InputSchema.parse(z.toJSONSchema(input, { io: "input" })),
+    },
+    run: async (sent, context) => handler(parseArguments(input, sent), context),
+  };
+}

@@ -1,0 +1,36 @@
+import * as z from "zod";
+import { recognise } from "../../core/errors/recognise.ts";
+import { Recollection, recollect } from "../../core/memory/recollection.ts";
+import type { MemoryState } from "../../core/memory/record.ts";
+import { defineTool } from "../mcp/tool.ts";
+import { CLIPPED, errorText, filePath, next, notesOf, projectFields, projectParameters } from "./shared/parameters.ts";
+import { findTarget } from "./shared/target.ts";
+
+const NEXT: Record<MemoryState, string> = {
+  unseen: "This error is new to the project. Call debug_error.",
+  seen: "It was debugged before, but no fix has held yet. Call debug_error.",
+  confirmed: "A fix held before. Check that it fits the code as it is now, apply it, and run the command again.",
+  unproven: "The error came back once after this fix. Check it against the code as it is now, or call debug_error.",
+  anti_pattern: "Do not apply this fix: the error kept coming back after it. Call debug_error.",
+};
+
+export const lookupError = defineTool({
+  name: "lookup_error",
+  title: "Look up an error",
+  toolset: "core",
+  scope: "memory:read",
+  description:
+    "Has anyone on this project met this error, and which fix held? Call it first whenever a command, test or build fails. It answers from memory in milliseconds and changes nothing.",
+  annotations: { readOnlyHint: true, destructiveHint: false, idempotentHint: true, openWorldHint: false },
+  input: z.strictObject({ errorText, filePath, ...projectParameters }),
+  output: Recollection.extend({ ...projectFields, next }),
+
+  async handler(args, context) {
+    const { errors, clipped } = recognise(args.errorText);
+    const { project, note } = await findTarget(args, context);
+    const memory: Recollection = project.id
+      ? await context.tenant.memory(project.id, (stub) => stub.lookup(errors[0].signature))
+      : recollect(undefined, context.receivedAt);
+    return { ...memory, project: project.name, notes: notesOf(clipped && CLIPPED, note), next: NEXT[memory.state] };
+  },
+});

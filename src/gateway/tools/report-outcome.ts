@@ -1,0 +1,85 @@
+import * as z from "zod";
+import { Failure, unwrap } from "../../core/failure.ts";
+import { projectOfLog } from "../../core/ids.ts";
+import { FIX_KINDS, type Lesson, OUTCOMES } from "../../core/memory/events.ts";
+import { MEMORY_STATES } from "../../core/memory/record.ts";
+import { defineTool } from "../mcp/tool.ts";
+import { projectFields, projectParameters, storable } from "./shared/parameters.ts";
+
+const IMPLIED = "Not needed: debugLogId names the project.";
+
+export const reportOutcome = defineTool({
+  name: "report_outcome",
+  title: "Report an outcome",
+  toolset: "core",
+  scope: "memory:write",
+  description:
+    "Say how a debug_error answer turned out, once you know. This is how memory learns: the fix that held is what the next person's lookup returns. Sending a report twice counts once.",
+  annotations: { readOnlyHint: false, destructiveHint: false, idempotentHint: true, openWorldHint: false },
+  input: z.strictObject({
+    debugLogId: z.string().trim().describe("The debug_log_id of that answer."),
+    result: z
+      .enum(OUTCOMES)
+      .describe(
+        "worked: an offered fix stopped the error. worked_modified: your changed or own fix did; send finalFix. failed: a fix was applied and did not help. unused: no offered fix was applied. diagnosis_wrong: the root cause given is not the cause.",
+      ),
+    fixRank: z.int().min(1).max(3).optional().describe("Which offered fix was applied, 1 to 3. Default 1."),
+    finalFix: storable(4000)
+      .optional()
+      .describe("The code or diff that held; with failed, the one of your own that did not. Up to 4,000 characters."),
+    actualFix: storable(4000)
+      .optional()
+      .describe(
+        "What really fixed it, if no offered fix did; with diagnosis_wrong, the real cause. Up to 4,000 characters.",
+      ),
+    fixKind: z
+      .enum(FIX_KINDS)
+      .optional()
+      .describe("action, if the fix is a step that each machine needs, such as an install or starting a service."),
+    newError: storable(4000).optional().describe("With failed: the error seen afterwards. Up to 4,000 characters."),
+    toolFeedback: storable(2000)
+      .optional()
+      .describe("What would have made the answer more useful. Up to 2,000 characters."),
+    project: projectParameters.project.describe(IMPLIED),
+    projectRoot: projectParameters.projectRoot.describe(IMPLIED),
+  }),
+  output: z.object({
+    recorded: z.boolean().describe("False when this log already had this report, or one that stored a fix."),
+    effect: z.string().describe("What memory did with the report."),
+    state: z.enum(MEMORY_STATES).describe("The error's state now."),
+    project: projectFields.project,
+  }),
+
+  async handler({ debugLogId, project: _project, projectRoot: _projectRoot, ...report }, { tenant, principal }) {
+    const projectId = projectOfLog(debugLogId);
+    const [project] = projectId ? await tenant.gate((gate) => gate.findProjects(projectId)) : [];
+    if (!project) throw unknownLog();
+
+    const actor = { workspaceId: principal.workspace.id, projectId: project.id, by: principal.user };
+    const receipt = unwrap(await tenant.memory(project.id, (memory) => memory.report(actor, debugLogId, report)));
+    if (!receipt) throw unknownLog();
+    return {
+      recorded: receipt.lesson !== undefined,
+      effect: effectOf(receipt.lesson),
+      state: receipt.state,
+      project: project.name,
+    };
+  },
+});
+
+function unknownLog(): Failure {
+  return new Failure(
+    "not_found",
+    "No debug log here has that debugLogId. Pass the debug_log_id of a debug_error answer, unchanged.",
+  );
+}
+
+function effectOf(lesson: Lesson | undefined): string {
+  if (!lesson)
+    return "This answer was already reported on, and nothing changed. To report something new, call debug_error again.";
+  const effects = [
+    lesson.failed && "The fix that failed is listed for a week as one not to repeat.",
+    lesson.held && "The fix that held is stored, and the next lookup of this error returns it.",
+  ].filter(Boolean);
+  return effects.join(" ") || "The report is logged. It changes nothing in memory.";
+}

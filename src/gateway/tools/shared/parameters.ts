@@ -1,0 +1,42 @@
+import * as z from "zod";
+import { redact } from "../../../core/redaction/redact.ts";
+import { printable } from "../../../core/text/printable.ts";
+
+// Some clients drop a schema's bounds, so a description repeats any that a caller could meet.
+
+export const path = z.string().max(4096);
+export const lineNumber = z.int().min(1).max(100_000_000);
+
+/** A caller's own words, made safe to store. */
+export function storable(maxChars: number): z.ZodType<string, string> {
+  return z
+    .string()
+    .max(maxChars)
+    .transform((text) => redact(printable(text)).replace(/^\n+/, "").trimEnd())
+    .refine((text) => text !== "", "it holds no visible text");
+}
+
+export const errorText = z.string().describe("The failing command's output or the stack trace, whole and unedited.");
+
+export const filePath = path.optional().describe("The file that threw. An absolute path also picks its project.");
+
+export const projectParameters = {
+  project: storable(200)
+    .optional()
+    .describe("A project's name or id, such as acme/api. Needed only to choose among several."),
+  projectRoot: path.optional().describe("The absolute path of the repository, which picks its project."),
+};
+
+export const projectFields = {
+  project: z.string().describe("The project that answered."),
+  notes: z.array(z.string()).optional().describe("Anything that was cut, ignored or out of reach."),
+};
+
+export const next = z.string().describe("What to do now.");
+
+export function notesOf(...notes: (string | false | undefined)[]): string[] | undefined {
+  const given = notes.filter((note) => typeof note === "string");
+  return given.length > 0 ? given : undefined;
+}
+
+export const CLIPPED = "The error text was longer than 256 KB, so only its start and end were read.";

@@ -1,0 +1,83 @@
+import { Failure } from "../../../core/failure.ts";
+import { isProjectId } from "../../../core/ids.ts";
+import { type Checkout, checkoutsHolding, folderNameOf } from "../../../core/projects/checkout.ts";
+import type { ProjectRef } from "../../../core/projects/project.ts";
+import type { CallContext } from "../../mcp/tool.ts";
+
+const DEFAULT_PROJECT = "default";
+const CHOICES_LISTED = 20;
+
+export interface Hints {
+  project?: string | undefined;
+  projectRoot?: string | undefined;
+  filePath?: string | undefined;
+  /** Paths that an error names. They can choose among one project's checkouts, but never choose the project. */
+  mentioned?: string[];
+}
+
+export interface Target {
+  /** Without an id, nothing has been stored under this name yet. */
+  project: { id?: string; name: string };
+  checkout: Checkout | undefined;
+  lastProjectId: string | undefined;
+  note: string | undefined;
+}
+
+/** Which project a call is about, and through which of the caller's checkouts. It creates nothing. */
+export async function findTarget(hints: Hints, context: CallContext): Promise<Target> {
+  const { checkouts, lastProject } = await context.tenant.hub(context.principal.user.id, (hub) => hub.presence());
+  const pointedAt = firstHolding(checkouts, [hints.projectRoot, hints.filePath]);
+
+  const project = hints.project
+    ? await named(hints.project, checkouts, context)
+    : (soleProject(pointedAt ?? checkouts) ?? lastProject ?? (await named(DEFAULT_PROJECT, [], context)));
+
+  const own = checkouts.filter((checkout) => checkout.project.id === project.id);
+  const [checkout] = firstHolding(own, [hints.projectRoot, hints.filePath, ...(hints.mentioned ?? [])]) ?? own;
+  const strayRoot = hints.projectRoot && !hints.project && !pointedAt;
+  return {
+    project,
+    checkout,
+    lastProjectId: lastProject?.id,
+    note: strayRoot
+      ? "projectRoot is in no connected checkout, so it did not pick the project. Run `dejabug relay` there, or pass project."
+      : undefined,
+  };
+}
+
+/** For a call that stores something: makes the project if it is new, and remembers it as the caller's last. */
+export async function useProject(
+  { project, lastProjectId }: Target,
+  { tenant, principal }: CallContext,
+): Promise<ProjectRef> {
+  const { id, name } = project.id
+    ? { id: project.id, name: project.name }
+    : await tenant.gate((gate) => gate.ensureNamedProject(principal.workspace.id, project.name));
+  if (id !== lastProjectId) await tenant.hub(principal.user.id, (hub) => hub.noteUse({ id, name }));
+  return { id, name };
+}
+
+async function named(name: string, checkouts: Checkout[], { tenant }: CallContext): Promise<Target["project"]> {
+  const matches: ProjectRef[] = await tenant.gate((gate) => gate.findProjects(name));
+  if (matches.length > 1) throw ambiguous("That name fits several projects", matches);
+  if (matches[0]) return matches[0];
+  if (isProjectId(name))
+    throw new Failure("not_found", "No project here has that id. Pass its name, or leave project out.");
+  // An agent often calls a project by its folder, which need not be the repository's name.
+  return soleProject(checkouts.filter((checkout) => folderNameOf(checkout) === name)) ?? { name };
+}
+
+function firstHolding(checkouts: Checkout[], paths: (string | undefined)[]): Checkout[] | undefined {
+  return paths.map((path) => (path ? checkoutsHolding(checkouts, path) : [])).find((holding) => holding.length > 0);
+}
+
+function soleProject(checkouts: Checkout[]): ProjectRef | undefined {
+  const projects = [...new Map(checkouts.map(({ project }) => [project.id, project])).values()];
+  if (projects.length > 1) throw ambiguous("You have several projects connected", projects);
+  return projects[0];
+}
+
+function ambiguous(problem: string, projects: ProjectRef[]): Failure {
+  const choices = projects.slice(0, CHOICES_LISTED).map(({ id, name }) => `${name} (${id})`);
+  return new Failure("ambiguous_project", `${problem}: ${choices.join(", ")}. Pass one's name or id as project.`);
+}

@@ -1,0 +1,7 @@
+import { app } from "./app.ts";
+
+export { WorkspaceGate } from "../../durable-objects/gate/workspace-gate.ts";
+export { RelayHub } from "../../durable-objects/hub/relay-hub.ts";
+export { ProjectMemory } from "../../durable-objects/memory/project-memory.ts";
+
+export default { fetch: app.fetch };
