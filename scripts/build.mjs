@@ -28,7 +28,7 @@ await Promise.all([
     external: ["workerd", "@electric-sql/pglite"],
     // Bundled CommonJS packages still call require() for Node's own modules.
     banner: {
-      js: 'import { createRequire as __require } from "node:module"; const require = __require(import.meta.url);',
+      js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);',
     },
   }),
 ]);

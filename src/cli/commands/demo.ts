@@ -1,0 +1,41 @@
+import { mkdtemp, realpath, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Failure } from "../../core/failure.ts";
+import { startGateway } from "../../host/gateway.ts";
+import { tellStory } from "../demo/story.ts";
+import { PACKAGE_ROOT } from "../installation.ts";
+import { stopSignal, styled } from "../terminal.ts";
+
+export async function demo(): Promise<void> {
+  const interrupted = stopSignal();
+  const folder = await realpath(await mkdtemp(join(tmpdir(), "dejabug-demo-")));
+  try {
+    await demoIn(folder, interrupted);
+    console.log(`\n${styled("green", "The demo passed.")} \`dejabug gateway\` starts one to keep.`);
+  } catch (error) {
+    throw interrupted.aborted ? new Failure("unavailable", "The demo was stopped.") : error;
+  } finally {
+    await rm(folder, { recursive: true, force: true, maxRetries: 3 });
+  }
+}
+
+async function demoIn(folder: string, interrupted: AbortSignal): Promise<void> {
+  console.log("Starting a gateway and its database in a temporary folder. This takes a few seconds.");
+  const gateway = await startGateway({
+    packageRoot: PACKAGE_ROOT,
+    dataDir: join(folder, "gateway"),
+    host: "127.0.0.1",
+    port: 0,
+    signal: interrupted,
+    onProgress: () => {},
+  });
+  const finished = new AbortController();
+  try {
+    const admin = { origin: gateway.url, token: gateway.adminToken, direct: true };
+    await Promise.race([tellStory(admin, folder, AbortSignal.any([interrupted, finished.signal])), gateway.done]);
+  } finally {
+    finished.abort();
+    await gateway.stop();
+  }
+}

@@ -1,0 +1,36 @@
+import { styleText } from "node:util";
+import { printable } from "../core/text/printable.ts";
+
+export function styled(style: "bold" | "dim" | "green", text: string): string {
+  return process.stdout.isTTY && !process.env.NO_COLOR ? styleText(style, text) : text;
+}
+
+/** For text that came from elsewhere, which must not drive the terminal or forge a line of ours. */
+export function oneLine(text: string): string {
+  return printable(text).replaceAll("\n", " ");
+}
+
+export function table(rows: Record<string, string | number>[]): string {
+  const columns = Object.keys(rows[0] ?? {});
+  const cells = [
+    columns.map((name) => name.toUpperCase()),
+    ...rows.map((row) => columns.map((name) => oneLine(String(row[name])))),
+  ];
+  const widths = columns.map((_, at) => cells.reduce((widest, row) => Math.max(widest, row[at]?.length ?? 0), 0));
+  return cells
+    .map((row) =>
+      row
+        .map((cell, at) => cell.padEnd(widths[at] ?? 0))
+        .join("  ")
+        .trimEnd(),
+    )
+    .join("\n");
+}
+
+/** Aborts when the user or the system asks us to stop. */
+export function stopSignal(): AbortSignal {
+  const controller = new AbortController();
+  // Not `once`: npm passes on the Ctrl-C that we got already, and the second must not cut the clean-up short.
+  for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(name, () => controller.abort());
+  return controller.signal;
+}

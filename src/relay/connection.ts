@@ -1,0 +1,84 @@
+import WebSocket from "ws";
+import { type Account, timeoutMs } from "../client/account.ts";
+import { refusalOf, unreachable } from "../client/http.ts";
+import { proxyAgentFor } from "../client/proxy.ts";
+import { Failure, type Result } from "../core/failure.ts";
+import { parseJson } from "../core/json.ts";
+import {
+  type Ask,
+  CLOSE_BAD_MESSAGE,
+  CLOSE_REVOKED,
+  FromGateway,
+  type FromRelay,
+  type Hello,
+  MAX_MESSAGE_BYTES,
+  PING,
+  PING_INTERVAL_MS,
+  RELAY_PATH,
+  type Welcome,
+} from "../core/protocol/messages.ts";
+
+const CLOSE_NORMAL = 1000;
+const CLOSE_WAIT_MS = 1_000;
+
+export interface Listener {
+  onWelcome(welcome: Welcome): void;
+  onAsk(ask: Ask): Promise<Result<unknown>>;
+}
+
+/** One socket's life, from dialling to closing. Resolves with why it ended. */
+export function connect(account: Account, hello: Hello, listener: Listener, signal: AbortSignal): Promise<Failure> {
+  const { origin, token, keySource } = account;
+  const query = keySource === "config" ? "?workspace=private" : "";
+  const socket = new WebSocket(origin.replace(/^http/, "ws") + RELAY_PATH + query, {
+    headers: { Authorization: `Bearer ${token}` },
+    agent: proxyAgentFor(account),
+    maxPayload: MAX_MESSAGE_BYTES,
+  });
+  const send = (message: FromRelay): void => socket.send(JSON.stringify(message), () => {});
+
+  return new Promise((resolve) => {
+    const end = (why: Failure): void => {
+      clearTimeout(greeting);
+      clearInterval(heartbeat);
+      signal.removeEventListener("abort", leave);
+      socket.terminate();
+      resolve(why);
+    };
+    const leave = (): void => {
+      socket.close(CLOSE_NORMAL);
+      setTimeout(() => socket.terminate(), CLOSE_WAIT_MS).unref();
+    };
+    const fellSilent = (): void => end(new Failure("timeout", `The gateway at ${origin} is not answering.`));
+
+    // A dropped network closes nothing, so silence has to count as the end.
+    const greeting = setTimeout(fellSilent, timeoutMs());
+    let heard = true;
+    const heartbeat = setInterval(() => {
+      if (socket.readyState !== WebSocket.OPEN) return;
+      if (!heard) return fellSilent();
+      heard = false;
+      socket.send(PING, () => {});
+    }, PING_INTERVAL_MS);
+
+    signal.addEventListener("abort", leave);
+    socket.on("open", () => send(hello));
+    socket.on("unexpected-response", async (_request, response) => end(await refusalOf(origin, response)));
+    socket.on("error", (error) => end(unreachable(origin, error)));
+    socket.on("close", (code, reason) => end(closeReason(code, reason.toString())));
+    socket.on("message", async (data) => {
+      heard = true;
+      const message = parseJson(FromGateway, data.toString());
+      if (message?.type === "ask") send({ type: "reply", id: message.id, result: await listener.onAsk(message) });
+      if (message?.type !== "welcome") return;
+      clearTimeout(greeting);
+      listener.onWelcome(message);
+    });
+  });
+}
+
+function closeReason(code: number, reason: string): Failure {
+  if (code === CLOSE_REVOKED) return new Failure("unauthorized", `${reason} Ask the gateway's operator for a new one.`);
+  if (code === CLOSE_BAD_MESSAGE) return new Failure("unsupported", `The gateway closed the connection: ${reason}`);
+  return new Failure("unavailable", "The connection to the gateway was lost.");
+}

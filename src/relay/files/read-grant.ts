@@ -1,0 +1,81 @@
+import { constants, type Stats } from "node:fs";
+import { lstat, open, realpath } from "node:fs/promises";
+import { resolve } from "node:path";
+import { configPath } from "../../client/config.ts";
+import { codeOf, Failure } from "../../core/failure.ts";
+import { isIgnored } from "../git/ignored.ts";
+import { type Root, within } from "../root.ts";
+import { isSecretPath } from "./secret-files.ts";
+
+const MAX_FILE_BYTES = 2 * 1024 * 1024;
+
+export interface Place {
+  /** Relative to the root, with forward slashes. */
+  path: string;
+  realPath: string;
+}
+
+/** Where a path leads, if that is inside the root and no secret both as written and after symlinks. */
+export async function locate(root: Root, asked: string): Promise<Place> {
+  if (asked.includes("\0")) throw new Failure("invalid_argument", "A path cannot hold a NUL character.");
+  // Judged as text first, so that a refusal says nothing of what exists outside.
+  const absolute = resolve(root.path, asked.replaceAll("\\", "/"));
+  const written = within(root.path, absolute) ?? within(root.typedPath, absolute);
+  if (written === undefined) throw refuse(asked, "is outside the project's folder");
+  if (isSecretPath(written)) throw refuseSecret(asked);
+
+  const realPath = await realpath(resolve(root.path, written)).catch((error: unknown) => {
+    throw inaccessible(asked, error);
+  });
+  const path = within(root.path, realPath);
+  if (path === undefined) throw refuse(asked, "is a link that leads outside the project's folder");
+  if (isSecretPath(path) || realPath === (await realpath(configPath()).catch(() => undefined)))
+    throw refuseSecret(asked);
+  return { path, realPath };
+}
+
+/** The read grant. Every byte that the relay takes from a project's file comes through here. */
+export async function readGranted(root: Root, asked: string): Promise<{ path: string; bytes: Uint8Array }> {
+  const { path, realPath } = await locate(root, asked);
+  try {
+    // Checked before opening, because merely opening a FIFO or a device can block or have effects.
+    const checked = await lstat(realPath);
+    if (checked.isDirectory()) throw new Failure("invalid_argument", `${asked} is a folder. Name a file in it.`);
+    if (!checked.isFile()) throw refuse(asked, "is not a regular file");
+    if (await isIgnored(root, realPath)) throw refuse(asked, "is ignored by git");
+    if (checked.size > MAX_FILE_BYTES)
+      throw new Failure("too_large", `${asked} is larger than 2 MB, the most that the relay reads.`);
+    return { path, bytes: await readUnchanged(asked, realPath, checked) };
+  } catch (error) {
+    throw error instanceof Failure ? error : inaccessible(asked, error);
+  }
+}
+
+/** Reads the very file that was checked, even if something swaps a link into its path meanwhile. */
+async function readUnchanged(asked: string, realPath: string, checked: Stats): Promise<Uint8Array> {
+  const file = await open(realPath, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+  try {
+    const opened = await file.stat();
+    if (opened.ino !== checked.ino || opened.dev !== checked.dev || (await realpath(realPath)) !== realPath) {
+      throw new Failure("unavailable", `${asked} was replaced while it was being read. Try again.`);
+    }
+    const { buffer, bytesRead } = await file.read(Buffer.alloc(Math.min(opened.size, MAX_FILE_BYTES)));
+    return buffer.subarray(0, bytesRead);
+  } finally {
+    await file.close();
+  }
+}
+
+function refuse(asked: string, reason: string): Failure {
+  return new Failure("refused", `${asked} ${reason}, so the relay will not read it.`);
+}
+
+function refuseSecret(asked: string): Failure {
+  return refuse(asked, "is a kind of file that holds secrets");
+}
+
+function inaccessible(asked: string, error: unknown): Failure {
+  const code = codeOf(error);
+  if (code !== "ENOENT" && code !== "ENOTDIR") return new Failure("refused", `${asked} cannot be opened (${code}).`);
+  return new Failure("not_found", `${asked} does not exist. Paths are relative to the project's root.`);
+}

@@ -1,0 +1,25 @@
+import { Failure } from "../../core/failure.ts";
+import { redact } from "../../core/redaction/redact.ts";
+import { decodeText } from "../../core/text/decode.ts";
+import { linesOf } from "../../core/text/lines.ts";
+import { printable } from "../../core/text/printable.ts";
+import type { Root } from "../root.ts";
+import { readGranted } from "./read-grant.ts";
+
+/** git's own test for a binary file: a NUL this near the start. */
+const SNIFFED_CHARS = 8_000;
+
+export interface TextFile {
+  path: string;
+  lines: string[];
+}
+
+/** A file as it may leave the machine. It is redacted whole, since a window could begin inside a private key. */
+export async function readTextFile(root: Root, asked: string): Promise<TextFile> {
+  const { path, bytes } = await readGranted(root, asked);
+  const text = decodeText(bytes);
+  if (text.slice(0, SNIFFED_CHARS).includes("\0")) {
+    throw new Failure("refused", `${asked} is not a text file, so the relay will not send it.`);
+  }
+  return { path, lines: linesOf(redact(printable(text))) };
+}

@@ -1,0 +1,27 @@
+import { existsSync } from "node:fs";
+import { dirname, join, relative, sep } from "node:path";
+import { Failure } from "../../core/failure.ts";
+import type { Root } from "../root.ts";
+import { git } from "./run.ts";
+
+/** Whether git ignores a real path inside the root. Each nested repository or submodule judges its own part. */
+export async function isIgnored(root: Root, path: string): Promise<boolean> {
+  const top = root.repository ?? root.path;
+  let inner = path;
+  for (let folder = dirname(path); folder.length >= top.length; folder = dirname(folder)) {
+    const isRepository = folder === top ? root.repository !== undefined : existsSync(join(folder, ".git"));
+    if (!isRepository) continue;
+    if (await ignores(folder, inner)) return true;
+    inner = folder;
+  }
+  return false;
+}
+
+async function ignores(repository: string, path: string): Promise<boolean> {
+  // The leading "./" keeps a name that starts with a colon from being read as pathspec magic.
+  const stdin = `./${relative(repository, path).replaceAll(sep, "/")}\0`;
+  const { status } = await git(repository, ["check-ignore", "-z", "--stdin"], { stdin });
+  if (status > 1)
+    throw new Failure("refused", "git could not say whether it ignores this file, so the relay will not read it.");
+  return status === 0;
+}

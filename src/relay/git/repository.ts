@@ -1,0 +1,27 @@
+import { basename } from "node:path";
+import type { Repository } from "../../core/projects/project.ts";
+import { normaliseRemote } from "../../core/projects/remote.ts";
+import type { Root } from "../root.ts";
+import { gitValue } from "./run.ts";
+
+/** What names this checkout's project on every machine. */
+export async function describeRepository({ id, path, repository }: Root): Promise<Repository> {
+  const folder = { folderId: id, folderName: basename(repository ?? path) };
+  if (!repository) return folder;
+  const [remote, rootCommit] = await Promise.all([remoteOf(repository), rootCommitOf(repository)]);
+  return { ...folder, remote, rootCommit };
+}
+
+async function remoteOf(repository: string): Promise<string | undefined> {
+  const names = (await gitValue(repository, ["remote"]))?.split("\n") ?? [];
+  const name = names.includes("origin") ? "origin" : names[0];
+  const url = name && (await gitValue(repository, ["remote", "get-url", "--", name]));
+  return url ? normaliseRemote(url) : undefined;
+}
+
+async function rootCommitOf(repository: string): Promise<string | undefined> {
+  // A shallow clone's oldest commit is only where its history was cut.
+  if ((await gitValue(repository, ["rev-parse", "--is-shallow-repository"])) !== "false") return undefined;
+  // First parents only, so that merging in an unrelated history does not change the answer.
+  return gitValue(repository, ["rev-list", "--max-parents=0", "--first-parent", "HEAD", "--"]).catch(() => undefined);
+}

@@ -1,0 +1,93 @@
+import { spawn } from "node:child_process";
+import { Failure } from "../../core/failure.ts";
+
+const TIMEOUT_MS = 8_000;
+const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
+
+/** A repository's config can name programs for git to run. The read grant runs none of them. */
+const INERT: Record<string, string> = {
+  "core.hooksPath": "/dev/null",
+  "core.fsmonitor": "false",
+  "diff.external": "",
+  // A partial clone would otherwise fetch missing objects, through whatever transport its config names.
+  "protocol.allow": "never",
+};
+
+/** Set by a hook or an IDE that started us, these would point git at some other repository. */
+const REDIRECTS = /^GIT_(?:DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|OBJECT_DIRECTORY|PREFIX|\w+_PATHSPECS)$/;
+
+export interface GitResult {
+  status: number;
+  stdout: string;
+  stderr: string;
+}
+
+export function git(
+  cwd: string,
+  args: string[],
+  options: { stdin?: string; config?: Record<string, string> } = {},
+): Promise<GitResult> {
+  const child = spawn("git", args, {
+    cwd,
+    env: environment({ ...INERT, ...options.config }),
+    timeout: TIMEOUT_MS,
+    windowsHide: true,
+  });
+  const output = { stdout: "", stderr: "" };
+  for (const stream of ["stdout", "stderr"] as const) {
+    child[stream].setEncoding("utf8").on("data", (chunk: string) => {
+      output[stream] += chunk;
+      if (output[stream].length > MAX_OUTPUT_BYTES) child.kill();
+    });
+  }
+  // git may exit without reading its input, and its status says all there is to say.
+  child.stdin.on("error", () => {}).end(options.stdin);
+
+  return new Promise((resolve, reject) => {
+    child.on("error", () =>
+      reject(new Failure("unsupported", "git could not be started. The relay needs it on PATH to serve a repository.")),
+    );
+    child.on("close", (status) => {
+      if (status === null) reject(new Failure("timeout", `git ${args[0]} took too long.`));
+      else resolve({ status, ...output });
+    });
+  });
+}
+
+/** What git printed, or undefined when it had no answer. */
+export async function gitValue(cwd: string, args: string[]): Promise<string | undefined> {
+  const { status, stdout } = await git(cwd, args);
+  return (status === 0 && stdout.replace(/\r?\n$/, "")) || undefined;
+}
+
+/** Config that switches off every clean and smudge filter. A command that compares file contents needs it. */
+export async function withoutFilters(cwd: string): Promise<Record<string, string>> {
+  const keys = await gitValue(cwd, ["config", "-z", "--name-only", "--get-regexp", "^filter\\."]);
+  const drivers = (keys ?? "").split("\0").flatMap((key) => /^(filter\..*)\.[^.]+$/s.exec(key)?.[1] ?? []);
+  return Object.fromEntries(
+    drivers.flatMap((driver) => [
+      [`${driver}.clean`, ""],
+      [`${driver}.smudge`, ""],
+      [`${driver}.process`, ""],
+      [`${driver}.required`, "false"],
+    ]),
+  );
+}
+
+// Config goes by environment rather than `-c`, which would misread a filter with "=" in its name.
+function environment(config: Record<string, string>): NodeJS.ProcessEnv {
+  const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !REDIRECTS.test(name)));
+  let count = Number(env.GIT_CONFIG_COUNT) || 0;
+  for (const [key, value] of Object.entries(config)) {
+    env[`GIT_CONFIG_KEY_${count}`] = key;
+    env[`GIT_CONFIG_VALUE_${count++}`] = value;
+  }
+  return {
+    ...env,
+    GIT_CONFIG_COUNT: String(count),
+    GIT_OPTIONAL_LOCKS: "0",
+    GIT_NO_LAZY_FETCH: "1",
+    GIT_ALLOW_PROTOCOL: "",
+    GIT_TERMINAL_PROMPT: "0",
+  };
+}

@@ -1,0 +1,89 @@
+import { stat } from "node:fs/promises";
+import { withDeadline } from "../../core/deadline.ts";
+import { Failure } from "../../core/failure.ts";
+import type { OutputOf, Source } from "../../core/protocol/operations.ts";
+import { shorten } from "../../core/text/printable.ts";
+import { FileFinder } from "../files/file-finder.ts";
+import { locate } from "../files/read-grant.ts";
+import { readTextFile, type TextFile } from "../files/text-file.ts";
+import { treeState } from "../files/tree-state.ts";
+import type { Root } from "../root.ts";
+import type { Operation } from "./operation.ts";
+
+const MAX_FILES = 3;
+const MAX_WINDOWS = 4;
+const MAX_UNREAD = 3;
+const RADIUS = 20;
+const LINE_CHARS = 500;
+/** A huge repository may be slow to compare, and the source is worth sending without it. */
+const TREE_STATE_MS = 4_000;
+
+export const gatherEvidence: Operation<"gather_evidence"> = async (root, { locations, filePath, cwd }) => {
+  const state = withDeadline(treeState(root), TREE_STATE_MS, "").catch(() => undefined);
+  const { folder, cwdIgnored } = await workingFolder(root, cwd);
+  const { sources, unread } = await readSources(root, new FileFinder(root, folder), locations, filePath);
+  const files = [...new Set(sources.map(({ path }) => path))];
+  return {
+    output: { sources, unread, cwdIgnored, treeState: await state },
+    did: files.length > 0 ? `read ${files.join(", ")} for an error` : "read no file for an error",
+  };
+};
+
+async function workingFolder(root: Root, cwd: string | undefined): Promise<{ folder: string; cwdIgnored?: string }> {
+  if (cwd === undefined) return { folder: "" };
+  const place = await locate(root, cwd).catch(() => undefined);
+  if (place && (await stat(place.realPath)).isDirectory()) return { folder: place.path };
+  return { folder: "", cwdIgnored: "it is not a folder inside the project." };
+}
+
+async function readSources(
+  root: Root,
+  finder: FileFinder,
+  locations: { file: string; line: number }[],
+  filePath: string | undefined,
+): Promise<Pick<OutputOf<"gather_evidence">, "sources" | "unread">> {
+  const files = new Map<string, TextFile>();
+  const unread = new Map<string, string>();
+  const sources: Source[] = [];
+
+  const open = async (spelling: string): Promise<TextFile | undefined> => {
+    if (unread.has(spelling)) return undefined;
+    try {
+      const path = await finder.find(spelling);
+      if (!files.has(path) && files.size < MAX_FILES) files.set(path, await readTextFile(root, path));
+      return files.get(path);
+    } catch (error) {
+      if (!(error instanceof Failure)) throw error;
+      unread.set(spelling, error.message);
+      return undefined;
+    }
+  };
+
+  // Opened first, so that the file which the caller named is always among the few that are read.
+  const named = filePath === undefined ? undefined : await open(filePath);
+  for (const { file: spelling, line } of locations) {
+    if (sources.length === MAX_WINDOWS) break;
+    const file = await open(spelling);
+    if (!file || sources.some((source) => source.path === file.path && isNear(source, line))) continue;
+    // A parser reports an unexpected end of input on the line after the last.
+    if (line <= file.lines.length + 1) sources.push(windowOf(file, Math.max(Math.min(line, file.lines.length), 1)));
+    else
+      unread.set(
+        spelling,
+        `The error names line ${line}, but ${file.path} ends at line ${file.lines.length}. It may come from another version of the file.`,
+      );
+  }
+  if (named && !sources.some(({ path }) => path === named.path)) sources.push(windowOf(named));
+
+  return { sources, unread: [...unread].slice(0, MAX_UNREAD).map(([path, reason]) => ({ path, reason })) };
+}
+
+function isNear({ failingLine }: Source, line: number): boolean {
+  return failingLine !== undefined && Math.abs(failingLine - line) <= RADIUS / 4;
+}
+
+function windowOf({ path, lines }: TextFile, failingLine?: number): Source {
+  const startLine = Math.max((failingLine ?? 1) - RADIUS, 1);
+  const window = lines.slice(startLine - 1, (failingLine ?? 1) + RADIUS).map((line) => shorten(line, LINE_CHARS));
+  return { path, startLine, lines: window, totalLines: lines.length, failingLine };
+}

@@ -1,0 +1,8 @@
+import type { InputOf, OperationName, OutputOf } from "../../core/protocol/operations.ts";
+import type { Root } from "../root.ts";
+
+/** `did` is one line for the relay's owner, who sees every remote action. */
+export type Operation<Name extends OperationName> = (
+  root: Root,
+  input: InputOf<Name>,
+) => Promise<{ output: OutputOf<Name>; did: string }>;
