@@ -1,5 +1,4 @@
 import { Hono } from "hono";
-import { bodyLimit } from "hono/body-limit";
 import { Failure } from "../core/failure.ts";
 import { RELAY_PATH } from "../core/protocol/messages.ts";
 import { VERSION } from "../core/version.ts";
@@ -12,16 +11,6 @@ import { serveMcp } from "./mcp/server.ts";
 import { ENDPOINTS } from "./mcp/toolsets.ts";
 import { admin } from "./routes/admin.ts";
 import { connectRelay } from "./routes/relay.ts";
-
-const limitBody = bodyLimit({
-  maxSize: 4 * 1024 * 1024,
-  onError: () => {
-    throw new Failure(
-      "too_large",
-      "The request body is too large: the limit is 4 MB. Send the part that shows the error.",
-    );
-  },
-});
 
 export const app = new Hono<AppEnv>();
 
@@ -36,9 +25,9 @@ app.get("/version", (c) => c.json({ name: "dejabug", version: VERSION }));
 
 app.use(trustedHosts);
 
-for (const endpoint of ENDPOINTS) app.all(endpoint.path, authenticate, limitBody, serveMcp(endpoint));
+for (const endpoint of ENDPOINTS) app.all(endpoint.path, authenticate, serveMcp(endpoint));
 app.get(RELAY_PATH, authenticate, connectRelay);
-app.use("/admin/*", requireAdmin, limitBody);
+app.use("/admin/*", requireAdmin);
 app.route("/admin", admin);
 
 app.notFound((c) => errorResponse(new Failure("not_found", "Nothing is served here. MCP clients connect to /mcp."), c));

@@ -2,6 +2,7 @@ import type { Context } from "hono";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import type { FailureCode } from "../core/failure.ts";
 import { asFailure, bodyOf } from "./failures.ts";
+import { discardBody } from "./request-body.ts";
 
 const STATUS: Partial<Record<FailureCode, ContentfulStatusCode>> = {
   unauthorized: 401,
@@ -13,7 +14,8 @@ const STATUS: Partial<Record<FailureCode, ContentfulStatusCode>> = {
   timeout: 504,
 };
 
-export function errorResponse(error: unknown, c: Context): Response {
+export async function errorResponse(error: unknown, c: Context): Promise<Response> {
+  await discardBody(c.req.raw);
   const failure = asFailure(error, "http");
   if (failure.code === "unauthorized") c.header("WWW-Authenticate", 'Bearer realm="dejabug"');
   if (failure.retryable) c.header("Retry-After", "2");

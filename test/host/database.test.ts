@@ -9,8 +9,8 @@ import { openEmbedded } from "../../src/host/database/embedded.ts";
 import { migrateServer } from "../../src/host/database/migrate.ts";
 import { bridgeBindings } from "../../src/host/database/program.ts";
 import { openServer } from "../../src/host/database/server.ts";
+import { asSuperuser, SERVER_URL, scratchDatabase, switchable } from "../support/scratch-database.ts";
 import { NOTES, scratchFolder, writeMigrations } from "./package-root.ts";
-import { asSuperuser, SERVER_URL, scratchDatabase, switchable } from "./scratch-database.ts";
 
 const scratch = scratchFolder();
 const release = writeMigrations(join(scratch.path, "release"), [NOTES]);
@@ -174,53 +174,54 @@ test("PGlite is upgraded by a newer release, and then refuses the older one", as
   await expect(openEmbedded(folder, release)).rejects.toThrow("newer release");
 });
 
-describe.runIf(SERVER_URL)("a Postgres server", () => {
-  let bridged: Bridged;
-  let databaseUrl: string;
-  beforeAll(async () => {
-    const database = await scratchDatabase();
-    databaseUrl = database.url;
-    await migrateServer(databaseUrl, release);
-    bridged = await bridgeTo(openServer(databaseUrl));
-    return () => bridged.close().then(database.drop);
+if (SERVER_URL)
+  describe("a Postgres server", () => {
+    let bridged: Bridged;
+    let databaseUrl: string;
+    beforeAll(async () => {
+      const database = await scratchDatabase();
+      databaseUrl = database.url;
+      await migrateServer(databaseUrl, release);
+      bridged = await bridgeTo(openServer(databaseUrl));
+      return () => bridged.close().then(database.drop);
+    });
+
+    speaksNeonsProtocol(() => bridged);
+
+    test("is a 503 while it is down, and serves again once it is back", async () => {
+      const server = await switchable(databaseUrl);
+      const { sql, close } = await bridgeTo(openServer(server.url));
+      onTestFinished(() => close().then(server.stop));
+      await Promise.all([sql`select 1`, sql`select 2`]);
+
+      server.stop();
+      await expect(sql`select 1`).rejects.toThrow("503");
+      await server.start();
+      await vi.waitFor(() => sql`select 1`);
+    });
+
+    test("is a 503 when it ends a session in the middle of a batch", async () => {
+      await expect(bridged.sql`select pg_terminate_backend(pg_backend_pid())`).rejects.toThrow("503");
+      await bridged.sql`select 1`;
+    });
+
+    test("is migrated once by migrators that race, and then refuses an older release", async () => {
+      const database = await scratchDatabase();
+      onTestFinished(async () => void (await database.drop()));
+      await Promise.all(Array.from({ length: 6 }, () => migrateServer(database.url, nextRelease)));
+      expect(await asSuperuser("select * from drizzle.__drizzle_migrations", database.url)).toHaveLength(2);
+      await expect(migrateServer(database.url, release)).rejects.toThrow("newer release");
+    });
+
+    test("gives Postgres's reason when a migration fails", async () => {
+      const broken = writeMigrations(join(scratch.path, "broken"), [NOTES, "drop table absent"]);
+      await expect(migrateServer(databaseUrl, broken)).rejects.toThrow('table "absent" does not exist');
+    });
+
+    test("says that the login was refused, without the password", async () => {
+      const url = Object.assign(new URL(databaseUrl), { username: "nobody", password: "hunter2" });
+      const error = await migrateServer(url.href, release).catch((error) => error);
+      expect(error.message).toMatch(/refused the connection .*"nobody"/);
+      expect(error.message).not.toContain("hunter2");
+    });
   });
-
-  speaksNeonsProtocol(() => bridged);
-
-  test("is a 503 while it is down, and serves again once it is back", async () => {
-    const server = await switchable(databaseUrl);
-    const { sql, close } = await bridgeTo(openServer(server.url));
-    onTestFinished(() => close().then(server.stop));
-    await Promise.all([sql`select 1`, sql`select 2`]);
-
-    server.stop();
-    await expect(sql`select 1`).rejects.toThrow("503");
-    await server.start();
-    await vi.waitFor(() => sql`select 1`);
-  });
-
-  test("is a 503 when it ends a session in the middle of a batch", async () => {
-    await expect(bridged.sql`select pg_terminate_backend(pg_backend_pid())`).rejects.toThrow("503");
-    await bridged.sql`select 1`;
-  });
-
-  test("is migrated once by migrators that race, and then refuses an older release", async () => {
-    const database = await scratchDatabase();
-    onTestFinished(async () => void (await database.drop()));
-    await Promise.all(Array.from({ length: 6 }, () => migrateServer(database.url, nextRelease)));
-    expect(await asSuperuser("select * from drizzle.__drizzle_migrations", database.url)).toHaveLength(2);
-    await expect(migrateServer(database.url, release)).rejects.toThrow("newer release");
-  });
-
-  test("gives Postgres's reason when a migration fails", async () => {
-    const broken = writeMigrations(join(scratch.path, "broken"), [NOTES, "drop table absent"]);
-    await expect(migrateServer(databaseUrl, broken)).rejects.toThrow('table "absent" does not exist');
-  });
-
-  test("says that the login was refused, without the password", async () => {
-    const url = Object.assign(new URL(databaseUrl), { username: "nobody", password: "hunter2" });
-    const error = await migrateServer(url.href, release).catch((error) => error);
-    expect(error.message).toMatch(/refused the connection .*"nobody"/);
-    expect(error.message).not.toContain("hunter2");
-  });
-});

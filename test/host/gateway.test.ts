@@ -7,9 +7,9 @@ import { Failure } from "../../src/core/failure.ts";
 import { type GatewayOptions, type RunningGateway, startGateway } from "../../src/host/gateway.ts";
 import { readInstance } from "../../src/host/instance.ts";
 import { addressOf } from "../../src/host/port.ts";
+import { SERVER_URL, scratchDatabase, switchable } from "../support/scratch-database.ts";
 import { buildPackage, scratchFolder, write } from "./package-root.ts";
 import { commandLineOf, isRunning, runningWith } from "./processes.ts";
-import { SERVER_URL, scratchDatabase, switchable } from "./scratch-database.ts";
 
 const PATIENTLY = { timeout: 30_000 };
 
@@ -199,19 +199,20 @@ test("a record left by a killed gateway is stale, even when its pid is alive aga
   await expect(readInstance(join(scratch.path, "absent"))).rejects.toThrow("No gateway is running");
 });
 
-test.runIf(SERVER_URL)("with DATABASE_URL, the bridge restarts even while the server is down", async () => {
-  const database = await scratchDatabase();
-  const server = await switchable(database.url);
-  const folder = join(scratch.path, "on-server");
-  const gateway = await start({ dataDir: folder, databaseUrl: server.url });
-  onTestFinished(async () => void (await gateway.stop().then(server.stop).then(database.drop)));
+if (SERVER_URL)
+  test("with DATABASE_URL, the bridge restarts even while the server is down", async () => {
+    const database = await scratchDatabase();
+    const server = await switchable(database.url);
+    const folder = join(scratch.path, "on-server");
+    const gateway = await start({ dataDir: folder, databaseUrl: server.url });
+    onTestFinished(async () => void (await gateway.stop().then(server.stop).then(database.drop)));
 
-  server.stop();
-  await crash("database", folder);
-  await server.start();
-  expect(await call(gateway, "/sql", "select * from notes")).toEqual([]);
-  expect(existsSync(join(folder, "postgres"))).toBe(false);
-});
+    server.stop();
+    await crash("database", folder);
+    await server.start();
+    expect(await call(gateway, "/sql", "select * from notes")).toEqual([]);
+    expect(existsSync(join(folder, "postgres"))).toBe(false);
+  });
 
 function breakWorker() {
   const bundle = join(packageRoot, "dist/worker.js");

@@ -4,11 +4,18 @@ import { Tenant } from "../../../durable-objects/tenant.ts";
 import { shorten } from "../../core/text/printable.ts";
 import { VERSION } from "../../core/version.ts";
 import type { AppEnv } from "../env.ts";
+import { readJson } from "../request-body.ts";
 import { TOOLS } from "../tools/registry.ts";
 import { dispatch } from "./dispatch.ts";
 import { INSTRUCTIONS } from "./instructions.ts";
 import type { CallContext } from "./tool.ts";
 import type { Endpoint } from "./toolsets.ts";
+
+const PARSE_ERROR = {
+  jsonrpc: "2.0",
+  id: null,
+  error: { code: ProtocolErrorCode.ParseError, message: "Parse error: the request body is not valid JSON." },
+};
 
 /** Serves every protocol revision on one URL, statelessly: each request gets a server that knows its caller. */
 export function serveMcp(endpoint: Endpoint): Handler<AppEnv> {
@@ -33,10 +40,13 @@ export function serveMcp(endpoint: Endpoint): Handler<AppEnv> {
     return server;
   };
 
-  return (c) => {
+  return async (c) => {
+    const parsedBody = await readJson(c.req.raw);
+    if (parsedBody === undefined && c.req.method === "POST") return c.json(PARSE_ERROR, 400);
+
     const { principal } = c.var;
     const tenant = new Tenant(c.env, principal.workspace.id);
     const context: CallContext = { principal, tenant, receivedAt: Date.now(), signal: c.req.raw.signal };
-    return createMcpHandler(() => serverFor(context)).fetch(c.req.raw);
+    return createMcpHandler(() => serverFor(context)).fetch(c.req.raw, { parsedBody });
   };
 }

@@ -10,6 +10,7 @@ import { hashKey, mintKey } from "../auth/api-key.ts";
 import { principalOf } from "../auth/authenticate.ts";
 import type { AppEnv, Env } from "../env.ts";
 import { parseArguments } from "../parse-arguments.ts";
+import { readJson } from "../request-body.ts";
 
 const NewUser = z.strictObject({
   email: z
@@ -86,8 +87,7 @@ async function addUser(env: Env, { email, team, scopes }: z.infer<typeof NewUser
 }
 
 async function bodyOf<Schema extends z.ZodObject>(c: Context, schema: Schema): Promise<z.infer<Schema>> {
-  const body: unknown = await c.req.json().catch(() => {
-    throw new Failure("invalid_argument", "The request body is not valid JSON.");
-  });
+  const body = await readJson(c.req.raw);
+  if (body === undefined) throw new Failure("invalid_argument", "The request body is not valid JSON.");
   return parseArguments(schema, body);
 }

@@ -4,7 +4,7 @@ import { connect, createServer, type Socket } from "node:net";
 import pg from "pg";
 import { addressOf } from "../../src/host/port.ts";
 
-/** A superuser's URL on a real Postgres server. Without it, only PGlite is tested. */
+/** A superuser's URL on a real Postgres server, set by `npm run test:postgres`. `npm test` runs on PGlite. */
 export const SERVER_URL = process.env.TEST_DATABASE_URL;
 
 export async function asSuperuser(sql: string, url = SERVER_URL) {
@@ -14,7 +14,7 @@ export async function asSuperuser(sql: string, url = SERVER_URL) {
 }
 
 export async function scratchDatabase() {
-  const name = `dejabug_host_${randomUUID().slice(0, 8)}`;
+  const name = `dejabug_test_${randomUUID().slice(0, 8)}`;
   await asSuperuser(`create database ${name}`);
   const url = new URL(String(SERVER_URL));
   url.pathname = name;

@@ -1,0 +1,124 @@
+import { join } from "node:path";
+import { sql } from "drizzle-orm";
+import { getTableConfig, PgTable } from "drizzle-orm/pg-core";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { ensureMember } from "../../src/db/accounts.ts";
+import { insertKey } from "../../src/db/api-keys.ts";
+import { saveMemoryEvents, saveProjects } from "../../src/db/deliveries.ts";
+import * as schema from "../../src/db/schema.ts";
+import { asAccounts, asTenant } from "../../src/db/transaction.ts";
+import { startBridge } from "../../src/host/database/bridge.ts";
+import { openEmbedded } from "../../src/host/database/embedded.ts";
+import { migrateServer } from "../../src/host/database/migrate.ts";
+import { bridgeBindings } from "../../src/host/database/program.ts";
+import { openServer } from "../../src/host/database/server.ts";
+import { scratchFolder } from "../host/package-root.ts";
+import { REPOSITORY } from "../support/cli.ts";
+import { reported, sighted } from "../support/events.ts";
+import { SERVER_URL, scratchDatabase } from "../support/scratch-database.ts";
+
+const TABLES = Object.values(schema).flatMap((table) => (table instanceof PgTable ? [getTableConfig(table).name] : []));
+const ACCOUNT_TABLES = ["users", "workspaces", "memberships", "api_keys"];
+
+let settings: ReturnType<typeof bridgeBindings>;
+let ours: Awaited<ReturnType<typeof populate>>;
+let theirs: typeof ours;
+const cleanUps = [];
+
+async function openBackend() {
+  if (!SERVER_URL) {
+    const folder = scratchFolder();
+    cleanUps.push(folder.remove);
+    return openEmbedded(join(folder.path, "postgres"), REPOSITORY);
+  }
+  const database = await scratchDatabase();
+  cleanUps.push(database.drop);
+  await migrateServer(database.url, REPOSITORY);
+  return openServer(database.url);
+}
+
+/** A workspace with one row in every table, or two events. */
+async function populate(name: string) {
+  const { user, workspaceId } = await ensureMember(settings, `${name}@example.com`);
+  await insertKey(settings, { id: name, hash: name, workspaceId, userId: user.id, scopes: [] });
+  const project = { id: "prj", name, aliases: [] };
+  await saveProjects(settings, [{ seq: 2, event: { type: "project_saved", workspaceId, project, at: 0 } }]);
+  const events = [sighted({ workspaceId }), reported({}, { workspaceId })].map((event, seq) => ({ seq, event }));
+  await saveMemoryEvents(settings, events);
+  return { workspaceId, project, events };
+}
+
+const query = async (workspaceId: string, text: string) =>
+  (await asTenant(settings, workspaceId, (db) => [db.execute(sql.raw(text))]))[0].rows;
+
+beforeAll(async () => {
+  const backend = await openBackend();
+  const bridge = await startBridge(backend, "secret", 0);
+  cleanUps.push(
+    () => backend.close(),
+    () => bridge.close(),
+  );
+  settings = bridgeBindings(bridge.port, "secret");
+  [ours, theirs] = [await populate("ours"), await populate("theirs")];
+});
+afterAll(async () => {
+  for (const cleanUp of cleanUps.reverse()) await cleanUp();
+});
+
+test("every table forces row-level security, under roles that cannot bypass it", async () => {
+  const forced = await query(
+    "",
+    "select relname from pg_class where relnamespace = 'public'::regnamespace and relkind = 'r' and relrowsecurity and relforcerowsecurity",
+  );
+  expect(forced.map(({ relname }) => relname).sort()).toEqual(TABLES.toSorted());
+  expect(
+    await query(
+      "",
+      "select rolname from pg_roles where rolname like 'dejabug\\_%' and not (rolsuper or rolbypassrls or rolcanlogin) order by 1",
+    ),
+  ).toEqual([{ rolname: "dejabug_accounts" }, { rolname: "dejabug_tenant" }]);
+});
+
+test.each(TABLES)(
+  "a query on %s with no filter sees one workspace's rows, and with no workspace none",
+  async (table) => {
+    const rows = await query(ours.workspaceId, `select * from ${table}`);
+    expect(rows).toHaveLength(table === "memory_events" ? 2 : 1);
+    expect(JSON.stringify(rows)).not.toMatch(new RegExp(`theirs|${theirs.workspaceId}`));
+    expect(await query("", `select * from ${table}`)).toEqual([]);
+  },
+);
+
+test("a tenant can write into no other workspace, and cannot rewrite history or its own keys", async () => {
+  for (const statement of [
+    `insert into memory_events values ('${theirs.workspaceId}', 'prj', 9, '{}')`,
+    `update projects set workspace_id = '${theirs.workspaceId}', id = 'moved'`,
+    "delete from memory_events",
+    "update api_keys set revoked_at = null",
+  ]) {
+    await expect(query(ours.workspaceId, statement), statement).rejects.toThrow("42501");
+  }
+});
+
+test.each(TABLES.filter((table) => !ACCOUNT_TABLES.includes(table)))(
+  "the accounts role cannot read %s",
+  async (table) => {
+    await expect(asAccounts(settings, (db) => [db.execute(sql.raw(`select * from ${table}`))])).rejects.toThrow(
+      "42501",
+    );
+  },
+);
+
+test("delivering again adds nothing, and a late event does not undo a newer one", async () => {
+  const { workspaceId, project, events } = ours;
+  await saveMemoryEvents(settings, events);
+  await saveProjects(settings, [
+    { seq: 1, event: { type: "project_saved", workspaceId, project: { ...project, name: "old" }, at: 0 } },
+  ]);
+  const counts = ["memory_events", "debug_logs", "outcomes"].map(
+    (table) => `(select count(*)::int from ${table}) as ${table}`,
+  );
+  expect(await query(workspaceId, `select name, ${counts} from projects`)).toEqual([
+    { name: "ours", memory_events: 2, debug_logs: 1, outcomes: 1 },
+  ]);
+});

@@ -1,0 +1,57 @@
+import { once } from "node:events";
+import { connect } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
+import { expect, inject, test } from "vitest";
+import { fakeRelay } from "../support/fake-relay.ts";
+import { repository, trace } from "../support/projects.ts";
+import { afterDoubleSendWindow, CLIENTS, newUser, unique } from "../support/users.ts";
+
+test.each(CLIENTS)("200 identical calls at once from the %s make one log and one sighting", async (client) => {
+  const dev = await newUser({ client });
+  const relay = await dev.relay(repository());
+  const answers = await Promise.all(Array.from({ length: 200 }, () => dev.debug(trace())));
+
+  expect(new Set(answers.map(({ debug_log_id }) => debug_log_id)).size).toBe(1);
+  expect(answers.filter(({ cached }) => !cached)).toHaveLength(1);
+  expect((await dev.lookup(trace())).seen_count).toBe(1);
+  expect(relay.printed.stdout.match(/for an error/g)).toHaveLength(1);
+});
+
+test("a later repeat, a teammate's call and another project's call are each fresh", async () => {
+  const team = unique("team");
+  const [dev, teammate] = [await newUser({ team }), await newUser({ team })];
+  const first = await dev.debug(trace(), { project: "a" });
+  const others = [await teammate.debug(trace(), { project: "a" }), await dev.debug(trace(), { project: "b" })];
+  await afterDoubleSendWindow();
+  others.push(await dev.debug(trace(), { project: "a" }));
+
+  for (const other of others) expect([other.cached, other.debug_log_id === first.debug_log_id]).toEqual([false, false]);
+  expect((await dev.lookup(trace(), { project: "a" })).seen_count).toBe(3);
+});
+
+test("the work outlives a caller who hangs up, and its answer waits for the retry", async () => {
+  const dev = await newUser();
+  const relay = await fakeRelay(dev);
+  const { hostname, port } = new URL(inject("gateway").url);
+  const body = JSON.stringify({
+    jsonrpc: "2.0",
+    id: 1,
+    method: "tools/call",
+    params: { name: "debug_error", arguments: { errorText: trace() } },
+  });
+  const socket = connect(Number(port), hostname);
+  socket.write(
+    `POST /mcp HTTP/1.1\r\nHost: ${hostname}\r\nAuthorization: Bearer ${dev.key}\r\nContent-Type: application/json\r\n` +
+      `Accept: application/json, text/event-stream\r\nContent-Length: ${body.length}\r\n\r\n${body}`,
+  );
+
+  const ask = await relay.nextAsk();
+  await once(socket.resetAndDestroy(), "close");
+  await sleep(300);
+  relay.reply(ask, { sources: [], unread: [] });
+  await expect.poll(async () => (await dev.lookup(trace())).seen_count).toBe(1);
+
+  await afterDoubleSendWindow();
+  expect(await dev.debug(trace())).toMatchObject({ cached: true });
+  expect((await dev.lookup(trace())).seen_count).toBe(1);
+});

@@ -1,0 +1,106 @@
+import { readdirSync } from "node:fs";
+import { request } from "node:http";
+import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import { describe, expect, inject, test } from "vitest";
+import { version } from "../../package.json";
+import { TOOLS } from "../../src/gateway/tools/registry.ts";
+import { trace } from "../support/projects.ts";
+import { CLIENTS, newUser } from "../support/users.ts";
+
+const { url, dataDir } = inject("gateway");
+const LIST = JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/list" });
+
+// node:http, because fetch will not send a Host of our choosing.
+function post(headers: object, body: string = LIST, path = "/mcp") {
+  const defaults = { "Content-Type": "application/json", Accept: "application/json, text/event-stream" };
+  return new Promise((resolve, reject) => {
+    request(url + path, { method: "POST", headers: { ...defaults, ...headers }, agent: false }, async (response) =>
+      resolve({ status: response.statusCode, headers: response.headers, body: await text(response) }),
+    )
+      .on("error", reject)
+      .end(body);
+  });
+}
+
+test("/health and /version need no key", async () => {
+  expect((await fetch(`${url}/health`)).status).toBe(200);
+  expect(await (await fetch(`${url}/version`)).json()).toEqual({ name: "dejabug", version });
+});
+
+describe.each(CLIENTS)("the %s", (client) => {
+  test.each(["/mcp", "/mcp/core", "/mcp/journal", "/mcp/all"])("lists the tools on %s", async (path) => {
+    const dev = await newUser({ client, path });
+    expect((await dev.client.listTools()).tools).toEqual(TOOLS.map(({ listing }) => listing));
+    expect(dev.client.getInstructions()?.slice(0, 512)).toContain("report_outcome");
+  });
+
+  test("is told the tools when it calls one that does not exist", async () => {
+    await expect((await newUser({ client })).send("fix_it", {})).rejects.toThrow(/Unknown tool fix_it.*lookup_error/);
+  });
+});
+
+test.each(["2025-03-26", "2025-06-18", "2025-11-25"])(
+  "revision %s is served on the same URL",
+  async (protocolVersion) => {
+    const params = { protocolVersion, capabilities: {}, clientInfo: { name: "test", version: "1" } };
+    const { body } = await post(
+      (await newUser()).headers,
+      JSON.stringify({ jsonrpc: "2.0", id: 1, method: "initialize", params }),
+    );
+    expect(body).toContain(`"protocolVersion":"${protocolVersion}"`);
+  },
+);
+
+test("a missing, altered or made-up key gets 401, and creates no object", async () => {
+  const { key } = await newUser();
+  const madeUp = Array.from({ length: 50 }, (_, n) => `djb_${String(n).padStart(20, "0")}${key.slice(24)}`);
+  const gates = () =>
+    readdirSync(join(dataDir, "objects/dejabug-WorkspaceGate")).filter((name) => name.endsWith(".sqlite")).length;
+  const before = gates();
+
+  for (const attempt of [undefined, "nonsense", key.slice(0, -1), `${key}0`, ...madeUp]) {
+    const answer = await post(attempt ? { Authorization: `Bearer ${attempt}` } : {});
+    expect([answer.status, answer.headers["www-authenticate"]]).toEqual([401, 'Bearer realm="dejabug"']);
+  }
+  // Other suites add a few workspaces meanwhile.
+  expect(gates() - before).toBeLessThan(madeUp.length);
+});
+
+test.each([
+  [{ Host: "evil.example" }, 403],
+  [{ Host: "localhost.evil.example" }, 403],
+  [{ Origin: "https://evil.example" }, 403],
+  [{ Origin: "null" }, 403],
+  [{ Origin: "http://app.example.org" }, 403],
+  [{ Host: "bugs.example.com" }, 200],
+  [{ Origin: "http://localhost:6274" }, 200],
+  [{ Origin: "https://app.example.org" }, 200],
+])("%o gets %i", async (headers, status) => {
+  expect((await post({ ...(await newUser()).headers, ...headers })).status).toBe(status);
+});
+
+test("a user's key is no admin token", async () => {
+  expect((await post((await newUser()).headers, '{"email":"x@example.com"}', "/admin/users")).status).toBe(401);
+});
+
+test("malformed JSON is named as such", async () => {
+  expect(await post((await newUser()).headers, '{"jsonrpc":')).toMatchObject({
+    status: 400,
+    body: expect.stringMatching(/-32700.*not valid JSON/),
+  });
+});
+
+test.each([{}, { "Transfer-Encoding": "chunked" }])(
+  "a body over 4 MB is refused with the limit, given %o",
+  async (headers) => {
+    const answer = await post({ ...(await newUser()).headers, ...headers }, " ".repeat(4 * 1024 * 1024 + 1));
+    expect(answer).toMatchObject({ status: 413, body: expect.stringContaining("4 MB") });
+  },
+);
+
+test("a client that is still sending a huge body gets the refusal, not a broken pipe", async () => {
+  const dev = await newUser();
+  for (let tries = 0; tries < 5; tries++) await expect(dev.lookup("x".repeat(12_000_000))).rejects.toThrow(/4 MB/);
+  expect((await dev.lookup(trace())).state).toBe("unseen");
+});

@@ -1,0 +1,25 @@
+import { expect, test } from "vitest";
+import { toolReference } from "../../scripts/tool-reference.ts";
+import { ENDPOINTS } from "../../src/gateway/mcp/toolsets.ts";
+import { TOOLS } from "../../src/gateway/tools/registry.ts";
+
+test.each([
+  ["/mcp/core", 2_200],
+  ["/mcp", 6_500],
+  ["/mcp/all", 11_000],
+])("the list on %s costs at most %i tokens", (path, tokens) => {
+  const listings = ENDPOINTS.find((endpoint) => endpoint.path === path)?.tools.map(({ listing }) => listing);
+  expect(JSON.stringify(listings).length / 4).toBeLessThanOrEqual(tokens);
+});
+
+test.each(TOOLS)("$name has a schema that every client can read", ({ listing: { inputSchema } }) => {
+  expect(JSON.stringify(inputSchema)).not.toMatch(/"\$ref"|"anyOf"|"oneOf"|"type":\[/);
+  for (const [name, property] of Object.entries(inputSchema.properties)) {
+    expect(property.description, name).toBeTruthy();
+    if (property.type === "array") expect(property.items, name).toBeDefined();
+  }
+});
+
+test("docs/tools.md is what the registry says (`npm run docs` rewrites it)", async () => {
+  await expect(toolReference(TOOLS, ENDPOINTS)).toMatchFileSnapshot("../../docs/tools.md");
+});
