@@ -95,7 +95,7 @@ export class WorkspaceGate extends DurableObject<ObjectEnv> {
       this.#projects.put(project);
       this.#outbox.append({ type: "project_saved", workspaceId, project, at: Date.now() });
     });
-    this.ctx.waitUntil(this.#outbox.flush());
+    this.ctx.waitUntil(this.#outbox.send());
     return refOf(project);
   }
 }

@@ -115,7 +115,7 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
       text,
       reproCommand,
       expected,
-      witness: evidence.witness,
+      witness: { checkout: request.checkoutId, tree: evidence.treeState },
       filesRead: findings.local_files_read,
       engine: findings.engine,
       offered: findings.fixes.map(({ text, kind }) => ({ text, kind })),
@@ -128,7 +128,7 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
       this.#outbox.append(event);
       return this.#store.apply(event);
     });
-    this.ctx.waitUntil(this.#outbox.flush());
+    this.ctx.waitUntil(this.#outbox.send());
     return record;
   }
 }

@@ -47,16 +47,18 @@ export class Outbox<Event extends { workspaceId: string }> {
     this.#save = save;
   }
 
-  /** Call inside the transaction that changes the state, then `flush`. */
+  /** Call inside the transaction that changes the state, then `send`. */
   append(event: Event): void {
     this.#sql.exec("INSERT INTO outbox (queued_at, event) VALUES (?, ?)", Date.now(), JSON.stringify(event));
   }
 
+  send(): Promise<void> {
+    this.#alarm.wakeBy(Date.now() + SAFETY_WAKE_MS);
+    return this.flush();
+  }
+
   /** Delivers what is waiting. When Postgres cannot take it, arranges a retry instead of throwing. */
   flush(): Promise<void> {
-    const waiting = this.#sql.exec("SELECT 1 FROM outbox WHERE parked IS NULL LIMIT 1").toArray();
-    if (waiting.length === 0) return Promise.resolve();
-    this.#alarm.wakeBy(Date.now() + SAFETY_WAKE_MS);
     this.#flushing ??= this.#drain().finally(() => {
       this.#flushing = undefined;
     });
@@ -66,7 +68,7 @@ export class Outbox<Event extends { workspaceId: string }> {
   async backlog(retryParked: boolean): Promise<Backlog> {
     if (retryParked) {
       this.#sql.exec("UPDATE outbox SET parked = NULL WHERE parked IS NOT NULL");
-      await this.flush();
+      await this.send();
     }
     return Backlog.parse(
       this.#sql.exec("SELECT count(*) - count(parked) AS waiting, count(parked) AS parked FROM outbox").one(),

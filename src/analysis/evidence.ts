@@ -10,12 +10,12 @@ export interface Evidence {
   sources: Source[];
   filesRead: string[];
   unread: Gathered["unread"];
-  witness: string | undefined;
+  treeState: string | undefined;
   notes: string[];
 }
 
 const LOCATIONS_ASKED = 20;
-const NOTHING: Evidence = { sources: [], filesRead: [], unread: [], witness: undefined, notes: [] };
+const NOTHING: Evidence = { sources: [], filesRead: [], unread: [], treeState: undefined, notes: [] };
 
 /** A relay that is missing or fails makes the evidence thinner. It never fails the call. */
 export async function gatherEvidence(request: DebugRequest, askRelay: AskRelay): Promise<Evidence> {
@@ -46,7 +46,7 @@ async function fromRelay(
       sources,
       filesRead: [...new Set(sources.map(({ path }) => path))],
       unread,
-      witness: treeState && `${checkoutId}@${treeState}`,
+      treeState,
       notes: cwdIgnored ? [`cwd ignored: ${cwdIgnored}`] : [],
     };
   } catch (error) {

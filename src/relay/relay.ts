@@ -38,10 +38,8 @@ export async function runRelay({ root, account, signal, report, onReady }: Relay
     },
   };
 
+  let hello = await helloFrom(root);
   while (!signal.aborted) {
-    // Described anew each time, so that a remote added since is noticed.
-    const hello = await helloFrom(root);
-    if (signal.aborted) return;
     const ended = await connect(account, hello, listener, signal);
     if (signal.aborted) return;
     if (!ended.retryable && ended.code !== "internal") throw ended;
@@ -51,6 +49,8 @@ export async function runRelay({ root, account, signal, report, onReady }: Relay
     if (Date.now() - welcomedAt > HEALTHY_MS) failures = 0;
     welcomedAt = Number.POSITIVE_INFINITY;
     await sleep(backoffMs(failures++), undefined, { signal }).catch(() => {});
+    // Described anew, so that a remote added since is noticed. If git is slow just now, the last word stands.
+    hello = await helloFrom(root).catch(() => hello);
   }
 }
 

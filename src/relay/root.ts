@@ -4,6 +4,7 @@ import { homedir, hostname, userInfo } from "node:os";
 import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { digest } from "../core/digest.ts";
 import { Failure } from "../core/failure.ts";
+import { isSecretFolder } from "./files/secret-files.ts";
 import { git } from "./git/run.ts";
 
 /** The folder that a relay serves. Nothing outside it is ever read. */
@@ -30,6 +31,9 @@ export async function openRoot(named: string | undefined): Promise<Root> {
       `${start} is your home folder or above it, and is never served. Name a project with --root.`,
     );
   }
+
+  if (start.split(sep).some(isSecretFolder))
+    throw new Failure("refused", `${start} is a kind of folder that holds secrets, and is never served.`);
 
   const repository = await repositoryOf(start);
   const path = named === undefined ? (repository ?? start) : start;

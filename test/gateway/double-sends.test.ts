@@ -29,7 +29,21 @@ test("a later repeat, a teammate's call and another project's call are each fres
   expect((await dev.lookup(trace(), { project: "a" })).seen_count).toBe(3);
 });
 
-test("the work outlives a caller who hangs up, and its answer waits for the retry", async () => {
+test.each(CLIENTS)("the answer also waits when the %s gives up and closes politely", async (client) => {
+  const dev = await newUser({ client });
+  const relay = await fakeRelay(dev);
+  const abandoned = dev.debug(trace()).catch(() => "abandoned");
+  const ask = await relay.nextAsk();
+  await dev.client.close();
+  expect(await abandoned).toBe("abandoned");
+  await sleep(1_000);
+  relay.reply(ask, { sources: [], unread: [] });
+
+  await afterDoubleSendWindow();
+  expect(await (await newUser({ email: dev.email })).debug(trace())).toMatchObject({ cached: true });
+});
+
+test("the work outlives a caller whose connection is reset, and its answer waits for the retry", async () => {
   const dev = await newUser();
   const relay = await fakeRelay(dev);
   const { hostname, port } = new URL(inject("gateway").url);

@@ -87,6 +87,18 @@ test("with Postgres stopped the loop goes on, even across a crash of workerd, an
   }
 });
 
+test("a key can be stopped while Postgres is down", async () => {
+  const dev = await newUser({ gateway });
+  const relay = await dev.relay(repository());
+  const startDatabase = await gateway.stopDatabase();
+  const revocation = runCli(["admin", "revoke-key", dev.key, "--data", gateway.dataDir]);
+  expect((await relay.ended).stderr).toContain("revoked");
+  await startDatabase();
+  expect((await revocation).stderr).toContain("is stopped, but Postgres could not record that");
+  await expect.poll(() => dev.lookup(trace()).catch(String)).toMatch(/revoked|401/);
+  await caughtUp();
+});
+
 test("Postgres gets one log for 200 sends, text with NUL and broken Unicode, and no secret or source", async () => {
   const dev = await newUser({ gateway });
   await Promise.all(Array.from({ length: 200 }, () => dev.debug(trace())));

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, readFileSync, symlinkSync, utimesSync } from "node:fs";
+import { appendFileSync, chmodSync, existsSync, readFileSync, symlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { runCli } from "../support/cli.ts";
@@ -20,6 +20,12 @@ const SECRET_FILES = [
   "config/credentials.json",
   "config/secrets.yml",
   "terraform.tfstate",
+  "db:prod.env",
+  "credentials.json.bak",
+  "server.key~",
+  "app.env.local",
+  "secrets/db_password.txt",
+  ".env.d/prod",
 ];
 
 test("the relay itself refuses what lies outside its grant, by either operation", async () => {
@@ -31,6 +37,8 @@ test("the relay itself refuses what lies outside its grant, by either operation"
   };
   const root = repository({ parent, files });
   write(root, { "debug.log": MARK, "build/out.js": MARK, ":(top)odd.log": MARK, "image.png": `\x89PNG\0\0${MARK}` });
+  write(root, { "app/i/a.log": "tracked", "app/[id]/a.log": MARK });
+  git(root, "add", "--force", "app/i/a.log");
   repository({ parent: join(root, "build"), name: "nested", files: { "inner.txt": MARK } });
   symlinkSync(join(parent, "outside.txt"), join(root, "link-out.txt"));
   symlinkSync(parent, join(root, "folder-out"));
@@ -39,6 +47,7 @@ test("the relay itself refuses what lies outside its grant, by either operation"
   execFileSync("mkfifo", [join(root, "pipe")]);
   const { read, ask } = await relayUnderTest(root);
 
+  expect((await read("app/i/a.log")).ok).toBe(true);
   const reasons = {
     "outside the project": [
       "../outside.txt",
@@ -48,9 +57,16 @@ test("the relay itself refuses what lies outside its grant, by either operation"
       "../missing.txt",
     ],
     "is outside": [`${root}-secrets/notes.txt`, "../shop-secrets/notes.txt"],
-    "link that leads outside": ["link-out.txt", "folder-out/outside.txt"],
+    "link that leads outside": ["link-out.txt", "folder-out/outside.txt", "folder-out/missing.txt"],
     "holds secrets": [...SECRET_FILES, "innocent.txt", ".git/config", "src/../.env", ".env.missing"],
-    "ignored by git": ["debug.log", "build/out.js", "log.txt", ":(top)odd.log", "build/nested/inner.txt"],
+    "ignored by git": [
+      "debug.log",
+      "build/out.js",
+      "log.txt",
+      ":(top)odd.log",
+      "build/nested/inner.txt",
+      "app/[id]/a.log",
+    ],
     "not a regular file": ["pipe"],
     "not a text file": ["image.png"],
   };
@@ -79,7 +95,15 @@ test("it serves ordinary files, however they are named, linked or saved", async 
     "utf16be.txt": Buffer.from(utf16).swap16(),
     "latin1.txt": Buffer.from("café\nsecond\n", "latin1"),
   };
-  const named = ["..dots.txt", "-rf", "módulos de envío/[id].ts", "src/credentials.ts", "src/secrets.py", "src/env.ts"];
+  const named = [
+    "..dots.txt",
+    "-rf",
+    "módulos de envío/[id].ts",
+    "src/credentials.ts",
+    "src/secrets.py",
+    "src/env.ts",
+    "src/secrets/vault.ts",
+  ];
   const root = repository({
     files: { ...saved, ...Object.fromEntries(named.map((path) => [path, saved["plain.txt"]])) },
   });
@@ -140,6 +164,24 @@ test("a repository's own config makes git run nothing, and the index is left alo
   expect(evidence.value).toMatchObject({ treeState: expect.any(String), sources: [{ path: "main.mjs" }] });
   expect(existsSync(ran)).toBe(false);
   expect(readFileSync(join(root, ".git/index"))).toEqual(index);
+});
+
+test("a filter that cannot be switched off is not run either", async () => {
+  const root = repository({ files: { ...SHOP, ".gitattributes": Buffer.from("*.mjs filter=x\xff\n", "latin1") } });
+  const ran = join(scratch(), "ran");
+  appendFileSync(join(root, ".git/config"), Buffer.from(`[filter "x\xff"]\nclean = touch ${ran}\n`, "latin1"));
+  utimesSync(join(root, "main.mjs"), new Date(), new Date(Date.now() + 5_000));
+  const { ask } = await relayUnderTest(root);
+  expect([(await ask("gather_evidence", { locations: [] })).ok, existsSync(ran)]).toEqual([true, false]);
+});
+
+test("a git too old to be kept inert, and a folder of secrets as the root, are refused", async () => {
+  const bin = write(scratch(), { git: "#!/bin/sh\necho git version 2.30.2\n", ".kube/config": MARK });
+  chmodSync(join(bin, "git"), 0o755);
+  expect((await runCli(["relay", "--root", repository()], { env: { PATH: bin } })).stderr).toContain(
+    "git 2.31 or later",
+  );
+  expect((await runCli(["relay", "--root", join(bin, ".kube")])).stderr).toContain("holds secrets");
 });
 
 test.each([true, false])("the tree's state follows its files (in git: %s)", async (inGit) => {

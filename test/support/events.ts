@@ -10,6 +10,7 @@ export function sighted(fields = {}) {
     type: "sighted",
     headline: "Error",
     text: "Error",
+    witness: {},
     filesRead: [],
     engine: "evidence",
     offered: [],

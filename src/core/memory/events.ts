@@ -12,6 +12,10 @@ export const FIX_KINDS = ["code", "action"] as const;
 export const FixText = z.object({ text: z.string(), kind: z.enum(FIX_KINDS) });
 export type FixText = z.infer<typeof FixText>;
 
+/** Which checkout saw an error, and in which state of its files, as far as either is known. */
+export const Witness = z.object({ checkout: z.string().optional(), tree: z.string().optional() });
+export type Witness = z.infer<typeof Witness>;
+
 const envelope = {
   workspaceId: z.string(),
   projectId: z.string(),
@@ -30,8 +34,7 @@ export const Sighted = z.object({
   text: z.string(),
   reproCommand: z.string().optional(),
   expected: z.string().optional(),
-  /** Which checkout saw it, in which state of its files. Known only through a relay. */
-  witness: z.string().optional(),
+  witness: Witness,
   filesRead: z.array(z.string()),
   engine: z.enum(ENGINES),
   /** The fixes that the answer offered, by rank. */

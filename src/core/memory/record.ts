@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { Person } from "../principal.ts";
-import { FixText, type MemoryEvent, type Reported, type Sighted } from "./events.ts";
+import { FixText, type MemoryEvent, type Reported, type Sighted, Witness } from "./events.ts";
 
 export const MEMORY_STATES = ["unseen", "seen", "confirmed", "unproven", "anti_pattern"] as const;
 export type MemoryState = (typeof MEMORY_STATES)[number];
@@ -16,8 +16,8 @@ const StoredFix = FixText.extend({
   at: z.number(),
   /** The users who reported this fix or were handed it. Only they can be presumed to have it. */
   holders: z.array(z.string()),
-  /** One entry for each time the error came back: its witness, or else its log. */
-  returns: z.array(z.string()),
+  /** One entry for each time the error came back. */
+  returns: z.array(Witness),
 });
 type StoredFix = z.infer<typeof StoredFix>;
 
@@ -62,9 +62,14 @@ function afterSighting(fix: StoredFix, sighting: Sighted): StoredFix {
   // The answer to this sighting hands the fix over, so only this person's next one can count against it.
   if (!fix.holders.includes(sighting.by.id)) return { ...fix, holders: [...fix.holders, sighting.by.id] };
 
-  const witness = sighting.witness ?? sighting.logId;
-  const isReturn = fix.kind === "code" && fix.evidence === "reported" && !fix.returns.includes(witness);
+  const { witness } = sighting;
+  const isCounted = fix.returns.some((earlier) => mayBeSameTree(earlier, witness));
+  const isReturn = fix.kind === "code" && fix.evidence === "reported" && !isCounted;
   return isReturn && fix.returns.length < RETURNS_TO_CONDEMN ? { ...fix, returns: [...fix.returns, witness] } : fix;
+}
+
+function mayBeSameTree(a: Witness, b: Witness): boolean {
+  return a.checkout !== undefined && a.checkout === b.checkout && (!a.tree || !b.tree || a.tree === b.tree);
 }
 
 function applyReport(record: ErrorRecord, { lesson: { held, failed }, by, at }: Reported): ErrorRecord {

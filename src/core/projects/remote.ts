@@ -1,6 +1,7 @@
 const URL_FORM = /^(?:https?|git|ssh|git\+ssh|ssh\+git):\/\/(?:[^/]*@)?(\[[^\]/]+\]|[^/:@]+)(?::\d*)?\/([^?#]+)/i;
 // git's own rule: a colon before any slash. One letter before it is a Windows drive.
 const SCP_FORM = /^(?:[^/]*@)?([^/\\:@\s]{2,}):(?!\/\/)(.+)$/;
+const REMOTE_HELPER = /^[\w+.-]+::/;
 
 /** Hosts whose ssh and https addresses for one repository differ by more than the scheme. */
 const RESPELLINGS: readonly (readonly [RegExp, string])[] = [
@@ -16,9 +17,10 @@ const RESPELLINGS: readonly (readonly [RegExp, string])[] = [
  * A remote that is a local path names nothing beyond its machine, and gives undefined.
  */
 export function normaliseRemote(url: string): string | undefined {
-  const [, host, path] = URL_FORM.exec(url.trim()) ?? SCP_FORM.exec(url.trim()) ?? [];
+  const address = url.trim().replace(REMOTE_HELPER, "");
+  const [, host, path] = URL_FORM.exec(address) ?? SCP_FORM.exec(address) ?? [];
   const segments = path?.split("/").filter(Boolean) ?? [];
-  if (!host || segments.length === 0) return undefined;
+  if (!host || segments.length === 0 || /:.*@/.test(path ?? "")) return undefined;
   const plain = [host, ...segments]
     .join("/")
     .toLowerCase()

@@ -11,6 +11,8 @@ import { INSTRUCTIONS } from "./instructions.ts";
 import type { CallContext } from "./tool.ts";
 import type { Endpoint } from "./toolsets.ts";
 
+const KEEP_ALIVE_MS = 100;
+
 const PARSE_ERROR = {
   jsonrpc: "2.0",
   id: null,
@@ -47,6 +49,11 @@ export function serveMcp(endpoint: Endpoint): Handler<AppEnv> {
     const { principal } = c.var;
     const tenant = new Tenant(c.env, principal.workspace.id);
     const context: CallContext = { principal, tenant, receivedAt: Date.now(), signal: c.req.raw.signal };
-    return createMcpHandler(() => serverFor(context)).fetch(c.req.raw, { parsedBody });
+    // workerd notices a closed connection only when it writes, so a call that records something gets a stream.
+    const records = TOOLS.some(
+      ({ name, annotations }) => name === c.req.header("Mcp-Name") && !annotations.readOnlyHint,
+    );
+    const options = { responseMode: records ? "sse" : "auto", keepAliveMs: KEEP_ALIVE_MS } as const;
+    return createMcpHandler(() => serverFor(context), options).fetch(c.req.raw, { parsedBody });
   };
 }

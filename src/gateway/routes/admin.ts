@@ -5,7 +5,7 @@ import { Failure } from "../../core/failure.ts";
 import { newId } from "../../core/ids.ts";
 import { SCOPES } from "../../core/principal.ts";
 import { ensureMember, hasUsers, listMemberships, listWorkspaceIds } from "../../db/accounts.ts";
-import { findKey, insertKey, listKeys, markRevoked } from "../../db/api-keys.ts";
+import { findKey, insertKey, listKeys, markRevoked, type StoredKey } from "../../db/api-keys.ts";
 import { hashKey, mintKey } from "../auth/api-key.ts";
 import { principalOf } from "../auth/authenticate.ts";
 import type { AppEnv, Env } from "../env.ts";
@@ -52,15 +52,18 @@ admin.post("/owner", async (c) => {
 
 admin.post("/revoke-key", async (c) => {
   const { key } = await bodyOf(c, Revocation);
-  const stored = await findKey(c.env, key.startsWith("key_") ? key : hashKey(key));
-  if (!stored) throw new Failure("not_found", "There is no such key. `dejabug admin keys` lists them.");
-
-  // The gate first: should a later step fail, the key is already dead, and running this again finishes the job.
-  const tenant = new Tenant(c.env, stored.workspaceId);
-  await tenant.gate((gate) => gate.revoke(stored.id));
-  await tenant.hub(stored.userId, (hub) => hub.disconnect(stored.id));
-  await markRevoked(c.env, stored.id);
-  return c.json({ revoked: stored.id });
+  const { id, workspaceId, userId } = await keyToRevoke(c.env, key);
+  const tenant = new Tenant(c.env, workspaceId);
+  await tenant.gate((gate) => gate.revoke(id));
+  await tenant.hub(userId, (hub) => hub.disconnect(id));
+  await markRevoked(c.env, id).catch((cause: unknown) => {
+    throw new Failure(
+      "unavailable",
+      `${id} is stopped, but Postgres could not record that. Run this again when it is back.`,
+      { cause },
+    );
+  });
+  return c.json({ revoked: id });
 });
 
 admin.post("/outbox", async (c) => {
@@ -75,6 +78,15 @@ admin.post("/outbox", async (c) => {
   }
   return c.json({ backlogs: backlogs.filter(({ waiting, parked }) => waiting + parked > 0) });
 });
+
+/** A key that works while Postgres is down must be revocable then too, so the gate is asked first. */
+async function keyToRevoke(env: Env, keyOrId: string): Promise<Pick<StoredKey, "id" | "workspaceId" | "userId">> {
+  const live = await principalOf(env, keyOrId);
+  if (live) return { id: live.credentialId, workspaceId: live.workspace.id, userId: live.user.id };
+  const stored = await findKey(env, keyOrId.startsWith("key_") ? keyOrId : hashKey(keyOrId));
+  if (!stored) throw new Failure("not_found", "There is no such key. `dejabug admin keys` lists them.");
+  return stored;
+}
 
 async function addUser(env: Env, { email, team, scopes }: z.infer<typeof NewUser>): Promise<Record<string, string>> {
   const { user, workspaceId } = await ensureMember(env, email, team);

@@ -1,6 +1,6 @@
 import { constants, type Stats } from "node:fs";
 import { lstat, open, realpath } from "node:fs/promises";
-import { resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import { configPath } from "../../client/config.ts";
 import { codeOf, Failure } from "../../core/failure.ts";
 import { isIgnored } from "../git/ignored.ts";
@@ -24,14 +24,22 @@ export async function locate(root: Root, asked: string): Promise<Place> {
   if (written === undefined) throw refuse(asked, "is outside the project's folder");
   if (isSecretPath(written)) throw refuseSecret(asked);
 
-  const realPath = await realpath(resolve(root.path, written)).catch((error: unknown) => {
-    throw inaccessible(asked, error);
-  });
+  const { realPath, error } = await realPathOf(resolve(root.path, written));
   const path = within(root.path, realPath);
   if (path === undefined) throw refuse(asked, "is a link that leads outside the project's folder");
   if (isSecretPath(path) || realPath === (await realpath(configPath()).catch(() => undefined)))
     throw refuseSecret(asked);
+  if (error) throw inaccessible(asked, error);
   return { path, realPath };
+}
+
+/** For a path that does not resolve, the nearest folder that does: missing or not, outside must look the same. */
+async function realPathOf(path: string): Promise<{ realPath: string; error?: unknown }> {
+  try {
+    return { realPath: await realpath(path) };
+  } catch (error) {
+    return { realPath: dirname(path) === path ? path : (await realPathOf(dirname(path))).realPath, error };
+  }
 }
 
 /** The read grant. Every byte that the relay takes from a project's file comes through here. */

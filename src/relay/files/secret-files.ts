@@ -1,25 +1,47 @@
 // Matched without case, because macOS and Windows open `.ENV` as `.env`.
 
-const SECRET_FOLDERS = /^\.(?:git|hg|svn|ssh|gnupg|aws|azure|kube|gcloud|dejabug|terraform|env|envs|secrets)$/i;
+/** Everything in these is secret. */
+const SECRET_FOLDER = /^\.(?:git|hg|svn|ssh|gnupg|aws|azure|kube|gcloud|dejabug|terraform|secrets|envs?(?:[._-].*)?)$/i;
+
+/** These hold secrets in one project and the code that handles them in another, so only their data is secret. */
+const DOUBTFUL_FOLDER = /^(?:secrets?|credentials?)$/i;
+const DATA = "json|ya?ml|toml|ini|xml|txt|csv|cfg|conf|properties|enc";
+const DATA_FILE = new RegExp(String.raw`^\.?[^.]*$|\.(?:${DATA})$`, "i");
 
 const SECRET_FILES: readonly RegExp[] = [
   /^\.env|\.env$|^\.dev\.vars|^\.flaskenv$/i,
-  /\.(?:pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|gpg|asc|ovpn|keytab|tfvars|tfvars\.json|tfstate)(?:\.(?:bak|backup|old|orig))?$/i,
+  /\.(?:pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|gpg|asc|ovpn|keytab|tfvars|tfvars\.json|tfstate)$/i,
   /^id_(?:rsa|dsa|ecdsa|ed25519)/i,
-  /^[._](?:npmrc|yarnrc\.yml|pypirc|netrc|pgpass|my\.cnf|htpasswd|git-credentials|dockercfg|s3cfg|boto|vault-token|\w*_history)$/i,
+  /^[._](?:npmrc|yarnrc\.yml|pypirc|netrc|pgpass|my\.cnf|htpasswd|git-credentials|dockercfg|s3cfg|boto|vault-token)$/i,
+  /^\.\w*_history$/i,
   // Data files only: `credentials.ts` and `secrets.py` are source code.
-  /(?:^|[._-])(?:credentials?|secrets?)(?:\.(?:\w+\.)?(?:json|ya?ml|toml|ini|xml|txt|csv|cfg|conf|properties|enc))?$/i,
+  new RegExp(String.raw`(?:^|[._-])(?:credentials?|secrets?)(?:\.(?:\w+\.)?(?:${DATA}))?$`, "i"),
   /^(?:client_secret|service[-_]?account).*\.json$|adminsdk.*\.json$|^kubeconfig|^auth\.json$/i,
 ];
 
+/** A copy of a secret is a secret: what editors, backups and environments add to a name. */
+const COPY_SUFFIX =
+  /(?:~|\.(?:bak|backup|old|orig|save|swp|tmp|copy|local|dev|development|staging|prod|production|\d+)){1,4}$/i;
+
 /** Whether a root-relative path is one that the relay never opens, whatever git says of it. */
 export function isSecretPath(path: string): boolean {
-  // Windows drops trailing dots and spaces, and reads `name:stream` as the file `name`.
-  const names = path.split("/").map((name) => name.replace(/:.*/s, "").replace(/(?<![. ])[. ]+$/, ""));
+  const names = path.split("/");
+  return [names, names.map(asWindowsOpensIt)].some(isSecret) || /(?:^|\/)\.docker\/config\.json$/i.test(path);
+}
+
+export function isSecretFolder(name: string): boolean {
+  return SECRET_FOLDER.test(name);
+}
+
+function isSecret(names: string[]): boolean {
   const file = names.at(-1) ?? "";
-  return (
-    names.some((name) => SECRET_FOLDERS.test(name)) ||
-    SECRET_FILES.some((pattern) => pattern.test(file)) ||
-    /(?:^|\/)\.docker\/config\.json$/i.test(path)
-  );
+  const inDoubtfulFolder = names.slice(0, -1).some((name) => DOUBTFUL_FOLDER.test(name));
+  const patterns = inDoubtfulFolder ? [...SECRET_FILES, DATA_FILE] : SECRET_FILES;
+  const original = file.replace(COPY_SUFFIX, "");
+  return names.some(isSecretFolder) || patterns.some((pattern) => pattern.test(file) || pattern.test(original));
+}
+
+/** Windows drops trailing dots and spaces, and reads `name:stream` as the file `name`. */
+function asWindowsOpensIt(name: string): string {
+  return name.replace(/:.*/s, "").replace(/(?<![. ])[. ]+$/, "");
 }

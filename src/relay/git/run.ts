@@ -22,11 +22,24 @@ export interface GitResult {
   stderr: string;
 }
 
-export function git(
-  cwd: string,
-  args: string[],
-  options: { stdin?: string; config?: Record<string, string> } = {},
-): Promise<GitResult> {
+interface GitOptions {
+  stdin?: string;
+  config?: Record<string, string>;
+}
+
+let isNewEnough = false;
+
+export async function git(cwd: string, args: string[], options: GitOptions = {}): Promise<GitResult> {
+  if (!isNewEnough) {
+    // An older git silently ignores the config that keeps it inert.
+    const [major = 0, minor = 0] = (await run(cwd, ["--version"], {})).stdout.match(/\d+/g)?.map(Number) ?? [];
+    isNewEnough = major > 2 || (major === 2 && minor >= 31);
+    if (!isNewEnough) throw new Failure("unsupported", "The relay needs git 2.31 or later. Update git.");
+  }
+  return run(cwd, args, options);
+}
+
+function run(cwd: string, args: string[], options: GitOptions): Promise<GitResult> {
   const child = spawn("git", args, {
     cwd,
     env: environment({ ...INERT, ...options.config }),
@@ -62,8 +75,11 @@ export async function gitValue(cwd: string, args: string[]): Promise<string | un
 
 /** Config that switches off every clean and smudge filter. A command that compares file contents needs it. */
 export async function withoutFilters(cwd: string): Promise<Record<string, string>> {
-  const keys = await gitValue(cwd, ["config", "-z", "--name-only", "--get-regexp", "^filter\\."]);
-  const drivers = (keys ?? "").split("\0").flatMap((key) => /^(filter\..*)\.[^.]+$/s.exec(key)?.[1] ?? []);
+  const { status, stdout: keys } = await git(cwd, ["config", "-z", "--name-only", "--get-regexp", "^filter\\."]);
+  // A name that is not UTF-8 cannot be spelt back to git.
+  if (status > 1 || keys.includes("\ufffd"))
+    throw new Failure("refused", "This repository's filters cannot be switched off.");
+  const drivers = keys.split("\0").flatMap((key) => /^(filter\..*)\.[^.]+$/s.exec(key)?.[1] ?? []);
   return Object.fromEntries(
     drivers.flatMap((driver) => [
       [`${driver}.clean`, ""],

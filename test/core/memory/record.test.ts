@@ -24,11 +24,18 @@ test("having had the old fix is not having had its replacement", () => {
   expect(stateOf(record)).toBe("confirmed");
 });
 
+test("a checkout whose state could not be told returns at most once", () => {
+  const witnesses = [{ checkout: "c" }, { checkout: "c" }, { checkout: "c", tree: "t" }];
+  expect(stateOf(fold(held("fix"), ...witnesses.map((witness) => sighted({ witness }))))).toBe("unproven");
+});
+
 test("whatever happens, sightings are counted exactly, and only a sighting demotes, one step at a time", () => {
   const by = fc.constantFrom(person("a"), person("b"));
   const text = fc.constantFrom("x", "y");
   const event = fc.oneof(
-    fc.record({ by, logId: fc.uuid(), witness: fc.constantFrom(undefined, "w1", "w2") }).map(sighted),
+    fc
+      .record({ by, logId: fc.uuid(), witness: fc.constantFrom({}, { checkout: "c" }, { checkout: "c", tree: "t" }) })
+      .map(sighted),
     fc.tuple(text, by).map(([fix, author]) => held(fix, { by: author })),
     text.map((failed) => reported({ failed })),
   );

@@ -11,6 +11,8 @@ test.each([
   ["git@ssh.dev.azure.com:v3/acme/shop/api", "dev.azure.com/acme/shop/api"],
   ["https://acme@dev.azure.com/acme/shop/_git/api", "dev.azure.com/acme/shop/api"],
   ["https://git.example/scm/shop/api.git", "git.example/shop/api"],
+  ["hg::https://user:pass@example.com/acme/api", "example.com/acme/api"],
+  ["other:user:pass@example.com/api", undefined],
   ["/srv/git/api.git", undefined],
   ["file:///srv/git/api.git", undefined],
   ["C:\\repos\\api", undefined],
