@@ -47,9 +47,10 @@ function headlineOf(chain: Chain): string {
 
 function locationsOf(chain: Chain): Location[] {
   const locations = new Map<string, Location>();
-  for (const { file, line, column } of chain.toReversed().flatMap(({ frames }) => frames.filter(isOwn))) {
+  for (const { file, line, column, folder } of chain.toReversed().flatMap(({ frames }) => frames.filter(isOwn))) {
     const key = `${file}:${line}`;
-    if (line && !locations.has(key)) locations.set(key, column ? { file, line, column } : { file, line });
+    if (line && !locations.has(key))
+      locations.set(key, { file, line, ...(column && { column }), ...(folder && { folder }) });
   }
   return [...locations.values()].slice(0, MAX_LOCATIONS);
 }

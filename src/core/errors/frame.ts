@@ -3,17 +3,22 @@ import { plainPath } from "./paths/plain-path.ts";
 import type { Frame } from "./recognition.ts";
 
 /** The pieces of a frame as text, so that a pattern's named groups can be passed as they are. */
-export type FrameText = Partial<Record<"file" | "line" | "column" | "name" | "statement", string>>;
+export type FrameText = Partial<Record<"file" | "line" | "column" | "folder" | "name" | "statement", string>>;
 
-export function toFrame({ file: spelling = "", line, column, name, statement }: FrameText): Frame {
+/** `isLibrary` is for what only the format can tell, such as a package name. Well-known paths are told here. */
+export function toFrame(
+  { file: spelling = "", line, column, folder, name, statement }: FrameText,
+  isLibrary = false,
+): Frame {
   const file = plainPath(spelling);
   return {
     file,
     line: toPosition(line),
     column: toPosition(column),
+    folder,
     function: name,
     statement: statement?.trim(),
-    origin: isDependency(file) ? "dependency" : "own",
+    origin: isLibrary || isDependency(file) ? "dependency" : "own",
   };
 }
 

@@ -34,12 +34,15 @@ export interface Location {
   file: string;
   line: number;
   column?: number;
+  folder?: string;
 }
 
 export interface Frame {
   file: string;
   line: number | undefined;
   column: number | undefined;
+  /** For a bare file name, the folders that its package implies, such as `com/acme`. */
+  folder: string | undefined;
   function: string | undefined;
   /** The line of code, from tools that always print it. */
   statement: string | undefined;

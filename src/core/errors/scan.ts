@@ -17,10 +17,11 @@ export function scan(lines: readonly string[], formats: readonly Format[]): Find
 function readAt(lines: readonly string[], at: number, floor: number, formats: readonly Format[]): Reading | undefined {
   const line = lines[at];
   if (!line) return undefined;
-  for (const { opening, read, language } of formats) {
+  for (const { opening, read, language, wording } of formats) {
     const match = opening.exec(line);
     const reading = match && read({ lines, at, floor, groups: match.groups ?? {} });
-    if (reading) return { ...reading, findings: reading.findings.map((finding) => ({ language, ...finding })) };
+    if (reading)
+      return { ...reading, findings: reading.findings.map((finding) => ({ language, wording, ...finding })) };
   }
   return undefined;
 }

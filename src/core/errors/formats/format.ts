@@ -1,12 +1,15 @@
 import type { Language } from "../language.ts";
 import type { Thrown } from "../recognition.ts";
+import type { MessageRule } from "../signature/message-rules.ts";
 
 /** One way in which tools print a failure. */
 export interface Format {
   /** Assumed when the failure names no file that says otherwise. */
   language: Language | undefined;
-  /** Tried on every line, so it should be anchored and quick to fail. */
+  /** Tried on every line, as one branch of a joint pattern: anchored, with no flags or backreferences. */
   opening: RegExp;
+  /** What varies in this tool's messages alone. Applied before the general rules, and only for the signature. */
+  wording?: readonly MessageRule[];
   /**
    * Reads from an opening line, or declines it. Scanning resumes at the reading's end, so a format
    * keeps the scan linear by looking only a bounded distance beyond the lines that it takes.
@@ -39,6 +42,7 @@ export interface Finding {
   chain: Chain;
   testName?: string | undefined;
   language?: Language | undefined;
+  wording?: readonly MessageRule[] | undefined;
 }
 
 export type Chain = [Thrown, ...Thrown[]];

@@ -1,32 +1,41 @@
+import { DART_FORMATS } from "./dart/index.ts";
+import { DOTNET_FORMATS } from "./dotnet/index.ts";
+import { ELIXIR_FORMATS } from "./elixir/index.ts";
 import type { Format } from "./format.ts";
-import { eslint } from "./javascript/eslint.ts";
-import { jest } from "./javascript/jest.ts";
-import { mocha } from "./javascript/mocha.ts";
-import { nodeCrash } from "./javascript/node-crash.ts";
-import { nodeTestSpec } from "./javascript/node-test-spec.ts";
-import { nodeTestTap } from "./javascript/node-test-tap.ts";
-import { tsc } from "./javascript/tsc.ts";
-import { v8Stack } from "./javascript/v8-stack.ts";
-import { vitest } from "./javascript/vitest.ts";
-import { exceptionGroup } from "./python/exception-group.ts";
-import { pytest } from "./python/pytest.ts";
-import { pythonTraceback } from "./python/traceback.ts";
-import { unittest } from "./python/unittest.ts";
+import { GO_FORMATS } from "./go/index.ts";
+import { JAVASCRIPT_FORMATS } from "./javascript/index.ts";
+import { JVM_FORMATS } from "./jvm/index.ts";
+import { LUA_FORMATS } from "./lua/index.ts";
+import { NATIVE_FORMATS } from "./native/index.ts";
+import { PERL_FORMATS } from "./perl/index.ts";
+import { PHP_FORMATS } from "./php/index.ts";
+import { PYTHON_FORMATS } from "./python/index.ts";
+import { R_FORMATS } from "./r/index.ts";
+import { RUBY_FORMATS } from "./ruby/index.ts";
+import { RUST_FORMATS } from "./rust/index.ts";
+import { SQL_FORMATS } from "./sql/index.ts";
+import { SWIFT_FORMATS } from "./swift/index.ts";
+import { SYSTEM_FORMATS } from "./system/index.ts";
+import { WEB_FORMATS } from "./web/index.ts";
 
-/** Where two formats open on the same line, the earlier one is asked first. */
+/** Where two formats open on the same line the earlier is asked first, so the least particular come last. */
 export const FORMATS: readonly Format[] = [
-  eslint,
-  jest,
-  mocha,
-  nodeCrash,
-  nodeTestSpec,
-  nodeTestTap,
-  tsc,
-  v8Stack,
-  vitest,
-
-  exceptionGroup,
-  pytest,
-  pythonTraceback,
-  unittest,
+  ...JVM_FORMATS,
+  ...DOTNET_FORMATS,
+  ...DART_FORMATS,
+  ...RUBY_FORMATS,
+  ...PHP_FORMATS,
+  ...PERL_FORMATS,
+  ...LUA_FORMATS,
+  ...ELIXIR_FORMATS,
+  ...R_FORMATS,
+  ...GO_FORMATS,
+  ...RUST_FORMATS,
+  ...SWIFT_FORMATS,
+  ...WEB_FORMATS,
+  ...PYTHON_FORMATS,
+  ...JAVASCRIPT_FORMATS,
+  ...SQL_FORMATS,
+  ...NATIVE_FORMATS,
+  ...SYSTEM_FORMATS,
 ];

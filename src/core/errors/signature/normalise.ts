@@ -1,5 +1,5 @@
 import { maskPaths } from "./message-paths.ts";
-import { MESSAGE_RULES } from "./message-rules.ts";
+import { MESSAGE_RULES, type MessageRule } from "./message-rules.ts";
 import { maskNumbers } from "./numbers.ts";
 
 const MAX_LINES = 8;
@@ -11,21 +11,28 @@ const DIFF_LEGEND = /^(?:[+-] (?:actual|expected|received)\b.*|[\s^~.]*)$/i;
 const DIFF_LINE = /^[+-]/;
 
 /** A message without what varies between runs. `files` are those that its trace names. */
-export function normaliseMessage(message: string, files: readonly string[]): string {
+export function normaliseMessage(
+  message: string,
+  files: readonly string[],
+  wording: readonly MessageRule[] = [],
+): string {
   let normal = "";
   for (const line of tellingLines(message)) {
-    if (normal.length < MAX_LENGTH) normal += `${normaliseText(maskPaths(line, files))} `;
+    if (normal.length < MAX_LENGTH) normal += `${normaliseText(maskPaths(applyRules(line, wording), files))} `;
   }
   return normal.slice(0, MAX_LENGTH).toWellFormed().trim();
 }
 
 export function normaliseText(line: string): string {
-  const masked = MESSAGE_RULES.reduce(
+  return maskNumbers(applyRules(line.replace(/\s+/g, " "), MESSAGE_RULES));
+}
+
+function applyRules(line: string, rules: readonly MessageRule[]): string {
+  return rules.reduce(
     (text, { pattern, becomes, when }) =>
       when ? text.replace(pattern, (match) => (when(match) ? becomes : match)) : text.replace(pattern, becomes),
-    line.replace(/\s+/g, " "),
+    line,
   );
-  return maskNumbers(masked);
 }
 
 function tellingLines(message: string): string[] {

@@ -12,15 +12,15 @@ const NAMES_SOMETHING = /'[^']*[A-Za-z]{2}[^']*'/;
 const RAISES = /^(?:raise|throw)\b/;
 
 /** Everything that could tell this error from another, and whether it does. */
-export function partsOf({ chain, testName, kind }: Finding): SignaturePart[] {
+export function partsOf({ chain, testName, kind, wording }: Finding): SignaturePart[] {
   const [error] = chain;
   const root = chain.at(-1) ?? error;
   const frames = chain.toReversed().flatMap((thrown) => thrown.frames);
   const files = frames.map((frame) => frame.file);
   const own = frames.filter(isOwn);
   const [site] = own;
-  const message = normaliseMessage(root.message, files);
-  const wrapper = error === root ? "" : normaliseMessage(error.message, files);
+  const message = normaliseMessage(root.message, files, wording);
+  const wrapper = error === root ? "" : normaliseMessage(error.message, files, wording);
 
   const failedInTest = kind === "test" && (!site || isTestFile(site.file));
   const [thrower, caller] = functionNames(own.filter((frame) => kind !== "test" || !isTestFile(frame.file)));

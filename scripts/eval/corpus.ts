@@ -1,0 +1,31 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import * as z from "zod";
+
+const FOLDER = fileURLToPath(new URL("../../test/fixtures/corpus/", import.meta.url));
+
+/** One `group` is one bug. Groups in one `family` look alike, and need different fixes. */
+const Case = z.object({
+  id: z.string(),
+  group: z.string(),
+  family: z.string(),
+  language: z.string().optional(),
+  root: z.string(),
+  text: z.string(),
+  file: z.string().nullable(),
+  line: z.number().nullable(),
+  /** How many distinct failures a long log holds. */
+  failures: z.number().optional(),
+});
+export type Case = z.infer<typeof Case>;
+
+export function corpusFiles(): string[] {
+  return readdirSync(FOLDER)
+    .filter((name) => name.endsWith(".jsonl"))
+    .map((name) => FOLDER + name);
+}
+
+export function loadCases(path: string): Case[] {
+  const lines = readFileSync(path, "utf8").split("\n");
+  return lines.filter((line) => line.trim()).map((line) => Case.parse(JSON.parse(line)));
+}

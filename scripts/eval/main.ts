@@ -1,0 +1,72 @@
+// npm run eval [-- [--misses] FILE.jsonl…]
+
+import { basename } from "node:path";
+import { parseArgs } from "node:util";
+import { table } from "../../src/cli/terminal.ts";
+import { recognise } from "../../src/core/errors/recognise.ts";
+import { redact } from "../../src/core/redaction/redact.ts";
+import { cases as secretCases } from "../../test/fixtures/corpus/secrets.mjs";
+import { firstErrorLine, normalisedText } from "./baselines.ts";
+import { type Case, corpusFiles, loadCases } from "./corpus.ts";
+import { scoreLocations, scorePairs, signatureOf, type Tally } from "./score.ts";
+
+const SECRET_SEEDS = 50;
+
+const { values, positionals } = parseArgs({ options: { misses: { type: "boolean" } }, allowPositionals: true });
+const sets = (positionals.length > 0 ? positionals : corpusFiles()).map((path) => ({
+  name: basename(path, ".jsonl"),
+  cases: loadCases(path),
+}));
+const all = sets.flatMap(({ cases }) => cases);
+
+const share = (count: number, total: number): string =>
+  total ? `${((100 * count) / total).toFixed(1)}% (${count}/${total})` : "-";
+const right = ({ total, wrong }: Tally<unknown>): string => share(total - wrong.length, total);
+
+function row(name: string, cases: Case[], sign = signatureOf): Record<string, string | number> {
+  const { sameBug, lookAlike } = scorePairs(cases, sign);
+  return {
+    set: name,
+    cases: cases.length,
+    "same bug, same signature": right(sameBug),
+    "look-alikes merged": share(lookAlike.wrong.length, lookAlike.total),
+    "first location right": sign === signatureOf ? right(scoreLocations(cases)) : "-",
+  };
+}
+
+console.log(
+  table([
+    ...sets.map(({ name, cases }) => row(name, cases)),
+    row("all", all),
+    row("all, baseline: normalised text", all, normalisedText),
+    row("all, baseline: first error line", all, firstErrorLine),
+  ]),
+);
+
+const planted = Array.from({ length: SECRET_SEEDS }, (_, seed) => secretCases(seed + 1)).flat();
+const [secrets, lookAlikes] = [planted.filter(({ secret }) => secret), planted.filter(({ keep }) => keep)];
+const survived = secrets.filter(({ text, secret }) => redact(text).includes(secret)).length;
+const lost = lookAlikes.filter(({ text, keep }) => !redact(text).includes(keep)).length;
+console.log(
+  `\nPlanted secrets that survived: ${survived}/${secrets.length}. Look-alikes lost: ${lost}/${lookAlikes.length}.`,
+);
+
+if (values.misses) {
+  const errorOf = ({ text }: Case) => recognise(text).errors[0];
+  const counted = (each: Case): string =>
+    `  ${each.id}: ${errorOf(each)
+      .parts.flatMap(({ counted, name, value }) => (counted ? `${name}=${JSON.stringify(value)}` : []))
+      .join(" ")}`;
+  const { sameBug, lookAlike } = scorePairs(all);
+  for (const [label, { wrong }] of [
+    ["SPLIT", sameBug],
+    ["MERGED", lookAlike],
+  ] as const) {
+    const firstOfEach = new Map(wrong.toReversed().map((pair) => [pair.map(({ group }) => group).join(), pair]));
+    for (const pair of firstOfEach.values()) console.log(`\n${label}\n${pair.map(counted).join("\n")}`);
+  }
+  for (const each of scoreLocations(all).wrong) {
+    const [found] = errorOf(each).locations;
+    console.log(`MISPLACED ${each.id}: wanted ${each.file}:${each.line}, found ${found?.file}:${found?.line}`);
+  }
+}
