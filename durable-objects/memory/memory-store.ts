@@ -1,14 +1,16 @@
 import * as z from "zod";
 import { digest } from "../../src/core/digest.ts";
+import type { Gist } from "../../src/core/errors/likeness.ts";
 import { FixText, type MemoryEvent, type Report } from "../../src/core/memory/events.ts";
+import type { MemoryReader } from "../../src/core/memory/lookup.ts";
 import { applyEvent, ErrorRecord } from "../../src/core/memory/record.ts";
 import { selectJson } from "../support/sqlite.ts";
+import { ErrorIndex, INDEX_TABLES } from "./error-index.ts";
 
-// An error's text is apart from its record, so that counting a sighting does not rewrite 256 KB.
 export const MEMORY_TABLES = `
   CREATE TABLE errors (signature TEXT PRIMARY KEY, record TEXT NOT NULL) WITHOUT ROWID;
-  CREATE TABLE error_texts (signature TEXT NOT NULL UNIQUE, text TEXT NOT NULL);
-  CREATE TABLE logs (id TEXT PRIMARY KEY, log TEXT NOT NULL) WITHOUT ROWID;`;
+  CREATE TABLE logs (id TEXT PRIMARY KEY, log TEXT NOT NULL) WITHOUT ROWID;
+  ${INDEX_TABLES}`;
 
 /** As much of one `debug_error` answer as a report on it needs. */
 const Log = z.object({
@@ -27,15 +29,21 @@ export function fingerprint({ result, fixRank = 1, finalFix, actualFix }: Report
 }
 
 /** A project's memory in SQLite. `apply` is its only writer, so replaying the events rebuilds it. */
-export class MemoryStore {
+export class MemoryStore implements MemoryReader {
   readonly #sql: SqlStorage;
+  readonly #index: ErrorIndex;
 
   constructor(sql: SqlStorage) {
     this.#sql = sql;
+    this.#index = new ErrorIndex(sql);
   }
 
   record(signature: string): ErrorRecord | undefined {
     return selectJson(this.#sql, ErrorRecord, "SELECT record FROM errors WHERE signature = ?", signature)[0];
+  }
+
+  candidates(gist: Gist): ReturnType<MemoryReader["candidates"]> {
+    return this.#index.candidates(gist);
   }
 
   log(id: string): Log | undefined {
@@ -49,7 +57,7 @@ export class MemoryStore {
     this.#sql.exec("INSERT OR REPLACE INTO errors VALUES (?, ?)", signature, JSON.stringify(after));
 
     if (event.type === "sighted") {
-      if (!before) this.#sql.exec("INSERT INTO error_texts VALUES (?, ?)", signature, event.text);
+      if (!before) this.#index.add(signature, event.text);
       const shown = event.offered.length === 0 ? before?.fix?.text : undefined;
       this.#putLog(event.logId, { signature, offered: event.offered, shown, reports: [], settled: false });
     } else {

@@ -6,7 +6,7 @@ import { type Result, toResult } from "../../src/core/failure.ts";
 import { newLogId } from "../../src/core/ids.ts";
 import { type Lesson, MemoryEvent, type Report } from "../../src/core/memory/events.ts";
 import { lessonOf } from "../../src/core/memory/lesson.ts";
-import { type Recollection, recollect } from "../../src/core/memory/recollection.ts";
+import { type Lookup, lookUp, type Query } from "../../src/core/memory/lookup.ts";
 import { type ErrorRecord, type MemoryState, stateOf } from "../../src/core/memory/record.ts";
 import type { Person } from "../../src/core/principal.ts";
 import { saveMemoryEvents } from "../../src/db/deliveries.ts";
@@ -50,8 +50,8 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
     migrate(ctx.storage, MIGRATIONS);
   }
 
-  lookup(signature: string): Recollection {
-    return recollect(this.#store.record(signature), Date.now());
+  lookup(query: Query): Lookup {
+    return lookUp(query, this.#store, Date.now());
   }
 
   /** Calls with one `key` are one call. The work runs here so that it outlives a caller who hangs up. */
@@ -100,14 +100,14 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
     );
 
     // Other calls ran during that await, so memory is read only now, and nothing is awaited until the commit.
-    const { signature, headline, language, text, reproCommand, expected } = request;
+    const { query, headline, language, text, reproCommand, expected } = request;
     const at = Date.now();
     const logId = newLogId(actor.projectId);
-    const findings = diagnose(this.#store.record(signature), evidence, at);
+    const findings = diagnose(query, this.#store, evidence, at);
     const after = this.#commit({
       ...actor,
       type: "sighted",
-      signature,
+      signature: query.signature,
       logId,
       at,
       headline,

@@ -1,7 +1,8 @@
 import * as z from "zod";
 import { ENGINES } from "../core/memory/events.ts";
-import { isTrusted, Recollection, RememberedFix, recollect } from "../core/memory/recollection.ts";
-import { type ErrorRecord, MEMORY_STATES } from "../core/memory/record.ts";
+import { Lookup, lookUp, type MemoryReader, type Query } from "../core/memory/lookup.ts";
+import { isTrusted, RememberedFix } from "../core/memory/recollection.ts";
+import { MEMORY_STATES } from "../core/memory/record.ts";
 import { Unread } from "../core/protocol/operations.ts";
 import type { Evidence } from "./evidence.ts";
 import { fitSources, SourceWindow } from "./source-windows.ts";
@@ -20,7 +21,7 @@ export const Diagnosis = z.object({
   fixes: z
     .array(RememberedFix.extend({ rank: z.number(), edits: z.array(Edit) }))
     .describe("Fixes to try, best first."),
-  memory: Recollection,
+  memory: Lookup,
   state_now: z.enum(MEMORY_STATES).describe("The state with this sighting counted."),
   sources: z.array(SourceWindow).describe("Numbered source around each failing line, innermost first."),
   local_files_read: z.array(z.string()).describe("Every file that the relay read for this answer."),
@@ -35,9 +36,10 @@ export type Diagnosis = z.infer<typeof Diagnosis>;
 export type Findings = Omit<Diagnosis, "debug_log_id" | "state_now">;
 
 /** What can be said of an error from memory and evidence. */
-export function diagnose(record: ErrorRecord | undefined, evidence: Evidence, now: number): Findings {
-  const memory = recollect(record, now);
-  const fixes = memory.fix && isTrusted(record, now) ? [{ rank: 1, ...memory.fix, edits: [] }] : [];
+export function diagnose(query: Query, reader: MemoryReader, evidence: Evidence, now: number): Findings {
+  const memory = lookUp(query, reader, now);
+  const fixes =
+    memory.fix && isTrusted(reader.record(query.signature), now) ? [{ rank: 1, ...memory.fix, edits: [] }] : [];
   return {
     engine: fixes.length > 0 ? "memory" : "evidence",
     root_cause: null,

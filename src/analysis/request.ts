@@ -1,10 +1,13 @@
+import type { Location } from "../core/errors/recognition.ts";
+import type { Query } from "../core/memory/lookup.ts";
+
 /** One `debug_error` call, already recognised and redacted. */
 export interface DebugRequest {
-  signature: string;
+  query: Query;
   headline: string;
   language: string | undefined;
   text: string;
-  locations: { file: string; line: number }[];
+  locations: Location[];
   filePath: string | undefined;
   cwd: string | undefined;
   snippet: { text: string; startLine: number } | undefined;

@@ -9,6 +9,7 @@ const REACH = { first: 20, others: 6 };
 
 export const SourceWindow = z.object({
   path: z.string(),
+  guessed_from: z.string().optional(),
   line: z.number().optional(),
   start_line: z.number(),
   end_line: z.number(),
@@ -34,6 +35,7 @@ export function fitSources(sources: Source[], budget: number): SourceWindow[] {
     const startLine = source.startLine + Math.max(centre - radius, 0);
     return {
       path: source.path,
+      guessed_from: source.guessedFrom,
       line: source.failingLine,
       start_line: startLine,
       end_line: startLine + slice(radius).length - 1,

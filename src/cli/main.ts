@@ -31,6 +31,15 @@ program
   .action(async (options) => (await import("./commands/relay.ts")).relay(options));
 
 program
+  .command("explain")
+  .description("show how the error on standard input is recognised, offline")
+  .option("--root <dir>", "the project's folder, to make paths relative to it")
+  .option("--json", "print JSON")
+  .addOption(new Option("--jsonl", 'answer each line {"text", "root"?} with a line of JSON').conflicts("json"))
+  .addHelpText("after", "\nExample:\n  npm test 2>&1 | dejabug explain --root .")
+  .action(async (options) => (await import("./commands/explain.ts")).explain(options));
+
+program
   .command("demo")
   .description("watch the whole loop on a failing program, in a temporary folder")
   .action(async () => (await import("./commands/demo.ts")).demo());

@@ -97,3 +97,44 @@ test("read_file pages a long file without losing a line, and says what it shorte
   expect(await dev.call("read_file", { path: "empty.txt" })).toMatchObject({ content: "", total_lines: 0 });
   expect(await dev.fail("read_file", { path: "../x" })).toMatchObject({ code: "refused", retryable: false });
 });
+
+test.each([
+  ["a container's path", "/usr/src/app/src/cart.mjs"],
+  ["CI's path", "/home/runner/work/shop/shop/src/cart.mjs"],
+  ["a Windows path", "D:\\a\\shop\\src\\cart.mjs"],
+  ["a path whose folder was renamed in the image", "/srv/cart.mjs"],
+])("%s is matched to the project's file, and the answer shows the guess", async (_, path) => {
+  const { dev } = await connected();
+  const [source] = (await dev.debug(`Error: boom\n    at total (${path}:2:1)`)).sources;
+  expect(source).toMatchObject({ path: "src/cart.mjs", line: 2, guessed_from: path.replaceAll("\\", "/") });
+});
+
+test("a bare Java name is found by its package", async () => {
+  const files = ["billing", "shipping"].map((name) => [`src/main/java/com/acme/${name}/Rate.java`, "class Rate {}"]);
+  const { dev } = await connected(Object.fromEntries(files));
+  const error =
+    'Exception in thread "main" java.lang.ArithmeticException: / by zero\n\tat com.acme.shipping.Rate.of(Rate.java:1)';
+  expect((await dev.debug(error)).local_files_read).toEqual(["src/main/java/com/acme/shipping/Rate.java"]);
+});
+
+test("a name that fits two files is said to be ambiguous, and cwd or filePath settles it", async () => {
+  const { dev } = await connected({ "api/cart_test.go": "package api", "web/cart_test.go": "package web" });
+  const error = "--- FAIL: TestTotal (0.00s)\n    cart_test.go:1: got 1, want 2";
+  expect(await dev.debug(error)).toMatchObject({
+    local_files_read: [],
+    files_not_read: [
+      {
+        path: "cart_test.go",
+        reason: expect.stringContaining("ambiguous: it could be api/cart_test.go, web/cart_test.go"),
+      },
+    ],
+  });
+  for (const args of [{ cwd: "web" }, { filePath: "web/cart_test.go" }]) {
+    expect((await dev.debug(error, args)).sources).toMatchObject([{ path: "web/cart_test.go", line: 1 }]);
+  }
+});
+
+test("a file that is gone from this checkout is not mistaken for its namesake", async () => {
+  const { dev, root } = await connected();
+  expect((await dev.debug(`Error: boom\n    at total (${root}/old/cart.mjs:2:1)`)).local_files_read).toEqual([]);
+});

@@ -9,7 +9,11 @@ const FAILED_FIX_CHARS = 500;
 /** Stored text only ever leaves like this: as a labelled field, with who wrote it and when. */
 export const Attributed = z.object({ text: z.string(), author: z.string(), date: z.string() });
 
-export const RememberedFix = Attributed.extend({ evidence: z.enum(EVIDENCE), kind: z.enum(FIX_KINDS) });
+export const RememberedFix = Attributed.extend({
+  evidence: z.enum(EVIDENCE),
+  kind: z.enum(FIX_KINDS),
+  shortened: z.boolean().optional(),
+});
 
 /** What memory says of one error. */
 export const Recollection = z.object({
@@ -55,6 +59,6 @@ function recentFailures(record: ErrorRecord, now: number): ErrorRecord["failedFi
   return record.failedFixes.filter(({ at }) => now - at < FAILED_FIX_LIFETIME_MS);
 }
 
-function timestamp(ms: number): string {
+export function timestamp(ms: number): string {
   return new Date(ms).toISOString().replace(/\.\d+Z$/, "Z");
 }

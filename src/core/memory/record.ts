@@ -25,6 +25,7 @@ type StoredFix = z.infer<typeof StoredFix>;
 export const ErrorRecord = z.object({
   headline: z.string(),
   seenCount: z.number(),
+  firstSeenBy: Person,
   firstSeenAt: z.number(),
   lastSeenAt: z.number(),
   fix: StoredFix.optional(),
@@ -48,8 +49,8 @@ export function applyEvent(record: ErrorRecord | undefined, event: MemoryEvent):
 }
 
 function applySighting(record: ErrorRecord | undefined, sighting: Sighted): ErrorRecord {
-  const { headline, at } = sighting;
-  if (!record) return { headline, seenCount: 1, firstSeenAt: at, lastSeenAt: at, failedFixes: [] };
+  const { headline, by, at } = sighting;
+  if (!record) return { headline, seenCount: 1, firstSeenBy: by, firstSeenAt: at, lastSeenAt: at, failedFixes: [] };
   return {
     ...record,
     seenCount: record.seenCount + 1,

@@ -12,7 +12,11 @@ export const Excerpt = z.object({
 });
 export type Excerpt = z.infer<typeof Excerpt>;
 
-export const Source = Excerpt.extend({ failingLine: LineNumber.optional() });
+export const Source = Excerpt.extend({
+  failingLine: LineNumber.optional(),
+  /** The path as the error spelt it, when only its end matched this file. */
+  guessedFrom: z.string().optional(),
+});
 export type Source = z.infer<typeof Source>;
 
 export const Unread = z.object({ path: z.string(), reason: z.string() });
@@ -26,7 +30,7 @@ export const OPERATIONS = {
   gather_evidence: {
     input: z.object({
       /** Places as the error spells them, most telling first. */
-      locations: z.array(z.object({ file: Path, line: LineNumber })).max(50),
+      locations: z.array(z.object({ file: Path, line: LineNumber, folder: z.string().max(4096).optional() })).max(50),
       filePath: Path.optional(),
       cwd: Path.optional(),
     }),

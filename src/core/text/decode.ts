@@ -13,7 +13,7 @@ function isLegacyEncoding(asUtf8: string): boolean {
   return asUtf8.includes("\ufffd") && !/[\u0080-\ufffc]/.test(asUtf8);
 }
 
-function utf16Order(bytes: Uint8Array): "utf-16le" | "utf-16be" | undefined {
+export function utf16Order(bytes: Uint8Array): "utf-16le" | "utf-16be" | undefined {
   if (bytes[0] === 0xff && bytes[1] === 0xfe) return "utf-16le";
   if (bytes[0] === 0xfe && bytes[1] === 0xff) return "utf-16be";
 

@@ -4,7 +4,7 @@ import type { DebugRequest } from "../../analysis/request.ts";
 import { digest } from "../../core/digest.ts";
 import { toLanguage } from "../../core/errors/language.ts";
 import { recognise } from "../../core/errors/recognise.ts";
-import { Recollection } from "../../core/memory/recollection.ts";
+import { Lookup, queryOf } from "../../core/memory/lookup.ts";
 import { redact } from "../../core/redaction/redact.ts";
 import { printable } from "../../core/text/printable.ts";
 import { defineTool } from "../mcp/tool.ts";
@@ -56,7 +56,7 @@ export const debugError = defineTool({
     error: z
       .object({ headline: z.string(), language: z.string().optional(), signature: z.string() })
       .describe("The failure that was recognised in the text."),
-    memory: Recollection.extend({ project: z.string() }).describe("A lookup's answer from just before this sighting."),
+    memory: Lookup.extend({ project: z.string() }).describe("A lookup's answer from just before this sighting."),
     checkout: z.string().optional().describe("The folder that the relay serves."),
     ...projectFields,
     next,
@@ -72,7 +72,7 @@ export const debugError = defineTool({
     const checkout = mayRelay ? target.checkout : undefined;
 
     const request: DebugRequest = {
-      signature,
+      query: queryOf(errors),
       headline,
       language: toLanguage(args.language) ?? language,
       text: redacted,

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { recognise } from "../../core/errors/recognise.ts";
-import { Recollection, recollect } from "../../core/memory/recollection.ts";
+import { EMPTY_MEMORY, Lookup, lookUp, queryOf } from "../../core/memory/lookup.ts";
 import type { MemoryState } from "../../core/memory/record.ts";
 import { defineTool } from "../mcp/tool.ts";
 import { CLIPPED, errorText, filePath, next, notesOf, projectFields, projectParameters } from "./shared/parameters.ts";
@@ -23,14 +23,26 @@ export const lookupError = defineTool({
     "Has anyone on this project met this error, and which fix held? Call it first whenever a command, test or build fails. It answers from memory in milliseconds and changes nothing.",
   annotations: { readOnlyHint: true, destructiveHint: false, idempotentHint: true, openWorldHint: false },
   input: z.strictObject({ errorText, filePath, ...projectParameters }),
-  output: Recollection.extend({ ...projectFields, next }),
+  output: Lookup.extend({ ...projectFields, next }),
 
   async handler(args, context) {
     const { errors, clipped } = recognise(args.errorText);
     const { project, note } = await findTarget(args, context);
-    const memory: Recollection = project.id
-      ? await context.tenant.memory(project.id, (stub) => stub.lookup(errors[0].signature))
-      : recollect(undefined, context.receivedAt);
-    return { ...memory, project: project.name, notes: notesOf(clipped && CLIPPED, note), next: NEXT[memory.state] };
+    const query = queryOf(errors);
+    const memory: Lookup = project.id
+      ? await context.tenant.memory(project.id, (stub) => stub.lookup(query))
+      : lookUp(query, EMPTY_MEMORY, context.receivedAt);
+    return { ...memory, project: project.name, notes: notesOf(clipped && CLIPPED, note), next: nextStep(memory) };
   },
 });
+
+function nextStep({ state, similar, other_errors = [] }: Lookup): string {
+  return [
+    NEXT[state],
+    similar.length > 0 && "The errors under similar are not this one: take their fixes only as hints.",
+    other_errors.some((other) => other.state === "confirmed") &&
+      "A further failure in this text has a fix: see other_errors.",
+  ]
+    .filter(Boolean)
+    .join(" ");
+}

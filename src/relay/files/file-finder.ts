@@ -1,28 +1,88 @@
 import { posix } from "node:path";
 import { Failure } from "../../core/failure.ts";
-import { isAbsolutePath } from "../../core/projects/checkout.ts";
+import { isAbsolutePath, relativeTo } from "../../core/projects/checkout.ts";
 import type { Root } from "../root.ts";
+import { listFiles } from "./list-files.ts";
 import { locate } from "./read-grant.ts";
+import { isSecretPath } from "./secret-files.ts";
+
+const CHOICES_LISTED = 5;
+
+export interface Spelling {
+  file: string;
+  /** For a bare name, the folders that its package implies. */
+  folder?: string | undefined;
+}
 
 /** Turns a path as an error spells it into one of the project's files. */
 export class FileFinder {
   readonly #root: Root;
   readonly #cwd: string;
+  #byName: Promise<Map<string, string[]>> | undefined;
 
   /** `cwd` is where the failing command ran, relative to the root. */
-  constructor(root: Root, cwd: string) {
+  constructor(root: Root, cwd = "") {
     this.#root = root;
     this.#cwd = cwd;
   }
 
-  async find(spelling: string): Promise<string> {
-    if (this.#cwd && !isAbsolutePath(spelling)) {
+  /** `preferred` settles a tie. `isGuess` says that only the end of the path matched. */
+  async find({ file, folder }: Spelling, preferred?: string): Promise<{ path: string; isGuess: boolean }> {
+    const spelling = folder ? posix.join(folder, file) : file;
+    const tries = this.#cwd && !isAbsolutePath(spelling) ? [posix.join(this.#cwd, spelling), spelling] : [spelling];
+    let failure: unknown;
+    for (const path of tries) {
       try {
-        return (await locate(this.#root, posix.join(this.#cwd, spelling))).path;
+        return { path: (await locate(this.#root, path)).path, isGuess: false };
       } catch (error) {
-        if (!(error instanceof Failure)) throw error;
+        failure = error;
       }
     }
-    return (await locate(this.#root, spelling)).path;
+    if (!(failure instanceof Failure) || !this.#mayBeFromElsewhere(spelling, failure)) throw failure;
+
+    const matches = await this.#bestMatches(spelling);
+    const [best, ...equals] = preferred && matches.includes(preferred) ? [preferred] : matches;
+    if (best === undefined) throw new Failure("not_found", `No file of the project matches ${file}.`);
+    if (equals.length === 0) return { path: best, isGuess: true };
+    const choices = [best, ...equals].slice(0, CHOICES_LISTED).join(", ");
+    const more = equals.length >= CHOICES_LISTED ? ", and more" : "";
+    throw new Failure(
+      "invalid_argument",
+      `${file} is ambiguous: it could be ${choices}${more}. Pass filePath or cwd to choose.`,
+    );
   }
+
+  /** A container's or CI's path, or one relative to a folder that we were not told. Not one that is here and refused or gone. */
+  #mayBeFromElsewhere(spelling: string, failure: Failure): boolean {
+    if (!isAbsolutePath(spelling)) return failure.code === "not_found" || spelling.startsWith("../");
+    return relativeTo({ root: this.#root.path, typedRoot: this.#root.typedPath }, spelling) === undefined;
+  }
+
+  /** The files that share the longest ending with it; among those, the ones under cwd, then the ones it spells in full. */
+  async #bestMatches(spelling: string): Promise<string[]> {
+    const wanted = spelling.normalize().split(/[\\/]/).reverse();
+    this.#byName ??= listFiles(this.#root).then(groupByName);
+    const namesakes = ((await this.#byName).get(wanted[0] ?? "") ?? []).filter((path) => !isSecretPath(path));
+
+    const scored = namesakes.map((path) => {
+      const names = path.normalize().split("/").reverse();
+      const differing = names.findIndex((name, depth) => name !== wanted[depth]);
+      const isUnderCwd = this.#cwd !== "" && path.startsWith(`${this.#cwd}/`);
+      const isWhole = differing < 0;
+      return { path, score: 4 * (differing < 0 ? names.length : differing) + 2 * Number(isUnderCwd) + Number(isWhole) };
+    });
+    const top = scored.reduce((best, { score }) => Math.max(best, score), 0);
+    return scored.filter(({ score }) => score === top).map(({ path }) => path);
+  }
+}
+
+function groupByName(paths: string[]): Map<string, string[]> {
+  const byName = new Map<string, string[]>();
+  for (const path of paths) {
+    const name = posix.basename(path).normalize();
+    const namesakes = byName.get(name);
+    if (namesakes) namesakes.push(path);
+    else byName.set(name, [path]);
+  }
+  return byName;
 }

@@ -7,6 +7,7 @@ const SHAPES: Record<string, RegExp> = {
   atlassian: /AT[AC]TT3[\w=-]{40,}/,
   aws: /(?:AKIA|ASIA|ABIA|ACCA)[A-Z\d]{16}(?![A-Za-z\d])/,
   databricks: /dapi[a-f\d]{32,}/,
+  dejabug: /djb_[a-f\d]{40,}/,
   digitalOcean: /do[opr]_v1_[a-f\d]{40,}/,
   docker: /dckr_(?:pat|oat)_[\w-]{20,}/,
   doppler: /dp\.(?:pt|st|sa|ct)\.[\w.-]{30,}/,

@@ -1,0 +1,57 @@
+import { resolve } from "node:path";
+import { type Location, type RecognisedError, recognise } from "../../core/errors/recognise.ts";
+import { isAbsolutePath, relativeTo } from "../../core/projects/checkout.ts";
+import { FileFinder } from "../../relay/files/file-finder.ts";
+import { openRoot } from "../../relay/root.ts";
+
+interface Place {
+  file: string;
+  line: number;
+}
+
+export type Explained = Omit<RecognisedError, "locations" | "testName"> & {
+  test: string | undefined;
+  locations: Place[];
+};
+
+export interface Explanation {
+  signature: string;
+  redacted: string;
+  clipped: boolean;
+  locations: Place[];
+  errors: Explained[];
+}
+
+const finders = new Map<string, Promise<FileFinder | undefined>>();
+
+/** The root only shortens paths. A signature never depends on it. */
+export async function explanationOf(text: string, root: string | undefined): Promise<Explanation> {
+  const { redacted, clipped, errors: recognised } = recognise(text);
+  const errors: Explained[] = [];
+  for (const { testName, locations, ...error } of recognised) {
+    errors.push({ ...error, test: testName, locations: await Promise.all(locations.map((each) => place(each, root))) });
+  }
+  return { signature: recognised[0].signature, redacted, clipped, locations: errors[0]?.locations ?? [], errors };
+}
+
+async function place(location: Location, named: string | undefined): Promise<Place> {
+  const { file, line } = location;
+  if (!named) return { file, line };
+  const root = isAbsolutePath(named) ? named : resolve(named);
+  const inner = relativeTo({ root }, file);
+  if (inner !== undefined) return { file: inner, line };
+  const found = await (await finderFor(root))?.find(location).catch(() => undefined);
+  return { file: found?.path ?? file, line };
+}
+
+/** A root may be a folder on some other machine, with no files here to search. */
+function finderFor(root: string): Promise<FileFinder | undefined> {
+  const finder =
+    finders.get(root) ??
+    openRoot(root).then(
+      (opened) => new FileFinder(opened),
+      () => undefined,
+    );
+  finders.set(root, finder);
+  return finder;
+}

@@ -1,0 +1,40 @@
+import { shorten } from "../../core/text/printable.ts";
+import { oneLine, styled } from "../terminal.ts";
+import type { Explained, Explanation } from "./explanation.ts";
+
+const VALUE_CHARS = 200;
+const PLACES_SHOWN = 3;
+
+export function proseOf({ errors, clipped, redacted }: Explanation): string {
+  const masked = redacted.split("[REDACTED]").length - 1;
+  return [
+    ...errors.map((error, index) => describe(error, errors.length > 1 ? `${index + 1}. ` : "")),
+    errors.length > 1 && `The first of these ${errors.length} errors is the primary one.`,
+    masked > 0 && `${masked} ${masked === 1 ? "credential is" : "credentials are"} redacted.`,
+    clipped && "The text is longer than 256 KB, so only its start and end were read.",
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}
+
+function describe({ headline, signature, language, test, locations, parts }: Explained, number: string): string {
+  const field = (name: string, value: string | undefined): string[] =>
+    value ? [`  ${name.padEnd(11)}${shorten(oneLine(value), VALUE_CHARS)}`] : [];
+  const section = (title: string, counted: boolean): string[] => {
+    const lines = parts
+      .filter((part) => part.counted === counted)
+      .flatMap(({ name, value, why }) => [...field(name, value), styled("dim", `${" ".repeat(13)}(${why})`)]);
+    return lines.length > 0 ? ["", ` ${title}`, ...lines] : [];
+  };
+  const places = locations.slice(0, PLACES_SHOWN).map(({ file, line }) => `${file}:${line}`);
+
+  return [
+    styled("bold", number + headline),
+    ...field("signature", signature),
+    ...field("language", language),
+    ...field("test", test),
+    ...field("at", places.join(", ")),
+    ...section("Counted", true),
+    ...section("Left out", false),
+  ].join("\n");
+}

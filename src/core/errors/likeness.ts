@@ -1,0 +1,71 @@
+import * as z from "zod";
+import { baseName } from "./paths/plain-path.ts";
+import type { RecognisedError, Thrown } from "./recognition.ts";
+import { normaliseMessage } from "./signature/normalise.ts";
+
+const MAX_WORDS = 24;
+const WORD = /<\w+>|[\p{L}\p{N}_]{1,64}/gu;
+/** They stand in almost any message, and before one that was pasted with its log level. */
+const FILLER = new Set("error fatal uncaught exception a an the of in to for is at on e".split(" "));
+
+/** Below this, two messages share only the kind of words that unrelated errors do. */
+const NEAR = 0.6;
+const SAME_TYPE = 0.04;
+const SAME_FILE = 0.06;
+const SAME_FUNCTION = 0.06;
+
+const Statement = z.object({ type: z.string().optional(), words: z.array(z.string()) });
+type Statement = z.infer<typeof Statement>;
+
+/** The little of an error that is compared to find near ones. */
+export const Gist = z.object({
+  /** What was reported, and what its root cause said. */
+  statements: z.array(Statement),
+  file: z.string().optional(),
+  function: z.string().optional(),
+});
+export type Gist = z.infer<typeof Gist>;
+
+export function gistOf(error: RecognisedError): Gist {
+  const file = error.locations[0]?.file;
+  return {
+    statements: [error, ...error.causes.slice(-1)].flatMap(statementsOf),
+    file: file && baseName(file),
+    function: error.parts.find(({ name }) => name === "function")?.value,
+  };
+}
+
+/** How alike two errors are: 0 when not worth mentioning, and 1 or a little more for the same words. */
+export function likeness(a: Gist, b: Gist): number {
+  const wording = Math.max(0, ...a.statements.flatMap((one) => b.statements.map((other) => agreement(one, other))));
+  const isSameFile = a.file !== undefined && a.file === b.file;
+  const isSameFunction = isSameFile && a.function !== undefined && a.function === b.function;
+  const score = wording + (isSameFile ? SAME_FILE : 0) + (isSameFunction ? SAME_FUNCTION : 0);
+  return score >= NEAR ? score : 0;
+}
+
+/** A long message is also known by its first line alone, which is all that people paste of it. */
+function statementsOf({ type, message, frames }: Thrown): Statement[] {
+  const files = frames.map(({ file }) => file);
+  const [firstLine = ""] = message.split("\n", 1);
+  return [...new Set([firstLine, message])]
+    .map((text) => ({ type: type?.split(/\W+/).at(-1), words: wordsOf(normaliseMessage(text, files) || (type ?? "")) }))
+    .filter(({ words }) => words.length > 0);
+}
+
+function wordsOf(text: string): string[] {
+  const words = text.toLowerCase().match(WORD) ?? [];
+  return [...new Set(words.filter((word) => !word.startsWith("<") && !FILLER.has(word)))].slice(0, MAX_WORDS);
+}
+
+function agreement(a: Statement, b: Statement): number {
+  // A pasted line may hold the type among its words, where a whole trace has it apart.
+  const [ours, theirs] = [withoutType(a.words, b.type), withoutType(b.words, a.type)];
+  const shared = ours.filter((word) => theirs.includes(word)).length;
+  const dice = (2 * shared) / (ours.length + theirs.length);
+  return dice + (a.type !== undefined && a.type === b.type ? SAME_TYPE : 0);
+}
+
+function withoutType(words: string[], type: string | undefined): string[] {
+  return words.length > 1 ? words.filter((word) => word !== type?.toLowerCase()) : words;
+}

@@ -1,0 +1,71 @@
+import { expect, test } from "vitest";
+import { runCli } from "../support/cli.ts";
+import { failureOf, repository, trace } from "../support/projects.ts";
+
+const explain = (stdin: string | Uint8Array, ...args: string[]) => runCli(["explain", ...args], { stdin });
+const json = async (stdin: string | Uint8Array, ...args: string[]) =>
+  JSON.parse((await explain(stdin, "--json", ...args)).stdout);
+
+test("it shows what counted, what did not, and why", async () => {
+  const { stdout } = await explain(trace(), "--root", "/srv/shop");
+  expect(stdout).toMatch(
+    /^TypeError: Cannot read.*signature +v1:.*at +src\/cart\.mjs:2.*Counted.*function +total.*Left out.*line +2\n +\(lines move/s,
+  );
+});
+
+test("a real log has one signature, however it was saved", async () => {
+  const root = repository();
+  const log = failureOf(root);
+  const windows = log.replaceAll("\n", "\r\n");
+  const saved = [
+    Buffer.from(`\ufeff${windows}`, "utf16le"),
+    Buffer.from(windows, "utf16le").swap16(),
+    `\ufeff${windows}`,
+    JSON.stringify(log),
+    JSON.stringify(windows).slice(1, -1),
+    JSON.stringify({ exitCode: 1, stdout: "", stderr: log }, null, 2),
+    `It fails like this:\n\n\`\`\`console\n$ node main.mjs\n${log}\`\`\`\n\nAny idea?`,
+  ];
+  const { signature, locations } = await json(log, "--root", root);
+  expect(locations[0]).toEqual({ file: "src/cart.mjs", line: 2 });
+  for (const answer of await Promise.all(saved.map((form) => json(form, "--root", root)))) {
+    expect(answer).toMatchObject({ signature, locations });
+  }
+});
+
+test("with the project at hand, a container's path becomes its file, and the signature stays", async () => {
+  const [bare, rooted] = [await json(trace()), await json(trace(), "--root", repository())];
+  expect([bare.locations[0].file, rooted.locations[0].file]).toEqual(["/srv/shop/src/cart.mjs", "src/cart.mjs"]);
+  expect(rooted.signature).toBe(bare.signature);
+});
+
+test.each(["utf8", "utf16le"])("--jsonl in %s answers line for line, and names a bad one", async (encoding) => {
+  const secret = `${trace()}\u2028postgres://app:${"hunter2".repeat(2)}@db`;
+  const lines = [
+    JSON.stringify({ text: trace(), root: "/srv/shop" }),
+    "{oops",
+    "",
+    JSON.stringify({ text: secret, id: 3 }),
+  ];
+  const { code, stdout, stderr } = await explain(Buffer.from(`\ufeff${lines.join("\r\n")}`, encoding), "--jsonl");
+  const [first, bad, last, ...rest] = stdout.trimEnd().split("\n").map(JSON.parse);
+
+  expect(first).toMatchObject({
+    locations: [
+      { file: "src/cart.mjs", line: 2 },
+      { file: "main.mjs", line: 2 },
+    ],
+    errors: [{ type: "TypeError" }],
+  });
+  expect([code, stderr, bad.error.message, rest]).toEqual([
+    1,
+    expect.stringContaining("Line 2"),
+    expect.stringContaining("Line 2"),
+    [],
+  ]);
+  expect(last.redacted).toContain("app:[REDACTED]@db");
+});
+
+test("with no input it says how to give some", async () => {
+  expect(await explain("\n")).toMatchObject({ code: 1, stderr: expect.stringContaining("| dejabug explain") });
+});
