@@ -1,10 +1,8 @@
-import { redact } from "../redaction/redact.ts";
 import { printable } from "../text/printable.ts";
 import { describe } from "./describe.ts";
-import { fallback } from "./fallback/fallback.ts";
+import { description, statedErrors } from "./fallback/fallback.ts";
 import type { Finding } from "./formats/format.ts";
-import { FORMATS } from "./formats/index.ts";
-import { clip, MAX_TEXT_LENGTH } from "./log/clip.ts";
+import { redactAndClip } from "./log/clip.ts";
 import { cleanLines } from "./log/lines.ts";
 import type { RecognisedError, Recognition } from "./recognition.ts";
 import { scan } from "./scan.ts";
@@ -13,18 +11,21 @@ export type { Frame, Location, RecognisedError, Recognition, SignaturePart, Thro
 
 export const MAX_ERRORS = 20;
 /** Signing costs more than finding, and a log can repeat one error thousands of times. */
-const MAX_FINDINGS = 100;
+const MAX_FINDINGS = 60;
 
 /** Finds and signs the errors in any text. Everything is read from `redacted`, so storing that loses nothing. */
 export function recognise(text: string): Recognition {
-  // Redaction comes first, because a cut could leave half a credential that no rule knows.
-  let redacted = redact(printable(text));
-  const clipped = redacted.length > MAX_TEXT_LENGTH;
-  while (redacted.length > MAX_TEXT_LENGTH) redacted = redact(clip(redacted));
-
+  const { redacted, clipped } = redactAndClip(printable(text));
   const lines = cleanLines(redacted);
-  const [primary = fallback(lines), ...others] = scan(lines, FORMATS);
+  const [primary = description(lines), ...others] = findingsIn(lines);
   return { redacted, clipped, errors: distinctErrors(primary, others) };
+}
+
+function findingsIn(lines: readonly string[]): Finding[] {
+  const { findings, unread } = scan(lines);
+  if (findings.length === 0) return statedErrors(unread, "any");
+  // One tool's warning must not hide the error of a tool that has no format.
+  return findings[0]?.kind === "warning" ? [...statedErrors(unread, "sure"), ...findings] : findings;
 }
 
 function distinctErrors(primary: Finding, others: readonly Finding[]): Recognition["errors"] {

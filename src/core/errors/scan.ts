@@ -1,24 +1,34 @@
-import { type Finding, type Format, KINDS, type Reading } from "./formats/format.ts";
+import { anyOf } from "./any-of.ts";
+import { type Finding, KINDS, type Reading } from "./formats/format.ts";
+import { FORMATS } from "./formats/index.ts";
 
-/** Offers each line to each format, once. The findings come most important first, then in the log's order. */
-export function scan(lines: readonly string[], formats: readonly Format[]): Finding[] {
-  const readings: Reading[] = [];
-  let floor = 0;
-  for (let at = 0; at < lines.length; at = Math.max(at + 1, floor)) {
-    const reading = readAt(lines, at, floor, formats);
-    if (!reading) continue;
-    readings.push(reading);
-    floor = reading.end;
-  }
-  const findings = readings.flatMap((reading) => reading.findings);
-  return KINDS.flatMap((kind) => findings.filter((finding) => finding.kind === kind));
+const OPENS_ANY = anyOf(FORMATS.map(({ opening }) => opening));
+
+export interface Scan {
+  /** Most important first, then in the log's order. */
+  findings: Finding[];
+  /** The lines that no format took. */
+  unread: string[];
 }
 
-function readAt(lines: readonly string[], at: number, floor: number, formats: readonly Format[]): Reading | undefined {
-  const line = lines[at];
-  if (!line) return undefined;
-  for (const { opening, read, language, wording } of formats) {
-    const match = opening.exec(line);
+/** Offers each line to each format, once. */
+export function scan(lines: readonly string[]): Scan {
+  const findings: Finding[] = [];
+  const unread: string[] = [];
+  let floor = 0;
+  for (let at = 0; at < lines.length; at = Math.max(at + 1, floor)) {
+    const line = lines[at] ?? "";
+    const reading = line !== "" && OPENS_ANY.test(line) ? readAt(lines, at, floor) : undefined;
+    if (!reading) unread.push(line);
+    for (const finding of reading?.findings ?? []) findings.push(finding);
+    floor = reading?.end ?? floor;
+  }
+  return { findings: KINDS.flatMap((kind) => findings.filter((finding) => finding.kind === kind)), unread };
+}
+
+function readAt(lines: readonly string[], at: number, floor: number): Reading | undefined {
+  for (const { opening, read, language, wording } of FORMATS) {
+    const match = opening.exec(lines[at] ?? "");
     const reading = match && read({ lines, at, floor, groups: match.groups ?? {} });
     if (reading)
       return { ...reading, findings: reading.findings.map((finding) => ({ language, wording, ...finding })) };

@@ -1,56 +1,78 @@
 import type { Finding } from "../formats/format.ts";
+import { toFrame } from "../frame.ts";
 import type { Frame, Thrown } from "../recognition.ts";
 import { toThrown } from "../thrown.ts";
-import { findErrorLine, isChatter } from "./error-line.ts";
+import { type Certainty, findErrorLines, isChatter } from "./error-line.ts";
 import { findPlaces } from "./places.ts";
+import { statementOf } from "./statement.ts";
 
 const CAUSE = /^\s*Caused by: (?=\S)/i;
-/** An indented `label: value` under the error, such as the symbol that a compiler could not find. */
-const DETAIL = /^\s+[A-Za-z]+: +\S/;
-const MAX_DETAIL_DISTANCE = 4;
-const LINES_BEFORE = 3;
-const LINES_AFTER = 200;
+/** Linters name a file once, and then give only `line:column` for each problem in it. */
+const BARE_POSITION = /^\s+(?<line>\d+):(?<column>\d+)\s/;
+const BARE_FILE = /^\S[^:]*\.\w+$/;
+
+const MAX_ERRORS = 20;
+const LINES_BEFORE = 4;
+const LINES_AFTER = 60;
 const MAX_DESCRIPTION_LINES = 20;
 
-/** The best that can be said of text in no known format, down to a bug described in prose. */
-export function fallback(allLines: readonly string[]): Finding {
+/** The errors in the output of a tool that has no format, told by the signs that most tools share. */
+export function statedErrors(allLines: readonly string[], certainty: Certainty): Finding[] {
   const lines = allLines.filter((line) => line !== "");
-  const at = findErrorLine(lines);
-  if (at === undefined) return { kind: "error", chain: [describe(lines)] };
+  const starts: number[] = [];
+  for (const at of findErrorLines(lines, certainty, MAX_ERRORS)) {
+    // A cause, or the rest of a sentence, belongs to the error above it.
+    const carriesOn = CAUSE.test(lines[at] ?? "") || (starts.at(-1) === at - 1 && lines[at - 1]?.endsWith(":"));
+    if (starts.length === 0 || !carriesOn) starts.push(at);
+  }
 
-  const links: string[][] = [[]];
-  for (const line of lines.slice(at, at + LINES_AFTER)) {
-    if (CAUSE.test(line)) links.push([]);
+  return starts.map((at, index) => {
+    const own = lines.slice(at, Math.min(at + LINES_AFTER, starts[index + 1] ?? lines.length));
+    const [error, ...causes] = splitAtCauses(own).map(parseLink);
+    const reported = error ?? parseLink(own);
+    if (findPlaces(own[0] ?? "").length === 0)
+      reported.frames.unshift(...placeAbove(lines, at, starts[index - 1] ?? -1));
+    return { kind: "error", chain: [reported, ...causes], isPathAsTyped: true };
+  });
+}
+
+/** With no line to single out, as in a bug described in prose, the whole text is the message. */
+export function description(allLines: readonly string[]): Finding {
+  const lines = allLines.filter((line) => line !== "");
+  const said = lines.slice(0, LINES_AFTER * 4).filter((line) => !isChatter(line));
+  const kept = (said.length > 0 ? said : lines).slice(0, MAX_DESCRIPTION_LINES);
+  const message = kept.map((line) => statementOf([line])).join("\n");
+  return { kind: "error", chain: [{ type: undefined, message, frames: framesIn(kept) }], isPathAsTyped: true };
+}
+
+function splitAtCauses(lines: readonly string[]): string[][] {
+  const links: string[][] = [];
+  for (const line of lines) {
+    if (links.length === 0 || CAUSE.test(line)) links.push([]);
     links.at(-1)?.push(line.replace(CAUSE, ""));
   }
-  const [error = describe([]), ...causes] = links.filter((link) => link.length > 0).map(parseLink);
-  if (error.frames.length === 0) error.frames = framesIn(lines.slice(Math.max(0, at - LINES_BEFORE), at));
-  return { kind: "error", chain: [error, ...causes] };
+  return links;
 }
 
 function parseLink(lines: readonly string[]): Thrown {
-  const [first = "", second = ""] = lines;
-  const said = first.endsWith(":") ? `${first} ${second.trim()}` : first;
-  const { type, message } = toThrown(withoutLeadingPlace(said));
-  const details = lines.slice(1, 1 + MAX_DETAIL_DISTANCE).filter((line) => DETAIL.test(line) && !isChatter(line));
-  return { type, message: [message, ...details].join("\n"), frames: framesIn(lines) };
+  const [first = "", ...details] = statementOf(lines).split("\n");
+  const { type, message } = toThrown(first);
+  return { type, message: [message, ...details].join("\n").trim(), frames: framesIn(lines) };
 }
 
-/** With no line to single out, the whole text is the message. */
-function describe(lines: readonly string[]): Thrown {
-  const said = lines.filter((line) => !isChatter(line));
-  const kept = (said.length > 0 ? said : lines).slice(0, MAX_DESCRIPTION_LINES);
-  return { type: undefined, message: kept.join("\n").trim(), frames: framesIn(kept) };
+/** Many tools give the place first, then the line of source, and the error last. */
+function placeAbove(lines: readonly string[], at: number, previous: number): Frame[] {
+  const position = BARE_POSITION.exec(lines[at] ?? "")?.groups;
+  if (position) {
+    const file = lines.slice(Math.max(0, at - LINES_AFTER), at).findLast((line) => BARE_FILE.test(line));
+    return file ? [toFrame({ file, ...position })] : [];
+  }
+  return framesIn(lines.slice(Math.max(previous + 1, at - LINES_BEFORE), at)).slice(-1);
 }
 
 function framesIn(lines: readonly string[]): Frame[] {
-  return lines
-    .filter((line) => !isChatter(line) || /^\s*at /.test(line))
-    .flatMap((line) => findPlaces(line).map(({ frame }) => frame));
-}
-
-function withoutLeadingPlace(line: string): string {
-  const [place] = findPlaces(line);
-  if (!place || line.slice(0, place.start).trim() !== "") return line;
-  return line.slice(place.end).replace(/^[):\s-]+/, "") || line;
+  return lines.flatMap((line) => {
+    const frames = findPlaces(line).map(({ frame }) => frame);
+    return frames.length > 0 && isChatter(line) && !/^\s*at /.test(line) ? [] : frames;
+  });
 }

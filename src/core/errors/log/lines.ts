@@ -1,18 +1,20 @@
 import { shorten } from "../../text/printable.ts";
+import { unfence } from "./markdown.ts";
 import { stripPrefixes } from "./prefixes.ts";
-import { unescapeText, unescapeTrace } from "./unescape.ts";
+import { unescapeLine, unescapeText } from "./unescape.ts";
 
 /** Every later stage relies on this bound for its running time. */
 const MAX_LINE_LENGTH = 1000;
-const FENCE = /^ {0,3}```[\w-]*$/;
 
 /** The lines as the program wrote them, before CI, a container, a logger or a chat wrapped them. */
 export function cleanLines(text: string): string[] {
-  const lines = unescapeText(text)
-    .split("\n")
-    .filter((line) => !FENCE.test(line))
-    .flatMap((line) => unescapeTrace(line)?.split("\n") ?? line);
-  return dedent(stripPrefixes(lines).map((line) => shorten(line, MAX_LINE_LENGTH).trimEnd()));
+  const saved = text.includes("```") ? unfence(text.split("\n")).join("\n") : text;
+  const lines = stripPrefixes(
+    unescapeText(saved)
+      .split("\n")
+      .flatMap((line) => unescapeLine(line)?.split("\n") ?? line),
+  );
+  return dedent(lines.map((line) => shorten(line, MAX_LINE_LENGTH).trimEnd()));
 }
 
 export function indentOf(line: string): number {

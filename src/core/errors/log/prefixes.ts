@@ -1,40 +1,90 @@
+import { anyOf } from "../any-of.ts";
+
 interface Prefix {
   name: string;
+  /** Its group `source`, if it has one, names which of several programs wrote the line. */
   pattern: RegExp;
-  /** Ordinary output can look like this too, so it is a prefix only if most lines have it. */
+  /** Ordinary output can look like this too, so it is a prefix only where many lines have it. */
   ambiguous?: true;
 }
 
-/** Outermost first. Each takes at most one space after it, because the rest is the program's own indentation. */
+const LEVEL = "(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL|trace|debug|info|warn|error|success)";
+
+/** Each takes at most one space after it, because the rest is the program's own indentation. */
 const PREFIXES: readonly Prefix[] = [
   { name: "Markdown quote", pattern: /^>(?: |$)/, ambiguous: true },
   { name: "gh run view", pattern: /^[^\t]{1,100}\t[^\t]{1,100}\t(?=\d{4}-\d\d-\d\dT)/ },
-  { name: "Docker Compose", pattern: /^[A-Za-z][\w.-]{0,62}[-_]\d{1,3} {1,40}\|(?: |$)/ },
-  { name: "named container", pattern: /^[A-Za-z][\w.-]{0,62} {1,40}\|(?: |$)/, ambiguous: true },
+  { name: "Docker Compose", pattern: /^(?<source>[A-Za-z][\w.-]{0,62}[-_]\d{1,3}) {1,40}\|(?: |$)/ },
+  { name: "named container", pattern: /^(?<source>[A-Za-z][\w.-]{0,62}) {1,40}\|(?: |$)/, ambiguous: true },
   {
     name: "timestamp",
-    pattern: /^\[?\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d{1,9})?(?:Z|[+-]\d\d:?\d\d)?\]?(?:\s|$)/,
+    pattern: /^\[?\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d{1,9})?(?:Z| UTC| ?[+-]\d\d:?\d\d)?\]?(?:\s|$)/,
   },
-  { name: "clock", pattern: /^\[?\d\d:\d\d:\d\d(?:[.,]\d{1,9})?(?: [AP]M)?\]?(?: |$)/ },
+  { name: "clock", pattern: /^\[?\d\d?:\d\d:\d\d(?:[.,]\d{1,9})?(?: [AP]M)?\]?(?: |$)/ },
+  { name: "TeamCity", pattern: /^\[\d\d:\d\d:\d\d\][ WEFi]?:\s{1,8}(?:\[Step \d+\/\d+\](?: |$))?/ },
   { name: "Kubernetes, GitLab, Heroku", pattern: /^(?:std(?:out|err) [FP]|\d\d[OE]\+?|app\[[\w.-]{1,40}\]:)(?: |$)/ },
   { name: "syslog", pattern: /^[A-Z][a-z]{2} [ \d]\d \d\d:\d\d:\d\d \S{1,64} [^\s:]{1,64}:(?: |$)/ },
-  { name: "BuildKit", pattern: /^#\d{1,3} \d{1,5}\.\d{1,3}(?: |$)/ },
+  { name: "BuildKit", pattern: /^#(?<source>\d{1,3}) \d{1,5}\.\d{1,3}(?: |$)/ },
   { name: "BuildKit's summary", pattern: /^\d{1,5}\.\d{1,3}(?: |$)/, ambiguous: true },
-  { name: "pm2", pattern: /^\d{1,3}\|[\w.-]{1,40} {0,40}\|(?: |$)/ },
-  { name: "Turborepo", pattern: /^[@a-z][\w@/.-]{0,62}(?::[a-z][\w-]{0,30}){1,2}:(?: |$)/, ambiguous: true },
-  { name: "pnpm", pattern: /^[\w.-]{1,40}\/[\w./-]{1,62} [\w:-]{1,30}:(?: |$)/, ambiguous: true },
-  { name: "concurrently, kubectl", pattern: /^\[[\w@/.:-]{1,100}\](?: |$)/, ambiguous: true },
+  { name: "Cloud Build", pattern: /^Step #(?<source>\d{1,3})(?: - "[^"]{1,100}")?:(?: |$)/ },
+  { name: "pm2", pattern: /^(?<source>\d{1,3})\|[\w.-]{1,40} {0,40}\|(?: |$)/ },
+  { name: "foreman", pattern: /^(?<source>[a-z][\w-]{0,40}\.\d{1,2}) {1,40}\|(?: |$)/ },
+  { name: "Turborepo", pattern: /^(?<source>[@a-z][\w@/.-]{0,62}(?::[a-z][\w-]{0,30}){1,2}):(?: |$)/, ambiguous: true },
+  { name: "pnpm", pattern: /^(?<source>[\w.-]{1,40}\/[\w./-]{1,62} [\w:-]{1,30}):(?: |$)/, ambiguous: true },
+  {
+    name: "concurrently, kubectl",
+    pattern: new RegExp(String.raw`^\[(?!${LEVEL}\])(?<source>[\w@/.:-]{1,100})\](?: |$)`),
+    ambiguous: true,
+  },
   { name: "CI annotation", pattern: /^##\[(?:error|warning|group|endgroup)\]/ },
 ];
 
+const HAS_PREFIX = anyOf(PREFIXES.map(({ pattern }) => pattern));
+/** CI around Compose around a logger. */
+const MAX_LAYERS = 5;
+const MIN_RUN = 4;
+
 /** Removes what CI systems, containers and task runners put in front of a program's lines. */
 export function stripPrefixes(lines: readonly string[]): readonly string[] {
-  return PREFIXES.reduce(strip, lines);
+  let current = lines;
+  for (let layer = 0; layer < MAX_LAYERS; layer++) {
+    const suspects = current.filter((line) => HAS_PREFIX.test(line));
+    const prefix = PREFIXES.find(
+      (each) => suspects.some((line) => each.pattern.test(line)) && isPrefixOf(current, each),
+    );
+    if (!prefix) break;
+    current = strip(current, prefix.pattern);
+  }
+  return current;
 }
 
-function strip(lines: readonly string[], { pattern, ambiguous }: Prefix): readonly string[] {
-  const prefixed = lines.filter((line) => pattern.test(line)).length;
-  if (prefixed === 0) return lines;
-  if (ambiguous && (prefixed < 2 || prefixed * 2 <= lines.filter(Boolean).length)) return lines;
-  return lines.map((line) => line.replace(pattern, ""));
+/** An ambiguous prefix must be on most lines, or be the same on several in a row. */
+function isPrefixOf(lines: readonly string[], { pattern, ambiguous }: Prefix): boolean {
+  if (!ambiguous) return true;
+  let [written, prefixed, run] = [0, 0, 0];
+  let previous: string | undefined;
+  for (const line of lines) {
+    const match = pattern.exec(line);
+    const source = match?.groups?.source;
+    run = source !== undefined && source === previous ? run + 1 : 1;
+    if (run >= MIN_RUN) return true;
+    previous = source;
+    if (match) prefixed++;
+    if (line) written++;
+  }
+  return prefixed >= 2 && prefixed * 2 > written;
+}
+
+/** Programs that run together interleave their lines, so each one's are brought together again. */
+function strip(lines: readonly string[], pattern: RegExp): string[] {
+  const bySource = new Map<string, string[]>();
+  let source = "";
+  for (const line of lines) {
+    const match = pattern.exec(line);
+    source = match?.groups?.source ?? source;
+    const own = bySource.get(source) ?? [];
+    own.push(match ? line.slice(match[0].length) : line);
+    bySource.set(source, own);
+  }
+  return [...bySource.values()].flat();
 }

@@ -1,29 +1,51 @@
 import { redact } from "../../redaction/redact.ts";
 import { printable } from "../../text/printable.ts";
 
-const ESCAPED_TRACE = /\\n(?:\s|\\t){1,8}(?:at |File )/;
+/** A stack in any language: a line end, then a frame. */
+const ESCAPED_TRACE = /\\n(?:(?:\s|\\t){1,8}(?:at |File |from |\/)|#0 )/;
 const JSON_STRING = /"(?:[^"\\]|\\.)*"?/g;
+const OUTPUT_FIELD = /^(?:text|error|err|stderr|stdout|output|log|logs|content|stack|trace|traceback|message)$/i;
+/** With a drive or a folder before it, `\n` starts a name, as in `C:\node`. */
+const WINDOWS_PATH = /\b[A-Za-z]:\\(?![\\n])/;
 
-/** A whole log that was saved as a JSON string, with or without its quotes. */
+/** A whole log that was saved as a JSON string, with or without its quotes, or as the fields of one object. */
 export function unescapeText(text: string): string {
   const body = text.trim();
-  if (body.includes("\n") || !body.includes("\\n")) return text;
-  return decode(body) ?? decode(`"${body}"`) ?? text;
+  if (body.startsWith("{") && body.endsWith("}")) return outputOf(parse(body)) ?? text;
+  if (body.includes("\n")) return text;
+  const isEscaped = body.includes("\\n") && !WINDOWS_PATH.test(body);
+  return decode(body) ?? (isEscaped ? decode(`"${body}"`) : undefined) ?? text;
 }
 
-/** The stack trace inside one line of a structured log. */
-export function unescapeTrace(line: string): string | undefined {
-  if (!ESCAPED_TRACE.test(line) || !line.includes('{"')) return undefined;
+/** The lines that one line of a structured log stands for: a stack in some field, or a container's line. */
+export function unescapeLine(line: string): string | undefined {
+  if (line.startsWith('{"log":"')) return outputOf(parse(line))?.replace(/\n$/, "");
+  if (!line.includes('{"') || !ESCAPED_TRACE.test(line)) return undefined;
   const field = line.match(JSON_STRING)?.find((string) => ESCAPED_TRACE.test(string));
   return field && decode(field);
 }
 
+function outputOf(value: unknown): string | undefined {
+  const fields = Object.entries(value ?? {}).flatMap(([name, field]) =>
+    typeof field === "string" && field.includes("\n") && OUTPUT_FIELD.test(name) ? [field] : [],
+  );
+  return fields.length > 0 ? clean(fields.join("\n")) : undefined;
+}
+
 function decode(json: string): string | undefined {
+  const value = json.startsWith('"') ? parse(json) : undefined;
+  return typeof value === "string" ? clean(value) : undefined;
+}
+
+function parse(json: string): unknown {
   try {
-    const value: unknown = JSON.parse(json);
-    // Escapes can hide colours and credentials from the first cleaning.
-    return typeof value === "string" ? redact(printable(value)) : undefined;
+    return JSON.parse(json);
   } catch {
     return undefined;
   }
+}
+
+/** Escapes can hide colours and credentials from the first cleaning. */
+function clean(text: string): string {
+  return redact(printable(text));
 }

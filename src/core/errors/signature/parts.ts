@@ -1,6 +1,7 @@
 import type { Finding } from "../formats/format.ts";
 import { isOwn } from "../frame.ts";
 import { isTestFile } from "../paths/file-kinds.ts";
+import { baseName } from "../paths/plain-path.ts";
 import type { Frame, SignaturePart } from "../recognition.ts";
 import { fileIdentity } from "./file-identity.ts";
 import { normaliseMessage, normaliseText } from "./normalise.ts";
@@ -12,7 +13,7 @@ const NAMES_SOMETHING = /'[^']*[A-Za-z]{2}[^']*'/;
 const RAISES = /^(?:raise|throw)\b/;
 
 /** Everything that could tell this error from another, and whether it does. */
-export function partsOf({ chain, testName, kind, wording }: Finding): SignaturePart[] {
+export function partsOf({ chain, testName, kind, wording, isPathAsTyped }: Finding): SignaturePart[] {
   const [error] = chain;
   const root = chain.at(-1) ?? error;
   const frames = chain.toReversed().flatMap((thrown) => thrown.frames);
@@ -26,12 +27,8 @@ export function partsOf({ chain, testName, kind, wording }: Finding): SignatureP
   const [thrower, caller] = functionNames(own.filter((frame) => kind !== "test" || !isTestFile(frame.file)));
   const statement = normaliseText(site?.statement?.slice(0, STATEMENT_LENGTH) ?? "");
   const isVague = !NAMES_SOMETHING.test(message) && !RAISES.test(statement);
-  const file =
-    site &&
-    fileIdentity(
-      site.file,
-      own.map((frame) => frame.file),
-    );
+  const ownFiles = own.map((frame) => frame.file);
+  const file = site && (isPathAsTyped ? baseName(site.file) : fileIdentity(site.file, ownFiles));
 
   return [
     root.type === "Error"
