@@ -1,3 +1,6 @@
 import type { Format } from "../format.ts";
+import { busted, bustedTap } from "./busted.ts";
+import { luaError } from "./error.ts";
+import { luacheck } from "./luacheck.ts";
 
-export const LUA_FORMATS: readonly Format[] = [];
+export const LUA_FORMATS: readonly Format[] = [busted, bustedTap, luacheck, luaError];

@@ -1,3 +1,21 @@
 import type { Format } from "../format.ts";
+import { artisan, pest } from "./collision.ts";
+import { composerProblem } from "./composer.ts";
+import { phpEngine } from "./engine.ts";
+import { monolog } from "./monolog.ts";
+import { phpstan } from "./phpstan.ts";
+import { phpunit, phpunitNotFailures, phpunitTestdox } from "./phpunit.ts";
+import { symfonyConsole } from "./symfony-console.ts";
 
-export const PHP_FORMATS: readonly Format[] = [];
+export const PHP_FORMATS: readonly Format[] = [
+  monolog,
+  phpEngine,
+  phpunit,
+  phpunitNotFailures,
+  phpunitTestdox,
+  pest,
+  artisan,
+  symfonyConsole,
+  phpstan,
+  composerProblem,
+];

@@ -1,3 +1,24 @@
 import type { Format } from "../format.ts";
+import { bundlerComplaints, gemfileError } from "./bundler.ts";
+import { rubyLogged } from "./logged.ts";
+import { minitest } from "./minitest.ts";
+import { rake } from "./rake.ts";
+import { rspec, rspecLoadError } from "./rspec.ts";
+import { rubocop } from "./rubocop.ts";
+import { rubySyntaxError } from "./syntax-error.ts";
+import { rubyUncaught } from "./uncaught.ts";
+import { rubyWarning } from "./warning.ts";
 
-export const RUBY_FORMATS: readonly Format[] = [];
+export const RUBY_FORMATS: readonly Format[] = [
+  rspec,
+  rspecLoadError,
+  minitest,
+  rake,
+  rubocop,
+  gemfileError,
+  ...bundlerComplaints,
+  rubySyntaxError,
+  rubyUncaught,
+  rubyLogged,
+  rubyWarning,
+];

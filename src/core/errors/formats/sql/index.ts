@@ -1,3 +1,8 @@
 import type { Format } from "../format.ts";
+import { mysql } from "./mysql.ts";
+import { oracle } from "./oracle.ts";
+import { postgres, psqlClient } from "./postgres.ts";
+import { sqlServer } from "./sql-server.ts";
+import { sqlite } from "./sqlite.ts";
 
-export const SQL_FORMATS: readonly Format[] = [];
+export const SQL_FORMATS: readonly Format[] = [postgres, psqlClient, mysql, sqlite, sqlServer, oracle];

@@ -1,0 +1,52 @@
+import { toFrame } from "../../frame.ts";
+import { findLine, indentOf, skipBlanks } from "../../log/lines.ts";
+import type { Thrown } from "../../recognition.ts";
+import type { Format } from "../format.ts";
+import { FRAME, parseFrames } from "./stack.ts";
+import { ELIXIR_WORDING } from "./wording.ts";
+
+export const BANNER = /^\s*\*\* \((?<type>[A-Z][\w.]*|exit|throw|stop)(?: from [^)]{1,60})?\)(?: (?<said>.*)|$)/;
+const EXIT = /^(?:exit|EXIT|stop)$/;
+const SOURCE_PLACE =
+  /^(?:[a-z ]+ (?:on|in) )?(?<file>(?:[A-Za-z]:)?[^\s:][^:]*\.(?:exs?|h?eex)):(?<line>\d+)(?::(?<column>\d+))?: ?(?<message>.*)/;
+const DIAGNOSIS = /^\s*error: /;
+const ALREADY_REPORTED = /\(errors have been logged\)$/;
+const END_OF_TERM = /^$|^\s*(?:\*\* |code:|stacktrace:)/;
+
+/** Anything raised, thrown or exited with, whether it ends a script, a Mix task or a GenServer. */
+export const elixirException: Format = {
+  language: "elixir",
+  opening: BANNER,
+  wording: ELIXIR_WORDING,
+  read({ lines, at }) {
+    const end = findLine(lines, at + 1, (line) => line !== "" && indentOf(line) === 0);
+    const thrown = parseException(lines.slice(at, end));
+    return { findings: ALREADY_REPORTED.test(thrown.message) ? [] : [{ kind: "error", chain: [thrown] }], end };
+  },
+};
+
+/** An exit that only carries another process's exception is that exception, as the process itself logged it. */
+export function parseException(lines: readonly string[]): Thrown {
+  const banners = lines.flatMap((line, at) => {
+    const { type, said = "" } = BANNER.exec(line)?.groups ?? {};
+    return type ? { type, said, at } : [];
+  });
+  const raised = banners.find(({ type }) => !EXIT.test(type));
+  if (!raised) {
+    return { type: "exit", message: banners.map(({ said }) => said).join(" ** "), frames: parseFrames(lines) };
+  }
+  const { type, said, at } = raised;
+  const rest = lines.slice(at + 1);
+  const { message, ...place } = SOURCE_PLACE.exec(said)?.groups ?? {};
+  if (message === undefined) return { type, message: withTerm(said, rest), frames: parseFrames(rest) };
+  const diagnosis = rest.find((line) => DIAGNOSIS.test(line))?.replace(DIAGNOSIS, "");
+  return { type, message: message || (diagnosis ?? said), frames: [toFrame(place)] };
+}
+
+/** Since 1.19 the offending term has a paragraph of its own. */
+function withTerm(said: string, rest: readonly string[]): string {
+  if (said !== "" && !said.endsWith(":")) return said;
+  const start = skipBlanks(rest, 0);
+  const end = findLine(rest, start, (line) => END_OF_TERM.test(line) || FRAME.test(line));
+  return [said, ...rest.slice(start, end).map((line) => line.trim())].join(" ").trim();
+}

@@ -1,0 +1,21 @@
+import type { MessageRule } from "../../signature/message-rules.ts";
+
+export const ELIXIR_WORDING: readonly MessageRule[] = [
+  { name: "searched term", pattern: /( not found in): (?!nil).*/g, becomes: "$1" },
+  {
+    name: "protocol's value",
+    pattern: /( not implemented for )(?:.* of type |type )?([A-Z]\w*(?:\.[A-Z]\w*)*).*/g,
+    becomes: "$1$2",
+  },
+  // Atoms and the names of structs say what went wrong. Maps and strings are that run's data.
+  { name: "unmatched map", pattern: /^(no (?:match|\w+ clause)[^:]*: [^%]*%[\w.]*)\{.*/g, becomes: "$1{}" },
+  { name: "unmatched string", pattern: /^(no (?:match|\w+ clause)[^:]*:) ".*/g, becomes: "$1 <value>" },
+  { name: "call's arguments", pattern: /(exited in: [\w.]+\([^,]*), .*?\)(?= \*\*|$)/g, becomes: "$1)" },
+  { name: "operands", pattern: /(bad argument in arithmetic expression):.*/g, becomes: "$1" },
+  {
+    name: "advice",
+    pattern: /\.? (?:Make sure the|If you are using the dot|\(expected [\w.]+ to define).*/g,
+    becomes: "",
+  },
+  { name: "variable, before 1.15", pattern: /^undefined function (\w+)\/0$/g, becomes: 'undefined variable "$1"' },
+];

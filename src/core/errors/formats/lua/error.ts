@@ -1,0 +1,69 @@
+import { toFrame } from "../../frame.ts";
+import { findLine } from "../../log/lines.ts";
+import type { Frame, Thrown } from "../../recognition.ts";
+import type { MessageRule } from "../../signature/message-rules.ts";
+import type { Format } from "../format.ts";
+
+const PLACE = /(?<file>(?:[A-Za-z]:)?[^\s:][^:]{0,200}\.lua|\[string "[^\]]{0,80}\]):(?<line>\d+):/.source;
+const INTERPRETER = /(?:\S{0,100}[\\/])?lua(?:jit|c)?[\d.]*(?:\.exe)?: /.source;
+/** The words of a host that embeds Lua, such as Neovim, OpenResty or LÖVE. */
+const HOST = /.{0,200}?(?:[Ee]rror(?: executing [\w. ]{1,30})?:|Error executing lua|chunk:) /.source;
+const POSITIONED = new RegExp(String.raw`^\s*${PLACE} (?<message>.*)`);
+const ENTRY = new RegExp(String.raw`^\s*${PLACE} in (?:\w+ '(?<name>[^']+)')?`);
+const TRACEBACK = /^\s*stack traceback:$/;
+const LIBRARY = /\/share\/lua\/|(?:^|\/)(?:\.luarocks|lua_modules|lualib|n?vim\/runtime)\/|^\[string |^vim\//;
+/** Lua keeps only the end of a long path, cutting through a folder's name. */
+const CUT_PATH = /^\.\.\.[^\\/]*[\\/]/;
+const MAX_MESSAGE_LINES = 40;
+
+export const LUA_WORDING: readonly MessageRule[] = [
+  {
+    name: "Lua 5.1 and LuaJIT",
+    pattern: /\b(local|global|field|method|upvalue) ('[^']*') \((a \w+ value)\)/g,
+    becomes: "$3 ($1 $2)",
+  },
+  { name: "unnamed field", pattern: / \(field '\?'\)/g, becomes: "" },
+  { name: "quoted end of file", pattern: /'<eof>'/g, becomes: "<eof>" },
+];
+
+export const luaError: Format = {
+  language: "lua",
+  opening: new RegExp(`^(?:${INTERPRETER}|(?:${HOST})?(?=${PLACE} ))(?<said>.+)`),
+  wording: LUA_WORDING,
+  read({ lines, at, groups: { said = "" } }) {
+    const isIndented = (line: string): boolean => /^\s/.test(line);
+    const next = findLine(lines, at + 1, (line) => TRACEBACK.test(line) || !isIndented(line), at + MAX_MESSAGE_LINES);
+    const end = TRACEBACK.test(lines[next] ?? "") ? findLine(lines, next + 1, (line) => !isIndented(line)) : next;
+    const thrown = parseError([said, ...lines.slice(at + 1, end)]);
+    return {
+      findings: [{ kind: "error", chain: [{ ...thrown, message: thrown.message.split("\n", 1).join() }] }],
+      end,
+    };
+  },
+};
+
+/** From a message, which usually starts with its place, and the traceback under it. */
+export function parseError(lines: readonly string[]): Thrown {
+  const traceback = findLine(lines, 0, (line) => TRACEBACK.test(line));
+  const [first = "", ...rest] = lines.slice(lines[0]?.startsWith("error loading module") ? 1 : 0, traceback);
+  const callers = lines
+    .slice(traceback)
+    .map((line) => ENTRY.exec(line)?.groups)
+    .filter((groups) => groups !== undefined);
+  const places: Partial<Record<string, string>>[] = [];
+  let message = first;
+  // Each time an error is caught and raised again, it gains a place in front.
+  for (let place = POSITIONED.exec(message)?.groups; place; place = POSITIONED.exec(message)?.groups) {
+    places.unshift(place);
+    message = place.message ?? "";
+  }
+  return {
+    type: undefined,
+    message: [message, ...rest].join("\n").trim(),
+    frames: [...places, ...callers].map(toLuaFrame),
+  };
+}
+
+function toLuaFrame({ file = "", line, name }: Partial<Record<string, string>>): Frame {
+  return toFrame({ file: file.replace(CUT_PATH, ""), line, name: name?.split(/[.:]/).at(-1) }, LIBRARY.test(file));
+}

@@ -1,0 +1,33 @@
+import { findLine } from "../../log/lines.ts";
+import type { Format } from "../format.ts";
+import { framesIn, PERL_WORDING, PLACE } from "./place.ts";
+
+const LAST_READ = /(?:, <[^>]{0,40}> (?:line|chunk) \d+)?/.source;
+const ENDING = /(?:\.$|, (?<near>near ".*|at end of line|at EOF|within \w+))/.source;
+/** The search path can be so long that the line is cut before its place. */
+const NOT_IN_INC = /(?=Can't locate \S+ in @INC)/.source;
+const OPENING = new RegExp(`^(?:(?<message>.*?) ${PLACE}${LAST_READ}${ENDING}|${NOT_IN_INC})`);
+
+/** Carp's backtrace, and the notes of each file that was waiting for this one. */
+const TRAILER =
+  /^\s+\S.* called at |^ at \S+ line \d|^\s+\((?:Missing|Might be|Do you need)|^\s+\.\.\.propagated at |^(?:BEGIN failed--|BEGIN not safe|Compilation failed in require|Execution of .* aborted)/;
+/** `die` and `warn` print alike, so only Perl's own warnings can be told. */
+const WARNING =
+  /^(?:Use of uninitialized|Wide character|Odd number of|Deep recursion|Useless use|Possible |Scalar value|Reference found|Unquoted string|Use of .* deprecated)|isn't numeric|found where operator expected|masks earlier declaration|redefined$|used only once|is (?:experimental|deprecated)|on (?:closed|unopened) filehandle/;
+
+export const perlDie: Format = {
+  language: "perl",
+  opening: OPENING,
+  wording: PERL_WORDING,
+  read({ lines, at, floor, groups: { message = lines[at] ?? "", near } }) {
+    const end = findLine(lines, at + 1, (line) => !TRAILER.test(line));
+    // Carp puts the place on a line of its own after a message that ends in a newline.
+    const said = message || (at > floor && lines[at - 1]) || "Died";
+    const kind = WARNING.test(said) || TRAILER.test(said) ? "warning" : "error";
+    const frames = framesIn(lines.slice(at, end));
+    return {
+      findings: [{ kind, chain: [{ type: undefined, message: near ? `${said}, ${near}` : said, frames }] }],
+      end,
+    };
+  },
+};

@@ -1,0 +1,31 @@
+import { findLine, indentOf } from "../../log/lines.ts";
+import type { Format } from "../format.ts";
+import { framesIn, PERL_WORDING, PLACE } from "./place.ts";
+
+const FAILED = /^\s*# +Failed test(?: '(?<name>.*?)'?$| at |$)/;
+const COMMENT = /^\s*# */;
+const TOTALS = /^\s*# (?:Looks like |Tests were run|Subtest: |Seeded srand)/;
+const PLACE_LINE = new RegExp(`^(?:Failed test )?${PLACE}`);
+/** Between a subtest's totals and its parent's failure come a blank line or `not ok`. */
+const MAX_GAP = 3;
+
+/** Test::More's and Test2's diagnostics, which `prove` passes through unchanged. */
+export const testMore: Format = {
+  language: "perl",
+  opening: FAILED,
+  wording: PERL_WORDING,
+  read({ lines, at, groups: { name } }) {
+    const end = findLine(lines, at + 1, (line) => !COMMENT.test(line) || FAILED.test(line) || TOTALS.test(line));
+    const margin = indentOf(lines[at] ?? "");
+    const before = lines.slice(Math.max(0, at - MAX_GAP), at);
+    // A subtest fails because of the failures already reported inside it.
+    if (before.some((line) => line.includes("# Looks like you failed") && indentOf(line) > margin))
+      return { findings: [], end };
+
+    const said = lines.slice(at, end).map((line) => line.replace(COMMENT, ""));
+    const details = said.slice(1).filter((line) => !PLACE_LINE.test(line));
+    const message = [name ? `Failed test '${name}'` : "Failed test", ...details].join("\n");
+    const frames = framesIn(said.filter((line) => PLACE_LINE.test(line)));
+    return { findings: [{ kind: "test", testName: name, chain: [{ type: undefined, message, frames }] }], end };
+  },
+};

@@ -1,0 +1,83 @@
+import { findLine } from "../../log/lines.ts";
+import type { Thrown } from "../../recognition.ts";
+import type { Cursor, Format, Reading } from "../format.ts";
+import { CLASS, parseStack, STACK_ENTRY, toPhpFrame } from "./stack.ts";
+import { PHP_WORDING } from "./wording.ts";
+
+const LEVEL = /(?<level>(?:Recoverable f|Catchable f|F)atal error|Parse error|Warning|Notice|Deprecated)/.source;
+/** Whatever a web server or a log file put in front ends with the word PHP. */
+const OPENING = new RegExp(`^(?:.{0,300}?PHP |<b>)?${LEVEL}(?:</b>)?: {1,2}(?<said>.+)`);
+const FILE = /(?<file>(?:[A-Za-z]:)?(?:(?! in )[^:]|:\/\/){1,300}?)/.source;
+const DIAGNOSTIC = new RegExp(String.raw`^(?<message>.*) in ${FILE} on line (?<line>\d+)(?=$|[,"'])`);
+const LINK = new RegExp(`^(?:Uncaught|Next) (?<type>${CLASS})(?:: |(?= in ))`);
+const THROW_SITE = new RegExp(String.raw` in ${FILE}:(?<line>\d+)$`);
+const THROWN_IN = /^\s*thrown in /;
+const MARKUP = /<\/?b>|<br \/>/g;
+const ENTITIES: Partial<Record<string, string>> = {
+  "&gt;": ">",
+  "&lt;": "<",
+  "&quot;": '"',
+  "&#039;": "'",
+  "&amp;": "&",
+};
+const MAX_MESSAGE_LINES = 20;
+
+/** What PHP itself reports. With `log_errors` and `display_errors` both on, it comes twice and signs the same. */
+export const phpEngine: Format = {
+  language: "php",
+  opening: OPENING,
+  wording: PHP_WORDING,
+  read(cursor) {
+    const { level = "", said = "" } = cursor.groups;
+    if (LINK.test(said)) return readUncaught(cursor);
+    const { message, ...place } = DIAGNOSTIC.exec(withoutMarkup(said))?.groups ?? {};
+    // Other tools say "Warning: … in … on line 3" too.
+    if (!message || !(cursor.lines[cursor.at]?.includes("PHP ") || /\.(?:php|phtml|inc)\b/.test(said)))
+      return undefined;
+    const kind = level.endsWith("error") ? "error" : "warning";
+    return { findings: [{ kind, chain: [{ type: level, message, frames: [toPhpFrame(place)] }] }], end: cursor.at + 1 };
+  },
+};
+
+function readUncaught({ lines, at, groups: { said = "" } }: Cursor): Reading | undefined {
+  const end = endOfReport(lines, at);
+  // Apache writes the whole report on one line.
+  const heading = said.includes("\\nStack trace:")
+    ? said.split(/\\n(?=Stack trace:|#\d|Next |\\n| {2}thrown)/)
+    : [said];
+  const links: string[][] = [];
+  for (const line of [...heading, ...lines.slice(at + 1, end)].map(withoutMarkup)) {
+    if (LINK.test(line)) links.push([]);
+    links.at(-1)?.push(line);
+  }
+  // The root cause is printed first.
+  const [error, ...causes] = links.reverse().map(parseLink);
+  return error && { findings: [{ kind: "error", chain: [error, ...causes] }], end };
+}
+
+function endOfReport(lines: readonly string[], at: number): number {
+  let end = at + 1;
+  for (let link = at; link === at || lines[link]?.startsWith("Next "); link = lines[end] === "" ? end + 1 : end) {
+    const isEdge = (line: string): boolean => STACK_ENTRY.test(line) || OPENING.test(line);
+    const stack = findLine(lines, link + 1, isEdge, link + MAX_MESSAGE_LINES);
+    if (!STACK_ENTRY.test(lines[stack] ?? "")) return link + 1;
+    end = findLine(lines, stack, (line) => !STACK_ENTRY.test(line));
+  }
+  return THROWN_IN.test(lines[end] ?? "") ? end + 1 : end;
+}
+
+function parseLink(lines: readonly string[]): Thrown {
+  const last = Math.max(
+    0,
+    lines.findIndex((line) => THROW_SITE.test(line)),
+  );
+  const said = lines.slice(0, last + 1).join("\n");
+  const site = THROW_SITE.exec(lines[last] ?? "");
+  const message = said.slice(0, said.length - (site?.[0].length ?? 0)).replace(LINK, "");
+  return { type: LINK.exec(said)?.groups?.type, message, frames: parseStack(site?.groups ?? {}, lines) };
+}
+
+/** `html_errors` is on by default under a web server. */
+function withoutMarkup(line: string): string {
+  return line.replace(MARKUP, "").replace(/&#?\w+;/g, (entity) => ENTITIES[entity] ?? entity);
+}

@@ -1,0 +1,35 @@
+import { findLine, skipBlanks } from "../../log/lines.ts";
+import type { Thrown } from "../../recognition.ts";
+import type { Format } from "../format.ts";
+import { CLASS, toPhpFrame } from "./stack.ts";
+import { PHP_WORDING } from "./wording.ts";
+
+const HEADING = /^In (?<file>\S+\.php) line (?<line>\d+):$/;
+const VERBOSE_TYPE = new RegExp(String.raw`^ {2}\[${CLASS}(?: \(-?\d+\))?\]$`);
+
+/** The box in which Symfony's console, and so Composer and Doctrine, shows an exception and each previous one. */
+export const symfonyConsole: Format = {
+  language: "php",
+  opening: HEADING,
+  wording: [...PHP_WORDING, { name: "wrapping, which falls anywhere", pattern: / /g, becomes: "" }],
+  read({ lines, at }) {
+    const links: Thrown[] = [];
+    let end = at;
+    while (HEADING.test(lines[end] ?? "")) {
+      const place = HEADING.exec(lines[end] ?? "")?.groups ?? {};
+      const start = skipBlanks(lines, end + 1);
+      end = findLine(lines, start, (line) => !line.startsWith("  "));
+      // The class is shown only with -v, so it cannot count.
+      const said = lines.slice(start, end).filter((line) => !VERBOSE_TYPE.test(line));
+      links.push({ type: undefined, message: said.map((line) => line.slice(2)).join(""), frames: [toPhpFrame(place)] });
+      end = skipBlanks(lines, end);
+      if (lines[end] === "Exception trace:")
+        end = skipBlanks(
+          lines,
+          findLine(lines, end + 1, (line) => !line.startsWith(" ")),
+        );
+    }
+    const [error, ...causes] = links;
+    return error && { findings: [{ kind: "error", chain: [error, ...causes] }], end };
+  },
+};

@@ -1,0 +1,57 @@
+import { toFrame } from "../../frame.ts";
+import { findLine } from "../../log/lines.ts";
+import type { Frame, Thrown } from "../../recognition.ts";
+import type { Chain } from "../format.ts";
+
+const CAUSED_BY = /^Caused by (?=error|warning)/;
+/** Base R leaves a space before the colon; rlang and testthat quote the call instead. */
+const HEADING =
+  /^(?:[Ee]rror|warning|In)(?: (?:in )?(?:`(?<quoted>.+?)`(?: at \S+)?|(?<call>.+?) ))?:(?: (?<said>.*)|$)/;
+const AFTER_MESSAGE =
+  /^(?:Calls: |In addition: |Backtrace:|Traceback:|Execution halted|Run `rlang::|No traceback|\d+: )/;
+const SOURCE_REFERENCE = /(?:\bat |\(from )(?<file>\S+\.[Rr](?:md)?)[#:](?<line>\d+)/;
+const PARSE_PLACE = /^(?<file>\S+\.[Rr]):(?<line>\d+):(?<column>\d+): /;
+/** Calls that only say how the code was started. */
+const LAUNCHER = /^(?:eval|source|parse|withVisible|doTryCatch|try)\(/;
+const OPEN_FAILED = /cannot open (?:the connection|file)/;
+const FILE_WARNING = /cannot open (?:compressed )?(?:file|URL) .*/;
+
+/** From `Error in call : message` and whatever base R or rlang prints under it. */
+export function parseCondition(lines: readonly string[]): Chain {
+  const last = findLine(lines, 1, (line) => AFTER_MESSAGE.test(line));
+  const links: string[][] = [[]];
+  for (const line of lines.slice(0, last)) {
+    if (CAUSED_BY.test(line)) links.push([]);
+    links.at(-1)?.push(line.replace(CAUSED_BY, ""));
+  }
+  const [first = [], ...causes] = links;
+  const chain: Chain = [parseLink(first), ...causes.map(parseLink)];
+  const [error] = chain;
+  error.frames.push(...parseBacktrace(lines.slice(last)));
+
+  // Which file could not be opened, and why, is said only in a warning.
+  const reason = OPEN_FAILED.test(error.message) && FILE_WARNING.exec(lines.slice(last).join("\n"))?.[0];
+  return reason ? [...chain, { type: undefined, message: reason, frames: [] }] : chain;
+}
+
+export function parseBacktrace(lines: readonly string[]): Frame[] {
+  const frames = framesIn(lines);
+  // `traceback()` lists the innermost call first, and rlang lists it last.
+  return lines.includes("Backtrace:") ? frames.reverse() : frames;
+}
+
+function parseLink([first = "", ...rest]: readonly string[]): Thrown {
+  const { quoted, call = quoted ?? "", said = "" } = HEADING.exec(first)?.groups ?? { said: first };
+  const body = [said, ...rest].map((line) => line.trim().replace(/^! /, "")).filter(Boolean);
+  const place = PARSE_PLACE.exec(body[0] ?? "")?.groups;
+  if (place) return { type: undefined, message: (body[0] ?? "").replace(PARSE_PLACE, ""), frames: [toFrame(place)] };
+  const caller = call === "" || LAUNCHER.test(call) ? "" : `${call.replace(/ \(from \S+\)$/, "")}: `;
+  return { type: undefined, message: caller + body.join("\n"), frames: framesIn([first]) };
+}
+
+function framesIn(lines: readonly string[]): Frame[] {
+  return lines
+    .map((line) => SOURCE_REFERENCE.exec(line)?.groups)
+    .filter((groups) => groups !== undefined)
+    .map((place) => toFrame(place));
+}

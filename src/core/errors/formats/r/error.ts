@@ -1,0 +1,38 @@
+import { findLine } from "../../log/lines.ts";
+import type { Format } from "../format.ts";
+import { parseCondition } from "./condition.ts";
+
+const OPENING = /^Error(?: in \S| ?:)/;
+/** Many tools say `Error:`. Only R puts a space between a call and the colon, or goes on in these ways. */
+const R_HEADING = /^Error (?:in .+ )?:(?: |$)|^Error in `.+`(?: at \S+)?:$/;
+const R_SEQUEL = /^(?:Execution halted$|Calls: |In addition: Warning|Run `rlang::last_)/;
+const CONTINUATION =
+  /^(?:\s|[!✖ℹ•*xi] |"|Caused by |Backtrace:|Traceback:|Calls: |In addition: |In .+ :|Run `rlang|\d+: |-{3}$)/;
+const TESTS_FAILED = /^Error: Test failures$/;
+const MAX_LINES = 120;
+
+export const rError: Format = {
+  language: "r",
+  opening: OPENING,
+  read({ lines, at }) {
+    const heading = lines[at] ?? "";
+    const last = findLine(lines, at + 1, (line) => !CONTINUATION.test(line), at + MAX_LINES);
+    const isR = R_HEADING.test(heading) || lines.slice(at + 1, last + 1).some((line) => R_SEQUEL.test(line));
+    if (!isR) return undefined;
+    const end = lines[last] === "Execution halted" ? last + 1 : last;
+    return {
+      findings: TESTS_FAILED.test(heading) ? [] : [{ kind: "error", chain: parseCondition(lines.slice(at, end)) }],
+      end,
+    };
+  },
+};
+
+export const rWarning: Format = {
+  language: "r",
+  opening: /^Warning messages?:$/,
+  read({ lines, at }) {
+    const end = findLine(lines, at + 2, (line) => !/^\s/.test(line));
+    const report = lines.slice(at + 1, end).map((line) => line.replace(/^1: /, ""));
+    return { findings: [{ kind: "warning", chain: parseCondition(report) }], end };
+  },
+};

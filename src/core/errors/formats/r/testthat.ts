@@ -1,0 +1,30 @@
+import { toFrame } from "../../frame.ts";
+import { findLine } from "../../log/lines.ts";
+import type { Chain, Format } from "../format.ts";
+import { parseBacktrace, parseCondition } from "./condition.ts";
+
+const TITLE =
+  /^(?:(?:──|--) )?(?:\d+\. )?(?<verdict>Failure|Error|Warning|Skip) \('?(?<file>[^:()']+\.[Rr]):(?<line>\d+)(?::\d+)?'?\): (?<title>.+)/;
+const RULE_AFTER_TITLE = / [─-]+$/;
+const END_OF_REPORT = /^(?:[─═]{2}|-{20}|== |\[ FAIL \d|Error: Test failures|[✔✖⠀-⣿] \|)/;
+/** Newer versions list the condition's classes first. */
+const CLASSES = /^<[\w/]+>$/;
+
+export const testthat: Format = {
+  language: "r",
+  opening: TITLE,
+  read({ lines, at, groups: { verdict, title = "", file, line } }) {
+    const end = findLine(lines, at + 1, (each) => TITLE.test(each) || END_OF_REPORT.test(each));
+    if (verdict === "Skip") return { findings: [], end };
+    const report = lines.slice(at + 1, end).filter((each) => each !== "" && !CLASSES.test(each));
+    const chain = verdict === "Error" ? parseCondition(report) : parseExpectation(report);
+    chain[0].frames.push(toFrame({ file, line }));
+    const kind = verdict === "Warning" ? "warning" : "test";
+    return { findings: [{ kind, testName: title.replace(RULE_AFTER_TITLE, ""), chain }], end };
+  },
+};
+
+function parseExpectation(report: readonly string[]): Chain {
+  const trace = findLine(report, 0, (line) => line === "Backtrace:");
+  return [{ type: undefined, message: report.slice(0, trace).join("\n"), frames: parseBacktrace(report.slice(trace)) }];
+}

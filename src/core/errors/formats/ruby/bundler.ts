@@ -1,0 +1,40 @@
+import { toFrame } from "../../frame.ts";
+import { findLine } from "../../log/lines.ts";
+import type { Format } from "../format.ts";
+import { RUBY_WORDING } from "./wording.ts";
+
+/** Bundler prints these bare, or with their class when they stop a program from starting. */
+const COMPLAINTS: readonly (readonly [type: string, opening: RegExp])[] = [
+  ["Bundler::GemNotFound", /Could not find (?:gem '|[\w.-]+-\d\S* .{0,500}(?:sources|gems)|[\w.-]+-\d\S* in )/],
+  ["Bundler::VersionConflict", /Bundler could not find compatible versions for /],
+  ["Bundler::RubyVersionMismatch", /Your Ruby version is /],
+  ["Bundler::InstallError", /An error occurred while installing \S+ \(/],
+  ["Bundler::ProductionError", /Your bundle only supports platforms /],
+  ["Gem::LoadError", /You have already activated /],
+  ["Gem::Exception", /ERROR: {2}(?:Could not find a valid gem|While executing gem|Error installing)/],
+];
+const GEMFILE_PLACE = /^ # {2}from (?<file>.+):(?<line>\d+)$/;
+const MAX_GEMFILE_ERROR_LINES = 12;
+
+export const bundlerComplaints: readonly Format[] = COMPLAINTS.map(([type, opening]) => ({
+  language: "ruby",
+  opening: new RegExp(`^${opening.source}`),
+  wording: RUBY_WORDING,
+  read({ lines, at }) {
+    const end = findLine(lines, at + 1, (line) => !/^\s/.test(line));
+    const message = lines.slice(at, Math.min(end, at + 2)).join("\n");
+    return { findings: [{ kind: "error", chain: [{ type, message, frames: [] }] }], end };
+  },
+}));
+
+export const gemfileError: Format = {
+  language: "ruby",
+  opening: /^(?:\[!\] )?There was an error (?:parsing|while loading) `[^`]+`: (?<message>.*)/,
+  wording: [{ name: "closing words", pattern: /\.* Bundler cannot continue\.$/g, becomes: "" }, ...RUBY_WORDING],
+  read({ lines, at, groups: { message = "" } }) {
+    const last = findLine(lines, at, (line) => GEMFILE_PLACE.test(line), at + MAX_GEMFILE_ERROR_LINES);
+    const place = GEMFILE_PLACE.exec(lines[last] ?? "")?.groups;
+    const thrown = { type: "Bundler::GemfileError", message, frames: place ? [toFrame(place)] : [] };
+    return { findings: [{ kind: "error", chain: [thrown] }], end: (place ? last : at) + 1 };
+  },
+};

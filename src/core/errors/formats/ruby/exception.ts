@@ -1,0 +1,40 @@
+import { toFrame } from "../../frame.ts";
+import type { Frame, Thrown } from "../../recognition.ts";
+import { parseSyntaxError } from "./syntax-error.ts";
+
+export const CLASS = /[A-Z]\w*(?:::[A-Z]\w*)*/.source;
+/** Ruby 3.4 opens the quote with `'` where older versions have a backtick. */
+export const PLACE = /(?<file>[^\s#].{0,300}?):(?<line>\d+):in [`'](?<label>[^']+)'/.source;
+export const FRAME = new RegExp(String.raw`^\s*(?:# +|(?:\d+: )?from )?${PLACE}$`);
+
+/** Rails abbreviates a gem's folder to `rack (3.0.8) `. */
+const LIBRARY = /^[\w-]+ \(\d[\w.]*\) |\/lib\/ruby\/|(?:^|\/)bin\/(?:bundle|rails|rake|rspec)$|^\(\w+\)$|^-e$/;
+const METHOD = /[^\s#.]+$/;
+const TYPE_FIRST = new RegExp(`^(?<type>${CLASS}):(?: (?<message>.*)|$)`);
+
+export function isFrame(line: string | undefined): boolean {
+  return FRAME.test(line ?? "");
+}
+
+export function parseFrames(lines: readonly string[]): Frame[] {
+  const places = lines.map((line) => FRAME.exec(line)?.groups).filter((groups) => groups !== undefined);
+  return places.flatMap(({ file = "", line, label = "" }, depth) => {
+    // A method written in C borrows its caller's place, and which methods those are changes with the version.
+    const caller = places[depth + 1];
+    if (caller?.file === file && caller.line === line) return [];
+    return toFrame({ file, line, name: label.endsWith(">") ? undefined : METHOD.exec(label)?.[0] }, LIBRARY.test(file));
+  });
+}
+
+/** From a message and the backtrace under it. Suggestions and excerpts of code, which are optional, are left out. */
+export function toException(type: string | undefined, lines: readonly string[]): Thrown {
+  const [first = "", second = ""] = lines.filter((line) => line.trim() && !isFrame(line)).map((line) => line.trim());
+  const message = first.endsWith(":") ? `${first} ${second}`.trim() : first;
+  return parseSyntaxError(lines) ?? { type, message, frames: parseFrames(lines) };
+}
+
+/** From `Type: message` and its backtrace. */
+export function parseException([first = "", ...rest]: readonly string[], defaultType?: string): Thrown {
+  const { type = defaultType, message = "" } = TYPE_FIRST.exec(first.trim())?.groups ?? { message: first };
+  return toException(type, [message, ...rest]);
+}

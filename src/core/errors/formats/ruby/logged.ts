@@ -1,0 +1,37 @@
+import type { Thrown } from "../../recognition.ts";
+import type { Format } from "../format.ts";
+import { endOfBacktrace } from "./backtrace.ts";
+import { CLASS, toException } from "./exception.ts";
+import { RUBY_WORDING } from "./wording.ts";
+
+const LOGGER = /[EF], \[[^\]]{1,50}\] +(?:ERROR|FATAL) -- [^:]{0,40}: /.source;
+/** Rails tags each line with the id of its request. */
+const TAGS = /(?:\[[^\]]{1,60}\] ){0,4}/.source;
+const PREFIX = new RegExp(`^(?:${LOGGER})?${TAGS}`);
+const ERROR_CLASS = /(?:[A-Z]\w*::)+[A-Z]\w*|[A-Z]\w*(?:Error|Exception)/.source;
+
+const RAILS = String.raw`(?<type>${ERROR_CLASS}) \((?<message>.*?)(?:\):?)?$`;
+const BY_HAND = `(?<type>${ERROR_CLASS})(?::| -) (?<message>.*)`;
+const BY_LOGGER = String.raw`(?<message>.*) \((?<type>${CLASS})\)$`;
+const HEADINGS = [RAILS, BY_HAND, BY_LOGGER].map((heading) => new RegExp(`^${heading}`));
+const OPENING = new RegExp(`^(?:${LOGGER}|${TAGS}(?:${ERROR_CLASS})(?::| -| \\())`);
+const MAX_LINES = 200;
+
+/** A rescued exception, as Rails, Logger, Sinatra, Sidekiq or a `rescue` clause writes it to a log. */
+export const rubyLogged: Format = {
+  language: "ruby",
+  opening: OPENING,
+  wording: RUBY_WORDING,
+  read({ lines, at }) {
+    // Most openings are other languages' errors, so the lines are only copied once a backtrace is in sight.
+    if (endOfBacktrace(lines, at, OPENING) === undefined) return undefined;
+    const report = lines.slice(at, at + MAX_LINES).map((line) => line.replace(PREFIX, ""));
+    const length = endOfBacktrace(report, 0, OPENING) ?? 1;
+    return { findings: [{ kind: "error", chain: [parseReport(report.slice(0, length))] }], end: at + length };
+  },
+};
+
+function parseReport([first = "", ...rest]: readonly string[]): Thrown {
+  const { type, message = first } = HEADINGS.map((heading) => heading.exec(first)).find(Boolean)?.groups ?? {};
+  return toException(type, [message, ...rest]);
+}

@@ -1,0 +1,30 @@
+import { toFrame } from "../../frame.ts";
+import { findLine } from "../../log/lines.ts";
+import type { Format } from "../format.ts";
+import { endOfBacktrace } from "./backtrace.ts";
+import { parseException } from "./exception.ts";
+import { RUBY_WORDING } from "./wording.ts";
+
+/** Rails prints the same report without the number. */
+const HEADING = /^\s*(?:\d+\) )?(?:Failure|Error):$/;
+const TEST = /^(?<test>[^\s#][^#]*#.+?)(?: \[(?<file>[^[\]]+):(?<line>\d+)\])?:$/;
+/** A spec's tests are numbered in the order they are written. */
+const SPEC_NUMBER = /(?<=#test_)\d{4}_/;
+const MAX_MESSAGE_LINES = 60;
+
+export const minitest: Format = {
+  language: "ruby",
+  opening: HEADING,
+  wording: RUBY_WORDING,
+  read({ lines, at }) {
+    const { test, file, line } = TEST.exec(lines[at + 1] ?? "")?.groups ?? {};
+    if (!test) return undefined;
+    const endOfMessage = findLine(lines, at + 2, (each) => each === "", at + MAX_MESSAGE_LINES);
+    const end = file ? endOfMessage : (endOfBacktrace(lines, at + 2, HEADING) ?? endOfMessage);
+    const body = lines.slice(at + 2, end);
+    const thrown = file
+      ? { type: undefined, message: body.join("\n"), frames: [toFrame({ file, line })] }
+      : parseException(body);
+    return { findings: [{ kind: "test", testName: test.replace(SPEC_NUMBER, ""), chain: [thrown] }], end };
+  },
+};

@@ -1,0 +1,68 @@
+import { isOwn } from "../../frame.ts";
+import { dedent, endOfBlock, findLine, skipBlanks } from "../../log/lines.ts";
+import type { Thrown } from "../../recognition.ts";
+import type { Chain, Format } from "../format.ts";
+import { CLASS, isFrame, parseException, parseFrames } from "./exception.ts";
+import { RUBY_WORDING } from "./wording.ts";
+
+const FAILURE = /^\s*(?:\d+\.\d+\) )?Failure\/Error:(?: (?<code>.*))?$/;
+const SEVERAL_FAILURES = /^\s+Got \d+ failures?/;
+const TYPE = new RegExp(String.raw`^\s*${CLASS}:$`);
+const CAUSED_BY = /^\s*# --- Caused by: ---$/;
+const COMMENT = /^\s*# (?:-+$)?/;
+const ADVICE = /^\s*(?:\(compared using |Diff:$|Diff for )/;
+const OUTSIDE_EXAMPLES = /^(?:An error occurred (?:while loading |in an? `)|While loading .* a `raise SyntaxError)/;
+const AFTER_LOADING = /^(?:No examples found|Finished in |Run options)/;
+const MAX_LOAD_ERROR_LINES = 200;
+
+export const rspec: Format = {
+  language: "ruby",
+  opening: /^ {0,4}\d+\) (?<title>\S.*)/,
+  wording: RUBY_WORDING,
+  read({ lines, at, groups: { title } }) {
+    const next = lines[at + 1] ?? "";
+    if (!FAILURE.test(next) && !SEVERAL_FAILURES.test(next) && !(TYPE.test(next) && next.includes("::")))
+      return undefined;
+    const end = endOfBlock(lines, at);
+    return { findings: [{ kind: "test", testName: title, chain: parseReport(lines.slice(at + 1, end)) }], end };
+  },
+};
+
+export const rspecLoadError: Format = {
+  language: "ruby",
+  opening: OUTSIDE_EXAMPLES,
+  wording: RUBY_WORDING,
+  read({ lines, at }) {
+    const isAfter = (line: string): boolean => AFTER_LOADING.test(line) || OUTSIDE_EXAMPLES.test(line);
+    const end = findLine(lines, at + 1, isAfter, at + MAX_LOAD_ERROR_LINES);
+    return { findings: [{ kind: "error", chain: parseReport(lines.slice(at + 1, end)) }], end };
+  },
+};
+
+function parseReport(lines: readonly string[]): Chain {
+  const links: string[][] = [[]];
+  for (const line of lines) {
+    if (CAUSED_BY.test(line)) links.push([]);
+    else links.at(-1)?.push(line.replace(COMMENT, links.length > 1 ? "" : "$&"));
+  }
+  const [failure = [], ...causes] = links;
+  return [parseFailure(failure), ...causes.map((cause) => parseException(cause))];
+}
+
+function parseFailure(lines: readonly string[]): Thrown {
+  const at = lines.findIndex((line) => FAILURE.test(line));
+  const code = FAILURE.exec(lines[at] ?? "")?.groups?.code;
+  // Several lines of code stand under the heading, up to a blank line.
+  const start = skipBlanks(lines, at < 0 || code ? at + 1 : findLine(lines, at, (line) => line === ""));
+  const body = lines.slice(start);
+  const thrown = TYPE.test(body[0] ?? "") ? parseException(body) : parseExpectation(body);
+  const site = thrown.frames.find(isOwn);
+  if (site && at >= 0 && thrown.type !== "SyntaxError") site.statement = code ?? lines[at + 1]?.trim();
+  return thrown;
+}
+
+function parseExpectation(lines: readonly string[]): Thrown {
+  const isAfter = (line: string): boolean => isFrame(line) || ADVICE.test(line) || FAILURE.test(line);
+  const said = dedent(lines.slice(0, findLine(lines, 0, isAfter)).filter(Boolean));
+  return { type: undefined, message: said.join("\n"), frames: parseFrames(lines) };
+}

@@ -1,0 +1,33 @@
+import { toFrame } from "../../frame.ts";
+import { findLine } from "../../log/lines.ts";
+import type { Thrown } from "../../recognition.ts";
+import type { Format } from "../format.ts";
+import { RUBY_WORDING } from "./wording.ts";
+
+/** The place may follow the name of the script, or the frame that required the file. */
+const HEADING =
+  /^\s*(?:\S.{0,400}?: )?(?<file>(?:[A-Za-z]:)?[^\s:][^:]{0,300}(?:\.(?:rb|rake|ru|erb)|file)):(?<line>\d+): (?<message>syntax error.*|.* \(SyntaxError\)$)/;
+/** Since Ruby 3.4 the heading only counts the errors, and each is explained under its line of code. */
+const MARKED_LINE = /^\s*> +(?<line>\d+) \|/;
+const EXPLANATION = /^\s*\| +\^~* (?<message>.+)/;
+
+export const rubySyntaxError: Format = {
+  language: "ruby",
+  opening: HEADING,
+  wording: RUBY_WORDING,
+  read({ lines, at }) {
+    const end = findLine(lines, at + 1, (line) => /^[^\s>]/.test(line));
+    const error = parseSyntaxError(lines.slice(at, end));
+    return error && { findings: [{ kind: "error", chain: [error] }], end };
+  },
+};
+
+/** The backtrace is left out: it only says who loaded the file. */
+export function parseSyntaxError(lines: readonly string[]): Thrown | undefined {
+  const first = (pattern: RegExp): Partial<Record<string, string>> | undefined =>
+    pattern.exec(lines.find((line) => pattern.test(line)) ?? "")?.groups;
+  const heading = first(HEADING);
+  if (!heading) return undefined;
+  const { message = "", ...place } = { ...heading, ...first(MARKED_LINE), ...first(EXPLANATION) };
+  return { type: "SyntaxError", message: message.replace(/ \(SyntaxError\)$/, ""), frames: [toFrame(place)] };
+}

@@ -1,0 +1,47 @@
+import { toFrame } from "../../frame.ts";
+import { findLine } from "../../log/lines.ts";
+import type { Format } from "../format.ts";
+
+const SCRIPT = /psql:(?<file>.{1,300}?):(?<line>\d+): /.source;
+const SERVER_LOG = /.{0,60}\[\d+\](?: \S+@\S+)? /.source;
+const FIELD = new RegExp(
+  String.raw`^(?:${SERVER_LOG})?(?:DETAIL|HINT|CONTEXT|QUERY|STATEMENT|LOCATION|[A-Z]+ NAME|LINE \d+): |^\s+\^$|^(?:PL/pgSQL function|SQL statement) `,
+);
+const ABORTED = /^current transaction is aborted/;
+
+export const postgres: Format = {
+  language: "sql",
+  opening: new RegExp(
+    String.raw`^(?:${SCRIPT}|${SERVER_LOG})?(?<level>ERROR|FATAL|PANIC|WARNING): {2}(?:[\dA-Z]{5}: )?(?<message>\S.*)`,
+  ),
+  wording: [
+    { name: "position", pattern: / at character \d+$/g, becomes: "" },
+    {
+      name: "refused value",
+      pattern: /^(invalid input (?:syntax|value) for [^:]+|[^:]+ out of range): ".*/g,
+      becomes: "$1",
+    },
+  ],
+  read({ lines, at, groups: { level, message = "", file, line } }) {
+    const end = findLine(lines, at + 1, (each) => !FIELD.test(each));
+    // Every statement after the one that failed is refused in these words.
+    const kind = level === "WARNING" || ABORTED.test(message) ? "warning" : "error";
+    const frames = file ? [toFrame({ file, line })] : [];
+    return { findings: [{ kind, chain: [{ type: undefined, message, frames }] }], end };
+  },
+};
+
+export const psqlClient: Format = {
+  language: "sql",
+  opening: new RegExp(`^(?:${SCRIPT}|psql: )error: (?<message>.+)`),
+  wording: [
+    { name: "resolved address", pattern: / \([\da-f.:]+\)(?=, port)/g, becomes: "" },
+    { name: "server that answered", pattern: /^connection to server .* failed: (?=FATAL)/g, becomes: "" },
+  ],
+  read({ lines, at, groups: { message = "", file, line } }) {
+    // A host with several addresses is tried at each.
+    const end = findLine(lines, at + 1, (each) => !/^(?:\s|connection to server )/.test(each));
+    const frames = file ? [toFrame({ file, line })] : [];
+    return { findings: [{ kind: "error", chain: [{ type: undefined, message, frames }] }], end };
+  },
+};

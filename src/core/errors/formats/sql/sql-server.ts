@@ -1,0 +1,19 @@
+import type { Format } from "../format.ts";
+
+/** Up to this severity a message is information. */
+const MAX_INFORMATIONAL_LEVEL = 10;
+
+export const sqlServer: Format = {
+  language: "sql",
+  opening: /^(?<type>Msg \d+), Level (?<level>\d+), State \d+\b/,
+  wording: [
+    { name: "duplicate key", pattern: / The duplicate key value is .*/g, becomes: "" },
+    { name: "refused value", pattern: /(converting the \w+ value) '.*'/g, becomes: "$1" },
+    { name: "generated constraint name", pattern: /__[\dA-F]{8,16}\b/g, becomes: "" },
+    { name: "database", pattern: / in database "[^"]*"/g, becomes: "" },
+  ],
+  read({ lines, at, groups: { type, level } }) {
+    const kind = Number(level) > MAX_INFORMATIONAL_LEVEL ? "error" : "warning";
+    return { findings: [{ kind, chain: [{ type, message: lines[at + 1] ?? "", frames: [] }] }], end: at + 2 };
+  },
+};
