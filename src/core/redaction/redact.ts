@@ -1,7 +1,9 @@
 import type { Detector, Span } from "./detector.ts";
 import { commandLines } from "./detectors/command-lines.ts";
 import { cookies, httpAuthorization } from "./detectors/http.ts";
+import { logins } from "./detectors/logins.ts";
 import { namedValues } from "./detectors/named-values.ts";
+import { neighbours } from "./detectors/neighbours.ts";
 import { phrases, sentences } from "./detectors/phrases.ts";
 import { privateKeys } from "./detectors/private-keys.ts";
 import { urls } from "./detectors/urls.ts";
@@ -17,6 +19,8 @@ const DETECTORS: readonly Detector[] = [
   cookies,
   commandLines,
   namedValues,
+  neighbours,
+  logins,
   phrases,
   sentences,
 ];

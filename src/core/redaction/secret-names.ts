@@ -1,23 +1,30 @@
 import { wordsOf } from "./randomness.ts";
 
-/** `certain`: whatever it holds is a credential. `possible`: only if it looks like one, as lexers have tokens too. */
-export type Secrecy = "certain" | "possible";
+/**
+ * `certain`: whatever it holds is a credential. `possible`: only if it looks like one, as lexers have tokens too.
+ * `unlikely`: only if it is long and random, as most keys are a map's or a cache's.
+ */
+export type Secrecy = "certain" | "possible" | "unlikely";
 
 const QUALIFIER =
   /(?: (?:\d+|base|b|hex|value|raw|plain|string|str|prod|production|staging|dev|test|live|old|new)){1,4}$/;
 const CERTAIN = [
   /(?:password|passwd|passphrase|secret|apikey)$/,
   /(?:^| )(?:password confirm(?:ation)?|pwd|pw)$/,
-  /(?:db|database|mysql|pg|postgres|redis|smtp|mail|ftp|admin|user|root|store|key) ?pass$/,
-  /(?:api|access|secret|private|account|signing|encryption|master|license|auth|subscription|role|client) ?key(?: data)?$/,
+  /(?:db|database|mysql|pg|postgres|redis|smtp|mail|ftp|admin|user|root|store|key|require) ?pass$/,
+  /(?:api|access|secret|private|account|signing|encryption|master|license|auth|subscription|role|client|consumer) ?key(?: data)?$/,
   /(?:api|access|refresh|auth|bearer|session|private|security|bot|github|npm|slack|vault) ?token$/,
 ];
-const POSSIBLE = /(?:token|(?:^| )(?:pass|auth|authorization|credentials?|jwt|pat)|session ?id)$/;
-/** In the environment, any key: elsewhere the word mostly means a map's or a cache's. */
+const POSSIBLE = /(?:token|(?:^| )(?:pass|auth|authorization|credentials?|jwt|pat|salt|app key)|session ?id)$/;
+const HARMLESS_KEY =
+  /(?:public|publishable|partition|sort|primary|foreign|cache|routing|idempotency|object) key$|public key token$/;
+/** In the environment, a key is usually a credential. */
 const ENVIRONMENT_KEY = /^[A-Z\d_]+_KEY$/;
 
 export function secrecyOf(name: string): Secrecy | undefined {
   const phrase = wordsOf(name).join(" ").toLowerCase().replace(QUALIFIER, "");
   if (CERTAIN.some((pattern) => pattern.test(phrase))) return "certain";
-  return POSSIBLE.test(phrase) || ENVIRONMENT_KEY.test(name) ? "possible" : undefined;
+  if (HARMLESS_KEY.test(phrase)) return undefined;
+  if (POSSIBLE.test(phrase) || ENVIRONMENT_KEY.test(name)) return "possible";
+  return /(?:^| )key$/.test(phrase) ? "unlikely" : undefined;
 }

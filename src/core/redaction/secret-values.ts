@@ -24,19 +24,48 @@ const MEMBER = /^[a-z_]{3,}\.|\($/;
 const IDENTIFIER = /^[!&*@$:]{0,2}[A-Za-z_]\w*[?!:]?$/;
 const NUMBERED_WORD = /(?:base|utf|int)(?:8|16|32|64)|sha(?:1|256|512)|md5|oauth2|(?<=password|secret|token|key)\d$/gi;
 const TOKEN_CHARACTERS = /^[\w+/=.~:%|!@#$-]{8,}$/;
+/** `db-credentials`, `tls-cert-2024`, `v1.2.3`, `auth.test.ts:12`: what people call things. */
+const WORDS = /^(?:[a-z]+\d{0,2}|\d+)(?:[-_./:]{1,3}(?:[A-Za-z][a-z]*\d{0,2}|\d+))+[.:]?$/;
+const UUID = /^[a-f\d]{8}(?:-[a-f\d]{4}){3}-[a-f\d]{12}$/i;
 const START_OF_SETTING = /^[\s\d|>-]*$/;
 
 /** Whether a value given to a credential's name is the credential itself, and not code or prose about one. */
 export function isSecretValue(assignment: Assignment): boolean {
-  const { value, secrecy, quoted } = assignment;
+  const { name, value, secrecy, quoted, after } = assignment;
   if (isPlaceholder(value) || KEYWORD.test(value) || PATH.test(value)) return false;
   if (ENVIRONMENT_NAME.test(value) && !looksRandom(value)) return false;
+  if (secrecy === "unlikely")
+    return value.length >= 20 && looksRandom(value) && isMixedCase(value) && !/[\s:.]/.test(value);
+  // Logs name a session by a UUID far more often than they leak one.
+  if (UUID.test(value) && /session[-_]id$|sessionId$/.test(name)) return false;
+  if (!quoted && WORDS.test(value) && /^ (?:not|is|was|does) /.test(after)) return false;
   if (secrecy === "possible" && !looksGenerated(value)) return false;
   return quoted ? !isLabel(assignment) : isLiteral(assignment);
 }
 
+/** For a value that nothing assigns: it must be unlike a word, a name, a path or a version. */
+export function isGeneratedSecret(value: string): boolean {
+  if (isPlaceholder(value) || PATH.test(value) || (WORDS.test(value) && !UUID.test(value))) return false;
+  return (
+    looksRandom(value) ||
+    isOddlyCased(value) ||
+    (/[A-Za-z]/.test(value) && hasOwnDigits(value) && !ENVIRONMENT_NAME.test(value))
+  );
+}
+
 function looksGenerated(value: string): boolean {
   return TOKEN_CHARACTERS.test(value) && (hasOwnDigits(value) || looksRandom(value));
+}
+
+/** Letters alone can be generated too. Then they lack the vowels that a name's words have. */
+function isOddlyCased(value: string): boolean {
+  return (
+    /^[A-Za-z]{12,}$/.test(value) && isMixedCase(value) && value.replace(/[^aeiou]/gi, "").length < value.length / 5
+  );
+}
+
+function isMixedCase(value: string): boolean {
+  return /[a-z]/.test(value) && /[A-Z]/.test(value);
 }
 
 function hasOwnDigits(value: string): boolean {
@@ -59,7 +88,8 @@ function isLiteral({ name, operator, value, before, after }: Assignment): boolea
   if (operator === ":" && before.endsWith(":")) return false;
   if (!IDENTIFIER.test(value)) return isSetting || value.length >= 6;
   if (hasOwnDigits(value) && !endsAsCode) return true;
-  if (looksRandom(value) && (value.length >= 16 || hasOwnDigits(value))) return true;
+  if (isOddlyCased(value) && !endsAsCode) return true;
+  if (looksRandom(value) && (value.length >= (endsAsCode ? 16 : 12) || hasOwnDigits(value))) return true;
 
   // A plain word is a password in a shell, a URL or a config file, and a variable or a type in code.
   if (isSetting && (isConstant || name.startsWith("-") || /[?&;]$/.test(before))) return true;

@@ -55,13 +55,41 @@ test.each([
   "CREATE USER app WITH PASSWORD '§';",
   "ALTER USER app IDENTIFIED BY '§';",
   "Incorrect API key provided: §",
+  "jdbc:oracle:thin:app/§@db:1521/shop",
+  "Driver=x;Uid=sa;Pwd={§};",
+  "PDO->__construct('mysql:host=db', 'root', '§')",
+  "requests.get(url, auth=('admin', '§'))",
+  'source.setPassword("§");',
+  "headers.set('X-Api-Key', '§')",
+  "process.env.DB_PASSWORD || '§'",
+  "command: { name: 'auth', args: [ '§' ] }",
+  "ENV DB_PASSWORD §",
+  "[password] => §",
+  "user%3Dapp%26password%3D§%26x",
+  "&quot;password&quot;:&quot;§&quot;",
+  "keytool -storepass § -list",
+  "echo '§' | docker login --password-stdin",
+  "new Client({ key: '§' })",
 ])("redacts %s", (template) => {
   expect(redact(template.replace("§", VALUE))).toBe(template.replace("§", REDACTED));
 });
 
 test.each([
+  "secret: db-credentials not found",
+  "token_type=bearer expires_in=3600",
+  "session_id: 0f8fad5b-d9cb-469f-a165-70867728950e",
+  "PARTITION_KEY=tenant_2024",
+  "['username', 'password', 'remember_me']",
+  "PASS src/auth2.test.ts",
+  "password authentication failed",
+])("has no credential to find in %s", (text) => {
+  expect(redact(text)).toBe(text);
+});
+
+test.each([
   ["DB_PASSWORD=a,b)c;d ./run", "DB_PASSWORD=§ ./run"],
   ["  password: letmein", "  password: §"],
+  ["postgres://app:pa/ss@db/shop", "postgres://app:§@db/shop"],
   ["postgres://app:p@ss@db/shop", "postgres://app:§@db/shop"],
   ['{"password":"a\\"b","n":1}', '{"password":"§","n":1}'],
 ])("takes the whole value from %s", (text, expected) => {

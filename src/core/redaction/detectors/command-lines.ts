@@ -13,9 +13,15 @@ function after(lead: RegExp, gap: string): RegExp {
 
 export const commandLines: Detector = matching(
   after(/--(?:[a-z]{1,16}-){0,2}(?:password|passwd|pass|passphrase|token|secret|api-?key)/, GAP + NOT_PROSE),
-  after(/\b(?:sshpass|(?:docker|podman|az|oc|registry) login)\b[^\r\n]{0,120}?-p/, GAP),
+  after(/\b(?:sshpass|mongo(?:sh|dump|restore)?|(?:docker|podman|az|oc|registry) login)\b[^\r\n]{0,120}?-p/, GAP),
   after(/\bredis-cli\b[^\r\n]{0,120}?[ "']-a/, GAP),
   after(/\b(?:mysql|mariadb)[a-z-]{0,8}[ "'][^\r\n]{0,120}?(?<=[ "'])-p/, `["']?`),
   after(/\bcurl\b[^\r\n]{0,200}?[ "'](?:-u|--user)/, `${GAP}[^\\s:]{0,64}:`),
+  after(/\b(?:sqlcmd|bcp)\b[^\r\n]{0,120}? -P/, GAP),
+  after(/\bldap[a-z]{3,6}\b[^\r\n]{0,120}? -w/, GAP),
+  after(/ -(?:storepass|keypass)/, GAP),
+  after(/ -pass(?:in|out|word)? pass:/, ""),
+  after(/ConvertTo-SecureString(?: -String)?/, ` ["']`),
+  /\becho ["']?(?<secret>[^\s"'`]{1,256})(?=["']? ?\|[^\r\n|]{1,120}--password-stdin)/g,
   after(/\bmachine \S{1,128} login \S{1,128} password/, " "),
 );

@@ -2,7 +2,7 @@ import { type Detector, matching, type Span } from "../detector.ts";
 
 /** A digit, padding or a capital inside the word: what sets a credential apart from "Bearer authentication". */
 const NOT_A_WORD = /(?=[\w.~+/-]{0,64}(?:[\d=]|[a-z][A-Z]{2}|[A-Z][a-z][A-Z]))/.source;
-const CREDENTIAL = /(?<secret>[\w.~+/:-]{8,}={0,2})/.source;
+const CREDENTIAL = /(?<secret>[\w.~+/:-]{8,}={0,2})(?![\w=])/.source;
 
 const AFTER_HEADER = new RegExp(
   String.raw`(?:[Aa]uthorization|AUTHORIZATION)[\\"'\]]{0,4} ?(?:=>|[:=,]) ?[[\\"'b]{0,4}[A-Za-z-]{3,16} ${NOT_A_WORD}${CREDENTIAL}`,

@@ -5,7 +5,7 @@ import { isSecretValue } from "../secret-values.ts";
 /** A name and what gives it a value, in JSON, YAML, XML, a query, an environment or code, perhaps escaped. */
 const NAME_AND_OPERATOR =
   /(?:(?<![\w\\-])|(?<=\\[nrt]))(?<name>[\w-]{2,64})(?:\\{0,3}["']\]?)?(?:: ?(?:str|string|String)(?= =))?(?<operator>[ \t]{0,24}(?::=|=>|=(?!=)|:(?!:))[ \t]{0,24}|>(?=[^\s<>]{1,256}<\/))/g;
-const HINT = /pass|pw|secret|token|key|auth|cred|jwt|pat|session/i;
+const HINT = /pass|pw|secret|token|key|auth|cred|jwt|pat|session|salt/i;
 
 const OPENING_QUOTE = /^[bru]?(?<quote>\\{0,3}["'`])/;
 const END_OF_BARE_VALUE = /[\s"'`,;)}\\]|&[\w.-]{1,64}=|<\/|$/g;

@@ -8,7 +8,12 @@ const SQL =
 const NAME_THEN_VALUE =
   /(?:password|secret|token|api_?key|access_key)"?(?:,?\s{1,40}|,)"?value"?(?:=|: ?)"?(?<secret>[^\s"',;(){}]{6,256})(?="|\r?$)/gim;
 
-export const phrases: Detector = matching(SQL, NAME_THEN_VALUE);
+/** ODBC quotes with braces, which elsewhere mark a template. */
+const ODBC = /;(?:pwd|password)=\{(?<secret>[^\s{}]{10,128})(?=\}(?:;|$))/gim;
+/** An AWS secret has no shape of its own, but follows its id in a pair or a row. */
+const AFTER_AWS_ID = /A[KS]IA[A-Z\d]{16}["']?[:,;\s] {0,4}["']?(?<secret>[A-Za-z\d+/]{39,40})(?![\w+/])/g;
+
+export const phrases: Detector = matching(SQL, NAME_THEN_VALUE, ODBC, AFTER_AWS_ID);
 
 const inProse = matching(
   /\b(?:password|secret|token|(?:api|access) key)(?: (?:is|was|provided|given|used))?:? ["']?(?<secret>[\w+/-]{16,}={0,2})/gi,
@@ -20,6 +25,7 @@ const HASH_OR_UUID = /^[a-f\d-]+$/i;
 export function* sentences(text: string): Iterable<Span> {
   for (const span of inProse(text)) {
     const value = text.slice(span.start, span.end);
-    if (looksRandom(value) && !HASH_OR_UUID.test(value)) yield span;
+    const isKey = /key[^\n]{1,12}$/i.test(text.slice(Math.max(0, span.start - 16), span.start));
+    if (HASH_OR_UUID.test(value) ? isKey : looksRandom(value)) yield span;
   }
 }
