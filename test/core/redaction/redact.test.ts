@@ -56,7 +56,6 @@ test.each([
   "ALTER USER app IDENTIFIED BY '§';",
   "Incorrect API key provided: §",
   "jdbc:oracle:thin:app/§@db:1521/shop",
-  "Driver=x;Uid=sa;Pwd={§};",
   "PDO->__construct('mysql:host=db', 'root', '§')",
   "requests.get(url, auth=('admin', '§'))",
   'source.setPassword("§");',
@@ -90,6 +89,7 @@ test.each([
   ["DB_PASSWORD=a,b)c;d ./run", "DB_PASSWORD=§ ./run"],
   ["  password: letmein", "  password: §"],
   ["postgres://app:pa/ss@db/shop", "postgres://app:§@db/shop"],
+  ["Uid=sa;Pwd={correcthorse};", "Uid=sa;Pwd={§};"],
   ["postgres://app:p@ss@db/shop", "postgres://app:§@db/shop"],
   ['{"password":"a\\"b","n":1}', '{"password":"§","n":1}'],
 ])("takes the whole value from %s", (text, expected) => {
