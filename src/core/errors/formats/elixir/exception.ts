@@ -12,6 +12,9 @@ const SOURCE_PLACE =
 const DIAGNOSIS = /^\s*error: /;
 const ALREADY_REPORTED = /\(errors have been logged\)$/;
 const END_OF_TERM = /^$|^\s*(?:\*\* |code:|stacktrace:)/;
+const NEXT_REPORT = /^(?:\*\* |==|\[\w+\] )|^\s*warning: /;
+const TRACE_INDENT = 4;
+const MAX_MESSAGE_LINES = 40;
 
 /** Anything raised, thrown or exited with, whether it ends a script, a Mix task or a GenServer. */
 export const elixirException: Format = {
@@ -19,7 +22,11 @@ export const elixirException: Format = {
   opening: BANNER,
   wording: ELIXIR_WORDING,
   read({ lines, at }) {
-    const end = findLine(lines, at + 1, (line) => line !== "" && indentOf(line) === 0);
+    // A long message has lines at the margin, so the report runs at least to its stack trace, if it has one.
+    const isTrace = (line: string): boolean => indentOf(line) >= TRACE_INDENT && FRAME.test(line);
+    const next = findLine(lines, at + 1, (line) => isTrace(line) || NEXT_REPORT.test(line), at + MAX_MESSAGE_LINES);
+    const last = isTrace(lines[next] ?? "") ? next : at;
+    const end = findLine(lines, last + 1, (line) => line !== "" && indentOf(line) === 0);
     const thrown = parseException(lines.slice(at, end));
     return { findings: ALREADY_REPORTED.test(thrown.message) ? [] : [{ kind: "error", chain: [thrown] }], end };
   },
@@ -40,7 +47,9 @@ export function parseException(lines: readonly string[]): Thrown {
   const { message, ...place } = SOURCE_PLACE.exec(said)?.groups ?? {};
   if (message === undefined) return { type, message: withTerm(said, rest), frames: parseFrames(rest) };
   const diagnosis = rest.find((line) => DIAGNOSIS.test(line))?.replace(DIAGNOSIS, "");
-  return { type, message: message || (diagnosis ?? said), frames: [toFrame(place)] };
+  // Before 1.16 this was one more syntax error.
+  const kind = type === "MismatchedDelimiterError" ? "SyntaxError" : type;
+  return { type: kind, message: message || (diagnosis ?? said), frames: [toFrame(place)] };
 }
 
 /** Since 1.19 the offending term has a paragraph of its own. */

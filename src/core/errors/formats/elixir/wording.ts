@@ -17,5 +17,10 @@ export const ELIXIR_WORDING: readonly MessageRule[] = [
     pattern: /\.? (?:Make sure the|If you are using the dot|\(expected [\w.]+ to define).*/g,
     becomes: "",
   },
+  {
+    name: "opening delimiter",
+    pattern: /\. The "\S+" at line \d+ is missing .*| \(for \S+ starting at line \d+\)/g,
+    becomes: "",
+  },
   { name: "variable, before 1.15", pattern: /^undefined function (\w+)\/0$/g, becomes: 'undefined variable "$1"' },
 ];

@@ -11,6 +11,9 @@ export const luacheck: Format = {
   wording: [{ name: "quotes, which colour replaces", pattern: /'/g, becomes: "" }],
   read({ at, groups: { message = "", ...place } }) {
     const kind = SYNTAX_ERROR.test(message) ? "error" : "warning";
-    return { findings: [{ kind, chain: [{ type: undefined, message, frames: [toFrame(place)] }] }], end: at + 1 };
+    return {
+      findings: [{ kind, isPathAsTyped: true, chain: [{ type: undefined, message, frames: [toFrame(place)] }] }],
+      end: at + 1,
+    };
   },
 };

@@ -26,7 +26,9 @@ export const perlDie: Format = {
     const kind = WARNING.test(said) || TRAILER.test(said) ? "warning" : "error";
     const frames = framesIn(lines.slice(at, end));
     return {
-      findings: [{ kind, chain: [{ type: undefined, message: near ? `${said}, ${near}` : said, frames }] }],
+      findings: [
+        { kind, isPathAsTyped: true, chain: [{ type: undefined, message: near ? `${said}, ${near}` : said, frames }] },
+      ],
       end,
     };
   },

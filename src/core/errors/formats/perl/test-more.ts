@@ -26,6 +26,9 @@ export const testMore: Format = {
     const details = said.slice(1).filter((line) => !PLACE_LINE.test(line));
     const message = [name ? `Failed test '${name}'` : "Failed test", ...details].join("\n");
     const frames = framesIn(said.filter((line) => PLACE_LINE.test(line)));
-    return { findings: [{ kind: "test", testName: name, chain: [{ type: undefined, message, frames }] }], end };
+    return {
+      findings: [{ kind: "test", isPathAsTyped: true, testName: name, chain: [{ type: undefined, message, frames }] }],
+      end,
+    };
   },
 };

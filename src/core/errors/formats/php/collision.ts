@@ -1,4 +1,4 @@
-import { findLine } from "../../log/lines.ts";
+import { findLine, indentOf } from "../../log/lines.ts";
 import type { Thrown } from "../../recognition.ts";
 import type { Format } from "../format.ts";
 import { CLASS, toPhpFrame } from "./stack.ts";
@@ -9,7 +9,7 @@ const TYPE = new RegExp(String.raw`^ {1,4}(?<type>(?=[\w\\]*(?:\\|Error$|Excepti
 const SITE = /^\s*at (?<file>.+\.php):(?<line>\d+)$/;
 const CALLER = /^\s*\d+ {2,}(?<file>\S.*\.php):(?<line>\d+)$/;
 const MARKED_CODE = /^\s*➜ +\d+▕(?<code>.*)/;
-const END_OF_REPORT = /^\S|^\s*(?:─{3}|Tests: )/;
+const END_OF_REPORT = /^\s*(?:─{3}|Tests: )/;
 const MAX_MESSAGE_LINES = 40;
 
 /** Pest and `artisan test`, which both print through Collision. */
@@ -39,7 +39,9 @@ export const artisan: Format = {
 function readReport(lines: readonly string[], at: number, type?: string): { thrown: Thrown; end: number } | undefined {
   const site = findLine(lines, at + 1, (line) => SITE.test(line) || PEST_TITLE.test(line), at + MAX_MESSAGE_LINES);
   if (!SITE.test(lines[site] ?? "")) return undefined;
-  const end = findLine(lines, site + 1, (line) => END_OF_REPORT.test(line) || PEST_TITLE.test(line));
+  const margin = indentOf(lines[site] ?? "");
+  const isOutside = (line: string): boolean => line !== "" && indentOf(line) < margin;
+  const end = findLine(lines, site + 1, (line) => isOutside(line) || END_OF_REPORT.test(line) || PEST_TITLE.test(line));
   const trace = lines.slice(site, end);
   const statement = trace.map((line) => MARKED_CODE.exec(line)?.groups?.code).find(Boolean);
   const places = trace

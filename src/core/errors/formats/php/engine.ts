@@ -9,7 +9,7 @@ const LEVEL = /(?<level>(?:Recoverable f|Catchable f|F)atal error|Parse error|Wa
 const OPENING = new RegExp(`^(?:.{0,300}?PHP |<b>)?${LEVEL}(?:</b>)?: {1,2}(?<said>.+)`);
 const FILE = /(?<file>(?:[A-Za-z]:)?(?:(?! in )[^:]|:\/\/){1,300}?)/.source;
 const DIAGNOSTIC = new RegExp(String.raw`^(?<message>.*) in ${FILE} on line (?<line>\d+)(?=$|[,"'])`);
-const LINK = new RegExp(`^(?:Uncaught|Next) (?<type>${CLASS})(?:: |(?= in ))`);
+const LINK = new RegExp(`^(?:Uncaught|Next) (?<type>${CLASS})(?:: |(?= in )|$)`);
 const THROW_SITE = new RegExp(String.raw` in ${FILE}:(?<line>\d+)$`);
 const THROWN_IN = /^\s*thrown in /;
 const MARKUP = /<\/?b>|<br \/>/g;

@@ -9,6 +9,7 @@ const R_SEQUEL = /^(?:Execution halted$|Calls: |In addition: Warning|Run `rlang:
 const CONTINUATION =
   /^(?:\s|[!✖ℹ•*xi] |"|Caused by |Backtrace:|Traceback:|Calls: |In addition: |In .+ :|Run `rlang|\d+: |-{3}$)/;
 const TESTS_FAILED = /^Error: Test failures$/;
+const MAX_MESSAGE_LINES = 12;
 const MAX_LINES = 120;
 
 export const rError: Format = {
@@ -16,12 +17,17 @@ export const rError: Format = {
   opening: OPENING,
   read({ lines, at }) {
     const heading = lines[at] ?? "";
-    const last = findLine(lines, at + 1, (line) => !CONTINUATION.test(line), at + MAX_LINES);
+    // A message may go on at the margin, which shows only if one of R's closing lines follows.
+    const sequel = findLine(lines, at + 1, (line) => R_SEQUEL.test(line) || OPENING.test(line), at + MAX_MESSAGE_LINES);
+    const start = R_SEQUEL.test(lines[sequel] ?? "") ? sequel : at + 1;
+    const last = findLine(lines, start, (line) => !CONTINUATION.test(line), at + MAX_LINES);
     const isR = R_HEADING.test(heading) || lines.slice(at + 1, last + 1).some((line) => R_SEQUEL.test(line));
     if (!isR) return undefined;
     const end = lines[last] === "Execution halted" ? last + 1 : last;
     return {
-      findings: TESTS_FAILED.test(heading) ? [] : [{ kind: "error", chain: parseCondition(lines.slice(at, end)) }],
+      findings: TESTS_FAILED.test(heading)
+        ? []
+        : [{ kind: "error", isPathAsTyped: true, chain: parseCondition(lines.slice(at, end)) }],
       end,
     };
   },
@@ -33,6 +39,6 @@ export const rWarning: Format = {
   read({ lines, at }) {
     const end = findLine(lines, at + 2, (line) => !/^\s/.test(line));
     const report = lines.slice(at + 1, end).map((line) => line.replace(/^1: /, ""));
-    return { findings: [{ kind: "warning", chain: parseCondition(report) }], end };
+    return { findings: [{ kind: "warning", isPathAsTyped: true, chain: parseCondition(report) }], end };
   },
 };

@@ -5,24 +5,29 @@ import { parseSyntaxError } from "./syntax-error.ts";
 export const CLASS = /[A-Z]\w*(?:::[A-Z]\w*)*/.source;
 /** Ruby 3.4 opens the quote with `'` where older versions have a backtick. */
 export const PLACE = /(?<file>[^\s#].{0,300}?):(?<line>\d+):in [`'](?<label>[^']+)'/.source;
-export const FRAME = new RegExp(String.raw`^\s*(?:# +|(?:\d+: )?from )?${PLACE}$`);
+const FRAME = new RegExp(String.raw`^\s*(?:# +|(?:\d+: )?from )?${PLACE}$`);
+const TEMPLATE_FRAME = /^\s*(?:# +)?(?<file>\S+\.(?:erb|haml|slim|jbuilder)):(?<line>\d+)$/;
 
 /** Rails abbreviates a gem's folder to `rack (3.0.8) `. */
 const LIBRARY = /^[\w-]+ \(\d[\w.]*\) |\/lib\/ruby\/|(?:^|\/)bin\/(?:bundle|rails|rake|rspec)$|^\(\w+\)$|^-e$/;
+/** A file's or a class's body, or the method that Rails compiles a template to. */
+const UNNAMED = />$|__\d+_\d+$/;
 const METHOD = /[^\s#.]+$/;
 const TYPE_FIRST = new RegExp(`^(?<type>${CLASS}):(?: (?<message>.*)|$)`);
 
-export function isFrame(line: string | undefined): boolean {
-  return FRAME.test(line ?? "");
+export function isFrame(line: string = ""): boolean {
+  return FRAME.test(line) || TEMPLATE_FRAME.test(line);
 }
 
 export function parseFrames(lines: readonly string[]): Frame[] {
-  const places = lines.map((line) => FRAME.exec(line)?.groups).filter((groups) => groups !== undefined);
+  const places = lines
+    .map((line) => (FRAME.exec(line) ?? TEMPLATE_FRAME.exec(line))?.groups)
+    .filter((groups) => groups !== undefined);
   return places.flatMap(({ file = "", line, label = "" }, depth) => {
     // A method written in C borrows its caller's place, and which methods those are changes with the version.
     const caller = places[depth + 1];
     if (caller?.file === file && caller.line === line) return [];
-    return toFrame({ file, line, name: label.endsWith(">") ? undefined : METHOD.exec(label)?.[0] }, LIBRARY.test(file));
+    return toFrame({ file, line, name: UNNAMED.test(label) ? undefined : METHOD.exec(label)?.[0] }, LIBRARY.test(file));
   });
 }
 

@@ -11,13 +11,13 @@ const PREFIX = new RegExp(`^(?:${LOGGER})?${TAGS}`);
 const ERROR_CLASS = /(?:[A-Z]\w*::)+[A-Z]\w*|[A-Z]\w*(?:Error|Exception)/.source;
 
 const RAILS = String.raw`(?<type>${ERROR_CLASS}) \((?<message>.*?)(?:\):?)?$`;
-const BY_HAND = `(?<type>${ERROR_CLASS})(?::| -) (?<message>.*)`;
+const BY_HAND = `(?<type>${ERROR_CLASS}): (?<message>.*)`;
 const BY_LOGGER = String.raw`(?<message>.*) \((?<type>${CLASS})\)$`;
 const HEADINGS = [RAILS, BY_HAND, BY_LOGGER].map((heading) => new RegExp(`^${heading}`));
-const OPENING = new RegExp(`^(?:${LOGGER}|${TAGS}(?:${ERROR_CLASS})(?::| -| \\())`);
+const OPENING = new RegExp(`^(?:${LOGGER}|${TAGS}(?:${ERROR_CLASS})(?::| \\())`);
 const MAX_LINES = 200;
 
-/** A rescued exception, as Rails, Logger, Sinatra, Sidekiq or a `rescue` clause writes it to a log. */
+/** A rescued exception, as Rails, Logger or a `rescue` clause writes it to a log. */
 export const rubyLogged: Format = {
   language: "ruby",
   opening: OPENING,
@@ -27,7 +27,10 @@ export const rubyLogged: Format = {
     if (endOfBacktrace(lines, at, OPENING) === undefined) return undefined;
     const report = lines.slice(at, at + MAX_LINES).map((line) => line.replace(PREFIX, ""));
     const length = endOfBacktrace(report, 0, OPENING) ?? 1;
-    return { findings: [{ kind: "error", chain: [parseReport(report.slice(0, length))] }], end: at + length };
+    return {
+      findings: [{ kind: "error", isPathAsTyped: true, chain: [parseReport(report.slice(0, length))] }],
+      end: at + length,
+    };
   },
 };
 

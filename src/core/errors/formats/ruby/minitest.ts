@@ -25,6 +25,9 @@ export const minitest: Format = {
     const thrown = file
       ? { type: undefined, message: body.join("\n"), frames: [toFrame({ file, line })] }
       : parseException(body);
-    return { findings: [{ kind: "test", testName: test.replace(SPEC_NUMBER, ""), chain: [thrown] }], end };
+    return {
+      findings: [{ kind: "test", isPathAsTyped: true, testName: test.replace(SPEC_NUMBER, ""), chain: [thrown] }],
+      end,
+    };
   },
 };

@@ -25,7 +25,13 @@ export const rake: Format = {
     const [error, ...causes] = links;
     if (!error) return undefined;
     return {
-      findings: [{ kind: CHILD_FAILED.test(error.message) ? "warning" : "error", chain: [error, ...causes] }],
+      findings: [
+        {
+          kind: CHILD_FAILED.test(error.message) ? "warning" : "error",
+          isPathAsTyped: true,
+          chain: [error, ...causes],
+        },
+      ],
       end,
     };
   },

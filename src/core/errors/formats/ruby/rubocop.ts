@@ -9,6 +9,9 @@ export const rubocop: Format = {
   read({ at, groups: { severity = "", state, cop, message = "", ...place } }) {
     if (state === "Corrected") return { findings: [], end: at + 1 };
     const kind = "EF".includes(severity) ? "error" : "warning";
-    return { findings: [{ kind, chain: [{ type: cop, message, frames: [toFrame(place)] }] }], end: at + 1 };
+    return {
+      findings: [{ kind, isPathAsTyped: true, chain: [{ type: cop, message, frames: [toFrame(place)] }] }],
+      end: at + 1,
+    };
   },
 };

@@ -18,6 +18,6 @@ export const mysql: Format = {
   ],
   read({ at, groups: { type, message = "", file, line } }) {
     const frames = file ? [toFrame({ file, line })] : [];
-    return { findings: [{ kind: "error", chain: [{ type, message, frames }] }], end: at + 1 };
+    return { findings: [{ kind: "error", isPathAsTyped: true, chain: [{ type, message, frames }] }], end: at + 1 };
   },
 };

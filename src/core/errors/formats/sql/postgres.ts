@@ -23,11 +23,13 @@ export const postgres: Format = {
     },
   ],
   read({ lines, at, groups: { level, message = "", file, line } }) {
+    // Uvicorn pads its warnings in the same way.
+    if (level === "WARNING" && !file) return undefined;
     const end = findLine(lines, at + 1, (each) => !FIELD.test(each));
     // Every statement after the one that failed is refused in these words.
     const kind = level === "WARNING" || ABORTED.test(message) ? "warning" : "error";
     const frames = file ? [toFrame({ file, line })] : [];
-    return { findings: [{ kind, chain: [{ type: undefined, message, frames }] }], end };
+    return { findings: [{ kind, isPathAsTyped: true, chain: [{ type: undefined, message, frames }] }], end };
   },
 };
 
@@ -42,6 +44,6 @@ export const psqlClient: Format = {
     // A host with several addresses is tried at each.
     const end = findLine(lines, at + 1, (each) => !/^(?:\s|connection to server )/.test(each));
     const frames = file ? [toFrame({ file, line })] : [];
-    return { findings: [{ kind: "error", chain: [{ type: undefined, message, frames }] }], end };
+    return { findings: [{ kind: "error", isPathAsTyped: true, chain: [{ type: undefined, message, frames }] }], end };
   },
 };
