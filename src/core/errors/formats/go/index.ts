@@ -1,3 +1,9 @@
 import type { Format } from "../format.ts";
+import { withPathsAsTyped } from "../system/reading.ts";
+import { goCommand } from "./command.ts";
+import { goCompiler } from "./compiler.ts";
+import { goPanic } from "./panic.ts";
+import { goRace } from "./race.ts";
+import { goTest } from "./test.ts";
 
-export const GO_FORMATS: readonly Format[] = [];
+export const GO_FORMATS: readonly Format[] = [goCommand, goCompiler, goPanic, goRace, goTest].map(withPathsAsTyped);

@@ -1,3 +1,8 @@
 import type { Format } from "../format.ts";
+import { cargo } from "./cargo.ts";
+import { rustPanic } from "./panic.ts";
+import { returnedError } from "./returned-error.ts";
+import { rustc, rustcShort } from "./rustc.ts";
+import { cargoTest, nextest } from "./test.ts";
 
-export const RUST_FORMATS: readonly Format[] = [];
+export const RUST_FORMATS: readonly Format[] = [rustc, rustcShort, cargo, rustPanic, returnedError, cargoTest, nextest];

@@ -1,3 +1,37 @@
 import type { Format } from "../format.ts";
+import { apt } from "./apt.ts";
+import { dockerBuild, dockerDaemon, dockerStep } from "./docker.ts";
+import { git } from "./git.ts";
+import { kubectl } from "./kubectl.ts";
+import { loader } from "./loader.ts";
+import { curl, ssh } from "./network.ts";
+import { osError, windowsError } from "./os-error.ts";
+import { withPathsAsTyped } from "./reading.ts";
+import { cmd, fish, posixShell, zsh } from "./shell.ts";
+import { shellcheck, shellcheckShort } from "./shellcheck.ts";
+import { signal } from "./signal.ts";
+import { terraform } from "./terraform.ts";
 
-export const SYSTEM_FORMATS: readonly Format[] = [];
+export const SYSTEM_FORMATS: readonly Format[] = [
+  terraform,
+  ...[
+    apt,
+    curl,
+    ssh,
+    dockerStep,
+    dockerBuild,
+    dockerDaemon,
+    git,
+    kubectl,
+    loader,
+    shellcheck,
+    shellcheckShort,
+    signal,
+    zsh,
+    fish,
+    posixShell,
+    cmd,
+    osError,
+    windowsError,
+  ].map(withPathsAsTyped),
+];

@@ -1,0 +1,27 @@
+import { toFrame } from "../../frame.ts";
+import { findLine } from "../../log/lines.ts";
+import type { Format } from "../format.ts";
+import { plain } from "../system/reading.ts";
+
+const PROGRESS =
+  /^(?:downloading|finding|found|extracting|added|upgraded|downgraded|removed|creating|to add|warning:) /;
+const IN_MANIFEST = /^\s*(?<file>.*go\.(?:mod|work)):(?<line>\d+)(?::\d+)?: (?<message>.+)/;
+
+/** The go command's own errors, mostly about modules. An indented chain of imports ends in the reason. */
+export const goCommand: Format = {
+  language: "go",
+  opening: /^go: (?<said>.+)/,
+  wording: [
+    { name: "installed version", pattern: / \(running go .*/g, becomes: "" },
+    { name: "advice", pattern: /; to (?:add|update|download) it:$/g, becomes: "" },
+  ],
+  read({ lines, at, groups: { said = "" } }) {
+    if (PROGRESS.test(said)) return undefined;
+    const end = findLine(lines, at + 1, (line) => !line.startsWith("\t") && !IN_MANIFEST.test(line));
+    const details = lines.slice(at + 1, end);
+    const place = IN_MANIFEST.exec(details[0] ?? said)?.groups;
+    if (place?.message) return plain("error", place.message, end, [toFrame(place)]);
+    const reason = / (?:imports|requires)$/.test(said) ? details.find((line) => line.includes(": ")) : undefined;
+    return plain("error", reason?.trim() ?? said, end);
+  },
+};

@@ -1,0 +1,58 @@
+import { isOwn } from "../../frame.ts";
+import { findLine, skipBlanks } from "../../log/lines.ts";
+import type { Frame } from "../../recognition.ts";
+import type { Format } from "../format.ts";
+import { readStack } from "./stack.ts";
+
+const GOROUTINE = /^\s*goroutine \d+ (?:gp=.*)?\[.*\]:$/;
+const RECOVERED = / \[recovered(?:, repanicked)?\]$/;
+const END_OF_MESSAGE = /^$|^\s*(?:panic: |\[signal |running tests:|goroutine \d)/;
+const TEST_FUNCTION = /\.((?:Test|Fuzz|Benchmark|Example)\w*)$/;
+/** After a fatal error the runtime's own stack comes first. */
+const MAX_PREAMBLE = 60;
+
+/** A panic or a fatal error, whether it ended the program or net/http logged it. */
+export const goPanic: Format = {
+  language: "go",
+  opening: /^(?:(?<type>panic|fatal error)|(?:\S+ ){0,3}http2?: panic serving \S+): (?<said>.+)/,
+  wording: [
+    { name: "index", pattern: /(out of range) \[.*/g, becomes: "$1" },
+    { name: "whichever access noticed", pattern: /(concurrent map) .*/g, becomes: "$1 access" },
+    { name: "time limit", pattern: /(test timed out) after \S+/g, becomes: "$1" },
+    { name: "unparsable input", pattern: /(strconv\.\w+: parsing) ".*"/g, becomes: "$1" },
+  ],
+  read({ lines, at, groups: { type = "panic", said = "" } }) {
+    const first = findLine(lines, at + 1, (line) => GOROUTINE.test(line), at + MAX_PREAMBLE);
+    const hasStack = GOROUTINE.test(lines[first] ?? "");
+    // C compilers say "fatal error:" too.
+    if (!hasStack && type !== "panic") return undefined;
+    const rest = hasStack
+      ? lines.slice(
+          at + 1,
+          findLine(lines, at + 1, (line) => END_OF_MESSAGE.test(line)),
+        )
+      : [];
+    const { frames, end } = hasStack ? readGoroutines(lines, first) : { frames: [], end: at + 1 };
+    const message = [said.replace(RECOVERED, ""), ...rest].join("\n");
+    const testName = testNameIn(frames);
+    return { findings: [{ kind: testName ? "test" : "error", testName, chain: [{ type, message, frames }] }], end };
+  },
+};
+
+/** The first goroutine that ran the project's code: a timeout is raised on one of the runtime's. */
+function readGoroutines(lines: readonly string[], at: number): { frames: Frame[]; end: number } {
+  const stacks: Frame[][] = [];
+  let end = at;
+  for (let next = at; GOROUTINE.test(lines[next] ?? ""); next = skipBlanks(lines, end)) {
+    const stack = readStack(lines, next + 1);
+    // Frames above the last call to panic are the deferred functions that handled it.
+    stacks.push(stack.frames.slice(stack.frames.findLastIndex((frame) => frame.function === "panic") + 1));
+    end = stack.end;
+  }
+  return { frames: stacks.find((frames) => frames.some(isOwn)) ?? stacks[0] ?? [], end };
+}
+
+export function testNameIn(frames: readonly Frame[]): string | undefined {
+  const tests = frames.filter(({ file }) => file.endsWith("_test.go"));
+  return tests.map((frame) => TEST_FUNCTION.exec(frame.function ?? "")?.[1]).findLast(Boolean);
+}

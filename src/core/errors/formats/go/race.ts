@@ -1,0 +1,26 @@
+import { skipBlanks } from "../../log/lines.ts";
+import type { Frame } from "../../recognition.ts";
+import type { Format } from "../format.ts";
+import { eitherAccess } from "../native/frames.ts";
+import { testNameIn } from "./panic.ts";
+import { readStack } from "./stack.ts";
+
+const ACCESS = /^(?:Previous )?(?:atomic )?(?:read|write) at 0x/i;
+
+export const goRace: Format = {
+  language: "go",
+  opening: /^WARNING: DATA RACE$/,
+  read({ lines, at }) {
+    const accesses: Frame[][] = [];
+    let end = at + 1;
+    for (let next = end; ACCESS.test(lines[next] ?? ""); next = skipBlanks(lines, end)) {
+      const stack = readStack(lines, next + 1);
+      accesses.push(stack.frames);
+      end = stack.end;
+    }
+    const frames = eitherAccess(accesses);
+    const testName = testNameIn(frames);
+    const race = { type: undefined, message: "data race", frames };
+    return { findings: [{ kind: testName ? "test" : "error", testName, chain: [race] }], end };
+  },
+};

@@ -1,0 +1,65 @@
+import { findLine, indentOf } from "../../log/lines.ts";
+import type { Finding, Format } from "../format.ts";
+import { type Entry, failureIn } from "./test-log.ts";
+
+const HEADING = /^\s*(?:=== (?:RUN|CONT|NAME|PAUSE)|--- (?<verdict>FAIL|PASS|SKIP):) +(?<name>\S+)/;
+const ENTRY = /^\s+(?<file>[^\s:]+\.go):(?<line>\d+):(?: (?<said>.*)|$)/;
+const PACKAGE_VERDICT = /^(?:FAIL|ok)\s+(?:\S*\/(?<folder>[^\s/]+)|\S+)\s/;
+const CRASH = /^(?:panic: |fatal error: |WARNING: DATA RACE)/;
+const RACE_NOTICE = "race detected during execution of test";
+/** How much a test may print by itself before the run is taken to be over. */
+const MAX_OUTPUT = 200;
+
+/** One package's tests. A test's log follows its verdict, or with `-v` comes before it, mixed with other tests'. */
+export const goTest: Format = {
+  language: "go",
+  opening: /^\s*(?:=== RUN {3}|--- FAIL: )\S/,
+  read({ lines, at }) {
+    const { logs, failed, end } = readRun(lines, at);
+    const after = lines[findLine(lines, end, endsRun, end + MAX_OUTPUT)] ?? "";
+    const folder = PACKAGE_VERDICT.exec(after)?.groups?.folder;
+    const findings = failed.flatMap((testName, index): Finding[] => {
+      const entries = logs.get(testName) ?? [];
+      const isParent = [failed[index - 1], failed[index + 1]].some((other) => other?.startsWith(`${testName}/`));
+      const hasCrashed = index === failed.length - 1 && after.startsWith("panic: ");
+      // With `-v` the race's report has cut the run in two, just above the notice.
+      const hasRaced =
+        entries.some((entry) => entry.lines[0] === RACE_NOTICE) ||
+        (index === 0 && lines[at - 1]?.endsWith(RACE_NOTICE));
+      if (isParent || hasRaced || hasCrashed) return [];
+      return [{ kind: "test", testName, chain: [failureIn(entries, folder)] }];
+    });
+    return { findings, end };
+  },
+};
+
+function endsRun(line: string): boolean {
+  return PACKAGE_VERDICT.test(line) || CRASH.test(line);
+}
+
+function readRun(lines: readonly string[], at: number): { logs: Map<string, Entry[]>; failed: string[]; end: number } {
+  const logs = new Map<string, Entry[]>();
+  const failed: string[] = [];
+  let log: Entry[] = [];
+  let end = at;
+  for (let next = at; next < Math.min(lines.length, end + MAX_OUTPUT); next = Math.max(next + 1, end)) {
+    const line = lines[next] ?? "";
+    if (endsRun(line)) break;
+    const { name, verdict } = HEADING.exec(line)?.groups ?? {};
+    const { said = "", ...place } = ENTRY.exec(line)?.groups ?? {};
+    if (name) {
+      log = logs.get(name) ?? [];
+      logs.set(name, log);
+      if (verdict === "FAIL") failed.push(name);
+      end = next + 1;
+    } else if (place.file) {
+      end = findLine(
+        lines,
+        next + 1,
+        (more) => more !== "" && (indentOf(more) <= indentOf(line) || HEADING.test(more)),
+      );
+      log.push({ place, lines: [said, ...lines.slice(next + 1, end)] });
+    }
+  }
+  return { logs, failed, end };
+}

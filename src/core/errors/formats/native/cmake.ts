@@ -1,0 +1,40 @@
+import { toFrame } from "../../frame.ts";
+import { findLine } from "../../log/lines.ts";
+import type { Format } from "../format.ts";
+import { groupsIn, plain } from "../system/reading.ts";
+
+const CALLER = /^ {2}(?<file>.+):(?<line>\d+) \(\w+\)$/;
+const BUNDLED_MODULE =
+  /[\\/]cmake[\w.-]*[\\/]Modules[\\/].*|[\\/]lib(?:64)?[\\/](?:[\w-]+[\\/])?cmake[\\/]|_deps[\\/]/i;
+const PROJECT_MODULE = /^cmake\//;
+
+export const cmake: Format = {
+  language: undefined,
+  opening:
+    /^CMake (?:Deprecation )?(?<level>Error|Warning)(?: \(dev\))?(?: (?:at|in) (?<file>.+?)(?::(?<line>\d+)(?: \(\w+\))?)?:$|: (?<said>.+))/,
+  wording: [
+    { name: "search mode", pattern: /^By not providing "Find(\S+)\.cmake".*/g, becomes: "Could NOT find $1" },
+    {
+      name: "config mode",
+      pattern: /^Could not find a package configuration file provided by "([^"]+)".*/g,
+      becomes: "Could NOT find $1",
+    },
+    { name: "unset variables", pattern: / \(missing: [^()]*\)/g, becomes: "" },
+  ],
+  read({ lines, at, groups: { level, said = "", ...place } }) {
+    const end = findLine(lines, at + 1, (line) => /^(?!Call Stack )\S/.test(line));
+    const body = lines.slice(at + 1, end);
+    const stack = findLine(body, 0, (line) => line.startsWith("Call Stack "));
+    const callers = groupsIn(body.slice(stack), CALLER);
+    const frames = [place, ...callers].flatMap(({ file, line }) =>
+      file ? toFrame({ file, line }, BUNDLED_MODULE.test(file) && !PROJECT_MODULE.test(file)) : [],
+    );
+    return plain(level === "Error" ? "error" : "warning", said || gist(body.slice(0, stack)), end, frames);
+  },
+};
+
+/** The first paragraph, unwrapped, and the next if the first only introduces it. The rest is advice. */
+function gist(body: readonly string[]): string {
+  const [first = "", second = ""] = body.join("\n").trim().split("\n\n", 2);
+  return (first.endsWith(":") ? `${first} ${second}` : first).replace(/\s+/g, " ");
+}

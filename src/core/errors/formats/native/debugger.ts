@@ -1,0 +1,59 @@
+import { findLine } from "../../log/lines.ts";
+import type { Frame } from "../../recognition.ts";
+import type { Cursor, Format } from "../format.ts";
+import { toNativeFrame } from "./frames.ts";
+
+const GDB_FRAME = /^(?:#(?<depth>\d+) +)?(?:0x[\da-f]+ in )?(?<name>\S.*?) \((?:\w+(?:@entry)?=|\.{0,3}\))/;
+const GDB_PLACE = /^ at (?<file>.+):(?<line>\d+)$/;
+const LLDB_FRAME =
+  /^[\s*]*frame #(?<depth>\d+): (?:0x[\da-f]+ )?[^`]*`(?<name>.+?)(?: at (?<file>[^\s:]+):(?<line>\d+)(?::(?<column>\d+))?(?: \[\w+\])*)?$/;
+const NUMBERED = /^#\d+ |^[\s*]*frame #\d+: /;
+/** Between two frames come lines of source, local variables and the prompt. */
+const MAX_GAP = 40;
+
+/** A program that a signal stopped under gdb or lldb, and the backtrace if one was asked for. */
+export const debuggerStop: Format = {
+  language: undefined,
+  opening:
+    /^(?:(?:Program|Thread [\d.]+(?: "[^"]*")?) (?:received|terminated with) signal (?<signal>SIG\w+), (?<meaning>[^.]+)|\* thread #\d+.* stop reason = (?:signal )?(?<stop>SIG\w+|EXC_BAD\w+)|#0 {2}(?:0x[\da-f]+ in |[\w:~]+ \())/,
+  read({ lines, at, groups: { signal, stop, meaning = "" } }) {
+    const type = signal ?? stop;
+    let frames: Frame[] = [];
+    let end = at + 1;
+    for (let next = at; next < Math.min(lines.length, end + MAX_GAP); next++) {
+      const line = lines[next] ?? "";
+      if (!NUMBERED.test(line)) continue;
+      const groups = LLDB_FRAME.exec(line)?.groups ?? parseGdbFrame(unwrapped(lines, next));
+      // The stop is shown as a frame 0 before the backtrace. A later frame 0 starts another thread's.
+      if (groups?.depth === "0" && frames.length > 1) break;
+      if (groups?.depth === "0") frames = [];
+      if (groups) frames.push(toNativeFrame(groups));
+      end = next + 1;
+    }
+    if (frames.length === 0) frames = stopFrame(lines, at);
+    const message = meaning || (type ? "stopped the program" : "backtrace");
+    return { findings: [{ kind: "error", chain: [{ type, message, frames }] }], end };
+  },
+};
+
+/** gdb breaks a long frame at the terminal's width, and indents the rest by four. */
+function unwrapped(lines: readonly string[], at: number): string {
+  const end = findLine(lines, at + 1, (line) => !/^ {4}\S/.test(line), at + 4);
+  return lines
+    .slice(at, end)
+    .map((line) => line.trim())
+    .join(" ");
+}
+
+function parseGdbFrame(line: string): Cursor["groups"] | undefined {
+  const call = GDB_FRAME.exec(line)?.groups;
+  return call && { ...call, ...GDB_PLACE.exec(line.slice(line.lastIndexOf(") at ") + 1))?.groups };
+}
+
+function stopFrame(lines: readonly string[], at: number): Frame[] {
+  const place = lines
+    .slice(at + 1, at + 3)
+    .map(parseGdbFrame)
+    .find(Boolean);
+  return place ? [toNativeFrame(place)] : [];
+}

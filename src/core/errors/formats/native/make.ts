@@ -1,0 +1,35 @@
+import { toFrame } from "../../frame.ts";
+import type { Format } from "../format.ts";
+import { plain } from "../system/reading.ts";
+
+const RECIPE_FAILED = /^\[(?:(?<file>[^:\]]+):(?<line>\d+): )?(?<target>.+)\] (?<status>.+)/;
+const NOT_A_FAILURE = /^(?:Waiting for unfinished|Deleting )/;
+const MAKE = /(?:mingw32-|g)?make(?:\.exe)?(?:\[\d+\])?: /.source;
+const MISSING_PROGRAM = /(?<program>[^\s:]+): (?:No such file or directory|Command not found)$/.source;
+
+export const make: Format = {
+  language: undefined,
+  opening: new RegExp(String.raw`^${MAKE}(?:\*\*\* (?<said>.+?)(?: {2}Stop\.)?$|${MISSING_PROGRAM})`),
+  read({ lines, at, groups: { said = "", program } }) {
+    if (program) {
+      const place = RECIPE_FAILED.exec(lines[at + 1]?.split("*** ")[1] ?? "")?.groups;
+      return plain("error", `${program}: command not found`, at + 1, place?.file ? [toFrame(place)] : []);
+    }
+    // A recipe's own output says why it failed, even when no format knows that output.
+    return RECIPE_FAILED.test(said) || NOT_A_FAILURE.test(said) ? undefined : plain("error", said, at + 1);
+  },
+};
+
+/** An error in the makefile itself. */
+export const makefile: Format = {
+  language: undefined,
+  opening:
+    /^(?<file>[^\s:]+):(?<line>\d+): (?:\*\*\* (?<said>.+?)\.? {2}Stop\.|(?<missing>\S+: No such file or directory))$/,
+  read: ({ at, groups: { said, missing = "", ...place } }) => plain("error", said ?? missing, at + 1, [toFrame(place)]),
+};
+
+export const ninja: Format = {
+  language: undefined,
+  opening: /^ninja: (?:error|fatal): (?:(?<file>\S+\.ninja):(?<line>\d+): )?(?<said>.+)/,
+  read: ({ at, groups: { said = "", ...place } }) => plain("error", said, at + 1, place.file ? [toFrame(place)] : []),
+};

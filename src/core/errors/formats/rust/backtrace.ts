@@ -1,0 +1,22 @@
+import { toFrame } from "../../frame.ts";
+import { findLine } from "../../log/lines.ts";
+import type { Frame } from "../../recognition.ts";
+import { groupsIn } from "../system/reading.ts";
+
+const HEADING = /^\s*[sS]tack backtrace:$/;
+const CALL = /^\s*\d+: +\S/;
+const PLACE = /^\s+at (?<file>.+?):(?<line>\d+)(?::(?<column>\d+))?$/;
+const TOOLCHAIN_FILE =
+  /^(?:\/rust(?:c|\/deps)|library\/(?:std|core|alloc|test)|src\/lib(?:std|core|alloc))[\\/]|[\\/](?:registry[\\/]src|git[\\/]checkouts|rustlib)[\\/]|^\.{1,2}\/.*\.[chS]$/;
+
+export function toRustFrame(place: Partial<Record<string, string>>): Frame {
+  return toFrame(place, TOOLCHAIN_FILE.test(place.file ?? ""));
+}
+
+/** The backtrace at line `at`, if there is one. It depends on RUST_BACKTRACE, so its functions are left unnamed. */
+export function readBacktrace(lines: readonly string[], at: number): { frames: Frame[]; end: number } {
+  if (!HEADING.test(lines[at] ?? "")) return { frames: [], end: at };
+  const end = findLine(lines, at + 1, (line) => !CALL.test(line) && !PLACE.test(line));
+  const places = groupsIn(lines.slice(at + 1, end), PLACE);
+  return { frames: places.map(toRustFrame), end };
+}

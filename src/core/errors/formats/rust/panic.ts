@@ -1,0 +1,109 @@
+import { isOwn } from "../../frame.ts";
+import { findLine, skipBlanks } from "../../log/lines.ts";
+import type { Thrown } from "../../recognition.ts";
+import type { MessageRule } from "../../signature/message-rules.ts";
+import type { Format } from "../format.ts";
+import { readBacktrace, toRustFrame } from "./backtrace.ts";
+
+export const PANIC =
+  /^\s*(?:test \S+ \.\.\. )?thread '(?<thread>[^']*)' (?:\(\d+\) )?(?:panicked at (?<rest>.+)|has overflowed its stack)/;
+const PLACE = /^(?<file>.+):(?<line>\d+):(?<column>\d+):$/;
+/** Before Rust 1.73 the message came first, in quotes. */
+const OLD_ENDING = /', (?<file>[^']+):(?<line>\d+):(?<column>\d+)$/;
+const END_OF_MESSAGE = /^$|^\s*(?:note: |stack backtrace:|thread '|test \S+ \.\.\. |FAILED$|error: |g?make\S*: )/;
+const MODULE_OF_FILE = /(?:^|\/)(?:lib|main|(?<module>\w+)(?:\/mod)?)\.rs$/;
+const RUNTIME_CHECK = /^(?:attempt to |index out of bounds|range \w+ index|byte index)/;
+const MAX_MESSAGE_LINES = 40;
+const MAX_TEST_DISTANCE = 60;
+
+export const PANIC_WORDING: readonly MessageRule[] = [
+  { name: "older assertion", pattern: /assertion failed: `\((left \S+ right)\)`/g, becomes: "assertion `$1` failed" },
+  { name: "older operands", pattern: /^(left|right): `(.*)`,?$/g, becomes: "$1: $2" },
+  {
+    name: "errno, which differs by system",
+    pattern: /Os \{ code: \d+, (kind: \w+), message: "[^"]*" \}/g,
+    becomes: "Os { $1 }",
+  },
+  { name: "errno after its text", pattern: / \(os error \d+\)/g, becomes: "" },
+  { name: "sliced text", pattern: /(is not a char boundary|is out of bounds of)\b.*/g, becomes: "$1" },
+];
+
+export const rustPanic: Format = {
+  language: "rust",
+  opening: PANIC,
+  wording: PANIC_WORDING,
+  read({ lines, at, groups: { thread = "" } }) {
+    const { thrown, end } = readPanic(lines, at);
+    const testName = isTest(thread, lines, at) ? thread : undefined;
+    return {
+      findings: [
+        { kind: testName ? "test" : "error", testName, chain: [testName ? inTest(thrown, testName) : thrown] },
+      ],
+      end,
+    };
+  },
+};
+
+/** With `--nocapture` a test's panic has no heading, but its thread has the test's name. */
+function isTest(thread: string, lines: readonly string[], at: number): boolean {
+  const near = lines.slice(Math.max(0, at - MAX_TEST_DISTANCE), at + MAX_TEST_DISTANCE);
+  return thread.includes("::") || near.some((line) => line.startsWith(`test ${thread} ... `));
+}
+
+/**
+ * Unit tests share a file with the code they test, so the file cannot say which of the two panicked.
+ * An assertion is taken to be the test's, and so is a deliberate panic in the test's own module.
+ */
+export function inTest(panic: Thrown, testName: string): Thrown {
+  const [site, ...callers] = panic.frames;
+  const module = testName
+    .split("::")
+    .slice(0, -1)
+    .findLast((name) => !/^tests?$/.test(name));
+  const moduleOfFile = MODULE_OF_FILE.exec(site?.file ?? "")?.groups?.module;
+  const isDeliberate = module === moduleOfFile && !RUNTIME_CHECK.test(panic.message);
+  const isTheTests = site && (panic.message.startsWith("assertion") || isDeliberate);
+  return isTheTests ? { ...panic, frames: [{ ...site, function: testName }, ...callers] } : panic;
+}
+
+export function readPanic(lines: readonly string[], at: number): { thrown: Thrown; end: number } {
+  const rest = PANIC.exec(lines[at] ?? "")?.groups?.rest;
+  if (!rest) return { thrown: { type: "panic", message: "stack overflow", frames: [] }, end: at + 1 };
+  const { message, place, end } = rest.startsWith("'") ? readOldMessage(rest, lines, at) : readMessage(rest, lines, at);
+  const site = toRustFrame(place ?? {});
+  const backtrace = readBacktrace(lines, skipBlanks(lines, end));
+  const frames = isOwn(site) ? [site, ...backtrace.frames] : [site];
+  return { thrown: { type: "panic", message, frames }, end: backtrace.end };
+}
+
+interface Message {
+  message: string;
+  place: Partial<Record<string, string>> | undefined;
+  end: number;
+}
+
+function readMessage(rest: string, lines: readonly string[], at: number): Message {
+  const limit = at + MAX_MESSAGE_LINES;
+  const stop = findLine(lines, at + 2, (line) => END_OF_MESSAGE.test(line), limit);
+  // Only a thread's first panic ends with a note. Without one, what is not indented is some other output.
+  const isClosed = /^\s*(?:note: |stack backtrace:)/.test(lines[stop] ?? "");
+  const end = isClosed ? stop : findLine(lines, at + 2, (line) => !line.startsWith(" "), stop);
+  return {
+    message: lines
+      .slice(at + 1, end)
+      .join("\n")
+      .trim(),
+    place: PLACE.exec(rest)?.groups,
+    end,
+  };
+}
+
+function readOldMessage(rest: string, lines: readonly string[], at: number): Message {
+  const last = findLine(lines, at, (line) => OLD_ENDING.test(line), at + MAX_MESSAGE_LINES);
+  const place = OLD_ENDING.exec(lines[last] ?? "")?.groups;
+  const end = place ? last + 1 : at + 1;
+  const text = [rest.slice(1), ...lines.slice(at + 1, end)].join("\n").replace(OLD_ENDING, "");
+  // An assertion's own message has since moved from its last line to its first.
+  const message = text.replace(/^(assertion failed: `\(.*\)`)(\n.*\n *right: `.*`)(: .*)$/, "$1$3$2");
+  return { message, place, end };
+}

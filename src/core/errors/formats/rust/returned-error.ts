@@ -1,0 +1,45 @@
+import { findLine, skipBlanks } from "../../log/lines.ts";
+import type { Thrown } from "../../recognition.ts";
+import type { Chain, Format } from "../format.ts";
+import { readBacktrace, toRustFrame } from "./backtrace.ts";
+import { PANIC_WORDING } from "./panic.ts";
+
+export const RETURNED = /^\s*Error: (?<said>.+)/;
+const NUMBERED = /^\s+\d+: /;
+const EYRE_PLACE = /^\s+(?<file>.+\.rs):(?<line>\d+)(?::(?<column>\d+))?$/;
+const SOUNDS_LIKE_RUST = /^[A-Z]\w+(?:\([A-Z]\w+)? \{ \w+: |\(os error \d+\)$/;
+
+/** An `Err` returned from `main`, with the causes that anyhow and eyre list under it. */
+export const returnedError: Format = {
+  language: "rust",
+  opening: RETURNED,
+  wording: PANIC_WORDING,
+  read({ lines, at, groups: { said = "" } }) {
+    const { chain, end } = readReturned(lines, at);
+    const isRust = end > at + 1 || (SOUNDS_LIKE_RUST.test(said) && !/^\s+at /.test(lines[end] ?? ""));
+    return isRust ? { findings: [{ kind: "error", chain }], end } : undefined;
+  },
+};
+
+export function readReturned(lines: readonly string[], at: number): { chain: Chain; end: number } {
+  const causes: Thrown[] = [];
+  const error: Thrown = { ...toLink(RETURNED.exec(lines[at] ?? "")?.groups?.said ?? ""), type: "Error" };
+  let end = at + 1;
+  if (lines[end] === "" && lines[end + 1]?.trim() === "Caused by:") {
+    const start = end + 2;
+    end = findLine(lines, start, (line) => !line.startsWith(" "));
+    const listed = lines.slice(start, end).filter((line, index) => index === 0 || NUMBERED.test(line));
+    causes.push(...listed.map((line) => toLink(line.replace(NUMBERED, "").trim())));
+  }
+  const place = lines[end + 1] === "Location:" ? EYRE_PLACE.exec(lines[end + 2] ?? "")?.groups : undefined;
+  if (place) {
+    error.frames = [toRustFrame(place)];
+    end += 3;
+  }
+  const backtrace = readBacktrace(lines, skipBlanks(lines, end));
+  return { chain: [error, ...causes], end: backtrace.frames.length > 0 ? backtrace.end : end };
+}
+
+export function toLink(message: string): Thrown {
+  return { type: undefined, message, frames: [] };
+}

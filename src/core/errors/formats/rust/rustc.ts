@@ -1,0 +1,59 @@
+import { findLine } from "../../log/lines.ts";
+import type { MessageRule } from "../../signature/message-rules.ts";
+import type { Finding, Format } from "../format.ts";
+import { groupsIn } from "../system/reading.ts";
+import { toRustFrame } from "./backtrace.ts";
+
+const ARROW = /^\s*(?:-->|:::) (?<file>.+?):(?<line>\d+):(?<column>\d+)$/;
+const SOURCE = /^\s*(?<line>\d+) \|(?: [|/])?(?<code>.*)/;
+const PRIMARY_LABEL = /^\s+\|[\s|_-]*\^[\^-]* (?<label>[^\s^|-].*)/;
+const END_OF_DIAGNOSTIC = /^$|^(?:error|warning)[[:]/;
+const MAX_LINES = 200;
+
+const WORDING: readonly MessageRule[] = [
+  // Labels are reworded more often than titles, so one counts only when the title names nothing.
+  { name: "label", pattern: /^((?:[^`]*`[^`]*`)+?[^`:]*): .*/g, becomes: "$1" },
+  { name: "advice", pattern: /: help: .*/g, becomes: "" },
+  { name: "older kinds of type", pattern: /\b(expected|found) (?:struct|enum|type|reference) `/g, becomes: "$1 `" },
+  { name: "closure's place", pattern: /closure@[^}\]]*/g, becomes: "closure" },
+];
+
+/** rustc and clippy, and cargo when it points into a manifest. */
+export const rustc: Format = {
+  language: "rust",
+  opening: /^(?<level>error|warning)(?:\[(?<code>\w+)\])?: (?<title>.+)/,
+  wording: WORDING,
+  read({ lines, at, groups: { level, code, title = "" } }) {
+    const file = ARROW.exec(lines[at + 1] ?? "")?.groups?.file;
+    if (!/\.(?:rs|toml)$/.test(file ?? "") && !/^E\d{4}$/.test(code ?? "")) return undefined;
+    const end = findLine(lines, at + 1, (line) => END_OF_DIAGNOSTIC.test(line), at + MAX_LINES);
+    const body = lines.slice(at + 1, end);
+    const excerpt = body.slice(
+      0,
+      findLine(body, 0, (line) => /^(?:note|help)\b/.test(line)),
+    );
+    const label = excerpt.map((line) => PRIMARY_LABEL.exec(line)?.groups?.label).find(Boolean);
+    const sources = groupsIn(excerpt, SOURCE);
+    const frames = groupsIn(excerpt, ARROW).map((place) =>
+      toRustFrame({ ...place, statement: sources.find(({ line }) => line === place.line)?.code }),
+    );
+    const message = label && !label.startsWith("help:") ? `${title}: ${label}` : title;
+    return { findings: [{ kind: kindOf(level), chain: [{ type: code, message, frames }] }], end };
+  },
+};
+
+/** `--message-format short`. */
+export const rustcShort: Format = {
+  language: "rust",
+  opening:
+    /^(?<file>\S+\.rs):(?<line>\d+):(?<column>\d+): (?<level>error|warning)(?:\[(?<code>\w+)\])?: (?<message>.+)/,
+  wording: WORDING,
+  read: ({ at, groups: { level, code, message = "", ...place } }) => ({
+    findings: [{ kind: kindOf(level), chain: [{ type: code, message, frames: [toRustFrame(place)] }] }],
+    end: at + 1,
+  }),
+};
+
+function kindOf(level: string | undefined): Finding["kind"] {
+  return level === "warning" ? "warning" : "error";
+}

@@ -1,0 +1,44 @@
+import { dedent, findLine } from "../../log/lines.ts";
+import type { Chain, Format, Reading } from "../format.ts";
+import { toRustFrame } from "./backtrace.ts";
+import { inTest, PANIC, PANIC_WORDING, readPanic } from "./panic.ts";
+import { RETURNED, readReturned, toLink } from "./returned-error.ts";
+
+const CAPTURED = /^---- (?<name>.+) stdout ----$/;
+const END_OF_CAPTURE = /^(?:failures:|successes:|test result: )/;
+const STATUS = /^\s*(?:TRY \d+ )?[A-Z][A-Za-z]+ \[[\s>\d.]+s\] /;
+const NO_PANIC = /^\s*note: (?<said>test did not panic as expected)(?: at (?<file>.+):(?<line>\d+):(?<column>\d+))?/;
+const MAX_OUTPUT = 1000;
+
+export const cargoTest: Format = {
+  language: "rust",
+  opening: CAPTURED,
+  wording: PANIC_WORDING,
+  read: ({ lines, at, groups: { name = "" } }) =>
+    readOutput(lines, at, name, (line) => CAPTURED.test(line) || END_OF_CAPTURE.test(line)),
+};
+
+export const nextest: Format = {
+  language: "rust",
+  opening: /^\s*(?:TRY \d+ )?(?:FAIL|SIG[A-Z]+|ABORT) \[ *[\d.]+s\] (?:\([^()]*\) )?\S+ +(?<name>\S+)$/,
+  wording: PANIC_WORDING,
+  read: ({ lines, at, groups: { name = "" } }) => readOutput(lines, at, name, (line) => STATUS.test(line)),
+};
+
+function readOutput(lines: readonly string[], at: number, name: string, isEnd: (line: string) => boolean): Reading {
+  const end = findLine(lines, at + 1, isEnd, at + MAX_OUTPUT);
+  // A doctest is named after its line.
+  const testName = name.replace(/ \(line \d+\)$/, "");
+  const chain = failureIn(dedent(lines.slice(at + 1, end)), testName);
+  // Output with no failure of its own is left to other formats: a doctest that does not compile quotes rustc.
+  return chain ? { findings: [{ kind: "test", testName, chain }], end } : { findings: [], end: at + 1 };
+}
+
+function failureIn(output: readonly string[], testName: string): Chain | undefined {
+  const panic = output.findIndex((line) => PANIC.test(line));
+  if (panic >= 0) return [inTest(readPanic(output, panic).thrown, testName)];
+  const returned = output.findLastIndex((line) => RETURNED.test(line));
+  if (returned >= 0) return readReturned(output, returned).chain;
+  const note = output.map((line) => NO_PANIC.exec(line)?.groups).find(Boolean);
+  return note && [{ ...toLink(note.said ?? ""), frames: note.file ? [toRustFrame({ ...note, name: testName })] : [] }];
+}

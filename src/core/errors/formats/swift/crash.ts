@@ -1,0 +1,57 @@
+import { isOwn, toFrame } from "../../frame.ts";
+import { findLine, skipBlanks } from "../../log/lines.ts";
+import type { Frame } from "../../recognition.ts";
+import type { Format } from "../format.ts";
+import { groupsIn } from "../system/reading.ts";
+
+const OLD_PLACE = /(?:^|: )file (?<file>.+\.swift), line (?<line>\d+)$/;
+const LIBRARY =
+  /^(?:Swift|_Concurrency|Foundation\w*|Dispatch|SwiftUI\w*)\/\w+\.swift$|\/checkouts\/|\/stdlib\/public\/|<compiler-generated>/;
+const CRASHED_THREAD = /^Thread \d+ (?:".*" )?[cC]rashed:/;
+const NUMBERED = /^\s*\d+ /;
+const FRAME =
+  /^\s*\d+ +(?:\[\w+\] +)*(?:0x[\da-f]+ )?(?<call>\S.*?) at (?<file>\S.*?):(?<line>\d+)(?::(?<column>\d+))?$/;
+const FUNCTION = /(?<name>\w+)(?:<[^<>]*>)?\(|(?<property>\w+)\.(?:getter|setter)/;
+/** The runtime's own short trace and a note of the platform may come before the crashed thread. */
+const MAX_PREAMBLE = 50;
+
+export const swiftFatalError: Format = {
+  language: "swift",
+  opening:
+    /^(?:(?<file>[^:]+\.swift):(?<line>\d+): |Thread \d+: |(?=[^:]+: (?:.*: )?file .*\.swift, line \d+$))(?<type>Fatal error|Precondition failed|Assertion failed)(?:: (?<said>.*))?$/,
+  read({ lines, at, groups: { type, said = "", ...place } }) {
+    const site = toSwiftFrame(OLD_PLACE.exec(said)?.groups ?? place);
+    const backtrace = readBacktrace(lines, at);
+    // Not every run has a backtrace, so it is used only when the message points into a library.
+    const frames = isOwn(site) ? [site] : [site, ...backtrace.frames];
+    const message = said.replace(OLD_PLACE, "");
+    return { findings: [{ kind: "error", chain: [{ type, message, frames }] }], end: backtrace.end };
+  },
+};
+
+/** A trap or a signal that came with no message. */
+export const swiftCrash: Format = {
+  language: "swift",
+  opening: /^(?:\*\*\*|💣) (?:Program crashed|Swift runtime failure): (?<message>.+?)(?: at 0x[\da-f]+)?(?: \*\*\*)?$/,
+  wording: [
+    { name: "a trap's signal, which differs by processor", pattern: /System trap/g, becomes: "Illegal instruction" },
+  ],
+  read({ lines, at, groups: { message = "" } }) {
+    const { frames, end } = readBacktrace(lines, at);
+    return { findings: [{ kind: "error", chain: [{ type: undefined, message, frames }] }], end };
+  },
+};
+
+function readBacktrace(lines: readonly string[], at: number): { frames: Frame[]; end: number } {
+  const thread = findLine(lines, at, (line) => CRASHED_THREAD.test(line), at + MAX_PREAMBLE);
+  if (!CRASHED_THREAD.test(lines[thread] ?? "")) return { frames: [], end: at + 1 };
+  const start = skipBlanks(lines, thread + 1);
+  const end = findLine(lines, start, (line) => line !== "" && !NUMBERED.test(line) && !line.startsWith("  "));
+  const frames = groupsIn(lines.slice(start, end), FRAME);
+  return { frames: frames.map(toSwiftFrame), end };
+}
+
+function toSwiftFrame({ call = "", ...place }: Partial<Record<string, string>>): Frame {
+  const { name, property } = FUNCTION.exec(call)?.groups ?? {};
+  return toFrame({ ...place, name: name ?? property }, LIBRARY.test(place.file ?? ""));
+}

@@ -1,0 +1,13 @@
+import type { Format } from "../format.ts";
+import { plain } from "../system/reading.ts";
+
+const SUMMARY = /^(?:fatalError$|Invalid manifest|[\w-]+ command failed with exit code)/;
+
+/** SwiftPM. The name in quotes before a message is that of the checkout's folder. */
+export const swiftPackage: Format = {
+  language: "swift",
+  opening:
+    /^error: (?:'[\w.-]+': |(?=fatalError$|[\w-]+ command failed with exit code|Dependencies could not be resolved|no such module '|Could not find Package\.swift))(?<said>.+)/,
+  read: ({ at, groups: { said = "" } }) =>
+    SUMMARY.test(said) ? { findings: [], end: at + 1 } : plain("error", said, at + 1),
+};

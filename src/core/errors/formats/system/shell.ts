@@ -1,0 +1,74 @@
+import { toFrame } from "../../frame.ts";
+import type { Frame } from "../../recognition.ts";
+import type { MessageRule } from "../../signature/message-rules.ts";
+import type { Format } from "../format.ts";
+import { plain } from "./reading.ts";
+
+const SHELL = /(?:\S*\/|-)?(?:ba|da|a|k|z)?sh(?:\.exe)?/.source;
+/** With `-c` a shell gives its own name for the script's, and CI runs each step from a file that it made up. */
+const NO_SCRIPT = new RegExp(String.raw`^(?:${SHELL}|environment|\(eval\)|Standard input)$|/(?:_temp|[^/]+@tmp)/`);
+const IS_SCRIPT = new RegExp(String.raw`^(?:${SHELL}|.*\.(?:ba|k|z)?sh|.*/\.?[\w-]+)$`);
+const SHELL_SAYS = /(?:not found|unbound variable|Permission denied|No such file or directory)$|^[sS]yntax error/;
+const FISH_PLACE = /^(?<file>[^():]+) \(line (?<line>\d+)\):/;
+
+/** Each shell's words for the commonest mistakes, put into bash's. */
+const WORDING: readonly MessageRule[] = [
+  { name: "dash's missing command", pattern: /: not found$/g, becomes: ": command not found" },
+  {
+    name: "zsh's order",
+    pattern: /^(command not found|permission denied|no such file or directory): (.+)/g,
+    becomes: "$2: $1",
+  },
+  { name: "zsh's lower case", pattern: /: permission denied$/g, becomes: ": Permission denied" },
+  { name: "zsh's lower case", pattern: /: no such file or directory$/g, becomes: ": No such file or directory" },
+  { name: "fish's missing command", pattern: /^Unknown command:? (.+)/g, becomes: "$1: command not found" },
+  { name: "unset variable", pattern: /: parameter not set$/g, becomes: ": unbound variable" },
+];
+
+/** bash writes `script: line 3:`, dash `script: 3:`, and at a prompt both give only their name. */
+export const posixShell: Format = {
+  language: "shell",
+  opening: new RegExp(
+    String.raw`^(?:(?<file>[^\s:][^:]*): (?:(?:-c|eval): )?(?:line )?(?<line>\d+)|${SHELL}): (?<said>.+)`,
+  ),
+  wording: WORDING,
+  read({ lines, at, groups: { file, line, said = "" } }) {
+    if (file && !IS_SCRIPT.test(file) && !SHELL_SAYS.test(said)) return undefined;
+    // After a syntax error bash quotes the line under the same heading.
+    const end = lines[at + 1]?.includes(`: line ${line}: \``) ? at + 2 : at + 1;
+    const isHarmless = /^(?:warning:|cannot set terminal|no job control)/.test(said);
+    return plain(isHarmless ? "warning" : "error", said, end, placeIn(file, line));
+  },
+};
+
+export const zsh: Format = {
+  language: "shell",
+  opening:
+    /^(?<file>[^\s:]+):(?:(?<builtin>[a-z.]+):)?(?<line>\d+): (?<said>(?:command not found|permission denied|no such file or directory|no matches found|parse error near|bad (?:substitution|pattern|math)|division by zero|\w+: parameter not set).*)/,
+  wording: WORDING,
+  read({ at, groups: { file = "", line, said = "" } }) {
+    // Inside a function zsh gives the function's name, and counts lines from its start.
+    return plain("error", said, at + 1, /[./]/.test(file) ? placeIn(file, line) : []);
+  },
+};
+
+export const fish: Format = {
+  language: "shell",
+  opening: /^(?:fish|(?<file>[^():]+\.fish) \(line (?<line>\d+)\)): (?<said>.+)/,
+  wording: WORDING,
+  read({ lines, at, groups: { said = "", ...own } }) {
+    const below = FISH_PLACE.exec(lines[at + 1] ?? "")?.groups;
+    const { file, line } = own.file ? own : (below ?? {});
+    return plain("error", said, at + 1, placeIn(file, line));
+  },
+};
+
+export const cmd: Format = {
+  language: "shell",
+  opening: /^'(?<program>[^']+)' is not recognized as an internal or external command/,
+  read: ({ at, groups: { program } }) => plain("error", `${program}: command not found`, at + 1),
+};
+
+export function placeIn(file: string | undefined, line: string | undefined): Frame[] {
+  return file && !NO_SCRIPT.test(file) ? [toFrame({ file, line })] : [];
+}

@@ -1,0 +1,22 @@
+import { baseName } from "../../paths/plain-path.ts";
+import type { Format } from "../format.ts";
+import { plain, SYMPTOM } from "./reading.ts";
+import { placeIn } from "./shell.ts";
+
+const SIGNAL =
+  /Segmentation fault|Bus error|Illegal instruction|Floating point exception|Trace\/(?:breakpoint|BPT) trap|Abort(?:ed| trap)|Killed/
+    .source;
+const REPORTER = /(?:(?<file>[^:]+): line (?<line>\d+): +\d+ |g?make(?:\[\d+\])?: \*\*\* \[.*\] )/.source;
+
+/** A shell's or make's note that a signal ended a program. */
+export const signal: Format = {
+  language: undefined,
+  opening: new RegExp(
+    String.raw`^${REPORTER}?(?<name>${SIGNAL})(?:: \d+)?(?: *\(core dumped\))?(?:$|(?:(?<=\)) | {2,})(?<command>\S+))`,
+  ),
+  read({ at, floor, groups: { file, line, name = "", command } }) {
+    // A program that aborts has just said why.
+    if (name.startsWith("Abort") && floor > 0 && at - floor <= 1) return { findings: [], end: at + 1 };
+    return plain(SYMPTOM, command ? `${name}: ${baseName(command)}` : name, at + 1, placeIn(file, line));
+  },
+};
