@@ -1,0 +1,20 @@
+import { toFrame } from "../../frame.ts";
+import { findLine } from "../../log/lines.ts";
+import type { Cursor, Finding } from "../format.ts";
+import { kindOf, untagged } from "./tags.ts";
+
+const CARET = /^\s*\^+$/;
+
+/** A path's start: a drive or scheme, then anything up to the colon before the position. */
+export const PATH = /(?:file:\/{1,3})?(?:\/?[A-Za-z]:)?[^\s:[][^:]{0,400}/.source;
+
+/** The line of code is left out, because Maven and Gradle do not always pass it on. */
+export function toDiagnostic(groups: Cursor["groups"], message: string, type?: string): Finding {
+  return { kind: kindOf(groups), chain: [{ type, message, frames: [toFrame(groups)] }], isPathAsTyped: true };
+}
+
+/** The line that marks a column under the quoted code, if one comes within `distance` and before the `next` diagnostic. */
+export function findCaret({ lines, at }: Cursor, distance: number, next: RegExp): number | undefined {
+  const caret = findLine(lines, at + 1, (line) => CARET.test(untagged(line)) || next.test(line), at + distance);
+  return CARET.test(untagged(lines[caret])) ? caret : undefined;
+}

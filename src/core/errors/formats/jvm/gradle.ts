@@ -1,0 +1,73 @@
+import { toFrame } from "../../frame.ts";
+import { endOfBlock, findLine } from "../../log/lines.ts";
+import type { Thrown } from "../../recognition.ts";
+import type { Chain, Format } from "../format.ts";
+import { toFailedTest } from "./junit.ts";
+import { CLASS_NAME, endOfThrowable, parseTrace } from "./trace.ts";
+import { THROWABLE_WORDING } from "./wording.ts";
+
+const WHERE = /^[A-Za-z ]+ '(?<file>.+)' line: (?<line>\d+)$/;
+const CAUSE = /\n *> /;
+/** These only point at what a compiler, a test or a child process has already printed. */
+const WRAPPER =
+  /Compilation (?:failed|error)|There were failing tests|finished with non-zero exit value|rule violations were found|^Script compilation error/;
+/** Which task or configuration met the problem first depends on the command. */
+const CONTEXT =
+  /^(?:Execution failed for task|A problem occurred|A failure occurred while|Could not (?:resolve all|determine the dep))/;
+const ADVICE = /^\s*(?:Searched in the following|Required by:|Possible solutions?:|For more )/;
+
+/** The "What went wrong" section, where each `>` is the cause of the line above. */
+export const gradleFailure: Format = {
+  language: "java",
+  opening: /^\* What went wrong:$/,
+  wording: THROWABLE_WORDING,
+  read({ lines, at }) {
+    const end = findLine(lines, at + 1, (line) => line === "" || line.startsWith("* "));
+    const section = lines.slice(at + 1, end);
+    if (section.some((line) => WRAPPER.test(line))) return { findings: [], end: at + 1 };
+    const place = WHERE.exec(lines[at - 2] ?? "")?.groups;
+    const frames = place ? [toFrame(place)] : [];
+    const [error, ...causes] = messagesOf(section).map((message): Thrown => ({ type: undefined, message, frames }));
+    return error && { findings: [{ kind: "error", chain: [error, ...causes] }], end };
+  },
+};
+
+/** The first line of each link that says something, and all of the root cause's. */
+function messagesOf(section: readonly string[]): string[] {
+  const advice = findLine(section, 1, (line) => ADVICE.test(line));
+  const links = section.slice(0, advice).join("\n").split(CAUSE);
+  const root = links.splice(-1);
+  return [...links.filter((link) => !CONTEXT.test(link)).map((link) => link.replace(/\n.*/s, "")), ...root];
+}
+
+/** With `--stacktrace`, the same failure again. */
+export const gradleStackTrace: Format = {
+  language: "java",
+  opening: /^\* Exception is:$/,
+  read: ({ lines, at }) => ({ findings: [], end: endOfThrowable(lines, at, /^\* /) }),
+};
+
+const SHORT_FORM = new RegExp(String.raw`^\s*(?:Caused by: )?(?<type>${CLASS_NAME}) at (?<file>\S+):(?<line>-?\d+)$`);
+
+export const gradleTest: Format = {
+  language: "java",
+  opening: /^(?=.* FAILED$)(?<path>[^\s>].{0,300}) > (?<method>.{1,300}) FAILED$/,
+  wording: THROWABLE_WORDING,
+  read({ lines, at, groups: { path = "", method = "" } }) {
+    const end = endOfBlock(lines, at);
+    const block = lines.slice(at + 1, end).filter(Boolean);
+    if (block.length === 0) return undefined;
+    // A parameterised test adds a level for each set of arguments.
+    const [name = "", owner] = [...path.split(" > "), method].filter((part) => !/^\[\d+\]/.test(part)).reverse();
+    return { findings: [toFailedTest(owner, name, parseShortForm(block) ?? parseTrace(block))], end };
+  },
+};
+
+/** By default Gradle prints only each throwable's class and the line of the test. */
+function parseShortForm(block: readonly string[]): Chain | undefined {
+  const [error, ...causes] = block.flatMap((line): Thrown[] => {
+    const groups = SHORT_FORM.exec(line)?.groups;
+    return groups ? [{ type: groups.type, message: "", frames: [toFrame(groups)] }] : [];
+  });
+  return error && [error, ...causes];
+}

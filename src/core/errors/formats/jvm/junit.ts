@@ -1,0 +1,42 @@
+import { endOfBlock } from "../../log/lines.ts";
+import type { Chain, Finding, Format } from "../format.ts";
+import { endOfThrowable, parseTrace } from "./trace.ts";
+import { THROWABLE_WORDING } from "./wording.ts";
+
+/** Runners agree on a test's simple class name and its method, but not on packages, parameters or nesting. */
+export function toFailedTest(owner: string | undefined, method: string, chain: Chain): Finding {
+  const name = method.replace(/[([{].*/, "").trim() || method;
+  const file = chain[0].frames.findLast((frame) => frame.function === name)?.file;
+  const className = owner?.split(/[.$]/).at(-1) ?? file?.split(".")[0];
+  return { kind: "test", testName: className ? `${className}.${name}` : name, chain };
+}
+
+const NUMBERED = /^\d+\) (?<method>[^()]+)\((?<owner>[\w.$]+)\)$/;
+
+export const junit4: Format = {
+  language: "java",
+  opening: NUMBERED,
+  wording: THROWABLE_WORDING,
+  read({ lines, at, groups: { owner, method = "" } }) {
+    const end = endOfThrowable(lines, at, NUMBERED);
+    if (end === at + 1) return undefined;
+    return { findings: [toFailedTest(owner, method, parseTrace(lines.slice(at + 1, end)))], end };
+  },
+};
+
+const ARROW = /^\s*=> /;
+
+/** The list of failures that the JUnit Platform's console launcher ends with. */
+export const junit5: Format = {
+  language: "java",
+  opening: /^\s*(?:Method|Class)Source \[className = '(?<owner>[\w.$]+)', (?:methodName = '(?<method>[^']+)')?/,
+  wording: THROWABLE_WORDING,
+  read({ lines, at, groups: { owner, method = "initializationError" } }) {
+    const first = lines[at + 1] ?? "";
+    if (!ARROW.test(first)) return undefined;
+    // The later lines of a message are not indented.
+    const end = Math.max(endOfThrowable(lines, at + 1, ARROW), endOfBlock(lines, at + 1));
+    const chain = parseTrace([first.replace(ARROW, ""), ...lines.slice(at + 2, end)]);
+    return { findings: [toFailedTest(owner, method, chain)], end };
+  },
+};

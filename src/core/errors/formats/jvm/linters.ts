@@ -1,0 +1,20 @@
+import type { Format } from "../format.ts";
+import { PATH, toDiagnostic } from "./diagnostic.ts";
+import { LEVEL } from "./tags.ts";
+
+const PLACE = String.raw`(?:\[ant:\w+\] )?${LEVEL}(?<file>${PATH}\.(?:java|kts?)):\[?(?<line>\d+)(?:[:,](?<column>\d+))?[:\]] (?!error: |warning: )`;
+
+function linter(report: RegExp): Format {
+  return {
+    language: "java",
+    opening: new RegExp(`^${PLACE}${report.source}`),
+    read: ({ at, groups }) => ({ findings: [toDiagnostic(groups, groups.text ?? "", groups.rule)], end: at + 1 }),
+  };
+}
+
+/** detekt prints this shape too. */
+export const checkstyle = linter(/(?<text>.*) \[(?<rule>[A-Z][A-Za-z]+)\]$/);
+export const mavenCheckstyle = linter(/\([a-z]+\) (?<rule>[A-Z]\w+): (?<text>.*)/);
+export const ktlint = linter(
+  /(?<text>.*?)(?: \(cannot be auto-corrected\))? \((?:[a-z-]+:)?(?<rule>(?<=:)[a-z-]+|[a-z]+-[a-z-]+|indent)\)$/,
+);

@@ -1,0 +1,47 @@
+import { isOwn, toFrame } from "../../frame.ts";
+import { findLine, indentOf } from "../../log/lines.ts";
+import type { Format } from "../format.ts";
+import { LEVEL, untagged } from "./tags.ts";
+import { endOfThrowable, parseTrace } from "./trace.ts";
+import { THROWABLE_WORDING } from "./wording.ts";
+
+const TRAILING_PLACE = / \((?<file>[\w$]+\.scala):(?<line>\d+)\)$/;
+
+export const scalaTest: Format = {
+  language: "scala",
+  opening: new RegExp(String.raw`^${LEVEL}\s*(?:- )?(?<testName>\S.{0,300}) \*\*\* (?:FAILED|ABORTED) \*\*\*`),
+  wording: THROWABLE_WORDING,
+  read({ lines, at, groups: { testName } }) {
+    const margin = indentOf(untagged(lines[at]));
+    const end = findLine(lines, at + 1, (line) => indentOf(untagged(line)) <= margin);
+    const block = lines.slice(at + 1, end);
+    const placed = block.findIndex((line) => TRAILING_PLACE.test(line));
+    const place = TRAILING_PLACE.exec(block[placed] ?? "")?.groups;
+    // After an assertion's position come an analysis and a stack, which both depend on flags.
+    const chain = parseTrace(
+      place ? block.slice(0, placed + 1).map((line) => line.replace(TRAILING_PLACE, "")) : block,
+    );
+    if (place) chain[0].frames.push(toFrame(place));
+    return { findings: [{ kind: "test", testName, chain }], end };
+  },
+};
+
+const MUNIT_FAILURE = new RegExp(
+  String.raw`^${LEVEL}==> X (?:[a-z]\w*\.)*(?<testName>\S.{0,300}?) {1,2}[\d.]{1,12}s (?<thrown>.*)`,
+);
+const LEADING_PLACE = /(?<=^munit\.\w+: )(?<file>.+?\.scala):(?<line>\d+) ?/;
+const QUOTED_CODE = /^\d+:/;
+
+export const munit: Format = {
+  language: "scala",
+  opening: MUNIT_FAILURE,
+  wording: THROWABLE_WORDING,
+  read({ lines, at, groups: { testName, thrown = "" } }) {
+    const end = endOfThrowable(lines, at, MUNIT_FAILURE);
+    const rest = lines.slice(at + 1, end).filter((line) => !QUOTED_CODE.test(untagged(line)));
+    const chain = parseTrace([thrown.replace(LEADING_PLACE, ""), ...rest]);
+    const place = LEADING_PLACE.exec(thrown)?.groups;
+    if (place && !chain[0].frames.some(isOwn)) chain[0].frames.unshift(toFrame(place));
+    return { findings: [{ kind: "test", testName, chain }], end };
+  },
+};

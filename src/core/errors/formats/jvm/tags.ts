@@ -1,0 +1,13 @@
+/** Maven and sbt put a level before some lines. */
+export const LEVEL = /(?:\[(?<level>ERROR|FATAL|WARN|WARNING|INFO|error|warn|info)\](?: |$))?/.source;
+
+const LEVEL_TAG = new RegExp(`^${LEVEL}`);
+
+export function untagged(line = ""): string {
+  return line.replace(LEVEL_TAG, "");
+}
+
+/** A compiler's own word for a diagnostic, or else the level at which the build tool logged it. */
+export function kindOf({ severity, level }: Partial<Record<string, string>>): "error" | "warning" {
+  return /^[wi]/i.test(severity ?? level ?? "") ? "warning" : "error";
+}
