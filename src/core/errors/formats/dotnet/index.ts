@@ -1,3 +1,17 @@
 import type { Format } from "../format.ts";
+import { DOTNET_TEST_FORMATS } from "./dotnet-test.ts";
+import { dotnetException, unityException } from "./exception.ts";
+import { msbuild } from "./msbuild.ts";
+import { pester } from "./pester.ts";
+import { conciseView, normalView, promptError } from "./powershell.ts";
 
-export const DOTNET_FORMATS: readonly Format[] = [];
+export const DOTNET_FORMATS: readonly Format[] = [
+  dotnetException,
+  unityException,
+  ...DOTNET_TEST_FORMATS,
+  msbuild,
+  conciseView,
+  normalView,
+  promptError,
+  pester,
+];

@@ -1,0 +1,53 @@
+import { findLine } from "../../log/lines.ts";
+import type { Cursor, Finding, Format } from "../format.ts";
+import { FRAME, parseFrame, UNITY_FRAME } from "./frames.ts";
+import { EXCEPTION_WORDING, parseTrace, TYPE } from "./trace.ts";
+
+const MAX_MESSAGE_LINES = 40;
+
+const NAMED = new RegExp(String.raw`(?<![\w.+])${TYPE}(?: \([\w, -]+\))?(?:: |:?$)`);
+const INTRODUCTION = /^(?:Unhandled [Ee]xception[.:] |\[ERROR\] FATAL UNHANDLED EXCEPTION: )/;
+const INNER = /^\s*---> /;
+const RULE = /^\s*(?:--- .* ?---|<---|at \(wrapper .*|at lambda_method.*|at [^\s(]+\(.*\))$/;
+/** An aggregate's other exceptions follow the whole trace of its first. */
+const SIBLING = /^\s*---> \(Inner Exception #\d+\) /;
+
+/** `Exception.ToString()`, whether the runtime or a logger called it. */
+export const dotnetException: Format = {
+  language: "csharp",
+  opening: FRAME,
+  wording: EXCEPTION_WORDING,
+  read(cursor) {
+    const { lines, at } = cursor;
+    const start = findHeader(cursor);
+    const end = endOfStack(lines, at);
+    const first = (lines[start] ?? "").replace(INTRODUCTION, "");
+    const header = start < at ? first.slice(Math.max(0, first.search(NAMED))) : first;
+    const traces: string[][] = [[]];
+    for (const line of [header, ...lines.slice(start + 1, end)]) {
+      if (SIBLING.test(line)) traces.push([]);
+      traces.at(-1)?.push(line.replace(SIBLING, "").replace(/<---$/, ""));
+    }
+    return { findings: traces.map((trace): Finding => ({ kind: "error", chain: parseTrace(trace) })), end };
+  },
+};
+
+export const unityException: Format = { ...dotnetException, opening: UNITY_FRAME };
+
+/** The nearest line above that names an outermost exception, or else the line just above. */
+function findHeader({ lines, at, floor }: Cursor): number {
+  for (let above = at - 1; above >= Math.max(floor, at - MAX_MESSAGE_LINES); above--) {
+    const line = lines[above] ?? "";
+    if (INTRODUCTION.test(line) || (NAMED.test(line) && !INNER.test(line))) return above;
+  }
+  return Math.max(floor, at - 1);
+}
+
+function endOfStack(lines: readonly string[], at: number): number {
+  const isStack = (line: string): boolean =>
+    parseFrame(line.replace(/<---$/, "")) !== undefined || RULE.test(line) || SIBLING.test(line);
+  let end = at;
+  do end = findLine(lines, end + 1, (line) => !isStack(line));
+  while (lines[end] === "" && SIBLING.test(lines[end + 1] ?? ""));
+  return end;
+}

@@ -1,0 +1,106 @@
+import { type FrameText, toFrame } from "../../frame.ts";
+import { findLine } from "../../log/lines.ts";
+import type { Frame } from "../../recognition.ts";
+import type { MessageRule } from "../../signature/message-rules.ts";
+import type { Cursor, Finding, Format } from "../format.ts";
+
+const MAX_MESSAGE_LINES = 8;
+/** A line at least this long may have been wrapped by the console. */
+const WRAPPED_LENGTH = 70;
+/** Each view cuts long code short in its own way, but keeps this much of the part that it underlines. */
+const STATEMENT_LENGTH = 30;
+
+const INSTALLED_MODULE = /[\\/](?:Windows)?PowerShell[\\/](?:[\w.]+[\\/])?Modules[\\/]/i;
+/** CI systems write each step to a script with a random name. */
+const STEP_SCRIPT = /[\da-f]{12}\.ps1$/;
+/** When no command is to blame, the concise view shows a category such as `InvalidOperation` in its place. */
+const COMMAND = /^[a-z]|[-.]/;
+const BLAME = /^(?<command>[\w.\\/:-]+)(?: :|(?<=^[a-z]\S*|-\w+|\.\w+):)(?: |$)/;
+
+export const POWERSHELL_WORDING: readonly MessageRule[] = [
+  { name: "unknown command", pattern: /(is not recognized) as (?:a|the) name of a cmdlet.*/g, becomes: "$1" },
+  { name: "the conversion's own error", pattern: /(to type "[^"]+"\.) Error: .*/g, becomes: "$1" },
+];
+
+export function toScriptFrame(text: FrameText): Frame {
+  const { file = "" } = text;
+  return toFrame(text, INSTALLED_MODULE.test(file) || STEP_SCRIPT.test(file));
+}
+
+function toFinding(command: string | undefined, said: readonly string[], place: FrameText): Finding {
+  const message = said
+    .map((line) => line.trim())
+    .join(" ")
+    .trim();
+  const type = command && COMMAND.test(command) ? command.split(/[\\/]/).at(-1) : undefined;
+  return { kind: "error", chain: [{ type, message, frames: place.file ? [toScriptFrame(place)] : [] }] };
+}
+
+function underlined(code = "", marks = ""): string {
+  const start = marks.indexOf("~");
+  return start < 0 ? "" : code.slice(start, marks.lastIndexOf("~") + 1).slice(0, STATEMENT_LENGTH);
+}
+
+const CONCISE_HEADING = /^(?<command>\S+):(?: (?<file>.+):(?<line>\d+))?$/;
+const GUTTER = /^\s*\d* \|/;
+
+/** PowerShell 7's default: a heading, then the code and the message behind a gutter. */
+export const conciseView: Format = {
+  language: "powershell",
+  opening: /^\s*Line \|$/,
+  wording: POWERSHELL_WORDING,
+  read({ lines, at }) {
+    const { command, ...place } = CONCISE_HEADING.exec(lines[at - 1]?.trim() ?? "")?.groups ?? {};
+    const end = findLine(lines, at + 1, (line) => !GUTTER.test(line));
+    const [code, ...rest] = lines.slice(at + 1, end).map((line) => line.replace(GUTTER, ""));
+    const said = rest.filter((line) => !/^\s*~+$/.test(line));
+    return { findings: [toFinding(command, said, { ...place, statement: underlined(code, rest[0]) })], end };
+  },
+};
+
+/** At the prompt there is no script to quote, so it takes a cmdlet's name to know the line for an error. */
+export const promptError: Format = {
+  language: "powershell",
+  opening:
+    /^(?<command>(?:Get|Set|New|Remove|Add|Copy|Move|Import|Export|Install|Invoke|Start|Stop|Test|Write|Convert(?:From|To))-(?!Cookie)[A-Z]\w+): (?!.*:\d+$)(?<text>\S.*)/,
+  wording: POWERSHELL_WORDING,
+  read({ lines, at, groups: { command, text = "" } }) {
+    const position = findLine(lines, at, (line) => POSITION.test(line), at + MAX_MESSAGE_LINES);
+    return POSITION.test(lines[position] ?? "")
+      ? undefined
+      : { findings: [toFinding(command, [text], {})], end: at + 1 };
+  },
+};
+
+const POSITION = /^At (?:line|(?<file>.+)):(?<line>\d+) char:(?<column>\d+)$/;
+const PROPERTY = /^\s*\+ (?:CategoryInfo|FullyQualifiedErrorId) +:/;
+
+/** Windows PowerShell's only view: the message, its position, the code, and the error record's properties. */
+export const normalView: Format = {
+  language: "powershell",
+  opening: POSITION,
+  wording: POWERSHELL_WORDING,
+  read(cursor) {
+    const { lines, at, groups } = cursor;
+    const quoted = findLine(lines, at + 1, (line) => !line.startsWith("+") || PROPERTY.test(line));
+    const stop = findLine(lines, quoted, (line) => line === "" || PROPERTY.test(line), quoted + MAX_MESSAGE_LINES);
+    // Only the parser puts its message after the code.
+    const isParseError = stop > quoted;
+    const [first = "", ...rest] = isParseError ? lines.slice(quoted, stop) : lines.slice(startOfMessage(cursor), at);
+    const place = { ...groups, statement: underlined(lines[at + 1], lines[at + 2]) };
+    const finding = toFinding(BLAME.exec(first)?.groups?.command, [first.replace(BLAME, ""), ...rest], place);
+    return { findings: [finding], end: findLine(lines, stop, (line) => !PROPERTY.test(line)) };
+  },
+};
+
+function startOfMessage({ lines, at, floor }: Cursor): number {
+  const limit = Math.max(floor, at - MAX_MESSAGE_LINES);
+  for (let start = at - 1; start >= limit && lines[start]; start--) if (BLAME.test(lines[start] ?? "")) return start;
+  let start = Math.max(limit, at - 1);
+  while (start > limit && isWrapped(lines[start - 1] ?? "")) start--;
+  return start;
+}
+
+function isWrapped(line: string): boolean {
+  return line.length >= WRAPPED_LENGTH && !line.startsWith("PS ");
+}

@@ -1,0 +1,70 @@
+import { findLine } from "../../log/lines.ts";
+import type { Frame, Thrown } from "../../recognition.ts";
+import type { MessageRule } from "../../signature/message-rules.ts";
+import type { Chain } from "../format.ts";
+import { parseFrame, preferringSymbols } from "./frames.ts";
+
+export const TYPE = /(?:[A-Z]\w{0,60}[.+]){0,10}\w{0,80}(?:Exception|Error)(?:`\d\[[^\]]*\])?/.source;
+const CODE = /(?: \([\w, -]+\))?/.source;
+
+const HEADER = new RegExp(`^(?<type>${TYPE})${CODE}(?: ?:(?: |$)(?<message>.*)|$)`, "s");
+/** `--->` from the runtime, `---->` from NUnit and `----` from xUnit. */
+const INNER = new RegExp(String.raw`\s-{3,}>? (?=${TYPE}${CODE} ?:|(?:[A-Z]\w*\.)+\w+: )`);
+/** The runtime prints the innermost exception's frames first. Test frameworks print them last. */
+const END_OF_INNER = /^\s*--- End of inner exception/;
+const START_OF_INNER = /^\s*(?:-+ Inner Stack Trace|--\w+Exception$)/;
+/** These say nothing of their own, and come and go with the way a task is awaited or a method called. */
+const CARRIER = /\.(?:Aggregate|TargetInvocation)Exception$/;
+
+export const EXCEPTION_WORDING: readonly MessageRule[] = [
+  { name: "unparsable input", pattern: /^The input string '.*' was not/g, becomes: "Input string was not" },
+  { name: "unparsable date", pattern: /^(?:The s|S)tring '.*' (was not recognized)/g, becomes: "String $1" },
+  { name: "duplicate key", pattern: /(has already been added\.) Key: .*/g, becomes: "$1" },
+  { name: "parameter, before .NET Core 3", pattern: /^Parameter name: (\w+)/g, becomes: "(Parameter '$1')" },
+  { name: "brackets, which hide a compared status", pattern: /<(\d+)>/g, becomes: " $1" },
+  { name: "full stop, which differs by runtime", pattern: /\.(?=$| \(Parameter)/g, becomes: "" },
+  { name: "the same file again", pattern: /^File name: '.*/g, becomes: "" },
+];
+
+/** An exception with its inner ones, from lines that begin with its type or its message. */
+export function parseTrace(block: readonly string[]): Chain {
+  const stack = findLine(block, 0, (line) => parseFrame(line) !== undefined || END_OF_INNER.test(line));
+  const links = block.slice(0, stack).join("\n").split(INNER).map(parseHeader);
+  const stacks = parseStacks(block.slice(stack));
+  // Counted from the root cause, whose frames matter most if a paste has lost some of the others.
+  for (const [depth, frames] of stacks.toReversed().entries()) {
+    const link = links.at(-1 - depth) ?? links[0];
+    for (const frame of frames) link?.frames.push(frame);
+  }
+  const [error = parseHeader(""), ...causes] = links;
+  return withoutCarriers([error, ...causes]);
+}
+
+function parseHeader(text: string): Thrown {
+  const { type, message = "" } = HEADER.exec(text.trim())?.groups ?? { message: text };
+  return { type, message: message.trim(), frames: [] };
+}
+
+/** Each exception's frames, the outermost exception's first. */
+function parseStacks(lines: readonly string[]): Frame[][] {
+  const stacks: Frame[][] = [[]];
+  for (const line of lines) {
+    const frame = parseFrame(line);
+    if (frame) stacks.at(-1)?.push(frame);
+    else if (END_OF_INNER.test(line) || START_OF_INNER.test(line)) stacks.push([]);
+  }
+  if (!lines.some((line) => START_OF_INNER.test(line))) stacks.reverse();
+  const all = stacks.flat();
+  return stacks.map((frames) => preferringSymbols(frames, all));
+}
+
+function withoutCarriers(chain: Chain): Chain {
+  const start = chain.findIndex(({ type = "" }) => !CARRIER.test(type));
+  const error = chain[start];
+  if (!error) return chain;
+  const frames = chain
+    .slice(0, start + 1)
+    .reverse()
+    .flatMap((thrown) => thrown.frames);
+  return [{ ...error, frames }, ...chain.slice(start + 1)];
+}
