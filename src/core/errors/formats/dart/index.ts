@@ -1,3 +1,9 @@
 import type { Format } from "../format.ts";
+import { ANALYZER_FORMATS } from "./analyzer.ts";
+import { dartCompiler } from "./compiler.ts";
+import { dartTest } from "./dart-test.ts";
+import { flutterBox } from "./flutter.ts";
+import { pub } from "./pub.ts";
+import { dartVm } from "./vm.ts";
 
-export const DART_FORMATS: readonly Format[] = [];
+export const DART_FORMATS: readonly Format[] = [dartVm, dartTest, flutterBox, dartCompiler, ...ANALYZER_FORMATS, pub];

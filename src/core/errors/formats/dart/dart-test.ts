@@ -1,0 +1,23 @@
+import { findLine } from "../../log/lines.ts";
+import type { Format } from "../format.ts";
+import { isStackLine, parseFrames } from "./frames.ts";
+import { DART_WORDING, toDartError } from "./thrown.ts";
+
+/** The suite's path is shown only when several run. */
+const SUITE = /^.*?_test\.dart: /;
+/** A compiler's error and Flutter's box are each read by their own format. */
+const REPORTED_ELSEWHERE = /^\s*(?:Failed to load "|Test failed\. See exception logs above)/;
+
+export const dartTest: Format = {
+  language: "dart",
+  opening: /^(?:\d\d:\d\d )?\+\d+(?: ~\d+)?(?: -\d+)?: (?<test>.+) \[E\]$/,
+  wording: DART_WORDING,
+  read({ lines, at, groups: { test = "" } }) {
+    if (REPORTED_ELSEWHERE.test(lines[at + 1] ?? "")) return undefined;
+    const end = findLine(lines, at + 1, (line) => line !== "" && !line.startsWith(" "));
+    const stack = findLine(lines, at + 1, isStackLine, end);
+    const said = lines.slice(at + 1, stack).map((line) => line.trim());
+    const error = toDartError(said.join("\n"), parseFrames(lines.slice(stack, end)));
+    return { findings: [{ kind: "test", testName: test.replace(SUITE, ""), chain: [error] }], end };
+  },
+};

@@ -1,0 +1,34 @@
+import { toFrame } from "../../frame.ts";
+import { findLine } from "../../log/lines.ts";
+import type { Format } from "../format.ts";
+import { isStackLine, parseFrames } from "./frames.ts";
+import { DART_WORDING, toDartError } from "./thrown.ts";
+
+const MAX_BOX_LINES = 400;
+
+const HEADING = /^[═=]{2,}╡? (?:EXCEPTION CAUGHT BY|Exception caught by) /;
+const BOTTOM = /^[═=]{20,}$/;
+const PREAMBLE = /^The following /;
+const SECTION = /^(?:$|The relevant error-causing widget|When the exception was thrown)/;
+const WIDGET = /(?<file>file:\/\/\S+\.dart):(?<line>\d+):(?<column>\d+)/;
+
+/** The box in which the framework reports an error that it caught. */
+export const flutterBox: Format = {
+  language: "dart",
+  opening: HEADING,
+  wording: [...DART_WORDING, { name: "assertion's position", pattern: /line \d+ pos \d+/g, becomes: "" }],
+  read({ lines, at }) {
+    const end = findLine(lines, at + 1, (line) => BOTTOM.test(line) || HEADING.test(line), at + MAX_BOX_LINES);
+    const box = lines.slice(at + 1, end).map((line) => line.trim());
+    const start = PREAMBLE.test(box[0] ?? "") ? box.findIndex((line) => line.endsWith(":")) + 1 : 0;
+    const stop = findLine(box, start, (line) => SECTION.test(line) || isStackLine(line));
+    // A layout error has no stack, only the place where the widget was made.
+    const widget = WIDGET.exec(box.find((line) => WIDGET.test(line) && !isStackLine(line)) ?? "")?.groups;
+    const frames = [...parseFrames(box), ...(widget ? [toFrame(widget)] : [])];
+    // The text is wrapped to a width that depends on the device.
+    const error = toDartError(box.slice(start, stop).join(" "), frames);
+    const description = box.indexOf("The test description was:");
+    const testName = description < 0 ? undefined : box[description + 1];
+    return { findings: [{ kind: testName ? "test" : "error", testName, chain: [error] }], end };
+  },
+};

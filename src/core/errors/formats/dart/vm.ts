@@ -1,0 +1,27 @@
+import { findLine } from "../../log/lines.ts";
+import type { Cursor, Format } from "../format.ts";
+import { isStackLine, parseFrames, VM_FRAME } from "./frames.ts";
+import { DART_WORDING, toDartError } from "./thrown.ts";
+
+const MAX_MESSAGE_LINES = 20;
+/** On a line of its own from the VM, and after the engine's log tag from Flutter. */
+const UNHANDLED = /^(?:\[.*\] )?Unhandled [Ee]xception:/;
+
+export const dartVm: Format = {
+  language: "dart",
+  opening: VM_FRAME,
+  wording: DART_WORDING,
+  read(cursor) {
+    const { lines, at } = cursor;
+    const end = findLine(lines, at + 1, (line) => !isStackLine(line));
+    const said = lines.slice(startOfMessage(cursor), at).join("\n").replace(UNHANDLED, "");
+    return { findings: [{ kind: "error", chain: [toDartError(said, parseFrames(lines.slice(at, end)))] }], end };
+  },
+};
+
+function startOfMessage({ lines, at, floor }: Cursor): number {
+  const limit = Math.max(floor, at - MAX_MESSAGE_LINES);
+  const above = lines.slice(limit, at);
+  const heading = above.findLastIndex((line) => UNHANDLED.test(line));
+  return limit + Math.max(0, heading >= 0 ? heading : above.findLastIndex(Boolean));
+}
