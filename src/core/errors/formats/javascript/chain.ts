@@ -1,52 +1,67 @@
-import { isOwn } from "../../frame.ts";
+import { isOwn, toFrame } from "../../frame.ts";
 import { dedent } from "../../log/lines.ts";
 import { isTestFile } from "../../paths/file-kinds.ts";
 import type { Frame, Thrown } from "../../recognition.ts";
 import { toThrown } from "../../thrown.ts";
 import type { Chain } from "../format.ts";
-import { parseFrame } from "./frames.ts";
+import { findCompileError } from "./compile-error.ts";
+import { EXCERPT, statementAt } from "./excerpt.ts";
+import { isFrame, parseFrame } from "./frames.ts";
+import { withoutInvocation } from "./prisma-client.ts";
 
 const CAUSE = /^\s*(?:(?:\[cause\]|cause): (?=\[?[A-Z])|Caused [bB]y: |Cause:$|\[errors\]: \[$)/;
-const EXCERPT = /^\s*(?:> +)?(?:(?<line>\d+) ?)?\|(?<statement>.*)/;
 /** What comes after a stack and may hold other stacks. */
 const END_OF_STACK = /^\s*(?:at .* \{$|at .*,$|Emitted 'error' event|Serialized Error:)/;
 const CODE_PROPERTY = /^\s+code: '(?<code>\w+)',?$/;
 const NODE_CODE = /^ERR_|^MODULE_NOT_FOUND$/;
+/** Where Lightning CSS says that a stylesheet went wrong. */
+const PLACE_PROPERTIES = /^ +fileName: '(?<file>.+)',\n +loc: \{ line: (?<line>\d+), column: (?<column>\d+)/m;
 /** How Node prints an error that has no stack. */
 const BRACKETED = /^\s*\[(?<error>[A-Z].*)\](?: \{)?$/;
 
 /** An error and its causes, from lines that start with its message, as Node and its test runners print them. */
 export function parseChain(lines: readonly string[]): Chain {
+  const innermost = parseFrame(lines.find(isFrame) ?? "");
+  const compileError = innermost && isOwn(innermost) ? undefined : findCompileError(lines);
+  if (compileError) return [compileError];
+
   const links: string[][] = [[]];
   for (const line of lines) {
     if (CAUSE.test(line)) links.push([]);
     links.at(-1)?.push(line.replace(CAUSE, ""));
   }
-  const [error = [], ...causes] = links;
-  return [parseLink(error), ...causes.map(parseLink)];
+  const [first = [], ...rest] = links;
+  const error = parseLink(first);
+  // Jest gives some errors as their own cause.
+  const isEcho = (cause: Thrown): boolean => cause.type === error.type && cause.message === error.message;
+  const causes = rest.map(parseLink);
+  return causes.length === 1 && causes.every(isEcho)
+    ? [{ ...error, frames: [...causes, error].flatMap(({ frames }) => frames) }]
+    : [error, ...causes];
 }
 
 function parseLink(lines: readonly string[]): Thrown {
   const said: string[] = [];
   const frames: Frame[] = [];
-  const excerpt = new Map<number, string | undefined>();
+  let isPastMessage = false;
   for (const line of lines) {
     const frame = parseFrame(line);
-    const code = EXCERPT.exec(line)?.groups;
     if (frame) frames.push(frame);
-    else if (code) excerpt.set(Number(code.line), code.statement);
-    else if (frames.length === 0 && excerpt.size === 0 && (line || said.length > 0)) said.push(line);
+    isPastMessage ||= frame !== undefined || EXCERPT.test(line);
+    if (!isPastMessage && (line || said.length > 0)) said.push(line);
     if (END_OF_STACK.test(line) || (said.length === 1 && BRACKETED.test(line))) break;
   }
 
   // Node shows the failing line only on a crash, so outside tests it cannot be relied on.
   const failing = frames.find(isOwn);
-  if (failing?.line && isTestFile(failing.file)) failing.statement = excerpt.get(failing.line)?.trim();
+  if (failing?.line && isTestFile(failing.file)) failing.statement = statementAt(lines, failing.line);
+  const place = PLACE_PROPERTIES.exec(lines.join("\n"))?.groups;
+  if (place) frames.unshift(toFrame(place));
 
   const [first = "", ...rest] = said;
   const { type, message } = toThrown(BRACKETED.exec(first)?.groups?.error ?? first);
   const code = lines.map((line) => CODE_PROPERTY.exec(line)?.groups?.code).find(Boolean);
-  return { type, message: withCode([message, ...dedent(rest)].join("\n").trim(), code), frames };
+  return { type, message: withCode(withoutInvocation([message, ...dedent(rest)].join("\n").trim()), code), frames };
 }
 
 /** Libraries give one message to many failures and tell them apart by `code`. Node's own codes add nothing. */

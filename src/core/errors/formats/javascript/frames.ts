@@ -4,7 +4,12 @@ import type { Frame } from "../../recognition.ts";
 const V8_FRAME = /^\s*at (?:async )?(?<call>.+?)(?: \{|,)?$/;
 const VITEST_FRAME = /^\s*❯ (?:(?<name>(?:(?:new|async|get|set) )?[^\s/]+) )?(?<place>\S.*:\d+:\d+)$/;
 const PLACE = /^(?<file>.+?):(?<line>\d+)(?::(?<column>\d+))?$/;
-const NO_FILE = /^(?:<anonymous>|native|index \d+|unknown location)$|^eval at /;
+const NO_FILE = /^(?:<anonymous>|native(?::\d+:\d+)?|unknown|index \d+|unknown location)$|^eval at /;
+/** Consoles show only a file's name, and CDNs have no `node_modules`, so libraries go by their well-known names. */
+const SERVED_LIBRARY =
+  /^(?:VM\d+|chunk-[A-Z\d]{8}\.js|(?:react|scheduler)[\w.-]*\.(?:development|production)[\w.]*|react-dom[\w-]*\.js|[\w-]+\.esm-b\w+\.js|(?:zone|vue|axios|installHook)\.js|core\.mjs|jquery[\w.-]*)$|\/(?:__cypress|@vite)\/|^https:\/\/(?:cdn\w*\.|unpkg\.com|esm\.sh|deno\.land|jsr\.io)/;
+/** In React's component stacks an element has no place, and before React 17 each line began with "in". */
+const COMPONENT = /^\s+(?:at [\w$.]+$|in [\w$.()]+(?: \((?:at (?<file>.+):(?<line>\d+)|created by .+)\))?$)/;
 const ALIAS = / \[as [^\]]{1,100}\]$/;
 
 export function isFrame(line = ""): boolean {
@@ -13,10 +18,18 @@ export function isFrame(line = ""): boolean {
 
 export function parseFrame(line: string): Frame | undefined {
   const text = splitFrame(line);
-  return text && toFrame(text);
+  return text && toScriptFrame(text);
+}
+
+/** A frame of a script that may have been served to a browser. */
+export function toScriptFrame(text: FrameText): Frame {
+  const file = text.file?.replace(/\?.*/, "") ?? "";
+  return toFrame({ ...text, file }, SERVED_LIBRARY.test(file));
 }
 
 function splitFrame(line: string): FrameText | undefined {
+  const component = COMPONENT.exec(line);
+  if (component) return { ...component.groups };
   const call = V8_FRAME.exec(line)?.groups?.call;
   if (call) return splitCall(call);
   const { name, place } = VITEST_FRAME.exec(line)?.groups ?? {};

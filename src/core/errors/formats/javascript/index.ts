@@ -1,22 +1,33 @@
 import type { Format } from "../format.ts";
+import { ava } from "./ava.ts";
+import { bun } from "./bun.ts";
+import { deno } from "./deno.ts";
 import { eslint } from "./eslint.ts";
+import { jasmine } from "./jasmine.ts";
 import { jest } from "./jest.ts";
 import { mocha } from "./mocha.ts";
 import { nodeCrash } from "./node-crash.ts";
 import { nodeTestSpec } from "./node-test-spec.ts";
 import { nodeTestTap } from "./node-test-tap.ts";
+import { playwright } from "./playwright.ts";
 import { tsc } from "./tsc.ts";
 import { v8Stack } from "./v8-stack.ts";
 import { vitest } from "./vitest.ts";
+import { JAVASCRIPT_WORDING } from "./wording.ts";
 
 export const JAVASCRIPT_FORMATS: readonly Format[] = [
+  ava,
+  bun,
+  deno,
   eslint,
+  jasmine,
   jest,
   mocha,
   nodeCrash,
   nodeTestSpec,
   nodeTestTap,
+  playwright,
   tsc,
   v8Stack,
   vitest,
-];
+].map((format) => ({ wording: JAVASCRIPT_WORDING, ...format }));

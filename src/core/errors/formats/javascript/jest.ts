@@ -1,9 +1,14 @@
-import { endOfBlock } from "../../log/lines.ts";
-import type { Format } from "../format.ts";
+import { toFrame } from "../../frame.ts";
+import { endOfBlock, findLine } from "../../log/lines.ts";
+import { namesErrorType } from "../../thrown.ts";
+import type { Chain, Format } from "../format.ts";
 import { parseChain } from "./chain.ts";
 
 const NOT_A_FAILURE = /^(?:Console|Deprecation Warning:?|Validation Warning:?)$/;
 const NO_TEST = "Test suite failed to run";
+const UNPARSED = "Jest encountered an unexpected token";
+const BANNER = /^\s*(?<file>\S.*):(?<line>\d+)$/;
+const PACKAGE = /.*node_modules\/(?<name>(?:@[^/]+\/)?[^/]+)/;
 
 export const jest: Format = {
   language: "javascript",
@@ -15,6 +20,23 @@ export const jest: Format = {
     if (NOT_A_FAILURE.test(title)) return { findings: [], end };
     if (end <= at + 2) return undefined;
     const testName = title === NO_TEST ? undefined : title.replaceAll(" › ", " > ");
-    return { findings: [{ kind: "test", testName, chain: parseChain(lines.slice(at + 1, end)) }], end };
+    return { findings: [{ kind: "test", testName, chain: parseReport(lines.slice(at + 1, end)) }], end };
   },
 };
+
+/** A file that does not parse gets a page of general advice, with the error itself at the bottom. */
+function parseReport(report: readonly string[]): Chain {
+  if (report[1]?.trim() !== UNPARSED) return parseChain(report);
+  const details = findLine(report, 0, (line) => line.trim() === "Details:");
+  const thrown = findLine(report, details, namesErrorType);
+  if (thrown === report.length) return parseChain(report);
+
+  const chain = parseChain(report.slice(thrown));
+  const place = BANNER.exec(report[details + 2] ?? "")?.groups;
+  if (!place) return chain;
+  const frame = toFrame(place);
+  const name = PACKAGE.exec(frame.file)?.groups?.name;
+  chain[0].frames.unshift(frame);
+  if (name) chain[0].message += ` (in ${name})`;
+  return chain;
+}

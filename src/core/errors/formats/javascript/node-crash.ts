@@ -19,7 +19,7 @@ export const nodeCrash: Format = {
 
     // Code that did not compile is on no stack, and a thrown string has none.
     const [{ type, frames }] = chain;
-    const banner = toFrame(groups);
+    const banner = toFrame({ ...groups, statement: lines[at + 1] });
     const isOnStack = frames.some((frame) => frame.file === banner.file);
     if (isOwn(banner) && !isOnStack && (type === "SyntaxError" || frames.length === 0)) frames.unshift(banner);
     return { findings: [{ kind: "error", chain }], end };

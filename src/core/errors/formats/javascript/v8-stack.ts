@@ -11,20 +11,27 @@ const RUN_BY_V8 = ["javascript", "typescript", "html", undefined];
 const STACK_GOES_ON = /^\s*(?:\.\.\. \d+ (?:lines matching|more)|Emitted 'error' event|Caused [bB]y: )/;
 /** An error can be named anything, but these labels belong to a longer message. */
 const ANY_NAME = /^(?!Expected|Received|Actual|Details?|Hint|Reason|Cause|Require)[A-Z][a-z]\w*: /;
+/** Notes on a failure that was already printed: React's on where it came from, and `child_process`'s. */
+const ECHO = /The above error occurred in |^Command failed: .*$/;
+/** A browser's console shows such a file by its name alone. */
+const SERVED = /[ (]https?:\/\//;
 const LOG_LINE = /^\W{0,2}(?:TRACE|DEBUG|INFO|WARN)\b/i;
 
 /** `error.stack` as Node, Deno, Bun and Chrome write it, wherever it was logged. */
 export const v8Stack: Format = {
   language: "javascript",
   // The column sets these apart from the JVM's frames.
-  opening: /^\s*at .*(?::\d+:\d+\)?|\(<anonymous>\))(?: \{)?$/,
+  opening:
+    /^\s*(?:at .*(?::\d+:\d+\)?|\(<anonymous>\))(?: \{)?|(?<= {2})at [a-z][a-z\d]{0,9}|in \w+ \((?:at|created by) .*\))$/,
   read(cursor) {
     const { lines, at } = cursor;
     const start = isFirstFrame(cursor) ? startOfMessage(cursor) : undefined;
     if (start === undefined) return undefined;
     const end = endOfStack(lines, at);
     const chain = parseChain(lines.slice(start, end));
-    return { findings: [{ kind: chain[0].type?.endsWith("Warning") ? "warning" : "error", chain }], end };
+    const isPathAsTyped = lines.slice(at, end).some((line) => SERVED.test(line));
+    const isWarning = chain[0].type?.endsWith("Warning") || ECHO.test(chain[0].message);
+    return { findings: [{ kind: isWarning ? "warning" : "error", chain, isPathAsTyped }], end };
   },
 };
 

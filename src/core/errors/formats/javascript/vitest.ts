@@ -4,6 +4,8 @@ import { parseChain } from "./chain.ts";
 
 const TITLE = /^ ?FAIL {2}\S.*?\.[cm]?[jt]sx?(?: > (?<testName>.+)| \[ .* \])$/;
 const UNHANDLED = /^⎯+ (?:Unhandled Rejection|Uncaught Exception|Unhandled Error|Startup Error) ⎯+$/;
+/** When the first line holds both values whole, the diff only repeats them, in a layout that changes between versions. */
+const RESTATED = /^(expected [^\n…]* \/\/ Object\.is equality)\n.*/s;
 const END = /^⎯{3}|^ ?FAIL {2}|^ ?Test Files {2}/;
 
 export const vitest: Format = {
@@ -13,6 +15,8 @@ export const vitest: Format = {
     // Tests that failed with one error are listed together above it.
     const start = findLine(lines, at + 1, (line) => !TITLE.test(line));
     const end = findLine(lines, start, (line) => END.test(line));
-    return { findings: [{ kind: "test", testName, chain: parseChain(lines.slice(start, end)) }], end };
+    const chain = parseChain(lines.slice(start, end));
+    chain[0].message = chain[0].message.replace(RESTATED, "$1");
+    return { findings: [{ kind: "test", testName, chain }], end };
   },
 };

@@ -1,7 +1,36 @@
 import type { Format } from "../format.ts";
+import { djangoChecks } from "./django.ts";
 import { exceptionGroup } from "./exception-group.ts";
-import { pytest } from "./pytest.ts";
+import { pip, poetry, uv } from "./installers.ts";
+import { ipython } from "./ipython.ts";
+import { lintLine, ruffFull, ruffGrouped } from "./linters.ts";
+import { pytest, pytestConftest } from "./pytest.ts";
+import { pytestLine, pytestSummary } from "./pytest-summary.ts";
+import { rich } from "./rich.ts";
 import { pythonTraceback } from "./traceback.ts";
+import { mypy, pyright } from "./type-checkers.ts";
 import { unittest } from "./unittest.ts";
+import { pythonWarning } from "./warning.ts";
+import { PYTHON_WORDING } from "./wording.ts";
 
-export const PYTHON_FORMATS: readonly Format[] = [exceptionGroup, pytest, pythonTraceback, unittest];
+export const PYTHON_FORMATS: readonly Format[] = [
+  djangoChecks,
+  exceptionGroup,
+  ipython,
+  lintLine,
+  mypy,
+  pip,
+  poetry,
+  pyright,
+  pytest,
+  pytestConftest,
+  pytestLine,
+  pytestSummary,
+  pythonTraceback,
+  pythonWarning,
+  rich,
+  ruffFull,
+  ruffGrouped,
+  unittest,
+  uv,
+].map((format) => ({ wording: PYTHON_WORDING, ...format }));

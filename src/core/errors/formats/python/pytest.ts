@@ -2,6 +2,7 @@ import { toFrame } from "../../frame.ts";
 import { dedent, findLine } from "../../log/lines.ts";
 import type { Frame, Thrown } from "../../recognition.ts";
 import type { Chain, Format } from "../format.ts";
+import { withoutExplanation } from "./assertion.ts";
 import { CHAINED, toException } from "./exception.ts";
 import { FRAME, parseFrames, readTraceback } from "./traceback.ts";
 
@@ -23,10 +24,28 @@ export const pytest: Format = {
   },
 };
 
+/** A `conftest.py` that does not import stops the run before there is any test to report on. */
+export const pytestConftest: Format = {
+  language: "python",
+  opening: /^ImportError while loading conftest /,
+  read({ lines, at }) {
+    const raised = findLine(
+      lines,
+      at + 1,
+      (line) => RAISED.test(line) || line === "" || line.startsWith("ImportError"),
+    );
+    const end = findLine(lines, raised, (line) => !RAISED.test(line));
+    const chain = parseReport(lines.slice(at + 1, end));
+    return chain && { findings: [{ kind: "test", chain }], end };
+  },
+};
+
 function parseReport(lines: readonly string[]): Chain | undefined {
   if (!lines.some((line) => RAISED.test(line))) {
     const native = lines.findIndex((line) => FRAME.test(line));
-    return native < 0 ? undefined : readTraceback(lines, native).chain;
+    if (native < 0) return undefined;
+    const [error, ...causes] = readTraceback(lines, native).chain;
+    return [withoutExplanation(error), ...causes.map(withoutExplanation)];
   }
   const links: string[][] = [[]];
   for (const line of lines) {
@@ -43,9 +62,12 @@ function parseLink(lines: readonly string[]): Thrown {
   const start = findLine(raised, 0, (line) => /^\S/.test(line));
   const frames = [...parseEntries(lines), ...parseFrames(raised.slice(0, start))];
   const [first = "", ...rest] = raised.slice(start);
-  if (!/^(?:assert |AssertionError)/.test(first)) return toException([first, ...rest], frames);
-  // What follows an assertion is pytest's own explanation, which changes with its verbosity.
-  return toException([first.replace(/^assert /, "AssertionError: $&")], frames);
+  return withoutExplanation(toException([typed(first), ...rest], frames));
+}
+
+/** pytest leaves the type off a plain `assert`. */
+export function typed(said: string): string {
+  return said.replace(/^assert /, "AssertionError: $&");
 }
 
 function parseEntries(lines: readonly string[]): Frame[] {

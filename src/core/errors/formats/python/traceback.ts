@@ -7,7 +7,8 @@ import { CHAINED, EXCEPTION, toException } from "./exception.ts";
 export const FRAME = /^\s*File "(?<file>[^"]+)", line (?<line>\d+)(?:, in (?<name>.+))?$/;
 const HEADER = /Traceback \(most recent call last\):$/;
 const BULLET = /^\s*[-*] \S/;
-const FIELD_NAME = /^\s*[\w.]+$/;
+const FIELD_NAME = /^\s*(?:[\w.]+$|Expected: )/;
+const REWRITTEN = /^\s*AssertionError: assert /;
 /** Lines between one exception and the first frame of the next in its chain. */
 const MAX_GAP = 12;
 
@@ -17,22 +18,40 @@ export const pythonTraceback: Format = {
   opening: FRAME,
   read({ lines, at }) {
     const { chain, end } = readTraceback(lines, at);
+    // Django's checks are raised as one exception, but each is a finding of its own.
+    if (chain[0].type?.endsWith("SystemCheckError")) return { findings: [], end: end - 1 };
     return { findings: [{ kind: "error", chain }], end };
   },
 };
 
+/** One exception of a chain, and the first line after it. */
+export interface Link {
+  thrown: Thrown;
+  end: number;
+}
+
 /** Reads from the first frame, on through every exception that this one led to. */
 export function readTraceback(lines: readonly string[], at: number): { chain: Chain; end: number } {
+  return readChain(lines, at, FRAME, readLink);
+}
+
+/** Every layout joins its exceptions with the same sentences. `read` takes one, from a line that matches `start`. */
+export function readChain(
+  lines: readonly string[],
+  at: number,
+  start: RegExp,
+  read: (lines: readonly string[], at: number) => Link,
+): { chain: Chain; end: number } {
   const causes: Thrown[] = [];
-  let link = readLink(lines, at);
-  for (let next = nextLink(lines, link.end); next !== undefined; next = nextLink(lines, link.end)) {
+  let link = read(lines, at);
+  for (let next = nextLink(lines, link.end, start); next !== undefined; next = nextLink(lines, link.end, start)) {
     causes.push(link.thrown);
-    link = readLink(lines, next);
+    link = read(lines, next);
   }
   return { chain: [link.thrown, ...causes.reverse()], end: link.end };
 }
 
-function readLink(lines: readonly string[], at: number): { thrown: Thrown; end: number } {
+function readLink(lines: readonly string[], at: number): Link {
   const margin = indentOf(lines[at] ?? "");
   const last = findLine(
     lines,
@@ -56,17 +75,19 @@ export function parseFrames(lines: readonly string[]): Frame[] {
 }
 
 /** Nothing marks the end of a message, so it goes on only while lines are indented or listed, or head such a line. */
-function endOfMessage(lines: readonly string[], at: number): number {
+export function endOfMessage(lines: readonly string[], at: number): number {
   const margin = indentOf(lines[at] ?? "");
   const isDetail = (line = ""): boolean => (indentOf(line) > margin || BULLET.test(line)) && !FRAME.test(line);
+  // pytest leaves a blank line above its explanation.
+  const heads = (line: string): boolean => FIELD_NAME.test(line) || (line === "" && REWRITTEN.test(lines[at] ?? ""));
   let end = at + 1;
-  while (isDetail(lines[end]) || (FIELD_NAME.test(lines[end] ?? "") && isDetail(lines[end + 1]))) end++;
+  while (isDetail(lines[end]) || (heads(lines[end] ?? "") && isDetail(lines[end + 1]))) end++;
   return end;
 }
 
-function nextLink(lines: readonly string[], from: number): number | undefined {
+function nextLink(lines: readonly string[], from: number, start: RegExp): number | undefined {
   const joint = findLine(lines, from, (line) => CHAINED.test(line) || HEADER.test(line), from + MAX_GAP);
   if (!CHAINED.test(lines[joint] ?? "")) return undefined;
-  const frame = findLine(lines, joint, (line) => FRAME.test(line), joint + MAX_GAP);
-  return FRAME.test(lines[frame] ?? "") ? frame : undefined;
+  const frame = findLine(lines, joint, (line) => start.test(line), joint + MAX_GAP);
+  return start.test(lines[frame] ?? "") ? frame : undefined;
 }

@@ -1,0 +1,39 @@
+import { toFrame } from "../../frame.ts";
+import { findLine } from "../../log/lines.ts";
+import { namesErrorType } from "../../thrown.ts";
+import type { Finding, Format } from "../format.ts";
+import { parseChain } from "./chain.ts";
+import { isFrame } from "./frames.ts";
+
+const RULE = /^ {0,2}─$/;
+const FAILED = /^ {0,2}[✘✖] /;
+const PLACE = /^\s*(?<file>\S+):(?<line>\d+)$/;
+const CODE = /^\s*\d+:(?: |$)/;
+const CALL = /^(\s*)› /;
+const MAX_REPORT = 2000;
+const MAX_TESTS_AFTER = 200;
+
+/** AVA's details lie between two short rules, with three blank lines from one test to the next. */
+export const ava: Format = {
+  language: "javascript",
+  opening: RULE,
+  read({ lines, at, floor }) {
+    if (lines[at + 1] !== "") return undefined;
+    if (!lines.slice(Math.max(floor, at - MAX_TESTS_AFTER), at).some((line) => FAILED.test(line))) return undefined;
+    const end = findLine(lines, at + 1, (line) => RULE.test(line), at + MAX_REPORT);
+    const reports = lines
+      .slice(at + 1, end)
+      .join("\n")
+      .split("\n\n\n\n");
+    return { findings: reports.map((report) => parseReport(report.trim().split("\n"))), end: end + 1 };
+  },
+};
+
+function parseReport([title = "", ...body]: readonly string[]): Finding {
+  const said = body.filter((line) => !PLACE.test(line) && !CODE.test(line)).map((line) => line.replace(CALL, "$1at "));
+  const thrown = said.findIndex((line, at) => namesErrorType(line) && isFrame(said[at + 1]));
+  const chain = parseChain(said.slice(Math.max(0, thrown)));
+  const place = body.map((line) => PLACE.exec(line)?.groups).find(Boolean);
+  if (place) chain[0].frames.unshift(toFrame(place));
+  return { kind: "test", testName: title.replaceAll(" › ", " > "), chain };
+}

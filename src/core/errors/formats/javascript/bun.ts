@@ -1,0 +1,23 @@
+import { skipBlanks } from "../../log/lines.ts";
+import type { Format } from "../format.ts";
+import { parseChain } from "./chain.ts";
+import { EXCERPT } from "./excerpt.ts";
+import { endOfError } from "./v8-stack.ts";
+
+const CARET = /^ *\^$/;
+const VERDICT = /^(?:\(fail\)|✗) (?<testName>.+?)(?: \[[\d.]+m?s\])?$/;
+const BOUNDARY = /^(?:\((?:pass|fail)\)|[✓✗]|Bun v\d)|^ *\d+ \| /;
+
+/** Bun prints the code first and the error under its caret. A test's name comes last. */
+export const bun: Format = {
+  language: "javascript",
+  opening: /^(?:error: |(?=\w*(?:Error|Exception): ))(?<said>.*)/,
+  read({ lines, at, groups: { said = "" } }) {
+    const code = lines[at - 2] ?? "";
+    if (!CARET.test(lines[at - 1] ?? "") || !EXCERPT.test(code)) return undefined;
+    const end = endOfError(lines, at, BOUNDARY);
+    const chain = parseChain([said, ...lines.slice(at + 1, end), code]);
+    const testName = VERDICT.exec(lines[skipBlanks(lines, end)] ?? "")?.groups?.testName;
+    return { findings: [{ kind: testName ? "test" : "error", testName, chain }], end };
+  },
+};

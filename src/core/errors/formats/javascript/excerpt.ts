@@ -1,0 +1,9 @@
+/** A numbered line of a code frame, or the row of carets under one. */
+export const EXCERPT = /^\s*(?:> +)?(?:(?<line>\d+) {0,2})?[|│](?<statement>.*)/;
+
+/** The code that a report's code frame shows for one line. */
+export function statementAt(lines: readonly string[], line: number | string | undefined): string | undefined {
+  if (line === undefined) return undefined;
+  const rows = lines.map((row) => EXCERPT.exec(row)?.groups);
+  return rows.find((row) => row?.line === String(line))?.statement?.trim();
+}

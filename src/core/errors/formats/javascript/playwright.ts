@@ -1,0 +1,28 @@
+import { toFrame } from "../../frame.ts";
+import { dedent, endOfBlock, findLine } from "../../log/lines.ts";
+import { namesErrorType } from "../../thrown.ts";
+import type { Format } from "../format.ts";
+import { parseChain } from "./chain.ts";
+
+const AFTERMATH = /^(?:Retry #\d|attachment #\d|Error Context:)/;
+/** What follows is a diary of retries, whose length depends on timing. */
+const CALL_LOG = /\n\s*Call log:\n\s*(?:- (?:Expect|expect\.).*\n\s*)?(?:- )?(?<step>.*)[\s\S]*/;
+
+export const playwright: Format = {
+  language: "typescript",
+  opening: /^ {0,2}\d+\) (?:\[[^\]]{1,60}\] › )?(?<file>[^›]+?):(?<line>\d+):(?<column>\d+) › (?<title>[^─]+)(?:─+)?$/,
+  read({ lines, at, groups }) {
+    const end = endOfBlock(lines, at);
+    const body = dedent(lines.slice(at + 1, end));
+    const attempt = body.slice(
+      0,
+      findLine(body, 0, (line) => AFTERMATH.test(line)),
+    );
+    // A test's timeout is announced above the error of the step that was waiting.
+    const chain = parseChain(attempt.slice(Math.max(0, attempt.findIndex(namesErrorType))));
+    const [error] = chain;
+    error.message = error.message.replace(CALL_LOG, "\n$<step>");
+    if (error.frames.length === 0) error.frames.push(toFrame(groups));
+    return { findings: [{ kind: "test", testName: groups.title?.trim().replaceAll(" › ", " > "), chain }], end };
+  },
+};

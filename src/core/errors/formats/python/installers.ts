@@ -1,0 +1,49 @@
+import { findLine } from "../../log/lines.ts";
+import type { Format, Reading } from "../format.ts";
+
+const PIP_ECHO = /^ERROR: (?:No matching distribution found|ResolutionImpossible)/;
+const UV_CAUSE = /^ *(?:[╰├]─▶|cause:|Caused by:) /;
+const UV_REASON = /^(?: +|(?=[╰├│]))(?!hint:|help:)\S/;
+const MAX_UV_LINES = 20;
+
+export const pip: Format = {
+  language: "python",
+  opening:
+    /^(?:ERROR: (?=Could not (?:find a version|open requirements|install packages)|Cannot (?:un)?install|Invalid requirement|Package '\S+' requires a different|\S+ is not a (?:supported wheel|valid editable))|error: (?=externally-managed-environment))(?<message>.*)/,
+  wording: [
+    { name: "published versions", pattern: / \(from versions: .*/g, becomes: "" },
+    { name: "line of a requirements file", pattern: / \((?:from -r |from line |line )[^)]*\)+/g, becomes: "" },
+  ],
+  read({ lines, at, groups: { message = "" } }) {
+    return failure(message, PIP_ECHO.test(lines[at + 1] ?? "") ? at + 2 : at + 1);
+  },
+};
+
+/** uv gives a heading and then its reasons, wrapped to the terminal's width. */
+export const uv: Format = {
+  language: "python",
+  opening:
+    /^ *(?:×|error:) (?<heading>No solution found when resolving.*|Failed to (?:build|download|fetch|parse|prepare|install|spawn)\b.*)/,
+  read({ lines, at, groups: { heading = "" } }) {
+    const end = findLine(lines, at + 1, (line) => !UV_REASON.test(line), at + MAX_UV_LINES);
+    const reasons = lines.slice(at + 1, end);
+    if (!reasons.some((line) => UV_CAUSE.test(line))) return undefined;
+    const said = reasons.map((line) => line.replace(UV_CAUSE, "").replace(/^ *│/, "").trim());
+    return failure(`${heading.replace(/:$/, "")}: ${said.join(" ")}`, end);
+  },
+};
+
+export const poetry: Format = {
+  language: "python",
+  opening:
+    /^ *(?<message>(?:Because \S+ (?:\(\S+\) )?depends on |The current project's (?:supported )?Python |pyproject\.toml changed significantly).*)/,
+  wording: [{ name: "project", pattern: /^Because \S+ depends/g, becomes: "Because the project depends" }],
+  read({ lines, at, groups: { message = "" } }) {
+    const end = findLine(lines, at + 1, (line) => !/^\s*(?:and|And because|So, because|Thus,|-) /.test(line));
+    return failure([message, ...lines.slice(at + 1, end)].join("\n"), end);
+  },
+};
+
+function failure(message: string, end: number): Reading {
+  return { findings: [{ kind: "error", chain: [{ type: undefined, message, frames: [] }] }], end };
+}

@@ -1,0 +1,40 @@
+import { toFrame } from "../../frame.ts";
+import { endOfBlock, findLine } from "../../log/lines.ts";
+import type { Format } from "../format.ts";
+
+const MYPY_CODE = /(?:^| )\[(?<code>[a-z][a-z-]*)\]$/;
+const NOT_WRAPPED = /^\s|\.pyi?:\d/;
+const PYRIGHT_RULE = / \((?<rule>report\w+)\)$/m;
+const MAX_WRAPPED_LINES = 6;
+
+export const mypy: Format = {
+  language: "python",
+  opening: /^(?<file>(?:[A-Za-z]:)?[^\s:][^:]*\.pyi?):(?<line>\d+)(?::(?<column>\d+)(?::\d+:\d+)?)?: error:(?<said>.*)/,
+  read({ lines, at, groups }) {
+    const end = endOfWrapping(lines, at);
+    const said = [groups.said, ...lines.slice(at + 1, end)].join(" ");
+    const type = MYPY_CODE.exec(said)?.groups?.code;
+    const message = said.replace(MYPY_CODE, "").trim();
+    return { findings: [{ kind: "error", chain: [{ type, message, frames: [toFrame(groups)] }] }], end };
+  },
+};
+
+/** `--pretty` wraps a message, whose last word is its code. */
+function endOfWrapping(lines: readonly string[], at: number): number {
+  const next = findLine(lines, at + 1, (line) => NOT_WRAPPED.test(line), at + MAX_WRAPPED_LINES);
+  const last = findLine(lines, at, (line) => MYPY_CODE.test(line), next);
+  return last < next ? last + 1 : at + 1;
+}
+
+export const pyright: Format = {
+  language: "python",
+  opening:
+    /^\s*(?<file>(?:[A-Za-z]:)?[^\s:][^:]*\.pyi?):(?<line>\d+):(?<column>\d+) - (?<severity>error|warning): (?<said>.*)/,
+  read({ lines, at, groups }) {
+    const end = endOfBlock(lines, at);
+    const said = [groups.said, ...lines.slice(at + 1, end)].join("\n");
+    const type = PYRIGHT_RULE.exec(said)?.groups?.rule;
+    const thrown = { type, message: said.replace(PYRIGHT_RULE, "").trim(), frames: [toFrame(groups)] };
+    return { findings: [{ kind: groups.severity === "error" ? "error" : "warning", chain: [thrown] }], end };
+  },
+};

@@ -1,0 +1,55 @@
+import { findLine } from "../../log/lines.ts";
+import type { Frame } from "../../recognition.ts";
+import { toThrown } from "../../thrown.ts";
+import type { Format, Reading } from "../format.ts";
+import { toScriptFrame } from "../javascript/frames.ts";
+import { isAnyFrame, parseBrowserFrame, readStack } from "./browser-frames.ts";
+import { byFileName, single } from "./reading.ts";
+
+/** Chromium puts the place that logged a message before it. */
+export const SOURCE = /(?:(?<file>[^\s:]{1,200}):(?<line>\d+) +)?/.source;
+const LABELS = /^(?:\S+:\d+ +)?(?:\[Error\] )?(?:Uncaught (?:\(in promise\) )?|Unhandled Promise Rejection: )?/;
+/** Firefox and Safari put it after, as Chromium does for a syntax error. */
+const TRAILING_PLACE =
+  /\s(?:\((?:at )?)?(?<file>[^\s:(]{1,200}\.\w{2,6}(?:\?[^\s:]*)?)(?::|, line )(?<line>\d+)(?::(?<column>\d+))?\)?$/;
+const ENTRY = /^(?:\S+:\d+ |Uncaught |\[(?:Error|Warning|Log)\] )/;
+const MAX_MESSAGE_LINES = 6;
+
+/** An uncaught error, copied from the console of any browser. */
+export const browserConsole: Format = {
+  language: "javascript",
+  opening: new RegExp(
+    String.raw`^${SOURCE}(?:Uncaught (?:\(in promise\) |\w*(?:Error|Exception)\b)|\[Error\] (?:\w*Error: |Unhandled Promise)|Unhandled Promise Rejection: )`,
+  ),
+  read({ lines, at, groups }) {
+    const next = findLine(lines, at + 1, (line) => isAnyFrame(line) || ENTRY.test(line), at + MAX_MESSAGE_LINES);
+    const stack = isAnyFrame(lines[next] ?? "") ? next : at + 1;
+    return readEntry(lines, at, stack, groups.file ? [toScriptFrame(groups)] : []);
+  },
+};
+
+/** A stack that is not V8's, under whatever was logged with it. */
+export const browserStack: Format = {
+  language: "javascript",
+  opening:
+    /^(?:\s*(?!\s)[^@:]{0,200}@(?:\s\S+|(?:https?|file|webpack[\w-]*):\/\/\S+|\S+\.[cm]?[jt]sx?:\d+)|\s+\S+ (?:https?|webpack[\w-]*):\/\/\S+\.[a-z]{2,6}(?:\?[^\s:]*)?):\d+$/,
+  read({ lines, at, floor }) {
+    if (at === floor || !lines[at - 1] || !parseBrowserFrame(lines[at] ?? "")) return undefined;
+    return readEntry(lines, at - 1, at, []);
+  },
+};
+
+function readEntry(lines: readonly string[], at: number, stack: number, source: Frame[]): Reading {
+  const said = (lines[at] ?? "").replace(LABELS, "");
+  const trailing = TRAILING_PLACE.exec(said)?.groups;
+  const { type, message } = toThrown(said.replace(TRAILING_PLACE, ""));
+  const { frames, end } = readStack(lines, stack);
+  const logged = trailing ? [toScriptFrame(trailing)] : source;
+  const thrown = {
+    // Firefox alone has a type of its own for a stack overflow.
+    type: type === "InternalError" && message === "too much recursion" ? "RangeError" : type,
+    message: [message, ...lines.slice(at + 1, stack)].join("\n").trim(),
+    frames: frames.length > 0 ? frames : logged,
+  };
+  return byFileName(single(type?.endsWith("Warning") ? "warning" : "error", thrown, end));
+}

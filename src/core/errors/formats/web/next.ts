@@ -1,0 +1,33 @@
+import { toFrame } from "../../frame.ts";
+import { findLine, skipBlanks } from "../../log/lines.ts";
+import type { Format } from "../format.ts";
+import { findCompileError } from "../javascript/compile-error.ts";
+import { EXCERPT, statementAt } from "../javascript/excerpt.ts";
+import { single } from "./reading.ts";
+
+const FILE = /^(?: ?⨯ |Error: )?(?<file>\.\/[^\s:]+\.\w+)(?::(?<line>\d+):(?<column>\d+))?$/;
+const COMPLAINT =
+  /^(?:Type error: |Module not found: |Syntax error: |Error:(?: |$)|Export \S+ doesn't exist|Attempted import error: )/;
+/** Turbopack heads a report with its category, and gives the reason under the code. */
+const CATEGORY = /^(?:Parsing \w+ source code failed|Ecmascript file had an error)$/;
+const PROSE = /^[A-Za-z]/;
+const TRAILER = /^(?:\s|$|>|Import traces?\b|Caused by:|https:\/\/nextjs\.org)/;
+const MAX_REPORT = 60;
+
+/** Next.js, with webpack or Turbopack: a file on a line of its own, then what is wrong with it. */
+export const next: Format = {
+  language: "javascript",
+  opening: FILE,
+  read({ lines, at, groups }) {
+    const start = skipBlanks(lines, at + 1);
+    const heading = lines[start] ?? "";
+    const isCategory = CATEGORY.test(heading);
+    if (!isCategory && !COMPLAINT.test(heading)) return undefined;
+
+    const reason = isCategory ? findLine(lines, start + 1, (line) => PROSE.test(line), start + MAX_REPORT) : start;
+    const end = findLine(lines, reason + 1, (line) => FILE.test(line) || !(TRAILER.test(line) || EXCERPT.test(line)));
+    const report = lines.slice(start, end);
+    const frames = [toFrame({ ...groups, statement: statementAt(report, groups.line) })];
+    return single("error", findCompileError(report) ?? { message: lines[reason] ?? heading, frames }, end);
+  },
+};

@@ -1,0 +1,56 @@
+import { findLine } from "../../log/lines.ts";
+import type { Thrown } from "../../recognition.ts";
+import type { MessageRule } from "../../signature/message-rules.ts";
+import { namesErrorType } from "../../thrown.ts";
+import type { Format } from "../format.ts";
+import { parseChain } from "../javascript/chain.ts";
+import { firstMatch, single } from "./reading.ts";
+
+const PREFIX = /^npm (?:error|ERR!)(?: |$)/;
+const CODE = /^code (?<code>\S+)$/;
+/** A heading that npm repeats before each line of some reports. */
+const LABEL = /^(?:\d{3}|notarget|enoent|engine|notsup|network|JSON\.parse|ERESOLVE)(?: +|$)/;
+const BOOKKEEPING =
+  /^(?:$|(?:code|errno|syscall|path|dest|signal|workspace|location|command) |Lifecycle script|A complete log|Error: command failed| +(?:in workspace|at location)|.*_logs[\\/])/;
+const SCRIPT_FAILED = /^(?:command failed|Lifecycle script|code ELIFECYCLE)/;
+const CONFLICT = /^(?:Found: |peer(?:Optional)? \S+ from )/;
+const OUT_OF_SYNC = /^(?:Missing|Invalid): /;
+const COMPLAINS = /\b(?:error:|not found|denied)/i;
+
+/** A mirror is not another bug. */
+export const REGISTRY: MessageRule = {
+  name: "registry",
+  pattern: /https?:\/\/\S*?\/((?:@[\w.-]+(?:\/|%2[fF]))?[\w.-]*)(?=:?(?: |$))/g,
+  becomes: "$1",
+};
+
+export const npm: Format = {
+  language: "javascript",
+  opening: PREFIX,
+  wording: [
+    REGISTRY,
+    { name: "excerpt", pattern: / while parsing .*/g, becomes: "" },
+    { name: "the registry's own words", pattern: /^(Not Found - GET \S+) - .*/g, becomes: "$1" },
+  ],
+  read({ lines, at }) {
+    const end = findLine(lines, at, (line) => !PREFIX.test(line));
+    const report = lines.slice(at, end).map((line) => line.replace(PREFIX, ""));
+    const said = report.map((line) => line.replace(LABEL, "")).filter((line) => !BOOKKEEPING.test(line));
+    const type = firstMatch(report, CODE)?.code;
+    if (said.length === 0 || type === "ELIFECYCLE") return { findings: [], end };
+    // A dependency's install script runs unseen, and npm quotes its output.
+    if (report.some((line) => SCRIPT_FAILED.test(line))) return single("error", quoted(said), end);
+
+    const [first = "", second = ""] = said;
+    const details = said.filter((line) => CONFLICT.test(line) || OUT_OF_SYNC.test(line)).slice(0, 2);
+    const message = [first, ...(first === "Unsupported engine" ? [second] : details)].join("\n");
+    return single("error", { type, message }, end);
+  },
+};
+
+function quoted(output: readonly string[]): Thrown {
+  const thrown = output.findIndex(namesErrorType);
+  const start = thrown >= 0 ? thrown : output.findLastIndex((line) => COMPLAINS.test(line));
+  const [{ type, message, frames }] = parseChain(output.slice(Math.max(0, start)));
+  return { type, message: message.split("\n", 1).join(), frames };
+}

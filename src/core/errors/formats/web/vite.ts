@@ -1,0 +1,35 @@
+import { toFrame } from "../../frame.ts";
+import { findLine } from "../../log/lines.ts";
+import type { Thrown } from "../../recognition.ts";
+import { toThrown } from "../../thrown.ts";
+import type { Format } from "../format.ts";
+import { parseChain } from "../javascript/chain.ts";
+import { findCompileError } from "../javascript/compile-error.ts";
+import { endOfError } from "../javascript/v8-stack.ts";
+import { byFileName, firstMatch, single } from "./reading.ts";
+
+const NEXT_REPORT = /\[vite\] |^\[!\] |^error during build:/;
+const COUNT = /^\s*(?:Build failed with \d+ errors?:)?$/;
+const TAGS = /^\s*(?:(?:\[[\w:@/ -]+\]|\(plugin [^)]+\)|(?:Rollup)?Error):? +)+/;
+const PLACE = /^\s*(?:[Ff]ile: )?(?<file>(?:[A-Za-z]:)?[^\s:]+\.\w+)(?:(?::| \()(?<line>\d+):(?<column>\d+)\)?)?$/;
+const IMPORTER = / from "(?<file>[^"]+)"/;
+
+/** Vite's build, its development server and its overlay, and Rollup's command line. */
+export const vite: Format = {
+  language: "javascript",
+  opening:
+    /^(?:error during build:$|\[!\] (?=\(plugin |\w*Error: )|(?=\[plugin:[\w:@/-]+\] )|(?:[\d:]+ (?:[AP]M )?)?\[vite\] (?:\(\w+\) )?(?:Internal server|Pre-transform) error: )(?<said>.*)/,
+  read({ lines, at, groups: { said = "" } }) {
+    const end = endOfError(lines, at + 1, NEXT_REPORT);
+    const report = [said, ...lines.slice(at + 1, end)];
+    const body = report.slice(findLine(report, 0, (line) => !COUNT.test(line)));
+    return byFileName(single("error", findCompileError(body) ?? parsePluginError(body), end));
+  },
+};
+
+/** One line says what is wrong. The rest is advice, and a place in one of several spellings. */
+function parsePluginError([first = "", ...rest]: readonly string[]): Thrown {
+  const place = firstMatch(rest, PLACE) ?? IMPORTER.exec(first)?.groups;
+  const [{ frames }] = parseChain(rest);
+  return { ...toThrown(first.replace(TAGS, "")), frames: place ? [toFrame(place)] : frames };
+}

@@ -1,0 +1,46 @@
+import { toFrame } from "../../frame.ts";
+import { findLine } from "../../log/lines.ts";
+import type { Thrown } from "../../recognition.ts";
+import { toThrown } from "../../thrown.ts";
+import type { Format } from "../format.ts";
+import { findCompileError } from "../javascript/compile-error.ts";
+import { statementAt } from "../javascript/excerpt.ts";
+import { firstMatch, single } from "./reading.ts";
+
+const NEXT_REPORT = /^(?:(?:ERROR|WARNING)(?:\[\w+\])? in |webpack .*compiled |\d+ errors? ha(?:s|ve) detailed)/;
+const PREAMBLE = /^(?:Module (?:build failed|Error|Warning) \(from .*\):|\S+ \d+:[\d-]+|\[tsl\] .*|)$/;
+const IMPORTED_AT = /^ @ (?<file>\S+) (?<line>\d+):(?<column>\d+)/;
+const TYPE_ERROR = /^(?<type>TS\d+): (?<message>.*)/;
+const TS_LOADER = /^\[tsl\] ERROR in (?<file>.+)\((?<line>\d+),(?<column>\d+)\)$/;
+/** A position again, or the list of what a module does export, which grows with it. */
+const ASIDE = / \((?:\d+:\d+|possible exports: .*|module has no exports)\)$/;
+const MAX_REPORT = 200;
+
+export const webpack: Format = {
+  language: "javascript",
+  opening:
+    /^(?<severity>ERROR|WARNING)(?:\[\w+\])? in (?<file>(?:[A-Za-z]:)?[^\s:]+\.\w+)(?:\?\S*)?(?: \(\S+\))?(?:[ :](?<line>\d+):(?<column>\d+)[\d:-]*)?$/,
+  read({ lines, at, groups }) {
+    const end = endOfReport(lines, at);
+    const report = lines.slice(at + 1, end);
+    const importer = firstMatch(report, IMPORTED_AT);
+    const place = firstMatch(report, TS_LOADER) ?? (!groups.line && importer?.file === groups.file ? importer : groups);
+    const frames = [toFrame({ ...place, statement: statementAt(report, place?.line) })];
+    const thrown = findCompileError(report) ?? { ...parseComplaint(report), frames };
+    return single(groups.severity === "ERROR" ? "error" : "warning", thrown, end);
+  },
+};
+
+/** A blank line ends a report, unless a code frame or a stack goes on after it. */
+function endOfReport(lines: readonly string[], at: number): number {
+  const limit = findLine(lines, at + 1, (line) => NEXT_REPORT.test(line), at + MAX_REPORT);
+  let end = at + 1;
+  while (end < limit && (lines[end] !== "" || /^[\s>]/.test(lines[end + 1] ?? ""))) end++;
+  return end;
+}
+
+function parseComplaint(report: readonly string[]): Thrown {
+  const said = (report.find((line) => !PREAMBLE.test(line)) ?? "").trim().replace(ASIDE, "");
+  const { type, message = said } = TYPE_ERROR.exec(said)?.groups ?? {};
+  return type || said.startsWith("Module ") ? { type, message, frames: [] } : toThrown(said);
+}
