@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from "node:fs";
-import { fileURLToPath } from "node:url";
 import * as z from "zod";
 
-const FOLDER = fileURLToPath(new URL("../../test/fixtures/corpus/", import.meta.url));
+/** npm scripts and tests both run in the repository's root. */
+const FOLDER = "test/fixtures/corpus/";
 
 /** One `group` is one bug. Groups in one `family` look alike, and need different fixes. */
 const Case = z.object({

@@ -11,7 +11,7 @@ export type { Frame, Location, RecognisedError, Recognition, SignaturePart, Thro
 
 export const MAX_ERRORS = 20;
 /** Signing costs more than finding, and a log can repeat one error thousands of times. */
-const MAX_FINDINGS = 60;
+const MAX_FINDINGS = 100;
 
 /** Finds and signs the errors in any text. Everything is read from `redacted`, so storing that loses nothing. */
 export function recognise(text: string): Recognition {
@@ -25,7 +25,8 @@ function findingsIn(lines: readonly string[]): Finding[] {
   const { findings, unread } = scan(lines);
   if (findings.length === 0) return statedErrors(unread, "any");
   // One tool's warning must not hide the error of a tool that has no format.
-  return findings[0]?.kind === "warning" ? [...statedErrors(unread, "sure"), ...findings] : findings;
+  const isWeak = findings[0]?.kind === "symptom" || findings[0]?.kind === "warning";
+  return isWeak ? [...statedErrors(unread, "sure"), ...findings] : findings;
 }
 
 function distinctErrors(primary: Finding, others: readonly Finding[]): Recognition["errors"] {

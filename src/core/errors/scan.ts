@@ -27,11 +27,10 @@ export function scan(lines: readonly string[]): Scan {
 }
 
 function readAt(lines: readonly string[], at: number, floor: number): Reading | undefined {
-  for (const { opening, read, language, wording } of FORMATS) {
+  for (const { opening, read, ...defaults } of FORMATS) {
     const match = opening.exec(lines[at] ?? "");
     const reading = match && read({ lines, at, floor, groups: match.groups ?? {} });
-    if (reading)
-      return { ...reading, findings: reading.findings.map((finding) => ({ language, wording, ...finding })) };
+    if (reading) return { ...reading, findings: reading.findings.map((finding) => ({ ...defaults, ...finding })) };
   }
   return undefined;
 }

@@ -10,6 +10,8 @@ export interface Format {
   opening: RegExp;
   /** What varies in this tool's messages alone. Applied before the general rules, and only for the signature. */
   wording?: readonly MessageRule[];
+  /** The tool repeats a path as it was given one, relative today and absolute tomorrow. */
+  isPathAsTyped?: boolean;
   /**
    * Reads from an opening line, or declines it. Scanning resumes at the reading's end, so a format
    * keeps the scan linear by looking only a bounded distance beyond the lines that it takes.
@@ -33,16 +35,21 @@ export interface Reading {
   end: number;
 }
 
-/** Most important first: passing tests log errors too, so a runner's verdict outranks what came before it. */
-export const KINDS = ["test", "error", "warning"] as const;
+/**
+ * Most important first. Passing tests log errors too, so a runner's verdict outranks what came before it.
+ * A symptom is a line that scripts print and survive, or that only echoes a failure.
+ */
+export const KINDS = ["test", "error", "symptom", "warning"] as const;
 
 export interface Finding {
   kind: (typeof KINDS)[number];
   /** The error as reported first, its root cause last. */
   chain: Chain;
   testName?: string | undefined;
-  language?: Language | undefined;
-  wording?: readonly MessageRule[] | undefined;
+  // Each of these is the format's, unless a finding says otherwise.
+  language?: Format["language"];
+  wording?: Format["wording"];
+  isPathAsTyped?: Format["isPathAsTyped"];
 }
 
 export type Chain = [Thrown, ...Thrown[]];

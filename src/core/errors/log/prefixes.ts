@@ -4,18 +4,18 @@ interface Prefix {
   name: string;
   /** Its group `source`, if it has one, names which of several programs wrote the line. */
   pattern: RegExp;
-  /** Ordinary output can look like this too, so it is a prefix only where many lines have it. */
-  ambiguous?: true;
+  /** Ordinary output can look like this too, so it must be the same on a run of lines, or else be on most. */
+  ambiguous?: "needs many" | "needs a run";
 }
 
 const LEVEL = "(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL|trace|debug|info|warn|error|success)";
 
 /** Each takes at most one space after it, because the rest is the program's own indentation. */
 const PREFIXES: readonly Prefix[] = [
-  { name: "Markdown quote", pattern: /^>(?: |$)/, ambiguous: true },
+  { name: "Markdown quote", pattern: /^>(?: |$)/, ambiguous: "needs many" },
   { name: "gh run view", pattern: /^[^\t]{1,100}\t[^\t]{1,100}\t(?=\d{4}-\d\d-\d\dT)/ },
   { name: "Docker Compose", pattern: /^(?<source>[A-Za-z][\w.-]{0,62}[-_]\d{1,3}) {1,40}\|(?: |$)/ },
-  { name: "named container", pattern: /^(?<source>[A-Za-z][\w.-]{0,62}) {1,40}\|(?: |$)/, ambiguous: true },
+  { name: "named container", pattern: /^(?<source>[A-Za-z][\w.-]{0,62}) {1,40}\|(?: |$)/, ambiguous: "needs many" },
   {
     name: "timestamp",
     pattern: /^\[?\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d{1,9})?(?:Z| UTC| ?[+-]\d\d:?\d\d)?\]?(?:\s|$)/,
@@ -24,17 +24,27 @@ const PREFIXES: readonly Prefix[] = [
   { name: "TeamCity", pattern: /^\[\d\d:\d\d:\d\d\][ WEFi]?:\s{1,8}(?:\[Step \d+\/\d+\](?: |$))?/ },
   { name: "Kubernetes, GitLab, Heroku", pattern: /^(?:std(?:out|err) [FP]|\d\d[OE]\+?|app\[[\w.-]{1,40}\]:)(?: |$)/ },
   { name: "syslog", pattern: /^[A-Z][a-z]{2} [ \d]\d \d\d:\d\d:\d\d \S{1,64} [^\s:]{1,64}:(?: |$)/ },
+  {
+    name: "logcat",
+    pattern:
+      /^(?:[VDIWEF]\/[\w.$-]{1,40} *(?:\( *\d+\))?:|\d\d-\d\d [\d:.]{12} +\d+ +\d+ [VDIWEF] [\w.$-]{1,40} *:)(?: |$)/,
+  },
+  { name: "ctest", pattern: /^(?<source>\d{1,4}):(?: |$)/, ambiguous: "needs a run" },
   { name: "BuildKit", pattern: /^#(?<source>\d{1,3}) \d{1,5}\.\d{1,3}(?: |$)/ },
-  { name: "BuildKit's summary", pattern: /^\d{1,5}\.\d{1,3}(?: |$)/, ambiguous: true },
+  { name: "BuildKit's summary", pattern: /^\d{1,5}\.\d{1,3}(?: |$)/, ambiguous: "needs many" },
   { name: "Cloud Build", pattern: /^Step #(?<source>\d{1,3})(?: - "[^"]{1,100}")?:(?: |$)/ },
   { name: "pm2", pattern: /^(?<source>\d{1,3})\|[\w.-]{1,40} {0,40}\|(?: |$)/ },
   { name: "foreman", pattern: /^(?<source>[a-z][\w-]{0,40}\.\d{1,2}) {1,40}\|(?: |$)/ },
-  { name: "Turborepo", pattern: /^(?<source>[@a-z][\w@/.-]{0,62}(?::[a-z][\w-]{0,30}){1,2}):(?: |$)/, ambiguous: true },
-  { name: "pnpm", pattern: /^(?<source>[\w.-]{1,40}\/[\w./-]{1,62} [\w:-]{1,30}):(?: |$)/, ambiguous: true },
+  {
+    name: "Turborepo",
+    pattern: /^(?<source>[@a-z][\w@/.-]{0,62}(?::[a-z][\w-]{0,30}){1,2}):(?: |$)/,
+    ambiguous: "needs many",
+  },
+  { name: "pnpm", pattern: /^(?<source>[\w.-]{1,40}\/[\w./-]{1,62} [\w:-]{1,30}):(?: |$)/, ambiguous: "needs many" },
   {
     name: "concurrently, kubectl",
     pattern: new RegExp(String.raw`^\[(?!${LEVEL}\])(?<source>[\w@/.:-]{1,100})\](?: |$)`),
-    ambiguous: true,
+    ambiguous: "needs many",
   },
   { name: "CI annotation", pattern: /^##\[(?:error|warning|group|endgroup)\]/ },
 ];
@@ -58,7 +68,6 @@ export function stripPrefixes(lines: readonly string[]): readonly string[] {
   return current;
 }
 
-/** An ambiguous prefix must be on most lines, or be the same on several in a row. */
 function isPrefixOf(lines: readonly string[], { pattern, ambiguous }: Prefix): boolean {
   if (!ambiguous) return true;
   let [written, prefixed, run] = [0, 0, 0];
@@ -72,7 +81,7 @@ function isPrefixOf(lines: readonly string[], { pattern, ambiguous }: Prefix): b
     if (match) prefixed++;
     if (line) written++;
   }
-  return prefixed >= 2 && prefixed * 2 > written;
+  return ambiguous === "needs many" && prefixed >= 2 && prefixed * 2 > written;
 }
 
 /** Programs that run together interleave their lines, so each one's are brought together again. */

@@ -11,7 +11,7 @@ const NOT_THE_PROJECTS: readonly RegExp[] = [
 ];
 
 const TEST_FILE =
-  /(?:^|\/)(?:__tests__\/|(?:tests?|specs?|e2e)\/[^/]+$|test_[^/]+$|tests?\.\w+$)|(?:[._-](?:test|spec|cy)|[a-z](?:Tests?|Spec))\.\w+$/;
+  /(?:^|\/)(?:__tests__\/|(?:tests?|specs?|e2e)\/[^/]+$|test_[^/]+$|test-[^/]+\.[Rr]$|[^/]+\.t$|tests?\.\w+$)|(?:[._-](?:test|spec|cy)|[a-z](?:Tests?|Spec))\.\w+$/;
 
 const EXTENSIONS: Record<Language, string> = {
   javascript: "js mjs cjs jsx vue svelte astro",

@@ -7,6 +7,8 @@ const BUILD_OUTPUT = /(?:^|\/)(?:assets|static|chunks|dist|build)\//;
 /** A file that goes by its folder's name, under a `src` too deep to be where someone keeps their checkouts. */
 const NAMED_BY_FOLDER =
   /(?<!^\/usr|^(?:\w:)?\/(?:home|Users)\/[^/]{1,64}|^\/root|^)\/src\/.+\/(?:index|route|page|mod|__init__)\.\w+$/;
+const IN_A_PACKAGE =
+  /(?:^|\/)(?:internal|pkg|cmd|controllers|models|views|components|routes|features)\/(?:[^/]+\/)*?(?<identity>[^/]+\/[^/]+)$/;
 
 /**
  * A name for a file that is the same in every checkout. Its folder is included only when the text
@@ -16,6 +18,11 @@ export function fileIdentity(file: string, otherFiles: readonly string[]): strin
   const name = BUILD_OUTPUT.test(file) ? baseName(file).replace(BUNDLE_HASH, "") : baseName(file);
   const folder = baseName(folderOf(file));
   return !CONVENTIONAL.test(folder) && isFolderInProject(file, otherFiles) ? `${folder}/${name}` : name;
+}
+
+/** The same for a tool that spells a path now relative and now absolute, where only a project's own layout is proof. */
+export function identityOfTyped(file: string): string {
+  return IN_A_PACKAGE.exec(file)?.groups?.identity ?? baseName(file);
 }
 
 function isFolderInProject(file: string, otherFiles: readonly string[]): boolean {

@@ -1,41 +1,42 @@
 import type { Finding } from "../formats/format.ts";
 import { isOwn } from "../frame.ts";
 import { isTestFile } from "../paths/file-kinds.ts";
-import { baseName } from "../paths/plain-path.ts";
 import type { Frame, SignaturePart } from "../recognition.ts";
-import { fileIdentity } from "./file-identity.ts";
+import { fileIdentity, identityOfTyped } from "./file-identity.ts";
 import { normaliseMessage, normaliseText } from "./normalise.ts";
 
 /** Runners cut long lines of code to the terminal's width. */
 const STATEMENT_LENGTH = 60;
 const ANONYMOUS = /^(?:<.*>|require|eval|anonymous)?$/;
 const NAMES_SOMETHING = /'[^']*[A-Za-z]{2}[^']*'/;
+/** It quotes names, but only the language's own, and one function can hold many values that are None. */
+const ABOUT_A_BUILT_IN = /'(?:NoneType|str|int|float|list|dict|tuple)'/;
 const RAISES = /^(?:raise|throw)\b/;
 
 /** Everything that could tell this error from another, and whether it does. */
 export function partsOf({ chain, testName, kind, wording, isPathAsTyped }: Finding): SignaturePart[] {
   const [error] = chain;
   const root = chain.at(-1) ?? error;
-  const frames = chain.toReversed().flatMap((thrown) => thrown.frames);
+  const frames = chain.toReversed().flatMap((thrown) => thrown.frames.filter((frame) => !frame.isOptional));
   const files = frames.map((frame) => frame.file);
   const own = frames.filter(isOwn);
   const [site] = own;
   const message = normaliseMessage(root.message, files, wording);
-  const wrapper = error === root ? "" : normaliseMessage(error.message, files, wording);
+  const wrappers = chain.slice(0, -1).map((thrown) => normaliseMessage(thrown.message, files, wording));
 
   const failedInTest = kind === "test" && (!site || isTestFile(site.file));
   const [thrower, caller] = functionNames(own.filter((frame) => kind !== "test" || !isTestFile(frame.file)));
   const statement = normaliseText(site?.statement?.slice(0, STATEMENT_LENGTH) ?? "");
-  const isVague = !NAMES_SOMETHING.test(message) && !RAISES.test(statement);
+  const isVague = (!NAMES_SOMETHING.test(message) || ABOUT_A_BUILT_IN.test(message)) && !RAISES.test(statement);
   const ownFiles = own.map((frame) => frame.file);
-  const file = site && (isPathAsTyped ? baseName(site.file) : fileIdentity(site.file, ownFiles));
+  const file = site && (isPathAsTyped ? identityOfTyped(site.file) : fileIdentity(site.file, ownFiles));
 
   return [
     root.type === "Error"
       ? ignored("type", root.type, "some tools leave the plain type out")
       : counted("type", root.type?.split(".").at(-1), "the kind of the root cause"),
     counted("message", message, "what the root cause says, less ids, times, counts and machine paths"),
-    counted("wrapper", wrapper, "what the root cause was reported as"),
+    counted("wrapper", [...new Set(wrappers)].join(" ← "), "what the root cause was reported as"),
     counted("file", file, "the innermost file of the project's own"),
     counted("function", thrower, "the innermost named function of the project's own"),
     counted("caller", caller, "a shared helper fails in the same words for each caller's bug"),

@@ -7,7 +7,7 @@ const CONCLUSION = /(?:^|solving )failed\.$/;
 /** The solver's explanation, which is wrapped to the terminal's width. */
 export const pub: Format = {
   language: "dart",
-  opening: /^Because (?:every version of |no versions of )?[a-z_]\w* /,
+  opening: /^Because (?:every version of |no versions of )?[a-z_]\w* (?!.*\([\d^~<>=*])/,
   wording: [
     { name: "reason, which depends on the cache", pattern: / \(could not find package [^()]*\)/g, becomes: "" },
   ],

@@ -1,7 +1,7 @@
 import { toFrame } from "../../frame.ts";
 import { findLine } from "../../log/lines.ts";
 import type { Format } from "../format.ts";
-import { plain } from "../system/reading.ts";
+import { single } from "../reading.ts";
 
 const PROGRESS =
   /^(?:downloading|finding|found|extracting|added|upgraded|downgraded|removed|creating|to add|warning:) /;
@@ -20,8 +20,8 @@ export const goCommand: Format = {
     const end = findLine(lines, at + 1, (line) => !line.startsWith("\t") && !IN_MANIFEST.test(line));
     const details = lines.slice(at + 1, end);
     const place = IN_MANIFEST.exec(details[0] ?? said)?.groups;
-    if (place?.message) return plain("error", place.message, end, [toFrame(place)]);
+    if (place?.message) return single("error", { message: place.message, frames: [toFrame(place)] }, end);
     const reason = / (?:imports|requires)$/.test(said) ? details.find((line) => line.includes(": ")) : undefined;
-    return plain("error", reason?.trim() ?? said, end);
+    return single("error", { message: reason?.trim() ?? said }, end);
   },
 };

@@ -1,7 +1,7 @@
 import { toFrame } from "../../frame.ts";
 import { findLine } from "../../log/lines.ts";
 import type { Format } from "../format.ts";
-import { plain } from "../system/reading.ts";
+import { single } from "../reading.ts";
 
 /** The compiler, vet and golangci-lint. The column is what tells these from a line of the `log` package. */
 export const goCompiler: Format = {
@@ -26,6 +26,6 @@ export const goCompiler: Format = {
   ],
   read({ lines, at, groups: { message = "", ...place } }) {
     const end = findLine(lines, at + 1, (line) => !line.startsWith("\t"));
-    return plain("error", message, end, [toFrame(place)]);
+    return single("error", { message, frames: [toFrame(place)] }, end);
   },
 };

@@ -1,5 +1,5 @@
 import type { Format } from "../format.ts";
-import { withPathsAsTyped } from "../system/reading.ts";
+import { withPathsAsTyped } from "../reading.ts";
 import { goCommand } from "./command.ts";
 import { goCompiler } from "./compiler.ts";
 import { goPanic } from "./panic.ts";

@@ -37,5 +37,5 @@ function toFinding(testName: string | undefined, report: readonly string[]): Fin
   const thrown = parseError(report.filter((line) => !/^\s+no (?:file|field) /.test(line)));
   // Only --verbose prints the traceback, so the names in it cannot count.
   const frames = thrown.frames.map((frame) => ({ ...frame, function: undefined }));
-  return { kind: "test", isPathAsTyped: true, testName, chain: [{ ...thrown, frames }] };
+  return { kind: "test", testName, chain: [{ ...thrown, frames }] };
 }

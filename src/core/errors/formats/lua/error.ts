@@ -36,9 +36,7 @@ export const luaError: Format = {
     const end = TRACEBACK.test(lines[next] ?? "") ? findLine(lines, next + 1, (line) => !isIndented(line)) : next;
     const thrown = parseError([said, ...lines.slice(at + 1, end)]);
     return {
-      findings: [
-        { kind: "error", isPathAsTyped: true, chain: [{ ...thrown, message: thrown.message.split("\n", 1).join() }] },
-      ],
+      findings: [{ kind: "error", chain: [{ ...thrown, message: thrown.message.split("\n", 1).join() }] }],
       end,
     };
   },

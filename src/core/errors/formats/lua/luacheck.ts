@@ -12,7 +12,7 @@ export const luacheck: Format = {
   read({ at, groups: { message = "", ...place } }) {
     const kind = SYNTAX_ERROR.test(message) ? "error" : "warning";
     return {
-      findings: [{ kind, isPathAsTyped: true, chain: [{ type: undefined, message, frames: [toFrame(place)] }] }],
+      findings: [{ kind, chain: [{ type: undefined, message, frames: [toFrame(place)] }] }],
       end: at + 1,
     };
   },

@@ -1,5 +1,5 @@
 import type { Format } from "../format.ts";
-import { plain } from "../system/reading.ts";
+import { single } from "../reading.ts";
 import { toNativeFrame } from "./frames.ts";
 
 /** glibc, Apple's libc and Microsoft's, then musl. */
@@ -27,7 +27,8 @@ export const libcAbort: Format = {
   language: "c",
   opening:
     /^(?:\*\*\* (?<smashed>[a-z ]+ detected) \*\*\*|(?<heap>(?:free|malloc|realloc|munmap_chunk)\(\): .+|double free or corruption.*|corrupted (?:size|double-linked).*)|\S+\(\d+,0x[\da-f]+\) malloc: (?:\*\*\* )?(?!set a breakpoint|nano zone)(?<apple>.+))/,
-  read: ({ at, groups: { smashed, heap, apple = "" } }) => plain("error", smashed ?? heap ?? apple, at + 1),
+  read: ({ at, groups: { smashed, heap, apple = "" } }) =>
+    single("error", { message: smashed ?? heap ?? apple }, at + 1),
 };
 
 /** An uncaught C++ exception, in the words of libstdc++ or libc++. */

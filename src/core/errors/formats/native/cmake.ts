@@ -1,7 +1,7 @@
 import { toFrame } from "../../frame.ts";
 import { findLine } from "../../log/lines.ts";
 import type { Format } from "../format.ts";
-import { groupsIn, plain } from "../system/reading.ts";
+import { groupsIn, single } from "../reading.ts";
 
 const CALLER = /^ {2}(?<file>.+):(?<line>\d+) \(\w+\)$/;
 const BUNDLED_MODULE =
@@ -29,7 +29,11 @@ export const cmake: Format = {
     const frames = [place, ...callers].flatMap(({ file, line }) =>
       file ? toFrame({ file, line }, BUNDLED_MODULE.test(file) && !PROJECT_MODULE.test(file)) : [],
     );
-    return plain(level === "Error" ? "error" : "warning", said || gist(body.slice(0, stack)), end, frames);
+    return single(
+      level === "Error" ? "error" : "warning",
+      { message: said || gist(body.slice(0, stack)), frames },
+      end,
+    );
   },
 };
 

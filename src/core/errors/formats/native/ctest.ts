@@ -1,6 +1,5 @@
 import { findLine } from "../../log/lines.ts";
 import type { Finding, Format } from "../format.ts";
-import { SYMPTOM } from "../system/reading.ts";
 
 const FAILED = /^\s+\d+ - (?<name>.+) \((?<status>[^()]+)\)/;
 
@@ -12,7 +11,7 @@ export const ctestSummary: Format = {
     const end = findLine(lines, at + 1, (line) => !FAILED.test(line));
     const findings = lines.slice(at + 1, end).map((line): Finding => {
       const { name: testName, status } = FAILED.exec(line)?.groups ?? {};
-      return { kind: SYMPTOM, testName, chain: [{ type: status, message: `'${testName}'`, frames: [] }] };
+      return { kind: "symptom", testName, chain: [{ type: status, message: `'${testName}'`, frames: [] }] };
     });
     return { findings: floor > 0 ? [] : findings, end };
   },

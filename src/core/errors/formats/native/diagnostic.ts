@@ -2,7 +2,7 @@ import { isOwn } from "../../frame.ts";
 import type { Frame } from "../../recognition.ts";
 import type { MessageRule } from "../../signature/message-rules.ts";
 import type { Cursor, Format } from "../format.ts";
-import { groupsIn, plain } from "../system/reading.ts";
+import { groupsIn, single } from "../reading.ts";
 import { toNativeFrame } from "./frames.ts";
 
 /** Only an absolute path can be known to hold spaces. */
@@ -58,7 +58,7 @@ export const compilerDriver: Format = {
   read: ({ at, groups: { said = "" } }) =>
     /^(?:ld returned|link(?:er)? command failed|no input files)/.test(said) && at > 0
       ? { findings: [], end: at + 1 }
-      : plain("error", said, at + 1),
+      : single("error", { message: said }, at + 1),
 };
 
 function quotedCode({ lines, at, groups }: Cursor): string | undefined {

@@ -1,5 +1,5 @@
 import type { Format } from "../format.ts";
-import { withPathsAsTyped } from "../system/reading.ts";
+import { withPathsAsTyped } from "../reading.ts";
 import { cAssertion, libcAbort, terminate } from "./abort.ts";
 import { catch2 } from "./catch2.ts";
 import { cmake } from "./cmake.ts";

@@ -1,6 +1,6 @@
 import { toFrame } from "../../frame.ts";
 import type { Format } from "../format.ts";
-import { plain } from "../system/reading.ts";
+import { single } from "../reading.ts";
 
 const RECIPE_FAILED = /^\[(?:(?<file>[^:\]]+):(?<line>\d+): )?(?<target>.+)\] (?<status>.+)/;
 const NOT_A_FAILURE = /^(?:Waiting for unfinished|Deleting )/;
@@ -13,10 +13,16 @@ export const make: Format = {
   read({ lines, at, groups: { said = "", program } }) {
     if (program) {
       const place = RECIPE_FAILED.exec(lines[at + 1]?.split("*** ")[1] ?? "")?.groups;
-      return plain("error", `${program}: command not found`, at + 1, place?.file ? [toFrame(place)] : []);
+      return single(
+        "error",
+        { message: `${program}: command not found`, frames: place?.file ? [toFrame(place)] : [] },
+        at + 1,
+      );
     }
     // A recipe's own output says why it failed, even when no format knows that output.
-    return RECIPE_FAILED.test(said) || NOT_A_FAILURE.test(said) ? undefined : plain("error", said, at + 1);
+    return RECIPE_FAILED.test(said) || NOT_A_FAILURE.test(said)
+      ? undefined
+      : single("error", { message: said }, at + 1);
   },
 };
 
@@ -25,11 +31,13 @@ export const makefile: Format = {
   language: undefined,
   opening:
     /^(?<file>[^\s:]+):(?<line>\d+): (?:\*\*\* (?<said>.+?)\.? {2}Stop\.|(?<missing>\S+: No such file or directory))$/,
-  read: ({ at, groups: { said, missing = "", ...place } }) => plain("error", said ?? missing, at + 1, [toFrame(place)]),
+  read: ({ at, groups: { said, missing = "", ...place } }) =>
+    single("error", { message: said ?? missing, frames: [toFrame(place)] }, at + 1),
 };
 
 export const ninja: Format = {
   language: undefined,
   opening: /^ninja: (?:error|fatal): (?:(?<file>\S+\.ninja):(?<line>\d+): )?(?<said>.+)/,
-  read: ({ at, groups: { said = "", ...place } }) => plain("error", said, at + 1, place.file ? [toFrame(place)] : []),
+  read: ({ at, groups: { said = "", ...place } }) =>
+    single("error", { message: said, frames: place.file ? [toFrame(place)] : [] }, at + 1),
 };

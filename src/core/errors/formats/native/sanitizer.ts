@@ -1,7 +1,7 @@
 import { findLine } from "../../log/lines.ts";
 import type { Frame } from "../../recognition.ts";
 import type { Format } from "../format.ts";
-import { plain } from "../system/reading.ts";
+import { single } from "../reading.ts";
 import { eitherAccess, toNativeFrame } from "./frames.ts";
 
 const HEADING = /^(?:==\d+== ?)?(?:ERROR|WARNING): (?<tool>\w+Sanitizer): (?<said>.+)/;
@@ -36,7 +36,7 @@ export const undefinedBehaviour: Format = {
   wording: [{ name: "sign of a value", pattern: /(?<= )-(?=\d)/g, becomes: "" }],
   read({ lines, at, groups: { message = "", ...place } }) {
     const end = findLine(lines, at + 1, (line) => !FRAME.test(line));
-    return plain("error", message, end, [toNativeFrame(place)]);
+    return single("error", { message, frames: [toNativeFrame(place)] }, end);
   },
 };
 

@@ -1,6 +1,6 @@
 import { findLine } from "../../log/lines.ts";
 import type { Format } from "../format.ts";
-import { plain } from "../system/reading.ts";
+import { single } from "../reading.ts";
 import { toNativeFrame } from "./frames.ts";
 
 const FRAME = /^==\d+== +(?:at|by) 0x[\dA-F]+: (?<name>.+?)(?: \((?:(?<file>[^():]+):(?<line>\d+)|in [^()]+)\))?$/;
@@ -20,11 +20,10 @@ export const valgrind: Format = {
     const last = findLine(lines, first, (line) => !FRAME.test(line));
     if (last === first) return undefined;
     const frames = lines.slice(first, last).map((line) => toNativeFrame(FRAME.exec(line)?.groups ?? {}));
-    return plain(
+    return single(
       "error",
-      message,
+      { message, frames },
       findLine(lines, last, (line) => !DETAIL.test(line)),
-      frames,
     );
   },
 };

@@ -26,9 +26,7 @@ export const perlDie: Format = {
     const kind = WARNING.test(said) || TRAILER.test(said) ? "warning" : "error";
     const frames = framesIn(lines.slice(at, end));
     return {
-      findings: [
-        { kind, isPathAsTyped: true, chain: [{ type: undefined, message: near ? `${said}, ${near}` : said, frames }] },
-      ],
+      findings: [{ kind, chain: [{ type: undefined, message: near ? `${said}, ${near}` : said, frames }] }],
       end,
     };
   },

@@ -27,7 +27,7 @@ export const testMore: Format = {
     const message = [name ? `Failed test '${name}'` : "Failed test", ...details].join("\n");
     const frames = framesIn(said.filter((line) => PLACE_LINE.test(line)));
     return {
-      findings: [{ kind: "test", isPathAsTyped: true, testName: name, chain: [{ type: undefined, message, frames }] }],
+      findings: [{ kind: "test", testName: name, chain: [{ type: undefined, message, frames }] }],
       end,
     };
   },

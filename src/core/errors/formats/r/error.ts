@@ -25,9 +25,7 @@ export const rError: Format = {
     if (!isR) return undefined;
     const end = lines[last] === "Execution halted" ? last + 1 : last;
     return {
-      findings: TESTS_FAILED.test(heading)
-        ? []
-        : [{ kind: "error", isPathAsTyped: true, chain: parseCondition(lines.slice(at, end)) }],
+      findings: TESTS_FAILED.test(heading) ? [] : [{ kind: "error", chain: parseCondition(lines.slice(at, end)) }],
       end,
     };
   },
@@ -39,6 +37,6 @@ export const rWarning: Format = {
   read({ lines, at }) {
     const end = findLine(lines, at + 2, (line) => !/^\s/.test(line));
     const report = lines.slice(at + 1, end).map((line) => line.replace(/^1: /, ""));
-    return { findings: [{ kind: "warning", isPathAsTyped: true, chain: parseCondition(report) }], end };
+    return { findings: [{ kind: "warning", chain: parseCondition(report) }], end };
   },
 };

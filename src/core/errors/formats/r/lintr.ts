@@ -9,7 +9,7 @@ export const lintr: Format = {
     const quotesCode = /^\s*\^~*$/.test(lines[at + 2] ?? "");
     const thrown = { type: linter, message, frames: [toFrame(place)] };
     return {
-      findings: [{ kind: level === "error" ? "error" : "warning", isPathAsTyped: true, chain: [thrown] }],
+      findings: [{ kind: level === "error" ? "error" : "warning", chain: [thrown] }],
       end: at + (quotesCode ? 3 : 1),
     };
   },

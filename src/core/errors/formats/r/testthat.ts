@@ -20,7 +20,7 @@ export const testthat: Format = {
     const chain = verdict === "Error" ? parseCondition(report) : parseExpectation(report);
     chain[0].frames.push(toFrame({ file, line }));
     const kind = verdict === "Warning" ? "warning" : "test";
-    return { findings: [{ kind, isPathAsTyped: true, testName: title.replace(RULE_AFTER_TITLE, ""), chain }], end };
+    return { findings: [{ kind, testName: title.replace(RULE_AFTER_TITLE, ""), chain }], end };
   },
 };
 

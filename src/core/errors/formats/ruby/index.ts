@@ -1,4 +1,5 @@
 import type { Format } from "../format.ts";
+import { withPathsAsTyped } from "../reading.ts";
 import { bundlerComplaints, gemfileError } from "./bundler.ts";
 import { rubyLogged } from "./logged.ts";
 import { minitest } from "./minitest.ts";
@@ -21,4 +22,4 @@ export const RUBY_FORMATS: readonly Format[] = [
   rubyUncaught,
   rubyLogged,
   rubyWarning,
-];
+].map(withPathsAsTyped);

@@ -28,7 +28,7 @@ export const rubyLogged: Format = {
     const report = lines.slice(at, at + MAX_LINES).map((line) => line.replace(PREFIX, ""));
     const length = endOfBacktrace(report, 0, OPENING) ?? 1;
     return {
-      findings: [{ kind: "error", isPathAsTyped: true, chain: [parseReport(report.slice(0, length))] }],
+      findings: [{ kind: "error", chain: [parseReport(report.slice(0, length))] }],
       end: at + length,
     };
   },

@@ -26,7 +26,7 @@ export const minitest: Format = {
       ? { type: undefined, message: body.join("\n"), frames: [toFrame({ file, line })] }
       : parseException(body);
     return {
-      findings: [{ kind: "test", isPathAsTyped: true, testName: test.replace(SPEC_NUMBER, ""), chain: [thrown] }],
+      findings: [{ kind: "test", testName: test.replace(SPEC_NUMBER, ""), chain: [thrown] }],
       end,
     };
   },

@@ -28,7 +28,6 @@ export const rake: Format = {
       findings: [
         {
           kind: CHILD_FAILED.test(error.message) ? "warning" : "error",
-          isPathAsTyped: true,
           chain: [error, ...causes],
         },
       ],

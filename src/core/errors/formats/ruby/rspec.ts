@@ -25,7 +25,7 @@ export const rspec: Format = {
       return undefined;
     const end = endOfBlock(lines, at);
     return {
-      findings: [{ kind: "test", isPathAsTyped: true, testName: title, chain: parseReport(lines.slice(at + 1, end)) }],
+      findings: [{ kind: "test", testName: title, chain: parseReport(lines.slice(at + 1, end)) }],
       end,
     };
   },
@@ -38,7 +38,7 @@ export const rspecLoadError: Format = {
   read({ lines, at }) {
     const isAfter = (line: string): boolean => AFTER_LOADING.test(line) || OUTSIDE_EXAMPLES.test(line);
     const end = findLine(lines, at + 1, isAfter, at + MAX_LOAD_ERROR_LINES);
-    return { findings: [{ kind: "error", isPathAsTyped: true, chain: parseReport(lines.slice(at + 1, end)) }], end };
+    return { findings: [{ kind: "error", chain: parseReport(lines.slice(at + 1, end)) }], end };
   },
 };
 

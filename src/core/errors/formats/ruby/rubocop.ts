@@ -10,7 +10,7 @@ export const rubocop: Format = {
     if (state === "Corrected") return { findings: [], end: at + 1 };
     const kind = "EF".includes(severity) ? "error" : "warning";
     return {
-      findings: [{ kind, isPathAsTyped: true, chain: [{ type: cop, message, frames: [toFrame(place)] }] }],
+      findings: [{ kind, chain: [{ type: cop, message, frames: [toFrame(place)] }] }],
       end: at + 1,
     };
   },

@@ -18,7 +18,7 @@ export const rubySyntaxError: Format = {
   read({ lines, at }) {
     const end = findLine(lines, at + 1, (line) => /^[^\s>]/.test(line));
     const error = parseSyntaxError(lines.slice(at, end));
-    return error && { findings: [{ kind: "error", isPathAsTyped: true, chain: [error] }], end };
+    return error && { findings: [{ kind: "error", chain: [error] }], end };
   },
 };
 

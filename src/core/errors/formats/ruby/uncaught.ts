@@ -24,7 +24,7 @@ export const rubyUncaught: Format = {
       if (cause.thrown.message !== first.thrown.message) causes.push(cause.thrown);
       end = cause.end;
     }
-    return { findings: [{ kind: "error", isPathAsTyped: true, chain: [first.thrown, ...causes] }], end };
+    return { findings: [{ kind: "error", chain: [first.thrown, ...causes] }], end };
   },
 };
 

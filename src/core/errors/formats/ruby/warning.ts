@@ -6,6 +6,6 @@ export const rubyWarning: Format = {
   opening: /^(?<file>(?:[A-Za-z]:)?[^\s:][^:]*\.rb):(?<line>\d+): warning: (?<message>.+)/,
   read({ at, groups: { message = "", ...place } }) {
     const thrown = { type: undefined, message, frames: [toFrame(place)] };
-    return { findings: [{ kind: "warning", isPathAsTyped: true, chain: [thrown] }], end: at + 1 };
+    return { findings: [{ kind: "warning", chain: [thrown] }], end: at + 1 };
   },
 };

@@ -1,7 +1,7 @@
 import { toFrame } from "../../frame.ts";
 import { findLine } from "../../log/lines.ts";
 import type { Frame } from "../../recognition.ts";
-import { groupsIn } from "../system/reading.ts";
+import { groupsIn } from "../reading.ts";
 
 const HEADING = /^\s*[sS]tack backtrace:$/;
 const CALL = /^\s*\d+: +\S/;
@@ -13,10 +13,10 @@ export function toRustFrame(place: Partial<Record<string, string>>): Frame {
   return toFrame(place, TOOLCHAIN_FILE.test(place.file ?? ""));
 }
 
-/** The backtrace at line `at`, if there is one. It depends on RUST_BACKTRACE, so its functions are left unnamed. */
+/** The backtrace at line `at`, if there is one. It depends on RUST_BACKTRACE. */
 export function readBacktrace(lines: readonly string[], at: number): { frames: Frame[]; end: number } {
   if (!HEADING.test(lines[at] ?? "")) return { frames: [], end: at };
   const end = findLine(lines, at + 1, (line) => !CALL.test(line) && !PLACE.test(line));
   const places = groupsIn(lines.slice(at + 1, end), PLACE);
-  return { frames: places.map(toRustFrame), end };
+  return { frames: places.map((place) => ({ ...toRustFrame(place), isOptional: true })), end };
 }

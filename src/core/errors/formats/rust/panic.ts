@@ -1,4 +1,3 @@
-import { isOwn } from "../../frame.ts";
 import { findLine, skipBlanks } from "../../log/lines.ts";
 import type { Thrown } from "../../recognition.ts";
 import type { MessageRule } from "../../signature/message-rules.ts";
@@ -72,8 +71,7 @@ export function readPanic(lines: readonly string[], at: number): { thrown: Throw
   const { message, place, end } = rest.startsWith("'") ? readOldMessage(rest, lines, at) : readMessage(rest, lines, at);
   const site = toRustFrame(place ?? {});
   const backtrace = readBacktrace(lines, skipBlanks(lines, end));
-  const frames = isOwn(site) ? [site, ...backtrace.frames] : [site];
-  return { thrown: { type: "panic", message, frames }, end: backtrace.end };
+  return { thrown: { type: "panic", message, frames: [site, ...backtrace.frames] }, end: backtrace.end };
 }
 
 interface Message {

@@ -37,6 +37,7 @@ export function readReturned(lines: readonly string[], at: number): { chain: Cha
     end += 3;
   }
   const backtrace = readBacktrace(lines, skipBlanks(lines, end));
+  error.frames.push(...backtrace.frames);
   return { chain: [error, ...causes], end: backtrace.frames.length > 0 ? backtrace.end : end };
 }
 

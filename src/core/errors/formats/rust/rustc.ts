@@ -1,7 +1,7 @@
 import { findLine } from "../../log/lines.ts";
 import type { MessageRule } from "../../signature/message-rules.ts";
 import type { Finding, Format } from "../format.ts";
-import { groupsIn } from "../system/reading.ts";
+import { groupsIn } from "../reading.ts";
 import { toRustFrame } from "./backtrace.ts";
 
 const ARROW = /^\s*(?:-->|:::) (?<file>.+?):(?<line>\d+):(?<column>\d+)$/;

@@ -2,7 +2,7 @@ import { isOwn, toFrame } from "../../frame.ts";
 import { findLine, skipBlanks } from "../../log/lines.ts";
 import type { Frame } from "../../recognition.ts";
 import type { Format } from "../format.ts";
-import { groupsIn } from "../system/reading.ts";
+import { groupsIn } from "../reading.ts";
 
 const OLD_PLACE = /(?:^|: )file (?<file>.+\.swift), line (?<line>\d+)$/;
 const LIBRARY =

@@ -1,5 +1,5 @@
 import type { Format } from "../format.ts";
-import { withPathsAsTyped } from "../system/reading.ts";
+import { withPathsAsTyped } from "../reading.ts";
 import { swiftCrash, swiftFatalError } from "./crash.ts";
 import { swiftPackage } from "./package.ts";
 import { swiftTesting } from "./swift-testing.ts";

@@ -1,5 +1,5 @@
 import type { Format } from "../format.ts";
-import { plain } from "../system/reading.ts";
+import { single } from "../reading.ts";
 
 const SUMMARY = /^(?:fatalError$|Invalid manifest|[\w-]+ command failed with exit code)/;
 
@@ -9,5 +9,5 @@ export const swiftPackage: Format = {
   opening:
     /^error: (?:'[\w.-]+': |(?=fatalError$|[\w-]+ command failed with exit code|Dependencies could not be resolved|no such module '|Could not find Package\.swift))(?<said>.+)/,
   read: ({ at, groups: { said = "" } }) =>
-    SUMMARY.test(said) ? { findings: [], end: at + 1 } : plain("error", said, at + 1),
+    SUMMARY.test(said) ? { findings: [], end: at + 1 } : single("error", { message: said }, at + 1),
 };

@@ -1,5 +1,5 @@
 import type { Cursor, Format } from "../format.ts";
-import { plain } from "./reading.ts";
+import { single } from "../reading.ts";
 
 const ECHO = /^(?:Sub-process \S+ returned|Unable to (?:acquire|lock|fetch some)|Some index files)/;
 const UNMET = /^ (?<need>\S+ : (?:Pre)?Depends: \S+)/;
@@ -19,7 +19,7 @@ export const apt: Format = {
       groups: { said = "" },
     } = cursor;
     if (ECHO.test(said) && floor > 0) return { findings: [], end: at + 1 };
-    return plain("error", [said, ...unmetAbove(cursor)].join("\n"), at + 1);
+    return single("error", { message: [said, ...unmetAbove(cursor)].join("\n") }, at + 1);
   },
 };
 

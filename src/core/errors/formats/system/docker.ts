@@ -2,7 +2,7 @@ import { statedErrors } from "../../fallback/fallback.ts";
 import { toFrame } from "../../frame.ts";
 import { findLine } from "../../log/lines.ts";
 import type { Cursor, Format, Reading } from "../format.ts";
-import { plain, SYMPTOM } from "./reading.ts";
+import { single } from "../reading.ts";
 
 const STEP_FAILED = /^(?:executor failed running|process ".*" did not complete|The command '.*' returned a non-zero)/;
 const STEP = /^(?: ?> \[.*\] RUN |Step \d+\/\d+ : RUN )/;
@@ -29,7 +29,7 @@ export const dockerDaemon: Format = {
     { name: "request", pattern: /: (?:Get|Head|Post) "http:\/\/%2F.*/g, becomes: "" },
     { name: "older full stop", pattern: /(?:: unknown)?\.?$/g, becomes: "" },
   ],
-  read: ({ at, groups: { said = "" } }) => plain("error", said, at + 1),
+  read: ({ at, groups: { said = "" } }) => single("error", { message: said }, at + 1),
 };
 
 /** BuildKit says this once where the step ends, and again in full at the end of the build. */
@@ -69,8 +69,8 @@ export const dockerBuild: Format = {
     const above = lines.slice(Math.max(floor, at - MAX_DISTANCE), at);
     const place = above.map((line) => PLACE.exec(line)?.groups).findLast(Boolean);
     const frames = place ? [toFrame(place)] : [];
-    if (!STEP_FAILED.test(said)) return plain("error", said, at + 1, frames);
-    return readStepOutput(cursor) ?? plain(SYMPTOM, said, at + 1, frames);
+    if (!STEP_FAILED.test(said)) return single("error", { message: said, frames }, at + 1);
+    return readStepOutput(cursor) ?? single("symptom", { message: said, frames }, at + 1);
   },
 };
 

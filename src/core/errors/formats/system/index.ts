@@ -1,4 +1,5 @@
 import type { Format } from "../format.ts";
+import { withPathsAsTyped } from "../reading.ts";
 import { apt } from "./apt.ts";
 import { dockerBuild, dockerDaemon, dockerStep } from "./docker.ts";
 import { git } from "./git.ts";
@@ -6,7 +7,6 @@ import { kubectl } from "./kubectl.ts";
 import { loader } from "./loader.ts";
 import { curl, ssh } from "./network.ts";
 import { osError, windowsError } from "./os-error.ts";
-import { withPathsAsTyped } from "./reading.ts";
 import { cmd, fish, posixShell, zsh } from "./shell.ts";
 import { shellcheck, shellcheckShort } from "./shellcheck.ts";
 import { signal } from "./signal.ts";

@@ -1,5 +1,5 @@
 import type { Format } from "../format.ts";
-import { plain } from "./reading.ts";
+import { single } from "../reading.ts";
 
 const GLIBC =
   /[^:]+: (?=error while loading shared libraries: |symbol lookup error: |[^:]+: version `\w+[\d.]*' not found)/.source;
@@ -21,5 +21,5 @@ export const loader: Format = {
       becomes: "$1_v$2_v$3_v$4",
     },
   ],
-  read: ({ at, groups: { said = "" } }) => plain("error", said, at + 1),
+  read: ({ at, groups: { said = "" } }) => single("error", { message: said }, at + 1),
 };

@@ -1,5 +1,5 @@
 import type { Format } from "../format.ts";
-import { plain } from "./reading.ts";
+import { single } from "../reading.ts";
 
 export const curl: Format = {
   language: undefined,
@@ -28,5 +28,5 @@ export const ssh: Format = {
     { name: "Apple's timeout", pattern: /Operation timed out/g, becomes: "Connection timed out" },
     { name: "account, which is not an email address", pattern: /^\S+@(?=\S+: Permission)/g, becomes: "" },
   ],
-  read: ({ at, groups: { said = "" } }) => plain("error", said, at + 1),
+  read: ({ at, groups: { said = "" } }) => single("error", { message: said }, at + 1),
 };

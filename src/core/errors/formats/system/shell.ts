@@ -2,7 +2,7 @@ import { toFrame } from "../../frame.ts";
 import type { Frame } from "../../recognition.ts";
 import type { MessageRule } from "../../signature/message-rules.ts";
 import type { Format } from "../format.ts";
-import { plain } from "./reading.ts";
+import { single } from "../reading.ts";
 
 const SHELL = /(?:\S*\/|-)?(?:ba|da|a|k|z)?sh(?:\.exe)?/.source;
 /** With `-c` a shell gives its own name for the script's, and CI runs each step from a file that it made up. */
@@ -37,7 +37,7 @@ export const posixShell: Format = {
     // After a syntax error bash quotes the line under the same heading.
     const end = lines[at + 1]?.includes(`: line ${line}: \``) ? at + 2 : at + 1;
     const isHarmless = /^(?:warning:|cannot set terminal|no job control)/.test(said);
-    return plain(isHarmless ? "warning" : "error", said, end, placeIn(file, line));
+    return single(isHarmless ? "warning" : "error", { message: said, frames: placeIn(file, line) }, end);
   },
 };
 
@@ -48,7 +48,7 @@ export const zsh: Format = {
   wording: WORDING,
   read({ at, groups: { file = "", line, said = "" } }) {
     // Inside a function zsh gives the function's name, and counts lines from its start.
-    return plain("error", said, at + 1, /[./]/.test(file) ? placeIn(file, line) : []);
+    return single("error", { message: said, frames: /[./]/.test(file) ? placeIn(file, line) : [] }, at + 1);
   },
 };
 
@@ -59,14 +59,14 @@ export const fish: Format = {
   read({ lines, at, groups: { said = "", ...own } }) {
     const below = FISH_PLACE.exec(lines[at + 1] ?? "")?.groups;
     const { file, line } = own.file ? own : (below ?? {});
-    return plain("error", said, at + 1, placeIn(file, line));
+    return single("error", { message: said, frames: placeIn(file, line) }, at + 1);
   },
 };
 
 export const cmd: Format = {
   language: "shell",
   opening: /^'(?<program>[^']+)' is not recognized as an internal or external command/,
-  read: ({ at, groups: { program } }) => plain("error", `${program}: command not found`, at + 1),
+  read: ({ at, groups: { program } }) => single("error", { message: `${program}: command not found` }, at + 1),
 };
 
 export function placeIn(file: string | undefined, line: string | undefined): Frame[] {

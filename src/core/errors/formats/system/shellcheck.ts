@@ -1,7 +1,7 @@
 import { type FrameText, toFrame } from "../../frame.ts";
 import { findLine } from "../../log/lines.ts";
 import type { Finding, Format } from "../format.ts";
-import { groupsIn } from "./reading.ts";
+import { groupsIn } from "../reading.ts";
 
 const REMARK = /^\s*\^-*\^? (?<code>SC\d+)(?: \((?<level>\w+)\))?: (?<message>.+)/;
 

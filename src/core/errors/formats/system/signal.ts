@@ -1,6 +1,6 @@
 import { baseName } from "../../paths/plain-path.ts";
 import type { Format } from "../format.ts";
-import { plain, SYMPTOM } from "./reading.ts";
+import { single } from "../reading.ts";
 import { placeIn } from "./shell.ts";
 
 const SIGNAL =
@@ -17,6 +17,10 @@ export const signal: Format = {
   read({ at, floor, groups: { file, line, name = "", command } }) {
     // A program that aborts has just said why.
     if (name.startsWith("Abort") && floor > 0 && at - floor <= 1) return { findings: [], end: at + 1 };
-    return plain(SYMPTOM, command ? `${name}: ${baseName(command)}` : name, at + 1, placeIn(file, line));
+    return single(
+      "symptom",
+      { message: command ? `${name}: ${baseName(command)}` : name, frames: placeIn(file, line) },
+      at + 1,
+    );
   },
 };

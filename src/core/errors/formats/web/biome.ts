@@ -2,7 +2,7 @@ import { toFrame } from "../../frame.ts";
 import { endOfBlock } from "../../log/lines.ts";
 import type { Format } from "../format.ts";
 import { statementAt } from "../javascript/excerpt.ts";
-import { firstMatch, single } from "./reading.ts";
+import { firstMatch, single } from "../reading.ts";
 
 const VERDICT = /^ +(?<mark>[×✖!⚠iℹ]) (?<message>.+)/;
 const ERROR_MARK = /[×✖]/;

@@ -1,7 +1,7 @@
 import { findLine } from "../../log/lines.ts";
 import type { Format } from "../format.ts";
 import { findCompileError } from "../javascript/compile-error.ts";
-import { single } from "./reading.ts";
+import { single } from "../reading.ts";
 
 const DRAWING = /^(?:\s+\S|\d+ +[│|]|> +\d+ \|)/;
 const RULE = /^(?<rule>[\w-]+\([\w/-]+\)): /;

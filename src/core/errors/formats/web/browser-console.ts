@@ -3,8 +3,8 @@ import type { Frame } from "../../recognition.ts";
 import { toThrown } from "../../thrown.ts";
 import type { Format, Reading } from "../format.ts";
 import { toScriptFrame } from "../javascript/frames.ts";
+import { single } from "../reading.ts";
 import { isAnyFrame, parseBrowserFrame, readStack } from "./browser-frames.ts";
-import { byFileName, single } from "./reading.ts";
 
 /** Chromium puts the place that logged a message before it. */
 export const SOURCE = /(?:(?<file>[^\s:]{1,200}):(?<line>\d+) +)?/.source;
@@ -18,6 +18,7 @@ const MAX_MESSAGE_LINES = 6;
 /** An uncaught error, copied from the console of any browser. */
 export const browserConsole: Format = {
   language: "javascript",
+  isPathAsTyped: true,
   opening: new RegExp(
     String.raw`^${SOURCE}(?:Uncaught (?:\(in promise\) |\w*(?:Error|Exception)\b)|\[Error\] (?:\w*Error: |Unhandled Promise)|Unhandled Promise Rejection: )`,
   ),
@@ -31,6 +32,7 @@ export const browserConsole: Format = {
 /** A stack that is not V8's, under whatever was logged with it. */
 export const browserStack: Format = {
   language: "javascript",
+  isPathAsTyped: true,
   opening:
     /^(?:\s*(?!\s)[^@:]{0,200}@(?:\s\S+|(?:https?|file|webpack[\w-]*):\/\/\S+|\S+\.[cm]?[jt]sx?:\d+)|\s+\S+ (?:https?|webpack[\w-]*):\/\/\S+\.[a-z]{2,6}(?:\?[^\s:]*)?):\d+$/,
   read({ lines, at, floor }) {
@@ -51,5 +53,5 @@ function readEntry(lines: readonly string[], at: number, stack: number, source: 
     message: [message, ...lines.slice(at + 1, stack)].join("\n").trim(),
     frames: frames.length > 0 ? frames : logged,
   };
-  return byFileName(single(type?.endsWith("Warning") ? "warning" : "error", thrown, end));
+  return single(type?.endsWith("Warning") ? "warning" : "error", thrown, end);
 }

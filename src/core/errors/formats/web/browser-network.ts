@@ -2,9 +2,9 @@ import { isOwn } from "../../frame.ts";
 import type { MessageRule } from "../../signature/message-rules.ts";
 import type { Format } from "../format.ts";
 import { toScriptFrame } from "../javascript/frames.ts";
+import { single } from "../reading.ts";
 import { SOURCE } from "./browser-console.ts";
 import { readStack } from "./browser-frames.ts";
-import { single } from "./reading.ts";
 
 const METHOD = "(?:GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS)";
 const FIREFOX_REQUEST = new RegExp(

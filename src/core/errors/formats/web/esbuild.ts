@@ -1,7 +1,7 @@
 import { toFrame } from "../../frame.ts";
 import { endOfBlock } from "../../log/lines.ts";
 import type { Format } from "../format.ts";
-import { firstMatch, single } from "./reading.ts";
+import { firstMatch, single } from "../reading.ts";
 
 const PLACE = /^ +(?<file>\S.*):(?<line>\d+):(?<column>\d+):$/;
 const ORIGIN = / \[(?:plugin )?[\w:-]+\]$/;

@@ -3,7 +3,7 @@ import { findLine, skipBlanks } from "../../log/lines.ts";
 import type { Format } from "../format.ts";
 import { findCompileError } from "../javascript/compile-error.ts";
 import { EXCERPT, statementAt } from "../javascript/excerpt.ts";
-import { single } from "./reading.ts";
+import { single } from "../reading.ts";
 
 const FILE = /^(?: ?⨯ |Error: )?(?<file>\.\/[^\s:]+\.\w+)(?::(?<line>\d+):(?<column>\d+))?$/;
 const COMPLAINT =

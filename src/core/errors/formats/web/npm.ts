@@ -4,7 +4,7 @@ import type { MessageRule } from "../../signature/message-rules.ts";
 import { namesErrorType } from "../../thrown.ts";
 import type { Format } from "../format.ts";
 import { parseChain } from "../javascript/chain.ts";
-import { firstMatch, single } from "./reading.ts";
+import { firstMatch, single } from "../reading.ts";
 
 const PREFIX = /^npm (?:error|ERR!)(?: |$)/;
 const CODE = /^code (?<code>\S+)$/;

@@ -1,6 +1,6 @@
 import type { Format } from "../format.ts";
+import { single } from "../reading.ts";
 import { REGISTRY } from "./npm.ts";
-import { single } from "./reading.ts";
 
 const SCRIPT_FAILED = /^ERR_PNPM_RECURSIVE_(?:RUN_FIRST_FAIL|FAIL)$/;
 

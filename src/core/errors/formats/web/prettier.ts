@@ -2,7 +2,7 @@ import { toFrame } from "../../frame.ts";
 import { findLine } from "../../log/lines.ts";
 import type { Finding, Format } from "../format.ts";
 import { findCompileError } from "../javascript/compile-error.ts";
-import { byFileName, single } from "./reading.ts";
+import { single } from "../reading.ts";
 
 const LEVEL = /^\[(?:error|warn)\] ?/;
 const UNFORMATTED = /^(?:\[warn\] )?(?<file>\S+\.\w+)$/;
@@ -10,17 +10,19 @@ const UNFORMATTED = /^(?:\[warn\] )?(?<file>\S+\.\w+)$/;
 /** A syntax error from Prettier, whose `[error]` may have been taken for a prefix. */
 export const prettierSyntax: Format = {
   language: "javascript",
+  isPathAsTyped: true,
   opening: /^(?:\[error\] )?(?:[^\s:][^:]*: \w*SyntaxError: .*\(\d+:\d+\))$/,
   read({ lines, at }) {
     const end = findLine(lines, at + 1, (line) => !/^(?:\[error\] )?[\s>\d]+\|/.test(line));
     const thrown = findCompileError(lines.slice(at, end).map((line) => line.replace(LEVEL, "")));
-    return thrown && byFileName(single("error", thrown, end));
+    return thrown && single("error", thrown, end);
   },
 };
 
 /** `prettier --check` lists the files, and only then says what the list is. */
 export const prettierCheck: Format = {
   language: "javascript",
+  isPathAsTyped: true,
   opening: /^(?:\[warn\] )?Code style issues found in /,
   read({ lines, at, floor }) {
     const findings: Finding[] = [];

@@ -1,6 +1,6 @@
 import { toFrame } from "../../frame.ts";
 import type { Format } from "../format.ts";
-import { single } from "./reading.ts";
+import { single } from "../reading.ts";
 
 const PLACE = /^ +--> +(?<file>.+\.prisma):(?<line>\d+)$/;
 

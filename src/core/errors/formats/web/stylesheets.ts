@@ -3,7 +3,7 @@ import { findLine } from "../../log/lines.ts";
 import type { Format } from "../format.ts";
 import { findCompileError } from "../javascript/compile-error.ts";
 import { endOfError } from "../javascript/v8-stack.ts";
-import { single } from "./reading.ts";
+import { single } from "../reading.ts";
 
 const LIBSASS_PLACE = /^ +(?:on|from) line (?<line>\d+)(?::(?<column>\d+))? of (?<file>[^,]+)/;
 const POSTCSS = /^CssSyntaxError: /;

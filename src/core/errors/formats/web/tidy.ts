@@ -1,5 +1,5 @@
 import type { Format } from "../format.ts";
-import { single } from "./reading.ts";
+import { single } from "../reading.ts";
 
 /** HTML Tidy gives a line but no file, so there is no place to point to. */
 export const tidy: Format = {

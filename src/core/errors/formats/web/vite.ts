@@ -6,7 +6,7 @@ import type { Format } from "../format.ts";
 import { parseChain } from "../javascript/chain.ts";
 import { findCompileError } from "../javascript/compile-error.ts";
 import { endOfError } from "../javascript/v8-stack.ts";
-import { byFileName, firstMatch, single } from "./reading.ts";
+import { firstMatch, single } from "../reading.ts";
 
 const NEXT_REPORT = /\[vite\] |^\[!\] |^error during build:/;
 const COUNT = /^\s*(?:Build failed with \d+ errors?:)?$/;
@@ -17,13 +17,14 @@ const IMPORTER = / from "(?<file>[^"]+)"/;
 /** Vite's build, its development server and its overlay, and Rollup's command line. */
 export const vite: Format = {
   language: "javascript",
+  isPathAsTyped: true,
   opening:
     /^(?:error during build:$|\[!\] (?=\(plugin |\w*Error: )|(?=\[plugin:[\w:@/-]+\] )|(?:[\d:]+ (?:[AP]M )?)?\[vite\] (?:\(\w+\) )?(?:Internal server|Pre-transform) error: )(?<said>.*)/,
   read({ lines, at, groups: { said = "" } }) {
     const end = endOfError(lines, at + 1, NEXT_REPORT);
     const report = [said, ...lines.slice(at + 1, end)];
     const body = report.slice(findLine(report, 0, (line) => !COUNT.test(line)));
-    return byFileName(single("error", findCompileError(body) ?? parsePluginError(body), end));
+    return single("error", findCompileError(body) ?? parsePluginError(body), end);
   },
 };
 

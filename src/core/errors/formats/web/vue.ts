@@ -1,8 +1,8 @@
 import { findLine } from "../../log/lines.ts";
 import type { Format } from "../format.ts";
+import { firstMatch, single } from "../reading.ts";
 import { SOURCE } from "./browser-console.ts";
 import { readStack } from "./browser-frames.ts";
-import { firstMatch, single } from "./reading.ts";
 
 const TRACE = /^(?:\s+(?:at )?<|found in$|---> <|$)/;
 const COMPONENT = /(?:at|--->) <(?<name>\w+)/;

@@ -5,7 +5,7 @@ import { toThrown } from "../../thrown.ts";
 import type { Format } from "../format.ts";
 import { findCompileError } from "../javascript/compile-error.ts";
 import { statementAt } from "../javascript/excerpt.ts";
-import { firstMatch, single } from "./reading.ts";
+import { firstMatch, single } from "../reading.ts";
 
 const NEXT_REPORT = /^(?:(?:ERROR|WARNING)(?:\[\w+\])? in |webpack .*compiled |\d+ errors? ha(?:s|ve) detailed)/;
 const PREAMBLE = /^(?:Module (?:build failed|Error|Warning) \(from .*\):|\S+ \d+:[\d-]+|\[tsl\] .*|)$/;

@@ -1,8 +1,8 @@
 import { findLine } from "../../log/lines.ts";
 import type { Format } from "../format.ts";
 import { isFrame } from "../javascript/frames.ts";
+import { single } from "../reading.ts";
 import { REGISTRY } from "./npm.ts";
-import { single } from "./reading.ts";
 
 /** Yarn 1 says only "error", so its messages are known by how they begin. */
 const CLASSIC =
