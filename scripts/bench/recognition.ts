@@ -48,6 +48,7 @@ function hostileUnits(): string[] {
     ],
     ...[
       "password=",
+      "pwd=Zq9 ",
       "token: '",
       "password ",
       "key ",

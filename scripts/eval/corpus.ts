@@ -10,6 +10,7 @@ const Case = z.object({
   group: z.string(),
   family: z.string(),
   language: z.string().optional(),
+  variant: z.string().optional(),
   root: z.string(),
   text: z.string(),
   file: z.string().nullable(),

@@ -48,9 +48,14 @@ export function likeness(a: Gist, b: Gist): number {
 function statementsOf({ type, message, frames }: Thrown): Statement[] {
   const files = frames.map(({ file }) => file);
   const [firstLine = ""] = message.split("\n", 1);
-  return [...new Set([firstLine, message])]
-    .map((text) => ({ type: type?.split(/\W+/).at(-1), words: wordsOf(normaliseMessage(text, files) || (type ?? "")) }))
-    .filter(({ words }) => words.length > 0);
+  const name = type?.split(/\W+/).at(-1);
+  return (
+    [...new Set([firstLine, message])]
+      .map((text) => wordsOf(normaliseMessage(text, files)))
+      // A message such as `3 != 4` has no words, and is known by its type.
+      .map((words) => ({ type: name, words: words.length > 0 ? words : wordsOf(name ?? "") }))
+      .filter(({ words }) => words.length > 0)
+  );
 }
 
 function wordsOf(text: string): string[] {

@@ -1,8 +1,26 @@
-import { anyOf } from "./any-of.ts";
-import { type Finding, KINDS, type Reading } from "./formats/format.ts";
+import { Sieve } from "../patterns/sieve.ts";
+import { type Finding, type Format, KINDS } from "./formats/format.ts";
 import { FORMATS } from "./formats/index.ts";
 
-const OPENS_ANY = anyOf(FORMATS.map(({ opening }) => opening));
+const BY_OPENING = new Sieve(FORMATS, ({ opening }) => opening);
+
+/**
+ * Looking at a line is cheap and reading one is not, and no answer lists more than a few failures. So reading
+ * has a budget, counted in lines. When the start of a log uses that up, its last lines get a budget of their own.
+ */
+const BUDGET = 3_000;
+/** A format that has had this much is not asked again, so that logged traces leave room for a runner's verdict. */
+const BUDGET_OF_A_FORMAT = 1_200;
+const LAST_LINES = 300;
+const LAST_BUDGET = 600;
+/** What it costs to ask a format, whatever comes of it. */
+const COST_OF_ASKING = 4;
+const LINES_BEHIND = 300;
+
+/** Past this many, warnings are skipped unread, so that they cannot use up the budget before the error. */
+const MAX_WARNINGS = 20;
+const SAYS_WARNING = /warn(?:ing)?\b/i;
+const SAYS_ERROR = /error|fail/i;
 
 export interface Scan {
   /** Most important first, then in the log's order. */
@@ -13,24 +31,74 @@ export interface Scan {
 
 /** Offers each line to each format, once. */
 export function scan(lines: readonly string[]): Scan {
-  const findings: Finding[] = [];
-  const unread: string[] = [];
-  let floor = 0;
-  for (let at = 0; at < lines.length; at = Math.max(at + 1, floor)) {
-    const line = lines[at] ?? "";
-    const reading = line !== "" && OPENS_ANY.test(line) ? readAt(lines, at, floor) : undefined;
-    if (!reading) unread.push(line);
-    for (const finding of reading?.findings ?? []) findings.push(finding);
-    floor = reading?.end ?? floor;
-  }
+  const scanner = new Scanner(lines);
+  scanner.spend(BUDGET);
+  scanner.skipTo(lines.length - LAST_LINES);
+  scanner.spend(LAST_BUDGET);
+  scanner.skipTo(lines.length);
+  const { findings, unread } = scanner;
   return { findings: KINDS.flatMap((kind) => findings.filter((finding) => finding.kind === kind)), unread };
 }
 
-function readAt(lines: readonly string[], at: number, floor: number): Reading | undefined {
-  for (const { opening, read, ...defaults } of FORMATS) {
-    const match = opening.exec(lines[at] ?? "");
-    const reading = match && read({ lines, at, floor, groups: match.groups ?? {} });
-    if (reading) return { ...reading, findings: reading.findings.map((finding) => ({ ...defaults, ...finding })) };
+class Scanner implements Scan {
+  readonly findings: Finding[] = [];
+  readonly unread: string[] = [];
+  readonly #lines: readonly string[];
+  readonly #spent = new Map<Format, number>();
+  #at = 0;
+  #floor = 0;
+  #budget = 0;
+  #warnings = 0;
+
+  constructor(lines: readonly string[]) {
+    this.#lines = lines;
   }
-  return undefined;
+
+  spend(budget: number): void {
+    this.#budget = budget;
+    this.#spent.clear();
+    while (this.#at < this.#lines.length && this.#budget > 0) {
+      const line = this.#lines[this.#at] ?? "";
+      const isSurplus = this.#warnings >= MAX_WARNINGS && SAYS_WARNING.test(line) && !SAYS_ERROR.test(line);
+      const isRead =
+        line !== "" && !isSurplus && BY_OPENING.candidates(line).some((format) => this.#read(format, line));
+      if (!isRead) this.skipTo(this.#at + 1);
+    }
+  }
+
+  skipTo(end: number): void {
+    while (this.#at < end) this.unread.push(this.#lines[this.#at++] ?? "");
+  }
+
+  #read(format: Format, line: string): boolean {
+    const { opening, read, language, wording, isPathAsTyped } = format;
+    const spent = this.#spent.get(format) ?? 0;
+    const match = spent < BUDGET_OF_A_FORMAT && opening.exec(line);
+    if (!match) return false;
+
+    // A format sees no further than the budget reaches, so one endless trace cannot overspend it.
+    const start = Math.max(0, this.#at - LINES_BEHIND);
+    const isShort = this.#lines.length <= this.#at + this.#budget;
+    const [lines, offset] = isShort
+      ? [this.#lines, 0]
+      : [this.#lines.slice(start, this.#at + Math.max(this.#budget, LAST_LINES)), start];
+    const reading = read({
+      lines,
+      at: this.#at - offset,
+      floor: Math.max(0, this.#floor - offset),
+      groups: match.groups ?? {},
+    });
+    const cost = COST_OF_ASKING + (reading ? reading.end + offset - this.#at : 0);
+    this.#spent.set(format, spent + cost);
+    if (!reading) return false;
+    this.#budget -= cost;
+
+    for (const finding of reading.findings) {
+      this.findings.push({ language, wording, isPathAsTyped, ...finding });
+      if (finding.kind === "warning") this.#warnings++;
+    }
+    this.#floor = Math.min(reading.end + offset, this.#lines.length);
+    this.#at = Math.max(this.#at + 1, this.#floor);
+    return true;
+  }
 }

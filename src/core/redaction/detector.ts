@@ -1,3 +1,4 @@
+import { matchesOf } from "../patterns/matches.ts";
 /** Never crosses a line end. */
 export interface Span {
   start: number;
@@ -7,11 +8,11 @@ export interface Span {
 /** Finds credentials of one kind, in time linear in the text. */
 export type Detector = (text: string) => Iterable<Span>;
 
-/** A detector from global patterns. Each match ends with the credential, as the group `secret`. */
+/** Global patterns whose every match ends with the credential, as the group `secret`. */
 export function matching(...patterns: RegExp[]): Detector {
   return function* (text) {
     for (const pattern of patterns) {
-      for (const match of text.matchAll(pattern)) {
+      for (const match of matchesOf(pattern, text)) {
         const secret = match.groups?.secret ?? "";
         const end = match.index + match[0].length;
         if (!isPlaceholder(secret)) yield { start: end - secret.length, end };

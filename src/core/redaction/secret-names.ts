@@ -21,6 +21,17 @@ const HARMLESS_KEY =
 /** In the environment, a key is usually a credential. */
 const ENVIRONMENT_KEY = /^[A-Z\d_]+_KEY$/;
 
+const NAME_CHARACTER = /[\w-]/;
+const MAX_NAME = 64;
+
+/** Where the name that holds position `at` begins. */
+export function startOfName(text: string, at: number): number {
+  let start = at;
+  while (at - start < MAX_NAME && NAME_CHARACTER.test(text.charAt(start - 1))) start--;
+  // After a backslash, the first letter belongs to an escape such as `\n`.
+  return text.charAt(start - 1) === "\\" && start < at ? start + 1 : start;
+}
+
 export function secrecyOf(name: string): Secrecy | undefined {
   const phrase = wordsOf(name).join(" ").toLowerCase().replace(QUALIFIER, "");
   if (CERTAIN.some((pattern) => pattern.test(phrase))) return "certain";

@@ -45,7 +45,8 @@ export function isSecretValue(assignment: Assignment): boolean {
 
 /** For a value that nothing assigns: it must be unlike a word, a name, a path or a version. */
 export function isGeneratedSecret(value: string): boolean {
-  if (isPlaceholder(value) || PATH.test(value) || (WORDS.test(value) && !UUID.test(value))) return false;
+  if (/^[a-z]*$/.test(value) || isPlaceholder(value) || PATH.test(value) || (WORDS.test(value) && !UUID.test(value)))
+    return false;
   return (
     looksRandom(value) ||
     isOddlyCased(value) ||

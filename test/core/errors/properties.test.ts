@@ -3,10 +3,9 @@ import { describe, expect, test } from "vitest";
 import { MAX_TEXT_LENGTH } from "../../../src/core/errors/log/clip.ts";
 import { recognise } from "../../../src/core/errors/recognise.ts";
 import { printable } from "../../../src/core/text/printable.ts";
-import { allCases, parsedCases } from "./corpus.ts";
+import { allCases, plainCases, sets } from "./corpus.ts";
 
 const SEEDED = { seed: 1, numRuns: 300 };
-const plainCases = parsedCases.filter(({ variant }) => variant === "base");
 const signaturesOf = (text: string) => recognise(text).errors.map((error) => error.signature);
 const eachLine = (change: (line: string) => string) => (text: string) => text.split("\n").map(change).join("\n");
 
@@ -27,13 +26,14 @@ test("any text has an error, and what is stored is recognised again to the same 
 
 describe("a signature does not depend on", () => {
   test("the checkout or line numbers", () => {
+    const movable = sets.errors.filter(({ variant }) => variant === "base");
     const root = fc.constantFrom("/app", "/home/zoë/My Work/shop 2", "/srv/ci/9f3a", "C:/Users/Ana Lee/shop");
     fc.assert(
-      fc.property(fc.constantFrom(...plainCases), root, fc.nat(900), (each, newRoot, shift) => {
+      fc.property(fc.constantFrom(...movable), root, fc.nat(900), (each, newRoot, shift) => {
         const moved = each.text
           .replaceAll(each.root, newRoot)
           .replace(
-            /(?<=\.(?:[jt]s|py)(?::|\(|", line ))\d+|(?<=^[ >]+)\d+(?= ?\|)/gm,
+            /(?<=\.(?:[jt]s|py|go|rs|rb|java|c|cpp|lua)(?::|\(|", line ))\d+|(?<=^[ >]*)\d+(?= ?\|)/gm,
             (line) => `${Number(line) + shift}`,
           );
         expect(signaturesOf(moved)).toEqual(signaturesOf(each.text));
@@ -48,6 +48,10 @@ describe("a signature does not depend on", () => {
     ["a BOM", (text) => `\ufeff${text}`],
     ["a Markdown fence", (text) => `\`\`\`text\n${text}\n\`\`\``],
     ["indentation", eachLine((line) => `    ${line}`)],
+    ["a message around a fence", (text) => `I get this:\n\n\`\`\`\n${text}\n\`\`\`\nWhy?`],
+    ["Jenkins around Compose", eachLine((line) => `[2026-01-02T03:04:05.678Z] api-1  | ${line}`)],
+    ["another service between its lines", eachLine((line) => `api-1  | ${line}\ndb-1   | `)],
+    ["Docker's JSON log", eachLine((line) => JSON.stringify({ log: `${line}\n`, stream: "stderr" }))],
     ["JSON escapes", (text) => JSON.stringify(text)],
     ["gh's prefix", eachLine((line) => `test\tRun tests\t2026-01-02T03:04:05.1234567Z ${line}`)],
     ["Compose's prefix", eachLine((line) => `api-1  | ${line}`)],
@@ -67,6 +71,21 @@ describe("a very long text", () => {
     expect(result.errors.map((error) => error.message)).toEqual(["first", "last"]);
     expect(result.redacted.match(/^a pass.*/gm)?.every((line) => line === "a passing test")).toBe(true);
     expect(recognise(result.redacted)).toEqual({ ...result, clipped: false });
+  });
+
+  test.each([
+    [
+      "warnings",
+      "src/a.c:1:1: warning: unused variable 'x' [-Wunused-variable]\n",
+      "src/b.c:7:3: error: 'total' undeclared\n",
+    ],
+    [
+      "logged traces",
+      "Error: retrying\n    at retry (/app/a.js:1:1)\n\n",
+      "  ● cart › totals\n\n    TypeError: total is not a function\n\n      at f (test/a.test.js:7:3)\n",
+    ],
+  ])("has its failure found in the middle of thousands of %s", (_, noise, failure) => {
+    expect(recognise(noise.repeat(1_500) + failure + noise.repeat(1_500)).errors[0].message).toContain("total");
   });
 
   test.each(["😀", `${["ghp", "Zq9".repeat(12)].join("_")} `, "pwd=Zq9 "])("of one line is cut safely: %#", (unit) => {

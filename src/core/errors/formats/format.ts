@@ -6,7 +6,7 @@ import type { MessageRule } from "../signature/message-rules.ts";
 export interface Format {
   /** Assumed when the failure names no file that says otherwise. */
   language: Language | undefined;
-  /** Tried on every line, as one branch of a joint pattern: anchored, with no flags or backreferences. */
+  /** Tried on each line that holds its literal text, so it should be anchored, and have some that is rare. */
   opening: RegExp;
   /** What varies in this tool's messages alone. Applied before the general rules, and only for the signature. */
   wording?: readonly MessageRule[];

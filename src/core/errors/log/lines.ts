@@ -5,16 +5,24 @@ import { unescapeLine, unescapeText } from "./unescape.ts";
 
 /** Every later stage relies on this bound for its running time. */
 const MAX_LINE_LENGTH = 1000;
+/** Only a text of tiny lines has more than this within its size limit. It loses its middle ones. */
+const MAX_LINES = 12_000;
 
 /** The lines as the program wrote them, before CI, a container, a logger or a chat wrapped them. */
 export function cleanLines(text: string): string[] {
-  const saved = text.includes("```") ? unfence(text.split("\n")).join("\n") : text;
+  const saved = text.includes("```") ? unfence(split(text)).join("\n") : text;
+  const written = split(unescapeText(saved));
   const lines = stripPrefixes(
-    unescapeText(saved)
-      .split("\n")
-      .flatMap((line) => unescapeLine(line)?.split("\n") ?? line),
+    written.some((line) => line.includes('{"'))
+      ? split(written.map((line) => unescapeLine(line) ?? line).join("\n"))
+      : written,
   );
   return dedent(lines.map((line) => shorten(line, MAX_LINE_LENGTH).trimEnd()));
+}
+
+function split(text: string): string[] {
+  const lines = text.split("\n");
+  return lines.length > MAX_LINES ? lines.slice(0, MAX_LINES / 2).concat(lines.slice(-MAX_LINES / 2)) : lines;
 }
 
 export function indentOf(line: string): number {

@@ -1,5 +1,3 @@
-import { anyOf } from "../any-of.ts";
-
 interface Prefix {
   name: string;
   /** Its group `source`, if it has one, names which of several programs wrote the line. */
@@ -49,7 +47,12 @@ const PREFIXES: readonly Prefix[] = [
   { name: "CI annotation", pattern: /^##\[(?:error|warning|group|endgroup)\]/ },
 ];
 
-const HAS_PREFIX = anyOf(PREFIXES.map(({ pattern }) => pattern));
+/** One test for a line that has none, as most do. Each pattern starts with `^`. */
+const HAS_PREFIX = new RegExp(
+  `^(?:${PREFIXES.map(({ pattern }) => pattern.source.slice(1).replace("(?<source>", "(?:")).join("|")})`,
+);
+/** Which prefixes a log has is told from this many of its prefixed lines, spread over it. */
+const SAMPLE = 200;
 /** CI around Compose around a logger. */
 const MAX_LAYERS = 5;
 const MIN_RUN = 4;
@@ -59,9 +62,8 @@ export function stripPrefixes(lines: readonly string[]): readonly string[] {
   let current = lines;
   for (let layer = 0; layer < MAX_LAYERS; layer++) {
     const suspects = current.filter((line) => HAS_PREFIX.test(line));
-    const prefix = PREFIXES.find(
-      (each) => suspects.some((line) => each.pattern.test(line)) && isPrefixOf(current, each),
-    );
+    const sample = suspects.filter((_, at) => at % Math.ceil(suspects.length / SAMPLE) === 0);
+    const prefix = PREFIXES.find((each) => sample.some((line) => each.pattern.test(line)) && isPrefixOf(current, each));
     if (!prefix) break;
     current = strip(current, prefix.pattern);
   }

@@ -18,13 +18,15 @@ export function normaliseMessage(
 ): string {
   let normal = "";
   for (const line of tellingLines(message)) {
-    if (normal.length < MAX_LENGTH) normal += `${normaliseText(maskPaths(applyRules(line, wording), files))} `;
+    if (line !== "" && normal.length < MAX_LENGTH)
+      normal += `${normaliseText(maskPaths(applyRules(line, wording), files))} `;
   }
   return normal.slice(0, MAX_LENGTH).toWellFormed().trim();
 }
 
 export function normaliseText(line: string): string {
-  return maskNumbers(applyRules(line.replace(/\s+/g, " "), MESSAGE_RULES));
+  const spaced = line.replace(/\s+/g, " ");
+  return spaced && maskNumbers(applyRules(spaced, MESSAGE_RULES));
 }
 
 function applyRules(line: string, rules: readonly MessageRule[]): string {

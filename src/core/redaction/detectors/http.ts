@@ -1,3 +1,4 @@
+import { matchesOf } from "../../patterns/matches.ts";
 import { type Detector, matching, type Span } from "../detector.ts";
 
 /** A digit, padding or a capital inside the word: what sets a credential apart from "Bearer authentication". */
@@ -19,10 +20,10 @@ const ATTRIBUTE = /^(?:domain|path|expires|max-age|samesite)$/i;
 
 /** Any cookie long enough to be a session, whatever its name. */
 export function* cookies(text: string): Iterable<Span> {
-  for (const header of text.matchAll(COOKIE_HEADER)) {
+  for (const header of matchesOf(COOKIE_HEADER, text)) {
     const pairs = header.groups?.pairs ?? "";
     const offset = header.index + header[0].length - pairs.length;
-    for (const cookie of pairs.matchAll(COOKIE)) {
+    for (const cookie of matchesOf(COOKIE, pairs)) {
       const { name = "", value = "" } = cookie.groups ?? {};
       const end = offset + cookie.index + cookie[0].length;
       if (!ATTRIBUTE.test(name)) yield { start: end - value.length, end };

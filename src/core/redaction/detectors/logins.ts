@@ -1,8 +1,8 @@
 import { matching, type Span } from "../detector.ts";
 import { isGeneratedSecret } from "../secret-values.ts";
 
-const SIGNS_IN = /(?:[Cc]onnect(?:ion)?|[Ll]ogin|[Aa]uth(?:enticate)?=?|Credentials?|PDO(?:->__construct)?|mysqli)\(/
-  .source;
+const SIGNS_IN =
+  /\((?<=(?:[Cc]onnect(?:ion)?|[Ll]ogin|[Aa]uth(?:enticate)?=?|Credentials?|PDO(?:->__construct)?|mysqli)\()/.source;
 const ARGUMENT = /(?:["'][^"'\r\n]{0,200}["']|[$\w.]{1,40}), ?/.source;
 
 /** A call that takes a user and then a password, as a stack with arguments or a line of source shows it. */

@@ -1,11 +1,13 @@
+import { matchesOf } from "../../patterns/matches.ts";
 import type { Span } from "../detector.ts";
-import { secrecyOf } from "../secret-names.ts";
+import { secrecyOf, startOfName } from "../secret-names.ts";
 import { isSecretValue } from "../secret-values.ts";
 
 /** A name and what gives it a value, in JSON, YAML, XML, a query, an environment or code, perhaps escaped. */
 const NAME_AND_OPERATOR =
-  /(?:(?<![\w\\-])|(?<=\\[nrt]))(?<name>[\w-]{2,64})(?:\\{0,3}["']\]?)?(?:: ?(?:str|string|String)(?= =))?(?<operator>[ \t]{0,24}(?::=|=>|=(?!=)|:(?!:))[ \t]{0,24}|>(?=[^\s<>]{1,256}<\/))/g;
-const HINT = /pass|pw|secret|token|key|auth|cred|jwt|pat|session|salt/i;
+  /(?:(?<![\w\\-])|(?<=\\[nrt]))(?<name>[\w-]{2,64})(?:\\{0,3}["']\]?)?(?:: ?(?:str|string|String)(?= =))?(?<operator>[ \t]{0,24}(?::=|=>|=(?!=)|:(?!:))[ \t]{0,24}|>(?=[^\s<>]{1,256}<\/))/y;
+/** Searching for these is far quicker than looking at every name. */
+const HINT = /pass|pw|secret|token|key|auth|cred|jwt|pat(?!h)|session|salt/gi;
 
 const OPENING_QUOTE = /^[bru]?(?<quote>\\{0,3}["'`])/;
 const END_OF_BARE_VALUE = /[\s"'`,;)}\\]|&[\w.-]{1,64}=|<\/|$/g;
@@ -22,13 +24,19 @@ interface Value extends Span {
 /** Values given to names such as `password`, `apiKey` or `AWS_SECRET_ACCESS_KEY`. */
 export function* namedValues(text: string): Iterable<Span> {
   let readUpTo = 0;
-  for (const match of text.matchAll(NAME_AND_OPERATOR)) {
-    const { name = "", operator = "" } = match.groups ?? {};
-    const secrecy = match.index >= readUpTo && HINT.test(name) ? secrecyOf(name) : undefined;
-    if (!secrecy) continue;
+  for (const hint of matchesOf(HINT, text)) {
+    if (hint.index < readUpTo) continue;
+    NAME_AND_OPERATOR.lastIndex = startOfName(text, hint.index);
+    const match = NAME_AND_OPERATOR.exec(text);
+    if (!match) continue;
 
+    const { name = "", operator = "" } = match.groups ?? {};
+    const secrecy = secrecyOf(name);
+    if (!secrecy) continue;
     const bareEnd = SHELL_SETTING.test(name + operator) ? END_OF_SHELL_VALUE : END_OF_BARE_VALUE;
     const { start, end, quoted } = valueAt(text, match.index + match[0].length, bareEnd);
+    if (start === end) continue;
+
     const before =
       text
         .slice(Math.max(0, match.index - CONTEXT), match.index)

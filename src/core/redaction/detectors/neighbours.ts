@@ -1,5 +1,6 @@
+import { matchesOf } from "../../patterns/matches.ts";
 import type { Span } from "../detector.ts";
-import { secrecyOf } from "../secret-names.ts";
+import { secrecyOf, startOfName } from "../secret-names.ts";
 import { isGeneratedSecret } from "../secret-values.ts";
 
 // Here nothing assigns the value to the name: it only stands next to it. So the value has to look generated.
@@ -15,19 +16,24 @@ const IN_TEXT = String.raw`(?:[ \t]{1,24}(?:\| {1,24})?|\] => )${BARE}`;
 /** An assignment that was escaped for a URL or for HTML. */
 const ESCAPED = String.raw`(?:%3[AD]|%22%3A%22|&quot;: ?&quot;)(?<escaped>(?:(?!%2[26]|&quot;)[^\s"'&]){8,256})`;
 
-const NEIGHBOUR = new RegExp(`${NAME_END}(?=${IN_CODE}|${IN_TEXT}|${ESCAPED})`, "gid");
-const NAME_START = /(?:%[\dA-F]{2}|[^\w-]|^)(?!.*%[\dA-F]{2})(?<name>[\w-]*)$/;
-const MAX_NAME = 48;
+const NEIGHBOUR = new RegExp(`${NAME_END}(?=(?<gap>${IN_CODE}|${IN_TEXT}|${ESCAPED}))`, "gi");
+/** Where a name was escaped for a URL, the escape before it looks like its start. */
+const PERCENT_ESCAPE = /^[\dA-F]{2}(?=[A-Za-z])/;
 
 export function* neighbours(text: string): Iterable<Span> {
-  for (const match of text.matchAll(NEIGHBOUR)) {
+  for (const match of matchesOf(NEIGHBOUR, text)) {
+    const { gap = "", quoted, bare, escaped } = match.groups ?? {};
+    const value = quoted ?? bare ?? escaped ?? "";
+    if (!isGeneratedSecret(value)) continue;
+
     const nameEnd = match.index + match[0].length;
-    const name = NAME_START.exec(text.slice(Math.max(0, nameEnd - MAX_NAME), nameEnd))?.groups?.name ?? "";
-    const { quoted, bare, escaped } = match.indices?.groups ?? {};
-    const [start, end] = quoted ?? bare ?? escaped ?? [0, 0];
+    const name = text.slice(startOfName(text, match.index), nameEnd).replace(PERCENT_ESCAPE, "");
+    const secrecy = secrecyOf(name);
     // In a sentence, any word may follow "token" or "secret".
-    const isSure = secrecyOf(name) === "certain" && !(bare && /^secret$/i.test(name));
-    if ((isSure || (!bare && secrecyOf(name) === "possible")) && isGeneratedSecret(text.slice(start, end)))
-      yield { start, end };
+    const isNamed = bare
+      ? secrecy === "certain" && !/^secret$/i.test(name)
+      : secrecy === "certain" || secrecy === "possible";
+    const start = nameEnd + gap.lastIndexOf(value);
+    if (isNamed) yield { start, end: start + value.length };
   }
 }

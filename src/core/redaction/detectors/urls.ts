@@ -7,7 +7,7 @@ const PASSWORD_WITH_SLASH =
   /\b(?:postgres(?:ql)?|mysql|mariadb|mongodb(?:\+srv)?|rediss?|amqps?|smtps?)(?:\+\w{1,16})?:\/\/[\w.-]{0,64}:(?!\d{1,5}[/?#])(?<secret>[^\s"'`\\@]{1,256})(?=@[\w[$-])/g;
 const ORACLE_PASSWORD = /(?:oracle:(?:thin|oci):|sqlplus )\w{1,64}\/(?<secret>[^\s@"']{1,128})(?=@)/g;
 const TOKEN_AS_USER = /:\/\/(?<secret>[\w-]{24,256})(?=:?@|:x-oauth-basic@)/g;
-const GO_MYSQL_PASSWORD = /\b\w{1,64}:(?<secret>[^\s:"'`]{1,128})(?=@(?:tcp|unix)\()/g;
+const GO_MYSQL_PASSWORD = /:(?<=\w:)(?<secret>[^\s:"'`]{1,128})(?=@(?:tcp|unix)\()/g;
 const QUERY_PARAMETER =
   /[?&](?:sig|(?:x-amz-|x-goog-|oauth_)?signature|key|code|auth|jwt)=(?<secret>[\w%+/=.~-]{16,})/gi;
 const WEBHOOK =

@@ -32,7 +32,8 @@ export const debuggerStop: Format = {
     }
     if (frames.length === 0) frames = stopFrame(lines, at);
     const message = meaning || (type ? "stopped the program" : "backtrace");
-    return { findings: [{ kind: "error", chain: [{ type, message, frames }] }], end };
+    // A backtrace by itself only follows whatever went wrong.
+    return { findings: [{ kind: type ? "error" : "symptom", chain: [{ type, message, frames }] }], end };
   },
 };
 
