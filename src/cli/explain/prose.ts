@@ -1,3 +1,4 @@
+import { REDACTED } from "../../core/redaction/detector.ts";
 import { shorten } from "../../core/text/printable.ts";
 import { oneLine, styled } from "../terminal.ts";
 import type { Explained, Explanation } from "./explanation.ts";
@@ -6,7 +7,7 @@ const VALUE_CHARS = 200;
 const PLACES_SHOWN = 3;
 
 export function proseOf({ errors, clipped, redacted }: Explanation): string {
-  const masked = redacted.split("[REDACTED]").length - 1;
+  const masked = redacted.split(REDACTED).length - 1;
   return [
     ...errors.map((error, index) => describe(error, errors.length > 1 ? `${index + 1}. ` : "")),
     errors.length > 1 && `The first of these ${errors.length} errors is the primary one.`,

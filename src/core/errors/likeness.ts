@@ -48,12 +48,11 @@ export function likeness(a: Gist, b: Gist): number {
 function statementsOf({ type, message, frames }: Thrown): Statement[] {
   const files = frames.map(({ file }) => file);
   const [firstLine = ""] = message.split("\n", 1);
-  const name = type?.split(/\W+/).at(-1);
   return (
     [...new Set([firstLine, message])]
       .map((text) => wordsOf(normaliseMessage(text, files)))
       // A message such as `3 != 4` has no words, and is known by its type.
-      .map((words) => ({ type: name, words: words.length > 0 ? words : wordsOf(name ?? "") }))
+      .map((words) => ({ type, words: words.length > 0 ? words : wordsOf(type?.split(/\W+/).at(-1) ?? "") }))
       .filter(({ words }) => words.length > 0)
   );
 }
@@ -65,12 +64,13 @@ function wordsOf(text: string): string[] {
 
 function agreement(a: Statement, b: Statement): number {
   // A pasted line may hold the type among its words, where a whole trace has it apart.
-  const [ours, theirs] = [withoutType(a.words, b.type), withoutType(b.words, a.type)];
+  const [ours, theirs] = [withoutTypeOf(b, a.words), withoutTypeOf(a, b.words)];
   const shared = ours.filter((word) => theirs.includes(word)).length;
   const dice = (2 * shared) / (ours.length + theirs.length);
   return dice + (a.type !== undefined && a.type === b.type ? SAME_TYPE : 0);
 }
 
-function withoutType(words: string[], type: string | undefined): string[] {
-  return words.length > 1 ? words.filter((word) => word !== type?.toLowerCase()) : words;
+function withoutTypeOf(other: Statement, words: string[]): string[] {
+  const typeWords = wordsOf(other.type ?? "");
+  return words.filter((word) => other.words.includes(word) || !typeWords.includes(word));
 }

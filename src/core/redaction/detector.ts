@@ -1,4 +1,6 @@
 import { matchesOf } from "../patterns/matches.ts";
+export const REDACTED = "[REDACTED]";
+
 /** Never crosses a line end. */
 export interface Span {
   start: number;

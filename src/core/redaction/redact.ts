@@ -1,4 +1,4 @@
-import type { Detector, Span } from "./detector.ts";
+import { type Detector, REDACTED, type Span } from "./detector.ts";
 import { commandLines } from "./detectors/command-lines.ts";
 import { cookies, httpAuthorization } from "./detectors/http.ts";
 import { logins } from "./detectors/logins.ts";
@@ -8,8 +8,6 @@ import { phrases, sentences } from "./detectors/phrases.ts";
 import { privateKeys } from "./detectors/private-keys.ts";
 import { urls } from "./detectors/urls.ts";
 import { vendorTokens } from "./detectors/vendor-tokens.ts";
-
-export const REDACTED = "[REDACTED]";
 
 const DETECTORS: readonly Detector[] = [
   vendorTokens,

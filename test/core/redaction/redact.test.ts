@@ -2,7 +2,8 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { recognise } from "../../../src/core/errors/recognise.ts";
-import { REDACTED, redact } from "../../../src/core/redaction/redact.ts";
+import { REDACTED } from "../../../src/core/redaction/detector.ts";
+import { redact } from "../../../src/core/redaction/redact.ts";
 import { cases } from "../../fixtures/corpus/secrets.mjs";
 
 const SEEDS = Array.from({ length: 20 }, (_, seed) => seed);

@@ -1,6 +1,6 @@
 import { matchesOf } from "../../patterns/matches.ts";
-import type { Span } from "../detector.ts";
-import { secrecyOf, startOfName } from "../secret-names.ts";
+import { REDACTED, type Span } from "../detector.ts";
+import { type Secrecy, secrecyOf, startOfName } from "../secret-names.ts";
 import { isSecretValue } from "../secret-values.ts";
 
 /** A name and what gives it a value, in JSON, YAML, XML, a query, an environment or code, perhaps escaped. */
@@ -15,6 +15,7 @@ const END_OF_BARE_VALUE = /[\s"'`,;)}\\]|&[\w.-]{1,64}=|<\/|$/g;
 const SHELL_SETTING = /^(?:[A-Z\d_]+|--.+)=$/;
 const END_OF_SHELL_VALUE = /[,;)}]{0,4}(?:[\s"'`\\]|$)|[,;&][\w.-]{1,64}=/g;
 const AFTER_A_STRING = /^(?:\s|[,;)\]}+.][\s;),]|[)\]]$)/;
+const END_OF_LINE = /[\r\n]|$/g;
 const CONTEXT = 24;
 
 interface Value extends Span {
@@ -24,6 +25,8 @@ interface Value extends Span {
 /** Values given to names such as `password`, `apiKey` or `AWS_SECRET_ACCESS_KEY`. */
 export function* namedValues(text: string): Iterable<Span> {
   let readUpTo = 0;
+  // A log repeats the same few names.
+  const secrecies = new Map<string, Secrecy | undefined>();
   for (const hint of matchesOf(HINT, text)) {
     if (hint.index < readUpTo) continue;
     NAME_AND_OPERATOR.lastIndex = startOfName(text, hint.index);
@@ -31,18 +34,19 @@ export function* namedValues(text: string): Iterable<Span> {
     if (!match) continue;
 
     const { name = "", operator = "" } = match.groups ?? {};
-    const secrecy = secrecyOf(name);
+    if (!secrecies.has(name)) secrecies.set(name, secrecyOf(name));
+    const secrecy = secrecies.get(name);
     if (!secrecy) continue;
     const bareEnd = SHELL_SETTING.test(name + operator) ? END_OF_SHELL_VALUE : END_OF_BARE_VALUE;
     const { start, end, quoted } = valueAt(text, match.index + match[0].length, bareEnd);
-    if (start === end) continue;
+    if (start === end || (end - start === REDACTED.length && text.startsWith(REDACTED, start))) continue;
 
-    const before =
-      text
-        .slice(Math.max(0, match.index - CONTEXT), match.index)
-        .split("\n")
-        .at(-1) ?? "";
-    const after = text.slice(end, end + CONTEXT).split(/[\r\n]/)[0] ?? "";
+    const [above, below] = [
+      text.slice(Math.max(0, match.index - CONTEXT), match.index),
+      text.slice(end, end + CONTEXT),
+    ];
+    const before = above.slice(above.lastIndexOf("\n") + 1);
+    const after = below.slice(0, searchFrom(below, 0, END_OF_LINE));
     const value = text.slice(start, end);
     const isSecret = isSecretValue({ name, secrecy, operator, value, quoted, before, after });
     if (isSecret) yield { start, end };
