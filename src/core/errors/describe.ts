@@ -41,7 +41,9 @@ function bounded({ type, message, frames }: Thrown): Thrown {
 function headlineOf(chain: Chain): string {
   const { type, message } = chain.find((thrown) => thrown.message !== "") ?? chain[0];
   const [first = "", second = ""] = message.split(/\n+/, 2);
-  const said = first.endsWith(":") ? `${first} ${second.trim()}`.trim() : first;
+  // A message that is JSON opens with a bracket alone.
+  const opening = /^[[{]$/.test(first) ? message.replace(/\s+/g, " ") : first;
+  const said = first.endsWith(":") ? `${first} ${second.trim()}`.trim() : opening;
   return shorten([type, said].filter(Boolean).join(": ") || "(no message)", MAX_HEADLINE_LENGTH);
 }
 

@@ -71,7 +71,7 @@ class Scanner implements Scan {
   }
 
   #read(format: Format, line: string): boolean {
-    const { opening, read, language, wording, isPathAsTyped } = format;
+    const { opening, read, language, wording, isPathAsTyped, isColumnTelling } = format;
     const spent = this.#spent.get(format) ?? 0;
     const match = spent < BUDGET_OF_A_FORMAT && opening.exec(line);
     if (!match) return false;
@@ -94,7 +94,7 @@ class Scanner implements Scan {
     this.#budget -= cost;
 
     for (const finding of reading.findings) {
-      this.findings.push({ language, wording, isPathAsTyped, ...finding });
+      this.findings.push({ language, wording, isPathAsTyped, isColumnTelling, ...finding });
       if (finding.kind === "warning") this.#warnings++;
     }
     this.#floor = Math.min(reading.end + offset, this.#lines.length);

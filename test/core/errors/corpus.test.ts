@@ -36,7 +36,7 @@ test("each error's message line, pasted alone, is near that error", () => {
     const [said] = error.message.split("\n");
     const printed = recognise(text)
       .redacted.split("\n")
-      .findLast((line) => said !== "" && line.includes(said));
+      .findLast((line) => /\w/.test(said) && line.trimEnd().endsWith(said));
     return [error.headline, printed ?? error.headline].some(
       (line) => likeness(gistOf(recognise(line).errors[0]), gistOf(error)) === 0,
     );

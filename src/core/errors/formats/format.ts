@@ -12,6 +12,8 @@ export interface Format {
   wording?: readonly MessageRule[];
   /** The tool repeats a path as it was given one, relative today and absolute tomorrow. */
   isPathAsTyped?: boolean;
+  /** The tool always gives a column and never a function or a line of code, so nothing else tells two places apart. */
+  isColumnTelling?: boolean;
   /**
    * Reads from an opening line, or declines it. Scanning resumes at the reading's end, so a format
    * keeps the scan linear by looking only a bounded distance beyond the lines that it takes.
@@ -50,6 +52,7 @@ export interface Finding {
   language?: Format["language"];
   wording?: Format["wording"];
   isPathAsTyped?: Format["isPathAsTyped"];
+  isColumnTelling?: Format["isColumnTelling"];
 }
 
 export type Chain = [Thrown, ...Thrown[]];

@@ -12,11 +12,8 @@ const MAX_LINES = 12_000;
 export function cleanLines(text: string): string[] {
   const saved = text.includes("```") ? unfence(split(text)).join("\n") : text;
   const written = split(unescapeText(saved));
-  const lines = stripPrefixes(
-    written.some((line) => line.includes('{"'))
-      ? split(written.map((line) => unescapeLine(line) ?? line).join("\n"))
-      : written,
-  );
+  const isStructured = written.some((line) => line.includes('{"'));
+  const lines = stripPrefixes(dedent(isStructured ? split(written.map(unescapeLine).join("\n")) : written));
   return dedent(lines.map((line) => shorten(line, MAX_LINE_LENGTH).trimEnd()));
 }
 
@@ -30,7 +27,12 @@ export function indentOf(line: string): number {
 }
 
 export function dedent(lines: readonly string[]): string[] {
-  const margin = lines.reduce((least, line) => (line ? Math.min(least, indentOf(line)) : least), MAX_LINE_LENGTH);
+  let margin = MAX_LINE_LENGTH;
+  for (const line of lines) {
+    const indent = indentOf(line);
+    if (indent < line.length) margin = Math.min(margin, indent);
+    if (margin === 0) return [...lines];
+  }
   return lines.map((line) => line.slice(margin));
 }
 

@@ -17,12 +17,12 @@ export function unescapeText(text: string): string {
   return decode(body) ?? (isEscaped ? decode(`"${body}"`) : undefined) ?? text;
 }
 
-/** The lines that one line of a structured log stands for: a stack in some field, or a container's line. */
-export function unescapeLine(line: string): string | undefined {
-  if (line.startsWith('{"log":"')) return outputOf(parse(line))?.replace(/\n$/, "");
-  if (!line.includes('{"') || !ESCAPED_TRACE.test(line)) return undefined;
+/** What one line of a structured log stands for: a stack in some field, perhaps inside a container's record. */
+export function unescapeLine(record: string): string {
+  const line = (record.startsWith('{"log":"') ? outputOf(parse(record))?.replace(/\n$/, "") : undefined) ?? record;
+  if (!line.includes('{"') || !ESCAPED_TRACE.test(line)) return line;
   const field = line.match(JSON_STRING)?.find((string) => ESCAPED_TRACE.test(string));
-  return field && decode(field);
+  return (field && decode(field)) ?? line;
 }
 
 function outputOf(value: unknown): string | undefined {

@@ -2,12 +2,13 @@ import { maskPaths } from "./message-paths.ts";
 import { MESSAGE_RULES, type MessageRule } from "./message-rules.ts";
 import { maskNumbers } from "./numbers.ts";
 
-const MAX_LINES = 8;
+const MAX_LINES = 10;
 const MAX_LENGTH = 600;
 
-/** From here on a message lists who imported what, or gives general advice. */
-const APPENDIX = /^(?:Require stack:|\(Background on this error|For further information visit)/;
-const DIFF_LEGEND = /^(?:[+-] (?:actual|expected|received)\b.*|[\s^~.]*)$/i;
+/** From here on a message lists who imported what or gives general advice, or has run into a wrapper's output. */
+const APPENDIX =
+  /^(?:Require stack:|\(Background on this error|For further information visit|g?make(?:\[\d+\])?: |npm (?:error|ERR!) |(?:TRACE|DEBUG|INFO)\b)/;
+const DIFF_LEGEND = /^(?:[+-] (?:actual|expected|received)\b.*|[\s^~.,[\]{}]*)$/i;
 const DIFF_LINE = /^[+-]/;
 
 /** A message without what varies between runs. `files` are those that its trace names. */

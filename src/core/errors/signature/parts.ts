@@ -14,7 +14,7 @@ const ABOUT_A_BUILT_IN = /'(?:NoneType|str|int|float|list|dict|tuple)'/;
 const RAISES = /^(?:raise|throw)\b/;
 
 /** Everything that could tell this error from another, and whether it does. */
-export function partsOf({ chain, testName, kind, wording, isPathAsTyped }: Finding): SignaturePart[] {
+export function partsOf({ chain, testName, kind, wording, isPathAsTyped, isColumnTelling }: Finding): SignaturePart[] {
   const [error] = chain;
   const root = chain.at(-1) ?? error;
   const frames = chain.toReversed().flatMap((thrown) => thrown.frames.filter((frame) => !frame.isOptional));
@@ -46,6 +46,11 @@ export function partsOf({ chain, testName, kind, wording, isPathAsTyped }: Findi
     failedInTest
       ? counted("test", normaliseText(testName ?? ""), "the failure is in the test itself")
       : ignored("test", testName, "many tests can reach one bug"),
+    counted(
+      "column",
+      isColumnTelling && isVague && !thrower ? site?.column?.toString() : "",
+      "nothing else tells two places in the file apart",
+    ),
     ignored("line", site?.line?.toString(), "lines move with every edit"),
   ].filter((part) => part.value !== "");
 }

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { signatureOf, summaries } from "./summaries.ts";
+import { signatureOf } from "../../../../scripts/eval/score.ts";
+import { summaries } from "./summaries.ts";
 
 test.each([
   [

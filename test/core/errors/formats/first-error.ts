@@ -11,13 +11,18 @@ interface Sample {
   at?: string;
   testName?: string;
   language?: string;
+  /** These two are checked only where a sample or its table names them. */
+  cause?: string;
+  count?: number;
 }
 
-export function reads(samples: Sample[]): void {
-  it.each(samples)("reads $name", ({ name: _, text, ...expected }) => {
-    const [{ type, message, locations, testName, language }] = recognise(text).errors;
+export function reads(samples: Sample[], common: Partial<Sample> = {}): void {
+  it.each(samples.map((sample) => ({ ...common, ...sample })))("reads $name", ({ name: _, text, ...expected }) => {
+    const { errors } = recognise(text);
+    const [{ type, message, locations, testName, language, causes }] = errors;
     const at = locations[0] && `${locations[0].file}:${locations[0].line}`;
-    expect({ type, message, at, testName, language }).toEqual(expected);
+    const cause = "cause" in expected ? causes.at(-1)?.message : undefined;
+    expect({ type, message, at, testName, language, cause, count: expected.count && errors.length }).toEqual(expected);
   });
 }
 

@@ -1,71 +1,54 @@
-import { expect, test } from "vitest";
-import { recognise } from "../../../../src/core/errors/recognise.ts";
+import { reads } from "./first-error.ts";
 
-interface Row {
-  name: string;
-  text: string;
-  type?: string;
-  message: string;
-  at?: string;
-  testName?: string;
-  cause?: string;
-  count?: number;
-}
-
-test.each<Row>([
-  {
-    name: "a traceback",
-    text: `lua: ./lib/cart.lua:3: no rows
+reads(
+  [
+    {
+      name: "a traceback",
+      text: `lua: ./lib/cart.lua:3: no rows
 stack traceback:
 \t[C]: in function 'error'
 \t./lib/cart.lua:3: in function 'cart.total'`,
-    message: "no rows",
-    at: "lib/cart.lua:3",
-  },
-  {
-    name: "an error raised again, in a cut path",
-    text: "luajit: main.lua:9: ...ng/lib/cart.lua:3: no rows",
-    message: "no rows",
-    at: "lib/cart.lua:3",
-  },
-  {
-    name: "Neovim",
-    text: "E5108: Error executing lua lua/cart.lua:3: no rows",
-    message: "no rows",
-    at: "lua/cart.lua:3",
-  },
-  {
-    name: "busted",
-    text: `Error -> spec/cart_spec.lua @ 2
+      message: "no rows",
+      at: "lib/cart.lua:3",
+    },
+    {
+      name: "an error raised again, in a cut path",
+      text: "luajit: main.lua:9: ...ng/lib/cart.lua:3: no rows",
+      message: "no rows",
+      at: "lib/cart.lua:3",
+    },
+    {
+      name: "Neovim",
+      text: "E5108: Error executing lua lua/cart.lua:3: no rows",
+      message: "no rows",
+      at: "lua/cart.lua:3",
+    },
+    {
+      name: "busted",
+      text: `Error -> spec/cart_spec.lua @ 2
 cart adds
 src/cart.lua:3: no rows`,
-    message: "no rows",
-    at: "src/cart.lua:3",
-    testName: "cart adds",
-  },
-  {
-    name: "busted's TAP",
-    text: `not ok 1 - cart adds
+      message: "no rows",
+      at: "src/cart.lua:3",
+      testName: "cart adds",
+    },
+    {
+      name: "busted's TAP",
+      text: `not ok 1 - cart adds
 # spec/cart_spec.lua @ 2
 # Failure message: spec/cart_spec.lua:3: no rows`,
-    message: "no rows",
-    at: "spec/cart_spec.lua:3",
-    testName: "cart adds",
-  },
-  {
-    name: "luacheck",
-    text: `Checking a.lua
+      message: "no rows",
+      at: "spec/cart_spec.lua:3",
+      testName: "cart adds",
+    },
+    {
+      name: "luacheck",
+      text: `Checking a.lua
 
     a.lua:4:7: (W211) unused variable 'a'`,
-    message: "unused variable 'a'",
-    at: "a.lua:4",
-  },
-])("$name", ({ text, type, message, at, testName, cause, count = 1 }) => {
-  const { errors } = recognise(text);
-  const [error] = errors;
-  const [first] = error.locations;
-  expect(error).toMatchObject({ type, message, testName, language: "lua" });
-  expect(first && `${first.file}:${first.line}`).toBe(at);
-  expect(error.causes.at(-1)?.message).toBe(cause);
-  expect(errors).toHaveLength(count);
-});
+      message: "unused variable 'a'",
+      at: "a.lua:4",
+    },
+  ],
+  { language: "lua", cause: undefined, count: 1 },
+);

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { check, type Row, signatureOf } from "./rows.ts";
+import { signatureOf } from "../../../../scripts/eval/score.ts";
+import { check, type Row } from "./rows.ts";
 
 describe("Python", () => {
   test.each<Row>([

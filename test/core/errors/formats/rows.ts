@@ -21,7 +21,3 @@ export function check({ text, headlines, at, testName, language, causes = [] }: 
   expect(primary.causes.map((cause) => cause.message)).toEqual(causes);
   if (language) expect(primary.language).toBe(language);
 }
-
-export function signatureOf(text: string): string {
-  return recognise(text).errors[0].signature;
-}

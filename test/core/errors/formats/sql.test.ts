@@ -1,68 +1,51 @@
-import { expect, test } from "vitest";
-import { recognise } from "../../../../src/core/errors/recognise.ts";
+import { reads } from "./first-error.ts";
 
-interface Row {
-  name: string;
-  text: string;
-  type?: string;
-  message: string;
-  at?: string;
-  testName?: string;
-  cause?: string;
-  count?: number;
-}
-
-test.each<Row>([
-  {
-    name: "psql",
-    text: `psql:q.sql:2: ERROR:  42703: column "a" does not exist
+reads(
+  [
+    {
+      name: "psql",
+      text: `psql:q.sql:2: ERROR:  42703: column "a" does not exist
 LINE 1: select a;
                ^`,
-    message: 'column "a" does not exist',
-    at: "q.sql:2",
-  },
-  {
-    name: "psql's own error",
-    text: "psql: error: q.sql: No such file or directory",
-    message: "q.sql: No such file or directory",
-  },
-  {
-    name: "mysql",
-    text: "ERROR 1054 (42S22) at line 2 in file: 'q.sql': Unknown column 'a'",
-    type: "ERROR 1054",
-    message: "Unknown column 'a'",
-    at: "q.sql:2",
-  },
-  {
-    name: "sqlite3",
-    text: `Parse error near line 2: no such column: a
+      message: 'column "a" does not exist',
+      at: "q.sql:2",
+    },
+    {
+      name: "psql's own error",
+      text: "psql: error: q.sql: No such file or directory",
+      message: "q.sql: No such file or directory",
+    },
+    {
+      name: "mysql",
+      text: "ERROR 1054 (42S22) at line 2 in file: 'q.sql': Unknown column 'a'",
+      type: "ERROR 1054",
+      message: "Unknown column 'a'",
+      at: "q.sql:2",
+    },
+    {
+      name: "sqlite3",
+      text: `Parse error near line 2: no such column: a
   select a;
          ^--- error here`,
-    message: "no such column: a",
-  },
-  {
-    name: "sqlcmd",
-    text: `Msg 208, Level 16, State 1, Server db1, Line 4
+      message: "no such column: a",
+    },
+    {
+      name: "sqlcmd",
+      text: `Msg 208, Level 16, State 1, Server db1, Line 4
 Invalid object name 'carts'.`,
-    type: "Msg 208",
-    message: "Invalid object name 'carts'.",
-  },
-  {
-    name: "Oracle",
-    text: `ERROR at line 1:
+      type: "Msg 208",
+      message: "Invalid object name 'carts'.",
+    },
+    {
+      name: "Oracle",
+      text: `ERROR at line 1:
 ORA-20001: no cart
 ORA-01403: no data found
 ORA-06512: at "SHOP.TOTAL", line 5`,
-    type: "ORA-20001",
-    message: "no cart",
-    cause: "no data found",
-  },
-])("$name", ({ text, type, message, at, testName, cause, count = 1 }) => {
-  const { errors } = recognise(text);
-  const [error] = errors;
-  const [first] = error.locations;
-  expect(error).toMatchObject({ type, message, testName, language: "sql" });
-  expect(first && `${first.file}:${first.line}`).toBe(at);
-  expect(error.causes.at(-1)?.message).toBe(cause);
-  expect(errors).toHaveLength(count);
-});
+      type: "ORA-20001",
+      message: "no cart",
+      cause: "no data found",
+    },
+  ],
+  { language: "sql", cause: undefined, count: 1 },
+);

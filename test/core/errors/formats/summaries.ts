@@ -6,7 +6,3 @@ export function summaries(text: string): string[] {
     [language, headline, first && `${first.file}:${first.line}`, testName].filter(Boolean).join(" | "),
   );
 }
-
-export function signatureOf(text: string): string {
-  return recognise(text).errors[0].signature;
-}

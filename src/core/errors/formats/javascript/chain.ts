@@ -1,9 +1,10 @@
 import { isOwn, toFrame } from "../../frame.ts";
-import { dedent } from "../../log/lines.ts";
+import { dedent, indentOf } from "../../log/lines.ts";
 import { isTestFile } from "../../paths/file-kinds.ts";
 import type { Frame, Thrown } from "../../recognition.ts";
 import { toThrown } from "../../thrown.ts";
 import type { Chain } from "../format.ts";
+import { firstMatch } from "../reading.ts";
 import { findCompileError } from "./compile-error.ts";
 import { EXCERPT, statementAt } from "./excerpt.ts";
 import { isFrame, parseFrame } from "./frames.ts";
@@ -13,6 +14,7 @@ const CAUSE = /^\s*(?:(?:\[cause\]|cause): (?=\[?[A-Z])|Caused [bB]y: |Cause:$|\
 /** What comes after a stack and may hold other stacks. */
 const END_OF_STACK = /^\s*(?:at .* \{$|at .*,$|Emitted 'error' event|Serialized Error:)/;
 const CODE_PROPERTY = /^\s+code: '(?<code>\w+)',?$/;
+const STATUS_PROPERTY = /^ +(?:status|statusCode): (?<status>[1-5]\d\d),?$/;
 const NODE_CODE = /^ERR_|^MODULE_NOT_FOUND$/;
 /** Where Lightning CSS says that a stylesheet went wrong. */
 const PLACE_PROPERTIES = /^ +fileName: '(?<file>.+)',\n +loc: \{ line: (?<line>\d+), column: (?<column>\d+)/m;
@@ -60,11 +62,22 @@ function parseLink(lines: readonly string[]): Thrown {
 
   const [first = "", ...rest] = said;
   const { type, message } = toThrown(BRACKETED.exec(first)?.groups?.error ?? first);
-  const code = lines.map((line) => CODE_PROPERTY.exec(line)?.groups?.code).find(Boolean);
-  return { type, message: withCode(withoutInvocation([message, ...dedent(rest)].join("\n").trim()), code), frames };
+  const code = firstMatch(lines, CODE_PROPERTY)?.code;
+  const status = firstMatch(ownProperties(lines), STATUS_PROPERTY)?.status;
+  const whole = withoutInvocation([message, ...dedent(rest)].join("\n").trim());
+  return { type, message: withCode(withCode(whole, code), status, "status"), frames };
+}
+
+/** Those of the error itself, which follow its stack, and not of the request or socket that it holds. */
+function ownProperties(lines: readonly string[]): string[] {
+  const start = lines.findIndex((line) => line.endsWith(" {") && isFrame(line)) + 1;
+  const indent = indentOf(lines[start] ?? "");
+  return start === 0 ? [] : lines.slice(start).filter((line) => indentOf(line) === indent);
 }
 
 /** Libraries give one message to many failures and tell them apart by `code`. Node's own codes add nothing. */
-export function withCode(message: string, code: string | undefined): string {
-  return !message || !code || NODE_CODE.test(code) || message.includes(code) ? message : `${message}\ncode: ${code}`;
+export function withCode(message: string, code: string | undefined, label = "code"): string {
+  return !message || !code || NODE_CODE.test(code) || message.includes(code)
+    ? message
+    : `${message}\n${label}: ${code}`;
 }

@@ -9,6 +9,8 @@ const NO_TEST = "Test suite failed to run";
 const UNPARSED = "Jest encountered an unexpected token";
 const BANNER = /^\s*(?<file>\S.*):(?<line>\d+)$/;
 const PACKAGE = /.*node_modules\/(?<name>(?:@[^/]+\/)?[^/]+)/;
+/** Through Babel's source map a frame takes the name of the token that failed, and its own survives as an alias. */
+const MISNAMED = /at \S+ \[as (?<name>[\w$]+)\] \(/;
 
 export const jest: Format = {
   language: "javascript",
@@ -20,7 +22,8 @@ export const jest: Format = {
     if (NOT_A_FAILURE.test(title)) return { findings: [], end };
     if (end <= at + 2) return undefined;
     const testName = title === NO_TEST ? undefined : title.replaceAll(" › ", " > ");
-    return { findings: [{ kind: "test", testName, chain: parseReport(lines.slice(at + 1, end)) }], end };
+    const report = lines.slice(at + 1, end).map((line) => line.replace(MISNAMED, "at $<name> ("));
+    return { findings: [{ kind: "test", testName, chain: parseReport(report) }], end };
   },
 };
 

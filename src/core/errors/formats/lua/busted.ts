@@ -37,5 +37,7 @@ function toFinding(testName: string | undefined, report: readonly string[]): Fin
   const thrown = parseError(report.filter((line) => !/^\s+no (?:file|field) /.test(line)));
   // Only --verbose prints the traceback, so the names in it cannot count.
   const frames = thrown.frames.map((frame) => ({ ...frame, function: undefined }));
-  return { kind: "test", testName, chain: [{ ...thrown, frames }] };
+  // Nothing marks the end of a report, and the interpreter's own errors take one line.
+  const message = thrown.message.replace(/^(attempt to .*)\n[\s\S]*/, "$1");
+  return { kind: "test", testName, chain: [{ ...thrown, message, frames }] };
 }

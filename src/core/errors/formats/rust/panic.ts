@@ -31,6 +31,7 @@ export const rustPanic: Format = {
   language: "rust",
   opening: PANIC,
   wording: PANIC_WORDING,
+  isColumnTelling: true,
   read({ lines, at, groups: { thread = "" } }) {
     const { thrown, end } = readPanic(lines, at);
     const testName = isTest(thread, lines, at) ? thread : undefined;

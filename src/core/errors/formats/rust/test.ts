@@ -14,6 +14,7 @@ export const cargoTest: Format = {
   language: "rust",
   opening: CAPTURED,
   wording: PANIC_WORDING,
+  isColumnTelling: true,
   read: ({ lines, at, groups: { name = "" } }) =>
     readOutput(lines, at, name, (line) => CAPTURED.test(line) || END_OF_CAPTURE.test(line)),
 };
