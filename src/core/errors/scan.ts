@@ -71,9 +71,8 @@ class Scanner implements Scan {
   }
 
   #read(format: Format, line: string): boolean {
-    const { opening, read, language, wording, isPathAsTyped, isColumnTelling } = format;
     const spent = this.#spent.get(format) ?? 0;
-    const match = spent < BUDGET_OF_A_FORMAT && opening.exec(line);
+    const match = spent < BUDGET_OF_A_FORMAT && format.opening.exec(line);
     if (!match) return false;
 
     // A format sees no further than the budget reaches, so one endless trace cannot overspend it.
@@ -82,7 +81,7 @@ class Scanner implements Scan {
     const [lines, offset] = isShort
       ? [this.#lines, 0]
       : [this.#lines.slice(start, this.#at + Math.max(this.#budget, LAST_LINES)), start];
-    const reading = read({
+    const reading = format.read({
       lines,
       at: this.#at - offset,
       floor: Math.max(0, this.#floor - offset),
@@ -93,8 +92,9 @@ class Scanner implements Scan {
     if (!reading) return false;
     this.#budget -= cost;
 
+    const { opening: _opening, read: _read, ...traits } = format;
     for (const finding of reading.findings) {
-      this.findings.push({ language, wording, isPathAsTyped, isColumnTelling, ...finding });
+      this.findings.push({ ...traits, ...finding });
       if (finding.kind === "warning") this.#warnings++;
     }
     this.#floor = Math.min(reading.end + offset, this.#lines.length);

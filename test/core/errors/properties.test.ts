@@ -42,6 +42,22 @@ describe("a signature does not depend on", () => {
     );
   });
 
+  test.each([
+    "/usr/src/app",
+    "/usr/share/nginx/html",
+    "/mnt/data/checkouts/release-2.14",
+    "/builds/acme/internal/shop",
+    "/home/zoë/go/src/example.com/shop",
+    "/Users/kim/Library/Mobile Documents/shop (copy)",
+    "C:/Users/Ana Lee/shop",
+  ])("the checkout being at %s, in any language", (root) => {
+    const movable = plainCases.filter((each) => /^(?:\/[\w.-]+){3,}$/.test(each.root));
+    const changed = movable.filter(
+      (each) => signaturesOf(each.text.replaceAll(each.root, root))[0] !== signaturesOf(each.text)[0],
+    );
+    expect(changed.map(({ id }) => id)).toEqual([]);
+  });
+
   test.each<[string, (text: string) => string]>([
     ["CRLF", (text) => text.replaceAll("\n", "\r\n")],
     ["colours", eachLine((line) => `\x1b[31m${line}\x1b[0m`)],

@@ -10,15 +10,15 @@ const SURE_SIGNS: readonly RegExp[] = [
   /\.\w{1,10}(?::|:? line )\d+(?:[:.]\d+)?: (?![Ww]arning|[Nn]ote|[Ii]nfo|[Hh]int)\S/,
 ];
 const OTHER_SIGNS: readonly RegExp[] = [
-  /^\W{0,3}(?:\w+ )?(?:error|ERR!)\s|\*\*\* |^! /i,
+  /^\W{0,3}(?:\w+ )?(?:error|ERR!)\s|\*\*\* |^! |^[A-Z]{1,3}\d{3,5} /i,
   /\b(?:not found|no such|denied|refused|cannot|can't|could ?n[o']t|unable to|undefined|unbound|unknown|invalid|illegal|missing|unexpected|unrecogni[sz]ed|not (?:defined|exist|allowed|supported)|timed out|segmentation fault)\b/i,
-  /\b(?:error|exception|fail(?:ed|ure)?|fatal|abort(?:ed)?|crash(?:ed)?|killed)\b/i,
+  /(?<![\w./-])(?:error|exception|fail(?:ed|ure)?|fatal|abort(?:ed)?|crash(?:ed)?|killed)(?![\w/-]|\.\w)/i,
 ];
 
 /** Lines that mention errors without being one: progress, totals, and a wrapper's note that its child failed. */
 const CHATTER: readonly RegExp[] = [
   /^\W{0,2}(?:TRACE|DEBUG|INFO|NOTICE|WARN(?:ING)?|npm (?:warn|notice)|hint|note)\b|\blevel"?[=:] ?"?(?:trace|debug|info|warn)/i,
-  /^\s*(?:[✓✔√>+$] |ok |PASS\b|=== RUN|at )/,
+  /^\s*(?:[✓✔√>$] |\++ |ok |PASS\b|=== RUN|at )/,
   /\b(?:0|no) (?:errors|failures|failed)\b/i,
   /^g?make(?:\[\d+\])?: (?:\*\*\* (?:\[|Waiting)|Entering|Leaving)/,
   /^npm (?:error|ERR!)(?:$| (?:Lifecycle|code \d|path|workspace|location|command|A complete log))/,

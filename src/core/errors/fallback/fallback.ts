@@ -11,6 +11,9 @@ const CAUSE = /^\s*Caused by: (?=\S)/i;
 const BARE_POSITION = /^\s+(?<line>\d+):(?<column>\d+)\s/;
 const BARE_FILE = /^\S[^:]*\.\w+$/;
 
+/** When a script fails without a word, the command is all that can be told of it. */
+const ECHOED_COMMAND = /^[>$] /;
+
 const MAX_ERRORS = 20;
 const LINES_BEFORE = 4;
 const LINES_AFTER = 60;
@@ -32,6 +35,9 @@ export function statedErrors(allLines: readonly string[], certainty: Certainty):
     const reported = error ?? parseLink(own);
     if (findPlaces(own[0] ?? "").length === 0)
       reported.frames.unshift(...placeAbove(lines, at, starts[index - 1] ?? -1));
+    // A complaint in several steps may give its place only with the next.
+    if (reported.frames.length === 0 && starts[index + 1] === at + 1)
+      reported.frames = framesIn(lines.slice(at + 1, at + 2));
     return { kind: "error", chain: [reported, ...causes], isPathAsTyped: true };
   });
 }
@@ -40,7 +46,8 @@ export function statedErrors(allLines: readonly string[], certainty: Certainty):
 export function description(allLines: readonly string[]): Finding {
   const lines = allLines.filter((line) => line !== "");
   const said = lines.slice(0, LINES_AFTER * 4).filter((line) => !isChatter(line));
-  const kept = (said.length > 0 ? said : lines).slice(0, MAX_DESCRIPTION_LINES);
+  const commands = lines.filter((line) => ECHOED_COMMAND.test(line));
+  const kept = ([said, commands].find((some) => some.length > 0) ?? lines).slice(0, MAX_DESCRIPTION_LINES);
   const message = kept.map((line) => statementOf([line])).join("\n");
   return { kind: "error", chain: [{ type: undefined, message, frames: framesIn(kept) }], isPathAsTyped: true };
 }

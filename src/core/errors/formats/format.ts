@@ -12,6 +12,8 @@ export interface Format {
   wording?: readonly MessageRule[];
   /** The tool repeats a path as it was given one, relative today and absolute tomorrow. */
   isPathAsTyped?: boolean;
+  /** Some views of the same failure, such as a browser's console, show a file's name alone. */
+  isFolderHidden?: boolean;
   /** The tool always gives a column and never a function or a line of code, so nothing else tells two places apart. */
   isColumnTelling?: boolean;
   /**
@@ -43,16 +45,14 @@ export interface Reading {
  */
 export const KINDS = ["test", "error", "symptom", "warning"] as const;
 
-export interface Finding {
+/** How a tool's failures are to be signed. A finding has its format's, unless it says otherwise. */
+export type Traits = Partial<Omit<Format, "opening" | "read">>;
+
+export interface Finding extends Traits {
   kind: (typeof KINDS)[number];
   /** The error as reported first, its root cause last. */
   chain: Chain;
   testName?: string | undefined;
-  // Each of these is the format's, unless a finding says otherwise.
-  language?: Format["language"];
-  wording?: Format["wording"];
-  isPathAsTyped?: Format["isPathAsTyped"];
-  isColumnTelling?: Format["isColumnTelling"];
 }
 
 export type Chain = [Thrown, ...Thrown[]];

@@ -7,7 +7,7 @@ const NOT_THE_PROJECTS: readonly RegExp[] = [
   /(?:^|\/)(?:site-packages|dist-packages|\.?venv|\.tox|\.pyenv|\.local\/bin|(?:ana|mini)conda\d?)\//,
   /\/lib(?:64)?\/(?:python|pypy)\d|\/Python[\d.]*(?:\/[\d.]+\/x\d\d)?\/lib\/|\/envs\/[^/]+\/(?:lib|bin)\//i,
   /(?:^|\/)(?:vendor|gems|\.cargo|\.rustup|pkg\/mod|\.m2|\.gradle|\.nuget|\.pub-cache)\//,
-  /^\/(?:usr\/(?:local\/)?(?:lib|lib64|include|share|s?bin|go)|rustc|opt\/homebrew|nix\/store)\//,
+  /^\/(?:usr\/(?:local\/)?(?:lib|lib64|include|share(?!\/nginx)|s?bin|go)|rustc|opt\/homebrew|nix\/store)\//,
 ];
 
 const TEST_FILE =

@@ -5,7 +5,7 @@ const URL_LIKE = /^[a-z][a-z+-]{1,20}:\/\//;
 /** What stands between a tool's name for a file and the file's path, in the order it is peeled off. */
 const WRAPPINGS: readonly RegExp[] = [
   /^(?:rsc|about):\/\/React\/\w+\//,
-  /^file:\/\/(?:localhost)?/,
+  /^(?:file|unix):\/\/(?:localhost)?/,
   /^webpack-internal:\/{3}(?:\([\w-]+\)\/)?/,
   /^webpack:\/{1,2}(?:@[\w.-]+\/)?[\w.-]*\/(?:\([\w-]+\)\/)?/,
   /^(?:turbopack:\/{3})?\[project\]\//,

@@ -1,6 +1,6 @@
 import { baseName, folderOf, plainPath } from "../paths/plain-path.ts";
 
-const ROOT = /(?:file:\/\/\/?)?(?:[A-Za-z]:[\\/]|~?\/(?![/\s]))/.source;
+const ROOT = /(?:(?:file|unix):\/\/\/?)?(?:[A-Za-z]:[\\/]|~?\/(?![/\s]))/.source;
 const WORD = /[^\s\\/'"`:,;()<>]/.source;
 /** A folder's name may have spaces, if it does not end as a file's name does and the path goes on after it. */
 const FOLDER = String.raw`${WORD}+(?:(?<!\.\w{1,5})(?: (?!(?:to|in|from|at|and|or|is|by|with|for) )(?:${WORD}+|\(\w+\))){1,3})?[\\/]{1,2}`;

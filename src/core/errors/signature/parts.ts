@@ -2,7 +2,7 @@ import type { Finding } from "../formats/format.ts";
 import { isOwn } from "../frame.ts";
 import { isTestFile } from "../paths/file-kinds.ts";
 import type { Frame, SignaturePart } from "../recognition.ts";
-import { fileIdentity, identityOfTyped } from "./file-identity.ts";
+import { fileIdentity } from "./file-identity.ts";
 import { normaliseMessage, normaliseText } from "./normalise.ts";
 
 /** Runners cut long lines of code to the terminal's width. */
@@ -14,7 +14,8 @@ const ABOUT_A_BUILT_IN = /'(?:NoneType|str|int|float|list|dict|tuple)'/;
 const RAISES = /^(?:raise|throw)\b/;
 
 /** Everything that could tell this error from another, and whether it does. */
-export function partsOf({ chain, testName, kind, wording, isPathAsTyped, isColumnTelling }: Finding): SignaturePart[] {
+export function partsOf(finding: Finding): SignaturePart[] {
+  const { chain, testName, kind, wording, isPathAsTyped, isFolderHidden, isColumnTelling } = finding;
   const [error] = chain;
   const root = chain.at(-1) ?? error;
   const frames = chain.toReversed().flatMap((thrown) => thrown.frames.filter((frame) => !frame.isOptional));
@@ -29,7 +30,10 @@ export function partsOf({ chain, testName, kind, wording, isPathAsTyped, isColum
   const statement = normaliseText(site?.statement?.slice(0, STATEMENT_LENGTH) ?? "");
   const isVague = (!NAMES_SOMETHING.test(message) || ABOUT_A_BUILT_IN.test(message)) && !RAISES.test(statement);
   const ownFiles = own.map((frame) => frame.file);
-  const file = site && (isPathAsTyped ? identityOfTyped(site.file) : fileIdentity(site.file, ownFiles));
+  // Merging two bugs hands out a wrong fix, while splitting one still finds it as similar.
+  // So a folder that may come and go is doubted only for a lone place, and not in a stack.
+  const isFolderDoubtful = isFolderHidden === true || (isPathAsTyped === true && !thrower);
+  const file = site && fileIdentity(site, ownFiles, isFolderDoubtful);
 
   return [
     root.type === "Error"

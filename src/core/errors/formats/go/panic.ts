@@ -5,6 +5,7 @@ import type { Format } from "../format.ts";
 import { readStack } from "./stack.ts";
 
 const GOROUTINE = /^\s*goroutine \d+ (?:gp=.*)?\[.*\]:$/;
+const WAITING_ON = /\[(chan \w+|select)/;
 const RECOVERED = / \[recovered(?:, repanicked)?\]$/;
 const END_OF_MESSAGE = /^$|^\s*(?:panic: |\[signal |running tests:|goroutine \d)/;
 const TEST_FUNCTION = /\.((?:Test|Fuzz|Benchmark|Example)\w*)$/;
@@ -33,7 +34,8 @@ export const goPanic: Format = {
         )
       : [];
     const { frames, end } = hasStack ? readGoroutines(lines, first) : { frames: [], end: at + 1 };
-    const message = [said.replace(RECOVERED, ""), ...rest].join("\n");
+    const waitingOn = said.endsWith("deadlock!") ? (WAITING_ON.exec(lines[first] ?? "")?.slice(1) ?? []) : [];
+    const message = [said.replace(RECOVERED, ""), ...rest, ...waitingOn].join("\n");
     const testName = testNameIn(frames);
     return { findings: [{ kind: testName ? "test" : "error", testName, chain: [{ type, message, frames }] }], end };
   },

@@ -15,6 +15,8 @@ const CAUSE = /^\s*(?:(?:\[cause\]|cause): (?=\[?[A-Z])|Caused [bB]y: |Cause:$|\
 const END_OF_STACK = /^\s*(?:at .* \{$|at .*,$|Emitted 'error' event|Serialized Error:)/;
 const CODE_PROPERTY = /^\s+code: '(?<code>\w+)',?$/;
 const STATUS_PROPERTY = /^ +(?:status|statusCode): (?<status>[1-5]\d\d),?$/;
+/** `Invalid URL` says no more than that, and gives the URL here. */
+const INPUT_PROPERTY = /^ +input: (?<input>'.*'),?$/;
 const NODE_CODE = /^ERR_|^MODULE_NOT_FOUND$/;
 /** Where Lightning CSS says that a stylesheet went wrong. */
 const PLACE_PROPERTIES = /^ +fileName: '(?<file>.+)',\n +loc: \{ line: (?<line>\d+), column: (?<column>\d+)/m;
@@ -63,9 +65,11 @@ function parseLink(lines: readonly string[]): Thrown {
   const [first = "", ...rest] = said;
   const { type, message } = toThrown(BRACKETED.exec(first)?.groups?.error ?? first);
   const code = firstMatch(lines, CODE_PROPERTY)?.code;
-  const status = firstMatch(ownProperties(lines), STATUS_PROPERTY)?.status;
-  const whole = withoutInvocation([message, ...dedent(rest)].join("\n").trim());
-  return { type, message: withCode(withCode(whole, code), status, "status"), frames };
+  const properties = ownProperties(lines);
+  const status = firstMatch(properties, STATUS_PROPERTY)?.status;
+  const input = code === "ERR_INVALID_URL" ? firstMatch(properties, INPUT_PROPERTY)?.input : undefined;
+  const whole = withCode(withoutInvocation([message, ...dedent(rest)].join("\n").trim()), code);
+  return { type, message: withCode(withCode(whole, status, "status"), input, "input"), frames };
 }
 
 /** Those of the error itself, which follow its stack, and not of the request or socket that it holds. */

@@ -29,9 +29,9 @@ export const v8Stack: Format = {
     if (start === undefined) return undefined;
     const end = endOfStack(lines, at);
     const chain = parseChain(lines.slice(start, end));
-    const isPathAsTyped = lines.slice(at, end).some((line) => SERVED.test(line));
+    const isFolderHidden = lines.slice(at, end).some((line) => SERVED.test(line));
     const isWarning = chain[0].type?.endsWith("Warning") || ECHO.test(chain[0].message);
-    return { findings: [{ kind: isWarning ? "warning" : "error", chain, isPathAsTyped }], end };
+    return { findings: [{ kind: isWarning ? "warning" : "error", chain, isFolderHidden }], end };
   },
 };
 

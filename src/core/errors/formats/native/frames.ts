@@ -3,7 +3,7 @@ import type { Frame } from "../../recognition.ts";
 
 const SYSTEM_FILES: readonly RegExp[] = [
   /\/include\/c\+\+\/|\.sdk\/|\.xctoolchain\/|\/(?:mingw\w*|msys\d*|sysroot|Windows Kits)\//,
-  /(?:^|\/)(?:_deps|vcpkg_installed|\.conan2?|third_party|checkouts|Pods)\//,
+  /(?:^|\/)(?:_deps|vcpkg_installed|\.conan2?|third_party|(?:\.build|SourcePackages)\/checkouts|Pods)\//,
   /(?:^|\/)(?:libsanitizer|compiler-rt|libstdc\+\+-v3|sysdeps|csu|nptl|libio|stdio-common|glibc-[^/]+)\/|^vg_replace_/,
   /^(?:\.\/)?(?:(?:stdlib|assert|malloc|string|debug)\/)?(?:abort|assert|malloc|raise|pthread_kill)\.c$/,
 ];

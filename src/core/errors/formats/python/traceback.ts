@@ -7,6 +7,7 @@ import { CHAINED, EXCEPTION, toException } from "./exception.ts";
 export const FRAME = /^\s*File "(?<file>[^"]+)", line (?<line>\d+)(?:, in (?<name>.+))?$/;
 const HEADER = /Traceback \(most recent call last\):$/;
 const BULLET = /^\s*[-*] \S/;
+const PARAGRAPH_HEADING = /^[A-Z].*['\]]:$/;
 const FIELD_NAME = /^\s*(?:[\w.]+$|Expected: )/;
 const REWRITTEN = /^\s*AssertionError: assert /;
 /** Lines between one exception and the first frame of the next in its chain. */
@@ -81,7 +82,14 @@ export function endOfMessage(lines: readonly string[], at: number): number {
   // pytest leaves a blank line above its explanation.
   const heads = (line: string): boolean => FIELD_NAME.test(line) || (line === "" && REWRITTEN.test(lines[at] ?? ""));
   let end = at + 1;
-  while (isDetail(lines[end]) || (heads(lines[end] ?? "") && isDetail(lines[end + 1]))) end++;
+  // A further paragraph is part of it if that is a heading over details, as in a schema's complaints.
+  const isHeading = (next: number): boolean => PARAGRAPH_HEADING.test(lines[next] ?? "") && isDetail(lines[next + 1]);
+  const goesOn = (next: number): boolean =>
+    isDetail(lines[next]) ||
+    (heads(lines[next] ?? "") && isDetail(lines[next + 1])) ||
+    (lines[next] === "" && isHeading(next + 1)) ||
+    (lines[next - 1] === "" && isHeading(next));
+  while (goesOn(end)) end++;
   return end;
 }
 

@@ -1,8 +1,11 @@
 import { toFrame } from "../../frame.ts";
 import { endOfBlock, findLine } from "../../log/lines.ts";
 import type { Format } from "../format.ts";
+import { groupsIn } from "../reading.ts";
 
 const MYPY_CODE = /(?:^| )\[(?<code>[a-z][a-z-]*)\]$/;
+/** A note at the margin is advice, which changes with the version. An indented one lists what is wrong. */
+const PARTICULAR = /: note: {5}(?<text>[\w, ]+)$/;
 const NOT_WRAPPED = /^\s|\.pyi?:\d/;
 const PYRIGHT_RULE = / \((?<rule>report\w+)\)$/m;
 const MAX_WRAPPED_LINES = 6;
@@ -14,7 +17,9 @@ export const mypy: Format = {
     const end = endOfWrapping(lines, at);
     const said = [groups.said, ...lines.slice(at + 1, end)].join(" ");
     const type = MYPY_CODE.exec(said)?.groups?.code;
-    const message = said.replace(MYPY_CODE, "").trim();
+    const last = findLine(lines, end, (line) => !line.includes(": note: "), end + MAX_WRAPPED_LINES);
+    const particulars = groupsIn(lines.slice(end, last), PARTICULAR).map(({ text }) => text);
+    const message = [said.replace(MYPY_CODE, "").trim(), ...particulars].join("\n");
     return { findings: [{ kind: "error", chain: [{ type, message, frames: [toFrame(groups)] }] }], end };
   },
 };

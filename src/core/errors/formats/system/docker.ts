@@ -25,7 +25,7 @@ export const dockerDaemon: Format = {
       pattern: /^.*(?:unable to start|starting) container process(?: caused)?: (?:error during container init: )?/g,
       becomes: "",
     },
-    { name: "socket's folder", pattern: /unix:\/\/\S*\//g, becomes: "" },
+    { name: "socket's folder", pattern: /unix:\/\/.*\/(?=[^/]*\.sock)/g, becomes: "" },
     { name: "request", pattern: /: (?:Get|Head|Post) "http:\/\/%2F.*/g, becomes: "" },
     { name: "older full stop", pattern: /(?:: unknown)?\.?$/g, becomes: "" },
   ],

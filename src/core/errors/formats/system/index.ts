@@ -10,6 +10,7 @@ import { osError, windowsError } from "./os-error.ts";
 import { cmd, fish, posixShell, zsh } from "./shell.ts";
 import { shellcheck, shellcheckShort } from "./shellcheck.ts";
 import { signal } from "./signal.ts";
+import { tap } from "./tap.ts";
 import { terraform } from "./terraform.ts";
 
 export const SYSTEM_FORMATS: readonly Format[] = [
@@ -27,6 +28,7 @@ export const SYSTEM_FORMATS: readonly Format[] = [
     shellcheck,
     shellcheckShort,
     signal,
+    tap,
     zsh,
     fish,
     posixShell,

@@ -18,7 +18,7 @@ const MAX_MESSAGE_LINES = 6;
 /** An uncaught error, copied from the console of any browser. */
 export const browserConsole: Format = {
   language: "javascript",
-  isPathAsTyped: true,
+  isFolderHidden: true,
   opening: new RegExp(
     String.raw`^${SOURCE}(?:Uncaught (?:\(in promise\) |\w*(?:Error|Exception)\b)|\[Error\] (?:\w*Error: |Unhandled Promise)|Unhandled Promise Rejection: )`,
   ),
@@ -32,7 +32,7 @@ export const browserConsole: Format = {
 /** A stack that is not V8's, under whatever was logged with it. */
 export const browserStack: Format = {
   language: "javascript",
-  isPathAsTyped: true,
+  isFolderHidden: true,
   opening:
     /^(?:\s*(?!\s)[^@:]{0,200}@(?:\s\S+|(?:https?|file|webpack[\w-]*):\/\/\S+|\S+\.[cm]?[jt]sx?:\d+)|\s+\S+ (?:https?|webpack[\w-]*):\/\/\S+\.[a-z]{2,6}(?:\?[^\s:]*)?):\d+$/,
   read({ lines, at, floor }) {
