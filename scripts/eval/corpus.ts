@@ -4,6 +4,9 @@ import * as z from "zod";
 /** npm scripts and tests both run in the repository's root. */
 const FOLDER = "test/fixtures/corpus/";
 
+/** No rule has been tuned on this set. Tuning on it uses it up: move it into the corpus, and make another. */
+export const HELD_OUT = "test/fixtures/held-out.jsonl";
+
 /** One `group` is one bug. Groups in one `family` look alike, and need different fixes. */
 const Case = z.object({
   id: z.string(),

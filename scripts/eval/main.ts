@@ -7,7 +7,7 @@ import { recognise } from "../../src/core/errors/recognise.ts";
 import { redact } from "../../src/core/redaction/redact.ts";
 import { cases as secretCases } from "../../test/fixtures/corpus/secrets.mjs";
 import { firstErrorLine, normalisedText } from "./baselines.ts";
-import { type Case, corpusFiles, loadCases } from "./corpus.ts";
+import { type Case, corpusFiles, HELD_OUT, loadCases } from "./corpus.ts";
 import { scoreLocations, scorePairs, signatureOf, type Tally } from "./score.ts";
 
 const SECRET_SEEDS = 50;
@@ -34,12 +34,18 @@ function row(name: string, cases: Case[], sign = signatureOf): Record<string, st
   };
 }
 
+const withBaselines = (name: string, cases: Case[]) => [
+  row(name, cases),
+  row("  baseline: normalised text", cases, normalisedText),
+  row("  baseline: first error line", cases, firstErrorLine),
+];
+
 console.log(
   table([
-    ...sets.map(({ name, cases }) => row(name, cases)),
-    row("all", all),
-    row("all, baseline: normalised text", all, normalisedText),
-    row("all, baseline: first error line", all, firstErrorLine),
+    ...(sets.length > 1 ? sets.map(({ name, cases }) => row(name, cases)) : []),
+    ...(positionals.length > 0
+      ? withBaselines("all", all)
+      : [...withBaselines("all of the above, tuned on", all), ...withBaselines("held out", loadCases(HELD_OUT))]),
   ]),
 );
 

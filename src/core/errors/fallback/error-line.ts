@@ -18,7 +18,7 @@ const OTHER_SIGNS: readonly RegExp[] = [
 /** Lines that mention errors without being one: progress, totals, and a wrapper's note that its child failed. */
 const CHATTER: readonly RegExp[] = [
   /^\W{0,2}(?:TRACE|DEBUG|INFO|NOTICE|WARN(?:ING)?|npm (?:warn|notice)|hint|note)\b|\blevel"?[=:] ?"?(?:trace|debug|info|warn)/i,
-  /^\s*(?:[✓✔√>$] |\++ |ok |PASS\b|=== RUN|at )/,
+  /^\s*(?:[✓✔√>$] |[=-]{1,3}> |\++ |ok |PASS\b|=== RUN|at )/,
   /\b(?:0|no) (?:errors|failures|failed)\b/i,
   /^g?make(?:\[\d+\])?: (?:\*\*\* (?:\[|Waiting)|Entering|Leaving)/,
   /^npm (?:error|ERR!)(?:$| (?:Lifecycle|code \d|path|workspace|location|command|A complete log))/,

@@ -11,8 +11,11 @@ const CAUSE = /^\s*Caused by: (?=\S)/i;
 const BARE_POSITION = /^\s+(?<line>\d+):(?<column>\d+)\s/;
 const BARE_FILE = /^\S[^:]*\.\w+$/;
 
-/** When a script fails without a word, the command is all that can be told of it. */
-const ECHOED_COMMAND = /^[>$] /;
+/** When a step fails without a word, its wrapper's note is all that can be told of it. */
+const WRAPPERS_NOTE = /^[>$] |^g?make\S*: \*\*\* /;
+
+const UNDERLINE = /^[\s|%]*[~^]+[\s~^]*$/;
+const GUTTER = /^[\s%]*(?:\d+ ?\|)?\s*/;
 
 const MAX_ERRORS = 20;
 const LINES_BEFORE = 4;
@@ -35,6 +38,9 @@ export function statedErrors(allLines: readonly string[], certainty: Certainty):
     const reported = error ?? parseLink(own);
     if (findPlaces(own[0] ?? "").length === 0)
       reported.frames.unshift(...placeAbove(lines, at, starts[index - 1] ?? -1));
+    const [site] = reported.frames;
+    // The line of source, known by the underlining below it.
+    if (site && UNDERLINE.test(own[2] ?? "")) site.statement = own[1]?.replace(GUTTER, "");
     // A complaint in several steps may give its place only with the next.
     if (reported.frames.length === 0 && starts[index + 1] === at + 1)
       reported.frames = framesIn(lines.slice(at + 1, at + 2));
@@ -46,10 +52,11 @@ export function statedErrors(allLines: readonly string[], certainty: Certainty):
 export function description(allLines: readonly string[]): Finding {
   const lines = allLines.filter((line) => line !== "");
   const said = lines.slice(0, LINES_AFTER * 4).filter((line) => !isChatter(line));
-  const commands = lines.filter((line) => ECHOED_COMMAND.test(line));
-  const kept = ([said, commands].find((some) => some.length > 0) ?? lines).slice(0, MAX_DESCRIPTION_LINES);
+  const notes = lines.filter((line) => WRAPPERS_NOTE.test(line));
+  const kept = ([said, notes].find((some) => some.length > 0) ?? lines).slice(0, MAX_DESCRIPTION_LINES);
   const message = kept.map((line) => statementOf([line])).join("\n");
-  return { kind: "error", chain: [{ type: undefined, message, frames: framesIn(kept) }], isPathAsTyped: true };
+  const frames = kept.flatMap((line) => findPlaces(line).map(({ frame }) => frame));
+  return { kind: "error", chain: [{ type: undefined, message, frames }], isPathAsTyped: true };
 }
 
 function splitAtCauses(lines: readonly string[]): string[][] {

@@ -1,6 +1,7 @@
 /** A number that is not part of a name such as `sha256` or `TS2322`. After `_` it must be long to be an id. */
 const NUMBER = /(?<![A-Za-z\d]|[A-Za-z]_(?=\d{1,2}(?!\d)))\d+(?:[.,]\d+)*(?![A-Za-z\d])/g;
 const HTTP_STATUS = /^(?:20[0-46]|30[1-478]|40\d|41[0-8]|42[2-9]|431|451|50[0-8])$/;
+const SERVICE_PORT = /^(?:1433|1521|2181|3306|4222|5432|5672|6379|8080|8443|9092|9200|11211|27017)$/;
 /** Systems hand out ports from here up at random. */
 const FIRST_EPHEMERAL_PORT = 32768;
 const CONTEXT = 40;
@@ -10,6 +11,8 @@ interface Meaning {
   /** Tested against the text that leads up to the number. */
   before?: RegExp;
   after?: RegExp;
+  /** Tested against the whole line. */
+  within?: RegExp;
   value?: (number: string) => boolean;
 }
 
@@ -32,6 +35,14 @@ const MEANINGS: readonly Meaning[] = [
       /(?:\b(?:expected|received|actual|got|want|assert|be|equal|returned|responded with|failed(?: with)?|was):? |[=+-] |^|\()$/i,
     value: isHttpStatus,
   },
+  {
+    name: "status in talk of a request",
+    before: /(?<!\b(?:id|order|user|item|job|row|record|line|attempt|request|page|of|after)\W{1,2}|[#/._-])$/i,
+    within:
+      /\b(?:https?|re(?:quest|sponse|sponded|plied)|answered|upstream|server|api|endpoint|fetch|webhook|GET|POST|PUT|DELETE)\b/i,
+    value: (number) => isHttpStatus(number) && Number(number) >= 400,
+  },
+  { name: "a service's own port", before: /[\w\]]:$/, value: (number) => SERVICE_PORT.test(number) },
   { name: "status with its reason", after: /^:? \(?[A-Z][A-Za-z]/, value: isHttpStatus },
   { name: "required version", before: /\w(?:@[\^~]?|[=>~]=)$/, value: (number) => number.includes(".") },
 ];
@@ -43,7 +54,8 @@ export function maskNumbers(line: string): string {
     const fits = (meaning: Meaning): boolean =>
       (meaning.value?.(number) ?? true) &&
       (meaning.before?.test(before) ?? true) &&
-      (meaning.after?.test(after) ?? true);
+      (meaning.after?.test(after) ?? true) &&
+      (meaning.within?.test(line) ?? true);
     return MEANINGS.some(fits) ? number : "<n>";
   });
 }

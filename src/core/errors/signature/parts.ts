@@ -8,6 +8,9 @@ import { normaliseMessage, normaliseText } from "./normalise.ts";
 /** Runners cut long lines of code to the terminal's width. */
 const STATEMENT_LENGTH = 60;
 const ANONYMOUS = /^(?:<.*>|require|eval|anonymous)?$/;
+/** As V8 names a method. The runtime's own receivers say only how a function was called. */
+const CLASS =
+  /^(?!(?:Object|Module|Function|Proxy|Array|Timeout|Immediate|Context|Test\w*|Suite|Server|Socket|\w*Emitter|\w*Stream)\.)(?<name>[A-Z]\w*)\.\w+$/;
 const NAMES_SOMETHING = /'[^']*[A-Za-z]{2}[^']*'/;
 /** It quotes names, but only the language's own, and one function can hold many values that are None. */
 const ABOUT_A_BUILT_IN = /'(?:NoneType|str|int|float|list|dict|tuple)'/;
@@ -43,6 +46,11 @@ export function partsOf(finding: Finding): SignaturePart[] {
     counted("wrapper", [...new Set(wrappers)].join(" ← "), "what the root cause was reported as"),
     counted("file", file, "the innermost file of the project's own"),
     counted("function", thrower, "the innermost named function of the project's own"),
+    counted(
+      "class",
+      isFolderHidden || failedInTest ? "" : CLASS.exec(site?.function ?? "")?.groups?.name,
+      "two classes in one file can have methods of one name",
+    ),
     counted("caller", caller, "a shared helper fails in the same words for each caller's bug"),
     failedInTest || isVague
       ? counted("statement", statement, "the message alone does not say which line failed")

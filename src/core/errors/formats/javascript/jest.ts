@@ -11,6 +11,8 @@ const BANNER = /^\s*(?<file>\S.*):(?<line>\d+)$/;
 const PACKAGE = /.*node_modules\/(?<name>(?:@[^/]+\/)?[^/]+)/;
 /** Through Babel's source map a frame takes the name of the token that failed, and its own survives as an alias. */
 const MISNAMED = /at \S+ \[as (?<name>[\w$]+)\] \(/;
+/** Jest misreads a root that ends in a bracket, and glues a climb out of it to its end. */
+const GLUED_ROOT = /(?<=\))(?:\.\.\/)+/;
 
 export const jest: Format = {
   language: "javascript",
@@ -22,7 +24,9 @@ export const jest: Format = {
     if (NOT_A_FAILURE.test(title)) return { findings: [], end };
     if (end <= at + 2) return undefined;
     const testName = title === NO_TEST ? undefined : title.replaceAll(" › ", " > ");
-    const report = lines.slice(at + 1, end).map((line) => line.replace(MISNAMED, "at $<name> ("));
+    const report = lines
+      .slice(at + 1, end)
+      .map((line) => line.replace(MISNAMED, "at $<name> (").replace(GLUED_ROOT, "/"));
     return { findings: [{ kind: "test", testName, chain: parseReport(report) }], end };
   },
 };

@@ -1,7 +1,10 @@
+import { toFrame } from "../../frame.ts";
 import { findLine } from "../../log/lines.ts";
-import type { Format, Reading } from "../format.ts";
+import type { Format } from "../format.ts";
+import { groupsIn, single } from "../reading.ts";
 
 const PIP_ECHO = /^ERROR: (?:No matching distribution found|ResolutionImpossible)/;
+const REQUIREMENT_LINE = /\(from line (?<line>\d+) of (?<file>.+)\)$/;
 const UV_CAUSE = /^ *(?:[╰├]─▶|cause:|Caused by:) /;
 const UV_REASON = /^(?: +|(?=[╰├│]))(?!hint:|help:)\S/;
 const MAX_UV_LINES = 20;
@@ -10,12 +13,16 @@ export const pip: Format = {
   language: "python",
   opening:
     /^(?:ERROR: (?=Could not (?:find a version|open requirements|install packages)|Cannot (?:un)?install|Invalid requirement|Package '\S+' requires a different|\S+ is not a (?:supported wheel|valid editable))|error: (?=externally-managed-environment))(?<message>.*)/,
+  isPathAsTyped: true,
   wording: [
+    { name: "reason, since pip 24", pattern: /^(Invalid requirement: '[^']*'): .*/g, becomes: "$1" },
     { name: "published versions", pattern: / \(from versions: .*/g, becomes: "" },
     { name: "line of a requirements file", pattern: / \((?:from -r |from line |line )[^)]*\)+/g, becomes: "" },
   ],
   read({ lines, at, groups: { message = "" } }) {
-    return failure(message, PIP_ECHO.test(lines[at + 1] ?? "") ? at + 2 : at + 1);
+    const end = PIP_ECHO.test(lines[at + 1] ?? "") ? at + 2 : at + 1;
+    const frames = groupsIn(lines.slice(at, at + 3), REQUIREMENT_LINE).map((place) => toFrame(place));
+    return single("error", { message, frames }, end);
   },
 };
 
@@ -29,7 +36,7 @@ export const uv: Format = {
     const reasons = lines.slice(at + 1, end);
     if (!reasons.some((line) => UV_CAUSE.test(line))) return undefined;
     const said = reasons.map((line) => line.replace(UV_CAUSE, "").replace(/^ *│/, "").trim());
-    return failure(`${heading.replace(/:$/, "")}: ${said.join(" ")}`, end);
+    return single("error", { message: `${heading.replace(/:$/, "")}: ${said.join(" ")}` }, end);
   },
 };
 
@@ -40,10 +47,6 @@ export const poetry: Format = {
   wording: [{ name: "project", pattern: /^Because \S+ depends/g, becomes: "Because the project depends" }],
   read({ lines, at, groups: { message = "" } }) {
     const end = findLine(lines, at + 1, (line) => !/^\s*(?:and|And because|So, because|Thus,|-) /.test(line));
-    return failure([message, ...lines.slice(at + 1, end)].join("\n"), end);
+    return single("error", { message: [message, ...lines.slice(at + 1, end)].join("\n") }, end);
   },
 };
-
-function failure(message: string, end: number): Reading {
-  return { findings: [{ kind: "error", chain: [{ type: undefined, message, frames: [] }] }], end };
-}

@@ -3,7 +3,18 @@ import { ASSERTION_WORDING } from "./assertion.ts";
 
 /** One error in the words of different versions, and messages that quote their input. */
 export const PYTHON_WORDING: readonly MessageRule[] = [
+  { name: "what 3.10 added to an indentation error", pattern: /(expected an indented block) after .*/g, becomes: "$1" },
   ...ASSERTION_WORDING,
+  {
+    name: "empty sequence before 3.12",
+    pattern: /\(\) arg is an empty sequence/g,
+    becomes: "() iterable argument is empty",
+  },
+  {
+    name: "abstract class before 3.12",
+    pattern: /with abstract (methods?) (\w+).*|without an implementation for abstract (methods?) '(\w+)'.*/g,
+    becomes: "without $1$3 '$2$4'",
+  },
   {
     name: "unbound local before 3.11",
     pattern: /^local variable ('\w+') referenced before assignment/g,
