@@ -14,7 +14,7 @@ const IN_A_WORKSPACE = /(?:^|\/)(?:packages|apps|crates)\/(?<member>[^/]+)\/(?:s
 const IN_A_PACKAGE =
   /(?<!^\/(?:home|Users|builds)\/[^/]{1,64})(?:^|\/)(?:internal|pkg|cmd|controllers|models|views|components|routes|features|src\/(?:main|test)\/\w+)\/.+\/|(?:^|\/)lib\/[A-Z]\w*\/.*\.pm$/;
 /** Under a `src` too deep to be where someone keeps their checkouts. */
-const UNDER_SOURCES = /(?<!^\/usr|^(?:\w:)?\/(?:home|Users)\/[^/]{1,64}|^\/root|^)\/src\/.+\//;
+const UNDER_SOURCES = /(?<!^\/usr|^(?:\w:)?\/(?:home|Users)\/[^/]{1,64}|^\/root|\/(?:go|dev|local)|^)\/src\/.+\//;
 
 /**
  * A name for a file that is the same in every checkout. Its folder is included only when the text
