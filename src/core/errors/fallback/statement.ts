@@ -21,9 +21,12 @@ export function statementOf([first = "", ...following]: readonly string[]): stri
     const isAskedFor =
       LEADS_ON.test(near[index - 1] ?? first) || !/\p{L}{2}/u.test(said.join("").replace(SEVERITY_LABEL, ""));
     if (said.length > MAX_DETAILS || (!isAskedFor && indentOf(line) <= indentOf(first))) break;
-    if (!isChatter(line) && !NOT_PROSE.test(line) && findPlaces(line).length === 0) said.push(line.trim());
+    if (isChatter(line) || NOT_PROSE.test(line)) continue;
+    if (isAskedFor || findPlaces(line).length === 0) said.push(withoutPlaces(line));
   }
-  return said.join("\n").trim() || first;
+  // A label on a line of its own says nothing.
+  const lines = said.length > 1 && said[0]?.replace(SEVERITY_LABEL, "") === "" ? said.slice(1) : said;
+  return lines.join("\n").trim() || first;
 }
 
 function withoutPlaces(line: string): string {

@@ -12,7 +12,7 @@ const ONE_OF_MANY =
 const IN_A_WORKSPACE = /(?:^|\/)(?:packages|apps|crates)\/(?<member>[^/]+)\/(?:src|lib)\/[^/]+$/;
 /** Layouts that occur inside a project, however the path to it is spelt. Straight under a home, they hold projects. */
 const IN_A_PACKAGE =
-  /(?<!^\/(?:home|Users|builds)\/[^/]{1,64})(?:^|\/)(?:internal|pkg|cmd|controllers|models|views|components|routes|features|src\/(?:main|test)\/\w+)\/.+\/|(?:^|\/)lib\/[A-Z]\w*\/.*\.pm$/;
+  /(?<!^\/(?:home|Users|builds)\/[^/]{1,64})(?:^|\/)(?:internal|pkg|cmd|controllers|models|views|components|routes|features|src\/(?:main|test)\/\w+\/[^/]+)\/|(?:^|\/)lib\/[A-Z]\w*\/.*\.pm$/;
 /** Under a `src` too deep to be where someone keeps their checkouts. */
 const UNDER_SOURCES = /(?<!^\/usr|^(?:\w:)?\/(?:home|Users)\/[^/]{1,64}|^\/root|\/(?:go|dev|local)|^)\/src\/.+\//;
 

@@ -20,7 +20,8 @@ interface Meaning {
 const MEANINGS: readonly Meaning[] = [
   {
     name: "code",
-    before: /(?:status|code|errno|error|signal|sqlstate|exit(?:ed with)?|http(?:\/[\d.]+)?|\bORA)\W{0,4}$/i,
+    before:
+      /(?:status|code|errno|error|signal|sqlstate|exit(?:ed with)?|http(?:\/[\d.]+)?|\bORA)\W{0,4}(?<!error \[)$/i,
     value: (number) => number.length <= 5,
   },
   {

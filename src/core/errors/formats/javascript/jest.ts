@@ -1,7 +1,9 @@
 import { toFrame } from "../../frame.ts";
 import { endOfBlock, findLine } from "../../log/lines.ts";
+import type { Frame } from "../../recognition.ts";
 import { namesErrorType } from "../../thrown.ts";
 import type { Chain, Format } from "../format.ts";
+import { firstMatch } from "../reading.ts";
 import { parseChain } from "./chain.ts";
 
 const NOT_A_FAILURE = /^(?:Console|Deprecation Warning:?|Validation Warning:?)$/;
@@ -9,8 +11,7 @@ const NO_TEST = "Test suite failed to run";
 const UNPARSED = "Jest encountered an unexpected token";
 const BANNER = /^\s*(?<file>\S.*):(?<line>\d+)$/;
 const PACKAGE = /.*node_modules\/(?<name>(?:@[^/]+\/)?[^/]+)/;
-/** Through Babel's source map a frame takes the name of the token that failed, and its own survives as an alias. */
-const MISNAMED = /at \S+ \[as (?<name>[\w$]+)\] \(/;
+const FAILING_LINE = /^\s*> +\d+ \| (?<code>.*)/;
 /** Jest misreads a root that ends in a bracket, and glues a climb out of it to its end. */
 const GLUED_ROOT = /(?<=\))(?:\.\.\/)+/;
 
@@ -24,12 +25,20 @@ export const jest: Format = {
     if (NOT_A_FAILURE.test(title)) return { findings: [], end };
     if (end <= at + 2) return undefined;
     const testName = title === NO_TEST ? undefined : title.replaceAll(" › ", " > ");
-    const report = lines
-      .slice(at + 1, end)
-      .map((line) => line.replace(MISNAMED, "at $<name> (").replace(GLUED_ROOT, "/"));
-    return { findings: [{ kind: "test", testName, chain: parseReport(report) }], end };
+    const report = lines.slice(at + 1, end).map((line) => line.replace(GLUED_ROOT, "/"));
+    const [error, ...causes] = parseReport(report);
+    const frames = withOwnNames(error.frames, firstMatch(report, FAILING_LINE)?.code ?? "");
+    return { findings: [{ kind: "test", testName, chain: [{ ...error, frames }, ...causes] }], end };
   },
 };
+
+/** Through Babel's source map a frame is named for what it calls, so a function's own name is on the frame below it. */
+function withOwnNames(frames: Frame[], failingCode: string): Frame[] {
+  const [first, second] = frames.map((frame) => frame.function?.split(".").at(-1));
+  const failingToken = /^[\w$]+/.exec(failingCode.slice((frames[0]?.column ?? 1) - 1))?.[0];
+  if (!first || (first !== failingToken && first !== second)) return frames;
+  return frames.map((frame, depth) => ({ ...frame, function: frames[depth + 1]?.function?.split(".").at(-1) }));
+}
 
 /** A file that does not parse gets a page of general advice, with the error itself at the bottom. */
 function parseReport(report: readonly string[]): Chain {

@@ -6,7 +6,7 @@ import { CHAINED, EXCEPTION, toException } from "./exception.ts";
 
 export const FRAME = /^\s*File "(?<file>[^"]+)", line (?<line>\d+)(?:, in (?<name>.+))?$/;
 const HEADER = /Traceback \(most recent call last\):$/;
-const BULLET = /^\s*[-*] \S/;
+const BULLET = /^\s*(?:[-*]|(?:[Rr]eason|[Dd]etails?|DETAIL|[Ff]ield|[Ee]xpected|[Aa]ctual|[Gg]ot):) +\S/;
 const PARAGRAPH_HEADING = /^[A-Z].*['\]]:$/;
 const FIELD_NAME = /^\s*(?:[\w.]+$|Expected: )/;
 const REWRITTEN = /^\s*AssertionError: assert /;

@@ -2,6 +2,7 @@ import { toFrame } from "../../frame.ts";
 import { findLine } from "../../log/lines.ts";
 import type { Frame, Thrown } from "../../recognition.ts";
 import type { Chain } from "../format.ts";
+import { firstMatch } from "../reading.ts";
 
 const CAUSED_BY = /^Caused by (?=error|warning)/;
 /** Base R leaves a space before the colon; rlang and testthat quote the call instead. */
@@ -13,6 +14,7 @@ const SOURCE_REFERENCE = /(?:\bat |\(from )(?<file>\S+\.[Rr](?:md)?)[#:](?<line>
 const PARSE_PLACE = /^(?<file>\S+\.[Rr]):(?<line>\d+):(?<column>\d+): /;
 /** Calls that only say how the code was started. */
 const LAUNCHER = /^(?:eval|source|parse|withVisible|doTryCatch|try)\(/;
+const CALLS = /^Calls: (?!source|eval|sys\.source)(?<calls>.+)/;
 const OPEN_FAILED = /cannot open (?:the connection|file)/;
 const FILE_WARNING = /cannot open (?:compressed )?(?:file|URL) .*/;
 
@@ -28,6 +30,10 @@ export function parseCondition(lines: readonly string[]): Chain {
   const chain: Chain = [parseLink(first), ...causes.map(parseLink)];
   const [error] = chain;
   error.frames.push(...parseBacktrace(lines.slice(last)));
+
+  // A script's functions have no places, and are named only here.
+  const calls = firstMatch(lines.slice(last), CALLS)?.calls;
+  if (calls && !OPEN_FAILED.test(error.message)) error.message += `\nin ${calls.split(" -> ").slice(-2).join(" -> ")}`;
 
   // Which file could not be opened, and why, is said only in a warning.
   const reason = OPEN_FAILED.test(error.message) && FILE_WARNING.exec(lines.slice(last).join("\n"))?.[0];
