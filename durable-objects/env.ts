@@ -2,9 +2,11 @@ import type { DatabaseSettings } from "../src/db/transaction.ts";
 import type { WorkspaceGate } from "./gate/workspace-gate.ts";
 import type { RelayHub } from "./hub/relay-hub.ts";
 import type { ProjectMemory } from "./memory/project-memory.ts";
+import type { Throttle } from "./throttle/throttle.ts";
 
 export interface ObjectEnv extends DatabaseSettings {
   PROJECT_MEMORY: DurableObjectNamespace<ProjectMemory>;
   WORKSPACE_GATE: DurableObjectNamespace<WorkspaceGate>;
   RELAY_HUB: DurableObjectNamespace<RelayHub>;
+  THROTTLE: DurableObjectNamespace<Throttle>;
 }

@@ -4,13 +4,14 @@ import type { ObjectEnv } from "./env.ts";
 import type { WorkspaceGate } from "./gate/workspace-gate.ts";
 import type { RelayHub } from "./hub/relay-hub.ts";
 import type { ProjectMemory } from "./memory/project-memory.ts";
+import { attempt } from "./support/attempt.ts";
 
 const ATTEMPTS = 3;
 
 type Call<Class extends Rpc.DurableObjectBranded, T> = (stub: DurableObjectStub<Class>) => T;
 
 /**
- * The only way to an object. Every name starts with the workspace, so no id that a caller
+ * The only way to a workspace's objects. Every name starts with the workspace, so no id that a caller
  * supplies can reach another tenant. The names are a stored format.
  */
 export class Tenant {
@@ -54,20 +55,5 @@ export class Tenant {
 
   #hub(userId: string): DurableObjectStub<RelayHub> {
     return this.#env.RELAY_HUB.getByName(`${this.#workspaceId}/${userId}`);
-  }
-}
-
-/** A stub that has thrown stays broken, so each attempt makes a new one. */
-async function attempt<T>(attempts: number, call: () => T): Promise<Awaited<T>> {
-  try {
-    return await call();
-  } catch (cause) {
-    const flagged = (flag: string): boolean => cause instanceof Error && Reflect.get(cause, flag) === true;
-    if (!flagged("retryable") && !flagged("overloaded")) throw cause;
-    if (attempts === 1 || flagged("overloaded")) {
-      throw new Failure("unavailable", "The gateway is busy or restarting. Try again shortly.", { cause });
-    }
-    await scheduler.wait(50 + Math.random() * 150);
-    return attempt(attempts - 1, call);
   }
 }

@@ -16,6 +16,12 @@ export class ProjectStore {
     return selectJson(this.#sql, Project, "SELECT project FROM projects WHERE id = ?", id)[0];
   }
 
+  /** The project whose memory this one uses. */
+  follow(project: Project): Project {
+    const next = project.linkedTo && this.get(project.linkedTo);
+    return next ? this.follow(next) : project;
+  }
+
   all(): Project[] {
     return selectJson(this.#sql, Project, "SELECT project FROM projects ORDER BY rowid");
   }

@@ -1,7 +1,7 @@
 import { DurableObject } from "cloudflare:workers";
 import { type Result, toResult } from "../../src/core/failure.ts";
 import { isProjectId, newId } from "../../src/core/ids.ts";
-import { Principal } from "../../src/core/principal.ts";
+import { hasExpired, type Principal } from "../../src/core/principal.ts";
 import {
   aliasesOf,
   nameAlias,
@@ -13,17 +13,17 @@ import {
   type Repository,
   withRepository,
 } from "../../src/core/projects/project.ts";
-import { principalOfKey } from "../../src/db/api-keys.ts";
 import { saveProjects } from "../../src/db/deliveries.ts";
+import { findPrincipal } from "../../src/db/principals.ts";
 import type { ObjectEnv } from "../env.ts";
 import { Alarm } from "../support/alarm.ts";
 import { type Backlog, OUTBOX_TABLE, Outbox } from "../support/outbox.ts";
-import { migrate, selectJson } from "../support/sqlite.ts";
+import { migrate } from "../support/sqlite.ts";
+import { CREDENTIAL_TABLES, CredentialStore } from "./credential-store.ts";
 import { PROJECT_TABLES, ProjectStore } from "./project-store.ts";
 
 const MIGRATIONS = [
-  `CREATE TABLE api_keys (hash TEXT PRIMARY KEY, principal TEXT NOT NULL) WITHOUT ROWID;
-   CREATE TABLE revoked (credential_id TEXT PRIMARY KEY) WITHOUT ROWID;
+  `${CREDENTIAL_TABLES}
    ${PROJECT_TABLES}
    ${OUTBOX_TABLE}`,
 ];
@@ -32,6 +32,7 @@ const MIGRATIONS = [
 export class WorkspaceGate extends DurableObject<ObjectEnv> {
   readonly #sql = this.ctx.storage.sql;
   readonly #alarm = new Alarm(this.ctx.storage);
+  readonly #credentials = new CredentialStore(this.#sql);
   readonly #projects = new ProjectStore(this.#sql);
   readonly #outbox = new Outbox(this.#sql, this.#alarm, ProjectSaved, (delivery) => saveProjects(this.env, delivery));
 
@@ -40,31 +41,32 @@ export class WorkspaceGate extends DurableObject<ObjectEnv> {
     migrate(ctx.storage, MIGRATIONS);
   }
 
-  /** Postgres is asked once for each key. From then on it is `revoke` that ends it. */
-  authenticate(workspaceId: string, keyHash: string): Promise<Result<Principal | undefined>> {
+  /** `handle` is a grant's id or a key's hash. Postgres is asked once for each, until `revoke` or `doubt`. */
+  authenticate(workspaceId: string, handle: string): Promise<Result<Principal | undefined>> {
     return toResult(async () => {
-      const [known] = selectJson(this.#sql, Principal, "SELECT principal FROM api_keys WHERE hash = ?", keyHash);
-      const principal = known ?? (await principalOfKey(this.env, workspaceId, keyHash));
+      const known = this.#credentials.get(handle);
+      const principal = known ?? (await findPrincipal(this.env, workspaceId, handle));
       // Checked after the await, during which a revocation may have arrived.
-      if (!principal || this.isRevoked(principal.credentialId)) return undefined;
-      if (!known) this.#sql.exec("INSERT OR IGNORE INTO api_keys VALUES (?, ?)", keyHash, JSON.stringify(principal));
-      return principal;
+      if (!principal || this.#credentials.isRevoked(principal.credentialId)) return undefined;
+      if (!known) this.#credentials.remember(handle, principal);
+      return hasExpired(principal, Date.now()) ? undefined : principal;
     });
   }
 
   revoke(credentialId: string): void {
-    this.#sql.exec("INSERT OR IGNORE INTO revoked VALUES (?)", credentialId);
+    this.#credentials.revoke(credentialId);
   }
 
-  isRevoked(credentialId: string): boolean {
-    return this.#sql.exec("SELECT 1 FROM revoked WHERE credential_id = ?", credentialId).toArray().length > 0;
+  /** Called before a membership changes in Postgres, so that whether or not that succeeds, Postgres has the last word. */
+  doubt(userId: string): void {
+    this.#credentials.doubt(userId);
   }
 
-  /** The projects that a name or an id could mean. */
+  /** The projects that a name or an id could mean. A name follows links, and an id does not. */
   findProjects(nameOrId: string): ProjectRef[] {
-    if (!isProjectId(nameOrId)) return this.#projects.withAliases([nameAlias(nameOrId)]).map(refOf);
-    const project = this.#projects.get(nameOrId);
-    return project ? [refOf(project)] : [];
+    if (isProjectId(nameOrId)) return [this.#projects.get(nameOrId) ?? []].flat().map(refOf);
+    const found = this.#projects.withAliases([nameAlias(nameOrId)]).map((project) => this.#projects.follow(project));
+    return [...new Map(found.map((project) => [project.id, refOf(project)])).values()];
   }
 
   listProjects(): ProjectRef[] {
@@ -76,9 +78,21 @@ export class WorkspaceGate extends DurableObject<ObjectEnv> {
   }
 
   ensureRepositoryProject(workspaceId: string, repository: Repository): ProjectRef {
-    const known = projectOf(repository, this.#projects.withAliases(aliasesOf(repository)));
-    const project = withRepository(known ?? { id: newId("prj"), name: "", aliases: [] }, repository);
-    return JSON.stringify(project) === JSON.stringify(known) ? refOf(project) : this.#save(workspaceId, project);
+    return refOf(this.#projects.follow(this.#ownProject(workspaceId, repository)));
+  }
+
+  /** Makes a repository use another project's memory, or with no target its own again. Nothing is moved or lost. */
+  linkRepository(
+    workspaceId: string,
+    repository: Repository,
+    targetId: string | undefined,
+  ): { own: ProjectRef; uses: ProjectRef } {
+    const { linkedTo: _, ...own } = this.#ownProject(workspaceId, repository);
+    this.#save(workspaceId, own);
+    // With its own link gone, a chain that leads back here ends here, so no link makes a loop.
+    const uses = this.#projects.follow(this.#projects.get(targetId ?? own.id) ?? own);
+    if (uses.id !== own.id) this.#save(workspaceId, { ...own, linkedTo: uses.id });
+    return { own: refOf(own), uses: refOf(uses) };
   }
 
   backlog(retryParked: boolean): Promise<Backlog> {
@@ -88,6 +102,13 @@ export class WorkspaceGate extends DurableObject<ObjectEnv> {
   override alarm(): Promise<void> {
     this.#alarm.rang();
     return this.#outbox.flush();
+  }
+
+  #ownProject(workspaceId: string, repository: Repository): Project {
+    const known = projectOf(repository, this.#projects.withAliases(aliasesOf(repository)));
+    const project = withRepository(known ?? { id: newId("prj"), name: "", aliases: [] }, repository);
+    if (JSON.stringify(project) !== JSON.stringify(known)) this.#save(workspaceId, project);
+    return project;
   }
 
   #save(workspaceId: string, project: Project): ProjectRef {

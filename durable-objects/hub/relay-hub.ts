@@ -2,7 +2,7 @@ import { DurableObject } from "cloudflare:workers";
 import * as z from "zod";
 import { type Result, toResult, unwrap } from "../../src/core/failure.ts";
 import { parseJson } from "../../src/core/json.ts";
-import { Principal } from "../../src/core/principal.ts";
+import { hasExpired, Principal } from "../../src/core/principal.ts";
 import { Checkout } from "../../src/core/projects/checkout.ts";
 import { ProjectRef } from "../../src/core/projects/project.ts";
 import {
@@ -28,8 +28,14 @@ const SILENCE_MS = 3 * PING_INTERVAL_MS;
 const CLOSE_GOING_AWAY = 1001;
 
 /** What a socket remembers across hibernation. It serves no checkout until its hello. */
-const Session = z.object({ principal: Principal, connectedAt: z.number(), checkoutId: z.string().optional() });
-type Session = z.infer<typeof Session>;
+const Session = z.object({
+  principal: Principal,
+  /** What the gate knows the credential by. */
+  handle: z.string(),
+  connectedAt: z.number(),
+  checkoutId: z.string().optional(),
+});
+export type Session = z.infer<typeof Session>;
 
 export interface Presence {
   /** Most recently connected first. */
@@ -49,10 +55,11 @@ export class RelayHub extends DurableObject<ObjectEnv> {
 
   /** A socket cannot cross RPC, so the Worker hands over a request that it has authenticated. */
   override fetch(request: Request): Response {
-    const principal = Principal.parse(JSON.parse(new URL(request.url).searchParams.get("principal") ?? ""));
+    const session = Session.parse(JSON.parse(new URL(request.url).searchParams.get("session") ?? ""));
     const { 0: client, 1: server } = new WebSocketPair();
-    this.ctx.acceptWebSocket(server, [principal.credentialId]);
-    server.serializeAttachment({ principal, connectedAt: Date.now() } satisfies Session);
+    this.ctx.acceptWebSocket(server, [session.principal.credentialId]);
+    server.serializeAttachment(session);
+    this.#closeExpired();
     return new Response(null, { status: 101, webSocket: client });
   }
 
@@ -79,9 +86,18 @@ export class RelayHub extends DurableObject<ObjectEnv> {
     });
   }
 
-  disconnect(credentialId: string): void {
-    for (const socket of this.ctx.getWebSockets(credentialId))
-      this.#close(socket, CLOSE_REVOKED, "This key was revoked.");
+  /** Ends one credential's relays, or with none named all of them. They do not dial again. */
+  disconnect(reason: string, credentialId?: string): void {
+    for (const socket of this.ctx.getWebSockets(credentialId)) this.#close(socket, CLOSE_REVOKED, reason);
+  }
+
+  /** Has each relay dial again, and so learn its project anew. */
+  redial(): void {
+    for (const socket of this.ctx.getWebSockets()) this.#close(socket, CLOSE_GOING_AWAY, "Dial again.");
+  }
+
+  override alarm(): void {
+    this.#closeExpired();
   }
 
   override async webSocketMessage(socket: WebSocket, data: string | ArrayBuffer): Promise<void> {
@@ -105,10 +121,12 @@ export class RelayHub extends DurableObject<ObjectEnv> {
 
   async #welcome(socket: WebSocket, { folder, repository }: Hello): Promise<void> {
     const session = sessionOf(socket);
-    const { credentialId, workspace, user } = session.principal;
+    const { workspace, user } = session.principal;
     const tenant = new Tenant(this.env, workspace.id);
     // The Worker may have let it in on a cached answer. A revocation from here on finds the socket.
-    if (await tenant.gate((gate) => gate.isRevoked(credentialId))) return this.disconnect(credentialId);
+    const now = await tenant.gate((gate) => gate.authenticate(workspace.id, session.handle));
+    if (!now.ok) return this.#close(socket, CLOSE_GOING_AWAY, "The credential cannot be checked just now.");
+    if (!now.value?.scopes.includes("relay")) return this.#close(socket, CLOSE_REVOKED, "This credential was revoked.");
     const { id, name } = await tenant.gate((gate) => gate.ensureRepositoryProject(workspace.id, repository));
     if (socket.readyState !== WebSocket.OPEN) return;
 
@@ -123,6 +141,16 @@ export class RelayHub extends DurableObject<ObjectEnv> {
       user: user.email,
     };
     socket.send(JSON.stringify(welcome));
+  }
+
+  #closeExpired(): void {
+    let next = Number.POSITIVE_INFINITY;
+    for (const socket of this.ctx.getWebSockets()) {
+      const { principal } = sessionOf(socket);
+      if (hasExpired(principal, Date.now())) this.#close(socket, CLOSE_REVOKED, "This key has expired.");
+      else next = Math.min(next, principal.expiresAt ?? next);
+    }
+    if (Number.isFinite(next)) void this.ctx.storage.setAlarm(next);
   }
 
   /** Newest first, so that a relay which has dialled again takes over from its own half-open socket. */

@@ -1,11 +1,14 @@
 #!/usr/bin/env node
-import { Command, InvalidArgumentError, Option } from "commander";
+import { Command, Option } from "commander";
 import { DEFAULT_DATA_DIR, DEFAULT_PORT } from "../client/defaults.ts";
 import { Failure } from "../core/failure.ts";
 import { printable } from "../core/text/printable.ts";
 import { VERSION } from "../core/version.ts";
+import { describeAccountCommands } from "./program/account.ts";
+import { describeAdminCommands } from "./program/admin.ts";
+import { port } from "./program/arguments.ts";
 
-// Only the command line is described here. Each command loads when it runs, so a short one starts fast.
+// Only the command line is described here and in program/. Each command loads when it runs, so a short one starts fast.
 
 const program = new Command("dejabug")
   .description("A debugger for coding agents, and one memory of its errors for a team.")
@@ -27,7 +30,7 @@ program
   .command("relay")
   .description("let your own agents read this project's files through the gateway")
   .option("--root <dir>", "the folder to serve (default: the repository that you are in)")
-  .addHelpText("after", "\nExample:\n  DEJABUG_API_BASE=https://dejabug.example.com DEJABUG_API_KEY=... dejabug relay")
+  .addHelpText("after", "\nRun `dejabug login URL` first, or set DEJABUG_API_BASE and DEJABUG_API_KEY.")
   .action(async (options) => (await import("./commands/relay.ts")).relay(options));
 
 program
@@ -44,39 +47,8 @@ program
   .description("watch the whole loop on a failing program, in a temporary folder")
   .action(async () => (await import("./commands/demo.ts")).demo());
 
-const admin = program.command("admin").description("manage a running gateway's users, keys and database");
-const adminCommands = () => import("./commands/admin.ts");
-const adminCommand = (usage: string, description: string): Command =>
-  admin
-    .command(usage)
-    .description(description)
-    .option("--data <dir>", `the gateway's data folder (default: ${DEFAULT_DATA_DIR})`)
-    .option("--json", "print JSON")
-    .addHelpText("after", "\nFor a gateway elsewhere, set DEJABUG_API_BASE and DEJABUG_ADMIN_TOKEN instead of --data.");
-
-adminCommand("add-user <email>", "make a new key, and its user and team if they are missing")
-  .option("--team <slug>", "the team that the key is for (default: the user's private workspace)")
-  .option("--scopes <list>", "some of memory:read,memory:write,relay (default: all)")
-  .action(async (email, options) => (await adminCommands()).addUser(email, options));
-adminCommand("users", "list users and their workspaces").action(async (options) =>
-  (await adminCommands()).users(options),
-);
-adminCommand("keys", "list keys").action(async (options) => (await adminCommands()).keys(options));
-adminCommand("revoke-key <key>", "stop a key, named by itself or its id, and close its relays").action(
-  async (key, options) => (await adminCommands()).revokeKey(key, options),
-);
-adminCommand("outbox", "show events that have not reached Postgres")
-  .option("--retry", "send parked events again")
-  .action(async (options) => (await adminCommands()).outbox(options));
-admin
-  .command("migrate")
-  .description("bring the database at DATABASE_URL up to date, before a deploy")
-  .action(async () => (await import("./commands/migrate.ts")).migrate());
-
-function port(text: string): number {
-  if (/^\d{1,5}$/.test(text) && Number(text) <= 65_535) return Number(text);
-  throw new InvalidArgumentError("A port is a whole number from 0 to 65535.");
-}
+describeAccountCommands(program);
+describeAdminCommands(program);
 
 try {
   await program.parseAsync();

@@ -27,6 +27,14 @@ export function table(rows: Record<string, string | number>[]): string {
     .join("\n");
 }
 
+export interface Format {
+  json?: boolean;
+}
+
+export function print({ json }: Format, answer: object, prose: string): void {
+  console.log(json ? JSON.stringify(answer) : prose);
+}
+
 /** Aborts when the user or the system asks us to stop. */
 export function stopSignal(): AbortSignal {
   const controller = new AbortController();

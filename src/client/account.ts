@@ -1,51 +1,69 @@
+import { hostname } from "node:os";
+import * as z from "zod";
 import { Failure } from "../core/failure.ts";
-import { configPath, readConfig } from "./config.ts";
-import { DEFAULT_PORT } from "./defaults.ts";
-
-const DEFAULT_TIMEOUT_MS = 15_000;
-
-/** A gateway, and the bearer token for it. */
-export interface Gateway {
-  origin: string;
-  token: string;
-  /** Skips any proxy, for a gateway known to be on this machine. */
-  direct?: boolean;
-}
+import { PRIVATE } from "../core/principal.ts";
+import { type Config, editConfig, readConfig } from "./config.ts";
+import { chosenOrigin, type Gateway, storedFor } from "./gateway.ts";
+import { callGateway } from "./http.ts";
+import { callAccount } from "./login.ts";
 
 export interface Account extends Gateway {
-  /** A key in the environment binds the checkout to its workspace. Under a stored key, a checkout stays private. */
-  keySource: "environment" | "config";
+  /** The workspace that the key must be for. A key in the environment has none: it binds the checkout to its own. */
+  workspace: string | undefined;
 }
 
-export async function loadAccount(): Promise<Account> {
+const Self = z.object({
+  email: z.string(),
+  workspace: z.string(),
+  role: z.string(),
+  scopes: z.array(z.string()),
+  credential: z.string(),
+  expires_at: z.string().nullable(),
+});
+export type Self = z.infer<typeof Self>;
+
+export function whoAmI(gateway: Gateway): Promise<Self> {
+  return callGateway(gateway, "/api/me", Self);
+}
+
+/** The key for a checkout, which `folders` names: its root, and the repository that holds it. */
+export async function loadAccount(folders: (string | undefined)[]): Promise<Account> {
   const config = await readConfig();
-  const origin = originOf(process.env.DEJABUG_API_BASE || config.api_base || `http://127.0.0.1:${DEFAULT_PORT}`);
+  const origin = chosenOrigin(config);
   const fromEnvironment = process.env.DEJABUG_API_KEY?.trim();
-  const key = fromEnvironment || config.api_key?.trim();
-  if (!key) {
-    throw new Failure(
-      "unauthorized",
-      `There is no API key. Set DEJABUG_API_KEY, or put "api_key" in ${configPath()}. The gateway's operator makes one with \`dejabug admin add-user\`.`,
-    );
-  }
-  if (!/^[!-~]+$/.test(key))
-    throw new Failure("unauthorized", "The API key holds a space or a stray character. Copy it again.");
-  return { origin, token: key, keySource: fromEnvironment ? "environment" : "config" };
-}
+  if (fromEnvironment) return { origin, token: checkedKey(fromEnvironment), workspace: undefined };
 
-/** People paste the MCP address as often as the origin, so any path is dropped. */
-export function originOf(address: string): string {
-  const url = URL.canParse(address.trim()) ? new URL(address.trim()) : undefined;
-  if (url?.protocol === "http:" || url?.protocol === "https:") return url.origin;
+  const workspace = boundWorkspace(config, folders);
+  const key = storedKey(config, workspace) ?? (storedFor(config, origin).login && (await storeNewKey(workspace)));
+  if (key) return { origin, token: checkedKey(key), workspace };
   throw new Failure(
-    "invalid_argument",
-    `The gateway's address must start with http:// or https://, and "${address}" does not.`,
+    "unauthorized",
+    `There is no API key for ${origin}. Run \`dejabug login\`, or set DEJABUG_API_KEY.`,
   );
 }
 
-export function timeoutMs(): number {
-  const setting = process.env.DEJABUG_TIMEOUT_MS;
-  if (!setting) return DEFAULT_TIMEOUT_MS;
-  if (/^[1-9]\d{0,8}$/.test(setting)) return Number(setting);
-  throw new Failure("invalid_argument", `DEJABUG_TIMEOUT_MS must be a whole number of milliseconds, not "${setting}".`);
+export function boundWorkspace(config: Config, folders: (string | undefined)[]): string {
+  const bindings = folders.map((folder) => (folder ? config.checkouts?.[folder] : undefined));
+  // Another gateway's team of the same name is another team.
+  return bindings.find((binding) => binding?.gateway === chosenOrigin(config))?.workspace ?? PRIVATE;
+}
+
+export function storedKey(config: Config, workspace: string): string | undefined {
+  const { api_key, team_keys = {}, login } = storedFor(config, chosenOrigin(config));
+  if (workspace === PRIVATE || !login) return api_key?.trim() || undefined;
+  return Object.hasOwn(team_keys, workspace) ? team_keys[workspace] : undefined;
+}
+
+/** Relays and hooks use keys, which need no refreshing and so cannot race. These end when their login does. */
+export async function storeNewKey(workspace: string): Promise<string> {
+  const request = { workspace, name: `dejabug on ${hostname()}`, ends_with_login: true };
+  const made = z.object({ api_key: z.string() });
+  const { api_key } = await callAccount("/keys", made, request);
+  await editConfig(() => [[workspace === PRIVATE ? ["api_key"] : ["team_keys", workspace], api_key]]);
+  return api_key;
+}
+
+export function checkedKey(key: string): string {
+  if (/^[!-~]+$/.test(key)) return key;
+  throw new Failure("unauthorized", "The API key is empty, or holds a space or a stray character. Copy it again.");
 }

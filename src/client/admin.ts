@@ -1,9 +1,18 @@
 import * as z from "zod";
-import type { Gateway } from "./account.ts";
+import type { Gateway } from "./gateway.ts";
 import { callGateway } from "./http.ts";
 
-const NewKey = z.object({ api_key: z.string(), key_id: z.string(), email: z.string(), workspace: z.string() });
+const NewKey = z.object({
+  api_key: z.string(),
+  key_id: z.string(),
+  email: z.string(),
+  email_verified: z.boolean(),
+  workspace: z.string(),
+});
 export type NewKey = z.infer<typeof NewKey>;
+
+const Owner = NewKey.extend({ password_url: z.string() });
+export type Owner = z.infer<typeof Owner>;
 
 export interface NewUser {
   email: string;
@@ -16,6 +25,6 @@ export function addUser(gateway: Gateway, user: NewUser): Promise<NewKey> {
 }
 
 /** Null when the gateway has users already. */
-export async function addOwner(gateway: Gateway, email: string): Promise<NewKey | null> {
-  return (await callGateway(gateway, "/admin/owner", z.object({ owner: NewKey.nullable() }), { email })).owner;
+export async function addOwner(gateway: Gateway, email: string): Promise<Owner | null> {
+  return (await callGateway(gateway, "/admin/owner", z.object({ owner: Owner.nullable() }), { email })).owner;
 }

@@ -1,12 +1,28 @@
 import { readFile } from "node:fs/promises";
-import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
+import { applyEdits, type JSONPath, modify, type ParseError, parse, printParseErrorCode } from "jsonc-parser";
 import * as z from "zod";
 import { codeOf, Failure, messageOf } from "../core/failure.ts";
 import { decodeText } from "../core/text/decode.ts";
 import { DEFAULT_CONFIG_PATH } from "./defaults.ts";
+import { replacePrivateFile, whileLocked } from "./private-file.ts";
 
-const Config = z.object({ api_base: z.string().optional(), api_key: z.string().optional() });
+const Login = z.object({ access_token: z.string(), refresh_token: z.string(), expires_at: z.number() });
+export type Login = z.infer<typeof Login>;
+
+/** The credentials in it are for `api_base`, and are sent nowhere else. */
+const Config = z.object({
+  api_base: z.string().optional(),
+  /** A pasted key, or after a sign-in the one for the private workspace. */
+  api_key: z.string().optional(),
+  team_keys: z.record(z.string(), z.string()).optional(),
+  login: Login.optional(),
+  /** By folder. One that is not here is private. */
+  checkouts: z.record(z.string(), z.object({ gateway: z.string(), workspace: z.string() })).optional(),
+});
 export type Config = z.infer<typeof Config>;
+
+/** Sets a value, or with undefined removes it. */
+export type Edit = [path: JSONPath, value: unknown];
 
 export function configPath(): string {
   return process.env.DEJABUG_CONFIG_PATH || DEFAULT_CONFIG_PATH;
@@ -14,11 +30,34 @@ export function configPath(): string {
 
 /** The user's own settings. People edit this file, so comments, a BOM and UTF-16 are all fine. */
 export async function readConfig(path = configPath()): Promise<Config> {
-  const text = await readFile(path).then(decodeText, (error: unknown) => {
+  return parseConfig(await readText(path), path);
+}
+
+/** Edits the file as it is now, with other commands kept out meanwhile. Comments and unknown settings stay. */
+export async function editConfig(decide: (config: Config) => Edit[] | Promise<Edit[]>): Promise<Config> {
+  const path = configPath();
+  return whileLocked(path, async () => {
+    const before = await readText(path);
+    const edits = await decide(parseConfig(before, path));
+    const formattingOptions = { insertSpaces: true, tabSize: 2, eol: before.includes("\r\n") ? "\r\n" : "\n" };
+    const after = edits.reduce(
+      (text, [at, value]) => applyEdits(text, modify(text, at, value, { formattingOptions })),
+      parse(before) === undefined ? `${before.trim() && `${before}\n`}{}\n` : before,
+    );
+    const config = parseConfig(after, path);
+    if (edits.length > 0) await replacePrivateFile(path, after);
+    return config;
+  });
+}
+
+function readText(path: string): Promise<string> {
+  return readFile(path).then(decodeText, (error: unknown) => {
     if (codeOf(error) === "ENOENT") return "";
     throw new Failure("invalid_argument", `Cannot read ${path}: ${messageOf(error)}`);
   });
+}
 
+function parseConfig(text: string, path: string): Config {
   const errors: ParseError[] = [];
   const value: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
   if (errors[0]) {

@@ -9,6 +9,7 @@ export const FAILURE_CODES = [
   "no_relay",
   "refused",
   "unsupported",
+  "rate_limited",
   "timeout",
   "unavailable",
   "internal",
@@ -16,7 +17,7 @@ export const FAILURE_CODES = [
 
 export type FailureCode = (typeof FAILURE_CODES)[number];
 
-const RETRYABLE: ReadonlySet<FailureCode> = new Set(["timeout", "unavailable"]);
+const RETRYABLE: ReadonlySet<FailureCode> = new Set(["rate_limited", "timeout", "unavailable"]);
 
 export interface FailureData {
   code: FailureCode;

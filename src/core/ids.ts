@@ -6,12 +6,16 @@ export function randomHex(digits: number): string {
   return bytesToHex(randomBytes(digits / 2));
 }
 
-export function newId(kind: "usr" | "ws" | "key" | "prj"): string {
+export function newId(kind: "usr" | "ws" | "key" | "prj" | "grt" | "app"): string {
   return `${kind}_${randomHex(ID_DIGITS)}`;
 }
 
 const PROJECT_ID = new RegExp(`^prj_[0-9a-f]{${ID_DIGITS}}$`);
 const LOG_ID = new RegExp(`^log_([0-9a-f]{${ID_DIGITS}})[0-9a-f]{16}$`);
+
+export function isGrantId(text: string): boolean {
+  return text.startsWith("grt_");
+}
 
 export function isProjectId(text: string): boolean {
   return PROJECT_ID.test(text);

@@ -1,12 +1,24 @@
-import { asc, eq, sql } from "drizzle-orm";
+import { asc, eq, type SQL, sql } from "drizzle-orm";
+import { OPERATOR } from "../core/accounts/audit.ts";
 import { newId } from "../core/ids.ts";
-import type { Person } from "../core/principal.ts";
-import { memberships, users, workspaces } from "./schema.ts";
-import { asAccounts, type DatabaseSettings } from "./transaction.ts";
+import { type Person, PRIVATE, type Role, type Workspace } from "../core/principal.ts";
+import { audit } from "./audit.ts";
+import { identities, memberships, passwords, users, workspaces } from "./schema/index.ts";
+import { asAccounts, type DatabaseSettings, unless } from "./transaction.ts";
 
-export interface Member {
-  user: Person;
-  workspaceId: string;
+export interface User extends Person {
+  emailVerified: boolean;
+}
+
+/** A user at a sign-in provider. */
+export interface Identity {
+  issuer: string;
+  subject: string;
+}
+
+/** A workspace as one of its members sees it. */
+export interface Place extends Workspace {
+  role: Role;
 }
 
 export interface Membership {
@@ -16,47 +28,81 @@ export interface Membership {
   role: string;
 }
 
-/** Makes whatever is missing of a user, their private workspace, and their place in a team. Safe to repeat. */
-export async function ensureMember(settings: DatabaseSettings, email: string, team?: string): Promise<Member> {
-  // Each upsert rewrites a column with its own value, because DO NOTHING would return no row.
-  const [rows] = await asAccounts(settings, (db) => [
-    db
-      .insert(users)
-      .values({ id: newId("usr"), email })
-      .onConflictDoUpdate({ target: users.email, set: { email } })
-      .returning({ id: users.id, email: users.email }),
-  ]);
-  const user = only(rows);
-  const privateId = await join(settings, user, { kind: "private", ownerId: user.id });
-  return {
-    user,
-    workspaceId: team === undefined ? privateId : await join(settings, user, { kind: "team", slug: team }),
-  };
+export const USER = { id: users.id, email: users.email, emailVerified: users.emailVerified };
+export const WORKSPACE = {
+  id: workspaces.id,
+  name: sql<string>`coalesce(${workspaces.slug}, ${PRIVATE})`,
+  kind: workspaces.kind,
+};
+
+export function privateWorkspaceOf(userId: string): SQL {
+  return sql`(select id from ${workspaces} where owner_id = ${userId})`;
 }
 
-async function join(
+export async function findUser(settings: DatabaseSettings, email: string): Promise<User | undefined> {
+  const [[user]] = await asAccounts(settings, (db) => [db.select(USER).from(users).where(eq(users.email, email))]);
+  return user;
+}
+
+/** A user, their private workspace and their way to sign in, all or nothing. Undefined when the address is taken. */
+export async function createUser(
   settings: DatabaseSettings,
-  user: Person,
-  workspace: { kind: "private"; ownerId: string } | { kind: "team"; slug: string },
-): Promise<string> {
-  const [column, value] =
-    workspace.kind === "team" ? [workspaces.slug, workspace.slug] : [workspaces.ownerId, workspace.ownerId];
-  const workspaceId = sql`(select ${workspaces.id} from ${workspaces} where ${column} = ${value})`;
-  const hasMembers = sql`exists (select from ${memberships} where ${memberships.workspaceId} = ${workspaceId})`;
+  { email, emailVerified }: Omit<User, "id">,
+  { passwordHash, identity }: { passwordHash?: string; identity?: Identity } = {},
+): Promise<User | undefined> {
+  const user = { id: newId("usr"), email, emailVerified };
+  const [userId, workspaceId] = [user.id, newId("ws")];
+  return asAccounts(settings, (db) => [
+    db.insert(users).values(user),
+    db.insert(workspaces).values({ id: workspaceId, kind: "private", ownerId: userId }),
+    db.insert(memberships).values({ workspaceId, userId, role: "owner" }),
+    ...(passwordHash ? [db.insert(passwords).values({ userId, hash: passwordHash })] : []),
+    ...(identity ? [db.insert(identities).values({ ...identity, userId })] : []),
+  ]).then(() => user, unless("unique"));
+}
+
+/** For the operator: makes whatever is missing of a user, a team, and their place in it. Safe to repeat. */
+export async function ensureMember(
+  settings: DatabaseSettings,
+  email: string,
+  team?: string,
+): Promise<{ user: User; workspaceId: string }> {
+  const user = (await createUser(settings, { email, emailVerified: true })) ?? (await findUser(settings, email));
+  if (!user) throw new Error("A user's address is taken, and by nobody.");
+  if (team !== undefined) await join(settings, user, team);
+  const place = (await placesOf(settings, user.id)).find(({ name }) => name === (team ?? PRIVATE));
+  if (!place) throw new Error("A member who was just added is in no workspace.");
+  return { user, workspaceId: place.id };
+}
+
+async function join(settings: DatabaseSettings, user: Person, slug: string): Promise<void> {
+  const workspaceId = sql`(select id from ${workspaces} where slug = ${slug})`;
+  const members = sql`select from ${memberships} where workspace_id = ${workspaceId}`;
+  const role = sql`case when exists (${members}) then 'member' else 'owner' end`;
+  const isNew = sql`not exists (${members} and user_id = ${user.id})`;
 
   // The upsert locks the workspace's row, so of two first members only one becomes its owner.
-  const [rows] = await asAccounts(settings, (db) => [
+  await asAccounts(settings, (db) => [
     db
       .insert(workspaces)
-      .values({ id: newId("ws"), ...workspace })
-      .onConflictDoUpdate({ target: column, set: { kind: workspace.kind } })
-      .returning({ id: workspaces.id }),
-    db
-      .insert(memberships)
-      .values({ workspaceId, userId: user.id, role: sql`case when ${hasMembers} then 'member' else 'owner' end` })
-      .onConflictDoNothing(),
+      .values({ id: newId("ws"), kind: "team", slug })
+      .onConflictDoUpdate({ target: workspaces.slug, set: { revision: sql`${workspaces.revision} + 1` } }),
+    audit(db, { workspaceId, actor: OPERATOR, action: "member_added", subject: user.email }, isNew),
+    db.insert(memberships).values({ workspaceId, userId: user.id, role }).onConflictDoNothing(),
   ]);
-  return only(rows).id;
+}
+
+/** The private workspace first, then teams by name. */
+export async function placesOf(settings: DatabaseSettings, userId: string): Promise<Place[]> {
+  const [rows] = await asAccounts(settings, (db) => [
+    db
+      .select({ ...WORKSPACE, role: memberships.role })
+      .from(memberships)
+      .innerJoin(workspaces, eq(workspaces.id, memberships.workspaceId))
+      .where(eq(memberships.userId, userId))
+      .orderBy(sql`${workspaces.slug} nulls first`),
+  ]);
+  return rows;
 }
 
 export async function hasUsers(settings: DatabaseSettings): Promise<boolean> {
@@ -79,9 +125,4 @@ export async function listMemberships(settings: DatabaseSettings): Promise<Membe
 export async function listWorkspaceIds(settings: DatabaseSettings): Promise<string[]> {
   const [rows] = await asAccounts(settings, (db) => [db.select({ id: workspaces.id }).from(workspaces)]);
   return rows.map(({ id }) => id);
-}
-
-function only<Row>([row]: Row[]): Row {
-  if (row === undefined) throw new Error("An upsert returned no row.");
-  return row;
 }

@@ -1,88 +1,117 @@
 import { and, asc, eq, isNull, or, sql } from "drizzle-orm";
-import type { Principal, Scope } from "../core/principal.ts";
-import { apiKeys, users, workspaces } from "./schema.ts";
-import { asAccounts, asTenant, type DatabaseSettings } from "./transaction.ts";
+import type { Scope } from "../core/principal.ts";
+import { audit } from "./audit.ts";
+import { apiKeys, grants, users, workspaces } from "./schema/index.ts";
+import { asAccounts, type DatabaseSettings, unless } from "./transaction.ts";
 
-export interface StoredKey {
+/** Enough to find a key or a grant at its gate and its hub. */
+export interface CredentialRef {
   id: string;
   workspaceId: string;
   userId: string;
+}
+
+export interface StoredKey extends CredentialRef {
   hash: string;
   scopes: Scope[];
+  name?: string | undefined;
+  expiresAt?: Date | undefined;
+  grantId?: string | undefined;
 }
 
 export interface ListedKey {
   id: string;
+  name: string | null;
   email: string;
   team: string | null;
   scopes: Scope[];
   created_at: Date;
+  expires_at: Date | null;
   revoked_at: Date | null;
 }
 
-export async function insertKey(settings: DatabaseSettings, key: StoredKey): Promise<void> {
-  await asAccounts(settings, (db) => [db.insert(apiKeys).values(key)]);
+const KEY_REF = { id: apiKeys.id, workspaceId: apiKeys.workspaceId, userId: apiKeys.userId };
+
+/** False when the membership, or the grant that the key would end with, has gone. */
+export async function insertKey(settings: DatabaseSettings, key: StoredKey, actor: string): Promise<boolean> {
+  const { id, workspaceId, name, scopes, grantId } = key;
+  // The lock makes a revocation of the grant wait for this key, and so find it. A revoked grant breaks the reference.
+  const liveGrant = sql`coalesce((select id from ${grants} where id = ${grantId ?? null} and revoked_at is null for share), '')`;
+  const detail = `${name ? `${name}: ` : ""}${scopes.join(" ")}`;
+  const done = await asAccounts(settings, (db) => [
+    db.insert(apiKeys).values({ ...key, grantId: grantId && liveGrant }),
+    audit(db, { workspaceId, actor, action: "key_created", subject: id, detail }),
+  ]).catch(unless("foreignKey"));
+  return done !== undefined;
 }
 
-export async function findKey(settings: DatabaseSettings, idOrHash: string): Promise<StoredKey | undefined> {
-  const [rows] = await asAccounts(settings, (db) => [
+export async function findKey(settings: DatabaseSettings, idOrHash: string): Promise<CredentialRef | undefined> {
+  const [[key]] = await asAccounts(settings, (db) => [
     db
-      .select()
+      .select(KEY_REF)
       .from(apiKeys)
       .where(or(eq(apiKeys.id, idOrHash), eq(apiKeys.hash, idOrHash))),
   ]);
-  return rows[0];
+  return key;
 }
 
-export async function markRevoked(settings: DatabaseSettings, id: string): Promise<void> {
+export async function markKeyRevoked(
+  settings: DatabaseSettings,
+  { id, workspaceId }: CredentialRef,
+  actor: string,
+): Promise<void> {
+  const live = and(eq(apiKeys.id, id), isNull(apiKeys.revokedAt));
   await asAccounts(settings, (db) => [
-    db
-      .update(apiKeys)
-      .set({ revokedAt: sql`now()` })
-      .where(and(eq(apiKeys.id, id), isNull(apiKeys.revokedAt))),
+    audit(
+      db,
+      { workspaceId, actor, action: "key_revoked", subject: id },
+      sql`exists (select from ${apiKeys} where ${live} for update)`,
+    ),
+    db.update(apiKeys).set({ revokedAt: sql`now()` }).where(live),
   ]);
 }
 
-export async function listKeys(settings: DatabaseSettings): Promise<ListedKey[]> {
+export async function listKeys(
+  settings: DatabaseSettings,
+  { userId, workspaceId }: { userId?: string | undefined; workspaceId?: string | undefined } = {},
+): Promise<ListedKey[]> {
   const [rows] = await asAccounts(settings, (db) => [
     db
       .select({
         id: apiKeys.id,
+        name: apiKeys.name,
         email: users.email,
         team: workspaces.slug,
         scopes: apiKeys.scopes,
         created_at: apiKeys.createdAt,
+        expires_at: apiKeys.expiresAt,
         revoked_at: apiKeys.revokedAt,
       })
       .from(apiKeys)
       .innerJoin(users, eq(users.id, apiKeys.userId))
       .innerJoin(workspaces, eq(workspaces.id, apiKeys.workspaceId))
+      .where(
+        and(
+          userId === undefined ? undefined : eq(apiKeys.userId, userId),
+          workspaceId === undefined ? undefined : eq(apiKeys.workspaceId, workspaceId),
+        ),
+      )
       .orderBy(asc(apiKeys.createdAt)),
   ]);
   return rows;
 }
 
-/** Whom a live key speaks for. */
-export async function principalOfKey(
+/** The unrevoked keys of a user, or of one `dejabug login`. */
+export async function liveKeys(
   settings: DatabaseSettings,
-  workspaceId: string,
-  hash: string,
-): Promise<Principal | undefined> {
-  const [[row]] = await asTenant(settings, workspaceId, (db) => [
+  of: { userId: string } | { grantId: string },
+): Promise<CredentialRef[]> {
+  const owner = "userId" in of ? eq(apiKeys.userId, of.userId) : eq(apiKeys.grantId, of.grantId);
+  const [rows] = await asAccounts(settings, (db) => [
     db
-      .select({
-        credentialId: apiKeys.id,
-        scopes: apiKeys.scopes,
-        user: { id: users.id, email: users.email },
-        kind: workspaces.kind,
-        slug: workspaces.slug,
-      })
+      .select(KEY_REF)
       .from(apiKeys)
-      .innerJoin(users, eq(users.id, apiKeys.userId))
-      .innerJoin(workspaces, eq(workspaces.id, apiKeys.workspaceId))
-      .where(and(eq(apiKeys.workspaceId, workspaceId), eq(apiKeys.hash, hash), isNull(apiKeys.revokedAt))),
+      .where(and(owner, isNull(apiKeys.revokedAt))),
   ]);
-  if (!row) return undefined;
-  const { kind, slug, ...credential } = row;
-  return { ...credential, workspace: { id: workspaceId, kind, name: slug ?? "private" } };
+  return rows;
 }

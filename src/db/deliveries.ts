@@ -3,7 +3,7 @@ import type { BatchItem } from "drizzle-orm/batch";
 import type { NeonHttpDatabase } from "drizzle-orm/neon-http";
 import type { MemoryEvent, Numbered } from "../core/memory/events.ts";
 import type { ProjectSaved } from "../core/projects/project.ts";
-import { debugLogs, memoryEvents, outcomes, projects } from "./schema.ts";
+import { debugLogs, memoryEvents, outcomes, projects } from "./schema/index.ts";
 import { asTenant, type DatabaseSettings } from "./transaction.ts";
 
 // An outbox delivers at least once, so every statement here is harmless when repeated.
@@ -48,7 +48,7 @@ export async function saveProjects(settings: DatabaseSettings, delivery: Deliver
         .values({ ...project, workspaceId, seq, createdAt: new Date(at) })
         .onConflictDoUpdate({
           target: [projects.workspaceId, projects.id],
-          set: { name: project.name, aliases: project.aliases, seq },
+          set: { name: project.name, aliases: project.aliases, linkedTo: project.linkedTo ?? null, seq },
           setWhere: lt(projects.seq, seq),
         }),
     ),

@@ -1,18 +1,22 @@
 import { neon, neonConfig } from "@neondatabase/serverless";
-import { sql } from "drizzle-orm";
+import { type SQL, sql } from "drizzle-orm";
 import type { BatchItem, BatchResponse } from "drizzle-orm/batch";
 import { drizzle, type NeonHttpDatabase } from "drizzle-orm/neon-http";
 import { codeOf, Failure } from "../core/failure.ts";
-import { accountsRole, tenantRole, WORKSPACE_SETTING } from "./schema.ts";
+import { accountsRole, tenantRole, WORKSPACE_SETTING } from "./schema/index.ts";
 
 export interface DatabaseSettings {
   DATABASE_URL: string;
   /** Set when a bridge speaks Neon's HTTP protocol in front of another Postgres. */
   DATABASE_HTTP_ENDPOINT?: string | undefined;
+  /** Self-hosted, `fetch` reaches public addresses only. This also reaches those that the operator has named. */
+  PRIVATE_NETWORK?: { fetch(url: string, init?: RequestInit): Promise<Response> } | undefined;
 }
 
-type Statements = readonly BatchItem<"pg">[];
-type Build<T extends Statements> = (db: NeonHttpDatabase) => readonly [...T];
+export type Database = NeonHttpDatabase;
+export type Statement = BatchItem<"pg">;
+type Statements = readonly Statement[];
+type Build<T extends Statements> = (db: Database) => readonly [...T];
 
 /** The driver has no timeout of its own. This one leaves room for Neon to wake. */
 const TIMEOUT_MS = 10_000;
@@ -23,6 +27,27 @@ const BAD_DATA = /^(?:22|23|54)/;
 /** Postgres read the statement and said no. Sending it again would not help. */
 export class Rejected extends Error {
   override readonly name = "Rejected";
+  readonly sqlState: string;
+
+  constructor(sqlState: string) {
+    super(`SQLSTATE ${sqlState}`);
+    this.sqlState = sqlState;
+  }
+}
+
+const SQL_STATE = { notNull: "23502", foreignKey: "23503", unique: "23505" } as const;
+
+/** For `catch`: turns one kind of rejection into undefined, and lets all else through. */
+export function unless(constraint: keyof typeof SQL_STATE): (error: unknown) => undefined {
+  return (error) => {
+    if (error instanceof Rejected && error.sqlState === SQL_STATE[constraint]) return undefined;
+    throw error;
+  };
+}
+
+/** A time by the database's clock, which is the one clock that every Worker shares. */
+export function fromNow(seconds: number): SQL {
+  return sql`(now() + make_interval(secs => ${seconds}))`;
 }
 
 /** One transaction that can see and change only this workspace, whatever its statements ask for. */
@@ -34,7 +59,7 @@ export function asTenant<T extends Statements>(
   return transact(settings, tenantRole.name, workspaceId, build);
 }
 
-/** One transaction over users, workspaces, memberships and keys. It cannot read what tenants stored. */
+/** One transaction over users, teams and credentials. It cannot read what tenants stored. */
 export function asAccounts<T extends Statements>(
   settings: DatabaseSettings,
   build: Build<T>,
@@ -50,6 +75,8 @@ async function transact<T extends Statements>(
   build: Build<T>,
 ): Promise<BatchResponse<T>> {
   if (settings.DATABASE_HTTP_ENDPOINT) neonConfig.fetchEndpoint = settings.DATABASE_HTTP_ENDPOINT;
+  const network = settings.PRIVATE_NETWORK;
+  if (network) neonConfig.fetchFunction = (url: string, init: RequestInit) => network.fetch(url, init);
   const timeout = new AbortController();
   const db = drizzle(neon(settings.DATABASE_URL, { fetchOptions: { signal: timeout.signal } }));
   const enter = db.execute(
@@ -64,7 +91,7 @@ async function transact<T extends Statements>(
   } catch (cause) {
     // Postgres quotes values in its messages, and those can be a user's text: only the code is passed on.
     const code = codeOf(cause);
-    if (code && BAD_DATA.test(code)) throw new Rejected(`SQLSTATE ${code}`);
+    if (code && BAD_DATA.test(code)) throw new Rejected(code);
     const reason = code ? `failed with SQLSTATE ${code}` : "is not answering";
     throw new Failure("unavailable", `The gateway's database ${reason}. Try again shortly.`, { cause });
   } finally {

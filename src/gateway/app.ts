@@ -2,17 +2,21 @@ import { Hono } from "hono";
 import { Failure } from "../core/failure.ts";
 import { RELAY_PATH } from "../core/protocol/messages.ts";
 import { VERSION } from "../core/version.ts";
+import { api } from "./api/routes.ts";
 import { requireAdmin } from "./auth/admin-token.ts";
 import { authenticate } from "./auth/authenticate.ts";
-import { trustedHosts } from "./auth/trusted-hosts.ts";
+import { trustedHost, trustedOrigin } from "./auth/trusted-hosts.ts";
 import { type AppEnv, checkSettings } from "./env.ts";
 import { errorResponse } from "./error-response.ts";
 import { serveMcp } from "./mcp/server.ts";
 import { ENDPOINTS } from "./mcp/toolsets.ts";
+import { oauth } from "./oauth/routes.ts";
+import { pages } from "./pages/routes.tsx";
 import { admin } from "./routes/admin.ts";
 import { connectRelay } from "./routes/relay.ts";
 
-export const app = new Hono<AppEnv>();
+// Not strict, because people paste an address with a final slash.
+export const app = new Hono<AppEnv>({ strict: false });
 
 app.use((c, next) => {
   checkSettings(c.env);
@@ -23,10 +27,18 @@ app.use((c, next) => {
 app.get("/health", (c) => c.json({ status: "ok" }));
 app.get("/version", (c) => c.json({ name: "dejabug", version: VERSION }));
 
-app.use(trustedHosts);
+app.use(trustedHost);
+
+// These have their own rules for browsers: the first are open to any origin, and the second to ours alone.
+app.route("/", oauth);
+app.route("/", pages);
+
+app.use(trustedOrigin);
 
 for (const endpoint of ENDPOINTS) app.all(endpoint.path, authenticate, serveMcp(endpoint));
 app.get(RELAY_PATH, authenticate, connectRelay);
+app.use("/api/*", authenticate);
+app.route("/api", api);
 app.use("/admin/*", requireAdmin);
 app.route("/admin", admin);
 

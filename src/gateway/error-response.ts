@@ -1,6 +1,7 @@
 import type { Context } from "hono";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
-import type { FailureCode } from "../core/failure.ts";
+import type { Failure, FailureCode } from "../core/failure.ts";
+import { Throttled } from "./auth/throttle.ts";
 import { asFailure, bodyOf } from "./failures.ts";
 import { discardBody } from "./request-body.ts";
 
@@ -9,15 +10,21 @@ const STATUS: Partial<Record<FailureCode, ContentfulStatusCode>> = {
   forbidden: 403,
   not_found: 404,
   too_large: 413,
+  rate_limited: 429,
   internal: 500,
   unavailable: 503,
   timeout: 504,
 };
 
-export async function errorResponse(error: unknown, c: Context): Promise<Response> {
+/** Sets the status and headers for whatever was thrown. The body is the caller's: JSON, OAuth's JSON or a page. */
+export async function refuse(error: unknown, c: Context): Promise<Failure> {
   await discardBody(c.req.raw);
   const failure = asFailure(error, "http");
-  if (failure.code === "unauthorized") c.header("WWW-Authenticate", 'Bearer realm="dejabug"');
-  if (failure.retryable) c.header("Retry-After", "2");
-  return c.json(bodyOf(failure), STATUS[failure.code] ?? 400);
+  c.status(STATUS[failure.code] ?? 400);
+  if (failure.retryable) c.header("Retry-After", String(failure instanceof Throttled ? failure.seconds : 2));
+  return failure;
+}
+
+export async function errorResponse(error: unknown, c: Context): Promise<Response> {
+  return c.json(bodyOf(await refuse(error, c)));
 }

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { Failure } from "../core/failure.ts";
 import { shorten } from "../core/text/printable.ts";
+import { readJson } from "./request-body.ts";
 
 const PROBLEMS_SHOWN = 5;
 
@@ -18,6 +19,15 @@ export function parseArguments<Schema extends z.ZodObject>(schema: Schema, sent:
     .slice(0, PROBLEMS_SHOWN)
     .map((issue) => explain(issue, Object.keys(schema.shape)));
   throw new Failure("invalid_argument", problems.join(" "));
+}
+
+export async function parseBody<Schema extends z.ZodObject>(
+  schema: Schema,
+  request: Request,
+): Promise<z.infer<Schema>> {
+  const body = await readJson(request);
+  if (body === undefined) throw new Failure("invalid_argument", "The request body is not valid JSON.");
+  return parseArguments(schema, body);
 }
 
 function isBlank(value: unknown): boolean {

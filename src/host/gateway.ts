@@ -24,7 +24,8 @@ export interface GatewayOptions {
   /** Neon or any Postgres. Without it, PGlite in the data folder. */
   databaseUrl?: string | undefined;
   publicUrl?: string | undefined;
-  allowedOrigins?: string | undefined;
+  /** Further settings of the Worker, by name. */
+  settings?: Record<string, string | undefined>;
   /** Cancels the start, which then rejects with the signal's reason. It has no effect on a running gateway. */
   signal?: AbortSignal | undefined;
   onProgress(message: string): void;
@@ -89,11 +90,11 @@ async function launch(options: GatewayOptions, teardown: Teardown): Promise<Runn
 
   const database = await startDatabase(options, layout, supervise);
   const bindings = {
+    ...options.settings,
     ...database.bindings,
     DEJABUG_SECRET: secret,
     DEJABUG_ADMIN_TOKEN: adminToken,
     DEJABUG_PUBLIC_URL: options.publicUrl,
-    DEJABUG_ALLOWED_ORIGINS: options.allowedOrigins,
   };
   const program = prepareWorkerd({ binary, packageRoot, layout, address: port.address, bindings });
   port.release();

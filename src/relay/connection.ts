@@ -1,5 +1,6 @@
 import WebSocket from "ws";
-import { type Account, timeoutMs } from "../client/account.ts";
+import type { Account } from "../client/account.ts";
+import { timeoutMs } from "../client/gateway.ts";
 import { refusalOf, unreachable } from "../client/http.ts";
 import { proxyAgentFor } from "../client/proxy.ts";
 import { Failure, type Result } from "../core/failure.ts";
@@ -28,8 +29,8 @@ export interface Listener {
 
 /** One socket's life, from dialling to closing. Resolves with why it ended. */
 export function connect(account: Account, hello: Hello, listener: Listener, signal: AbortSignal): Promise<Failure> {
-  const { origin, token, keySource } = account;
-  const query = keySource === "config" ? "?workspace=private" : "";
+  const { origin, token, workspace } = account;
+  const query = workspace === undefined ? "" : `?${new URLSearchParams({ workspace })}`;
   const socket = new WebSocket(origin.replace(/^http/, "ws") + RELAY_PATH + query, {
     headers: { Authorization: `Bearer ${token}` },
     agent: proxyAgentFor(account),
@@ -78,7 +79,7 @@ export function connect(account: Account, hello: Hello, listener: Listener, sign
 }
 
 function closeReason(code: number, reason: string): Failure {
-  if (code === CLOSE_REVOKED) return new Failure("unauthorized", `${reason} Ask the gateway's operator for a new one.`);
+  if (code === CLOSE_REVOKED) return new Failure("unauthorized", `${reason} \`dejabug status\` shows what is in use.`);
   if (code === CLOSE_BAD_MESSAGE) return new Failure("unsupported", `The gateway closed the connection: ${reason}`);
   return new Failure("unavailable", "The connection to the gateway was lost.");
 }

@@ -5,7 +5,8 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { ensureMember } from "../../src/db/accounts.ts";
 import { insertKey } from "../../src/db/api-keys.ts";
 import { saveMemoryEvents, saveProjects } from "../../src/db/deliveries.ts";
-import * as schema from "../../src/db/schema.ts";
+import { insertGrant } from "../../src/db/grants.ts";
+import * as schema from "../../src/db/schema/index.ts";
 import { asAccounts, asTenant } from "../../src/db/transaction.ts";
 import { startBridge } from "../../src/host/database/bridge.ts";
 import { openEmbedded } from "../../src/host/database/embedded.ts";
@@ -18,7 +19,8 @@ import { reported, sighted } from "../support/events.ts";
 import { SERVER_URL, scratchDatabase } from "../support/scratch-database.ts";
 
 const TABLES = Object.values(schema).flatMap((table) => (table instanceof PgTable ? [getTableConfig(table).name] : []));
-const ACCOUNT_TABLES = ["users", "workspaces", "memberships", "api_keys"];
+const STORED_TABLES = ["projects", "memory_events", "debug_logs", "outcomes"];
+const TENANT_TABLES = [...STORED_TABLES, "users", "workspaces", "memberships", "api_keys", "grants", "audit_events"];
 
 let settings: ReturnType<typeof bridgeBindings>;
 let ours: Awaited<ReturnType<typeof populate>>;
@@ -37,10 +39,11 @@ async function openBackend() {
   return openServer(database.url);
 }
 
-/** A workspace with one row in every table, or two events. */
+/** A workspace with one row in every table, or two of each kind of event. */
 async function populate(name: string) {
   const { user, workspaceId } = await ensureMember(settings, `${name}@example.com`);
-  await insertKey(settings, { id: name, hash: name, workspaceId, userId: user.id, scopes: [] });
+  await insertKey(settings, { id: name, hash: name, workspaceId, userId: user.id, scopes: [] }, name);
+  await insertGrant(settings, { id: name, user, workspaceId, client: { id: name }, scopes: [], resource: name });
   const project = { id: "prj", name, aliases: [] };
   await saveProjects(settings, [{ seq: 2, event: { type: "project_saved", workspaceId, project, at: 0 } }]);
   const events = [sighted({ workspaceId }), reported({}, { workspaceId })].map((event, seq) => ({ seq, event }));
@@ -79,11 +82,11 @@ test("every table forces row-level security, under roles that cannot bypass it",
   ).toEqual([{ rolname: "dejabug_accounts" }, { rolname: "dejabug_tenant" }]);
 });
 
-test.each(TABLES)(
+test.each(TENANT_TABLES)(
   "a query on %s with no filter sees one workspace's rows, and with no workspace none",
   async (table) => {
     const rows = await query(ours.workspaceId, `select * from ${table}`);
-    expect(rows).toHaveLength(table === "memory_events" ? 2 : 1);
+    expect(rows).toHaveLength(table.endsWith("_events") ? 2 : 1);
     expect(JSON.stringify(rows)).not.toMatch(new RegExp(`theirs|${theirs.workspaceId}`));
     expect(await query("", `select * from ${table}`)).toEqual([]);
   },
@@ -100,14 +103,18 @@ test("a tenant can write into no other workspace, and cannot rewrite history or 
   }
 });
 
-test.each(TABLES.filter((table) => !ACCOUNT_TABLES.includes(table)))(
-  "the accounts role cannot read %s",
-  async (table) => {
-    await expect(asAccounts(settings, (db) => [db.execute(sql.raw(`select * from ${table}`))])).rejects.toThrow(
-      "42501",
-    );
-  },
-);
+test.each(TABLES.filter((table) => !TENANT_TABLES.includes(table)))("a tenant cannot read %s at all", async (table) => {
+  await expect(query(ours.workspaceId, `select * from ${table}`)).rejects.toThrow("42501");
+});
+
+test.each(["delete from audit_events", "update audit_events set actor = ''"])("no role can %s", async (statement) => {
+  await expect(query(ours.workspaceId, statement)).rejects.toThrow("42501");
+  await expect(asAccounts(settings, (db) => [db.execute(sql.raw(statement))])).rejects.toThrow("42501");
+});
+
+test.each(STORED_TABLES)("the accounts role cannot read %s", async (table) => {
+  await expect(asAccounts(settings, (db) => [db.execute(sql.raw(`select * from ${table}`))])).rejects.toThrow("42501");
+});
 
 test("delivering again adds nothing, and a late event does not undo a newer one", async () => {
   const { workspaceId, project, events } = ours;

@@ -61,7 +61,8 @@ test("a missing, altered or made-up key gets 401, and creates no object", async 
 
   for (const attempt of [undefined, "nonsense", key.slice(0, -1), `${key}0`, ...madeUp]) {
     const answer = await post(attempt ? { Authorization: `Bearer ${attempt}` } : {});
-    expect([answer.status, answer.headers["www-authenticate"]]).toEqual([401, 'Bearer realm="dejabug"']);
+    expect(answer.status).toBe(401);
+    expect(answer.headers["www-authenticate"]).toContain(`"${url}/.well-known/oauth-protected-resource/mcp"`);
   }
   // Other suites add a few workspaces meanwhile.
   expect(gates() - before).toBeLessThan(madeUp.length);

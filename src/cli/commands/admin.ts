@@ -1,38 +1,33 @@
 import * as z from "zod";
-import { type Gateway, originOf } from "../../client/account.ts";
 import { addUser as requestUser } from "../../client/admin.ts";
 import { DEFAULT_DATA_DIR } from "../../client/defaults.ts";
+import { type Gateway, originOf } from "../../client/gateway.ts";
 import { callGateway } from "../../client/http.ts";
 import { readInstance } from "../../host/instance.ts";
-import { table } from "../terminal.ts";
+import { KeyList, keyTable } from "../key-list.ts";
+import { type Format, print, table } from "../terminal.ts";
 
-interface Options {
+interface Options extends Format {
   data?: string;
-  json?: boolean;
 }
 
-const member = { email: z.string(), team: z.string().nullable() };
-const Users = z.object({ users: z.array(z.object({ ...member, role: z.string() })) });
-const Keys = z.object({
-  keys: z.array(
-    z.object({
-      id: z.string(),
-      ...member,
-      scopes: z.array(z.string()),
-      created_at: z.string(),
-      revoked_at: z.string().nullable(),
-    }),
-  ),
+const Users = z.object({
+  users: z.array(z.object({ email: z.string(), team: z.string().nullable(), role: z.string() })),
 });
+const Reset = z.object({ email: z.string(), url: z.string(), expires_in_hours: z.number() });
 const Backlogs = z.object({
   backlogs: z.array(
     z.object({ workspace: z.string(), project: z.string().nullable(), waiting: z.number(), parked: z.number() }),
   ),
 });
 
-export async function addUser(email: string, options: Options & { team?: string; scopes?: string }): Promise<void> {
-  const scopes = options.scopes?.split(",").map((scope) => scope.trim());
-  const key = await requestUser(await gatewayOf(options), { email, team: options.team, scopes });
+export async function addUser(email: string, options: Options & { team?: string; scopes?: string[] }): Promise<void> {
+  const key = await requestUser(await gatewayOf(options), { email, team: options.team, scopes: options.scopes });
+  if (!key.email_verified) {
+    console.error(
+      `Nobody has verified that the account ${key.email} belongs to that address. If in doubt, run \`dejabug admin reset-password ${key.email} --sign-out-everything\`.`,
+    );
+  }
   print(
     options,
     key,
@@ -50,16 +45,15 @@ export async function users(options: Options): Promise<void> {
 }
 
 export async function keys(options: Options): Promise<void> {
-  const answer = await callGateway(await gatewayOf(options), "/admin/keys", Keys);
-  const rows = answer.keys.map((key) => ({
-    id: key.id,
-    email: key.email,
-    workspace: key.team ?? "private",
-    scopes: key.scopes.join(","),
-    created: key.created_at.slice(0, 10),
-    revoked: key.revoked_at?.slice(0, 10) ?? "",
-  }));
-  print(options, answer, table(rows));
+  const answer = await callGateway(await gatewayOf(options), "/admin/keys", KeyList);
+  print(options, answer, keyTable(answer));
+}
+
+export async function resetPassword(email: string, options: Options & { signOutEverything?: boolean }): Promise<void> {
+  const request = { email, sign_out_everything: options.signOutEverything };
+  const answer = await callGateway(await gatewayOf(options), "/admin/reset-password", Reset, request);
+  const terms = `${answer.email} can set a password at this link. It works once, for ${answer.expires_in_hours} hours:`;
+  print(options, answer, `${terms}\n${answer.url}`);
 }
 
 export async function revokeKey(key: string, options: Options): Promise<void> {
@@ -81,8 +75,4 @@ async function gatewayOf({ data }: Options): Promise<Gateway> {
     return { origin: originOf(DEJABUG_API_BASE), token: DEJABUG_ADMIN_TOKEN };
   const { url, adminToken } = await readInstance(data || DEFAULT_DATA_DIR);
   return { origin: url, token: adminToken, direct: true };
-}
-
-function print({ json }: Options, answer: object, prose: string): void {
-  console.log(json ? JSON.stringify(answer) : prose);
 }

@@ -1,7 +1,8 @@
 import { resolve } from "node:path";
-import { originOf } from "../../client/account.ts";
-import { addOwner, type NewKey } from "../../client/admin.ts";
+import { addOwner, type Owner } from "../../client/admin.ts";
 import { DEFAULT_DATA_DIR } from "../../client/defaults.ts";
+import { originOf } from "../../client/gateway.ts";
+import { OperatorSettings } from "../../core/settings.ts";
 import { startGateway } from "../../host/gateway.ts";
 import { PACKAGE_ROOT, quoted, selfCommand } from "../installation.ts";
 import { stopSignal, styled } from "../terminal.ts";
@@ -27,7 +28,7 @@ export async function gateway({ port, host, data, owner, ...options }: Options):
     host,
     publicUrl,
     databaseUrl: process.env.DATABASE_URL || undefined,
-    allowedOrigins: process.env.DEJABUG_ALLOWED_ORIGINS || undefined,
+    settings: Object.fromEntries(Object.keys(OperatorSettings.shape).map((name) => [name, process.env[name]])),
     signal,
     onProgress: (message) => console.error(message),
   }).catch((error: unknown) => {
@@ -52,15 +53,16 @@ export async function gateway({ port, host, data, owner, ...options }: Options):
   }
 }
 
-function howToConnect(url: string, { email, api_key }: NewKey): string {
+function howToConnect(url: string, { email, api_key, password_url }: Owner): string {
   return `
-This is the key of ${email}. It is shown only now:
-  export DEJABUG_API_KEY=${styled("bold", api_key)}
+1. Set a password for ${email}:
+     ${password_url}
+2. Add ${url}/mcp to any MCP client, and sign in when it asks. For example:
+     claude mcp add --scope user --transport http dejabug ${url}/mcp
+3. To let it read a project's source, run these in that project:
+     ${selfCommand()} login ${url}
+     ${selfCommand()} relay
 
-Connect any MCP client to ${url}/mcp with that key as its Bearer token. For example:
-  claude mcp add --scope user --transport http dejabug ${url}/mcp --header "Authorization: Bearer $DEJABUG_API_KEY"
-  codex mcp add dejabug --url ${url}/mcp --bearer-token-env-var DEJABUG_API_KEY
-
-To let it read a project's source, run this in that project:
-  DEJABUG_API_BASE=${url} ${selfCommand()} relay`;
+Without a browser, use this key as a client's Bearer token and for the relay. It is shown only now:
+  export DEJABUG_API_BASE=${url} DEJABUG_API_KEY=${styled("bold", api_key)}`;
 }

@@ -7,7 +7,7 @@ export async function relay(options: { root?: string }): Promise<void> {
   const root = await openRoot(options.root || undefined);
   await runRelay({
     root,
-    account: await loadAccount(),
+    account: await loadAccount([root.path, root.repository]),
     signal: stopSignal(),
     report: (line) => console.log(`${styled("dim", new Date().toTimeString().slice(0, 8))} ${oneLine(line)}`),
   });

@@ -1,7 +1,7 @@
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import type * as z from "zod";
-import type { Gateway } from "../../client/account.ts";
 import { addUser } from "../../client/admin.ts";
+import type { Gateway } from "../../client/gateway.ts";
 import { Failure } from "../../core/failure.ts";
 import { VERSION } from "../../core/version.ts";
 import { runRelay } from "../../relay/relay.ts";
@@ -21,7 +21,7 @@ export async function joinTeam(
   const { api_key: key } = await addUser(gateway, { email, team: "shop" });
   const root = await openRoot(folder);
   await new Promise<void>((onReady, reject) => {
-    const account = { ...gateway, token: key, keySource: "environment" } as const;
+    const account = { ...gateway, token: key, workspace: undefined };
     runRelay({ root, account, signal, report: () => {}, onReady }).then(onReady, reject);
   });
 

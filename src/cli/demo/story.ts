@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import * as z from "zod";
-import type { Gateway } from "../../client/account.ts";
+import type { Gateway } from "../../client/gateway.ts";
 import { Failure } from "../../core/failure.ts";
 import { styled } from "../terminal.ts";
 import { joinTeam } from "./developer.ts";

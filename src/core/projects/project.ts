@@ -5,7 +5,11 @@ export const ProjectRef = z.object({ id: z.string(), name: z.string() });
 export type ProjectRef = z.infer<typeof ProjectRef>;
 
 /** An alias is `remote:…`, `commit:…`, `folder:…` or `name:…`. Only a remote is sure to name one project. */
-export const Project = ProjectRef.extend({ aliases: z.array(z.string()) });
+export const Project = ProjectRef.extend({
+  aliases: z.array(z.string()),
+  /** The project whose memory this one uses in place of its own, as a fork or a renamed repository does. */
+  linkedTo: z.string().optional(),
+});
 export type Project = z.infer<typeof Project>;
 
 /** How a relay describes the repository that it serves. */
@@ -61,7 +65,7 @@ export function withRepository(project: Project, repository: Repository): Projec
   const isAnotherClone = !remote && (has(project, "commit") || has(project, "remote"));
   if (isAnotherClone) return project;
   return {
-    id: project.id,
+    ...project,
     name: remote ? remote.slice(remote.indexOf("/") + 1) : folderName,
     aliases: [...new Set([...project.aliases, ...aliasesOf(repository)])],
   };

@@ -1,8 +1,5 @@
-import { hmac } from "@noble/hashes/hmac.js";
-import { sha256 } from "@noble/hashes/sha2.js";
-import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
-import { digest } from "../../core/digest.ts";
 import { ID_DIGITS, randomHex } from "../../core/ids.ts";
+import { seal, secretsMatch } from "./seal.ts";
 
 const SECRET_DIGITS = 40;
 const SEAL_DIGITS = 16;
@@ -14,24 +11,14 @@ const KEY = new RegExp(`^(djb_([0-9a-f]{${ID_DIGITS}})[0-9a-f]{${SECRET_DIGITS}}
  */
 export function mintKey(gatewaySecret: string, workspaceId: string): string {
   const body = `djb_${workspaceId.slice("ws_".length)}${randomHex(SECRET_DIGITS)}`;
-  return body + seal(gatewaySecret, body);
+  return body + sealOn(gatewaySecret, body);
 }
 
 export function workspaceOfKey(gatewaySecret: string, key: string): string | undefined {
   const [, body, workspace, claimedSeal] = KEY.exec(key) ?? [];
-  return body && claimedSeal && secretsMatch(claimedSeal, seal(gatewaySecret, body)) ? `ws_${workspace}` : undefined;
+  return body && claimedSeal && secretsMatch(claimedSeal, sealOn(gatewaySecret, body)) ? `ws_${workspace}` : undefined;
 }
 
-/** A key is random rather than chosen, so a fast hash is enough. */
-export function hashKey(key: string): string {
-  return digest(key);
-}
-
-/** Compares digests, so that the time taken says nothing of the secret. */
-export function secretsMatch(claimed: string, secret: string): boolean {
-  return digest(claimed) === digest(secret);
-}
-
-function seal(gatewaySecret: string, body: string): string {
-  return bytesToHex(hmac(sha256, utf8ToBytes(gatewaySecret), utf8ToBytes(`api-key:${body}`))).slice(0, SEAL_DIGITS);
+function sealOn(gatewaySecret: string, body: string): string {
+  return seal(gatewaySecret, "api-key", body).slice(0, SEAL_DIGITS);
 }

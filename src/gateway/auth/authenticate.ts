@@ -1,42 +1,88 @@
 import type { MiddlewareHandler } from "hono";
 import { Tenant } from "../../../durable-objects/tenant.ts";
+import { digest } from "../../core/digest.ts";
 import { Failure, unwrap } from "../../core/failure.ts";
-import type { Principal } from "../../core/principal.ts";
+import { type Principal, roleAllows, SCOPES, type Scope } from "../../core/principal.ts";
+import { RELAY_PATH } from "../../core/protocol/messages.ts";
+import { originOf, resourceOf } from "../addresses.ts";
 import type { AppEnv, Env } from "../env.ts";
-import { hashKey, workspaceOfKey } from "./api-key.ts";
+import { type Claims, readAccessToken } from "./access-token.ts";
+import { workspaceOfKey } from "./api-key.ts";
 import { bearerToken } from "./bearer.ts";
 
-/** How long a revoked key can still work. */
+/** How long a revoked credential can still work. */
 const TRUST_MS = 3_000;
-const TRUSTED_KEYS = 10_000;
+const TRUSTED_TOKENS = 10_000;
+
+interface Verdict {
+  principal: Principal | undefined;
+  /** Present for an access token, and absent for a key. */
+  claims: Claims | undefined;
+  until: number;
+}
 
 // Settled values only: a pending promise must never be shared between requests.
-const trusted = new Map<string, { principal: Principal; until: number }>();
+const recent = new Map<string, Verdict>();
 
 export const authenticate: MiddlewareHandler<AppEnv> = async (c, next) => {
-  const key = bearerToken(c.req.raw);
-  if (!key) throw new Failure("unauthorized", "Send an API key in the header `Authorization: Bearer KEY`.");
-  const principal = await principalOf(c.env, key);
+  const refuse = (message: string, error?: string): Failure => {
+    // RFC 9728 §5.1. This header is what makes a client start its sign-in.
+    const origin = originOf(c);
+    const path = resourceOf(c, origin + c.req.path) ? new URL(c.req.url).pathname : "";
+    const metadata = `${origin}/.well-known/oauth-protected-resource${path}`;
+    const challenge = `resource_metadata="${metadata}", scope="${SCOPES.join(" ")}"`;
+    c.header("WWW-Authenticate", `Bearer ${error ? `error="${error}", ` : ""}${challenge}`);
+    return new Failure("unauthorized", message);
+  };
+
+  const token = bearerToken(c.req.raw);
+  if (!token) throw refuse("Sign in with OAuth, or send an API key in the header `Authorization: Bearer KEY`.");
+  const { principal, claims } = await judge(c.env, token);
   if (!principal) {
-    throw new Failure(
-      "unauthorized",
-      "This API key is unknown here, or was revoked. Ask the gateway's operator for a new one.",
-    );
+    const message = "This key or token is unknown here, has expired or was revoked. Sign in again, or get a new key.";
+    throw refuse(message, "invalid_token");
+  }
+  if (claims && !isFor(claims, originOf(c), c.req.path)) {
+    throw refuse(`This token was issued for ${claims.aud}. Sign in again for this address.`, "invalid_token");
   }
   c.set("principal", principal);
   await next();
 };
 
-export async function principalOf(env: Env, key: string): Promise<Principal | undefined> {
-  const hash = hashKey(key);
-  const askedAt = Date.now();
-  const recent = trusted.get(hash);
-  if (recent && askedAt < recent.until) return recent.principal;
+export function requireScope({ scopes, role }: Principal, scope: Scope, what: string): void {
+  if (scopes.includes(scope)) return;
+  const remedy = roleAllows(role, scope)
+    ? "which this key or sign-in lacks. Connect again and allow it, or use a key that has it."
+    : "and a viewer can only read. Ask an admin of the team for the member role.";
+  throw new Failure("forbidden", `${what} needs the ${scope} scope, ${remedy}`);
+}
 
-  const workspaceId = workspaceOfKey(env.DEJABUG_SECRET, key);
-  if (!workspaceId) return undefined;
-  const principal = unwrap(await new Tenant(env, workspaceId).gate((gate) => gate.authenticate(workspaceId, hash)));
-  if (trusted.size >= TRUSTED_KEYS) trusted.clear();
-  if (principal) trusted.set(hash, { principal, until: askedAt + TRUST_MS });
-  return principal;
+/** What the gate says now. Asking also teaches it the credential, which then works while Postgres is down. */
+export async function askGate(env: Env, workspaceId: string, handle: string): Promise<Principal | undefined> {
+  return unwrap(await new Tenant(env, workspaceId).gate((gate) => gate.authenticate(workspaceId, handle)));
+}
+
+async function judge(env: Env, token: string): Promise<Omit<Verdict, "until">> {
+  const hash = digest(token);
+  const askedAt = Date.now();
+  const known = recent.get(hash);
+  if (known && askedAt < known.until) return known;
+
+  const keyWorkspace = workspaceOfKey(env.DEJABUG_SECRET, token);
+  const claims = keyWorkspace ? undefined : await readAccessToken(env.DEJABUG_SECRET, token);
+  const workspaceId = keyWorkspace ?? claims?.workspace;
+  if (!workspaceId) return { principal: undefined, claims };
+
+  const whole = await askGate(env, workspaceId, claims?.grant ?? hash);
+  const allowed = claims?.scope.split(" ");
+  const principal = whole && { ...whole, scopes: whole.scopes.filter((scope) => allowed?.includes(scope) ?? true) };
+  const endsAt = claims ? claims.exp * 1_000 : (principal?.expiresAt ?? Number.POSITIVE_INFINITY);
+  if (recent.size >= TRUSTED_TOKENS) recent.clear();
+  recent.set(hash, { principal, claims, until: Math.min(askedAt + TRUST_MS, endsAt) });
+  return { principal, claims };
+}
+
+/** A relay's socket serves every MCP endpoint, so a token for any of them may open one. */
+function isFor({ iss, aud }: Claims, origin: string, path: string): boolean {
+  return iss === origin && (aud === origin || aud === origin + path || path === RELAY_PATH);
 }

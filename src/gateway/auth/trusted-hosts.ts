@@ -1,28 +1,39 @@
 import { localhostAllowedHostnames, validateHostHeader, validateOriginHeader } from "@modelcontextprotocol/server";
 import type { MiddlewareHandler } from "hono";
+import { cors } from "hono/cors";
 import { Failure } from "../../core/failure.ts";
-import type { AppEnv } from "../env.ts";
+import type { AppEnv, Env } from "../env.ts";
 
-/** Stops DNS rebinding, and web pages that call the gateway from a visitor's browser (MCP, "Streamable HTTP"). */
-export const trustedHosts: MiddlewareHandler<AppEnv> = (c, next) => {
-  const { DEJABUG_PUBLIC_URL, DEJABUG_ALLOWED_ORIGINS = "" } = c.env;
-  const hostnames = localhostAllowedHostnames();
-  if (DEJABUG_PUBLIC_URL) hostnames.push(new URL(DEJABUG_PUBLIC_URL).hostname);
-
-  if (!validateHostHeader(c.req.header("Host"), hostnames).ok) {
-    throw new Failure(
-      "forbidden",
-      "This gateway does not answer to that Host. Its operator names it with --public-url or DEJABUG_PUBLIC_URL.",
-    );
-  }
-
-  const origin = c.req.header("Origin");
-  const isListed = DEJABUG_ALLOWED_ORIGINS.split(",").some((entry) => URL.parse(entry.trim())?.origin === origin);
-  if (!validateOriginHeader(origin, hostnames).ok && !(isListed && origin !== "null")) {
-    throw new Failure(
-      "forbidden",
-      "That Origin may not call this gateway. Its operator can add it to DEJABUG_ALLOWED_ORIGINS.",
-    );
-  }
-  return next();
+/** Stops DNS rebinding (MCP, "Streamable HTTP"). */
+export const trustedHost: MiddlewareHandler<AppEnv> = (c, next) => {
+  if (validateHostHeader(c.req.header("Host"), hostnamesOf(c.env)).ok) return next();
+  throw new Failure(
+    "forbidden",
+    "This gateway does not answer to that Host. Its operator names it with --public-url or DEJABUG_PUBLIC_URL.",
+  );
 };
+
+const allowCaller = cors({
+  origin: (origin) => origin,
+  allowMethods: ["GET", "POST", "DELETE"],
+  exposeHeaders: ["WWW-Authenticate", "Retry-After"],
+  maxAge: 7_200,
+});
+
+/** Stops web pages that call the gateway from a visitor's browser, and lets the allowed ones read its answers. */
+export const trustedOrigin: MiddlewareHandler<AppEnv> = (c, next) => {
+  const origin = c.req.header("Origin");
+  if (origin === undefined) return next();
+  const listed = c.env.DEJABUG_ALLOWED_ORIGINS?.split(",").map((entry) => URL.parse(entry.trim())?.origin);
+  if (validateOriginHeader(origin, hostnamesOf(c.env)).ok || (listed?.includes(origin) && origin !== "null")) {
+    return allowCaller(c, next);
+  }
+  throw new Failure(
+    "forbidden",
+    "That Origin may not call this gateway. Its operator can add it to DEJABUG_ALLOWED_ORIGINS.",
+  );
+};
+
+function hostnamesOf({ DEJABUG_PUBLIC_URL }: Env): string[] {
+  return [...localhostAllowedHostnames(), ...(DEJABUG_PUBLIC_URL ? [new URL(DEJABUG_PUBLIC_URL).hostname] : [])];
+}

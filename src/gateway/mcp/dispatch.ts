@@ -1,7 +1,7 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
 import { log } from "../../../durable-objects/support/log.ts";
 import { withDeadline } from "../../core/deadline.ts";
-import { Failure } from "../../core/failure.ts";
+import { requireScope } from "../auth/authenticate.ts";
 import { asFailure, bodyOf } from "../failures.ts";
 import { present } from "./present.ts";
 import type { CallContext, Tool } from "./tool.ts";
@@ -12,12 +12,7 @@ const DEADLINE_MS = 50_000;
 /** Every call passes through here: scope, validation, deadline, output cap, audit and errors. */
 export async function dispatch(tool: Tool, sent: unknown, context: CallContext): Promise<CallToolResult> {
   try {
-    if (!context.principal.scopes.includes(tool.scope)) {
-      throw new Failure(
-        "forbidden",
-        `${tool.name} needs the ${tool.scope} scope, which this key lacks. Ask for a key that has it.`,
-      );
-    }
+    requireScope(context.principal, tool.scope, tool.name);
     const answer = await withDeadline(
       tool.run(sent, context),
       DEADLINE_MS,

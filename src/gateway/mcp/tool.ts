@@ -30,7 +30,7 @@ interface Definition<Input extends z.ZodObject, Output extends z.ZodObject> {
 }
 
 export interface Tool extends Omit<Definition<z.ZodObject, z.ZodObject>, "handler"> {
-  listing: Listing;
+  listing: Listing & { securitySchemes: object[] };
   run(sent: unknown, context: CallContext): Promise<Record<string, unknown>>;
 }
 
@@ -46,6 +46,8 @@ export function defineTool<Input extends z.ZodObject, Output extends z.ZodObject
   ...definition
 }: Definition<Input, Output>): Tool {
   const { name, title, description, annotations, input } = definition;
+  // ChatGPT reads this on the tool or in its `_meta`, depending on its version.
+  const securitySchemes = [{ type: "oauth2", scopes: [definition.scope] }];
   return {
     ...definition,
     listing: {
@@ -54,6 +56,8 @@ export function defineTool<Input extends z.ZodObject, Output extends z.ZodObject
       description,
       annotations,
       inputSchema: InputSchema.parse(z.toJSONSchema(input, { io: "input" })),
+      securitySchemes,
+      _meta: { securitySchemes },
     },
     run: async (sent, context) => handler(parseArguments(input, sent), context),
   };

@@ -1,37 +1,32 @@
-import { type Context, Hono } from "hono";
+import { Hono } from "hono";
 import * as z from "zod";
 import { Tenant } from "../../../durable-objects/tenant.ts";
+import { OPERATOR } from "../../core/accounts/audit.ts";
+import { Email, TeamSlug } from "../../core/accounts/names.ts";
+import { digest } from "../../core/digest.ts";
 import { Failure } from "../../core/failure.ts";
-import { newId } from "../../core/ids.ts";
-import { SCOPES } from "../../core/principal.ts";
-import { ensureMember, hasUsers, listMemberships, listWorkspaceIds } from "../../db/accounts.ts";
-import { findKey, insertKey, listKeys, markRevoked, type StoredKey } from "../../db/api-keys.ts";
-import { hashKey, mintKey } from "../auth/api-key.ts";
-import { principalOf } from "../auth/authenticate.ts";
-import type { AppEnv, Env } from "../env.ts";
-import { parseArguments } from "../parse-arguments.ts";
-import { readJson } from "../request-body.ts";
+import { type Person, SCOPES } from "../../core/principal.ts";
+import { ensureMember, findUser, hasUsers, listMemberships, listWorkspaceIds, type User } from "../../db/accounts.ts";
+import { type CredentialRef, findKey, listKeys } from "../../db/api-keys.ts";
+import { insertPasswordLink, PASSWORD_LINK_HOURS } from "../../db/passwords.ts";
+import { issueKey } from "../accounts/keys.ts";
+import { revokeEverything, revokeKey } from "../accounts/revoke.ts";
+import { linkTo } from "../addresses.ts";
+import { workspaceOfKey } from "../auth/api-key.ts";
+import { askGate } from "../auth/authenticate.ts";
+import { newSecret } from "../auth/seal.ts";
+import type { AppEnv, Env, Incoming } from "../env.ts";
+import { parseBody } from "../parse-arguments.ts";
 
 const NewUser = z.strictObject({
-  email: z
-    .string()
-    .trim()
-    .toLowerCase()
-    .max(254)
-    .regex(/^[^\s@\p{C}]+@[^\s@\p{C}]+$/u, "expected an address like dev@example.com"),
-  team: z
-    .string()
-    .trim()
-    .toLowerCase()
-    .regex(/^[a-z0-9][a-z0-9_-]{0,62}$/, "expected up to 63 letters, digits, hyphens or underscores")
-    .refine((slug) => slug !== "private", "that name is kept for each user's own workspace")
-    .optional(),
+  email: Email,
+  team: TeamSlug.optional(),
   scopes: z
     .array(z.enum(SCOPES))
     .min(1)
     .default([...SCOPES]),
 });
-
+const Reset = z.strictObject({ email: Email, sign_out_everything: z.boolean().default(false) });
 const Revocation = z.strictObject({
   key: z.string().regex(/^(?:key|djb)_\w{1,100}$/, "expected a key, or a key's id"),
 });
@@ -42,32 +37,32 @@ export const admin = new Hono<AppEnv>();
 admin.get("/users", async (c) => c.json({ users: await listMemberships(c.env) }));
 admin.get("/keys", async (c) => c.json({ keys: await listKeys(c.env) }));
 
-admin.post("/users", async (c) => c.json(await addUser(c.env, await bodyOf(c, NewUser))));
+admin.post("/users", async (c) => c.json((await addUser(c.env, await parseBody(NewUser, c.req.raw))).answer));
 
 /** As `/users`, but only on a gateway that has nobody yet. */
 admin.post("/owner", async (c) => {
-  const owner = await bodyOf(c, NewUser);
-  return c.json({ owner: (await hasUsers(c.env)) ? null : await addUser(c.env, owner) });
+  const owner = await parseBody(NewUser, c.req.raw);
+  if (await hasUsers(c.env)) return c.json({ owner: null });
+  const { user, answer } = await addUser(c.env, owner);
+  return c.json({ owner: { ...answer, password_url: await passwordLink(c, user) } });
+});
+
+admin.post("/reset-password", async (c) => {
+  const { email, sign_out_everything } = await parseBody(Reset, c.req.raw);
+  const user = await findUser(c.env, email);
+  if (!user) throw new Failure("not_found", `There is no user ${email}. \`dejabug admin add-user\` makes one.`);
+  if (sign_out_everything) await revokeEverything(c.env, user.id, OPERATOR);
+  return c.json({ email, url: await passwordLink(c, user), expires_in_hours: PASSWORD_LINK_HOURS });
 });
 
 admin.post("/revoke-key", async (c) => {
-  const { key } = await bodyOf(c, Revocation);
-  const { id, workspaceId, userId } = await keyToRevoke(c.env, key);
-  const tenant = new Tenant(c.env, workspaceId);
-  await tenant.gate((gate) => gate.revoke(id));
-  await tenant.hub(userId, (hub) => hub.disconnect(id));
-  await markRevoked(c.env, id).catch((cause: unknown) => {
-    throw new Failure(
-      "unavailable",
-      `${id} is stopped, but Postgres could not record that. Run this again when it is back.`,
-      { cause },
-    );
-  });
-  return c.json({ revoked: id });
+  const key = await keyToRevoke(c.env, (await parseBody(Revocation, c.req.raw)).key);
+  await revokeKey(c.env, key, OPERATOR);
+  return c.json({ revoked: key.id });
 });
 
 admin.post("/outbox", async (c) => {
-  const { retry } = await bodyOf(c, OutboxQuery);
+  const { retry } = await parseBody(OutboxQuery, c.req.raw);
   const backlogs = [];
   for (const workspace of await listWorkspaceIds(c.env)) {
     const tenant = new Tenant(c.env, workspace);
@@ -80,26 +75,26 @@ admin.post("/outbox", async (c) => {
 });
 
 /** A key that works while Postgres is down must be revocable then too, so the gate is asked first. */
-async function keyToRevoke(env: Env, keyOrId: string): Promise<Pick<StoredKey, "id" | "workspaceId" | "userId">> {
-  const live = await principalOf(env, keyOrId);
+async function keyToRevoke(env: Env, keyOrId: string): Promise<CredentialRef> {
+  const workspaceId = workspaceOfKey(env.DEJABUG_SECRET, keyOrId);
+  const live = workspaceId && (await askGate(env, workspaceId, digest(keyOrId)));
   if (live) return { id: live.credentialId, workspaceId: live.workspace.id, userId: live.user.id };
-  const stored = await findKey(env, keyOrId.startsWith("key_") ? keyOrId : hashKey(keyOrId));
+  const stored = await findKey(env, keyOrId.startsWith("key_") ? keyOrId : digest(keyOrId));
   if (!stored) throw new Failure("not_found", "There is no such key. `dejabug admin keys` lists them.");
   return stored;
 }
 
-async function addUser(env: Env, { email, team, scopes }: z.infer<typeof NewUser>): Promise<Record<string, string>> {
+async function addUser(
+  env: Env,
+  { email, team, scopes }: z.infer<typeof NewUser>,
+): Promise<{ user: User; answer: object }> {
   const { user, workspaceId } = await ensureMember(env, email, team);
-  const key = mintKey(env.DEJABUG_SECRET, workspaceId);
-  const id = newId("key");
-  await insertKey(env, { id, workspaceId, userId: user.id, hash: hashKey(key), scopes });
-  // Using it once teaches the gate, so the key works even if Postgres is down when its owner first tries it.
-  await principalOf(env, key);
-  return { api_key: key, key_id: id, email, workspace: team ?? "private" };
+  const key = await issueKey(env, { workspaceId, userId: user.id, scopes }, OPERATOR);
+  return { user, answer: { ...key, email, email_verified: user.emailVerified, workspace: team ?? "private" } };
 }
 
-async function bodyOf<Schema extends z.ZodObject>(c: Context, schema: Schema): Promise<z.infer<Schema>> {
-  const body = await readJson(c.req.raw);
-  if (body === undefined) throw new Failure("invalid_argument", "The request body is not valid JSON.");
-  return parseArguments(schema, body);
+async function passwordLink(c: Incoming, user: Person): Promise<string> {
+  const { secret, hash } = newSecret();
+  await insertPasswordLink(c.env, user, hash);
+  return linkTo(c, `/password/${secret}`);
 }

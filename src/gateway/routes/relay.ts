@@ -1,30 +1,40 @@
 import type { Handler } from "hono";
+import type { Session } from "../../../durable-objects/hub/relay-hub.ts";
 import { Tenant } from "../../../durable-objects/tenant.ts";
+import { digest } from "../../core/digest.ts";
 import { Failure } from "../../core/failure.ts";
+import { isGrantId } from "../../core/ids.ts";
+import { PRIVATE } from "../../core/principal.ts";
+import { shorten } from "../../core/text/printable.ts";
+import { requireScope } from "../auth/authenticate.ts";
+import { bearerToken } from "../auth/bearer.ts";
 import type { AppEnv } from "../env.ts";
 
 export const connectRelay: Handler<AppEnv> = (c) => {
   const { principal } = c.var;
+  const { credentialId, workspace, user } = principal;
   if (c.req.header("Upgrade")?.toLowerCase() !== "websocket") {
     throw new Failure(
       "invalid_argument",
       "This route takes a WebSocket from `dejabug relay`. A proxy must pass Upgrade on.",
     );
   }
-  if (!principal.scopes.includes("relay")) {
-    throw new Failure("forbidden", "This key lacks the relay scope. Ask the gateway's operator for one that has it.");
-  }
-  // Refused before the hello, so that not even its name reaches the team.
-  if (c.req.query("workspace") === "private" && principal.workspace.kind !== "private") {
+  requireScope(principal, "relay", "A relay");
+  // Refused before the hello, so that not even its name reaches the wrong workspace.
+  const bound = c.req.query("workspace") ?? workspace.name;
+  if (bound !== workspace.name) {
+    const state = bound === PRIVATE ? PRIVATE : `bound to ${shorten(bound, 64)}`;
     throw new Failure(
       "forbidden",
-      `The stored key is for the team ${principal.workspace.name}, and this checkout is private. To share it with the team, pass the key in DEJABUG_API_KEY.`,
+      `The stored key is for the ${workspace.name} workspace, and this checkout is ${state}. Run \`dejabug workspace use NAME\` here to choose its workspace.`,
     );
   }
 
   // A new request, so that nothing the caller wrote can pass for the principal.
-  const handover = `https://hub/?${new URLSearchParams({ principal: JSON.stringify(principal) })}`;
-  return new Tenant(c.env, principal.workspace.id).hub(principal.user.id, (hub) =>
+  const handle = isGrantId(credentialId) ? credentialId : digest(bearerToken(c.req.raw) ?? "");
+  const session: Session = { principal, handle, connectedAt: Date.now() };
+  const handover = `https://hub/?${new URLSearchParams({ session: JSON.stringify(session) })}`;
+  return new Tenant(c.env, workspace.id).hub(user.id, (hub) =>
     hub.fetch(handover, { headers: { Upgrade: "websocket" } }),
   );
 };

@@ -15,13 +15,14 @@ export const STORAGE = "objects";
 
 /**
  * Translates wrangler.toml to workerd's Cap'n Proto config. It holds no secret and no path: each of `variables` is
- * read from the environment, and the bundle is found on the import path.
+ * read from the environment, and the bundle is found on the import path. `certificates` are further authorities to trust.
  */
-export function workerdConfig(wranglerToml: string, variables: string[]): string {
+export function workerdConfig(wranglerToml: string, variables: string[], certificates: string[]): string {
   const wrangler = wranglerSchema.parse(parse(wranglerToml));
   const objects = wrangler.durable_objects.bindings;
   const bindings = [
     ...objects.map(({ name, class_name }) => `(name = ${text(name)}, durableObjectNamespace = ${text(class_name)})`),
+    `(name = "PRIVATE_NETWORK", service = "private-network")`,
     ...variables.map((name) => `(name = ${text(name)}, fromEnvironment = ${text(name)})`),
     ...Object.entries(wrangler.vars)
       .filter(([name]) => !variables.includes(name))
@@ -31,6 +32,7 @@ export function workerdConfig(wranglerToml: string, variables: string[]): string
     ({ class_name }) =>
       `(className = ${text(class_name)}, uniqueKey = ${text(uniqueKey(class_name))}, enableSql = true)`,
   );
+  const tls = `(trustBrowserCas = true, trustedCertificates = [${certificates.map(text).join(", ")}])`;
 
   return `# Written from wrangler.toml at every start.
 using Workerd = import "/workerd/workerd.capnp";
@@ -40,7 +42,8 @@ const config :Workerd.Config = (
   services = [
     (name = "worker", worker = .worker),
     (name = "${STORAGE}", disk = (writable = true)),
-    (name = "internet", network = (allow = ["public", "127.0.0.1/32"], tlsOptions = (trustBrowserCas = true))),
+    (name = "internet", network = (allow = ["public"], tlsOptions = ${tls})),
+    (name = "private-network", network = (allow = ["public", "private"], tlsOptions = ${tls})),
   ],
 );
 

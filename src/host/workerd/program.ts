@@ -1,8 +1,9 @@
-import { mkdirSync, readFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { z } from "zod";
 import { Failure } from "../../core/failure.ts";
+import { decodeText } from "../../core/text/decode.ts";
 import { writePrivateFile } from "../folder/durable.ts";
 import type { Layout } from "../folder/layout.ts";
 import type { Program } from "../process/child.ts";
@@ -24,7 +25,7 @@ export function prepareWorkerd({ binary, packageRoot, layout, address, bindings 
   for (const [name, value] of Object.entries(bindings)) if (value) env[name] = value;
 
   const wranglerToml = readFileSync(join(packageRoot, "wrangler.toml"), "utf8");
-  writePrivateFile(layout.workerdConfig, workerdConfig(wranglerToml, Object.keys(env)));
+  writePrivateFile(layout.workerdConfig, workerdConfig(wranglerToml, Object.keys(env), extraCertificates()));
   mkdirSync(layout.objects, { recursive: true, mode: 0o700 });
 
   return {
@@ -43,6 +44,13 @@ export function prepareWorkerd({ binary, packageRoot, layout, address, bindings 
     // workerd waits for open connections, and a relay never closes its own. Acknowledged writes are on disk already.
     graceMs: 1500,
   };
+}
+
+/** The Worker trusts the same private authorities as Node does. Node itself warns of a file that it cannot read. */
+function extraCertificates(): string[] {
+  const path = process.env.NODE_EXTRA_CA_CERTS;
+  if (!path || !existsSync(path)) return [];
+  return decodeText(readFileSync(path)).match(/-----BEGIN CERTIFICATE-----[\w\s+/=]+-----END CERTIFICATE-----/g) ?? [];
 }
 
 /** The package's entry point resolves the platform's binary by itself, whether or not its install script ran. */

@@ -1,0 +1,47 @@
+import { Principal } from "../../src/core/principal.ts";
+import { selectJson } from "../support/sqlite.ts";
+
+export const CREDENTIAL_TABLES = `
+  CREATE TABLE credentials (handle TEXT PRIMARY KEY, user_id TEXT NOT NULL, principal TEXT NOT NULL) WITHOUT ROWID;
+  CREATE TABLE revoked (credential_id TEXT PRIMARY KEY) WITHOUT ROWID;
+  CREATE TABLE doubts (user_id TEXT PRIMARY KEY, until INTEGER NOT NULL) WITHOUT ROWID;`;
+
+/** Outlasts a write to Postgres and any read that began before it ended, each of which is cut off after 10 s. */
+const DOUBT_MS = 30_000;
+
+/** What Postgres last said of each credential, and which have been revoked since. */
+export class CredentialStore {
+  readonly #sql: SqlStorage;
+
+  constructor(sql: SqlStorage) {
+    this.#sql = sql;
+  }
+
+  get(handle: string): Principal | undefined {
+    return selectJson(this.#sql, Principal, "SELECT principal FROM credentials WHERE handle = ?", handle)[0];
+  }
+
+  remember(handle: string, principal: Principal): void {
+    const userId = principal.user.id;
+    if (this.#exists("doubts WHERE user_id = ? AND until > ?", userId, Date.now())) return;
+    this.#sql.exec("INSERT OR REPLACE INTO credentials VALUES (?, ?, ?)", handle, userId, JSON.stringify(principal));
+  }
+
+  /** Forgets a user's credentials, and remembers none for a while. It lapses by itself, so nothing has to follow it. */
+  doubt(userId: string): void {
+    this.#sql.exec("DELETE FROM credentials WHERE user_id = ?", userId);
+    this.#sql.exec("INSERT OR REPLACE INTO doubts VALUES (?, ?)", userId, Date.now() + DOUBT_MS);
+  }
+
+  revoke(credentialId: string): void {
+    this.#sql.exec("INSERT OR IGNORE INTO revoked VALUES (?)", credentialId);
+  }
+
+  isRevoked(credentialId: string): boolean {
+    return this.#exists("revoked WHERE credential_id = ?", credentialId);
+  }
+
+  #exists(rows: string, ...bindings: SqlStorageValue[]): boolean {
+    return this.#sql.exec(`SELECT 1 FROM ${rows}`, ...bindings).toArray().length > 0;
+  }
+}

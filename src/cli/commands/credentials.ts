@@ -1,0 +1,88 @@
+import * as z from "zod";
+import { callAccount } from "../../client/login.ts";
+import { KeyList, keyTable } from "../key-list.ts";
+import { type Format, oneLine, print, table } from "../terminal.ts";
+
+interface KeyOptions extends Format {
+  team?: string;
+  name?: string;
+  scopes?: string[];
+  /** Seconds, where 0 is never. */
+  expires: number;
+}
+
+const NewKey = z.object({
+  api_key: z.string(),
+  key_id: z.string(),
+  email: z.string(),
+  workspace: z.string(),
+  scopes: z.array(z.string()),
+  expires_at: z.string().nullable(),
+});
+const Clients = z.object({
+  clients: z.array(
+    z.object({
+      id: z.string(),
+      client: z.string(),
+      workspace: z.string(),
+      scopes: z.array(z.string()),
+      created_at: z.string(),
+      refreshed_at: z.string(),
+    }),
+  ),
+});
+const Trail = z.object({
+  entries: z.array(
+    z.object({
+      seq: z.number(),
+      at: z.string(),
+      actor: z.string(),
+      action: z.string(),
+      subject: z.string(),
+      detail: z.string().nullable(),
+    }),
+  ),
+  more: z.boolean(),
+});
+
+export async function createKey({ team, name, scopes, expires, ...format }: KeyOptions): Promise<void> {
+  const key = await callAccount("/keys", NewKey, { workspace: team, name, scopes, expires_in: expires || undefined });
+  const life = key.expires_at ? `until ${key.expires_at.slice(0, 10)}` : "with no expiry";
+  const terms = `${key.key_id} is for the ${key.workspace} workspace, ${life}. It is shown only now:`;
+  print(format, key, `${oneLine(terms)}\n${oneLine(key.api_key)}`);
+}
+
+export async function listKeys(options: Format & { team?: string }): Promise<void> {
+  const answer = await callAccount(`/keys?${new URLSearchParams({ workspace: options.team ?? "" })}`, KeyList);
+  print(options, answer, keyTable(answer));
+}
+
+export async function listClients(options: Format): Promise<void> {
+  const answer = await callAccount("/clients", Clients);
+  const rows = answer.clients.map(({ created_at, refreshed_at, ...client }) => ({
+    ...client,
+    scopes: client.scopes.join(","),
+    connected: created_at.slice(0, 10),
+    refreshed: refreshed_at.slice(0, 10),
+  }));
+  print(options, answer, table(rows));
+}
+
+export async function revoke(kind: "keys" | "clients", id: string, options: Format): Promise<void> {
+  const answer = await callAccount(`/${kind}/revoke`, z.object({ revoked: z.string() }), { id });
+  print(options, answer, oneLine(`${answer.revoked} is revoked. It stops working within 5 seconds.`));
+}
+
+export async function audit(options: Format & { team?: string; before?: string }): Promise<void> {
+  const query = new URLSearchParams({ workspace: options.team ?? "", before: options.before ?? "" });
+  const answer = await callAccount(`/audit?${query}`, Trail);
+  const rows = answer.entries.map(({ at, actor, action, subject, detail }) => ({
+    utc: at.slice(0, 16).replace("T", " "),
+    actor,
+    action,
+    subject,
+    detail: detail ?? "",
+  }));
+  const more = answer.more ? `\nFor older entries, add --before ${answer.entries.at(-1)?.seq}.` : "";
+  print(options, answer, (table(rows) || "Nothing has happened here yet.") + more);
+}

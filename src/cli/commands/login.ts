@@ -1,0 +1,100 @@
+import { checkedKey, type Self, storeNewKey, whoAmI } from "../../client/account.ts";
+import { type Config, configPath, type Edit, editConfig, type Login, readConfig } from "../../client/config.ts";
+import { chosenOrigin, originOf } from "../../client/gateway.ts";
+import { awaitApproval, loadLogin, requestDeviceCode, revokeLogin } from "../../client/login.ts";
+import { Failure, messageOf } from "../../core/failure.ts";
+import { PRIVATE } from "../../core/principal.ts";
+import { openInBrowser, webAddress } from "../browser.ts";
+import { readInput } from "../input.ts";
+import { oneLine, styled } from "../terminal.ts";
+
+interface Options {
+  key?: string;
+  force?: boolean;
+  browser: boolean;
+}
+
+const FORGET: Edit[] = ["login", "api_key", "team_keys"].map((name) => [[name], undefined]);
+
+export async function login(address: string | undefined, { key, force, browser }: Options): Promise<void> {
+  const before = await readConfig();
+  const origin = address ? originOf(address) : chosenOrigin(before);
+  // What follows asks the config which gateway is meant, and the one that was named must win.
+  const overridden = chosenOrigin({ api_base: origin }) !== origin;
+  delete process.env.DEJABUG_API_BASE;
+
+  const current = force || key !== undefined ? undefined : await signedInAs(before);
+  if (current) {
+    const sentence = `You are signed in to ${chosenOrigin(before)} as ${oneLine(current.email)}.`;
+    if (chosenOrigin(before) !== origin) throw new Failure("refused", `${sentence} Add --force to move to ${origin}.`);
+    return console.log(`${sentence} Add --force to sign in again.`);
+  }
+
+  const self = await (key === undefined ? withBrowser(origin, browser) : withKey(origin, key));
+  await endAtGateway(before);
+  console.log(`${styled("green", "Signed in")} to ${origin} as ${oneLine(self.email)}. It is kept in ${configPath()}.`);
+  const team = self.workspace === PRIVATE ? "TEAM" : oneLine(self.workspace);
+  console.log(`Each checkout is private until you run \`dejabug workspace use ${team}\` in it.`);
+  if (overridden) console.log("DEJABUG_API_BASE names another gateway, and wins while it is set.");
+  noteEnvironmentKey();
+}
+
+export async function logout(): Promise<void> {
+  const before = await readConfig();
+  if (before.login || before.api_key) {
+    await editConfig(() => FORGET);
+    await endAtGateway(before);
+    console.log(before.login ? "Signed out." : "The stored key is removed. It works elsewhere until it is revoked.");
+  } else {
+    console.log("You were not signed in.");
+  }
+  noteEnvironmentKey();
+}
+
+async function withBrowser(origin: string, opens: boolean): Promise<Self> {
+  // Better to learn now, than after the user has approved, that nothing can be saved.
+  await editConfig(() => []);
+  const request = await requestDeviceCode(origin);
+  const page = webAddress(request.verification_uri_complete);
+  console.log(`Open ${page.href}\nand check that it shows ${styled("bold", oneLine(request.user_code))}. Waiting…`);
+  if (opens) openInBrowser(page);
+  await store(origin, "login", await awaitApproval(origin, request));
+  return whoAmI({ origin, token: await storeNewKey(PRIVATE) });
+}
+
+async function withKey(origin: string, given: string): Promise<Self> {
+  const token = checkedKey((given === "-" ? await readInput() : given).trim());
+  const self = await whoAmI({ origin, token });
+  await store(origin, "api_key", token);
+  return self;
+}
+
+async function store(origin: string, name: "login" | "api_key", value: Login | string): Promise<void> {
+  await editConfig(() => [[["api_base"], origin], ...FORGET, [[name], value]]);
+}
+
+/** Undefined when nothing is stored, or the gateway has ended it. */
+async function signedInAs(config: Config): Promise<Self | undefined> {
+  try {
+    if (config.login) return await whoAmI(await loadLogin());
+    return config.api_key
+      ? await whoAmI({ origin: chosenOrigin(config), token: checkedKey(config.api_key) })
+      : undefined;
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    if (error.code === "unauthorized") return undefined;
+    throw new Failure(error.code, `${error.message} To replace the sign-in that is stored for it, add --force.`);
+  }
+}
+
+async function endAtGateway({ login, api_base }: Config): Promise<void> {
+  if (!login || !api_base) return;
+  await revokeLogin(originOf(api_base), login).catch((error: unknown) => {
+    const problem = oneLine(messageOf(error));
+    console.error(`The old sign-in is gone from here, but not revoked. ${problem} Disconnect it at ${api_base}.`);
+  });
+}
+
+function noteEnvironmentKey(): void {
+  if (process.env.DEJABUG_API_KEY) console.log("DEJABUG_API_KEY is set, and wins over whatever is stored.");
+}

@@ -1,0 +1,45 @@
+import * as z from "zod";
+import { loadAccount, whoAmI } from "../../client/account.ts";
+import type { Gateway } from "../../client/gateway.ts";
+import { callGateway } from "../../client/http.ts";
+import { Failure } from "../../core/failure.ts";
+import { ProjectRef } from "../../core/projects/project.ts";
+import { describeRepository } from "../../relay/git/repository.ts";
+import { openRoot, type Root } from "../../relay/root.ts";
+import { type Format, oneLine, print, table } from "../terminal.ts";
+
+type Options = Format & { root?: string };
+
+const Projects = z.object({ projects: z.array(ProjectRef) });
+const Linked = z.object({ workspace: z.string(), own: ProjectRef, uses: ProjectRef });
+
+export async function list(options: Options): Promise<void> {
+  const answer = await callGateway(
+    await gatewayFor(await openRoot(options.root || undefined)),
+    "/api/projects",
+    Projects,
+  );
+  print(options, answer, table(answer.projects) || "This workspace has no projects yet.");
+}
+
+/** Without a project, it unlinks. */
+export async function link(project: string | undefined, options: Options): Promise<void> {
+  if (project?.trim() === "") throw new Failure("invalid_argument", "Name the project to link to.");
+  const root = await openRoot(options.root || undefined);
+  const request = { repository: await describeRepository(root), project };
+  const answer = await callGateway(await gatewayFor(root), "/api/projects/link", Linked, request);
+  const { workspace, own, uses } = answer;
+  const memory = own.id === uses.id ? "its own memory" : `the memory of ${uses.name}`;
+  print(options, answer, oneLine(`In the ${workspace} workspace, every clone of ${own.name} now uses ${memory}.`));
+}
+
+/** A pasted team key must not tell its team of a checkout that is private. */
+async function gatewayFor(root: Root): Promise<Gateway> {
+  const account = await loadAccount([root.path, root.repository]);
+  const { workspace } = await whoAmI(account);
+  if (workspace === (account.workspace ?? workspace)) return account;
+  throw new Failure(
+    "forbidden",
+    `The stored key is for ${workspace}, and this checkout is in ${account.workspace}. Run \`dejabug workspace use NAME\`.`,
+  );
+}

@@ -1,0 +1,30 @@
+import { loadAccount, whoAmI } from "../../client/account.ts";
+import { configPath } from "../../client/config.ts";
+import { openRoot } from "../../relay/root.ts";
+import { oneLine, print } from "../terminal.ts";
+
+export async function status(options: { root?: string; json?: boolean }): Promise<void> {
+  // It may be run anywhere, and not every folder can be a checkout.
+  const root = await (options.root ? openRoot(options.root) : openRoot(undefined).catch(() => undefined));
+  const account = await loadAccount([root?.path, root?.repository]);
+  const self = await whoAmI(account);
+  const source = account.workspace === undefined ? "DEJABUG_API_KEY" : configPath();
+  const workspace = account.workspace ?? self.workspace;
+
+  const remedy = workspace === self.workspace ? "" : ": not this key's workspace. See `dejabug workspace use`";
+  const lines = {
+    Gateway: account.origin,
+    Account: self.email,
+    Workspace: `${self.workspace} (${self.role})`,
+    Key: `${self.credential} from ${source}${self.expires_at ? `, until ${self.expires_at.slice(0, 10)}` : ""}`,
+    Scopes: self.scopes.join(", "),
+    ...(root && { Checkout: `${root.path} is in ${workspace}${remedy}` }),
+  };
+  print(
+    options,
+    { gateway: account.origin, ...self, source, checkout: root ? { root: root.path, workspace } : null },
+    Object.entries(lines)
+      .map(([name, value]) => name.padEnd(11) + oneLine(value))
+      .join("\n"),
+  );
+}

@@ -1,0 +1,57 @@
+import * as z from "zod";
+import { callAccount } from "../../client/login.ts";
+import { type Format, oneLine, print, table } from "../terminal.ts";
+
+const Member = z.object({ email: z.string(), role: z.string() });
+const Roster = z.object({ members: z.array(Member), invitations: z.array(Member.extend({ expires_at: z.string() })) });
+const Invited = Member.extend({ url: z.string(), expires_in_days: z.number() });
+const Removed = z.object({ removed: z.string() });
+
+const pathOf = (team: string): string => `/teams/${encodeURIComponent(team)}`;
+
+export async function create(slug: string, options: Format): Promise<void> {
+  const answer = await callAccount("/teams", z.object({ team: z.string() }), { team: slug });
+  const team = oneLine(answer.team);
+  print(
+    options,
+    answer,
+    `You own the team ${team}. Next:\n  dejabug team invite ${team} EMAIL\n  dejabug workspace use ${team}   (in a checkout)`,
+  );
+}
+
+export async function members(team: string, options: Format): Promise<void> {
+  const answer = await callAccount(pathOf(team), Roster);
+  const rows = [
+    ...answer.members.map((member) => ({ ...member, status: "joined" })),
+    ...answer.invitations.map(({ expires_at, ...who }) => ({
+      ...who,
+      status: `invited until ${expires_at.slice(0, 10)}`,
+    })),
+  ];
+  print(options, answer, table(rows));
+}
+
+export async function invite(team: string, email: string, options: Format & { role?: string }): Promise<void> {
+  const answer = await callAccount(`${pathOf(team)}/invite`, Invited, { email, role: options.role });
+  const terms = `Send this link to ${answer.email}, to join as ${answer.role}. It works once, for ${answer.expires_in_days} days:`;
+  print(options, answer, `${oneLine(terms)}\n${oneLine(answer.url)}`);
+}
+
+export async function role(team: string, email: string, role: string, options: Format): Promise<void> {
+  const answer = await callAccount(`${pathOf(team)}/role`, Member, { email, role });
+  print(options, answer, oneLine(`The role of ${answer.email} in ${team} is now ${answer.role}.`));
+}
+
+export async function remove(team: string, email: string, options: Format): Promise<void> {
+  const answer = await callAccount(`${pathOf(team)}/remove`, Removed, { email });
+  print(
+    options,
+    answer,
+    oneLine(`${answer.removed} is out of ${team}. Their keys and clients for it stop within 5 s.`),
+  );
+}
+
+export async function leave(team: string, options: Format): Promise<void> {
+  const answer = await callAccount(`${pathOf(team)}/leave`, Removed, {});
+  print(options, answer, oneLine(`You have left ${team}. Your keys and clients for it stop within 5 s.`));
+}

@@ -1,0 +1,40 @@
+import type { Command } from "commander";
+import { DEFAULT_DATA_DIR } from "../../client/defaults.ts";
+import { list } from "./arguments.ts";
+
+export function describeAdminCommands(program: Command): void {
+  const admin = program.command("admin").description("manage a running gateway's users, keys and database");
+  const adminCommands = () => import("../commands/admin.ts");
+  const adminCommand = (usage: string, description: string): Command =>
+    admin
+      .command(usage)
+      .description(description)
+      .option("--data <dir>", `the gateway's data folder (default: ${DEFAULT_DATA_DIR})`)
+      .option("--json", "print JSON")
+      .addHelpText(
+        "after",
+        "\nFor a gateway elsewhere, set DEJABUG_API_BASE and DEJABUG_ADMIN_TOKEN instead of --data.",
+      );
+
+  adminCommand("add-user <email>", "make a new key, and its user and team if they are missing")
+    .option("--team <slug>", "the team that the key is for (default: the user's private workspace)")
+    .option("--scopes <list>", "some of memory:read,memory:write,relay (default: all)", list)
+    .action(async (email, options) => (await adminCommands()).addUser(email, options));
+  adminCommand("users", "list users and their workspaces").action(async (options) =>
+    (await adminCommands()).users(options),
+  );
+  adminCommand("keys", "list keys").action(async (options) => (await adminCommands()).keys(options));
+  adminCommand("revoke-key <key>", "stop a key, named by itself or its id, and close its relays").action(
+    async (key, options) => (await adminCommands()).revokeKey(key, options),
+  );
+  adminCommand("reset-password <email>", "print a link at which that user sets a password")
+    .option("--sign-out-everything", "first end their password, providers, browsers, clients and keys")
+    .action(async (email, options) => (await adminCommands()).resetPassword(email, options));
+  adminCommand("outbox", "show events that have not reached Postgres")
+    .option("--retry", "send parked events again")
+    .action(async (options) => (await adminCommands()).outbox(options));
+  admin
+    .command("migrate")
+    .description("bring the database at DATABASE_URL up to date, before a deploy")
+    .action(async () => (await import("../commands/migrate.ts")).migrate());
+}

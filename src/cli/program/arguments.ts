@@ -1,0 +1,20 @@
+import { InvalidArgumentError } from "commander";
+
+const SECONDS_IN: Record<string, number> = { s: 1, m: 60, h: 3_600, d: 86_400 };
+
+export function port(text: string): number {
+  if (/^\d{1,5}$/.test(text) && Number(text) <= 65_535) return Number(text);
+  throw new InvalidArgumentError("A port is a whole number from 0 to 65535.");
+}
+
+export function list(text: string): string[] {
+  return text.split(",").map((item) => item.trim());
+}
+
+/** In seconds, where 0 is never. */
+export function lifetime(text: string): number {
+  if (text === "never") return 0;
+  const [, count, unit = ""] = /^([1-9]\d{0,8})([smhd])$/.exec(text) ?? [];
+  if (SECONDS_IN[unit]) return Number(count) * SECONDS_IN[unit];
+  throw new InvalidArgumentError("Give a number with s, m, h or d, such as 30d, or else never.");
+}

@@ -1,0 +1,39 @@
+import { Failure } from "../core/failure.ts";
+import type { Config } from "./config.ts";
+import { DEFAULT_PORT } from "./defaults.ts";
+
+const DEFAULT_TIMEOUT_MS = 15_000;
+
+/** A gateway, and the bearer token for it. */
+export interface Gateway {
+  origin: string;
+  token: string;
+  /** Skips any proxy, for a gateway known to be on this machine. */
+  direct?: boolean;
+}
+
+export function chosenOrigin(config: Config): string {
+  return originOf(process.env.DEJABUG_API_BASE || config.api_base || `http://127.0.0.1:${DEFAULT_PORT}`);
+}
+
+/** The config's credentials, unless they are another gateway's. */
+export function storedFor(config: Config, origin: string): Pick<Config, "api_key" | "team_keys" | "login"> {
+  return config.api_base && originOf(config.api_base) !== origin ? {} : config;
+}
+
+/** People paste the MCP address as often as the origin, so any path is dropped. */
+export function originOf(address: string): string {
+  const url = URL.canParse(address.trim()) ? new URL(address.trim()) : undefined;
+  if (url?.protocol === "http:" || url?.protocol === "https:") return url.origin;
+  throw new Failure(
+    "invalid_argument",
+    `The gateway's address must start with http:// or https://, and "${address}" does not.`,
+  );
+}
+
+export function timeoutMs(): number {
+  const setting = process.env.DEJABUG_TIMEOUT_MS;
+  if (!setting) return DEFAULT_TIMEOUT_MS;
+  if (/^[1-9]\d{0,8}$/.test(setting)) return Number(setting);
+  throw new Failure("invalid_argument", `DEJABUG_TIMEOUT_MS must be a whole number of milliseconds, not "${setting}".`);
+}

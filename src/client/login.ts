@@ -1,0 +1,114 @@
+import { hostname } from "node:os";
+import { setTimeout as sleep } from "node:timers/promises";
+import * as z from "zod";
+import { Failure } from "../core/failure.ts";
+import { parseJson } from "../core/json.ts";
+import { CLI_CLIENT_ID, DEVICE_GRANT } from "../core/oauth/client.ts";
+import { ALL_SCOPES } from "../core/principal.ts";
+import { type Config, editConfig, type Login, readConfig } from "./config.ts";
+import { chosenOrigin, type Gateway, storedFor } from "./gateway.ts";
+import { callGateway, refusalIn, send } from "./http.ts";
+
+// The command's own OAuth grant, by which it manages the user's account.
+
+const RENEW_EARLY_MS = 60_000;
+/** RFC 8628 §3.5. */
+const SLOW_DOWN_SECONDS = 5;
+
+const DeviceRequest = z.object({
+  device_code: z.string(),
+  user_code: z.string(),
+  verification_uri_complete: z.string(),
+  expires_in: z.number(),
+  interval: z.number().min(1),
+});
+export type DeviceRequest = z.infer<typeof DeviceRequest>;
+
+const Tokens = z
+  .object({ access_token: z.string(), refresh_token: z.string(), expires_in: z.number() })
+  .transform(({ expires_in, ...tokens }): Login => ({ ...tokens, expires_at: Date.now() + expires_in * 1_000 }));
+
+const OAuthRefusal = z.object({ error: z.string(), error_description: z.string() });
+
+class Refused extends Failure {
+  readonly word: string;
+
+  constructor({ error, error_description }: z.infer<typeof OAuthRefusal>) {
+    super(error === "temporarily_unavailable" ? "unavailable" : "unauthorized", error_description);
+    this.word = error;
+  }
+}
+
+export function requestDeviceCode(origin: string): Promise<DeviceRequest> {
+  return post(origin, "/oauth/device", DeviceRequest, { scope: ALL_SCOPES.join(" "), device_name: hostname() });
+}
+
+/** Polls until the user answers in their browser. A dropped network or a restart of the gateway is waited out. */
+export async function awaitApproval(
+  origin: string,
+  { device_code, expires_in, interval }: DeviceRequest,
+): Promise<Login> {
+  const deadline = Date.now() + expires_in * 1_000;
+  let seconds = interval;
+  while (Date.now() < deadline) {
+    await sleep(seconds * 1_000);
+    try {
+      return await post(origin, "/oauth/token", Tokens, { grant_type: DEVICE_GRANT, device_code });
+    } catch (error) {
+      const word = error instanceof Refused ? error.word : undefined;
+      if (word === "slow_down") seconds += SLOW_DOWN_SECONDS;
+      else if (word !== "authorization_pending" && !(error instanceof Failure && error.retryable)) throw error;
+    }
+  }
+  throw new Failure("unauthorized", "The code expired before it was approved. Run `dejabug login` again.");
+}
+
+/** The stored login, refreshed if it is due. */
+export async function loadLogin(): Promise<Gateway> {
+  let config = await readConfig();
+  const origin = chosenOrigin(config);
+  const loginIn = (current: Config): Login => {
+    const { login } = storedFor(current, origin);
+    if (login) return login;
+    throw new Failure(
+      "unauthorized",
+      `This needs a sign-in to ${origin}, and a key is not one. Run \`dejabug login\`.`,
+    );
+  };
+  const isDue = ({ expires_at }: Login): boolean => expires_at - RENEW_EARLY_MS < Date.now();
+
+  if (isDue(loginIn(config))) {
+    // Looked at again under the lock, since another command may have refreshed it meanwhile.
+    config = await editConfig(async (current) =>
+      isDue(loginIn(current)) ? [[["login"], await refresh(origin, loginIn(current))]] : [],
+    );
+  }
+  return { origin, token: loginIn(config).access_token };
+}
+
+/** Calls one of the routes that manage the signed-in user's account. */
+export async function callAccount<T>(path: string, schema: z.ZodType<T>, body?: object): Promise<T> {
+  return callGateway(await loadLogin(), `/api/account${path}`, schema, body);
+}
+
+export async function revokeLogin(origin: string, { refresh_token }: Login): Promise<void> {
+  await post(origin, "/oauth/revoke", z.object({}), { token: refresh_token });
+}
+
+function refresh(origin: string, { refresh_token }: Login): Promise<Login> {
+  return post(origin, "/oauth/token", Tokens, { grant_type: "refresh_token", refresh_token }).catch(
+    (error: unknown) => {
+      const isOver = error instanceof Refused && error.word === "invalid_grant";
+      throw isOver ? new Failure("unauthorized", "Your sign-in has ended. Run `dejabug login`.") : error;
+    },
+  );
+}
+
+async function post<T>(origin: string, path: string, schema: z.ZodType<T>, fields: Record<string, string>): Promise<T> {
+  const form = new URLSearchParams({ client_id: CLI_CLIENT_ID, ...fields });
+  const answer = await send({ origin }, path, { "Content-Type": "application/x-www-form-urlencoded" }, String(form));
+  const value = answer.status === 200 ? parseJson(schema, answer.body) : undefined;
+  if (value !== undefined) return value;
+  const refusal = parseJson(OAuthRefusal, answer.body);
+  throw refusal ? new Refused(refusal) : refusalIn(origin, answer);
+}

@@ -1,0 +1,53 @@
+import { mkdir, open, realpath, rename, rm, stat, utimes, writeFile } from "node:fs/promises";
+import { dirname } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { codeOf, Failure, messageOf } from "../core/failure.ts";
+
+/** Its holder touches a lock, so one that has gone this long untouched was left by a killed command. */
+const STALE_MS = 5_000;
+
+/** Replaces a file, through any symlink, so that only its owner can read it. A reader finds the old text or the new. */
+export async function replacePrivateFile(path: string, text: string): Promise<void> {
+  const target = await realpath(path).catch(() => path);
+  const draft = `${target}.${process.pid}.tmp`;
+  try {
+    await rm(draft, { force: true });
+    await writeFile(draft, text, { mode: 0o600, flag: "wx", flush: true });
+    await rename(draft, target);
+  } catch (error) {
+    await rm(draft, { force: true }).catch(() => {});
+    throw cannotWrite(path, error);
+  }
+}
+
+export async function whileLocked<T>(path: string, work: () => Promise<T>): Promise<T> {
+  const lock = `${path}.lock`;
+  await take(lock).catch((error: unknown) => {
+    throw cannotWrite(path, error);
+  });
+  const touching = setInterval(() => utimes(lock, new Date(), new Date()).catch(() => {}), STALE_MS / 5);
+  try {
+    return await work();
+  } finally {
+    clearInterval(touching);
+    await rm(lock, { force: true });
+  }
+}
+
+async function take(lock: string): Promise<void> {
+  await mkdir(dirname(lock), { recursive: true, mode: 0o700 });
+  for (;;) {
+    try {
+      return await (await open(lock, "wx", 0o600)).close();
+    } catch (error) {
+      if (codeOf(error) !== "EEXIST") throw error;
+    }
+    const held = await stat(lock).catch(() => undefined);
+    if (held && Math.abs(Date.now() - held.mtimeMs) > STALE_MS) await rm(lock, { force: true });
+    else await sleep(25);
+  }
+}
+
+function cannotWrite(path: string, error: unknown): Failure {
+  return new Failure("invalid_argument", `Cannot write ${path}: ${messageOf(error)}`);
+}

@@ -1,0 +1,33 @@
+export const AUDIT_ACTIONS = [
+  "team_created",
+  "member_added",
+  "member_invited",
+  "invitation_cancelled",
+  "invitation_accepted",
+  "role_changed",
+  "member_removed",
+  "member_left",
+  "key_created",
+  "key_revoked",
+  "client_connected",
+  "client_revoked",
+  "password_reset",
+  "password_set",
+  "provider_linked",
+  "project_linked",
+  "project_unlinked",
+] as const;
+
+/** Actors that are not users. None can be mistaken for an address. */
+export const OPERATOR = "operator";
+export const GATEWAY = "gateway";
+export const CLIENT = "client";
+
+/** People are named by address, so that an entry still reads after they have gone. */
+export interface AuditEntry {
+  workspaceId: string;
+  actor: string;
+  action: (typeof AUDIT_ACTIONS)[number];
+  subject: string;
+  detail?: string | undefined;
+}

@@ -1,0 +1,28 @@
+import * as z from "zod";
+import { PRIVATE } from "../principal.ts";
+import { printable } from "../text/printable.ts";
+
+export const Email = z
+  .string()
+  .trim()
+  .max(254)
+  .regex(/^[^\s@\p{C}]+@[^\s@\p{C}]+$/u, "expected an address like dev@example.com")
+  // ASCII only: lower-casing the Kelvin sign would turn a stranger's address into somebody's with a "k".
+  .transform((address) => address.replace(/[A-Z]/g, (letter) => letter.toLowerCase()));
+
+export const WorkspaceName = z
+  .string()
+  .trim()
+  .toLowerCase()
+  .regex(/^[a-z0-9][a-z0-9_-]{0,62}$/, "expected up to 63 letters, digits, hyphens or underscores");
+
+export const TeamSlug = WorkspaceName.refine(
+  (slug) => slug !== PRIVATE,
+  "that name is kept for each user's own workspace",
+);
+
+/** A name that its giver chose, as one line of visible text. */
+export const Label = z
+  .string()
+  .max(200)
+  .transform((text) => printable(text).replace(/\s+/g, " ").trim());

@@ -1,0 +1,61 @@
+import * as z from "zod";
+import { Label } from "../accounts/names.ts";
+import { isSafeRedirect } from "./redirects.ts";
+
+/** The one client that the gateway knows without a registration. It has no redirect, so only the device grant. */
+export const CLI_CLIENT_ID = "dejabug-cli";
+
+export const DEVICE_GRANT = "urn:ietf:params:oauth:grant-type:device_code";
+export const GRANT_TYPES = ["authorization_code", "refresh_token", DEVICE_GRANT] as const;
+export const AUTH_METHODS = ["none", "private_key_jwt"] as const;
+
+const Redirect = z
+  .string()
+  .max(1_000)
+  .refine(isSafeRedirect, "must be https, http on loopback or an app's own scheme, with no fragment");
+
+const PublicKey = z.object({
+  kty: z.enum(["RSA", "EC", "OKP"]),
+  ...Object.fromEntries(
+    ["kid", "alg", "use", "crv", "x", "y", "n", "e"].map((name) => [
+      name,
+      z
+        .string()
+        .regex(/^[ -~]*$/)
+        .optional(),
+    ]),
+  ),
+});
+export const KeySet = z.object({ keys: z.array(PublicKey).max(10) });
+export type KeySet = z.infer<typeof KeySet>;
+
+/** What is kept of a registration (RFC 7591) or a client's document. Anything else in it is ignored. */
+export const ClientMetadata = z.object({
+  client_name: Label.optional(),
+  redirect_uris: z.array(Redirect).max(20).default([]),
+  grant_types: z
+    .array(z.string())
+    .default(["authorization_code", "refresh_token"])
+    .transform((asked) => GRANT_TYPES.filter((type) => asked.includes(type))),
+  // No secrets are issued, so a client that asks for one is told `none` (RFC 7591 §3.2.1).
+  token_endpoint_auth_method: z.enum(AUTH_METHODS).catch("none"),
+  jwks: KeySet.optional(),
+  jwks_uri: z
+    .url({ protocol: /^https$/ })
+    .regex(/^[!-~]{1,1000}$/)
+    .optional(),
+});
+export type ClientMetadata = z.infer<typeof ClientMetadata>;
+
+export interface Client extends ClientMetadata {
+  id: string;
+}
+
+/** A Client ID Metadata Document's address is its client's id. */
+export function isDocumentId(clientId: string): boolean {
+  return clientId.startsWith("https://");
+}
+
+export function nameOf({ id, client_name }: Client): string {
+  return client_name || (isDocumentId(id) ? new URL(id).host : "An unnamed app");
+}

@@ -1,0 +1,21 @@
+import * as z from "zod";
+import { isLoopback } from "./loopback.ts";
+
+const ProviderUrl = z
+  .url({ protocol: /^https?$/, abort: true, error: "must be an https URL" })
+  .refine((url) => /^https:/i.test(url) || isLoopback(new URL(url).hostname), "must be https, except on loopback");
+
+/** What an operator may set in either home: as variables of `dejabug gateway`, or with wrangler. */
+export const OperatorSettings = z.object({
+  DEJABUG_ALLOWED_ORIGINS: z.string().optional(),
+  DEJABUG_SIGNUP: z.enum(["invitation", "open"], "must be invitation or open").optional(),
+  DEJABUG_OIDC_ISSUER: ProviderUrl.optional(),
+  DEJABUG_OIDC_CLIENT_ID: z.string().optional(),
+  DEJABUG_OIDC_CLIENT_SECRET: z.string().optional(),
+  DEJABUG_OIDC_NAME: z.string().optional(),
+  DEJABUG_GITHUB_CLIENT_ID: z.string().optional(),
+  DEJABUG_GITHUB_CLIENT_SECRET: z.string().optional(),
+  DEJABUG_GITHUB_URL: ProviderUrl.optional(),
+  DEJABUG_CLIENT_DOCUMENTS: z.enum(["on", "off"], "must be on or off").optional(),
+  DEJABUG_TRUSTED_CLIENT_HOSTS: z.string().optional(),
+});

@@ -1,0 +1,48 @@
+import { and, desc, eq, lt, type SQL, sql } from "drizzle-orm";
+import type { AuditEntry } from "../core/accounts/audit.ts";
+import { auditEvents } from "./schema/index.ts";
+import { asAccounts, asTenant, type Database, type DatabaseSettings, type Statement } from "./transaction.ts";
+
+export interface ListedEntry {
+  seq: number;
+  at: Date;
+  actor: string;
+  action: string;
+  subject: string;
+  detail: string | null;
+}
+
+/** Goes in the transaction of the change that it records. With `when`, it goes first, and only if that holds. */
+export function audit(
+  db: Database,
+  { workspaceId, actor, action, subject, detail }: Omit<AuditEntry, "workspaceId"> & { workspaceId: string | SQL },
+  when: SQL = sql`true`,
+): Statement {
+  return db.execute(
+    sql`insert into ${auditEvents} (workspace_id, actor, action, subject, detail)
+        select ${workspaceId}, ${actor}, ${action}, ${subject}, ${detail ?? null} where ${when}`,
+  );
+}
+
+/** For a change that is stored outside Postgres. */
+export async function recordAudit(settings: DatabaseSettings, entry: AuditEntry): Promise<void> {
+  await asAccounts(settings, (db) => [audit(db, entry)]);
+}
+
+/** Newest first. */
+export async function listAudit(
+  settings: DatabaseSettings,
+  workspaceId: string,
+  { before, limit }: { before?: number | undefined; limit: number },
+): Promise<ListedEntry[]> {
+  const { seq, createdAt: at, actor, action, subject, detail } = auditEvents;
+  const [rows] = await asTenant(settings, workspaceId, (db) => [
+    db
+      .select({ seq, at, actor, action, subject, detail })
+      .from(auditEvents)
+      .where(and(eq(auditEvents.workspaceId, workspaceId), before === undefined ? undefined : lt(seq, before)))
+      .orderBy(desc(seq))
+      .limit(limit),
+  ]);
+  return rows;
+}

@@ -1,0 +1,129 @@
+import { and, asc, eq, gt, isNull, lt, sql } from "drizzle-orm";
+import { type Client, nameOf } from "../core/oauth/client.ts";
+import type { Person, Scope } from "../core/principal.ts";
+import { WORKSPACE } from "./accounts.ts";
+import type { CredentialRef } from "./api-keys.ts";
+import { audit } from "./audit.ts";
+import { grants, oauthClients, workspaces } from "./schema/index.ts";
+import { asAccounts, type Database, type DatabaseSettings, fromNow, type Statement } from "./transaction.ts";
+
+/** How long a client has to collect its first tokens. */
+const COLLECT_SECONDS = 5 * 60;
+/** Clients that share a refresh token race to use it. Within this, all get the same successor. */
+const GRACE_SECONDS = 60;
+const IDLE_SECONDS = 90 * 86_400;
+
+export type Grant = typeof grants.$inferSelect;
+
+export interface NewGrant {
+  id: string;
+  user: Person;
+  workspaceId: string;
+  client: Client;
+  scopes: Scope[];
+  resource: string;
+  code?: { codeHash: string; codeChallenge: string; redirectUri: string };
+}
+
+export interface ListedGrant extends CredentialRef {
+  client: string;
+  workspace: string;
+  scopes: Scope[];
+  createdAt: Date;
+  refreshedAt: Date;
+}
+
+const isLive = isNull(grants.revokedAt);
+
+export function grantStatements(db: Database, { user, client, code, ...grant }: NewGrant): Statement[] {
+  const { id, workspaceId, scopes } = grant;
+  const clientName = nameOf(client);
+  const uncollected = and(eq(grants.generation, 0), lt(grants.createdAt, fromNow(-COLLECT_SECONDS)));
+  const detail = `${clientName}: ${scopes.join(" ")}`;
+  return [
+    db.delete(grants).where(and(eq(grants.userId, user.id), uncollected)),
+    db.insert(grants).values({ ...grant, ...code, userId: user.id, clientId: client.id, clientName }),
+    db.update(oauthClients).set({ approved: true }).where(eq(oauthClients.id, client.id)),
+    audit(db, { workspaceId, actor: user.email, action: "client_connected", subject: id, detail }),
+  ];
+}
+
+export async function insertGrant(settings: DatabaseSettings, grant: NewGrant): Promise<void> {
+  await asAccounts(settings, (db) => grantStatements(db, grant));
+}
+
+export async function findGrant(
+  settings: DatabaseSettings,
+  by: { id: string } | { codeHash: string },
+): Promise<Grant | undefined> {
+  const named = "id" in by ? eq(grants.id, by.id) : eq(grants.codeHash, by.codeHash);
+  const [[grant]] = await asAccounts(settings, (db) => [db.select().from(grants).where(named)]);
+  return grant;
+}
+
+/**
+ * Spends a code (generation 0) or a refresh token. One statement decides, so of many at once one is `first`.
+ * `raced` is the token just before the current one, still in its grace. `reused` is any other that was spent before.
+ */
+export async function spend(
+  settings: DatabaseSettings,
+  id: string,
+  generation: number,
+): Promise<"first" | "raced" | "reused" | "dead"> {
+  const live = and(eq(grants.id, id), isLive);
+  const isFresh = gt(grants.rotatedAt, fromNow(generation === 0 ? -COLLECT_SECONDS : -IDLE_SECONDS));
+  const [[won], [now]] = await asAccounts(settings, (db) => [
+    db
+      .update(grants)
+      .set({ generation: generation + 1, rotatedAt: sql`now()` })
+      .where(and(live, eq(grants.generation, generation), isFresh))
+      .returning({ id: grants.id }),
+    db
+      .select({
+        generation: grants.generation,
+        inGrace: sql<boolean>`${grants.rotatedAt} > ${fromNow(-GRACE_SECONDS)}`,
+      })
+      .from(grants)
+      .where(live),
+  ]);
+  if (won) return "first";
+  if (!now || now.generation <= generation) return "dead";
+  return generation > 0 && now.generation === generation + 1 && now.inGrace ? "raced" : "reused";
+}
+
+export async function markGrantRevoked(
+  settings: DatabaseSettings,
+  { id, workspaceId }: CredentialRef,
+  by: { actor: string; detail?: string },
+): Promise<void> {
+  const live = and(eq(grants.id, id), isLive);
+  await asAccounts(settings, (db) => [
+    audit(
+      db,
+      { workspaceId, action: "client_revoked", subject: id, ...by },
+      sql`exists (select from ${grants} where ${live} for update)`,
+    ),
+    db.update(grants).set({ revokedAt: sql`now()` }).where(live),
+  ]);
+}
+
+export async function liveGrants(settings: DatabaseSettings, userId: string): Promise<ListedGrant[]> {
+  const [rows] = await asAccounts(settings, (db) => [
+    db
+      .select({
+        id: grants.id,
+        workspaceId: grants.workspaceId,
+        userId: grants.userId,
+        client: grants.clientName,
+        workspace: WORKSPACE.name,
+        scopes: grants.scopes,
+        createdAt: grants.createdAt,
+        refreshedAt: grants.rotatedAt,
+      })
+      .from(grants)
+      .innerJoin(workspaces, eq(workspaces.id, grants.workspaceId))
+      .where(and(eq(grants.userId, userId), isLive))
+      .orderBy(asc(grants.createdAt)),
+  ]);
+  return rows;
+}

@@ -1,0 +1,108 @@
+import { sql } from "drizzle-orm";
+import {
+  type AnyPgColumn,
+  boolean,
+  type ForeignKeyBuilder,
+  foreignKey,
+  index,
+  integer,
+  jsonb,
+  pgTable,
+  text,
+  timestamp,
+} from "drizzle-orm/pg-core";
+import { ALL_SCOPES } from "../../core/principal.ts";
+import { accountsPolicy, inThisWorkspace, moment, tenantPolicy } from "./policies.ts";
+import { memberships } from "./teams.ts";
+
+const scopes = () => text("scopes", { enum: ALL_SCOPES }).array().notNull();
+
+/** A credential goes with its membership, so joining again brings none back. */
+const ofMembership = (name: string, table: { workspaceId: AnyPgColumn; userId: AnyPgColumn }): ForeignKeyBuilder =>
+  foreignKey({
+    name,
+    columns: [table.workspaceId, table.userId],
+    foreignColumns: [memberships.workspaceId, memberships.userId],
+  }).onDelete("cascade");
+
+export const apiKeys = pgTable(
+  "api_keys",
+  {
+    id: text("id").primaryKey(),
+    workspaceId: text("workspace_id").notNull(),
+    userId: text("user_id").notNull(),
+    hash: text("hash").notNull().unique(),
+    scopes: scopes(),
+    name: text("name"),
+    /** The `dejabug login` that the key was made for, and that it ends with. */
+    grantId: text("grant_id").references(() => grants.id, { onDelete: "cascade" }),
+    createdAt: timestamp("created_at", moment).notNull().defaultNow(),
+    expiresAt: timestamp("expires_at", moment),
+    revokedAt: timestamp("revoked_at", moment),
+  },
+  (table) => [
+    ofMembership("api_keys_membership_fk", table),
+    index("api_keys_by_member").on(table.userId, table.workspaceId),
+    index("api_keys_by_grant").on(table.grantId),
+    tenantPolicy(inThisWorkspace(table.workspaceId)),
+    accountsPolicy(),
+  ],
+);
+
+/** One consent: a client may act for a user in a workspace. */
+export const grants = pgTable(
+  "grants",
+  {
+    id: text("id").primaryKey(),
+    workspaceId: text("workspace_id").notNull(),
+    userId: text("user_id").notNull(),
+    clientId: text("client_id").notNull(),
+    clientName: text("client_name").notNull(),
+    scopes: scopes(),
+    resource: text("resource").notNull(),
+    /** The authorization code, and what its redeemer must match. The device grant has none. */
+    codeHash: text("code_hash").unique(),
+    codeChallenge: text("code_challenge"),
+    redirectUri: text("redirect_uri"),
+    /** Which refresh token is current, or 0 until the first is collected. */
+    generation: integer("generation").notNull().default(0),
+    rotatedAt: timestamp("rotated_at", moment).notNull().defaultNow(),
+    createdAt: timestamp("created_at", moment).notNull().defaultNow(),
+    revokedAt: timestamp("revoked_at", moment),
+  },
+  (table) => [
+    ofMembership("grants_membership_fk", table),
+    index("grants_by_member").on(table.userId, table.workspaceId),
+    tenantPolicy(inThisWorkspace(table.workspaceId)),
+    accountsPolicy(),
+  ],
+);
+
+export const oauthClients = pgTable(
+  "oauth_clients",
+  {
+    id: text("id").primaryKey(),
+    metadata: jsonb("metadata").notNull(),
+    savedAt: timestamp("saved_at", moment).notNull().defaultNow(),
+    /** Anyone can register a client, so only one that a user has approved is kept for good. */
+    approved: boolean("approved").notNull().default(false),
+  },
+  (table) => [index("unapproved_clients").on(table.savedAt).where(sql`not ${table.approved}`), accountsPolicy()],
+);
+
+export const deviceCodes = pgTable(
+  "device_codes",
+  {
+    hash: text("hash").primaryKey(),
+    userCode: text("user_code").notNull().unique(),
+    clientId: text("client_id").notNull(),
+    deviceName: text("device_name"),
+    scopes: scopes(),
+    resource: text("resource").notNull(),
+    answer: text("answer", { enum: ["approved", "denied"] }),
+    grantId: text("grant_id"),
+    polledAt: timestamp("polled_at", moment),
+    expiresAt: timestamp("expires_at", moment).notNull(),
+  },
+  (table) => [index("device_codes_by_age").on(table.expiresAt), accountsPolicy()],
+);

@@ -1,0 +1,76 @@
+import { bigint, index, jsonb, pgTable, primaryKey, text, timestamp } from "drizzle-orm/pg-core";
+import { ENGINES, OUTCOMES } from "../../core/memory/events.ts";
+import { inThisWorkspace, moment, tenantPolicy } from "./policies.ts";
+import { workspaceId } from "./teams.ts";
+
+// These tables are fed by separate outboxes, in no order between them, so none refers to another.
+
+export const projects = pgTable(
+  "projects",
+  {
+    workspaceId: workspaceId(),
+    id: text("id").notNull(),
+    name: text("name").notNull(),
+    aliases: text("aliases").array().notNull(),
+    linkedTo: text("linked_to"),
+    /** The event that last changed the row, so that a late redelivery cannot undo a newer one. */
+    seq: bigint("seq", { mode: "number" }).notNull(),
+    createdAt: timestamp("created_at", moment).notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.workspaceId, table.id] }), tenantPolicy(inThisWorkspace(table.workspaceId))],
+);
+
+/** The record: a project's memory is the fold of these, in order. */
+export const memoryEvents = pgTable(
+  "memory_events",
+  {
+    workspaceId: workspaceId(),
+    projectId: text("project_id").notNull(),
+    seq: bigint("seq", { mode: "number" }).notNull(),
+    event: jsonb("event").notNull(),
+  },
+  (table) => [
+    primaryKey({ columns: [table.workspaceId, table.projectId, table.seq] }),
+    tenantPolicy(inThisWorkspace(table.workspaceId)),
+  ],
+);
+
+export const debugLogs = pgTable(
+  "debug_logs",
+  {
+    workspaceId: workspaceId(),
+    id: text("id").notNull(),
+    projectId: text("project_id").notNull(),
+    seq: bigint("seq", { mode: "number" }).notNull(),
+    userId: text("user_id").notNull(),
+    signature: text("signature").notNull(),
+    headline: text("headline").notNull(),
+    language: text("language"),
+    engine: text("engine", { enum: ENGINES }).notNull(),
+    filesRead: text("files_read").array().notNull(),
+    createdAt: timestamp("created_at", moment).notNull(),
+  },
+  (table) => [
+    primaryKey({ columns: [table.workspaceId, table.id] }),
+    index("debug_logs_by_error").on(table.workspaceId, table.projectId, table.signature),
+    tenantPolicy(inThisWorkspace(table.workspaceId)),
+  ],
+);
+
+export const outcomes = pgTable(
+  "outcomes",
+  {
+    workspaceId: workspaceId(),
+    logId: text("log_id").notNull(),
+    projectId: text("project_id").notNull(),
+    seq: bigint("seq", { mode: "number" }).notNull(),
+    userId: text("user_id").notNull(),
+    result: text("result", { enum: OUTCOMES }).notNull(),
+    toolFeedback: text("tool_feedback"),
+    createdAt: timestamp("created_at", moment).notNull(),
+  },
+  (table) => [
+    primaryKey({ columns: [table.workspaceId, table.logId, table.seq] }),
+    tenantPolicy(inThisWorkspace(table.workspaceId)),
+  ],
+);

@@ -1,0 +1,115 @@
+import { sql } from "drizzle-orm";
+import {
+  bigint,
+  boolean,
+  check,
+  index,
+  integer,
+  pgTable,
+  primaryKey,
+  text,
+  timestamp,
+  unique,
+} from "drizzle-orm/pg-core";
+import { AUDIT_ACTIONS } from "../../core/accounts/audit.ts";
+import { ROLES, WORKSPACE_KINDS } from "../../core/principal.ts";
+import { accountsPolicy, inThisWorkspace, moment, tenantPolicy } from "./policies.ts";
+
+export const users = pgTable(
+  "users",
+  {
+    id: text("id").primaryKey(),
+    email: text("email").notNull().unique(),
+    /** The operator or a provider vouched for the address. The gateway sends no mail, so it cannot check one itself. */
+    emailVerified: boolean("email_verified").notNull().default(true),
+    createdAt: timestamp("created_at", moment).notNull().defaultNow(),
+  },
+  // The subquery is itself held to this workspace's memberships.
+  (table) => [tenantPolicy(sql`exists (select from memberships where user_id = ${table.id})`), accountsPolicy()],
+);
+
+export const workspaces = pgTable(
+  "workspaces",
+  {
+    id: text("id").primaryKey(),
+    kind: text("kind", { enum: WORKSPACE_KINDS }).notNull(),
+    slug: text("slug").unique(),
+    ownerId: text("owner_id")
+      .unique()
+      .references(() => users.id, { onDelete: "cascade" }),
+    /** Counts changes to members and invitations, so that one decided on an older roster is refused. */
+    revision: integer("revision").notNull().default(0),
+    createdAt: timestamp("created_at", moment).notNull().defaultNow(),
+  },
+  (table) => [
+    check(
+      "team_has_slug_private_has_owner",
+      sql`(${table.kind} = 'team') = (${table.slug} is not null) and (${table.kind} = 'private') = (${table.ownerId} is not null)`,
+    ),
+    tenantPolicy(inThisWorkspace(table.id)),
+    accountsPolicy(),
+  ],
+);
+
+export const userId = () =>
+  text("user_id")
+    .notNull()
+    .references(() => users.id, { onDelete: "cascade" });
+
+export const workspaceId = () =>
+  text("workspace_id")
+    .notNull()
+    .references(() => workspaces.id, { onDelete: "cascade" });
+
+export const memberships = pgTable(
+  "memberships",
+  {
+    workspaceId: workspaceId(),
+    userId: userId(),
+    role: text("role", { enum: ROLES }).notNull(),
+    createdAt: timestamp("created_at", moment).notNull().defaultNow(),
+  },
+  (table) => [
+    primaryKey({ columns: [table.workspaceId, table.userId] }),
+    index("memberships_by_user").on(table.userId),
+    tenantPolicy(inThisWorkspace(table.workspaceId)),
+    accountsPolicy(),
+  ],
+);
+
+export const invitations = pgTable(
+  "invitations",
+  {
+    hash: text("hash").primaryKey(),
+    workspaceId: workspaceId(),
+    email: text("email").notNull(),
+    role: text("role", { enum: ROLES }).notNull(),
+    invitedBy: text("invited_by")
+      .notNull()
+      .references(() => users.id, { onDelete: "cascade" }),
+    expiresAt: timestamp("expires_at", moment).notNull(),
+  },
+  (table) => [
+    unique("one_invitation_each").on(table.email, table.workspaceId),
+    index("invitations_by_team").on(table.workspaceId),
+    accountsPolicy(),
+  ],
+);
+
+export const auditEvents = pgTable(
+  "audit_events",
+  {
+    seq: bigint("seq", { mode: "number" }).primaryKey().generatedAlwaysAsIdentity(),
+    workspaceId: workspaceId(),
+    actor: text("actor").notNull(),
+    action: text("action", { enum: AUDIT_ACTIONS }).notNull(),
+    subject: text("subject").notNull(),
+    detail: text("detail"),
+    createdAt: timestamp("created_at", moment).notNull().defaultNow(),
+  },
+  (table) => [
+    index("audit_events_by_workspace").on(table.workspaceId, table.seq),
+    tenantPolicy(inThisWorkspace(table.workspaceId)),
+    accountsPolicy(),
+  ],
+);

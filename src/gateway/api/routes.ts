@@ -1,0 +1,38 @@
+import { Hono, type MiddlewareHandler } from "hono";
+import { Failure } from "../../core/failure.ts";
+import { ACCOUNT_SCOPE } from "../../core/principal.ts";
+import { placesOf } from "../../db/accounts.ts";
+import { throttle } from "../auth/throttle.ts";
+import type { AppEnv } from "../env.ts";
+import { credentials } from "./credentials.ts";
+import { projects } from "./projects.ts";
+import { teams } from "./teams.ts";
+
+/** What the `dejabug` command calls. The caller is already authenticated. */
+export const api = new Hono<AppEnv>();
+
+const requireLogin: MiddlewareHandler<AppEnv> = (c, next) => {
+  if (c.var.principal.scopes.includes(ACCOUNT_SCOPE)) return next();
+  throw new Failure("forbidden", "A key or a connected client cannot manage your account. Run `dejabug login`.");
+};
+
+api.use(async (c, next) => {
+  c.header("Cache-Control", "no-store");
+  if (c.req.method === "POST") await throttle(c.env, "account-change", c.var.principal.user.id);
+  await next();
+});
+
+api.get("/me", (c) => {
+  const { user, workspace, role, scopes, credentialId, expiresAt } = c.var.principal;
+  const expires_at = expiresAt === undefined ? null : new Date(expiresAt);
+  return c.json({ email: user.email, workspace: workspace.name, role, scopes, credential: credentialId, expires_at });
+});
+api.route("/projects", projects);
+
+api.use("/account/*", requireLogin);
+api.get("/account/workspaces", async (c) => {
+  const places = await placesOf(c.env, c.var.principal.user.id);
+  return c.json({ workspaces: places.map(({ name, role }) => ({ name, role })) });
+});
+api.route("/account/teams", teams);
+api.route("/account", credentials);

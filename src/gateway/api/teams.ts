@@ -1,0 +1,58 @@
+import { type Context, Hono } from "hono";
+import * as z from "zod";
+import { Email, TeamSlug } from "../../core/accounts/names.ts";
+import { isManager } from "../../core/accounts/roster.ts";
+import { ROLES } from "../../core/principal.ts";
+import { INVITATION_DAYS } from "../../db/teams.ts";
+import { createTeam, invite, remove, setRole, teamOf } from "../accounts/teams.ts";
+import { linkTo } from "../addresses.ts";
+import type { AppEnv } from "../env.ts";
+import { parseArguments, parseBody } from "../parse-arguments.ts";
+
+const Team = z.strictObject({ team: TeamSlug });
+const Someone = z.strictObject({ email: Email });
+const NewRole = Someone.extend({ role: z.enum(ROLES) });
+const NewInvitation = Someone.extend({ role: z.enum(ROLES).default("member") });
+
+export const teams = new Hono<AppEnv>();
+
+const slugOf = (c: Context<AppEnv>): string => parseArguments(Team, { team: c.req.param("team") }).team;
+
+teams.post("/", async (c) => {
+  const { team } = await parseBody(Team, c.req.raw);
+  await createTeam(c.env, c.var.principal.user, team);
+  return c.json({ team });
+});
+
+teams.get("/:team", async (c) => {
+  const { roster, self } = await teamOf(c.env, c.var.principal.user, slugOf(c));
+  const invitations = isManager(self.role) ? roster.invitations : [];
+  return c.json({
+    members: roster.members.map(({ email, role }) => ({ email, role })),
+    invitations: invitations.map(({ email, role, expiresAt }) => ({ email, role, expires_at: expiresAt })),
+  });
+});
+
+teams.post("/:team/invite", async (c) => {
+  const { email, role } = await parseBody(NewInvitation, c.req.raw);
+  const secret = await invite(c.env, c.var.principal.user, slugOf(c), email, role);
+  return c.json({ email, role, url: linkTo(c, `/invitations/${secret}`), expires_in_days: INVITATION_DAYS });
+});
+
+teams.post("/:team/role", async (c) => {
+  const { email, role } = await parseBody(NewRole, c.req.raw);
+  await setRole(c.env, c.var.principal.user, slugOf(c), email, role);
+  return c.json({ email, role });
+});
+
+teams.post("/:team/remove", async (c) => {
+  const { email } = await parseBody(Someone, c.req.raw);
+  await remove(c.env, c.var.principal.user, slugOf(c), email);
+  return c.json({ removed: email });
+});
+
+teams.post("/:team/leave", async (c) => {
+  const { user } = c.var.principal;
+  await remove(c.env, user, slugOf(c), user.email);
+  return c.json({ removed: user.email });
+});

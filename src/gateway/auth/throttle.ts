@@ -1,0 +1,55 @@
+import type { MiddlewareHandler } from "hono";
+import { attempt } from "../../../durable-objects/support/attempt.ts";
+import type { Throttle } from "../../../durable-objects/throttle/throttle.ts";
+import { Failure } from "../../core/failure.ts";
+import type { Env } from "../env.ts";
+import { clientAddress } from "./client-address.ts";
+import { seal } from "./seal.ts";
+
+const MINUTE = 60;
+
+/** Attempts and seconds. Those by address are generous, because a hosted client calls for all its users from a few. */
+const LIMITS = {
+  page: [300, MINUTE],
+  token: [600, MINUTE],
+  register: [60, MINUTE],
+  device: [30, MINUTE],
+  document: [30, MINUTE],
+  "sign-up": [20, 60 * MINUTE],
+  "password-hash": [30, MINUTE],
+  "password-from-address": [10, 15 * MINUTE],
+  "password-from-anywhere": [30, 15 * MINUTE],
+  "user-code": [10, 15 * MINUTE],
+  "account-change": [120, MINUTE],
+  assertion: [1, 15 * MINUTE],
+} as const;
+
+type Limit = keyof typeof LIMITS;
+
+export class Throttled extends Failure {
+  readonly seconds: number;
+
+  constructor(seconds: number) {
+    const wait = seconds > 90 ? `${Math.ceil(seconds / MINUTE)} minutes` : `${seconds} s`;
+    super("rate_limited", `There have been too many attempts. Try again in ${wait}.`);
+    this.seconds = seconds;
+  }
+}
+
+/** Counts an attempt, or throws. Returns what takes it back, for limits that count only failures. */
+export async function throttle(env: Env, limit: Limit, who: string): Promise<() => Promise<void>> {
+  // Sealed, so that no address is stored and nobody can aim at one shard.
+  const key = seal(env.DEJABUG_SECRET, "throttle", `${limit} ${who}`).slice(0, 32);
+  const shard = (): DurableObjectStub<Throttle> => env.THROTTLE.getByName(key.slice(0, 1));
+  const [attempts, seconds] = LIMITS[limit];
+  const wait = await attempt(1, () => shard().hit(key, attempts, seconds));
+  if (wait > 0) throw new Throttled(wait);
+  return () => attempt(1, () => shard().refund(key));
+}
+
+export function throttleByAddress(limit: Limit): MiddlewareHandler<{ Bindings: Env }> {
+  return async (c, next) => {
+    await throttle(c.env, limit, clientAddress(c));
+    await next();
+  };
+}

@@ -1,0 +1,91 @@
+import { createLocalJWKSet, decodeJwt, jwtVerify } from "jose";
+import { Failure, messageOf } from "../../core/failure.ts";
+import { type Client, isDocumentId, KeySet } from "../../core/oauth/client.ts";
+import { originOf } from "../addresses.ts";
+import { Throttled, throttle } from "../auth/throttle.ts";
+import type { Env, Incoming } from "../env.ts";
+import { currentClient, knownClient } from "./clients.ts";
+import { fetchDocument } from "./fetch-document.ts";
+import { ASSERTION_ALGORITHMS, PATHS } from "./metadata.ts";
+import { OAuthError } from "./oauth-error.ts";
+import type { Parameters } from "./parameters.ts";
+
+const JWT_BEARER = "urn:ietf:params:oauth:client-assertion-type:jwt-bearer";
+const MAX_KEY_SET_BYTES = 16 * 1024;
+/** With the tolerance at each end, less than the time for which a used assertion is remembered. */
+const ASSERTION_SECONDS = 10 * 60;
+const TOLERANCE_SECONDS = 60;
+
+/** Which client is calling. `firstContact` lets it be one whose document has not been seen yet. */
+export async function authenticateClient(c: Incoming, parameters: Parameters, firstContact = false): Promise<Client> {
+  const assertion = parameters.optional("client_assertion");
+  const id = parameters.optional("client_id") ?? basicUser(c.req.raw) ?? subjectOf(assertion);
+  if (!id) throw new OAuthError("invalid_client", "client_id is required.");
+  const client = await (assertion || firstContact ? currentClient(c, id) : knownClient(c.env, id));
+
+  if (assertion) {
+    if (parameters.required("client_assertion_type") !== JWT_BEARER) throw refused(`its type must be ${JWT_BEARER}`);
+    await checkAssertion(c, client, assertion);
+  } else if (client.token_endpoint_auth_method === "private_key_jwt" && !isDocumentId(id)) {
+    // ChatGPT's document may declare this method and then send nothing, so only a registration is held to it.
+    throw new OAuthError("invalid_client", "This client registered for private_key_jwt, and sent no assertion.");
+  }
+  return client;
+}
+
+/** RFC 7523 §3. */
+async function checkAssertion(c: Incoming, client: Client, assertion: string): Promise<void> {
+  const issuer = originOf(c);
+  const { payload } = await jwtVerify(assertion, createLocalJWKSet(await keysOf(c.env, client)), {
+    algorithms: ASSERTION_ALGORITHMS,
+    issuer: client.id,
+    subject: client.id,
+    audience: [issuer, issuer + PATHS.token, issuer + new URL(c.req.raw.url).pathname],
+    requiredClaims: ["exp", "jti"],
+    clockTolerance: TOLERANCE_SECONDS,
+  }).catch((error: unknown) => {
+    throw refused(messageOf(error).replaceAll('"', ""));
+  });
+
+  const now = Date.now() / 1_000;
+  const isShortLived = (payload.exp ?? now) <= now + ASSERTION_SECONDS;
+  const isRecent = payload.iat !== undefined && Math.abs(now - payload.iat) <= ASSERTION_SECONDS / 2;
+  if (!isShortLived && !isRecent) throw refused("it must have been issued just now, or expire within ten minutes");
+  await throttle(c.env, "assertion", `${client.id} ${payload.jti}`).catch((error: unknown) => {
+    throw error instanceof Throttled ? refused("it has been used before") : error;
+  });
+}
+
+async function keysOf(env: Env, { jwks, jwks_uri }: Client): Promise<KeySet> {
+  if (jwks) return jwks;
+  if (!jwks_uri) throw refused("the client has published no keys");
+  const fetched = await fetchDocument(env, jwks_uri, MAX_KEY_SET_BYTES).catch((cause: unknown) => {
+    throw new Failure("unavailable", `The client's keys cannot be read: ${messageOf(cause)}`, { cause });
+  });
+  const keys = KeySet.safeParse(fetched).data;
+  if (!keys) throw refused("the client's jwks_uri holds no key set");
+  return keys;
+}
+
+/** Some libraries send a public client's id this way, with no password. */
+function basicUser(request: Request): string | undefined {
+  const encoded = /^Basic +(\S+)$/i.exec(request.headers.get("Authorization") ?? "")?.[1];
+  try {
+    return encoded && decodeURIComponent(atob(encoded).replace(/:[^:]*$/, ""));
+  } catch {
+    return undefined;
+  }
+}
+
+function subjectOf(assertion: string | undefined): string | undefined {
+  try {
+    const subject: unknown = assertion && decodeJwt(assertion).sub;
+    return typeof subject === "string" ? subject : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function refused(why: string): OAuthError {
+  return new OAuthError("invalid_client", `The client assertion was refused: ${why}.`);
+}

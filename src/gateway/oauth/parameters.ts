@@ -1,0 +1,53 @@
+import { CLI_CLIENT_ID } from "../../core/oauth/client.ts";
+import { ALL_SCOPES, SCOPES, type Scope } from "../../core/principal.ts";
+import { originOf, resourceOf } from "../addresses.ts";
+import type { Incoming } from "../env.ts";
+import { readForm } from "../request-body.ts";
+import { OAuthError } from "./oauth-error.ts";
+
+/** RFC 6749 §3.1: an empty parameter is an absent one, and none may be sent twice. */
+export class Parameters {
+  readonly #all: URLSearchParams;
+
+  constructor(all: URLSearchParams) {
+    this.#all = all;
+  }
+
+  static async ofBody(request: Request): Promise<Parameters> {
+    const form = await readForm(request);
+    if (!form) throw new OAuthError("invalid_request", "Send the body as application/x-www-form-urlencoded.");
+    return new Parameters(form);
+  }
+
+  optional(name: string): string | undefined {
+    const [value, ...more] = this.#all.getAll(name);
+    if (more.length > 0) throw new OAuthError("invalid_request", `${name} was sent more than once.`);
+    return value || undefined;
+  }
+
+  required(name: string): string {
+    const value = this.optional(name);
+    if (!value) throw new OAuthError("invalid_request", `${name} is required.`);
+    return value;
+  }
+}
+
+/** Clients ask for scopes that mean nothing here, such as `offline_access`. Asking for none of ours is asking for all. */
+export function scopesAsked(parameters: Parameters, clientId: string): Scope[] {
+  const words = parameters.optional("scope")?.split(" ") ?? [];
+  const offered = clientId === CLI_CLIENT_ID ? ALL_SCOPES : SCOPES;
+  const asked = offered.filter((scope) => words.includes(scope));
+  return asked.length > 0 ? asked : [...SCOPES];
+}
+
+export function resourceAsked(c: Incoming, parameters: Parameters): string | undefined {
+  const asked = parameters.optional("resource");
+  const resource = asked && resourceOf(c, asked);
+  if (asked && !resource) {
+    throw new OAuthError(
+      "invalid_target",
+      `resource must be an MCP address of this gateway, as ${originOf(c)}/mcp is.`,
+    );
+  }
+  return resource;
+}

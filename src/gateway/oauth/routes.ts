@@ -1,0 +1,61 @@
+import { Hono, type MiddlewareHandler } from "hono";
+import { cors } from "hono/cors";
+import type { Failure } from "../../core/failure.ts";
+import { originOf, resourceOf } from "../addresses.ts";
+import { throttleByAddress } from "../auth/throttle.ts";
+import type { Env } from "../env.ts";
+import { refuse } from "../error-response.ts";
+import { startDeviceGrant } from "./device.ts";
+import { PATHS, publicKeys, resourceMetadata, serverMetadata } from "./metadata.ts";
+import { OAuthError } from "./oauth-error.ts";
+import { registerClient } from "./registration.ts";
+import { revokeToken } from "./revocation.ts";
+import { exchange } from "./token.ts";
+
+const RESOURCE_METADATA = "/.well-known/oauth-protected-resource";
+
+/** The endpoints that clients call. The authorization endpoint is one that people see, so it is among the pages. */
+export const oauth = new Hono<{ Bindings: Env }>();
+
+// None of these reads a cookie, so a client in any web page may call them.
+const anyOrigin = cors({ allowMethods: ["GET", "POST"], maxAge: 7_200 });
+const cached =
+  (policy: string): MiddlewareHandler =>
+  (c, next) => {
+    c.header("Cache-Control", policy);
+    return next();
+  };
+
+oauth.use("/.well-known/*", anyOrigin);
+oauth.get("/.well-known/oauth-authorization-server", (c) => c.json(serverMetadata(originOf(c), c.env)));
+oauth.get(PATHS.keys, cached("public, max-age=3600"), async (c) => c.json(await publicKeys(c.env.DEJABUG_SECRET)));
+oauth.get(`${RESOURCE_METADATA}/*`, (c) => {
+  const typed = originOf(c) + new URL(c.req.url).pathname.slice(RESOURCE_METADATA.length);
+  return resourceOf(c, typed) ? c.json(resourceMetadata(originOf(c), typed)) : c.notFound();
+});
+
+for (const path of [PATHS.register, PATHS.token, PATHS.revoke, PATHS.device]) {
+  oauth.use(path, anyOrigin, cached("no-store"));
+}
+oauth.post(PATHS.register, throttleByAddress("register"), async (c) => c.json(await registerClient(c), 201));
+oauth.post(PATHS.token, throttleByAddress("token"), async (c) => c.json(await exchange(c)));
+oauth.post(PATHS.device, throttleByAddress("device"), async (c) => c.json(await startDeviceGrant(c)));
+oauth.post(PATHS.revoke, throttleByAddress("token"), async (c) => {
+  await revokeToken(c);
+  return c.json({});
+});
+
+oauth.onError(async (error, c) => {
+  if (error instanceof OAuthError) {
+    if (error.code === "invalid_client" && c.req.header("Authorization")) c.header("WWW-Authenticate", "Basic");
+    return c.json({ error: error.code, error_description: error.message }, error.code === "invalid_client" ? 401 : 400);
+  }
+  const failure = await refuse(error, c);
+  return c.json({ error: wordFor(failure), error_description: failure.message });
+});
+
+/** Never `invalid_grant`: an outage of ours must not sign anybody out. */
+function wordFor({ code, retryable }: Failure): string {
+  if (retryable) return "temporarily_unavailable";
+  return code === "internal" ? "server_error" : "invalid_request";
+}

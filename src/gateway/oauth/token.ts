@@ -1,0 +1,105 @@
+import { sha256 } from "@noble/hashes/sha2.js";
+import { utf8ToBytes } from "@noble/hashes/utils.js";
+import { base64url } from "jose";
+import { GATEWAY } from "../../core/accounts/audit.ts";
+import { digest } from "../../core/digest.ts";
+import { type Client, DEVICE_GRANT } from "../../core/oauth/client.ts";
+import { ALL_SCOPES, type Scope } from "../../core/principal.ts";
+import { findGrant, type Grant, spend } from "../../db/grants.ts";
+import { revokeGrant } from "../accounts/revoke.ts";
+import { originOf } from "../addresses.ts";
+import { ACCESS_TOKEN_SECONDS, signAccessToken } from "../auth/access-token.ts";
+import { askGate } from "../auth/authenticate.ts";
+import { mintRefreshToken, readRefreshToken } from "../auth/refresh-token.ts";
+import type { Env, Incoming } from "../env.ts";
+import { authenticateClient } from "./client-authentication.ts";
+import { approvedGrant } from "./device.ts";
+import { OAuthError } from "./oauth-error.ts";
+import { Parameters, resourceAsked } from "./parameters.ts";
+
+/** What a client has shown that it holds. A code is generation 0, and refresh tokens follow it. */
+interface Proof {
+  grant: Grant | undefined;
+  generation: number;
+}
+
+const PROOFS = new Map<string, (env: Env, parameters: Parameters, client: Client) => Promise<Proof>>([
+  ["authorization_code", byCode],
+  ["refresh_token", byRefreshToken],
+  [DEVICE_GRANT, async (...request) => ({ grant: await approvedGrant(...request), generation: 0 })],
+]);
+
+/** The token endpoint. Everything is checked before anything is spent, so a bad request costs the holder nothing. */
+export async function exchange(c: Incoming): Promise<object> {
+  const { env } = c;
+  const parameters = await Parameters.ofBody(c.req.raw);
+  const prove = PROOFS.get(parameters.required("grant_type"));
+  if (!prove) throw new OAuthError("unsupported_grant_type", `grant_type must be one of ${[...PROOFS.keys()]}.`);
+  const client = await authenticateClient(c, parameters);
+  const { grant, generation } = await prove(env, parameters, client);
+  if (grant?.clientId !== client.id) throw dead();
+  const audience = audienceOf(c, parameters, grant);
+  const scope = scopesOf(parameters, grant).join(" ");
+  // The gate knows of a revocation that Postgres missed.
+  if (!(await askGate(env, grant.workspaceId, grant.id))) throw dead();
+
+  const outcome = await spend(env, grant.id, generation);
+  if (outcome === "reused") {
+    // Two parties hold it, and there is no telling which is the thief (OAuth 2.1 §4.1.3, §4.3.1).
+    const detail = `a ${generation === 0 ? "code" : "refresh token"} was used twice`;
+    await revokeGrant(env, grant, { actor: GATEWAY, detail });
+  }
+  if (outcome === "reused" || outcome === "dead") throw dead();
+
+  const { userId: sub, workspaceId: workspace } = grant;
+  const claims = { iss: originOf(c), aud: audience, sub, client_id: client.id, scope, workspace, grant: grant.id };
+  return {
+    access_token: await signAccessToken(env.DEJABUG_SECRET, claims, Date.now()),
+    token_type: "Bearer",
+    expires_in: ACCESS_TOKEN_SECONDS,
+    refresh_token: mintRefreshToken(env.DEJABUG_SECRET, grant.id, generation + 1),
+    scope,
+  };
+}
+
+async function byCode(env: Env, parameters: Parameters): Promise<Proof> {
+  const verifier = parameters.required("code_verifier");
+  const grant = await findGrant(env, { codeHash: digest(parameters.required("code")) });
+  if (!grant) throw dead();
+  const challenge = base64url.encode(sha256(utf8ToBytes(verifier)));
+  if (!/^[\w.~-]{43,128}$/.test(verifier) || challenge !== grant.codeChallenge) {
+    throw new OAuthError("invalid_grant", "code_verifier does not match the challenge.");
+  }
+  if ((parameters.optional("redirect_uri") ?? grant.redirectUri) !== grant.redirectUri) {
+    throw new OAuthError("invalid_grant", "redirect_uri is not the one that the code was sent to.");
+  }
+  return { grant, generation: 0 };
+}
+
+async function byRefreshToken(env: Env, parameters: Parameters): Promise<Proof> {
+  const token = readRefreshToken(env.DEJABUG_SECRET, parameters.required("refresh_token"));
+  if (!token) throw dead();
+  return { grant: await findGrant(env, { id: token.grantId }), generation: token.generation };
+}
+
+/** A grant for the whole gateway can be narrowed to one endpoint, and none can be widened. */
+function audienceOf(c: Incoming, parameters: Parameters, { resource }: Grant): string {
+  const asked = resourceAsked(c, parameters) ?? resource;
+  const isHere = new URL(resource).origin === originOf(c);
+  if (!isHere) throw new OAuthError("invalid_grant", `This sign-in was for ${resource}. Sign in again here.`);
+  if (asked === resource || resource === originOf(c)) return asked;
+  throw new OAuthError("invalid_target", `This grant is for ${resource} alone.`);
+}
+
+/** Clients repeat what they first asked for, even where their user allowed less. So the excess is dropped. */
+function scopesOf(parameters: Parameters, { scopes }: Grant): Scope[] {
+  const words = parameters.optional("scope")?.split(" ") ?? [];
+  if (!ALL_SCOPES.some((scope) => words.includes(scope))) return scopes;
+  const narrowed = scopes.filter((scope) => words.includes(scope));
+  if (narrowed.length === 0) throw new OAuthError("invalid_scope", `This grant allows only ${scopes.join(" ")}.`);
+  return narrowed;
+}
+
+function dead(): OAuthError {
+  return new OAuthError("invalid_grant", "This code or token is unknown, spent, expired or revoked. Sign in again.");
+}

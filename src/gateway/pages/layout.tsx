@@ -1,0 +1,88 @@
+import { raw } from "hono/html";
+import type { Child, FC, JSX, PropsWithChildren } from "hono/jsx";
+import { ICON, STYLE } from "./assets.ts";
+import { type PageContext, thisPage } from "./visit.ts";
+
+/** Answers with a page whose heading is `title`. */
+export function show(c: PageContext, title: string, content: Child): Response | Promise<Response> {
+  const { user } = c.var;
+  return c.html(
+    <>
+      {raw("<!doctype html>")}
+      <html lang="en">
+        <head>
+          <meta charset="utf-8" />
+          <meta name="viewport" content="width=device-width, initial-scale=1" />
+          <title>{`${title} · Dejabug`}</title>
+          <link rel="stylesheet" href={STYLE.path} />
+          <link rel="icon" href={ICON.path} />
+        </head>
+        <body>
+          <header>
+            <img src={ICON.path} alt="" width="28" height="28" />
+            Dejabug
+          </header>
+          <main>
+            <h1>{title}</h1>
+            {content}
+          </main>
+          {user && (
+            <footer>
+              <Form c={c} action="/sign-out" hidden={{ next: c.req.method === "GET" ? thisPage(c) : "/" }}>
+                <span>Signed in as {user.email}.</span>
+                <button type="submit" class="link">
+                  Sign out
+                </button>
+              </Form>
+            </footer>
+          )}
+        </body>
+      </html>
+    </>,
+  );
+}
+
+/** Posts to this page, unless `action` names another. */
+export const Form: FC<PropsWithChildren<{ c: PageContext; action?: string; hidden?: Record<string, string> }>> = ({
+  c,
+  action = thisPage(c),
+  hidden,
+  children,
+}) => (
+  <form method="post" action={action}>
+    {Object.entries({ ...hidden, form_token: c.var.formToken }).map(([name, value]) => (
+      <input type="hidden" name={name} value={value} />
+    ))}
+    {children}
+  </form>
+);
+
+export const Field: FC<{ label: string; hint?: string; input: JSX.IntrinsicElements["input"] }> = ({
+  label,
+  hint,
+  input,
+}) => (
+  <label class="field">
+    {label}
+    <input required {...input} />
+    {hint && <small>{hint}</small>}
+  </label>
+);
+
+export const Submit: FC<PropsWithChildren> = ({ children }) => (
+  <button type="submit" class="primary">
+    {children}
+  </button>
+);
+
+export const Problem: FC<{ text: string | undefined }> = ({ text }) =>
+  text ? (
+    <p class="problem" role="alert">
+      <Sentence text={text} />
+    </p>
+  ) : null;
+
+/** Our messages mark commands with backticks, for terminals and agents. */
+export const Sentence: FC<{ text: string }> = ({ text }) => (
+  <>{text.split("`").map((part, at) => (at % 2 === 1 ? <code>{part}</code> : part))}</>
+);

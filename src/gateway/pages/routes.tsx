@@ -1,0 +1,39 @@
+import { Hono } from "hono";
+import { Failure } from "../../core/failure.ts";
+import { refuse } from "../error-response.ts";
+import { OAuthError } from "../oauth/oauth-error.ts";
+import { ICON, STYLE } from "./assets.ts";
+import { authorizePage } from "./authorize.tsx";
+import { devicePage } from "./device.tsx";
+import { homePage } from "./home.tsx";
+import { invitationPage } from "./invitation.tsx";
+import { Problem, show } from "./layout.tsx";
+import { passwordPage } from "./password.tsx";
+import { providerPages } from "./provider-sign-in.ts";
+import { signInPages } from "./sign-in.tsx";
+import type { PageEnv } from "./visit.ts";
+
+const PAGES = [homePage, signInPages, providerPages, passwordPage, invitationPage, authorizePage, devicePage];
+
+export const pages = new Hono<PageEnv>();
+
+for (const page of PAGES) pages.route("/", page);
+for (const { path, type, text } of [STYLE, ICON]) {
+  pages.get(path, (c) => c.body(text, 200, { "Content-Type": type, "Cache-Control": "max-age=31536000, immutable" }));
+}
+
+pages.onError(async (error, c) => {
+  const thrown =
+    error instanceof OAuthError ? new Failure("invalid_argument", `${error.code}: ${error.message}`) : error;
+  const { message } = await refuse(thrown, c);
+  return show(
+    c,
+    error instanceof OAuthError ? "This app cannot be connected" : "That did not work",
+    <>
+      <Problem text={message} />
+      <p>
+        <a href="/">Go to your account</a>
+      </p>
+    </>,
+  );
+});

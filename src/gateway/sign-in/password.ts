@@ -1,0 +1,49 @@
+import { scrypt } from "@noble/hashes/scrypt.js";
+import { bytesToHex } from "@noble/hashes/utils.js";
+import { randomHex } from "../../core/ids.ts";
+import type { User } from "../../db/accounts.ts";
+import { findPassword } from "../../db/passwords.ts";
+import { clientAddress } from "../auth/client-address.ts";
+import { secretsMatch } from "../auth/seal.ts";
+import { throttle } from "../auth/throttle.ts";
+import type { Incoming } from "../env.ts";
+
+export const PASSWORD_LENGTH = { min: 10, max: 256 } as const;
+
+/** One of OWASP's equivalent costs. It takes 32 MB, where their first choice would take all of a Worker's 128. */
+const COST = "32768:8:3";
+/** Checked when there is no account, so that the time taken does not say so. */
+const DECOY = `scrypt:${COST}:0:0`;
+
+export function passwordProblem(password: string): string | undefined {
+  const { min, max } = PASSWORD_LENGTH;
+  if (password.length < min) return `A password needs at least ${min} characters.`;
+  return password.length > max ? `A password can have at most ${max} characters.` : undefined;
+}
+
+export async function hashPassword(c: Incoming, password: string): Promise<string> {
+  await throttle(c.env, "password-hash", clientAddress(c));
+  return derive(password, `scrypt:${COST}:${randomHex(32)}`);
+}
+
+/** The user, when that is their password. Only failures count against the address's limits. */
+export async function checkPassword(c: Incoming, email: string, password: string): Promise<User | undefined> {
+  const address = clientAddress(c);
+  await throttle(c.env, "password-hash", address);
+  const refunds = [
+    await throttle(c.env, "password-from-address", `${email} ${address}`),
+    await throttle(c.env, "password-from-anywhere", email),
+  ];
+  const found = await findPassword(c.env, email);
+  const stored = found?.hash ?? DECOY;
+  if (!secretsMatch(derive(password, stored), stored)) return undefined;
+  await Promise.all(refunds.map((refund) => refund()));
+  return found?.user;
+}
+
+/** `scrypt:N:r:p:salt:hash`, with the cost and salt of `recipe`. Synchronous, so that two never hold memory at once. */
+function derive(password: string, recipe: string): string {
+  const [, N, r, p, salt = ""] = recipe.split(":");
+  const hash = scrypt(password.normalize("NFKC"), salt, { N: Number(N), r: Number(r), p: Number(p), dkLen: 32 });
+  return ["scrypt", N, r, p, salt, bytesToHex(hash)].join(":");
+}
