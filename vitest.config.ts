@@ -18,6 +18,15 @@ export default defineConfig({
         },
       },
       { extends: true, test: { name: "package", include: ["test/package/*.test.ts"], testTimeout: 600_000 } },
+      ...["clients", "conformance"].map((name) => ({
+        extends: true as const,
+        test: {
+          name,
+          include: [`test/${name}/*.test.ts`],
+          globalSetup: "test/support/loopback-gateway.ts",
+          testTimeout: 180_000,
+        },
+      })),
     ],
   },
 });

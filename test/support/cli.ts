@@ -1,4 +1,4 @@
-import { spawn } from "node:child_process";
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -21,6 +21,11 @@ export function startCli(args: string[], { env = {}, cwd = REPOSITORY, stdin = "
     env: { ...CLEAN_ENV, ...env },
   });
   child.stdin.on("error", () => {}).end(stdin);
+  return watch(child);
+}
+
+/** Collects what a process prints, for a test to wait on. */
+export function watch(child: ChildProcessWithoutNullStreams) {
   const printed = { stdout: "", stderr: "" };
   child.stdout.setEncoding("utf8").on("data", (chunk) => (printed.stdout += chunk));
   child.stderr.setEncoding("utf8").on("data", (chunk) => (printed.stderr += chunk));
