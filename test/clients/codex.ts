@@ -16,10 +16,10 @@ export function codex(context: TestContext) {
   return {
     ...program,
 
-    addServer(url: string, key?: string) {
+    /** Without a key, `codex mcp add` would go on to sign in, and wait for a browser. */
+    addServer(url: string, key: string) {
       keyEnv = { DEJABUG_API_KEY: key };
-      const keyFlag = key ? ["--bearer-token-env-var", "DEJABUG_API_KEY"] : [];
-      return program.succeed(["mcp", "add", "dejabug", "--url", url, ...keyFlag]);
+      return program.succeed(["mcp", "add", "dejabug", "--url", url, "--bearer-token-env-var", "DEJABUG_API_KEY"]);
     },
 
     /** Has the model call a tool, and returns the text that the model gets back. */

@@ -21,8 +21,8 @@ export function geminiCli(context: TestContext) {
   return {
     ...program,
 
-    addServer(url: string, key?: string) {
-      const header = key ? ["--header", `Authorization: Bearer ${key}`] : [];
+    addServer(url: string, key: string) {
+      const header = ["--header", `Authorization: Bearer ${key}`];
       return program.succeed(["mcp", "add", "--scope", "user", "--transport", "http", "dejabug", url, ...header]);
     },
   };

@@ -26,14 +26,23 @@ export function setUp(program: Program, { skip }: TestContext) {
   const cwd = scratch();
   const settings = { PATH: process.env.PATH, HOME: home, TMPDIR: scratch(), NO_COLOR: "1", ...program.env };
 
-  /** Leaves stdin open, for a command that asks something. */
-  function start(args: string[], env = {}) {
-    const options = { cwd, env: { ...settings, ...env }, detached: true };
-    const child = spawn(process.execPath, [join(MODULES, program.script), ...args], options);
+  const commandOf = (args: string[]) => [process.execPath, join(MODULES, program.script), ...args];
+
+  function launch([file, ...args]: string[], env: object) {
+    const child = spawn(file, args, { cwd, env: { ...settings, ...env }, detached: true });
     child.stdin.on("error", () => {});
     // Most of these scripts only launch the real program, so the whole group has to go.
     onTestFinished(() => killGroup(child.pid));
     return watch(child);
+  }
+
+  /** Leaves stdin open, for a command that asks something. */
+  const start = (args: string[], env = {}) => launch(commandOf(args), env);
+
+  /** For a command that asks only at a terminal. All that it prints arrives on stdout, and Enter is "\r". */
+  function startInTerminal(args: string[], env = {}) {
+    const line = commandOf(args).map((word) => `'${word.replaceAll("'", "'\\''")}'`);
+    return launch(["script", "--quiet", "--return", "--command", line.join(" "), "/dev/null"], env);
   }
 
   function run(args: string[], env = {}) {
@@ -49,7 +58,7 @@ export function setUp(program: Program, { skip }: TestContext) {
     return stdout + stderr;
   }
 
-  return { home, cwd, start, run, succeed };
+  return { home, cwd, start, startInTerminal, run, succeed };
 }
 
 function obstacleTo({ script, oldestNode = 0 }: Program) {
