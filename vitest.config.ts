@@ -17,6 +17,14 @@ export default defineConfig({
           globalSetup: "test/support/shared-gateway.ts",
         },
       },
+      {
+        extends: true,
+        test: {
+          name: "accounts",
+          include: ["test/accounts/*.test.ts"],
+          globalSetup: "test/accounts/support/neighbours.ts",
+        },
+      },
       { extends: true, test: { name: "package", include: ["test/package/*.test.ts"], testTimeout: 600_000 } },
       ...["clients", "conformance"].map((name) => ({
         extends: true as const,

@@ -20,6 +20,11 @@ export function claudeCode(context: TestContext) {
       return program.succeed(["mcp", "add", "--scope", "user", "--transport", "http", "dejabug", url, ...header]);
     },
 
+    async startLogin(url: string) {
+      await this.addServer(url);
+      return program.startInTerminal(["mcp", "login", "dejabug", "--no-browser"]);
+    },
+
     /** Has the model call a tool, and returns the text that the model gets back. */
     async callTool(name: string, args: object) {
       const tool = `mcp__dejabug__${name}`;

@@ -16,7 +16,9 @@ export function codex(context: TestContext) {
   return {
     ...program,
 
-    /** Without a key, `codex mcp add` would go on to sign in, and wait for a browser. */
+    /** Without a key, `codex mcp add` goes on to sign in. */
+    startLogin: (url: string) => program.start(["mcp", "add", "dejabug", "--url", url], { BROWSER: "true" }),
+
     addServer(url: string, key: string) {
       keyEnv = { DEJABUG_API_KEY: key };
       return program.succeed(["mcp", "add", "dejabug", "--url", url, "--bearer-token-env-var", "DEJABUG_API_KEY"]);

@@ -31,7 +31,9 @@ test("/health and /version need no key", async () => {
 describe.each(CLIENTS)("the %s", (client) => {
   test.each(["/mcp", "/mcp/core", "/mcp/journal", "/mcp/all"])("lists the tools on %s", async (path) => {
     const dev = await newUser({ client, path });
-    expect((await dev.client.listTools()).tools).toEqual(TOOLS.map(({ listing }) => listing));
+    expect((await dev.client.listTools()).tools).toEqual(
+      TOOLS.map(({ listing: { securitySchemes, ...known } }) => known),
+    );
     expect(dev.client.getInstructions()?.slice(0, 512)).toContain("report_outcome");
   });
 
@@ -49,6 +51,22 @@ test.each(["2025-03-26", "2025-06-18", "2025-11-25"])(
       JSON.stringify({ jsonrpc: "2.0", id: 1, method: "initialize", params }),
     );
     expect(body).toContain(`"protocolVersion":"${protocolVersion}"`);
+  },
+);
+
+test("each tool names its scope where ChatGPT looks: on itself and in its _meta", async () => {
+  const { body } = await post((await newUser()).headers);
+  const { tools } = JSON.parse(/\{.*\}/s.exec(body)[0]).result;
+  const schemes = TOOLS.map(({ scope }) => [{ type: "oauth2", scopes: [scope] }]);
+  expect(tools).toMatchObject(schemes.map((securitySchemes) => ({ securitySchemes, _meta: { securitySchemes } })));
+});
+
+test.each([{ Host: "bugs.example.com" }, { "X-Forwarded-Proto": "https" }])(
+  "behind a proxy that sends %o, sign-in is at the public URL, with cookies for https alone",
+  async (headers) => {
+    expect((await post(headers)).headers["www-authenticate"]).toContain('"https://bugs.example.com/.well-known/');
+    const page = await new Promise((resolve) => request(`${url}/sign-in`, { headers }, resolve).end());
+    expect(page.resume().headers["set-cookie"]).toEqual([expect.stringMatching(/^__Host-.*; Secure/)]);
   },
 );
 

@@ -72,6 +72,7 @@ describe("a running gateway", () => {
   test("gives the Worker its bindings, and keeps the secrets among them private", async () => {
     const env = await call(gateway, "/env");
     expect(env).toEqual({
+      PRIVATE_NETWORK: {},
       DATABASE_URL: expect.stringMatching(/^postgres:/),
       DATABASE_HTTP_ENDPOINT: expect.stringMatching(/^http:\/\/127\.0\.0\.1:/),
       DEJABUG_SECRET: readFileSync(join(dataDir, "secret"), "utf8").trim(),
@@ -99,6 +100,10 @@ describe("a running gateway", () => {
     await crash("workerd");
     expect(await call(gateway, "/count")).toBe(count + 1);
     expect(progress).toContain("workerd stopped unexpectedly (SIGKILL); restarting it.");
+  });
+
+  test("keeps the Worker's own fetch off this machine", async () => {
+    expect(await call(gateway, "/fetch-bridge")).toBe("refused");
   });
 
   test("restarts the database where the Worker expects it, with its rows", async () => {

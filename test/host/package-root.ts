@@ -42,7 +42,10 @@ export default {
         return Response.json(await env.COUNTER.getByName("one").next());
       case "/sql":
         neonConfig.fetchEndpoint = env.DATABASE_HTTP_ENDPOINT;
+        neonConfig.fetchFunction = (url, init) => env.PRIVATE_NETWORK.fetch(url, init);
         return Response.json(await neon(env.DATABASE_URL).query(await request.text()));
+      case "/fetch-bridge":
+        return Response.json(await fetch(env.DATABASE_HTTP_ENDPOINT).then(() => "reached", () => "refused"));
       case "/log":
         console.log(JSON.stringify({ event: "probe" }));
     }

@@ -1,12 +1,11 @@
-import { execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { connect } from "node:net";
 import { join } from "node:path";
 import { createServer as createTlsServer } from "node:tls";
 import { expect, inject, onTestFinished, test } from "vitest";
 import { backoffMs } from "../../src/relay/backoff.ts";
+import { localhostCertificate } from "../support/certificate.ts";
 import { runCli, startCli } from "../support/cli.ts";
 import { fakeRelay } from "../support/fake-relay.ts";
 import { repository, scratch, trace, write } from "../support/projects.ts";
@@ -28,13 +27,7 @@ function splice(socket, port: number) {
 }
 
 test("it dials through HTTPS_PROXY with TLS, and again when the tunnel drops", async () => {
-  const folder = scratch();
-  const [key, cert] = [join(folder, "key.pem"), join(folder, "cert.pem")];
-  const subject = ["-subj", "/CN=localhost", "-addext", "subjectAltName=DNS:localhost"];
-  execFileSync("openssl", ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-keyout", key, "-out", cert, ...subject], {
-    stdio: "pipe",
-  });
-  const tls = { key: readFileSync(key), cert: readFileSync(cert) };
+  const tls = localhostCertificate(scratch());
   const tlsPort = await listen(createTlsServer(tls, (socket) => splice(socket, Number(new URL(url).port))));
 
   const tunnels = [];
@@ -48,7 +41,7 @@ test("it dials through HTTPS_PROXY with TLS, and again when the tunnel drops", a
   const relay = await dev.relay(repository(), {
     DEJABUG_API_BASE: `https://localhost:${tlsPort}`,
     HTTPS_PROXY: `http://me:pw@127.0.0.1:${await listen(proxy)}`,
-    NODE_EXTRA_CA_CERTS: cert,
+    NODE_EXTRA_CA_CERTS: tls.path,
   });
   expect(tunnels).toMatchObject([{ target: `localhost:${tlsPort}`, authorization: `Basic ${btoa("me:pw")}` }]);
 

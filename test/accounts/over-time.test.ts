@@ -1,0 +1,95 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { afterAll, expect, inject, test } from "vitest";
+import { MAX_DEVICE_CODES } from "../../src/db/device-codes.ts";
+import { MAX_UNAPPROVED_CLIENTS } from "../../src/db/oauth-clients.ts";
+import { launchGateway } from "../support/gateway.ts";
+import { asOperator, PASSWORD, person, visitor } from "../support/visitor.ts";
+import { publish } from "./support/documents.ts";
+import { DEVICE_GRANT, oauthAt } from "./support/oauth.ts";
+
+// A gateway of its own, because these stop its database, and move its rows back in time.
+
+const { origin, certificate } = inject("documents");
+const gateway = await launchGateway({
+  DEJABUG_SIGNUP: "open",
+  DEJABUG_TRUSTED_CLIENT_HOSTS: new URL(origin).host,
+  NODE_EXTRA_CA_CERTS: certificate,
+});
+afterAll(gateway.remove);
+const oauth = oauthAt(gateway.url);
+
+test("the first run prints a link that signs the owner in", async () => {
+  const page = await visitor(gateway.url).open(/http\S+\/password\/\w+/.exec(gateway.printed())[0]);
+  expect((await page.press("Set password", { password: PASSWORD })).text).toContain("Signed in as owner@localhost");
+});
+
+test("open sign-up makes an account, and cannot take one", async () => {
+  const signUp = async (email: string) =>
+    (await visitor(gateway.url).open("/sign-up")).press("Create account", { email, password: PASSWORD });
+  expect((await signUp("new@example.com")).text).toContain("Signed in as new@example.com");
+  expect((await signUp("OWNER@localhost")).text).toContain("has an account already");
+});
+
+test("with Postgres down, a token that was never used works, and a refresh gets 503 and works later", async () => {
+  const { access_token, refresh } = await oauth.connect(await person({ gateway }));
+  const startDatabase = await gateway.stopDatabase();
+  const refusal = refresh();
+  expect((await oauth.call(access_token, "debug_error")).debug_log_id).toBeTruthy();
+  await sleep(3_100);
+  expect((await oauth.call(access_token)).state).toBe("seen");
+  await startDatabase();
+  expect(await refusal).toMatchObject({ status: 503, error: "temporarily_unavailable" });
+  await expect.poll(async () => (await refresh()).status).toBe(200);
+});
+
+test("what should end with time does, what strangers store is capped, and no secret is stored", async () => {
+  const user = await oauth.login(await person({ gateway, team: "acme" }));
+  const [raced, kept, idle] = [await oauth.connect(user), await oauth.connect(user), await oauth.connect(user)];
+  const successor = await raced.refresh();
+  const late = await oauth.authorize(user);
+  const [broken, renamed] = [await publish(), await publish()];
+  for (const { id } of [broken, renamed]) await oauth.authorize(user, { clientId: id });
+  await broken.serve({}, { status: 500 });
+  await renamed.serve({ client_name: "A new name" });
+  const client_id = "dejabug-cli";
+  const { device_code } = await oauth.post("/oauth/device", { client_id });
+  const links = [
+    (await user.api("/teams/acme/invite", { email: "late@example.com" })).url,
+    (await asOperator("/reset-password", { email: user.email }, gateway)).url,
+  ];
+  const gone = await person({ gateway });
+
+  const tables = ["grants", "api_keys", "sessions", "passwords", "password_links", "invitations", "device_codes"];
+  const stored = await gateway.sql(
+    ...tables.map((table) => `select * from ${table}`),
+    "update grants set rotated_at = rotated_at - interval '6 minutes'",
+    `update grants set rotated_at = now() - interval '91 days' where client_id = '${idle.client_id}'`,
+    "update oauth_clients set saved_at = saved_at - interval '1 day'",
+    ...["invitations", "password_links", "device_codes"].map((table) => `update ${table} set expires_at = now()`),
+    `update sessions set expires_at = now() from users where user_id = id and email = '${gone.email}'`,
+    `insert into oauth_clients select 'app_' || n, '{}' from generate_series(1, ${MAX_UNAPPROVED_CLIENTS + 9}) n`,
+    `insert into device_codes (hash, user_code, client_id, scopes, resource, expires_at)
+     select n, n, '', '{}', '', now() - interval '1 day' from generate_series(1, ${MAX_DEVICE_CODES + 9}) n`,
+  );
+  const secrets = [PASSWORD, user.key, kept.refresh_token, device_code, user.cookies.get("dejabug_session")];
+  for (const secret of [...secrets, ...links.map((link) => link.split("/").at(-1))]) {
+    expect(JSON.stringify(stored)).not.toContain(secret);
+  }
+
+  expect((await raced.refresh()).error, "past its grace").toBe("invalid_grant");
+  expect((await raced.refresh(successor.refresh_token)).error, "revoked by that reuse").toBe("invalid_grant");
+  expect([(await late.redeem()).error, (await idle.refresh()).error]).toEqual(["invalid_grant", "invalid_grant"]);
+  const poll = await oauth.post("/oauth/token", { grant_type: DEVICE_GRANT, client_id, device_code });
+  expect(poll.error).toBe("expired_token");
+  for (const link of links) expect((await user.open(link)).status).toBe(404);
+  expect((await gone.open("/")).url.pathname).toBe("/sign-in");
+  expect((await user.open(oauth.request(broken.id).url)).text, "the last good copy").toContain("Published app");
+  expect((await user.open(oauth.request(renamed.id).url)).text).toContain("A new name");
+
+  await Promise.all([oauth.register(), oauth.post("/oauth/device", { client_id })]);
+  expect((await kept.refresh()).status).toBe(200);
+  const counts = ["oauth_clients where not approved", "device_codes"].map(
+    (rows) => `select count(*)::int from ${rows}`,
+  );
+  expect(await gateway.sql(...counts)).toEqual([[{ count: MAX_UNAPPROVED_CLIENTS }], [{ count: MAX_DEVICE_CODES }]]);
+});
