@@ -1,5 +1,14 @@
 import { defineConfig } from "vitest/config";
 
+/** These start, kill and restart gateways of their own, which takes too long for `npm test`. */
+const LIFECYCLE = ["test/host/{gateway,launcher}.test.ts", "test/gateway/durability.test.ts", "test/cli/start.test.ts"];
+
+const project = (name: string, folders: string, settings = {}) => ({
+  extends: true as const,
+  test: { name, include: [`test/${folders}/**/*.test.ts`], exclude: [...LIFECYCLE, "**/node_modules/**"], ...settings },
+});
+const withOtherPrograms = { globalSetup: "test/support/loopback-gateway.ts", testTimeout: 180_000 };
+
 export default defineConfig({
   test: {
     // Most suites start real processes, and a first Postgres start is slow on a busy machine.
@@ -8,33 +17,13 @@ export default defineConfig({
     expect: { poll: { timeout: 40_000 } },
     maxWorkers: 2,
     projects: [
-      { extends: true, test: { name: "parts", include: ["test/{core,client,db,host}/**/*.test.ts"] } },
-      {
-        extends: true,
-        test: {
-          name: "product",
-          include: ["test/{gateway,relay,cli}/**/*.test.ts"],
-          globalSetup: "test/support/shared-gateway.ts",
-        },
-      },
-      {
-        extends: true,
-        test: {
-          name: "accounts",
-          include: ["test/accounts/*.test.ts"],
-          globalSetup: "test/accounts/support/neighbours.ts",
-        },
-      },
-      { extends: true, test: { name: "package", include: ["test/package/*.test.ts"], testTimeout: 600_000 } },
-      ...["clients", "conformance"].map((name) => ({
-        extends: true as const,
-        test: {
-          name,
-          include: [`test/${name}/*.test.ts`],
-          globalSetup: "test/support/loopback-gateway.ts",
-          testTimeout: 180_000,
-        },
-      })),
+      project("parts", "{core,client,db,host}"),
+      project("product", "{gateway,relay,cli}", { globalSetup: "test/support/shared-gateway.ts" }),
+      project("accounts", "accounts", { globalSetup: "test/accounts/support/neighbours.ts" }),
+      { extends: true, test: { name: "lifecycle", include: LIFECYCLE } },
+      project("package", "package", { testTimeout: 600_000 }),
+      project("clients", "clients", withOtherPrograms),
+      project("conformance", "conformance", withOtherPrograms),
     ],
   },
 });

@@ -164,8 +164,9 @@ test("a fork that is linked to its upstream shares its memory, until it is unlin
   for (const args of [{}, { project: "fork" }])
     expect((await user.lookup(trace(), args)).fix.text).toBe("Upstream's fix");
   expect((await project(upstream, "link", "me/fork")).stdout).toContain("its own memory");
+  await relay.said("ready", 3);
 
   await project(fork, "unlink");
-  await relay.said("ready", 3);
+  await relay.said("ready", 4);
   expect((await user.lookup(trace())).fix.text).toBe("The fork's fix");
 });

@@ -1,4 +1,5 @@
 import { Hono } from "hono";
+import { ACCOUNT_SCOPE } from "../../core/principal.ts";
 import { placesOf } from "../../db/accounts.ts";
 import { liveGrants } from "../../db/grants.ts";
 import { issuersOf } from "../../db/identities.ts";
@@ -44,12 +45,13 @@ homePage.get("/", visit, async (c) => {
         <h2>Connected clients</h2>
         {grants.length === 0 && <p class="quiet">None yet.</p>}
         <ul class="rows">
-          {grants.map(({ id, client, workspace, createdAt }) => (
+          {grants.map(({ id, client, workspace, scopes, createdAt }) => (
             <li>
               <span>
                 {client}
                 <small>
-                  {workspace}, since {createdAt.toISOString().slice(0, 10)}
+                  {scopes.includes(ACCOUNT_SCOPE) ? "all workspaces" : workspace}, since{" "}
+                  {createdAt.toISOString().slice(0, 10)}
                 </small>
               </span>
               <Form c={c} action="/disconnect" hidden={{ id }}>
