@@ -2,6 +2,7 @@ import type { DatabaseSettings } from "../src/db/transaction.ts";
 import type { WorkspaceGate } from "./gate/workspace-gate.ts";
 import type { RelayHub } from "./hub/relay-hub.ts";
 import type { ProjectMemory } from "./memory/project-memory.ts";
+import type { PasswordHasher } from "./passwords/password-hasher.ts";
 import type { Throttle } from "./throttle/throttle.ts";
 
 export interface ObjectEnv extends DatabaseSettings {
@@ -9,4 +10,5 @@ export interface ObjectEnv extends DatabaseSettings {
   WORKSPACE_GATE: DurableObjectNamespace<WorkspaceGate>;
   RELAY_HUB: DurableObjectNamespace<RelayHub>;
   THROTTLE: DurableObjectNamespace<Throttle>;
+  PASSWORD_HASHER: DurableObjectNamespace<PasswordHasher>;
 }

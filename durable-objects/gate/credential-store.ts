@@ -1,4 +1,5 @@
 import { Principal } from "../../src/core/principal.ts";
+import { CHANGE_SECONDS } from "../../src/db/teams.ts";
 import { selectJson } from "../support/sqlite.ts";
 
 export const CREDENTIAL_TABLES = `
@@ -6,8 +7,8 @@ export const CREDENTIAL_TABLES = `
   CREATE TABLE revoked (credential_id TEXT PRIMARY KEY) WITHOUT ROWID;
   CREATE TABLE doubts (user_id TEXT PRIMARY KEY, until INTEGER NOT NULL) WITHOUT ROWID;`;
 
-/** Outlasts a write to Postgres and any read that began before it ended, each of which is cut off after 10 s. */
-const DOUBT_MS = 30_000;
+/** Outlasts a change to a team, and any read that began before it ended, which is cut off after 10 s. */
+const DOUBT_MS = (CHANGE_SECONDS + 15) * 1_000;
 
 /** What Postgres last said of each credential, and which have been revoked since. */
 export class CredentialStore {

@@ -8,6 +8,7 @@ const NewKey = z.object({
   email: z.string(),
   email_verified: z.boolean(),
   workspace: z.string(),
+  team_owners: z.array(z.string()).optional(),
 });
 export type NewKey = z.infer<typeof NewKey>;
 
@@ -18,6 +19,7 @@ export interface NewUser {
   email: string;
   team?: string | undefined;
   scopes?: string[] | undefined;
+  vouch?: boolean | undefined;
 }
 
 export function addUser(gateway: Gateway, user: NewUser): Promise<NewKey> {

@@ -1,9 +1,10 @@
 import { readFile } from "node:fs/promises";
-import { applyEdits, type JSONPath, modify, type ParseError, parse, printParseErrorCode } from "jsonc-parser";
+import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
 import * as z from "zod";
 import { codeOf, Failure, messageOf } from "../core/failure.ts";
 import { decodeText } from "../core/text/decode.ts";
 import { DEFAULT_CONFIG_PATH } from "./defaults.ts";
+import { applyEdit, type Edit } from "./jsonc-edit.ts";
 import { replacePrivateFile, whileLocked } from "./private-file.ts";
 
 const Login = z.object({ access_token: z.string(), refresh_token: z.string(), expires_at: z.number() });
@@ -21,9 +22,6 @@ const Config = z.object({
 });
 export type Config = z.infer<typeof Config>;
 
-/** Sets a value, or with undefined removes it. */
-export type Edit = [path: JSONPath, value: unknown];
-
 export function configPath(): string {
   return process.env.DEJABUG_CONFIG_PATH || DEFAULT_CONFIG_PATH;
 }
@@ -39,11 +37,7 @@ export async function editConfig(decide: (config: Config) => Edit[] | Promise<Ed
   return whileLocked(path, async () => {
     const before = await readText(path);
     const edits = await decide(parseConfig(before, path));
-    const formattingOptions = { insertSpaces: true, tabSize: 2, eol: before.includes("\r\n") ? "\r\n" : "\n" };
-    const after = edits.reduce(
-      (text, [at, value]) => applyEdits(text, modify(text, at, value, { formattingOptions })),
-      parse(before) === undefined ? `${before.trim() && `${before}\n`}{}\n` : before,
-    );
+    const after = edits.reduce(applyEdit, before);
     const config = parseConfig(after, path);
     if (edits.length > 0) await replacePrivateFile(path, after);
     return config;

@@ -1,5 +1,6 @@
 import { asc, eq, type SQL, sql } from "drizzle-orm";
 import { OPERATOR } from "../core/accounts/audit.ts";
+import { Failure } from "../core/failure.ts";
 import { newId } from "../core/ids.ts";
 import { type Person, PRIVATE, type Role, type Workspace } from "../core/principal.ts";
 import { audit } from "./audit.ts";
@@ -8,6 +9,7 @@ import { asAccounts, type DatabaseSettings, unless } from "./transaction.ts";
 
 export interface User extends Person {
   emailVerified: boolean;
+  epoch: number;
 }
 
 /** A user at a sign-in provider. */
@@ -28,7 +30,7 @@ export interface Membership {
   role: string;
 }
 
-export const USER = { id: users.id, email: users.email, emailVerified: users.emailVerified };
+export const USER = { id: users.id, email: users.email, emailVerified: users.emailVerified, epoch: users.epoch };
 export const WORKSPACE = {
   id: workspaces.id,
   name: sql<string>`coalesce(${workspaces.slug}, ${PRIVATE})`,
@@ -39,6 +41,21 @@ export function privateWorkspaceOf(userId: string): SQL {
   return sql`(select id from ${workspaces} where owner_id = ${userId})`;
 }
 
+/** The user's id, or once they have been signed out everywhere, a null that aborts the batch. */
+export function whileSignedIn({ id, epoch }: User): SQL {
+  return sql`(select id from ${users} where id = ${id} and epoch = ${epoch} for share)`;
+}
+
+/** For `catch`, after `whileSignedIn`. */
+export function signedOutMeanwhile(error: unknown): never {
+  unless("notNull")(error);
+  throw new Failure("forbidden", "You have just been signed out. Sign in again.");
+}
+
+export async function markVerified(settings: DatabaseSettings, userId: string): Promise<void> {
+  await asAccounts(settings, (db) => [db.update(users).set({ emailVerified: true }).where(eq(users.id, userId))]);
+}
+
 export async function findUser(settings: DatabaseSettings, email: string): Promise<User | undefined> {
   const [[user]] = await asAccounts(settings, (db) => [db.select(USER).from(users).where(eq(users.email, email))]);
   return user;
@@ -47,10 +64,10 @@ export async function findUser(settings: DatabaseSettings, email: string): Promi
 /** A user, their private workspace and their way to sign in, all or nothing. Undefined when the address is taken. */
 export async function createUser(
   settings: DatabaseSettings,
-  { email, emailVerified }: Omit<User, "id">,
+  { email, emailVerified }: Pick<User, "email" | "emailVerified">,
   { passwordHash, identity }: { passwordHash?: string; identity?: Identity } = {},
 ): Promise<User | undefined> {
-  const user = { id: newId("usr"), email, emailVerified };
+  const user = { id: newId("usr"), email, emailVerified, epoch: 0 };
   const [userId, workspaceId] = [user.id, newId("ws")];
   return asAccounts(settings, (db) => [
     db.insert(users).values(user),

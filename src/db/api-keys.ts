@@ -32,16 +32,30 @@ export interface ListedKey {
 
 const KEY_REF = { id: apiKeys.id, workspaceId: apiKeys.workspaceId, userId: apiKeys.userId };
 
-/** False when the membership, or the grant that the key would end with, has gone. */
-export async function insertKey(settings: DatabaseSettings, key: StoredKey, actor: string): Promise<boolean> {
-  const { id, workspaceId, name, scopes, grantId } = key;
-  // The lock makes a revocation of the grant wait for this key, and so find it. A revoked grant breaks the reference.
-  const liveGrant = sql`coalesce((select id from ${grants} where id = ${grantId ?? null} and revoked_at is null for share), '')`;
+/** Who is making a key: the operator, or a user through the grant of their `dejabug login`. */
+export interface Maker {
+  actor: string;
+  grantId?: string;
+}
+
+/** False when the membership, or its maker's grant, has gone. */
+export async function insertKey(
+  settings: DatabaseSettings,
+  key: StoredKey,
+  { actor, grantId }: Maker,
+): Promise<boolean> {
+  const { id, workspaceId, name, scopes } = key;
+  // The lock makes a revocation of the grant wait for this key, and so find it. After one, the null aborts the batch.
+  const userId = grantId
+    ? sql`(select user_id from ${grants} where id = ${grantId} and revoked_at is null for share)`
+    : key.userId;
   const detail = `${name ? `${name}: ` : ""}${scopes.join(" ")}`;
   const done = await asAccounts(settings, (db) => [
-    db.insert(apiKeys).values({ ...key, grantId: grantId && liveGrant }),
+    db.insert(apiKeys).values({ ...key, userId }),
     audit(db, { workspaceId, actor, action: "key_created", subject: id, detail }),
-  ]).catch(unless("foreignKey"));
+  ])
+    .catch(unless("foreignKey"))
+    .catch(unless("notNull"));
   return done !== undefined;
 }
 
@@ -101,7 +115,7 @@ export async function listKeys(
   return rows;
 }
 
-/** The unrevoked keys of a user, or of one `dejabug login`. */
+/** The working keys of a user, or of one `dejabug login`. */
 export async function liveKeys(
   settings: DatabaseSettings,
   of: { userId: string } | { grantId: string },
@@ -111,7 +125,7 @@ export async function liveKeys(
     db
       .select(KEY_REF)
       .from(apiKeys)
-      .where(and(owner, isNull(apiKeys.revokedAt))),
+      .where(and(owner, isNull(apiKeys.revokedAt), sql`coalesce(${apiKeys.expiresAt} > now(), true)`)),
   ]);
   return rows;
 }

@@ -1,4 +1,5 @@
 import { and, desc, eq, gt, inArray, isNull, sql } from "drizzle-orm";
+import { signedOutMeanwhile } from "./accounts.ts";
 import { grantStatements, type NewGrant } from "./grants.ts";
 import { deviceCodes } from "./schema/index.ts";
 import { asAccounts, type DatabaseSettings, fromNow, unless } from "./transaction.ts";
@@ -49,7 +50,7 @@ export async function answerDeviceCode(settings: DatabaseSettings, hash: string,
       .where(and(eq(deviceCodes.hash, hash), isNull(deviceCodes.answer)))
       .returning({ hash: deviceCodes.hash }),
     ...(grant ? grantStatements(db, grant) : []),
-  ]);
+  ]).catch(signedOutMeanwhile);
   return answered !== undefined;
 }
 

@@ -1,7 +1,7 @@
 import { and, asc, eq, gt, isNull, lt, sql } from "drizzle-orm";
 import { type Client, nameOf } from "../core/oauth/client.ts";
-import type { Person, Scope } from "../core/principal.ts";
-import { WORKSPACE } from "./accounts.ts";
+import type { Scope } from "../core/principal.ts";
+import { signedOutMeanwhile, type User, WORKSPACE, whileSignedIn } from "./accounts.ts";
 import type { CredentialRef } from "./api-keys.ts";
 import { audit } from "./audit.ts";
 import { grants, oauthClients, workspaces } from "./schema/index.ts";
@@ -17,7 +17,7 @@ export type Grant = typeof grants.$inferSelect;
 
 export interface NewGrant {
   id: string;
-  user: Person;
+  user: User;
   workspaceId: string;
   client: Client;
   scopes: Scope[];
@@ -42,14 +42,14 @@ export function grantStatements(db: Database, { user, client, code, ...grant }: 
   const detail = `${clientName}: ${scopes.join(" ")}`;
   return [
     db.delete(grants).where(and(eq(grants.userId, user.id), uncollected)),
-    db.insert(grants).values({ ...grant, ...code, userId: user.id, clientId: client.id, clientName }),
+    db.insert(grants).values({ ...grant, ...code, userId: whileSignedIn(user), clientId: client.id, clientName }),
     db.update(oauthClients).set({ approved: true }).where(eq(oauthClients.id, client.id)),
     audit(db, { workspaceId, actor: user.email, action: "client_connected", subject: id, detail }),
   ];
 }
 
 export async function insertGrant(settings: DatabaseSettings, grant: NewGrant): Promise<void> {
-  await asAccounts(settings, (db) => grantStatements(db, grant));
+  await asAccounts(settings, (db) => grantStatements(db, grant)).catch(signedOutMeanwhile);
 }
 
 export async function findGrant(

@@ -1,6 +1,5 @@
 import { and, eq } from "drizzle-orm";
-import type { Person } from "../core/principal.ts";
-import { type Identity, privateWorkspaceOf, USER, type User } from "./accounts.ts";
+import { type Identity, privateWorkspaceOf, signedOutMeanwhile, USER, type User, whileSignedIn } from "./accounts.ts";
 import { audit } from "./audit.ts";
 import { identities, users } from "./schema/index.ts";
 import { asAccounts, type DatabaseSettings, unless } from "./transaction.ts";
@@ -29,15 +28,17 @@ export async function issuersOf(settings: DatabaseSettings, userId: string): Pro
 /** False when the identity is linked already. `verifies` says that its provider vouches for the user's address. */
 export async function linkIdentity(
   settings: DatabaseSettings,
-  user: Person,
+  user: User,
   identity: Identity,
   verifies: boolean,
 ): Promise<boolean> {
   const workspaceId = privateWorkspaceOf(user.id);
   const done = await asAccounts(settings, (db) => [
-    db.insert(identities).values({ ...identity, userId: user.id }),
+    db.insert(identities).values({ ...identity, userId: whileSignedIn(user) }),
     audit(db, { workspaceId, actor: user.email, action: "provider_linked", subject: identity.issuer }),
     ...(verifies ? [db.update(users).set({ emailVerified: true }).where(eq(users.id, user.id))] : []),
-  ]).catch(unless("unique"));
+  ])
+    .catch(unless("unique"))
+    .catch(signedOutMeanwhile);
   return done !== undefined;
 }

@@ -3,10 +3,11 @@ import { OPERATOR } from "../core/accounts/audit.ts";
 import type { Person } from "../core/principal.ts";
 import { privateWorkspaceOf, USER, type User } from "./accounts.ts";
 import { audit } from "./audit.ts";
-import { identities, passwordLinks, passwords, sessions, users } from "./schema/index.ts";
+import { identities, passwordLinks, passwords, users } from "./schema/index.ts";
 import { asAccounts, type DatabaseSettings, fromNow, unless } from "./transaction.ts";
 
 export const PASSWORD_LINK_HOURS = 24;
+const NEXT_EPOCH = { epoch: sql`${users.epoch} + 1` };
 
 export async function findPassword(
   settings: DatabaseSettings,
@@ -46,30 +47,28 @@ export async function userOfPasswordLink(settings: DatabaseSettings, hash: strin
   return user;
 }
 
-/** Uses the link up, and signs every browser out. False when it was used meanwhile. */
+/** Uses the link up, and signs every browser out. Undefined when it was used meanwhile. */
 export async function setPassword(
   settings: DatabaseSettings,
   user: Person,
   { linkHash, hash }: { linkHash: string; hash: string },
-): Promise<boolean> {
+): Promise<User | undefined> {
   // Null, which aborts the batch, unless the link is still there.
   const userId = sql`(select user_id from ${passwordLinks} where hash = ${linkHash} for update)`;
   const workspaceId = privateWorkspaceOf(user.id);
   const done = await asAccounts(settings, (db) => [
+    db.update(users).set(NEXT_EPOCH).where(eq(users.id, user.id)).returning(USER),
     db.insert(passwords).values({ userId, hash }).onConflictDoUpdate({ target: passwords.userId, set: { hash } }),
     db.delete(passwordLinks).where(eq(passwordLinks.userId, user.id)),
-    db.delete(sessions).where(eq(sessions.userId, user.id)),
     audit(db, { workspaceId, actor: user.email, action: "password_set", subject: user.email }),
   ]).catch(unless("notNull"));
-  return done !== undefined;
+  return done?.[0][0];
 }
 
-/** Removes every way to sign in. Whoever comes in next does so on the operator's word, which verifies the address. */
+/** Removes every way to sign in, and signs every browser out. */
 export async function clearSignIns(settings: DatabaseSettings, userId: string): Promise<void> {
   await asAccounts(settings, (db) => [
-    ...[passwords, passwordLinks, identities, sessions].map((table) =>
-      db.delete(table).where(eq(table.userId, userId)),
-    ),
-    db.update(users).set({ emailVerified: true }).where(eq(users.id, userId)),
+    db.update(users).set(NEXT_EPOCH).where(eq(users.id, userId)),
+    ...[passwords, passwordLinks, identities].map((table) => db.delete(table).where(eq(table.userId, userId))),
   ]);
 }

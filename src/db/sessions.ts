@@ -6,7 +6,11 @@ import { asAccounts, type DatabaseSettings, fromNow } from "./transaction.ts";
 export const SESSION_SECONDS = 14 * 86_400;
 const SESSIONS_EACH = 50;
 
-export async function insertSession(settings: DatabaseSettings, hash: string, userId: string): Promise<void> {
+export async function insertSession(
+  settings: DatabaseSettings,
+  hash: string,
+  { id: userId, epoch }: User,
+): Promise<void> {
   await asAccounts(settings, (db) => {
     const surplus = db
       .select({ hash: sessions.hash })
@@ -15,7 +19,7 @@ export async function insertSession(settings: DatabaseSettings, hash: string, us
       .orderBy(desc(sessions.expiresAt))
       .offset(SESSIONS_EACH);
     return [
-      db.insert(sessions).values({ hash, userId, expiresAt: fromNow(SESSION_SECONDS) }),
+      db.insert(sessions).values({ hash, userId, epoch, expiresAt: fromNow(SESSION_SECONDS) }),
       db.delete(sessions).where(inArray(sessions.hash, surplus)),
     ];
   });
@@ -26,7 +30,7 @@ export async function userOfSession(settings: DatabaseSettings, hash: string): P
     db
       .select(USER)
       .from(sessions)
-      .innerJoin(users, eq(users.id, sessions.userId))
+      .innerJoin(users, and(eq(users.id, sessions.userId), eq(users.epoch, sessions.epoch)))
       .where(and(eq(sessions.hash, hash), gt(sessions.expiresAt, sql`now()`))),
   ]);
   return user;

@@ -8,6 +8,8 @@ import { invitations, memberships, users, workspaces } from "./schema/index.ts";
 import { asAccounts, type Database, type DatabaseSettings, fromNow, type Statement, unless } from "./transaction.ts";
 
 export const INVITATION_DAYS = 7;
+/** Giving up on a transaction does not stop it, so a change to a team carries a deadline of its own. */
+export const CHANGE_SECONDS = 15;
 
 export interface Invitation {
   hash: string;
@@ -20,6 +22,8 @@ export interface Roster {
   id: string;
   slug: string;
   revision: number;
+  /** By the database's clock. A change that was decided on this roster is not written after it. */
+  staleAt: string;
   members: Member[];
   invitations: Invitation[];
 }
@@ -49,7 +53,14 @@ export async function readRoster(settings: DatabaseSettings, slug: string): Prom
   const { hash, email, role, expiresAt } = invitations;
   // The revision is read first, so whatever changes during the rest makes it stale.
   const [[team], members, invited] = await asAccounts(settings, (db) => [
-    db.select({ id: workspaces.id, revision: workspaces.revision }).from(workspaces).where(eq(workspaces.slug, slug)),
+    db
+      .select({
+        id: workspaces.id,
+        revision: workspaces.revision,
+        staleAt: sql<string>`${fromNow(CHANGE_SECONDS)}::text`,
+      })
+      .from(workspaces)
+      .where(eq(workspaces.slug, slug)),
     db
       .select({ id: users.id, email: users.email, role: memberships.role })
       .from(memberships)
@@ -93,6 +104,10 @@ export async function findInvitation(
   return row;
 }
 
+export async function deleteInvitationsBy(settings: DatabaseSettings, userId: string): Promise<void> {
+  await asAccounts(settings, (db) => [db.delete(invitations).where(eq(invitations.invitedBy, userId))]);
+}
+
 /** Applies a change that was decided on `roster`. False, with nothing changed, when the team has moved on since. */
 export async function changeRoster(
   settings: DatabaseSettings,
@@ -105,6 +120,12 @@ export async function changeRoster(
   const done = await asAccounts(settings, (db) => [
     db.update(workspaces).set({ revision: next }).where(eq(workspaces.id, roster.id)),
     ...statementsFor(db, roster.id, actor, change),
+    db
+      .update(workspaces)
+      .set({
+        revision: sql`case when clock_timestamp() < ${roster.staleAt}::timestamptz then ${workspaces.revision} end`,
+      })
+      .where(eq(workspaces.id, roster.id)),
   ]).catch(unless("notNull"));
   return done !== undefined;
 }

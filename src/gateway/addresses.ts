@@ -1,19 +1,9 @@
-import { isLoopback } from "../core/loopback.ts";
 import type { Incoming } from "./env.ts";
 import { ENDPOINTS } from "./mcp/toolsets.ts";
 
-const PROXY_HEADERS = ["Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto"];
-
-/** The origin by which this caller knows the gateway, which is also the issuer of its tokens. */
-export function originOf({ env, req: { raw } }: Incoming): string {
-  const { origin, hostname } = new URL(raw.url);
-  const isDirect = isLoopback(hostname) && !PROXY_HEADERS.some((name) => raw.headers.has(name));
-  return isDirect || !env.DEJABUG_PUBLIC_URL ? origin : new URL(env.DEJABUG_PUBLIC_URL).origin;
-}
-
-/** For a link that the caller will pass to somebody else. */
-export function linkTo(c: Incoming, path: string): string {
-  return new URL(path, c.env.DEJABUG_PUBLIC_URL ?? originOf(c)).href;
+/** The gateway's origin, which is also the issuer of its tokens. With no public URL, it answers only to loopback names. */
+export function originOf({ env, req }: Incoming): string {
+  return new URL(env.DEJABUG_PUBLIC_URL ?? req.raw.url).origin;
 }
 
 /** The resource that a URL names (RFC 8707): one MCP endpoint, or the origin for the whole gateway. */

@@ -71,6 +71,20 @@ test("a parameter that is sent twice is refused", async () => {
   expect(page).toMatchObject({ status: 400, text: expect.stringContaining("more than once") });
 });
 
+test("resource may be repeated, as Codex does, but not with two values", async () => {
+  const withAnother = (path: string) => user.open(`${oauth.request(clientId).url}&resource=${oauth.origin}${path}`);
+  expect((await withAnother("/mcp/")).status).toBe(200);
+  expect(answerIn(await withAnother("/mcp/all")).error).toBe("invalid_target");
+});
+
+test.each([
+  ["HTTPS://other.example/cb", "Access goes to other.example."],
+  ["x-safari-https://other.example/cb", "whichever app opens x-safari-https://other.example/cb"],
+])("consent does not take %s for this device", async (redirect_uri, shown) => {
+  const { client_id } = await oauth.register({ redirect_uris: [redirect_uri] });
+  expect((await open({ redirect_uri }, client_id)).text).toContain(shown);
+});
+
 test.each([
   ["Claude", ["https://claude.ai/api/mcp/auth_callback", "https://claude.com/api/mcp/auth_callback"]],
   ["ChatGPT", ["https://chatgpt.com/connector_platform_oauth_redirect"]],

@@ -1,4 +1,5 @@
 import { randomInt } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, inject, test } from "vitest";
 import { runCli } from "../support/cli.ts";
 import { newUser, unique } from "../support/users.ts";
@@ -85,13 +86,31 @@ describe("an operator's reset link", () => {
   });
 
   test("can end every way into an account", async () => {
-    const user = await person();
+    const team = unique("team");
+    const user = await oauth.login(await person({ team }));
     const { refresh } = await oauth.connect(user);
+    const invitation = await user.api(`/teams/${team}/invite`, { email: newEmail(), role: "owner" });
+    const late = visitor();
+    const underWay = (await late.open("/sign-in")).press("Sign in", { email: user.email, password: PASSWORD });
+    await sleep(50);
     await asOperator("/reset-password", { email: user.email, sign_out_everything: true });
+    expect([(await user.api("/keys", {})).status, (await visitor().open(invitation.url)).status]).toEqual([401, 404]);
+    await underWay;
+    expect(await signedInAs(late)).toBeUndefined();
     expect(await signedInAs(user)).toBeUndefined();
     expect([(await signIn(user.email)).status, (await refresh()).status]).toEqual([400, 400]);
     expect((await oauth.call(user.key)).status).toBe(401);
   });
+});
+
+test("whoever made an unverified account is put in no team, and is out of it after a reset", async () => {
+  const [email, squatter] = [newEmail(), visitor()];
+  await (await squatter.open(await invitationTo(email))).press("Create account", { password: PASSWORD });
+  const { api } = await oauth.login(squatter);
+  expect((await asOperator("/users", { email, team: unique("team") })).error.message).toContain("--vouch");
+  expect((await asOperator("/reset-password", { email })).signed_out_everything).toBe(true);
+  expect([(await api("/workspaces")).status, await signedInAs(squatter)]).toEqual([401, undefined]);
+  expect((await asOperator("/users", { email, team: unique("team") })).email_verified).toBe(true);
 });
 
 test("sign-up is by invitation", async () => {
@@ -143,6 +162,7 @@ describe("GitHub", () => {
     expect((await signInAs({ ...as, verified: false })).email).toBeUndefined();
     expect((await signInAs(as)).email).toBe(first.email);
     expect((await signInAs({ ...as, email: second.email })).email).toBe(first.email);
+    expect((await signInAs(account(first.email))).email, "the address's next holder").toBeUndefined();
   });
 
   test("makes an account only for somebody who is invited", async () => {

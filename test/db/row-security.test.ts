@@ -7,6 +7,7 @@ import { insertKey } from "../../src/db/api-keys.ts";
 import { saveMemoryEvents, saveProjects } from "../../src/db/deliveries.ts";
 import { insertGrant } from "../../src/db/grants.ts";
 import * as schema from "../../src/db/schema/index.ts";
+import { changeRoster, readRoster } from "../../src/db/teams.ts";
 import { asAccounts, asTenant } from "../../src/db/transaction.ts";
 import { startBridge } from "../../src/host/database/bridge.ts";
 import { openEmbedded } from "../../src/host/database/embedded.ts";
@@ -42,7 +43,7 @@ async function openBackend() {
 /** A workspace with one row in every table, or two of each kind of event. */
 async function populate(name: string) {
   const { user, workspaceId } = await ensureMember(settings, `${name}@example.com`);
-  await insertKey(settings, { id: name, hash: name, workspaceId, userId: user.id, scopes: [] }, name);
+  await insertKey(settings, { id: name, hash: name, workspaceId, userId: user.id, scopes: [] }, { actor: name });
   await insertGrant(settings, { id: name, user, workspaceId, client: { id: name }, scopes: [], resource: name });
   const project = { id: "prj", name, aliases: [] };
   await saveProjects(settings, [{ seq: 2, event: { type: "project_saved", workspaceId, project, at: 0 } }]);
@@ -114,6 +115,14 @@ test.each(["delete from audit_events", "update audit_events set actor = ''"])("n
 
 test.each(STORED_TABLES)("the accounts role cannot read %s", async (table) => {
   await expect(asAccounts(settings, (db) => [db.execute(sql.raw(`select * from ${table}`))])).rejects.toThrow("42501");
+});
+
+test("a change to a team that reaches Postgres late changes nothing", async () => {
+  const { user } = await ensureMember(settings, "late@example.com", "late");
+  const roster = await readRoster(settings, "late");
+  const change = { type: "remove", member: { ...user, role: "owner" } };
+  expect(await changeRoster(settings, { ...roster, staleAt: "2020-01-01" }, user, change)).toBe(false);
+  expect(await changeRoster(settings, roster, user, change)).toBe(true);
 });
 
 test("delivering again adds nothing, and a late event does not undo a newer one", async () => {

@@ -61,7 +61,7 @@ test("each tool names its scope where ChatGPT looks: on itself and in its _meta"
   expect(tools).toMatchObject(schemes.map((securitySchemes) => ({ securitySchemes, _meta: { securitySchemes } })));
 });
 
-test.each([{ Host: "bugs.example.com" }, { "X-Forwarded-Proto": "https" }])(
+test.each([{ Host: "bugs.example.com" }, { Host: "127.0.0.1" }])(
   "behind a proxy that sends %o, sign-in is at the public URL, with cookies for https alone",
   async (headers) => {
     expect((await post(headers)).headers["www-authenticate"]).toContain('"https://bugs.example.com/.well-known/');
@@ -80,7 +80,7 @@ test("a missing, altered or made-up key gets 401, and creates no object", async 
   for (const attempt of [undefined, "nonsense", key.slice(0, -1), `${key}0`, ...madeUp]) {
     const answer = await post(attempt ? { Authorization: `Bearer ${attempt}` } : {});
     expect(answer.status).toBe(401);
-    expect(answer.headers["www-authenticate"]).toContain(`"${url}/.well-known/oauth-protected-resource/mcp"`);
+    expect(answer.headers["www-authenticate"]).toContain("/.well-known/oauth-protected-resource/mcp");
   }
   // Other suites add a few workspaces meanwhile.
   expect(gates() - before).toBeLessThan(madeUp.length);

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { addUser as requestUser } from "../../client/admin.ts";
+import { type NewUser, addUser as requestUser } from "../../client/admin.ts";
 import { DEFAULT_DATA_DIR } from "../../client/defaults.ts";
 import { type Gateway, originOf } from "../../client/gateway.ts";
 import { callGateway } from "../../client/http.ts";
@@ -14,25 +14,29 @@ interface Options extends Format {
 const Users = z.object({
   users: z.array(z.object({ email: z.string(), team: z.string().nullable(), role: z.string() })),
 });
-const Reset = z.object({ email: z.string(), url: z.string(), expires_in_hours: z.number() });
+const Reset = z.object({
+  email: z.string(),
+  signed_out_everything: z.boolean(),
+  url: z.string(),
+  expires_in_hours: z.number(),
+});
 const Backlogs = z.object({
   backlogs: z.array(
     z.object({ workspace: z.string(), project: z.string().nullable(), waiting: z.number(), parked: z.number() }),
   ),
 });
 
-export async function addUser(email: string, options: Options & { team?: string; scopes?: string[] }): Promise<void> {
-  const key = await requestUser(await gatewayOf(options), { email, team: options.team, scopes: options.scopes });
+export async function addUser(email: string, options: Options & Omit<NewUser, "email">): Promise<void> {
+  const { team, scopes, vouch } = options;
+  const key = await requestUser(await gatewayOf(options), { email, team, scopes, vouch });
   if (!key.email_verified) {
     console.error(
-      `Nobody has verified that the account ${key.email} belongs to that address. If in doubt, run \`dejabug admin reset-password ${key.email} --sign-out-everything\`.`,
+      `Nobody has verified that the account ${key.email} belongs to that address. If in doubt, run \`dejabug admin reset-password ${key.email}\`.`,
     );
   }
-  print(
-    options,
-    key,
-    `A key for ${key.email} in the ${key.workspace} workspace (id ${key.key_id}). It is shown only now:\n${key.api_key}`,
-  );
+  const whose = key.team_owners ? `, owned by ${key.team_owners.join(", ")}` : "";
+  const terms = `A key for ${key.email} in the ${key.workspace} workspace${whose} (id ${key.key_id}).`;
+  print(options, key, `${terms} It is shown only now:\n${key.api_key}`);
 }
 
 export async function users(options: Options): Promise<void> {
@@ -49,11 +53,17 @@ export async function keys(options: Options): Promise<void> {
   print(options, answer, keyTable(answer));
 }
 
-export async function resetPassword(email: string, options: Options & { signOutEverything?: boolean }): Promise<void> {
-  const request = { email, sign_out_everything: options.signOutEverything };
+export async function resetPassword(
+  email: string,
+  options: Options & { signOutEverything?: boolean; vouch?: boolean },
+): Promise<void> {
+  const request = { email, vouch: options.vouch, sign_out_everything: options.signOutEverything };
   const answer = await callGateway(await gatewayOf(options), "/admin/reset-password", Reset, request);
   const terms = `${answer.email} can set a password at this link. It works once, for ${answer.expires_in_hours} hours:`;
-  print(options, answer, `${terms}\n${answer.url}`);
+  const cleared = answer.signed_out_everything
+    ? "Every sign-in, client, key and invitation of theirs has ended.\n"
+    : "";
+  print(options, answer, `${cleared}${terms}\n${answer.url}`);
 }
 
 export async function revokeKey(key: string, options: Options): Promise<void> {

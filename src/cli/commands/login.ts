@@ -1,6 +1,7 @@
 import { checkedKey, type Self, storeNewKey, whoAmI } from "../../client/account.ts";
-import { type Config, configPath, type Edit, editConfig, type Login, readConfig } from "../../client/config.ts";
+import { type Config, configPath, editConfig, type Login, readConfig } from "../../client/config.ts";
 import { chosenOrigin, originOf } from "../../client/gateway.ts";
+import type { Edit } from "../../client/jsonc-edit.ts";
 import { awaitApproval, loadLogin, requestDeviceCode, revokeLogin } from "../../client/login.ts";
 import { Failure, messageOf } from "../../core/failure.ts";
 import { PRIVATE } from "../../core/principal.ts";
@@ -30,7 +31,7 @@ export async function login(address: string | undefined, { key, force, browser }
     return console.log(`${sentence} Add --force to sign in again.`);
   }
 
-  const self = await (key === undefined ? withBrowser(origin, browser) : withKey(origin, key));
+  const self = await (key === undefined ? withBrowser(origin, browser) : withKey(origin, key, before));
   await endAtGateway(before);
   console.log(`${styled("green", "Signed in")} to ${origin} as ${oneLine(self.email)}. It is kept in ${configPath()}.`);
   const team = self.workspace === PRIVATE ? "TEAM" : oneLine(self.workspace);
@@ -62,15 +63,21 @@ async function withBrowser(origin: string, opens: boolean): Promise<Self> {
   return whoAmI({ origin, token: await storeNewKey(PRIVATE) });
 }
 
-async function withKey(origin: string, given: string): Promise<Self> {
+async function withKey(origin: string, given: string, { login, api_key, team_keys = {} }: Config): Promise<Self> {
   const token = checkedKey((given === "-" ? await readInput() : given).trim());
+  if (login && [api_key, ...Object.values(team_keys)].includes(token)) {
+    throw new Failure(
+      "refused",
+      "That key ends with the sign-in that it would replace. `dejabug key create` makes one that lasts.",
+    );
+  }
   const self = await whoAmI({ origin, token });
   await store(origin, "api_key", token);
   return self;
 }
 
 async function store(origin: string, name: "login" | "api_key", value: Login | string): Promise<void> {
-  await editConfig(() => [[["api_base"], origin], ...FORGET, [[name], value]]);
+  await editConfig(() => [[["api_base"], origin], ...FORGET.filter(([path]) => path[0] !== name), [[name], value]]);
 }
 
 /** Undefined when nothing is stored, or the gateway has ended it. */

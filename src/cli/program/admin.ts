@@ -2,6 +2,8 @@ import type { Command } from "commander";
 import { DEFAULT_DATA_DIR } from "../../client/defaults.ts";
 import { list } from "./arguments.ts";
 
+const VOUCH = ["--vouch", "you know that this unverified account belongs to its address"] as const;
+
 export function describeAdminCommands(program: Command): void {
   const admin = program.command("admin").description("manage a running gateway's users, keys and database");
   const adminCommands = () => import("../commands/admin.ts");
@@ -19,6 +21,7 @@ export function describeAdminCommands(program: Command): void {
   adminCommand("add-user <email>", "make a new key, and its user and team if they are missing")
     .option("--team <slug>", "the team that the key is for (default: the user's private workspace)")
     .option("--scopes <list>", "some of memory:read,memory:write,relay (default: all)", list)
+    .option(...VOUCH)
     .action(async (email, options) => (await adminCommands()).addUser(email, options));
   adminCommand("users", "list users and their workspaces").action(async (options) =>
     (await adminCommands()).users(options),
@@ -28,7 +31,11 @@ export function describeAdminCommands(program: Command): void {
     async (key, options) => (await adminCommands()).revokeKey(key, options),
   );
   adminCommand("reset-password <email>", "print a link at which that user sets a password")
-    .option("--sign-out-everything", "first end their password, providers, browsers, clients and keys")
+    .option(
+      "--sign-out-everything",
+      "first end their password, providers, browsers, clients and keys (always, if unverified)",
+    )
+    .option(...VOUCH)
     .action(async (email, options) => (await adminCommands()).resetPassword(email, options));
   adminCommand("outbox", "show events that have not reached Postgres")
     .option("--retry", "send parked events again")

@@ -1,4 +1,4 @@
-import { index, pgTable, primaryKey, text, timestamp } from "drizzle-orm/pg-core";
+import { index, integer, pgTable, primaryKey, text, timestamp } from "drizzle-orm/pg-core";
 import { accountsPolicy, moment } from "./policies.ts";
 import { userId } from "./teams.ts";
 
@@ -30,6 +30,11 @@ export const identities = pgTable(
 
 export const sessions = pgTable(
   "sessions",
-  { hash: text("hash").primaryKey(), userId: userId(), expiresAt: timestamp("expires_at", moment).notNull() },
+  {
+    hash: text("hash").primaryKey(),
+    userId: userId(),
+    epoch: integer("epoch").notNull(),
+    expiresAt: timestamp("expires_at", moment).notNull(),
+  },
   (table) => [index("sessions_by_user").on(table.userId), accountsPolicy()],
 );

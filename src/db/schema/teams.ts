@@ -22,6 +22,8 @@ export const users = pgTable(
     email: text("email").notNull().unique(),
     /** The operator or a provider vouched for the address. The gateway sends no mail, so it cannot check one itself. */
     emailVerified: boolean("email_verified").notNull().default(true),
+    /** Moves on when the user is signed out everywhere, which also ends a sign-in that is under way. */
+    epoch: integer("epoch").notNull().default(0),
     createdAt: timestamp("created_at", moment).notNull().defaultNow(),
   },
   // The subquery is itself held to this workspace's memberships.

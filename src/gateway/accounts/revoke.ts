@@ -3,6 +3,7 @@ import { Failure } from "../../core/failure.ts";
 import { type CredentialRef, liveKeys, markKeyRevoked } from "../../db/api-keys.ts";
 import { liveGrants, markGrantRevoked } from "../../db/grants.ts";
 import { clearSignIns } from "../../db/passwords.ts";
+import { deleteInvitationsBy } from "../../db/teams.ts";
 import type { Env } from "../env.ts";
 
 // The gate is told first. If Postgres then fails, the credential is stopped all the same, and still listed for a retry.
@@ -39,6 +40,7 @@ export async function revokeEverything(env: Env, userId: string, actor: string):
   await clearSignIns(env, userId);
   for (const grant of await liveGrants(env, userId)) await revokeGrant(env, grant, { actor });
   for (const key of await liveKeys(env, { userId })) await revokeKey(env, key, actor);
+  await deleteInvitationsBy(env, userId);
 }
 
 async function stop(env: Env, { id, workspaceId, userId }: CredentialRef, reason: string): Promise<void> {

@@ -49,7 +49,7 @@ credentials.post("/keys", async (c) => {
   const expiresAt = expires_in ? new Date(Date.now() + expires_in * 1_000) : undefined;
   const grantId = ends_with_login ? credentialId : undefined;
   const details = { workspaceId: place.id, userId: user.id, name, scopes, expiresAt, grantId };
-  const key = await issueKey(c.env, details, user.email);
+  const key = await issueKey(c.env, details, { actor: user.email, grantId: credentialId });
   return c.json({ ...key, email: user.email, workspace, role: place.role, scopes, expires_at: expiresAt ?? null });
 });
 

@@ -4,6 +4,7 @@ import { Tenant } from "../../../durable-objects/tenant.ts";
 import { Failure } from "../../core/failure.ts";
 import { type ProjectRef, Repository } from "../../core/projects/project.ts";
 import { recordAudit } from "../../db/audit.ts";
+import { teamOf } from "../accounts/teams.ts";
 import { requireScope } from "../auth/authenticate.ts";
 import type { AppEnv } from "../env.ts";
 import { parseBody } from "../parse-arguments.ts";
@@ -28,8 +29,10 @@ projects.post("/link", async (c) => {
   const tenant = new Tenant(c.env, workspace.id);
   const target = project === undefined ? undefined : only(await tenant.gate((gate) => gate.findProjects(project)));
 
+  const members = workspace.kind === "team" ? (await teamOf(c.env, user, workspace.name)).roster.members : [user];
+
   const { own, uses } = await tenant.gate((gate) => gate.linkRepository(workspace.id, repository, target?.id));
-  await tenant.hub(user.id, (hub) => hub.redial());
+  await Promise.all(members.map(({ id }) => tenant.hub(id, (hub) => hub.redial())));
   const isLinked = own.id !== uses.id;
   await recordAudit(c.env, {
     workspaceId: workspace.id,

@@ -2,6 +2,7 @@ import { Hono, type MiddlewareHandler } from "hono";
 import { Failure } from "../../core/failure.ts";
 import { ACCOUNT_SCOPE } from "../../core/principal.ts";
 import { placesOf } from "../../db/accounts.ts";
+import { askGate } from "../auth/authenticate.ts";
 import { throttle } from "../auth/throttle.ts";
 import type { AppEnv } from "../env.ts";
 import { credentials } from "./credentials.ts";
@@ -11,9 +12,16 @@ import { teams } from "./teams.ts";
 /** What the `dejabug` command calls. The caller is already authenticated. */
 export const api = new Hono<AppEnv>();
 
-const requireLogin: MiddlewareHandler<AppEnv> = (c, next) => {
-  if (c.var.principal.scopes.includes(ACCOUNT_SCOPE)) return next();
-  throw new Failure("forbidden", "A key or a connected client cannot manage your account. Run `dejabug login`.");
+const requireLogin: MiddlewareHandler<AppEnv> = async (c, next) => {
+  const { scopes, workspace, credentialId } = c.var.principal;
+  if (!scopes.includes(ACCOUNT_SCOPE)) {
+    throw new Failure("forbidden", "A key or a connected client cannot manage your account. Run `dejabug login`.");
+  }
+  // What is done here outlasts the login, so it does not get the few seconds of trust that a tool call does.
+  if (!(await askGate(c.env, workspace.id, credentialId))) {
+    throw new Failure("unauthorized", "Your sign-in has ended. Run `dejabug login`.");
+  }
+  await next();
 };
 
 api.use(async (c, next) => {

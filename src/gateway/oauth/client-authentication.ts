@@ -1,17 +1,16 @@
 import { createLocalJWKSet, decodeJwt, jwtVerify } from "jose";
-import { Failure, messageOf } from "../../core/failure.ts";
-import { type Client, isDocumentId, KeySet } from "../../core/oauth/client.ts";
+import { messageOf } from "../../core/failure.ts";
+import { type Client, isDocumentId, type KeySet } from "../../core/oauth/client.ts";
 import { originOf } from "../addresses.ts";
 import { Throttled, throttle } from "../auth/throttle.ts";
-import type { Env, Incoming } from "../env.ts";
+import type { Incoming } from "../env.ts";
+import { publishedKeys } from "./client-keys.ts";
 import { currentClient, knownClient } from "./clients.ts";
-import { fetchDocument } from "./fetch-document.ts";
 import { ASSERTION_ALGORITHMS, PATHS } from "./metadata.ts";
 import { OAuthError } from "./oauth-error.ts";
 import type { Parameters } from "./parameters.ts";
 
 const JWT_BEARER = "urn:ietf:params:oauth:client-assertion-type:jwt-bearer";
-const MAX_KEY_SET_BYTES = 16 * 1024;
 /** With the tolerance at each end, less than the time for which a used assertion is remembered. */
 const ASSERTION_SECONDS = 10 * 60;
 const TOLERANCE_SECONDS = 60;
@@ -36,7 +35,7 @@ export async function authenticateClient(c: Incoming, parameters: Parameters, fi
 /** RFC 7523 §3. */
 async function checkAssertion(c: Incoming, client: Client, assertion: string): Promise<void> {
   const issuer = originOf(c);
-  const { payload } = await jwtVerify(assertion, createLocalJWKSet(await keysOf(c.env, client)), {
+  const { payload } = await jwtVerify(assertion, createLocalJWKSet(await keysOf(c, client)), {
     algorithms: ASSERTION_ALGORITHMS,
     issuer: client.id,
     subject: client.id,
@@ -48,23 +47,20 @@ async function checkAssertion(c: Incoming, client: Client, assertion: string): P
   });
 
   const now = Date.now() / 1_000;
-  const isShortLived = (payload.exp ?? now) <= now + ASSERTION_SECONDS;
-  const isRecent = payload.iat !== undefined && Math.abs(now - payload.iat) <= ASSERTION_SECONDS / 2;
-  if (!isShortLived && !isRecent) throw refused("it must have been issued just now, or expire within ten minutes");
+  const isTimely =
+    payload.iat === undefined
+      ? (payload.exp ?? now) <= now + ASSERTION_SECONDS
+      : Math.abs(now - payload.iat) <= ASSERTION_SECONDS / 2;
+  if (!isTimely) throw refused("it must have been issued just now, or without iat, expire within ten minutes");
   await throttle(c.env, "assertion", `${client.id} ${payload.jti}`).catch((error: unknown) => {
     throw error instanceof Throttled ? refused("it has been used before") : error;
   });
 }
 
-async function keysOf(env: Env, { jwks, jwks_uri }: Client): Promise<KeySet> {
+async function keysOf(c: Incoming, { jwks, jwks_uri }: Client): Promise<KeySet> {
   if (jwks) return jwks;
   if (!jwks_uri) throw refused("the client has published no keys");
-  const fetched = await fetchDocument(env, jwks_uri, MAX_KEY_SET_BYTES).catch((cause: unknown) => {
-    throw new Failure("unavailable", `The client's keys cannot be read: ${messageOf(cause)}`, { cause });
-  });
-  const keys = KeySet.safeParse(fetched).data;
-  if (!keys) throw refused("the client's jwks_uri holds no key set");
-  return keys;
+  return publishedKeys(c, jwks_uri);
 }
 
 /** Some libraries send a public client's id this way, with no password. */

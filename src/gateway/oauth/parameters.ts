@@ -25,6 +25,10 @@ export class Parameters {
     return value || undefined;
   }
 
+  repeatable(name: string): string[] {
+    return this.#all.getAll(name).filter(Boolean);
+  }
+
   required(name: string): string {
     const value = this.optional(name);
     if (!value) throw new OAuthError("invalid_request", `${name} is required.`);
@@ -40,13 +44,14 @@ export function scopesAsked(parameters: Parameters, clientId: string): Scope[] {
   return asked.length > 0 ? asked : [...SCOPES];
 }
 
+/** RFC 8707 lets this repeat, and Codex does send it twice. */
 export function resourceAsked(c: Incoming, parameters: Parameters): string | undefined {
-  const asked = parameters.optional("resource");
-  const resource = asked && resourceOf(c, asked);
-  if (asked && !resource) {
+  const asked = new Set(parameters.repeatable("resource").map((address) => resourceOf(c, address)));
+  const [resource] = asked;
+  if (asked.size > 1 || asked.has(undefined)) {
     throw new OAuthError(
       "invalid_target",
-      `resource must be an MCP address of this gateway, as ${originOf(c)}/mcp is.`,
+      `resource must be one MCP address of this gateway, as ${originOf(c)}/mcp is.`,
     );
   }
   return resource;

@@ -40,8 +40,12 @@ export async function exchange(c: Incoming): Promise<object> {
   if (grant?.clientId !== client.id) throw dead();
   const audience = audienceOf(c, parameters, grant);
   const scope = scopesOf(parameters, grant).join(" ");
-  // The gate knows of a revocation that Postgres missed.
-  if (!(await askGate(env, grant.workspaceId, grant.id))) throw dead();
+  if (!(await askGate(env, grant.workspaceId, grant.id))) {
+    // The gate knows of a revocation that Postgres missed, and that may not have reached the grant's keys.
+    if (!grant.revokedAt)
+      await revokeGrant(env, grant, { actor: GATEWAY, detail: "an earlier revocation was finished" });
+    throw dead();
+  }
 
   const outcome = await spend(env, grant.id, generation);
   if (outcome === "reused") {

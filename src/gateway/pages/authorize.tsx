@@ -2,6 +2,7 @@ import { Hono } from "hono";
 import type { FC } from "hono/jsx";
 import { nameOf } from "../../core/oauth/client.ts";
 import { staysOnThisDevice } from "../../core/oauth/redirects.ts";
+import { shorten } from "../../core/text/printable.ts";
 import { placesOf } from "../../db/accounts.ts";
 import { insertGrant } from "../../db/grants.ts";
 import { newSecret } from "../auth/seal.ts";
@@ -77,12 +78,18 @@ function turnAway(c: PageContext, requester: Requester, error: OAuthError): Resp
 
 const Destination: FC<{ uri: string }> = ({ uri }) => (
   <p>
-    Access goes to {uri.startsWith("https:") ? "" : "a program on this device, at "}
+    Access goes to {placeOf(uri)}
     <strong>{shortly(uri)}</strong>. Allow it only if you started this yourself.
   </p>
 );
 
+function placeOf(uri: string): string {
+  const { protocol } = new URL(uri);
+  if (protocol === "https:") return "";
+  return protocol === "http:" ? "a program on this device, at " : "whichever app opens ";
+}
+
 function shortly(uri: string): string {
   const { protocol, host } = new URL(uri);
-  return /^https?:$/.test(protocol) ? host : `${protocol}//`;
+  return /^https?:$/.test(protocol) ? host : shorten(uri, 120);
 }

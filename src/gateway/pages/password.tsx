@@ -21,8 +21,9 @@ passwordPage.on(["GET", "POST"], "/password/:secret", visit, async (c) => {
   const problem = c.req.method === "POST" ? passwordProblem(field(c, "password")) : undefined;
   if (c.req.method === "POST" && !problem) {
     const hash = await hashPassword(c, field(c, "password"));
-    if (!(await setPassword(c.env, user, { linkHash, hash }))) throw spent();
-    await signIn(c, user);
+    const renewed = await setPassword(c.env, user, { linkHash, hash });
+    if (!renewed) throw spent();
+    await signIn(c, renewed);
     return goTo(c, "/");
   }
 

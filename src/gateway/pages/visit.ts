@@ -57,7 +57,7 @@ export const visit: MiddlewareHandler<PageEnv> = async (c, next) => {
 export async function signIn(c: PageContext, user: User): Promise<void> {
   await endSession(c);
   const { secret, hash } = newSecret();
-  await insertSession(c.env, hash, user.id);
+  await insertSession(c.env, hash, user);
   cookie(c, SESSION).set(secret, SESSION_SECONDS);
 }
 

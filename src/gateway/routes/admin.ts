@@ -6,17 +6,29 @@ import { Email, TeamSlug } from "../../core/accounts/names.ts";
 import { digest } from "../../core/digest.ts";
 import { Failure } from "../../core/failure.ts";
 import { type Person, SCOPES } from "../../core/principal.ts";
-import { ensureMember, findUser, hasUsers, listMemberships, listWorkspaceIds, type User } from "../../db/accounts.ts";
+import {
+  ensureMember,
+  findUser,
+  hasUsers,
+  listMemberships,
+  listWorkspaceIds,
+  markVerified,
+  type User,
+} from "../../db/accounts.ts";
 import { type CredentialRef, findKey, listKeys } from "../../db/api-keys.ts";
 import { insertPasswordLink, PASSWORD_LINK_HOURS } from "../../db/passwords.ts";
+import { readRoster } from "../../db/teams.ts";
 import { issueKey } from "../accounts/keys.ts";
 import { revokeEverything, revokeKey } from "../accounts/revoke.ts";
-import { linkTo } from "../addresses.ts";
+import { originOf } from "../addresses.ts";
 import { workspaceOfKey } from "../auth/api-key.ts";
 import { askGate } from "../auth/authenticate.ts";
 import { newSecret } from "../auth/seal.ts";
 import type { AppEnv, Env, Incoming } from "../env.ts";
 import { parseBody } from "../parse-arguments.ts";
+
+/** The operator's word that an account which came by invitation or sign-up belongs to its address. */
+const Vouch = z.boolean().default(false);
 
 const NewUser = z.strictObject({
   email: Email,
@@ -25,8 +37,9 @@ const NewUser = z.strictObject({
     .array(z.enum(SCOPES))
     .min(1)
     .default([...SCOPES]),
+  vouch: Vouch,
 });
-const Reset = z.strictObject({ email: Email, sign_out_everything: z.boolean().default(false) });
+const Reset = z.strictObject({ email: Email, vouch: Vouch, sign_out_everything: z.boolean().default(false) });
 const Revocation = z.strictObject({
   key: z.string().regex(/^(?:key|djb)_\w{1,100}$/, "expected a key, or a key's id"),
 });
@@ -48,11 +61,19 @@ admin.post("/owner", async (c) => {
 });
 
 admin.post("/reset-password", async (c) => {
-  const { email, sign_out_everything } = await parseBody(Reset, c.req.raw);
+  const { email, vouch, sign_out_everything } = await parseBody(Reset, c.req.raw);
   const user = await findUser(c.env, email);
   if (!user) throw new Failure("not_found", `There is no user ${email}. \`dejabug admin add-user\` makes one.`);
-  if (sign_out_everything) await revokeEverything(c.env, user.id, OPERATOR);
-  return c.json({ email, url: await passwordLink(c, user), expires_in_hours: PASSWORD_LINK_HOURS });
+  // Anybody could have made an unverified account, and must not still be in it when the address's owner arrives.
+  const signedOut = sign_out_everything || !(user.emailVerified || vouch);
+  if (signedOut) await revokeEverything(c.env, user.id, OPERATOR);
+  await markVerified(c.env, user.id);
+  return c.json({
+    email,
+    signed_out_everything: signedOut,
+    url: await passwordLink(c, user),
+    expires_in_hours: PASSWORD_LINK_HOURS,
+  });
 });
 
 admin.post("/revoke-key", async (c) => {
@@ -86,15 +107,31 @@ async function keyToRevoke(env: Env, keyOrId: string): Promise<CredentialRef> {
 
 async function addUser(
   env: Env,
-  { email, team, scopes }: z.infer<typeof NewUser>,
+  { email, team, scopes, vouch }: z.infer<typeof NewUser>,
 ): Promise<{ user: User; answer: object }> {
+  const existing = await findUser(env, email);
+  const roster = team === undefined ? undefined : await readRoster(env, team);
+  const joins = team !== undefined && !roster?.members.some(({ id }) => id === existing?.id);
+  if (existing && vouch) await markVerified(env, existing.id);
+  else if (existing && !existing.emailVerified && joins) {
+    throw new Failure(
+      "refused",
+      `Nobody has verified that the account ${email} belongs to that address. If you know that it does, add --vouch. If not, run \`dejabug admin reset-password ${email}\` first.`,
+    );
+  }
+
   const { user, workspaceId } = await ensureMember(env, email, team);
-  const key = await issueKey(env, { workspaceId, userId: user.id, scopes }, OPERATOR);
-  return { user, answer: { ...key, email, email_verified: user.emailVerified, workspace: team ?? "private" } };
+  const key = await issueKey(env, { workspaceId, userId: user.id, scopes }, { actor: OPERATOR });
+  // Any user can take a team's name, so the operator is shown whose team this is.
+  const team_owners = roster?.members.filter(({ role }) => role === "owner").map((owner) => owner.email);
+  return {
+    user,
+    answer: { ...key, email, email_verified: user.emailVerified, workspace: team ?? "private", team_owners },
+  };
 }
 
 async function passwordLink(c: Incoming, user: Person): Promise<string> {
   const { secret, hash } = newSecret();
   await insertPasswordLink(c.env, user, hash);
-  return linkTo(c, `/password/${secret}`);
+  return `${originOf(c)}/password/${secret}`;
 }

@@ -1,7 +1,7 @@
 import { Email } from "../../core/accounts/names.ts";
 import { Failure } from "../../core/failure.ts";
 import { createUser, findUser, type User } from "../../db/accounts.ts";
-import { linkIdentity, userOfIdentity } from "../../db/identities.ts";
+import { issuersOf, linkIdentity, userOfIdentity } from "../../db/identities.ts";
 import { findInvitation } from "../../db/teams.ts";
 import type { Env } from "../env.ts";
 import type { Profile } from "./providers/provider.ts";
@@ -21,7 +21,8 @@ export async function matchAccount(env: Env, profile: Profile, invited: string |
   const emailVerified = vouchesFor(profile, email);
 
   const existing = await findUser(env, email);
-  if (existing?.emailVerified && emailVerified) {
+  // A second subject of one provider with the same address is the address's next holder.
+  if (existing?.emailVerified && emailVerified && !(await issuersOf(env, existing.id)).includes(identity.issuer)) {
     await linkIdentity(env, existing, identity, false);
     return existing;
   }

@@ -1,12 +1,12 @@
-import { scrypt } from "@noble/hashes/scrypt.js";
-import { bytesToHex } from "@noble/hashes/utils.js";
+import { attempt } from "../../../durable-objects/support/attempt.ts";
+import { Failure } from "../../core/failure.ts";
 import { randomHex } from "../../core/ids.ts";
 import type { User } from "../../db/accounts.ts";
 import { findPassword } from "../../db/passwords.ts";
 import { clientAddress } from "../auth/client-address.ts";
 import { secretsMatch } from "../auth/seal.ts";
 import { throttle } from "../auth/throttle.ts";
-import type { Incoming } from "../env.ts";
+import type { Env, Incoming } from "../env.ts";
 
 export const PASSWORD_LENGTH = { min: 10, max: 256 } as const;
 
@@ -23,7 +23,7 @@ export function passwordProblem(password: string): string | undefined {
 
 export async function hashPassword(c: Incoming, password: string): Promise<string> {
   await throttle(c.env, "password-hash", clientAddress(c));
-  return derive(password, `scrypt:${COST}:${randomHex(32)}`);
+  return derive(c.env, password, `scrypt:${COST}:${randomHex(32)}`);
 }
 
 /** The user, when that is their password. Only failures count against the address's limits. */
@@ -36,14 +36,18 @@ export async function checkPassword(c: Incoming, email: string, password: string
   ];
   const found = await findPassword(c.env, email);
   const stored = found?.hash ?? DECOY;
-  if (!secretsMatch(derive(password, stored), stored)) return undefined;
+  if (!secretsMatch(await derive(c.env, password, stored), stored)) return undefined;
   await Promise.all(refunds.map((refund) => refund()));
   return found?.user;
 }
 
-/** `scrypt:N:r:p:salt:hash`, with the cost and salt of `recipe`. Synchronous, so that two never hold memory at once. */
-function derive(password: string, recipe: string): string {
+/** `scrypt:N:r:p:salt:hash`, with the cost and salt of `recipe`. */
+async function derive(env: Env, password: string, recipe: string): Promise<string> {
   const [, N, r, p, salt = ""] = recipe.split(":");
-  const hash = scrypt(password.normalize("NFKC"), salt, { N: Number(N), r: Number(r), p: Number(p), dkLen: 32 });
-  return ["scrypt", N, r, p, salt, bytesToHex(hash)].join(":");
+  const cost = { N: Number(N), r: Number(r), p: Number(p) };
+  const hash = await attempt(2, () =>
+    env.PASSWORD_HASHER.getByName("one").hash(password.normalize("NFKC"), salt, cost),
+  );
+  if (!hash) throw new Failure("unavailable", "Too many people are signing in just now. Try again shortly.");
+  return ["scrypt", N, r, p, salt, hash].join(":");
 }
