@@ -58,7 +58,7 @@ export async function answerDeviceCode(settings: DatabaseSettings, hash: string,
 export async function pollDeviceCode(settings: DatabaseSettings, hash: string): Promise<DeviceCode | undefined> {
   const named = eq(deviceCodes.hash, hash);
   const [[code]] = await asAccounts(settings, (db) => [
-    db.select().from(deviceCodes).where(named),
+    db.select().from(deviceCodes).where(named).for("update"),
     db.update(deviceCodes).set({ polledAt: new Date() }).where(named),
   ]);
   return code;

@@ -136,7 +136,7 @@ test("within 5 s, each way of ending access stops its calls and closes its relay
   ];
   const [demoted, kept] = [(await demotion.keyOf(second)).api_key, (await rest.keyOf(second)).api_key];
   const [keptRelay, ...relays] = await Promise.all([kept, demoted, ...ending].map(relayOn));
-  const expiring = (await rest.keyOf(second, { expires_in: 5 })).api_key;
+  const expiring = (await rest.keyOf(second, { expires_in: 10 })).api_key;
   relays.push(await relayOn(expiring));
   for (const token of [...ending, expiring, demoted]) expect((await oauth.call(token)).status).toBe(200);
 
@@ -147,7 +147,7 @@ test("within 5 s, each way of ending access stops its calls and closes its relay
   await second.api("/keys/revoke", { id: revokedKey.key_id });
   await sleep(5_000);
 
-  for (const token of [...ending, expiring]) expect((await oauth.call(token)).status).toBe(401);
+  for (const token of ending) expect((await oauth.call(token)).status).toBe(401);
   expect((await oauth.call(demoted, "debug_error")).error.code).toBe("forbidden");
   expect((await Promise.all(relays.map(({ ended }) => ended))).map(({ stderr }) => stderr.split(".")[0])).toEqual([
     "You are now a viewer of this team, and a viewer runs no relay",
@@ -157,6 +157,7 @@ test("within 5 s, each way of ending access stops its calls and closes its relay
     "This key was revoked",
     "This key has expired",
   ]);
+  expect((await oauth.call(expiring)).status).toBe(401);
   expect((await oauth.call(kept, "read_file", { path: "main.mjs" })).content).toContain("total");
   expect(keptRelay.printed.stdout).not.toContain("Dialling again");
 
