@@ -42,7 +42,7 @@ export async function loadAccount(folders: (string | undefined)[]): Promise<Acco
   );
 }
 
-export function boundWorkspace(config: Config, folders: (string | undefined)[]): string {
+function boundWorkspace(config: Config, folders: (string | undefined)[]): string {
   const bindings = folders.map((folder) => (folder ? config.checkouts?.[folder] : undefined));
   // Another gateway's team of the same name is another team.
   return bindings.find((binding) => binding?.gateway === chosenOrigin(config))?.workspace ?? PRIVATE;

@@ -71,6 +71,7 @@ describe("a metadata document", () => {
     ["is over 5 KB", { padding: "x".repeat(5_120) }, {}, "larger than 5 KB"],
     ["is not JSON", {}, { body: "<html>" }, "not JSON"],
     ["is missing", {}, { status: 404 }, "HTTP 404"],
+    ["never ends", {}, { stalls: true }, "could not be fetched"],
     ["has an unsafe redirect", { redirect_uris: ["data:text/html,x"] }, {}, "redirect_uris"],
   ])("that %s is refused", async (_, metadata, response, cause) => {
     const page = await consentFor((await publish(metadata, response)).id);

@@ -110,6 +110,7 @@ function documentHost() {
     const document = stored.get(request.url) ?? { status: 404 };
     if (request.method !== "GET") return response.end(String(document.fetches));
     document.fetches++;
+    if (document.stalls) return response.write("{");
     response.writeHead(document.status ?? 200, document.headers).end(document.body);
   };
 }
