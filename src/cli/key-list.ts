@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { PRIVATE } from "../core/principal.ts";
 import { table } from "./terminal.ts";
 
 export const KeyList = z.object({
@@ -21,7 +22,7 @@ export function keyTable({ keys }: z.infer<typeof KeyList>): string {
     id: key.id,
     name: key.name ?? "",
     email: key.email,
-    workspace: key.team ?? "private",
+    workspace: key.team ?? PRIVATE,
     scopes: key.scopes.join(","),
     created: key.created_at.slice(0, 10),
     expires: key.expires_at?.slice(0, 10) ?? "",

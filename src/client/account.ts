@@ -5,7 +5,7 @@ import { PRIVATE } from "../core/principal.ts";
 import { type Config, editConfig, readConfig } from "./config.ts";
 import { chosenOrigin, type Gateway, storedFor } from "./gateway.ts";
 import { callGateway } from "./http.ts";
-import { callAccount } from "./login.ts";
+import { loadLogin } from "./login.ts";
 
 export interface Account extends Gateway {
   /** The workspace that the key must be for. A key in the environment has none: it binds the checkout to its own. */
@@ -34,7 +34,8 @@ export async function loadAccount(folders: (string | undefined)[]): Promise<Acco
   if (fromEnvironment) return { origin, token: checkedKey(fromEnvironment), workspace: undefined };
 
   const workspace = boundWorkspace(config, folders);
-  const key = storedKey(config, workspace) ?? (storedFor(config, origin).login && (await storeNewKey(workspace)));
+  const key =
+    storedKey(config, workspace) ?? (storedFor(config, origin).login && (await storeNewKey(origin, workspace)));
   if (key) return { origin, token: checkedKey(key), workspace };
   throw new Failure(
     "unauthorized",
@@ -55,10 +56,10 @@ export function storedKey(config: Config, workspace: string): string | undefined
 }
 
 /** Relays and hooks use keys, which need no refreshing and so cannot race. These end when their login does. */
-export async function storeNewKey(workspace: string): Promise<string> {
+export async function storeNewKey(origin: string, workspace: string): Promise<string> {
   const request = { workspace, name: `dejabug on ${hostname()}`, ends_with_login: true };
   const made = z.object({ api_key: z.string() });
-  const { api_key } = await callAccount("/keys", made, request);
+  const { api_key } = await callGateway(await loadLogin(origin), "/api/account/keys", made, request);
   await editConfig(() => [[workspace === PRIVATE ? ["api_key"] : ["team_keys", workspace], api_key]]);
   return api_key;
 }

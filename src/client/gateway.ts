@@ -13,7 +13,11 @@ export interface Gateway {
 }
 
 export function chosenOrigin(config: Config): string {
-  return originOf(process.env.DEJABUG_API_BASE || config.api_base || `http://127.0.0.1:${DEFAULT_PORT}`);
+  return process.env.DEJABUG_API_BASE ? originOf(process.env.DEJABUG_API_BASE) : storedOrigin(config);
+}
+
+export function storedOrigin(config: Config): string {
+  return originOf(config.api_base || `http://127.0.0.1:${DEFAULT_PORT}`);
 }
 
 /** The config's credentials, unless they are another gateway's. */

@@ -4,6 +4,7 @@ import * as z from "zod";
 import { Failure } from "../core/failure.ts";
 import { parseJson } from "../core/json.ts";
 import { CLI_CLIENT_ID, DEVICE_GRANT } from "../core/oauth/client.ts";
+import { OAUTH_PATHS } from "../core/oauth/paths.ts";
 import { ALL_SCOPES } from "../core/principal.ts";
 import { type Config, editConfig, type Login, readConfig } from "./config.ts";
 import { chosenOrigin, type Gateway, storedFor } from "./gateway.ts";
@@ -40,7 +41,7 @@ class Refused extends Failure {
 }
 
 export function requestDeviceCode(origin: string): Promise<DeviceRequest> {
-  return post(origin, "/oauth/device", DeviceRequest, { scope: ALL_SCOPES.join(" "), device_name: hostname() });
+  return post(origin, OAUTH_PATHS.device, DeviceRequest, { scope: ALL_SCOPES.join(" "), device_name: hostname() });
 }
 
 /** Polls until the user answers in their browser. A dropped network or a restart of the gateway is waited out. */
@@ -53,7 +54,7 @@ export async function awaitApproval(
   while (Date.now() < deadline) {
     await sleep(seconds * 1_000);
     try {
-      return await post(origin, "/oauth/token", Tokens, { grant_type: DEVICE_GRANT, device_code });
+      return await post(origin, OAUTH_PATHS.token, Tokens, { grant_type: DEVICE_GRANT, device_code });
     } catch (error) {
       const word = error instanceof Refused ? error.word : undefined;
       if (word === "slow_down") seconds += SLOW_DOWN_SECONDS;
@@ -63,10 +64,10 @@ export async function awaitApproval(
   throw new Failure("unauthorized", "The code expired before it was approved. Run `dejabug login` again.");
 }
 
-/** The stored login, refreshed if it is due. */
-export async function loadLogin(): Promise<Gateway> {
+/** The stored login for a gateway, by default the chosen one, refreshed if it is due. */
+export async function loadLogin(named?: string): Promise<Gateway> {
   let config = await readConfig();
-  const origin = chosenOrigin(config);
+  const origin = named ?? chosenOrigin(config);
   const loginIn = (current: Config): Login => {
     const { login } = storedFor(current, origin);
     if (login) return login;
@@ -92,11 +93,11 @@ export async function callAccount<T>(path: string, schema: z.ZodType<T>, body?: 
 }
 
 export async function revokeLogin(origin: string, { refresh_token }: Login): Promise<void> {
-  await post(origin, "/oauth/revoke", z.object({}), { token: refresh_token });
+  await post(origin, OAUTH_PATHS.revoke, z.object({}), { token: refresh_token });
 }
 
 function refresh(origin: string, { refresh_token }: Login): Promise<Login> {
-  return post(origin, "/oauth/token", Tokens, { grant_type: "refresh_token", refresh_token }).catch(
+  return post(origin, OAUTH_PATHS.token, Tokens, { grant_type: "refresh_token", refresh_token }).catch(
     (error: unknown) => {
       const isOver = error instanceof Refused && error.word === "invalid_grant";
       throw isOver ? new Failure("unauthorized", "Your sign-in has ended. Run `dejabug login`.") : error;

@@ -7,6 +7,12 @@ export const ACCOUNT_SCOPE = "account";
 export const ALL_SCOPES = [...SCOPES, ACCOUNT_SCOPE] as const;
 export type Scope = (typeof ALL_SCOPES)[number];
 
+/** What a new key is asked to hold: all that an agent may, unless some are named. */
+export const KeyScopes = z
+  .array(z.enum(SCOPES))
+  .min(1)
+  .default([...SCOPES]);
+
 /** Highest first. */
 export const ROLES = ["owner", "admin", "member", "viewer"] as const;
 export type Role = (typeof ROLES)[number];

@@ -1,5 +1,7 @@
+import * as z from "zod";
 import { withDeadline } from "../core/deadline.ts";
 import { Failure } from "../core/failure.ts";
+import { parseJson } from "../core/json.ts";
 
 const MB = 1024 * 1024;
 const MAX_CALL_BYTES = 4 * MB;
@@ -20,12 +22,7 @@ export async function readText({ body }: Request | Response, maxBytes: number): 
 
 /** The body as JSON, or undefined when it is not JSON. */
 export async function readJson(request: Request, maxBytes = MAX_CALL_BYTES): Promise<unknown> {
-  const text = await readWithin(request, maxBytes);
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
+  return parseJson(z.unknown(), await readWithin(request, maxBytes));
 }
 
 /** The body as a form, or undefined when it is of another type. */

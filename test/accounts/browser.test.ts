@@ -1,9 +1,9 @@
-import { once } from "node:events";
 import { createServer } from "node:http";
 import { Client, StreamableHTTPClientTransport, UnauthorizedError } from "@modelcontextprotocol/client";
 import { Client as OldClient } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport as OldTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { expect, inject, onTestFinished, test } from "vitest";
+import { listen } from "../support/listen.ts";
 import { trace } from "../support/projects.ts";
 import { newUser, unique } from "../support/users.ts";
 import { PASSWORD, person } from "../support/visitor.ts";
@@ -18,9 +18,7 @@ const INFO = { name: "test", version: "1" };
 /** A page on another site. */
 async function site(html = "Back in the app") {
   const server = createServer((_, response) => response.writeHead(200, { "Content-Type": "text/html" }).end(html));
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => server.close().closeAllConnections());
-  return `http://localhost:${server.address().port}`;
+  return `http://localhost:${await listen(server)}`;
 }
 
 /** The storage that the SDK asks of an app. */

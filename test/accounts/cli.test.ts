@@ -1,10 +1,10 @@
-import { once } from "node:events";
 import { chmodSync, existsSync, lstatSync, readFileSync, statSync, symlinkSync } from "node:fs";
 import { createServer } from "node:http";
 import { delimiter, join } from "node:path";
 import { expect, inject, onTestFinished, test } from "vitest";
 import { readConfig } from "../../src/client/config.ts";
 import { startCli } from "../support/cli.ts";
+import { listen } from "../support/listen.ts";
 import { repository, scratch, trace, write } from "../support/projects.ts";
 import { newUser, unique } from "../support/users.ts";
 import { person } from "../support/visitor.ts";
@@ -55,9 +55,7 @@ async function server(answer: object) {
   const listener = createServer((request, response) =>
     response.end(JSON.stringify(answer), () => seen.push(request.headers)),
   );
-  await once(listener.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void listener.close());
-  return { origin: `http://127.0.0.1:${listener.address().port}`, seen };
+  return { origin: `http://127.0.0.1:${await listen(listener)}`, seen };
 }
 
 test("from login, through a team and a bound checkout, to a logout that ends it all", async () => {
@@ -111,6 +109,15 @@ test("commands that race to refresh all work, --force ends the old sign-in, and 
   await dev.login(user, ["--force"]);
   const { clients } = await dev.json("client", "list");
   expect(clients.map(({ id }) => id === before.id)).toEqual([false]);
+});
+
+test("login goes to the gateway that it is given, whatever the environment names", async () => {
+  const [dev, elsewhere] = [machine(), await server({})];
+  const command = dev.start(["login", url], { env: { DEJABUG_API_BASE: elsewhere.origin } });
+  await command.said("Waiting");
+  await (await (await person()).open(/http\S+/.exec(command.printed.stdout)[0])).press("Allow");
+  expect(await command.ended).toMatchObject({ code: 0, stdout: expect.stringContaining("names another gateway") });
+  expect(elsewhere.seen).toEqual([]);
 });
 
 test("--key checks a key and stores it, keeping the file's comments and symlink", async () => {

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
-import { once } from "node:events";
 import { createServer } from "node:net";
 import { exportJWK, generateKeyPair, SignJWT } from "jose";
-import { beforeAll, describe, expect, inject, onTestFinished, test } from "vitest";
+import { beforeAll, describe, expect, inject, test } from "vitest";
+import { listen } from "../support/listen.ts";
 import { newAddress, person } from "../support/visitor.ts";
 import { publish } from "./support/documents.ts";
 import { DEVICE_GRANT, oauthAt } from "./support/oauth.ts";
@@ -88,9 +88,7 @@ describe("a metadata document", () => {
   test("is never fetched from a private address or over http", async () => {
     let connections = 0;
     const server = createServer((socket) => socket.destroy(void connections++));
-    await once(server.listen(0, "127.0.0.1"), "listening");
-    onTestFinished(() => void server.close());
-    const { port } = server.address();
+    const port = await listen(server);
     const hosts = ["127.0.0.1", "localhost", "localhost.", "a.localhost", "2130706433", "[::ffff:7f00:1]"];
     const trusted = new URL(inject("documents").origin).host;
     const ids = [...hosts.map((host) => `https://${host}`), "http://127.0.0.1", `https://${trusted}@127.0.0.1`];

@@ -1,8 +1,6 @@
-import { once } from "node:events";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
-import { onTestFinished } from "vitest";
-import { addressOf } from "../../src/host/port.ts";
+import { listen } from "../support/listen.ts";
 
 /** Stands in for a model API. Each request to `path` gets the next of `turns`, as server-sent events. */
 export async function scriptedModel(path: string, turns: { type: string }[][]) {
@@ -14,7 +12,5 @@ export async function scriptedModel(path: string, turns: { type: string }[][]) {
     response.writeHead(200, { "Content-Type": "text/event-stream" });
     response.end(events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join(""));
   });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => server.close().closeAllConnections());
-  return { url: `http://127.0.0.1:${addressOf(server).port}`, requests };
+  return { url: `http://127.0.0.1:${await listen(server)}`, requests };
 }

@@ -1,4 +1,3 @@
-import { once } from "node:events";
 import { createServer } from "node:http";
 import { connect } from "node:net";
 import { join } from "node:path";
@@ -8,16 +7,11 @@ import { backoffMs } from "../../src/relay/backoff.ts";
 import { localhostCertificate } from "../support/certificate.ts";
 import { runCli, startCli } from "../support/cli.ts";
 import { fakeRelay } from "../support/fake-relay.ts";
+import { listen } from "../support/listen.ts";
 import { repository, scratch, trace, write } from "../support/projects.ts";
 import { newUser, unique } from "../support/users.ts";
 
 const { url } = inject("gateway");
-
-async function listen(server) {
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void server.close());
-  return server.address().port;
-}
 
 function splice(socket, port: number) {
   const upstream = connect(port, "127.0.0.1");

@@ -3,6 +3,7 @@ import { type NewUser, addUser as requestUser } from "../../client/admin.ts";
 import { DEFAULT_DATA_DIR } from "../../client/defaults.ts";
 import { type Gateway, originOf } from "../../client/gateway.ts";
 import { callGateway } from "../../client/http.ts";
+import { PRIVATE } from "../../core/principal.ts";
 import { readInstance } from "../../host/instance.ts";
 import { KeyList, keyTable } from "../key-list.ts";
 import { type Format, print, table } from "../terminal.ts";
@@ -44,7 +45,7 @@ export async function users(options: Options): Promise<void> {
   print(
     options,
     answer,
-    table(answer.users.map(({ email, team, role }) => ({ email, workspace: team ?? "private", role }))),
+    table(answer.users.map(({ email, team, role }) => ({ email, workspace: team ?? PRIVATE, role }))),
   );
 }
 

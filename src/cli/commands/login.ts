@@ -1,6 +1,6 @@
 import { checkedKey, type Self, storeNewKey, whoAmI } from "../../client/account.ts";
 import { type Config, configPath, editConfig, type Login, readConfig } from "../../client/config.ts";
-import { chosenOrigin, originOf } from "../../client/gateway.ts";
+import { chosenOrigin, originOf, storedOrigin } from "../../client/gateway.ts";
 import type { Edit } from "../../client/jsonc-edit.ts";
 import { awaitApproval, loadLogin, requestDeviceCode, revokeLogin } from "../../client/login.ts";
 import { Failure, messageOf } from "../../core/failure.ts";
@@ -20,14 +20,11 @@ const FORGET: Edit[] = ["login", "api_key", "team_keys"].map((name) => [[name], 
 export async function login(address: string | undefined, { key, force, browser }: Options): Promise<void> {
   const before = await readConfig();
   const origin = address ? originOf(address) : chosenOrigin(before);
-  // What follows asks the config which gateway is meant, and the one that was named must win.
-  const overridden = chosenOrigin({ api_base: origin }) !== origin;
-  delete process.env.DEJABUG_API_BASE;
 
   const current = force || key !== undefined ? undefined : await signedInAs(before);
   if (current) {
-    const sentence = `You are signed in to ${chosenOrigin(before)} as ${oneLine(current.email)}.`;
-    if (chosenOrigin(before) !== origin) throw new Failure("refused", `${sentence} Add --force to move to ${origin}.`);
+    const sentence = `You are signed in to ${storedOrigin(before)} as ${oneLine(current.email)}.`;
+    if (storedOrigin(before) !== origin) throw new Failure("refused", `${sentence} Add --force to move to ${origin}.`);
     return console.log(`${sentence} Add --force to sign in again.`);
   }
 
@@ -36,7 +33,8 @@ export async function login(address: string | undefined, { key, force, browser }
   console.log(`${styled("green", "Signed in")} to ${origin} as ${oneLine(self.email)}. It is kept in ${configPath()}.`);
   const team = self.workspace === PRIVATE ? "TEAM" : oneLine(self.workspace);
   console.log(`Each checkout is private until you run \`dejabug workspace use ${team}\` in it.`);
-  if (overridden) console.log("DEJABUG_API_BASE names another gateway, and wins while it is set.");
+  if (chosenOrigin({ api_base: origin }) !== origin)
+    console.log("DEJABUG_API_BASE names another gateway, and wins while it is set.");
   noteEnvironmentKey();
 }
 
@@ -60,7 +58,7 @@ async function withBrowser(origin: string, opens: boolean): Promise<Self> {
   console.log(`Open ${page.href}\nand check that it shows ${styled("bold", oneLine(request.user_code))}. Waiting…`);
   if (opens) openInBrowser(page);
   await store(origin, "login", await awaitApproval(origin, request));
-  return whoAmI({ origin, token: await storeNewKey(PRIVATE) });
+  return whoAmI({ origin, token: await storeNewKey(origin, PRIVATE) });
 }
 
 async function withKey(origin: string, given: string, { login, api_key, team_keys = {} }: Config): Promise<Self> {
@@ -83,10 +81,9 @@ async function store(origin: string, name: "login" | "api_key", value: Login | s
 /** Undefined when nothing is stored, or the gateway has ended it. */
 async function signedInAs(config: Config): Promise<Self | undefined> {
   try {
-    if (config.login) return await whoAmI(await loadLogin());
-    return config.api_key
-      ? await whoAmI({ origin: chosenOrigin(config), token: checkedKey(config.api_key) })
-      : undefined;
+    const origin = storedOrigin(config);
+    if (config.login) return await whoAmI(await loadLogin(origin));
+    return config.api_key ? await whoAmI({ origin, token: checkedKey(config.api_key) }) : undefined;
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
     if (error.code === "unauthorized") return undefined;

@@ -43,5 +43,5 @@ async function ensureKey(workspace: string): Promise<void> {
         // A key from before the user left this team and came back.
         if (!(isLoggedIn && error instanceof Failure && error.code === "unauthorized")) throw error;
       });
-  if (self?.workspace !== workspace) await storeNewKey(workspace);
+  if (self?.workspace !== workspace) await storeNewKey(origin, workspace);
 }

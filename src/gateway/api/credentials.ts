@@ -3,7 +3,7 @@ import * as z from "zod";
 import { Label, WorkspaceName } from "../../core/accounts/names.ts";
 import { isManager, manages } from "../../core/accounts/roster.ts";
 import { Failure } from "../../core/failure.ts";
-import { PRIVATE, SCOPES } from "../../core/principal.ts";
+import { KeyScopes, PRIVATE } from "../../core/principal.ts";
 import { type Place, placesOf } from "../../db/accounts.ts";
 import { type CredentialRef, findKey, listKeys, liveKeys } from "../../db/api-keys.ts";
 import { listAudit } from "../../db/audit.ts";
@@ -21,10 +21,7 @@ const TEN_YEARS = 3_650 * 86_400;
 const NewKey = z.strictObject({
   workspace: WorkspaceName.default(PRIVATE),
   name: Label.optional(),
-  scopes: z
-    .array(z.enum(SCOPES))
-    .min(1)
-    .default([...SCOPES]),
+  scopes: KeyScopes,
   /** Seconds. */
   expires_in: z.int().min(1).max(TEN_YEARS, "a key that expires must do so within ten years").optional(),
   ends_with_login: z.boolean().default(false),

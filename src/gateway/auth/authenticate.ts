@@ -2,6 +2,7 @@ import type { MiddlewareHandler } from "hono";
 import { Tenant } from "../../../durable-objects/tenant.ts";
 import { digest } from "../../core/digest.ts";
 import { Failure, unwrap } from "../../core/failure.ts";
+import { OAUTH_PATHS } from "../../core/oauth/paths.ts";
 import { type Principal, roleAllows, SCOPES, type Scope } from "../../core/principal.ts";
 import { RELAY_PATH } from "../../core/protocol/messages.ts";
 import { originOf, resourceOf } from "../addresses.ts";
@@ -29,7 +30,7 @@ export const authenticate: MiddlewareHandler<AppEnv> = async (c, next) => {
     // RFC 9728 §5.1. This header is what makes a client start its sign-in.
     const origin = originOf(c);
     const path = resourceOf(c, origin + c.req.path) ? new URL(c.req.url).pathname : "";
-    const metadata = `${origin}/.well-known/oauth-protected-resource${path}`;
+    const metadata = origin + OAUTH_PATHS.resourceMetadata + path;
     const challenge = `resource_metadata="${metadata}", scope="${SCOPES.join(" ")}"`;
     c.header("WWW-Authenticate", `Bearer ${error ? `error="${error}", ` : ""}${challenge}`);
     return new Failure("unauthorized", message);

@@ -1,12 +1,13 @@
 import { createLocalJWKSet, decodeJwt, jwtVerify } from "jose";
 import { messageOf } from "../../core/failure.ts";
 import { type Client, isDocumentId, type KeySet } from "../../core/oauth/client.ts";
+import { OAUTH_PATHS } from "../../core/oauth/paths.ts";
 import { originOf } from "../addresses.ts";
 import { Throttled, throttle } from "../auth/throttle.ts";
 import type { Incoming } from "../env.ts";
 import { publishedKeys } from "./client-keys.ts";
 import { currentClient, knownClient } from "./clients.ts";
-import { ASSERTION_ALGORITHMS, PATHS } from "./metadata.ts";
+import { ASSERTION_ALGORITHMS } from "./metadata.ts";
 import { OAuthError } from "./oauth-error.ts";
 import type { Parameters } from "./parameters.ts";
 
@@ -39,7 +40,7 @@ async function checkAssertion(c: Incoming, client: Client, assertion: string): P
     algorithms: ASSERTION_ALGORITHMS,
     issuer: client.id,
     subject: client.id,
-    audience: [issuer, issuer + PATHS.token, issuer + new URL(c.req.raw.url).pathname],
+    audience: [issuer, issuer + OAUTH_PATHS.token, issuer + new URL(c.req.raw.url).pathname],
     requiredClaims: ["exp", "jti"],
     clockTolerance: TOLERANCE_SECONDS,
   }).catch((error: unknown) => {

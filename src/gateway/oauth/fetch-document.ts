@@ -1,4 +1,6 @@
+import * as z from "zod";
 import { Failure } from "../../core/failure.ts";
+import { parseJson } from "../../core/json.ts";
 import type { Env } from "../env.ts";
 import { fetchNamedByOperator } from "../network.ts";
 import { readText } from "../request-body.ts";
@@ -31,9 +33,7 @@ export async function fetchDocument(env: Env, address: string, maxBytes: number)
   if (response.status !== 200) throw fail(`answered HTTP ${response.status}, where 200 with no redirect is needed`);
   const text = await readText(response, maxBytes).catch(unreachable);
   if (text === undefined) throw fail(`is larger than ${maxBytes / 1024} KB`);
-  try {
-    return JSON.parse(text);
-  } catch {
-    throw fail("is not JSON");
-  }
+  const document = parseJson(z.unknown(), text);
+  if (document === undefined) throw fail("is not JSON");
+  return document;
 }

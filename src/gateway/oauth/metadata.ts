@@ -1,17 +1,9 @@
 import type { JWK } from "jose";
 import { AUTH_METHODS, GRANT_TYPES } from "../../core/oauth/client.ts";
+import { OAUTH_PATHS } from "../../core/oauth/paths.ts";
 import { SCOPES } from "../../core/principal.ts";
 import { publishedKeyIds, signingKey } from "../auth/signing-keys.ts";
 import type { Env } from "../env.ts";
-
-export const PATHS = {
-  authorize: "/oauth/authorize",
-  token: "/oauth/token",
-  register: "/oauth/register",
-  revoke: "/oauth/revoke",
-  device: "/oauth/device",
-  keys: "/.well-known/jwks.json",
-} as const;
 
 export const ASSERTION_ALGORITHMS = ["RS256", "PS256", "ES256", "EdDSA", "Ed25519"];
 
@@ -19,12 +11,12 @@ export const ASSERTION_ALGORITHMS = ["RS256", "PS256", "ES256", "EdDSA", "Ed2551
 export function serverMetadata(issuer: string, env: Env): object {
   return {
     issuer,
-    authorization_endpoint: issuer + PATHS.authorize,
-    token_endpoint: issuer + PATHS.token,
-    registration_endpoint: issuer + PATHS.register,
-    revocation_endpoint: issuer + PATHS.revoke,
-    device_authorization_endpoint: issuer + PATHS.device,
-    jwks_uri: issuer + PATHS.keys,
+    authorization_endpoint: issuer + OAUTH_PATHS.authorize,
+    token_endpoint: issuer + OAUTH_PATHS.token,
+    registration_endpoint: issuer + OAUTH_PATHS.register,
+    revocation_endpoint: issuer + OAUTH_PATHS.revoke,
+    device_authorization_endpoint: issuer + OAUTH_PATHS.device,
+    jwks_uri: issuer + OAUTH_PATHS.keys,
     scopes_supported: SCOPES,
     response_types_supported: ["code"],
     response_modes_supported: ["query"],

@@ -1,18 +1,17 @@
 import { Hono, type MiddlewareHandler } from "hono";
 import { cors } from "hono/cors";
 import type { Failure } from "../../core/failure.ts";
+import { OAUTH_PATHS } from "../../core/oauth/paths.ts";
 import { originOf, resourceOf } from "../addresses.ts";
 import { throttleByAddress } from "../auth/throttle.ts";
 import type { Env } from "../env.ts";
 import { refuse } from "../error-response.ts";
 import { startDeviceGrant } from "./device.ts";
-import { PATHS, publicKeys, resourceMetadata, serverMetadata } from "./metadata.ts";
+import { publicKeys, resourceMetadata, serverMetadata } from "./metadata.ts";
 import { OAuthError } from "./oauth-error.ts";
 import { registerClient } from "./registration.ts";
 import { revokeToken } from "./revocation.ts";
 import { exchange } from "./token.ts";
-
-const RESOURCE_METADATA = "/.well-known/oauth-protected-resource";
 
 /** The endpoints that clients call. The authorization endpoint is one that people see, so it is among the pages. */
 export const oauth = new Hono<{ Bindings: Env }>();
@@ -28,19 +27,21 @@ const cached =
 
 oauth.use("/.well-known/*", anyOrigin);
 oauth.get("/.well-known/oauth-authorization-server", (c) => c.json(serverMetadata(originOf(c), c.env)));
-oauth.get(PATHS.keys, cached("public, max-age=3600"), async (c) => c.json(await publicKeys(c.env.DEJABUG_SECRET)));
-oauth.get(`${RESOURCE_METADATA}/*`, (c) => {
-  const typed = originOf(c) + new URL(c.req.url).pathname.slice(RESOURCE_METADATA.length);
+oauth.get(OAUTH_PATHS.keys, cached("public, max-age=3600"), async (c) =>
+  c.json(await publicKeys(c.env.DEJABUG_SECRET)),
+);
+oauth.get(`${OAUTH_PATHS.resourceMetadata}/*`, (c) => {
+  const typed = originOf(c) + new URL(c.req.url).pathname.slice(OAUTH_PATHS.resourceMetadata.length);
   return resourceOf(c, typed) ? c.json(resourceMetadata(originOf(c), typed)) : c.notFound();
 });
 
-for (const path of [PATHS.register, PATHS.token, PATHS.revoke, PATHS.device]) {
+for (const path of [OAUTH_PATHS.register, OAUTH_PATHS.token, OAUTH_PATHS.revoke, OAUTH_PATHS.device]) {
   oauth.use(path, anyOrigin, cached("no-store"));
 }
-oauth.post(PATHS.register, throttleByAddress("register"), async (c) => c.json(await registerClient(c), 201));
-oauth.post(PATHS.token, throttleByAddress("token"), async (c) => c.json(await exchange(c)));
-oauth.post(PATHS.device, throttleByAddress("device"), async (c) => c.json(await startDeviceGrant(c)));
-oauth.post(PATHS.revoke, throttleByAddress("token"), async (c) => {
+oauth.post(OAUTH_PATHS.register, throttleByAddress("register"), async (c) => c.json(await registerClient(c), 201));
+oauth.post(OAUTH_PATHS.token, throttleByAddress("token"), async (c) => c.json(await exchange(c)));
+oauth.post(OAUTH_PATHS.device, throttleByAddress("device"), async (c) => c.json(await startDeviceGrant(c)));
+oauth.post(OAUTH_PATHS.revoke, throttleByAddress("token"), async (c) => {
   await revokeToken(c);
   return c.json({});
 });

@@ -1,6 +1,4 @@
-import { sha256 } from "@noble/hashes/sha2.js";
-import { utf8ToBytes } from "@noble/hashes/utils.js";
-import { base64url } from "jose";
+import { calculatePKCECodeChallenge } from "oauth4webapi";
 import { GATEWAY } from "../../core/accounts/audit.ts";
 import { digest } from "../../core/digest.ts";
 import { type Client, DEVICE_GRANT } from "../../core/oauth/client.ts";
@@ -70,7 +68,7 @@ async function byCode(env: Env, parameters: Parameters): Promise<Proof> {
   const verifier = parameters.required("code_verifier");
   const grant = await findGrant(env, { codeHash: digest(parameters.required("code")) });
   if (!grant) throw dead();
-  const challenge = base64url.encode(sha256(utf8ToBytes(verifier)));
+  const challenge = await calculatePKCECodeChallenge(verifier);
   if (!/^[\w.~-]{43,128}$/.test(verifier) || challenge !== grant.codeChallenge) {
     throw new OAuthError("invalid_grant", "code_verifier does not match the challenge.");
   }

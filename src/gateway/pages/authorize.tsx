@@ -1,13 +1,13 @@
 import { Hono } from "hono";
 import type { FC } from "hono/jsx";
 import { nameOf } from "../../core/oauth/client.ts";
+import { OAUTH_PATHS } from "../../core/oauth/paths.ts";
 import { staysOnThisDevice } from "../../core/oauth/redirects.ts";
 import { shorten } from "../../core/text/printable.ts";
 import { placesOf } from "../../db/accounts.ts";
 import { insertGrant } from "../../db/grants.ts";
 import { newSecret } from "../auth/seal.ts";
 import { answerUrl, type Requester, requesterOf, type Terms, termsOf } from "../oauth/authorization-request.ts";
-import { PATHS } from "../oauth/metadata.ts";
 import { OAuthError } from "../oauth/oauth-error.ts";
 import { Parameters } from "../oauth/parameters.ts";
 import { ConsentForm, grantFrom, isAllowed, Provenance } from "./consent.tsx";
@@ -17,7 +17,7 @@ import { askToSignIn, type PageContext, type PageEnv, visit } from "./visit.ts";
 export const authorizePage = new Hono<PageEnv>();
 
 // The request stays in the address from first to last, so nothing is stored for one that is never answered.
-authorizePage.on(["GET", "POST"], PATHS.authorize, visit, async (c) => {
+authorizePage.on(["GET", "POST"], OAUTH_PATHS.authorize, visit, async (c) => {
   const parameters = new Parameters(new URL(c.req.url).searchParams);
   const requester = await requesterOf(c, parameters);
   const { client, redirectUri } = requester;

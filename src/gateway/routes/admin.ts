@@ -5,7 +5,7 @@ import { OPERATOR } from "../../core/accounts/audit.ts";
 import { Email, TeamSlug } from "../../core/accounts/names.ts";
 import { digest } from "../../core/digest.ts";
 import { Failure } from "../../core/failure.ts";
-import { type Person, SCOPES } from "../../core/principal.ts";
+import { KeyScopes, type Person, PRIVATE } from "../../core/principal.ts";
 import {
   ensureMember,
   findUser,
@@ -33,10 +33,7 @@ const Vouch = z.boolean().default(false);
 const NewUser = z.strictObject({
   email: Email,
   team: TeamSlug.optional(),
-  scopes: z
-    .array(z.enum(SCOPES))
-    .min(1)
-    .default([...SCOPES]),
+  scopes: KeyScopes,
   vouch: Vouch,
 });
 const Reset = z.strictObject({ email: Email, vouch: Vouch, sign_out_everything: z.boolean().default(false) });
@@ -126,7 +123,7 @@ async function addUser(
   const team_owners = roster?.members.filter(({ role }) => role === "owner").map((owner) => owner.email);
   return {
     user,
-    answer: { ...key, email, email_verified: user.emailVerified, workspace: team ?? "private", team_owners },
+    answer: { ...key, email, email_verified: user.emailVerified, workspace: team ?? PRIVATE, team_owners },
   };
 }
 
