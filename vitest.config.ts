@@ -20,6 +20,8 @@ export default defineConfig({
       project("parts", "{core,client,db,host}"),
       project("product", "{gateway,relay,cli}", { globalSetup: "test/support/shared-gateway.ts" }),
       project("accounts", "accounts", { globalSetup: "test/accounts/support/neighbours.ts" }),
+      project("adapters", "adapters"),
+      project("debugger", "debugger", { globalSetup: "test/support/shared-gateway.ts" }),
       { extends: true, test: { name: "lifecycle", include: LIFECYCLE } },
       project("package", "package", { testTimeout: 600_000 }),
       project("clients", "clients", withOtherPrograms),

@@ -1,0 +1,37 @@
+export interface BreakpointSpec {
+  id: string;
+  /** For answers: the file, or the pattern that stands for it. */
+  label: string;
+  /** Whether it is in the file at this root-relative path. */
+  covers(path: string): boolean;
+  /** Root-relative. Absent when a pattern picks the files. */
+  file?: string | undefined;
+  /** Counting from 1, in the source as it was written. */
+  line: number;
+  condition?: string | undefined;
+}
+
+/** A breakpoint or a probe, and all that is known of why it has or has not fired. Debuggers fill in the tally. */
+export class Breakpoint {
+  readonly spec: BreakpointSpec;
+  /** Whether its file has become part of the program. */
+  isLoaded = false;
+  /** Where it took hold: later than its own line, when that has no code. */
+  boundLine: number | undefined;
+  /** Why it could not take hold, as a sentence. */
+  obstacle: string | undefined;
+  hits = 0;
+  timesFalse = 0;
+  timesThrew = 0;
+  /** What its condition last threw. */
+  conditionError: string | undefined;
+
+  constructor(spec: BreakpointSpec) {
+    this.spec = spec;
+  }
+
+  conditionThrew(message: string): void {
+    this.timesThrew++;
+    this.conditionError = message;
+  }
+}

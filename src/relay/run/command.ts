@@ -1,0 +1,16 @@
+/** A command that the grants have allowed. It is run as it stands, with no shell. */
+export interface Command {
+  argv: [string, ...string[]];
+  /** Absolute, and inside the root. */
+  cwd: string;
+  /** Added to the relay's own environment. */
+  env: Record<string, string>;
+}
+
+/** What a command starts with. Our own settings are left out, since one of them is the user's key. */
+export function environmentOf({ env }: Pick<Command, "env">): NodeJS.ProcessEnv {
+  return {
+    ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith("DEJABUG_"))),
+    ...env,
+  };
+}

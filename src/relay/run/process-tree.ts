@@ -1,0 +1,101 @@
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { codeOf, Failure, messageOf } from "../../core/failure.ts";
+import { type Command, environmentOf } from "./command.ts";
+import { processesOf } from "./processes.ts";
+
+export interface Ending {
+  /** Absent when a signal ended it, or when the program was not ours to wait for. */
+  code?: number | undefined;
+  signal?: string | undefined;
+}
+
+/** A daemon that the command left behind can hold its output open for ever. */
+const DRAIN_MS = 200;
+
+/**
+ * Reads a pipe whose other end only we hold. However we die, the read ends, and it kills the group $1
+ * and, where there is a /proc, whatever left the group but still carries the mark $2.
+ */
+const WATCHER = `read _
+kill -9 "-$1"
+for file in $(grep -lszxF "$2" /proc/[0-9]*/environ); do file=\${file#/proc/}; kill -9 "\${file%/environ}"; done`;
+
+/** A command and all that it starts. None of it outlives the relay. */
+export class ProcessTree {
+  readonly child: ChildProcessWithoutNullStreams;
+  /** When the command itself has exited and its output is in. What it started may still be running. */
+  readonly ended: Promise<Ending>;
+  readonly #pid: number;
+  readonly #mark: string;
+  readonly #watcher: ChildProcessWithoutNullStreams | undefined;
+  #killed: Promise<void> | undefined;
+
+  static async start(command: Command): Promise<ProcessTree> {
+    const [file, ...args] = command.argv;
+    const id = randomUUID();
+    const env = { ...environmentOf(command), DEJABUG_RUN: id };
+    // On Windows, Node puts its children in a job that ends with it.
+    const child = spawn(file, args, {
+      cwd: command.cwd,
+      env,
+      detached: process.platform !== "win32",
+      windowsHide: true,
+    });
+    if (child.pid !== undefined) return new ProcessTree(child, child.pid, `DEJABUG_RUN=${id}`);
+
+    const [error]: unknown[] = await once(child, "error");
+    if (codeOf(error) === "ENOENT") throw new Failure("not_found", `${file} is not a program on the relay's PATH.`);
+    throw new Failure("invalid_argument", `${file} could not be started (${codeOf(error) ?? messageOf(error)}).`);
+  }
+
+  private constructor(child: ChildProcessWithoutNullStreams, pid: number, mark: string) {
+    this.child = child;
+    this.#pid = pid;
+    this.#mark = mark;
+    if (process.platform !== "win32") {
+      this.#watcher = spawn("/bin/sh", ["-c", WATCHER, "dejabug", String(pid), mark], { detached: true });
+      this.#watcher.on("error", () => {});
+    }
+    child.stdin.on("error", () => {});
+    this.ended = new Promise((resolve) => {
+      child.once("exit", (code, signal) => {
+        const end = (): void => resolve({ code: code ?? undefined, signal: signal ?? undefined });
+        child.once("close", end);
+        setTimeout(end, DRAIN_MS).unref();
+      });
+    });
+  }
+
+  pids(): Promise<number[]> {
+    return this.#killed ? Promise.resolve([]) : processesOf(this.#pid, this.#mark);
+  }
+
+  kill(): Promise<void> {
+    this.#killed ??= this.#killAll();
+    return this.#killed;
+  }
+
+  async #killAll(): Promise<void> {
+    if (process.platform === "win32") {
+      await once(spawn("taskkill", ["/pid", String(this.#pid), "/t", "/f"], { windowsHide: true }), "close");
+    } else {
+      // Listed first, since a child whose parent has died can no longer be traced to it.
+      for (const pid of [-this.#pid, ...(await processesOf(this.#pid, this.#mark))]) killIfAlive(pid);
+      // It sweeps once more as it goes, for anything forked since the list was made.
+      this.#watcher?.stdin.end();
+    }
+    await this.ended;
+    this.child.stdout.destroy();
+    this.child.stderr.destroy();
+  }
+}
+
+function killIfAlive(pid: number): void {
+  try {
+    process.kill(pid, "SIGKILL");
+  } catch {
+    // It has already ended.
+  }
+}

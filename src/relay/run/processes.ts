@@ -1,0 +1,62 @@
+import { execFile } from "node:child_process";
+import { readdirSync, readFileSync } from "node:fs";
+import { promisify } from "node:util";
+
+interface Listed {
+  pid: number;
+  parent: number;
+  isMember: boolean;
+}
+
+/** The group that `leader` leads, whatever carries `mark` in its environment, and the descendants of both. */
+export async function processesOf(leader: number, mark: string): Promise<number[]> {
+  const listed = process.platform === "linux" ? fromProc(leader, mark) : await fromListing(leader);
+  const members = new Set(listed.filter(({ isMember }) => isMember).map(({ pid }) => pid));
+  // A Set's iterator also visits what is added on the way.
+  for (const member of members) for (const { pid, parent } of listed) if (parent === member) members.add(pid);
+  return [...members];
+}
+
+function fromProc(leader: number, mark: string): Listed[] {
+  return readdirSync("/proc")
+    .filter((name) => /^\d+$/.test(name))
+    .flatMap((pid) => {
+      const stat = readProc(`${pid}/stat`);
+      // The name comes before these, in parentheses, and can hold anything.
+      const [state, parent, group] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+      if (!parent || state === "Z") return [];
+      const isMember = Number(group) === leader || readProc(`${pid}/environ`).split("\0").includes(mark);
+      return [{ pid: Number(pid), parent: Number(parent), isMember }];
+    });
+}
+
+/** Empty for a process that has gone, or is another user's. */
+export function readProc(path: string): string {
+  try {
+    return readFileSync(`/proc/${path}`, "latin1");
+  } catch {
+    return "";
+  }
+}
+
+const WINDOWS_LISTING = 'Get-CimInstance Win32_Process | % { "$($_.ProcessId) $($_.ParentProcessId) $($_.ProcessId)" }';
+
+async function fromListing(leader: number): Promise<Listed[]> {
+  const listing =
+    process.platform === "win32"
+      ? await printedBy("powershell", ["-NoProfile", "-Command", WINDOWS_LISTING])
+      : await printedBy("ps", ["-A", "-o", "pid=,ppid=,pgid="]);
+  return [...listing.matchAll(/(\d+) +(\d+) +(\d+)/g)].map(([, pid, parent, group]) => ({
+    pid: Number(pid),
+    parent: Number(parent),
+    isMember: Number(group) === leader,
+  }));
+}
+
+/** Empty when the program is missing or fails. */
+export function printedBy(file: string, args: string[]): Promise<string> {
+  return promisify(execFile)(file, args, { timeout: 5_000, windowsHide: true }).then(
+    ({ stdout }) => stdout,
+    () => "",
+  );
+}
