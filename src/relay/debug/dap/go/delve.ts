@@ -1,0 +1,108 @@
+import type { Socket } from "node:net";
+import { constants, homedir } from "node:os";
+import { join } from "node:path";
+import { Failure } from "../../../../core/failure.ts";
+import { type Command, environmentOf } from "../../../run/command.ts";
+import type { Ending } from "../../../run/process-tree.ts";
+import type { Thrown } from "../../debuggee.ts";
+import type { Adapter, Unbound } from "../adapter.ts";
+import { binaryKind, lacksDebugInfo } from "../binary.ts";
+import { type Launch, portOf } from "../launch.ts";
+import { isExecutable, onPath } from "../programs.ts";
+import { Connection } from "../protocol/connection.ts";
+import { Anything, Exited, Printed, type Stop } from "../protocol/messages.ts";
+import { launchThenConfigure } from "../session/handshake.ts";
+import { listedValues } from "../values/listed.ts";
+import { unescaped } from "../values/unescaped.ts";
+import { goProgram, isGoCommand } from "./build.ts";
+import { goNotation } from "./notation.ts";
+
+const INSTALL = "Install it with: go install github.com/go-delve/delve/cmd/dlv@latest";
+
+export const delve: Adapter = {
+  language: "go",
+  accepts: async (command) => isGoCommand(command) || (await binaryKind(command)) === "go",
+  async start(command, launch, debug) {
+    const dlv = findDelve(command);
+    const program = await goProgram(command, launch);
+    if (await lacksDebugInfo(program.program)) {
+      throw new Failure("unsupported", "The program has no debug information. Build it without -ldflags -s and -w.");
+    }
+    const connection = await connect(dlv, command, launch);
+    const ended = endingOf(connection);
+    // The launch can fail before anyone waits for this.
+    ended.catch(() => {});
+    await debug({
+      connection,
+      begin: (configure) =>
+        launchThenConfigure(
+          connection,
+          { mode: "exec", ...program, showGlobalVariables: true, hideSystemGoroutines: true },
+          async () => {
+            await configure();
+            if (!launch.setup.stopOnEntry) return;
+            await connection.tell("setFunctionBreakpoints", { breakpoints: [{ name: "main.main" }] });
+          },
+        ),
+      // It stops at every panic that nothing recovers, and at no other.
+      watchExceptions: async () => {},
+      thrownAt: async (stop) => thrownAt(stop),
+      whyUnbound: async (_file, message) => whyUnbound(message),
+      values: listedValues(connection, goNotation(connection)),
+    });
+    return { ended };
+  },
+};
+
+function findDelve(command: Command): string {
+  const { GOBIN, GOPATH = join(homedir(), "go") } = environmentOf(command);
+  const dlv = [...onPath("dlv", command), join(GOBIN || join(GOPATH, "bin"), "dlv")].find(isExecutable);
+  if (!dlv) throw new Failure("unsupported", `Debugging Go needs delve. ${INSTALL}`);
+  return dlv;
+}
+
+/** delve dials us, so there is never a port that takes its orders. The program inherits its output. */
+async function connect(dlv: string, command: Command, launch: Launch): Promise<Connection> {
+  const path = process.platform === "win32" ? undefined : join(launch.folder, "dlv.sock");
+  const server = await launch.listen(path ? { path } : { host: "127.0.0.1", port: 0 });
+  const dialled = new Promise<Socket>((resolve) => server.once("connection", resolve));
+  const address = path ? `unix:${path}` : `127.0.0.1:${portOf(server)}`;
+  const tree = await launch.startAloud({
+    argv: [dlv, "dap", "--check-go-version=false", `--client-addr=${address}`],
+    cwd: command.cwd,
+    env: { ...command.env, DEBUGINFOD_URLS: "" },
+  });
+  const socket = await launch.contact("delve", tree, dialled).catch((error: unknown) => {
+    throw error instanceof Failure ? new Failure(error.code, `${error.message}\nIt may be too old. ${INSTALL}`) : error;
+  });
+  server.close();
+  return new Connection("delve", socket, socket);
+}
+
+async function endingOf(connection: Connection): Promise<Ending> {
+  let status: number | undefined;
+  connection.on("exited", Exited, ({ exitCode }) => {
+    status = exitCode;
+  });
+  connection.on("output", Printed, ({ output }) => {
+    const said = /has exited with status (-?\d+)/.exec(output)?.[1];
+    if (said) status ??= Number(said);
+  });
+  await Promise.race([connection.next("terminated", Anything), connection.closed]);
+  // Older versions give the status only as they say goodbye.
+  await connection.tell("disconnect");
+  if (status === undefined || status >= 0) return { code: status };
+  const number = -status;
+  return { signal: Object.entries(constants.signals).find(([, each]) => each === number)?.[0] };
+}
+
+function thrownAt({ reason, description = "panic", text = "" }: Stop): Thrown | undefined {
+  if (reason !== "exception") return undefined;
+  const quoted = /^"(.*)"$/s.exec(text)?.[1];
+  return { type: description, message: quoted === undefined ? text : unescaped(quoted), isUncaught: true };
+}
+
+function whyUnbound(message: string): Unbound {
+  if (/could not find file/.test(message)) return "not loaded";
+  return /could not find|exists/.test(message) ? "no code on the line" : { obstacle: `delve refused it: ${message}` };
+}

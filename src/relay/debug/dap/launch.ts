@@ -1,0 +1,121 @@
+import { once } from "node:events";
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { createServer, type ListenOptions, type Server, type Socket } from "node:net";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { withDeadline } from "../../../core/deadline.ts";
+import { Failure } from "../../../core/failure.ts";
+import type { Command } from "../../run/command.ts";
+import { Output } from "../../run/output.ts";
+import { ProcessTree } from "../../run/process-tree.ts";
+import type { Setup } from "../debuggee.ts";
+
+/** For an adapter to come up and load the program. */
+export const START_MS = 60_000;
+const BUILD_MS = 10 * 60_000;
+const ERROR_CHARS = 3_000;
+
+/** All that one debugged run holds on the machine, so that it can be given back at once. */
+export class Launch {
+  readonly setup: Setup;
+  /** Temporary, and open to this user alone. */
+  readonly folder: string;
+  readonly output = new Output();
+  readonly caveats = new Set<string>();
+  readonly #trees: ProcessTree[] = [];
+  readonly #servers: Server[] = [];
+  readonly #sockets = new Set<Socket>();
+  #closed: Promise<void> | undefined;
+
+  static async open(setup: Setup): Promise<Launch> {
+    return new Launch(setup, await mkdtemp(join(tmpdir(), "dejabug-dap-")));
+  }
+
+  private constructor(setup: Setup, folder: string) {
+    this.setup = setup;
+    this.folder = folder;
+  }
+
+  get isClosed(): boolean {
+    return this.#closed !== undefined;
+  }
+
+  async write(name: string, text: string): Promise<string> {
+    const path = join(this.folder, name);
+    await writeFile(path, text);
+    return path;
+  }
+
+  async start(command: Command): Promise<ProcessTree> {
+    const tree = await ProcessTree.start(command);
+    this.#trees.push(tree);
+    return tree;
+  }
+
+  /** Starts a command with empty input, whose output is the program's. */
+  async startAloud(command: Command): Promise<ProcessTree> {
+    const tree = await this.start(command);
+    tree.child.stdin.end();
+    this.output.follow(tree.child.stdout);
+    this.output.follow(tree.child.stderr);
+    return tree;
+  }
+
+  /** Runs a step that comes before the program, such as a build, and returns what it printed to stdout. */
+  async prepare(command: Command): Promise<string> {
+    const what = command.argv.slice(0, 2).join(" ");
+    const tree = await ProcessTree.start(command);
+    const errors = new Output();
+    const printed: Buffer[] = [];
+    tree.child.stdin.end();
+    tree.child.stdout.on("data", (chunk: Buffer) => printed.push(chunk));
+    errors.follow(tree.child.stderr);
+    try {
+      const { code } = await withDeadline(tree.ended, BUILD_MS, `${what} did not finish. Build the program first.`);
+      if (code === 0) return Buffer.concat(printed).toString();
+      throw new Failure("invalid_argument", `${what} failed, so nothing was run:\n${errors.tail(ERROR_CHARS)}`);
+    } finally {
+      await tree.kill();
+    }
+  }
+
+  async listen(where: ListenOptions): Promise<Server> {
+    const server = createServer({ noDelay: true }, (socket) => {
+      this.#sockets.add(socket.once("close", () => this.#sockets.delete(socket)));
+    });
+    this.#servers.push(server);
+    await once(server.listen(where), "listening");
+    return server;
+  }
+
+  /** Waits for an adapter to make contact, unless it ends first. */
+  contact<T>(name: string, tree: ProcessTree, made: Promise<T>): Promise<T> {
+    const ended = tree.ended.then(() => {
+      throw new Failure("unsupported", `${name} ended as it started:\n${this.output.tail(ERROR_CHARS)}`);
+    });
+    return withDeadline(Promise.race([made, ended]), START_MS, `${name} did not start in time.`);
+  }
+
+  async pids(): Promise<number[]> {
+    return (await Promise.all(this.#trees.map((tree) => tree.pids()))).flat();
+  }
+
+  close(): Promise<void> {
+    this.#closed ??= this.#release();
+    return this.#closed;
+  }
+
+  async #release(): Promise<void> {
+    for (const server of this.#servers) server.close();
+    // Killed first, since a debugger that loses its client lets the program run on.
+    await Promise.all(this.#trees.map((tree) => tree.kill()));
+    for (const socket of this.#sockets) socket.destroy();
+    await rm(this.folder, { recursive: true, force: true, maxRetries: 3 });
+  }
+}
+
+export function portOf(server: Server): number {
+  const address = server.address();
+  if (typeof address !== "object" || address === null) throw new Error("The server is not on a TCP port.");
+  return address.port;
+}

@@ -1,0 +1,120 @@
+import { readdirSync } from "node:fs";
+import { constants, devNull } from "node:os";
+import { join } from "node:path";
+import { Failure } from "../../../../core/failure.ts";
+import type { Command } from "../../../run/command.ts";
+import type { Ending } from "../../../run/process-tree.ts";
+import { printedBy } from "../../../run/processes.ts";
+import type { Adapter } from "../adapter.ts";
+import { isRust } from "../binary.ts";
+import { isExecutable, pathFolders } from "../programs.ts";
+import { Connection } from "../protocol/connection.ts";
+import { Exited, Printed, Stop } from "../protocol/messages.ts";
+import { launchThenConfigure } from "../session/handshake.ts";
+import { listedValues } from "../values/listed.ts";
+import { crashAt } from "./crash.ts";
+import { lldbNotation } from "./lldb-notation.ts";
+import { debugInfoObstacle, isNative, nativeProgram, rustScripts } from "./program.ts";
+
+const INSTALL = process.platform === "darwin" ? "xcode-select --install" : "apt install gdb, or apt install lldb";
+const SETTINGS = [
+  "settings set target.load-script-from-symbol-file false",
+  "settings set symbols.enable-external-lookup false",
+  "settings set target.max-string-summary-length 4000",
+  `settings set target.input-path ${devNull}`,
+];
+/** What macOS reports in place of a signal. */
+const MACH_EXCEPTIONS: Record<string, string> = {
+  EXC_BAD_ACCESS: "SIGSEGV",
+  EXC_ARITHMETIC: "SIGFPE",
+  EXC_BAD_INSTRUCTION: "SIGILL",
+};
+
+export const lldb: Adapter = {
+  language: "native",
+  accepts: isNative,
+  async start(command, launch, debug) {
+    const adapter = await findLldb(command);
+    const built = await nativeProgram(command, launch);
+    const [program, ...args] = built.argv;
+    const obstacle = await debugInfoObstacle(built, launch);
+    const hasRust = await isRust(program);
+    const printers = hasRust ? await rustScripts(command, launch) : undefined;
+    // Started outside the project, where it finds no .lldbinit.
+    const { child } = await launch.start({
+      argv: [adapter],
+      cwd: launch.folder,
+      env: { ...built.env, DEBUGINFOD_URLS: "" },
+    });
+    child.stderr.resume();
+    const connection = new Connection("lldb", child.stdout, child.stdin);
+    connection.on("output", Printed, ({ category, output }) => {
+      if (category === "stdout" || category === "stderr") launch.output.append(output);
+    });
+    const exited = connection.next("exited", Exited);
+    let lastSignal: string | undefined;
+    connection.on("stopped", Stop, ({ description = "" }) => {
+      const [name] = /\b(?:SIG[A-Z\d]+|EXC_[A-Z_]+)/.exec(description) ?? [];
+      lastSignal = MACH_EXCEPTIONS[name ?? ""] ?? name;
+    });
+
+    const initCommands = [...SETTINGS, ...(printers ? rustCommands(printers) : [])];
+    const functions = [...(hasRust ? ["rust_panic"] : []), ...(launch.setup.stopOnEntry ? ["main"] : [])];
+    await debug({
+      connection,
+      begin: (configure) =>
+        launchThenConfigure(
+          connection,
+          { program, args, cwd: built.cwd, initCommands, disableASLR: false },
+          async () => {
+            await connection.tell("setFunctionBreakpoints", { breakpoints: functions.map((name) => ({ name })) });
+            await configure();
+          },
+        ),
+      watchExceptions: async () => {},
+      thrownAt: async (_stop, stack) => crashAt(lastSignal, stack, launch.output),
+      whyUnbound: async () => obstacle ?? "not loaded",
+      values: listedValues(connection, lldbNotation(connection)),
+    });
+
+    const ended = Promise.race([exited, connection.closed]).then((event): Ending => {
+      if (!event) throw new Failure("unavailable", "lldb ended before the program did.");
+      // It gives a signal's number as though that were the exit code.
+      const signal = Object.entries(constants.signals).find(([name]) => name === lastSignal);
+      return signal?.[1] === event.exitCode ? { signal: lastSignal } : { code: event.exitCode };
+    });
+    return { ended };
+  },
+};
+
+/** Debian puts the version in the name, and before version 18 it was lldb-vscode. */
+async function findLldb(command: Command): Promise<string> {
+  const named = (pattern: RegExp): string[] =>
+    pathFolders(command).flatMap((folder) =>
+      namesIn(folder)
+        .filter((name) => pattern.test(name))
+        .map((name) => join(folder, name)),
+    );
+  const xcode = process.platform === "darwin" ? [(await printedBy("xcrun", ["-f", "lldb-dap"])).trim()] : [];
+  const found = [...named(/^lldb-dap(?:-\d+|\.exe)?$/), ...xcode, ...named(/^lldb-vscode(?:-\d+)?$/)].find(
+    isExecutable,
+  );
+  if (found) return found;
+  throw new Failure(
+    "unsupported",
+    `Debugging C, C++ or Rust needs gdb 14 or later, or lldb-dap. Install one with: ${INSTALL}`,
+  );
+}
+
+function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder);
+  } catch {
+    return [];
+  }
+}
+
+function rustCommands(folder: string): string[] {
+  const path = (name: string): string => JSON.stringify(join(folder, name));
+  return [`command script import ${path("lldb_lookup.py")}`, `command source -s 1 ${path("lldb_commands")}`];
+}

@@ -1,0 +1,55 @@
+import { accessSync, constants, statSync } from "node:fs";
+import { open } from "node:fs/promises";
+import { basename, delimiter, isAbsolute, join, resolve } from "node:path";
+import { type Command, environmentOf } from "../../run/command.ts";
+
+const SUFFIX = process.platform === "win32" ? ".exe" : "";
+
+/** The name of the command's program, without its folder. */
+export function programName({ argv }: Command): string {
+  return basename(argv[0]).replace(/\.exe$/i, "");
+}
+
+/** Relative entries are left out, or a project could supply its own debugger. */
+export function pathFolders(command: Command): string[] {
+  const { PATH, Path } = environmentOf(command);
+  return [...new Set((PATH ?? Path ?? "").split(delimiter).filter((folder) => isAbsolute(folder)))];
+}
+
+/** Every program of this name along the command's PATH, in order. */
+export function onPath(name: string, command: Command): string[] {
+  return pathFolders(command)
+    .map((folder) => join(folder, name + SUFFIX))
+    .filter(isExecutable);
+}
+
+export function hasFolder(program: string): boolean {
+  return basename(program) !== program;
+}
+
+/** The file that the command would run. */
+export function programFile(command: Command): string | undefined {
+  const [program] = command.argv;
+  return hasFolder(program) ? resolve(command.cwd, program) : onPath(programName(command), command)[0];
+}
+
+export function isExecutable(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}
+
+/** Shorter than `length` at the end of the file, and empty when it is no program. */
+export async function bytesOf(program: string, position: number, length: number): Promise<Buffer> {
+  const file = isExecutable(program) ? await open(program).catch(() => undefined) : undefined;
+  if (!file) return Buffer.alloc(0);
+  try {
+    const { buffer, bytesRead } = await file.read(Buffer.alloc(length), 0, length, position);
+    return buffer.subarray(0, bytesRead);
+  } finally {
+    await file.close();
+  }
+}

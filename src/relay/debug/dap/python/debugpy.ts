@@ -1,0 +1,72 @@
+import { randomUUID } from "node:crypto";
+import type { Socket } from "node:net";
+import { delimiter } from "node:path";
+import * as z from "zod";
+import { Failure, messageOf } from "../../../../core/failure.ts";
+import { environmentOf } from "../../../run/command.ts";
+import type { Adapter } from "../adapter.ts";
+import { portOf } from "../launch.ts";
+import { Connection } from "../protocol/connection.ts";
+import { inVirtualenv } from "../virtualenv.ts";
+import { debugpyDialect } from "./dialect.ts";
+import { findDebugpy, missingDebugpy } from "./find-debugpy.ts";
+import { invocationOf, isPython, runsTests } from "./invocation.ts";
+
+const HOST = "127.0.0.1";
+const Authorized = z.object({ clientAccessToken: z.string().nullish() });
+const SystemInfo = z.object({ process: z.object({ pid: z.number() }) });
+
+/**
+ * The half of debugpy that runs inside the program speaks the protocol itself, so each process dials us directly.
+ * That leaves out its adapter and launcher, and the port on which they would take orders from anyone.
+ */
+export const debugpy: Adapter = {
+  language: "python",
+  accepts: isPython,
+  async start(typed, launch, debug) {
+    const command = await inVirtualenv(launch.setup.root, typed);
+    const invocation = await invocationOf(command, launch);
+    const { interpreter, options, target } = invocation;
+    const { folder, borrowedPath } = await findDebugpy(interpreter, command, launch);
+    const server = await launch.listen({ host: HOST, port: 0 });
+    const token = randomUUID();
+    let isFirst = true;
+
+    async function admit(connection: Connection): Promise<void> {
+      const { clientAccessToken } = await connection.ask("pydevdAuthorize", {}, Authorized);
+      if (clientAccessToken !== token) throw new Failure("unauthorized", "It is not a process of this program.");
+      const stopOnEntry = isFirst && launch.setup.stopOnEntry;
+      isFirst = false;
+      const { pid } = (await connection.ask("pydevdSystemInfo", {}, SystemInfo)).process;
+      await debug(debugpyDialect(connection, { pid, stopOnEntry, runsTests: runsTests(invocation) }));
+    }
+
+    const begun = new Promise<void>((resolve) => {
+      server.on("connection", (socket: Socket) => {
+        const connection = new Connection("debugpy", socket, socket);
+        admit(connection).then(resolve, (error: unknown) => {
+          if (connection.isOpen) launch.caveats.add(`A Python process could not be debugged: ${messageOf(error)}`);
+          socket.destroy();
+        });
+      });
+    });
+
+    const path = [environmentOf(command).PYTHONPATH, borrowedPath].filter(Boolean).join(delimiter);
+    const connect = ["--connect", `${HOST}:${portOf(server)}`, "--adapter-access-token", token];
+    const tree = await launch.startAloud({
+      argv: [interpreter, ...options, "-X", "frozen_modules=off", folder, ...connect, ...target],
+      cwd: command.cwd,
+      env: {
+        ...command.env,
+        PYTHONUNBUFFERED: "1",
+        IDE_PROJECT_ROOTS: launch.setup.root.path,
+        PYDEVD_DISABLE_FILE_VALIDATION: "1",
+        ...(path && { PYTHONPATH: path }),
+      },
+    });
+    await launch.contact("debugpy", tree, begun).catch((error: unknown) => {
+      throw missingDebugpy(interpreter, messageOf(error));
+    });
+    return { ended: tree.ended };
+  },
+};

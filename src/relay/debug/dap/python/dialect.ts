@@ -1,0 +1,74 @@
+import { parseJson } from "../../../../core/json.ts";
+import type { ExceptionMode } from "../../debuggee.ts";
+import type { Dialect } from "../adapter.ts";
+import type { Connection } from "../protocol/connection.ts";
+import { Anything, Evaluated, ExceptionInfo } from "../protocol/messages.ts";
+import { initialize } from "../session/handshake.ts";
+import type { Call } from "../session/stack.ts";
+import { scriptedValues } from "../values/scripted.ts";
+import { HELPER } from "./helper.ts";
+
+const MODULE = "_dejabug_debugpy";
+const INSTALL = `import sys, types
+helper = sys.modules["${MODULE}"] = types.ModuleType("${MODULE}")
+exec(compile(${JSON.stringify(HELPER)}, "<dejabug>", "exec"), vars(helper))
+helper.install()`;
+
+const CONTROL_FLOW =
+  /(?:^|\.)(?:SystemExit|GeneratorExit|Stop(?:Async)?Iteration|CancelledError|Skipped|SkipTest|XFailed)$/;
+/** debugpy adds this to an exception that it reports from a frame further out. */
+const NOTE = /\s+\(note: full exception trace.*$/s;
+
+export interface PythonProcess {
+  pid: number;
+  stopOnEntry: boolean;
+  /** A test runner catches everything, so what escapes into it counts as uncaught. */
+  runsTests: boolean;
+}
+
+export function debugpyDialect(connection: Connection, { pid, stopOnEntry, runsTests }: PythonProcess): Dialect {
+  const escaping = runsTests ? "userUnhandled" : "uncaught";
+  const filters: Record<ExceptionMode, string[]> = { none: [], uncaught: [escaping], all: ["raised", escaping] };
+  let watched: ExceptionMode = "none";
+
+  async function callHelper({ id }: Call, invocation: string): Promise<string> {
+    const expression = `__import__("${MODULE}").${invocation}`;
+    const request = { expression, frameId: id, context: "clipboard", format: { rawString: true } };
+    return (await connection.ask("evaluate", request, Evaluated)).result;
+  }
+
+  return {
+    connection,
+    process: `process ${pid}`,
+    announcesSources: true,
+    async begin(configure) {
+      await initialize(connection);
+      await connection.tell("evaluate", { expression: `exec(${JSON.stringify(INSTALL)}, {})`, context: "watch" });
+      await connection.tell("launch", { justMyCode: true, stopOnEntry, showReturnValue: false });
+      await configure();
+      await connection.tell("configurationDone");
+    },
+    watchExceptions(mode) {
+      watched = mode;
+      return connection.tell("setExceptionBreakpoints", { filters: filters[mode] });
+    },
+    async thrownAt({ reason, threadId }, [top]) {
+      if (reason !== "exception") return undefined;
+      const { exceptionId, description, breakMode } = await connection.ask(
+        "exceptionInfo",
+        { threadId },
+        ExceptionInfo,
+      );
+      const type = exceptionId.replace(NOTE, "");
+      if (CONTROL_FLOW.test(type)) return undefined;
+      const identity = top && (await callHelper(top, "exception_identity()").catch(() => undefined));
+      const isUncaught = watched === "uncaught" || breakMode !== "always";
+      return { type, message: description, isUncaught, identity: identity || undefined };
+    },
+    whyUnbound: async (_file, message) => ({ obstacle: `debugpy refused it: ${message.split("\n")[0]}` }),
+    // A JSON string is also a Python string, so the question arrives as data.
+    values: scriptedValues(async (call, question) =>
+      parseJson(Anything, await callHelper(call, `ask(${JSON.stringify(JSON.stringify(question))})`)),
+    ),
+  };
+}

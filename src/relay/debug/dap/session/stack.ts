@@ -1,0 +1,49 @@
+import type { Root } from "../../../root.ts";
+import { ownPath } from "../../own-code.ts";
+import type { Connection } from "../protocol/connection.ts";
+import { StackTrace, Threads } from "../protocol/messages.ts";
+
+/** Enough to reach own code from deep in a library, without walking the whole of a stack overflow. */
+const LEVELS = 200;
+const SEARCHED_THREADS = 50;
+/** debugpy lists the frames of an exception's causes after the stack itself. */
+const CHAINED = /^\[Chained Exc: /;
+
+/** A frame, in own code or not. */
+export interface Call {
+  id: number;
+  threadId: number;
+  /** 0 is the innermost. */
+  level: number;
+  name: string;
+  /** Root-relative, and only for own code. */
+  path: string | undefined;
+  line: number;
+  address: string | undefined;
+}
+
+export type OwnCall = Call & { path: string };
+
+export function isOwn(call: Call): call is OwnCall {
+  return call.path !== undefined;
+}
+
+export async function stackOf(connection: Connection, root: Root, threadId: number): Promise<Call[]> {
+  const { stackFrames } = await connection.ask("stackTrace", { threadId, startFrame: 0, levels: LEVELS }, StackTrace);
+  return stackFrames
+    .filter(({ name }) => !CHAINED.test(name))
+    .map(({ id, name, line, source, instructionPointerReference: address }, level) => {
+      const path = source?.path && line > 0 ? ownPath(root, source.path) : undefined;
+      return { id, threadId, level, name: name.replace(/ \(Current frame\)$/, ""), path, line, address };
+    });
+}
+
+/** A pause, a deadlock or a timeout can be reported on a thread of the runtime's, which would show nothing. */
+export async function stackWithOwnCode(connection: Connection, root: Root): Promise<Call[] | undefined> {
+  const { threads } = await connection.ask("threads", {}, Threads);
+  for (const { id } of threads.slice(0, SEARCHED_THREADS)) {
+    const stack = await stackOf(connection, root, id).catch(() => []);
+    if (stack.some(isOwn)) return stack;
+  }
+  return undefined;
+}

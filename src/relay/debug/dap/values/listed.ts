@@ -1,0 +1,92 @@
+import { CAPTURE, type Value, type Variable } from "../../../../core/debug/value.ts";
+import { Failure } from "../../../../core/failure.ts";
+import type { Values } from "../adapter.ts";
+import { type Connection, isRefusal } from "../protocol/connection.ts";
+import { type Entry, Evaluated, Scopes } from "../protocol/messages.ts";
+import type { Call } from "../session/stack.ts";
+
+const SEARCHED_MEMBERS = 2_000;
+
+/** How one adapter writes its language's values. */
+export interface Notation {
+  /** Without members. A list or a record is then asked for them. */
+  describe(entry: Entry, call: Call): Promise<Value>;
+  /** At most `count` real members from `start`, under their plain names. */
+  members(entry: Entry, start: number, count: number): Promise<Entry[]>;
+  /** Of a list or a map. */
+  length(entry: Entry): number | undefined;
+  /** An expression whose value is written `true` or `false`. */
+  asBoolean(condition: string): string;
+}
+
+/** Values by the protocol's own `scopes`, `variables` and `evaluate`. */
+export function listedValues(connection: Connection, notation: Notation): Values {
+  async function capture(entry: Entry, call: Call, depth = 0): Promise<Value> {
+    const value = await notation.describe(entry, call);
+    if (value.kind === "plain" || value.kind === "string" || depth >= CAPTURE.depth) return value;
+    const limit = depth === 0 ? CAPTURE.members : CAPTURE.innerMembers;
+    const entries = await notation.members(entry, 0, limit + 1).catch((error: unknown) => {
+      if (isRefusal(error)) return undefined;
+      throw error;
+    });
+    if (!entries) return value;
+    const members = await captureAll(entries.slice(0, limit), call, depth + 1);
+    const omitted = (notation.length(entry) ?? entries.length) - members.length;
+    return omitted > 0 ? { ...value, members, omitted } : { ...value, members };
+  }
+
+  function captureAll(entries: Entry[], call: Call, depth: number): Promise<Variable[]> {
+    return Promise.all(entries.map(async (entry) => ({ name: entry.name, value: await capture(entry, call, depth) })));
+  }
+
+  async function variables(call: Call, mentioned: ReadonlySet<string>): Promise<Entry[]> {
+    const { scopes } = await connection.ask("scopes", { frameId: call.id }, Scopes);
+    const found: Entry[] = [];
+    for (const { name, variablesReference } of scopes) {
+      const isOuter = name.startsWith("Globals");
+      if (name.startsWith("Registers") || (isOuter && mentioned.size === 0)) continue;
+      const entries = await notation.members({ name, value: "", type: "", variablesReference }, 0, SEARCHED_MEMBERS);
+      const isWanted = (entry: Entry): boolean =>
+        mentioned.has(entry.name) && !found.some((inner) => inner.name === entry.name);
+      found.push(...(isOuter ? entries.filter(isWanted) : entries));
+    }
+    return found;
+  }
+
+  async function memberOf(entry: Entry, name: string, owner: string): Promise<Entry> {
+    const index = /^\d+$/.test(name) ? Number(name) : Number.POSITIVE_INFINITY;
+    const [element] = index < (notation.length(entry) ?? 0) ? await notation.members(entry, index, 1) : [];
+    if (element?.name === name) return element;
+    return pick(await notation.members(entry, 0, SEARCHED_MEMBERS), name, owner);
+  }
+
+  async function evaluate(call: Call, expression: string): Promise<Entry> {
+    const request = { expression, frameId: call.id, context: "watch" };
+    const { result, ...rest } = await connection.ask("evaluate", request, Evaluated);
+    return { ...rest, name: expression, value: result, evaluateName: expression };
+  }
+
+  return {
+    locals: async (call, mentioned) => captureAll((await variables(call, mentioned)).slice(0, CAPTURE.locals), call, 0),
+    async lookUp(call, [first = "", ...rest]) {
+      let entry = pick(await variables(call, new Set([first])), first, "The frame");
+      for (const [index, name] of rest.entries()) {
+        entry = await memberOf(entry, name, [first, ...rest.slice(0, index)].join("."));
+      }
+      return capture(entry, call);
+    },
+    evaluate: async (call, expression) => capture(await evaluate(call, expression), call),
+    async holds(call, condition) {
+      const { value } = await evaluate(call, notation.asBoolean(condition));
+      if (value === "true" || value === "false") return value === "true";
+      throw new Failure("invalid_argument", "The condition is neither true nor false.");
+    },
+  };
+}
+
+function pick(entries: Entry[], wanted: string, owner: string): Entry {
+  const entry = entries.find(({ name }) => name === wanted);
+  if (entry) return entry;
+  const names = entries.slice(0, CAPTURE.members).map(({ name }) => name);
+  throw new Failure("not_found", `${owner} has no ${wanted}. It has: ${names.join(", ") || "nothing"}.`);
+}
