@@ -9,7 +9,14 @@ const project = (name: string, folders: string, settings = {}) => ({
 });
 const withOtherPrograms = { globalSetup: "test/support/loopback-gateway.ts", testTimeout: 180_000 };
 
+/** As the build does. */
+const pythonAsText = {
+  name: "python-as-text",
+  transform: (text: string, id: string) => (id.endsWith(".py") ? `export default ${JSON.stringify(text)};` : undefined),
+};
+
 export default defineConfig({
+  plugins: [pythonAsText],
   test: {
     // Most suites start real processes, and a first Postgres start is slow on a busy machine.
     testTimeout: 60_000,

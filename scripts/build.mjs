@@ -25,6 +25,7 @@ await Promise.all([
     platform: "node",
     target: "node20",
     mainFields: ["module", "main"],
+    loader: { ".py": "text" },
     // Each command is a chunk of its own, so a short command does not pay to load the others.
     splitting: true,
     // These two carry binaries, and are the package's only runtime dependencies.

@@ -1,0 +1,60 @@
+"""This process's file of events: a time and a JSON object on each line."""
+
+from __future__ import annotations
+
+import os
+from _json import encode_basestring_ascii, make_encoder
+
+# Bound now, since tests replace the clock and the file system.
+from os import close, getpid, urandom
+from os import open as open_file
+from os import write as write_bytes
+from time import time_ns
+
+from .plan import FOLDER
+
+_APPEND = os.O_WRONLY | os.O_CREAT | os.O_APPEND | getattr(os, "O_BINARY", 0)
+_PREFIX = os.path.join(FOLDER, "")
+_encode = make_encoder(None, None, encode_basestring_ascii, None, ":", ",", False, False, False)
+
+process = ""
+bytes_written = 0
+_noted: set[str] = set()
+
+
+def begin() -> None:
+    _name_process()
+    write({"event": "started"})
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=_name_process)
+
+
+def _name_process() -> None:
+    global process
+    process = f"{getpid()}-{urandom(4).hex()}"
+
+
+def open_own(suffix: str, flags: int) -> int:
+    return open_file(f"{_PREFIX}{process}.{suffix}", flags, 0o600)
+
+
+def write(event: dict) -> None:
+    global bytes_written
+    line = f"{time_ns() // 1000} {''.join(_encode(event, 0))}\n".encode()
+    bytes_written += len(line)
+    try:
+        # Not kept open: a daemon closes every descriptor, and the number would then be one of its own files.
+        descriptor = open_own("events", _APPEND)
+        try:
+            write_bytes(descriptor, line)
+        finally:
+            close(descriptor)
+    except OSError:
+        pass
+
+
+def note(reason: str) -> None:
+    """Says, once, why something was missed. The relay has the sentence."""
+    if reason not in _noted:
+        _noted.add(reason)
+        write({"event": "missed", "reason": reason})

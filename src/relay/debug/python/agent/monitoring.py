@@ -1,0 +1,82 @@
+"""Events from `sys.monitoring`, in Python 3.12 and later. Code without a probe runs at full speed."""
+
+from __future__ import annotations
+
+from sys import _getframe, monitoring
+
+from . import journal, throws
+from .guard import guarded
+from .own_code import own_path, paths
+from .probes import bind_module, reach_site, sites
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import CodeType, FrameType
+
+# The others are set aside for debuggers, coverage, profilers and optimisers.
+_UNASSIGNED_TOOLS = (4, 3)
+_DISABLE = monitoring.DISABLE
+_events = monitoring.events
+_tool = next((tool for tool in _UNASSIGNED_TOOLS if monitoring.get_tool(tool) is None), None)
+_traceback_of = BaseException.__traceback__.__get__
+
+# At the recursion limit even the call to `guarded` fails, so each callback allows for that.
+
+
+def install() -> None:
+    if _tool is None:
+        journal.note("displaced")
+        return
+    monitoring.use_tool_id(_tool, "dejabug")
+    monitoring.register_callback(_tool, _events.PY_START, _on_start)
+    monitoring.register_callback(_tool, _events.LINE, _on_line)
+    monitoring.register_callback(_tool, _events.RAISE, _on_raise)
+    monitoring.register_callback(_tool, _events.PY_UNWIND, _on_unwind)
+    monitoring.set_events(_tool, _events.PY_START | _events.RAISE | _events.PY_UNWIND)
+
+
+def _on_start(code: CodeType, offset: int) -> object:
+    try:
+        if code.co_name == "<module>" or code.co_filename not in paths:
+            guarded(_watch, code)
+    except RecursionError:
+        return None
+    # Once this event is off, Python 3.13 no longer reports a body that is on the line of its `def`.
+    return None if code.co_firstlineno in sites.get(id(code), ()) else _DISABLE
+
+
+def _watch(code: CodeType) -> None:
+    path = own_path(code.co_filename)
+    if path and code.co_name == "<module>":
+        for probed in bind_module(code, path):
+            monitoring.set_local_events(_tool, probed, _events.LINE)
+
+
+def _on_line(code: CodeType, line: int) -> object:
+    try:
+        site = sites[id(code)].get(line)
+        return _DISABLE if site is None or guarded(reach_site, site, _getframe(1)) else None
+    except (RecursionError, KeyError):
+        return None
+
+
+def _on_raise(code: CodeType, offset: int, error: BaseException) -> None:
+    try:
+        traceback = paths.get(code.co_filename) and _traceback_of(error)
+        if traceback:
+            guarded(throws.on_raise, error, traceback)
+    except RecursionError:
+        pass
+
+
+def _on_unwind(code: CodeType, offset: int, error: BaseException) -> None:
+    try:
+        if throws.has_dropped and paths.get(code.co_filename):
+            guarded(_leave, _getframe(1), error)
+    except RecursionError:
+        pass
+
+
+def _leave(frame: FrameType, error: BaseException) -> None:
+    if throws.is_outermost(frame):
+        throws.on_escape(error, _traceback_of(error))

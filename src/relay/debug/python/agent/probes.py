@@ -1,0 +1,108 @@
+"""Binds probes as their files load, and records their hits."""
+
+from __future__ import annotations
+
+import os
+from os.path import normcase, realpath
+
+from . import journal
+from .binding import Binding, Module
+from .expression import Expression
+from .plan import CAPS, PROBES
+from .scopes import variables_of
+from .static import message_of, name_of
+from .tally import Tally
+from .values import Capture, plain
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import CodeType, FrameType
+
+# What `sys.exit()` in an expression raises is the expression's failure too.
+_FAILURES = (Exception, SystemExit)
+
+
+class Probe:
+    def __init__(self, index: int, planned: dict) -> None:
+        self.index = index
+        self.path = normcase(realpath(planned["path"]))
+        self.line: int = planned["line"]
+        self.is_watched = True
+        self.tally: Tally | None = None
+        self._condition = Expression(planned["condition"]) if planned["condition"] else None
+        self._expressions = [Expression(source) for source in planned["expressions"]]
+        self._hits = 0
+
+    def reach(self, frame: FrameType) -> None:
+        if self._condition is not None:
+            if self.tally is None:
+                self.tally = Tally(self.index)
+            try:
+                if not self._condition.evaluate(frame):
+                    self.tally.was_false()
+                    return
+            except _FAILURES as error:
+                self.tally.raised(_summary(error))
+                return
+        self._hits += 1
+        self.is_watched = self._hits < CAPS["hits"]
+        capture = Capture(repeats=self._hits)
+        variables = variables_of(frame, capture)
+        expressions = [{"name": each.source, "value": _value_of(each, frame, capture)} for each in self._expressions]
+        journal.write({"event": "hit", "probe": self.index, "locals": variables, "expressions": expressions})
+
+
+def _value_of(expression: Expression, frame: FrameType, capture: Capture) -> dict:
+    try:
+        result = expression.evaluate(frame)
+    except _FAILURES as error:
+        return plain(f"<threw {_summary(error)}>")
+    return capture.value(result)
+
+
+def _summary(error: BaseException) -> str:
+    return f"{name_of(type(error))}: {message_of(error)}"
+
+
+_probes = [Probe(index, planned) for index, planned in enumerate(PROBES)]
+
+# By the id of a code object, which the binding keeps alive, and then by line. Hashing code is slow.
+sites: dict[int, dict[int, list[tuple[Probe, Binding]]]] = {}
+
+
+def bind_module(code: CodeType, path: str) -> list[CodeType]:
+    """Called as a module starts to run. Gives the code whose lines must now be watched."""
+    probes = [probe for probe in _probes if probe.path == normcase(path)]
+    if not probes:
+        return []
+    module = Module(code, path)
+    watched = []
+    for probe in probes:
+        binding = module.bind(probe.line)
+        journal.write({"event": "loaded", "probe": probe.index, **({"line": binding.line} if binding else {})})
+        if binding:
+            site = sites.setdefault(id(binding.code), {}).setdefault(binding.entry_line, [])
+            if all(probe is not bound for bound, _ in site):
+                site.append((probe, binding))
+            watched.append(binding.code)
+    return watched
+
+
+def reach_site(site: list[tuple[Probe, Binding]], frame: FrameType) -> bool:
+    """Gives whether nothing more is wanted from this line."""
+    is_spent = True
+    for probe, binding in site:
+        if probe.is_watched:
+            is_spent = False
+            if frame.f_lasti in binding.offsets:
+                probe.reach(frame)
+    return is_spent
+
+
+def _forget_tallies() -> None:
+    for probe in _probes:
+        probe.tally = None
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_forget_tallies)

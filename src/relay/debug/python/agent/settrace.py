@@ -1,0 +1,142 @@
+"""Events from `sys.settrace`, before Python 3.12. `_on_call` runs for every call, so it does the least it can."""
+
+from __future__ import annotations
+
+import _thread
+import atexit
+import sys
+
+from . import journal, throws
+from .bytecode import is_unwinding
+from .guard import guarded
+from .own_code import own_path, paths
+from .probes import bind_module, reach_site, sites
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from types import FrameType, TracebackType
+
+# `isinstance` recurses into each tuple, which is the cheapest way to ask whether five more calls would fit.
+_ROOM_TO_RECOVER = (((((),),),),)
+_OWN_FOLDER = __file__[: -len("settrace.py")]
+
+# Past the caps: the last exception in each outermost own frame, in case the frame does not handle it.
+_pending: dict[FrameType, tuple[BaseException, TracebackType]] = {}
+
+
+def install() -> None:
+    if sys.gettrace() is not None:
+        journal.note("displaced")
+        return
+    _trace_new_threads()
+    atexit.register(_check_still_tracing)
+    sys.settrace(_on_call)
+
+
+def _trace_new_threads() -> None:
+    if "threading" in sys.modules:
+        sys.modules["threading"].settrace(_on_call)
+        return
+    start = _thread.start_new_thread
+
+    # Importing `threading` here would be slow, and would hide a project's modules behind those that it imports.
+    def start_new_thread(*arguments: object) -> int:
+        threading = sys.modules.get("threading")
+        if getattr(threading, "_trace_hook", True) is None:
+            threading.settrace(_on_call)
+        return start(*arguments)
+
+    _thread.start_new_thread = start_new_thread
+
+
+def _check_still_tracing() -> None:
+    if sys.gettrace() is not _on_call:
+        journal.note("displaced")
+
+
+def _on_call(frame: FrameType, event: str, argument: object) -> Callable | None:
+    try:
+        if not paths[frame.f_code.co_filename]:
+            return None
+    except KeyError:
+        if not guarded(own_path, frame.f_code.co_filename):
+            return None
+    code = frame.f_code
+    try:
+        isinstance(None, _ROOM_TO_RECOVER)
+        if code.co_name == "<module>":
+            guarded(bind_module, code, paths[code.co_filename])
+    except RecursionError:
+        pass
+    else:
+        if id(code) not in sites:
+            frame.f_trace_lines = False
+        return _on_event
+    raise _overflow()
+
+
+def _on_event(frame: FrameType, event: str, argument: object) -> None:
+    """Returning None leaves it in place."""
+    try:
+        if event == "line":
+            site = sites[id(frame.f_code)].get(frame.f_lineno)
+            if site is not None and guarded(reach_site, site, frame):
+                guarded(_stop_watching, frame)
+        elif event == "exception":
+            guarded(_on_exception, frame, argument[1], argument[2])
+        elif _pending and frame in _pending:
+            guarded(_on_return, frame)
+        return
+    except KeyError:
+        frame.f_trace_lines = False
+        return
+    except RecursionError:
+        if sys.version_info >= (3, 10):
+            return
+    raise _overflow()
+
+
+def _stop_watching(frame: FrameType) -> None:
+    lines = sites[id(frame.f_code)]
+    lines.pop(frame.f_lineno, None)
+    if not lines:
+        sites.pop(id(frame.f_code), None)
+
+
+def _on_exception(frame: FrameType, error: BaseException, traceback: TracebackType | None) -> None:
+    if traceback is None:
+        return
+    if type(error) is RecursionError:
+        _hide_own_frames(traceback)
+    throws.on_raise(error, traceback)
+    if throws.has_dropped and throws.is_outermost(frame):
+        _pending[frame] = (error, traceback)
+
+
+def _on_return(frame: FrameType) -> None:
+    error, traceback = _pending.pop(frame)
+    if is_unwinding(frame):
+        throws.on_escape(error, traceback)
+
+
+def _overflow() -> RecursionError:
+    """Python drops a trace function that overflows the stack, which it would do before the program could.
+
+    So it fails a few calls early, while there is still room to leave a profile function that will put it back.
+    """
+    if sys.getprofile() is None:
+        sys.setprofile(_resume)
+    return RecursionError("maximum recursion depth exceeded")
+
+
+def _resume(frame: FrameType, event: str, argument: object) -> None:
+    if sys.gettrace() is None:
+        sys.settrace(_on_call)
+    sys.setprofile(None)
+
+
+def _hide_own_frames(traceback: TracebackType) -> None:
+    while traceback.tb_next and not traceback.tb_next.tb_frame.f_code.co_filename.startswith(_OWN_FOLDER):
+        traceback = traceback.tb_next
+    traceback.tb_next = None

@@ -1,0 +1,36 @@
+"""Hears of exceptions that end the program or a thread."""
+
+from __future__ import annotations
+
+import _thread
+import atexit
+import sys
+
+from .guard import guarded
+from .throws import on_uncaught
+
+
+def install() -> None:
+    print_error = sys.excepthook
+    threading = sys.modules.get("threading")
+    print_thread_error = threading.excepthook if threading else _thread._excepthook
+
+    def excepthook(cls: type, error: BaseException, traceback: object) -> None:
+        guarded(on_uncaught, error)
+        print_error(cls, error, traceback)
+
+    def thread_excepthook(failure: _thread._ExceptHookArgs) -> None:
+        guarded(on_uncaught, failure.exc_value)
+        print_thread_error(failure)
+
+    def check_replaced_hook() -> None:
+        if sys.excepthook is not excepthook and hasattr(sys, "last_value"):
+            guarded(on_uncaught, sys.last_value)
+
+    sys.excepthook = excepthook
+    atexit.register(check_replaced_hook)
+    if threading:
+        threading.excepthook = thread_excepthook
+    else:
+        # `threading` takes its hook from here, if the program ever imports it.
+        _thread._excepthook = thread_excepthook

@@ -1,0 +1,74 @@
+import type { Root } from "../../root.ts";
+import type { Breakpoint } from "../breakpoint.ts";
+import { ownPath } from "../own-code.ts";
+import { CAPS, type Findings, type Probe, type Throw } from "../probe/findings.ts";
+import { type Entry, type Event, eventOf, readJournal } from "./journal.ts";
+
+const NOTES = {
+  throwsPerPlace: `A Python line raised more than ${CAPS.throwsPerPlace} exceptions; later ones that the project caught were not recorded.`,
+  throws: `A Python process raised more than ${CAPS.throws} exceptions; later ones that the project caught were not recorded.`,
+  displaced:
+    "Python tracing was switched off during the run, so hits and exceptions may be missing. Coverage tools and debuggers do this before Python 3.12: run without them (pytest --no-cov).",
+  defect: "The Python tracer failed to record something, so hits or exceptions may be missing.",
+  cut: "The Python processes recorded more than can be read, so some hits and exceptions are missing.",
+  unreached:
+    "No Python process loaded the tracer. It needs CPython 3.8 or later, started without -I, -E or -S, by a command that does not replace PYTHONPATH.",
+} as const;
+
+export async function collectEvents(folder: string, root: Root, probes: Probe[], findings: Findings): Promise<void> {
+  const { entries, isCut } = await readJournal(folder);
+  if (isCut) findings.notes.add(NOTES.cut);
+  if (entries.length === 0 && probes.length > 0) findings.notes.add(NOTES.unreached);
+
+  const throwEntries = new Map<string, Entry>();
+  for (const entry of entries) {
+    const event = eventOf(entry);
+    const probe = event && "probe" in event ? probes[event.probe] : undefined;
+    switch (event?.event) {
+      case "loaded":
+        if (probe) markLoaded(probe.breakpoint, event.line);
+        break;
+      case "hit":
+        if (probe) findings.addHit(probe, { locals: event.locals, expressions: event.expressions });
+        break;
+      case "throw":
+        throwEntries.set(event.identity, entry);
+        addThrow(findings, root, event, false);
+        break;
+      case "uncaught":
+        markUncaught(findings, root, event.identity, throwEntries.get(event.identity));
+        throwEntries.delete(event.identity);
+        break;
+      case "missed":
+        findings.notes.add(NOTES[event.reason]);
+        break;
+    }
+  }
+}
+
+function markLoaded(breakpoint: Breakpoint, line: number | undefined): void {
+  breakpoint.isLoaded = true;
+  breakpoint.boundLine ??= line;
+  const { label, line: wanted } = breakpoint.spec;
+  breakpoint.obstacle = breakpoint.boundLine ? undefined : `${label} has no code at or after line ${wanted}.`;
+}
+
+function markUncaught(findings: Findings, root: Root, identity: string, entry: Entry | undefined): void {
+  const kept = findings.throws.find((thrown) => thrown.identity === identity);
+  if (kept) {
+    kept.isUncaught = true;
+    return;
+  }
+  // Those that were raised while it unwound have pushed it out.
+  const event = entry && eventOf(entry);
+  if (event?.event === "throw") addThrow(findings, root, event, true);
+}
+
+function addThrow(findings: Findings, root: Root, event: Event & { event: "throw" }, isUncaught: boolean): void {
+  const { type, message, identity, causeIdentity } = event;
+  const frames: Throw["frames"] = event.frames.slice(0, CAPS.frames).flatMap((frame) => {
+    const path = ownPath(root, frame.path);
+    return path ? [{ ...frame, path }] : [];
+  });
+  if (frames.length > 0) findings.addThrow({ type, message, identity, causeIdentity, isUncaught, frames });
+}

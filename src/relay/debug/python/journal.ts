@@ -1,0 +1,70 @@
+import * as z from "zod";
+import { Variable } from "../../../core/debug/value.ts";
+import { parseJson } from "../../../core/json.ts";
+import { filesIn, readStart } from "./agent-output.ts";
+
+const MAX_BYTES = 64 * 1024 * 1024;
+const MAX_LINES = 100_000;
+
+const Line = z.int().positive();
+const Variables = z.array(Variable);
+
+export const Event = z.discriminatedUnion("event", [
+  z.object({ event: z.literal("started") }),
+  z.object({ event: z.literal("loaded"), probe: z.int(), line: Line.optional() }),
+  z.object({ event: z.literal("hit"), probe: z.int(), locals: Variables, expressions: Variables }),
+  z.object({
+    event: z.literal("throw"),
+    type: z.string(),
+    message: z.string(),
+    identity: z.string(),
+    causeIdentity: z.string().optional(),
+    frames: z.array(z.object({ name: z.string(), path: z.string(), line: Line, locals: Variables.optional() })),
+  }),
+  z.object({ event: z.literal("uncaught"), identity: z.string() }),
+  z.object({ event: z.literal("missed"), reason: z.enum(["throwsPerPlace", "throws", "displaced", "defect"]) }),
+]);
+export type Event = z.infer<typeof Event>;
+
+export interface Journal {
+  /** Those of all processes, in time order. They are kept as bytes, and parsed one at a time. */
+  entries: Entry[];
+  isCut: boolean;
+}
+
+export interface Entry {
+  time: number;
+  json: Buffer;
+}
+
+/** Each process has a file, with a time, a space and an event on each line. */
+export async function readJournal(folder: string): Promise<Journal> {
+  const entries: Entry[] = [];
+  let bytesLeft = MAX_BYTES;
+  let linesLeft = MAX_LINES;
+  for (const file of await filesIn(folder, ".events")) {
+    if (bytesLeft <= 0 || linesLeft <= 0) break;
+    const bytes = await readStart(file, bytesLeft);
+    bytesLeft -= bytes.length;
+    let time = 0;
+    for (const line of wholeLines(bytes)) {
+      if (linesLeft-- <= 0) break;
+      const stamp = /^\d+ /.exec(line.toString("latin1", 0, 20))?.[0];
+      if (!stamp) continue;
+      // A process's own order stands even if its clock goes back.
+      time = Math.max(time, Number(stamp));
+      entries.push({ time, json: line.subarray(stamp.length) });
+    }
+  }
+  return { entries: entries.sort((a, b) => a.time - b.time), isCut: bytesLeft <= 0 || linesLeft <= 0 };
+}
+
+export function eventOf({ json }: Entry): Event | undefined {
+  return parseJson(Event, json.toString());
+}
+
+function* wholeLines(bytes: Buffer): Generator<Buffer> {
+  for (let start = 0, end = bytes.indexOf("\n"); end >= 0; start = end + 1, end = bytes.indexOf("\n", start)) {
+    yield bytes.subarray(start, end);
+  }
+}

@@ -1,0 +1,60 @@
+import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { delimiter, join, resolve } from "node:path";
+import { CAPTURE } from "../../../core/debug/value.ts";
+import { languageOfFile } from "../../../core/errors/paths/file-kinds.ts";
+import type { Root } from "../../root.ts";
+import { type Command, environmentOf } from "../../run/command.ts";
+import { CAPS, type Findings, type Probe } from "../probe/findings.ts";
+import { AGENT_FILES } from "./agent-files.ts";
+import { collectEvents } from "./collect.ts";
+import { collectTallies, TALLY_BYTES } from "./tallies.ts";
+
+/** Probes every Python process under a command, through a `sitecustomize` that each imports as it starts. */
+export interface Tracer {
+  /** Added to the command's. */
+  env: Record<string, string>;
+  /** Called once, after the run has ended or been killed. */
+  collect(findings: Findings): Promise<void>;
+  remove(): Promise<void>;
+}
+
+export async function prepareTracer(root: Root, command: Command, probes: Probe[]): Promise<Tracer> {
+  const inPython = probes.filter(({ breakpoint }) => languageOfFile(breakpoint.spec.file ?? "") === "python");
+  const folder = await mkdtemp(join(resolve(tmpdir()), "dejabug-python-"));
+  const remove = (): Promise<void> => rm(folder, { recursive: true, force: true, maxRetries: 3 });
+  try {
+    await mkdir(join(folder, "_dejabug"));
+    const files = Object.entries({ ...AGENT_FILES, "plan.json": planOf(root, inPython) });
+    await Promise.all(files.map(([name, text]) => writeFile(join(folder, name), text)));
+  } catch (error) {
+    await remove();
+    throw error;
+  }
+
+  return {
+    // An empty entry would stand for the working folder.
+    env: { PYTHONPATH: [folder, environmentOf(command).PYTHONPATH].filter(Boolean).join(delimiter) },
+    async collect(findings: Findings): Promise<void> {
+      await collectEvents(folder, root, inPython, findings);
+      await collectTallies(folder, inPython);
+    },
+    remove,
+  };
+}
+
+/** Python reads it as a literal, so it may hold no booleans or nulls. */
+function planOf(root: Root, probes: Probe[]): string {
+  return JSON.stringify({
+    root: root.path,
+    caps: CAPS,
+    capture: CAPTURE,
+    tallyBytes: TALLY_BYTES,
+    probes: probes.map(({ breakpoint: { spec }, expressions }) => ({
+      path: join(root.path, spec.file ?? ""),
+      line: spec.line,
+      condition: spec.condition ?? "",
+      expressions,
+    })),
+  });
+}
