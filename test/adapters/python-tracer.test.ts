@@ -380,7 +380,7 @@ down(after)
   it("leaves the path, the project's modules, its sitecustomize and the output as they were", async () => {
     const root = project({
       "lib/sitecustomize.py": 'print("customised")',
-      ...Object.fromEntries(["json", "opcode", "threading"].map((name) => [`lib/${name}.py`, "MINE = True"])),
+      ...Object.fromEntries(["json", "opcode", "mmap"].map((name) => [`lib/${name}.py`, "MINE = True"])),
       "main.py": `import sys, json, opcode, sitecustomize
 print(sys.path, json.MINE, opcode.MINE, sitecustomize.__file__, "\\d", flush=True)
 raise ValueError("end")`,

@@ -8,7 +8,8 @@ def _start_tracer(folder):
     """Imports past the project's modules, and leaves none of its own behind to hide one of theirs."""
     path, modules = sys.path[:], set(sys.modules)
     try:
-        sys.path[:0] = [folder, os.path.dirname(os.__file__)]
+        stdlib = os.path.dirname(os.__file__)
+        sys.path[:0] = [folder] + [entry for entry in path if entry.startswith(stdlib)]
         from _dejabug.start import start
 
         start()

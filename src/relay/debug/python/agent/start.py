@@ -3,11 +3,16 @@
 import sys
 
 from . import journal, uncaught
+from .guard import guarded
 
 
 def start() -> None:
     journal.begin()
-    uncaught.install()
+    guarded(uncaught.install)
+    guarded(_install_events)
+
+
+def _install_events() -> None:
     if sys.version_info >= (3, 12):
         from .monitoring import install
     else:

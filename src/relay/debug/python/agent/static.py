@@ -76,7 +76,5 @@ def message_of(error: BaseException) -> str:
     try:
         text = str(error.msg if issubclass(type(error), SyntaxError) and error.msg else error)
         return str.__getitem__(text, slice(CAPTURE["chars"]))
-    except RecursionError:
-        raise
     except Exception:
         return "<exception str() failed>"

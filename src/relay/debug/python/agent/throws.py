@@ -84,7 +84,7 @@ def _on_new(error: BaseException, traceback: TracebackType) -> None:
     _recorded.pop(id(error), None)
     if _is_control_flow(error):
         return
-    repeats = _raised.take((traceback.tb_frame.f_code.co_filename, traceback.tb_lineno))
+    repeats = _raised.take((traceback.tb_frame.f_code.co_filename, traceback.tb_lineno, id(type(error))))
     if repeats:
         _record(error, traceback, repeats)
     else:
