@@ -35,5 +35,14 @@ await Promise.all([
       js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);',
     },
   }),
+  // Preloaded with `--require` into whichever Node a debugged project uses.
+  build({
+    ...common,
+    entryPoints: ["src/relay/debug/v8/agent/main.ts"],
+    outfile: "dist/node-agent.cjs",
+    format: "cjs",
+    platform: "node",
+    target: "node16",
+  }),
 ]);
 await chmod(`${root}dist/cli.js`, 0o755);

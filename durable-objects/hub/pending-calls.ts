@@ -1,8 +1,7 @@
 import { withDeadline } from "../../src/core/deadline.ts";
 import { Failure, type Result } from "../../src/core/failure.ts";
 import type { Ask } from "../../src/core/protocol/messages.ts";
-
-const DEADLINE_MS = 10_000;
+import { deadlineOf } from "../../src/core/protocol/operations.ts";
 
 /** Questions that relays have yet to answer. A waiting caller keeps the hub awake, so memory is enough. */
 export class PendingCalls {
@@ -13,7 +12,11 @@ export class PendingCalls {
     socket.send(JSON.stringify(ask));
     const reply = new Promise<Result<unknown>>((settle) => this.#calls.set(ask.id, { socket, settle }));
     try {
-      return await withDeadline(reply, DEADLINE_MS, "The relay did not answer in time. Is its machine asleep?");
+      return await withDeadline(
+        reply,
+        deadlineOf(operation),
+        "The relay did not answer in time. Is its machine asleep?",
+      );
     } finally {
       this.#calls.delete(ask.id);
     }

@@ -20,12 +20,15 @@ import type { ObjectEnv } from "../env.ts";
 import { migrate, selectJson } from "../support/sqlite.ts";
 import { Tenant } from "../tenant.ts";
 import { PendingCalls, relayGone } from "./pending-calls.ts";
+import { type NamedTarget, TargetNames } from "./target-names.ts";
 
 const MIGRATIONS = ["CREATE TABLE checkouts (id TEXT PRIMARY KEY, checkout TEXT NOT NULL) WITHOUT ROWID;"];
 
 /** A laptop that falls asleep closes nothing. Its silence is the only sign. */
 const SILENCE_MS = 3 * PING_INTERVAL_MS;
 const CLOSE_GOING_AWAY = 1001;
+const REDIAL_MS = 3_000;
+const POLL_MS = 50;
 
 /** What a socket remembers across hibernation. It serves no checkout until its hello. */
 const Session = z.object({
@@ -46,6 +49,7 @@ export interface Presence {
 /** One for each user in each workspace: their relays' sockets. Nobody else's calls can name it. */
 export class RelayHub extends DurableObject<ObjectEnv> {
   readonly #pending = new PendingCalls();
+  readonly #targets = new TargetNames(this.ctx.storage.kv);
 
   constructor(ctx: DurableObjectState, env: ObjectEnv) {
     super(ctx, env);
@@ -74,6 +78,22 @@ export class RelayHub extends DurableObject<ObjectEnv> {
 
   noteUse(project: ProjectRef): void {
     this.ctx.storage.kv.put("last_project", project);
+  }
+
+  noteTarget(target: NamedTarget): void {
+    this.#targets.note(target);
+  }
+
+  forgetTarget(name: string, project: string): void {
+    this.#targets.forget(name, project);
+  }
+
+  /** Where a debugger's target is. Its relay is given a moment to dial again, as it must after a deploy. */
+  async findTarget(name: string | undefined, checkoutId?: string): Promise<NamedTarget | undefined> {
+    const target = this.#targets.find(name, checkoutId);
+    const isAway = (): boolean => !this.#live().some((relay) => relay.checkoutId === target?.checkoutId);
+    for (let waited = 0; target && isAway() && waited < REDIAL_MS; waited += POLL_MS) await scheduler.wait(POLL_MS);
+    return target;
   }
 
   /** Input and output are JSON text: the hub carries operations without knowing them. */

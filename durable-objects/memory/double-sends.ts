@@ -18,13 +18,17 @@ export class DoubleSends<Answer> {
   readonly #sql: SqlStorage;
   readonly #alarm: Alarm;
   readonly #schema: z.ZodType<Answer>;
+  readonly #forDisk: (answer: Answer) => Answer;
+  /** Uncollected answers in full, for as long as this object stays awake. */
+  readonly #whole = new Map<string, Answer>();
   readonly #running = new Map<string, Promise<Answer>>();
   readonly #collected = new Map<string, { answer: Answer; until: number }>();
 
-  constructor(sql: SqlStorage, alarm: Alarm, schema: z.ZodType<Answer>) {
+  constructor(sql: SqlStorage, alarm: Alarm, schema: z.ZodType<Answer>, forDisk: (answer: Answer) => Answer) {
     this.#sql = sql;
     this.#alarm = alarm;
     this.#schema = schema;
+    this.#forDisk = forDisk;
   }
 
   async once(
@@ -49,6 +53,7 @@ export class DoubleSends<Answer> {
     const answer = this.#uncollected(key);
     if (!answer) return;
     this.#sql.exec("DELETE FROM uncollected WHERE key = ?", key);
+    this.#whole.delete(key);
 
     const now = Date.now();
     this.#collected.delete(key);
@@ -61,14 +66,17 @@ export class DoubleSends<Answer> {
 
   /** Answers hold source code, which is not ours to keep. */
   expire(): void {
-    this.#sql.exec("DELETE FROM uncollected WHERE expires_at <= ?", Date.now());
+    const expired = this.#sql.exec("DELETE FROM uncollected WHERE expires_at <= ? RETURNING key", Date.now());
+    for (const { key } of expired) this.#whole.delete(String(key));
     const { next } = this.#sql.exec("SELECT min(expires_at) AS next FROM uncollected").one();
     if (typeof next === "number") this.#alarm.wakeBy(next);
   }
 
   #keep(key: string, answer: Answer): Answer {
     const expiresAt = Date.now() + UNCOLLECTED_MS;
-    this.#sql.exec("INSERT OR REPLACE INTO uncollected VALUES (?, ?, ?)", key, expiresAt, JSON.stringify(answer));
+    const stored = JSON.stringify(this.#forDisk(answer));
+    this.#sql.exec("INSERT OR REPLACE INTO uncollected VALUES (?, ?, ?)", key, expiresAt, stored);
+    this.#whole.set(key, answer);
     this.#alarm.wakeBy(expiresAt);
     return answer;
   }
@@ -77,6 +85,6 @@ export class DoubleSends<Answer> {
     const [row] = this.#sql
       .exec("SELECT answer FROM uncollected WHERE key = ? AND expires_at > ?", key, Date.now())
       .toArray();
-    return row && parseJson(this.#schema, String(row.answer));
+    return row && (this.#whole.get(key) ?? parseJson(this.#schema, String(row.answer)));
   }
 }

@@ -1,5 +1,5 @@
 import { DurableObject } from "cloudflare:workers";
-import { Diagnosis, diagnose } from "../../src/analysis/diagnosis.ts";
+import { Diagnosis, diagnose, withoutValues } from "../../src/analysis/diagnosis.ts";
 import { gatherEvidence } from "../../src/analysis/evidence.ts";
 import type { DebugRequest } from "../../src/analysis/request.ts";
 import { type Result, toResult } from "../../src/core/failure.ts";
@@ -40,7 +40,7 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
   readonly #sql = this.ctx.storage.sql;
   readonly #alarm = new Alarm(this.ctx.storage);
   readonly #store = new MemoryStore(this.#sql);
-  readonly #doubleSends = new DoubleSends(this.#sql, this.#alarm, Diagnosis);
+  readonly #doubleSends = new DoubleSends(this.#sql, this.#alarm, Diagnosis, withoutValues);
   readonly #outbox = new Outbox(this.#sql, this.#alarm, MemoryEvent, (delivery) =>
     saveMemoryEvents(this.env, delivery),
   );
@@ -95,8 +95,8 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
 
   async #investigate(actor: Actor, request: DebugRequest): Promise<Diagnosis> {
     const tenant = new Tenant(this.env, actor.workspaceId);
-    const evidence = await gatherEvidence(request, (checkoutId, input) =>
-      tenant.relay(actor.by.id, checkoutId, "gather_evidence", input),
+    const evidence = await gatherEvidence(request, (checkoutId, operation, input) =>
+      tenant.relay(actor.by.id, checkoutId, operation, input),
     );
 
     // Other calls ran during that await, so memory is read only now, and nothing is awaited until the commit.

@@ -1,17 +1,21 @@
 import { Failure } from "../core/failure.ts";
-import type { InputOf, OutputOf, Source } from "../core/protocol/operations.ts";
+import type { InputOf, OperationName, OutputOf, Source } from "../core/protocol/operations.ts";
 import { linesOf } from "../core/text/lines.ts";
+import { type Reproduction, reproduce } from "./reproduce.ts";
 import type { DebugRequest } from "./request.ts";
 
 type Gathered = OutputOf<"gather_evidence">;
-export type AskRelay = (checkoutId: string, input: InputOf<"gather_evidence">) => Promise<Gathered>;
+export type AskRelay = <Name extends OperationName>(
+  checkoutId: string,
+  operation: Name,
+  input: InputOf<Name>,
+) => Promise<OutputOf<Name>>;
 
-export interface Evidence {
+export interface Evidence extends Reproduction {
   sources: Source[];
   filesRead: string[];
   unread: Gathered["unread"];
   treeState: string | undefined;
-  notes: string[];
 }
 
 const LOCATIONS_ASKED = 20;
@@ -19,7 +23,10 @@ const NOTHING: Evidence = { sources: [], filesRead: [], unread: [], treeState: u
 
 /** A relay that is missing or fails makes the evidence thinner. It never fails the call. */
 export async function gatherEvidence(request: DebugRequest, askRelay: AskRelay): Promise<Evidence> {
-  const evidence = await fromRelay(request, askRelay);
+  // Files first, since running the command can change them.
+  const files = await fromRelay(request, askRelay);
+  const { values, notes: onRun } = await reproduce(request, askRelay);
+  const evidence = { ...files, values, notes: [...files.notes, ...onRun] };
   if (!request.snippet) return evidence;
 
   const source = snippetSource(request, request.snippet);
@@ -41,7 +48,10 @@ async function fromRelay(
   try {
     // A caller who sends a snippet has chosen what leaves the machine, so no source is asked for.
     const wanted = snippet ? { locations: [] } : { locations: locations.slice(0, LOCATIONS_ASKED), filePath };
-    const { sources, unread, treeState, cwdIgnored } = await askRelay(checkoutId, { ...wanted, cwd });
+    const { sources, unread, treeState, cwdIgnored } = await askRelay(checkoutId, "gather_evidence", {
+      ...wanted,
+      cwd,
+    });
     return {
       sources,
       filesRead: [...new Set(sources.map(({ path }) => path))],

@@ -12,6 +12,8 @@ export interface DebugRequest {
   cwd: string | undefined;
   snippet: { text: string; startLine: number } | undefined;
   reproCommand: string | undefined;
+  /** Why it must not be run, whatever the relay allows. */
+  reproObstacle: string | undefined;
   expected: string | undefined;
   /** Absent when the caller has no relay for this project. */
   checkoutId: string | undefined;

@@ -6,7 +6,7 @@ import { printable } from "../core/text/printable.ts";
 import { VERSION } from "../core/version.ts";
 import { describeAccountCommands } from "./program/account.ts";
 import { describeAdminCommands } from "./program/admin.ts";
-import { port } from "./program/arguments.ts";
+import { collect, port } from "./program/arguments.ts";
 
 // Only the command line is described here and in program/. Each command loads when it runs, so a short one starts fast.
 
@@ -28,8 +28,10 @@ program
 
 program
   .command("relay")
-  .description("let your own agents read this project's files through the gateway")
+  .description("let your own agents read and debug this project through the gateway")
   .option("--root <dir>", "the folder to serve (default: the repository that you are in)")
+  .option("--allow-run <command>", "a command that they may run and debug; a final * admits more arguments", collect)
+  .option("--allow-all", "let them run any command and any code, as you")
   .addHelpText("after", "\nRun `dejabug login URL` first, or set DEJABUG_API_BASE and DEJABUG_API_KEY.")
   .action(async (options) => (await import("./commands/relay.ts")).relay(options));
 

@@ -3,16 +3,21 @@ import type { Account } from "../client/account.ts";
 import type { Hello } from "../core/protocol/messages.ts";
 import { VERSION } from "../core/version.ts";
 import { backoffMs } from "./backoff.ts";
+import { Checkout } from "./checkout.ts";
 import { connect, type Listener } from "./connection.ts";
 import { describeRepository } from "./git/repository.ts";
+import type { Grants } from "./grants/grants.ts";
 import { perform } from "./operations/perform.ts";
 import type { Root } from "./root.ts";
 
 /** A connection that lasted this long was healthy, so the next failure starts the backoff afresh. */
 const HEALTHY_MS = 5_000;
+/** An agent is in the middle of debugging, and its next call will wait only a few seconds for us. */
+const DEBUGGING_REDIAL_MS = 1_000;
 
 export interface RelayOptions {
   root: Root;
+  grants: Grants;
   account: Account;
   signal: AbortSignal;
   /** Hears of each connection and of everything done on the gateway's behalf. */
@@ -21,18 +26,24 @@ export interface RelayOptions {
 }
 
 /** Serves one folder until `signal` aborts, dialling again whenever that could help. Throws when it could not. */
-export async function runRelay({ root, account, signal, report, onReady }: RelayOptions): Promise<void> {
+export async function runRelay(options: RelayOptions): Promise<void> {
+  const checkout = new Checkout(options.root, options.grants, options.report);
+  await stayConnected(checkout, options).finally(() => checkout.close());
+}
+
+async function stayConnected(checkout: Checkout, { account, signal, onReady }: RelayOptions): Promise<void> {
+  const { root, grants, report } = checkout;
   let failures = 0;
   let lastProblem: string | undefined;
   let welcomedAt = Number.POSITIVE_INFINITY;
 
   const listener: Listener = {
-    onAsk: (ask) => perform(root, ask, report),
+    onAsk: (ask) => perform(checkout, ask),
     onWelcome({ project, workspace, user }) {
       welcomedAt = Date.now();
       lastProblem = undefined;
       report(
-        `Relay ready: ${root.path} is project ${project.name}, for ${user} in the ${workspace} workspace. It can only read.`,
+        `Relay ready: ${root.path} is project ${project.name}, for ${user} in the ${workspace} workspace. ${grants.describe()}`,
       );
       onReady?.();
     },
@@ -48,7 +59,8 @@ export async function runRelay({ root, account, signal, report, onReady }: Relay
     lastProblem = ended.message;
     if (Date.now() - welcomedAt > HEALTHY_MS) failures = 0;
     welcomedAt = Number.POSITIVE_INFINITY;
-    await sleep(backoffMs(failures++), undefined, { signal }).catch(() => {});
+    const longest = checkout.targets.running.length > 0 ? DEBUGGING_REDIAL_MS : Number.POSITIVE_INFINITY;
+    await sleep(Math.min(backoffMs(failures++), longest), undefined, { signal }).catch(() => {});
     // Described anew, so that a remote added since is noticed. If git is slow just now, the last word stands.
     hello = await helloFrom(root).catch(() => hello);
   }

@@ -5,11 +5,11 @@ import { WebSocketServer } from "ws";
 import { startCli } from "./cli.ts";
 
 /** The built relay, facing a gateway that checks nothing and asks whatever the test wants. */
-export async function relayUnderTest(root: string, env = {}) {
+export async function relayUnderTest(root: string, env = {}, flags: string[] = []) {
   const server = new WebSocketServer({ host: "127.0.0.1", port: 0 });
   await once(server, "listening");
   const settings = { DEJABUG_API_BASE: `http://127.0.0.1:${server.address().port}`, DEJABUG_API_KEY: "key", ...env };
-  const relay = startCli(["relay", "--root", root], { env: settings });
+  const relay = startCli(["relay", "--root", root, ...flags], { env: settings });
   onTestFinished(() => {
     relay.child.kill("SIGKILL");
     server.close();

@@ -77,8 +77,8 @@ export async function newUser({
       await call("report_outcome", { debugLogId: debug_log_id, result: "worked_modified", finalFix: fix });
     },
 
-    async relay(root: string, env = {}) {
-      const relay = startCli(["relay", "--root", root], {
+    async relay(root: string, env = {}, flags: string[] = []) {
+      const relay = startCli(["relay", "--root", root, ...flags], {
         env: { DEJABUG_API_BASE: gateway.url, DEJABUG_API_KEY: key, ...env },
       });
       onTestFinished(() => void relay.child.kill("SIGKILL"));

@@ -4,6 +4,7 @@ import { addUser } from "../../client/admin.ts";
 import type { Gateway } from "../../client/gateway.ts";
 import { Failure } from "../../core/failure.ts";
 import { VERSION } from "../../core/version.ts";
+import { Grants } from "../../relay/grants/grants.ts";
 import { runRelay } from "../../relay/relay.ts";
 import { openRoot } from "../../relay/root.ts";
 
@@ -20,9 +21,10 @@ export async function joinTeam(
 ): Promise<Developer> {
   const { api_key: key } = await addUser(gateway, { email, team: "shop" });
   const root = await openRoot(folder);
+  const grants = await Grants.from(root, {});
   await new Promise<void>((onReady, reject) => {
     const account = { ...gateway, token: key, workspace: undefined };
-    runRelay({ root, account, signal, report: () => {}, onReady }).then(onReady, reject);
+    runRelay({ root, grants, account, signal, report: () => {}, onReady }).then(onReady, reject);
   });
 
   const client = new Client({ name: "dejabug-demo", version: VERSION }, { versionNegotiation: { mode: "auto" } });

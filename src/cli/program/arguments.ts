@@ -18,3 +18,8 @@ export function lifetime(text: string): number {
   if (SECONDS_IN[unit]) return Number(count) * SECONDS_IN[unit];
   throw new InvalidArgumentError("Give a number with s, m, h or d, such as 30d, or else never.");
 }
+
+/** For a flag that can be given more than once. */
+export function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { DEBUGGING_OPERATIONS, LIMITS } from "./debugging.ts";
 
 const Path = z.string().min(1).max(4096);
 const LineNumber = z.int().min(1);
@@ -42,6 +43,7 @@ export const OPERATIONS = {
       cwdIgnored: z.string().optional(),
     }),
   },
+  ...DEBUGGING_OPERATIONS,
 } as const;
 
 export type OperationName = keyof typeof OPERATIONS;
@@ -52,6 +54,11 @@ export type OutputOf<Name extends OperationName> = z.infer<(typeof OPERATIONS)[N
 export const SCHEMAS: {
   [Name in OperationName]: { input: z.ZodType<InputOf<Name>>; output: z.ZodType<OutputOf<Name>> };
 } = OPERATIONS;
+
+/** How long a relay has to answer. Whatever involves a program may wait on it. */
+export function deadlineOf(operation: string): number {
+  return Object.hasOwn(DEBUGGING_OPERATIONS, operation) ? LIMITS.waitMs + 3_000 : 10_000;
+}
 
 export function isOperation(name: string): name is OperationName {
   return Object.hasOwn(OPERATIONS, name);

@@ -39,7 +39,7 @@ function render(answer: object, limits: Limits): { text: string; fields: Fields 
   const cleanFields = (object: object, prefix: string): Fields =>
     Object.fromEntries(
       Object.entries(object).flatMap(([name, value]) =>
-        value === undefined ? [] : [[name, clean(value, prefix + name)]],
+        value === undefined ? [] : [[printable(name).replaceAll("\n", " "), clean(value, prefix + name)]],
       ),
     );
 
@@ -73,7 +73,7 @@ function outline(value: Value): string[] {
 }
 
 function labelled([name, value]: [string, Value]): string[] {
-  const [first = "[]", ...rest] = outline(value);
+  const [first = Array.isArray(value) ? "[]" : "{}", ...rest] = outline(value);
   const isNested = typeof value === "object" && value !== null && Object.keys(value).length > 0;
   return isNested ? [`${name}:`, ...indented([first, ...rest])] : [`${name}: ${first}`, ...rest];
 }

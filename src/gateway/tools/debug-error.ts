@@ -5,6 +5,7 @@ import { digest } from "../../core/digest.ts";
 import { toLanguage } from "../../core/errors/language.ts";
 import { recognise } from "../../core/errors/recognise.ts";
 import { Lookup, queryOf } from "../../core/memory/lookup.ts";
+import { REDACTED } from "../../core/redaction/detector.ts";
 import { redact } from "../../core/redaction/redact.ts";
 import { printable } from "../../core/text/printable.ts";
 import { defineTool } from "../mcp/tool.ts";
@@ -20,11 +21,12 @@ import {
   projectParameters,
   storable,
 } from "./shared/parameters.ts";
-import { findTarget, useProject } from "./shared/target.ts";
+import { doubtAbout, findTarget, useProject } from "./shared/target.ts";
 
 const NO_RELAY =
   "No relay is connected for this project, so no local file was read. With `dejabug relay` running in its folder, this answer would hold the source around each line that the error names.";
 const NO_RELAY_SCOPE = "This key lacks the relay scope, so no local file was read.";
+const HOLDS_SECRET = "It holds a credential, which was redacted. Use debug_probe, which stores nothing.";
 
 export const debugError = defineTool({
   name: "debug_error",
@@ -33,7 +35,8 @@ export const debugError = defineTool({
   scope: "memory:write",
   description:
     "Investigate a failure, your own included, when lookup_error has no confirmed fix. Records the error and returns the source around the lines it names, what memory knows, and a debug_log_id for report_outcome.",
-  annotations: { readOnlyHint: false, destructiveHint: false, idempotentHint: false, openWorldHint: false },
+  // It runs reproCommand where the relay allows that.
+  annotations: { readOnlyHint: false, destructiveHint: true, idempotentHint: false, openWorldHint: true },
   input: z.strictObject({
     errorText: errorText.describe(`${errorText.description} With no error, what you expected and what happened.`),
     language: z.string().optional().describe("Such as python or rust. Leave it out and it is read from the error."),
@@ -47,7 +50,9 @@ export const debugError = defineTool({
     cwd: path.optional().describe("The folder that the command ran in: absolute, or relative to the project root."),
     reproCommand: storable(500)
       .optional()
-      .describe("The command that shows the failure, for the log. Up to 500 characters."),
+      .describe(
+        "The failing command. If the relay may run it, the answer has its run-time values. Up to 500 characters.",
+      ),
     expected: storable(500).optional().describe("What that command does once the bug is fixed. Up to 500 characters."),
     ...projectParameters,
   }),
@@ -66,7 +71,10 @@ export const debugError = defineTool({
     const { tenant, principal, receivedAt, signal } = context;
     const { errors, redacted, clipped } = recognise(args.errorText);
     const [{ signature, headline, locations, language }] = errors;
-    const target = await findTarget({ ...args, mentioned: locations.map(({ file }) => file) }, context);
+    const target = await findTarget(
+      { ...args, mentioned: [args.cwd ?? "", ...locations.map(({ file }) => file)] },
+      context,
+    );
     const project = await useProject(target, context);
     const mayRelay = principal.scopes.includes("relay");
     const checkout = mayRelay ? target.checkout : undefined;
@@ -83,6 +91,7 @@ export const debugError = defineTool({
         ? { text: redact(printable(args.codeSnippet)), startLine: args.snippetStartLine ?? 1 }
         : undefined,
       reproCommand: args.reproCommand,
+      reproObstacle: args.reproCommand?.includes(REDACTED) ? HOLDS_SECRET : doubtAbout(target),
       expected: args.expected,
       checkoutId: checkout?.id,
     };

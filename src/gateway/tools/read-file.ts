@@ -3,7 +3,7 @@ import { Failure } from "../../core/failure.ts";
 import { numbered } from "../../core/text/lines.ts";
 import { defineTool } from "../mcp/tool.ts";
 import { lineNumber, notesOf, path, projectFields, projectParameters } from "./shared/parameters.ts";
-import { findTarget } from "./shared/target.ts";
+import { findCheckout } from "./shared/target.ts";
 
 export const readFile = defineTool({
   name: "read_file",
@@ -34,14 +34,7 @@ export const readFile = defineTool({
     if (startLine && endLine && endLine < startLine) {
       throw new Failure("invalid_argument", `endLine (${endLine}) comes before startLine (${startLine}).`);
     }
-    const { project, checkout, note } = await findTarget({ ...hints, filePath: path }, context);
-    if (!checkout) {
-      throw new Failure(
-        "no_relay",
-        `You have no relay connected for the project ${project.name}. Run \`dejabug relay\` in its folder, with a key of yours for this workspace.`,
-      );
-    }
-
+    const { project, checkout, note } = await findCheckout({ ...hints, filePath: path }, context);
     const file = await context.tenant.relay(context.principal.user.id, checkout.id, "read_file", {
       path,
       startLine,

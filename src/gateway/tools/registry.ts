@@ -1,8 +1,10 @@
 import type { Tool } from "../mcp/tool.ts";
 import { debugError } from "./debug-error.ts";
+import { debugProbe } from "./debug-probe.ts";
+import { DEBUGGER_TOOLS } from "./debugger/index.ts";
 import { lookupError } from "./lookup-error.ts";
 import { readFile } from "./read-file.ts";
 import { reportOutcome } from "./report-outcome.ts";
 
 /** Every tool, in the order that clients list them. Adding one is a file and a line here. */
-export const TOOLS: readonly Tool[] = [lookupError, debugError, reportOutcome, readFile];
+export const TOOLS: readonly Tool[] = [lookupError, debugError, reportOutcome, debugProbe, readFile, ...DEBUGGER_TOOLS];

@@ -1,4 +1,5 @@
 import type { Value, Variable } from "../../core/debug/value.ts";
+import type { ExceptionMode } from "../../core/protocol/debugging.ts";
 import type { Root } from "../root.ts";
 import type { Output } from "../run/output.ts";
 import type { Ending } from "../run/process-tree.ts";
@@ -6,7 +7,7 @@ import type { Breakpoint } from "./breakpoint.ts";
 
 // What every debugger looks like from above. Probes and interactive targets know nothing else of them.
 
-export type ExceptionMode = "none" | "uncaught" | "all";
+export type { ExceptionMode };
 export type Motion = "continue" | "over" | "into" | "out";
 
 /** A call in the project's own code, at its place in the source as it was written. */
@@ -27,6 +28,8 @@ export interface Thrown {
   isUncaught: boolean;
   /** The same each time that one exception is thrown on, where the debugger can tell. */
   identity?: string | undefined;
+  /** The identity of the exception that was being handled, or that it names as its cause. */
+  causeIdentity?: string | undefined;
 }
 
 /** One thread, stopped. It stays so until `proceed`. A `frame` is an index into `frames`. */

@@ -7,7 +7,9 @@ import { isIgnored } from "../git/ignored.ts";
 import { type Root, within } from "../root.ts";
 import { isSecretPath } from "./secret-files.ts";
 
-const MAX_FILE_BYTES = 2 * 1024 * 1024;
+const MB = 1024 * 1024;
+const MAX_FILE_BYTES = 2 * MB;
+export const MAX_MAP_BYTES = 64 * MB;
 
 export interface Place {
   /** Relative to the root, with forward slashes. */
@@ -43,31 +45,47 @@ async function realPathOf(path: string): Promise<{ realPath: string; error?: unk
 }
 
 /** The read grant. Every byte that the relay takes from a project's file comes through here. */
-export async function readGranted(root: Root, asked: string): Promise<{ path: string; bytes: Uint8Array }> {
+export function readGranted(root: Root, asked: string): Promise<{ path: string; bytes: Uint8Array }> {
+  return read(root, asked, { maxBytes: MAX_FILE_BYTES, mayBeIgnored: false });
+}
+
+/** A map is build output, which git usually ignores. Only positions and names are taken from it. */
+export async function readSourceMap(root: Root, file: string): Promise<Uint8Array> {
+  // A refusal must not tell where outside the root a script pointed.
+  const asked = within(root.path, file) ?? within(root.typedPath, file);
+  if (asked === undefined) throw refuse("Its source map", "is outside the project's folder");
+  return (await read(root, asked, { maxBytes: MAX_MAP_BYTES, mayBeIgnored: true })).bytes;
+}
+
+async function read(
+  root: Root,
+  asked: string,
+  { maxBytes, mayBeIgnored }: { maxBytes: number; mayBeIgnored: boolean },
+): Promise<{ path: string; bytes: Uint8Array }> {
   const { path, realPath } = await locate(root, asked);
   try {
     // Checked before opening, because merely opening a FIFO or a device can block or have effects.
     const checked = await lstat(realPath);
     if (checked.isDirectory()) throw new Failure("invalid_argument", `${asked} is a folder. Name a file in it.`);
     if (!checked.isFile()) throw refuse(asked, "is not a regular file");
-    if (await isIgnored(root, realPath)) throw refuse(asked, "is ignored by git");
-    if (checked.size > MAX_FILE_BYTES)
-      throw new Failure("too_large", `${asked} is larger than 2 MB, the most that the relay reads.`);
-    return { path, bytes: await readUnchanged(asked, realPath, checked) };
+    if (!mayBeIgnored && (await isIgnored(root, realPath))) throw refuse(asked, "is ignored by git");
+    if (checked.size > maxBytes)
+      throw new Failure("too_large", `${asked} is larger than ${maxBytes / MB} MB, the most that the relay reads.`);
+    return { path, bytes: await readUnchanged(asked, realPath, checked, maxBytes) };
   } catch (error) {
     throw error instanceof Failure ? error : inaccessible(asked, error);
   }
 }
 
 /** Reads the very file that was checked, even if something swaps a link into its path meanwhile. */
-async function readUnchanged(asked: string, realPath: string, checked: Stats): Promise<Uint8Array> {
+async function readUnchanged(asked: string, realPath: string, checked: Stats, maxBytes: number): Promise<Uint8Array> {
   const file = await open(realPath, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
   try {
     const opened = await file.stat();
     if (opened.ino !== checked.ino || opened.dev !== checked.dev || (await realpath(realPath)) !== realPath) {
       throw new Failure("unavailable", `${asked} was replaced while it was being read. Try again.`);
     }
-    const { buffer, bytesRead } = await file.read(Buffer.alloc(Math.min(opened.size, MAX_FILE_BYTES)));
+    const { buffer, bytesRead } = await file.read(Buffer.alloc(Math.min(opened.size, maxBytes)));
     return buffer.subarray(0, bytesRead);
   } finally {
     await file.close();

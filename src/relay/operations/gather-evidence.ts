@@ -20,7 +20,7 @@ const TREE_STATE_MS = 4_000;
 
 type Opened = TextFile & Pick<Source, "guessedFrom">;
 
-export const gatherEvidence: Operation<"gather_evidence"> = async (root, input) => {
+export const gatherEvidence: Operation<"gather_evidence"> = async ({ root }, input) => {
   const state = withDeadline(treeState(root), TREE_STATE_MS, "").catch(() => undefined);
   const { folder, cwdIgnored } = await workingFolder(root, input.cwd);
   const { sources, unread } = await readSources(root, new FileFinder(root, folder), input);

@@ -1,22 +1,32 @@
 import { Failure, messageOf, type Result } from "../../core/failure.ts";
 import type { Ask } from "../../core/protocol/messages.ts";
 import { isOperation, type OperationName, SCHEMAS } from "../../core/protocol/operations.ts";
-import type { Root } from "../root.ts";
+import type { Checkout } from "../checkout.ts";
+import { removeBreakpoint, setBreakpoint, setExceptions } from "./breakpoints.ts";
 import { gatherEvidence } from "./gather-evidence.ts";
 import type { Operation } from "./operation.ts";
+import { probe } from "./probe.ts";
 import { readFile } from "./read-file.ts";
+import { moveTarget, startTarget, stopTarget } from "./targets.ts";
+import { evaluate, readVariables } from "./values.ts";
 
 const HANDLERS: { [Name in OperationName]: Operation<Name> } = {
   read_file: readFile,
   gather_evidence: gatherEvidence,
+  probe,
+  start_target: startTarget,
+  stop_target: stopTarget,
+  move_target: moveTarget,
+  set_breakpoint: setBreakpoint,
+  remove_breakpoint: removeBreakpoint,
+  set_exceptions: setExceptions,
+  read_variables: readVariables,
+  evaluate,
 };
 
 /** Does what the gateway asks, if the grants allow it. The gateway is not trusted to ask nicely. */
-export async function perform(
-  root: Root,
-  { operation, input }: Ask,
-  report: (line: string) => void,
-): Promise<Result<unknown>> {
+export async function perform(checkout: Checkout, { operation, input }: Ask): Promise<Result<unknown>> {
+  const { report } = checkout;
   try {
     if (!isOperation(operation)) {
       throw new Failure(
@@ -24,7 +34,7 @@ export async function perform(
         `This relay does not know the operation ${operation}. Update Dejabug on its machine.`,
       );
     }
-    const { output, did } = await run(root, operation, input);
+    const { output, did } = await run(checkout, operation, input);
     report(did);
     return { ok: true, value: output };
   } catch (error) {
@@ -37,8 +47,8 @@ export async function perform(
   }
 }
 
-function run<Name extends OperationName>(root: Root, name: Name, sent: unknown): ReturnType<Operation<Name>> {
+function run<Name extends OperationName>(checkout: Checkout, name: Name, sent: unknown): ReturnType<Operation<Name>> {
   const input = SCHEMAS[name].input.safeParse(sent);
   if (!input.success) throw new Failure("invalid_argument", `The relay could not make sense of this ${name} request.`);
-  return HANDLERS[name](root, input.data);
+  return HANDLERS[name](checkout, input.data);
 }

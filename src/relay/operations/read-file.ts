@@ -7,7 +7,7 @@ import type { Operation } from "./operation.ts";
 const WINDOW_CHARS = 14_000;
 const LINE_CHARS = 2_000;
 
-export const readFile: Operation<"read_file"> = async (root, { path: asked, startLine = 1, endLine }) => {
+export const readFile: Operation<"read_file"> = async ({ root }, { path: asked, startLine = 1, endLine }) => {
   const { path, lines: all } = await readTextFile(root, asked);
   if (startLine > Math.max(all.length, 1)) {
     throw new Failure("invalid_argument", `startLine is ${startLine}, but ${path} ends at line ${all.length}.`);

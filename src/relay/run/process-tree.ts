@@ -1,6 +1,7 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
+import crossSpawn from "cross-spawn";
 import { codeOf, Failure, messageOf } from "../../core/failure.ts";
 import { type Command, environmentOf } from "./command.ts";
 import { processesOf } from "./processes.ts";
@@ -36,8 +37,8 @@ export class ProcessTree {
     const [file, ...args] = command.argv;
     const id = randomUUID();
     const env = { ...environmentOf(command), DEJABUG_RUN: id };
-    // On Windows, Node puts its children in a job that ends with it.
-    const child = spawn(file, args, {
+    // On Windows, where `npm` is a batch file that takes cross-spawn to start, children are in a job that ends with us.
+    const child = crossSpawn.spawn(file, args, {
       cwd: command.cwd,
       env,
       detached: process.platform !== "win32",

@@ -19,6 +19,8 @@ export interface Target {
   /** Without an id, nothing has been stored under this name yet. */
   project: { id?: string; name: string };
   checkout: Checkout | undefined;
+  /** Every checkout that the call could mean. `checkout` is the one connected last. */
+  candidates: Checkout[];
   lastProjectId: string | undefined;
   note: string | undefined;
 }
@@ -33,16 +35,41 @@ export async function findTarget(hints: Hints, context: CallContext): Promise<Ta
     : (soleProject(pointedAt ?? checkouts) ?? lastProject ?? (await named(DEFAULT_PROJECT, [], context)));
 
   const own = checkouts.filter((checkout) => checkout.project.id === project.id);
-  const [checkout] = firstHolding(own, [hints.projectRoot, hints.filePath, ...(hints.mentioned ?? [])]) ?? own;
+  const candidates = firstHolding(own, [hints.projectRoot, hints.filePath, ...(hints.mentioned ?? [])]) ?? own;
   const strayRoot = hints.projectRoot && !hints.project && !pointedAt;
   return {
     project,
-    checkout,
+    checkout: candidates[0],
+    candidates,
     lastProjectId: lastProject?.id,
     note: strayRoot
       ? "projectRoot is in no connected checkout, so it did not pick the project. Run `dejabug relay` there, or pass project."
       : undefined,
   };
+}
+
+/** For a call that needs a relay. */
+export async function findCheckout(hints: Hints, context: CallContext): Promise<Target & { checkout: Checkout }> {
+  const { checkout, ...target } = await findTarget(hints, context);
+  if (checkout) return { ...target, checkout };
+  throw new Failure(
+    "no_relay",
+    `You have no relay connected for the project ${target.project.name}. Run \`dejabug relay\` in its folder, with a key of yours for this workspace.`,
+  );
+}
+
+/** For a call that runs something. Reading from the wrong clone is harmless, and running in it is not. */
+export async function findCheckoutToRun(hints: Hints, context: CallContext): Promise<Target & { checkout: Checkout }> {
+  const target = await findCheckout(hints, context);
+  const doubt = doubtAbout(target);
+  if (doubt) throw new Failure("ambiguous_checkout", doubt);
+  return target;
+}
+
+export function doubtAbout({ project, candidates }: Target): string | undefined {
+  if (candidates.length < 2) return undefined;
+  const roots = candidates.slice(0, CHOICES_LISTED).map(({ root }) => root);
+  return `${project.name} has several checkouts connected: ${roots.join(", ")}. Pass the one to run in as projectRoot.`;
 }
 
 /** For a call that stores something: makes the project if it is new, and remembers it as the caller's last. */

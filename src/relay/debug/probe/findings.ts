@@ -23,8 +23,6 @@ export interface Hit {
 export interface Throw extends Thrown {
   /** Own code only, innermost first. The first few have their locals. */
   frames: (Frame & { locals?: Variable[] | undefined })[];
-  /** The identity of the exception that was being handled, or that it names as its cause. */
-  causeIdentity?: string | undefined;
 }
 
 /** What a probed run has shown so far, in bounded memory. */

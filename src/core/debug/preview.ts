@@ -1,0 +1,124 @@
+import { REDACTED } from "../redaction/detector.ts";
+import { redact } from "../redaction/redact.ts";
+import { secrecyOf } from "../redaction/secret-names.ts";
+import { printable, shorten } from "../text/printable.ts";
+import type { Value, Variable } from "./value.ts";
+
+/** Less room than this is not worth giving: it is better to show fewer values well. */
+const LEAST_CHARS = { leaf: 40, container: 64 };
+const NAME_CHARS = 60;
+const SEPARATOR = ", ";
+/** The quotes, colon and comma around a variable in JSON. */
+const FIELD_CHARS = 6;
+const NOTHING: ReadonlySet<string> = new Set();
+const ESCAPES: Record<string, string> = { "\n": "\\n", "\r": "\\r", "\t": "\\t", "'": "\\'", "\\": "\\\\" };
+
+/** One line for a value, redacted, of about `chars` at most. When members must be left out, `mentioned` ones stay. */
+export function preview({ name, value }: Variable, chars: number, mentioned: ReadonlySet<string> = NOTHING): string {
+  if (value.kind === "plain" || value.kind === "string") return leaf(name, value, chars);
+  const isList = value.kind === "list";
+  const open = `${value.text && `${oneLine(value.text, NAME_CHARS)} `}${isList ? "[" : "{"}`;
+  const close = isList ? "]" : "}";
+  if (!value.members) return `${open}…${close}`;
+
+  const shown = share(value.members, chars - open.length - 6, SEPARATOR.length, mentioned, (member, room) => {
+    // What is in `passwords` is as secret as what is in `password`.
+    if (isList) return preview({ name: name.replace(/s$/, ""), value: member.value }, room, mentioned);
+    const label = `${oneLine(member.name, NAME_CHARS)}: `;
+    return label + preview(member, room - label.length, mentioned);
+  });
+  const left = value.members.length - shown.size + (value.omitted ?? 0);
+  return `${open}${[...shown.values(), ...(left > 0 ? [`…+${left}`] : [])].join(SEPARATOR)}${close}`;
+}
+
+/** Variables by name, in about `chars` of JSON. Any that did not fit are named under "…". */
+export function previewAll(
+  variables: Variable[],
+  chars: number,
+  mentioned: ReadonlySet<string> = NOTHING,
+): Record<string, string> {
+  const labels = new Map(variables.map((variable) => [variable, oneLine(variable.name, 2 * NAME_CHARS)]));
+  const shown = share(variables, chars, FIELD_CHARS, mentioned, (variable, room) => {
+    const label = labels.get(variable) ?? "";
+    return label + preview(variable, room - label.length, mentioned);
+  });
+  const fields = [...shown].map(([variable, text]) => [labels.get(variable), text.slice(labels.get(variable)?.length)]);
+  const others = variables.filter((variable) => !shown.has(variable)).map((variable) => labels.get(variable));
+  return Object.fromEntries(
+    others.length > 0 ? [...fields, ["…", shorten(others.join(SEPARATOR), NAME_CHARS)]] : fields,
+  );
+}
+
+/** Divides `chars` among as many as can have a useful amount. Short ones are whole, and long ones split the rest. */
+function share(
+  variables: Variable[],
+  chars: number,
+  overhead: number,
+  mentioned: ReadonlySet<string>,
+  render: (variable: Variable, room: number) => string,
+): Map<Variable, string> {
+  const admitted: { variable: Variable; whole: string }[] = [];
+  let left = chars;
+  for (const variable of variables.toSorted((a, b) => interestOf(b, mentioned) - interestOf(a, mentioned))) {
+    const whole = render(variable, chars - overhead);
+    left -= overhead + Math.min(whole.length, LEAST_CHARS[variable.value.members ? "container" : "leaf"]);
+    if (left < 0 && (admitted.length > 0 || chars < LEAST_CHARS.leaf / 2)) break;
+    admitted.push({ variable, whole });
+  }
+
+  const texts = new Map<Variable, string>();
+  left = chars;
+  for (const [done, { variable, whole }] of admitted.sort((a, b) => a.whole.length - b.whole.length).entries()) {
+    const room = Math.floor(left / (admitted.length - done)) - overhead;
+    const text = whole.length <= room ? whole : render(variable, room);
+    texts.set(variable, text);
+    left -= text.length + overhead;
+  }
+  return new Map(variables.flatMap((variable) => (texts.has(variable) ? [[variable, texts.get(variable) ?? ""]] : [])));
+}
+
+function interestOf({ name, value }: Variable, mentioned: ReadonlySet<string>): number {
+  if (/^\d+$/.test(name)) return 0;
+  if (mentioned.has(name)) return value.members ? 2 : 3;
+  if (name.startsWith("_") || value.text === "[function]") return -1;
+  return Number(value.kind === "string" && value.text !== "");
+}
+
+/** Redacting is the costly part, and a value is rendered several times on the way to its size. */
+const cleaned = new WeakMap<Value, string>();
+
+function leaf(name: string, value: Value, chars: number): string {
+  const text = cleaned.get(value) ?? clean(name, value);
+  cleaned.set(value, text);
+  const room = Math.max(chars, LEAST_CHARS.leaf / 2);
+  if (value.kind === "plain") return shorten(text, room);
+  if (text.length + 2 <= room && !value.omitted) return `'${text}'`;
+  const size = ` (${value.text.length + (value.omitted ?? 0)} chars)`;
+  return `'${shorten(`${text}…`, Math.max(room - size.length - 2, 8))}'${size}`;
+}
+
+/** Redacted before it is cut, and beside its name, which is often the only sign that it is a secret. */
+function clean(name: string, { kind, text }: Value): string {
+  const word = /[\w-]*$/.exec(name.slice(-NAME_CHARS).replace(/["'\]]+$/, ""))?.[0] ?? "";
+  const isSet = kind === "string" ? text !== "" : /^b?['"]..|^\d{4}/.test(text);
+  if (isSet && secrecyOf(word) === "certain") return REDACTED;
+
+  const alone = redact(text);
+  const label = `${word}: "`;
+  const named = kind === "string" && word ? redact(`${label}${alone}"`) : "";
+  const safe = named.startsWith(label) ? named.slice(label.length).replace(/"$/, "") : alone;
+  return visible(
+    kind === "string" ? safe.replace(/[\n\r\t'\\]/g, (char) => ESCAPES[char] ?? char) : safe.replace(/\s*\n\s*/g, " "),
+  );
+}
+
+function oneLine(text: string, chars: number): string {
+  return shorten(visible(redact(text)), chars);
+}
+
+/** An invisible character is often the bug, so it is spelt out rather than dropped. */
+function visible(text: string): string {
+  return text.replace(/[^ -~]/gu, (char) =>
+    printable(char) === char && !/\s/.test(char) ? char : `\\u{${char.codePointAt(0)?.toString(16)}}`,
+  );
+}

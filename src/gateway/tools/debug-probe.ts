@@ -1,0 +1,57 @@
+import * as z from "zod";
+import { LIMITS, RunReport } from "../../core/protocol/debugging.ts";
+import { defineTool } from "../mcp/tool.ts";
+import { lineNumber, notesOf, path, projectFields, projectParameters } from "./shared/parameters.ts";
+import { findCheckoutToRun } from "./shared/target.ts";
+
+const code = z.string().max(2_000);
+
+export const debugProbe = defineTool({
+  name: "debug_probe",
+  title: "See run-time values",
+  toolset: "core",
+  scope: "relay",
+  description:
+    "Run a command under a debugger on the user's machine, with no edits. Returns the exception that failed it with its locals, and the locals at each probe line. Use it instead of adding prints. Node, Python, Go, C, C++, Rust.",
+  annotations: { readOnlyHint: false, destructiveHint: true, idempotentHint: false, openWorldHint: true },
+  input: z.strictObject({
+    command: z.string().max(8_000).describe("As typed, such as npm test."),
+    cwd: path.optional().describe("Default: the project root."),
+    probes: z
+      .array(
+        z.strictObject({
+          file: path.min(1),
+          line: lineNumber,
+          expressions: z.array(code.min(1)).max(LIMITS.expressions).optional(),
+          condition: code.optional(),
+        }),
+      )
+      .max(LIMITS.probes)
+      .optional()
+      .describe("Up to 10 source lines, each read just before it runs."),
+    trigger: z
+      .strictObject({
+        url: path,
+        method: z
+          .string()
+          .regex(/^[A-Za-z]{1,16}$/)
+          .optional(),
+        body: z.string().max(100_000).optional(),
+        headers: z.record(z.string(), z.string()).optional(),
+      })
+      .optional()
+      .describe("For a server: a localhost request to send once it listens."),
+    timeoutMs: z.int().min(1).max(LIMITS.runMs).optional().describe("When to kill it. Default 120000."),
+    ...projectParameters,
+  }),
+  output: RunReport.extend(projectFields),
+
+  async handler({ project: name, projectRoot, ...wanted }, context) {
+    const mentioned = wanted.probes?.map(({ file }) => file) ?? [];
+    const hints = { project: name, projectRoot, filePath: wanted.cwd ?? mentioned[0], mentioned };
+    const { project, checkout, note } = await findCheckoutToRun(hints, context);
+    const input = { ...wanted, waitMs: LIMITS.waitMs };
+    const report = await context.tenant.relay(context.principal.user.id, checkout.id, "probe", input);
+    return { ...report, notes: notesOf(note, ...(report.notes ?? [])), project: project.name };
+  },
+});

@@ -1,0 +1,47 @@
+import * as z from "zod";
+import { Failure } from "../../../core/failure.ts";
+import type { InputOf, OperationName, OutputOf } from "../../../core/protocol/operations.ts";
+import type { CallContext } from "../../mcp/tool.ts";
+import { projectFields, projectParameters } from "../shared/parameters.ts";
+import { findCheckoutToRun } from "../shared/target.ts";
+
+export const DEBUGGER = { toolset: "debugger", scope: "relay" } as const;
+
+/** Moving a program runs its code, and so does whatever is evaluated in it. */
+export const RUNS_CODE = { readOnlyHint: false, destructiveHint: true, idempotentHint: false, openWorldHint: true };
+export const SETS_UP = { readOnlyHint: false, destructiveHint: false, idempotentHint: true, openWorldHint: false };
+export const LOOKS = { ...SETS_UP, readOnlyHint: true };
+
+export const targetName = z.string().regex(/^[\w .:@/-]{1,64}$/, "use up to 64 letters, digits and dashes");
+
+/** Fourteen tools list these, so they are said briefly. */
+export const whichTarget = {
+  name: targetName.optional().describe("Default: the last target started."),
+  project: projectParameters.project.describe("Rarely needed."),
+  projectRoot: projectParameters.projectRoot.describe("Rarely needed."),
+};
+type Which = z.infer<z.ZodObject<typeof whichTarget>>;
+
+export const frame = z.int().min(0).default(0).describe("A number from the stack. Default 0, the innermost.");
+
+export const answeredBy = { project: projectFields.project };
+
+/** Asks the relay that holds a target. */
+export async function askTarget<Name extends OperationName>(
+  { name, project, projectRoot }: Which,
+  context: CallContext,
+  operation: Name,
+  input: (name: string) => InputOf<Name>,
+): Promise<OutputOf<Name> & { project: string }> {
+  const { tenant, principal } = context;
+  const within = project || projectRoot ? await findCheckoutToRun({ project, projectRoot }, context) : undefined;
+  const target = await tenant.hub(principal.user.id, (hub) => hub.findTarget(name, within?.checkout.id));
+  if (!target) {
+    throw new Failure(
+      "not_found",
+      `No target ${name ? `is called ${name}` : "has been started"}. Call reset with a target.`,
+    );
+  }
+  const answer = await tenant.relay(principal.user.id, target.checkoutId, operation, input(target.name));
+  return { ...answer, project: target.project };
+}

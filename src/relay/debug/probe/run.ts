@@ -1,0 +1,134 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { Failure, messageOf } from "../../../core/failure.ts";
+import type { RunReport } from "../../../core/protocol/debugging.ts";
+import type { Root } from "../../root.ts";
+import type { Command } from "../../run/command.ts";
+import type { Trigger } from "../../run/trigger.ts";
+import { adapterFor, launchWithAdapter } from "../dap/index.ts";
+import { inVirtualenv } from "../dap/virtualenv.ts";
+import type { Debuggee, Halt, Setup } from "../debuggee.ts";
+import { prepareTracer, type Tracer } from "../python/tracer.ts";
+import type { SourceLines } from "../source-lines.ts";
+import { launchNode } from "../v8/launch.ts";
+import { Findings, type Probe, type Throw } from "./findings.ts";
+import { Recorder } from "./recorder.ts";
+import { type Outcome, reportOf } from "./report.ts";
+
+/** A server often logs an error, or throws one, just after it has answered. */
+const SETTLE_MS = 150;
+const PAUSE_MS = 1_000;
+const PENDING_OUTPUT_CHARS = 600;
+
+export interface Plan {
+  root: Root;
+  command: Command;
+  probes: Probe[];
+  trigger: Trigger | undefined;
+  timeoutMs: number;
+  sources: SourceLines;
+}
+
+/** One command, run to its end under a debugger that never leaves it paused. */
+export class ProbeRun {
+  /** Settles once nothing of the command is left running. */
+  readonly report: Promise<RunReport>;
+  readonly #plan: Plan;
+  readonly #findings = new Findings();
+  readonly #recorder: Recorder;
+  readonly #over = new AbortController();
+  #debuggee: Debuggee | undefined;
+  #tracer: Tracer | undefined;
+  #onPaused: ((frames: Throw["frames"]) => void) | undefined;
+
+  constructor(plan: Plan) {
+    this.#plan = plan;
+    this.#recorder = new Recorder(plan.probes, this.#findings, plan.sources);
+    this.report = this.#run().finally(() => this.#tracer?.remove());
+  }
+
+  get outputSoFar(): string | undefined {
+    return this.#debuggee?.output.tail(PENDING_OUTPUT_CHARS) || undefined;
+  }
+
+  async abandon(): Promise<void> {
+    this.#over.abort();
+    await this.report.catch(() => {});
+  }
+
+  async #run(): Promise<RunReport> {
+    const debuggee = await this.#launch();
+    this.#debuggee = debuggee;
+    const outcome = await this.#watch(debuggee).finally(() => {
+      this.#over.abort();
+      return debuggee.close();
+    });
+    await this.#tracer?.collect(this.#findings);
+    for (const caveat of debuggee.caveats()) this.#findings.notes.add(caveat);
+    return reportOf({ ...this.#plan, outcome, findings: this.#findings, output: debuggee.output });
+  }
+
+  /** Node and Python are reached through the environment, so one command can start both, at any depth. */
+  async #launch(): Promise<Debuggee> {
+    const { root, probes } = this.#plan;
+    const setup: Setup = {
+      root,
+      breakpoints: this.#recorder.watched,
+      exceptions: "all",
+      stopOnEntry: false,
+      onHalt: (halt) => void this.#onHalt(halt),
+      onGone: () => {},
+    };
+    const adapter = await adapterFor(this.#plan.command);
+    if (adapter && adapter.language !== "python") return launchWithAdapter(adapter, this.#plan.command, setup);
+
+    const command = await inVirtualenv(root, this.#plan.command);
+    this.#tracer = await prepareTracer(root, command, probes);
+    return launchNode({ ...command, env: { ...command.env, ...this.#tracer.env } }, setup);
+  }
+
+  async #watch(debuggee: Debuggee): Promise<Outcome> {
+    const { signal } = this.#over;
+    const exited = debuggee.ended.then((ending): Outcome => ({ status: "exited", ...ending }));
+    const expired = sleep(this.#plan.timeoutMs, undefined, { signal }).then(
+      (): Outcome => ({ status: "timed_out" }),
+      (): Outcome => ({ status: "stopped" }),
+    );
+    const answer = this.#fire(debuggee);
+    const answered = answer?.then(() => sleep<Outcome>(SETTLE_MS, { status: "stopped" }));
+
+    const outcome = await Promise.race([exited, expired, ...(answered ? [answered] : [])]);
+    const runningAt = outcome.status === "timed_out" ? await this.#whereIs(debuggee) : undefined;
+    this.#over.abort();
+    return { ...outcome, runningAt, trigger: await answer };
+  }
+
+  #fire(debuggee: Debuggee): Promise<Outcome["trigger"]> | undefined {
+    return this.#plan.trigger
+      ?.fire(() => debuggee.pids(), this.#over.signal)
+      .catch((error: unknown) => {
+        if (error instanceof Failure && error.code !== "refused") return { error: error.message };
+        throw error;
+      });
+  }
+
+  #whereIs(debuggee: Debuggee): Promise<Throw["frames"] | undefined> {
+    const paused = new Promise<Throw["frames"]>((resolve) => {
+      this.#onPaused = resolve;
+    });
+    debuggee.pause().catch(() => {});
+    return Promise.race([paused, sleep(PAUSE_MS, undefined)]);
+  }
+
+  async #onHalt(halt: Halt): Promise<void> {
+    try {
+      const before = this.#recorder.watched.length;
+      await this.#recorder.record(halt);
+      const { watched } = this.#recorder;
+      if (watched.length < before) await this.#debuggee?.setBreakpoints(watched);
+      if (halt.frames.length > 0) this.#onPaused?.(await this.#recorder.framesOf(halt));
+    } catch (error) {
+      this.#findings.notes.add(`Some values could not be read. ${messageOf(error)}`);
+    }
+    await halt.proceed("continue").catch(() => {});
+  }
+}

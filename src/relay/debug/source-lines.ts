@@ -1,0 +1,58 @@
+import { stat } from "node:fs/promises";
+import { join } from "node:path";
+import { Failure } from "../../core/failure.ts";
+import { numbered } from "../../core/text/lines.ts";
+import { shorten } from "../../core/text/printable.ts";
+import { readTextFile } from "../files/text-file.ts";
+import type { Root } from "../root.ts";
+import type { Frame } from "./debuggee.ts";
+
+const LINE_CHARS = 160;
+const SHOWN = { before: 3, after: 3 };
+const SEARCHED = { before: 8, after: 2 };
+
+type Place = Pick<Frame, "path" | "line">;
+
+/** The source around a frame. It comes from disk under the read rules, never from the program or its source map. */
+export class SourceLines {
+  readonly #root: Root;
+  readonly #files = new Map<string, { changedAt: number | undefined; lines: Promise<string[] | undefined> }>();
+
+  constructor(root: Root) {
+    this.#root = root;
+  }
+
+  /** Undefined for a file that may not be read, such as build output. */
+  async of(path: string): Promise<string[] | undefined> {
+    const changedAt = (await stat(join(this.#root.path, path)).catch(() => undefined))?.ctimeMs;
+    const known = this.#files.get(path);
+    if (known && known.changedAt === changedAt) return known.lines;
+    const lines = readTextFile(this.#root, path).then(
+      (file) => file.lines,
+      (error: unknown) => (error instanceof Failure ? undefined : Promise.reject(error)),
+    );
+    this.#files.set(path, { changedAt, lines });
+    return lines;
+  }
+
+  async around({ path, line }: Place): Promise<string | undefined> {
+    const start = Math.max(line - SHOWN.before, 1);
+    const lines = (await this.of(path))?.slice(start - 1, line + SHOWN.after).map((text) => shorten(text, LINE_CHARS));
+    return lines?.length ? numbered(lines, start, line) : undefined;
+  }
+
+  async at({ path, line }: Place): Promise<string | undefined> {
+    const text = (await this.of(path))?.[line - 1]?.trim();
+    return text && shorten(text, LINE_CHARS);
+  }
+
+  /** The names in the nearby code, which are the values most worth showing. */
+  async mentioned({ path, line }: Place): Promise<Set<string>> {
+    const near = (await this.of(path))?.slice(Math.max(line - 1 - SEARCHED.before, 0), line + SEARCHED.after) ?? [
+      "this",
+    ];
+    return new Set(
+      near.flatMap((text) => text.slice(0, 4 * LINE_CHARS).match(/[#\p{ID_Start}$_][\p{ID_Continue}$]*/gu) ?? []),
+    );
+  }
+}

@@ -1,0 +1,36 @@
+import { preview } from "../../../core/debug/preview.ts";
+import { plain } from "../../../core/debug/value.ts";
+import { messageOf } from "../../../core/failure.ts";
+import { redact } from "../../../core/redaction/redact.ts";
+import { shorten } from "../../../core/text/printable.ts";
+import type { Halt } from "../debuggee.ts";
+
+const KEPT = { first: 10, last: 20 };
+const LINE_CHARS = 200;
+
+/** What logpoints have said since it was last taken: the first few lines and the last. */
+export class Logs {
+  #lines: string[] = [];
+  #dropped = 0;
+
+  /** Each `{expression}` in the message is replaced by its value. */
+  async add(message: string, halt: Halt): Promise<void> {
+    let line = "";
+    for (const [index, part] of message.split(/\{([^{}]+)\}/).entries()) {
+      if (index % 2 === 0) line += part;
+      else {
+        const value = await halt.evaluate(0, part).catch((error) => plain(`<threw ${messageOf(error)}>`));
+        line += preview({ name: part, value }, LINE_CHARS / 2);
+      }
+    }
+    this.#lines.push(shorten(redact(line), LINE_CHARS));
+    if (this.#lines.length > KEPT.first + KEPT.last) this.#dropped += this.#lines.splice(KEPT.first, 1).length;
+  }
+
+  take(): string[] | undefined {
+    const lines = this.#dropped > 0 ? this.#lines.toSpliced(KEPT.first, 0, `… ${this.#dropped} more`) : this.#lines;
+    this.#lines = [];
+    this.#dropped = 0;
+    return lines.length > 0 ? lines : undefined;
+  }
+}

@@ -1,0 +1,174 @@
+import { EventEmitter, once } from "node:events";
+import { Failure, messageOf } from "../../../core/failure.ts";
+import type { Launch, Move } from "../../../core/protocol/debugging.ts";
+import type { Root } from "../../root.ts";
+import type { Ending } from "../../run/process-tree.ts";
+import type { Debuggee, ExceptionMode, Halt, Motion, Setup } from "../debuggee.ts";
+import type { BreakpointList } from "./breakpoint-list.ts";
+import { Logs } from "./logpoints.ts";
+import { Step } from "./step.ts";
+
+/** How long a step's own thread is waited for, while another thread's halt is ready to show. */
+const OWN_THREAD_MS = 1_000;
+
+/** How a target was started, which is how it starts again. */
+export interface Opening {
+  /** For the relay's owner. */
+  description: string;
+  cwd: string;
+  /** Absent for an attached program. */
+  launch?: Launch;
+  /** How long to wait for its first halt. */
+  entryMs: number;
+  open(setup: Setup): Promise<Debuggee>;
+  breakpoints: BreakpointList;
+  exceptions: ExceptionMode;
+}
+
+/** A program that an agent is stepping through. Its threads halt one by one, and are shown in that order. */
+export class Target {
+  readonly name: string;
+  readonly opening: Opening;
+  readonly logs = new Logs();
+  readonly debuggee: Promise<Debuggee>;
+  ending: Ending | undefined;
+  #halts: Halt[] = [];
+  #shown: Halt | undefined;
+  #step: Step | undefined;
+  /** Two steps sent together are two steps, one after the other. */
+  #stepping: Promise<unknown> = Promise.resolve();
+  readonly #changes = new EventEmitter().setMaxListeners(0);
+
+  constructor(name: string, root: Root, opening: Opening) {
+    this.name = name;
+    this.opening = opening;
+    this.debuggee = opening.open({
+      root,
+      breakpoints: opening.breakpoints.active,
+      exceptions: opening.exceptions,
+      stopOnEntry: true,
+      onHalt: (halt) => void this.#onHalt(halt).catch(() => {}),
+      onGone: (thread) => this.#drop((halt) => halt.thread === thread),
+    });
+    this.debuggee.then(
+      async ({ ended }) => this.close(await ended),
+      () => this.#end({}),
+    );
+  }
+
+  /** The halt that the caller is told of, and that steps and reads apply to. */
+  show(): Halt | undefined {
+    [this.#shown] = this.#halts;
+    return this.#shown;
+  }
+
+  get othersHalted(): number {
+    return Math.max(this.#halts.length - 1, 0);
+  }
+
+  requireHalt(): Halt {
+    const halt = this.show();
+    if (halt) return halt;
+    if (this.ending) throw new Failure("not_found", `${this.name} has exited. Call reset to start it again.`);
+    throw new Failure("invalid_argument", `${this.name} is running. Call pause or wait_for_pause first.`);
+  }
+
+  async move(move: Move, waitMs: number): Promise<void> {
+    const deadline = Date.now() + waitMs;
+    const [halt] = this.#halts;
+    if (move === "over" || move === "into" || move === "out") {
+      const step = this.#stepping.then(() => this.#takeStep(move, deadline));
+      this.#stepping = step.catch(() => {});
+      return step;
+    }
+    // `resume` is also how one waits, so it never runs past a halt that the caller has not seen.
+    if (halt && (move === "continue" || (move === "resume" && halt === this.#shown)))
+      await this.#proceed(halt, "continue");
+    if (move === "pause" && !halt && !this.ending) await (await this.debuggee).pause();
+    if (move !== "continue") await this.#until(() => this.#halts.length > 0, deadline);
+  }
+
+  async applyBreakpoints(): Promise<void> {
+    if (!this.ending) await (await this.debuggee).setBreakpoints(this.opening.breakpoints.active);
+  }
+
+  async setExceptions(mode: ExceptionMode): Promise<void> {
+    this.opening.exceptions = mode;
+    if (!this.ending) await (await this.debuggee).setExceptions(mode);
+  }
+
+  async close(ending: Ending = {}): Promise<void> {
+    this.#end(ending);
+    await (await this.debuggee.catch(() => undefined))?.close();
+  }
+
+  async #takeStep(motion: Motion, deadline: number): Promise<void> {
+    const from = this.requireHalt();
+    const isOwn = ({ thread }: Halt): boolean => thread === from.thread;
+    await this.#proceed(from, motion);
+    await this.#until(() => this.#halts.some(isOwn), Math.min(Date.now() + OWN_THREAD_MS, deadline));
+    await this.#until(() => this.#halts.length > 0, deadline);
+    this.#halts.sort((a, b) => Number(isOwn(b)) - Number(isOwn(a)));
+  }
+
+  async #proceed(halt: Halt, motion: Motion): Promise<void> {
+    this.#drop((other) => other === halt);
+    this.#step = motion === "continue" ? undefined : new Step(halt, motion);
+    const underfoot = halt.reason === "entry" && motion === "continue" ? await this.#breakpointsAt(halt) : [];
+    if (underfoot.length > 0) return this.#onHalt({ ...halt, reason: "breakpoint", breakpoints: underfoot });
+    await halt.proceed(motion);
+  }
+
+  /** The program stopped on its first line before they were set, and would now run past them. */
+  async #breakpointsAt({ frames: [top], evaluate }: Halt): Promise<Halt["breakpoints"]> {
+    const here = this.opening.breakpoints.active.filter(
+      ({ spec, boundLine }) => top && boundLine === top.line && spec.covers(top.path),
+    );
+    const met: Halt["breakpoints"] = [];
+    for (const breakpoint of here) {
+      const { condition } = breakpoint.spec;
+      const value =
+        condition && (await evaluate(0, condition).catch((error) => breakpoint.conditionThrew(messageOf(error))));
+      if (!condition || (value && /^true$/i.test(value.text))) met.push(breakpoint);
+      else if (value) breakpoint.timesFalse++;
+    }
+    return met;
+  }
+
+  async #onHalt(halt: Halt): Promise<void> {
+    const { breakpoints } = this.opening;
+    const active = breakpoints.active.length;
+    for (const breakpoint of halt.breakpoints) {
+      breakpoint.hits++;
+      const message = breakpoints.messageOf(breakpoint);
+      if (message) await this.logs.add(message, halt);
+    }
+    if (breakpoints.active.length < active) await this.applyBreakpoints();
+
+    const stopping = halt.breakpoints.filter((breakpoint) => !breakpoints.messageOf(breakpoint));
+    const isOnlyLogging = halt.breakpoints.length > 0 && stopping.length === 0;
+    const step = this.#step?.from.thread === halt.thread ? this.#step : undefined;
+    const onward = step ? step.onward(halt, isOnlyLogging) : isOnlyLogging && "continue";
+    if (onward) return halt.proceed(onward);
+
+    if (step) this.#step = undefined;
+    if (this.ending) return;
+    this.#halts.push(isOnlyLogging ? { ...halt, reason: "step", breakpoints: [] } : halt);
+    this.#changes.emit("change");
+  }
+
+  #drop(isOver: (halt: Halt) => boolean): void {
+    this.#halts = this.#halts.filter((halt) => !isOver(halt));
+  }
+
+  #end(ending: Ending): void {
+    this.ending ??= ending;
+    this.#halts = [];
+    this.#changes.emit("change");
+  }
+
+  async #until(isMet: () => boolean, deadline: number): Promise<void> {
+    const signal = AbortSignal.timeout(Math.max(deadline - Date.now(), 0));
+    while (!isMet() && !this.ending && !signal.aborted) await once(this.#changes, "change", { signal }).catch(() => {});
+  }
+}

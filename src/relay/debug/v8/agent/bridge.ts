@@ -1,0 +1,60 @@
+import { Session } from "node:inspector";
+import { connect } from "node:net";
+import { createInterface } from "node:readline";
+import { parentPort } from "node:worker_threads";
+import { type AgentSettings, isGated } from "./settings.ts";
+
+export const Link = { connecting: 0, open: 1, closed: 2 } as const;
+
+export interface BridgeData {
+  settings: AgentSettings;
+  /** One of `Link`, which the main thread waits on. */
+  link: Int32Array;
+  script: string;
+}
+
+/**
+ * Carries the inspector protocol between the main thread and the relay, a line of JSON at a time. Node's own
+ * inspector would open a port to every local user, print to stderr, and take 44 ms a step (Nagle's algorithm).
+ */
+export function runBridge({ settings, link, script }: BridgeData): void {
+  const become = (state: number): void => {
+    Atomics.store(link, 0, state);
+    Atomics.notify(link, 0);
+  };
+  const socket = connect(settings.socket);
+  const send = (message: object): boolean => socket.write(`${JSON.stringify(message)}\n`);
+  const session = new Session();
+  session.connectToMainThread();
+
+  let isLeaving = false;
+  parentPort?.once("message", () => {
+    isLeaving = true;
+    // A round trip, so that every event before it has been passed on.
+    session.post("Runtime.getIsolateId", () => {
+      session.disconnect();
+      socket.end(() => become(Link.closed));
+    });
+  });
+  socket.on("error", () => {});
+  // With the relay gone, the next script would wait at the gate for ever.
+  socket.on("close", () => isLeaving || process.kill(process.pid, "SIGKILL"));
+
+  send({ method: "Dejabug.process", params: { pid: process.pid, script } });
+  session.on("Debugger.scriptParsed", ({ params }) => {
+    // A dependency's inline map can be megabytes, and is never read.
+    if (!isGated(params.url, settings.roots)) params.sourceMapURL = "";
+  });
+  session.on("inspectorNotification", send);
+
+  createInterface({ input: socket })
+    .on("error", () => {})
+    .on("line", (line) => {
+      if (isLeaving) return;
+      const { id, method, params }: { id: number; method: string; params: object } = JSON.parse(line);
+      session.post(method, params, (error, result) => {
+        send(error ? { id, error: { message: error.message } } : { id, result });
+        if (method === "Runtime.runIfWaitingForDebugger" && !isLeaving) become(Link.open);
+      });
+    });
+}

@@ -1,0 +1,70 @@
+// Preloaded into every Node process and worker thread of a launched command, so it imports only Node's own modules.
+
+import { Session, waitForDebugger } from "node:inspector";
+import { isMainThread, Worker } from "node:worker_threads";
+import { type BridgeData, Link } from "./bridge.ts";
+import { type AgentSettings, isGated } from "./settings.ts";
+
+export { runBridge } from "./bridge.ts";
+
+const CONNECT_MS = 30_000;
+const FLUSH_MS = 2_000;
+const PACKAGE_MANAGER = /[\\/](?:npm|npx|npm-cli|npx-cli|npm-prefix|yarn|pnpm|pnpx|corepack)(?:\.[cm]?js)?$/;
+
+/** `file` is this module's own, for the bridge's thread to load. */
+export function start(settings: AgentSettings, file: string): void {
+  try {
+    if (!isMainThread || (!onlyLaunches() && connect(settings, file))) openGate(settings);
+  } catch {
+    // This Node has no inspector or may not start a thread. The program runs without us.
+  }
+}
+
+/** These run none of the project's code, and the inspector crashes the parent of `node --test` on Node 20. */
+function onlyLaunches(): boolean {
+  const flags = process.execArgv.join(" ");
+  const isTestParent = /(?:^| )--test(?: |$)/.test(flags) && !/isolation[= ]none/.test(flags);
+  return (isTestParent && !process.env.NODE_TEST_CONTEXT) || PACKAGE_MANAGER.test(process.argv[1] ?? "");
+}
+
+function connect(settings: AgentSettings, file: string): boolean {
+  const link = new Int32Array(new SharedArrayBuffer(4));
+  const data: BridgeData = { settings, link, script: process.argv[1] ?? "" };
+  const code = `require(${JSON.stringify(file)}).runBridge(require("node:worker_threads").workerData)`;
+  const bridge = new Worker(code, { eval: true, workerData: data, env: {}, execArgv: [], stdout: true, stderr: true });
+  bridge.on("error", () => {}).unref();
+  // The inspector's messages interrupt this wait, so the relay can set things up during it.
+  Atomics.wait(link, 0, Link.connecting, CONNECT_MS);
+
+  afterExitListeners(() => {
+    bridge.postMessage("leave");
+    Atomics.wait(link, 0, Link.open, FLUSH_MS);
+  });
+  return Atomics.load(link, 0) === Link.open;
+}
+
+/** Node writes to stderr if a debugger is still there at exit. A listener of ours would run before the program's own. */
+function afterExitListeners(leave: () => void): void {
+  process.emit = new Proxy(process.emit, {
+    apply(emit, self, args): unknown {
+      const result: unknown = Reflect.apply(emit, self, args);
+      if (args[0] === "exit") leave();
+      return result;
+    },
+  });
+}
+
+/**
+ * Holds each of the project's scripts between compiling and running, until the relay has read its source map and
+ * placed breakpoints. Only a session on this same thread hears of a script in time, for every kind of loader.
+ */
+function openGate({ roots, skipped }: AgentSettings): void {
+  const gate = new Session();
+  gate.connect();
+  gate.post("Debugger.enable");
+  gate.post("Debugger.setSkipAllPauses", { skip: true });
+  gate.post("Debugger.setBlackboxPatterns", { patterns: skipped });
+  gate.on("Debugger.scriptParsed", ({ params }) => {
+    if (isGated(params.url, roots)) waitForDebugger();
+  });
+}

@@ -1,0 +1,119 @@
+import { CAPTURE, type Value, type Variable } from "../../../core/debug/value.ts";
+import { Failure } from "../../../core/failure.ts";
+import type { Frame } from "../debuggee.ts";
+import type { Channel } from "./channel.ts";
+import { Members } from "./members.ts";
+import { type CallFrame, Evaluated, type Property, type Scope } from "./protocol.ts";
+import type { Script } from "./script.ts";
+import { ValueReader, withoutStack } from "./values.ts";
+
+const EVALUATE_MS = 5_000;
+const NAMES_LISTED = 30;
+/** What a module's wrapper or a compiler declares. */
+const PLUMBING = /^(?:exports|require|module|jest|__\w+|import_\w+|_interop\w+)$/;
+
+/** One own-code call of a paused thread, with its variables under the names that the source gives them. */
+export class Call {
+  readonly frame: Frame;
+  readonly #callFrame: CallFrame;
+  readonly #script: Script;
+  readonly #channel: Channel;
+  readonly #members: Members;
+
+  constructor(frame: Frame, callFrame: CallFrame, script: Script, channel: Channel) {
+    this.frame = frame;
+    this.#callFrame = callFrame;
+    this.#script = script;
+    this.#channel = channel;
+    this.#members = new Members(channel);
+  }
+
+  async locals(mentioned: ReadonlySet<string>): Promise<Variable[]> {
+    const shown = (await this.#visible()).filter(({ name, value, isOuter, isTopLevel }) => {
+      if ((isOuter || isTopLevel) && (value?.type === "function" || PLUMBING.test(name))) return false;
+      return !isOuter || mentioned.has(name);
+    });
+    const reader = new ValueReader(this.#members);
+    return Promise.all(shown.slice(0, CAPTURE.locals).map((variable) => reader.variable(variable)));
+  }
+
+  async lookUp([first = "", ...rest]: string[]): Promise<Value> {
+    const visible = await this.#visible();
+    let object = visible.find(({ name }) => name === first)?.value;
+    if (!object)
+      throw missing(
+        `No variable here is called ${first}`,
+        visible.filter(({ name }) => !PLUMBING.test(name)),
+      );
+
+    let reached = first;
+    for (const name of rest) {
+      if (!object.objectId)
+        throw new Failure("not_found", `${reached} has no members: it is of type ${object.subtype ?? object.type}.`);
+      const member = await this.#members.named(object, name);
+      if (!member)
+        throw missing(
+          `${reached} has no ${name} of its own`,
+          (await this.#members.first(object, NAMES_LISTED)).properties,
+        );
+      reached += `.${name}`;
+      if (!member.value)
+        throw new Failure("refused", `${reached} is a getter, and reading it would run code. Use evaluate.`);
+      object = member.value;
+    }
+    return new ValueReader(this.#members).value(object);
+  }
+
+  async evaluate(source: string): Promise<Value> {
+    const { callFrameId, location } = this.#callFrame;
+    const expression = (await this.#script.names())?.translate(source, location) ?? source;
+    // V8 frees this group's objects when the thread goes on.
+    const request = { callFrameId, expression, objectGroup: "backtrace", silent: true, timeout: EVALUATE_MS };
+    const { result, exceptionDetails } = await this.#channel.ask("Debugger.evaluateOnCallFrame", request, Evaluated);
+    if (exceptionDetails)
+      throw new Failure("invalid_argument", withoutStack(result.description ?? String(result.value)));
+    return new ValueReader(this.#members).value(result);
+  }
+
+  /** Innermost first, less the globals and whatever is shadowed. */
+  async #visible(): Promise<(Property & { isOuter: boolean; isTopLevel: boolean })[]> {
+    const { scopeChain, this: self, returnValue } = this.#callFrame;
+    const scopes = scopeChain.filter(({ type }) => type !== "global");
+    const ownScopes = scopes.findIndex(({ type }) => ["local", "module", "script"].includes(type)) + 1 || scopes.length;
+    const declared = await Promise.all(scopes.map((scope) => this.#declaredIn(scope)));
+    const variables = declared.flatMap((properties, depth) => {
+      const isTopLevel = scopes[depth]?.type === "module" || properties.some(({ name }) => name === "require");
+      return properties.map((property) => ({ ...property, isOuter: depth >= ownScopes, isTopLevel }));
+    });
+
+    const extras = [
+      // A plain function's or a module's `this` says nothing, so it counts as outer: shown only where it is used.
+      {
+        name: "this",
+        value: self.objectId && !/^(?:global|Window)$/.test(self.className ?? "") ? self : undefined,
+        isOuter: true,
+      },
+      { name: "(returning)", value: returnValue?.type === "undefined" ? undefined : returnValue, isOuter: false },
+    ].map((extra) => ({ ...extra, enumerable: true, isTopLevel: false }));
+    const seen = new Set<string>();
+    return [...variables, ...extras].filter(({ name, value }) => !seen.has(name) && seen.add(name) && value);
+  }
+
+  async #declaredIn({ object, startLocation: start, endLocation: end }: Scope): Promise<Property[]> {
+    const [{ result }, names] = await Promise.all([this.#members.all(object), this.#script.names()]);
+    const whole = {
+      start: { lineNumber: 0, columnNumber: 0 },
+      end: { lineNumber: names?.lineCount ?? 0, columnNumber: 0 },
+    };
+    const originals = names?.inScope(start && end ? { start, end } : whole);
+    return result.map((property) => ({ ...property, name: originals?.get(property.name) ?? property.name }));
+  }
+}
+
+function missing(problem: string, present: Property[]): Failure {
+  const names = present.slice(0, NAMES_LISTED).map(({ name }) => name);
+  return new Failure(
+    "not_found",
+    `${problem}. ${names.length > 0 ? `There are: ${names.join(", ")}.` : "There is none."}`,
+  );
+}

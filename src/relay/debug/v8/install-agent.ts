@@ -1,0 +1,50 @@
+import { randomUUID } from "node:crypto";
+import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { delimiter, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { type Command, environmentOf } from "../../run/command.ts";
+import type { AgentSettings } from "./agent/settings.ts";
+
+/** The build puts it beside the chunk that holds this module. */
+const AGENT = fileURLToPath(new URL("node-agent.cjs", import.meta.url));
+
+/** A script such as `NODE_OPTIONS=--experimental-vm-modules jest` replaces our preload. This `node` puts it back. */
+const NODE_SHIM = `#!/bin/sh
+case $NODE_OPTIONS in *"$DEJABUG_PRELOAD"*) ;; *) export NODE_OPTIONS="$DEJABUG_PRELOAD $NODE_OPTIONS" ;; esac
+own=\${0%/node}; rest=$PATH:; PATH=
+while [ -n "$rest" ]; do
+  folder=\${rest%%:*}; rest=\${rest#*:}
+  [ "$folder" = "$own" ] || PATH=\${PATH:+$PATH:}$folder
+done
+node=$(command -v node) || { echo "node: command not found" >&2; exit 127; }
+PATH=$own:$PATH exec "$node" "$@"
+`;
+
+export interface InstalledAgent {
+  socket: string;
+  /** Makes every Node process load the agent. */
+  env: Record<string, string>;
+  remove(): Promise<void>;
+}
+
+/** Writes one run's preload into a folder that only this user can enter. */
+export async function installAgent(wanted: Omit<AgentSettings, "socket">, command: Command): Promise<InstalledAgent> {
+  const folder = await mkdtemp(join(tmpdir(), "dejabug-"));
+  const socket = process.platform === "win32" ? String.raw`\\.\pipe\dejabug-${randomUUID()}` : join(folder, "socket");
+  const preload = join(folder, "preload.cjs");
+  const [agent, settings] = [AGENT, { ...wanted, socket } satisfies AgentSettings].map((each) => JSON.stringify(each));
+  await writeFile(preload, `require(${agent}).start(${settings}, ${agent});\n`);
+  await mkdir(join(folder, "bin"));
+  await writeFile(join(folder, "bin", "node"), NODE_SHIM, { mode: 0o700 });
+
+  const { NODE_OPTIONS = "", PATH = "" } = environmentOf(command);
+  const option = `--require ${JSON.stringify(preload)}`;
+  const shim: Record<string, string> =
+    process.platform === "win32" ? {} : { DEJABUG_PRELOAD: option, PATH: join(folder, "bin") + delimiter + PATH };
+  return {
+    socket,
+    env: { NODE_OPTIONS: `${option} ${NODE_OPTIONS}`.trim(), ...shim },
+    remove: () => rm(folder, { recursive: true, force: true }),
+  };
+}

@@ -1,0 +1,93 @@
+import { once } from "node:events";
+import { createServer, type Socket } from "node:net";
+import { basename } from "node:path";
+import { createInterface } from "node:readline";
+import { pathToFileURL } from "node:url";
+import * as z from "zod";
+import type { Command } from "../../run/command.ts";
+import { Output } from "../../run/output.ts";
+import { ProcessTree } from "../../run/process-tree.ts";
+import type { Debuggee, Setup } from "../debuggee.ts";
+import { isGated } from "./agent/settings.ts";
+import { Channel } from "./channel.ts";
+import { installAgent } from "./install-agent.ts";
+import { type Loading, Program } from "./program.ts";
+import { watchWorkers } from "./workers.ts";
+
+const Process = z.object({ pid: z.number(), script: z.string() });
+
+/** Runs any command, and debugs each Node process that it starts. */
+export async function launchNode(command: Command, setup: Setup): Promise<Debuggee> {
+  const roots = [...new Set([setup.root.path, setup.root.typedPath])];
+  // V8 does not pause for a caught exception in a skipped script. A probe needs those, and never steps.
+  const skipped = setup.stopOnEntry ? outside(roots) : [];
+  const loading: Loading = { skipped, isGated: true, mayBeOwn: (url) => isGated(url, roots), isWakeUp: () => false };
+  const program = new Program(setup, loading, command.cwd);
+
+  const agent = await installAgent({ roots, skipped }, command);
+  const sockets = new Set<Socket>();
+  const server = createServer((socket) => {
+    sockets.add(socket.on("close", () => sockets.delete(socket)));
+    serve(socket, program);
+  });
+  const cleanUp = (): Promise<void> => {
+    server.close();
+    for (const socket of sockets) socket.destroy();
+    return agent.remove();
+  };
+
+  let tree: ProcessTree;
+  try {
+    await once(server.listen(agent.socket), "listening");
+    tree = await ProcessTree.start({ ...command, env: { ...command.env, ...agent.env } });
+  } catch (error) {
+    await cleanUp();
+    throw error;
+  }
+  const output = new Output();
+  output.follow(tree.child.stdout);
+  output.follow(tree.child.stderr);
+  tree.child.stdin.end();
+
+  return {
+    output,
+    ended: tree.ended,
+    setBreakpoints: (breakpoints) => program.setBreakpoints(breakpoints),
+    setExceptions: (mode) => program.setExceptions(mode),
+    pause: () => program.pause(),
+    pids: () => tree.pids(),
+    caveats: () => [...program.notes],
+    close: () => tree.kill().then(cleanUp),
+  };
+}
+
+function serve(socket: Socket, program: Program): void {
+  const main = new Channel((text) => socket.write(`${text}\n`));
+  socket.on("close", () => main.close());
+  createInterface({ input: socket })
+    .on("error", () => {})
+    .on("line", (line) => main.receive(line));
+
+  const adopt = (channel: Channel, name: string, alongside?: Promise<void>): void => {
+    // A thread that ends while it is being set up needs nothing more.
+    const started = program.add(channel, name).catch(() => {});
+    void Promise.all([started, alongside]).then(() => channel.post("Runtime.runIfWaitingForDebugger"));
+  };
+  main.on("Dejabug.process", Process, ({ pid, script }) => {
+    const name = `${basename(script) || "node"} (pid ${pid})`;
+    // The only worker so far is the bridge.
+    const watching = watchWorkers(main, { existing: "ignore" }, (worker, id) =>
+      adopt(worker, `worker ${id} of ${name}`),
+    );
+    adopt(main, name, watching);
+  });
+}
+
+function outside(roots: string[]): string[] {
+  const prefixes = roots.flatMap((root) => [root, pathToFileURL(root).href, `file://${root}`]).map(escapeRegExp);
+  return [`^(?!webpack|(?:${prefixes.join("|")})/)`, `^(?:${prefixes.join("|")}).*/node_modules/`];
+}
+
+export function escapeRegExp(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+}

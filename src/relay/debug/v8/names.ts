@@ -1,0 +1,96 @@
+import type { Position } from "./protocol.ts";
+import type { Range, SourceMap } from "./source-map.ts";
+
+const IDENTIFIER = /[\p{ID_Start}$_][\p{ID_Continue}$]*/uy;
+const STRING_OR_BRACKET = /"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[([{}\])]/g;
+/** A function's name is this near its parameters, as in `name=async(`. */
+const NAME_REACH = 12;
+
+interface Renaming extends Position {
+  generated: string;
+  original: string;
+}
+
+/** What a minifier or bundler has renamed. A map gives names by position, so the generated text has to say what is there. */
+export class Names {
+  readonly #map: SourceMap;
+  readonly #lines: string[];
+  readonly #byScope = new Map<string, Map<string, string>>();
+
+  constructor(map: SourceMap, generated: string) {
+    this.#map = map;
+    this.#lines = generated.split(/\r\n|[\n\r\u2028\u2029]/);
+  }
+
+  get lineCount(): number {
+    return this.#lines.length;
+  }
+
+  /** From generated names to original ones, for the variables that a scope declares. */
+  inScope(scope: Range): Map<string, string> {
+    const key = JSON.stringify(scope);
+    const names = this.#byScope.get(key) ?? this.#declaredIn(scope);
+    this.#byScope.set(key, names);
+    return names;
+  }
+
+  ofFunction(generated: string, { lineNumber, columnNumber }: Position): string {
+    const isNear = (at: Position): boolean => Math.abs(at.columnNumber - columnNumber) <= generated.length + NAME_REACH;
+    return this.#onLine(lineNumber).find((each) => each.generated === generated && isNear(each))?.original ?? generated;
+  }
+
+  /** Makes an expression that uses the source's names work at `position`, going by each name's nearest use. */
+  translate(expression: string, position: Position): string {
+    const wanted = new Set(expression.match(/(?<![.\w$])[A-Za-z_$][\w$]*/g));
+    const distance = ({ lineNumber, columnNumber }: Position): number =>
+      Math.abs((lineNumber - position.lineNumber) * 80 + columnNumber - position.columnNumber);
+    const uses = this.#lines.flatMap((_, line) => this.#onLine(line).filter(({ original }) => wanted.has(original)));
+    const nearest = new Map(uses.sort((a, b) => distance(b) - distance(a)).map((use) => [use.original, use.generated]));
+    const renamed = [...nearest].filter(([original, generated]) => original !== generated);
+    if (renamed.length === 0) return expression;
+    const values = renamed.map(([, name]) => `typeof ${name} === "undefined" ? undefined : ${name}`);
+    return `((${renamed.map(([original]) => original)}) => (${expression}\n))(${values})`;
+  }
+
+  /** An inner function can reuse a short name, so the least nested use of each is the one that counts. */
+  #declaredIn({ start, end }: Range): Map<string, string> {
+    const best = new Map<string, { original: string; depth: number }>();
+    let depth = 0;
+    for (let line = start.lineNumber; line <= end.lineNumber; line++) {
+      const text = this.#lines[line] ?? "";
+      let from = line === start.lineNumber ? start.columnNumber : 0;
+      const to = line === end.lineNumber ? end.columnNumber : text.length;
+      for (const { generated, original, columnNumber } of this.#onLine(line)) {
+        if (columnNumber < from || columnNumber >= to) continue;
+        depth += nestingOf(text.slice(from, columnNumber));
+        from = columnNumber;
+        const isOwnStart = line === start.lineNumber && columnNumber === start.columnNumber;
+        const nested = depth + Number(!isOwnStart && text.startsWith("=>", columnNumber + generated.length));
+        if (nested < (best.get(generated)?.depth ?? Number.POSITIVE_INFINITY))
+          best.set(generated, { original, depth: nested });
+      }
+      depth += nestingOf(text.slice(from, to));
+    }
+    return new Map([...best].map(([generated, { original }]) => [generated, original]));
+  }
+
+  #onLine(lineNumber: number): Renaming[] {
+    const text = this.#lines[lineNumber] ?? "";
+    return [...this.#map.namesOnLine(lineNumber)].flatMap(({ name, columnNumber }) => {
+      IDENTIFIER.lastIndex = columnNumber;
+      const generated = IDENTIFIER.exec(text)?.[0];
+      const isProperty = text[columnNumber - 1] === "." && text[columnNumber - 2] !== ".";
+      // An import becomes `module.name`, which renames nothing.
+      const isImport = text.startsWith(`.${name}`, IDENTIFIER.lastIndex) && (generated?.length ?? 0) > 3;
+      if (!generated || isProperty || isImport || !/^[\p{ID_Continue}$]+$/u.test(name)) return [];
+      return [{ generated, original: name, lineNumber, columnNumber }];
+    });
+  }
+}
+
+function nestingOf(code: string): number {
+  const tokens = code.match(STRING_OR_BRACKET) ?? [];
+  return (
+    tokens.filter((token) => "([{".includes(token)).length - tokens.filter((token) => ")]}".includes(token)).length
+  );
+}

@@ -1,0 +1,127 @@
+import { existsSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { AnyMap, type TraceMap } from "@jridgewell/trace-mapping";
+import { isDependency } from "../../../core/errors/paths/file-kinds.ts";
+import { Failure } from "../../../core/failure.ts";
+import { isLoopback } from "../../../core/loopback.ts";
+import { decodeText } from "../../../core/text/decode.ts";
+import { FileFinder } from "../../files/file-finder.ts";
+import { MAX_MAP_BYTES, readSourceMap } from "../../files/read-grant.ts";
+import type { Root } from "../../root.ts";
+import { request } from "../../run/request.ts";
+import { ownPath } from "../own-code.ts";
+import { fileOf } from "./agent/settings.ts";
+import type { ScriptParsed } from "./protocol.ts";
+import { SourceMap } from "./source-map.ts";
+
+/** Which of the project's files a script is, or was built from. With neither, it is not own code. */
+export interface Origin {
+  path: string | undefined;
+  map?: SourceMap;
+  /** Why the map that it names is of no use, as a sentence. */
+  mapProblem?: string;
+}
+
+const BUNDLER_PREFIX = /^webpack[\w-]*:\/\/[^/]*\/(?:\([\w-]+\)\/)?|^turbopack:\/\/\/\[project\]\//;
+
+/** Traces scripts to the project's files. What a map holds of its sources is never used: they are read from disk. */
+export class Origins {
+  readonly #root: Root;
+  readonly #cwd: string;
+  readonly #finder: FileFinder;
+
+  /** A bundler's paths are relative to `cwd`. */
+  constructor(root: Root, cwd: string) {
+    this.#root = root;
+    this.#cwd = cwd;
+    this.#finder = new FileFinder(root);
+  }
+
+  async of({ url, sourceMapURL }: ScriptParsed): Promise<Origin> {
+    const path = await this.#pathOf(url, url);
+    const isVirtual = isServed(url) || BUNDLER_PREFIX.test(url);
+    if (!sourceMapURL || (isVirtual ? isDependency(url) : !path)) return { path };
+    try {
+      const { text, base } = await this.#read(sourceMapURL, url);
+      const traced = parse(text);
+      const sources = traced.sources.map((source) => this.#pathOf(underRoot(traced.sourceRoot, source ?? ""), base));
+      const map = new SourceMap(traced, await Promise.all(sources));
+      if (map.paths.length > 0) return { path, map };
+      return { path, mapProblem: "Its source map names no file of this project." };
+    } catch (error) {
+      if (error instanceof Failure) return { path, mapProblem: error.message };
+      throw error;
+    }
+  }
+
+  /** `base` is the URL that the map's sources are relative to. */
+  async #read(mapUrl: string, scriptUrl: string): Promise<{ text: string; base: string }> {
+    if (mapUrl.startsWith("data:")) {
+      const comma = mapUrl.indexOf(",");
+      const data = mapUrl.slice(comma + 1);
+      const isBase64 = mapUrl.slice(0, comma).endsWith(";base64");
+      return { text: isBase64 ? Buffer.from(data, "base64").toString() : decoded(data), base: scriptUrl };
+    }
+    const url = URL.parse(mapUrl, scriptUrl);
+    const file = url && fileOf(url.href);
+    if (file) return { text: decodeText(await readSourceMap(this.#root, file)), base: url.href };
+    if (!url || !isServed(scriptUrl) || url.origin !== new URL(scriptUrl).origin) {
+      throw new Failure("refused", "Its source map is on another host, so the relay will not fetch it.");
+    }
+    const { status, body } = await request(url, { maxBytes: MAX_MAP_BYTES });
+    if (status === 200) return { text: body, base: url.href };
+    throw new Failure("not_found", `The server answers ${status} for its source map.`);
+  }
+
+  async #pathOf(source: string, base: string): Promise<string | undefined> {
+    if (source === "" || source.startsWith("node:")) return undefined;
+    const inBundle = source.replace(BUNDLER_PREFIX, "");
+    if (isServed(base) && !source.startsWith("file:")) {
+      const served = URL.parse(inBundle, inBundle === source ? base : new URL(base).origin);
+      return served ? this.#served(served.pathname) : undefined;
+    }
+    const folder = inBundle === source ? dirname(fileOf(base) ?? join(this.#cwd, "script")) : this.#cwd;
+    // Tools disagree on whether a source is a path or a URL.
+    const spellings = [fileOf(source) ?? inBundle, decoded(inBundle).replace(/\?.*/, "")];
+    return spellings.map((spelling) => this.#existing(resolve(folder, spelling))).find(Boolean);
+  }
+
+  /** A dev server's paths start wherever it was told to serve from. */
+  async #served(pathname: string): Promise<string | undefined> {
+    const spelling = decoded(pathname).replace(/^\/@fs\//, "/");
+    if (isDependency(spelling) || spelling.startsWith("/@")) return undefined;
+    const file = spelling.endsWith("/") ? `${spelling}index.html` : spelling;
+    const found = await this.#finder.find({ file: this.#existing(file) ?? file.slice(1) }).catch(() => undefined);
+    return found && ownPath(this.#root, join(this.#root.path, found.path));
+  }
+
+  #existing(file: string): string | undefined {
+    const path = ownPath(this.#root, file);
+    return path && existsSync(file) ? path : undefined;
+  }
+}
+
+function isServed(url: string): boolean {
+  return url.startsWith("http://") && isLoopback(URL.parse(url)?.hostname ?? "");
+}
+
+function underRoot(sourceRoot: string | undefined, source: string): string {
+  return sourceRoot && !/^(?:\/|[\w-]+:)/.test(source) ? `${sourceRoot.replace(/\/$/, "")}/${source}` : source;
+}
+
+function parse(text: string): TraceMap {
+  try {
+    // A server may put this before JSON, to keep it from being run as a script.
+    return AnyMap(text.replace(/^\)\]\}'.*/, ""));
+  } catch {
+    throw new Failure("invalid_argument", "Its source map is not valid.");
+  }
+}
+
+function decoded(text: string): string {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
+}

@@ -1,0 +1,70 @@
+import * as z from "zod";
+import type { Frame } from "../debuggee.ts";
+import type { Channel } from "./channel.ts";
+import { Names } from "./names.ts";
+import type { Origin, Origins } from "./origins.ts";
+import { type CallFrame, Location, type ScriptParsed } from "./protocol.ts";
+
+/** How far a breakpoint may slide from a line that has no code. */
+const SLIDE_LINES = 30;
+
+const Locations = z.object({ locations: z.array(Location) });
+const ScriptSource = z.object({ scriptSource: z.string() });
+
+/** One compiled script of one thread. Its map and text are fetched only if they come to be needed. */
+export class Script {
+  readonly id: string;
+  readonly #parsed: ScriptParsed;
+  readonly #channel: Channel;
+  readonly #origins: Origins;
+  #origin: Promise<Origin> | undefined;
+  #names: Promise<Names | undefined> | undefined;
+
+  constructor(parsed: ScriptParsed, channel: Channel, origins: Origins) {
+    this.id = parsed.scriptId;
+    this.#parsed = parsed;
+    this.#channel = channel;
+    this.#origins = origins;
+  }
+
+  origin(): Promise<Origin> {
+    this.#origin ??= this.#origins.of(this.#parsed);
+    return this.#origin;
+  }
+
+  names(): Promise<Names | undefined> {
+    this.#names ??= this.origin().then(async ({ map }) => {
+      if (!map?.hasNames) return undefined;
+      const { scriptSource } = await this.#channel.ask("Debugger.getScriptSource", { scriptId: this.id }, ScriptSource);
+      return new Names(map, scriptSource);
+    });
+    return this.#names;
+  }
+
+  /** Undefined when the call is not in own code. */
+  async frameOf({ functionName, functionLocation, location }: CallFrame): Promise<Frame | undefined> {
+    const { path, map } = await this.origin();
+    const unmapped = path && { path, line: location.lineNumber + 1, column: location.columnNumber + 1 };
+    const place = map ? map.originalOf(location) : unmapped;
+    if (!place) return undefined;
+    const names = functionName && functionLocation ? await this.names() : undefined;
+    const name = names && functionLocation ? names.ofFunction(functionName, functionLocation) : functionName;
+    return { ...place, name: name || "(anonymous)" };
+  }
+
+  /** The first place to stop on a line of `path`, which is this script or one of its sources, or else soon after it. */
+  async stopOn(
+    path: string,
+    line: number,
+    isMapped: boolean,
+  ): Promise<{ location: Location; line: number } | undefined> {
+    const map = isMapped ? (await this.origin()).map : undefined;
+    const whole = { start: { lineNumber: line - 1 }, end: { lineNumber: line + SLIDE_LINES }, line: undefined };
+    for (const range of map?.rangesOf(path, line, line + SLIDE_LINES) ?? [whole]) {
+      const within = { start: { scriptId: this.id, ...range.start }, end: { scriptId: this.id, ...range.end } };
+      const [location] = (await this.#channel.ask("Debugger.getPossibleBreakpoints", within, Locations)).locations;
+      if (location) return { location, line: range.line ?? location.lineNumber + 1 };
+    }
+    return undefined;
+  }
+}

@@ -1,0 +1,33 @@
+import { redact } from "../../core/redaction/redact.ts";
+import { shorten } from "../../core/text/printable.ts";
+import type { Breakpoint } from "./breakpoint.ts";
+
+const ERROR_CHARS = 200;
+
+/** Why a breakpoint or a probe has not fired. */
+export function whyNot(breakpoint: Breakpoint, hasExited: boolean): string {
+  const { spec, isLoaded, obstacle, timesFalse, boundLine = spec.line } = breakpoint;
+  const threw = conditionErrors(breakpoint);
+  const wasFalse = timesFalse > 0 ? `Its condition was false ${times(timesFalse)}.` : undefined;
+  if (threw || wasFalse) return [threw, wasFalse].filter(Boolean).join(" ");
+  if (obstacle) return obstacle;
+  if (!isLoaded)
+    return hasExited ? `The program exited, and ${spec.label} was never loaded.` : `${spec.label} has not been loaded.`;
+  return hasExited ? `The program exited, and line ${boundLine} never ran.` : `Line ${boundLine} has not run.`;
+}
+
+/** Worth saying even of one that did fire. */
+export function conditionErrors({ timesThrew, conditionError = "" }: Breakpoint): string | undefined {
+  if (timesThrew === 0) return undefined;
+  return `Its condition threw ${times(timesThrew)}: ${shorten(redact(conditionError), ERROR_CHARS).replace(/\.$/, "")}.`;
+}
+
+export function movedNote({ spec, boundLine = spec.line }: Breakpoint): string | undefined {
+  return boundLine === spec.line
+    ? undefined
+    : `Line ${spec.line} of ${spec.label} has no code, so line ${boundLine} stands in.`;
+}
+
+function times(count: number): string {
+  return `${count} ${count === 1 ? "time" : "times"}`;
+}

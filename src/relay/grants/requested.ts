@@ -1,0 +1,58 @@
+import { stat } from "node:fs/promises";
+import { basename, resolve } from "node:path";
+import { Failure } from "../../core/failure.ts";
+import type { Launch } from "../../core/protocol/debugging.ts";
+import { locate } from "../files/read-grant.ts";
+import type { Root } from "../root.ts";
+import type { Command } from "../run/command.ts";
+import { type CommandLine, parseCommandLine } from "./command-line.ts";
+
+/** What a caller asked to run, before any grant has been consulted. */
+export interface Requested extends Pick<CommandLine, "needsShell" | "hasPattern"> {
+  /** Word for word. */
+  command: Command;
+  /** As a shell would run it. */
+  inShell: Command;
+  namesFolder: boolean;
+}
+
+export async function parseRequest(root: Root, { command: text, args, cwd, env = {} }: Launch): Promise<Requested> {
+  if ([text, ...(args ?? []), ...Object.entries(env).flat()].some((word) => word.includes("\0"))) {
+    throw new Failure("invalid_argument", "A command cannot hold a NUL character.");
+  }
+  const line: CommandLine = args?.length
+    ? { folder: undefined, env: {}, argv: [text, ...args], needsShell: false, hasPattern: false }
+    : parseCommandLine(text);
+  const [file, ...rest] = line.argv;
+  if (!file) throw new Failure("invalid_argument", "The command names no program to run.");
+
+  const start = await folderIn(root, cwd ?? ".");
+  const folder = line.folder && !line.needsShell ? await folderIn(root, resolve(start, line.folder)) : start;
+  const shell: Command["argv"] = process.platform === "win32" ? ["cmd.exe", "/d", "/c", text] : ["/bin/sh", "-c", text];
+  return {
+    command: { argv: withoutInspectFlags([file, ...rest]), cwd: folder, env: { ...env, ...line.env } },
+    inShell: { argv: shell, cwd: start, env },
+    needsShell: line.needsShell,
+    hasPattern: line.hasPattern,
+    namesFolder: cwd !== undefined || line.folder !== undefined,
+  };
+}
+
+/** The real path of a folder inside the root. */
+export async function folderIn(root: Root, asked: string): Promise<string> {
+  const place = await locate(root, asked).catch((error: unknown) => {
+    if (error instanceof Failure && error.code === "not_found") return undefined;
+    throw new Failure("refused", `${asked} is not a folder of this project, so nothing is run there.`);
+  });
+  if (place && (await stat(place.realPath)).isDirectory()) return place.realPath;
+  throw new Failure("not_found", `${asked} is not a folder. Paths are relative to the project's root.`);
+}
+
+/** The relay brings its own debugger, and with `--inspect-brk` Node would wait for another. */
+export function withoutInspectFlags([file, ...args]: Command["argv"]): Command["argv"] {
+  if (!/^(?:node|nodejs|tsx)(?:\.exe)?$/.test(basename(file))) return [file, ...args];
+  const script = args.findIndex((arg) => /^[^-].*\.[cm]?[jt]sx?$/.test(arg));
+  const isOurs = (arg: string, at: number): boolean =>
+    (script < 0 || at < script) && /^--inspect(?:-brk|-wait)?(?:=\d+)?$/.test(arg);
+  return [file, ...args.filter((arg, at) => !isOurs(arg, at))];
+}

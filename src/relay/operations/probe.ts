@@ -1,0 +1,59 @@
+import type { InputOf } from "../../core/protocol/operations.ts";
+import type { Checkout } from "../checkout.ts";
+import { Breakpoint } from "../debug/breakpoint.ts";
+import { inFile } from "../debug/placement.ts";
+import type { Plan } from "../debug/probe/run.ts";
+import { describeCommand } from "../grants/grants.ts";
+import { Trigger } from "../run/trigger.ts";
+import type { Operation } from "./operation.ts";
+
+const DEFAULT_TIMEOUT_MS = 120_000;
+
+export const probe: Operation<"probe"> = async (checkout, { waitMs, ...wanted }) => {
+  const output = await checkout.probes.wait(
+    JSON.stringify(wanted),
+    waitMs,
+    () => planOf(checkout, wanted),
+    ({ command }) =>
+      checkout.report(
+        [`running ${describeCommand(checkout.root, command)} under the debugger`, ...extrasOf(wanted)].join("; "),
+      ),
+  );
+  const ending = output.exit_code === undefined ? output.status.replace("_", " ") : `exit code ${output.exit_code}`;
+  return { output, did: `reported on ${wanted.command}: ${ending}` };
+};
+
+type Wanted = Omit<InputOf<"probe">, "waitMs">;
+
+async function planOf({ root, grants, sources }: Checkout, wanted: Wanted): Promise<Plan> {
+  const { probes: specs = [], timeoutMs = DEFAULT_TIMEOUT_MS } = wanted;
+  const command = await grants.permit(wanted);
+  if (specs.some(({ condition }) => condition)) grants.requireAll("A condition");
+  if (specs.some(({ expressions }) => expressions?.length)) grants.requireAll("An expression");
+
+  const probes = await Promise.all(
+    specs.map(async ({ file, line, condition, expressions = [] }, index) => {
+      const placement = await inFile(root, command.cwd, sources, file, line);
+      return {
+        breakpoint: new Breakpoint({ ...placement, id: `probe${index}`, condition: condition || undefined }),
+        expressions,
+      };
+    }),
+  );
+  return {
+    root,
+    command,
+    probes,
+    trigger: wanted.trigger && (await Trigger.checked(wanted.trigger)),
+    timeoutMs,
+    sources,
+  };
+}
+
+/** The owner sees every piece of code that is sent, and where a request goes. */
+function extrasOf({ probes = [], trigger }: Wanted): string[] {
+  const lines = probes.map(({ file, line, condition, expressions = [] }) =>
+    [`probing ${file}:${line}`, ...(condition ? [`if ${condition}`] : []), ...expressions].join(", "),
+  );
+  return trigger ? [...lines, `requesting ${trigger.url}`] : lines;
+}

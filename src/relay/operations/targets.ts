@@ -1,0 +1,83 @@
+import { withDeadline } from "../../core/deadline.ts";
+import { LIMITS, type Move } from "../../core/protocol/debugging.ts";
+import type { InputOf } from "../../core/protocol/operations.ts";
+import type { Checkout } from "../checkout.ts";
+import { launch } from "../debug/launch.ts";
+import { BreakpointList } from "../debug/targets/breakpoint-list.ts";
+import { stateOf } from "../debug/targets/state.ts";
+import type { Opening } from "../debug/targets/target.ts";
+import { attach } from "../debug/v8/attach.ts";
+import { describeCommand } from "../grants/grants.ts";
+import type { Operation } from "./operation.ts";
+
+/** How long a launched program is given to reach its first line. An attached one is there already, or long past it. */
+const ENTRY_MS = { launched: 15_000, attached: 200 };
+
+const DID: Record<Move, string> = {
+  continue: "continued",
+  resume: "resumed",
+  pause: "paused",
+  wait: "waited for",
+  over: "stepped over in",
+  into: "stepped into a call in",
+  out: "stepped out of a call in",
+};
+
+export const startTarget: Operation<"start_target"> = async (checkout, input) => {
+  const deadline = Date.now() + LIMITS.waitMs;
+  const opening = await openingOf(checkout, input);
+  const target = await checkout.targets.start(input.name, opening);
+  checkout.report(`${opening.description}, as ${input.name}`);
+  await withDeadline(
+    target.debuggee,
+    deadline - Date.now(),
+    `${input.name} is still being built. Call wait_for_pause.`,
+  );
+  await target.move("wait", Math.min(opening.entryMs, deadline - Date.now()));
+  const output = await stateOf(target, checkout.sources);
+  return { output, did: `${input.name} is ${output.state}` };
+};
+
+export const stopTarget: Operation<"stop_target"> = async ({ targets, sources }, { name }) => {
+  const target = targets.get(name);
+  await targets.stop(name);
+  return {
+    output: await stateOf(target, sources).catch(() => ({ name, state: "exited" as const })),
+    did: `stopped ${name}`,
+  };
+};
+
+export const moveTarget: Operation<"move_target"> = async ({ targets, sources }, { name, move, waitMs }) => {
+  const target = targets.get(name);
+  await target.move(move, waitMs);
+  // A halt that came at once is left for the wait that follows.
+  const output =
+    move === "continue" && !target.ending ? { name, state: "running" as const } : await stateOf(target, sources);
+  return { output, did: `${DID[move]} ${name}` };
+};
+
+async function openingOf({ root, grants, targets }: Checkout, input: InputOf<"start_target">): Promise<Opening> {
+  const fresh = { breakpoints: new BreakpointList(), exceptions: "uncaught" } as const;
+  const inspector = input.attach;
+  if (inspector) {
+    grants.requireAll("Attaching to a running program");
+    const description = `attaching to port ${inspector.port}`;
+    return {
+      ...fresh,
+      description,
+      entryMs: ENTRY_MS.attached,
+      cwd: root.path,
+      open: (setup) => attach(inspector, setup),
+    };
+  }
+
+  const last = input.launch ? undefined : targets.get(input.name).opening;
+  const again = last && { breakpoints: last.breakpoints.afresh(), exceptions: last.exceptions };
+  const wanted = input.launch ?? last?.launch;
+  if (!wanted) return { ...targets.get(input.name).opening, ...again };
+  // Asked each time, since a path that the grant admitted may have become a link since.
+  const command = await grants.permit(wanted);
+  const description = `debugging ${describeCommand(root, command)}`;
+  const open: Opening["open"] = (setup) => launch(command, setup);
+  return { ...(again ?? fresh), description, entryMs: ENTRY_MS.launched, cwd: command.cwd, launch: wanted, open };
+}

@@ -1,0 +1,61 @@
+import { parsePath } from "../../core/debug/path.ts";
+import { preview, previewAll } from "../../core/debug/preview.ts";
+import type { Variable } from "../../core/debug/value.ts";
+import { Failure } from "../../core/failure.ts";
+import { redact } from "../../core/redaction/redact.ts";
+import { shorten } from "../../core/text/printable.ts";
+import type { Frame, Halt } from "../debug/debuggee.ts";
+import { labelOf } from "../debug/targets/state.ts";
+import type { Operation } from "./operation.ts";
+
+const VALUE_CHARS = 6_000;
+const ERROR_CHARS = 1_000;
+
+export const readVariables: Operation<"read_variables"> = async (
+  { targets, sources },
+  { name, frame: index, path },
+) => {
+  const halt = targets.get(name).requireHalt();
+  const frame = frameOf(halt, index);
+  const mentioned = await sources.mentioned(frame);
+  const read = path ? membersAt(halt, index, path) : halt.locals(index, mentioned);
+  const variables = previewAll(await read.catch(redacted), VALUE_CHARS, mentioned);
+  return {
+    output: { name, frame: labelOf(frame, index), source: path ? undefined : await sources.around(frame), variables },
+    did: `read ${path ?? "the variables"} at ${frame.path}:${frame.line} in ${name}`,
+  };
+};
+
+export const evaluate: Operation<"evaluate"> = async ({ grants, targets, report }, { name, frame, expression }) => {
+  grants.requireAll("An expression");
+  const halt = targets.get(name).requireHalt();
+  frameOf(halt, frame);
+  report(`evaluating ${expression} in ${name}`);
+  const value = await halt.evaluate(frame, expression).catch(redacted);
+  return { output: { name, value: preview({ name: expression, value }, VALUE_CHARS) }, did: "sent its value" };
+};
+
+async function membersAt(halt: Halt, frame: number, path: string): Promise<Variable[]> {
+  const steps = parsePath(path);
+  const value = await halt.lookUp(frame, steps);
+  // Redaction goes by name, so an element is known by its list's.
+  const name = steps.findLast((step) => !/^\d+$/.test(step)) ?? path;
+  if (value.kind !== "record" || !value.members?.length) return [{ name, value }];
+  const more: Variable[] = value.omitted
+    ? [{ name: "(more)", value: { kind: "plain", text: String(value.omitted) } }]
+    : [];
+  return [...value.members, ...more];
+}
+
+function frameOf({ frames }: Halt, index: number): Frame {
+  const frame = frames[index];
+  if (frame) return frame;
+  if (frames.length === 0)
+    throw new Failure("not_found", "The program is not in any of the project's own code. Step or resume.");
+  throw new Failure("invalid_argument", `There is no frame ${index}. They go from 0 to ${frames.length - 1}.`);
+}
+
+/** The program's own words, such as what an expression threw, can hold a secret like any value. */
+function redacted(error: unknown): never {
+  throw error instanceof Failure ? new Failure(error.code, shorten(redact(error.message), ERROR_CHARS)) : error;
+}

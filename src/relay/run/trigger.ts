@@ -1,0 +1,89 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import * as z from "zod";
+import { Failure } from "../../core/failure.ts";
+import { parseJson } from "../../core/json.ts";
+import { isLoopback } from "../../core/loopback.ts";
+import type { TriggerSpec } from "../../core/protocol/debugging.ts";
+import { listeners } from "./ports.ts";
+import { portOf, type Response, request } from "./request.ts";
+
+const POLL_MS = 25;
+/** How long a program that listens on other ports has to open this one too. */
+const OTHER_PORT_MS = 10_000;
+/** How long the body of a streaming response is waited for. */
+const BODY_MS = 2_000;
+const BODY_BYTES = 16_000;
+/** These would let a caller frame bytes of its own on the connection. */
+const OURS_TO_SET = /^(?:host|connection|upgrade|content-length|transfer-encoding|expect)$/i;
+
+/** A request that makes a server fail. It goes only to a loopback port that the launched program itself holds. */
+export class Trigger {
+  readonly #spec: TriggerSpec;
+  readonly #url: URL;
+
+  /** Refuses what it can before anything is run. */
+  static async checked(spec: TriggerSpec): Promise<Trigger> {
+    const url = URL.parse(spec.url);
+    if (url?.protocol !== "http:" || !isLoopback(url.hostname)) {
+      throw new Failure("refused", "A trigger's url must be http:// on localhost, 127.0.0.1 or [::1].");
+    }
+    const header = Object.keys(spec.headers ?? {}).find((name) => OURS_TO_SET.test(name));
+    if (header) throw new Failure("refused", `A trigger cannot set the header ${header}.`);
+    const trigger = new Trigger(spec, url);
+    await trigger.#ownPorts(async () => []);
+    return trigger;
+  }
+
+  private constructor(spec: TriggerSpec, url: URL) {
+    this.#spec = spec;
+    this.#url = url;
+  }
+
+  /** Waits for the port, then sends it once. Throws a Failure that says why no answer came. */
+  async fire(pids: () => Promise<number[]>, signal: AbortSignal): Promise<Response> {
+    const port = portOf(this.#url);
+    let giveUpAt = Number.POSITIVE_INFINITY;
+    for (let own: number[] = []; !own.includes(port); own = await this.#ownPorts(pids)) {
+      if (own.length > 0) giveUpAt = Math.min(giveUpAt, Date.now() + OTHER_PORT_MS);
+      if (Date.now() > giveUpAt) {
+        throw new Failure(
+          "refused",
+          `The trigger was not sent: the program listens on port ${own.join(", ")}, and not on ${port}.`,
+        );
+      }
+      if (signal.aborted)
+        throw new Failure("unavailable", `It was not sent, as the program never listened on port ${port}.`);
+      await sleep(POLL_MS);
+    }
+
+    const { body, method = body === undefined ? "GET" : "POST" } = this.#spec;
+    const isJson = body !== undefined && parseJson(z.json(), body) !== undefined;
+    const enough = new AbortController();
+    return request(this.#url, {
+      method,
+      body,
+      headers: { ...(isJson ? { "content-type": "application/json" } : {}), ...this.#spec.headers },
+      maxBytes: BODY_BYTES,
+      signal: AbortSignal.any([signal, enough.signal]),
+      onResponse: () => setTimeout(() => enough.abort(), BODY_MS).unref(),
+      // The port could have changed hands between looking and connecting.
+      check: async () => {
+        if (!(await this.#ownPorts(pids)).includes(port)) throw this.#notOurs();
+      },
+    });
+  }
+
+  /** The ports that these processes listen on. Throws if anyone else listens on the trigger's, at any address. */
+  async #ownPorts(pids: () => Promise<number[]>): Promise<number[]> {
+    const all = await listeners(pids);
+    if (all.some(({ port, isOurs }) => port === portOf(this.#url) && !isOurs)) throw this.#notOurs();
+    return [...new Set(all.filter(({ isOurs }) => isOurs).map(({ port }) => port))];
+  }
+
+  #notOurs(): Failure {
+    return new Failure(
+      "refused",
+      `Port ${portOf(this.#url)} belongs to another program, and a trigger goes only to the one that was launched. Stop that one, or use another port.`,
+    );
+  }
+}
