@@ -85,6 +85,7 @@ def closing(fails):
         raise  # 1
     finally:
         handle.clear()  # 2
+        del handle  # 2
 def each(items):
     for item in items:  # 1
         yield item  # 3
@@ -125,6 +126,14 @@ def main(items, guard):
         closing(False)
         closing(True)
     return total  # 1
+def first(items):
+    found = None
+    for item in items:
+        if item:
+            found = item
+            break
+    return found  # 3
+first([]), first([0]), first([1])
 class Shelf:  # 1
     size = 3  # 1
 main([1, 2, 3], contextlib.nullcontext())  # 1

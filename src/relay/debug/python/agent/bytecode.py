@@ -83,6 +83,12 @@ def global_names(code: CodeType) -> list[str]:
     ]
 
 
+def loop_exits(code: CodeType) -> dict[int, int]:
+    """The offset and line of what follows each `for` loop's last turn. Empty before Python 3.14."""
+    listed = instructions(code)
+    return {after.offset: after.line for before, after in zip(listed, listed[1:]) if before.name == "POP_ITER"}
+
+
 def is_unwinding(frame: FrameType) -> bool:
     """Of a frame that is being left: `sys.settrace` reports a return either way."""
     return opname[frame.f_code.co_code[frame.f_lasti]] not in ("RETURN_VALUE", "YIELD_VALUE", "YIELD_FROM")

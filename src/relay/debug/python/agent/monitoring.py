@@ -5,6 +5,7 @@ from __future__ import annotations
 from sys import _getframe, monitoring
 
 from . import journal, throws
+from .bytecode import loop_exits
 from .guard import guarded
 from .own_code import own_path, paths
 from .probes import bind_module, reach_site, sites
@@ -20,6 +21,10 @@ _events = monitoring.events
 _tool = next((tool for tool in _UNASSIGNED_TOOLS if monitoring.get_tool(tool) is None), None)
 _traceback_of = BaseException.__traceback__.__get__
 
+# Python 3.14 can leave a line unreported when a loop runs out into it, so those are watched by instruction.
+# By the id of a code object, the line at each such offset.
+_loop_exits: dict[int, dict[int, int]] = {}
+
 # At the recursion limit even the call to `guarded` fails, so each callback allows for that.
 
 
@@ -30,6 +35,7 @@ def install() -> None:
     monitoring.use_tool_id(_tool, "dejabug")
     monitoring.register_callback(_tool, _events.PY_START, _on_start)
     monitoring.register_callback(_tool, _events.LINE, _on_line)
+    monitoring.register_callback(_tool, _events.INSTRUCTION, _on_instruction)
     monitoring.register_callback(_tool, _events.RAISE, _on_raise)
     monitoring.register_callback(_tool, _events.PY_UNWIND, _on_unwind)
     monitoring.set_events(_tool, _events.PY_START | _events.RAISE | _events.PY_UNWIND)
@@ -49,12 +55,25 @@ def _watch(code: CodeType) -> None:
     path = own_path(code.co_filename)
     if path and code.co_name == "<module>":
         for probed in bind_module(code, path):
-            monitoring.set_local_events(_tool, probed, _events.LINE)
+            exits = {offset: line for offset, line in loop_exits(probed).items() if line in sites[id(probed)]}
+            _loop_exits[id(probed)] = exits
+            monitoring.set_local_events(_tool, probed, _events.LINE | (_events.INSTRUCTION if exits else 0))
 
 
 def _on_line(code: CodeType, line: int) -> object:
     try:
-        site = sites[id(code)].get(line)
+        site, frame = sites[id(code)].get(line), _getframe(1)
+        if frame.f_lasti in _loop_exits[id(code)]:
+            # Disabling it would also skip this turn's instruction event.
+            return None
+        return _DISABLE if site is None or guarded(reach_site, site, frame) else None
+    except (RecursionError, KeyError):
+        return None
+
+
+def _on_instruction(code: CodeType, offset: int) -> object:
+    try:
+        site = sites[id(code)].get(_loop_exits[id(code)].get(offset))
         return _DISABLE if site is None or guarded(reach_site, site, _getframe(1)) else None
     except (RecursionError, KeyError):
         return None
