@@ -24,7 +24,7 @@ export function preview({ name, value }: Variable, chars: number, mentioned: Rea
   const shown = share(value.members, chars - open.length - 6, SEPARATOR.length, mentioned, (member, room) => {
     // What is in `passwords` is as secret as what is in `password`.
     if (isList) return preview({ name: name.replace(/s$/, ""), value: member.value }, room, mentioned);
-    const label = `${oneLine(member.name, NAME_CHARS)}: `;
+    const label = `${oneLine(member.name, NAME_CHARS).replace(/^$|^ .*|.* $/, "'$&'")}: `;
     return label + preview(member, room - label.length, mentioned);
   });
   const left = value.members.length - shown.size + (value.omitted ?? 0);

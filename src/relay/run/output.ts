@@ -7,6 +7,8 @@ const KEPT_CHARS = 256 * 1024;
 const LINE_CHARS = 240;
 /** Redacted along with a tail, which could begin inside a private key. */
 const CONTEXT_CHARS = 8_000;
+/** These would fill a short tail, and say nothing of the project. */
+const FOREIGN_FRAME = /^\s.*[( ](?:node:|\S*node_modules[\\/])\S+:\d+:\d+\)?(?: \{)?$/;
 
 /** The end of what a program has printed, both streams in the order they arrived. */
 export class Output {
@@ -28,7 +30,7 @@ export class Output {
     return printable(this.#kept);
   }
 
-  /** The last whole lines that fit in `chars`, redacted. */
+  /** The last whole lines that fit in `chars`, redacted, less blank ones and the stack frames of dependencies. */
   tail(chars: number): string {
     return lastLines(this.#redactedLines(chars), chars);
   }
@@ -50,7 +52,7 @@ export class Output {
 function lastLines(lines: string[], chars: number): string {
   const shown: string[] = [];
   let left = chars;
-  for (const line of lines.filter(Boolean).reverse()) {
+  for (const line of lines.filter((each) => each && !FOREIGN_FRAME.test(each)).reverse()) {
     left -= line.length + 1;
     if (left < 0 && shown.length > 0) return ["…", ...shown].join("\n");
     shown.unshift(line);

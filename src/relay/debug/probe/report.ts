@@ -16,8 +16,8 @@ import { conditionErrors, movedNote, whyNot } from "../why-not.ts";
 import { type Culprit, findCulprit } from "./culprit.ts";
 import { CAPS, type Findings, type Probe, type Throw } from "./findings.ts";
 
-/** In characters of JSON. With what the gateway adds, a report on one probe or none stays within 600 tokens. */
-const BUDGET = { first: 1_900, nextProbe: 900, expression: 200 };
+/** In characters of indented JSON, which is longer than either form of an answer. With what the gateway adds, a report on one probe or none stays within 600 tokens. */
+const BUDGET = { first: 2_300, nextProbe: 1_100, expression: 200 };
 /** What each part may take at full scale. The report is drawn at smaller scales until it fits. */
 const CHARS = { frame: 900, hit: 700, expression: 300, message: 400, body: 300, output: 700 };
 const SCALES = [1, 0.8, 0.65, 0.5, 0.4, 0.3, 0.2];
@@ -46,7 +46,7 @@ export async function reportOf(run: Run): Promise<RunReport> {
   let report: RunReport = { status };
   for (const scale of SCALES) {
     report = await draw(run, culprit, scale);
-    if (JSON.stringify(report).length <= budget) break;
+    if (JSON.stringify(report, null, 1).length <= budget) break;
   }
   return report;
 }

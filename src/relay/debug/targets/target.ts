@@ -4,9 +4,9 @@ import type { Launch, Move } from "../../../core/protocol/debugging.ts";
 import type { Root } from "../../root.ts";
 import type { Ending } from "../../run/process-tree.ts";
 import type { Debuggee, ExceptionMode, Halt, Motion, Setup } from "../debuggee.ts";
+import { Step } from "../step.ts";
 import type { BreakpointList } from "./breakpoint-list.ts";
 import { Logs } from "./logpoints.ts";
-import { Step } from "./step.ts";
 
 /** How long a step's own thread is waited for, while another thread's halt is ready to show. */
 const OWN_THREAD_MS = 1_000;
@@ -34,7 +34,7 @@ export class Target {
   ending: Ending | undefined;
   #halts: Halt[] = [];
   #shown: Halt | undefined;
-  #step: Step | undefined;
+  #step: { thread: string; course: Step } | undefined;
   /** Two steps sent together are two steps, one after the other. */
   #stepping: Promise<unknown> = Promise.resolve();
   readonly #changes = new EventEmitter().setMaxListeners(0);
@@ -113,7 +113,7 @@ export class Target {
 
   async #proceed(halt: Halt, motion: Motion): Promise<void> {
     this.#drop((other) => other === halt);
-    this.#step = motion === "continue" ? undefined : new Step(halt, motion);
+    this.#step = motion === "continue" ? undefined : { thread: halt.thread, course: new Step(halt.frames, motion) };
     const underfoot = halt.reason === "entry" && motion === "continue" ? await this.#breakpointsAt(halt) : [];
     if (underfoot.length > 0) return this.#onHalt({ ...halt, reason: "breakpoint", breakpoints: underfoot });
     await halt.proceed(motion);
@@ -147,7 +147,7 @@ export class Target {
 
     const stopping = halt.breakpoints.filter((breakpoint) => !breakpoints.messageOf(breakpoint));
     const isOnlyLogging = halt.breakpoints.length > 0 && stopping.length === 0;
-    const step = this.#step?.from.thread === halt.thread ? this.#step : undefined;
+    const step = this.#step?.thread === halt.thread ? this.#step.course : undefined;
     const onward = step ? step.onward(halt, isOnlyLogging) : isOnlyLogging && "continue";
     if (onward) return halt.proceed(onward);
 

@@ -43,7 +43,7 @@ export async function attach(inspector: Inspector, setup: Setup): Promise<Debugg
     followConsole(channel, output);
     const thread = await program.add(channel, label);
     await Promise.all([channel.tell("Runtime.enable"), wakeUps.add(channel, program.breakpoints)]);
-    if (channel === main) thread.expectEntry();
+    thread.keepsBreakOnStart = channel === main;
     await channel.tell("Runtime.runIfWaitingForDebugger");
   };
   try {

@@ -1,6 +1,6 @@
 import { CAPTURE, type Value, type Variable } from "../../../core/debug/value.ts";
 import { Failure } from "../../../core/failure.ts";
-import type { Frame } from "../debuggee.ts";
+import type { Frame, Halt } from "../debuggee.ts";
 import type { Channel } from "./channel.ts";
 import { Members } from "./members.ts";
 import { type CallFrame, Evaluated, type Property, type Scope } from "./protocol.ts";
@@ -108,6 +108,20 @@ export class Call {
     const originals = names?.inScope(start && end ? { start, end } : whole);
     return result.map((property) => ({ ...property, name: originals?.get(property.name) ?? property.name }));
   }
+}
+
+/** The part of a halt that reads its frames. */
+export function readersOf(calls: Call[]): Pick<Halt, "frames" | "locals" | "lookUp" | "evaluate"> {
+  const at = (frame: number): Call => {
+    if (calls[frame]) return calls[frame];
+    throw new Failure("not_found", "The program is not stopped in any of the project's own code.");
+  };
+  return {
+    frames: calls.map(({ frame }) => frame),
+    locals: async (frame, mentioned) => at(frame).locals(mentioned),
+    lookUp: async (frame, path) => at(frame).lookUp(path),
+    evaluate: async (frame, expression) => at(frame).evaluate(expression),
+  };
 }
 
 function missing(problem: string, present: Property[]): Failure {

@@ -54,7 +54,7 @@ export class Program {
 
   setExceptions(mode: ExceptionMode): Promise<void> {
     this.exceptions = mode;
-    return this.#onEach((thread) => thread.armExceptions());
+    return this.#onEach((thread) => thread.watchExceptions());
   }
 
   pause(): Promise<void> {

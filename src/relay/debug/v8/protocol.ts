@@ -71,7 +71,12 @@ export const Paused = z.object({
 });
 export type Paused = z.infer<typeof Paused>;
 
-export const ScriptParsed = z.object({ scriptId: z.string(), url: z.string(), sourceMapURL: z.string().default("") });
+export const ScriptParsed = z.object({
+  scriptId: z.string(),
+  url: z.string(),
+  sourceMapURL: z.string().default(""),
+  isModule: z.boolean().default(false),
+});
 export type ScriptParsed = z.infer<typeof ScriptParsed>;
 
 export function keyOf({ scriptId, lineNumber, columnNumber }: Location): string {

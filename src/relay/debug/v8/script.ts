@@ -1,6 +1,8 @@
 import * as z from "zod";
 import type { Frame } from "../debuggee.ts";
+import { fileOf } from "./agent/settings.ts";
 import type { Channel } from "./channel.ts";
+import { Handlers } from "./handlers.ts";
 import { Names } from "./names.ts";
 import type { Origin, Origins } from "./origins.ts";
 import { type CallFrame, Location, type ScriptParsed } from "./protocol.ts";
@@ -14,14 +16,17 @@ const ScriptSource = z.object({ scriptSource: z.string() });
 /** One compiled script of one thread. Its map and text are fetched only if they come to be needed. */
 export class Script {
   readonly id: string;
+  readonly isModule: boolean;
   readonly #parsed: ScriptParsed;
   readonly #channel: Channel;
   readonly #origins: Origins;
   #origin: Promise<Origin> | undefined;
   #names: Promise<Names | undefined> | undefined;
+  #handlers: Promise<Handlers> | undefined;
 
   constructor(parsed: ScriptParsed, channel: Channel, origins: Origins) {
     this.id = parsed.scriptId;
+    this.isModule = parsed.isModule;
     this.#parsed = parsed;
     this.#channel = channel;
     this.#origins = origins;
@@ -33,12 +38,20 @@ export class Script {
   }
 
   names(): Promise<Names | undefined> {
-    this.#names ??= this.origin().then(async ({ map }) => {
-      if (!map?.hasNames) return undefined;
-      const { scriptSource } = await this.#channel.ask("Debugger.getScriptSource", { scriptId: this.id }, ScriptSource);
-      return new Names(map, scriptSource);
-    });
+    this.#names ??= this.origin().then(async ({ map }) =>
+      map?.hasNames ? new Names(map, await this.#source()) : undefined,
+    );
     return this.#names;
+  }
+
+  handlers(): Promise<Handlers> {
+    this.#handlers ??= this.#source().then((source) => new Handlers(source));
+    return this.#handlers;
+  }
+
+  /** A stack trace names a module by its URL, and CommonJS by its path. */
+  isNamed(name: string): boolean {
+    return name === this.#parsed.url || name === fileOf(this.#parsed.url);
   }
 
   /** Undefined when the call is not in own code. */
@@ -66,5 +79,9 @@ export class Script {
       if (location) return { location, line: range.line ?? location.lineNumber + 1 };
     }
     return undefined;
+  }
+
+  async #source(): Promise<string> {
+    return (await this.#channel.ask("Debugger.getScriptSource", { scriptId: this.id }, ScriptSource)).scriptSource;
   }
 }

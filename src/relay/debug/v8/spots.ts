@@ -6,7 +6,7 @@ import { parseJson } from "../../../core/json.ts";
 import type { Breakpoint } from "../breakpoint.ts";
 import type { Channel } from "./channel.ts";
 import type { Origin } from "./origins.ts";
-import { type CallFrame, keyOf, type Location, type Paused } from "./protocol.ts";
+import { keyOf, type Location, type Paused } from "./protocol.ts";
 import type { Script } from "./script.ts";
 
 /** A function that V8 adds to the program's globals. Calling it sends us an event. */
@@ -73,11 +73,9 @@ export class Spots {
   }
 
   /** The breakpoints that a pause is at. With `isLate`, V8 may have stopped here before they were placed. */
-  async hitBy(
-    { hitBreakpoints }: Paused,
-    { location, callFrameId }: CallFrame,
-    isLate: boolean,
-  ): Promise<Breakpoint[]> {
+  async hitBy({ hitBreakpoints, callFrames: [top] }: Paused, isLate: boolean): Promise<Breakpoint[]> {
+    if (!top) return [];
+    const { location, callFrameId } = top;
     const spot = this.#byScript.get(location.scriptId)?.get(keyOf(location));
     const isHit = spot && hitBreakpoints.includes(spot.id);
     if (spot?.condition && !isHit && isLate) {

@@ -1,14 +1,15 @@
 import * as z from "zod";
 import { Failure, messageOf } from "../../../core/failure.ts";
-import type { Halt, Motion } from "../debuggee.ts";
-import { Call } from "./call.ts";
+import type { Frame, Halt, Motion } from "../debuggee.ts";
+import { Call, readersOf } from "./call.ts";
 import type { Channel } from "./channel.ts";
+import { Course } from "./course.ts";
+import { Exceptions } from "./exceptions.ts";
 import type { Program } from "./program.ts";
-import { Paused, ScriptParsed } from "./protocol.ts";
+import { type CallFrame, Paused, ScriptParsed } from "./protocol.ts";
 import { Script } from "./script.ts";
 import { Spots } from "./spots.ts";
-import { ThrowLimit } from "./throw-limit.ts";
-import { describeThrown, exceptionOf } from "./thrown.ts";
+import { exceptionOf } from "./thrown.ts";
 
 const METHODS: Record<Motion, string> = {
   continue: "Debugger.resume",
@@ -16,25 +17,27 @@ const METHODS: Record<Motion, string> = {
   into: "Debugger.stepInto",
   out: "Debugger.stepOut",
 };
-/** A step that has not reached own code after this many more gives up, and the program runs on. */
-const STEPS_TO_OWN_CODE = 500;
+
+/** Either why a pause is a halt, or how to leave it. */
+type Verdict = Pick<Halt, "reason" | "breakpoints" | "thrown"> | Motion;
 
 /** One JavaScript thread: a Node process's main one, a worker, or a page. */
 export class Thread {
+  /** Under --inspect-brk, the pause that Node makes by itself is the entry. */
+  keepsBreakOnStart = false;
   readonly #channel: Channel;
   readonly #name: string;
   readonly #program: Program;
   readonly #spots: Spots;
-  readonly #throwLimit: ThrowLimit;
+  readonly #exceptions: Exceptions;
   /** Those that may hold own code. */
   readonly #scripts = new Map<string, Script>();
+  #hasModules = false;
   /** Placing breakpoints, one script at a time. */
   #placing: Promise<void> = Promise.resolve();
-  /** Why the next pause is wanted, and how to go on if it is outside own code. */
-  #awaited: { reason: "entry" | "step" | "pause"; motion: Motion; steps: number } | undefined;
+  #course: Course | undefined;
   /** V8 cannot take back a request to pause. */
   #isPauseStale = false;
-  #keepsBreakOnStart = false;
   #isHalted = false;
 
   constructor(channel: Channel, name: string, program: Program) {
@@ -42,13 +45,14 @@ export class Thread {
     this.#name = name;
     this.#program = program;
     this.#spots = new Spots(channel);
-    this.#throwLimit = new ThrowLimit(channel, program.notes);
+    this.#exceptions = new Exceptions(channel, name, program.notes);
     channel.on("Debugger.scriptParsed", ScriptParsed, (parsed) => this.#onScript(parsed));
-    channel.on(
-      "Debugger.paused",
-      Paused,
-      (paused) => void this.#onPause(paused).catch((error) => this.#recover(error)),
-    );
+    channel.on("Debugger.paused", Paused, (paused) => {
+      this.#onPause(paused).catch((error) => {
+        this.#note(error);
+        return channel.post(METHODS.continue);
+      });
+    });
     channel.on("Debugger.resumed", z.unknown(), () => this.#release());
     channel.onClose(() => this.#release());
   }
@@ -74,25 +78,20 @@ export class Thread {
   }
 
   /** Not before own code loads: tools throw and catch hundreds of exceptions as they start. */
-  async armExceptions(): Promise<void> {
-    if (this.hasOwnCode) await this.#channel.post("Debugger.setPauseOnExceptions", { state: this.#program.exceptions });
+  watchExceptions(): Promise<void> {
+    return this.#exceptions.watch(this.#program.exceptions, this.#hasModules);
   }
 
-  pause(reason: "entry" | "pause"): Promise<void> {
-    if (this.#isHalted) return Promise.resolve();
-    this.#awaited = { reason, motion: "into", steps: 0 };
-    return this.#channel.post("Debugger.pause");
-  }
-
-  /** Under --inspect-brk, the pause that Node makes by itself is the entry. */
-  expectEntry(): void {
-    this.#keepsBreakOnStart = true;
+  async pause(reason: "entry" | "pause"): Promise<void> {
+    if (this.#isHalted) return;
+    this.#course = new Course(reason);
+    await this.#channel.post("Debugger.pause");
   }
 
   /** Another thread has answered the request. */
   cancelPause(): void {
-    if (!this.#awaited || this.#awaited.reason === "step") return;
-    this.#awaited = undefined;
+    if (!this.#course || this.#course.reason === "step") return;
+    this.#course = undefined;
     this.#isPauseStale = true;
   }
 
@@ -101,80 +100,57 @@ export class Thread {
     if (!loading.mayBeOwn(parsed.url)) return;
     const script = new Script(parsed, this.#channel, origins);
     this.#scripts.set(script.id, script);
-    if (this.#scripts.size === 1) void this.armExceptions();
+    this.#hasModules ||= script.isModule && parsed.url.startsWith("file:");
+    void this.watchExceptions();
     void this.placeBreakpoints([script]).then(() => {
       if (!loading.isGated) return;
-      if (this.#program.wantsEntry && !this.#awaited) void this.pause("entry");
+      if (this.#program.wantsEntry && !this.#course) void this.pause("entry");
       void this.#channel.post("Runtime.runIfWaitingForDebugger");
     });
   }
 
   async #onPause(paused: Paused): Promise<void> {
     await this.#placing;
-    const calls = await Promise.all(
-      paused.callFrames.map(async (callFrame) => {
-        const script = this.#scripts.get(callFrame.location.scriptId);
-        const frame = await script?.frameOf(callFrame);
-        return script && frame && new Call(frame, callFrame, script, this.#channel);
-      }),
-    );
-    const own = calls.filter((call) => call !== undefined);
-    const [top] = paused.callFrames;
-    if (!top) return this.#channel.post(METHODS.continue);
-
-    if (paused.reason === "Break on start" && this.#keepsBreakOnStart)
-      this.#awaited = { reason: "entry", motion: "into", steps: 0 };
-    const exception = exceptionOf(paused);
-    if (exception) this.#throwLimit.count(top.location, own[0]?.frame);
-    const isWakeUp = this.#program.loading.isWakeUp(paused);
-    const breakpoints = exception ? [] : await this.#spots.hitBy(paused, top, isWakeUp);
-    const reason = exception
-      ? (own.length > 0 || exception.uncaught) && "exception"
-      : breakpoints.length > 0
-        ? "breakpoint"
-        : calls[0] && (this.#awaited?.reason ?? (!isWakeUp && this.#isDebuggerStatement(paused) && "breakpoint"));
+    const calls = await Promise.all(paused.callFrames.map((callFrame) => this.#callOf(callFrame)));
+    const readers = readersOf(calls.filter((call) => call !== undefined));
+    const verdict = await this.#judge(paused, readers.frames, calls[0] !== undefined);
     this.#isPauseStale = false;
-    if (!reason) return this.#moveOn(own.length > 0);
+    if (typeof verdict !== "string" || verdict === "continue") this.#course = undefined;
+    if (typeof verdict === "string") return this.#channel.post(METHODS[verdict]);
 
-    const thrown = exception && (await describeThrown(exception, paused, this.#channel, this.#name));
-    const callAt = (frame: number): Call => own[frame] ?? noFrame();
-    const halt: Halt = {
-      thread: this.#name,
-      reason,
-      breakpoints,
-      thrown,
-      frames: own.map(({ frame }) => frame),
-      locals: async (frame, mentioned) => callAt(frame).locals(mentioned),
-      lookUp: async (frame, path) => callAt(frame).lookUp(path),
-      evaluate: async (frame, expression) => callAt(frame).evaluate(expression),
-      proceed: (motion) => this.#proceed(motion),
-    };
-    this.#awaited = undefined;
     this.#isHalted = true;
-    this.#program.onHalt(halt);
+    const proceed = (motion: Motion): Promise<void> => {
+      this.#isHalted = false;
+      this.#course = motion === "continue" ? undefined : new Course("step", motion, readers.frames);
+      return this.#channel.post(METHODS[motion]);
+    };
+    this.#program.onHalt({ thread: this.#name, ...verdict, ...readers, proceed });
   }
 
-  /** V8 gives no reason for these, so it is the pause that nothing else explains. */
-  #isDebuggerStatement({ reason, hitBreakpoints }: Paused): boolean {
-    return reason === "other" && hitBreakpoints.length === 0 && !this.#isPauseStale;
-  }
-
-  /** Leaves a pause that is of no interest, keeping to a step that is under way. */
-  #moveOn(hasOwnCaller: boolean): Promise<void> {
-    const awaited = this.#awaited;
-    if (awaited && awaited.steps++ < STEPS_TO_OWN_CODE) {
-      // Stepping over is slower than stepping out, but does not leave a function whose first lines are unmapped.
-      const isLost = hasOwnCaller && awaited.steps > STEPS_TO_OWN_CODE / 10;
-      return this.#channel.post(METHODS[isLost ? "out" : awaited.motion === "into" ? "into" : "over"]);
+  async #judge(paused: Paused, frames: Frame[], isInOwnCode: boolean): Promise<Verdict> {
+    if (paused.reason === "Break on start" && this.keepsBreakOnStart) this.#course = new Course("entry");
+    const course = this.#course;
+    const exception = exceptionOf(paused);
+    if (exception) {
+      const thrown = await this.#exceptions.judge(exception, paused, frames[0], [...this.#scripts.values()]);
+      if (thrown) return { reason: "exception", breakpoints: [], thrown };
+      return course?.onward(frames, "a caught exception") ?? "continue";
     }
-    this.#awaited = undefined;
-    return this.#channel.post(METHODS.continue);
+
+    const isWakeUp = this.#program.loading.isWakeUp(paused);
+    const breakpoints = await this.#spots.hitBy(paused, isWakeUp);
+    if (breakpoints.length > 0) return { reason: "breakpoint", breakpoints };
+    if (course)
+      return course.onward(frames, isInOwnCode ? "own code" : "other code") ?? { reason: course.reason, breakpoints };
+    // V8 gives no reason for a `debugger` statement, so it is the pause that nothing else explains.
+    const isUnexplained = paused.reason === "other" && paused.hitBreakpoints.length === 0 && !this.#isPauseStale;
+    return isInOwnCode && isUnexplained ? { reason: "breakpoint", breakpoints } : "continue";
   }
 
-  #proceed(motion: Motion): Promise<void> {
-    this.#isHalted = false;
-    this.#awaited = motion === "continue" ? undefined : { reason: "step", motion, steps: 0 };
-    return this.#channel.post(METHODS[motion]);
+  async #callOf(callFrame: CallFrame): Promise<Call | undefined> {
+    const script = this.#scripts.get(callFrame.location.scriptId);
+    const frame = await script?.frameOf(callFrame);
+    return script && frame && new Call(frame, callFrame, script, this.#channel);
   }
 
   #release(): void {
@@ -182,17 +158,8 @@ export class Thread {
     this.#isHalted = false;
   }
 
-  #recover(error: unknown): Promise<void> {
-    this.#note(error);
-    return this.#channel.post(METHODS.continue);
-  }
-
   #note(error: unknown): void {
     const hasEnded = error instanceof Failure && error.code === "not_found";
     if (!hasEnded) this.#program.notes.add(`The debugger lost track of ${this.#name}: ${messageOf(error)}`);
   }
-}
-
-function noFrame(): never {
-  throw new Failure("not_found", "The program is not stopped in any of the project's own code.");
 }

@@ -28,7 +28,9 @@ export function runBridge({ settings, link, script }: BridgeData): void {
   session.connectToMainThread();
 
   let isLeaving = false;
-  parentPort?.once("message", () => {
+  // Not `once`: the listener keeps this thread alive, and Node aborts if it ends while the session is being closed.
+  parentPort?.on("message", () => {
+    if (isLeaving) return;
     isLeaving = true;
     // A round trip, so that every event before it has been passed on.
     session.post("Runtime.getIsolateId", () => {
@@ -54,7 +56,9 @@ export function runBridge({ settings, link, script }: BridgeData): void {
       const { id, method, params }: { id: number; method: string; params: object } = JSON.parse(line);
       session.post(method, params, (error, result) => {
         send(error ? { id, error: { message: error.message } } : { id, result });
-        if (method === "Runtime.runIfWaitingForDebugger" && !isLeaving) become(Link.open);
+        // Only the first is for the process. The rest are for scripts at the gate.
+        const isRelease = method === "Runtime.runIfWaitingForDebugger";
+        if (isRelease && Atomics.load(link, 0) === Link.connecting) become(Link.open);
       });
     });
 }

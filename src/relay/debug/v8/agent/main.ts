@@ -39,6 +39,8 @@ function connect(settings: AgentSettings, file: string): boolean {
   afterExitListeners(() => {
     bridge.postMessage("leave");
     Atomics.wait(link, 0, Link.open, FLUSH_MS);
+    // The session ends by an interrupt of this thread, which may not have been served yet.
+    Atomics.wait(link, 0, Link.closed, 1);
   });
   return Atomics.load(link, 0) === Link.open;
 }

@@ -1,0 +1,27 @@
+import type { Halt, Motion } from "./debuggee.ts";
+
+type Stop = Pick<Halt, "frames" | "reason">;
+
+/** A step that is under way. Any pause ends a step, even one that is passed over, such as a logpoint's. This finishes it. */
+export class Step {
+  readonly #from: Halt["frames"];
+  readonly #motion: Motion;
+  #wasInterrupted = false;
+
+  constructor(from: Halt["frames"], motion: Motion) {
+    this.#from = from;
+    this.#motion = motion;
+  }
+
+  /** How to go on from a pause of the stepping thread, or undefined when the step ends here. */
+  onward({ frames, reason }: Stop, isInterruption: boolean): Motion | undefined {
+    const isOnTheWayBack = this.#wasInterrupted && reason === "step";
+    if (this.#motion === "into" || !(isInterruption || isOnTheWayBack)) return undefined;
+
+    const deeper = frames.length - this.#from.length;
+    this.#wasInterrupted = deeper > 0 || (deeper === 0 && this.#motion === "out");
+    if (this.#wasInterrupted) return "out";
+    const isOnTheSameLine = deeper === 0 && frames[0]?.line === this.#from[0]?.line;
+    return isOnTheWayBack && isOnTheSameLine ? "over" : undefined;
+  }
+}
