@@ -33,6 +33,12 @@ export interface Dialect {
   whyUnbound(file: string, message: string): Promise<Unbound>;
   /** It verifies a breakpoint in any file, and sends `loadedSource` for those that the program comes to use. */
   announcesSources?: boolean;
+  /** It calls a stop a step even when the step has come to a breakpoint. */
+  stepsOntoBreakpoints?: boolean;
+  /** A condition of the adapter's own that judges these without stopping, and sends `dejabug/passed` if none holds. */
+  gate?(key: string, conditions: string[]): string;
+  /** Threads that came to a breakpoint along with the one at `reported`, and got no event of their own. */
+  alsoAtBreakpoints?(reported: Call): Promise<number[]>;
   values: Values;
 }
 

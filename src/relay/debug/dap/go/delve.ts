@@ -15,6 +15,7 @@ import { launchThenConfigure } from "../session/handshake.ts";
 import { listedValues } from "../values/listed.ts";
 import { unescaped } from "../values/unescaped.ts";
 import { goProgram, isGoCommand } from "./build.ts";
+import { goroutinesAlongside } from "./goroutines.ts";
 import { goNotation } from "./notation.ts";
 
 const INSTALL = "Install it with: go install github.com/go-delve/delve/cmd/dlv@latest";
@@ -48,6 +49,8 @@ export const delve: Adapter = {
       watchExceptions: async () => {},
       thrownAt: async (stop) => thrownAt(stop),
       whyUnbound: async (_file, message) => whyUnbound(message),
+      stepsOntoBreakpoints: true,
+      alsoAtBreakpoints: goroutinesAlongside(connection),
       values: listedValues(connection, goNotation(connection)),
     });
     return { ended };

@@ -25,7 +25,7 @@ export function lldbNotation(connection: Connection): Notation {
       if (variablesReference === 0) return [];
       const { variables } = await connection.ask("variables", { variablesReference, start, count }, Entries);
       return variables
-        .filter(({ name }) => !/^(?:\[raw\]|\(Return Value\)|__\D.*)$/.test(name))
+        .filter(({ name }) => !/^(?:\[raw\]|<error>|\(Return Value\)|__\D.*)$/.test(name))
         .map((entry) => ({ ...entry, name: entry.name.replace(/^\[(\d+)\]$/, "$1").replace(/^::| @ .*$/g, "") }));
     },
 

@@ -1,6 +1,7 @@
 import { readdirSync } from "node:fs";
 import { constants, devNull } from "node:os";
 import { join } from "node:path";
+import * as z from "zod";
 import { Failure } from "../../../../core/failure.ts";
 import type { Command } from "../../../run/command.ts";
 import type { Ending } from "../../../run/process-tree.ts";
@@ -17,6 +18,7 @@ import { lldbNotation } from "./lldb-notation.ts";
 import { debugInfoObstacle, isNative, nativeProgram, rustScripts } from "./program.ts";
 
 const INSTALL = process.platform === "darwin" ? "xcode-select --install" : "apt install gdb, or apt install lldb";
+const SomeLocations = z.object({ breakpoints: z.array(z.unknown()).min(1) });
 const SETTINGS = [
   "settings set target.load-script-from-symbol-file false",
   "settings set symbols.enable-external-lookup false",
@@ -73,7 +75,8 @@ export const lldb: Adapter = {
         ),
       watchExceptions: async () => {},
       thrownAt: async (_stop, stack) => crashAt(lastSignal, stack, launch.output),
-      whyUnbound: async () => obstacle ?? "not loaded",
+      whyUnbound: async (file) =>
+        obstacle ?? ((await hasCode(connection, file)) ? "no code on the line" : "not loaded"),
       values: listedValues(connection, lldbNotation(connection)),
     });
 
@@ -86,6 +89,15 @@ export const lldb: Adapter = {
     return { ended };
   },
 };
+
+/** Older versions do not know the request. */
+async function hasCode(connection: Connection, path: string): Promise<boolean> {
+  const request = { source: { path }, line: 1, endLine: 1_000_000 };
+  return connection.ask("breakpointLocations", request, SomeLocations).then(
+    () => true,
+    () => false,
+  );
+}
 
 /** Debian puts the version in the name, and before version 18 it was lldb-vscode. */
 async function findLldb(command: Command): Promise<string> {

@@ -23,7 +23,7 @@ export const Incoming = z.discriminatedUnion("type", [
 export const Anything = z.unknown();
 export const ErrorBody = z.object({ error: z.object({ format: z.string() }) });
 
-const Source = z.object({ path: z.string().optional() });
+const Source = z.object({ path: z.string().optional(), sourceReference: z.number().optional() });
 
 export const Stop = z.object({
   reason: z.string(),
@@ -37,6 +37,9 @@ export type Stop = z.infer<typeof Stop>;
 export const Exited = z.object({ exitCode: z.number() });
 export const Printed = z.object({ category: z.string().optional(), output: z.string() });
 export const LoadedSource = z.object({ source: Source });
+
+/** Our own event: a thread passed a gate. Each outcome is `false`, or what the condition threw. */
+export const Passed = z.object({ key: z.string(), outcomes: z.array(z.union([z.literal(false), z.string()])) });
 
 export const Binding = z.object({
   id: z.number().optional(),

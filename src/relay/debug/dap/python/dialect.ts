@@ -1,3 +1,4 @@
+import * as z from "zod";
 import { parseJson } from "../../../../core/json.ts";
 import type { ExceptionMode } from "../../debuggee.ts";
 import type { Dialect } from "../adapter.ts";
@@ -66,9 +67,16 @@ export function debugpyDialect(connection: Connection, { pid, stopOnEntry, runsT
       return { type, message: description, isUncaught, identity: identity || undefined };
     },
     whyUnbound: async (_file, message) => ({ obstacle: `debugpy refused it: ${message.split("\n")[0]}` }),
-    // A JSON string is also a Python string, so the question arrives as data.
+    gate: (key, conditions) => `__import__("${MODULE}").gate(${asData([key, conditions])})`,
+    alsoAtBreakpoints: async (call) =>
+      parseJson(z.array(z.number()), await callHelper(call, "others_at_breakpoints()").catch(() => "")) ?? [],
     values: scriptedValues(async (call, question) =>
-      parseJson(Anything, await callHelper(call, `ask(${JSON.stringify(JSON.stringify(question))})`)),
+      parseJson(Anything, await callHelper(call, `ask(${asData(question)})`)),
     ),
   };
+}
+
+/** A JSON string is also a Python string literal, so nothing in it can become code. */
+function asData(data: object): string {
+  return JSON.stringify(JSON.stringify(data));
 }

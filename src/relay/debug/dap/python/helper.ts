@@ -1,82 +1,26 @@
-import { CAPTURING } from "../values/scripted.ts";
+import { DESCRIBING } from "./describing.ts";
 
-/** A module that each debugged process is given. To read values, it calls only methods of Python's own types. */
-export const HELPER = `${CAPTURING}
-import collections, os, socket, sys, types
+/** A module that each debugged process is given, for what debugpy has no request. */
+export const HELPER = `${DESCRIBING}
+import os, socket, sys, threading
 import pydevd
+from _pydevd_bundle._debug_adapter.pydevd_base_schema import BaseSchema
+from _pydevd_bundle.pydevd_comm_constants import CMD_SET_BREAK
+from _pydevd_bundle.pydevd_constants import STATE_SUSPEND, get_thread_id
 from _pydevd_bundle.pydevd_net_command import NetCommand
 
-SCALARS = (type(None), bool, int, float, complex, range, type(Ellipsis))
-SEQUENCES = (list, tuple, set, frozenset, collections.deque)
 DEFINITIONS = (types.ModuleType, types.FunctionType, types.BuiltinFunctionType, type)
-# The standard library's own repr says more than the fields of these would.
-SELF_DESCRIBING = ("datetime", "decimal", "fractions", "pathlib", "uuid", "ipaddress", "re")
-
-def of_class(kind, attribute):
-    return type.__dict__[attribute].__get__(kind)
-
-def fields(value):
-    for kind in of_class(type(value), "__mro__"):
-        for name, slot in list(of_class(kind, "__dict__").items()):
-            if name == "__dict__" and type(slot) in (types.GetSetDescriptorType, types.MemberDescriptorType):
-                yield from ((key_name(key), each) for key, each in list(dict.items(slot.__get__(value))))
-            elif type(slot) is types.MemberDescriptorType and not name.startswith("__"):
-                try:
-                    yield name, slot.__get__(value)
-                except AttributeError:
-                    pass
-
-def key_name(key):
-    kind, text, members, _ = describe(key)
-    if kind == "list":
-        return "(%s)" % ", ".join(describe(each)[1] for _, each in itertools.islice(members, 6))
-    return text[:200]
-
-def describe(value):
-    kind = type(value)
-    name = of_class(kind, "__name__")
-    bases = of_class(kind, "__mro__")
-    if any(kind is scalar for scalar in SCALARS):
-        return "plain", repr(value), None, None
-    if str(of_class(kind, "__module__")).split(".")[0] in SELF_DESCRIBING:
-        return "plain", repr(value), None, None
-    if any(of_class(base, "__module__") == "enum" for base in bases):
-        return "plain", "%s.%s" % (name, dict(fields(value)).get("_name_")), None, None
-    if issubclass(kind, str):
-        return "string", str.__getitem__(value, slice(LIMITS["chars"])), None, str.__len__(value)
-    for base in (int, float):
-        if issubclass(kind, base):
-            return "plain", base.__repr__(value), None, None
-    for base in (bytes, bytearray):
-        if issubclass(kind, base):
-            return "plain", repr(base.__getitem__(value, slice(LIMITS["chars"]))), None, None
-    if issubclass(kind, dict):
-        members = ((key_name(key), each) for key, each in dict.items(value))
-        return "record", "" if kind is dict else name, members, dict.__len__(value)
-    for base in SEQUENCES:
-        if issubclass(kind, base):
-            names = next((vars(each)["_fields"] for each in bases if "_fields" in of_class(each, "__dict__")), None)
-            if type(names) is tuple:
-                return "record", name, zip(names, base.__iter__(value)), None
-            members = ((str(index), each) for index, each in enumerate(base.__iter__(value)))
-            return "list", "" if kind is list else name, members, base.__len__(value)
-    if issubclass(kind, type):
-        return "plain", "<class %s>" % of_class(value, "__name__"), None, None
-    if kind is types.FunctionType or kind is types.BuiltinFunctionType:
-        return "plain", "<function %s>" % value.__name__, None, None
-    if issubclass(kind, BaseException):
-        return "record", name, itertools.chain([("args", BaseException.args.__get__(value))], fields(value)), None
-    members = dict(fields(value))
-    return ("record", name, iter(members.items()), len(members)) if members else ("plain", "<%s>" % name, None, None)
+debugger = pydevd.get_global_debugger()
+# What a gate found, by thread, kept so that the stop does not evaluate a condition a second time.
+judged = {}
 
 class Scope:
-    def __init__(self, frame):
-        self.inner, self.outer = dict(frame.f_locals), frame.f_globals
+    def __init__(self, inner, outer):
+        self.inner, self.outer, self.is_module = dict(inner), outer, inner is outer
 
     def variables(self, mentioned):
-        is_module = "__builtins__" in self.inner
         for name, value in self.inner.items():
-            is_noise = name.startswith(("__", "@", ".")) or (is_module and issubclass(type(value), DEFINITIONS))
+            is_noise = name.startswith(("__", "@", ".")) or (self.is_module and issubclass(type(value), DEFINITIONS))
             if not is_noise:
                 yield name, value
         for name in mentioned:
@@ -90,6 +34,9 @@ class Scope:
     def explain(self, error):
         return "%s: %s" % (type(error).__name__, error)
 
+def send(event, body):
+    debugger.writer.add_command(NetCommand(0, 0, {"type": "event", "event": event, "body": body}, is_json=True))
+
 # What debugpy evaluates runs in one namespace, in which locals can no longer be told from globals.
 def asked_frame():
     caller = sys._getframe()
@@ -97,30 +44,45 @@ def asked_frame():
         caller = caller.f_back
     return caller.f_locals["frame"]
 
-def ask(question):
-    return json.dumps(answer(Scope(asked_frame()), json.loads(question)))
+def ask(text):
+    question, frame = json.loads(text), asked_frame()
+    known = judged.get(threading.get_ident(), {}).pop(question.get("condition"), None)
+    return json.dumps(known or answer(Scope(frame.f_locals, frame.f_globals), question))
+
+def gate(text):
+    (key, conditions), frame = json.loads(text), sys._getframe(1)
+    answers = [answer(Scope(frame.f_locals, frame.f_globals), {"condition": each}) for each in conditions]
+    if any(each.get("result") for each in answers):
+        judged[threading.get_ident()] = dict(zip(conditions, answers))
+        return True
+    send("dejabug/passed", {"key": key, "outcomes": [each.get("message", False) for each in answers]})
+    return False
+
+def others_at_breakpoints():
+    return json.dumps([
+        BaseSchema._translate_id_to_dap(get_thread_id(thread))
+        for thread in threading.enumerate()
+        if thread is not threading.current_thread()
+        and getattr(thread, "stop_reason", None) == CMD_SET_BREAK
+        and thread.additional_info.pydevd_state == STATE_SUSPEND
+    ])
 
 def exception_identity():
     thrown = asked_frame().f_locals.get("__exception__")
     return "%d:%d" % (os.getpid(), id(thrown[1])) if thrown else ""
 
 def install():
-    debugger = pydevd.get_global_debugger()
     # It writes a header and a body apart, which would cost every message a delayed acknowledgement.
     debugger.writer.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     announced = set()
     classify = debugger.get_file_type
 
-    def announce(file):
-        if file not in announced and "-packages" not in file:
-            announced.add(file)
-            event = {"type": "event", "event": "loadedSource", "body": {"source": {"path": os.path.realpath(file)}}}
-            debugger.writer.add_command(NetCommand(0, 0, event, is_json=True))
-
-    # It asks this of each file whose code begins to run.
+    # It asks this of each file whose code begins to run, and of a stand-in frame when a breakpoint is set.
     def get_file_type(frame, *args, **kwargs):
-        if type(frame) is types.FrameType:
-            announce(frame.f_code.co_filename)
+        file = frame.f_code.co_filename
+        if type(frame) is types.FrameType and file not in announced and "-packages" not in file:
+            announced.add(file)
+            send("loadedSource", {"source": {"path": os.path.realpath(file)}})
         return classify(frame, *args, **kwargs)
 
     debugger.get_file_type = get_file_type

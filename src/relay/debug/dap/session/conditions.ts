@@ -18,3 +18,12 @@ export async function thoseMet(breakpoints: Breakpoint[], call: Call, values: Va
   }
   return met;
 }
+
+/** Counts a pass that was judged inside the program, with one outcome for each breakpoint. */
+export function tally(breakpoints: Breakpoint[], outcomes: (false | string)[]): void {
+  for (const [index, breakpoint] of breakpoints.entries()) {
+    const outcome = outcomes[index];
+    if (outcome) breakpoint.conditionThrew(outcome);
+    else breakpoint.timesFalse++;
+  }
+}

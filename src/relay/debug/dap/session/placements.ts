@@ -5,7 +5,8 @@ import type { Root } from "../../../root.ts";
 import type { Breakpoint } from "../../breakpoint.ts";
 import { ownPath } from "../../own-code.ts";
 import type { Dialect } from "../adapter.ts";
-import { type Binding, BindingChanged, Bindings, LoadedSource, type Stop } from "../protocol/messages.ts";
+import { type Binding, BindingChanged, Bindings, LoadedSource, Passed, type Stop } from "../protocol/messages.ts";
+import { tally } from "./conditions.ts";
 import type { Call } from "./stack.ts";
 
 /** How far down a breakpoint moves to find code, where the adapter does not move it. */
@@ -25,6 +26,7 @@ export class Placements {
   readonly #root: Root;
   readonly #announced = new Set<string>();
   readonly #byFile = new Map<string, Placement[]>();
+  readonly #gated = new Map<string, Breakpoint[]>();
 
   constructor(dialect: Dialect, root: Root) {
     this.#dialect = dialect;
@@ -35,6 +37,7 @@ export class Placements {
         for (const placement of changed) if (binding.verified) this.#bind(file, placement, binding);
       }
     });
+    dialect.connection.on("dejabug/passed", Passed, ({ key, outcomes }) => tally(this.#gated.get(key) ?? [], outcomes));
     dialect.connection.on("loadedSource", LoadedSource, ({ source }) => {
       const file = ownPath(root, source.path ?? "");
       if (!file) return;
@@ -73,7 +76,10 @@ export class Placements {
   async #place(file: string, placements: Placement[]): Promise<void> {
     const source = { path: join(this.#root.path, file) };
     const lines = [...new Set(placements.map(({ line }) => line))];
-    const request = { source, breakpoints: lines.map((line) => ({ line })) };
+    const request = {
+      source,
+      breakpoints: lines.map((line) => ({ line, condition: this.#gateAt(file, line, placements) })),
+    };
     const { breakpoints: bindings } = await this.#dialect.connection.ask("setBreakpoints", request, Bindings);
 
     const adrift: Placement[] = [];
@@ -102,6 +108,15 @@ export class Placements {
     }
     const remaining = placements.filter(({ line, breakpoint }) => line <= breakpoint.spec.line + SLIDE_LINES);
     await this.#place(file, remaining);
+  }
+
+  #gateAt(file: string, line: number, placements: Placement[]): string | undefined {
+    const breakpoints = placements.filter((placed) => placed.line === line).map(({ breakpoint }) => breakpoint);
+    const conditions = breakpoints.flatMap(({ spec }) => spec.condition || []);
+    if (conditions.length < breakpoints.length) return undefined;
+    const key = `${file}:${line}`;
+    this.#gated.set(key, breakpoints);
+    return this.#dialect.gate?.(key, conditions);
   }
 
   #bind(file: string, placement: Placement, binding: Binding): void {

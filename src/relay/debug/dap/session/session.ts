@@ -25,6 +25,8 @@ export class Session {
   #turn: Promise<unknown> = Promise.resolve();
   #halted: string | undefined;
   #step: Step | undefined;
+  /** Threads at breakpoints, each of which has its turn before any thread moves. */
+  #unreported: number[] = [];
   #wantsPause = false;
   #hasEnded = false;
 
@@ -36,7 +38,7 @@ export class Session {
     connection.on("stopped", Stop, (stop) => {
       // Evaluating a call stops the program once more.
       if (this.#halted !== undefined || stop.reason === "function call") return;
-      this.#inTurn(() => this.#decide(stop)).catch((error: unknown) => this.isLive && watch.onBroken(error));
+      this.#inTurn(() => this.#hear(stop)).catch((error: unknown) => this.isLive && watch.onBroken(error));
     });
     void Promise.race([connection.next("terminated", Anything), connection.closed]).then(() => {
       this.#hasEnded = true;
@@ -81,11 +83,17 @@ export class Session {
     return done;
   }
 
-  async #decide(stop: Stop): Promise<void> {
+  async #hear(stop: Stop): Promise<void> {
     if (this.#halted !== undefined) return;
+    const stack = await this.#stackOf(stop.threadId);
+    const [top] = stack;
+    this.#unreported = (top && stop.reason === "breakpoint" && (await this.#dialect.alsoAtBreakpoints?.(top))) || [];
+    return this.#decide(stop, stack);
+  }
+
+  async #decide(stop: Stop, stack: Call[]): Promise<void> {
     const { connection } = this.#dialect;
     const { root } = this.#watch;
-    const stack = await this.#stackOf(stop.threadId);
     const cause = await this.#causeOf(stop, stack);
     if (cause) {
       const isElsewhere = cause.reason !== "entry" && !stack.some(isOwn);
@@ -114,7 +122,8 @@ export class Session {
     const thrown = this.#watch.exceptions === "none" ? undefined : await this.#dialect.thrownAt(stop, stack);
     if (thrown) return { reason: "exception", breakpoints: [], thrown };
     const [top] = stack;
-    const isAtBreakpoint = top && (/breakpoint|entry/.test(stop.reason) || stop.hitBreakpointIds.length > 0);
+    const step = this.#dialect.stepsOntoBreakpoints && stop.reason === "step" ? this.#step : undefined;
+    const isAtBreakpoint = top && (/breakpoint|entry/.test(stop.reason) || step?.isAtNewLine(stack));
     const breakpoints = isAtBreakpoint ? await thoseMet(this.#placements.at(stop, top), top, this.#dialect.values) : [];
     if (this.#watch.stopOnEntry) return { reason: "entry", breakpoints };
     if (breakpoints.length > 0) return { reason: "breakpoint", breakpoints };
@@ -140,6 +149,11 @@ export class Session {
   }
 
   async #move(motion: Motion, threadId: number): Promise<void> {
+    const waiting = this.#unreported.shift();
+    if (waiting !== undefined) {
+      const stop = { reason: "breakpoint", threadId: waiting, hitBreakpointIds: [] };
+      return this.#decide(stop, await this.#stackOf(waiting));
+    }
     try {
       await this.#dialect.connection.tell(REQUESTS[motion], { threadId });
     } catch (error) {

@@ -8,6 +8,8 @@ const LEVELS = 200;
 const SEARCHED_THREADS = 50;
 /** debugpy lists the frames of an exception's causes after the stack itself. */
 const CHAINED = /^\[Chained Exc: /;
+/** debugpy's note of where it stopped, and the hash that ends a Rust symbol. */
+const DECORATION = / \(Current frame\)$|::h[\da-f]{16}$/;
 
 /** A frame, in own code or not. */
 export interface Call {
@@ -33,8 +35,9 @@ export async function stackOf(connection: Connection, root: Root, threadId: numb
   return stackFrames
     .filter(({ name }) => !CHAINED.test(name))
     .map(({ id, name, line, source, instructionPointerReference: address }, level) => {
-      const path = source?.path && line > 0 ? ownPath(root, source.path) : undefined;
-      return { id, threadId, level, name: name.replace(/ \(Current frame\)$/, ""), path, line, address };
+      // lldb makes up a path for disassembly, which it marks with a reference.
+      const path = source?.path && !source.sourceReference && line > 0 ? ownPath(root, source.path) : undefined;
+      return { id, threadId, level, name: name.replace(DECORATION, ""), path, line, address };
     });
 }
 

@@ -11,6 +11,7 @@ export class Step {
   readonly #from: Call;
   readonly #depth: number;
   #hasStrayed = false;
+  #last: Motion | undefined;
 
   /** `from` is the innermost own call of `stack`. */
   constructor(motion: Motion, from: Call, stack: Call[]) {
@@ -22,11 +23,23 @@ export class Step {
 
   first(): Motion {
     this.#hasStrayed = this.#from.level > 0;
-    return this.#hasStrayed ? "out" : this.#motion;
+    this.#last = this.#hasStrayed ? "out" : this.#motion;
+    return this.#last;
+  }
+
+  /** Whether the thread has come to the start of another line, as against returning into the middle of one. */
+  isAtNewLine(stack: Call[]): boolean {
+    if (this.#last === "out" || stack.length < this.#depth) return false;
+    return stack.length > this.#depth || stack[0]?.line !== this.#from.line;
   }
 
   /** What to do from here, or undefined when the step is over. `isStepEnd` says that the adapter's own step is. */
   next(stack: Call[], isStepEnd: boolean): Motion | undefined {
+    this.#last = this.#steer(stack, isStepEnd);
+    return this.#last;
+  }
+
+  #steer(stack: Call[], isStepEnd: boolean): Motion | undefined {
     const [top] = stack;
     if (!top || !stack.some(isOwn)) return "continue";
     if (isOwn(top) && isStepEnd && !this.#hasStrayed) return undefined;
