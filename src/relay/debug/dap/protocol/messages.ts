@@ -41,12 +41,15 @@ export const LoadedSource = z.object({ source: Source });
 /** Our own event: a thread passed a gate. Each outcome is `false`, or what the condition threw. */
 export const Passed = z.object({ key: z.string(), outcomes: z.array(z.union([z.literal(false), z.string()])) });
 
-export const Binding = z.object({
-  id: z.number().optional(),
-  verified: z.boolean(),
-  line: z.number().optional(),
-  message: z.string().optional(),
-});
+export const Binding = z
+  .object({
+    id: z.number().optional(),
+    verified: z.boolean(),
+    line: z.number().optional(),
+    message: z.string().optional(),
+  })
+  // gdb 14 calls a pending breakpoint verified, but gives it no line.
+  .transform((binding) => ({ ...binding, verified: binding.verified && binding.line !== undefined }));
 export type Binding = z.infer<typeof Binding>;
 export const Bindings = z.object({ breakpoints: listOf(Binding) });
 export const BindingChanged = z.object({ breakpoint: Binding });

@@ -1,4 +1,3 @@
-import * as z from "zod";
 import { parseJson } from "../../../../core/json.ts";
 import type { ExceptionMode } from "../../debuggee.ts";
 import type { Dialect } from "../adapter.ts";
@@ -62,14 +61,13 @@ export function debugpyDialect(connection: Connection, { pid, stopOnEntry, runsT
       );
       const type = exceptionId.replace(NOTE, "");
       if (CONTROL_FLOW.test(type)) return undefined;
+      if (top && (await callHelper(top, "is_returning()").catch(() => "")) === "True") return undefined;
       const identity = top && (await callHelper(top, "exception_identity()").catch(() => undefined));
       const isUncaught = watched === "uncaught" || breakMode !== "always";
       return { type, message: description, isUncaught, identity: identity || undefined };
     },
     whyUnbound: async (_file, message) => ({ obstacle: `debugpy refused it: ${message.split("\n")[0]}` }),
     gate: (key, conditions) => `__import__("${MODULE}").gate(${asData([key, conditions])})`,
-    alsoAtBreakpoints: async (call) =>
-      parseJson(z.array(z.number()), await callHelper(call, "others_at_breakpoints()").catch(() => "")) ?? [],
     values: scriptedValues(async (call, question) =>
       parseJson(Anything, await callHelper(call, `ask(${asData(question)})`)),
     ),

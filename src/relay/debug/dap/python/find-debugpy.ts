@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { copyFile, mkdir, readdir, symlink } from "node:fs/promises";
+import { cp, mkdir, symlink } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { Failure } from "../../../../core/failure.ts";
 import type { Command } from "../../../run/command.ts";
@@ -12,9 +12,6 @@ sys.path[:] = [entry for entry in sys.path if entry]
 import importlib.util
 spec = importlib.util.find_spec("debugpy")
 print(spec.origin if spec and spec.origin else "")`;
-
-/** Debian keeps pydevd, and the one library that it needs, beside debugpy and not inside it. */
-const UNBUNDLED_PARTS = /^(?:debugpy|bytecode|_?pydevd?(?:_\w+|console)?(?:\.py)?)$/;
 
 export interface Debugpy {
   /** The package's folder, which Python can run. */
@@ -29,11 +26,11 @@ export async function findDebugpy(interpreter: string, command: Command, launch:
     return existsSync(origin) ? dirname(origin) : undefined;
   };
   const own = await locate(interpreter);
-  if (own) return { folder: own };
+  if (own) return isUnbundled(own) ? borrow(own, launch) : { folder: own };
 
   for (const lender of [...onPath("python3", command), ...onPath("python", command)]) {
     const lent = await locate(lender).catch(() => undefined);
-    if (lent) return borrow(dirname(lent), join(launch.folder, "site-packages"));
+    if (lent) return borrow(lent, launch);
   }
   throw missingDebugpy(interpreter, "Debugging Python needs debugpy.");
 }
@@ -42,14 +39,22 @@ export function missingDebugpy(interpreter: string, why: string): Failure {
   return new Failure("unsupported", `${why}\nInstall it with: ${interpreter} -m pip install --upgrade debugpy`);
 }
 
+/** Debian installs pydevd and its one library apart, and links to them from debugpy. */
+function isUnbundled(folder: string): boolean {
+  return existsSync(join(folder, "..", "pydevd.py"));
+}
+
 /** A folder that holds the debugger alone, so that the lender's other packages stay out of the program. */
-async function borrow(packages: string, borrowedPath: string): Promise<Debugpy> {
+async function borrow(lent: string, launch: Launch): Promise<Debugpy> {
+  const borrowedPath = join(launch.folder, "site-packages");
+  const folder = join(borrowedPath, "debugpy");
   await mkdir(borrowedPath);
-  const names = await readdir(packages);
-  for (const name of names.includes("pydevd.py") ? names.filter((each) => UNBUNDLED_PARTS.test(each)) : ["debugpy"]) {
-    const [from, to] = [join(packages, name), join(borrowedPath, name)];
+  if (isUnbundled(lent)) {
     // Child processes run pydevd.py, and Python puts the real folder of a linked script on the path.
-    await (name.endsWith(".py") ? copyFile(from, to) : symlink(from, to, "junction"));
+    await cp(lent, folder, { recursive: true, dereference: true, preserveTimestamps: true });
+    await symlink(join(lent, "..", "bytecode"), join(borrowedPath, "bytecode"), "junction");
+  } else {
+    await symlink(lent, folder, "junction");
   }
-  return { folder: join(borrowedPath, "debugpy"), borrowedPath };
+  return { folder, borrowedPath };
 }

@@ -2,12 +2,12 @@ import { DESCRIBING } from "./describing.ts";
 
 /** A module that each debugged process is given, for what debugpy has no request. */
 export const HELPER = `${DESCRIBING}
-import os, socket, sys, threading
+import dis, os, socket, sys, threading
 import pydevd
-from _pydevd_bundle._debug_adapter.pydevd_base_schema import BaseSchema
-from _pydevd_bundle.pydevd_comm_constants import CMD_SET_BREAK
-from _pydevd_bundle.pydevd_constants import STATE_SUSPEND, get_thread_id
+from _pydevd_bundle.pydevd_comm_constants import CMD_SET_BREAK, CMD_THREAD_SUSPEND
+from _pydevd_bundle.pydevd_constants import get_thread_id
 from _pydevd_bundle.pydevd_net_command import NetCommand
+from pydevd_file_utils import canonical_normalized_path
 
 DEFINITIONS = (types.ModuleType, types.FunctionType, types.BuiltinFunctionType, type)
 debugger = pydevd.get_global_debugger()
@@ -58,22 +58,18 @@ def gate(text):
     send("dejabug/passed", {"key": key, "outcomes": [each.get("message", False) for each in answers]})
     return False
 
-def others_at_breakpoints():
-    return json.dumps([
-        BaseSchema._translate_id_to_dap(get_thread_id(thread))
-        for thread in threading.enumerate()
-        if thread is not threading.current_thread()
-        and getattr(thread, "stop_reason", None) == CMD_SET_BREAK
-        and thread.additional_info.pydevd_state == STATE_SUSPEND
-    ])
+# debugpy takes an exception that a with block has swallowed for one that is leaving the function.
+def is_returning():
+    frame, own_folder = sys._getframe(), os.path.dirname(pydevd.__file__)
+    while frame.f_code.co_filename.startswith(("<", own_folder)) or "pydev" in frame.f_globals.get("__name__", ""):
+        frame = frame.f_back
+    return dis.opname[frame.f_code.co_code[frame.f_lasti]] in ("RETURN_VALUE", "RETURN_CONST")
 
 def exception_identity():
     thrown = asked_frame().f_locals.get("__exception__")
     return "%d:%d" % (os.getpid(), id(thrown[1])) if thrown else ""
 
-def install():
-    # It writes a header and a body apart, which would cost every message a delayed acknowledgement.
-    debugger.writer.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+def announce_sources():
     announced = set()
     classify = debugger.get_file_type
 
@@ -86,4 +82,32 @@ def install():
         return classify(frame, *args, **kwargs)
 
     debugger.get_file_type = get_file_type
+
+# One thread is reported at each stop, and any other that is held at a breakpoint's line would go on unseen.
+def report_every_thread():
+    reported = set()
+    notification, wait = debugger.cmd_factory.make_thread_suspend_single_notification, debugger.do_wait_suspend
+
+    def notify(py_db, thread_id, *args):
+        if args[-1] != CMD_THREAD_SUSPEND:
+            reported.add(thread_id)
+        return notification(py_db, thread_id, *args)
+
+    def do_wait_suspend(thread, frame, event, *args, **kwargs):
+        wait(thread, frame, event, *args, **kwargs)
+        lines = debugger.breakpoints.get(canonical_normalized_path(frame.f_code.co_filename), ())
+        while event == "line" and frame.f_lineno in lines and get_thread_id(thread) not in reported:
+            if debugger.pydb_disposed:
+                break
+            debugger.set_suspend(thread, CMD_SET_BREAK, suspend_other_threads=True)
+            wait(thread, frame, event, *args, **kwargs)
+        reported.discard(get_thread_id(thread))
+
+    debugger.cmd_factory.make_thread_suspend_single_notification, debugger.do_wait_suspend = notify, do_wait_suspend
+
+def install():
+    # It writes a header and a body apart, which would cost every message a delayed acknowledgement.
+    debugger.writer.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    announce_sources()
+    report_every_thread()
 `;

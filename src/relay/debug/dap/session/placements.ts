@@ -120,8 +120,8 @@ export class Placements {
   }
 
   #bind(file: string, placement: Placement, binding: Binding): void {
-    placement.binding = { ...binding, line: binding.line ?? placement.line };
-    placement.breakpoint.boundLine = placement.binding.line;
+    placement.binding = binding;
+    placement.breakpoint.boundLine = binding.line;
     placement.breakpoint.obstacle = undefined;
     this.#noteLoaded(file, placement.breakpoint);
   }

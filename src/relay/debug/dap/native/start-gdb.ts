@@ -1,0 +1,56 @@
+import { symlink } from "node:fs/promises";
+import { join } from "node:path";
+import { type Command, environmentOf } from "../../../run/command.ts";
+import { printedBy } from "../../../run/processes.ts";
+import type { Launch } from "../launch.ts";
+import { onPath } from "../programs.ts";
+import { Connection } from "../protocol/connection.ts";
+import { GDB_HELPER } from "./gdb-helper.ts";
+
+/** What gdb knows the program as. */
+export const PROGRAM_LINK = "program";
+
+const CHECK = ["-nx", "-batch", "-ex", "python import gdb.dap; print(gdb.VERSION)"];
+/** Only of those that will do, since another may be upgraded while the relay runs. */
+const versions = new Map<string, number>();
+
+/** The first along PATH that has the adapter, which came with version 14 and needs Python. */
+export async function findGdb(command: Command): Promise<{ file: string; version: number } | undefined> {
+  if (process.platform !== "linux") return undefined;
+  for (const file of onPath("gdb", command)) {
+    const version = versions.get(file) ?? Number(/\d+/.exec(await printedBy(file, CHECK))?.[0]);
+    if (Number.isNaN(version)) continue;
+    versions.set(file, version);
+    return { file, version };
+  }
+  return undefined;
+}
+
+/**
+ * gdb pastes the program's name, folder and arguments into commands and into a shell line, and mixes its own
+ * output with the program's. So it sees only names of ours, and a wrapper starts the program on descriptor 3.
+ */
+export async function startGdb(file: string, program: Command, launch: Launch): Promise<Connection> {
+  const { folder } = launch;
+  const { SHELL } = environmentOf(program);
+  const script = [
+    SHELL === undefined ? "unset SHELL" : `SHELL=${quoted(SHELL)}`,
+    "unset LINES COLUMNS",
+    `cd ${quoted(program.cwd)} && exec ${program.argv.map(quoted).join(" ")} >&3 2>&3 3>&-`,
+  ];
+  await launch.write("run.sh", script.join("\n"));
+  await launch.write("helper.py", GDB_HELPER);
+  await symlink(program.argv[0], join(folder, PROGRAM_LINK));
+  const options = ["-nx", "-q", "-i=dap", "-ix", "helper.py", "-iex", "set exec-wrapper /bin/sh run.sh", PROGRAM_LINK];
+  const { child } = await launch.start({
+    argv: ["/bin/sh", "-c", 'exec "$@" 3>&2 2>gdb.log', "sh", file, ...options],
+    cwd: folder,
+    env: { ...program.env, SHELL: "/bin/sh" },
+  });
+  launch.output.follow(child.stderr);
+  return new Connection("gdb", child.stdout, child.stdin);
+}
+
+function quoted(word: string): string {
+  return `'${word.replaceAll("'", "'\\''")}'`;
+}
