@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { describe, expect, inject, test } from "vitest";
 import { version } from "../../package.json";
+import { ENDPOINTS } from "../../src/gateway/mcp/toolsets.ts";
 import { TOOLS } from "../../src/gateway/tools/registry.ts";
 import { trace } from "../support/projects.ts";
 import { CLIENTS, newUser } from "../support/users.ts";
@@ -32,7 +33,7 @@ describe.each(CLIENTS)("the %s", (client) => {
   test.each(["/mcp", "/mcp/core", "/mcp/journal", "/mcp/all"])("lists the tools on %s", async (path) => {
     const dev = await newUser({ client, path });
     expect((await dev.client.listTools()).tools).toEqual(
-      TOOLS.map(({ listing: { securitySchemes, ...known } }) => known),
+      ENDPOINTS.find((each) => each.path === path).tools.map(({ listing: { securitySchemes, ...known } }) => known),
     );
     expect(dev.client.getInstructions()?.slice(0, 512)).toContain("report_outcome");
   });

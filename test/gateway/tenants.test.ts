@@ -10,19 +10,33 @@ const FILE_MARK = "a line that only its owner may read";
 async function victim(team: string | undefined) {
   const user = await newUser({ team });
   const root = repository({ files: { ...SHOP, "src/cart.mjs": `${SHOP["src/cart.mjs"]}// ${FILE_MARK}\n` } });
-  const relay = await user.relay(root);
+  const relay = await user.relay(root, {}, ["--allow-all"]);
   const errorText = failureOf(root);
   await user.teach(errorText, STORED_MARK);
   // A log that is still open to reports, so that one from outside would change memory.
   const { debug_log_id } = await user.debug(errorText, { expected: "open" });
   const projectId = `prj_${debug_log_id.slice(4, 24)}`;
-  await relay.said("for an error", 2);
+  await user.call("reset", { target: { command: "node main.mjs" } });
+  await relay.said("is paused");
   return { user, root, relay, errorText, debugLogId: debug_log_id, projectId };
 }
 
 /** Every call that the registry allows at the victim: each tool, with each way of naming their project. */
 function* probes({ root, errorText, debugLogId, projectId }) {
-  const required = { errorText, debugLogId, result: "worked_modified", finalFix: "planted", path: "src/cart.mjs" };
+  const required = {
+    errorText,
+    debugLogId,
+    result: "worked_modified",
+    finalFix: "planted",
+    path: "src/cart.mjs",
+    command: "node main.mjs",
+    target: { command: "node main.mjs" },
+    name: "default",
+    file: "src/cart.mjs",
+    line: 2,
+    state: "all",
+    expression: "1",
+  };
   const aims = [
     {},
     { project: "shop" },
@@ -82,7 +96,8 @@ describe.each(CLIENTS)("through the %s", (client) => {
 test("the matrix's own probes do find the data, for its owner", async () => {
   const mine = await victim(undefined);
   const answers = [];
-  for (const [name, args] of probes(mine)) answers.push(await mine.user.send(name, args));
+  for (const [name, args] of [...probes(mine)].filter(([, args]) => "projectRoot" in args))
+    answers.push(await mine.user.send(name, args));
   expect(JSON.stringify(answers)).toContain(STORED_MARK);
   expect(JSON.stringify(answers)).toContain(FILE_MARK);
 });

@@ -7,6 +7,10 @@ import type { Command } from "../run/command.ts";
 import { parseCommandLine } from "./command-line.ts";
 import { folderIn, withoutInspectFlags } from "./requested.ts";
 
+/** `test:unit` is a script's name, so a scheme counts only before a slash or when a runtime would load from it. */
+const ELSEWHERE =
+  /^\s*(?:~|[a-z][\w+.-]*:[/\\]|(?:file|data|blob|node|npm|jsr|git|github|gitlab|bitbucket|gist|link|https?):)/i;
+
 /** One `--allow-run`. */
 export interface RunGrant {
   text: string;
@@ -44,16 +48,13 @@ export async function objectionTo(root: Root, cwd: string, argument: string): Pr
   // pytest and compilers read more flags from `@file`, and cargo takes `+toolchain`.
   if (/^\s*[-@+]/.test(argument)) return "is a flag";
   if (/^[\w.-]+\s*[:+?!]*=/.test(argument)) return "is a setting";
-  if (/^\s*(?:~|[a-z][\w+.-]+:(?!:|\d+$))/i.test(argument) && !/^[\w.-]+\.\w+:/.test(argument)) {
-    return "is a URL, or a path outside the project's folder";
-  }
+  if (ELSEWHERE.test(argument)) return "is a URL, or a path outside the project's folder";
 
   // A path can be part of an argument, as in `tests/a.py::test_b` or `a.js,b.js`.
   for (const part of new Set([argument, ...argument.split(/::|[,=\s{}]/)])) {
     const path = part.replaceAll("\\", "/");
     // `link/..` is the root to us, and the parent of wherever the link leads to the program.
-    if (path.split("/").includes("..") && !/^(?:\.\.\/)*(?:\.\.$|(?!.*(?:^|\/)\.\.(?:\/|$)))/.test(path))
-      return "has .. inside a path";
+    if (/(?:^|\/)\.\.(?:\/|$)/.test(path.replace(/^(?:\.\.(?:\/|$))+/, ""))) return "has .. inside a path";
     const refusal = await locate(root, isAbsolute(path) ? path : resolve(cwd, path)).then(
       () => undefined,
       (error: unknown) => (error instanceof Failure && error.code === "not_found" ? undefined : error),

@@ -14,14 +14,20 @@ const executablePath =
 let browser: Browser | undefined;
 afterAll(() => browser?.close());
 
-/** A page in real Chromium that can reach loopback and nothing else. A breach of the CSP fails the test. */
-export async function newPage({ skip, onTestFinished, expect }: TestContext, options = {}) {
+/** Real Chromium, which can reach loopback and nothing else. */
+export function newBrowser({ skip }: TestContext, args: string[] = []) {
   if (!executablePath && process.env.CI) throw new Error("Chromium is not installed.");
   if (!executablePath) skip("Chromium is not on PATH, and CHROME_PATH is not set");
-  browser ??= await chromium.launch({
+  return chromium.launch({
     executablePath,
-    args: ["--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1"],
+    args: ["--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1", ...args],
   });
+}
+
+/** A page in a shared browser. A breach of the CSP fails the test. */
+export async function newPage(context: TestContext, options = {}) {
+  const { onTestFinished, expect } = context;
+  browser ??= await newBrowser(context);
   const page = await browser.newPage(options);
   const violations = [];
   page.on("console", (message) => /Content Security Policy/.test(message.text()) && violations.push(message.text()));
