@@ -7,7 +7,7 @@ command -v micromamba >/dev/null || exec "$@"
 
 cache="$(cd "$(dirname "$0")/.." && pwd)/node_modules/.cache/debuggers"
 if [ ! -d "$cache/bin" ]; then
-  echo "Installing the debuggers (about 2 GB)…" >&2
+  echo "Installing the debuggers (about 1 GB)…" >&2
   rm -rf "$cache"
   micromamba create --yes --quiet --prefix "$cache/env" --override-channels --channel conda-forge \
     gdb lldb delve go-nocgo debugpy pytest >&2 || exec "$@"

@@ -1,10 +1,10 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { chmodSync, copyFileSync, readFileSync } from "node:fs";
+import { chmodSync, copyFileSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { PassThrough } from "node:stream";
 import { buildSync } from "esbuild";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { adapterFor } from "../../../src/relay/debug/dap/index.ts";
 import { Connection } from "../../../src/relay/debug/dap/protocol/connection.ts";
 import { Exited } from "../../../src/relay/debug/dap/protocol/messages.ts";
@@ -72,6 +72,17 @@ test.for(SAMPLES.filter(({ name }) => name !== "debugpy"))(
     await expect.poll(() => pids.filter(isRunning)).toEqual([]);
   },
 );
+
+test("removes its temporary folder, whether or not the program started", async (context) => {
+  needsAll(context, "delve");
+  const folder = project({ "good.go": "package main\nfunc main() {}\n", "bad.go": "package" });
+  const temporary = scratch();
+  vi.stubEnv("TMPDIR", temporary);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  await expect(debug(folder, ["go", "run", "bad.go"])).rejects.toMatchObject({ code: "invalid_argument" });
+  await (await debug(folder, ["go", "run", "good.go"])).debuggee.close();
+  expect(readdirSync(temporary)).toEqual([]);
+});
 
 test("leaves no process when its host is killed", async (context) => {
   needsAll(context, "gdb", "g++");

@@ -36,15 +36,11 @@ export const delve: Adapter = {
     await debug({
       connection,
       begin: (configure) =>
-        launchThenConfigure(
-          connection,
-          { mode: "exec", ...program, showGlobalVariables: true, hideSystemGoroutines: true },
-          async () => {
-            await configure();
-            if (!launch.setup.stopOnEntry) return;
-            await connection.tell("setFunctionBreakpoints", { breakpoints: [{ name: "main.main" }] });
-          },
-        ),
+        launchThenConfigure(connection, { mode: "exec", ...program, hideSystemGoroutines: true }, async () => {
+          await configure();
+          if (!launch.setup.stopOnEntry) return;
+          await connection.tell("setFunctionBreakpoints", { breakpoints: [{ name: "main.main" }] });
+        }),
       // It stops at every panic that nothing recovers, and at no other.
       watchExceptions: async () => {},
       thrownAt: async (stop) => thrownAt(stop),

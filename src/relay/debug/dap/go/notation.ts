@@ -3,6 +3,7 @@ import type { Connection } from "../protocol/connection.ts";
 import { Entries, type Entry, Evaluated } from "../protocol/messages.ts";
 import type { Notation } from "../values/listed.ts";
 import { unescaped } from "../values/unescaped.ts";
+import { packageVariables } from "./package-variables.ts";
 
 /** A string, perhaps in an interface or behind a pointer, and how much delve left out. */
 const STRING = /^(?:[\w./ {}]+\(string\) |\*)?"((?:[^"\\]|\\.)*?)(?:\.\.\.\+(\d+) more)?"$/s;
@@ -57,6 +58,7 @@ export function goNotation(connection: Connection): Notation {
 
     length: ({ indexedVariables, value }) =>
       indexedVariables || Number(/^[^"{]*? len: (\d+)/.exec(value)?.[1]) || undefined,
+    outerNames: packageVariables(connection),
     asBoolean: (condition) => condition,
   };
   return notation;

@@ -45,7 +45,7 @@ export const gdb: Adapter = {
       },
       watchExceptions: async () => {},
       async thrownAt({ reason }, stack) {
-        const signal = reason === "signal" ? (await connection.ask("dejabug/signal", {}, Signals)).stop : null;
+        const signal = reason === "breakpoint" ? null : (await connection.ask("dejabug/signal", {}, Signals)).stop;
         return crashAt(signal ?? undefined, stack, launch.output);
       },
       async whyUnbound(file) {

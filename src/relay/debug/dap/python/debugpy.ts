@@ -8,7 +8,7 @@ import type { Adapter } from "../adapter.ts";
 import { portOf } from "../launch.ts";
 import { Connection } from "../protocol/connection.ts";
 import { inVirtualenv } from "../virtualenv.ts";
-import { debugpyDialect } from "./dialect.ts";
+import { debugpyDialect, installHelper } from "./dialect.ts";
 import { findDebugpy, missingDebugpy } from "./find-debugpy.ts";
 import { invocationOf, isPython, runsTests } from "./invocation.ts";
 
@@ -37,6 +37,7 @@ export const debugpy: Adapter = {
       if (clientAccessToken !== token) throw new Failure("unauthorized", "It is not a process of this program.");
       const stopOnEntry = isFirst && launch.setup.stopOnEntry;
       isFirst = false;
+      await installHelper(connection);
       const { pid } = (await connection.ask("pydevdSystemInfo", {}, SystemInfo)).process;
       await debug(debugpyDialect(connection, { pid, stopOnEntry, runsTests: runsTests(invocation) }));
     }

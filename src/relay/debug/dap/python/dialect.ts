@@ -4,7 +4,6 @@ import type { Dialect } from "../adapter.ts";
 import type { Connection } from "../protocol/connection.ts";
 import { Anything, Evaluated, ExceptionInfo } from "../protocol/messages.ts";
 import { initialize } from "../session/handshake.ts";
-import type { Call } from "../session/stack.ts";
 import { scriptedValues } from "../values/scripted.ts";
 import { HELPER } from "./helper.ts";
 
@@ -26,14 +25,18 @@ export interface PythonProcess {
   runsTests: boolean;
 }
 
+export function installHelper(connection: Connection): Promise<void> {
+  return connection.tell("evaluate", { expression: `exec(${JSON.stringify(INSTALL)}, {})`, context: "watch" });
+}
+
 export function debugpyDialect(connection: Connection, { pid, stopOnEntry, runsTests }: PythonProcess): Dialect {
   const escaping = runsTests ? "userUnhandled" : "uncaught";
   const filters: Record<ExceptionMode, string[]> = { none: [], uncaught: [escaping], all: ["raised", escaping] };
   let watched: ExceptionMode = "none";
 
-  async function callHelper({ id }: Call, invocation: string): Promise<string> {
+  async function callHelper(frameId: number, invocation: string): Promise<string> {
     const expression = `__import__("${MODULE}").${invocation}`;
-    const request = { expression, frameId: id, context: "clipboard", format: { rawString: true } };
+    const request = { expression, frameId, context: "clipboard", format: { rawString: true } };
     return (await connection.ask("evaluate", request, Evaluated)).result;
   }
 
@@ -43,7 +46,6 @@ export function debugpyDialect(connection: Connection, { pid, stopOnEntry, runsT
     announcesSources: true,
     async begin(configure) {
       await initialize(connection);
-      await connection.tell("evaluate", { expression: `exec(${JSON.stringify(INSTALL)}, {})`, context: "watch" });
       await connection.tell("launch", { justMyCode: true, stopOnEntry, showReturnValue: false });
       await configure();
       await connection.tell("configurationDone");
@@ -61,15 +63,15 @@ export function debugpyDialect(connection: Connection, { pid, stopOnEntry, runsT
       );
       const type = exceptionId.replace(NOTE, "");
       if (CONTROL_FLOW.test(type)) return undefined;
-      if (top && (await callHelper(top, "is_returning()").catch(() => "")) === "True") return undefined;
-      const identity = top && (await callHelper(top, "exception_identity()").catch(() => undefined));
+      if (top && (await callHelper(top.id, "is_returning()").catch(() => "")) === "True") return undefined;
+      const identity = top && (await callHelper(top.id, "exception_identity()").catch(() => undefined));
       const isUncaught = watched === "uncaught" || breakMode !== "always";
       return { type, message: description, isUncaught, identity: identity || undefined };
     },
     whyUnbound: async (_file, message) => ({ obstacle: `debugpy refused it: ${message.split("\n")[0]}` }),
     gate: (key, conditions) => `__import__("${MODULE}").gate(${asData([key, conditions])})`,
-    values: scriptedValues(async (call, question) =>
-      parseJson(Anything, await callHelper(call, `ask(${asData(question)})`)),
+    values: scriptedValues(async ({ id }, question) =>
+      parseJson(Anything, await callHelper(id, `ask(${asData(question)})`)),
     ),
   };
 }

@@ -22,7 +22,8 @@ export interface Debugpy {
 
 export async function findDebugpy(interpreter: string, command: Command, launch: Launch): Promise<Debugpy> {
   const locate = async (python: string): Promise<string | undefined> => {
-    const origin = (await launch.prepare({ ...command, argv: [python, "-c", LOCATE] })).trim();
+    const printed = await launch.prepare({ ...command, argv: [python, "-c", LOCATE] });
+    const origin = printed.trim().split("\n").at(-1) ?? "";
     return existsSync(origin) ? dirname(origin) : undefined;
   };
   const own = await locate(interpreter);

@@ -28,6 +28,7 @@ export class Session {
   /** Threads at breakpoints, each of which has its turn before any thread moves. */
   #unreported: number[] = [];
   #wantsPause = false;
+  #owesBreakpoints = false;
   #hasEnded = false;
 
   constructor(dialect: Dialect, watch: Watch) {
@@ -60,7 +61,14 @@ export class Session {
   }
 
   applyBreakpoints(): Promise<void> {
-    return this.#inTurn(() => this.#placements.replace(this.#watch.breakpoints));
+    return this.#inTurn(() =>
+      this.#placements.replace(this.#watch.breakpoints).catch((error: unknown) => {
+        // An older gdb takes breakpoints only from a stopped program.
+        if (!isRefusal(error) || error.message !== "notStopped") throw error;
+        this.#owesBreakpoints = true;
+        return this.#interrupt();
+      }),
+    );
   }
 
   applyExceptions(): Promise<void> {
@@ -71,10 +79,14 @@ export class Session {
     return this.#inTurn(async () => {
       if (this.#halted !== undefined) return;
       this.#wantsPause = true;
-      const { connection } = this.#dialect;
-      const { threads } = await connection.ask("threads", {}, Threads).catch(() => ({ threads: [] }));
-      await connection.tell("pause", { threadId: threads[0]?.id ?? 1 });
+      await this.#interrupt();
     });
+  }
+
+  async #interrupt(): Promise<void> {
+    const { connection } = this.#dialect;
+    const { threads } = await connection.ask("threads", {}, Threads).catch(() => ({ threads: [] }));
+    await connection.tell("pause", { threadId: threads[0]?.id ?? 1 });
   }
 
   #inTurn(work: () => Promise<void>): Promise<void> {
@@ -85,6 +97,8 @@ export class Session {
 
   async #hear(stop: Stop): Promise<void> {
     if (this.#halted !== undefined) return;
+    if (this.#owesBreakpoints) await this.#placements.replace(this.#watch.breakpoints);
+    this.#owesBreakpoints = false;
     const stack = await this.#stackOf(stop.threadId);
     const [top] = stack;
     this.#unreported = (top && stop.reason === "breakpoint" && (await this.#dialect.alsoAtBreakpoints?.(top))) || [];

@@ -13,6 +13,8 @@ export interface Notation {
   describe(entry: Entry, call: Call): Promise<Value>;
   /** At most `count` real members from `start`, under their plain names. */
   members(entry: Entry, start: number, count: number): Promise<Entry[]>;
+  /** The names that an outer scope has, where the adapter leaves that scope out. */
+  outerNames?(call: Call): Promise<string[]>;
   /** Of a list or a map. */
   length(entry: Entry): number | undefined;
   /** An expression whose value is written `true` or `false`. */
@@ -42,15 +44,17 @@ export function listedValues(connection: Connection, notation: Notation): Values
   async function variables(call: Call, mentioned: ReadonlySet<string>): Promise<Entry[]> {
     const { scopes } = await connection.ask("scopes", { frameId: call.id }, Scopes);
     const found: Entry[] = [];
+    const isWanted = (name: string): boolean => mentioned.has(name) && !found.some((inner) => inner.name === name);
     for (const { name, variablesReference } of scopes) {
       const isOuter = name.startsWith("Globals");
       if (name.startsWith("Registers") || (isOuter && mentioned.size === 0)) continue;
       const entries = await notation.members({ name, value: "", type: "", variablesReference }, 0, SEARCHED_MEMBERS);
-      const isWanted = (entry: Entry): boolean =>
-        mentioned.has(entry.name) && !found.some((inner) => inner.name === entry.name);
-      found.push(...(isOuter ? entries.filter(isWanted) : entries));
+      found.push(...(isOuter ? entries.filter((entry) => isWanted(entry.name)) : entries));
     }
-    return found;
+    const outerNames = mentioned.size > 0 ? ((await notation.outerNames?.(call)) ?? []) : [];
+    // A test's package shares its folder with the package that it tests, and cannot see that one's variables.
+    const outer = await Promise.all(outerNames.filter(isWanted).map((name) => evaluate(call, name).catch(() => [])));
+    return [...found, ...outer.flat()];
   }
 
   async function memberOf(entry: Entry, name: string, owner: string): Promise<Entry> {
