@@ -1,7 +1,6 @@
 import { readdirSync } from "node:fs";
 import { constants, devNull } from "node:os";
 import { join } from "node:path";
-import * as z from "zod";
 import { Failure } from "../../../../core/failure.ts";
 import type { Command } from "../../../run/command.ts";
 import type { Ending } from "../../../run/process-tree.ts";
@@ -14,11 +13,11 @@ import { Exited, Printed, Stop } from "../protocol/messages.ts";
 import { launchThenConfigure } from "../session/handshake.ts";
 import { listedValues } from "../values/listed.ts";
 import { crashAt } from "./crash.ts";
+import { codeFinder } from "./lldb-code-finder.ts";
 import { lldbNotation } from "./lldb-notation.ts";
 import { debugInfoObstacle, isNative, nativeProgram, rustScripts } from "./program.ts";
 
 const INSTALL = process.platform === "darwin" ? "xcode-select --install" : "apt install gdb, or apt install lldb";
-const SomeLocations = z.object({ breakpoints: z.array(z.unknown()).min(1) });
 const SETTINGS = [
   "settings set target.load-script-from-symbol-file false",
   "settings set symbols.enable-external-lookup false",
@@ -60,6 +59,7 @@ export const lldb: Adapter = {
       lastSignal = MACH_EXCEPTIONS[name ?? ""] ?? name;
     });
 
+    const hasCode = codeFinder(connection);
     const initCommands = [...SETTINGS, ...(printers ? rustCommands(printers) : [])];
     const functions = [...(hasRust ? ["rust_panic"] : []), ...(launch.setup.stopOnEntry ? ["main"] : [])];
     await debug({
@@ -75,8 +75,7 @@ export const lldb: Adapter = {
         ),
       watchExceptions: async () => {},
       thrownAt: async (_stop, stack) => crashAt(lastSignal, stack, launch.output),
-      whyUnbound: async (file) =>
-        obstacle ?? ((await hasCode(connection, file)) ? "no code on the line" : "not loaded"),
+      whyUnbound: async (file) => obstacle ?? ((await hasCode(file)) ? "no code on the line" : "not loaded"),
       values: listedValues(connection, lldbNotation(connection)),
     });
 
@@ -89,15 +88,6 @@ export const lldb: Adapter = {
     return { ended };
   },
 };
-
-/** Older versions do not know the request. */
-async function hasCode(connection: Connection, path: string): Promise<boolean> {
-  const request = { source: { path }, line: 1, endLine: 1_000_000 };
-  return connection.ask("breakpointLocations", request, SomeLocations).then(
-    () => true,
-    () => false,
-  );
-}
 
 /** Debian puts the version in the name, and before version 18 it was lldb-vscode. */
 async function findLldb(command: Command): Promise<string> {
