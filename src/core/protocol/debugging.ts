@@ -125,6 +125,10 @@ export type TargetState = z.infer<typeof TargetState>;
 export const MOVES = ["continue", "resume", "pause", "wait", "over", "into", "out"] as const;
 export type Move = (typeof MOVES)[number];
 
+export function isStep(move: Move): move is "over" | "into" | "out" {
+  return move === "over" || move === "into" || move === "out";
+}
+
 export const ExceptionMode = z.enum(["none", "uncaught", "all"]);
 export type ExceptionMode = z.infer<typeof ExceptionMode>;
 

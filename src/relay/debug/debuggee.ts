@@ -59,6 +59,8 @@ export interface Setup {
   exceptions: ExceptionMode;
   /** Makes the first halt an `entry`. */
   stopOnEntry: boolean;
+  /** Cuts short a build that has to come first. */
+  signal?: AbortSignal;
   onHalt(halt: Halt): void;
   /** A thread has ended, or gone on by itself, so a halt of it no longer stands. */
   onGone(thread: string): void;

@@ -17,7 +17,7 @@ export const setBreakpoint: Operation<"set_breakpoint"> = async ({ root, grants,
   await target.applyBreakpoints();
 
   const at = placeOf(breakpoint);
-  const verified = breakpoint.boundLine !== undefined;
+  const verified = breakpoint.isLoaded && breakpoint.boundLine !== undefined;
   const note = verified ? movedNote(breakpoint) : (breakpoint.obstacle ?? "It will take hold when its file is loaded.");
   const code = [condition && ` if ${condition}`, logMessage && ` logging ${logMessage}`].filter(Boolean).join("");
   return {

@@ -1,5 +1,5 @@
 import { withDeadline } from "../../core/deadline.ts";
-import { LIMITS, type Move } from "../../core/protocol/debugging.ts";
+import { isStep, LIMITS, type Move, type TargetState } from "../../core/protocol/debugging.ts";
 import type { InputOf } from "../../core/protocol/operations.ts";
 import type { Checkout } from "../checkout.ts";
 import { launch } from "../debug/launch.ts";
@@ -28,11 +28,7 @@ export const startTarget: Operation<"start_target"> = async (checkout, input) =>
   const opening = await openingOf(checkout, input);
   const target = await checkout.targets.start(input.name, opening);
   checkout.report(`${opening.description}, as ${input.name}`);
-  await withDeadline(
-    target.debuggee,
-    deadline - Date.now(),
-    `${input.name} is still being built. Call wait_for_pause.`,
-  );
+  await withDeadline(target.debuggee, deadline - Date.now(), stillBuilding(input.name));
   await target.move("wait", Math.min(opening.entryMs, deadline - Date.now()));
   const output = await stateOf(target, checkout.sources);
   return { output, did: `${input.name} is ${output.state}` };
@@ -49,10 +45,14 @@ export const stopTarget: Operation<"stop_target"> = async ({ targets, sources },
 
 export const moveTarget: Operation<"move_target"> = async ({ targets, sources }, { name, move, waitMs }) => {
   const target = targets.get(name);
-  await target.move(move, waitMs);
-  // A halt that came at once is left for the wait that follows.
-  const output =
-    move === "continue" && !target.ending ? { name, state: "running" as const } : await stateOf(target, sources);
+  const askedAt = Date.now();
+  const moveAndLook = async (): Promise<TargetState> => {
+    await target.move(move, askedAt + waitMs - Date.now());
+    await withDeadline(target.debuggee, askedAt + LIMITS.waitMs - Date.now(), stillBuilding(name));
+    // A halt that came at once is left for the wait that follows.
+    return move === "continue" && !target.ending ? { name, state: "running" } : stateOf(target, sources);
+  };
+  const output = await (isStep(move) ? target.inTurn(moveAndLook) : moveAndLook());
   return { output, did: `${DID[move]} ${name}` };
 };
 
@@ -80,4 +80,8 @@ async function openingOf({ root, grants, targets }: Checkout, input: InputOf<"st
   const description = `debugging ${describeCommand(root, command)}`;
   const open: Opening["open"] = (setup) => launch(command, setup);
   return { ...(again ?? fresh), description, entryMs: ENTRY_MS.launched, cwd: command.cwd, launch: wanted, open };
+}
+
+function stillBuilding(name: string): string {
+  return `${name} is still being built. Call wait_for_pause.`;
 }

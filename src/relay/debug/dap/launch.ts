@@ -1,13 +1,13 @@
 import { once } from "node:events";
-import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { writeFile } from "node:fs/promises";
 import { createServer, type ListenOptions, type Server, type Socket } from "node:net";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { withDeadline } from "../../../core/deadline.ts";
 import { Failure } from "../../../core/failure.ts";
 import type { Command } from "../../run/command.ts";
 import { Output } from "../../run/output.ts";
 import { ProcessTree } from "../../run/process-tree.ts";
+import { type ScratchFolder, scratchFolder } from "../../run/scratch-folder.ts";
 import type { Setup } from "../debuggee.ts";
 
 /** For an adapter to come up and load the program. */
@@ -22,18 +22,21 @@ export class Launch {
   readonly folder: string;
   readonly output = new Output();
   readonly caveats = new Set<string>();
+  readonly #scratch: ScratchFolder;
   readonly #trees: ProcessTree[] = [];
   readonly #servers: Server[] = [];
   readonly #sockets = new Set<Socket>();
   #closed: Promise<void> | undefined;
 
   static async open(setup: Setup): Promise<Launch> {
-    return new Launch(setup, await mkdtemp(join(tmpdir(), "dejabug-dap-")));
+    return new Launch(setup, await scratchFolder());
   }
 
-  private constructor(setup: Setup, folder: string) {
+  private constructor(setup: Setup, scratch: ScratchFolder) {
     this.setup = setup;
-    this.folder = folder;
+    this.folder = scratch.path;
+    this.#scratch = scratch;
+    setup.signal?.addEventListener("abort", () => this.close().catch(() => {}));
   }
 
   get isClosed(): boolean {
@@ -49,7 +52,9 @@ export class Launch {
   async start(command: Command): Promise<ProcessTree> {
     const tree = await ProcessTree.start(command);
     this.#trees.push(tree);
-    return tree;
+    if (!this.isClosed && !this.setup.signal?.aborted) return tree;
+    await tree.kill();
+    throw new Failure("unavailable", "It was stopped before it had started.");
   }
 
   /** Starts a command with empty input, whose output is the program's. */
@@ -64,7 +69,7 @@ export class Launch {
   /** Runs a step that comes before the program, such as a build, and returns what it printed to stdout. */
   async prepare(command: Command): Promise<string> {
     const what = command.argv.slice(0, 2).join(" ");
-    const tree = await ProcessTree.start(command);
+    const tree = await this.start(command);
     const errors = new Output();
     const printed: Buffer[] = [];
     tree.child.stdin.end();
@@ -110,7 +115,7 @@ export class Launch {
     // Killed first, since a debugger that loses its client lets the program run on.
     await Promise.all(this.#trees.map((tree) => tree.kill()));
     for (const socket of this.#sockets) socket.destroy();
-    await rm(this.folder, { recursive: true, force: true, maxRetries: 3 });
+    await this.#scratch.remove();
   }
 }
 

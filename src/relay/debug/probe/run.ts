@@ -35,6 +35,7 @@ export class ProbeRun {
   readonly #plan: Plan;
   readonly #findings = new Findings();
   readonly #recorder: Recorder;
+  readonly #abandoned = new AbortController();
   readonly #over = new AbortController();
   #debuggee: Debuggee | undefined;
   #tracer: Tracer | undefined;
@@ -51,6 +52,7 @@ export class ProbeRun {
   }
 
   async abandon(): Promise<void> {
+    this.#abandoned.abort();
     this.#over.abort();
     await this.report.catch(() => {});
   }
@@ -75,6 +77,7 @@ export class ProbeRun {
       breakpoints: this.#recorder.watched,
       exceptions: "all",
       stopOnEntry: false,
+      signal: this.#abandoned.signal,
       onHalt: (halt) => void this.#onHalt(halt),
       onGone: () => {},
     };

@@ -1,10 +1,10 @@
-import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { delimiter, join, resolve } from "node:path";
+import { mkdir, writeFile } from "node:fs/promises";
+import { delimiter, join } from "node:path";
 import { CAPTURE } from "../../../core/debug/value.ts";
 import { languageOfFile } from "../../../core/errors/paths/file-kinds.ts";
 import type { Root } from "../../root.ts";
 import { type Command, environmentOf } from "../../run/command.ts";
+import { scratchFolder } from "../../run/scratch-folder.ts";
 import { CAPS, type Findings, type Probe } from "../probe/findings.ts";
 import { AGENT_FILES } from "./agent-files.ts";
 import { collectEvents } from "./collect.ts";
@@ -21,8 +21,7 @@ export interface Tracer {
 
 export async function prepareTracer(root: Root, command: Command, probes: Probe[]): Promise<Tracer> {
   const inPython = probes.filter(({ breakpoint }) => languageOfFile(breakpoint.spec.file ?? "") === "python");
-  const folder = await mkdtemp(join(resolve(tmpdir()), "dejabug-python-"));
-  const remove = (): Promise<void> => rm(folder, { recursive: true, force: true, maxRetries: 3 });
+  const { path: folder, remove } = await scratchFolder();
   try {
     await mkdir(join(folder, "_dejabug"));
     const files = Object.entries({ ...AGENT_FILES, "plan.json": planOf(root, inPython) });

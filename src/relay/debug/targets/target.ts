@@ -1,6 +1,6 @@
 import { EventEmitter, once } from "node:events";
 import { Failure, messageOf } from "../../../core/failure.ts";
-import type { Launch, Move } from "../../../core/protocol/debugging.ts";
+import { isStep, type Launch, type Move } from "../../../core/protocol/debugging.ts";
 import type { Root } from "../../root.ts";
 import type { Ending } from "../../run/process-tree.ts";
 import type { Debuggee, ExceptionMode, Halt, Motion, Setup } from "../debuggee.ts";
@@ -35,8 +35,8 @@ export class Target {
   #halts: Halt[] = [];
   #shown: Halt | undefined;
   #step: { thread: string; course: Step } | undefined;
-  /** Two steps sent together are two steps, one after the other. */
-  #stepping: Promise<unknown> = Promise.resolve();
+  #turn: Promise<unknown> = Promise.resolve();
+  readonly #closed = new AbortController();
   readonly #changes = new EventEmitter().setMaxListeners(0);
 
   constructor(name: string, root: Root, opening: Opening) {
@@ -47,6 +47,7 @@ export class Target {
       breakpoints: opening.breakpoints.active,
       exceptions: opening.exceptions,
       stopOnEntry: true,
+      signal: this.#closed.signal,
       onHalt: (halt) => void this.#onHalt(halt).catch(() => {}),
       onGone: (thread) => this.#drop((halt) => halt.thread === thread),
     });
@@ -73,14 +74,17 @@ export class Target {
     throw new Failure("invalid_argument", `${this.name} is running. Call pause or wait_for_pause first.`);
   }
 
+  /** Two steps sent together are two steps, and each is answered before the next begins. */
+  inTurn<T>(work: () => Promise<T>): Promise<T> {
+    const done = this.#turn.then(work);
+    this.#turn = done.catch(() => {});
+    return done;
+  }
+
   async move(move: Move, waitMs: number): Promise<void> {
     const deadline = Date.now() + waitMs;
     const [halt] = this.#halts;
-    if (move === "over" || move === "into" || move === "out") {
-      const step = this.#stepping.then(() => this.#takeStep(move, deadline));
-      this.#stepping = step.catch(() => {});
-      return step;
-    }
+    if (isStep(move)) return this.#takeStep(move, deadline);
     // `resume` is also how one waits, so it never runs past a halt that the caller has not seen.
     if (halt && (move === "continue" || (move === "resume" && halt === this.#shown)))
       await this.#proceed(halt, "continue");
@@ -99,6 +103,7 @@ export class Target {
 
   async close(ending: Ending = {}): Promise<void> {
     this.#end(ending);
+    this.#closed.abort();
     await (await this.debuggee.catch(() => undefined))?.close();
   }
 
@@ -114,7 +119,10 @@ export class Target {
   async #proceed(halt: Halt, motion: Motion): Promise<void> {
     this.#drop((other) => other === halt);
     this.#step = motion === "continue" ? undefined : { thread: halt.thread, course: new Step(halt.frames, motion) };
-    const underfoot = halt.reason === "entry" && motion === "continue" ? await this.#breakpointsAt(halt) : [];
+    const underfoot =
+      halt.reason === "entry" && halt.breakpoints.length === 0 && motion === "continue"
+        ? await this.#breakpointsAt(halt)
+        : [];
     if (underfoot.length > 0) return this.#onHalt({ ...halt, reason: "breakpoint", breakpoints: underfoot });
     await halt.proceed(motion);
   }
@@ -146,7 +154,7 @@ export class Target {
     if (breakpoints.active.length < active) await this.applyBreakpoints();
 
     const stopping = halt.breakpoints.filter((breakpoint) => !breakpoints.messageOf(breakpoint));
-    const isOnlyLogging = halt.breakpoints.length > 0 && stopping.length === 0;
+    const isOnlyLogging = halt.reason !== "entry" && halt.breakpoints.length > 0 && stopping.length === 0;
     const step = this.#step?.thread === halt.thread ? this.#step.course : undefined;
     const onward = step ? step.onward(halt, isOnlyLogging) : isOnlyLogging && "continue";
     if (onward) return halt.proceed(onward);

@@ -1,30 +1,46 @@
-import type { Frame, Halt, Motion } from "../debuggee.ts";
+import type { Frame, Motion } from "../debuggee.ts";
 import { Step } from "../step.ts";
 
 /** A step that has not reached own code after this many more gives up, and the program runs on. */
-const STEPS_TO_OWN_CODE = 500;
-/** By now it is not in the unmapped first lines of a function of ours, so stepping out is safe, and quicker. */
-const STEPS_UNTIL_LOST = 50;
+const MAX_DETOURS = 2_000;
+/** How far a step follows calls in generated code, in case one comes back into ours. */
+const DETOURS_INTO = 30;
+
+/** `generated` code is in one of our scripts and in none of our sources, as a compiler's helper or a bundled dependency is. */
+export type Whereabouts = "own" | "generated" | "foreign";
 
 /** A halt that has been asked for, and the way to it past the pauses that are of no interest. */
 export class Course {
   readonly reason: "entry" | "step" | "pause";
   readonly #motion: Motion;
   readonly #step: Step;
+  #last: Frame[];
   #detours = 0;
 
   constructor(reason: Course["reason"], motion: Motion = "into", from: Frame[] = []) {
     this.reason = reason;
     this.#motion = motion;
     this.#step = new Step(from, motion);
+    this.#last = from;
   }
 
   /** How to go on from a pause that is at no breakpoint, or undefined when it is the one that was asked for. */
-  onward(frames: Halt["frames"], at: "own code" | "other code" | "a caught exception"): Motion | undefined {
-    if (this.#detours++ > STEPS_TO_OWN_CODE) return "continue";
-    if (at === "own code") return this.#step.onward({ frames, reason: "step" }, false);
-    const passing = this.#motion === "into" ? "into" : "over";
+  onward(frames: Frame[], at: Whereabouts | "a caught exception"): Motion | undefined {
+    if (this.#detours++ > MAX_DETOURS) return "continue";
+    const passing = this.#motion === "into" && this.#detours <= DETOURS_INTO ? "into" : "over";
     if (at === "a caught exception") return this.#step.onward({ frames, reason: "exception" }, true) ?? passing;
-    return frames.length > 0 && this.#detours > STEPS_UNTIL_LOST ? "out" : passing;
+    if (this.reason === "pause" && frames.length > 0) return undefined;
+    // V8 cannot be made to skip Node's own modules. They are left at once, before it loses the step in a `finally` block.
+    if (at === "foreign") return this.reason === "pause" ? "into" : "out";
+    if (at === "generated") return passing;
+    if (this.#motion !== "into") return this.#step.onward({ frames, reason: "step" }, false);
+
+    // A line can have several stops before its call, or several calls before one into own code.
+    const [[before], [now]] = [this.#last, frames];
+    const isFurtherAlong =
+      frames.length === this.#last.length && now?.line === before?.line && (now?.column ?? 0) > (before?.column ?? 0);
+    this.#last = frames;
+    this.#detours = 0;
+    return isFurtherAlong ? "into" : undefined;
   }
 }

@@ -2,30 +2,33 @@ import type { ExceptionMode, Frame, Thrown } from "../debuggee.ts";
 import { CAPS } from "../probe/findings.ts";
 import type { Channel } from "./channel.ts";
 import { escapesModule } from "./escape.ts";
-import { keyOf, type Location, type Paused } from "./protocol.ts";
+import type { Program } from "./program.ts";
+import { type CallFrame, keyOf, type Paused, type Position } from "./protocol.ts";
 import type { Script } from "./script.ts";
 import { describeThrown, type Exception } from "./thrown.ts";
 
-/** Which exceptions halt one thread. */
+/** Which exceptions halt one thread, and what keeps one that throws in a loop from pausing every time. */
 export class Exceptions {
   readonly #channel: Channel;
   readonly #thread: string;
-  readonly #caveats: Set<string>;
+  readonly #program: Program;
   readonly #timesByPlace = new Map<string, number>();
+  /** By script, the start and end of each function that has thrown enough. */
+  readonly #muted = new Map<string, [Position, Position][]>();
   #total = 0;
-  #mode: ExceptionMode = "none";
   #told: ExceptionMode = "none";
 
-  constructor(channel: Channel, thread: string, caveats: Set<string>) {
+  constructor(channel: Channel, thread: string, program: Program) {
     this.#channel = channel;
     this.#thread = thread;
-    this.#caveats = caveats;
+    this.#program = program;
   }
 
   /** With `hasModules`, V8's word on what is caught cannot be taken, so it is asked for every exception. */
-  async watch(mode: ExceptionMode, hasModules: boolean): Promise<void> {
-    this.#mode = mode;
-    const state = mode === "uncaught" && hasModules && this.#total < CAPS.throws ? "all" : mode;
+  async watch(hasModules: boolean): Promise<void> {
+    const mode = this.#program.exceptions;
+    const wantsAll = mode === "all" || (mode === "uncaught" && hasModules);
+    const state = mode === "none" ? mode : wantsAll && this.#total < CAPS.throws ? "all" : "uncaught";
     if (state === this.#told) return;
     this.#told = state;
     await this.#channel.post("Debugger.setPauseOnExceptions", { state });
@@ -38,25 +41,39 @@ export class Exceptions {
     own: Frame | undefined,
     scripts: Script[],
   ): Promise<Thrown | undefined> {
-    if (paused.callFrames[0]) this.#count(paused.callFrames[0].location, own);
-    const halts =
-      exception.uncaught || (own && (this.#mode === "all" || (await escapesModule(this.#channel, scripts))));
+    if (paused.callFrames[0]) this.#count(paused.callFrames[0], own);
+    const wantsAll = this.#program.exceptions === "all";
+    const halts = exception.uncaught || (own && (wantsAll || (await escapesModule(this.#channel, scripts))));
     return halts ? describeThrown(exception, paused, this.#channel, this.#thread) : undefined;
   }
 
-  /** Keeps a thread that throws in a loop from pausing every time. */
-  #count(location: Location, own: Frame | undefined): void {
-    const times = (this.#timesByPlace.get(keyOf(location)) ?? 0) + 1;
-    this.#timesByPlace.set(keyOf(location), times);
-    if (times === CAPS.throwsPerPlace) {
-      // V8 does not pause for an exception in a statement whose breakpoints are all false.
-      void this.#channel.post("Debugger.setBreakpoint", { location, condition: "false" });
+  #count(top: CallFrame, own: Frame | undefined): void {
+    const { notes, loading } = this.#program;
+    const times = (this.#timesByPlace.get(keyOf(top.location)) ?? 0) + 1;
+    this.#timesByPlace.set(keyOf(top.location), times);
+    // Steps would pass over a muted function, so only a run that takes none has any.
+    if (times === CAPS.throwsPerPlace && loading.skipped.length === 0) {
+      this.#mute(top);
       if (own)
-        this.#caveats.add(`${own.path}:${own.line} threw ${times} times, and its later throws were not watched.`);
+        notes.add(`${own.path}:${own.line} threw ${times} times, so later caught throws there were not watched.`);
     }
     if (++this.#total === CAPS.throws) {
-      void this.watch("uncaught", false);
-      this.#caveats.add(`After ${CAPS.throws} exceptions, only uncaught ones were watched.`);
+      void this.watch(false);
+      notes.add(`After ${CAPS.throws} exceptions, only uncaught ones were watched.`);
     }
+  }
+
+  /** V8 does not pause for a caught exception in a function that lies strictly within a blackboxed range. */
+  #mute({ location: { scriptId }, scopeChain }: CallFrame): void {
+    const { startLocation: start, endLocation: end } = scopeChain.find(({ type }) => type === "local") ?? {};
+    if (!start || !end) return;
+    const range: [Position, Position] = [
+      { ...start, columnNumber: Math.max(start.columnNumber - 1, 0) },
+      { ...end, columnNumber: end.columnNumber + 1 },
+    ];
+    const ranges = [...(this.#muted.get(scriptId) ?? []), range];
+    this.#muted.set(scriptId, ranges);
+    const positions = ranges.flat().sort((a, b) => a.lineNumber - b.lineNumber || a.columnNumber - b.columnNumber);
+    void this.#channel.post("Debugger.setBlackboxedRanges", { scriptId, positions });
   }
 }

@@ -12,6 +12,8 @@ export class Handlers {
       simple(parse(source, { ecmaVersion: "latest", sourceType: "module", allowReturnOutsideFunction: true }), {
         Function: (node) => this.#functions.push(node),
         TryStatement: ({ block, handler }) => handler && this.#guarded.push(block),
+        // A stack trace puts an awaiting call at its `await`, before the chain.
+        AwaitExpression: (node) => (this.#guarded.at(-1)?.start ?? -1) >= node.start && this.#guarded.push(node),
         CallExpression: ({ callee }) => {
           const isChained = callee.type === "MemberExpression" && callee.property.type === "Identifier";
           if (isChained && /^(?:catch|then|allSettled|any)$/.test(source.slice(callee.property.start, callee.end))) {

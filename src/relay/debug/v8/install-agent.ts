@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
-import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { mkdir, writeFile } from "node:fs/promises";
 import { delimiter, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { type Command, environmentOf } from "../../run/command.ts";
+import { scratchFolder } from "../../run/scratch-folder.ts";
 import type { AgentSettings } from "./agent/settings.ts";
 
 /** The build puts it beside the chunk that holds this module. */
@@ -29,11 +29,11 @@ export interface InstalledAgent {
 }
 
 /** Writes one run's preload into a folder that only this user can enter. */
-export async function installAgent(wanted: Omit<AgentSettings, "socket">, command: Command): Promise<InstalledAgent> {
-  const folder = await mkdtemp(join(tmpdir(), "dejabug-"));
+export async function installAgent(roots: string[], command: Command): Promise<InstalledAgent> {
+  const { path: folder, remove } = await scratchFolder();
   const socket = process.platform === "win32" ? String.raw`\\.\pipe\dejabug-${randomUUID()}` : join(folder, "socket");
   const preload = join(folder, "preload.cjs");
-  const [agent, settings] = [AGENT, { ...wanted, socket } satisfies AgentSettings].map((each) => JSON.stringify(each));
+  const [agent, settings] = [AGENT, { roots, socket } satisfies AgentSettings].map((each) => JSON.stringify(each));
   await writeFile(preload, `require(${agent}).start(${settings}, ${agent});\n`);
   await mkdir(join(folder, "bin"));
   await writeFile(join(folder, "bin", "node"), NODE_SHIM, { mode: 0o700 });
@@ -45,6 +45,6 @@ export async function installAgent(wanted: Omit<AgentSettings, "socket">, comman
   return {
     socket,
     env: { NODE_OPTIONS: `${option} ${NODE_OPTIONS}`.trim(), ...shim },
-    remove: () => rm(folder, { recursive: true, force: true }),
+    remove,
   };
 }

@@ -24,7 +24,7 @@ export async function launchNode(command: Command, setup: Setup): Promise<Debugg
   const loading: Loading = { skipped, isGated: true, mayBeOwn: (url) => isGated(url, roots), isWakeUp: () => false };
   const program = new Program(setup, loading, command.cwd);
 
-  const agent = await installAgent({ roots, skipped }, command);
+  const agent = await installAgent(roots, command);
   const sockets = new Set<Socket>();
   const server = createServer((socket) => {
     sockets.add(socket.on("close", () => sockets.delete(socket)));

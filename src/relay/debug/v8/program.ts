@@ -58,12 +58,12 @@ export class Program {
   }
 
   pause(): Promise<void> {
-    return this.#onEach((thread) => thread.pause("pause"));
+    return this.#onEach((thread) => thread.pause());
   }
 
   onHalt(halt: Halt): void {
     this.wantsEntry = false;
-    for (const thread of this.#threads) thread.cancelPause();
+    for (const thread of this.#threads) thread.settle();
     this.setup.onHalt(halt);
   }
 

@@ -71,6 +71,8 @@ export const Paused = z.object({
 });
 export type Paused = z.infer<typeof Paused>;
 
+export const BreakpointSet = z.object({ breakpointId: z.string() });
+
 export const ScriptParsed = z.object({
   scriptId: z.string(),
   url: z.string(),

@@ -2,6 +2,7 @@ import * as z from "zod";
 import type { Frame } from "../debuggee.ts";
 import { fileOf } from "./agent/settings.ts";
 import type { Channel } from "./channel.ts";
+import { openingStatements } from "./first-statement.ts";
 import { Handlers } from "./handlers.ts";
 import { Names } from "./names.ts";
 import type { Origin, Origins } from "./origins.ts";
@@ -16,6 +17,7 @@ const ScriptSource = z.object({ scriptSource: z.string() });
 /** One compiled script of one thread. Its map and text are fetched only if they come to be needed. */
 export class Script {
   readonly id: string;
+  readonly url: string;
   readonly isModule: boolean;
   readonly #parsed: ScriptParsed;
   readonly #channel: Channel;
@@ -26,6 +28,7 @@ export class Script {
 
   constructor(parsed: ScriptParsed, channel: Channel, origins: Origins) {
     this.id = parsed.scriptId;
+    this.url = parsed.url;
     this.isModule = parsed.isModule;
     this.#parsed = parsed;
     this.#channel = channel;
@@ -49,9 +52,16 @@ export class Script {
     return this.#handlers;
   }
 
+  /** The first place in own code that runs as it loads, if it does more than declare things. */
+  async entry(): Promise<Location | undefined> {
+    const { path, map } = await this.origin();
+    const start = openingStatements(await this.#source()).find((position) => (map ? map.originalOf(position) : path));
+    return start && { scriptId: this.id, ...start };
+  }
+
   /** A stack trace names a module by its URL, and CommonJS by its path. */
   isNamed(name: string): boolean {
-    return name === this.#parsed.url || name === fileOf(this.#parsed.url);
+    return name === this.url || name === fileOf(this.url);
   }
 
   /** Undefined when the call is not in own code. */
@@ -59,7 +69,8 @@ export class Script {
     const { path, map } = await this.origin();
     const unmapped = path && { path, line: location.lineNumber + 1, column: location.columnNumber + 1 };
     const place = map ? map.originalOf(location) : unmapped;
-    if (!place) return undefined;
+    // esbuild maps the getters that it makes for exports to the very start of their file.
+    if (!place || (map && functionName && place.line === 1 && place.column === 1)) return undefined;
     const names = functionName && functionLocation ? await this.names() : undefined;
     const name = names && functionLocation ? names.ofFunction(functionName, functionLocation) : functionName;
     return { ...place, name: name || "(anonymous)" };

@@ -1,20 +1,15 @@
-import { posix } from "node:path";
-import { Script as Compiled } from "node:vm";
 import * as z from "zod";
-import { messageOf } from "../../../core/failure.ts";
 import { parseJson } from "../../../core/json.ts";
 import type { Breakpoint } from "../breakpoint.ts";
+import { bind } from "./bind.ts";
 import type { Channel } from "./channel.ts";
-import type { Origin } from "./origins.ts";
-import { keyOf, type Location, type Paused } from "./protocol.ts";
+import type { Program } from "./program.ts";
+import { BreakpointSet, keyOf, type Location, type Paused } from "./protocol.ts";
 import type { Script } from "./script.ts";
 
 /** A function that V8 adds to the program's globals. Calling it sends us an event. */
 const REPORT = "__dejabugCondition";
 const Report = z.tuple([z.string(), z.union([z.boolean(), z.string()])]);
-const BreakpointSet = z.object({ breakpointId: z.string() });
-const LOOKS_BUILT =
-  /(?:^|\/)(?:dist|build|out|\.next|\.output)\/|[.-](?:min|bundle)\.[cm]?js$|(?:^|\/)bundle\.[cm]?js$/;
 
 /** One of V8's breakpoints. It allows only one at a place, so several of ours may share it. */
 interface Spot {
@@ -26,12 +21,14 @@ interface Spot {
 /** Where one thread's breakpoints are placed. V8 tests their conditions, so a false one costs no pause. */
 export class Spots {
   readonly #channel: Channel;
+  readonly #program: Program;
   readonly #byScript = new Map<string, Map<string, Spot>>();
   readonly #conditional = new Map<string, Breakpoint>();
   readonly #met = new Set<Breakpoint>();
   #reporting: Promise<unknown> | undefined;
 
-  constructor(channel: Channel) {
+  constructor(channel: Channel, program: Program) {
+    this.#program = program;
     this.#channel = channel;
     channel.on("Runtime.bindingCalled", z.object({ name: z.literal(REPORT), payload: z.string() }), ({ payload }) => {
       const [id = "", outcome] = parseJson(Report, payload) ?? [];
@@ -47,7 +44,7 @@ export class Spots {
   async place(script: Script, breakpoints: Breakpoint[]): Promise<void> {
     const wanted = new Map<string, { location: Location; breakpoints: Breakpoint[] }>();
     for (const breakpoint of breakpoints) {
-      const location = await locate(script, breakpoint);
+      const location = await bind(breakpoint, script, this.#program);
       if (!location) continue;
       const sharing = wanted.get(keyOf(location))?.breakpoints ?? [];
       wanted.set(keyOf(location), { location, breakpoints: [...sharing, breakpoint] });
@@ -109,46 +106,6 @@ export class Spots {
       return `(o => (${REPORT}(JSON.stringify([${JSON.stringify(id)}, o])), o === true))(${outcome})`;
     });
     return `[${tests}].includes(true)`;
-  }
-}
-
-/** Where a breakpoint belongs in this script, if anywhere. Its tally learns what was found. */
-async function locate(script: Script, breakpoint: Breakpoint): Promise<Location | undefined> {
-  const { covers, line, condition } = breakpoint.spec;
-  const origin = await script.origin();
-  const source = origin.map?.paths.find(covers);
-  const path = source ?? (origin.path && covers(origin.path) ? origin.path : undefined);
-  if (!path) {
-    if (!breakpoint.isLoaded) breakpoint.obstacle ??= missingMap(origin, breakpoint);
-    return undefined;
-  }
-
-  breakpoint.isLoaded = true;
-  breakpoint.obstacle = condition && syntaxProblem(condition);
-  if (breakpoint.obstacle) return undefined;
-  const stop = await script.stopOn(path, line, source !== undefined);
-  breakpoint.boundLine = stop?.line ?? breakpoint.boundLine;
-  if (breakpoint.boundLine === undefined)
-    breakpoint.obstacle = `${path} has no code to stop at on or just after line ${line}.`;
-  return stop?.location;
-}
-
-function missingMap({ path, map, mapProblem }: Origin, { spec }: Breakpoint): string | undefined {
-  if (!path || map || (spec.file && !/\.(?:[cm]?[jt]sx?|vue|svelte|astro|coffee)$/.test(spec.file))) return undefined;
-  const { name, ext } = posix.parse(spec.file ?? "");
-  const isItsBuild = posix.parse(path).name === name && posix.extname(path) !== ext;
-  if (!isItsBuild && !mapProblem && !LOOKS_BUILT.test(path)) return undefined;
-  const remedy = mapProblem ?? "Build it with one, or use its own lines.";
-  return `${spec.label} was not loaded. ${path} was, with no source map to lead back. ${remedy}`;
-}
-
-/** V8 takes a condition that does not parse for a false one, and says nothing. */
-function syntaxProblem(condition: string): string | undefined {
-  try {
-    new Compiled(`(${condition}\n)`);
-    return undefined;
-  } catch (error) {
-    return `Its condition is not a JavaScript expression: ${messageOf(error)}.`;
   }
 }
 

@@ -3,10 +3,10 @@ import { Failure, messageOf } from "../../../core/failure.ts";
 import type { Frame, Halt, Motion } from "../debuggee.ts";
 import { Call, readersOf } from "./call.ts";
 import type { Channel } from "./channel.ts";
-import { Course } from "./course.ts";
+import { Course, type Whereabouts } from "./course.ts";
 import { Exceptions } from "./exceptions.ts";
 import type { Program } from "./program.ts";
-import { type CallFrame, Paused, ScriptParsed } from "./protocol.ts";
+import { BreakpointSet, type CallFrame, Paused, ScriptParsed } from "./protocol.ts";
 import { Script } from "./script.ts";
 import { Spots } from "./spots.ts";
 import { exceptionOf } from "./thrown.ts";
@@ -32,6 +32,8 @@ export class Thread {
   readonly #exceptions: Exceptions;
   /** Those that may hold own code. */
   readonly #scripts = new Map<string, Script>();
+  /** V8's ids for the breakpoints that wait for the first own statement. */
+  readonly #entries: string[] = [];
   #hasModules = false;
   /** Placing breakpoints, one script at a time. */
   #placing: Promise<void> = Promise.resolve();
@@ -44,8 +46,8 @@ export class Thread {
     this.#channel = channel;
     this.#name = name;
     this.#program = program;
-    this.#spots = new Spots(channel);
-    this.#exceptions = new Exceptions(channel, name, program.notes);
+    this.#spots = new Spots(channel, program);
+    this.#exceptions = new Exceptions(channel, name, program);
     channel.on("Debugger.scriptParsed", ScriptParsed, (parsed) => this.#onScript(parsed));
     channel.on("Debugger.paused", Paused, (paused) => {
       this.#onPause(paused).catch((error) => {
@@ -79,18 +81,20 @@ export class Thread {
 
   /** Not before own code loads: tools throw and catch hundreds of exceptions as they start. */
   watchExceptions(): Promise<void> {
-    return this.#exceptions.watch(this.#program.exceptions, this.#hasModules);
+    return this.#exceptions.watch(this.#hasModules);
   }
 
-  async pause(reason: "entry" | "pause"): Promise<void> {
+  async pause(): Promise<void> {
     if (this.#isHalted) return;
-    this.#course = new Course(reason);
+    this.#course = new Course("pause");
     await this.#channel.post("Debugger.pause");
   }
 
-  /** Another thread has answered the request. */
-  cancelPause(): void {
-    if (!this.#course || this.#course.reason === "step") return;
+  /** Some thread has halted, which answers any request for an entry or a pause. */
+  settle(): void {
+    for (const breakpointId of this.#entries.splice(0))
+      void this.#channel.post("Debugger.removeBreakpoint", { breakpointId });
+    if (this.#course?.reason !== "pause") return;
     this.#course = undefined;
     this.#isPauseStale = true;
   }
@@ -102,18 +106,31 @@ export class Thread {
     this.#scripts.set(script.id, script);
     this.#hasModules ||= script.isModule && parsed.url.startsWith("file:");
     void this.watchExceptions();
-    void this.placeBreakpoints([script]).then(() => {
-      if (!loading.isGated) return;
-      if (this.#program.wantsEntry && !this.#course) void this.pause("entry");
-      void this.#channel.post("Runtime.runIfWaitingForDebugger");
+    void this.placeBreakpoints([script]).then(async () => {
+      if (this.#program.wantsEntry) await this.#markEntry(script).catch((error) => this.#note(error));
+      if (loading.isGated) await this.#channel.post("Runtime.runIfWaitingForDebugger");
     });
+  }
+
+  /** Modules are compiled in one order and run in another, so each is marked until one of them runs. */
+  async #markEntry(script: Script): Promise<void> {
+    const location = await script.entry();
+    // V8 allows one breakpoint at a place by each method, and the caller's use the other.
+    const mark = location && { ...location, scriptId: undefined, url: script.url };
+    if (mark)
+      this.#entries.push((await this.#channel.ask("Debugger.setBreakpointByUrl", mark, BreakpointSet)).breakpointId);
   }
 
   async #onPause(paused: Paused): Promise<void> {
     await this.#placing;
     const calls = await Promise.all(paused.callFrames.map((callFrame) => this.#callOf(callFrame)));
     const readers = readersOf(calls.filter((call) => call !== undefined));
-    const verdict = await this.#judge(paused, readers.frames, calls[0] !== undefined);
+    const isInOurScript = this.#scripts.has(paused.callFrames[0]?.location.scriptId ?? "");
+    const verdict = await this.#judge(
+      paused,
+      readers.frames,
+      calls[0] ? "own" : isInOurScript ? "generated" : "foreign",
+    );
     this.#isPauseStale = false;
     if (typeof verdict !== "string" || verdict === "continue") this.#course = undefined;
     if (typeof verdict === "string") return this.#channel.post(METHODS[verdict]);
@@ -127,8 +144,9 @@ export class Thread {
     this.#program.onHalt({ thread: this.#name, ...verdict, ...readers, proceed });
   }
 
-  async #judge(paused: Paused, frames: Frame[], isInOwnCode: boolean): Promise<Verdict> {
-    if (paused.reason === "Break on start" && this.keepsBreakOnStart) this.#course = new Course("entry");
+  async #judge(paused: Paused, frames: Frame[], at: Whereabouts): Promise<Verdict> {
+    const isMarked = this.#program.wantsEntry && paused.hitBreakpoints.some((id) => this.#entries.includes(id));
+    if (isMarked || (paused.reason === "Break on start" && this.keepsBreakOnStart)) this.#course = new Course("entry");
     const course = this.#course;
     const exception = exceptionOf(paused);
     if (exception) {
@@ -139,12 +157,11 @@ export class Thread {
 
     const isWakeUp = this.#program.loading.isWakeUp(paused);
     const breakpoints = await this.#spots.hitBy(paused, isWakeUp);
-    if (breakpoints.length > 0) return { reason: "breakpoint", breakpoints };
-    if (course)
-      return course.onward(frames, isInOwnCode ? "own code" : "other code") ?? { reason: course.reason, breakpoints };
+    if (breakpoints.length > 0) return { reason: isMarked ? "entry" : "breakpoint", breakpoints };
+    if (course) return course.onward(frames, at) ?? { reason: course.reason, breakpoints };
     // V8 gives no reason for a `debugger` statement, so it is the pause that nothing else explains.
     const isUnexplained = paused.reason === "other" && paused.hitBreakpoints.length === 0 && !this.#isPauseStale;
-    return isInOwnCode && isUnexplained ? { reason: "breakpoint", breakpoints } : "continue";
+    return at === "own" && isUnexplained ? { reason: "breakpoint", breakpoints } : "continue";
   }
 
   async #callOf(callFrame: CallFrame): Promise<Call | undefined> {

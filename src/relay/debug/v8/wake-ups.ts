@@ -1,13 +1,10 @@
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import * as z from "zod";
 import type { Root } from "../../root.ts";
 import type { Breakpoint } from "../breakpoint.ts";
 import type { Channel } from "./channel.ts";
 import { escapeRegExp } from "./launch.ts";
-import type { Paused } from "./protocol.ts";
-
-const BreakpointSet = z.object({ breakpointId: z.string() });
+import { BreakpointSet, type Paused } from "./protocol.ts";
 
 type Request = [method: string, params: object];
 

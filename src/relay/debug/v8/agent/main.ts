@@ -60,12 +60,13 @@ function afterExitListeners(leave: () => void): void {
  * Holds each of the project's scripts between compiling and running, until the relay has read its source map and
  * placed breakpoints. Only a session on this same thread hears of a script in time, for every kind of loader.
  */
-function openGate({ roots, skipped }: AgentSettings): void {
+function openGate({ roots }: AgentSettings): void {
   const gate = new Session();
   gate.connect();
   gate.post("Debugger.enable");
   gate.post("Debugger.setSkipAllPauses", { skip: true });
-  gate.post("Debugger.setBlackboxPatterns", { patterns: skipped });
+  // V8 skips code only if every session says so, and the choice is the relay's.
+  gate.post("Debugger.setBlackboxPatterns", { patterns: ["."] });
   gate.on("Debugger.scriptParsed", ({ params }) => {
     if (isGated(params.url, roots)) waitForDebugger();
   });

@@ -7,8 +7,6 @@ export interface AgentSettings {
   socket: string;
   /** The project's root, in each of its spellings. */
   roots: string[];
-  /** V8 steps past a script only if every session says so, and the gate is a session too. */
-  skipped: string[];
 }
 
 /** The file that a script's URL names, if it names one. */

@@ -1,0 +1,65 @@
+import { stat } from "node:fs/promises";
+import { join, posix } from "node:path";
+import { Script as Compiled } from "node:vm";
+import { messageOf } from "../../../core/failure.ts";
+import type { Root } from "../../root.ts";
+import type { Breakpoint } from "../breakpoint.ts";
+import type { Origin } from "./origins.ts";
+import type { Program } from "./program.ts";
+import type { Location } from "./protocol.ts";
+import type { Script } from "./script.ts";
+
+const LOOKS_BUILT =
+  /(?:^|\/)(?:dist|build|out|\.next|\.output)\/|[.-](?:min|bundle)\.[cm]?js$|(?:^|\/)bundle\.[cm]?js$/;
+
+/** Where a breakpoint belongs in this script, if anywhere. Its tally learns what was found. */
+export async function bind(
+  breakpoint: Breakpoint,
+  script: Script,
+  { setup, notes }: Program,
+): Promise<Location | undefined> {
+  const { covers, line, condition } = breakpoint.spec;
+  const origin = await script.origin();
+  const source = origin.map?.paths.find(covers);
+  const path = source ?? (origin.path && covers(origin.path) ? origin.path : undefined);
+  if (!path) {
+    if (!breakpoint.isLoaded) breakpoint.obstacle ??= missingMap(origin, breakpoint);
+    return undefined;
+  }
+
+  if (source && origin.path && (await isNewer(setup.root, source, origin.path))) {
+    notes.add(`${source} has changed since ${origin.path} was built, so their lines may not agree.`);
+  }
+  breakpoint.isLoaded = true;
+  breakpoint.obstacle = condition && syntaxProblem(condition);
+  if (breakpoint.obstacle) return undefined;
+  const stop = await script.stopOn(path, line, source !== undefined);
+  breakpoint.boundLine = stop?.line ?? breakpoint.boundLine;
+  if (breakpoint.boundLine === undefined)
+    breakpoint.obstacle = `${path} has no code to stop at on or just after line ${line}.`;
+  return stop?.location;
+}
+
+function missingMap({ path, map, mapProblem }: Origin, { spec }: Breakpoint): string | undefined {
+  if (!path || map || (spec.file && !/\.(?:[cm]?[jt]sx?|vue|svelte|astro|coffee)$/.test(spec.file))) return undefined;
+  const { name, ext } = posix.parse(spec.file ?? "");
+  const isItsBuild = posix.parse(path).name === name && posix.extname(path) !== ext;
+  if (!isItsBuild && !mapProblem && !LOOKS_BUILT.test(path)) return undefined;
+  const remedy = mapProblem ?? "Build it with one, or use its own lines.";
+  return `${spec.label} was not loaded. ${path} was, with no source map to lead back. ${remedy}`;
+}
+
+/** V8 takes a condition that does not parse for a false one, and says nothing. */
+function syntaxProblem(condition: string): string | undefined {
+  try {
+    new Compiled(`(${condition}\n)`);
+    return undefined;
+  } catch (error) {
+    return `Its condition is not a JavaScript expression: ${messageOf(error)}.`;
+  }
+}
+
+async function isNewer(root: Root, source: string, built: string): Promise<boolean> {
+  const [a, b] = await Promise.all([source, built].map((path) => stat(join(root.path, path)).catch(() => undefined)));
+  return a !== undefined && b !== undefined && a.mtimeMs > b.mtimeMs;
+}
