@@ -14,14 +14,14 @@ export class Course {
   readonly reason: "entry" | "step" | "pause";
   readonly #motion: Motion;
   readonly #step: Step;
-  #last: Frame[];
+  readonly #from: Frame[];
   #detours = 0;
 
   constructor(reason: Course["reason"], motion: Motion = "into", from: Frame[] = []) {
     this.reason = reason;
     this.#motion = motion;
     this.#step = new Step(from, motion);
-    this.#last = from;
+    this.#from = from;
   }
 
   /** How to go on from a pause that is at no breakpoint, or undefined when it is the one that was asked for. */
@@ -35,12 +35,10 @@ export class Course {
     if (at === "generated") return passing;
     if (this.#motion !== "into") return this.#step.onward({ frames, reason: "step" }, false);
 
-    // A line can have several stops before its call, or several calls before one into own code.
-    const [[before], [now]] = [this.#last, frames];
-    const isFurtherAlong =
-      frames.length === this.#last.length && now?.line === before?.line && (now?.column ?? 0) > (before?.column ?? 0);
-    this.#last = frames;
-    this.#detours = 0;
-    return isFurtherAlong ? "into" : undefined;
+    // A line can have several stops before its call, and reading an import can itself be a call.
+    const [[before], [now]] = [this.#from, frames];
+    const isOnTheSameLine = frames.length === this.#from.length && now?.line === before?.line;
+    const hasLoopedBack = (now?.column ?? 0) < (before?.column ?? 0);
+    return isOnTheSameLine && !hasLoopedBack && this.#detours <= DETOURS_INTO ? "into" : undefined;
   }
 }
