@@ -28,8 +28,9 @@ export class Tenant {
   }
 
   /** Even a read creates an object's storage, so `projectId` must be one that the gate knows. */
-  memory<T>(projectId: string, call: Call<ProjectMemory, T>): Promise<Awaited<T>> {
-    return attempt(ATTEMPTS, () => call(this.#env.PROJECT_MEMORY.getByName(`${this.#workspaceId}/${projectId}`)));
+  memory<T>(projectId: string, call: Call<ProjectMemory, T>, { mayRetry = true } = {}): Promise<Awaited<T>> {
+    const name = `${this.#workspaceId}/${projectId}`;
+    return attempt(mayRetry ? ATTEMPTS : 1, () => call(this.#env.PROJECT_MEMORY.getByName(name)));
   }
 
   hub<T>(userId: string, call: Call<RelayHub, T>): Promise<Awaited<T>> {

@@ -82,6 +82,9 @@ test("without a usable map, a probe says which build lacks one, and why", async 
   expect(await whyNot()).toMatch(/no source map.*dist\/main.js.map does not exist/);
   writeFileSync(`${script}.map`, "{");
   expect(await whyNot()).toContain("source map is not valid");
+  const endless = { version: 3, sections: [{ offset: { line: 2e9, column: 0 }, map: { mappings: "AAAA" } }] };
+  writeFileSync(`${script}.map`, JSON.stringify(endless));
+  expect(await whyNot()).toContain("over two million lines");
   writeFileSync(script, built.replace("=main.js.map", `=${outside}`));
   expect(await whyNot()).toContain("source map is outside the project's folder");
   writeFileSync(script, built.replace("=main.js.map", "=../.env"));

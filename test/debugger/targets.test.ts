@@ -133,6 +133,19 @@ describe("exceptions", () => {
   });
 });
 
+test("a secret stays hidden by whichever path it is reached", async () => {
+  const main =
+    'const hidden = ["hun", "ter2"].join("");\n((passwords, secret) => {\n  debugger;\n})([hidden], { value: hidden, bytes: Buffer.from(hidden) });';
+  const dev = await developer({ "a.js": main });
+  await dev.start("node a.js");
+  await dev.do("resume");
+  for (const path of ["passwords", "passwords[0]", "secret", "secret.value", "secret.bytes", "secret.bytes[0]"]) {
+    expect(Object.values((await dev.do("get_variables", { path })).variables), path).toEqual([
+      expect.stringContaining("[REDACTED]"),
+    ]);
+  }
+});
+
 test("named targets run side by side, up to a cap", async () => {
   const dev = await developer({ "a.js": "const who = process.argv[2];\nconsole.log(who);\n" });
   for (const name of ["api", "web", "jobs", "mail"]) await dev.start(`node a.js ${name}`, { name });

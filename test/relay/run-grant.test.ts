@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, symlinkSync } from "node:fs";
+import { chmodSync, existsSync, readFileSync, symlinkSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
@@ -16,7 +16,7 @@ async function granted(...commands: string[]) {
   });
   const root = repository({
     files: {
-      ".gitignore": "ran\n",
+      ".gitignore": "ran\nlocal.yml\n",
       "main.js": MARK,
       "other.js": MARK,
       "sub/main.js": MARK.replace("/ran", "/../ran"),
@@ -25,6 +25,8 @@ async function granted(...commands: string[]) {
     },
   });
   symlinkSync(outside, join(root, "link"));
+  symlinkSync(join(outside, "main.js"), join(root, "linked.js"));
+  write(root, { "local.yml": "a: 1" });
   const gateway = await relayUnderTest(
     root,
     {},
@@ -95,6 +97,8 @@ describe("a gateway that asks for more than the grant is refused", () => {
         "../main.js",
         "link/main.js",
         "link/missing.js",
+        "linked",
+        "example.com/tool@latest",
         "~/x",
         "a,/etc/passwd",
         "file:///x",
@@ -102,6 +106,7 @@ describe("a gateway that asks for more than the grant is refused", () => {
         ".env",
         "..\\x",
       ],
+      "git ignores": ["local.yml"],
       "inside a path": ["link/../main.js"],
     };
     for (const [why, args] of Object.entries(objections)) {
@@ -112,6 +117,11 @@ describe("a gateway that asks for more than the grant is refused", () => {
       args: ["main.js", "sub/main.js::test_a", "two words", "$(id)", "test:unit", "a.js:12"],
     });
     expect(ran()).toBe("sub/main.js::test_a two words $(id) test:unit a.js:12;");
+  });
+
+  test("a name outside the project, for unittest to call", async () => {
+    const { refusesToRun } = await granted("python3 -m unittest *");
+    await refusesToRun({ command: "python3 -m unittest timeit.main" }, "names no module of this project");
   });
 
   test("a condition, a logpoint, an expression or an attach", async () => {
@@ -161,6 +171,7 @@ describe("a gateway that asks for more than the grant is refused", () => {
     await probe({ url: `https://127.0.0.1:${port}/` }, "must be http://");
     await probe({ url: `http://localhost.invalid:${port}/` }, "must be http://");
     await probe({ url: `http://127.0.0.1:${port}/`, headers: { Upgrade: "websocket" } }, "cannot set the header");
+    await probe({ url: `http://127.0.0.1:${port}/`, method: "connect" }, "cannot be a CONNECT");
     expect([requests, ran()]).toEqual([0, ""]);
   });
 });
@@ -170,6 +181,23 @@ test("a grant can name its folder and its own settings, and the relay prints wha
   for (const cwd of [undefined, "sub"]) await ask("probe", { command: "MODE=ci node main.js", cwd });
   expect(ran()).toBe(";;");
   expect(relay.printed.stdout).toContain("running cd sub && MODE=ci node main.js under the debugger");
+});
+
+test("a virtualenv in the repository does not stand in for a granted program", async () => {
+  const { ask, root, ran } = await granted("node main.js");
+  write(root, { ".venv/pyvenv.cfg": "", ".venv/bin/node": "#!/bin/sh\n" });
+  chmodSync(join(root, ".venv/bin/node"), 0o755);
+  await ask("probe", { command: "node main.js" });
+  expect(ran()).toBe(";");
+});
+
+test("the terminal shows all of an argument, and no pattern stalls the relay", async () => {
+  const { ask, relay } = await granted("node main.js *");
+  await ask("start_target", { name: "t", launch: { command: "node", args: ["main.js", "a\x1b]hidden\x07"] } });
+  expect(relay.printed.stdout).toContain("a\\u{1b}]hidden\\u{7}");
+  const set = (urlRegex: string) => ask("set_breakpoint", { name: "t", urlRegex, line: 1 });
+  expect(await set("(.*)*(.*)*!")).toMatchObject({ value: { verified: false } });
+  expect((await set("(.)\\1")).error.message).toContain("back-references are not supported");
 });
 
 test("a long run is pending, and the same call joins it until a file changes", async () => {

@@ -1,12 +1,13 @@
 import { REDACTED } from "../redaction/detector.ts";
 import { redact } from "../redaction/redact.ts";
 import { secrecyOf } from "../redaction/secret-names.ts";
-import { printable, shorten } from "../text/printable.ts";
-import type { Value, Variable } from "./value.ts";
+import { shorten, speltOut } from "../text/printable.ts";
+import { CAPTURE, type Value, type Variable } from "./value.ts";
 
 /** Less room than this is not worth giving: it is better to show fewer values well. */
 const LEAST_CHARS = { leaf: 40, container: 64 };
 const NAME_CHARS = 60;
+const CUT_CHARS = 300;
 const SEPARATOR = ", ";
 /** The quotes, colon and comma around a variable in JSON. */
 const FIELD_CHARS = 6;
@@ -20,9 +21,10 @@ export function preview({ name, value }: Variable, chars: number, mentioned: Rea
   const open = `${value.text && `${oneLine(value.text, NAME_CHARS)} `}${isList ? "[" : "{"}`;
   const close = isList ? "]" : "}";
   if (!value.members) return `${open}…${close}`;
+  if (value.members.length > 0 && namesSecret(name)) return `${open}${REDACTED}${close}`;
 
   const shown = share(value.members, chars - open.length - 6, SEPARATOR.length, mentioned, (member, room) => {
-    // What is in `passwords` is as secret as what is in `password`.
+    // What is in `tokens` is judged as a `token`.
     if (isList) return preview({ name: name.replace(/s$/, ""), value: member.value }, room, mentioned);
     const label = `${oneLine(member.name, NAME_CHARS).replace(/^$|^ .*|.* $/, "'$&'")}: `;
     return label + preview(member, room - label.length, mentioned);
@@ -98,27 +100,35 @@ function leaf(name: string, value: Value, chars: number): string {
 }
 
 /** Redacted before it is cut, and beside its name, which is often the only sign that it is a secret. */
-function clean(name: string, { kind, text }: Value): string {
-  const word = /[\w-]*$/.exec(name.slice(-NAME_CHARS).replace(/["'\]]+$/, ""))?.[0] ?? "";
+function clean(name: string, { kind, text, omitted }: Value): string {
+  const word = lastWordOf(name);
   const isSet = kind === "string" ? text !== "" : /^b?['"]..|^\d{4}/.test(text);
-  if (isSet && secrecyOf(word) === "certain") return REDACTED;
+  if (isSet && namesSecret(name)) return REDACTED;
 
-  const alone = redact(text);
+  // A credential that was cut in two as it was captured may no longer look like one.
+  const whole =
+    omitted || text.length >= CAPTURE.chars
+      ? text.slice(0, -CUT_CHARS) + text.slice(-CUT_CHARS).replace(/\S*$/, "")
+      : text;
+  const alone = redact(whole);
   const label = `${word}: "`;
   const named = kind === "string" && word ? redact(`${label}${alone}"`) : "";
   const safe = named.startsWith(label) ? named.slice(label.length).replace(/"$/, "") : alone;
-  return visible(
+  return speltOut(
     kind === "string" ? safe.replace(/[\n\r\t'\\]/g, (char) => ESCAPES[char] ?? char) : safe.replace(/\s*\n\s*/g, " "),
   );
 }
 
 function oneLine(text: string, chars: number): string {
-  return shorten(visible(redact(text)), chars);
+  return shorten(speltOut(redact(text)), chars);
 }
 
-/** An invisible character is often the bug, so it is spelt out rather than dropped. */
-function visible(text: string): string {
-  return text.replace(/[^ -~]/gu, (char) =>
-    printable(char) === char && !/\s/.test(char) ? char : `\\u{${char.codePointAt(0)?.toString(16)}}`,
-  );
+/** Whether all that a variable of this name holds is a credential, as with `password` or `apiKeys`. */
+export function namesSecret(name: string): boolean {
+  const word = lastWordOf(name);
+  return secrecyOf(word) === "certain" || secrecyOf(word.replace(/s$/i, "")) === "certain";
+}
+
+function lastWordOf(name: string): string {
+  return /[\w-]*$/.exec(name.slice(-NAME_CHARS).replace(/["'\]]+$/, ""))?.[0] ?? "";
 }

@@ -38,7 +38,13 @@ export function plain(text: string): Value {
   return { kind: "plain", text };
 }
 
-export function stringValue(text: string): Value {
-  const omitted = text.length - CAPTURE.chars;
-  return omitted > 0 ? { kind: "string", text: text.slice(0, CAPTURE.chars), omitted } : { kind: "string", text };
+/** `length` is the whole string's, when `text` is only its start. */
+export function stringValue(text: string, length: number = text.length): Value {
+  const omitted = length - Math.min(text.length, CAPTURE.chars);
+  return omitted > 0 ? { kind: "string", text: startOf(text), omitted } : { kind: "string", text };
+}
+
+/** As much as is captured. It is a copy, since a slice would keep the whole string in memory. */
+export function startOf(text: string): string {
+  return text.length <= CAPTURE.chars ? text : text.slice(0, CAPTURE.chars).split("").join("");
 }

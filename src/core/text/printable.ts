@@ -13,6 +13,13 @@ export function printable(text: string): string {
   return text.replace(TERMINAL_ESCAPE, "").toWellFormed().replace(LINE_END, "\n").replace(INVISIBLE, "");
 }
 
+/** One line, with each invisible character written as an escape. For where it may be the bug, or be hiding something. */
+export function speltOut(text: string): string {
+  return text.replace(/[^ -~]/gu, (char) =>
+    printable(char) === char && !/\s/.test(char) ? char : `\\u{${char.codePointAt(0)?.toString(16)}}`,
+  );
+}
+
 /** At most `limit` characters, ending in an ellipsis when something was dropped. */
 export function shorten(text: string, limit: number): string {
   return text.length <= limit ? text : `${text.slice(0, limit - 1).replace(/[\ud800-\udbff]$/, "")}…`;

@@ -97,8 +97,12 @@ export const debugError = defineTool({
     };
     const actor = { workspaceId: principal.workspace.id, projectId: project.id, by: principal.user };
     const key = digest(JSON.stringify([principal.user.id, request]));
-    const { answer, cached } = await tenant.memory(project.id, (memory) =>
-      memory.debug(actor, request, key, receivedAt),
+    // A second attempt could run the command a second time.
+    const mayRetry = !(request.reproCommand && checkout);
+    const { answer, cached } = await tenant.memory(
+      project.id,
+      (memory) => memory.debug(actor, request, key, receivedAt),
+      { mayRetry },
     );
     if (!signal.aborted) await tenant.memory(project.id, (memory) => memory.collect(key));
 

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { createContext, Script } from "node:vm";
+import { setFlagsFromString } from "node:v8";
 import { Failure, messageOf } from "../../core/failure.ts";
 import { isAbsolutePath } from "../../core/projects/checkout.ts";
 import { FileFinder } from "../files/file-finder.ts";
@@ -10,7 +10,7 @@ import type { BreakpointSpec } from "./breakpoint.ts";
 import { ownPath } from "./own-code.ts";
 import type { SourceLines } from "./source-lines.ts";
 
-const MATCH_MS = 100;
+const LINEAR: string = "l";
 
 /** Which files a breakpoint is for. */
 export type Placement = Pick<BreakpointSpec, "label" | "covers" | "file" | "line">;
@@ -43,28 +43,20 @@ export async function inFile(
 /** The pattern is tried on each own file's `file:` URL and absolute path. */
 export function byPattern(root: Root, urlRegex: string, line: number): Placement {
   const pattern = compile(urlRegex);
-  // In a context of its own, since only that can be interrupted if the pattern backtracks without end.
-  const context = createContext({ pattern, spellings: [] });
-  const test = new Script("spellings.some((spelling) => pattern.test(spelling))");
-  let isTooSlow = false;
-
   const covers = (path: string): boolean => {
     const file = join(root.path, path);
-    context.spellings = [pathToFileURL(file).href, file];
-    try {
-      return !isTooSlow && test.runInContext(context, { timeout: MATCH_MS }) === true;
-    } catch {
-      isTooSlow = true;
-      return false;
-    }
+    return pattern.test(pathToFileURL(file).href) || pattern.test(file);
   };
   return { label: `/${urlRegex}/`, line, covers };
 }
 
+/** With V8's engine that never backtracks, so that no pattern can stall the relay. */
 function compile(urlRegex: string): RegExp {
+  setFlagsFromString("--enable-experimental-regexp-engine");
   try {
-    return new RegExp(urlRegex);
+    return new RegExp(urlRegex, LINEAR);
   } catch (error) {
-    throw new Failure("invalid_argument", `urlRegex is not valid. ${messageOf(error)}.`);
+    const hint = "Look-aheads and back-references are not supported.";
+    throw new Failure("invalid_argument", `urlRegex cannot be used. ${messageOf(error)}. ${hint}`);
   }
 }

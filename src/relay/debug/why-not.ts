@@ -1,5 +1,4 @@
-import { redact } from "../../core/redaction/redact.ts";
-import { shorten } from "../../core/text/printable.ts";
+import { quote } from "../../core/debug/quote.ts";
 import type { Breakpoint } from "./breakpoint.ts";
 
 const ERROR_CHARS = 200;
@@ -19,7 +18,7 @@ export function whyNot(breakpoint: Breakpoint, hasExited: boolean): string {
 /** Worth saying even of one that did fire. */
 export function conditionErrors({ timesThrew, conditionError = "" }: Breakpoint): string | undefined {
   if (timesThrew === 0) return undefined;
-  return `Its condition threw ${times(timesThrew)}: ${shorten(redact(conditionError), ERROR_CHARS).replace(/\.$/, "")}.`;
+  return `Its condition threw ${times(timesThrew)}: ${quote(conditionError, ERROR_CHARS).replace(/\.$/, "")}.`;
 }
 
 export function movedNote({ spec, boundLine = spec.line }: Breakpoint): string | undefined {

@@ -5,7 +5,8 @@ import { type Root, within } from "../root.ts";
 import type { Command } from "../run/command.ts";
 import { quoted } from "./command-line.ts";
 import { parseRequest, type Requested } from "./requested.ts";
-import { extraArguments, objectionTo, parseRunGrant, type RunGrant } from "./run-grant.ts";
+import { extraArguments, parseRunGrant, type RunGrant } from "./run-grant.ts";
+import { objectionTo } from "./wildcard.ts";
 
 const ASK_FOR_ALL = "Only the user can allow that, by starting the relay as `dejabug relay --allow-all`.";
 
@@ -50,7 +51,7 @@ export class Grants {
     for (const { grant, command } of this.#candidates(requested)) {
       const extra = extraArguments(grant, command);
       if (!extra) continue;
-      const problem = await this.#firstObjection(command.cwd, extra);
+      const problem = await this.#firstObjection(command, extra);
       if (!problem) return command;
       objection = ` The * of \`${grant.text}\` does not admit ${problem}.`;
     }
@@ -68,9 +69,9 @@ export class Grants {
     return [...this.#runs.map((grant) => ({ grant, command })), ...elsewhere];
   }
 
-  async #firstObjection(cwd: string, extra: string[]): Promise<string | undefined> {
+  async #firstObjection(command: Command, extra: string[]): Promise<string | undefined> {
     for (const argument of extra) {
-      const objection = await objectionTo(this.#root, cwd, argument);
+      const objection = await objectionTo(this.#root, command, argument);
       if (objection) return `${quoted(shorten(argument, 100))}, which ${objection}`;
     }
     return undefined;

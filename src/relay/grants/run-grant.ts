@@ -1,15 +1,9 @@
-import { isAbsolute, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { Failure } from "../../core/failure.ts";
-import { locate } from "../files/read-grant.ts";
 import type { Root } from "../root.ts";
 import type { Command } from "../run/command.ts";
 import { parseCommandLine } from "./command-line.ts";
 import { folderIn, withoutInspectFlags } from "./requested.ts";
-
-/** `test:unit` is a script's name, so a scheme counts only before a slash or when a runtime would load from it. */
-const ELSEWHERE =
-  /^\s*(?:~|[a-z][\w+.-]*:[/\\]|(?:file|data|blob|node|npm|jsr|git|github|gitlab|bitbucket|gist|link|https?):)/i;
 
 /** One `--allow-run`. */
 export interface RunGrant {
@@ -41,25 +35,4 @@ export function extraArguments({ command: granted, takesMore }: RunGrant, comman
   const extra = command.argv.slice(granted.argv.length);
   const start = { ...command, argv: command.argv.slice(0, granted.argv.length) };
   return isDeepStrictEqual(start, granted) && (takesMore || extra.length === 0) ? extra : undefined;
-}
-
-/** Why a `*` does not admit this argument, if it does not. */
-export async function objectionTo(root: Root, cwd: string, argument: string): Promise<string | undefined> {
-  // pytest and compilers read more flags from `@file`, and cargo takes `+toolchain`.
-  if (/^\s*[-@+]/.test(argument)) return "is a flag";
-  if (/^[\w.-]+\s*[:+?!]*=/.test(argument)) return "is a setting";
-  if (ELSEWHERE.test(argument)) return "is a URL, or a path outside the project's folder";
-
-  // A path can be part of an argument, as in `tests/a.py::test_b` or `a.js,b.js`.
-  for (const part of new Set([argument, ...argument.split(/::|[,=\s{}]/)])) {
-    const path = part.replaceAll("\\", "/");
-    // `link/..` is the root to us, and the parent of wherever the link leads to the program.
-    if (/(?:^|\/)\.\.(?:\/|$)/.test(path.replace(/^(?:\.\.(?:\/|$))+/, ""))) return "has .. inside a path";
-    const refusal = await locate(root, isAbsolute(path) ? path : resolve(cwd, path)).then(
-      () => undefined,
-      (error: unknown) => (error instanceof Failure && error.code === "not_found" ? undefined : error),
-    );
-    if (refusal) return "names a secret file, or a path outside the project's folder";
-  }
-  return undefined;
 }

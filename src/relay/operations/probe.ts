@@ -1,4 +1,5 @@
 import type { InputOf } from "../../core/protocol/operations.ts";
+import { shorten } from "../../core/text/printable.ts";
 import type { Checkout } from "../checkout.ts";
 import { Breakpoint } from "../debug/breakpoint.ts";
 import { inFile } from "../debug/placement.ts";
@@ -55,5 +56,12 @@ function extrasOf({ probes = [], trigger }: Wanted): string[] {
   const lines = probes.map(({ file, line, condition, expressions = [] }) =>
     [`probing ${file}:${line}`, ...(condition ? [`if ${condition}`] : []), ...expressions].join(", "),
   );
-  return trigger ? [...lines, `requesting ${trigger.url}`] : lines;
+  return trigger
+    ? [
+        ...lines,
+        ["requesting", trigger.method, trigger.url, trigger.body && shorten(trigger.body, 200)]
+          .filter(Boolean)
+          .join(" "),
+      ]
+    : lines;
 }

@@ -1,9 +1,9 @@
 import { parsePath } from "../../core/debug/path.ts";
-import { preview, previewAll } from "../../core/debug/preview.ts";
-import type { Variable } from "../../core/debug/value.ts";
+import { namesSecret, preview, previewAll } from "../../core/debug/preview.ts";
+import { quote } from "../../core/debug/quote.ts";
+import { plain, type Variable } from "../../core/debug/value.ts";
 import { Failure } from "../../core/failure.ts";
-import { redact } from "../../core/redaction/redact.ts";
-import { shorten } from "../../core/text/printable.ts";
+import { REDACTED } from "../../core/redaction/detector.ts";
 import type { Frame, Halt } from "../debug/debuggee.ts";
 import { labelOf } from "../debug/targets/state.ts";
 import type { Operation } from "./operation.ts";
@@ -38,12 +38,12 @@ export const evaluate: Operation<"evaluate"> = async ({ grants, targets, report 
 async function membersAt(halt: Halt, frame: number, path: string): Promise<Variable[]> {
   const steps = parsePath(path);
   const value = await halt.lookUp(frame, steps);
-  // Redaction goes by name, so an element is known by its list's.
+  // Redaction goes by name, so whatever is inside a secret keeps its name, and an element is known by its list's.
+  const secret = steps.find(namesSecret);
+  if (secret) return [{ name: secret, value: value.kind === "plain" ? plain(REDACTED) : value }];
   const name = steps.findLast((step) => !/^\d+$/.test(step)) ?? path;
   if (value.kind !== "record" || !value.members?.length) return [{ name, value }];
-  const more: Variable[] = value.omitted
-    ? [{ name: "(more)", value: { kind: "plain", text: String(value.omitted) } }]
-    : [];
+  const more: Variable[] = value.omitted ? [{ name: "(more)", value: plain(String(value.omitted)) }] : [];
   return [...value.members, ...more];
 }
 
@@ -57,5 +57,5 @@ function frameOf({ frames }: Halt, index: number): Frame {
 
 /** The program's own words, such as what an expression threw, can hold a secret like any value. */
 function redacted(error: unknown): never {
-  throw error instanceof Failure ? new Failure(error.code, shorten(redact(error.message), ERROR_CHARS)) : error;
+  throw error instanceof Failure ? new Failure(error.code, quote(error.message, ERROR_CHARS)) : error;
 }

@@ -35,6 +35,8 @@ export async function request(url: URL, options: RequestOptions = {}): Promise<R
     await options.check?.();
     const outgoing = httpRequest(url, { method, headers, signal, createConnection: () => socket });
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
+      // A switch of protocols is neither a response nor an error.
+      outgoing.on("close", () => reject(new Error("the connection was closed")));
       outgoing.on("response", resolve).on("error", reject).end(options.body);
     });
     options.onResponse?.();

@@ -27,6 +27,7 @@ export class Trigger {
     if (url?.protocol !== "http:" || !isLoopback(url.hostname)) {
       throw new Failure("refused", "A trigger's url must be http:// on localhost, 127.0.0.1 or [::1].");
     }
+    if (spec.method?.toUpperCase() === "CONNECT") throw new Failure("refused", "A trigger cannot be a CONNECT.");
     const header = Object.keys(spec.headers ?? {}).find((name) => OURS_TO_SET.test(name));
     if (header) throw new Failure("refused", `A trigger cannot set the header ${header}.`);
     const trigger = new Trigger(spec, url);

@@ -37,7 +37,11 @@ test("a secret is known by its name, its list's name or its shape, before it is 
   expect(show(record({ dbPassword: stringValue("pw"), password: stringValue("") }))).toBe(
     "{dbPassword: '[REDACTED]', password: ''}",
   );
-  expect(show({ ...record([stringValue("hunter2")]), kind: "list" }, 200, "passwords")).toBe("['[REDACTED]']");
+  expect(show({ ...record([stringValue("hunter2")]), kind: "list" }, 200, "passwords")).toBe("[[REDACTED]]");
+  expect(show(record({ value: stringValue("hunter2") }), 200, "clientSecret")).toBe("{[REDACTED]}");
+  expect(
+    show(stringValue(`${"x ".repeat(1_985)}postgres://app:hunter2${"2".repeat(40)}@db/shop`), 6_000),
+  ).not.toContain("hunter2");
   expect(show(stringValue(`use ${token}`), 24)).toBe("'use [REDACTED]'");
   expect(show(record({ [token]: plain("1") }))).toBe("{[REDACTED]: 1}");
   expect(show(stringValue("config"), 200, 'settings["apiKey"]')).toBe("'[REDACTED]'");

@@ -5,11 +5,15 @@ import type { Halt } from "../debuggee.ts";
 import type { SourceLines } from "../source-lines.ts";
 import { CAPS, type Findings, type Probe, type Throw } from "./findings.ts";
 
+const READING_MS = 15_000;
+const EXHAUSTED = "Reading values took 15 s in all. After that, only uncaught exceptions were watched.";
+
 /** Takes what a probe wants from each halt. */
 export class Recorder {
   readonly #probes: Probe[];
   readonly #findings: Findings;
   readonly #sources: SourceLines;
+  #spentMs = 0;
 
   constructor(probes: Probe[], findings: Findings, sources: SourceLines) {
     this.#probes = probes;
@@ -19,10 +23,23 @@ export class Recorder {
 
   /** Those that have not reached the cap. */
   get watched(): Breakpoint[] {
+    if (this.isExhausted) return [];
     return this.#probes.map(({ breakpoint }) => breakpoint).filter(({ hits }) => hits < CAPS.hits);
   }
 
+  /** Values so large that reading them is holding the program up. */
+  get isExhausted(): boolean {
+    return this.#spentMs > READING_MS;
+  }
+
   async record(halt: Halt): Promise<void> {
+    const startedAt = Date.now();
+    await this.#take(halt);
+    this.#spentMs += Date.now() - startedAt;
+    if (this.isExhausted) this.#findings.notes.add(EXHAUSTED);
+  }
+
+  async #take(halt: Halt): Promise<void> {
     if (halt.thrown) this.#findings.addThrow({ ...halt.thrown, frames: await this.framesOf(halt) });
     const { watched } = this;
     const hit = this.#probes.filter(

@@ -1,4 +1,5 @@
 import { previewAll } from "../../../core/debug/preview.ts";
+import { quote } from "../../../core/debug/quote.ts";
 import type { Variable } from "../../../core/debug/value.ts";
 import type {
   ExceptionReport,
@@ -7,8 +8,6 @@ import type {
   ProbeReport,
   RunReport,
 } from "../../../core/protocol/debugging.ts";
-import { redact } from "../../../core/redaction/redact.ts";
-import { printable, shorten } from "../../../core/text/printable.ts";
 import type { Output } from "../../run/output.ts";
 import type { Ending } from "../../run/process-tree.ts";
 import type { SourceLines } from "../source-lines.ts";
@@ -20,6 +19,7 @@ import { CAPS, type Findings, type Probe, type Throw } from "./findings.ts";
 const BUDGET = { first: 2_300, nextProbe: 1_100, expression: 200 };
 /** What each part may take at full scale. The report is drawn at smaller scales until it fits. */
 const CHARS = { frame: 900, hit: 700, expression: 300, message: 400, body: 300, output: 700 };
+const NOTES = 5;
 const SCALES = [1, 0.8, 0.65, 0.5, 0.4, 0.3, 0.2];
 
 export interface Outcome extends Ending {
@@ -137,7 +137,7 @@ function notesOn({ findings, probes, outcome }: Run, culprit: Culprit | undefine
       "It was thrown outside the project's code. Probe the line that awaits it.",
     outcome.status === "timed_out" && "It was still running at timeoutMs, and was killed.",
     ...onProbes,
-    ...findings.notes,
+    ...[...findings.notes].slice(0, NOTES).map((note) => quote(note, CHARS.message)),
   ].filter((note) => typeof note === "string");
 }
 
@@ -150,5 +150,5 @@ function show(
 }
 
 function excerpt(text: string | undefined, chars: number): string | undefined {
-  return text ? shorten(redact(printable(text)).trim(), Math.round(chars)) : undefined;
+  return text ? quote(text, chars) : undefined;
 }

@@ -84,7 +84,8 @@ export class ProbeRun {
     const adapter = await adapterFor(this.#plan.command);
     if (adapter && adapter.language !== "python") return launchWithAdapter(adapter, this.#plan.command, setup);
 
-    const command = await inVirtualenv(root, this.#plan.command);
+    // Only for Python, or a file in the repository could stand in for any granted program.
+    const command = adapter ? await inVirtualenv(root, this.#plan.command) : this.#plan.command;
     this.#tracer = await prepareTracer(root, command, probes);
     return launchNode({ ...command, env: { ...command.env, ...this.#tracer.env } }, setup);
   }
@@ -128,6 +129,7 @@ export class ProbeRun {
       await this.#recorder.record(halt);
       const { watched } = this.#recorder;
       if (watched.length < before) await this.#debuggee?.setBreakpoints(watched);
+      if (this.#recorder.isExhausted) await this.#debuggee?.setExceptions("uncaught");
       if (halt.frames.length > 0) this.#onPaused?.(await this.#recorder.framesOf(halt));
     } catch (error) {
       this.#findings.notes.add(`Some values could not be read. ${messageOf(error)}`);

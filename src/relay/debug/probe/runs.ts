@@ -19,6 +19,7 @@ interface Entry {
 export class ProbeRuns {
   readonly #root: Root;
   readonly #entries = new Map<string, Entry>();
+  #isClosed = false;
 
   constructor(root: Root) {
     this.#root = root;
@@ -49,6 +50,7 @@ export class ProbeRuns {
   }
 
   async close(): Promise<void> {
+    this.#isClosed = true;
     await Promise.all([...this.#entries.values()].map(({ run }) => run.abandon()));
   }
 
@@ -61,6 +63,7 @@ export class ProbeRuns {
   }
 
   #start(key: string, plan: Plan, onStart: (plan: Plan) => void): Entry {
+    if (this.#isClosed) throw new Failure("unavailable", "The relay is stopping.");
     // A double send can arrive while the first is still being planned.
     const twin = this.#entries.get(key);
     if (twin) return twin;

@@ -1,8 +1,7 @@
 import { preview } from "../../../core/debug/preview.ts";
+import { quote } from "../../../core/debug/quote.ts";
 import { plain } from "../../../core/debug/value.ts";
 import { messageOf } from "../../../core/failure.ts";
-import { redact } from "../../../core/redaction/redact.ts";
-import { shorten } from "../../../core/text/printable.ts";
 import type { Halt } from "../debuggee.ts";
 
 const KEPT = { first: 10, last: 20 };
@@ -23,7 +22,7 @@ export class Logs {
         line += preview({ name: part, value }, LINE_CHARS / 2);
       }
     }
-    this.#lines.push(shorten(redact(line), LINE_CHARS));
+    this.#lines.push(quote(line, LINE_CHARS));
     if (this.#lines.length > KEPT.first + KEPT.last) this.#dropped += this.#lines.splice(KEPT.first, 1).length;
   }
 

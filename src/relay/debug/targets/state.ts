@@ -1,8 +1,7 @@
 import { previewAll } from "../../../core/debug/preview.ts";
+import { quote } from "../../../core/debug/quote.ts";
 import { messageOf } from "../../../core/failure.ts";
 import type { TargetState } from "../../../core/protocol/debugging.ts";
-import { redact } from "../../../core/redaction/redact.ts";
-import { shorten } from "../../../core/text/printable.ts";
 import type { Frame, Halt } from "../debuggee.ts";
 import { CAPS } from "../probe/findings.ts";
 import type { SourceLines } from "../source-lines.ts";
@@ -28,7 +27,7 @@ export async function stateOf(target: Target, sources: SourceLines): Promise<Tar
     othersHalted > 0 && `${othersHalted} more paused in other threads or processes, to be shown when this one goes on.`,
     ...all.map((each) => (halt || each.hits > 0) && each.timesThrew > 0 && `${each.spec.id}: ${conditionErrors(each)}`),
     ...all.map((each) => !active.includes(each) && `${each.spec.id} logged ${CAPS.hits} times, and is now silent.`),
-    ...debuggee.caveats(),
+    ...debuggee.caveats().map((caveat) => quote(caveat, CHARS.message)),
   ].filter((note) => typeof note === "string");
   return {
     name,
@@ -49,8 +48,8 @@ async function pauseOf(halt: Halt, sources: SourceLines): Promise<Partial<Target
     reason,
     breakpoint_id: breakpoints[0]?.spec.id,
     exception: thrown && {
-      className: shorten(redact(thrown.type), 80),
-      description: shorten(redact(`${thrown.type}: ${thrown.message}`), CHARS.message),
+      className: quote(thrown.type, 80),
+      description: quote(`${thrown.type}: ${thrown.message}`, CHARS.message),
     },
   };
   const [top] = frames;
@@ -59,7 +58,7 @@ async function pauseOf(halt: Halt, sources: SourceLines): Promise<Partial<Target
   const mentioned = await sources.mentioned(top);
   const read = await halt.locals(0, mentioned).then(
     (locals) => ({ locals: previewAll(locals, CHARS.locals, mentioned) }),
-    (error: unknown) => ({ notes: [`Its variables could not be read. ${messageOf(error)}`] }),
+    (error: unknown) => ({ notes: [`Its variables could not be read. ${quote(messageOf(error), CHARS.message)}`] }),
   );
   const deeper = frames.length > CAPS.frames ? [`… ${frames.length - CAPS.frames} more`] : [];
   return {
@@ -76,5 +75,5 @@ async function pauseOf(halt: Halt, sources: SourceLines): Promise<Partial<Target
 }
 
 export function labelOf({ name, path, line }: Frame, index: number): string {
-  return `#${index} ${shorten(name, 80)} ${path}:${line}`;
+  return `#${index} ${quote(name, 80)} ${path}:${line}`;
 }

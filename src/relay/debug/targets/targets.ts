@@ -13,6 +13,7 @@ export class Targets {
   readonly #report: (line: string) => void;
   readonly #idleMs = Number(process.env.DEJABUG_IDLE_MS) || IDLE_MS;
   readonly #entries = new Map<string, { target: Target; idle: NodeJS.Timeout }>();
+  #isClosed = false;
 
   constructor(root: Root, report: (line: string) => void) {
     this.#root = root;
@@ -35,6 +36,7 @@ export class Targets {
 
   /** Replaces any target of that name. */
   async start(name: string, opening: Opening): Promise<Target> {
+    if (this.#isClosed) throw new Failure("unavailable", "The relay is stopping.");
     const others = this.running.filter((other) => other !== name);
     if (others.length >= MAX_RUNNING) {
       throw new Failure(
@@ -67,6 +69,7 @@ export class Targets {
   }
 
   async close(): Promise<void> {
+    this.#isClosed = true;
     await Promise.all([...this.#entries.keys()].map((name) => this.stop(name)));
   }
 }

@@ -33,7 +33,10 @@ const EXCERPT = `function (subtype, limit, only) {
   return copy;
 }`;
 
-/** Lists what objects hold without running any of the program's code: no getter, no proxy trap, no iterator. */
+/**
+ * Lists what objects hold without running any of the program's code: no getter, no proxy trap, no iterator.
+ * The exception is V8's own: to describe an error, it reads `message` and `stack`.
+ */
 export class Members {
   readonly #channel: Channel;
 

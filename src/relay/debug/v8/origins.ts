@@ -1,6 +1,5 @@
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { AnyMap, type TraceMap } from "@jridgewell/trace-mapping";
 import { isDependency } from "../../../core/errors/paths/file-kinds.ts";
 import { Failure } from "../../../core/failure.ts";
 import { isLoopback } from "../../../core/loopback.ts";
@@ -11,6 +10,7 @@ import type { Root } from "../../root.ts";
 import { request } from "../../run/request.ts";
 import { ownPath } from "../own-code.ts";
 import { fileOf } from "./agent/settings.ts";
+import { parseMap } from "./parse-map.ts";
 import type { ScriptParsed } from "./protocol.ts";
 import { SourceMap } from "./source-map.ts";
 
@@ -43,7 +43,7 @@ export class Origins {
     if (!sourceMapURL || (isVirtual ? isDependency(url) : !path)) return { path };
     try {
       const { text, base } = await this.#read(sourceMapURL, url);
-      const traced = parse(text);
+      const traced = parseMap(text);
       const sources = traced.sources.map((source) => this.#pathOf(underRoot(traced.sourceRoot, source ?? ""), base));
       const map = new SourceMap(traced, await Promise.all(sources));
       if (map.paths.length > 0) return { path, map };
@@ -107,15 +107,6 @@ function isServed(url: string): boolean {
 
 function underRoot(sourceRoot: string | undefined, source: string): string {
   return sourceRoot && !/^(?:\/|[\w-]+:)/.test(source) ? `${sourceRoot.replace(/\/$/, "")}/${source}` : source;
-}
-
-function parse(text: string): TraceMap {
-  try {
-    // A server may put this before JSON, to keep it from being run as a script.
-    return AnyMap(text.replace(/^\)\]\}'.*/, ""));
-  } catch {
-    throw new Failure("invalid_argument", "Its source map is not valid.");
-  }
 }
 
 function decoded(text: string): string {

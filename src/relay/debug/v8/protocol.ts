@@ -20,6 +20,8 @@ export const RemoteObject = Typed.extend({
   className: z.string().optional(),
   description: z.string().optional(),
   value: z.unknown().optional(),
+  /** Added by our bridge, to a string that it has cut. */
+  length: z.number().optional(),
   objectId: z.string().optional(),
   preview: Preview.optional(),
 });

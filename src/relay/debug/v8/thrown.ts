@@ -1,5 +1,7 @@
 import * as z from "zod";
 import { preview } from "../../../core/debug/preview.ts";
+import { startOf } from "../../../core/debug/value.ts";
+import { digest } from "../../../core/digest.ts";
 import type { Thrown } from "../debuggee.ts";
 import type { Channel } from "./channel.ts";
 import { Members } from "./members.ts";
@@ -36,9 +38,9 @@ export async function describeThrown(
   // An error's description holds the stack from when it was made, which throwing it on does not change.
   return {
     type: className ?? "Error",
-    message: typeof message === "string" ? message : withoutStack(description).replace(/^\w+:? ?/, ""),
+    message: typeof message === "string" ? startOf(message) : withoutStack(description).replace(/^\w+:? ?/, ""),
     isUncaught,
-    identity: thread + description,
-    causeIdentity: cause?.subtype === "error" ? thread + cause.description : undefined,
+    identity: digest(thread + description),
+    causeIdentity: cause?.subtype === "error" ? digest(thread + cause.description) : undefined,
   };
 }

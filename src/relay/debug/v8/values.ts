@@ -1,4 +1,4 @@
-import { CAPTURE, plain, stringValue, type Value, type Variable } from "../../../core/debug/value.ts";
+import { CAPTURE, plain, startOf, stringValue, type Value, type Variable } from "../../../core/debug/value.ts";
 import type { Members } from "./members.ts";
 import type { Preview, Property, RemoteObject } from "./protocol.ts";
 
@@ -61,17 +61,17 @@ function containerOf({ subtype = "", description = "" }: RemoteObject): Value {
   return { kind: LISTS.has(subtype) ? "list" : "record", text };
 }
 
-function leafOf({ type, subtype, value, description = "" }: RemoteObject): Value {
-  if (typeof value === "string") return stringValue(value);
+function leafOf({ type, subtype, value, length, description = "" }: RemoteObject): Value {
+  if (typeof value === "string") return stringValue(value, length);
   // Its description is its source, which may be from a file that the read rules keep in.
   if (type === "function") return plain(description.startsWith("class") ? "[class]" : "[function]");
   if (subtype === "error") return plain(withoutStack(description));
   if (subtype === "date") return plain(description.replace(/ \(.*/, ""));
-  return plain(description.slice(0, CAPTURE.chars) || String(value));
+  return plain(startOf(description) || String(value));
 }
 
 export function withoutStack(description: string): string {
-  return description.slice(0, CAPTURE.chars).replace(/\n\s+at .*/s, "");
+  return startOf(description).replace(/\n\s+at .*/s, "");
 }
 
 /** Whether the preview that came with an object says all that asking for its members would. */

@@ -6,6 +6,9 @@ import { type AgentSettings, isGated } from "./settings.ts";
 
 export const Link = { connecting: 0, open: 1, closed: 2 } as const;
 
+/** More than the relay keeps of a string. */
+const STRING_CHARS = 8_000;
+
 export interface BridgeData {
   settings: AgentSettings;
   /** One of `Link`, which the main thread waits on. */
@@ -23,7 +26,7 @@ export function runBridge({ settings, link, script }: BridgeData): void {
     Atomics.notify(link, 0);
   };
   const socket = connect(settings.socket);
-  const send = (message: object): boolean => socket.write(`${JSON.stringify(message)}\n`);
+  const send = (message: object): boolean => socket.write(`${JSON.stringify(message, withoutLongStrings)}\n`);
   const session = new Session();
   session.connectToMainThread();
 
@@ -61,4 +64,9 @@ export function runBridge({ settings, link, script }: BridgeData): void {
         if (isRelease && Atomics.load(link, 0) === Link.connecting) become(Link.open);
       });
     });
+}
+
+function withoutLongStrings(_key: string, field: { type?: unknown; value?: unknown } | null): unknown {
+  if (field?.type !== "string" || typeof field.value !== "string" || field.value.length <= STRING_CHARS) return field;
+  return { type: "string", value: field.value.slice(0, STRING_CHARS), length: field.value.length };
 }

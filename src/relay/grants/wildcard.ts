@@ -1,0 +1,64 @@
+import { existsSync } from "node:fs";
+import { readdir, stat } from "node:fs/promises";
+import { basename, dirname, join, resolve } from "node:path";
+import { languageOfFile } from "../../core/errors/paths/file-kinds.ts";
+import { Failure } from "../../core/failure.ts";
+import { locate } from "../files/read-grant.ts";
+import { isIgnored } from "../git/ignored.ts";
+import { type Root, within } from "../root.ts";
+import type { Command } from "../run/command.ts";
+
+/** `test:unit` is a script's name, so a scheme counts only before a slash or when a runtime would load from it. */
+const ELSEWHERE =
+  /^\s*(?:~|[a-z][\w+.-]*:[/\\]|(?:file|data|blob|node|npm|jsr|git|github|gitlab|bitbucket|gist|link|https?):)/i;
+
+/** As in `go run example.com/tool@latest`. */
+const REMOTE_PACKAGE = /^[\w-]+\.[\w.-]+\/[^@]*@/;
+
+/** Why a grant's final `*` does not admit this argument of a command, if it does not. */
+export async function objectionTo(root: Root, { argv, cwd }: Command, argument: string): Promise<string | undefined> {
+  // pytest and compilers read more flags from `@file`, and cargo takes `+toolchain`.
+  if (/^\s*[-@+]/.test(argument)) return "is a flag";
+  if (/^[\w.-]+\s*[:+?!]*=/.test(argument)) return "is a setting";
+  if (ELSEWHERE.test(argument) || REMOTE_PACKAGE.test(argument))
+    return "is a URL, or a path outside the project's folder";
+  // unittest calls whatever a dotted name leads to, in any module.
+  const [top = ""] = argument.split(/[./\\]/);
+  if (argv.includes("unittest") && ![top, `${top}.py`].some((name) => existsSync(join(cwd, name)))) {
+    return "names no module of this project";
+  }
+
+  // A path can be part of an argument, as in `tests/a.py::test_b` or `a.js,b.js`.
+  for (const part of new Set([argument, ...argument.split(/::|[,=\s{}]/)])) {
+    const path = part.replaceAll("\\", "/");
+    // `link/..` is the root to us, and the parent of wherever the link leads to the program.
+    if (/(?:^|\/)\.\.(?:\/|$)/.test(path.replace(/^(?:\.\.(?:\/|$))+/, ""))) return "has .. inside a path";
+    for (const file of await withExtensions(root, resolve(cwd, path))) {
+      const objection = await objectionToFile(root, file);
+      if (objection) return objection;
+    }
+  }
+  return undefined;
+}
+
+/** `node main` runs `main.js`. */
+async function withExtensions(root: Root, file: string): Promise<string[]> {
+  if (!within(root.path, file)) return [file];
+  const names = await readdir(dirname(file)).catch(() => []);
+  const namesakes = names.filter(
+    (name) => name.startsWith(`${basename(file)}.`) && (languageOfFile(name) || /\.(?:json|node)$/.test(name)),
+  );
+  return [file, ...namesakes.map((name) => join(dirname(file), name))];
+}
+
+async function objectionToFile(root: Root, file: string): Promise<string | undefined> {
+  try {
+    const { realPath } = await locate(root, file);
+    // A program that cannot parse a file quotes it. Built code is ignored too, and is what one runs.
+    const isData = !languageOfFile(realPath) && (await stat(realPath)).isFile();
+    return isData && (await isIgnored(root, realPath)) ? "names a file that git ignores" : undefined;
+  } catch (error) {
+    if (error instanceof Failure && error.code === "not_found") return undefined;
+    return "names a secret file, or a path outside the project's folder";
+  }
+}
