@@ -8,17 +8,14 @@ import ownCode from "./agent/own_code.py";
 import plan from "./agent/plan.py";
 import probes from "./agent/probes.py";
 import quiet from "./agent/quiet.py";
-import scalars from "./agent/scalars.py";
 import scopes from "./agent/scopes.py";
 import settrace from "./agent/settrace.py";
-import shapes from "./agent/shapes.py";
 import sitecustomize from "./agent/sitecustomize.py";
 import start from "./agent/start.py";
-import staticAccess from "./agent/static.py";
 import tally from "./agent/tally.py";
 import throws from "./agent/throws.py";
 import uncaught from "./agent/uncaught.py";
-import values from "./agent/values.py";
+import { readerFiles } from "./reader-files.ts";
 
 /** What Python finds on its path. All but the entry is in a package, out of the way of the project's names. */
 export const AGENT_FILES: Record<string, string> = {
@@ -34,14 +31,11 @@ export const AGENT_FILES: Record<string, string> = {
   "_dejabug/plan.py": plan,
   "_dejabug/probes.py": probes,
   "_dejabug/quiet.py": quiet,
-  "_dejabug/scalars.py": scalars,
   "_dejabug/scopes.py": scopes,
   "_dejabug/settrace.py": settrace,
-  "_dejabug/shapes.py": shapes,
   "_dejabug/start.py": start,
-  "_dejabug/static.py": staticAccess,
   "_dejabug/tally.py": tally,
   "_dejabug/throws.py": throws,
   "_dejabug/uncaught.py": uncaught,
-  "_dejabug/values.py": values,
+  ...readerFiles("_dejabug"),
 };

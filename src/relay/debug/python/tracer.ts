@@ -1,6 +1,4 @@
-import { mkdir, writeFile } from "node:fs/promises";
 import { delimiter, join } from "node:path";
-import { CAPTURE } from "../../../core/debug/value.ts";
 import { languageOfFile } from "../../../core/errors/paths/file-kinds.ts";
 import type { Root } from "../../root.ts";
 import { type Command, environmentOf } from "../../run/command.ts";
@@ -9,6 +7,7 @@ import { CAPS, type Findings, type Probe } from "../probe/findings.ts";
 import { AGENT_FILES } from "./agent-files.ts";
 import { collectEvents } from "./collect.ts";
 import { collectTallies, TALLY_BYTES } from "./tallies.ts";
+import { writeFiles } from "./write-files.ts";
 
 /** Probes every Python process under a command, through a `sitecustomize` that each imports as it starts. */
 export interface Tracer {
@@ -23,9 +22,7 @@ export async function prepareTracer(root: Root, command: Command, probes: Probe[
   const inPython = probes.filter(({ breakpoint }) => languageOfFile(breakpoint.spec.file ?? "") === "python");
   const { path: folder, remove } = await scratchFolder();
   try {
-    await mkdir(join(folder, "_dejabug"));
-    const files = Object.entries({ ...AGENT_FILES, "plan.json": planOf(root, inPython) });
-    await Promise.all(files.map(([name, text]) => writeFile(join(folder, name), text)));
+    await writeFiles(folder, { ...AGENT_FILES, "plan.json": planOf(root, inPython) });
   } catch (error) {
     await remove();
     throw error;
@@ -47,7 +44,6 @@ function planOf(root: Root, probes: Probe[]): string {
   return JSON.stringify({
     root: root.path,
     caps: CAPS,
-    capture: CAPTURE,
     tallyBytes: TALLY_BYTES,
     probes: probes.map(({ breakpoint: { spec }, expressions }) => ({
       path: join(root.path, spec.file ?? ""),

@@ -16,9 +16,12 @@ from .plan import FOLDER
 _APPEND = os.O_WRONLY | os.O_CREAT | os.O_APPEND | getattr(os, "O_BINARY", 0)
 _PREFIX = os.path.join(FOLDER, "")
 _encode = make_encoder(None, None, encode_basestring_ascii, None, ":", ",", False, False, False)
+# Once a process has written this much, places that it has already shown in full get fewer members.
+_THRIFT_BYTES = 2_000_000
+_FULL_REPEATS = 5
 
 process = ""
-bytes_written = 0
+_bytes_written = 0
 _noted: set[str] = set()
 
 
@@ -39,9 +42,9 @@ def open_own(suffix: str, flags: int) -> int:
 
 
 def write(event: dict) -> None:
-    global bytes_written
+    global _bytes_written
     line = f"{time_ns() // 1000} {''.join(_encode(event, 0))}\n".encode()
-    bytes_written += len(line)
+    _bytes_written += len(line)
     try:
         # Not kept open: a daemon closes every descriptor, and the number would then be one of its own files.
         descriptor = open_own("events", _APPEND)
@@ -51,6 +54,11 @@ def write(event: dict) -> None:
             close(descriptor)
     except OSError:
         pass
+
+
+def calls_for_thrift(repeats: int) -> bool:
+    """At a place that has now been captured `repeats` times."""
+    return repeats > _FULL_REPEATS and _bytes_written > _THRIFT_BYTES
 
 
 def note(reason: str) -> None:

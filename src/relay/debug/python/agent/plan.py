@@ -11,5 +11,4 @@ with open(os.path.join(FOLDER, "plan.json"), "rb") as _file:
 ROOT: str = _plan["root"]
 PROBES: "list[dict]" = _plan["probes"]
 CAPS: "dict[str, int]" = _plan["caps"]
-CAPTURE: "dict[str, int]" = _plan["capture"]
 TALLY_BYTES: int = _plan["tallyBytes"]

@@ -46,7 +46,7 @@ class Probe:
                 return
         self._hits += 1
         self.is_watched = self._hits < CAPS["hits"]
-        capture = Capture(repeats=self._hits)
+        capture = Capture(journal.calls_for_thrift(self._hits))
         variables = variables_of(frame, capture)
         expressions = [{"name": each.source, "value": _value_of(each, frame, capture)} for each in self._expressions]
         journal.write({"event": "hit", "probe": self.index, "locals": variables, "expressions": expressions})

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .bytecode import CodeType, global_names
-from .plan import CAPTURE
+from .limits import CAPTURE
 from .static import is_data
 
 TYPE_CHECKING = False

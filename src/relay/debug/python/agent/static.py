@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 import sys
 
-from .plan import CAPTURE
+from .limits import CAPTURE
 
 name_of = type.__dict__["__name__"].__get__
 bases_of = type.__dict__["__mro__"].__get__

@@ -119,7 +119,7 @@ def _record(error: BaseException, traceback: TracebackType | None, repeats: int)
         "type": name_of(type(error)),
         "message": message_of(error),
         "identity": identity,
-        "frames": _frames(error, traceback, Capture(repeats)),
+        "frames": _frames(error, traceback, Capture(journal.calls_for_thrift(repeats))),
     }
     cause = BaseException.__cause__.__get__(error)
     if cause is None:

@@ -4,21 +4,17 @@ from __future__ import annotations
 
 from itertools import islice
 
-from . import journal
-from .plan import CAPTURE
+from .limits import CAPTURE
 from .shapes import Shape, shape_of
 from .static import message_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Iterator
 
 _SHORT_CHARS = 200
 # Once a variable has this much text, the rest of its strings are short.
 _VARIABLE_CHARS = 5 * CAPTURE["chars"]
-# Once a process has written this much, places that it has already shown in full get fewer members.
-_THRIFT_BYTES = 2_000_000
-_FULL_REPEATS = 5
 _THRIFTY_WIDTHS = (8, 4)
 _ORDERED_KEYS = 1_000
 
@@ -28,10 +24,9 @@ def plain(text: str) -> dict:
 
 
 class Capture:
-    """One moment's values, at a place that has now been captured `repeats` times."""
+    """One moment's values. A thrifty capture takes fewer members and less text."""
 
-    def __init__(self, repeats: int) -> None:
-        is_thrifty = repeats > _FULL_REPEATS and journal.bytes_written > _THRIFT_BYTES
+    def __init__(self, is_thrifty: bool = False) -> None:
         self._widths = _THRIFTY_WIDTHS if is_thrifty else (CAPTURE["members"], CAPTURE["innerMembers"])
         self._allowance = _SHORT_CHARS if is_thrifty else _VARIABLE_CHARS
         self._chars_left = 0
@@ -74,6 +69,14 @@ class Capture:
         if size > 0:
             result["omitted"] = size
         return result
+
+
+def members_of(value: object) -> Iterator[tuple[str, object]]:
+    """All of them, under the names that a capture gives them."""
+    shape = shape_of(value)
+    if shape.kind not in ("scalar", "string"):
+        _, _, entries = _contents(shape, value)
+        yield from ((_name(key), each) for key, each in entries)
 
 
 def _contents(shape: Shape, value: object) -> tuple[str, int, Iterable[tuple]]:
