@@ -97,7 +97,8 @@ test("leaves no process when its host is killed", async (context) => {
     await (await entered).proceed("continue");
     console.log(JSON.stringify(await debuggee.pids()));`;
   const stdin = { contents, resolveDir: join(import.meta.dirname, "../../../src/relay") };
-  buildSync({ stdin, bundle: true, platform: "node", format: "esm", outfile: join(folder, "host.mjs") });
+  const outfile = join(folder, "host.mjs");
+  buildSync({ stdin, bundle: true, platform: "node", format: "esm", loader: { ".py": "text" }, outfile });
   const host = spawn(process.execPath, ["host.mjs"], { cwd: folder, env: { ...process.env, TMPDIR: scratch() } });
   onTestFinished(() => void host.kill("SIGKILL"));
 

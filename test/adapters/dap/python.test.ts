@@ -87,11 +87,37 @@ main()
       slotted: only("a", "2"),
       rows: only("0", "3"),
       point: only("x", "4"),
-      day: { text: "datetime.date(2020, 1, 2)" },
+      day: { text: "date('2020-01-02')" },
       red: { text: "Ink.RED" },
     },
   ]);
   expect(debuggee.output.whole).toBe("");
+});
+
+test("looks a value up by the names that it is shown with", async (context) => {
+  needsAll(context, "a current debugpy");
+  const folder = project({ "main.py": 'cells = {(1, "a"): [5]}; error = KeyError("k", 2)\npass\n' });
+  const { halt } = await debug(folder, [python, "main.py"], { breakpoints: [at("main.py", 2)] });
+  const here = await halt();
+  expect((await localsOf(here)).cells.members).toMatchObject([{ name: "(1, 'a')" }]);
+  expect(await here.lookUp(0, ["cells", "(1, 'a')", "0"])).toEqual({ kind: "plain", text: "5" });
+  expect(await here.lookUp(0, ["error", "args", "1"])).toEqual({ kind: "plain", text: "2" });
+  await expect(here.lookUp(0, ["error", "args", "1", "real"])).rejects.toThrow("It has: nothing.");
+});
+
+test("keeps its helper off the project's path, and apart from the project's modules", async (context) => {
+  needsAll(context, "a current debugpy");
+  const names = ["helper", "dap", "python", "values", "scope"];
+  const folder = project({
+    ...Object.fromEntries([...names, "_dejabug_helper"].map((name) => [`${name}.py`, `print("${name}")`])),
+    "main.py": `import sys, ${names.join(", ")}\nours = [each for each in sys.path if "helper" in each]\npass\n`,
+  });
+  const { debuggee, toEnd } = await debug(folder, [python, "main.py"], {
+    breakpoints: [at("main.py", 3)],
+    env: { PYTHONPATH: folder },
+  });
+  expect(await toEnd(localsOf)).toEqual([{ ours: { kind: "list", text: "", members: [] } }]);
+  expect(debuggee.output.whole).toBe(`${names.join("\n")}\n`);
 });
 
 test("misses no thread and no forked process", async (context) => {

@@ -2,10 +2,11 @@ import { symlink } from "node:fs/promises";
 import { join } from "node:path";
 import { type Command, environmentOf } from "../../../run/command.ts";
 import { printedBy } from "../../../run/processes.ts";
+import { GDB_HELPER, writeHelper } from "../helper.ts";
 import type { Launch } from "../launch.ts";
 import { onPath } from "../programs.ts";
 import { Connection } from "../protocol/connection.ts";
-import { GDB_HELPER } from "./gdb-helper.ts";
+import { FATAL_SIGNALS } from "./crash.ts";
 
 /** What gdb knows the program as. */
 export const PROGRAM_LINK = "program";
@@ -39,7 +40,7 @@ export async function startGdb(file: string, program: Command, launch: Launch): 
     `cd ${quoted(program.cwd)} && exec ${program.argv.map(quoted).join(" ")} >&3 2>&3 3>&-`,
   ];
   await launch.write("run.sh", script.join("\n"));
-  await launch.write("helper.py", GDB_HELPER);
+  await launch.write("helper.py", await writeHelper(launch, GDB_HELPER, Object.keys(FATAL_SIGNALS)));
   await symlink(program.argv[0], join(folder, PROGRAM_LINK));
   const options = ["-nx", "-q", "-i=dap", "-ix", "helper.py", "-iex", "set exec-wrapper /bin/sh run.sh", PROGRAM_LINK];
   const { child } = await launch.start({

@@ -5,6 +5,7 @@ import * as z from "zod";
 import { Failure, messageOf } from "../../../../core/failure.ts";
 import { environmentOf } from "../../../run/command.ts";
 import type { Adapter } from "../adapter.ts";
+import { DEBUGPY_HELPER, writeHelper } from "../helper.ts";
 import { portOf } from "../launch.ts";
 import { Connection } from "../protocol/connection.ts";
 import { inVirtualenv } from "../virtualenv.ts";
@@ -28,6 +29,7 @@ export const debugpy: Adapter = {
     const invocation = await invocationOf(command, launch);
     const { interpreter, options, target } = invocation;
     const { folder, borrowedPath } = await findDebugpy(interpreter, command, launch);
+    const installer = await writeHelper(launch, DEBUGPY_HELPER);
     const server = await launch.listen({ host: HOST, port: 0 });
     const token = randomUUID();
     let isFirst = true;
@@ -37,7 +39,7 @@ export const debugpy: Adapter = {
       if (clientAccessToken !== token) throw new Failure("unauthorized", "It is not a process of this program.");
       const stopOnEntry = isFirst && launch.setup.stopOnEntry;
       isFirst = false;
-      await installHelper(connection);
+      await installHelper(connection, installer);
       const { pid } = (await connection.ask("pydevdSystemInfo", {}, SystemInfo)).process;
       await debug(debugpyDialect(connection, { pid, stopOnEntry, runsTests: runsTests(invocation) }));
     }

@@ -1,17 +1,13 @@
 import { parseJson } from "../../../../core/json.ts";
 import type { ExceptionMode } from "../../debuggee.ts";
 import type { Dialect } from "../adapter.ts";
+import { DEBUGPY_HELPER } from "../helper.ts";
 import type { Connection } from "../protocol/connection.ts";
 import { Anything, Evaluated, ExceptionInfo } from "../protocol/messages.ts";
 import { initialize } from "../session/handshake.ts";
 import { scriptedValues } from "../values/scripted.ts";
-import { HELPER } from "./helper.ts";
 
-const MODULE = "_dejabug_debugpy";
-const INSTALL = `import sys, types
-helper = sys.modules["${MODULE}"] = types.ModuleType("${MODULE}")
-exec(compile(${JSON.stringify(HELPER)}, "<dejabug>", "exec"), vars(helper))
-helper.install()`;
+const HELPER = `__import__("sys").modules["${DEBUGPY_HELPER}"]`;
 
 const CONTROL_FLOW =
   /(?:^|\.)(?:SystemExit|GeneratorExit|Stop(?:Async)?Iteration|CancelledError|Skipped|SkipTest|XFailed)$/;
@@ -25,8 +21,8 @@ export interface PythonProcess {
   runsTests: boolean;
 }
 
-export function installHelper(connection: Connection): Promise<void> {
-  return connection.tell("evaluate", { expression: `exec(${JSON.stringify(INSTALL)}, {})`, context: "watch" });
+export function installHelper(connection: Connection, installer: string): Promise<void> {
+  return connection.tell("evaluate", { expression: `exec(${JSON.stringify(installer)}, {})`, context: "watch" });
 }
 
 export function debugpyDialect(connection: Connection, { pid, stopOnEntry, runsTests }: PythonProcess): Dialect {
@@ -35,7 +31,7 @@ export function debugpyDialect(connection: Connection, { pid, stopOnEntry, runsT
   let watched: ExceptionMode = "none";
 
   async function callHelper(frameId: number, invocation: string): Promise<string> {
-    const expression = `__import__("${MODULE}").${invocation}`;
+    const expression = `${HELPER}.${invocation}`;
     const request = { expression, frameId, context: "clipboard", format: { rawString: true } };
     return (await connection.ask("evaluate", request, Evaluated)).result;
   }
@@ -69,7 +65,7 @@ export function debugpyDialect(connection: Connection, { pid, stopOnEntry, runsT
       return { type, message: description, isUncaught, identity: identity || undefined };
     },
     whyUnbound: async (_file, message) => ({ obstacle: `debugpy refused it: ${message.split("\n")[0]}` }),
-    gate: (key, conditions) => `__import__("${MODULE}").gate(${asData([key, conditions])})`,
+    gate: (key, conditions) => `${HELPER}.gate(${asData([key, conditions])})`,
     values: scriptedValues(async ({ id }, question) =>
       parseJson(Anything, await callHelper(id, `ask(${asData(question)})`)),
     ),

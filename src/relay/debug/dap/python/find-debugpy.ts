@@ -5,13 +5,7 @@ import { Failure } from "../../../../core/failure.ts";
 import type { Command } from "../../../run/command.ts";
 import type { Launch } from "../launch.ts";
 import { onPath } from "../programs.ts";
-
-/** Without importing it, and with no folder of the project's on the path. */
-const LOCATE = `import sys
-sys.path[:] = [entry for entry in sys.path if entry]
-import importlib.util
-spec = importlib.util.find_spec("debugpy")
-print(spec.origin if spec and spec.origin else "")`;
+import locateDebugpy from "./locate_debugpy.py";
 
 export interface Debugpy {
   /** The package's folder, which Python can run. */
@@ -22,7 +16,7 @@ export interface Debugpy {
 
 export async function findDebugpy(interpreter: string, command: Command, launch: Launch): Promise<Debugpy> {
   const locate = async (python: string): Promise<string | undefined> => {
-    const printed = await launch.prepare({ ...command, argv: [python, "-c", LOCATE] });
+    const printed = await launch.prepare({ ...command, argv: [python, "-c", locateDebugpy] });
     const origin = printed.trim().split("\n").at(-1) ?? "";
     return existsSync(origin) ? dirname(origin) : undefined;
   };

@@ -1,0 +1,41 @@
+import { join } from "node:path";
+import { readerFiles } from "../python/reader-files.ts";
+import { writeFiles } from "../python/write-files.ts";
+import type { Launch } from "./launch.ts";
+import gdbHelper from "./native/gdb_helper.py";
+import gdbScope from "./native/gdb_scope.py";
+import gdbValues from "./native/gdb_values.py";
+import pythonHelper from "./python/helper.py";
+import patches from "./python/patches.py";
+import pythonScope from "./python/scope.py";
+import questions from "./values/questions.py";
+
+const PACKAGE = "_dejabug_helper";
+
+/** The Python that runs inside debuggers. It is laid out as in the source, so that its imports hold in both. */
+const FILES = {
+  ...readerFiles("python/agent"),
+  "dap/native/gdb_helper.py": gdbHelper,
+  "dap/native/gdb_scope.py": gdbScope,
+  "dap/native/gdb_values.py": gdbValues,
+  "dap/python/helper.py": pythonHelper,
+  "dap/python/patches.py": patches,
+  "dap/python/scope.py": pythonScope,
+  "dap/values/questions.py": questions,
+};
+
+export const DEBUGPY_HELPER = `${PACKAGE}.dap.python.helper`;
+export const GDB_HELPER = `${PACKAGE}.dap.native.gdb_helper`;
+
+/**
+ * Gives the Python that imports `module` and calls its `install` with `words`. The package is never looked for
+ * on `sys.path`, so the project's path stays as it is, and none of its modules can stand in for ours.
+ */
+export async function writeHelper(launch: Launch, module: string, words: string[] = []): Promise<string> {
+  const folder = join(launch.folder, "helper");
+  await writeFiles(folder, FILES);
+  return `import importlib, sys, types
+sys.modules.setdefault("${PACKAGE}", types.ModuleType("${PACKAGE}")).__path__ = [${JSON.stringify(folder)}]
+importlib.import_module("${module}").install(*${JSON.stringify(words)})
+`;
+}
