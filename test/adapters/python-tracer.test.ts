@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { existsSync, readdirSync, statSync, symlinkSync } from "node:fs";
+import { chmodSync, existsSync, readdirSync, statSync, symlinkSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import type { Value, Variable } from "../../src/core/debug/value.ts";
@@ -401,6 +401,22 @@ raise ValueError("end")`,
     expect(tallies[0].hits).toBe(1);
   });
 
+  it("follows a script that sets its own PYTHONPATH, into the same virtualenv", async () => {
+    const root = project({
+      "src/lib.py": "a = 1",
+      "main.py": 'import os, sys, lib\nprint(sys.executable, sys.prefix, sys.path, sys.argv, os.environ["PATH"])',
+    });
+    spawnSync(python, ["-m", "venv", "--without-pip", ".venv"], { cwd: root });
+    const env = { PATH: [join(root, ".venv/bin"), process.env.PATH].join(delimiter) };
+    const script = "PYTHONPATH=src python main.py 'a b' ''; PYTHONPATH=src python3 main.py";
+    const plain = spawnSync("sh", ["-c", script], { cwd: root, env: { ...process.env, ...env }, encoding: "utf8" });
+    const places = [{ file: "src/lib.py", line: 1 }];
+    const { output, tallies } = await trace(root, { argv: ["sh", "-c", script], env, places });
+    expect(output).toContain(".venv/bin/python3 ");
+    expect(output).toBe(plain.stdout);
+    expect(tallies[0].hits).toBe(2);
+  });
+
   it("knows own code through a symlink and a chdir, and leaves out a venv", async () => {
     const link = join(scratch(), "link");
     const files = {
@@ -423,6 +439,23 @@ raise ValueError("end")`,
     const { notes } = await run("a = 1  # here", undefined, { argv: [python, "-I", "main.py"] });
     expect(notes).toEqual([expect.stringContaining("No Python process")]);
   });
+});
+
+test("shims only programs that exist, and lets a version manager find the next of its name", async (context) => {
+  needs(context, "a POSIX shell", ["/bin/sh", "-c", ":"]);
+  const root = project({
+    "manager/pytest": `#!/bin/sh
+[ -z "$WAS_MANAGED" ] || exit 9
+next=$(IFS=:; for each in $PATH; do [ "$each/pytest" = "$0" ] || { echo "$each/pytest"; break; }; done)
+WAS_MANAGED=1 exec "$next"`,
+    "system/pytest": '#!/bin/sh\necho "$PYTHONPATH"',
+  });
+  for (const folder of ["manager", "system"]) chmodSync(join(root, folder, "pytest"), 0o755);
+  const { output } = await trace(root, {
+    argv: ["/bin/sh", "-c", "command -v python; PYTHONPATH=src pytest"],
+    env: { PATH: [join(root, "manager"), join(root, "system")].join(delimiter) },
+  });
+  expect(output).toMatch(/^[^:\n]+dejabug-\w+:src\n$/);
 });
 
 test("has a private folder, ignores what it cannot read there, and removes it", async () => {

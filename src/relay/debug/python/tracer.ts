@@ -6,6 +6,7 @@ import { scratchFolder } from "../../run/scratch-folder.ts";
 import { CAPS, type Findings, type Probe } from "../probe/findings.ts";
 import { AGENT_FILES } from "./agent-files.ts";
 import { collectEvents } from "./collect.ts";
+import { shimsFor } from "./shims.ts";
 import { collectTallies, TALLY_BYTES } from "./tallies.ts";
 import { writeFiles } from "./write-files.ts";
 
@@ -21,16 +22,21 @@ export interface Tracer {
 export async function prepareTracer(root: Root, command: Command, probes: Probe[]): Promise<Tracer> {
   const inPython = probes.filter(({ breakpoint }) => languageOfFile(breakpoint.spec.file ?? "") === "python");
   const { path: folder, remove } = await scratchFolder();
+  const shims = shimsFor(command, folder);
   try {
     await writeFiles(folder, { ...AGENT_FILES, "plan.json": planOf(root, inPython) });
+    await writeFiles(folder, shims.files, 0o700);
   } catch (error) {
     await remove();
     throw error;
   }
 
   return {
-    // An empty entry would stand for the working folder.
-    env: { PYTHONPATH: [folder, environmentOf(command).PYTHONPATH].filter(Boolean).join(delimiter) },
+    env: {
+      ...shims.env,
+      // An empty entry would stand for the working folder.
+      PYTHONPATH: [folder, environmentOf(command).PYTHONPATH].filter(Boolean).join(delimiter),
+    },
     async collect(findings: Findings): Promise<void> {
       await collectEvents(folder, root, inPython, findings);
       await collectTallies(folder, inPython);
