@@ -98,7 +98,9 @@ test("leaves no process when its host is killed", async (context) => {
     console.log(JSON.stringify(await debuggee.pids()));`;
   const stdin = { contents, resolveDir: join(import.meta.dirname, "../../../src/relay") };
   const outfile = join(folder, "host.mjs");
-  buildSync({ stdin, bundle: true, platform: "node", format: "esm", loader: { ".py": "text" }, outfile });
+  // cross-spawn is CommonJS, and requires Node's own modules.
+  const banner = { js: 'const require = (await import("node:module")).createRequire(import.meta.url);' };
+  buildSync({ stdin, banner, bundle: true, platform: "node", format: "esm", loader: { ".py": "text" }, outfile });
   const host = spawn(process.execPath, ["host.mjs"], { cwd: folder, env: { ...process.env, TMPDIR: scratch() } });
   onTestFinished(() => void host.kill("SIGKILL"));
 
