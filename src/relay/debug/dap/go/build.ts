@@ -8,8 +8,10 @@ const UNOPTIMISED = "-gcflags=all=-N -l";
 const BUILD_VALUES = names(`C asmflags buildmode compiler covermode coverpkg exec gccgoflags gcflags installsuffix
   ldflags mod modfile o overlay p pgo pkgdir tags toolexec vet`);
 const BUILD_SWITCHES = names("a asan buildvcs c cover json linkshared modcacherw msan race trimpath work x");
-/** These would hide the source from the debugger, or leave it nothing to run. */
-const DROPPED = names("c exec gcflags json o trimpath");
+/** These would hide the source from the debugger, or put the program where it is not looked for. */
+const DROPPED = names("gcflags json o trimpath");
+/** With these, `go` would not run the program itself, so running it would be more than was allowed. */
+const NOT_A_RUN = names("c exec n");
 const TEST_VALUES = names(`bench benchtime blockprofile count coverprofile cpu cpuprofile fuzz fuzztime list
   memprofile mutexprofile outputdir parallel run shuffle skip timeout trace`);
 const TEST_SWITCHES = names("benchmem failfast fullpath short v");
@@ -80,6 +82,7 @@ function split(words: string[], isTest: boolean): Parts {
       parts.args.push(...words.splice(0));
     } else {
       const value = attached ?? (BUILD_VALUES.has(name) || TEST_VALUES.has(name) ? `=${words.shift() ?? ""}` : "");
+      if (NOT_A_RUN.has(name)) throw new Failure("invalid_argument", `A go command with -${name} cannot be debugged.`);
       if (DROPPED.has(name)) continue;
       if (!isTest || BUILD_VALUES.has(name) || BUILD_SWITCHES.has(name)) parts.flags.push(`-${name}${value}`);
       else parts.args.push(TEST_VALUES.has(name) || TEST_SWITCHES.has(name) ? `-test.${name}${value}` : word);

@@ -1,5 +1,6 @@
-import { readFile } from "node:fs/promises";
 import { basename, dirname, sep } from "node:path";
+import { readTextFile } from "../../../files/text-file.ts";
+import type { Root } from "../../../root.ts";
 import type { Connection } from "../protocol/connection.ts";
 import { Bindings } from "../protocol/messages.ts";
 
@@ -9,11 +10,11 @@ const TRIAL_LINES = 40;
  * Tells whether a file is part of the program, by trying breakpoints spread across it. lldb says the same
  * of a missing file as of a blank line, and asking version 19 for `breakpointLocations` kills it.
  */
-export function codeFinder(connection: Connection): (file: string) => Promise<boolean> {
+export function codeFinder(connection: Connection, root: Root): (file: string) => Promise<boolean> {
   const found = new Set<string>();
   return async (file) => {
     if (found.has(file)) return true;
-    const lineCount = (await readFile(file, "latin1").catch(() => "")).split("\n").length;
+    const lineCount = (await readTextFile(root, file).catch(() => undefined))?.lines.length || 1;
     const stride = Math.ceil(lineCount / TRIAL_LINES);
     const trials = Array.from({ length: Math.ceil(lineCount / stride) }, (_, index) => ({ line: index * stride + 1 }));
     // Another spelling of the path leaves the file's own breakpoints alone.

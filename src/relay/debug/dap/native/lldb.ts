@@ -59,7 +59,7 @@ export const lldb: Adapter = {
       lastSignal = MACH_EXCEPTIONS[name ?? ""] ?? name;
     });
 
-    const hasCode = codeFinder(connection);
+    const hasCode = codeFinder(connection, launch.setup.root);
     const initCommands = [...SETTINGS, ...(printers ? rustCommands(printers) : [])];
     const functions = [...(hasRust ? ["rust_panic"] : []), ...(launch.setup.stopOnEntry ? ["main"] : [])];
     await debug({

@@ -31,6 +31,7 @@ export async function nativeProgram(command: Command, launch: Launch): Promise<C
 
   const toolchain = args.splice(0, args[0]?.startsWith("+") ? 2 : 1).slice(0, -1);
   const { options, passed } = split(args, verb);
+  if (options.includes("--no-run")) throw new Failure("invalid_argument", "With --no-run there is nothing to debug.");
   const build = verb === "run" ? ["build"] : ["test", "--no-run"];
   const json = "--message-format=json-render-diagnostics";
   const printed = await launch.prepare({ ...command, argv: [program, ...toolchain, ...build, "-q", json, ...options] });
