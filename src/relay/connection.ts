@@ -35,6 +35,8 @@ export function connect(account: Account, hello: Hello, listener: Listener, sign
     headers: { Authorization: `Bearer ${token}` },
     agent: proxyAgentFor(account),
     maxPayload: MAX_MESSAGE_BYTES,
+    // Messages are small, and compressing each would add a millisecond to a debugger's step.
+    perMessageDeflate: false,
   });
   const send = (message: FromRelay): void => socket.send(JSON.stringify(message), () => {});
 

@@ -1,4 +1,4 @@
-import { stat } from "node:fs/promises";
+import { statSync } from "node:fs";
 import { join } from "node:path";
 import { Failure } from "../../core/failure.ts";
 import { numbered } from "../../core/text/lines.ts";
@@ -24,7 +24,7 @@ export class SourceLines {
 
   /** Undefined for a file that may not be read, such as build output. */
   async of(path: string): Promise<string[] | undefined> {
-    const changedAt = (await stat(join(this.#root.path, path)).catch(() => undefined))?.ctimeMs;
+    const changedAt = changeTimeOf(join(this.#root.path, path));
     const known = this.#files.get(path);
     if (known && known.changedAt === changedAt) return known.lines;
     const lines = readTextFile(this.#root, path).then(
@@ -54,5 +54,14 @@ export class SourceLines {
     return new Set(
       near.flatMap((text) => text.slice(0, 4 * LINE_CHARS).match(/[#\p{ID_Start}$_][\p{ID_Continue}$]*/gu) ?? []),
     );
+  }
+}
+
+/** Asked at every step, where a trip through the thread pool would cost more than the call. */
+function changeTimeOf(file: string): number | undefined {
+  try {
+    return statSync(file).ctimeMs;
+  } catch {
+    return undefined;
   }
 }

@@ -80,7 +80,7 @@ export class Call {
     const { scopeChain, this: self, returnValue } = this.#callFrame;
     const scopes = scopeChain.filter(({ type }) => type !== "global");
     const ownScopes = scopes.findIndex(({ type }) => ["local", "module", "script"].includes(type)) + 1 || scopes.length;
-    const declared = await Promise.all(scopes.map((scope) => this.#declaredIn(scope)));
+    const declared = await Promise.all(scopes.map((scope, depth) => this.#declaredIn(scope, depth < ownScopes)));
     const variables = declared.flatMap((properties, depth) => {
       const isTopLevel = scopes[depth]?.type === "module" || properties.some(({ name }) => name === "require");
       return properties.map((property) => ({ ...property, isOuter: depth >= ownScopes, isTopLevel }));
@@ -99,8 +99,11 @@ export class Call {
     return [...variables, ...extras].filter(({ name, value }) => !seen.has(name) && seen.add(name) && value);
   }
 
-  async #declaredIn({ object, startLocation: start, endLocation: end }: Scope): Promise<Property[]> {
-    const [{ result }, names] = await Promise.all([this.#members.all(object), this.#script.names()]);
+  async #declaredIn(
+    { object, startLocation: start, endLocation: end }: Scope,
+    isShownWhole: boolean,
+  ): Promise<Property[]> {
+    const [{ result }, names] = await Promise.all([this.#members.all(object, isShownWhole), this.#script.names()]);
     const whole = {
       start: { lineNumber: 0, columnNumber: 0 },
       end: { lineNumber: names?.lineCount ?? 0, columnNumber: 0 },

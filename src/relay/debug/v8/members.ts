@@ -44,12 +44,8 @@ export class Members {
     this.#channel = channel;
   }
 
-  all({ objectId }: RemoteObject): Promise<Properties> {
-    return this.#channel.ask(
-      "Runtime.getProperties",
-      { objectId, ownProperties: true, generatePreview: true },
-      Properties,
-    );
+  all({ objectId }: RemoteObject, generatePreview = true): Promise<Properties> {
+    return this.#channel.ask("Runtime.getProperties", { objectId, ownProperties: true, generatePreview }, Properties);
   }
 
   async first(wrapped: RemoteObject, limit: number): Promise<{ properties: Property[]; omitted: number }> {

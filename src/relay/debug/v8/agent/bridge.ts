@@ -46,11 +46,17 @@ export function runBridge({ settings, link, script }: BridgeData): void {
   socket.on("close", () => isLeaving || process.kill(process.pid, "SIGKILL"));
 
   send({ method: "Dejabug.process", params: { pid: process.pid, script } });
+  // Other scripts and their frames are never read, and are most of the traffic. An inline map can be megabytes.
+  const own = new Set<string>();
   session.on("Debugger.scriptParsed", ({ params }) => {
-    // A dependency's inline map can be megabytes, and is never read.
-    if (!isGated(params.url, settings.roots)) params.sourceMapURL = "";
+    if (isGated(params.url, settings.roots)) own.add(params.scriptId);
   });
-  session.on("inspectorNotification", send);
+  session.on("Debugger.paused", ({ params }) => {
+    params.callFrames = params.callFrames.filter(({ location }, depth) => depth === 0 || own.has(location.scriptId));
+  });
+  session.on("inspectorNotification", (event: { method: string; params: { scriptId?: string } }) => {
+    if (event.method !== "Debugger.scriptParsed" || own.has(event.params.scriptId ?? "")) send(event);
+  });
 
   createInterface({ input: socket })
     .on("error", () => {})
