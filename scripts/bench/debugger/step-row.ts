@@ -17,7 +17,7 @@ const STEPS = 200;
 const TARGET_MS = 15;
 
 export const STEPS_LEGEND = `${STEPS} calls of step_over after ${WARM_UP} to warm up, timed at the client. The target is a p50 under ${TARGET_MS} ms. The round trip is
-a read_file of the program through the same gateway and relay, after each step. Dejabug's step answers with the source,
+a remove_breakpoint with none to remove, through the same gateway and relay, after each step. Dejabug's step answers with the source,
 stack and locals, and goes over HTTP and a WebSocket; the peer's answers with the source, over stdio.`;
 
 function write({ files }: StepProgram, scratch: string): string {
@@ -49,7 +49,7 @@ async function step({ name, at }: StepProgram, call: Call, start: Record<string,
     const { ms, result } = await timed(() => call("step_over", {}));
     expectPause(result, at.file);
     steps.push(ms);
-    trips.push((await timed(() => call("read_file", { path: at.file }))).ms);
+    trips.push((await timed(() => call("remove_breakpoint", {}))).ms);
   }
   await call("stop", {});
 
