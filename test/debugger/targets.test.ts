@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { needsAll } from "../adapters/dap/support.ts";
+import { write } from "../support/projects.ts";
 import { developer } from "./support.ts";
 
 const CART = `function total(order) {
@@ -99,6 +100,14 @@ test("a wait says still running, a pause is not lost, and a busy loop can be int
   await expect.poll(async () => (await dev.do("wait_for_pause", { timeoutMs: 0 })).line).toBe(3);
   expect(await dev.do("wait_for_pause")).toMatchObject({ line: 3 });
   expect(await dev.do("resume")).toMatchObject({ line: 4 });
+});
+
+test("a loop inside a dependency is interrupted at the line that called it", async () => {
+  const dev = await developer({ "a.js": 'const rounds = Infinity;\nrequire("./lib/node_modules/spin")(rounds);\n' });
+  write(dev.root, { "lib/node_modules/spin.js": 'module.exports = (n) => { console.log("spinning"); while (n--); };' });
+  await dev.start("node a.js");
+  await expect.poll(async () => (await dev.do("resume", { timeoutMs: 100 })).output).toBe("spinning");
+  expect(await dev.do("pause")).toMatchObject({ reason: "pause", line: 2, locals: { rounds: "Infinity" } });
 });
 
 describe("exceptions", () => {

@@ -64,10 +64,7 @@ export class Thread {
   }
 
   async start(): Promise<void> {
-    await Promise.all([
-      this.#channel.tell("Debugger.enable"),
-      this.#channel.tell("Debugger.setBlackboxPatterns", { patterns: this.#program.loading.skipped }),
-    ]);
+    await Promise.all([this.#channel.tell("Debugger.enable"), this.#skip(this.#program.loading.skipped)]);
     await this.#placing;
   }
 
@@ -87,7 +84,8 @@ export class Thread {
   async pause(): Promise<void> {
     if (this.#isHalted) return;
     this.#course = new Course("pause");
-    await this.#channel.post("Debugger.pause");
+    // V8 drops a pause that lands in code which it skips.
+    await Promise.all([this.#skip([]), this.#channel.post("Debugger.pause")]);
   }
 
   /** Some thread has halted, which answers any request for an entry or a pause. */
@@ -121,7 +119,12 @@ export class Thread {
       this.#entries.push((await this.#channel.ask("Debugger.setBreakpointByUrl", mark, BreakpointSet)).breakpointId);
   }
 
+  #skip(patterns: string[]): Promise<void> {
+    return this.#channel.post("Debugger.setBlackboxPatterns", { patterns });
+  }
+
   async #onPause(paused: Paused): Promise<void> {
+    if (this.#course?.reason === "pause" || this.#isPauseStale) await this.#skip(this.#program.loading.skipped);
     await this.#placing;
     const calls = await Promise.all(paused.callFrames.map((callFrame) => this.#callOf(callFrame)));
     const readers = readersOf(calls.filter((call) => call !== undefined));
