@@ -114,6 +114,15 @@ describe("the exception", () => {
     expect((await dev.probe("node a.js")).exception).toBeUndefined();
   });
 
+  test("has no frame at an await or a callback, so the line to probe is named", async () => {
+    const dev = await developer({
+      "a.mjs": 'import { readFile } from "node:fs/promises";\nconst name = "shop";\nawait readFile(name);\n',
+      "b.js": 'const back = (error) => { console.error(error); process.exit(1) };\nback(new Error("no stock"));\n',
+    });
+    expect((await dev.probe("node a.mjs")).notes.join()).toContain("names a.mjs:3");
+    expect((await dev.probe("node b.js")).notes.join()).toContain("names b.js:2");
+  });
+
   test("is called a guess when the output does not name it", async () => {
     const dev = await developer({
       "price.js": PRICE,
@@ -172,6 +181,16 @@ describe("values", () => {
       probes: [{ count: 500 }],
       notes: [expect.stringContaining("after 500 hits")],
     });
+  });
+
+  test("include a hit in the middle at which a steady value changed", async () => {
+    const main =
+      'const job = { name: "a", phase: "ok" };\nfor (let i = 1; i <= 40; i++) {\n  job.phase = i === 17 ? "stuck" : "ok";\n  Math.abs(i);\n}\n';
+    const { probes } = await (await developer({ "a.js": main })).probe("node a.js", {
+      probes: [{ file: "a.js", line: 4 }],
+    });
+    expect(probes[0].hits.map(({ hit }) => hit)).toEqual([1, 2, 3, 4, 5, 17, 38, 39, 40]);
+    expect(probes[0].hits[5].changed).toEqual({ i: "17", job: "{phase: 'stuck', …+1}" });
   });
 
   test("can be picked out by a condition, with two probes on one line", async () => {

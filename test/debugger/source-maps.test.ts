@@ -63,6 +63,9 @@ test.for([
   await dev.start(command);
   await dev.do("set_breakpoint", { file: "src/main.ts", line: 3 });
   expect(await dev.do("resume")).toMatchObject({ file: "src/main.ts", line: 3, locals: { grams: "200" } });
+  // A minifier may leave a name that is used once out of reach.
+  if (!build.includes("--minify"))
+    expect((await dev.do("evaluate", { expression: "typeof costOf" })).value).toBe("'function'");
   expect(await dev.do("step_into")).toMatchObject({
     stack: ["#0 costOf src/rates.ts:4", expect.stringContaining("src/main.ts:3")],
     source: expect.stringContaining("parcel: Parcel"),

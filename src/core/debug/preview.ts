@@ -5,7 +5,7 @@ import { shorten, speltOut } from "../text/printable.ts";
 import { CAPTURE, type Value, type Variable } from "./value.ts";
 
 /** Less room than this is not worth giving: it is better to show fewer values well. */
-const LEAST_CHARS = { leaf: 40, container: 64 };
+const LEAST_CHARS = { leaf: 40, container: 64, mentioned: 110 };
 const NAME_CHARS = 60;
 const CUT_CHARS = 300;
 const SEPARATOR = ", ";
@@ -14,7 +14,7 @@ const FIELD_CHARS = 6;
 const NOTHING: ReadonlySet<string> = new Set();
 const ESCAPES: Record<string, string> = { "\n": "\\n", "\r": "\\r", "\t": "\\t", "'": "\\'", "\\": "\\\\" };
 
-/** One line for a value, redacted, of about `chars` at most. When members must be left out, `mentioned` ones stay. */
+/** One redacted line of about `chars` at most. When members must be left out, the first `mentioned` ones stay. */
 export function preview({ name, value }: Variable, chars: number, mentioned: ReadonlySet<string> = NOTHING): string {
   if (value.kind === "plain" || value.kind === "string") return leaf(name, value, chars);
   const isList = value.kind === "list";
@@ -63,7 +63,7 @@ function share(
   let left = chars;
   for (const variable of variables.toSorted((a, b) => interestOf(b, mentioned) - interestOf(a, mentioned))) {
     const whole = render(variable, chars - overhead);
-    left -= overhead + Math.min(whole.length, LEAST_CHARS[variable.value.members ? "container" : "leaf"]);
+    left -= overhead + Math.min(whole.length, leastFor(variable, mentioned));
     if (left < 0 && (admitted.length > 0 || chars < LEAST_CHARS.leaf / 2)) break;
     admitted.push({ variable, whole });
   }
@@ -79,9 +79,14 @@ function share(
   return new Map(variables.flatMap((variable) => (texts.has(variable) ? [[variable, texts.get(variable) ?? ""]] : [])));
 }
 
+function leastFor({ name, value }: Variable, mentioned: ReadonlySet<string>): number {
+  if (!value.members) return LEAST_CHARS.leaf;
+  return mentioned.has(name) ? LEAST_CHARS.mentioned : LEAST_CHARS.container;
+}
+
 function interestOf({ name, value }: Variable, mentioned: ReadonlySet<string>): number {
   if (/^\d+$/.test(name)) return 0;
-  if (mentioned.has(name)) return value.members ? 2 : 3;
+  if (mentioned.has(name)) return (value.members ? 2 : 3) + 1 / (2 + [...mentioned].indexOf(name));
   if (name.startsWith("_") || value.text === "[function]") return -1;
   return Number(value.kind === "string" && value.text !== "");
 }

@@ -28,7 +28,7 @@ export const debugProbe = defineTool({
       )
       .max(LIMITS.probes)
       .optional()
-      .describe("Up to 10 source lines, each read just before it runs."),
+      .describe("Up to 10 source lines, each read just before it runs. Expressions and conditions need --allow-all."),
     trigger: z
       .strictObject({
         url: path,

@@ -9,7 +9,8 @@ import type { Frame } from "./debuggee.ts";
 
 const LINE_CHARS = 160;
 const SHOWN = { before: 3, after: 3 };
-const SEARCHED = { before: 8, after: 2 };
+const SEARCHED = [0, -1, -2, 1, -3, -4, 2, -5, -6, -7, -8];
+const NAME = /[#\p{ID_Start}$_][\p{ID_Continue}$]*/gu;
 
 type Place = Pick<Frame, "path" | "line">;
 
@@ -46,14 +47,11 @@ export class SourceLines {
     return text && shorten(text, LINE_CHARS);
   }
 
-  /** The names in the nearby code, which are the values most worth showing. */
+  /** The names in the nearby code, nearest first. Their values are the ones most worth showing. */
   async mentioned({ path, line }: Place): Promise<Set<string>> {
-    const near = (await this.of(path))?.slice(Math.max(line - 1 - SEARCHED.before, 0), line + SEARCHED.after) ?? [
-      "this",
-    ];
-    return new Set(
-      near.flatMap((text) => text.slice(0, 4 * LINE_CHARS).match(/[#\p{ID_Start}$_][\p{ID_Continue}$]*/gu) ?? []),
-    );
+    const lines = await this.of(path);
+    const near = lines ? SEARCHED.map((offset) => lines[line - 1 + offset] ?? "") : ["this"];
+    return new Set(near.flatMap((text) => text.slice(0, 4 * LINE_CHARS).match(NAME) ?? []));
   }
 }
 

@@ -29,12 +29,28 @@ export function findCulprit(throws: Throw[], printed: string, hasFailed: boolean
   const causeOf = ({ causeIdentity }: Throw): Throw | undefined =>
     throws.findLast(({ identity }) => identity !== undefined && identity === causeIdentity);
   const reported = rest.filter(({ score }) => score >= REPORTED).map(({ thrown }) => thrown);
-  const exception = reported.find((thrown) => causeOf(thrown) === best.thrown) ?? best.thrown;
+  const exception =
+    reported.find((thrown) => causeOf(thrown) === best.thrown) ??
+    reported.findLast((thrown) => isOrigin(thrown, best.thrown)) ??
+    best.thrown;
   const cause = causeOf(exception);
-  const others = reported.filter(({ frames: [top] }) => top && placeOf(top) !== placeOf(exception.frames[0]));
+  const others = [best.thrown, ...reported].filter(
+    ({ frames: [top] }) => top && placeOf(top) !== placeOf(exception.frames[0]),
+  );
   // A failed assertion is often only the echo of an error in the code under test.
   const other = others.find(({ frames: [top] }) => top && !isTestFile(top.path)) ?? others[0];
   return { exception, cause, other: cause ? undefined : other, isGuess: best.score < REPORTED };
+}
+
+/** A task group or a process pool throws a task's exception again where the task is waited for. */
+function isOrigin(thrown: Throw, relayed: Throw): boolean {
+  const isSame =
+    thrown.type === relayed.type && thrown.message === relayed.message && relayed.isUncaught && !thrown.isUncaught;
+  return (
+    placeOf(thrown.frames[0]) !== placeOf(relayed.frames[0]) &&
+    thrown.frames.length > 0 &&
+    (isSame || relayed.type.endsWith("ExceptionGroup"))
+  );
 }
 
 function scoreOf({ type, message, frames, isUncaught }: Throw, printed: string, hasFailed: boolean): number {

@@ -1,3 +1,4 @@
+import { changesIn, pathsOf } from "../../../core/debug/changes.ts";
 import type { Variable } from "../../../core/debug/value.ts";
 import type { Breakpoint } from "../breakpoint.ts";
 import type { Frame, Thrown } from "../debuggee.ts";
@@ -7,6 +8,7 @@ export const CAPS = { hits: 500, throwsPerPlace: 100, throws: 1_000, framesWithL
 
 const FIRST_HITS = 5;
 const LAST_HITS = 3;
+const TURNS = 3;
 const KEPT_THROWS = 200;
 
 export interface Probe {
@@ -25,22 +27,38 @@ export interface Throw extends Thrown {
   frames: (Frame & { locals?: Variable[] | undefined })[];
 }
 
+interface History {
+  kept: (Hit & { number: number; isTurn: boolean })[];
+  /** The paths of the values that have changed so far. */
+  varying: Set<string>;
+}
+
 /** What a probed run has shown so far, in bounded memory. */
 export class Findings {
   readonly throws: Throw[] = [];
   readonly notes = new Set<string>();
-  readonly #hits = new Map<Probe, (Hit & { number: number })[]>();
+  readonly #histories = new Map<Probe, History>();
 
   addHit(probe: Probe, hit: Hit): void {
-    const kept = this.hitsOf(probe);
-    kept.push({ ...hit, number: ++probe.breakpoint.hits });
-    if (kept.length > FIRST_HITS + LAST_HITS) kept.splice(FIRST_HITS, 1);
-    this.#hits.set(probe, kept);
+    const history = this.#histories.get(probe) ?? { kept: [], varying: new Set() };
+    this.#histories.set(probe, history);
+    const { kept, varying } = history;
+    const changed = pathsOf(changesIn(hit.locals, kept.at(-1)?.locals ?? hit.locals));
+    const isTurn = kept.length >= FIRST_HITS && changed.some((path) => !varying.has(path));
+    for (const path of changed) varying.add(path);
+    kept.push({
+      ...hit,
+      number: ++probe.breakpoint.hits,
+      isTurn: isTurn && kept.filter((each) => each.isTurn).length < TURNS,
+    });
+
+    const leaving = kept.length - 1 - LAST_HITS;
+    if (leaving >= FIRST_HITS && !kept[leaving]?.isTurn) kept.splice(leaving, 1);
   }
 
-  /** The first few and the last few. */
-  hitsOf(probe: Probe): (Hit & { number: number })[] {
-    return this.#hits.get(probe) ?? [];
+  /** The first few, the last few, and a few at which something that had been steady changed. */
+  hitsOf(probe: Probe): History["kept"] {
+    return this.#histories.get(probe)?.kept ?? [];
   }
 
   /** An exception that is only being thrown on keeps the frames of where it began. */

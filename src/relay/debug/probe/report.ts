@@ -1,3 +1,4 @@
+import { changesIn } from "../../../core/debug/changes.ts";
 import { previewAll } from "../../../core/debug/preview.ts";
 import { quote } from "../../../core/debug/quote.ts";
 import type { Variable } from "../../../core/debug/value.ts";
@@ -8,18 +9,20 @@ import type {
   ProbeReport,
   RunReport,
 } from "../../../core/protocol/debugging.ts";
+import type { Root } from "../../root.ts";
+import type { Command } from "../../run/command.ts";
 import type { Output } from "../../run/output.ts";
 import type { Ending } from "../../run/process-tree.ts";
 import type { SourceLines } from "../source-lines.ts";
-import { conditionErrors, movedNote, whyNot } from "../why-not.ts";
+import { whyNot } from "../why-not.ts";
 import { type Culprit, findCulprit } from "./culprit.ts";
-import { CAPS, type Findings, type Probe, type Throw } from "./findings.ts";
+import type { Findings, Probe, Throw } from "./findings.ts";
+import { notesOn } from "./notes.ts";
 
 /** In characters of indented JSON, which is longer than either form of an answer. With what the gateway adds, a report on one probe or none stays within 600 tokens. */
 const BUDGET = { first: 2_300, nextProbe: 1_100, expression: 200 };
 /** What each part may take at full scale. The report is drawn at smaller scales until it fits. */
 const CHARS = { frame: 900, hit: 700, expression: 300, message: 400, body: 300, output: 700 };
-const NOTES = 5;
 const SCALES = [1, 0.8, 0.65, 0.5, 0.4, 0.3, 0.2];
 
 export interface Outcome extends Ending {
@@ -28,7 +31,9 @@ export interface Outcome extends Ending {
   runningAt?: Throw["frames"] | undefined;
 }
 
-interface Run {
+export interface Run {
+  root: Root;
+  command: Command;
   outcome: Outcome;
   probes: Probe[];
   findings: Findings;
@@ -40,12 +45,13 @@ export async function reportOf(run: Run): Promise<RunReport> {
   const { status, code, trigger } = run.outcome;
   const hasFailed = status === "exited" ? code !== 0 : trigger !== undefined && (trigger.status ?? 500) >= 400;
   const culprit = findCulprit(run.findings.throws, `${run.output.whole}\n${trigger?.body ?? ""}`, hasFailed);
+  const notes = await notesOn(run, culprit, hasFailed);
   const expressions = run.probes.flatMap((probe) => probe.expressions).length;
   const budget = BUDGET.first + BUDGET.nextProbe * Math.max(run.probes.length - 1, 0) + BUDGET.expression * expressions;
 
   let report: RunReport = { status };
   for (const scale of SCALES) {
-    report = await draw(run, culprit, scale);
+    report = { ...(await draw(run, culprit, scale)), notes: notes.length > 0 ? notes : undefined };
     if (JSON.stringify(report, null, 1).length <= budget) break;
   }
   return report;
@@ -54,7 +60,6 @@ export async function reportOf(run: Run): Promise<RunReport> {
 async function draw(run: Run, culprit: Culprit | undefined, scale: number): Promise<RunReport> {
   const { outcome, probes, sources } = run;
   const { status, code, signal, trigger, runningAt } = outcome;
-  const notes = notesOn(run, culprit);
   // With values to show, the output is mostly a trace that they repeat.
   const outputScale = culprit || probes.length > 0 ? scale * scale * 0.5 : 2 * scale;
   return {
@@ -72,7 +77,6 @@ async function draw(run: Run, culprit: Culprit | undefined, scale: number): Prom
       error: trigger.error,
     },
     output: run.output.tail(CHARS.output * outputScale) || undefined,
-    notes: notes.length > 0 ? notes : undefined,
   };
 }
 
@@ -113,32 +117,10 @@ async function probeOf(probe: Probe, { findings, sources, outcome }: Run, scale:
     const evaluated = show(expressions, CHARS.expression * scale * expressions.length, mentioned);
     const before = at < kept.length - 1 ? kept[at - 1] : undefined;
     if (!before) return { hit: number, locals: show(locals, CHARS.hit * scale, mentioned), expressions: evaluated };
-    const same = new Set(before.locals.map((variable) => JSON.stringify(variable)));
-    const changed = locals.filter((variable) => !same.has(JSON.stringify(variable)));
+    const changed = changesIn(locals, before.locals);
     return { hit: number, changed: show(changed, (CHARS.hit * scale) / 2.5, mentioned), expressions: evaluated };
   });
   return { ...head, hits };
-}
-
-function notesOn({ findings, probes, outcome }: Run, culprit: Culprit | undefined): string[] {
-  const onProbes = probes.flatMap(({ breakpoint }) => {
-    const at = `${breakpoint.spec.label}:${breakpoint.spec.line}`;
-    const errors = breakpoint.hits > 0 && conditionErrors(breakpoint);
-    const isCapped = breakpoint.hits >= CAPS.hits;
-    return [
-      movedNote(breakpoint),
-      errors && `${at}: ${errors}`,
-      isCapped && `${at} was not watched after ${CAPS.hits} hits. A condition can pick out later ones.`,
-    ];
-  });
-  return [
-    culprit?.isGuess && "The output does not name this exception. It is the last that was thrown, and was caught.",
-    culprit?.exception.frames.length === 0 &&
-      "It was thrown outside the project's code. Probe the line that awaits it.",
-    outcome.status === "timed_out" && "It was still running at timeoutMs, and was killed.",
-    ...onProbes,
-    ...[...findings.notes].slice(0, NOTES).map((note) => quote(note, CHARS.message)),
-  ].filter((note) => typeof note === "string");
 }
 
 function show(

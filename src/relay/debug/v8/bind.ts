@@ -41,7 +41,10 @@ export async function bind(
 }
 
 function missingMap({ path, map, mapProblem }: Origin, { spec }: Breakpoint): string | undefined {
-  if (!path || map || (spec.file && !/\.(?:[cm]?[jt]sx?|vue|svelte|astro|coffee)$/.test(spec.file))) return undefined;
+  if (!path || (spec.file && !/\.(?:[cm]?[jt]sx?|vue|svelte|astro|coffee)$/.test(spec.file))) return undefined;
+  if (map && map.paths.length < 2) return undefined;
+  if (map)
+    return `${spec.label} was not loaded, or the source map of ${path} leaves it out, as a minifier can when it inlines.`;
   const { name, ext } = posix.parse(spec.file ?? "");
   const isItsBuild = posix.parse(path).name === name && posix.extname(path) !== ext;
   if (!isItsBuild && !mapProblem && !LOOKS_BUILT.test(path)) return undefined;

@@ -10,7 +10,8 @@ import { ValueReader, withoutStack } from "./values.ts";
 const EVALUATE_MS = 5_000;
 const NAMES_LISTED = 30;
 /** What a module's wrapper or a compiler declares. */
-const PLUMBING = /^(?:exports|require|module|jest|__\w+|import_\w+|_interop\w+)$/;
+const PLUMBING = /^(?:exports|require|module|jest|__\w+|_interop\w+)$/;
+const IMPORTED = /^(?:__vi\w+__|import_\w+)$/;
 
 /** One own-code call of a paused thread, with its variables under the names that the source gives them. */
 export class Call {
@@ -30,11 +31,13 @@ export class Call {
 
   async locals(mentioned: ReadonlySet<string>): Promise<Variable[]> {
     const shown = (await this.#visible()).filter(({ name, value, isOuter, isTopLevel }) => {
+      if (IMPORTED.test(name)) return false;
       if ((isOuter || isTopLevel) && (value?.type === "function" || PLUMBING.test(name))) return false;
       return !isOuter || mentioned.has(name);
     });
     const reader = new ValueReader(this.#members);
-    return Promise.all(shown.slice(0, CAPTURE.locals).map((variable) => reader.variable(variable)));
+    const read = await Promise.all(shown.slice(0, CAPTURE.locals).map((variable) => reader.variable(variable)));
+    return read.filter(({ value }, at) => !((shown[at]?.isOuter || shown[at]?.isTopLevel) && isLibrary(value)));
   }
 
   async lookUp([first = "", ...rest]: string[]): Promise<Value> {
@@ -66,7 +69,7 @@ export class Call {
 
   async evaluate(source: string): Promise<Value> {
     const { callFrameId, location } = this.#callFrame;
-    const expression = (await this.#script.names())?.translate(source, location) ?? source;
+    const expression = await this.#script.translate(source, location);
     // V8 frees this group's objects when the thread goes on.
     const request = { callFrameId, expression, objectGroup: "backtrace", silent: true, timeout: EVALUATE_MS };
     const { result, exceptionDetails } = await this.#channel.ask("Debugger.evaluateOnCallFrame", request, Evaluated);
@@ -125,6 +128,11 @@ export function readersOf(calls: Call[]): Pick<Halt, "frames" | "locals" | "look
     lookUp: async (frame, path) => at(frame).lookUp(path),
     evaluate: async (frame, expression) => at(frame).evaluate(expression),
   };
+}
+
+/** Such as what `require("fs")` gives. */
+function isLibrary({ members = [] }: Value): boolean {
+  return members.length > 10 && members.filter(({ value }) => value.text === "[function]").length > members.length / 2;
 }
 
 function missing(problem: string, present: Property[]): Failure {

@@ -1,3 +1,5 @@
+import { parseExpressionAt } from "acorn";
+import { simple } from "acorn-walk";
 import type { Position } from "./protocol.ts";
 import type { Range, SourceMap } from "./source-map.ts";
 
@@ -41,7 +43,7 @@ export class Names {
 
   /** Makes an expression that uses the source's names work at `position`, going by each name's nearest use. */
   translate(expression: string, position: Position): string {
-    const wanted = new Set(expression.match(/(?<![.\w$])[A-Za-z_$][\w$]*/g));
+    const wanted = freeNamesIn(expression);
     const distance = ({ lineNumber, columnNumber }: Position): number =>
       Math.abs((lineNumber - position.lineNumber) * 80 + columnNumber - position.columnNumber);
     const uses = this.#lines.flatMap((_, line) => this.#onLine(line).filter(({ original }) => wanted.has(original)));
@@ -86,6 +88,19 @@ export class Names {
       return [{ generated, original: name, lineNumber, columnNumber }];
     });
   }
+}
+
+/** The variables that an expression reads, and those that it declares. None, if it does not parse. */
+export function freeNamesIn(expression: string): Set<string> {
+  const names = new Set<string>();
+  try {
+    simple(parseExpressionAt(expression, 0, { ecmaVersion: "latest", checkPrivateFields: false }), {
+      Identifier: ({ name }) => names.add(name),
+    });
+  } catch {
+    // The program's own engine will say what is wrong with it.
+  }
+  return names;
 }
 
 function nestingOf(code: string): number {

@@ -4,6 +4,7 @@ import { fileOf } from "./agent/settings.ts";
 import type { Channel } from "./channel.ts";
 import { openingStatements } from "./first-statement.ts";
 import { Handlers } from "./handlers.ts";
+import { withImports } from "./imports.ts";
 import { Names } from "./names.ts";
 import type { Origin, Origins } from "./origins.ts";
 import { type CallFrame, Location, type ScriptParsed } from "./protocol.ts";
@@ -24,6 +25,7 @@ export class Script {
   readonly #origins: Origins;
   #origin: Promise<Origin> | undefined;
   #names: Promise<Names | undefined> | undefined;
+  #text: Promise<z.infer<typeof ScriptSource>> | undefined;
   #handlers: Promise<Handlers> | undefined;
 
   constructor(parsed: ScriptParsed, channel: Channel, origins: Origins) {
@@ -45,6 +47,13 @@ export class Script {
       map?.hasNames ? new Names(map, await this.#source()) : undefined,
     );
     return this.#names;
+  }
+
+  /** Makes an expression that is written for the source work in the generated code. */
+  async translate(expression: string, at: Location): Promise<string> {
+    if (!(await this.origin()).map) return expression;
+    const renamed = (await this.names())?.translate(expression, at) ?? expression;
+    return withImports(renamed, await this.#source());
   }
 
   handlers(): Promise<Handlers> {
@@ -93,6 +102,7 @@ export class Script {
   }
 
   async #source(): Promise<string> {
-    return (await this.#channel.ask("Debugger.getScriptSource", { scriptId: this.id }, ScriptSource)).scriptSource;
+    this.#text ??= this.#channel.ask("Debugger.getScriptSource", { scriptId: this.id }, ScriptSource);
+    return (await this.#text).scriptSource;
   }
 }

@@ -97,15 +97,14 @@ export class Spots {
     ]);
     await this.#reporting;
 
-    const names = await script.names();
-    const tests = breakpoints.map((breakpoint) => {
+    const tests = breakpoints.map(async (breakpoint) => {
       const { id, condition } = breakpoint.spec;
       if (!condition) return "true";
       this.#conditional.set(id, breakpoint);
-      const outcome = `(() => { try { return !!(${names?.translate(condition, location) ?? condition}\n) } catch (e) { return "" + e } })()`;
+      const outcome = `(() => { try { return !!(${await script.translate(condition, location)}\n) } catch (e) { return "" + e } })()`;
       return `(o => (${REPORT}(JSON.stringify([${JSON.stringify(id)}, o])), o === true))(${outcome})`;
     });
-    return `[${tests}].includes(true)`;
+    return `[${await Promise.all(tests)}].includes(true)`;
   }
 }
 

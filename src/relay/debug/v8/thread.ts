@@ -64,7 +64,7 @@ export class Thread {
   }
 
   async start(): Promise<void> {
-    await Promise.all([this.#channel.tell("Debugger.enable"), this.#skip(this.#program.loading.skipped)]);
+    await this.#channel.tell("Debugger.enable");
     await this.#placing;
   }
 
@@ -103,6 +103,8 @@ export class Thread {
     const script = new Script(parsed, this.#channel, origins);
     this.#scripts.set(script.id, script);
     this.#hasModules ||= script.isModule && parsed.url.startsWith("file:");
+    // No sooner: a worker starts with a pause pending, and would crawl through skipped code in search of a place for it.
+    if (this.#scripts.size === 1) void this.#skip(loading.skipped);
     void this.watchExceptions();
     void this.placeBreakpoints([script]).then(async () => {
       if (this.#program.wantsEntry) await this.#markEntry(script).catch((error) => this.#note(error));
