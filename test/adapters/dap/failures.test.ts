@@ -1,5 +1,4 @@
 import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { chmodSync, copyFileSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { PassThrough } from "node:stream";
@@ -8,6 +7,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { adapterFor } from "../../../src/relay/debug/dap/index.ts";
 import { Connection } from "../../../src/relay/debug/dap/protocol/connection.ts";
 import { Exited } from "../../../src/relay/debug/dap/protocol/messages.ts";
+import { watch } from "../../support/cli.ts";
 import { scratch } from "../../support/projects.ts";
 import { SAMPLES } from "./samples.ts";
 import { at, commandIn, debug, isRunning, needsAll, project } from "./support.ts";
@@ -100,11 +100,22 @@ test("leaves no process when its host is killed", async (context) => {
   const outfile = join(folder, "host.mjs");
   // cross-spawn is CommonJS, and requires Node's own modules.
   const banner = { js: 'const require = (await import("node:module")).createRequire(import.meta.url);' };
-  buildSync({ stdin, banner, bundle: true, platform: "node", format: "esm", loader: { ".py": "text" }, outfile });
+  buildSync({
+    stdin,
+    banner,
+    bundle: true,
+    platform: "node",
+    mainFields: ["module", "main"],
+    format: "esm",
+    loader: { ".py": "text" },
+    outfile,
+  });
   const host = spawn(process.execPath, ["host.mjs"], { cwd: folder, env: { ...process.env, TMPDIR: scratch() } });
   onTestFinished(() => void host.kill("SIGKILL"));
 
-  const pids: number[] = JSON.parse(String((await once(host.stdout, "data"))[0]));
+  const { printed, said } = watch(host);
+  await said("]");
+  const pids: number[] = JSON.parse(printed.stdout);
   expect(pids.filter(isRunning)).toHaveLength(2);
   host.kill("SIGKILL");
   await expect.poll(() => pids.filter(isRunning)).toEqual([]);
