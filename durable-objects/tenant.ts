@@ -3,6 +3,7 @@ import { type InputOf, type OperationName, type OutputOf, SCHEMAS } from "../src
 import type { ObjectEnv } from "./env.ts";
 import type { WorkspaceGate } from "./gate/workspace-gate.ts";
 import type { RelayHub } from "./hub/relay-hub.ts";
+import type { WhichTarget } from "./hub/target-names.ts";
 import type { ProjectMemory } from "./memory/project-memory.ts";
 import { attempt } from "./support/attempt.ts";
 
@@ -45,16 +46,29 @@ export class Tenant {
     input: InputOf<Name>,
   ): Promise<OutputOf<Name>> {
     const request = { checkoutId, operation, input: JSON.stringify(input) };
-    const reply = unwrap(await attempt(1, () => this.#hub(userId).ask(request)));
-    const output = SCHEMAS[operation].output.safeParse(JSON.parse(reply));
-    if (output.success) return output.data;
-    throw new Failure(
-      "unsupported",
-      "The relay's answer made no sense to this gateway. Update Dejabug on that machine.",
+    return outputOf(operation, unwrap(await attempt(1, () => this.#hub(userId).ask(request))));
+  }
+
+  /** The same, of whichever relay holds a debugger's target. */
+  async target<Name extends OperationName>(
+    userId: string,
+    which: WhichTarget,
+    operation: Name,
+    input: Omit<InputOf<Name>, "name">,
+  ): Promise<OutputOf<Name> & { project: string }> {
+    const { project, reply } = unwrap(
+      await attempt(1, () => this.#hub(userId).askTarget(which, operation, JSON.stringify(input))),
     );
+    return { ...outputOf(operation, reply), project };
   }
 
   #hub(userId: string): DurableObjectStub<RelayHub> {
     return this.#env.RELAY_HUB.getByName(`${this.#workspaceId}/${userId}`);
   }
+}
+
+function outputOf<Name extends OperationName>(operation: Name, reply: string): OutputOf<Name> {
+  const output = SCHEMAS[operation].output.safeParse(JSON.parse(reply));
+  if (output.success) return output.data;
+  throw new Failure("unsupported", "The relay's answer made no sense to this gateway. Update Dejabug on that machine.");
 }

@@ -20,7 +20,7 @@ import type { ObjectEnv } from "../env.ts";
 import { migrate, selectJson } from "../support/sqlite.ts";
 import { Tenant } from "../tenant.ts";
 import { PendingCalls, relayGone } from "./pending-calls.ts";
-import { type NamedTarget, TargetNames } from "./target-names.ts";
+import { type NamedTarget, TargetNames, type WhichTarget } from "./target-names.ts";
 
 const MIGRATIONS = ["CREATE TABLE checkouts (id TEXT PRIMARY KEY, checkout TEXT NOT NULL) WITHOUT ROWID;"];
 
@@ -88,22 +88,19 @@ export class RelayHub extends DurableObject<ObjectEnv> {
     this.#targets.forget(name, project);
   }
 
-  /** Where a debugger's target is. Its relay is given a moment to dial again, as it must after a deploy. */
-  async findTarget(name: string | undefined, checkoutId?: string): Promise<NamedTarget | undefined> {
-    const target = this.#targets.find(name, checkoutId);
-    const isAway = (): boolean => !this.#live().some((relay) => relay.checkoutId === target?.checkoutId);
-    for (let waited = 0; target && isAway() && waited < REDIAL_MS; waited += POLL_MS) await scheduler.wait(POLL_MS);
-    return target;
+  /** Asks the relay that holds a target. It is given a moment to dial again, as it must after a deploy. */
+  askTarget(which: WhichTarget, operation: string, input: string): Promise<Result<{ project: string; reply: string }>> {
+    return toResult(async () => {
+      const { name, checkoutId, project } = this.#targets.find(which);
+      for (let waited = 0; waited < REDIAL_MS && !this.#socketOf(checkoutId); waited += POLL_MS)
+        await scheduler.wait(POLL_MS);
+      return { project, reply: await this.#ask(checkoutId, operation, { ...JSON.parse(input), name }) };
+    });
   }
 
   /** Input and output are JSON text: the hub carries operations without knowing them. */
   ask(request: { checkoutId: string; operation: string; input: string }): Promise<Result<string>> {
-    return toResult(async () => {
-      const relay = this.#live().find(({ checkoutId }) => checkoutId === request.checkoutId);
-      if (!relay) throw relayGone();
-      const reply = await this.#pending.ask(relay.socket, request.operation, JSON.parse(request.input));
-      return JSON.stringify(unwrap(reply) ?? null);
-    });
+    return toResult(() => this.#ask(request.checkoutId, request.operation, JSON.parse(request.input)));
   }
 
   /** Ends one credential's relays, or with none named all of them. They do not dial again. */
@@ -137,6 +134,16 @@ export class RelayHub extends DurableObject<ObjectEnv> {
 
   override webSocketError(socket: WebSocket): void {
     this.#close(socket, CLOSE_GOING_AWAY, "Broken.");
+  }
+
+  async #ask(checkoutId: string, operation: string, input: unknown): Promise<string> {
+    const socket = this.#socketOf(checkoutId);
+    if (!socket) throw relayGone();
+    return JSON.stringify(unwrap(await this.#pending.ask(socket, operation, input)) ?? null);
+  }
+
+  #socketOf(checkoutId: string): WebSocket | undefined {
+    return this.#live().find((relay) => relay.checkoutId === checkoutId)?.socket;
   }
 
   async #welcome(socket: WebSocket, { folder, repository }: Hello): Promise<void> {

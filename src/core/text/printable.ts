@@ -13,7 +13,10 @@ export function printable(text: string): string {
   return text.replace(TERMINAL_ESCAPE, "").toWellFormed().replace(LINE_END, "\n").replace(INVISIBLE, "");
 }
 
-/** One line, with each invisible character written as an escape. For where it may be the bug, or be hiding something. */
+/**
+ * One line, with each invisible character written as an escape. For where it may be the bug, or be hiding
+ * something.
+ */
 export function speltOut(text: string): string {
   return text.replace(/[^ -~]/gu, (char) =>
     printable(char) === char && !/\s/.test(char) ? char : `\\u{${char.codePointAt(0)?.toString(16)}}`,

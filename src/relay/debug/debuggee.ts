@@ -44,7 +44,10 @@ export interface Halt {
   frames: Frame[];
   /** Runs none of the program's code. Of outer scopes, it gives only the variables that are `mentioned`. */
   locals(frame: number, mentioned: ReadonlySet<string>): Promise<Variable[]>;
-  /** A variable, then a member of it, and so on. It evaluates nothing, and throws a Failure that lists what is there. */
+  /**
+   * A variable, then a member of it, and so on. It evaluates nothing, and throws a Failure that lists what is
+   * there.
+   */
   lookUp(frame: number, path: string[]): Promise<Value>;
   /** Throws a Failure with the program's own error. */
   evaluate(frame: number, expression: string): Promise<Value>;

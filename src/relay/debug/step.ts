@@ -2,7 +2,10 @@ import type { Halt, Motion } from "./debuggee.ts";
 
 type Stop = Pick<Halt, "frames" | "reason">;
 
-/** A step that is under way. Any pause ends a step, even one that is passed over, such as a logpoint's. This finishes it. */
+/**
+ * A step that is under way. Any pause ends a step, even one that is passed over, such as a logpoint's. This
+ * finishes it.
+ */
 export class Step {
   readonly #from: Halt["frames"];
   readonly #motion: Motion;

@@ -11,7 +11,10 @@ export interface ScratchFolder {
   remove(): Promise<void>;
 }
 
-/** A temporary folder that only this user can enter. It can hold a program's values, so it goes however the relay dies. */
+/**
+ * A temporary folder that only this user can enter. It can hold a program's values, so it goes however the relay
+ * dies.
+ */
 export async function scratchFolder(): Promise<ScratchFolder> {
   const path = await mkdtemp(join(resolve(tmpdir()), "dejabug-"));
   const sweeper = spawn("/bin/sh", ["-c", SWEEPER, "dejabug", path], {

@@ -32,14 +32,13 @@ export const setBreakpoint = defineTool({
     if (line === undefined || (fromOne !== undefined && fromOne !== line)) {
       throw new Failure("invalid_argument", "Pass one of line, counting from 1, and lineNumber, counting from 0.");
     }
-    return askTarget(which, context, "set_breakpoint", (name) => ({
-      name,
+    return askTarget(which, context, "set_breakpoint", {
       file,
       urlRegex,
       line,
       condition,
       logMessage,
-    }));
+    });
   },
 });
 
@@ -54,8 +53,7 @@ export const removeBreakpoint = defineTool({
     ...whichTarget,
   }),
   output: OPERATIONS.remove_breakpoint.output.extend(answeredBy),
-  handler: ({ breakpointId: id, ...which }, context) =>
-    askTarget(which, context, "remove_breakpoint", (name) => ({ name, id })),
+  handler: ({ breakpointId: id, ...which }, context) => askTarget(which, context, "remove_breakpoint", { id }),
 });
 
 export const setPauseOnExceptions = defineTool({
@@ -66,6 +64,5 @@ export const setPauseOnExceptions = defineTool({
   annotations: SETS_UP,
   input: z.strictObject({ state: ExceptionMode.describe("It starts as uncaught."), ...whichTarget }),
   output: OPERATIONS.set_exceptions.output.extend(answeredBy),
-  handler: ({ state: mode, ...which }, context) =>
-    askTarget(which, context, "set_exceptions", (name) => ({ name, mode })),
+  handler: ({ state: mode, ...which }, context) => askTarget(which, context, "set_exceptions", { mode }),
 });

@@ -36,7 +36,7 @@ export const reset = defineTool({
 
   async handler({ target: launch, attach, ...which }, context) {
     if (launch && attach) throw new Failure("invalid_argument", "Pass target or attach, and not both.");
-    if (!launch && !attach) return askTarget(which, context, "start_target", (name) => ({ name }));
+    if (!launch && !attach) return askTarget(which, context, "start_target", {});
 
     const { tenant, principal } = context;
     const { name = "default" } = which;
@@ -65,7 +65,7 @@ export const stop = defineTool({
   output: TargetState.extend(answeredBy),
 
   async handler(which, context) {
-    const state = await askTarget(which, context, "stop_target", (name) => ({ name }));
+    const state = await askTarget(which, context, "stop_target", {});
     await context.tenant.hub(context.principal.user.id, (hub) => hub.forgetTarget(state.name, state.project));
     return state;
   },

@@ -21,7 +21,7 @@ function mover(name: string, title: string, move: Move, annotations: Tool["annot
     input: z.strictObject({ timeoutMs, ...whichTarget }),
     output,
     async handler({ timeoutMs: waitMs = DEFAULT_WAIT_MS, ...which }, context) {
-      const state = await askTarget(which, context, "move_target", (name) => ({ name, move, waitMs }));
+      const state = await askTarget(which, context, "move_target", { move, waitMs });
       return { ...state, notes: notesOf(state.state === "running" && STILL_RUNNING, ...(state.notes ?? [])) };
     },
   });
@@ -35,8 +35,7 @@ export const continueTool = defineTool({
   annotations: RUNS_CODE,
   input: z.strictObject(whichTarget),
   output,
-  handler: (which, context) =>
-    askTarget(which, context, "move_target", (name) => ({ name, move: "continue", waitMs: 0 })),
+  handler: (which, context) => askTarget(which, context, "move_target", { move: "continue", waitMs: 0 }),
 });
 
 export const resume = mover(

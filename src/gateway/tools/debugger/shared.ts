@@ -1,5 +1,4 @@
 import * as z from "zod";
-import { Failure } from "../../../core/failure.ts";
 import type { InputOf, OperationName, OutputOf } from "../../../core/protocol/operations.ts";
 import type { CallContext } from "../../mcp/tool.ts";
 import { projectFields, projectParameters } from "../shared/parameters.ts";
@@ -31,17 +30,9 @@ export async function askTarget<Name extends OperationName>(
   { name, project, projectRoot }: Which,
   context: CallContext,
   operation: Name,
-  input: (name: string) => InputOf<Name>,
+  input: Omit<InputOf<Name>, "name">,
 ): Promise<OutputOf<Name> & { project: string }> {
   const { tenant, principal } = context;
   const within = project || projectRoot ? await findCheckoutToRun({ project, projectRoot }, context) : undefined;
-  const target = await tenant.hub(principal.user.id, (hub) => hub.findTarget(name, within?.checkout.id));
-  if (!target) {
-    throw new Failure(
-      "not_found",
-      `No target ${name ? `is called ${name}` : "has been started"}. Call reset with a target.`,
-    );
-  }
-  const answer = await tenant.relay(principal.user.id, target.checkoutId, operation, input(target.name));
-  return { ...answer, project: target.project };
+  return tenant.target(principal.user.id, { name, checkoutId: within?.checkout.id }, operation, input);
 }

@@ -15,8 +15,7 @@ export const getVariables = defineTool({
     ...whichTarget,
   }),
   output: OPERATIONS.read_variables.output.extend(answeredBy),
-  handler: ({ path, frame, ...which }, context) =>
-    askTarget(which, context, "read_variables", (name) => ({ name, path, frame })),
+  handler: ({ path, frame, ...which }, context) => askTarget(which, context, "read_variables", { path, frame }),
 });
 
 export const evaluate = defineTool({
@@ -31,6 +30,5 @@ export const evaluate = defineTool({
     ...whichTarget,
   }),
   output: OPERATIONS.evaluate.output.extend(answeredBy),
-  handler: ({ expression, frame, ...which }, context) =>
-    askTarget(which, context, "evaluate", (name) => ({ name, expression, frame })),
+  handler: ({ expression, frame, ...which }, context) => askTarget(which, context, "evaluate", { expression, frame }),
 });

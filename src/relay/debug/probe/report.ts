@@ -19,7 +19,10 @@ import { type Culprit, findCulprit } from "./culprit.ts";
 import type { Findings, Probe, Throw } from "./findings.ts";
 import { notesOn } from "./notes.ts";
 
-/** In characters of indented JSON, which is longer than either form of an answer. With what the gateway adds, a report on one probe or none stays within 600 tokens. */
+/**
+ * In characters of indented JSON, which is longer than either form of an answer. With what the gateway adds, a
+ * report on one probe or none stays within 600 tokens.
+ */
 const BUDGET = { first: 2_300, nextProbe: 1_100, expression: 200 };
 /** What each part may take at full scale. The report is drawn at smaller scales until it fits. */
 const CHARS = { frame: 900, hit: 700, expression: 300, message: 400, body: 300, output: 700 };

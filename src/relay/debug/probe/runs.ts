@@ -15,7 +15,10 @@ interface Entry {
   tree?: string | undefined;
 }
 
-/** Probes that are running or whose reports await collection. The same call again joins its run, and starts no other. */
+/**
+ * Probes that are running or whose reports await collection. The same call again joins its run, and starts no
+ * other.
+ */
 export class ProbeRuns {
   readonly #root: Root;
   readonly #entries = new Map<string, Entry>();

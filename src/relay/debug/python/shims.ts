@@ -22,7 +22,10 @@ export function shimsFor(command: Command, folder: string): Shims {
   };
 }
 
-/** It leaves PATH for good. pyenv's own shim runs the next program of its name, and the two would take turns forever. */
+/**
+ * It leaves PATH for good. pyenv's own shim runs the next program of its name, and the two would take turns
+ * forever.
+ */
 function shim(name: string, folder: string): string {
   const tracer = `'${folder.replaceAll("'", "'\\''")}'`;
   return `#!/bin/sh

@@ -6,7 +6,10 @@ const MAX_DETOURS = 2_000;
 /** How far a step follows calls in generated code, in case one comes back into ours. */
 const DETOURS_INTO = 30;
 
-/** `generated` code is in one of our scripts and in none of our sources, as a compiler's helper or a bundled dependency is. */
+/**
+ * `generated` code is in one of our scripts and in none of our sources, as a compiler's helper or a bundled
+ * dependency is.
+ */
 export type Whereabouts = "own" | "generated" | "foreign";
 
 /** A halt that has been asked for, and the way to it past the pauses that are of no interest. */
@@ -30,7 +33,8 @@ export class Course {
     const passing = this.#motion === "into" && this.#detours <= DETOURS_INTO ? "into" : "over";
     if (at === "a caught exception") return this.#step.onward({ frames, reason: "exception" }, true) ?? passing;
     if (this.reason === "pause" && frames.length > 0) return undefined;
-    // V8 cannot be made to skip Node's own modules. They are left at once, before it loses the step in a `finally` block.
+    // V8 cannot be made to skip Node's own modules. They are left at once, before it loses the step in a
+    // `finally` block.
     if (at === "foreign") return this.reason === "pause" ? "into" : "out";
     if (at === "generated") return passing;
     if (this.#motion !== "into") return this.#step.onward({ frames, reason: "step" }, false);

@@ -5,7 +5,8 @@ const SIZE = "[[size]]";
 
 /**
  * Runs in the program, on an object that is no proxy. It copies the first `limit` members, or the one called `only`,
- * as descriptors, so that no getter runs and a million-entry container is not sent whole. A small object stands for itself.
+ * as descriptors, so that no getter runs and a million-entry container is not sent whole. A small object
+ * stands for itself.
  */
 const EXCERPT = `function (subtype, limit, only) {
   const copy = Object.create(null);

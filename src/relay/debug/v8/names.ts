@@ -13,7 +13,10 @@ interface Renaming extends Position {
   original: string;
 }
 
-/** What a minifier or bundler has renamed. A map gives names by position, so the generated text has to say what is there. */
+/**
+ * What a minifier or bundler has renamed. A map gives names by position, so the generated text has to say what
+ * is there.
+ */
 export class Names {
   readonly #map: SourceMap;
   readonly #lines: string[];

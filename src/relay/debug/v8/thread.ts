@@ -103,7 +103,8 @@ export class Thread {
     const script = new Script(parsed, this.#channel, origins);
     this.#scripts.set(script.id, script);
     this.#hasModules ||= script.isModule && parsed.url.startsWith("file:");
-    // No sooner: a worker starts with a pause pending, and would crawl through skipped code in search of a place for it.
+    // No sooner: a worker starts with a pause pending, and would crawl through skipped code in search of a
+    // place for it.
     if (this.#scripts.size === 1) void this.#skip(loading.skipped);
     void this.watchExceptions();
     void this.placeBreakpoints([script]).then(async () => {

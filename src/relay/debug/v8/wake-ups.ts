@@ -56,7 +56,8 @@ export class WakeUps {
     const unloaded = breakpoints.filter(({ isLoaded }) => !isLoaded);
     if (unloaded.length === 0) return [beforeScripts];
 
-    // That does not fire for CommonJS, which gets a breakpoint at its start and, in case it has no map, on the line itself.
+    // That does not fire for CommonJS, which gets a breakpoint at its start and, in case it has no map, on
+    // the line itself.
     const urlOf = (path: string): string => pathToFileURL(join(this.#root.path, path)).href;
     const starts = { urlRegex: `^${escapeRegExp(urlOf("."))}/(?!.*node_modules)`, lineNumber: 0 };
     const lines = unloaded.flatMap(({ spec }) =>

@@ -1,4 +1,4 @@
-import { symlink } from "node:fs/promises";
+import { stat, symlink } from "node:fs/promises";
 import { join } from "node:path";
 import { type Command, environmentOf } from "../../../run/command.ts";
 import { printedBy } from "../../../run/processes.ts";
@@ -12,16 +12,20 @@ import { FATAL_SIGNALS } from "./crash.ts";
 export const PROGRAM_LINK = "program";
 
 const CHECK = ["-nx", "-batch", "-ex", "python import gdb.dap; print(gdb.VERSION)"];
-/** Only of those that will do, since another may be upgraded while the relay runs. */
+/** By file and change time, since one may be upgraded while the relay runs. NaN for one that will not do. */
 const versions = new Map<string, number>();
 
 /** The first along PATH that has the adapter, which came with version 14 and needs Python. */
 export async function findGdb(command: Command): Promise<{ file: string; version: number } | undefined> {
   if (process.platform !== "linux") return undefined;
+  const checked = new Map<string, number>();
   for (const file of onPath("gdb", command)) {
-    const version = versions.get(file) ?? Number(/\d+/.exec(await printedBy(file, CHECK))?.[0]);
+    const key = `${file} ${(await stat(file)).ctimeMs}`;
+    const version = versions.get(key) ?? Number(/\d+/.exec(await printedBy(file, CHECK))?.[0]);
+    // A check that timed out on a busy machine looks like a failed one, so failures count only beside a success.
+    checked.set(key, version);
     if (Number.isNaN(version)) continue;
-    versions.set(file, version);
+    for (const entry of checked) versions.set(...entry);
     return { file, version };
   }
   return undefined;

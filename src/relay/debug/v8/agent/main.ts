@@ -45,7 +45,10 @@ function connect(settings: AgentSettings, file: string): boolean {
   return Atomics.load(link, 0) === Link.open;
 }
 
-/** Node writes to stderr if a debugger is still there at exit. A listener of ours would run before the program's own. */
+/**
+ * Node writes to stderr if a debugger is still there at exit. A listener of ours would run before the program's
+ * own.
+ */
 function afterExitListeners(leave: () => void): void {
   process.emit = new Proxy(process.emit, {
     apply(emit, self, args): unknown {
