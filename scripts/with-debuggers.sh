@@ -17,4 +17,7 @@ if [ ! -d "$cache/bin" ]; then
   ln -s "$cache/env/bin/python3" "$cache/bin/python-with-debugpy"
 fi
 
-PATH="$PATH:$cache/bin" exec "$@"
+export PATH="$PATH:$cache/bin"
+# The first unoptimised build of Go's library can take longer than a test may.
+go build -gcflags='all=-N -l' testing testing/internal/testdeps >&2 || true
+exec "$@"
