@@ -32,13 +32,12 @@ export const TriggerSpec = z.strictObject({
 });
 export type TriggerSpec = z.infer<typeof TriggerSpec>;
 
-export const ProbeSpec = z.strictObject({
+const ProbeSpec = z.strictObject({
   file: Path,
   line: LineNumber,
   expressions: z.array(Code).max(LIMITS.expressions).optional(),
   condition: z.string().max(2_000).optional(),
 });
-export type ProbeSpec = z.infer<typeof ProbeSpec>;
 
 const FrameReport = z.object({
   file: z.string(),
@@ -122,7 +121,7 @@ export const TargetState = z.object({
 });
 export type TargetState = z.infer<typeof TargetState>;
 
-export const MOVES = ["continue", "resume", "pause", "wait", "over", "into", "out"] as const;
+const MOVES = ["continue", "resume", "pause", "wait", "over", "into", "out"] as const;
 export type Move = (typeof MOVES)[number];
 
 export function isStep(move: Move): move is "over" | "into" | "out" {

@@ -1,4 +1,5 @@
 import { Failure } from "../../core/failure.ts";
+import { singleQuoted } from "../run/command.ts";
 
 /** A command as people type it, taken apart without a shell: `cd api && CI=1 npm test 2>&1`. */
 export interface CommandLine {
@@ -66,7 +67,5 @@ function wordsOf(line: string): Word[] {
 
 /** Words as a POSIX shell would have to be given them. */
 export function quoted(...words: string[]): string {
-  return words
-    .map((word) => (/^[\p{L}\d_@%+=:,./-]+$/u.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`))
-    .join(" ");
+  return words.map((word) => (/^[\p{L}\d_@%+=:,./-]+$/u.test(word) ? word : singleQuoted(word))).join(" ");
 }

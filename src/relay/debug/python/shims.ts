@@ -1,5 +1,5 @@
 import { delimiter, join } from "node:path";
-import { type Command, environmentOf } from "../../run/command.ts";
+import { type Command, environmentOf, singleQuoted } from "../../run/command.ts";
 import { onPath } from "../dap/programs.ts";
 
 const PROGRAMS = ["python", "python3", "pytest"];
@@ -27,7 +27,7 @@ export function shimsFor(command: Command, folder: string): Shims {
  * forever.
  */
 function shim(name: string, folder: string): string {
-  const tracer = `'${folder.replaceAll("'", "'\\''")}'`;
+  const tracer = singleQuoted(folder);
   return `#!/bin/sh
 case $PYTHONPATH: in ${tracer}:*) ;; *) export PYTHONPATH=${tracer}"\${PYTHONPATH:+:$PYTHONPATH}" ;; esac
 PATH=$(

@@ -1,6 +1,6 @@
 import { stat, symlink } from "node:fs/promises";
 import { join } from "node:path";
-import { type Command, environmentOf } from "../../../run/command.ts";
+import { type Command, environmentOf, singleQuoted } from "../../../run/command.ts";
 import { printedBy } from "../../../run/processes.ts";
 import { GDB_HELPER, writeHelper } from "../helper.ts";
 import type { Launch } from "../launch.ts";
@@ -39,9 +39,9 @@ export async function startGdb(file: string, program: Command, launch: Launch): 
   const { folder } = launch;
   const { SHELL } = environmentOf(program);
   const script = [
-    SHELL === undefined ? "unset SHELL" : `SHELL=${quoted(SHELL)}`,
+    SHELL === undefined ? "unset SHELL" : `SHELL=${singleQuoted(SHELL)}`,
     "unset LINES COLUMNS",
-    `cd ${quoted(program.cwd)} && exec ${program.argv.map(quoted).join(" ")} >&3 2>&3 3>&-`,
+    `cd ${singleQuoted(program.cwd)} && exec ${program.argv.map(singleQuoted).join(" ")} >&3 2>&3 3>&-`,
   ];
   await launch.write("run.sh", script.join("\n"));
   await launch.write("helper.py", await writeHelper(launch, GDB_HELPER, Object.keys(FATAL_SIGNALS)));
@@ -54,8 +54,4 @@ export async function startGdb(file: string, program: Command, launch: Launch): 
   });
   launch.output.follow(child.stderr);
   return new Connection("gdb", child.stdout, child.stdin);
-}
-
-function quoted(word: string): string {
-  return `'${word.replaceAll("'", "'\\''")}'`;
 }
