@@ -101,7 +101,7 @@ export class WorkspaceGate extends DurableObject<ObjectEnv> {
 
   override alarm(): Promise<void> {
     this.#alarm.rang();
-    return this.#outbox.flush();
+    return this.#outbox.send();
   }
 
   #ownProject(workspaceId: string, repository: Repository): Project {

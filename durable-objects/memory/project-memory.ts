@@ -90,7 +90,7 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
   override alarm(): Promise<void> {
     this.#alarm.rang();
     this.#doubleSends.expire();
-    return this.#outbox.flush();
+    return this.#outbox.send();
   }
 
   async #investigate(actor: Actor, request: DebugRequest): Promise<Diagnosis> {

@@ -52,13 +52,10 @@ export class Outbox<Event extends { workspaceId: string }> {
     this.#sql.exec("INSERT INTO outbox (queued_at, event) VALUES (?, ?)", Date.now(), JSON.stringify(event));
   }
 
-  send(): Promise<void> {
-    this.#alarm.wakeBy(Date.now() + SAFETY_WAKE_MS);
-    return this.flush();
-  }
-
   /** Delivers what is waiting. When Postgres cannot take it, arranges a retry instead of throwing. */
-  flush(): Promise<void> {
+  send(): Promise<void> {
+    // Even inside `alarm()`: once another part has set a later time, a killed alarm is not run again.
+    if (this.#isWaiting()) this.#alarm.wakeBy(Date.now() + SAFETY_WAKE_MS);
     this.#flushing ??= this.#drain().finally(() => {
       this.#flushing = undefined;
     });
@@ -73,6 +70,10 @@ export class Outbox<Event extends { workspaceId: string }> {
     return Backlog.parse(
       this.#sql.exec("SELECT count(*) - count(parked) AS waiting, count(parked) AS parked FROM outbox").one(),
     );
+  }
+
+  #isWaiting(): boolean {
+    return this.#sql.exec("SELECT 1 FROM outbox WHERE parked IS NULL LIMIT 1").toArray().length > 0;
   }
 
   async #drain(): Promise<void> {

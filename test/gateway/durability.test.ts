@@ -1,12 +1,15 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { MemoryEvent } from "../../src/core/memory/events.ts";
 import { recollect } from "../../src/core/memory/recollection.ts";
 import { applyEvent } from "../../src/core/memory/record.ts";
 import { runCli } from "../support/cli.ts";
+import { fakeRelay } from "../support/fake-relay.ts";
 import { launchGateway } from "../support/gateway.ts";
 import { repository, trace } from "../support/projects.ts";
+import { SERVER_URL } from "../support/scratch-database.ts";
 import { CLIENTS, newUser } from "../support/users.ts";
 
 let gateway: Awaited<ReturnType<typeof launchGateway>>;
@@ -86,6 +89,26 @@ test("with Postgres stopped the loop goes on, even across a crash of workerd, an
     expect(memories[index]).toMatchObject(recollect(rebuilt, Date.now()));
   }
 });
+
+test("an event arrives unasked when the gateway is killed during the alarm that was delivering it", async () => {
+  const dev = await newUser({ gateway });
+  const relay = await fakeRelay(dev, gateway);
+  // An answer that nobody collects asks the same alarm for a much later time.
+  const abandoned = dev.debug(trace()).catch(() => {});
+  const ask = await relay.nextAsk();
+  await Promise.all([dev.client.close(), abandoned, sleep(1_000)]);
+  const startDatabase = await gateway.stopDatabase();
+  relay.reply(ask, { sources: [], unread: [] });
+  // The alarm rings within 5 s, and a delivery waits 10 s for Postgres.
+  await sleep(6_500);
+  await gateway.killEverything();
+  if (SERVER_URL) await startDatabase();
+  await gateway.restart();
+
+  // Read from Postgres, since asking the object for its backlog would wake it.
+  const delivered = () => sleep(6_000).then(() => gateway.sql(eventsOf(dev)));
+  await expect.poll(async () => (await delivered())[0].length).toBe(1);
+}, 120_000);
 
 test("a key can be stopped while Postgres is down", async () => {
   const dev = await newUser({ gateway });

@@ -3,8 +3,8 @@ import { inject, onTestFinished } from "vitest";
 import WebSocket from "ws";
 
 /** A relay whose answers the test writes, to hold a call open or to answer badly. */
-export async function fakeRelay(user: { headers: Record<string, string> }) {
-  const socket = new WebSocket(`${inject("gateway").url.replace("http", "ws")}/relay`, { headers: user.headers });
+export async function fakeRelay(user: { headers: Record<string, string> }, gateway = inject("gateway")) {
+  const socket = new WebSocket(`${gateway.url.replace("http", "ws")}/relay`, { headers: user.headers });
   onTestFinished(() => socket.terminate());
   await once(socket, "open");
   const next = async () => JSON.parse(String((await once(socket, "message"))[0]));
