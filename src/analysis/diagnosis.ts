@@ -4,7 +4,7 @@ import { Lookup, lookUp, type MemoryReader, type Query } from "../core/memory/lo
 import { isTrusted, RememberedFix } from "../core/memory/recollection.ts";
 import { MEMORY_STATES } from "../core/memory/record.ts";
 import { RunReport } from "../core/protocol/debugging.ts";
-import { Unread } from "../core/protocol/operations.ts";
+import { Unread } from "../core/protocol/evidence.ts";
 import type { Evidence } from "./evidence.ts";
 import { fitSources, SourceWindow } from "./source-windows.ts";
 

@@ -1,5 +1,6 @@
 import { Failure } from "../core/failure.ts";
-import type { InputOf, OperationName, OutputOf, Source } from "../core/protocol/operations.ts";
+import type { Source } from "../core/protocol/evidence.ts";
+import type { InputOf, OperationName, OutputOf } from "../core/protocol/operations.ts";
 import { linesOf } from "../core/text/lines.ts";
 import { type Reproduction, reproduce } from "./reproduce.ts";
 import type { DebugRequest } from "./request.ts";

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Source } from "../core/protocol/operations.ts";
+import type { Source } from "../core/protocol/evidence.ts";
 import { costOf, numbered } from "../core/text/lines.ts";
 import { shorten } from "../core/text/printable.ts";
 

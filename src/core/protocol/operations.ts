@@ -1,26 +1,10 @@
 import * as z from "zod";
+import { Change, CheckedChanges, MAX_CHANGES } from "../fixes/change.ts";
 import { DEBUGGING_OPERATIONS, LIMITS } from "./debugging.ts";
+import { Excerpt, INQUIRY_ITEMS, Inquiry, Source, Surroundings, Unread } from "./evidence.ts";
 
 const Path = z.string().min(1).max(4096);
 const LineNumber = z.int().min(1);
-
-/** A run of a file's lines, redacted. `path` is relative to the root, with forward slashes. */
-export const Excerpt = z.object({
-  path: Path,
-  startLine: LineNumber,
-  lines: z.array(z.string()),
-  totalLines: z.int(),
-});
-export type Excerpt = z.infer<typeof Excerpt>;
-
-export const Source = Excerpt.extend({
-  failingLine: LineNumber.optional(),
-  /** The path as the error spelt it, when only its end matched this file. */
-  guessedFrom: z.string().optional(),
-});
-export type Source = z.infer<typeof Source>;
-
-export const Unread = z.object({ path: z.string(), reason: z.string() });
 
 /** All that a gateway can ask of a relay. The relay checks each against its own grants. */
 export const OPERATIONS = {
@@ -34,14 +18,28 @@ export const OPERATIONS = {
       locations: z.array(z.object({ file: Path, line: LineNumber, folder: z.string().max(4096).optional() })).max(50),
       filePath: Path.optional(),
       cwd: Path.optional(),
+      /** A line that the error states without naming its file. */
+      statedLine: LineNumber.optional(),
+      /** The text's most telling words. They find the place in a file, and with `maySearch` the file as well. */
+      terms: z
+        .array(z.string().min(1).max(100))
+        .max(2 * INQUIRY_ITEMS)
+        .optional(),
+      maySearch: z.boolean().optional(),
+      inquiry: Inquiry.optional(),
     }),
-    output: z.object({
+    output: Surroundings.extend({
       sources: z.array(Source).max(20),
       unread: z.array(Unread).max(20),
       /** Changes when the checkout's files do. Absent where that could not be told. */
       treeState: z.string().max(64).optional(),
       cwdIgnored: z.string().optional(),
     }),
+  },
+  tree_state: { input: z.object({}), output: z.object({ treeState: z.string().max(64) }) },
+  check_fixes: {
+    input: z.object({ fixes: z.array(z.array(Change).min(1).max(MAX_CHANGES)).max(10), cwd: Path.optional() }),
+    output: z.object({ checks: z.array(CheckedChanges) }),
   },
   ...DEBUGGING_OPERATIONS,
 } as const;

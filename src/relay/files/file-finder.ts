@@ -18,10 +18,12 @@ export interface Spelling {
 export class FileFinder {
   readonly #root: Root;
   readonly #cwd: string;
+  readonly #list: () => Promise<string[]>;
   #byName: Promise<Map<string, string[]>> | undefined;
 
   /** `cwd` is where the failing command ran, relative to the root. */
-  constructor(root: Root, cwd = "") {
+  constructor(root: Root, cwd = "", list = (): Promise<string[]> => listFiles(root)) {
+    this.#list = list;
     this.#root = root;
     this.#cwd = cwd;
   }
@@ -61,7 +63,7 @@ export class FileFinder {
   /** The files that share the longest ending with it; among those, the ones under cwd, then the ones it spells in full. */
   async #bestMatches(spelling: string): Promise<string[]> {
     const wanted = spelling.normalize().split(/[\\/]/).reverse();
-    this.#byName ??= listFiles(this.#root).then(groupByName);
+    this.#byName ??= this.#list().then(groupByName);
     const namesakes = ((await this.#byName).get(wanted[0] ?? "") ?? []).filter((path) => !isSecretPath(path));
 
     const scored = namesakes.map((path) => {

@@ -14,12 +14,15 @@ export interface TextFile {
   lines: string[];
 }
 
-/** A file as it may leave the machine. It is redacted whole, since a window could begin inside a private key. */
 export async function readTextFile(root: Root, asked: string): Promise<TextFile> {
   const { path, bytes } = await readGranted(root, asked);
-  const text = decodeText(bytes);
+  return { path, lines: linesOf(shareable(decodeText(bytes), asked)) };
+}
+
+/** A file's text as it may leave the machine. It is redacted whole, since a window could begin inside a private key. */
+export function shareable(text: string, name: string): string {
   if (text.slice(0, SNIFFED_CHARS).includes("\0")) {
-    throw new Failure("refused", `${asked} is not a text file, so the relay will not send it.`);
+    throw new Failure("refused", `${name} is not a text file, so the relay will not send it.`);
   }
-  return { path, lines: linesOf(redact(printable(text))) };
+  return redact(printable(text));
 }

@@ -9,12 +9,19 @@ import { readGranted } from "./read-grant.ts";
 /** Past this many changed files, size and time stand in for content. */
 const HASHED_FILES = 20;
 
+export interface ChangedFile {
+  path: string;
+  /** git's letters, such as `M` or `??`. */
+  status: string;
+}
+
 /** A value that stays the same until the checkout's files change: the commit, and whatever differs from it. */
-export async function treeState(root: Root): Promise<string> {
-  const [commit, changed] = await Promise.all([
+export async function treeState(root: Root, known?: ChangedFile[]): Promise<string> {
+  const [commit, files] = await Promise.all([
     root.repository && gitValue(root.path, ["rev-parse", "--verify", "HEAD"]),
-    root.repository ? changedFiles(root, root.repository) : listFiles(root),
+    known ?? changedFiles(root),
   ]);
+  const changed = files.map(({ path }) => path).sort();
   const contents = await Promise.all(
     changed.map((path, index) => (index < HASHED_FILES ? contentOf(root, path) : stampOf(root, path))),
   );
@@ -23,7 +30,10 @@ export async function treeState(root: Root): Promise<string> {
   return hash.digest("hex").slice(0, 24);
 }
 
-async function changedFiles(root: Root, repository: string): Promise<string[]> {
+/** What differs from the last commit. With no repository, that is every file. */
+export async function changedFiles(root: Root): Promise<ChangedFile[]> {
+  const { repository } = root;
+  if (!repository) return (await listFiles(root)).map((path) => ({ path, status: "??" }));
   // Submodules are left out: git would run in each under its own config, filters and all.
   const args = [
     "status",
@@ -37,7 +47,10 @@ async function changedFiles(root: Root, repository: string): Promise<string[]> {
   ];
   const { stdout } = await git(root.path, args, { config: await withoutFilters(root.path) });
   const entries = stdout.split("\0").filter(Boolean);
-  return entries.flatMap((entry) => within(root.path, join(repository, entry.slice("XY ".length))) ?? []).sort();
+  return entries.flatMap((entry) => {
+    const path = within(root.path, join(repository, entry.slice("XY ".length)));
+    return path === undefined ? [] : { path, status: entry.slice(0, 2).trim() };
+  });
 }
 
 function contentOf(root: Root, path: string): Promise<Uint8Array | string> {

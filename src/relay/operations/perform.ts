@@ -3,7 +3,8 @@ import type { Ask } from "../../core/protocol/messages.ts";
 import { isOperation, type OperationName, SCHEMAS } from "../../core/protocol/operations.ts";
 import type { Checkout } from "../checkout.ts";
 import { removeBreakpoint, setBreakpoint, setExceptions } from "./breakpoints.ts";
-import { gatherEvidence } from "./gather-evidence.ts";
+import { checkFixes } from "./check-fixes.ts";
+import { gatherEvidence, tellTreeState } from "./gather-evidence.ts";
 import type { Operation } from "./operation.ts";
 import { probe } from "./probe.ts";
 import { readFile } from "./read-file.ts";
@@ -13,6 +14,8 @@ import { evaluate, readVariables } from "./values.ts";
 const HANDLERS: { [Name in OperationName]: Operation<Name> } = {
   read_file: readFile,
   gather_evidence: gatherEvidence,
+  tree_state: tellTreeState,
+  check_fixes: checkFixes,
   probe,
   start_target: startTarget,
   stop_target: stopTarget,

@@ -1,8 +1,8 @@
 import { join, resolve } from "node:path";
 import { Failure } from "../../../../core/failure.ts";
 import type { Command } from "../../../run/command.ts";
+import { programName } from "../../../run/programs.ts";
 import type { Launch } from "../launch.ts";
-import { programName } from "../programs.ts";
 
 const UNOPTIMISED = "-gcflags=all=-N -l";
 const BUILD_VALUES = names(`C asmflags buildmode compiler covermode coverpkg exec gccgoflags gcflags installsuffix

@@ -3,10 +3,10 @@ import * as z from "zod";
 import { Failure } from "../../../../core/failure.ts";
 import { parseJson } from "../../../../core/json.ts";
 import type { Command } from "../../../run/command.ts";
+import { onPath, programName } from "../../../run/programs.ts";
 import type { Unbound } from "../adapter.ts";
 import { binaryKind, lacksDebugInfo } from "../binary.ts";
 import type { Launch } from "../launch.ts";
-import { onPath, programName } from "../programs.ts";
 
 const TAKES_VALUE =
   /^(?:-[pjFZ]|--(?:package|bin|example|test|bench|features|target|target-dir|profile|manifest-path|jobs|exclude|config|color))$/;

@@ -2,9 +2,9 @@ import { stat, symlink } from "node:fs/promises";
 import { join } from "node:path";
 import { type Command, environmentOf, singleQuoted } from "../../../run/command.ts";
 import { printedBy } from "../../../run/processes.ts";
+import { onPath } from "../../../run/programs.ts";
 import { GDB_HELPER, writeHelper } from "../helper.ts";
 import type { Launch } from "../launch.ts";
-import { onPath } from "../programs.ts";
 import { Connection } from "../protocol/connection.ts";
 import { FATAL_SIGNALS } from "./crash.ts";
 

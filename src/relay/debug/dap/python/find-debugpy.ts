@@ -3,8 +3,8 @@ import { cp, mkdir, symlink } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { Failure } from "../../../../core/failure.ts";
 import type { Command } from "../../../run/command.ts";
+import { onPath } from "../../../run/programs.ts";
 import type { Launch } from "../launch.ts";
-import { onPath } from "../programs.ts";
 import locateDebugpy from "./locate_debugpy.py";
 
 export interface Debugpy {

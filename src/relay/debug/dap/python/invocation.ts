@@ -1,8 +1,8 @@
 import { basename } from "node:path";
 import { Failure } from "../../../../core/failure.ts";
 import type { Command } from "../../../run/command.ts";
+import { bytesOf, programFile, programName } from "../../../run/programs.ts";
 import type { Launch } from "../launch.ts";
-import { bytesOf, programFile, programName } from "../programs.ts";
 
 const INTERPRETER = /^(?:python|pypy)[\d.]*t?$/;
 const TEST_RUNNER = /^(?:py\.?test|unittest)(?:-[\d.]+)?$/;

@@ -1,7 +1,7 @@
 import { accessSync, constants, statSync } from "node:fs";
 import { open } from "node:fs/promises";
 import { basename, delimiter, isAbsolute, join, resolve } from "node:path";
-import { type Command, environmentOf } from "../../run/command.ts";
+import { type Command, environmentOf } from "./command.ts";
 
 const SUFFIX = process.platform === "win32" ? ".exe" : "";
 
@@ -11,13 +11,13 @@ export function programName({ argv }: Command): string {
 }
 
 /** Relative entries are left out, or a project could supply its own debugger. */
-export function pathFolders(command: Command): string[] {
+export function pathFolders(command: Pick<Command, "env">): string[] {
   const { PATH, Path } = environmentOf(command);
   return [...new Set((PATH ?? Path ?? "").split(delimiter).filter((folder) => isAbsolute(folder)))];
 }
 
 /** Every program of this name along the command's PATH, in order. */
-export function onPath(name: string, command: Command): string[] {
+export function onPath(name: string, command: Pick<Command, "env">): string[] {
   return pathFolders(command)
     .map((folder) => join(folder, name + SUFFIX))
     .filter(isExecutable);

@@ -1,0 +1,23 @@
+import { isShort, literally } from "./search.ts";
+
+const KEYWORDS =
+  "function|def|class|fn|fun|func|struct|enum|interface|type|trait|record|const|let|var|val|static|define";
+const STATEMENT = /^\s*(?:return|if|else|for|while|switch|match|case|await|throw|new|catch)\b/;
+
+/** Lines that declare one of these names, in most languages. It reads the same to `git grep -E` and to JavaScript. */
+export function declarationPattern(names: string[]): string {
+  const name = `(${names.map(literally).join("|")})`;
+  return [
+    // After a keyword, and Go's receiver.
+    `(^|[^A-Za-z0-9_])(${KEYWORDS})[ *]+(\\([^)]*\\) )?${name}([^A-Za-z0-9_]|$)`,
+    // A method or a C function, with its opening brace.
+    `^([^=(){};.]*[ *&\t])?${name}\\([^;]*\\)[^;=]*\\{`,
+    // A Python constant, or a CommonJS export.
+    `^((module\\.)?exports\\.)?${name}(: [^=]*)? = `,
+  ].join("|");
+}
+
+export function declares(line: string, name: string): boolean {
+  if (!isShort(line) || !line.includes(name) || STATEMENT.test(line)) return false;
+  return new RegExp(declarationPattern([name])).test(line);
+}

@@ -1,0 +1,100 @@
+import { existsSync } from "node:fs";
+import { join, posix } from "node:path";
+import { isDependency } from "../../core/errors/paths/file-kinds.ts";
+import { Failure } from "../../core/failure.ts";
+import type { Dependency, Environment, Manifest } from "../../core/protocol/evidence.ts";
+import { baseName, folderOf, upFrom } from "../../core/text/posix-path.ts";
+import { shorten } from "../../core/text/printable.ts";
+import { virtualenvsAbove } from "./installed/python.ts";
+import { cargoToml, dotnetProject, goMod } from "./manifests/compiled.ts";
+import type { Declared, ManifestFormat } from "./manifests/format.ts";
+import { packageJson } from "./manifests/npm.ts";
+import { otherPythonManifest, pipfile, pyprojectToml, requirementsTxt } from "./manifests/python.ts";
+import type { Survey } from "./survey.ts";
+
+const FORMATS: readonly ManifestFormat[] = [
+  packageJson,
+  requirementsTxt,
+  pyprojectToml,
+  pipfile,
+  otherPythonManifest,
+  cargoToml,
+  goMod,
+  dotnetProject,
+];
+
+const LOCKFILES = "package-lock.json pnpm-lock.yaml yarn.lock bun.lock uv.lock poetry.lock Pipfile.lock Cargo.lock";
+const MAX_MANIFESTS = 8;
+const MAX_DEPENDENCIES = 300;
+/** How far down to look, when no folder above the failure has a manifest. */
+const MAX_DEPTH = 3;
+
+/** What the project declares and has installed, seen from `folder` and from where the command ran. */
+export async function environmentFrom(folder: string, survey: Survey): Promise<Environment> {
+  const above = [...new Set([...upFrom(folder), ...upFrom(survey.cwd)])].sort((a, b) => b.length - a.length);
+  const present = (...names: string[]): string[] =>
+    above
+      .flatMap((each) => names.map((name) => posix.join(each, name)))
+      .filter((path) => existsSync(join(survey.root.path, path)));
+
+  const paths = await manifestPaths(above, survey);
+  const read = await Promise.all(paths.map(([path, format], index) => readManifest(path, format, index, survey)));
+  return {
+    cwd: survey.cwd,
+    manifests: read.map(({ manifest }) => manifest),
+    dependencies: read.flatMap(({ dependencies }) => dependencies),
+    lockfiles: present(...LOCKFILES.split(" ")),
+    virtualenvs: await virtualenvsAbove(folder, survey),
+    hasNodeModules: present("node_modules").length > 0,
+    hasEnvFile: present(".env").length > 0,
+    platform: process.platform,
+  };
+}
+
+async function manifestPaths(above: string[], survey: Survey): Promise<[string, ManifestFormat][]> {
+  const all = (await survey.files()).flatMap((path): [string, ManifestFormat][] => {
+    const format = FORMATS.find(({ fileName }) => fileName.test(baseName(path)));
+    return format && !isDependency(path) ? [[path, format]] : [];
+  });
+  const nearest = above.flatMap((folder) => all.filter(([path]) => folderOf(path) === folder));
+  const found = nearest.length > 0 ? nearest : all.filter(([path]) => path.split("/").length <= MAX_DEPTH);
+  // One past the limit is kept, to say that the list is short.
+  return found.slice(0, MAX_MANIFESTS + 1);
+}
+
+async function readManifest(
+  path: string,
+  format: ManifestFormat,
+  index: number,
+  survey: Survey,
+): Promise<{ manifest: Manifest; dependencies: Dependency[] }> {
+  const { ecosystem } = format;
+  const { dependencies, ...details } =
+    index < MAX_MANIFESTS
+      ? await declaredIn(path, format, survey)
+      : unread("It and any further manifests were skipped.");
+  if (dependencies.length > MAX_DEPENDENCIES)
+    details.unread = `Only its first ${MAX_DEPENDENCIES} dependencies were read.`;
+
+  const installed = await format.installed?.(folderOf(path), survey);
+  const listed = dependencies.slice(0, MAX_DEPENDENCIES).map(async ([name, declared]) => ({
+    name: shorten(name, 100),
+    ecosystem,
+    manifest: path,
+    declared: shorten(declared, 60),
+    installed: await installed?.(name),
+  }));
+  return { manifest: { path, ecosystem, ...details }, dependencies: await Promise.all(listed) };
+}
+
+async function declaredIn(path: string, format: ManifestFormat, survey: Survey): Promise<Declared> {
+  try {
+    return format.read((await survey.read(path)).lines.join("\n"));
+  } catch (error) {
+    return unread(error instanceof Failure ? error.message : "It does not parse.");
+  }
+}
+
+function unread(reason: string): Declared {
+  return { dependencies: [], unread: reason };
+}

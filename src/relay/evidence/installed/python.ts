@@ -1,0 +1,89 @@
+import { readdir } from "node:fs/promises";
+import { join, posix } from "node:path";
+import { normalDistribution } from "../../../core/dependencies/names.ts";
+import type { PackageFact } from "../../../core/protocol/evidence.ts";
+import { nearest } from "../../../core/text/nearest.ts";
+import { upFrom } from "../../../core/text/posix-path.ts";
+import { within } from "../../root.ts";
+import { machinePython } from "../../syntax/python/interpreter.ts";
+import type { Survey } from "../survey.ts";
+import { namesIn } from "./npm.ts";
+
+const VIRTUALENV_NAME = /env/i;
+const DIST_INFO = /^(?<name>.+?)-(?<version>\d[\w.!+]{0,40}?)(?:-py[\d.]+)?\.(?:dist|egg)-info$/;
+
+/** Somewhere that Python packages are installed, known by its folder's entries alone. */
+interface Site {
+  /** A virtualenv's path, or `system`. */
+  label: string;
+  entries: string[];
+}
+
+/** From `folder` up to the root, nearest first. */
+export async function virtualenvsAbove(folder: string, survey: Survey): Promise<string[]> {
+  const found: string[] = [];
+  for (const above of new Set([...upFrom(folder), ...upFrom(survey.cwd)])) {
+    for (const name of (await namesIn(survey, above || ".")).filter((entry) => VIRTUALENV_NAME.test(entry))) {
+      if (await survey.firstFile([posix.join(above, name, "pyvenv.cfg")])) found.push(posix.join(above, name));
+    }
+  }
+  return found;
+}
+
+const surveyed = new WeakMap<Survey, Promise<Site[]>>();
+
+/** The project's virtualenvs, then the machine's Python. */
+export function sitesOf(folder: string, survey: Survey): Promise<Site[]> {
+  const sites = surveyed.get(survey) ?? listSites(folder, survey);
+  surveyed.set(survey, sites);
+  return sites;
+}
+
+export function versionIn({ entries }: Site, distribution: string): string | undefined {
+  const wanted = normalDistribution(distribution);
+  return entries
+    .map((entry) => DIST_INFO.exec(entry)?.groups)
+    .find((info) => normalDistribution(info?.name ?? "") === wanted)?.version;
+}
+
+export async function pythonModuleFact(name: string, folder: string, survey: Survey): Promise<PackageFact> {
+  const sites = await sitesOf(folder, survey);
+  const standard = (await machinePython(survey.root))?.standardModules ?? [];
+  const modulesIn = ({ entries }: Site): string[] =>
+    entries.flatMap((entry) => /^(\w+)(?:$|\.py$|\..*(?:so|pyd)$)/.exec(entry)?.[1] ?? []);
+  const isNamesake = (path: string): boolean =>
+    path.endsWith(".py") && (`/${path}`.endsWith(`/${name}.py`) || `/${path}`.includes(`/${name}/`));
+  // The machine's other packages are none of the project's business, so only its own sites are suggested from.
+  const ownSites = sites.filter(({ label }) => label !== "system");
+  return {
+    name,
+    isStandard: standard.includes(name),
+    installedIn: sites.filter((site) => modulesIn(site).includes(name)).map(({ label }) => label),
+    localFiles: (await survey.files()).filter(isNamesake).slice(0, 5),
+    nearest: nearest(name, [...standard.filter((module) => !module.startsWith("_")), ...ownSites.flatMap(modulesIn)]),
+  };
+}
+
+async function listSites(folder: string, survey: Survey): Promise<Site[]> {
+  const own = await Promise.all(
+    (await virtualenvsAbove(folder, survey)).map(async (label) => ({
+      label,
+      entries: await entriesOf(await sitePackagesOf(join(survey.root.path, label))),
+    })),
+  );
+  const python = await machinePython(survey.root);
+  const { VIRTUAL_ENV: active } = process.env;
+  const isActiveElsewhere = active && within(survey.root.path, active) === undefined;
+  const folders = isActiveElsewhere ? await sitePackagesOf(active) : python?.sitePackages;
+  return folders ? [...own, { label: "system", entries: await entriesOf(folders) }] : own;
+}
+
+async function sitePackagesOf(virtualenv: string): Promise<string[]> {
+  const versions = await entriesOf([join(virtualenv, "lib")]);
+  const unix = versions.map((version) => join(virtualenv, "lib", version, "site-packages"));
+  return [join(virtualenv, "Lib", "site-packages"), ...unix];
+}
+
+async function entriesOf(folders: string[]): Promise<string[]> {
+  return (await Promise.all(folders.map((folder) => readdir(folder).catch(() => [])))).flat();
+}

@@ -1,0 +1,17 @@
+import type { Ecosystem, Manifest } from "../../../core/protocol/evidence.ts";
+import type { Survey } from "../survey.ts";
+
+export interface Declared extends Pick<Manifest, "unread" | "scripts" | "moduleType"> {
+  /** Each name with its version as the manifest spells it. */
+  dependencies: [name: string, version: string][];
+}
+
+/** One kind of file in which a project says what it depends on. */
+export interface ManifestFormat {
+  ecosystem: Ecosystem;
+  fileName: RegExp;
+  /** Throws when the text is not of this format. */
+  read(text: string): Declared;
+  /** For a manifest in `folder`. It gives null for what is known not to be installed. */
+  installed?(folder: string, survey: Survey): Promise<(name: string) => Promise<string | null | undefined>>;
+}

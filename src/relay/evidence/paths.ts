@@ -1,0 +1,92 @@
+import { access, constants } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import type { PathFact } from "../../core/protocol/evidence.ts";
+import { nearest } from "../../core/text/nearest.ts";
+import { baseName, folderOf, upFrom } from "../../core/text/posix-path.ts";
+import { readGranted } from "../files/read-grant.ts";
+import { isSecretPath } from "../files/secret-files.ts";
+import { within } from "../root.ts";
+import { type Survey, unlessDefect } from "./survey.ts";
+
+const MAX_NAMESAKES = 5;
+
+/** Undefined for a path outside the root or among the secret files, so that an error cannot be used to explore. */
+export async function pathFact(asked: string, survey: Survey): Promise<PathFact | undefined> {
+  const { root, cwd } = survey;
+  const absolute = resolve(root.path, cwd, asked.replaceAll("\\", "/"));
+  const path = within(root.path, absolute) ?? within(root.typedPath, absolute);
+  if (path === undefined || isSecretPath(path)) return undefined;
+
+  const kind = await survey.kindOf(path || ".");
+  if (kind === undefined) return { asked, path, kind: "missing", ...(await insteadOf(path, survey)) };
+  const may = (mode: number): Promise<boolean> =>
+    access(join(root.path, path), mode).then(
+      () => true,
+      () => false,
+    );
+  const start =
+    kind === "file" ? (await readGranted(root, path).catch(unlessDefect))?.bytes.subarray(0, 200) : undefined;
+  return {
+    asked,
+    path,
+    kind,
+    isExecutable: await may(constants.X_OK),
+    isReadable: await may(constants.R_OK),
+    isWritable: await may(constants.W_OK),
+    hasCrlfShebang: /^#![^\n]*\r\n/.test(new TextDecoder().decode(start)),
+  };
+}
+
+/** The real path that differs from this one by a slip in one name, or only in case. */
+export function misspeltFrom(path: string, real: string[]): string | undefined {
+  const names = path.split("/");
+  const sameDepth = real.map((other) => other.split("/")).filter(({ length }) => length === names.length);
+  const isSame = (name: string, depth: number): boolean => name.toLowerCase() === names[depth]?.toLowerCase();
+  const recased = sameDepth.find((other) => other.every(isSame) && other.join("/") !== path);
+  if (recased) return recased.join("/");
+
+  const found = names.flatMap((name, depth) => {
+    const rivals = sameDepth.filter((other) => other.every((each, at) => at === depth || isSame(each, at)));
+    const meant = nearestFileName(
+      name,
+      rivals.map((other) => other[depth] ?? ""),
+    );
+    return rivals.filter((other) => other[depth] === meant).map((other) => other.join("/"));
+  });
+  return found.length === 1 ? found[0] : undefined;
+}
+
+/** A long extension must not buy a short name more slips, so one of the two has to be right. */
+function nearestFileName(name: string, candidates: string[]): string | undefined {
+  const [stem, extension] = split(name);
+  const parts = candidates.map(split);
+  const meantStem = nearest(
+    stem,
+    parts.flatMap(([other, ending]) => (ending === extension ? other : [])),
+  );
+  if (meantStem) return meantStem + extension;
+  const meantExtension = nearest(
+    extension,
+    parts.flatMap(([other, ending]) => (other === stem ? ending : [])),
+  );
+  return meantExtension && stem + meantExtension;
+}
+
+function split(name: string): [stem: string, extension: string] {
+  const dot = name.lastIndexOf(".");
+  return dot > 0 ? [name.slice(0, dot), name.slice(dot)] : [name, ""];
+}
+
+async function insteadOf(path: string, survey: Survey): Promise<Partial<PathFact>> {
+  const files = await survey.files();
+  const folders = [...new Set(files.map(folderOf))];
+  let existingFolder = "";
+  for (const folder of upFrom(folderOf(path)).toReversed().slice(1)) {
+    if ((await survey.kindOf(folder)) === "folder") existingFolder = folder;
+  }
+  return {
+    existingFolder,
+    misspeltFrom: misspeltFrom(path, files) ?? misspeltFrom(path, folders),
+    namesakes: files.filter((file) => file !== path && baseName(file) === baseName(path)).slice(0, MAX_NAMESAKES),
+  };
+}

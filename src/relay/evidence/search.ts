@@ -1,0 +1,37 @@
+import { isDependency, languageOfFile } from "../../core/errors/paths/file-kinds.ts";
+import { isSecretPath } from "../files/secret-files.ts";
+import { git } from "../git/run.ts";
+import type { Survey } from "./survey.ts";
+
+/** Without git, each file has to be read here. */
+const SCANNED_FILES = 300;
+const BUILT = /(?:^|\/)(?:dist|build|coverage)\/|\.min\.\w+$/;
+
+/**
+ * The project's source files with a line that matches. `pattern` must mean the same to POSIX and to JavaScript.
+ * A match may be in text that redaction removes, so callers search again in what they read.
+ */
+export async function filesMatching(pattern: string, survey: Survey, { ignoreCase = false } = {}): Promise<string[]> {
+  if (!survey.root.repository) {
+    const regex = new RegExp(pattern, ignoreCase ? "i" : "");
+    const files = await survey.readAllowed((await survey.files()).filter(isSource).slice(0, SCANNED_FILES));
+    return files.filter(({ lines }) => lines.some((line) => isShort(line) && regex.test(line))).map(({ path }) => path);
+  }
+  const flags = ["-l", "-z", "-I", "-E", "--untracked", "--no-color", "--no-textconv", "--no-recurse-submodules"];
+  const args = ["grep", ...flags, "--no-full-name", ...(ignoreCase ? ["-i"] : []), "-e", pattern];
+  const { stdout } = await git(survey.root.path, args);
+  return stdout.split("\0").filter(isSource);
+}
+
+export function isSource(path: string): boolean {
+  return languageOfFile(path) !== undefined && !isDependency(path) && !BUILT.test(path) && !isSecretPath(path);
+}
+
+/** A longer line is generated, and slow to match. */
+export function isShort(line: string): boolean {
+  return line.length <= 300;
+}
+
+export function literally(text: string): string {
+  return text.replace(/[\\^$.*+?()[{|]/g, "\\$&");
+}

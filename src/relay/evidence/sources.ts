@@ -1,0 +1,85 @@
+import { Failure } from "../../core/failure.ts";
+import type { Excerpt, Source, Unread } from "../../core/protocol/evidence.ts";
+import type { InputOf } from "../../core/protocol/operations.ts";
+import { shorten } from "../../core/text/printable.ts";
+import { FileFinder, type Spelling } from "../files/file-finder.ts";
+import type { TextFile } from "../files/text-file.ts";
+import { filesDescribed, lineDescribed } from "./described.ts";
+import { type Survey, unlessDefect } from "./survey.ts";
+
+const MAX_FILES = 3;
+const MAX_WINDOWS = 4;
+const MAX_UNREAD = 3;
+const RADIUS = 20;
+const LINE_CHARS = 500;
+
+type Opened = TextFile & Pick<Source, "guessedFrom">;
+
+/** The code around each line that an error names, or failing that, around what it describes. */
+export async function readSources(
+  { locations, filePath, statedLine, terms = [], maySearch, inquiry }: InputOf<"gather_evidence">,
+  survey: Survey,
+): Promise<{ sources: Source[]; unread: Unread[] }> {
+  const finder = new FileFinder(survey.root, survey.cwd, () => survey.files());
+  const files = new Map<string, TextFile>();
+  const unread = new Map<string, string>();
+  const sources: Source[] = [];
+
+  const open = async (wanted: Spelling, preferred?: string): Promise<Opened | undefined> => {
+    if (unread.has(wanted.file)) return undefined;
+    try {
+      const { path, isGuess } = await finder.find(wanted, preferred);
+      if (!files.has(path) && files.size < MAX_FILES) files.set(path, await survey.read(path));
+      const file = files.get(path);
+      return file && { ...file, guessedFrom: isGuess ? wanted.file : undefined };
+    } catch (error) {
+      if (!(error instanceof Failure)) throw error;
+      unread.set(wanted.file, error.message);
+      return undefined;
+    }
+  };
+  const addWhole = (file: Opened | undefined): void => {
+    if (!file || sources.length === MAX_WINDOWS || sources.some(({ path }) => path === file.path)) return;
+    const isStated = sources.length === 0 && statedLine !== undefined && statedLine <= file.lines.length;
+    sources.push(windowOf(file, isStated ? { failingLine: statedLine } : { foundLine: lineDescribed(file, terms) }));
+  };
+
+  // Opened first, so that the file which the caller named is always among the few that are read.
+  const named = filePath === undefined ? undefined : await open({ file: filePath });
+  for (const { line, ...wanted } of locations) {
+    if (sources.length === MAX_WINDOWS) break;
+    const file = await open(wanted, named?.path);
+    if (!file || sources.some((source) => source.path === file.path && isNear(source, line))) continue;
+    const last = file.lines.length;
+    // A parser reports an unexpected end of input on the line after the last.
+    if (line <= last + 1) sources.push(windowOf(file, { failingLine: Math.max(Math.min(line, last), 1) }));
+    else
+      unread.set(
+        wanted.file,
+        `The error names line ${line}, but ${file.path} ends at line ${last}. It may have changed since.`,
+      );
+  }
+  addWhole(named);
+  for (const file of inquiry?.files ?? []) addWhole(await open({ file }));
+  if (sources.length === 0 && maySearch) {
+    for (const file of ((await filesDescribed(terms, survey).catch(unlessDefect)) ?? []).slice(0, MAX_FILES)) {
+      sources.push(windowOf(file, { foundLine: lineDescribed(file, terms) }));
+    }
+  }
+
+  return { sources, unread: [...unread].slice(0, MAX_UNREAD).map(([path, reason]) => ({ path, reason })) };
+}
+
+export function excerptOf({ path, lines }: TextFile, startLine: number, endLine: number): Excerpt {
+  const window = lines.slice(startLine - 1, endLine).map((line) => shorten(line, LINE_CHARS));
+  return { path, startLine, lines: window, totalLines: lines.length };
+}
+
+function isNear({ failingLine }: Source, line: number): boolean {
+  return failingLine !== undefined && Math.abs(failingLine - line) <= RADIUS / 4;
+}
+
+function windowOf(file: Opened, place: Pick<Source, "failingLine" | "foundLine">): Source {
+  const centre = place.failingLine ?? place.foundLine ?? 1;
+  return { ...excerptOf(file, Math.max(centre - RADIUS, 1), centre + RADIUS), ...place, guessedFrom: file.guessedFrom };
+}

@@ -1,0 +1,64 @@
+import { stat } from "node:fs/promises";
+import { Failure } from "../../core/failure.ts";
+import { listFiles } from "../files/list-files.ts";
+import { locate } from "../files/read-grant.ts";
+import { isSecretPath } from "../files/secret-files.ts";
+import { readTextFile, type TextFile } from "../files/text-file.ts";
+import type { Root } from "../root.ts";
+
+/** One look at a checkout. Its parts ask about the same files, which are listed and read once. */
+export class Survey {
+  readonly root: Root;
+  /** Where the failing command ran, relative to the root. */
+  readonly cwd: string;
+  readonly #read = new Map<string, Promise<TextFile>>();
+  #files: Promise<string[]> | undefined;
+
+  private constructor(root: Root, cwd: string) {
+    this.root = root;
+    this.cwd = cwd;
+  }
+
+  static async from(root: Root, cwd: string | undefined): Promise<{ survey: Survey; cwdIgnored?: string }> {
+    const atRoot = new Survey(root, "");
+    if (cwd === undefined) return { survey: atRoot };
+    const place = await locate(root, cwd).catch(() => undefined);
+    if (place && (await stat(place.realPath)).isDirectory()) return { survey: new Survey(root, place.path) };
+    return { survey: atRoot, cwdIgnored: "it is not a folder inside the project." };
+  }
+
+  files(): Promise<string[]> {
+    this.#files ??= listFiles(this.root).then((paths) => paths.filter((path) => !isSecretPath(path)));
+    return this.#files;
+  }
+
+  read(path: string): Promise<TextFile> {
+    const file = this.#read.get(path) ?? readTextFile(this.root, path);
+    this.#read.set(path, file);
+    return file;
+  }
+
+  /** Those of the files that the read grant allows. */
+  async readAllowed(paths: string[]): Promise<TextFile[]> {
+    const files = await Promise.all([...new Set(paths)].map((path) => this.read(path).catch(unlessDefect)));
+    return files.filter((file) => file !== undefined);
+  }
+
+  /** What is at a path. Outside the root, and where secrets are kept, there is nothing. */
+  async kindOf(path: string): Promise<"file" | "folder" | undefined> {
+    const place = await locate(this.root, path).catch(unlessDefect);
+    const stats = place && (await stat(place.realPath).catch(() => undefined));
+    return stats && (stats.isDirectory() ? "folder" : "file");
+  }
+
+  async firstFile(paths: string[]): Promise<string | undefined> {
+    for (const path of paths) if ((await this.kindOf(path)) === "file") return path;
+    return undefined;
+  }
+}
+
+/** For `catch`: an expected failure means that there is nothing to be had. */
+export function unlessDefect(error: unknown): undefined {
+  if (error instanceof Failure) return undefined;
+  throw error;
+}

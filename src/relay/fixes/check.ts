@@ -1,0 +1,107 @@
+import { Failure } from "../../core/failure.ts";
+import type { Change, CheckedChanges } from "../../core/fixes/change.ts";
+import type { Import } from "../../core/protocol/evidence.ts";
+import type { Survey } from "../evidence/survey.ts";
+import { follow, readerOf } from "../syntax/outline.ts";
+import { isSyntax, type Statement } from "../syntax/reader.ts";
+import { type EditedFile, editInMemory } from "./edited-file.ts";
+
+type Verdict = Pick<CheckedChanges, "verification" | "check">;
+
+const APPLIES: Verdict = { verification: "checked", check: "The edit applies." };
+const PARSES: Verdict = { verification: "checked", check: "The edit applies, and the result parses." };
+const RESOLVES: Verdict = {
+  verification: "checked",
+  check: "The edit applies, the result parses, and its imports resolve.",
+};
+const WEAKEST_FIRST = ["failed_check", "not_checked", "checked"];
+
+/** Tries one fix in memory. Nothing is written, and none of the project's code runs. */
+export async function checkChanges(changes: Change[], survey: Survey): Promise<CheckedChanges> {
+  let files: EditedFile[];
+  try {
+    files = await Promise.all(
+      [...new Set(changes.map(({ file }) => file))].map((path) =>
+        editInMemory(
+          survey.root,
+          path,
+          changes.filter(({ file }) => file === path),
+        ),
+      ),
+    );
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    return { verification: "failed_check", check: error.message, edits: [] };
+  }
+
+  const edited = new Map(files.map(({ path, after }) => [path, after]));
+  const verdicts = await Promise.all(files.map((file) => judge(file, edited, survey)));
+  const [verdict = APPLIES] = verdicts.sort(
+    (a, b) =>
+      WEAKEST_FIRST.indexOf(a.verification) - WEAKEST_FIRST.indexOf(b.verification) || a.check.length - b.check.length,
+  );
+  const diffs = files.map(({ diff }) => diff);
+  return {
+    ...verdict,
+    edits: files.flatMap(({ edits }) => edits),
+    diff: diffs.includes(undefined) ? undefined : diffs.join(""),
+  };
+}
+
+async function judge(
+  { path, before, after }: EditedFile,
+  edited: Map<string, string>,
+  survey: Survey,
+): Promise<Verdict> {
+  if (path.endsWith(".json") && isJson(before)) return isJson(after) ? PARSES : failed(`${path} is no longer JSON`);
+  const reader = await readerOf(path);
+  if (!reader) return APPLIES;
+
+  const [was, is] = await reader.parse(
+    [before, after].map((text) => ({ path, text })),
+    survey,
+  );
+  if (!was || !is) return unchecked(`the relay's machine has no parser for ${path}`);
+  if (!isSyntax(is)) {
+    const lineOf = (text: string, line: number): string | undefined => text.split("\n")[line - 1];
+    // The project may use syntax that is newer than the relay's parser.
+    const isAsBefore =
+      !isSyntax(was) && was.problem === is.problem && lineOf(before, was.line) === lineOf(after, is.line);
+    const problem = `${path} does not parse at line ${is.line} (${is.problem})`;
+    return isAsBefore ? unchecked(`${problem}, with the edit or without`) : failed(problem);
+  }
+
+  const { imports } = await follow(is.imports, path, reader, survey, edited);
+  const keyOf = ({ specifier, names }: Statement): string => JSON.stringify([specifier, names]);
+  const earlier = new Set(isSyntax(was) ? was.imports.map(keyOf) : imports.map(keyOf));
+  const [broken] = imports.filter((each) => !earlier.has(keyOf(each))).flatMap((each) => flawOf(each) ?? []);
+  if (broken) return failed(broken);
+  const untraced = imports.find((each) => each.leadsTo === "unknown" && !earlier.has(keyOf(each)));
+  if (untraced) return unchecked(`the import ${untraced.specifier} could not be traced`);
+  // An import that the edit did not touch may be optional, or be another bug.
+  return imports.some((each) => each.leadsTo === "unknown" || flawOf(each)) ? PARSES : RESOLVES;
+}
+
+function flawOf({ specifier, leadsTo, names, exports, system }: Import): string | undefined {
+  if (leadsTo === "nothing") return `the import ${specifier} leads nowhere`;
+  const isWhole = (name: string): boolean => name === "*" || (name === "default" && system === "commonjs");
+  const missing = exports && names.find(({ imported }) => !isWhole(imported) && !exports.includes(imported));
+  return missing && `${specifier} does not export ${missing.imported}`;
+}
+
+function isJson(text: string): boolean {
+  try {
+    JSON.parse(text);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function failed(reason: string): Verdict {
+  return { verification: "failed_check", check: `The edit applies, but then ${reason}.` };
+}
+
+function unchecked(reason: string): Verdict {
+  return { verification: "not_checked", check: `The edit applies, but ${reason}.` };
+}

@@ -1,0 +1,95 @@
+import * as t from "@babel/types";
+import type { Statement, Syntax } from "../reader.ts";
+import { keyOf } from "./names.ts";
+
+type Modules = Pick<Syntax, "system" | "imports" | "exports" | "importLine">;
+
+/** What a file imports and exports, in either module system. */
+export function modulesOf(file: t.File, path: string): Modules {
+  const imports: Statement[] = [];
+  // An undefined entry stands for names that cannot be told.
+  const exported: (string | undefined)[] = [];
+  t.traverse(file, (node, ancestors) => {
+    const statement = importAt(node, ancestors.at(-1)?.node);
+    if (statement) imports.push(statement);
+    exported.push(...esmExportsAt(node), ...commonJsExportsAt(node));
+  });
+
+  const { body, directives, interpreter } = file.program;
+  const isEsm = /\.m[jt]s$/i.test(path) || body.some((node) => t.isImportOrExportDeclaration(node));
+  const firstOther = body.findIndex((node) => !t.isImportDeclaration(node) && !isRequiring(node));
+  const last = body.slice(0, firstOther < 0 ? undefined : firstOther).at(-1) ?? directives.at(-1) ?? interpreter;
+  return {
+    system: isEsm ? "esm" : "commonjs",
+    imports,
+    exports: exported.every((name) => name !== undefined) && exported.length > 0 ? exported : undefined,
+    importLine: (last?.loc?.end.line ?? 0) + 1,
+  };
+}
+
+function importAt(node: t.Node, parent: t.Node | undefined): Statement | undefined {
+  const line = node.loc?.start.line ?? 1;
+  if (t.isImportDeclaration(node)) {
+    const names = node.specifiers.map((each) => ({
+      imported: t.isImportSpecifier(each) ? nameOf(each.imported) : t.isImportDefaultSpecifier(each) ? "default" : "*",
+      local: each.local.name,
+    }));
+    return { specifier: node.source.value, line, names };
+  }
+  if ((t.isExportNamedDeclaration(node) || t.isExportAllDeclaration(node)) && node.source) {
+    const specifiers = t.isExportNamedDeclaration(node) ? node.specifiers : [];
+    const names = specifiers.flatMap((each) =>
+      t.isExportSpecifier(each) ? { imported: each.local.name, local: nameOf(each.exported) } : [],
+    );
+    return { specifier: node.source.value, line, names };
+  }
+  const specifier = calledFor(node);
+  if (specifier === undefined) return undefined;
+  return { specifier, line, names: t.isVariableDeclarator(parent) ? boundBy(parent.id) : [] };
+}
+
+/** The argument of `require("…")` or `import("…")`. */
+function calledFor(node: t.Node | null | undefined): string | undefined {
+  if (!t.isCallExpression(node) || !t.isStringLiteral(node.arguments[0])) return undefined;
+  const loads = t.isImport(node.callee) || t.isIdentifier(node.callee, { name: "require" });
+  return loads ? node.arguments[0].value : undefined;
+}
+
+function boundBy(pattern: t.Node): Statement["names"] {
+  if (t.isIdentifier(pattern)) return [{ imported: "*", local: pattern.name }];
+  if (!t.isObjectPattern(pattern)) return [];
+  return pattern.properties.flatMap((property) => {
+    if (!t.isObjectProperty(property) || !t.isIdentifier(property.value)) return [];
+    const imported = keyOf(property.key, property);
+    return imported === undefined ? [] : { imported, local: property.value.name };
+  });
+}
+
+function isRequiring(node: t.Node): boolean {
+  return t.isVariableDeclaration(node) && node.declarations.every(({ init }) => calledFor(init) !== undefined);
+}
+
+function esmExportsAt(node: t.Node): (string | undefined)[] {
+  if (t.isExportDefaultDeclaration(node)) return ["default"];
+  if (t.isExportAllDeclaration(node) || t.isTSExportAssignment(node)) return [undefined];
+  if (!t.isExportNamedDeclaration(node)) return [];
+  const { declaration, specifiers } = node;
+  if (!declaration) return specifiers.map(({ exported }) => nameOf(exported));
+  if ("id" in declaration && t.isIdentifier(declaration.id)) return [declaration.id.name];
+  return Object.keys(t.getOuterBindingIdentifiers(declaration));
+}
+
+function commonJsExportsAt(node: t.Node): (string | undefined)[] {
+  const isExports = (target: t.Node): boolean =>
+    t.isIdentifier(target, { name: "exports" }) || t.matchesPattern(target, "module.exports");
+  if (t.isCallExpression(node) && node.arguments.some(isExports)) return [undefined];
+  if (!t.isAssignmentExpression(node) || !t.isMemberExpression(node.left)) return [];
+  if (isExports(node.left.object)) return [keyOf(node.left.property, node.left)];
+  if (!isExports(node.left)) return [];
+  if (!t.isObjectExpression(node.right)) return [undefined];
+  return node.right.properties.map((each) => (t.isSpreadElement(each) ? undefined : keyOf(each.key, each)));
+}
+
+function nameOf(node: t.Identifier | t.StringLiteral): string {
+  return t.isIdentifier(node) ? node.name : node.value;
+}

@@ -1,0 +1,64 @@
+import * as t from "@babel/types";
+import type { Code, Syntax } from "../reader.ts";
+
+/** Besides this process's own globals: what a browser or a CommonJS module has. */
+const ALSO_GLOBAL = ["window", "document", "localStorage", "require", "module", "exports", "__dirname", "__filename"];
+
+type Names = Pick<Syntax, "visible" | "declared" | "members" | "uses">;
+
+export function namesOf(file: t.File, { line = 1, names = [] }: Code): Names {
+  const found: Names = { visible: [], declared: [], members: [], uses: [] };
+  t.traverse(file, (node, ancestors) => {
+    const above = ancestors.map((ancestor) => ancestor.node);
+    for (const { bound, scope } of bindingsAt(node, above)) {
+      found.declared.push(...bound);
+      if (t.isProgram(scope) || spans(scope, line)) found.visible.push(...bound);
+    }
+    const member = memberDefinedBy(node);
+    if (member) found.members.push(member);
+
+    const [parent, grandparent] = [above.at(-1), above.at(-2)];
+    if ((t.isIdentifier(node) || t.isJSXIdentifier(node)) && names.includes(node.name) && node.loc && parent) {
+      const isAssigned = t.isAssignmentExpression(parent) && parent.left === node;
+      if (!isAssigned && !t.isReferenced(node, parent, grandparent)) return;
+      found.uses.push({ name: node.name, line: node.loc.start.line, column: node.loc.start.column + 1 });
+    }
+  });
+  found.visible.push(...Object.getOwnPropertyNames(globalThis), ...ALSO_GLOBAL);
+  return found;
+}
+
+function bindingsAt(node: t.Node, above: t.Node[]): { bound: string[]; scope: t.Node | undefined }[] {
+  const namesIn = (pattern: t.Node): string[] =>
+    Object.keys(t.getBindingIdentifiers(t.isTSParameterProperty(pattern) ? pattern.parameter : pattern));
+  const block = (): t.Node | undefined => above.findLast((outer) => t.isBlockParent(outer) || t.isTSModuleBlock(outer));
+
+  if (t.isVariableDeclaration(node)) {
+    const scope = node.kind === "var" ? above.findLast((outer) => t.isFunction(outer) || t.isProgram(outer)) : block();
+    return [{ bound: namesIn(node), scope }];
+  }
+  if (t.isImportDeclaration(node)) return [{ bound: namesIn(node), scope: block() }];
+  if (t.isCatchClause(node)) return [{ bound: namesIn(node), scope: node }];
+
+  const own = "id" in node && t.isIdentifier(node.id) && !t.isVariableDeclarator(node) ? [node.id.name] : [];
+  return [
+    { bound: own, scope: own.length > 0 && t.isDeclaration(node) ? block() : node },
+    { bound: t.isFunction(node) ? node.params.flatMap(namesIn) : [], scope: node },
+  ];
+}
+
+function memberDefinedBy(node: t.Node): string | undefined {
+  if (t.isAssignmentExpression(node) && t.isMemberExpression(node.left)) return keyOf(node.left.property, node.left);
+  if (t.isTSParameterProperty(node)) return Object.keys(t.getBindingIdentifiers(node.parameter))[0];
+  if (t.isTSEnumMember(node)) return keyOf(node.id, node);
+  return "key" in node ? keyOf(node.key, node) : undefined;
+}
+
+export function keyOf(key: t.Node, owner: t.Node): string | undefined {
+  if (t.isStringLiteral(key)) return key.value;
+  return t.isIdentifier(key) && !("computed" in owner && owner.computed) ? key.name : undefined;
+}
+
+function spans(node: t.Node | undefined, line: number): boolean {
+  return node?.loc != null && node.loc.start.line <= line && line <= node.loc.end.line;
+}

@@ -1,0 +1,77 @@
+import { isBuiltin } from "node:module";
+import { posix } from "node:path";
+import { packageOf } from "../../../core/dependencies/names.ts";
+import { baseName, explicitPathFrom, folderOf, upFrom } from "../../../core/text/posix-path.ts";
+import { installedNpmVersion } from "../../evidence/installed/npm.ts";
+import { misspeltFrom } from "../../evidence/paths.ts";
+import type { Survey } from "../../evidence/survey.ts";
+import type { Resolution } from "../reader.ts";
+
+const EXTENSIONS = [".js", ".ts", ".tsx", ".jsx", ".mjs", ".cjs", ".mts", ".cts", ".json", ".d.ts"];
+const CODE_ENDING = /(?:\.d)?\.(?:[cm]?[jt]sx?|json)$/;
+
+/** As leniently as any bundler or runtime, so that `nothing` means nothing for them all. */
+export async function resolveImport(specifier: string, importer: string, survey: Survey): Promise<Resolution> {
+  if (!/^\.\.?(?:\/|$)/.test(specifier)) return resolveBare(specifier, importer, survey);
+  const folder = folderOf(importer);
+  const path = posix.join(folder, specifier.replace(/[?#].*/, "")).replace(/\/$/, "");
+  if (path.startsWith("../")) return withCorrection({ leadsTo: "unknown" });
+
+  const file = await survey.firstFile([
+    path,
+    // TypeScript imports a source file by the name of what it compiles to.
+    ...[path.replace(/\.([cm]?)js(x?)$/, ".$1ts$2"), path.replace(/\.js$/, ".tsx")],
+    ...EXTENSIONS.map((extension) => path + extension),
+    ...EXTENSIONS.map((extension) => posix.join(path, `index${extension}`)),
+  ]);
+  if (file) return { leadsTo: "file", file, corrected: explicitPathFrom(folder, asCompiled(file)) };
+  if (await survey.firstFile([`${path}/package.json`])) return { leadsTo: "package" };
+  return withCorrection({ leadsTo: "nothing" });
+
+  async function withCorrection(resolution: Resolution): Promise<Resolution> {
+    const meant = await meantFile(path, survey);
+    return { ...resolution, corrected: meant && inStyleOf(specifier, explicitPathFrom(folder, meant)) };
+  }
+}
+
+export async function specifierOf(file: string, importer: string, survey: Survey): Promise<string> {
+  const path = explicitPathFrom(folderOf(importer), file);
+  const { lines } = await survey.read(importer);
+  const example = /["'](\.\.?\/[^"']*)["']/.exec(lines.filter((line) => /\b(?:from|require)\b/.test(line)).join("\n"));
+  return inStyleOf(example?.[1] ?? "./any.js", path);
+}
+
+async function resolveBare(specifier: string, importer: string, survey: Survey): Promise<Resolution> {
+  if (isBuiltin(specifier)) return { leadsTo: "package" };
+  const name = packageOf(specifier);
+  if (name === undefined) return { leadsTo: specifier.startsWith("node:") ? "nothing" : "unknown" };
+  if (await installedNpmVersion(survey.root, folderOf(importer), name)) return { leadsTo: "package" };
+
+  const configs = upFrom(folderOf(importer)).flatMap((folder) =>
+    ["tsconfig.json", "tsconfig.base.json", "jsconfig.json"].map((file) => posix.join(folder, file)),
+  );
+  const hasAliases = (await survey.readAllowed(configs)).some(({ lines }) => /"(?:paths|baseUrl)"/.test(lines.join()));
+  const local = await resolveImport(`./${specifier}`, importer, survey);
+  const corrected = local.leadsTo === "file" && local.corrected && inStyleOf(specifier, local.corrected);
+  return { leadsTo: hasAliases ? "unknown" : "nothing", corrected: corrected || undefined };
+}
+
+/** The file whose path is a slip away, or else the only one of that name. */
+async function meantFile(path: string, survey: Survey): Promise<string | undefined> {
+  const stemOf = (file: string): string => file.replace(CODE_ENDING, "").replace(/\/index$/, "");
+  const byStem = new Map((await survey.files()).map((file) => [stemOf(file), file]));
+  const stem = stemOf(path);
+  const namesakes = [...byStem.keys()].filter((other) => baseName(other) === baseName(stem));
+  const meant = byStem.has(stem) ? stem : misspeltFrom(stem, [...byStem.keys()]);
+  return byStem.get(meant ?? (namesakes.length === 1 ? (namesakes[0] ?? "") : ""));
+}
+
+function asCompiled(file: string): string {
+  return file.replace(/(?:\.d)?\.([cm]?)tsx?$/, ".$1js");
+}
+
+/** With an extension or without, as `example` is. */
+function inStyleOf(example: string, path: string): string {
+  if (/\.[cm]?tsx?$/.test(example)) return path;
+  return /\.\w+$/.test(baseName(example)) ? asCompiled(path) : path.replace(/(?:\/index)?(?:\.d)?\.[jt]sx?$/, "");
+}

@@ -1,0 +1,69 @@
+import type { Import, Outline } from "../../core/protocol/evidence.ts";
+import type { Survey } from "../evidence/survey.ts";
+import { type Code, isSyntax, type Statement, type SyntaxReader } from "./reader.ts";
+
+const MAX_IMPORTS = 60;
+const MAX_IMPORTED_FILES = 12;
+const MAX_NAMES = 1_500;
+
+// Loaded on first use, since a JavaScript parser is most of a megabyte.
+const READERS: [RegExp, () => Promise<SyntaxReader>][] = [
+  [/\.[cm]?[jt]sx?$/i, async () => (await import("./javascript/reader.ts")).javascript],
+  [/\.pyi?$/i, async () => (await import("./python/reader.ts")).python],
+];
+
+export async function readerOf(path: string): Promise<SyntaxReader | undefined> {
+  return READERS.find(([extension]) => extension.test(path))?.[1]();
+}
+
+/** Undefined for a file that does not parse, or that is in another language. */
+export async function outlineOf(code: Code, survey: Survey): Promise<Outline | undefined> {
+  const reader = await readerOf(code.path);
+  const [syntax] = (await reader?.parse([code], survey)) ?? [];
+  if (!reader || !isSyntax(syntax)) return undefined;
+
+  const { imports, members } = await follow(syntax.imports.slice(0, MAX_IMPORTS), code.path, reader, survey);
+  const bounded = (names: string[]): string[] => [...new Set(names)].filter(isName).slice(0, MAX_NAMES);
+  return {
+    path: code.path,
+    system: syntax.system,
+    visible: bounded(syntax.visible),
+    declared: bounded(syntax.declared),
+    members: bounded([...syntax.members, ...members]),
+    uses: syntax.uses.slice(0, MAX_NAMES),
+    imports: imports.map(({ exports, ...rest }) => ({ ...rest, exports: exports && bounded(exports) })),
+    importLine: syntax.importLine,
+  };
+}
+
+/** Where each import leads, and what the project's files there define. `edited` stands in for what is on disk. */
+export async function follow(
+  statements: Statement[],
+  importer: string,
+  reader: SyntaxReader,
+  survey: Survey,
+  edited: ReadonlyMap<string, string> = new Map(),
+): Promise<{ imports: Import[]; members: string[] }> {
+  const resolved = await Promise.all(
+    statements.map(async (statement) => ({
+      ...statement,
+      ...(await reader.resolve(statement.specifier, importer, survey)),
+    })),
+  );
+  const paths: string[] = [];
+  for (const { file } of resolved) if (file && (await readerOf(file)) === reader) paths.push(file);
+  const files = await survey.readAllowed([...new Set(paths)].slice(0, MAX_IMPORTED_FILES));
+  const codes = files.map(({ path, lines }) => ({ path, text: edited.get(path) ?? lines.join("\n") }));
+  const parsed = codes.length > 0 ? await reader.parse(codes, survey) : [];
+
+  const imports = resolved.map(({ submodules = [], ...each }) => {
+    const target = parsed[files.findIndex(({ path }) => path === each.file)];
+    if (!isSyntax(target)) return each;
+    return { ...each, system: target.system, exports: target.exports && [...target.exports, ...submodules] };
+  });
+  return { imports, members: parsed.filter(isSyntax).flatMap(({ members, exports = [] }) => [...members, ...exports]) };
+}
+
+function isName(text: string): boolean {
+  return text.length <= 80 && !/\s/.test(text);
+}

@@ -1,0 +1,68 @@
+import { posix } from "node:path";
+import { baseName, folderOf, pathFrom, upFrom } from "../../../core/text/posix-path.ts";
+import { pythonModuleFact } from "../../evidence/installed/python.ts";
+import { misspeltFrom } from "../../evidence/paths.ts";
+import type { Survey } from "../../evidence/survey.ts";
+import type { Resolution } from "../reader.ts";
+
+/** `sys.path` is not known without running anything, so every folder that commonly is on it counts. */
+export async function resolveImport(specifier: string, importer: string, survey: Survey): Promise<Resolution> {
+  const [, dots = "", dotted = ""] = /^(\.*)(.*)$/.exec(specifier) ?? [];
+  const bases = dots ? upFrom(folderOf(importer)).slice(dots.length - 1, dots.length) : searchPath(importer, survey);
+  const modules = await modulesOf(survey);
+  const pathIn = (base: string): string => [base, ...dotted.split(".")].filter(Boolean).join("/");
+
+  const found = bases.map(pathIn).find((path) => modules.has(path));
+  if (found !== undefined) {
+    const submodules = [...modules.keys()].filter((path) => path !== "" && folderOf(path) === found).map(baseName);
+    const file = modules.get(found);
+    return file ? { leadsTo: "file", file, submodules } : { leadsTo: "package" };
+  }
+
+  const [top = ""] = dotted.split(".");
+  const isOwn = dots !== "" || bases.some((base) => modules.has(posix.join(base, top)));
+  const fact = isOwn ? undefined : await pythonModuleFact(top, folderOf(importer), survey);
+  if (fact?.isStandard || fact?.installedIn.length) return { leadsTo: "package" };
+
+  const [corrected] = bases.flatMap((base) => {
+    const meant = misspeltFrom(pathIn(base), [...modules.keys()]);
+    return meant?.startsWith(base) && pathIn(base).length > base.length ? dots + dottedFrom(base, meant) : [];
+  });
+  return { leadsTo: "nothing", corrected };
+}
+
+/** From the top of the importer's package, or from its own folder when it is in none. */
+export async function specifierOf(file: string, importer: string, survey: Survey): Promise<string> {
+  const modules = await modulesOf(survey);
+  const outside = upFrom(folderOf(importer)).filter((folder) => !modules.get(folder)?.endsWith("__init__.py"));
+  const base = outside.find((folder) => file.startsWith(folder && `${folder}/`)) ?? "";
+  return dottedFrom(base, modulePath(file)).replace(/^src\./, "");
+}
+
+function searchPath(importer: string, { cwd }: Survey): string[] {
+  return [...new Set([...upFrom(folderOf(importer)), cwd].flatMap((folder) => [folder, posix.join(folder, "src")]))];
+}
+
+const indexes = new WeakMap<string[], Map<string, string | undefined>>();
+
+/** Each importable path with its file. A folder with no `__init__.py` has none. */
+async function modulesOf(survey: Survey): Promise<Map<string, string | undefined>> {
+  const files = await survey.files();
+  const known = indexes.get(files);
+  if (known) return known;
+  const modules = new Map<string, string | undefined>();
+  for (const file of files.filter((path) => path.endsWith(".py"))) {
+    for (const folder of upFrom(folderOf(file))) if (!modules.has(folder)) modules.set(folder, undefined);
+    modules.set(modulePath(file), file);
+  }
+  indexes.set(files, modules);
+  return modules;
+}
+
+function modulePath(file: string): string {
+  return file.replace(/(?:(?:^|\/)__init__)?\.py$/, "");
+}
+
+function dottedFrom(base: string, path: string): string {
+  return pathFrom(base, path).replaceAll("/", ".");
+}
