@@ -1,9 +1,6 @@
 import * as z from "zod";
-import { isLoopback } from "./loopback.ts";
-
-const ProviderUrl = z
-  .url({ protocol: /^https?$/, abort: true, error: "must be an https URL" })
-  .refine((url) => /^https:/i.test(url) || isLoopback(new URL(url).hostname), "must be https, except on loopback");
+import { ModelSettings } from "./model-settings.ts";
+import { ProviderUrl } from "./provider-url.ts";
 
 /** What an operator may set in either home: as variables of `dejabug gateway`, or with wrangler. */
 export const OperatorSettings = z.object({
@@ -18,4 +15,5 @@ export const OperatorSettings = z.object({
   DEJABUG_GITHUB_URL: ProviderUrl.optional(),
   DEJABUG_CLIENT_DOCUMENTS: z.enum(["on", "off"], "must be on or off").optional(),
   DEJABUG_TRUSTED_CLIENT_HOSTS: z.string().optional(),
+  ...ModelSettings.shape,
 });

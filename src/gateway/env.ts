@@ -1,6 +1,7 @@
 import * as z from "zod";
 import type { ObjectEnv } from "../../durable-objects/env.ts";
 import { Failure } from "../core/failure.ts";
+import { missingModelSettings } from "../core/model-settings.ts";
 import type { Principal } from "../core/principal.ts";
 import { OperatorSettings } from "../core/settings.ts";
 
@@ -40,6 +41,7 @@ export function checkSettings(env: Env): void {
   const problems = [
     ...(Settings.safeParse(env).error?.issues ?? []).map(({ path, message }) => `${path.join(".")} ${message}`),
     ...SET_TOGETHER.filter(([a, b]) => !env[a] !== !env[b]).map(([a, b]) => `${a} and ${b} must be set together`),
+    ...missingModelSettings(env),
   ];
   if (problems.length > 0) throw new Failure("unavailable", `This gateway is misconfigured: ${problems.join("; ")}.`);
   checked.add(env);
