@@ -1,0 +1,70 @@
+import type * as z from "zod";
+import { withDeadline } from "../../core/deadline.ts";
+import { parseJson } from "../../core/json.ts";
+import { type ModelSettings, modelTimeoutMs, type ProviderName, providerOrder } from "../../core/model-settings.ts";
+import { anthropic } from "./anthropic.ts";
+import { compatible } from "./compatible.ts";
+import { jsonSchemaOf } from "./json-schema.ts";
+import { openai } from "./openai.ts";
+import type { Call, Fetch, Provider, ProviderFrom, Tier } from "./provider.ts";
+import { stopped, type Trouble, troubleOf } from "./trouble.ts";
+
+const PROVIDERS: Record<ProviderName, ProviderFrom> = { anthropic, openai, compatible };
+
+export interface Question<T> {
+  instructions: string;
+  prompt: string;
+  schema: z.ZodType<T>;
+  tier: Tier;
+}
+
+/** `model` is like "anthropic/claude-haiku-5-5". `problems` has one sentence for each provider that failed. */
+export type Reply<T> =
+  | { outcome: "answered"; value: T; model: string; problems: string[] }
+  | { outcome: "unreadable" | "down"; problems: string[] };
+
+export type AskModel = <T>(question: Question<T>) => Promise<Reply<T>>;
+
+/** Tries each configured provider once, in order, until one answers. Undefined when none is configured. */
+export function modelsFrom(settings: ModelSettings, fetch: Fetch): AskModel | undefined {
+  const providers = providerOrder(settings).flatMap((name) => {
+    const provider = PROVIDERS[name](settings);
+    return provider ? [{ name, provider }] : [];
+  });
+  if (providers.length === 0) return undefined;
+  const timeoutMs = modelTimeoutMs(settings);
+
+  return async <T>({ instructions, prompt, schema, tier }: Question<T>): Promise<Reply<T>> => {
+    const jsonSchema = jsonSchemaOf(schema);
+    const problems: string[] = [];
+    let outcome: Trouble["outcome"] = "down";
+    for (const { name, provider } of providers) {
+      const model = provider.models[tier];
+      const result = await attempt(provider, { model, instructions, prompt, jsonSchema, fetch }, schema, timeoutMs);
+      if ("value" in result) return { outcome: "answered", value: result.value, model: `${name}/${model}`, problems };
+      problems.push(`${name} ${result.words}.`);
+      if (result.outcome === "unreadable") outcome = "unreadable";
+    }
+    return { outcome, problems };
+  };
+}
+
+async function attempt<T>(
+  provider: Provider,
+  call: Omit<Call, "signal">,
+  schema: z.ZodType<T>,
+  timeoutMs: number,
+): Promise<{ value: T } | Trouble> {
+  // Not AbortSignal.timeout, whose timer cannot be cleared and keeps a Durable Object awake.
+  const request = new AbortController();
+  try {
+    const work = provider.complete({ ...call, signal: request.signal });
+    const completion = await withDeadline(work, timeoutMs, `did not answer within ${timeoutMs / 1000} s`);
+    if ("stop" in completion) return stopped(completion.stop);
+    const value = parseJson(schema, completion.text);
+    return value === undefined ? stopped("off_schema") : { value };
+  } catch (error) {
+    request.abort();
+    return troubleOf(error);
+  }
+}
