@@ -24,7 +24,7 @@ export default defineConfig({
     expect: { poll: { timeout: 40_000 } },
     maxWorkers: 2,
     projects: [
-      project("parts", "{core,client,db,host}"),
+      project("parts", "{core,analysis,client,db,host}"),
       project("product", "{gateway,relay,cli}", { globalSetup: "test/support/shared-gateway.ts" }),
       project("accounts", "accounts", { globalSetup: "test/accounts/support/neighbours.ts" }),
       project("adapters", "adapters"),
