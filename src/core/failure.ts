@@ -10,6 +10,7 @@ export const FAILURE_CODES = [
   "refused",
   "unsupported",
   "rate_limited",
+  "limit_reached",
   "timeout",
   "unavailable",
   "internal",

@@ -11,6 +11,7 @@ const STATUS: Partial<Record<FailureCode, ContentfulStatusCode>> = {
   not_found: 404,
   too_large: 413,
   rate_limited: 429,
+  limit_reached: 429,
   internal: 500,
   unavailable: 503,
   timeout: 504,

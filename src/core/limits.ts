@@ -1,0 +1,105 @@
+import * as z from "zod";
+
+export const PERIODS = ["daily", "monthly"] as const;
+export type Period = (typeof PERIODS)[number];
+
+export const NO_LIMIT = "none";
+/** Drops a workspace's own limit, so that the gateway's applies again. */
+export const DEFAULT_LIMIT = "default";
+
+const DAY_MS = 86_400_000;
+const COUNTED = /^(0|[1-9]\d{0,8})(:soft)?$/;
+const EXAMPLES = "must be a whole number like 10, a soft limit like 1000:soft";
+
+const isNotation = (text: string): boolean => text === NO_LIMIT || COUNTED.test(text);
+
+const Notation = z.string(`${EXAMPLES}, or none`).refine(isNotation, `${EXAMPLES}, or none`);
+const Change = z.string().refine((text) => text === DEFAULT_LIMIT || isNotation(text), `${EXAMPLES}, none or default`);
+
+/** For each workspace that has no limit of its own. */
+export const LimitSettings = z.object({
+  DEJABUG_DAILY_LIMIT: Notation.optional(),
+  DEJABUG_MONTHLY_LIMIT: Notation.optional(),
+});
+export type LimitSettings = z.infer<typeof LimitSettings>;
+
+/** A period that is left out keeps its limit. */
+export const LimitChanges = z.strictObject({ daily: Change.optional(), monthly: Change.optional() });
+export type LimitChanges = z.infer<typeof LimitChanges>;
+
+/** Where a workspace stands in the current day or month. */
+export const Standing = z.object({
+  period: z.enum(PERIODS),
+  limit: z.string(),
+  is_default: z.boolean(),
+  used: z.number(),
+  /** Calls that have begun, and may yet be counted. */
+  running: z.number(),
+  resets_at: z.string(),
+});
+export type Standing = z.infer<typeof Standing>;
+
+export interface Limit {
+  answers: number;
+  isSoft: boolean;
+}
+
+/** Undefined for no limit. A mistake throws, so that it can never read as unlimited. */
+export function parseLimit(notation: string): Limit | undefined {
+  const [, answers, soft] = COUNTED.exec(Notation.parse(notation)) ?? [];
+  return answers === undefined ? undefined : { answers: Number(answers), isSoft: soft !== undefined };
+}
+
+export function defaultLimit(settings: LimitSettings, period: Period): string {
+  return (period === "daily" ? settings.DEJABUG_DAILY_LIMIT : settings.DEJABUG_MONTHLY_LIMIT) ?? NO_LIMIT;
+}
+
+/** UTC days since 1970. */
+export function dayOf(time: number): number {
+  return Math.floor(time / DAY_MS);
+}
+
+/** The first day of the period that `now` is in, and of the next. */
+export function daysOf(period: Period, now: number): { first: number; next: number } {
+  if (period === "daily") return { first: dayOf(now), next: dayOf(now) + 1 };
+  const date = new Date(now);
+  const [year, month] = [date.getUTCFullYear(), date.getUTCMonth()];
+  return { first: dayOf(Date.UTC(year, month)), next: dayOf(Date.UTC(year, month + 1)) };
+}
+
+export function resetOf(period: Period, now: number): string {
+  return new Date(daysOf(period, now).next * DAY_MS).toISOString().replace(".000", "");
+}
+
+/** Why one more call may not begin, if a hard limit has no room for it. */
+export function refusalOf(standings: Standing[]): string | undefined {
+  const full = lastToReset(standings, ({ used, running }, { answers, isSoft }) => !isSoft && used + running >= answers);
+  if (!full) return undefined;
+  const { period, used, resets_at, answers } = full;
+  const counting = used < answers ? ", counting calls that are still running" : "";
+  return `This workspace has reached its ${period} limit of ${inWords(answers)}${counting}. It resets at ${resets_at}. Do not retry before then, unless the gateway's operator raises the limit. lookup_error and debug_investigate stay free.`;
+}
+
+/** What to add to an answer, if a soft limit is reached or passed. */
+export function warningOf(standings: Standing[]): string | undefined {
+  const met = lastToReset(standings, ({ used }, { answers, isSoft }) => isSoft && used >= answers);
+  if (!met) return undefined;
+  const { period, used, resets_at, answers } = met;
+  return `This workspace has ${used > answers ? "passed" : "reached"} its soft ${period} limit of ${inWords(answers)}, with ${used} used. A soft limit refuses nothing. It resets at ${resets_at}.`;
+}
+
+/** Of two limits that are both reached, the earlier reset would change nothing. */
+function lastToReset(
+  standings: Standing[],
+  isReached: (standing: Standing, limit: Limit) => boolean,
+): (Standing & Limit) | undefined {
+  const reached = standings.flatMap((standing) => {
+    const limit = parseLimit(standing.limit);
+    return limit && isReached(standing, limit) ? [{ ...standing, ...limit }] : [];
+  });
+  return reached.find(({ period }) => period === "monthly") ?? reached[0];
+}
+
+function inWords(answers: number): string {
+  return `${answers} debug_error ${answers === 1 ? "answer" : "answers"}`;
+}
