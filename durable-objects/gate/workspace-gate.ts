@@ -1,6 +1,7 @@
 import { DurableObject } from "cloudflare:workers";
 import { type Result, toResult } from "../../src/core/failure.ts";
 import { isProjectId, newId } from "../../src/core/ids.ts";
+import { type LimitChanges, type Standing, warningOf } from "../../src/core/limits.ts";
 import { hasExpired, type Principal } from "../../src/core/principal.ts";
 import {
   aliasesOf,
@@ -21,19 +22,22 @@ import { type Backlog, OUTBOX_TABLE, Outbox } from "../support/outbox.ts";
 import { migrate } from "../support/sqlite.ts";
 import { CREDENTIAL_TABLES, CredentialStore } from "./credential-store.ts";
 import { PROJECT_TABLES, ProjectStore } from "./project-store.ts";
+import { USAGE_TABLES, UsageStore } from "./usage-store.ts";
 
 const MIGRATIONS = [
   `${CREDENTIAL_TABLES}
    ${PROJECT_TABLES}
    ${OUTBOX_TABLE}`,
+  USAGE_TABLES,
 ];
 
-/** One for each workspace: which credentials are live, and which projects exist, with no need of Postgres. */
+/** One for each workspace: which credentials are live, which projects exist and what it has used, with no need of Postgres. */
 export class WorkspaceGate extends DurableObject<ObjectEnv> {
   readonly #sql = this.ctx.storage.sql;
   readonly #alarm = new Alarm(this.ctx.storage);
   readonly #credentials = new CredentialStore(this.#sql);
   readonly #projects = new ProjectStore(this.#sql);
+  readonly #usage = new UsageStore(this.#sql, this.env);
   readonly #outbox = new Outbox(this.#sql, this.#alarm, ProjectSaved, (delivery) => saveProjects(this.env, delivery));
 
   constructor(ctx: DurableObjectState, env: ObjectEnv) {
@@ -93,6 +97,27 @@ export class WorkspaceGate extends DurableObject<ObjectEnv> {
     const uses = this.#projects.follow(this.#projects.get(targetId ?? own.id) ?? own);
     if (uses.id !== own.id) this.#save(workspaceId, { ...own, linkedTo: uses.id });
     return { own: refOf(own), uses: refOf(uses) };
+  }
+
+  /** Nothing is awaited between the check and the hold, which is what makes a hard limit exact. */
+  hold(holdId: string): Promise<Result<void>> {
+    return toResult(() => this.#usage.hold(holdId, Date.now()));
+  }
+
+  /** Like `release`, it gives the warning of a soft limit that is reached. */
+  settle(holdId: string): string | undefined {
+    this.ctx.storage.transactionSync(() => this.#usage.settle(holdId, Date.now()));
+    return warningOf(this.#usage.standings(Date.now()));
+  }
+
+  release(holdId: string): string | undefined {
+    this.#usage.release(holdId);
+    return warningOf(this.#usage.standings(Date.now()));
+  }
+
+  changeLimits(changes: LimitChanges): Standing[] {
+    this.#usage.setLimits(changes);
+    return this.#usage.standings(Date.now());
   }
 
   backlog(retryParked: boolean): Promise<Backlog> {

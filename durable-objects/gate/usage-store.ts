@@ -1,0 +1,90 @@
+import { Failure } from "../../src/core/failure.ts";
+import {
+  DEFAULT_LIMIT,
+  dayOf,
+  daysOf,
+  defaultLimit,
+  type LimitChanges,
+  type LimitSettings,
+  PERIODS,
+  type Period,
+  refusalOf,
+  resetOf,
+  type Standing,
+} from "../../src/core/limits.ts";
+
+/** `holds` has a row only while a call runs, so an index on it would cost more in writes than it saved. */
+export const USAGE_TABLES = `
+  CREATE TABLE usage (day INTEGER PRIMARY KEY, answers INTEGER NOT NULL);
+  CREATE TABLE limits (period TEXT PRIMARY KEY, notation TEXT NOT NULL) WITHOUT ROWID;
+  CREATE TABLE holds (id TEXT PRIMARY KEY, day INTEGER NOT NULL, lapses_at INTEGER NOT NULL) WITHOUT ROWID;`;
+
+/** Far longer than any call, so only the hold of a process that died lapses. */
+const HOLD_MS = 10 * 60_000;
+/** This month and the last. */
+const KEPT_DAYS = 62;
+
+/** A workspace's answers by day, its own limits, and a hold for each call that is running. Every change is safe to repeat. */
+export class UsageStore {
+  readonly #sql: SqlStorage;
+  readonly #defaults: LimitSettings;
+
+  constructor(sql: SqlStorage, defaults: LimitSettings) {
+    this.#sql = sql;
+    this.#defaults = defaults;
+  }
+
+  /** Keeps room for one answer, or throws `limit_reached`. */
+  hold(id: string, now: number): void {
+    this.#sql.exec("DELETE FROM holds WHERE lapses_at <= ?", now);
+    this.#sql.exec("DELETE FROM usage WHERE day < ?", dayOf(now) - KEPT_DAYS);
+    if (this.#sql.exec("SELECT 1 FROM holds WHERE id = ?", id).toArray().length > 0) return;
+    const refusal = refusalOf(this.standings(now));
+    if (refusal) throw new Failure("limit_reached", refusal);
+    this.#sql.exec("INSERT INTO holds VALUES (?, ?, ?)", id, dayOf(now), now + HOLD_MS);
+  }
+
+  /** Counts the answer on the day that had room for it. A lapsed hold's room may be taken, so it counts nothing. */
+  settle(id: string, now: number): void {
+    this.#sql.exec(
+      `INSERT INTO usage SELECT day, 1 FROM holds WHERE id = ? AND lapses_at > ?
+       ON CONFLICT DO UPDATE SET answers = answers + 1`,
+      id,
+      now,
+    );
+    this.release(id);
+  }
+
+  release(id: string): void {
+    this.#sql.exec("DELETE FROM holds WHERE id = ?", id);
+  }
+
+  setLimits(changes: LimitChanges): void {
+    for (const period of PERIODS) {
+      const notation = changes[period];
+      if (notation === DEFAULT_LIMIT) this.#sql.exec("DELETE FROM limits WHERE period = ?", period);
+      else if (notation) this.#sql.exec("INSERT OR REPLACE INTO limits VALUES (?, ?)", period, notation);
+    }
+  }
+
+  standings(now: number): Standing[] {
+    return PERIODS.map((period) => this.#standing(period, now));
+  }
+
+  #standing(period: Period, now: number): Standing {
+    const { first } = daysOf(period, now);
+    const { own, used, running } = this.#sql
+      .exec<{ own: string | null; used: number; running: number }>(
+        `SELECT (SELECT notation FROM limits WHERE period = ?) AS own,
+                (SELECT coalesce(sum(answers), 0) FROM usage WHERE day >= ?) AS used,
+                (SELECT count(*) FROM holds WHERE day >= ? AND lapses_at > ?) AS running`,
+        period,
+        first,
+        first,
+        now,
+      )
+      .one();
+    const limit = own ?? defaultLimit(this.#defaults, period);
+    return { period, limit, is_default: own === null, used, running, resets_at: resetOf(period, now) };
+  }
+}
