@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { type LimitChanges, Standing } from "../core/limits.ts";
 import type { Gateway } from "./gateway.ts";
 import { callGateway } from "./http.ts";
 
@@ -15,6 +16,9 @@ export type NewKey = z.infer<typeof NewKey>;
 const Owner = NewKey.extend({ password_url: z.string() });
 export type Owner = z.infer<typeof Owner>;
 
+const Limits = z.object({ workspace: z.string(), limits: z.array(Standing) });
+export type Limits = z.infer<typeof Limits>;
+
 export interface NewUser {
   email: string;
   team?: string | undefined;
@@ -24,6 +28,11 @@ export interface NewUser {
 
 export function addUser(gateway: Gateway, user: NewUser): Promise<NewKey> {
   return callGateway(gateway, "/admin/users", NewKey, user);
+}
+
+/** `workspace` is a team's slug or a user's address. With no changes, it only reads. */
+export function changeLimits(gateway: Gateway, workspace: string, limits: LimitChanges = {}): Promise<Limits> {
+  return callGateway(gateway, "/admin/limits", Limits, { workspace, limits });
 }
 
 /** Null when the gateway has users already. */

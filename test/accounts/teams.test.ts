@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { expect, onTestFinished, test } from "vitest";
-import { startCli } from "../support/cli.ts";
+import { expect, inject, onTestFinished, test } from "vitest";
+import { runCli, startCli } from "../support/cli.ts";
 import { repository, trace } from "../support/projects.ts";
 import { unique } from "../support/users.ts";
 import { person } from "../support/visitor.ts";
@@ -200,4 +200,16 @@ test("the audit trail has each change once, with who made it, and none that was 
     [second.email, "member_left", second.email, null],
   ]);
   expect((await owner.api(`/audit?workspace=${team}&before=${entries.at(-2).seq}`)).entries).toHaveLength(1);
+});
+
+test("the audit trail has the operator's change of limits, and not a look at them", async () => {
+  const { team } = await newTeam();
+  const limit = (...flags: string[]) => runCli(["admin", "limit", team, ...flags, "--data", inject("gateway").dataDir]);
+  await limit("--daily", "10", "--monthly", "default");
+  await limit();
+
+  expect((await owner.api(`/audit?workspace=${team}`)).entries).toMatchObject([
+    { actor: "operator", action: "limit_changed", subject: team, detail: "daily 10, monthly default" },
+    { action: "team_created" },
+  ]);
 });

@@ -1,8 +1,9 @@
 import * as z from "zod";
-import { type NewUser, addUser as requestUser } from "../../client/admin.ts";
+import { changeLimits, type NewUser, addUser as requestUser } from "../../client/admin.ts";
 import { DEFAULT_DATA_DIR } from "../../client/defaults.ts";
 import { type Gateway, originOf } from "../../client/gateway.ts";
 import { callGateway } from "../../client/http.ts";
+import type { LimitChanges } from "../../core/limits.ts";
 import { PRIVATE } from "../../core/principal.ts";
 import { readInstance } from "../../host/instance.ts";
 import { KeyList, keyTable } from "../key-list.ts";
@@ -72,6 +73,19 @@ export async function revokeKey(key: string, options: Options): Promise<void> {
     key,
   });
   print(options, answer, `${answer.revoked} is revoked. It stops working within 5 seconds.`);
+}
+
+export async function limit(workspace: string, options: Options & LimitChanges): Promise<void> {
+  const { daily, monthly } = options;
+  const answer = await changeLimits(await gatewayOf(options), workspace, { daily, monthly });
+  const rows = answer.limits.map((standing) => ({
+    period: standing.period,
+    limit: standing.is_default ? `${standing.limit} (default)` : standing.limit,
+    used: standing.used,
+    running: standing.running,
+    resets: standing.resets_at,
+  }));
+  print(options, answer, table(rows));
 }
 
 export async function outbox(options: Options & { retry?: boolean }): Promise<void> {

@@ -98,7 +98,7 @@ function describeCredentials(program: Command): void {
     (await credentials()).revoke("clients", id, options),
   );
 
-  leaf(program, "audit", "show changes to a workspace's members, keys and clients")
+  leaf(program, "audit", "show changes to a workspace's members, keys, clients and limits")
     .option("--team <team>", "a team that you own or administer (default: your private workspace)")
     .option("--before <number>", "only entries older than that one")
     .action(async (options) => (await credentials()).audit(options));

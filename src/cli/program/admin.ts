@@ -5,7 +5,7 @@ import { list } from "./arguments.ts";
 const VOUCH = ["--vouch", "you know that this unverified account belongs to its address"] as const;
 
 export function describeAdminCommands(program: Command): void {
-  const admin = program.command("admin").description("manage a running gateway's users, keys and database");
+  const admin = program.command("admin").description("manage a running gateway's users, keys, limits and database");
   const adminCommands = () => import("../commands/admin.ts");
   const adminCommand = (usage: string, description: string): Command =>
     admin
@@ -37,6 +37,10 @@ export function describeAdminCommands(program: Command): void {
     )
     .option(...VOUCH)
     .action(async (email, options) => (await adminCommands()).resetPassword(email, options));
+  adminCommand("limit <workspace>", "show or set the limits on debug_error, for a team's slug or a user's email")
+    .option("--daily <limit>", "answers in a UTC day: 10 (hard), 1000:soft, none, or default")
+    .option("--monthly <limit>", "the same, in a UTC month")
+    .action(async (workspace, options) => (await adminCommands()).limit(workspace, options));
   adminCommand("outbox", "show events that have not reached Postgres")
     .option("--retry", "send parked events again")
     .action(async (options) => (await adminCommands()).outbox(options));

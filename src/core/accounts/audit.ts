@@ -16,6 +16,7 @@ export const AUDIT_ACTIONS = [
   "provider_linked",
   "project_linked",
   "project_unlinked",
+  "limit_changed",
 ] as const;
 
 /** Actors that are not users. None can be mistaken for an address. */

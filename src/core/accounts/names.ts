@@ -21,6 +21,17 @@ export const TeamSlug = WorkspaceName.refine(
   "that name is kept for each user's own workspace",
 );
 
+const SlugOrEmail = z.union([TeamSlug, Email]);
+
+/** How the operator names a workspace. The union alone would explain only one of its two forms. */
+export const TeamOrUser = z
+  .string()
+  .refine(
+    (name) => SlugOrEmail.safeParse(name).success,
+    "expected a team's slug, or a user's address for their private workspace",
+  )
+  .pipe(SlugOrEmail);
+
 /** A name that its giver chose, as one line of visible text. */
 export const Label = z
   .string()

@@ -2,9 +2,10 @@ import { Hono } from "hono";
 import * as z from "zod";
 import { Tenant } from "../../../durable-objects/tenant.ts";
 import { OPERATOR } from "../../core/accounts/audit.ts";
-import { Email, TeamSlug } from "../../core/accounts/names.ts";
+import { Email, TeamOrUser, TeamSlug } from "../../core/accounts/names.ts";
 import { digest } from "../../core/digest.ts";
 import { Failure } from "../../core/failure.ts";
+import { LimitChanges } from "../../core/limits.ts";
 import { KeyScopes, type Person, PRIVATE } from "../../core/principal.ts";
 import {
   ensureMember,
@@ -19,6 +20,7 @@ import { type CredentialRef, findKey, listKeys } from "../../db/api-keys.ts";
 import { insertPasswordLink, PASSWORD_LINK_HOURS } from "../../db/passwords.ts";
 import { readRoster } from "../../db/teams.ts";
 import { issueKey } from "../accounts/keys.ts";
+import { changeLimits } from "../accounts/limits.ts";
 import { revokeEverything, revokeKey } from "../accounts/revoke.ts";
 import { originOf } from "../addresses.ts";
 import { workspaceOfKey } from "../auth/api-key.ts";
@@ -39,6 +41,11 @@ const NewUser = z.strictObject({
 const Reset = z.strictObject({ email: Email, vouch: Vouch, sign_out_everything: z.boolean().default(false) });
 const Revocation = z.strictObject({
   key: z.string().regex(/^(?:key|djb)_\w{1,100}$/, "expected a key, or a key's id"),
+});
+const Limits = z.strictObject({
+  workspace: TeamOrUser,
+  // Nested, because a blank argument is dropped, and a blank limit is a mistake.
+  limits: LimitChanges.default({}),
 });
 const OutboxQuery = z.strictObject({ retry: z.boolean().default(false) });
 
@@ -77,6 +84,11 @@ admin.post("/revoke-key", async (c) => {
   const key = await keyToRevoke(c.env, (await parseBody(Revocation, c.req.raw)).key);
   await revokeKey(c.env, key, OPERATOR);
   return c.json({ revoked: key.id });
+});
+
+admin.post("/limits", async (c) => {
+  const { workspace, limits } = await parseBody(Limits, c.req.raw);
+  return c.json({ workspace, limits: await changeLimits(c.env, workspace, limits) });
 });
 
 admin.post("/outbox", async (c) => {
