@@ -17,6 +17,7 @@ import { migrate } from "../support/sqlite.ts";
 import { Tenant } from "../tenant.ts";
 import { DoubleSends, UNCOLLECTED_TABLE } from "./double-sends.ts";
 import { fingerprint, MEMORY_TABLES, MemoryStore } from "./memory-store.ts";
+import { metered } from "./metered.ts";
 
 const MIGRATIONS = [MEMORY_TABLES + UNCOLLECTED_TABLE + OUTBOX_TABLE];
 
@@ -60,8 +61,8 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
     request: DebugRequest,
     key: string,
     receivedAt: number,
-  ): Promise<{ answer: Diagnosis; cached: boolean }> {
-    return this.#doubleSends.once(key, receivedAt, () => this.#investigate(actor, request));
+  ): Promise<Result<{ answer: Diagnosis; cached: boolean }>> {
+    return toResult(() => this.#doubleSends.once(key, receivedAt, () => this.#investigateMetered(actor, request)));
   }
 
   collect(key: string): void {
@@ -91,6 +92,14 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
     this.#alarm.rang();
     this.#doubleSends.expire();
     return this.#outbox.send();
+  }
+
+  async #investigateMetered(actor: Actor, request: DebugRequest): Promise<Diagnosis> {
+    const { value, warning } = await metered(new Tenant(this.env, actor.workspaceId), async () => ({
+      value: await this.#investigate(actor, request),
+      isFree: false,
+    }));
+    return warning ? { ...value, notes: [...value.notes, warning] } : value;
   }
 
   async #investigate(actor: Actor, request: DebugRequest): Promise<Diagnosis> {

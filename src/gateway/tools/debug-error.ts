@@ -4,6 +4,7 @@ import type { DebugRequest } from "../../analysis/request.ts";
 import { digest } from "../../core/digest.ts";
 import { toLanguage } from "../../core/errors/language.ts";
 import { recognise } from "../../core/errors/recognise.ts";
+import { unwrap } from "../../core/failure.ts";
 import { Lookup, queryOf } from "../../core/memory/lookup.ts";
 import { REDACTED } from "../../core/redaction/detector.ts";
 import { redact } from "../../core/redaction/redact.ts";
@@ -99,10 +100,8 @@ export const debugError = defineTool({
     const key = digest(JSON.stringify([principal.user.id, request]));
     // A second attempt could run the command a second time.
     const mayRetry = !(request.reproCommand && checkout);
-    const { answer, cached } = await tenant.memory(
-      project.id,
-      (memory) => memory.debug(actor, request, key, receivedAt),
-      { mayRetry },
+    const { answer, cached } = unwrap(
+      await tenant.memory(project.id, (memory) => memory.debug(actor, request, key, receivedAt), { mayRetry }),
     );
     if (!signal.aborted) await tenant.memory(project.id, (memory) => memory.collect(key));
 
