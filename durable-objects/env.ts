@@ -1,4 +1,5 @@
 import type { LimitSettings } from "../src/core/limits.ts";
+import type { ModelSettings } from "../src/core/model-settings.ts";
 import type { DatabaseSettings } from "../src/db/transaction.ts";
 import type { WorkspaceGate } from "./gate/workspace-gate.ts";
 import type { RelayHub } from "./hub/relay-hub.ts";
@@ -6,7 +7,7 @@ import type { ProjectMemory } from "./memory/project-memory.ts";
 import type { PasswordHasher } from "./passwords/password-hasher.ts";
 import type { Throttle } from "./throttle/throttle.ts";
 
-export interface ObjectEnv extends DatabaseSettings, LimitSettings {
+export interface ObjectEnv extends DatabaseSettings, LimitSettings, ModelSettings {
   PROJECT_MEMORY: DurableObjectNamespace<ProjectMemory>;
   WORKSPACE_GATE: DurableObjectNamespace<WorkspaceGate>;
   RELAY_HUB: DurableObjectNamespace<RelayHub>;

@@ -1,8 +1,9 @@
 import * as z from "zod";
 import { digest } from "../../src/core/digest.ts";
 import type { Gist } from "../../src/core/errors/likeness.ts";
+import { adviceOf } from "../../src/core/memory/advice.ts";
 import { FixText, type MemoryEvent, type Report } from "../../src/core/memory/events.ts";
-import type { MemoryReader } from "../../src/core/memory/lookup.ts";
+import type { MemoryReader, PreviousAnswer } from "../../src/core/memory/lookup.ts";
 import { applyEvent, ErrorRecord } from "../../src/core/memory/record.ts";
 import { selectJson } from "../support/sqlite.ts";
 import { ErrorIndex, INDEX_TABLES } from "./error-index.ts";
@@ -15,6 +16,8 @@ export const MEMORY_TABLES = `
 /** As much of one `debug_error` answer as a report on it needs. */
 const Log = z.object({
   signature: z.string(),
+  rootCause: z.string().optional(),
+  wasWrong: z.boolean().optional(),
   offered: z.array(FixText),
   shown: z.string().optional(),
   /** A fingerprint of each report taken. */
@@ -50,6 +53,12 @@ export class MemoryStore implements MemoryReader {
     return selectJson(this.#sql, Log, "SELECT log FROM logs WHERE id = ?", id)[0];
   }
 
+  answer(logId: string): PreviousAnswer | undefined {
+    const log = this.log(logId);
+    if (!log || (!log.rootCause && log.offered.length === 0)) return undefined;
+    return { rootCause: log.rootCause, fixes: log.offered.map(adviceOf), wasWrong: log.wasWrong ?? false };
+  }
+
   apply(event: MemoryEvent): ErrorRecord {
     const { signature } = event;
     const before = this.record(signature);
@@ -58,12 +67,14 @@ export class MemoryStore implements MemoryReader {
 
     if (event.type === "sighted") {
       if (!before) this.#index.add(signature, event.text);
-      const shown = event.offered.length === 0 ? before?.fix?.text : undefined;
-      this.#putLog(event.logId, { signature, offered: event.offered, shown, reports: [], settled: false });
+      const { rootCause, offered } = event;
+      const shown = offered.length === 0 && before?.fix ? adviceOf(before.fix) : undefined;
+      this.#putLog(event.logId, { signature, rootCause, offered, shown, reports: [], settled: false });
     } else {
       const log = Log.parse(this.log(event.logId));
       const reports = [...log.reports, fingerprint(event.report)];
-      this.#putLog(event.logId, { ...log, reports, settled: event.lesson.held !== undefined });
+      const wasWrong = log.wasWrong || event.report.result === "diagnosis_wrong";
+      this.#putLog(event.logId, { ...log, reports, wasWrong, settled: event.lesson.held !== undefined });
     }
     return after;
   }

@@ -1,25 +1,36 @@
 import { DurableObject } from "cloudflare:workers";
-import { Diagnosis, diagnose, withoutValues } from "../../src/analysis/diagnosis.ts";
-import { gatherEvidence } from "../../src/analysis/evidence.ts";
+import { type Analysis, analyse, isFree } from "../../src/analysis/analyse.ts";
+import { conclude, Diagnosis, withoutValues } from "../../src/analysis/diagnosis.ts";
+import type { AskRelay } from "../../src/analysis/evidence.ts";
+import { toRemember } from "../../src/analysis/fixes.ts";
+import { modelsFrom } from "../../src/analysis/models/models.ts";
 import type { DebugRequest } from "../../src/analysis/request.ts";
+import { withinDeadline } from "../../src/core/deadline.ts";
 import { type Result, toResult } from "../../src/core/failure.ts";
 import { newLogId } from "../../src/core/ids.ts";
-import { type Lesson, MemoryEvent, type Report } from "../../src/core/memory/events.ts";
+import { FixText, type Lesson, MemoryEvent, type Report } from "../../src/core/memory/events.ts";
 import { lessonOf } from "../../src/core/memory/lesson.ts";
 import { type Lookup, lookUp, type Query } from "../../src/core/memory/lookup.ts";
+import { type Recall, recall } from "../../src/core/memory/recall.ts";
 import { type ErrorRecord, type MemoryState, stateOf } from "../../src/core/memory/record.ts";
 import type { Person } from "../../src/core/principal.ts";
 import { saveMemoryEvents } from "../../src/db/deliveries.ts";
 import type { ObjectEnv } from "../env.ts";
 import { Alarm } from "../support/alarm.ts";
+import { fetchNamedByOperator } from "../support/network.ts";
 import { type Backlog, OUTBOX_TABLE, Outbox } from "../support/outbox.ts";
 import { migrate } from "../support/sqlite.ts";
 import { Tenant } from "../tenant.ts";
 import { DoubleSends, UNCOLLECTED_TABLE } from "./double-sends.ts";
 import { fingerprint, MEMORY_TABLES, MemoryStore } from "./memory-store.ts";
 import { metered } from "./metered.ts";
+import { PENDING_TREES_TABLE, PendingTrees } from "./pending-trees.ts";
 
-const MIGRATIONS = [MEMORY_TABLES + UNCOLLECTED_TABLE + OUTBOX_TABLE];
+const MIGRATIONS = [MEMORY_TABLES + UNCOLLECTED_TABLE + OUTBOX_TABLE, PENDING_TREES_TABLE];
+
+/** Of a call's 50 s. The rest is for the way back. */
+const PENDING_AFTER_MS = 45_000;
+const TREE_MS = 3_000;
 
 /** Room for each offered fix to fail before one holds. */
 const REPORTS_PER_LOG = 5;
@@ -28,6 +39,13 @@ export interface Actor {
   workspaceId: string;
   projectId: string;
   by: Person;
+}
+
+export interface Answered {
+  answer: Diagnosis;
+  cached: boolean;
+  /** What to `collect` it by. */
+  key: string;
 }
 
 export interface Receipt {
@@ -42,6 +60,7 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
   readonly #alarm = new Alarm(this.ctx.storage);
   readonly #store = new MemoryStore(this.#sql);
   readonly #doubleSends = new DoubleSends(this.#sql, this.#alarm, Diagnosis, withoutValues);
+  readonly #pendingTrees = new PendingTrees(this.#sql);
   readonly #outbox = new Outbox(this.#sql, this.#alarm, MemoryEvent, (delivery) =>
     saveMemoryEvents(this.env, delivery),
   );
@@ -55,14 +74,35 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
     return lookUp(query, this.#store, Date.now());
   }
 
-  /** Calls with one `key` are one call. The work runs here so that it outlives a caller who hangs up. */
+  recall(query: Query): Recall {
+    return recall(query, this.#store, Date.now());
+  }
+
+  /**
+   * Calls with one key are one call. The work runs here so that it outlives a caller who hangs up, and gives
+   * nothing while it is still running when the call's time is up.
+   */
   debug(
     actor: Actor,
     request: DebugRequest,
-    key: string,
+    sentKey: string,
     receivedAt: number,
-  ): Promise<Result<{ answer: Diagnosis; cached: boolean }>> {
-    return toResult(() => this.#doubleSends.once(key, receivedAt, () => this.#investigateMetered(actor, request)));
+  ): Promise<Result<Answered | undefined>> {
+    const treeNow = async (): Promise<string | undefined> => {
+      if (request.checkoutId === undefined) return undefined;
+      const told = await toResult(() => this.#relayOf(actor)(request.checkoutId ?? "", "tree_state", {}));
+      return told.ok ? told.value.treeState : undefined;
+    };
+    return toResult(async () => {
+      const key = await this.#pendingTrees.currentKey(sentKey, treeNow);
+      const work = this.#doubleSends.once(key, receivedAt, () => this.#investigate(actor, request));
+      this.ctx.waitUntil(work.catch(() => {}));
+      const answered = await withinDeadline(work, receivedAt + PENDING_AFTER_MS - Date.now());
+      if (answered) return { ...answered, key };
+      const tree = await withinDeadline(treeNow(), TREE_MS);
+      if (tree) this.#pendingTrees.note(sentKey, tree);
+      return undefined;
+    });
   }
 
   collect(key: string): void {
@@ -94,25 +134,32 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
     return this.#outbox.send();
   }
 
-  async #investigateMetered(actor: Actor, request: DebugRequest): Promise<Diagnosis> {
-    const { value, warning } = await metered(new Tenant(this.env, actor.workspaceId), async () => ({
-      value: await this.#investigate(actor, request),
-      isFree: false,
-    }));
-    return warning ? { ...value, notes: [...value.notes, warning] } : value;
+  #relayOf({ workspaceId, by }: Actor): AskRelay {
+    const tenant = new Tenant(this.env, workspaceId);
+    return (checkoutId, operation, input) => tenant.relay(by.id, checkoutId, operation, input);
   }
 
   async #investigate(actor: Actor, request: DebugRequest): Promise<Diagnosis> {
-    const tenant = new Tenant(this.env, actor.workspaceId);
-    const evidence = await gatherEvidence(request, (checkoutId, operation, input) =>
-      tenant.relay(actor.by.id, checkoutId, operation, input),
-    );
+    const work = async (): Promise<{ value: Analysis; isFree: boolean }> => {
+      const analysis = await analyse(request, {
+        askRelay: this.#relayOf(actor),
+        askModel: modelsFrom(this.env, (url, init) => fetchNamedByOperator(this.env, url, init)),
+        recall: () => this.recall(request.query),
+      });
+      return { value: analysis, isFree: analysis.isDegraded ?? false };
+    };
+    if (isFree(request)) return this.#sight(actor, request, (await work()).value);
+    const { value: analysis, warning } = await metered(new Tenant(this.env, actor.workspaceId), work);
+    return this.#sight(actor, request, { ...analysis, notes: [...analysis.notes, warning ?? []].flat() });
+  }
 
-    // Other calls ran during that await, so memory is read only now, and nothing is awaited until the commit.
+  /** Other calls ran during the analysis, so memory is read again, and nothing is awaited until the commit. */
+  #sight(actor: Actor, request: DebugRequest, analysis: Analysis): Diagnosis {
     const { query, headline, language, text, reproCommand, expected } = request;
     const at = Date.now();
     const logId = newLogId(actor.projectId);
-    const findings = diagnose(query, this.#store, evidence, at);
+    const known = recall(query, this.#store, at);
+    const findings = conclude(request, analysis, known);
     const after = this.#commit({
       ...actor,
       type: "sighted",
@@ -124,10 +171,13 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
       text,
       reproCommand,
       expected,
-      witness: { checkout: request.checkoutId, tree: evidence.treeState },
+      witness: { checkout: request.checkoutId, tree: analysis.evidence.treeState },
       filesRead: findings.local_files_read,
       engine: findings.engine,
-      offered: findings.fixes.map(({ text, kind }) => ({ text, kind })),
+      rootCause: findings.root_cause ?? undefined,
+      offered: findings.fixes.map((fix) =>
+        fix.source === "memory" ? FixText.parse(known.trusted) : toRemember(fix, findings.root_cause),
+      ),
     });
     return { debug_log_id: logId, ...findings, state_now: stateOf(after) };
   }

@@ -1,57 +1,93 @@
 import * as z from "zod";
 import { ENGINES } from "../core/memory/events.ts";
-import { Lookup, lookUp, type MemoryReader, type Query } from "../core/memory/lookup.ts";
-import { isTrusted, RememberedFix } from "../core/memory/recollection.ts";
+import { Lookup } from "../core/memory/lookup.ts";
+import type { Recall } from "../core/memory/recall.ts";
 import { MEMORY_STATES } from "../core/memory/record.ts";
 import { RunReport } from "../core/protocol/debugging.ts";
-import { Unread } from "../core/protocol/evidence.ts";
-import type { Evidence } from "./evidence.ts";
-import { fitSources, SourceWindow } from "./source-windows.ts";
+import { GitFacts, Unread } from "../core/protocol/evidence.ts";
+import type { Analysis } from "./analyse.ts";
+import { EnvironmentSummary, environmentSummary } from "./environment-summary.ts";
+import { candidateFrom, Fix, fixOf, MAX_FIXES, ranked } from "./fixes.ts";
+import type { DebugRequest } from "./request.ts";
+import { DefinitionWindow, fitDefinitions, fitSources, SourceWindow } from "./source-windows.ts";
+import { Triage } from "./triage.ts";
 
-/** Of an answer's 16,000 characters, what memory, fixes, values and source may take together. */
-const FINDINGS_CHARS = 12_000;
+/** Of an answer's 16,000 characters, what the findings may take together, and the fixes among them. */
+const FINDINGS_CHARS = 12_500;
+const FIXES_CHARS = 6_500;
+const DEPENDENCIES = 10;
 
-const Edit = z.object({ file: z.string(), old_string: z.string(), new_string: z.string() });
-
-export const Diagnosis = z.object({
-  debug_log_id: z.string().describe("Names this answer in `report_outcome`."),
-  engine: z
-    .enum(ENGINES)
-    .describe("`memory` when a stored fix is offered, `evidence` when the cause is yours to find."),
+export const Findings = z.object({
+  engine: z.enum(ENGINES).describe("Where fix 1 or the cause is from. With `evidence`, the cause is yours to find."),
+  model: z.string().optional().describe("The provider and model that answered."),
   root_cause: z.string().nullable().describe("Null when unknown. It is never guessed."),
   fixes: z
-    .array(RememberedFix.extend({ rank: z.number(), edits: z.array(Edit) }))
-    .describe("Fixes to try, best first."),
+    .array(Fix)
+    .describe(
+      "Up to three, best first. `check` says what `verification` rests on. See [diagnosis](diagnosis.md#fixes).",
+    ),
+  triage: Triage.describe("How hard the error looks, and why."),
   memory: Lookup,
-  state_now: z.enum(MEMORY_STATES).describe("The state with this sighting counted."),
   values: RunReport.optional().describe("What `debug_probe` returns for `reproCommand`, when the relay may run it."),
   sources: z.array(SourceWindow).describe("Numbered source around each failing line, innermost first."),
-  local_files_read: z.array(z.string()).describe("Every file that the relay read for this answer."),
+  definitions: z
+    .array(DefinitionWindow)
+    .optional()
+    .describe("What the failing line uses from the project's other files."),
+  git: GitFacts.optional().describe("The branch, uncommitted changes, and the last commits to those lines."),
+  environment: EnvironmentSummary.optional().describe(
+    "From the nearest manifests. `installed` is null for what is missing, and `unread` says why a list may be short.",
+  ),
+  local_files_read: z.array(z.string()).describe("Every source file of which the relay sent some text."),
   files_not_read: z
     .array(Unread)
     .optional()
     .describe("Files that the error names and the relay did not read, and why."),
   notes: z.array(z.string()),
 });
+export type Findings = z.infer<typeof Findings>;
+
+export const Diagnosis = z.object({
+  debug_log_id: z.string().describe("Names this answer in `report_outcome`."),
+  ...Findings.shape,
+  state_now: z.enum(MEMORY_STATES).describe("The state with this sighting counted."),
+});
 export type Diagnosis = z.infer<typeof Diagnosis>;
 
-export type Findings = Omit<Diagnosis, "debug_log_id" | "state_now">;
+/** Sets an analysis against memory as it is now, and fits it to one answer. */
+export function conclude(request: DebugRequest, analysis: Analysis, recall: Recall): Findings {
+  const { evidence, cause, by } = analysis;
+  const found = analysis.fixes.filter(({ source }) => source !== "memory");
+  const allowed = ranked(found, recall.avoid);
+  const remembered = rememberedFix(request, analysis, recall);
+  const offered = remembered && recall.trusted ? [remembered, ...ranked(allowed, [recall.trusted])] : allowed;
+  const { fixes, isCut } = fitFixes(offered.slice(0, MAX_FIXES).map((fix, index) => ({ ...fix, rank: index + 1 })));
 
-/** What can be said of an error from memory and evidence. */
-export function diagnose(query: Query, reader: MemoryReader, evidence: Evidence, now: number): Findings {
-  const memory = lookUp(query, reader, now);
-  const fixes =
-    memory.fix && isTrusted(reader.record(query.signature), now) ? [{ rank: 1, ...memory.fix, edits: [] }] : [];
+  const { memory } = recall;
+  const { values, git, filesRead, unread } = evidence;
+  const environment = environmentSummary(request, evidence, DEPENDENCIES);
+  const room = FINDINGS_CHARS - JSON.stringify([cause, memory, fixes, values, git, environment]).length;
+  const definitions = fitDefinitions(evidence.definitions ?? [], room / 3);
   return {
-    engine: fixes.length > 0 ? "memory" : "evidence",
-    root_cause: null,
+    engine: remembered ? "memory" : by === "model" || (by && (cause || fixes.length > 0)) ? by : "evidence",
+    model: analysis.model,
+    root_cause: cause,
     fixes,
+    triage: analysis.triage,
     memory,
-    values: evidence.values,
-    sources: fitSources(evidence.sources, FINDINGS_CHARS - JSON.stringify([memory, fixes, evidence.values]).length),
-    local_files_read: evidence.filesRead,
-    files_not_read: evidence.unread.length > 0 ? evidence.unread : undefined,
-    notes: evidence.notes,
+    values,
+    sources: fitSources(evidence.sources, room - JSON.stringify(definitions).length),
+    definitions: definitions.length > 0 ? definitions : undefined,
+    git,
+    environment,
+    local_files_read: filesRead,
+    files_not_read: unread.length > 0 ? unread : undefined,
+    notes: [
+      ...evidence.notes,
+      ...analysis.notes,
+      ranked(found, []).length > allowed.length && "A fix was left out, because memory says that it did not hold.",
+      isCut && "Some diffs or later fixes were left out to fit the answer.",
+    ].filter((note) => note !== false),
   };
 }
 
@@ -59,4 +95,29 @@ export function diagnose(query: Query, reader: MemoryReader, evidence: Evidence,
 export function withoutValues({ values, ...diagnosis }: Diagnosis): Diagnosis {
   const lost = "The values from reproCommand were not kept for this retry. Call debug_probe to see them.";
   return values ? { ...diagnosis, notes: [...diagnosis.notes, lost] } : diagnosis;
+}
+
+function rememberedFix(
+  request: DebugRequest,
+  { fixes, evidence }: Analysis,
+  { trusted, memory }: Recall,
+): Fix | undefined {
+  if (!trusted || !memory.fix) return undefined;
+  // It may have been stored while the analysis ran, and so not have been checked.
+  const fix =
+    fixes.find(({ source, text }) => source === "memory" && text === trusted.text) ??
+    fixOf(candidateFrom(trusted), undefined, request, evidence);
+  const { kind, evidence: proof, author, date } = memory.fix;
+  return { ...fix, kind, evidence: proof, author, date };
+}
+
+/** An edit that is cut short would do harm, so whole diffs go first, and then whole fixes. */
+function fitFixes(all: Fix[]): { fixes: Fix[]; isCut: boolean } {
+  let fixes = all;
+  while (JSON.stringify(fixes).length > FIXES_CHARS) {
+    const last = fixes.findLast(({ unified_diff }) => unified_diff);
+    if (!last && fixes.length === 1) break;
+    fixes = last ? fixes.map((fix) => (fix === last ? { ...fix, unified_diff: undefined } : fix)) : fixes.slice(0, -1);
+  }
+  return { fixes, isCut: fixes !== all };
 }

@@ -1,80 +1,87 @@
 import { Failure } from "../core/failure.ts";
-import type { Source } from "../core/protocol/evidence.ts";
+import { filesShown, INQUIRY_ITEMS, type Inquiry, type Source } from "../core/protocol/evidence.ts";
 import type { InputOf, OperationName, OutputOf } from "../core/protocol/operations.ts";
 import { linesOf } from "../core/text/lines.ts";
+import { baseName } from "../core/text/posix-path.ts";
 import { type Reproduction, reproduce } from "./reproduce.ts";
-import type { DebugRequest } from "./request.ts";
+import { type DebugRequest, namedLine } from "./request.ts";
+import { termsOf } from "./terms.ts";
 
-type Gathered = OutputOf<"gather_evidence">;
 export type AskRelay = <Name extends OperationName>(
   checkoutId: string,
   operation: Name,
   input: InputOf<Name>,
 ) => Promise<OutputOf<Name>>;
 
-export interface Evidence extends Reproduction {
-  sources: Source[];
+export interface Evidence extends Omit<OutputOf<"gather_evidence">, "cwdIgnored">, Reproduction {
   filesRead: string[];
-  unread: Gathered["unread"];
-  treeState: string | undefined;
 }
 
 const LOCATIONS_ASKED = 20;
-const NOTHING: Evidence = { sources: [], filesRead: [], unread: [], treeState: undefined, notes: [] };
+const NOTHING: Evidence = { sources: [], filesRead: [], unread: [], notes: [] };
 
 /** A relay that is missing or fails makes the evidence thinner. It never fails the call. */
-export async function gatherEvidence(request: DebugRequest, askRelay: AskRelay): Promise<Evidence> {
+export async function gatherEvidence(request: DebugRequest, inquiry: Inquiry, askRelay: AskRelay): Promise<Evidence> {
   // Files first, since running the command can change them.
-  const files = await fromRelay(request, askRelay);
+  const files = await fromRelay(request, inquiry, askRelay);
   const { values, notes: onRun } = await reproduce(request, askRelay);
   const evidence = { ...files, values, notes: [...files.notes, ...onRun] };
   if (!request.snippet) return evidence;
 
   const source = snippetSource(request, request.snippet);
-  const last = source.startLine + source.lines.length - 1;
-  const missed = source.failingLine === undefined ? request.locations[0]?.line : undefined;
-  const notes = missed
-    ? [
-        `The error names line ${missed}, but codeSnippet holds lines ${source.startLine} to ${last}. Check snippetStartLine.`,
-      ]
-    : [];
+  const missed = source.failingLine === undefined && namedLine(request);
+  const held = `codeSnippet holds lines ${source.startLine} to ${source.totalLines}`;
+  const notes = missed ? [`The error names line ${missed}, but ${held}. Check snippetStartLine.`] : [];
   return { ...evidence, sources: [source], notes: [...evidence.notes, ...notes] };
 }
 
-async function fromRelay(
-  { checkoutId, snippet, locations, filePath, cwd }: DebugRequest,
-  askRelay: AskRelay,
-): Promise<Evidence> {
-  if (checkoutId === undefined) return NOTHING;
+/** False when the error names a line and no source shows it. */
+export function hasSeenLine(request: DebugRequest, { sources }: Evidence): boolean {
+  const line = namedLine(request);
+  // A parser reports an unexpected end of input on the line after the last.
+  return line === undefined || sources.some(({ failingLine }) => failingLine === line || failingLine === line - 1);
+}
+
+async function fromRelay(request: DebugRequest, inquiry: Inquiry, askRelay: AskRelay): Promise<Evidence> {
+  if (request.checkoutId === undefined) return NOTHING;
   try {
-    // A caller who sends a snippet has chosen what leaves the machine, so no source is asked for.
-    const wanted = snippet ? { locations: [] } : { locations: locations.slice(0, LOCATIONS_ASKED), filePath };
-    const { sources, unread, treeState, cwdIgnored } = await askRelay(checkoutId, "gather_evidence", {
-      ...wanted,
-      cwd,
-    });
-    return {
-      sources,
-      filesRead: [...new Set(sources.map(({ path }) => path))],
-      unread,
-      treeState,
-      notes: cwdIgnored ? [`cwd ignored: ${cwdIgnored}`] : [],
-    };
+    const { cwdIgnored, ...gathered } = await askRelay(request.checkoutId, "gather_evidence", wanted(request, inquiry));
+    return { ...gathered, filesRead: filesShown(gathered), notes: cwdIgnored ? [`cwd ignored: ${cwdIgnored}`] : [] };
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
     return { ...NOTHING, notes: [`No source was read. ${error.message}`] };
   }
 }
 
-function snippetSource(
-  { filePath, locations }: DebugRequest,
-  { text, startLine }: { text: string; startLine: number },
-): Source {
+function wanted(request: DebugRequest, inquiry: Inquiry): InputOf<"gather_evidence"> {
+  const { snippet, locations, filePath, cwd } = request;
+  const { npmPackages, pythonModules, paths, programs } = inquiry;
+  // A caller who sends a snippet has chosen what leaves the machine, so no source is asked for.
+  if (snippet) return { locations: [], cwd, inquiry: { npmPackages, pythonModules, paths, programs } };
+
+  const files = [...(inquiry.files ?? []), ...request.files].slice(0, INQUIRY_ITEMS);
+  // A rule that asks about something has recognised the error, and does not need its words guessed at.
+  const isRecognised = Object.values(inquiry).some((asked) => Array.isArray(asked) && asked.length > 0);
+  return {
+    locations: locations.slice(0, LOCATIONS_ASKED),
+    filePath,
+    cwd,
+    statedLine: locations.length === 0 ? namedLine(request) : undefined,
+    terms: termsOf(request),
+    maySearch: locations.length === 0 && files.length === 0 && filePath === undefined && !isRecognised,
+    inquiry: { ...inquiry, files },
+  };
+}
+
+function snippetSource(request: DebugRequest, { text, startLine }: { text: string; startLine: number }): Source {
+  const { filePath, locations } = request;
   const lines = linesOf(text);
   const endLine = startLine + lines.length - 1;
-  const baseName = (path: string): string | undefined => path.split(/[\\/]/).at(-1);
-  const failing = locations.find(
-    ({ file, line }) => line >= startLine && line <= endLine && (!filePath || baseName(file) === baseName(filePath)),
+  const named = locations
+    .filter(({ file }) => !filePath || baseName(file) === baseName(filePath))
+    .map(({ line }) => line);
+  const failingLine = (locations.length > 0 ? named : [namedLine(request) ?? 0]).find(
+    (line) => line >= startLine && line <= endLine,
   );
-  return { path: filePath ?? "codeSnippet", startLine, lines, totalLines: endLine, failingLine: failing?.line };
+  return { path: filePath ?? "codeSnippet", startLine, lines, totalLines: endLine, failingLine };
 }

@@ -1,20 +1,31 @@
-import type { Location } from "../core/errors/recognition.ts";
+import type { Location, Thrown } from "../core/errors/recognition.ts";
 import type { Query } from "../core/memory/lookup.ts";
 
-/** One `debug_error` call, already recognised and redacted. */
+/** One error to look into, already recognised and redacted. */
 export interface DebugRequest {
   query: Query;
   headline: string;
   language: string | undefined;
   text: string;
+  /** The error as reported first, its root cause last. */
+  chain: Pick<Thrown, "type" | "message">[];
+  testName: string | undefined;
   locations: Location[];
+  /** Files that the caller or the error names without a line. */
+  files: string[];
   filePath: string | undefined;
   cwd: string | undefined;
-  snippet: { text: string; startLine: number } | undefined;
+  /** `file` is where it is from, as far as that is known. */
+  snippet: { text: string; startLine: number; file: string | undefined } | undefined;
   reproCommand: string | undefined;
   /** Why it must not be run, whatever the relay allows. */
   reproObstacle: string | undefined;
   expected: string | undefined;
   /** Absent when the caller has no relay for this project. */
   checkoutId: string | undefined;
+}
+
+/** The line that the error names, with a file or without, as in `Line 44: Undefined symbol`. */
+export function namedLine({ locations, headline }: DebugRequest): number | undefined {
+  return locations[0]?.line ?? (Number(/\bline (\d{1,7})\b/i.exec(headline)?.[1]) || undefined);
 }

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Source } from "../core/protocol/evidence.ts";
+import type { Definition, Source } from "../core/protocol/evidence.ts";
 import { costOf, numbered } from "../core/text/lines.ts";
 import { shorten } from "../core/text/printable.ts";
 
@@ -17,12 +17,28 @@ export const SourceWindow = z.object({
 });
 export type SourceWindow = z.infer<typeof SourceWindow>;
 
+export const DefinitionWindow = z.object({ name: z.string(), path: z.string(), code: z.string() });
+export type DefinitionWindow = z.infer<typeof DefinitionWindow>;
+
+/** Shows the start of each definition, in whole lines, within `budget` characters in all. */
+export function fitDefinitions(definitions: Definition[], budget: number): DefinitionWindow[] {
+  return definitions.flatMap(({ name, path, startLine, lines }) => {
+    let left = budget / definitions.length;
+    const shown: string[] = [];
+    for (const line of lines.map((each) => shorten(each, LINE_CHARS))) {
+      left -= costOf(line);
+      if (left >= 0) shown.push(line);
+    }
+    return shown.length > 0 ? { name, path, code: numbered(shown, startLine) } : [];
+  });
+}
+
 /** Shows each source around its failing line, in whole lines, within `budget` characters in all. */
 export function fitSources(sources: Source[], budget: number): SourceWindow[] {
   let left = budget;
   return sources.map((source, index) => {
     const lines = source.lines.map((line) => shorten(line, LINE_CHARS));
-    const centre = (source.failingLine ?? source.startLine) - source.startLine;
+    const centre = (source.failingLine ?? source.foundLine ?? source.startLine) - source.startLine;
     const reach = index === 0 ? REACH.first : REACH.others;
     const share = index === 0 && sources.length > 1 ? left * 0.6 : left / (sources.length - index);
 

@@ -2,9 +2,19 @@ import { Failure } from "./failure.ts";
 
 /** Stops waiting after `ms`. The work itself is not cancelled. */
 export async function withDeadline<T>(work: Promise<T>, ms: number, message: string): Promise<T> {
+  const finished = await withinDeadline(
+    work.then((value) => ({ value })),
+    ms,
+  );
+  if (!finished) throw new Failure("timeout", message);
+  return finished.value;
+}
+
+/** The same, giving undefined when the time is up. */
+export async function withinDeadline<T>(work: Promise<T>, ms: number): Promise<T | undefined> {
   let timer: ReturnType<typeof setTimeout> | undefined;
-  const expired = new Promise<never>((_, reject) => {
-    timer = setTimeout(() => reject(new Failure("timeout", message)), ms);
+  const expired = new Promise<undefined>((resolve) => {
+    timer = setTimeout(() => resolve(undefined), ms);
   });
   try {
     return await Promise.race([work, expired]);

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { Edit } from "../fixes/change.ts";
 import { Person } from "../principal.ts";
 
 // Events are stored for good, in the outbox and in Postgres: add optional fields, and change none.
@@ -9,7 +10,12 @@ export const ENGINES = ["memory", "rules", "model", "evidence"] as const;
 /** A `code` fix travels with the repository. An `action`, such as an install, is needed on each machine. */
 export const FIX_KINDS = ["code", "action"] as const;
 
-export const FixText = z.object({ text: z.string(), kind: z.enum(FIX_KINDS) });
+export const FixText = z.object({
+  text: z.string(),
+  kind: z.enum(FIX_KINDS),
+  diff: z.string().optional(),
+  edits: z.array(Edit).optional(),
+});
 export type FixText = z.infer<typeof FixText>;
 
 /** Which checkout saw an error, and in which state of its files, as far as either is known. */
@@ -37,6 +43,7 @@ export const Sighted = z.object({
   witness: Witness,
   filesRead: z.array(z.string()),
   engine: z.enum(ENGINES),
+  rootCause: z.string().optional(),
   /** The fixes that the answer offered, by rank. */
   offered: z.array(FixText),
 });

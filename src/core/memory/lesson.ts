@@ -1,4 +1,5 @@
 import { Failure } from "../failure.ts";
+import { adviceOf } from "./advice.ts";
 import type { FixText, Lesson, Report } from "./events.ts";
 import { guessFixKind } from "./fix-kind.ts";
 
@@ -31,8 +32,10 @@ export function lessonOf(report: Report, advice: Advice): Lesson {
           "worked_modified needs finalFix: the code that held after your changes. Send the report again with it.",
         ),
       };
-    case "failed":
-      return { failed: report.finalFix ?? applied(report, advice)?.text ?? advice.shown, held: foundAlone };
+    case "failed": {
+      const tried = own(report.finalFix) ?? applied(report, advice);
+      return { failed: tried ? adviceOf(tried) : advice.shown, held: foundAlone };
+    }
     case "unused":
       return { held: foundAlone };
     case "diagnosis_wrong":

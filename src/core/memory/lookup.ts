@@ -2,6 +2,7 @@ import * as z from "zod";
 import { type Gist, gistOf, likeness } from "../errors/likeness.ts";
 import type { Recognition } from "../errors/recognition.ts";
 import { shorten } from "../text/printable.ts";
+import { adviceOf } from "./advice.ts";
 import { isTrusted, Recollection, RememberedFix, recollect, timestamp } from "./recollection.ts";
 import type { ErrorRecord } from "./record.ts";
 
@@ -44,9 +45,16 @@ export interface MemoryReader {
   record(signature: string): ErrorRecord | undefined;
   /** A few stored errors that share words with this one, among them the nearest. */
   candidates(gist: Gist): { signature: string; gist: Gist }[];
+  answer(logId: string): PreviousAnswer | undefined;
 }
 
-export const EMPTY_MEMORY: MemoryReader = { record: () => undefined, candidates: () => [] };
+export interface PreviousAnswer {
+  rootCause: string | undefined;
+  fixes: string[];
+  wasWrong: boolean;
+}
+
+export const EMPTY_MEMORY: MemoryReader = { record: () => undefined, candidates: () => [], answer: () => undefined };
 
 export function queryOf([primary, ...others]: Recognition["errors"]): Query {
   return {
@@ -110,7 +118,11 @@ function othersOf({ others }: Query, memory: MemoryReader, now: number): Lookup[
 function withShortFixes<Entry extends Pick<Recollection, "fix">>(entries: Entry[], budget: number): Entry[] {
   const share = Math.floor(budget / entries.filter(({ fix }) => fix).length);
   return entries.map((entry) => {
-    if (!entry.fix || entry.fix.text.length <= share) return entry;
-    return { ...entry, fix: { ...entry.fix, text: shorten(entry.fix.text, share), shortened: true } };
+    if (!entry.fix) return entry;
+    const text = adviceOf(entry.fix);
+    return {
+      ...entry,
+      fix: { ...entry.fix, text: shorten(text, share), diff: undefined, shortened: text.length > share || undefined },
+    };
   });
 }

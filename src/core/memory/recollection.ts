@@ -1,15 +1,18 @@
 import * as z from "zod";
 import { shorten } from "../text/printable.ts";
+import { adviceOf } from "./advice.ts";
 import { FIX_KINDS } from "./events.ts";
 import { type ErrorRecord, EVIDENCE, MEMORY_STATES, stateOf } from "./record.ts";
 
 const FAILED_FIX_LIFETIME_MS = 7 * 24 * 60 * 60 * 1000;
+const FAILED_FIXES_SHOWN = 5;
 const FAILED_FIX_CHARS = 500;
 
 /** Stored text only ever leaves like this: as a labelled field, with who wrote it and when. */
 export const Attributed = z.object({ text: z.string(), author: z.string(), date: z.string() });
 
 export const RememberedFix = Attributed.extend({
+  diff: z.string().optional(),
   evidence: z.enum(EVIDENCE),
   kind: z.enum(FIX_KINDS),
   shortened: z.boolean().optional(),
@@ -35,27 +38,31 @@ export function recollect(record: ErrorRecord | undefined, now: number): Recolle
     first_seen: timestamp(record.firstSeenAt),
     last_seen: timestamp(record.lastSeenAt),
     fix: fix && {
-      text: fix.text,
+      text: fix.diff ? fix.text : adviceOf(fix),
+      diff: fix.diff,
       evidence: fix.evidence,
       kind: fix.kind,
       author: fix.by.email,
       date: timestamp(fix.at),
     },
-    failed_fixes: recentFailures(record, now).map(({ text, by, at }) => ({
-      text: shorten(text, FAILED_FIX_CHARS),
-      author: by.email,
-      date: timestamp(at),
-    })),
+    failed_fixes: recentFailures(record, now)
+      .slice(0, FAILED_FIXES_SHOWN)
+      .map(({ text, by, at }) => ({
+        text: shorten(text, FAILED_FIX_CHARS),
+        author: by.email,
+        date: timestamp(at),
+      })),
   };
 }
 
 /** Whether the stored fix may be recommended: it is confirmed, and nobody has just seen it fail. */
 export function isTrusted(record: ErrorRecord | undefined, now: number): boolean {
-  if (!record || stateOf(record) !== "confirmed") return false;
-  return !recentFailures(record, now).some(({ text }) => text === record.fix?.text);
+  if (!record?.fix || stateOf(record) !== "confirmed") return false;
+  const advice = adviceOf(record.fix);
+  return !recentFailures(record, now).some(({ text }) => text === advice);
 }
 
-function recentFailures(record: ErrorRecord, now: number): ErrorRecord["failedFixes"] {
+export function recentFailures(record: ErrorRecord, now: number): ErrorRecord["failedFixes"] {
   return record.failedFixes.filter(({ at }) => now - at < FAILED_FIX_LIFETIME_MS);
 }
 

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { Person } from "../principal.ts";
+import { adviceOf } from "./advice.ts";
 import { FixText, type MemoryEvent, type Reported, type Sighted, Witness } from "./events.ts";
 
 export const MEMORY_STATES = ["unseen", "seen", "confirmed", "unproven", "anti_pattern"] as const;
@@ -7,7 +8,7 @@ export type MemoryState = (typeof MEMORY_STATES)[number];
 
 export const EVIDENCE = ["reported", "observed"] as const;
 
-const FAILED_FIXES_KEPT = 5;
+const FAILED_FIXES_KEPT = 20;
 const RETURNS_TO_CONDEMN = 2;
 
 const StoredFix = FixText.extend({
@@ -19,7 +20,7 @@ const StoredFix = FixText.extend({
   /** One entry for each time the error came back. */
   returns: z.array(Witness),
 });
-type StoredFix = z.infer<typeof StoredFix>;
+export type StoredFix = z.infer<typeof StoredFix>;
 
 /** All that a project knows of one error. */
 export const ErrorRecord = z.object({
@@ -28,6 +29,7 @@ export const ErrorRecord = z.object({
   firstSeenBy: Person,
   firstSeenAt: z.number(),
   lastSeenAt: z.number(),
+  lastLogId: z.string().optional(),
   fix: StoredFix.optional(),
   /** Newest first. */
   failedFixes: z.array(z.object({ text: z.string(), by: Person, at: z.number() })),
@@ -49,12 +51,14 @@ export function applyEvent(record: ErrorRecord | undefined, event: MemoryEvent):
 }
 
 function applySighting(record: ErrorRecord | undefined, sighting: Sighted): ErrorRecord {
-  const { headline, by, at } = sighting;
-  if (!record) return { headline, seenCount: 1, firstSeenBy: by, firstSeenAt: at, lastSeenAt: at, failedFixes: [] };
+  const { headline, by, at, logId: lastLogId } = sighting;
+  if (!record)
+    return { headline, seenCount: 1, firstSeenBy: by, firstSeenAt: at, lastSeenAt: at, lastLogId, failedFixes: [] };
   return {
     ...record,
     seenCount: record.seenCount + 1,
     lastSeenAt: at,
+    lastLogId,
     fix: record.fix && afterSighting(record.fix, sighting),
   };
 }
@@ -74,13 +78,14 @@ function mayBeSameTree(a: Witness, b: Witness): boolean {
 }
 
 function applyReport(record: ErrorRecord, { lesson: { held, failed }, by, at }: Reported): ErrorRecord {
-  const others = record.failedFixes.filter(({ text }) => text !== held?.text && text !== failed);
+  const heldAdvice = held && adviceOf(held);
+  const others = record.failedFixes.filter(({ text }) => text !== heldAdvice && text !== failed);
   const failedFixes = failed === undefined ? others : [{ text: failed, by, at }, ...others].slice(0, FAILED_FIXES_KEPT);
   if (!held) return { ...record, failedFixes };
 
   // Vouching for the stored fix restores it, and leaves the credit with its author.
   const fix: StoredFix =
-    record.fix?.text === held.text
+    record.fix && adviceOf(record.fix) === heldAdvice
       ? { ...record.fix, kind: held.kind, holders: [...new Set([...record.fix.holders, by.id])], returns: [] }
       : { ...held, evidence: "reported", by, at, holders: [by.id], returns: [] };
   return { ...record, fix, failedFixes };

@@ -45,7 +45,11 @@ export const Inquiry = z.object({
   npmPackages: z.array(Word).max(INQUIRY_ITEMS).optional(),
   pythonModules: z.array(Word).max(INQUIRY_ITEMS).optional(),
   paths: z.array(Path).max(INQUIRY_ITEMS).optional(),
+  /** For an error that does not say which file was missing: the paths quoted near the failing line. */
+  quotedPaths: z.boolean().optional(),
   programs: z.array(Word).max(INQUIRY_ITEMS).optional(),
+  /** Words to find the lines of, in source, scripts and settings. */
+  literals: z.array(Word).max(INQUIRY_ITEMS).optional(),
 });
 export type Inquiry = z.infer<typeof Inquiry>;
 
@@ -54,6 +58,8 @@ export const MODULE_SYSTEMS = ["esm", "commonjs"] as const;
 export const Import = z.object({
   specifier: z.string(),
   line: LineNumber,
+  /** Where the specifier is, when that is not the statement's start. */
+  specifierAt: z.object({ line: LineNumber, column: z.int().min(1) }).optional(),
   /** `imported` is `default`, or `*` for the module as a whole. */
   names: z.array(z.object({ imported: z.string(), local: z.string() })),
   /** `unknown` is an alias or the like, which only the project's own tools can follow. */
@@ -168,6 +174,18 @@ export const ProgramFact = z.object({
 });
 export type ProgramFact = z.infer<typeof ProgramFact>;
 
+export const Mention = z.object({ literal: z.string(), file: Path, line: LineNumber, text: z.string() });
+export type Mention = z.infer<typeof Mention>;
+
+/** What the text alone says of a name, in a language that has no outline. */
+export const NameFact = z.object({
+  name: z.string(),
+  isDeclared: z.boolean(),
+  nearest: z.string().optional(),
+  importLine: LineNumber,
+});
+export type NameFact = z.infer<typeof NameFact>;
+
 export const GitFacts = z.object({
   branch: z.string().optional(),
   commit: z.string().optional(),
@@ -189,5 +207,16 @@ export const Surroundings = z.object({
   packages: z.array(PackageFact).optional(),
   paths: z.array(PathFact).optional(),
   programs: z.array(ProgramFact).optional(),
+  mentions: z.array(Mention).optional(),
+  names: z.array(NameFact).optional(),
 });
 export type Surroundings = z.infer<typeof Surroundings>;
+
+/** The files of which some text left the machine. */
+export function filesShown({
+  sources,
+  definitions = [],
+  mentions = [],
+}: Surroundings & { sources: Source[] }): string[] {
+  return [...new Set([...[...sources, ...definitions].map(({ path }) => path), ...mentions.map(({ file }) => file)])];
+}

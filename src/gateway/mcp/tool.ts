@@ -15,6 +15,9 @@ export interface CallContext {
   signal: AbortSignal;
 }
 
+/** In place of an answer that needs more than one call's time. */
+export type Pending = { status: "pending"; project: string; next: string };
+
 interface Definition<Input extends z.ZodObject, Output extends z.ZodObject> {
   name: string;
   title: string;
@@ -26,7 +29,7 @@ interface Definition<Input extends z.ZodObject, Output extends z.ZodObject> {
   input: Input;
   /** Types the handler and documents the answer. It is not listed, where it would cost every client tokens. */
   output: Output;
-  handler(args: z.infer<Input>, context: CallContext): Promise<z.infer<Output>>;
+  handler(args: z.infer<Input>, context: CallContext): Promise<z.infer<Output> | Pending>;
 }
 
 export interface Tool extends Omit<Definition<z.ZodObject, z.ZodObject>, "handler"> {

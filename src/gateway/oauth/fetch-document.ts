@@ -1,8 +1,8 @@
 import * as z from "zod";
+import { fetchNamedByOperator } from "../../../durable-objects/support/network.ts";
 import { Failure } from "../../core/failure.ts";
 import { parseJson } from "../../core/json.ts";
 import type { Env } from "../env.ts";
-import { fetchNamedByOperator } from "../network.ts";
 import { readText } from "../request-body.ts";
 
 const TIMEOUT_MS = 10_000;

@@ -1,33 +1,26 @@
 import * as z from "zod";
+import { classify } from "../../analysis/classify.ts";
 import { Diagnosis } from "../../analysis/diagnosis.ts";
-import type { DebugRequest } from "../../analysis/request.ts";
 import { digest } from "../../core/digest.ts";
-import { toLanguage } from "../../core/errors/language.ts";
-import { recognise } from "../../core/errors/recognise.ts";
 import { unwrap } from "../../core/failure.ts";
-import { Lookup, queryOf } from "../../core/memory/lookup.ts";
-import { REDACTED } from "../../core/redaction/detector.ts";
-import { redact } from "../../core/redaction/redact.ts";
-import { printable } from "../../core/text/printable.ts";
+import { Lookup } from "../../core/memory/lookup.ts";
+import { VERSION } from "../../core/version.ts";
 import { defineTool } from "../mcp/tool.ts";
+import { prepareRequest } from "./shared/debug-request.ts";
 import {
-  CLIPPED,
+  cwd,
   errorText,
   filePath,
   lineNumber,
   next,
   notesOf,
-  path,
   projectFields,
   projectParameters,
   storable,
 } from "./shared/parameters.ts";
-import { doubtAbout, findTarget, useProject } from "./shared/target.ts";
+import { useProject } from "./shared/target.ts";
 
-const NO_RELAY =
-  "No relay is connected for this project, so no local file was read. With `dejabug relay` running in its folder, this answer would hold the source around each line that the error names.";
-const NO_RELAY_SCOPE = "This key lacks the relay scope, so no local file was read.";
-const HOLDS_SECRET = "It holds a credential, which was redacted. Use debug_probe, which stores nothing.";
+const STILL_RUNNING = "The analysis is still running. Send the same call again to collect it, before editing any file.";
 
 export const debugError = defineTool({
   name: "debug_error",
@@ -35,7 +28,7 @@ export const debugError = defineTool({
   toolset: "core",
   scope: "memory:write",
   description:
-    "Investigate a failure, your own included, when lookup_error has no confirmed fix. Records the error and returns the source around the lines it names, what memory knows, and a debug_log_id for report_outcome.",
+    "Diagnose a failure, your own included, when lookup_error has no confirmed fix. Records it, and returns its source, the root cause and checked fixes where known, and a debug_log_id for report_outcome.",
   // It runs reproCommand where the relay allows that.
   annotations: { readOnlyHint: false, destructiveHint: true, idempotentHint: false, openWorldHint: true },
   input: z.strictObject({
@@ -48,7 +41,7 @@ export const debugError = defineTool({
       .describe("Code to use instead of reading any file. Up to 50,000 characters."),
     snippetStartLine: lineNumber.optional().describe("The line of its file at which codeSnippet starts. Default 1."),
     filePath,
-    cwd: path.optional().describe("The folder that the command ran in: absolute, or relative to the project root."),
+    cwd,
     reproCommand: storable(500)
       .optional()
       .describe(
@@ -58,62 +51,49 @@ export const debugError = defineTool({
     ...projectParameters,
   }),
   output: Diagnosis.extend({
+    status: z.literal("pending").optional().describe("Comes with only `project` and `next`: send the same call again."),
     cached: z.boolean().describe("True when this call was a double send, and got the first one's answer."),
     error: z
-      .object({ headline: z.string(), language: z.string().optional(), signature: z.string() })
+      .object({
+        headline: z.string(),
+        language: z.string().optional(),
+        framework: z.string().optional(),
+        signature: z.string(),
+      })
       .describe("The failure that was recognised in the text."),
     memory: Lookup.extend({ project: z.string() }).describe("A lookup's answer from just before this sighting."),
     checkout: z.string().optional().describe("The folder that the relay serves."),
     ...projectFields,
+    version: z.string().describe("The gateway's."),
     next,
   }),
 
   async handler(args, context) {
     const { tenant, principal, receivedAt, signal } = context;
-    const { errors, redacted, clipped } = recognise(args.errorText);
-    const [{ signature, headline, locations, language }] = errors;
-    const target = await findTarget(
-      { ...args, mentioned: [args.cwd ?? "", ...locations.map(({ file }) => file)] },
-      context,
-    );
+    const { request, target, checkout, notes: onRequest } = await prepareRequest(args, context);
     const project = await useProject(target, context);
-    const mayRelay = principal.scopes.includes("relay");
-    const checkout = mayRelay ? target.checkout : undefined;
-
-    const request: DebugRequest = {
-      query: queryOf(errors),
-      headline,
-      language: toLanguage(args.language) ?? language,
-      text: redacted,
-      locations,
-      filePath: args.filePath,
-      cwd: args.cwd,
-      snippet: args.codeSnippet
-        ? { text: redact(printable(args.codeSnippet)), startLine: args.snippetStartLine ?? 1 }
-        : undefined,
-      reproCommand: args.reproCommand,
-      reproObstacle: args.reproCommand?.includes(REDACTED) ? HOLDS_SECRET : doubtAbout(target),
-      expected: args.expected,
-      checkoutId: checkout?.id,
-    };
     const actor = { workspaceId: principal.workspace.id, projectId: project.id, by: principal.user };
     const key = digest(JSON.stringify([principal.user.id, request]));
     // A second attempt could run the command a second time.
     const mayRetry = !(request.reproCommand && checkout);
-    const { answer, cached } = unwrap(
+    const answered = unwrap(
       await tenant.memory(project.id, (memory) => memory.debug(actor, request, key, receivedAt), { mayRetry }),
     );
-    if (!signal.aborted) await tenant.memory(project.id, (memory) => memory.collect(key));
+    if (!answered) return { status: "pending", project: project.name, next: STILL_RUNNING };
+    const { answer, cached } = answered;
+    if (!signal.aborted) await tenant.memory(project.id, (memory) => memory.collect(answered.key));
 
+    const { headline, language, query } = request;
     const { notes, ...diagnosis }: Diagnosis = answer;
     return {
       ...diagnosis,
       cached,
-      error: { headline, language: request.language, signature },
+      error: { headline, language, framework: classify(request).framework, signature: query.signature },
       memory: { ...diagnosis.memory, project: project.name },
       project: project.name,
       checkout: checkout?.root,
-      notes: notesOf(clipped && CLIPPED, target.note, !checkout && (mayRelay ? NO_RELAY : NO_RELAY_SCOPE), ...notes),
+      version: VERSION,
+      notes: notesOf(...onRequest, ...notes),
       next: nextStep(answer),
     };
   },
@@ -122,7 +102,7 @@ export const debugError = defineTool({
 function nextStep({ fixes, memory, state_now }: Diagnosis): string {
   const own = "Find the cause, fix it, then call report_outcome with worked_modified and your change as finalFix.";
   if (fixes.length === 0) return memory.fix ? `The stored fix has failed before, so do not rely on it. ${own}` : own;
-  if (state_now === "confirmed")
+  if (state_now === "confirmed" || fixes[0]?.source !== "memory")
     return "Check that fix 1 fits, apply it, run the command again, then call report_outcome.";
   return `You had fix 1 already and the error is back. If it is not applied here, apply it and report worked. Otherwise: ${own}`;
 }

@@ -1,5 +1,6 @@
 import type { Tool } from "../mcp/tool.ts";
 import { debugError } from "./debug-error.ts";
+import { debugInvestigate } from "./debug-investigate.ts";
 import { debugProbe } from "./debug-probe.ts";
 import { DEBUGGER_TOOLS } from "./debugger/index.ts";
 import { lookupError } from "./lookup-error.ts";
@@ -7,4 +8,12 @@ import { readFile } from "./read-file.ts";
 import { reportOutcome } from "./report-outcome.ts";
 
 /** Every tool, in the order that clients list them. Adding one is a file and a line here. */
-export const TOOLS: readonly Tool[] = [lookupError, debugError, reportOutcome, debugProbe, readFile, ...DEBUGGER_TOOLS];
+export const TOOLS: readonly Tool[] = [
+  lookupError,
+  debugError,
+  reportOutcome,
+  debugProbe,
+  readFile,
+  ...DEBUGGER_TOOLS,
+  debugInvestigate,
+];

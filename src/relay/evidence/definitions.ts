@@ -1,10 +1,8 @@
-import { isTestFile, languageOfFile } from "../../core/errors/paths/file-kinds.ts";
 import type { Definition, Outline, Source } from "../../core/protocol/evidence.ts";
-import { folderOf } from "../../core/text/posix-path.ts";
 import type { TextFile } from "../files/text-file.ts";
 import { readerOf } from "../syntax/outline.ts";
 import { isSyntax } from "../syntax/reader.ts";
-import { declarationPattern, declares } from "./declarations.ts";
+import { declarationPattern, declares, namesIn, nearestFirst } from "./declarations.ts";
 import { filesMatching } from "./search.ts";
 import { excerptOf } from "./sources.ts";
 import type { Survey } from "./survey.ts";
@@ -13,8 +11,6 @@ const MAX_DEFINITIONS = 4;
 const MAX_NAMES = 16;
 const MAX_FILES = 8;
 const MAX_LINES = 25;
-const IDENTIFIER = /[A-Za-z_$][\w$]*/g;
-const STRING_OR_COMMENT = /"[^"]*"|'[^']*'|\/\/.*|\s#.*/g;
 
 interface Wanted {
   name: string;
@@ -42,7 +38,7 @@ export async function definitionsFor(
   // Where imports can be followed, a name that matches in some unrelated file is a coincidence.
   const searched = outline ? asked : [...asked, ...used];
   const found = searched.length > 0 ? await filesMatching(declarationPattern(searched), survey) : [];
-  const nearby = found.filter((path) => areAkin(path, source.path)).sort(byNearnessTo(source.path));
+  const nearby = nearestFirst(found, source.path);
   const named = wanted.flatMap(({ file }) => file ?? []);
   const paths = [...new Set([...named, ...nearby, ...imported])].filter((path) => path !== source.path);
   const files = await survey.readAllowed(paths.slice(0, MAX_FILES));
@@ -64,7 +60,6 @@ export async function definitionsFor(
 
 function namesBehind({ lines, startLine, failingLine, foundLine }: Source): string[] {
   const at = (failingLine ?? foundLine ?? 0) - startLine;
-  const namesIn = (line = ""): string[] => line.replace(STRING_OR_COMMENT, " ").match(IDENTIFIER) ?? [];
   const names = new Set(namesIn(lines[at]));
   for (const line of lines.slice(0, Math.max(at, 0)).reverse()) {
     const [, target, value] = /^(.*?)(?:[^=!<>]=(?![=>])| in | of )(.*)$/.exec(line.replace("=", " =")) ?? [];
@@ -120,16 +115,4 @@ async function specifierFor(
 
 function holds({ startLine, lines }: Definition, line: number): boolean {
   return line >= startLine && line < startLine + lines.length;
-}
-
-function areAkin(a: string, b: string): boolean {
-  const familyOf = (path: string): string | undefined =>
-    languageOfFile(path)?.replace("typescript", "javascript").replace("cpp", "c");
-  return familyOf(a) === familyOf(b);
-}
-
-function byNearnessTo(path: string): (a: string, b: string) => number {
-  const distance = (other: string): number =>
-    2 * Number(isTestFile(other)) + Number(folderOf(other) !== folderOf(path));
-  return (a, b) => distance(a) - distance(b);
 }

@@ -5,26 +5,39 @@ import type { Survey } from "./survey.ts";
 
 /** Without git, each file has to be read here. */
 const SCANNED_FILES = 300;
+const SETTINGS = /(?<!lock)\.(?:json|ya?ml|toml|ini|cfg|properties|mk)$|(?:^|\/)(?:Makefile|Dockerfile|Procfile)$/;
 const BUILT = /(?:^|\/)(?:dist|build|coverage)\/|\.min\.\w+$/;
 
 /**
  * The project's source files with a line that matches. `pattern` must mean the same to POSIX and to JavaScript.
  * A match may be in text that redaction removes, so callers search again in what they read.
  */
-export async function filesMatching(pattern: string, survey: Survey, { ignoreCase = false } = {}): Promise<string[]> {
+export async function filesMatching(
+  pattern: string,
+  survey: Survey,
+  { ignoreCase = false, isWanted = isSource } = {},
+): Promise<string[]> {
   if (!survey.root.repository) {
     const regex = new RegExp(pattern, ignoreCase ? "i" : "");
-    const files = await survey.readAllowed((await survey.files()).filter(isSource).slice(0, SCANNED_FILES));
+    const files = await survey.readAllowed((await survey.files()).filter(isWanted).slice(0, SCANNED_FILES));
     return files.filter(({ lines }) => lines.some((line) => isShort(line) && regex.test(line))).map(({ path }) => path);
   }
   const flags = ["-l", "-z", "-I", "-E", "--untracked", "--no-color", "--no-textconv", "--no-recurse-submodules"];
   const args = ["grep", ...flags, "--no-full-name", ...(ignoreCase ? ["-i"] : []), "-e", pattern];
   const { stdout } = await git(survey.root.path, args);
-  return stdout.split("\0").filter(isSource);
+  return stdout.split("\0").filter(isWanted);
 }
 
 export function isSource(path: string): boolean {
-  return languageOfFile(path) !== undefined && !isDependency(path) && !BUILT.test(path) && !isSecretPath(path);
+  return languageOfFile(path) !== undefined && isOwn(path);
+}
+
+export function isSourceOrSetting(path: string): boolean {
+  return isSource(path) || (SETTINGS.test(path) && isOwn(path));
+}
+
+function isOwn(path: string): boolean {
+  return !isDependency(path) && !BUILT.test(path) && !isSecretPath(path);
 }
 
 /** A longer line is generated, and slow to match. */

@@ -1,5 +1,5 @@
 import { Failure } from "../../core/failure.ts";
-import { singleQuoted } from "../run/command.ts";
+import { singleQuoted } from "../../core/text/shell.ts";
 
 /** A command as people type it, taken apart without a shell: `cd api && CI=1 npm test 2>&1`. */
 export interface CommandLine {

@@ -1,13 +1,16 @@
 import { withDeadline } from "../../core/deadline.ts";
-import type { Inquiry, Outline, Source, Surroundings } from "../../core/protocol/evidence.ts";
+import {
+  filesShown,
+  type Inquiry,
+  type Outline,
+  type Source,
+  type Surroundings,
+} from "../../core/protocol/evidence.ts";
 import { folderOf } from "../../core/text/posix-path.ts";
 import { definitionsFor } from "../evidence/definitions.ts";
 import { environmentFrom } from "../evidence/environment.ts";
 import { gitFacts } from "../evidence/git-facts.ts";
-import { npmPackageFact } from "../evidence/installed/npm.ts";
-import { pythonModuleFact } from "../evidence/installed/python.ts";
-import { pathFact } from "../evidence/paths.ts";
-import { programFact } from "../evidence/programs.ts";
+import { answerInquiry } from "../evidence/inquiry.ts";
 import { readSources } from "../evidence/sources.ts";
 import { Survey, unlessDefect } from "../evidence/survey.ts";
 import { changedFiles, treeState } from "../files/tree-state.ts";
@@ -40,10 +43,10 @@ export const gatherEvidence: Operation<"gather_evidence"> = async ({ root }, inp
   const [code, environment, answers] = await Promise.all([
     aboutCode(),
     inTime(environmentFrom(folder, survey)),
-    inTime(answer(inquiry, folder, survey)),
+    inTime(answerInquiry(inquiry, first, survey)),
   ]);
 
-  const files = [...new Set([...sources, ...(code.definitions ?? [])].map(({ path }) => path))];
+  const files = filesShown({ sources, ...code, ...answers });
   return {
     output: { sources, unread, cwdIgnored, treeState: await state, ...code, environment, ...answers },
     did: files.length > 0 ? `read ${files.join(", ")} for an error` : "read no file for an error",
@@ -61,17 +64,4 @@ async function outlinesOf(sources: Source[], { names }: Inquiry, survey: Survey)
     outlineOf({ path, text: (await survey.read(path)).lines.join("\n"), line: failingLine, names }, survey),
   );
   return (await Promise.all(outlines)).filter((outline) => outline !== undefined);
-}
-
-async function answer(inquiry: Inquiry, folder: string, survey: Survey): Promise<Surroundings> {
-  const each = async <T>(asked: string[] = [], find: (item: string) => Promise<T | undefined>): Promise<T[]> =>
-    (await Promise.all(asked.map(find))).filter((fact) => fact !== undefined);
-  return {
-    packages: [
-      ...(await each(inquiry.npmPackages, (name) => npmPackageFact(name, folder, survey))),
-      ...(await each(inquiry.pythonModules, (name) => pythonModuleFact(name, folder, survey))),
-    ],
-    paths: await each(inquiry.paths, (path) => pathFact(path, survey)),
-    programs: await each(inquiry.programs, (name) => programFact(name, survey)),
-  };
 }

@@ -14,8 +14,3 @@ export function environmentOf({ env }: Pick<Command, "env">): NodeJS.ProcessEnv 
     ...env,
   };
 }
-
-/** A word of which a POSIX shell makes nothing. */
-export function singleQuoted(word: string): string {
-  return `'${word.replaceAll("'", "'\\''")}'`;
-}

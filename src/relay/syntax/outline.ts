@@ -56,12 +56,13 @@ export async function follow(
   const codes = files.map(({ path, lines }) => ({ path, text: edited.get(path) ?? lines.join("\n") }));
   const parsed = codes.length > 0 ? await reader.parse(codes, survey) : [];
 
-  const imports = resolved.map(({ submodules = [], ...each }) => {
+  const imports = resolved.map(({ submodules = [], members: _, ...each }) => {
     const target = parsed[files.findIndex(({ path }) => path === each.file)];
     if (!isSyntax(target)) return each;
     return { ...each, system: target.system, exports: target.exports && [...target.exports, ...submodules] };
   });
-  return { imports, members: parsed.filter(isSyntax).flatMap(({ members, exports = [] }) => [...members, ...exports]) };
+  const defined = parsed.filter(isSyntax).flatMap(({ members, exports = [] }) => [...members, ...exports]);
+  return { imports, members: [...defined, ...resolved.flatMap(({ members = [] }) => members)] };
 }
 
 function isName(text: string): boolean {

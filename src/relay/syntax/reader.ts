@@ -11,7 +11,7 @@ export interface Code {
   names?: string[] | undefined;
 }
 
-export const Statement = Import.pick({ specifier: true, line: true, names: true });
+export const Statement = Import.pick({ specifier: true, line: true, specifierAt: true, names: true });
 export type Statement = z.infer<typeof Statement>;
 
 export const Syntax = Outline.omit({ path: true, imports: true }).extend({
@@ -27,6 +27,8 @@ export type Parsed = z.infer<typeof Parsed>;
 export type Resolution = Pick<Import, "leadsTo" | "file" | "corrected"> & {
   /** What a Python package offers besides the names in its `__init__.py`. */
   submodules?: string[];
+  /** Of one of the language's own modules. */
+  members?: string[];
 };
 
 /** Understands one language's files without running any of them. */

@@ -1,7 +1,7 @@
 import { calculatePKCECodeChallenge } from "oauth4webapi";
 import * as z from "zod";
+import { fetchNamedByOperator } from "../../../../durable-objects/support/network.ts";
 import type { Env } from "../../env.ts";
-import { fetchNamedByOperator } from "../../network.ts";
 import { type Provider, TIMEOUT_MS } from "./provider.ts";
 
 const GITHUB = "https://github.com";

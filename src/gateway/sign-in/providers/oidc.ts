@@ -1,6 +1,6 @@
 import * as oauth from "oauth4webapi";
+import { fetchNamedByOperator } from "../../../../durable-objects/support/network.ts";
 import type { Env } from "../../env.ts";
-import { fetchNamedByOperator } from "../../network.ts";
 import { type Provider, TIMEOUT_MS } from "./provider.ts";
 
 export function oidc(env: Env): Provider | undefined {

@@ -20,6 +20,8 @@ export const errorText = z.string().describe("The failing command's output or th
 
 export const filePath = path.optional().describe("The file that threw. An absolute path also picks its project.");
 
+export const cwd = path.optional().describe("Where the command ran. Default: the project root.");
+
 export const projectParameters = {
   project: storable(200)
     .optional()

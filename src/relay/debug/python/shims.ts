@@ -1,5 +1,6 @@
 import { delimiter, join } from "node:path";
-import { type Command, environmentOf, singleQuoted } from "../../run/command.ts";
+import { singleQuoted } from "../../../core/text/shell.ts";
+import { type Command, environmentOf } from "../../run/command.ts";
 import { onPath } from "../../run/programs.ts";
 
 const PROGRAMS = ["python", "python3", "pytest"];

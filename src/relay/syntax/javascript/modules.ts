@@ -28,31 +28,37 @@ export function modulesOf(file: t.File, path: string): Modules {
 }
 
 function importAt(node: t.Node, parent: t.Node | undefined): Statement | undefined {
-  const line = node.loc?.start.line ?? 1;
   if (t.isImportDeclaration(node)) {
     const names = node.specifiers.map((each) => ({
       imported: t.isImportSpecifier(each) ? nameOf(each.imported) : t.isImportDefaultSpecifier(each) ? "default" : "*",
       local: each.local.name,
     }));
-    return { specifier: node.source.value, line, names };
+    return statementOf(node, node.source, names);
   }
   if ((t.isExportNamedDeclaration(node) || t.isExportAllDeclaration(node)) && node.source) {
     const specifiers = t.isExportNamedDeclaration(node) ? node.specifiers : [];
     const names = specifiers.flatMap((each) =>
       t.isExportSpecifier(each) ? { imported: each.local.name, local: nameOf(each.exported) } : [],
     );
-    return { specifier: node.source.value, line, names };
+    return statementOf(node, node.source, names);
   }
-  const specifier = calledFor(node);
-  if (specifier === undefined) return undefined;
-  return { specifier, line, names: t.isVariableDeclarator(parent) ? boundBy(parent.id) : [] };
+  const source = calledFor(node);
+  if (!source) return undefined;
+  return t.isVariableDeclarator(parent)
+    ? statementOf(parent, source, boundBy(parent.id))
+    : statementOf(node, source, []);
+}
+
+function statementOf(node: t.Node, { value, loc }: t.StringLiteral, names: Statement["names"]): Statement {
+  const specifierAt = loc ? { line: loc.start.line, column: loc.start.column + 2 } : undefined;
+  return { specifier: value, line: node.loc?.start.line ?? 1, specifierAt, names };
 }
 
 /** The argument of `require("…")` or `import("…")`. */
-function calledFor(node: t.Node | null | undefined): string | undefined {
+function calledFor(node: t.Node | null | undefined): t.StringLiteral | undefined {
   if (!t.isCallExpression(node) || !t.isStringLiteral(node.arguments[0])) return undefined;
   const loads = t.isImport(node.callee) || t.isIdentifier(node.callee, { name: "require" });
-  return loads ? node.arguments[0].value : undefined;
+  return loads ? node.arguments[0] : undefined;
 }
 
 function boundBy(pattern: t.Node): Statement["names"] {

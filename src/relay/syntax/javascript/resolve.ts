@@ -8,6 +8,8 @@ import type { Survey } from "../../evidence/survey.ts";
 import type { Resolution } from "../reader.ts";
 
 const EXTENSIONS = [".js", ".ts", ".tsx", ".jsx", ".mjs", ".cjs", ".mts", ".cts", ".json", ".d.ts"];
+/** Loading these to list their functions has no effect and prints no warning. */
+const QUIET_MODULES = /^(?:node:)?(?:assert|child_process|crypto|events|fs|https?|os|path|url|util|zlib)(?:\/\w+)?$/;
 const CODE_ENDING = /(?:\.d)?\.(?:[cm]?[jt]sx?|json)$/;
 
 /** As leniently as any bundler or runtime, so that `nothing` means nothing for them all. */
@@ -15,6 +17,7 @@ export async function resolveImport(specifier: string, importer: string, survey:
   if (!/^\.\.?(?:\/|$)/.test(specifier)) return resolveBare(specifier, importer, survey);
   const folder = folderOf(importer);
   const path = posix.join(folder, specifier.replace(/[?#].*/, "")).replace(/\/$/, "");
+  // Above the root there may well be such a file, but there may also be one `../` too many.
   if (path.startsWith("../")) return withCorrection({ leadsTo: "unknown" });
 
   const file = await survey.firstFile([
@@ -42,7 +45,10 @@ export async function specifierOf(file: string, importer: string, survey: Survey
 }
 
 async function resolveBare(specifier: string, importer: string, survey: Survey): Promise<Resolution> {
-  if (isBuiltin(specifier)) return { leadsTo: "package" };
+  if (isBuiltin(specifier)) {
+    const members = QUIET_MODULES.test(specifier) ? Object.keys(process.getBuiltinModule(specifier) ?? {}) : [];
+    return { leadsTo: "package", members };
+  }
   const name = packageOf(specifier);
   if (name === undefined) return { leadsTo: specifier.startsWith("node:") ? "nothing" : "unknown" };
   if (await installedNpmVersion(survey.root, folderOf(importer), name)) return { leadsTo: "package" };

@@ -10,6 +10,8 @@ from typing import Dict, Iterator, List, Optional, Set, Tuple
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 SCOPES = (ast.ClassDef, *FUNCTIONS, *COMPREHENSIONS)
+# Importing these to list their names has no effect.
+QUIET_MODULES = {"collections", "csv", "datetime", "itertools", "json", "math", "os", "random", "re", "sys", "time"}
 
 
 def bindings(node: ast.AST, scope: ast.AST) -> Iterator[Tuple[str, ast.AST]]:
@@ -36,6 +38,8 @@ def members(tree: ast.AST) -> Iterator[str]:
     for node in ast.walk(tree):
         if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
             yield node.attr
+        elif isinstance(node, ast.alias) and node.name in QUIET_MODULES:
+            yield from (name for name in dir(__import__(node.name)) if not name.startswith("_"))
         elif isinstance(node, ast.Dict):
             yield from (key.value for key in node.keys if isinstance(getattr(key, "value", None), str))
 

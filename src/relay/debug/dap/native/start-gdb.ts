@@ -1,6 +1,7 @@
 import { stat, symlink } from "node:fs/promises";
 import { join } from "node:path";
-import { type Command, environmentOf, singleQuoted } from "../../../run/command.ts";
+import { singleQuoted } from "../../../../core/text/shell.ts";
+import { type Command, environmentOf } from "../../../run/command.ts";
 import { printedBy } from "../../../run/processes.ts";
 import { onPath } from "../../../run/programs.ts";
 import { GDB_HELPER, writeHelper } from "../helper.ts";

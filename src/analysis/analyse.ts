@@ -1,0 +1,100 @@
+import type { Recall } from "../core/memory/recall.ts";
+import { consult } from "./consult.ts";
+import { type AskRelay, type Evidence, gatherEvidence, hasSeenLine } from "./evidence.ts";
+import { type Candidate, candidateFrom, checked, type Fix, ranked } from "./fixes.ts";
+import type { AskModel } from "./models/models.ts";
+import { promptOf } from "./prompt.ts";
+import { type DebugRequest, namedLine } from "./request.ts";
+import { Facts } from "./rules/facts.ts";
+import { applyRules, inquiryOf, matchRules } from "./rules/index.ts";
+import { LAST_RESORT, LIKELY } from "./rules/rule.ts";
+import { type Triage, triage } from "./triage.ts";
+
+export interface Means {
+  askRelay: AskRelay;
+  recall(): Recall | Promise<Recall>;
+  askModel?: AskModel | undefined;
+}
+
+export interface Analysis {
+  evidence: Evidence;
+  cause: string | null;
+  /** Who found it. */
+  by: "rules" | "model" | undefined;
+  model?: string;
+  /** Checked, but neither ranked nor sifted: memory may change before the answer is given. */
+  fixes: Fix[];
+  triage: Triage;
+  notes: string[];
+  /** A model was needed, and none answered. */
+  isDegraded?: boolean;
+}
+
+/** Whether there is nothing in the text to analyse, which is known before any work is done. */
+export function isFree(request: DebugRequest): boolean {
+  return matchRules(request).some(({ rule }) => rule.isFree);
+}
+
+/** Evidence, then memory and rules, then a model if there is one and they leave the error open. */
+export async function analyse(
+  request: DebugRequest,
+  { askRelay, askModel, recall: readMemory }: Means,
+): Promise<Analysis> {
+  const matches = matchRules(request);
+  const evidence = await gatherEvidence(request, inquiryOf(matches), askRelay);
+  const recall = await readMemory();
+  const check = (candidates: Candidate[]): Promise<Fix[]> => checked(candidates, request, evidence, askRelay);
+
+  const found = applyRules(matches, new Facts(request, evidence));
+  const wasRejected = Boolean(found?.cause && recall.previous?.wasWrong && recall.previous.rootCause === found.cause);
+  const fixes = await check([
+    ...(recall.trusted ? [candidateFrom(recall.trusted)] : []),
+    ...(found?.fixes ?? []).map(
+      (fix): Candidate => ({ ...fix, source: "rules", ...(wasRejected && { confidence: LAST_RESORT }) }),
+    ),
+  ]);
+  const cause = wasRejected ? null : (found?.cause ?? null);
+  const isSettled = Boolean(recall.trusted || (cause && (ranked(fixes, recall.avoid)[0]?.confidence ?? 0) >= LIKELY));
+  const nothingToAnalyse = matches.some(({ rule }) => rule.isFree);
+  const notes = [
+    wasRejected && "A rule matches, but its cause was reported as wrong last time, so it is not given again.",
+    nothingToAnalyse &&
+      !cause &&
+      "This is neither an error nor a description of one. Send the failing command's output, or what you expected and what happened.",
+  ].filter((note) => note !== false);
+
+  const byRules: Analysis = {
+    evidence,
+    cause,
+    by: cause || found?.fixes.length ? "rules" : undefined,
+    fixes,
+    triage: triage(request, recall, isSettled),
+    notes,
+  };
+  if (!askModel || isSettled || nothingToAnalyse) return noteUnseenLine(request, byRules);
+
+  const prompt = promptOf(request, evidence, recall, cause ?? undefined);
+  const { answer, notes: onModel } = await consult(
+    askModel,
+    { prompt, tier: byRules.triage.level === "complex" ? "strong" : "fast" },
+    evidence,
+  );
+  const consulted = { ...byRules, notes: [...notes, ...onModel] };
+  if (!answer) return noteUnseenLine(request, { ...consulted, isDegraded: true });
+  // A rule's fixes go with its cause.
+  const kept = answer.cause ? [] : fixes;
+  return noteUnseenLine(request, {
+    ...consulted,
+    cause: answer.cause ?? cause,
+    by: "model",
+    model: answer.model,
+    fixes: [...(await check(answer.candidates)), ...kept],
+  });
+}
+
+function noteUnseenLine(request: DebugRequest, analysis: Analysis): Analysis {
+  if (hasSeenLine(request, analysis.evidence) || analysis.fixes.every(({ source }) => source === "memory"))
+    return analysis;
+  const note = `Line ${namedLine(request)}, which the error names, was never seen, so confidence is capped. Send the lines around it as codeSnippet, with snippetStartLine.`;
+  return { ...analysis, notes: [...analysis.notes, note] };
+}

@@ -1,0 +1,133 @@
+import { distance } from "fastest-levenshtein";
+import type { Change } from "../../core/fixes/change.ts";
+import { type Facts, inserting, replacingAt } from "./facts.ts";
+import { CERTAIN, finding, LIKELY, type Rule } from "./rule.ts";
+import { rustcSuggestions } from "./rustc-suggestions.ts";
+
+/** `file:1:2: message`, as most compilers print it, and tsc's `file(1,2): message`. */
+const DIAGNOSTIC = /^(?<file>[^\s:(]{1,300})[:(](?<line>\d+)[:,](?<column>\d+)\)?(?::| -) (?<message>.{1,600})/gm;
+const SUGGESTED =
+  /(?:[Dd]id you mean:? (?:to write |the \w+ member )?[‘']"?(?<quoted>[^’'"]+)|but (?:does )?have (?:field |method )?(?<bare>\w+))/;
+const HEADER = /‘#include (?<header><[\w./]+>)’|include ‘(?<bare><[\w./]+>)’|include the header (?<clang><[\w./]+>)/;
+
+interface Diagnostic {
+  at: Pick<Change, "file" | "column"> & { line: number };
+  message: string;
+}
+
+const suggestedName: Rule = {
+  matches: [/[Dd]id you mean|but (?:does )?have |undefined reference to/],
+  explain(_, facts) {
+    const changes = diagnosticsIn(facts).flatMap(({ at, message }) => {
+      const match = SUGGESTED.exec(message);
+      const meant = match?.groups?.quoted ?? match?.groups?.bare;
+      if (!match || !meant) return [];
+      // The wrong word is whichever one in the message is nearest to the suggestion.
+      const words = message.slice(0, match.index).match(/[\w$]+/g) ?? [];
+      const [wrong] = meant.startsWith(".")
+        ? [meant.replace(/\.\w+$/, "")]
+        : words.filter((word) => word !== meant).sort((a, b) => gap(a, meant) - gap(b, meant));
+      return wrong ? { ...at, old_string: wrong, new_string: meant } : [];
+    });
+    const [first] = changes;
+    if (!first) return undefined;
+    return finding(
+      `${first.old_string} at ${first.file}:${first.line} should be ${first.new_string}, as the compiler suggests.`,
+      {
+        text: `Write ${[...new Set(changes.map(({ new_string }) => new_string))].join(", ")}.`,
+        changes,
+        confidence: LIKELY,
+      },
+    );
+  },
+};
+
+const missingHeader: Rule = {
+  matches: [
+    /unknown type name|undeclared|implicit declaration|was not declared|is not a member of|does not name a type|incomplete type/,
+  ],
+  explain(_, facts) {
+    const found = diagnosticsIn(facts).flatMap(({ at, message }) => {
+      const [header] = Object.values(HEADER.exec(message)?.groups ?? {}).filter(Boolean);
+      // gcc points at where the line belongs. Any other note is at the use.
+      return header ? { file: at.file, line: at.column === 1 ? at.line : 1, header } : [];
+    });
+    const [first] = found;
+    if (!first) return undefined;
+    const headers = [...new Set(found.filter(({ file }) => file === first.file).map(({ header }) => header))];
+    return finding(`${first.file} does not include ${headers.join(" or ")}, which declares what it uses.`, {
+      text: `Include ${headers.join(" and ")}.`,
+      changes: [inserting(first.file, first.line, ...headers.map((header) => `#include ${header}`))],
+      confidence: CERTAIN,
+    });
+  },
+};
+
+const missingSemicolon: Rule = {
+  matches: [/^(?:expected [‘'];[’']|';' expected)/],
+  explain(_, facts) {
+    const code = facts.line.trim();
+    const changes = /[\w)\]"']$/.test(code) && !code.includes("//") ? facts.replacing(code, `${code};`) : undefined;
+    return (
+      changes &&
+      finding(`The statement at ${facts.place} has no semicolon.`, {
+        text: "End it with one.",
+        changes,
+        confidence: LIKELY,
+      })
+    );
+  },
+};
+
+const unusedGoImport: Rule = {
+  matches: [/^"[\w./-]+" imported (?:as \w+ )?and not used/],
+  explain(_, facts) {
+    const unused = diagnosticsIn(facts).flatMap(({ at, message }) => {
+      const name = /^("[\w./-]+") imported (?:as \w+ )?and not used/.exec(message)?.[1];
+      const text = facts.lineAt(at.file, at.line);
+      return name && text?.includes(name) ? { name, change: replacingAt(at, `${text}\n`, "") } : [];
+    });
+    if (unused.length === 0) return undefined;
+    // A misspelt use also leaves its import unused, and then both errors are printed.
+    const isAlone = !/undefined: /.test(facts.request.text);
+    return isAlone
+      ? finding(
+          `Nothing in ${facts.source?.path} uses ${unused.map(({ name }) => name).join(" or ")}, and Go refuses an unused import.`,
+          {
+            text: "Remove the import.",
+            changes: unused.map(({ change }) => change),
+            confidence: LIKELY,
+          },
+        )
+      : undefined;
+  },
+};
+
+const rustcHelp: Rule = {
+  matchesWholeText: true,
+  matches: [/^error(?:\[E\d+\])?: .*\n +--> /m],
+  explain(_, facts) {
+    const suggestions = rustcSuggestions(facts);
+    const [first] = suggestions;
+    if (!first) return undefined;
+    const written = first.changes.map(({ new_string }) => new_string.trim()).join(" ");
+    return finding(`At ${facts.place}, rustc can tell what is wanted: ${first.help}${written && ` (${written})`}.`, {
+      text: `Apply the compiler's suggestion${suggestions.length > 1 ? "s" : ""}.`,
+      changes: suggestions.flatMap(({ changes }) => changes),
+      confidence: LIKELY,
+    });
+  },
+};
+
+export const COMPILER_RULES = [missingHeader, suggestedName, missingSemicolon, unusedGoImport, rustcHelp];
+
+function diagnosticsIn(facts: Facts): Diagnostic[] {
+  return [...facts.request.text.matchAll(DIAGNOSTIC)].slice(0, 50).map(({ groups = {} }) => ({
+    at: { file: facts.fileOf(groups.file ?? ""), line: Number(groups.line) || 1, column: Number(groups.column) || 1 },
+    message: groups.message ?? "",
+  }));
+}
+
+function gap(word: string, meant: string): number {
+  return distance(word.toLowerCase(), meant.toLowerCase().replace(/^\w+\./, ""));
+}

@@ -1,0 +1,87 @@
+import { INQUIRY_ITEMS, type Inquiry } from "../../core/protocol/evidence.ts";
+import type { DebugRequest } from "../request.ts";
+import { COMPILER_RULES } from "./compilers.ts";
+import type { Facts } from "./facts.ts";
+import { FILE_RULES } from "./files.ts";
+import { IMPORTED_NAME_RULES } from "./imported-names.ts";
+import { LOCKFILE_RULES } from "./lockfiles.ts";
+import { MODULE_SYSTEM_RULES } from "./module-systems.ts";
+import { NAME_RULES } from "./names.ts";
+import { NETWORK_RULES } from "./network.ts";
+import { NODE_PACKAGE_RULES } from "./node-packages.ts";
+import { NOTHING_TO_ANALYSE_RULES } from "./nothing-to-analyse.ts";
+import { PANIC_RULES } from "./panics.ts";
+import { PYTHON_MODULE_RULES } from "./python-modules.ts";
+import type { Clue, Finding, Rule } from "./rule.ts";
+import { SHELL_RULES } from "./shells.ts";
+import { TAURI_RULES } from "./tauri.ts";
+
+/** The first whose evidence bears it out gives the answer, so the more particular come first. */
+const RULES: readonly Rule[] = [
+  ...NOTHING_TO_ANALYSE_RULES,
+  ...NODE_PACKAGE_RULES,
+  ...PYTHON_MODULE_RULES,
+  ...IMPORTED_NAME_RULES,
+  ...MODULE_SYSTEM_RULES,
+  ...PANIC_RULES,
+  ...COMPILER_RULES,
+  ...NAME_RULES,
+  ...LOCKFILE_RULES,
+  ...TAURI_RULES,
+  ...NETWORK_RULES,
+  ...SHELL_RULES,
+  ...FILE_RULES,
+];
+
+/** These bound what a pattern can cost on hostile text. */
+const MESSAGE_CHARS = 1_000;
+const WHOLE_TEXT_CHARS = 16_000;
+const WORD_CHARS = 200;
+
+export interface Match {
+  rule: Rule;
+  clue: Clue;
+}
+
+export function matchRules({ chain, text }: DebugRequest): Match[] {
+  const messages = chain
+    .toReversed()
+    .map(({ type, message }) => [type, message].filter(Boolean).join(": ").slice(0, MESSAGE_CHARS));
+  return RULES.flatMap((rule) => {
+    const subjects = rule.matchesWholeText ? [text.slice(0, WHOLE_TEXT_CHARS)] : messages;
+    const [match] = subjects
+      .flatMap((subject) => rule.matches.map((pattern) => pattern.exec(subject)))
+      .filter((each) => each !== null);
+    return match ? { rule, clue: (group) => match.groups?.[group] ?? "" } : [];
+  });
+}
+
+/** What the matching rules ask, together, so that one trip to the relay serves them all. */
+export function inquiryOf(matches: Match[]): Inquiry {
+  const asked = matches.map(({ rule, clue }) => rule.asks?.(clue) ?? {});
+  const all = (list: (inquiry: Inquiry) => string[] | undefined): string[] =>
+    [...new Set(asked.flatMap((inquiry) => list(inquiry) ?? []))]
+      .filter((item) => item !== "" && item.length <= WORD_CHARS)
+      .slice(0, INQUIRY_ITEMS);
+  return {
+    files: all(({ files }) => files),
+    names: all(({ names }) => names),
+    npmPackages: all(({ npmPackages }) => npmPackages),
+    pythonModules: all(({ pythonModules }) => pythonModules),
+    paths: all(({ paths }) => paths),
+    quotedPaths: asked.some(({ quotedPaths }) => quotedPaths),
+    programs: all(({ programs }) => programs),
+    literals: all(({ literals }) => literals),
+  };
+}
+
+/** The first finding with a cause, or else the first that at least says what to check. */
+export function applyRules(matches: Match[], facts: Facts): Finding | undefined {
+  let lead: Finding | undefined;
+  for (const { rule, clue } of matches) {
+    const found = rule.explain(clue, facts);
+    if (found?.cause || (found && rule.isFree)) return found;
+    lead ??= found;
+  }
+  return lead;
+}

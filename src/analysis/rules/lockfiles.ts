@@ -1,0 +1,111 @@
+import { managerOf } from "./node-packages.ts";
+import { CERTAIN, finding, LAST_RESORT, LIKELY, POSSIBLE, type Rule } from "./rule.ts";
+
+const PACKAGE = String.raw`(?:@[\w.-]+\/)?\w[\w.-]*`;
+
+const staleLockfile: Rule = {
+  matches: [
+    /package-lock\.json.* are in sync|ERR_PNPM_OUTDATED_LOCKFILE|lockfile needs to be updated|lockfile would have been modified|lockfile had changes, but lockfile is frozen/,
+  ],
+  explain(_, facts) {
+    const names = facts.request.text.matchAll(new RegExp(`(?:Missing: |Invalid: lock file's )(${PACKAGE})@`, "g"));
+    const changed = [...new Set([...names].map(([, name]) => name))].slice(0, 5).join(", ");
+    const manager = /PNPM/.test(facts.request.headline)
+      ? "pnpm"
+      : /npm ci/.test(facts.request.headline)
+        ? "npm"
+        : managerOf(facts);
+    return finding(
+      `package.json was changed${changed && ` (${changed})`} without updating the lockfile, and this kind of install never updates it.`,
+      {
+        text: "Update the lockfile, and commit it with package.json. Do not delete it.",
+        command: `${manager} install`,
+        confidence: CERTAIN,
+      },
+    );
+  },
+};
+
+const noLockfile: Rule = {
+  matches: [/`npm ci` command can only install with an existing package-lock\.json/],
+  explain(_, facts) {
+    if (!facts.evidence.environment) return undefined;
+    const manager = managerOf(facts);
+    return manager === "npm"
+      ? finding("No package-lock.json has been made or committed, and npm ci installs only from one.", {
+          text: "Make one, and commit it.",
+          command: "npm install",
+          confidence: LIKELY,
+        })
+      : finding(`The project's lockfile is ${manager}'s, which npm ci cannot read.`, {
+          text: `Install with ${manager}.`,
+          command: `${manager} install --frozen-lockfile`,
+          confidence: CERTAIN,
+        });
+  },
+};
+
+const otherStaleLockfile: Rule = {
+  matches: [
+    /(?<cargo>Cargo\.lock).*--(?:locked|frozen)/,
+    /(?<uv>uv\.lock)` needs to be updated/,
+    /changed significantly since (?<poetry>poetry\.lock)/,
+    /missing (?<go>go\.sum) entry|updates to (?<mod>go\.mod) needed/,
+  ],
+  explain(clue) {
+    const commands = {
+      cargo: "cargo update --workspace",
+      uv: "uv lock",
+      poetry: "poetry lock",
+      go: "go mod tidy",
+      mod: "go mod tidy",
+    };
+    const [tool = "", command] = Object.entries(commands).find(([name]) => clue(name)) ?? [];
+    return finding(
+      `The dependencies were changed without updating ${clue(tool)}, and this command may not update it.`,
+      { text: "Update it, and commit it.", command, confidence: CERTAIN },
+    );
+  },
+};
+
+const peerConflict: Rule = {
+  matches: [
+    new RegExp(
+      String.raw`ERESOLVE[\s\S]*?peer(?:Optional)? (?<peer>${PACKAGE})@"(?<range>[^"]{1,80})" from (?<plugin>${PACKAGE})@(?<version>[\w.+-]+)`,
+    ),
+  ],
+  explain(clue, facts) {
+    const [peer, range, plugin] = [clue("peer"), clue("range"), clue("plugin")];
+    const found = [...facts.request.text.matchAll(/Found: (\S+)@(\S+)/g)].find(([, name]) => name === peer)?.[2];
+    const declared = facts.dependencies("npm").find(({ name }) => name === peer);
+    const isRange = declared && /^[\^~>=\d]/.test(declared.declared) && /^[\w\s^~<>=|.*-]+$/.test(range);
+    const entry = (version: string): string => `"${peer}": "${version}"`;
+    return finding(
+      `${plugin}@${clue("version")} needs ${peer} ${range} as a peer, but the project has ${found ?? declared?.declared ?? "another version"}${declared ? ` (${declared.manifest})` : ""}.`,
+      {
+        text: `Change ${peer} to a version that satisfies ${range}, if the rest of the project allows it.`,
+        changes: isRange
+          ? [
+              {
+                file: declared.manifest,
+                old_string: entry(declared.declared),
+                new_string: entry(range.split("||").at(-1)?.trim() ?? range),
+              },
+            ]
+          : undefined,
+        confidence: LIKELY,
+      },
+      {
+        text: `Or take a version of ${plugin} that accepts this ${peer}.`,
+        command: `npm view ${plugin}@latest peerDependencies`,
+        confidence: POSSIBLE,
+      },
+      {
+        text: "--legacy-peer-deps installs them regardless, and leaves the mismatch to show at run time.",
+        confidence: LAST_RESORT,
+      },
+    );
+  },
+};
+
+export const LOCKFILE_RULES = [staleLockfile, noLockfile, otherStaleLockfile, peerConflict];

@@ -1,0 +1,90 @@
+import type { Facts } from "./facts.ts";
+import { CERTAIN, finding, LIKELY, POSSIBLE, type Rule } from "./rule.ts";
+
+// An index out of bounds or an unwrapped None has no rule: its cause is in the values, which only a run can show.
+
+const unsetVariable: Rule = {
+  matches: [/panic: .*\bNotPresent$/, /KeyError: '(?<name>[A-Z][A-Z\d_]*)'$/],
+  explain(clue, facts) {
+    const read = clue("name")
+      ? facts.line.match(/environ\[["'](\w+)["']\]/)
+      : codeAbove(facts, 2).match(/\bvar\("(\w+)"\)/);
+    const name = read?.[1];
+    if (!name) return undefined;
+    const dotenv = facts.evidence.environment?.hasEnvFile
+      ? " There is a .env file, which nothing loads unless the program or its runner does."
+      : "";
+    return finding(
+      `The environment variable ${name} is not set, and ${facts.place} requires it.${dotenv}`,
+      { text: `Set ${name} for this command.`, confidence: LIKELY },
+      { text: "Or give it a default where it is read.", confidence: POSSIBLE },
+    );
+  },
+};
+
+const untrimmedNumber: Rule = {
+  matches: [/panic: .*Parse(?:Int|Float)Error \{ kind: Invalid(?:Digit)? \}/],
+  explain(_, facts) {
+    const code = codeAbove(facts, 8);
+    const changes =
+      /read_line|read_to_string/.test(code) && !/trim|lines\(|split/.test(code)
+        ? facts.replacing(".parse", ".trim().parse")
+        : undefined;
+    return (
+      changes &&
+      finding(`The text parsed at ${facts.place} was read with its newline, and parse() does not trim it.`, {
+        text: "Trim it first.",
+        changes,
+        confidence: LIKELY,
+      })
+    );
+  },
+};
+
+const borrowedTwice: Rule = {
+  matches: [/panic: .*already (?:mutably )?borrowed/],
+  explain(_, facts) {
+    const cell = /([\w.]+)\.borrow(?:_mut)?\(/.exec(facts.line)?.[1];
+    const holder = codeAbove(facts, 15)
+      .split("\n")
+      .slice(0, -1)
+      .findLast((line) => line.includes(`${cell}.borrow`) && /^\s*(?:let|for|match|while|if let)\b/.test(line));
+    if (!cell || !holder) return undefined;
+    return finding(
+      `The borrow of ${cell} in \`${holder.trim()}\` is still alive when ${facts.place} borrows it again.`,
+      {
+        text: "End the first borrow sooner: copy the value out, put it in a block of its own, or drop() it.",
+        confidence: LIKELY,
+      },
+    );
+  },
+};
+
+const splitCharacter: Rule = {
+  matches: [/byte index \d+ is not a char boundary/],
+  explain: (_, facts) =>
+    finding(`${facts.place} slices a string by bytes, and this text has a character of several bytes at the cut.`, {
+      text: "Count characters instead, with chars().take(n) or char_indices().",
+      confidence: CERTAIN,
+    }),
+};
+
+const nestedRuntime: Rule = {
+  matches: [
+    /Cannot (?:start a runtime from within a runtime|drop a runtime in a context where blocking is not allowed)/,
+  ],
+  explain: () =>
+    finding(
+      "Blocking code that has a runtime of its own (block_on, or a blocking client) was called from an async task.",
+      { text: "Await the async version, or move the call into spawn_blocking.", confidence: LIKELY },
+    ),
+};
+
+export const PANIC_RULES = [unsetVariable, untrimmedNumber, borrowedTwice, splitCharacter, nestedRuntime];
+
+/** The failing line, after as many before it. */
+function codeAbove({ source }: Facts, count: number): string {
+  if (!source?.failingLine) return "";
+  const at = source.failingLine - source.startLine;
+  return source.lines.slice(Math.max(at - count, 0), at + 1).join("\n");
+}

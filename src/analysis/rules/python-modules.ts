@@ -1,0 +1,233 @@
+import { distributionOf, provides } from "../../core/dependencies/names.ts";
+import type { PackageFact } from "../../core/protocol/evidence.ts";
+import { nearest } from "../../core/text/nearest.ts";
+import { folderOf, pathFrom } from "../../core/text/posix-path.ts";
+import { type Facts, replacingAt, respecifying } from "./facts.ts";
+import { CERTAIN, type Finding, finding, LIKELY, POSSIBLE, type Proposal, type Rule } from "./rule.ts";
+
+const MANAGERS = { "uv.lock": "uv", "poetry.lock": "poetry", "Pipfile.lock": "pipenv" } as const;
+const SYNC = { uv: "uv sync", poetry: "poetry install", pipenv: "pipenv install" };
+
+const missingModule: Rule = {
+  matches: [/No module named '?(?<module>(?<top>\w+)[\w.]*)/],
+  asks: (clue) => ({ pythonModules: [clue("top")], names: [clue("top")] }),
+  explain(clue, facts) {
+    const [module, top] = [clue("module"), clue("top")];
+    const fact = facts.package(top);
+    if (!fact) return finding(null, whichInterpreter(top));
+    if (module !== top) return misspelt(module, facts) ?? shadowing(top, facts);
+    if (fact.isStandard) return undefined;
+    return (
+      otherInterpreter(fact, facts) ??
+      declaredOnly(top, facts) ??
+      localFile(fact, facts) ??
+      misspelt(top, facts) ??
+      undeclared(top, facts)
+    );
+  },
+};
+
+const shadowedModule: Rule = {
+  matches: [
+    /module '(?<top>\w+)'(?: from '.*')? has no attribute/,
+    /cannot import name '\w+' from (?:\w+ \w+ module )?'(?<top>\w+)'/,
+  ],
+  asks: (clue) => ({ pythonModules: [clue("top")] }),
+  explain: (clue, facts) => shadowing(clue("top"), facts),
+};
+
+const circularImport: Rule = {
+  matches: [/partially initialized module '(?<module>[\w.]+)'.*circular import/],
+  explain(_, { evidence }) {
+    const [inner, outer] = new Set(evidence.sources.map(({ path }) => path));
+    if (!inner || !outer) return undefined;
+    return finding(
+      `The import is circular: ${outer} imports ${inner} while it loads, and ${inner} needs a name that is not defined yet.`,
+      {
+        text: `Move that import in ${inner} into the function that uses it, or move what both need into a third module.`,
+        confidence: LIKELY,
+      },
+    );
+  },
+};
+
+const runAsScript: Rule = {
+  matches: [/attempted relative import with no known parent package/],
+  explain(_, facts) {
+    const module = facts.source && pathFrom(facts.cwd, facts.source.path).replace(/^src\/|\.py$/g, "");
+    if (!module || !/^\w+(?:\/\w+)+$/.test(module)) return undefined;
+    return finding(`${facts.source?.path} was run as a script, so Python does not know that it is in a package.`, {
+      text: "Run it as a module.",
+      command: `python3 -m ${module.replaceAll("/", ".")}`,
+      confidence: LIKELY,
+    });
+  },
+};
+
+const oneLiner: Rule = {
+  matchesWholeText: true,
+  matches: [/^\s*File "<string>", line 1\n(?:.*\n){0,2}(?:Syntax|Indentation)Error/],
+  explain: () =>
+    finding(
+      "The code given to python -c never ran: it did not parse. Often the shell has rewritten its quotes, or a statement such as for or if follows a semicolon.",
+      { text: "Save the code to a file and run that.", confidence: LIKELY },
+      { text: "Pipe it in as a literal block: python3 - <<'EOF', the code, then EOF.", confidence: LIKELY },
+      { text: "Give each statement a line of its own.", confidence: POSSIBLE },
+    ),
+};
+
+export const PYTHON_MODULE_RULES = [missingModule, shadowedModule, circularImport, runAsScript, oneLiner];
+
+export function installDeclared(manifest: string, facts: Facts): string {
+  const manager = facts.lockedBy(MANAGERS);
+  if (manager) return SYNC[manager];
+  const target = manifest.endsWith(".toml")
+    ? `-e ${facts.argument(folderOf(manifest))}`
+    : `-r ${facts.argument(manifest)}`;
+  return `${pythonOf(facts)} -m pip install ${target}`;
+}
+
+function pythonOf(facts: Facts, virtualenv = facts.evidence.environment?.virtualenvs[0]): string {
+  const isWindows = facts.evidence.environment?.platform === "win32";
+  if (virtualenv === undefined) return isWindows ? "py" : "python3";
+  return facts.argument(`${virtualenv}/${isWindows ? "Scripts" : "bin"}/python`);
+}
+
+function whichInterpreter(module: string): Proposal {
+  return {
+    text: `Before installing anything, see which Python runs and whether it finds ${module}. It may be installed for another interpreter, be a file of the project's, or be misspelt.`,
+    command: `python3 -c "import sys, importlib.util as u; print(sys.executable, u.find_spec('${module}'))"`,
+    confidence: POSSIBLE,
+  };
+}
+
+function otherInterpreter({ name, installedIn }: PackageFact, facts: Facts): Finding | undefined {
+  const virtualenv = installedIn.find((label) => label !== "system");
+  if (virtualenv === undefined) {
+    // With a virtualenv of its own, the project is meant to install it there.
+    if (installedIn.length === 0 || facts.evidence.environment?.virtualenvs.length) return undefined;
+    return finding(
+      `${name} is installed for the Python on the relay's PATH, so the command ran under another interpreter.`,
+      whichInterpreter(name),
+    );
+  }
+  const python = pythonOf(facts, virtualenv);
+  const rerun = /^(?:\S*\/)?(?:python[\d.]*|py) (?<rest>.*)|^(?<tool>pytest\b.*)/.exec(
+    facts.request.reproCommand ?? "",
+  )?.groups;
+  return finding(
+    `${name} is installed in the virtualenv ${virtualenv}, but the command ran under another interpreter.`,
+    {
+      text: `Run it with ${python}, or activate that virtualenv first. Nothing needs installing.`,
+      command: rerun && `${python} ${rerun.rest ?? `-m ${rerun.tool}`}`,
+      confidence: CERTAIN,
+    },
+  );
+}
+
+function declaredOnly(module: string, facts: Facts): Finding | undefined {
+  const declared = facts.dependencies("python").find(({ name }) => provides(name, module));
+  if (!declared || declared.installed) return undefined;
+  const [virtualenv] = facts.evidence.environment?.virtualenvs ?? [];
+  const where = virtualenv ? ` in ${virtualenv}` : ", and the project has no virtualenv";
+  return finding(`${declared.name} is declared in ${declared.manifest} but not installed${where}.`, {
+    text: "Install the project's dependencies.",
+    command: installDeclared(declared.manifest, facts),
+    confidence: virtualenv ? CERTAIN : LIKELY,
+  });
+}
+
+function localFile({ name, localFiles }: PackageFact, facts: Facts): Finding | undefined {
+  const file = localFiles.find((path) => path !== facts.source?.path);
+  if (!file) return undefined;
+  const folder = file.slice(0, Math.max(`/${file}`.search(new RegExp(`/${name}(?:/|\\.py$)`)) - 1, 0));
+  const cause = `${name} is a local module (${file}), not a package to install, and ${folder || "the project's root"} is not on sys.path.`;
+  const command = facts.request.reproCommand;
+  const onPath: Proposal = {
+    text: `Put that folder on the path with PYTHONPATH=${facts.argument(folder)}, or run from it with python3 -m.`,
+    command: command && `PYTHONPATH=${facts.argument(folder)} ${command}`,
+    confidence: LIKELY,
+  };
+
+  // Python starts from the entry script's folder, or under -m and pytest from the working folder.
+  const isScript = !/runpy|pytest|unittest|^E {2,}/m.test(facts.request.text);
+  const start = isScript ? folderOf(facts.evidence.sources.at(-1)?.path ?? "") : facts.cwd;
+  const parent = pathFrom(start, folder).replaceAll("/", ".");
+  const { outline, found } = facts.importWhere(({ specifier }) => specifier.split(".")[0] === name) ?? {};
+  if (!outline || !found || !/^\w[\w.]*$/.test(parent) || /^src\b/.test(parent)) return finding(cause, onPath);
+
+  const at = { file: outline.path, line: found.line };
+  const isWhole = found.names[0]?.imported === "*" && facts.lineAt(at.file, at.line)?.trim().startsWith("import");
+  if (isWhole && found.specifier !== name) return finding(cause, onPath);
+  const change = isWhole
+    ? replacingAt(at, `import ${name}`, `from ${parent} import ${name}`)
+    : replacingAt(at, `from ${found.specifier}`, `from ${parent}.${found.specifier}`);
+  return finding(
+    cause,
+    { text: `Import it through its package, ${parent}.`, changes: [change], confidence: LIKELY },
+    { ...onPath, confidence: POSSIBLE },
+  );
+}
+
+function misspelt(module: string, facts: Facts): Finding | undefined {
+  const { outline, found } =
+    facts.importWhere(
+      ({ specifier }) =>
+        `${specifier}.`.startsWith(`${module}.`) ||
+        (specifier.startsWith(".") && module.endsWith(specifier.replace(/^\.+/, "."))),
+    ) ?? {};
+  if (!outline || !found) return undefined;
+  const declared = facts.dependencies("python").map(({ name }) => name.replaceAll("-", "_").toLowerCase());
+  const installed = facts.package(module)?.nearest ?? nearest(module, declared);
+  const meant = found.corrected ?? (installed && found.specifier.replace(module, installed));
+  if (!meant) return undefined;
+
+  const [old = "", fixed = ""] = [found.specifier, meant].map((name) => name.split(".")[0]);
+  const bindsName = found.names.some(({ imported, local }) => imported === "*" && local === old) && old !== fixed;
+  return finding(`${found.specifier} is a misspelling: the module is ${meant}.`, {
+    text: `Import ${meant}.`,
+    changes: [respecifying(outline, found, meant), ...(bindsName ? facts.renaming(outline, old, fixed) : [])],
+    confidence: found.corrected ? CERTAIN : LIKELY,
+  });
+}
+
+function shadowing(module: string, facts: Facts): Finding | undefined {
+  const fact = facts.package(module);
+  const entry = folderOf(facts.evidence.sources.at(-1)?.path ?? "");
+  const file = fact?.localFiles.find(
+    (path) => path.endsWith(`${module}.py`) && [entry, facts.cwd].includes(folderOf(path)),
+  );
+  if (!fact || !file || !(fact.isStandard || fact.installedIn.length > 0)) return undefined;
+  return finding(
+    `The project's ${file} shadows the ${fact.isStandard ? "standard" : "installed"} module ${module}, and is imported in its place.`,
+    {
+      text: `Rename ${file}, and the imports that mean it.`,
+      confidence: LIKELY,
+    },
+  );
+}
+
+function undeclared(module: string, facts: Facts): Finding {
+  const manifests = facts.manifests("python");
+  const unread = manifests.find((each) => each.unread);
+  if (unread) {
+    const cause = `${module} is not installed. ${unread.path} was not read in full, so it may or may not be declared.`;
+    return finding(cause, {
+      text: "Install the project's dependencies.",
+      command: installDeclared(unread.path, facts),
+      confidence: POSSIBLE,
+    });
+  }
+  const [distribution, manager] = [distributionOf(module), facts.lockedBy(MANAGERS)];
+  const where = manifests.map(({ path }) => path).join(" or ") || "any manifest";
+  return finding(
+    `${distribution} is not declared in ${where}, is not installed for the project, and is no file of the project's.`,
+    {
+      text: `Add ${distribution} to the dependencies and install it, once you have seen that it is the package you mean.`,
+      command: manager
+        ? `${manager} ${manager === "pipenv" ? "install" : "add"} ${distribution}`
+        : `${pythonOf(facts)} -m pip install ${distribution}`,
+      confidence: LIKELY,
+    },
+  );
+}

@@ -1,0 +1,84 @@
+import type { Change } from "../../core/fixes/change.ts";
+import { type Facts, inserting, replacingAt } from "./facts.ts";
+
+const MAX_ERRORS = 5;
+const PLACE = /^ *--> (?<file>.+?):\d+:\d+$/m;
+/** A numbered line of code: as it is (`|`), removed, added or changed. */
+const ROW = /^ *(?<line>\d+) (?<sign>[-+~|])(?: (?<code>.*))?$/;
+const INLINE_HELP = /^ *\| (?<marks>[ ^|-]*)help: (?<help>.*): `(?<code>.*)`$/;
+/** Suggestions that are to be filled in, or that only hide the error. */
+const NOT_A_FIX = /\/\* .* \*\/|"REASON"|\b(?:todo|unimplemented)!/;
+
+export interface Suggestion {
+  help: string;
+  changes: Change[];
+}
+
+/** The first suggestion under each error, as long as the first error has one. */
+export function rustcSuggestions(facts: Facts): Suggestion[] {
+  const errors = facts.request.text
+    .split(/^(?=error|warning)/m)
+    .filter((block) => block.startsWith("error") && PLACE.test(block));
+  const suggestions = errors.slice(0, MAX_ERRORS).map((block) => suggestionIn(block, facts));
+  if (!suggestions[0]) return [];
+  // Several errors often share one suggestion, such as an import.
+  return [...new Map(suggestions.flatMap((each) => (each ? [[JSON.stringify(each.changes), each]] : []))).values()];
+}
+
+function suggestionIn(block: string, facts: Facts): Suggestion | undefined {
+  const [error = "", ...parts] = block.split(/^(?=help: |note: )/m);
+  const fileIn = (part: string): string => facts.fileOf((PLACE.exec(part) ?? PLACE.exec(error))?.groups?.file ?? "");
+  const found = [
+    inline(error, fileIn(error)),
+    ...parts.filter((part) => part.startsWith("help: ")).map((part) => spelledOut(part, fileIn(part), facts)),
+  ];
+  return found.find(
+    (each) => each && each.changes.length > 0 && !each.changes.some(({ new_string }) => NOT_A_FIX.test(new_string)),
+  );
+}
+
+/** `^^^^ help: a local variable with a similar name exists: `count``, under the text to replace. */
+function inline(error: string, file: string): Suggestion | undefined {
+  const lines = error.split("\n");
+  const at = lines.findIndex((line) => INLINE_HELP.test(line));
+  const { marks = "", help = "", code = "" } = INLINE_HELP.exec(lines[at] ?? "")?.groups ?? {};
+  const rowAt = lines.findLastIndex((line, index) => index < at && ROW.test(line));
+  const row = ROW.exec(lines[rowAt] ?? "")?.groups;
+  if (!row?.code) return undefined;
+
+  // The label is either straight after its underline, or hangs below the underline's start.
+  const underline = lines[rowAt + 1]?.replace(/^ *\| /, "") ?? "";
+  const start = at === rowAt + 1 ? marks.trimEnd().search(/(\^+|-+)$/) : marks.length;
+  const length = /^(?:\^+|-+)/.exec(underline.slice(start))?.[0].length;
+  if (start < 0 || !length) return undefined;
+  const fixed = row.code.slice(0, start) + code + row.code.slice(start + length);
+  return { help, changes: [replacingAt({ file, line: Number(row.line) }, row.code.trim(), fixed.trim())] };
+}
+
+/** A `help:` section that shows the code as it should be. Of several alternatives, the first. */
+function spelledOut(part: string, file: string, facts: Facts): Suggestion {
+  const [title = "", ...body] = part.split("\n");
+  const [first = ""] = body
+    .join("\n")
+    .split(/^ *\|$/m)
+    .filter((group) => /^ *\d+ [-+~|]/m.test(group));
+  const changes: Change[] = [];
+  let shift = 0;
+  for (const row of first.split("\n")) {
+    const { line: number, sign, code = "" } = ROW.exec(row)?.groups ?? {};
+    if (!sign) continue;
+    // A removed line has its old number, and any other its new one.
+    const line = Math.max(Number(number) - (sign === "-" ? 0 : shift), 1);
+    const last = changes.at(-1);
+    if (sign === "-") changes.push(replacingAt({ file, line }, `${code}\n`, ""));
+    else if (sign === "+" && last?.old_string.endsWith("\n")) last.new_string += `${code}\n`;
+    else if (sign === "+") changes.push(inserting(file, line, code));
+    else {
+      const old = facts.lineAt(file, line)?.trim();
+      if (old && old !== code.trim() && !code.startsWith("..."))
+        changes.push(replacingAt({ file, line }, old, code.trim()));
+    }
+    shift += Number(sign === "+") - Number(sign === "-");
+  }
+  return { help: title.replace(/^help: /, "").replace(/[:.]$/, ""), changes };
+}

@@ -1,0 +1,41 @@
+import { changedLines, unifiedDiff } from "../fixes/diff.ts";
+import type { FixText } from "./events.ts";
+
+type Advice = Pick<FixText, "text" | "diff" | "edits">;
+
+/** A fix as one text: its words, then the lines that it changes. A failed fix is kept in this form. */
+export function adviceOf(fix: Advice): string {
+  return [fix.text, ...linesChangedBy(fix)].join("\n");
+}
+
+/** Whether a fix is one of the earlier ones again. Wording varies, so the change or the command decides. */
+export function repeats(fix: Advice & { command?: string | undefined }, earlier: (string | Advice)[]): boolean {
+  const changed = linesChangedBy(fix).map(squeezed);
+  const added = changed.filter((line) => line.startsWith("+")).map((line) => line.slice(1));
+  return earlier.some((each) => {
+    const text = typeof each === "string" ? each : adviceOf(each);
+    const lines = text
+      .split("\n")
+      .filter((line) => !line.startsWith("```"))
+      .map(squeezed);
+    // Somebody's own report may be a diff, or just the code that they wrote.
+    if (changed.length > 0) return isSame(changedLines(text).map(squeezed), changed) || isSame(lines, added);
+    if (fix.command) return lines.some((line) => line.replace(/^(?:\$|run:?)|`/gi, "") === squeezed(fix.command ?? ""));
+    return squeezed(text).includes(squeezed(fix.text));
+  });
+}
+
+function linesChangedBy({ diff, edits = [] }: Advice): string[] {
+  const diffs = diff
+    ? [diff]
+    : edits.map(({ file, old_string, new_string }) => unifiedDiff(file, `${old_string}\n`, `${new_string}\n`) ?? "");
+  return diffs.flatMap(changedLines);
+}
+
+function squeezed(text: string): string {
+  return text.replace(/\s+/g, "");
+}
+
+function isSame(a: string[], b: string[]): boolean {
+  return b.length > 0 && a.filter(Boolean).toSorted().join("\n") === b.filter(Boolean).toSorted().join("\n");
+}

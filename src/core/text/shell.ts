@@ -1,0 +1,14 @@
+/** A word of which a POSIX shell makes nothing. */
+export function singleQuoted(word: string): string {
+  return `'${word.replaceAll("'", "'\\''")}'`;
+}
+
+/** The same, without quotes where it needs none, for a command that a person will read. */
+export function shellWord(word: string): string {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : singleQuoted(word);
+}
+
+/** A file's path as an argument, which must not pass for a flag. */
+export function shellPath(path: string): string {
+  return shellWord(path.startsWith("-") ? `./${path}` : path);
+}

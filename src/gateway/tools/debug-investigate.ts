@@ -1,0 +1,77 @@
+import * as z from "zod";
+import { analyse } from "../../analysis/analyse.ts";
+import { Classification, classify } from "../../analysis/classify.ts";
+import { conclude, Findings } from "../../analysis/diagnosis.ts";
+import { EMPTY_MEMORY } from "../../core/memory/lookup.ts";
+import { type Recall, recall } from "../../core/memory/recall.ts";
+import { defineTool } from "../mcp/tool.ts";
+import { prepareRequest } from "./shared/debug-request.ts";
+import { cwd, next, notesOf, path, projectFields, projectParameters } from "./shared/parameters.ts";
+
+const { sources, memory, ...shared } = Findings.omit({ model: true, values: true }).shape;
+
+export const debugInvestigate = defineTool({
+  name: "debug_investigate",
+  title: "Investigate an error",
+  toolset: "journal",
+  scope: "memory:read",
+  description:
+    "Look into an error or a described bug: its class, source, git history, environment, past solutions and what rules can tell. Unlike debug_error it runs nothing, records nothing, asks no model and counts against no limit.",
+  annotations: { readOnlyHint: true, destructiveHint: false, idempotentHint: true, openWorldHint: false },
+  input: z.strictObject({
+    error: z.string().describe("The error's whole text, or a description of the bug."),
+    files: z.array(path).max(20).optional().describe("Files that you suspect. The first three are read."),
+    cwd,
+    ...projectParameters,
+  }),
+  output: z.object({
+    sessionId: z.string().describe("Names this error. It is the same each time the error is."),
+    error: Classification.extend({ summary: z.string(), suggestion: z.string().optional() }).describe(
+      "What kind of failure it is.",
+    ),
+    ...shared,
+    sourceCode: sources,
+    pastSolutions: memory.describe("What `lookup_error` says."),
+    visualHint: z
+      .object({ isVisualBug: z.boolean() })
+      .optional()
+      .describe("Present when it reads like a fault of layout."),
+    ...projectFields,
+    nextStep: next,
+  }),
+
+  async handler({ error: errorText, ...args }, context) {
+    const { tenant, principal } = context;
+    const { request, target, notes } = await prepareRequest({ ...args, errorText }, context);
+    const { id } = target.project;
+    const known: Recall = id
+      ? await tenant.memory(id, (stub) => stub.recall(request.query))
+      : recall(request.query, EMPTY_MEMORY, Date.now());
+    const analysis = await analyse(request, {
+      askRelay: (checkoutId, operation, input) => tenant.relay(principal.user.id, checkoutId, operation, input),
+      recall: () => known,
+    });
+
+    const { sources, memory, ...findings } = conclude(request, analysis, known);
+    const classification = classify(request);
+    const [best] = findings.fixes;
+    return {
+      sessionId: `ses_${request.query.signature.replace(/\W/g, "")}`,
+      // A stored fix is somebody else's text, and stays in its own labelled field.
+      error: {
+        summary: request.headline,
+        ...classification,
+        suggestion: best?.source === "rules" ? best.text : undefined,
+      },
+      ...findings,
+      sourceCode: sources,
+      pastSolutions: memory,
+      visualHint: classification.category === "visual" ? { isVisualBug: true } : undefined,
+      project: target.project.name,
+      notes: notesOf(...notes, ...findings.notes),
+      nextStep: best
+        ? "Check that fix 1 fits, apply it, and run the command again."
+        : "Call debug_probe to see the values at the failing line, or debug_error to record the error and its fix.",
+    };
+  },
+});

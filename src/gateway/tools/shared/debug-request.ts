@@ -1,0 +1,77 @@
+import type { DebugRequest } from "../../../analysis/request.ts";
+import { isOwn } from "../../../core/errors/frame.ts";
+import { toLanguage } from "../../../core/errors/language.ts";
+import { recognise } from "../../../core/errors/recognise.ts";
+import { queryOf } from "../../../core/memory/lookup.ts";
+import { type Checkout, relativeTo } from "../../../core/projects/checkout.ts";
+import { REDACTED } from "../../../core/redaction/detector.ts";
+import { redact } from "../../../core/redaction/redact.ts";
+import { printable } from "../../../core/text/printable.ts";
+import type { CallContext } from "../../mcp/tool.ts";
+import { CLIPPED } from "./parameters.ts";
+import { doubtAbout, findTarget, type Hints, type Target } from "./target.ts";
+
+const NO_RELAY =
+  "No relay is connected for this project, so no local file was read. With `dejabug relay` running in its folder, this answer would hold the source around each line that the error names.";
+const NO_RELAY_SCOPE = "This key lacks the relay scope, so no local file was read.";
+const HOLDS_SECRET = "It holds a credential, which was redacted. Use debug_probe, which stores nothing.";
+
+interface Arguments extends Hints, Partial<Pick<DebugRequest, "language" | "cwd" | "reproCommand" | "expected">> {
+  errorText: string;
+  files?: string[] | undefined;
+  codeSnippet?: string | undefined;
+  snippetStartLine?: number | undefined;
+}
+
+interface Prepared {
+  request: DebugRequest;
+  target: Target;
+  /** The one whose files may be read. */
+  checkout: Checkout | undefined;
+  notes: (string | false | undefined)[];
+}
+
+/** Recognises the error, and finds the project and checkout that it is about. */
+export async function prepareRequest(args: Arguments, context: CallContext): Promise<Prepared> {
+  const { errors, redacted, clipped } = recognise(args.errorText);
+  const [error] = errors;
+  const { locations } = error;
+  const target = await findTarget(
+    { ...args, mentioned: [args.cwd ?? "", ...locations.map(({ file }) => file)] },
+    context,
+  );
+  const mayRelay = context.principal.scopes.includes("relay");
+  const checkout = mayRelay ? target.checkout : undefined;
+
+  const lineless = locations.length === 0 ? error.frames.filter(isOwn).map(({ file }) => file) : [];
+  const snippetFile = args.filePath ?? locations[0]?.file;
+  const request: DebugRequest = {
+    query: queryOf(errors),
+    headline: error.headline,
+    language: toLanguage(args.language) ?? error.language,
+    text: redacted,
+    chain: [error, ...error.causes].map(({ type, message }) => ({ type, message })),
+    testName: error.testName,
+    locations,
+    files: [...(args.files ?? []), ...lineless].filter((file) => file !== "" && file.length <= 4096),
+    filePath: args.filePath,
+    cwd: args.cwd,
+    snippet: args.codeSnippet
+      ? {
+          text: redact(printable(args.codeSnippet)),
+          startLine: args.snippetStartLine ?? 1,
+          file: (checkout && snippetFile && relativeTo(checkout, snippetFile)) || snippetFile,
+        }
+      : undefined,
+    reproCommand: args.reproCommand,
+    reproObstacle: args.reproCommand?.includes(REDACTED) ? HOLDS_SECRET : doubtAbout(target),
+    expected: args.expected,
+    checkoutId: checkout?.id,
+  };
+  return {
+    request,
+    target,
+    checkout,
+    notes: [clipped && CLIPPED, target.note, !checkout && (mayRelay ? NO_RELAY : NO_RELAY_SCOPE)],
+  };
+}

@@ -1,0 +1,78 @@
+import {
+  INQUIRY_ITEMS,
+  type Inquiry,
+  type Mention,
+  type NameFact,
+  type Source,
+  type Surroundings,
+} from "../../core/protocol/evidence.ts";
+import { nearest } from "../../core/text/nearest.ts";
+import { folderOf } from "../../core/text/posix-path.ts";
+import { readerOf } from "../syntax/outline.ts";
+import { declares, namesIn, nearestFirst } from "./declarations.ts";
+import { npmPackageFact } from "./installed/npm.ts";
+import { pythonModuleFact } from "./installed/python.ts";
+import { pathFact } from "./paths.ts";
+import { programFact } from "./programs.ts";
+import { filesMatching, isShort, isSource, isSourceOrSetting, literally } from "./search.ts";
+import type { Survey } from "./survey.ts";
+
+const MENTIONING_FILES = 4;
+const MAX_MENTIONS = 6;
+const NEIGHBOURING_FILES = 20;
+const QUOTED_PATH = /(?<=")[\w./-]{1,200}\.[A-Za-z]\w{0,8}(?=")/g;
+
+/** Answers what the rules asked about an error that `source` holds. */
+export async function answerInquiry(
+  inquiry: Inquiry,
+  source: Source | undefined,
+  survey: Survey,
+): Promise<Surroundings> {
+  const folder = source ? folderOf(source.path) : survey.cwd;
+  const quoted = (inquiry.quotedPaths && source?.lines.join("\n").match(QUOTED_PATH)?.slice(0, INQUIRY_ITEMS)) || [];
+  const unoutlined = source && !(await readerOf(source.path)) ? source : undefined;
+  const each = async <T>(asked: string[] = [], find: (item: string) => Promise<T | undefined>): Promise<T[]> =>
+    (await Promise.all([...new Set(asked)].map(find))).filter((fact) => fact !== undefined);
+  return {
+    packages: [
+      ...(await each(inquiry.npmPackages, (name) => npmPackageFact(name, folder, survey))),
+      ...(await each(inquiry.pythonModules, (name) => pythonModuleFact(name, folder, survey))),
+    ],
+    paths: await each([...(inquiry.paths ?? []), ...quoted], (path) => pathFact(path, survey)),
+    programs: await each(inquiry.programs, (name) => programFact(name, survey)),
+    mentions: (await each(inquiry.literals, (literal) => mentionsOf(literal, survey))).flat(),
+    names: unoutlined && (await each(inquiry.names, (name) => nameFact(name, unoutlined.path, survey))),
+  };
+}
+
+async function mentionsOf(literal: string, survey: Survey): Promise<Mention[]> {
+  const pattern = `(^|[^A-Za-z0-9_-])${literally(literal)}([^A-Za-z0-9_-]|$)`;
+  const paths = await filesMatching(pattern, survey, { isWanted: isSourceOrSetting });
+  const regex = new RegExp(pattern);
+  const mentions = (await survey.readAllowed(paths.slice(0, MENTIONING_FILES))).flatMap(({ path, lines }) =>
+    lines.flatMap((text, index) =>
+      isShort(text) && regex.test(text) ? { literal, file: path, line: index + 1, text } : [],
+    ),
+  );
+  return mentions.slice(0, MAX_MENTIONS);
+}
+
+async function nameFact(name: string, origin: string, survey: Survey): Promise<NameFact> {
+  const neighbours = nearestFirst((await survey.files()).filter(isSource), origin).slice(0, NEIGHBOURING_FILES);
+  const files = await survey.readAllowed([origin, ...neighbours]);
+  const lines = files.flatMap((file) => file.lines).filter(isShort);
+  const bound = new RegExp(
+    String.raw`\b${literally(name)}(?:, \w+)* :=|^\s*(?:for \()?[\w<>[\], *]+[ *]${literally(name)} =[^=]`,
+  );
+  const own = files[0]?.lines ?? [];
+  const firstImport = own.findIndex((line) => line.startsWith("import "));
+  return {
+    name,
+    isDeclared: lines.some((line) => declares(line, name) || bound.test(line)),
+    nearest: nearest(
+      name,
+      lines.flatMap((line) => namesIn(line)),
+    ),
+    importLine: 1 + (firstImport < 0 ? own.findIndex((line) => line.startsWith("package ")) + 1 : firstImport),
+  };
+}
