@@ -27,7 +27,11 @@ export default defineConfig({
       project("parts", "{core,analysis,client,db,host}"),
       project("product", "{gateway,relay,cli}", { globalSetup: "test/support/shared-gateway.ts" }),
       project("accounts", "accounts", { globalSetup: "test/accounts/support/neighbours.ts" }),
-      project("diagnosis", "diagnosis", { globalSetup: "test/support/shared-gateway.ts", testTimeout: 180_000 }),
+      project("diagnosis", "diagnosis", {
+        globalSetup: "test/support/shared-gateway.ts",
+        testTimeout: 180_000,
+        maxConcurrency: 2,
+      }),
       project("adapters", "adapters"),
       project("debugger", "debugger", { globalSetup: "test/support/shared-gateway.ts" }),
       { extends: true, test: { name: "lifecycle", include: LIFECYCLE } },

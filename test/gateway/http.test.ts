@@ -58,7 +58,9 @@ test.each(["2025-03-26", "2025-06-18", "2025-11-25"])(
 test("each tool names its scope where ChatGPT looks: on itself and in its _meta", async () => {
   const { body } = await post((await newUser()).headers);
   const { tools } = JSON.parse(/\{.*\}/s.exec(body)[0]).result;
-  const schemes = TOOLS.map(({ scope }) => [{ type: "oauth2", scopes: [scope] }]);
+  const schemes = TOOLS.filter(({ toolset }) => toolset !== "journal").map(({ scope }) => [
+    { type: "oauth2", scopes: [scope] },
+  ]);
   expect(tools).toMatchObject(schemes.map((securitySchemes) => ({ securitySchemes, _meta: { securitySchemes } })));
 });
 

@@ -25,6 +25,7 @@ async function victim(team: string | undefined) {
 function* probes({ root, errorText, debugLogId, projectId }) {
   const required = {
     errorText,
+    error: errorText,
     debugLogId,
     result: "worked_modified",
     finalFix: "planted",

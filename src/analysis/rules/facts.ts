@@ -121,8 +121,9 @@ export class Facts {
     return this.evidence.names?.find((each) => each.name === name);
   }
 
+  /** Only a declaration of that name, and not the start of a file that stands in for one. */
   definition(name: string): Definition | undefined {
-    return this.evidence.definitions?.find((each) => each.name === name);
+    return this.evidence.definitions?.find((each) => each.name === name && !each.isWholeFile);
   }
 
   mentions(literal: string): Mention[] {

@@ -52,7 +52,7 @@ function inline(error: string, file: string): Suggestion | undefined {
   const length = /^(?:\^+|-+)/.exec(underline.slice(start))?.[0].length;
   if (start < 0 || !length) return undefined;
   const fixed = row.code.slice(0, start) + code + row.code.slice(start + length);
-  return { help, changes: [replacingAt({ file, line: Number(row.line) }, row.code.trim(), fixed.trim())] };
+  return { help, changes: [rewriting(file, Number(row.line), row.code, fixed)] };
 }
 
 /** A `help:` section that shows the code as it should be. Of several alternatives, the first. */
@@ -74,11 +74,27 @@ function spelledOut(part: string, file: string, facts: Facts): Suggestion {
     else if (sign === "+" && last?.old_string.endsWith("\n")) last.new_string += `${code}\n`;
     else if (sign === "+") changes.push(inserting(file, line, code));
     else {
-      const old = facts.lineAt(file, line)?.trim();
-      if (old && old !== code.trim() && !code.startsWith("..."))
-        changes.push(replacingAt({ file, line }, old, code.trim()));
+      const old = facts.lineAt(file, line);
+      if (old && old.trim() !== code.trim() && !code.startsWith("...")) changes.push(rewriting(file, line, old, code));
     }
     shift += Number(sign === "+") - Number(sign === "-");
   }
-  return { help: title.replace(/^help: /, "").replace(/[:.]$/, ""), changes };
+  const narrowed = changes.map((change) => {
+    const [old, fixed] = [change.old_string, change.new_string].map((text) => /^(.+)\n$/.exec(text)?.[1]);
+    return old && fixed ? rewriting(file, change.line ?? 1, old, fixed) : change;
+  });
+  return { help: title.replace(/^help: /, "").replace(/[:.]$/, ""), changes: narrowed };
+}
+
+/** Only the words that differ, so that two suggestions for one line do not overlap. */
+function rewriting(file: string, line: number, old: string, fixed: string): Change {
+  const wordsOf = (text: string): string[] => text.trim().match(/\w+|\W/g) ?? [];
+  const [before, after] = [wordsOf(old), wordsOf(fixed)];
+  let [start, end] = [0, 0];
+  const hasRoom = (): boolean => start + end < Math.min(before.length - 1, after.length);
+  while (hasRoom() && before[start] === after[start]) start++;
+  while (hasRoom() && before.at(-1 - end) === after.at(-1 - end)) end++;
+  const middleOf = (words: string[]): string => words.slice(start, words.length - end).join("");
+  const column = old.search(/\S/) + before.slice(0, start).join("").length + 1;
+  return { file, line, column, old_string: middleOf(before), new_string: middleOf(after) };
 }

@@ -29,6 +29,8 @@ export type Unread = z.infer<typeof Unread>;
 
 export const Definition = Excerpt.extend({
   name: z.string(),
+  /** The name is imported from this file, which has no declaration of it. */
+  isWholeFile: z.boolean().optional(),
   /** What the failing file would import it from, when it is exported. */
   specifier: z.string().optional(),
 });

@@ -28,8 +28,9 @@ export async function definitionsFor(
   asked: string[],
   survey: Survey,
 ): Promise<Definition[]> {
-  const used = namesBehind(source);
   const outline = outlines.find(({ path }) => path === source.path);
+  const { lines } = await survey.read(source.path);
+  const used = namesBehind(source).filter((name) => outline || !lines.some((line) => declares(line, name)));
   const imported = outlines.flatMap(({ imports }) => imports.flatMap(({ file }) => file ?? []));
   const wanted: Wanted[] = used.flatMap(
     (name) => importOf(name, outline) ?? (outline?.declared.includes(name) ? [] : { name }),
@@ -53,7 +54,7 @@ export async function definitionsFor(
   // A default export or a whole module has no declaration of that name, so its file's start stands for it.
   for (const { name, file: from } of wanted) {
     const file = files.find(({ path }) => path === from && !definitions.some((each) => each.path === path));
-    if (file) definitions.push({ ...excerptOf(file, 1, MAX_LINES), name });
+    if (file) definitions.push({ ...excerptOf(file, 1, MAX_LINES), name, isWholeFile: true });
   }
   return definitions.slice(0, MAX_DEFINITIONS);
 }

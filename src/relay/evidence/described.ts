@@ -6,8 +6,9 @@ import { filesMatching, isShort, isSource, literally } from "./search.ts";
 import type { Survey } from "./survey.ts";
 
 const CANDIDATES = 6;
-/** A file must score this share of the best one's, or it is noise. */
+/** A file must score this share of the best one's, or else hold a rare name. Any other is noise. */
 const RIVAL_SHARE = 0.4;
+const RARE_NAME = 2;
 
 /** The files that a description is about: rare terms count most, and a file's own name twice. */
 export async function filesDescribed(terms: string[], survey: Survey): Promise<TextFile[]> {
@@ -29,7 +30,7 @@ export async function filesDescribed(terms: string[], survey: Survey): Promise<T
   );
 
   const ranked = [...scores].sort(([a, first], [b, second]) => second - first || a.localeCompare(b));
-  const floor = (ranked[0]?.[1] ?? 0) * RIVAL_SHARE;
+  const floor = Math.min((ranked[0]?.[1] ?? 0) * RIVAL_SHARE, RARE_NAME);
   const best = ranked.filter(([, score]) => score >= floor).slice(0, CANDIDATES);
   const files = await survey.readAllowed(best.map(([path]) => path));
   const isNamed = ({ path }: TextFile): boolean => terms.some((term) => plain(term).startsWith(plain(stemOf(path))));
