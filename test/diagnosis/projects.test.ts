@@ -14,8 +14,8 @@ const TOOLS = {
   java: ["javac", "--version"],
 };
 
-/** Its packages are local files, so no version can be written in their place. */
-const ADVICE_ONLY = ["sales-dashboard"];
+/** Their packages are local files, so no version can be written in their place. */
+const ADVICE_ONLY = ["sales-dashboard", "dashboard-plugins"];
 
 test.concurrent.for(brokenProjects("working"))("$name: $cause", async (project, context) => {
   needs(context, `What a ${project.language} project needs`, TOOLS[project.language]);

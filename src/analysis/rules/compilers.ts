@@ -63,6 +63,22 @@ const missingHeader: Rule = {
   },
 };
 
+const memberOperator: Rule = {
+  matches: [/is a pointer; did you mean to use [‘']->/],
+  explain(_, facts) {
+    const changes = diagnosticsIn(facts).flatMap(({ at, message }) => {
+      const name = /[‘'](\w+)[’'] is a pointer/.exec(message)?.[1];
+      return name ? { ...at, old_string: `${name}.`, new_string: `${name}->` } : [];
+    });
+    if (changes.length === 0) return undefined;
+    return finding(`${facts.place} reaches a member of a pointer with a dot.`, {
+      text: "Use -> instead.",
+      changes,
+      confidence: CERTAIN,
+    });
+  },
+};
+
 const missingSemicolon: Rule = {
   matches: [/^(?:expected [‘'];[’']|';' expected)/],
   explain(_, facts) {
@@ -119,7 +135,14 @@ const rustcHelp: Rule = {
   },
 };
 
-export const COMPILER_RULES = [missingHeader, suggestedName, missingSemicolon, unusedGoImport, rustcHelp];
+export const COMPILER_RULES = [
+  missingHeader,
+  memberOperator,
+  suggestedName,
+  missingSemicolon,
+  unusedGoImport,
+  rustcHelp,
+];
 
 function diagnosticsIn(facts: Facts): Diagnostic[] {
   return [...facts.request.text.matchAll(DIAGNOSTIC)].slice(0, 50).map(({ groups = {} }) => ({

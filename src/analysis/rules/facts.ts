@@ -3,6 +3,7 @@ import type {
   Definition,
   Dependency,
   Ecosystem,
+  Excerpt,
   Import,
   Manifest,
   Mention,
@@ -131,6 +132,12 @@ export class Facts {
   }
 }
 
+export type Line = Omit<Mention, "literal">;
+
+export function linesIn(excerpt: Excerpt | undefined): Line[] {
+  return excerpt?.lines.map((text, index) => ({ file: excerpt.path, line: excerpt.startLine + index, text })) ?? [];
+}
+
 export function inserting(file: string, line: number, ...lines: string[]): Change {
   return { file, line, old_string: "", new_string: `${lines.join("\n")}\n` };
 }
@@ -139,8 +146,8 @@ export function replacingAt({ file, line }: Pick<Mention, "file" | "line">, old:
   return { file, line, old_string: old, new_string: replacement };
 }
 
-export function placesOf(mentions: Mention[]): string {
-  return mentions.map(({ file, line }) => `${file}:${line}`).join(", ");
+export function placesOf(lines: Line[]): string {
+  return lines.map(({ file, line }) => `${file}:${line}`).join(", ");
 }
 
 /** A change to an import's specifier, or to the part of it that is `old`. */

@@ -1,7 +1,7 @@
 import type { Change } from "../../core/fixes/change.ts";
 import type { PathFact } from "../../core/protocol/evidence.ts";
 import { baseName, folderOf, pathFrom } from "../../core/text/posix-path.ts";
-import { type Facts, replacingAt } from "./facts.ts";
+import { type Facts, linesIn, replacingAt } from "./facts.ts";
 import { installIn } from "./node-packages.ts";
 import { CERTAIN, type Finding, finding, LIKELY, POSSIBLE, type Rule } from "./rule.ts";
 
@@ -144,17 +144,11 @@ function explainMissing(fact: PathFact | undefined, facts: Facts): Finding | und
 
 /** Changes each line that is known to spell it so. */
 function respelling(wrong: string, right: string, facts: Facts): Change[] {
-  const inWindow =
-    facts.source?.lines.map((text, index) => ({
-      file: facts.source?.path ?? "",
-      line: (facts.source?.startLine ?? 1) + index,
-      text,
-    })) ?? [];
   const isQuoted = (text: string): boolean => ['"', "'", "/", "`"].some((mark) => text.includes(mark + wrong));
   const mentions = facts
     .mentions(baseName(wrong))
     .filter(({ text }) => text.includes(wrong) && (wrong.includes(".") || isQuoted(text)));
-  return (mentions.length > 0 ? mentions : inWindow.filter(({ text }) => isQuoted(text))).map((at) =>
+  return (mentions.length > 0 ? mentions : linesIn(facts.source).filter(({ text }) => isQuoted(text))).map((at) =>
     replacingAt(at, wrong, right),
   );
 }

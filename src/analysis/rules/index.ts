@@ -3,6 +3,7 @@ import type { DebugRequest } from "../request.ts";
 import { COMPILER_RULES } from "./compilers.ts";
 import type { Facts } from "./facts.ts";
 import { FILE_RULES } from "./files.ts";
+import { GO_MODULE_RULES } from "./go-modules.ts";
 import { IMPORTED_NAME_RULES } from "./imported-names.ts";
 import { LOCKFILE_RULES } from "./lockfiles.ts";
 import { MODULE_SYSTEM_RULES } from "./module-systems.ts";
@@ -10,6 +11,7 @@ import { NAME_RULES } from "./names.ts";
 import { NETWORK_RULES } from "./network.ts";
 import { NODE_PACKAGE_RULES } from "./node-packages.ts";
 import { NOTHING_TO_ANALYSE_RULES } from "./nothing-to-analyse.ts";
+import { PACKAGE_TYPE_RULES } from "./package-type.ts";
 import { PANIC_RULES } from "./panics.ts";
 import { PYTHON_MODULE_RULES } from "./python-modules.ts";
 import type { Clue, Finding, Rule } from "./rule.ts";
@@ -21,6 +23,8 @@ const RULES: readonly Rule[] = [
   ...NOTHING_TO_ANALYSE_RULES,
   ...NODE_PACKAGE_RULES,
   ...PYTHON_MODULE_RULES,
+  ...GO_MODULE_RULES,
+  ...PACKAGE_TYPE_RULES,
   ...IMPORTED_NAME_RULES,
   ...MODULE_SYSTEM_RULES,
   ...PANIC_RULES,

@@ -1,3 +1,6 @@
+import valid from "semver/functions/valid.js";
+import gtr from "semver/ranges/gtr.js";
+import validRange from "semver/ranges/valid.js";
 import { managerOf } from "./node-packages.ts";
 import { CERTAIN, finding, LAST_RESORT, LIKELY, POSSIBLE, type Rule } from "./rule.ts";
 
@@ -78,27 +81,25 @@ const peerConflict: Rule = {
     const [peer, range, plugin] = [clue("peer"), clue("range"), clue("plugin")];
     const found = [...facts.request.text.matchAll(/Found: (\S+)@(\S+)/g)].find(([, name]) => name === peer)?.[2];
     const declared = facts.dependencies("npm").find(({ name }) => name === peer);
-    const isRange = declared && /^[\^~>=\d]/.test(declared.declared) && /^[\w\s^~<>=|.*-]+$/.test(range);
     const entry = (version: string): string => `"${peer}": "${version}"`;
+    const isEditable = declared && validRange(declared.declared) && validRange(range);
+    const wanted = range.split("||").at(-1)?.trim() ?? range;
+    // Going back a major version to suit a plugin is rarely what anyone wants.
+    const isPluginBehind = Boolean(found && valid(found) && validRange(range) && gtr(found, range));
+    const has = `${found ?? declared?.declared ?? "another version"}${declared ? ` (${declared.manifest})` : ""}`;
     return finding(
-      `${plugin}@${clue("version")} needs ${peer} ${range} as a peer, but the project has ${found ?? declared?.declared ?? "another version"}${declared ? ` (${declared.manifest})` : ""}.`,
+      `${plugin}@${clue("version")} needs ${peer} ${range} as a peer, but the project has ${has}.`,
       {
-        text: `Change ${peer} to a version that satisfies ${range}, if the rest of the project allows it.`,
-        changes: isRange
-          ? [
-              {
-                file: declared.manifest,
-                old_string: entry(declared.declared),
-                new_string: entry(range.split("||").at(-1)?.trim() ?? range),
-              },
-            ]
+        text: `${isPluginBehind ? "Downgrade" : "Upgrade"} ${peer} to a version that satisfies ${range}, if the rest of the project allows it.`,
+        changes: isEditable
+          ? [{ file: declared.manifest, old_string: entry(declared.declared), new_string: entry(wanted) }]
           : undefined,
-        confidence: LIKELY,
+        confidence: isPluginBehind ? POSSIBLE : LIKELY,
       },
       {
-        text: `Or take a version of ${plugin} that accepts this ${peer}.`,
+        text: `${isPluginBehind ? "Upgrade" : "Downgrade"} ${plugin} to a version that accepts this ${peer}.`,
         command: `npm view ${plugin}@latest peerDependencies`,
-        confidence: POSSIBLE,
+        confidence: isPluginBehind ? LIKELY : POSSIBLE,
       },
       {
         text: "--legacy-peer-deps installs them regardless, and leaves the mismatch to show at run time.",

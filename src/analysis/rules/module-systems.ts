@@ -1,10 +1,10 @@
 import type { Change } from "../../core/fixes/change.ts";
 import { type Facts, inserting, replacingAt } from "./facts.ts";
-import { CERTAIN, finding, LIKELY, POSSIBLE, type Proposal, type Rule } from "./rule.ts";
+import { CERTAIN, finding, LIKELY, type Rule } from "./rule.ts";
 
 const REQUIRE =
   /^(?:const|let|var) (?<binding>[\w$]+|\{[^}]*\}) = require\((?<from>(?<quote>["'])[^"']+\k<quote>)\)(?<end>;?)$/;
-const IMPORT = /^import (?:(?:\* as )?(?<binding>[\w$]+|\{[^}]*\}) from )?(?<from>["'][^"']+["'])(?<end>;?)$/;
+export const IMPORT = /^import (?:(?:\* as )?(?<binding>[\w$]+|\{[^}]*\}) from )?(?<from>["'][^"']+["'])(?<end>;?)$/;
 
 const requireInEsm: Rule = {
   matches: [/require is not defined(?: in ES module scope)?/],
@@ -39,69 +39,6 @@ const dirnameInEsm: Rule = {
       changes: ["dirname", "filename"].flatMap((name) => facts.renaming(outline, `__${name}`, `import.meta.${name}`)),
       confidence: CERTAIN,
     });
-  },
-};
-
-const exportsInEsm: Rule = {
-  matches: [/\b(?:module|exports) is not defined in ES module scope/],
-  explain(_, facts) {
-    const [old, name] = /^(?:module\.)?exports(?:\.([\w$]+))? = /.exec(facts.line) ?? [];
-    const isList = /= \{[\w$, ]*\};?$/.test(facts.line) && !name;
-    const isSameName = name && facts.line.replace(/;$/, "") === `${old}${name}`;
-    const changes = isSameName
-      ? facts.replacing(`${old}${name}`, `export { ${name} }`)
-      : old && facts.replacing(old, name ? `export const ${name} = ` : isList ? "export " : "export default ");
-    return finding(
-      `${whyEsm(facts)}, so it has no module.exports.`,
-      { text: "Use export instead.", changes: changes || undefined, confidence: LIKELY },
-      { text: "Or keep it CommonJS: rename it to .cjs, and the paths that lead to it.", confidence: POSSIBLE },
-    );
-  },
-};
-
-const esmInCommonJs: Rule = {
-  matches: [
-    /Cannot use import statement outside a module/,
-    /Unexpected token 'export'/,
-    /Cannot use 'import\.meta' outside a module/,
-  ],
-  explain(_, facts) {
-    const { source, outline } = facts;
-    // A test runner or TypeScript has settings of its own for this.
-    if (!source || !/\.c?js$/.test(source.path) || /Jest encountered|node_modules\/jest/.test(facts.request.text))
-      return undefined;
-    const [manifest] = facts.manifests("npm");
-    const isCjs = source.path.endsWith(".cjs");
-    const why = isCjs
-      ? "its name ends in .cjs"
-      : `${manifest?.path ?? "no package.json"} ${manifest?.moduleType ? 'says "type": "commonjs"' : `${manifest ? "does not say" : "says"} "type": "module"`}`;
-
-    const lines = source.lines.map((text, index) => ({ file: source.path, line: source.startLine + index, text }));
-    const statements = lines.filter(({ text }) => /^(?:import|export)\b/.test(text));
-    const required = statements.map((at) => asRequire(at));
-    const isMixed =
-      isCjs ||
-      lines.some(({ text }) => /\brequire\(|\bmodule\.exports\b/.test(text)) ||
-      outline?.imports.some(({ system }) => system === "commonjs");
-    const toRequire: Proposal | undefined = required.every((change) => change !== undefined)
-      ? { text: "Use require, as CommonJS does.", changes: required, confidence: isMixed ? CERTAIN : POSSIBLE }
-      : undefined;
-    const typeChange: Change | undefined =
-      manifest &&
-      (manifest.moduleType
-        ? { file: manifest.path, old_string: `"${manifest.moduleType}"`, new_string: '"module"' }
-        : { file: manifest.path, line: 1, old_string: "{", new_string: '{\n  "type": "module",' });
-    return finding(
-      `${source.path} uses ES module syntax, but Node loads it as CommonJS: ${why}.`,
-      toRequire,
-      !isCjs &&
-        typeChange && {
-          text: 'Make the package an ES module with "type": "module". Any .js file in it that uses require must then change too.',
-          changes: [typeChange],
-          confidence: isMixed ? POSSIBLE : LIKELY,
-        },
-      { text: "Rename the file to .mjs.", confidence: POSSIBLE },
-    );
   },
 };
 
@@ -163,15 +100,7 @@ const jsonImport: Rule = {
   },
 };
 
-export const MODULE_SYSTEM_RULES = [
-  requireInEsm,
-  dirnameInEsm,
-  exportsInEsm,
-  esmInCommonJs,
-  requireOfEsm,
-  namedFromCommonJs,
-  jsonImport,
-];
+export const MODULE_SYSTEM_RULES = [requireInEsm, dirnameInEsm, requireOfEsm, namedFromCommonJs, jsonImport];
 
 /** A browser says "require is not defined" too, for another reason. */
 function isEsm({ request, outline }: Facts): boolean {
@@ -180,8 +109,7 @@ function isEsm({ request, outline }: Facts): boolean {
   );
 }
 
-function whyEsm(facts: Facts): string {
-  const file = facts.source?.path ?? "The file";
+export function whyEsm(facts: Facts, file = facts.source?.path ?? "The file"): string {
   const [manifest] = facts.manifests("npm");
   if (/\.m[jt]s$/.test(file)) return `${file} is an ES module by its extension`;
   return manifest?.moduleType === "module"
@@ -210,10 +138,4 @@ function asImport(file: string, line: number, facts: Facts): Change | undefined 
     text,
     `import ${clause} from ${target}${isJson ? ' with { type: "json" }' : ""}${end}`,
   );
-}
-
-function asRequire(at: { file: string; line: number; text: string }): Change | undefined {
-  const { binding, from, end } = IMPORT.exec(at.text)?.groups ?? {};
-  const declaration = binding ? `const ${binding.replaceAll(" as ", ": ")} = ` : "";
-  return from ? replacingAt(at, at.text, `${declaration}require(${from})${end}`) : undefined;
 }

@@ -2,7 +2,7 @@ import type { Outline } from "../../core/protocol/evidence.ts";
 import { nearest } from "../../core/text/nearest.ts";
 import { type Facts, inserting } from "./facts.ts";
 import { CERTAIN, type Finding, finding, LIKELY, POSSIBLE, type Rule } from "./rule.ts";
-import { javascriptMembers, pythonMembers, standardHome } from "./standard-names.ts";
+import { goMembers, javascriptMembers, pythonMembers, standardHome } from "./standard-names.ts";
 
 const undefinedName: Rule = {
   matches: [/ReferenceError: (?<name>[\w$]+) is not defined/, /TS(?:2304|2552): Cannot find name '(?<name>[\w$]+)'/],
@@ -85,7 +85,7 @@ const misspeltKeyword: Rule = {
 /** Go, Java, C#, Kotlin and Ruby, where the relay has only the text to go by. */
 const unknownSymbol: Rule = {
   matches: [
-    /undefined: (?:\w+\.)?(?<name>\w+)/,
+    /undefined: (?:(?<owner>\w+)\.)?(?<name>\w+)/,
     /has no field or method (?<name>\w+)\)/,
     /cannot find symbol\nsymbol: +(?:variable|method|class) (?<name>\w+)/,
     /package (?<name>[A-Z]\w+) does not exist/,
@@ -106,10 +106,11 @@ const unknownSymbol: Rule = {
         confidence: LIKELY,
       });
     }
-    const changes = fact.nearest && facts.replacing(name, fact.nearest);
+    const meant = nearest(name, goMembers(clue("owner"))) ?? fact.nearest;
+    const changes = meant && facts.replacing(name, meant);
     if (!changes) return undefined;
-    return finding(`${name} at ${facts.place} is a misspelling of ${fact.nearest}.`, {
-      text: `Use ${fact.nearest}.`,
+    return finding(`${name} at ${facts.place} is a misspelling of ${meant}.`, {
+      text: `Use ${meant}.`,
       changes,
       confidence: LIKELY,
     });

@@ -1,4 +1,4 @@
-import type { Facts } from "./facts.ts";
+import { type Facts, linesIn, placesOf, replacingAt } from "./facts.ts";
 import { CERTAIN, finding, LIKELY, POSSIBLE, type Rule } from "./rule.ts";
 
 // An index out of bounds or an unwrapped None has no rule: its cause is in the values, which only a run can show.
@@ -37,6 +37,27 @@ const untrimmedNumber: Rule = {
         changes,
         confidence: LIKELY,
       })
+    );
+  },
+};
+
+const trailingNewline: Rule = {
+  matches: [/panic: .*Parse(?:Int|Float)Error \{ kind: Empty \}/],
+  explain(_, facts) {
+    const [split] = /\.split\(["']\\n["']\)/.exec(codeAbove(facts, 5)) ?? [];
+    const at =
+      split &&
+      linesIn(facts.source).findLast(
+        ({ line, text }) => line <= (facts.source?.failingLine ?? 0) && text.includes(split),
+      );
+    if (!split || !at) return undefined;
+    return finding(
+      `Splitting on newlines at ${placesOf([at])} gives an empty string after the last one, and ${facts.place} parses and unwraps it.`,
+      {
+        text: "Use lines(), which gives none.",
+        changes: [replacingAt(at, split, ".lines()")],
+        confidence: LIKELY,
+      },
     );
   },
 };
@@ -80,7 +101,14 @@ const nestedRuntime: Rule = {
     ),
 };
 
-export const PANIC_RULES = [unsetVariable, untrimmedNumber, borrowedTwice, splitCharacter, nestedRuntime];
+export const PANIC_RULES = [
+  unsetVariable,
+  untrimmedNumber,
+  trailingNewline,
+  borrowedTwice,
+  splitCharacter,
+  nestedRuntime,
+];
 
 /** The failing line, after as many before it. */
 function codeAbove({ source }: Facts, count: number): string {

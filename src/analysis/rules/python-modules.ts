@@ -2,7 +2,7 @@ import { distributionOf, provides } from "../../core/dependencies/names.ts";
 import type { PackageFact } from "../../core/protocol/evidence.ts";
 import { nearest } from "../../core/text/nearest.ts";
 import { folderOf, pathFrom } from "../../core/text/posix-path.ts";
-import { type Facts, replacingAt, respecifying } from "./facts.ts";
+import { type Facts, inserting, replacingAt, respecifying } from "./facts.ts";
 import { CERTAIN, type Finding, finding, LIKELY, POSSIBLE, type Proposal, type Rule } from "./rule.ts";
 
 const MANAGERS = { "uv.lock": "uv", "poetry.lock": "poetry", "Pipfile.lock": "pipenv" } as const;
@@ -10,7 +10,7 @@ const SYNC = { uv: "uv sync", poetry: "poetry install", pipenv: "pipenv install"
 
 const missingModule: Rule = {
   matches: [/No module named '?(?<module>(?<top>\w+)[\w.]*)/],
-  asks: (clue) => ({ pythonModules: [clue("top")], names: [clue("top")] }),
+  asks: (clue) => ({ pythonModules: [clue("top")], names: [clue("top")], literals: ["[tool.pytest", "[pytest]"] }),
   explain(clue, facts) {
     const [module, top] = [clue("module"), clue("top")];
     const fact = facts.package(top);
@@ -149,16 +149,27 @@ function localFile({ name, localFiles }: PackageFact, facts: Facts): Finding | u
     confidence: LIKELY,
   };
 
+  const settings = [...facts.mentions("[tool.pytest"), ...facts.mentions("[pytest]")].find(({ text }) =>
+    /^\[(?:tool\.)?pytest(?:\.ini_options)?\]$/.test(text),
+  );
+  const forPytest: Proposal | false | undefined = settings &&
+    /^E {2,}/m.test(facts.request.text) && {
+      text: "Tell pytest to put that folder on the path.",
+      changes: [inserting(settings.file, settings.line + 1, pythonPath(settings.file, folder))],
+      confidence: LIKELY,
+    };
+
   // Python starts from the entry script's folder, or under -m and pytest from the working folder.
   const isScript = !/runpy|pytest|unittest|^E {2,}/m.test(facts.request.text);
   const start = isScript ? folderOf(facts.evidence.sources.at(-1)?.path ?? "") : facts.cwd;
   const parent = pathFrom(start, folder).replaceAll("/", ".");
   const { outline, found } = facts.importWhere(({ specifier }) => specifier.split(".")[0] === name) ?? {};
-  if (!outline || !found || !/^\w[\w.]*$/.test(parent) || /^src\b/.test(parent)) return finding(cause, onPath);
+  if (!outline || !found || !/^\w[\w.]*$/.test(parent) || /^src\b/.test(parent))
+    return finding(cause, forPytest, onPath);
 
   const at = { file: outline.path, line: found.line };
   const isWhole = found.names[0]?.imported === "*" && facts.lineAt(at.file, at.line)?.trim().startsWith("import");
-  if (isWhole && found.specifier !== name) return finding(cause, onPath);
+  if (isWhole && found.specifier !== name) return finding(cause, forPytest, onPath);
   const change = isWhole
     ? replacingAt(at, `import ${name}`, `from ${parent} import ${name}`)
     : replacingAt(at, `from ${found.specifier}`, `from ${parent}.${found.specifier}`);
@@ -167,6 +178,11 @@ function localFile({ name, localFiles }: PackageFact, facts: Facts): Finding | u
     { text: `Import it through its package, ${parent}.`, changes: [change], confidence: LIKELY },
     { ...onPath, confidence: POSSIBLE },
   );
+}
+
+function pythonPath(settings: string, folder: string): string {
+  const path = pathFrom(folderOf(settings), folder);
+  return `pythonpath = ${settings.endsWith(".toml") ? JSON.stringify([path]) : path}`;
 }
 
 function misspelt(module: string, facts: Facts): Finding | undefined {

@@ -69,6 +69,19 @@ export function pythonMembers(type: string): string[] | undefined {
   return Object.hasOwn(PYTHON_MEMBERS, type) ? PYTHON_MEMBERS[type]?.split(" ") : undefined;
 }
 
+const GO_MEMBERS: Record<string, string> = {
+  errors: "As Is Join New Unwrap",
+  fmt: "Errorf Fprint Fprintf Fprintln Print Printf Println Scan Scanf Sprint Sprintf Sprintln Sscanf",
+  os: "Args Create Exit Getenv LookupEnv Mkdir MkdirAll Open ReadDir ReadFile Remove Stat Stderr Stdin Stdout WriteFile",
+  strconv: "Atoi FormatBool FormatFloat FormatInt Itoa ParseBool ParseFloat ParseInt Quote",
+  strings:
+    "Builder Contains Count Cut EqualFold Fields HasPrefix HasSuffix Index Join NewReader Repeat Replace ReplaceAll Split SplitN ToLower ToUpper Trim TrimLeft TrimPrefix TrimRight TrimSpace TrimSuffix",
+};
+
+export function goMembers(name: string): string[] {
+  return Object.entries(GO_MEMBERS).flatMap(([each, members]) => (each === name ? members.split(" ") : []));
+}
+
 export function javascriptMembers(): string[] {
   const types = [Array, Date, Map, Number, Object, Promise, RegExp, Set, String];
   const owners = [...types, ...types.map(({ prototype }) => prototype), JSON, Math, console];

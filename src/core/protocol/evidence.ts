@@ -115,6 +115,8 @@ export const Manifest = z.object({
   ecosystem: z.enum(ECOSYSTEMS),
   /** Why its dependencies are not all listed. */
   unread: z.string().optional(),
+  /** A Go module's path. */
+  name: z.string().optional(),
   scripts: z.record(z.string(), z.string()).optional(),
   /** The `type` of a package.json. */
   moduleType: z.string().optional(),

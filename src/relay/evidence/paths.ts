@@ -87,6 +87,8 @@ async function insteadOf(path: string, survey: Survey): Promise<Partial<PathFact
   return {
     existingFolder,
     misspeltFrom: misspeltFrom(path, files) ?? misspeltFrom(path, folders),
-    namesakes: files.filter((file) => file !== path && baseName(file) === baseName(path)).slice(0, MAX_NAMESAKES),
+    namesakes: [...files, ...folders]
+      .filter((file) => file !== path && baseName(file) === baseName(path))
+      .slice(0, MAX_NAMESAKES),
   };
 }

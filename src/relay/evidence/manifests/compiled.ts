@@ -30,7 +30,10 @@ export const cargoToml: ManifestFormat = {
 export const goMod: ManifestFormat = {
   ecosystem: "go",
   fileName: /^go\.mod$/,
-  read: (text) => ({ dependencies: pairs(text, /^(?:require)?[ \t]+([\w.~/-]+) (v\S+)(?: \/\/.*)?$/gm) }),
+  read: (text) => ({
+    name: /^module ([\w.~/-]{1,200})/m.exec(text)?.[1],
+    dependencies: pairs(text, /^(?:require)?[ \t]+([\w.~/-]+) (v\S+)(?: \/\/.*)?$/gm),
+  }),
 };
 
 export const dotnetProject: ManifestFormat = {

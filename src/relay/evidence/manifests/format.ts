@@ -1,7 +1,7 @@
 import type { Ecosystem, Manifest } from "../../../core/protocol/evidence.ts";
 import type { Survey } from "../survey.ts";
 
-export interface Declared extends Pick<Manifest, "unread" | "scripts" | "moduleType"> {
+export interface Declared extends Pick<Manifest, "unread" | "name" | "scripts" | "moduleType"> {
   /** Each name with its version as the manifest spells it. */
   dependencies: [name: string, version: string][];
 }

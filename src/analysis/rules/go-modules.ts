@@ -1,0 +1,41 @@
+import { nearest } from "../../core/text/nearest.ts";
+import { folderOf, pathFrom } from "../../core/text/posix-path.ts";
+import { finding, LIKELY, type Rule } from "./rule.ts";
+
+const missingPackage: Rule = {
+  matches: [
+    /no required module provides package (?<path>\w[\w.~/-]*\w)/,
+    /package (?<path>\w[\w.~/-]*) is not in (?:std|GOROOT)/,
+  ],
+  // Where the module's own name ends is not known yet.
+  asks: (clue) => ({
+    paths: clue("path")
+      .split("/")
+      .map((_, start, names) => names.slice(start).join("/")),
+  }),
+  explain(clue, facts) {
+    const [path, [manifest]] = [clue("path"), facts.manifests("go")];
+    if (!manifest?.name) return undefined;
+    const fact = path.startsWith(`${manifest.name}/`) ? facts.path(path.slice(manifest.name.length + 1)) : undefined;
+    const folder = fact?.misspeltFrom ?? (fact?.namesakes?.length === 1 ? fact.namesakes[0] : undefined);
+    const own = folder && `${manifest.name}/${pathFrom(folderOf(manifest.path), folder)}`;
+    const meant =
+      own ??
+      nearest(
+        path,
+        facts.dependencies("go").map(({ name }) => name),
+      );
+    if (meant) {
+      const cause = `${facts.place} imports ${path}, but the package is ${own ? "the project's own, at" : "declared as"} ${meant}.`;
+      return finding(cause, { text: `Import ${meant}.`, changes: facts.replacing(path, meant), confidence: LIKELY });
+    }
+    if (fact || !/^[\w-]+\.\w/.test(path)) return undefined;
+    return finding(`${path} is not part of ${manifest.name}, and is not declared in ${manifest.path}.`, {
+      text: "Add it, once you have seen that it is the package you mean.",
+      command: `go get ${path}`,
+      confidence: LIKELY,
+    });
+  },
+};
+
+export const GO_MODULE_RULES = [missingPackage];
