@@ -17,7 +17,6 @@ export const MEMORY_TABLES = `
 const Log = z.object({
   signature: z.string(),
   rootCause: z.string().optional(),
-  wasWrong: z.boolean().optional(),
   offered: z.array(FixText),
   shown: z.string().optional(),
   /** A fingerprint of each report taken. */
@@ -56,7 +55,7 @@ export class MemoryStore implements MemoryReader {
   answer(logId: string): PreviousAnswer | undefined {
     const log = this.log(logId);
     if (!log || (!log.rootCause && log.offered.length === 0)) return undefined;
-    return { rootCause: log.rootCause, fixes: log.offered.map(adviceOf), wasWrong: log.wasWrong ?? false };
+    return { rootCause: log.rootCause, fixes: log.offered.map(adviceOf) };
   }
 
   apply(event: MemoryEvent): ErrorRecord {
@@ -73,8 +72,7 @@ export class MemoryStore implements MemoryReader {
     } else {
       const log = Log.parse(this.log(event.logId));
       const reports = [...log.reports, fingerprint(event.report)];
-      const wasWrong = log.wasWrong || event.report.result === "diagnosis_wrong";
-      this.#putLog(event.logId, { ...log, reports, wasWrong, settled: event.lesson.held !== undefined });
+      this.#putLog(event.logId, { ...log, reports, settled: event.lesson.held !== undefined });
     }
     return after;
   }

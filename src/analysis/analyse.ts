@@ -46,7 +46,7 @@ export async function analyse(
   const check = (candidates: Candidate[]): Promise<Fix[]> => checked(candidates, request, evidence, askRelay);
 
   const found = applyRules(matches, new Facts(request, evidence));
-  const wasRejected = Boolean(found?.cause && recall.previous?.wasWrong && recall.previous.rootCause === found.cause);
+  const wasRejected = recall.wrongCauses.includes(found?.cause ?? "");
   const fixes = await check([
     ...(recall.trusted ? [candidateFrom(recall.trusted)] : []),
     ...(found?.fixes ?? []).map(
@@ -57,7 +57,7 @@ export async function analyse(
   const isSettled = Boolean(recall.trusted || (cause && (ranked(fixes, recall.avoid)[0]?.confidence ?? 0) >= LIKELY));
   const nothingToAnalyse = matches.some(({ rule }) => rule.isFree);
   const notes = [
-    wasRejected && "A rule matches, but its cause was reported as wrong last time, so it is not given again.",
+    wasRejected && "A rule matches, but its cause was reported as wrong, so it is not given again.",
     nothingToAnalyse &&
       !cause &&
       "This is neither an error nor a description of one. Send the failing command's output, or what you expected and what happened.",

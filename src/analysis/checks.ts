@@ -1,6 +1,6 @@
 import { Failure } from "../core/failure.ts";
 import { applyChanges } from "../core/fixes/apply.ts";
-import { type Change, type CheckedChanges, MAX_CHANGES } from "../core/fixes/change.ts";
+import type { Change, CheckedChanges } from "../core/fixes/change.ts";
 import { unifiedDiff } from "../core/fixes/diff.ts";
 import type { AskRelay, Evidence } from "./evidence.ts";
 import type { DebugRequest } from "./request.ts";
@@ -19,8 +19,7 @@ export async function checkAll(
   if (snippet) return locally("With codeSnippet, no file is read.");
   if (checkoutId === undefined) return locally("No relay is connected.");
   try {
-    const sent = fixes.map((changes) => changes.slice(0, MAX_CHANGES));
-    return (await askRelay(checkoutId, "check_fixes", { fixes: sent, cwd })).checks;
+    return (await askRelay(checkoutId, "check_fixes", { fixes, cwd })).checks;
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
     return locally(error.message);

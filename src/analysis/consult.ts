@@ -1,7 +1,6 @@
 import * as z from "zod";
 import { quote } from "../core/debug/quote.ts";
 import { Failure } from "../core/failure.ts";
-import { MAX_CHANGES } from "../core/fixes/change.ts";
 import { printable } from "../core/text/printable.ts";
 import type { Evidence } from "./evidence.ts";
 import { type Candidate, MAX_FIXES } from "./fixes.ts";
@@ -88,11 +87,7 @@ function candidateOf(
     assumes: assumed.length > 0 ? assumed.slice(0, 3).map((each) => quote(each, 150)) : undefined,
     command: (command && quote(command, 500)) || undefined,
     changes,
-    flaw: unseen
-      ? `It edits ${quote(unseen.file, 200)}, which the model was never shown.`
-      : changes.length > MAX_CHANGES
-        ? `It has more than ${MAX_CHANGES} edits.`
-        : undefined,
+    flaw: unseen && `It edits ${quote(unseen.file, 200)}, which the model was never shown.`,
   };
 }
 

@@ -106,7 +106,12 @@ function rememberedFix(
   // It may have been stored while the analysis ran, and so not have been checked.
   const fix =
     fixes.find(({ source, text }) => source === "memory" && text === trusted.text) ??
-    fixOf(candidateFrom(trusted), undefined, request, evidence);
+    fixOf(
+      candidateFrom(trusted),
+      { verification: "not_checked", check: "It was stored just now.", edits: trusted.edits ?? [] },
+      request,
+      evidence,
+    );
   const { kind, evidence: proof, author, date } = memory.fix;
   return { ...fix, kind, evidence: proof, author, date };
 }

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { type CheckedChanges, Edit, MAX_EDIT_CHARS, VERIFICATIONS } from "../core/fixes/change.ts";
+import { type CheckedChanges, Edit, MAX_CHANGES, MAX_EDIT_CHARS, VERIFICATIONS } from "../core/fixes/change.ts";
 import { repeats } from "../core/memory/advice.ts";
 import { FIX_KINDS, type FixText } from "../core/memory/events.ts";
 import type { Recall } from "../core/memory/recall.ts";
@@ -59,7 +59,7 @@ export async function checked(
   evidence: Evidence,
   askRelay: AskRelay,
 ): Promise<Fix[]> {
-  const editing = candidates.filter(({ changes, flaw }) => changes?.length && !flaw);
+  const editing = candidates.filter(({ changes, flaw }) => changes?.length && changes.length <= MAX_CHANGES && !flaw);
   const checks = await checkAll(
     editing.map(({ changes = [] }) => changes),
     request,
@@ -78,7 +78,7 @@ export function fixOf(
   const { source, text, command, assumes, flaw } = candidate;
   const { verification, check, edits, diff }: CheckedChanges = flaw
     ? { verification: "failed_check", check: flaw, edits: [] }
-    : fitted(result ?? { verification: "not_checked", check: "It has no edit to check.", edits: [] });
+    : fitted(result, candidate);
   const caps = [
     verification === "failed_check" ? CAPS.failedCheck : 1,
     source !== "memory" && !hasSeenLine(request, evidence) ? CAPS.unseenLine : 1,
@@ -134,7 +134,8 @@ export function toRemember({ text, kind, command, edits, unified_diff }: Fix, ca
   };
 }
 
-function fitted(result: CheckedChanges): CheckedChanges {
-  if (JSON.stringify(result.edits).length <= MAX_EDIT_CHARS) return result;
+function fitted(result: CheckedChanges | undefined, { changes = [] }: Candidate): CheckedChanges {
+  if (changes.length === 0) return { verification: "not_checked", check: "It has no edit to check.", edits: [] };
+  if (result && JSON.stringify(result.edits).length <= MAX_EDIT_CHARS) return result;
   return { verification: "not_checked", check: "Its edits are too long for an answer, and were left out.", edits: [] };
 }

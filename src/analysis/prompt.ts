@@ -53,6 +53,7 @@ export function promptOf(request: DebugRequest, evidence: Evidence, recall: Reca
       similar_errors: memory.similar,
     }),
     section("The previous answer", previous),
+    section("Causes that were reported as wrong", recall.wrongCauses),
     section("Not to repeat", avoid),
   ]
     .flat()

@@ -40,6 +40,8 @@ export function termsOf({ testName, chain }: DebugRequest): string[] {
     .at(-1)
     ?.replace(/\[.*/, "")
     .slice(0, 100);
-  const terms = [test ?? [], code.slice(0, 6), pairs.slice(0, 4), stems].flat().filter((term) => term.trim() !== "");
+  const terms = [test ?? [], code.slice(0, 6), pairs.slice(0, 4), stems]
+    .flat()
+    .filter((term) => term.trim() !== "" && term.length <= 100);
   return [...new Set(terms)].slice(0, 2 * INQUIRY_ITEMS);
 }

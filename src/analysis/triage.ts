@@ -18,7 +18,7 @@ export function triage(request: DebugRequest, recall: Recall, isSettled: boolean
     request.chain.length > 1 && "one error led to another",
     TIMING.test(request.headline) && "it depends on timing",
     recall.avoid.length > 0 && "a fix for it has failed",
-    recall.previous?.wasWrong && "its last diagnosis was wrong",
+    recall.wrongCauses.length > 0 && "an earlier diagnosis was wrong",
   ].filter(Boolean);
   if (reasons.length > 0)
     return { level: "complex", explanation: `No rule settles it, and ${reasons.join(", and ")}.` };

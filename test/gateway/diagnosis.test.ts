@@ -94,10 +94,9 @@ test("a fix after which the error kept coming back is not offered again", async 
 test("a cause that was reported as wrong is not given again", async () => {
   const { dev, error } = await failing();
   await dev.report(await dev.debug(error), "diagnosis_wrong", { actualFix: "Something else." });
-  expect(await dev.debug(error, { expected: "again" })).toMatchObject({
-    root_cause: null,
-    fixes: [{ confidence: 0.3 }],
-  });
+  for (const expected of ["again", "and again"]) {
+    expect(await dev.debug(error, { expected })).toMatchObject({ root_cause: null, fixes: [{ confidence: 0.3 }] });
+  }
 });
 
 test("a snippet is edited in its file's numbering, and one without the failing line caps confidence", async () => {

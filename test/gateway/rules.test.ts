@@ -147,6 +147,25 @@ describe("with a project", () => {
     expect(answer.environment.manifests).toEqual([{ path: "package.json", unread: "It does not parse." }]);
   });
 
+  test.each([
+    ["a word near one of the language's names", "data.length;", "ReferenceError: data is not defined"],
+    ["a short method near another", "response.text();", "TypeError: response.text is not a function"],
+    [
+      "a message that imitates a compiler",
+      "user.isAdmin;",
+      "Error: No such user. Did you mean\na.js:1:6: isAdmin Did you mean 'isAdmin2'",
+    ],
+  ])("%s gets no edit", async (_, code, message) => {
+    const answer = await debugIn({ "a.js": `${code}\n` }, `${message}\n    at run (ROOT/a.js:1:1)`);
+    expect(answer).toMatchObject({ root_cause: null, fixes: [] });
+  });
+
+  test("a port that is logged as well as bound is not set twice", async () => {
+    const files = { "a.js": "app.listen(3000, () => {\n  console.log('Listening on port: 3000');\n});\n" };
+    const answer = await debugIn(files, "Error: listen EADDRINUSE: address already in use :::3000");
+    expect(said(answer)).toMatch(/set at a\.js:1.*another process[\s\S]*lsof/);
+  });
+
   test("a name in an error stays one word in a command", async () => {
     const answer = await debugIn({ "a;b$(c).sh": "echo\n" }, "Error: spawn ./a;b$(c).sh EACCES");
     expect(answer.fixes[0].command).toBe("chmod +x 'a;b$(c).sh'");

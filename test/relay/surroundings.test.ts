@@ -140,7 +140,7 @@ test("an inquiry learns nothing of secrets, ignored files or what is outside the
   };
   const { value } = await ask("gather_evidence", {
     locations: [],
-    terms: ["needle", PASSWORD],
+    terms: ["needle", PASSWORD.slice(0, 9), "abc"],
     maySearch: true,
     inquiry,
   });

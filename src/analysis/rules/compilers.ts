@@ -21,13 +21,16 @@ const suggestedName: Rule = {
     const changes = diagnosticsIn(facts).flatMap(({ at, message }) => {
       const match = SUGGESTED.exec(message);
       const meant = match?.groups?.quoted ?? match?.groups?.bare;
-      if (!match || !meant) return [];
+      // Whoever can make a program fail can write its message, so only a name is ever taken from one.
+      if (!match || !meant || !/^[\w$./-]+$/.test(meant)) return [];
       // The wrong word is whichever one in the message is nearest to the suggestion.
       const words = message.slice(0, match.index).match(/[\w$]+/g) ?? [];
       const [wrong] = meant.startsWith(".")
         ? [meant.replace(/\.\w+$/, "")]
         : words.filter((word) => word !== meant).sort((a, b) => gap(a, meant) - gap(b, meant));
-      return wrong ? { ...at, old_string: wrong, new_string: meant } : [];
+      return wrong && (meant.startsWith(".") || gap(wrong, meant) <= Math.max(meant.length / 2, 2))
+        ? { ...at, old_string: wrong, new_string: meant }
+        : [];
     });
     const [first] = changes;
     if (!first) return undefined;
@@ -123,7 +126,9 @@ const rustcHelp: Rule = {
   matchesWholeText: true,
   matches: [/^error(?:\[E\d+\])?: .*\n +--> /m],
   explain(_, facts) {
-    const suggestions = rustcSuggestions(facts);
+    // A running program can print what looks like a compiler's words.
+    const { language, chain } = facts.request;
+    const suggestions = language === "rust" && /^(?:E\d+)?$/.test(chain[0]?.type ?? "") ? rustcSuggestions(facts) : [];
     const [first] = suggestions;
     if (!first) return undefined;
     const written = first.changes.map(({ new_string }) => new_string.trim()).join(" ");
@@ -145,6 +150,8 @@ export const COMPILER_RULES = [
 ];
 
 function diagnosticsIn(facts: Facts): Diagnostic[] {
+  // An exception's message is no compiler's, whatever it looks like.
+  if (/(?:Error|Exception|panic)$/.test(facts.request.chain[0]?.type ?? "")) return [];
   return [...facts.request.text.matchAll(DIAGNOSTIC)].slice(0, 50).map(({ groups = {} }) => ({
     at: { file: facts.fileOf(groups.file ?? ""), line: Number(groups.line) || 1, column: Number(groups.column) || 1 },
     message: groups.message ?? "",

@@ -70,6 +70,7 @@ export function inquiryOf(matches: Match[]): Inquiry {
   return {
     files: all(({ files }) => files),
     names: all(({ names }) => names),
+    imports: all(({ imports }) => imports),
     npmPackages: all(({ npmPackages }) => npmPackages),
     pythonModules: all(({ pythonModules }) => pythonModules),
     paths: all(({ paths }) => paths),

@@ -34,7 +34,11 @@ const misspeltMember: Rule = {
     // When something does have this member, the object is not the one that was meant.
     if (members.includes(name) || defined.includes(name)) return undefined;
     const suggested = new RegExp(`attribute '${name}'\\. Did you mean: '(\\w+)'`).exec(facts.request.text)?.[1];
-    const meant = nearest(name, suggested ? [suggested] : members);
+    // Short names lie close together, as `text` and `test` do, unless the type is known or the letters are the same.
+    const lettersOf = (word: string): string => [...word.toLowerCase()].sort().join("");
+    const isPlausible = (other: string): boolean =>
+      clue("type") !== "" || name.length > 5 || defined.includes(other) || lettersOf(other) === lettersOf(name);
+    const meant = nearest(name, suggested ? [suggested] : members.filter(isPlausible));
     const changes = meant && facts.replacing(`.${name}`, `.${meant}`);
     if (!changes) return undefined;
     return finding(`${name} at ${facts.place} is a misspelling of ${meant}.`, {
@@ -129,13 +133,22 @@ export const NAME_RULES = [
 function misspeltName(name: string, outline: Outline, facts: Facts): Finding | undefined {
   const self = outline.path.endsWith(".py") ? "self" : "this";
   const isMember = facts.source?.lines.some((line) => line.includes(`${self}.${name} =`));
-  const meant = isMember ? `${self}.${name}` : nearest(name, outline.visible);
+  const meant = isMember ? `${self}.${name}` : nearestVisible(name, outline);
   const changes = meant && facts.renaming(outline, name, meant);
   if (!changes || changes.length === 0) return undefined;
   const cause = isMember
     ? `${name} is a member, and is used without ${self}.`
     : `${name} at ${facts.place} is a misspelling of ${meant}, which is in scope there.`;
-  return finding(cause, { text: `Use ${meant}.`, changes, confidence: LIKELY });
+  // `item` beside `items` is as often a variable that was never made.
+  const isPlural = `${name}s` === meant || `${meant}s` === name;
+  return finding(cause, { text: `Use ${meant}.`, changes, confidence: isPlural ? POSSIBLE : LIKELY });
+}
+
+/** Ordinary words lie near the language's own names, as `data` does `Date`, so those are held to more. */
+function nearestVisible(name: string, { visible, declared }: Outline): string | undefined {
+  const isPlausible = (other: string): boolean =>
+    declared.includes(other) || (other[0] === name[0] && `${other}s` !== name);
+  return nearest(name, visible.filter(isPlausible));
 }
 
 function notImported(name: string, outline: Outline, facts: Facts): Finding | undefined {

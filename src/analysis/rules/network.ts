@@ -23,7 +23,7 @@ const portInUse: Rule = {
   asks: (clue) => ({ literals: [clue("port")] }),
   explain(clue, facts) {
     const port = clue("port") || portNear(facts);
-    const settings = facts.mentions(port).filter(({ text }) => /port/i.test(text) || BINDS.test(text));
+    const settings = facts.mentions(port).filter(({ text }) => setsPort(text, port));
     const [first, second] = settings;
     // Twice in one file is two servers. In two files it is more often a server and its client.
     if (first && second && first.file === second.file) {
@@ -109,4 +109,13 @@ export const NETWORK_RULES = [portInUse, privilegedPort, nothingListening, playw
 
 function portNear({ line, source }: Facts): string {
   return (/\b\d{4,5}\b/.exec(line) ?? /(?<=port\w*\W{1,4})\d{4,5}\b/i.exec(source?.lines.join("\n") ?? ""))?.[0] ?? "";
+}
+
+/** A log line or a comment may name the port too. */
+function setsPort(line: string, port: string): boolean {
+  const setting = new RegExp(
+    String.raw`^[^"'#/]*(?:["']?\w*port\w*["']?\s*[:=].*\b${port}\b|(?:listen|bind)\w*\(.*\b${port}\b)`,
+    "i",
+  );
+  return setting.test(line) && !/^\W*(?:console|log|print)/i.test(line);
 }

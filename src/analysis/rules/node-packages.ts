@@ -34,7 +34,7 @@ const missingPackage: Rule = {
 
 const missingFile: Rule = {
   matches: NOT_FOUND,
-  asks: (clue) => ({ files: [clue("importer")] }),
+  asks: (clue) => ({ files: [clue("importer")], imports: [baseName(clue("specifier"))] }),
   explain(clue, facts) {
     const wanted = baseName(clue("specifier"));
     const { outline, found } =

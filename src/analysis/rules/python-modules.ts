@@ -10,7 +10,12 @@ const SYNC = { uv: "uv sync", poetry: "poetry install", pipenv: "pipenv install"
 
 const missingModule: Rule = {
   matches: [/No module named '?(?<module>(?<top>\w+)[\w.]*)/],
-  asks: (clue) => ({ pythonModules: [clue("top")], names: [clue("top")], literals: ["[tool.pytest", "[pytest]"] }),
+  asks: (clue) => ({
+    pythonModules: [clue("top")],
+    names: [clue("top")],
+    imports: clue("module").split(".").slice(-1),
+    literals: ["[tool.pytest", "[pytest]"],
+  }),
   explain(clue, facts) {
     const [module, top] = [clue("module"), clue("top")];
     const fact = facts.package(top);

@@ -2,6 +2,8 @@ import type { Change } from "../../core/fixes/change.ts";
 import { type Facts, inserting, replacingAt } from "./facts.ts";
 
 const MAX_ERRORS = 5;
+const MAX_LINES = 500;
+const LINE_CHARS = 400;
 const PLACE = /^ *--> (?<file>.+?):\d+:\d+$/m;
 /** A numbered line of code: as it is (`|`), removed, added or changed. */
 const ROW = /^ *(?<line>\d+) (?<sign>[-+~|])(?: (?<code>.*))?$/;
@@ -16,7 +18,9 @@ export interface Suggestion {
 
 /** The first suggestion under each error, as long as the first error has one. */
 export function rustcSuggestions(facts: Facts): Suggestion[] {
-  const errors = facts.request.text
+  const lines = facts.request.text.split("\n", MAX_LINES).filter(({ length }) => length <= LINE_CHARS);
+  const errors = lines
+    .join("\n")
     .split(/^(?=error|warning)/m)
     .filter((block) => block.startsWith("error") && PLACE.test(block));
   const suggestions = errors.slice(0, MAX_ERRORS).map((block) => suggestionIn(block, facts));

@@ -1,6 +1,6 @@
 import * as z from "zod";
 
-export const MAX_CHANGES = 20;
+export const MAX_CHANGES = 40;
 /** Of one fix's edits together. A longer fix would crowd the evidence out of an answer. */
 export const MAX_EDIT_CHARS = 3_000;
 

@@ -61,7 +61,11 @@ export const Report = z.object({
 export type Report = z.infer<typeof Report>;
 
 /** What memory took from a report. It is stored beside the report, so that a replay never judges it again. */
-export const Lesson = z.object({ held: FixText.optional(), failed: z.string().optional() });
+export const Lesson = z.object({
+  held: FixText.optional(),
+  failed: z.string().optional(),
+  wrongCause: z.string().optional(),
+});
 export type Lesson = z.infer<typeof Lesson>;
 
 export const Reported = z.object({ ...envelope, type: z.literal("reported"), report: Report, lesson: Lesson });

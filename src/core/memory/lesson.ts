@@ -5,6 +5,7 @@ import { guessFixKind } from "./fix-kind.ts";
 
 /** What one `debug_error` answer put before its caller. */
 export interface Advice {
+  rootCause?: string | undefined;
   offered: FixText[];
   /** A stored fix that was shown as memory but not offered, being unproven. */
   shown?: string | undefined;
@@ -39,7 +40,7 @@ export function lessonOf(report: Report, advice: Advice): Lesson {
     case "unused":
       return { held: foundAlone };
     case "diagnosis_wrong":
-      return {};
+      return { wrongCause: advice.rootCause };
   }
 }
 

@@ -51,7 +51,6 @@ export interface MemoryReader {
 export interface PreviousAnswer {
   rootCause: string | undefined;
   fixes: string[];
-  wasWrong: boolean;
 }
 
 export const EMPTY_MEMORY: MemoryReader = { record: () => undefined, candidates: () => [], answer: () => undefined };

@@ -10,6 +10,7 @@ export interface Recall {
   trusted: StoredFix | undefined;
   /** Fixes that failed this week, and a stored one after which the error came back. */
   avoid: string[];
+  wrongCauses: string[];
   previous: PreviousAnswer | undefined;
 }
 
@@ -20,6 +21,7 @@ export function recall(query: Query, reader: MemoryReader, now: number): Recall 
     memory: lookUp(query, reader, now),
     trusted: isTrusted(record, now) ? record?.fix : undefined,
     avoid: [...demoted, ...(record ? recentFailures(record, now) : []).map(({ text }) => text)],
+    wrongCauses: record?.wrongCauses ?? [],
     previous: record?.lastLogId === undefined ? undefined : reader.answer(record.lastLogId),
   };
 }

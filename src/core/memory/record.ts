@@ -9,6 +9,7 @@ export type MemoryState = (typeof MEMORY_STATES)[number];
 export const EVIDENCE = ["reported", "observed"] as const;
 
 const FAILED_FIXES_KEPT = 20;
+const WRONG_CAUSES_KEPT = 5;
 const RETURNS_TO_CONDEMN = 2;
 
 const StoredFix = FixText.extend({
@@ -31,6 +32,7 @@ export const ErrorRecord = z.object({
   lastSeenAt: z.number(),
   lastLogId: z.string().optional(),
   fix: StoredFix.optional(),
+  wrongCauses: z.array(z.string()).optional(),
   /** Newest first. */
   failedFixes: z.array(z.object({ text: z.string(), by: Person, at: z.number() })),
 });
@@ -77,7 +79,9 @@ function mayBeSameTree(a: Witness, b: Witness): boolean {
   return a.checkout !== undefined && a.checkout === b.checkout && (!a.tree || !b.tree || a.tree === b.tree);
 }
 
-function applyReport(record: ErrorRecord, { lesson: { held, failed }, by, at }: Reported): ErrorRecord {
+function applyReport(record: ErrorRecord, { lesson: { held, failed, wrongCause }, by, at }: Reported): ErrorRecord {
+  if (wrongCause)
+    return { ...record, wrongCauses: [wrongCause, ...(record.wrongCauses ?? [])].slice(0, WRONG_CAUSES_KEPT) };
   const heldAdvice = held && adviceOf(held);
   const others = record.failedFixes.filter(({ text }) => text !== heldAdvice && text !== failed);
   const failedFixes = failed === undefined ? others : [{ text: failed, by, at }, ...others].slice(0, FAILED_FIXES_KEPT);

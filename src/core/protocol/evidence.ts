@@ -44,6 +44,8 @@ export const Inquiry = z.object({
   files: z.array(Path).max(INQUIRY_ITEMS).optional(),
   /** Identifiers: where they are used, and where else they are declared. */
   names: z.array(Word).max(INQUIRY_ITEMS).optional(),
+  /** The last name in each import that failed. Only those are looked for under other spellings. */
+  imports: z.array(Word).max(INQUIRY_ITEMS).optional(),
   npmPackages: z.array(Word).max(INQUIRY_ITEMS).optional(),
   pythonModules: z.array(Word).max(INQUIRY_ITEMS).optional(),
   paths: z.array(Path).max(INQUIRY_ITEMS).optional(),

@@ -79,6 +79,7 @@ function effectOf(lesson: Lesson | undefined): string {
     return "This answer was already reported on, and nothing changed. To report something new, call debug_error again.";
   const effects = [
     lesson.failed && "The fix that failed is listed for a week as one not to repeat.",
+    lesson.wrongCause && "That cause will not be given for this error again.",
     lesson.held && "The fix that held is stored, and the next lookup of this error returns it.",
   ].filter(Boolean);
   return effects.join(" ") || "The report is logged. It changes nothing in memory.";

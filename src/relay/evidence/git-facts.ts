@@ -21,7 +21,8 @@ export async function gitFacts(stretches: Stretch[], changed: ChangedFile[], sur
   const cwd = survey.root.path;
   const shown = changed.filter(({ path }) => !isSecretPath(path));
   const edited = shown.filter(({ path }) => stretches.some((stretch) => stretch.path === path));
-  const config = await withoutFilters(cwd);
+  // A mailmap can be any file on the machine.
+  const config = { ...(await withoutFilters(cwd)), "mailmap.file": "", "mailmap.blob": "" };
   const [branch, commit, diffs, blamed] = await Promise.all([
     gitValue(cwd, ["symbolic-ref", "--short", "--quiet", "HEAD"]),
     gitValue(cwd, ["rev-parse", "--short", "--verify", "--quiet", "HEAD"]),

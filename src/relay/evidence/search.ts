@@ -5,27 +5,28 @@ import type { Survey } from "./survey.ts";
 
 /** Without git, each file has to be read here. */
 const SCANNED_FILES = 300;
+const COMMON_HITS = 20;
 const SETTINGS = /(?<!lock)\.(?:json|ya?ml|toml|ini|cfg|properties|mk)$|(?:^|\/)(?:Makefile|Dockerfile|Procfile)$/;
 const BUILT = /(?:^|\/)(?:dist|build|coverage)\/|\.min\.\w+$/;
 
-/**
- * The project's source files with a line that matches. `pattern` must mean the same to POSIX and to JavaScript.
- * A match may be in text that redaction removes, so callers search again in what they read.
- */
+/** The project's source files with a line that matches. `pattern` must mean the same to POSIX and to JavaScript. */
 export async function filesMatching(
   pattern: string,
   survey: Survey,
   { ignoreCase = false, isWanted = isSource } = {},
 ): Promise<string[]> {
-  if (!survey.root.repository) {
-    const regex = new RegExp(pattern, ignoreCase ? "i" : "");
-    const files = await survey.readAllowed((await survey.files()).filter(isWanted).slice(0, SCANNED_FILES));
-    return files.filter(({ lines }) => lines.some((line) => isShort(line) && regex.test(line))).map(({ path }) => path);
-  }
+  const regex = new RegExp(pattern, ignoreCase ? "i" : "");
+  const confirmed = async (paths: string[]): Promise<string[]> =>
+    (await survey.readAllowed(paths))
+      .filter(({ lines }) => lines.some((line) => isShort(line) && regex.test(line)))
+      .map(({ path }) => path);
+  if (!survey.root.repository) return confirmed((await survey.files()).filter(isWanted).slice(0, SCANNED_FILES));
+
   const flags = ["-l", "-z", "-I", "-E", "--untracked", "--no-color", "--no-textconv", "--no-recurse-submodules"];
   const args = ["grep", ...flags, "--no-full-name", ...(ignoreCase ? ["-i"] : []), "-e", pattern];
-  const { stdout } = await git(survey.root.path, args);
-  return stdout.split("\0").filter(isWanted);
+  const hits = (await git(survey.root.path, args)).stdout.split("\0").filter(isWanted);
+  // git sees what redaction hides, so its word alone would let a caller spell a secret out. A common text is none.
+  return hits.length > COMMON_HITS ? hits : confirmed(hits);
 }
 
 export function isSource(path: string): boolean {

@@ -1,6 +1,6 @@
 import { Failure } from "../../core/failure.ts";
 import { applyChanges } from "../../core/fixes/apply.ts";
-import type { Change, Edit } from "../../core/fixes/change.ts";
+import { type Change, type Edit, MAX_EDIT_CHARS } from "../../core/fixes/change.ts";
 import { unifiedDiff } from "../../core/fixes/diff.ts";
 import { REDACTED } from "../../core/redaction/detector.ts";
 import { decodeText } from "../../core/text/decode.ts";
@@ -16,7 +16,7 @@ export interface EditedFile {
   after: string;
   /** With the file's own line ends. */
   edits: Edit[];
-  /** Absent where it would show redacted text, and so not apply. */
+  /** Absent where it is very long, or would show redacted text and so not apply. */
   diff: string | undefined;
 }
 
@@ -46,5 +46,11 @@ export async function editInMemory(root: Root, asked: string, changes: Change[])
 
   const mark = bytes[0] === 0xef && bytes[1] === 0xbb ? BOM : "";
   const diffs = [3, 1].map((context) => unifiedDiff(path, mark + asSaved(before), mark + asSaved(after), { context }));
-  return { path, before, after, edits: saved, diff: diffs.find((diff) => !diff?.includes(REDACTED)) };
+  return {
+    path,
+    before,
+    after,
+    edits: saved,
+    diff: diffs.find((diff) => diff && diff.length <= 2 * MAX_EDIT_CHARS && !diff.includes(REDACTED)),
+  };
 }

@@ -58,10 +58,10 @@ export const tellTreeState: Operation<"tree_state"> = async ({ root }) => ({
   did: "told whether any file has changed",
 });
 
-async function outlinesOf(sources: Source[], { names }: Inquiry, survey: Survey): Promise<Outline[]> {
+async function outlinesOf(sources: Source[], { names, imports = [] }: Inquiry, survey: Survey): Promise<Outline[]> {
   const distinct = sources.filter(({ path }, index) => sources.findIndex((other) => other.path === path) === index);
   const outlines = distinct.map(async ({ path, failingLine }) =>
-    outlineOf({ path, text: (await survey.read(path)).lines.join("\n"), line: failingLine, names }, survey),
+    outlineOf({ path, text: (await survey.read(path)).lines.join("\n"), line: failingLine, names }, imports, survey),
   );
   return (await Promise.all(outlines)).filter((outline) => outline !== undefined);
 }

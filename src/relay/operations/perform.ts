@@ -1,5 +1,5 @@
 import { Failure, messageOf, type Result } from "../../core/failure.ts";
-import type { Ask } from "../../core/protocol/messages.ts";
+import { type Ask, MAX_MESSAGE_BYTES } from "../../core/protocol/messages.ts";
 import { isOperation, type OperationName, SCHEMAS } from "../../core/protocol/operations.ts";
 import type { Checkout } from "../checkout.ts";
 import { removeBreakpoint, setBreakpoint, setExceptions } from "./breakpoints.ts";
@@ -10,6 +10,8 @@ import { probe } from "./probe.ts";
 import { readFile } from "./read-file.ts";
 import { moveTarget, startTarget, stopTarget } from "./targets.ts";
 import { evaluate, readVariables } from "./values.ts";
+
+const ENVELOPE_CHARS = 1_000;
 
 const HANDLERS: { [Name in OperationName]: Operation<Name> } = {
   read_file: readFile,
@@ -38,6 +40,10 @@ export async function perform(checkout: Checkout, { operation, input }: Ask): Pr
       );
     }
     const { output, did } = await run(checkout, operation, input);
+    // The gateway would close the socket on a longer message.
+    if (JSON.stringify(output).length > MAX_MESSAGE_BYTES - ENVELOPE_CHARS) {
+      throw new Failure("too_large", `The relay's answer to ${operation} is more than 1 MB, the most that it sends.`);
+    }
     report(did);
     return { ok: true, value: output };
   } catch (error) {

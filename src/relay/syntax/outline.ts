@@ -1,9 +1,11 @@
 import type { Import, Outline } from "../../core/protocol/evidence.ts";
+import { baseName } from "../../core/text/posix-path.ts";
 import type { Survey } from "../evidence/survey.ts";
 import { type Code, isSyntax, type Statement, type SyntaxReader } from "./reader.ts";
 
 const MAX_IMPORTS = 60;
 const MAX_IMPORTED_FILES = 12;
+const FEW_EXPORTS = 50;
 const MAX_NAMES = 1_500;
 
 // Loaded on first use, since a JavaScript parser is most of a megabyte.
@@ -17,12 +19,21 @@ export async function readerOf(path: string): Promise<SyntaxReader | undefined> 
 }
 
 /** Undefined for a file that does not parse, or that is in another language. */
-export async function outlineOf(code: Code, survey: Survey): Promise<Outline | undefined> {
+export async function outlineOf(code: Code, failedImports: string[], survey: Survey): Promise<Outline | undefined> {
   const reader = await readerOf(code.path);
   const [syntax] = (await reader?.parse([code], survey)) ?? [];
   if (!reader || !isSyntax(syntax)) return undefined;
 
   const { imports, members } = await follow(syntax.imports.slice(0, MAX_IMPORTS), code.path, reader, survey);
+  for (const each of imports.filter(({ leadsTo }) => leadsTo === "nothing" || leadsTo === "unknown")) {
+    const hasFailed = [baseName(each.specifier), ...each.specifier.split(".")].some((name) =>
+      failedImports.includes(name),
+    );
+    if (hasFailed) each.corrected = await reader.correct(each.specifier, code.path, survey);
+  }
+  const isInQuestion = ({ names, exports = [] }: Import): boolean =>
+    exports.length <= FEW_EXPORTS ||
+    names.some(({ imported, local }) => code.names?.some((name) => name === imported || name === local));
   const bounded = (names: string[]): string[] => [...new Set(names)].filter(isName).slice(0, MAX_NAMES);
   return {
     path: code.path,
@@ -31,7 +42,10 @@ export async function outlineOf(code: Code, survey: Survey): Promise<Outline | u
     declared: bounded(syntax.declared),
     members: bounded([...syntax.members, ...members]),
     uses: syntax.uses.slice(0, MAX_NAMES),
-    imports: imports.map(({ exports, ...rest }) => ({ ...rest, exports: exports && bounded(exports) })),
+    imports: imports.map((each) => ({
+      ...each,
+      exports: each.exports && isInQuestion(each) ? bounded(each.exports) : undefined,
+    })),
     importLine: syntax.importLine,
   };
 }

@@ -36,6 +36,8 @@ export interface SyntaxReader {
   /** In the same order. Empty when this machine has no parser for the language. */
   parse(files: Code[], survey: Survey): Promise<Parsed[]>;
   resolve(specifier: string, importer: string, survey: Survey): Promise<Resolution>;
+  /** What a specifier that leads nowhere was probably meant to be. It looks at every file of the project. */
+  correct(specifier: string, importer: string, survey: Survey): Promise<string | undefined>;
   /** What `importer` would write to import `file`. */
   specifierOf(file: string, importer: string, survey: Survey): Promise<string>;
 }

@@ -46,11 +46,14 @@ export function versionIn({ entries }: Site, distribution: string): string | und
     .find((info) => normalDistribution(info?.name ?? "") === wanted)?.version;
 }
 
+export async function isInstalled(module: string, folder: string, survey: Survey): Promise<boolean> {
+  if ((await machinePython(survey.root))?.standardModules.includes(module)) return true;
+  return (await sitesOf(folder, survey)).some((site) => modulesIn(site).includes(module));
+}
+
 export async function pythonModuleFact(name: string, folder: string, survey: Survey): Promise<PackageFact> {
   const sites = await sitesOf(folder, survey);
   const standard = (await machinePython(survey.root))?.standardModules ?? [];
-  const modulesIn = ({ entries }: Site): string[] =>
-    entries.flatMap((entry) => /^(\w+)(?:$|\.py$|\..*(?:so|pyd)$)/.exec(entry)?.[1] ?? []);
   const isNamesake = (path: string): boolean =>
     path.endsWith(".py") && (`/${path}`.endsWith(`/${name}.py`) || `/${path}`.includes(`/${name}/`));
   // The machine's other packages are none of the project's business, so only its own sites are suggested from.
@@ -64,11 +67,15 @@ export async function pythonModuleFact(name: string, folder: string, survey: Sur
   };
 }
 
+function modulesIn({ entries }: Site): string[] {
+  return entries.flatMap((entry) => /^(\w+)(?:$|\.py$|\..*(?:so|pyd)$)/.exec(entry)?.[1] ?? []);
+}
+
 async function listSites(folder: string, survey: Survey): Promise<Site[]> {
   const own = await Promise.all(
     (await virtualenvsAbove(folder, survey)).map(async (label) => ({
       label,
-      entries: await entriesOf(await sitePackagesOf(join(survey.root.path, label))),
+      entries: await entriesOf(await insideRoot(await sitePackagesOf(join(survey.root.path, label)), survey)),
     })),
   );
   const python = await machinePython(survey.root);
@@ -82,6 +89,11 @@ async function sitePackagesOf(virtualenv: string): Promise<string[]> {
   const versions = await entriesOf([join(virtualenv, "lib")]);
   const unix = versions.map((version) => join(virtualenv, "lib", version, "site-packages"));
   return [join(virtualenv, "Lib", "site-packages"), ...unix];
+}
+
+async function insideRoot(folders: string[], survey: Survey): Promise<string[]> {
+  const kinds = await Promise.all(folders.map((folder) => survey.kindOf(folder)));
+  return folders.filter((_, index) => kinds[index] === "folder");
 }
 
 async function entriesOf(folders: string[]): Promise<string[]> {

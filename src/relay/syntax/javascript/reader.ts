@@ -5,13 +5,14 @@ import { messageOf } from "../../../core/failure.ts";
 import type { Code, Parsed, SyntaxReader } from "../reader.ts";
 import { modulesOf } from "./modules.ts";
 import { namesOf } from "./names.ts";
-import { resolveImport, specifierOf } from "./resolve.ts";
+import { correctImport, resolveImport, specifierOf } from "./resolve.ts";
 
 const Located = z.object({ loc: z.object({ line: z.number() }) });
 
 export const javascript: SyntaxReader = {
   parse: async (files) => files.map(parseOne),
   resolve: resolveImport,
+  correct: correctImport,
   specifierOf,
 };
 

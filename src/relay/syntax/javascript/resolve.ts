@@ -10,15 +10,15 @@ import type { Resolution } from "../reader.ts";
 const EXTENSIONS = [".js", ".ts", ".tsx", ".jsx", ".mjs", ".cjs", ".mts", ".cts", ".json", ".d.ts"];
 /** Loading these to list their functions has no effect and prints no warning. */
 const QUIET_MODULES = /^(?:node:)?(?:assert|child_process|crypto|events|fs|https?|os|path|url|util|zlib)(?:\/\w+)?$/;
+const RELATIVE = /^\.\.?(?:\/|$)/;
 const CODE_ENDING = /(?:\.d)?\.(?:[cm]?[jt]sx?|json)$/;
 
 /** As leniently as any bundler or runtime, so that `nothing` means nothing for them all. */
 export async function resolveImport(specifier: string, importer: string, survey: Survey): Promise<Resolution> {
-  if (!/^\.\.?(?:\/|$)/.test(specifier)) return resolveBare(specifier, importer, survey);
+  if (!RELATIVE.test(specifier)) return resolveBare(specifier, importer, survey);
   const folder = folderOf(importer);
-  const path = posix.join(folder, specifier.replace(/[?#].*/, "")).replace(/\/$/, "");
-  // Above the root there may well be such a file, but there may also be one `../` too many.
-  if (path.startsWith("../")) return withCorrection({ leadsTo: "unknown" });
+  const path = pathOf(specifier, importer);
+  if (path.startsWith("../")) return { leadsTo: "unknown" };
 
   const file = await survey.firstFile([
     path,
@@ -29,12 +29,14 @@ export async function resolveImport(specifier: string, importer: string, survey:
   ]);
   if (file) return { leadsTo: "file", file, corrected: explicitPathFrom(folder, asCompiled(file)) };
   if (await survey.firstFile([`${path}/package.json`])) return { leadsTo: "package" };
-  return withCorrection({ leadsTo: "nothing" });
+  return { leadsTo: "nothing" };
+}
 
-  async function withCorrection(resolution: Resolution): Promise<Resolution> {
-    const meant = await meantFile(path, survey);
-    return { ...resolution, corrected: meant && inStyleOf(specifier, explicitPathFrom(folder, meant)) };
-  }
+export async function correctImport(specifier: string, importer: string, survey: Survey): Promise<string | undefined> {
+  const meant = RELATIVE.test(specifier)
+    ? await meantFile(pathOf(specifier, importer), survey)
+    : (await resolveImport(`./${specifier}`, importer, survey)).file;
+  return meant && inStyleOf(specifier, explicitPathFrom(folderOf(importer), meant));
 }
 
 export async function specifierOf(file: string, importer: string, survey: Survey): Promise<string> {
@@ -57,9 +59,11 @@ async function resolveBare(specifier: string, importer: string, survey: Survey):
     ["tsconfig.json", "tsconfig.base.json", "jsconfig.json"].map((file) => posix.join(folder, file)),
   );
   const hasAliases = (await survey.readAllowed(configs)).some(({ lines }) => /"(?:paths|baseUrl)"/.test(lines.join()));
-  const local = await resolveImport(`./${specifier}`, importer, survey);
-  const corrected = local.leadsTo === "file" && local.corrected && inStyleOf(specifier, local.corrected);
-  return { leadsTo: hasAliases ? "unknown" : "nothing", corrected: corrected || undefined };
+  return { leadsTo: hasAliases ? "unknown" : "nothing" };
+}
+
+function pathOf(specifier: string, importer: string): string {
+  return posix.join(folderOf(importer), specifier.replace(/[?#].*/, "")).replace(/\/$/, "");
 }
 
 /** The file whose path is a slip away, or else the only one of that name. */

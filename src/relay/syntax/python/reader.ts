@@ -2,7 +2,7 @@ import * as z from "zod";
 import { Parsed, type SyntaxReader } from "../reader.ts";
 import { machinePython, runPython } from "./interpreter.ts";
 import outlineScript from "./outline.py";
-import { resolveImport, specifierOf } from "./resolve.ts";
+import { correctImport, resolveImport, specifierOf } from "./resolve.ts";
 
 export const python: SyntaxReader = {
   async parse(files, { root }) {
@@ -11,5 +11,6 @@ export const python: SyntaxReader = {
     return (interpreter && (await runPython(interpreter.executable, outlineScript, z.array(Parsed), input))) ?? [];
   },
   resolve: resolveImport,
+  correct: correctImport,
   specifierOf,
 };

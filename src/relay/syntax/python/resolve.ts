@@ -1,17 +1,14 @@
 import { posix } from "node:path";
 import { baseName, folderOf, pathFrom, upFrom } from "../../../core/text/posix-path.ts";
-import { pythonModuleFact } from "../../evidence/installed/python.ts";
+import { isInstalled } from "../../evidence/installed/python.ts";
 import { misspeltFrom } from "../../evidence/paths.ts";
 import type { Survey } from "../../evidence/survey.ts";
 import type { Resolution } from "../reader.ts";
 
 /** `sys.path` is not known without running anything, so every folder that commonly is on it counts. */
 export async function resolveImport(specifier: string, importer: string, survey: Survey): Promise<Resolution> {
-  const [, dots = "", dotted = ""] = /^(\.*)(.*)$/.exec(specifier) ?? [];
-  const bases = dots ? upFrom(folderOf(importer)).slice(dots.length - 1, dots.length) : searchPath(importer, survey);
+  const { dots, dotted, bases, pathIn } = startOf(specifier, importer, survey);
   const modules = await modulesOf(survey);
-  const pathIn = (base: string): string => [base, ...dotted.split(".")].filter(Boolean).join("/");
-
   const found = bases.map(pathIn).find((path) => modules.has(path));
   if (found !== undefined) {
     const submodules = [...modules.keys()].filter((path) => path !== "" && folderOf(path) === found).map(baseName);
@@ -21,14 +18,20 @@ export async function resolveImport(specifier: string, importer: string, survey:
 
   const [top = ""] = dotted.split(".");
   const isOwn = dots !== "" || bases.some((base) => modules.has(posix.join(base, top)));
-  const fact = isOwn ? undefined : await pythonModuleFact(top, folderOf(importer), survey);
-  if (fact?.isStandard || fact?.installedIn.length) return { leadsTo: "package" };
+  return { leadsTo: !isOwn && (await isInstalled(top, folderOf(importer), survey)) ? "package" : "nothing" };
+}
 
-  const [corrected] = bases.flatMap((base) => {
-    const meant = misspeltFrom(pathIn(base), [...modules.keys()]);
-    return meant?.startsWith(base) && pathIn(base).length > base.length ? dots + dottedFrom(base, meant) : [];
-  });
-  return { leadsTo: "nothing", corrected };
+export async function correctImport(specifier: string, importer: string, survey: Survey): Promise<string | undefined> {
+  const { dots, dotted, bases, pathIn } = startOf(specifier, importer, survey);
+  const modules = [...(await modulesOf(survey)).keys()];
+  for (const base of dotted ? bases : []) {
+    const meant = misspeltFrom(
+      pathIn(base),
+      modules.filter((path) => path.startsWith(base && `${base}/`)),
+    );
+    if (meant) return dots + dottedFrom(base, meant);
+  }
+  return undefined;
 }
 
 /** From the top of the importer's package, or from its own folder when it is in none. */
@@ -37,6 +40,17 @@ export async function specifierOf(file: string, importer: string, survey: Survey
   const outside = upFrom(folderOf(importer)).filter((folder) => !modules.get(folder)?.endsWith("__init__.py"));
   const base = outside.find((folder) => file.startsWith(folder && `${folder}/`)) ?? "";
   return dottedFrom(base, modulePath(file)).replace(/^src\./, "");
+}
+
+/** The folders that an import may start from, and the path that it means in each. */
+function startOf(
+  specifier: string,
+  importer: string,
+  survey: Survey,
+): { dots: string; dotted: string; bases: string[]; pathIn(base: string): string } {
+  const [, dots = "", dotted = ""] = /^(\.*)(.*)$/.exec(specifier) ?? [];
+  const bases = dots ? upFrom(folderOf(importer)).slice(dots.length - 1, dots.length) : searchPath(importer, survey);
+  return { dots, dotted, bases, pathIn: (base) => [base, ...dotted.split(".")].filter(Boolean).join("/") };
 }
 
 function searchPath(importer: string, { cwd }: Survey): string[] {
