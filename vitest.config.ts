@@ -32,6 +32,7 @@ export default defineConfig({
         testTimeout: 180_000,
         maxConcurrency: 2,
       }),
+      project("proof", "proof", { globalSetup: "test/support/shared-gateway.ts", testTimeout: 120_000 }),
       project("adapters", "adapters"),
       project("debugger", "debugger", { globalSetup: "test/support/shared-gateway.ts" }),
       { extends: true, test: { name: "lifecycle", include: LIFECYCLE } },

@@ -38,6 +38,14 @@ export class ErrorIndex {
     this.#sql.exec("INSERT INTO error_words (rowid, words) VALUES (last_insert_rowid(), ?)", words.join(" "));
   }
 
+  remove(signature: string): void {
+    for (const { id } of this.#sql
+      .exec("DELETE FROM error_texts WHERE signature = ? RETURNING id", signature)
+      .toArray()) {
+      this.#sql.exec("DELETE FROM error_words WHERE rowid = ?", id);
+    }
+  }
+
   candidates({ statements }: Gist): z.infer<typeof Candidate>[] {
     const words = [...new Set(statements.flatMap((statement) => statement.words))].slice(0, WORDS_SEARCHED);
     const rarestFirst = words

@@ -58,23 +58,32 @@ export class MemoryStore implements MemoryReader {
     return { rootCause: log.rootCause, fixes: log.offered.map(adviceOf) };
   }
 
-  apply(event: MemoryEvent): ErrorRecord {
+  apply(event: MemoryEvent): ErrorRecord | undefined {
     const { signature } = event;
     const before = this.record(signature);
     const after = applyEvent(before, event);
-    this.#sql.exec("INSERT OR REPLACE INTO errors VALUES (?, ?)", signature, JSON.stringify(after));
+    if (after) this.#sql.exec("INSERT OR REPLACE INTO errors VALUES (?, ?)", signature, JSON.stringify(after));
+    else this.#forget(signature);
+    if (!before && "text" in event) this.#index.add(signature, event.text);
 
-    if (event.type === "sighted") {
-      if (!before) this.#index.add(signature, event.text);
+    if (event.type === "sighted" && !event.isFromRun) {
       const { rootCause, offered } = event;
       const shown = offered.length === 0 && before?.fix ? adviceOf(before.fix) : undefined;
       this.#putLog(event.logId, { signature, rootCause, offered, shown, reports: [], settled: false });
-    } else {
+    } else if (event.type === "reported") {
       const log = Log.parse(this.log(event.logId));
       const reports = [...log.reports, fingerprint(event.report)];
       this.#putLog(event.logId, { ...log, reports, settled: event.lesson.held !== undefined });
+    } else if (event.type === "observed" && event.logId) {
+      this.#putLog(event.logId, { ...Log.parse(this.log(event.logId)), settled: true });
     }
     return after;
+  }
+
+  #forget(signature: string): void {
+    this.#sql.exec("DELETE FROM errors WHERE signature = ?", signature);
+    this.#sql.exec("DELETE FROM logs WHERE log ->> 'signature' = ?", signature);
+    this.#index.remove(signature);
   }
 
   #putLog(id: string, log: Log): void {

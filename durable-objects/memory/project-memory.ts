@@ -8,11 +8,14 @@ import type { DebugRequest } from "../../src/analysis/request.ts";
 import { withinDeadline } from "../../src/core/deadline.ts";
 import { type Result, toResult } from "../../src/core/failure.ts";
 import { newLogId } from "../../src/core/ids.ts";
-import { FixText, type Lesson, MemoryEvent, type Report } from "../../src/core/memory/events.ts";
+import { isSameFix, patchOf } from "../../src/core/memory/advice.ts";
+import { FixText, type Lesson, MemoryEvent, type Report, type Sighted } from "../../src/core/memory/events.ts";
 import { lessonOf } from "../../src/core/memory/lesson.ts";
 import { type Lookup, lookUp, type Query } from "../../src/core/memory/lookup.ts";
-import { type Recall, recall } from "../../src/core/memory/recall.ts";
-import { type ErrorRecord, type MemoryState, stateOf } from "../../src/core/memory/record.ts";
+import type { Observation } from "../../src/core/memory/observation.ts";
+import { type FoundFix, type Recall, recall, withPresence } from "../../src/core/memory/recall.ts";
+import { isTrusted, type Recollection, recollect } from "../../src/core/memory/recollection.ts";
+import { type ErrorRecord, isOutranked, type MemoryState, stateOf } from "../../src/core/memory/record.ts";
 import type { Person } from "../../src/core/principal.ts";
 import { saveMemoryEvents } from "../../src/db/deliveries.ts";
 import type { ObjectEnv } from "../env.ts";
@@ -48,9 +51,13 @@ export interface Answered {
   key: string;
 }
 
+export type WatchedRun = Pick<Sighted, "signature" | "headline" | "language" | "text" | "reproCommand" | "witness">;
+
 export interface Receipt {
   /** Absent when the report repeats an earlier one, or comes after the log was settled. */
   lesson: Lesson | undefined;
+  /** The fix that held was kept as history, since an observed one stands. */
+  isOutranked?: boolean;
   state: MemoryState;
 }
 
@@ -119,9 +126,59 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
         return { lesson: undefined, state: stateOf(this.#store.record(signature)) };
       }
       const lesson = lessonOf(report, log);
+      const outranked = lesson.held && isOutranked(this.#store.record(signature), lesson.held);
       const after = this.#commit({ ...actor, type: "reported", signature, logId, at: Date.now(), report, lesson });
-      return { lesson, state: stateOf(after) };
+      return { lesson, isOutranked: outranked, state: stateOf(after) };
     });
+  }
+
+  signatureOfLog(logId: string): string | undefined {
+    return this.#store.log(logId)?.signature;
+  }
+
+  /** Stores proofs as observed fixes, and gives the first one's lookup. A repeat changes nothing. */
+  observe(actor: Actor, observations: Observation[], logId?: string): Recollection | undefined {
+    const records = observations.map((observation) => {
+      const { signature, fix } = observation;
+      const record = this.#store.record(signature);
+      const log = logId === undefined ? undefined : this.#store.log(logId);
+      const settles = log?.signature === signature && !log.settled;
+      const stands =
+        record?.fix?.evidence === "observed" && isTrusted(record, Date.now()) && isSameFix(record.fix, fix);
+      if (stands && !settles) return record;
+      return this.#commit({
+        ...actor,
+        ...observation,
+        type: "observed",
+        logId: settles ? logId : undefined,
+        at: Date.now(),
+      });
+    });
+    return records[0] && recollect(records[0], Date.now());
+  }
+
+  /** A failure that `dejabug run` watched. `found` counts only if it is about the fix that is stored now. */
+  sightRun(actor: Actor, run: WatchedRun, found: FoundFix | undefined): MemoryState {
+    const fix = this.#store.record(run.signature)?.fix;
+    const presence = fix && found && patchOf(fix) === found.patch ? found.presence.presence : undefined;
+    const logId = newLogId(actor.projectId);
+    const blank = { filesRead: [], offered: [], engine: "evidence" } satisfies Partial<Sighted>;
+    return stateOf(
+      this.#commit({ ...actor, ...run, ...blank, type: "sighted", isFromRun: true, logId, presence, at: Date.now() }),
+    );
+  }
+
+  /** Gives what memory held until now, and changes nothing when that has no fix to retract or no error to forget. */
+  withdraw(
+    actor: Actor,
+    signature: string,
+    type: "retracted" | "forgotten",
+  ): (Recollection & { headline: string }) | undefined {
+    const record = this.#store.record(signature);
+    if (!record || (type === "retracted" && !record.fix)) return undefined;
+    if (type === "forgotten") this.#outbox.dropParked((event) => event.signature === signature);
+    this.#commit({ ...actor, type, signature, at: Date.now() });
+    return { headline: record.headline, ...recollect(record, Date.now()) };
   }
 
   backlog(retryParked: boolean): Promise<Backlog> {
@@ -158,7 +215,7 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
     const { query, headline, language, text, reproCommand, expected } = request;
     const at = Date.now();
     const logId = newLogId(actor.projectId);
-    const known = recall(query, this.#store, at);
+    const known = withPresence(recall(query, this.#store, at), analysis.found);
     const findings = conclude(request, analysis, known);
     const after = this.#commit({
       ...actor,
@@ -172,6 +229,7 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
       reproCommand,
       expected,
       witness: { checkout: request.checkoutId, tree: analysis.evidence.treeState },
+      presence: known.memory.fix?.presence,
       filesRead: findings.local_files_read,
       engine: findings.engine,
       rootCause: findings.root_cause ?? undefined,
@@ -182,7 +240,7 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
     return { debug_log_id: logId, ...findings, state_now: stateOf(after) };
   }
 
-  #commit(event: MemoryEvent): ErrorRecord {
+  #commit(event: MemoryEvent): ErrorRecord | undefined {
     const record = this.ctx.storage.transactionSync(() => {
       this.#outbox.append(event);
       return this.#store.apply(event);

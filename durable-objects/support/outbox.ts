@@ -62,6 +62,15 @@ export class Outbox<Event extends { workspaceId: string }> {
     return this.#flushing;
   }
 
+  /** A parked event could be sent again after the tombstone that was to delete it. */
+  dropParked(isDeleted: (event: Event) => boolean): void {
+    for (const row of this.#sql.exec("SELECT seq, queued_at, event FROM outbox WHERE parked IS NOT NULL").toArray()) {
+      const { seq, event: text } = Row.parse(row);
+      const event = parseJson(this.#schema, text);
+      if (event && isDeleted(event)) this.#sql.exec("DELETE FROM outbox WHERE seq = ?", seq);
+    }
+  }
+
   async backlog(retryParked: boolean): Promise<Backlog> {
     if (retryParked) {
       this.#sql.exec("UPDATE outbox SET parked = NULL WHERE parked IS NOT NULL");

@@ -1,4 +1,4 @@
-import type { Recall } from "../core/memory/recall.ts";
+import { type FoundFix, type Recall, withPresence } from "../core/memory/recall.ts";
 import { consult } from "./consult.ts";
 import { type AskRelay, type Evidence, gatherEvidence, hasSeenLine } from "./evidence.ts";
 import { type Candidate, candidateFrom, checked, type Fix, ranked } from "./fixes.ts";
@@ -8,7 +8,11 @@ import { type DebugRequest, namedLine } from "./request.ts";
 import { Facts } from "./rules/facts.ts";
 import { applyRules, inquiryOf, matchRules } from "./rules/index.ts";
 import { LAST_RESORT, LIKELY } from "./rules/rule.ts";
+import { findStoredFix } from "./stored-fix.ts";
 import { type Triage, triage } from "./triage.ts";
+import { tried } from "./trials.ts";
+
+const FIND_FIX_MS = 3_000;
 
 export interface Means {
   askRelay: AskRelay;
@@ -18,6 +22,8 @@ export interface Means {
 
 export interface Analysis {
   evidence: Evidence;
+  /** Whether the checkout has the stored fix. */
+  found: FoundFix | undefined;
   cause: string | null;
   /** Who found it. */
   by: "rules" | "model" | undefined;
@@ -42,8 +48,18 @@ export async function analyse(
 ): Promise<Analysis> {
   const matches = matchRules(request);
   const evidence = await gatherEvidence(request, inquiryOf(matches), askRelay);
-  const recall = await readMemory();
-  const check = (candidates: Candidate[]): Promise<Fix[]> => checked(candidates, request, evidence, askRelay);
+  const stored = await readMemory();
+  const foundFix = await findStoredFix(
+    stored.memory,
+    request.snippet ? undefined : request.checkoutId,
+    askRelay,
+    FIND_FIX_MS,
+  );
+  const recall = withPresence(stored, foundFix);
+  const check = (candidates: Candidate[]): Promise<Fix[]> =>
+    checked(candidates, request, evidence, askRelay).then((fixes) =>
+      tried(fixes, recall.avoid, request, evidence, askRelay),
+    );
 
   const found = applyRules(matches, new Facts(request, evidence));
   const wasRejected = recall.wrongCauses.includes(found?.cause ?? "");
@@ -54,7 +70,8 @@ export async function analyse(
     ),
   ]);
   const cause = wasRejected ? null : (found?.cause ?? null);
-  const isSettled = Boolean(recall.trusted || (cause && (ranked(fixes, recall.avoid)[0]?.confidence ?? 0) >= LIKELY));
+  const holdsHere = fixes.some(({ source, trial }) => source === "memory" && trial !== "still_failing");
+  const isSettled = Boolean(holdsHere || (cause && (ranked(fixes, recall.avoid)[0]?.confidence ?? 0) >= LIKELY));
   const nothingToAnalyse = matches.some(({ rule }) => rule.isFree);
   const notes = [
     wasRejected && "A rule matches, but its cause was reported as wrong, so it is not given again.",
@@ -65,6 +82,7 @@ export async function analyse(
 
   const byRules: Analysis = {
     evidence,
+    found: foundFix,
     cause,
     by: cause || found?.fixes.length ? "rules" : undefined,
     fixes,
@@ -82,7 +100,7 @@ export async function analyse(
   const consulted = { ...byRules, notes: [...notes, ...onModel] };
   if (!answer) return noteUnseenLine(request, { ...consulted, isDegraded: true });
   // A rule's fixes go with its cause.
-  const kept = answer.cause ? [] : fixes;
+  const kept = fixes.filter(({ source }) => source === "memory" || !answer.cause);
   return noteUnseenLine(request, {
     ...consulted,
     cause: answer.cause ?? cause,

@@ -60,7 +60,11 @@ export function conclude(request: DebugRequest, analysis: Analysis, recall: Reca
   const found = analysis.fixes.filter(({ source }) => source !== "memory");
   const allowed = ranked(found, recall.avoid);
   const remembered = rememberedFix(request, analysis, recall);
-  const offered = remembered && recall.trusted ? [remembered, ...ranked(allowed, [recall.trusted])] : allowed;
+  const others = recall.trusted ? ranked(allowed, [recall.trusted]) : allowed;
+  // Memory's fix comes first, unless it was run here and another did better.
+  const passing =
+    remembered?.trial && remembered.trial !== "verified" ? others.filter(({ trial }) => trial === "verified") : [];
+  const offered = [...new Set([...passing, remembered ?? [], ...others].flat())];
   const { fixes, isCut } = fitFixes(offered.slice(0, MAX_FIXES).map((fix, index) => ({ ...fix, rank: index + 1 })));
 
   const { memory } = recall;
@@ -69,7 +73,12 @@ export function conclude(request: DebugRequest, analysis: Analysis, recall: Reca
   const room = FINDINGS_CHARS - JSON.stringify([cause, memory, fixes, values, git, environment]).length;
   const definitions = fitDefinitions(evidence.definitions ?? [], room / 3);
   return {
-    engine: remembered ? "memory" : by === "model" || (by && (cause || fixes.length > 0)) ? by : "evidence",
+    engine:
+      fixes[0]?.source === "memory"
+        ? "memory"
+        : by === "model" || (by && (cause || fixes.length > 0))
+          ? by
+          : "evidence",
     model: analysis.model,
     root_cause: cause,
     fixes,

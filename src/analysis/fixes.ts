@@ -1,11 +1,13 @@
 import * as z from "zod";
 import { type CheckedChanges, Edit, MAX_CHANGES, MAX_EDIT_CHARS, VERIFICATIONS } from "../core/fixes/change.ts";
+import { changesIn } from "../core/fixes/presence.ts";
 import { repeats } from "../core/memory/advice.ts";
 import { FIX_KINDS, type FixText } from "../core/memory/events.ts";
 import type { Recall } from "../core/memory/recall.ts";
 import { RememberedFix } from "../core/memory/recollection.ts";
+import { VERDICTS } from "../core/protocol/proof.ts";
 import { redact } from "../core/redaction/redact.ts";
-import { printable } from "../core/text/printable.ts";
+import { printableAsSaved } from "../core/text/printable.ts";
 import { shellPath } from "../core/text/shell.ts";
 import { checkAll } from "./checks.ts";
 import { type AskRelay, type Evidence, hasSeenLine } from "./evidence.ts";
@@ -31,7 +33,9 @@ export const Fix = z.object({
   text: z.string(),
   kind: z.enum(FIX_KINDS),
   confidence: z.number(),
-  verification: z.enum(VERIFICATIONS),
+  verification: z.enum(["verified", ...VERIFICATIONS]),
+  /** The verdict of running `reproCommand` on a copy with this fix. */
+  trial: z.enum(VERDICTS).optional(),
   check: z.string(),
   assumes: z.array(z.string()).optional(),
   command: z.string().optional(),
@@ -48,8 +52,8 @@ export interface Candidate extends Proposal, Pick<Fix, "source" | "assumes"> {
   flaw?: string | undefined;
 }
 
-export function candidateFrom({ text, evidence, edits }: NonNullable<Recall["trusted"]>): Candidate {
-  return { source: "memory", text, confidence: REMEMBERED[evidence], changes: edits };
+export function candidateFrom({ text, evidence, edits, diff }: NonNullable<Recall["trusted"]>): Candidate {
+  return { source: "memory", text, confidence: REMEMBERED[evidence], changes: diff ? changesIn(diff) : edits };
 }
 
 /** Checks each candidate, and lowers its confidence to what the checks allow. */
@@ -120,7 +124,7 @@ export function ranked(fixes: Fix[], avoid: (string | FixText)[]): Fix[] {
 
 /** What memory keeps if the fix holds. The next person has not seen the answer, so it says the cause too. */
 export function toRemember({ text, kind, command, edits, unified_diff }: Fix, cause: string | null): FixText {
-  const storable = (each: string): string => redact(printable(each));
+  const storable = (each: string): string => redact(printableAsSaved(each));
   const stored = edits.map(({ file, old_string, new_string }) => ({
     file,
     old_string: storable(old_string),

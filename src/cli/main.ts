@@ -7,6 +7,7 @@ import { VERSION } from "../core/version.ts";
 import { describeAccountCommands } from "./program/account.ts";
 import { describeAdminCommands } from "./program/admin.ts";
 import { collect, port } from "./program/arguments.ts";
+import { describeMemoryCommands } from "./program/memory.ts";
 
 // Only the command line is described here and in program/. Each command loads when it runs, so a short one starts fast.
 
@@ -49,6 +50,7 @@ program
   .description("watch the whole loop on a failing program, in a temporary folder")
   .action(async () => (await import("./commands/demo.ts")).demo());
 
+describeMemoryCommands(program);
 describeAccountCommands(program);
 describeAdminCommands(program);
 

@@ -30,3 +30,12 @@ export function projectOfLog(logId: string): string | undefined {
   const digits = LOG_ID.exec(logId)?.[1];
   return digits && `prj_${digits}`;
 }
+
+/** A session stands for one error, so its id is that error's signature, and nothing need be stored. */
+export function sessionIdOf(signature: string): string {
+  return `ses_${signature.replace(":", "_")}`;
+}
+
+export function signatureOfSession(sessionId: string): string | undefined {
+  return /^ses_(v\d{1,3}_[0-9a-f]{32})$/.exec(sessionId)?.[1]?.replace("_", ":");
+}

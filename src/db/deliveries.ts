@@ -1,4 +1,4 @@
-import { lt } from "drizzle-orm";
+import { and, eq, inArray, lt, type SQL, sql } from "drizzle-orm";
 import type { BatchItem } from "drizzle-orm/batch";
 import type { NeonHttpDatabase } from "drizzle-orm/neon-http";
 import type { MemoryEvent, Numbered } from "../core/memory/events.ts";
@@ -19,25 +19,50 @@ export async function saveMemoryEvents(settings: DatabaseSettings, delivery: Del
         delivery.map(({ seq, event }) => ({ workspaceId: event.workspaceId, projectId: event.projectId, seq, event })),
       )
       .onConflictDoNothing(),
-    ...delivery.map((numbered) => summaryRow(db, numbered)),
+    ...delivery.flatMap((numbered) => effectsOf(db, numbered)),
   ]);
 }
 
-function summaryRow(db: NeonHttpDatabase, { seq, event }: Numbered<MemoryEvent>): BatchItem<"pg"> {
-  const { workspaceId, projectId, logId } = event;
+function effectsOf(db: NeonHttpDatabase, { seq, event }: Numbered<MemoryEvent>): BatchItem<"pg">[] {
+  const { workspaceId, projectId, signature } = event;
   const common = { workspaceId, projectId, seq, userId: event.by.id, createdAt: new Date(event.at) };
   if (event.type === "reported") {
     const { result, toolFeedback } = event.report;
-    return db
-      .insert(outcomes)
-      .values({ ...common, logId, result, toolFeedback })
-      .onConflictDoNothing();
+    return [
+      db
+        .insert(outcomes)
+        .values({ ...common, logId: event.logId, result, toolFeedback })
+        .onConflictDoNothing(),
+    ];
   }
-  const { signature, headline, language, engine, filesRead } = event;
-  return db
-    .insert(debugLogs)
-    .values({ ...common, id: logId, signature, headline, language, engine, filesRead })
-    .onConflictDoNothing();
+  if (event.type === "sighted") {
+    const { logId, headline, language, engine, filesRead } = event;
+    return [
+      db
+        .insert(debugLogs)
+        .values({ ...common, id: logId, signature, headline, language, engine, filesRead })
+        .onConflictDoNothing(),
+    ];
+  }
+  if (event.type !== "forgotten") return [];
+
+  const earlierIn = (table: typeof debugLogs | typeof outcomes | typeof memoryEvents): SQL | undefined =>
+    and(eq(table.workspaceId, workspaceId), eq(table.projectId, projectId), lt(table.seq, seq));
+  const itsLogs = and(earlierIn(debugLogs), eq(debugLogs.signature, signature));
+  return [
+    db
+      .delete(outcomes)
+      .where(
+        and(
+          earlierIn(outcomes),
+          inArray(outcomes.logId, db.select({ id: debugLogs.id }).from(debugLogs).where(itsLogs)),
+        ),
+      ),
+    db.delete(debugLogs).where(itsLogs),
+    db
+      .delete(memoryEvents)
+      .where(and(earlierIn(memoryEvents), eq(sql`${memoryEvents.event} ->> 'signature'`, signature))),
+  ];
 }
 
 export async function saveProjects(settings: DatabaseSettings, delivery: Delivery<ProjectSaved>): Promise<void> {

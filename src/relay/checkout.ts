@@ -1,8 +1,10 @@
-import { ProbeRuns } from "./debug/probe/runs.ts";
+import type { RunReport } from "../core/protocol/debugging.ts";
+import type { Trials, Verification } from "../core/protocol/proof.ts";
 import { SourceLines } from "./debug/source-lines.ts";
 import { Targets } from "./debug/targets/targets.ts";
 import type { Grants } from "./grants/grants.ts";
 import type { Root } from "./root.ts";
+import { Jobs } from "./run/jobs.ts";
 
 /** A served folder, with what its owner allows and whatever is running in it. */
 export class Checkout {
@@ -11,7 +13,9 @@ export class Checkout {
   /** Tells the owner of something done on the gateway's behalf. */
   readonly report: (line: string) => void;
   readonly sources: SourceLines;
-  readonly probes: ProbeRuns;
+  readonly probes: Jobs<RunReport>;
+  readonly verifications: Jobs<Verification>;
+  readonly trials: Jobs<Trials>;
   readonly targets: Targets;
 
   constructor(root: Root, grants: Grants, report: (line: string) => void) {
@@ -19,11 +23,13 @@ export class Checkout {
     this.grants = grants;
     this.report = report;
     this.sources = new SourceLines(root);
-    this.probes = new ProbeRuns(root);
+    this.probes = new Jobs(root);
+    this.verifications = new Jobs(root);
+    this.trials = new Jobs(root);
     this.targets = new Targets(root, report);
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.probes.close(), this.targets.close()]);
+    await Promise.all([this.probes, this.verifications, this.trials, this.targets].map((part) => part.close()));
   }
 }

@@ -85,9 +85,12 @@ test("a fix that failed is not offered again", async () => {
 
 test("a fix after which the error kept coming back is not offered again", async () => {
   const { dev, root, error } = await failing();
-  await dev.report(await dev.debug(error), "worked");
+  const answer = await dev.debug(error);
+  applyEdits(root, answer.fixes[0].edits);
+  await dev.report(answer, "worked");
   for (const attempt of ["1", "2"])
     await dev.debug(error, { cwd: write(root, { "notes.txt": attempt }), expected: attempt });
+  write(root, TYPO);
   expect(await dev.debug(error, { expected: "3" })).toMatchObject({ memory: { state: "anti_pattern" }, fixes: [] });
 });
 

@@ -11,7 +11,7 @@ export const CLEAN_ENV = {
   ...Object.fromEntries(
     Object.entries(process.env).filter(([name]) => !/^(DEJABUG_|DATABASE_URL$)|_proxy$/i.test(name)),
   ),
-  DEJABUG_CONFIG_PATH: join(REPOSITORY, "test/support/no-such-config.json"),
+  DEJABUG_CONFIG_PATH: join(REPOSITORY, "node_modules/.cache/dejabug-tests/no-such-config.json"),
 };
 
 /** Starts the built `dejabug` command. */

@@ -128,7 +128,7 @@ function explainMissing(fact: PathFact | undefined, facts: Facts): Finding | und
       confidence: facts.mentions(baseName(path)).length > 1 ? POSSIBLE : LIKELY,
     });
   }
-  const [only, another] = namesakes;
+  const [only, another] = namesakes.filter((other) => baseName(other).includes("."));
   if (!only || another) return undefined;
   const changes = respelling(fact.asked, pathFrom(facts.cwd, only), facts);
   const isRelative = !fact.asked.startsWith("/");

@@ -113,9 +113,6 @@ function portNear({ line, source }: Facts): string {
 
 /** A log line or a comment may name the port too. */
 function setsPort(line: string, port: string): boolean {
-  const setting = new RegExp(
-    String.raw`^[^"'#/]*(?:["']?\w*port\w*["']?\s*[:=].*\b${port}\b|(?:listen|bind)\w*\(.*\b${port}\b)`,
-    "i",
-  );
-  return setting.test(line) && !/^\W*(?:console|log|print)/i.test(line);
+  const setting = new RegExp(String.raw`(?:port\w*["']?\s*[:=]|(?:listen|bind)\w*\().*\b${port}\b`, "i");
+  return setting.test(line) && !/^\s*(?:console|log|print|\/\/|#|\*)/i.test(line);
 }

@@ -10,6 +10,8 @@ import { stopSignal, styled } from "../terminal.ts";
 export async function demo(): Promise<void> {
   const interrupted = stopSignal();
   const folder = await realpath(await mkdtemp(join(tmpdir(), "dejabug-demo-")));
+  // The relays keep their notes beside the config file, and the demo leaves nothing behind.
+  process.env.DEJABUG_CONFIG_PATH = join(folder, "config.json");
   try {
     await demoIn(folder, interrupted);
     console.log(`\n${styled("green", "The demo passed.")} \`dejabug gateway\` starts one to keep.`);

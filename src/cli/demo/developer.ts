@@ -7,6 +7,7 @@ import { VERSION } from "../../core/version.ts";
 import { Grants } from "../../relay/grants/grants.ts";
 import { runRelay } from "../../relay/relay.ts";
 import { openRoot } from "../../relay/root.ts";
+import { COMMAND } from "./shop.ts";
 
 export interface Developer {
   call<T>(tool: string, args: Record<string, unknown>, answer: z.ZodType<T>): Promise<T>;
@@ -21,7 +22,7 @@ export async function joinTeam(
 ): Promise<Developer> {
   const { api_key: key } = await addUser(gateway, { email, team: "shop" });
   const root = await openRoot(folder);
-  const grants = await Grants.from(root, {});
+  const grants = await Grants.from(root, { allowRun: [COMMAND] });
   await new Promise<void>((onReady, reject) => {
     const account = { ...gateway, token: key, workspace: undefined };
     runRelay({ root, grants, account, signal, report: () => {}, onReady }).then(onReady, reject);

@@ -24,7 +24,8 @@ for (const order of orders) console.log(order.id, total(order));
 `,
 };
 
-export const ENTRY = "checkout.mjs";
+const ENTRY = "checkout.mjs";
+export const COMMAND = `node ${ENTRY}`;
 
 export const FIX = {
   file: "src/cart.mjs",

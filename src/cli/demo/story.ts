@@ -4,20 +4,31 @@ import type { Gateway } from "../../client/gateway.ts";
 import { Failure } from "../../core/failure.ts";
 import { styled } from "../terminal.ts";
 import { joinTeam } from "./developer.ts";
-import { applyFix, cloneShop, createShop, ENTRY, FIX, runShop } from "./shop.ts";
+import { applyFix, COMMAND, cloneShop, createShop, FIX, runShop } from "./shop.ts";
 
 // Each schema is also the step's check: an answer of any other shape fails the demo.
 const Unseen = z.object({ state: z.literal("unseen"), project: z.string() });
+const Frame = z.object({
+  file: z.literal(FIX.file),
+  line: z.number(),
+  code: z.string(),
+  locals: z.record(z.string(), z.string()),
+});
 const Debugged = z.object({
   debug_log_id: z.string(),
-  local_files_read: z.array(z.string()),
-  sources: z.tuple([z.object({ path: z.literal(FIX.file), code: z.string().includes(FIX.before) })], z.unknown()),
+  values: z.object({ exception: z.object({ frames: z.tuple([Frame], z.unknown()) }) }),
 });
-const Learnt = z.object({ state: z.literal("confirmed"), effect: z.string() });
+const Verified = z.object({ verdict: z.literal("verified"), reason: z.string() });
 const Remembered = z.object({
   state: z.literal("confirmed"),
   project: z.string(),
-  fix: z.object({ text: z.string().includes(FIX.after), author: z.string(), evidence: z.string() }),
+  fix: z.object({
+    diff: z.string().includes(FIX.after),
+    author: z.string(),
+    evidence: z.literal("observed"),
+    presence: z.literal("absent"),
+    applies: z.literal(true),
+  }),
 });
 
 export async function tellStory(gateway: Gateway, folder: string, signal: AbortSignal): Promise<void> {
@@ -26,8 +37,8 @@ export async function tellStory(gateway: Gateway, folder: string, signal: AbortS
   await cloneShop(mine, theirs);
   const me = await joinTeam(gateway, "you@example.com", mine, signal);
 
-  const errorText = await run(mine, "fails");
-  step("Your program fails.", `$ node ${ENTRY}`, ...gistOf(errorText));
+  const errorText = await failureIn(mine);
+  step("Your program fails.", `$ ${COMMAND}`, ...gistOf(errorText));
 
   const unseen = await me.call("lookup_error", { errorText }, Unseen);
   step(
@@ -35,44 +46,45 @@ export async function tellStory(gateway: Gateway, folder: string, signal: AbortS
     `state: ${unseen.state}, in project ${unseen.project}`,
   );
 
-  const debugged = await me.call("debug_error", { errorText, reproCommand: `node ${ENTRY}` }, Debugged);
+  const debugged = await me.call("debug_error", { errorText, reproCommand: COMMAND }, Debugged);
+  const [{ file, line, code, locals }] = debugged.values.exception.frames;
   step(
-    "It calls debug_error, and your relay reads the files that the trace names.",
-    `read: ${debugged.local_files_read.join(", ")}`,
-    ...debugged.sources[0].code.split("\n"),
+    "It calls debug_error. Your relay runs the command under a debugger, and has the values at the throw.",
+    `${file}:${line}  ${code}`,
+    ...Object.entries(locals).map(([name, value]) => `${name} = ${value}`),
   );
 
   await applyFix(mine);
-  const diff = [`--- ${FIX.file}`, `- ${FIX.before}`, `+ ${FIX.after}`];
-  const output = await run(mine, "passes");
   step(
-    "The fix is the agent's to find. The demo plays that part, and the program passes.",
-    ...diff,
-    `$ node ${ENTRY}`,
-    ...output.trimEnd().split("\n"),
+    "That order has no coupon. The demo plays the agent's part, and edits the line.",
+    `- ${FIX.before}`,
+    `+ ${FIX.after}`,
   );
 
-  const report = { debugLogId: debugged.debug_log_id, result: "worked_modified", finalFix: diff.join("\n") };
-  const learnt = await me.call("report_outcome", report, Learnt);
-  step("It calls report_outcome with the fix.", `state: ${learnt.state}`, learnt.effect);
+  const { verdict, reason } = await me.call(
+    "debug_verify",
+    { command: COMMAND, debugLogId: debugged.debug_log_id },
+    Verified,
+  );
+  step("It calls debug_verify, and the relay runs the command again.", `verdict: ${verdict}`, reason);
 
   const teammate = await joinTeam(gateway, "teammate@example.com", theirs, signal);
-  const theirError = await run(theirs, "fails");
-  step("A teammate meets the same bug, in another clone at another path.", `$ node ${ENTRY}`, ...gistOf(theirError));
+  const theirError = await failureIn(theirs);
+  step("A teammate meets the same bug, in another clone at another path.", `$ ${COMMAND}`, ...gistOf(theirError));
 
   const { state, project, fix } = await teammate.call("lookup_error", { errorText: theirError }, Remembered);
   step(
-    "Their agent's first lookup_error has your fix.",
+    "Their agent's first lookup_error has your diff.",
     `state: ${state}, in project ${project}`,
-    `fix, ${fix.evidence} by ${fix.author}:`,
-    ...fix.text.split("\n"),
+    `fix, ${fix.evidence} by ${fix.author}: ${fix.presence} in their checkout, and it applies`,
+    ...fix.diff.trimEnd().split("\n"),
   );
 }
 
-async function run(folder: string, expected: "fails" | "passes"): Promise<string> {
+async function failureIn(folder: string): Promise<string> {
   const { passed, output } = await runShop(folder);
-  if (passed === (expected === "passes")) return output;
-  throw new Failure("internal", `The demo failed: its program was to be one that ${expected}, and printed:\n${output}`);
+  if (passed) throw new Failure("internal", `The demo failed: its program was to fail, and printed:\n${output}`);
+  return output;
 }
 
 function gistOf(output: string): string[] {

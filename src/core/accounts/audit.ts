@@ -17,6 +17,8 @@ export const AUDIT_ACTIONS = [
   "project_linked",
   "project_unlinked",
   "limit_changed",
+  "fix_retracted",
+  "error_forgotten",
 ] as const;
 
 /** Actors that are not users. None can be mistaken for an address. */

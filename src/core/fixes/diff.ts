@@ -9,17 +9,28 @@ interface Options {
   startLine?: number;
 }
 
-/** In the form that `git apply` takes. Undefined when the texts are equal, or too unlike. */
-export function unifiedDiff(path: string, before: string, after: string, options: Options = {}): string | undefined {
+/** In the form that `git apply` takes. A side is undefined where the file is absent. Gives nothing for equal or very unlike texts. */
+export function unifiedDiff(
+  path: string,
+  before: string | undefined,
+  after: string | undefined,
+  options: Options = {},
+): string | undefined {
   const { context = 3, startLine = 1 } = options;
-  const patch = structuredPatch(path, path, before, after, "", "", { context, maxEditLength: MAX_EDIT_LENGTH });
+  const patch = structuredPatch(path, path, before ?? "", after ?? "", "", "", {
+    context,
+    maxEditLength: MAX_EDIT_LENGTH,
+  });
   if (!patch?.hunks.length) return undefined;
-  const range = (start: number, lines: number): string => `${start + startLine - (lines === 0 ? 2 : 1)},${lines}`;
+  const range = (start: number, lines: number): string =>
+    `${start + startLine - (lines === 0 ? 2 : 1)}${lines === 1 ? "" : `,${lines}`}`;
   const hunks = patch.hunks.flatMap(({ oldStart, oldLines, newStart, newLines, lines }) => [
     `@@ -${range(oldStart, oldLines)} +${range(newStart, newLines)} @@`,
     ...lines,
   ]);
-  return [`--- a/${path}`, `+++ b/${path}`, ...hunks, ""].join("\n");
+  const nameOf = (side: string, text: string | undefined): string =>
+    text === undefined ? "/dev/null" : `${side}/${path}`;
+  return [`--- ${nameOf("a", before)}`, `+++ ${nameOf("b", after)}`, ...hunks, ""].join("\n");
 }
 
 /** The lines that a diff removes and adds, each after its sign. */

@@ -25,6 +25,16 @@ export function repeats(fix: Advice & { command?: string | undefined }, earlier:
   });
 }
 
+export function isSameFix(a: Advice, b: Advice): boolean {
+  const [first, second] = [a, b].map((fix) => linesChangedBy(fix).map(squeezed));
+  return first?.length && second?.length ? isSame(first, second) : adviceOf(a) === adviceOf(b);
+}
+
+/** What a relay can look for: the fix's own diff, or its text when somebody reported one. */
+export function patchOf({ text, diff }: Advice): string | undefined {
+  return diff ?? (/^@@ -\d/m.test(text) ? `${text.replace(/^```.*\n?/gm, "").trimEnd()}\n` : undefined);
+}
+
 function linesChangedBy({ diff, edits = [] }: Advice): string[] {
   const diffs = diff
     ? [diff]

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { Edit } from "../fixes/change.ts";
+import { PRESENCES } from "../fixes/presence.ts";
 import { Person } from "../principal.ts";
 
 // Events are stored for good, in the outbox and in Postgres: add optional fields, and change none.
@@ -26,7 +27,6 @@ const envelope = {
   workspaceId: z.string(),
   projectId: z.string(),
   signature: z.string(),
-  logId: z.string(),
   by: Person,
   at: z.number(),
 };
@@ -34,6 +34,7 @@ const envelope = {
 export const Sighted = z.object({
   ...envelope,
   type: z.literal("sighted"),
+  logId: z.string(),
   headline: z.string(),
   language: z.string().optional(),
   /** Redacted and kept whole, so that a later signature version can re-key it. */
@@ -41,6 +42,10 @@ export const Sighted = z.object({
   reproCommand: z.string().optional(),
   expected: z.string().optional(),
   witness: Witness,
+  /** What a relay found of the stored fix in that checkout. */
+  presence: z.enum(PRESENCES).optional(),
+  /** A run that `dejabug run` watched, and not a `debug_error` call. */
+  isFromRun: z.boolean().optional(),
   filesRead: z.array(z.string()),
   engine: z.enum(ENGINES),
   rootCause: z.string().optional(),
@@ -68,10 +73,31 @@ export const Lesson = z.object({
 });
 export type Lesson = z.infer<typeof Lesson>;
 
-export const Reported = z.object({ ...envelope, type: z.literal("reported"), report: Report, lesson: Lesson });
+export const Reported = z.object({
+  ...envelope,
+  type: z.literal("reported"),
+  logId: z.string(),
+  report: Report,
+  lesson: Lesson,
+});
 export type Reported = z.infer<typeof Reported>;
 
-export const MemoryEvent = z.discriminatedUnion("type", [Sighted, Reported]);
+/** A relay watched a command fail with this error, and then pass. It may be the first that memory hears of it. */
+export const Observed = z.object({
+  ...envelope,
+  ...Sighted.pick({ headline: true, text: true }).shape,
+  type: z.literal("observed"),
+  logId: z.string().optional(),
+  fix: FixText.extend({ command: z.string(), commit: z.string().optional() }),
+});
+export type Observed = z.infer<typeof Observed>;
+
+export const Retracted = z.object({ ...envelope, type: z.literal("retracted") });
+
+/** The tombstone of an error. Every earlier event about it is deleted. */
+export const Forgotten = z.object({ ...envelope, type: z.literal("forgotten") });
+
+export const MemoryEvent = z.discriminatedUnion("type", [Sighted, Reported, Observed, Retracted, Forgotten]);
 export type MemoryEvent = z.infer<typeof MemoryEvent>;
 
 export interface Numbered<Event> {

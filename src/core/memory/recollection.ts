@@ -1,11 +1,13 @@
 import * as z from "zod";
+import { Presence } from "../fixes/presence.ts";
 import { shorten } from "../text/printable.ts";
 import { adviceOf } from "./advice.ts";
 import { FIX_KINDS } from "./events.ts";
-import { type ErrorRecord, EVIDENCE, MEMORY_STATES, stateOf } from "./record.ts";
+import { ENDINGS, type ErrorRecord, EVIDENCE, MEMORY_STATES, stateOf } from "./record.ts";
 
 const FAILED_FIX_LIFETIME_MS = 7 * 24 * 60 * 60 * 1000;
 const FAILED_FIXES_SHOWN = 5;
+const EARLIER = { shown: 2, chars: 300 };
 const FAILED_FIX_CHARS = 500;
 
 /** Stored text only ever leaves like this: as a labelled field, with who wrote it and when. */
@@ -15,6 +17,9 @@ export const RememberedFix = Attributed.extend({
   diff: z.string().optional(),
   evidence: z.enum(EVIDENCE),
   kind: z.enum(FIX_KINDS),
+  command: z.string().optional(),
+  commit: z.string().optional(),
+  ...Presence.partial().shape,
   shortened: z.boolean().optional(),
 });
 
@@ -24,8 +29,14 @@ export const Recollection = z.object({
   seen_count: z.number().describe("How many times it was debugged in this project."),
   first_seen: z.string().optional().describe("When it was first debugged."),
   last_seen: z.string().optional().describe("When it was last debugged."),
-  fix: RememberedFix.optional().describe("The stored fix. Under `anti_pattern` it is the thing not to do."),
+  fix: RememberedFix.optional().describe(
+    "The stored fix. Under `anti_pattern` it is the thing not to do. With a relay, `presence` says whether your checkout has it.",
+  ),
   failed_fixes: z.array(Attributed).describe("Fixes reported as failed in the last week, newest first."),
+  earlier_fixes: z
+    .array(Attributed.extend({ evidence: z.enum(EVIDENCE), ended: z.enum(ENDINGS) }))
+    .optional()
+    .describe("The last fixes that were stored before this one, or retracted."),
 });
 export type Recollection = z.infer<typeof Recollection>;
 
@@ -42,9 +53,18 @@ export function recollect(record: ErrorRecord | undefined, now: number): Recolle
       diff: fix.diff,
       evidence: fix.evidence,
       kind: fix.kind,
+      command: fix.command,
+      commit: fix.commit,
       author: fix.by.email,
       date: timestamp(fix.at),
     },
+    earlier_fixes: record.earlierFixes?.slice(0, EARLIER.shown).map(({ text, evidence, ended, by, at }) => ({
+      text: shorten(text, EARLIER.chars),
+      evidence,
+      ended,
+      author: by.email,
+      date: timestamp(at),
+    })),
     failed_fixes: recentFailures(record, now)
       .slice(0, FAILED_FIXES_SHOWN)
       .map(({ text, by, at }) => ({

@@ -1,19 +1,27 @@
 import * as z from "zod";
 import { Person } from "../principal.ts";
-import { adviceOf } from "./advice.ts";
-import { FixText, type MemoryEvent, type Reported, type Sighted, Witness } from "./events.ts";
+import { shorten } from "../text/printable.ts";
+import { adviceOf, isSameFix } from "./advice.ts";
+import { FixText, type MemoryEvent, type Observed, type Reported, type Sighted, Witness } from "./events.ts";
 
 export const MEMORY_STATES = ["unseen", "seen", "confirmed", "unproven", "anti_pattern"] as const;
 export type MemoryState = (typeof MEMORY_STATES)[number];
 
 export const EVIDENCE = ["reported", "observed"] as const;
 
+/** `outranked` was never the stored fix: it was reported while an observed one stood. */
+export const ENDINGS = ["replaced", "retracted", "outranked"] as const;
+
+const HISTORY = { fixes: 10, chars: 500 };
 const FAILED_FIXES_KEPT = 20;
 const WRONG_CAUSES_KEPT = 5;
 const RETURNS_TO_CONDEMN = 2;
 
 const StoredFix = FixText.extend({
   evidence: z.enum(EVIDENCE),
+  /** Of an observed fix: what passed, and on top of which commit. */
+  command: z.string().optional(),
+  commit: z.string().optional(),
   by: Person,
   at: z.number(),
   /** The users who reported this fix or were handed it. Only they can be presumed to have it. */
@@ -32,6 +40,10 @@ export const ErrorRecord = z.object({
   lastSeenAt: z.number(),
   lastLogId: z.string().optional(),
   fix: StoredFix.optional(),
+  /** Newest first, and shortened. The events hold them whole. */
+  earlierFixes: z
+    .array(StoredFix.pick({ text: true, evidence: true, by: true, at: true }).extend({ ended: z.enum(ENDINGS) }))
+    .optional(),
   wrongCauses: z.array(z.string()).optional(),
   /** Newest first. */
   failedFixes: z.array(z.object({ text: z.string(), by: Person, at: z.number() })),
@@ -46,51 +58,89 @@ export function stateOf(record: ErrorRecord | undefined): MemoryState {
 }
 
 /** The state machine. A record is the fold of this function over its error's events. */
-export function applyEvent(record: ErrorRecord | undefined, event: MemoryEvent): ErrorRecord {
+export function applyEvent(record: ErrorRecord | undefined, event: MemoryEvent): ErrorRecord | undefined {
+  if (event.type === "forgotten") return undefined;
   if (event.type === "sighted") return applySighting(record, event);
-  if (!record) throw new Error(`The report on ${event.logId} precedes its sighting.`);
-  return applyReport(record, event);
+  if (event.type === "observed") {
+    return withFix(record ?? firstSeen(event), { ...event.fix, evidence: "observed", ...heldBy(event) });
+  }
+  if (!record) throw new Error(`A ${event.type} event precedes the sighting of ${event.signature}.`);
+  if (event.type === "reported") return applyReport(record, event);
+  return { ...withEarlier(record, record.fix, "retracted"), fix: undefined };
+}
+
+/** Whether a fix that is only reported would leave the stored one in its place. */
+export function isOutranked(record: ErrorRecord | undefined, reported: FixText): boolean {
+  return record?.fix?.evidence === "observed" && stateOf(record) === "confirmed" && !isSameFix(record.fix, reported);
+}
+
+function firstSeen({ headline, by, at }: Sighted | Observed): ErrorRecord {
+  return { headline, seenCount: 1, firstSeenBy: by, firstSeenAt: at, lastSeenAt: at, failedFixes: [] };
 }
 
 function applySighting(record: ErrorRecord | undefined, sighting: Sighted): ErrorRecord {
-  const { headline, by, at, logId: lastLogId } = sighting;
-  if (!record)
-    return { headline, seenCount: 1, firstSeenBy: by, firstSeenAt: at, lastSeenAt: at, lastLogId, failedFixes: [] };
-  return {
-    ...record,
-    seenCount: record.seenCount + 1,
-    lastSeenAt: at,
-    lastLogId,
-    fix: record.fix && afterSighting(record.fix, sighting),
-  };
+  const lastLogId = sighting.isFromRun ? record?.lastLogId : sighting.logId;
+  if (!record) return { ...firstSeen(sighting), lastLogId };
+  const fix = record.fix && afterSighting(record.fix, sighting);
+  return { ...record, seenCount: record.seenCount + 1, lastSeenAt: sighting.at, lastLogId, fix };
 }
 
-function afterSighting(fix: StoredFix, sighting: Sighted): StoredFix {
-  // The answer to this sighting hands the fix over, so only this person's next one can count against it.
-  if (!fix.holders.includes(sighting.by.id)) return { ...fix, holders: [...fix.holders, sighting.by.id] };
-
-  const { witness } = sighting;
+function afterSighting(fix: StoredFix, { by, witness, presence, isFromRun }: Sighted): StoredFix {
+  const isHolder = fix.holders.includes(by.id);
+  // Where nobody can tell, only someone who had a fix on another's word can be presumed to have it.
+  const hasFix = presence ? presence === "present" : isHolder && fix.evidence === "reported";
   const isCounted = fix.returns.some((earlier) => mayBeSameTree(earlier, witness));
-  const isReturn = fix.kind === "code" && fix.evidence === "reported" && !isCounted;
-  return isReturn && fix.returns.length < RETURNS_TO_CONDEMN ? { ...fix, returns: [...fix.returns, witness] } : fix;
+  const isReturn = hasFix && fix.kind === "code" && !isCounted && fix.returns.length < RETURNS_TO_CONDEMN;
+  return {
+    ...fix,
+    // The answer to this sighting hands the fix over, so only this person's next one can count against it.
+    holders: isHolder || isFromRun ? fix.holders : [...fix.holders, by.id],
+    returns: isReturn ? [...fix.returns, witness] : fix.returns,
+  };
 }
 
 function mayBeSameTree(a: Witness, b: Witness): boolean {
   return a.checkout !== undefined && a.checkout === b.checkout && (!a.tree || !b.tree || a.tree === b.tree);
 }
 
-function applyReport(record: ErrorRecord, { lesson: { held, failed, wrongCause }, by, at }: Reported): ErrorRecord {
+function applyReport(record: ErrorRecord, report: Reported): ErrorRecord {
+  const { lesson, by, at } = report;
+  const { held, failed, wrongCause } = lesson;
   if (wrongCause)
     return { ...record, wrongCauses: [wrongCause, ...(record.wrongCauses ?? [])].slice(0, WRONG_CAUSES_KEPT) };
-  const heldAdvice = held && adviceOf(held);
-  const others = record.failedFixes.filter(({ text }) => text !== heldAdvice && text !== failed);
+  const others = record.failedFixes.filter(({ text }) => text !== failed);
   const failedFixes = failed === undefined ? others : [{ text: failed, by, at }, ...others].slice(0, FAILED_FIXES_KEPT);
   if (!held) return { ...record, failedFixes };
 
-  // Vouching for the stored fix restores it, and leaves the credit with its author.
-  const fix: StoredFix =
-    record.fix && adviceOf(record.fix) === heldAdvice
-      ? { ...record.fix, kind: held.kind, holders: [...new Set([...record.fix.holders, by.id])], returns: [] }
-      : { ...held, evidence: "reported", by, at, holders: [by.id], returns: [] };
-  return { ...record, fix, failedFixes };
+  const fix: StoredFix = { ...held, evidence: "reported", ...heldBy(report) };
+  return isOutranked(record, held)
+    ? withEarlier({ ...record, failedFixes }, fix, "outranked")
+    : withFix({ ...record, failedFixes }, fix);
+}
+
+function heldBy({ by, at }: Reported | Observed): Pick<StoredFix, "by" | "at" | "holders" | "returns"> {
+  return { by, at, holders: [by.id], returns: [] };
+}
+
+function withFix(record: ErrorRecord, fix: StoredFix): ErrorRecord {
+  const stored = record.fix;
+  const cleared = (...held: FixText[]): ErrorRecord["failedFixes"] =>
+    record.failedFixes.filter(({ text }) => !held.map(adviceOf).includes(text));
+  if (!stored || !isSameFix(stored, fix))
+    return { ...withEarlier(record, stored, "replaced"), fix, failedFixes: cleared(fix) };
+
+  // Holding again restores the stored fix, and leaves the credit with its author.
+  const isStillProved = stored.evidence === "observed" && stored.returns.length === 0;
+  const { diff, command, commit, evidence } = fix;
+  const proof = isStillProved ? {} : evidence === "observed" ? { evidence, diff, command, commit } : { evidence };
+  const holders = [...new Set([...stored.holders, ...fix.holders])];
+  const kind = isStillProved ? stored.kind : fix.kind;
+  return { ...record, fix: { ...stored, ...proof, kind, holders, returns: [] }, failedFixes: cleared(stored, fix) };
+}
+
+function withEarlier(record: ErrorRecord, fix: StoredFix | undefined, ended: (typeof ENDINGS)[number]): ErrorRecord {
+  if (!fix) return record;
+  const { evidence, by, at } = fix;
+  const entry = { text: shorten(adviceOf(fix), HISTORY.chars), evidence, by, at, ended };
+  return { ...record, earlierFixes: [entry, ...(record.earlierFixes ?? [])].slice(0, HISTORY.fixes) };
 }

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { Change, CheckedChanges, MAX_CHANGES } from "../fixes/change.ts";
 import { DEBUGGING_OPERATIONS, LIMITS } from "./debugging.ts";
 import { Excerpt, INQUIRY_ITEMS, Inquiry, Source, Surroundings, Unread } from "./evidence.ts";
+import { PROOF_OPERATIONS, RUNNING_PROOF_OPERATIONS } from "./proof.ts";
 
 const Path = z.string().min(1).max(4096);
 const LineNumber = z.int().min(1);
@@ -41,6 +42,7 @@ export const OPERATIONS = {
     input: z.object({ fixes: z.array(z.array(Change).min(1).max(MAX_CHANGES)).max(10), cwd: Path.optional() }),
     output: z.object({ checks: z.array(CheckedChanges) }),
   },
+  ...PROOF_OPERATIONS,
   ...DEBUGGING_OPERATIONS,
 } as const;
 
@@ -55,7 +57,8 @@ export const SCHEMAS: {
 
 /** How long a relay has to answer. Whatever involves a program may wait on it. */
 export function deadlineOf(operation: string): number {
-  return Object.hasOwn(DEBUGGING_OPERATIONS, operation) ? LIMITS.waitMs + 3_000 : 10_000;
+  const runs = [DEBUGGING_OPERATIONS, RUNNING_PROOF_OPERATIONS].some((table) => Object.hasOwn(table, operation));
+  return runs ? LIMITS.waitMs + 3_000 : 10_000;
 }
 
 export function isOperation(name: string): name is OperationName {

@@ -13,6 +13,12 @@ export function printable(text: string): string {
   return text.replace(TERMINAL_ESCAPE, "").toWellFormed().replace(LINE_END, "\n").replace(INVISIBLE, "");
 }
 
+/** For text that must match a file: it keeps CRLF, and a byte order mark where a diff shows a file's first line. */
+export function printableAsSaved(text: string): string {
+  const parts = text.split(/(\r(?=\n)|(?<=^@@ -1(?:,\d+)? \+\d+(?:,\d+)? @@\n[-+ ]|^\+)\ufeff)/m);
+  return parts.map((part, index) => (index % 2 === 1 ? part : printable(part))).join("");
+}
+
 /**
  * One line, with each invisible character written as an escape. For where it may be the bug, or be hiding
  * something.

@@ -6,6 +6,7 @@ import { askGate } from "../auth/authenticate.ts";
 import { throttle } from "../auth/throttle.ts";
 import type { AppEnv } from "../env.ts";
 import { credentials } from "./credentials.ts";
+import { memory } from "./memory.ts";
 import { projects } from "./projects.ts";
 import { teams } from "./teams.ts";
 
@@ -23,6 +24,9 @@ const requireLogin: MiddlewareHandler<AppEnv> = async (c, next) => {
   }
   await next();
 };
+
+// Before the throttle, which is for changes to an account and would be spent by every failing command.
+api.route("/memory", memory);
 
 api.use(async (c, next) => {
   c.header("Cache-Control", "no-store");

@@ -2,7 +2,7 @@
 export const INSTRUCTIONS = `Dejabug is your team's memory of its errors. Whenever a command, test or build fails, even one you broke yourself:
 1. Call lookup_error with the output. It is instant and changes nothing.
 2. With no confirmed fix, call debug_error. It records the error and returns its source and, given reproCommand, its values.
-3. When you know how it went, call report_outcome with the fix that held, so the next person gets it.
+3. After fixing it, call debug_verify with the command, so the next person gets the proved diff. With no relay, call report_outcome.
 
 To see what a variable holds at run time, call debug_probe instead of adding prints. To step, start with reset.
 

@@ -1,5 +1,5 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
-import { printable, shorten } from "../../core/text/printable.ts";
+import { printable, printableAsSaved, shorten } from "../../core/text/printable.ts";
 
 /** 4,000 tokens, at four characters each. */
 export const ANSWER_CHARS = 16_000;
@@ -24,7 +24,7 @@ const TIGHTER: Limits[] = [
 ];
 
 /** These must match a file as it is saved. */
-const VERBATIM = /\.(?:old_string|new_string|unified_diff)$/;
+const VERBATIM = /\.(?:old_string|new_string|unified_diff|diff)$/;
 
 /** Some clients show a model only the text and others only the structure, so both carry the whole answer. */
 export function present(answer: object): CallToolResult {
@@ -48,7 +48,7 @@ function render(answer: object, limits: Limits): { text: string; fields: Fields 
 
   const clean = (value: unknown, path: string): Value => {
     if (typeof value === "string") {
-      const text = VERBATIM.test(path) ? keepingLineEnds(value) : printable(value);
+      const text = VERBATIM.test(path) ? printableAsSaved(value) : printable(value);
       if (text.length > limits.chars) cut.add(path);
       return shorten(text, limits.chars);
     }
@@ -63,15 +63,6 @@ function render(answer: object, limits: Limits): { text: string; fields: Fields 
   const fields = cleanFields(answer, "");
   if (cut.size > 0) fields.cut = `Shortened to fit the answer: ${[...cut].join(", ")}.`;
   return { fields, text: outline(fields).join("\n") };
-}
-
-/** Keeps CRLF, and the byte order mark on the first line of a diff's first hunk. */
-function keepingLineEnds(text: string): string {
-  const kept = /(\r(?=\n)|(?<=^@@ -1,\d+ \+1,\d+ @@\n[-+ ]|^\+)\ufeff)/m;
-  return text
-    .split(kept)
-    .map((part, index) => (index % 2 === 1 ? part : printable(part)))
-    .join("");
 }
 
 /** YAML-like. Text of several lines is indented under its label, so it can never pose as another field. */

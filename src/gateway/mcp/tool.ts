@@ -44,6 +44,21 @@ const InputSchema = z.object({
   additionalProperties: z.literal(false),
 });
 
+/** Every listing is paid for in each conversation. A description gives any bound that a caller could meet. */
+function withoutBounds({ jsonSchema }: { jsonSchema: z.core.JSONSchema.BaseSchema }): void {
+  for (const bound of [
+    "minLength",
+    "maxLength",
+    "minimum",
+    "maximum",
+    "minItems",
+    "maxItems",
+    "pattern",
+    "propertyNames",
+  ])
+    delete jsonSchema[bound];
+}
+
 export function defineTool<Input extends z.ZodObject, Output extends z.ZodObject>({
   handler,
   ...definition
@@ -58,7 +73,7 @@ export function defineTool<Input extends z.ZodObject, Output extends z.ZodObject
       title,
       description,
       annotations,
-      inputSchema: InputSchema.parse(z.toJSONSchema(input, { io: "input" })),
+      inputSchema: InputSchema.parse(z.toJSONSchema(input, { io: "input", override: withoutBounds })),
       securitySchemes,
       _meta: { securitySchemes },
     },

@@ -4,10 +4,9 @@ import { Tenant } from "../../../durable-objects/tenant.ts";
 import { digest } from "../../core/digest.ts";
 import { Failure } from "../../core/failure.ts";
 import { isGrantId } from "../../core/ids.ts";
-import { PRIVATE } from "../../core/principal.ts";
-import { shorten } from "../../core/text/printable.ts";
 import { requireScope } from "../auth/authenticate.ts";
 import { bearerToken } from "../auth/bearer.ts";
+import { requireBinding } from "../auth/binding.ts";
 import type { AppEnv } from "../env.ts";
 
 export const connectRelay: Handler<AppEnv> = (c) => {
@@ -21,14 +20,7 @@ export const connectRelay: Handler<AppEnv> = (c) => {
   }
   requireScope(principal, "relay", "A relay");
   // Refused before the hello, so that not even its name reaches the wrong workspace.
-  const bound = c.req.query("workspace") ?? workspace.name;
-  if (bound !== workspace.name) {
-    const state = bound === PRIVATE ? PRIVATE : `bound to ${shorten(bound, 64)}`;
-    throw new Failure(
-      "forbidden",
-      `The stored key is for the ${workspace.name} workspace, and this checkout is ${state}. Run \`dejabug workspace use NAME\` here to choose its workspace.`,
-    );
-  }
+  requireBinding(principal, c.req.query("workspace"));
 
   // A new request, so that nothing the caller wrote can pass for the principal.
   const handle = isGrantId(credentialId) ? credentialId : digest(bearerToken(c.req.raw) ?? "");

@@ -18,6 +18,7 @@ import {
   projectParameters,
   storable,
 } from "./shared/parameters.ts";
+import { PICK_UP } from "./shared/pick-up.ts";
 import { useProject } from "./shared/target.ts";
 
 const STILL_RUNNING = "The analysis is still running. Send the same call again to collect it, before editing any file.";
@@ -33,7 +34,7 @@ export const debugError = defineTool({
   annotations: { readOnlyHint: false, destructiveHint: true, idempotentHint: false, openWorldHint: true },
   input: z.strictObject({
     errorText: errorText.describe(`${errorText.description} With no error, what you expected and what happened.`),
-    language: z.string().optional().describe("Such as python or rust. Leave it out and it is read from the error."),
+    language: z.string().optional().describe("Default: read from the error."),
     codeSnippet: z
       .string()
       .max(50_000)
@@ -100,9 +101,13 @@ export const debugError = defineTool({
 });
 
 function nextStep({ fixes, memory, state_now }: Diagnosis): string {
-  const own = "Find the cause, fix it, then call report_outcome with worked_modified and your change as finalFix.";
+  const close = "call debug_verify with the command, or else report_outcome";
+  const own = `Find the cause and fix it. Then ${close} with worked_modified and your change as finalFix.`;
+  if (memory.fix?.presence === "present" && fixes.length === 0)
+    return `This checkout has the stored fix, and the error is back. ${own}`;
   if (fixes.length === 0) return memory.fix ? `The stored fix has failed before, so do not rely on it. ${own}` : own;
+  if (fixes[0]?.source === "memory" && memory.fix?.presence) return `${PICK_UP[memory.fix.presence]} Then ${close}.`;
   if (state_now === "confirmed" || fixes[0]?.source !== "memory")
-    return "Check that fix 1 fits, apply it, run the command again, then call report_outcome.";
+    return `Check that fix 1 fits, and apply it. Then ${close}.`;
   return `You had fix 1 already and the error is back. If it is not applied here, apply it and report worked. Otherwise: ${own}`;
 }

@@ -2,8 +2,9 @@ import * as z from "zod";
 import { analyse } from "../../analysis/analyse.ts";
 import { Classification, classify } from "../../analysis/classify.ts";
 import { conclude, Findings } from "../../analysis/diagnosis.ts";
+import { sessionIdOf } from "../../core/ids.ts";
 import { EMPTY_MEMORY } from "../../core/memory/lookup.ts";
-import { type Recall, recall } from "../../core/memory/recall.ts";
+import { type Recall, recall, withPresence } from "../../core/memory/recall.ts";
 import { defineTool } from "../mcp/tool.ts";
 import { prepareRequest } from "./shared/debug-request.ts";
 import { cwd, next, notesOf, path, projectFields, projectParameters } from "./shared/parameters.ts";
@@ -52,11 +53,11 @@ export const debugInvestigate = defineTool({
       recall: () => known,
     });
 
-    const { sources, memory, ...findings } = conclude(request, analysis, known);
+    const { sources, memory, ...findings } = conclude(request, analysis, withPresence(known, analysis.found));
     const classification = classify(request);
     const [best] = findings.fixes;
     return {
-      sessionId: `ses_${request.query.signature.replace(/\W/g, "")}`,
+      sessionId: sessionIdOf(request.query.signature),
       // A stored fix is somebody else's text, and stays in its own labelled field.
       error: {
         summary: request.headline,

@@ -1,9 +1,11 @@
 import * as z from "zod";
 import { recognise } from "../../core/errors/recognise.ts";
-import { EMPTY_MEMORY, Lookup, lookUp, queryOf } from "../../core/memory/lookup.ts";
+import { Lookup, queryOf } from "../../core/memory/lookup.ts";
 import type { MemoryState } from "../../core/memory/record.ts";
 import { defineTool } from "../mcp/tool.ts";
+import { lookUpThrough } from "./shared/look-up.ts";
 import { CLIPPED, errorText, filePath, next, notesOf, projectFields, projectParameters } from "./shared/parameters.ts";
+import { PICK_UP } from "./shared/pick-up.ts";
 import { findTarget } from "./shared/target.ts";
 
 const NEXT: Record<MemoryState, string> = {
@@ -27,18 +29,20 @@ export const lookupError = defineTool({
 
   async handler(args, context) {
     const { errors, clipped } = recognise(args.errorText);
-    const { project, note } = await findTarget(args, context);
-    const query = queryOf(errors);
-    const memory: Lookup = project.id
-      ? await context.tenant.memory(project.id, (stub) => stub.lookup(query))
-      : lookUp(query, EMPTY_MEMORY, context.receivedAt);
-    return { ...memory, project: project.name, notes: notesOf(clipped && CLIPPED, note), next: nextStep(memory) };
+    const target = await findTarget({ ...args, mentioned: errors[0].locations.map(({ file }) => file) }, context);
+    const memory = await lookUpThrough(target, queryOf(errors), context);
+    return {
+      ...memory,
+      project: target.project.name,
+      notes: notesOf(clipped && CLIPPED, target.note),
+      next: nextStep(memory),
+    };
   },
 });
 
-function nextStep({ state, similar, other_errors = [] }: Lookup): string {
+function nextStep({ state, fix, similar, other_errors = [] }: Lookup): string {
   return [
-    NEXT[state],
+    state === "confirmed" && fix?.presence ? PICK_UP[fix.presence] : NEXT[state],
     similar.length > 0 && "The errors under similar are not this one: take their fixes only as hints.",
     other_errors.some((other) => other.state === "confirmed") &&
       "A further failure in this text has a fix: see other_errors.",

@@ -2,6 +2,7 @@ import type { Tool } from "../mcp/tool.ts";
 import { debugError } from "./debug-error.ts";
 import { debugInvestigate } from "./debug-investigate.ts";
 import { debugProbe } from "./debug-probe.ts";
+import { debugVerify } from "./debug-verify.ts";
 import { DEBUGGER_TOOLS } from "./debugger/index.ts";
 import { lookupError } from "./lookup-error.ts";
 import { readFile } from "./read-file.ts";
@@ -12,6 +13,7 @@ export const TOOLS: readonly Tool[] = [
   lookupError,
   debugError,
   reportOutcome,
+  debugVerify,
   debugProbe,
   readFile,
   ...DEBUGGER_TOOLS,

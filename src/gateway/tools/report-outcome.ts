@@ -6,7 +6,9 @@ import { MEMORY_STATES } from "../../core/memory/record.ts";
 import { defineTool } from "../mcp/tool.ts";
 import { projectFields, projectParameters, storable } from "./shared/parameters.ts";
 
-const IMPLIED = "Not needed: debugLogId names the project.";
+const OUTRANKED =
+  "A fix that was seen to work is stored already, so this one is kept only as history. debug_verify would prove it.";
+const IMPLIED = "Not needed.";
 
 export const reportOutcome = defineTool({
   name: "report_outcome",
@@ -14,7 +16,7 @@ export const reportOutcome = defineTool({
   toolset: "core",
   scope: "memory:write",
   description:
-    "Say how a debug_error answer turned out, once you know. This is how memory learns: the fix that held is what the next person's lookup returns. Sending a report twice counts once.",
+    "Say how a debug_error answer turned out, unless debug_verify proved the fix. The next person's lookup returns the fix that held.",
   annotations: { readOnlyHint: false, destructiveHint: false, idempotentHint: true, openWorldHint: false },
   input: z.strictObject({
     debugLogId: z.string().trim().describe("The debug_log_id of that answer."),
@@ -60,14 +62,14 @@ export const reportOutcome = defineTool({
     if (!receipt) throw unknownLog();
     return {
       recorded: receipt.lesson !== undefined,
-      effect: effectOf(receipt.lesson),
+      effect: receipt.isOutranked ? OUTRANKED : effectOf(receipt.lesson),
       state: receipt.state,
       project: project.name,
     };
   },
 });
 
-function unknownLog(): Failure {
+export function unknownLog(): Failure {
   return new Failure(
     "not_found",
     "No debug log here has that debugLogId. Pass the debug_log_id of a debug_error answer, unchanged.",
@@ -76,7 +78,7 @@ function unknownLog(): Failure {
 
 function effectOf(lesson: Lesson | undefined): string {
   if (!lesson)
-    return "This answer was already reported on, and nothing changed. To report something new, call debug_error again.";
+    return "This answer was already reported on or verified, and nothing changed. To report something new, call debug_error again.";
   const effects = [
     lesson.failed && "The fix that failed is listed for a week as one not to repeat.",
     lesson.wrongCause && "That cause will not be given for this error again.",

@@ -49,6 +49,11 @@ export function readGranted(root: Root, asked: string): Promise<{ path: string; 
   return read(root, asked, { maxBytes: MAX_FILE_BYTES, mayBeIgnored: false });
 }
 
+/** For a file that `git status` has just listed, and so does not ignore. Its bytes stay on this machine. */
+export async function readListed(root: Root, path: string): Promise<Uint8Array> {
+  return (await read(root, path, { maxBytes: MAX_FILE_BYTES, mayBeIgnored: true })).bytes;
+}
+
 /** A map is build output, which git usually ignores. Only positions and names are taken from it. */
 export async function readSourceMap(root: Root, file: string): Promise<Uint8Array> {
   // A refusal must not tell where outside the root a script pointed.

@@ -4,7 +4,7 @@ import type { Import } from "../../core/protocol/evidence.ts";
 import type { Survey } from "../evidence/survey.ts";
 import { follow, readerOf } from "../syntax/outline.ts";
 import { isSyntax, type Statement } from "../syntax/reader.ts";
-import { type EditedFile, editInMemory } from "./edited-file.ts";
+import { type EditedFile, editAllInMemory } from "./edited-file.ts";
 
 type Verdict = Pick<CheckedChanges, "verification" | "check">;
 
@@ -20,15 +20,7 @@ const WEAKEST_FIRST = ["failed_check", "not_checked", "checked"];
 export async function checkChanges(changes: Change[], survey: Survey): Promise<CheckedChanges> {
   let files: EditedFile[];
   try {
-    files = await Promise.all(
-      [...new Set(changes.map(({ file }) => file))].map((path) =>
-        editInMemory(
-          survey.root,
-          path,
-          changes.filter(({ file }) => file === path),
-        ),
-      ),
-    );
+    files = await editAllInMemory(survey.root, changes);
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
     return { verification: "failed_check", check: error.message, edits: [] };

@@ -20,8 +20,21 @@ export interface EditedFile {
   diff: string | undefined;
 }
 
+export function editAllInMemory(root: Root, changes: Change[]): Promise<EditedFile[]> {
+  const paths = [...new Set(changes.map(({ file }) => file))];
+  return Promise.all(
+    paths.map((path) =>
+      editInMemory(
+        root,
+        path,
+        changes.filter(({ file }) => file === path),
+      ),
+    ),
+  );
+}
+
 /** Edits a copy of the file as it may be read. Matching against the real text would let a caller guess at its secrets. */
-export async function editInMemory(root: Root, asked: string, changes: Change[]): Promise<EditedFile> {
+async function editInMemory(root: Root, asked: string, changes: Change[]): Promise<EditedFile> {
   const { path, bytes } = await readGranted(root, asked);
   const real = decodeText(bytes);
   const before = shareable(real, asked);

@@ -25,6 +25,7 @@ export interface GitResult {
 interface GitOptions {
   stdin?: string;
   config?: Record<string, string>;
+  encoding?: "utf8" | "latin1";
 }
 
 let isNewEnough = false;
@@ -48,7 +49,7 @@ function run(cwd: string, args: string[], options: GitOptions): Promise<GitResul
   });
   const output = { stdout: "", stderr: "" };
   for (const stream of ["stdout", "stderr"] as const) {
-    child[stream].setEncoding("utf8").on("data", (chunk: string) => {
+    child[stream].setEncoding(options.encoding ?? "utf8").on("data", (chunk: string) => {
       output[stream] += chunk;
       if (output[stream].length > MAX_OUTPUT_BYTES) child.kill();
     });
@@ -71,6 +72,13 @@ function run(cwd: string, args: string[], options: GitOptions): Promise<GitResul
 export async function gitValue(cwd: string, args: string[]): Promise<string | undefined> {
   const { status, stdout } = await git(cwd, args);
   return (status === 0 && stdout.replace(/\r?\n$/, "")) || undefined;
+}
+
+/** A blob's bytes, as stored. */
+export async function gitBlob(cwd: string, id: string): Promise<Uint8Array> {
+  const { status, stdout } = await git(cwd, ["cat-file", "blob", id], { encoding: "latin1" });
+  if (status !== 0) throw new Failure("not_found", `git does not have the object ${id}.`);
+  return Buffer.from(stdout, "latin1");
 }
 
 /** Config that switches off every clean and smudge filter. A command that compares file contents needs it. */

@@ -7,6 +7,7 @@ import { checkFixes } from "./check-fixes.ts";
 import { gatherEvidence, tellTreeState } from "./gather-evidence.ts";
 import type { Operation } from "./operation.ts";
 import { probe } from "./probe.ts";
+import { findFix, tryFixes, verify } from "./proof.ts";
 import { readFile } from "./read-file.ts";
 import { moveTarget, startTarget, stopTarget } from "./targets.ts";
 import { evaluate, readVariables } from "./values.ts";
@@ -18,6 +19,9 @@ const HANDLERS: { [Name in OperationName]: Operation<Name> } = {
   gather_evidence: gatherEvidence,
   tree_state: tellTreeState,
   check_fixes: checkFixes,
+  verify,
+  try_fixes: tryFixes,
+  find_fix: findFix,
   probe,
   start_target: startTarget,
   stop_target: stopTarget,

@@ -1,25 +1,28 @@
+import type { RunReport } from "../../core/protocol/debugging.ts";
 import type { InputOf } from "../../core/protocol/operations.ts";
 import { shorten } from "../../core/text/printable.ts";
 import type { Checkout } from "../checkout.ts";
 import { Breakpoint } from "../debug/breakpoint.ts";
 import { inFile } from "../debug/placement.ts";
-import type { Plan } from "../debug/probe/run.ts";
+import { type Plan, ProbeRun } from "../debug/probe/run.ts";
 import { describeCommand } from "../grants/grants.ts";
+import { DEFAULT_TIMEOUT_MS } from "../run/jobs.ts";
 import { Trigger } from "../run/trigger.ts";
 import type { Operation } from "./operation.ts";
 
-const DEFAULT_TIMEOUT_MS = 120_000;
-
 export const probe: Operation<"probe"> = async (checkout, { waitMs, ...wanted }) => {
-  const output = await checkout.probes.wait(
-    JSON.stringify(wanted),
-    waitMs,
-    () => planOf(checkout, wanted),
-    ({ command }) =>
-      checkout.report(
-        [`running ${describeCommand(checkout.root, command)} under the debugger`, ...extrasOf(wanted)].join("; "),
-      ),
-  );
+  const progress = await checkout.probes.wait(JSON.stringify(wanted), waitMs, async () => {
+    const plan = await planOf(checkout, wanted);
+    return () => {
+      const running = `running ${describeCommand(checkout.root, plan.command)} under the debugger`;
+      checkout.report([running, ...extrasOf(wanted)].join("; "));
+      return new ProbeRun(plan);
+    };
+  });
+  const output: RunReport =
+    "report" in progress
+      ? progress.report
+      : { status: "pending", output: progress.outputSoFar, notes: ["It is still running. Send the same call again."] };
   const ending = output.exit_code === undefined ? output.status.replace("_", " ") : `exit code ${output.exit_code}`;
   return { output, did: `reported on ${wanted.command}: ${ending}` };
 };

@@ -8,6 +8,7 @@ import { stateOf } from "../debug/targets/state.ts";
 import type { Opening } from "../debug/targets/target.ts";
 import { attach } from "../debug/v8/attach.ts";
 import { describeCommand } from "../grants/grants.ts";
+import { noteIfFailed } from "../proof/watch.ts";
 import type { Operation } from "./operation.ts";
 
 /** How long a launched program is given to reach its first line. An attached one is there already, or long past it. */
@@ -78,7 +79,11 @@ async function openingOf({ root, grants, targets }: Checkout, input: InputOf<"st
   // Asked each time, since a path that the grant admitted may have become a link since.
   const command = await grants.permit(wanted);
   const description = `debugging ${describeCommand(root, command)}`;
-  const open: Opening["open"] = (setup) => launch(command, setup);
+  const open: Opening["open"] = async (setup) => {
+    const [startedAt, debuggee] = [Date.now(), await launch(command, setup)];
+    void debuggee.ended.then((ending) => noteIfFailed(root, command, ending, debuggee.output.whole, startedAt));
+    return debuggee;
+  };
   return { ...(again ?? fresh), description, entryMs: ENTRY_MS.launched, cwd: command.cwd, launch: wanted, open };
 }
 

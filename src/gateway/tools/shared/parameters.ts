@@ -16,17 +16,15 @@ export function storable(maxChars: number): z.ZodType<string, string> {
     .refine((text) => text !== "", "it holds no visible text");
 }
 
-export const errorText = z.string().describe("The failing command's output or the stack trace, whole and unedited.");
+export const errorText = z.string().describe("The failing output or stack trace, whole.");
 
-export const filePath = path.optional().describe("The file that threw. An absolute path also picks its project.");
+export const filePath = path.optional().describe("The file that threw.");
 
-export const cwd = path.optional().describe("Where the command ran. Default: the project root.");
+export const cwd = path.optional().describe("Where it runs. Default: the project root.");
 
 export const projectParameters = {
-  project: storable(200)
-    .optional()
-    .describe("A project's name or id, such as acme/api. Needed only to choose among several."),
-  projectRoot: path.optional().describe("The absolute path of the repository, which picks its project."),
+  project: storable(200).optional().describe("Name or id, if there are several."),
+  projectRoot: path.optional().describe("The repository's absolute path."),
 };
 
 export const projectFields = {

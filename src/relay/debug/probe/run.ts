@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Failure, messageOf } from "../../../core/failure.ts";
 import type { RunReport } from "../../../core/protocol/debugging.ts";
+import { noteIfFailed } from "../../proof/watch.ts";
 import type { Root } from "../../root.ts";
 import type { Command } from "../../run/command.ts";
 import type { Trigger } from "../../run/trigger.ts";
@@ -58,6 +59,7 @@ export class ProbeRun {
   }
 
   async #run(): Promise<RunReport> {
+    const startedAt = Date.now();
     const debuggee = await this.#launch();
     this.#debuggee = debuggee;
     const outcome = await this.#watch(debuggee).finally(() => {
@@ -66,7 +68,11 @@ export class ProbeRun {
     });
     await this.#tracer?.collect(this.#findings);
     for (const caveat of debuggee.caveats()) this.#findings.notes.add(caveat);
-    return reportOf({ ...this.#plan, outcome, findings: this.#findings, output: debuggee.output });
+    const [report] = await Promise.all([
+      reportOf({ ...this.#plan, outcome, findings: this.#findings, output: debuggee.output }),
+      noteIfFailed(this.#plan.root, this.#plan.command, outcome, debuggee.output.whole, startedAt),
+    ]);
+    return report;
   }
 
   /** Node and Python are reached through the environment, so one command can start both, at any depth. */

@@ -1,0 +1,47 @@
+import { recognise } from "../../core/errors/recognise.ts";
+import { Failure } from "../../core/failure.ts";
+import { patchOf } from "../../core/memory/advice.ts";
+import { findFix } from "../../relay/proof/find-fix.ts";
+import { openRoot } from "../../relay/root.ts";
+import { readInput } from "../input.ts";
+import { describeMemory } from "../memory-prose.ts";
+import { memoryOf } from "../run/reach.ts";
+import { type Format, oneLine, print } from "../terminal.ts";
+
+type Options = Format & { root?: string; project?: string };
+
+export async function show(options: Options): Promise<void> {
+  const root = await openRoot(options.root || undefined);
+  const known = await (await memoryOf(root)).lookUp(await errorOnInput("Pipe the error's text in"));
+  const patch = known.fix && patchOf(known.fix);
+  const answer = { ...known, fix: known.fix && { ...known.fix, ...(patch && (await findFix(root, patch))) } };
+  const history = (answer.earlier_fixes ?? []).map(({ ended, author, text }) =>
+    oneLine(`Earlier, ${ended}, by ${author}: ${text}`),
+  );
+  print(options, answer, [...describeMemory(answer), ...history, oneLine(`Signature: ${answer.signature}`)].join("\n"));
+}
+
+export async function withdraw(
+  how: "retract" | "forget",
+  signature: string | undefined,
+  options: Options,
+): Promise<void> {
+  const memory = await memoryOf(await openRoot(options.root || undefined));
+  const error = signature
+    ? { signature }
+    : { text: await errorOnInput("Give the error's signature, or pipe its text in") };
+  const was = await memory.withdraw(how, { ...error, project: options.project });
+  const done =
+    how === "retract"
+      ? `Retracted the fix by ${was.fix?.author}, which stays as history, for`
+      : "Forgot all that was stored about";
+  print(options, was, oneLine(`${done} this error of ${was.project}: ${was.headline}`));
+}
+
+/** Redacted here, so that no credential leaves the machine. */
+async function errorOnInput(advice: string): Promise<string> {
+  const text = process.stdin.isTTY ? "" : recognise(await readInput()).redacted;
+  if (text.trim() === "")
+    throw new Failure("invalid_argument", `${advice}, as in: npm test 2>&1 | dejabug memory show`);
+  return text;
+}

@@ -1,0 +1,82 @@
+import { once } from "node:events";
+import { constants } from "node:os";
+import { StringDecoder } from "node:string_decoder";
+import { setTimeout as sleep } from "node:timers/promises";
+import crossSpawn from "cross-spawn";
+import { codeOf } from "../../core/failure.ts";
+
+const KEPT_CHARS = 512 * 1024;
+/** A daemon that the command left behind can hold its output open for ever. */
+const DRAIN_MS = 200;
+const FORWARDED = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+/** A shell's codes for a command that cannot be run. */
+const EXIT = { notFound: 127, notRunnable: 126 };
+
+export interface Finished {
+  exitCode: number;
+  signal: NodeJS.Signals | undefined;
+  /** Somebody stopped it, or it never started, so it neither passed nor failed. */
+  isVoid: boolean;
+  /** The end of both streams, in the order that they arrived. */
+  output: string;
+}
+
+/** Runs a command with its input, its output's bytes and its signals passed straight through. */
+export async function passThrough([file, ...args]: [string, ...string[]]): Promise<Finished> {
+  const child = crossSpawn.spawn(file, args, { stdio: ["inherit", "pipe", "pipe"] });
+  if (child.pid === undefined) {
+    const [error]: unknown[] = await once(child, "error");
+    const isMissing = codeOf(error) === "ENOENT";
+    console.error(`${file}: ${isMissing ? "command not found" : `cannot be run (${codeOf(error)})`}`);
+    return { exitCode: isMissing ? EXIT.notFound : EXIT.notRunnable, signal: undefined, isVoid: true, output: "" };
+  }
+
+  let [output, isVoid] = ["", false];
+  const streams = [
+    [child.stdout, process.stdout],
+    [child.stderr, process.stderr],
+  ] as const;
+  for (const [from, to] of streams) {
+    const decoder = new StringDecoder();
+    from?.on("data", (chunk: Buffer) => {
+      output += decoder.write(chunk);
+      if (output.length > 2 * KEPT_CHARS) output = output.slice(-KEPT_CHARS);
+    });
+    from?.pipe(to, { end: false });
+    // The reader has gone, as after `| head`, and the command must find that out as it would without us.
+    to.on("error", () => {
+      isVoid = true;
+      from?.destroy();
+    });
+  }
+  const forward = (signal: NodeJS.Signals): void => {
+    isVoid = true;
+    // A terminal has sent its Ctrl-C to the command already.
+    if (signal !== "SIGINT" || !process.stdin.isTTY) child.kill(signal);
+  };
+  for (const signal of FORWARDED) process.on(signal, forward);
+
+  let isClosed = false;
+  const closed = new Promise<void>((resolve) => child.once("close", () => resolve())).then(() => {
+    isClosed = true;
+  });
+  const [code, signal] = await new Promise<[number | null, NodeJS.Signals | null]>((resolve) =>
+    child.once("exit", (...ending) => resolve(ending)),
+  );
+  // A slow reader holds our pipes back, and what is still in them is the command's.
+  const isHeldBack = (): boolean => streams.some(([from]) => from?.isPaused() && !from.destroyed);
+  for (let wasHeldBack = true; !isClosed && wasHeldBack; ) {
+    wasHeldBack = isHeldBack();
+    await Promise.race([closed, sleep(DRAIN_MS, undefined, { ref: false })]);
+    wasHeldBack ||= isHeldBack();
+  }
+  for (const name of FORWARDED) process.off(name, forward);
+
+  const wasStopped = signal !== null && /^SIG(?:INT|TERM|HUP|KILL|PIPE)$/.test(signal);
+  return {
+    exitCode: code ?? 128 + (signal ? constants.signals[signal] : 0),
+    signal: signal ?? undefined,
+    isVoid: isVoid || wasStopped,
+    output,
+  };
+}

@@ -1,0 +1,68 @@
+import { isTestFile } from "../errors/paths/file-kinds.ts";
+
+/** One file before and after. A side is absent where the file is. */
+export interface FileChange {
+  path: string;
+  before: string | undefined;
+  after: string | undefined;
+}
+
+/** `inert` cannot change what a program does, and `silencing` makes a check pass by removing it. */
+export type Substance = "inert" | "silencing" | "real";
+
+const DOCUMENT =
+  /\.(?:md|markdown|rst|adoc|log)$|(?:^|\/)(?:README|LICEN[CS]E|CHANGELOG|NOTES?|TODO|AUTHORS)(?:\.txt)?$|(?:^|\/)\.gitignore$/i;
+const HASH_COMMENTS = /\.(?:py|rb|sh|ya?ml|toml|ini|cfg|pl|r|ex|exs)$|Makefile$/i;
+const SLASH_COMMENTS = /\.(?:[cm]?[jt]sx?|go|rs|java|kt|cs|c|h|cc|cpp|hpp|swift|php|dart|scala)$/i;
+/** Comments that a tool obeys. */
+const DIRECTIVE =
+  /^#!|@ts-|eslint-|biome-ignore|noqa|type: ignore|pylint:|coding[:=]|\/\/go:|@(?:jest|vitest)-environment|\/\/\/ </;
+
+const TEST =
+  /(?<![\w.])(?:it|test|specify)(?:\.(?:each|for|concurrent)\b|\s*\()|\bdef test|\bfunc Test|#\[(?:\w+::)?test\b|@Test\b|\[(?:Fact|Test|Theory)\]/g;
+const ASSERTION =
+  /(?<![\w"'])(?:assert\w*(?:\.\w+)?[!( ]|expect\()|\bt\.(?:Error|Fatal|Fail)\w*\(|\bAssert\.\w+\(|\.should\b/g;
+const SKIP =
+  /\b(?:it|test|describe|suite|context|this|t)\.(?:skip|only|todo|fails|failing|fixme)\b|\b(?:xit|xtest|xdescribe|fit|fdescribe)\(|\b(?:skip|todo): *(?:true|["'])|\bpytest\.(?:mark\.)?(?:skip|xfail)|\bunittest\.(?:skip|expectedFailure)|\bskipTest\(|\bt\.Skip|#\[(?:ignore|should_panic)|@(?:Disabled|Ignore)\b/g;
+const EARLY_EXIT = /^\s*(?:return;?|(?:process|sys|os)\.[eE]xit\(0?\);?|exit 0)$/gm;
+/** In a script or a runner's settings. */
+const EXCLUSION =
+  /\|\| *(?:true|exit 0|:)|": *"(?:true|exit 0|echo [^"&]*)"|passWithNoTests|testPathIgnorePatterns|--(?:deselect|ignore)\b|collect_ignore|norecursedirs|\bexclude\b.*(?:test|spec)/g;
+
+export function substanceOf({ path, before, after }: FileChange): Substance {
+  const [was, is] = [codeOf(path, before), codeOf(path, after)];
+  if (DOCUMENT.test(path) || (was === is && (before === undefined) === (after === undefined))) return "inert";
+
+  const gained = (pattern: RegExp): number => (is.match(pattern)?.length ?? 0) - (was.match(pattern)?.length ?? 0);
+  const isTest = isTestFile(path) || /(?:^|\/)conftest\.py$/.test(path);
+  const isSetting = /\.(?:json|toml|ini|cfg|sh)$|Makefile$|\.config\.\w+$|conftest\.py$/.test(path);
+  if (gained(SKIP) > 0 && before !== undefined) return "silencing";
+  if (isSetting && gained(EXCLUSION) > 0) return "silencing";
+  if (isTest)
+    return after === undefined ||
+      gained(TEST) < 0 ||
+      (before !== undefined && (gained(ASSERTION) < 0 || gained(EARLY_EXIT) > 0))
+      ? "silencing"
+      : "real";
+
+  // Tests can live beside the code, as in Rust, or in a script of any name.
+  const kept = new Set(was.split("\n"));
+  const addsCode = is.split("\n").some((line) => !kept.has(line) && !/^\s*(?:pass)?$/.test(line));
+  return !addsCode && (gained(TEST) < 0 || gained(ASSERTION) < 0) ? "silencing" : "real";
+}
+
+/** Without blank lines, and without comments that take whole lines. */
+function codeOf(path: string, text = ""): string {
+  const comment = HASH_COMMENTS.test(path) ? /^#/ : SLASH_COMMENTS.test(path) ? /^\/\// : undefined;
+  if (!comment) return text;
+  const lines: string[] = [];
+  let isInBlock = false;
+  for (const line of text.split("\n")) {
+    const trimmed = line.trim();
+    isInBlock ||= SLASH_COMMENTS.test(path) && trimmed.startsWith("/*");
+    const isComment = (isInBlock && !/\*\/./.test(trimmed)) || comment.test(trimmed);
+    if (trimmed.includes("*/")) isInBlock = false;
+    if (trimmed !== "" && (!isComment || DIRECTIVE.test(trimmed))) lines.push(line.trimEnd());
+  }
+  return lines.join("\n");
+}

@@ -1,0 +1,69 @@
+import * as z from "zod";
+import { Edit, MAX_CHANGES } from "../fixes/change.ts";
+import { Presence } from "../fixes/presence.ts";
+import { Launch, LIMITS } from "./debugging.ts";
+
+export const MAX_DIFF_CHARS = 6_000;
+export const MAX_PROOFS = 3;
+
+const Signature = z.string().max(100);
+const Edits = z.array(Edit).min(1).max(MAX_CHANGES);
+const Run = Launch.pick({ command: true, cwd: true }).extend({
+  /** The error that the run is about, when the caller has named one. */
+  signature: Signature.optional(),
+  timeoutMs: z.int().min(1).max(LIMITS.runMs).optional(),
+  waitMs: z.int().min(0).max(LIMITS.waitMs),
+});
+
+/** One command failed with this output, the tree changed so, and the command passed. */
+export const Proof = z.object({
+  text: z.string(),
+  /** Which of the text's errors it is about, when not the first. */
+  signature: Signature.optional(),
+  command: z.string().max(500),
+  commit: z
+    .string()
+    .regex(/^[0-9a-f]{7,64}$/)
+    .optional(),
+  diff: z.string().min(1).max(MAX_DIFF_CHARS),
+  /** Changed files that the diff leaves out. */
+  omitted: z.array(z.string().max(300)).max(10),
+});
+export type Proof = z.infer<typeof Proof>;
+
+export const VERDICTS = ["verified", "still_failing", "different_error", "unproven"] as const;
+
+export const Judgement = z.object({ verdict: z.enum(VERDICTS), reason: z.string() });
+export type Judgement = z.infer<typeof Judgement>;
+
+export const Verification = Judgement.extend({
+  passed: z.boolean(),
+  exitCode: z.number().optional(),
+  /** The end of what it printed. */
+  output: z.string(),
+  /** All that it printed, redacted, when it failed. */
+  errorText: z.string().optional(),
+  /** What memory may learn, the error in question first. */
+  proofs: z.array(Proof).max(MAX_PROOFS),
+  notes: z.array(z.string()),
+});
+export type Verification = z.infer<typeof Verification>;
+
+const Pending = z.object({ status: z.literal("pending") });
+
+export const Trials = z.object({
+  /** Why the project cannot be run from a copy. */
+  obstacle: z.string().optional(),
+  trials: z.array(Verification),
+});
+export type Trials = z.infer<typeof Trials>;
+
+export const RUNNING_PROOF_OPERATIONS = {
+  verify: { input: Run.extend({ expectNoErrors: z.boolean().optional() }), output: z.union([Pending, Verification]) },
+  try_fixes: { input: Run.extend({ fixes: z.array(Edits).min(1).max(4) }), output: z.union([Pending, Trials]) },
+} as const;
+
+export const PROOF_OPERATIONS = {
+  ...RUNNING_PROOF_OPERATIONS,
+  find_fix: { input: z.object({ diff: z.string().max(20_000) }), output: z.object({ found: Presence.optional() }) },
+} as const;

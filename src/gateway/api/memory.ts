@@ -1,0 +1,114 @@
+import { type Context, Hono } from "hono";
+import * as z from "zod";
+import type { Actor } from "../../../durable-objects/memory/project-memory.ts";
+import { Tenant } from "../../../durable-objects/tenant.ts";
+import { recognise } from "../../core/errors/recognise.ts";
+import { Failure } from "../../core/failure.ts";
+import { Presence } from "../../core/fixes/presence.ts";
+import { Witness } from "../../core/memory/events.ts";
+import { queryOf } from "../../core/memory/lookup.ts";
+import { observationOf } from "../../core/memory/observation.ts";
+import type { Scope } from "../../core/principal.ts";
+import { Repository } from "../../core/projects/project.ts";
+import { MAX_PROOFS, Proof } from "../../core/protocol/proof.ts";
+import { recordAudit } from "../../db/audit.ts";
+import { requireScope } from "../auth/authenticate.ts";
+import { requireBinding } from "../auth/binding.ts";
+import type { AppEnv } from "../env.ts";
+import { parseBody } from "../parse-arguments.ts";
+import { storable } from "../tools/shared/parameters.ts";
+
+// A command line and its gateway upgrade separately, so unknown fields are ignored.
+const FromCheckout = z.object({ repository: Repository, workspace: z.string().optional() });
+const OfError = FromCheckout.extend({ text: z.string() });
+const Sighting = OfError.extend({
+  command: storable(500),
+  witness: Witness.refine((witness) => JSON.stringify(witness).length < 200, "it is too long"),
+  found: z.object({ patch: z.string(), presence: Presence }).optional(),
+});
+const Proofs = FromCheckout.extend({ proofs: z.array(Proof).min(1).max(MAX_PROOFS) });
+const Withdrawal = FromCheckout.extend({
+  text: z.string().optional(),
+  signature: z.string().max(100).optional(),
+  project: z.string().max(500).optional(),
+});
+
+/** A project's memory, for `dejabug run` and `dejabug memory`, which have a checkout and no relay. */
+export const memory = new Hono<AppEnv>();
+
+memory.post("/lookup", async (c) => {
+  const body = await parseBody(OfError, c.req.raw);
+  const { tenant, actor, project } = await enter(c, body, "memory:read");
+  const query = queryOf(recognise(body.text).errors);
+  return c.json({
+    ...(await tenant.memory(actor.projectId, (stub) => stub.lookup(query))),
+    signature: query.signature,
+    project,
+  });
+});
+
+memory.post("/sightings", async (c) => {
+  const body = await parseBody(Sighting, c.req.raw);
+  const { tenant, actor } = await enter(c, body, "memory:write");
+  const { errors, redacted: text } = recognise(body.text);
+  const [{ signature, headline, language }] = errors;
+  const run = { signature, headline, language, text, reproCommand: body.command, witness: body.witness };
+  // What a checkout holds is a relay's word.
+  const found = c.var.principal.scopes.includes("relay") ? body.found : undefined;
+  return c.json({
+    state: await tenant.memory(actor.projectId, (stub) => stub.sightRun(actor, run, found), { mayRetry: false }),
+  });
+});
+
+memory.post("/proofs", async (c) => {
+  const body = await parseBody(Proofs, c.req.raw);
+  const { tenant, actor, project } = await enter(c, body, "memory:write", "relay");
+  const observations = body.proofs.map(observationOf);
+  await tenant.memory(actor.projectId, (stub) => stub.observe(actor, observations));
+  return c.json({ learned: observations.map(({ headline }) => headline), project });
+});
+
+for (const [path, type, action] of [
+  ["/retract", "retracted", "fix_retracted"],
+  ["/forget", "forgotten", "error_forgotten"],
+] as const) {
+  memory.post(path, async (c) => {
+    const body = await parseBody(Withdrawal, c.req.raw);
+    const { tenant, actor, project } = await enter(c, body, "memory:write");
+    const signature = body.signature ?? (body.text && recognise(body.text).errors[0].signature);
+    if (!signature) throw new Failure("invalid_argument", "Name the error by its signature or its text.");
+    const was = await tenant.memory(actor.projectId, (stub) => stub.withdraw(actor, signature, type));
+    if (!was)
+      throw new Failure(
+        "not_found",
+        `The project ${project} has no ${type === "retracted" ? "fix for that error" : "such error"}.`,
+      );
+    // The event is the record. With Postgres down, a missing line in the trail must not report the change as undone.
+    await recordAudit(c.env, {
+      workspaceId: actor.workspaceId,
+      actor: actor.by.email,
+      action,
+      subject: actor.projectId,
+      detail: signature,
+    }).catch(() => {});
+    return c.json({ ...was, signature, project });
+  });
+}
+
+async function enter(
+  c: Context<AppEnv>,
+  { repository, workspace: bound, project: named }: z.infer<typeof FromCheckout> & { project?: string | undefined },
+  ...scopes: Scope[]
+): Promise<{ tenant: Tenant; actor: Actor; project: string }> {
+  const { principal } = c.var;
+  const { workspace, user } = principal;
+  for (const scope of scopes) requireScope(principal, scope, "This");
+  requireBinding(principal, bound);
+  const tenant = new Tenant(c.env, workspace.id);
+  const [found, another] = await tenant.gate(async (gate) =>
+    named ? gate.findProjects(named) : [await gate.ensureRepositoryProject(workspace.id, repository)],
+  );
+  if (!found || another)
+    throw new Failure("not_found", "No one project has that name. `dejabug project list` shows their ids.");
+  return { tenant, actor: { workspaceId: workspace.id, projectId: found.id, by: user }, project: found.name };
+}

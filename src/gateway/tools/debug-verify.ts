@@ -1,0 +1,129 @@
+import * as z from "zod";
+import { recognise } from "../../core/errors/recognise.ts";
+import { Failure } from "../../core/failure.ts";
+import { Edit, MAX_CHANGES } from "../../core/fixes/change.ts";
+import { projectOfLog, signatureOfSession } from "../../core/ids.ts";
+import { Lookup, queryOf } from "../../core/memory/lookup.ts";
+import { observationOf } from "../../core/memory/observation.ts";
+import { Recollection } from "../../core/memory/recollection.ts";
+import { LIMITS } from "../../core/protocol/debugging.ts";
+import { type Judgement, VERDICTS, type Verification } from "../../core/protocol/proof.ts";
+import { type CallContext, defineTool } from "../mcp/tool.ts";
+import { unknownLog } from "./report-outcome.ts";
+import { lookUpThrough } from "./shared/look-up.ts";
+import { cwd, next, notesOf, projectFields, projectParameters } from "./shared/parameters.ts";
+import { findCheckoutToRun } from "./shared/target.ts";
+
+const NEXT: Record<Judgement["verdict"], string> = {
+  verified: "Nothing more is needed.",
+  still_failing: "See what memory says of it, or call debug_error with the output.",
+  different_error: "See what memory says of the new error, or call debug_error with the output.",
+  unproven: "If you did fix it, say how with report_outcome. It is then stored on your word.",
+};
+const AFTER_TRIAL = "Your tree is as it was. Apply the edits, and call debug_verify without them to store the fix.";
+const STILL_RUNNING = "It is still running. Send the same call again, before editing any file.";
+
+export const debugVerify = defineTool({
+  name: "debug_verify",
+  title: "Verify a fix",
+  toolset: "core",
+  scope: "relay",
+  description:
+    "After a fix, run the failing command again. If it failed before and passes now, the diff is stored for the team as proved.",
+  annotations: { readOnlyHint: false, destructiveHint: true, idempotentHint: false, openWorldHint: true },
+  input: z.strictObject({
+    command: z.string().max(8_000).describe("The one that failed."),
+    cwd,
+    debugLogId: z.string().trim().optional().describe("From debug_error."),
+    sessionId: z.string().trim().optional().describe("From debug_investigate."),
+    edits: z.array(Edit).max(MAX_CHANGES).optional().describe("Try these in a scratch copy. Needs --allow-all."),
+    expectNoErrors: z.boolean().optional().describe("Fail on a printed exception too."),
+    timeoutMs: z.int().min(1).max(LIMITS.runMs).optional().describe("Default 120000."),
+    ...projectParameters,
+  }),
+  output: z.object({
+    status: z.literal("pending").optional().describe("Comes with only `project` and `next`: send the same call again."),
+    verdict: z.enum(VERDICTS).describe("See [proof](proof.md#verdicts)."),
+    reason: z.string().describe("Why that is the verdict."),
+    passed: z.boolean().describe("Whether the command passed, which alone proves nothing."),
+    exit_code: z.number().optional().describe("How it ended."),
+    output: z.string().optional().describe("The end of what it printed."),
+    state: Recollection.shape.state.optional().describe("The error's state, when a fix was stored."),
+    fix: Recollection.shape.fix.describe("The fix that was stored."),
+    memory: Lookup.optional().describe("When it failed, what `lookup_error` says of that output."),
+    ...projectFields,
+    next,
+  }),
+
+  async handler({ debugLogId, sessionId, edits = [], command, cwd, timeoutMs, expectNoErrors, ...hints }, context) {
+    const { tenant, principal } = context;
+    const ofLog = debugLogId === undefined ? undefined : await errorOfLog(debugLogId, context);
+    const target = await findCheckoutToRun(
+      { ...hints, project: ofLog?.projectId ?? hints.project, filePath: cwd },
+      context,
+    );
+    const { project, checkout } = target;
+    const signature = ofLog?.signature ?? (sessionId && errorOfSession(sessionId));
+    const run = { command, cwd, signature, timeoutMs, waitMs: LIMITS.waitMs };
+
+    const answer =
+      edits.length > 0
+        ? await tenant.relay(principal.user.id, checkout.id, "try_fixes", { ...run, fixes: [edits] })
+        : await tenant.relay(principal.user.id, checkout.id, "verify", { ...run, expectNoErrors });
+    if ("status" in answer) return { status: "pending", project: project.name, next: STILL_RUNNING };
+    const result = "trials" in answer ? (answer.trials[0] ?? untried(answer.obstacle)) : answer;
+    const { verdict, reason, passed, exitCode, output, errorText, proofs } = result;
+
+    const mayStore = principal.scopes.includes("memory:write");
+    const actor = { workspaceId: principal.workspace.id, projectId: checkout.project.id, by: principal.user };
+    const stored =
+      proofs.length > 0 && mayStore
+        ? await tenant.memory(actor.projectId, (memory) => memory.observe(actor, proofs.map(observationOf), debugLogId))
+        : undefined;
+    const mayRead = errorText?.trim() && principal.scopes.includes("memory:read");
+    return {
+      verdict,
+      reason,
+      passed,
+      exit_code: exitCode,
+      output: output || undefined,
+      state: stored?.state,
+      fix: stored?.fix,
+      memory:
+        errorText && mayRead ? await lookUpThrough(target, queryOf(recognise(errorText).errors), context) : undefined,
+      project: project.name,
+      notes: notesOf(
+        target.note,
+        ...result.notes,
+        proofs.length > 0 && !mayStore && "Nothing was stored: this key lacks the memory:write scope.",
+      ),
+      next:
+        edits.length > 0 && verdict === "verified"
+          ? AFTER_TRIAL
+          : verdict === "verified" && !stored
+            ? NEXT.unproven
+            : NEXT[verdict],
+    };
+  },
+});
+
+async function errorOfLog(logId: string, { tenant }: CallContext): Promise<{ projectId: string; signature: string }> {
+  const wanted = projectOfLog(logId);
+  const [project] = wanted ? await tenant.gate((gate) => gate.findProjects(wanted)) : [];
+  const signature = project && (await tenant.memory(project.id, (memory) => memory.signatureOfLog(logId)));
+  if (!project || !signature) throw unknownLog();
+  return { projectId: project.id, signature };
+}
+
+function errorOfSession(sessionId: string): string {
+  const signature = signatureOfSession(sessionId);
+  if (signature) return signature;
+  throw new Failure(
+    "not_found",
+    "No session has that sessionId. Pass that of a debug_investigate answer, or leave it out.",
+  );
+}
+
+function untried(reason = ""): Verification {
+  return { verdict: "unproven", reason, passed: false, output: "", proofs: [], notes: [] };
+}

@@ -1,0 +1,25 @@
+import { findStoredFix } from "../../../analysis/stored-fix.ts";
+import { EMPTY_MEMORY, type Lookup, lookUp, type Query } from "../../../core/memory/lookup.ts";
+import type { CallContext } from "../../mcp/tool.ts";
+import type { Target } from "./target.ts";
+
+/** Time for a relay that is awake to read a few files, and no more. */
+const FIND_FIX_MS = 750;
+
+/** What memory holds, and whether the caller's checkout has the fix. */
+export async function lookUpThrough(
+  { project, checkout }: Target,
+  query: Query,
+  { tenant, principal, receivedAt }: CallContext,
+): Promise<Lookup> {
+  if (!project.id) return lookUp(query, EMPTY_MEMORY, receivedAt);
+  const memory: Lookup = await tenant.memory(project.id, (stub) => stub.lookup(query));
+  const checkoutId = principal.scopes.includes("relay") ? checkout?.id : undefined;
+  const found = await findStoredFix(
+    memory,
+    checkoutId,
+    (...ask) => tenant.relay(principal.user.id, ...ask),
+    FIND_FIX_MS,
+  );
+  return memory.fix && found ? { ...memory, fix: { ...memory.fix, ...found.presence } } : memory;
+}

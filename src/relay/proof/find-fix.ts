@@ -1,0 +1,25 @@
+import { Failure } from "../../core/failure.ts";
+import { type Presence, patchesIn, presenceOf } from "../../core/fixes/presence.ts";
+import { readTextFile } from "../files/text-file.ts";
+import type { Root } from "../root.ts";
+
+const MAX_FILES = 20;
+
+/** Whether a stored diff is in this checkout. Undefined when that cannot be told under the read grant. */
+export async function findFix(root: Root, diff: string): Promise<Presence | undefined> {
+  const patches = patchesIn(diff);
+  if (patches.length === 0 || patches.length > MAX_FILES) return undefined;
+  const contents = new Map<string, string[]>();
+  let isUnknown = false;
+  await Promise.all(
+    patches.map(async ({ path }) => {
+      try {
+        contents.set(path, (await readTextFile(root, path)).lines);
+      } catch (error) {
+        if (!(error instanceof Failure)) throw error;
+        isUnknown ||= error.code !== "not_found";
+      }
+    }),
+  );
+  return isUnknown ? undefined : presenceOf(patches, contents);
+}

@@ -1,0 +1,169 @@
+import { quote } from "../../core/debug/quote.ts";
+import { recognise } from "../../core/errors/recognise.ts";
+import { changedLines } from "../../core/fixes/diff.ts";
+import { substanceOf } from "../../core/fixes/substance.ts";
+import { type Judgement, MAX_DIFF_CHARS, type Proof } from "../../core/protocol/proof.ts";
+import { baseName } from "../../core/text/posix-path.ts";
+import { isSecretPath } from "../files/secret-files.ts";
+import type { Root } from "../root.ts";
+import { type ChangedText, type Comparison, compare } from "./compare.ts";
+import { hasMoved } from "./history.ts";
+import type { Snapshot } from "./snapshot.ts";
+import type { WatchedFailure } from "./watch.ts";
+
+/** A change past either of these is other work that happens to hold a fix. */
+const LARGE = { files: 10, lines: 200 };
+const LOCKFILE = /(?:[-.]lock(?:\.json|\.yaml|b)?|go\.sum)$/;
+/** These come and go with what else is running, whatever is edited meanwhile. */
+const CIRCUMSTANTIAL =
+  /ECONN|EADDRINUSE|ETIMEDOUT|ENOTFOUND|EAI_AGAIN|ENOSPC|already in use|connection (?:refused|reset)|timed out|No space left/i;
+
+export interface Ruling extends Judgement {
+  /** Present when memory may learn from it. */
+  proof?: Proof;
+  /** Why a verified change is not to be learned. */
+  unlearned?: string;
+  isSilenced?: boolean;
+}
+
+export interface Pass {
+  root: Root;
+  command: string;
+  /** Taken before the run. */
+  tree: Snapshot;
+  outputs: string[];
+  /** Somebody has said that this change is the fix, as nobody does under `dejabug run`. */
+  isClaimed: boolean;
+}
+
+/** What a pass proves about one earlier failure of the same command. */
+export async function judge(failure: WatchedFailure, pass: Pass): Promise<Ruling> {
+  const { root, tree } = pass;
+  const since = (snapshot: Snapshot): Promise<Comparison> =>
+    compare(root, snapshot, tree, [...failure.outputs, ...pass.outputs]);
+  const lastStep = await since(failure.latest);
+  const whole = failure.earliest ? await since(failure.earliest.snapshot) : lastStep;
+  const doubt = doubtAbout(lastStep, failure) ?? doubtAbout(whole, failure);
+  if (doubt) return doubt;
+
+  const verified: Judgement = {
+    verdict: "verified",
+    reason: "This command was seen failing with this error, the tree has changed, and it now passes.",
+  };
+  if (await hasMoved(root, failure.latest.commit, tree.commit)) {
+    return { ...verified, unlearned: "HEAD has moved by a switch, a pull or a reset, so the change is not one fix." };
+  }
+  const change = [whole, lastStep].find((each) => !isLarge(each));
+  if (!change && !pass.isClaimed) return { ...verified, unlearned: "The change is too large to be one fix." };
+  if (failure.text.trim() === "") return { ...verified, unlearned: "The failure printed nothing to know it again by." };
+  if (!pass.isClaimed && isUnrelated(lastStep, failure)) {
+    return {
+      ...verified,
+      unlearned: "That error depends on what else is running, and the change touches nothing that it names.",
+    };
+  }
+  const proof = proofOf(change ?? lastStep, failure, pass);
+  return proof
+    ? { ...verified, proof }
+    : { ...verified, unlearned: "The change is too long to store, or redaction hides all of it." };
+}
+
+/** Why a change cannot be what mended the failure. Undefined when it can. */
+export function doubtAbout(
+  { texts, unread }: { texts: Omit<ChangedText, "diff">[]; unread: string[] },
+  { text }: Pick<WatchedFailure, "text">,
+): Ruling | undefined {
+  const unproven = (reason: string): Ruling => ({ verdict: "unproven", reason });
+  const [error] = recognise(text).errors;
+  const isNamed = ({ path }: { path: string }): boolean => text.includes(baseName(path));
+  const silencing = texts.filter((file) => substanceOf(file) === "silencing");
+  const hasReal = texts.some((file) => isReal(file, text));
+  const isTheFailingTest = (file: (typeof texts)[number]): boolean =>
+    isNamed(file) && (file.after === undefined || !error.testName || !keepsTest(file.after, error.testName));
+  if (silencing.length > 0 && (!hasReal || silencing.some(isTheFailingTest))) {
+    const files = silencing.slice(0, 3).map(({ path }) => path);
+    return {
+      ...unproven(`The change deletes, skips or silences a test (${files.join(", ")}), which is not a fix.`),
+      isSilenced: true,
+    };
+  }
+  if (hasReal) return undefined;
+  const flaky = "so the command is flaky, or was fixed outside the tree";
+  if (texts.length > 0) return unproven(`Only documents or comments have changed since it failed, ${flaky}.`);
+  if (unread.length > 0)
+    return unproven(
+      "Only files that the relay may not read have changed since it failed, so there is no change to show.",
+    );
+  return unproven(`No file has changed since it failed, ${flaky}.`);
+}
+
+/** A document counts when the error names it, as a linter's does. */
+function isReal(file: Omit<ChangedText, "diff">, output: string): boolean {
+  const substance = substanceOf(file);
+  const isLinted =
+    substance === "inert" && /lint|prettier|format|\.md\b/i.test(output) && output.includes(baseName(file.path));
+  return substance === "real" || file.changesMode || isLinted;
+}
+
+/** Another test in the file may be dropped along with a real fix, as long as the one that failed still runs. */
+function keepsTest(code: string, testName: string): boolean {
+  const name = testName.split(/::| [>›] /).at(-1) ?? testName;
+  return (
+    code.split("\n").some((line) => line.includes(name) && !/^\s*(?:\/\/|#)/.test(line)) &&
+    !/skip|xfail|\bxit\b|\.only\b|\.todo\b|ignore\]|@Disabled/i.test(code)
+  );
+}
+
+function isLarge({ texts, unread }: Comparison): boolean {
+  const shown = texts.filter(({ path }) => !LOCKFILE.test(path));
+  const diff = shown.map((file) => file.diff ?? "").join("");
+  const isTooUnlike = shown.some((file) => file.diff === undefined && file.before !== file.after);
+  return (
+    isTooUnlike ||
+    shown.length + unread.length > LARGE.files ||
+    changedLines(diff).length > LARGE.lines ||
+    diff.length > MAX_DIFF_CHARS
+  );
+}
+
+function isUnrelated({ texts }: Comparison, { text }: WatchedFailure): boolean {
+  const { headline } = recognise(text).errors[0];
+  const numbers = headline.match(/\d{4,5}/g) ?? [];
+  const touchesIt = ({ path, diff = "" }: ChangedText): boolean =>
+    text.includes(baseName(path)) || numbers.some((number) => changedLines(diff).join().includes(number));
+  return CIRCUMSTANTIAL.test(headline) && !texts.some(touchesIt);
+}
+
+/** Whole files only, and first those that the error names. */
+function proofOf({ texts, unread }: Comparison, { text }: WatchedFailure, { command, tree }: Pass): Proof | undefined {
+  const relevant = texts.filter((file) => substanceOf(file) !== "inert" || isReal(file, text));
+  const rankOf = ({ path }: ChangedText): number =>
+    2 * Number(LOCKFILE.test(path)) - Number(text.includes(baseName(path)));
+  let room = MAX_DIFF_CHARS;
+  const kept = relevant
+    .toSorted((a, b) => rankOf(a) - rankOf(b))
+    .filter(({ diff }) => {
+      const fits = diff !== undefined && diff.length <= room;
+      if (fits) room -= diff.length;
+      return fits;
+    });
+  const omitted = [
+    ...relevant.filter((file) => !kept.includes(file)).map(({ path }) => path),
+    ...unread.filter((path) => !isSecretPath(path)),
+  ];
+  // git reads a header with no hunk as part of whatever follows, unless that has a header too.
+  const diffs = relevant.filter((file) => kept.includes(file)).map(({ diff = "" }) => diff);
+  const diff = [
+    ...diffs.filter((each) => each.includes("\n@@ ")),
+    ...diffs.filter((each) => !each.includes("\n@@ ")),
+  ].join("");
+  return diff
+    ? {
+        text,
+        command: quote(command, 500),
+        commit: tree.commit,
+        diff,
+        omitted: omitted.slice(0, 10).map((path) => quote(path, 300)),
+      }
+    : undefined;
+}

@@ -1,0 +1,56 @@
+import { recognise } from "../../core/errors/recognise.ts";
+import type { Verification } from "../../core/protocol/proof.ts";
+import type { Execution } from "./execute.ts";
+
+const OUTPUT_CHARS = { passed: 400, failed: 2_000 };
+
+export type Outcome = Omit<Verification, "verdict" | "reason">;
+
+export function outcomeOf({ exitCode, output }: Execution, passed: boolean): Outcome {
+  return {
+    passed,
+    exitCode,
+    output: output.tail(passed ? OUTPUT_CHARS.passed : OUTPUT_CHARS.failed),
+    proofs: [],
+    notes: [],
+  };
+}
+
+/** The verdict on a run that did not pass, and undefined for one that did. `expected` is the error in question. */
+export function verdictOnFailure(
+  execution: Execution,
+  expected: string | undefined,
+  expectNoErrors = false,
+): Verification | undefined {
+  const outcome = outcomeOf(execution, false);
+  if (execution.wasStopped)
+    return { ...outcome, verdict: "still_failing", reason: "It did not end in time, and was killed." };
+
+  const { errors, redacted: errorText } = recognise(execution.output.whole);
+  const isSame = errorText.trim() !== "" && errors.some(({ signature }) => signature === expected);
+  if (execution.exitCode === 0) {
+    if (isSame && errors[0].type)
+      return {
+        ...outcome,
+        errorText,
+        verdict: "still_failing",
+        reason: "It exits with 0, but still prints the error.",
+      };
+    if (!expectNoErrors || !errors[0].type) return undefined;
+  }
+  if (expected === undefined)
+    return {
+      ...outcome,
+      errorText,
+      verdict: "still_failing",
+      reason: "It fails. No earlier failure of it was watched to compare with.",
+    };
+  return isSame || errors[0].signature === expected
+    ? { ...outcome, errorText, verdict: "still_failing", reason: "It fails with the same error." }
+    : {
+        ...outcome,
+        errorText,
+        verdict: "different_error",
+        reason: "That error is gone, and it now fails with another.",
+      };
+}

@@ -1,0 +1,91 @@
+import { createHash } from "node:crypto";
+import { lstat } from "node:fs/promises";
+import { join } from "node:path";
+import * as z from "zod";
+import { decodeText } from "../../core/text/decode.ts";
+import { unlessDefect } from "../evidence/survey.ts";
+import { readListed } from "../files/read-grant.ts";
+import { changedFiles } from "../files/tree-state.ts";
+import { gitValue } from "../git/run.ts";
+import type { Root } from "../root.ts";
+
+/** Of the changed files' text, what one snapshot keeps. Past these, a file is known only by its size and time. */
+const KEPT = { files: 1_000, bytes: 8 * 1024 * 1024 };
+
+/** What builds and tests leave behind, in a project that has not told git to ignore it. */
+const GENERATED =
+  /(?:^|\/)(?:node_modules|__pycache__|\.\w*_?cache|\.?venv|dist|build|target|coverage|\.next|[\w.-]+\.egg-info)(?:\/|$)|\.(?:pyc|o|class|tsbuildinfo)$/;
+
+const Entry = z.object({
+  hash: z.string(),
+  /** Absent for what is binary, secret or too large. */
+  text: z.string().optional(),
+  isExecutable: z.boolean(),
+  isUntracked: z.boolean(),
+  modifiedAt: z.number(),
+});
+export type Entry = z.infer<typeof Entry>;
+
+/** A working tree, as a commit and the files that differ from it. Null is a deleted file. */
+export const Snapshot = z.object({
+  commit: z.string().optional(),
+  files: z.array(z.tuple([z.string(), Entry.nullable()])),
+});
+export type Snapshot = z.infer<typeof Snapshot>;
+
+/** Only reads: nothing is written to the repository, its index or its objects. */
+export async function takeSnapshot(root: Root): Promise<Snapshot> {
+  const [commit, changed] = await Promise.all([
+    root.repository && gitValue(root.path, ["rev-parse", "--verify", "--quiet", "HEAD"]),
+    changedFiles(root),
+  ]);
+  const wanted = changed.filter(({ status, path }) => status !== "??" || !GENERATED.test(path));
+  const room = { ...KEPT };
+  const files: Snapshot["files"] = [];
+  // In batches, since each read holds a file open.
+  for (let start = 0; start < wanted.length; start += 32) {
+    const batch = wanted.slice(start, start + 32);
+    const entries = await Promise.all(batch.map(({ path, status }) => entryOf(root, path, status === "??", room)));
+    files.push(...batch.map(({ path }, index): Snapshot["files"][number] => [path, entries[index] ?? null]));
+  }
+  return { commit, files };
+}
+
+/** The untracked files that a run wrote. They are its output, and no part of a fix. */
+export function writtenSince({ files }: Snapshot, startedAt: number): string[] {
+  return files.filter(([, entry]) => entry?.isUntracked && entry.modifiedAt >= startedAt).map(([path]) => path);
+}
+
+export function idOf({ commit, files }: Snapshot, without: string[] = []): string {
+  const left = new Set(without);
+  const hashes = files
+    .filter(([path]) => !left.has(path))
+    .map(([path, entry]) => [path, entry?.hash, entry?.isExecutable]);
+  return hashOf(JSON.stringify([commit, hashes]));
+}
+
+export function hashOf(content: string | Uint8Array): string {
+  return createHash("sha256").update(content).digest("hex").slice(0, 32);
+}
+
+/** Undefined for what is not text. A byte order mark is kept, since a diff must have it to apply. */
+export function textOf(bytes: Uint8Array): string | undefined {
+  const text = decodeText(bytes);
+  if (text.includes("\0")) return undefined;
+  return bytes[0] === 0xef && bytes[1] === 0xbb ? `\ufeff${text}` : text;
+}
+
+async function entryOf(root: Root, path: string, isUntracked: boolean, room: typeof KEPT): Promise<Entry | null> {
+  const stats = await lstat(join(root.path, path)).catch(() => undefined);
+  if (!stats) return null;
+  const fits = stats.isFile() && room.files > 0 && room.bytes >= stats.size;
+  if (fits) Object.assign(room, { files: room.files - 1, bytes: room.bytes - stats.size });
+  const bytes = fits ? await readListed(root, path).catch(unlessDefect) : undefined;
+  return {
+    hash: bytes ? hashOf(bytes) : `${stats.size}@${stats.mtimeMs}`,
+    text: bytes && textOf(bytes),
+    isExecutable: stats.isFile() && (stats.mode & 0o100) !== 0,
+    isUntracked,
+    modifiedAt: stats.mtimeMs,
+  };
+}

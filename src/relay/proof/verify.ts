@@ -1,0 +1,105 @@
+import { Failure } from "../../core/failure.ts";
+import { MAX_PROOFS, type Verification } from "../../core/protocol/proof.ts";
+import type { Root } from "../root.ts";
+import type { Command } from "../run/command.ts";
+import { asDebugged, execute, type Patience } from "./execute.ts";
+import { cannotRunFromCopy, runInCopy } from "./in-copy.ts";
+import { outcomeOf, verdictOnFailure } from "./outcome.ts";
+import { settle } from "./settle.ts";
+import { idOf, type Snapshot, takeSnapshot, writtenSince } from "./snapshot.ts";
+import { failureOf, Watch, type WatchedFailure } from "./watch.ts";
+
+const NEVER_FAILED = "This command was never seen failing";
+
+export interface Claim {
+  root: Root;
+  command: Command;
+  /** The error that is said to be fixed. Without one, it is the command's last. */
+  signature: string | undefined;
+  expectNoErrors?: boolean | undefined;
+  report(line: string): void;
+}
+
+/** Runs a command again, and says what its result proves. */
+export async function verify(claim: Claim, patience: Patience): Promise<Verification> {
+  const { root, signature } = claim;
+  const watch = new Watch(root, claim.command);
+  const [{ failures, proved }, tree, command] = await Promise.all([
+    watch.read(),
+    takeSnapshot(root),
+    asDebugged(root, claim.command),
+  ]);
+  const watched = failures.find(({ signatures }) => signature === undefined || signatures.includes(signature));
+
+  const execution = await execute(command, patience);
+  const failed = verdictOnFailure(execution, signature ?? watched?.signatures[0], claim.expectNoErrors);
+  if (failed) {
+    if (!execution.wasStopped) await watch.noteFailure(execution.output.whole, execution.startedAt);
+    return failed;
+  }
+
+  const outcome = outcomeOf(execution, true);
+  const outputs = writtenSince(await takeSnapshot(root), execution.startedAt);
+  const [earlier] = proved?.tree === idOf(tree, outputs) ? proved.proofs : [];
+  if (!watched && proved && earlier && (signature === undefined || signature === earlier.signature)) {
+    return {
+      ...outcome,
+      verdict: "verified",
+      reason: "This very tree was proved to fix it, and it still passes.",
+      proofs: proved.proofs,
+    };
+  }
+
+  const failure = watched ?? (await reproduce({ ...claim, command }, tree, outputs, patience));
+  if (typeof failure === "string") return { ...outcome, verdict: "unproven", reason: failure };
+  const pass = { root, command: watch.command, tree, outputs, isClaimed: true };
+  const {
+    ruling,
+    proved: { proofs },
+  } = await settle(
+    watch,
+    [failure, ...failures.filter((other) => other !== failure)].slice(0, MAX_PROOFS),
+    pass,
+    signature,
+  );
+  const notes = [
+    !watched && "The failure had not been watched, so it was reproduced in a scratch copy of the last commit.",
+    ruling?.unlearned && `Nothing was stored. ${ruling.unlearned}`,
+  ].filter((note) => typeof note === "string");
+  return { ...outcome, verdict: ruling?.verdict ?? "unproven", reason: ruling?.reason ?? "", proofs, notes };
+}
+
+/** The failure as the last commit has it, or why there is none to be had. */
+async function reproduce(
+  { root, command, signature, report }: Claim,
+  tree: Snapshot,
+  outputs: string[],
+  patience: Patience,
+): Promise<WatchedFailure | string> {
+  const never = signature ? `${NEVER_FAILED} with this error` : NEVER_FAILED;
+  const { commit } = tree;
+  const changed = tree.files.map(([path]) => path);
+  if (!commit) return `${never}, and there is no commit to reproduce that from.`;
+  if (changed.every((path) => outputs.includes(path))) return `${never}, and no file differs from the last commit.`;
+
+  try {
+    report("running it in a scratch copy of the last commit");
+    const before = await runInCopy(root, command, patience, {
+      apply: (copy) => copy.restore(commit, changed),
+      watched: changed,
+    });
+    if (before.exitCode === 0) return `${never}, and it passes at the last commit too.`;
+    if (before.wasStopped) return `${never}, and at the last commit it did not end in time.`;
+    const failure = { ...(await failureOf(before.output.whole, 0, { commit, files: [] })), outputs: before.written };
+    if (signature && failure.signatures.includes(signature)) return failure;
+
+    // With no error to recognise it by, the failure may be the copy's own.
+    const control = await runInCopy(root, command, patience);
+    if (control.exitCode !== 0)
+      throw cannotRunFromCopy("what passes here fails there. It may need ignored build output, or its .git folder.");
+    return signature ? `${never}, and at the last commit it fails with another.` : failure;
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    return `${never}. ${error.message}`;
+  }
+}
