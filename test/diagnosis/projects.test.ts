@@ -15,7 +15,7 @@ const TOOLS = {
 };
 
 /** Their packages are local files, so no version can be written in their place. */
-const ADVICE_ONLY = ["sales-dashboard", "dashboard-plugins"];
+const ADVICE_ONLY = ["sales-dashboard", "dashboard-plugins", "sales-charts"];
 
 test.concurrent.for(brokenProjects("working"))("$name: $cause", async (project, context) => {
   needs(context, `What a ${project.language} project needs`, TOOLS[project.language]);

@@ -1,7 +1,8 @@
 import { distance } from "fastest-levenshtein";
 import type { Change } from "../../core/fixes/change.ts";
 import { type Facts, inserting, replacingAt } from "./facts.ts";
-import { CERTAIN, finding, LIKELY, type Rule } from "./rule.ts";
+import { differsInNumber, misspelling } from "./misspelling.ts";
+import { CERTAIN, finding, LIKELY, POSSIBLE, type Rule } from "./rule.ts";
 import { rustcSuggestions } from "./rustc-suggestions.ts";
 
 /** `file:1:2: message`, as most compilers print it, and tsc's `file(1,2): message`. */
@@ -34,6 +35,8 @@ const suggestedName: Rule = {
     });
     const [first] = changes;
     if (!first) return undefined;
+    if (differsInNumber(first.old_string, first.new_string))
+      return misspelling(first.old_string, first.new_string, facts.place, changes);
     return finding(
       `${first.old_string} at ${first.file}:${first.line} should be ${first.new_string}, as the compiler suggests.`,
       {
@@ -132,10 +135,15 @@ const rustcHelp: Rule = {
     const [first] = suggestions;
     if (!first) return undefined;
     const written = first.changes.map(({ new_string }) => new_string.trim()).join(" ");
-    return finding(`At ${facts.place}, rustc can tell what is wanted: ${first.help}${written && ` (${written})`}.`, {
+    // Some suggestions only make it compile: a clone, for one, changes what the program does.
+    const isDoubtful =
+      /clon|convert|unwrap|expect|ignore|remov/i.test(first.help) ||
+      first.changes.some(({ old_string, new_string }) => differsInNumber(old_string, new_string));
+    const verb = isDoubtful ? "offers a way to compile, which may not be what was meant" : "can tell what is wanted";
+    return finding(`At ${facts.place}, rustc ${verb}: ${first.help}${written && ` (${written})`}.`, {
       text: `Apply the compiler's suggestion${suggestions.length > 1 ? "s" : ""}.`,
       changes: suggestions.flatMap(({ changes }) => changes),
-      confidence: LIKELY,
+      confidence: isDoubtful ? POSSIBLE : LIKELY,
     });
   },
 };

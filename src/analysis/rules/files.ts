@@ -37,7 +37,7 @@ const permission: Rule = {
   matches: [
     /(?:EACCES|EPERM): [^']*'(?<path>[^']+)'/,
     /spawn(?:Sync)? (?<path>\S+) EACCES/,
-    /Permission denied: '(?<path>[^']+)'/,
+    /Permission denied: (?:\w+Path\()?'(?<path>[^']+)'/,
     /(?<path>[^\s:']+)'?: [Pp]ermission denied/,
   ],
   asks: (clue) => ({ paths: [clue("path")] }),
@@ -59,7 +59,7 @@ const permission: Rule = {
     const lack = {
       r: "this user may not read it",
       w: "this user may not write to it",
-      x: "it is run as a program but has no execute bit",
+      x: "has no execute bit, and is run as a program",
     }[mode];
     return finding(`${fact.path} exists, but ${lack}.`, {
       text:

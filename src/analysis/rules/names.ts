@@ -1,6 +1,7 @@
 import type { Outline } from "../../core/protocol/evidence.ts";
 import { nearest } from "../../core/text/nearest.ts";
 import { type Facts, inserting } from "./facts.ts";
+import { misspelling } from "./misspelling.ts";
 import { CERTAIN, type Finding, finding, LIKELY, POSSIBLE, type Rule } from "./rule.ts";
 import { goMembers, javascriptMembers, pythonMembers, standardHome } from "./standard-names.ts";
 
@@ -40,12 +41,8 @@ const misspeltMember: Rule = {
       clue("type") !== "" || name.length > 5 || defined.includes(other) || lettersOf(other) === lettersOf(name);
     const meant = nearest(name, suggested ? [suggested] : members.filter(isPlausible));
     const changes = meant && facts.replacing(`.${name}`, `.${meant}`);
-    if (!changes) return undefined;
-    return finding(`${name} at ${facts.place} is a misspelling of ${meant}.`, {
-      text: `Use ${meant}.`,
-      changes,
-      confidence: LIKELY,
-    });
+    if (!meant || !changes) return undefined;
+    return misspelling(name, meant, facts.place, changes);
   },
 };
 
@@ -112,12 +109,8 @@ const unknownSymbol: Rule = {
     }
     const meant = nearest(name, goMembers(clue("owner"))) ?? fact.nearest;
     const changes = meant && facts.replacing(name, meant);
-    if (!changes) return undefined;
-    return finding(`${name} at ${facts.place} is a misspelling of ${meant}.`, {
-      text: `Use ${meant}.`,
-      changes,
-      confidence: LIKELY,
-    });
+    if (!meant || !changes) return undefined;
+    return misspelling(name, meant, facts.place, changes);
   },
 };
 
@@ -135,13 +128,13 @@ function misspeltName(name: string, outline: Outline, facts: Facts): Finding | u
   const isMember = facts.source?.lines.some((line) => line.includes(`${self}.${name} =`));
   const meant = isMember ? `${self}.${name}` : nearestVisible(name, outline);
   const changes = meant && facts.renaming(outline, name, meant);
-  if (!changes || changes.length === 0) return undefined;
-  const cause = isMember
-    ? `${name} is a member, and is used without ${self}.`
-    : `${name} at ${facts.place} is a misspelling of ${meant}, which is in scope there.`;
-  // `item` beside `items` is as often a variable that was never made.
-  const isPlural = `${name}s` === meant || `${meant}s` === name;
-  return finding(cause, { text: `Use ${meant}.`, changes, confidence: isPlural ? POSSIBLE : LIKELY });
+  if (!meant || !changes || changes.length === 0) return undefined;
+  if (!isMember) return misspelling(name, meant, facts.place, changes);
+  return finding(`${name} is a member, and is used without ${self}.`, {
+    text: `Use ${meant}.`,
+    changes,
+    confidence: LIKELY,
+  });
 }
 
 /** Ordinary words lie near the language's own names, as `data` does `Date`, so those are held to more. */

@@ -9,7 +9,7 @@ import { CERTAIN, type Finding, finding, LAST_RESORT, LIKELY, POSSIBLE, type Rul
 const MANAGERS = { "pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "package-lock.json": "npm" };
 
 const NOT_FOUND = [
-  /Cannot find (?:module|package) '(?<specifier>[^']+)'(?: (?:imported )?from '?(?<importer>[^'\n]+))?/,
+  /Cannot find (?:module|package) '(?<specifier>[^']+)'(?:(?: (?:imported )?from '?|\nRequire stack:\n- )(?<importer>[^'\n]+))?/,
   /Directory import '(?<specifier>[^']+)' is not supported resolving ES modules imported from (?<importer>.+)/,
   /(?:Can't resolve|Could not resolve|[Ff]ailed to resolve import) ["'](?<specifier>[^"']+)["'](?: from "(?<importer>[^"]+)")?/,
   /Failed to load url (?<specifier>\S+) \(resolved id: \S+\) in (?<importer>.+?)\. Does/,
@@ -17,7 +17,11 @@ const NOT_FOUND = [
 
 const missingPackage: Rule = {
   matches: NOT_FOUND,
-  asks: (clue) => ({ npmPackages: [packageOf(clue("specifier")) ?? ""], files: [clue("importer")] }),
+  asks: (clue) => ({
+    imports: [baseName(clue("specifier"))],
+    npmPackages: [packageOf(clue("specifier")) ?? ""],
+    files: [clue("importer")],
+  }),
   explain(clue, facts) {
     const specifier = clue("specifier");
     const name = packageOf(specifier);
@@ -33,10 +37,10 @@ const missingPackage: Rule = {
 };
 
 const missingFile: Rule = {
-  matches: NOT_FOUND,
+  matches: [...NOT_FOUND, /^TS2834: /],
   asks: (clue) => ({ files: [clue("importer")], imports: [baseName(clue("specifier"))] }),
   explain(clue, facts) {
-    const wanted = baseName(clue("specifier"));
+    const wanted = baseName(clue("specifier") || (/["'](\.[^"']*)["']/.exec(facts.line)?.[1] ?? ""));
     const { outline, found } =
       facts.importWhere(({ specifier }) => specifier.startsWith(".") && baseName(specifier) === wanted) ?? {};
     if (!outline || !found?.corrected) return undefined;
@@ -167,7 +171,7 @@ function misspelt(name: string, facts: Facts): Finding | undefined {
   const declared = facts.dependencies("npm").map((each) => each.name);
   const meant = nearest(name, declared) ?? facts.package(name)?.nearest;
   const { outline, found } = facts.importWhere(({ specifier }) => packageOf(specifier) === name) ?? {};
-  if (!meant || !outline || !found) return undefined;
+  if (!meant || !outline || !found || (found.specifier !== name && !declared.includes(meant))) return undefined;
   return finding(`${name} is neither declared nor installed. It is a misspelling of ${meant}, which is.`, {
     text: `Import ${meant}.`,
     changes: [respecifying(outline, found, meant, name)],

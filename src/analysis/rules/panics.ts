@@ -1,7 +1,7 @@
 import { type Facts, linesIn, placesOf, replacingAt } from "./facts.ts";
 import { CERTAIN, finding, LIKELY, POSSIBLE, type Rule } from "./rule.ts";
 
-// An index out of bounds or an unwrapped None has no rule: its cause is in the values, which only a run can show.
+// Most panics have no rule: their cause is in the values, which only a run can show.
 
 const unsetVariable: Rule = {
   matches: [/panic: .*\bNotPresent$/, /KeyError: '(?<name>[A-Z][A-Z\d_]*)'$/],
@@ -26,18 +26,19 @@ const untrimmedNumber: Rule = {
   matches: [/panic: .*Parse(?:Int|Float)Error \{ kind: Invalid(?:Digit)? \}/],
   explain(_, facts) {
     const code = codeAbove(facts, 8);
+    const isRead = /read_line|read_to_string/.test(code) && !/lines\(|split/.test(code);
+    const isSplit = /split(?:_once)?\(["'][=:,]["']\)/.test(code);
     const changes =
-      /read_line|read_to_string/.test(code) && !/trim|lines\(|split/.test(code)
+      (isRead && !code.includes("trim")) || (isSplit && !facts.line.includes("trim"))
         ? facts.replacing(".parse", ".trim().parse")
         : undefined;
-    return (
-      changes &&
-      finding(`The text parsed at ${facts.place} was read with its newline, and parse() does not trim it.`, {
-        text: "Trim it first.",
-        changes,
-        confidence: LIKELY,
-      })
-    );
+    const space = isRead ? "was read with its newline" : "may have a space beside the separator that it was split at";
+    if (!changes) return undefined;
+    return finding(`The text parsed at ${facts.place} ${space}, and parse() does not trim it.`, {
+      text: "Trim it first.",
+      changes,
+      confidence: isRead ? LIKELY : POSSIBLE,
+    });
   },
 };
 
@@ -59,6 +60,24 @@ const trailingNewline: Rule = {
         confidence: LIKELY,
       },
     );
+  },
+};
+
+const onePastTheEnd: Rule = {
+  matches: [/index out of bounds: the len is (?<length>\d+) but the index is \k<length>$/],
+  explain(_, facts) {
+    const above = linesIn(facts.source).filter(({ line }) => line <= (facts.source?.failingLine ?? 0));
+    const at = above.findLast(({ text }) => /\bfor \w+ in /.test(text));
+    const { index, range, list } =
+      /for (?<index>\w+) in \w+(?<range>\.\.=?)(?<list>[\w.]+)\.len\(\) \{/.exec(at?.text ?? "")?.groups ?? {};
+    const read = range === "..=" ? `${list}[${index}]` : `${list}[${index} + 1]`;
+    if (!at || !list || !facts.line.includes(read)) return undefined;
+    const bound = range === "..=" ? `..${list}.len()` : `..${list}.len().saturating_sub(1)`;
+    return finding(`The loop at ${placesOf([at])} runs one step too far, so ${read} is one past the end.`, {
+      text: "End it one step sooner.",
+      changes: [replacingAt(at, `${range}${list}.len()`, bound)],
+      confidence: LIKELY,
+    });
   },
 };
 
@@ -105,6 +124,7 @@ export const PANIC_RULES = [
   unsetVariable,
   untrimmedNumber,
   trailingNewline,
+  onePastTheEnd,
   borrowedTwice,
   splitCharacter,
   nestedRuntime,

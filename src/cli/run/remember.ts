@@ -11,27 +11,36 @@ import { type Snapshot, takeSnapshot, writtenSince } from "../../relay/proof/sna
 import { Watch, type Watched } from "../../relay/proof/watch.ts";
 import { openRoot, type Root } from "../../relay/root.ts";
 import { describeMemory } from "../memory-prose.ts";
-import { withMemory } from "./reach.ts";
+import type { Reach } from "./reach.ts";
 
 /** What one run of a command means for its project's memory. Each method gives the lines to show. */
 export class Remembering {
   readonly #root: Root;
+  readonly #reach: Reach;
   readonly #watch: Watch;
   readonly #learns: boolean;
   readonly #watched: Watched;
   /** The tree that the command is about to run on, taken only when a pass would prove something. */
   readonly #tree: Snapshot | undefined;
 
-  static async before(argv: [string, ...string[]], learns: boolean): Promise<Remembering> {
+  static async before(argv: [string, ...string[]], learns: boolean, reach: Reach): Promise<Remembering> {
     const root = await openRoot(undefined);
     const watch = new Watch(root, { argv, cwd: await realpath("."), env: {} });
     const watched = learns ? await watch.read() : { failures: [] };
     const tree = watched.failures.length > 0 ? await takeSnapshot(root) : undefined;
-    return new Remembering(root, watch, learns, watched, tree);
+    return new Remembering(root, reach, watch, learns, watched, tree);
   }
 
-  private constructor(root: Root, watch: Watch, learns: boolean, watched: Watched, tree: Snapshot | undefined) {
+  private constructor(
+    root: Root,
+    reach: Reach,
+    watch: Watch,
+    learns: boolean,
+    watched: Watched,
+    tree: Snapshot | undefined,
+  ) {
     this.#root = root;
+    this.#reach = reach;
     this.#watch = watch;
     this.#learns = learns;
     this.#watched = watched;
@@ -43,7 +52,7 @@ export class Remembering {
     if (text.trim() === "") return [];
     const noted = this.#learns && this.#watch.noteFailure(output, startedAt).catch(unlessDefect);
     const tree = treeState(this.#root).catch(unlessDefect);
-    const lines = withMemory(this.#root, async (memory) => {
+    const lines = this.#reach.with(this.#root, async (memory) => {
       const known = await memory.lookUp(text);
       const patch = known.fix && patchOf(known.fix);
       const presence = patch ? await findFix(this.#root, patch) : undefined;
@@ -76,7 +85,7 @@ export class Remembering {
 
   async #deliver(proved: NonNullable<Watched["proved"]>): Promise<string[]> {
     if (proved.proofs.length === 0) return [];
-    const { learned, project } = await withMemory(this.#root, (memory) => memory.learn(proved.proofs));
+    const { learned, project } = await this.#reach.with(this.#root, (memory) => memory.learn(proved.proofs));
     await this.#watch.write({ failures: [], proved: { ...proved, isDelivered: true } });
     return learned.map((headline) => `Learned the fix, for ${project}, of: ${headline}`);
   }

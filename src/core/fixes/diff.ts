@@ -29,7 +29,7 @@ export function unifiedDiff(
     ...lines,
   ]);
   const nameOf = (side: string, text: string | undefined): string =>
-    text === undefined ? "/dev/null" : `${side}/${path}`;
+    text === undefined ? "/dev/null" : `${side}/${path}${path.includes(" ") ? "\t" : ""}`;
   return [`--- ${nameOf("a", before)}`, `+++ ${nameOf("b", after)}`, ...hunks, ""].join("\n");
 }
 

@@ -23,7 +23,7 @@ const TEST =
 const ASSERTION =
   /(?<![\w"'])(?:assert\w*(?:\.\w+)?[!( ]|expect\()|\bt\.(?:Error|Fatal|Fail)\w*\(|\bAssert\.\w+\(|\.should\b/g;
 const SKIP =
-  /\b(?:it|test|describe|suite|context|this|t)\.(?:skip|only|todo|fails|failing|fixme)\b|\b(?:xit|xtest|xdescribe|fit|fdescribe)\(|\b(?:skip|todo): *(?:true|["'])|\bpytest\.(?:mark\.)?(?:skip|xfail)|\bunittest\.(?:skip|expectedFailure)|\bskipTest\(|\bt\.Skip|#\[(?:ignore|should_panic)|@(?:Disabled|Ignore)\b/g;
+  /\b(?:it|test|describe|suite|context|this|t)\.(?:skip|only|todo|fails|failing|fixme)\b|\b(?:xit|xtest|xdescribe|fit|fdescribe)\(|\b(?:it|test|describe)\(.*\b(?:skip|todo): *(?:true|["'])|\bpytest\.(?:mark\.)?(?:skip|xfail)|\bunittest\.(?:skip|expectedFailure)|\bskipTest\(|\bt\.Skip|#\[(?:ignore|should_panic)|@(?:Disabled|Ignore)\b/g;
 const EARLY_EXIT = /^\s*(?:return;?|(?:process|sys|os)\.[eE]xit\(0?\);?|exit 0)$/gm;
 /** In a script or a runner's settings. */
 const EXCLUSION =

@@ -35,7 +35,7 @@ export async function resolveImport(specifier: string, importer: string, survey:
 export async function correctImport(specifier: string, importer: string, survey: Survey): Promise<string | undefined> {
   const meant = RELATIVE.test(specifier)
     ? await meantFile(pathOf(specifier, importer), survey)
-    : (await resolveImport(`./${specifier}`, importer, survey)).file;
+    : await fileAbove(specifier, importer, survey);
   return meant && inStyleOf(specifier, explicitPathFrom(folderOf(importer), meant));
 }
 
@@ -60,6 +60,15 @@ async function resolveBare(specifier: string, importer: string, survey: Survey):
   );
   const hasAliases = (await survey.readAllowed(configs)).some(({ lines }) => /"(?:paths|baseUrl)"/.test(lines.join()));
   return { leadsTo: hasAliases ? "unknown" : "nothing" };
+}
+
+/** A bare specifier that is really a path, from the importer's folder or one above it. */
+async function fileAbove(specifier: string, importer: string, survey: Survey): Promise<string | undefined> {
+  for (const folder of upFrom(folderOf(importer))) {
+    const { file } = await resolveImport(`./${specifier}`, posix.join(folder, baseName(importer)), survey);
+    if (file && file !== importer) return file;
+  }
+  return undefined;
 }
 
 function pathOf(specifier: string, importer: string): string {
