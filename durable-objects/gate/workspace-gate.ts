@@ -81,6 +81,11 @@ export class WorkspaceGate extends DurableObject<ObjectEnv> {
     return this.findProjects(name)[0] ?? this.#save(workspaceId, namedProject(newId("prj"), name));
   }
 
+  findRepositoryProject(repository: Repository): ProjectRef | undefined {
+    const known = projectOf(repository, this.#projects.withAliases(aliasesOf(repository)));
+    return known && refOf(this.#projects.follow(known));
+  }
+
   ensureRepositoryProject(workspaceId: string, repository: Repository): ProjectRef {
     return refOf(this.#projects.follow(this.#ownProject(workspaceId, repository)));
   }

@@ -13,6 +13,9 @@ export const MEMORY_TABLES = `
   CREATE TABLE logs (id TEXT PRIMARY KEY, log TEXT NOT NULL) WITHOUT ROWID;
   ${INDEX_TABLES}`;
 
+/** These outlast a forgotten error, so that a proof sent again does not bring it back. */
+export const PROOFS_TABLE = "CREATE TABLE proofs (id TEXT PRIMARY KEY) WITHOUT ROWID;";
+
 /** As much of one `debug_error` answer as a report on it needs. */
 const Log = z.object({
   signature: z.string(),
@@ -58,6 +61,10 @@ export class MemoryStore implements MemoryReader {
     return { rootCause: log.rootCause, fixes: log.offered.map(adviceOf) };
   }
 
+  hasProof(id: string): boolean {
+    return this.#sql.exec("SELECT 1 FROM proofs WHERE id = ?", id).toArray().length > 0;
+  }
+
   apply(event: MemoryEvent): ErrorRecord | undefined {
     const { signature } = event;
     const before = this.record(signature);
@@ -74,8 +81,9 @@ export class MemoryStore implements MemoryReader {
       const log = Log.parse(this.log(event.logId));
       const reports = [...log.reports, fingerprint(event.report)];
       this.#putLog(event.logId, { ...log, reports, settled: event.lesson.held !== undefined });
-    } else if (event.type === "observed" && event.logId) {
-      this.#putLog(event.logId, { ...Log.parse(this.log(event.logId)), settled: true });
+    } else if (event.type === "observed") {
+      this.#sql.exec("INSERT OR IGNORE INTO proofs VALUES (?)", event.proofId);
+      if (event.logId) this.#putLog(event.logId, { ...Log.parse(this.log(event.logId)), settled: true });
     }
     return after;
   }

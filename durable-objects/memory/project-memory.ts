@@ -8,13 +8,13 @@ import type { DebugRequest } from "../../src/analysis/request.ts";
 import { withinDeadline } from "../../src/core/deadline.ts";
 import { type Result, toResult } from "../../src/core/failure.ts";
 import { newLogId } from "../../src/core/ids.ts";
-import { isSameFix, patchOf } from "../../src/core/memory/advice.ts";
+import { patchOf } from "../../src/core/memory/advice.ts";
 import { FixText, type Lesson, MemoryEvent, type Report, type Sighted } from "../../src/core/memory/events.ts";
 import { lessonOf } from "../../src/core/memory/lesson.ts";
 import { type Lookup, lookUp, type Query } from "../../src/core/memory/lookup.ts";
 import type { Observation } from "../../src/core/memory/observation.ts";
 import { type FoundFix, type Recall, recall, withPresence } from "../../src/core/memory/recall.ts";
-import { isTrusted, type Recollection, recollect } from "../../src/core/memory/recollection.ts";
+import { type Recollection, recollect } from "../../src/core/memory/recollection.ts";
 import { type ErrorRecord, isOutranked, type MemoryState, stateOf } from "../../src/core/memory/record.ts";
 import type { Person } from "../../src/core/principal.ts";
 import { saveMemoryEvents } from "../../src/db/deliveries.ts";
@@ -25,11 +25,11 @@ import { type Backlog, OUTBOX_TABLE, Outbox } from "../support/outbox.ts";
 import { migrate } from "../support/sqlite.ts";
 import { Tenant } from "../tenant.ts";
 import { DoubleSends, UNCOLLECTED_TABLE } from "./double-sends.ts";
-import { fingerprint, MEMORY_TABLES, MemoryStore } from "./memory-store.ts";
+import { fingerprint, MEMORY_TABLES, MemoryStore, PROOFS_TABLE } from "./memory-store.ts";
 import { metered } from "./metered.ts";
 import { PENDING_TREES_TABLE, PendingTrees } from "./pending-trees.ts";
 
-const MIGRATIONS = [MEMORY_TABLES + UNCOLLECTED_TABLE + OUTBOX_TABLE, PENDING_TREES_TABLE];
+const MIGRATIONS = [MEMORY_TABLES + UNCOLLECTED_TABLE + OUTBOX_TABLE, PENDING_TREES_TABLE + PROOFS_TABLE];
 
 /** Of a call's 50 s. The rest is for the way back. */
 const PENDING_AFTER_MS = 45_000;
@@ -139,13 +139,9 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
   /** Stores proofs as observed fixes, and gives the first one's lookup. A repeat changes nothing. */
   observe(actor: Actor, observations: Observation[], logId?: string): Recollection | undefined {
     const records = observations.map((observation) => {
-      const { signature, fix } = observation;
-      const record = this.#store.record(signature);
-      const log = logId === undefined ? undefined : this.#store.log(logId);
-      const settles = log?.signature === signature && !log.settled;
-      const stands =
-        record?.fix?.evidence === "observed" && isTrusted(record, Date.now()) && isSameFix(record.fix, fix);
-      if (stands && !settles) return record;
+      const { signature, proofId } = observation;
+      if (this.#store.hasProof(proofId)) return this.#store.record(signature);
+      const settles = logId !== undefined && this.#store.log(logId)?.signature === signature;
       return this.#commit({
         ...actor,
         ...observation,
@@ -154,7 +150,7 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
         at: Date.now(),
       });
     });
-    return records[0] && recollect(records[0], Date.now());
+    return records[0]?.fix && recollect(records[0], Date.now());
   }
 
   /** A failure that `dejabug run` watched. `found` counts only if it is about the fix that is stored now. */

@@ -37,6 +37,18 @@ test.each([
   expect(found(["one();", "broken();", "three();"], ["one();", "fixed();", "three();"], now)).toEqual(wanted);
 });
 
+test("a fix of indentation alone, or a line that a neighbour has too, is not taken for present", () => {
+  const [broken, mended] = [
+    ["if a:", "go()", "end()"],
+    ["if a:", "    go()", "end()"],
+  ];
+  expect([broken, mended].map((now) => found(broken, mended, now).presence)).toEqual(["absent", "present"]);
+  const now = ["other() {", "guard();", "}", "changed();", "total() {", "sum();"];
+  expect(found(["top();", "total() {", "sum();"], ["top();", "total() {", "guard();", "sum();"], now).presence).toBe(
+    "absent",
+  );
+});
+
 const JS_TEST = 'test("a", () => {\n  expect(sum()).toBe(3);\n});\n';
 const PY_TEST = "def test_a():\n    assert total() == 3\n";
 const RUST = "fn one() -> u8 { 1 }\n#[test]\nfn works() {\n    assert_eq!(one(), 2);\n}\n";
@@ -55,6 +67,7 @@ test.each([
   ["silencing", "src/lib.rs", RUST, "fn one() -> u8 { 1 }\n"],
   ["silencing", "package.json", '{"scripts": {"test": "jest"}}', '{"scripts": {"test": "jest || true"}}'],
   ["silencing", "package.json", '{"scripts": {"test": "jest"}}', '{"scripts": {"test": "exit 0"}}'],
+  ["silencing", "check.sh", "set -e\nnode main.mjs\n", "set -e\n# node main.mjs\n"],
   ["inert", "README.md", "a\n", "b\n"],
   ["inert", "a.py", "a = 1\n", "# one\na = 1\n\n"],
   ["real", "a.ts", "a();\n", "// @ts-expect-error\na();\n"],

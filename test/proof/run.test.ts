@@ -65,6 +65,28 @@ test("input, every byte of output and the exit code pass through, to a slow read
   });
 });
 
+test("two streams bound for one place keep their order, and a background child's output still arrives", async () => {
+  const script = "for n in 1 2 3; do echo o$n; echo e$n >&2; done; (sleep 2; echo late) &";
+  const cli = `"${process.execPath}" "${join(REPOSITORY, "dist/cli.js")}" run -- sh -c '${script}' 2>&1`;
+  const { stdout } = spawnSync("sh", ["-c", cli], {
+    cwd: repository(),
+    env: { ...CLEAN_ENV, DEJABUG_API_BASE: inject("gateway").url },
+    encoding: "utf8",
+  });
+  expect(stdout).toBe("o1\ne1\no2\ne2\no3\ne3\nlate\n");
+});
+
+test("neither stashing broken work nor swallowing the error is learned", async () => {
+  const [dev, root] = [await newUser(), repository({ files: { ...SHOP, ...FIXED } })];
+  await dejabug(dev, write(root, SHOP), RUN);
+  write(root, {
+    "main.mjs": 'import { total } from "./src/cart.mjs";\ntry { total({}); } catch (error) { console.error(error); }\n',
+  });
+  expect((await dejabug(dev, root, RUN)).stderr).toContain("still prints the error");
+  git(root, "stash");
+  expect((await dejabug(dev, root, RUN)).stderr).toContain("stashed");
+});
+
 test("a command that is stopped is passed the signal, and is not recorded", async () => {
   const dev = await newUser();
   const cli = startCli(["run", "--", "node", "-e", "console.log('up'); setInterval(() => {}, 1000)"], {

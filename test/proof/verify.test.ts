@@ -1,10 +1,12 @@
-import { chmodSync, mkdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
-import { join } from "node:path";
+import { chmodSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { openRoot } from "../../src/relay/root.ts";
+import { CLEAN_ENV } from "../support/cli.ts";
 import { fakeRelay } from "../support/fake-relay.ts";
 import { clone, commit, git, repository, SHOP, scratch, trace, write } from "../support/projects.ts";
 import { newUser, unique } from "../support/users.ts";
-import { COMMAND, developer, FIXED, fingerprint, PATCH } from "./support.ts";
+import { COMMAND, dejabug, developer, FIXED, fingerprint, PATCH } from "./support.ts";
 
 const ALL = ["--allow-all"];
 const PASSWORD = "correct-horse-battery";
@@ -89,14 +91,27 @@ test("a failure that was never watched is reproduced from the last commit", asyn
   expect([fingerprint(dev.root), (await dev.lookup(error)).state]).toEqual([before, "confirmed"]);
 });
 
+test("a new script shows the failure at the last commit, and is no part of the fix", async () => {
+  const dev = await developer({ command: "node check.mjs" });
+  dev.edit({ ...FIXED, "check.mjs": SHOP["main.mjs"] });
+  expect(await dev.verify()).toMatchObject({ verdict: "verified", fix: { diff: PATCH } });
+});
+
+test("verifying again does not bring back a fix that was retracted", async () => {
+  const { dev, error } = await proved();
+  await dejabug(dev, dev.root, ["memory", "retract"], { stdin: error });
+  expect((await dev.verify()).verdict).toBe("verified");
+  expect((await dev.lookup(error)).state).toBe("seen");
+});
+
 test("a failure while stepping is watched too", async () => {
   const dev = await developer();
   await dev.call("reset", { target: { command: COMMAND } });
   await dev.call("set_pause_on_exceptions", { state: "none" });
   await expect.poll(async () => (await dev.call("resume", {})).state).toBe("exited");
-  await dev.relay.said("resumed");
-  await dev.call("read_file", { path: "main.mjs" });
-  await dev.call("debug_investigate", { error: "wait for the note" });
+  const { id } = await openRoot(dev.root);
+  const notes = join(dirname(CLEAN_ENV.DEJABUG_CONFIG_PATH), "watched");
+  await expect.poll(() => readdirSync(notes).some((name) => name.startsWith(id) && name.endsWith(".json"))).toBe(true);
   dev.edit(FIXED);
   commit(dev.root);
   expect((await dev.verify()).verdict).toBe("verified");
@@ -117,6 +132,7 @@ describe("never verified:", () => {
 
   test.each([
     ["outside the tree", () => join(scratch(), "ran"), {}, "No file has changed"],
+    ["beside a stray file", () => join(scratch(), "ran"), { "customers.csv": "a,b\n" }, "No file has changed"],
     ["in the tree", () => "ran.txt", {}, "No file has changed"],
     [
       "beside an edit to a comment",
@@ -149,6 +165,15 @@ describe("never verified:", () => {
     expect(await dev.verify()).toMatchObject(silenced);
     dev.edit({ ...SHOP, ...FIXED, "test/cart.test.mjs": suite() });
     expect(await dev.verify()).toMatchObject({ verdict: "verified", fix: { diff: PATCH } });
+  });
+
+  test("a new script that never failed", async () => {
+    const dev = await developer({ command: "node check.mjs" });
+    dev.edit({ ...FIXED, "check.mjs": 'console.log("ok");\n' });
+    expect(await dev.verify()).toMatchObject({
+      verdict: "unproven",
+      reason: expect.stringContaining("passes at the last commit"),
+    });
   });
 
   test("a failure that only a copy has", async () => {
@@ -189,7 +214,7 @@ test("the diff has no secret file and no credential, and applies with new files,
   await dev.verify();
   const changed = {
     "src/cart.mjs": `\ufeff${crlf(FIXED["src/cart.mjs"])}`,
-    "src/new.mjs": "export const one = 1;\n",
+    "src/build/new.mjs": "export const one = 1;\n",
     "src/__init__.py": "",
   };
   dev.edit({ ...changed, ".env": "A=hidden\n", "db.mjs": `const password = "${PASSWORD}";\n` });
@@ -328,6 +353,16 @@ describe("in a scratch copy", () => {
         .message,
     ).toContain("not in src/cart.mjs");
     expect([fingerprint(dev.root), (await dev.lookup(error)).state]).toEqual([before, "unseen"]);
+  });
+
+  test("a command that names the root, or generates into node_modules, still writes only to the copy", async () => {
+    const main = `import fs from "node:fs";\nfs.writeFileSync(process.argv[2] + "/node_modules/.gen/a.js", "new");\n${SHOP["main.mjs"]}`;
+    const root = repository({
+      files: { ...SHOP, ".gitignore": "node_modules", "main.mjs": main, "node_modules/.gen/a.js": "old" },
+    });
+    const dev = await developer({ root, flags: ALL, command: `node main.mjs ${root}` });
+    const before = fingerprint(root);
+    expect([(await dev.verify({ edits: edit("0") })).verdict, fingerprint(root)]).toEqual(["verified", before]);
   });
 
   test("a workspace package is the copy's own", async () => {

@@ -15,7 +15,7 @@ export async function run(argv: [string, ...string[]], { learn = !isCi() }: { le
   const remember = async (): Promise<string[]> => {
     if (isVoid) return [];
     if (typeof remembering === "string") return exitCode === 0 ? [] : [`Memory was not asked. ${remembering}`];
-    return exitCode === 0 ? remembering.passed(startedAt) : remembering.failed(output, startedAt);
+    return exitCode === 0 ? remembering.passed(output, startedAt) : remembering.failed(output, startedAt);
   };
   const lines = await remember().catch((error: unknown) => [`Memory is out of reach. ${messageOf(error)}`]);
   const said = lines.map(

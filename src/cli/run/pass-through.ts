@@ -1,4 +1,6 @@
+import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { fstatSync } from "node:fs";
 import { constants } from "node:os";
 import { StringDecoder } from "node:string_decoder";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -8,7 +10,9 @@ import { codeOf } from "../../core/failure.ts";
 const KEPT_CHARS = 512 * 1024;
 /** A daemon that the command left behind can hold its output open for ever. */
 const DRAIN_MS = 200;
-const FORWARDED = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+const IS_POSIX = process.platform !== "win32";
+const FORWARDED: NodeJS.Signals[] = ["SIGINT", "SIGTERM", "SIGHUP"];
+if (IS_POSIX) FORWARDED.push("SIGQUIT", "SIGUSR1", "SIGUSR2");
 /** A shell's codes for a command that cannot be run. */
 const EXIT = { notFound: 127, notRunnable: 126 };
 
@@ -22,7 +26,9 @@ export interface Finished {
 }
 
 /** Runs a command with its input, its output's bytes and its signals passed straight through. */
-export async function passThrough([file, ...args]: [string, ...string[]]): Promise<Finished> {
+export async function passThrough(argv: [string, ...string[]]): Promise<Finished> {
+  // Two pipes would reorder what is bound for one terminal or file.
+  const [file, ...args] = isOneDestination() ? ["/bin/sh", "-c", 'exec "$@" 2>&1', "sh", ...argv] : argv;
   const child = crossSpawn.spawn(file, args, { stdio: ["inherit", "pipe", "pipe"] });
   if (child.pid === undefined) {
     const [error]: unknown[] = await once(child, "error");
@@ -50,9 +56,9 @@ export async function passThrough([file, ...args]: [string, ...string[]]): Promi
     });
   }
   const forward = (signal: NodeJS.Signals): void => {
-    isVoid = true;
-    // A terminal has sent its Ctrl-C to the command already.
-    if (signal !== "SIGINT" || !process.stdin.isTTY) child.kill(signal);
+    isVoid ||= !signal.startsWith("SIGUSR");
+    // A terminal has sent these to the command already.
+    if (!/^SIG(?:INT|QUIT)$/.test(signal) || !process.stdin.isTTY) child.kill(signal);
   };
   for (const signal of FORWARDED) process.on(signal, forward);
 
@@ -71,6 +77,13 @@ export async function passThrough([file, ...args]: [string, ...string[]]): Promi
     wasHeldBack ||= isHeldBack();
   }
   for (const name of FORWARDED) process.off(name, forward);
+  // What it left in the background would die at its next write, once we have gone.
+  for (const [from, to] of IS_POSIX && !isClosed ? streams : []) {
+    if (from?.readable)
+      spawn("cat", { stdio: [from.unpipe(to), to, "ignore"], detached: true })
+        .on("error", () => {})
+        .unref();
+  }
 
   const wasStopped = signal !== null && /^SIG(?:INT|TERM|HUP|KILL|PIPE)$/.test(signal);
   return {
@@ -79,4 +92,9 @@ export async function passThrough([file, ...args]: [string, ...string[]]): Promi
     isVoid: isVoid || wasStopped,
     output,
   };
+}
+
+function isOneDestination(): boolean {
+  const [out, err] = [fstatSync(1), fstatSync(2)];
+  return IS_POSIX && out.dev === err.dev && out.ino === err.ino;
 }

@@ -72,9 +72,13 @@ export class Remembering {
     return lines;
   }
 
-  async passed(startedAt: number): Promise<string[]> {
+  async passed(output: string, startedAt: number): Promise<string[]> {
     const { failures, proved } = this.#watched;
     if (!this.#tree) return proved && !proved.isDelivered ? this.#deliver(proved) : [];
+    const { errors } = recognise(output);
+    if (errors[0].type && errors.some(({ signature }) => signature === failures[0]?.signatures[0])) {
+      return ["It exits with 0, but still prints the error, so no fix was learned."];
+    }
 
     const outputs = writtenSince(await takeSnapshot(this.#root), startedAt);
     const pass = { root: this.#root, command: this.#watch.command, tree: this.#tree, outputs, isClaimed: false };

@@ -28,6 +28,9 @@ interface Block {
   below: string[];
 }
 
+/** Whether these runs of lines are in a file, one after another. */
+type Finder = (...parts: string[][]) => boolean;
+
 type State = "present" | "applies" | "absent" | "drifted";
 
 /** Empty when the text is no unified diff. */
@@ -69,24 +72,36 @@ export function presenceOf(patches: FilePatch[], contents: ReadonlyMap<string, s
 
 function statesOf({ isNew, isDeleted, blocks }: FilePatch, lines: string[] | undefined): State[] {
   if (!lines) return [isDeleted ? "present" : isNew ? "applies" : "drifted"];
-  const text = joined(lines);
-  const holds = (...parts: string[][]): boolean => parts.flat().length > 0 && text.includes(joined(parts.flat()));
+  const [loose, exact] = [finderIn(lines, unindented), finderIn(lines, indented)];
   if (isNew || isDeleted) {
-    return blocks.map(({ added, removed }) => (holds(added) ? "present" : holds(removed) ? "applies" : "drifted"));
+    return blocks.map(({ added, removed }) => (loose(added) ? "present" : loose(removed) ? "applies" : "drifted"));
   }
-  return blocks.map(({ above, removed, added, below }) => {
-    const [isBefore, isAfter] = [holds(above, removed, below), holds(above, added, below)];
-    // At a file's end, the shorter side is found within the longer.
-    if (isAfter && (!isBefore || added.length >= removed.length)) return "present";
-    if (isBefore) return "applies";
-
-    // The lines around it have changed, so only its own are left to go by.
-    const isTelling = (part: string[]): boolean => /\w{2}/.test(part.join());
-    const [hasOld, hasNew] = [isTelling(removed) && holds(removed), isTelling(added) && holds(added)];
-    if (hasNew) return hasOld ? "drifted" : "present";
-    if (hasOld || (removed.length === 0 && (holds(above.slice(-1)) || holds(below.slice(0, 1))))) return "absent";
-    return added.length === 0 && holds(above.slice(-1), below.slice(0, 1)) ? "present" : "drifted";
+  return blocks.map((block) => {
+    const isOnlyIndentation = block.removed.map(unindented).join("\n") === block.added.map(unindented).join("\n");
+    return stateOf(block, isOnlyIndentation ? exact : loose);
   });
+}
+
+function stateOf({ above, removed, added, below }: Block, holds: Finder): State {
+  const [isBefore, isAfter] = [holds(above, removed, below), holds(above, added, below)];
+  // Where both are found, nobody can be blamed for having the fix, unless one side is merely the other cut short.
+  if (isAfter && (!isBefore || (removed.length === 0 && (above.length === 0 || below.length === 0)))) return "present";
+  if (isBefore) return "applies";
+
+  // The lines around it have changed, and the same line may well be somewhere else in the file.
+  const isTelling = (part: string[]): boolean => /\w{2}/.test(part.join());
+  const [last, next] = [above.slice(-1), below.slice(0, 1)];
+  if (isTelling(removed) && holds(removed)) return "absent";
+  if (removed.length > 0 && added.length > 0) return isTelling(added) && holds(added) ? "present" : "drifted";
+  if (added.length === 0) return holds(last, next) ? "present" : "drifted";
+  if (holds(last, next)) return "absent";
+  return (isTelling(last) && holds(last, added)) || (isTelling(next) && holds(added, next)) ? "present" : "drifted";
+}
+
+function finderIn(lines: string[], plain: (line: string) => string): Finder {
+  const joined = (some: string[]): string => `\n${some.map(plain).join("\n")}\n`;
+  const text = joined(lines);
+  return (...parts) => parts.flat().length > 0 && text.includes(joined(parts.flat()));
 }
 
 function blocksIn(hunk: string[], start: number): Block[] {
@@ -111,6 +126,10 @@ function blocksIn(hunk: string[], start: number): Block[] {
 }
 
 /** Line ends, indentation and a byte order mark differ between machines and formatters. */
-function joined(lines: string[]): string {
-  return `\n${lines.map((line) => line.trim()).join("\n")}\n`;
+function unindented(line: string): string {
+  return line.trim();
+}
+
+function indented(line: string): string {
+  return line.replace(/^\ufeff|\r$/g, "");
 }

@@ -48,7 +48,8 @@ export function substanceOf({ path, before, after }: FileChange): Substance {
   // Tests can live beside the code, as in Rust, or in a script of any name.
   const kept = new Set(was.split("\n"));
   const addsCode = is.split("\n").some((line) => !kept.has(line) && !/^\s*(?:pass)?$/.test(line));
-  return !addsCode && (gained(TEST) < 0 || gained(ASSERTION) < 0) ? "silencing" : "real";
+  const isScript = /\.(?:sh|bash)$|Makefile$/.test(path);
+  return !addsCode && (isScript || gained(TEST) < 0 || gained(ASSERTION) < 0) ? "silencing" : "real";
 }
 
 /** Without blank lines, and without comments that take whole lines. */

@@ -87,6 +87,7 @@ export const Observed = z.object({
   ...envelope,
   ...Sighted.pick({ headline: true, text: true }).shape,
   type: z.literal("observed"),
+  proofId: z.string(),
   logId: z.string().optional(),
   fix: FixText.extend({ command: z.string(), commit: z.string().optional() }),
 });

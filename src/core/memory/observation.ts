@@ -10,7 +10,7 @@ const MANIFEST =
   /(?:^|\/)(?:package\.json|requirements[\w.-]*\.txt|pyproject\.toml|Pipfile|Gemfile|[\w.-]*lock[\w.]*)$/;
 const NOT_INSTALLED = /Cannot find (?:module|package)|No module named|not found|Can't resolve|Could not resolve/;
 
-export type Observation = Pick<Observed, "signature" | "headline" | "text" | "fix">;
+export type Observation = Pick<Observed, "proofId" | "signature" | "headline" | "text" | "fix">;
 
 /** A relay's proof as memory keeps it: redacted again, and signed here, since a relay may be of another version. */
 export function observationOf(proof: Proof): Observation {
@@ -21,6 +21,7 @@ export function observationOf(proof: Proof): Observation {
   // Having a new dependency's line is not having it installed, so this error can recur beside the diff.
   const needsInstall = NOT_INSTALLED.test(headline) && patchesIn(diff).every(({ path }) => MANIFEST.test(path));
   return {
+    proofId: proof.id,
     signature,
     headline,
     text,

@@ -17,6 +17,8 @@ const Run = Launch.pick({ command: true, cwd: true }).extend({
 
 /** One command failed with this output, the tree changed so, and the command passed. */
 export const Proof = z.object({
+  /** It may be sent more than once, and counts once. */
+  id: z.string().regex(/^\w{1,64}$/),
   text: z.string(),
   /** Which of the text's errors it is about, when not the first. */
   signature: Signature.optional(),

@@ -6,9 +6,9 @@ import { recognise } from "../../core/errors/recognise.ts";
 import { Failure } from "../../core/failure.ts";
 import { Presence } from "../../core/fixes/presence.ts";
 import { Witness } from "../../core/memory/events.ts";
-import { queryOf } from "../../core/memory/lookup.ts";
+import { EMPTY_MEMORY, type Lookup, lookUp, queryOf } from "../../core/memory/lookup.ts";
 import { observationOf } from "../../core/memory/observation.ts";
-import type { Scope } from "../../core/principal.ts";
+import type { Principal, Scope } from "../../core/principal.ts";
 import { Repository } from "../../core/projects/project.ts";
 import { MAX_PROOFS, Proof } from "../../core/protocol/proof.ts";
 import { recordAudit } from "../../db/audit.ts";
@@ -38,13 +38,14 @@ export const memory = new Hono<AppEnv>();
 
 memory.post("/lookup", async (c) => {
   const body = await parseBody(OfError, c.req.raw);
-  const { tenant, actor, project } = await enter(c, body, "memory:read");
+  const { workspace } = admit(c, body, ["memory:read"]);
+  const tenant = new Tenant(c.env, workspace.id);
+  const project = await tenant.gate((gate) => gate.findRepositoryProject(body.repository));
   const query = queryOf(recognise(body.text).errors);
-  return c.json({
-    ...(await tenant.memory(actor.projectId, (stub) => stub.lookup(query))),
-    signature: query.signature,
-    project,
-  });
+  const known: Lookup = project
+    ? await tenant.memory(project.id, (stub) => stub.lookup(query))
+    : lookUp(query, EMPTY_MEMORY, Date.now());
+  return c.json({ ...known, signature: query.signature, project: project?.name ?? body.repository.folderName });
 });
 
 memory.post("/sightings", async (c) => {
@@ -74,7 +75,7 @@ for (const [path, type, action] of [
 ] as const) {
   memory.post(path, async (c) => {
     const body = await parseBody(Withdrawal, c.req.raw);
-    const { tenant, actor, project } = await enter(c, body, "memory:write");
+    const { tenant, actor, project } = await enter(c, body, "memory:read", "memory:write");
     const signature = body.signature ?? (body.text && recognise(body.text).errors[0].signature);
     if (!signature) throw new Failure("invalid_argument", "Name the error by its signature or its text.");
     const was = await tenant.memory(actor.projectId, (stub) => stub.withdraw(actor, signature, type));
@@ -95,15 +96,24 @@ for (const [path, type, action] of [
   });
 }
 
+function admit(
+  { var: { principal } }: Context<AppEnv>,
+  { workspace }: z.infer<typeof FromCheckout>,
+  scopes: Scope[],
+): Principal {
+  for (const scope of scopes) requireScope(principal, scope, "This");
+  requireBinding(principal, workspace);
+  return principal;
+}
+
+/** For a call that stores something: makes the repository's project if it is new. */
 async function enter(
   c: Context<AppEnv>,
-  { repository, workspace: bound, project: named }: z.infer<typeof FromCheckout> & { project?: string | undefined },
+  body: z.infer<typeof FromCheckout> & { project?: string | undefined },
   ...scopes: Scope[]
 ): Promise<{ tenant: Tenant; actor: Actor; project: string }> {
-  const { principal } = c.var;
-  const { workspace, user } = principal;
-  for (const scope of scopes) requireScope(principal, scope, "This");
-  requireBinding(principal, bound);
+  const { workspace, user } = admit(c, body, scopes);
+  const { repository, project: named } = body;
   const tenant = new Tenant(c.env, workspace.id);
   const [found, another] = await tenant.gate(async (gate) =>
     named ? gate.findProjects(named) : [await gate.ensureRepositoryProject(workspace.id, repository)],

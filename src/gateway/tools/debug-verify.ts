@@ -80,7 +80,7 @@ export const debugVerify = defineTool({
       proofs.length > 0 && mayStore
         ? await tenant.memory(actor.projectId, (memory) => memory.observe(actor, proofs.map(observationOf), debugLogId))
         : undefined;
-    const mayRead = errorText?.trim() && principal.scopes.includes("memory:read");
+    const mayRead = principal.scopes.includes("memory:read");
     return {
       verdict,
       reason,
@@ -88,9 +88,11 @@ export const debugVerify = defineTool({
       exit_code: exitCode,
       output: output || undefined,
       state: stored?.state,
-      fix: stored?.fix,
+      fix: mayRead ? stored?.fix : undefined,
       memory:
-        errorText && mayRead ? await lookUpThrough(target, queryOf(recognise(errorText).errors), context) : undefined,
+        errorText?.trim() && mayRead
+          ? await lookUpThrough(target, queryOf(recognise(errorText).errors), context)
+          : undefined,
       project: project.name,
       notes: notesOf(
         target.note,

@@ -42,7 +42,8 @@ export async function compare(root: Root, before: Snapshot, after: Snapshot, wit
     const [old, now] = await Promise.all([versionOf(root, path, before), versionOf(root, path, after)]);
     if (isSame(old, now)) continue;
     const isText = [old, now].every((version) => !version || version.text !== undefined);
-    if (isText && !isSecretPath(path) && !(await isIgnored(root, join(root.path, path)))) {
+    // git would quote such a name, and a diff that did not could not be applied.
+    if (isText && !/["\\\t\n]/.test(path) && !isSecretPath(path) && !(await isIgnored(root, join(root.path, path)))) {
       comparison.texts.push(changedText(path, old, now));
     } else comparison.unread.push(path);
   }

@@ -24,3 +24,10 @@ export async function hasMoved(root: Root, from: string | undefined, to: string 
     OWN_WORK.test(entries[index]?.action ?? "") || entries[index]?.commit === entries[index + 1]?.commit;
   return start < 0 || !entries.slice(0, start).every((_, index) => isHarmless(index));
 }
+
+/** Putting work aside makes its errors go away, and mends none. */
+export async function hasStashedSince(root: Root, time: number): Promise<boolean> {
+  if (!root.repository) return false;
+  const seconds = await gitValue(root.path, ["log", "-1", "--no-show-signature", "--format=%ct", "refs/stash", "--"]);
+  return Number(seconds) >= Math.floor(time / 1000);
+}

@@ -2,18 +2,21 @@ import { quote } from "../../core/debug/quote.ts";
 import { recognise } from "../../core/errors/recognise.ts";
 import { changedLines } from "../../core/fixes/diff.ts";
 import { substanceOf } from "../../core/fixes/substance.ts";
+import { ID_DIGITS, randomHex } from "../../core/ids.ts";
 import { type Judgement, MAX_DIFF_CHARS, type Proof } from "../../core/protocol/proof.ts";
 import { baseName } from "../../core/text/posix-path.ts";
 import { isSecretPath } from "../files/secret-files.ts";
 import type { Root } from "../root.ts";
 import { type ChangedText, type Comparison, compare } from "./compare.ts";
-import { hasMoved } from "./history.ts";
+import { hasMoved, hasStashedSince } from "./history.ts";
 import type { Snapshot } from "./snapshot.ts";
 import type { WatchedFailure } from "./watch.ts";
 
 /** A change past either of these is other work that happens to hold a fix. */
 const LARGE = { files: 10, lines: 200 };
 const LOCKFILE = /(?:[-.]lock(?:\.json|\.yaml|b)?|go\.sum)$/;
+const DATA =
+  /(?<!requirements[\w.-]{0,20}|CMakeLists)\.(?:csv|tsv|txt|jsonl|ndjson|out|tmp|bak|orig|rej|patch|diff|dump|har)$/i;
 /** These come and go with what else is running, whatever is edited meanwhile. */
 const CIRCUMSTANTIAL =
   /ECONN|EADDRINUSE|ETIMEDOUT|ENOTFOUND|EAI_AGAIN|ENOSPC|already in use|connection (?:refused|reset)|timed out|No space left/i;
@@ -39,8 +42,8 @@ export interface Pass {
 /** What a pass proves about one earlier failure of the same command. */
 export async function judge(failure: WatchedFailure, pass: Pass): Promise<Ruling> {
   const { root, tree } = pass;
-  const since = (snapshot: Snapshot): Promise<Comparison> =>
-    compare(root, snapshot, tree, [...failure.outputs, ...pass.outputs]);
+  const since = async (snapshot: Snapshot): Promise<Comparison> =>
+    withoutStrays(await compare(root, snapshot, tree, [...failure.outputs, ...pass.outputs]), failure.text);
   const lastStep = await since(failure.latest);
   const whole = failure.earliest ? await since(failure.earliest.snapshot) : lastStep;
   const doubt = doubtAbout(lastStep, failure) ?? doubtAbout(whole, failure);
@@ -53,6 +56,8 @@ export async function judge(failure: WatchedFailure, pass: Pass): Promise<Ruling
   if (await hasMoved(root, failure.latest.commit, tree.commit)) {
     return { ...verified, unlearned: "HEAD has moved by a switch, a pull or a reset, so the change is not one fix." };
   }
+  if (!pass.isClaimed && (await hasStashedSince(root, failure.at)))
+    return { ...verified, unlearned: "Work has been stashed since it failed." };
   const change = [whole, lastStep].find((each) => !isLarge(each));
   if (!change && !pass.isClaimed) return { ...verified, unlearned: "The change is too large to be one fix." };
   if (failure.text.trim() === "") return { ...verified, unlearned: "The failure printed nothing to know it again by." };
@@ -95,6 +100,18 @@ export function doubtAbout(
       "Only files that the relay may not read have changed since it failed, so there is no change to show.",
     );
   return unproven(`No file has changed since it failed, ${flaky}.`);
+}
+
+/** New data that nothing names was put there for some other reason, and is not the team's to see. */
+function withoutStrays({ texts, unread }: Comparison, output: string): Comparison {
+  const isNamed = (path: string): boolean =>
+    [output, ...texts.map((file) => (file.path === path ? "" : file.after))].some((text) =>
+      text?.includes(baseName(path)),
+    );
+  return {
+    texts: texts.filter(({ path, before }) => before !== undefined || !DATA.test(path) || isNamed(path)),
+    unread,
+  };
 }
 
 /** A document counts when the error names it, as a linter's does. */
@@ -159,6 +176,7 @@ function proofOf({ texts, unread }: Comparison, { text }: WatchedFailure, { comm
   ].join("");
   return diff
     ? {
+        id: randomHex(ID_DIGITS),
         text,
         command: quote(command, 500),
         commit: tree.commit,

@@ -2,6 +2,7 @@ import { constants } from "node:fs";
 import {
   chmod,
   copyFile,
+  cp,
   lstat,
   mkdir,
   readdir,
@@ -14,6 +15,7 @@ import {
 } from "node:fs/promises";
 import { basename, delimiter, dirname, join, resolve } from "node:path";
 import { Failure } from "../../core/failure.ts";
+import { literally } from "../evidence/search.ts";
 import { git, gitBlob } from "../git/run.ts";
 import { type Root, within } from "../root.ts";
 import { type Command, environmentOf } from "../run/command.ts";
@@ -55,14 +57,16 @@ export class ScratchCopy {
 
   /** The same command, aimed at the copy. */
   commandFor({ argv: [file, ...args], cwd, env }: Command): Command {
-    const moved = (word: string): string => word.replaceAll(`${this.#root.path}/`, `${this.path}/`);
+    const real = new RegExp(`${literally(this.#root.path)}(?![\\w.-])`, "g");
+    const moved = (word: string): string => word.replace(real, () => this.path);
+    const settings = Object.fromEntries(Object.entries(env).map(([name, value]) => [name, moved(value)]));
     // A package installed with `pip install -e` would be imported from the real tree.
     const own = this.#hasEditableInstall ? [join(this.path, "src"), this.path] : [];
     const pythonPath = [...own, moved(environmentOf({ env }).PYTHONPATH ?? "")].filter(Boolean).join(delimiter);
     return {
       argv: [moved(file), ...args.map(moved)],
       cwd: join(this.path, within(this.#root.path, cwd) ?? ""),
-      env: { ...env, PYTHONDONTWRITEBYTECODE: "1", ...(pythonPath && { PYTHONPATH: pythonPath }) },
+      env: { ...settings, PYTHONDONTWRITEBYTECODE: "1", ...(pythonPath && { PYTHONPATH: pythonPath }) },
     };
   }
 
@@ -170,6 +174,9 @@ export class ScratchCopy {
       const [inner, link] = [join(from, entry.name), join(to, entry.name)];
       if (CACHE.test(entry.name)) continue;
       if (entry.isDirectory() && /^@|^\.bin$/.test(entry.name)) await this.#linkPackages(inner, link);
+      // Tools such as Prisma generate code into folders like these.
+      else if (entry.isDirectory() && /^\.(?!pnpm|store|bun)/.test(entry.name))
+        await cp(inner, link, { recursive: true });
       else await (entry.isSymbolicLink() ? this.#copyLink(inner, link) : symlink(inner, link, "junction"));
     }
   }

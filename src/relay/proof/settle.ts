@@ -1,3 +1,4 @@
+import { unlessDefect } from "../evidence/survey.ts";
 import { judge, type Pass, type Ruling } from "./judge.ts";
 import { idOf } from "./snapshot.ts";
 import type { Watch, Watched, WatchedFailure } from "./watch.ts";
@@ -25,6 +26,7 @@ export async function settle(
   // A test that was silenced may yet be restored and really fixed.
   const open = rulings[0]?.isSilenced ? failures : [];
   const proved = { tree: idOf(pass.tree, pass.outputs), proofs, isDelivered: pass.isClaimed };
-  await watch.write({ failures: open, proved });
+  // The verdict stands even where notes cannot be kept.
+  await watch.write({ failures: open, proved }).catch(unlessDefect);
   return { ruling: rulings[0], proved };
 }

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { lstat } from "node:fs/promises";
 import { join } from "node:path";
 import * as z from "zod";
+import { languageOfFile } from "../../core/errors/paths/file-kinds.ts";
 import { decodeText } from "../../core/text/decode.ts";
 import { unlessDefect } from "../evidence/survey.ts";
 import { readListed } from "../files/read-grant.ts";
@@ -14,7 +15,7 @@ const KEPT = { files: 1_000, bytes: 8 * 1024 * 1024 };
 
 /** What builds and tests leave behind, in a project that has not told git to ignore it. */
 const GENERATED =
-  /(?:^|\/)(?:node_modules|__pycache__|\.\w*_?cache|\.?venv|dist|build|target|coverage|\.next|[\w.-]+\.egg-info)(?:\/|$)|\.(?:pyc|o|class|tsbuildinfo)$/;
+  /(?:^|\/)(?:node_modules|__pycache__|\.\w*_?cache|\.?venv|(?<!(?:^|\/)(?:src|lib|app|internal|pkg)\/(?:[^/]+\/){0,4})(?:dist|build|target|coverage)|\.next|[\w.-]+\.egg-info)(?:\/|$)|\.(?:pyc|o|class|tsbuildinfo)$/;
 
 const Entry = z.object({
   hash: z.string(),
@@ -51,9 +52,12 @@ export async function takeSnapshot(root: Root): Promise<Snapshot> {
   return { commit, files };
 }
 
-/** The untracked files that a run wrote. They are its output, and no part of a fix. */
+/** The untracked files that a run wrote, which are its output. Source that it rewrote, as a formatter does, is not. */
 export function writtenSince({ files }: Snapshot, startedAt: number): string[] {
-  return files.filter(([, entry]) => entry?.isUntracked && entry.modifiedAt >= startedAt).map(([path]) => path);
+  const written = files
+    .filter(([, entry]) => entry?.isUntracked && entry.modifiedAt >= startedAt)
+    .map(([path]) => path);
+  return written.filter((path) => [undefined, "html"].includes(languageOfFile(path)));
 }
 
 export function idOf({ commit, files }: Snapshot, without: string[] = []): string {

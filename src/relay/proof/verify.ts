@@ -1,5 +1,8 @@
-import { Failure } from "../../core/failure.ts";
+import { isTestFile } from "../../core/errors/paths/file-kinds.ts";
+import { recognise } from "../../core/errors/recognise.ts";
+import { Failure, toResult } from "../../core/failure.ts";
 import { MAX_PROOFS, type Verification } from "../../core/protocol/proof.ts";
+import { baseName } from "../../core/text/posix-path.ts";
 import type { Root } from "../root.ts";
 import type { Command } from "../run/command.ts";
 import { asDebugged, execute, type Patience } from "./execute.ts";
@@ -10,6 +13,9 @@ import { idOf, type Snapshot, takeSnapshot, writtenSince } from "./snapshot.ts";
 import { failureOf, Watch, type WatchedFailure } from "./watch.ts";
 
 const NEVER_FAILED = "This command was never seen failing";
+
+const NO_SUCH_COMMAND =
+  /Missing script|No rule to make target|Command "[^"]+" not found|no test files|No tests found|no tests ran/i;
 
 export interface Claim {
   root: Root;
@@ -34,14 +40,17 @@ export async function verify(claim: Claim, patience: Patience): Promise<Verifica
   const execution = await execute(command, patience);
   const failed = verdictOnFailure(execution, signature ?? watched?.signatures[0], claim.expectNoErrors);
   if (failed) {
-    if (!execution.wasStopped) await watch.noteFailure(execution.output.whole, execution.startedAt);
-    return failed;
+    if (execution.wasStopped) return failed;
+    const noted = await toResult(() => watch.noteFailure(execution.output.whole, execution.startedAt));
+    return noted.ok ? failed : { ...failed, notes: [`This failure could not be noted. ${noted.error.message}`] };
   }
 
   const outcome = outcomeOf(execution, true);
   const outputs = writtenSince(await takeSnapshot(root), execution.startedAt);
   const [earlier] = proved?.tree === idOf(tree, outputs) ? proved.proofs : [];
-  if (!watched && proved && earlier && (signature === undefined || signature === earlier.signature)) {
+  const isAboutIt =
+    earlier && (!signature || recognise(earlier.text).errors.some((error) => error.signature === signature));
+  if (!watched && proved && isAboutIt) {
     return {
       ...outcome,
       verdict: "verified",
@@ -78,9 +87,14 @@ async function reproduce(
 ): Promise<WatchedFailure | string> {
   const never = signature ? `${NEVER_FAILED} with this error` : NEVER_FAILED;
   const { commit } = tree;
-  const changed = tree.files.map(([path]) => path);
+  // A new test, or a new script that the command runs, is how the failure is shown, and no part of its fix.
+  const isCheck = (path: string): boolean =>
+    isTestFile(path) || command.argv.some((word) => word.includes(baseName(path)));
+  const checks = tree.files.filter(([path, entry]) => entry?.isUntracked && isCheck(path));
+  const changed = tree.files.filter((file) => !checks.includes(file)).map(([path]) => path);
   if (!commit) return `${never}, and there is no commit to reproduce that from.`;
-  if (changed.every((path) => outputs.includes(path))) return `${never}, and no file differs from the last commit.`;
+  if (changed.every((path) => outputs.includes(path)))
+    return `${never}, and nothing that it checks differs from the last commit.`;
 
   try {
     report("running it in a scratch copy of the last commit");
@@ -90,8 +104,12 @@ async function reproduce(
     });
     if (before.exitCode === 0) return `${never}, and it passes at the last commit too.`;
     if (before.wasStopped) return `${never}, and at the last commit it did not end in time.`;
-    const failure = { ...(await failureOf(before.output.whole, 0, { commit, files: [] })), outputs: before.written };
+    const failure = {
+      ...(await failureOf(before.output.whole, 0, { commit, files: checks })),
+      outputs: before.written,
+    };
     if (signature && failure.signatures.includes(signature)) return failure;
+    if (NO_SUCH_COMMAND.test(failure.text)) return `${never}, and the last commit does not have it.`;
 
     // With no error to recognise it by, the failure may be the copy's own.
     const control = await runInCopy(root, command, patience);
