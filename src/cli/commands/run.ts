@@ -2,11 +2,12 @@ import { messageOf } from "../../core/failure.ts";
 import { printable } from "../../core/text/printable.ts";
 import { passThrough } from "../run/pass-through.ts";
 import { Reach } from "../run/reach.ts";
-import { Remembering } from "../run/remember.ts";
 
 /** Whatever goes wrong on our side is one line on standard error, and never changes how the command ends. */
 export async function run(argv: [string, ...string[]], { learn = !isCi() }: { learn?: boolean }): Promise<void> {
   const reach = new Reach();
+  // Loaded while the gateway is being asked whether it is there.
+  const { Remembering } = await import("../run/remember.ts");
   const remembering = await Remembering.before(argv, learn, reach).catch((error: unknown) => messageOf(error));
   const startedAt = Date.now();
   const { exitCode, signal, isVoid, output } = await passThrough(argv);

@@ -1,5 +1,6 @@
 import { CLUE_LENGTH, cluesOf, EDGE } from "./clues.ts";
 
+const UNSIFTED_CHARS = 32_000;
 const SYMBOLS = 128;
 const [ZERO, NINE] = ["0".charCodeAt(0), "9".charCodeAt(0)];
 const EDGE_SYMBOL = EDGE.charCodeAt(0);
@@ -26,17 +27,21 @@ export class Sieve<Item> {
   readonly #patternOf: (item: Item) => RegExp;
   /** Which items the line at hand has met. Kept between lines only to save allocating it. */
   readonly #met: Uint8Array;
+  #unsifted: number;
   #trie: Trie | undefined;
 
-  constructor(items: readonly Item[], patternOf: (item: Item) => RegExp) {
+  constructor(items: readonly Item[], patternOf: (item: Item) => RegExp, unsiftedChars = UNSIFTED_CHARS) {
+    this.#unsifted = unsiftedChars;
     this.#items = items;
     this.#patternOf = patternOf;
     this.#met = new Uint8Array(items.length);
   }
 
   /** Every item that matches is among these, in the order given. */
-  candidates(line: string): Item[] {
-    // Built on first use, because a Worker has only a moment to start.
+  candidates(line: string): readonly Item[] {
+    // Building it takes longer than trying every pattern on one error, which is all that a short command needs.
+    this.#unsifted -= line.length + 1;
+    if (this.#unsifted > 0) return this.#items;
     this.#trie ??= trieOf(this.#items.map((item) => cluesOf(this.#patternOf(item))));
     const { next, ends } = this.#trie;
     const found: number[] = [];

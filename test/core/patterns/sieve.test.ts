@@ -41,14 +41,14 @@ test("whatever the pattern, a line that matches it is never sieved out", () => {
 
   const holds = (source: string, texts: string[]) => {
     const pattern = new RegExp(source);
-    const sieve = new Sieve([pattern], (each) => each);
+    const sieve = new Sieve([pattern], (each) => each, 0);
     expect(texts.filter((line) => pattern.test(line) && sieve.candidates(line).length === 0)).toEqual([]);
   };
   fc.assert(fc.property(sequence, lines, holds), { seed: 1, numRuns: 1_500 });
 });
 
 test("on every line of the corpus it keeps each format that opens there, in order", () => {
-  const sieve = new Sieve(FORMATS, ({ opening }) => opening);
+  const sieve = new Sieve(FORMATS, ({ opening }) => opening, 0);
   const lines = new Set(allCases.flatMap(({ text }) => cleanLines(printable(text))));
   const opened = (formats, line) =>
     formats
