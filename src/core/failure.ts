@@ -57,6 +57,12 @@ export function unwrap<T>(result: Result<T>): T {
   throw new Failure(result.error.code, result.error.message);
 }
 
+/** For `catch`: an expected failure means that there is nothing to be had. */
+export function unlessDefect(error: unknown): undefined {
+  if (error instanceof Failure) return undefined;
+  throw error;
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -3,7 +3,7 @@ import * as z from "zod";
 export const PERIODS = ["daily", "monthly"] as const;
 export type Period = (typeof PERIODS)[number];
 
-export const NO_LIMIT = "none";
+const NO_LIMIT = "none";
 /** Drops a workspace's own limit, so that the gateway's applies again. */
 export const DEFAULT_LIMIT = "default";
 

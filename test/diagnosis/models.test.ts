@@ -1,11 +1,11 @@
 import { once } from "node:events";
-import { connect } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import { runCli } from "../support/cli.ts";
 import { launchGateway } from "../support/gateway.ts";
 import { modelServer } from "../support/model-server.ts";
 import { failureOf, repository, SHOP, trace, write } from "../support/projects.ts";
+import { rawDebugCall } from "../support/raw-call.ts";
 import { newUser } from "../support/users.ts";
 
 // The built gateway with the real SDKs, against a stand-in for the providers.
@@ -203,18 +203,7 @@ test("200 double sends make one model call, though the first caller hangs up", a
   const dev = await newUser({ gateway: patient });
   const { promise: released, resolve: release } = resolvable();
   server.answerWith(() => released.then(() => reply(fix({ edits: [] }))));
-  const { hostname, port } = new URL(patient.url);
-  const body = JSON.stringify({
-    jsonrpc: "2.0",
-    id: 1,
-    method: "tools/call",
-    params: { name: "debug_error", arguments: { errorText: trace() } },
-  });
-  const socket = connect(Number(port), hostname);
-  socket.write(
-    `POST /mcp HTTP/1.1\r\nHost: ${hostname}\r\nAuthorization: Bearer ${dev.key}\r\nContent-Type: application/json\r\n` +
-      `Accept: application/json, text/event-stream\r\nContent-Length: ${body.length}\r\n\r\n${body}`,
-  );
+  const socket = rawDebugCall(patient.url, dev.key, trace());
   await expect.poll(() => server.requests.length).toBe(1);
   await once(socket.resetAndDestroy(), "close");
 

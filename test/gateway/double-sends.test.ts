@@ -1,9 +1,9 @@
 import { once } from "node:events";
-import { connect } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, inject, test } from "vitest";
 import { fakeRelay } from "../support/fake-relay.ts";
 import { repository, trace } from "../support/projects.ts";
+import { rawDebugCall } from "../support/raw-call.ts";
 import { afterDoubleSendWindow, CLIENTS, newUser, unique } from "../support/users.ts";
 
 test.each(CLIENTS)("200 identical calls at once from the %s make one log and one sighting", async (client) => {
@@ -46,18 +46,7 @@ test.each(CLIENTS)("the answer also waits when the %s gives up and closes polite
 test("the work outlives a caller whose connection is reset, and its answer waits for the retry", async () => {
   const dev = await newUser();
   const relay = await fakeRelay(dev);
-  const { hostname, port } = new URL(inject("gateway").url);
-  const body = JSON.stringify({
-    jsonrpc: "2.0",
-    id: 1,
-    method: "tools/call",
-    params: { name: "debug_error", arguments: { errorText: trace() } },
-  });
-  const socket = connect(Number(port), hostname);
-  socket.write(
-    `POST /mcp HTTP/1.1\r\nHost: ${hostname}\r\nAuthorization: Bearer ${dev.key}\r\nContent-Type: application/json\r\n` +
-      `Accept: application/json, text/event-stream\r\nContent-Length: ${body.length}\r\n\r\n${body}`,
-  );
+  const socket = rawDebugCall(inject("gateway").url, dev.key, trace());
 
   const ask = await relay.nextAsk();
   await once(socket.resetAndDestroy(), "close");

@@ -1,4 +1,5 @@
 import { provides } from "../../core/dependencies/names.ts";
+import { literally } from "../../core/patterns/literally.ts";
 import { baseName, explicitPathFrom, folderOf } from "../../core/text/posix-path.ts";
 import { shellWord } from "../../core/text/shell.ts";
 import { type Facts, replacingAt } from "./facts.ts";
@@ -43,8 +44,7 @@ const bashInSh: Rule = {
     const callers = facts
       .mentions("sh")
       .filter(
-        ({ text }) =>
-          script && new RegExp(String.raw`(?<![\w./-])sh \S*${baseName(script).replace(/\W/g, "\\$&")}`).test(text),
+        ({ text }) => script && new RegExp(String.raw`(?<![\w./-])sh \S*${literally(baseName(script))}`).test(text),
       );
     const shebang = source?.startLine === 1 ? source.lines[0] : undefined;
     const changes = [
@@ -193,7 +193,7 @@ function notOnPath(name: string, file: string, facts: Facts): Finding {
 }
 
 function calledInstead(cause: string, name: string, command: string, facts: Facts): Finding {
-  const startsCommand = new RegExp(String.raw`(?:^\s*@?|&& |; |\| |": "|env )${name.replace(/\W/g, "\\$&")}(?: |"|$)`);
+  const startsCommand = new RegExp(String.raw`(?:^\s*@?|&& |; |\| |": "|env )${literally(name)}(?: |"|$)`);
   const calls = facts.mentions(name).filter(({ text }) => startsCommand.test(text));
   const changes =
     facts.replacing(name, command) ??

@@ -1,9 +1,8 @@
 import { realpath } from "node:fs/promises";
 import { quote } from "../../core/debug/quote.ts";
 import { recognise } from "../../core/errors/recognise.ts";
-import { Failure } from "../../core/failure.ts";
+import { Failure, unlessDefect } from "../../core/failure.ts";
 import { patchOf } from "../../core/memory/advice.ts";
-import { unlessDefect } from "../../relay/evidence/survey.ts";
 import { treeState } from "../../relay/files/tree-state.ts";
 import { findFix } from "../../relay/proof/find-fix.ts";
 import { settle } from "../../relay/proof/settle.ts";

@@ -93,10 +93,10 @@ export const Observed = z.object({
 });
 export type Observed = z.infer<typeof Observed>;
 
-export const Retracted = z.object({ ...envelope, type: z.literal("retracted") });
+const Retracted = z.object({ ...envelope, type: z.literal("retracted") });
 
 /** The tombstone of an error. Every earlier event about it is deleted. */
-export const Forgotten = z.object({ ...envelope, type: z.literal("forgotten") });
+const Forgotten = z.object({ ...envelope, type: z.literal("forgotten") });
 
 export const MemoryEvent = z.discriminatedUnion("type", [Sighted, Reported, Observed, Retracted, Forgotten]);
 export type MemoryEvent = z.infer<typeof MemoryEvent>;

@@ -57,7 +57,7 @@ export const Inquiry = z.object({
 });
 export type Inquiry = z.infer<typeof Inquiry>;
 
-export const MODULE_SYSTEMS = ["esm", "commonjs"] as const;
+const MODULE_SYSTEMS = ["esm", "commonjs"] as const;
 
 export const Import = z.object({
   specifier: z.string(),
@@ -98,7 +98,7 @@ export const Outline = z.object({
 });
 export type Outline = z.infer<typeof Outline>;
 
-export const ECOSYSTEMS = ["npm", "python", "cargo", "go", "nuget"] as const;
+const ECOSYSTEMS = ["npm", "python", "cargo", "go", "nuget"] as const;
 export type Ecosystem = (typeof ECOSYSTEMS)[number];
 
 export const Dependency = z.object({

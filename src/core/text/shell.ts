@@ -5,7 +5,7 @@ export function singleQuoted(word: string): string {
 
 /** The same, without quotes where it needs none, for a command that a person will read. */
 export function shellWord(word: string): string {
-  return /^[\w@%+=:,./-]+$/.test(word) ? word : singleQuoted(word);
+  return /^[\p{L}\d_@%+=:,./-]+$/u.test(word) ? word : singleQuoted(word);
 }
 
 /** A file's path as an argument, which must not pass for a flag. */

@@ -1,6 +1,7 @@
 import { isTestFile, languageOfFile } from "../../core/errors/paths/file-kinds.ts";
+import { literally } from "../../core/patterns/literally.ts";
 import { folderOf } from "../../core/text/posix-path.ts";
-import { isShort, literally } from "./search.ts";
+import { isShort } from "./search.ts";
 
 const KEYWORDS =
   "function|def|class|fn|fun|func|struct|enum|interface|type|trait|record|const|let|var|val|static|define";

@@ -1,8 +1,9 @@
 import { isTestFile } from "../../core/errors/paths/file-kinds.ts";
+import { literally } from "../../core/patterns/literally.ts";
 import { baseName } from "../../core/text/posix-path.ts";
 import type { TextFile } from "../files/text-file.ts";
 import { declares } from "./declarations.ts";
-import { filesMatching, isShort, isSource, literally } from "./search.ts";
+import { filesMatching, isShort, isSource } from "./search.ts";
 import type { Survey } from "./survey.ts";
 
 const CANDIDATES = 6;

@@ -1,3 +1,4 @@
+import { literally } from "../../core/patterns/literally.ts";
 import {
   INQUIRY_ITEMS,
   type Inquiry,
@@ -14,7 +15,7 @@ import { npmPackageFact } from "./installed/npm.ts";
 import { pythonModuleFact } from "./installed/python.ts";
 import { pathFact } from "./paths.ts";
 import { programFact } from "./programs.ts";
-import { filesMatching, isShort, isSource, isSourceOrSetting, literally } from "./search.ts";
+import { filesMatching, isShort, isSource, isSourceOrSetting } from "./search.ts";
 import type { Survey } from "./survey.ts";
 
 const MENTIONING_FILES = 4;

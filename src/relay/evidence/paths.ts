@@ -1,12 +1,13 @@
 import { access, constants } from "node:fs/promises";
 import { join, resolve } from "node:path";
+import { unlessDefect } from "../../core/failure.ts";
 import type { PathFact } from "../../core/protocol/evidence.ts";
 import { nearest } from "../../core/text/nearest.ts";
 import { baseName, folderOf, upFrom } from "../../core/text/posix-path.ts";
 import { readGranted } from "../files/read-grant.ts";
 import { isSecretPath } from "../files/secret-files.ts";
 import { within } from "../root.ts";
-import { type Survey, unlessDefect } from "./survey.ts";
+import type { Survey } from "./survey.ts";
 
 const MAX_NAMESAKES = 5;
 

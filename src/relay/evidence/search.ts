@@ -45,7 +45,3 @@ function isOwn(path: string): boolean {
 export function isShort(line: string): boolean {
   return line.length <= 300;
 }
-
-export function literally(text: string): string {
-  return text.replace(/[\\^$.*+?()[{|]/g, "\\$&");
-}

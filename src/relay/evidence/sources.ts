@@ -1,11 +1,11 @@
-import { Failure } from "../../core/failure.ts";
+import { Failure, unlessDefect } from "../../core/failure.ts";
 import type { Excerpt, Source, Unread } from "../../core/protocol/evidence.ts";
 import type { InputOf } from "../../core/protocol/operations.ts";
 import { shorten } from "../../core/text/printable.ts";
 import { FileFinder, type Spelling } from "../files/file-finder.ts";
 import type { TextFile } from "../files/text-file.ts";
 import { filesDescribed, lineDescribed } from "./described.ts";
-import { type Survey, unlessDefect } from "./survey.ts";
+import type { Survey } from "./survey.ts";
 
 const MAX_FILES = 3;
 const MAX_WINDOWS = 4;

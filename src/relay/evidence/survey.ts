@@ -1,5 +1,5 @@
 import { stat } from "node:fs/promises";
-import { Failure } from "../../core/failure.ts";
+import { unlessDefect } from "../../core/failure.ts";
 import { listFiles } from "../files/list-files.ts";
 import { locate } from "../files/read-grant.ts";
 import { isSecretPath } from "../files/secret-files.ts";
@@ -55,10 +55,4 @@ export class Survey {
     for (const path of paths) if ((await this.kindOf(path)) === "file") return path;
     return undefined;
   }
-}
-
-/** For `catch`: an expected failure means that there is nothing to be had. */
-export function unlessDefect(error: unknown): undefined {
-  if (error instanceof Failure) return undefined;
-  throw error;
 }

@@ -1,5 +1,5 @@
 import { Failure } from "../../core/failure.ts";
-import { singleQuoted } from "../../core/text/shell.ts";
+import { shellWord } from "../../core/text/shell.ts";
 
 /** A command as people type it, taken apart without a shell: `cd api && CI=1 npm test 2>&1`. */
 export interface CommandLine {
@@ -67,5 +67,5 @@ function wordsOf(line: string): Word[] {
 
 /** Words as a POSIX shell would have to be given them. */
 export function quoted(...words: string[]): string {
-  return words.map((word) => (/^[\p{L}\d_@%+=:,./-]+$/u.test(word) ? word : singleQuoted(word))).join(" ");
+  return words.map(shellWord).join(" ");
 }

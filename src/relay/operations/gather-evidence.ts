@@ -1,4 +1,5 @@
 import { withDeadline } from "../../core/deadline.ts";
+import { unlessDefect } from "../../core/failure.ts";
 import {
   filesShown,
   type Inquiry,
@@ -12,7 +13,7 @@ import { environmentFrom } from "../evidence/environment.ts";
 import { gitFacts } from "../evidence/git-facts.ts";
 import { answerInquiry } from "../evidence/inquiry.ts";
 import { readSources } from "../evidence/sources.ts";
-import { Survey, unlessDefect } from "../evidence/survey.ts";
+import { Survey } from "../evidence/survey.ts";
 import { changedFiles, treeState } from "../files/tree-state.ts";
 import { outlineOf } from "../syntax/outline.ts";
 import type { Operation } from "./operation.ts";

@@ -15,7 +15,7 @@ import {
 } from "node:fs/promises";
 import { basename, delimiter, dirname, join, resolve } from "node:path";
 import { Failure } from "../../core/failure.ts";
-import { literally } from "../evidence/search.ts";
+import { literally } from "../../core/patterns/literally.ts";
 import { git, gitBlob } from "../git/run.ts";
 import { type Root, within } from "../root.ts";
 import { type Command, environmentOf } from "../run/command.ts";

@@ -1,4 +1,4 @@
-import { unlessDefect } from "../evidence/survey.ts";
+import { unlessDefect } from "../../core/failure.ts";
 import { judge, type Pass, type Ruling } from "./judge.ts";
 import { idOf } from "./snapshot.ts";
 import type { Watch, Watched, WatchedFailure } from "./watch.ts";
