@@ -7,7 +7,9 @@ test("the demo ends with a teammate's lookup, and leaves nothing behind", async 
   const [temp, home] = [scratch(), scratch()];
   const { code, stdout, stderr } = await runCli(["demo"], { env: { TMPDIR: temp, HOME: home } });
   expect([code, stderr]).toEqual([0, ""]);
-  expect(stdout).toMatch(/state: unseen.*> 3\|.*A teammate.*state: confirmed.*by you@example.com.*passed/s);
+  expect(stdout).toMatch(
+    /state: unseen.*order = \{id: 'A-2'.*verdict: verified.*A teammate.*state: confirmed.*observed by you@example.com.*\+ {2}const percent.*passed/s,
+  );
   expect([...readdirSync(temp), ...readdirSync(home)]).toEqual([]);
 });
 

@@ -77,7 +77,8 @@ def outline(text: str, line: Optional[int], names: List[str]) -> Dict[str, objec
         # Some mistakes, such as a `return` outside a function, are found only by the compiler.
         compile(tree, "<source>", "exec", dont_inherit=True)
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-        return {"problem": getattr(error, "msg", None) or type(error).__name__, "line": getattr(error, "lineno", 1) or 1}
+        problem = getattr(error, "msg", None) or type(error).__name__
+        return {"problem": problem, "line": getattr(error, "lineno", None) or 1}
 
     bound = list(bindings(tree, tree))
     exports = [name for name, scope in bound if scope is tree]
