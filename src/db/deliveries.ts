@@ -1,4 +1,4 @@
-import { and, eq, inArray, lt, type SQL, sql } from "drizzle-orm";
+import { lt, sql } from "drizzle-orm";
 import type { BatchItem } from "drizzle-orm/batch";
 import type { NeonHttpDatabase } from "drizzle-orm/neon-http";
 import type { MemoryEvent, Numbered } from "../core/memory/events.ts";
@@ -44,25 +44,7 @@ function effectsOf(db: NeonHttpDatabase, { seq, event }: Numbered<MemoryEvent>):
         .onConflictDoNothing(),
     ];
   }
-  if (event.type !== "forgotten") return [];
-
-  const earlierIn = (table: typeof debugLogs | typeof outcomes | typeof memoryEvents): SQL | undefined =>
-    and(eq(table.workspaceId, workspaceId), eq(table.projectId, projectId), lt(table.seq, seq));
-  const itsLogs = and(earlierIn(debugLogs), eq(debugLogs.signature, signature));
-  return [
-    db
-      .delete(outcomes)
-      .where(
-        and(
-          earlierIn(outcomes),
-          inArray(outcomes.logId, db.select({ id: debugLogs.id }).from(debugLogs).where(itsLogs)),
-        ),
-      ),
-    db.delete(debugLogs).where(itsLogs),
-    db
-      .delete(memoryEvents)
-      .where(and(earlierIn(memoryEvents), eq(sql`${memoryEvents.event} ->> 'signature'`, signature))),
-  ];
+  return event.type === "forgotten" ? [db.execute(sql`select forget_error(${projectId}, ${seq})`)] : [];
 }
 
 export async function saveProjects(settings: DatabaseSettings, delivery: Delivery<ProjectSaved>): Promise<void> {

@@ -117,6 +117,28 @@ test.each(STORED_TABLES)("the accounts role cannot read %s", async (table) => {
   await expect(asAccounts(settings, (db) => [db.execute(sql.raw(`select * from ${table}`))])).rejects.toThrow("42501");
 });
 
+test("forgetting deletes what its own tombstone names, and nothing of another workspace's", async () => {
+  const [mine, other] = [await populate("forgetful"), await populate("bystander")];
+  const eventsOf = ({ workspaceId }) => query(workspaceId, "select project_id, event from memory_events order by seq");
+  const before = await eventsOf(other);
+  const [{ project_id: projectId, event }] = await eventsOf(mine);
+
+  await query(mine.workspaceId, `select forget_error('${projectId}', 2)`);
+  expect(await eventsOf(mine)).toHaveLength(before.length);
+  const tombstone = {
+    type: "forgotten",
+    workspaceId: mine.workspaceId,
+    projectId,
+    signature: event.signature,
+    by: event.by,
+    at: 1,
+  };
+  await saveMemoryEvents(settings, [{ seq: 99, event: tombstone }]);
+  expect(await eventsOf(mine)).toMatchObject([{ event: { type: "forgotten" } }]);
+  expect(await query(mine.workspaceId, "select seq from debug_logs union all select seq from outcomes")).toEqual([]);
+  expect(await eventsOf(other)).toEqual(before);
+});
+
 test("a change to a team that reaches Postgres late changes nothing", async () => {
   const { user } = await ensureMember(settings, "late@example.com", "late");
   const roster = await readRoster(settings, "late");

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { repository } from "../support/projects.ts";
 import { newUser } from "../support/users.ts";
 
-// Failures that cannot be made on this machine, or that need no project. The rest are in test/diagnosis.
+// Failures that cannot be made on this machine, or that need no project. The rest are in projects.test.ts.
 
 const said = ({ root_cause, fixes }) => [root_cause, fixes[0]?.text, fixes[0]?.command].join("\n");
 const cmd = (name: string) =>
