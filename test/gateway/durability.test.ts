@@ -86,7 +86,7 @@ test("with Postgres stopped the loop goes on, even across a crash of workerd, an
   for (const [index, rows] of stored.entries()) {
     const rebuilt = rows.reduce((record, { event }) => applyEvent(record, MemoryEvent.parse(event)), undefined);
     expect(rows).toHaveLength(3);
-    expect(memories[index]).toMatchObject(recollect(rebuilt, Date.now()));
+    expect(memories[index]).toMatchObject(JSON.parse(JSON.stringify(recollect(rebuilt, Date.now()))));
   }
 });
 
