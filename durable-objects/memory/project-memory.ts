@@ -96,8 +96,9 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
     receivedAt: number,
   ): Promise<Result<Answered | undefined>> {
     const treeNow = async (): Promise<string | undefined> => {
-      if (request.checkoutId === undefined) return undefined;
-      const told = await toResult(() => this.#relayOf(actor)(request.checkoutId ?? "", "tree_state", {}));
+      const { checkoutId } = request;
+      if (checkoutId === undefined) return undefined;
+      const told = await toResult(() => this.#relayOf(actor)(checkoutId, "tree_state", {}));
       return told.ok ? told.value.treeState : undefined;
     };
     return toResult(async () => {

@@ -1,7 +1,6 @@
 import { recognise } from "../../core/errors/recognise.ts";
 import { Failure } from "../../core/failure.ts";
-import { patchOf } from "../../core/memory/advice.ts";
-import { findFix } from "../../relay/proof/find-fix.ts";
+import { findFixOf } from "../../relay/proof/find-fix.ts";
 import { openRoot } from "../../relay/root.ts";
 import { readInput } from "../input.ts";
 import { describeMemory } from "../memory-prose.ts";
@@ -13,8 +12,8 @@ type Options = Format & { root?: string; project?: string };
 export async function show(options: Options): Promise<void> {
   const root = await openRoot(options.root || undefined);
   const known = await (await memoryOf(root)).lookUp(await errorOnInput("Pipe the error's text in"));
-  const patch = known.fix && patchOf(known.fix);
-  const answer = { ...known, fix: known.fix && { ...known.fix, ...(patch && (await findFix(root, patch))) } };
+  const found = await findFixOf(root, known);
+  const answer = { ...known, fix: known.fix && { ...known.fix, ...found?.presence } };
   const history = (answer.earlier_fixes ?? []).map(({ ended, author, text }) =>
     oneLine(`Earlier, ${ended}, by ${author}: ${text}`),
   );

@@ -2,9 +2,8 @@ import { realpath } from "node:fs/promises";
 import { quote } from "../../core/debug/quote.ts";
 import { recognise } from "../../core/errors/recognise.ts";
 import { Failure, unlessDefect } from "../../core/failure.ts";
-import { patchOf } from "../../core/memory/advice.ts";
 import { treeState } from "../../relay/files/tree-state.ts";
-import { findFix } from "../../relay/proof/find-fix.ts";
+import { findFixOf } from "../../relay/proof/find-fix.ts";
 import { settle } from "../../relay/proof/settle.ts";
 import { type Snapshot, takeSnapshot, writtenSince } from "../../relay/proof/snapshot.ts";
 import { Watch, type Watched } from "../../relay/proof/watch.ts";
@@ -53,17 +52,14 @@ export class Remembering {
     const tree = treeState(this.#root).catch(unlessDefect);
     const lines = this.#reach.with(this.#root, async (memory) => {
       const known = await memory.lookUp(text);
-      const patch = known.fix && patchOf(known.fix);
-      const presence = patch ? await findFix(this.#root, patch) : undefined;
+      const found = await findFixOf(this.#root, known);
       const witness = { checkout: this.#root.id, tree: await tree };
       const command = quote(this.#watch.command, 500);
-      const sighted = await memory
-        .sight({ text, command, witness, found: presence && { patch, presence } })
-        .catch(unlessReadOnly);
+      const sighted = await memory.sight({ text, command, witness, found }).catch(unlessReadOnly);
       return describeMemory({
         ...known,
         state: known.fix && sighted ? sighted.state : known.state,
-        fix: known.fix && { ...known.fix, ...presence },
+        fix: known.fix && { ...known.fix, ...found?.presence },
       });
     });
     // The note is what a later pass is judged by, so it is finished even when the gateway is away.

@@ -2,14 +2,14 @@ import * as z from "zod";
 import { recognise } from "../../core/errors/recognise.ts";
 import { Failure } from "../../core/failure.ts";
 import { Edit, MAX_CHANGES } from "../../core/fixes/change.ts";
-import { projectOfLog, signatureOfSession } from "../../core/ids.ts";
+import { signatureOfSession } from "../../core/ids.ts";
 import { Lookup, queryOf } from "../../core/memory/lookup.ts";
 import { observationOf } from "../../core/memory/observation.ts";
 import { Recollection } from "../../core/memory/recollection.ts";
 import { LIMITS } from "../../core/protocol/debugging.ts";
 import { type Judgement, VERDICTS, type Verification } from "../../core/protocol/proof.ts";
 import { type CallContext, defineTool } from "../mcp/tool.ts";
-import { unknownLog } from "./report-outcome.ts";
+import { findProjectOfLog, unknownLog } from "./shared/log.ts";
 import { lookUpThrough } from "./shared/look-up.ts";
 import { cwd, next, notesOf, projectFields, projectParameters } from "./shared/parameters.ts";
 import { findCheckoutToRun } from "./shared/target.ts";
@@ -99,22 +99,22 @@ export const debugVerify = defineTool({
         ...result.notes,
         proofs.length > 0 && !mayStore && "Nothing was stored: this key lacks the memory:write scope.",
       ),
-      next:
-        edits.length > 0 && verdict === "verified"
-          ? AFTER_TRIAL
-          : verdict === "verified" && !stored
-            ? NEXT.unproven
-            : NEXT[verdict],
+      next: nextStep(verdict, edits.length > 0, stored !== undefined),
     };
   },
 });
 
-async function errorOfLog(logId: string, { tenant }: CallContext): Promise<{ projectId: string; signature: string }> {
-  const wanted = projectOfLog(logId);
-  const [project] = wanted ? await tenant.gate((gate) => gate.findProjects(wanted)) : [];
-  const signature = project && (await tenant.memory(project.id, (memory) => memory.signatureOfLog(logId)));
-  if (!project || !signature) throw unknownLog();
-  return { projectId: project.id, signature };
+async function errorOfLog(logId: string, context: CallContext): Promise<{ projectId: string; signature: string }> {
+  const { id: projectId } = await findProjectOfLog(logId, context);
+  const signature = await context.tenant.memory(projectId, (memory) => memory.signatureOfLog(logId));
+  if (!signature) throw unknownLog();
+  return { projectId, signature };
+}
+
+function nextStep(verdict: Judgement["verdict"], wasTrial: boolean, wasStored: boolean): string {
+  if (verdict !== "verified") return NEXT[verdict];
+  if (wasTrial) return AFTER_TRIAL;
+  return wasStored ? NEXT.verified : NEXT.unproven;
 }
 
 function errorOfSession(sessionId: string): string {

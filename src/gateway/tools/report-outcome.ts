@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { Failure, unwrap } from "../../core/failure.ts";
-import { projectOfLog } from "../../core/ids.ts";
+import { unwrap } from "../../core/failure.ts";
 import { FIX_KINDS, type Lesson, OUTCOMES } from "../../core/memory/events.ts";
 import { MEMORY_STATES } from "../../core/memory/record.ts";
 import { defineTool } from "../mcp/tool.ts";
+import { findProjectOfLog, unknownLog } from "./shared/log.ts";
 import { projectFields, projectParameters, storable } from "./shared/parameters.ts";
 
 const OUTRANKED =
@@ -52,11 +52,9 @@ export const reportOutcome = defineTool({
     project: projectFields.project,
   }),
 
-  async handler({ debugLogId, project: _project, projectRoot: _projectRoot, ...report }, { tenant, principal }) {
-    const projectId = projectOfLog(debugLogId);
-    const [project] = projectId ? await tenant.gate((gate) => gate.findProjects(projectId)) : [];
-    if (!project) throw unknownLog();
-
+  async handler({ debugLogId, project: _project, projectRoot: _projectRoot, ...report }, context) {
+    const { tenant, principal } = context;
+    const project = await findProjectOfLog(debugLogId, context);
     const actor = { workspaceId: principal.workspace.id, projectId: project.id, by: principal.user };
     const receipt = unwrap(await tenant.memory(project.id, (memory) => memory.report(actor, debugLogId, report)));
     if (!receipt) throw unknownLog();
@@ -68,13 +66,6 @@ export const reportOutcome = defineTool({
     };
   },
 });
-
-export function unknownLog(): Failure {
-  return new Failure(
-    "not_found",
-    "No debug log here has that debugLogId. Pass the debug_log_id of a debug_error answer, unchanged.",
-  );
-}
 
 function effectOf(lesson: Lesson | undefined): string {
   if (!lesson)

@@ -1,5 +1,8 @@
 import { Failure } from "../../core/failure.ts";
 import { type Presence, patchesIn, presenceOf } from "../../core/fixes/presence.ts";
+import { patchOf } from "../../core/memory/advice.ts";
+import type { Lookup } from "../../core/memory/lookup.ts";
+import type { FoundFix } from "../../core/memory/recall.ts";
 import { readTextFile } from "../files/text-file.ts";
 import type { Root } from "../root.ts";
 
@@ -22,4 +25,12 @@ export async function findFix(root: Root, diff: string): Promise<Presence | unde
     }),
   );
   return isUnknown ? undefined : presenceOf(patches, contents);
+}
+
+/** The same, of the fix that a lookup gave. */
+export async function findFixOf(root: Root, { fix }: Lookup): Promise<FoundFix | undefined> {
+  const patch = fix && patchOf(fix);
+  if (!patch) return undefined;
+  const presence = await findFix(root, patch);
+  return presence && { patch, presence };
 }

@@ -46,7 +46,7 @@ export async function judge(failure: WatchedFailure, pass: Pass): Promise<Ruling
     withoutStrays(await compare(root, snapshot, tree, [...failure.outputs, ...pass.outputs]), failure.text);
   const lastStep = await since(failure.latest);
   const whole = failure.earliest ? await since(failure.earliest.snapshot) : lastStep;
-  const doubt = doubtAbout(lastStep, failure) ?? doubtAbout(whole, failure);
+  const doubt = doubtAbout(lastStep, failure) ?? (failure.earliest && doubtAbout(whole, failure));
   if (doubt) return doubt;
 
   const verified: Judgement = {
