@@ -1,48 +1,7 @@
-import { chmod, rm } from "node:fs/promises";
-import { fileURLToPath } from "node:url";
-import { build } from "esbuild";
-
-const root = fileURLToPath(new URL("..", import.meta.url));
-const common = { absWorkingDir: root, bundle: true, format: "esm", logLevel: "warning" };
+import { rm } from "node:fs/promises";
+import { buildCli } from "./build/cli.mjs";
+import { root } from "./build/common.mjs";
+import { buildWorker } from "./build/worker.mjs";
 
 await rm(`${root}dist`, { recursive: true, force: true });
-await Promise.all([
-  build({
-    ...common,
-    entryPoints: ["src/gateway/worker.ts"],
-    outfile: "dist/worker.js",
-    target: "es2024",
-    jsx: "automatic",
-    jsxImportSource: "hono/jsx",
-    loader: { ".css": "text" },
-    conditions: ["workerd", "worker", "browser"],
-    external: ["cloudflare:*"],
-  }),
-  build({
-    ...common,
-    entryPoints: { cli: "src/cli/main.ts", "database-process": "src/host/database/main.ts" },
-    outdir: "dist",
-    platform: "node",
-    target: "node20",
-    mainFields: ["module", "main"],
-    loader: { ".py": "text" },
-    // Each command is a chunk of its own, so a short command does not pay to load the others.
-    splitting: true,
-    // These two carry binaries, and are the package's only runtime dependencies.
-    external: ["workerd", "@electric-sql/pglite"],
-    // Bundled CommonJS packages still call require() for Node's own modules.
-    banner: {
-      js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);',
-    },
-  }),
-  // Preloaded with `--require` into whichever Node a debugged project uses.
-  build({
-    ...common,
-    entryPoints: ["src/relay/debug/v8/agent/main.ts"],
-    outfile: "dist/node-agent.cjs",
-    format: "cjs",
-    platform: "node",
-    target: "node16",
-  }),
-]);
-await chmod(`${root}dist/cli.js`, 0o755);
+await Promise.all([buildCli(), buildWorker()]);

@@ -7,7 +7,7 @@ import { fileURLToPath } from "node:url";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 
-const SOURCES = ["src", "durable-objects", "scripts/build.mjs", "package.json", "package-lock.json"];
+const SOURCES = ["src", "durable-objects", "scripts/build.mjs", "scripts/build", "package.json", "package-lock.json"];
 const OUTPUTS = ["dist/cli.js", "dist/worker.js", "dist/database-process.js", "dist/node-agent.cjs"];
 
 /** npm hands its settings to scripts. These would send our install elsewhere, or leave parts of it out. */

@@ -5,6 +5,11 @@ import { fileURLToPath } from "node:url";
 export const PACKAGE_ROOT = fileURLToPath(new URL("..", import.meta.url));
 export const CLI_PATH = fileURLToPath(new URL("cli.js", import.meta.url));
 
+/** How another program starts us. In full, since an editor's PATH is not the shell's. */
+export function selfLaunch(): [string, ...string[]] {
+  return [process.execPath, CLI_PATH];
+}
+
 /** How this user can run us again. In a clone there is no `dejabug` on PATH. */
 export function selfCommand(): string {
   return basename(process.argv[1] ?? "") === "dejabug" ? "dejabug" : `node ${quoted(CLI_PATH)}`;

@@ -19,6 +19,12 @@ const Config = z.object({
   login: Login.optional(),
   /** By folder. One that is not here is private. */
   checkouts: z.record(z.string(), z.object({ gateway: z.string(), workspace: z.string() })).optional(),
+  /** By folder: what agents may run there. Being listed at all lets `dejabug mcp` serve it from anywhere. */
+  grants: z
+    .record(z.string(), z.object({ run: z.array(z.string()).optional(), all: z.boolean().optional() }))
+    .optional(),
+  /** Whether the hook records failures and learns their fixes. */
+  learn: z.boolean().optional(),
 });
 export type Config = z.infer<typeof Config>;
 

@@ -1,0 +1,3 @@
+import type { Command } from "commander";
+
+export function describeSetupCommands(_program: Command): void {}

@@ -1,0 +1,29 @@
+import { type Config, editConfig } from "../../client/config.ts";
+import type { Root } from "../root.ts";
+import { parseRunGrant } from "./run-grant.ts";
+
+/** What the user's own config allows in one folder. */
+export type StoredGrants = NonNullable<Config["grants"]>[string];
+
+export function storedGrants({ grants = {} }: Config, root: Root): StoredGrants | undefined {
+  return Object.hasOwn(grants, root.path) ? grants[root.path] : undefined;
+}
+
+/** Lets agents run a command in this folder from now on. False when they already could. */
+export async function storeRunGrant(root: Root, text: string): Promise<boolean> {
+  await parseRunGrant(root, text);
+  let isNew = false;
+  await editConfig((config) => {
+    const { run = [] } = storedGrants(config, root) ?? {};
+    isNew = !run.includes(text);
+    return isNew
+      ? [
+          [
+            ["grants", root.path, "run"],
+            [...run, text],
+          ],
+        ]
+      : [];
+  });
+  return isNew;
+}
