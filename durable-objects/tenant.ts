@@ -41,11 +41,11 @@ export class Tenant {
   /** Asks one of this user's relays. Never retried: the relay may have acted already. */
   async relay<Name extends OperationName>(
     userId: string,
-    checkoutId: string,
+    relayId: string,
     operation: Name,
     input: InputOf<Name>,
   ): Promise<OutputOf<Name>> {
-    const request = { checkoutId, operation, input: JSON.stringify(input) };
+    const request = { relayId, operation, input: JSON.stringify(input) };
     return outputOf(operation, unwrap(await attempt(1, () => this.#hub(userId).ask(request))));
   }
 

@@ -3,8 +3,9 @@ import * as z from "zod";
 import { type Result, toResult, unwrap } from "../../src/core/failure.ts";
 import { parseJson } from "../../src/core/json.ts";
 import { hasExpired, Principal } from "../../src/core/principal.ts";
-import { Checkout } from "../../src/core/projects/checkout.ts";
+import { type Checkout, ProjectFolder } from "../../src/core/projects/checkout.ts";
 import { ProjectRef } from "../../src/core/projects/project.ts";
+import { folderIdOf, relayIdOf } from "../../src/core/protocol/bridge.ts";
 import {
   CLOSE_BAD_MESSAGE,
   CLOSE_REVOKED,
@@ -16,6 +17,7 @@ import {
   PONG,
   type Welcome,
 } from "../../src/core/protocol/messages.ts";
+import { VERSION } from "../../src/core/version.ts";
 import type { ObjectEnv } from "../env.ts";
 import { migrate, selectJson } from "../support/sqlite.ts";
 import { Tenant } from "../tenant.ts";
@@ -36,7 +38,7 @@ const Session = z.object({
   /** What the gate knows the credential by. */
   handle: z.string(),
   connectedAt: z.number(),
-  checkoutId: z.string().optional(),
+  relayId: z.string().optional(),
 });
 export type Session = z.infer<typeof Session>;
 
@@ -67,11 +69,18 @@ export class RelayHub extends DurableObject<ObjectEnv> {
     return new Response(null, { status: 101, webSocket: client });
   }
 
-  presence(): Presence {
-    const ids = new Set(this.#live().flatMap(({ checkoutId }) => checkoutId ?? []));
+  /** Of the relays on one folder, the caller's own bridge serves it, else a `dejabug relay`, else the newest. */
+  presence(bridge?: string): Presence {
+    const relayIds = this.#live().flatMap(({ relayId }) => relayId ?? []);
     const { sql, kv } = this.ctx.storage;
+    const checkoutOf = (id: string): Checkout[] => {
+      const choices = [relayIdOf(id, bridge), id, ...relayIds.filter((other) => folderIdOf(other) === id)];
+      const relayId = choices.find((choice) => relayIds.includes(choice)) ?? id;
+      const folders = selectJson(sql, ProjectFolder, "SELECT checkout FROM checkouts WHERE id = ?", id);
+      return folders.map((folder) => ({ ...folder, relayId }));
+    };
     return {
-      checkouts: [...ids].flatMap((id) => selectJson(sql, Checkout, "SELECT checkout FROM checkouts WHERE id = ?", id)),
+      checkouts: [...new Set(relayIds.map(folderIdOf))].flatMap(checkoutOf),
       lastProject: ProjectRef.optional().parse(kv.get("last_project")),
     };
   }
@@ -84,23 +93,22 @@ export class RelayHub extends DurableObject<ObjectEnv> {
     this.#targets.note(target);
   }
 
-  forgetTarget(name: string, project: string): void {
-    this.#targets.forget(name, project);
-  }
-
   /** Asks the relay that holds a target. It is given a moment to dial again, as it must after a deploy. */
   askTarget(which: WhichTarget, operation: string, input: string): Promise<Result<{ project: string; reply: string }>> {
     return toResult(async () => {
-      const { name, checkoutId, project } = this.#targets.find(which);
-      for (let waited = 0; waited < REDIAL_MS && !this.#socketOf(checkoutId); waited += POLL_MS)
+      const target = this.#targets.find(which);
+      const { name, checkoutId: relayId, project } = target;
+      for (let waited = 0; waited < REDIAL_MS && !this.#socketOf(relayId); waited += POLL_MS)
         await scheduler.wait(POLL_MS);
-      return { project, reply: await this.#ask(checkoutId, operation, { ...JSON.parse(input), name }) };
+      const reply = await this.#ask(relayId, operation, { ...JSON.parse(input), name });
+      if (operation === "stop_target") this.#targets.forget(target);
+      return { project, reply };
     });
   }
 
   /** Input and output are JSON text: the hub carries operations without knowing them. */
-  ask(request: { checkoutId: string; operation: string; input: string }): Promise<Result<string>> {
-    return toResult(() => this.#ask(request.checkoutId, request.operation, JSON.parse(request.input)));
+  ask(request: { relayId: string; operation: string; input: string }): Promise<Result<string>> {
+    return toResult(() => this.#ask(request.relayId, request.operation, JSON.parse(request.input)));
   }
 
   /** Ends one credential's relays, or with none named all of them. They do not dial again. */
@@ -123,7 +131,7 @@ export class RelayHub extends DurableObject<ObjectEnv> {
     }
     const message = parseJson(FromRelay, data);
     if (message?.type === "reply") return this.#pending.settle(socket, message.id, message.result);
-    if (sessionOf(socket).checkoutId !== undefined) return;
+    if (sessionOf(socket).relayId !== undefined) return;
     if (message) return this.#welcome(socket, message);
     this.#close(socket, CLOSE_BAD_MESSAGE, "The first message must be a well-formed hello.");
   }
@@ -136,17 +144,17 @@ export class RelayHub extends DurableObject<ObjectEnv> {
     this.#close(socket, CLOSE_GOING_AWAY, "Broken.");
   }
 
-  async #ask(checkoutId: string, operation: string, input: unknown): Promise<string> {
-    const socket = this.#socketOf(checkoutId);
+  async #ask(relayId: string, operation: string, input: unknown): Promise<string> {
+    const socket = this.#socketOf(relayId);
     if (!socket) throw relayGone();
     return JSON.stringify(unwrap(await this.#pending.ask(socket, operation, input)) ?? null);
   }
 
-  #socketOf(checkoutId: string): WebSocket | undefined {
-    return this.#live().find((relay) => relay.checkoutId === checkoutId)?.socket;
+  #socketOf(relayId: string): WebSocket | undefined {
+    return this.#live().find((relay) => relay.relayId === relayId)?.socket;
   }
 
-  async #welcome(socket: WebSocket, { folder, repository }: Hello): Promise<void> {
+  async #welcome(socket: WebSocket, { folder, repository, bridge }: Hello): Promise<void> {
     const session = sessionOf(socket);
     const { workspace, user } = session.principal;
     const tenant = new Tenant(this.env, workspace.id);
@@ -157,15 +165,16 @@ export class RelayHub extends DurableObject<ObjectEnv> {
     const { id, name } = await tenant.gate((gate) => gate.ensureRepositoryProject(workspace.id, repository));
     if (socket.readyState !== WebSocket.OPEN) return;
 
-    const checkout: Checkout = { ...folder, project: { id, name } };
+    const checkout = { ...folder, project: { id, name } };
     this.ctx.storage.sql.exec("INSERT OR REPLACE INTO checkouts VALUES (?, ?)", checkout.id, JSON.stringify(checkout));
     this.noteUse(checkout.project);
-    socket.serializeAttachment({ ...session, checkoutId: checkout.id } satisfies Session);
+    socket.serializeAttachment({ ...session, relayId: relayIdOf(folder.id, bridge) } satisfies Session);
     const welcome: Welcome = {
       type: "welcome",
       project: checkout.project,
       workspace: workspace.name,
       user: user.email,
+      version: VERSION,
     };
     socket.send(JSON.stringify(welcome));
   }

@@ -1,16 +1,25 @@
 import * as z from "zod";
 import { Failure } from "../../src/core/failure.ts";
+import { folderIdOf } from "../../src/core/protocol/bridge.ts";
 
 const KEY = "debug_targets";
 const KEPT = 32;
 
-const NamedTarget = z.object({ name: z.string(), checkoutId: z.string(), project: z.string() });
+const NamedTarget = z.object({
+  name: z.string(),
+  /** The id of the relay that holds it. */
+  checkoutId: z.string(),
+  project: z.string(),
+  /** The bridge through which it was started. */
+  bridge: z.string().optional(),
+});
 export type NamedTarget = z.infer<typeof NamedTarget>;
 const Stored = z.array(NamedTarget).default([]);
 
 export interface WhichTarget {
   name: string | undefined;
-  checkoutId: string | undefined;
+  folderId: string | undefined;
+  bridge: string | undefined;
 }
 
 /** Which checkout each debugger target was started in, so that later calls need not name a project. */
@@ -22,29 +31,30 @@ export class TargetNames {
   }
 
   note(target: NamedTarget): void {
-    const others = this.#all().filter(
-      ({ name, checkoutId }) => name !== target.name || checkoutId !== target.checkoutId,
-    );
-    this.#kv.put(KEY, [target, ...others].slice(0, KEPT));
+    this.#kv.put(KEY, [target, ...this.#without(target)].slice(0, KEPT));
   }
 
-  forget(name: string, project: string): void {
-    this.#kv.put(
-      KEY,
-      this.#all().filter((target) => target.name !== name || target.project !== project),
-    );
+  forget(target: NamedTarget): void {
+    this.#kv.put(KEY, this.#without(target));
   }
 
-  /** The one started last, of those that fit. */
-  find({ name, checkoutId }: WhichTarget): NamedTarget {
+  /** The one started last, of those that fit. One agent's session never moves the program of another. */
+  find({ name, folderId, bridge }: WhichTarget): NamedTarget {
     const found = this.#all().find(
-      (target) => (name ?? target.name) === target.name && (checkoutId ?? target.checkoutId) === target.checkoutId,
+      (target) =>
+        target.bridge === bridge &&
+        (name ?? target.name) === target.name &&
+        (folderId === undefined || folderId === folderIdOf(target.checkoutId)),
     );
     if (found) return found;
     throw new Failure(
       "not_found",
       `No target ${name ? `is called ${name}` : "has been started"}. Call reset with a target.`,
     );
+  }
+
+  #without(target: NamedTarget): NamedTarget[] {
+    return this.#all().filter(({ name, checkoutId }) => name !== target.name || checkoutId !== target.checkoutId);
   }
 
   #all(): NamedTarget[] {

@@ -17,6 +17,7 @@ import { type FoundFix, type Recall, recall, withPresence } from "../../src/core
 import { type Recollection, recollect } from "../../src/core/memory/recollection.ts";
 import { type ErrorRecord, isOutranked, type MemoryState, stateOf } from "../../src/core/memory/record.ts";
 import type { Person } from "../../src/core/principal.ts";
+import { folderIdOf } from "../../src/core/protocol/bridge.ts";
 import { saveMemoryEvents } from "../../src/db/deliveries.ts";
 import type { ObjectEnv } from "../env.ts";
 import { Alarm } from "../support/alarm.ts";
@@ -96,9 +97,9 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
     receivedAt: number,
   ): Promise<Result<Answered | undefined>> {
     const treeNow = async (): Promise<string | undefined> => {
-      const { checkoutId } = request;
-      if (checkoutId === undefined) return undefined;
-      const told = await toResult(() => this.#relayOf(actor)(checkoutId, "tree_state", {}));
+      const { relayId } = request;
+      if (relayId === undefined) return undefined;
+      const told = await toResult(() => this.#relayOf(actor)(relayId, "tree_state", {}));
       return told.ok ? told.value.treeState : undefined;
     };
     return toResult(async () => {
@@ -190,7 +191,7 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
 
   #relayOf({ workspaceId, by }: Actor): AskRelay {
     const tenant = new Tenant(this.env, workspaceId);
-    return (checkoutId, operation, input) => tenant.relay(by.id, checkoutId, operation, input);
+    return (relayId, operation, input) => tenant.relay(by.id, relayId, operation, input);
   }
 
   async #investigate(actor: Actor, request: DebugRequest): Promise<Diagnosis> {
@@ -225,7 +226,7 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
       text,
       reproCommand,
       expected,
-      witness: { checkout: request.checkoutId, tree: analysis.evidence.treeState },
+      witness: { checkout: request.relayId && folderIdOf(request.relayId), tree: analysis.evidence.treeState },
       presence: known.memory.fix?.presence,
       filesRead: findings.local_files_read,
       engine: findings.engine,

@@ -51,7 +51,7 @@ export async function analyse(
   const stored = await readMemory();
   const foundFix = await findStoredFix(
     stored.memory,
-    request.snippet ? undefined : request.checkoutId,
+    request.snippet ? undefined : request.relayId,
     askRelay,
     FIND_FIX_MS,
   );

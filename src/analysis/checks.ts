@@ -12,14 +12,14 @@ export async function checkAll(
   evidence: Evidence,
   askRelay: AskRelay,
 ): Promise<CheckedChanges[]> {
-  const { checkoutId, snippet, cwd } = request;
+  const { relayId, snippet, cwd } = request;
   const locally = (why: string): CheckedChanges[] =>
     fixes.map((changes) => checkAgainstSeen(changes, request, evidence, why));
   if (fixes.length === 0) return [];
   if (snippet) return locally("With codeSnippet, no file is read.");
-  if (checkoutId === undefined) return locally("No relay is connected.");
+  if (relayId === undefined) return locally("No relay is connected.");
   try {
-    return (await askRelay(checkoutId, "check_fixes", { fixes, cwd })).checks;
+    return (await askRelay(relayId, "check_fixes", { fixes, cwd })).checks;
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
     return locally(error.message);

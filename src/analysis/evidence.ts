@@ -8,7 +8,7 @@ import { type DebugRequest, namedLine } from "./request.ts";
 import { termsOf } from "./terms.ts";
 
 export type AskRelay = <Name extends OperationName>(
-  checkoutId: string,
+  relayId: string,
   operation: Name,
   input: InputOf<Name>,
 ) => Promise<OutputOf<Name>>;
@@ -43,9 +43,9 @@ export function hasSeenLine(request: DebugRequest, { sources }: Evidence): boole
 }
 
 async function fromRelay(request: DebugRequest, inquiry: Inquiry, askRelay: AskRelay): Promise<Evidence> {
-  if (request.checkoutId === undefined) return NOTHING;
+  if (request.relayId === undefined) return NOTHING;
   try {
-    const { cwdIgnored, ...gathered } = await askRelay(request.checkoutId, "gather_evidence", wanted(request, inquiry));
+    const { cwdIgnored, ...gathered } = await askRelay(request.relayId, "gather_evidence", wanted(request, inquiry));
     return { ...gathered, filesRead: filesShown(gathered), notes: cwdIgnored ? [`cwd ignored: ${cwdIgnored}`] : [] };
   } catch (error) {
     if (!(error instanceof Failure)) throw error;

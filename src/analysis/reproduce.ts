@@ -13,11 +13,11 @@ export interface Reproduction {
 
 /** Runs `reproCommand` under the debugger. Whether it may run is the relay's decision. */
 export async function reproduce(request: DebugRequest, askRelay: AskRelay): Promise<Reproduction> {
-  const { checkoutId, reproCommand: command, cwd, reproObstacle } = request;
-  if (checkoutId === undefined || command === undefined) return { notes: [] };
+  const { relayId, reproCommand: command, cwd, reproObstacle } = request;
+  if (relayId === undefined || command === undefined) return { notes: [] };
   if (reproObstacle) return { notes: [`reproCommand was not run. ${reproObstacle}`] };
   try {
-    const values = await askRelay(checkoutId, "probe", { command, cwd, waitMs: WAIT_MS });
+    const values = await askRelay(relayId, "probe", { command, cwd, waitMs: WAIT_MS });
     if (values.status !== "pending") return { values, notes: [] };
     return { notes: ["reproCommand is still running. For its values, call debug_probe with that command and cwd."] };
   } catch (error) {

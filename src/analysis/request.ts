@@ -22,7 +22,7 @@ export interface DebugRequest {
   reproObstacle: string | undefined;
   expected: string | undefined;
   /** Absent when the caller has no relay for this project. */
-  checkoutId: string | undefined;
+  relayId: string | undefined;
 }
 
 /** The line that the error names, with a file or without, as in `Line 44: Undefined symbol`. */

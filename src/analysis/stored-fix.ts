@@ -8,14 +8,14 @@ import type { AskRelay } from "./evidence.ts";
 /** Whether a checkout has the stored fix. A laptop may be asleep, so after `deadlineMs` nobody can tell. */
 export async function findStoredFix(
   { fix }: Lookup,
-  checkoutId: string | undefined,
+  relayId: string | undefined,
   askRelay: AskRelay,
   deadlineMs: number,
 ): Promise<FoundFix | undefined> {
   const patch = fix && patchOf(fix);
-  if (!patch || checkoutId === undefined) return undefined;
+  if (!patch || relayId === undefined) return undefined;
   const answer = await withinDeadline(
-    toResult(() => askRelay(checkoutId, "find_fix", { diff: patch })),
+    toResult(() => askRelay(relayId, "find_fix", { diff: patch })),
     deadlineMs,
   );
   return answer?.ok && answer.value.found ? { patch, presence: answer.value.found } : undefined;

@@ -19,11 +19,11 @@ export async function tried(
   evidence: Evidence,
   askRelay: AskRelay,
 ): Promise<Fix[]> {
-  const { checkoutId, reproCommand: command, cwd, query, snippet } = request;
+  const { relayId, reproCommand: command, cwd, query, snippet } = request;
   const worthTrying = ranked(fixes, avoid)
     .filter(({ edits, verification }) => edits.length > 0 && verification !== "failed_check")
     .slice(0, MAX_TRIED);
-  if (!checkoutId || !command || snippet || !evidence.values?.exit_code || worthTrying.length === 0) return fixes;
+  if (!relayId || !command || snippet || !evidence.values?.exit_code || worthTrying.length === 0) return fixes;
 
   const input = {
     command,
@@ -35,7 +35,7 @@ export async function tried(
   };
   let result: Trials = { obstacle: "Its trial took too long.", trials: [] };
   for (let wait = 0; wait < WAITS; wait++) {
-    const answer = await toResult(() => askRelay(checkoutId, "try_fixes", input));
+    const answer = await toResult(() => askRelay(relayId, "try_fixes", input));
     if (!answer.ok) return fixes;
     if ("status" in answer.value) continue;
     result = answer.value;

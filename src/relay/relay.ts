@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Account } from "../client/account.ts";
+import { updateNotice } from "../client/update-notice.ts";
 import type { Hello } from "../core/protocol/messages.ts";
 import { VERSION } from "../core/version.ts";
 import { backoffMs } from "./backoff.ts";
@@ -23,6 +24,10 @@ export interface RelayOptions {
   /** Hears of each connection and of everything done on the gateway's behalf. */
   report(line: string): void;
   onReady?(): void;
+  /** Hears, each time, that the gateway is newer than we are. */
+  onOutdated?(notice: string): void;
+  /** Set when this relay is part of `dejabug mcp`. */
+  bridge?: string;
 }
 
 /** Serves one folder until `signal` aborts, dialling again whenever that could help. Throws when it could not. */
@@ -31,7 +36,8 @@ export async function runRelay(options: RelayOptions): Promise<void> {
   await stayConnected(checkout, options).finally(() => checkout.close());
 }
 
-async function stayConnected(checkout: Checkout, { account, signal, onReady }: RelayOptions): Promise<void> {
+async function stayConnected(checkout: Checkout, options: RelayOptions): Promise<void> {
+  const { account, signal, bridge, onReady, onOutdated } = options;
   const { root, grants, report } = checkout;
   let failures = 0;
   let lastProblem: string | undefined;
@@ -39,17 +45,19 @@ async function stayConnected(checkout: Checkout, { account, signal, onReady }: R
 
   const listener: Listener = {
     onAsk: (ask) => perform(checkout, ask),
-    onWelcome({ project, workspace, user }) {
+    async onWelcome({ project, workspace, user, version }) {
       welcomedAt = Date.now();
       lastProblem = undefined;
       report(
-        `Relay ready: ${root.path} is project ${project.name}, for ${user} in the ${workspace} workspace. ${grants.describe()}`,
+        `Relay ready: ${root.path} is project ${project.name}, for ${user} in the ${workspace} workspace. ${await grants.describe()}`,
       );
+      const notice = updateNotice(account.origin, version);
+      if (notice) onOutdated?.(notice);
       onReady?.();
     },
   };
 
-  let hello = await helloFrom(root);
+  let hello = await helloFrom(root, bridge);
   while (!signal.aborted) {
     const ended = await connect(account, hello, listener, signal);
     if (signal.aborted) return;
@@ -62,15 +70,16 @@ async function stayConnected(checkout: Checkout, { account, signal, onReady }: R
     const longest = checkout.targets.running.length > 0 ? DEBUGGING_REDIAL_MS : Number.POSITIVE_INFINITY;
     await sleep(Math.min(backoffMs(failures++), longest), undefined, { signal }).catch(() => {});
     // Described anew, so that a remote added since is noticed. If git is slow just now, the last word stands.
-    hello = await helloFrom(root).catch(() => hello);
+    hello = await helloFrom(root, bridge).catch(() => hello);
   }
 }
 
-async function helloFrom(root: Root): Promise<Hello> {
+async function helloFrom(root: Root, bridge: string | undefined): Promise<Hello> {
   return {
     type: "hello",
     version: VERSION,
     folder: { id: root.id, root: root.path, typedRoot: root.typedPath === root.path ? undefined : root.typedPath },
     repository: await describeRepository(root),
+    bridge,
   };
 }

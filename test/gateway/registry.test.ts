@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { toolReference } from "../../scripts/tool-reference.ts";
+import { INSTRUCTIONS } from "../../src/gateway/mcp/instructions.ts";
 import { ENDPOINTS } from "../../src/gateway/mcp/toolsets.ts";
 import { TOOLS } from "../../src/gateway/tools/registry.ts";
 
@@ -18,6 +19,15 @@ test.each(TOOLS)("$name has a schema that every client can read", ({ listing: { 
     expect(property.description, name).toBeTruthy();
     if (property.type === "array") expect(property.items, name).toBeDefined();
   }
+});
+
+test("the bridge's offline catalogue is what the registry says (`npm run docs` rewrites it)", async () => {
+  const catalogue = {
+    instructions: INSTRUCTIONS,
+    endpoints: Object.fromEntries(ENDPOINTS.map(({ path, tools }) => [path, tools.map(({ name }) => name)])),
+    tools: TOOLS.map(({ listing, toolset }) => ({ toolset, listing })),
+  };
+  await expect(`${JSON.stringify(catalogue, null, 1)}\n`).toMatchFileSnapshot("../../src/cli/bridge/catalogue.json");
 });
 
 test("docs/tools.md is what the registry says (`npm run docs` rewrites it)", async () => {

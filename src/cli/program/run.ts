@@ -5,8 +5,9 @@ import { printable } from "../../core/text/printable.ts";
 import { VERSION } from "../../core/version.ts";
 import { describeAccountCommands } from "./account.ts";
 import { describeAdminCommands } from "./admin.ts";
-import { collect, port } from "./arguments.ts";
+import { port } from "./arguments.ts";
 import { describeMemoryCommands } from "./memory.ts";
+import { describeRelayCommands } from "./relay.ts";
 import { describeSetupCommands } from "./setup.ts";
 
 // Only the command line is described in this folder. Each command loads when it runs, so a short one starts fast.
@@ -28,15 +29,6 @@ program
   .action(async (options) => (await import("../commands/gateway.ts")).gateway(options));
 
 program
-  .command("relay")
-  .description("let your own agents read and debug this project through the gateway")
-  .option("--root <dir>", "the folder to serve (default: the repository that you are in)")
-  .option("--allow-run <command>", "a command that they may run and debug; a final * admits more arguments", collect)
-  .option("--allow-all", "let them run any command and any code, as you")
-  .addHelpText("after", "\nRun `dejabug login URL` first, or set DEJABUG_API_BASE and DEJABUG_API_KEY.")
-  .action(async (options) => (await import("../commands/relay.ts")).relay(options));
-
-program
   .command("explain")
   .description("show how the error on standard input is recognised, offline")
   .option("--root <dir>", "the project's folder, to make paths relative to it")
@@ -51,12 +43,16 @@ program
   .action(async () => (await import("../commands/demo.ts")).demo());
 
 describeSetupCommands(program);
+describeRelayCommands(program);
 describeMemoryCommands(program);
 describeAccountCommands(program);
 describeAdminCommands(program);
 
+// An MCP client that is given only the program's name starts it with no terminal.
+const isClient = process.argv.length === 2 && !process.stdin.isTTY;
+
 try {
-  await program.parseAsync();
+  await program.parseAsync(isClient ? [...process.argv, "mcp"] : process.argv);
 } catch (error) {
   if (!(error instanceof Failure)) throw error;
   console.error(printable(error.message));

@@ -11,8 +11,10 @@ export const Folder = z.object({
   typedRoot: Root.optional(),
 });
 
-export const Checkout = Folder.extend({ project: ProjectRef });
-export type Checkout = z.infer<typeof Checkout>;
+export const ProjectFolder = Folder.extend({ project: ProjectRef });
+
+/** A folder that is being served, and the relay to ask for it. */
+export type Checkout = z.infer<typeof ProjectFolder> & { relayId: string };
 
 const WINDOWS_PATH = /^(?:[a-z]:[\\/]|\\\\)/i;
 

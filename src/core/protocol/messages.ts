@@ -2,6 +2,7 @@ import * as z from "zod";
 import { FAILURE_CODES } from "../failure.ts";
 import { Folder } from "../projects/checkout.ts";
 import { ProjectRef, Repository } from "../projects/project.ts";
+import { BridgeId } from "./bridge.ts";
 
 // A relay and its gateway upgrade separately, so each side ignores fields and messages that it does not know.
 
@@ -22,6 +23,7 @@ export const Hello = z.object({
   version: z.string().max(64),
   folder: Folder,
   repository: Repository,
+  bridge: BridgeId.optional(),
 });
 export type Hello = z.infer<typeof Hello>;
 
@@ -45,6 +47,7 @@ export const Welcome = z.object({
   project: ProjectRef,
   workspace: z.string(),
   user: z.string(),
+  version: z.string().optional(),
 });
 export type Welcome = z.infer<typeof Welcome>;
 

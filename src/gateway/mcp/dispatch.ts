@@ -2,6 +2,7 @@ import type { CallToolResult } from "@modelcontextprotocol/server";
 import { log } from "../../../durable-objects/support/log.ts";
 import { withDeadline } from "../../core/deadline.ts";
 import { requireScope } from "../auth/authenticate.ts";
+import { requireBinding } from "../auth/binding.ts";
 import { asFailure, bodyOf } from "../failures.ts";
 import { present } from "./present.ts";
 import type { CallContext, Tool } from "./tool.ts";
@@ -13,6 +14,7 @@ const DEADLINE_MS = 50_000;
 export async function dispatch(tool: Tool, sent: unknown, context: CallContext): Promise<CallToolResult> {
   try {
     requireScope(context.principal, tool.scope, tool.name);
+    requireBinding(context.principal, context.through?.workspace);
     const answer = await withDeadline(
       tool.run(sent, context),
       DEADLINE_MS,

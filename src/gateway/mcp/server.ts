@@ -8,6 +8,7 @@ import { readJson } from "../request-body.ts";
 import { TOOLS } from "../tools/registry.ts";
 import { dispatch } from "./dispatch.ts";
 import { INSTRUCTIONS } from "./instructions.ts";
+import { throughOf } from "./through.ts";
 import type { CallContext } from "./tool.ts";
 import type { Endpoint } from "./toolsets.ts";
 
@@ -48,7 +49,8 @@ export function serveMcp(endpoint: Endpoint): Handler<AppEnv> {
 
     const { principal } = c.var;
     const tenant = new Tenant(c.env, principal.workspace.id);
-    const context: CallContext = { principal, tenant, receivedAt: Date.now(), signal: c.req.raw.signal };
+    const through = throughOf(c.req.raw);
+    const context: CallContext = { principal, tenant, through, receivedAt: Date.now(), signal: c.req.raw.signal };
     // workerd notices a closed connection only when it writes, so a call that records something gets a stream.
     const records = TOOLS.some(
       ({ name, annotations }) => name === c.req.header("Mcp-Name") && !annotations.readOnlyHint,

@@ -2,6 +2,7 @@ import type { Tool as Listing } from "@modelcontextprotocol/server";
 import * as z from "zod";
 import type { Tenant } from "../../../durable-objects/tenant.ts";
 import type { Principal, Scope } from "../../core/principal.ts";
+import type { Through } from "../../core/protocol/bridge.ts";
 import { parseArguments } from "../parse-arguments.ts";
 
 export type Toolset = "core" | "debugger" | "runtime" | "journal";
@@ -10,6 +11,7 @@ export type Toolset = "core" | "debugger" | "runtime" | "journal";
 export interface CallContext {
   principal: Principal;
   tenant: Tenant;
+  through: Through | undefined;
   receivedAt: number;
   /** Aborted when the caller hangs up. */
   signal: AbortSignal;

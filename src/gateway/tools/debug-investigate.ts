@@ -49,7 +49,7 @@ export const debugInvestigate = defineTool({
       ? await tenant.memory(id, (stub) => stub.recall(request.query))
       : recall(request.query, EMPTY_MEMORY, Date.now());
     const analysis = await analyse(request, {
-      askRelay: (checkoutId, operation, input) => tenant.relay(principal.user.id, checkoutId, operation, input),
+      askRelay: (relayId, operation, input) => tenant.relay(principal.user.id, relayId, operation, input),
       recall: () => known,
     });
 

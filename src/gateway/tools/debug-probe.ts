@@ -51,7 +51,7 @@ export const debugProbe = defineTool({
     const hints = { project: name, projectRoot, filePath: wanted.cwd ?? mentioned[0], mentioned };
     const { project, checkout, note } = await findCheckoutToRun(hints, context);
     const input = { ...wanted, waitMs: LIMITS.waitMs };
-    const report = await context.tenant.relay(context.principal.user.id, checkout.id, "probe", input);
+    const report = await context.tenant.relay(context.principal.user.id, checkout.relayId, "probe", input);
     return { ...report, notes: notesOf(note, ...(report.notes ?? [])), project: project.name };
   },
 });

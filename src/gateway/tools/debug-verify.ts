@@ -68,8 +68,8 @@ export const debugVerify = defineTool({
 
     const answer =
       edits.length > 0
-        ? await tenant.relay(principal.user.id, checkout.id, "try_fixes", { ...run, fixes: [edits] })
-        : await tenant.relay(principal.user.id, checkout.id, "verify", { ...run, expectNoErrors });
+        ? await tenant.relay(principal.user.id, checkout.relayId, "try_fixes", { ...run, fixes: [edits] })
+        : await tenant.relay(principal.user.id, checkout.relayId, "verify", { ...run, expectNoErrors });
     if ("status" in answer) return { status: "pending", project: project.name, next: STILL_RUNNING };
     const result = "trials" in answer ? (answer.trials[0] ?? untried(answer.obstacle)) : answer;
     const { verdict, reason, passed, exitCode, output, errorText, proofs } = result;

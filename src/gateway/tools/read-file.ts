@@ -35,7 +35,7 @@ export const readFile = defineTool({
       throw new Failure("invalid_argument", `endLine (${endLine}) comes before startLine (${startLine}).`);
     }
     const { project, checkout, note } = await findCheckout({ ...hints, filePath: path }, context);
-    const file = await context.tenant.relay(context.principal.user.id, checkout.id, "read_file", {
+    const file = await context.tenant.relay(context.principal.user.id, checkout.relayId, "read_file", {
       path,
       startLine,
       endLine,

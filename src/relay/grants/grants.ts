@@ -1,72 +1,90 @@
-import { Failure } from "../../core/failure.ts";
+import { readConfig } from "../../client/config.ts";
+import { Failure, unlessDefect } from "../../core/failure.ts";
 import type { Launch } from "../../core/protocol/debugging.ts";
 import { shorten } from "../../core/text/printable.ts";
 import { type Root, within } from "../root.ts";
 import type { Command } from "../run/command.ts";
 import { quoted } from "./command-line.ts";
+import type { Questions } from "./questions.ts";
 import { parseRequest, type Requested } from "./requested.ts";
 import { extraArguments, parseRunGrant, type RunGrant } from "./run-grant.ts";
+import { storedGrants } from "./stored.ts";
 import { objectionTo } from "./wildcard.ts";
 
-const ASK_FOR_ALL = "Only the user can allow that, by starting the relay as `dejabug relay --allow-all`.";
+export interface GrantFlags {
+  allowRun?: string[] | undefined;
+  allowAll?: boolean | undefined;
+}
+
+interface Allowed {
+  runs: RunGrant[];
+  all: boolean;
+}
 
 /** What the relay's owner has allowed beyond reading. Neither the gateway nor the repository can add to it. */
 export class Grants {
   readonly #root: Root;
-  readonly #runs: RunGrant[];
-  readonly #all: boolean;
+  readonly #fromFlags: Allowed;
+  readonly #questions: Questions | undefined;
 
   static async from(
     root: Root,
-    { allowRun = [], allowAll = false }: { allowRun?: string[]; allowAll?: boolean },
+    { allowRun = [], allowAll = false }: GrantFlags,
+    questions?: Questions,
   ): Promise<Grants> {
-    return new Grants(root, await Promise.all(allowRun.map((text) => parseRunGrant(root, text))), allowAll);
+    const runs = await Promise.all(allowRun.map((text) => parseRunGrant(root, text)));
+    return new Grants(root, { runs, all: allowAll }, questions);
   }
 
-  private constructor(root: Root, runs: RunGrant[], all: boolean) {
+  private constructor(root: Root, fromFlags: Allowed, questions: Questions | undefined) {
     this.#root = root;
-    this.#runs = runs;
-    this.#all = all;
+    this.#fromFlags = fromFlags;
+    this.#questions = questions;
   }
 
-  describe(): string {
-    if (this.#all) return "It can run any command and any code, as you.";
-    if (this.#runs.length === 0) return "It can only read.";
-    return `It can read, and run ${this.#runs.map(({ text }) => `\`${text}\``).join(", ")}.`;
+  async describe(): Promise<string> {
+    return describe(await this.#allowed());
   }
 
   /** `what` is the start of a sentence, such as "A condition". */
-  requireAll(what: string): void {
-    if (!this.#all) throw new Failure("refused", `${what} can run any code on the user's machine. ${ASK_FOR_ALL}`);
+  async requireAll(what: string): Promise<void> {
+    if (!(await this.#allowed()).all) throw needsAll(what);
   }
 
-  /** The only way to a `Command`. Throws a refusal that names the flag which would allow it. */
+  /** The only way to a `Command`. Throws a refusal that names what would allow it. */
   async permit(launch: Launch): Promise<Command> {
-    const requested = await parseRequest(this.#root, launch);
-    if (this.#all) return requested.needsShell || requested.hasPattern ? requested.inShell : requested.command;
-    if (requested.needsShell) this.requireAll("A command with a pipe, a redirection or a substitution");
-    if (Object.keys(launch.env ?? {}).length > 0) this.requireAll("Setting the environment");
+    const [requested, allowed] = await Promise.all([parseRequest(this.#root, launch), this.#allowed()]);
+    if (allowed.all) return requested.needsShell || requested.hasPattern ? requested.inShell : requested.command;
+    if (requested.needsShell) throw needsAll("A command with a pipe, a redirection or a substitution");
+    if (Object.keys(launch.env ?? {}).length > 0) throw needsAll("Setting the environment");
 
     let objection = "";
-    for (const { grant, command } of this.#candidates(requested)) {
+    for (const { grant, command } of candidates(allowed.runs, requested)) {
       const extra = extraArguments(grant, command);
       if (!extra) continue;
       const problem = await this.#firstObjection(command, extra);
       if (!problem) return command;
       objection = ` The * of \`${grant.text}\` does not admit ${problem}.`;
     }
+
+    const typed = describeCommand(this.#root, requested.command);
+    if (await this.#questions?.allows(this.#root, requested.command, typed)) return requested.command;
+    const text = quoted(typed);
     throw new Failure(
       "refused",
-      `The relay may not run that.${objection} ${this.describe()} Only the user can allow it, by starting the relay as: ${this.#flagFor(requested.command)}`,
+      `The relay may not run that.${objection} ${describe(allowed)} Only the user can allow it, with \`dejabug allow ${text}\` in ${this.#root.path}, or by starting the relay as: dejabug relay --allow-run ${text}`,
     );
   }
 
-  /** A call that names no folder means the root, or failing that a grant's own. */
-  #candidates({ command, namesFolder }: Requested): { grant: RunGrant; command: Command }[] {
-    const elsewhere = namesFolder
-      ? []
-      : this.#runs.map((grant) => ({ grant, command: { ...command, cwd: grant.command.cwd } }));
-    return [...this.#runs.map((grant) => ({ grant, command })), ...elsewhere];
+  /** The config is read each time, so `dejabug allow` needs no restart. Whatever in it cannot be read allows nothing. */
+  async #allowed(): Promise<Allowed> {
+    const config = await readConfig().catch(unlessDefect);
+    const { run = [], all = false } = storedGrants(config ?? {}, this.#root) ?? {};
+    const runs = await Promise.all(run.map((text) => parseRunGrant(this.#root, text).catch(unlessDefect)));
+    return {
+      runs: [...this.#fromFlags.runs, ...runs.filter((grant) => grant !== undefined)],
+      all: this.#fromFlags.all || all,
+    };
   }
 
   async #firstObjection(command: Command, extra: string[]): Promise<string | undefined> {
@@ -76,10 +94,25 @@ export class Grants {
     }
     return undefined;
   }
+}
 
-  #flagFor(command: Command): string {
-    return `dejabug relay --allow-run ${quoted(describeCommand(this.#root, command))}`;
-  }
+function describe({ runs, all }: Allowed): string {
+  if (all) return "It can run any command and any code, as you.";
+  if (runs.length === 0) return "It can only read.";
+  return `It can read, and run ${[...new Set(runs.map(({ text }) => `\`${text}\``))].join(", ")}.`;
+}
+
+function needsAll(what: string): Failure {
+  const remedy = "Only the user can allow that, with `dejabug allow --all` or `dejabug relay --allow-all`.";
+  return new Failure("refused", `${what} can run any code on the user's machine. ${remedy}`);
+}
+
+/** A call that names no folder means the root, or failing that a grant's own. */
+function candidates(runs: RunGrant[], { command, namesFolder }: Requested): { grant: RunGrant; command: Command }[] {
+  const elsewhere = namesFolder
+    ? []
+    : runs.map((grant) => ({ grant, command: { ...command, cwd: grant.command.cwd } }));
+  return [...runs.map((grant) => ({ grant, command })), ...elsewhere];
 }
 
 /** A command as it would be typed at the root. */

@@ -5,7 +5,7 @@ import type { Command } from "../run/command.ts";
 import { parseCommandLine } from "./command-line.ts";
 import { folderIn, withoutInspectFlags } from "./requested.ts";
 
-/** One `--allow-run`. */
+/** One `--allow-run`, or one command given to `dejabug allow`. */
 export interface RunGrant {
   text: string;
   command: Command;
@@ -21,12 +21,13 @@ export async function parseRunGrant(root: Root, text: string): Promise<RunGrant>
     }
     const takesMore = argv.at(-1) === "*";
     const [file, ...args] = takesMore ? argv.slice(0, -1) : argv;
-    if (!file) throw new Failure("invalid_argument", "For any command at all, use --allow-all.");
+    if (!file)
+      throw new Failure("invalid_argument", "To allow any command at all, use --allow-all or `dejabug allow --all`.");
     const cwd = await folderIn(root, folder ?? ".");
     return { text, takesMore, command: { argv: withoutInspectFlags([file, ...args]), cwd, env } };
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
-    throw new Failure("invalid_argument", `--allow-run cannot take "${text}". ${error.message}`);
+    throw new Failure("invalid_argument", `"${text}" cannot be allowed. ${error.message}`);
   }
 }
 

@@ -5,7 +5,7 @@ import { parseRunGrant } from "./run-grant.ts";
 /** What the user's own config allows in one folder. */
 export type StoredGrants = NonNullable<Config["grants"]>[string];
 
-export function storedGrants({ grants = {} }: Config, root: Root): StoredGrants | undefined {
+export function storedGrants({ grants = {} }: Config, root: Pick<Root, "path">): StoredGrants | undefined {
   return Object.hasOwn(grants, root.path) ? grants[root.path] : undefined;
 }
 

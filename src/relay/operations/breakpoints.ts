@@ -6,8 +6,8 @@ import type { Operation } from "./operation.ts";
 
 export const setBreakpoint: Operation<"set_breakpoint"> = async ({ root, grants, targets, sources }, input) => {
   const { name, file, urlRegex, line, condition, logMessage } = input;
-  if (condition) grants.requireAll("A condition");
-  if (logMessage) grants.requireAll("A logpoint");
+  if (condition) await grants.requireAll("A condition");
+  if (logMessage) await grants.requireAll("A logpoint");
   const target = targets.get(name);
   const { breakpoints, cwd } = target.opening;
 

@@ -31,9 +31,9 @@ type Wanted = Omit<InputOf<"probe">, "waitMs">;
 
 async function planOf({ root, grants, sources }: Checkout, wanted: Wanted): Promise<Plan> {
   const { probes: specs = [], timeoutMs = DEFAULT_TIMEOUT_MS } = wanted;
+  if (specs.some(({ condition }) => condition)) await grants.requireAll("A condition");
+  if (specs.some(({ expressions }) => expressions?.length)) await grants.requireAll("An expression");
   const command = await grants.permit(wanted);
-  if (specs.some(({ condition }) => condition)) grants.requireAll("A condition");
-  if (specs.some(({ expressions }) => expressions?.length)) grants.requireAll("An expression");
 
   const probes = await Promise.all(
     specs.map(async ({ file, line, condition, expressions = [] }, index) => {

@@ -28,7 +28,7 @@ export const verify: Operation<"verify"> = async (checkout, { waitMs, ...wanted 
 export const tryFixes: Operation<"try_fixes"> = async (checkout, { waitMs, ...wanted }) => {
   const { timeoutMs = DEFAULT_TIMEOUT_MS, fixes } = wanted;
   const progress = await checkout.trials.wait(JSON.stringify(wanted), waitMs, async () => {
-    checkout.grants.requireAll("Trying an edit");
+    await checkout.grants.requireAll("Trying an edit");
     const claim = await claimOf(checkout, wanted);
     return () => {
       const edits = fixes.flat().map(({ file, new_string }) => `${file}: ${new_string}`);

@@ -61,7 +61,7 @@ async function openingOf({ root, grants, targets }: Checkout, input: InputOf<"st
   const fresh = { breakpoints: new BreakpointList(), exceptions: "uncaught" } as const;
   const inspector = input.attach;
   if (inspector) {
-    grants.requireAll("Attaching to a running program");
+    await grants.requireAll("Attaching to a running program");
     const description = `attaching to port ${inspector.port}`;
     return {
       ...fresh,

@@ -27,7 +27,7 @@ export const readVariables: Operation<"read_variables"> = async (
 };
 
 export const evaluate: Operation<"evaluate"> = async ({ grants, targets, report }, { name, frame, expression }) => {
-  grants.requireAll("An expression");
+  await grants.requireAll("An expression");
   const halt = targets.get(name).requireHalt();
   frameOf(halt, frame);
   report(`evaluating ${expression} in ${name}`);

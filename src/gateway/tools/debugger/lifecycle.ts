@@ -38,13 +38,13 @@ export const reset = defineTool({
     if (launch && attach) throw new Failure("invalid_argument", "Pass target or attach, and not both.");
     if (!launch && !attach) return askTarget(which, context, "start_target", {});
 
-    const { tenant, principal } = context;
+    const { tenant, principal, through } = context;
     const { name = "default" } = which;
     const { project, checkout } = await findCheckoutToRun({ ...which, filePath: launch?.cwd }, context);
-    const note = (): Promise<void> =>
-      tenant.hub(principal.user.id, (hub) => hub.noteTarget({ name, checkoutId: checkout.id, project: project.name }));
+    const target = { name, checkoutId: checkout.relayId, project: project.name, bridge: through?.bridge };
+    const note = (): Promise<void> => tenant.hub(principal.user.id, (hub) => hub.noteTarget(target));
     const state = await tenant
-      .relay(principal.user.id, checkout.id, "start_target", { name, launch, attach })
+      .relay(principal.user.id, checkout.relayId, "start_target", { name, launch, attach })
       .catch(async (error) => {
         // It may have started all the same. A refused one must not take the place of the target in use.
         if (error instanceof Failure && error.retryable) await note();
@@ -63,10 +63,5 @@ export const stop = defineTool({
   annotations: { ...RUNS_CODE, idempotentHint: true, openWorldHint: false },
   input: z.strictObject(whichTarget),
   output: TargetState.extend(answeredBy),
-
-  async handler(which, context) {
-    const state = await askTarget(which, context, "stop_target", {});
-    await context.tenant.hub(context.principal.user.id, (hub) => hub.forgetTarget(state.name, state.project));
-    return state;
-  },
+  handler: (which, context) => askTarget(which, context, "stop_target", {}),
 });

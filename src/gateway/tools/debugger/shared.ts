@@ -32,7 +32,12 @@ export async function askTarget<Name extends OperationName>(
   operation: Name,
   input: Omit<InputOf<Name>, "name">,
 ): Promise<OutputOf<Name> & { project: string }> {
-  const { tenant, principal } = context;
+  const { tenant, principal, through } = context;
   const within = project || projectRoot ? await findCheckoutToRun({ project, projectRoot }, context) : undefined;
-  return tenant.target(principal.user.id, { name, checkoutId: within?.checkout.id }, operation, input);
+  return tenant.target(
+    principal.user.id,
+    { name, folderId: within?.checkout.id, bridge: through?.bridge },
+    operation,
+    input,
+  );
 }

@@ -66,7 +66,7 @@ export async function prepareRequest(args: Arguments, context: CallContext): Pro
     reproCommand: args.reproCommand,
     reproObstacle: args.reproCommand?.includes(REDACTED) ? HOLDS_SECRET : doubtAbout(target),
     expected: args.expected,
-    checkoutId: checkout?.id,
+    relayId: checkout?.relayId,
   };
   return {
     request,

@@ -14,12 +14,7 @@ export async function lookUpThrough(
 ): Promise<Lookup> {
   if (!project.id) return lookUp(query, EMPTY_MEMORY, receivedAt);
   const memory: Lookup = await tenant.memory(project.id, (stub) => stub.lookup(query));
-  const checkoutId = principal.scopes.includes("relay") ? checkout?.id : undefined;
-  const found = await findStoredFix(
-    memory,
-    checkoutId,
-    (...ask) => tenant.relay(principal.user.id, ...ask),
-    FIND_FIX_MS,
-  );
+  const relayId = principal.scopes.includes("relay") ? checkout?.relayId : undefined;
+  const found = await findStoredFix(memory, relayId, (...ask) => tenant.relay(principal.user.id, ...ask), FIND_FIX_MS);
   return memory.fix && found ? { ...memory, fix: { ...memory.fix, ...found.presence } } : memory;
 }

@@ -1,7 +1,7 @@
 import { Failure } from "../../../core/failure.ts";
 import { isProjectId } from "../../../core/ids.ts";
 import { type Checkout, checkoutsHolding, folderNameOf } from "../../../core/projects/checkout.ts";
-import type { ProjectRef } from "../../../core/projects/project.ts";
+import type { ProjectRef, Repository } from "../../../core/projects/project.ts";
 import type { CallContext } from "../../mcp/tool.ts";
 
 const DEFAULT_PROJECT = "default";
@@ -17,7 +17,7 @@ export interface Hints {
 
 export interface Target {
   /** Without an id, nothing has been stored under this name yet. */
-  project: { id?: string; name: string };
+  project: { id?: string; name: string; repository?: Repository };
   checkout: Checkout | undefined;
   /** Every checkout that the call could mean. `checkout` is the one connected last. */
   candidates: Checkout[];
@@ -27,16 +27,26 @@ export interface Target {
 
 /** Which project a call is about, and through which of the caller's checkouts. It creates nothing. */
 export async function findTarget(hints: Hints, context: CallContext): Promise<Target> {
-  const { checkouts, lastProject } = await context.tenant.hub(context.principal.user.id, (hub) => hub.presence());
+  const { tenant, principal, through } = context;
+  const { checkouts, lastProject } = await tenant.hub(principal.user.id, (hub) => hub.presence(through?.bridge));
   const pointedAt = firstHolding(checkouts, [hints.projectRoot, hints.filePath]);
+  const cameThrough = checkouts.find(({ id }) => id === through?.repository?.folderId);
 
-  const project = hints.project
-    ? await named(hints.project, checkouts, context)
-    : (soleProject(pointedAt ?? checkouts) ?? lastProject ?? (await named(DEFAULT_PROJECT, [], context)));
+  const choose = async (): Promise<Target["project"]> => {
+    if (hints.project) return named(hints.project, checkouts, context);
+    if (cameThrough && (pointedAt?.includes(cameThrough) ?? true)) return cameThrough.project;
+    // A bridge whose relay is not connected, as a viewer's never is, still knows its repository.
+    if (through?.repository && !pointedAt) return ofRepository(through.repository, context);
+    return soleProject(pointedAt ?? checkouts) ?? lastProject ?? named(DEFAULT_PROJECT, [], context);
+  };
+  const project = await choose();
 
   const own = checkouts.filter((checkout) => checkout.project.id === project.id);
-  const candidates = firstHolding(own, [hints.projectRoot, hints.filePath, ...(hints.mentioned ?? [])]) ?? own;
-  const strayRoot = hints.projectRoot && !hints.project && !pointedAt;
+  const candidates =
+    firstHolding(own, [hints.projectRoot, hints.filePath]) ??
+    (cameThrough && own.includes(cameThrough) ? [cameThrough] : firstHolding(own, hints.mentioned ?? [])) ??
+    own;
+  const strayRoot = hints.projectRoot && !hints.project && !pointedAt && !through?.repository;
   return {
     project,
     checkout: candidates[0],
@@ -79,7 +89,11 @@ export async function useProject(
 ): Promise<ProjectRef> {
   const { id, name } = project.id
     ? { id: project.id, name: project.name }
-    : await tenant.gate((gate) => gate.ensureNamedProject(principal.workspace.id, project.name));
+    : await tenant.gate((gate) =>
+        project.repository
+          ? gate.ensureRepositoryProject(principal.workspace.id, project.repository)
+          : gate.ensureNamedProject(principal.workspace.id, project.name),
+      );
   if (id !== lastProjectId) await tenant.hub(principal.user.id, (hub) => hub.noteUse({ id, name }));
   return { id, name };
 }
@@ -92,6 +106,11 @@ async function named(name: string, checkouts: Checkout[], { tenant }: CallContex
     throw new Failure("not_found", "No project here has that id. Pass its name, or leave project out.");
   // An agent often calls a project by its folder, which need not be the repository's name.
   return soleProject(checkouts.filter((checkout) => folderNameOf(checkout) === name)) ?? { name };
+}
+
+async function ofRepository(repository: Repository, { tenant }: CallContext): Promise<Target["project"]> {
+  const known = await tenant.gate((gate) => gate.findRepositoryProject(repository));
+  return known ?? { name: repository.folderName, repository };
 }
 
 function firstHolding(checkouts: Checkout[], paths: (string | undefined)[]): Checkout[] | undefined {

@@ -1,0 +1,156 @@
+import type { CallToolResult, Tool } from "@modelcontextprotocol/server";
+import * as z from "zod";
+import { loadAccount } from "../../client/account.ts";
+import { timeoutMs } from "../../client/gateway.ts";
+import { Failure } from "../../core/failure.ts";
+import { printable } from "../../core/text/printable.ts";
+import { type GrantFlags, Grants } from "../../relay/grants/grants.ts";
+import type { Root } from "../../relay/root.ts";
+import { builtInTools, isDebuggerTool, ToolList } from "./catalogue.ts";
+import { type ClientFolders, Folders } from "./folders.ts";
+import { Relays } from "./relays.ts";
+import { ChatSignIn } from "./sign-in.ts";
+import { forward } from "./upstream.ts";
+
+/** The gateway answers every call within 50 s. */
+const CALL_MS = 55_000;
+const LIST_MS = 3_000;
+
+const Text = z.string().min(1).optional().catch(undefined);
+const Hints = z.object({ projectRoot: Text, filePath: Text, path: Text, debugLogId: Text });
+const Result = z.looseObject({
+  content: z.array(
+    z.union([
+      z.looseObject({ type: z.literal("text"), text: z.string() }),
+      z.looseObject({ type: z.literal("image"), data: z.string(), mimeType: z.string() }),
+    ]),
+  ),
+  structuredContent: z.looseObject({ debug_log_id: Text }).optional(),
+  isError: z.boolean().optional(),
+});
+type Result = z.infer<typeof Result>;
+
+export interface BridgeOptions {
+  start: Root | undefined;
+  wasNamed: boolean;
+  /** They are for `start`, or with no `start` for whichever folder is served. */
+  flags: GrantFlags;
+  path: string;
+  report(line: string): void;
+}
+
+/** Carries a local agent's calls to the gateway, each with the key and the relay of the checkout that it is about. */
+export class Bridge {
+  readonly #options: BridgeOptions;
+  readonly #folders: Folders;
+  readonly #signIn: ChatSignIn;
+  readonly #relays: Relays;
+  // A later call names no folder, and must still reach the workspace of the call that it follows.
+  readonly #rootOfLog = new Map<string, Root | undefined>();
+  #rootOfTarget: Root | undefined;
+  #notice: { text: string; isSaid: boolean } | undefined;
+
+  constructor(options: BridgeOptions) {
+    const { start, wasNamed, flags, report } = options;
+    this.#options = options;
+    this.#folders = new Folders(start, wasNamed);
+    this.#signIn = new ChatSignIn(report);
+    this.#relays = new Relays({
+      report,
+      grantsFor: (root) => Grants.from(root, !start || root.path === start.path ? flags : {}),
+      onOutdated: (text) => {
+        this.#notice ??= { text, isSaid: false };
+      },
+    });
+  }
+
+  /** The gateway's own list where it can be had, since it may be newer. */
+  async listTools(signal: AbortSignal): Promise<{ tools: Tool[] }> {
+    const { start, path } = this.#options;
+    const request = { path, method: "tools/list", params: {}, timeoutMs: LIST_MS, signal };
+    return loadAccount([start?.path, start?.repository])
+      .then((account) => forward(account, request, ToolList))
+      .catch(() => builtInTools(path));
+  }
+
+  async call(
+    name: string,
+    args: Record<string, unknown>,
+    ofClient: ClientFolders,
+    signal: AbortSignal,
+  ): Promise<CallToolResult> {
+    try {
+      return this.#withNotice(await this.#carry(name, args, ofClient, signal));
+    } catch (error) {
+      if (!(error instanceof Failure)) throw error;
+      return failed(error);
+    }
+  }
+
+  close(): Promise<void> {
+    return this.#relays.close();
+  }
+
+  async #carry(
+    name: string,
+    args: Record<string, unknown>,
+    ofClient: ClientFolders,
+    signal: AbortSignal,
+  ): Promise<Result> {
+    const hints = Hints.parse(args);
+    const root = await this.#rootFor(name, args, hints, ofClient);
+    const account = await this.#signIn.accountFor(root);
+    const through = root ? await this.#relays.serve(root, account) : { bridge: this.#relays.bridge };
+    // The gateway compares paths as text, and cannot follow a link or a relative path.
+    const params = { name, arguments: hints.projectRoot ? { ...args, projectRoot: root?.path } : args };
+    const request = { path: this.#options.path, method: "tools/call", params, through, signal };
+    const deadline = process.env.DEJABUG_TIMEOUT_MS ? timeoutMs() : CALL_MS;
+    const result = await forward(account, { ...request, timeoutMs: deadline }, Result).catch(withRemedy);
+
+    const log = result.structuredContent?.debug_log_id;
+    if (log) this.#rootOfLog.set(log, root);
+    if (name === "reset" && !result.isError) this.#rootOfTarget = root;
+    return result;
+  }
+
+  async #rootFor(
+    name: string,
+    args: Record<string, unknown>,
+    hints: z.infer<typeof Hints>,
+    ofClient: ClientFolders,
+  ): Promise<Root | undefined> {
+    if (hints.projectRoot) return this.#folders.named(hints.projectRoot, ofClient);
+    const file = hints.filePath ?? hints.path;
+    const followsTarget = isDebuggerTool(name) && !args.target && !args.attach;
+    return (
+      (followsTarget ? this.#rootOfTarget : this.#rootOfLog.get(hints.debugLogId ?? "")) ??
+      (file ? await this.#folders.ofFile(file) : undefined) ??
+      this.#folders.usual(ofClient)
+    );
+  }
+
+  #withNotice(result: Result): Result {
+    if (!this.#notice || this.#notice.isSaid) return result;
+    this.#notice.isSaid = true;
+    const { text } = this.#notice;
+    this.#options.report(text);
+    return {
+      ...result,
+      content: [{ type: "text", text: `notice: ${text}` }, ...result.content],
+      structuredContent: { notice: text, ...result.structuredContent },
+    };
+  }
+}
+
+function withRemedy(error: unknown): never {
+  if (!(error instanceof Failure && error.code === "unauthorized")) throw error;
+  const remedy = process.env.DEJABUG_API_KEY ? "It is the one in DEJABUG_API_KEY." : "Run `dejabug login --force`.";
+  throw new Failure(error.code, `The gateway no longer accepts this machine's key. ${remedy}`);
+}
+
+/** As the gateway words its own failures. */
+function failed({ code, message, retryable }: Failure): CallToolResult {
+  const error = { code, message: printable(message).replaceAll("\n", " "), retryable };
+  const text = ["error:", ...Object.entries(error).map(([name, value]) => `  ${name}: ${value}`)].join("\n");
+  return { content: [{ type: "text", text }], structuredContent: { error }, isError: true };
+}

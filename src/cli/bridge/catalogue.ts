@@ -1,0 +1,21 @@
+import type { Tool } from "@modelcontextprotocol/server";
+import * as z from "zod";
+import generated from "./catalogue.json";
+
+// The tools as this version's gateway lists them, for a client that asks before there is a sign-in or a network.
+
+const Listing = z.looseObject({ name: z.string(), inputSchema: z.looseObject({ type: z.literal("object") }) });
+export const ToolList = z.object({ tools: z.array(Listing) });
+
+export const INSTRUCTIONS: string = generated.instructions;
+
+export function builtInTools(path: string): { tools: Tool[] } {
+  const names = Object.entries(generated.endpoints).find(([endpoint]) => endpoint === path)?.[1] ?? [];
+  return ToolList.parse({
+    tools: generated.tools.map(({ listing }) => listing).filter(({ name }) => names.includes(name)),
+  });
+}
+
+export function isDebuggerTool(name: string): boolean {
+  return generated.tools.some(({ toolset, listing }) => listing.name === name && toolset === "debugger");
+}

@@ -1,0 +1,86 @@
+import { randomUUID } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
+import type { Account } from "../../client/account.ts";
+import { withinDeadline } from "../../core/deadline.ts";
+import { messageOf } from "../../core/failure.ts";
+import type { Through } from "../../core/protocol/bridge.ts";
+import { describeRepository } from "../../relay/git/repository.ts";
+import type { Grants } from "../../relay/grants/grants.ts";
+import { runRelay } from "../../relay/relay.ts";
+import type { Root } from "../../relay/root.ts";
+
+/** How long a call waits for its relay. Memory works without one, so a proxy that bars WebSockets costs only this. */
+const CONNECT_MS = 3_000;
+/** A refused relay is tried again after this, since the user's role may have changed. */
+const REFUSED_MS = 60_000;
+
+interface Running {
+  account: Account;
+  through: Through;
+  /** Settles once it is connected, or has had its chance. */
+  settled: Promise<unknown>;
+  isCurrent(): boolean;
+  stop(): Promise<void>;
+}
+
+export interface RelayHost {
+  grantsFor(root: Root): Promise<Grants>;
+  report(line: string): void;
+  onOutdated(notice: string): void;
+}
+
+/** One bridge's relays: one for each folder that its calls have used. */
+export class Relays {
+  readonly bridge: string = randomUUID();
+  readonly #host: RelayHost;
+  readonly #running = new Map<string, Promise<Running>>();
+
+  constructor(host: RelayHost) {
+    this.#host = host;
+  }
+
+  /** Serves `root` to this account, and gives what a call must say to be about it. */
+  async serve(root: Root, account: Account): Promise<Through> {
+    const before = this.#running.get(root.path)?.catch(() => undefined);
+    const current = Promise.resolve(before).then(async (running) => {
+      if (running?.isCurrent() && isDeepStrictEqual(running.account, account)) return running;
+      await running?.stop();
+      return this.#start(root, account);
+    });
+    this.#running.set(root.path, current);
+    const { settled, through } = await current;
+    await settled;
+    return through;
+  }
+
+  async close(): Promise<void> {
+    await Promise.allSettled([...this.#running.values()].map(async (running) => (await running).stop()));
+  }
+
+  async #start(root: Root, account: Account): Promise<Running> {
+    const { bridge } = this;
+    const { report, onOutdated, grantsFor } = this.#host;
+    const [grants, repository] = await Promise.all([grantsFor(root), describeRepository(root)]);
+    const stopping = new AbortController();
+    let endedAt = Number.POSITIVE_INFINITY;
+    let ended = Promise.resolve();
+    const ready = new Promise<void>((onReady) => {
+      ended = runRelay({ root, grants, account, bridge, signal: stopping.signal, report, onReady, onOutdated })
+        .catch((error: unknown) => report(`${root.path} is not served. ${messageOf(error)}`))
+        .finally(() => {
+          endedAt = Date.now();
+          onReady();
+        });
+    });
+    return {
+      account,
+      through: { bridge, repository, workspace: account.workspace },
+      settled: withinDeadline(ready, CONNECT_MS),
+      isCurrent: () => Date.now() - endedAt < REFUSED_MS,
+      stop: () => {
+        stopping.abort();
+        return ended;
+      },
+    };
+  }
+}

@@ -1,0 +1,77 @@
+import { resolve } from "node:path";
+import { type Config, editConfig, readConfig } from "../../client/config.ts";
+import type { Edit } from "../../client/jsonc-edit.ts";
+import { Failure } from "../../core/failure.ts";
+import { parseRunGrant } from "../../relay/grants/run-grant.ts";
+import { type StoredGrants, storedGrants } from "../../relay/grants/stored.ts";
+import { openRoot } from "../../relay/root.ts";
+import { type Format, oneLine, print, table } from "../terminal.ts";
+
+interface Options extends Format {
+  root?: string;
+  all?: boolean;
+  remove?: boolean;
+  list?: boolean;
+}
+
+export async function allow(commands: string[], options: Options): Promise<void> {
+  if (options.list) return list(await readConfig(), options);
+  if (commands.length > 1) {
+    throw new Failure("invalid_argument", `Put the command in quotes: dejabug allow '${commands.join(" ")}'`);
+  }
+  const [command] = commands;
+  const path = options.remove ? await withdraw(command, options) : await grant(command, options);
+  const now = storedGrants(await readConfig(), { path });
+  const prose = now ? `In ${path}, your agents may ${describe(now)}.` : `${path} is no longer listed.`;
+  print(options, rowOf(path, now), oneLine(prose));
+}
+
+async function grant(command: string | undefined, { root: named, all }: Options): Promise<string> {
+  const root = await openRoot(named || undefined);
+  if (command !== undefined) await parseRunGrant(root, command);
+  await editConfig((config): Edit[] => {
+    const stored = storedGrants(config, root);
+    const { run = [] } = stored ?? {};
+    const edits: [isNeeded: boolean, ...Edit][] = [
+      [!stored, ["grants", root.path], {}],
+      [command !== undefined && !run.includes(command), ["grants", root.path, "run"], [...run, command]],
+      [Boolean(all) && !stored?.all, ["grants", root.path, "all"], true],
+    ];
+    return edits.filter(([isNeeded]) => isNeeded).map(([, ...edit]) => edit);
+  });
+  return root.path;
+}
+
+async function withdraw(command: string | undefined, { root: named, all }: Options): Promise<string> {
+  // A folder that has been deleted can still be taken off the list.
+  const { path } = await openRoot(named || undefined).catch(() => ({ path: resolve(named ?? ".") }));
+  await editConfig((config): Edit[] => {
+    const stored = storedGrants(config, { path });
+    if (!stored || (command !== undefined && !stored.run?.includes(command))) {
+      throw new Failure("not_found", `${command ?? path} is not in the list. \`dejabug allow --list\` shows it.`);
+    }
+    if (command === undefined && !all) return [[["grants", path], undefined]];
+    const run = stored.run?.filter((other) => other !== command);
+    return [
+      [["grants", path, "run"], run?.length ? run : undefined],
+      [["grants", path, "all"], all ? undefined : stored.all],
+    ];
+  });
+  return path;
+}
+
+function list({ grants = {} }: Config, options: Format): void {
+  const folders = Object.entries(grants);
+  const rows = folders.map(([folder, stored]) => ({ folder, "agents may": describe(stored) }));
+  const prose = rows.length > 0 ? table(rows) : "Nothing is listed. In a project, try: dejabug allow 'npm test'";
+  print(options, { grants: folders.map(([path, stored]) => rowOf(path, stored)) }, prose);
+}
+
+function rowOf(root: string, stored: StoredGrants | undefined): object {
+  return { root, listed: stored !== undefined, run: stored?.run ?? [], all: stored?.all ?? false };
+}
+
+function describe({ run = [], all }: StoredGrants): string {
+  if (all) return "run any command and any code, as you";
+  return run.length === 0 ? "read files" : `read files, and run ${run.map((text) => `\`${text}\``).join(", ")}`;
+}

@@ -1,0 +1,59 @@
+import { once } from "node:events";
+import { inputRequired, Server } from "@modelcontextprotocol/server";
+import { serveStdio } from "@modelcontextprotocol/server/stdio";
+import { Failure } from "../../core/failure.ts";
+import { speltOut } from "../../core/text/printable.ts";
+import { VERSION } from "../../core/version.ts";
+import { type GrantFlags, Grants } from "../../relay/grants/grants.ts";
+import { openRoot, type Root } from "../../relay/root.ts";
+import { Bridge } from "../bridge/bridge.ts";
+import { INSTRUCTIONS } from "../bridge/catalogue.ts";
+import { clientFolders, ROOTS_KEY, RootsNeeded } from "../bridge/client-folders.ts";
+import { stopSignal } from "../terminal.ts";
+
+/** Standard output is the protocol's, so everything said here goes to standard error. */
+export async function mcp({ root, tools, ...flags }: GrantFlags & { root?: string; tools?: string }): Promise<void> {
+  const start = root ? await openRoot(root) : await openRoot(undefined).catch(withoutProject);
+  // A flag that is wrong should stop the start, and not each call.
+  if (start) await Grants.from(start, flags);
+  const bridge = new Bridge({ start, wasNamed: Boolean(root), flags, path: tools ? `/mcp/${tools}` : "/mcp", report });
+
+  if (process.stdin.isTTY)
+    report("This is a stdio server, and waits for an MCP client. `dejabug setup` adds it to yours.");
+  // A client that has closed our standard error must not end us before the programs that we started.
+  process.stderr.on("error", () => {});
+  serveStdio(() => serverOf(bridge), { onerror: ({ message }) => report(message) });
+
+  await Promise.race([once(process.stdin, "end"), once(process.stdin, "close"), once(stopSignal(), "abort")]).finally(
+    () => bridge.close(),
+  );
+  // A sign-in may still be polling.
+  process.exit();
+}
+
+function serverOf(bridge: Bridge): Server {
+  const server = new Server(
+    { name: "dejabug", title: "Dejabug", version: VERSION },
+    { capabilities: { tools: {} }, instructions: INSTRUCTIONS },
+  );
+  server.setRequestHandler("tools/list", (_, { mcpReq }) => bridge.listTools(mcpReq.signal));
+  server.setRequestHandler("tools/call", ({ params }, context) =>
+    bridge
+      .call(params.name, params.arguments ?? {}, clientFolders(server, context), context.mcpReq.signal)
+      .catch((error: unknown) => {
+        if (!(error instanceof RootsNeeded)) throw error;
+        return inputRequired({ inputRequests: { [ROOTS_KEY]: inputRequired.listRoots() } });
+      }),
+  );
+  return server;
+}
+
+function withoutProject(error: unknown): Root | undefined {
+  if (!(error instanceof Failure)) throw error;
+  report(`Started with no project. ${error.message}`);
+  return undefined;
+}
+
+function report(line: string): void {
+  console.error(speltOut(line));
+}

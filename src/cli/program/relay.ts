@@ -1,0 +1,62 @@
+import { type Command, Option } from "commander";
+import { collect } from "./arguments.ts";
+
+const MCP_HELP = `
+An MCP client starts this, and \`dejabug setup\` writes the entry. To write one by hand:
+  { "mcpServers": { "dejabug": { "command": "dejabug", "args": ["mcp"] } } }`;
+
+const RELAY_HELP = `
+Examples:
+  dejabug relay --allow-run 'npm test'
+  dejabug relay --root ~/code/api --root ~/code/web
+
+Run \`dejabug login URL\` first, or set DEJABUG_API_BASE and DEJABUG_API_KEY.`;
+
+const ALLOW_HELP = `
+Examples:
+  dejabug allow 'npm test'            run and debug exactly that
+  dejabug allow 'pytest *'            with more arguments, but no flags
+  dejabug allow --root ~/code/api     only read it, from an agent that was started elsewhere
+  dejabug allow --remove 'npm test'
+
+A change takes effect at once, in relays that are running too.`;
+
+const withGrantFlags = (command: Command): Command =>
+  command
+    .option("--allow-run <command>", "a command that they may run and debug; a final * admits more arguments", collect)
+    .option("--allow-all", "let them run any command and any code, as you");
+
+export function describeRelayCommands(program: Command): void {
+  const mcp = program
+    .command("mcp")
+    .description("serve the tools to a local agent over stdio, and be its relay")
+    .option("--root <dir>", "the project's folder (default: the repository that it is started in)")
+    .addOption(new Option("--tools <set>", "list another set of tools").choices(["core", "journal", "all"]));
+  withGrantFlags(mcp)
+    .addHelpText("after", MCP_HELP)
+    .action(async (options) => (await import("../commands/mcp.ts")).mcp(options));
+
+  const relay = program
+    .command("relay")
+    .description("let your own agents, wherever they run, read and debug projects on this machine")
+    .option("--root <dir>", "a folder to serve; repeatable (default: the repository that you are in)", collect)
+    .option("--allowed", "serve every folder that `dejabug allow` has listed");
+  withGrantFlags(relay)
+    .option("--no-ask", "refuse a command outside the grants, and do not ask about it")
+    .option("--json", "print a line of JSON for each thing done")
+    .addHelpText("after", RELAY_HELP)
+    .action(async (options) => (await import("../commands/relay.ts")).relay(options));
+
+  program
+    .command("allow")
+    .description("choose what your agents may read and run in a project")
+    .argument("[command...]", "in quotes")
+    .usage("[options] ['command']")
+    .option("--root <dir>", "the project's folder (default: the repository that you are in)")
+    .option("--all", "any command and any code, as you")
+    .option("--remove", "take that back, or with nothing named everything in this folder")
+    .addOption(new Option("--list", "show what is allowed, in every folder").conflicts(["all", "remove"]))
+    .option("--json", "print JSON")
+    .addHelpText("after", ALLOW_HELP)
+    .action(async (words, options) => (await import("../commands/allow.ts")).allow(words, options));
+}

@@ -1,0 +1,78 @@
+import { isDeepStrictEqual } from "node:util";
+import { withinDeadline } from "../../core/deadline.ts";
+import { Failure, unlessDefect } from "../../core/failure.ts";
+import type { Root } from "../root.ts";
+import type { Command } from "../run/command.ts";
+import { parseRunGrant } from "./run-grant.ts";
+import { storeRunGrant } from "./stored.ts";
+
+/** How long one call waits for the owner. The question outlasts it. */
+const PATIENCE_MS = 20_000;
+/** How long a yes waits for its call to be sent again, and a no keeps the question from being repeated. */
+const ANSWER_MS = 5 * 60_000;
+
+export type Answer = "once" | "always" | "no";
+
+export interface Question {
+  root: Root;
+  command: string;
+  choices: Answer[];
+}
+
+/** Gives undefined when there is nobody to ask. */
+export type AskOwner = (question: Question) => Promise<Answer | undefined>;
+
+/** Puts commands outside the grants to the owner. One at a time, so that an answer cannot land on another question. */
+export class Questions {
+  readonly #ask: AskOwner;
+  readonly #answers = new Map<string, { answer: Answer; until: number }>();
+  #open: { key: string; closed: Promise<true> } | undefined;
+
+  constructor(ask: AskOwner) {
+    this.#ask = ask;
+  }
+
+  async allows(root: Root, command: Command, typed: string): Promise<boolean> {
+    const key = JSON.stringify([root.path, command]);
+    if (!this.#answerTo(key)) {
+      this.#open ??= { key, closed: this.#put(key, root, command, typed) };
+      if (this.#open.key !== key) throw waiting("about another command");
+      if (!(await withinDeadline(this.#open.closed, PATIENCE_MS))) throw waiting("whether this may run");
+    }
+
+    const answer = this.#answerTo(key);
+    if (answer === "no") throw new Failure("refused", "The user said no to that command, at the relay's terminal.");
+    this.#answers.delete(key);
+    return answer !== undefined;
+  }
+
+  #answerTo(key: string): Answer | undefined {
+    const given = this.#answers.get(key);
+    return given && given.until > Date.now() ? given.answer : undefined;
+  }
+
+  async #put(key: string, root: Root, command: Command, typed: string): Promise<true> {
+    try {
+      const choices: Answer[] = (await namesOnly(root, typed, command)) ? ["once", "always", "no"] : ["once", "no"];
+      const answer = await this.#ask({ root, command: typed, choices });
+      if (answer === "always") await storeRunGrant(root, typed);
+      if (answer) this.#answers.set(key, { answer, until: Date.now() + ANSWER_MS });
+      return true;
+    } finally {
+      this.#open = undefined;
+    }
+  }
+}
+
+/** Whether, as a grant, this text would allow this command and no other. A final `*` would allow more. */
+async function namesOnly(root: Root, typed: string, command: Command): Promise<boolean> {
+  const grant = await parseRunGrant(root, typed).catch(unlessDefect);
+  return grant !== undefined && !grant.takesMore && isDeepStrictEqual(grant.command, command);
+}
+
+function waiting(about: string): Failure {
+  return new Failure(
+    "refused",
+    `The relay is asking its user ${about}. Tell them to answer at its terminal, then call again.`,
+  );
+}
