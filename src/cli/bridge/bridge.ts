@@ -6,9 +6,10 @@ import { Failure } from "../../core/failure.ts";
 import { printable } from "../../core/text/printable.ts";
 import { type GrantFlags, Grants } from "../../relay/grants/grants.ts";
 import type { Root } from "../../relay/root.ts";
-import { builtInTools, isDebuggerTool, ToolList } from "./catalogue.ts";
+import { builtInTools, ToolList } from "./catalogue.ts";
 import { type ClientFolders, Folders } from "./folders.ts";
 import { Relays } from "./relays.ts";
+import { type Call, Routing } from "./routing.ts";
 import { ChatSignIn } from "./sign-in.ts";
 import { forward } from "./upstream.ts";
 
@@ -16,8 +17,6 @@ import { forward } from "./upstream.ts";
 const CALL_MS = 55_000;
 const LIST_MS = 3_000;
 
-const Text = z.string().min(1).optional().catch(undefined);
-const Hints = z.object({ projectRoot: Text, filePath: Text, path: Text, debugLogId: Text });
 const Result = z.looseObject({
   content: z.array(
     z.union([
@@ -25,7 +24,7 @@ const Result = z.looseObject({
       z.looseObject({ type: z.literal("image"), data: z.string(), mimeType: z.string() }),
     ]),
   ),
-  structuredContent: z.looseObject({ debug_log_id: Text }).optional(),
+  structuredContent: z.looseObject({}).optional(),
   isError: z.boolean().optional(),
 });
 type Result = z.infer<typeof Result>;
@@ -45,15 +44,14 @@ export class Bridge {
   readonly #folders: Folders;
   readonly #signIn: ChatSignIn;
   readonly #relays: Relays;
-  // A later call names no folder, and must still reach the workspace of the call that it follows.
-  readonly #rootOfLog = new Map<string, Root | undefined>();
-  #rootOfTarget: Root | undefined;
+  readonly #routing: Routing;
   #notice: { text: string; isSaid: boolean } | undefined;
 
   constructor(options: BridgeOptions) {
     const { start, wasNamed, flags, report } = options;
     this.#options = options;
     this.#folders = new Folders(start, wasNamed);
+    this.#routing = new Routing(this.#folders);
     this.#signIn = new ChatSignIn(report);
     this.#relays = new Relays({
       report,
@@ -73,14 +71,9 @@ export class Bridge {
       .catch(() => builtInTools(path));
   }
 
-  async call(
-    name: string,
-    args: Record<string, unknown>,
-    ofClient: ClientFolders,
-    signal: AbortSignal,
-  ): Promise<CallToolResult> {
+  async call(call: Call, ofClient: ClientFolders, signal: AbortSignal): Promise<CallToolResult> {
     try {
-      return this.#withNotice(await this.#carry(name, args, ofClient, signal));
+      return this.#withNotice(await this.#carry(call, ofClient, signal));
     } catch (error) {
       if (!(error instanceof Failure)) throw error;
       return failed(error);
@@ -91,42 +84,20 @@ export class Bridge {
     return this.#relays.close();
   }
 
-  async #carry(
-    name: string,
-    args: Record<string, unknown>,
-    ofClient: ClientFolders,
-    signal: AbortSignal,
-  ): Promise<Result> {
-    const hints = Hints.parse(args);
-    const root = await this.#rootFor(name, args, hints, ofClient);
+  async #carry(call: Call, ofClient: ClientFolders, signal: AbortSignal): Promise<Result> {
+    const { name, args } = call;
+    await this.#relays.stop(await this.#folders.withdrawn());
+    const root = await this.#routing.rootFor(call, ofClient);
     const account = await this.#signIn.accountFor(root);
     const through = root ? await this.#relays.serve(root, account) : { bridge: this.#relays.bridge };
     // The gateway compares paths as text, and cannot follow a link or a relative path.
-    const params = { name, arguments: hints.projectRoot ? { ...args, projectRoot: root?.path } : args };
+    const params = { name, arguments: args.projectRoot ? { ...args, projectRoot: root?.path } : args };
     const request = { path: this.#options.path, method: "tools/call", params, through, signal };
     const deadline = process.env.DEJABUG_TIMEOUT_MS ? timeoutMs() : CALL_MS;
     const result = await forward(account, { ...request, timeoutMs: deadline }, Result).catch(withRemedy);
 
-    const log = result.structuredContent?.debug_log_id;
-    if (log) this.#rootOfLog.set(log, root);
-    if (name === "reset" && !result.isError) this.#rootOfTarget = root;
+    if (root && !result.isError) this.#routing.noteAnswer(call, root, result.structuredContent);
     return result;
-  }
-
-  async #rootFor(
-    name: string,
-    args: Record<string, unknown>,
-    hints: z.infer<typeof Hints>,
-    ofClient: ClientFolders,
-  ): Promise<Root | undefined> {
-    if (hints.projectRoot) return this.#folders.named(hints.projectRoot, ofClient);
-    const file = hints.filePath ?? hints.path;
-    const followsTarget = isDebuggerTool(name) && !args.target && !args.attach;
-    return (
-      (followsTarget ? this.#rootOfTarget : this.#rootOfLog.get(hints.debugLogId ?? "")) ??
-      (file ? await this.#folders.ofFile(file) : undefined) ??
-      this.#folders.usual(ofClient)
-    );
   }
 
   #withNotice(result: Result): Result {

@@ -12,6 +12,8 @@ export type ClientFolders = () => Promise<string[]>;
 export class Folders {
   readonly #start: Root | undefined;
   readonly #isProject: boolean;
+  /** For each folder that only the config allows, the entry that does. */
+  readonly #listedAs = new Map<string, string>();
 
   /** Many clients start their servers in the home folder, where there is no `start`, or in a folder of their own. */
   constructor(start: Root | undefined, wasNamed: boolean) {
@@ -37,8 +39,15 @@ export class Folders {
 
   /** For a file's path, which may well be from another machine. */
   async ofFile(path: string): Promise<Root | undefined> {
-    if (!isAbsolute(path) || (this.#start && within(this.#start.path, path) !== undefined)) return undefined;
+    if (!isAbsolute(path) || this.#isInStart(path)) return undefined;
     return this.#holding(dirname(path), async () => []).catch(unlessDefect);
+  }
+
+  /** The folders that were served because the config listed them, and that it lists no longer. */
+  async withdrawn(): Promise<string[]> {
+    if (this.#listedAs.size === 0) return [];
+    const { grants = {} } = await readConfig();
+    return [...this.#listedAs].filter(([, entry]) => !Object.hasOwn(grants, entry)).map(([folder]) => folder);
   }
 
   async #holding(path: string, ofClient: ClientFolders): Promise<Root | undefined> {
@@ -50,14 +59,26 @@ export class Folders {
     const listed = Object.keys((await readConfig()).grants ?? {}).filter(
       (folder) => within(folder, real) !== undefined,
     );
-    const own = [...(this.#start ? [this.#start] : []), ...(await opened(listed))];
-    const allowed = nearest(own) ?? nearest(await opened(await ofClient()));
-    if (!allowed || allowed.path === real) return allowed;
+    const own = nearest([...(this.#start ? [this.#start] : []), ...(await opened(listed))]);
+    const allowed = own ?? nearest(await opened(await ofClient()));
+    if (!allowed) return undefined;
 
-    // A repository inside an allowed folder, such as a worktree, is a checkout of its own.
-    const { repository } = await openRoot((await stat(real)).isDirectory() ? real : dirname(real));
-    return repository && within(allowed.path, repository) ? openRoot(repository) : allowed;
+    const root = await checkoutIn(allowed, real);
+    if (own && !this.#isInStart(own.path)) this.#listedAs.set(root.path, own.path);
+    else this.#listedAs.delete(root.path);
+    return root;
   }
+
+  #isInStart(path: string): boolean {
+    return this.#start !== undefined && within(this.#start.path, path) !== undefined;
+  }
+}
+
+/** A repository inside an allowed folder, such as a worktree, is a checkout of its own. */
+async function checkoutIn(allowed: Root, path: string): Promise<Root> {
+  if (allowed.path === path) return allowed;
+  const { repository } = await openRoot((await stat(path)).isDirectory() ? path : dirname(path));
+  return repository && within(allowed.path, repository) ? openRoot(repository) : allowed;
 }
 
 /** A folder that could not be served, as the home folder cannot, allows nothing below it either. */

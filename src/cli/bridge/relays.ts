@@ -53,8 +53,14 @@ export class Relays {
     return through;
   }
 
-  async close(): Promise<void> {
-    await Promise.allSettled([...this.#running.values()].map(async (running) => (await running).stop()));
+  async stop(folders: string[]): Promise<void> {
+    const dropped = [...this.#running].filter(([folder]) => folders.includes(folder));
+    for (const [folder] of dropped) this.#running.delete(folder);
+    await Promise.allSettled(dropped.map(async ([, running]) => (await running).stop()));
+  }
+
+  close(): Promise<void> {
+    return this.stop([...this.#running.keys()]);
   }
 
   async #start(root: Root, account: Account): Promise<Running> {

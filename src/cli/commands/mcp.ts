@@ -39,7 +39,7 @@ function serverOf(bridge: Bridge): Server {
   server.setRequestHandler("tools/list", (_, { mcpReq }) => bridge.listTools(mcpReq.signal));
   server.setRequestHandler("tools/call", ({ params }, context) =>
     bridge
-      .call(params.name, params.arguments ?? {}, clientFolders(server, context), context.mcpReq.signal)
+      .call({ name: params.name, args: params.arguments ?? {} }, clientFolders(server, context), context.mcpReq.signal)
       .catch((error: unknown) => {
         if (!(error instanceof RootsNeeded)) throw error;
         return inputRequired({ inputRequests: { [ROOTS_KEY]: inputRequired.listRoots() } });
