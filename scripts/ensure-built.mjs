@@ -8,7 +8,13 @@ import { fileURLToPath } from "node:url";
 const root = fileURLToPath(new URL("..", import.meta.url));
 
 const SOURCES = ["src", "durable-objects", "scripts/build.mjs", "scripts/build", "package.json", "package-lock.json"];
-const OUTPUTS = ["dist/cli.js", "dist/worker.js", "dist/database-process.js", "dist/node-agent.cjs"];
+const OUTPUTS = [
+  "dist/cli.js",
+  "dist/worker.js",
+  "dist/database-process.js",
+  "dist/node-agent.cjs",
+  "dist/dejabug.tgz",
+];
 
 /** npm hands its settings to scripts. These would send our install elsewhere, or leave parts of it out. */
 const LEAKED_SETTINGS = /^npm_config_(global|location|prefix|local.prefix|dry.run|json|omit|allow.scripts)$/i;

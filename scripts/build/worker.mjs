@@ -1,7 +1,9 @@
+import { createHash } from "node:crypto";
 import { build } from "esbuild";
 import { common } from "./common.mjs";
 
-export async function buildWorker() {
+/** `tarball` is a promise, so that the rest of the Worker is bundled while the CLI is. */
+export async function buildWorker(tarball) {
   await build({
     ...common,
     entryPoints: ["src/gateway/worker.ts"],
@@ -12,5 +14,21 @@ export async function buildWorker() {
     loader: { ".css": "text" },
     conditions: ["workerd", "worker", "browser"],
     external: ["cloudflare:*"],
+    plugins: [embed(tarball)],
   });
+}
+
+/** Supplies the module that src/gateway/routes/tarball.d.ts declares. */
+function embed(tarball) {
+  return {
+    name: "embed-tarball",
+    setup(build) {
+      build.onResolve({ filter: /^embedded:tarball$/ }, () => ({ namespace: "embedded", path: "tarball" }));
+      build.onLoad({ namespace: "embedded", filter: /^tarball$/ }, async () => {
+        const bytes = await tarball;
+        const sha256 = createHash("sha256").update(bytes).digest("hex");
+        return { loader: "json", contents: JSON.stringify({ encoded: bytes.toString("base64url"), sha256 }) };
+      });
+    },
+  };
 }

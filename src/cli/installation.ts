@@ -1,5 +1,8 @@
-import { basename } from "node:path";
+import { existsSync } from "node:fs";
+import { basename, join } from "node:path";
+import { isSea } from "node:sea";
 import { fileURLToPath } from "node:url";
+import { Failure } from "../core/failure.ts";
 
 // Every chunk of the bundle lies directly in dist/.
 export const PACKAGE_ROOT = fileURLToPath(new URL("..", import.meta.url));
@@ -7,12 +10,24 @@ export const CLI_PATH = fileURLToPath(new URL("cli.js", import.meta.url));
 
 /** How another program starts us. In full, since an editor's PATH is not the shell's. */
 export function selfLaunch(): [string, ...string[]] {
-  return [process.execPath, CLI_PATH];
+  return isSea() ? [process.execPath] : [process.execPath, CLI_PATH];
 }
 
 /** How this user can run us again. In a clone there is no `dejabug` on PATH. */
 export function selfCommand(): string {
+  // A name with no folder was found on PATH, and will be again.
+  if (isSea()) return quoted(basename(process.argv0) === process.argv0 ? process.argv0 : process.execPath);
   return basename(process.argv[1] ?? "") === "dejabug" ? "dejabug" : `node ${quoted(CLI_PATH)}`;
+}
+
+/** A gateway's tarball and the single executable leave out whatever hosts a gateway, so import that after this. */
+export function requireFullPackage(command: string): void {
+  if (existsSync(join(PACKAGE_ROOT, "wrangler.toml"))) return;
+  throw new Failure(
+    "unsupported",
+    `\`dejabug ${command}\` needs the full package, and this install has only what connects to a gateway. ` +
+      "Run it from a clone of Dejabug's repository: docs/installing.md there says how.",
+  );
 }
 
 export function quoted(word: string): string {

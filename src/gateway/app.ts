@@ -13,6 +13,7 @@ import { ENDPOINTS } from "./mcp/toolsets.ts";
 import { oauth } from "./oauth/routes.ts";
 import { pages } from "./pages/routes.tsx";
 import { admin } from "./routes/admin.ts";
+import { download } from "./routes/download.ts";
 import { connectRelay } from "./routes/relay.ts";
 
 // Not strict, because people paste an address with a final slash.
@@ -28,6 +29,8 @@ app.get("/health", (c) => c.json({ status: "ok" }));
 app.get("/version", (c) => c.json({ name: "dejabug", version: VERSION }));
 
 app.use(trustedHost);
+
+app.route("/", download);
 
 // These have their own rules for browsers: the first are open to any origin, and the second to ours alone.
 app.route("/", oauth);

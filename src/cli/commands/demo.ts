@@ -2,12 +2,11 @@ import { mkdtemp, realpath, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Failure } from "../../core/failure.ts";
-import { startGateway } from "../../host/gateway.ts";
-import { tellStory } from "../demo/story.ts";
-import { PACKAGE_ROOT } from "../installation.ts";
+import { PACKAGE_ROOT, requireFullPackage } from "../installation.ts";
 import { stopSignal, styled } from "../terminal.ts";
 
 export async function demo(): Promise<void> {
+  requireFullPackage("demo");
   const interrupted = stopSignal();
   const folder = await realpath(await mkdtemp(join(tmpdir(), "dejabug-demo-")));
   // The relays keep their notes beside the config file, and the demo leaves nothing behind.
@@ -23,6 +22,8 @@ export async function demo(): Promise<void> {
 }
 
 async function demoIn(folder: string, interrupted: AbortSignal): Promise<void> {
+  const { startGateway } = await import("../../host/gateway.ts");
+  const { tellStory } = await import("../demo/story.ts");
   console.log("Starting a gateway and its database in a temporary folder. This takes a few seconds.");
   const gateway = await startGateway({
     packageRoot: PACKAGE_ROOT,

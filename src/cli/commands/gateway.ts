@@ -3,8 +3,7 @@ import { addOwner, type Owner } from "../../client/admin.ts";
 import { DEFAULT_DATA_DIR } from "../../client/defaults.ts";
 import { originOf } from "../../client/gateway.ts";
 import { OperatorSettings } from "../../core/settings.ts";
-import { startGateway } from "../../host/gateway.ts";
-import { PACKAGE_ROOT, quoted, selfCommand } from "../installation.ts";
+import { PACKAGE_ROOT, quoted, requireFullPackage, selfCommand } from "../installation.ts";
 import { stopSignal, styled } from "../terminal.ts";
 
 interface Options {
@@ -16,7 +15,9 @@ interface Options {
 }
 
 export async function gateway({ port, host, data, owner, ...options }: Options): Promise<void> {
+  requireFullPackage("gateway");
   const signal = stopSignal();
+  const { startGateway } = await import("../../host/gateway.ts");
   // npm runs scripts in the package's folder, but a relative path means the one that the user is in.
   const dataDir = resolve((process.env.npm_lifecycle_event === "start" && process.env.INIT_CWD) || ".", data);
   const publicUrl = options.publicUrl ? originOf(options.publicUrl) : undefined;

@@ -1,0 +1,51 @@
+import { readdir, readFile, writeFile } from "node:fs/promises";
+import { transform } from "esbuild";
+import { outputs, root } from "./common.mjs";
+import { noticesFor } from "./notices.mjs";
+import { tarball } from "./tarball.mjs";
+
+/** What runs or is imported only after `requireFullPackage()`. Each is an entry point or a lazy import. */
+const FULL_PACKAGE_ONLY = [
+  "src/host/gateway.ts",
+  "src/host/database/main.ts",
+  "src/host/database/migrate.ts",
+  "src/cli/demo/story.ts",
+];
+
+/** Packs the CLI that has just been built, less what hosts a gateway, as dist/dejabug.tgz. Returns its bytes. */
+export async function buildSlimPackage() {
+  if (!outputs.has("dist/cli.js")) throw new Error("The CLI must be built with the plugins in common.mjs.");
+  const paths = await neededFiles();
+  const bytes = tarball({
+    ...Object.fromEntries(await Promise.all(paths.map(async (path) => [path, await shrunk(path)]))),
+    "package.json": await manifest(),
+    LICENSE: await readFile(`${root}LICENSE`),
+    "THIRD-PARTY-NOTICES": noticesFor(paths.flatMap((path) => Object.keys(outputs.get(path)?.inputs ?? {}))),
+  });
+  await writeFile(`${root}dist/dejabug.tgz`, bytes);
+  return bytes;
+}
+
+/** Starts from each file that nothing imports, so that a new entry point needs no mention here. */
+async function neededFiles() {
+  const built = (await readdir(`${root}dist`)).map((name) => `dist/${name}`);
+  const importsOf = (path) => outputs.get(path)?.imports.flatMap((each) => (each.external ? [] : each.path)) ?? [];
+  const isWanted = (path) => !FULL_PACKAGE_ONLY.includes(outputs.get(path)?.entryPoint);
+  const imported = new Set(built.flatMap(importsOf));
+  const needed = new Set(built.filter((path) => !imported.has(path) && isWanted(path)));
+  for (const path of needed) for (const next of importsOf(path).filter(isWanted)) needed.add(next);
+  return [...needed];
+}
+
+/** Names stay and lines are short, so a stack trace can still be read. */
+async function shrunk(path) {
+  const content = await readFile(root + path);
+  if (!/\.[cm]?js$/.test(path)) return content;
+  return (await transform(content, { minifyWhitespace: true, lineLimit: 200 })).code;
+}
+
+async function manifest() {
+  const full = JSON.parse(await readFile(`${root}package.json`, "utf8"));
+  const kept = ["name", "version", "description", "license", "private", "type", "engines", "bin"];
+  return `${JSON.stringify(Object.fromEntries(kept.map((key) => [key, full[key]])), null, 2)}\n`;
+}
