@@ -40,7 +40,7 @@ test("it holds the CLI and its licences, and nothing that installs more or hosts
 
   const files = readdirSync(join(folder, "package/dist"));
   expect(files).toEqual(expect.arrayContaining(["cli.js", "node-agent.cjs"]));
-  expect(files.filter((name) => /from\s*"@electric-sql\/pglite|workerd\.capnp/.test(read(`dist/${name}`)))).toEqual([]);
+  expect(files.filter((name) => /@electric-sql\/pglite|Workerd\.Config/.test(read(`dist/${name}`)))).toEqual([]);
 });
 
 test("the Worker that carries it fits the 3 MB after gzip of Cloudflare's free plan", () => {
