@@ -69,13 +69,13 @@ export class RelayHub extends DurableObject<ObjectEnv> {
     return new Response(null, { status: 101, webSocket: client });
   }
 
-  /** Of the relays on one folder, the caller's own bridge serves it, else a `dejabug relay`, else the newest. */
+  /** A bridge's relay serves that bridge alone, and where it has one, in place of a `dejabug relay`. */
   presence(bridge?: string): Presence {
     const relayIds = this.#live().flatMap(({ relayId }) => relayId ?? []);
     const { sql, kv } = this.ctx.storage;
     const checkoutOf = (id: string): Checkout[] => {
-      const choices = [relayIdOf(id, bridge), id, ...relayIds.filter((other) => folderIdOf(other) === id)];
-      const relayId = choices.find((choice) => relayIds.includes(choice)) ?? id;
+      const relayId = [relayIdOf(id, bridge), id].find((choice) => relayIds.includes(choice));
+      if (!relayId) return [];
       const folders = selectJson(sql, ProjectFolder, "SELECT checkout FROM checkouts WHERE id = ?", id);
       return folders.map((folder) => ({ ...folder, relayId }));
     };

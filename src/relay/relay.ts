@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Account } from "../client/account.ts";
 import { updateNotice } from "../client/update-notice.ts";
+import { toResult } from "../core/failure.ts";
 import type { Hello } from "../core/protocol/messages.ts";
 import { VERSION } from "../core/version.ts";
 import { backoffMs } from "./backoff.ts";
@@ -26,6 +27,8 @@ export interface RelayOptions {
   onReady?(): void;
   /** Hears, each time, that the gateway is newer than we are. */
   onOutdated?(notice: string): void;
+  /** Asked before each operation. Throws a refusal once the folder may no longer be served. */
+  checkAllowed?(): Promise<void>;
   /** Set when this relay is part of `dejabug mcp`. */
   bridge?: string;
 }
@@ -44,7 +47,12 @@ async function stayConnected(checkout: Checkout, options: RelayOptions): Promise
   let welcomedAt = Number.POSITIVE_INFINITY;
 
   const listener: Listener = {
-    onAsk: (ask) => perform(checkout, ask),
+    async onAsk(ask) {
+      const allowed = await toResult(() => options.checkAllowed?.());
+      if (allowed.ok) return perform(checkout, ask);
+      report(`declined ${ask.operation}: ${allowed.error.message}`);
+      return allowed;
+    },
     async onWelcome({ project, workspace, user, version }) {
       welcomedAt = Date.now();
       lastProblem = undefined;

@@ -33,39 +33,46 @@ test.each(REVISIONS)("on %s, it lists the gateway's tools and is the relay for i
   await expect(agent.client.callTool({ name: "nöpe", arguments: {} })).rejects.toThrow("Unknown tool");
 });
 
-test("plain `dejabug` with no terminal is the bridge, prints only protocol, and takes its programs with it", async () => {
-  const root = repository({ files: { "main.mjs": "setInterval(() => {}, 100);\n" } });
-  const dev = machine((await newUser()).key);
-  await dev.run(root, "allow", "--all");
-  const bridge = watch(
-    spawn(process.execPath, [join(REPOSITORY, "dist/cli.js")], { cwd: root, env: { ...CLEAN_ENV, ...dev.env } }),
-  );
-  onTestFinished(() => void bridge.child.kill("SIGKILL"));
-  const request = async (id: number, method: string, params: object) => {
-    bridge.child.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", id, method, params })}\n`);
-    await bridge.said("\n", id);
-    return JSON.parse(bridge.printed.stdout.split("\n")[id - 1]).result;
-  };
+test.each(["input", "output"])(
+  "plain `dejabug` prints only protocol, and ends its programs when its %s closes",
+  async (stream) => {
+    const root = repository({ files: { "main.mjs": "setInterval(() => {}, 100);\n" } });
+    const dev = machine((await newUser()).key);
+    await dev.run(root, "allow", "--all");
+    const bridge = watch(
+      spawn(process.execPath, [join(REPOSITORY, "dist/cli.js")], { cwd: root, env: { ...CLEAN_ENV, ...dev.env } }),
+    );
+    onTestFinished(() => void bridge.child.kill("SIGKILL"));
+    const request = async (id: number, method: string, params: object) => {
+      bridge.child.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", id, method, params })}\n`);
+      await bridge.said("\n", id);
+      return JSON.parse(bridge.printed.stdout.split("\n")[id - 1]).result;
+    };
 
-  await request(1, "initialize", {
-    protocolVersion: "2025-06-18",
-    capabilities: {},
-    clientInfo: { name: "t", version: "1" },
-  });
-  await request(2, "tools/call", { name: "reset", arguments: { target: PROBE } });
-  const { structuredContent } = await request(3, "tools/call", {
-    name: "evaluate",
-    arguments: { expression: "process.pid" },
-  });
-  const pid = Number(structuredContent.value);
-  expect(process.kill(pid, 0)).toBe(true);
+    await request(1, "initialize", {
+      protocolVersion: "2025-06-18",
+      capabilities: {},
+      clientInfo: { name: "t", version: "1" },
+    });
+    await request(2, "tools/call", { name: "reset", arguments: { target: PROBE } });
+    const { structuredContent } = await request(3, "tools/call", {
+      name: "evaluate",
+      arguments: { expression: "process.pid" },
+    });
+    const pid = Number(structuredContent.value);
+    expect(process.kill(pid, 0)).toBe(true);
 
-  bridge.child.stdin.end();
-  const { code, stdout, stderr } = await bridge.ended;
-  expect([code, stdout.split("\n").length]).toEqual([0, 4]);
-  expect(stderr).toContain("Relay ready");
-  expect(() => process.kill(pid, 0)).toThrow("ESRCH");
-});
+    if (stream === "input") bridge.child.stdin.end();
+    else
+      bridge.child.stdout
+        .destroy()
+        .on("close", () => bridge.child.stdin.write('{"jsonrpc":"2.0","id":4,"method":"ping"}\n'));
+    const { code, stdout, stderr } = await bridge.ended;
+    expect([code, stdout.split("\n").length]).toEqual([0, 4]);
+    expect(stderr).toContain("Relay ready");
+    expect(() => process.kill(pid, 0)).toThrow("ESRCH");
+  },
+);
 
 test("before sign-in it lists tools, a call gives a code, and the call after approval works", async () => {
   const [user, root] = [await person(), repository()];
@@ -133,6 +140,13 @@ test.each(REVISIONS)(
   },
 );
 
+test("a clone that the start folder ignores stays out of reach", async () => {
+  const root = repository({ files: { ".gitignore": "private\n" } });
+  repository({ name: "private", parent: root });
+  const agent = await machine((await newUser()).key).agent(root);
+  expect((await agent.fail("read_file", { ...MAIN, projectRoot: "private" })).code).toBe("refused");
+});
+
 test("a repository inside the start folder is a project of its own", async () => {
   const parent = scratch();
   const [api] = ["api", "web"].map((name) => repository({ name, parent }));
@@ -159,7 +173,25 @@ test("agents in one folder keep their own grants and programs, and one in anothe
   expect((await plain.fail("step_over", {})).code).toBe("not_found");
   expect((await cloned.call("debug_probe", PROBE)).output).toContain("the clone");
   expect((await first.call("step_over", {})).state).toBe("paused");
-  expect((await user.call("debug_probe", { command: "node -v", projectRoot: root })).exit_code).toBe(0);
+  expect((await user.call("debug_probe", { command: "node -v" })).exit_code).toBe(0);
+});
+
+test("no other agent can use a bridge's folder or grants", async () => {
+  const [user, root] = [await newUser(), repository()];
+  const dev = machine(user.key);
+  await (await dev.agent(root, { args: ["mcp", "--allow-all"] })).call("read_file", MAIN);
+  for (const other of [user, await dev.agent(dev.home), await dev.agent(repository({ name: "other" }))])
+    expect((await other.fail("debug_probe", { ...PROBE, project: "shop" })).code).toBe("no_relay");
+});
+
+test("a condition does not run again once the grant for it is taken back", async () => {
+  const [dev, root] = [machine((await newUser()).key), repository()];
+  await dev.run(root, "allow", "--all", PROBE.command);
+  const agent = await dev.agent(root);
+  await agent.call("reset", { target: PROBE });
+  await agent.call("set_breakpoint", { file: "src/cart.mjs", line: 2, condition: "order.sum > 1" });
+  await dev.run(root, "allow", "--remove", "--all");
+  expect((await agent.fail("reset", {})).code).toBe("refused");
 });
 
 test("with no relay scope, calls still go to the folder's own project", async () => {
@@ -199,6 +231,13 @@ test("each checkout's calls go to its own workspace, and a private one never to 
   expect((await agent.call("step_over", {})).project).toBe("shared");
   expect((await member.lookup(trace())).state).toBe("confirmed");
   expect(await agent.call("lookup_error", { errorText: trace() })).toMatchObject({ state: "unseen", project: "own" });
+
+  const inTeam = await dev.agent(shared, { roots: [shared, own] });
+  for (const hint of [{ filePath: join(own, "main.mjs") }, { cwd: own }, { project: "own" }]) {
+    expect((await inTeam.call("debug_error", { errorText: trace("secret"), ...hint })).project).toBe("own");
+    for (const project of ["shared", "own"])
+      expect((await member.lookup(trace("secret"), { project })).state).toBe("unseen");
+  }
 });
 
 test("a bridge that is older than its gateway says so once", async () => {

@@ -72,6 +72,8 @@ test("one relay serves several projects, and its feed says in which each thing w
   expect((await user.call("read_file", { path: "main.mjs", project: "api" })).checkout).toBe(api);
   expect((await user.call("debug_probe", { ...PROBE, project: "web" })).exit_code).toBe(1);
   expect((await user.fail("debug_probe", { ...PROBE, project: "api" })).code).toBe("refused");
+  await dev.run(web, "allow", "--remove");
+  expect((await user.fail("read_file", { path: "main.mjs", project: "web" })).code).toBe("refused");
   const { code, stdout, stderr } = await relay.stop();
   expect([code, stderr]).toEqual([0, `Left out: ${gone} is not a folder.\n`]);
   expect(stdout).toMatch(/api {2}read main.mjs.*web {2}running node main.mjs.*api {2}declined probe/s);
@@ -92,7 +94,7 @@ test("at a terminal it asks about a command outside its grants", async (context)
     for (const word of typed) {
       await relay.said("Allow it?", ++prompts);
       if (word === "once")
-        expect((await user.fail("debug_probe", { command: "node -p 0" })).message).toContain("another");
+        expect((await user.fail("debug_probe", { command: "node -p 9" })).message).toContain("another");
       relay.child.stdin.write(`${word}\n`);
     }
     const { exit_code, error } = (await call).structuredContent;
@@ -100,7 +102,8 @@ test("at a terminal it asks about a command outside its grants", async (context)
   };
 
   // Typed before any question, so it answers none.
-  relay.child.stdin.write("always\n");
+  relay.child.stdin.write("always\na");
+  expect(await answer("node -p 0", "")).toContain("said no");
   expect(await answer("node -p 1", "once")).toBe(0);
   expect(await answer("node -p 1", "")).toContain("said no");
   expect(await answer("node -p 1")).toContain("said no");

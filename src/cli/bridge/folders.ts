@@ -1,7 +1,8 @@
 import { realpath, stat } from "node:fs/promises";
-import { dirname, isAbsolute, resolve } from "node:path";
+import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { readConfig } from "../../client/config.ts";
 import { Failure, unlessDefect } from "../../core/failure.ts";
+import { isIgnored } from "../../relay/git/ignored.ts";
 import { openRoot, type Root, within } from "../../relay/root.ts";
 import { quoted } from "../installation.ts";
 
@@ -37,10 +38,17 @@ export class Folders {
     );
   }
 
-  /** For a file's path, which may well be from another machine. */
-  async ofFile(path: string): Promise<Root | undefined> {
-    if (!isAbsolute(path) || this.#isInStart(path)) return undefined;
-    return this.#holding(dirname(path), async () => []).catch(unlessDefect);
+  /** For any other path, which may well be from another machine. */
+  async ofPath(path: string, ofClient: ClientFolders): Promise<Root | undefined> {
+    return isAbsolute(path) ? this.#holding(path, ofClient).catch(unlessDefect) : undefined;
+  }
+
+  /** For `project`, which an agent often gives as a folder's name. */
+  async called(project: string, ofClient: ClientFolders): Promise<Root | undefined> {
+    const fits = (folder: string): boolean => basename(folder).toLowerCase() === basename(project).toLowerCase();
+    if (this.#start && fits(this.#start.path)) return this.#start;
+    const folder = Object.keys((await readConfig()).grants ?? {}).find(fits) ?? (await ofClient()).find(fits);
+    return folder ? this.ofPath(folder, ofClient) : undefined;
   }
 
   /** The folders that were served because the config listed them, and that it lists no longer. */
@@ -61,9 +69,9 @@ export class Folders {
     );
     const own = nearest([...(this.#start ? [this.#start] : []), ...(await opened(listed))]);
     const allowed = own ?? nearest(await opened(await ofClient()));
-    if (!allowed) return undefined;
+    const root = allowed && (await checkoutIn(allowed, real));
+    if (!root) return undefined;
 
-    const root = await checkoutIn(allowed, real);
     if (own && !this.#isInStart(own.path)) this.#listedAs.set(root.path, own.path);
     else this.#listedAs.delete(root.path);
     return root;
@@ -75,10 +83,13 @@ export class Folders {
 }
 
 /** A repository inside an allowed folder, such as a worktree, is a checkout of its own. */
-async function checkoutIn(allowed: Root, path: string): Promise<Root> {
+async function checkoutIn(allowed: Root, path: string): Promise<Root | undefined> {
   if (allowed.path === path) return allowed;
   const { repository } = await openRoot((await stat(path)).isDirectory() ? path : dirname(path));
-  return repository && within(allowed.path, repository) ? openRoot(repository) : allowed;
+  if (!repository || !within(allowed.path, repository)) return allowed;
+  // Ignoring a clone is how people keep it out of reach. A worktree is ignored only to keep git quiet.
+  const isClone = (await stat(join(repository, ".git"))).isDirectory();
+  return isClone && (await isIgnored(allowed, repository)) ? undefined : openRoot(repository);
 }
 
 /** A folder that could not be served, as the home folder cannot, allows nothing below it either. */

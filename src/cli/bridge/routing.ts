@@ -4,8 +4,22 @@ import { isDebuggerTool } from "./catalogue.ts";
 import type { ClientFolders, Folders } from "./folders.ts";
 
 const Text = z.string().min(1).optional().catch(undefined);
-const Hints = z.object({ projectRoot: Text, filePath: Text, path: Text, debugLogId: Text });
-const Handles = z.object({ debug_log_id: Text });
+const Hints = z.object({
+  project: Text,
+  projectRoot: Text,
+  filePath: Text,
+  path: Text,
+  cwd: Text,
+  debugLogId: Text,
+  sessionId: Text,
+  session_id: Text,
+  name: Text,
+  files: z.array(Text).catch([]),
+  target: z.object({ cwd: Text }).optional().catch(undefined),
+});
+const Handles = z.object({ debug_log_id: Text, sessionId: Text, session_id: Text, name: Text });
+
+const LAST_TARGET = "target";
 
 export interface Call {
   name: string;
@@ -15,24 +29,35 @@ export interface Call {
 /** Which checkout a call is about. One that follows up another names no folder, and must reach the same workspace. */
 export class Routing {
   readonly #folders: Folders;
-  readonly #folderOfLog = new Map<string, string>();
-  #folderOfTarget: string | undefined;
+  readonly #folderOfHandle = new Map<string | undefined, string>();
 
   constructor(folders: Folders) {
     this.#folders = folders;
   }
 
-  async rootFor({ name, args }: Call, ofClient: ClientFolders): Promise<Root | undefined> {
-    const { projectRoot, filePath, path, debugLogId = "" } = Hints.parse(args);
-    const followsTarget = isDebuggerTool(name) && !args.target && !args.attach;
-    const folder = projectRoot ?? (followsTarget ? this.#folderOfTarget : this.#folderOfLog.get(debugLogId));
+  async rootFor({ name: tool, args }: Call, ofClient: ClientFolders): Promise<Root | undefined> {
+    const { project, projectRoot, filePath, path, cwd, files, target, name, ...ids } = Hints.parse(args);
+    const followsTarget = isDebuggerTool(tool) && !args.target && !args.attach;
+    const handle = followsTarget ? targetHandle(name) : (ids.debugLogId ?? ids.sessionId ?? ids.session_id);
+    const folder = projectRoot ?? this.#folderOfHandle.get(handle);
     if (folder) return this.#folders.named(folder, ofClient);
-    return (await this.#folders.ofFile(filePath ?? path ?? "")) ?? this.#folders.usual(ofClient);
+
+    const called = project && (await this.#folders.called(project, ofClient));
+    if (called) return called;
+    for (const place of [filePath, path, cwd, target?.cwd, files[0]]) {
+      const root = place && (await this.#folders.ofPath(place, ofClient));
+      if (root) return root;
+    }
+    return this.#folders.usual(ofClient);
   }
 
-  noteAnswer({ name }: Call, root: Root, answer: unknown): void {
-    const log = Handles.safeParse(answer).data?.debug_log_id;
-    if (log) this.#folderOfLog.set(log, root.path);
-    if (name === "reset") this.#folderOfTarget = root.path;
+  noteAnswer({ name: tool }: Call, root: Root, answer: unknown): void {
+    const { name, ...ids } = Handles.safeParse(answer).data ?? {};
+    const handles = tool === "reset" ? [LAST_TARGET, targetHandle(name)] : Object.values(ids);
+    for (const handle of handles) if (handle) this.#folderOfHandle.set(handle, root.path);
   }
+}
+
+function targetHandle(name: string | undefined): string {
+  return name ? `${LAST_TARGET} ${name}` : LAST_TARGET;
 }

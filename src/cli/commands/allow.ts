@@ -43,8 +43,9 @@ async function grant(command: string | undefined, { root: named, all }: Options)
 }
 
 async function withdraw(command: string | undefined, { root: named, all }: Options): Promise<string> {
-  // A folder that has been deleted can still be taken off the list.
-  const { path } = await openRoot(named || undefined).catch(() => ({ path: resolve(named ?? ".") }));
+  // A folder that has been deleted, or has become a link, can still be taken off the list.
+  const typed = { path: resolve(named ?? ".") };
+  const { path } = storedGrants(await readConfig(), typed) ? typed : await openRoot(named || undefined);
   await editConfig((config): Edit[] => {
     const stored = storedGrants(config, { path });
     if (!stored || (command !== undefined && !stored.run?.includes(command))) {

@@ -1,6 +1,5 @@
-import { once } from "node:events";
 import { inputRequired, Server } from "@modelcontextprotocol/server";
-import { serveStdio } from "@modelcontextprotocol/server/stdio";
+import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
 import { Failure } from "../../core/failure.ts";
 import { speltOut } from "../../core/text/printable.ts";
 import { VERSION } from "../../core/version.ts";
@@ -22,11 +21,16 @@ export async function mcp({ root, tools, ...flags }: GrantFlags & { root?: strin
     report("This is a stdio server, and waits for an MCP client. `dejabug setup` adds it to yours.");
   // A client that has closed our standard error must not end us before the programs that we started.
   process.stderr.on("error", () => {});
-  serveStdio(() => serverOf(bridge), { onerror: ({ message }) => report(message) });
+  const transport = new StdioServerTransport();
+  serveStdio(() => serverOf(bridge), { transport, onerror: ({ message }) => report(message) });
 
-  await Promise.race([once(process.stdin, "end"), once(process.stdin, "close"), once(stopSignal(), "abort")]).finally(
-    () => bridge.close(),
-  );
+  // The transport closes when either stream does, and after a message that is too large.
+  const { onclose } = transport;
+  await new Promise<unknown>((resolve) => {
+    transport.onclose = () => resolve(onclose?.());
+    stopSignal().addEventListener("abort", resolve);
+  });
+  await bridge.close();
   // A sign-in may still be polling.
   process.exit();
 }

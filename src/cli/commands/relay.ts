@@ -3,7 +3,8 @@ import { readConfig } from "../../client/config.ts";
 import { Failure, messageOf } from "../../core/failure.ts";
 import { type GrantFlags, Grants } from "../../relay/grants/grants.ts";
 import { Questions } from "../../relay/grants/questions.ts";
-import { type RelayOptions, runRelay } from "../../relay/relay.ts";
+import { storedGrants } from "../../relay/grants/stored.ts";
+import { runRelay } from "../../relay/relay.ts";
 import { openRoot, type Root } from "../../relay/root.ts";
 import { askAtTerminal } from "../relay/ask-at-terminal.ts";
 import { feedOf } from "../relay/feed.ts";
@@ -16,45 +17,64 @@ interface Options extends GrantFlags, Format {
 }
 
 export async function relay(options: Options): Promise<void> {
-  const roots = await rootsOf(options);
+  const named = await namedRoots(options);
+  const listed = options.allowed ? await listedRoots() : [];
+  const roots = [...new Map([...named, ...listed].map((root) => [root.path, root])).values()];
+  if (roots.length === 0) throw new Failure("not_found", "No folder is allowed yet. Run `dejabug allow` in a project.");
   const signal = stopSignal();
   const feed = feedOf(roots, options);
   const canAsk = options.ask && !options.json && process.stdin.isTTY && process.stdout.isTTY;
   const questions = canAsk ? new Questions((question) => askAtTerminal(question, signal)) : undefined;
 
   const notices = new Set<string>();
-  const relays: RelayOptions[] = [];
-  // In turn, so that two checkouts of one team do not each make a key.
-  for (const root of roots) {
+  let accounts: Promise<unknown> = Promise.resolve();
+  const serve = async (root: Root): Promise<void> => {
     const report = (line: string): void => feed(root, line);
     const onOutdated = (notice: string): void => {
       if (!notices.has(notice)) report(notice);
       notices.add(notice);
     };
-    const grants = await Grants.from(root, options, questions);
-    relays.push({ root, grants, account: await loadAccount([root.path, root.repository]), signal, report, onOutdated });
-  }
+    // In turn, so that two checkouts of one team do not each make a key.
+    const loading = accounts.then(() => loadAccount([root.path, root.repository]));
+    accounts = loading.catch(() => {});
+    const [grants, account] = await Promise.all([Grants.from(root, options, questions), loading]);
+    const checkAllowed = named.some(({ path }) => path === root.path) ? undefined : () => requireListed(root);
+    await runRelay({ root, grants, account, signal, report, onOutdated, checkAllowed });
+  };
 
   // One team's revoked key ends that project's relay, and leaves the others.
-  let running = relays.length;
-  const serve = (each: RelayOptions): Promise<void> =>
-    runRelay(each).catch((error: unknown) => {
+  let running = roots.length;
+  const serving = roots.map((root) =>
+    serve(root).catch((error: unknown) => {
       if (--running === 0 || !(error instanceof Failure)) throw error;
-      each.report(`No longer served. ${error.message}`);
-    });
-  await Promise.all(relays.map(serve)).finally(() => canAsk && process.stdin.destroy());
+      feed(root, `Not served. ${error.message}`);
+    }),
+  );
+  await Promise.all(serving).finally(() => canAsk && process.stdin.destroy());
 }
 
-async function rootsOf({ root = [], allowed }: Options): Promise<Root[]> {
-  const named = root.length > 0 || allowed ? root : [""];
-  const roots = await Promise.all(named.map((folder) => openRoot(folder || undefined)));
-  for (const folder of allowed ? Object.keys((await readConfig()).grants ?? {}) : []) {
-    // A folder that has gone since it was allowed must not keep the others from being served.
-    await openRoot(folder).then(
-      (listed) => roots.push(listed),
-      (error: unknown) => console.error(oneLine(`Left out: ${messageOf(error)}`)),
-    );
+function namedRoots({ root = [], allowed }: Options): Promise<Root[]> {
+  const folders = root.length > 0 || allowed ? root : [""];
+  return Promise.all(folders.map((folder) => openRoot(folder || undefined)));
+}
+
+/** A folder that has gone since it was allowed must not keep the others from being served. */
+async function listedRoots(): Promise<Root[]> {
+  const roots: Root[] = [];
+  for (const folder of Object.keys((await readConfig()).grants ?? {})) {
+    try {
+      const root = await openRoot(folder);
+      await requireListed(root);
+      roots.push(root);
+    } catch (error) {
+      console.error(oneLine(`Left out: ${messageOf(error)}`));
+    }
   }
-  if (roots.length === 0) throw new Failure("not_found", "No folder is allowed yet. Run `dejabug allow` in a project.");
-  return [...new Map(roots.map((each) => [each.path, each])).values()];
+  return roots;
+}
+
+/** By its real path, so a listed folder that has become a link allows nothing. */
+async function requireListed(root: Root): Promise<void> {
+  if (storedGrants(await readConfig(), root)) return;
+  throw new Failure("refused", `${root.path} is not among the folders that \`dejabug allow\` lists.`);
 }

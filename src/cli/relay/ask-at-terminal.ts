@@ -6,28 +6,21 @@ import type { Answer, Question } from "../../relay/grants/questions.ts";
 import { styled } from "../terminal.ts";
 
 const TYPED_AHEAD_MS = 200;
+const CTRL_C = 3;
 
 export async function askAtTerminal(
   { root, command, choices }: Question,
   signal: AbortSignal,
 ): Promise<Answer | undefined> {
-  if (isInBackground()) return undefined;
+  if (process.stdin.readableEnded || isInBackground()) return undefined;
+  await discardTypedAhead();
   // The terminal keeps its own line editing, and Ctrl-C stays a signal.
   const lines = createInterface({ input: process.stdin, terminal: false, signal });
-  const answers = lines[Symbol.asyncIterator]();
   try {
-    // What was typed before the question was shown is no answer to it.
-    let stale = 0;
-    const count = (): number => stale++;
-    lines.on("line", count);
-    await sleep(TYPED_AHEAD_MS);
-    lines.off("line", count);
-
     const prompt = `Allow it? ${choices.map((choice) => `(${choice[0]})${choice.slice(1)}`).join(", ")}: `;
     process.stdout.write(`\u0007\nAn agent asks to run this in ${speltOut(root.path)}:\n`);
     process.stdout.write(`  ${styled("bold", speltOut(command))}\n${prompt}`);
-    for await (const line of answers) {
-      if (stale-- > 0) continue;
+    for await (const line of lines) {
       const word = line.trim().toLowerCase() || "no";
       const answer = choices.find((choice) => choice.startsWith(word));
       if (answer) return answer;
@@ -37,6 +30,16 @@ export async function askAtTerminal(
   } finally {
     lines.close();
   }
+}
+
+/** What was typed before a question was shown is no answer to it. Only raw mode gives up an unfinished line. */
+async function discardTypedAhead(): Promise<void> {
+  const discard = (typed: Buffer): void => {
+    if (typed.includes(CTRL_C)) process.kill(process.pid, "SIGINT");
+  };
+  process.stdin.setRawMode(true).on("data", discard).resume();
+  await sleep(TYPED_AHEAD_MS);
+  process.stdin.off("data", discard).setRawMode(false);
 }
 
 /** A background job that reads its terminal is stopped. */

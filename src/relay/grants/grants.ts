@@ -2,6 +2,7 @@ import { readConfig } from "../../client/config.ts";
 import { Failure, unlessDefect } from "../../core/failure.ts";
 import type { Launch } from "../../core/protocol/debugging.ts";
 import { shorten } from "../../core/text/printable.ts";
+import { singleQuoted } from "../../core/text/shell.ts";
 import { type Root, within } from "../root.ts";
 import type { Command } from "../run/command.ts";
 import { quoted } from "./command-line.ts";
@@ -119,5 +120,8 @@ function candidates(runs: RunGrant[], { command, namesFolder }: Requested): { gr
 export function describeCommand(root: Root, { argv, cwd, env }: Command): string {
   const folder = within(root.path, cwd);
   const settings = Object.entries(env).map(([name, value]) => `${name}=${quoted(value)} `);
-  return `${folder ? `cd ${quoted(folder)} && ` : ""}${settings.join("")}${quoted(...argv)}`;
+  const [program, ...args] = argv;
+  // Bare, a program with = in its name would read as a setting for the next word.
+  const words = [program.includes("=") ? singleQuoted(program) : quoted(program), ...args.map((arg) => quoted(arg))];
+  return `${folder ? `cd ${quoted(folder)} && ` : ""}${settings.join("")}${words.join(" ")}`;
 }

@@ -10,6 +10,8 @@ import { storeRunGrant } from "./stored.ts";
 const PATIENCE_MS = 20_000;
 /** How long a yes waits for its call to be sent again, and a no keeps the question from being repeated. */
 const ANSWER_MS = 5 * 60_000;
+/** A longer command could scroll its own start off the screen. */
+const READABLE_CHARS = 400;
 
 export type Answer = "once" | "always" | "no";
 
@@ -33,6 +35,7 @@ export class Questions {
   }
 
   async allows(root: Root, command: Command, typed: string): Promise<boolean> {
+    if (typed.length > READABLE_CHARS) return false;
     const key = JSON.stringify([root.path, command]);
     if (!this.#answerTo(key)) {
       this.#open ??= { key, closed: this.#put(key, root, command, typed) };

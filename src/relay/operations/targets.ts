@@ -74,6 +74,9 @@ async function openingOf({ root, grants, targets }: Checkout, input: InputOf<"st
 
   const last = input.launch ? undefined : targets.get(input.name).opening;
   const again = last && { breakpoints: last.breakpoints.afresh(), exceptions: last.exceptions };
+  // The grant may have been taken back since the last run.
+  if (last && (!last.launch || last.breakpoints.holdsCode))
+    await grants.requireAll("Starting again with an attachment, a condition or a logpoint");
   const wanted = input.launch ?? last?.launch;
   if (!wanted) return { ...targets.get(input.name).opening, ...again };
   // Asked each time, since a path that the grant admitted may have become a link since.

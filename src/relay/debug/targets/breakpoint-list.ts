@@ -24,6 +24,10 @@ export class BreakpointList {
     return this.all.filter((breakpoint) => !this.messageOf(breakpoint) || breakpoint.hits < CAPS.hits);
   }
 
+  get holdsCode(): boolean {
+    return [...this.#wanted.values()].some(({ condition, logMessage }) => condition || logMessage);
+  }
+
   messageOf(breakpoint: Breakpoint): string | undefined {
     return this.#wanted.get(breakpoint)?.logMessage;
   }
