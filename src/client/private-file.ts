@@ -1,22 +1,46 @@
-import { mkdir, open, realpath, rename, rm, stat, utimes, writeFile } from "node:fs/promises";
-import { dirname } from "node:path";
+import { chmod, chown, mkdir, open, readlink, realpath, rename, rm, stat, utimes, writeFile } from "node:fs/promises";
+import { basename, dirname, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { codeOf, Failure, messageOf } from "../core/failure.ts";
 
 /** Its holder touches a lock, so one that has gone this long untouched was left by a killed command. */
 const STALE_MS = 5_000;
 
-/** Replaces a file, through any symlink, so that only its owner can read it. A reader finds the old text or the new. */
-export async function replacePrivateFile(path: string, text: string): Promise<void> {
-  const target = await realpath(path).catch(() => path);
+/** Replaces a file so that only its owner can read it. */
+export function replacePrivateFile(path: string, text: string): Promise<void> {
+  return replaceFile(path, text, { mode: 0o600 });
+}
+
+/** Replaces a file, through any symlink. A reader finds the old content or the new. */
+export async function replaceFile(
+  path: string,
+  content: string | Uint8Array,
+  { mode, uid, gid }: { mode: number; uid?: number; gid?: number },
+): Promise<void> {
+  const target = await linkTarget(path);
   const draft = `${target}.${process.pid}.tmp`;
   try {
     await rm(draft, { force: true });
-    await writeFile(draft, text, { mode: 0o600, flag: "wx", flush: true });
+    await writeFile(draft, content, { mode: 0o600, flag: "wx", flush: true });
+    // Under sudo the file would otherwise become root's. Nobody else may give a file away, or needs to.
+    if (uid !== undefined && gid !== undefined) await chown(draft, uid, gid).catch(() => {});
+    await chmod(draft, mode);
     await rename(draft, target);
   } catch (error) {
     await rm(draft, { force: true }).catch(() => {});
     throw cannotWrite(path, error);
+  }
+}
+
+/** Where a path leads, even if nothing is there yet. */
+export async function linkTarget(path: string): Promise<string> {
+  try {
+    return await realpath(path);
+  } catch (error) {
+    if (codeOf(error) !== "ENOENT" || dirname(path) === path) return path;
+    const folder = await linkTarget(dirname(path));
+    const link = await readlink(path).catch(() => undefined);
+    return link === undefined ? join(folder, basename(path)) : linkTarget(resolve(folder, link));
   }
 }
 

@@ -1,0 +1,42 @@
+import { type JSONPath, parseTree } from "jsonc-parser";
+import * as z from "zod";
+import { applyEdit, nodeAt } from "../../client/jsonc-edit.ts";
+
+/** An object or list that was missing (null) or empty before we put something in it. Afterwards no text shows which. */
+export const Container = z.object({ path: z.array(z.string()), was: z.string().nullable() });
+export type Container = z.infer<typeof Container>;
+
+/** Those on the way to `path`, and at it, outermost first. */
+export function emptyContainers(text: string, path: string[]): Container[] {
+  const root = parseTree(text);
+  return [[], ...path.map((_, at) => path.slice(0, at + 1))].flatMap((path): Container[] => {
+    const node = nodeAt(root, path);
+    if (node?.children?.length) return [];
+    if (path.length === 0) return [{ path, was: text }];
+    return [{ path, was: node ? text.slice(node.offset, node.offset + node.length) : null }];
+  });
+}
+
+/** Puts back as they were the ones that are empty again. One that has gained a member or a comment stays. */
+export function restoreContainers(text: string, containers: Container[]): string {
+  return containers.toSorted((a, b) => b.path.length - a.path.length).reduce(restore, text);
+}
+
+function restore(text: string, { path, was }: Container): string {
+  const [start, end] = spanOf(text, path) ?? [];
+  if (start === undefined) return text;
+  const now = squeezed(text.slice(start, end));
+  if (was === null) return now === "{}" || now === "[]" ? applyEdit(text, [path, undefined]) : text;
+  const isAsItWas = now === squeezed(was) || now === `${squeezed(was)}{}`;
+  return isAsItWas ? text.slice(0, start) + was + text.slice(end) : text;
+}
+
+function spanOf(text: string, path: JSONPath): [number, number] | undefined {
+  if (path.length === 0) return [0, text.length];
+  const node = nodeAt(parseTree(text), path);
+  return node && [node.offset, node.offset + node.length];
+}
+
+function squeezed(text: string): string {
+  return text.replace(/\s/g, "");
+}

@@ -1,0 +1,106 @@
+import { access, constants, mkdir, rm, rmdir, writeFile } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
+import { linkTarget, replaceFile } from "../../client/private-file.ts";
+import { codeOf, Failure } from "../../core/failure.ts";
+import { type Container, restoreContainers } from "./containers.ts";
+import { besideConfig, readReceipts, updateReceipts } from "./receipts.ts";
+import { readTextFile, type TextFile } from "./text-file.ts";
+
+export interface Target {
+  path: string;
+  dryRun?: boolean;
+  /** A rule or a skill: not secret, and in a folder where a backup would be committed or read by an agent. */
+  isProse?: boolean;
+}
+
+export interface Edited {
+  changed: boolean;
+  backup?: string;
+}
+
+/** Puts something of ours into a file, and keeps a receipt for `takeFromFile`. */
+export async function addToFile(
+  target: Target,
+  add: (text: string) => string,
+  containersIn: (text: string) => Container[] = () => [],
+): Promise<Edited> {
+  const file = await readTextFile(target.path);
+  const text = add(file.text);
+  if (text === file.text) return { changed: false };
+
+  return write(target, file, text, async (real) => {
+    const madeFolder = await mkdir(dirname(real), { recursive: true });
+    await updateReceipts(({ files, madeFolders }) => {
+      const earlier = file.saved && files[real];
+      const all = [...(earlier?.containers ?? []), ...containersIn(file.text)];
+      const containers = [...new Map(all.map((each) => [each.path.join("\n"), each])).values()];
+      files[real] = { madeFile: earlier?.madeFile ?? !file.saved, containers };
+      for (let folder = dirname(real); madeFolder && folder.length >= madeFolder.length; folder = dirname(folder))
+        madeFolders.push(folder);
+    });
+  });
+}
+
+/** Takes it out again, along with any object, file or folder that is there only for its sake. */
+export async function takeFromFile(target: Target, take: (text: string) => string): Promise<Edited> {
+  const file = await readTextFile(target.path);
+  const taken = take(file.text);
+  if (taken === file.text) return { changed: false };
+
+  const real = await linkTarget(target.path);
+  const receipt = (await readReceipts()).files[real];
+  const text = restoreContainers(taken, receipt?.containers ?? []);
+  const isSpent = text === "" && (receipt?.madeFile ?? target.isProse);
+  const edited = await write(target, file, isSpent ? undefined : text);
+  if (!target.dryRun) await forget(real);
+  return edited;
+}
+
+/** With no text, deletes the file. */
+async function write(
+  { path, dryRun, isProse }: Target,
+  { saved, encode }: TextFile,
+  text: string | undefined,
+  prepare?: (real: string) => Promise<void>,
+): Promise<Edited> {
+  const bytes = text === undefined ? undefined : encode(text);
+  try {
+    // A rename would replace a read-only file all the same.
+    if (saved) await access(path, constants.W_OK);
+    if (dryRun) return { changed: true };
+
+    const real = await linkTarget(path);
+    await prepare?.(real);
+    const backup = saved && (await backUp(path, saved, isProse || !bytes));
+    if (bytes) await replaceFile(real, bytes, saved?.stats ?? { mode: isProse ? 0o644 : 0o600 });
+    else await rm(real);
+    return { changed: true, backup };
+  } catch (error) {
+    if (error instanceof Failure || !codeOf(error)) throw error;
+    throw new Failure("invalid_argument", `It cannot be written (${codeOf(error)}).`);
+  }
+}
+
+async function backUp(path: string, { bytes, stats }: NonNullable<TextFile["saved"]>, aside: boolean): Promise<string> {
+  const folder = aside ? besideConfig("backups") : dirname(path);
+  await mkdir(folder, { recursive: true, mode: 0o700 });
+  const backup = join(folder, `${basename(path)}.dejabug-backup-${new Date().toISOString().replace(/[-:.]/g, "")}`);
+  try {
+    await writeFile(backup, bytes, { mode: stats.mode & 0o600, flag: "wx", flush: true });
+    return backup;
+  } catch (error) {
+    if (codeOf(error) !== "EEXIST") throw error;
+    return backUp(path, { bytes, stats }, aside);
+  }
+}
+
+function forget(real: string): Promise<void> {
+  return updateReceipts(async (receipts) => {
+    delete receipts.files[real];
+    const remaining: string[] = [];
+    // Deepest first. rmdir refuses a folder that holds anything.
+    for (const folder of receipts.madeFolders.toSorted((a, b) => b.length - a.length))
+      await rmdir(folder).catch(() => remaining.push(folder));
+    receipts.madeFolders = remaining;
+  });
+}

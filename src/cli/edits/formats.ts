@@ -1,0 +1,52 @@
+import { type ParseError, parse as parseJsonc, printParseErrorCode } from "jsonc-parser";
+import { parse as parseToml, TomlError } from "smol-toml";
+import type * as z from "zod";
+import { applyEdit, type Edit } from "../../client/jsonc-edit.ts";
+import { Failure } from "../../core/failure.ts";
+import { type Container, emptyContainers } from "./containers.ts";
+import { applyTomlEdit } from "./toml-edit.ts";
+
+export interface FileFormat {
+  /** Its failure names a line and never quotes one, since the line may hold a secret. */
+  parse(text: string): unknown;
+  edit(text: string, edit: Edit): string;
+  emptyContainers(text: string, path: string[]): Container[];
+}
+
+export const JSONC: FileFormat = {
+  parse(text) {
+    const errors: ParseError[] = [];
+    const value: unknown = parseJsonc(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+    if (!errors[0]) return value === undefined ? {} : value;
+    const line = text.slice(0, errors[0].offset).split("\n").length;
+    throw new Failure(
+      "invalid_argument",
+      `It is not valid JSON: ${printParseErrorCode(errors[0].error)} on line ${line}.`,
+    );
+  },
+  edit: applyEdit,
+  emptyContainers,
+};
+
+export const TOML: FileFormat = {
+  parse(text) {
+    try {
+      return parseToml(text, { integersAsBigInt: "asNeeded" });
+    } catch (error) {
+      if (!(error instanceof TomlError)) throw error;
+      throw new Failure("invalid_argument", `It is not valid TOML: see line ${error.line}.`);
+    }
+  },
+  edit: applyTomlEdit,
+  emptyContainers: () => [],
+};
+
+export function readAs<T>(format: FileFormat, schema: z.ZodType<T>, text: string): T {
+  const { data, error } = schema.safeParse(format.parse(text));
+  if (!error) return data;
+  const place = error.issues[0]?.path.join(".");
+  throw new Failure(
+    "invalid_argument",
+    `${place ? `Its ${place}` : "It"} does not have the shape that the client reads.`,
+  );
+}

@@ -1,0 +1,122 @@
+import type { JSONPath } from "jsonc-parser";
+import { parse } from "smol-toml";
+import { type Edit, lineEndOf } from "../../client/jsonc-edit.ts";
+import { Failure } from "../../core/failure.ts";
+import { withBlock, withoutBlock } from "./block.ts";
+
+// smol-toml keeps no positions or comments, so the text is cut into statements and only the named ones are touched.
+
+/** A table's header or a `key = value`, as whole lines. */
+interface Statement {
+  path: string[];
+  start: number;
+  end: number;
+  /** A header has none. */
+  valueStart: number | undefined;
+}
+
+const KEY = /^\s*(?<header>\[\[?)?(?<key>(?:"(?:[^"\\]|\\.)*"|'[^']*'|[^"'=\]])+)(?:=[ \t]*)?/;
+
+/** For text that parses. */
+export function applyTomlEdit(text: string, [path, value]: Edit): string {
+  const statements = statementsOf(text);
+  if (value === undefined) return without(text, statements, path);
+
+  const holder = statements.find((each) => each.valueStart !== undefined && startsWith(path, each.path));
+  if (holder) return withValue(text, holder, path, value);
+  if (isTable(value) && !statements.some((each) => startsWith(each.path, path))) {
+    const lines = Object.entries(value).map(([name, inner]) => `${dotted([name])} = ${inline(inner)}`);
+    return withBlock(text, [`[${dotted(path)}]`, ...lines].join("\n"));
+  }
+
+  const [table] = statements
+    .filter((each) => each.valueStart === undefined && startsWith(path, each.path))
+    .toSorted((a, b) => b.path.length - a.path.length);
+  const line = `${dotted(path.slice(table?.path.length))} = ${inline(value)}`;
+  const eol = lineEndOf(text);
+  return table ? text.slice(0, table.end) + eol + line + text.slice(table.end) : line + eol + text;
+}
+
+function withValue(text: string, holder: Statement, path: JSONPath, value: unknown): string {
+  const { valueStart = 0, end } = holder;
+  if (holder.path.length === 1 && path.length > 1) throw inlineTable(holder);
+  const old = text.slice(valueStart, end);
+  const comment = [...old.matchAll(/[ \t]*#/g)].find(({ index }) => parses(`a = ${old.slice(0, index)}`));
+  const merged = merge(parse(`a = ${old}`).a, path.slice(holder.path.length), value);
+  return text.slice(0, valueStart) + inline(merged) + text.slice(valueStart + (comment?.index ?? old.length));
+}
+
+function without(text: string, statements: Statement[], path: JSONPath): string {
+  const first = statements.findIndex((each) => startsWith(each.path, path));
+  const rest = statements.slice(first);
+  const stranger = rest.findIndex((each) => !startsWith(each.path, path));
+  const [head, last] = [statements[first], stranger < 0 ? rest.at(-1) : rest[stranger - 1]];
+  if (head && last) return withoutBlock(text, head.start, last.end);
+
+  const holder = statements.find((each) => each.valueStart !== undefined && startsWith(path, each.path));
+  if (holder) throw inlineTable(holder);
+  return text;
+}
+
+function statementsOf(text: string): Statement[] {
+  const statements: Statement[] = [];
+  let table: string[] = [];
+  let pending: number | undefined;
+  for (const { 0: line, index } of text.matchAll(/[^\r\n]+/g)) {
+    if (pending === undefined && /^\s*(?:#|$)/.test(line)) continue;
+    const [start, end] = [pending ?? index, index + line.length];
+    // A list or string may span lines, and hold what looks like a header.
+    pending = parses(text.slice(start, end)) ? undefined : start;
+    if (pending !== undefined) continue;
+
+    const match = KEY.exec(text.slice(start, end));
+    const names = namesIn(parse(`${match?.groups?.key} = 0`));
+    if (match?.groups?.header) table = names;
+    const valueStart = match?.groups?.header ? undefined : start + (match?.[0].length ?? 0);
+    statements.push({ path: valueStart === undefined ? table : [...table, ...names], start, end, valueStart });
+  }
+  return statements;
+}
+
+function namesIn(value: unknown): string[] {
+  const [entry] = isTable(value) ? Object.entries(value) : [];
+  return entry ? [entry[0], ...namesIn(entry[1])] : [];
+}
+
+function merge(old: unknown, [name, ...rest]: JSONPath, value: unknown): unknown {
+  if (name === undefined) return value;
+  const table = isTable(old) ? old : {};
+  return { ...table, [name]: merge(table[name], rest, value) };
+}
+
+function inline(value: unknown): string {
+  if (Array.isArray(value)) return `[${value.map(inline).join(", ")}]`;
+  if (!isTable(value)) return JSON.stringify(value);
+  const pairs = Object.entries(value).map(([name, inner]) => `${dotted([name])} = ${inline(inner)}`);
+  return `{ ${pairs.join(", ")} }`;
+}
+
+function dotted(path: JSONPath): string {
+  return path.map((name) => (/^[\w-]+$/.test(String(name)) ? name : JSON.stringify(name))).join(".");
+}
+
+function parses(text: string): boolean {
+  try {
+    parse(text, { integersAsBigInt: "asNeeded" });
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function isTable(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+function startsWith(path: JSONPath, prefix: JSONPath): boolean {
+  return prefix.every((name, at) => path[at] === name);
+}
+
+function inlineTable({ path }: Statement): Failure {
+  return new Failure("unsupported", `Its ${dotted(path)} is an inline table, which only a rewrite could change.`);
+}
