@@ -17,7 +17,13 @@ interface Options {
 
 const FORGET: Edit[] = ["login", "api_key", "team_keys"].map((name) => [[name], undefined]);
 
-export async function login(address: string | undefined, { key, force, browser }: Options): Promise<void> {
+type Say = (line: string) => void;
+
+export async function login(
+  address: string | undefined,
+  { key, force, browser }: Options,
+  say: Say = console.log,
+): Promise<void> {
   const before = await readConfig();
   const origin = address ? originOf(address) : chosenOrigin(before);
 
@@ -25,17 +31,17 @@ export async function login(address: string | undefined, { key, force, browser }
   if (current) {
     const sentence = `You are signed in to ${storedOrigin(before)} as ${oneLine(current.email)}.`;
     if (storedOrigin(before) !== origin) throw new Failure("refused", `${sentence} Add --force to move to ${origin}.`);
-    return console.log(`${sentence} Add --force to sign in again.`);
+    return say(`${sentence} Add --force to sign in again.`);
   }
 
-  const self = await (key === undefined ? withBrowser(origin, browser) : withKey(origin, key, before));
+  const self = await (key === undefined ? withBrowser(origin, browser, say) : withKey(origin, key, before));
   await endAtGateway(before);
-  console.log(`${styled("green", "Signed in")} to ${origin} as ${oneLine(self.email)}. It is kept in ${configPath()}.`);
+  say(`${styled("green", "Signed in")} to ${origin} as ${oneLine(self.email)}. It is kept in ${configPath()}.`);
   const team = self.workspace === PRIVATE ? "TEAM" : oneLine(self.workspace);
-  console.log(`Each checkout is private until you run \`dejabug workspace use ${team}\` in it.`);
+  say(`Each checkout is private until you run \`dejabug workspace use ${team}\` in it.`);
   if (chosenOrigin({ api_base: origin }) !== origin)
-    console.log("DEJABUG_API_BASE names another gateway, and wins while it is set.");
-  noteEnvironmentKey();
+    say("DEJABUG_API_BASE names another gateway, and wins while it is set.");
+  noteEnvironmentKey(say);
 }
 
 export async function logout(): Promise<void> {
@@ -47,15 +53,15 @@ export async function logout(): Promise<void> {
   } else {
     console.log("You were not signed in.");
   }
-  noteEnvironmentKey();
+  noteEnvironmentKey(console.log);
 }
 
-async function withBrowser(origin: string, opens: boolean): Promise<Self> {
+async function withBrowser(origin: string, opens: boolean, say: Say): Promise<Self> {
   // Better to learn now, than after the user has approved, that nothing can be saved.
   await editConfig(() => []);
   const request = await requestDeviceCode(origin);
   const page = webAddress(request.verification_uri_complete);
-  console.log(`Open ${page.href}\nand check that it shows ${styled("bold", oneLine(request.user_code))}. Waiting…`);
+  say(`Open ${page.href}\nand check that it shows ${styled("bold", oneLine(request.user_code))}. Waiting…`);
   if (opens) openInBrowser(page);
   await store(origin, "login", await awaitApproval(origin, request));
   return whoAmI({ origin, token: await storeNewKey(origin, PRIVATE) });
@@ -79,7 +85,7 @@ async function store(origin: string, name: "login" | "api_key", value: Login | s
 }
 
 /** Undefined when nothing is stored, or the gateway has ended it. */
-async function signedInAs(config: Config): Promise<Self | undefined> {
+export async function signedInAs(config: Config): Promise<Self | undefined> {
   try {
     const origin = storedOrigin(config);
     if (config.login) return await whoAmI(await loadLogin(origin));
@@ -99,6 +105,6 @@ async function endAtGateway({ login, api_base }: Config): Promise<void> {
   });
 }
 
-function noteEnvironmentKey(): void {
-  if (process.env.DEJABUG_API_KEY) console.log("DEJABUG_API_KEY is set, and wins over whatever is stored.");
+function noteEnvironmentKey(say: Say): void {
+  if (process.env.DEJABUG_API_KEY) say("DEJABUG_API_KEY is set, and wins over whatever is stored.");
 }

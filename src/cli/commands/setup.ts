@@ -1,0 +1,125 @@
+import { readConfig } from "../../client/config.ts";
+import { chosenOrigin, originOf } from "../../client/gateway.ts";
+import { unlessDefect } from "../../core/failure.ts";
+import { openRoot } from "../../relay/root.ts";
+import { type Choice, chosenClients } from "../clients/index.ts";
+import { selfCommand } from "../installation.ts";
+import { ask, canAsk, Interrupted } from "../setup/ask.ts";
+import { addEntries } from "../setup/entries.ts";
+import { type Offer, type OfferFlag, offersFor } from "../setup/offers.ts";
+import { backupsNote, describe, hasFailed, isChange, type Outcome, restartNote, shortPath } from "../setup/outcome.ts";
+import { type Proof, prove } from "../setup/proof.ts";
+import { type SignInOptions, signIn } from "../setup/sign-in.ts";
+import { webClientSteps } from "../setup/web-clients.ts";
+import { type Format, oneLine, print, styled } from "../terminal.ts";
+import { noClientsNote } from "./install.ts";
+
+interface Options extends Choice, SignInOptions, Format, Partial<Record<OfferFlag, boolean>> {
+  yes?: boolean;
+  dryRun?: boolean;
+}
+
+export async function setup(address: string | undefined, options: Options): Promise<void> {
+  try {
+    await run(address, options);
+  } catch (error) {
+    if (!(error instanceof Interrupted)) throw error;
+    console.error(error.message);
+    process.exitCode = 130;
+  }
+}
+
+async function run(address: string | undefined, options: Options): Promise<void> {
+  const { dryRun, json } = options;
+  // A sign-in's code has to be seen, even when stdout is for JSON.
+  const say = json ? console.error : console.log;
+  const clients = chosenClients(options);
+  const origin = address ? originOf(address) : chosenOrigin(await readConfig());
+  const root = await openRoot(undefined).catch(unlessDefect);
+
+  if (dryRun) say(`Dry run: nothing is written, and ${origin} is not contacted.`);
+  else await signIn(origin, options, root, say);
+
+  const changes: Outcome[] = [];
+  const show = (outcomes: Outcome[]): void => {
+    changes.push(...outcomes);
+    if (!json) for (const outcome of outcomes) say(describe(outcome, dryRun));
+  };
+  say(clients.length > 0 ? "" : `\n${noClientsNote()}`);
+  const entries = await addEntries(clients, dryRun);
+  show(entries);
+  const unasked = await makeOffers(await offersFor(clients, root), options, show, say);
+
+  const proof = dryRun ? undefined : await prove();
+  const ok = !changes.some(hasFailed) && proof?.ok !== false;
+  if (!ok) process.exitCode = 1;
+  const restart = dryRun ? [] : restartNote(entries);
+  const paragraphs = [
+    unasked.length > 0 ? [unaskedNote(unasked, origin, options)] : [],
+    [...(proof ? [proofNote(proof)] : []), ...backupsNote(changes), ...restart],
+    [webClientSteps(origin)],
+  ];
+  print(
+    options,
+    {
+      ok,
+      dry_run: Boolean(dryRun),
+      gateway: origin,
+      mcp_url: `${origin}/mcp`,
+      changes,
+      not_asked: unasked.map(({ flag }) => flag),
+      proof: proof ?? null,
+    },
+    paragraphs.flatMap((lines) => (lines.length > 0 ? ["", ...lines] : [])).join("\n"),
+  );
+}
+
+/** Returns the offers that nobody could be asked about. */
+async function makeOffers(
+  offers: Offer[],
+  options: Options,
+  show: (outcomes: Outcome[]) => void,
+  say: (line: string) => void,
+): Promise<Offer[]> {
+  const unasked: Offer[] = [];
+  let hasDeclinedHook = options.hook === false;
+  for (const offer of offers) {
+    const flagged = options[offer.flag];
+    if (flagged && offer.obstacle) say(`  --${offer.flag} did nothing: ${offer.obstacle}.`);
+    const needsHook = offer.flag === "learn" && hasDeclinedHook && !flagged;
+    if (flagged === false || offer.obstacle || needsHook) continue;
+
+    const isAccepted = flagged || options.yes;
+    const plan = await offer.add(options.dryRun || !isAccepted);
+    if (isAccepted) show(plan);
+    // Nobody asked for it, so what stands in its way is no failure.
+    else if (!plan.some(isChange)) show(plan.map((each) => (hasFailed(each) ? { ...each, status: "skipped" } : each)));
+    else if (options.json || options.dryRun || !canAsk()) unasked.push(offer);
+    else if (
+      await ask(
+        `${offer.question} (${plan
+          .filter(isChange)
+          .map(({ path }) => shortPath(path))
+          .join(", ")})`,
+      )
+    )
+      show(await offer.add());
+    else if (offer.flag === "hook") hasDeclinedHook = true;
+  }
+  return unasked;
+}
+
+function unaskedNote(offers: Offer[], origin: string, { client, all, dryRun }: Options): string {
+  const choice = client ? [`--client=${client.join(",")}`] : all ? ["--all"] : [];
+  return [
+    dryRun ? "At a terminal, it would also offer:" : "Not added, since there is no terminal to ask in:",
+    ...offers.map(({ flag, summary }) => `  --${flag.padEnd(7)}${summary}`),
+    `To add them: ${[selfCommand(), "setup", origin, ...choice, ...offers.map(({ flag }) => `--${flag}`)].join(" ")}`,
+  ].join("\n");
+}
+
+function proofNote(proof: Proof): string {
+  if (!proof.ok) return `The check failed: ${oneLine(proof.problem)}\nRun \`${selfCommand()} doctor\` to find out why.`;
+  const { tools, project } = proof;
+  return `${styled("green", "It works:")} the server lists ${tools} tools, and lookup_error answered for project ${oneLine(project)}.`;
+}

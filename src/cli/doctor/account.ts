@@ -1,0 +1,84 @@
+import { stat } from "node:fs/promises";
+import { loadAccount, whoAmI } from "../../client/account.ts";
+import { type Config, configPath, readConfig } from "../../client/config.ts";
+import { chosenOrigin, storedFor } from "../../client/gateway.ts";
+import { Failure, toResult } from "../../core/failure.ts";
+import { VERSION } from "../../core/version.ts";
+import type { Root } from "../../relay/root.ts";
+import { quoted } from "../installation.ts";
+import { gatewayVersion } from "../setup/gateway-version.ts";
+import { shortPath } from "../setup/outcome.ts";
+import { asFault, type Finding, fault, ok, run, warning } from "./finding.ts";
+import { isOlder } from "./program.ts";
+
+/** Our own config, the gateway that it names, and the key. */
+export async function checkAccount(root: Root | undefined): Promise<Finding[]> {
+  const checks = async (): Promise<Finding[]> => {
+    const config = await readConfig();
+    const origin = chosenOrigin(config);
+    const gateway = await checkGateway(origin);
+    return [...gateway.findings, ...(await checkKey(config, origin, root, gateway.answers))];
+  };
+  return [
+    ...(await checkPermissions()),
+    ...(await checks().catch(asFault("Config", "Mend that, and run this again."))),
+  ];
+}
+
+async function checkPermissions(): Promise<Finding[]> {
+  const path = configPath();
+  const stats = await stat(path).catch(() => undefined);
+  // Windows has access lists instead, and a profile is private by default.
+  if (!stats || process.platform === "win32") return [];
+  if ((stats.mode & 0o077) === 0) return [ok("Config", `${shortPath(path)} is private.`)];
+  const mode = (stats.mode & 0o777).toString(8);
+  return [
+    fault("Config", `${shortPath(path)} is open to other users (mode ${mode}).`, `Run \`chmod 600 ${quoted(path)}\`.`),
+  ];
+}
+
+async function checkGateway(origin: string): Promise<{ answers: boolean; findings: Finding[] }> {
+  const answer = await toResult(() => gatewayVersion(origin));
+  if (!answer.ok) {
+    const remedy = `Check that it runs, and that no proxy or VPN is in the way. For another gateway: ${run("setup URL --force")}`;
+    return { answers: false, findings: [fault("Gateway", answer.error.message, remedy)] };
+  }
+  const version = answer.value;
+  const command = isOlder(VERSION, version)
+    ? fault("Dejabug", `${VERSION} is older than the gateway.`, `Run \`npm i -g ${origin}/dejabug.tgz\`.`)
+    : ok("Dejabug", VERSION);
+  return { answers: true, findings: [ok("Gateway", `${origin} runs ${version}.`), command] };
+}
+
+async function checkKey(config: Config, origin: string, root: Root | undefined, canTest: boolean): Promise<Finding[]> {
+  const stored = storedFor(config, origin);
+  const isInEnvironment = Boolean(process.env.DEJABUG_API_KEY?.trim());
+  const isStored = Boolean(stored.api_key || stored.login);
+  if (!isInEnvironment && !isStored) return [fault("Key", `There is none for ${origin}.`, run(`login ${origin}`))];
+
+  const source = isInEnvironment ? "DEJABUG_API_KEY" : shortPath(configPath());
+  const unstored = isStored
+    ? []
+    : [warning("Key", "None is stored, and a client may not inherit this shell's.", run(`setup ${origin}`))];
+  if (!canTest)
+    return [warning("Key", `The one from ${source} could not be tested.`, "Mend the gateway first."), ...unstored];
+
+  try {
+    const account = await loadAccount([root?.path, root?.repository]);
+    const { email, workspace } = await whoAmI(account);
+    const key = ok("Key", `The one from ${source} works, for ${email} in the ${workspace} workspace.`);
+    if (!root || (account.workspace ?? workspace) === workspace) return [key, ...unstored];
+    const mismatch = `This checkout is in the ${account.workspace} workspace, and the key is not.`;
+    return [key, fault("Key", mismatch, run(`workspace use ${workspace}`))];
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    const remedy = isInEnvironment ? "Set it to a key that works, or unset it." : run(`login ${origin} --force`);
+    return [
+      fault(
+        "Key",
+        `The one from ${source} does not work. ${error.message}`,
+        error.retryable ? "Try again shortly." : remedy,
+      ),
+    ];
+  }
+}

@@ -1,0 +1,30 @@
+import { isAbsolute } from "node:path";
+import lt from "semver/functions/lt.js";
+import valid from "semver/functions/valid.js";
+import { VERSION } from "../../core/version.ts";
+import { selfLaunch } from "../installation.ts";
+import { namesDejabug, programAt, versionAt } from "../setup/launch.ts";
+import type { Finding } from "./finding.ts";
+
+const FETCHES = /(?:^|[\\/])(?:npx|pnpx|bunx|dlx)(?:\.cmd|\.exe)?$/i;
+
+export function isOlder(version: string, than: string): boolean {
+  return Boolean(valid(version) && valid(than)) && lt(version, than);
+}
+
+/** What is wrong with a command that should start this program. It is looked at, and never run. */
+export function programTrouble(argv: string[], subcommand: string): [Finding["level"], string] | undefined {
+  if (argv.some((word) => FETCHES.test(word)))
+    return ["fault", "fetches a package from npm, where the name dejabug is not ours"];
+
+  const words = argv.includes(subcommand) ? argv.slice(0, argv.indexOf(subcommand)) : argv.slice(0, 2);
+  const missing = words.find((word, at) => (at === 0 || isAbsolute(word)) && !programAt(word));
+  if (missing !== undefined) return ["fault", `starts ${missing || "a program"}, which is not there`];
+
+  const program = words.findLast(namesDejabug);
+  if (!program) return ["fault", `starts ${words[0]}, and not Dejabug`];
+  if (programAt(program) === programAt(selfLaunch().at(-1) ?? "")) return undefined;
+  const version = versionAt(program);
+  if (version && isOlder(version, VERSION)) return ["fault", `starts the older Dejabug ${version}, at ${program}`];
+  return ["warning", `starts another copy of Dejabug, at ${program}`];
+}

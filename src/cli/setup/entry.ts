@@ -1,0 +1,93 @@
+import { isDeepStrictEqual } from "node:util";
+import * as z from "zod";
+import type { Edit } from "../../client/jsonc-edit.ts";
+import type { Client } from "../clients/client.ts";
+import { readAs } from "../edits/formats.ts";
+import { type Launch, ourLaunch } from "./launch.ts";
+
+// The `dejabug` entry in the text of a client's config.
+
+export const NAME = "dejabug";
+
+const Started = { args: z.array(z.string()).optional(), env: z.record(z.string(), z.unknown()).nullish() };
+const Entry = z.looseObject({
+  // Zed used to nest the three.
+  command: z.union([z.string(), z.object({ path: z.string(), ...Started })]).optional(),
+  ...Started,
+});
+export type Entry = z.infer<typeof Entry>;
+
+const Servers = z.object({ [NAME]: Entry.optional() }).optional();
+const Projects = z.object({
+  projects: z.record(z.string(), z.object({ mcpServers: Servers }).catch({})).catch({}),
+});
+
+export function entryIn({ format, section }: Client, text: string): Entry | undefined {
+  return readAs(format, z.object({ [section]: Servers }), text)[section]?.[NAME];
+}
+
+/** By folder. `claude mcp add` puts an entry there unless it is given `--scope user`. */
+export function folderEntriesIn({ format }: Client, text: string): [folder: string, entry: Entry][] {
+  return Object.entries(readAs(format, Projects, text).projects).flatMap(([folder, { mcpServers }]) =>
+    mcpServers?.[NAME] ? [[folder, mcpServers[NAME]]] : [],
+  );
+}
+
+/** We never write one of these, so it is the user's. */
+export function isRemote(entry: Entry): boolean {
+  return entry.command === undefined && ["url", "serverUrl", "httpUrl", "transport"].some((name) => name in entry);
+}
+
+export function launchOf({ command = "", ...outer }: Entry): Omit<Launch, "env"> & { env: Record<string, unknown> } {
+  const { path, args, env } = typeof command === "string" ? { ...outer, path: command } : command;
+  return { command: path, args: args ?? [], env: env ?? {} };
+}
+
+/** Adds the entry, or points the one that is there at this program and keeps the rest of it. */
+export function withEntry(client: Client, text: string): string {
+  const { format, section, fields } = client;
+  const { command, args, env } = ourLaunch("mcp");
+  const entry = entryIn(client, text);
+  if (!entry) {
+    return format.edit(text, [
+      [section, NAME],
+      { ...fields, command, args, ...(Object.keys(env).length > 0 && { env }) },
+    ]);
+  }
+
+  const old = launchOf(entry);
+  const allEnv = { ...old.env, ...env };
+  const settings: [path: string[], now: unknown, wanted: unknown][] = [
+    [["command"], entry.command, command],
+    [["args"], entry.args, [...args, ...extraArguments(old.args)]],
+    ...Object.entries(allEnv).map(([name, value]): [string[], unknown, unknown] => [
+      ["env", name],
+      entry.env?.[name],
+      value,
+    ]),
+  ];
+  return settings
+    .filter(([, now, wanted]) => !isDeepStrictEqual(now, wanted))
+    .map(([path, , wanted]): Edit => [[section, NAME, ...path], wanted])
+    .reduce(format.edit, text);
+}
+
+export function withoutEntries(client: Client, text: string): string {
+  const entry = entryIn(client, text);
+  const paths = [
+    ...(entry && !isRemote(entry) ? [[client.section, NAME]] : []),
+    ...folderEntriesIn(client, text).flatMap(([folder, each]) =>
+      isRemote(each) ? [] : [["projects", folder, "mcpServers", NAME]],
+    ),
+  ];
+  const after = paths.map((path): Edit => [path, undefined]).reduce(client.format.edit, text);
+  // A name can be there twice, and a TOML table can be in several pieces.
+  return after === text ? text : withoutEntries(client, after);
+}
+
+/** The user's own, such as `--allow-run`. */
+function extraArguments(args: string[]): string[] {
+  if (args.includes("mcp")) return args.slice(args.indexOf("mcp") + 1);
+  const flags = args.findIndex((word) => /^--(?:allow|root)/.test(word));
+  return flags < 0 ? [] : args.slice(flags);
+}

@@ -1,0 +1,82 @@
+import { homedir } from "node:os";
+import { sep } from "node:path";
+import { Failure } from "../../core/failure.ts";
+import type { Edited } from "../edits/edit-file.ts";
+import { oneLine, styled } from "../terminal.ts";
+
+/** What became of one thing in one file. */
+export interface Outcome {
+  what: string;
+  path: string;
+  status: "added" | "updated" | "removed" | "unchanged" | "skipped" | "failed";
+  note?: string;
+  backup?: string;
+  /** What to put in by hand, in a file that we had to leave alone. */
+  paste?: string;
+}
+
+type Done = Omit<Outcome, "what" | "path">;
+
+/** One file's trouble does not stop the others. */
+export async function attempt(
+  { what, path, paste }: Pick<Outcome, "what" | "path" | "paste">,
+  work: () => Promise<Done>,
+): Promise<Outcome> {
+  try {
+    return { what, path, ...(await work()) };
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    return { what, path, status: "failed", note: `${error.message} It was left alone.`, paste };
+  }
+}
+
+export function done({ changed, backup }: Edited, status: Outcome["status"]): Done {
+  return { status: changed ? status : "unchanged", backup };
+}
+
+export function isChange({ status }: Outcome): boolean {
+  return status === "added" || status === "updated" || status === "removed";
+}
+
+export function hasFailed({ status }: Outcome): boolean {
+  return status === "failed";
+}
+
+/** In order, since two of them may name one file. */
+export async function eachInTurn<T>(items: T[], work: (item: T) => Promise<Outcome>): Promise<Outcome[]> {
+  const outcomes: Outcome[] = [];
+  for (const item of items) outcomes.push(await work(item));
+  return outcomes;
+}
+
+const PLANNED: Partial<Record<Outcome["status"], string>> = {
+  added: "would add",
+  updated: "would update",
+  removed: "would remove",
+};
+
+export function describe(outcome: Outcome, dryRun: boolean | undefined): string {
+  const { what, path, status, note, paste } = outcome;
+  const word = ((dryRun && PLANNED[status]) || status).padEnd(dryRun ? 13 : 10);
+  const style = isChange(outcome) ? "green" : status === "unchanged" ? "dim" : "bold";
+  const indent = " ".repeat(word.length + 2);
+  return [
+    `  ${styled(style, word)}${what.padEnd(16)}${shortPath(path)}`,
+    ...(note ? [indent + oneLine(note)] : []),
+    ...(paste ? [`${indent}Mend it and run this again, or merge this in by hand:`, paste.replace(/^/gm, indent)] : []),
+  ].join("\n");
+}
+
+export function backupsNote(outcomes: Outcome[]): string[] {
+  const hasBackups = outcomes.some(({ path, backup }) => backup?.startsWith(path));
+  return hasBackups ? ["Each client config that changed has a backup beside it, as <file>.dejabug-backup-<time>."] : [];
+}
+
+export function restartNote(outcomes: Outcome[]): string[] {
+  const names = [...new Set(outcomes.filter(isChange).map(({ what }) => what))];
+  return names.length > 0 ? [`Restart ${new Intl.ListFormat("en-GB").format(names)}.`] : [];
+}
+
+export function shortPath(path: string): string {
+  return oneLine(path.startsWith(homedir() + sep) ? `~${path.slice(homedir().length)}` : path);
+}

@@ -1,0 +1,43 @@
+import { Client } from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import * as z from "zod";
+import { timeoutMs } from "../../client/gateway.ts";
+import { messageOf } from "../../core/failure.ts";
+import { VERSION } from "../../core/version.ts";
+import { ourLaunch } from "./launch.ts";
+
+export type Proof = { ok: true; tools: number; project: string } | { ok: false; problem: string };
+
+const SAMPLE = "Error: dejabug setup is checking the connection";
+const Answer = z.object({
+  project: z.union([z.string(), z.object({ name: z.string() }).transform(({ name }) => name)]),
+});
+
+/** Starts the server as a client would, and makes a call that has to reach the gateway. A lookup stores nothing. */
+export async function prove(): Promise<Proof> {
+  const launch = ourLaunch("mcp");
+  const inherited = Object.entries(process.env).flatMap(([name, value]) =>
+    value === undefined || name.startsWith("DEJABUG_") ? [] : [[name, value] as const],
+  );
+  const env = { ...Object.fromEntries(inherited), ...launch.env };
+  const transport = new StdioClientTransport({ ...launch, env, stderr: "pipe" });
+  let complaints = "";
+  transport.stderr?.on("data", (chunk) => {
+    complaints += chunk;
+  });
+
+  const client = new Client({ name: "dejabug setup", version: VERSION });
+  const deadline = { timeout: 2 * timeoutMs() };
+  try {
+    await client.connect(transport, deadline);
+    const { tools } = await client.listTools(undefined, deadline);
+    const result = await client.callTool({ name: "lookup_error", arguments: { errorText: SAMPLE } }, deadline);
+    const answer = result.isError ? undefined : Answer.safeParse(result.structuredContent).data;
+    if (answer) return { ok: true, tools: tools.length, project: answer.project };
+    return { ok: false, problem: result.content.map((part) => (part.type === "text" ? part.text : "")).join(" ") };
+  } catch (error) {
+    return { ok: false, problem: `${messageOf(error)}. ${complaints.slice(-500)}`.trim() };
+  } finally {
+    await client.close();
+  }
+}

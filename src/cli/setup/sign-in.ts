@@ -1,0 +1,54 @@
+import { whoAmI } from "../../client/account.ts";
+import { configPath, editConfig, readConfig } from "../../client/config.ts";
+import { storedFor, storedOrigin } from "../../client/gateway.ts";
+import { Failure } from "../../core/failure.ts";
+import { PRIVATE } from "../../core/principal.ts";
+import type { Root } from "../../relay/root.ts";
+import { login, signedInAs } from "../commands/login.ts";
+import { selfCommand } from "../installation.ts";
+import { oneLine } from "../terminal.ts";
+import { gatewayVersion } from "./gateway-version.ts";
+
+export interface SignInOptions {
+  key?: string;
+  force?: boolean;
+  browser: boolean;
+}
+
+type Say = (line: string) => void;
+
+/** Leaves the gateway's address and a key in our config, which is the only place where a client's server looks. */
+export async function signIn(origin: string, options: SignInOptions, root: Root | undefined, say: Say): Promise<void> {
+  await gatewayVersion(origin).catch((error: unknown) => {
+    if (!(error instanceof Failure)) throw error;
+    const remedy = `Give setup your gateway's address, or start one with \`${selfCommand()} gateway\`.`;
+    throw new Failure(error.code, `${error.message} ${remedy}`);
+  });
+
+  const config = await readConfig();
+  const fromEnvironment = process.env.DEJABUG_API_KEY?.trim() || undefined;
+  const current = options.force || options.key !== undefined ? undefined : await signedInAs(config);
+  if (current && storedOrigin(config) === origin) {
+    say(`Signed in to ${origin} as ${oneLine(current.email)}.`);
+    if (fromEnvironment && fromEnvironment !== config.api_key)
+      say("Clients that do not inherit DEJABUG_API_KEY will use that sign-in. Add --force to store the key instead.");
+    return;
+  }
+
+  // With no key, `login` refuses to replace a sign-in to another gateway.
+  const key = options.key ?? (current ? undefined : fromEnvironment);
+  await login(origin, { ...options, key }, say);
+  if (key === undefined) return;
+  if (options.key === undefined)
+    say(`Clients do not inherit this shell's DEJABUG_API_KEY, so it is now also stored in ${configPath()}.`);
+  if (root) await bindToTeamOfKey(origin, root, say);
+}
+
+/** A team's key works only in a checkout that is bound to the team, and it was given for this one. */
+async function bindToTeamOfKey(origin: string, root: Root, say: Say): Promise<void> {
+  const config = await readConfig();
+  const { workspace } = await whoAmI({ origin, token: storedFor(config, origin).api_key ?? "" });
+  if (workspace === PRIVATE || config.checkouts?.[root.path]?.gateway === origin) return;
+  await editConfig(() => [[["checkouts", root.path], { gateway: origin, workspace }]]);
+  say(oneLine(`That is a key of ${workspace}, so ${root.path} now shares its errors and fixes with that team.`));
+}
