@@ -30,7 +30,8 @@ async function checkSettings(path: string): Promise<Finding[]> {
   const remedy = path === userSettingsPath() ? run("setup --hook") : `Take it out of that file. ${run("setup --hook")}`;
 
   const findings: Finding[] = [];
-  const [level, trouble] = hooks.map(({ line }) => programTrouble(line.argv, "hook")).find(Boolean) ?? [];
+  const [level, trouble] =
+    hooks.map(({ line }) => (line.needsShell ? undefined : programTrouble(line.argv, "hook"))).find(Boolean) ?? [];
   if (level) findings.push({ level, subject: "Hook", message: `${where} ${trouble}.`, remedy });
   const missed = HOOK_EVENTS.find((event) => !hooks.some((hook) => hook.event === event));
   if (missed) findings.push(warning("Hook", `${where} does not run on ${missed}.`, remedy));

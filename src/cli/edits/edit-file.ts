@@ -66,6 +66,7 @@ async function write(
   const bytes = text === undefined ? undefined : encode(text);
   try {
     // A rename would replace a read-only file all the same.
+    if (saved && (saved.stats.mode & 0o222) === 0) throw new Failure("refused", "It is read-only.");
     if (saved) await access(path, constants.W_OK);
     if (dryRun) return { changed: true };
 

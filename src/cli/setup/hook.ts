@@ -63,33 +63,38 @@ export function ourHooksIn(text: string): FoundHook[] {
 }
 
 function withHooks(text: string): string {
-  const command = hookCommand();
   return HOOK_EVENTS.reduce((current, event) => {
     const found = ourHooksIn(current).find((hook) => hook.event === event);
-    if (found) return found.command === command ? current : applyEdit(current, [[...found.path, "command"], command]);
+    const command = hookCommand(found?.line.env);
+    if (found && (found.command === command || isReworked(found))) return current;
+    if (found) return applyEdit(current, [[...found.path, "command"], command]);
     const group = { matcher: "Bash|PowerShell", hooks: [{ type: "command", command, timeout: 20 }] };
     return applyEdit(current, [["hooks", event, -1], group]);
   }, text);
 }
 
 function withoutHooks(text: string): string {
-  const last = ourHooksIn(text).at(-1);
+  const last = ourHooksIn(text).findLast((hook) => !isReworked(hook));
   return last ? withoutHooks(applyEdit(text, [last.isAlone ? last.path.slice(0, -2) : last.path, undefined])) : text;
 }
 
+/** The user has built it into a command of their own, which is not ours to change. */
+function isReworked({ line }: FoundHook): boolean {
+  return line.needsShell || line.argv.at(-1) !== "hook";
+}
+
 /** For a POSIX shell. On Windows that is Git Bash, which takes forward slashes. */
-function hookCommand(): string {
+function hookCommand(usersEnv: Record<string, string> = {}): string {
   const { command, args, env } = ourLaunch("hook");
   const word = (text: string): string => shellWord(process.platform === "win32" ? text.replaceAll("\\", "/") : text);
-  const settings = Object.entries(env).map(([name, value]) => `${name}=${word(value)}`);
+  const settings = Object.entries({ ...usersEnv, ...env }).map(([name, value]) => `${name}=${word(value)}`);
   return [...settings, ...[command, ...args].map(word)].join(" ");
 }
 
 function ifOurs(command: string): CommandLine | undefined {
   try {
     const line = parseCommandLine(command);
-    const [program = "", subcommand] = line.argv.slice(-2);
-    const isOurs = command === hookCommand() || (subcommand === "hook" && !line.needsShell && namesDejabug(program));
+    const isOurs = line.argv.some((word, at) => line.argv[at + 1] === "hook" && namesDejabug(word));
     return isOurs ? line : undefined;
   } catch (error) {
     return unlessDefect(error);

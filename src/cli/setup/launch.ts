@@ -21,7 +21,7 @@ export function ourLaunch(subcommand: "mcp" | "hook"): Launch {
 
 /** Whether a word of a command names some copy of Dejabug, which may no longer be there. */
 export function namesDejabug(word: string): boolean {
-  if (word === selfLaunch().at(-1)) return true;
+  if (resolve(word) === selfLaunch().at(-1)) return true;
   return /(?:^|[\\/])dejabug[^\\/]*(?:[\\/]dist[\\/]cli\.js)?$/i.test(word) || versionAt(word) !== undefined;
 }
 

@@ -1,0 +1,73 @@
+import { expect, test } from "vitest";
+import { foldersOf } from "../../src/cli/clients/folders.ts";
+import { CLIENTS } from "../../src/cli/clients/index.ts";
+import { testCommandIn } from "../../src/cli/setup/test-command.ts";
+import { scratch, write } from "../support/projects.ts";
+
+const filesOn = (...machine) =>
+  Object.fromEntries(CLIENTS.map(({ id, places }) => [id, places(foldersOf(...machine)).map(({ file }) => file)]));
+
+test("Linux, with every folder moved", () => {
+  const env = { XDG_CONFIG_HOME: "/x", CLAUDE_CONFIG_DIR: "/claude", CODEX_HOME: "/codex", GEMINI_CLI_HOME: "/g" };
+  expect(filesOn("linux", env, "/h")).toMatchObject({
+    "claude-code": ["/claude/.claude.json"],
+    "claude-desktop": ["/x/Claude/claude_desktop_config.json"],
+    windsurf: ["/h/.codeium/windsurf/mcp_config.json", "/x/devin/mcp_config.json"],
+    zed: ["/x/zed/settings.json"],
+    "gemini-cli": ["/g/.gemini/settings.json"],
+    vscode: ["/x/Code/User/mcp.json", "/x/Code - Insiders/User/mcp.json"],
+    codex: ["/codex/config.toml"],
+  });
+});
+
+test("macOS", () => {
+  const support = "/Users/a/Library/Application Support";
+  expect(filesOn("darwin", { CODEX_HOME: "" }, "/Users/a")).toEqual({
+    "claude-code": ["/Users/a/.claude.json"],
+    "claude-desktop": [`${support}/Claude/claude_desktop_config.json`],
+    cursor: ["/Users/a/.cursor/mcp.json"],
+    windsurf: ["/Users/a/.codeium/windsurf/mcp_config.json", "/Users/a/.config/devin/mcp_config.json"],
+    zed: ["/Users/a/.config/zed/settings.json"],
+    "gemini-cli": ["/Users/a/.gemini/settings.json"],
+    cline: [
+      "/Users/a/.cline/data/settings/cline_mcp_settings.json",
+      `${support}/Code/User/globalStorage/saoudrizwan.claude-dev/settings/cline_mcp_settings.json`,
+    ],
+    vscode: [`${support}/Code/User/mcp.json`, `${support}/Code - Insiders/User/mcp.json`],
+    codex: ["/Users/a/.codex/config.toml"],
+  });
+});
+
+test("Windows", () => {
+  expect(filesOn("win32", { APPDATA: "R:\\", LOCALAPPDATA: "L:\\" }, "C:\\Users\\a")).toMatchObject({
+    "claude-code": ["C:\\Users\\a\\.claude.json"],
+    "claude-desktop": [
+      "R:\\Claude\\claude_desktop_config.json",
+      "L:\\Packages\\Claude_pzs8sxrjxfjjc\\LocalCache\\Roaming\\Claude\\claude_desktop_config.json",
+    ],
+    cursor: ["C:\\Users\\a\\.cursor\\mcp.json"],
+    zed: ["R:\\Zed\\settings.json"],
+    vscode: ["R:\\Code\\User\\mcp.json", "R:\\Code - Insiders\\User\\mcp.json"],
+    codex: ["C:\\Users\\a\\.codex\\config.toml"],
+  });
+  expect(filesOn("win32", {}, "C:\\a").zed).toEqual(["C:\\a\\AppData\\Roaming\\Zed\\settings.json"]);
+});
+
+const manifest = (test: string, more = {}) => ({
+  "package.json": `\ufeff${JSON.stringify({ scripts: { test }, ...more })}`,
+});
+
+test.each([
+  ["npm test", manifest("vitest")],
+  ["pnpm test", { ...manifest("vitest"), "pnpm-lock.yaml": "" }],
+  ["yarn test", manifest("jest", { packageManager: "yarn@4.1.0" })],
+  ["bun run test", { ...manifest("vitest"), "bun.lock": "" }],
+  ["pytest", { "pyproject.toml": "[tool.pytest.ini_options]" }],
+  ["uv run pytest", { "conftest.py": "", "uv.lock": "" }],
+  ["go test ./...", { "go.mod": "", "package.json": "{" }],
+  ["cargo test", { "Cargo.toml": "" }],
+  ["make test", { Makefile: "all:\ntest: all\n" }],
+  [undefined, manifest('echo "Error: no test specified" && exit 1')],
+])("the test command is %s", async (command, files) => {
+  expect(await testCommandIn(write(scratch(), files))).toBe(command);
+});
