@@ -1,6 +1,6 @@
 import { expect, inject, test } from "vitest";
 import { runCli } from "../support/cli.ts";
-import { trace } from "../support/projects.ts";
+import { trace, write } from "../support/projects.ts";
 import { newUser, unique } from "../support/users.ts";
 import { claudeCode } from "./claude-code.ts";
 import { codex } from "./codex.ts";
@@ -21,6 +21,10 @@ test.for([
   ["gemini-cli", geminiCli],
 ])("%s connects through the entry that setup wrote", async ([id, setUpClient], context) => {
   const client = setUpClient(context);
+  // As after a yes to its first question. Until then, `claude mcp list` starts no local server.
+  write(client.home, {
+    ".claude.json": JSON.stringify({ projects: { [client.cwd]: { hasTrustDialogAccepted: true } } }),
+  });
   await runSetup(client, id);
   expect(await client.succeed(["mcp", "list"])).toMatch(/dejabug: .*cli\.js mcp.* Connected/);
 });

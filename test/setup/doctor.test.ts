@@ -39,6 +39,11 @@ test("it says where a working key came from", async () => {
   expect(await dev.succeed(["doctor"], { env: { DEJABUG_API_KEY: key } })).toContain("from DEJABUG_API_KEY works");
 });
 
+test("a working key in the shell does not hide a stored one that is refused", async () => {
+  const env = { DEJABUG_API_KEY: (await newUser()).key };
+  expect(await faultsOf(signedIn("wrong"), { env })).toEqual(matching(/^Key: The stored one.*login --force/));
+});
+
 test("no key, and a hook that needs one", async () => {
   const dev = signedIn(undefined, {
     ".claude.json": servers(LAUNCH),

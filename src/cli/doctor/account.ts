@@ -1,5 +1,5 @@
 import { stat } from "node:fs/promises";
-import { loadAccount, whoAmI } from "../../client/account.ts";
+import { checkedKey, loadAccount, whoAmI } from "../../client/account.ts";
 import { type Config, configPath, readConfig } from "../../client/config.ts";
 import { chosenOrigin, storedFor } from "../../client/gateway.ts";
 import { Failure, toResult } from "../../core/failure.ts";
@@ -17,7 +17,8 @@ export async function checkAccount(root: Root | undefined): Promise<Finding[]> {
     const config = await readConfig();
     const origin = chosenOrigin(config);
     const gateway = await checkGateway(origin);
-    return [...gateway.findings, ...(await checkKey(config, origin, root, gateway.answers))];
+    const shadowed = gateway.answers ? await checkShadowedKey(config, origin) : [];
+    return [...gateway.findings, ...(await checkKey(config, origin, root, gateway.answers)), ...shadowed];
   };
   return [
     ...(await checkPermissions()),
@@ -81,4 +82,15 @@ async function checkKey(config: Config, origin: string, root: Root | undefined, 
       ),
     ];
   }
+}
+
+/** DEJABUG_API_KEY wins in this shell, but a client that does not inherit it uses the stored key. */
+async function checkShadowedKey(config: Config, origin: string): Promise<Finding[]> {
+  const token = storedFor(config, origin).api_key?.trim();
+  if (!token || !process.env.DEJABUG_API_KEY?.trim()) return [];
+  const answer = await toResult(() => whoAmI({ origin, token: checkedKey(token) }));
+  if (answer.ok) return [];
+  return [
+    fault("Key", `The stored one, which clients use, does not work. ${answer.error.message}`, run("login --force")),
+  ];
 }

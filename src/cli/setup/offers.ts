@@ -56,7 +56,7 @@ export async function offersFor(clients: Client[], root: Root | undefined): Prom
     },
     {
       flag: "grant",
-      summary: `leave for your agents to run and debug \`${command}\` here`,
+      summary: `permission for your agents to run and debug \`${command}\` here`,
       question: `Let your agents run and debug \`${command}\` here? They will see the values that it holds.`,
       obstacle: root ? (command ? undefined : "no test command was found") : NO_PROJECT,
       add: async (dryRun) => (root && command ? [await grant(root, command, dryRun)] : []),
