@@ -1,5 +1,6 @@
 import { type Account, loadAccount, storeNewKey } from "../../client/account.ts";
 import { editConfig } from "../../client/config.ts";
+import { storeCredential } from "../../client/credentials.ts";
 import { chosenOrigin, storedOrigin } from "../../client/gateway.ts";
 import { awaitApproval, type DeviceRequest, requestDeviceCode } from "../../client/login.ts";
 import { withinDeadline } from "../../core/deadline.ts";
@@ -78,12 +79,6 @@ export class ChatSignIn {
 }
 
 async function complete(origin: string, request: DeviceRequest): Promise<void> {
-  const login = await awaitApproval(origin, request);
-  await editConfig(() => [
-    [["api_base"], origin],
-    [["api_key"], undefined],
-    [["team_keys"], undefined],
-    [["login"], login],
-  ]);
+  await storeCredential(origin, "login", await awaitApproval(origin, request));
   await storeNewKey(origin, PRIVATE);
 }

@@ -58,11 +58,9 @@ function howToConnect(url: string, { email, api_key, password_url }: Owner): str
   return `
 1. Set a password for ${email}:
      ${password_url}
-2. Add ${url}/mcp to any MCP client, and sign in when it asks. For example:
-     claude mcp add --scope user --transport http dejabug ${url}/mcp
-3. To let it read a project's source, run these in that project:
-     ${selfCommand()} login ${url}
-     ${selfCommand()} relay
+2. In a project, add Dejabug to your agents:
+     ${selfCommand()} setup ${url}
+   Or add ${url}/mcp to any MCP client, and sign in when it asks.
 
 Without a browser, use this key as a client's Bearer token and for the relay. It is shown only now:
   export DEJABUG_API_BASE=${url} DEJABUG_API_KEY=${styled("bold", api_key)}`;

@@ -1,7 +1,7 @@
 import { checkedKey, type Self, storeNewKey, whoAmI } from "../../client/account.ts";
-import { type Config, configPath, editConfig, type Login, readConfig } from "../../client/config.ts";
+import { type Config, configPath, editConfig, readConfig } from "../../client/config.ts";
+import { FORGET_CREDENTIALS, storeCredential } from "../../client/credentials.ts";
 import { chosenOrigin, originOf, storedOrigin } from "../../client/gateway.ts";
-import type { Edit } from "../../client/jsonc-edit.ts";
 import { awaitApproval, loadLogin, requestDeviceCode, revokeLogin } from "../../client/login.ts";
 import { Failure, messageOf } from "../../core/failure.ts";
 import { PRIVATE } from "../../core/principal.ts";
@@ -14,8 +14,6 @@ interface Options {
   force?: boolean;
   browser: boolean;
 }
-
-const FORGET: Edit[] = ["login", "api_key", "team_keys"].map((name) => [[name], undefined]);
 
 type Say = (line: string) => void;
 
@@ -47,7 +45,7 @@ export async function login(
 export async function logout(): Promise<void> {
   const before = await readConfig();
   if (before.login || before.api_key) {
-    await editConfig(() => FORGET);
+    await editConfig(() => FORGET_CREDENTIALS);
     await endAtGateway(before);
     console.log(before.login ? "Signed out." : "The stored key is removed. It works elsewhere until it is revoked.");
   } else {
@@ -63,7 +61,7 @@ async function withBrowser(origin: string, opens: boolean, say: Say): Promise<Se
   const page = webAddress(request.verification_uri_complete);
   say(`Open ${page.href}\nand check that it shows ${styled("bold", oneLine(request.user_code))}. Waiting…`);
   if (opens) openInBrowser(page);
-  await store(origin, "login", await awaitApproval(origin, request));
+  await storeCredential(origin, "login", await awaitApproval(origin, request));
   return whoAmI({ origin, token: await storeNewKey(origin, PRIVATE) });
 }
 
@@ -76,12 +74,8 @@ async function withKey(origin: string, given: string, { login, api_key, team_key
     );
   }
   const self = await whoAmI({ origin, token });
-  await store(origin, "api_key", token);
+  await storeCredential(origin, "api_key", token);
   return self;
-}
-
-async function store(origin: string, name: "login" | "api_key", value: Login | string): Promise<void> {
-  await editConfig(() => [[["api_base"], origin], ...FORGET.filter(([path]) => path[0] !== name), [[name], value]]);
 }
 
 /** Undefined when nothing is stored, or the gateway has ended it. */

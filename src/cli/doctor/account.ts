@@ -2,6 +2,7 @@ import { stat } from "node:fs/promises";
 import { checkedKey, loadAccount, whoAmI } from "../../client/account.ts";
 import { type Config, configPath, readConfig } from "../../client/config.ts";
 import { chosenOrigin, storedFor } from "../../client/gateway.ts";
+import { howToUpdate, isOlder } from "../../client/update-notice.ts";
 import { Failure, toResult } from "../../core/failure.ts";
 import { VERSION } from "../../core/version.ts";
 import type { Root } from "../../relay/root.ts";
@@ -9,7 +10,6 @@ import { quoted } from "../installation.ts";
 import { gatewayVersion } from "../setup/gateway-version.ts";
 import { shortPath } from "../setup/outcome.ts";
 import { asFault, type Finding, fault, ok, run, warning } from "./finding.ts";
-import { isOlder } from "./program.ts";
 
 /** Our own config, the gateway that it names, and the key. */
 export async function checkAccount(root: Root | undefined): Promise<Finding[]> {
@@ -46,7 +46,7 @@ async function checkGateway(origin: string): Promise<{ answers: boolean; finding
   }
   const version = answer.value;
   const command = isOlder(VERSION, version)
-    ? fault("Dejabug", `${VERSION} is older than the gateway.`, `Run \`npm i -g ${origin}/dejabug.tgz\`.`)
+    ? fault("Dejabug", `${VERSION} is older than the gateway.`, howToUpdate(origin))
     : ok("Dejabug", VERSION);
   return { answers: true, findings: [ok("Gateway", `${origin} runs ${version}.`), command] };
 }

@@ -1,16 +1,11 @@
 import { isAbsolute } from "node:path";
-import lt from "semver/functions/lt.js";
-import valid from "semver/functions/valid.js";
+import { isOlder } from "../../client/update-notice.ts";
 import { VERSION } from "../../core/version.ts";
 import { selfLaunch } from "../installation.ts";
 import { namesDejabug, programAt, versionAt } from "../setup/launch.ts";
 import type { Finding } from "./finding.ts";
 
 const FETCHES = /(?:^|[\\/])(?:npx|pnpx|bunx|dlx)(?:\.cmd|\.exe)?$/i;
-
-export function isOlder(version: string, than: string): boolean {
-  return Boolean(valid(version) && valid(than)) && lt(version, than);
-}
 
 /** What is wrong with a command that should start this program. It is looked at, and never run. */
 export function programTrouble(argv: string[], subcommand: string): [Finding["level"], string] | undefined {

@@ -28,8 +28,9 @@ homePage.get("/", visit, async (c) => {
       <section>
         <p>To connect Claude, ChatGPT or your editor, add this address to it as an MCP server:</p>
         <code class="note">{originOf(c)}/mcp</code>
-        <p>To let it read your code, run this, and then the relay in your project:</p>
-        <code class="note">dejabug login {originOf(c)}</code>
+        <p>To set up the agents on your machine, and let them read your code, run these in your project:</p>
+        <code class="note">npm i -g {originOf(c)}/dejabug.tgz</code>
+        <code class="note">dejabug setup {originOf(c)}</code>
       </section>
       <section>
         <h2>Workspaces</h2>
