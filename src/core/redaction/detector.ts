@@ -23,6 +23,17 @@ export function matching(...patterns: RegExp[]): Detector {
   };
 }
 
+/**
+ * Skips a text that holds none of `clues`, in any case. Each credential that `detect` finds must stand by one.
+ * For a short command, compiling a pattern costs far more than running it.
+ */
+export function onlyWith(clues: string[], detect: Detector): Detector {
+  return (text) => {
+    const lower = text.toLowerCase();
+    return clues.some((clue) => lower.includes(clue)) ? detect(text) : [];
+  };
+}
+
 const INTERPOLATION = /\$\{|\$\(|#\{|\{\{|\{[\w.]{0,64}\}|%\(\w{1,64}\)s/;
 const STAND_IN =
   /^(?:\$[A-Z_][A-Z\d_]*|\$[a-z_]+|%\w+%|(?:%[sv]:?)+|<[^<>]*>|\[(?:redacted|filtered|hidden)\]|[*.…•x]*)$/;

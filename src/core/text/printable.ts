@@ -1,7 +1,6 @@
 // biome-ignore lint/suspicious/noControlCharactersInRegex: terminal escapes are what this removes
 const TERMINAL_ESCAPE = /\x1b(?:\[[0-?]{0,64}[ -/]{0,4}[@-~]|\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\)|[()][0-9A-B])/g;
 const LINE_END = /\r{1,2}\n|[\r\u2028\u2029]/g;
-const INVISIBLE = /[^\P{Cc}\t\n]|[\p{Cf}\p{Default_Ignorable_Code_Point}]/gu;
 const PLAIN_ASCII = /^[\t\n -~]*$/;
 
 /**
@@ -10,7 +9,9 @@ const PLAIN_ASCII = /^[\t\n -~]*$/;
  */
 export function printable(text: string): string {
   if (PLAIN_ASCII.test(text)) return text;
-  return text.replace(TERMINAL_ESCAPE, "").toWellFormed().replace(LINE_END, "\n").replace(INVISIBLE, "");
+  // Not at the top, since merely making it reads Unicode's tables.
+  const invisible = /[^\P{Cc}\t\n]|[\p{Cf}\p{Default_Ignorable_Code_Point}]/gu;
+  return text.replace(TERMINAL_ESCAPE, "").toWellFormed().replace(LINE_END, "\n").replace(invisible, "");
 }
 
 /** For text that must match a file: it keeps CRLF, and a byte order mark where a diff shows a file's first line. */

@@ -21,12 +21,15 @@ const SECRET_FILES: readonly RegExp[] = [
 
 /** A copy of a secret is a secret: what editors, backups and environments add to a name. */
 const COPY_SUFFIX =
-  /(?:~|\.(?:bak|backup|old|orig|save|swp|tmp|copy|local|dev|development|staging|prod|production|\d+)){1,4}$/i;
+  /(?:~|\.(?:bak|backup|old|orig|save|swp|tmp|copy|local|dev|development|staging|prod|production|\d+))$/i;
+const MAX_COPY_SUFFIXES = 4;
 
 /** Whether a root-relative path is one that the relay never opens, whatever git says of it. */
 export function isSecretPath(path: string): boolean {
   const names = path.split("/");
-  return [names, names.map(asWindowsOpensIt)].some(isSecret) || /(?:^|\/)\.docker\/config\.json$/i.test(path);
+  // A pattern that runs a second time is compiled again, which a short command would notice.
+  const spellings = /[. ](?:\/|$)|:/.test(path) ? [names, names.map(asWindowsOpensIt)] : [names];
+  return spellings.some(isSecret) || /(?:^|\/)\.docker\/config\.json$/i.test(path);
 }
 
 export function isSecretFolder(name: string): boolean {
@@ -37,8 +40,14 @@ function isSecret(names: string[]): boolean {
   const file = names.at(-1) ?? "";
   const inDoubtfulFolder = names.slice(0, -1).some((name) => DOUBTFUL_FOLDER.test(name));
   const patterns = inDoubtfulFolder ? [...SECRET_FILES, DATA_FILE] : SECRET_FILES;
-  const original = file.replace(COPY_SUFFIX, "");
-  return names.some(isSecretFolder) || patterns.some((pattern) => pattern.test(file) || pattern.test(original));
+  const files = [...new Set([file, originalOf(file)])];
+  return names.some(isSecretFolder) || patterns.some((pattern) => files.some((name) => pattern.test(name)));
+}
+
+/** One suffix at a time, since a pattern that repeated them takes milliseconds to compile. */
+function originalOf(file: string, left = MAX_COPY_SUFFIXES): string {
+  const shorter = file.replace(COPY_SUFFIX, "");
+  return shorter === file || left === 1 ? shorter : originalOf(shorter, left - 1);
 }
 
 /** Windows drops trailing dots and spaces, and reads `name:stream` as the file `name`. */

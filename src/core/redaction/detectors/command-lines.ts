@@ -1,4 +1,4 @@
-import { type Detector, matching } from "../detector.ts";
+import { type Detector, matching, onlyWith } from "../detector.ts";
 
 /** What stands between two arguments, in a shell line or in a printed argv. */
 const GAP = /(?:["'], ?["']| ["']?)/.source;
@@ -11,7 +11,7 @@ function after(lead: RegExp, gap: string): RegExp {
   return new RegExp(`${lead.source}${gap}${ARGUMENT}`, "g");
 }
 
-export const commandLines: Detector = matching(
+const afterFlags = matching(
   after(/--(?:[a-z]{1,16}-){0,2}(?:password|passwd|pass|passphrase|token|secret|api-?key)/, GAP + NOT_PROSE),
   after(/\b(?:sshpass|mongo(?:sh|dump|restore)?|(?:docker|podman|az|oc|registry) login)\b[^\r\n]{0,120}?-p/, GAP),
   after(/\bredis-cli\b[^\r\n]{0,120}?[ "']-a/, GAP),
@@ -24,4 +24,24 @@ export const commandLines: Detector = matching(
   after(/ConvertTo-SecureString(?: -String)?/, ` ["']`),
   /\becho ["']?(?<secret>[^\s"'`]{1,256})(?=["']? ?\|[^\r\n|]{1,120}--password-stdin)/g,
   after(/\bmachine \S{1,128} login \S{1,128} password/, " "),
+);
+
+export const commandLines: Detector = onlyWith(
+  [
+    "pass",
+    "token",
+    "secret",
+    "key",
+    "mongo",
+    "login",
+    "redis-cli",
+    "mysql",
+    "mariadb",
+    "curl",
+    "sqlcmd",
+    "bcp",
+    "ldap",
+    "securestring",
+  ],
+  afterFlags,
 );

@@ -1,11 +1,12 @@
 import { matchesOf } from "../../patterns/matches.ts";
-import type { Span } from "../detector.ts";
+import { type Detector, onlyWith, type Span } from "../detector.ts";
 import { secrecyOf, startOfName } from "../secret-names.ts";
 import { isGeneratedSecret } from "../secret-values.ts";
 
 // Here nothing assigns the value to the name: it only stands next to it. So the value has to look generated.
 
-const NAME_END = "(?:password|passwd|pass|secret|token|key)";
+const NAME_ENDS = ["password", "passwd", "pass", "secret", "token", "key"];
+const NAME_END = `(?:${NAME_ENDS.join("|")})`;
 const QUOTED = String.raw`\\?["'](?<quoted>[^\s"'\\]{8,256})\\?["']`;
 const BARE = String.raw`(?<bare>[^\s"'\x60|&;,()\\]{8,256})(?![^\s"'|&;])`;
 
@@ -20,7 +21,9 @@ const NEIGHBOUR = new RegExp(`${NAME_END}(?=(?<gap>${IN_CODE}|${IN_TEXT}|${ESCAP
 /** Where a name was escaped for a URL, the escape before it looks like its start. */
 const PERCENT_ESCAPE = /^[\dA-F]{2}(?=[A-Za-z])/;
 
-export function* neighbours(text: string): Iterable<Span> {
+export const neighbours: Detector = onlyWith(NAME_ENDS, besideNames);
+
+function* besideNames(text: string): Iterable<Span> {
   for (const match of matchesOf(NEIGHBOUR, text)) {
     const { gap = "", quoted, bare, escaped } = match.groups ?? {};
     const value = quoted ?? bare ?? escaped ?? "";

@@ -1,5 +1,7 @@
-import { type Detector, matching, type Span } from "../detector.ts";
+import { type Detector, matching, onlyWith, type Span } from "../detector.ts";
 import { looksRandom } from "../randomness.ts";
+
+const SECRET_WORDS = ["password", "secret", "token", "key"];
 
 const SQL =
   /\b(?:PASSWORD|(?:with|WITH|encrypted) password|IDENTIFIED (?:WITH \w{1,40} )?BY|identified by) '(?<secret>[^'\r\n]{1,256})/g;
@@ -13,10 +15,16 @@ const ODBC = /;(?:pwd|password)=\{(?<secret>[^\s{}]{10,128})(?=\}(?:;|$))/gim;
 /** An AWS secret has no shape of its own, but follows its id in a pair or a row. */
 const AFTER_AWS_ID = /A[KS]IA[A-Z\d]{16}["']?[:,;\s] {0,4}["']?(?<secret>[A-Za-z\d+/]{39,40})(?![\w+/])/g;
 
-export const phrases: Detector = matching(SQL, NAME_THEN_VALUE, ODBC, AFTER_AWS_ID);
+export const phrases: Detector = onlyWith(
+  [...SECRET_WORDS, "identified", "pwd", "akia", "asia"],
+  matching(SQL, NAME_THEN_VALUE, ODBC, AFTER_AWS_ID),
+);
 
-const inProse = matching(
-  /\b(?:password|secret|token|(?:api|access) key)(?: (?:is|was|provided|given|used))?:? ["']?(?<secret>[\w+/-]{16,}={0,2})/gi,
+const inProse = onlyWith(
+  SECRET_WORDS,
+  matching(
+    /\b(?:password|secret|token|(?:api|access) key)(?: (?:is|was|provided|given|used))?:? ["']?(?<secret>[\w+/-]{16,}={0,2})/gi,
+  ),
 );
 /** Ids, which a sentence about a token is as likely to quote as the token. */
 const HASH_OR_UUID = /^[a-f\d-]+$/i;
