@@ -3,14 +3,20 @@ import { decodeText, utf16Order } from "../core/text/decode.ts";
 
 const MAX_BYTES = 256 * 1024 * 1024;
 
+/** By events, since iterating a stream loads code that the hook has no time for. */
 export async function readInput(): Promise<string> {
   const chunks: Buffer[] = [];
   let size = 0;
-  for await (const chunk of process.stdin) {
-    size += chunk.length;
-    if (size > MAX_BYTES) throw tooLarge("The input");
-    chunks.push(chunk);
-  }
+  await new Promise((resolve, reject) => {
+    process.stdin
+      .on("end", resolve)
+      .on("error", reject)
+      .on("data", (chunk: Buffer) => {
+        size += chunk.length;
+        if (size > MAX_BYTES) process.stdin.destroy(tooLarge("The input"));
+        else chunks.push(chunk);
+      });
+  });
   return decodeText(Buffer.concat(chunks));
 }
 

@@ -1,11 +1,10 @@
 import { hostname } from "node:os";
-import * as z from "zod";
+import * as z from "zod/mini";
+import { PRIVATE } from "../core/accounts/private.ts";
 import { Failure } from "../core/failure.ts";
-import { PRIVATE } from "../core/principal.ts";
 import { type Config, editConfig, readConfig } from "./config.ts";
 import { chosenOrigin, type Gateway, storedFor } from "./gateway.ts";
 import { callGateway } from "./http.ts";
-import { loadLogin } from "./login.ts";
 
 export interface Account extends Gateway {
   /** The workspace that the key must be for. A key in the environment has none: it binds the checkout to its own. */
@@ -18,7 +17,7 @@ const Self = z.object({
   role: z.string(),
   scopes: z.array(z.string()),
   credential: z.string(),
-  expires_at: z.string().nullable(),
+  expires_at: z.nullable(z.string()),
 });
 export type Self = z.infer<typeof Self>;
 
@@ -59,6 +58,7 @@ export function storedKey(config: Config, workspace: string): string | undefined
 export async function storeNewKey(origin: string, workspace: string): Promise<string> {
   const request = { workspace, name: `dejabug on ${hostname()}`, ends_with_login: true };
   const made = z.object({ api_key: z.string() });
+  const { loadLogin } = await import("./login.ts");
   const { api_key } = await callGateway(await loadLogin(origin), "/api/account/keys", made, request);
   await editConfig(() => [[workspace === PRIVATE ? ["api_key"] : ["team_keys", workspace], api_key]]);
   return api_key;

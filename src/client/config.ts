@@ -1,9 +1,10 @@
-import { readFile } from "node:fs/promises";
+import { readFileSync } from "node:fs";
 import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
-import * as z from "zod";
+import * as z from "zod/mini";
+import english from "zod/v4/locales/en.js";
 import { codeOf, Failure, messageOf } from "../core/failure.ts";
 import { decodeText } from "../core/text/decode.ts";
-import { DEFAULT_CONFIG_PATH } from "./defaults.ts";
+import { configPath } from "./config-path.ts";
 import { applyEdit, type Edit } from "./jsonc-edit.ts";
 import { replacePrivateFile, whileLocked } from "./private-file.ts";
 
@@ -12,36 +13,34 @@ export type Login = z.infer<typeof Login>;
 
 /** The credentials in it are for `api_base`, and are sent nowhere else. */
 const Config = z.object({
-  api_base: z.string().optional(),
+  api_base: z.optional(z.string()),
   /** A pasted key, or after a sign-in the one for the private workspace. */
-  api_key: z.string().optional(),
-  team_keys: z.record(z.string(), z.string()).optional(),
-  login: Login.optional(),
+  api_key: z.optional(z.string()),
+  team_keys: z.optional(z.record(z.string(), z.string())),
+  login: z.optional(Login),
   /** By folder. One that is not here is private. */
-  checkouts: z.record(z.string(), z.object({ gateway: z.string(), workspace: z.string() })).optional(),
+  checkouts: z.optional(z.record(z.string(), z.object({ gateway: z.string(), workspace: z.string() }))),
   /** By folder: what agents may run there. Being listed at all lets `dejabug mcp` serve it from anywhere. */
-  grants: z
-    .record(z.string(), z.object({ run: z.array(z.string()).optional(), all: z.boolean().optional() }))
-    .optional(),
+  grants: z.optional(
+    z.record(z.string(), z.object({ run: z.optional(z.array(z.string())), all: z.optional(z.boolean()) })),
+  ),
   /** Whether the hook records failures and learns their fixes. */
-  learn: z.boolean().optional(),
+  learn: z.optional(z.boolean()),
 });
 export type Config = z.infer<typeof Config>;
 
-export function configPath(): string {
-  return process.env.DEJABUG_CONFIG_PATH || DEFAULT_CONFIG_PATH;
-}
+export { configPath };
 
 /** The user's own settings. People edit this file, so comments, a BOM and UTF-16 are all fine. */
 export async function readConfig(path = configPath()): Promise<Config> {
-  return parseConfig(await readText(path), path);
+  return parseConfig(readText(path), path);
 }
 
 /** Edits the file as it is now, with other commands kept out meanwhile. Comments and unknown settings stay. */
 export async function editConfig(decide: (config: Config) => Edit[] | Promise<Edit[]>): Promise<Config> {
   const path = configPath();
   return whileLocked(path, async () => {
-    const before = await readText(path);
+    const before = readText(path);
     const edits = await decide(parseConfig(before, path));
     const after = edits.reduce(applyEdit, before);
     const config = parseConfig(after, path);
@@ -50,11 +49,13 @@ export async function editConfig(decide: (config: Config) => Edit[] | Promise<Ed
   });
 }
 
-function readText(path: string): Promise<string> {
-  return readFile(path).then(decodeText, (error: unknown) => {
+function readText(path: string): string {
+  try {
+    return decodeText(readFileSync(path));
+  } catch (error) {
     if (codeOf(error) === "ENOENT") return "";
     throw new Failure("invalid_argument", `Cannot read ${path}: ${messageOf(error)}`);
-  });
+  }
 }
 
 function parseConfig(text: string, path: string): Config {
@@ -68,7 +69,7 @@ function parseConfig(text: string, path: string): Config {
     );
   }
 
-  const config = Config.safeParse(value ?? {});
+  const config = Config.safeParse(value ?? {}, { error: english().localeError });
   if (config.success) return config.data;
   const problems = config.error.issues.map((issue) => `${issue.path.join(".") || "the file"}: ${issue.message}`);
   throw new Failure("invalid_argument", `${path} has a wrong setting. ${problems.join("; ")}.`);

@@ -1,13 +1,13 @@
-import { request as http, type IncomingMessage } from "node:http";
-import { request as https } from "node:https";
-import { text } from "node:stream/consumers";
-import * as z from "zod";
+import type { IncomingMessage } from "node:http";
+import * as z from "zod/mini";
 import { codeOf, FAILURE_CODES, Failure, messageOf } from "../core/failure.ts";
-import { parseJson } from "../core/json.ts";
+import { parseJson, type Schema } from "../core/json.ts";
 import { type Gateway, timeoutMs } from "./gateway.ts";
-import { proxyAgentFor } from "./proxy.ts";
+import { proxyAddressFor } from "./proxy-address.ts";
 
-const Refusal = z.object({ error: z.object({ code: z.enum(FAILURE_CODES).catch("internal"), message: z.string() }) });
+const Refusal = z.object({
+  error: z.object({ code: z.catch(z.enum(FAILURE_CODES), "internal"), message: z.string() }),
+});
 
 export interface Answer {
   status: number | undefined;
@@ -15,7 +15,7 @@ export interface Answer {
 }
 
 /** A GET, or with a body a POST. */
-export async function callGateway<T>(gateway: Gateway, path: string, schema: z.ZodType<T>, body?: object): Promise<T> {
+export async function callGateway<T>(gateway: Gateway, path: string, schema: Schema<T>, body?: object): Promise<T> {
   const headers = { Authorization: `Bearer ${gateway.token}`, "Content-Type": "application/json" };
   const answer = await send(gateway, path, headers, body && JSON.stringify(body));
   const value = answer.status === 200 ? parseJson(schema, answer.body) : undefined;
@@ -31,23 +31,43 @@ export async function send(
   body: string | undefined,
 ): Promise<Answer> {
   const { origin } = gateway;
-  const signal = AbortSignal.timeout(timeoutMs());
-  const options = { method: body ? "POST" : "GET", headers, agent: proxyAgentFor(gateway), signal };
+  const ms = timeoutMs();
+  // TLS and the tunnel are slow to load, and are loaded only for a gateway that needs them.
+  const agent = proxyAddressFor(gateway) ? (await import("./proxy.ts")).proxyAgentFor(gateway) : undefined;
+  const { request } = origin.startsWith("https:")
+    ? process.getBuiltinModule("node:https")
+    : process.getBuiltinModule("node:http");
+  let timer: NodeJS.Timeout | undefined;
   try {
-    const response = await new Promise<IncomingMessage>((resolve, reject) => {
-      (origin.startsWith("https:") ? https : http)(origin + path, options, resolve)
-        .on("error", reject)
-        .end(body);
+    return await new Promise<Answer>((resolve, reject) => {
+      const sent = request(origin + path, { method: body ? "POST" : "GET", headers, agent }, (response) => {
+        bodyOf(response).then((text) => resolve({ status: response.statusCode, body: text }), reject);
+      });
+      timer = setTimeout(() => {
+        reject(new Failure("timeout", `${origin} did not answer within ${ms} ms.`));
+        sent.destroy();
+      }, ms).unref();
+      sent.on("error", reject).end(body);
     });
-    return { status: response.statusCode, body: await text(response) };
   } catch (error) {
-    if (signal.aborted) throw new Failure("timeout", `${origin} did not answer within ${timeoutMs()} ms.`);
-    throw unreachable(origin, error);
+    throw error instanceof Failure ? error : unreachable(origin, error);
+  } finally {
+    clearTimeout(timer);
   }
 }
 
+function bodyOf(response: IncomingMessage): Promise<string> {
+  let body = "";
+  return new Promise((resolve, reject) => {
+    response.setEncoding("utf8").on("data", (chunk: string) => {
+      body += chunk;
+    });
+    response.on("end", () => resolve(body)).on("error", reject);
+  });
+}
+
 export async function refusalOf(origin: string, response: IncomingMessage): Promise<Failure> {
-  return refusalIn(origin, { status: response.statusCode, body: await text(response).catch(() => "") });
+  return refusalIn(origin, { status: response.statusCode, body: await bodyOf(response).catch(() => "") });
 }
 
 /** The gateway's own reason for a status, or else word that something other than the gateway answered. */

@@ -1,17 +1,34 @@
-import * as z from "zod";
-import { Lookup } from "../core/memory/lookup.ts";
-import { Recollection } from "../core/memory/recollection.ts";
+import * as z from "zod/mini";
+import type { Schema } from "../core/json.ts";
 import type { Repository } from "../core/projects/project.ts";
 import type { Proof } from "../core/protocol/proof.ts";
 import type { Account } from "./account.ts";
 import { callGateway } from "./http.ts";
 
-const Named = { signature: z.string(), project: z.string() };
-const LookedUp = Lookup.extend(Named);
+// Only what the commands read is named here. The rest passes through to `--json`, a newer gateway's too.
+const [text, maybeText] = [z.string(), z.optional(z.string())];
+const attributed = { text, author: text, date: text };
+const Attributed = z.looseObject(attributed);
+const Fix = z.looseObject({
+  ...attributed,
+  evidence: text,
+  diff: maybeText,
+  commit: maybeText,
+});
+const held = { state: text, fix: z.optional(Fix) };
+const named = { signature: text, project: text };
+const Another = z.looseObject({ ...held, headline: text, failed_fixes: z.optional(z.array(Attributed)) });
+
+const LookedUp = z.looseObject({
+  ...held,
+  ...named,
+  seen_count: z.number(),
+  failed_fixes: z.array(Attributed),
+  earlier_fixes: z.optional(z.array(z.looseObject({ ...attributed, ended: text }))),
+  similar: z.array(Another),
+  other_errors: z.optional(z.array(Another)),
+});
 export type LookedUp = z.infer<typeof LookedUp>;
-const Withdrawn = Recollection.extend({ ...Named, headline: z.string() });
-const Sighted = z.object({ state: Recollection.shape.state });
-const Learned = z.object({ learned: z.array(z.string()), project: z.string() });
 
 /** One repository's memory, over HTTP. */
 export class RemoteMemory {
@@ -23,8 +40,8 @@ export class RemoteMemory {
     this.#repository = repository;
   }
 
-  lookUp(text: string): Promise<LookedUp> {
-    return this.#post("lookup", LookedUp, { text });
+  lookUp(error: string): Promise<LookedUp> {
+    return this.#post("lookup", LookedUp, { text: error });
   }
 
   sight(sighting: {
@@ -32,22 +49,22 @@ export class RemoteMemory {
     command: string;
     witness: object;
     found?: object | undefined;
-  }): Promise<z.infer<typeof Sighted>> {
-    return this.#post("sightings", Sighted, sighting);
+  }): Promise<{ state: string }> {
+    return this.#post("sightings", z.object({ state: z.string() }), sighting);
   }
 
-  learn(proofs: Proof[]): Promise<z.infer<typeof Learned>> {
-    return this.#post("proofs", Learned, { proofs });
+  learn(proofs: Proof[]): Promise<{ learned: string[]; project: string }> {
+    return this.#post("proofs", z.object({ learned: z.array(z.string()), project: z.string() }), { proofs });
   }
 
   withdraw(
     how: "retract" | "forget",
     error: { text?: string; signature?: string; project?: string | undefined },
-  ): Promise<z.infer<typeof Withdrawn>> {
-    return this.#post(how, Withdrawn, error);
+  ): Promise<z.infer<typeof Another> & { project: string }> {
+    return this.#post(how, z.extend(Another, named), error);
   }
 
-  #post<T>(path: string, schema: z.ZodType<T>, body: object): Promise<T> {
+  #post<T>(path: string, schema: Schema<T>, body: object): Promise<T> {
     const from = { repository: this.#repository, workspace: this.#account.workspace };
     return callGateway(this.#account, `/api/memory/${path}`, schema, { ...from, ...body });
   }

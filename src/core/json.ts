@@ -1,9 +1,13 @@
-import type * as z from "zod";
+/** A schema of `zod`, or of `zod/mini`, which the modules on the hook's path use because it loads faster. */
+export interface Schema<T> {
+  safeParse(value: unknown): { success: true; data: T } | { success: false };
+}
 
 /** The value in `text`, or undefined when it is not JSON of that shape. */
-export function parseJson<T>(schema: z.ZodType<T>, text: string): T | undefined {
+export function parseJson<T>(schema: Schema<T>, text: string): T | undefined {
   try {
-    return schema.safeParse(JSON.parse(text)).data;
+    const parsed = schema.safeParse(JSON.parse(text));
+    return parsed.success ? parsed.data : undefined;
   } catch {
     return undefined;
   }

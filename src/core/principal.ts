@@ -18,8 +18,7 @@ export const ROLES = ["owner", "admin", "member", "viewer"] as const;
 export type Role = (typeof ROLES)[number];
 
 export const WORKSPACE_KINDS = ["private", "team"] as const;
-/** What each user calls their own workspace. No team can have this name. */
-export const PRIVATE = "private";
+export { PRIVATE } from "./accounts/private.ts";
 
 export const Person = z.object({ id: z.string(), email: z.string() });
 export type Person = z.infer<typeof Person>;

@@ -1,5 +1,4 @@
-import { existsSync } from "node:fs";
-import { realpath, stat } from "node:fs/promises";
+import { existsSync, realpathSync, statSync } from "node:fs";
 import { homedir, hostname, userInfo } from "node:os";
 import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { digest } from "../core/digest.ts";
@@ -22,10 +21,29 @@ const WSL_PROFILE = /^\/mnt\/[a-z](?:\/users(?:\/[^/]+)?)?$/i;
 
 /** The named folder, or else the repository that holds the working folder. */
 export async function openRoot(named: string | undefined): Promise<Root> {
-  const typedPath = resolve(named ?? ".");
-  const start = await realpath(typedPath).catch(() => undefined);
-  if (!start || !(await stat(start)).isDirectory()) throw new Failure("not_found", `${typedPath} is not a folder.`);
-  if (await isTooWide(start)) {
+  const root = placeRoot(resolve(named ?? "."), named !== undefined);
+  await requireReadable(root);
+  return root;
+}
+
+/** The repository that holds a folder, or else that folder. git is not asked: see `requireReadable`. */
+export function rootAround(folder: string): Root {
+  return placeRoot(folder, false);
+}
+
+/** Serving a broken repository as a plain folder would serve the files that git ignores. */
+export async function requireReadable({ repository }: Root): Promise<void> {
+  if (!repository) return;
+  const { status, stderr } = await git(repository, ["rev-parse", "--git-dir"]);
+  if (status !== 0)
+    throw new Failure("refused", `git cannot read the repository at ${repository}: ${stderr.split("\n")[0]}`);
+}
+
+function placeRoot(typedPath: string, isNamed: boolean): Root {
+  const start = realPathOf(typedPath);
+  if (!start || !statSync(start).isDirectory()) throw new Failure("not_found", `${typedPath} is not a folder.`);
+  const homes = homeFolders().map((home) => realPathOf(home) ?? home);
+  if (isTooWide(start, homes)) {
     throw new Failure(
       "refused",
       `${start} is your home folder or above it, and is never served. Name a project with --root.`,
@@ -35,12 +53,12 @@ export async function openRoot(named: string | undefined): Promise<Root> {
   if (start.split(sep).some(isSecretFolder))
     throw new Failure("refused", `${start} is a kind of folder that holds secrets, and is never served.`);
 
-  const repository = await repositoryOf(start);
-  const path = named === undefined ? (repository ?? start) : start;
+  const repository = repositoryOf(start, homes);
+  const path = isNamed ? start : (repository ?? start);
   return {
     id: digest(`${hostname()}\n${path}`).slice(0, 24),
     path,
-    typedPath: named === undefined ? path : typedPath,
+    typedPath: isNamed ? typedPath : path,
     repository,
   };
 }
@@ -51,22 +69,26 @@ export function within(folder: string, path: string): string | undefined {
   return inner === ".." || inner.startsWith(`..${sep}`) || isAbsolute(inner) ? undefined : inner.replaceAll(sep, "/");
 }
 
-async function repositoryOf(start: string): Promise<string | undefined> {
+export function realPathOf(path: string): string | undefined {
+  try {
+    return realpathSync.native(path);
+  } catch {
+    return undefined;
+  }
+}
+
+function repositoryOf(start: string, homes: string[]): string | undefined {
   // A dotfiles repository in the home folder does not make one project of everything below it.
-  for (let folder = start; !(await isTooWide(folder)); folder = dirname(folder)) {
-    if (!existsSync(join(folder, ".git"))) continue;
-    const { status, stderr } = await git(folder, ["rev-parse", "--git-dir"]);
-    if (status === 0) return folder;
-    // Serving it as a plain folder would serve the files that git ignores.
-    throw new Failure("refused", `git cannot read the repository at ${folder}: ${stderr.split("\n")[0]}`);
+  for (let folder = start; !isTooWide(folder, homes); folder = dirname(folder)) {
+    if (existsSync(join(folder, ".git"))) return folder;
   }
   return undefined;
 }
 
-async function isTooWide(folder: string): Promise<boolean> {
-  if (dirname(folder) === folder || WSL_PROFILE.test(folder)) return true;
-  const homes = await Promise.all(homeFolders().map((home) => realpath(home).catch(() => home)));
-  return homes.some((home) => within(folder, home) !== undefined);
+function isTooWide(folder: string, homes: string[]): boolean {
+  return (
+    dirname(folder) === folder || WSL_PROFILE.test(folder) || homes.some((home) => within(folder, home) !== undefined)
+  );
 }
 
 /** HOME can be pointed elsewhere, and the account's real home stays just as private. */

@@ -13,11 +13,15 @@ const GRACE_MS = 50;
 const FRESH_MS = 2_000;
 const ANSWER_MS = 5_000;
 
-export async function memoryOf(root: Root): Promise<RemoteMemory> {
-  const [account, repository] = await Promise.all([
-    loadAccount([root.path, root.repository]),
-    describeRepository(root),
-  ]);
+/** Does some work with a project's memory, within a deadline. */
+export type Ask = <T>(work: (memory: RemoteMemory) => Promise<T>) => Promise<T>;
+
+export function asking(memory: () => Promise<RemoteMemory>): Ask {
+  return (work) => withDeadline(memory().then(work), ANSWER_MS, "The gateway is slow to answer.");
+}
+
+export async function memoryOf(root: Root, describe = describeRepository): Promise<RemoteMemory> {
+  const [account, repository] = await Promise.all([loadAccount([root.path, root.repository]), describe(root)]);
   return new RemoteMemory(account, repository);
 }
 
@@ -33,7 +37,7 @@ export class Reach {
   }
 
   async with<T>(root: Root, work: (memory: RemoteMemory) => Promise<T>): Promise<T> {
-    const done = withDeadline(memoryOf(root).then(work), ANSWER_MS, "The gateway is slow to answer.");
+    const done = asking(() => memoryOf(root))(work);
     return Promise.race([done, this.#alive.then(unwrap).then(() => done)]);
   }
 }

@@ -1,82 +1,80 @@
-import { realpath } from "node:fs/promises";
 import { quote } from "../../core/debug/quote.ts";
-import { recognise } from "../../core/errors/recognise.ts";
+import { type Recognition, recognise } from "../../core/errors/recognise.ts";
 import { Failure, unlessDefect } from "../../core/failure.ts";
-import { treeState } from "../../relay/files/tree-state.ts";
+import { changedFiles, treeState } from "../../relay/files/tree-state.ts";
 import { findFixOf } from "../../relay/proof/find-fix.ts";
 import { settle } from "../../relay/proof/settle.ts";
 import { type Snapshot, takeSnapshot, writtenSince } from "../../relay/proof/snapshot.ts";
 import { Watch, type Watched } from "../../relay/proof/watch.ts";
-import { openRoot, type Root } from "../../relay/root.ts";
-import { describeMemory } from "../memory-prose.ts";
-import type { Reach } from "./reach.ts";
+import type { Root } from "../../relay/root.ts";
+import type { Command } from "../../relay/run/command.ts";
+import { type Known, withPresence } from "../memory-prose.ts";
+import type { Ask } from "./reach.ts";
 
-/** What one run of a command means for its project's memory. Each method gives the lines to show. */
+/** A command's notes, and its tree when a pass would prove something. */
+export interface Standing extends Watched {
+  tree: Snapshot | undefined;
+}
+
+/** What one run of a command means for its project's memory, under `dejabug run` and under the hook. */
 export class Remembering {
   readonly #root: Root;
-  readonly #reach: Reach;
   readonly #watch: Watch;
-  readonly #learns: boolean;
-  readonly #watched: Watched;
-  /** The tree that the command is about to run on, taken only when a pass would prove something. */
-  readonly #tree: Snapshot | undefined;
+  readonly #ask: Ask;
 
-  static async before(argv: [string, ...string[]], learns: boolean, reach: Reach): Promise<Remembering> {
-    const root = await openRoot(undefined);
-    const watch = new Watch(root, { argv, cwd: await realpath("."), env: {} });
-    const watched = learns ? await watch.read() : { failures: [] };
-    const tree = watched.failures.length > 0 ? await takeSnapshot(root) : undefined;
-    return new Remembering(root, reach, watch, learns, watched, tree);
-  }
-
-  private constructor(
-    root: Root,
-    reach: Reach,
-    watch: Watch,
-    learns: boolean,
-    watched: Watched,
-    tree: Snapshot | undefined,
-  ) {
+  constructor(root: Root, command: Command, ask: Ask) {
     this.#root = root;
-    this.#reach = reach;
-    this.#watch = watch;
-    this.#learns = learns;
-    this.#watched = watched;
-    this.#tree = tree;
+    this.#watch = new Watch(root, command);
+    this.#ask = ask;
   }
 
-  async failed(output: string, startedAt: number): Promise<string[]> {
-    const { redacted: text } = recognise(output);
-    if (text.trim() === "") return [];
-    const noted = this.#learns && this.#watch.noteFailure(output, startedAt).catch(unlessDefect);
-    const tree = treeState(this.#root).catch(unlessDefect);
-    const lines = this.#reach.with(this.#root, async (memory) => {
+  async standing(): Promise<Standing> {
+    const watched = await this.#watch.read();
+    return { ...watched, tree: watched.failures.length > 0 ? await takeSnapshot(this.#root) : undefined };
+  }
+
+  /** What memory knew of the failure. `isSighting` says whether it is worth a record there. */
+  async failed(
+    output: string,
+    startedAt: number,
+    { learns, isSighting }: { learns: boolean; isSighting: (recognition: Recognition) => boolean },
+  ): Promise<Known | undefined> {
+    const recognition = recognise(output);
+    const { redacted: text } = recognition;
+    if (text.trim() === "") return undefined;
+    const changed = changedFiles(this.#root);
+    const noted =
+      learns && this.#watch.noteFailure(recognition, startedAt, takeSnapshot(this.#root, changed)).catch(unlessDefect);
+    const tree = changed.then((files) => treeState(this.#root, files)).catch(unlessDefect);
+    const answer = this.#ask(async (memory) => {
       const known = await memory.lookUp(text);
       const found = await findFixOf(this.#root, known);
+      if (!isSighting(recognition)) return withPresence(known, found);
       const witness = { checkout: this.#root.id, tree: await tree };
       const command = quote(this.#watch.command, 500);
       const sighted = await memory.sight({ text, command, witness, found }).catch(unlessReadOnly);
-      return describeMemory({
-        ...known,
-        state: known.fix && sighted ? sighted.state : known.state,
-        fix: known.fix && { ...known.fix, ...found?.presence },
-      });
+      return withPresence({ ...known, state: known.fix && sighted ? sighted.state : known.state }, found);
     });
     // The note is what a later pass is judged by, so it is finished even when the gateway is away.
-    await Promise.allSettled([noted, lines]);
-    return lines;
+    await Promise.allSettled([noted, answer]);
+    return answer;
   }
 
-  async passed(output: string, startedAt: number): Promise<string[]> {
-    const { failures, proved } = this.#watched;
-    if (!this.#tree) return proved && !proved.isDelivered ? this.#deliver(proved) : [];
+  /** Lines that say what was learned. `after` is the tree as the command left it, if that has been taken. */
+  async passed(
+    output: string,
+    startedAt: number,
+    { failures, proved, tree }: Standing,
+    after?: Snapshot,
+  ): Promise<string[]> {
+    if (!tree) return proved && !proved.isDelivered ? this.#deliver(proved) : [];
     const { errors } = recognise(output);
     if (errors[0].type && errors.some(({ signature }) => signature === failures[0]?.signatures[0])) {
       return ["It exits with 0, but still prints the error, so no fix was learned."];
     }
 
-    const outputs = writtenSince(await takeSnapshot(this.#root), startedAt);
-    const pass = { root: this.#root, command: this.#watch.command, tree: this.#tree, outputs, isClaimed: false };
+    const outputs = writtenSince(after ?? (await takeSnapshot(this.#root)), startedAt);
+    const pass = { root: this.#root, command: this.#watch.command, tree, outputs, isClaimed: false };
     const { ruling, proved: proof } = await settle(this.#watch, failures, pass);
     if (proof.proofs.length > 0) return this.#deliver(proof);
     return [`It passes now, and no fix was learned. ${ruling?.unlearned ?? ruling?.reason}`];
@@ -84,7 +82,7 @@ export class Remembering {
 
   async #deliver(proved: NonNullable<Watched["proved"]>): Promise<string[]> {
     if (proved.proofs.length === 0) return [];
-    const { learned, project } = await this.#reach.with(this.#root, (memory) => memory.learn(proved.proofs));
+    const { learned, project } = await this.#ask((memory) => memory.learn(proved.proofs));
     await this.#watch.write({ failures: [], proved: { ...proved, isDelivered: true } });
     return learned.map((headline) => `Learned the fix, for ${project}, of: ${headline}`);
   }

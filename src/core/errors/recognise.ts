@@ -17,8 +17,9 @@ const MAX_FINDINGS = 100;
 export function recognise(text: string): Recognition {
   const { redacted, clipped } = redactAndClip(printable(text));
   const lines = cleanLines(redacted);
-  const [primary = description(lines), ...others] = findingsIn(lines);
-  return { redacted, clipped, errors: distinctErrors(primary, others) };
+  const findings = findingsIn(lines);
+  const [primary = description(lines), ...others] = findings;
+  return { redacted, clipped, hasError: findings.length > 0, errors: distinctErrors(primary, others) };
 }
 
 function findingsIn(lines: readonly string[]): Finding[] {

@@ -5,6 +5,8 @@ export interface Recognition {
   redacted: string;
   /** The middle of a very long text was left out. */
   clipped: boolean;
+  /** False when nothing in the text reads as an error, and the one below is only its description. */
+  hasError: boolean;
   /** Distinct by signature, the primary one first. */
   errors: [RecognisedError, ...RecognisedError[]];
 }

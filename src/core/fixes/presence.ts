@@ -4,11 +4,13 @@ import type { Change } from "./change.ts";
 
 export const PRESENCES = ["present", "absent", "drifted"] as const;
 
-export const Presence = z.object({
-  presence: z.enum(PRESENCES),
-  /** Of an absent fix: whether its diff still applies as it stands. */
-  applies: z.boolean().optional(),
-});
+// Marked pure, so that the hook can compare a diff without loading zod.
+export const Presence = /* @__PURE__ */ (() =>
+  z.object({
+    presence: z.enum(PRESENCES),
+    /** Of an absent fix: whether its diff still applies as it stands. */
+    applies: z.boolean().optional(),
+  }))();
 export type Presence = z.infer<typeof Presence>;
 
 export interface FilePatch {

@@ -8,7 +8,7 @@ import { type Root, within } from "../root.ts";
 import { isSecretPath } from "./secret-files.ts";
 
 const MB = 1024 * 1024;
-const MAX_FILE_BYTES = 2 * MB;
+export const MAX_FILE_BYTES = 2 * MB;
 export const MAX_MAP_BYTES = 64 * MB;
 
 export interface Place {

@@ -1,4 +1,3 @@
-import { spawn } from "node:child_process";
 import { Failure } from "../../core/failure.ts";
 
 const TIMEOUT_MS = 8_000;
@@ -41,7 +40,8 @@ export async function git(cwd: string, args: string[], options: GitOptions = {})
 }
 
 function run(cwd: string, args: string[], options: GitOptions): Promise<GitResult> {
-  const child = spawn("git", args, {
+  // Loaded here, since the hook mostly runs no git at all.
+  const child = process.getBuiltinModule("node:child_process").spawn("git", args, {
     cwd,
     env: environment({ ...INERT, ...options.config }),
     timeout: TIMEOUT_MS,

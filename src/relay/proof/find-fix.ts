@@ -1,15 +1,16 @@
 import { Failure } from "../../core/failure.ts";
 import { type Presence, patchesIn, presenceOf } from "../../core/fixes/presence.ts";
 import { patchOf } from "../../core/memory/advice.ts";
-import type { Lookup } from "../../core/memory/lookup.ts";
 import type { FoundFix } from "../../core/memory/recall.ts";
 import { readTextFile } from "../files/text-file.ts";
 import type { Root } from "../root.ts";
 
 const MAX_FILES = 20;
 
+type Reader = typeof readTextFile;
+
 /** Whether a stored diff is in this checkout. Undefined when that cannot be told under the read grant. */
-export async function findFix(root: Root, diff: string): Promise<Presence | undefined> {
+export async function findFix(root: Root, diff: string, read: Reader = readTextFile): Promise<Presence | undefined> {
   const patches = patchesIn(diff);
   if (patches.length === 0 || patches.length > MAX_FILES) return undefined;
   const contents = new Map<string, string[]>();
@@ -17,7 +18,7 @@ export async function findFix(root: Root, diff: string): Promise<Presence | unde
   await Promise.all(
     patches.map(async ({ path }) => {
       try {
-        contents.set(path, (await readTextFile(root, path)).lines);
+        contents.set(path, (await read(root, path)).lines);
       } catch (error) {
         if (!(error instanceof Failure)) throw error;
         isUnknown ||= error.code !== "not_found";
@@ -28,9 +29,13 @@ export async function findFix(root: Root, diff: string): Promise<Presence | unde
 }
 
 /** The same, of the fix that a lookup gave. */
-export async function findFixOf(root: Root, { fix }: Lookup): Promise<FoundFix | undefined> {
+export async function findFixOf(
+  root: Root,
+  { fix }: { fix?: Parameters<typeof patchOf>[0] | undefined },
+  read?: Reader,
+): Promise<FoundFix | undefined> {
   const patch = fix && patchOf(fix);
   if (!patch) return undefined;
-  const presence = await findFix(root, patch);
+  const presence = await findFix(root, patch, read);
   return presence && { patch, presence };
 }

@@ -6,7 +6,7 @@ import { languageOfFile } from "../../core/errors/paths/file-kinds.ts";
 import { unlessDefect } from "../../core/failure.ts";
 import { decodeText } from "../../core/text/decode.ts";
 import { readListed } from "../files/read-grant.ts";
-import { changedFiles } from "../files/tree-state.ts";
+import { type ChangedFile, changedFiles } from "../files/tree-state.ts";
 import { gitValue } from "../git/run.ts";
 import type { Root } from "../root.ts";
 
@@ -35,10 +35,10 @@ export const Snapshot = z.object({
 export type Snapshot = z.infer<typeof Snapshot>;
 
 /** Only reads: nothing is written to the repository, its index or its objects. */
-export async function takeSnapshot(root: Root): Promise<Snapshot> {
+export async function takeSnapshot(root: Root, known?: Promise<ChangedFile[]>): Promise<Snapshot> {
   const [commit, changed] = await Promise.all([
     root.repository && gitValue(root.path, ["rev-parse", "--verify", "--quiet", "HEAD"]),
-    changedFiles(root),
+    known ?? changedFiles(root),
   ]);
   const wanted = changed.filter(({ status, path }) => status !== "??" || !GENERATED.test(path));
   const room = { ...KEPT };

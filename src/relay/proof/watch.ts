@@ -1,9 +1,9 @@
-import { mkdir, readdir, readFile, rm, stat } from "node:fs/promises";
+import { mkdir, readdir, rm, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import * as z from "zod";
-import { configPath } from "../../client/config.ts";
 import { replacePrivateFile } from "../../client/private-file.ts";
-import { recognise } from "../../core/errors/recognise.ts";
+import { readIfThere } from "../../client/read-if-there.ts";
+import { type Recognition, recognise } from "../../core/errors/recognise.ts";
 import { Failure, messageOf, unlessDefect } from "../../core/failure.ts";
 import { parseJson } from "../../core/json.ts";
 import { MAX_PROOFS, Proof } from "../../core/protocol/proof.ts";
@@ -12,7 +12,8 @@ import type { Root } from "../root.ts";
 import type { Command } from "../run/command.ts";
 import type { Ending } from "../run/process-tree.ts";
 import { hasMoved } from "./history.ts";
-import { hashOf, Snapshot, takeSnapshot, writtenSince } from "./snapshot.ts";
+import { notesPath } from "./notes.ts";
+import { Snapshot, takeSnapshot, writtenSince } from "./snapshot.ts";
 
 const KEPT_MS = 7 * 24 * 60 * 60 * 1000;
 /** After this long, a repeat of an error is a new piece of work. */
@@ -50,20 +51,21 @@ export class Watch {
   constructor(root: Root, command: Command) {
     this.command = describeCommand(root, command);
     this.#root = root;
-    this.#path = join(dirname(configPath()), "watched", `${root.id}-${hashOf(this.command)}.json`);
+    this.#path = notesPath(root, this.command);
   }
 
   async read(): Promise<Watched> {
-    const watched = parseJson(Watched, await readFile(this.#path, "utf8").catch(() => ""));
+    const watched = parseJson(Watched, readIfThere(this.#path));
     return { ...watched, failures: watched?.failures.filter(({ at }) => Date.now() - at < KEPT_MS) ?? [] };
   }
 
   /** The snapshot is taken after the run, so that what the command wrote is in it and in no later diff. */
-  async noteFailure(output: string, startedAt: number): Promise<WatchedFailure> {
-    const [failure, { failures }] = await Promise.all([
-      failureOf(output, startedAt, takeSnapshot(this.#root)),
-      this.read(),
-    ]);
+  async noteFailure(
+    output: string | Recognition,
+    startedAt: number,
+    tree = takeSnapshot(this.#root),
+  ): Promise<WatchedFailure> {
+    const [failure, { failures }] = await Promise.all([failureOf(output, startedAt, tree), this.read()]);
     const same = failures.find(({ signatures }) => signatures[0] === failure.signatures[0]);
     const earliest = same && (same.earliest ?? { at: same.at, snapshot: same.latest });
     const isSameWork =
@@ -88,11 +90,11 @@ export class Watch {
 }
 
 export async function failureOf(
-  output: string,
+  output: string | Recognition,
   startedAt: number,
   tree: Snapshot | Promise<Snapshot>,
 ): Promise<WatchedFailure> {
-  const { errors, redacted: text } = recognise(output);
+  const { errors, redacted: text } = typeof output === "string" ? recognise(output) : output;
   const latest = await tree;
   return {
     signatures: errors.map(({ signature }) => signature),
