@@ -1,16 +1,24 @@
-import { chmod } from "node:fs/promises";
+import { chmod, writeFile } from "node:fs/promises";
 import { build } from "esbuild";
 import { common, root } from "./common.mjs";
+import { buildHook } from "./hook.mjs";
+
+const node = { ...common, platform: "node", target: "node20", mainFields: ["module", "main"] };
+const commonJs = { ...node, format: "cjs", banner: { js: '"use strict";' } };
+
+const programApart = {
+  name: "program-apart",
+  setup: (builder) =>
+    builder.onResolve({ filter: /program\/run\.ts$/ }, () => ({ path: "./program.mjs", external: true })),
+};
 
 export async function buildCli() {
   await Promise.all([
     build({
-      ...common,
-      entryPoints: { cli: "src/cli/main.ts", "database-process": "src/host/database/main.ts" },
+      ...node,
+      entryPoints: { program: "src/cli/program/run.ts", "database-process": "src/host/database/main.ts" },
       outdir: "dist",
-      platform: "node",
-      target: "node20",
-      mainFields: ["module", "main"],
+      outExtension: { ".js": ".mjs" },
       loader: { ".py": "text" },
       // Each command is a chunk of its own, so a short command does not pay to load the others.
       splitting: true,
@@ -21,6 +29,8 @@ export async function buildCli() {
         js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);',
       },
     }),
+    buildCommand(),
+    buildHook(commonJs),
     // Preloaded with `--require` into whichever Node a debugged project uses.
     build({
       ...common,
@@ -31,5 +41,14 @@ export async function buildCli() {
       target: "node16",
     }),
   ]);
+}
+
+/** dist/cli.js is CommonJS, because starting Node's loader of ES modules would take a sixth of the hook's time. */
+async function buildCommand() {
+  const plugins = [...(node.plugins ?? []), programApart];
+  await build({ ...commonJs, entryPoints: ["src/cli/main.ts"], outfile: "dist/cli.js", plugins });
   await chmod(`${root}dist/cli.js`, 0o755);
+  // Undoes the package's own "type".
+  await writeFile(`${root}dist/package.json`, "{}\n");
+  await writeFile(`${root}dist/database-process.js`, 'import("./database-process.mjs");\n');
 }

@@ -12,6 +12,16 @@ const PROGRAM = {
 export function claudeCode(context: TestContext) {
   const program = setUp(PROGRAM, context);
 
+  async function converse(calls: ReturnType<typeof toolUse>[], allowed: string[]) {
+    const model = await scriptedModel("/v1/messages", [
+      ...calls.map((call) => message(call, "tool_use")),
+      message({ block: { type: "text", text: "" }, delta: { type: "text_delta", text: "Done." } }, "end_turn"),
+    ]);
+    const env = { ANTHROPIC_BASE_URL: model.url, ANTHROPIC_API_KEY: "unused" };
+    await program.succeed(["-p", "Use Dejabug.", "--allowedTools", allowed.join(",")], env);
+    return model.requests;
+  }
+
   return {
     ...program,
 
@@ -29,17 +39,18 @@ export function claudeCode(context: TestContext) {
     async callTool(name: string, args: object) {
       const tool = `mcp__dejabug__${name}`;
       const call = toolUse(tool, args);
-      const model = await scriptedModel("/v1/messages", [
-        // An MCP tool's schema is not loaded until the model has searched for it.
-        message(toolUse("ToolSearch", { query: `select:${tool}` }), "tool_use"),
-        message(call, "tool_use"),
-        message({ block: { type: "text", text: "" }, delta: { type: "text_delta", text: "Done." } }, "end_turn"),
-      ]);
-      const env = { ANTHROPIC_BASE_URL: model.url, ANTHROPIC_API_KEY: "unused" };
-      await program.succeed(["-p", "Use Dejabug.", "--allowedTools", tool], env);
-
-      const blocks = model.requests.at(-1).messages.flatMap(({ content }) => content);
+      // An MCP tool's schema is not loaded until the model has searched for it.
+      const requests = await converse([toolUse("ToolSearch", { query: `select:${tool}` }), call], [tool]);
+      const blocks = requests.at(-1).messages.flatMap(({ content }) => content);
       return blocks.find(({ tool_use_id }) => tool_use_id === call.block.id)?.content;
+    },
+
+    /** Has the model use Claude Code's own tools in turn, and returns each request that the model gets. */
+    useTools(calls: [name: string, input: object][]) {
+      return converse(
+        calls.map(([name, input]) => toolUse(name, input)),
+        calls.map(([name]) => name),
+      );
     },
   };
 }

@@ -6,6 +6,10 @@ Example:
 
 The command's output and exit code are passed through. What memory knows goes to standard error.`;
 
+const HOOK_HELP = `
+Claude Code runs this, with the event on standard input. \`dejabug setup\` adds it to your settings.
+It prints nothing unless memory has a fix or a failed one, and always exits with 0.`;
+
 export function describeMemoryCommands(program: Command): void {
   program
     .command("run")
@@ -16,6 +20,16 @@ export function describeMemoryCommands(program: Command): void {
     .usage("[options] -- <command...>")
     .addHelpText("after", RUN_HELP)
     .action(async (argv, options) => (await import("../commands/run.ts")).run(argv, options));
+
+  program
+    .command("hook")
+    .description("answer a Claude Code hook: put what memory knows beside a command that failed")
+    .option("--verbose", "say on standard error what it did, or why it was silent")
+    .addHelpText("after", HOOK_HELP)
+    .action(async (options) => {
+      await (await import("../commands/hook.ts")).hook(options);
+      process.exit(0);
+    });
 
   const memory = program
     .command("memory")

@@ -1,0 +1,46 @@
+import { writeSync } from "node:fs";
+import { withDeadline } from "../../core/deadline.ts";
+import { messageOf } from "../../core/failure.ts";
+import { printable } from "../../core/text/printable.ts";
+import { contextOf } from "../hook/context.ts";
+import { parseEvent } from "../hook/event.ts";
+import { respond } from "../hook/respond.ts";
+import { readInput } from "../input.ts";
+
+const INPUT_MS = 5_000;
+const TOTAL_MS = 8_000;
+/** How much of its code a call has run, which says whether its compilation is worth caching. */
+const DEPTH = { triage: 0, lookup: 1, answer: 2 };
+const [STDOUT, STDERR] = [1, 2];
+
+/** Never fails, whatever goes wrong. Gives the `DEPTH` that it reached, and the caller then exits with 0. */
+export async function hook({ verbose = false }: { verbose?: boolean }): Promise<number> {
+  let depth = DEPTH.triage;
+  const report = (what: string): void => {
+    if (verbose) say(STDERR, `dejabug hook: ${printable(what)}`);
+  };
+  process.on("uncaughtException", (error) => report(messageOf(error)));
+
+  const answer = async (): Promise<string> => {
+    const event = parseEvent(await withDeadline(readInput(), INPUT_MS, "The input did not end in time."));
+    const known = await respond(event);
+    depth = DEPTH.lookup;
+    const additionalContext = contextOf(known);
+    if (!additionalContext) return `The memory of ${known.project} has no fix for this error.`;
+    say(STDOUT, JSON.stringify({ hookSpecificOutput: { hookEventName: event.name, additionalContext } }));
+    depth = DEPTH.answer;
+    return `Answered from the memory of ${known.project}.`;
+  };
+  report(await withDeadline(answer(), TOTAL_MS - process.uptime() * 1_000, "The time ran out.").catch(messageOf));
+  return depth;
+}
+
+/** Straight to the descriptor, since setting up `process.stdout` takes longer than the lookup. */
+function say(descriptor: number, line: string): void {
+  const bytes = Buffer.from(`${line}\n`);
+  try {
+    for (let done = 0; done < bytes.length; ) done += writeSync(descriptor, bytes, done);
+  } catch {
+    // The reader has gone.
+  }
+}

@@ -1,0 +1,64 @@
+import { statSync } from "node:fs";
+import { mkdir } from "node:fs/promises";
+import { homedir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import * as z from "zod/mini";
+import { hookCachePath } from "../../client/config-path.ts";
+import { replacePrivateFile } from "../../client/private-file.ts";
+import { readIfThere } from "../../client/read-if-there.ts";
+import { parseJson } from "../../core/json.ts";
+import type { Repository } from "../../core/projects/project.ts";
+import { describeRepository } from "../../relay/git/repository.ts";
+import { gitValue } from "../../relay/git/run.ts";
+import { type Root, requireReadable } from "../../relay/root.ts";
+
+/** For what no stamp sees, such as a file that git's config includes. */
+const FRESH_MS = 10 * 60 * 1000;
+const GIT_FILES = ["config", "HEAD", "shallow"];
+
+const Cached = z.object({
+  repository: z.object({
+    remote: z.optional(z.string()),
+    rootCommit: z.optional(z.string()),
+    folderId: z.string(),
+    folderName: z.string(),
+  }),
+  /** The files that git's answer came from, and how each stood. */
+  stamps: z.array(z.object({ path: z.string(), stamp: z.string() })),
+  at: z.number(),
+});
+
+/** `describeRepository`, without its runs of git while nothing that they read has changed. */
+export async function knownRepository(root: Root): Promise<Repository> {
+  if (!root.repository) return describeRepository(root);
+  const path = hookCachePath(`${root.id}.json`);
+  const cached = parseJson(Cached, readIfThere(path));
+  const isFresh = cached && Math.abs(Date.now() - cached.at) < FRESH_MS;
+  if (isFresh && cached.stamps.every(({ path, stamp }) => stampOf(path) === stamp)) return cached.repository;
+
+  await requireReadable(root);
+  // Stamped first, so that a change made meanwhile shows at the next call.
+  const stamps = (await sourcesOf(root.repository)).map((path) => ({ path, stamp: stampOf(path) }));
+  const repository = await describeRepository(root);
+  // A first commit gives a repository its name, and changes none of those files.
+  if (repository.remote || repository.rootCommit) {
+    await mkdir(dirname(path), { recursive: true, mode: 0o700 })
+      .then(() => replacePrivateFile(path, JSON.stringify({ repository, stamps, at: Date.now() })))
+      .catch(() => {});
+  }
+  return repository;
+}
+
+async function sourcesOf(repository: string): Promise<string[]> {
+  const listed = await gitValue(repository, ["rev-parse", ...GIT_FILES.flatMap((name) => ["--git-path", name])]);
+  // A worktree's `.git` is a file, which says whose worktree it is.
+  const link = statSync(join(repository, ".git")).isFile() ? [".git"] : [];
+  return [...(listed?.split("\n") ?? []), ...link, join(homedir(), ".gitconfig")].map((path) =>
+    resolve(repository, path),
+  );
+}
+
+function stampOf(path: string): string {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  return stats ? `${stats.ino} ${stats.size} ${stats.ctimeMs}` : "";
+}

@@ -1,0 +1,48 @@
+import { readFileSync, statSync } from "node:fs";
+import { resolve } from "node:path";
+import { redactAndClip } from "../../core/errors/log/clip.ts";
+import { Failure } from "../../core/failure.ts";
+import { REDACTED } from "../../core/redaction/detector.ts";
+import { decodeText } from "../../core/text/decode.ts";
+import { linesOf } from "../../core/text/lines.ts";
+import { printable } from "../../core/text/printable.ts";
+import { MAX_FILE_BYTES } from "../../relay/files/read-grant.ts";
+import { isSecretPath } from "../../relay/files/secret-files.ts";
+import { shareable, type TextFile } from "../../relay/files/text-file.ts";
+import { findFixOf } from "../../relay/proof/find-fix.ts";
+import { type Root, realPathOf, within } from "../../relay/root.ts";
+import { type Known, withPresence } from "../memory-prose.ts";
+import { type Ask, asking, memoryOf } from "../run/reach.ts";
+import { knownRepository } from "./known-repository.ts";
+
+/** Fails at once when there is no key, before anything is noted. */
+export async function memoryFor(root: Root): Promise<Ask> {
+  const memory = await memoryOf(root, knownRepository);
+  return asking(async () => memory);
+}
+
+/** Sends the redacted output and nothing else. Recognising it is left to the gateway, which has that code loaded. */
+export async function lookUp(root: Root, output: string): Promise<Known> {
+  const ask = await memoryFor(root);
+  return ask(async (memory) => {
+    const known = await memory.lookUp(redactAndClip(printable(output)).redacted);
+    const isMasked = `${known.fix?.text}${known.fix?.diff}`.includes(REDACTED);
+    const found = findFixOf(root, known, (_, path) => readHere(root, path, isMasked));
+    // A file that cannot be opened is no reason to keep the fix back.
+    return withPresence(known, await found.catch(() => undefined));
+  });
+}
+
+/** Lighter than the read grant, and git is not asked what it ignores: nothing read here is sent or shown. */
+async function readHere(root: Root, path: string, isMasked: boolean): Promise<TextFile> {
+  const refusal = new Failure("refused", `${path} is not for comparing.`);
+  const written = resolve(root.path, path);
+  const real = realPathOf(written);
+  const inner = within(root.path, real ?? written);
+  if (inner === undefined || isSecretPath(inner)) throw refusal;
+  if (!real) throw new Failure("not_found", `${path} does not exist.`);
+  const stats = statSync(real);
+  if (!stats.isFile() || stats.size > MAX_FILE_BYTES) throw refusal;
+  const text = decodeText(readFileSync(real));
+  return { path, lines: linesOf(isMasked ? shareable(text, path) : printable(text)) };
+}

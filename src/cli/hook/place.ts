@@ -1,0 +1,43 @@
+import { homedir } from "node:os";
+import { isAbsolute, normalize, resolve, sep } from "node:path";
+import { type Root, realPathOf, rootAround } from "../../relay/root.ts";
+import type { Command } from "../../relay/run/command.ts";
+import type { ShellEvent } from "./event.ts";
+import { parsed, type Step } from "./shell-line.ts";
+import { Silence } from "./silence.ts";
+
+const MOVES = /^(?:cd|pushd|popd|chdir|set-location|push-location|sl)$/;
+
+/** The checkout that a command ran in, and the command as the relay and `dejabug run` name it. */
+export function placeOf(event: ShellEvent, steps: Step[]): { root: Root; command: Command } {
+  const folder = folderOf(event, steps);
+  const root = rootAround(folder);
+  const cwd = realPathOf(folder) ?? folder;
+  const line = parsed(event.line);
+  const [file, ...args] = line && !line.needsShell ? line.argv : [];
+  if (line && file) return { root, command: { argv: [file, ...args], cwd, env: line.env } };
+  const rest = event.line.trim().replace(/^cd\s[^&]+&&\s*| 2>&1$/g, "");
+  return { root, command: { argv: ["/bin/sh", "-c", rest], cwd, env: {} } };
+}
+
+/** A guess could send one checkout's errors to another's workspace, so a move that cannot be followed ends the call. */
+function folderOf({ cwd, exitCode }: ShellEvent, [first, ...rest]: Step[]): string {
+  if (!isAbsolute(cwd)) throw new Silence("The event names no folder.");
+  const unknown = (): Silence => new Silence("The command changes folder in a way that cannot be followed.");
+  if (rest.some(({ program }) => MOVES.test(program))) throw unknown();
+  if (!first || !MOVES.test(first.program)) return cwd;
+  const [, typed, extra] = first.argv;
+  if (!typed || extra || /^-|[$`*?]/.test(typed)) throw unknown();
+
+  const target = normalize(typed.replace(/^~(?=\/|$)/, homedir)).replace(/(?<=.)[/\\]$/, "");
+  // After a success, the event may name the folder that the command has moved to.
+  if (exitCode === 0 && !isAbsolute(target)) {
+    const name = target.replace(/^(?:\.\.(?:[/\\]|$))+/, "");
+    if (name === "") throw unknown();
+    if (cwd.endsWith(sep + name)) {
+      if (resolve(cwd, target) !== cwd && realPathOf(resolve(cwd, target))) throw unknown();
+      return cwd;
+    }
+  }
+  return resolve(cwd, target);
+}

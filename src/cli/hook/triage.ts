@@ -1,0 +1,61 @@
+import { findErrorLines } from "../../core/errors/fallback/error-line.ts";
+import { printable } from "../../core/text/printable.ts";
+import type { ShellEvent } from "./event.ts";
+import type { Step } from "./shell-line.ts";
+import { Silence } from "./silence.ts";
+
+/** A hidden failure is one that a filter printed and then exited with 0. Nobody knows the real exit code. */
+export type Outcome = "failed" | "hidden" | "passed";
+
+const FILTER =
+  /^(?:tail|head|cat|tee|[ef]?grep|rg|sed|awk|cut|sort|uniq|tr|less|more|findstr|select(?:-object|-string)?|out-string|tee-object)$/;
+/** These show a file or a list, so an error in their output is not theirs. */
+const VIEWER =
+  /^(?:cat|tail|head|[ef]?grep|rg|sed|awk|diff|jq|nl|echo|printf|get-content|git (?:log|show|diff|grep|blame))(?: |$)/;
+/** These exit with 1 to say "no". */
+const QUESTION =
+  /^(?:[ef]?grep|rg|pgrep|findstr|diff|cmp|test|\[\[?|which|type|command -v|git (?:diff|grep|check-ignore|merge-base))(?: |$)/;
+/** What a test runner or a system tool says, beside the labelled errors that recognition is sure of. */
+const FAILURE =
+  /^\W{0,4}(?:FAIL(?:ED)?|not ok|npm (?:error|ERR!))\b|: (?:No such file or directory|Permission denied|(?:command )?not found)$/m;
+
+/** What a command's end means for memory. Throws when it means nothing. */
+export function triage({ exitCode, output }: ShellEvent, steps: Step[]): Outcome {
+  if (steps.some(isOurs) || /^Dejabug: /m.test(output)) throw new Silence("The command is Dejabug's own.");
+  const last = steps.at(-1);
+  const source = steps.findLast((step) => !isPiped(step));
+  const isFiltered = last !== undefined && isPiped(last) && FILTER.test(last.program);
+
+  if (exitCode !== 0) {
+    if (output.trim() === "") throw new Silence("The command printed nothing.");
+    // In `npm test && grep …` the 1 may be the first command's.
+    const isAnswer = exitCode === 1 && is(QUESTION, last);
+    if (
+      isAnswer &&
+      (steps.every((step) => is(QUESTION, step) || is(VIEWER, step) || step.program === "cd") || !holdsError(output))
+    )
+      throw new Silence("The command's exit code is an answer, not a failure.");
+    return "failed";
+  }
+  if (isFiltered && !is(VIEWER, source) && holdsError(output)) return "hidden";
+  if (steps.slice(1).every(({ joint }) => joint === "&&")) return "passed";
+  throw new Silence("The exit code is only that of the line's last command, so it proves no pass.");
+}
+
+function isPiped({ joint }: Step): boolean {
+  return joint === "|" || joint === "|&";
+}
+
+function is(kind: RegExp, step: Step | undefined): boolean {
+  return step !== undefined && kind.test(`${step.program} ${step.argv[1] ?? ""}`);
+}
+
+function isOurs({ program, argv }: Step): boolean {
+  return program === "dejabug" || (program === "node" && argv[1] === process.argv[1]);
+}
+
+function holdsError(output: string): boolean {
+  const text = printable(output);
+  const lines = text.split("\n").map((line) => line.slice(0, 1_000));
+  return FAILURE.test(text) || findErrorLines(lines, "sure", 1).length > 0;
+}
