@@ -10,6 +10,8 @@ const root = fileURLToPath(new URL("..", import.meta.url));
 const SOURCES = ["src", "durable-objects", "scripts/build.mjs", "scripts/build", "package.json", "package-lock.json"];
 const OUTPUTS = [
   "dist/cli.js",
+  "dist/program.mjs",
+  "dist/hook.cjs",
   "dist/worker.js",
   "dist/database-process.js",
   "dist/node-agent.cjs",

@@ -14,6 +14,11 @@ export interface Answer {
   body: string;
 }
 
+export interface Patience {
+  ms?: number;
+  signal?: AbortSignal;
+}
+
 /** A GET, or with a body a POST. */
 export async function callGateway<T>(gateway: Gateway, path: string, schema: Schema<T>, body?: object): Promise<T> {
   const headers = { Authorization: `Bearer ${gateway.token}`, "Content-Type": "application/json" };
@@ -29,9 +34,9 @@ export async function send(
   path: string,
   headers: Record<string, string>,
   body: string | undefined,
+  { ms = timeoutMs(), signal }: Patience = {},
 ): Promise<Answer> {
   const { origin } = gateway;
-  const ms = timeoutMs();
   // TLS and the tunnel are slow to load, and are loaded only for a gateway that needs them.
   const agent = proxyAddressFor(gateway) ? (await import("./proxy.ts")).proxyAgentFor(gateway) : undefined;
   const { request } = origin.startsWith("https:")
@@ -40,7 +45,7 @@ export async function send(
   let timer: NodeJS.Timeout | undefined;
   try {
     return await new Promise<Answer>((resolve, reject) => {
-      const sent = request(origin + path, { method: body ? "POST" : "GET", headers, agent }, (response) => {
+      const sent = request(origin + path, { method: body ? "POST" : "GET", headers, agent, signal }, (response) => {
         bodyOf(response).then((text) => resolve({ status: response.statusCode, body: text }), reject);
       });
       timer = setTimeout(() => {

@@ -1,28 +1,18 @@
 import { join } from "node:path";
-import { expect, inject, test } from "vitest";
+import { expect, test } from "vitest";
 import { FIXED, PATCH } from "../proof/support.ts";
-import { REPOSITORY } from "../support/cli.ts";
 import { commit, failureOf, git, SHOP, write } from "../support/projects.ts";
-import { newUser } from "../support/users.ts";
 import { claudeCode } from "./claude-code.ts";
+import { runSetup } from "./run-setup.ts";
 
 const PROJECT = { project: "example.com/acme/shop" };
 
-function installHook(home: string, key: string, learn: boolean) {
-  const command = `"${process.execPath}" "${join(REPOSITORY, "dist/cli.js")}" hook`;
-  const entry = [{ matcher: "Bash|PowerShell", hooks: [{ type: "command", command, timeout: 20 }] }];
-  write(home, {
-    ".claude/settings.json": JSON.stringify({ hooks: { PostToolUseFailure: entry, PostToolUse: entry } }),
-    ".dejabug/config.json": JSON.stringify({ api_base: inject("gateway").url, api_key: key, learn }),
-  });
-}
-
 async function inShop(context, learn: boolean) {
-  const [claude, dev] = [claudeCode(context), await newUser()];
+  const claude = claudeCode(context);
   git(write(claude.cwd, SHOP), "init");
   git(claude.cwd, "remote", "add", "origin", "git@example.com:acme/shop.git");
   commit(claude.cwd);
-  installHook(claude.home, dev.key, learn);
+  const { dev } = await runSetup(claude, "claude-code", learn ? "--learn" : "--no-learn");
   return { claude, dev, error: failureOf(claude.cwd) };
 }
 

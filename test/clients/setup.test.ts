@@ -1,20 +1,10 @@
-import { expect, inject, test } from "vitest";
-import { runCli } from "../support/cli.ts";
+import { expect, test } from "vitest";
 import { trace, write } from "../support/projects.ts";
-import { newUser, unique } from "../support/users.ts";
+import { unique } from "../support/users.ts";
 import { claudeCode } from "./claude-code.ts";
 import { codex } from "./codex.ts";
 import { geminiCli } from "./gemini-cli.ts";
-
-async function runSetup({ home, cwd }, id: string) {
-  const dev = await newUser();
-  const env = { HOME: home };
-  for (const name of ["DEJABUG_CONFIG_PATH", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"]) env[name] = "";
-  const args = ["setup", inject("gateway").url, "--key", dev.key, `--client=${id}`, "--yes", "--json"];
-  const { code, stdout, stderr } = await runCli(args, { cwd, env });
-  expect(code, stdout + stderr).toBe(0);
-  return { dev, project: JSON.parse(stdout).proof.project };
-}
+import { runSetup } from "./run-setup.ts";
 
 test.for([
   ["claude-code", claudeCode],

@@ -65,7 +65,7 @@ export class Bridge {
   /** The gateway's own list where it can be had, since it may be newer. */
   async listTools(signal: AbortSignal): Promise<{ tools: Tool[] }> {
     const { start, path } = this.#options;
-    const request = { path, method: "tools/list", params: {}, timeoutMs: LIST_MS, signal };
+    const request = { path, method: "tools/list", params: {}, ms: LIST_MS, signal };
     return loadAccount([start?.path, start?.repository])
       .then((account) => forward(account, request, ToolList))
       .catch(() => builtInTools(path));
@@ -94,7 +94,7 @@ export class Bridge {
     const params = { name, arguments: args.projectRoot ? { ...args, projectRoot: root?.path } : args };
     const request = { path: this.#options.path, method: "tools/call", params, through, signal };
     const deadline = process.env.DEJABUG_TIMEOUT_MS ? timeoutMs() : CALL_MS;
-    const result = await forward(account, { ...request, timeoutMs: deadline }, Result).catch(withRemedy);
+    const result = await forward(account, { ...request, ms: deadline }, Result).catch(withRemedy);
 
     if (root && !result.isError) this.#routing.noteAnswer(call, root, result.structuredContent);
     return result;

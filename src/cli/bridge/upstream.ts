@@ -1,12 +1,7 @@
-import { request as http, type IncomingMessage } from "node:http";
-import { request as https } from "node:https";
-import { text } from "node:stream/consumers";
 import { ProtocolError } from "@modelcontextprotocol/server";
 import * as z from "zod";
 import type { Gateway } from "../../client/gateway.ts";
-import { refusalIn, unreachable } from "../../client/http.ts";
-import { proxyAgentFor } from "../../client/proxy.ts";
-import { Failure } from "../../core/failure.ts";
+import { type Patience, refusalIn, send } from "../../client/http.ts";
 import { parseJson } from "../../core/json.ts";
 import { THROUGH_HEADER, type Through } from "../../core/protocol/bridge.ts";
 
@@ -15,13 +10,11 @@ const Reply = z.union([
   z.object({ result: z.looseObject({}) }),
 ]);
 
-export interface Request {
+export interface Request extends Patience {
   path: string;
   method: string;
   params: { name?: string; [name: string]: unknown };
   through?: Through;
-  timeoutMs: number;
-  signal: AbortSignal;
 }
 
 /** One MCP request. The gateway keeps no session, so there is no handshake, and nothing is lost when it restarts. */
@@ -36,32 +29,11 @@ export async function forward<T>(gateway: Gateway, request: Request, schema: z.Z
     ...(through && { [THROUGH_HEADER]: encodeURIComponent(JSON.stringify(through)) }),
   };
   const body = JSON.stringify({ jsonrpc: "2.0", id: 1, method, params });
-  const answer = await post(gateway, path, headers, body, request);
+  const answer = await send(gateway, path, headers, body, request);
 
   const reply = parseJson(Reply, /^data: ?(\{[^\r\n]*)/m.exec(answer.body)?.[1] ?? answer.body);
   if (reply && "error" in reply) throw new ProtocolError(reply.error.code, reply.error.message);
   const result = schema.safeParse(reply?.result);
   if (result.success) return result.data;
   throw refusalIn(gateway.origin, answer);
-}
-
-async function post(gateway: Gateway, path: string, headers: Record<string, string>, body: string, request: Request) {
-  const { origin } = gateway;
-  const deadline = AbortSignal.timeout(request.timeoutMs);
-  const signal = AbortSignal.any([deadline, request.signal]);
-  try {
-    const response = await new Promise<IncomingMessage>((resolve, reject) => {
-      (origin.startsWith("https:") ? https : http)(
-        origin + path,
-        { method: "POST", headers, agent: proxyAgentFor(gateway), signal },
-        resolve,
-      )
-        .on("error", reject)
-        .end(body);
-    });
-    return { status: response.statusCode, body: await text(response) };
-  } catch (error) {
-    if (deadline.aborted) throw new Failure("timeout", `${origin} did not answer within ${request.timeoutMs} ms.`);
-    throw unreachable(origin, error);
-  }
 }
