@@ -64,6 +64,13 @@ export class DoubleSends<Answer> {
     }
   }
 
+  /** An answer can quote what has just been deleted. A retry is then a fresh call. */
+  clear(): void {
+    this.#sql.exec("DELETE FROM uncollected");
+    this.#whole.clear();
+    this.#collected.clear();
+  }
+
   /** Answers hold source code, which is not ours to keep. */
   expire(): void {
     const expired = this.#sql.exec("DELETE FROM uncollected WHERE expires_at <= ? RETURNING key", Date.now());

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { Gist, gistOf } from "../../src/core/errors/likeness.ts";
 import { recognise } from "../../src/core/errors/recognise.ts";
 import { selectJson } from "../support/sqlite.ts";
+import { WordSearch } from "./word-search.ts";
 
 // The text is apart from the error's record, so that counting a sighting does not rewrite 256 KB.
 export const INDEX_TABLES = `
@@ -10,9 +11,7 @@ export const INDEX_TABLES = `
     words, content = '', contentless_delete = 1, detail = none, tokenize = "ascii tokenchars '_'"
   );`;
 
-/** No search reads more rows than this, so its cost does not grow with the project. */
 const PER_SEARCH = 8;
-const WORDS_SEARCHED = 16;
 const MAX_CANDIDATES = 24;
 const PHRASE_CHARS = 200;
 
@@ -21,9 +20,11 @@ const Candidate = z.object({ signature: z.string(), gist: Gist });
 /** Each error's first text, and the words by which a near one finds it. */
 export class ErrorIndex {
   readonly #sql: SqlStorage;
+  readonly #search: WordSearch;
 
   constructor(sql: SqlStorage) {
     this.#sql = sql;
+    this.#search = new WordSearch(sql, "error_words", PER_SEARCH);
   }
 
   add(signature: string, text: string): void {
@@ -38,6 +39,10 @@ export class ErrorIndex {
     this.#sql.exec("INSERT INTO error_words (rowid, words) VALUES (last_insert_rowid(), ?)", words.join(" "));
   }
 
+  gistOf(signature: string): Gist | undefined {
+    return selectJson(this.#sql, Gist, "SELECT gist FROM error_texts WHERE signature = ?", signature)[0];
+  }
+
   remove(signature: string): void {
     for (const { id } of this.#sql
       .exec("DELETE FROM error_texts WHERE signature = ? RETURNING id", signature)
@@ -47,19 +52,9 @@ export class ErrorIndex {
   }
 
   candidates({ statements }: Gist): z.infer<typeof Candidate>[] {
-    const words = [...new Set(statements.flatMap((statement) => statement.words))].slice(0, WORDS_SEARCHED);
-    const rarestFirst = words
-      .map((word) => ({ word, ids: this.#newestWith([word]) }))
-      .filter(({ ids }) => ids.length > 0)
-      .sort((a, b) => a.ids.length - b.ids.length);
-    if (rarestFirst.length === 0) return [];
-
-    const ids = new Set([
-      ...statements.flatMap((statement) => this.#newestWith([phraseOf(statement.words)])),
-      // Words that are each common can still be rare together.
-      ...this.#newestWith(rarestFirst.map(({ word }) => word)),
-      ...rarestFirst.flatMap((posting) => posting.ids),
-    ]);
+    const near = this.#search.near([...new Set(statements.flatMap(({ words }) => words))]);
+    if (near.length === 0) return [];
+    const ids = new Set([...statements.flatMap(({ words }) => this.#search.newestWith([phraseOf(words)])), ...near]);
     return selectJson(
       this.#sql,
       Candidate,
@@ -67,13 +62,6 @@ export class ErrorIndex {
        WHERE id IN (SELECT value FROM json_each(?))`,
       JSON.stringify([...ids].slice(0, MAX_CANDIDATES)),
     );
-  }
-
-  /** A word holds only letters, digits and underscores, so quotes are all that it needs to stay a word. */
-  #newestWith(words: string[]): number[] {
-    const query = words.map((word) => `"${word}"`).join(" AND ");
-    const rows = this.#sql.exec("SELECT rowid FROM error_words(?) ORDER BY rowid DESC LIMIT ?", query, PER_SEARCH);
-    return Array.from(rows.raw(), ([id]) => Number(id));
   }
 }
 

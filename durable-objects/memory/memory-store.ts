@@ -7,14 +7,13 @@ import type { MemoryReader, PreviousAnswer } from "../../src/core/memory/lookup.
 import { applyEvent, ErrorRecord } from "../../src/core/memory/record.ts";
 import { selectJson } from "../support/sqlite.ts";
 import { ErrorIndex, INDEX_TABLES } from "./error-index.ts";
+import { Ledger } from "./ledger.ts";
+import { RecallIndex } from "./recall-index.ts";
 
 export const MEMORY_TABLES = `
   CREATE TABLE errors (signature TEXT PRIMARY KEY, record TEXT NOT NULL) WITHOUT ROWID;
   CREATE TABLE logs (id TEXT PRIMARY KEY, log TEXT NOT NULL) WITHOUT ROWID;
   ${INDEX_TABLES}`;
-
-/** These outlast a forgotten error, so that a proof sent again does not bring it back. */
-export const PROOFS_TABLE = "CREATE TABLE proofs (id TEXT PRIMARY KEY) WITHOUT ROWID;";
 
 /** As much of one `debug_error` answer as a report on it needs. */
 const Log = z.object({
@@ -35,10 +34,14 @@ export function fingerprint({ result, fixRank = 1, finalFix, actualFix }: Report
 
 /** A project's memory in SQLite. `apply` is its only writer, so replaying the events rebuilds it. */
 export class MemoryStore implements MemoryReader {
+  readonly ledger: Ledger;
+  readonly recallIndex: RecallIndex;
   readonly #sql: SqlStorage;
   readonly #index: ErrorIndex;
 
   constructor(sql: SqlStorage) {
+    this.ledger = new Ledger(sql);
+    this.recallIndex = new RecallIndex(sql);
     this.#sql = sql;
     this.#index = new ErrorIndex(sql);
   }
@@ -51,6 +54,10 @@ export class MemoryStore implements MemoryReader {
     return this.#index.candidates(gist);
   }
 
+  fileOf(signature: string): string | undefined {
+    return this.#index.gistOf(signature)?.file;
+  }
+
   log(id: string): Log | undefined {
     return selectJson(this.#sql, Log, "SELECT log FROM logs WHERE id = ?", id)[0];
   }
@@ -61,17 +68,29 @@ export class MemoryStore implements MemoryReader {
     return { rootCause: log.rootCause, fixes: log.offered.map(adviceOf) };
   }
 
-  hasProof(id: string): boolean {
-    return this.#sql.exec("SELECT 1 FROM proofs WHERE id = ?", id).toArray().length > 0;
+  apply(event: MemoryEvent): ErrorRecord | undefined {
+    this.ledger.note(event);
+    return this.#fold(event);
   }
 
-  apply(event: MemoryEvent): ErrorRecord | undefined {
+  /** Makes an error's record and logs those of these events alone. */
+  replace(signature: string, events: MemoryEvent[]): void {
+    this.#forget(signature);
+    for (const event of events) this.#fold(event);
+  }
+
+  #fold(event: MemoryEvent): ErrorRecord | undefined {
     const { signature } = event;
     const before = this.record(signature);
     const after = applyEvent(before, event);
-    if (after) this.#sql.exec("INSERT OR REPLACE INTO errors VALUES (?, ?)", signature, JSON.stringify(after));
-    else this.#forget(signature);
+    if (after === before) return after;
+    if (!after) {
+      this.#forget(signature);
+      return undefined;
+    }
+    this.#sql.exec("INSERT OR REPLACE INTO errors VALUES (?, ?)", signature, JSON.stringify(after));
     if (!before && "text" in event) this.#index.add(signature, event.text);
+    this.recallIndex.update(signature, before, after);
 
     if (event.type === "sighted" && !event.isFromRun) {
       const { rootCause, offered } = event;
@@ -81,14 +100,14 @@ export class MemoryStore implements MemoryReader {
       const log = Log.parse(this.log(event.logId));
       const reports = [...log.reports, fingerprint(event.report)];
       this.#putLog(event.logId, { ...log, reports, settled: event.lesson.held !== undefined });
-    } else if (event.type === "observed") {
-      this.#sql.exec("INSERT OR IGNORE INTO proofs VALUES (?)", event.proofId);
-      if (event.logId) this.#putLog(event.logId, { ...Log.parse(this.log(event.logId)), settled: true });
+    } else if (event.type === "observed" && event.logId) {
+      this.#putLog(event.logId, { ...Log.parse(this.log(event.logId)), settled: true });
     }
     return after;
   }
 
   #forget(signature: string): void {
+    this.recallIndex.update(signature, this.record(signature), undefined);
     this.#sql.exec("DELETE FROM errors WHERE signature = ?", signature);
     this.#sql.exec("DELETE FROM logs WHERE log ->> 'signature' = ?", signature);
     this.#index.remove(signature);

@@ -8,29 +8,44 @@ import type { DebugRequest } from "../../src/analysis/request.ts";
 import { withinDeadline } from "../../src/core/deadline.ts";
 import { type Result, toResult } from "../../src/core/failure.ts";
 import { newLogId } from "../../src/core/ids.ts";
+import type { Teaching } from "../../src/core/journal/teaching.ts";
 import { patchOf } from "../../src/core/memory/advice.ts";
-import { FixText, type Lesson, MemoryEvent, type Report, type Sighted } from "../../src/core/memory/events.ts";
+import { type Brief, briefOf } from "../../src/core/memory/brief.ts";
+import {
+  type Activity,
+  FixText,
+  type Lesson,
+  type MemoryEvent,
+  type Report,
+  type Sighted,
+} from "../../src/core/memory/events.ts";
 import { lessonOf } from "../../src/core/memory/lesson.ts";
 import { type Lookup, lookUp, type Query } from "../../src/core/memory/lookup.ts";
 import type { Observation } from "../../src/core/memory/observation.ts";
 import { type FoundFix, type Recall, recall, withPresence } from "../../src/core/memory/recall.ts";
 import { type Recollection, recollect } from "../../src/core/memory/recollection.ts";
-import { type ErrorRecord, isOutranked, type MemoryState, stateOf } from "../../src/core/memory/record.ts";
+import { isOutranked, type MemoryState, stateOf } from "../../src/core/memory/record.ts";
 import type { Person } from "../../src/core/principal.ts";
 import { folderIdOf } from "../../src/core/protocol/bridge.ts";
-import { saveMemoryEvents } from "../../src/db/deliveries.ts";
 import type { ObjectEnv } from "../env.ts";
 import { Alarm } from "../support/alarm.ts";
 import { fetchNamedByOperator } from "../support/network.ts";
-import { type Backlog, OUTBOX_TABLE, Outbox } from "../support/outbox.ts";
+import { type Backlog, OUTBOX_TABLE } from "../support/outbox.ts";
 import { migrate } from "../support/sqlite.ts";
 import { Tenant } from "../tenant.ts";
 import { DoubleSends, UNCOLLECTED_TABLE } from "./double-sends.ts";
-import { fingerprint, MEMORY_TABLES, MemoryStore, PROOFS_TABLE } from "./memory-store.ts";
+import { EventLog } from "./event-log.ts";
+import { LEDGER_TABLES, PROOFS_TABLE } from "./ledger.ts";
+import { fingerprint, MEMORY_TABLES, MemoryStore } from "./memory-store.ts";
 import { metered } from "./metered.ts";
 import { PENDING_TREES_TABLE, PendingTrees } from "./pending-trees.ts";
+import { type Candidate, RECALL_TABLES } from "./recall-index.ts";
 
-const MIGRATIONS = [MEMORY_TABLES + UNCOLLECTED_TABLE + OUTBOX_TABLE, PENDING_TREES_TABLE + PROOFS_TABLE];
+const MIGRATIONS = [
+  MEMORY_TABLES + UNCOLLECTED_TABLE + OUTBOX_TABLE,
+  PENDING_TREES_TABLE + PROOFS_TABLE,
+  LEDGER_TABLES + RECALL_TABLES,
+];
 
 /** Of a call's 50 s. The rest is for the way back. */
 const PENDING_AFTER_MS = 45_000;
@@ -69,9 +84,7 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
   readonly #store = new MemoryStore(this.#sql);
   readonly #doubleSends = new DoubleSends(this.#sql, this.#alarm, Diagnosis, withoutValues);
   readonly #pendingTrees = new PendingTrees(this.#sql);
-  readonly #outbox = new Outbox(this.#sql, this.#alarm, MemoryEvent, (delivery) =>
-    saveMemoryEvents(this.env, delivery),
-  );
+  readonly #log = new EventLog(this.ctx, this.env, this.#store, this.#alarm);
 
   constructor(ctx: DurableObjectState, env: ObjectEnv) {
     super(ctx, env);
@@ -129,7 +142,7 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
       }
       const lesson = lessonOf(report, log);
       const outranked = lesson.held && isOutranked(this.#store.record(signature), lesson.held);
-      const after = this.#commit({ ...actor, type: "reported", signature, logId, at: Date.now(), report, lesson });
+      const after = this.#log.commit({ ...actor, type: "reported", signature, logId, at: Date.now(), report, lesson });
       return { lesson, isOutranked: outranked, state: stateOf(after) };
     });
   }
@@ -141,16 +154,16 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
   /** Stores proofs as observed fixes, and gives the first one's lookup. A repeat changes nothing. */
   observe(actor: Actor, observations: Observation[], logId?: string): Recollection | undefined {
     const records = observations.map((observation) => {
-      const { signature, proofId } = observation;
-      if (this.#store.hasProof(proofId)) return this.#store.record(signature);
+      const { signature } = observation;
       const settles = logId !== undefined && this.#store.log(logId)?.signature === signature;
-      return this.#commit({
+      const event: MemoryEvent = {
         ...actor,
         ...observation,
         type: "observed",
         logId: settles ? logId : undefined,
         at: Date.now(),
-      });
+      };
+      return this.#store.ledger.has(event) ? this.#store.record(signature) : this.#log.commit(event);
     });
     return records[0]?.fix && recollect(records[0], Date.now());
   }
@@ -162,7 +175,16 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
     const logId = newLogId(actor.projectId);
     const blank = { filesRead: [], offered: [], engine: "evidence" } satisfies Partial<Sighted>;
     return stateOf(
-      this.#commit({ ...actor, ...run, ...blank, type: "sighted", isFromRun: true, logId, presence, at: Date.now() }),
+      this.#log.commit({
+        ...actor,
+        ...run,
+        ...blank,
+        type: "sighted",
+        isFromRun: true,
+        logId,
+        presence,
+        at: Date.now(),
+      }),
     );
   }
 
@@ -174,19 +196,78 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
   ): (Recollection & { headline: string }) | undefined {
     const record = this.#store.record(signature);
     if (!record || (type === "retracted" && !record.fix)) return undefined;
-    if (type === "forgotten") this.#outbox.dropParked((event) => event.signature === signature);
-    this.#commit({ ...actor, type, signature, at: Date.now() });
+    if (type === "forgotten") this.#dropCopies((event) => event.signature === signature);
+    this.#log.commit({ ...actor, type, signature, at: Date.now() });
     return { headline: record.headline, ...recollect(record, Date.now()) };
   }
 
+  /** Takes in what sessions say, as they stood at `readAt`. A repeat changes nothing. */
+  journal(actor: Actor, teachings: Teaching[], readAt: number): void {
+    const { ledger } = this.#store;
+    for (const teaching of teachings) {
+      const event: MemoryEvent = { ...actor, ...teaching, type: "journaled" };
+      if (!ledger.has(event) && !ledger.wasDeletedSince(teaching.sessionId, readAt)) this.#log.append(event);
+    }
+    this.ctx.waitUntil(this.#log.outbox.send());
+  }
+
+  /** Leaves the error's memory as if the session had never been. */
+  unjournal(actor: Actor, signature: string, sessionId: string): Promise<Result<void>> {
+    return toResult(async () => {
+      this.#dropCopies((event) => event.type === "journaled" && event.sessionId === sessionId);
+      this.#log.append({ ...actor, type: "unjournaled", signature, sessionId, at: Date.now() });
+      await this.#log.refold({ ...actor, signature });
+    });
+  }
+
+  /** Applies a backup's events in order. Gives for each whether it was new, or undefined where it fits nothing here. */
+  restore(events: MemoryEvent[]): (boolean | undefined)[] {
+    const outcomes = events.map((event) => {
+      if (this.#store.ledger.has(event)) return false;
+      const logId = event.type === "reported" || event.type === "observed" ? event.logId : undefined;
+      if (logId !== undefined && !this.#store.log(logId)) return undefined;
+      this.#log.append(event);
+      return true;
+    });
+    this.ctx.waitUntil(this.#log.outbox.send());
+    return outcomes;
+  }
+
+  /** Only of an error that memory holds, since no other could be forgotten. */
+  note(actor: Actor, signature: string, activity: Activity): void {
+    if (this.#store.record(signature))
+      this.#log.commit({ ...actor, type: "noted", signature, activity, at: Date.now() });
+  }
+
+  search(words: string[], signature: string): Candidate[] {
+    return this.#store.recallIndex.candidates(words, signature);
+  }
+
+  briefs(signatures: string[]): Brief[] {
+    return signatures.flatMap((signature) => {
+      const record = this.#store.record(signature);
+      return record ? briefOf(signature, record, this.#store.fileOf(signature)) : [];
+    });
+  }
+
+  /** For a reader of Postgres, who must see what has been acknowledged. */
+  flush(): Promise<Result<void>> {
+    return toResult(() => this.#log.flush());
+  }
+
   backlog(retryParked: boolean): Promise<Backlog> {
-    return this.#outbox.backlog(retryParked);
+    return this.#log.outbox.backlog(retryParked);
   }
 
   override alarm(): Promise<void> {
     this.#alarm.rang();
     this.#doubleSends.expire();
-    return this.#outbox.send();
+    return this.#log.outbox.send();
+  }
+
+  #dropCopies(isDeleted: (event: MemoryEvent) => boolean): void {
+    this.#log.outbox.dropParked(isDeleted);
+    this.#doubleSends.clear();
   }
 
   #relayOf({ workspaceId, by }: Actor): AskRelay {
@@ -215,7 +296,7 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
     const logId = newLogId(actor.projectId);
     const known = withPresence(recall(query, this.#store, at), analysis.found);
     const findings = conclude(request, analysis, known);
-    const after = this.#commit({
+    const after = this.#log.commit({
       ...actor,
       type: "sighted",
       signature: query.signature,
@@ -236,14 +317,5 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
       ),
     });
     return { debug_log_id: logId, ...findings, state_now: stateOf(after) };
-  }
-
-  #commit(event: MemoryEvent): ErrorRecord | undefined {
-    const record = this.ctx.storage.transactionSync(() => {
-      this.#outbox.append(event);
-      return this.#store.apply(event);
-    });
-    this.ctx.waitUntil(this.#outbox.send());
-    return record;
   }
 }

@@ -15,7 +15,7 @@ export const OUTBOX_TABLE = `
     event TEXT NOT NULL
   );`;
 
-const BATCH_EVENTS = 50;
+const BATCH_EVENTS = 250;
 const BATCH_BYTES = 1_000_000;
 /** Covers an object that is killed between its commit and its delivery. */
 const SAFETY_WAKE_MS = 5_000;

@@ -1,3 +1,11 @@
+/** As debug-recorder-mcp has them. It calls these retryable, since the same call can be corrected. */
+const MENDABLE_IN_JOURNAL = [
+  "SESSION_NOT_FOUND",
+  "PRESET_NOT_FOUND",
+  "CONFIRMATION_REQUIRED",
+  "IMPORT_INVALID",
+] as const;
+
 export const FAILURE_CODES = [
   "invalid_argument",
   "not_found",
@@ -14,11 +22,13 @@ export const FAILURE_CODES = [
   "timeout",
   "unavailable",
   "internal",
+  "IMPORT_INCOMPATIBLE",
+  ...MENDABLE_IN_JOURNAL,
 ] as const;
 
 export type FailureCode = (typeof FAILURE_CODES)[number];
 
-const RETRYABLE: ReadonlySet<FailureCode> = new Set(["rate_limited", "timeout", "unavailable"]);
+const RETRYABLE: ReadonlySet<FailureCode> = new Set(["rate_limited", "timeout", "unavailable", ...MENDABLE_IN_JOURNAL]);
 
 export interface FailureData {
   code: FailureCode;

@@ -44,6 +44,7 @@ function effectsOf(db: NeonHttpDatabase, { seq, event }: Numbered<MemoryEvent>):
         .onConflictDoNothing(),
     ];
   }
+  if (event.type === "unjournaled") return [db.execute(sql`select forget_session(${projectId}, ${seq})`)];
   return event.type === "forgotten" ? [db.execute(sql`select forget_error(${projectId}, ${seq})`)] : [];
 }
 

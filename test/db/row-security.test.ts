@@ -2,10 +2,13 @@ import { join } from "node:path";
 import { sql } from "drizzle-orm";
 import { getTableConfig, PgTable } from "drizzle-orm/pg-core";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { SessionRow } from "../../src/core/journal/rows.ts";
 import { ensureMember } from "../../src/db/accounts.ts";
 import { insertKey } from "../../src/db/api-keys.ts";
 import { saveMemoryEvents, saveProjects } from "../../src/db/deliveries.ts";
 import { insertGrant } from "../../src/db/grants.ts";
+import { savePreset } from "../../src/db/journal/presets.ts";
+import { insertEntry, insertSession } from "../../src/db/journal/sessions.ts";
 import * as schema from "../../src/db/schema/index.ts";
 import { changeRoster, readRoster } from "../../src/db/teams.ts";
 import { asAccounts, asTenant } from "../../src/db/transaction.ts";
@@ -20,7 +23,13 @@ import { reported, sighted } from "../support/events.ts";
 import { SERVER_URL, scratchDatabase } from "../support/scratch-database.ts";
 
 const TABLES = Object.values(schema).flatMap((table) => (table instanceof PgTable ? [getTableConfig(table).name] : []));
-const STORED_TABLES = ["projects", "memory_events", "debug_logs", "outcomes"];
+const STORED_TABLES = [
+  "projects",
+  "memory_events",
+  "debug_logs",
+  "outcomes",
+  ...TABLES.filter((table) => table.startsWith("journal_")),
+];
 const TENANT_TABLES = [...STORED_TABLES, "users", "workspaces", "memberships", "api_keys", "grants", "audit_events"];
 
 let settings: ReturnType<typeof bridgeBindings>;
@@ -49,6 +58,16 @@ async function populate(name: string) {
   await saveProjects(settings, [{ seq: 2, event: { type: "project_saved", workspaceId, project, at: 0 } }]);
   const events = [sighted({ workspaceId }), reported({}, { workspaceId })].map((event, seq) => ({ seq, event }));
   await saveMemoryEvents(settings, events);
+  const journal = { settings, workspaceId };
+  const row = { id: name, session_id: name, author: name, created_at: 0, updated_at: 0, ran_at: 0 };
+  await insertSession(journal, {
+    ...SessionRow.parse({ ...row, title: name, status: "open" }),
+    author: name,
+    project_id: "prj",
+  });
+  await insertEntry(journal, { ...row, description: name, worked: true });
+  await insertEntry(journal, { ...row, command: name });
+  await savePreset(journal, { ...row, name, query: name, limit: 1 });
   return { workspaceId, project, events };
 }
 

@@ -29,6 +29,8 @@ const envelope = {
   signature: z.string(),
   by: Person,
   at: z.number(),
+  /** Of an event that was imported: the workspace and project where it first happened, and its number there. */
+  origin: z.object({ source: z.string(), seq: z.number() }).optional(),
 };
 
 export const Sighted = z.object({
@@ -93,12 +95,48 @@ export const Observed = z.object({
 });
 export type Observed = z.infer<typeof Observed>;
 
+/** A session of the journal is about this error, or one of its fixes worked or failed. It is no sighting. */
+export const Journaled = z.object({
+  ...envelope,
+  ...Sighted.pick({ headline: true, text: true }).shape,
+  type: z.literal("journaled"),
+  sessionId: z.string(),
+  /** The fix's id, or empty for the session itself. */
+  entryId: z.string(),
+  lesson: Lesson.optional(),
+});
+export type Journaled = z.infer<typeof Journaled>;
+
+/** The tombstone of a session. What it taught is deleted, and the error's record is folded again without it. */
+const Unjournaled = z.object({ ...envelope, type: z.literal("unjournaled"), sessionId: z.string() });
+
+/** Work on an error that belongs in its history, and changes nothing in its record. */
+export const Activity = z.object({
+  tool: z.enum(["debug_investigate", "debug_verify"]),
+  rootCause: z.string().optional(),
+  command: z.string().optional(),
+  verdict: z.string().optional(),
+  exitCode: z.number().optional(),
+});
+export type Activity = z.infer<typeof Activity>;
+
+const Noted = z.object({ ...envelope, type: z.literal("noted"), activity: Activity });
+
 const Retracted = z.object({ ...envelope, type: z.literal("retracted") });
 
 /** The tombstone of an error. Every earlier event about it is deleted. */
 const Forgotten = z.object({ ...envelope, type: z.literal("forgotten") });
 
-export const MemoryEvent = z.discriminatedUnion("type", [Sighted, Reported, Observed, Retracted, Forgotten]);
+export const MemoryEvent = z.discriminatedUnion("type", [
+  Sighted,
+  Reported,
+  Observed,
+  Journaled,
+  Unjournaled,
+  Noted,
+  Retracted,
+  Forgotten,
+]);
 export type MemoryEvent = z.infer<typeof MemoryEvent>;
 
 export interface Numbered<Event> {

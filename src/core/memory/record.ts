@@ -2,14 +2,22 @@ import * as z from "zod";
 import { Person } from "../principal.ts";
 import { shorten } from "../text/printable.ts";
 import { adviceOf, isSameFix } from "./advice.ts";
-import { FixText, type MemoryEvent, type Observed, type Reported, type Sighted, Witness } from "./events.ts";
+import {
+  FixText,
+  type Journaled,
+  type MemoryEvent,
+  type Observed,
+  type Reported,
+  type Sighted,
+  Witness,
+} from "./events.ts";
 
 export const MEMORY_STATES = ["unseen", "seen", "confirmed", "unproven", "anti_pattern"] as const;
 export type MemoryState = (typeof MEMORY_STATES)[number];
 
 export const EVIDENCE = ["reported", "observed"] as const;
 
-/** `outranked` was never the stored fix: it was reported while an observed one stood. */
+/** `outranked` was never the stored fix: it was reported while an observed or a newer one stood. */
 export const ENDINGS = ["replaced", "retracted", "outranked"] as const;
 
 const HISTORY = { fixes: 10, chars: 500 };
@@ -39,6 +47,10 @@ export const ErrorRecord = z.object({
   firstSeenAt: z.number(),
   lastSeenAt: z.number(),
   lastLogId: z.string().optional(),
+  /** Where it was thrown, once a relay has found that file. */
+  file: z.string().optional(),
+  /** The last root cause that was given, unless somebody said that it was wrong. */
+  diagnosis: z.object({ text: z.string(), by: Person, at: z.number() }).optional(),
   fix: StoredFix.optional(),
   /** Newest first, and shortened. The events hold them whole. */
   earlierFixes: z
@@ -64,8 +76,10 @@ export function applyEvent(record: ErrorRecord | undefined, event: MemoryEvent):
   if (event.type === "observed") {
     return withFix(record ?? firstSeen(event), { ...event.fix, evidence: "observed", ...heldBy(event) });
   }
-  if (!record) throw new Error(`A ${event.type} event precedes the sighting of ${event.signature}.`);
-  if (event.type === "reported") return applyReport(record, event);
+  if (event.type === "journaled") return applyLesson(record ?? firstSeen(event), event);
+  // With no record, all that came before was of a session that has been deleted.
+  if (!record || event.type === "noted" || event.type === "unjournaled") return record;
+  if (event.type === "reported") return applyLesson(record, event);
   return { ...withEarlier(record, record.fix, "retracted"), fix: undefined };
 }
 
@@ -74,15 +88,18 @@ export function isOutranked(record: ErrorRecord | undefined, reported: FixText):
   return record?.fix?.evidence === "observed" && stateOf(record) === "confirmed" && !isSameFix(record.fix, reported);
 }
 
-function firstSeen({ headline, by, at }: Sighted | Observed): ErrorRecord {
+function firstSeen({ headline, by, at }: Sighted | Observed | Journaled): ErrorRecord {
   return { headline, seenCount: 1, firstSeenBy: by, firstSeenAt: at, lastSeenAt: at, failedFixes: [] };
 }
 
 function applySighting(record: ErrorRecord | undefined, sighting: Sighted): ErrorRecord {
   const lastLogId = sighting.isFromRun ? record?.lastLogId : sighting.logId;
-  if (!record) return { ...firstSeen(sighting), lastLogId };
+  const { rootCause, filesRead, by, at } = sighting;
+  const diagnosis = rootCause ? { text: rootCause, by, at } : record?.diagnosis;
+  const latest = { lastLogId, file: filesRead[0] ?? record?.file, diagnosis };
+  if (!record) return { ...firstSeen(sighting), ...latest };
   const fix = record.fix && afterSighting(record.fix, sighting);
-  return { ...record, seenCount: record.seenCount + 1, lastSeenAt: sighting.at, lastLogId, fix };
+  return { ...record, seenCount: record.seenCount + 1, lastSeenAt: Math.max(at, record.lastSeenAt), ...latest, fix };
 }
 
 function afterSighting(fix: StoredFix, { by, witness, presence, isFromRun }: Sighted): StoredFix {
@@ -103,22 +120,26 @@ function mayBeSameTree(a: Witness, b: Witness): boolean {
   return a.checkout !== undefined && a.checkout === b.checkout && (!a.tree || !b.tree || a.tree === b.tree);
 }
 
-function applyReport(record: ErrorRecord, report: Reported): ErrorRecord {
-  const { lesson, by, at } = report;
+function applyLesson(record: ErrorRecord, report: Reported | Journaled): ErrorRecord {
+  const { lesson = {}, by, at } = report;
   const { held, failed, wrongCause } = lesson;
-  if (wrongCause)
-    return { ...record, wrongCauses: [wrongCause, ...(record.wrongCauses ?? [])].slice(0, WRONG_CAUSES_KEPT) };
+  if (wrongCause) {
+    const wrongCauses = [wrongCause, ...(record.wrongCauses ?? [])].slice(0, WRONG_CAUSES_KEPT);
+    return { ...record, wrongCauses, diagnosis: record.diagnosis?.text === wrongCause ? undefined : record.diagnosis };
+  }
   const others = record.failedFixes.filter(({ text }) => text !== failed);
   const failedFixes = failed === undefined ? others : [{ text: failed, by, at }, ...others].slice(0, FAILED_FIXES_KEPT);
   if (!held) return { ...record, failedFixes };
 
   const fix: StoredFix = { ...held, evidence: "reported", ...heldBy(report) };
-  return isOutranked(record, held)
+  // An import brings old fixes, which must not displace what has been learned since.
+  const isOld = (report.type === "journaled" || report.origin) && record.fix && at < record.fix.at;
+  return isOld || isOutranked(record, held)
     ? withEarlier({ ...record, failedFixes }, fix, "outranked")
     : withFix({ ...record, failedFixes }, fix);
 }
 
-function heldBy({ by, at }: Reported | Observed): Pick<StoredFix, "by" | "at" | "holders" | "returns"> {
+function heldBy({ by, at }: Reported | Observed | Journaled): Pick<StoredFix, "by" | "at" | "holders" | "returns"> {
   return { by, at, holders: [by.id], returns: [] };
 }
 

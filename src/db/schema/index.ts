@@ -1,4 +1,5 @@
 export * from "./credentials.ts";
+export * from "./journal.ts";
 export * from "./memory.ts";
 export * from "./policies.ts";
 export * from "./sign-in.ts";

@@ -1,3 +1,4 @@
+import { sql } from "drizzle-orm";
 import { bigint, index, jsonb, pgTable, primaryKey, text, timestamp } from "drizzle-orm/pg-core";
 import { ENGINES, OUTCOMES } from "../../core/memory/events.ts";
 import { inThisWorkspace, moment, tenantPolicy } from "./policies.ts";
@@ -28,9 +29,12 @@ export const memoryEvents = pgTable(
     projectId: text("project_id").notNull(),
     seq: bigint("seq", { mode: "number" }).notNull(),
     event: jsonb("event").notNull(),
+    /** A column of its own, since row-level security keeps an index on the expression from being used. */
+    signature: text("signature").generatedAlwaysAs(sql`event ->> 'signature'`),
   },
   (table) => [
     primaryKey({ columns: [table.workspaceId, table.projectId, table.seq] }),
+    index("memory_events_by_error").on(table.workspaceId, table.projectId, table.signature, table.seq),
     tenantPolicy(inThisWorkspace(table.workspaceId)),
   ],
 );

@@ -21,11 +21,11 @@ export async function dispatch(tool: Tool, sent: unknown, context: CallContext):
       `${tool.name} ran out of time. Send it again.`,
     );
     audit(tool, context, "ok");
-    return present(answer);
+    return present(answer, tool.form);
   } catch (error) {
     const failure = asFailure(error, tool.name);
     audit(tool, context, failure.code);
-    return { ...present(bodyOf(failure)), isError: true };
+    return { ...present(bodyOf(failure), tool.form && "page"), isError: true };
   }
 }
 

@@ -26,17 +26,31 @@ const TIGHTER: Limits[] = [
 /** These must match a file as it is saved. */
 const VERBATIM = /\.(?:old_string|new_string|unified_diff|diff)$/;
 
+/**
+ * The journal's tools write their text as JSON, which debug-recorder-mcp's users parse. A `page` keeps every item and
+ * shortens only texts. An `export` is exactly as it was stored.
+ */
+export type Form = "outline" | "page" | "export";
+
 /** Some clients show a model only the text and others only the structure, so both carry the whole answer. */
-export function present(answer: object): CallToolResult {
-  let { text, fields } = render(answer, UNLIMITED);
+export function present(answer: Record<string, unknown>, form: Form = "outline"): CallToolResult {
+  if (form === "export") return resultOf(JSON.stringify(answer), answer);
+  const textOf = (fields: Fields): string => (form === "outline" ? outline(fields).join("\n") : JSON.stringify(fields));
+  let fields = within(answer, UNLIMITED);
+  let text = textOf(fields);
   for (const limits of TIGHTER) {
     if (text.length <= ANSWER_CHARS && JSON.stringify(fields).length <= ANSWER_CHARS) break;
-    ({ text, fields } = render(answer, limits));
+    fields = within(answer, form === "page" ? { ...UNLIMITED, chars: limits.chars } : limits);
+    text = textOf(fields);
   }
-  return { content: [{ type: "text", text }], structuredContent: fields };
+  return resultOf(text, fields);
 }
 
-function render(answer: object, limits: Limits): { text: string; fields: Fields } {
+function resultOf(text: string, structuredContent: Record<string, unknown>): CallToolResult {
+  return { content: [{ type: "text", text }], structuredContent };
+}
+
+function within(answer: object, limits: Limits): Fields {
   const cut = new Set<string>();
 
   const cleanFields = (object: object, prefix: string): Fields =>
@@ -62,7 +76,7 @@ function render(answer: object, limits: Limits): { text: string; fields: Fields 
 
   const fields = cleanFields(answer, "");
   if (cut.size > 0) fields.cut = `Shortened to fit the answer: ${[...cut].join(", ")}.`;
-  return { fields, text: outline(fields).join("\n") };
+  return fields;
 }
 
 /** YAML-like. Text of several lines is indented under its label, so it can never pose as another field. */

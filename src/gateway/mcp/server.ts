@@ -49,8 +49,16 @@ export function serveMcp(endpoint: Endpoint): Handler<AppEnv> {
 
     const { principal } = c.var;
     const tenant = new Tenant(c.env, principal.workspace.id);
+    const journal = { settings: c.env, workspaceId: principal.workspace.id };
     const through = throughOf(c.req.raw);
-    const context: CallContext = { principal, tenant, through, receivedAt: Date.now(), signal: c.req.raw.signal };
+    const context: CallContext = {
+      principal,
+      tenant,
+      journal,
+      through,
+      receivedAt: Date.now(),
+      signal: c.req.raw.signal,
+    };
     // workerd notices a closed connection only when it writes, so a call that records something gets a stream.
     const records = TOOLS.some(
       ({ name, annotations }) => name === c.req.header("Mcp-Name") && !annotations.readOnlyHint,

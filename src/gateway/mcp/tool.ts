@@ -3,14 +3,17 @@ import * as z from "zod";
 import type { Tenant } from "../../../durable-objects/tenant.ts";
 import type { Principal, Scope } from "../../core/principal.ts";
 import type { Through } from "../../core/protocol/bridge.ts";
+import type { Journal } from "../../db/journal/sessions.ts";
 import { parseArguments } from "../parse-arguments.ts";
+import type { Form } from "./present.ts";
 
 export type Toolset = "core" | "debugger" | "runtime" | "journal";
 
-/** All that a tool can reach. `tenant` is already bound to the caller's workspace. */
+/** All that a tool can reach. `tenant` and `journal` are already bound to the caller's workspace. */
 export interface CallContext {
   principal: Principal;
   tenant: Tenant;
+  journal: Journal;
   through: Through | undefined;
   receivedAt: number;
   /** Aborted when the caller hangs up. */
@@ -31,6 +34,8 @@ interface Definition<Input extends z.ZodObject, Output extends z.ZodObject> {
   input: Input;
   /** Types the handler and documents the answer. It is not listed, where it would cost every client tokens. */
   output: Output;
+  /** How the answer is written. Default: an outline. */
+  form?: Form;
   handler(args: z.infer<Input>, context: CallContext): Promise<z.infer<Output> | Pending>;
 }
 

@@ -4,6 +4,7 @@ import { debugInvestigate } from "./debug-investigate.ts";
 import { debugProbe } from "./debug-probe.ts";
 import { debugVerify } from "./debug-verify.ts";
 import { DEBUGGER_TOOLS } from "./debugger/index.ts";
+import { JOURNAL_TOOLS } from "./journal/index.ts";
 import { lookupError } from "./lookup-error.ts";
 import { readFile } from "./read-file.ts";
 import { reportOutcome } from "./report-outcome.ts";
@@ -18,4 +19,5 @@ export const TOOLS: readonly Tool[] = [
   readFile,
   ...DEBUGGER_TOOLS,
   debugInvestigate,
+  ...JOURNAL_TOOLS,
 ];

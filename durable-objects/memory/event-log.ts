@@ -1,0 +1,82 @@
+import { Failure } from "../../src/core/failure.ts";
+import { MemoryEvent } from "../../src/core/memory/events.ts";
+import type { ErrorRecord } from "../../src/core/memory/record.ts";
+import { saveMemoryEvents } from "../../src/db/deliveries.ts";
+import { type EventQuery, readEvents } from "../../src/db/memory-events.ts";
+import type { ObjectEnv } from "../env.ts";
+import type { Alarm } from "../support/alarm.ts";
+import { Outbox } from "../support/outbox.ts";
+import type { MemoryStore } from "./memory-store.ts";
+
+const REFOLD_ATTEMPTS = 5;
+
+/** The one way in which a project's memory changes: an event, committed with its effect, and sent on to Postgres. */
+export class EventLog {
+  readonly outbox: Outbox<MemoryEvent>;
+  readonly #ctx: DurableObjectState;
+  readonly #env: ObjectEnv;
+  readonly #store: MemoryStore;
+  readonly #refolding = new Set<{ signature: string; isStale: boolean }>();
+
+  constructor(ctx: DurableObjectState, env: ObjectEnv, store: MemoryStore, alarm: Alarm) {
+    this.#ctx = ctx;
+    this.#env = env;
+    this.#store = store;
+    this.outbox = new Outbox(ctx.storage.sql, alarm, MemoryEvent, (delivery) => saveMemoryEvents(env, delivery));
+  }
+
+  commit(event: MemoryEvent): ErrorRecord | undefined {
+    const record = this.append(event);
+    this.#ctx.waitUntil(this.outbox.send());
+    return record;
+  }
+
+  /** For many events at once. The caller then sends the outbox. */
+  append(event: MemoryEvent): ErrorRecord | undefined {
+    for (const refold of this.#refolding) refold.isStale ||= refold.signature === event.signature;
+    return this.#ctx.storage.transactionSync(() => {
+      this.outbox.append(event);
+      return this.#store.apply(event);
+    });
+  }
+
+  /** Ends once Postgres has every event that it will take. */
+  async flush(): Promise<void> {
+    await this.outbox.send();
+    if ((await this.outbox.backlog(false)).waiting === 0) return;
+    throw new Failure("unavailable", "The gateway's database is not answering. Try again shortly.");
+  }
+
+  /** Works one error's record out again from Postgres, after some of its events were changed or deleted there. */
+  async refold(query: EventQuery & { signature: string }): Promise<void> {
+    const refold = { signature: query.signature, isStale: false };
+    this.#refolding.add(refold);
+    try {
+      for (let attempt = 0; attempt < REFOLD_ATTEMPTS; attempt++) {
+        refold.isStale = false;
+        await this.flush();
+        const events = await this.#history(query);
+        if (refold.isStale) continue;
+        return this.#ctx.storage.transactionSync(() => this.#store.replace(query.signature, events));
+      }
+      throw new Failure("unavailable", "That error is being recorded again and again just now. Try again shortly.");
+    } finally {
+      this.#refolding.delete(refold);
+    }
+  }
+
+  async #history(query: EventQuery): Promise<MemoryEvent[]> {
+    const events: MemoryEvent[] = [];
+    let hasText = false;
+    for (let after = 0; ; ) {
+      const page = await readEvents(this.#env, query, after);
+      if (page.length === 0) return events;
+      for (const { seq, event } of page) {
+        // Only an error's first text is kept, and all of them might not fit in memory.
+        events.push(hasText && "text" in event ? { ...event, text: "" } : event);
+        hasText = event.type !== "forgotten" && (hasText || "text" in event);
+        after = seq;
+      }
+    }
+  }
+}

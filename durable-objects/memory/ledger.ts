@@ -1,0 +1,48 @@
+import type { MemoryEvent } from "../../src/core/memory/events.ts";
+
+export const LEDGER_TABLES = `
+  CREATE TABLE journaled (session TEXT, entry TEXT, PRIMARY KEY (session, entry)) WITHOUT ROWID;
+  CREATE TABLE deleted_sessions (id TEXT PRIMARY KEY, at INTEGER NOT NULL) WITHOUT ROWID;
+  CREATE TABLE imports (source TEXT PRIMARY KEY, seq INTEGER NOT NULL) WITHOUT ROWID;`;
+
+/** These outlast a forgotten error, so that a proof sent again does not bring it back. */
+export const PROOFS_TABLE = "CREATE TABLE proofs (id TEXT PRIMARY KEY) WITHOUT ROWID;";
+
+/** What has entered memory already, so that sending it again changes nothing. */
+export class Ledger {
+  readonly #sql: SqlStorage;
+
+  constructor(sql: SqlStorage) {
+    this.#sql = sql;
+  }
+
+  note(event: MemoryEvent): void {
+    if (event.origin) this.#sql.exec("REPLACE INTO imports VALUES (?, ?)", event.origin.source, event.origin.seq);
+    if (event.type === "observed") this.#sql.exec("INSERT OR IGNORE INTO proofs VALUES (?)", event.proofId);
+    if (event.type === "journaled")
+      this.#sql.exec("INSERT OR IGNORE INTO journaled VALUES (?, ?)", event.sessionId, event.entryId);
+    if (event.type === "unjournaled") {
+      this.#sql.exec("DELETE FROM journaled WHERE session = ?", event.sessionId);
+      this.#sql.exec("REPLACE INTO deleted_sessions VALUES (?, ?)", event.sessionId, event.at);
+    }
+  }
+
+  has(event: MemoryEvent): boolean {
+    const { origin } = event;
+    if (origin && this.#finds("imports WHERE source = ? AND seq >= ?", origin.source, origin.seq)) return true;
+    if (event.type === "observed") return this.#finds("proofs WHERE id = ?", event.proofId);
+    return (
+      event.type === "journaled" &&
+      this.#finds("journaled WHERE session = ? AND entry = ?", event.sessionId, event.entryId)
+    );
+  }
+
+  /** A later import of the same session is wanted. A write that raced its deletion is not. */
+  wasDeletedSince(sessionId: string, time: number): boolean {
+    return this.#finds("deleted_sessions WHERE id = ? AND at >= ?", sessionId, time);
+  }
+
+  #finds(rows: string, ...bindings: SqlStorageValue[]): boolean {
+    return this.#sql.exec(`SELECT 1 FROM ${rows}`, ...bindings).toArray().length > 0;
+  }
+}

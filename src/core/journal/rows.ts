@@ -1,0 +1,114 @@
+import * as z from "zod";
+import { redact } from "../redaction/redact.ts";
+import { printable, shorten } from "../text/printable.ts";
+
+// The names, limits and millisecond times are debug-recorder-mcp's, so that its users' rows move in and out unchanged.
+
+export const STATUSES = ["open", "resolved", "abandoned"] as const;
+export type Status = (typeof STATUSES)[number];
+
+export const CHARS = { id: 128, title: 200, label: 512, tag: 64, short: 4_000, long: 20_000, huge: 100_000 } as const;
+export const MAX_TAGS = 50;
+
+/** Text as it was written, colours and line ends too, less its credentials and what Postgres refuses. */
+export function kept(maxChars: number, minChars = 0): z.ZodType<string, string> {
+  return z
+    .string()
+    .min(minChars)
+    .max(maxChars)
+    .transform((text) => {
+      // A colour code or an invisible character in a credential would hide it.
+      const plain = printable(text);
+      const masked = redact(plain);
+      if (masked !== plain) return shorten(masked, maxChars);
+      return plain === text ? text : shorten(redact(text.toWellFormed().replaceAll("\0", "\ufffd")), maxChars);
+    });
+}
+
+export const Id = z
+  .string()
+  .min(1)
+  .max(CHARS.id)
+  .refine((id) => printable(id) === id, "it holds a control or invisible character");
+export const Tags = z.array(kept(CHARS.tag, 1)).max(MAX_TAGS);
+
+const Time = z.int().min(0).max(8.64e15);
+const orNull = (maxChars: number): z.ZodType<string | null> => kept(maxChars).nullable().default(null);
+
+/** Where a bug showed, and where its cause was, as debug-toolkit has it. */
+export const Chain = z.object({
+  category: kept(CHARS.label).optional(),
+  files: z.array(kept(CHARS.short)).max(100).default([]),
+  trigger: kept(CHARS.long).optional(),
+  errorFile: kept(CHARS.short).optional(),
+  causeFile: kept(CHARS.short).optional(),
+});
+export type Chain = z.infer<typeof Chain>;
+
+// Parsing a row checks its limits and redacts it.
+
+export const SessionRow = z.object({
+  id: Id,
+  title: kept(CHARS.title, 1),
+  description: orNull(CHARS.long),
+  error_message: orNull(CHARS.long),
+  error_type: orNull(CHARS.label),
+  stack_trace: orNull(CHARS.huge),
+  environment: orNull(CHARS.short),
+  language: orNull(CHARS.label),
+  framework: orNull(CHARS.label),
+  tags: Tags.default([]),
+  status: z.enum(STATUSES),
+  created_at: Time,
+  updated_at: Time,
+  closed_at: Time.nullable().default(null),
+});
+export type SessionRow = z.infer<typeof SessionRow>;
+
+export const FixRow = z.object({
+  id: Id,
+  session_id: Id,
+  description: kept(CHARS.long, 1),
+  code_snippet: orNull(CHARS.huge),
+  worked: z.boolean(),
+  notes: orNull(CHARS.long),
+  created_at: Time,
+});
+export type FixRow = z.infer<typeof FixRow>;
+
+export const CommandRow = z.object({
+  id: Id,
+  session_id: Id,
+  command: kept(CHARS.long, 1),
+  output: orNull(CHARS.huge),
+  exit_code: z.int().nullable().default(null),
+  ran_at: Time,
+});
+export type CommandRow = z.infer<typeof CommandRow>;
+
+export const PresetRow = z.object({
+  name: kept(CHARS.label, 1),
+  query: kept(CHARS.long, 1),
+  language: orNull(CHARS.label),
+  framework: orNull(CHARS.label),
+  status: z.enum(STATUSES).nullable().default(null),
+  limit: z.int().min(1).max(50),
+  created_at: Time,
+  updated_at: Time,
+});
+export type PresetRow = z.infer<typeof PresetRow>;
+
+/** An address. */
+export type Authored<Row> = Row & { author: string };
+
+export interface StoredSession extends Authored<SessionRow> {
+  project_id: string;
+  /** The error in the project's memory that it is about. */
+  signature: string | null;
+  chain: Chain | null;
+}
+
+export interface Session extends StoredSession {
+  fixes: Authored<FixRow>[];
+  commands: Authored<CommandRow>[];
+}

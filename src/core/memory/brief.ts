@@ -1,0 +1,16 @@
+import { type ErrorRecord, type MemoryState, stateOf } from "./record.ts";
+
+/** As much of an error's record as finding patterns needs. */
+export interface Brief {
+  signature: string;
+  headline: string;
+  file: string | undefined;
+  state: MemoryState;
+  /** A fix was stored, and the error came back in a checkout that had it. */
+  hasRegressed: boolean;
+}
+
+export function briefOf(signature: string, record: ErrorRecord, namedFile: string | undefined): Brief {
+  const { headline, file = namedFile, fix } = record;
+  return { signature, headline, file, state: stateOf(record), hasRegressed: Boolean(fix?.returns.length) };
+}

@@ -1,0 +1,123 @@
+import { and, desc, eq, type SQL, sql } from "drizzle-orm";
+import type { Authored, CommandRow, FixRow, Session, Status, StoredSession } from "../../core/journal/rows.ts";
+import { journalCommands, journalFixes, journalSessions } from "../schema/index.ts";
+import { asTenant, type Database, type DatabaseSettings, type Statement, unless } from "../transaction.ts";
+import { COMMAND, FIX, insertRows, SESSION } from "./rows.ts";
+import { indexSessions } from "./search-index.ts";
+
+export const ENTRIES_READ = 100;
+const SESSIONS_READ = 5;
+
+/** One workspace's journal. */
+export interface Journal {
+  settings: DatabaseSettings;
+  workspaceId: string;
+}
+
+export interface Filter {
+  projectId?: string | undefined;
+  status?: Status | undefined;
+  language?: string | undefined;
+  framework?: string | undefined;
+}
+
+export function fitting({ workspaceId }: Journal, { projectId, status, language, framework }: Filter): SQL | undefined {
+  return and(
+    eq(journalSessions.workspaceId, workspaceId),
+    projectId === undefined ? undefined : eq(journalSessions.project_id, projectId),
+    status === undefined ? undefined : eq(journalSessions.status, status),
+    language === undefined ? undefined : eq(journalSessions.language, language),
+    framework === undefined ? undefined : eq(journalSessions.framework, framework),
+  );
+}
+
+function withId({ workspaceId }: Journal, id: string): SQL | undefined {
+  return and(eq(journalSessions.workspaceId, workspaceId), eq(journalSessions.id, id));
+}
+
+export async function findSession(journal: Journal, id: string): Promise<StoredSession | undefined> {
+  const [[row]] = await asTenant(journal.settings, journal.workspaceId, (db) => [
+    db.select(SESSION).from(journalSessions).where(withId(journal, id)),
+  ]);
+  return row;
+}
+
+/** The latest about one error, newest first. */
+export async function sessionsAbout(journal: Journal, projectId: string, signature: string): Promise<StoredSession[]> {
+  const [rows] = await asTenant(journal.settings, journal.workspaceId, (db) => [
+    db
+      .select(SESSION)
+      .from(journalSessions)
+      .where(and(fitting(journal, { projectId }), eq(journalSessions.signature, signature)))
+      .orderBy(desc(journalSessions.created_at))
+      .limit(SESSIONS_READ),
+  ]);
+  return rows;
+}
+
+/** With its latest fixes and commands, oldest first. */
+export async function withEntries({ settings, workspaceId }: Journal, session: StoredSession): Promise<Session> {
+  const [fixes, commands] = await asTenant(settings, workspaceId, (db) => [
+    db
+      .select(FIX)
+      .from(journalFixes)
+      .where(and(eq(journalFixes.workspaceId, workspaceId), eq(journalFixes.session_id, session.id)))
+      .orderBy(desc(journalFixes.created_at), desc(journalFixes.id))
+      .limit(ENTRIES_READ),
+    db
+      .select(COMMAND)
+      .from(journalCommands)
+      .where(and(eq(journalCommands.workspaceId, workspaceId), eq(journalCommands.session_id, session.id)))
+      .orderBy(desc(journalCommands.ran_at), desc(journalCommands.id))
+      .limit(ENTRIES_READ),
+  ]);
+  return { ...session, fixes: fixes.reverse(), commands: commands.reverse() };
+}
+
+export async function insertSession({ settings, workspaceId }: Journal, session: StoredSession): Promise<void> {
+  await asTenant(settings, workspaceId, (db) => insertRows(db, workspaceId, { sessions: [session] }));
+}
+
+/** False when there is no such session. A fix that worked resolves it. */
+export async function insertEntry(journal: Journal, entry: Authored<FixRow> | Authored<CommandRow>): Promise<boolean> {
+  const isFix = "worked" in entry;
+  const at = isFix ? entry.created_at : entry.ran_at;
+  const resolved = { status: "resolved", closed_at: sql`coalesce(${journalSessions.closed_at}, ${at})` } as const;
+  const stored = await asTenant(journal.settings, journal.workspaceId, (db): Statement[] => [
+    db
+      .update(journalSessions)
+      .set({
+        updated_at: sql`greatest(${journalSessions.updated_at} + 1, ${at})`,
+        ...(isFix && entry.worked && resolved),
+      })
+      .where(withId(journal, entry.session_id)),
+    ...insertRows(db, journal.workspaceId, isFix ? { fixes: [entry] } : { commands: [entry] }),
+  ]).catch(unless("foreignKey"));
+  return stored !== undefined;
+}
+
+/** Writes `after` over `before`. False, and nothing is written, when the session has changed or gone since. */
+export async function replaceSession(journal: Journal, before: StoredSession, after: StoredSession): Promise<boolean> {
+  const { title, description, tags, status, updated_at, closed_at } = after;
+  // A null aborts the transaction, which over HTTP is the only way to make the index's change depend on this one.
+  const ifUnchanged = sql`case when ${journalSessions.updated_at} = ${before.updated_at} then ${updated_at}::bigint end`;
+  const update = (db: Database) =>
+    db
+      .update(journalSessions)
+      .set({ title, description, tags, status, closed_at, updated_at: ifUnchanged })
+      .where(withId(journal, before.id))
+      .returning({ id: journalSessions.id });
+  const written = await asTenant(journal.settings, journal.workspaceId, (db) => [
+    update(db),
+    ...indexSessions(db, journal.workspaceId, [after]),
+  ])
+    .catch(unless("notNull"))
+    .catch(unless("foreignKey"));
+  return written?.[0].length === 1;
+}
+
+export async function deleteSession(journal: Journal, id: string): Promise<void> {
+  await asTenant(journal.settings, journal.workspaceId, (db) => [
+    db.delete(journalSessions).where(withId(journal, id)),
+  ]);
+}

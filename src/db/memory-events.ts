@@ -1,0 +1,60 @@
+import { and, desc, eq, gt, lt, sql } from "drizzle-orm";
+import { MemoryEvent, type Numbered } from "../core/memory/events.ts";
+import { memoryEvents } from "./schema/index.ts";
+import { asTenant, type DatabaseSettings } from "./transaction.ts";
+
+const PAGE = { events: 500, bytes: 2_000_000 };
+
+export interface EventQuery {
+  workspaceId: string;
+  projectId: string;
+  signature?: string | undefined;
+}
+
+function about({ workspaceId, projectId, signature }: EventQuery): ReturnType<typeof and> {
+  return and(
+    eq(memoryEvents.workspaceId, workspaceId),
+    eq(memoryEvents.projectId, projectId),
+    signature === undefined ? undefined : eq(memoryEvents.signature, signature),
+  );
+}
+
+/** The next events in order: always one if there is any, then as many as fit a page. */
+export async function readEvents(
+  settings: DatabaseSettings,
+  query: EventQuery,
+  afterSeq: number,
+): Promise<Numbered<MemoryEvent>[]> {
+  const { seq, event } = memoryEvents;
+  const size = sql`octet_length(${event}::text)`;
+  const [rows] = await asTenant(settings, query.workspaceId, (db) => {
+    const page = db
+      .select({ seq, event, before: sql<number>`sum(${size}) over (order by ${seq}) - ${size}`.as("before") })
+      .from(memoryEvents)
+      .where(and(about(query), gt(seq, afterSeq)))
+      .orderBy(seq)
+      .limit(PAGE.events)
+      .as("page");
+    return [
+      db.select({ seq: page.seq, event: page.event }).from(page).where(lt(page.before, PAGE.bytes)).orderBy(page.seq),
+    ];
+  });
+  return rows.map((row) => ({ seq: row.seq, event: MemoryEvent.parse(row.event) }));
+}
+
+/** Newest first, and without the errors' texts, which are most of their size. */
+export async function latestEvents(
+  settings: DatabaseSettings,
+  query: EventQuery,
+  limit: number,
+): Promise<MemoryEvent[]> {
+  const [rows] = await asTenant(settings, query.workspaceId, (db) => [
+    db
+      .select({ event: sql<unknown>`jsonb_set(${memoryEvents.event}, '{text}', '""', false)` })
+      .from(memoryEvents)
+      .where(about(query))
+      .orderBy(desc(memoryEvents.seq))
+      .limit(limit),
+  ]);
+  return rows.map(({ event }) => MemoryEvent.parse(event));
+}
