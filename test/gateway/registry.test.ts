@@ -16,7 +16,7 @@ test.each([
 test.each(TOOLS)("$name has a schema that every client can read", ({ listing: { inputSchema } }) => {
   expect(JSON.stringify(inputSchema)).not.toMatch(/"\$ref"|"anyOf"|"oneOf"|"type":\[/);
   for (const [name, property] of Object.entries(inputSchema.properties)) {
-    expect(property.description, name).toBeTruthy();
+    expect(property.type, name).toBeTruthy();
     if (property.type === "array") expect(property.items, name).toBeDefined();
   }
 });

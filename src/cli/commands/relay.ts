@@ -34,10 +34,11 @@ export async function relay(options: Options): Promise<void> {
       if (!notices.has(notice)) report(notice);
       notices.add(notice);
     };
+    const grants = await Grants.from(root, options, questions);
     // In turn, so that two checkouts of one team do not each make a key.
     const loading = accounts.then(() => loadAccount([root.path, root.repository]));
     accounts = loading.catch(() => {});
-    const [grants, account] = await Promise.all([Grants.from(root, options, questions), loading]);
+    const account = await loading;
     const checkAllowed = named.some(({ path }) => path === root.path) ? undefined : () => requireListed(root);
     await runRelay({ root, grants, account, signal, report, onOutdated, checkAllowed });
   };

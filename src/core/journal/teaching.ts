@@ -2,7 +2,7 @@ import { type Recognition, recognise } from "../errors/recognise.ts";
 import type { Journaled } from "../memory/events.ts";
 import { guessFixKind } from "../memory/fix-kind.ts";
 import { printable, shorten } from "../text/printable.ts";
-import { CHARS, type FixRow, type SessionRow } from "./rows.ts";
+import { CHARS, type FixRow, type SessionRow, type StoredSession } from "./rows.ts";
 
 /** What a session, or one of its fixes, tells its project's memory. */
 export type Teaching = Omit<Journaled, "type" | "workspaceId" | "projectId" | "by">;
@@ -28,6 +28,16 @@ export function ofSession(
   { errors: [{ signature, headline }], redacted }: Recognition,
 ): Teaching {
   return { sessionId: id, entryId: "", signature, headline, text: redacted, at: created_at };
+}
+
+/** The same, of a session that may name its error and not hold its text. */
+export function ofStored(session: StoredSession): Teaching | undefined {
+  const { id: sessionId, signature, created_at: at } = session;
+  if (!signature) return undefined;
+  const error = errorOf(session);
+  if (error) return { ...ofSession(session, error), signature };
+  const title = printable(session.title);
+  return { sessionId, entryId: "", signature, headline: title, text: title, at };
 }
 
 /** Call it for a fix that did not work only when somebody said so: an export cannot tell that from silence. */

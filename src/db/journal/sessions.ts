@@ -6,7 +6,6 @@ import { COMMAND, FIX, insertRows, SESSION } from "./rows.ts";
 import { indexSessions } from "./search-index.ts";
 
 export const ENTRIES_READ = 100;
-const SESSIONS_READ = 5;
 
 /** One workspace's journal. */
 export interface Journal {
@@ -42,15 +41,25 @@ export async function findSession(journal: Journal, id: string): Promise<StoredS
   return row;
 }
 
-/** The latest about one error, newest first. */
-export async function sessionsAbout(journal: Journal, projectId: string, signature: string): Promise<StoredSession[]> {
+/** Newest first. */
+export async function latestSessions(
+  journal: Journal,
+  { signature, author, ...filter }: Filter & { signature?: string; author?: string },
+  limit: number,
+): Promise<StoredSession[]> {
   const [rows] = await asTenant(journal.settings, journal.workspaceId, (db) => [
     db
       .select(SESSION)
       .from(journalSessions)
-      .where(and(fitting(journal, { projectId }), eq(journalSessions.signature, signature)))
+      .where(
+        and(
+          fitting(journal, filter),
+          signature === undefined ? undefined : eq(journalSessions.signature, signature),
+          author === undefined ? undefined : eq(journalSessions.author, author),
+        ),
+      )
       .orderBy(desc(journalSessions.created_at))
-      .limit(SESSIONS_READ),
+      .limit(limit),
   ]);
   return rows;
 }

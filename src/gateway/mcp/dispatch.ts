@@ -4,6 +4,7 @@ import { withDeadline } from "../../core/deadline.ts";
 import { requireScope } from "../auth/authenticate.ts";
 import { requireBinding } from "../auth/binding.ts";
 import { asFailure, bodyOf } from "../failures.ts";
+import { countCall } from "../journal/call-counts.ts";
 import { present } from "./present.ts";
 import type { CallContext, Tool } from "./tool.ts";
 
@@ -21,6 +22,7 @@ export async function dispatch(tool: Tool, sent: unknown, context: CallContext):
       `${tool.name} ran out of time. Send it again.`,
     );
     audit(tool, context, "ok");
+    if (tool.toolset === "journal") countCall(context.principal.workspace.id, tool.name);
     return present(answer, tool.form);
   } catch (error) {
     const failure = asFailure(error, tool.name);

@@ -1,10 +1,10 @@
-import type { Tool as Listing } from "@modelcontextprotocol/server";
-import * as z from "zod";
+import type * as z from "zod";
 import type { Tenant } from "../../../durable-objects/tenant.ts";
 import type { Principal, Scope } from "../../core/principal.ts";
 import type { Through } from "../../core/protocol/bridge.ts";
 import type { Journal } from "../../db/journal/sessions.ts";
 import { parseArguments } from "../parse-arguments.ts";
+import { type Listing, listingOf } from "./listing.ts";
 import type { Form } from "./present.ts";
 
 export type Toolset = "core" | "debugger" | "runtime" | "journal";
@@ -40,50 +40,17 @@ interface Definition<Input extends z.ZodObject, Output extends z.ZodObject> {
 }
 
 export interface Tool extends Omit<Definition<z.ZodObject, z.ZodObject>, "handler"> {
-  listing: Listing & { securitySchemes: object[] };
+  listing: Listing;
   run(sent: unknown, context: CallContext): Promise<Record<string, unknown>>;
-}
-
-const InputSchema = z.object({
-  type: z.literal("object"),
-  properties: z.record(z.string(), z.json()),
-  required: z.array(z.string()).optional(),
-  additionalProperties: z.literal(false),
-});
-
-/** Every listing is paid for in each conversation. A description gives any bound that a caller could meet. */
-function withoutBounds({ jsonSchema }: { jsonSchema: z.core.JSONSchema.BaseSchema }): void {
-  for (const bound of [
-    "minLength",
-    "maxLength",
-    "minimum",
-    "maximum",
-    "minItems",
-    "maxItems",
-    "pattern",
-    "propertyNames",
-  ])
-    delete jsonSchema[bound];
 }
 
 export function defineTool<Input extends z.ZodObject, Output extends z.ZodObject>({
   handler,
   ...definition
 }: Definition<Input, Output>): Tool {
-  const { name, title, description, annotations, input } = definition;
-  // ChatGPT reads this on the tool or in its `_meta`, depending on its version.
-  const securitySchemes = [{ type: "oauth2", scopes: [definition.scope] }];
   return {
     ...definition,
-    listing: {
-      name,
-      title,
-      description,
-      annotations,
-      inputSchema: InputSchema.parse(z.toJSONSchema(input, { io: "input", override: withoutBounds })),
-      securitySchemes,
-      _meta: { securitySchemes },
-    },
-    run: async (sent, context) => handler(parseArguments(input, sent), context),
+    listing: listingOf(definition),
+    run: async (sent, context) => handler(parseArguments(definition.input, sent), context),
   };
 }

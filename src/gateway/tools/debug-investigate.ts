@@ -5,6 +5,7 @@ import { conclude, Findings } from "../../analysis/diagnosis.ts";
 import { sessionIdOf } from "../../core/ids.ts";
 import { EMPTY_MEMORY } from "../../core/memory/lookup.ts";
 import { type Recall, recall, withPresence } from "../../core/memory/recall.ts";
+import { noteActivity } from "../journal/history.ts";
 import { defineTool } from "../mcp/tool.ts";
 import { prepareRequest } from "./shared/debug-request.ts";
 import { cwd, next, notesOf, path, projectFields, projectParameters } from "./shared/parameters.ts";
@@ -17,7 +18,7 @@ export const debugInvestigate = defineTool({
   toolset: "journal",
   scope: "memory:read",
   description:
-    "Look into an error or a described bug: its class, source, git history, environment, past solutions and what rules can tell. Unlike debug_error it runs nothing, records nothing, asks no model and counts against no limit.",
+    "Look into an error or a described bug: its class, source, git history, environment, past solutions and what rules can tell. Unlike debug_error it runs nothing, asks no model, and counts as no sighting and against no limit.",
   annotations: { readOnlyHint: true, destructiveHint: false, idempotentHint: true, openWorldHint: false },
   input: z.strictObject({
     error: z.string().describe("The error's whole text, or a description of the bug."),
@@ -54,6 +55,8 @@ export const debugInvestigate = defineTool({
     });
 
     const { sources, memory, ...findings } = conclude(request, analysis, withPresence(known, analysis.found));
+    const rootCause = findings.root_cause ?? undefined;
+    await noteActivity(context, id, request.query.signature, { tool: "debug_investigate", rootCause });
     const classification = classify(request);
     const [best] = findings.fixes;
     return {

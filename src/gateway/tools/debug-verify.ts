@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { quote } from "../../core/debug/quote.ts";
 import { recognise } from "../../core/errors/recognise.ts";
 import { Failure } from "../../core/failure.ts";
 import { Edit, MAX_CHANGES } from "../../core/fixes/change.ts";
@@ -8,8 +9,10 @@ import { observationOf } from "../../core/memory/observation.ts";
 import { Recollection } from "../../core/memory/recollection.ts";
 import { LIMITS } from "../../core/protocol/debugging.ts";
 import { type Judgement, VERDICTS, type Verification } from "../../core/protocol/proof.ts";
+import { findSession } from "../../db/journal/sessions.ts";
+import { noteActivity } from "../journal/history.ts";
 import { type CallContext, defineTool } from "../mcp/tool.ts";
-import { findProjectOfLog, unknownLog } from "./shared/log.ts";
+import { errorOfLog } from "./shared/log.ts";
 import { lookUpThrough } from "./shared/look-up.ts";
 import { cwd, next, notesOf, projectFields, projectParameters } from "./shared/parameters.ts";
 import { findCheckoutToRun } from "./shared/target.ts";
@@ -35,7 +38,7 @@ export const debugVerify = defineTool({
     command: z.string().max(8_000).describe("The one that failed."),
     cwd,
     debugLogId: z.string().trim().optional().describe("From debug_error."),
-    sessionId: z.string().trim().optional().describe("From debug_investigate."),
+    sessionId: z.string().trim().optional().describe("Of debug_investigate or the journal."),
     edits: z.array(Edit).max(MAX_CHANGES).optional().describe("Try these in a scratch copy. Needs --allow-all."),
     expectNoErrors: z.boolean().optional().describe("Fail on a printed exception too."),
     timeoutMs: z.int().min(1).max(LIMITS.runMs).optional().describe("Default 120000."),
@@ -57,13 +60,14 @@ export const debugVerify = defineTool({
 
   async handler({ debugLogId, sessionId, edits = [], command, cwd, timeoutMs, expectNoErrors, ...hints }, context) {
     const { tenant, principal } = context;
-    const ofLog = debugLogId === undefined ? undefined : await errorOfLog(debugLogId, context);
+    const about =
+      debugLogId === undefined ? await errorOfSession(sessionId, context) : await errorOfLog(debugLogId, context);
     const target = await findCheckoutToRun(
-      { ...hints, project: ofLog?.projectId ?? hints.project, filePath: cwd },
+      { ...hints, project: about.projectId ?? hints.project, filePath: cwd },
       context,
     );
     const { project, checkout } = target;
-    const signature = ofLog?.signature ?? (sessionId && errorOfSession(sessionId));
+    const { signature } = about;
     const run = { command, cwd, signature, timeoutMs, waitMs: LIMITS.waitMs };
 
     const answer =
@@ -80,6 +84,12 @@ export const debugVerify = defineTool({
       proofs.length > 0 && mayStore
         ? await tenant.memory(actor.projectId, (memory) => memory.observe(actor, proofs.map(observationOf), debugLogId))
         : undefined;
+    const query = errorText?.trim() ? queryOf(recognise(errorText).errors) : undefined;
+    // A stored proof is in the history already, and a trial is not the checkout's own run.
+    if (!stored && edits.length === 0) {
+      const activity = { tool: "debug_verify", command: quote(command, 500), verdict, exitCode } as const;
+      await noteActivity(context, project.id, signature ?? query?.signature, activity);
+    }
     const mayRead = principal.scopes.includes("memory:read");
     return {
       verdict,
@@ -89,10 +99,7 @@ export const debugVerify = defineTool({
       output: output || undefined,
       state: stored?.state,
       fix: mayRead ? stored?.fix : undefined,
-      memory:
-        errorText?.trim() && mayRead
-          ? await lookUpThrough(target, queryOf(recognise(errorText).errors), context)
-          : undefined,
+      memory: query && mayRead ? await lookUpThrough(target, query, context) : undefined,
       project: project.name,
       notes: notesOf(
         target.note,
@@ -104,25 +111,24 @@ export const debugVerify = defineTool({
   },
 });
 
-async function errorOfLog(logId: string, context: CallContext): Promise<{ projectId: string; signature: string }> {
-  const { id: projectId } = await findProjectOfLog(logId, context);
-  const signature = await context.tenant.memory(projectId, (memory) => memory.signatureOfLog(logId));
-  if (!signature) throw unknownLog();
-  return { projectId, signature };
-}
-
 function nextStep(verdict: Judgement["verdict"], wasTrial: boolean, wasStored: boolean): string {
   if (verdict !== "verified") return NEXT[verdict];
   if (wasTrial) return AFTER_TRIAL;
   return wasStored ? NEXT.verified : NEXT.unproven;
 }
 
-function errorOfSession(sessionId: string): string {
-  const signature = signatureOfSession(sessionId);
-  if (signature) return signature;
+async function errorOfSession(
+  id: string | undefined,
+  { journal }: CallContext,
+): Promise<{ projectId?: string; signature?: string | undefined }> {
+  if (id === undefined) return {};
+  const signature = signatureOfSession(id);
+  if (signature) return { signature };
+  const session = id.includes("\0") ? undefined : await findSession(journal, id);
+  if (session) return { projectId: session.project_id, signature: session.signature ?? undefined };
   throw new Failure(
     "not_found",
-    "No session has that sessionId. Pass that of a debug_investigate answer, or leave it out.",
+    "No session has that sessionId. Pass one from debug_investigate or the journal, or leave it out.",
   );
 }
 

@@ -16,8 +16,7 @@ export const targetName = z.string().regex(/^[\w .:@/-]{1,64}$/, "use up to 64 l
 /** Fourteen tools list these, so they are said briefly. */
 export const whichTarget = {
   name: targetName.optional().describe("Default: the last target started."),
-  project: projectParameters.project.describe("Rarely needed."),
-  projectRoot: projectParameters.projectRoot.describe("Rarely needed."),
+  ...projectParameters,
 };
 type Which = z.infer<z.ZodObject<typeof whichTarget>>;
 

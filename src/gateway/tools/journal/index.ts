@@ -1,5 +1,28 @@
 import type { Tool } from "../../mcp/tool.ts";
+import { closeSession, deleteSession, updateSession } from "./change.ts";
+import { debugSession } from "./debug-session.ts";
+import { listSearchPresets, removeSearchPreset, saveSearchPreset } from "./presets.ts";
+import { getSession, getSessionContext } from "./read.ts";
+import { addFix, recordCommand, startDebugSession } from "./record.ts";
 import { SEARCH_TOOLS } from "./search.ts";
+import { getDiagnostics, getStats } from "./stats.ts";
 import { TRANSFER_TOOLS } from "./transfer.ts";
 
-export const JOURNAL_TOOLS: Tool[] = [...SEARCH_TOOLS, ...TRANSFER_TOOLS];
+export const JOURNAL_TOOLS: Tool[] = [
+  debugSession,
+  startDebugSession,
+  addFix,
+  recordCommand,
+  closeSession,
+  updateSession,
+  deleteSession,
+  getSession,
+  getSessionContext,
+  ...SEARCH_TOOLS,
+  saveSearchPreset,
+  listSearchPresets,
+  removeSearchPreset,
+  getStats,
+  getDiagnostics,
+  ...TRANSFER_TOOLS,
+];

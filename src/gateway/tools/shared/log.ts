@@ -11,6 +11,16 @@ export async function findProjectOfLog(logId: string, { tenant }: CallContext): 
   return project;
 }
 
+export async function errorOfLog(
+  logId: string,
+  context: CallContext,
+): Promise<{ projectId: string; signature: string }> {
+  const { id: projectId } = await findProjectOfLog(logId, context);
+  const signature = await context.tenant.memory(projectId, (memory) => memory.signatureOfLog(logId));
+  if (!signature) throw unknownLog();
+  return { projectId, signature };
+}
+
 export function unknownLog(): Failure {
   return new Failure(
     "not_found",

@@ -1,0 +1,81 @@
+import * as z from "zod";
+import { adviceOf } from "../memory/advice.ts";
+import type { MemoryEvent } from "../memory/events.ts";
+import { timestamp } from "../memory/recollection.ts";
+import { shorten } from "../text/printable.ts";
+
+const TEXT_CHARS = 500;
+
+export const HistoryEntry = z.object({
+  kind: z.enum(["debug_error", "debug_investigate", "debug_verify", "report_outcome", "run", "session", "retracted"]),
+  author: z.string(),
+  date: z.string(),
+  /** A verdict, an outcome, or whether a session's fix worked. */
+  result: z.string().optional(),
+  root_cause: z.string().optional(),
+  fix: z.string().optional(),
+  failed_fix: z.string().optional(),
+  wrong_cause: z.string().optional(),
+  command: z.string().optional(),
+  exit_code: z.number().optional(),
+  debug_log_id: z.string().optional(),
+  session_id: z.string().optional(),
+});
+export type HistoryEntry = z.infer<typeof HistoryEntry>;
+
+/** One error's events as people read them, oldest first. */
+export function historyOf(events: MemoryEvent[]): HistoryEntry[] {
+  return events
+    .toSorted((a, b) => a.at - b.at)
+    .flatMap((event) => {
+      const told = tell(event);
+      return told ? { ...told, author: event.by.email, date: timestamp(event.at) } : [];
+    });
+}
+
+function tell(event: MemoryEvent): Omit<HistoryEntry, "author" | "date"> | undefined {
+  switch (event.type) {
+    case "sighted":
+      return event.isFromRun
+        ? { kind: "run", result: "failed", command: event.reproCommand }
+        : {
+            kind: "debug_error",
+            debug_log_id: event.logId,
+            root_cause: brief(event.rootCause),
+            command: event.reproCommand,
+          };
+    case "reported":
+    case "journaled": {
+      const { held, failed, wrongCause } = event.lesson ?? {};
+      const lesson = { fix: brief(held && adviceOf(held)), failed_fix: brief(failed), wrong_cause: brief(wrongCause) };
+      if (event.type === "reported")
+        return { kind: "report_outcome", debug_log_id: event.logId, result: event.report.result, ...lesson };
+      return {
+        kind: "session",
+        session_id: event.sessionId,
+        result: held ? "worked" : failed ? "failed" : "opened",
+        ...lesson,
+      };
+    }
+    case "observed":
+      return {
+        kind: "debug_verify",
+        result: "verified",
+        command: event.fix.command,
+        exit_code: 0,
+        fix: brief(event.fix.diff),
+      };
+    case "noted": {
+      const { tool, verdict, rootCause, command, exitCode } = event.activity;
+      return { kind: tool, result: verdict, root_cause: brief(rootCause), command, exit_code: exitCode };
+    }
+    case "retracted":
+      return { kind: "retracted" };
+    default:
+      return undefined;
+  }
+}
+
+function brief(text: string | undefined): string | undefined {
+  return text && shorten(text, TEXT_CHARS);
+}

@@ -1,0 +1,83 @@
+import * as z from "zod";
+import { signatureOfSession } from "../../../core/ids.ts";
+import { HistoryEntry } from "../../../core/journal/history.ts";
+import { Overview, overviewOf } from "../../../core/journal/overview.ts";
+import { STATUSES, type StoredSession } from "../../../core/journal/rows.ts";
+import { MEMORY_STATES } from "../../../core/memory/record.ts";
+import type { ProjectRef } from "../../../core/projects/project.ts";
+import { latestSessions, withEntries } from "../../../db/journal/sessions.ts";
+import { historyOfError } from "../../journal/history.ts";
+import { type CallContext, defineTool } from "../../mcp/tool.ts";
+import { projectFields, projectParameters } from "../shared/parameters.ts";
+import { findTarget, type Hints } from "../shared/target.ts";
+import { READS, requireSession, session_id, unknownSession } from "./shared.ts";
+
+const SESSIONS_READ = 3;
+const HISTORY_SHOWN = 10;
+
+export const debugSession = defineTool({
+  ...READS,
+  form: "outline",
+  name: "debug_session",
+  title: "Where a bug stands",
+  description: "The state of work on one bug: hypotheses, what is ruled out, and recent captures.",
+  input: z.strictObject({
+    sessionId: session_id
+      .optional()
+      .describe("From debug_investigate or the journal. Default: your latest open session."),
+    ...projectParameters,
+  }),
+  output: z.object({
+    sessionId: z.string(),
+    problem: z.string().optional().describe("Absent while nothing is recorded of it."),
+    status: z.enum(STATUSES).optional().describe("Of its latest session in the journal."),
+    state: z.enum(MEMORY_STATES).describe("What memory holds on its error."),
+    ...Overview.shape,
+    history: z.array(HistoryEntry).describe("The latest events about its error, oldest first."),
+    project: projectFields.project,
+  }),
+
+  async handler({ sessionId, ...hints }, context) {
+    const { id, project, signature, sessions } = await subjectOf(sessionId, hints, context);
+    const [history, [brief]] =
+      project.id && signature
+        ? await Promise.all([
+            historyOfError(context, project.id, signature),
+            context.tenant.memory(project.id, (memory) => memory.briefs([signature])),
+          ])
+        : [[], []];
+    const whole = await Promise.all(sessions.map((session) => withEntries(context.journal, session)));
+    return {
+      sessionId: id,
+      problem: sessions[0]?.title ?? brief?.headline,
+      status: sessions[0]?.status,
+      state: brief?.state ?? "unseen",
+      ...overviewOf(history, whole),
+      history: history.slice(-HISTORY_SHOWN),
+      project: project.name,
+    };
+  },
+});
+
+interface Subject {
+  id: string;
+  project: Partial<ProjectRef> & { name: string };
+  signature: string | undefined;
+  sessions: StoredSession[];
+}
+
+async function subjectOf(id: string | undefined, hints: Hints, context: CallContext): Promise<Subject> {
+  const { journal, principal } = context;
+  const signature = id && signatureOfSession(id);
+  const named = id && !signature ? await requireSession(id, context) : undefined;
+  const { project } = await findTarget(named ? { project: named.project_id } : hints, context);
+  const projectId = project.id ?? "none";
+  if (id && signature)
+    return { id, project, signature, sessions: await latestSessions(journal, { projectId, signature }, SESSIONS_READ) };
+
+  const [session] = named
+    ? [named]
+    : await latestSessions(journal, { projectId, status: "open", author: principal.user.email }, 1);
+  if (!session) throw unknownSession();
+  return { id: session.id, project, signature: session.signature ?? undefined, sessions: [session] };
+}

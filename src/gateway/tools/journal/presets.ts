@@ -1,0 +1,71 @@
+import * as z from "zod";
+import { Failure } from "../../../core/failure.ts";
+import { CHARS, kept, STATUSES } from "../../../core/journal/rows.ts";
+import { deletePreset, listPresets, savePreset } from "../../../db/journal/presets.ts";
+import { defineTool } from "../../mcp/tool.ts";
+import { projectParameters } from "../shared/parameters.ts";
+import { DELETES, READS, WRITES } from "./shared.ts";
+
+const name = kept(CHARS.label, 1);
+
+const Preset = z.object({
+  name: z.string(),
+  query: z.string(),
+  language: z.string().nullable(),
+  framework: z.string().nullable(),
+  status: z.enum(STATUSES).nullable(),
+  limit: z.number(),
+  created_at: z.number(),
+  updated_at: z.number(),
+});
+
+export const saveSearchPreset = defineTool({
+  ...WRITES,
+  name: "save_search_preset",
+  title: "Save a search",
+  description: "Save or replace a named search, for the whole workspace. Run it as search_sessions' preset.",
+  input: z.strictObject({
+    name,
+    query: kept(CHARS.long, 1),
+    language: kept(CHARS.label).optional(),
+    framework: kept(CHARS.label).optional(),
+    status: z.enum(STATUSES).optional(),
+    limit: z.int().min(1).max(50).default(10).describe("Up to 50."),
+    ...projectParameters,
+  }),
+  output: z.object({ success: z.boolean(), preset: Preset }),
+
+  async handler({ name, query, language = null, framework = null, status = null, limit }, { journal }) {
+    const now = Date.now();
+    const preset = { name, query, language, framework, status, limit, created_at: now, updated_at: now };
+    return { success: true, preset: await savePreset(journal, preset) };
+  },
+});
+
+export const listSearchPresets = defineTool({
+  ...READS,
+  name: "list_search_presets",
+  title: "List saved searches",
+  description: "The workspace's saved searches.",
+  input: z.strictObject(projectParameters),
+  output: z.object({ count: z.number(), presets: z.array(Preset).describe("The last changed first.") }),
+
+  async handler(_, { journal }) {
+    const presets = await listPresets(journal);
+    return { count: presets.length, presets };
+  },
+});
+
+export const removeSearchPreset = defineTool({
+  ...DELETES,
+  name: "remove_search_preset",
+  title: "Remove a saved search",
+  description: "Remove a saved search.",
+  input: z.strictObject({ name, ...projectParameters }),
+  output: z.object({ success: z.boolean(), name: z.string(), deleted: z.boolean() }),
+
+  async handler({ name }, { journal }) {
+    if (await deletePreset(journal, name)) return { success: true, name, deleted: true };
+    throw new Failure("PRESET_NOT_FOUND", "No preset has that name. list_search_presets gives the names.");
+  },
+});
