@@ -20,6 +20,7 @@ import type { ObjectEnv } from "../env.ts";
 import { Alarm } from "../support/alarm.ts";
 import { type Backlog, OUTBOX_TABLE, Outbox } from "../support/outbox.ts";
 import { migrate } from "../support/sqlite.ts";
+import { ADOPTIONS_TABLE, Adoptions } from "./adoptions.ts";
 import { CREDENTIAL_TABLES, CredentialStore } from "./credential-store.ts";
 import { PROJECT_TABLES, ProjectStore } from "./project-store.ts";
 import { USAGE_TABLES, UsageStore } from "./usage-store.ts";
@@ -29,6 +30,7 @@ const MIGRATIONS = [
    ${PROJECT_TABLES}
    ${OUTBOX_TABLE}`,
   USAGE_TABLES,
+  ADOPTIONS_TABLE,
 ];
 
 /** One for each workspace: which credentials are live, which projects exist and what it has used, with no need of Postgres. */
@@ -37,6 +39,7 @@ export class WorkspaceGate extends DurableObject<ObjectEnv> {
   readonly #alarm = new Alarm(this.ctx.storage);
   readonly #credentials = new CredentialStore(this.#sql);
   readonly #projects = new ProjectStore(this.#sql);
+  readonly #adoptions = new Adoptions(this.#sql, this.#projects);
   readonly #usage = new UsageStore(this.#sql, this.env);
   readonly #outbox = new Outbox(this.#sql, this.#alarm, ProjectSaved, (delivery) => saveProjects(this.env, delivery));
 
@@ -75,6 +78,17 @@ export class WorkspaceGate extends DurableObject<ObjectEnv> {
 
   listProjects(): ProjectRef[] {
     return this.#projects.all().map(refOf);
+  }
+
+  allProjects(): Project[] {
+    return this.#projects.all();
+  }
+
+  /** The project here that a backup's project is, made if need be. It follows no link, and is safe to repeat. */
+  adoptProject(workspaceId: string, foreign: Project): ProjectRef {
+    const project = this.#adoptions.adopt(foreign);
+    const isUnchanged = JSON.stringify(project) === JSON.stringify(this.#projects.get(project.id));
+    return isUnchanged ? refOf(project) : this.#save(workspaceId, project);
   }
 
   ensureNamedProject(workspaceId: string, name: string): ProjectRef {

@@ -1,0 +1,49 @@
+import { newId } from "../../src/core/ids.ts";
+import type { Project } from "../../src/core/projects/project.ts";
+import { rankOf, sameProject } from "../../src/core/projects/sameness.ts";
+import type { ProjectStore } from "./project-store.ts";
+
+export const ADOPTIONS_TABLE =
+  "CREATE TABLE adoptions (foreign_id TEXT PRIMARY KEY, project_id TEXT NOT NULL, is_new INTEGER NOT NULL) WITHOUT ROWID;";
+
+/** Which project here each project of a backup became, so that a repeat finds it and no other takes it for its own. */
+export class Adoptions {
+  readonly #sql: SqlStorage;
+  readonly #projects: ProjectStore;
+
+  constructor(sql: SqlStorage, projects: ProjectStore) {
+    this.#sql = sql;
+    this.#projects = projects;
+  }
+
+  /** The project as it should now be stored. */
+  adopt(foreign: Project): Project {
+    const { id, name, aliases, linkedTo } = foreign;
+    const earlier = this.#find(id);
+    const known =
+      earlier ?? sameProject(foreign, this.#projects.withAliases(aliases), (other) => !this.#has("", other.id));
+    const project = known ? withAliasesOf(foreign, known) : { id: newId("prj"), name, aliases };
+    if (!earlier) this.#sql.exec("REPLACE INTO adoptions VALUES (?, ?, ?)", id, project.id, known ? 0 : 1);
+    else if (earlier.id === id) this.#sql.exec("INSERT OR IGNORE INTO adoptions VALUES (?, ?, 0)", id, id);
+
+    // A link's target can come later in the backup, so a repeat may add the link.
+    const target = linkedTo === undefined ? undefined : this.#find(linkedTo);
+    const mayLink = target && !known?.linkedTo && this.#has("AND is_new", project.id);
+    return mayLink && this.#projects.follow(target).id !== project.id ? { ...project, linkedTo: target.id } : project;
+  }
+
+  #find(id: string): Project | undefined {
+    const [row] = this.#sql.exec("SELECT project_id FROM adoptions WHERE foreign_id = ?", id).toArray();
+    return this.#projects.get(id) ?? (row && this.#projects.get(String(row.project_id)));
+  }
+
+  #has(condition: string, projectId: string): boolean {
+    return this.#sql.exec(`SELECT 1 FROM adoptions WHERE project_id = ? ${condition}`, projectId).toArray().length > 0;
+  }
+}
+
+/** A project that was only a name or a folder learns which repository it is. */
+function withAliasesOf(foreign: Project, known: Project): Project {
+  if (rankOf(foreign) >= rankOf(known)) return known;
+  return { ...known, name: foreign.name, aliases: [...new Set([...known.aliases, ...foreign.aliases])] };
+}
