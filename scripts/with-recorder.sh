@@ -12,11 +12,11 @@ node24="$repository/node_modules/.cache/node24"
 install() (
   [ -d "$node24/bin" ] ||
     micromamba create --yes --quiet --prefix "$node24" --override-channels --channel conda-forge nodejs=24 || exit
-  export PATH="$node24/bin:$PATH"
+  # Its SQLite is compiled against this Node's own headers, so that nothing but the pinned packages is downloaded.
+  export PATH="$node24/bin:$PATH" npm_config_nodedir="$node24" CFLAGS=-w CXXFLAGS=-w
   mkdir -p "$recorder" && cp "$pinned"/package{,-lock}.json "$recorder" && cd "$recorder" &&
     npm ci --prefix . --ignore-scripts --loglevel=error --no-audit --no-fund &&
-    # Its SQLite is compiled against this Node's own headers, so that nothing but the pinned packages is downloaded.
-    npm explore --prefix . better-sqlite3 -- npm run --silent build-release -- --nodedir="$node24" --loglevel=error >/dev/null &&
+    npm explore --prefix . better-sqlite3 -- npm run --silent build-release -- --loglevel=error >/dev/null &&
     cp package-lock.json installed-lock.json
 )
 
