@@ -239,8 +239,8 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
       this.#log.commit({ ...actor, type: "noted", signature, activity, at: Date.now() });
   }
 
-  search(words: string[], signature: string): Candidate[] {
-    return this.#store.recallIndex.candidates(words, signature);
+  search(words: string[], signatures: string[]): Candidate[] {
+    return this.#store.recallIndex.candidates(words, signatures);
   }
 
   briefs(signatures: string[]): Brief[] {

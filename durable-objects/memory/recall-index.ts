@@ -44,12 +44,15 @@ export class RecallIndex {
       );
   }
 
-  /** The error with this signature, if it is stored, and those that share words with the query. */
-  candidates(words: string[], signature: string): Candidate[] {
+  /** The errors with these signatures, and those that share words with the query. */
+  candidates(words: string[], signatures: string[]): Candidate[] {
     this.#catchUp();
     const ids = [...new Set(this.#search.near(words))].slice(0, MAX_CANDIDATES);
-    const where = `WHERE id IN (SELECT value FROM json_each(?) UNION SELECT ${ID_OF})`;
-    return selectJson(this.#sql, Candidate, `${CANDIDATES} ${where}`, JSON.stringify(ids), signature);
+    const where = `WHERE id IN (
+      SELECT value FROM json_each(?)
+      UNION SELECT id FROM error_texts WHERE signature IN (SELECT value FROM json_each(?))
+    )`;
+    return selectJson(this.#sql, Candidate, `${CANDIDATES} ${where}`, JSON.stringify(ids), JSON.stringify(signatures));
   }
 
   #catchUp(): void {

@@ -16,13 +16,19 @@ async function victim(team: string | undefined) {
   // A log that is still open to reports, so that one from outside would change memory.
   const { debug_log_id } = await user.debug(errorText, { expected: "open" });
   const projectId = `prj_${debug_log_id.slice(4, 24)}`;
+  const { session_id } = await user.call("start_debug_session", {
+    title: "shop",
+    description: STORED_MARK,
+    stack_trace: errorText,
+  });
+  await user.call("save_search_preset", { name: "default", query: STORED_MARK });
   await user.call("reset", { target: { command: "node main.mjs" } });
   await relay.said("is paused");
-  return { user, root, relay, errorText, debugLogId: debug_log_id, projectId };
+  return { user, root, relay, errorText, debugLogId: debug_log_id, projectId, session_id };
 }
 
 /** Every call that the registry allows at the victim: each tool, with each way of naming their project. */
-function* probes({ root, errorText, debugLogId, projectId }) {
+function* probes({ root, errorText, debugLogId, projectId, session_id }) {
   const required = {
     errorText,
     error: errorText,
@@ -37,9 +43,18 @@ function* probes({ root, errorText, debugLogId, projectId }) {
     line: 2,
     state: "all",
     expression: "1",
+    session_id,
+    confirm: true,
+    title: "planted",
+    description: "planted",
+    status: "resolved",
+    query: "shop",
+    error_message: errorText,
+    payload: { format_version: 2, sessions: [], fixes: [], commands: [], saved_search_presets: [] },
   };
   const aims = [
     {},
+    { sessionId: session_id, preset: "default" },
     { project: "shop" },
     { project: projectId },
     { projectRoot: root, cwd: root },
@@ -71,10 +86,17 @@ async function probe(outsider, target) {
 }
 
 async function expectSealed(outsider, target) {
-  const before = await target.user.lookup(target.errorText);
+  const { user, errorText, session_id } = target;
+  const stored = () =>
+    Promise.all([
+      user.lookup(errorText),
+      user.call("get_session", { session_id }),
+      user.call("list_search_presets", {}),
+    ]);
+  const before = await stored();
   const seen = await probe(outsider, target);
   for (const secret of [STORED_MARK, target.user.email, target.debugLogId]) expect(seen).not.toContain(secret);
-  expect(await target.user.lookup(target.errorText)).toEqual(before);
+  expect(await stored()).toEqual(before);
 }
 
 describe.each(CLIENTS)("through the %s", (client) => {

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { Change, CheckedChanges, MAX_CHANGES } from "../fixes/change.ts";
 import { DEBUGGING_OPERATIONS, LIMITS } from "./debugging.ts";
+import { DRIFT_OPERATIONS } from "./drift.ts";
 import { Excerpt, INQUIRY_ITEMS, Inquiry, Source, Surroundings, Unread } from "./evidence.ts";
 import { PROOF_OPERATIONS, RUNNING_PROOF_OPERATIONS } from "./proof.ts";
 
@@ -42,6 +43,7 @@ export const OPERATIONS = {
     input: z.object({ fixes: z.array(z.array(Change).min(1).max(MAX_CHANGES)).max(10), cwd: Path.optional() }),
     output: z.object({ checks: z.array(CheckedChanges) }),
   },
+  ...DRIFT_OPERATIONS,
   ...PROOF_OPERATIONS,
   ...DEBUGGING_OPERATIONS,
 } as const;

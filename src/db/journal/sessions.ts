@@ -5,6 +5,7 @@ import { asTenant, type Database, type DatabaseSettings, type Statement, unless 
 import { COMMAND, FIX, insertRows, SESSION } from "./rows.ts";
 import { indexSessions } from "./search-index.ts";
 
+/** More than fit an answer. */
 export const ENTRIES_READ = 100;
 
 /** One workspace's journal. */

@@ -15,12 +15,13 @@ interface Limits {
 }
 
 const UNLIMITED: Limits = { chars: Number.POSITIVE_INFINITY, items: Number.POSITIVE_INFINITY };
+const FEWEST_CHARS = 200;
 /** Tools budget their own answers. These apply, in turn, only to one that is too long all the same. */
 const TIGHTER: Limits[] = [
   { chars: 4_000, items: 20 },
   { chars: 2_500, items: 10 },
   { chars: 1_000, items: 5 },
-  { chars: 200, items: 3 },
+  { chars: FEWEST_CHARS, items: 3 },
 ];
 
 /** These must match a file as it is saved. */
@@ -44,6 +45,12 @@ export function present(answer: Record<string, unknown>, form: Form = "outline")
     text = textOf(fields);
   }
   return resultOf(text, fields);
+}
+
+/** The least room that these fields can take on a page. */
+export function leastChars(fields: object): number {
+  const { cut: _, ...shortest } = within(fields, { ...UNLIMITED, chars: FEWEST_CHARS });
+  return JSON.stringify(shortest).length + 1;
 }
 
 function resultOf(text: string, structuredContent: Record<string, unknown>): CallToolResult {

@@ -40,14 +40,12 @@ export const debugError = defineTool({
       .max(50_000)
       .optional()
       .describe("Code to use instead of reading any file. Up to 50,000 characters."),
-    snippetStartLine: lineNumber.optional().describe("The line of its file at which codeSnippet starts. Default 1."),
+    snippetStartLine: lineNumber.optional().describe("Its first line in its file. Default 1."),
     filePath,
     cwd,
     reproCommand: storable(500)
       .optional()
-      .describe(
-        "The failing command. If the relay may run it, the answer has its run-time values. Up to 500 characters.",
-      ),
+      .describe("The failing command, run for its values if allowed. Up to 500 characters."),
     expected: storable(500).optional().describe("What that command does once the bug is fixed. Up to 500 characters."),
     ...projectParameters,
   }),

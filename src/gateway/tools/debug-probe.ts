@@ -12,7 +12,7 @@ export const debugProbe = defineTool({
   toolset: "core",
   scope: "relay",
   description:
-    "Run a command under a debugger on the user's machine, with no edits. Returns the exception that failed it with its locals, and the locals at each probe line. Use it instead of adding prints. Node, Python, Go, C, C++, Rust.",
+    "Run a command under a debugger, instead of adding prints. Returns the locals where it threw and at each probe line. Node, Python, Go, C, C++, Rust.",
   annotations: { readOnlyHint: false, destructiveHint: true, idempotentHint: false, openWorldHint: true },
   input: z.strictObject({
     command: z.string().max(8_000).describe("As typed, such as npm test."),

@@ -22,7 +22,7 @@ export const lookupError = defineTool({
   toolset: "core",
   scope: "memory:read",
   description:
-    "Has anyone on this project met this error, and which fix held? Call it first whenever a command, test or build fails. It answers from memory in milliseconds and changes nothing.",
+    "Has anyone on this project met this error, and which fix held? Call it first whenever a command, test or build fails. It is instant and changes nothing.",
   annotations: { readOnlyHint: true, destructiveHint: false, idempotentHint: true, openWorldHint: false },
   input: z.strictObject({ errorText, filePath, ...projectParameters }),
   output: Lookup.extend({ ...projectFields, next }),

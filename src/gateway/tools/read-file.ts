@@ -10,13 +10,12 @@ export const readFile = defineTool({
   title: "Read a project file",
   toolset: "core",
   scope: "relay",
-  description:
-    "Read a text file from the user's checkout, through their relay, with line numbers. A long file comes in pages. Secret files and files that git ignores are refused.",
+  description: "Read a text file of the user's checkout, in numbered pages. Secret and git-ignored files are refused.",
   annotations: { readOnlyHint: true, destructiveHint: false, idempotentHint: true, openWorldHint: false },
   input: z.strictObject({
-    path: path.describe("Relative to the project root, or absolute and inside it."),
-    startLine: lineNumber.optional().describe("The first line to read, counting from 1. Default 1."),
-    endLine: lineNumber.optional().describe("The last line to read. Default: as far as fits."),
+    path: path.describe("Relative to the project root, or absolute."),
+    startLine: lineNumber.optional().describe("Default 1."),
+    endLine: lineNumber.optional().describe("Default: as far as fits."),
     ...projectParameters,
   }),
   output: z.object({

@@ -1,7 +1,9 @@
 import type { Tool } from "../mcp/tool.ts";
 import { debugError } from "./debug-error.ts";
 import { debugInvestigate } from "./debug-investigate.ts";
+import { debugPatterns } from "./debug-patterns.ts";
 import { debugProbe } from "./debug-probe.ts";
+import { debugRecall } from "./debug-recall.ts";
 import { debugVerify } from "./debug-verify.ts";
 import { DEBUGGER_TOOLS } from "./debugger/index.ts";
 import { JOURNAL_TOOLS } from "./journal/index.ts";
@@ -16,6 +18,8 @@ export const TOOLS: readonly Tool[] = [
   reportOutcome,
   debugVerify,
   debugProbe,
+  debugRecall,
+  debugPatterns,
   readFile,
   ...DEBUGGER_TOOLS,
   debugInvestigate,

@@ -16,10 +16,10 @@ export const reportOutcome = defineTool({
   toolset: "core",
   scope: "memory:write",
   description:
-    "Say how a debug_error answer turned out, unless debug_verify proved the fix. The next person's lookup returns the fix that held.",
+    "Say how a debug_error answer turned out, unless debug_verify proved the fix. The team gets the fix that held.",
   annotations: { readOnlyHint: false, destructiveHint: false, idempotentHint: true, openWorldHint: false },
   input: z.strictObject({
-    debugLogId: z.string().trim().describe("The debug_log_id of that answer."),
+    debugLogId: z.string().trim().describe("From that answer."),
     result: z
       .enum(OUTCOMES)
       .describe(
@@ -34,10 +34,7 @@ export const reportOutcome = defineTool({
       .describe(
         "What really fixed it, if no offered fix did; with diagnosis_wrong, the real cause. Up to 4,000 characters.",
       ),
-    fixKind: z
-      .enum(FIX_KINDS)
-      .optional()
-      .describe("action, if the fix is a step that each machine needs, such as an install or starting a service."),
+    fixKind: z.enum(FIX_KINDS).optional().describe("action: a step that each machine needs, such as an install."),
     newError: storable(4000).optional().describe("With failed: the error seen afterwards. Up to 4,000 characters."),
     toolFeedback: storable(2000)
       .optional()

@@ -4,6 +4,7 @@ import { isOperation, type OperationName, SCHEMAS } from "../../core/protocol/op
 import type { Checkout } from "../checkout.ts";
 import { removeBreakpoint, setBreakpoint, setExceptions } from "./breakpoints.ts";
 import { checkFixes } from "./check-fixes.ts";
+import { fileDrift } from "./file-drift.ts";
 import { gatherEvidence, tellTreeState } from "./gather-evidence.ts";
 import type { Operation } from "./operation.ts";
 import { probe } from "./probe.ts";
@@ -19,6 +20,7 @@ const HANDLERS: { [Name in OperationName]: Operation<Name> } = {
   gather_evidence: gatherEvidence,
   tree_state: tellTreeState,
   check_fixes: checkFixes,
+  file_drift: fileDrift,
   verify,
   try_fixes: tryFixes,
   find_fix: findFix,

@@ -1,10 +1,10 @@
 import * as z from "zod";
 import { HistoryEntry } from "../../../core/journal/history.ts";
 import type { Session } from "../../../core/journal/rows.ts";
-import { ENTRIES_READ, withEntries } from "../../../db/journal/sessions.ts";
+import { withEntries } from "../../../db/journal/sessions.ts";
 import { historyOfError } from "../../journal/history.ts";
 import { type CallContext, defineTool } from "../../mcp/tool.ts";
-import { notesOf, projectFields, projectParameters } from "../shared/parameters.ts";
+import { projectParameters } from "../shared/parameters.ts";
 import { CommandFields, FixFields, fieldsOf, READS, requireSession, SessionFields, session_id } from "./shared.ts";
 
 const COMMANDS_IN_CONTEXT = 10;
@@ -17,13 +17,11 @@ export const getSession = defineTool({
   title: "Read a session",
   description: "A session with its fixes, commands and the history of its error.",
   input: z.strictObject({ session_id, ...projectParameters }),
-  output: SessionFields.extend({ history, notes: projectFields.notes }),
+  output: SessionFields.extend({ history }),
 
   async handler({ session_id }, context) {
     const { session, history } = await read(session_id, context);
-    const isCut = [session.fixes, session.commands].some(({ length }) => length === ENTRIES_READ);
-    const note = `Only the latest ${ENTRIES_READ} fixes and commands are here. \`dejabug export\` has them all.`;
-    return { ...fieldsOf(session), history, notes: notesOf(isCut && note) };
+    return { ...fieldsOf(session, { history }), history };
   },
 });
 

@@ -2,9 +2,13 @@ import * as z from "zod";
 import { Failure } from "../../../core/failure.ts";
 import { CHARS, type Session, STATUSES, type StoredSession } from "../../../core/journal/rows.ts";
 import { findSession } from "../../../db/journal/sessions.ts";
+import { ANSWER_CHARS, leastChars } from "../../mcp/present.ts";
 import type { CallContext } from "../../mcp/tool.ts";
 import { projectParameters } from "../shared/parameters.ts";
 import { findTarget } from "../shared/target.ts";
+
+const NOTES_CHARS = 500;
+const OMITTED = "Earlier fixes or commands did not fit. export_sessions has them all.";
 
 const JOURNAL = { toolset: "journal", form: "page" } as const;
 const CLOSED = { destructiveHint: false, openWorldHint: false };
@@ -70,10 +74,29 @@ export const SessionFields = z.object({
   signature: nullable.describe("The error in memory that it is about."),
   fixes: z.array(FixFields),
   commands: z.array(CommandFields),
+  omitted: z.string().optional(),
 });
 
-export function fieldsOf({ chain: _, ...session }: Session): z.infer<typeof SessionFields> {
-  return session;
+/** As many of its latest fixes and commands as fit an answer beside `others`. */
+export function fieldsOf(
+  { chain: _, fixes, commands, ...session }: Session,
+  others: object = {},
+): z.infer<typeof SessionFields> {
+  let room = ANSWER_CHARS - NOTES_CHARS - leastChars({ ...session, ...others });
+  const fitting = <Entry extends object>(entries: Entry[], share: number): Entry[] => {
+    const floor = room * (1 - share);
+    const latest: Entry[] = [];
+    for (const entry of entries.toReversed()) {
+      const chars = leastChars(entry);
+      if (room - chars < floor) break;
+      room -= chars;
+      latest.unshift(entry);
+    }
+    return latest;
+  };
+  const shown = { fixes: fitting(fixes, commands.length > 0 ? 0.7 : 1), commands: fitting(commands, 1) };
+  const isWhole = shown.fixes.length + shown.commands.length === fixes.length + commands.length;
+  return { ...session, ...shown, omitted: isWhole ? undefined : OMITTED };
 }
 
 /** Another workspace's looks like a missing one. */

@@ -20,7 +20,7 @@ export const errorText = z.string().describe("The failing output or stack trace,
 
 export const filePath = path.optional().describe("The file that threw.");
 
-export const cwd = path.optional().describe("Where it runs. Default: the project root.");
+export const cwd = path.optional().describe("Default: the project root.");
 
 export const projectParameters = {
   project: storable(200).optional().describe("Name or id, if there are several."),

@@ -1,0 +1,121 @@
+import type * as z from "zod";
+import { patchesIn } from "../fixes/presence.ts";
+import type { Chain, Session } from "../journal/rows.ts";
+import { adviceOf, patchOf } from "../memory/advice.ts";
+import type { RememberedFix } from "../memory/recollection.ts";
+import { isTrusted, recollect, timestamp } from "../memory/recollection.ts";
+import { type ErrorRecord, type MemoryState, stateOf } from "../memory/record.ts";
+
+const MAX_FILES = 5;
+
+export interface KnownError {
+  signature: string;
+  record: ErrorRecord;
+  text: string;
+}
+
+/** A bug about which something was learned, from an error's record, its sessions, or both. */
+export interface PastBug {
+  signature: string | undefined;
+  sessionId: string | undefined;
+  problem: string;
+  state: MemoryState;
+  diagnosis: { text: string; author: string; date: string } | undefined;
+  fix: z.infer<typeof RememberedFix> | undefined;
+  /** Somebody saw its confirmed fix fail this week. */
+  isDisputed: boolean;
+  /** How many people reported the fix or were handed it. */
+  uses: number;
+  chain: Omit<Chain, "files" | "category">;
+  /** Those that it is about, the cause's first. */
+  files: string[];
+  /** When the fix, or else the diagnosis, was written. */
+  learnedAt: number;
+  searchedText: string;
+}
+
+/**
+ * One for each error, and one for each session that names none. An error's fix comes from its record alone, so what
+ * was retracted or forgotten there is not recalled through a session.
+ */
+export function pastBugsOf(errors: KnownError[], sessions: Session[], now: number): PastBug[] {
+  const ofErrors = errors.map((error) =>
+    ofError(
+      error,
+      sessions.filter(({ signature }) => signature === error.signature),
+      now,
+    ),
+  );
+  const ofSessions = sessions.filter(({ signature }) => !signature).map(ofSession);
+  return [...ofErrors, ...ofSessions].filter(({ fix, diagnosis }) => fix || diagnosis);
+}
+
+function ofError({ signature, record, text }: KnownError, sessions: Session[], now: number): PastBug {
+  const { fix, file, headline } = record;
+  const explained = sessions.filter(({ chain }) => chain).sort((a, b) => b.updated_at - a.updated_at)[0];
+  const told = explained && ofSession(explained);
+  const found = record.diagnosis && {
+    text: record.diagnosis.text,
+    author: record.diagnosis.by.email,
+    date: timestamp(record.diagnosis.at),
+  };
+  const diagnosis = told?.diagnosis ?? found;
+  const patched = patchesIn((fix && patchOf(fix)) ?? "").map(({ path }) => path);
+  const changed = [...patched, ...(fix?.edits ?? []).map((edit) => edit.file)];
+  const chain = {
+    trigger: told?.chain.trigger,
+    errorFile: told?.chain.errorFile ?? file,
+    causeFile: told?.chain.causeFile ?? changed[0],
+  };
+  const files = filesOf([chain.causeFile, ...changed, chain.errorFile, ...(told?.files ?? [])]);
+  return {
+    signature,
+    sessionId: (explained ?? sessions[0])?.id,
+    problem: headline,
+    state: stateOf(record),
+    diagnosis,
+    fix: recollect(record, now).fix,
+    isDisputed: stateOf(record) === "confirmed" && !isTrusted(record, now),
+    uses: fix?.holders.length ?? 0,
+    chain,
+    files,
+    learnedAt: fix?.at ?? told?.learnedAt ?? record.diagnosis?.at ?? record.lastSeenAt,
+    searchedText: [text, found?.text, fix && adviceOf(fix), ...files, ...sessions.map(storyOf)].join("\n"),
+  };
+}
+
+function ofSession(session: Session): PastBug {
+  const { id, title, description, author, updated_at, chain } = session;
+  const worked = session.fixes.findLast((fix) => fix.worked);
+  const fixText = worked && [worked.description, worked.code_snippet].filter(Boolean).join("\n");
+  const files = filesOf([chain?.causeFile, chain?.errorFile, ...(chain?.files ?? [])]);
+  return {
+    signature: undefined,
+    sessionId: id,
+    problem: title,
+    state: worked ? "confirmed" : "seen",
+    // Only beside a causal chain is a description known to be a diagnosis.
+    diagnosis: chain && description ? { text: description, author, date: timestamp(updated_at) } : undefined,
+    fix: worked && {
+      text: fixText ?? "",
+      evidence: "reported",
+      kind: "code",
+      author: worked.author,
+      date: timestamp(worked.created_at),
+    },
+    isDisputed: false,
+    uses: worked ? 1 : 0,
+    chain: { trigger: chain?.trigger, errorFile: chain?.errorFile, causeFile: chain?.causeFile },
+    files,
+    learnedAt: worked?.created_at ?? updated_at,
+    searchedText: [storyOf(session), fixText, worked?.notes].join("\n"),
+  };
+}
+
+function storyOf({ title, description, error_type, tags, chain }: Session): string {
+  return [title, description, error_type, tags, Object.values(chain ?? {})].flat(2).join("\n");
+}
+
+function filesOf(paths: (string | undefined)[]): string[] {
+  return [...new Set(paths.flatMap((path) => path || []))].slice(0, MAX_FILES);
+}

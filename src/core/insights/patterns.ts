@@ -1,0 +1,143 @@
+import * as z from "zod";
+import { percent } from "../journal/stats.ts";
+import type { Brief } from "../memory/brief.ts";
+import type { MemoryEvent } from "../memory/events.ts";
+import { timestamp } from "../memory/recollection.ts";
+import { MEMORY_STATES } from "../memory/record.ts";
+
+const RECURRING = 3;
+const HOT = { share: 0.15, count: 3, errors: 2 };
+const CLUSTER = { ms: 2 * 60 * 60 * 1000, errors: 3 };
+const OF_EACH_TYPE = 5;
+
+export const PATTERN_TYPES = ["regression", "recurring_error", "hot_file", "error_cluster"] as const;
+
+export const Pattern = z.object({
+  type: z.enum(PATTERN_TYPES),
+  /** How many times it was met. Of a cluster, how many errors it has. */
+  count: z.number(),
+  error: z.string().optional(),
+  errorType: z.string().optional(),
+  file: z.string().optional(),
+  state: z.enum(MEMORY_STATES).optional(),
+  percent: z.number().optional(),
+  from: z.string(),
+  to: z.string(),
+});
+export type Pattern = z.infer<typeof Pattern>;
+
+export const Telemetry = z.object({
+  since: z.string().optional(),
+  encounters: z.number(),
+  errors: z.number(),
+  fixRate: z.number(),
+  memoryHitRate: z.number(),
+  topErrors: z.array(z.object({ error: z.string(), count: z.number(), state: z.enum(MEMORY_STATES) })),
+});
+
+/** One time that somebody met an error: a sighting, or a session or proof that no sighting has just announced. */
+export interface Encounter extends Brief {
+  at: number;
+}
+
+/** Oldest first. An error that memory no longer holds has no brief, and is left out. */
+export function encountersOf(events: MemoryEvent[], briefs: Brief[]): Encounter[] {
+  const known = new Map(briefs.map((brief) => [brief.signature, brief]));
+  const lastMet = new Map<string, number>();
+  return events
+    .toSorted((a, b) => a.at - b.at)
+    .flatMap((event) => {
+      const { signature, at } = event;
+      const opens = event.type === "observed" || (event.type === "journaled" && event.entryId === "");
+      const isNew = at - (lastMet.get(signature) ?? Number.NEGATIVE_INFINITY) > CLUSTER.ms;
+      const brief = known.get(signature);
+      if (!brief || !(event.type === "sighted" || (opens && isNew))) return [];
+      lastMet.set(signature, at);
+      return { ...brief, at };
+    });
+}
+
+export function patternsIn(encounters: Encounter[]): Pattern[] {
+  const placed = encounters.filter(({ file }) => file);
+  const regressions = groupsOf(encounters, ({ signature }) => signature)
+    .filter(([first]) => first.hasRegressed)
+    .map((group) => patternOf("regression", group, { ...latestOf(group), file: group[0].file }));
+  const recurring = groupsOf(encounters, ({ headline, file }) =>
+    JSON.stringify([file ? typeOf(headline) : headline, file]),
+  )
+    .filter(({ length }) => length >= RECURRING)
+    .map((group) =>
+      patternOf("recurring_error", group, {
+        errorType: typeOf(group[0].headline),
+        file: group[0].file,
+        ...latestOf(group),
+      }),
+    );
+  const hot = groupsOf(placed, ({ file = "" }) => file)
+    .filter((group) => group.length >= Math.max(HOT.count, HOT.share * encounters.length))
+    .filter((group) => errorsAmong(group) >= HOT.errors)
+    .map((group) =>
+      patternOf("hot_file", group, { file: group[0].file, percent: percent(group.length, encounters.length) }),
+    );
+  const clusters = burstsOf(encounters).map((burst) =>
+    patternOf("error_cluster", burst, { count: errorsAmong(burst) }),
+  );
+  return [regressions, recurring, hot, clusters.reverse()].flatMap((patterns) => patterns.slice(0, OF_EACH_TYPE));
+}
+
+export function telemetryOf(events: MemoryEvent[], encounters: Encounter[]): z.infer<typeof Telemetry> {
+  const errors = groupsOf(encounters, ({ signature }) => signature);
+  const answers = events.flatMap((event) => (event.type === "sighted" && !event.isFromRun ? event.engine : []));
+  return {
+    since: encounters[0] && timestamp(encounters[0].at),
+    encounters: encounters.length,
+    errors: errors.length,
+    fixRate: percent(errors.filter(([{ state }]) => state === "confirmed").length, errors.length),
+    memoryHitRate: percent(answers.filter((engine) => engine === "memory").length, answers.length),
+    topErrors: errors.slice(0, OF_EACH_TYPE).map((group) => ({ ...latestOf(group), count: group.length })),
+  };
+}
+
+type Group = [Encounter, ...Encounter[]];
+
+/** The largest first. */
+function groupsOf(encounters: Encounter[], keyOf: (encounter: Encounter) => string): Group[] {
+  const groups = new Map<string, Group>();
+  for (const encounter of encounters) {
+    const key = keyOf(encounter);
+    if (!groups.get(key)?.push(encounter)) groups.set(key, [encounter]);
+  }
+  return [...groups.values()].sort((a, b) => b.length - a.length);
+}
+
+/** Stretches of two hours, none overlapping, in each of which several different errors were met. */
+function burstsOf(encounters: Encounter[]): Group[] {
+  const bursts: Group[] = [];
+  let end = 0;
+  for (const [start, first] of encounters.entries()) {
+    if (first.at <= (bursts.at(-1)?.at(-1)?.at ?? -1)) continue;
+    while ((encounters[end]?.at ?? Number.POSITIVE_INFINITY) <= first.at + CLUSTER.ms) end++;
+    const burst: Group = [first, ...encounters.slice(start + 1, end)];
+    if (errorsAmong(burst) >= CLUSTER.errors) bursts.push(burst);
+  }
+  return bursts;
+}
+
+function patternOf(type: Pattern["type"], group: Group, details: Partial<Pattern>): Pattern {
+  const [first, last = first] = [group[0], group.at(-1)];
+  return { type, count: group.length, ...details, from: timestamp(first.at), to: timestamp(last.at) };
+}
+
+function latestOf(group: Group): { error: string; state: Brief["state"] } {
+  const { headline, state } = group.at(-1) ?? group[0];
+  return { error: headline, state };
+}
+
+function errorsAmong(encounters: Encounter[]): number {
+  return new Set(encounters.map(({ signature }) => signature)).size;
+}
+
+/** A headline starts with its error's type, if it has one. */
+function typeOf(headline: string): string {
+  return /^(\S+?)(?:: |$)/.exec(headline)?.[1] ?? headline;
+}

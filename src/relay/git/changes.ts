@@ -1,0 +1,26 @@
+import { git } from "./run.ts";
+
+const MAX_COMMITS = 500;
+/** A repository's config could otherwise have git run a program, or answer for other paths. */
+const PLAINLY = ["--no-show-signature", "--no-textconv", "--no-ext-diff", "--no-renames", "--no-follow", "--relative"];
+
+export interface FileChange {
+  path: string;
+  at: number;
+  lines: number;
+}
+
+/** What each commit after `since` changed in these files. Undefined where there is no history. */
+export async function changesSince(cwd: string, paths: string[], since: number): Promise<FileChange[] | undefined> {
+  if (paths.length === 0) return [];
+  const range = [`--max-age=${Math.floor(since / 1000)}`, `--max-count=${MAX_COMMITS}`, "HEAD"];
+  const log = ["log", "-z", "--numstat", "--format=%ct", ...PLAINLY, ...range];
+  const { status, stdout } = await git(cwd, ["--literal-pathspecs", ...log, "--", ...paths]);
+  if (status !== 0) return undefined;
+  let at = 0;
+  return stdout.split("\0").flatMap((field) => {
+    if (/^\d+$/.test(field)) at = 1000 * Number(field);
+    const [, added, deleted, path] = /^\n?(\d+)\t(\d+)\t(.+)$/s.exec(field) ?? [];
+    return path ? { path, at, lines: Math.max(Number(added), Number(deleted)) } : [];
+  });
+}
