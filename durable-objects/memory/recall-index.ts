@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { stemOf } from "../../src/core/insights/stems.ts";
 import { wordsOf } from "../../src/core/journal/words.ts";
 import { adviceOf } from "../../src/core/memory/advice.ts";
 import { ErrorRecord } from "../../src/core/memory/record.ts";
@@ -40,14 +41,14 @@ export class RecallIndex {
       this.#sql.exec(
         `REPLACE INTO recall_words (rowid, words) VALUES (${ID_OF}, ?)`,
         signature,
-        wordsOf(now).join(" "),
+        wordsOf(now).map(stemOf).join(" "),
       );
   }
 
   /** The errors with these signatures, and those that share words with the query. */
   candidates(words: string[], signatures: string[]): Candidate[] {
     this.#catchUp();
-    const ids = [...new Set(this.#search.near(words))].slice(0, MAX_CANDIDATES);
+    const ids = [...new Set(this.#search.near(words.map(stemOf)))].slice(0, MAX_CANDIDATES);
     const where = `WHERE id IN (
       SELECT value FROM json_each(?)
       UNION SELECT id FROM error_texts WHERE signature IN (SELECT value FROM json_each(?))

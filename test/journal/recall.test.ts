@@ -28,6 +28,7 @@ test("fixes are found by their own words and their errors', from memory and from
 
   const fixesFor = async (query: string) => (await ben.recall(query)).map(({ fix }) => fix.text);
   expect(await fixesFor("how did we fix redis?")).toEqual(["Start Redis first"]);
+  expect(await fixesFor("defaulting coupons")).toEqual(["Give the coupon a default"]);
   expect(await fixesFor("zurich")).toEqual(["Load the tax table"]);
   expect(await fixesFor("totals")).toEqual(["Round once, at the end"]);
   expect(await fixesFor("TypeError undefined amount")).toEqual(["Give the coupon a default", "Load the tax table"]);

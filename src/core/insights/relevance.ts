@@ -1,6 +1,7 @@
 import type { Recognition } from "../errors/recognise.ts";
 import { wordsOf } from "../journal/words.ts";
 import type { PastBug } from "./past-bug.ts";
+import { stemOf } from "./stems.ts";
 
 const MAX_WORDS = 16;
 const FILLER = new Set(
@@ -26,8 +27,8 @@ export function queryWordsOf({ redacted, hasError, errors: [{ headline }] }: Rec
 /** The share of the query's words that each bug has, where a word that few of them have counts for more. */
 export function relevantAmong(bugs: PastBug[], words: string[], signature: string): Relevant[] {
   const matches = bugs.map((bug) => {
-    const own = new Set(wordsOf(`${bug.problem}\n${bug.searchedText}`));
-    return { bug, matched: words.filter((word) => own.has(word)) };
+    const own = new Set(wordsOf(`${bug.problem}\n${bug.searchedText}`).map(stemOf));
+    return { bug, matched: words.filter((word) => own.has(stemOf(word))) };
   });
   const weights = new Map(
     words.map((word) => {

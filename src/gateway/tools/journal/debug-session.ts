@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { Failure } from "../../../core/failure.ts";
 import { signatureOfSession } from "../../../core/ids.ts";
 import { HistoryEntry } from "../../../core/journal/history.ts";
 import { Overview, overviewOf } from "../../../core/journal/overview.ts";
@@ -10,7 +11,7 @@ import { historyOfError } from "../../journal/history.ts";
 import { type CallContext, defineTool } from "../../mcp/tool.ts";
 import { projectFields, projectParameters } from "../shared/parameters.ts";
 import { findTarget, type Hints } from "../shared/target.ts";
-import { READS, requireSession, session_id, unknownSession } from "./shared.ts";
+import { READS, requireSession, session_id } from "./shared.ts";
 
 const SESSIONS_READ = 3;
 const HISTORY_SHOWN = 10;
@@ -78,6 +79,10 @@ async function subjectOf(id: string | undefined, hints: Hints, context: CallCont
   const [session] = named
     ? [named]
     : await latestSessions(journal, { projectId, status: "open", author: principal.user.email }, 1);
-  if (!session) throw unknownSession();
+  if (!session)
+    throw new Failure(
+      "SESSION_NOT_FOUND",
+      `You have no open session in ${project.name}. Pass a sessionId from debug_investigate or list_sessions.`,
+    );
   return { id: session.id, project, signature: session.signature ?? undefined, sessions: [session] };
 }
