@@ -34,6 +34,17 @@ export class CredentialStore {
     this.#sql.exec("INSERT OR REPLACE INTO doubts VALUES (?, ?)", userId, Date.now() + DOUBT_MS);
   }
 
+  /** All who have left or changed their role, which makes it the only list of former members. */
+  doubted(): string[] {
+    return Array.from(this.#sql.exec("SELECT user_id FROM doubts"), (row) => String(row.user_id));
+  }
+
+  /** Revocations stay, since one may not have reached Postgres. */
+  replaceAll(principals: Iterable<[string, Principal]>): void {
+    this.#sql.exec("DELETE FROM credentials");
+    for (const [handle, principal] of principals) this.remember(handle, principal);
+  }
+
   revoke(credentialId: string): void {
     this.#sql.exec("INSERT OR IGNORE INTO revoked VALUES (?)", credentialId);
   }

@@ -38,6 +38,11 @@ export class ProjectStore {
     );
   }
 
+  remove(id: string): void {
+    this.#sql.exec("DELETE FROM projects WHERE id = ?", id);
+    this.#sql.exec("DELETE FROM aliases WHERE project_id = ?", id);
+  }
+
   put(project: Project): void {
     this.#sql.exec(
       "INSERT INTO projects VALUES (?, ?) ON CONFLICT DO UPDATE SET project = excluded.project",

@@ -6,6 +6,7 @@ import {
   defaultLimit,
   type LimitChanges,
   type LimitSettings,
+  OwnLimits,
   PERIODS,
   type Period,
   refusalOf,
@@ -65,6 +66,10 @@ export class UsageStore {
       if (notation === DEFAULT_LIMIT) this.#sql.exec("DELETE FROM limits WHERE period = ?", period);
       else if (notation) this.#sql.exec("INSERT OR REPLACE INTO limits VALUES (?, ?)", period, notation);
     }
+  }
+
+  ownLimits(): OwnLimits {
+    return OwnLimits.parse(Object.fromEntries(this.#sql.exec("SELECT period, notation FROM limits").raw()));
   }
 
   standings(now: number): Standing[] {

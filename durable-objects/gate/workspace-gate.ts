@@ -1,8 +1,9 @@
 import { DurableObject } from "cloudflare:workers";
-import { type Result, toResult } from "../../src/core/failure.ts";
+import * as z from "zod";
+import { Failure, type Result, toResult, unlessDefect } from "../../src/core/failure.ts";
 import { isProjectId, newId } from "../../src/core/ids.ts";
-import { type LimitChanges, type Standing, warningOf } from "../../src/core/limits.ts";
-import { hasExpired, type Principal } from "../../src/core/principal.ts";
+import { type LimitChanges, LimitsSaved, type Standing, warningOf } from "../../src/core/limits.ts";
+import { ACCOUNT_SCOPE, hasExpired, type Principal } from "../../src/core/principal.ts";
 import {
   aliasesOf,
   nameAlias,
@@ -18,11 +19,14 @@ import { saveProjects } from "../../src/db/deliveries.ts";
 import { findPrincipal } from "../../src/db/principals.ts";
 import type { ObjectEnv } from "../env.ts";
 import { Alarm } from "../support/alarm.ts";
+import { erase } from "../support/erasure.ts";
 import { type Backlog, OUTBOX_TABLE, Outbox } from "../support/outbox.ts";
 import { migrate } from "../support/sqlite.ts";
 import { ADOPTIONS_TABLE, Adoptions } from "./adoptions.ts";
 import { CREDENTIAL_TABLES, CredentialStore } from "./credential-store.ts";
+import { DELETIONS_TABLE, Deletions } from "./deletions.ts";
 import { PROJECT_TABLES, ProjectStore } from "./project-store.ts";
+import { Recovery } from "./recovery.ts";
 import { USAGE_TABLES, UsageStore } from "./usage-store.ts";
 
 const MIGRATIONS = [
@@ -31,7 +35,10 @@ const MIGRATIONS = [
    ${OUTBOX_TABLE}`,
   USAGE_TABLES,
   ADOPTIONS_TABLE,
+  DELETIONS_TABLE,
 ];
+
+const GateEvent = z.discriminatedUnion("type", [ProjectSaved, LimitsSaved]);
 
 /** One for each workspace: which credentials are live, which projects exist and what it has used, with no need of Postgres. */
 export class WorkspaceGate extends DurableObject<ObjectEnv> {
@@ -41,7 +48,15 @@ export class WorkspaceGate extends DurableObject<ObjectEnv> {
   readonly #projects = new ProjectStore(this.#sql);
   readonly #adoptions = new Adoptions(this.#sql, this.#projects);
   readonly #usage = new UsageStore(this.#sql, this.env);
-  readonly #outbox = new Outbox(this.#sql, this.#alarm, ProjectSaved, (delivery) => saveProjects(this.env, delivery));
+  readonly #outbox = new Outbox(this.#sql, this.#alarm, GateEvent, (delivery) => saveProjects(this.env, delivery));
+  readonly #deletions = new Deletions(this.#sql, this.#projects);
+  readonly #recovery = new Recovery(this.ctx, this.env, {
+    credentials: this.#credentials,
+    projects: this.#projects,
+    deletions: this.#deletions,
+    usage: this.#usage,
+    outbox: this.#outbox,
+  });
 
   constructor(ctx: DurableObjectState, env: ObjectEnv) {
     super(ctx, env);
@@ -52,11 +67,19 @@ export class WorkspaceGate extends DurableObject<ObjectEnv> {
   authenticate(workspaceId: string, handle: string): Promise<Result<Principal | undefined>> {
     return toResult(async () => {
       const known = this.#credentials.get(handle);
+      // A gate that lost its storage knows no credential, so nobody gets in before it has its projects and limits again.
+      if (known) this.ctx.waitUntil(this.#recovery.ensure(workspaceId).catch(unlessDefect));
+      else await this.#recovery.ensure(workspaceId);
       const principal = known ?? (await findPrincipal(this.env, workspaceId, handle));
       // Checked after the await, during which a revocation may have arrived.
       if (!principal || this.#credentials.isRevoked(principal.credentialId)) return undefined;
+      if (hasExpired(principal, Date.now())) return undefined;
+      // A sign-in is left just enough to send an unfinished deletion again.
+      if (this.#deletions.isClosed()) {
+        return principal.scopes.includes(ACCOUNT_SCOPE) ? { ...principal, scopes: [ACCOUNT_SCOPE] } : undefined;
+      }
       if (!known) this.#credentials.remember(handle, principal);
-      return hasExpired(principal, Date.now()) ? undefined : principal;
+      return principal;
     });
   }
 
@@ -134,9 +157,58 @@ export class WorkspaceGate extends DurableObject<ObjectEnv> {
     return warningOf(this.#usage.standings(Date.now()));
   }
 
-  changeLimits(changes: LimitChanges): Standing[] {
-    this.#usage.setLimits(changes);
+  async changeLimits(workspaceId: string, changes: LimitChanges): Promise<Standing[]> {
+    await this.#recovery.ensure(workspaceId);
+    if (changes.daily || changes.monthly) {
+      this.ctx.storage.transactionSync(() => {
+        this.#usage.setLimits(changes);
+        this.#outbox.append({ type: "limits_saved", workspaceId, limits: this.#usage.ownLimits() });
+      });
+      this.ctx.waitUntil(this.#outbox.send());
+    }
     return this.#usage.standings(Date.now());
+  }
+
+  /** Unlike `findProjects`, it follows no link: a fork's name must never delete the project that it uses. */
+  findToDelete(nameOrId: string): ProjectRef[] {
+    return this.#deletions.find(nameOrId).map(refOf);
+  }
+
+  /** Nothing finds the project from here on, and those that were linked to it use their own memory again. */
+  beginDeletion(workspaceId: string, projectId: string): void {
+    this.ctx.storage.transactionSync(() => this.#deletions.begin(projectId));
+    for (const { linkedTo, ...own } of this.#projects.all()) if (linkedTo === projectId) this.#save(workspaceId, own);
+  }
+
+  endDeletion(projectId: string): void {
+    this.#deletions.end(projectId);
+  }
+
+  unfinishedDeletions(): ProjectRef[] {
+    return this.#deletions.unfinished().map(refOf);
+  }
+
+  formerMembers(): string[] {
+    return this.#credentials.doubted();
+  }
+
+  /** Begins the deletion of the workspace, and so of each project. No key works from here on. */
+  async close(workspaceId: string): Promise<void> {
+    await this.#recovery.ensure(workspaceId);
+    this.ctx.storage.transactionSync(() => {
+      this.#credentials.replaceAll([]);
+      this.#deletions.close();
+    });
+  }
+
+  /** Ends what `close` began. */
+  erase(): Promise<void> {
+    return erase(this.ctx, MIGRATIONS, () => this.#deletions.close());
+  }
+
+  /** Makes its projects, limits and credentials those that Postgres has. */
+  rebuild(workspaceId: string): Promise<void> {
+    return this.#recovery.rebuild(workspaceId);
   }
 
   backlog(retryParked: boolean): Promise<Backlog> {
@@ -156,6 +228,7 @@ export class WorkspaceGate extends DurableObject<ObjectEnv> {
   }
 
   #save(workspaceId: string, project: Project): ProjectRef {
+    if (this.#deletions.isClosed()) throw new Failure("unauthorized", "This workspace has been deleted.");
     this.ctx.storage.transactionSync(() => {
       this.#projects.put(project);
       this.#outbox.append({ type: "project_saved", workspaceId, project, at: Date.now() });

@@ -19,12 +19,16 @@ import {
 } from "../../src/core/protocol/messages.ts";
 import { VERSION } from "../../src/core/version.ts";
 import type { ObjectEnv } from "../env.ts";
+import { erase, isErased } from "../support/erasure.ts";
 import { migrate, selectJson } from "../support/sqlite.ts";
 import { Tenant } from "../tenant.ts";
 import { PendingCalls, relayGone } from "./pending-calls.ts";
 import { type NamedTarget, TargetNames, type WhichTarget } from "./target-names.ts";
 
-const MIGRATIONS = ["CREATE TABLE checkouts (id TEXT PRIMARY KEY, checkout TEXT NOT NULL) WITHOUT ROWID;"];
+const MIGRATIONS = [
+  "CREATE TABLE checkouts (id TEXT PRIMARY KEY, checkout TEXT NOT NULL) WITHOUT ROWID;",
+  "CREATE TABLE deleted_projects (id TEXT PRIMARY KEY) WITHOUT ROWID;",
+];
 
 /** A laptop that falls asleep closes nothing. Its silence is the only sign. */
 const SILENCE_MS = 3 * PING_INTERVAL_MS;
@@ -86,11 +90,33 @@ export class RelayHub extends DurableObject<ObjectEnv> {
   }
 
   noteUse(project: ProjectRef): void {
-    this.ctx.storage.kv.put("last_project", project);
+    const { sql, kv } = this.ctx.storage;
+    const isDeleted = sql.exec("SELECT 1 FROM deleted_projects WHERE id = ?", project.id).toArray().length > 0;
+    if (!isDeleted && !isErased(this.ctx.storage)) kv.put("last_project", project);
+  }
+
+  /** Its relays dial again, and so start a new project. Those of other projects are left alone. */
+  forgetProject(id: string): void {
+    const { sql, kv } = this.ctx.storage;
+    sql.exec("INSERT OR IGNORE INTO deleted_projects VALUES (?)", id);
+    if (ProjectRef.optional().parse(kv.get("last_project"))?.id === id) kv.delete("last_project");
+    const deleted = sql.exec("DELETE FROM checkouts WHERE checkout ->> '$.project.id' = ? RETURNING id", id);
+    const folderIds = Array.from(deleted, (row) => String(row.id));
+    this.#targets.forgetIn(folderIds);
+    for (const { socket, relayId } of this.#live()) {
+      // One that is being welcomed may have been given the project already.
+      if (!relayId || folderIds.includes(folderIdOf(relayId))) this.#close(socket, CLOSE_GOING_AWAY, "Dial again.");
+    }
+  }
+
+  /** For good: the user's account, or the workspace, is deleted. */
+  erase(): Promise<void> {
+    this.disconnect("This account was deleted.");
+    return erase(this.ctx, MIGRATIONS);
   }
 
   noteTarget(target: NamedTarget): void {
-    this.#targets.note(target);
+    if (!isErased(this.ctx.storage)) this.#targets.note(target);
   }
 
   /** Asks the relay that holds a target. It is given a moment to dial again, as it must after a deploy. */

@@ -38,6 +38,13 @@ export class TargetNames {
     this.#kv.put(KEY, this.#without(target));
   }
 
+  forgetIn(folderIds: string[]): void {
+    this.#kv.put(
+      KEY,
+      this.#all().filter(({ checkoutId }) => !folderIds.includes(folderIdOf(checkoutId))),
+    );
+  }
+
   /** The one started last, of those that fit. One agent's session never moves the program of another. */
   find({ name, folderId, bridge }: WhichTarget): NamedTarget {
     const found = this.#all().find(

@@ -1,18 +1,25 @@
 import { Failure } from "../../src/core/failure.ts";
 import { MemoryEvent } from "../../src/core/memory/events.ts";
 import type { ErrorRecord } from "../../src/core/memory/record.ts";
+import type { Person } from "../../src/core/principal.ts";
+import { projectDeleted } from "../../src/core/projects/deletion.ts";
 import { saveMemoryEvents } from "../../src/db/deliveries.ts";
 import { type EventQuery, readEvents } from "../../src/db/memory-events.ts";
 import type { ObjectEnv } from "../env.ts";
 import type { Alarm } from "../support/alarm.ts";
+import { isErased } from "../support/erasure.ts";
 import { Outbox } from "../support/outbox.ts";
+import { Departures } from "./departures.ts";
 import type { MemoryStore } from "./memory-store.ts";
+import { Rebuild } from "./rebuild.ts";
 
 const REFOLD_ATTEMPTS = 5;
 
 /** The one way in which a project's memory changes: an event, committed with its effect, and sent on to Postgres. */
 export class EventLog {
   readonly outbox: Outbox<MemoryEvent>;
+  readonly rebuild: Rebuild;
+  readonly #departures: Departures;
   readonly #ctx: DurableObjectState;
   readonly #env: ObjectEnv;
   readonly #store: MemoryStore;
@@ -23,6 +30,8 @@ export class EventLog {
     this.#env = env;
     this.#store = store;
     this.outbox = new Outbox(ctx.storage.sql, alarm, MemoryEvent, (delivery) => saveMemoryEvents(env, delivery));
+    this.rebuild = new Rebuild(ctx.storage, env, this.outbox);
+    this.#departures = new Departures(ctx.storage);
   }
 
   commit(event: MemoryEvent): ErrorRecord | undefined {
@@ -32,12 +41,30 @@ export class EventLog {
   }
 
   /** For many events at once. The caller then sends the outbox. */
-  append(event: MemoryEvent): ErrorRecord | undefined {
+  append(sent: MemoryEvent): ErrorRecord | undefined {
+    if (isErased(this.#ctx.storage)) throw projectDeleted();
+    const event = { ...sent, by: this.#departures.nameOf(sent.by) };
     for (const refold of this.#refolding) refold.isStale ||= refold.signature === event.signature;
-    return this.#ctx.storage.transactionSync(() => {
-      this.outbox.append(event);
-      return this.#store.apply(event);
+    const { seq, record } = this.#ctx.storage.transactionSync(() => {
+      if (event.type === "forgotten" || event.type === "unjournaled") this.rebuild.discard();
+      return { seq: this.outbox.append(event), record: this.#store.apply(event) };
     });
+    this.rebuild.follow({ seq, event });
+    return record;
+  }
+
+  /** Takes a deleted account's address out of what is stored, and of every later event. */
+  unname(person: Person): void {
+    this.#ctx.storage.transactionSync(() => {
+      this.abandonReads();
+      this.#departures.add(person);
+    });
+  }
+
+  /** What has been read from Postgres so far holds something that is now deleted. */
+  abandonReads(): void {
+    for (const refold of this.#refolding) refold.isStale = true;
+    this.rebuild.discard();
   }
 
   /** Ends once Postgres has every event that it will take. */
@@ -56,6 +83,7 @@ export class EventLog {
         refold.isStale = false;
         await this.flush();
         const events = await this.#history(query);
+        if (isErased(this.#ctx.storage)) throw projectDeleted();
         if (refold.isStale) continue;
         return this.#ctx.storage.transactionSync(() => this.#store.replace(query.signature, events));
       }

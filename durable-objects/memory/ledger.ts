@@ -17,14 +17,17 @@ export class Ledger {
   }
 
   note(event: MemoryEvent): void {
-    if (event.origin) this.#sql.exec("REPLACE INTO imports VALUES (?, ?)", event.origin.source, event.origin.seq);
+    if (event.type === "unjournaled") this.#sql.exec("DELETE FROM journaled WHERE session = ?", event.sessionId);
+    this.add(event);
+  }
+
+  /** Only adds, so that a replay leaves alone what came later, and what is known of forgotten errors. */
+  add(event: MemoryEvent): void {
+    if (event.origin) this.#raise("imports", "seq", event.origin.source, event.origin.seq);
     if (event.type === "observed") this.#sql.exec("INSERT OR IGNORE INTO proofs VALUES (?)", event.proofId);
     if (event.type === "journaled")
       this.#sql.exec("INSERT OR IGNORE INTO journaled VALUES (?, ?)", event.sessionId, event.entryId);
-    if (event.type === "unjournaled") {
-      this.#sql.exec("DELETE FROM journaled WHERE session = ?", event.sessionId);
-      this.#sql.exec("REPLACE INTO deleted_sessions VALUES (?, ?)", event.sessionId, event.at);
-    }
+    if (event.type === "unjournaled") this.#raise("deleted_sessions", "at", event.sessionId, event.at);
   }
 
   has(event: MemoryEvent): boolean {
@@ -40,6 +43,11 @@ export class Ledger {
   /** A later import of the same session is wanted. A write that raced its deletion is not. */
   wasDeletedSince(sessionId: string, time: number): boolean {
     return this.#finds("deleted_sessions WHERE id = ? AND at >= ?", sessionId, time);
+  }
+
+  #raise(table: string, column: string, key: string, value: number): void {
+    const higher = `${column} = max(${column}, excluded.${column})`;
+    this.#sql.exec(`INSERT INTO ${table} VALUES (?, ?) ON CONFLICT DO UPDATE SET ${higher}`, key, value);
   }
 
   #finds(rows: string, ...bindings: SqlStorageValue[]): boolean {

@@ -73,6 +73,12 @@ export class MemoryStore implements MemoryReader {
     return this.#fold(event);
   }
 
+  /** Applies an event that has been applied before, here or in storage that is lost. */
+  replay(event: MemoryEvent): void {
+    this.ledger.add(event);
+    this.#fold(event);
+  }
+
   /** Makes an error's record and logs those of these events alone. */
   replace(signature: string, events: MemoryEvent[]): void {
     this.#forget(signature);
@@ -97,13 +103,18 @@ export class MemoryStore implements MemoryReader {
       const shown = offered.length === 0 && before?.fix ? adviceOf(before.fix) : undefined;
       this.#putLog(event.logId, { signature, rootCause, offered, shown, reports: [], settled: false });
     } else if (event.type === "reported") {
-      const log = Log.parse(this.log(event.logId));
-      const reports = [...log.reports, fingerprint(event.report)];
-      this.#putLog(event.logId, { ...log, reports, settled: event.lesson.held !== undefined });
+      const [report, settled] = [fingerprint(event.report), event.lesson.held !== undefined];
+      this.#changeLog(event.logId, (log) => ({ ...log, reports: [...log.reports, report], settled }));
     } else if (event.type === "observed" && event.logId) {
-      this.#putLog(event.logId, { ...Log.parse(this.log(event.logId)), settled: true });
+      this.#changeLog(event.logId, (log) => ({ ...log, settled: true }));
     }
     return after;
+  }
+
+  /** In a replay a log can be missing: its sighting was parked, and lost with the object's storage. */
+  #changeLog(id: string, change: (log: Log) => Log): void {
+    const log = this.log(id);
+    if (log) this.#putLog(id, change(log));
   }
 
   #forget(signature: string): void {

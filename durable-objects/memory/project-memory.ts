@@ -29,6 +29,7 @@ import type { Person } from "../../src/core/principal.ts";
 import { folderIdOf } from "../../src/core/protocol/bridge.ts";
 import type { ObjectEnv } from "../env.ts";
 import { Alarm } from "../support/alarm.ts";
+import { erase } from "../support/erasure.ts";
 import { fetchNamedByOperator } from "../support/network.ts";
 import { type Backlog, OUTBOX_TABLE } from "../support/outbox.ts";
 import { migrate } from "../support/sqlite.ts";
@@ -39,6 +40,7 @@ import { LEDGER_TABLES, PROOFS_TABLE } from "./ledger.ts";
 import { fingerprint, MEMORY_TABLES, MemoryStore } from "./memory-store.ts";
 import { metered } from "./metered.ts";
 import { PENDING_TREES_TABLE, PendingTrees } from "./pending-trees.ts";
+import type { RebuildProgress } from "./rebuild.ts";
 import { type Candidate, RECALL_TABLES } from "./recall-index.ts";
 
 const MIGRATIONS = [
@@ -253,6 +255,23 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
   /** For a reader of Postgres, who must see what has been acknowledged. */
   flush(): Promise<Result<void>> {
     return toResult(() => this.#log.flush());
+  }
+
+  /** Deletes everything, for good. */
+  erase(): Promise<void> {
+    this.#log.abandonReads();
+    this.#doubleSends.clear();
+    return erase(this.ctx, MIGRATIONS);
+  }
+
+  unname(person: Person): void {
+    this.#log.unname(person);
+    this.#doubleSends.clear();
+  }
+
+  /** One step of a rebuild from Postgres. Call it until it is done. */
+  rebuild(workspaceId: string, projectId: string): Promise<Result<RebuildProgress>> {
+    return toResult(() => this.#log.rebuild.step({ workspaceId, projectId }));
   }
 
   backlog(retryParked: boolean): Promise<Backlog> {

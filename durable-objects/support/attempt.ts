@@ -1,10 +1,16 @@
-import { Failure } from "../../src/core/failure.ts";
+import * as z from "zod";
+import { FAILURE_CODES, Failure } from "../../src/core/failure.ts";
+
+/** Any call can find its object deleted. That failure crosses RPC without its class. */
+const ThrownFailure = z.object({ name: z.literal("Failure"), code: z.enum(FAILURE_CODES), message: z.string() });
 
 /** A stub that has thrown stays broken, so each attempt makes a new one. */
 export async function attempt<T>(attempts: number, call: () => T): Promise<Awaited<T>> {
   try {
     return await call();
   } catch (cause) {
+    const thrown = ThrownFailure.safeParse(cause);
+    if (thrown.success) throw new Failure(thrown.data.code, thrown.data.message);
     const flagged = (flag: string): boolean => cause instanceof Error && Reflect.get(cause, flag) === true;
     if (!flagged("retryable") && !flagged("overloaded")) throw cause;
     if (attempts === 1 || flagged("overloaded")) {

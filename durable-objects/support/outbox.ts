@@ -1,5 +1,6 @@
 import * as z from "zod";
-import { messageOf } from "../../src/core/failure.ts";
+import { withinDeadline } from "../../src/core/deadline.ts";
+import { Failure, messageOf } from "../../src/core/failure.ts";
 import { parseJson } from "../../src/core/json.ts";
 import type { Delivery } from "../../src/db/deliveries.ts";
 import { Rejected } from "../../src/db/transaction.ts";
@@ -19,6 +20,8 @@ const BATCH_EVENTS = 250;
 const BATCH_BYTES = 1_000_000;
 /** Covers an object that is killed between its commit and its delivery. */
 const SAFETY_WAKE_MS = 5_000;
+const NUMBERS_PER_MS = 1_000;
+const POLL_MS = 50;
 const RETRY_MS = { min: 1_000, max: 60_000 };
 
 const Row = z.object({ seq: z.number(), queued_at: z.number(), event: z.string() });
@@ -47,9 +50,47 @@ export class Outbox<Event extends { workspaceId: string }> {
     this.#save = save;
   }
 
-  /** Call inside the transaction that changes the state, then `send`. */
-  append(event: Event): void {
-    this.#sql.exec("INSERT INTO outbox (queued_at, event) VALUES (?, ?)", Date.now(), JSON.stringify(event));
+  /**
+   * Call inside the transaction that changes the state, then `send`. Gives the event's number. Numbers keep up with
+   * the clock, so an object that has lost its storage reuses none that Postgres would take for delivered already.
+   */
+  append(event: Event): number {
+    const now = Date.now();
+    const seq = Math.max(this.lastNumber() + 1, now * NUMBERS_PER_MS);
+    this.#sql.exec("INSERT INTO outbox (seq, queued_at, event) VALUES (?, ?, ?)", seq, now, JSON.stringify(event));
+    return seq;
+  }
+
+  lastNumber(): number {
+    return Number(this.#sql.exec("SELECT max(seq) AS seq FROM sqlite_sequence WHERE name = 'outbox'").one().seq);
+  }
+
+  /** For a clock that has been set back. */
+  continueAfter(seq: number): void {
+    if (seq <= this.lastNumber()) return;
+    this.#sql.exec("INSERT INTO outbox (seq, queued_at, event) VALUES (?, 0, '')", seq);
+    this.#sql.exec("DELETE FROM outbox WHERE seq = ?", seq);
+  }
+
+  /** Before a rebuild: ends once Postgres has every event so far, however many follow, or says why it has not. */
+  async deliverAll(): Promise<void> {
+    const last = this.lastNumber();
+    const sent = this.send().then(() => true);
+    for (let isOver = false; this.#isWaiting(last); isOver = (await withinDeadline(sent, POLL_MS)) ?? false) {
+      if (isOver) {
+        throw new Failure("unavailable", "It holds events that Postgres is not taking just now. Try again shortly.");
+      }
+    }
+    this.refuseIfParked();
+  }
+
+  refuseIfParked(): void {
+    const { parked } = this.#count();
+    if (parked === 0) return;
+    throw new Failure(
+      "refused",
+      `Postgres rejected ${parked} of its events, which a rebuild would lose. Deliver them with \`dejabug admin outbox --retry\`.`,
+    );
   }
 
   /** Delivers what is waiting. When Postgres cannot take it, arranges a retry instead of throwing. */
@@ -76,13 +117,17 @@ export class Outbox<Event extends { workspaceId: string }> {
       this.#sql.exec("UPDATE outbox SET parked = NULL WHERE parked IS NOT NULL");
       await this.send();
     }
+    return this.#count();
+  }
+
+  #count(): Backlog {
     return Backlog.parse(
       this.#sql.exec("SELECT count(*) - count(parked) AS waiting, count(parked) AS parked FROM outbox").one(),
     );
   }
 
-  #isWaiting(): boolean {
-    return this.#sql.exec("SELECT 1 FROM outbox WHERE parked IS NULL LIMIT 1").toArray().length > 0;
+  #isWaiting(upTo = Number.MAX_SAFE_INTEGER): boolean {
+    return this.#sql.exec("SELECT 1 FROM outbox WHERE parked IS NULL AND seq <= ? LIMIT 1", upTo).toArray().length > 0;
   }
 
   async #drain(): Promise<void> {

@@ -27,6 +27,13 @@ export type LimitSettings = z.infer<typeof LimitSettings>;
 export const LimitChanges = z.strictObject({ daily: Change.optional(), monthly: Change.optional() });
 export type LimitChanges = z.infer<typeof LimitChanges>;
 
+/** The limits that a workspace has been given in place of the gateway's. */
+export const OwnLimits = z.object({ daily: Notation.optional(), monthly: Notation.optional() });
+export type OwnLimits = z.infer<typeof OwnLimits>;
+
+export const LimitsSaved = z.object({ type: z.literal("limits_saved"), workspaceId: z.string(), limits: OwnLimits });
+export type LimitsSaved = z.infer<typeof LimitsSaved>;
+
 /** Where a workspace stands in the current day or month. */
 export const Standing = z.object({
   period: z.enum(PERIODS),

@@ -24,6 +24,13 @@ export function audit(
   );
 }
 
+/** For a change that happens once to its subject, however often it is sent. */
+export function auditOnce(db: Database, entry: AuditEntry): Statement {
+  const { workspaceId, action, subject } = entry;
+  const same = sql`(workspace_id, action, subject) = (${workspaceId}, ${action}, ${subject})`;
+  return audit(db, entry, sql`not exists (select from ${auditEvents} where ${same})`);
+}
+
 /** For a change that is stored outside Postgres. */
 export async function recordAudit(settings: DatabaseSettings, entry: AuditEntry): Promise<void> {
   await asAccounts(settings, (db) => [audit(db, entry)]);

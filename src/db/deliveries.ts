@@ -1,9 +1,10 @@
 import { lt, sql } from "drizzle-orm";
 import type { BatchItem } from "drizzle-orm/batch";
 import type { NeonHttpDatabase } from "drizzle-orm/neon-http";
+import type { LimitsSaved } from "../core/limits.ts";
 import type { MemoryEvent, Numbered } from "../core/memory/events.ts";
 import type { ProjectSaved } from "../core/projects/project.ts";
-import { debugLogs, memoryEvents, outcomes, projects } from "./schema/index.ts";
+import { debugLogs, memoryEvents, outcomes, projects, workspaceLimits } from "./schema/index.ts";
 import { asTenant, type DatabaseSettings } from "./transaction.ts";
 
 // An outbox delivers at least once, so every statement here is harmless when repeated.
@@ -48,17 +49,36 @@ function effectsOf(db: NeonHttpDatabase, { seq, event }: Numbered<MemoryEvent>):
   return event.type === "forgotten" ? [db.execute(sql`select forget_error(${projectId}, ${seq})`)] : [];
 }
 
-export async function saveProjects(settings: DatabaseSettings, delivery: Delivery<ProjectSaved>): Promise<void> {
+/** A gate's events: its projects, and the limits that they share. */
+export async function saveProjects(
+  settings: DatabaseSettings,
+  delivery: Delivery<ProjectSaved | LimitsSaved>,
+): Promise<void> {
   await asTenant(settings, delivery[0].event.workspaceId, (db) =>
-    delivery.map(({ seq, event: { workspaceId, project, at } }) =>
-      db
-        .insert(projects)
-        .values({ ...project, workspaceId, seq, createdAt: new Date(at) })
-        .onConflictDoUpdate({
-          target: [projects.workspaceId, projects.id],
-          set: { name: project.name, aliases: project.aliases, linkedTo: project.linkedTo ?? null, seq },
-          setWhere: lt(projects.seq, seq),
-        }),
+    delivery.map(({ seq, event }) =>
+      event.type === "project_saved" ? saveProject(db, seq, event) : saveLimits(db, seq, event),
     ),
   );
+}
+
+function saveProject(db: NeonHttpDatabase, seq: number, { workspaceId, project, at }: ProjectSaved): BatchItem<"pg"> {
+  return db
+    .insert(projects)
+    .values({ ...project, workspaceId, seq, createdAt: new Date(at) })
+    .onConflictDoUpdate({
+      target: [projects.workspaceId, projects.id],
+      set: { name: project.name, aliases: project.aliases, linkedTo: project.linkedTo ?? null, seq },
+      setWhere: lt(projects.seq, seq),
+    });
+}
+
+function saveLimits(db: NeonHttpDatabase, seq: number, { workspaceId, limits }: LimitsSaved): BatchItem<"pg"> {
+  return db
+    .insert(workspaceLimits)
+    .values({ workspaceId, limits, seq })
+    .onConflictDoUpdate({
+      target: workspaceLimits.workspaceId,
+      set: { limits, seq },
+      setWhere: lt(workspaceLimits.seq, seq),
+    });
 }

@@ -1,4 +1,4 @@
-import { and, desc, eq, gt, lt, sql } from "drizzle-orm";
+import { and, count, desc, eq, gt, lt, max, sql } from "drizzle-orm";
 import { MemoryEvent, type Numbered } from "../core/memory/events.ts";
 import { memoryEvents } from "./schema/index.ts";
 import { asTenant, type DatabaseSettings } from "./transaction.ts";
@@ -40,6 +40,20 @@ export async function readEvents(
     ];
   });
   return rows.map((row) => ({ seq: row.seq, event: MemoryEvent.parse(row.event) }));
+}
+
+/** How many events there are, and the highest number among them. */
+export async function measureEvents(
+  settings: DatabaseSettings,
+  query: EventQuery,
+): Promise<{ total: number; highest: number }> {
+  const [[row]] = await asTenant(settings, query.workspaceId, (db) => [
+    db
+      .select({ total: count(), highest: max(memoryEvents.seq) })
+      .from(memoryEvents)
+      .where(about(query)),
+  ]);
+  return { total: row?.total ?? 0, highest: row?.highest ?? 0 };
 }
 
 /** Newest first, and without the errors' texts, which are most of their size. */

@@ -11,12 +11,23 @@ export async function findPrincipal(
   workspaceId: string,
   handle: string,
 ): Promise<Principal | undefined> {
-  const [table, named, expiry] = isGrantId(handle)
-    ? [grants, grants.id, sql`null`]
-    : [apiKeys, apiKeys.hash, apiKeys.expiresAt];
-  const [[row]] = await asTenant(settings, workspaceId, (db) => [
+  return (await readPrincipals(settings, workspaceId, isGrantId(handle) ? "grants" : "keys", handle)).get(handle);
+}
+
+/** By handle: all the unrevoked credentials of one kind, or only the one named. */
+export async function readPrincipals(
+  settings: DatabaseSettings,
+  workspaceId: string,
+  kind: "grants" | "keys",
+  only?: string,
+): Promise<Map<string, Principal>> {
+  const [table, named, expiry] =
+    kind === "grants" ? [grants, grants.id, sql`null`] : [apiKeys, apiKeys.hash, apiKeys.expiresAt];
+  const isWanted = only === undefined ? undefined : eq(named, only);
+  const [rows] = await asTenant(settings, workspaceId, (db) => [
     db
       .select({
+        handle: named,
         credentialId: table.id,
         scopes: table.scopes,
         expiresAt: sql<number | null>`(extract(epoch from ${expiry}::timestamptz) * 1000)::float8`,
@@ -28,9 +39,12 @@ export async function findPrincipal(
       .innerJoin(memberships, and(eq(memberships.workspaceId, table.workspaceId), eq(memberships.userId, table.userId)))
       .innerJoin(users, eq(users.id, table.userId))
       .innerJoin(workspaces, eq(workspaces.id, table.workspaceId))
-      .where(and(eq(table.workspaceId, workspaceId), eq(named, handle), isNull(table.revokedAt))),
+      .where(and(eq(table.workspaceId, workspaceId), isWanted, isNull(table.revokedAt))),
   ]);
-  if (!row) return undefined;
-  const scopes = row.scopes.filter((scope) => roleAllows(row.role, scope));
-  return { ...row, scopes, expiresAt: row.expiresAt ?? undefined };
+  return new Map(
+    rows.map(({ handle, ...row }) => {
+      const scopes = row.scopes.filter((scope) => roleAllows(row.role, scope));
+      return [handle, { ...row, scopes, expiresAt: row.expiresAt ?? undefined }];
+    }),
+  );
 }

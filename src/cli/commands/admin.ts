@@ -3,10 +3,13 @@ import { changeLimits, type NewUser, addUser as requestUser } from "../../client
 import { DEFAULT_DATA_DIR } from "../../client/defaults.ts";
 import { type Gateway, originOf } from "../../client/gateway.ts";
 import { callGateway } from "../../client/http.ts";
+import { AccountDeletion } from "../../core/accounts/deletion.ts";
 import type { LimitChanges } from "../../core/limits.ts";
 import { PRIVATE } from "../../core/principal.ts";
 import { readInstance } from "../../host/instance.ts";
+import { type Confirmable, deleteAccount, Stepped } from "../deleting.ts";
 import { KeyList, keyTable } from "../key-list.ts";
+import { rebuildObjects } from "../rebuilding.ts";
 import { type Format, print, table } from "../terminal.ts";
 
 interface Options extends Format {
@@ -92,6 +95,16 @@ export async function outbox(options: Options & { retry?: boolean }): Promise<vo
   const answer = await callGateway(await gatewayOf(options), "/admin/outbox", Backlogs, { retry: options.retry });
   const rows = answer.backlogs.map((backlog) => ({ ...backlog, project: backlog.project ?? "" }));
   print(options, answer, rows.length > 0 ? table(rows) : "Postgres has every event.");
+}
+
+export async function deleteUser(email: string, options: Options & Confirmable): Promise<void> {
+  const gateway = await gatewayOf(options);
+  const plan = await callGateway(gateway, `/admin/user-deletion?${new URLSearchParams({ email })}`, AccountDeletion);
+  await deleteAccount(plan, options, () => callGateway(gateway, "/admin/user-deletion", Stepped, { email }));
+}
+
+export async function rebuild(options: Options & { workspace?: string[] }): Promise<void> {
+  await rebuildObjects(await gatewayOf(options), options.workspace, options);
 }
 
 async function gatewayOf({ data }: Options): Promise<Gateway> {

@@ -6,11 +6,13 @@ import { Failure } from "../../core/failure.ts";
 import { ProjectRef } from "../../core/projects/project.ts";
 import { describeRepository } from "../../relay/git/repository.ts";
 import { openRoot, type Root } from "../../relay/root.ts";
+import { type Confirmable, confirmDeletion, Stepped, untilDeleted } from "../deleting.ts";
 import { type Format, oneLine, print, table } from "../terminal.ts";
 
 type Options = Format & { root?: string };
 
-const Projects = z.object({ projects: z.array(ProjectRef) });
+const Projects = z.object({ projects: z.array(ProjectRef), deleting: z.array(ProjectRef).default([]) });
+const Doomed = z.object({ workspace: z.string(), project: ProjectRef });
 const Linked = z.object({ workspace: z.string(), own: ProjectRef, uses: ProjectRef });
 
 export async function list(options: Options): Promise<void> {
@@ -19,7 +21,22 @@ export async function list(options: Options): Promise<void> {
     "/api/projects",
     Projects,
   );
-  print(options, answer, table(answer.projects) || "This workspace has no projects yet.");
+  const unfinished = answer.deleting.map(({ id, name }) =>
+    oneLine(`The deletion of ${name} is unfinished. Run \`dejabug project delete ${id}\`.`),
+  );
+  print(options, answer, [table(answer.projects) || "This workspace has no projects yet.", ...unfinished].join("\n"));
+}
+
+export async function remove(nameOrId: string, options: Options & Confirmable): Promise<void> {
+  if (nameOrId.trim() === "") throw new Failure("invalid_argument", "Name the project to delete.");
+  const gateway = await gatewayFor(await openRoot(options.root || undefined));
+  const path = "/api/projects/deletion";
+  const answer = await callGateway(gateway, `${path}?${new URLSearchParams({ project: nameOrId })}`, Doomed);
+  const { workspace, project } = answer;
+  const what = `the project ${project.name} from the ${workspace} workspace, with its errors, fixes and sessions`;
+  await confirmDeletion(`This deletes ${what}.`, project.name, options);
+  await untilDeleted(() => callGateway(gateway, path, Stepped, { project: project.id }));
+  print(options, answer, oneLine(`Deleted ${what}.`));
 }
 
 /** Without a project, it unlinks. */

@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { lifetime, list } from "./arguments.ts";
+import { lifetime, list, UNASKED } from "./arguments.ts";
 
 const ROOT = ["--root <dir>", "the checkout (default: the repository that you are in)"] as const;
 
@@ -28,6 +28,10 @@ function describeSignIn(program: Command): void {
   leaf(program, "status", "show which gateway, account and workspace are in use here")
     .option(...ROOT)
     .action(async (options) => (await import("../commands/status.ts")).status(options));
+  const account = program.command("account").description("delete your account");
+  leaf(account, "delete", "delete your account and your private workspace, and leave your teams")
+    .option(...UNASKED)
+    .action(async (options) => (await import("../commands/account.ts")).remove(options));
 }
 
 function describeCheckouts(program: Command): void {
@@ -38,7 +42,7 @@ function describeCheckouts(program: Command): void {
     .option(...ROOT)
     .action(async (name, options) => (await workspaces()).use(name, options));
 
-  const project = program.command("project").description("let a fork or a renamed repository keep a project's memory");
+  const project = program.command("project").description("list, link and delete a workspace's projects");
   const projects = () => import("../commands/project.ts");
   leaf(project, "list", "list the projects in this checkout's workspace")
     .option(...ROOT)
@@ -49,6 +53,10 @@ function describeCheckouts(program: Command): void {
   leaf(project, "unlink", "make this repository use its own memory again")
     .option(...ROOT)
     .action(async (options) => (await projects()).link(undefined, options));
+  leaf(project, "delete <project>", "delete a project with its errors, fixes and sessions, for everyone")
+    .option(...ROOT)
+    .option(...UNASKED)
+    .action(async (name, options) => (await projects()).remove(name, options));
 }
 
 function describeTeams(program: Command): void {

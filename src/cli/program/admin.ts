@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { DEFAULT_DATA_DIR } from "../../client/defaults.ts";
-import { list } from "./arguments.ts";
+import { list, UNASKED } from "./arguments.ts";
 
 const VOUCH = ["--vouch", "you know that this unverified account belongs to its address"] as const;
 
@@ -26,6 +26,9 @@ export function describeAdminCommands(program: Command): void {
   adminCommand("users", "list users and their workspaces").action(async (options) =>
     (await adminCommands()).users(options),
   );
+  adminCommand("delete-user <email>", "delete an account and its private workspace")
+    .option(...UNASKED)
+    .action(async (email, options) => (await adminCommands()).deleteUser(email, options));
   adminCommand("keys", "list keys").action(async (options) => (await adminCommands()).keys(options));
   adminCommand("revoke-key <key>", "stop a key, named by itself or its id, and close its relays").action(
     async (key, options) => (await adminCommands()).revokeKey(key, options),
@@ -44,6 +47,9 @@ export function describeAdminCommands(program: Command): void {
   adminCommand("outbox", "show events that have not reached Postgres")
     .option("--retry", "send parked events again")
     .action(async (options) => (await adminCommands()).outbox(options));
+  adminCommand("rebuild", "restore memory, projects, keys and limits from Postgres")
+    .option("--workspace <name...>", "only these: a team's slug, or a user's email (default: all)")
+    .action(async (options) => (await adminCommands()).rebuild(options));
   admin
     .command("migrate")
     .description("bring the database at DATABASE_URL up to date, before a deploy")

@@ -23,3 +23,5 @@ export function lifetime(text: string): number {
 export function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
+
+export const UNASKED = ["-y, --yes", "delete without asking"] as const;

@@ -16,6 +16,8 @@ export const AUDIT_ACTIONS = [
   "provider_linked",
   "project_linked",
   "project_unlinked",
+  "project_deleted",
+  "account_deleted",
   "limit_changed",
   "fix_retracted",
   "error_forgotten",
@@ -26,7 +28,12 @@ export const OPERATOR = "operator";
 export const GATEWAY = "gateway";
 export const CLIENT = "client";
 
-/** People are named by address, so that an entry still reads after they have gone. */
+/** What a team sees in place of a deleted account's address. It tells two such apart, and names neither. */
+export function deletedName(userId: string): string {
+  return `deleted user ${userId.slice(-6)}`;
+}
+
+/** People are named by address, so that an entry still reads after they have left the team. */
 export interface AuditEntry {
   workspaceId: string;
   actor: string;

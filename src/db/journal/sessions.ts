@@ -1,5 +1,6 @@
 import { and, desc, eq, type SQL, sql } from "drizzle-orm";
 import type { Authored, CommandRow, FixRow, Session, Status, StoredSession } from "../../core/journal/rows.ts";
+import { projectDeleted } from "../../core/projects/deletion.ts";
 import { journalCommands, journalFixes, journalSessions } from "../schema/index.ts";
 import { asTenant, type Database, type DatabaseSettings, type Statement, unless } from "../transaction.ts";
 import { COMMAND, FIX, insertRows, SESSION } from "./rows.ts";
@@ -85,7 +86,10 @@ export async function withEntries({ settings, workspaceId }: Journal, session: S
 }
 
 export async function insertSession({ settings, workspaceId }: Journal, session: StoredSession): Promise<void> {
-  await asTenant(settings, workspaceId, (db) => insertRows(db, workspaceId, { sessions: [session] }));
+  await asTenant(settings, workspaceId, (db) => insertRows(db, workspaceId, { sessions: [session] })).catch((error) => {
+    unless("foreignKey")(error);
+    throw projectDeleted();
+  });
 }
 
 /** False when there is no such session. A fix that worked resolves it. */

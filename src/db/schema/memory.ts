@@ -75,6 +75,7 @@ export const outcomes = pgTable(
   },
   (table) => [
     primaryKey({ columns: [table.workspaceId, table.logId, table.seq] }),
+    index("outcomes_by_project").on(table.workspaceId, table.projectId),
     tenantPolicy(inThisWorkspace(table.workspaceId)),
   ],
 );

@@ -41,6 +41,8 @@ export const workspaces = pgTable(
       .references(() => users.id, { onDelete: "cascade" }),
     /** Counts changes to members and invitations, so that one decided on an older roster is refused. */
     revision: integer("revision").notNull().default(0),
+    /** The user whose account it goes with, from when that deletion begins. */
+    deletedWith: text("deleted_with"),
     createdAt: timestamp("created_at", moment).notNull().defaultNow(),
   },
   (table) => [
@@ -111,6 +113,8 @@ export const auditEvents = pgTable(
   },
   (table) => [
     index("audit_events_by_workspace").on(table.workspaceId, table.seq),
+    index("audit_events_by_actor").on(table.actor),
+    index("audit_events_by_subject").on(table.subject),
     tenantPolicy(inThisWorkspace(table.workspaceId)),
     accountsPolicy(),
   ],

@@ -1,16 +1,20 @@
 import { Hono } from "hono";
 import * as z from "zod";
 import { Tenant } from "../../../durable-objects/tenant.ts";
-import { Failure } from "../../core/failure.ts";
-import { type ProjectRef, Repository } from "../../core/projects/project.ts";
+import { isProjectId } from "../../core/ids.ts";
+import { Repository } from "../../core/projects/project.ts";
 import { recordAudit } from "../../db/audit.ts";
+import { deleteProject, onlyProject, projectToDelete } from "../accounts/delete-project.ts";
 import { teamOf } from "../accounts/teams.ts";
 import { requireScope } from "../auth/authenticate.ts";
 import type { AppEnv } from "../env.ts";
-import { parseBody } from "../parse-arguments.ts";
+import { parseArguments, parseBody } from "../parse-arguments.ts";
 
 /** Without a project, it unlinks. */
 const Link = z.strictObject({ repository: Repository, project: z.string().max(500).optional() });
+const Named = z.strictObject({ project: z.string().max(500) });
+/** An id, since by the next step the name may be that of a new project. */
+const Identified = z.strictObject({ project: z.string().refine(isProjectId, "expected a project's id") });
 
 /** The projects of the credential's own workspace. */
 export const projects = new Hono<AppEnv>();
@@ -18,7 +22,11 @@ export const projects = new Hono<AppEnv>();
 projects.get("/", async (c) => {
   const { principal } = c.var;
   requireScope(principal, "memory:read", "Listing projects");
-  return c.json({ projects: await new Tenant(c.env, principal.workspace.id).gate((gate) => gate.listProjects()) });
+  const tenant = new Tenant(c.env, principal.workspace.id);
+  return c.json({
+    projects: await tenant.gate((gate) => gate.listProjects()),
+    deleting: await tenant.gate((gate) => gate.unfinishedDeletions()),
+  });
 });
 
 projects.post("/link", async (c) => {
@@ -27,7 +35,8 @@ projects.post("/link", async (c) => {
   requireScope(principal, "memory:write", "Linking a project");
   const { repository, project } = await parseBody(Link, c.req.raw);
   const tenant = new Tenant(c.env, workspace.id);
-  const target = project === undefined ? undefined : only(await tenant.gate((gate) => gate.findProjects(project)));
+  const target =
+    project === undefined ? undefined : onlyProject(await tenant.gate((gate) => gate.findProjects(project)));
 
   const members = workspace.kind === "team" ? (await teamOf(c.env, user, workspace.name)).roster.members : [user];
 
@@ -44,8 +53,17 @@ projects.post("/link", async (c) => {
   return c.json({ workspace: workspace.name, own, uses });
 });
 
-function only([first, ...others]: ProjectRef[]): ProjectRef {
-  if (!first) throw new Failure("not_found", "This workspace has no such project. `dejabug project list` shows them.");
-  if (others.length === 0) return first;
-  throw new Failure("ambiguous_project", "That name fits several projects. Pass an id from `dejabug project list`.");
-}
+projects.get("/deletion", async (c) => {
+  const { principal } = c.var;
+  const { workspace, user } = principal;
+  requireScope(principal, "memory:write", "Deleting a project");
+  const { project } = parseArguments(Named, c.req.query());
+  return c.json({ workspace: workspace.name, project: await projectToDelete(c.env, user, workspace.id, project) });
+});
+
+projects.post("/deletion", async (c) => {
+  const { principal } = c.var;
+  requireScope(principal, "memory:write", "Deleting a project");
+  const { project } = await parseBody(Identified, c.req.raw);
+  return c.json(await deleteProject(c.env, principal.user, principal.workspace.id, project));
+});

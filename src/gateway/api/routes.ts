@@ -5,6 +5,7 @@ import { placesOf } from "../../db/accounts.ts";
 import { askGate } from "../auth/authenticate.ts";
 import { throttle } from "../auth/throttle.ts";
 import type { AppEnv } from "../env.ts";
+import { account } from "./account.ts";
 import { credentials } from "./credentials.ts";
 import { memory } from "./memory.ts";
 import { projects } from "./projects.ts";
@@ -48,3 +49,4 @@ api.get("/account/workspaces", async (c) => {
 });
 api.route("/account/teams", teams);
 api.route("/account", credentials);
+api.route("/account", account);

@@ -12,7 +12,7 @@ import { workspaceOfKey } from "./api-key.ts";
 import { bearerToken } from "./bearer.ts";
 
 /** How long a revoked credential can still work. */
-const TRUST_MS = 3_000;
+export const TRUST_MS = 3_000;
 const TRUSTED_TOKENS = 10_000;
 
 interface Verdict {

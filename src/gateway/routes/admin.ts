@@ -19,15 +19,19 @@ import {
 import { type CredentialRef, findKey, listKeys } from "../../db/api-keys.ts";
 import { insertPasswordLink, PASSWORD_LINK_HOURS } from "../../db/passwords.ts";
 import { readRoster } from "../../db/teams.ts";
+import { listWorkspaces } from "../../db/workspaces.ts";
+import { deleteAccount, planAccountDeletion } from "../accounts/delete-account.ts";
 import { issueKey } from "../accounts/keys.ts";
 import { changeLimits } from "../accounts/limits.ts";
+import { noSuchUser } from "../accounts/named.ts";
+import { rebuildGate, rebuildMemory } from "../accounts/rebuild.ts";
 import { revokeEverything, revokeKey } from "../accounts/revoke.ts";
 import { originOf } from "../addresses.ts";
 import { workspaceOfKey } from "../auth/api-key.ts";
 import { askGate } from "../auth/authenticate.ts";
 import { newSecret } from "../auth/seal.ts";
 import type { AppEnv, Env, Incoming } from "../env.ts";
-import { parseBody } from "../parse-arguments.ts";
+import { parseArguments, parseBody } from "../parse-arguments.ts";
 
 /** The operator's word that an account which came by invitation or sign-up belongs to its address. */
 const Vouch = z.boolean().default(false);
@@ -48,10 +52,14 @@ const Limits = z.strictObject({
   limits: LimitChanges.default({}),
 });
 const OutboxQuery = z.strictObject({ retry: z.boolean().default(false) });
+const Someone = z.strictObject({ email: Email });
+const OfWorkspace = z.strictObject({ workspace: TeamOrUser });
+const OfProject = OfWorkspace.extend({ project: z.string().max(500) });
 
 export const admin = new Hono<AppEnv>();
 
 admin.get("/users", async (c) => c.json({ users: await listMemberships(c.env) }));
+admin.get("/workspaces", async (c) => c.json({ workspaces: await listWorkspaces(c.env) }));
 admin.get("/keys", async (c) => c.json({ keys: await listKeys(c.env) }));
 
 admin.post("/users", async (c) => c.json((await addUser(c.env, await parseBody(NewUser, c.req.raw))).answer));
@@ -80,6 +88,15 @@ admin.post("/reset-password", async (c) => {
   });
 });
 
+admin.get("/user-deletion", async (c) =>
+  c.json(await planAccountDeletion(c.env, await userNamed(c.env, parseArguments(Someone, c.req.query())))),
+);
+
+admin.post("/user-deletion", async (c) => {
+  const user = await userNamed(c.env, await parseBody(Someone, c.req.raw));
+  return c.json({ done: await deleteAccount(c.env, user, OPERATOR) });
+});
+
 admin.post("/revoke-key", async (c) => {
   const key = await keyToRevoke(c.env, (await parseBody(Revocation, c.req.raw)).key);
   await revokeKey(c.env, key, OPERATOR);
@@ -103,6 +120,22 @@ admin.post("/outbox", async (c) => {
   }
   return c.json({ backlogs: backlogs.filter(({ waiting, parked }) => waiting + parked > 0) });
 });
+
+admin.post("/rebuild/gate", async (c) => {
+  const { workspace } = await parseBody(OfWorkspace, c.req.raw);
+  return c.json(await rebuildGate(c.env, workspace));
+});
+
+admin.post("/rebuild/memory", async (c) => {
+  const { workspace, project } = await parseBody(OfProject, c.req.raw);
+  return c.json(await rebuildMemory(c.env, workspace, project));
+});
+
+async function userNamed(env: Env, { email }: z.infer<typeof Someone>): Promise<User> {
+  const user = await findUser(env, email);
+  if (!user) throw noSuchUser(email);
+  return user;
+}
 
 /** A key that works while Postgres is down must be revocable then too, so the gate is asked first. */
 async function keyToRevoke(env: Env, keyOrId: string): Promise<CredentialRef> {

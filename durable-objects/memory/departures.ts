@@ -1,0 +1,26 @@
+import { deletedName } from "../../src/core/accounts/audit.ts";
+import type { Person } from "../../src/core/principal.ts";
+
+const keyOf = (userId: string): string => `departed:${userId}`;
+
+/** The users whose accounts are deleted. What they contributed stays, under their id and not their address. */
+export class Departures {
+  readonly #storage: DurableObjectStorage;
+
+  constructor(storage: DurableObjectStorage) {
+    this.#storage = storage;
+  }
+
+  add({ id, email }: Person): void {
+    const { sql, kv } = this.#storage;
+    kv.put(keyOf(id), true);
+    // Inside a JSON string each quote is escaped, so this matches a person's field and never a user's text.
+    const [named, unnamed] = [email, deletedName(id)].map((name) => `"email":${JSON.stringify(name)}`);
+    sql.exec("UPDATE errors SET record = replace(record, ?1, ?2) WHERE instr(record, ?1)", named, unnamed);
+    sql.exec("UPDATE outbox SET event = replace(event, ?1, ?2) WHERE instr(event, ?1)", named, unnamed);
+  }
+
+  nameOf(person: Person): Person {
+    return this.#storage.kv.get(keyOf(person.id)) ? { id: person.id, email: deletedName(person.id) } : person;
+  }
+}

@@ -1,0 +1,88 @@
+import { and, eq, inArray, isNull, or, sql } from "drizzle-orm";
+import { deletedName } from "../core/accounts/audit.ts";
+import type { Person } from "../core/principal.ts";
+import { auditOnce } from "./audit.ts";
+import { BATCH_ROWS } from "./project-deletion.ts";
+import { auditEvents, deviceCodes, grants, invitations, memberships, tombstones, workspaces } from "./schema/index.ts";
+import type { Roster } from "./teams.ts";
+import { asAccounts, asTenant, type DatabaseSettings, unless } from "./transaction.ts";
+
+/** Marks a team as going with its only member, and frees its name. False when somebody has joined or been invited since. */
+export async function markTeamDeleted(settings: DatabaseSettings, roster: Roster, userId: string): Promise<boolean> {
+  // As in `changeRoster`, a stale revision becomes a null that aborts the batch.
+  const revision = sql`case when ${workspaces.revision} = ${roster.revision} then ${workspaces.revision} + 1 end`;
+  const done = await asAccounts(settings, (db) => [
+    db
+      .update(workspaces)
+      .set({ revision, deletedWith: userId, slug: `deleted ${roster.id}` })
+      .where(eq(workspaces.id, roster.id)),
+    db.delete(invitations).where(eq(invitations.workspaceId, roster.id)),
+    db.delete(memberships).where(eq(memberships.workspaceId, roster.id)),
+  ]).catch(unless("notNull"));
+  return done !== undefined;
+}
+
+/** A device code names a machine, and only its grant says whose, so it must go first. */
+export async function deleteDeviceCodes(settings: DatabaseSettings, userId: string): Promise<void> {
+  await asAccounts(settings, (db) => [
+    db
+      .delete(deviceCodes)
+      .where(inArray(deviceCodes.grantId, db.select({ id: grants.id }).from(grants).where(eq(grants.userId, userId)))),
+  ]);
+}
+
+/** Marks the private workspace, and gives every workspace that goes with the user. */
+export async function markAccountDeleted(settings: DatabaseSettings, userId: string): Promise<string[]> {
+  const [, rows] = await asAccounts(settings, (db) => [
+    db.update(workspaces).set({ deletedWith: userId }).where(eq(workspaces.ownerId, userId)),
+    db.select({ id: workspaces.id }).from(workspaces).where(eq(workspaces.deletedWith, userId)),
+  ]);
+  return rows.map(({ id }) => id);
+}
+
+/** The teams that stay and have known the user: the trail names all who joined, left or were invited. */
+export async function teamsThatKnew(settings: DatabaseSettings, { id, email }: Person): Promise<string[]> {
+  const [rows] = await asAccounts(settings, (db) => {
+    const named = db
+      .select({ id: auditEvents.workspaceId })
+      .from(auditEvents)
+      .where(or(eq(auditEvents.actor, email), eq(auditEvents.subject, email)))
+      .union(db.select({ id: tombstones.workspaceId }).from(tombstones).where(eq(tombstones.id, id)));
+    return [
+      db
+        .select({ id: workspaces.id })
+        .from(workspaces)
+        .where(and(inArray(workspaces.id, named), eq(workspaces.kind, "team"), isNull(workspaces.deletedWith))),
+    ];
+  });
+  return rows.map((row) => row.id);
+}
+
+/** From here on, no row that reaches this team names the user. */
+export async function markUserDeleted(
+  settings: DatabaseSettings,
+  workspaceId: string,
+  { id, email }: Person,
+  actor: string,
+): Promise<void> {
+  const label = deletedName(id);
+  const addressHash = sql`address_hash(${workspaceId}, ${email})`;
+  await asAccounts(settings, (db) => [
+    db.insert(tombstones).values({ workspaceId, id, addressHash, label }).onConflictDoNothing(),
+    auditOnce(db, { workspaceId, actor, action: "account_deleted", subject: label }),
+  ]);
+}
+
+/** Takes a marked user's address out of one batch of a team's rows. True once it is in none. */
+export async function unnameUser(settings: DatabaseSettings, workspaceId: string, user: Person): Promise<boolean> {
+  const [{ rows }] = await asTenant(settings, workspaceId, (db) => [
+    db.execute(sql`select 1 where unname_user(${user.id}, ${user.email}, ${BATCH_ROWS})`),
+  ]);
+  return rows.length > 0;
+}
+
+/** The last step. False when the user has joined a team since the first. */
+export async function deleteUser(settings: DatabaseSettings, userId: string): Promise<boolean> {
+  const [{ rows }] = await asAccounts(settings, (db) => [db.execute(sql`select 1 where delete_user(${userId})`)]);
+  return rows.length > 0;
+}
