@@ -40,7 +40,7 @@ export class Recovery {
     if (isDone()) return;
     this.#running ??= readGateRecord(this.#env, workspaceId)
       .then((record) => {
-        if (isDone()) return;
+        if (!record || isDone()) return;
         // What the gate has may be newer than what it has delivered.
         const missing = record.projects.filter(({ id }) => !this.#parts.projects.get(id));
         this.#apply(workspaceId, { ...record, projects: missing });
@@ -63,7 +63,7 @@ export class Recovery {
         readPrincipals(this.#env, workspaceId, "grants"),
       ]);
       if (outbox.lastNumber() !== before) continue;
-      if (deletions.isClosed()) return;
+      if (!record || deletions.isClosed()) return;
       this.#apply(workspaceId, record);
       if (!record.isClosed) credentials.replaceAll([...keys, ...grants]);
       return outbox.deliverAll();

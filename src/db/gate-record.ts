@@ -10,12 +10,13 @@ export interface GateRecord {
   projects: Project[];
   deletedIds: string[];
   limits: OwnLimits | undefined;
-  /** The workspace is deleted, or being deleted. */
+  /** The workspace is being deleted. */
   isClosed: boolean;
   highestSeq: number;
 }
 
-export async function readGateRecord(settings: DatabaseSettings, workspaceId: string): Promise<GateRecord> {
+/** Undefined when this database does not have the workspace. */
+export async function readGateRecord(settings: DatabaseSettings, workspaceId: string): Promise<GateRecord | undefined> {
   const [rows, deleted, [own], [workspace]] = await asTenant(settings, workspaceId, (db) => [
     db.select().from(projects).where(eq(projects.workspaceId, workspaceId)).orderBy(projects.createdAt, projects.seq),
     db
@@ -25,11 +26,12 @@ export async function readGateRecord(settings: DatabaseSettings, workspaceId: st
     db.select().from(workspaceLimits).where(eq(workspaceLimits.workspaceId, workspaceId)),
     db.select({ deletedWith: workspaces.deletedWith }).from(workspaces).where(eq(workspaces.id, workspaceId)),
   ]);
+  if (!workspace) return undefined;
   return {
     projects: rows.map(({ id, name, aliases, linkedTo }) => ({ id, name, aliases, ...(linkedTo && { linkedTo }) })),
     deletedIds: deleted.map(({ id }) => id),
     limits: own && OwnLimits.parse(own.limits),
-    isClosed: workspace?.deletedWith !== null,
+    isClosed: workspace.deletedWith !== null,
     highestSeq: rows.reduce((highest, { seq }) => Math.max(highest, seq), own?.seq ?? 0),
   };
 }

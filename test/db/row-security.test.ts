@@ -2,13 +2,17 @@ import { join } from "node:path";
 import { sql } from "drizzle-orm";
 import { getTableConfig, PgTable } from "drizzle-orm/pg-core";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { deletedName } from "../../src/core/accounts/audit.ts";
 import { SessionRow } from "../../src/core/journal/rows.ts";
+import { deleteUser, markUserDeleted } from "../../src/db/account-deletion.ts";
 import { ensureMember } from "../../src/db/accounts.ts";
 import { insertKey } from "../../src/db/api-keys.ts";
+import { recordAudit } from "../../src/db/audit.ts";
 import { saveMemoryEvents, saveProjects } from "../../src/db/deliveries.ts";
 import { insertGrant } from "../../src/db/grants.ts";
 import { savePreset } from "../../src/db/journal/presets.ts";
 import { insertEntry, insertSession } from "../../src/db/journal/sessions.ts";
+import { markProjectDeleted, purgeProject } from "../../src/db/project-deletion.ts";
 import * as schema from "../../src/db/schema/index.ts";
 import { changeRoster, readRoster } from "../../src/db/teams.ts";
 import { asAccounts, asTenant } from "../../src/db/transaction.ts";
@@ -28,9 +32,19 @@ const STORED_TABLES = [
   "memory_events",
   "debug_logs",
   "outcomes",
+  "workspace_limits",
   ...TABLES.filter((table) => table.startsWith("journal_")),
 ];
-const TENANT_TABLES = [...STORED_TABLES, "users", "workspaces", "memberships", "api_keys", "grants", "audit_events"];
+const TENANT_TABLES = [
+  ...STORED_TABLES,
+  "users",
+  "workspaces",
+  "memberships",
+  "api_keys",
+  "grants",
+  "audit_events",
+  "tombstones",
+];
 
 let settings: ReturnType<typeof bridgeBindings>;
 let ours: Awaited<ReturnType<typeof populate>>;
@@ -56,6 +70,8 @@ async function populate(name: string) {
   await insertGrant(settings, { id: name, user, workspaceId, client: { id: name }, scopes: [], resource: name });
   const project = { id: "prj", name, aliases: [] };
   await saveProjects(settings, [{ seq: 2, event: { type: "project_saved", workspaceId, project, at: 0 } }]);
+  await saveProjects(settings, [{ seq: 3, event: { type: "limits_saved", workspaceId, limits: { daily: "1" } } }]);
+  await asAccounts(settings, (db) => [db.insert(schema.tombstones).values({ workspaceId, id: "prj_gone" })]);
   const events = [sighted({ workspaceId }), reported({}, { workspaceId })].map((event, seq) => ({ seq, event }));
   await saveMemoryEvents(settings, events);
   const journal = { settings, workspaceId };
@@ -69,6 +85,11 @@ async function populate(name: string) {
   await insertEntry(journal, { ...row, command: name });
   await savePreset(journal, { ...row, name, query: name, limit: 1 });
   return { workspaceId, project, events };
+}
+
+function session(id: string, author: string) {
+  const row = SessionRow.parse({ id, title: id, status: "open", created_at: 0, updated_at: 0 });
+  return { ...row, author, project_id: "prj" };
 }
 
 const query = async (workspaceId: string, text: string) =>
@@ -117,6 +138,10 @@ test("a tenant can write into no other workspace, and cannot rewrite history or 
     `insert into memory_events values ('${theirs.workspaceId}', 'prj', 9, '{}')`,
     `update projects set workspace_id = '${theirs.workspaceId}', id = 'moved'`,
     "delete from memory_events",
+    `insert into tombstones (workspace_id, id) values ('${ours.workspaceId}', 'prj')`,
+    "select purge_project('prj', 10)",
+    "select unname_user('author', 'author@example.com', 10)",
+    "select delete_user('author')",
     "update api_keys set revoked_at = null",
   ]) {
     await expect(query(ours.workspaceId, statement), statement).rejects.toThrow("42501");
@@ -156,6 +181,38 @@ test("forgetting deletes what its own tombstone names, and nothing of another wo
   expect(await eventsOf(mine)).toMatchObject([{ event: { type: "forgotten" } }]);
   expect(await query(mine.workspaceId, "select seq from debug_logs union all select seq from outcomes")).toEqual([]);
   expect(await eventsOf(other)).toEqual(before);
+});
+
+test("a deleted project takes no late delivery or session, and another workspace's of the same id is untouched", async () => {
+  const { workspaceId, project, events } = await populate("deleting");
+  await markProjectDeleted(settings, workspaceId, "prj", "operator");
+  await expect(purgeProject(settings, theirs.workspaceId, "prj")).rejects.toThrow("42501");
+  await expect.poll(() => purgeProject(settings, workspaceId, "prj")).toBe(true);
+
+  await saveMemoryEvents(settings, events);
+  await saveProjects(settings, [{ seq: 9, event: { type: "project_saved", workspaceId, project, at: 0 } }]);
+  await expect(insertSession({ settings, workspaceId }, session("late", "a"))).rejects.toThrow("just been deleted");
+  for (const table of ["projects", "memory_events", "debug_logs", "outcomes", "journal_sessions", "journal_fixes"]) {
+    expect(await query(workspaceId, `select 1 from ${table}`), table).toEqual([]);
+    expect(await query(theirs.workspaceId, `select 1 from ${table}`), table).not.toEqual([]);
+  }
+});
+
+test("a deleted user's late event, session and audit entry arrive without their address", async () => {
+  const { workspaceId } = await ensureMember(settings, "stays@example.com", "stays");
+  const { user } = await ensureMember(settings, "goes@example.com");
+  await expect(deleteUser(settings, user.id)).rejects.toThrow("42501");
+  await markUserDeleted(settings, workspaceId, user, "operator");
+
+  await saveMemoryEvents(settings, [{ seq: 1, event: sighted({ workspaceId, by: user }) }]);
+  await insertSession({ settings, workspaceId }, session("late", user.email));
+  await recordAudit(settings, { workspaceId, actor: user.email, action: "error_forgotten", subject: "prj" });
+  const names = await query(
+    workspaceId,
+    `select event #>> '{by,email}' as name from memory_events union all select author from journal_sessions
+     union all select actor from audit_events where subject = 'prj'`,
+  );
+  expect(names).toEqual(Array(3).fill({ name: deletedName(user.id) }));
 });
 
 test("a change to a team that reaches Postgres late changes nothing", async () => {

@@ -39,7 +39,7 @@ async function sortTeams(env: Env, user: Person): Promise<{ left: Roster[]; dele
     const slugs = ownerless.map(({ slug }) => slug).join(", ");
     throw new Failure(
       "refused",
-      `${user.email} is the last owner of ${slugs}, where others remain. They must first make someone else an owner, with \`dejabug team role ${ownerless[0].slug} EMAIL owner\`, or remove the others.`,
+      `${user.email} is the last owner of ${slugs}, where others remain. From that account, first make someone else an owner with \`dejabug team role ${ownerless[0].slug} EMAIL owner\`, or remove the others.`,
     );
   }
   return { left, deleted: rosters.filter((roster) => !left.includes(roster)) };
