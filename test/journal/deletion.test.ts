@@ -1,7 +1,8 @@
+import { spawn } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
-import { runCli, startCli } from "../support/cli.ts";
+import { CLEAN_ENV, REPOSITORY, runCli, startCli, watch } from "../support/cli.ts";
 import { fakeRelay } from "../support/fake-relay.ts";
 import { launchGateway } from "../support/gateway.ts";
 import { repository, scratch, trace } from "../support/projects.ts";
@@ -70,6 +71,24 @@ test("a deleted project leaves nothing in Postgres or the objects, and its neigh
   expect(await owner.lookup(kept.error_message, { project: "other" })).toMatchObject({ state: "confirmed" });
   await project(owner, "delete", "other", "--yes");
   expect(await stranger.lookup(trace(), { project: "other" })).toMatchObject({ fix: { text: "their fix" } });
+});
+
+test("at a terminal, only the project's name confirms its deletion", async () => {
+  const dev = await user();
+  await dev.teach(trace(), "the fix", { project: "shop" });
+  const typing = async (answer: string) => {
+    const env = { ...CLEAN_ENV, DEJABUG_API_BASE: gateway.url, DEJABUG_API_KEY: dev.key };
+    const command = [process.execPath, join(REPOSITORY, "dist/cli.js"), "project", "delete", "shop"];
+    const terminal = watch(
+      spawn("python3", ["-c", "import pty, sys; pty.spawn(sys.argv[1:])", ...command], { cwd: scratch(), env }),
+    );
+    await terminal.said("Type shop to go on");
+    terminal.child.stdin.write(`${answer}\r`);
+    return (await terminal.ended).stdout;
+  };
+  expect(await typing("yes")).toContain("Nothing was deleted");
+  expect(await typing("shop")).toContain("Deleted the project shop");
+  expect(await projectsOf(dev)).toEqual([]);
 });
 
 test("a debug_error that is running, and writes that race the deletion, store nothing", async () => {
