@@ -2,7 +2,7 @@ import { getTableColumns } from "drizzle-orm";
 import type { Authored, CommandRow, FixRow, StoredSession } from "../../core/journal/rows.ts";
 import { journalCommands, journalFixes, journalPresets, journalSessions } from "../schema/index.ts";
 import type { Database, Statement } from "../transaction.ts";
-import { indexEntries, indexSessions } from "./search-index.ts";
+import { indexSessions } from "./search-index.ts";
 
 const withoutTenant = <Columns extends { workspaceId: unknown }>({
   workspaceId: _,
@@ -31,7 +31,6 @@ export function insertRows(
     ...(sessions.length > 0 ? [db.insert(journalSessions).values(owned(sessions))] : []),
     ...(fixes.length > 0 ? [db.insert(journalFixes).values(owned(fixes))] : []),
     ...(commands.length > 0 ? [db.insert(journalCommands).values(owned(commands))] : []),
-    ...indexSessions(db, workspaceId, sessions),
-    ...indexEntries(db, workspaceId, fixes, commands),
+    ...indexSessions(db, workspaceId, sessions, fixes, commands),
   ];
 }

@@ -1,5 +1,6 @@
 export * from "./credentials.ts";
 export * from "./journal.ts";
+export * from "./journal-search.ts";
 export * from "./limits.ts";
 export * from "./memory.ts";
 export * from "./policies.ts";

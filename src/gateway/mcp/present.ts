@@ -70,6 +70,8 @@ function within(answer: object, limits: Limits): Fields {
   const clean = (value: unknown, path: string): Value => {
     if (typeof value === "string") {
       const text = VERBATIM.test(path) ? printableAsSaved(value) : printable(value);
+      // A page's own rendering of itself is bounded by its tool, and useless in part.
+      if (path === "markdown") return text;
       if (text.length > limits.chars) cut.add(path);
       return shorten(text, limits.chars);
     }
