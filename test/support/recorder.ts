@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/client";
@@ -18,7 +18,8 @@ export async function startRecorder() {
   await client.connect(
     new StdioClientTransport({
       command: NODE,
-      args: [join(FOLDER, "node_modules/debug-recorder-mcp/dist/mcp.js")],
+      // Through a symbolic link, it would not know itself for the main module, and exit.
+      args: [realpathSync(join(FOLDER, "node_modules/debug-recorder-mcp/dist/mcp.js"))],
       env: { HOME: home, DEBUG_RECORDER_DB: join(home, "sessions.db"), LOG_LEVEL: "error" },
     }),
   );

@@ -22,8 +22,7 @@ export const listSessions = defineTool({
   }),
 
   async handler({ language, framework, status, limit, offset, ...where }, context) {
-    const projectId = await narrowedTo(where, context);
-    const filter = { projectId, status, language: language || undefined, framework: framework || undefined };
+    const filter = { language, framework, status, projectId: await narrowedTo(where, context) };
     const found = await readPage(context.journal, filter, { offset, limit: limit + 1 });
     const sessions = found.slice(0, limit).map(fieldsOf);
     return { count: sessions.length, sessions, next_offset: found.length > limit ? offset + limit : null };

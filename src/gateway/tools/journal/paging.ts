@@ -3,7 +3,6 @@ import { CHARS, kept, STATUSES } from "../../../core/journal/rows.ts";
 import { FIXES_IN_HIT } from "../../../db/journal/search-hits.ts";
 import { SessionFields } from "./shared.ts";
 
-/** An empty one is none. */
 const label = kept(CHARS.label).optional();
 
 export const filters = { language: label, framework: label, status: z.enum(STATUSES).optional() };
