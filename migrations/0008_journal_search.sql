@@ -18,15 +18,28 @@ CREATE POLICY "tenant" ON "journal_words" AS PERMISSIVE FOR ALL TO "dejabug_tena
 CREATE POLICY "search" ON "journal_words" AS PERMISSIVE FOR SELECT TO CURRENT_USER USING (true);--> statement-breakpoint
 GRANT SELECT, INSERT, UPDATE ON "journal_words" TO "dejabug_tenant";--> statement-breakpoint
 
--- Only the next four functions read the table, and only the owner may call them. Each has one right plan whatever the
+-- Only the next six functions read the table, and only the owner may call them. Each has one right plan whatever the
 -- statistics say, which are missing or wrong after an import: `|| ''` keeps the planner off the workspace's B-trees.
 
 -- The workspace's newest sessions, which show how common a word is without counting it everywhere.
-CREATE FUNCTION "journal_sample"() RETURNS tsvector[] LANGUAGE plpgsql STABLE SET enable_bitmapscan = off AS $$
+CREATE FUNCTION "journal_sample"() RETURNS tsvector[] LANGUAGE plpgsql STABLE SET enable_sort = off AS $$
 BEGIN
   RETURN ARRAY(
     SELECT words FROM public.journal_words WHERE workspace_id = current_setting('dejabug.workspace_id', true)
     ORDER BY created_at DESC, session_id DESC LIMIT 128
+  );
+END
+$$;--> statement-breakpoint
+
+-- The newest matches, looking no further back than 128 sessions for each that is wanted.
+CREATE FUNCTION "journal_walk"("query" tsquery, "wanted" int) RETURNS text[]
+LANGUAGE plpgsql STABLE SET enable_sort = off AS $$
+BEGIN
+  RETURN ARRAY(
+    SELECT session_id FROM (
+      SELECT session_id, words FROM public.journal_words WHERE workspace_id = current_setting('dejabug.workspace_id', true)
+      ORDER BY created_at DESC, session_id DESC LIMIT wanted * 128::bigint
+    ) recent WHERE words @@ query LIMIT wanted
   );
 END
 $$;--> statement-breakpoint
@@ -49,17 +62,28 @@ DECLARE
   ids text[];
 BEGIN
   IF EXISTS (SELECT FROM (SELECT unnest(sample) AS words) s WHERE words @@ query OFFSET 1) THEN
-    ids := ARRAY(
-      SELECT session_id FROM (
-        SELECT session_id, words FROM public.journal_words WHERE workspace_id = in_workspace
-        ORDER BY created_at DESC, session_id DESC LIMIT wanted * 128::bigint
-      ) recent WHERE words @@ query LIMIT wanted
-    );
+    ids := public.journal_walk(query, wanted);
     IF cardinality(ids) = wanted THEN RETURN ids; END IF;
   END IF;
   RETURN ARRAY(
     SELECT session_id FROM public.journal_words WHERE words @@ query AND workspace_id || '' = in_workspace
     ORDER BY created_at DESC, session_id DESC LIMIT wanted
+  );
+END
+$$;--> statement-breakpoint
+
+-- The `wanted` matches with the shortest errors, which have least besides what was asked for. Age decides only where
+-- over a tenth of the journal matches, and reading them all would cost as much as it has grown.
+CREATE FUNCTION "journal_briefest"("query" tsquery, "wanted" int, "sample" tsvector[]) RETURNS text[]
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  IF EXISTS (SELECT FROM (SELECT unnest(sample) AS words) s WHERE words @@ query OFFSET 12) THEN
+    RETURN public.journal_newest(query, greatest(wanted, 100), sample);
+  END IF;
+  RETURN ARRAY(
+    SELECT session_id FROM public.journal_words
+    WHERE words @@ query AND workspace_id || '' = current_setting('dejabug.workspace_id', true)
+    ORDER BY error_words, created_at DESC, session_id DESC LIMIT wanted
   );
 END
 $$;--> statement-breakpoint
@@ -109,13 +133,17 @@ BEGIN
 END
 $$;--> statement-breakpoint
 
--- The places of the queries that match some session.
+-- The places of the queries that match some session. Few of a typo's respellings do, so they are tried in groups.
 CREATE FUNCTION "journal_known"("queries" tsquery[]) RETURNS SETOF int
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 SET enable_seqscan = off SET jit = off SET plan_cache_mode = force_generic_plan AS $$
 BEGIN
-  FOR place IN 1..cardinality(queries) LOOP
-    IF public.journal_some(queries[place], 1) <> '{}' THEN RETURN NEXT place; END IF;
+  FOR head IN 1..cardinality(queries) BY 16 LOOP
+    CONTINUE WHEN cardinality(queries) > 16
+      AND public.journal_some(array_to_string(queries[head:head + 15], '|')::tsquery, 1) = '{}';
+    FOR place IN head..least(head + 15, cardinality(queries)) LOOP
+      IF public.journal_some(queries[place], 1) <> '{}' THEN RETURN NEXT place; END IF;
+    END LOOP;
   END LOOP;
 END
 $$;--> statement-breakpoint
@@ -132,6 +160,7 @@ DECLARE
   sample tsvector[] := public.journal_sample();
   weights float8[] := worths;
   crowded tsquery[] := '{}';
+  lesser tsquery[] := '{}';
   candidates text[] := '{}';
   ids text[];
   term record;
@@ -141,14 +170,18 @@ DECLARE
 BEGIN
   -- Every session that has a rare term is a candidate, however old.
   FOR term IN
-    SELECT t.query, place::int, (SELECT count(*) FROM unnest(sample) words WHERE words @@ t.query) AS seen
+    SELECT t.query, place::int, (SELECT count(*) FROM (SELECT unnest(sample) AS words) s WHERE words @@ t.query) AS seen
     FROM unnest(terms) WITH ORDINALITY t (query, place) ORDER BY 3, 2
   LOOP
     weights[term.place] := worths[term.place] * (1 + ln((cardinality(sample) + 1) / (term.seen + 0.5)));
     ids := CASE WHEN term.seen <= 3 OR cardinality(sample) < 128
       THEN public.journal_some(coalesce(term.query && scope, term.query), few + 1) END;
-    IF cardinality(ids) <= few THEN candidates := candidates || ids; ELSE crowded := crowded || term.query; END IF;
+    IF cardinality(ids) <= few THEN candidates := candidates || ids;
+    ELSIF worths[term.place] < 1 THEN lesser := lesser || term.query;
+    ELSE crowded := crowded || term.query;
+    END IF;
   END LOOP;
+  IF crowded = '{}' THEN crowded := lesser; lesser := '{}'; END IF;
 
   IF same IS NOT NULL THEN
     query := coalesce(same && scope, same);
@@ -157,10 +190,11 @@ BEGIN
     candidates := candidates || ids;
   END IF;
 
-  -- Of the others, ask for all, then all but one of the rarest 8, 4 and 2, then any, until there are enough.
-  FOREACH width IN ARRAY ARRAY[0, 8, 4, 2, 1] LOOP
+  -- Of the others, ask for all, all but the lesser, all but one of the rarest 8, 4 and 2, then any, until enough come.
+  FOREACH width IN ARRAY ARRAY[-1, 0, 8, 4, 2, 1] LOOP
     EXIT WHEN crowded = '{}';
     query := CASE width
+      WHEN -1 THEN array_to_string(ARRAY(SELECT format('(%s)', unnest(crowded || lesser))), '&')
       WHEN 0 THEN array_to_string(ARRAY(SELECT format('(%s)', unnest(crowded))), '&')
       WHEN 1 THEN array_to_string(crowded, '|')
       ELSE (
@@ -172,7 +206,9 @@ BEGIN
     END::tsquery;
     CONTINUE WHEN query IS NULL OR query = previous;
     previous := query;
-    ids := public.journal_newest(coalesce(query && scope, query), greatest(wanted, 10), sample);
+    query := coalesce(query && scope, query);
+    ids := CASE WHEN same IS NULL THEN public.journal_newest(query, greatest(wanted, few), sample)
+      ELSE public.journal_briefest(query, greatest(wanted, few), sample) END;
     candidates := candidates || ids;
     EXIT WHEN cardinality(ids) >= wanted;
   END LOOP;
@@ -183,30 +219,32 @@ BEGIN
 END
 $$;--> statement-breakpoint
 
--- A session, with those of its fixes that matter most. It runs as the caller, and is a function so that it is planned once.
-CREATE FUNCTION "journal_hit"("of_session" text, "max_fixes" int, "max_chars" int) RETURNS json
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
-SET enable_seqscan = off SET jit = off SET plan_cache_mode = force_generic_plan AS $$
+-- Sessions in the order given, with the fixes that matter most. It runs as the caller.
+-- A plan kept from when the table was empty could look a session up by another index, so this one is made each time.
+CREATE FUNCTION "journal_hits"("ids" text[], "max_fixes" int, "max_chars" int) RETURNS json
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET jit = off SET plan_cache_mode = force_custom_plan AS $$
 DECLARE
   in_workspace text := current_setting('dejabug.workspace_id', true);
 BEGIN
-  RETURN (
-    SELECT to_json(hit) FROM (
-      SELECT id, title, left(description, max_chars) AS description, left(error_message, max_chars) AS error_message,
-        error_type, left(stack_trace, max_chars) AS stack_trace, environment, language, framework, tags, status,
-        created_at, updated_at, closed_at, author, project_id, signature, chain, ARRAY(
-          SELECT to_json(fix) FROM (
-            SELECT id, session_id, left(description, max_chars) AS description,
-              left(code_snippet, max_chars) AS code_snippet, worked, left(notes, max_chars) AS notes, created_at, author
-            FROM public.journal_fixes WHERE (workspace_id, session_id) = (in_workspace, of_session)
-            ORDER BY worked DESC, created_at DESC, id DESC LIMIT max_fixes
-          ) fix ORDER BY created_at, id
-        ) AS fixes
-      FROM public.journal_sessions WHERE (workspace_id, id) = (in_workspace, of_session)
-    ) hit
-  );
+  RETURN to_json(ARRAY(
+    SELECT (
+      SELECT to_json(hit) FROM (
+        SELECT id, title, left(description, max_chars) AS description, left(error_message, max_chars) AS error_message,
+          error_type, left(stack_trace, max_chars) AS stack_trace, environment, language, framework, tags, status,
+          created_at, updated_at, closed_at, author, project_id, signature, chain, ARRAY(
+            SELECT to_json(fix) FROM (
+              SELECT id, session_id, left(description, max_chars) AS description,
+                left(code_snippet, max_chars) AS code_snippet, worked, left(notes, max_chars) AS notes, created_at, author
+              FROM public.journal_fixes WHERE (workspace_id, session_id) = (in_workspace, of_session)
+              ORDER BY worked DESC, created_at DESC, id DESC LIMIT max_fixes
+            ) fix ORDER BY created_at, id
+          ) AS fixes
+        FROM public.journal_sessions WHERE (workspace_id, id) = (in_workspace, of_session)
+      ) hit
+    ) FROM unnest(ids) of_session
+  ));
 END
 $$;--> statement-breakpoint
 
-REVOKE ALL ON FUNCTION "journal_sample", "journal_some", "journal_newest", "journal_scores", "journal_search", "journal_known", "journal_closest", "journal_hit" FROM PUBLIC;--> statement-breakpoint
-GRANT EXECUTE ON FUNCTION "journal_search", "journal_known", "journal_closest", "journal_hit" TO "dejabug_tenant";
+REVOKE ALL ON FUNCTION "journal_sample", "journal_walk", "journal_some", "journal_newest", "journal_briefest", "journal_scores", "journal_search", "journal_known", "journal_closest", "journal_hits" FROM PUBLIC;--> statement-breakpoint
+GRANT EXECUTE ON FUNCTION "journal_search", "journal_known", "journal_closest", "journal_hits" TO "dejabug_tenant";

@@ -119,6 +119,14 @@ test("the oldest error is found as surely as the newest, among others that diffe
   expect(idsOf(await similarErrors(large, "cannot read properties", {}, 1))).toEqual([MANY[1].id]);
 });
 
+test("an old error that has no rare word is found among newer ones that add to it", async () => {
+  const error = (n: number) =>
+    n === 0 ? "quota exceeded on line 4" : `quota exceeded on line ${n % 2} for volume${n}`;
+  const alike = Array.from({ length: 80 }, (_, n) => session(`q${n}`, { created_at: n - 80, error_message: error(n) }));
+  const journal = await workspace({ sessions: [...alike, ...MANY.slice(0, 150)] });
+  expect(idsOf(await similarErrors(journal, "[worker] quota exceeded on line 9", {}, 1))).toEqual(["q0"]);
+});
+
 test("among equal errors, one that was fixed comes first", async () => {
   const sessions = Array.from({ length: 40 }, (_, n) =>
     session(`s${n}`, { created_at: n, error_message: "disk full" }),
@@ -155,7 +163,7 @@ test("the SQL functions answer for the transaction's tenant, whatever lexemes th
     `select * from journal_search(array[${theirs}]::tsquery[], 5)`,
     `select * from journal_known(array[${theirs}]::tsquery[])`,
     `select * from journal_closest(array[${theirs}]::tsquery[], '{1}', null, ${theirs}, ${theirs}, 5)`,
-    "select 1 where journal_hit('s0000', 1, 10) is not null",
+    "select 1 where journal_hits('{s0000}', 1, 10) ->> 0 is not null",
   ];
   for (const call of calls) {
     expect(await query(large, call), call).not.toEqual([]);

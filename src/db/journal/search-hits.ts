@@ -54,14 +54,18 @@ const Stored = z.object({
     }),
   ),
 });
-const Rows = z.array(z.object({ session: Stored, score: z.number() }));
+const Rows = z.tuple([z.object({ sessions: z.array(Stored), scores: z.array(z.number()).nullable() })]);
 
 /** The sessions that a query of `id` and `score` names, in its order and in the same round trip. */
 export async function hitsOf({ settings, workspaceId }: Journal, ranked: SQL, fixes = FIXES_IN_HIT): Promise<Hit[]> {
   // One character more than is kept shows that there was more.
-  const session = sql`journal_hit(id, ${fixes}, ${CHARS.short + 1})`;
+  const sessions = sql`journal_hits(array_agg(id), ${fixes}, ${CHARS.short + 1})`;
   const [{ rows }] = await asTenant(settings, workspaceId, (db) => [
-    db.execute(sql`select ${session} as session, score from (${ranked}) ranked`),
+    db.execute(sql`select ${sessions} as sessions, json_agg(score) as scores from (${ranked}) ranked`),
   ]);
-  return Rows.parse(rows).map(({ session, score }) => ({ session: { ...session, commands: [] }, score }));
+  const [found] = Rows.parse(rows);
+  return found.sessions.map((session, at) => ({
+    session: { ...session, commands: [] },
+    score: found.scores?.[at] ?? 0,
+  }));
 }

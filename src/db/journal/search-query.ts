@@ -35,7 +35,14 @@ export async function searchSessions(journal: Journal, query: string, filter: Fi
   const asTyped = await withEvery(terms.map((term) => [term]));
   if (asTyped) return { hits: asTyped, respelt: [], how: "every word" };
 
-  const words = await respell(journal, terms);
+  const suspects = terms.filter(mayBeTypo);
+  const isKnownMissing = terms.length === 1 && !Object.values(filter).some(Boolean);
+  const known = await knownTerms(journal, isKnownMissing ? [] : suspects, "startOfWord");
+  const words = await respell(
+    journal,
+    terms,
+    suspects.filter((term) => !known.has(term)),
+  );
   const respelt = words.filter(({ length }) => length > 1);
   const mended = respelt.length > 0 ? await withEvery(words) : undefined;
   if (mended) return { hits: mended, respelt, how: "every word" };
@@ -49,10 +56,7 @@ export async function searchSessions(journal: Journal, query: string, filter: Fi
   return { hits, respelt, how: close.length === CLOSEST_WINDOW ? "closest of many" : "closest" };
 }
 
-async function respell(journal: Journal, terms: string[]): Promise<Spellings[]> {
-  const suspects = terms.filter(mayBeTypo);
-  const known = await knownTerms(journal, suspects, "startOfWord");
-  const unknown = suspects.filter((term) => !known.has(term));
+async function respell(journal: Journal, terms: string[], unknown: string[]): Promise<Spellings[]> {
   const guesses = new Map(unknown.length > MAX_TYPOS ? [] : unknown.map((term) => [term, respellings(term)]));
   const real = await knownTerms(journal, [...guesses.values()].flat(), "anywhere");
   return terms.map((term) => [
