@@ -21,6 +21,7 @@ const TIGHTER: Limits[] = [
   { chars: 4_000, items: 20 },
   { chars: 2_500, items: 10 },
   { chars: 1_000, items: 5 },
+  { chars: 500, items: 5 },
   { chars: FEWEST_CHARS, items: 3 },
 ];
 

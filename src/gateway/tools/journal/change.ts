@@ -4,7 +4,7 @@ import { CHARS, kept, type StoredSession, Tags } from "../../../core/journal/row
 import { deleteSession as deleteRows, replaceSession, withEntries } from "../../../db/journal/sessions.ts";
 import { type CallContext, defineTool } from "../../mcp/tool.ts";
 import { projectParameters } from "../shared/parameters.ts";
-import { DELETES, fieldsOf, requireSession, SessionFields, session_id, WRITES } from "./shared.ts";
+import { DELETES, fittedFieldsOf, requireSession, SessionFields, session_id, WRITES } from "./shared.ts";
 
 const ATTEMPTS = 5;
 
@@ -90,7 +90,7 @@ async function change(
     const now = Math.max(Date.now(), before.updated_at + 1);
     const after = { ...before, ...decide(before, now), updated_at: now };
     if (await replaceSession(context.journal, before, after))
-      return { success: true, session: fieldsOf(await withEntries(context.journal, after)) };
+      return { success: true, session: fittedFieldsOf(await withEntries(context.journal, after)) };
   }
   throw new Failure("unavailable", "Others are changing this session just now. Send the call again.");
 }

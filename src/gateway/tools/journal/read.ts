@@ -5,7 +5,15 @@ import { withEntries } from "../../../db/journal/sessions.ts";
 import { historyOfError } from "../../journal/history.ts";
 import { type CallContext, defineTool } from "../../mcp/tool.ts";
 import { projectParameters } from "../shared/parameters.ts";
-import { CommandFields, FixFields, fieldsOf, READS, requireSession, SessionFields, session_id } from "./shared.ts";
+import {
+  CommandFields,
+  FixFields,
+  fittedFieldsOf,
+  READS,
+  requireSession,
+  SessionFields,
+  session_id,
+} from "./shared.ts";
 
 const COMMANDS_IN_CONTEXT = 10;
 
@@ -21,7 +29,7 @@ export const getSession = defineTool({
 
   async handler({ session_id }, context) {
     const { session, history } = await read(session_id, context);
-    return { ...fieldsOf(session, { history }), history };
+    return { ...fittedFieldsOf(session, { history }), history };
   },
 });
 

@@ -77,11 +77,13 @@ export const SessionFields = z.object({
   omitted: z.string().optional(),
 });
 
-/** As many of its latest fixes and commands as fit an answer beside `others`. */
-export function fieldsOf(
-  { chain: _, fixes, commands, ...session }: Session,
-  others: object = {},
-): z.infer<typeof SessionFields> {
+export function fieldsOf({ chain: _, ...session }: Session): z.infer<typeof SessionFields> {
+  return session;
+}
+
+/** With as many of its latest fixes and commands as fit an answer beside `others`. */
+export function fittedFieldsOf(whole: Session, others: object = {}): z.infer<typeof SessionFields> {
+  const { fixes, commands, ...session } = fieldsOf(whole);
   let room = ANSWER_CHARS - NOTES_CHARS - leastChars({ ...session, ...others });
   const fitting = <Entry extends object>(entries: Entry[], share: number): Entry[] => {
     const floor = room * (1 - share);
