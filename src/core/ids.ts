@@ -26,6 +26,11 @@ export function newLogId(projectId: string): string {
   return `log_${projectId.slice("prj_".length)}${randomHex(16)}`;
 }
 
+/** The id that a log has once it is restored into another project. */
+export function movedLogId(logId: string, projectId: string): string {
+  return `log_${projectId.slice("prj_".length)}${logId.slice(-16)}`;
+}
+
 export function projectOfLog(logId: string): string | undefined {
   const digits = LOG_ID.exec(logId)?.[1];
   return digits && `prj_${digits}`;

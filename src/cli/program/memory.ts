@@ -1,4 +1,4 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 
 const RUN_HELP = `
 Example:
@@ -9,6 +9,15 @@ The command's output and exit code are passed through. What memory knows goes to
 const HOOK_HELP = `
 Claude Code runs this, with the event on standard input. \`dejabug setup\` adds it to your settings.
 It prints nothing unless memory has a fix or a failed one, and always exits with 0.`;
+
+const EXPORT_HELP = `
+Formats:
+  dejabug   a backup of the whole workspace, memory included; for its owners and admins
+  recorder  the journal, as debug-recorder-mcp exports it
+  toolkit   what the journal has solved, as a debug-toolkit pack`;
+
+const IMPORT_HELP = `
+The format is told from the file. Rows that are there already are skipped, so running it again resumes it.`;
 
 export function describeMemoryCommands(program: Command): void {
   program
@@ -52,4 +61,24 @@ export function describeMemoryCommands(program: Command): void {
       .addHelpText("after", "\nWith no signature, the error's text is read from standard input.")
       .action(async (signature, options) => (await commands()).withdraw(how, signature, options));
   }
+
+  const transfer = (usage: string, description: string): Command =>
+    program
+      .command(usage)
+      .description(description)
+      .option("--root <dir>", "a checkout of the workspace (default: the repository that you are in)")
+      .option("--json", "print the counts as JSON");
+
+  transfer("export [file]", "write a backup of the workspace, or its journal, to a file or standard output")
+    .addOption(
+      new Option("--format <format>", "see below").choices(["dejabug", "recorder", "toolkit"]).default("dejabug"),
+    )
+    .option("--project <name>", "only this project's sessions, in the recorder's or the toolkit's format")
+    .addHelpText("after", EXPORT_HELP)
+    .action(async (file, options) => (await import("../commands/export.ts")).exportTo(file, options));
+
+  transfer("import <file>", "read in a backup, a debug-recorder-mcp export or a debug-toolkit pack")
+    .option("--project <name>", "where an export or a pack goes (default: this repository's project)")
+    .addHelpText("after", IMPORT_HELP)
+    .action(async (file, options) => (await import("../commands/import.ts")).importFrom(file, options));
 }

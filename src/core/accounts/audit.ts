@@ -18,6 +18,8 @@ export const AUDIT_ACTIONS = [
   "project_unlinked",
   "project_deleted",
   "account_deleted",
+  "backup_exported",
+  "backup_restored",
   "limit_changed",
   "fix_retracted",
   "error_forgotten",

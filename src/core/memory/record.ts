@@ -74,13 +74,21 @@ export function applyEvent(record: ErrorRecord | undefined, event: MemoryEvent):
   if (event.type === "forgotten") return undefined;
   if (event.type === "sighted") return applySighting(record, event);
   if (event.type === "observed") {
-    return withFix(record ?? firstSeen(event), { ...event.fix, evidence: "observed", ...heldBy(event) });
+    const fix: StoredFix = { ...event.fix, evidence: "observed", ...heldBy(event) };
+    if (record && predatesFix(record, event)) return withEarlier(record, fix, "outranked");
+    return withFix(record ?? firstSeen(event), fix);
   }
   if (event.type === "journaled") return applyLesson(record ?? firstSeen(event), event);
   // With no record, all that came before was of a session that has been deleted.
   if (!record || event.type === "noted" || event.type === "unjournaled") return record;
   if (event.type === "reported") return applyLesson(record, event);
+  if (predatesFix(record, event)) return record;
   return { ...withEarlier(record, record.fix, "retracted"), fix: undefined };
+}
+
+/** An import brings old events, which must not displace, retract or demote what has been learned since. */
+function predatesFix({ fix }: ErrorRecord, { type, origin, at }: MemoryEvent): boolean {
+  return (type === "journaled" || origin !== undefined) && fix !== undefined && at < fix.at;
 }
 
 /** Whether a fix that is only reported would leave the stored one in its place. */
@@ -98,7 +106,7 @@ function applySighting(record: ErrorRecord | undefined, sighting: Sighted): Erro
   const diagnosis = rootCause ? { text: rootCause, by, at } : record?.diagnosis;
   const latest = { lastLogId, file: filesRead[0] ?? record?.file, diagnosis };
   if (!record) return { ...firstSeen(sighting), ...latest };
-  const fix = record.fix && afterSighting(record.fix, sighting);
+  const fix = record.fix && !predatesFix(record, sighting) ? afterSighting(record.fix, sighting) : record.fix;
   return { ...record, seenCount: record.seenCount + 1, lastSeenAt: Math.max(at, record.lastSeenAt), ...latest, fix };
 }
 
@@ -132,9 +140,7 @@ function applyLesson(record: ErrorRecord, report: Reported | Journaled): ErrorRe
   if (!held) return { ...record, failedFixes };
 
   const fix: StoredFix = { ...held, evidence: "reported", ...heldBy(report) };
-  // An import brings old fixes, which must not displace what has been learned since.
-  const isOld = (report.type === "journaled" || report.origin) && record.fix && at < record.fix.at;
-  return isOld || isOutranked(record, held)
+  return predatesFix(record, report) || isOutranked(record, held)
     ? withEarlier({ ...record, failedFixes }, fix, "outranked")
     : withFix({ ...record, failedFixes }, fix);
 }

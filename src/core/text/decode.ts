@@ -9,7 +9,7 @@ export function decodeText(bytes: Uint8Array): string {
 }
 
 /** One damaged character in real UTF-8 must not turn all the others into mojibake. */
-function isLegacyEncoding(asUtf8: string): boolean {
+export function isLegacyEncoding(asUtf8: string): boolean {
   return asUtf8.includes("\ufffd") && !/[\u0080-\ufffc]/.test(asUtf8);
 }
 

@@ -10,6 +10,7 @@ import { credentials } from "./credentials.ts";
 import { memory } from "./memory.ts";
 import { projects } from "./projects.ts";
 import { teams } from "./teams.ts";
+import { transfer } from "./transfer.ts";
 
 /** What the `dejabug` command calls. The caller is already authenticated. */
 export const api = new Hono<AppEnv>();
@@ -28,6 +29,7 @@ const requireLogin: MiddlewareHandler<AppEnv> = async (c, next) => {
 
 // Before the throttle, which is for changes to an account and would be spent by every failing command.
 api.route("/memory", memory);
+api.route("/transfer", transfer);
 
 api.use(async (c, next) => {
   c.header("Cache-Control", "no-store");

@@ -1,0 +1,48 @@
+import { Failure } from "../../core/failure.ts";
+import type { ProjectRef } from "../../core/projects/project.ts";
+import { type Document, documentOf, rowsOf } from "../../core/transfer/document.ts";
+import type { Invalid, JournalLine } from "../../core/transfer/rows.ts";
+import type { Placed } from "../../core/transfer/tally.ts";
+import { describeRepository } from "../../relay/git/repository.ts";
+import { JsonWalk } from "./json-walk.ts";
+import type { Reached } from "./reach.ts";
+import { type Report, sendRows } from "./send-rows.ts";
+import type { TextFile } from "./text-file.ts";
+
+/** Imports a recorder's export or a toolkit's pack. */
+export async function importDocument(file: TextFile, reached: Reached, named: string | undefined): Promise<Report> {
+  // The version may come after the rows, and none may be stored before it is known.
+  const survey = new JsonWalk([]);
+  await survey.items(file).next();
+  const { outline, damage } = survey;
+  if (damage && !("sessions" in outline || "entries" in outline))
+    throw new Failure("IMPORT_INVALID", `${file.path} ${damage}. It is no backup, export or pack that can be read.`);
+  const document = documentOf(outline, Date.now(), damage === undefined);
+
+  const project = await destination(reached, named);
+  const [first = "", ...others] = document.lists;
+  const isInOrder = Object.keys(outline).find((name) => document.lists.includes(name)) === first;
+  const rows = rowsIn(file, document, project.id, isInOrder ? [document.lists] : [[first], others]);
+  const tally = await sendRows(file, rows, (batch) => reached.remote.import(project.id, batch));
+  return { format: document.format, project: project.name, ...tally, damage };
+}
+
+async function destination({ remote, root }: Reached, project: string | undefined): Promise<ProjectRef> {
+  if (project !== undefined) return remote.destination({ project });
+  if (root) return remote.destination({ repository: await describeRepository(root) });
+  throw new Failure("invalid_argument", "Run this in the project's folder, or name the project with --project.");
+}
+
+async function* rowsIn(
+  file: TextFile,
+  document: Document,
+  projectId: string,
+  readings: string[][],
+): AsyncGenerator<Placed<JournalLine | Invalid>> {
+  for (const lists of readings) {
+    for await (const item of new JsonWalk(lists).items(file)) {
+      const rows = rowsOf(document, projectId, item);
+      yield* item.value === undefined ? rows.map((each) => ({ ...each, row: { invalid: "it is too large" } })) : rows;
+    }
+  }
+}

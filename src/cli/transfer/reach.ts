@@ -1,0 +1,22 @@
+import { loadAccount, whoAmI } from "../../client/account.ts";
+import { RemoteTransfer } from "../../client/transfer.ts";
+import { Failure } from "../../core/failure.ts";
+import { openRoot, type Root } from "../../relay/root.ts";
+
+export interface Reached {
+  remote: RemoteTransfer;
+  /** Its name. */
+  workspace: string;
+  /** None in the home folder, where people keep such files and no project is. */
+  root: Root | undefined;
+}
+
+/** The workspace of the checkout that the command runs in. */
+export async function reach(folder: string | undefined): Promise<Reached> {
+  const root = await openRoot(folder || undefined).catch((error: unknown) => {
+    if (folder || !(error instanceof Failure && error.message.includes("home folder"))) throw error;
+    return undefined;
+  });
+  const account = await loadAccount([root?.path, root?.repository]);
+  return { remote: new RemoteTransfer(account), workspace: (await whoAmI(account)).workspace, root };
+}

@@ -1,0 +1,75 @@
+import * as z from "zod";
+import type { RemoteTransfer } from "../../client/transfer.ts";
+import { parseJson } from "../../core/json.ts";
+import { AnyHeader, BackupLine, End, type Header, headerOf, type ProjectLine } from "../../core/transfer/backup.ts";
+import { batchesOf } from "../../core/transfer/batches.ts";
+import { type Invalid, isInvalid, readRow } from "../../core/transfer/rows.ts";
+import type { Placed } from "../../core/transfer/tally.ts";
+import { type Report, sendRows } from "./send-rows.ts";
+import type { TextFile } from "./text-file.ts";
+
+const MAX_LINE_CHARS = 4_000_000;
+const OWN =
+  "This backup was made of this very workspace, so nothing was changed. To get back what has been deleted since, import it into another workspace.";
+
+const AnyJson = z.unknown();
+const OfKind = z.object({ kind: z.enum(["project", "event", "session", "fix", "command", "preset", "end"]) });
+
+/** Undefined for a file that is no backup of ours. */
+export async function backupHeader(file: TextFile): Promise<Header | undefined> {
+  for await (const line of file.lines(MAX_LINE_CHARS)) {
+    if (line?.trim() === "") continue;
+    const first = line && parseJson(AnyHeader, line);
+    return first ? headerOf(first) : undefined;
+  }
+  return undefined;
+}
+
+export async function restoreBackup(file: TextFile, header: Header, remote: RemoteTransfer): Promise<Report> {
+  // Before any row, so that a refusal comes first.
+  const { is_own } = await remote.restore(header, [], []);
+  const reading = new BackupReading();
+  const projects = new Map<string, ProjectLine>();
+  const tally = await sendRows(file, reading.rows(file), async (rows) => {
+    if (is_own) return rows.map(() => "skipped");
+    const needed = new Set(rows.flatMap((row) => ("project_id" in row && projects.get(row.project_id)) || []));
+    for (const row of rows) if (row.kind === "project") projects.set(row.id, row);
+    return (await remote.restore(header, [...needed], rows)).outcomes;
+  });
+  // A project can be linked to one that came after it.
+  const linked = [...projects.values()].filter(({ linked_to }) => linked_to);
+  for (const batch of batchesOf(linked)) await remote.restore(header, batch, []);
+  return { format: "dejabug", ...tally, note: is_own ? OWN : undefined, damage: reading.damage };
+}
+
+class BackupReading {
+  damage: string | undefined = "is cut short: it has no end marker";
+
+  async *rows(file: TextFile): AsyncGenerator<Placed<BackupLine | Invalid>> {
+    let [number, rows, isPastHeader, hasEnded] = [0, 0, false, false];
+    for await (const line of file.lines(MAX_LINE_CHARS)) {
+      number++;
+      if (line?.trim() === "") continue;
+      if (hasEnded) {
+        this.damage = `goes on after its end marker, on line ${number}`;
+        return;
+      }
+      if (!isPastHeader) {
+        isPastHeader = true;
+        continue;
+      }
+      const value = line && parseJson(AnyJson, line);
+      const kind = OfKind.safeParse(value).data?.kind;
+      if (kind === "end") {
+        const stated = End.safeParse(value).data?.rows;
+        hasEnded = true;
+        this.damage = stated === rows ? undefined : `has ${rows} rows, and its end marker says ${stated ?? "nothing"}`;
+        continue;
+      }
+      rows++;
+      const unreadable = { invalid: line === undefined ? "it is too long" : "it is not valid JSON" };
+      const row = value === undefined ? unreadable : readRow(BackupLine, value);
+      yield { position: `line ${number}`, kind: isInvalid(row) ? kind : row.kind, row };
+    }
+  }
+}

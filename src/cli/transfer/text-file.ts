@@ -1,0 +1,72 @@
+import { isAscii } from "node:buffer";
+import { createReadStream } from "node:fs";
+import { stat } from "node:fs/promises";
+import { codeOf, Failure, messageOf } from "../../core/failure.ts";
+import { isLegacyEncoding, utf16Order } from "../../core/text/decode.ts";
+
+/** A file of any size, in whichever encoding it was saved. It can be read more than once. */
+export class TextFile {
+  readonly path: string;
+  readonly #bytes: number;
+  #read = 0;
+
+  private constructor(path: string, bytes: number) {
+    this.path = path;
+    this.#bytes = bytes;
+  }
+
+  static async open(path: string): Promise<TextFile> {
+    const found = await stat(path).catch((error: unknown) => {
+      throw cannotRead(path, error);
+    });
+    if (!found.isFile()) throw new Failure("invalid_argument", `${path} is not a plain file. Save it as one first.`);
+    if (found.size === 0) throw new Failure("IMPORT_INVALID", `${path} is empty.`);
+    return new TextFile(path, found.size);
+  }
+
+  /** How far the latest reading has come. */
+  get percent(): number {
+    return Math.floor((100 * this.#read) / this.#bytes);
+  }
+
+  /** The text in order. A piece has no line end in it, but may end with one. */
+  async *pieces(): AsyncGenerator<string[]> {
+    let decoder: InstanceType<typeof TextDecoder> | undefined;
+    this.#read = 0;
+    try {
+      for await (const chunk of createReadStream(this.path)) {
+        const wide = this.#read === 0 ? utf16Order(chunk) : undefined;
+        // Until a byte is beyond ASCII, the narrow encodings cannot be told apart, and need not be.
+        if (!decoder && (wide || !isAscii(chunk))) decoder = new TextDecoder(wide ?? narrowEncodingOf(chunk));
+        this.#read += chunk.length;
+        const text: string = decoder ? decoder.decode(chunk, { stream: true }) : chunk.toString();
+        yield text.match(/[^\n]+\n?|\n/g) ?? [];
+      }
+    } catch (error) {
+      throw cannotRead(this.path, error);
+    }
+  }
+
+  /** A line that is longer than `maxChars` is never held, and comes as undefined. */
+  async *lines(maxChars: number): AsyncGenerator<string | undefined> {
+    let line: string | undefined = "";
+    for await (const pieces of this.pieces()) {
+      for (const piece of pieces) {
+        line = line === undefined || line.length + piece.length > maxChars ? undefined : line + piece;
+        if (!piece.endsWith("\n")) continue;
+        yield line;
+        line = "";
+      }
+    }
+    if (line !== "") yield line;
+  }
+}
+
+function narrowEncodingOf(chunk: Uint8Array): string {
+  return isLegacyEncoding(new TextDecoder().decode(chunk, { stream: true })) ? "windows-1252" : "utf-8";
+}
+
+function cannotRead(path: string, error: unknown): Failure {
+  const cause = codeOf(error) === "ENOENT" ? "there is no such file" : messageOf(error);
+  return new Failure("invalid_argument", `Cannot read ${path}: ${cause}.`);
+}

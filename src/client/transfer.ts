@@ -1,0 +1,96 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import * as z from "zod";
+import { Failure } from "../core/failure.ts";
+import { parseJson } from "../core/json.ts";
+import { ProjectRef, type Repository } from "../core/projects/project.ts";
+import { Outcome } from "../core/transfer/rows.ts";
+import type { Account } from "./account.ts";
+import { timeoutMs } from "./gateway.ts";
+import { refusalIn, send } from "./http.ts";
+
+/** A batch is far more work than the calls that the usual deadline is for. */
+const BATCH_MS = 60_000;
+const RETRY_AFTER_MS = [500, 2_000, 5_000];
+const PASSING = ["timeout", "unavailable", "rate_limited"];
+
+const next_cursor = z.string().optional();
+const BackupPage = z.object({
+  text: z.string(),
+  counts: z.record(z.string(), z.number()),
+  note: z.string().optional(),
+  next_cursor,
+});
+export type BackupPage = z.infer<typeof BackupPage>;
+
+const DocumentPage = z.object({
+  head: z.record(z.string(), z.unknown()),
+  lists: z.record(z.string(), z.array(z.unknown())),
+  repeats_session: z.boolean(),
+  next_cursor,
+});
+export type DocumentPage = z.infer<typeof DocumentPage>;
+
+const Imported = z.object({ outcomes: z.array(Outcome) });
+const Restored = Imported.extend({ is_own: z.boolean() });
+
+/** One workspace's exports and imports, over HTTP. Every call is safe to repeat, so a passing failure is retried. */
+export class RemoteTransfer {
+  readonly #account: Account;
+
+  constructor(account: Account) {
+    this.#account = account;
+  }
+
+  backup(): AsyncGenerator<BackupPage> {
+    return this.#pages("backup", BackupPage, {});
+  }
+
+  document(format: "recorder" | "toolkit", project: string | undefined): AsyncGenerator<DocumentPage> {
+    return this.#pages("export", DocumentPage, { format, project });
+  }
+
+  /** The project that an import goes to, made if it is new. */
+  destination(which: { project: string } | { repository: Repository }): Promise<ProjectRef> {
+    return this.#post("destination", ProjectRef, which);
+  }
+
+  async import(project: string, rows: object[]): Promise<Outcome[]> {
+    return (await this.#post("import", Imported, { project, rows })).outcomes;
+  }
+
+  restore(header: object, projects: object[], rows: object[]): Promise<z.infer<typeof Restored>> {
+    return this.#post("restore", Restored, { header, projects, rows });
+  }
+
+  async *#pages<Page extends { next_cursor?: string | undefined }>(
+    path: string,
+    schema: z.ZodType<Page>,
+    body: object,
+  ): AsyncGenerator<Page> {
+    let cursor: string | undefined;
+    do {
+      const page: Page = await this.#post(path, schema, { ...body, cursor });
+      yield page;
+      cursor = page.next_cursor;
+    } while (cursor !== undefined);
+  }
+
+  async #post<T>(path: string, schema: z.ZodType<T>, fields: object): Promise<T> {
+    const { token, origin, workspace } = this.#account;
+    const headers = { Authorization: `Bearer ${token}`, "Content-Type": "application/json" };
+    const body = JSON.stringify({ ...fields, workspace });
+    const ms = process.env.DEJABUG_TIMEOUT_MS ? timeoutMs() : BATCH_MS;
+    for (let attempt = 0; ; attempt++) {
+      try {
+        const answer = await send(this.#account, `/api/transfer/${path}`, headers, body, { ms });
+        const value = answer.status === 200 ? parseJson(schema, answer.body) : undefined;
+        if (value === undefined) throw refusalIn(origin, answer);
+        return value;
+      } catch (error) {
+        const wait = RETRY_AFTER_MS[attempt];
+        if (wait === undefined || !(error instanceof Failure && PASSING.includes(error.code))) throw error;
+        await sleep(wait);
+      }
+    }
+  }
+}

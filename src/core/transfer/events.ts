@@ -1,0 +1,81 @@
+import * as z from "zod";
+import { MAX_TEXT_LENGTH } from "../errors/log/clip.ts";
+import { movedLogId, projectOfLog } from "../ids.ts";
+import { CHARS } from "../journal/rows.ts";
+import { MemoryEvent, type Numbered } from "../memory/events.ts";
+import type { Person } from "../principal.ts";
+import { redact } from "../redaction/redact.ts";
+import { printableAsSaved } from "../text/printable.ts";
+
+// Memory's own schemas trust their writer. These are for events that come from a file.
+
+/** An object's rows hold 2 MB. */
+const MAX_EVENT_BYTES = 1_500_000;
+const MAX_ITEMS = 200;
+/** A fix that is dated later than every other could never be replaced by an imported one. */
+const CLOCK_SKEW_MS = 86_400_000;
+const NOWHERE = { workspaceId: "", projectId: "" };
+
+export const Signature = z.string().regex(/^v\d{1,3}:[0-9a-f]{32}$/, "it is not an error's signature");
+
+type Path = (string | number)[];
+
+export const BackedUpEvent = z
+  .looseObject({})
+  .transform((event): unknown => ({ ...event, ...NOWHERE }))
+  .pipe(MemoryEvent)
+  .transform((event, context): unknown => {
+    const refuse = (path: Path, message: string): void => context.addIssue({ code: "custom", path, message });
+    const { signature, origin, at } = event;
+    if (!Signature.safeParse(signature).success) refuse(["signature"], "it is not an error's signature");
+    if (!origin || !Number.isSafeInteger(origin.seq)) refuse(["origin"], "it must give a source and a whole seq");
+    if (!(at >= 0 && at < Date.now() + CLOCK_SKEW_MS)) refuse(["at"], "it is not a time in the past");
+    if ("logId" in event && event.logId !== undefined && !projectOfLog(event.logId))
+      refuse(["logId"], "it is not a log's id");
+    if (!isSmall(JSON.stringify(event))) return refuse([], `it has more than ${MAX_EVENT_BYTES} bytes`);
+    return cleaned(event, [], refuse);
+  })
+  .pipe(MemoryEvent);
+
+export function sourceOf({ workspaceId, projectId }: Pick<MemoryEvent, "workspaceId" | "projectId">): string {
+  return `${workspaceId}/${projectId}`;
+}
+
+/** What a tombstone deleted is in no backup, and elsewhere it would delete what others have learnt. */
+export function isTombstone({ type }: MemoryEvent): boolean {
+  return type === "forgotten" || type === "unjournaled";
+}
+
+/** An event keeps its first origin however often it moves, which is how a repeat is known. */
+export function backedUp({ seq, event }: Numbered<MemoryEvent>): object {
+  const { workspaceId: _workspace, projectId: _project, ...rest } = event;
+  return { ...rest, origin: event.origin ?? { source: sourceOf(event), seq } };
+}
+
+/** The event as one of this project's. Someone who is a member here, by address, is that member. */
+export function movedTo(event: MemoryEvent, workspaceId: string, projectId: string, members: Person[]): MemoryEvent {
+  const by = { ...event.by, id: members.find(({ email }) => email === event.by.email)?.id ?? event.by.id };
+  const log = "logId" in event && event.logId ? { logId: movedLogId(event.logId, projectId) } : {};
+  return { ...event, ...log, workspaceId, projectId, by };
+}
+
+function isSmall(json: string): boolean {
+  return json.length * 3 <= MAX_EVENT_BYTES || new TextEncoder().encode(json).length <= MAX_EVENT_BYTES;
+}
+
+/** Goes by shape and not by name, so that a field added to an event is bounded and redacted too. */
+function cleaned(value: unknown, path: Path, refuse: (path: Path, message: string) => void): unknown {
+  if (typeof value === "string") {
+    const limit = path.length === 1 && path[0] === "text" ? MAX_TEXT_LENGTH : 2 * CHARS.long;
+    if (value.length <= limit) return redact(printableAsSaved(value));
+    return refuse(path, `it has ${value.length} characters, and the limit is ${limit}`);
+  }
+  if (Array.isArray(value)) {
+    if (value.length > MAX_ITEMS) return refuse(path, `it has more than ${MAX_ITEMS} items`);
+    return value.map((item, index) => cleaned(item, [...path, index], refuse));
+  }
+  if (typeof value !== "object" || value === null) return value;
+  return Object.fromEntries(
+    Object.entries(value).map(([name, item]) => [name, cleaned(item, [...path, name], refuse)]),
+  );
+}

@@ -1,0 +1,43 @@
+import * as z from "zod";
+import { Chain, CommandRow, FixRow, PresetRow, SessionRow } from "../journal/rows.ts";
+
+// Every format is read into these rows, so there is one way into the journal.
+
+export const SessionLine = SessionRow.extend({ kind: z.literal("session"), chain: Chain.nullable().default(null) });
+export const FixLine = FixRow.extend({ kind: z.literal("fix") });
+export const CommandLine = CommandRow.extend({ kind: z.literal("command") });
+export const PresetLine = PresetRow.extend({ kind: z.literal("preset") });
+
+export const JournalLine = z.discriminatedUnion("kind", [SessionLine, FixLine, CommandLine, PresetLine]);
+export type JournalLine = z.infer<typeof JournalLine>;
+
+/** Why a row was left out. It never quotes the row. */
+export interface Invalid {
+  invalid: string;
+}
+
+export const Outcome = z.union([z.enum(["imported", "skipped"]), z.object({ invalid: z.string() })]);
+export type Outcome = z.infer<typeof Outcome>;
+
+export function isInvalid(value: object | string): value is Invalid {
+  return typeof value === "object" && "invalid" in value;
+}
+
+/** Checks and redacts one row. */
+export function readRow<Row extends object>(schema: z.ZodType<Row>, value: unknown): Row | Invalid {
+  const parsed = schema.safeParse(value);
+  if (parsed.success) return parsed.data;
+  // Again, since keeping the inputs slows the rows that are good.
+  const [issue] = schema.safeParse(value, { reportInput: true }).error?.issues ?? [];
+  return { invalid: issue ? causeOf(issue) : "it cannot be read" };
+}
+
+function causeOf(issue: z.core.$ZodIssue): string {
+  const field = issue.path.join(".");
+  if (!field) return issue.code === "custom" ? issue.message : "it is not a JSON object";
+  if (issue.input === undefined && issue.code !== "custom") return `${field} is missing`;
+  if (issue.code === "too_big" && typeof issue.input === "string")
+    return `${field} has ${issue.input.length} characters, and the limit is ${issue.maximum}`;
+  if (issue.code === "too_small" && issue.input === "") return `${field} is empty`;
+  return `${field}: ${issue.message.replace(/^Invalid (?:input|option): /, "")}`;
+}

@@ -1,0 +1,164 @@
+import { and, eq, gt, type SQL, sql } from "drizzle-orm";
+import * as z from "zod";
+import type { Authored, CommandRow, FixRow, PresetRow, StoredSession } from "../../core/journal/rows.ts";
+import { journalCommands, journalFixes, journalPresets, journalSessions } from "../schema/index.ts";
+import { asTenant } from "../transaction.ts";
+import { among, bytesOf, COMMAND_BYTES, FIX_BYTES, SESSION_BYTES } from "./among.ts";
+import { COMMAND, FIX, PRESET, SESSION } from "./rows.ts";
+import { fitting, type Journal } from "./sessions.ts";
+
+/** debug-recorder-mcp imports at most 1,000 sessions at once, and a page must fit a request when it is sent back. */
+const PAGE = { rows: 1_000, bytes: 500_000 };
+const [OWN, FIXES, COMMANDS] = [0, 1, 2];
+
+const Text = z.string().refine((text) => !text.includes("\0"));
+
+/** A row's place: its session's time and id, then whether it is that session, a fix or a command, its time and id. */
+const Key = z.tuple([z.int(), Text, z.int(), z.int(), Text]);
+type Key = z.infer<typeof Key>;
+
+/** The last row that was given. Presets come after all sessions. */
+export const Place = z.union([z.object({ row: Key }), z.object({ preset: Text })]);
+export type Place = z.infer<typeof Place>;
+
+const Sized = z
+  .object({
+    started: z.coerce.number(),
+    session: z.string(),
+    part: z.number(),
+    at: z.coerce.number(),
+    id: z.string(),
+    bytes: z.number(),
+  })
+  .array();
+type Sized = z.infer<typeof Sized>[number];
+
+export interface Selection {
+  projectId?: string | undefined;
+  /** Beside the sessions: everything, the last fix that worked for each, or nothing. */
+  with: "all" | "held" | "nothing";
+}
+
+export interface JournalPage {
+  sessions: StoredSession[];
+  fixes: Authored<FixRow>[];
+  commands: Authored<CommandRow>[];
+  presets: PresetRow[];
+  /** A session too large for one page is on each that has some of it. This is its id, on all but the first. */
+  repeated: string | undefined;
+  next: Place | undefined;
+}
+
+/** Oldest first. Sizes are read before rows, so that no page is ever larger than its budget and two rows. */
+export async function readJournalPage(journal: Journal, selection: Selection, after?: Place): Promise<JournalPage> {
+  const ahead = after && "preset" in after ? [] : await sizesAfter(journal, selection, after?.row);
+  const taken = wholeSessions(ahead, fittingCount(ahead, PAGE.bytes));
+  const [first, last] = [taken[0], taken.at(-1)];
+  const page = { ...(await rowsOf(journal, taken)), repeated: first?.part === OWN ? undefined : first?.session };
+  if (last && taken.length < ahead.length)
+    return { ...page, presets: [], next: { row: [last.started, last.session, last.part, last.at, last.id] } };
+  if (selection.with !== "all") return { ...page, presets: [], next: undefined };
+
+  const room = taken.reduce((left, { bytes }) => left - bytes, PAGE.bytes);
+  return { ...page, ...(await presetsAfter(journal, after && "preset" in after ? after.preset : "", room)) };
+}
+
+async function sizesAfter(journal: Journal, selection: Selection, after: Key | undefined): Promise<Sized[]> {
+  const [started, session, part, at, id] = after ?? [-1, "", OWN, 0, ""];
+  const [sessions, fixes, commands] = [journalSessions, journalFixes, journalCommands];
+  const entries = (table: typeof fixes | typeof commands, fields: SQL, ending: SQL): SQL => sql`
+    union all select s.created_at, s.id, e.* from s, lateral (
+      select ${fields} from ${table}
+      where ${table.workspaceId} = ${journal.workspaceId} and ${table.session_id} = s.id ${ending}) e`;
+  // The offset keeps these as look-ups by index, whatever the planner believes of a table that has just been filled.
+  const [each, lastHeld] = [sql`offset 0`, sql`and ${fixes.worked} order by 2 desc, 3 desc limit 1`];
+  const ofFixes = sql`${FIXES}::int, ${fixes.created_at}, ${fixes.id}, ${FIX_BYTES}`;
+  const ofCommands = sql`${COMMANDS}::int, ${commands.ran_at}, ${commands.id}, ${COMMAND_BYTES}`;
+  const others = {
+    all: sql`${entries(fixes, ofFixes, each)} ${entries(commands, ofCommands, each)}`,
+    held: entries(fixes, ofFixes, lastHeld),
+    nothing: sql``,
+  }[selection.with];
+
+  const [{ rows }] = await asTenant(journal.settings, journal.workspaceId, (db) => [
+    db.execute(sql`
+      with s as materialized (
+        select created_at, id, ${SESSION_BYTES} as bytes from ${sessions}
+        where ${fitting(journal, selection)} and (created_at, id) >= (${started}::bigint, ${session})
+        order by created_at, id limit ${PAGE.rows + 2})
+      select * from (
+        select created_at as started, id as session, ${OWN}::int as part, 0::bigint as at, '' as id, bytes from s ${others}
+      ) sized
+      where (started, session, part, at, id) > (${started}::bigint, ${session}, ${part}::bigint, ${at}::bigint, ${id})
+      order by started, session, part, at, id limit ${PAGE.rows + 1}`),
+  ]);
+  return Sized.parse(rows);
+}
+
+/** At least two, so that a session is never parted from its only fix. */
+function fittingCount(rows: { bytes: number }[], room: number): number {
+  let used = 0;
+  const firstOut = rows.findIndex(({ bytes }, index) => {
+    used += bytes;
+    return index === PAGE.rows || (index >= 2 && used > room);
+  });
+  return firstOut === -1 ? rows.length : firstOut;
+}
+
+/** Leaves for the next page a session that would be split, unless it is the first. */
+function wholeSessions(rows: Sized[], count: number): Sized[] {
+  const start = rows.findIndex(({ session }) => session === rows[count]?.session);
+  return rows.slice(0, start > 0 ? start : count);
+}
+
+async function rowsOf(
+  { settings, workspaceId }: Journal,
+  taken: Sized[],
+): Promise<Pick<JournalPage, "sessions" | "fixes" | "commands">> {
+  const idsOf = (wanted: number): string[] => taken.filter(({ part }) => part === wanted).map(({ id }) => id);
+  const sessionIds = [...new Set(taken.map(({ session }) => session))];
+  // Sessions last, so that one deleted meanwhile is missing, and its entries can be dropped.
+  const [fixes, commands, sessions] = await asTenant(settings, workspaceId, (db) => [
+    db
+      .select(FIX)
+      .from(journalFixes)
+      .where(among(journalFixes, workspaceId, idsOf(FIXES)))
+      .orderBy(journalFixes.created_at, journalFixes.id),
+    db
+      .select(COMMAND)
+      .from(journalCommands)
+      .where(among(journalCommands, workspaceId, idsOf(COMMANDS)))
+      .orderBy(journalCommands.ran_at, journalCommands.id),
+    db
+      .select(SESSION)
+      .from(journalSessions)
+      .where(among(journalSessions, workspaceId, sessionIds))
+      .orderBy(journalSessions.created_at, journalSessions.id),
+  ]);
+  const found = new Set(sessions.map(({ id }) => id));
+  const isKept = ({ session_id }: { session_id: string }): boolean => found.has(session_id);
+  return { sessions, fixes: fixes.filter(isKept), commands: commands.filter(isKept) };
+}
+
+async function presetsAfter(
+  { settings, workspaceId }: Journal,
+  after: string,
+  room: number,
+): Promise<Pick<JournalPage, "presets" | "next">> {
+  const { name, query } = journalPresets;
+  const later = and(eq(journalPresets.workspaceId, workspaceId), gt(name, after));
+  const [sizes] = await asTenant(settings, workspaceId, (db) => [
+    db
+      .select({ bytes: bytesOf(name, query) })
+      .from(journalPresets)
+      .where(later)
+      .orderBy(name)
+      .limit(PAGE.rows + 1),
+  ]);
+  if (sizes.length === 0) return { presets: [], next: undefined };
+  const count = fittingCount(sizes, room);
+  const [presets] = await asTenant(settings, workspaceId, (db) => [
+    db.select(PRESET).from(journalPresets).where(later).orderBy(name).limit(count),
+  ]);
+  return { presets, next: count < sizes.length ? { preset: presets.at(-1)?.name ?? after } : undefined };
+}
