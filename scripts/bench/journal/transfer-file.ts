@@ -76,9 +76,14 @@ export async function fingerprint(path: string): Promise<string> {
     const row: unknown = JSON.parse(
       line.replace(/,$/, "").replace(/"id":"(?:prj|usr)_\w+"|"project_id":"\w+"/g, '"":0'),
     );
-    const sorted = JSON.stringify(Object.entries(row ?? {}).sort(([a], [b]) => (a < b ? -1 : 1)));
+    const sorted = JSON.stringify(row, withSortedKeys);
     sum += createHash("sha256").update(sorted).digest().readBigUInt64BE();
     rows++;
   }
   return `${rows} rows, ${sum.toString(16)}`;
+}
+
+function withSortedKeys(_: string, value: unknown): unknown {
+  if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
+  return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
 }
