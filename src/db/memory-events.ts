@@ -1,5 +1,6 @@
 import { and, count, desc, eq, gt, lt, max, sql } from "drizzle-orm";
 import { MemoryEvent, type Numbered } from "../core/memory/events.ts";
+import { byIndex } from "./by-index.ts";
 import { memoryEvents } from "./schema/index.ts";
 import { asTenant, type DatabaseSettings } from "./transaction.ts";
 
@@ -27,7 +28,7 @@ export async function readEvents(
 ): Promise<Numbered<MemoryEvent>[]> {
   const { seq, event } = memoryEvents;
   const size = sql`octet_length(${event}::text)`;
-  const [rows] = await asTenant(settings, query.workspaceId, (db) => {
+  const [, rows] = await asTenant(settings, query.workspaceId, (db) => {
     const page = db
       .select({ seq, event, before: sql<number>`sum(${size}) over (order by ${seq}) - ${size}`.as("before") })
       .from(memoryEvents)
@@ -36,6 +37,7 @@ export async function readEvents(
       .limit(PAGE.events)
       .as("page");
     return [
+      byIndex(db),
       db.select({ seq: page.seq, event: page.event }).from(page).where(lt(page.before, PAGE.bytes)).orderBy(page.seq),
     ];
   });

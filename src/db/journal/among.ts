@@ -1,13 +1,21 @@
-import { type SQL, sql } from "drizzle-orm";
+import { getTableName, type SQL, sql, type WithSubquery } from "drizzle-orm";
 import type { PgColumn } from "drizzle-orm/pg-core";
 import { journalCommands, journalFixes, journalSessions } from "../schema/index.ts";
+import type { Database } from "../transaction.ts";
 
 /** What a row's names and short fields take as JSON. */
 const ROW_BYTES = 300;
 
-/** A workspace's rows with these ids, which go as one parameter however many they are. */
-export function among(table: { workspaceId: PgColumn; id: PgColumn }, workspaceId: string, ids: string[]): SQL {
-  return sql`${table.workspaceId} = ${workspaceId} and ${table.id} = any(${sql.param(ids)}::text[])`;
+/**
+ * For `db.with`, after `byIndex`: narrows a table, under its own name, to a workspace's rows with these keys. Each is
+ * asked for as the first at or after its key, which only the primary key can answer without sorting.
+ */
+export function among(db: Database, key: PgColumn, workspaceId: string, keys: string[]): WithSubquery {
+  const name = sql.identifier(key.name);
+  return db.$with(getTableName(key.table), {}).as(sql`
+    select found.* from unnest(${sql.param([...new Set(keys)])}::text[]) wanted, lateral (
+      select * from ${key.table} where workspace_id = ${workspaceId} and ${name} >= wanted order by ${name} limit 1
+    ) found where found.${name} = wanted`);
 }
 
 /** Postgres knows a text's length without reading it. */

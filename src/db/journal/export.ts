@@ -1,6 +1,7 @@
 import { and, eq, gt, type SQL, sql } from "drizzle-orm";
 import * as z from "zod";
 import type { Authored, CommandRow, FixRow, PresetRow, StoredSession } from "../../core/journal/rows.ts";
+import { byIndex } from "../by-index.ts";
 import { journalCommands, journalFixes, journalPresets, journalSessions } from "../schema/index.ts";
 import { asTenant } from "../transaction.ts";
 import { among, bytesOf, COMMAND_BYTES, FIX_BYTES, SESSION_BYTES } from "./among.ts";
@@ -70,8 +71,7 @@ async function sizesAfter(journal: Journal, selection: Selection, after: Key | u
     union all select s.created_at, s.id, e.* from s, lateral (
       select ${fields} from ${table}
       where ${table.workspaceId} = ${journal.workspaceId} and ${table.session_id} = s.id ${ending}) e`;
-  // The offset keeps these as look-ups by index, whatever the planner believes of a table that has just been filled.
-  const [each, lastHeld] = [sql`offset 0`, sql`and ${fixes.worked} order by 2 desc, 3 desc limit 1`];
+  const [each, lastHeld] = [sql`order by 2`, sql`and ${fixes.worked} order by 2 desc, 3 desc limit 1`];
   const ofFixes = sql`${FIXES}::int, ${fixes.created_at}, ${fixes.id}, ${FIX_BYTES}`;
   const ofCommands = sql`${COMMANDS}::int, ${commands.ran_at}, ${commands.id}, ${COMMAND_BYTES}`;
   const others = {
@@ -80,7 +80,8 @@ async function sizesAfter(journal: Journal, selection: Selection, after: Key | u
     nothing: sql``,
   }[selection.with];
 
-  const [{ rows }] = await asTenant(journal.settings, journal.workspaceId, (db) => [
+  const [, { rows }] = await asTenant(journal.settings, journal.workspaceId, (db) => [
+    byIndex(db),
     db.execute(sql`
       with s as materialized (
         select created_at, id, ${SESSION_BYTES} as bytes from ${sessions}
@@ -118,21 +119,22 @@ async function rowsOf(
   const idsOf = (wanted: number): string[] => taken.filter(({ part }) => part === wanted).map(({ id }) => id);
   const sessionIds = [...new Set(taken.map(({ session }) => session))];
   // Sessions last, so that one deleted meanwhile is missing, and its entries can be dropped.
-  const [fixes, commands, sessions] = await asTenant(settings, workspaceId, (db) => [
+  const [, fixes, commands, sessions] = await asTenant(settings, workspaceId, (db) => [
+    byIndex(db),
     db
+      .with(among(db, journalFixes.id, workspaceId, idsOf(FIXES)))
       .select(FIX)
       .from(journalFixes)
-      .where(among(journalFixes, workspaceId, idsOf(FIXES)))
       .orderBy(journalFixes.created_at, journalFixes.id),
     db
+      .with(among(db, journalCommands.id, workspaceId, idsOf(COMMANDS)))
       .select(COMMAND)
       .from(journalCommands)
-      .where(among(journalCommands, workspaceId, idsOf(COMMANDS)))
       .orderBy(journalCommands.ran_at, journalCommands.id),
     db
+      .with(among(db, journalSessions.id, workspaceId, sessionIds))
       .select(SESSION)
       .from(journalSessions)
-      .where(among(journalSessions, workspaceId, sessionIds))
       .orderBy(journalSessions.created_at, journalSessions.id),
   ]);
   const found = new Set(sessions.map(({ id }) => id));

@@ -1,5 +1,7 @@
-import { and, lt, sql } from "drizzle-orm";
+import { eq, isNotNull, lt, sql } from "drizzle-orm";
+import type { PgColumn } from "drizzle-orm/pg-core";
 import { CHARS, type FixRow, type PresetRow, type StoredSession } from "../../core/journal/rows.ts";
+import { byIndex } from "../by-index.ts";
 import { journalCommands, journalFixes, journalPresets, journalSessions } from "../schema/index.ts";
 import { asTenant, type Database, type Statement } from "../transaction.ts";
 import { among, SESSION_BYTES } from "./among.ts";
@@ -13,21 +15,18 @@ export type Ids<Collection> = Record<"session" | "fix" | "command" | "preset", C
 
 /** Which of these ids are taken. */
 export async function takenIds({ settings, workspaceId }: Journal, ids: Ids<string[]>): Promise<Ids<Set<string>>> {
-  const presets = { workspaceId: journalPresets.workspaceId, id: journalPresets.name };
-  const [session, fix, command, preset] = await asTenant(settings, workspaceId, (db) => {
-    const taken = (table: typeof journalSessions | typeof journalFixes | typeof journalCommands, wanted: string[]) =>
+  const [, session, fix, command, preset] = await asTenant(settings, workspaceId, (db) => {
+    const taken = (key: PgColumn, wanted: string[]) =>
       db
-        .select({ id: table.id })
-        .from(table)
-        .where(among(table, workspaceId, wanted));
+        .with(among(db, key, workspaceId, wanted))
+        .select({ id: sql<string>`${key}` })
+        .from(key.table);
     return [
-      taken(journalSessions, ids.session),
-      taken(journalFixes, ids.fix),
-      taken(journalCommands, ids.command),
-      db
-        .select({ id: presets.id })
-        .from(journalPresets)
-        .where(among(presets, workspaceId, ids.preset)),
+      byIndex(db),
+      taken(journalSessions.id, ids.session),
+      taken(journalFixes.id, ids.fix),
+      taken(journalCommands.id, ids.command),
+      taken(journalPresets.name, ids.preset),
     ];
   });
   const setOf = (rows: { id: string }[]): Set<string> => new Set(rows.map(({ id }) => id));
@@ -55,8 +54,10 @@ export async function insertImported(
 export async function workedAmong({ settings, workspaceId }: Journal, ids: string[]): Promise<FixRow[]> {
   if (ids.length === 0) return [];
   const { description, code_snippet, worked, created_at, id } = journalFixes;
-  const [rows] = await asTenant(settings, workspaceId, (db) => [
+  const [, rows] = await asTenant(settings, workspaceId, (db) => [
+    byIndex(db),
     db
+      .with(among(db, id, workspaceId, ids))
       .select({
         ...FIX,
         description: sql<string>`left(${description}, ${CHARS.short + 1})`,
@@ -64,7 +65,7 @@ export async function workedAmong({ settings, workspaceId }: Journal, ids: strin
         notes: sql<null>`null`,
       })
       .from(journalFixes)
-      .where(and(among(journalFixes, workspaceId, ids), worked))
+      .where(eq(worked, true))
       .orderBy(created_at, id),
   ]);
   return rows;
@@ -77,14 +78,18 @@ export async function* sessionsWithErrors(
 ): AsyncGenerator<StoredSession[]> {
   const { id, signature, created_at } = journalSessions;
   for (let left = ids; left.length > 0; ) {
-    const [rows] = await asTenant(settings, workspaceId, (db) => {
+    const [, rows] = await asTenant(settings, workspaceId, (db) => {
       const before = sql<number>`sum(${SESSION_BYTES}) over (order by ${created_at}, ${id}) - ${SESSION_BYTES}`;
       const sized = db
+        .with(among(db, id, workspaceId, left))
         .select({ ...SESSION, before: before.as("before"), found: sql<number>`(count(*) over ())::int`.as("found") })
         .from(journalSessions)
-        .where(sql`${among(journalSessions, workspaceId, left)} and ${signature} is not null`)
+        .where(isNotNull(signature))
         .as("sized");
-      return [db.select().from(sized).where(lt(sized.before, SESSION_BYTES_READ)).orderBy(sized.created_at, sized.id)];
+      return [
+        byIndex(db),
+        db.select().from(sized).where(lt(sized.before, SESSION_BYTES_READ)).orderBy(sized.created_at, sized.id),
+      ];
     });
     yield rows;
     const given = new Set(rows.map((row) => row.id));
