@@ -1,3 +1,4 @@
+import { isManager } from "../../core/accounts/roster.ts";
 import { Failure } from "../../core/failure.ts";
 import type { Principal } from "../../core/principal.ts";
 import type { Journal } from "../../db/journal/sessions.ts";
@@ -10,6 +11,6 @@ export interface Mover extends Caller {
 
 /** A backup holds what no tool shows, and restoring one writes in other people's names. */
 export function requireAdministrator({ role }: Principal, what: string, instead: string): void {
-  if (role === "owner" || role === "admin") return;
+  if (isManager(role)) return;
   throw new Failure("forbidden", `${what} needs an owner or admin of the workspace, and you are a ${role}. ${instead}`);
 }
