@@ -44,6 +44,14 @@ test.each(
   expect(rowsOf(await dev.exported())).toEqual(rowsOf(SAMPLE));
 });
 
+test("an export saved as Windows-1252 keeps its accents and signs", async () => {
+  const dev = await mover();
+  await dev.importFile(
+    Buffer.from(JSON.stringify(exportOf({ sessions: [session("a", { title: "café \x80" })] })), "latin1"),
+  );
+  expect((await dev.get("a")).title).toBe("café €");
+});
+
 test("bad rows and a cut end are told, and what is whole is kept", async () => {
   const dev = await mover();
   const sessions = [session("a"), 7, session("b", { created_at: "May" }), session("c"), session("d")];

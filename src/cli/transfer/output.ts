@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { createWriteStream, rmSync } from "node:fs";
 import { rename, stat } from "node:fs/promises";
 import { constants } from "node:os";
@@ -22,7 +23,9 @@ export async function writeOut(file: string | undefined, content: Content): Prom
     const draft = `${target}.${process.pid}.tmp`;
     const remove = temporary(draft);
     try {
-      await pipeline(content, createWriteStream(draft, { mode: 0o600, flags: "wx", flush: true }));
+      const stream = createWriteStream(draft, { mode: 0o600, flags: "wx", flush: true });
+      await once(stream, "open");
+      await pipeline(content, stream);
       await rename(draft, target);
     } finally {
       remove();

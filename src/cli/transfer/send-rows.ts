@@ -34,7 +34,7 @@ export async function sendRows<Row extends object>(
       if (problem) progress.say(`Left out ${problem}.`);
     }
     done += batch.length;
-    progress.show(`Importing: ${percent}%, ${done.toLocaleString("en")} rows`);
+    progress.show(`Importing: ${percent}%, row ${done.toLocaleString("en")}`);
   };
 
   let sending = Promise.resolve();
@@ -52,7 +52,7 @@ export async function sendRows<Row extends object>(
     return tally;
   } catch (error) {
     if (!(error instanceof Failure && error.retryable)) throw error;
-    const resume = `The import stopped after ${done.toLocaleString("en")} rows. Run it again to resume it.`;
+    const resume = `The import stopped at row ${(done + 1).toLocaleString("en")}. Run it again to resume it.`;
     throw new Failure(error.code, `${error.message}\n${resume}`);
   } finally {
     progress.clear();
