@@ -1,6 +1,7 @@
 import { type SQL, sql } from "drizzle-orm";
 import { type CommandRow, type FixRow, STATUSES, type StoredSession } from "../../core/journal/rows.ts";
 import { entryTerms, FIELD_WORDS, type Field, sessionTerms } from "../../core/journal/terms.ts";
+import { byIndex } from "../by-index.ts";
 import type { Database, Statement } from "../transaction.ts";
 import { Lexemes, suffixOf } from "./search-lexemes.ts";
 
@@ -62,10 +63,11 @@ function addEntries(db: Database, workspaceId: string, entries: Map<string, Entr
   )`;
   // A fix that worked has just resolved its session.
   const status = sql`${JSON.stringify(statuses)}::json ->> (
-    select status from journal_sessions s where (s.workspace_id, s.id) = (${workspaceId}, given.id)
+    select status from journal_sessions s where s.workspace_id = ${workspaceId} and s.id >= given.id order by s.id limit 1
   )`;
   // Through `on conflict`, each row is found by its key. A join would be planned from statistics that an import outruns.
   return [
+    byIndex(db),
     db.execute(sql`
       insert into journal_words (workspace_id, session_id, created_at, error_words, words)
       select workspace_id, session_id, created_at, error_words,
@@ -73,7 +75,11 @@ function addEntries(db: Database, workspaceId: string, entries: Map<string, Entr
           ${asRoomAllows("fix")} || ${asRoomAllows("output")} || ${listOf(sql`given.facts`)} || (${status})
         )
       from json_to_recordset(${JSON.stringify(rows)}) given (id text, fix text, output text, facts text),
-        lateral (select * from journal_words where (workspace_id, session_id) = (${workspaceId}, given.id) for update) old
+        lateral (
+          select * from journal_words where workspace_id = ${workspaceId} and session_id >= given.id
+          order by session_id limit 1 for update
+        ) old
+      where old.session_id = given.id
       on conflict (workspace_id, session_id) do update set words = excluded.words`),
   ];
 }
