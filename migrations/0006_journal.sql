@@ -73,7 +73,7 @@ ALTER TABLE "journal_sessions" ADD CONSTRAINT "journal_sessions_workspace_id_wor
 CREATE INDEX "journal_commands_by_session" ON "journal_commands" USING btree ("workspace_id","session_id","ran_at");--> statement-breakpoint
 CREATE INDEX "journal_fixes_by_session" ON "journal_fixes" USING btree ("workspace_id","session_id","created_at");--> statement-breakpoint
 CREATE INDEX "journal_sessions_by_age" ON "journal_sessions" USING btree ("workspace_id","created_at","id");--> statement-breakpoint
-CREATE INDEX "journal_sessions_by_error" ON "journal_sessions" USING btree ("workspace_id","project_id","signature");--> statement-breakpoint
+CREATE INDEX "journal_sessions_by_error" ON "journal_sessions" USING btree ("project_id","signature");--> statement-breakpoint
 CREATE INDEX "memory_events_by_error" ON "memory_events" USING btree ("workspace_id","project_id","signature","seq");--> statement-breakpoint
 CREATE POLICY "tenant" ON "journal_commands" AS PERMISSIVE FOR ALL TO "dejabug_tenant" USING ("journal_commands"."workspace_id" = current_setting('dejabug.workspace_id', true));--> statement-breakpoint
 CREATE POLICY "tenant" ON "journal_fixes" AS PERMISSIVE FOR ALL TO "dejabug_tenant" USING ("journal_fixes"."workspace_id" = current_setting('dejabug.workspace_id', true));--> statement-breakpoint

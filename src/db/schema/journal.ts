@@ -33,7 +33,8 @@ export const journalSessions = pgTable(
   (table) => [
     primaryKey({ columns: [table.workspaceId, table.id] }),
     index("journal_sessions_by_age").on(table.workspaceId, table.created_at, table.id),
-    index("journal_sessions_by_error").on(table.workspaceId, table.project_id, table.signature),
+    // Led by the workspace, it would look as good as the key to a planner with no statistics.
+    index("journal_sessions_by_error").on(table.project_id, table.signature),
     tenantPolicy(inThisWorkspace(table.workspaceId)),
   ],
 );
