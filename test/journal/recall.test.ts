@@ -33,7 +33,7 @@ test("fixes are found by their own words and their errors', from memory and from
   expect(await fixesFor("totals")).toEqual(["Round once, at the end"]);
   expect(await fixesFor("TypeError undefined amount")).toEqual(["Give the coupon a default", "Load the tax table"]);
   expect((await ben.recall(trace("rate")))[0]).toMatchObject({ relevance: 100, fix: { author: ana.email } });
-  expect(await fixesFor('"(*) AND NOT -')).toEqual([]);
+  expect(await fixesFor('"(*) NEAR ^ -')).toEqual([]);
   expect(await ben.recall("redis", { project: "another" })).toEqual([]);
 });
 
