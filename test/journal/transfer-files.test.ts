@@ -52,6 +52,15 @@ test("an export saved as Windows-1252 keeps its accents and signs", async () => 
   expect((await dev.get("a")).title).toBe("café €");
 });
 
+test("an export whose first character beyond ASCII is U+FFFD is still UTF-8", async () => {
+  const dev = await mover();
+  const garbled = session("a", { title: "bad \ufffd byte", description: "long ".repeat(4_000) });
+  const plain = ["b", "c", "d", "e"].map((id) => session(id, { description: garbled.description }));
+  const sessions = [garbled, ...plain, session("f", { title: "文字化け" })];
+  await dev.importFile(JSON.stringify(exportOf({ sessions })));
+  expect((await dev.exported()).sessions).toEqual(sessions);
+});
+
 test("bad rows and a cut end are told, and what is whole is kept", async () => {
   const dev = await mover();
   const sessions = [session("a"), 7, session("b", { created_at: "May" }), session("c"), session("d")];

@@ -63,7 +63,13 @@ export class TextFile {
 }
 
 function narrowEncodingOf(chunk: Uint8Array): string {
-  return isLegacyEncoding(new TextDecoder().decode(chunk, { stream: true })) ? "windows-1252" : "utf-8";
+  try {
+    // Recorded output often holds a real U+FFFD, which is no sign of another encoding.
+    new TextDecoder("utf-8", { fatal: true }).decode(chunk, { stream: true });
+    return "utf-8";
+  } catch {
+    return isLegacyEncoding(new TextDecoder().decode(chunk, { stream: true })) ? "windows-1252" : "utf-8";
+  }
 }
 
 function cannotRead(path: string, error: unknown): Failure {
