@@ -72,6 +72,16 @@ test("bad rows and a cut end are told, and what is whole is kept", async () => {
   expect(stderr).toContain("input is cut short");
 });
 
+test("JSON on one line that breaks off gives the rows before that place", async () => {
+  const dev = await mover();
+  const text = JSON.stringify(exportOf({ sessions: [session("a"), session("b"), session("c")] }));
+  expect(await dev.importFile(text.replace('"Bug c"', "NaN"))).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("not valid JSON on line 1"),
+    imported: { sessions: 2 },
+  });
+});
+
 test("a file that cannot be imported says why, and makes no project", async () => {
   const dev = await mover();
   for (const [content, cause] of [

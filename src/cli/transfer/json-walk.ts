@@ -40,7 +40,8 @@ export class JsonWalk {
     let line = 1;
     for await (const pieces of file.pieces()) {
       const items: Item[] = [];
-      for (const piece of pieces) {
+      // The parser gives nothing of a piece that it fails on, so none goes past the end of a row.
+      for (const piece of pieces.flatMap((whole) => whole.split(/(?<=\})/))) {
         try {
           const tokens = parse(piece);
           for (const token of typeof tokens === "symbol" ? [] : tokens.values) this.#take(token, items);
