@@ -196,6 +196,17 @@ describe("a pack", () => {
     expect(await dev.importFile(file)).toMatchObject({ format: "toolkit", project: "shop", imported: { sessions: 2 } });
   });
 
+  test("keeps its order, so that the later of two fixes for one error stands", async () => {
+    const dev = await mover();
+    const tries = Array.from({ length: 12 }, (_, n) => ({
+      ...entries[0],
+      rootCause: { ...rootCause, fixDescription: `Try ${n}` },
+    }));
+    await dev.imported({ ...pack, entries: tries });
+    expect((await dev.exported({ format: "toolkit" })).entries).toEqual(tries);
+    expect((await dev.lookup(trace())).fix.text).toBe("Try 11");
+  });
+
   test("holds what the journal solved, with the last fix that worked", async () => {
     const dev = await mover();
     await dev.imported(SAMPLE);

@@ -60,7 +60,8 @@ export function rowsOf(
   if (recorded) return [{ position, kind: recorded.kind, row: readRow(recorded.schema, value) }];
   const entry = readRow(PackEntry, value);
   if (isInvalid(entry)) return [{ position, kind: "session", row: entry }];
-  return linesOfEntry(entry, projectId, at).map((row) => ({ position, kind: row.kind, row }));
+  // Entries have no times, so only this keeps a later fix after an earlier one.
+  return linesOfEntry(entry, projectId, at + index).map((row) => ({ position, kind: row.kind, row }));
 }
 
 function packOf({ version, entries, exportedAt }: Outline, now: number): Document {
