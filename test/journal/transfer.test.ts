@@ -207,6 +207,13 @@ describe("a pack", () => {
     expect((await dev.lookup(trace())).fix.text).toBe("Try 11");
   });
 
+  test("makes no cluster of errors that were only exported together", async () => {
+    const dev = await mover();
+    const problems = ["KeyError: 'sku'", "RangeError: too many coupons", "Error: connect ECONNREFUSED"];
+    await dev.imported({ ...pack, entries: problems.map((problem) => ({ problem })) });
+    expect(await dev.call("debug_patterns", {})).toMatchObject({ patterns: [], telemetry: { errors: 3 } });
+  });
+
   test("holds what the journal solved, with the last fix that worked", async () => {
     const dev = await mover();
     await dev.imported(SAMPLE);

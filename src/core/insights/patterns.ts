@@ -4,6 +4,7 @@ import type { Brief } from "../memory/brief.ts";
 import type { MemoryEvent } from "../memory/events.ts";
 import { timestamp } from "../memory/recollection.ts";
 import { MEMORY_STATES } from "../memory/record.ts";
+import { isFromPack } from "../transfer/toolkit.ts";
 
 const RECURRING = 3;
 const HOT = { share: 0.15, count: 3, errors: 2 };
@@ -38,6 +39,8 @@ export const Telemetry = z.object({
 /** One time that somebody met an error: a sighting, or a session or proof that no sighting has just announced. */
 export interface Encounter extends Brief {
   at: number;
+  /** Its time is only that of a pack's export. */
+  isUndated: boolean;
 }
 
 /** Oldest first. An error that memory no longer holds has no brief, and is left out. */
@@ -53,7 +56,7 @@ export function encountersOf(events: MemoryEvent[], briefs: Brief[]): Encounter[
       const brief = known.get(signature);
       if (!brief || !(event.type === "sighted" || (opens && isNew))) return [];
       lastMet.set(signature, at);
-      return { ...brief, at };
+      return { ...brief, at, isUndated: event.type === "journaled" && isFromPack(event.sessionId) };
     });
 }
 
@@ -79,7 +82,7 @@ export function patternsIn(encounters: Encounter[]): Pattern[] {
     .map((group) =>
       patternOf("hot_file", group, { file: group[0].file, percent: percent(group.length, encounters.length) }),
     );
-  const clusters = burstsOf(encounters).map((burst) =>
+  const clusters = burstsOf(encounters.filter(({ isUndated }) => !isUndated)).map((burst) =>
     patternOf("error_cluster", burst, { count: errorsAmong(burst) }),
   );
   return [regressions, recurring, hot, clusters.reverse()].flatMap((patterns) => patterns.slice(0, OF_EACH_TYPE));

@@ -7,6 +7,8 @@ import type { JournalLine } from "./rows.ts";
 
 // debug-toolkit's knowledge pack.
 
+const ID_START = "pack_";
+
 const optional = (maxChars: number): z.ZodType<string | undefined> =>
   kept(maxChars)
     .nullish()
@@ -34,7 +36,7 @@ export function linesOfEntry(entry: PackEntry, projectId: string, at: number): J
   const { errorType, category, problem, diagnosis, files, rootCause } = entry;
   const { fixDescription, ...cause } = rootCause ?? {};
   const content = [projectId, problem, diagnosis, files, Object.values(cause).filter(Boolean), fixDescription];
-  const id = `pack_${digest(JSON.stringify(content)).slice(0, 32)}`;
+  const id = ID_START + digest(JSON.stringify(content)).slice(0, 32);
   const [headline = ""] = printable(problem).trim().split("\n", 1);
   const isShort = problem.length <= CHARS.long;
   const session: JournalLine = {
@@ -59,6 +61,10 @@ export function linesOfEntry(entry: PackEntry, projectId: string, at: number): J
   if (!fixDescription) return [session];
   const fix = { id: `${id}_fix`, session_id: id, description: fixDescription, worked: true, created_at: at };
   return [session, { ...fix, kind: "fix", code_snippet: null, notes: null }];
+}
+
+export function isFromPack(sessionId: string): boolean {
+  return sessionId.startsWith(ID_START);
 }
 
 export function packHead(now: number): Record<string, string> {
