@@ -17,6 +17,11 @@ function commitLater(root: string) {
   });
 }
 
+function learnAbout(user, causeFile: string) {
+  const entry = { problem: "The coupon is ignored", rootCause: { causeFile, fixDescription: "Read it" } };
+  return user.call("import_sessions", { payload: { version: "1.0", entries: [entry] } });
+}
+
 test("fixes are found by their own words and their errors', from memory and from the journal alike", async () => {
   const [ana, ben] = await teammates();
   await ana.teach(trace("amount"), "Give the coupon a default");
@@ -76,6 +81,17 @@ test("a proved fix names where it threw and where the cause was, and sinks once 
   rmSync(join(root, "main.mjs"));
   commitLater(root);
   expect((await dev.recall("coupon", { explain: true }))[1]._explanation.drift.reason).toContain("deleted");
+});
+
+test("committing a file that was new when it was fixed does not make the fix stale", async () => {
+  const dev = await journalUser();
+  const root = write(repository(), { "coupon.mjs": lines("new") });
+  await dev.relay(root);
+  await learnAbout(dev, "coupon.mjs");
+  commitLater(root);
+  expect(await dev.recall("coupon", { explain: true })).toMatchObject([
+    { stale: false, _explanation: { drift: { factor: 1 } } },
+  ]);
 });
 
 test("patterns name what recurs, the hot file, the regression and the cluster, with rates and suggestions", async () => {

@@ -14,7 +14,8 @@ export interface FileChange {
 export async function changesSince(cwd: string, paths: string[], since: number): Promise<FileChange[] | undefined> {
   if (paths.length === 0) return [];
   const range = [`--max-age=${Math.floor(since / 1000)}`, `--max-count=${MAX_COMMITS}`, "HEAD"];
-  const log = ["log", "-z", "--numstat", "--format=%ct", ...PLAINLY, ...range];
+  // A commit that adds a file is its first, or a squash of its branch, and no change to what was fixed.
+  const log = ["log", "-z", "--numstat", "--diff-filter=DMT", "--format=%ct", ...PLAINLY, ...range];
   const { status, stdout } = await git(cwd, ["--literal-pathspecs", ...log, "--", ...paths]);
   if (status !== 0) return undefined;
   let at = 0;
