@@ -94,6 +94,20 @@ test("committing a file that was new when it was fixed does not make the fix sta
   ]);
 });
 
+test("a relay tells nothing of a file that git ignores, whether or not it is still there", async () => {
+  const dev = await journalUser();
+  const root = repository({ files: { ...SHOP, "local.mjs": lines("private") } });
+  await dev.relay(root);
+  await learnAbout(dev, "local.mjs");
+  git(root, "rm", "--cached", "local.mjs");
+  commitLater(write(root, { ".gitignore": "local.mjs\n" }));
+
+  const untold = [{ _explanation: { drift: { reason: "No relay could compare its files." } } }];
+  expect(await dev.recall("coupon", { explain: true })).toMatchObject(untold);
+  rmSync(join(root, "local.mjs"));
+  expect(await dev.recall("coupon", { explain: true })).toMatchObject(untold);
+});
+
 test("patterns name what recurs, the hot file, the regression and the cluster, with rates and suggestions", async () => {
   const [ana, ben] = await teammates();
   await ana.teach(trace("amount"), "A fix that does not hold");

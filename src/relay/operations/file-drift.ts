@@ -1,8 +1,9 @@
-import { posix } from "node:path";
+import { join, posix } from "node:path";
 import { Failure } from "../../core/failure.ts";
 import type { Drift } from "../../core/protocol/drift.ts";
 import { readGranted } from "../files/read-grant.ts";
 import { changesSince } from "../git/changes.ts";
+import { isIgnored } from "../git/ignored.ts";
 import type { Root } from "../root.ts";
 import type { Operation } from "./operation.ts";
 
@@ -33,6 +34,8 @@ async function sizeOf(root: Root, asked: string): Promise<{ path: string; lines:
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
     const isPlain = posix.normalize(asked) === asked && !/^(?:\/|\.\.\/)|[\\:]/.test(asked);
-    return error.code === "not_found" && isPlain ? { path: asked, lines: 0 } : undefined;
+    if (error.code !== "not_found" || !isPlain) return undefined;
+    // The grant finds a file missing before it asks git about it.
+    return (await isIgnored(root, join(root.path, asked)).catch(() => true)) ? undefined : { path: asked, lines: 0 };
   }
 }
