@@ -36,6 +36,14 @@ export async function recordAudit(settings: DatabaseSettings, entry: AuditEntry)
   await asAccounts(settings, (db) => [audit(db, entry)]);
 }
 
+/** For a later step of something that takes many requests, whose first step a client may have left out. */
+export async function recordAuditUnlessRecent(settings: DatabaseSettings, entry: AuditEntry): Promise<void> {
+  const { workspaceId, actor, action, subject } = entry;
+  const same = sql`(workspace_id, actor, action, subject) = (${workspaceId}, ${actor}, ${action}, ${subject})`;
+  const isNew = sql`not exists (select from ${auditEvents} where ${same} and created_at > now() - interval '1 hour')`;
+  await asAccounts(settings, (db) => [audit(db, entry, isNew)]);
+}
+
 /** Newest first. */
 export async function listAudit(
   settings: DatabaseSettings,

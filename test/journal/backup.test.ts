@@ -131,6 +131,34 @@ test("a backup is for owners and admins, and a member can move only the journal"
   expect(linesOf(await reader.backup())).toMatchObject([{ format: "dejabug" }, { kind: "end", rows: 0 }]);
 });
 
+test("a backup or a restore that leaves out its start is in the audit trail too, and once", async () => {
+  const gateway = await launchGateway();
+  onTestFinished(gateway.remove);
+  const [whole, partial] = [await mover({ gateway }), await mover({ gateway })];
+  await whole.importFile(VERSION_1);
+  await whole.backup();
+
+  await partial.imported(SAMPLE);
+  const [header, ...rows] = linesOf(VERSION_1);
+  const fix = { ...rows.find(({ kind }) => kind === "fix"), session_id: SAMPLE.sessions[0].id };
+  expect((await partial.importFile(textOf([header, fix]))).imported.fixes).toBe(1);
+  const place = { step: { part: "journal" }, rows: 0, projects: "" };
+  const page = await fetch(`${gateway.url}/api/transfer/backup`, {
+    method: "POST",
+    headers: { ...partial.headers, "Content-Type": "application/json" },
+    body: JSON.stringify({ cursor: Buffer.from(JSON.stringify(place)).toString("base64url") }),
+  });
+  expect((await page.json()).counts.sessions).toBe(SAMPLE.sessions.length);
+
+  const [trail] = await gateway.sql("select actor, action from audit_events where action like 'backup%' order by seq");
+  expect(trail).toEqual(
+    [whole, partial].flatMap(({ email: actor }) => [
+      { actor, action: "backup_restored" },
+      { actor, action: "backup_exported" },
+    ]),
+  );
+});
+
 test("a backup goes to the caller's workspace, whichever it names", async () => {
   const [other, dev] = [await mover(), await mover()];
   await other.teach(trace("theirs"), FIX, { project: "shop" });

@@ -8,7 +8,7 @@ import { type ProjectRef, Repository } from "../../core/projects/project.ts";
 import { AnyHeader, BackupLine, headerOf, ProjectLine } from "../../core/transfer/backup.ts";
 import { BATCH } from "../../core/transfer/batches.ts";
 import { JournalLine, readRow } from "../../core/transfer/rows.ts";
-import { recordAudit } from "../../db/audit.ts";
+import { recordAudit, recordAuditUnlessRecent } from "../../db/audit.ts";
 import { teamOf } from "../accounts/teams.ts";
 import { requireScope } from "../auth/authenticate.ts";
 import { requireBinding } from "../auth/binding.ts";
@@ -78,10 +78,11 @@ transfer.post("/restore", async (c) => {
   const lines = body.rows.map((row) => readRow(BackupLine, row));
   const members = workspace.kind === "team" ? (await teamOf(c.env, user, workspace.name)).roster.members : [user];
   const is_own = isOwnBackup(mover, header);
-  // A backup starts with its projects, so this is once for each restore.
-  if (!is_own && lines.some((line) => "aliases" in line)) {
+  if (!is_own && lines.length + body.projects.length > 0) {
+    // A backup starts with its projects, unless somebody has cut them out.
+    const record = lines.some((line) => "aliases" in line) ? recordAudit : recordAuditUnlessRecent;
     const entry = { workspaceId: workspace.id, actor: user.email, subject: header.workspace.id };
-    await recordAudit(c.env, { ...entry, action: "backup_restored" });
+    await record(c.env, { ...entry, action: "backup_restored" });
   }
   const outcomes = await restoreLines(mover, { header, projects: body.projects, rows: lines }, members);
   return c.json({ outcomes, is_own });

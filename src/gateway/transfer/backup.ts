@@ -5,7 +5,7 @@ import type { Project } from "../../core/projects/project.ts";
 import { BACKUP_VERSION, type Header } from "../../core/transfer/backup.ts";
 import { backedUp, isTombstone } from "../../core/transfer/events.ts";
 import { type Counts, type Kind, noCounts, PLURALS } from "../../core/transfer/tally.ts";
-import { recordAudit } from "../../db/audit.ts";
+import { recordAudit, recordAuditUnlessRecent } from "../../db/audit.ts";
 import { Place, readJournalPage } from "../../db/journal/export.ts";
 import { readEvents } from "../../db/memory-events.ts";
 import { requireScope } from "../auth/authenticate.ts";
@@ -43,7 +43,11 @@ export async function backupPage(mover: Mover, cursor: string | undefined): Prom
   requireScope(principal, "memory:read", "A backup");
   requireAdministrator(principal, "A backup", "Anyone can export the journal, with --format recorder.");
   const before = placeOf(Progress, cursor) ?? START;
-  const header = before === START ? [await begin(mover)] : [];
+  const { workspace, user } = principal;
+  const entry = { workspaceId: workspace.id, actor: user.email, subject: workspace.name };
+  const record = before === START ? recordAudit : recordAuditUnlessRecent;
+  await record(mover.journal.settings, { ...entry, action: "backup_exported" });
+  const header = before === START ? [headerFor(mover)] : [];
 
   const { step } = before;
   const listed = (): Promise<Project[]> => tenant.gate((gate) => gate.allProjects());
@@ -66,9 +70,8 @@ export async function backupPage(mover: Mover, cursor: string | undefined): Prom
   };
 }
 
-async function begin({ principal: { workspace, user }, journal, receivedAt }: Mover): Promise<Header> {
+function headerFor({ principal: { workspace }, receivedAt }: Mover): Header {
   const { id, name } = workspace;
-  await recordAudit(journal.settings, { workspaceId: id, actor: user.email, action: "backup_exported", subject: name });
   const exported_at = new Date(receivedAt).toISOString();
   return { format: "dejabug", version: BACKUP_VERSION, exported_at, workspace: { id, name } };
 }
