@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { TOOLS } from "../../src/gateway/tools/registry.ts";
 import { recorderFor } from "../support/recorder.ts";
 import { journalUser, teammates } from "./support.ts";
+import { exportOf, fix, session } from "./transfer-support.ts";
 
 /** One of each call that is not a search or a transfer, as a recorder's user makes them. */
 async function workflow({ call }) {
@@ -131,4 +132,14 @@ test("statistics are the workspace's, or one project's", async () => {
   expect(await dev.call("get_stats", { project: "api" })).toMatchObject({ byLanguage: [{ language: "go", count: 1 }] });
   expect(await dev.call("get_stats", { project: "unheard-of" })).toMatchObject({ total: 0 });
   expect(await dev.call("get_diagnostics", {})).toMatchObject({ counters: { sessions_created: 2 } });
+});
+
+test("a session's context counts every fix, and gives the one that worked however many came after", async () => {
+  const dev = await journalUser();
+  const fixes = Array.from({ length: 130 }, (_, n) => fix(`f${n}`, "a", { worked: Number(n === 3), created_at: n }));
+  await dev.call("import_sessions", { payload: exportOf({ sessions: [session("a")], fixes }) });
+  expect(await dev.call("get_session_context", { session_id: "a" })).toMatchObject({
+    fixes_tried: 130,
+    working_fix: { id: "f3" },
+  });
 });

@@ -1,4 +1,4 @@
-import { and, desc, eq, type SQL, sql } from "drizzle-orm";
+import { and, count, desc, eq, type SQL, sql } from "drizzle-orm";
 import type { Authored, CommandRow, FixRow, Session, Status, StoredSession } from "../../core/journal/rows.ts";
 import { projectDeleted } from "../../core/projects/deletion.ts";
 import { journalCommands, journalFixes, journalSessions } from "../schema/index.ts";
@@ -83,6 +83,24 @@ export async function withEntries({ settings, workspaceId }: Journal, session: S
       .limit(ENTRIES_READ),
   ]);
   return { ...session, fixes: fixes.reverse(), commands: commands.reverse() };
+}
+
+/** Of all its fixes, and not only the latest. */
+export async function tallyFixes(
+  { settings, workspaceId }: Journal,
+  sessionId: string,
+): Promise<{ tried: number; firstWorked: Authored<FixRow> | undefined }> {
+  const own = and(eq(journalFixes.workspaceId, workspaceId), eq(journalFixes.session_id, sessionId));
+  const [[all], [firstWorked]] = await asTenant(settings, workspaceId, (db) => [
+    db.select({ count: count() }).from(journalFixes).where(own),
+    db
+      .select(FIX)
+      .from(journalFixes)
+      .where(and(own, eq(journalFixes.worked, true)))
+      .orderBy(journalFixes.created_at, journalFixes.id)
+      .limit(1),
+  ]);
+  return { tried: all?.count ?? 0, firstWorked };
 }
 
 export async function insertSession({ settings, workspaceId }: Journal, session: StoredSession): Promise<void> {

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { HistoryEntry } from "../../../core/journal/history.ts";
 import type { Session } from "../../../core/journal/rows.ts";
-import { withEntries } from "../../../db/journal/sessions.ts";
+import { tallyFixes, withEntries } from "../../../db/journal/sessions.ts";
 import { historyOfError } from "../../journal/history.ts";
 import { type CallContext, defineTool } from "../../mcp/tool.ts";
 import { projectParameters } from "../shared/parameters.ts";
@@ -64,7 +64,10 @@ export const getSessionContext = defineTool({
   }),
 
   async handler({ session_id, include_commands, include_fixes }, context) {
-    const { session, history } = await read(session_id, context);
+    const [{ session, history }, { tried, firstWorked }] = await Promise.all([
+      read(session_id, context),
+      tallyFixes(context.journal, session_id),
+    ]);
     const { title, error_message, error_type, language, framework, environment, description } = session;
     const { status, author, created_at, closed_at, fixes, commands } = session;
     return {
@@ -74,8 +77,8 @@ export const getSessionContext = defineTool({
       created_at,
       duration_ms: Math.max(0, (closed_at ?? Date.now()) - created_at),
       ...(include_fixes && {
-        fixes_tried: fixes.length,
-        working_fix: fixes.find(({ worked }) => worked) ?? null,
+        fixes_tried: tried,
+        working_fix: firstWorked ?? null,
         failed_fixes: fixes.filter(({ worked }) => !worked).map((fix) => fix.description),
       }),
       commands: include_commands ? commands.slice(-COMMANDS_IN_CONTEXT) : undefined,
