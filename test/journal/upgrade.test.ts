@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { cpSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { PGlite } from "@electric-sql/pglite";
 import { pg_trgm } from "@electric-sql/pglite/contrib/pg_trgm";
@@ -9,6 +9,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { readInstance } from "../../src/host/instance.ts";
 import { REPOSITORY, runCli, startCli } from "../support/cli.ts";
 import { scratch, trace } from "../support/projects.ts";
+import { admin } from "./support/storage.ts";
 import { journalUser } from "./support.ts";
 
 const readJson = (...path: string[]) => JSON.parse(readFileSync(join(...path), "utf8"));
@@ -36,12 +37,16 @@ async function dataFolderOf(fixture: string, migrations: number) {
   return dataDir;
 }
 
-test("what 0.1.0 stored answers as it did, and takes part in the journal", async () => {
+test("what 0.1.0 stored answers as it did, takes part in the journal, and survives a rebuild", async () => {
   const fixture = join(REPOSITORY, "test/fixtures/released/0.1.0");
   const dataDir = await dataFolderOf(fixture, 6);
-  const cli = startCli(["gateway", "--port", "0", "--data", dataDir]);
-  onTestFinished(cli.stop);
-  await cli.said("Ctrl-C");
+  const start = async (port: string) => {
+    const started = startCli(["gateway", "--port", port, "--data", dataDir]);
+    onTestFinished(started.stop);
+    await started.said("Ctrl-C");
+    return started;
+  };
+  const cli = await start("0");
   const gateway = { url: (await readInstance(dataDir)).url, dataDir };
   const dev = await journalUser({ gateway, email: "second@example.com", team: "acme" });
   const shop = { project: "shop" };
@@ -56,4 +61,15 @@ test("what 0.1.0 stored answers as it did, and takes part in the journal", async
   expect(await dev.call("debug_patterns", shop)).toMatchObject({ telemetry: { encounters: 9, errors: 6 } });
   await dev.remove(await dev.solve(trace("rate"), "A later fix", shop));
   await answersAsItDid();
+
+  const isRebuilt = async () => {
+    expect(await admin(gateway, "rebuild")).toMatchObject({ code: 0, refused: [] });
+    await answersAsItDid();
+    expect(await dev.recall("tax table", shop)).toMatchObject([{ fix: { text: "Load the tax table first" } }]);
+  };
+  await isRebuilt();
+  await cli.stop();
+  rmSync(join(dataDir, "objects"), { recursive: true });
+  await start(new URL(gateway.url).port);
+  await isRebuilt();
 });
