@@ -1,4 +1,4 @@
-import type { MemoryEvent } from "../../src/core/memory/events.ts";
+import type { Journaled, MemoryEvent } from "../../src/core/memory/events.ts";
 
 export const LEDGER_TABLES = `
   CREATE TABLE journaled (session TEXT, entry TEXT, PRIMARY KEY (session, entry)) WITHOUT ROWID;
@@ -7,6 +7,9 @@ export const LEDGER_TABLES = `
 
 /** These outlast a forgotten error, so that a proof sent again does not bring it back. */
 export const PROOFS_TABLE = "CREATE TABLE proofs (id TEXT PRIMARY KEY) WITHOUT ROWID;";
+
+/** A session's row outlives its tombstone, by less than one call lasts, and can take a fix meanwhile. */
+const DELETING_MS = 60_000;
 
 /** What has entered memory already, so that sending it again changes nothing. */
 export class Ledger {
@@ -40,9 +43,10 @@ export class Ledger {
     );
   }
 
-  /** A later import of the same session is wanted. A write that raced its deletion is not. */
-  wasDeletedSince(sessionId: string, time: number): boolean {
-    return this.#finds("deleted_sessions WHERE id = ? AND at >= ?", sessionId, time);
+  /** A later import of the same session is wanted, and sends it before its fixes. A write that raced its deletion is not. */
+  racedDeletion({ sessionId, entryId }: Journaled, readAt: number): boolean {
+    const isAlone = entryId !== "" && !this.#finds("journaled WHERE session = ?", sessionId);
+    return this.#finds("deleted_sessions WHERE id = ? AND at >= ?", sessionId, isAlone ? readAt - DELETING_MS : readAt);
   }
 
   #raise(table: string, column: string, key: string, value: number): void {

@@ -208,7 +208,7 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
     const { ledger } = this.#store;
     for (const teaching of teachings) {
       const event: MemoryEvent = { ...actor, ...teaching, type: "journaled" };
-      if (!ledger.has(event) && !ledger.wasDeletedSince(teaching.sessionId, readAt)) this.#log.append(event);
+      if (!ledger.has(event) && !ledger.racedDeletion(event, readAt)) this.#log.append(event);
     }
     this.ctx.waitUntil(this.#log.outbox.send());
   }

@@ -220,3 +220,14 @@ test("the operator cannot delete a team's last owner, and a call that outlasts a
   expect(await owner.lookup(trace(), { project: "fake" })).toMatchObject({ seen_count: 1 });
   expect(await tablesWith(gateway, dev.email)).toEqual([]);
 });
+
+test("fixes that race the deletion of their session stay out of memory", async () => {
+  const [dev, marker] = [await user(), newMarker()];
+  const { session_id } = await dev.call("start_debug_session", { title: "A bug", stack_trace: trace(marker) });
+  const writer = (async () => {
+    while (!(await dev.send("add_fix", { session_id, description: marker, worked: true })).isError);
+  })();
+  await dev.call("delete_session", { session_id, confirm: true });
+  await writer;
+  expect(await dev.lookup(trace(marker))).toMatchObject({ state: "unseen" });
+});
