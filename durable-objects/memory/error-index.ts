@@ -51,6 +51,10 @@ export class ErrorIndex {
     }
   }
 
+  dropDeleted(): void {
+    this.#search.dropDeleted();
+  }
+
   candidates({ statements }: Gist): z.infer<typeof Candidate>[] {
     const near = this.#search.near([...new Set(statements.flatMap(({ words }) => words))]);
     if (near.length === 0) return [];

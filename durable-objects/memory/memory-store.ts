@@ -122,6 +122,7 @@ export class MemoryStore implements MemoryReader {
     this.#sql.exec("DELETE FROM errors WHERE signature = ?", signature);
     this.#sql.exec("DELETE FROM logs WHERE log ->> 'signature' = ?", signature);
     this.#index.remove(signature);
+    for (const index of [this.#index, this.recallIndex]) index.dropDeleted();
   }
 
   #putLog(id: string, log: Log): void {

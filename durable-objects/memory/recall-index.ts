@@ -45,6 +45,10 @@ export class RecallIndex {
       );
   }
 
+  dropDeleted(): void {
+    this.#search.dropDeleted();
+  }
+
   /** The errors with these signatures, and those that share words with the query. */
   candidates(words: string[], signatures: string[]): Candidate[] {
     this.#catchUp();

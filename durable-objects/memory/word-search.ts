@@ -12,6 +12,11 @@ export class WordSearch {
     this.#perSearch = perSearch;
   }
 
+  /** A deleted row is only marked, and its words stay in the index until that is written afresh. */
+  dropDeleted(): void {
+    this.#sql.exec(`INSERT INTO ${this.#table} (${this.#table}) VALUES ('optimize')`);
+  }
+
   /** The rows that have all of the words that any row has, then those that have the rarest. */
   near(words: string[]): number[] {
     const rarestFirst = words

@@ -8,7 +8,7 @@ import { launchGateway } from "../support/gateway.ts";
 import { repository, scratch, trace } from "../support/projects.ts";
 import { newUser, unique } from "../support/users.ts";
 import { PASSWORD, person, visitor } from "../support/visitor.ts";
-import { admin, filesWith, needsSqlite, newMarker, plant, projectCli, tablesWith } from "./support/storage.ts";
+import { admin, filesWith, forget, needsSqlite, newMarker, plant, projectCli, tablesWith } from "./support/storage.ts";
 
 let gateway: Awaited<ReturnType<typeof launchGateway>>;
 beforeAll(async () => {
@@ -230,4 +230,20 @@ test("fixes that race the deletion of their session stay out of memory", async (
   await dev.call("delete_session", { session_id, confirm: true });
   await writer;
   expect(await dev.lookup(trace(marker))).toMatchObject({ state: "unseen" });
+});
+
+test("a deleted session and a forgotten error leave no word in memory's indexes", async () => {
+  const [dev, ofSession, ofError] = [await user(), newMarker(), newMarker()];
+  await dev.teach(trace(), "the fix that stays");
+  const { session_id } = await dev.call("start_debug_session", { title: "A bug", stack_trace: trace(ofSession) });
+  await dev.call("add_fix", { session_id, description: `define ${ofSession}`, worked: true });
+  await dev.call("delete_session", { session_id, confirm: true });
+  // An index stores a word without the start that it shares with the one before.
+  expect(await tablesWith(gateway, ofSession.slice(-8))).toEqual([]);
+
+  const answer = await dev.debug(trace(ofError));
+  await dev.report(answer, "worked_modified", { finalFix: `guard ${ofError}` });
+  await forget(gateway, dev, answer);
+  expect(await tablesWith(gateway, ofError.slice(-8))).toEqual([]);
+  expect((await dev.call("debug_recall", { query: "stays" })).matches).toHaveLength(1);
 });

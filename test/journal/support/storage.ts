@@ -71,3 +71,9 @@ export const newMarker = () => `marker${Array.from(randomBytes(10), (byte) => "g
 export async function projectCli(gateway, { key }, args: string[], cwd = scratch()) {
   return runCli(["project", ...args], { cwd, env: { DEJABUG_API_BASE: gateway.url, DEJABUG_API_KEY: key } });
 }
+
+/** Forgets the error of a `debug_error` answer. */
+export async function forget(gateway, { key }, { error, project }) {
+  const options = { cwd: scratch(), env: { DEJABUG_API_BASE: gateway.url, DEJABUG_API_KEY: key } };
+  expect(await runCli(["memory", "forget", error.signature, "--project", project], options)).toMatchObject({ code: 0 });
+}
