@@ -1,5 +1,8 @@
 import { deletedName } from "../../src/core/accounts/audit.ts";
+import type { MemoryEvent } from "../../src/core/memory/events.ts";
 import type { Person } from "../../src/core/principal.ts";
+import { deletedNames } from "../../src/db/account-deletion.ts";
+import type { ObjectEnv } from "../env.ts";
 
 const keyOf = (userId: string): string => `departed:${userId}`;
 
@@ -23,4 +26,11 @@ export class Departures {
   nameOf(person: Person): Person {
     return this.#storage.kv.get(keyOf(person.id)) ? { id: person.id, email: deletedName(person.id) } : person;
   }
+}
+
+/** A backup can know a deleted account by another id, or go to a project made since. So Postgres is asked, by address. */
+export async function withoutDeparted(env: ObjectEnv, events: MemoryEvent[]): Promise<MemoryEvent[]> {
+  if (!events[0]) return [];
+  const names = await deletedNames(env, events[0].workspaceId, [...new Set(events.map(({ by }) => by.email))]);
+  return events.map((event) => ({ ...event, by: { ...event.by, email: names.get(event.by.email) ?? event.by.email } }));
 }

@@ -34,6 +34,7 @@ import { fetchNamedByOperator } from "../support/network.ts";
 import { type Backlog, OUTBOX_TABLE } from "../support/outbox.ts";
 import { migrate } from "../support/sqlite.ts";
 import { Tenant } from "../tenant.ts";
+import { withoutDeparted } from "./departures.ts";
 import { DoubleSends, UNCOLLECTED_TABLE } from "./double-sends.ts";
 import { EventLog } from "./event-log.ts";
 import { LEDGER_TABLES, PROOFS_TABLE } from "./ledger.ts";
@@ -223,8 +224,8 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
   }
 
   /** Applies a backup's events in order. Gives for each whether it was new, or undefined where it fits nothing here. */
-  restore(events: MemoryEvent[]): (boolean | undefined)[] {
-    const outcomes = events.map((event) => {
+  async restore(events: MemoryEvent[]): Promise<(boolean | undefined)[]> {
+    const outcomes = (await withoutDeparted(this.env, events)).map((event) => {
       if (this.#store.ledger.has(event)) return false;
       const logId = event.type === "reported" || event.type === "observed" ? event.logId : undefined;
       if (logId !== undefined && !this.#store.log(logId)) return undefined;

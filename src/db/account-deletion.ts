@@ -81,6 +81,21 @@ export async function unnameUser(settings: DatabaseSettings, workspaceId: string
   return rows.length > 0;
 }
 
+/** What a workspace calls each of these addresses that is a deleted account's. */
+export async function deletedNames(
+  settings: DatabaseSettings,
+  workspaceId: string,
+  addresses: string[],
+): Promise<Map<string, string>> {
+  const [rows] = await asTenant(settings, workspaceId, (db) => [
+    db
+      .select({ address: sql<string>`address`, name: sql<string>`name` })
+      .from(sql`unnest(${sql.param(addresses)}::text[]) address, name_for(${workspaceId}, address) name`)
+      .where(sql`name <> address`),
+  ]);
+  return new Map(rows.map(({ address, name }) => [address, name]));
+}
+
 /** The last step. False when the user has joined a team since the first. */
 export async function deleteUser(settings: DatabaseSettings, userId: string): Promise<boolean> {
   const [{ rows }] = await asAccounts(settings, (db) => [db.execute(sql`select 1 where delete_user(${userId})`)]);

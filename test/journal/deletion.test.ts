@@ -9,6 +9,7 @@ import { repository, scratch, trace } from "../support/projects.ts";
 import { newUser, unique } from "../support/users.ts";
 import { PASSWORD, person, visitor } from "../support/visitor.ts";
 import { admin, filesWith, forget, needsSqlite, newMarker, plant, projectCli, tablesWith } from "./support/storage.ts";
+import { mover } from "./transfer-support.ts";
 
 let gateway: Awaited<ReturnType<typeof launchGateway>>;
 beforeAll(async () => {
@@ -246,4 +247,19 @@ test("a deleted session and a forgotten error leave no word in memory's indexes"
   await forget(gateway, dev, answer);
   expect(await tablesWith(gateway, ofError.slice(-8))).toEqual([]);
   expect((await dev.call("debug_recall", { query: "stays" })).matches).toHaveLength(1);
+});
+
+test("a backup does not bring a deleted member's address back to their team", async () => {
+  const [team, email, shop] = [unique("team"), `${newMarker()}@example.com`, { project: "shop" }];
+  const [owner, leaver] = [await mover({ gateway, team }), await mover({ gateway, email })];
+  await user({ team, email });
+  const { error } = await plant(leaver, "restored", shop);
+  const backup = await leaver.backup();
+  await admin(gateway, "delete-user", email, "--yes");
+
+  // On another gateway, the same person has another id.
+  expect((await owner.importFile(backup.replace(/usr_\w+/g, "usr_elsewhere"))).code).toBe(0);
+  const fix = { text: "guard restored", author: expect.stringMatching(/^deleted user \w{6}$/) };
+  expect(await owner.lookup(error, shop)).toMatchObject({ fix });
+  expect(await tablesWith(gateway, email)).toEqual([]);
 });
