@@ -21,6 +21,7 @@ export async function saveMemoryEvents(settings: DatabaseSettings, delivery: Del
       )
       .onConflictDoNothing(),
     ...delivery.flatMap((numbered) => effectsOf(db, numbered)),
+    applyTombstones(db, delivery),
   ]);
 }
 
@@ -45,8 +46,18 @@ function effectsOf(db: NeonHttpDatabase, { seq, event }: Numbered<MemoryEvent>):
         .onConflictDoNothing(),
     ];
   }
-  if (event.type === "unjournaled") return [db.execute(sql`select forget_session(${projectId}, ${seq})`)];
-  return event.type === "forgotten" ? [db.execute(sql`select forget_error(${projectId}, ${seq})`)] : [];
+  return [];
+}
+
+/** The delivery's own, and any that got here before it: a late or repeated delivery brings what they deleted. */
+function applyTombstones(db: NeonHttpDatabase, [{ seq, event }]: Delivery<MemoryEvent>): BatchItem<"pg"> {
+  return db.execute(sql`
+    select case type when 'forgotten' then forget_error(project_id, seq) else forget_session(project_id, seq) end
+    from (
+      select project_id, seq, event ->> 'type' as type from ${memoryEvents}
+      where workspace_id = ${event.workspaceId} and project_id = ${event.projectId} and seq >= ${seq} order by seq
+    ) since
+    where type in ('forgotten', 'unjournaled')`);
 }
 
 /** A gate's events: its projects, and the limits that they share. */

@@ -5,7 +5,7 @@ import { launchGateway } from "../support/gateway.ts";
 import { repository, scratch, trace } from "../support/projects.ts";
 import { newUser, unique } from "../support/users.ts";
 import { asOperator } from "../support/visitor.ts";
-import { admin, caughtUp, needsSqlite, newMarker, plant, projectCli, tablesWith } from "./support/storage.ts";
+import { admin, caughtUp, forget, needsSqlite, newMarker, plant, projectCli, tablesWith } from "./support/storage.ts";
 
 let gateway: Awaited<ReturnType<typeof launchGateway>>;
 beforeAll(async () => {
@@ -185,4 +185,29 @@ test("an old copy of the objects catches up, and limits that only a gate had rea
   expect(await dev.lookup(trace("later"), { project })).toMatchObject({ fix: { text: "the new fix" } });
   expect(await tablesWith(gateway, marker)).toEqual([]);
   expect(await gateway.sql("select limits from workspace_limits")).toEqual([[{ limits: { daily: "77" } }]]);
+});
+
+test("what an old copy of the objects had yet to deliver does not undo a later deletion", async () => {
+  const [dev, marker, copy] = [await user(), newMarker(), scratch()];
+  await gateway.sql(
+    "create function fail() returns trigger language plpgsql as $$ begin raise disk_full; end $$",
+    "create trigger fail before insert on memory_events for each row execute function fail()",
+  );
+  const { error, error_message, answer, session_id } = await plant(dev, marker, { project });
+  await gateway.killEverything();
+  cpSync(join(gateway.dataDir, "objects"), copy, { recursive: true });
+  await gateway.restart();
+  await gateway.sql("drop function fail cascade");
+
+  await dev.call("delete_session", { session_id, confirm: true });
+  await forget(gateway, dev, answer);
+  await whileStopped((objects) => {
+    rmSync(objects, { recursive: true });
+    cpSync(copy, objects, { recursive: true });
+  });
+
+  expect((await rebuild(dev.email)).code).toBe(0);
+  for (const text of [error, error_message])
+    expect(await dev.lookup(text, { project })).toMatchObject({ state: "unseen" });
+  expect(await tablesWith(gateway, marker)).toEqual([]);
 });
