@@ -276,6 +276,8 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
   }
 
   backlog(retryParked: boolean): Promise<Backlog> {
+    // A draft may have been filled past the place of a parked event.
+    if (retryParked) this.#log.rebuild.discard();
     return this.#log.outbox.backlog(retryParked);
   }
 

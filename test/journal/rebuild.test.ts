@@ -1,5 +1,6 @@
 import { cpSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import { launchGateway } from "../support/gateway.ts";
 import { repository, scratch, trace } from "../support/projects.ts";
@@ -210,4 +211,27 @@ test("what an old copy of the objects had yet to deliver does not undo a later d
   for (const text of [error, error_message])
     expect(await dev.lookup(text, { project })).toMatchObject({ state: "unseen" });
   expect(await tablesWith(gateway, marker)).toEqual([]);
+});
+
+test("an event that is parked in the middle of a rebuild is in memory once both have been run again", async () => {
+  const dev = await user();
+  await dev.debug(trace(), { project });
+  await caughtUp(gateway);
+  await repeatSighting(dev, 1_900);
+  await gateway.sql(
+    `create function fail() returns trigger language plpgsql as $$ begin
+       if new.headline like '%parked%' then raise check_violation; end if;
+       return new; end $$`,
+    "create trigger fail before insert on debug_logs for each row execute function fail()",
+  );
+  await dev.lookup(trace(), { project });
+  const step = asOperator("/rebuild/memory", { workspace: dev.email, project }, gateway).catch(String);
+  await sleep(50);
+  await Promise.all(["parked", "later", "latest"].map((name) => dev.debug(trace(name), { project })));
+  await step;
+
+  await gateway.sql("drop function fail cascade");
+  await admin(gateway, "outbox", "--retry");
+  expect((await rebuild(dev.email)).code).toBe(0);
+  expect(await dev.lookup(trace("parked"), { project })).toMatchObject({ state: "seen" });
 });
