@@ -1,4 +1,5 @@
 import { and, count, desc, eq, type SQL, sql } from "drizzle-orm";
+import type { PgColumn } from "drizzle-orm/pg-core";
 import type { Authored, CommandRow, FixRow, Session, Status, StoredSession } from "../../core/journal/rows.ts";
 import { projectDeleted } from "../../core/projects/deletion.ts";
 import { journalCommands, journalFixes, journalSessions } from "../schema/index.ts";
@@ -70,19 +71,24 @@ export async function latestSessions(
 export async function withEntries({ settings, workspaceId }: Journal, session: StoredSession): Promise<Session> {
   const [fixes, commands] = await asTenant(settings, workspaceId, (db) => [
     db
-      .select(FIX)
+      .select({ ...FIX, code_snippet: ends(FIX.code_snippet) })
       .from(journalFixes)
       .where(and(eq(journalFixes.workspaceId, workspaceId), eq(journalFixes.session_id, session.id)))
       .orderBy(desc(journalFixes.created_at), desc(journalFixes.id))
       .limit(ENTRIES_READ),
     db
-      .select(COMMAND)
+      .select({ ...COMMAND, output: ends(COMMAND.output) })
       .from(journalCommands)
       .where(and(eq(journalCommands.workspaceId, workspaceId), eq(journalCommands.session_id, session.id)))
       .orderBy(desc(journalCommands.ran_at), desc(journalCommands.id))
       .limit(ENTRIES_READ),
   ]);
   return { ...session, fixes: fixes.reverse(), commands: commands.reverse() };
+}
+
+/** No answer has room for more, and a hundred whole ones would strain a Worker's memory. */
+function ends(text: PgColumn): SQL<string | null> {
+  return sql`case when length(${text}) > 17000 then left(${text}, 16000) || '…' || right(${text}, 1000) else ${text} end`;
 }
 
 /** Of all its fixes, and not only the latest. */
