@@ -43,6 +43,7 @@ const Session = z.object({
   handle: z.string(),
   connectedAt: z.number(),
   relayId: z.string().optional(),
+  isServer: z.boolean().optional(),
 });
 export type Session = z.infer<typeof Session>;
 
@@ -73,18 +74,22 @@ export class RelayHub extends DurableObject<ObjectEnv> {
     return new Response(null, { status: 101, webSocket: client });
   }
 
-  /** A bridge's relay serves that bridge alone, and where it has one, in place of a `dejabug relay`. */
+  /** A bridge's relay serves that bridge alone, and where it has one, in place of the newest of the others. */
   presence(bridge?: string): Presence {
-    const relayIds = this.#live().flatMap(({ relayId }) => relayId ?? []);
+    const relays = this.#live().flatMap(({ relayId, isServer }) => (relayId ? { relayId, isServer } : []));
     const { sql, kv } = this.ctx.storage;
     const checkoutOf = (id: string): Checkout[] => {
-      const relayId = [relayIdOf(id, bridge), id].find((choice) => relayIds.includes(choice));
-      if (!relayId) return [];
+      const here = relays.filter(({ relayId }) => folderIdOf(relayId) === id);
+      const chosen =
+        here.find(({ relayId }) => bridge && relayId === relayIdOf(id, bridge)) ??
+        here.find(({ relayId, isServer }) => isServer || relayId === id);
+      if (!chosen) return [];
+      const servers = [...new Set(here.flatMap(({ relayId, isServer }) => (isServer ? relayId : [])))];
       const folders = selectJson(sql, ProjectFolder, "SELECT checkout FROM checkouts WHERE id = ?", id);
-      return folders.map((folder) => ({ ...folder, relayId }));
+      return folders.map((folder) => ({ ...folder, relayId: chosen.relayId, servers }));
     };
     return {
-      checkouts: [...new Set(relayIds.map(folderIdOf))].flatMap(checkoutOf),
+      checkouts: [...new Set(relays.map(({ relayId }) => folderIdOf(relayId)))].flatMap(checkoutOf),
       lastProject: ProjectRef.optional().parse(kv.get("last_project")),
     };
   }
@@ -180,7 +185,7 @@ export class RelayHub extends DurableObject<ObjectEnv> {
     return this.#live().find((relay) => relay.relayId === relayId)?.socket;
   }
 
-  async #welcome(socket: WebSocket, { folder, repository, bridge }: Hello): Promise<void> {
+  async #welcome(socket: WebSocket, { folder, repository, bridge, server }: Hello): Promise<void> {
     const session = sessionOf(socket);
     const { workspace, user } = session.principal;
     const tenant = new Tenant(this.env, workspace.id);
@@ -194,7 +199,8 @@ export class RelayHub extends DurableObject<ObjectEnv> {
     const checkout = { ...folder, project: { id, name } };
     this.ctx.storage.sql.exec("INSERT OR REPLACE INTO checkouts VALUES (?, ?)", checkout.id, JSON.stringify(checkout));
     this.noteUse(checkout.project);
-    socket.serializeAttachment({ ...session, relayId: relayIdOf(folder.id, bridge) } satisfies Session);
+    const relayId = relayIdOf(folder.id, bridge ?? server);
+    socket.serializeAttachment({ ...session, relayId, isServer: !bridge && server !== undefined } satisfies Session);
     const welcome: Welcome = {
       type: "welcome",
       project: checkout.project,

@@ -5,6 +5,7 @@ import { Targets } from "./debug/targets/targets.ts";
 import type { Grants } from "./grants/grants.ts";
 import type { Root } from "./root.ts";
 import { Jobs } from "./run/jobs.ts";
+import type { Served } from "./served.ts";
 
 /** A served folder, with what its owner allows and whatever is running in it. */
 export class Checkout {
@@ -17,6 +18,8 @@ export class Checkout {
   readonly verifications: Jobs<Verification>;
   readonly trials: Jobs<Trials>;
   readonly targets: Targets;
+  /** Set by `dejabug serve`. */
+  served: Served | undefined;
 
   constructor(root: Root, grants: Grants, report: (line: string) => void) {
     this.root = root;

@@ -13,8 +13,8 @@ export const Folder = z.object({
 
 export const ProjectFolder = Folder.extend({ project: ProjectRef });
 
-/** A folder that is being served, and the relay to ask for it. */
-export type Checkout = z.infer<typeof ProjectFolder> & { relayId: string };
+/** A folder that is being served, the relay to ask for it, and those of `dejabug serve` there, newest first. */
+export type Checkout = z.infer<typeof ProjectFolder> & { relayId: string; servers: string[] };
 
 const WINDOWS_PATH = /^(?:[a-z]:[\\/]|\\\\)/i;
 

@@ -24,6 +24,8 @@ export const Hello = z.object({
   folder: Folder,
   repository: Repository,
   bridge: BridgeId.optional(),
+  /** Names one `dejabug serve` process. A folder can have several, beside its other relays. */
+  server: BridgeId.optional(),
 });
 export type Hello = z.infer<typeof Hello>;
 

@@ -10,6 +10,7 @@ import { JOURNAL_TOOLS } from "./journal/index.ts";
 import { lookupError } from "./lookup-error.ts";
 import { readFile } from "./read-file.ts";
 import { reportOutcome } from "./report-outcome.ts";
+import { RUNTIME_TOOLS } from "./runtime/index.ts";
 
 /** Every tool, in the order that clients list them. Adding one is a file and a line here. */
 export const TOOLS: readonly Tool[] = [
@@ -22,6 +23,7 @@ export const TOOLS: readonly Tool[] = [
   debugPatterns,
   readFile,
   ...DEBUGGER_TOOLS,
+  ...RUNTIME_TOOLS,
   debugInvestigate,
   ...JOURNAL_TOOLS,
 ];

@@ -1,0 +1,3 @@
+import type { Tool } from "../../mcp/tool.ts";
+
+export const RUNTIME_TOOLS: Tool[] = [];
