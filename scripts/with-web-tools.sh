@@ -9,7 +9,7 @@ tools="$repository/node_modules/.cache/web-tools"
 if ! cmp -s "$pinned/package-lock.json" "$tools/installed-lock.json"; then
   echo "Installing the web tools…" >&2
   mkdir -p "$tools" && cp "$pinned"/package{,-lock}.json "$tools"
-  if npm ci --prefix "$tools" --ignore-scripts --include=optional --engine-strict=false --loglevel=error --no-audit --no-fund >&2; then
+  if (cd "$tools" && npm ci --prefix . --ignore-scripts --include=optional --engine-strict=false --loglevel=error --no-audit --no-fund) >&2; then
     cp "$pinned/package-lock.json" "$tools/installed-lock.json"
   fi
 fi
