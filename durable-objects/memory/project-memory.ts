@@ -20,6 +20,8 @@ import {
   type Sighted,
 } from "../../src/core/memory/events.ts";
 import { lessonOf } from "../../src/core/memory/lesson.ts";
+import { type LiveWatch, vouchesFor } from "../../src/core/memory/live-watch.ts";
+import { printable } from "../../src/core/text/printable.ts";
 import { type Lookup, lookUp, type Query } from "../../src/core/memory/lookup.ts";
 import type { Observation } from "../../src/core/memory/observation.ts";
 import { type FoundFix, type Recall, recall, withPresence } from "../../src/core/memory/recall.ts";
@@ -240,6 +242,18 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
   note(actor: Actor, signature: string, activity: Activity): void {
     if (this.#store.record(signature))
       this.#log.commit({ ...actor, type: "noted", signature, activity, at: Date.now() });
+  }
+
+  /** True when one of them strengthened a fix. A repeat changes nothing. */
+  watch(actor: Actor, watches: LiveWatch[]): boolean {
+    const telling = watches.filter((watch) => vouchesFor(watch, this.#store.record(watch.signature), actor.by.id));
+    for (const { signature, page } of telling)
+      this.#log.commit({ ...actor, type: "watched", signature, page: printable(page), at: Date.now() });
+    return telling.length > 0;
+  }
+
+  recollections(signatures: string[]): Recollection[] {
+    return signatures.map((signature) => recollect(this.#store.record(signature), Date.now()));
   }
 
   search(words: string[], signatures: string[]): Candidate[] {

@@ -8,6 +8,8 @@ const SCENARIOS = {
   "server-initialize": ["2025-06-18", "2025-11-25"],
   ping: ["2025-06-18", "2025-11-25"],
   "tools-list": ["2025-06-18", "2025-11-25", "2026-07-28"],
+  "resources-list": ["2025-11-25", "2026-07-28"],
+  "prompts-list": ["2025-11-25", "2026-07-28"],
   "dns-rebinding-protection": ["2025-11-25", "2026-07-28"],
   "http-header-validation": ["2026-07-28"],
   "server-stateless": ["2026-07-28"],
@@ -20,11 +22,6 @@ const EXPECTED_FAILURES = {
     "sep-2575-missing-capability-http-400": "Needs the fixture tool test_missing_capability.",
     "sep-2575-http-server-no-independent-requests-on-stream": "Needs the fixture tool test_streaming_elicitation.",
     "sep-2575-server-no-log-without-loglevel": "Needs the fixture tool test_logging_tool.",
-  },
-  caching: {
-    "sep-2549-prompts-list-caching-hints": "Lists prompts, which the gateway does not declare.",
-    "sep-2549-resources-list-caching-hints": "Lists resources, which the gateway does not declare.",
-    "sep-2549-resources-templates-list-caching-hints": "Lists resource templates, which the gateway does not declare.",
   },
 };
 

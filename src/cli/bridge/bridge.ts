@@ -1,6 +1,8 @@
 import type { CallToolResult, Tool } from "@modelcontextprotocol/server";
 import * as z from "zod";
-import { loadAccount } from "../../client/account.ts";
+import type { Through } from "../../core/protocol/bridge.ts";
+import { statusHintsOf } from "../../core/protocol/offerings.ts";
+import { type Account, loadAccount } from "../../client/account.ts";
 import { timeoutMs } from "../../client/gateway.ts";
 import { Failure } from "../../core/failure.ts";
 import { printable } from "../../core/text/printable.ts";
@@ -28,6 +30,8 @@ const Result = z.looseObject({
   isError: z.boolean().optional(),
 });
 type Result = z.infer<typeof Result>;
+
+const Resource = z.object({ contents: z.array(z.object({ uri: z.string(), mimeType: z.string(), text: z.string() })) });
 
 export interface BridgeOptions {
   start: Root | undefined;
@@ -80,16 +84,26 @@ export class Bridge {
     }
   }
 
+  /** As at the gateway, a failure is the resource's content. */
+  async read(uri: string, ofClient: ClientFolders, signal: AbortSignal): Promise<z.infer<typeof Resource>> {
+    const call = { name: uri, args: statusHintsOf(uri) };
+    try {
+      const { account, through } = await this.#reach(call, ofClient);
+      const request = { path: this.#options.path, method: "resources/read", params: { uri }, through, signal };
+      return await forward(account, { ...request, ms: CALL_MS }, Resource).catch(withRemedy);
+    } catch (error) {
+      if (!(error instanceof Failure)) throw error;
+      return { contents: [{ uri, mimeType: "text/plain", text: textOf(error) }] };
+    }
+  }
+
   close(): Promise<void> {
     return this.#relays.close();
   }
 
   async #carry(call: Call, ofClient: ClientFolders, signal: AbortSignal): Promise<Result> {
     const { name, args } = call;
-    await this.#relays.stop(await this.#folders.withdrawn());
-    const root = await this.#routing.rootFor(call, ofClient);
-    const account = await this.#signIn.accountFor(root);
-    const through = root ? await this.#relays.serve(root, account) : { bridge: this.#relays.bridge };
+    const { root, account, through } = await this.#reach(call, ofClient);
     // The gateway compares paths as text, and cannot follow a link or a relative path.
     const params = { name, arguments: args.projectRoot ? { ...args, projectRoot: root?.path } : args };
     const request = { path: this.#options.path, method: "tools/call", params, through, signal };
@@ -98,6 +112,13 @@ export class Bridge {
 
     if (root && !result.isError) this.#routing.noteAnswer(call, root, result.structuredContent);
     return result;
+  }
+
+  async #reach(call: Call, ofClient: ClientFolders): Promise<{ root: Root | undefined; account: Account; through: Through }> {
+    await this.#relays.stop(await this.#folders.withdrawn());
+    const root = await this.#routing.rootFor(call, ofClient);
+    const account = await this.#signIn.accountFor(root);
+    return { root, account, through: root ? await this.#relays.serve(root, account) : { bridge: this.#relays.bridge } };
   }
 
   #withNotice(result: Result): Result {
@@ -120,8 +141,14 @@ function withRemedy(error: unknown): never {
 }
 
 /** As the gateway words its own failures. */
-function failed({ code, message, retryable }: Failure): CallToolResult {
-  const error = { code, message: printable(message).replaceAll("\n", " "), retryable };
-  const text = ["error:", ...Object.entries(error).map(([name, value]) => `  ${name}: ${value}`)].join("\n");
-  return { content: [{ type: "text", text }], structuredContent: { error }, isError: true };
+function failed(failure: Failure): CallToolResult {
+  return { content: [{ type: "text", text: textOf(failure) }], structuredContent: { error: fieldsOf(failure) }, isError: true };
+}
+
+function fieldsOf({ code, message, retryable }: Failure): object {
+  return { code, message: printable(message).replaceAll("\n", " "), retryable };
+}
+
+function textOf(failure: Failure): string {
+  return ["error:", ...Object.entries(fieldsOf(failure)).map(([name, value]) => `  ${name}: ${value}`)].join("\n");
 }

@@ -1,6 +1,7 @@
 import { inputRequired, Server } from "@modelcontextprotocol/server";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
 import { Failure } from "../../core/failure.ts";
+import { CAPABILITIES, offer } from "../../core/protocol/offerings.ts";
 import { speltOut } from "../../core/text/printable.ts";
 import { VERSION } from "../../core/version.ts";
 import { type GrantFlags, Grants } from "../../relay/grants/grants.ts";
@@ -38,18 +39,24 @@ export async function mcp({ root, tools, ...flags }: GrantFlags & { root?: strin
 function serverOf(bridge: Bridge): Server {
   const server = new Server(
     { name: "dejabug", title: "Dejabug", version: VERSION },
-    { capabilities: { tools: {} }, instructions: INSTRUCTIONS },
+    { capabilities: CAPABILITIES, instructions: INSTRUCTIONS },
   );
   server.setRequestHandler("tools/list", (_, { mcpReq }) => bridge.listTools(mcpReq.signal));
   server.setRequestHandler("tools/call", ({ params }, context) =>
     bridge
       .call({ name: params.name, args: params.arguments ?? {} }, clientFolders(server, context), context.mcpReq.signal)
-      .catch((error: unknown) => {
-        if (!(error instanceof RootsNeeded)) throw error;
-        return inputRequired({ inputRequests: { [ROOTS_KEY]: inputRequired.listRoots() } });
-      }),
+      .catch(askForRoots),
+  );
+  offer(server);
+  server.setRequestHandler("resources/read", ({ params }, context) =>
+    bridge.read(params.uri, clientFolders(server, context), context.mcpReq.signal).catch(askForRoots),
   );
   return server;
+}
+
+function askForRoots(error: unknown): ReturnType<typeof inputRequired> {
+  if (!(error instanceof RootsNeeded)) throw error;
+  return inputRequired({ inputRequests: { [ROOTS_KEY]: inputRequired.listRoots() } });
 }
 
 function withoutProject(error: unknown): Root | undefined {

@@ -7,7 +7,7 @@ import { shorten } from "../text/printable.ts";
 const TEXT_CHARS = 500;
 
 export const HistoryEntry = z.object({
-  kind: z.enum(["debug_error", "debug_investigate", "debug_verify", "report_outcome", "run", "session", "retracted"]),
+  kind: z.enum(["debug_error", "debug_investigate", "debug_verify", "report_outcome", "run", "session", "watched", "retracted"]),
   author: z.string(),
   date: z.string(),
   /** A verdict, an outcome, or whether a session's fix worked. */
@@ -69,8 +69,9 @@ function tell(event: MemoryEvent): Omit<HistoryEntry, "author" | "date"> | undef
       const { tool, verdict, rootCause, command, exitCode } = event.activity;
       return { kind: tool, result: verdict, root_cause: brief(rootCause), command, exit_code: exitCode };
     }
+    case "watched":
     case "retracted":
-      return { kind: "retracted" };
+      return { kind: event.type };
     default:
       return undefined;
   }

@@ -122,6 +122,9 @@ export type Activity = z.infer<typeof Activity>;
 
 const Noted = z.object({ ...envelope, type: z.literal("noted"), activity: Activity });
 
+/** A live page stopped having the error after the change that its stored fix reports. */
+const Watched = z.object({ ...envelope, type: z.literal("watched"), page: z.string() });
+
 const Retracted = z.object({ ...envelope, type: z.literal("retracted") });
 
 /** The tombstone of an error. Every earlier event about it is deleted. */
@@ -134,6 +137,7 @@ export const MemoryEvent = z.discriminatedUnion("type", [
   Journaled,
   Unjournaled,
   Noted,
+  Watched,
   Retracted,
   Forgotten,
 ]);

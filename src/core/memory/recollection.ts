@@ -9,6 +9,7 @@ const FAILED_FIX_LIFETIME_MS = 7 * 24 * 60 * 60 * 1000;
 const FAILED_FIXES_SHOWN = 5;
 const EARLIER = { shown: 2, chars: 300 };
 const FAILED_FIX_CHARS = 500;
+const WATCHED = "A live page was watched: the error stopped after the change and a reload.";
 
 /** Stored text only ever leaves like this: as a labelled field, with who wrote it and when. */
 export const Attributed = z.object({ text: z.string(), author: z.string(), date: z.string() });
@@ -16,6 +17,7 @@ export const Attributed = z.object({ text: z.string(), author: z.string(), date:
 export const RememberedFix = Attributed.extend({
   diff: z.string().optional(),
   evidence: z.enum(EVIDENCE),
+  watched: z.string().optional(),
   kind: z.enum(FIX_KINDS),
   command: z.string().optional(),
   commit: z.string().optional(),
@@ -52,6 +54,7 @@ export function recollect(record: ErrorRecord | undefined, now: number): Recolle
       text: fix.diff ? fix.text : adviceOf(fix),
       diff: fix.diff,
       evidence: fix.evidence,
+      watched: fix.watched !== undefined && fix.evidence === "reported" ? WATCHED : undefined,
       kind: fix.kind,
       command: fix.command,
       commit: fix.commit,

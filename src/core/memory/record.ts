@@ -30,6 +30,8 @@ const StoredFix = FixText.extend({
   /** Of an observed fix: what passed, and on top of which commit. */
   command: z.string().optional(),
   commit: z.string().optional(),
+  /** Of a reported fix: the live page on which its error stopped. */
+  watched: z.string().optional(),
   by: Person,
   at: z.number(),
   /** The users who reported this fix or were handed it. Only they can be presumed to have it. */
@@ -83,6 +85,7 @@ export function applyEvent(record: ErrorRecord | undefined, event: MemoryEvent):
   if (!record || event.type === "noted" || event.type === "unjournaled") return record;
   if (event.type === "reported") return applyLesson(record, event);
   if (predatesFix(record, event)) return record;
+  if (event.type === "watched") return { ...record, fix: record.fix && { ...record.fix, watched: event.page } };
   return { ...withEarlier(record, record.fix, "retracted"), fix: undefined };
 }
 
@@ -120,6 +123,7 @@ function afterSighting(fix: StoredFix, { by, witness, presence, isFromRun }: Sig
     ...fix,
     // The answer to this sighting hands the fix over, so only this person's next one can count against it.
     holders: isHolder || isFromRun ? fix.holders : [...fix.holders, by.id],
+    watched: isReturn ? undefined : fix.watched,
     returns: isReturn ? [...fix.returns, witness] : fix.returns,
   };
 }

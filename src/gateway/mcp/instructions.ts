@@ -4,7 +4,7 @@ export const INSTRUCTIONS = `Dejabug is your team's memory of its errors. Whenev
 2. With no confirmed fix, call debug_error. It records the error and returns its source and, given reproCommand, its values.
 3. After fixing it, call debug_verify with the command, so the next person gets the proved diff. With no relay, call report_outcome.
 
-To see what a variable holds at run time, call debug_probe instead of adding prints. To step, start with reset. To search past fixes in words, call debug_recall.
+To see what a variable holds at run time, call debug_probe instead of adding prints. To step, start with reset. To search past fixes in words, call debug_recall. For a dev server's terminal, build and browser errors, read debug://status or call debug_capture.
 
 Most tools take project (its name or id) or projectRoot (the repository's absolute path). Pass one only for a project other than the one that you work in, or when an answer asks for it.
 

@@ -1,6 +1,8 @@
 import { createMcpHandler, ProtocolError, ProtocolErrorCode, Server } from "@modelcontextprotocol/server";
 import type { Handler } from "hono";
 import { Tenant } from "../../../durable-objects/tenant.ts";
+import { CAPABILITIES, offer } from "../../core/protocol/offerings.ts";
+import { readResource } from "./resources.ts";
 import { shorten } from "../../core/text/printable.ts";
 import { VERSION } from "../../core/version.ts";
 import type { AppEnv } from "../env.ts";
@@ -29,7 +31,7 @@ export function serveMcp(endpoint: Endpoint): Handler<AppEnv> {
   const serverFor = (context: CallContext): Server => {
     const server = new Server(
       { name: "dejabug", title: "Dejabug", version: VERSION },
-      { capabilities: { tools: {} }, instructions: INSTRUCTIONS },
+      { capabilities: CAPABILITIES, instructions: INSTRUCTIONS },
     );
     server.setRequestHandler("tools/list", () => list);
     server.setRequestHandler("tools/call", ({ params }) => {
@@ -40,6 +42,8 @@ export function serveMcp(endpoint: Endpoint): Handler<AppEnv> {
         `Unknown tool ${shorten(params.name, 80)}. The tools are ${names}.`,
       );
     });
+    offer(server);
+    server.setRequestHandler("resources/read", ({ params }) => readResource(params.uri, context));
     return server;
   };
 

@@ -4,6 +4,7 @@ import { debugInvestigate } from "./debug-investigate.ts";
 import { debugPatterns } from "./debug-patterns.ts";
 import { debugProbe } from "./debug-probe.ts";
 import { debugRecall } from "./debug-recall.ts";
+import { debugSetup } from "./debug-setup.ts";
 import { debugVerify } from "./debug-verify.ts";
 import { DEBUGGER_TOOLS } from "./debugger/index.ts";
 import { JOURNAL_TOOLS } from "./journal/index.ts";
@@ -22,6 +23,7 @@ export const TOOLS: readonly Tool[] = [
   debugRecall,
   debugPatterns,
   readFile,
+  debugSetup,
   ...DEBUGGER_TOOLS,
   ...RUNTIME_TOOLS,
   debugInvestigate,

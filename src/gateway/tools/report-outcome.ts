@@ -3,11 +3,13 @@ import { unwrap } from "../../core/failure.ts";
 import { FIX_KINDS, type Lesson, OUTCOMES } from "../../core/memory/events.ts";
 import { MEMORY_STATES } from "../../core/memory/record.ts";
 import { defineTool } from "../mcp/tool.ts";
+import { askLivePages } from "../runtime/live-watch.ts";
 import { findProjectOfLog, unknownLog } from "./shared/log.ts";
 import { projectFields, projectParameters, storable } from "./shared/parameters.ts";
 
 const OUTRANKED =
   "A fix that was seen to work is stored already, so this one is kept only as history. debug_verify would prove it.";
+const WATCHED = " It says that a live page was watched, and stopped having the error.";
 const IMPLIED = "Not needed.";
 
 export const reportOutcome = defineTool({
@@ -55,9 +57,10 @@ export const reportOutcome = defineTool({
     const actor = { workspaceId: principal.workspace.id, projectId: project.id, by: principal.user };
     const receipt = unwrap(await tenant.memory(project.id, (memory) => memory.report(actor, debugLogId, report)));
     if (!receipt) throw unknownLog();
+    const wasWatched = receipt.lesson?.held && (await askLivePages(context, project.id));
     return {
       recorded: receipt.lesson !== undefined,
-      effect: receipt.isOutranked ? OUTRANKED : effectOf(receipt.lesson),
+      effect: receipt.isOutranked ? OUTRANKED : effectOf(receipt.lesson) + (wasWatched ? WATCHED : ""),
       state: receipt.state,
       project: project.name,
     };

@@ -53,7 +53,7 @@ export const delve: Adapter = {
   },
 };
 
-function findDelve(command: Command): string {
+export function findDelve(command: Command): string {
   const { GOBIN, GOPATH = join(homedir(), "go") } = environmentOf(command);
   const dlv = [...onPath("dlv", command), join(GOBIN || join(GOPATH, "bin"), "dlv")].find(isExecutable);
   if (!dlv) throw new Failure("unsupported", `Debugging Go needs delve. ${INSTALL}`);

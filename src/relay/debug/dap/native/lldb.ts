@@ -90,7 +90,7 @@ export const lldb: Adapter = {
 };
 
 /** Debian puts the version in the name, and before version 18 it was lldb-vscode. */
-async function findLldb(command: Command): Promise<string> {
+export async function findLldb(command: Command): Promise<string> {
   const named = (pattern: RegExp): string[] =>
     pathFolders(command).flatMap((folder) =>
       namesIn(folder)

@@ -1,0 +1,60 @@
+import { mkdir } from "node:fs/promises";
+import { Failure, unlessDefect } from "../../core/failure.ts";
+import type { Integration } from "../../core/protocol/setup.ts";
+import { VERSION } from "../../core/version.ts";
+import { quoted } from "../grants/command-line.ts";
+import { execute } from "../proof/execute.ts";
+import type { Root } from "../root.ts";
+import { jobOf } from "../run/jobs.ts";
+import { onPath } from "../run/programs.ts";
+import { INTEGRATIONS, type Tool, toolsFolder } from "../setup/integrations.ts";
+import type { Operation } from "./operation.ts";
+
+const INSTALL_MS = 10 * 60_000;
+const TAIL_CHARS = 1_000;
+
+export const describeSetup: Operation<"describe_setup"> = async ({ root, grants }) => ({
+  output: {
+    version: VERSION,
+    grants: await grants.list(),
+    integrations: await Promise.all(INTEGRATIONS.map((tool) => describe(tool, root))),
+  },
+  did: "listed its grants, debuggers and browser",
+});
+
+export const installIntegration: Operation<"install_integration"> = async (checkout, { name, waitMs }) => {
+  const { root, grants, installs, report } = checkout;
+  const tool = INTEGRATIONS.find((each) => each.name.split(" or ").includes(name) || each.name === name);
+  if (!tool) {
+    const names = INTEGRATIONS.map((each) => each.name).join(", ");
+    throw new Failure("not_found", `There is no such integration. They are: ${names}.`);
+  }
+  const progress = await installs.wait(tool.name, waitMs, async () => {
+    const { available, autoInstallable, install: typed = "" } = await describe(tool, root);
+    if (available) return () => jobOf(async () => ({ success: true, message: `${tool.name} is installed already.` }));
+    if (!autoInstallable || typeof tool.install === "string")
+      throw new Failure("unsupported", `The relay cannot install ${tool.name}. The user can, with: ${typed}`);
+    const command = { argv: tool.install, cwd: toolsFolder(), env: {} };
+    await grants.permitInstall(command, typed);
+    await mkdir(command.cwd, { recursive: true, mode: 0o700 });
+    return () => {
+      report(`running ${typed}`);
+      return jobOf(async (signal) => {
+        const { output } = await execute(command, { timeoutMs: INSTALL_MS, signal });
+        const { available, found } = await describe(tool, root);
+        return { success: available, message: available ? `Installed ${tool.name} (${found}).` : output.tail(TAIL_CHARS) };
+      });
+    };
+  });
+  return { output: "report" in progress ? progress.report : { status: "pending" }, did: `reported on installing ${tool.name}` };
+};
+
+async function describe({ name, enables, find, install }: Tool, root: Root): Promise<Integration> {
+  const found = await find(root).catch(unlessDefect);
+  if (found) return { name, available: true, enables, found };
+  if (typeof install === "string") return { name, available: false, enables, install };
+  const typed = install.map((word) => quoted(word === "." ? toolsFolder() : word)).join(" ");
+  // On Windows npm is a batch file, which is not looked for.
+  const hasInstaller = process.platform === "win32" || onPath(install[0], { env: {} }).length > 0;
+  return { name, available: false, enables, install: typed, autoInstallable: hasInstaller };
+}
