@@ -20,12 +20,26 @@ const Config = z.object({
   login: z.optional(Login),
   /** By folder. One that is not here is private. */
   checkouts: z.optional(z.record(z.string(), z.object({ gateway: z.string(), workspace: z.string() }))),
-  /** By folder: what agents may run there. Being listed at all lets `dejabug mcp` serve it from anywhere. */
+  /** By folder: what agents may run and open there. Being listed at all lets `dejabug mcp` serve it from anywhere. */
   grants: z.optional(
-    z.record(z.string(), z.object({ run: z.optional(z.array(z.string())), all: z.optional(z.boolean()) })),
+    z.record(
+      z.string(),
+      z.object({
+        run: z.optional(z.array(z.string())),
+        all: z.optional(z.boolean()),
+        origins: z.optional(z.array(z.string())),
+      }),
+    ),
   ),
   /** Whether the hook records failures and learns their fixes. */
   learn: z.optional(z.boolean()),
+  /** When the browser takes screenshots. */
+  visual: z.optional(
+    z.object({
+      autoCapture: z.optional(z.enum(["auto", "manual", "off"])),
+      captureOnInvestigate: z.optional(z.boolean()),
+    }),
+  ),
 });
 export type Config = z.infer<typeof Config>;
 

@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import { type Config, editConfig, readConfig } from "../../client/config.ts";
 import type { Edit } from "../../client/jsonc-edit.ts";
 import { Failure } from "../../core/failure.ts";
+import { originOf, parseOriginGrant } from "../../relay/grants/origins.ts";
 import { parseRunGrant } from "../../relay/grants/run-grant.ts";
 import { type StoredGrants, storedGrants } from "../../relay/grants/stored.ts";
 import { openRoot } from "../../relay/root.ts";
@@ -10,6 +11,7 @@ import { type Format, oneLine, print, table } from "../terminal.ts";
 interface Options extends Format {
   root?: string;
   all?: boolean;
+  origin?: string[];
   remove?: boolean;
   list?: boolean;
 }
@@ -26,39 +28,51 @@ export async function allow(commands: string[], options: Options): Promise<void>
   print(options, rowOf(path, now), oneLine(prose));
 }
 
-async function grant(command: string | undefined, { root: named, all }: Options): Promise<string> {
+async function grant(command: string | undefined, { root: named, all, origin = [] }: Options): Promise<string> {
+  const added = origin.map(parseOriginGrant);
   const root = await openRoot(named || undefined);
   if (command !== undefined) await parseRunGrant(root, command);
   await editConfig((config): Edit[] => {
     const stored = storedGrants(config, root);
-    const { run = [] } = stored ?? {};
+    const { run = [], origins = [] } = stored ?? {};
     const edits: [isNeeded: boolean, ...Edit][] = [
       [!stored, ["grants", root.path], {}],
       [command !== undefined && !run.includes(command), ["grants", root.path, "run"], [...run, command]],
       [Boolean(all) && !stored?.all, ["grants", root.path, "all"], true],
+      [added.length > 0, ["grants", root.path, "origins"], [...new Set([...origins, ...added])]],
     ];
     return edits.filter(([isNeeded]) => isNeeded).map(([, ...edit]) => edit);
   });
   return root.path;
 }
 
-async function withdraw(command: string | undefined, { root: named, all }: Options): Promise<string> {
+async function withdraw(command: string | undefined, { root: named, all, origin = [] }: Options): Promise<string> {
   // A folder that has been deleted, or has become a link, can still be taken off the list.
   const typed = { path: resolve(named ?? ".") };
   const { path } = storedGrants(await readConfig(), typed) ? typed : await openRoot(named || undefined);
   await editConfig((config): Edit[] => {
     const stored = storedGrants(config, { path });
-    if (!stored || (command !== undefined && !stored.run?.includes(command))) {
-      throw new Failure("not_found", `${command ?? path} is not in the list. \`dejabug allow --list\` shows it.`);
-    }
-    if (command === undefined && !all) return [[["grants", path], undefined]];
+    if (!stored || (command !== undefined && !stored.run?.includes(command))) throw notListed(command ?? path);
+    const unlisted = origin.find((text) => !stored.origins?.some((other) => isSameOrigin(text, other)));
+    if (unlisted !== undefined) throw notListed(unlisted);
+    if (command === undefined && !all && origin.length === 0) return [[["grants", path], undefined]];
     const run = stored.run?.filter((other) => other !== command);
+    const origins = stored.origins?.filter((other) => !origin.some((text) => isSameOrigin(text, other)));
     return [
+      [["grants", path, "origins"], origins?.length ? origins : undefined],
       [["grants", path, "run"], run?.length ? run : undefined],
       [["grants", path, "all"], all ? undefined : stored.all],
     ];
   });
   return path;
+}
+
+function isSameOrigin(one: string, other: string): boolean {
+  return (originOf(one) ?? one) === (originOf(other) ?? other);
+}
+
+function notListed(what: string): Failure {
+  return new Failure("not_found", `${what} is not in the list. \`dejabug allow --list\` shows it.`);
 }
 
 function list({ grants = {} }: Config, options: Format): void {
@@ -69,10 +83,21 @@ function list({ grants = {} }: Config, options: Format): void {
 }
 
 function rowOf(root: string, stored: StoredGrants | undefined): object {
-  return { root, listed: stored !== undefined, run: stored?.run ?? [], all: stored?.all ?? false };
+  return {
+    root,
+    listed: stored !== undefined,
+    run: stored?.run ?? [],
+    all: stored?.all ?? false,
+    origins: stored?.origins,
+  };
 }
 
-function describe({ run = [], all }: StoredGrants): string {
+function describe(stored: StoredGrants): string {
+  const pages = stored.origins?.length ? `, and open ${stored.origins.join(", ")}` : "";
+  return describeRuns(stored) + pages;
+}
+
+function describeRuns({ run = [], all }: StoredGrants): string {
   if (all) return "run any command and any code, as you";
   return run.length === 0 ? "read files" : `read files, and run ${run.map((text) => `\`${text}\``).join(", ")}`;
 }

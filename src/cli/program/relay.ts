@@ -17,6 +17,7 @@ Examples:
   dejabug allow 'npm test'            run and debug exactly that
   dejabug allow 'pytest *'            with more arguments, but no flags
   dejabug allow --root ~/code/api     only read it, from an agent that was started elsewhere
+  dejabug allow --origin http://localhost:3000
   dejabug allow --remove 'npm test'
 
 A change takes effect at once, in relays that are running too.`;
@@ -24,6 +25,7 @@ A change takes effect at once, in relays that are running too.`;
 const withGrantFlags = (command: Command): Command =>
   command
     .option("--allow-run <command>", "a command that they may run and debug; a final * admits more arguments", collect)
+    .option("--allow-origin <url>", "an origin that they may open in a headless browser; repeatable", collect)
     .option("--allow-all", "let them run any command and any code, as you");
 
 export function describeRelayCommands(program: Command): void {
@@ -49,13 +51,14 @@ export function describeRelayCommands(program: Command): void {
 
   program
     .command("allow")
-    .description("choose what your agents may read and run in a project")
+    .description("choose what your agents may read, run and open in a project")
     .argument("[command...]", "in quotes")
     .usage("[options] ['command']")
     .option("--root <dir>", "the project's folder (default: the repository that you are in)")
+    .option("--origin <url>", "an origin that they may open in a headless browser; repeatable", collect)
     .option("--all", "any command and any code, as you")
     .option("--remove", "take that back, or with nothing named everything in this folder")
-    .addOption(new Option("--list", "show what is allowed, in every folder").conflicts(["all", "remove"]))
+    .addOption(new Option("--list", "show what is allowed, in every folder").conflicts(["all", "origin", "remove"]))
     .option("--json", "print JSON")
     .addHelpText("after", ALLOW_HELP)
     .action(async (words, options) => (await import("../commands/allow.ts")).allow(words, options));

@@ -6,6 +6,7 @@ import { singleQuoted } from "../../core/text/shell.ts";
 import { type Root, within } from "../root.ts";
 import type { Command } from "../run/command.ts";
 import { quoted } from "./command-line.ts";
+import { originOf, parseOriginGrant } from "./origins.ts";
 import type { Questions } from "./questions.ts";
 import { parseRequest, type Requested } from "./requested.ts";
 import { extraArguments, parseRunGrant, type RunGrant } from "./run-grant.ts";
@@ -15,11 +16,13 @@ import { objectionTo } from "./wildcard.ts";
 export interface GrantFlags {
   allowRun?: string[] | undefined;
   allowAll?: boolean | undefined;
+  allowOrigin?: string[] | undefined;
 }
 
 interface Allowed {
   runs: RunGrant[];
   all: boolean;
+  origins: string[];
 }
 
 /** What the relay's owner has allowed beyond reading. Neither the gateway nor the repository can add to it. */
@@ -30,11 +33,11 @@ export class Grants {
 
   static async from(
     root: Root,
-    { allowRun = [], allowAll = false }: GrantFlags,
+    { allowRun = [], allowAll = false, allowOrigin = [] }: GrantFlags,
     questions?: Questions,
   ): Promise<Grants> {
     const runs = await Promise.all(allowRun.map((text) => parseRunGrant(root, text)));
-    return new Grants(root, { runs, all: allowAll }, questions);
+    return new Grants(root, { runs, all: allowAll, origins: allowOrigin.map(parseOriginGrant) }, questions);
   }
 
   private constructor(root: Root, fromFlags: Allowed, questions: Questions | undefined) {
@@ -44,7 +47,14 @@ export class Grants {
   }
 
   async describe(): Promise<string> {
-    return describe(await this.#allowed());
+    const allowed = await this.#allowed();
+    const pages = allowed.origins.length > 0 ? ` Its browser can open ${allowed.origins.join(", ")}.` : "";
+    return describe(allowed) + pages;
+  }
+
+  /** Those that the user has listed for the browser. No other grant adds to them. */
+  async origins(): Promise<string[]> {
+    return (await this.#allowed()).origins;
   }
 
   /** `what` is the start of a sentence, such as "A condition". */
@@ -80,11 +90,12 @@ export class Grants {
   /** The config is read each time, so `dejabug allow` needs no restart. Whatever in it cannot be read allows nothing. */
   async #allowed(): Promise<Allowed> {
     const config = await readConfig().catch(unlessDefect);
-    const { run = [], all = false } = storedGrants(config ?? {}, this.#root) ?? {};
+    const { run = [], all = false, origins = [] } = storedGrants(config ?? {}, this.#root) ?? {};
     const runs = await Promise.all(run.map((text) => parseRunGrant(this.#root, text).catch(unlessDefect)));
     return {
       runs: [...this.#fromFlags.runs, ...runs.filter((grant) => grant !== undefined)],
       all: this.#fromFlags.all || all,
+      origins: [...new Set([...this.#fromFlags.origins, ...origins.flatMap((text) => originOf(text) ?? [])])],
     };
   }
 
