@@ -62,13 +62,13 @@ export function describeAdvice(
 
 function describeFix(
   state: string,
-  { text, diff, evidence, author, date, commit, presence, applies }: KnownFix,
+  { text, diff, evidence, watched, author, date, commit, presence, applies }: KnownFix,
   chars: number | undefined,
 ): string[] {
   const here = presence ? ` ${PRESENCE[presence]}${applies ? " Its diff applies." : ""}` : "";
   const when = `${dayOf(date)}${commit ? `, on ${oneLine(commit).slice(0, 7)}` : ""}`;
   return [
-    `${state}, ${nameOf(evidence)} by ${nameOf(author)} (${when}).${here}`,
+    `${state}, ${nameOf(evidence)} by ${nameOf(author)} (${when}).${watched ? " A live page was watched." : ""}${here}`,
     ...inMargin([text, diff].filter(Boolean).join("\n"), chars),
   ];
 }

@@ -12,6 +12,7 @@ const Attributed = z.looseObject(attributed);
 const Fix = z.looseObject({
   ...attributed,
   evidence: text,
+  watched: maybeText,
   diff: maybeText,
   commit: maybeText,
 });

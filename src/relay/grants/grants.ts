@@ -57,6 +57,20 @@ export class Grants {
     return (await this.#allowed()).origins;
   }
 
+  async list(): Promise<{ run: string[]; all: boolean; origins: string[] }> {
+    const { runs, all, origins } = await this.#allowed();
+    return { run: [...new Set(runs.map(({ text }) => text))], all, origins };
+  }
+
+  /** For a command of the relay's own. No run grant covers it, since an install runs other people's code. */
+  async permitInstall(command: Command, typed: string): Promise<void> {
+    if ((await this.#allowed()).all || (await this.#questions?.allows(this.#root, command, typed))) return;
+    throw new Failure(
+      "refused",
+      `Installing takes a yes at the terminal of \`dejabug relay\`, or \`dejabug allow --all\`. Or the user can run it: ${typed}`,
+    );
+  }
+
   /** `what` is the start of a sentence, such as "A condition". */
   async requireAll(what: string): Promise<void> {
     if (!(await this.#allowed()).all) throw needsAll(what);

@@ -9,6 +9,8 @@ import type { ProjectRef } from "../../../core/projects/project.ts";
 import { latestSessions, withEntries } from "../../../db/journal/sessions.ts";
 import { historyOfError } from "../../journal/history.ts";
 import { type CallContext, defineTool } from "../../mcp/tool.ts";
+import type { Checkout } from "../../../core/projects/checkout.ts";
+import { readTagged, Tagged, taggedAmong } from "../../runtime/tagged.ts";
 import { projectFields, projectParameters } from "../shared/parameters.ts";
 import { findTarget, type Hints } from "../shared/target.ts";
 import { READS, requireSession, session_id } from "./shared.ts";
@@ -34,12 +36,13 @@ export const debugSession = defineTool({
     status: z.enum(STATUSES).optional().describe("Of its latest session in the journal."),
     state: z.enum(MEMORY_STATES).describe("What memory holds on its error."),
     ...Overview.shape,
+    instruments: z.array(Tagged).optional().describe("The markers in your checkout, with what they have printed."),
     history: z.array(HistoryEntry).describe("The latest events about its error, oldest first."),
     project: projectFields.project,
   }),
 
   async handler({ sessionId, ...hints }, context) {
-    const { id, project, signature, sessions } = await subjectOf(sessionId, hints, context);
+    const { id, project, checkout, signature, sessions } = await subjectOf(sessionId, hints, context);
     const [history, [brief]] =
       project.id && signature
         ? await Promise.all([
@@ -54,6 +57,7 @@ export const debugSession = defineTool({
       status: sessions[0]?.status,
       state: brief?.state ?? "unseen",
       ...overviewOf(history, whole),
+      instruments: checkout && (await taggedAmong(context, checkout, () => readTagged(context, checkout))),
       history: history.slice(-HISTORY_SHOWN),
       project: project.name,
     };
@@ -63,6 +67,7 @@ export const debugSession = defineTool({
 interface Subject {
   id: string;
   project: Partial<ProjectRef> & { name: string };
+  checkout: Checkout | undefined;
   signature: string | undefined;
   sessions: StoredSession[];
 }
@@ -71,10 +76,10 @@ async function subjectOf(id: string | undefined, hints: Hints, context: CallCont
   const { journal, principal } = context;
   const signature = id && signatureOfSession(id);
   const named = id && !signature ? await requireSession(id, context) : undefined;
-  const { project } = await findTarget(named ? { project: named.project_id } : hints, context);
+  const { project, checkout } = await findTarget(named ? { project: named.project_id } : hints, context);
   const projectId = project.id ?? "none";
   if (id && signature)
-    return { id, project, signature, sessions: await latestSessions(journal, { projectId, signature }, SESSIONS_READ) };
+    return { id, project, checkout, signature, sessions: await latestSessions(journal, { projectId, signature }, SESSIONS_READ) };
 
   const [session] = named
     ? [named]
@@ -84,5 +89,5 @@ async function subjectOf(id: string | undefined, hints: Hints, context: CallCont
       "SESSION_NOT_FOUND",
       `You have no open session in ${project.name}. Pass a sessionId from debug_investigate or list_sessions.`,
     );
-  return { id: session.id, project, signature: session.signature ?? undefined, sessions: [session] };
+  return { id: session.id, project, checkout, signature: session.signature ?? undefined, sessions: [session] };
 }
