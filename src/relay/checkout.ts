@@ -1,5 +1,7 @@
 import type { RunReport } from "../core/protocol/debugging.ts";
 import type { Trials, Verification } from "../core/protocol/proof.ts";
+import { Capture } from "./capture/capture.ts";
+import type { CapturedRun } from "./capture/run.ts";
 import { SourceLines } from "./debug/source-lines.ts";
 import { Targets } from "./debug/targets/targets.ts";
 import type { Grants } from "./grants/grants.ts";
@@ -17,7 +19,9 @@ export class Checkout {
   readonly probes: Jobs<RunReport>;
   readonly verifications: Jobs<Verification>;
   readonly trials: Jobs<Trials>;
+  readonly runs: Jobs<CapturedRun>;
   readonly targets: Targets;
+  readonly capture: Capture;
   /** Set by `dejabug serve`. */
   served: Served | undefined;
 
@@ -29,10 +33,14 @@ export class Checkout {
     this.probes = new Jobs(root);
     this.verifications = new Jobs(root);
     this.trials = new Jobs(root);
+    this.runs = new Jobs(root);
     this.targets = new Targets(root, report);
+    this.capture = new Capture(root);
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.probes, this.verifications, this.trials, this.targets].map((part) => part.close()));
+    await Promise.all(
+      [this.probes, this.verifications, this.trials, this.runs, this.targets].map((part) => part.close()),
+    );
   }
 }

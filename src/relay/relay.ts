@@ -31,6 +31,8 @@ export interface RelayOptions {
   checkAllowed?(): Promise<void>;
   /** Set when this relay is part of `dejabug mcp`. */
   bridge?: string;
+  /** Set when it is part of `dejabug serve`. */
+  server?: string;
 }
 
 /** Serves one folder until `signal` aborts, dialling again whenever that could help. Throws when it could not. */
@@ -39,8 +41,12 @@ export async function runRelay(options: RelayOptions): Promise<void> {
   await stayConnected(checkout, options).finally(() => checkout.close());
 }
 
-async function stayConnected(checkout: Checkout, options: RelayOptions): Promise<void> {
-  const { account, signal, bridge, onReady, onOutdated } = options;
+/** The same, for a checkout that outlives its connection. */
+export async function stayConnected(
+  checkout: Checkout,
+  options: Omit<RelayOptions, "root" | "grants" | "report">,
+): Promise<void> {
+  const { account, signal, onReady, onOutdated } = options;
   const { root, grants, report } = checkout;
   let failures = 0;
   let lastProblem: string | undefined;
@@ -65,7 +71,7 @@ async function stayConnected(checkout: Checkout, options: RelayOptions): Promise
     },
   };
 
-  let hello = await helloFrom(root, bridge);
+  let hello = await helloFrom(root, options);
   while (!signal.aborted) {
     const ended = await connect(account, hello, listener, signal);
     if (signal.aborted) return;
@@ -78,16 +84,17 @@ async function stayConnected(checkout: Checkout, options: RelayOptions): Promise
     const longest = checkout.targets.running.length > 0 ? DEBUGGING_REDIAL_MS : Number.POSITIVE_INFINITY;
     await sleep(Math.min(backoffMs(failures++), longest), undefined, { signal }).catch(() => {});
     // Described anew, so that a remote added since is noticed. If git is slow just now, the last word stands.
-    hello = await helloFrom(root, bridge).catch(() => hello);
+    hello = await helloFrom(root, options).catch(() => hello);
   }
 }
 
-async function helloFrom(root: Root, bridge: string | undefined): Promise<Hello> {
+async function helloFrom(root: Root, { bridge, server }: Pick<RelayOptions, "bridge" | "server">): Promise<Hello> {
   return {
     type: "hello",
     version: VERSION,
     folder: { id: root.id, root: root.path, typedRoot: root.typedPath === root.path ? undefined : root.typedPath },
     repository: await describeRepository(root),
     bridge,
+    server,
   };
 }

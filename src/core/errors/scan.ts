@@ -27,6 +27,16 @@ export interface Scan {
   findings: Finding[];
   /** The lines that no format took. */
   unread: string[];
+  /** The same findings, by where in the log they were read. */
+  passages: Passage[];
+}
+
+/** One reading. It opened at line `at`, and may have looked back as far as `floor`. */
+export interface Passage {
+  floor: number;
+  at: number;
+  end: number;
+  findings: Finding[];
 }
 
 /** Offers each line to each format, once. */
@@ -36,13 +46,14 @@ export function scan(lines: readonly string[]): Scan {
   scanner.skipTo(lines.length - LAST_LINES);
   scanner.spend(LAST_BUDGET);
   scanner.skipTo(lines.length);
-  const { findings, unread } = scanner;
-  return { findings: KINDS.flatMap((kind) => findings.filter((finding) => finding.kind === kind)), unread };
+  const { findings, unread, passages } = scanner;
+  return { findings: KINDS.flatMap((kind) => findings.filter((finding) => finding.kind === kind)), unread, passages };
 }
 
 class Scanner implements Scan {
   readonly findings: Finding[] = [];
   readonly unread: string[] = [];
+  readonly passages: Passage[] = [];
   readonly #lines: readonly string[];
   readonly #spent = new Map<Format, number>();
   #at = 0;
@@ -93,10 +104,12 @@ class Scanner implements Scan {
     this.#budget -= cost;
 
     const { opening: _opening, read: _read, ...traits } = format;
-    for (const finding of reading.findings) {
-      this.findings.push({ ...traits, ...finding });
+    const findings = reading.findings.map((finding) => ({ ...traits, ...finding }));
+    for (const finding of findings) {
+      this.findings.push(finding);
       if (finding.kind === "warning") this.#warnings++;
     }
+    this.passages.push({ floor: this.#floor, at: this.#at, end: reading.end + offset, findings });
     this.#floor = Math.min(reading.end + offset, this.#lines.length);
     this.#at = Math.max(this.#at + 1, this.#floor);
     return true;

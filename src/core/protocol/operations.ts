@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { Change, CheckedChanges, MAX_CHANGES } from "../fixes/change.ts";
+import { CAPTURE_OPERATIONS, WAITING_CAPTURE_OPERATIONS } from "./capture.ts";
 import { DEBUGGING_OPERATIONS, LIMITS } from "./debugging.ts";
 import { DRIFT_OPERATIONS } from "./drift.ts";
 import { Excerpt, INQUIRY_ITEMS, Inquiry, Source, Surroundings, Unread } from "./evidence.ts";
@@ -46,6 +47,8 @@ export const OPERATIONS = {
   ...DRIFT_OPERATIONS,
   ...PROOF_OPERATIONS,
   ...DEBUGGING_OPERATIONS,
+  ...CAPTURE_OPERATIONS,
+  ...WAITING_CAPTURE_OPERATIONS,
 } as const;
 
 export type OperationName = keyof typeof OPERATIONS;
@@ -59,7 +62,9 @@ export const SCHEMAS: {
 
 /** How long a relay has to answer. Whatever involves a program may wait on it. */
 export function deadlineOf(operation: string): number {
-  const runs = [DEBUGGING_OPERATIONS, RUNNING_PROOF_OPERATIONS].some((table) => Object.hasOwn(table, operation));
+  const runs = [DEBUGGING_OPERATIONS, RUNNING_PROOF_OPERATIONS, WAITING_CAPTURE_OPERATIONS].some((table) =>
+    Object.hasOwn(table, operation),
+  );
   return runs ? LIMITS.waitMs + 3_000 : 10_000;
 }
 

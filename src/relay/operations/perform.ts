@@ -3,6 +3,7 @@ import { type Ask, MAX_MESSAGE_BYTES } from "../../core/protocol/messages.ts";
 import { isOperation, type OperationName, SCHEMAS } from "../../core/protocol/operations.ts";
 import type { Checkout } from "../checkout.ts";
 import { removeBreakpoint, setBreakpoint, setExceptions } from "./breakpoints.ts";
+import { awaitCapture, captureStatus, readCapture, runCapture } from "./capture.ts";
 import { checkFixes } from "./check-fixes.ts";
 import { fileDrift } from "./file-drift.ts";
 import { gatherEvidence, tellTreeState } from "./gather-evidence.ts";
@@ -33,6 +34,10 @@ const HANDLERS: { [Name in OperationName]: Operation<Name> } = {
   set_exceptions: setExceptions,
   read_variables: readVariables,
   evaluate,
+  capture_status: captureStatus,
+  read_capture: readCapture,
+  await_capture: awaitCapture,
+  run_capture: runCapture,
 };
 
 /** Does what the gateway asks, if the grants allow it. The gateway is not trusted to ask nicely. */

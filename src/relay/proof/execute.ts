@@ -25,13 +25,18 @@ export async function asDebugged(root: Root, command: Command): Promise<Command>
 }
 
 /** Runs a command to its end, with no debugger. */
-export async function execute(command: Command, { timeoutMs, signal }: Patience): Promise<Execution> {
+export async function execute(
+  command: Command,
+  { timeoutMs, signal }: Patience,
+  onStart?: (tree: ProcessTree) => void,
+): Promise<Execution> {
   const [output, startedAt, over] = [new Output(), Date.now(), new AbortController()];
   if (signal.aborted) return { exitCode: undefined, wasStopped: true, output, startedAt };
   const tree = await ProcessTree.start(command);
   output.follow(tree.child.stdout);
   output.follow(tree.child.stderr);
   tree.child.stdin.end();
+  onStart?.(tree);
 
   const stop = (): void => over.abort();
   signal.addEventListener("abort", stop);

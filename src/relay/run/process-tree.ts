@@ -23,6 +23,12 @@ const WATCHER = `read _
 kill -9 "-$1"
 for file in $(grep -lszxF "$2" /proc/[0-9]*/environ); do file=\${file#/proc/}; kill -9 "\${file%/environ}"; done`;
 
+/** Kills what `pid` leads and what carries `mark`, once we have died or have ended the watcher's input. */
+export function watchOver(pid: number, mark: string): ChildProcessWithoutNullStreams | undefined {
+  if (process.platform === "win32") return undefined;
+  return spawn("/bin/sh", ["-c", WATCHER, "dejabug", String(pid), mark], { detached: true }).on("error", () => {});
+}
+
 /** A command and all that it starts. None of it outlives the relay. */
 export class ProcessTree {
   readonly child: ChildProcessWithoutNullStreams;
@@ -55,10 +61,7 @@ export class ProcessTree {
     this.child = child;
     this.#pid = pid;
     this.#mark = mark;
-    if (process.platform !== "win32") {
-      this.#watcher = spawn("/bin/sh", ["-c", WATCHER, "dejabug", String(pid), mark], { detached: true });
-      this.#watcher.on("error", () => {});
-    }
+    this.#watcher = watchOver(pid, mark);
     child.stdin.on("error", () => {});
     this.ended = new Promise((resolve) => {
       child.once("exit", (code, signal) => {
@@ -93,9 +96,9 @@ export class ProcessTree {
   }
 }
 
-function killIfAlive(pid: number): void {
+export function killIfAlive(pid: number, signal: NodeJS.Signals = "SIGKILL"): void {
   try {
-    process.kill(pid, "SIGKILL");
+    process.kill(pid, signal);
   } catch {
     // It has already ended.
   }

@@ -8,10 +8,10 @@ interface Listed {
   isMember: boolean;
 }
 
-/** The group that `leader` leads, whatever carries `mark` in its environment, and the descendants of both. */
+/** `leader`, the group that it leads, whatever carries `mark` in its environment, and the descendants of all those. */
 export async function processesOf(leader: number, mark: string): Promise<number[]> {
   const listed = process.platform === "linux" ? fromProc(leader, mark) : await fromListing(leader);
-  const members = new Set(listed.filter(({ isMember }) => isMember).map(({ pid }) => pid));
+  const members = new Set(listed.filter(({ pid, isMember }) => isMember || pid === leader).map(({ pid }) => pid));
   // A Set's iterator also visits what is added on the way.
   for (const member of members) for (const { pid, parent } of listed) if (parent === member) members.add(pid);
   return [...members];

@@ -10,6 +10,8 @@ export interface Format {
   opening: RegExp;
   /** What varies in this tool's messages alone. Applied before the general rules, and only for the signature. */
   wording?: readonly MessageRule[];
+  /** A compiler's, bundler's or linter's report, of code that has not run. It plays no part in a signature. */
+  isBuild?: boolean;
   /** The tool repeats a path as it was given one, relative today and absolute tomorrow. */
   isPathAsTyped?: boolean;
   /** Some views of the same failure, such as a browser's console, show a file's name alone. */

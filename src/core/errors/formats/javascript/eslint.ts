@@ -8,6 +8,7 @@ const WARNING = /^[w⚠‼]/i;
 /** ESLint's default report: a file's name, then a table of its problems. Also `next lint`, stylelint and html-validate. */
 export const eslint: Format = {
   language: "javascript",
+  isBuild: true,
   opening: PROBLEM,
   read({ lines, at }) {
     const file = lines[at - 1];

@@ -5,6 +5,7 @@ import type { Format } from "../format.ts";
 /** `file(1,2): error TS…` when piped, and `file:1:2 - error TS…` in a terminal. Angular's compiler writes the same. */
 export const tsc: Format = {
   language: "typescript",
+  isBuild: true,
   opening:
     /^(?:(?:Error: |ERROR in )?(?<file>\S.*?)[(:](?<line>\d+)[,:](?<column>\d+)(?:\):| -) )?error (?<code>(?:TS|NG)\d+): (?<text>.*)/,
   read({ lines, at, groups }) {

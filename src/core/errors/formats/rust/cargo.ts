@@ -15,6 +15,7 @@ const MAX_LINES = 400;
 /** Cargo's own errors. A build script's panic and the linker's complaint are quoted inside them. */
 export const cargo: Format = {
   language: "rust",
+  isBuild: true,
   opening: /^error: (?<said>.+)/,
   wording: [...PANIC_WORDING, { name: "checkout or version", pattern: /`([\w-]+) v\d[^`]*`/g, becomes: "`$1`" }],
   read({ lines, at, groups: { said = "" } }) {

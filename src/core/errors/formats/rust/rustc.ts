@@ -21,6 +21,7 @@ const WORDING: readonly MessageRule[] = [
 /** rustc and clippy, and cargo when it points into a manifest. */
 export const rustc: Format = {
   language: "rust",
+  isBuild: true,
   opening: /^(?<level>error|warning)(?:\[(?<code>\w+)\])?: (?<title>.+)/,
   wording: WORDING,
   read({ lines, at, groups: { level, code, title = "" } }) {
@@ -45,6 +46,7 @@ export const rustc: Format = {
 /** `--message-format short`. */
 export const rustcShort: Format = {
   language: "rust",
+  isBuild: true,
   opening:
     /^(?<file>\S+\.rs):(?<line>\d+):(?<column>\d+): (?<level>error|warning)(?:\[(?<code>\w+)\])?: (?<message>.+)/,
   wording: WORDING,

@@ -11,6 +11,7 @@ const UNFORMATTED = /^File content differs from formatting output|^Formatter wou
 
 export const biome: Format = {
   language: "javascript",
+  isBuild: true,
   opening: /^(?:(?<file>\S+?)(?::(?<line>\d+):(?<column>\d+))? )?(?<rule>[a-z][\w/]*) +(?:[A-Z]+ +)?━{3,}$/,
   read({ lines, at, groups }) {
     const end = endOfBlock(lines, at);

@@ -10,6 +10,7 @@ const WARNING = /^\s*[!⚠] /;
 /** oxlint, SWC and Sass, run on their own: a message, and under it a box drawn round the code. */
 export const boxedReport: Format = {
   language: "javascript",
+  isBuild: true,
   opening: /^ +(?:(?:,-|╭─)\[.+:\d+:\d+ ?\]|[╷,])$/,
   read({ lines, at, floor }) {
     const said = lines[at - 1] ?? "";

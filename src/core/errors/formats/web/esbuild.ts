@@ -9,6 +9,7 @@ const ORIGIN = / \[(?:plugin )?[\w:-]+\]$/;
 /** esbuild's own log, which is also Angular's and Wrangler's. */
 export const esbuild: Format = {
   language: "javascript",
+  isBuild: true,
   opening: /^[✘X▲] \[(?<severity>ERROR|WARNING)\] (?:(?<code>(?:TS|NG)-?\d+): )?(?<said>.+)/,
   read({ lines, at, groups: { severity, code, said = "" } }) {
     const end = endOfBlock(lines, at);

@@ -10,6 +10,7 @@ const MARKED = /^> +(?<line>\d+) \|/;
 /** React Native's and Expo's bundler. Its syntax errors are Babel's. */
 export const metro: Format = {
   language: "javascript",
+  isBuild: true,
   opening: UNRESOLVED,
   read({ lines, at, groups: { name, file } }) {
     const end = endOfError(lines, at + 1, UNRESOLVED);

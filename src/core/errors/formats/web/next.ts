@@ -17,6 +17,7 @@ const MAX_REPORT = 60;
 /** Next.js, with webpack or Turbopack: a file on a line of its own, then what is wrong with it. */
 export const next: Format = {
   language: "javascript",
+  isBuild: true,
   opening: FILE,
   read({ lines, at, groups }) {
     const start = skipBlanks(lines, at + 1);

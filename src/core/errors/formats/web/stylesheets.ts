@@ -11,6 +11,7 @@ const POSTCSS = /^CssSyntaxError: /;
 /** LibSass. Dart Sass draws a box, like other compilers. */
 export const libSass: Format = {
   language: "css",
+  isBuild: true,
   opening: /^ +on line \d+(?::\d+)? of \S.*\.s[ac]ss\b/,
   read({ lines, at, floor }) {
     if (at === floor) return undefined;
@@ -22,6 +23,7 @@ export const libSass: Format = {
 
 export const less: Format = {
   language: "css",
+  isBuild: true,
   opening:
     /^(?<type>\w+Error): (?<message>.+?) in (?<file>(?:[A-Za-z]:)?\S[^:]{0,300}\.less) on line (?<line>\d+), column (?<column>\d+):$/,
   read({ lines, at, groups }) {
@@ -35,6 +37,7 @@ export const less: Format = {
 
 export const postCss: Format = {
   language: "css",
+  isBuild: true,
   opening: POSTCSS,
   read({ lines, at }) {
     const thrown = findCompileError(lines.slice(at, at + 1));

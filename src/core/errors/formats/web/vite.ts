@@ -17,6 +17,7 @@ const IMPORTER = / from "(?<file>[^"]+)"/;
 /** Vite's build, its development server and its overlay, and Rollup's command line. */
 export const vite: Format = {
   language: "javascript",
+  isBuild: true,
   isPathAsTyped: true,
   opening:
     /^(?:error during build:$|\[!\] (?=\(plugin |\w*Error: )|(?=\[plugin:[\w:@/-]+\] )|(?:[\d:]+ (?:[AP]M )?)?\[vite\] (?:\(\w+\) )?(?:Internal server|Pre-transform) error: )(?<said>.*)/,

@@ -18,6 +18,7 @@ const MAX_REPORT = 200;
 
 export const webpack: Format = {
   language: "javascript",
+  isBuild: true,
   opening:
     /^(?<severity>ERROR|WARNING)(?:\[\w+\])? in (?<file>(?:[A-Za-z]:)?[^\s:]+\.\w+)(?:\?\S*)?(?: \(\S+\))?(?:[ :](?<line>\d+):(?<column>\d+)[\d:-]*)?$/,
   read({ lines, at, groups }) {

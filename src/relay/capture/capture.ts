@@ -1,0 +1,158 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Location, recognise } from "../../core/errors/recognise.ts";
+import { separateErrors } from "../../core/errors/separate.ts";
+import { type CaptureStatus, SIGNAL_CHARS, type Signal } from "../../core/protocol/capture.ts";
+import { printable, shorten } from "../../core/text/printable.ts";
+import { FileFinder } from "../files/file-finder.ts";
+import type { Root } from "../root.ts";
+import type { Ending } from "../run/process-tree.ts";
+import { Backlog } from "./backlog.ts";
+import { Blocks } from "./blocks.ts";
+import { Errors } from "./errors.ts";
+import { Events, type Filter, type Source } from "./events.ts";
+import { labelOf } from "./label.ts";
+import { Lines } from "./lines.ts";
+import { Processes } from "./processes.ts";
+
+const TAIL = { lines: 12, chars: 240 };
+const PAGE_ERRORS_PER_SECOND = 200;
+const POLL_MS = 50;
+/** A burst is over after this much quiet, which is long enough for its errors to have been read. */
+const BURST = { quietMs: 300, longestMs: 1_500 };
+
+/** One stream of a program's output, or one log file. */
+export interface Inlet {
+  write(text: string): void;
+  end(): void;
+}
+
+export interface Origin {
+  source: Source;
+  from?: string;
+  /** What its relative paths start from, relative to the root. */
+  cwd?: string | undefined;
+  onLine?(line: string): void;
+}
+
+/** What a developer would see of one checkout, in its terminal and in DevTools. */
+export class Capture {
+  readonly events = new Events();
+  /** Set by `dejabug serve`. */
+  describeServed: (() => CaptureStatus["served"]) | undefined;
+  /** How many agents are waiting for news. */
+  waiting = 0;
+  readonly #root: Root;
+  readonly #errors: Errors;
+  readonly #processes = new Processes();
+  readonly #backlogs = new Map<Source, Backlog>();
+  #pageErrors = { second: 0, count: 0 };
+
+  constructor(root: Root) {
+    this.#root = root;
+    this.#errors = new Errors(root);
+  }
+
+  inlet({ source, cwd, onLine, ...origin }: Origin): Inlet {
+    const from = origin.from && labelOf(origin.from);
+    const backlog = this.#backlogs.get(source) ?? new Backlog();
+    this.#backlogs.set(source, backlog);
+    const blocks = new Blocks((block) => backlog.add(() => this.#readErrors(block, { source, from }, cwd)));
+    const lines = new Lines((text) => {
+      if (text.trim() !== "") this.events.add({ source, kind: "output", level: "info", text, from });
+      blocks.add(text);
+      onLine?.(text);
+    });
+    return {
+      write: (text) => lines.write(text),
+      end() {
+        lines.end();
+        blocks.end();
+      },
+    };
+  }
+
+  /** Takes what a page has reported. */
+  signal(reported: Signal): void {
+    const [from, file] = [reported.from, reported.file].map((label) => label && labelOf(label));
+    const { level, ...signal } = { ...reported, text: printable(reported.text), from, file };
+    const seq = this.events.add({ ...signal, level });
+    if ((signal.kind === "load" || signal.kind === "update") && from) this.#errors.noteReload(from);
+    if (level !== "error") return;
+
+    const second = Math.floor(Date.now() / 1_000);
+    if (this.#pageErrors.second !== second) this.#pageErrors = { second, count: 0 };
+    if (++this.#pageErrors.count > PAGE_ERRORS_PER_SECOND) {
+      this.#errors.doubt();
+      return;
+    }
+    const { redacted, errors } = recognise(signal.text);
+    const [{ signature, headline }] = errors;
+    this.#errors.note({ ...signal, text: shorten(redacted, SIGNAL_CHARS), signature, headline, count: 1 }, seq, from);
+  }
+
+  /** Gives what to call when the process ends. */
+  track(source: Source, pid: number, command: string): (ending: Ending) => void {
+    const onEnd = this.#processes.track(pid, command);
+    return ({ code, signal }) => {
+      onEnd({ code, signal });
+      const text = signal ? `Ended by ${signal}.` : `Exited with code ${code}.`;
+      this.events.add({ source, kind: "exit", level: code ? "error" : "info", text, from: labelOf(command) });
+    };
+  }
+
+  /** Resolves once every block of output that has ended has been read for errors. */
+  async caughtUp(): Promise<void> {
+    await Promise.all([...this.#backlogs.values()].map((backlog) => backlog.finish()));
+  }
+
+  async status(reader: string | undefined): Promise<CaptureStatus> {
+    await this.caughtUp();
+    const { news, since } = this.events.takeNews(reader);
+    const tail = this.events.lastLines("terminal", TAIL.lines).map((line) => shorten(line, TAIL.chars));
+    return {
+      served: this.describeServed?.(),
+      processes: this.#processes.list(),
+      news,
+      errors: await this.#errors.list(since),
+      tail: tail.join("\n"),
+    };
+  }
+
+  async awaitNews(reader: string, filter: Filter, waitMs: number): Promise<boolean> {
+    const deadline = Date.now() + waitMs;
+    this.waiting++;
+    try {
+      for (let seen = -1; ; await sleep(POLL_MS, undefined, { ref: false })) {
+        if (seen !== this.events.seq && this.events.hasNews(reader, filter)) break;
+        if (Date.now() >= deadline) return false;
+        seen = this.events.seq;
+      }
+      const latest = Math.min(deadline, Date.now() + BURST.longestMs);
+      for (let seen = -1; seen !== this.events.seq && Date.now() < latest; ) {
+        seen = this.events.seq;
+        await sleep(Math.min(BURST.quietMs, latest - Date.now()), undefined, { ref: false });
+      }
+      return true;
+    } finally {
+      this.waiting--;
+    }
+  }
+
+  async #readErrors(block: string[], origin: Pick<Signal, "source" | "from">, cwd: string | undefined): Promise<void> {
+    const finder = new FileFinder(this.#root, cwd);
+    for (const { error, text, isBuild, count } of separateErrors(block.join("\n"), SIGNAL_CHARS)) {
+      const { signature, headline, locations } = error;
+      const found = { ...origin, kind: isBuild ? "build" : "error", ...(await placeOf(finder, locations)) } as const;
+      const seq = this.events.add({ ...found, level: "error", text: headline });
+      this.#errors.note({ ...found, text, signature, headline, count }, seq);
+    }
+  }
+}
+
+async function placeOf(finder: FileFinder, locations: Location[]): Promise<Pick<Signal, "file" | "line">> {
+  for (const location of locations) {
+    const found = await finder.find(location).catch(() => undefined);
+    if (found) return { file: labelOf(found.path), line: location.line };
+  }
+  return {};
+}

@@ -1,0 +1,126 @@
+import { type CapturedEvent, type CaptureStatus, type Signal, SOURCES } from "../../core/protocol/capture.ts";
+import type { InputOf, OutputOf } from "../../core/protocol/operations.ts";
+import { type Bounds, Ring } from "./ring.ts";
+
+export type Source = Signal["source"];
+export type Filter = Pick<InputOf<"read_capture">, "sources" | "contains">;
+
+const ORDINARY: Bounds = { events: 2_000, chars: 512 * 1024 };
+const ERRORS: Bounds = { events: 200, chars: 256 * 1024 };
+const MAX_READERS = 100;
+/** A run's output has gone to whoever asked for the run. */
+const DRAINED = SOURCES.filter((source) => source !== "run");
+
+/** How far something has been read: to this number, and through so many of each ring's events. */
+interface Mark {
+  seq: number;
+  counts: Map<Ring, number>;
+}
+
+interface Reader {
+  drain: Mark;
+  status: Mark;
+}
+
+/** All that has been captured, and how far each agent has read. A flood evicts only events of its own sort. */
+export class Events {
+  seq = 0;
+  readonly #rings = new Map<Source, { ordinary: Ring; errors: Ring }>();
+  readonly #readers = new Map<string, Reader>();
+
+  /** Gives the event's number. */
+  add({ source, kind, level, text, from, file, line }: Signal): number {
+    const rings = this.#rings.get(source) ?? this.#open(source);
+    const event = { seq: ++this.seq, at: Date.now(), source, kind, level, text, from, file, line };
+    (level === "error" ? rings.errors : rings.ordinary).add(event);
+    return this.seq;
+  }
+
+  read({ reader, after, limit, chars, sources, contains }: InputOf<"read_capture">): OutputOf<"read_capture"> {
+    const { drain } = this.#reader(reader);
+    const rings = this.#ringsOf(sources ?? (after === undefined ? DRAINED : SOURCES));
+    const matches = matching(rings, after ?? drain.seq, contains);
+    const events = firstPage(matches, limit, chars);
+    const remaining = matches.length - events.length;
+    const next = remaining > 0 ? (events.at(-1)?.seq ?? 0) : this.seq;
+    // A bare number does not say how many of those that followed it were one ring's, so that is an upper bound.
+    const lostFrom = (ring: Ring): number =>
+      after === undefined
+        ? ring.evicted - (drain.counts.get(ring) ?? 0)
+        : Math.min(ring.evicted, ring.lastEvictedSeq - after);
+    const dropped = rings.reduce((sum, ring) => sum + Math.max(0, lostFrom(ring)), 0);
+    if (after === undefined) Object.assign(drain, this.#markAt(next));
+    return { events, next, remaining, dropped };
+  }
+
+  hasNews(reader: string, { sources = DRAINED, contains }: Filter): boolean {
+    const [rings, { seq }] = [this.#ringsOf(sources), this.#reader(reader).drain];
+    // Looked for as it stands first, so that waiting through a flood does not redact all of it.
+    const isLikely = rings.some((ring) => ring.after(seq).some(holding(contains)));
+    return isLikely && (!contains || matching(rings, seq, contains).length > 0);
+  }
+
+  /** What has come since the reader's last status, which was at `since`. */
+  takeNews(reader: string | undefined): { news: CaptureStatus["news"]; since: number } {
+    const { status } = reader === undefined ? newReader() : this.#reader(reader);
+    const news: CaptureStatus["news"] = {};
+    for (const source of SOURCES) {
+      const count = this.#ringsOf([source]).reduce((sum, ring) => sum + ring.added - (status.counts.get(ring) ?? 0), 0);
+      if (count > 0) news[source] = count;
+    }
+    const since = status.seq;
+    Object.assign(status, this.#markAt(this.seq));
+    return { news, since };
+  }
+
+  lastLines(source: Source, count: number): string[] {
+    const printed = matching(this.#ringsOf([source]), 0, undefined).filter(({ kind }) => kind === "output");
+    return printed.slice(-count).map(({ text }) => text);
+  }
+
+  #open(source: Source): { ordinary: Ring; errors: Ring } {
+    const rings = { ordinary: new Ring(ORDINARY), errors: new Ring(ERRORS) };
+    this.#rings.set(source, rings);
+    return rings;
+  }
+
+  #ringsOf(sources: readonly Source[]): Ring[] {
+    return [...this.#rings].flatMap(([source, rings]) => (sources.includes(source) ? Object.values(rings) : []));
+  }
+
+  #markAt(seq: number): Mark {
+    return { seq, counts: new Map(this.#ringsOf(SOURCES).map((ring) => [ring, ring.added - ring.after(seq).length])) };
+  }
+
+  #reader(name: string): Reader {
+    const reader = this.#readers.get(name) ?? newReader();
+    this.#readers.delete(name);
+    this.#readers.set(name, reader);
+    const [idlest = name] = this.#readers.keys();
+    if (this.#readers.size > MAX_READERS) this.#readers.delete(idlest);
+    return reader;
+  }
+}
+
+function newReader(): Reader {
+  return { drain: { seq: 0, counts: new Map() }, status: { seq: 0, counts: new Map() } };
+}
+
+/** Matched once redacted, or a filter could spell out a credential. */
+function matching(rings: Ring[], after: number, contains: string | undefined): CapturedEvent[] {
+  for (const ring of rings) ring.redact();
+  return rings.flatMap((ring) => ring.after(after).filter(holding(contains))).sort((a, b) => a.seq - b.seq);
+}
+
+function holding(contains = ""): (event: CapturedEvent) => boolean {
+  const wanted = contains.toLowerCase();
+  return ({ text }) => wanted === "" || text.toLowerCase().includes(wanted);
+}
+
+function firstPage(events: CapturedEvent[], limit: number, chars: number): CapturedEvent[] {
+  let left = chars;
+  return events.slice(0, limit).filter(({ text }, index) => {
+    left -= text.length;
+    return index === 0 || left >= 0;
+  });
+}

@@ -1,0 +1,40 @@
+import { redact } from "../../core/redaction/redact.ts";
+
+const HEADER = /PRIVATE KEY(?: BLOCK)?-----|^Private-Lines: \d/;
+const FOOTER = "-----END ";
+const BODY = /[A-Za-z\d+/]{40}/;
+const OPENING = `-----BEGIN PRIVATE KEY-----\n${"A".repeat(64)}\n`;
+/** Room for an encrypted key's own headers, and for another program's lines in between. */
+const PATIENCE = 20;
+
+/**
+ * Removes a private key's body as its lines arrive. Other credentials are redacted as they leave, but by then the
+ * header that gives a body away may be out of the buffer.
+ */
+export class KeyMask {
+  #linesLeft = 0;
+  #wasBody = false;
+
+  get isInKey(): boolean {
+    return this.#linesLeft > 0;
+  }
+
+  /** For text that is about to be dropped. */
+  notice(text: string): void {
+    if (HEADER.test(text) && text.lastIndexOf(FOOTER) <= text.lastIndexOf("-----BEGIN ")) this.#linesLeft = PATIENCE;
+  }
+
+  mask(line: string): string {
+    if (!this.isInKey) {
+      this.notice(line);
+      return line;
+    }
+    // The short last line is known by the footer, which has yet to come.
+    const masked = redact(`${OPENING}${line}\n${this.#wasBody ? FOOTER : ""}`).split("\n")[2] ?? "";
+    this.#wasBody = BODY.test(line);
+    if (line.includes(FOOTER)) this.#linesLeft = 0;
+    else this.#linesLeft = this.#wasBody ? PATIENCE : this.#linesLeft - 1;
+    this.notice(line);
+    return masked;
+  }
+}

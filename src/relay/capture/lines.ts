@@ -1,0 +1,84 @@
+import { SIGNAL_CHARS } from "../../core/protocol/capture.ts";
+import { printable } from "../../core/text/printable.ts";
+import { KeyMask } from "./key-mask.ts";
+
+/** A cut can leave half a credential that no rule knows, so a long line keeps a margin until it has been redacted. */
+export const MARGIN_CHARS = 1_000;
+export const LINE_CHARS = SIGNAL_CHARS + MARGIN_CHARS;
+const PAUSE_MS = 500;
+const PLAIN = /^[\t\n -~]*$/;
+/** A carriage return, a move to the first column, or a reset of the screen. */
+// biome-ignore lint/suspicious/noControlCharactersInRegex: these are how a terminal's line is overwritten
+const OVERWRITE = /\r|\x1b\[[01]?G|\x1bc/;
+/** A writer that pauses in a long word may be half way through a credential. */
+const UNFINISHED_WORD = /(?<!\S)\S{9,}$/;
+
+/** Turns what a program writes into the lines that its terminal would be left showing. */
+export class Lines {
+  readonly #onLine: (line: string) => void;
+  readonly #keys = new KeyMask();
+  readonly #pause = setTimeout(() => this.#showUnfinished(), PAUSE_MS).unref();
+  #unfinished = "";
+  #shown: string | undefined;
+
+  constructor(onLine: (line: string) => void) {
+    this.#onLine = onLine;
+  }
+
+  write(text: string): void {
+    const whole = this.#unfinished + text;
+    const isPlain = PLAIN.test(whole);
+    const lines = whole.split("\n");
+    const rest = lines.pop() ?? "";
+    for (const line of lines) this.#finish(isPlain ? line : visible(line));
+    this.#unfinished = rest.length > LINE_CHARS ? this.#bounded(rest) : rest;
+    if (rest !== "") this.#pause.refresh();
+  }
+
+  end(): void {
+    if (this.#unfinished !== "") this.write("\n");
+    clearTimeout(this.#pause);
+  }
+
+  #finish(whole: string): void {
+    const line = this.#keys.mask(whole.length > LINE_CHARS ? this.#cut(whole) : whole);
+    if (line !== this.#shown) this.#onLine(line);
+    this.#shown = undefined;
+  }
+
+  /** A progress bar needs only its last two states, of which the last may be half written. */
+  #bounded(rest: string): string {
+    const states = rest.split(OVERWRITE).filter(Boolean).slice(-2);
+    // With room for colour codes, which are yet to be removed.
+    return states.map((state) => this.#cut(state, 4 * LINE_CHARS)).join("\r") + (rest.endsWith("\r") ? "\r" : "");
+  }
+
+  #cut(text: string, chars = LINE_CHARS): string {
+    if (text.length <= chars) return text;
+    this.#keys.notice(text);
+    return detached(text.slice(0, chars));
+  }
+
+  /** A prompt or a stalled progress bar has no end, and is news all the same. */
+  #showUnfinished(): void {
+    const whole = visible(this.#unfinished);
+    const line = whole.length >= LINE_CHARS ? whole.slice(0, LINE_CHARS) : whole.replace(UNFINISHED_WORD, "");
+    if (line === "" || line === this.#shown || this.#keys.isInKey) return;
+    this.#shown = line;
+    this.#onLine(line);
+  }
+}
+
+function visible(line: string): string {
+  const states = line.split(OVERWRITE);
+  for (let state = states.pop(); state !== undefined; state = states.pop()) {
+    const text = printable(state).replaceAll("\n", " ");
+    if (text !== "") return states.length > 0 ? detached(text) : text;
+  }
+  return "";
+}
+
+/** A slice keeps the whole of its parent alive. */
+function detached(text: string): string {
+  return Buffer.from(text).toString();
+}

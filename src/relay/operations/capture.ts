@@ -1,0 +1,40 @@
+import { runCaptured } from "../capture/run.ts";
+import { describeCommand } from "../grants/grants.ts";
+import { DEFAULT_TIMEOUT_MS, jobOf } from "../run/jobs.ts";
+import type { Operation } from "./operation.ts";
+
+export const captureStatus: Operation<"capture_status"> = async ({ capture }, { reader }) => {
+  const output = await capture.status(reader);
+  return { output, did: `gave the status: ${counted(output.errors.length, "error")}` };
+};
+
+export const readCapture: Operation<"read_capture"> = async ({ capture }, wanted) => {
+  await capture.caughtUp();
+  const output = capture.events.read(wanted);
+  return { output, did: `gave ${counted(output.events.length, "captured event")}` };
+};
+
+export const awaitCapture: Operation<"await_capture"> = async ({ capture }, { reader, waitMs, ...filter }) => {
+  const hasNews = await capture.awaitNews(reader, filter, waitMs);
+  return { output: { hasNews }, did: `waited for output: ${hasNews ? "some" : "none"} came` };
+};
+
+export const runCapture: Operation<"run_capture"> = async (checkout, { waitMs, ...wanted }) => {
+  const { root, grants, capture, report } = checkout;
+  const { cwd, timeoutMs = DEFAULT_TIMEOUT_MS } = wanted;
+  const progress = await checkout.runs.wait(JSON.stringify(wanted), waitMs, async () => {
+    const command = await grants.permit({ command: wanted.command, cwd });
+    return () => {
+      report(`running ${describeCommand(root, command)} for its output`);
+      return jobOf((signal) => runCaptured(root, capture, command, { timeoutMs, signal }));
+    };
+  });
+  if (!("report" in progress)) return { output: { status: "pending" }, did: `reported on ${wanted.command}: pending` };
+  const { timedOut, signal, exitCode } = progress.report;
+  const ending = timedOut ? "timed out" : (signal ?? `exit code ${exitCode}`);
+  return { output: progress.report, did: `reported on ${wanted.command}: ${ending}` };
+};
+
+function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
