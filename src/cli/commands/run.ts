@@ -4,7 +4,7 @@ import { printable } from "../../core/text/printable.ts";
 import { openRoot } from "../../relay/root.ts";
 import { describeMemory } from "../memory-prose.ts";
 import { isCi } from "../run/ci.ts";
-import { passThrough } from "../run/pass-through.ts";
+import { endAs, passThrough } from "../run/pass-through.ts";
 import { Reach } from "../run/reach.ts";
 import type { Remembering, Standing } from "../run/remember.ts";
 
@@ -29,10 +29,7 @@ export async function run(argv: [string, ...string[]], { learn = !isCi() }: { le
     (line) => `${line.startsWith(" ") ? "" : "Dejabug: "}${printable(line).replaceAll("\n", " ")}\n`,
   );
 
-  // A request that is still on its way would keep the process alive.
-  await Promise.all([flushed(process.stdout, ""), flushed(process.stderr, said.join(""))]);
-  if (signal && /^SIG(?:INT|TERM|HUP|KILL)$/.test(signal)) process.kill(process.pid, signal);
-  process.exit(exitCode);
+  await endAs({ exitCode, signal }, said.join(""));
 }
 
 async function prepare(
@@ -48,8 +45,4 @@ async function prepare(
   ]);
   const remembering = new Remembering(root, { argv, cwd, env: {} }, (work) => reach.with(root, work));
   return { remembering, standing: learns ? await remembering.standing() : undefined };
-}
-
-function flushed(stream: NodeJS.WriteStream, text: string): Promise<void> {
-  return new Promise((resolve) => stream.write(text, () => resolve()));
 }

@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { collect } from "./arguments.ts";
+import { collect, port } from "./arguments.ts";
 
 const MCP_HELP = `
 An MCP client starts this, and \`dejabug setup\` writes the entry. To write one by hand:
@@ -11,6 +11,13 @@ Examples:
   dejabug relay --root ~/code/api --root ~/code/web
 
 Run \`dejabug login URL\` first, or set DEJABUG_API_BASE and DEJABUG_API_KEY.`;
+
+const SERVE_HELP = `
+Examples:
+  dejabug serve -- npm run dev
+  dejabug serve --allow-run 'npm test' --log logs/api.log -- npm run dev
+
+Open the address that it prints, and your agents see that page's console, errors and failed requests too.`;
 
 const ALLOW_HELP = `
 Examples:
@@ -48,6 +55,20 @@ export function describeRelayCommands(program: Command): void {
     .option("--json", "print a line of JSON for each thing done")
     .addHelpText("after", RELAY_HELP)
     .action(async (options) => (await import("../commands/relay.ts")).relay(options));
+
+  const serve = program
+    .command("serve")
+    .description("run your dev server, and let your agents see its terminal, its logs and its pages' consoles")
+    .argument("<command...>")
+    .usage("[options] -- <command...>")
+    .option("--root <dir>", "the project's folder (default: the repository that you are in)")
+    .option("--log <file>", "a log file to follow; repeatable", collect)
+    .option("--port <port>", "the proxy's port (default: the same one each time for this folder, if it is free)", port)
+    .option("--upstream <url>", "the dev server's address (default: the one that it prints or listens on)")
+    .option("--no-proxy", "put no proxy before the dev server");
+  withGrantFlags(serve)
+    .addHelpText("after", SERVE_HELP)
+    .action(async (argv, options) => (await import("../commands/serve.ts")).serve(argv, options));
 
   program
     .command("allow")

@@ -25,11 +25,21 @@ export interface Finished {
   output: string;
 }
 
+export interface Watching {
+  /** In place of our own. */
+  env?: NodeJS.ProcessEnv;
+  onStart?(pid: number): void;
+  /** Takes the output, of which none is then kept. `stream` is 0 for standard output. */
+  onText?(text: string, stream: number): void;
+  /** Runs once the command itself has exited, while what it started can still print. */
+  afterExit?(): Promise<void>;
+}
+
 /** Runs a command with its input, its output's bytes and its signals passed straight through. */
-export async function passThrough(argv: [string, ...string[]]): Promise<Finished> {
+export async function passThrough(argv: [string, ...string[]], watching: Watching = {}): Promise<Finished> {
   // Two pipes would reorder what is bound for one terminal or file.
   const [file, ...args] = isOneDestination() ? ["/bin/sh", "-c", 'exec "$@" 2>&1', "sh", ...argv] : argv;
-  const child = crossSpawn.spawn(file, args, { stdio: ["inherit", "pipe", "pipe"] });
+  const child = crossSpawn.spawn(file, args, { stdio: ["inherit", "pipe", "pipe"], env: watching.env });
   if (child.pid === undefined) {
     const [error]: unknown[] = await once(child, "error");
     const isMissing = codeOf(error) === "ENOENT";
@@ -37,18 +47,21 @@ export async function passThrough(argv: [string, ...string[]]): Promise<Finished
     return { exitCode: isMissing ? EXIT.notFound : EXIT.notRunnable, signal: undefined, isVoid: true, output: "" };
   }
 
+  watching.onStart?.(child.pid);
   let [output, isVoid] = ["", false];
+  const keep = (text: string): void => {
+    output += text;
+    if (output.length > 2 * KEPT_CHARS) output = output.slice(-KEPT_CHARS);
+  };
+  const { onText = keep } = watching;
   const streams = [
     [child.stdout, process.stdout],
     [child.stderr, process.stderr],
   ] as const;
-  for (const [from, to] of streams) {
+  for (const [stream, [from, to]] of streams.entries()) {
     const decoder = new StringDecoder();
-    from?.on("data", (chunk: Buffer) => {
-      output += decoder.write(chunk);
-      if (output.length > 2 * KEPT_CHARS) output = output.slice(-KEPT_CHARS);
-    });
     from?.pipe(to, { end: false });
+    from?.on("data", (chunk: Buffer) => onText(decoder.write(chunk), stream));
     // The reader has gone, as after `| head`, and the command must find that out as it would without us.
     to.on("error", () => {
       isVoid = true;
@@ -69,6 +82,7 @@ export async function passThrough(argv: [string, ...string[]]): Promise<Finished
   const [code, signal] = await new Promise<[number | null, NodeJS.Signals | null]>((resolve) =>
     child.once("exit", (...ending) => resolve(ending)),
   );
+  await watching.afterExit?.();
   // A slow reader holds our pipes back, and what is still in them is the command's.
   const isHeldBack = (): boolean => streams.some(([from]) => from?.isPaused() && !from.destroyed);
   for (let wasHeldBack = true; !isClosed && wasHeldBack; ) {
@@ -92,6 +106,20 @@ export async function passThrough(argv: [string, ...string[]]): Promise<Finished
     isVoid: isVoid || wasStopped,
     output,
   };
+}
+
+/** Ends us as the command ended, once all is printed. A request that is still on its way would keep us alive. */
+export async function endAs(
+  { exitCode, signal }: Pick<Finished, "exitCode" | "signal">,
+  lastWords = "",
+): Promise<never> {
+  await Promise.all([flushed(process.stdout, ""), flushed(process.stderr, lastWords)]);
+  if (signal && /^SIG(?:INT|TERM|HUP|KILL)$/.test(signal)) process.kill(process.pid, signal);
+  process.exit(exitCode);
+}
+
+function flushed(stream: NodeJS.WriteStream, text: string): Promise<void> {
+  return new Promise((resolve) => stream.write(text, () => resolve()));
 }
 
 function isOneDestination(): boolean {

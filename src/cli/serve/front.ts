@@ -1,0 +1,54 @@
+import { Failure } from "../../core/failure.ts";
+import type { Checkout } from "../../relay/checkout.ts";
+import { startPageProxy } from "../../relay/page/proxy.ts";
+import type { Served } from "../../relay/served.ts";
+
+/** Below the ports that systems hand out at random. */
+const USUAL_PORTS = { first: 20_000, count: 10_000 };
+
+export interface FrontOptions {
+  port?: number;
+  proxy: boolean;
+}
+
+/** What stands between a browser and the dev server. With no proxy, only the Vite plugin's reports come to it. */
+export interface Front extends Served {
+  env: Record<string, string>;
+  /** The dev server's first page through the proxy, once there are both. */
+  proxied(): string | undefined;
+  close(): Promise<void>;
+}
+
+export async function openFront(
+  { root, capture }: Checkout,
+  { port, proxy: isProxied }: FrontOptions,
+  upstream: () => URL | undefined,
+): Promise<Front> {
+  const start = (at: number): ReturnType<typeof startPageProxy> =>
+    startPageProxy({
+      root,
+      port: at,
+      upstream: () => (isProxied ? upstream()?.origin : undefined),
+      onSignal: (signal) => capture.signal(signal),
+    });
+  // A page's storage belongs to its port, so a folder keeps the same one from day to day.
+  const usual = USUAL_PORTS.first + (Number.parseInt(root.id.slice(0, 8), 16) % USUAL_PORTS.count);
+  const proxy = await (port === undefined ? start(usual).catch(() => start(0)) : start(port));
+  const proxied = (): string | undefined => {
+    const path = upstream()?.pathname;
+    return isProxied && path ? proxy.origin + path : undefined;
+  };
+  return {
+    env: proxy.env,
+    proxied,
+    url: () => proxied() ?? upstream()?.href,
+    origins: () => [proxied(), upstream()].flatMap((url) => (url ? new URL(url).origin : [])),
+    close: () => proxy.close(),
+  };
+}
+
+export function parseUpstream(text: string): URL {
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  if (url && /^https?:$/.test(url.protocol) && !url.username && !url.password) return url;
+  throw new Failure("invalid_argument", "--upstream takes the dev server's address, such as http://localhost:3000.");
+}

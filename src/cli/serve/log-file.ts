@@ -1,0 +1,87 @@
+import { constants, type Stats } from "node:fs";
+import { type FileHandle, open, stat } from "node:fs/promises";
+import { TextDecoder } from "node:util";
+import { utf16Order } from "../../core/text/decode.ts";
+import type { Inlet } from "../../relay/capture/capture.ts";
+
+const CHUNK_BYTES = 64 * 1024;
+/** A file that was emptied and has grown again since we looked is known by no longer ending in what we last read. */
+const SEAM_BYTES = 64;
+const SNIFFED_BYTES = 256;
+
+interface Opened {
+  file: FileHandle;
+  stats: Stats;
+  offset: number;
+  seam: Buffer;
+  decoder?: TextDecoder | undefined;
+  inlet: Inlet;
+}
+
+/** Follows a file by its name, as `tail -F` does: it may come later, be rotated or be emptied. */
+export class LogFile {
+  readonly #path: string;
+  readonly #newInlet: () => Inlet;
+  #opened: Opened | undefined;
+
+  constructor(path: string, newInlet: () => Inlet) {
+    this.#path = path;
+    this.#newInlet = newInlet;
+  }
+
+  /** What it holds now is from an earlier run. */
+  async skipToEnd(): Promise<void> {
+    const opened = await this.#open(await stat(this.#path).catch(() => undefined));
+    if (!opened) return;
+    opened.offset = opened.stats.size;
+    opened.seam = await bytesOf(opened.file, Math.max(0, opened.offset - SEAM_BYTES), opened.offset);
+  }
+
+  async poll(): Promise<void> {
+    const named = await stat(this.#path).catch(() => undefined);
+    if (this.#opened) {
+      // A rotated file's last lines come before its successor's first.
+      await this.#read(this.#opened);
+      if (!named || (named.ino === this.#opened.stats.ino && named.dev === this.#opened.stats.dev)) return;
+      await this.close();
+    }
+    const opened = await this.#open(named);
+    if (opened) await this.#read(opened);
+  }
+
+  async close(): Promise<void> {
+    const opened = this.#opened;
+    this.#opened = undefined;
+    opened?.inlet.end();
+    await opened?.file.close();
+  }
+
+  async #open(named: Stats | undefined): Promise<Opened | undefined> {
+    // Merely opening a FIFO or a device can block or have effects.
+    if (!named?.isFile()) return undefined;
+    const file = await open(this.#path, constants.O_RDONLY | constants.O_NONBLOCK);
+    this.#opened = { file, stats: await file.stat(), offset: 0, seam: Buffer.alloc(0), inlet: this.#newInlet() };
+    return this.#opened;
+  }
+
+  async #read(opened: Opened): Promise<void> {
+    const { file, seam } = opened;
+    if (!seam.equals(await bytesOf(file, opened.offset - seam.length, opened.offset))) {
+      opened.inlet.end();
+      Object.assign(opened, { offset: 0, seam: Buffer.alloc(0), decoder: undefined, inlet: this.#newInlet() });
+    }
+    for (const { size } = await file.stat(); opened.offset < size; ) {
+      const chunk = await bytesOf(file, opened.offset, Math.min(size, opened.offset + CHUNK_BYTES));
+      if (chunk.length === 0) return;
+      opened.offset += chunk.length;
+      opened.seam = Buffer.from(chunk.subarray(-SEAM_BYTES));
+      opened.decoder ??= new TextDecoder(utf16Order(await bytesOf(file, 0, SNIFFED_BYTES)));
+      opened.inlet.write(opened.decoder.decode(chunk, { stream: true }));
+    }
+  }
+}
+
+async function bytesOf(file: FileHandle, start: number, end: number): Promise<Buffer> {
+  const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(end - start), 0, end - start, start);
+  return buffer.subarray(0, bytesRead);
+}

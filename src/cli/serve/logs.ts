@@ -1,0 +1,76 @@
+import { readdir, stat } from "node:fs/promises";
+import { basename, join, resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { codeOf, Failure, messageOf } from "../../core/failure.ts";
+import type { Checkout } from "../../relay/checkout.ts";
+import { within } from "../../relay/root.ts";
+import { LogFile } from "./log-file.ts";
+
+const MAX_LOGS = 20;
+const POLL_MS = 200;
+/** Tauri's plugin renames a full file with the time. Its lines have been read under the old name. */
+const ROTATED = /\d{4}-\d\d-\d\d[_-]\d\d-\d\d-\d\d/;
+
+/** The files that `--log` names, and the `.log` files of Tauri's folder. */
+export class Logs {
+  readonly #checkout: Checkout;
+  readonly #folder: string | undefined;
+  readonly #files = new Map<string, LogFile>();
+  readonly #unreadable = new Set<string>();
+
+  static async open(checkout: Checkout, named: string[], folder: string | undefined): Promise<Logs> {
+    if (named.length > MAX_LOGS) throw new Failure("too_large", `--log can be given at most ${MAX_LOGS} times.`);
+    const logs = new Logs(checkout, folder);
+    for (const path of named) {
+      const stats = await stat(path).catch(() => undefined);
+      if (stats && !stats.isFile()) throw new Failure("invalid_argument", `--log ${path} is not a regular file.`);
+      logs.#add(resolve(path));
+    }
+    await logs.#each((file) => file.skipToEnd());
+    return logs;
+  }
+
+  private constructor(checkout: Checkout, folder: string | undefined) {
+    this.#checkout = checkout;
+    this.#folder = folder;
+  }
+
+  get names(): string[] {
+    return [...this.#files.keys()].map((path) => this.#nameOf(path));
+  }
+
+  /** Polled, since watching misses files on network and container mounts. */
+  async follow(signal: AbortSignal): Promise<void> {
+    while (!signal.aborted && (this.#folder || this.#files.size > 0)) {
+      await sleep(POLL_MS, undefined, { signal }).catch(() => {});
+      await this.#each((file) => file.poll());
+    }
+    await this.#each((file) => file.close());
+  }
+
+  async #each(work: (file: LogFile) => Promise<void>): Promise<void> {
+    const folder = this.#folder;
+    for (const entry of folder ? await readdir(folder, { withFileTypes: true }).catch(() => []) : []) {
+      const isCurrent = entry.isFile() && entry.name.endsWith(".log") && !ROTATED.test(entry.name);
+      if (folder && isCurrent) this.#add(join(folder, entry.name));
+    }
+    for (const [path, file] of this.#files) {
+      await work(file).catch((error: unknown) => {
+        if (!this.#unreadable.has(path))
+          this.#checkout.report(`${path} cannot be read (${codeOf(error) ?? messageOf(error)}).`);
+        this.#unreadable.add(path);
+      });
+    }
+  }
+
+  #add(path: string): void {
+    if (this.#files.has(path) || this.#files.size === MAX_LOGS) return;
+    const { capture, report } = this.#checkout;
+    this.#files.set(path, new LogFile(path, () => capture.inlet({ source: "log", from: this.#nameOf(path) })));
+    report(`Following ${path}`);
+  }
+
+  #nameOf(path: string): string {
+    return within(this.#checkout.root.path, path) ?? basename(path);
+  }
+}

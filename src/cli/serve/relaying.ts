@@ -1,0 +1,32 @@
+import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import { loadAccount } from "../../client/account.ts";
+import { messageOf } from "../../core/failure.ts";
+import type { Checkout } from "../../relay/checkout.ts";
+import { stayConnected } from "../../relay/relay.ts";
+
+const RETRY_MS = 5_000;
+
+/** Acts as a relay whenever it can. Nothing that goes wrong here stops the dev server, and each thing is said once. */
+export async function relayBeside(checkout: Checkout, signal: AbortSignal): Promise<void> {
+  const { root, report } = checkout;
+  const server = randomUUID();
+  const said = new Set<string>();
+  const sayOnce = (line: string): void => {
+    if (!said.has(line)) report(line);
+    said.add(line);
+  };
+  let lastKey: string | undefined;
+  while (!signal.aborted) {
+    try {
+      const account = await loadAccount([root.path, root.repository]);
+      // A key that was refused would be refused again, but a later `dejabug login` brings another.
+      const isUntried = account.token !== lastKey;
+      lastKey = account.token;
+      if (isUntried) await stayConnected(checkout, { account, signal, server, onOutdated: sayOnce });
+    } catch (error) {
+      sayOnce(`${messageOf(error)} The dev server runs on, and no agent can see it until then.`);
+    }
+    await sleep(RETRY_MS, undefined, { signal }).catch(() => {});
+  }
+}

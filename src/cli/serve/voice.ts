@@ -1,0 +1,30 @@
+import { speltOut } from "../../core/text/printable.ts";
+import { styled } from "../terminal.ts";
+
+const PATIENCE_MS = 250;
+
+/** Our own lines, between the dev server's and not in the middle of one. */
+export class Voice {
+  #held: string[] = [];
+  #isMidLine = false;
+  #timer: NodeJS.Timeout | undefined;
+
+  say(line: string): void {
+    this.#held.push(`${styled("dim", `${new Date().toTimeString().slice(0, 8)} [dejabug]`)} ${speltOut(line)}\n`);
+    if (this.#isMidLine) this.#timer ??= setTimeout(() => this.flush(), PATIENCE_MS);
+    else this.flush();
+  }
+
+  /** Hears what the dev server has just had printed. */
+  after(text: string): void {
+    this.#isMidLine = !text.endsWith("\n");
+    if (!this.#isMidLine) this.flush();
+  }
+
+  flush(): void {
+    if (this.#held.length === 0) return;
+    clearTimeout(this.#timer);
+    process.stdout.write((this.#isMidLine ? "\n" : "") + this.#held.join(""));
+    [this.#held, this.#isMidLine, this.#timer] = [[], false, undefined];
+  }
+}
