@@ -5,11 +5,14 @@ import { WebSocketServer } from "ws";
 import { startCli } from "./cli.ts";
 
 /** The built relay, facing a gateway that checks nothing and asks whatever the test wants. */
-export async function relayUnderTest(root: string, env = {}, flags: string[] = []) {
+export async function relayUnderTest(root: string, env = {}, flags: string[] = [], command = "relay") {
   const server = new WebSocketServer({ host: "127.0.0.1", port: 0 });
   await once(server, "listening");
   const settings = { DEJABUG_API_BASE: `http://127.0.0.1:${server.address().port}`, DEJABUG_API_KEY: "key", ...env };
-  const relay = startCli(["relay", "--root", root, ...flags], { env: settings });
+  const relay = startCli([command, "--root", root, ...flags], {
+    env: settings,
+    ...(command === "serve" && { cwd: root }),
+  });
   onTestFinished(() => {
     relay.child.kill("SIGKILL");
     server.close();
