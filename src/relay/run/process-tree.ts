@@ -18,8 +18,10 @@ const DRAIN_MS = 200;
 /**
  * Reads a pipe whose other end only we hold. However we die, the read ends, and it kills the group $1
  * and, where there is a /proc, whatever left the group but still carries the mark $2.
+ * A complaint that there is no such group would go to our closed pipe, and end it half way.
  */
-const WATCHER = `read _
+const WATCHER = `exec 2>/dev/null
+read _
 kill -9 "-$1"
 for file in $(grep -lszxF "$2" /proc/[0-9]*/environ); do file=\${file#/proc/}; kill -9 "\${file%/environ}"; done`;
 
