@@ -1,4 +1,5 @@
 import { defineConfig } from "vitest/config";
+import { PAGE_SCRIPT, pageScriptModule } from "./scripts/build/page-script.mjs";
 
 /** These start, kill and restart gateways of their own, which takes too long for `npm test`. */
 const LIFECYCLE = ["test/host/{gateway,launcher}.test.ts", "test/gateway/durability.test.ts", "test/cli/start.test.ts"];
@@ -14,9 +15,14 @@ const pythonAsText = {
   name: "python-as-text",
   transform: (text: string, id: string) => (id.endsWith(".py") ? `export default ${JSON.stringify(text)};` : undefined),
 };
+const pageScript = {
+  name: "page-script",
+  resolveId: (id: string) => (id === PAGE_SCRIPT ? `\0${id}` : undefined),
+  load: (id: string) => (id === `\0${PAGE_SCRIPT}` ? pageScriptModule() : undefined),
+};
 
 export default defineConfig({
-  plugins: [pythonAsText],
+  plugins: [pythonAsText, pageScript],
   test: {
     // Most suites start real processes, and a first Postgres start is slow on a busy machine.
     testTimeout: 60_000,

@@ -1,7 +1,8 @@
-import { chmod, writeFile } from "node:fs/promises";
+import { chmod, copyFile, writeFile } from "node:fs/promises";
 import { build } from "esbuild";
 import { common, root } from "./common.mjs";
 import { buildHook } from "./hook.mjs";
+import { pageScript } from "./page-script.mjs";
 
 const node = { ...common, platform: "node", target: "node20", mainFields: ["module", "main"] };
 const commonJs = { ...node, format: "cjs", banner: { js: '"use strict";' } };
@@ -20,6 +21,7 @@ export async function buildCli() {
       outdir: "dist",
       outExtension: { ".js": ".mjs" },
       loader: { ".py": "text" },
+      plugins: [...node.plugins, pageScript],
       // Each command is a chunk of its own, so a short command does not pay to load the others.
       splitting: true,
       // These two carry binaries, and are the package's only runtime dependencies.
@@ -30,6 +32,7 @@ export async function buildCli() {
       },
     }),
     buildCommand(),
+    buildVitePlugin(),
     buildHook(commonJs),
     // Preloaded with `--require` into whichever Node a debugged project uses.
     build({
@@ -41,6 +44,12 @@ export async function buildCli() {
       target: "node16",
     }),
   ]);
+}
+
+/** `dejabug/vite`, which runs in a project's own Vite. */
+async function buildVitePlugin() {
+  await build({ ...node, entryPoints: ["src/relay/page/vite-plugin.ts"], outfile: "dist/vite.mjs" });
+  await copyFile(`${root}src/relay/page/vite-plugin.d.mts`, `${root}dist/vite.d.mts`);
 }
 
 /** dist/cli.js is CommonJS, because starting Node's loader of ES modules would take a sixth of the hook's time. */

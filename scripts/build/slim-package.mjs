@@ -46,6 +46,6 @@ async function shrunk(path) {
 
 async function manifest() {
   const full = JSON.parse(await readFile(`${root}package.json`, "utf8"));
-  const kept = ["name", "version", "description", "license", "private", "type", "engines", "bin"];
+  const kept = ["name", "version", "description", "license", "private", "type", "engines", "bin", "exports"];
   return `${JSON.stringify(Object.fromEntries(kept.map((key) => [key, full[key]])), null, 2)}\n`;
 }

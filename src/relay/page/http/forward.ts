@@ -1,0 +1,94 @@
+import { randomBytes } from "node:crypto";
+import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from "node:http";
+import { pipeline } from "node:stream/promises";
+import type { Scripts } from "../stacks/scripts.ts";
+import { OWN_PATH } from "../wire.ts";
+import { isNavigation } from "./admit.ts";
+import { answerWaiting } from "./answers.ts";
+import { widenPolicy } from "./csp.ts";
+import { encodingNamed, readableEncodings } from "./encodings.ts";
+import { requestHeaders, responseHeaders } from "./headers.ts";
+import { injectInto } from "./inject.ts";
+import { responseTo, type Upstream } from "./upstream.ts";
+
+const POLICY_HEADERS = ["content-security-policy", "content-security-policy-report-only"];
+const OF_THE_OLD_BYTES = ["content-length", "accept-ranges", "content-md5", "content-digest", "repr-digest"];
+
+/** Passes requests to the dev server. Only a page's HTML is changed on the way back. */
+export class Forwarder {
+  readonly #upstream: Upstream;
+  readonly #scripts: Scripts;
+  readonly #nonce = randomBytes(12).toString("hex");
+  /** Ends the ETag of a changed page, so that a copy with no script, or an earlier start's, is never revalidated. */
+  readonly #mark = `-dejabug-${randomBytes(4).toString("hex")}`;
+
+  constructor(upstream: Upstream, scripts: Scripts) {
+    this.#upstream = upstream;
+    this.#scripts = scripts;
+  }
+
+  async forward(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const target = this.#upstream.url;
+    if (!target) return answerWaiting(request, response, "The dev server has not yet printed its address.");
+    const { method, url: path = "/" } = request;
+    const onward = this.#upstream.request(target, { method, path, headers: this.#headersFor(request, target) });
+    response.once("close", () => onward.destroy());
+    request.pipe(onward);
+    const reply = await responseTo(onward).catch((error: NodeJS.ErrnoException) => {
+      request.resume();
+      answerWaiting(request, response, `The dev server at ${target.origin} does not answer (${error.code}).`);
+    });
+    if (reply) await this.#passBack(request, reply, response);
+  }
+
+  #headersFor(request: IncomingMessage, target: URL): IncomingHttpHeaders {
+    const headers = requestHeaders(request, target);
+    const { "if-none-match": validator, "sec-fetch-dest": destination, accept } = headers;
+    const isScript = destination === "script";
+    if (isScript || isNavigation(request)) headers["accept-encoding"] = readableEncodings(headers["accept-encoding"]);
+
+    if (validator?.includes(this.#mark)) headers["if-none-match"] = validator.replaceAll(this.#mark, "");
+    // The browser's copy is one that never came through here, so it has no script in it, or its map is not known.
+    else if (
+      isScript
+        ? this.#scripts.wants(request.url ?? "")
+        : validator && isNavigation(request) && accept?.includes("text/html")
+    ) {
+      delete headers["if-none-match"];
+      delete headers["if-modified-since"];
+    }
+    return headers;
+  }
+
+  async #passBack(request: IncomingMessage, reply: IncomingMessage, response: ServerResponse): Promise<void> {
+    const { statusCode: status = 502, statusMessage } = reply;
+    const { host = "", "if-none-match": validator } = request.headers;
+    const headers = responseHeaders(reply, host, this.#upstream);
+    const { "content-type": type = "", "content-disposition": disposition = "" } = headers;
+    const encoding = encodingNamed(headers["content-encoding"]);
+    const isShown = isNavigation(request) && !/^\s*attachment/i.test(disposition);
+    const isPage = isShown && /^\s*text\/html\b/i.test(type) && encoding && ![204, 206, 304].includes(status);
+    const isUnchangedPage = status === 304 && (validator ? validator.includes(this.#mark) : isShown);
+    const injection = { source: host + OWN_PATH, nonce: this.#nonce };
+
+    // A 304's headers replace those of the browser's copy.
+    if (isPage || isUnchangedPage) this.#describeChanged(headers, injection.source);
+    response.writeHead(status, statusMessage, headers).flushHeaders();
+    if (isPage && request.method !== "HEAD") {
+      const inject = (body: AsyncIterable<Buffer>): AsyncIterable<Buffer> => injectInto(body, type, injection);
+      return pipeline(reply, encoding.decoder(), inject, encoding.encoder(), response);
+    }
+    if (status === 200 && request.method === "GET" && encoding && /(?:java|ecma)script/i.test(type))
+      this.#scripts.keep(request.url ?? "", reply, encoding);
+    return pipeline(reply, response);
+  }
+
+  #describeChanged(headers: IncomingHttpHeaders, source: string): void {
+    for (const name of OF_THE_OLD_BYTES) delete headers[name];
+    if (headers.etag) headers.etag = headers.etag.replace(/"?$/, (quote) => this.#mark + quote);
+    headers.vary = headers.vary ? `${headers.vary}, Sec-Fetch-Mode` : "Sec-Fetch-Mode";
+    for (const name of POLICY_HEADERS) {
+      if (headers[name]) headers[name] = widenPolicy(String(headers[name]), source, this.#nonce);
+    }
+  }
+}

@@ -1,0 +1,109 @@
+import { SCRIPT_PATH } from "../wire.ts";
+import { widenPolicy } from "./csp.ts";
+
+/** What must stay before the script: anything else there would cost the page its doctype or these tags' attributes. */
+const PREAMBLE =
+  /^(?:\xef\xbb\xbf|\ufeff|[ \t\r\n\f]+|<!--(?:-?>|.*?--!?>)|<(?:!(?!--)|\?)[^>]*>|<(?:html|head)(?=[\s/>])(?:"[^"]*"|'[^']*'|[^"'>])*>)/is;
+const UNFINISHED_PREAMBLE = /^(?:\xef\xbb?$|<[!?]|<(?:html|head)[\s/]|<(?:h|ht|htm|html|he|hea|head)?$)/i;
+const META = /<meta\s[^<>]*>/gi;
+const UNFINISHED_META = /<(?:m|me|met|meta|meta\s[^<>]*)?$/i;
+const MAX_HELD_CHARS = 64 * 1024;
+
+export interface Injection {
+  /** A CSP source for Dejabug's own paths. */
+  source: string;
+  nonce: string | undefined;
+}
+
+/** Puts the script first in a document that comes in pieces. It holds back only a tag that is not yet whole. */
+export class Injector {
+  readonly #injection: Injection;
+  #stage: "preamble" | "head" | "body" = "preamble";
+  #held = "";
+
+  constructor(injection: Injection) {
+    this.#injection = injection;
+  }
+
+  push(piece: string, isLast = false): string {
+    let text = this.#held + piece;
+    let done = "";
+    this.#held = "";
+    const mayHold = (rest: string): boolean => !isLast && rest.length < MAX_HELD_CHARS;
+
+    if (this.#stage === "preamble") {
+      for (let part = PREAMBLE.exec(text); part; part = PREAMBLE.exec(text)) {
+        done += part[0];
+        text = text.slice(part[0].length);
+        // Before any white space, so that the head is as it was once the script has removed itself.
+        if (/^<head/i.test(part[0])) return done + this.#tag() + this.push(text, isLast);
+      }
+      if (!mayHold(text) || (text && !UNFINISHED_PREAMBLE.test(text)))
+        return done + this.#tag() + this.push(text, isLast);
+      this.#held = text;
+      return done;
+    }
+    if (this.#stage === "body") return text;
+
+    const body = text.search(/<body[\s>]/i);
+    const unfinished = body < 0 ? (UNFINISHED_META.exec(text)?.[0] ?? "") : "";
+    if (body >= 0) this.#stage = "body";
+    else if (mayHold(unfinished)) this.#held = unfinished;
+    const head = text.slice(0, body < 0 ? text.length - this.#held.length : body);
+    return head.replace(META, (tag) => this.#widened(tag)) + (body < 0 ? "" : text.slice(body));
+  }
+
+  #tag(): string {
+    this.#stage = "head";
+    const { nonce } = this.#injection;
+    return `<script src="${SCRIPT_PATH}"${nonce ? ` nonce="${nonce}"` : ""}></script>`;
+  }
+
+  /** A policy in a tag comes too late to stop the script, but would stop its reports. */
+  #widened(tag: string): string {
+    if (!/\shttp-equiv\s*=\s*["']?content-security-policy["'\s/>]/i.test(tag)) return tag;
+    return tag.replace(/(\scontent\s*=\s*)(["'])(.*?)\2/is, (whole, name: string, _, written: string) => {
+      const policy = written.replace(/&(?:#39|#x27|apos);/gi, "'");
+      const widened = widenPolicy(policy, this.#injection.source);
+      return widened === policy ? whole : `${name}"${widened}"`;
+    });
+  }
+}
+
+/** Bytes pass as they are in any charset: the tag is ASCII, and only UTF-16 spells that differently. */
+export async function* injectInto(
+  body: AsyncIterable<Buffer>,
+  contentType: string,
+  injection: Injection,
+): AsyncIterable<Buffer> {
+  const injector = new Injector(injection);
+  let charset: Charset | undefined;
+  let held = Buffer.alloc(0);
+  for await (const chunk of body) {
+    held = Buffer.concat([held, chunk]);
+    if (!charset && held.length < 2) continue;
+    charset ??= charsetOf(held, contentType);
+    const whole = held.length - (charset === "latin1" ? 0 : held.length % 2);
+    const text = injector.push(decode(held.subarray(0, whole), charset));
+    held = held.subarray(whole);
+    if (text) yield encode(text, charset);
+  }
+  yield charset ? Buffer.concat([encode(injector.push("", true), charset), held]) : held;
+}
+
+type Charset = "latin1" | "utf16le" | "utf16be";
+
+function charsetOf(start: Buffer, contentType: string): Charset {
+  const mark = start.readUInt16BE(0);
+  if (mark === 0xfffe) return "utf16le";
+  if (mark === 0xfeff || /utf-16be/i.test(contentType)) return "utf16be";
+  return /utf-16/i.test(contentType) ? "utf16le" : "latin1";
+}
+
+function decode(bytes: Buffer, charset: Charset): string {
+  return charset === "utf16be" ? bytes.swap16().toString("utf16le") : bytes.toString(charset);
+}
+
+function encode(text: string, charset: Charset): Buffer {
+  return charset === "utf16be" ? Buffer.from(text, "utf16le").swap16() : Buffer.from(text, charset);
+}

@@ -1,0 +1,117 @@
+import { unescape as decodePath } from "node:querystring";
+import { LEAST_UPPER_BOUND, originalPositionFor, sourceContentFor, type TraceMap } from "@jridgewell/trace-mapping";
+import { isDependency } from "../../../core/errors/paths/file-kinds.ts";
+import type { Frame, MappedFrame } from "./frames.ts";
+import { type Found, type ProjectFiles, trimmedLines } from "./project-files.ts";
+import type { Script } from "./script.ts";
+import type { Scripts } from "./scripts.ts";
+
+const MAX_SCRIPTS = 64;
+/** Before the path come a project's name, or Next's layer in brackets. */
+const WEBPACK = /^webpack(?:-internal)?:\/\/(?:.*?\/(?=\.\.?\/)|[^/]*\/)(?:\([\w-]+\)\/)?/;
+const VITE_OWN = /\/@(?:vite\/|react-refresh|id\/)/;
+
+/** Maps the frames of one report to the project's files. A frame that cannot be mapped keeps its served path. */
+export class FrameMapper {
+  readonly #scripts: Scripts;
+  readonly #files: ProjectFiles;
+  readonly #isOwn: (url: URL) => boolean;
+  readonly #scriptAt = new Map<string, Promise<Script | undefined>>();
+  readonly #found = new Map<string, Promise<Found | undefined>>();
+  readonly #mapped = new Map<string, Promise<MappedFrame>>();
+
+  constructor(scripts: Scripts, files: ProjectFiles, isOwn: (url: URL) => boolean) {
+    this.#scripts = scripts;
+    this.#files = files;
+    this.#isOwn = isOwn;
+  }
+
+  map(frame: Frame, pagePath: string): Promise<MappedFrame> {
+    const plain = { ...frame, address: withoutQuery(frame.address) };
+    return remembered(this.#mapped, JSON.stringify(frame), () => this.#map(frame, pagePath).catch(() => plain));
+  }
+
+  async #map(frame: Frame, pagePath: string): Promise<MappedFrame> {
+    const { address } = frame;
+    if (WEBPACK.test(address)) {
+      const path = withoutQuery(address.replace(WEBPACK, ""));
+      const module = isDependency(path)
+        ? undefined
+        : await this.#script(address, async () => this.#scripts.evaluated(address));
+      return this.#inScript(frame, path, module);
+    }
+    if (address.startsWith("blob:")) return { ...frame, address: "<anonymous>" };
+    const url = new URL(address);
+    if (!this.#isOwn(url)) return { ...frame, address: withoutQuery(address) };
+
+    const path = decodePath(url.pathname);
+    const served = url.pathname + url.search;
+    // A script inside the page is not fetched: that would load the page again.
+    const isInPage = url.pathname === pagePath && !url.searchParams.has("html-proxy");
+    if (isInPage || VITE_OWN.test(path)) return { ...frame, address: path };
+    const script = isDependency(path) ? undefined : await this.#script(served, () => this.#scripts.get(served));
+    return this.#inScript(frame, path, script);
+  }
+
+  async #inScript(frame: Frame, path: string, script: Script | undefined): Promise<MappedFrame> {
+    const map = await script?.map();
+    const original = map && originalOf(map, frame);
+    if (script && map && original) {
+      const source = pathOfSource(original.source, script.base);
+      const found = await this.#find(source, () => sourceContentFor(map, original.source) ?? undefined);
+      return placed({ ...frame, address: source, line: original.line, column: original.column + 1 }, found, true);
+    }
+
+    const code = map ? undefined : script?.bytes;
+    const found = await this.#find(path, () => code?.toString());
+    const line = found?.isOwn && code ? await this.#sameLine(found.path, code.toString(), frame.line) : undefined;
+    return placed({ ...frame, address: path, line: line ?? frame.line }, found, line !== undefined);
+  }
+
+  /** With no map, a line is known by its text: where it was, or else in the one place that has it. */
+  async #sameLine(file: string, code: string, line: number): Promise<number | undefined> {
+    const text = trimmedLines(code)[line - 1];
+    const lines = await this.#files.linesIn(file);
+    if (!text || !lines.includes(text)) return undefined;
+    if (lines[line - 1] === text) return line;
+    return lines.indexOf(text) === lines.lastIndexOf(text) ? lines.indexOf(text) + 1 : undefined;
+  }
+
+  async #script(key: string, load: () => Promise<Script | undefined>): Promise<Script | undefined> {
+    const hasRoom = this.#scriptAt.has(key) || this.#scriptAt.size < MAX_SCRIPTS;
+    return hasRoom ? remembered(this.#scriptAt, key, load) : undefined;
+  }
+
+  #find(path: string, content: () => string | undefined): Promise<Found | undefined> {
+    return remembered(this.#found, path, () => this.#files.find(path, content()));
+  }
+}
+
+function originalOf(map: TraceMap, frame: Frame): { source: string; line: number; column: number } | undefined {
+  const position = { line: frame.line, column: Math.max(0, frame.column - 1) };
+  const before = originalPositionFor(map, position);
+  const found = before.source === null ? originalPositionFor(map, { ...position, bias: LEAST_UPPER_BOUND }) : before;
+  const { source, line, column } = found;
+  return source === null || line === null ? undefined : { source, line, column };
+}
+
+function pathOfSource(source: string, base: URL): string {
+  if (WEBPACK.test(source)) return withoutQuery(source.replace(WEBPACK, ""));
+  if (/^[A-Za-z]:[\\/]/.test(source)) return source.replaceAll("\\", "/");
+  return decodePath(new URL(source, base).pathname).replace(/^\/(?=[A-Za-z]:)/, "");
+}
+
+function placed(frame: Frame, found: Found | undefined, isLineKnown: boolean): MappedFrame {
+  const place = found?.isOwn ? { file: found.path, ...(isLineKnown && { line: frame.line }) } : undefined;
+  return { ...frame, address: found?.path ?? frame.address, place };
+}
+
+function withoutQuery(address: string): string {
+  return address.replace(/[?#].*/, "");
+}
+
+function remembered<T>(known: Map<string, T>, key: string, make: () => T): T {
+  const value = known.get(key) ?? make();
+  known.set(key, value);
+  return value;
+}

@@ -1,0 +1,94 @@
+import { existsSync } from "node:fs";
+import { isAbsolute, posix } from "node:path";
+import { isDependency } from "../../../core/errors/paths/file-kinds.ts";
+import { decodeText } from "../../../core/text/decode.ts";
+import { linesOf } from "../../../core/text/lines.ts";
+import { ownPath } from "../../debug/own-code.ts";
+import { listFiles } from "../../files/list-files.ts";
+import { readListed } from "../../files/read-grant.ts";
+import { isSecretPath } from "../../files/secret-files.ts";
+import type { Root } from "../../root.ts";
+
+const LIST_MS = 2_000;
+const MAX_COMPARED = 20;
+
+export interface Found {
+  path: string;
+  isOwn: boolean;
+}
+
+/** Finds the file that a dev server means. Its paths start from a root of its own, and perhaps with a base. */
+export class ProjectFiles {
+  readonly #root: Root;
+  #listing: { at: number; byName: Promise<Map<string, string[]>> } | undefined;
+
+  constructor(root: Root) {
+    this.#root = root;
+  }
+
+  /** `content` is the file's text as the server had it, which tells namesakes apart. */
+  async find(spelling: string, content?: string): Promise<Found | undefined> {
+    const path = spelling.replace(/^.*?\/@fs(?:\/(?=[A-Za-z]:))?/, "");
+    const dependency = /(?:^|\/)(node_modules\/(?!.*\/node_modules\/).*)/.exec(path)?.[1];
+    if (dependency) return { path: dependency, isOwn: false };
+    if (isAbsolute(path)) {
+      const own = ownPath(this.#root, path);
+      if (own && existsSync(path)) return { path: own, isOwn: true };
+      if (path !== spelling) return undefined;
+    }
+    const best = await this.#bestMatch(posix.normalize(path).replace(/^(?:\.{0,2}\/)+/, ""), content);
+    return best === undefined ? undefined : { path: best, isOwn: !isDependency(best) };
+  }
+
+  /** Trimmed. None, if the relay may not read the file. */
+  linesIn(path: string): Promise<string[]> {
+    return readListed(this.#root, path).then(
+      (bytes) => trimmedLines(decodeText(bytes)),
+      () => [],
+    );
+  }
+
+  async #bestMatch(path: string, content: string | undefined): Promise<string | undefined> {
+    const wanted = path.split("/").reverse();
+    const namesakes = ((await this.#byName()).get(posix.basename(path)) ?? []).map((file) => {
+      const names = file.split("/").reverse();
+      const differing = wanted.findIndex((name, depth) => name !== names[depth]);
+      return { file, shared: differing < 0 ? wanted.length : differing };
+    });
+    const most = namesakes.reduce((best, { shared }) => Math.max(best, shared), 0);
+    const matches = namesakes.filter(({ shared }) => shared === most).map(({ file }) => file);
+    const isWhole = most === wanted.length;
+    if (isWhole && matches.length === 1) return matches[0];
+    if (content === undefined) return matches.find((file) => file === path);
+
+    const served = trimmedLines(content).filter(Boolean);
+    const compared = await Promise.all(
+      matches.slice(0, MAX_COMPARED).map(async (file) => {
+        const lines = new Set((await this.linesIn(file)).filter(Boolean));
+        const common = new Set(served.filter((line) => lines.has(line))).size;
+        return { file, likeness: common / Math.max(1, lines.size, new Set(served).size) };
+      }),
+    );
+    const [best] = compared.sort((a, b) => b.likeness - a.likeness);
+    return best && best.likeness >= (isWhole ? Number.MIN_VALUE : 0.5) ? best.file : undefined;
+  }
+
+  #byName(): Promise<Map<string, string[]>> {
+    if (!this.#listing || performance.now() - this.#listing.at > LIST_MS)
+      this.#listing = { at: performance.now(), byName: listFiles(this.#root).then(groupByName, () => new Map()) };
+    return this.#listing.byName;
+  }
+}
+
+export function trimmedLines(text: string): string[] {
+  return linesOf(text).map((line) => line.trim());
+}
+
+function groupByName(paths: string[]): Map<string, string[]> {
+  const byName = new Map<string, string[]>();
+  for (const path of paths.filter((each) => !isSecretPath(each))) {
+    const name = posix.basename(path);
+    if (!byName.get(name)?.push(path)) byName.set(name, [path]);
+  }
+  return byName;
+}
