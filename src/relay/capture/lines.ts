@@ -7,6 +7,9 @@ export const MARGIN_CHARS = 1_000;
 export const LINE_CHARS = SIGNAL_CHARS + MARGIN_CHARS;
 const PAUSE_MS = 500;
 const PLAIN = /^[\t\n -~]*$/;
+/** Removed from a whole chunk at once, which leaves most output plain. */
+// biome-ignore lint/suspicious/noControlCharactersInRegex: colour codes are what this removes
+const COLOUR_OR_CRLF = /\x1b\[[\d;]{0,32}m|\r(?=\n)/g;
 /** A carriage return, a move to the first column, or a reset of the screen. */
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are how a terminal's line is overwritten
 const OVERWRITE = /\r|\x1b\[[01]?G|\x1bc/;
@@ -26,7 +29,7 @@ export class Lines {
   }
 
   write(text: string): void {
-    const whole = this.#unfinished + text;
+    const whole = (this.#unfinished + text).replace(COLOUR_OR_CRLF, "");
     const isPlain = PLAIN.test(whole);
     const lines = whole.split("\n");
     const rest = lines.pop() ?? "";
@@ -49,8 +52,8 @@ export class Lines {
   /** A progress bar needs only its last two states, of which the last may be half written. */
   #bounded(rest: string): string {
     const states = rest.split(OVERWRITE).filter(Boolean).slice(-2);
-    // With room for colour codes, which are yet to be removed.
-    return states.map((state) => this.#cut(state, 4 * LINE_CHARS)).join("\r") + (rest.endsWith("\r") ? "\r" : "");
+    // With room for invisible characters, which are yet to be removed.
+    return states.map((state) => this.#cut(state, 2 * LINE_CHARS)).join("\r") + (rest.endsWith("\r") ? "\r" : "");
   }
 
   #cut(text: string, chars = LINE_CHARS): string {
