@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { newPage } from "../accounts/support/chromium.ts";
 import { repository } from "../support/projects.ts";
-import { proxyFor, site } from "./pages.ts";
+import { proxyFor, site } from "./proxied.ts";
 
 /** Opens a page that runs `code` as the project's app.js. */
 async function run(context, code: string, options = {}) {

@@ -5,7 +5,7 @@ import { transformSync } from "esbuild";
 import { expect, test } from "vitest";
 import { newPage } from "../accounts/support/chromium.ts";
 import { repository, write } from "../support/projects.ts";
-import { ask, listen, proxyFor, reporter, site } from "./pages.ts";
+import { ask, listen, proxyFor, reporter, site } from "./proxied.ts";
 import { webProject } from "./web-tools.ts";
 
 const SOURCE = "type A = 1;\n\nexport function total(order) {\n  return order.coupon.amount;\n}\n";

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { recognise } from "../../src/core/errors/recognise.ts";
 import { newPage } from "../accounts/support/chromium.ts";
 import { write } from "../support/projects.ts";
-import { proxyFor, startVite } from "./pages.ts";
+import { proxyFor, startVite } from "./proxied.ts";
 import { webProject } from "./web-tools.ts";
 
 /** The types go when it is compiled, so that no line stays where it was. */

@@ -6,7 +6,7 @@ import { startPageProxy } from "../../src/relay/page/proxy.ts";
 import { openRoot } from "../../src/relay/root.ts";
 import { newPage } from "../accounts/support/chromium.ts";
 import { scratch } from "../support/projects.ts";
-import { ask, listen, NAVIGATION, open, proxyFor, reporter, site } from "./pages.ts";
+import { ask, listen, NAVIGATION, open, proxyFor, reporter, site } from "./proxied.ts";
 
 const TAG = /<script src="\/__dejabug\/capture.js" nonce="\w+"><\/script>/;
 const HTML = { "content-type": "text/html" };

@@ -6,7 +6,7 @@ import { expect, test } from "vitest";
 import { newPage } from "../accounts/support/chromium.ts";
 import { REPOSITORY } from "../support/cli.ts";
 import { write } from "../support/projects.ts";
-import { ask, proxyFor, reporter, startVite } from "./pages.ts";
+import { ask, proxyFor, reporter, startVite } from "./proxied.ts";
 import { webProject } from "./web-tools.ts";
 
 /** A desktop app in app/, with the package that a gateway hands out. */
