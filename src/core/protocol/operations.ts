@@ -4,6 +4,7 @@ import { CAPTURE_OPERATIONS, WAITING_CAPTURE_OPERATIONS } from "./capture.ts";
 import { DEBUGGING_OPERATIONS, LIMITS } from "./debugging.ts";
 import { DRIFT_OPERATIONS } from "./drift.ts";
 import { Excerpt, INQUIRY_ITEMS, Inquiry, Source, Surroundings, Unread } from "./evidence.ts";
+import { INSTRUMENT_OPERATIONS } from "./instruments.ts";
 import { PROOF_OPERATIONS, RUNNING_PROOF_OPERATIONS } from "./proof.ts";
 
 const Path = z.string().min(1).max(4096);
@@ -45,6 +46,7 @@ export const OPERATIONS = {
     output: z.object({ checks: z.array(CheckedChanges) }),
   },
   ...DRIFT_OPERATIONS,
+  ...INSTRUMENT_OPERATIONS,
   ...PROOF_OPERATIONS,
   ...DEBUGGING_OPERATIONS,
   ...CAPTURE_OPERATIONS,

@@ -7,6 +7,7 @@ import { awaitCapture, captureStatus, readCapture, runCapture } from "./capture.
 import { checkFixes } from "./check-fixes.ts";
 import { fileDrift } from "./file-drift.ts";
 import { gatherEvidence, tellTreeState } from "./gather-evidence.ts";
+import { listInstruments } from "./instruments.ts";
 import type { Operation } from "./operation.ts";
 import { probe } from "./probe.ts";
 import { findFix, tryFixes, verify } from "./proof.ts";
@@ -22,6 +23,7 @@ const HANDLERS: { [Name in OperationName]: Operation<Name> } = {
   tree_state: tellTreeState,
   check_fixes: checkFixes,
   file_drift: fileDrift,
+  list_instruments: listInstruments,
   verify,
   try_fixes: tryFixes,
   find_fix: findFix,

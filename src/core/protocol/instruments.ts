@@ -1,0 +1,33 @@
+import * as z from "zod";
+
+export const INSTRUMENT_LIMITS = { codeChars: 500, hypothesisChars: 500, listed: 200 } as const;
+
+const LineNumber = z.int().min(1);
+const listOf = <Item extends z.ZodType>(item: Item): z.ZodArray<Item> => z.array(item).max(INSTRUMENT_LIMITS.listed);
+
+/** A logging statement that the relay wrote into a file. Its output starts with `[id]`. */
+export const Instrument = z.object({
+  id: z.string(),
+  file: z.string(),
+  line: LineNumber,
+  expression: z.string(),
+  condition: z.string().optional(),
+  hypothesis: z.string().optional(),
+});
+export type Instrument = z.infer<typeof Instrument>;
+
+/** Something of ours that is still in a file. Without a line, the file could not be looked at. */
+export const Leftover = z.object({ file: z.string(), line: LineNumber.optional(), reason: z.string() });
+export type Leftover = z.infer<typeof Leftover>;
+
+export const Removal = z.object({
+  removed: z.int().min(0).describe("How many markers were taken out."),
+  files: listOf(z.string()).describe("The files that held them."),
+  left: listOf(Leftover).describe("What a second search still found, and why it stays."),
+  staged: listOf(z.string()).describe("Files whose staged copy still has a marker."),
+});
+export type Removal = z.infer<typeof Removal>;
+
+export const INSTRUMENT_OPERATIONS = {
+  list_instruments: { input: z.object({}), output: z.object({ instruments: listOf(Instrument) }) },
+} as const;

@@ -1,0 +1,94 @@
+import { existsSync, lstatSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { setImmediate as breathe } from "node:timers/promises";
+import { codeOf, Failure } from "../../core/failure.ts";
+import { mayHoldMarkers } from "../../core/instruments/languages.ts";
+import { findMarkers, type Marker } from "../../core/instruments/markers.ts";
+import type { Leftover } from "../../core/protocol/instruments.ts";
+import { listFiles } from "../files/list-files.ts";
+import { MAX_FILE_BYTES, readListed } from "../files/read-grant.ts";
+import { type SavedText, savedText } from "../files/saved-text.ts";
+import { isSecretPath } from "../files/secret-files.ts";
+import { changedFiles } from "../files/tree-state.ts";
+import type { Root } from "../root.ts";
+import type { Ledger } from "./ledger.ts";
+
+const FILES_AT_A_TIME = 200;
+/** The second is also in big-endian UTF-16, one byte along. */
+const SPELLINGS = ["DBG_", "D\0B\0G\0_"];
+
+export interface MarkedFile extends SavedText {
+  path: string;
+  bytes: Uint8Array;
+  markers: Marker[];
+}
+
+export interface Found {
+  files: MarkedFile[];
+  /** Files that were instrumented, or mention a marker, and cannot be read now. */
+  unread: Leftover[];
+}
+
+/** Every source file, since a marker may have been moved, copied or committed. */
+export async function searchEverywhere(root: Root, ledger: Ledger): Promise<Found> {
+  return search(root, ledger, await withNestedFiles(root));
+}
+
+/** Only what differs from the last commit or is in the ledger, which is quick in a large repository. */
+export async function searchChanges(root: Root, ledger: Ledger): Promise<Found> {
+  const changed = await changedFiles(root);
+  return search(
+    root,
+    ledger,
+    changed.map(({ path }) => path),
+  );
+}
+
+async function search(root: Root, { entries }: Ledger, listed: string[]): Promise<Found> {
+  const recorded = new Set(entries.map(({ file }) => file));
+  const paths = [...new Set([...recorded, ...listed])].filter((path) => mayHoldMarkers(path) && !isSecretPath(path));
+  const found: Found = { files: [], unread: [] };
+  for (const [index, path] of paths.sort().entries()) {
+    if (index % FILES_AT_A_TIME === 0) await breathe();
+    if (!(mentionsMarker(join(root.path, path)) ?? recorded.has(path))) continue;
+    try {
+      const bytes = await readListed(root, path);
+      const saved = savedText(bytes);
+      found.files.push({ ...saved, path, bytes, markers: findMarkers(saved.text) });
+    } catch (error) {
+      if (!(error instanceof Failure)) throw error;
+      found.unread.push({ file: path, reason: error.message });
+    }
+  }
+  return found;
+}
+
+/** A sieve before the read grant's slower checks. Undefined when it cannot be told. */
+function mentionsMarker(path: string): boolean | undefined {
+  try {
+    const stats = lstatSync(path);
+    if (!stats.isFile()) return false;
+    if (stats.size > MAX_FILE_BYTES) return undefined;
+    const bytes = readFileSync(path);
+    return SPELLINGS.some((spelling) => bytes.includes(spelling));
+  } catch (error) {
+    return codeOf(error) === "ENOENT" || codeOf(error) === "ENOTDIR" ? false : undefined;
+  }
+}
+
+/** git lists a submodule or a nested repository as one entry. */
+async function withNestedFiles(root: Root): Promise<string[]> {
+  const listed = await listFiles(root);
+  const nested = listed.filter((entry) => {
+    const path = join(root.path, entry);
+    return existsSync(join(path, ".git")) && lstatSync(path).isDirectory();
+  });
+  const inner = await Promise.all(
+    nested.map(async (entry) => {
+      const folder = entry.replace(/\/$/, "");
+      const path = join(root.path, folder);
+      return (await withNestedFiles({ ...root, path, repository: path })).map((file) => `${folder}/${file}`);
+    }),
+  );
+  return [listed, ...inner].flat();
+}
