@@ -83,4 +83,25 @@ export function describeRelayCommands(program: Command): void {
     .option("--json", "print JSON")
     .addHelpText("after", ALLOW_HELP)
     .action(async (words, options) => (await import("../commands/allow.ts")).allow(words, options));
+
+  program
+    .command("cleanup")
+    .description("remove the logging that debug_instrument added, offline")
+    .option("--root <dir>", "the project's folder (default: the repository that you are in)")
+    .option("--json", "print JSON")
+    .action(async (options) => (await import("../commands/cleanup.ts")).cleanup(options));
+
+  const guard = program.command("guard").description("refuse commits that hold debug_instrument's logging");
+  const actions = {
+    install: "add the check to this repository's pre-commit hook",
+    uninstall: "put the hook back as it was",
+    check: "fail if what is staged has a marker",
+  };
+  for (const action of ["install", "uninstall", "check"] as const) {
+    guard
+      .command(action)
+      .description(actions[action])
+      .option("--root <dir>", "the repository (default: the one that you are in)")
+      .action(async (options) => (await import("../commands/guard.ts"))[action](options));
+  }
 }

@@ -34,3 +34,8 @@ export function goPackageOf(id: string): string {
 }
 
 export const GO_IMPORT = /^\s*(?:import\s+)?dejabug(DBG_\d{3,9})\s+"fmt"\s*$/;
+
+/** For text that is not a whole file, such as a diff. */
+export function mentionsMarker(text: string): boolean {
+  return SEAL.test(text) || /\bdejabugDBG_\d/.test(text);
+}

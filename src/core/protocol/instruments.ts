@@ -2,7 +2,9 @@ import * as z from "zod";
 
 export const INSTRUMENT_LIMITS = { codeChars: 500, hypothesisChars: 500, listed: 200 } as const;
 
+const Path = z.string().min(1).max(4096);
 const LineNumber = z.int().min(1);
+const Code = z.string().min(1).max(INSTRUMENT_LIMITS.codeChars);
 const listOf = <Item extends z.ZodType>(item: Item): z.ZodArray<Item> => z.array(item).max(INSTRUMENT_LIMITS.listed);
 
 /** A logging statement that the relay wrote into a file. Its output starts with `[id]`. */
@@ -30,4 +32,23 @@ export type Removal = z.infer<typeof Removal>;
 
 export const INSTRUMENT_OPERATIONS = {
   list_instruments: { input: z.object({}), output: z.object({ instruments: listOf(Instrument) }) },
+} as const;
+
+/** These may read every source file of the checkout. */
+export const MARKING_OPERATIONS = {
+  instrument: {
+    input: z.object({
+      file: Path,
+      line: LineNumber,
+      expression: Code,
+      condition: Code.optional(),
+      hypothesis: z.string().max(INSTRUMENT_LIMITS.hypothesisChars).optional(),
+    }),
+    output: Instrument.pick({ id: true, file: true, line: true }).extend({
+      statement: z.string(),
+      linesAdded: z.int(),
+    }),
+  },
+  // It takes nothing, so a gateway has no say in what is removed.
+  remove_instruments: { input: z.object({}), output: Removal },
 } as const;

@@ -4,7 +4,7 @@ import { CAPTURE_OPERATIONS, WAITING_CAPTURE_OPERATIONS } from "./capture.ts";
 import { DEBUGGING_OPERATIONS, LIMITS } from "./debugging.ts";
 import { DRIFT_OPERATIONS } from "./drift.ts";
 import { Excerpt, INQUIRY_ITEMS, Inquiry, Source, Surroundings, Unread } from "./evidence.ts";
-import { INSTRUMENT_OPERATIONS } from "./instruments.ts";
+import { INSTRUMENT_OPERATIONS, MARKING_OPERATIONS } from "./instruments.ts";
 import { PROOF_OPERATIONS, RUNNING_PROOF_OPERATIONS } from "./proof.ts";
 
 const Path = z.string().min(1).max(4096);
@@ -47,6 +47,7 @@ export const OPERATIONS = {
   },
   ...DRIFT_OPERATIONS,
   ...INSTRUMENT_OPERATIONS,
+  ...MARKING_OPERATIONS,
   ...PROOF_OPERATIONS,
   ...DEBUGGING_OPERATIONS,
   ...CAPTURE_OPERATIONS,
@@ -65,6 +66,7 @@ export const SCHEMAS: {
 /** How long a relay has to answer. Whatever involves a program may wait on it. */
 export function deadlineOf(operation: string): number {
   const runs = [DEBUGGING_OPERATIONS, RUNNING_PROOF_OPERATIONS, WAITING_CAPTURE_OPERATIONS].some((table) =>
+  const runs = [DEBUGGING_OPERATIONS, RUNNING_PROOF_OPERATIONS, MARKING_OPERATIONS].some((table) =>
     Object.hasOwn(table, operation),
   );
   return runs ? LIMITS.waitMs + 3_000 : 10_000;

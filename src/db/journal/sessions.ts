@@ -136,13 +136,13 @@ export async function insertEntry(journal: Journal, entry: Authored<FixRow> | Au
 
 /** Writes `after` over `before`. False, and nothing is written, when the session has changed or gone since. */
 export async function replaceSession(journal: Journal, before: StoredSession, after: StoredSession): Promise<boolean> {
-  const { title, description, tags, status, updated_at, closed_at } = after;
+  const { title, description, tags, status, updated_at, closed_at, chain } = after;
   // A null aborts the transaction, which over HTTP is the only way to make the index's change depend on this one.
   const ifUnchanged = sql`case when ${journalSessions.updated_at} = ${before.updated_at} then ${updated_at}::bigint end`;
   const update = (db: Database) =>
     db
       .update(journalSessions)
-      .set({ title, description, tags, status, closed_at, updated_at: ifUnchanged })
+      .set({ title, description, tags, status, closed_at, chain, updated_at: ifUnchanged })
       .where(withId(journal, before.id))
       .returning({ id: journalSessions.id });
   const written = await asTenant(journal.settings, journal.workspaceId, (db) => [

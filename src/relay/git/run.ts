@@ -25,6 +25,8 @@ interface GitOptions {
   stdin?: string;
   config?: Record<string, string>;
   encoding?: "utf8" | "latin1";
+  /** In place of the repository's own, as `git commit -a` hands to its hooks. */
+  indexFile?: string | undefined;
 }
 
 let isNewEnough = false;
@@ -43,7 +45,7 @@ function run(cwd: string, args: string[], options: GitOptions): Promise<GitResul
   // Loaded here, since the hook mostly runs no git at all.
   const child = process.getBuiltinModule("node:child_process").spawn("git", args, {
     cwd,
-    env: environment({ ...INERT, ...options.config }),
+    env: { ...environment({ ...INERT, ...options.config }), GIT_INDEX_FILE: options.indexFile },
     timeout: TIMEOUT_MS,
     windowsHide: true,
   });

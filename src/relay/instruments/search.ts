@@ -12,10 +12,9 @@ import { isSecretPath } from "../files/secret-files.ts";
 import { changedFiles } from "../files/tree-state.ts";
 import type { Root } from "../root.ts";
 import type { Ledger } from "./ledger.ts";
+import { spellsId } from "./unmarked.ts";
 
 const FILES_AT_A_TIME = 200;
-/** The second is also in big-endian UTF-16, one byte along. */
-const SPELLINGS = ["DBG_", "D\0B\0G\0_"];
 
 export interface MarkedFile extends SavedText {
   path: string;
@@ -50,7 +49,7 @@ async function search(root: Root, { entries }: Ledger, listed: string[]): Promis
   const found: Found = { files: [], unread: [] };
   for (const [index, path] of paths.sort().entries()) {
     if (index % FILES_AT_A_TIME === 0) await breathe();
-    if (!(mentionsMarker(join(root.path, path)) ?? recorded.has(path))) continue;
+    if (!(mayMentionMarker(join(root.path, path)) ?? recorded.has(path))) continue;
     try {
       const bytes = await readListed(root, path);
       const saved = savedText(bytes);
@@ -64,13 +63,12 @@ async function search(root: Root, { entries }: Ledger, listed: string[]): Promis
 }
 
 /** A sieve before the read grant's slower checks. Undefined when it cannot be told. */
-function mentionsMarker(path: string): boolean | undefined {
+function mayMentionMarker(path: string): boolean | undefined {
   try {
     const stats = lstatSync(path);
     if (!stats.isFile()) return false;
     if (stats.size > MAX_FILE_BYTES) return undefined;
-    const bytes = readFileSync(path);
-    return SPELLINGS.some((spelling) => bytes.includes(spelling));
+    return spellsId(readFileSync(path));
   } catch (error) {
     return codeOf(error) === "ENOENT" || codeOf(error) === "ENOTDIR" ? false : undefined;
   }

@@ -7,7 +7,7 @@ import { awaitCapture, captureStatus, readCapture, runCapture } from "./capture.
 import { checkFixes } from "./check-fixes.ts";
 import { fileDrift } from "./file-drift.ts";
 import { gatherEvidence, tellTreeState } from "./gather-evidence.ts";
-import { listInstruments } from "./instruments.ts";
+import { instrument, listInstruments, removeInstruments } from "./instruments.ts";
 import type { Operation } from "./operation.ts";
 import { probe } from "./probe.ts";
 import { findFix, tryFixes, verify } from "./proof.ts";
@@ -24,6 +24,8 @@ const HANDLERS: { [Name in OperationName]: Operation<Name> } = {
   check_fixes: checkFixes,
   file_drift: fileDrift,
   list_instruments: listInstruments,
+  instrument,
+  remove_instruments: removeInstruments,
   verify,
   try_fixes: tryFixes,
   find_fix: findFix,

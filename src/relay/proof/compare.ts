@@ -6,6 +6,7 @@ import { printableAsSaved } from "../../core/text/printable.ts";
 import { isSecretPath } from "../files/secret-files.ts";
 import { isIgnored } from "../git/ignored.ts";
 import { git, gitBlob } from "../git/run.ts";
+import { unmarked } from "../instruments/unmarked.ts";
 import type { Root } from "../root.ts";
 import { type Entry, hashOf, type Snapshot, textOf } from "./snapshot.ts";
 
@@ -64,7 +65,7 @@ async function versionOf(root: Root, path: string, { commit, files }: Snapshot):
   const [mode, , id = "", size] = stdout.split(/\s+/);
   if (!mode) return undefined;
   const isReadable = mode.startsWith("100") && Number(size) <= MAX_BLOB_BYTES && !isSecretPath(path);
-  const bytes = isReadable ? await gitBlob(root.path, id) : undefined;
+  const bytes = isReadable ? unmarked(path, await gitBlob(root.path, id)) : undefined;
   return { hash: bytes ? hashOf(bytes) : id, text: bytes && textOf(bytes), isExecutable: mode === "100755" };
 }
 

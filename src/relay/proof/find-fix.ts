@@ -1,5 +1,6 @@
 import { Failure } from "../../core/failure.ts";
 import { type Presence, patchesIn, presenceOf } from "../../core/fixes/presence.ts";
+import { withoutMarkers } from "../../core/instruments/markers.ts";
 import { patchOf } from "../../core/memory/advice.ts";
 import type { FoundFix } from "../../core/memory/recall.ts";
 import { readTextFile } from "../files/text-file.ts";
@@ -18,7 +19,7 @@ export async function findFix(root: Root, diff: string, read: Reader = readTextF
   await Promise.all(
     patches.map(async ({ path }) => {
       try {
-        contents.set(path, (await read(root, path)).lines);
+        contents.set(path, withoutMarkers((await read(root, path)).lines.join("\n")).text.split("\n"));
       } catch (error) {
         if (!(error instanceof Failure)) throw error;
         isUnknown ||= error.code !== "not_found";

@@ -3,6 +3,7 @@ import { recognise } from "../../core/errors/recognise.ts";
 import { changedLines } from "../../core/fixes/diff.ts";
 import { substanceOf } from "../../core/fixes/substance.ts";
 import { ID_DIGITS, randomHex } from "../../core/ids.ts";
+import { mentionsMarker } from "../../core/instruments/seal.ts";
 import { type Judgement, MAX_DIFF_CHARS, type Proof } from "../../core/protocol/proof.ts";
 import { baseName } from "../../core/text/posix-path.ts";
 import { isSecretPath } from "../files/secret-files.ts";
@@ -68,6 +69,11 @@ export async function judge(failure: WatchedFailure, pass: Pass): Promise<Ruling
     };
   }
   const proof = proofOf(change ?? lastStep, failure, pass);
+  if (proof && mentionsMarker(proof.diff))
+    return {
+      ...verified,
+      unlearned: "The change holds a debug marker that was edited by hand. debug_cleanup lists them.",
+    };
   return proof
     ? { ...verified, proof }
     : { ...verified, unlearned: "The change is too long to store, or redaction hides all of it." };

@@ -8,6 +8,7 @@ import { decodeText } from "../../core/text/decode.ts";
 import { readListed } from "../files/read-grant.ts";
 import { type ChangedFile, changedFiles } from "../files/tree-state.ts";
 import { gitValue } from "../git/run.ts";
+import { unmarked } from "../instruments/unmarked.ts";
 import type { Root } from "../root.ts";
 
 /** Of the changed files' text, what one snapshot keeps. Past these, a file is known only by its size and time. */
@@ -84,7 +85,8 @@ async function entryOf(root: Root, path: string, isUntracked: boolean, room: typ
   if (!stats) return null;
   const fits = stats.isFile() && room.files > 0 && room.bytes >= stats.size;
   if (fits) Object.assign(room, { files: room.files - 1, bytes: room.bytes - stats.size });
-  const bytes = fits ? await readListed(root, path).catch(unlessDefect) : undefined;
+  const saved = fits ? await readListed(root, path).catch(unlessDefect) : undefined;
+  const bytes = saved && unmarked(path, saved);
   return {
     hash: bytes ? hashOf(bytes) : `${stats.size}@${stats.mtimeMs}`,
     text: bytes && textOf(bytes),

@@ -79,7 +79,7 @@ export const deleteSession = defineTool({
   },
 });
 
-async function change(
+export async function change(
   id: string,
   context: CallContext,
   decide: (session: StoredSession, now: number) => Partial<StoredSession>,

@@ -12,7 +12,7 @@ import { findTarget, useProject } from "../shared/target.ts";
 import { requireSession, session_id, unknownSession, WRITES } from "./shared.ts";
 
 const optional = (maxChars: number) => kept(maxChars).optional();
-const BLANK = {
+export const BLANK = {
   description: null,
   error_message: null,
   error_type: null,

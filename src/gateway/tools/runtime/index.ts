@@ -1,3 +1,5 @@
 import type { Tool } from "../../mcp/tool.ts";
+import { debugCleanup } from "./cleanup.ts";
+import { debugInstrument } from "./instrument.ts";
 
-export const RUNTIME_TOOLS: Tool[] = [];
+export const RUNTIME_TOOLS: Tool[] = [debugInstrument, debugCleanup];

@@ -26,7 +26,7 @@ function parseOne(code: Code): Parsed {
   }
 }
 
-function treeOf({ path, text }: Code): File {
+export function treeOf({ path, text }: Code): File {
   const plugins: ParserPlugin[] = ["decorators-legacy", "deprecatedImportAssert", "explicitResourceManagement"];
   if (/\.[cm]?tsx?$/i.test(path)) plugins.push(["typescript", { dts: /\.d\.[cm]?ts$/i.test(path) }]);
   else if (text.includes("@flow")) plugins.push("flow");

@@ -1,0 +1,27 @@
+import { execFileSync } from "node:child_process";
+import { existsSync, statSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { Failure } from "../../core/failure.ts";
+
+export const LAUNCHER = "dejabug-guard";
+
+export interface HookPlaces {
+  hook: string;
+  /** Knows where this machine's Dejabug is, so that a hook which is committed or shared need not. */
+  launcher: string;
+  /** husky runs this file with sh, whatever its mode and first line. */
+  isHusky: boolean;
+}
+
+export function findHookPlaces(repository: string): HookPlaces {
+  // Not the relay's git, which switches hooks off by overriding the very setting that is asked for.
+  const ask = (...args: string[]): string =>
+    resolve(repository, execFileSync("git", ["rev-parse", ...args], { cwd: repository, encoding: "utf8" }).trimEnd());
+  const hooks = ask("--git-path", "hooks");
+  if (existsSync(hooks) && !statSync(hooks).isDirectory())
+    throw new Failure("refused", `This repository's hooks are switched off: core.hooksPath is ${hooks}.`);
+  // husky writes its `_` folder afresh at each install, and the user's hooks are beside it.
+  const isHusky = basename(hooks) === "_" && (existsSync(join(hooks, "h")) || basename(dirname(hooks)) === ".husky");
+  const hook = join(isHusky ? dirname(hooks) : hooks, "pre-commit");
+  return { hook, launcher: join(ask("--git-common-dir"), LAUNCHER), isHusky };
+}

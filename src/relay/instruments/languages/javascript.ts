@@ -1,0 +1,107 @@
+import type { File, Node } from "@babel/types";
+import { messageOf } from "../../../core/failure.ts";
+import { treeOf } from "../../syntax/javascript/reader.ts";
+import { ASSIGNS, IS, type Language, NOT_ONE_EXPRESSION, opensBranch } from "./language.ts";
+
+const BLOCKS = /^(?:BlockStatement|StaticBlock|TSModuleBlock)$/;
+const JUMP = /^(?:Return|Throw|Break|Continue)Statement$/;
+const TAKES_BODY = /^(?:If|For|ForIn|ForOf|While|DoWhile|With)Statement$/;
+
+export const javascript: Language = {
+  name: "JavaScript or TypeScript",
+  commentStart: " //",
+
+  read(text, path) {
+    if (/\.d\.[cm]?ts$/i.test(path)) return "it only declares types";
+    try {
+      const file = treeOf({ path, text });
+      return { faults: 0, objectionAt: (offset) => objectionAt(file, text, offset) };
+    } catch (error) {
+      return `it does not parse: ${messageOf(error)}`;
+    }
+  },
+
+  objectionTo(expression, path) {
+    // Inside a method, so that `await` and `super` parse. Whether they fit their place is seen once they are in it.
+    const head = "class _ extends _ { async _() { _(";
+    const privates = [...new Set(expression.match(/#[\p{ID_Continue}$]+/gu))].map((name) => `${name};`).join("");
+    let file: File;
+    try {
+      file = treeOf({ path, text: `${head}${expression}, 0) } ${privates} }` });
+    } catch {
+      return NOT_ONE_EXPRESSION;
+    }
+    const call = nodesAt(file, head.length - 1).at(-1);
+    const [value, end] = call?.type === "CallExpression" ? call.arguments : [];
+    if (!value || end?.start !== head.length + expression.length + ", ".length) return NOT_ONE_EXPRESSION;
+    if (value.type === "SpreadElement" || file.comments?.length) return NOT_ONE_EXPRESSION;
+    return assigns(value) ? ASSIGNS : undefined;
+  },
+
+  statement({ id, expression, condition }) {
+    // The first argument of console.log is a format.
+    const label = /%[%sdifjoOc]/.test(expression) ? expression.replaceAll("%", "%%") : expression;
+    const print = `console.log(${JSON.stringify(`[${id}] ${label} =`)}, ${expression});`;
+    return condition ? `if (${condition}) { ${print} }` : print;
+  },
+};
+
+function objectionAt(file: File, text: string, offset: number): string | undefined {
+  if (file.comments?.some((comment) => holds(comment, offset))) return IS.inComment;
+  const nodes = nodesAt(file, offset);
+  const at = nodes.findIndex((node, depth) => depth > 1 && node.start === offset);
+  const [parent, node] = at < 0 ? [nodes.at(-1), undefined] : [nodes[at - 1], nodes[at]];
+  if (!parent) return IS.inStatement;
+  if (nodes.some((outer) => outer !== node && "declare" in outer && outer.declare)) return "only declares types";
+  if (node?.type === "InterpreterDirective" || node?.type === "Directive")
+    return "is a directive, which must come first";
+
+  const siblings = statementsOf(parent);
+  if (node && siblings.includes(node)) {
+    const previous = siblings[siblings.indexOf(node) - 1];
+    const declared = previous && "declaration" in previous ? previous.declaration : previous;
+    return declared?.type === "TSDeclareFunction" ? "is between a function's overloads" : undefined;
+  }
+  if (opensBranch(text, offset) || node?.type === "SwitchCase") return IS.clause;
+  if (BLOCKS.test(parent.type) && offset + 1 === parent.end)
+    return JUMP.test(siblings.at(-1)?.type ?? "") ? IS.unreached : undefined;
+  // Without semicolons, a line such as `;[a, b] = pair` starts with the end of the statement before it.
+  if (!node && /^;[([`+\-/]/.test(text.slice(offset, offset + 2))) return objectionAt(file, text, offset + 1);
+
+  if (/^(?:Template(?:Element|Literal)|StringLiteral)$/.test(parent.type)) return IS.inString;
+  if (parent.type === "ClassBody") return IS.inClass;
+  if ("decorators" in parent && parent.decorators?.length) return IS.decorated;
+  if (parent.type.startsWith("JSX")) return "is inside JSX";
+  return TAKES_BODY.test(parent.type) && /(?<!Block)Statement$/.test(node?.type ?? "") ? IS.bareBody : IS.inStatement;
+}
+
+function statementsOf(node: Node): Node[] {
+  if (node.type === "SwitchCase") return node.consequent;
+  const isList = node.type === "Program" || BLOCKS.test(node.type);
+  return isList && "body" in node && Array.isArray(node.body) ? node.body : [];
+}
+
+/** From the file inwards. */
+function nodesAt(file: File, offset: number): Node[] {
+  const nodes: Node[] = [file];
+  for (let node: Node | undefined = file.program; node; node = childrenOf(node).find((child) => holds(child, offset)))
+    nodes.push(node);
+  return nodes;
+}
+
+function holds({ start, end }: Pick<Node, "start" | "end">, offset: number): boolean {
+  return (start ?? 0) <= offset && offset < (end ?? 0);
+}
+
+function assigns(node: Node): boolean {
+  const isDelete = node.type === "UnaryExpression" && node.operator === "delete";
+  return isDelete || /^(?:Assignment|Update)Expression$/.test(node.type) || childrenOf(node).some(assigns);
+}
+
+function childrenOf(node: Node): Node[] {
+  return Object.values(node).flat().filter(isNode);
+}
+
+function isNode(value: unknown): value is Node {
+  return typeof value === "object" && value !== null && "type" in value && "start" in value;
+}
