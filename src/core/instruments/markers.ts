@@ -52,7 +52,12 @@ function sealedAt(lines: string[], at: number, seal: RegExpExecArray, floor: num
     if (code.length > SPREAD.chars) break;
     if (!code.includes(`[${id}]`)) continue;
     const closing = endings.findIndex((ending) => checksumOf(code + ending) === checksum);
-    if (closing >= 0) return { id, first, last: at + closing, kind: "intact" };
+    if (closing < 0) continue;
+    // Python's formatters put a long statement in brackets of its own.
+    const isBracketed =
+      comment.startsWith("#") && lines[first - 1]?.trim() === "(" && lines[at + closing + 1]?.trim() === ")";
+    const extra = Number(isBracketed);
+    return { id, first: first - extra, last: at + closing + extra, kind: "intact" };
   }
   return edited;
 }
