@@ -1,3 +1,4 @@
+import type { PerfReport, Seen } from "../core/protocol/browser.ts";
 import type { RunReport } from "../core/protocol/debugging.ts";
 import type { Trials, Verification } from "../core/protocol/proof.ts";
 import { Capture } from "./capture/capture.ts";
@@ -20,6 +21,8 @@ export class Checkout {
   readonly verifications: Jobs<Verification>;
   readonly trials: Jobs<Trials>;
   readonly runs: Jobs<CapturedRun>;
+  readonly views: Jobs<Seen>;
+  readonly measurements: Jobs<PerfReport>;
   readonly targets: Targets;
   readonly capture: Capture;
   /** Set by `dejabug serve`. */
@@ -34,6 +37,8 @@ export class Checkout {
     this.verifications = new Jobs(root);
     this.trials = new Jobs(root);
     this.runs = new Jobs(root);
+    this.views = new Jobs(root);
+    this.measurements = new Jobs(root);
     this.targets = new Targets(root, report);
     this.capture = new Capture(root);
   }
@@ -41,6 +46,9 @@ export class Checkout {
   async close(): Promise<void> {
     await Promise.all(
       [this.probes, this.verifications, this.trials, this.runs, this.targets].map((part) => part.close()),
+      [this.probes, this.verifications, this.trials, this.views, this.measurements, this.targets].map((part) =>
+        part.close(),
+      ),
     );
   }
 }

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { Change, CheckedChanges, MAX_CHANGES } from "../fixes/change.ts";
 import { CAPTURE_OPERATIONS, WAITING_CAPTURE_OPERATIONS } from "./capture.ts";
+import { BROWSER_OPERATIONS } from "./browser.ts";
 import { DEBUGGING_OPERATIONS, LIMITS } from "./debugging.ts";
 import { DRIFT_OPERATIONS } from "./drift.ts";
 import { Excerpt, INQUIRY_ITEMS, Inquiry, Source, Surroundings, Unread } from "./evidence.ts";
@@ -45,6 +46,7 @@ export const OPERATIONS = {
     input: z.object({ fixes: z.array(z.array(Change).min(1).max(MAX_CHANGES)).max(10), cwd: Path.optional() }),
     output: z.object({ checks: z.array(CheckedChanges) }),
   },
+  ...BROWSER_OPERATIONS,
   ...DRIFT_OPERATIONS,
   ...INSTRUMENT_OPERATIONS,
   ...MARKING_OPERATIONS,
@@ -67,6 +69,7 @@ export const SCHEMAS: {
 export function deadlineOf(operation: string): number {
   const runs = [DEBUGGING_OPERATIONS, RUNNING_PROOF_OPERATIONS, WAITING_CAPTURE_OPERATIONS].some((table) =>
   const runs = [DEBUGGING_OPERATIONS, RUNNING_PROOF_OPERATIONS, MARKING_OPERATIONS].some((table) =>
+  const runs = [DEBUGGING_OPERATIONS, RUNNING_PROOF_OPERATIONS, BROWSER_OPERATIONS].some((table) =>
     Object.hasOwn(table, operation),
   );
   return runs ? LIMITS.waitMs + 3_000 : 10_000;

@@ -1,8 +1,14 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
+import type { Image } from "../../core/protocol/browser.ts";
 import { printable, printableAsSaved, shorten } from "../../core/text/printable.ts";
 
 /** 4,000 tokens, at four characters each. */
 export const ANSWER_CHARS = 16_000;
+
+/** Under this key an answer carries its pictures. As a symbol, it can never reach the text or the structure. */
+export const IMAGES = Symbol("images");
+
+export type Answer = Record<string, unknown> & { [IMAGES]?: Image[] | undefined };
 
 type Value = string | number | boolean | null | Value[] | Fields;
 interface Fields {
@@ -35,7 +41,7 @@ const VERBATIM = /\.(?:old_string|new_string|unified_diff|diff)$/;
 export type Form = "outline" | "page" | "export";
 
 /** Some clients show a model only the text and others only the structure, so both carry the whole answer. */
-export function present(answer: Record<string, unknown>, form: Form = "outline"): CallToolResult {
+export function present(answer: Answer, form: Form = "outline"): CallToolResult {
   if (form === "export") return resultOf(JSON.stringify(answer), answer);
   const textOf = (fields: Fields): string => (form === "outline" ? outline(fields).join("\n") : JSON.stringify(fields));
   let fields = within(answer, UNLIMITED);
@@ -45,7 +51,7 @@ export function present(answer: Record<string, unknown>, form: Form = "outline")
     fields = within(answer, form === "page" ? { ...UNLIMITED, chars: limits.chars } : limits);
     text = textOf(fields);
   }
-  return resultOf(text, fields);
+  return resultOf(text, fields, answer[IMAGES]);
 }
 
 /** The least room that these fields can take on a page. */
@@ -54,8 +60,9 @@ export function leastChars(fields: object): number {
   return JSON.stringify(shortest).length + 1;
 }
 
-function resultOf(text: string, structuredContent: Record<string, unknown>): CallToolResult {
-  return { content: [{ type: "text", text }], structuredContent };
+function resultOf(text: string, structuredContent: Record<string, unknown>, images: Image[] = []): CallToolResult {
+  const pictures = images.map((image) => ({ type: "image" as const, ...image }));
+  return { content: [{ type: "text", text }, ...pictures], structuredContent };
 }
 
 function within(answer: object, limits: Limits): Fields {

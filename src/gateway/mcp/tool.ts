@@ -5,7 +5,7 @@ import type { Through } from "../../core/protocol/bridge.ts";
 import type { Journal } from "../../db/journal/sessions.ts";
 import { parseArguments } from "../parse-arguments.ts";
 import { type Listing, listingOf } from "./listing.ts";
-import type { Form } from "./present.ts";
+import type { Answer, Form } from "./present.ts";
 
 export type Toolset = "core" | "debugger" | "runtime" | "journal";
 
@@ -41,7 +41,7 @@ interface Definition<Input extends z.ZodObject, Output extends z.ZodObject> {
 
 export interface Tool extends Omit<Definition<z.ZodObject, z.ZodObject>, "handler"> {
   listing: Listing;
-  run(sent: unknown, context: CallContext): Promise<Record<string, unknown>>;
+  run(sent: unknown, context: CallContext): Promise<Answer>;
 }
 
 export function defineTool<Input extends z.ZodObject, Output extends z.ZodObject>({

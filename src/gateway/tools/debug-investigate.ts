@@ -6,7 +6,9 @@ import { sessionIdOf } from "../../core/ids.ts";
 import { EMPTY_MEMORY } from "../../core/memory/lookup.ts";
 import { type Recall, recall, withPresence } from "../../core/memory/recall.ts";
 import { noteActivity } from "../journal/history.ts";
+import { IMAGES } from "../mcp/present.ts";
 import { defineTool } from "../mcp/tool.ts";
+import { autoCapture, VisualCapture } from "./runtime/visual.ts";
 import { prepareRequest } from "./shared/debug-request.ts";
 import { cwd, next, notesOf, path, projectFields, projectParameters } from "./shared/parameters.ts";
 
@@ -38,26 +40,32 @@ export const debugInvestigate = defineTool({
       .object({ isVisualBug: z.boolean() })
       .optional()
       .describe("Present when it reads like a fault of layout."),
+    visualCapture: VisualCapture.optional().describe("The attached screenshot, when the user's config asks for one."),
     ...projectFields,
     nextStep: next,
   }),
 
   async handler({ error: errorText, ...args }, context) {
     const { tenant, principal } = context;
-    const { request, target, notes } = await prepareRequest({ ...args, errorText }, context);
+    const { request, target, checkout, notes } = await prepareRequest({ ...args, errorText }, context);
     const { id } = target.project;
     const known: Recall = id
       ? await tenant.memory(id, (stub) => stub.recall(request.query))
       : recall(request.query, EMPTY_MEMORY, Date.now());
-    const analysis = await analyse(request, {
+    const classification = classify(request);
+    const isVisualBug = classification.category === "visual";
+    const analysing = analyse(request, {
       askRelay: (relayId, operation, input) => tenant.relay(principal.user.id, relayId, operation, input),
       recall: () => known,
     });
+    const [analysis, seen] = await Promise.all([
+      analysing,
+      isVisualBug && checkout ? autoCapture(checkout, context) : undefined,
+    ]);
 
     const { sources, memory, ...findings } = conclude(request, analysis, withPresence(known, analysis.found));
     const rootCause = findings.root_cause ?? undefined;
     await noteActivity(context, id, request.query.signature, { tool: "debug_investigate", rootCause });
-    const classification = classify(request);
     const [best] = findings.fixes;
     return {
       sessionId: sessionIdOf(request.query.signature),
@@ -70,9 +78,11 @@ export const debugInvestigate = defineTool({
       ...findings,
       sourceCode: sources,
       pastSolutions: memory,
-      visualHint: classification.category === "visual" ? { isVisualBug: true } : undefined,
+      visualHint: isVisualBug ? { isVisualBug } : undefined,
+      visualCapture: seen?.capture,
+      [IMAGES]: seen?.images,
       project: target.project.name,
-      notes: notesOf(...notes, ...findings.notes),
+      notes: notesOf(...notes, ...findings.notes, ...(seen?.notes ?? [])),
       nextStep: best
         ? "Check that fix 1 fits, apply it, and run the command again."
         : "Call debug_probe to see the values at the failing line, or debug_error to record the error and its fix.",

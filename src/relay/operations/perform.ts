@@ -4,6 +4,7 @@ import { isOperation, type OperationName, SCHEMAS } from "../../core/protocol/op
 import type { Checkout } from "../checkout.ts";
 import { removeBreakpoint, setBreakpoint, setExceptions } from "./breakpoints.ts";
 import { awaitCapture, captureStatus, readCapture, runCapture } from "./capture.ts";
+import { autoCapture, measurePage, viewPage } from "./browser.ts";
 import { checkFixes } from "./check-fixes.ts";
 import { fileDrift } from "./file-drift.ts";
 import { gatherEvidence, tellTreeState } from "./gather-evidence.ts";
@@ -22,6 +23,9 @@ const HANDLERS: { [Name in OperationName]: Operation<Name> } = {
   gather_evidence: gatherEvidence,
   tree_state: tellTreeState,
   check_fixes: checkFixes,
+  view_page: viewPage,
+  auto_capture: autoCapture,
+  measure_page: measurePage,
   file_drift: fileDrift,
   list_instruments: listInstruments,
   instrument,

@@ -41,7 +41,8 @@ export class ProcessTree {
   readonly #watcher: ChildProcessWithoutNullStreams | undefined;
   #killed: Promise<void> | undefined;
 
-  static async start(command: Command): Promise<ProcessTree> {
+  /** `extraPipes` follow standard error, as descriptors 3 and up. */
+  static async start(command: Command, extraPipes = 0): Promise<ProcessTree> {
     const [file, ...args] = command.argv;
     const id = randomUUID();
     const env = { ...environmentOf(command), DEJABUG_RUN: id };
@@ -49,6 +50,7 @@ export class ProcessTree {
     const child = crossSpawn.spawn(file, args, {
       cwd: command.cwd,
       env,
+      stdio: ["pipe", "pipe", "pipe", ...Array<"pipe">(extraPipes).fill("pipe")],
       detached: process.platform !== "win32",
       windowsHide: true,
     });

@@ -1,0 +1,65 @@
+import { createHash, randomBytes } from "node:crypto";
+import { mkdir, readdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import { besideConfig } from "../../client/config-path.ts";
+import { Failure, messageOf } from "../../core/failure.ts";
+
+const KEPT = { files: 100, bytes: 100 * 1024 * 1024, ms: 7 * 24 * 60 * 60_000 };
+/** Only what we named is ever swept. */
+const OURS = /^\d{8}T\d{9}Z-[\da-f]{16}-/;
+
+export type Kind = "screenshot.png" | "annotated.png" | "after.png" | "difference.png" | "before.json";
+
+/** The pictures and measurements of one subject, in the user's Dejabug folder. They outlast the relay. */
+export class Album {
+  readonly #folder = resolve(besideConfig("screenshots"));
+  readonly #subject: string;
+
+  constructor(subject: unknown[]) {
+    this.#subject = createHash("sha256").update(JSON.stringify(subject)).digest("hex").slice(0, 16);
+  }
+
+  async save(kind: Kind, content: Buffer | string): Promise<string> {
+    const path = join(this.#folder, `${new Date().toISOString().replace(/[-:.]/g, "")}-${this.#subject}-${kind}`);
+    const draft = `${path}.${randomBytes(4).toString("hex")}`;
+    try {
+      await mkdir(this.#folder, { recursive: true, mode: 0o700 });
+      await writeFile(draft, content, { mode: 0o600 });
+      await rename(draft, path);
+      await this.#sweep();
+      return path;
+    } catch (error) {
+      throw new Failure("unavailable", `The relay cannot save to ${this.#folder}: ${messageOf(error)}`);
+    }
+  }
+
+  async latest(kind: Kind): Promise<{ path: string; content: Buffer } | undefined> {
+    const name = (await this.#newestFirst()).find((each) => each.endsWith(`-${this.#subject}-${kind}`));
+    if (!name) return undefined;
+    const path = join(this.#folder, name);
+    const content = await readFile(path).catch(() => undefined);
+    return content && { path, content };
+  }
+
+  async #newestFirst(): Promise<string[]> {
+    const names = await readdir(this.#folder).catch(() => []);
+    return names
+      .filter((name) => OURS.test(name))
+      .sort()
+      .reverse();
+  }
+
+  async #sweep(): Promise<void> {
+    let bytes = 0;
+    for (const [index, name] of (await this.#newestFirst()).entries()) {
+      const path = join(this.#folder, name);
+      // Another relay may be sweeping too.
+      const file = await stat(path).catch(() => undefined);
+      if (!file) continue;
+      bytes += file.size;
+      if (index >= KEPT.files || bytes > KEPT.bytes || Date.now() - file.mtimeMs > KEPT.ms) {
+        await rm(path, { force: true });
+      }
+    }
+  }
+}

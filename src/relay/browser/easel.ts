@@ -1,0 +1,35 @@
+import * as z from "zod";
+import type { Box, Image } from "../../core/protocol/browser.ts";
+import type { Browser } from "./browser.ts";
+import canvasScript from "./page/canvas.page.js" with { type: "text" };
+import { Tab } from "./tab.ts";
+
+/** Draws on pictures and shrinks them. The browser has the fonts and the codecs, so it does the work. */
+export class Easel {
+  readonly #browser: Browser;
+  #tab: Promise<Tab> | undefined;
+
+  constructor(browser: Browser) {
+    this.#browser = browser;
+  }
+
+  async label(png: Buffer, labels: (Box & { id: number })[]): Promise<Buffer> {
+    return Buffer.from(await this.#draw("withLabels", [png.toString("base64"), labels]), "base64");
+  }
+
+  /** The picture itself where it fits, or else a JPEG, as much smaller as it has to be. */
+  async fit(png: Buffer, maxChars: number): Promise<Image & { scale: number }> {
+    const original = png.toString("base64");
+    if (original.length <= maxChars) return { mimeType: "image/png", data: original, scale: 1 };
+    for (let scale = 1; ; ) {
+      const data = await this.#draw("asJpeg", [original, scale]);
+      if (data.length <= maxChars) return { mimeType: "image/jpeg", data, scale };
+      scale *= 0.9 * Math.sqrt(maxChars / data.length);
+    }
+  }
+
+  async #draw(name: string, args: unknown[]): Promise<string> {
+    this.#tab ??= Tab.open(this.#browser).then((tab) => tab.install(canvasScript).then(() => tab));
+    return (await this.#tab).call(name, args, z.string());
+  }
+}

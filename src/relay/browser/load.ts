@@ -1,0 +1,84 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import * as z from "zod";
+import { Failure } from "../../core/failure.ts";
+import type { Browser } from "./browser.ts";
+import { headlineOf, type Tab, Thrown } from "./tab.ts";
+import { fromPage } from "./words.ts";
+
+const QUIET_MS = 500;
+/** A page that polls or streams is never quiet. */
+const SETTLE_MS = 10_000;
+const ERRORS_KEPT = 3;
+
+const Request = z.object({ requestId: z.string(), type: z.string().optional() });
+const Response = Request.extend({ frameId: z.string(), response: z.object({ status: z.number() }) });
+const Frame = z.object({ frameId: z.string() });
+const Navigated = z.object({ errorText: z.string().optional(), isDownload: z.boolean().optional() });
+
+export interface Loaded {
+  /** Grows for as long as the tab is open. */
+  errors: Set<string>;
+  notes: string[];
+}
+
+/** Opens the page, and waits until it has loaded and its requests have stopped. */
+export async function load({ guard }: Browser, { channel, id }: Tab, url: string): Promise<Loaded> {
+  const errors = new Set<string>();
+  const underWay = new Set<string>();
+  let lastNews = Date.now();
+  let status = 0;
+  const mark = (what: string, isUnderWay: boolean): void => {
+    if (isUnderWay) underWay.add(what);
+    else underWay.delete(what);
+    lastNews = Date.now();
+  };
+
+  channel.on("Network.requestWillBeSent", Request, ({ requestId, type }) => {
+    // The end of a worker's script or a frame's document may be told to another target.
+    mark(requestId, /^(?:Fetch|XHR|Script|Stylesheet|Image|Font)$/.test(type ?? ""));
+  });
+  channel.on("Network.loadingFinished", Request, ({ requestId }) => mark(requestId, false));
+  channel.on("Network.loadingFailed", Request, ({ requestId }) => mark(requestId, false));
+  channel.on("Page.frameStartedLoading", Frame, ({ frameId }) => {
+    if (frameId !== id) return;
+    // What the last document was waiting for will never end.
+    underWay.clear();
+    mark(id, true);
+  });
+  channel.on("Page.frameStoppedLoading", Frame, ({ frameId }) => mark(frameId, false));
+  channel.on("Network.responseReceived", Response, ({ frameId, type, response }) => {
+    if (frameId === id && type === "Document") status = response.status;
+  });
+  channel.on("Runtime.exceptionThrown", z.object({ exceptionDetails: Thrown }), ({ exceptionDetails }) => {
+    if (errors.size < ERRORS_KEPT) errors.add(headlineOf(exceptionDetails));
+  });
+  await Promise.all([channel.tell("Network.enable"), channel.tell("Runtime.enable")]);
+
+  const { errorText, isDownload } = await channel.ask("Page.navigate", { url }, Navigated);
+  if (errorText) throw whyNot(url, errorText, guard.refusalFor(id), isDownload);
+  const deadline = Date.now() + SETTLE_MS;
+  const isQuiet = (): boolean => underWay.size === 0 && Date.now() - lastNews >= QUIET_MS;
+  let isOpen = true;
+  channel.onClose(() => {
+    isOpen = false;
+  });
+  while (isOpen && !isQuiet() && Date.now() < deadline) await sleep(50);
+
+  const notes = [
+    ...(status >= 400 ? [`The server answered with status ${status}.`] : []),
+    ...(isQuiet()
+      ? []
+      : [`The page was still making requests after ${SETTLE_MS / 1000} s, and was taken as it stood.`]),
+  ];
+  return { errors, notes };
+}
+
+function whyNot(url: string, errorText: string, refusal: string | undefined, isDownload = false): Failure {
+  if (refusal) return new Failure("refused", refusal);
+  if (isDownload) return new Failure("refused", `${fromPage(url)} is a download, and the browser saves none.`);
+  if (errorText.includes("UNSAFE_REDIRECT")) {
+    return new Failure("refused", "The page redirects to an address that is no web page.");
+  }
+  const hint = errorText.includes("CONNECTION_REFUSED") ? " Is its server running?" : "";
+  return new Failure("unavailable", `The browser could not load ${fromPage(url)} (${errorText}).${hint}`);
+}

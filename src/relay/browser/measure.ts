@@ -1,0 +1,103 @@
+import * as z from "zod";
+import { Failure } from "../../core/failure.ts";
+import { parseJson } from "../../core/json.ts";
+import { Measurement, Metrics, type PerfReport, type PerfRequest } from "../../core/protocol/browser.ts";
+import type { Root } from "../root.ts";
+import { Album } from "./album.ts";
+import { type Browser, withBrowser } from "./browser.ts";
+import type { Destination } from "./destination.ts";
+import { findLighthouse, type Lighthouse } from "./find.ts";
+import { runLighthouse } from "./lighthouse.ts";
+import { load } from "./load.ts";
+import { Tab } from "./tab.ts";
+import { asScore, vitalsOf } from "./vitals.ts";
+import { reliabilityIn } from "./webview.ts";
+import { fromPage } from "./words.ts";
+
+/** One load differs from the next by about this much, or by a tenth. */
+const NOISE: Record<keyof Metrics, number> = { LCP: 100, CLS: 0.01, TBT: 50, INP: 24, speedIndex: 100 };
+
+const Baseline = Measurement.extend({ click: z.string().optional() });
+
+interface Run {
+  url: string;
+  click: string | undefined;
+  lighthouse: Lighthouse | undefined;
+  signal: AbortSignal;
+}
+
+export async function measure(
+  root: Root,
+  destination: Destination,
+  { phase = "before", click }: PerfRequest,
+  signal: AbortSignal,
+): Promise<PerfReport> {
+  const album = new Album([destination.root, destination.page]);
+  const saved = phase === "after" ? await album.latest("before.json") : undefined;
+  const before = saved && parseJson(Baseline, saved.content.toString());
+  const installed = findLighthouse(root.path);
+  // Installed since or not, a comparison needs the same method twice.
+  const lighthouse = before?.method === "browser" ? undefined : installed;
+  const run = { url: destination.url, click: click || undefined, lighthouse, signal };
+  const options = { destination, signal, needsPort: lighthouse !== undefined };
+  const { now, errors, notes } = await withBrowser(options, (browser) => measureIn(browser, run));
+
+  if (phase === "before") await album.save("before.json", JSON.stringify({ ...now, click: run.click }));
+  else if (!before) notes.push('This page has no "before" to compare with.');
+  else if (before.method !== now.method) {
+    notes.push(`"before" was measured by ${before.method}, and the two methods do not compare. Measure it again.`);
+  } else if (before.click !== run.click) notes.push('INP is not compared, since "before" had another click or none.');
+  if (!installed) notes.push("Lighthouse is not installed, so there is no speedIndex. debug_setup can add it.");
+  return {
+    url: fromPage(destination.url, 500),
+    phase,
+    ...now,
+    comparison:
+      before?.method === now.method
+        ? compare(before.click === run.click ? before : { ...before, INP: null }, now)
+        : undefined,
+    ...(await reliabilityIn(root)),
+    pageErrors: errors.length > 0 ? errors : undefined,
+    notes,
+  };
+}
+
+async function measureIn(browser: Browser, run: Run): Promise<{ now: Measurement; errors: string[]; notes: string[] }> {
+  const { url, click, lighthouse, signal } = run;
+  // A dev server compiles on the first request. Measured, that would make any "after" look better.
+  const warmUp = await Tab.open(browser);
+  const { errors, notes } = await load(browser, warmUp, url);
+  await warmUp.close();
+
+  const byBrowser = async (): Promise<Measurement> => {
+    const tab = await Tab.open(browser);
+    const loaded = await load(browser, tab, url);
+    const vitals = await vitalsOf(tab, click, signal);
+    await tab.close();
+    for (const error of loaded.errors) errors.add(error);
+    return vitals;
+  };
+  // First, so that a click that finds nothing fails early.
+  const clicked = click ? await byBrowser() : undefined;
+  const audited = await (lighthouse &&
+    runLighthouse(lighthouse, browser, url, signal).catch((error: unknown) => {
+      if (!(error instanceof Failure)) throw error;
+      notes.push(`Lighthouse ${lighthouse.version} failed, so the browser measured. ${fromPage(error.message, 300)}`);
+      return undefined;
+    }));
+  if (audited && clicked) notes.push("INP is the browser's own measurement, from a separate load.");
+  const now = audited ? { ...audited, INP: clicked?.INP ?? null } : (clicked ?? (await byBrowser()));
+  return { now, errors: [...errors], notes: [...notes, ...browser.guard.notes] };
+}
+
+function compare(earlier: Metrics, later: Metrics): PerfReport["comparison"] {
+  const comparison: PerfReport["comparison"] = {};
+  for (const name of Metrics.keyof().options) {
+    const [before, after] = [earlier[name], later[name]];
+    if (typeof before !== "number" || typeof after !== "number") continue;
+    const change = asScore(after - before);
+    const isNoise = Math.abs(change) <= Math.max(NOISE[name], before / 10);
+    comparison[name] = { before, after, change, verdict: isNoise ? "same" : change < 0 ? "better" : "worse" };
+  }
+  return comparison;
+}

@@ -1,0 +1,129 @@
+import * as z from "zod";
+import { Failure } from "../../core/failure.ts";
+import {
+  Box,
+  BROWSER_LIMITS,
+  type Image,
+  type Seen,
+  type VisualReport,
+  type VisualRequest,
+} from "../../core/protocol/browser.ts";
+import { Album } from "./album.ts";
+import { withBrowser } from "./browser.ts";
+import type { Destination } from "./destination.ts";
+import { differenceOf } from "./difference.ts";
+import { Easel } from "./easel.ts";
+import { areaOf, describeElements } from "./elements.ts";
+import { load } from "./load.ts";
+import describeScript from "./page/describe.page.js" with { type: "text" };
+import findScript from "./page/find.page.js" with { type: "text" };
+import { DEFAULT_VIEWPORT, Tab } from "./tab.ts";
+import { fromPage } from "./words.ts";
+
+/** Models refuse a taller picture. */
+const MAX_HEIGHT = 8_000;
+const NOTHING_EARLIER =
+  'There is no earlier screenshot with this url, query and size. Take one with action "screenshot", make the change, then compare.';
+
+const Facts = z.object({ url: z.string(), title: z.string(), inView: Box, whole: Box });
+
+interface Scene {
+  tab: Tab;
+  easel: Easel;
+  album: Album;
+  request: VisualRequest;
+  facts: z.infer<typeof Facts>;
+  notes: string[];
+}
+
+type Outcome = Partial<VisualReport> & { pictures?: Buffer[] };
+
+export async function view(destination: Destination, request: VisualRequest, signal: AbortSignal): Promise<Seen> {
+  const { action, query, fullPage = false, width = DEFAULT_VIEWPORT.width, height = DEFAULT_VIEWPORT.height } = request;
+  const album = new Album([destination.root, destination.page, width, height, query || fullPage]);
+  const earlier = action === "compare" ? await album.latest("screenshot.png") : undefined;
+  if (action === "compare" && !earlier) throw new Failure("not_found", NOTHING_EARLIER);
+
+  return withBrowser({ destination, signal }, async (browser) => {
+    const tab = await Tab.open(browser, { width, height });
+    const { errors, notes } = await load(browser, tab, destination.url);
+    await tab.install(findScript, describeScript);
+    await tab.call("holdStill", [], z.unknown());
+    const facts = await tab.call("pageFacts", [], Facts);
+    if (facts.whole.width > width) notes.push(`The page is ${facts.whole.width} px wide, so it scrolls sideways.`);
+
+    const scene = { tab, easel: new Easel(browser), album, request, facts, notes };
+    const act = action === "inspect" ? inspect : action === "annotate" ? annotate : screenshot;
+    const { pictures = [], ...found } = await (earlier ? compare(scene, earlier) : act(scene));
+    const images = await imagesOf(scene, pictures);
+    const report = {
+      url: fromPage(facts.url, 500),
+      title: fromPage(facts.title),
+      viewport: `${width}x${height}`,
+      ...found,
+      pageErrors: errors.size > 0 ? [...errors] : undefined,
+      notes: [...notes, ...browser.guard.notes],
+    };
+    return { status: "done", report, images };
+  });
+}
+
+async function screenshot(scene: Scene): Promise<Outcome> {
+  const { png } = await capture(scene, scene.request.query);
+  return { screenshot: await scene.album.save("screenshot.png", png), pictures: [png] };
+}
+
+async function inspect({ tab, request: { query }, notes }: Scene): Promise<Outcome> {
+  const { count, elements } = await describeElements(tab, { query, limit: BROWSER_LIMITS.elements });
+  if (count > elements.length) notes.push(`Only the first ${elements.length} are listed. A query can narrow them.`);
+  if (count === 0 && query) notes.push("Nothing matches the query, as a CSS selector or as text.");
+  return { count, elements };
+}
+
+async function annotate(scene: Scene): Promise<Outcome> {
+  const { tab, easel, album, request, notes } = scene;
+  const { png, area } = await capture(scene, undefined);
+  const search = { query: request.query, limit: BROWSER_LIMITS.labels, shownIn: area };
+  const { count, elements } = await describeElements(tab, search);
+  if (count > elements.length) notes.push(`Only the first ${elements.length} are labelled. A query can narrow them.`);
+  const labels = elements.map(({ role, name, text, selector, box }, index) => {
+    const place = { ...box, x: box.x - area.x, y: box.y - area.y };
+    return { id: index + 1, role, name: name ?? text, selector, ...place };
+  });
+  const labelled = await easel.label(png, labels);
+  return { screenshot: await album.save("annotated.png", labelled), count, labels, pictures: [labelled] };
+}
+
+async function compare(scene: Scene, earlier: { path: string; content: Buffer }): Promise<Outcome> {
+  const { album, request, notes } = scene;
+  const { png: now } = await capture(scene, request.query);
+  const { png, resized, ...change } = differenceOf(earlier.content, now);
+  const paths = { before: earlier.path, after: await album.save("after.png", now) };
+  if (change.changedPixels === 0) return { ...paths, ...change, pictures: [now] };
+  notes.push(
+    "The first image is the page now. The second has the changed pixels in red.",
+    ...(resized ? [resized] : []),
+  );
+  return { ...paths, difference: await album.save("difference.png", png), ...change, pictures: [now, png] };
+}
+
+async function capture(scene: Scene, query: string | undefined): Promise<{ png: Buffer; area: Box }> {
+  const { tab, request, facts, notes } = scene;
+  const page = request.fullPage ? facts.whole : facts.inView;
+  const wanted = query ? await areaOf(tab, query, facts.whole) : page;
+  const size = { width: Math.min(wanted.width, BROWSER_LIMITS.side), height: Math.min(wanted.height, MAX_HEIGHT) };
+  if (size.width < wanted.width || size.height < wanted.height) {
+    notes.push(`The picture has the first ${size.width}x${size.height} of ${wanted.width}x${wanted.height}.`);
+  }
+  const area = { ...wanted, ...size };
+  const params = wanted === facts.inView ? {} : { clip: { ...area, scale: 1 }, captureBeyondViewport: true };
+  const { data } = await tab.channel.ask("Page.captureScreenshot", params, z.object({ data: z.string() }));
+  return { png: Buffer.from(data, "base64"), area };
+}
+
+async function imagesOf({ easel, notes }: Scene, pictures: Buffer[]): Promise<Image[]> {
+  const fitted = await Promise.all(pictures.map((png) => easel.fit(png, BROWSER_LIMITS.imageChars / pictures.length)));
+  const scale = Math.min(...fitted.map((image) => image.scale));
+  if (scale < 1) notes.push(`An image was shrunk to ${Math.round(scale * 100)}% to be sent. The saved file is whole.`);
+  return fitted.map(({ mimeType, data }) => ({ mimeType, data }));
+}

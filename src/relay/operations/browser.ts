@@ -1,0 +1,53 @@
+import { configPath, readConfig } from "../../client/config.ts";
+import { Failure } from "../../core/failure.ts";
+import type { VisualRequest } from "../../core/protocol/browser.ts";
+import type { OutputOf } from "../../core/protocol/operations.ts";
+import { destinationOf } from "../browser/destination.ts";
+import type { Checkout } from "../checkout.ts";
+import { jobOf } from "../run/jobs.ts";
+import type { Operation } from "./operation.ts";
+
+export const viewPage: Operation<"view_page"> = async (checkout, { waitMs, ...request }) => {
+  if ((await readConfig()).visual?.autoCapture === "off") {
+    throw new Failure("refused", `The user has turned debug_visual off, with visual.autoCapture in ${configPath()}.`);
+  }
+  return look(checkout, request, waitMs);
+};
+
+export const autoCapture: Operation<"auto_capture"> = async (checkout, { waitMs }) => {
+  const { autoCapture: mode, captureOnInvestigate = true } = (await readConfig()).visual ?? {};
+  if (mode === "auto" && captureOnInvestigate) return look(checkout, { action: "screenshot" }, waitMs);
+  return { output: { status: "declined" }, did: "took no screenshot unasked" };
+};
+
+export const measurePage: Operation<"measure_page"> = async (checkout, { waitMs, ...request }) => {
+  const destination = await destinationOf(checkout, request.url);
+  const progress = await checkout.measurements.wait(JSON.stringify(request), waitMs, async () => {
+    const { measure } = await import("../browser/measure.ts");
+    return () => {
+      checkout.report(`opening ${destination.url} in a browser${request.click ? `, to click ${request.click}` : ""}`);
+      return jobOf((signal) => measure(checkout.root, destination, request, signal));
+    };
+  });
+  return "report" in progress
+    ? { output: { status: "done", ...progress }, did: `measured ${destination.url}` }
+    : { output: { status: "pending" }, did: `still measuring ${destination.url}` };
+};
+
+async function look(
+  checkout: Checkout,
+  request: VisualRequest,
+  waitMs: number,
+): Promise<{ output: OutputOf<"view_page">; did: string }> {
+  const destination = await destinationOf(checkout, request.url);
+  const progress = await checkout.views.wait(JSON.stringify(request), waitMs, async () => {
+    const { view } = await import("../browser/view.ts");
+    return () => {
+      checkout.report(`opening ${destination.url} in a browser`);
+      return jobOf((signal) => view(destination, request, signal));
+    };
+  });
+  if (!("report" in progress)) return { output: { status: "pending" }, did: `still looking at ${destination.url}` };
+  const sent = request.action === "inspect" ? "described elements" : "sent a picture";
+  return { output: progress.report, did: `${sent} of ${destination.url}` };
+}
