@@ -7,7 +7,7 @@ import { agentFor, html, site, viteSite } from "./pages.ts";
 const PROSE = "Boots and coats for the cold, at half their price until the end of the month. ".repeat(30);
 
 const page = (slot: string) =>
-  html(`<div id="slot" style="${slot}"></div><main style="height:600px"><p id="pitch">${PROSE}</p>
+  html(`<div id="slot" style="${slot}"></div><main style="height:600px"><p id="pitch" style="margin:0">${PROSE}</p>
 <a id="buy" href="/checkout">Buy</a></main><script type="module" src="/main.js"></script>`);
 
 const SHOP = {

@@ -156,4 +156,5 @@ test("an image reaches a local agent through dejabug mcp", async (context) => {
 
   const listed = (await client.listTools()).tools.filter(({ name }) => /^debug_(visual|perf)$/.test(name));
   expect(listed).toHaveLength(2);
+  expect(JSON.stringify(listed).length / 4).toBeLessThanOrEqual(480);
 });

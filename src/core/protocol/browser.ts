@@ -90,7 +90,7 @@ export const Measurement = z.object({
   ...Metrics.shape,
   lcpElement: Text.optional(),
   shifts: z
-    .array(z.object({ element: Text, score: z.number(), moved: Text.optional() }))
+    .array(z.object({ element: Text, score: z.number(), moved: Text }))
     .max(5)
     .describe("What moved, worst first. The cause is usually just above it."),
 });

@@ -10,6 +10,9 @@ const FEATURES_OFF = [
   "Prerender2",
 ];
 
+/** The browser refuses this port without trying it. */
+const NOWHERE = "https://127.0.0.1:0";
+
 /** A profile's settings. The 2 turns off the loading of pages in advance. */
 export const PREFERENCES = { net: { network_prediction_options: 2 }, signin: { allowed_on_next_startup: false } };
 
@@ -35,6 +38,9 @@ export function flagsFor(profile: string, needsPort: boolean): string[] {
     "--disable-sync",
     `--disable-features=${FEATURES_OFF.join(",")}`,
     "--metrics-recording-only",
+    // No flag stops it asking for components that it needs, or for the Google accounts that are signed in.
+    `--component-updater=url-source=${NOWHERE}`,
+    `--gaia-url=${NOWHERE}`,
     // Or the system would ask for the user's keychain.
     "--password-store=basic",
     "--use-mock-keychain",

@@ -5,20 +5,16 @@ import * as z from "zod";
 import { withDeadline } from "../../core/deadline.ts";
 import { Failure } from "../../core/failure.ts";
 import { parseJson } from "../../core/json.ts";
-import type { Measurement } from "../../core/protocol/browser.ts";
+import type { Metrics } from "../../core/protocol/browser.ts";
 import { Output } from "../run/output.ts";
 import { ProcessTree } from "../run/process-tree.ts";
 import type { Browser } from "./browser.ts";
 import type { Lighthouse } from "./find.ts";
 import { DEFAULT_VIEWPORT } from "./tab.ts";
-import { asScore, worstShifts } from "./vitals.ts";
-import { fromPage, ifAny } from "./words.ts";
+import { asScore } from "./vitals.ts";
 
 const DEADLINE_MS = 120_000;
 const METRICS = ["largest-contentful-paint", "cumulative-layout-shift", "total-blocking-time", "speed-index"];
-/** Lighthouse 13 has only the second of each. */
-const LCP_ELEMENT = ["largest-contentful-paint-element", "lcp-breakdown-insight"];
-const SHIFTS = ["layout-shifts", "cls-culprits-insight"];
 
 /** Lighthouse's command starts a browser of its own when it cannot reach ours, and that one would have no guard. */
 const RUNNER = `const [library, url, flags, file] = process.argv.slice(1);
@@ -26,53 +22,29 @@ const { lhr } = await (await import(library)).default(url, JSON.parse(flags));
 (await import("node:fs")).writeFileSync(file, JSON.stringify(lhr));
 process.exit();`;
 
-const Row = z.object({
-  selector: z.string().optional(),
-  node: z.object({ selector: z.string().optional() }).optional(),
-  score: z.number().optional(),
-  get items() {
-    return z.array(Row).optional().catch(undefined);
-  },
-});
-type Row = z.infer<typeof Row>;
 const Report = z.object({
   runtimeError: z.object({ message: z.string() }).optional(),
-  audits: z.record(
-    z.string(),
-    z.object({ numericValue: z.number().optional(), details: Row.optional().catch(undefined) }),
-  ),
+  audits: z.record(z.string(), z.object({ numericValue: z.number().optional() })),
 });
 
+/** Only its figures. The audits that name elements fail on a browser much newer than Lighthouse. */
 export async function runLighthouse(
   lighthouse: Lighthouse,
   browser: Browser,
   url: string,
   signal: AbortSignal,
-): Promise<Measurement> {
+): Promise<Omit<Metrics, "INP">> {
   const { runtimeError, audits } = await reportOf(lighthouse, browser, url, signal);
   if (runtimeError) throw new Failure("unavailable", runtimeError.message);
   const [LCP, CLS, TBT, speedIndex] = METRICS.map((name) => audits[name]?.numericValue);
   if (LCP === undefined || CLS === undefined) throw new Failure("unavailable", "Its report has no LCP or no CLS.");
 
-  const rows = (names: string[]): Row[] =>
-    names.map((name) => elementsIn(audits[name]?.details)).find((found) => found.length > 0) ?? [];
   return {
-    method: "lighthouse",
     LCP: Math.round(LCP),
     CLS: asScore(CLS),
     TBT: TBT === undefined ? null : Math.round(TBT),
-    INP: null,
     speedIndex: speedIndex && Math.round(speedIndex),
-    lcpElement: ifAny(rows(LCP_ELEMENT)[0]?.selector),
-    shifts: worstShifts(
-      rows(SHIFTS).map(({ selector = "", score = 0 }) => ({ element: fromPage(selector), score: asScore(score) })),
-    ),
   };
-}
-
-function elementsIn(row: Row | undefined): Row[] {
-  const selector = row?.node?.selector ?? row?.selector;
-  return selector ? [{ ...row, selector }] : (row?.items ?? []).flatMap(elementsIn);
 }
 
 async function reportOf(
@@ -84,7 +56,7 @@ async function reportOf(
   if (!port()) throw new Failure("unavailable", "The browser opened no port for it.");
   const flags = {
     port: port(),
-    onlyAudits: [...METRICS, ...LCP_ELEMENT, ...SHIFTS],
+    onlyAudits: METRICS,
     formFactor: "desktop",
     screenEmulation: { ...DEFAULT_VIEWPORT, mobile: false, deviceScaleFactor: 1, disabled: false },
     // A simulated phone network would measure a dev server's unbundled modules, and little else.

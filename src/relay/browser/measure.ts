@@ -66,27 +66,23 @@ async function measureIn(browser: Browser, run: Run): Promise<{ now: Measurement
   const { url, click, lighthouse, signal } = run;
   // A dev server compiles on the first request. Measured, that would make any "after" look better.
   const warmUp = await Tab.open(browser);
-  const { errors, notes } = await load(browser, warmUp, url);
+  await load(browser, warmUp, url);
   await warmUp.close();
 
-  const byBrowser = async (): Promise<Measurement> => {
-    const tab = await Tab.open(browser);
-    const loaded = await load(browser, tab, url);
-    const vitals = await vitalsOf(tab, click, signal);
-    await tab.close();
-    for (const error of loaded.errors) errors.add(error);
-    return vitals;
-  };
-  // First, so that a click that finds nothing fails early.
-  const clicked = click ? await byBrowser() : undefined;
+  const tab = await Tab.open(browser);
+  const { errors, notes } = await load(browser, tab, url);
+  const own = await vitalsOf(tab, click, signal);
+  await tab.close();
+
   const audited = await (lighthouse &&
     runLighthouse(lighthouse, browser, url, signal).catch((error: unknown) => {
       if (!(error instanceof Failure)) throw error;
       notes.push(`Lighthouse ${lighthouse.version} failed, so the browser measured. ${fromPage(error.message, 300)}`);
       return undefined;
     }));
-  if (audited && clicked) notes.push("INP is the browser's own measurement, from a separate load.");
-  const now = audited ? { ...audited, INP: clicked?.INP ?? null } : (clicked ?? (await byBrowser()));
+  if (audited)
+    notes.push(`The elements${click ? " and INP" : ""} are the browser's own findings, from a separate load.`);
+  const now: Measurement = audited ? { ...own, ...audited, method: "lighthouse" } : own;
   return { now, errors: [...errors], notes: [...notes, ...browser.guard.notes] };
 }
 

@@ -22,6 +22,8 @@ import { fromPage } from "./words.ts";
 
 /** Models refuse a taller picture. */
 const MAX_HEIGHT = 8_000;
+/** A comparison holds several copies in memory. */
+const MAX_PIXELS = 16_000_000;
 const NOTHING_EARLIER =
   'There is no earlier screenshot with this url, query and size. Take one with action "screenshot", make the change, then compare.';
 
@@ -111,7 +113,8 @@ async function capture(scene: Scene, query: string | undefined): Promise<{ png: 
   const { tab, request, facts, notes } = scene;
   const page = request.fullPage ? facts.whole : facts.inView;
   const wanted = query ? await areaOf(tab, query, facts.whole) : page;
-  const size = { width: Math.min(wanted.width, BROWSER_LIMITS.side), height: Math.min(wanted.height, MAX_HEIGHT) };
+  const width = Math.min(wanted.width, BROWSER_LIMITS.side);
+  const size = { width, height: Math.min(wanted.height, MAX_HEIGHT, Math.floor(MAX_PIXELS / width)) };
   if (size.width < wanted.width || size.height < wanted.height) {
     notes.push(`The picture has the first ${size.width}x${size.height} of ${wanted.width}x${wanted.height}.`);
   }

@@ -11,6 +11,7 @@ import { fromPage, ifAny } from "./words.ts";
 /** Banners and late content arrive after the network has gone quiet. */
 const WATCH_MS = 3_000;
 const LONG_TASK_MS = 50;
+const SHIFTS_NAMED = 5;
 
 const Point = z.object({ x: z.number(), y: z.number() });
 const Shift = z.object({
@@ -39,16 +40,15 @@ export async function vitalsOf(tab: Tab, click: string | undefined, signal: Abor
     TBT: firstPaint === undefined ? null : Math.round(blocking.reduce((sum, ms) => sum + Math.max(0, ms), 0)),
     INP: click ? await timeClick(tab, click) : null,
     lcpElement: ifAny(largestPaint?.element),
-    shifts: worstShifts(shifts.map(describe)),
+    shifts: shifts
+      .toSorted((a, b) => b.score - a.score)
+      .slice(0, SHIFTS_NAMED)
+      .map(describe),
   };
 }
 
 export function asScore(score: number): number {
   return Number(score.toFixed(4));
-}
-
-export function worstShifts(shifts: Measurement["shifts"]): Measurement["shifts"] {
-  return shifts.toSorted((a, b) => b.score - a.score).slice(0, 5);
 }
 
 /** CLS counts the worst run of shifts that are under 1 s apart, and under 5 s in all. */
@@ -66,12 +66,16 @@ function worstBurst(shifts: Shift[]): number {
 function describe({ at, score, moved }: Shift): Measurement["shifts"][number] {
   const [largest] = moved.filter(({ element }) => element).toSorted((a, b) => b.area - a.area);
   const { x = 0, y = 0 } = largest?.by ?? {};
+  // The browser names only the outermost of the boxes that moved, however slightly that one did.
+  const caution = /^(?:html|body)(?![\w-])[^ ]*$/.test(largest?.element ?? "")
+    ? ". Its contents may have moved further."
+    : "";
   const way = (pixels: number, back: string, on: string): string[] =>
     Math.round(pixels) === 0 ? [] : [`${Math.abs(Math.round(pixels))} px ${pixels < 0 ? back : on}`];
   return {
     element: ifAny(largest?.element) ?? "an element that has since gone",
     score: asScore(score),
-    moved: [...way(y, "up", "down"), ...way(x, "left", "right"), `at ${Math.round(at)} ms`].join(", "),
+    moved: [...way(y, "up", "down"), ...way(x, "left", "right"), `at ${Math.round(at)} ms`].join(", ") + caution,
   };
 }
 
