@@ -21,7 +21,6 @@ import {
 } from "../../src/core/memory/events.ts";
 import { lessonOf } from "../../src/core/memory/lesson.ts";
 import { type LiveWatch, vouchesFor } from "../../src/core/memory/live-watch.ts";
-import { printable } from "../../src/core/text/printable.ts";
 import { type Lookup, lookUp, type Query } from "../../src/core/memory/lookup.ts";
 import type { Observation } from "../../src/core/memory/observation.ts";
 import { type FoundFix, type Recall, recall, withPresence } from "../../src/core/memory/recall.ts";
@@ -29,6 +28,7 @@ import { type Recollection, recollect } from "../../src/core/memory/recollection
 import { isOutranked, type MemoryState, stateOf } from "../../src/core/memory/record.ts";
 import type { Person } from "../../src/core/principal.ts";
 import { folderIdOf } from "../../src/core/protocol/bridge.ts";
+import { printable } from "../../src/core/text/printable.ts";
 import type { ObjectEnv } from "../env.ts";
 import { Alarm } from "../support/alarm.ts";
 import { erase } from "../support/erasure.ts";

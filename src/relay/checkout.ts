@@ -23,6 +23,7 @@ export class Checkout {
   readonly runs: Jobs<CapturedRun>;
   readonly views: Jobs<Seen>;
   readonly measurements: Jobs<PerfReport>;
+  readonly installs: Jobs<{ success: boolean; message: string }>;
   readonly targets: Targets;
   readonly capture: Capture;
   /** Set by `dejabug serve`. */
@@ -39,16 +40,14 @@ export class Checkout {
     this.runs = new Jobs(root);
     this.views = new Jobs(root);
     this.measurements = new Jobs(root);
+    this.installs = new Jobs(root);
     this.targets = new Targets(root, report);
     this.capture = new Capture(root);
   }
 
   async close(): Promise<void> {
-    await Promise.all(
-      [this.probes, this.verifications, this.trials, this.runs, this.targets].map((part) => part.close()),
-      [this.probes, this.verifications, this.trials, this.views, this.measurements, this.targets].map((part) =>
-        part.close(),
-      ),
-    );
+    const { probes, verifications, trials, runs, views, measurements, installs, targets } = this;
+    const parts = [probes, verifications, trials, runs, views, measurements, installs, targets];
+    await Promise.all(parts.map((part) => part.close()));
   }
 }

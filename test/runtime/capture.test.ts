@@ -47,7 +47,10 @@ test("a wait ends with the output that it is for, or says that none came", async
   const dev = await newUser();
   const { say, said } = await echoing(dev);
   await dev.call("debug_capture", {});
-  expect(await dev.call("debug_capture", { wait: true, waitTimeoutMs: 200 })).toMatchObject({ timed_out: true, events: [] });
+  expect(await dev.call("debug_capture", { wait: true, waitTimeoutMs: 200 })).toMatchObject({
+    timed_out: true,
+    events: [],
+  });
 
   const waiting = dev.call("debug_capture", { wait: true, contains: "done" });
   await said("still building");
@@ -101,7 +104,9 @@ test("a teammate, and a key without the relay scope, see none of it", async () =
 test.each(REVISIONS)("an agent on the bridge reads two dev servers of its folder, on %s", async (revision) => {
   const dev = await newUser();
   const { root, said } = await echoing(dev);
-  await (await serve(dev, root, ["--", "node", "-e", "console.log(`api is ${'up'}`); setInterval(Date, 99)"])).said("api is up");
+  await (await serve(dev, root, ["--", "node", "-e", "console.log('api is', 'up'); setInterval(Date, 99)"])).said(
+    "api is up",
+  );
   const agent = await machine(dev.key).agent(root, { revision, args: ["mcp", "--allow-run", "node main.mjs"] });
   await said(CRASH);
 
@@ -117,7 +122,13 @@ test("a marker's lines come with its hypothesis, in a capture and in the session
   await dev.relay(root, {}, ["--allow-all"]);
   const { sessionId } = await dev.call("debug_investigate", { error: CRASH });
   const hypothesis = "There is no coupon";
-  await dev.call("debug_instrument", { sessionId, filePath: "src/cart.mjs", lineNumber: 2, expression: "order.coupon", hypothesis });
+  await dev.call("debug_instrument", {
+    sessionId,
+    filePath: "src/cart.mjs",
+    lineNumber: 2,
+    expression: "order.coupon",
+    hypothesis,
+  });
   const tagged = [{ marker: "DBG_001", hypothesis, hits: 1, output: [expect.stringContaining("undefined")] }];
   expect(await dev.call("debug_capture", { sessionId, command: "node main.mjs" })).toMatchObject({ tagged });
   expect(await dev.call("debug_session", { sessionId })).toMatchObject({ instruments: tagged });

@@ -8,10 +8,22 @@ const FIXED = cart("return order.sum - (order.coupon?.amount ?? 0);");
 
 test("a thrown error, a failed fetch and a build error reach the agent at their own lines, and hot reload works", async (context) => {
   const { root, page, shown } = await liveApp(context, await newUser());
-  await shown({ source: "browser", kind: "error", file: "src/cart.ts", line: 5, error: expect.stringContaining("amount") });
+  await shown({
+    source: "browser",
+    kind: "error",
+    file: "src/cart.ts",
+    line: 5,
+    error: expect.stringContaining("amount"),
+  });
 
   await page.click("button");
-  await shown({ source: "browser", kind: "request", file: "src/main.ts", line: 6, error: expect.stringContaining("404") });
+  await shown({
+    source: "browser",
+    kind: "request",
+    file: "src/main.ts",
+    line: 6,
+    error: expect.stringContaining("404"),
+  });
 
   await page.evaluate("window.isSamePage = true");
   write(root, { "src/label.ts": 'document.title = "two";\nimport.meta.hot?.accept();\n' });

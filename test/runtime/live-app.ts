@@ -8,7 +8,8 @@ export const cart = (body: string) =>
   `interface Order {\n  sum: number; coupon?: { amount: number };\n}\nexport function total(order: Order): number {\n  ${body}\n}\n`;
 
 const APP = {
-  "index.html": '<!doctype html><title>Shop</title><h1></h1><button>Stock</button><script type="module" src="/src/main.ts"></script>',
+  "index.html":
+    '<!doctype html><title>Shop</title><h1></h1><button>Stock</button><script type="module" src="/src/main.ts"></script>',
   "src/cart.ts": cart("return order.sum - order.coupon.amount;"),
   "src/label.ts": 'document.title = "one";\nimport.meta.hot?.accept();\n',
   "src/main.ts": `import "./label.ts";

@@ -14,7 +14,10 @@ const LIGHTHOUSE = { action: "install", integration: "lighthouse" };
 
 test("a check lists relays, grants and tools, with what would add each that is missing", async () => {
   const dev = await newUser();
-  expect(await dev.call("debug_setup", {})).toMatchObject({ relays: [], next: expect.stringContaining("dejabug relay") });
+  expect(await dev.call("debug_setup", {})).toMatchObject({
+    relays: [],
+    next: expect.stringContaining("dejabug relay"),
+  });
 
   const root = repository();
   await dev.relay(root, { DEJABUG_CONFIG_PATH: machine().config }, ["--allow-run", "npm test"]);
@@ -37,7 +40,9 @@ test("no run grant allows an install, and only what is listed can be asked for",
     code: "refused",
     message: expect.stringContaining("npm install --prefix"),
   });
-  expect(await dev.fail("debug_setup", { ...LIGHTHOUSE, integration: "left-pad" })).toMatchObject({ code: "not_found" });
+  expect(await dev.fail("debug_setup", { ...LIGHTHOUSE, integration: "left-pad" })).toMatchObject({
+    code: "not_found",
+  });
   expect(existsSync(join(home, "tools"))).toBe(false);
 });
 

@@ -1,10 +1,10 @@
 import type { CallToolResult, Tool } from "@modelcontextprotocol/server";
 import * as z from "zod";
-import type { Through } from "../../core/protocol/bridge.ts";
-import { statusHintsOf } from "../../core/protocol/offerings.ts";
 import { type Account, loadAccount } from "../../client/account.ts";
 import { timeoutMs } from "../../client/gateway.ts";
 import { Failure } from "../../core/failure.ts";
+import type { Through } from "../../core/protocol/bridge.ts";
+import { statusHintsOf } from "../../core/protocol/offerings.ts";
 import { printable } from "../../core/text/printable.ts";
 import { type GrantFlags, Grants } from "../../relay/grants/grants.ts";
 import type { Root } from "../../relay/root.ts";
@@ -114,7 +114,10 @@ export class Bridge {
     return result;
   }
 
-  async #reach(call: Call, ofClient: ClientFolders): Promise<{ root: Root | undefined; account: Account; through: Through }> {
+  async #reach(
+    call: Call,
+    ofClient: ClientFolders,
+  ): Promise<{ root: Root | undefined; account: Account; through: Through }> {
     await this.#relays.stop(await this.#folders.withdrawn());
     const root = await this.#routing.rootFor(call, ofClient);
     const account = await this.#signIn.accountFor(root);
@@ -142,7 +145,11 @@ function withRemedy(error: unknown): never {
 
 /** As the gateway words its own failures. */
 function failed(failure: Failure): CallToolResult {
-  return { content: [{ type: "text", text: textOf(failure) }], structuredContent: { error: fieldsOf(failure) }, isError: true };
+  return {
+    content: [{ type: "text", text: textOf(failure) }],
+    structuredContent: { error: fieldsOf(failure) },
+    isError: true,
+  };
 }
 
 function fieldsOf({ code, message, retryable }: Failure): object {

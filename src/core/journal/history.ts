@@ -7,7 +7,16 @@ import { shorten } from "../text/printable.ts";
 const TEXT_CHARS = 500;
 
 export const HistoryEntry = z.object({
-  kind: z.enum(["debug_error", "debug_investigate", "debug_verify", "report_outcome", "run", "session", "watched", "retracted"]),
+  kind: z.enum([
+    "debug_error",
+    "debug_investigate",
+    "debug_verify",
+    "report_outcome",
+    "run",
+    "session",
+    "watched",
+    "retracted",
+  ]),
   author: z.string(),
   date: z.string(),
   /** A verdict, an outcome, or whether a session's fix worked. */

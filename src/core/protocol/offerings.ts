@@ -6,7 +6,8 @@ export const STATUS_URI = "debug://status";
 
 const STATUS = {
   title: "Run-time status",
-  description: "Errors from the dev server, its build and its pages, what is new since the last read, and what memory knows of each.",
+  description:
+    "Errors from the dev server, its build and its pages, what is new since the last read, and what memory knows of each.",
   mimeType: "text/plain",
 };
 

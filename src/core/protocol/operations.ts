@@ -1,12 +1,13 @@
 import * as z from "zod";
 import { Change, CheckedChanges, MAX_CHANGES } from "../fixes/change.ts";
-import { CAPTURE_OPERATIONS, WAITING_CAPTURE_OPERATIONS } from "./capture.ts";
 import { BROWSER_OPERATIONS } from "./browser.ts";
+import { CAPTURE_OPERATIONS, WAITING_CAPTURE_OPERATIONS } from "./capture.ts";
 import { DEBUGGING_OPERATIONS, LIMITS } from "./debugging.ts";
 import { DRIFT_OPERATIONS } from "./drift.ts";
 import { Excerpt, INQUIRY_ITEMS, Inquiry, Source, Surroundings, Unread } from "./evidence.ts";
 import { INSTRUMENT_OPERATIONS, MARKING_OPERATIONS } from "./instruments.ts";
 import { PROOF_OPERATIONS, RUNNING_PROOF_OPERATIONS } from "./proof.ts";
+import { RUNNING_SETUP_OPERATIONS, SETUP_OPERATIONS } from "./setup.ts";
 
 const Path = z.string().min(1).max(4096);
 const LineNumber = z.int().min(1);
@@ -54,6 +55,8 @@ export const OPERATIONS = {
   ...DEBUGGING_OPERATIONS,
   ...CAPTURE_OPERATIONS,
   ...WAITING_CAPTURE_OPERATIONS,
+  ...SETUP_OPERATIONS,
+  ...RUNNING_SETUP_OPERATIONS,
 } as const;
 
 export type OperationName = keyof typeof OPERATIONS;
@@ -65,14 +68,19 @@ export const SCHEMAS: {
   [Name in OperationName]: { input: z.ZodType<InputOf<Name>>; output: z.ZodType<OutputOf<Name>> };
 } = OPERATIONS;
 
-/** How long a relay has to answer. Whatever involves a program may wait on it. */
+/** Whatever involves a program may wait on it. */
+const SLOW_OPERATIONS = {
+  ...DEBUGGING_OPERATIONS,
+  ...RUNNING_PROOF_OPERATIONS,
+  ...WAITING_CAPTURE_OPERATIONS,
+  ...MARKING_OPERATIONS,
+  ...BROWSER_OPERATIONS,
+  ...RUNNING_SETUP_OPERATIONS,
+};
+
+/** How long a relay has to answer. */
 export function deadlineOf(operation: string): number {
-  const runs = [DEBUGGING_OPERATIONS, RUNNING_PROOF_OPERATIONS, WAITING_CAPTURE_OPERATIONS].some((table) =>
-  const runs = [DEBUGGING_OPERATIONS, RUNNING_PROOF_OPERATIONS, MARKING_OPERATIONS].some((table) =>
-  const runs = [DEBUGGING_OPERATIONS, RUNNING_PROOF_OPERATIONS, BROWSER_OPERATIONS].some((table) =>
-    Object.hasOwn(table, operation),
-  );
-  return runs ? LIMITS.waitMs + 3_000 : 10_000;
+  return Object.hasOwn(SLOW_OPERATIONS, operation) ? LIMITS.waitMs + 3_000 : 10_000;
 }
 
 export function isOperation(name: string): name is OperationName {

@@ -2,7 +2,6 @@ import { createMcpHandler, ProtocolError, ProtocolErrorCode, Server } from "@mod
 import type { Handler } from "hono";
 import { Tenant } from "../../../durable-objects/tenant.ts";
 import { CAPABILITIES, offer } from "../../core/protocol/offerings.ts";
-import { readResource } from "./resources.ts";
 import { shorten } from "../../core/text/printable.ts";
 import { VERSION } from "../../core/version.ts";
 import type { AppEnv } from "../env.ts";
@@ -10,6 +9,7 @@ import { readJson } from "../request-body.ts";
 import { TOOLS } from "../tools/registry.ts";
 import { dispatch } from "./dispatch.ts";
 import { INSTRUCTIONS } from "./instructions.ts";
+import { readResource } from "./resources.ts";
 import { throughOf } from "./through.ts";
 import type { CallContext } from "./tool.ts";
 import type { Endpoint } from "./toolsets.ts";

@@ -64,7 +64,9 @@ export function inBlocks(events: CapturedEvent[]): z.infer<typeof ShownEvent>[] 
   const blocks: z.infer<typeof ShownEvent>[] = [];
   for (const { seq: _, at, ...signal } of events) {
     const last = blocks.at(-1);
-    const isAlike = (["source", "kind", "level", "from", "file", "line"] as const).every((name) => last?.[name] === signal[name]);
+    const isAlike = (["source", "kind", "level", "from", "file", "line"] as const).every(
+      (name) => last?.[name] === signal[name],
+    );
     if (last && isAlike && /^(?:output|console)$/.test(signal.kind)) last.text += `\n${signal.text}`;
     else blocks.push({ ...signal, date: timestamp(at) });
   }

@@ -40,7 +40,13 @@ export async function readTagged(
   checkout: Checkout,
   ofRun?: { after: number },
 ): Promise<CapturedEvent[]> {
-  const wanted = { reader: readerOf(context), after: ofRun?.after ?? 0, contains: TAG, limit: LINES.read, chars: 100_000 };
+  const wanted = {
+    reader: readerOf(context),
+    after: ofRun?.after ?? 0,
+    contains: TAG,
+    limit: LINES.read,
+    chars: 100_000,
+  };
   const pages = await Promise.all(
     ofRun
       ? [glance(context, checkout.relayId, "read_capture", { ...wanted, sources: ["run"] })]

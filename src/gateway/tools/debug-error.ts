@@ -29,12 +29,12 @@ export const debugError = defineTool({
   toolset: "core",
   scope: "memory:write",
   description:
-    "Diagnose a failure, your own included, when lookup_error has no confirmed fix. Records it, and returns its source, the root cause and checked fixes where known, and a debug_log_id for report_outcome.",
+    "Diagnose a failure, your own included, when lookup_error has no confirmed fix. Records it, and returns its source, any known cause and checked fixes, and a debug_log_id.",
   // It runs reproCommand where the relay allows that.
   annotations: { readOnlyHint: false, destructiveHint: true, idempotentHint: false, openWorldHint: true },
   input: z.strictObject({
     errorText: errorText.describe(`${errorText.description} With no error, what you expected and what happened.`),
-    language: z.string().optional().describe("Default: read from the error."),
+    language: z.string().optional().describe("Default: detected."),
     codeSnippet: z
       .string()
       .max(50_000)

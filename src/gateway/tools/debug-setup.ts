@@ -56,7 +56,11 @@ export const debugSetup = defineTool({
     const done = await context.tenant.relay(context.principal.user.id, checkout.relayId, "install_integration", wanted);
     if ("status" in done)
       return { status: "pending", project: project.name, next: "It is installing. Send the same call again." };
-    return { ...done, project: project.name, next: done.success ? "It can be used now." : "Tell the user why it failed." };
+    return {
+      ...done,
+      project: project.name,
+      next: done.success ? "It can be used now." : "Tell the user why it failed.",
+    };
   },
 });
 
@@ -77,7 +81,12 @@ async function check(hints: Hints, context: CallContext): Promise<z.infer<typeof
     return { relays, project: project.name, next };
   }
 
-  const { version, grants, integrations } = await tenant.relay(principal.user.id, checkout.relayId, "describe_setup", {});
+  const { version, grants, integrations } = await tenant.relay(
+    principal.user.id,
+    checkout.relayId,
+    "describe_setup",
+    {},
+  );
   const namesOf = (has: (each: Integration) => unknown): string[] => integrations.filter(has).map(({ name }) => name);
   const steps = [
     !grants.all && grants.run.length === 0 && "To let commands run, the user can give `dejabug allow 'npm test'`.",

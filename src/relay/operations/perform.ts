@@ -3,8 +3,8 @@ import { type Ask, MAX_MESSAGE_BYTES } from "../../core/protocol/messages.ts";
 import { isOperation, type OperationName, SCHEMAS } from "../../core/protocol/operations.ts";
 import type { Checkout } from "../checkout.ts";
 import { removeBreakpoint, setBreakpoint, setExceptions } from "./breakpoints.ts";
-import { awaitCapture, captureStatus, readCapture, runCapture } from "./capture.ts";
 import { autoCapture, measurePage, viewPage } from "./browser.ts";
+import { awaitCapture, captureStatus, readCapture, runCapture } from "./capture.ts";
 import { checkFixes } from "./check-fixes.ts";
 import { fileDrift } from "./file-drift.ts";
 import { gatherEvidence, tellTreeState } from "./gather-evidence.ts";
@@ -13,6 +13,7 @@ import type { Operation } from "./operation.ts";
 import { probe } from "./probe.ts";
 import { findFix, tryFixes, verify } from "./proof.ts";
 import { readFile } from "./read-file.ts";
+import { describeSetup, installIntegration } from "./setup.ts";
 import { moveTarget, startTarget, stopTarget } from "./targets.ts";
 import { evaluate, readVariables } from "./values.ts";
 
@@ -46,6 +47,8 @@ const HANDLERS: { [Name in OperationName]: Operation<Name> } = {
   read_capture: readCapture,
   await_capture: awaitCapture,
   run_capture: runCapture,
+  describe_setup: describeSetup,
+  install_integration: installIntegration,
 };
 
 /** Does what the gateway asks, if the grants allow it. The gateway is not trusted to ask nicely. */

@@ -42,11 +42,17 @@ export const installIntegration: Operation<"install_integration"> = async (check
       return jobOf(async (signal) => {
         const { output } = await execute(command, { timeoutMs: INSTALL_MS, signal });
         const { available, found } = await describe(tool, root);
-        return { success: available, message: available ? `Installed ${tool.name} (${found}).` : output.tail(TAIL_CHARS) };
+        return {
+          success: available,
+          message: available ? `Installed ${tool.name} (${found}).` : output.tail(TAIL_CHARS),
+        };
       });
     };
   });
-  return { output: "report" in progress ? progress.report : { status: "pending" }, did: `reported on installing ${tool.name}` };
+  return {
+    output: "report" in progress ? progress.report : { status: "pending" },
+    did: `reported on installing ${tool.name}`,
+  };
 };
 
 async function describe({ name, enables, find, install }: Tool, root: Root): Promise<Integration> {

@@ -57,12 +57,16 @@ export const INTEGRATIONS: Tool[] = [
       const gdb = await findGdb(onThisMachine());
       return gdb ? `gdb ${gdb.version}` : basename(await findLldb(onThisMachine()));
     },
-    install: byPlatform({ linux: "sudo apt install lldb", darwin: "xcode-select --install", win32: "winget install LLVM.LLVM" }),
+    install: byPlatform({
+      linux: "sudo apt install lldb",
+      darwin: "xcode-select --install",
+      win32: "winget install LLVM.LLVM",
+    }),
   },
   {
     name: "chrome",
     enables: "debug_visual and debug_perf",
-    find: async () => basename(findBrowser() ?? "") || undefined,
+    find: async (root) => basename(findBrowser(root.path) ?? "") || undefined,
     install: byPlatform({
       linux: "sudo apt install chromium",
       darwin: "brew install --cask google-chrome",
@@ -72,7 +76,7 @@ export const INTEGRATIONS: Tool[] = [
   {
     name: "lighthouse",
     enables: "debug_perf under throttling, with Speed Index; without it the browser measures itself",
-    find: async () => findLighthouse()?.version,
+    find: async (root) => findLighthouse(root.path)?.version,
     install: ["npm", "install", "--prefix", ".", "--ignore-scripts", "--no-audit", "--no-fund", LIGHTHOUSE],
   },
 ];

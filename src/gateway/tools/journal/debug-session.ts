@@ -5,11 +5,11 @@ import { HistoryEntry } from "../../../core/journal/history.ts";
 import { Overview, overviewOf } from "../../../core/journal/overview.ts";
 import { STATUSES, type StoredSession } from "../../../core/journal/rows.ts";
 import { MEMORY_STATES } from "../../../core/memory/record.ts";
+import type { Checkout } from "../../../core/projects/checkout.ts";
 import type { ProjectRef } from "../../../core/projects/project.ts";
 import { latestSessions, withEntries } from "../../../db/journal/sessions.ts";
 import { historyOfError } from "../../journal/history.ts";
 import { type CallContext, defineTool } from "../../mcp/tool.ts";
-import type { Checkout } from "../../../core/projects/checkout.ts";
 import { readTagged, Tagged, taggedAmong } from "../../runtime/tagged.ts";
 import { projectFields, projectParameters } from "../shared/parameters.ts";
 import { findTarget, type Hints } from "../shared/target.ts";
@@ -79,7 +79,13 @@ async function subjectOf(id: string | undefined, hints: Hints, context: CallCont
   const { project, checkout } = await findTarget(named ? { project: named.project_id } : hints, context);
   const projectId = project.id ?? "none";
   if (id && signature)
-    return { id, project, checkout, signature, sessions: await latestSessions(journal, { projectId, signature }, SESSIONS_READ) };
+    return {
+      id,
+      project,
+      checkout,
+      signature,
+      sessions: await latestSessions(journal, { projectId, signature }, SESSIONS_READ),
+    };
 
   const [session] = named
     ? [named]

@@ -110,6 +110,8 @@ export const debugCapture = defineTool({
 /** With no dev server there is nothing to wait for. */
 async function awaitNews(context: CallContext, { servers }: Checkout, filter: Filter, ms: number): Promise<boolean> {
   const wanted = { ...filter, reader: readerOf(context), waitMs: Math.min(ms, LONGEST_WAIT_MS) };
-  const waits = servers.map((relayId) => context.tenant.relay(context.principal.user.id, relayId, "await_capture", wanted));
+  const waits = servers.map((relayId) =>
+    context.tenant.relay(context.principal.user.id, relayId, "await_capture", wanted),
+  );
   return waits.length > 0 && (await Promise.race(waits)).hasNews;
 }

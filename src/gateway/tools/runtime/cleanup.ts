@@ -5,6 +5,7 @@ import { Removal } from "../../../core/protocol/instruments.ts";
 import { requireScope } from "../../auth/authenticate.ts";
 import { findSubject, saveDiagnosis } from "../../journal/save-diagnosis.ts";
 import { defineTool } from "../../mcp/tool.ts";
+import { askLivePages } from "../../runtime/live-watch.ts";
 import { notesOf, projectFields, projectParameters, storable } from "../shared/parameters.ts";
 import { findCheckoutToRun, findTarget, useProject } from "../shared/target.ts";
 import { sessionId } from "./shared.ts";
@@ -64,6 +65,7 @@ export const debugCleanup = defineTool({
       throw new Failure(removal.error.code, notesOf(removal.error.message, unsaved)?.join(" ") ?? "");
 
     const saved = saving?.ok ? saving.value : undefined;
+    if (saved?.signature && rootCause.fixDescription) await askLivePages(context, saved.project_id);
     const found = removal.ok ? removal.value : undefined;
     return {
       ...found,

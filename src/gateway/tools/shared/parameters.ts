@@ -16,7 +16,7 @@ export function storable(maxChars: number): z.ZodType<string, string> {
     .refine((text) => text !== "", "it holds no visible text");
 }
 
-export const errorText = z.string().describe("The failing output or stack trace, whole.");
+export const errorText = z.string().describe("The whole failing output or trace.");
 
 export const filePath = path.optional().describe("The file that threw.");
 
