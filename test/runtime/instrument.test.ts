@@ -120,6 +120,7 @@ func f(x int) int { // outside any function
 			1) // middle
 	} // ends a switch
 	if x > 1 { // ok
+		_ = true // ok
 		x++ // ok
 	} // ok
 outer: // ok

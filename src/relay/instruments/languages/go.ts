@@ -14,7 +14,8 @@ export const go: Language = {
   commentStart: " //",
 
   read(text) {
-    const tree = parser.parse(text);
+    // The grammar misses the end of a statement after these words, and sees it after any other name.
+    const tree = parser.parse(text.replace(/\b(?:true|false|nil)\b/g, (word) => word.toUpperCase()));
     const heading = tree.topNode.getChildren("ImportDecl").at(-1) ?? tree.topNode.getChild("PackageClause");
     if (!heading) return "it has no package clause";
     return {
