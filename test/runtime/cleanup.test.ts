@@ -1,4 +1,4 @@
-import { copyFileSync, readdirSync, renameSync, rmSync } from "node:fs";
+import { copyFileSync, mkdirSync, readdirSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { withoutMarkers } from "../../src/core/instruments/markers.ts";
@@ -47,6 +47,14 @@ describe("removal", () => {
     expect(stdout).toContain("Run git add again on main.mjs");
     expect(dev.text("main.mjs")).toBe(JS.text);
     expect(readdirSync(dev.root).sort()).toEqual([".git", "main.mjs", "main.mjs.1.tmp"]);
+  });
+
+  test("ends in a repository whose submodule has a broken .git", { timeout: 20_000 }, async () => {
+    const dev = await instrumenter({ "main.mjs": JS.text });
+    await dev.instrument("main.mjs", 3, "item");
+    git(dev.root, "update-index", "--add", "--cacheinfo", `160000,${"1".repeat(40)},library`);
+    mkdirSync(join(dev.root, "library/.git"), { recursive: true });
+    expect(await dev.cleanup()).toMatchObject({ removed: 1, verified: true });
   });
 
   test("keeps the user's lines, however near or alike", async () => {

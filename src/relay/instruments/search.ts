@@ -79,7 +79,8 @@ async function withNestedFiles(root: Root): Promise<string[]> {
   const listed = await listFiles(root);
   const nested = listed.filter((entry) => {
     const path = join(root.path, entry);
-    return existsSync(join(path, ".git")) && lstatSync(path).isDirectory();
+    // In a submodule whose .git is broken, the outer repository answers, and lists the folder itself.
+    return entry !== "./" && existsSync(join(path, ".git")) && lstatSync(path).isDirectory();
   });
   const inner = await Promise.all(
     nested.map(async (entry) => {
