@@ -113,3 +113,14 @@ test("an earlier hook can still refuse, and lines added since outlive the guard"
   expect(readFileSync(path, "utf8")).toMatch(/^#!\/bin\/sh\n(?:#.*\n)?npm test\n$/);
   expect(await guard(other, "uninstall")).toContain("has no guard");
 });
+
+test("a repository's link does not lead the guard to write outside it", async () => {
+  const [root, home] = [repository(), scratch()];
+  write(home, { profile: "mine\n" });
+  write(root, { ".husky/_/h": "" });
+  symlinkSync(join(home, "profile"), join(root, ".husky/pre-commit"));
+  git(root, "config", "core.hooksPath", ".husky/_");
+  const { stderr } = await runCli(["guard", "install"], { cwd: root, env: { GIT_CONFIG_GLOBAL: "/dev/null" } });
+  expect(readFileSync(join(home, "profile"), "utf8")).toBe("mine\n");
+  expect(stderr).toContain("leads outside the repository");
+});

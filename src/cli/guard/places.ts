@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { Failure } from "../../core/failure.ts";
+import { realPathOf, within } from "../../relay/root.ts";
 
 export const LAUNCHER = "dejabug-guard";
 
@@ -23,5 +24,12 @@ export function findHookPlaces(repository: string): HookPlaces {
   // husky writes its `_` folder afresh at each install, and the user's hooks are beside it.
   const isHusky = basename(hooks) === "_" && (existsSync(join(hooks, "h")) || basename(dirname(hooks)) === ".husky");
   const hook = join(isHusky ? dirname(hooks) : hooks, "pre-commit");
+  // husky's hook is edited in place, and the repository decides what it is.
+  const isInside = (path: string): boolean => within(repository, path) !== undefined;
+  if (isHusky && isInside(hook) && !isInside(realPathOf(hook) ?? hook))
+    throw new Failure(
+      "refused",
+      `${hook} leads outside the repository. Call \`dejabug guard check\` from it yourself.`,
+    );
   return { hook, launcher: join(ask("--git-common-dir"), LAUNCHER), isHusky };
 }
