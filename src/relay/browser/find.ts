@@ -5,7 +5,7 @@ import * as z from "zod";
 import { besideConfig } from "../../client/config-path.ts";
 import { readIfThere } from "../../client/read-if-there.ts";
 import { parseJson } from "../../core/json.ts";
-import { within } from "../root.ts";
+import { realPathOf, within } from "../root.ts";
 import { isExecutable, pathFolders } from "../run/programs.ts";
 
 const ON_PATH = ["google-chrome", "google-chrome-stable", "chromium", "chromium-browser", "chrome", "microsoft-edge"];
@@ -46,10 +46,10 @@ export function findLighthouse(root?: string): Lighthouse | undefined {
 }
 
 /** npm and npx put a project's own programs on PATH, by absolute paths. */
-function usersFolders(root: string | undefined): string[] {
-  return pathFolders({ env: {} }).filter(
-    (folder) => !/node_modules[\\/]\.bin[\\/]?$/.test(folder) && (!root || within(root, folder) === undefined),
-  );
+export function usersFolders(root: string | undefined): string[] {
+  const isProjects = (folder: string): boolean =>
+    /node_modules[\\/]\.bin[\\/]?$/.test(folder) || (root !== undefined && within(root, folder) !== undefined);
+  return pathFolders({ env: {} }).filter((folder) => ![folder, realPathOf(folder) ?? folder].some(isProjects));
 }
 
 /** npm's global command is a link into its package, or on Windows a script beside `node_modules`. */

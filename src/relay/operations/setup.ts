@@ -7,7 +7,7 @@ import { execute } from "../proof/execute.ts";
 import type { Root } from "../root.ts";
 import { jobOf } from "../run/jobs.ts";
 import { onPath } from "../run/programs.ts";
-import { INTEGRATIONS, type Tool, toolsFolder } from "../setup/integrations.ts";
+import { INTEGRATIONS, onThisMachine, type Tool, toolsFolder } from "../setup/integrations.ts";
 import type { Operation } from "./operation.ts";
 
 const INSTALL_MS = 10 * 60_000;
@@ -34,7 +34,7 @@ export const installIntegration: Operation<"install_integration"> = async (check
     if (available) return () => jobOf(async () => ({ success: true, message: `${tool.name} is installed already.` }));
     if (!autoInstallable || typeof tool.install === "string")
       throw new Failure("unsupported", `The relay cannot install ${tool.name}. The user can, with: ${typed}`);
-    const command = { argv: tool.install, cwd: toolsFolder(), env: {} };
+    const command = onThisMachine(root, tool.install);
     await grants.permitInstall(command, typed);
     await mkdir(command.cwd, { recursive: true, mode: 0o700 });
     return () => {
@@ -61,6 +61,6 @@ async function describe({ name, enables, find, install }: Tool, root: Root): Pro
   if (typeof install === "string") return { name, available: false, enables, install };
   const typed = install.map((word) => quoted(word === "." ? toolsFolder() : word)).join(" ");
   // On Windows npm is a batch file, which is not looked for.
-  const hasInstaller = process.platform === "win32" || onPath(install[0], { env: {} }).length > 0;
+  const hasInstaller = process.platform === "win32" || onPath(install[0], onThisMachine(root)).length > 0;
   return { name, available: false, enables, install: typed, autoInstallable: hasInstaller };
 }

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
-import { basename, join } from "node:path";
+import { basename, delimiter, join } from "node:path";
 import { besideConfig } from "../../client/config-path.ts";
-import { findBrowser, findLighthouse } from "../browser/find.ts";
+import { findBrowser, findLighthouse, usersFolders } from "../browser/find.ts";
 import { findDelve } from "../debug/dap/go/delve.ts";
 import { findLldb } from "../debug/dap/native/lldb.ts";
 import { findGdb } from "../debug/dap/native/start-gdb.ts";
@@ -21,7 +21,11 @@ export interface Tool {
 /** What we install goes here. It is also where installers run, so that no file of a project can configure them. */
 export const toolsFolder = (): string => besideConfig("tools");
 
-const onThisMachine = (): Command => ({ argv: ["true"], cwd: toolsFolder(), env: {} });
+/** With no folder of the project's on its PATH, since finding a tool may run it. */
+export function onThisMachine(root: Root, argv: Command["argv"] = ["true"]): Command {
+  return { argv, cwd: toolsFolder(), env: { PATH: usersFolders(root.path).join(delimiter) } };
+}
+
 const byPlatform = (commands: Partial<Record<NodeJS.Platform, string>> & { linux: string }): string =>
   commands[process.platform] ?? commands.linux;
 
@@ -47,15 +51,15 @@ export const INTEGRATIONS: Tool[] = [
   {
     name: "delve",
     enables: "probing and stepping Go",
-    find: async () => basename(findDelve(onThisMachine())),
+    find: async (root) => basename(findDelve(onThisMachine(root))),
     install: ["go", "install", "github.com/go-delve/delve/cmd/dlv@latest"],
   },
   {
     name: "gdb or lldb",
     enables: "probing and stepping C, C++ and Rust",
-    async find() {
-      const gdb = await findGdb(onThisMachine());
-      return gdb ? `gdb ${gdb.version}` : basename(await findLldb(onThisMachine()));
+    async find(root) {
+      const gdb = await findGdb(onThisMachine(root));
+      return gdb ? `gdb ${gdb.version}` : basename(await findLldb(onThisMachine(root)));
     },
     install: byPlatform({
       linux: "sudo apt install lldb",
@@ -75,7 +79,7 @@ export const INTEGRATIONS: Tool[] = [
   },
   {
     name: "lighthouse",
-    enables: "debug_perf under throttling, with Speed Index; without it the browser measures itself",
+    enables: "Speed Index in debug_perf; without it the browser measures itself",
     find: async (root) => findLighthouse(root.path)?.version,
     install: ["npm", "install", "--prefix", ".", "--ignore-scripts", "--no-audit", "--no-fund", LIGHTHOUSE],
   },
