@@ -2,6 +2,7 @@ import { Failure } from "../../core/failure.ts";
 import type { Checkout } from "../checkout.ts";
 import { quoted } from "../grants/command-line.ts";
 import { originOf } from "../grants/origins.ts";
+import { type Objector, objectorFor } from "./served-files.ts";
 
 /** As in `localhost:3000/cart`, which would otherwise read as a scheme. */
 const HOST_AND_PORT = /^(?:[\w.-]+|\[[\da-f:]+\]):\d+(?:[/?#]|$)/i;
@@ -12,6 +13,7 @@ export interface Destination {
   /** Names the page from one run of the dev server to the next, though its port may change. */
   page: string;
   origins: string[];
+  objectionTo: Objector;
   root: string;
 }
 
@@ -29,9 +31,12 @@ export async function destinationOf({ root, grants, served }: Checkout, asked = 
     const others = origins.length > 0 ? ` It may open ${origins.join(", ")}.` : "";
     throw new Failure("refused", `The browser may not open ${origin}.${others} ${howToAllow(origin, root.path)}`);
   }
+  const objectionTo = await objectorFor(root);
+  const objection = await objectionTo(url.href);
+  if (objection) throw new Failure("refused", `The browser may not open that. ${objection}`);
   const isServed = origin === originOf(served?.url() ?? "");
   const page = (isServed ? "" : origin) + url.pathname + url.search + url.hash;
-  return { url: url.href, page, origins, root: root.path };
+  return { url: url.href, page, origins, objectionTo, root: root.path };
 }
 
 export function howToAllow(origin: string, root: string): string {

@@ -2,55 +2,52 @@ import * as z from "zod";
 import type { Channel } from "../debug/v8/channel.ts";
 import { originOf } from "../grants/origins.ts";
 import { type Destination, howToAllow } from "./destination.ts";
+import { fromPage } from "./words.ts";
 
-const ORIGINS_NAMED = 3;
+const STOPS_NAMED = 3;
 
 const Paused = z.object({ requestId: z.string(), frameId: z.string(), request: z.object({ url: z.string() }) });
 
 /**
- * Stops every document from an origin that is not allowed, before it is requested. It listens to the browser and not
- * to a tab, so it also sees frames, popups, each hop of a redirect, and the tab that Lighthouse opens.
+ * Stops every document that may not be opened, before it is requested. It listens to the browser and not to a tab, so
+ * it also sees frames, popups, each hop of a redirect, and the tab that Lighthouse opens.
  */
 export class Guard {
-  readonly #destination: Destination;
-  readonly #origins = new Set<string | undefined>();
-  readonly #lastByFrame = new Map<string, string | undefined>();
+  /** Each says where a document was, and why it was stopped. */
+  readonly #stops = new Set<string>();
+  readonly #lastByFrame = new Map<string, string>();
 
   static async over(browser: Channel, destination: Destination): Promise<Guard> {
-    const guard = new Guard(destination);
-    browser.on("Fetch.requestPaused", Paused, ({ requestId, frameId, request }) => {
-      const origin = originOf(request.url);
-      if (origin && destination.origins.includes(origin)) {
-        void browser.post("Fetch.continueRequest", { requestId });
-        return;
-      }
-      guard.#origins.add(origin);
-      guard.#lastByFrame.set(frameId, origin);
+    const guard = new Guard();
+    browser.on("Fetch.requestPaused", Paused, async ({ requestId, frameId, request }) => {
+      const stop = await whyStop(request.url, destination);
+      if (!stop) return browser.post("Fetch.continueRequest", { requestId });
+      guard.#stops.add(stop);
+      guard.#lastByFrame.set(frameId, stop);
       // Unlike any other reason, this one leaves the frame showing what it was.
-      void browser.post("Fetch.failRequest", { requestId, errorReason: "Aborted" });
+      return browser.post("Fetch.failRequest", { requestId, errorReason: "Aborted" });
     });
     await browser.tell("Fetch.enable", { patterns: [{ resourceType: "Document" }] });
     await browser.tell("Browser.setDownloadBehavior", { behavior: "deny" });
     return guard;
   }
 
-  private constructor(destination: Destination) {
-    this.#destination = destination;
-  }
-
   /** Why this frame did not get where it was going, if that was our doing. */
   refusalFor(frameId: string): string | undefined {
-    if (!this.#lastByFrame.has(frameId)) return undefined;
-    return this.#explain("The page redirects to", this.#lastByFrame.get(frameId));
+    const stop = this.#lastByFrame.get(frameId);
+    return stop && `The page redirects to ${stop}`;
   }
 
   get notes(): string[] {
-    const origins = [...this.#origins].slice(0, ORIGINS_NAMED);
-    return origins.map((origin) => this.#explain("A frame, popup or navigation was stopped on its way to", origin));
+    const stops = [...this.#stops].slice(0, STOPS_NAMED);
+    return stops.map((stop) => `A frame, popup or navigation was stopped on its way to ${stop}`);
   }
+}
 
-  #explain(start: string, origin: string | undefined): string {
-    if (!origin) return `${start} an address that is no web page.`;
-    return `${start} ${origin}, which the browser may not open. ${howToAllow(origin, this.#destination.root)}`;
-  }
+async function whyStop(url: string, { origins, objectionTo, root }: Destination): Promise<string | undefined> {
+  const origin = originOf(url);
+  if (!origin) return "an address that is no web page.";
+  if (!origins.includes(origin)) return `${origin}, which the browser may not open. ${howToAllow(origin, root)}`;
+  const objection = await objectionTo(url);
+  return objection && `an address that the browser may not open. ${fromPage(objection, 400)}`;
 }

@@ -9,9 +9,14 @@ const QUIET_MS = 500;
 /** A page that polls or streams is never quiet. */
 const SETTLE_MS = 10_000;
 const ERRORS_KEPT = 3;
+/** Anything else is a file or data, which a picture would show unredacted. */
+const PAGE_TYPE = /^(?:text\/html|application\/xhtml\+xml)$/;
 
 const Request = z.object({ requestId: z.string(), type: z.string().optional() });
-const Response = Request.extend({ frameId: z.string(), response: z.object({ status: z.number() }) });
+const Response = Request.extend({
+  frameId: z.string(),
+  response: z.object({ status: z.number(), mimeType: z.string() }),
+});
 const Frame = z.object({ frameId: z.string() });
 const Navigated = z.object({ errorText: z.string().optional(), isDownload: z.boolean().optional() });
 
@@ -26,7 +31,7 @@ export async function load({ guard }: Browser, { channel, id }: Tab, url: string
   const errors = new Set<string>();
   const underWay = new Set<string>();
   let lastNews = Date.now();
-  let status = 0;
+  let answer = { status: 0, mimeType: "text/html" };
   const mark = (what: string, isUnderWay: boolean): void => {
     if (isUnderWay) underWay.add(what);
     else underWay.delete(what);
@@ -47,7 +52,7 @@ export async function load({ guard }: Browser, { channel, id }: Tab, url: string
   });
   channel.on("Page.frameStoppedLoading", Frame, ({ frameId }) => mark(frameId, false));
   channel.on("Network.responseReceived", Response, ({ frameId, type, response }) => {
-    if (frameId === id && type === "Document") status = response.status;
+    if (frameId === id && type === "Document") answer = response;
   });
   channel.on("Runtime.exceptionThrown", z.object({ exceptionDetails: Thrown }), ({ exceptionDetails }) => {
     if (errors.size < ERRORS_KEPT) errors.add(headlineOf(exceptionDetails));
@@ -64,6 +69,11 @@ export async function load({ guard }: Browser, { channel, id }: Tab, url: string
   });
   while (isOpen && !isQuiet() && Date.now() < deadline) await sleep(50);
 
+  const { status, mimeType } = answer;
+  if (!PAGE_TYPE.test(mimeType)) {
+    const got = `The server answered with status ${status} and ${fromPage(mimeType, 80)}`;
+    throw new Failure("refused", `${got}, and the browser shows only HTML pages. read_file reads a project's files.`);
+  }
   const notes = [
     ...(status >= 400 ? [`The server answered with status ${status}.`] : []),
     ...(isQuiet()

@@ -1,0 +1,51 @@
+import { posix } from "node:path";
+import { unescape as decoded } from "node:querystring";
+import { Failure, type FailureCode, messageOf } from "../../core/failure.ts";
+import { listFiles } from "../files/list-files.ts";
+import { readGranted } from "../files/read-grant.ts";
+import type { Root } from "../root.ts";
+
+/** What Vite, Next, Nuxt and webpack serve beside the app: any file by its path, their sources, and an editor. */
+const SERVERS_OWN = /^(?:@fs|@id|__inspect|__open-in-editor|__nextjs_.*|__nuxt_devtools__|webpack-dev-server)$/i;
+/** No such file, a folder, or a file that only its size keeps from being read. */
+const HARMLESS: FailureCode[] = ["not_found", "invalid_argument", "too_large"];
+const MAX_NAME_BYTES = 255;
+const MAX_PACKAGES = 200;
+
+/** Says why an address may not be opened, if it may not. */
+export type Objector = (url: string) => Promise<string | undefined>;
+
+/** A dev server serves the project's files, so an address that names one is held to the read rules. */
+export async function objectorFor(root: Root): Promise<Objector> {
+  const manifests = (await listFiles(root)).filter((path) => posix.basename(path) === "package.json");
+  // The server's own root is not known, but is nearly always one of these.
+  const folders = [...new Set([".", ...manifests.slice(0, MAX_PACKAGES).map(posix.dirname)])];
+
+  return async (url) => {
+    const names = decoded(new URL(url).pathname).split(/[/\\]/);
+    if (names.some((name) => name === ".." || SERVERS_OWN.test(name)))
+      return "That address is a dev server's way to files or to an editor, and no page of the app.";
+    const paths = filesNamedBy(names).flatMap((file) => folders.map((folder) => posix.join(folder, file)));
+    for (const path of paths) {
+      const objection = await readGranted(root, path).then(() => undefined, objectionIn);
+      if (objection) return objection;
+    }
+    return undefined;
+  };
+}
+
+/** A check that could not be made is an objection too. */
+function objectionIn(error: unknown): string | undefined {
+  return error instanceof Failure && HARMLESS.includes(error.code) ? undefined : messageOf(error);
+}
+
+/** A bare name is taken for a route, such as /settings/credentials. `load` refuses it if a file answers. */
+function filesNamedBy(names: string[]): string[] {
+  const path = posix.join(".", ...names);
+  // The home page is the app, even where a build writes it.
+  if (path === "." || path === "index.html") return [];
+  if (names.some((name) => Buffer.byteLength(`${name}.html`) > MAX_NAME_BYTES)) return [];
+  const last = names.at(-1);
+  if (!last || last === ".") return [`${path}/index.html`];
+  return last.includes(".") ? [path, `${path}.html`] : [`${path}.html`];
+}
