@@ -28,7 +28,8 @@ export async function openFront(
     startPageProxy({
       root,
       port: at,
-      upstream: () => (isProxied ? upstream()?.origin : undefined),
+      upstream: () => upstream()?.origin,
+      onlyReports: !isProxied,
       onSignal: (signal) => capture.signal(signal),
     });
   // A page's storage belongs to its port, so a folder keeps the same one from day to day.

@@ -23,6 +23,8 @@ export interface PageProxyOptions {
   port: number;
   /** The dev server's origin, once it is known. */
   upstream: () => string | undefined;
+  /** Nothing is passed on, and the dev server is asked only for the scripts that a report names. */
+  onlyReports?: boolean;
   onSignal: (signal: Signal) => void;
 }
 
@@ -38,6 +40,7 @@ export async function startPageProxy({
   root,
   port,
   upstream: originOf,
+  onlyReports = false,
   onSignal,
 }: PageProxyOptions): Promise<PageProxy> {
   const upstream = new Upstream(originOf);
@@ -50,12 +53,13 @@ export async function startPageProxy({
     if (!hasLocalHost(request)) answer(response, 403, "Dejabug's proxy answers only to localhost and 127.0.0.1.");
     else if (!request.url?.startsWith("/")) answer(response, 400, "Dejabug's proxy serves only its dev server.");
     else if (request.url.startsWith(OWN_PATH)) inbox.serve(request, response).catch(() => response.destroy());
+    else if (onlyReports) answer(response, 404, "With --no-proxy, open the dev server's own address.");
     else forwarder.forward(request, response).catch(() => response.destroy());
   }
 
   async function listen(host: string, wanted: number): Promise<Server> {
     const server = createServer({ maxHeaderSize: MAX_HEADER_BYTES, requestTimeout: 0 }, route);
-    server.on("upgrade", (request, socket, head) => tunnel(upstream, request, socket, head));
+    if (!onlyReports) server.on("upgrade", (request, socket, head) => tunnel(upstream, request, socket, head));
     server.on("connection", (socket) => sockets.add(socket.once("close", () => sockets.delete(socket))));
     await once(server.listen(wanted, host), "listening");
     return server;

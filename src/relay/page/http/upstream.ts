@@ -1,8 +1,10 @@
 import { type ClientRequest, type IncomingMessage, type OutgoingHttpHeaders, request as plain } from "node:http";
 import { request as secure } from "node:https";
+import { setTimeout as sleep } from "node:timers/promises";
 import { isLocalName } from "./admit.ts";
 
 const FETCH_MS = 5_000;
+const POLL_MS = 50;
 const MAX_HEADER_BYTES = 256 * 1024;
 
 /** The dev server. The proxy connects to nothing else. */
@@ -10,6 +12,7 @@ export class Upstream {
   readonly #originOf: () => string | undefined;
   readonly #open = new Set<ClientRequest>();
   #isClosed = false;
+  #patientUntil: number | undefined;
 
   constructor(originOf: () => string | undefined) {
     this.#originOf = originOf;
@@ -41,7 +44,7 @@ export class Upstream {
 
   /** Undefined unless it comes whole, in time and within the limit. Redirects are not followed. */
   async fetch(path: string, maxBytes: number): Promise<Buffer | undefined> {
-    const { url } = this;
+    const url = await this.#soonKnown();
     if (!url) return undefined;
     const request = this.request(url, { path, headers: { accept: "*/*" } });
     const timer = setTimeout(() => request.destroy(), FETCH_MS);
@@ -60,6 +63,13 @@ export class Upstream {
   close(): void {
     this.#isClosed = true;
     for (const request of this.#open) request.destroy();
+  }
+
+  /** A page with the Vite plugin can report before its server has been found. That is waited for once. */
+  async #soonKnown(): Promise<URL | undefined> {
+    this.#patientUntil ??= performance.now() + FETCH_MS;
+    while (!this.url && !this.#isClosed && performance.now() < this.#patientUntil) await sleep(POLL_MS);
+    return this.url;
   }
 }
 
