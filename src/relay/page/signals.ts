@@ -58,7 +58,8 @@ export class SignalWriter {
     const named = await Promise.all(places.map(({ file = "" }) => this.#files.find(file.trim())));
     // The overlay's own line has the whole path, and the message may spell it from Vite's root.
     const file = named.findLast((each) => each?.isOwn)?.path;
-    const line = places.findLast((place) => place.line && file && isSameFile(file, place.file?.trim() ?? ""))?.line;
+    // Of several errors in one message, the first is the one that is listed.
+    const line = places.find((place) => place.line && file && isSameFile(file, place.file?.trim() ?? ""))?.line;
     return { text, file, line: line ? Number(line) : undefined };
   }
 }
