@@ -3,6 +3,7 @@ import { type FileHandle, open, stat } from "node:fs/promises";
 import { TextDecoder } from "node:util";
 import { utf16Order } from "../../core/text/decode.ts";
 import type { Inlet } from "../../relay/capture/capture.ts";
+import type { LogRule } from "./log-rules.ts";
 
 const CHUNK_BYTES = 64 * 1024;
 /** A file that was emptied and has grown again since we looked is known by no longer ending in what we last read. */
@@ -21,11 +22,13 @@ interface Opened {
 /** Follows a file by its name, as `tail -F` does: it may come later, be rotated or be emptied. */
 export class LogFile {
   readonly #path: string;
+  readonly #rule: LogRule;
   readonly #newInlet: () => Inlet;
   #opened: Opened | undefined;
 
-  constructor(path: string, newInlet: () => Inlet) {
+  constructor(path: string, rule: LogRule, newInlet: () => Inlet) {
     this.#path = path;
+    this.#rule = rule;
     this.#newInlet = newInlet;
   }
 
@@ -58,8 +61,9 @@ export class LogFile {
 
   async #open(named: Stats | undefined): Promise<Opened | undefined> {
     // Merely opening a FIFO or a device can block or have effects.
-    if (!named?.isFile()) return undefined;
-    const file = await open(this.#path, constants.O_RDONLY | constants.O_NONBLOCK);
+    const real = named?.isFile() && (await this.#rule(this.#path));
+    if (!real) return undefined;
+    const file = await open(real, constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW);
     this.#opened = { file, stats: await file.stat(), offset: 0, seam: Buffer.alloc(0), inlet: this.#newInlet() };
     return this.#opened;
   }

@@ -5,6 +5,7 @@ import { codeOf, Failure, messageOf } from "../../core/failure.ts";
 import type { Checkout } from "../../relay/checkout.ts";
 import { within } from "../../relay/root.ts";
 import { LogFile } from "./log-file.ts";
+import { foundInFolder, type LogRule, namedByUser } from "./log-rules.ts";
 
 const MAX_LOGS = 20;
 const POLL_MS = 200;
@@ -21,10 +22,12 @@ export class Logs {
   static async open(checkout: Checkout, named: string[], folder: string | undefined): Promise<Logs> {
     if (named.length > MAX_LOGS) throw new Failure("too_large", `--log can be given at most ${MAX_LOGS} times.`);
     const logs = new Logs(checkout, folder);
+    const rule = namedByUser(checkout.root);
     for (const path of named) {
       const stats = await stat(path).catch(() => undefined);
       if (stats && !stats.isFile()) throw new Failure("invalid_argument", `--log ${path} is not a regular file.`);
-      logs.#add(resolve(path));
+      await rule(resolve(path));
+      logs.#add(resolve(path), rule);
     }
     await logs.#each((file) => file.skipToEnd());
     return logs;
@@ -52,21 +55,22 @@ export class Logs {
     const folder = this.#folder;
     for (const entry of folder ? await readdir(folder, { withFileTypes: true }).catch(() => []) : []) {
       const isCurrent = entry.isFile() && entry.name.endsWith(".log") && !ROTATED.test(entry.name);
-      if (folder && isCurrent) this.#add(join(folder, entry.name));
+      if (folder && isCurrent) this.#add(join(folder, entry.name), foundInFolder);
     }
     for (const [path, file] of this.#files) {
       await work(file).catch((error: unknown) => {
-        if (!this.#unreadable.has(path))
-          this.#checkout.report(`${path} cannot be read (${codeOf(error) ?? messageOf(error)}).`);
+        const why =
+          error instanceof Failure ? error.message : `${path} cannot be read (${codeOf(error) ?? messageOf(error)}).`;
+        if (!this.#unreadable.has(path)) this.#checkout.report(why);
         this.#unreadable.add(path);
       });
     }
   }
 
-  #add(path: string): void {
+  #add(path: string, rule: LogRule): void {
     if (this.#files.has(path) || this.#files.size === MAX_LOGS) return;
     const { capture, report } = this.#checkout;
-    this.#files.set(path, new LogFile(path, () => capture.inlet({ source: "log", from: this.#nameOf(path) })));
+    this.#files.set(path, new LogFile(path, rule, () => capture.inlet({ source: "log", from: this.#nameOf(path) })));
     report(`Following ${path}`);
   }
 

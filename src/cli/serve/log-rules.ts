@@ -1,0 +1,35 @@
+import { realpath } from "node:fs/promises";
+import { basename, dirname, join, sep } from "node:path";
+import { configPath } from "../../client/config.ts";
+import { Failure, toResult } from "../../core/failure.ts";
+import { locate } from "../../relay/files/read-grant.ts";
+import { isSecretPath } from "../../relay/files/secret-files.ts";
+import { type Root, within } from "../../relay/root.ts";
+
+/** Gives the real path of a log, or nothing while it is missing. Throws if it may not be read. */
+export type LogRule = (path: string) => Promise<string | undefined>;
+
+/** The user may name a file anywhere, ignored by git or not. But a link in the root may be the repository's. */
+export function namedByUser(root: Root): LogRule {
+  return async (path) => {
+    if ((within(root.path, path) ?? within(root.typedPath, path)) === undefined) return noSecret(path);
+    const found = await toResult(() => locate(root, path));
+    if (found.ok) return found.value.realPath;
+    if (found.error.code === "not_found") return undefined;
+    throw new Failure(found.error.code, found.error.message);
+  };
+}
+
+/** Nobody named these, so none may be a link. */
+export const foundInFolder: LogRule = async (path) => {
+  const real = await noSecret(path);
+  if (real === undefined || real === join(await realpath(dirname(path)), basename(path))) return real;
+  throw new Failure("refused", `${path} is a link, so the relay will not read it.`);
+};
+
+async function noSecret(path: string): Promise<string | undefined> {
+  const [real, config] = await Promise.all([path, configPath()].map((each) => realpath(each).catch(() => undefined)));
+  const isSecret = [path, real ?? path].some((each) => each === config || isSecretPath(each.replaceAll(sep, "/")));
+  if (!isSecret) return real;
+  throw new Failure("refused", `${path} is a kind of file that holds secrets, so the relay will not read it.`);
+}
