@@ -2,7 +2,7 @@ import * as z from "zod";
 import { Failure } from "../../core/failure.ts";
 import { timestamp } from "../../core/memory/recollection.ts";
 import type { Checkout } from "../../core/projects/checkout.ts";
-import { type CapturedEvent, Signal } from "../../core/protocol/capture.ts";
+import { type CapturedEvent, continues, Signal } from "../../core/protocol/capture.ts";
 import type { InputOf } from "../../core/protocol/operations.ts";
 import type { CallContext } from "../mcp/tool.ts";
 import { capturingRelays, readerOf } from "./relays.ts";
@@ -59,15 +59,12 @@ export async function readPage(
   };
 }
 
-/** Neighbouring lines of one stream become one block, which costs a fraction of the tokens. */
+/** A block costs a fraction of the tokens that its lines would. */
 export function inBlocks(events: CapturedEvent[]): z.infer<typeof ShownEvent>[] {
   const blocks: z.infer<typeof ShownEvent>[] = [];
   for (const { seq: _, at, ...signal } of events) {
     const last = blocks.at(-1);
-    const isAlike = (["source", "kind", "level", "from", "file", "line"] as const).every(
-      (name) => last?.[name] === signal[name],
-    );
-    if (last && isAlike && /^(?:output|console)$/.test(signal.kind)) last.text += `\n${signal.text}`;
+    if (last && continues(last, signal)) last.text += `\n${signal.text}`;
     else blocks.push({ ...signal, date: timestamp(at) });
   }
   return blocks;

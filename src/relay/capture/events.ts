@@ -1,4 +1,10 @@
-import { type CapturedEvent, type CaptureStatus, type Signal, SOURCES } from "../../core/protocol/capture.ts";
+import {
+  type CapturedEvent,
+  type CaptureStatus,
+  continues,
+  type Signal,
+  SOURCES,
+} from "../../core/protocol/capture.ts";
 import type { InputOf, OutputOf } from "../../core/protocol/operations.ts";
 import { type Bounds, Ring } from "./ring.ts";
 
@@ -7,6 +13,8 @@ export type Filter = Pick<InputOf<"read_capture">, "sources" | "contains">;
 
 const ORDINARY: Bounds = { events: 2_000, chars: 512 * 1024 };
 const ERRORS: Bounds = { events: 200, chars: 256 * 1024 };
+/** What the names and values of a block's other fields take in an answer. */
+const BLOCK_CHARS = 120;
 const MAX_READERS = 100;
 /** A run's output has gone to whoever asked for the run. */
 const DRAINED = SOURCES.filter((source) => source !== "run");
@@ -117,10 +125,13 @@ function holding(contains = ""): (event: CapturedEvent) => boolean {
   return ({ text }) => wanted === "" || text.toLowerCase().includes(wanted);
 }
 
+/** A page that overfilled its answer would be cut there, after it had been marked as read. */
 function firstPage(events: CapturedEvent[], limit: number, chars: number): CapturedEvent[] {
   let left = chars;
-  return events.slice(0, limit).filter(({ text }, index) => {
-    left -= text.length;
+  return events.slice(0, limit).filter((event, index) => {
+    const { text, from = "", file = "" } = event;
+    const last = events[index - 1];
+    left -= text.length + (last && !continues(last, event) ? BLOCK_CHARS + from.length + file.length : 0);
     return index === 0 || left >= 0;
   });
 }
