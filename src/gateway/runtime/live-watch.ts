@@ -2,6 +2,9 @@ import type { CapturedError } from "../../core/protocol/capture.ts";
 import type { CallContext } from "../mcp/tool.ts";
 import { glance } from "./relays.ts";
 
+/** A page's path is one user's captured text, and memory is the whole workspace's. */
+const UNNAMED_PAGE = "a page";
+
 /** Tells memory of the errors that a live page saw stop. True if that strengthened a fix. */
 export async function noteStopped(
   { tenant, principal }: CallContext,
@@ -9,7 +12,7 @@ export async function noteStopped(
   errors: CapturedError[],
 ): Promise<boolean> {
   const watches = errors.flatMap(({ signature, stopped, lastAt }) =>
-    stopped ? { signature, page: stopped.page, lastAt } : [],
+    stopped ? { signature, page: UNNAMED_PAGE, lastAt } : [],
   );
   if (watches.length === 0 || !principal.scopes.includes("memory:write")) return false;
   const actor = { workspaceId: principal.workspace.id, projectId, by: principal.user };

@@ -117,7 +117,7 @@ function describeError(
     line,
     count,
     last_seen: timestamp(lastAt),
-    stopped: stopped && `It has not come since the files changed and ${stopped.page} was reloaded.`,
+    stopped: stopped && "It has not come since the files changed and its page was reloaded.",
     names,
     text: hasRoom && !stopped ? firstLines(text) : undefined,
     sessionId: sessionIdOf(signature),
