@@ -4,6 +4,7 @@ import { relativeTo } from "../../core/projects/checkout.ts";
 import type { CapturedError } from "../../core/protocol/capture.ts";
 import { locate } from "../files/read-grant.ts";
 import type { Root } from "../root.ts";
+import { labelOf } from "./label.ts";
 
 /** Tauri's address for a local file, which is http on Windows and Android, and the browser's own. */
 const ADDRESS = /(?:asset:\/\/localhost\/|https?:\/\/asset\.localhost\/|file:\/\/)(?<path>[^\s"'`)]+)/;
@@ -15,7 +16,8 @@ export async function namedFile(root: Root, headline: string): Promise<CapturedE
   const path = address ? plainPath(`file://${address.replace(/[.,:;]$/, "")}`) : MISSING.exec(headline)?.groups?.path;
   if (!path) return undefined;
   const found = await toResult(() => locate(root, path));
-  if (found.ok) return { path: found.value.path, exists: true };
+  if (found.ok) return { path: labelOf(found.value.path), exists: true };
   if (found.error.code !== "not_found") return undefined;
-  return { path: relativeTo({ root: root.path, typedRoot: root.typedPath }, path) ?? path, exists: false };
+  const relative = relativeTo({ root: root.path, typedRoot: root.typedPath }, path);
+  return { path: labelOf(relative ?? path), exists: false };
 }

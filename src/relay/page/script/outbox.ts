@@ -8,6 +8,7 @@ import {
   type Report,
   TOKEN_HEADER,
 } from "../wire.ts";
+import { cut } from "./cut.ts";
 
 const GATHER_MS = 20;
 const RETRY_MS = 1_000;
@@ -70,7 +71,7 @@ export class Outbox {
   }
 
   #event(kind: PageEvent["kind"], level: PageEvent["level"], { text, caller }: Said): PageEvent {
-    const said = { text: text.slice(0, EVENT_CHARS), caller: caller?.slice(0, EVENT_CHARS) };
+    const said = { text: cut(text, EVENT_CHARS - 1), caller: caller?.slice(0, EVENT_CHARS) };
     return { number: ++this.#count, kind, level, ...said, path: location.pathname.slice(0, PATH_CHARS) };
   }
 

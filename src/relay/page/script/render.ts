@@ -1,3 +1,4 @@
+import { cut } from "./cut.ts";
 import { read, readText } from "./read.ts";
 import { describeError, isError } from "./stacks.ts";
 
@@ -89,8 +90,4 @@ class Renderer {
     while (shown.length < Math.min(count, MAX_MEMBERS) && this.#valuesLeft > 0) shown.push(member(shown.length));
     return (shown.length < count ? [...shown, `… ${count - shown.length} more`] : shown).join(", ");
   }
-}
-
-function cut(text: string, limit: number): string {
-  return text.length > limit ? `${text.slice(0, limit)}…` : text;
 }

@@ -1,4 +1,5 @@
 import { OWN_PATH } from "../wire.ts";
+import { cut } from "./cut.ts";
 import { read, readText } from "./read.ts";
 
 /** Leaves room for the frames after it. */
@@ -17,7 +18,7 @@ export function isError(value: unknown): value is Error {
 /** Its name and message, its frames as this browser writes them, and its causes. `place` stands in for missing frames. */
 export function describeError(error: object, place = "", causes = MAX_CAUSES): string {
   const message = readText(error, "message");
-  const heading = [readText(error, "name") || "Error", message.slice(0, MESSAGE_CHARS)].filter(Boolean).join(": ");
+  const heading = [readText(error, "name") || "Error", cut(message, MESSAGE_CHARS)].filter(Boolean).join(": ");
   const stack = readText(error, "stack");
   // Only V8 starts a stack with the message, which may itself have lines like frames.
   const isQuoted = message.includes("\n") && stack.includes(message);

@@ -4,8 +4,9 @@ const ADDRESS = String.raw`(?<address>(?:blob:)?[a-z][\w+.-]*:\/\/.*?)`;
 
 const LAYOUTS: readonly RegExp[] = [
   // V8, in code that `eval` ran with no name of its own: the place is that of the call.
-  new RegExp(String.raw`^\s*at (?<name>.*?) \(eval at .*?\(${ADDRESS}${POSITION}\).*\)$`),
-  new RegExp(String.raw`^\s*at (?<name>.*?) \(${ADDRESS}${POSITION}\)$`),
+  // No part of it may overlap the next, or a line that only resembles it takes seconds to refuse.
+  new RegExp(String.raw`^(?=.*\)$)\s*at (?<name>[^(]*)(?: \(eval at [^(]*)+ \(${ADDRESS}${POSITION}\).*\)$`),
+  new RegExp(String.raw`^(?=.*\d\)$)\s*at (?<name>.*?) \(${ADDRESS}${POSITION}\)$`),
   new RegExp(String.raw`^\s*at (?<name>async )?${ADDRESS}${POSITION}$`),
   // Firefox in `eval`, and then Firefox and Safari
   new RegExp(String.raw`^(?<name>[^@:]*)@${ADDRESS} line (?<line>\d{1,9}) > .*$`),

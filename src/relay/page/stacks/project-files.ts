@@ -1,11 +1,11 @@
-import { existsSync } from "node:fs";
 import { isAbsolute, posix } from "node:path";
 import { isDependency } from "../../../core/errors/paths/file-kinds.ts";
+import { toResult } from "../../../core/failure.ts";
 import { decodeText } from "../../../core/text/decode.ts";
 import { linesOf } from "../../../core/text/lines.ts";
 import { ownPath } from "../../debug/own-code.ts";
 import { listFiles } from "../../files/list-files.ts";
-import { readListed } from "../../files/read-grant.ts";
+import { locate, readListed } from "../../files/read-grant.ts";
 import { isSecretPath } from "../../files/secret-files.ts";
 import type { Root } from "../../root.ts";
 
@@ -33,7 +33,7 @@ export class ProjectFiles {
     if (dependency) return { path: dependency, isOwn: false };
     if (isAbsolute(path)) {
       const own = ownPath(this.#root, path);
-      if (own && existsSync(path)) return { path: own, isOwn: true };
+      if (own && (await toResult(() => locate(this.#root, own))).ok) return { path: own, isOwn: true };
       if (path !== spelling) return undefined;
     }
     const best = await this.#bestMatch(posix.normalize(path).replace(/^(?:\.{0,2}\/)+/, ""), content);
