@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { machine, REVISIONS } from "../bridge/support.ts";
+import { fakeRelay } from "../support/fake-relay.ts";
 import { repository, SHOP, write } from "../support/projects.ts";
 import { CLIENTS, newUser, unique } from "../support/users.ts";
 import { serve } from "./live-app.ts";
@@ -132,4 +133,18 @@ test("a marker's lines come with its hypothesis, in a capture and in the session
   const tagged = [{ marker: "DBG_001", hypothesis, hits: 1, output: [expect.stringContaining("undefined")] }];
   expect(await dev.call("debug_capture", { sessionId, command: "node main.mjs" })).toMatchObject({ tagged });
   expect(await dev.call("debug_session", { sessionId })).toMatchObject({ instruments: tagged });
+});
+
+test("what was drained is given, though its relay goes before the status is read", async () => {
+  const dev = await newUser();
+  const relay = await fakeRelay(dev);
+  const answer = dev.call("debug_capture", {});
+  const events = [
+    { seq: 1, at: Date.now(), source: "terminal", kind: "output", level: "info", text: "its last words" },
+  ];
+  relay.reply(await relay.nextAsk(), { events, next: 1, remaining: 0, dropped: 0 });
+  await relay.nextAsk();
+  relay.socket.terminate();
+  expect(textOf(await answer)).toBe("its last words");
+  expect((await answer).notes).toEqual([expect.stringContaining("has gone")]);
 });

@@ -25,6 +25,6 @@ async function readStatus(hints: object, context: CallContext): Promise<Record<s
   requireScope(context.principal, "relay", STATUS_URI);
   requireBinding(context.principal, context.through?.workspace);
   const { project, checkout } = await findCheckout(parseArguments(Hints, hints), context);
-  const status = await describeStatus(context, checkout, await askStatuses(context, checkout));
+  const status = await describeStatus(context, checkout, await Promise.all(askStatuses(context, checkout)));
   return { ...status, project: project.name, next: adviceOn(status, false) };
 }

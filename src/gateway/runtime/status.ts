@@ -39,12 +39,10 @@ export const Status = z.object({
 export type Status = z.infer<typeof Status>;
 
 /** Marks it all as read for this caller. */
-export function askStatuses(context: CallContext, checkout: Checkout): Promise<CaptureStatus[]> {
+export function askStatuses(context: CallContext, checkout: Checkout): Promise<CaptureStatus>[] {
   const { tenant, principal } = context;
-  return Promise.all(
-    capturingRelays(checkout).map((relayId) =>
-      tenant.relay(principal.user.id, relayId, "capture_status", { reader: readerOf(context) }),
-    ),
+  return capturingRelays(checkout).map((relayId) =>
+    tenant.relay(principal.user.id, relayId, "capture_status", { reader: readerOf(context) }),
   );
 }
 

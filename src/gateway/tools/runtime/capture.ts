@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { Failure } from "../../../core/failure.ts";
+import { Failure, toResult } from "../../../core/failure.ts";
 import type { Checkout } from "../../../core/projects/checkout.ts";
 import { SOURCES } from "../../../core/protocol/capture.ts";
 import { LIMITS } from "../../../core/protocol/debugging.ts";
@@ -92,7 +92,9 @@ export const debugCapture = defineTool({
     if (!captured)
       return { status: "pending", project: project.name, next: "It is still running. Send the same call again." };
 
-    const statuses = await askStatuses(context, checkout);
+    // What was drained counts as read, so a dev server that has just ended must not fail the call.
+    const asked = await Promise.all(askStatuses(context, checkout).map((asking) => toResult(() => asking)));
+    const statuses = asked.flatMap((each) => (each.ok ? each.value : []));
     const errors = statuses.flatMap((each) => each.errors);
     const wasWatched = await noteStopped(context, checkout.project.id, errors);
     const status = await describeStatus(context, checkout, statuses);
@@ -101,7 +103,11 @@ export const debugCapture = defineTool({
       ...captured,
       status: { ...status, terminal: undefined },
       project: project.name,
-      notes: notesOf(note, wasWatched && "The fix that you reported now says that a live page was watched."),
+      notes: notesOf(
+        note,
+        statuses.length < asked.length && "A dev server or relay has gone, and is left out of the status.",
+        wasWatched && "The fix that you reported now says that a live page was watched.",
+      ),
       next: "remaining" in captured && captured.remaining ? more : adviceOn(status, command !== undefined),
     };
   },
