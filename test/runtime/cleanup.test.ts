@@ -103,16 +103,16 @@ describe("removal", () => {
   ])("follows a marker that %s has rewrapped", async ([name, { file, text, condition }, format, probe], context) => {
     needs(context, name, probe);
     const dev = await instrumenter({ [file]: text });
-    shell(dev.root, format);
+    await shell(dev.root, format);
     const before = dev.text(file);
     const line = before.split("\n").findIndex((content) => /push\(|\+= /.test(content)) + 1;
     await dev.instrument(file, line, '"a long text, which will not fit a line"', { condition });
     await dev.instrument(file, line + Number(file === Go.file), '"another long text that will not fit"');
     const lines = dev.text(file).split("\n").length;
-    shell(dev.root, format);
+    await shell(dev.root, format);
     expect(dev.text(file).split("\n").length).toBeGreaterThan(lines);
     expect(await dev.cleanup()).toMatchObject({ removed: 2, verified: true });
-    shell(dev.root, format);
+    await shell(dev.root, format);
     expect(dev.text(file)).toBe(before);
   });
 

@@ -1,6 +1,7 @@
-import { spawnSync } from "node:child_process";
+import { exec } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { promisify } from "node:util";
 import { repository, scratch } from "../support/projects.ts";
 import { newUser } from "../support/users.ts";
 
@@ -44,9 +45,11 @@ export const PROGRAMS = {
   },
 };
 
-export function shell(cwd: string, command: string) {
-  const { status, stdout } = spawnSync("sh", ["-c", `{ ${command}; } 2>&1`], { cwd, encoding: "utf8" });
-  if (status !== 0) throw new Error(`${command} failed:\n${stdout}`);
+/** Not synchronous: during a long build the client would miss that its idle connection was closed. */
+export async function shell(cwd: string, command: string) {
+  const { stdout } = await promisify(exec)(`{ ${command}; } 2>&1`, { cwd }).catch(({ stdout }) => {
+    throw new Error(`${command} failed:\n${stdout}`);
+  });
   return stdout;
 }
 

@@ -33,7 +33,7 @@ describe.for(Object.entries(PROGRAMS))("%s", ([name, program]) => {
     const marked = dev.text(file);
     expect(marked.split("\r\n").length).toBe(saved.includes("\r") ? marked.split("\n").length : 1);
 
-    const printed = shell(dev.root, program.run()).split("\n");
+    const printed = (await shell(dev.root, program.run())).split("\n");
     expect(printed.slice(0, 2)).toEqual([`[DBG_001] item = ${shown("a")}`, `[DBG_001] item = ${shown("b")}`]);
     expect(printed[2]).toMatch(/^\[DBG_002\] "\{%d\}\\\\" = ['"]?\{%d\}\\/);
     expect(printed[3]).toBe("done 2");
