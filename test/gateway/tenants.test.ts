@@ -41,9 +41,9 @@ function* probes({ root, errorText, debugLogId, projectId, session_id }) {
     name: "default",
     file: "src/cart.mjs",
     line: 2,
-    lineNumber: 2,
+    lineNumber: 1,
     filePath: "src/cart.mjs",
-    action: "screenshot",
+    action: undefined,
     state: "all",
     expression: "1",
     session_id,
@@ -67,9 +67,11 @@ function* probes({ root, errorText, debugLogId, projectId, session_id }) {
     // A new tool fails here until the matrix knows how to aim it.
     expect(Object.keys(required), name).toEqual(expect.arrayContaining(listing.inputSchema.required ?? []));
     for (const aim of aims) {
-      const args = Object.entries({ ...required, ...aim }).filter(
-        ([argument]) => argument in listing.inputSchema.properties,
-      );
+      const args = Object.entries({
+        ...required,
+        action: listing.inputSchema.properties.action?.enum[0],
+        ...aim,
+      }).filter(([argument]) => argument in listing.inputSchema.properties);
       yield [name, Object.fromEntries(args)] as const;
     }
   }

@@ -6,7 +6,7 @@ import { Repository } from "../../core/projects/project.ts";
 import { recordAudit } from "../../db/audit.ts";
 import { deleteProject, onlyProject, projectToDelete } from "../accounts/delete-project.ts";
 import { teamOf } from "../accounts/teams.ts";
-import { requireScope } from "../auth/authenticate.ts";
+import { requireScope } from "../auth/scope.ts";
 import type { AppEnv } from "../env.ts";
 import { parseArguments, parseBody } from "../parse-arguments.ts";
 

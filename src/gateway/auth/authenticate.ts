@@ -3,7 +3,7 @@ import { Tenant } from "../../../durable-objects/tenant.ts";
 import { digest } from "../../core/digest.ts";
 import { Failure, unwrap } from "../../core/failure.ts";
 import { OAUTH_PATHS } from "../../core/oauth/paths.ts";
-import { type Principal, roleAllows, SCOPES, type Scope } from "../../core/principal.ts";
+import { type Principal, SCOPES } from "../../core/principal.ts";
 import { RELAY_PATH } from "../../core/protocol/messages.ts";
 import { originOf, resourceOf } from "../addresses.ts";
 import type { AppEnv, Env } from "../env.ts";
@@ -49,14 +49,6 @@ export const authenticate: MiddlewareHandler<AppEnv> = async (c, next) => {
   c.set("principal", principal);
   await next();
 };
-
-export function requireScope({ scopes, role }: Principal, scope: Scope, what: string): void {
-  if (scopes.includes(scope)) return;
-  const remedy = roleAllows(role, scope)
-    ? "which this key or sign-in lacks. Connect again and allow it, or use a key that has it."
-    : "and a viewer can only read. Ask an admin of the team for the member role.";
-  throw new Failure("forbidden", `${what} needs the ${scope} scope, ${remedy}`);
-}
 
 /** What the gate says now. Asking also teaches it the credential, which then works while Postgres is down. */
 export async function askGate(env: Env, workspaceId: string, handle: string): Promise<Principal | undefined> {

@@ -1,8 +1,8 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
 import { log } from "../../../durable-objects/support/log.ts";
 import { withDeadline } from "../../core/deadline.ts";
-import { requireScope } from "../auth/authenticate.ts";
 import { requireBinding } from "../auth/binding.ts";
+import { requireScope } from "../auth/scope.ts";
 import { asFailure, bodyOf } from "../failures.ts";
 import { countCall } from "../journal/call-counts.ts";
 import { present } from "./present.ts";

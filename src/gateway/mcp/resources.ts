@@ -1,8 +1,8 @@
 import type { ReadResourceResult } from "@modelcontextprotocol/server";
 import * as z from "zod";
 import { STATUS_URI, statusHintsOf } from "../../core/protocol/offerings.ts";
-import { requireScope } from "../auth/authenticate.ts";
 import { requireBinding } from "../auth/binding.ts";
+import { requireScope } from "../auth/scope.ts";
 import { asFailure, bodyOf } from "../failures.ts";
 import { parseArguments } from "../parse-arguments.ts";
 import { adviceOn, askStatuses, describeStatus } from "../runtime/status.ts";

@@ -4,9 +4,9 @@ import { Tenant } from "../../../durable-objects/tenant.ts";
 import { digest } from "../../core/digest.ts";
 import { Failure } from "../../core/failure.ts";
 import { isGrantId } from "../../core/ids.ts";
-import { requireScope } from "../auth/authenticate.ts";
 import { bearerToken } from "../auth/bearer.ts";
 import { requireBinding } from "../auth/binding.ts";
+import { requireScope } from "../auth/scope.ts";
 import type { AppEnv } from "../env.ts";
 
 export const connectRelay: Handler<AppEnv> = (c) => {

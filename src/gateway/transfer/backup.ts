@@ -8,7 +8,7 @@ import { type Counts, type Kind, noCounts, PLURALS } from "../../core/transfer/t
 import { recordAudit, recordAuditUnlessRecent } from "../../db/audit.ts";
 import { Place, readJournalPage } from "../../db/journal/export.ts";
 import { readEvents } from "../../db/memory-events.ts";
-import { requireScope } from "../auth/authenticate.ts";
+import { requireScope } from "../auth/scope.ts";
 import { type Mover, requireAdministrator } from "./caller.ts";
 import { cursorOf, placeOf } from "./cursor.ts";
 

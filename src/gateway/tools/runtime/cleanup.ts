@@ -2,7 +2,7 @@ import * as z from "zod";
 import { Failure, toResult, unwrap } from "../../../core/failure.ts";
 import { CHARS } from "../../../core/journal/rows.ts";
 import { Removal } from "../../../core/protocol/instruments.ts";
-import { requireScope } from "../../auth/authenticate.ts";
+import { requireScope } from "../../auth/scope.ts";
 import { findSubject, saveDiagnosis } from "../../journal/save-diagnosis.ts";
 import { defineTool } from "../../mcp/tool.ts";
 import { askLivePages } from "../../runtime/live-watch.ts";
