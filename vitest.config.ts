@@ -42,6 +42,7 @@ export default defineConfig({
       project("setup", "{setup,hook,bridge}", { globalSetup: "test/support/loopback-gateway.ts" }),
       project("journal", "journal", { globalSetup: "test/support/shared-gateway.ts", testTimeout: 120_000 }),
       project("runtime", "runtime", { globalSetup: "test/support/shared-gateway.ts", testTimeout: 180_000 }),
+      project("dashboard", "dashboard", { globalSetup: "test/support/loopback-gateway.ts", testTimeout: 180_000 }),
       project("adapters", "adapters"),
       project("debugger", "debugger", { globalSetup: "test/support/shared-gateway.ts" }),
       { extends: true, test: { name: "lifecycle", include: LIFECYCLE } },

@@ -57,6 +57,7 @@ export const debugLogs = pgTable(
   (table) => [
     primaryKey({ columns: [table.workspaceId, table.id] }),
     index("debug_logs_by_error").on(table.workspaceId, table.projectId, table.signature),
+    index("debug_logs_by_age").on(table.workspaceId, table.createdAt, table.id),
     tenantPolicy(inThisWorkspace(table.workspaceId)),
   ],
 );
@@ -76,6 +77,7 @@ export const outcomes = pgTable(
   (table) => [
     primaryKey({ columns: [table.workspaceId, table.logId, table.seq] }),
     index("outcomes_by_project").on(table.workspaceId, table.projectId),
+    index("outcomes_with_feedback").on(table.workspaceId, table.createdAt).where(sql`tool_feedback is not null`),
     tenantPolicy(inThisWorkspace(table.workspaceId)),
   ],
 );

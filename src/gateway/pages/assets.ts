@@ -1,5 +1,6 @@
 import { digest } from "../../core/digest.ts";
 import css from "./style.css";
+import theme from "./theme.css";
 
 export interface Asset {
   path: string;
@@ -12,7 +13,11 @@ function asset(extension: string, type: string, text: string): Asset {
   return { path: `/assets/${digest(text).slice(0, 12)}.${extension}`, type, text };
 }
 
-export const STYLE = asset("css", "text/css; charset=utf-8", css);
+export function stylesheet(...parts: string[]): Asset {
+  return asset("css", "text/css; charset=utf-8", [theme, ...parts].join("\n"));
+}
+
+export const STYLE = stylesheet(css);
 export const ICON = asset(
   "svg",
   "image/svg+xml",

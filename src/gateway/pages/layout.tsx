@@ -1,46 +1,50 @@
 import { raw } from "hono/html";
 import type { Child, FC, JSX, PropsWithChildren } from "hono/jsx";
-import { ICON, STYLE } from "./assets.ts";
+import { type Asset, ICON, STYLE } from "./assets.ts";
 import { type PageContext, thisPage } from "./visit.ts";
 
 /** Answers with a page whose heading is `title`. */
 export function show(c: PageContext, title: string, content: Child): Response | Promise<Response> {
   const { user } = c.var;
   return c.html(
-    <>
-      {raw("<!doctype html>")}
-      <html lang="en">
-        <head>
-          <meta charset="utf-8" />
-          <meta name="viewport" content="width=device-width, initial-scale=1" />
-          <title>{`${title} · Dejabug`}</title>
-          <link rel="stylesheet" href={STYLE.path} />
-          <link rel="icon" href={ICON.path} />
-        </head>
-        <body>
-          <header>
-            <img src={ICON.path} alt="" width="28" height="28" />
-            Dejabug
-          </header>
-          <main>
-            <h1>{title}</h1>
-            {content}
-          </main>
-          {user && (
-            <footer>
-              <Form c={c} action="/sign-out" hidden={{ next: c.req.method === "GET" ? thisPage(c) : "/" }}>
-                <span>Signed in as {user.email}.</span>
-                <button type="submit" class="link">
-                  Sign out
-                </button>
-              </Form>
-            </footer>
-          )}
-        </body>
-      </html>
-    </>,
+    <Document title={title} style={STYLE}>
+      <header>
+        <img src={ICON.path} alt="" width="28" height="28" />
+        Dejabug
+      </header>
+      <main>
+        <h1>{title}</h1>
+        {content}
+      </main>
+      {user && (
+        <footer>
+          <Form c={c} action="/sign-out" hidden={{ next: c.req.method === "GET" ? thisPage(c) : "/" }}>
+            <span>Signed in as {user.email}.</span>
+            <button type="submit" class="link">
+              Sign out
+            </button>
+          </Form>
+        </footer>
+      )}
+    </Document>,
   );
 }
+
+export const Document: FC<PropsWithChildren<{ title: string; style: Asset }>> = ({ title, style, children }) => (
+  <>
+    {raw("<!doctype html>")}
+    <html lang="en">
+      <head>
+        <meta charset="utf-8" />
+        <meta name="viewport" content="width=device-width, initial-scale=1" />
+        <title>{`${title} · Dejabug`}</title>
+        <link rel="stylesheet" href={style.path} />
+        <link rel="icon" href={ICON.path} />
+      </head>
+      <body>{children}</body>
+    </html>
+  </>
+);
 
 /** Posts to this page, unless `action` names another. */
 export const Form: FC<PropsWithChildren<{ c: PageContext; action?: string; hidden?: Record<string, string> }>> = ({
@@ -83,6 +87,6 @@ export const Problem: FC<{ text: string | undefined }> = ({ text }) =>
   ) : null;
 
 /** Our messages mark commands with backticks, for terminals and agents. */
-const Sentence: FC<{ text: string }> = ({ text }) => (
+export const Sentence: FC<{ text: string }> = ({ text }) => (
   <>{text.split("`").map((part, at) => (at % 2 === 1 ? <code>{part}</code> : part))}</>
 );

@@ -1,5 +1,7 @@
 import { Hono } from "hono";
 import { Failure } from "../../core/failure.ts";
+import { dashboard } from "../dashboard/routes.ts";
+import { DASHBOARD_STYLE } from "../dashboard/style.ts";
 import { refuse } from "../error-response.ts";
 import { OAuthError } from "../oauth/oauth-error.ts";
 import { ICON, STYLE } from "./assets.ts";
@@ -13,12 +15,21 @@ import { providerPages } from "./provider-sign-in.ts";
 import { signInPages } from "./sign-in.tsx";
 import type { PageEnv } from "./visit.ts";
 
-const PAGES = [homePage, signInPages, providerPages, passwordPage, invitationPage, authorizePage, devicePage];
+const PAGES = [
+  dashboard,
+  homePage,
+  signInPages,
+  providerPages,
+  passwordPage,
+  invitationPage,
+  authorizePage,
+  devicePage,
+];
 
 export const pages = new Hono<PageEnv>();
 
 for (const page of PAGES) pages.route("/", page);
-for (const { path, type, text } of [STYLE, ICON]) {
+for (const { path, type, text } of [STYLE, DASHBOARD_STYLE, ICON]) {
   pages.get(path, (c) => c.body(text, 200, { "Content-Type": type, "Cache-Control": "max-age=31536000, immutable" }));
 }
 
@@ -32,7 +43,7 @@ pages.onError(async (error, c) => {
     <>
       <Problem text={message} />
       <p>
-        <a href="/">Go to your account</a>
+        <a href="/">Go to the dashboard</a>
       </p>
     </>,
   );

@@ -1,0 +1,2 @@
+CREATE INDEX "debug_logs_by_age" ON "debug_logs" USING btree ("workspace_id","created_at","id");--> statement-breakpoint
+CREATE INDEX "outcomes_with_feedback" ON "outcomes" USING btree ("workspace_id","created_at") WHERE tool_feedback is not null;

@@ -1,0 +1,16 @@
+import { cookie, goTo, type PageContext } from "../pages/visit.ts";
+
+const NOTICE = "dejabug_notice";
+const NOTICE_SECONDS = 30;
+
+/** Ends a form: goes to `path`, which says what was done. A cookie carries the words, since anyone can write a link. */
+export function done(c: PageContext, path: string, notice: string): Response {
+  cookie(c, NOTICE).set(notice, NOTICE_SECONDS);
+  return goTo(c, path);
+}
+
+export function takeNotice(c: PageContext): string | undefined {
+  const notice = cookie(c, NOTICE).get();
+  if (notice) cookie(c, NOTICE).clear();
+  return notice;
+}

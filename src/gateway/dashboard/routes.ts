@@ -1,0 +1,28 @@
+import { Hono } from "hono";
+import { type PageEnv, visit } from "../pages/visit.ts";
+import { accountPages } from "./account/routes.tsx";
+import { activityPages } from "./activity/routes.tsx";
+import { connectPages } from "./connect/routes.tsx";
+import { errorPages } from "./error/routes.tsx";
+import { errorsPages } from "./errors/routes.tsx";
+import { overview, overviewPages } from "./overview/routes.tsx";
+import { relaysPages } from "./relays/routes.tsx";
+import { settingsPages } from "./settings/routes.tsx";
+
+const WORKSPACE_PAGES = [
+  overviewPages,
+  connectPages,
+  errorsPages,
+  errorPages,
+  activityPages,
+  relaysPages,
+  settingsPages,
+];
+
+export const dashboard = new Hono<PageEnv>();
+
+dashboard.get("/", visit, overview);
+dashboard.use("/w/*", visit);
+for (const pages of WORKSPACE_PAGES) dashboard.route("/w/:workspace", pages);
+dashboard.use("/account/*", visit);
+dashboard.route("/account", accountPages);
