@@ -8,7 +8,7 @@ const HISTORY_EVENTS = 20;
 
 /** Oldest first, with all that has been acknowledged among them. */
 export async function readLatest(
-  { tenant, journal }: CallContext,
+  { tenant, journal }: Pick<CallContext, "tenant" | "journal">,
   about: { projectId: string; signature?: string },
   limit: number,
 ): Promise<MemoryEvent[]> {

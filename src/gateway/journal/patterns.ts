@@ -4,7 +4,7 @@ import { suggestionsFor } from "../../core/insights/suggestions.ts";
 import type { CallContext } from "../mcp/tool.ts";
 import { readLatest } from "./history.ts";
 
-const EVENTS_READ = 2_000;
+export const EVENTS_READ = 2_000;
 
 export const Patterns = z.object({
   patterns: z.array(Pattern).describe("Regressions, recurring errors, hot files and clusters, up to five of each."),
@@ -18,7 +18,7 @@ export const Patterns = z.object({
 
 /** A project with no id has stored nothing yet. */
 export async function findPatterns(
-  context: CallContext,
+  context: Pick<CallContext, "tenant" | "journal">,
   projectId: string | undefined,
 ): Promise<z.infer<typeof Patterns>> {
   const events = projectId ? await readLatest(context, { projectId }, EVENTS_READ) : [];
