@@ -1,13 +1,13 @@
 import { DurableObject } from "cloudflare:workers";
-import * as z from "zod";
 import { type Result, toResult, unwrap } from "../../src/core/failure.ts";
 import { parseJson } from "../../src/core/json.ts";
-import { hasExpired, Principal } from "../../src/core/principal.ts";
+import { hasExpired } from "../../src/core/principal.ts";
 import { type Checkout, ProjectFolder } from "../../src/core/projects/checkout.ts";
 import { ProjectRef } from "../../src/core/projects/project.ts";
 import { folderIdOf, relayIdOf } from "../../src/core/protocol/bridge.ts";
 import {
   CLOSE_BAD_MESSAGE,
+  CLOSE_DISMISSED,
   CLOSE_REVOKED,
   FromRelay,
   type Hello,
@@ -22,7 +22,9 @@ import type { ObjectEnv } from "../env.ts";
 import { erase, isErased } from "../support/erasure.ts";
 import { migrate, selectJson } from "../support/sqlite.ts";
 import { Tenant } from "../tenant.ts";
+import { Dismissals } from "./dismissals.ts";
 import { PendingCalls, relayGone } from "./pending-calls.ts";
+import { type Process, processOf, Session, sessionOf } from "./session.ts";
 import { type NamedTarget, TargetNames, type WhichTarget } from "./target-names.ts";
 
 const MIGRATIONS = [
@@ -35,17 +37,9 @@ const SILENCE_MS = 3 * PING_INTERVAL_MS;
 const CLOSE_GOING_AWAY = 1001;
 const REDIAL_MS = 3_000;
 const POLL_MS = 50;
+const DISMISSED = "This relay was disconnected in the dashboard, and stays off until it is started again.";
 
-/** What a socket remembers across hibernation. It serves no checkout until its hello. */
-const Session = z.object({
-  principal: Principal,
-  /** What the gate knows the credential by. */
-  handle: z.string(),
-  connectedAt: z.number(),
-  relayId: z.string().optional(),
-  isServer: z.boolean().optional(),
-});
-export type Session = z.infer<typeof Session>;
+export type OnlineRelay = Process & { root: string; project: ProjectRef; connectedAt: number };
 
 export interface Presence {
   /** Most recently connected first. */
@@ -57,6 +51,7 @@ export interface Presence {
 export class RelayHub extends DurableObject<ObjectEnv> {
   readonly #pending = new PendingCalls();
   readonly #targets = new TargetNames(this.ctx.storage.kv);
+  readonly #dismissals = new Dismissals(this.ctx.storage.kv);
 
   constructor(ctx: DurableObjectState, env: ObjectEnv) {
     super(ctx, env);
@@ -77,7 +72,6 @@ export class RelayHub extends DurableObject<ObjectEnv> {
   /** A bridge's relay serves that bridge alone, and where it has one, in place of the newest of the others. */
   presence(bridge?: string): Presence {
     const relays = this.#live().flatMap(({ relayId, isServer }) => (relayId ? { relayId, isServer } : []));
-    const { sql, kv } = this.ctx.storage;
     const checkoutOf = (id: string): Checkout[] => {
       const here = relays.filter(({ relayId }) => folderIdOf(relayId) === id);
       const chosen =
@@ -85,13 +79,34 @@ export class RelayHub extends DurableObject<ObjectEnv> {
         here.find(({ relayId, isServer }) => isServer || relayId === id);
       if (!chosen) return [];
       const servers = [...new Set(here.flatMap(({ relayId, isServer }) => (isServer ? relayId : [])))];
-      const folders = selectJson(sql, ProjectFolder, "SELECT checkout FROM checkouts WHERE id = ?", id);
-      return folders.map((folder) => ({ ...folder, relayId: chosen.relayId, servers }));
+      return this.#folder(id).map((folder) => ({ ...folder, relayId: chosen.relayId, servers }));
     };
     return {
       checkouts: [...new Set(relays.map(({ relayId }) => folderIdOf(relayId)))].flatMap(checkoutOf),
-      lastProject: ProjectRef.optional().parse(kv.get("last_project")),
+      lastProject: ProjectRef.optional().parse(this.ctx.storage.kv.get("last_project")),
     };
+  }
+
+  /** Every process that is connected, newest first. */
+  online(): OnlineRelay[] {
+    const relays = this.#live().flatMap(({ relayId, process, connectedAt }) =>
+      relayId && process
+        ? this.#folder(folderIdOf(relayId)).map(({ root, project }) => ({ ...process, root, project, connectedAt }))
+        : [],
+    );
+    return relays.filter(({ id }, at) => relays.findIndex((other) => other.id === id) === at);
+  }
+
+  hasHadRelay(): boolean {
+    return this.ctx.storage.sql.exec("SELECT 1 FROM checkouts LIMIT 1").toArray().length > 0;
+  }
+
+  /** Ends one process's relay for as long as that process lives. False when it is not connected. */
+  dismiss(processId: string): boolean {
+    const relays = this.#live().filter(({ process }) => process?.id === processId);
+    if (relays.length > 0) this.#dismissals.add(processId);
+    for (const { socket, process } of relays) this.#turnAway(socket, process);
+    return relays.length > 0;
   }
 
   noteUse(project: ProjectRef): void {
@@ -181,11 +196,20 @@ export class RelayHub extends DurableObject<ObjectEnv> {
     return JSON.stringify(unwrap(await this.#pending.ask(socket, operation, input)) ?? null);
   }
 
-  #socketOf(relayId: string): WebSocket | undefined {
-    return this.#live().find((relay) => relay.relayId === relayId)?.socket;
+  #socketOf(id: string): WebSocket | undefined {
+    return this.#live().find(({ relayId, process }) => relayId === id || process?.id === id)?.socket;
   }
 
-  async #welcome(socket: WebSocket, { folder, repository, bridge, server }: Hello): Promise<void> {
+  #folder(id: string): Omit<Checkout, "relayId" | "servers">[] {
+    return selectJson(this.ctx.storage.sql, ProjectFolder, "SELECT checkout FROM checkouts WHERE id = ?", id);
+  }
+
+  #turnAway(socket: WebSocket, process: Process | undefined): void {
+    this.#close(socket, process?.knowsDismissal ? CLOSE_DISMISSED : CLOSE_REVOKED, DISMISSED);
+  }
+
+  async #welcome(socket: WebSocket, hello: Hello): Promise<void> {
+    const { folder, repository, bridge, server } = hello;
     const session = sessionOf(socket);
     const { workspace, user } = session.principal;
     const tenant = new Tenant(this.env, workspace.id);
@@ -195,12 +219,14 @@ export class RelayHub extends DurableObject<ObjectEnv> {
     if (!now.value?.scopes.includes("relay")) return this.#close(socket, CLOSE_REVOKED, "This credential was revoked.");
     const { id, name } = await tenant.gate((gate) => gate.ensureRepositoryProject(workspace.id, repository));
     if (socket.readyState !== WebSocket.OPEN) return;
+    const process = processOf(hello);
+    if (this.#dismissals.has(process.id)) return this.#turnAway(socket, process);
 
     const checkout = { ...folder, project: { id, name } };
     this.ctx.storage.sql.exec("INSERT OR REPLACE INTO checkouts VALUES (?, ?)", checkout.id, JSON.stringify(checkout));
     this.noteUse(checkout.project);
     const relayId = relayIdOf(folder.id, bridge ?? server);
-    socket.serializeAttachment({ ...session, relayId, isServer: !bridge && server !== undefined } satisfies Session);
+    socket.serializeAttachment({ ...session, relayId, isServer: process.kind === "server", process } satisfies Session);
     const welcome: Welcome = {
       type: "welcome",
       project: checkout.project,
@@ -238,8 +264,4 @@ export class RelayHub extends DurableObject<ObjectEnv> {
     this.#pending.abandon(socket);
     if (socket.readyState === WebSocket.OPEN) socket.close(code, reason);
   }
-}
-
-function sessionOf(socket: WebSocket): Session {
-  return Session.parse(socket.deserializeAttachment());
 }

@@ -1,5 +1,6 @@
 import { and, asc, eq, isNull, or, sql } from "drizzle-orm";
 import type { Scope } from "../core/principal.ts";
+import { type User, whileSignedIn } from "./accounts.ts";
 import { audit } from "./audit.ts";
 import { apiKeys, grants, users, workspaces } from "./schema/index.ts";
 import { asAccounts, type DatabaseSettings, unless } from "./transaction.ts";
@@ -32,23 +33,26 @@ export interface ListedKey {
 
 const KEY_REF = { id: apiKeys.id, workspaceId: apiKeys.workspaceId, userId: apiKeys.userId };
 
-/** Who is making a key: the operator, or a user through the grant of their `dejabug login`. */
+/** Who is making a key: the operator, or a user through the grant of their `dejabug login` or in a browser. */
 export interface Maker {
   actor: string;
   grantId?: string;
+  signedIn?: User;
 }
 
-/** False when the membership, or its maker's grant, has gone. */
+/** False when the membership, or its maker's grant or session, has gone. */
 export async function insertKey(
   settings: DatabaseSettings,
   key: StoredKey,
-  { actor, grantId }: Maker,
+  { actor, grantId, signedIn }: Maker,
 ): Promise<boolean> {
   const { id, workspaceId, name, scopes } = key;
   // The lock makes a revocation of the grant wait for this key, and so find it. After one, the null aborts the batch.
   const userId = grantId
     ? sql`(select user_id from ${grants} where id = ${grantId} and revoked_at is null for share)`
-    : key.userId;
+    : signedIn
+      ? whileSignedIn(signedIn)
+      : key.userId;
   const detail = `${name ? `${name}: ` : ""}${scopes.join(" ")}`;
   const done = await asAccounts(settings, (db) => [
     db.insert(apiKeys).values({ ...key, userId }),

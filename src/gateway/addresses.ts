@@ -6,6 +6,10 @@ export function originOf({ env, req }: Incoming): string {
   return new URL(env.DEJABUG_PUBLIC_URL ?? req.raw.url).origin;
 }
 
+export function invitationUrl(c: Incoming, secret: string): string {
+  return `${originOf(c)}/invitations/${secret}`;
+}
+
 /** The resource that a URL names (RFC 8707): one MCP endpoint, or the origin for the whole gateway. */
 export function resourceOf(c: Incoming, address: string): string | undefined {
   const url = URL.parse(address);

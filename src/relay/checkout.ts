@@ -6,6 +6,7 @@ import type { CapturedRun } from "./capture/run.ts";
 import { SourceLines } from "./debug/source-lines.ts";
 import { Targets } from "./debug/targets/targets.ts";
 import type { Grants } from "./grants/grants.ts";
+import { History } from "./history.ts";
 import type { Root } from "./root.ts";
 import { Jobs } from "./run/jobs.ts";
 import type { Served } from "./served.ts";
@@ -14,7 +15,10 @@ import type { Served } from "./served.ts";
 export class Checkout {
   readonly root: Root;
   readonly grants: Grants;
-  /** Tells the owner of something done on the gateway's behalf. */
+  readonly history = new History();
+  /** Tells the owner something, on this machine only. */
+  readonly say: (line: string) => void;
+  /** Tells the owner of something done on the gateway's behalf, and keeps it for their dashboard. */
   readonly report: (line: string) => void;
   readonly sources: SourceLines;
   readonly probes: Jobs<RunReport>;
@@ -29,10 +33,14 @@ export class Checkout {
   /** Set by `dejabug serve`. */
   served: Served | undefined;
 
-  constructor(root: Root, grants: Grants, report: (line: string) => void) {
+  constructor(root: Root, grants: Grants, say: (line: string) => void) {
     this.root = root;
     this.grants = grants;
-    this.report = report;
+    this.say = say;
+    this.report = (line) => {
+      this.history.add(line);
+      say(line);
+    };
     this.sources = new SourceLines(root);
     this.probes = new Jobs(root);
     this.verifications = new Jobs(root);
@@ -41,7 +49,7 @@ export class Checkout {
     this.views = new Jobs(root);
     this.measurements = new Jobs(root);
     this.installs = new Jobs(root);
-    this.targets = new Targets(root, report);
+    this.targets = new Targets(root, this.report);
     this.capture = new Capture(root);
   }
 

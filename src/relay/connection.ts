@@ -8,6 +8,7 @@ import { parseJson } from "../core/json.ts";
 import {
   type Ask,
   CLOSE_BAD_MESSAGE,
+  CLOSE_DISMISSED,
   CLOSE_REVOKED,
   FromGateway,
   type FromRelay,
@@ -21,6 +22,9 @@ import {
 
 const CLOSE_NORMAL = 1000;
 const CLOSE_WAIT_MS = 1_000;
+
+/** Its owner disconnected this relay, so nothing may start it again unasked. */
+export class Dismissed extends Failure {}
 
 export interface Listener {
   onWelcome(welcome: Welcome): void;
@@ -81,6 +85,7 @@ export function connect(account: Account, hello: Hello, listener: Listener, sign
 }
 
 function closeReason(code: number, reason: string): Failure {
+  if (code === CLOSE_DISMISSED) return new Dismissed("refused", reason);
   if (code === CLOSE_REVOKED) return new Failure("unauthorized", `${reason} \`dejabug status\` shows what is in use.`);
   if (code === CLOSE_BAD_MESSAGE) return new Failure("unsupported", `The gateway closed the connection: ${reason}`);
   return new Failure("unavailable", "The connection to the gateway was lost.");

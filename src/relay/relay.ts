@@ -1,8 +1,10 @@
+import { randomUUID } from "node:crypto";
+import { hostname } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Account } from "../client/account.ts";
 import { updateNotice } from "../client/update-notice.ts";
 import { toResult } from "../core/failure.ts";
-import type { Hello } from "../core/protocol/messages.ts";
+import { type Hello, MACHINE_CHARS } from "../core/protocol/messages.ts";
 import { VERSION } from "../core/version.ts";
 import { backoffMs } from "./backoff.ts";
 import { Checkout } from "./checkout.ts";
@@ -47,7 +49,10 @@ export async function stayConnected(
   options: Omit<RelayOptions, "root" | "grants" | "report">,
 ): Promise<void> {
   const { account, signal, onReady, onOutdated } = options;
-  const { root, grants, report } = checkout;
+  const { root, grants, report, say, history } = checkout;
+  // What was done for an earlier account is not this one's to see.
+  history.clear();
+  const names = { bridge: options.bridge, server: options.server, instance: randomUUID() };
   let failures = 0;
   let lastProblem: string | undefined;
   let welcomedAt = Number.POSITIVE_INFINITY;
@@ -62,7 +67,7 @@ export async function stayConnected(
     async onWelcome({ project, workspace, user, version }) {
       welcomedAt = Date.now();
       lastProblem = undefined;
-      report(
+      say(
         `Relay ready: ${root.path} is project ${project.name}, for ${user} in the ${workspace} workspace. ${await grants.describe()}`,
       );
       const notice = updateNotice(account.origin, version);
@@ -71,30 +76,30 @@ export async function stayConnected(
     },
   };
 
-  let hello = await helloFrom(root, options);
+  let hello = await helloFrom(root, names);
   while (!signal.aborted) {
     const ended = await connect(account, hello, listener, signal);
     if (signal.aborted) return;
     if (!ended.retryable && ended.code !== "internal") throw ended;
 
-    if (ended.message !== lastProblem) report(`${ended.message} Dialling again until it answers.`);
+    if (ended.message !== lastProblem) say(`${ended.message} Dialling again until it answers.`);
     lastProblem = ended.message;
     if (Date.now() - welcomedAt > HEALTHY_MS) failures = 0;
     welcomedAt = Number.POSITIVE_INFINITY;
     const longest = checkout.targets.running.length > 0 ? DEBUGGING_REDIAL_MS : Number.POSITIVE_INFINITY;
     await sleep(Math.min(backoffMs(failures++), longest), undefined, { signal }).catch(() => {});
     // Described anew, so that a remote added since is noticed. If git is slow just now, the last word stands.
-    hello = await helloFrom(root, options).catch(() => hello);
+    hello = await helloFrom(root, names).catch(() => hello);
   }
 }
 
-async function helloFrom(root: Root, { bridge, server }: Pick<RelayOptions, "bridge" | "server">): Promise<Hello> {
+async function helloFrom(root: Root, names: Pick<Hello, "bridge" | "server" | "instance">): Promise<Hello> {
   return {
     type: "hello",
     version: VERSION,
     folder: { id: root.id, root: root.path, typedRoot: root.typedPath === root.path ? undefined : root.typedPath },
     repository: await describeRepository(root),
-    bridge,
-    server,
+    machine: hostname().slice(0, MACHINE_CHARS),
+    ...names,
   };
 }

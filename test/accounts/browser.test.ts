@@ -118,8 +118,9 @@ test("every page fits a small phone, even with long names, and shows a client's 
   expect([await overflowAt(`${url}/sign-in`), await overflowAt(invitation.url)]).toEqual([0, 0]);
   await page.getByLabel("New password").fill(PASSWORD);
   await page.getByRole("button", { name: "Create account and join" }).click();
-  await page.getByRole("heading", { name: "Your account" }).waitFor();
-  for (const address of [url, device.verification_uri, device.verification_uri_complete, consent]) {
+  await page.getByRole("heading", { name: "Overview" }).waitFor();
+  expect(page.url()).toBe(`${url}/w/${team}`);
+  for (const address of [url, `${url}/account`, device.verification_uri, device.verification_uri_complete, consent]) {
     expect(await overflowAt(address), address).toBe(0);
   }
   expect(await page.getByRole("heading").innerText()).toBe(`Connect ${name}?`);

@@ -9,7 +9,7 @@ import { oauthAt } from "./support/oauth.ts";
 const { url, dataDir } = inject("gateway");
 const oauth = oauthAt();
 const newEmail = () => `${unique("dev")}@example.com`;
-const signedInAs = async (browser) => /Signed in as (\S+)\./.exec((await browser.open("/")).text)?.[1];
+const signedInAs = async (browser) => /Signed in as (\S+)\./.exec((await browser.open("/account")).text)?.[1];
 
 async function signIn(email: string, password = PASSWORD, browser = visitor(), path = "/sign-in") {
   return (await browser.open(path)).press("Sign in", { email, password });
@@ -188,7 +188,7 @@ describe("GitHub", () => {
 
   test("can be linked by a user who is signed in, whatever its address", async () => {
     const [user, as] = [await person(), account(newEmail(), false)];
-    await user.open(await callbackFor(as, await user.open("/"), "Link GitHub"));
+    await user.open(await callbackFor(as, await user.open("/account"), "Link GitHub"));
     expect((await signInAs(as)).email).toBe(user.email);
   });
 

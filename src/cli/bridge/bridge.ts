@@ -63,6 +63,9 @@ export class Bridge {
       onOutdated: (text) => {
         this.#notice ??= { text, isSaid: false };
       },
+      onDismissed: (text) => {
+        this.#notice = { text, isSaid: false };
+      },
     });
   }
 

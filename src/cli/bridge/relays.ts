@@ -4,6 +4,7 @@ import type { Account } from "../../client/account.ts";
 import { withinDeadline } from "../../core/deadline.ts";
 import { messageOf } from "../../core/failure.ts";
 import type { Through } from "../../core/protocol/bridge.ts";
+import { Dismissed } from "../../relay/connection.ts";
 import { describeRepository } from "../../relay/git/repository.ts";
 import type { Grants } from "../../relay/grants/grants.ts";
 import { runRelay } from "../../relay/relay.ts";
@@ -27,6 +28,7 @@ export interface RelayHost {
   grantsFor(root: Root): Promise<Grants>;
   report(line: string): void;
   onOutdated(notice: string): void;
+  onDismissed(notice: string): void;
 }
 
 /** One bridge's relays: one for each folder that its calls have used. */
@@ -65,14 +67,20 @@ export class Relays {
 
   async #start(root: Root, account: Account): Promise<Running> {
     const { bridge } = this;
-    const { report, onOutdated, grantsFor } = this.#host;
+    const { report, onOutdated, onDismissed, grantsFor } = this.#host;
     const [grants, repository] = await Promise.all([grantsFor(root), describeRepository(root)]);
     const stopping = new AbortController();
     let endedAt = Number.POSITIVE_INFINITY;
+    let isDismissed = false;
     let ended = Promise.resolve();
     const ready = new Promise<void>((onReady) => {
       ended = runRelay({ root, grants, account, bridge, signal: stopping.signal, report, onReady, onOutdated })
-        .catch((error: unknown) => report(`${root.path} is not served. ${messageOf(error)}`))
+        .catch((error: unknown) => {
+          const why = `${root.path} is not served. ${messageOf(error)}`;
+          report(why);
+          isDismissed = error instanceof Dismissed;
+          if (isDismissed) onDismissed(`${why} Memory still works. The user can restart this MCP server.`);
+        })
         .finally(() => {
           endedAt = Date.now();
           onReady();
@@ -82,7 +90,7 @@ export class Relays {
       account,
       through: { bridge, repository, workspace: account.workspace },
       settled: withinDeadline(ready, CONNECT_MS),
-      isCurrent: () => Date.now() - endedAt < REFUSED_MS,
+      isCurrent: () => isDismissed || Date.now() - endedAt < REFUSED_MS,
       stop: () => {
         stopping.abort();
         return ended;

@@ -61,7 +61,7 @@ export class Logs {
       await work(file).catch((error: unknown) => {
         const why =
           error instanceof Failure ? error.message : `${path} cannot be read (${codeOf(error) ?? messageOf(error)}).`;
-        if (!this.#unreadable.has(path)) this.#checkout.report(why);
+        if (!this.#unreadable.has(path)) this.#checkout.say(why);
         this.#unreadable.add(path);
       });
     }
@@ -69,9 +69,9 @@ export class Logs {
 
   #add(path: string, rule: LogRule): void {
     if (this.#files.has(path) || this.#files.size === MAX_LOGS) return;
-    const { capture, report } = this.#checkout;
+    const { capture, say } = this.#checkout;
     this.#files.set(path, new LogFile(path, rule, () => capture.inlet({ source: "log", from: this.#nameOf(path) })));
-    report(`Following ${path}`);
+    say(`Following ${path}`);
   }
 
   #nameOf(path: string): string {

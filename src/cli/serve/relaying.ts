@@ -3,17 +3,18 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { loadAccount } from "../../client/account.ts";
 import { messageOf } from "../../core/failure.ts";
 import type { Checkout } from "../../relay/checkout.ts";
+import { Dismissed } from "../../relay/connection.ts";
 import { stayConnected } from "../../relay/relay.ts";
 
 const RETRY_MS = 5_000;
 
 /** Acts as a relay whenever it can. Nothing that goes wrong here stops the dev server, and each thing is said once. */
 export async function relayBeside(checkout: Checkout, signal: AbortSignal): Promise<void> {
-  const { root, report } = checkout;
+  const { root, say } = checkout;
   const server = randomUUID();
   const said = new Set<string>();
   const sayOnce = (line: string): void => {
-    if (!said.has(line)) report(line);
+    if (!said.has(line)) say(line);
     said.add(line);
   };
   let lastKey: string | undefined;
@@ -26,6 +27,7 @@ export async function relayBeside(checkout: Checkout, signal: AbortSignal): Prom
       if (isUntried) await stayConnected(checkout, { account, signal, server, onOutdated: sayOnce });
     } catch (error) {
       sayOnce(`${messageOf(error)} The dev server runs on, and no agent can see it until then.`);
+      if (error instanceof Dismissed) return;
     }
     await sleep(RETRY_MS, undefined, { signal }).catch(() => {});
   }

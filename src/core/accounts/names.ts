@@ -32,6 +32,8 @@ export const TeamOrUser = z
   )
   .pipe(SlugOrEmail);
 
+export const CredentialId = z.string().regex(/^(?:key|grt)_\w{1,100}$/, "expected an id from the list");
+
 /** A name that its giver chose, as one line of visible text. */
 export const Label = z
   .string()

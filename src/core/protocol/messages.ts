@@ -17,6 +17,10 @@ export const PING_INTERVAL_MS = 20_000;
 /** Close codes after which dialling again cannot help. */
 export const CLOSE_REVOKED = 4401;
 export const CLOSE_BAD_MESSAGE = 4400;
+/** Its owner disconnected it. Only for a relay that gave an `instance`: an older one would dial again. */
+export const CLOSE_DISMISSED = 4403;
+
+export const MACHINE_CHARS = 100;
 
 export const Hello = z.object({
   type: z.literal("hello"),
@@ -26,6 +30,9 @@ export const Hello = z.object({
   bridge: BridgeId.optional(),
   /** Names one `dejabug serve` process. A folder can have several, beside its other relays. */
   server: BridgeId.optional(),
+  /** The same each time that one relay dials. */
+  instance: BridgeId.optional(),
+  machine: z.string().max(MACHINE_CHARS).optional(),
 });
 export type Hello = z.infer<typeof Hello>;
 

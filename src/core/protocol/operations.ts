@@ -5,6 +5,7 @@ import { CAPTURE_OPERATIONS, WAITING_CAPTURE_OPERATIONS } from "./capture.ts";
 import { DEBUGGING_OPERATIONS, LIMITS } from "./debugging.ts";
 import { DRIFT_OPERATIONS } from "./drift.ts";
 import { Excerpt, INQUIRY_ITEMS, Inquiry, Source, Surroundings, Unread } from "./evidence.ts";
+import { HISTORY_OPERATIONS } from "./history.ts";
 import { INSTRUMENT_OPERATIONS, MARKING_OPERATIONS } from "./instruments.ts";
 import { PROOF_OPERATIONS, RUNNING_PROOF_OPERATIONS } from "./proof.ts";
 import { RUNNING_SETUP_OPERATIONS, SETUP_OPERATIONS } from "./setup.ts";
@@ -57,6 +58,7 @@ export const OPERATIONS = {
   ...WAITING_CAPTURE_OPERATIONS,
   ...SETUP_OPERATIONS,
   ...RUNNING_SETUP_OPERATIONS,
+  ...HISTORY_OPERATIONS,
 } as const;
 
 export type OperationName = keyof typeof OPERATIONS;

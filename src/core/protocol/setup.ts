@@ -16,12 +16,15 @@ export const Integration = z.object({
 });
 export type Integration = z.infer<typeof Integration>;
 
+export const GrantList = z.object({ run: z.array(z.string()), all: z.boolean(), origins: z.array(z.string()) });
+export type GrantList = z.infer<typeof GrantList>;
+
 export const SETUP_OPERATIONS = {
   describe_setup: {
     input: z.object({}),
     output: z.object({
       version: Text,
-      grants: z.object({ run: z.array(z.string()), all: z.boolean(), origins: z.array(z.string()) }),
+      grants: GrantList,
       integrations: z.array(Integration).max(20),
     }),
   },

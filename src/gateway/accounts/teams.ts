@@ -73,6 +73,17 @@ export function remove(env: Env, user: Person, slug: string, email: string): Pro
   });
 }
 
+/** Unlike `remove`, it leaves alone somebody who has accepted meanwhile. */
+export function withdraw(env: Env, user: Person, slug: string, email: string): Promise<void> {
+  return change(env, user, slug, (roster) => {
+    const self = selfIn(roster, user);
+    const invitation = roster.invitations.find((open) => open.email === email);
+    if (!invitation) throw new Failure("not_found", `${email} has no open invitation. It may have been accepted.`);
+    checkManages(self, invitation.role);
+    return { type: "cancel", email };
+  });
+}
+
 /** Decides on the roster as it is, and again if it changed meanwhile. So two owners cannot both leave at once. */
 async function change(env: Env, user: Person, slug: string, decide: (roster: Roster) => RosterChange): Promise<void> {
   for (let attempt = 0; attempt < ATTEMPTS; attempt++) {

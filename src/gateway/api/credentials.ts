@@ -1,20 +1,19 @@
 import { type Context, Hono } from "hono";
 import * as z from "zod";
-import { Label, WorkspaceName } from "../../core/accounts/names.ts";
-import { isManager, manages } from "../../core/accounts/roster.ts";
+import { CredentialId, Label, WorkspaceName } from "../../core/accounts/names.ts";
+import { isManager } from "../../core/accounts/roster.ts";
 import { Failure } from "../../core/failure.ts";
 import { KeyScopes, PRIVATE } from "../../core/principal.ts";
 import { type Place, placesOf } from "../../db/accounts.ts";
-import { type CredentialRef, findKey, listKeys, liveKeys } from "../../db/api-keys.ts";
+import { findKey } from "../../db/api-keys.ts";
 import { listAudit } from "../../db/audit.ts";
 import { liveGrants } from "../../db/grants.ts";
-import { issueKey } from "../accounts/keys.ts";
+import { issueOwnKey, keysSeenBy, mayRevoke } from "../accounts/keys.ts";
 import { revokeGrant, revokeKey } from "../accounts/revoke.ts";
 import { noSuchTeam } from "../accounts/teams.ts";
 import type { AppEnv } from "../env.ts";
 import { parseArguments, parseBody } from "../parse-arguments.ts";
 
-const MAX_LIVE_KEYS = 500;
 const AUDIT_PAGE = 100;
 const TEN_YEARS = 3_650 * 86_400;
 
@@ -31,7 +30,7 @@ const AuditQuery = z.strictObject({
   workspace: WorkspaceName.default(PRIVATE),
   before: z.coerce.number().int().positive().optional(),
 });
-const Named = z.strictObject({ id: z.string().regex(/^(?:key|grt)_\w{1,100}$/, "expected an id from the list") });
+const Named = z.strictObject({ id: CredentialId });
 
 /** A user's keys and connected clients, and the trail of changes to them. */
 export const credentials = new Hono<AppEnv>();
@@ -40,13 +39,10 @@ credentials.post("/keys", async (c) => {
   const { user, credentialId } = c.var.principal;
   const { workspace, name, scopes, expires_in, ends_with_login } = await parseBody(NewKey, c.req.raw);
   const place = await placeNamed(c, workspace);
-  if ((await liveKeys(c.env, { userId: user.id })).length >= MAX_LIVE_KEYS) {
-    throw new Failure("refused", `One user can hold ${MAX_LIVE_KEYS} keys. Revoke some first.`);
-  }
   const expiresAt = expires_in ? new Date(Date.now() + expires_in * 1_000) : undefined;
   const grantId = ends_with_login ? credentialId : undefined;
   const details = { workspaceId: place.id, userId: user.id, name, scopes, expiresAt, grantId };
-  const key = await issueKey(c.env, details, { actor: user.email, grantId: credentialId });
+  const key = await issueOwnKey(c.env, details, { actor: user.email, grantId: credentialId });
   return c.json({ ...key, email: user.email, workspace, role: place.role, scopes, expires_at: expiresAt ?? null });
 });
 
@@ -54,13 +50,12 @@ credentials.post("/keys", async (c) => {
 credentials.get("/keys", async (c) => {
   const { workspace } = parseArguments(KeyQuery, c.req.query());
   const place = workspace === undefined ? undefined : await placeNamed(c, workspace);
-  const userId = place && isManager(place.role) ? undefined : c.var.principal.user.id;
-  return c.json({ keys: await listKeys(c.env, { userId, workspaceId: place?.id }) });
+  return c.json({ keys: await keysSeenBy(c.env, c.var.principal.user, place) });
 });
 
 credentials.post("/keys/revoke", async (c) => {
   const key = await findKey(c.env, (await parseBody(Named, c.req.raw)).id);
-  if (!key || !(await mayRevoke(c, key))) {
+  if (!key || !(await mayRevoke(c.env, c.var.principal.user, key))) {
     throw new Failure("not_found", "You have no such key. `dejabug key list` shows yours.");
   }
   await revokeKey(c.env, key, c.var.principal.user.email);
@@ -101,13 +96,4 @@ async function placeNamed(c: Context<AppEnv>, name: string): Promise<Place> {
   const place = (await placesOf(c.env, c.var.principal.user.id)).find((each) => each.name === name);
   if (!place) throw noSuchTeam(name);
   return place;
-}
-
-async function mayRevoke(c: Context<AppEnv>, key: CredentialRef): Promise<boolean> {
-  const roleOf = async (userId: string) =>
-    (await placesOf(c.env, userId)).find(({ id }) => id === key.workspaceId)?.role;
-  const { user } = c.var.principal;
-  if (key.userId === user.id) return true;
-  const [mine, theirs] = [await roleOf(user.id), await roleOf(key.userId)];
-  return mine !== undefined && theirs !== undefined && manages(mine, theirs);
 }

@@ -5,7 +5,7 @@ import { isManager } from "../../core/accounts/roster.ts";
 import { ROLES } from "../../core/principal.ts";
 import { INVITATION_DAYS } from "../../db/teams.ts";
 import { createTeam, invite, remove, setRole, teamOf } from "../accounts/teams.ts";
-import { originOf } from "../addresses.ts";
+import { invitationUrl } from "../addresses.ts";
 import type { AppEnv } from "../env.ts";
 import { parseArguments, parseBody } from "../parse-arguments.ts";
 
@@ -36,7 +36,7 @@ teams.get("/:team", async (c) => {
 teams.post("/:team/invite", async (c) => {
   const { email, role } = await parseBody(NewInvitation, c.req.raw);
   const secret = await invite(c.env, c.var.principal.user, slugOf(c), email, role);
-  return c.json({ email, role, url: `${originOf(c)}/invitations/${secret}`, expires_in_days: INVITATION_DAYS });
+  return c.json({ email, role, url: invitationUrl(c, secret), expires_in_days: INVITATION_DAYS });
 });
 
 teams.post("/:team/role", async (c) => {

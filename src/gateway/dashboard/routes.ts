@@ -1,6 +1,6 @@
 import { Hono } from "hono";
 import { type PageEnv, visit } from "../pages/visit.ts";
-import { accountPages } from "./account/routes.tsx";
+import { accountPages, disconnect } from "./account/routes.tsx";
 import { activityPages } from "./activity/routes.tsx";
 import { connectPages } from "./connect/routes.tsx";
 import { errorPages } from "./error/routes.tsx";
@@ -26,3 +26,4 @@ dashboard.use("/w/*", visit);
 for (const pages of WORKSPACE_PAGES) dashboard.route("/w/:workspace", pages);
 dashboard.use("/account/*", visit);
 dashboard.route("/account", accountPages);
+dashboard.post("/disconnect", visit, disconnect);

@@ -17,7 +17,7 @@ export interface Question {
   resource: string;
 }
 
-const MEANINGS: Record<Scope, [title: string, detail: string]> = {
+export const MEANINGS: Record<Scope, [title: string, detail: string]> = {
   "memory:read": ["Read memory", "Look up the workspace's errors and their fixes."],
   "memory:write": ["Write memory", "Record errors, and what fixed them, under your name."],
   relay: ["Use your relay", "Read files on your machine, and do what else your running relay allows."],

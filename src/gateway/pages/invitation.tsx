@@ -6,6 +6,7 @@ import type { Role } from "../../core/principal.ts";
 import { createUser } from "../../db/accounts.ts";
 import { findInvitation, type OpenInvitation } from "../../db/teams.ts";
 import { acceptInvitation } from "../accounts/teams.ts";
+import { workspacePath } from "../dashboard/paths.ts";
 import { hashPassword, passwordProblem } from "../sign-in/password.ts";
 import { EmailField, NewPasswordField, ProviderButtons } from "./fields.tsx";
 import { Form, Problem, Submit, show } from "./layout.tsx";
@@ -40,7 +41,7 @@ invitationPage.on(["GET", "POST"], "/invitations/:secret", visit, async (c) => {
     await signIn(c, user);
   }
   await acceptInvitation(c.env, user, team, hash);
-  return goTo(c, "/");
+  return goTo(c, workspacePath(team));
 });
 
 function page(c: PageContext, invitation: OpenInvitation, problem?: string): Response | Promise<Response> {

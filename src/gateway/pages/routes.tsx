@@ -7,7 +7,6 @@ import { OAuthError } from "../oauth/oauth-error.ts";
 import { ICON, STYLE } from "./assets.ts";
 import { authorizePage } from "./authorize.tsx";
 import { devicePage } from "./device.tsx";
-import { homePage } from "./home.tsx";
 import { invitationPage } from "./invitation.tsx";
 import { Problem, show } from "./layout.tsx";
 import { passwordPage } from "./password.tsx";
@@ -15,16 +14,7 @@ import { providerPages } from "./provider-sign-in.ts";
 import { signInPages } from "./sign-in.tsx";
 import type { PageEnv } from "./visit.ts";
 
-const PAGES = [
-  dashboard,
-  homePage,
-  signInPages,
-  providerPages,
-  passwordPage,
-  invitationPage,
-  authorizePage,
-  devicePage,
-];
+const PAGES = [dashboard, signInPages, providerPages, passwordPage, invitationPage, authorizePage, devicePage];
 
 export const pages = new Hono<PageEnv>();
 

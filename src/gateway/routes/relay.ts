@@ -1,5 +1,5 @@
 import type { Handler } from "hono";
-import type { Session } from "../../../durable-objects/hub/relay-hub.ts";
+import type { Session } from "../../../durable-objects/hub/session.ts";
 import { Tenant } from "../../../durable-objects/tenant.ts";
 import { digest } from "../../core/digest.ts";
 import { Failure } from "../../core/failure.ts";

@@ -5,7 +5,7 @@ import type { InputOf, OperationName, OutputOf } from "../../core/protocol/opera
 import type { CallContext } from "../mcp/tool.ts";
 
 /** Time for a relay that is awake to answer from its memory. */
-const GLANCE_MS = 2_000;
+export const GLANCE_MS = 2_000;
 
 /** Each process that may have captured something in a checkout: its dev servers, and the relay that runs commands. */
 export function capturingRelays({ servers, relayId }: Checkout): string[] {

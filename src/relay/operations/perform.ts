@@ -6,6 +6,7 @@ import { removeBreakpoint, setBreakpoint, setExceptions } from "./breakpoints.ts
 import { autoCapture, measurePage, viewPage } from "./browser.ts";
 import { awaitCapture, captureStatus, readCapture, runCapture } from "./capture.ts";
 import { checkFixes } from "./check-fixes.ts";
+import { describeRelay } from "./describe-relay.ts";
 import { fileDrift } from "./file-drift.ts";
 import { gatherEvidence, tellTreeState } from "./gather-evidence.ts";
 import { instrument, listInstruments, removeInstruments } from "./instruments.ts";
@@ -49,11 +50,12 @@ const HANDLERS: { [Name in OperationName]: Operation<Name> } = {
   run_capture: runCapture,
   describe_setup: describeSetup,
   install_integration: installIntegration,
+  describe_relay: describeRelay,
 };
 
 /** Does what the gateway asks, if the grants allow it. The gateway is not trusted to ask nicely. */
 export async function perform(checkout: Checkout, { operation, input }: Ask): Promise<Result<unknown>> {
-  const { report } = checkout;
+  const { report, say, history } = checkout;
   try {
     if (!isOperation(operation)) {
       throw new Failure(
@@ -66,14 +68,16 @@ export async function perform(checkout: Checkout, { operation, input }: Ask): Pr
     if (JSON.stringify(output).length > MAX_MESSAGE_BYTES - ENVELOPE_CHARS) {
       throw new Failure("too_large", `The relay's answer to ${operation} is more than 1 MB, the most that it sends.`);
     }
-    report(did);
+    // Looking at the history is no part of it.
+    (operation === "describe_relay" ? say : report)(did);
     return { ok: true, value: output };
   } catch (error) {
-    report(`declined ${operation}: ${messageOf(error)}`);
+    say(`declined ${operation}: ${messageOf(error)}`);
     const { code, message } =
       error instanceof Failure
         ? error
         : new Failure("internal", "The relay met a fault of its own. Its terminal says more.");
+    history.add(`declined ${operation}: ${message}`);
     return { ok: false, error: { code, message } };
   }
 }

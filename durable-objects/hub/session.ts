@@ -1,0 +1,40 @@
+import * as z from "zod";
+import { Principal } from "../../src/core/principal.ts";
+import { relayIdOf } from "../../src/core/protocol/bridge.ts";
+import type { Hello } from "../../src/core/protocol/messages.ts";
+
+/** What a relay's owner is shown of it. Unlike a `relayId`, `id` tells two `dejabug relay`s in one folder apart. */
+const Process = z.object({
+  id: z.string(),
+  kind: z.enum(["relay", "bridge", "server"]),
+  version: z.string(),
+  machine: z.string().optional(),
+  knowsDismissal: z.boolean(),
+});
+export type Process = z.infer<typeof Process>;
+
+/** What a socket remembers across hibernation. It serves no checkout until its hello. */
+export const Session = z.object({
+  principal: Principal,
+  /** What the gate knows the credential by. */
+  handle: z.string(),
+  connectedAt: z.number(),
+  relayId: z.string().optional(),
+  isServer: z.boolean().optional(),
+  process: Process.optional(),
+});
+export type Session = z.infer<typeof Session>;
+
+export function sessionOf(socket: WebSocket): Session {
+  return Session.parse(socket.deserializeAttachment());
+}
+
+export function processOf({ folder, bridge, server, instance, version, machine }: Hello): Process {
+  return {
+    id: relayIdOf(folder.id, bridge ?? server ?? instance ?? crypto.randomUUID()),
+    kind: bridge ? "bridge" : server ? "server" : "relay",
+    version,
+    machine,
+    knowsDismissal: instance !== undefined,
+  };
+}

@@ -1,0 +1,79 @@
+import type { Child, FC } from "hono/jsx";
+import * as z from "zod";
+import type { Scope } from "../../../core/principal.ts";
+import { printable, shorten } from "../../../core/text/printable.ts";
+import { MEANINGS } from "../../pages/consent.tsx";
+import { Field } from "../../pages/layout.tsx";
+import { type Member, may } from "../member.tsx";
+import { Pager, Tabs } from "../parts/blocks.tsx";
+import { parseQuery } from "../parts/forms.tsx";
+import { pathTo } from "../paths.ts";
+import { render } from "../shell.tsx";
+import type { Answer } from "./change.ts";
+
+const TABS = {
+  Members: { path: "/settings/members", need: "read" },
+  Clients: { path: "/settings/clients", need: "read" },
+  Keys: { path: "/settings/keys", need: "read" },
+  Projects: { path: "/settings/projects", need: "read" },
+  "Audit trail": { path: "/settings/audit", need: "manage" },
+  Export: { path: "/settings/export", need: "manage" },
+} as const;
+type Tab = keyof typeof TABS;
+
+export const PAGE_ROWS = 50;
+const NAME_CHARS = 200;
+const Paged = z.object({ page: z.coerce.number().int().min(1).max(100_000).default(1) });
+
+export function tabPath(member: Member, tab: Tab, below = ""): string {
+  return pathTo(member, TABS[tab].path + below);
+}
+
+export function renderTab(member: Member, tab: Tab, content: Child): Answer {
+  const open = Object.entries(TABS).filter(([, { need }]) => may(member, need));
+  const links = Object.fromEntries(open.map(([name, { path }]) => [name, pathTo(member, path)]));
+  return render(
+    member,
+    { title: tab, section: "Settings", header: <h1>Settings</h1> },
+    <>
+      <Tabs label="Settings" links={links} current={tab} />
+      {content}
+    </>,
+  );
+}
+
+/** The part of a list that the address asks for. Past the end, the last part, since a row may just have gone. */
+export function pageOf<Item>(member: Member, tab: Tab, items: Item[]): { shown: Item[]; pager: Child } {
+  const last = Math.max(1, Math.ceil(items.length / PAGE_ROWS));
+  const page = Math.min(parseQuery(Paged, member.c).page, last);
+  const next = page < last ? pathTo(member, TABS[tab].path, { page: page + 1 }) : undefined;
+  return {
+    shown: items.slice((page - 1) * PAGE_ROWS, page * PAGE_ROWS),
+    pager: <Pager first={page > 1 ? tabPath(member, tab) : undefined} next={next} />,
+  };
+}
+
+/** A name that somebody else chose, as one short line that can be read and typed. */
+export function oneLine(text: string, limit = NAME_CHARS): string {
+  return shorten(printable(text).replace(/\s+/g, " ").trim(), limit);
+}
+
+export function scopesInWords(scopes: Scope[]): string {
+  return scopes.map((scope) => MEANINGS[scope][0].toLowerCase()).join(", ");
+}
+
+/** It is in the answer to its form and nowhere else, so no address, cookie or later page holds it. */
+export const ShownOnce: FC<{ title: string; secret: string; advice: string }> = ({ title, secret, advice }) => (
+  <section class="notice once" role="status">
+    <h2>{title}</h2>
+    <pre>{secret}</pre>
+    <p>Copy it now: it is not shown again. {advice}</p>
+  </section>
+);
+
+export const Confirmation: FC<{ word: string; typed: string | undefined }> = ({ word, typed }) => (
+  <Field
+    label={`Type ${word} to confirm`}
+    input={{ name: "confirm", value: typed, autocomplete: "off", autocapitalize: "none", spellcheck: false }}
+  />
+);
