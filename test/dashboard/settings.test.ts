@@ -1,10 +1,11 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, inject, test } from "vitest";
+import { describe, expect, inject, onTestFinished, test } from "vitest";
 import { oauthAt } from "../accounts/support/oauth.ts";
 import { runCli } from "../support/cli.ts";
+import { launchGateway } from "../support/gateway.ts";
 import { scratch, trace } from "../support/projects.ts";
-import { unique } from "../support/users.ts";
+import { newUser, unique } from "../support/users.ts";
 import { PASSWORD, person, visitor } from "../support/visitor.ts";
 import { expectUsable, inChromium, member } from "./support.ts";
 
@@ -101,7 +102,7 @@ describe("keys and clients", () => {
 
     expect((await later.press("Revoke")).html).not.toContain(me.credential);
     await expect.poll(async () => (await oauth.api(key, "/me")).status).toBe(401);
-    expect((await settings(dev, "audit")).text).toMatch(/revoked the key CI.*made the key CI \(memory:read\)/s);
+    expect((await settings(dev, "audit")).text).toMatch(/revoked the key CI.*made the key CI \(read\)/s);
   });
 
   test("a key with nothing ticked is refused, and its form is kept", async () => {
@@ -204,6 +205,28 @@ describe("deleting", () => {
     expect((await refused.press("Delete this project", { confirm: "shop" })).text).toMatch(
       /shop is deleted.*No projects yet/s,
     );
+  });
+
+  test("a project's deletion that fails halfway is listed, and carries on beside a new project of its name", async () => {
+    const gateway = await launchGateway();
+    onTestFinished(() => gateway.remove());
+    const dev = { ...(await person({ gateway })), home: "/w/private" };
+    const agent = await newUser({ gateway, email: dev.email });
+    await agent.teach(trace(), "The old fix", { project: "shop" });
+    await expect.poll(async () => (await dev.open("/w/private/connect")).text).toContain("a fix is in memory");
+    await gateway.sql(
+      "create function fail() returns trigger language plpgsql as $$ begin raise 'no'; end $$",
+      "create trigger fail before delete on debug_logs for each row execute function fail()",
+    );
+    const [path] = /projects\/prj_\w+\/delete/.exec((await settings(dev, "projects")).html);
+    expect((await post(dev, path, { confirm: "shop" })).status).toBeGreaterThanOrEqual(500);
+    await agent.teach(trace(), "A new fix", { project: "shop" });
+    const listed = await settings(dev, "projects");
+    expect(listed.text).toContain("shop Partly deleted");
+
+    await gateway.sql("drop function fail cascade");
+    expect((await listed.press("Carry on")).text).toContain("shop is deleted");
+    expect((await agent.lookup(trace(), { project: "shop" })).fix.text).toBe("A new fix");
   });
 
   test("an account shows its plan, waits for another owner, and takes its address typed", async () => {

@@ -12,6 +12,7 @@ import { saveMemoryEvents, saveProjects } from "../../src/db/deliveries.ts";
 import { insertGrant } from "../../src/db/grants.ts";
 import { savePreset } from "../../src/db/journal/presets.ts";
 import { insertEntry, insertSession } from "../../src/db/journal/sessions.ts";
+import { clearSignIns } from "../../src/db/passwords.ts";
 import { markProjectDeleted, purgeProject } from "../../src/db/project-deletion.ts";
 import * as schema from "../../src/db/schema/index.ts";
 import { changeRoster, readRoster } from "../../src/db/teams.ts";
@@ -235,4 +236,13 @@ test("delivering again adds nothing, and a late event does not undo a newer one"
   expect(await query(workspaceId, `select name, ${counts} from projects`)).toEqual([
     { name: "ours", memory_events: 2, debug_logs: 1, outcomes: 1 },
   ]);
+});
+
+test("a browser that was signed out everywhere, after its request began, gets no key", async () => {
+  const { user, workspaceId } = await ensureMember(settings, "late@example.com");
+  const make = (id: string) =>
+    insertKey(settings, { id, hash: id, workspaceId, userId: user.id, scopes: [] }, { actor: id, signedIn: user });
+  expect(await make("before")).toBe(true);
+  await clearSignIns(settings, user.id);
+  expect(await make("after")).toBe(false);
 });

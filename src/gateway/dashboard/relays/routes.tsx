@@ -59,7 +59,7 @@ relaysPages.post(
 async function ask({ tenant, user }: Member, id: string): Promise<Told> {
   const asking = toResult(() => tenant.relay(user.id, id, "describe_relay", {}));
   const answer = await withinDeadline(asking, GLANCE_MS);
-  if (!answer) return "It did not answer in time, and its machine may be asleep";
+  if (!answer) return "It did not answer in time";
   if (answer.ok) return answer.value;
   return answer.error.code === "unsupported" ? "Its version of Dejabug needs an update" : "It declined to answer";
 }

@@ -9,7 +9,7 @@ import { Card, Empty, Pager, Row } from "../parts/blocks.tsx";
 import { parseQuery } from "../parts/forms.tsx";
 import { Time } from "../parts/text.tsx";
 import { pathTo } from "../paths.ts";
-import { oneLine, PAGE_ROWS, renderTab, tabPath } from "./frame.tsx";
+import { oneLine, PAGE_ROWS, renderTab, scopesInWords, tabPath } from "./frame.tsx";
 
 const Query = z.object({ before: z.coerce.number().int().positive().optional() });
 
@@ -101,5 +101,6 @@ function phraseOf({ action, subject, detail }: ListedEntry, names: Map<string, s
 /** The detail is `name: scopes`, and outlasts the credential, which goes with its member. */
 function nameAndScopes(it: string, detail: string): string {
   const at = detail.lastIndexOf(": ");
-  return at < 0 ? `${it} (${detail})` : `${detail.slice(0, at)} (${detail.slice(at + 2)})`;
+  const [name, scopes] = at < 0 ? [it, detail] : [detail.slice(0, at), detail.slice(at + 2)];
+  return `${name} (${scopesInWords(scopes.split(" "))})`;
 }

@@ -1,8 +1,6 @@
 import type { Child, FC } from "hono/jsx";
 import * as z from "zod";
-import type { Scope } from "../../../core/principal.ts";
 import { printable, shorten } from "../../../core/text/printable.ts";
-import { MEANINGS } from "../../pages/consent.tsx";
 import { Field } from "../../pages/layout.tsx";
 import { type Member, may } from "../member.tsx";
 import { Pager, Tabs } from "../parts/blocks.tsx";
@@ -58,8 +56,8 @@ export function oneLine(text: string, limit = NAME_CHARS): string {
   return shorten(printable(text).replace(/\s+/g, " ").trim(), limit);
 }
 
-export function scopesInWords(scopes: Scope[]): string {
-  return scopes.map((scope) => MEANINGS[scope][0].toLowerCase()).join(", ");
+export function scopesInWords(scopes: string[]): string {
+  return scopes.map((scope) => scope.replace("memory:", "")).join(", ");
 }
 
 /** It is in the answer to its form and nowhere else, so no address, cookie or later page holds it. */

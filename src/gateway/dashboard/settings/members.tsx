@@ -101,7 +101,7 @@ async function page(member: Member, { shown, problem }: { shown?: Child; problem
       <div class="columns">
         <div class="stack">
           <Card title="Members" aside={<small>{counted(roster.members.length, "person", "people")}</small>}>
-            <ul class="rows">
+            <ul class="rows people">
               {teammates.map((each) => (
                 <Row end={<RoleMenu member={member} of={each} isNeeded={owners.length === 1 && owners[0] === each} />}>
                   {oneLine(each.email, 254)} {each.id === user.id && <Badge>you</Badge>}

@@ -33,10 +33,7 @@ export const NewKey: FC<{ member: Member; wasRefused: boolean }> = ({ member, wa
   return (
     <Card title="New key">
       <Form c={c} action={tabPath(member, "Keys")}>
-        <Field
-          label="Name"
-          input={{ name: "name", value: wasRefused ? field(c, "name") : "", placeholder: "CI", maxlength: 200 }}
-        />
+        <Field label="Name" input={{ name: "name", value: wasRefused ? field(c, "name") : "", maxlength: 200 }} />
         <fieldset class="choices">
           <legend>It may</legend>
           {offered(member).map((scope) => (
