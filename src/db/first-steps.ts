@@ -1,4 +1,5 @@
 import { asc, desc, eq, sql } from "drizzle-orm";
+import { byIndex } from "./by-index.ts";
 import { memoryEvents, outcomes } from "./schema/index.ts";
 import { asTenant, type DatabaseSettings } from "./transaction.ts";
 
@@ -10,7 +11,7 @@ export async function firstSteps(
   settings: DatabaseSettings,
   workspaceId: string,
 ): Promise<{ hasError: boolean; hasFix: boolean }> {
-  const [[found]] = await asTenant(settings, workspaceId, (db) => {
+  const [, [found]] = await asTenant(settings, workspaceId, (db) => {
     const events = (direction: typeof asc) =>
       db
         .select({ event: memoryEvents.event })
@@ -22,12 +23,14 @@ export async function firstSteps(
       .select({ result: outcomes.result })
       .from(outcomes)
       .where(eq(outcomes.workspaceId, workspaceId))
+      .orderBy(outcomes.logId, outcomes.seq)
       .limit(SAMPLE);
     const teaches = sql`event ->> 'type' = 'observed' or event #> '{lesson,held}' is not null`;
     const hasFix = sql<boolean>`exists (select from ${reports} r where result in ('worked', 'worked_modified'))
       or exists (select from ${events(desc)} e where ${teaches})
       or exists (select from ${events(asc)} e where ${teaches})`;
-    return [db.select({ hasError: sql<boolean>`exists ${events(asc)}`, hasFix }).from(sql`(select) one`)];
+    const hasError = sql<boolean>`exists (select from ${events(asc)} e)`;
+    return [byIndex(db), db.select({ hasError, hasFix }).from(sql`(select) one`)];
   });
   return found ?? { hasError: false, hasFix: false };
 }
