@@ -43,6 +43,11 @@ export class ErrorIndex {
     return selectJson(this.#sql, Gist, "SELECT gist FROM error_texts WHERE signature = ?", signature)[0];
   }
 
+  textOf(signature: string): string | undefined {
+    const query = "SELECT text FROM error_texts WHERE signature = ?";
+    return this.#sql.exec<{ text: string }>(query, signature).toArray()[0]?.text;
+  }
+
   remove(signature: string): void {
     for (const { id } of this.#sql
       .exec("DELETE FROM error_texts WHERE signature = ? RETURNING id", signature)

@@ -3,7 +3,7 @@ import { digest } from "../../src/core/digest.ts";
 import type { Gist } from "../../src/core/errors/likeness.ts";
 import { adviceOf } from "../../src/core/memory/advice.ts";
 import { FixText, type MemoryEvent, type Report } from "../../src/core/memory/events.ts";
-import type { MemoryReader, PreviousAnswer } from "../../src/core/memory/lookup.ts";
+import { type MemoryReader, type Neighbour, nearTo, type PreviousAnswer } from "../../src/core/memory/lookup.ts";
 import { applyEvent, ErrorRecord } from "../../src/core/memory/record.ts";
 import { selectJson } from "../support/sqlite.ts";
 import { ErrorIndex, INDEX_TABLES } from "./error-index.ts";
@@ -27,6 +27,15 @@ const Log = z.object({
   settled: z.boolean(),
 });
 export type Log = z.infer<typeof Log>;
+
+const MAX_NEIGHBOURS = 5;
+
+/** All that memory holds on one error, for a person to read. */
+export interface Dossier extends Neighbour {
+  /** As it was first seen. */
+  text: string;
+  similar: Neighbour[];
+}
 
 export function fingerprint({ result, fixRank = 1, finalFix, actualFix }: Report): string {
   return digest(JSON.stringify([result, fixRank, finalFix, actualFix])).slice(0, 16);
@@ -56,6 +65,13 @@ export class MemoryStore implements MemoryReader {
 
   fileOf(signature: string): string | undefined {
     return this.#index.gistOf(signature)?.file;
+  }
+
+  dossier(signature: string, now: number): Dossier | undefined {
+    const [record, gist] = [this.record(signature), this.#index.gistOf(signature)];
+    if (!record) return undefined;
+    const similar = gist ? nearTo({ signature, gist }, this, now).slice(0, MAX_NEIGHBOURS) : [];
+    return { signature, record, file: record.file ?? gist?.file, text: this.#index.textOf(signature) ?? "", similar };
   }
 
   log(id: string): Log | undefined {

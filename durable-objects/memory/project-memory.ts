@@ -1,48 +1,33 @@
 import { DurableObject } from "cloudflare:workers";
-import { type Analysis, analyse, isFree } from "../../src/analysis/analyse.ts";
-import { conclude, Diagnosis, withoutValues } from "../../src/analysis/diagnosis.ts";
-import type { AskRelay } from "../../src/analysis/evidence.ts";
-import { toRemember } from "../../src/analysis/fixes.ts";
-import { modelsFrom } from "../../src/analysis/models/models.ts";
 import type { DebugRequest } from "../../src/analysis/request.ts";
-import { withinDeadline } from "../../src/core/deadline.ts";
 import { type Result, toResult } from "../../src/core/failure.ts";
 import { newLogId } from "../../src/core/ids.ts";
 import type { Teaching } from "../../src/core/journal/teaching.ts";
 import { patchOf } from "../../src/core/memory/advice.ts";
 import { type Brief, briefOf } from "../../src/core/memory/brief.ts";
-import {
-  type Activity,
-  FixText,
-  type Lesson,
-  type MemoryEvent,
-  type Report,
-  type Sighted,
-} from "../../src/core/memory/events.ts";
+import type { Activity, Actor, Lesson, MemoryEvent, Report, Sighted } from "../../src/core/memory/events.ts";
 import { lessonOf } from "../../src/core/memory/lesson.ts";
 import { type LiveWatch, vouchesFor } from "../../src/core/memory/live-watch.ts";
 import { type Lookup, lookUp, type Query } from "../../src/core/memory/lookup.ts";
 import type { Observation } from "../../src/core/memory/observation.ts";
-import { type FoundFix, type Recall, recall, withPresence } from "../../src/core/memory/recall.ts";
+import { type FoundFix, type Recall, recall } from "../../src/core/memory/recall.ts";
 import { type Recollection, recollect } from "../../src/core/memory/recollection.ts";
 import { isOutranked, type MemoryState, stateOf } from "../../src/core/memory/record.ts";
+import { changeFor, type Review } from "../../src/core/memory/review.ts";
 import type { Person } from "../../src/core/principal.ts";
-import { folderIdOf } from "../../src/core/protocol/bridge.ts";
 import { printable } from "../../src/core/text/printable.ts";
 import type { ObjectEnv } from "../env.ts";
 import { Alarm } from "../support/alarm.ts";
 import { erase } from "../support/erasure.ts";
-import { fetchNamedByOperator } from "../support/network.ts";
 import { type Backlog, OUTBOX_TABLE } from "../support/outbox.ts";
 import { migrate } from "../support/sqlite.ts";
-import { Tenant } from "../tenant.ts";
 import { withoutDeparted } from "./departures.ts";
-import { DoubleSends, UNCOLLECTED_TABLE } from "./double-sends.ts";
+import { UNCOLLECTED_TABLE } from "./double-sends.ts";
 import { EventLog } from "./event-log.ts";
+import { type Answered, Investigations } from "./investigations.ts";
 import { LEDGER_TABLES, PROOFS_TABLE } from "./ledger.ts";
-import { fingerprint, MEMORY_TABLES, MemoryStore } from "./memory-store.ts";
-import { metered } from "./metered.ts";
-import { PENDING_TREES_TABLE, PendingTrees } from "./pending-trees.ts";
+import { type Dossier, fingerprint, MEMORY_TABLES, MemoryStore } from "./memory-store.ts";
+import { PENDING_TREES_TABLE } from "./pending-trees.ts";
 import type { RebuildProgress } from "./rebuild.ts";
 import { type Candidate, RECALL_TABLES } from "./recall-index.ts";
 
@@ -52,29 +37,13 @@ const MIGRATIONS = [
   LEDGER_TABLES + RECALL_TABLES,
 ];
 
-/** Of a call's 50 s. The rest is for the way back. */
-const PENDING_AFTER_MS = 45_000;
-const TREE_MS = 3_000;
-
 /** Room for each offered fix to fail before one holds. */
 const REPORTS_PER_LOG = 5;
-
-export interface Actor {
-  workspaceId: string;
-  projectId: string;
-  by: Person;
-}
-
-export interface Answered {
-  answer: Diagnosis;
-  cached: boolean;
-  /** What to `collect` it by. */
-  key: string;
-}
 
 export type WatchedRun = Pick<Sighted, "signature" | "headline" | "language" | "text" | "reproCommand" | "witness">;
 
 export interface Receipt {
+  signature: string;
   /** Absent when the report repeats an earlier one, or comes after the log was settled. */
   lesson: Lesson | undefined;
   /** The fix that held was kept as history, since an observed one stands. */
@@ -84,12 +53,11 @@ export interface Receipt {
 
 /** One for each project in each workspace. It is the only writer of that memory, so counts are exact. */
 export class ProjectMemory extends DurableObject<ObjectEnv> {
-  readonly #sql = this.ctx.storage.sql;
   readonly #alarm = new Alarm(this.ctx.storage);
-  readonly #store = new MemoryStore(this.#sql);
-  readonly #doubleSends = new DoubleSends(this.#sql, this.#alarm, Diagnosis, withoutValues);
-  readonly #pendingTrees = new PendingTrees(this.#sql);
+  readonly #store = new MemoryStore(this.ctx.storage.sql);
   readonly #log = new EventLog(this.ctx, this.env, this.#store, this.#alarm);
+  readonly #investigations = new Investigations(this.ctx, this.env, this.#store, this.#log, this.#alarm);
+  readonly #doubleSends = this.#investigations.doubleSends;
 
   constructor(ctx: DurableObjectState, env: ObjectEnv) {
     super(ctx, env);
@@ -104,32 +72,17 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
     return recall(query, this.#store, Date.now());
   }
 
-  /**
-   * Calls with one key are one call. The work runs here so that it outlives a caller who hangs up, and gives
-   * nothing while it is still running when the call's time is up.
-   */
+  dossier(signature: string): Dossier | undefined {
+    return this.#store.dossier(signature, Date.now());
+  }
+
   debug(
     actor: Actor,
     request: DebugRequest,
     sentKey: string,
     receivedAt: number,
   ): Promise<Result<Answered | undefined>> {
-    const treeNow = async (): Promise<string | undefined> => {
-      const { relayId } = request;
-      if (relayId === undefined) return undefined;
-      const told = await toResult(() => this.#relayOf(actor)(relayId, "tree_state", {}));
-      return told.ok ? told.value.treeState : undefined;
-    };
-    return toResult(async () => {
-      const key = await this.#pendingTrees.currentKey(sentKey, treeNow);
-      const work = this.#doubleSends.once(key, receivedAt, () => this.#investigate(actor, request));
-      this.ctx.waitUntil(work.catch(() => {}));
-      const answered = await withinDeadline(work, receivedAt + PENDING_AFTER_MS - Date.now());
-      if (answered) return { ...answered, key };
-      const tree = await withinDeadline(treeNow(), TREE_MS);
-      if (tree) this.#pendingTrees.note(sentKey, tree);
-      return undefined;
-    });
+    return toResult(() => this.#investigations.answer(actor, request, sentKey, receivedAt));
   }
 
   collect(key: string): void {
@@ -143,12 +96,12 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
       if (!log) return undefined;
       const { signature, reports, settled } = log;
       if (settled || reports.includes(fingerprint(report)) || reports.length >= REPORTS_PER_LOG) {
-        return { lesson: undefined, state: stateOf(this.#store.record(signature)) };
+        return { signature, lesson: undefined, state: stateOf(this.#store.record(signature)) };
       }
       const lesson = lessonOf(report, log);
       const outranked = lesson.held && isOutranked(this.#store.record(signature), lesson.held);
       const after = this.#log.commit({ ...actor, type: "reported", signature, logId, at: Date.now(), report, lesson });
-      return { lesson, isOutranked: outranked, state: stateOf(after) };
+      return { signature, lesson, isOutranked: outranked, state: stateOf(after) };
     });
   }
 
@@ -193,14 +146,28 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
     );
   }
 
-  /** Gives what memory held until now, and changes nothing when that has no fix to retract or no error to forget. */
+  /** A person's correction or verdict. False when memory says so already. */
+  review(actor: Actor, signature: string, review: Review): Promise<Result<boolean>> {
+    return toResult(() => {
+      const change = changeFor(review, this.#store.record(signature), Date.now());
+      if (change) this.#log.commit({ ...actor, ...change, signature });
+      return change !== undefined;
+    });
+  }
+
+  /**
+   * Gives what memory held until now, and changes nothing when that has no fix to retract or no error to forget.
+   * With `fixAt`, no fix but that one is retracted.
+   */
   withdraw(
     actor: Actor,
     signature: string,
     type: "retracted" | "forgotten",
+    fixAt?: number,
   ): (Recollection & { headline: string }) | undefined {
     const record = this.#store.record(signature);
     if (!record || (type === "retracted" && !record.fix)) return undefined;
+    if (fixAt !== undefined && record.fix?.at !== fixAt) return undefined;
     if (type === "forgotten") this.#dropCopies((event) => event.signature === signature);
     this.#log.commit({ ...actor, type, signature, at: Date.now() });
     return { headline: record.headline, ...recollect(record, Date.now()) };
@@ -304,54 +271,5 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
   #dropCopies(isDeleted: (event: MemoryEvent) => boolean): void {
     this.#log.outbox.dropParked(isDeleted);
     this.#doubleSends.clear();
-  }
-
-  #relayOf({ workspaceId, by }: Actor): AskRelay {
-    const tenant = new Tenant(this.env, workspaceId);
-    return (relayId, operation, input) => tenant.relay(by.id, relayId, operation, input);
-  }
-
-  async #investigate(actor: Actor, request: DebugRequest): Promise<Diagnosis> {
-    const work = async (): Promise<{ value: Analysis; isFree: boolean }> => {
-      const analysis = await analyse(request, {
-        askRelay: this.#relayOf(actor),
-        askModel: modelsFrom(this.env, (url, init) => fetchNamedByOperator(this.env, url, init)),
-        recall: () => this.recall(request.query),
-      });
-      return { value: analysis, isFree: analysis.isDegraded ?? false };
-    };
-    if (isFree(request)) return this.#sight(actor, request, (await work()).value);
-    const { value: analysis, warning } = await metered(new Tenant(this.env, actor.workspaceId), work);
-    return this.#sight(actor, request, { ...analysis, notes: [...analysis.notes, warning ?? []].flat() });
-  }
-
-  /** Other calls ran during the analysis, so memory is read again, and nothing is awaited until the commit. */
-  #sight(actor: Actor, request: DebugRequest, analysis: Analysis): Diagnosis {
-    const { query, headline, language, text, reproCommand, expected } = request;
-    const at = Date.now();
-    const logId = newLogId(actor.projectId);
-    const known = withPresence(recall(query, this.#store, at), analysis.found);
-    const findings = conclude(request, analysis, known);
-    const after = this.#log.commit({
-      ...actor,
-      type: "sighted",
-      signature: query.signature,
-      logId,
-      at,
-      headline,
-      language,
-      text,
-      reproCommand,
-      expected,
-      witness: { checkout: request.relayId && folderIdOf(request.relayId), tree: analysis.evidence.treeState },
-      presence: known.memory.fix?.presence,
-      filesRead: findings.local_files_read,
-      engine: findings.engine,
-      rootCause: findings.root_cause ?? undefined,
-      offered: findings.fixes.map((fix) =>
-        fix.source === "memory" ? FixText.parse(known.trusted) : toRemember(fix, findings.root_cause),
-      ),
-    });
-    return { debug_log_id: logId, ...findings, state_now: stateOf(after) };
   }
 }

@@ -26,7 +26,7 @@ export function withPresence(known: LookedUp, found: FoundFix | undefined): Know
 
 /** What memory knows of an error, for a person. Stored text is set off by a margin, so it cannot pass for ours. */
 export function describeMemory(known: Known): string[] {
-  const { state, seen_count, fix, similar } = known;
+  const { state, seen_count, fix, similar, url } = known;
   const times = seen_count === 1 ? "once" : `${seen_count} times`;
   const near = similar.find((each) => each.state === "confirmed");
   return [
@@ -36,6 +36,7 @@ export function describeMemory(known: Known): string[] {
         ? []
         : `This error was seen ${times} before, and has no fix yet.`,
     describeAdvice(known),
+    url ? oneLine(`Its page: ${url}`) : [],
     near?.fix
       ? ["A similar error, which is not this one, has a fix:", ...inMargin(`${near.headline}\n${near.fix.text}`)]
       : [],

@@ -24,6 +24,7 @@ const LookedUp = z.looseObject({
   ...held,
   ...named,
   seen_count: z.number(),
+  url: maybeText,
   failed_fixes: z.array(Attributed),
   earlier_fixes: z.optional(z.array(z.looseObject({ ...attributed, ended: text }))),
   similar: z.array(Another),

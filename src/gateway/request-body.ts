@@ -26,8 +26,8 @@ export async function readJson(request: Request, maxBytes = MAX_CALL_BYTES): Pro
 }
 
 /** The body as a form, or undefined when it is of another type. */
-export async function readForm(request: Request): Promise<URLSearchParams | undefined> {
-  const text = await readWithin(request, MAX_FORM_BYTES);
+export async function readForm(request: Request, maxBytes = MAX_FORM_BYTES): Promise<URLSearchParams | undefined> {
+  const text = await readWithin(request, maxBytes);
   const isForm = /^application\/x-www-form-urlencoded\b/i.test(request.headers.get("Content-Type") ?? "");
   return isForm ? new URLSearchParams(text) : undefined;
 }

@@ -16,10 +16,12 @@ export const HistoryEntry = z.object({
     "session",
     "watched",
     "retracted",
+    "corrected",
+    "judged",
   ]),
   author: z.string(),
   date: z.string(),
-  /** A verdict, an outcome, or whether a session's fix worked. */
+  /** A verdict, an outcome, or whether a fix worked. */
   result: z.string().optional(),
   root_cause: z.string().optional(),
   fix: z.string().optional(),
@@ -78,6 +80,10 @@ function tell(event: MemoryEvent): Omit<HistoryEntry, "author" | "date"> | undef
       const { tool, verdict, rootCause, command, exitCode } = event.activity;
       return { kind: tool, result: verdict, root_cause: brief(rootCause), command, exit_code: exitCode };
     }
+    case "corrected":
+      return { kind: event.type, fix: brief(adviceOf(event.fix)) };
+    case "judged":
+      return { kind: event.type, result: event.held ? "worked" : "failed" };
     case "watched":
     case "retracted":
       return { kind: event.type };

@@ -35,11 +35,16 @@ export function patchOf({ text, diff }: Advice): string | undefined {
   return diff ?? (/^@@ -\d/m.test(text) ? `${text.replace(/^```.*\n?/gm, "").trimEnd()}\n` : undefined);
 }
 
-function linesChangedBy({ diff, edits = [] }: Advice): string[] {
-  const diffs = diff
-    ? [diff]
-    : edits.map(({ file, old_string, new_string }) => unifiedDiff(file, `${old_string}\n`, `${new_string}\n`) ?? "");
-  return diffs.flatMap(changedLines);
+/** A fix's change as a diff. One that is made from edits does not know its line numbers. */
+export function diffOf({ diff, edits = [] }: Advice): string {
+  if (diff) return diff;
+  return edits
+    .map(({ file, old_string, new_string }) => unifiedDiff(file, `${old_string}\n`, `${new_string}\n`) ?? "")
+    .join("");
+}
+
+function linesChangedBy(fix: Advice): string[] {
+  return changedLines(diffOf(fix));
 }
 
 function squeezed(text: string): string {

@@ -33,6 +33,13 @@ const envelope = {
   origin: z.object({ source: z.string(), seq: z.number() }).optional(),
 };
 
+/** Who causes an event, and in which project. */
+export interface Actor {
+  workspaceId: string;
+  projectId: string;
+  by: Person;
+}
+
 export const Sighted = z.object({
   ...envelope,
   type: z.literal("sighted"),
@@ -125,6 +132,22 @@ const Noted = z.object({ ...envelope, type: z.literal("noted"), activity: Activi
 /** A live page stopped having the error after the change that its stored fix reports. */
 const Watched = z.object({ ...envelope, type: z.literal("watched"), page: z.string() });
 
+/**
+ * A person wrote the fix themselves. It replaces whichever is stored, even an observed one. It names its error, by the
+ * headline alone, so that it outlasts a deleted session through which the error was known.
+ */
+export const Corrected = z.object({
+  ...envelope,
+  ...Sighted.pick({ headline: true, text: true }).shape,
+  type: z.literal("corrected"),
+  fix: FixText,
+});
+export type Corrected = z.infer<typeof Corrected>;
+
+/** A person said whether a fix held. `fixAt` names that fix, so that no replay holds it against another. */
+export const Judged = z.object({ ...envelope, type: z.literal("judged"), held: z.boolean(), fixAt: z.number() });
+export type Judged = z.infer<typeof Judged>;
+
 const Retracted = z.object({ ...envelope, type: z.literal("retracted") });
 
 /** The tombstone of an error. Every earlier event about it is deleted. */
@@ -138,6 +161,8 @@ export const MemoryEvent = z.discriminatedUnion("type", [
   Unjournaled,
   Noted,
   Watched,
+  Corrected,
+  Judged,
   Retracted,
   Forgotten,
 ]);

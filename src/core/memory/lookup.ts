@@ -72,8 +72,15 @@ export function lookUp(query: Query, memory: MemoryReader, now: number): Lookup 
   };
 }
 
-function similarTo(query: Query, memory: MemoryReader, now: number): Lookup["similar"] {
-  const near = memory
+export interface Neighbour {
+  signature: string;
+  file: string | undefined;
+  record: ErrorRecord;
+}
+
+/** The other stored errors that are like this one, nearest first. */
+export function nearTo(query: Pick<Query, "signature" | "gist">, memory: MemoryReader, now: number): Neighbour[] {
+  return memory
     .candidates(query.gist)
     .map(({ signature, gist }) => ({ signature, file: gist.file, score: likeness(query.gist, gist) }))
     .filter(({ signature, score }) => score > 0 && signature !== query.signature)
@@ -82,7 +89,10 @@ function similarTo(query: Query, memory: MemoryReader, now: number): Lookup["sim
       return record ? [{ ...candidate, record, helps: Number(isTrusted(record, now)) }] : [];
     })
     .sort((a, b) => b.score - a.score || b.helps - a.helps || b.record.lastSeenAt - a.record.lastSeenAt);
+}
 
+function similarTo(query: Query, memory: MemoryReader, now: number): Lookup["similar"] {
+  const near = nearTo(query, memory, now);
   const entries = near.slice(0, MAX_SIMILAR).map(({ record, file }) => {
     const { state, seen_count, fix } = recollect(record, now);
     const headline = shorten(record.headline, HEADLINE_CHARS);

@@ -3,8 +3,10 @@ import { Person } from "../principal.ts";
 import { shorten } from "../text/printable.ts";
 import { adviceOf, isSameFix } from "./advice.ts";
 import {
+  type Corrected,
   FixText,
   type Journaled,
+  type Judged,
   type MemoryEvent,
   type Observed,
   type Reported,
@@ -81,9 +83,11 @@ export function applyEvent(record: ErrorRecord | undefined, event: MemoryEvent):
     return withFix(record ?? firstSeen(event), fix);
   }
   if (event.type === "journaled") return applyLesson(record ?? firstSeen(event), event);
+  if (event.type === "corrected") return applyCorrection(record ?? firstSeen(event), event);
   // With no record, all that came before was of a session that has been deleted.
   if (!record || event.type === "noted" || event.type === "unjournaled") return record;
   if (event.type === "reported") return applyLesson(record, event);
+  if (event.type === "judged") return applyVerdict(record, event);
   if (predatesFix(record, event)) return record;
   if (event.type === "watched") return { ...record, fix: record.fix && { ...record.fix, watched: event.page } };
   return { ...withEarlier(record, record.fix, "retracted"), fix: undefined };
@@ -99,7 +103,7 @@ export function isOutranked(record: ErrorRecord | undefined, reported: FixText):
   return record?.fix?.evidence === "observed" && stateOf(record) === "confirmed" && !isSameFix(record.fix, reported);
 }
 
-function firstSeen({ headline, by, at }: Sighted | Observed | Journaled): ErrorRecord {
+function firstSeen({ headline, by, at }: Sighted | Observed | Journaled | Corrected): ErrorRecord {
   return { headline, seenCount: 1, firstSeenBy: by, firstSeenAt: at, lastSeenAt: at, failedFixes: [] };
 }
 
@@ -149,16 +153,26 @@ function applyLesson(record: ErrorRecord, report: Reported | Journaled): ErrorRe
     : withFix({ ...record, failedFixes }, fix);
 }
 
-function heldBy({ by, at }: Reported | Observed | Journaled): Pick<StoredFix, "by" | "at" | "holders" | "returns"> {
+function applyCorrection(record: ErrorRecord, correction: Corrected): ErrorRecord {
+  const fix: StoredFix = { ...correction.fix, evidence: "reported", ...heldBy(correction) };
+  return predatesFix(record, correction) ? withEarlier(record, fix, "outranked") : replacedBy(record, fix);
+}
+
+function applyVerdict(record: ErrorRecord, verdict: Judged): ErrorRecord {
+  const { fix } = record;
+  if (fix?.at !== verdict.fixAt) return record;
+  if (verdict.held) return withFix(record, { ...fix, evidence: "reported", ...heldBy(verdict) });
+  const returns = Array.from({ length: RETURNS_TO_CONDEMN }, (_, index) => fix.returns[index] ?? {});
+  return { ...record, fix: { ...fix, watched: undefined, returns } };
+}
+
+function heldBy({ by, at }: MemoryEvent): Pick<StoredFix, "by" | "at" | "holders" | "returns"> {
   return { by, at, holders: [by.id], returns: [] };
 }
 
 function withFix(record: ErrorRecord, fix: StoredFix): ErrorRecord {
   const stored = record.fix;
-  const cleared = (...held: FixText[]): ErrorRecord["failedFixes"] =>
-    record.failedFixes.filter(({ text }) => !held.map(adviceOf).includes(text));
-  if (!stored || !isSameFix(stored, fix))
-    return { ...withEarlier(record, stored, "replaced"), fix, failedFixes: cleared(fix) };
+  if (!stored || !isSameFix(stored, fix)) return replacedBy(record, fix);
 
   // Holding again restores the stored fix, and leaves the credit with its author.
   const isStillProved = stored.evidence === "observed" && stored.returns.length === 0;
@@ -166,7 +180,16 @@ function withFix(record: ErrorRecord, fix: StoredFix): ErrorRecord {
   const proof = isStillProved ? {} : evidence === "observed" ? { evidence, diff, command, commit } : { evidence };
   const holders = [...new Set([...stored.holders, ...fix.holders])];
   const kind = isStillProved ? stored.kind : fix.kind;
-  return { ...record, fix: { ...stored, ...proof, kind, holders, returns: [] }, failedFixes: cleared(stored, fix) };
+  const failedFixes = failedBesides(record, stored, fix);
+  return { ...record, fix: { ...stored, ...proof, kind, holders, returns: [] }, failedFixes };
+}
+
+function replacedBy(record: ErrorRecord, fix: StoredFix): ErrorRecord {
+  return { ...withEarlier(record, record.fix, "replaced"), fix, failedFixes: failedBesides(record, fix) };
+}
+
+function failedBesides({ failedFixes }: ErrorRecord, ...held: FixText[]): ErrorRecord["failedFixes"] {
+  return failedFixes.filter(({ text }) => !held.map(adviceOf).includes(text));
 }
 
 function withEarlier(record: ErrorRecord, fix: StoredFix | undefined, ended: (typeof ENDINGS)[number]): ErrorRecord {

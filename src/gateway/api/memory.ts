@@ -1,19 +1,20 @@
 import { type Context, Hono } from "hono";
 import * as z from "zod";
-import type { Actor } from "../../../durable-objects/memory/project-memory.ts";
 import { Tenant } from "../../../durable-objects/tenant.ts";
 import { recognise } from "../../core/errors/recognise.ts";
 import { Failure } from "../../core/failure.ts";
 import { Presence } from "../../core/fixes/presence.ts";
-import { Witness } from "../../core/memory/events.ts";
+import { type Actor, Witness } from "../../core/memory/events.ts";
 import { EMPTY_MEMORY, type Lookup, lookUp, queryOf } from "../../core/memory/lookup.ts";
 import { observationOf } from "../../core/memory/observation.ts";
 import type { Principal, Scope } from "../../core/principal.ts";
 import { Repository } from "../../core/projects/project.ts";
 import { MAX_PROOFS, Proof } from "../../core/protocol/proof.ts";
-import { recordAudit } from "../../db/audit.ts";
-import { requireBinding } from "../auth/binding.ts";
+import { withdraw } from "../accounts/withdraw.ts";
+import { originOf } from "../addresses.ts";
 import { requireScope } from "../auth/scope.ts";
+import { requireBinding } from "../auth/binding.ts";
+import { errorUrl } from "../dashboard/error/url.ts";
 import type { AppEnv } from "../env.ts";
 import { parseBody } from "../parse-arguments.ts";
 import { storable } from "../tools/shared/parameters.ts";
@@ -38,14 +39,17 @@ export const memory = new Hono<AppEnv>();
 
 memory.post("/lookup", async (c) => {
   const body = await parseBody(OfError, c.req.raw);
-  const { workspace } = admit(c, body, ["memory:read"]);
-  const tenant = new Tenant(c.env, workspace.id);
+  const principal = admit(c, body, ["memory:read"]);
+  const tenant = new Tenant(c.env, principal.workspace.id);
   const project = await tenant.gate((gate) => gate.findRepositoryProject(body.repository));
   const query = queryOf(recognise(body.text).errors);
   const known: Lookup = project
     ? await tenant.memory(project.id, (stub) => stub.lookup(query))
     : lookUp(query, EMPTY_MEMORY, Date.now());
-  return c.json({ ...known, signature: query.signature, project: project?.name ?? body.repository.folderName });
+  const { signature } = query;
+  const isKnown = project && known.state !== "unseen";
+  const url = isKnown ? errorUrl({ origin: originOf(c), principal }, project.id, signature) : undefined;
+  return c.json({ ...known, signature, url, project: project?.name ?? body.repository.folderName });
 });
 
 memory.post("/sightings", async (c) => {
@@ -69,29 +73,21 @@ memory.post("/proofs", async (c) => {
   return c.json({ learned: observations.map(({ headline }) => headline), project });
 });
 
-for (const [path, type, action] of [
-  ["/retract", "retracted", "fix_retracted"],
-  ["/forget", "forgotten", "error_forgotten"],
+for (const [path, type] of [
+  ["/retract", "retracted"],
+  ["/forget", "forgotten"],
 ] as const) {
   memory.post(path, async (c) => {
     const body = await parseBody(Withdrawal, c.req.raw);
-    const { tenant, actor, project } = await enter(c, body, "memory:read", "memory:write");
+    const { actor, project } = await enter(c, body, "memory:read", "memory:write");
     const signature = body.signature ?? (body.text && recognise(body.text).errors[0].signature);
     if (!signature) throw new Failure("invalid_argument", "Name the error by its signature or its text.");
-    const was = await tenant.memory(actor.projectId, (stub) => stub.withdraw(actor, signature, type));
+    const was = await withdraw(c.env, actor, signature, type);
     if (!was)
       throw new Failure(
         "not_found",
         `The project ${project} has no ${type === "retracted" ? "fix for that error" : "such error"}.`,
       );
-    // The event is the record. With Postgres down, a missing line in the trail must not report the change as undone.
-    await recordAudit(c.env, {
-      workspaceId: actor.workspaceId,
-      actor: actor.by.email,
-      action,
-      subject: actor.projectId,
-      detail: signature,
-    }).catch(() => {});
     return c.json({ ...was, signature, project });
   });
 }

@@ -4,6 +4,7 @@ import { Tenant } from "../../../durable-objects/tenant.ts";
 import { CAPABILITIES, offer } from "../../core/protocol/offerings.ts";
 import { shorten } from "../../core/text/printable.ts";
 import { VERSION } from "../../core/version.ts";
+import { originOf } from "../addresses.ts";
 import type { AppEnv } from "../env.ts";
 import { readJson } from "../request-body.ts";
 import { TOOLS } from "../tools/registry.ts";
@@ -60,6 +61,7 @@ export function serveMcp(endpoint: Endpoint): Handler<AppEnv> {
       tenant,
       journal,
       through,
+      origin: originOf(c),
       receivedAt: Date.now(),
       signal: c.req.raw.signal,
     };

@@ -15,6 +15,8 @@ export interface CallContext {
   tenant: Tenant;
   journal: Journal;
   through: Through | undefined;
+  /** The gateway's own, for links to its pages. */
+  origin: string;
   receivedAt: number;
   /** Aborted when the caller hangs up. */
   signal: AbortSignal;

@@ -27,6 +27,8 @@ export type PageContext = Context<PageEnv>;
 const SESSION = "dejabug_session";
 /** A visitor who has not signed in has a cookie too, to tie their forms to. It is stored nowhere. */
 const GUEST = "guest_";
+/** Room for a fix and its diff, percent-encoded, and for a refusal that keeps ones that are too long. */
+const WORKSPACE_FORM_BYTES = 256 * 1024;
 
 const HEADERS = {
   // No form-action: browsers apply it to the redirect after a form, which is how consent returns to its client.
@@ -105,7 +107,7 @@ async function endSession(c: PageContext): Promise<void> {
 }
 
 async function genuineForm(c: PageContext): Promise<URLSearchParams> {
-  const form = await readForm(c.req.raw);
+  const form = await readForm(c.req.raw, c.req.path.startsWith("/w/") ? WORKSPACE_FORM_BYTES : undefined);
   const isFromHere = (c.req.header("Origin") ?? originOf(c)) === originOf(c);
   if (form && isFromHere && secretsMatch(form.get("form_token") ?? "", c.var.formToken)) return form;
   throw new Failure(

@@ -5,6 +5,7 @@ import { digest } from "../../core/digest.ts";
 import { unwrap } from "../../core/failure.ts";
 import { Lookup } from "../../core/memory/lookup.ts";
 import { VERSION } from "../../core/version.ts";
+import { errorUrl } from "../dashboard/error/url.ts";
 import { defineTool } from "../mcp/tool.ts";
 import { prepareRequest } from "./shared/debug-request.ts";
 import {
@@ -17,6 +18,7 @@ import {
   projectFields,
   projectParameters,
   storable,
+  url,
 } from "./shared/parameters.ts";
 import { PICK_UP } from "./shared/pick-up.ts";
 import { useProject } from "./shared/target.ts";
@@ -62,6 +64,7 @@ export const debugError = defineTool({
       .describe("The failure that was recognised in the text."),
     memory: Lookup.extend({ project: z.string() }).describe("A lookup's answer from just before this sighting."),
     checkout: z.string().optional().describe("The folder that the relay serves."),
+    url,
     ...projectFields,
     version: z.string().describe("The gateway's."),
     next,
@@ -91,6 +94,7 @@ export const debugError = defineTool({
       memory: { ...diagnosis.memory, project: project.name },
       project: project.name,
       checkout: checkout?.root,
+      url: errorUrl(context, project.id, query.signature),
       version: VERSION,
       notes: notesOf(...onRequest, ...notes),
       next: nextStep(answer),

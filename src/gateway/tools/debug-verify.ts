@@ -10,11 +10,12 @@ import { Recollection } from "../../core/memory/recollection.ts";
 import { LIMITS } from "../../core/protocol/debugging.ts";
 import { type Judgement, VERDICTS, type Verification } from "../../core/protocol/proof.ts";
 import { findSession } from "../../db/journal/sessions.ts";
+import { errorUrl } from "../dashboard/error/url.ts";
 import { noteActivity } from "../journal/history.ts";
 import { type CallContext, defineTool } from "../mcp/tool.ts";
 import { errorOfLog } from "./shared/log.ts";
 import { lookUpThrough } from "./shared/look-up.ts";
-import { cwd, next, notesOf, projectFields, projectParameters } from "./shared/parameters.ts";
+import { cwd, next, notesOf, projectFields, projectParameters, url } from "./shared/parameters.ts";
 import { findCheckoutToRun } from "./shared/target.ts";
 
 const NEXT: Record<Judgement["verdict"], string> = {
@@ -53,6 +54,7 @@ export const debugVerify = defineTool({
     output: z.string().optional().describe("The end of what it printed."),
     state: Recollection.shape.state.optional().describe("The error's state, when a fix was stored."),
     fix: Recollection.shape.fix.describe("The fix that was stored."),
+    url: url.optional().describe(`${url.description} Given when a fix was stored.`),
     memory: Lookup.optional().describe("When it failed, what `lookup_error` says of that output."),
     ...projectFields,
     next,
@@ -80,9 +82,11 @@ export const debugVerify = defineTool({
 
     const mayStore = principal.scopes.includes("memory:write");
     const actor = { workspaceId: principal.workspace.id, projectId: checkout.project.id, by: principal.user };
+    const observations = proofs.map(observationOf);
+    const [proved] = observations;
     const stored =
-      proofs.length > 0 && mayStore
-        ? await tenant.memory(actor.projectId, (memory) => memory.observe(actor, proofs.map(observationOf), debugLogId))
+      proved && mayStore
+        ? await tenant.memory(actor.projectId, (memory) => memory.observe(actor, observations, debugLogId))
         : undefined;
     const query = errorText?.trim() ? queryOf(recognise(errorText).errors) : undefined;
     // A stored proof is in the history already, and a trial is not the checkout's own run.
@@ -99,6 +103,7 @@ export const debugVerify = defineTool({
       output: output || undefined,
       state: stored?.state,
       fix: mayRead ? stored?.fix : undefined,
+      url: stored && proved && errorUrl(context, actor.projectId, proved.signature),
       memory: query && mayRead ? await lookUpThrough(target, query, context) : undefined,
       project: project.name,
       notes: notesOf(

@@ -2,9 +2,19 @@ import * as z from "zod";
 import { recognise } from "../../core/errors/recognise.ts";
 import { Lookup, queryOf } from "../../core/memory/lookup.ts";
 import type { MemoryState } from "../../core/memory/record.ts";
+import { errorUrl } from "../dashboard/error/url.ts";
 import { defineTool } from "../mcp/tool.ts";
 import { lookUpThrough } from "./shared/look-up.ts";
-import { CLIPPED, errorText, filePath, next, notesOf, projectFields, projectParameters } from "./shared/parameters.ts";
+import {
+  CLIPPED,
+  errorText,
+  filePath,
+  next,
+  notesOf,
+  projectFields,
+  projectParameters,
+  url,
+} from "./shared/parameters.ts";
 import { PICK_UP } from "./shared/pick-up.ts";
 import { findTarget } from "./shared/target.ts";
 
@@ -25,14 +35,20 @@ export const lookupError = defineTool({
     "Has anyone on this project met this error, and which fix held? Call it first whenever a command, test or build fails. It is instant and changes nothing.",
   annotations: { readOnlyHint: true, destructiveHint: false, idempotentHint: true, openWorldHint: false },
   input: z.strictObject({ errorText, filePath, ...projectParameters }),
-  output: Lookup.extend({ ...projectFields, next }),
+  output: Lookup.extend({
+    url: url.optional().describe(`${url.description} An unseen error has none.`),
+    ...projectFields,
+    next,
+  }),
 
   async handler(args, context) {
     const { errors, clipped } = recognise(args.errorText);
     const target = await findTarget({ ...args, mentioned: errors[0].locations.map(({ file }) => file) }, context);
     const memory = await lookUpThrough(target, queryOf(errors), context);
+    const { id } = target.project;
     return {
       ...memory,
+      url: id && memory.state !== "unseen" ? errorUrl(context, id, errors[0].signature) : undefined,
       project: target.project.name,
       notes: notesOf(clipped && CLIPPED, target.note),
       next: nextStep(memory),

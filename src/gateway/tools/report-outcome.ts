@@ -2,10 +2,11 @@ import * as z from "zod";
 import { unwrap } from "../../core/failure.ts";
 import { FIX_KINDS, type Lesson, OUTCOMES } from "../../core/memory/events.ts";
 import { MEMORY_STATES } from "../../core/memory/record.ts";
+import { errorUrl } from "../dashboard/error/url.ts";
 import { defineTool } from "../mcp/tool.ts";
 import { askLivePages } from "../runtime/live-watch.ts";
 import { findProjectOfLog, unknownLog } from "./shared/log.ts";
-import { projectFields, projectParameters, storable } from "./shared/parameters.ts";
+import { projectFields, projectParameters, storable, url } from "./shared/parameters.ts";
 
 const OUTRANKED =
   "A fix that was seen to work is stored already, so this one is kept only as history. debug_verify would prove it.";
@@ -48,6 +49,7 @@ export const reportOutcome = defineTool({
     recorded: z.boolean().describe("False when this log already had this report, or one that stored a fix."),
     effect: z.string().describe("What memory did with the report."),
     state: z.enum(MEMORY_STATES).describe("The error's state now."),
+    url,
     project: projectFields.project,
   }),
 
@@ -62,6 +64,7 @@ export const reportOutcome = defineTool({
       recorded: receipt.lesson !== undefined,
       effect: receipt.isOutranked ? OUTRANKED : effectOf(receipt.lesson) + (wasWatched ? WATCHED : ""),
       state: receipt.state,
+      url: errorUrl(context, project.id, receipt.signature),
       project: project.name,
     };
   },

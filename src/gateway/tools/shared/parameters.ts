@@ -32,6 +32,8 @@ export const projectFields = {
   notes: z.array(z.string()).optional().describe("Anything that was cut, ignored or out of reach."),
 };
 
+export const url = z.string().describe("The error's page in the dashboard, for a person.");
+
 export const next = z.string().describe("What to do now.");
 
 export function notesOf(...notes: (string | false | undefined)[]): string[] | undefined {

@@ -1,0 +1,127 @@
+import { type Analysis, analyse, isFree } from "../../src/analysis/analyse.ts";
+import { conclude, Diagnosis, withoutValues } from "../../src/analysis/diagnosis.ts";
+import type { AskRelay } from "../../src/analysis/evidence.ts";
+import { toRemember } from "../../src/analysis/fixes.ts";
+import { modelsFrom } from "../../src/analysis/models/models.ts";
+import type { DebugRequest } from "../../src/analysis/request.ts";
+import { withinDeadline } from "../../src/core/deadline.ts";
+import { toResult } from "../../src/core/failure.ts";
+import { newLogId } from "../../src/core/ids.ts";
+import { type Actor, FixText } from "../../src/core/memory/events.ts";
+import { recall, withPresence } from "../../src/core/memory/recall.ts";
+import { stateOf } from "../../src/core/memory/record.ts";
+import { folderIdOf } from "../../src/core/protocol/bridge.ts";
+import type { ObjectEnv } from "../env.ts";
+import type { Alarm } from "../support/alarm.ts";
+import { fetchNamedByOperator } from "../support/network.ts";
+import { Tenant } from "../tenant.ts";
+import { DoubleSends } from "./double-sends.ts";
+import type { EventLog } from "./event-log.ts";
+import type { MemoryStore } from "./memory-store.ts";
+import { metered } from "./metered.ts";
+import { PendingTrees } from "./pending-trees.ts";
+
+/** Of a call's 50 s. The rest is for the way back. */
+const PENDING_AFTER_MS = 45_000;
+const TREE_MS = 3_000;
+
+export interface Answered {
+  answer: Diagnosis;
+  cached: boolean;
+  /** What to `collect` it by. */
+  key: string;
+}
+
+/** The work of `debug_error`: an analysis, made once however often it is sent, and the sighting that it ends in. */
+export class Investigations {
+  readonly doubleSends: DoubleSends<Diagnosis>;
+  readonly #pendingTrees: PendingTrees;
+  readonly #ctx: DurableObjectState;
+  readonly #env: ObjectEnv;
+  readonly #store: MemoryStore;
+  readonly #log: EventLog;
+
+  constructor(ctx: DurableObjectState, env: ObjectEnv, store: MemoryStore, log: EventLog, alarm: Alarm) {
+    this.doubleSends = new DoubleSends(ctx.storage.sql, alarm, Diagnosis, withoutValues);
+    this.#pendingTrees = new PendingTrees(ctx.storage.sql);
+    this.#ctx = ctx;
+    this.#env = env;
+    this.#store = store;
+    this.#log = log;
+  }
+
+  /**
+   * Calls with one key are one call. The work runs in the object so that it outlives a caller who hangs up, and gives
+   * nothing while it is still running when the call's time is up.
+   */
+  async answer(
+    actor: Actor,
+    request: DebugRequest,
+    sentKey: string,
+    receivedAt: number,
+  ): Promise<Answered | undefined> {
+    const treeNow = async (): Promise<string | undefined> => {
+      const { relayId } = request;
+      if (relayId === undefined) return undefined;
+      const told = await toResult(() => this.#relayOf(actor)(relayId, "tree_state", {}));
+      return told.ok ? told.value.treeState : undefined;
+    };
+    const key = await this.#pendingTrees.currentKey(sentKey, treeNow);
+    const work = this.doubleSends.once(key, receivedAt, () => this.#investigate(actor, request));
+    this.#ctx.waitUntil(work.catch(() => {}));
+    const answered = await withinDeadline(work, receivedAt + PENDING_AFTER_MS - Date.now());
+    if (answered) return { ...answered, key };
+    const tree = await withinDeadline(treeNow(), TREE_MS);
+    if (tree) this.#pendingTrees.note(sentKey, tree);
+    return undefined;
+  }
+
+  #relayOf({ workspaceId, by }: Actor): AskRelay {
+    const tenant = new Tenant(this.#env, workspaceId);
+    return (relayId, operation, input) => tenant.relay(by.id, relayId, operation, input);
+  }
+
+  async #investigate(actor: Actor, request: DebugRequest): Promise<Diagnosis> {
+    const work = async (): Promise<{ value: Analysis; isFree: boolean }> => {
+      const analysis = await analyse(request, {
+        askRelay: this.#relayOf(actor),
+        askModel: modelsFrom(this.#env, (url, init) => fetchNamedByOperator(this.#env, url, init)),
+        recall: () => recall(request.query, this.#store, Date.now()),
+      });
+      return { value: analysis, isFree: analysis.isDegraded ?? false };
+    };
+    if (isFree(request)) return this.#sight(actor, request, (await work()).value);
+    const { value: analysis, warning } = await metered(new Tenant(this.#env, actor.workspaceId), work);
+    return this.#sight(actor, request, { ...analysis, notes: [...analysis.notes, warning ?? []].flat() });
+  }
+
+  /** Other calls ran during the analysis, so memory is read again, and nothing is awaited until the commit. */
+  #sight(actor: Actor, request: DebugRequest, analysis: Analysis): Diagnosis {
+    const { query, headline, language, text, reproCommand, expected } = request;
+    const at = Date.now();
+    const logId = newLogId(actor.projectId);
+    const known = withPresence(recall(query, this.#store, at), analysis.found);
+    const findings = conclude(request, analysis, known);
+    const after = this.#log.commit({
+      ...actor,
+      type: "sighted",
+      signature: query.signature,
+      logId,
+      at,
+      headline,
+      language,
+      text,
+      reproCommand,
+      expected,
+      witness: { checkout: request.relayId && folderIdOf(request.relayId), tree: analysis.evidence.treeState },
+      presence: known.memory.fix?.presence,
+      filesRead: findings.local_files_read,
+      engine: findings.engine,
+      rootCause: findings.root_cause ?? undefined,
+      offered: findings.fixes.map((fix) =>
+        fix.source === "memory" ? FixText.parse(known.trusted) : toRemember(fix, findings.root_cause),
+      ),
+    });
+    return { debug_log_id: logId, ...findings, state_now: stateOf(after) };
+  }
+}

@@ -1,0 +1,26 @@
+import type { ProjectMemory } from "../../../durable-objects/memory/project-memory.ts";
+import { Tenant } from "../../../durable-objects/tenant.ts";
+import type { Actor } from "../../core/memory/events.ts";
+import { recordAudit } from "../../db/audit.ts";
+import type { Env } from "../env.ts";
+
+const ACTIONS = { retracted: "fix_retracted", forgotten: "error_forgotten" } as const;
+
+/** Retracts an error's fix or forgets the error, with a line in the audit trail. Gives what was there, if anything. */
+export async function withdraw(
+  env: Env,
+  actor: Actor,
+  signature: string,
+  type: keyof typeof ACTIONS,
+  fixAt?: number,
+): Promise<ReturnType<ProjectMemory["withdraw"]>> {
+  const { workspaceId, projectId, by } = actor;
+  const was = await new Tenant(env, workspaceId).memory(projectId, (memory) =>
+    memory.withdraw(actor, signature, type, fixAt),
+  );
+  if (!was) return undefined;
+  const entry = { workspaceId, actor: by.email, action: ACTIONS[type], subject: projectId, detail: signature };
+  // The event is the record. With Postgres down, a missing line in the trail must not report the change as undone.
+  await recordAudit(env, entry).catch(() => {});
+  return was;
+}

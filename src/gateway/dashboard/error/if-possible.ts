@@ -1,0 +1,10 @@
+import { withinDeadline } from "../../../core/deadline.ts";
+import { asFailure } from "../../failures.ts";
+
+const POSTGRES_MS = 3_000;
+
+/** For work on Postgres that a page can do without, since memory is apart from it. A defect is still logged. */
+export function ifPossible<T>(work: Promise<T>): Promise<T | undefined> {
+  const tried = work.catch((error) => void asFailure(error, "error page"));
+  return withinDeadline(tried, POSTGRES_MS);
+}
