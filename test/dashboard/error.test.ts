@@ -73,6 +73,7 @@ test("a proved fix is shown with its diff, its evidence and all that led to it, 
   await expectUsable(page, "error-full");
 
   await page.getByRole("link", { name: "Correct" }).click();
+  expect(await page.getByLabel("What fixes it").inputValue()).toBe("");
   await page.getByLabel("What fixes it").fill("A coupon is optional.\nTreat a missing one as zero.");
   await expectUsable(page, "error-correct");
   await page.getByRole("button", { name: "Save the fix" }).click();
@@ -129,6 +130,15 @@ test("a long text shows its ends and folds the rest, and one that is no trace is
   await expectUsable(page, "error-long");
   await page.goto((await dev.agent.debug("word ".repeat(40_000))).url);
   expect((await page.locator(".long-text").innerText()).length).toBeLessThan(2_100);
+});
+
+test("the diagnosis is shown until somebody says that it is wrong", async () => {
+  const dev = await member();
+  const answer = await dev.agent.debug("Error: listen EADDRINUSE: address already in use :::3000");
+  expect((await dev.open(answer.url)).text).toContain(answer.root_cause);
+  await dev.agent.report(answer, "diagnosis_wrong");
+  const { text } = await dev.open(answer.url);
+  expect([text.includes(answer.root_cause), text.includes("Diagnosis was wrong")]).toEqual([false, true]);
 });
 
 test("a fix that was stored as edits is shown as a diff, without line numbers that it does not know", async () => {

@@ -47,7 +47,7 @@ test("restored into an empty gateway, a backup gives identical lookups, and memo
     Promise.all([
       ...names.map((name) => user.lookup(trace(name), { project })),
       user.lookup(failure, { project: "acme/shop" }),
-    ]);
+    ]).then((answers) => answers.map(({ url: _ofThatGateway, ...answer }) => answer));
   const before = await lookups(ana);
   expect(before).toMatchObject([
     { state: "unseen" },

@@ -10,6 +10,8 @@ const MANIFEST =
   /(?:^|\/)(?:package\.json|requirements[\w.-]*\.txt|pyproject\.toml|Pipfile|Gemfile|[\w.-]*lock[\w.]*)$/;
 const NOT_INSTALLED = /Cannot find (?:module|package)|No module named|not found|Can't resolve|Could not resolve/;
 
+export const PROVED = "The command failed with this error, and passed after this diff.";
+
 export type Observation = Pick<Observed, "proofId" | "signature" | "headline" | "text" | "fix">;
 
 /** A relay's proof as memory keeps it: redacted again, and signed here, since a relay may be of another version. */
@@ -26,7 +28,7 @@ export function observationOf(proof: Proof): Observation {
     headline,
     text,
     fix: {
-      text: `The command failed with this error, and passed after this diff.${omitted}${needsInstall ? " Install the dependencies after applying it." : ""}`,
+      text: `${PROVED}${omitted}${needsInstall ? " Install the dependencies after applying it." : ""}`,
       kind: needsInstall ? "action" : "code",
       diff,
       command,

@@ -12,7 +12,7 @@ import type { Subject } from "./subject.ts";
 const COMMIT_CHARS = 12;
 
 const EVIDENCE = {
-  observed: { label: "Observed", meaning: "A relay watched the command fail, and pass after this change." },
+  observed: { label: "Observed", meaning: "A relay watched the command fail, and pass after the change." },
   watched: { label: "Watched on a live page", meaning: "The error stopped after the change and a reload." },
   reported: { label: "Reported", meaning: "Somebody said that it held. No relay has checked it." },
 };

@@ -1,11 +1,12 @@
 import type { FC } from "hono/jsx";
 import { diffOf } from "../../../core/memory/advice.ts";
+import { PROVED } from "../../../core/memory/observation.ts";
 import type { ErrorRecord } from "../../../core/memory/record.ts";
 import { printable } from "../../../core/text/printable.ts";
 import { Form, Problem, Submit } from "../../pages/layout.tsx";
 import { Card } from "../parts/blocks.tsx";
 import { Select } from "../parts/forms.tsx";
-import { counted, figure } from "../parts/text.tsx";
+import { figure } from "../parts/text.tsx";
 import { render } from "../shell.tsx";
 import { FixBody } from "./fix-body.tsx";
 import { oneLine } from "./one-line.ts";
@@ -24,7 +25,9 @@ interface Refused {
 export function showFixForm(subject: Subject, record: ErrorRecord, refused?: Refused): Response | Promise<Response> {
   const { member, path } = subject;
   const { fix } = record;
-  const { text, diff, kind } = refused?.typed ?? { text: fix?.text, diff: fix && diffOf(fix), kind: fix?.kind };
+  // A correction has not been watched, and must not say that it was.
+  const words = fix?.text.replace(PROVED, "").trimStart();
+  const { text, diff, kind } = refused?.typed ?? { text: words, diff: fix && diffOf(fix), kind: fix?.kind };
   const title = fix ? "Correct the fix" : "Add a fix";
   return render(
     member,
@@ -85,8 +88,8 @@ export function showForgetForm({ member, path }: Subject, record: ErrorRecord): 
     <div class="error-form">
       <Card>
         <p>
-          This deletes its text, fixes, logs and timeline for everyone in the workspace, and cannot be undone. It was
-          seen {counted(record.seenCount, "time")}, and will count as new if it comes back. Journal sessions stay.
+          This deletes its text, fixes, logs and timeline for everyone in the workspace, and cannot be undone. If it
+          comes back, it counts as new. Journal sessions stay.
         </p>
         <Form c={member.c} action={`${path}/forget`} hidden={{ confirm: "yes" }}>
           <div class="line">

@@ -5,7 +5,7 @@ import { latestSessions } from "../../../db/journal/sessions.ts";
 import { readLatest } from "../../journal/history.ts";
 import { may } from "../member.tsx";
 import { Card, Details, Facts } from "../parts/blocks.tsx";
-import { counted, State, Time } from "../parts/text.tsx";
+import { counted, figure, State, Time } from "../parts/text.tsx";
 import { pathTo } from "../paths.ts";
 import { render } from "../shell.tsx";
 import { FixCard } from "./fix-card.tsx";
@@ -52,13 +52,13 @@ export async function showError(subject: Subject): Promise<Response> {
         <SimilarErrors subject={subject} similar={similar} />
       </div>
       <div class="stack">
-        <Card title="Details">
+        <Card title="Details" id="about">
           <Facts
             facts={{
-              Seen: counted(record.seenCount, "time"),
+              Sightings: figure(record.seenCount),
               "Last seen": <Time at={record.lastSeenAt} />,
               "First seen": <Time at={record.firstSeenAt} />,
-              "First met by": oneLine(record.firstSeenBy.email),
+              "Found by": oneLine(record.firstSeenBy.email),
               Project: oneLine(project.name),
               File: file && <code>{oneLine(file)}</code>,
               Test: testName && oneLine(testName),
@@ -84,7 +84,7 @@ const Header: FC<{ subject: Subject; dossier: Dossier }> = ({ subject: { member,
   const errors = <a href={pathTo(member, "/errors", { project: project.id })}>{oneLine(project.name)}</a>;
   const last = (
     <>
-      last <Time at={record.lastSeenAt} />
+      last seen <Time at={record.lastSeenAt} />
     </>
   );
   return (
@@ -92,7 +92,7 @@ const Header: FC<{ subject: Subject; dossier: Dossier }> = ({ subject: { member,
       <h1>{oneLine(record.headline)}</h1>
       <div class="line">
         <State state={stateOf(record)} />
-        <Details items={[errors, file && oneLine(file), `seen ${counted(record.seenCount, "time")}`, last]} />
+        <Details items={[errors, file && oneLine(file), counted(record.seenCount, "sighting"), last]} />
       </div>
     </header>
   );

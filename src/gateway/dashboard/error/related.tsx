@@ -50,11 +50,7 @@ export const SimilarErrors: FC<{ subject: Subject; similar: Neighbour[] }> = ({ 
       <ul class="rows">
         {similar.map(({ signature, file, record }) => (
           <Row
-            details={[
-              file && oneLine(file),
-              `Seen ${counted(record.seenCount, "time")}`,
-              <Time at={record.lastSeenAt} />,
-            ]}
+            details={[file && oneLine(file), counted(record.seenCount, "sighting"), <Time at={record.lastSeenAt} />]}
             end={<State state={stateOf(record)} />}
           >
             <a class="clamp" href={pathTo(subject.member, errorPath(subject.project.id, signature))}>
