@@ -108,14 +108,20 @@ test("in every language, the project's own frames stand out and libraries' do no
   }
   expect(deepest.size).toBeGreaterThan(15);
   for (const [language, { text, frames }] of deepest) {
-    await page.goto((await dev.agent.debug(text)).url);
-    const names = (selector: string) => page.locator(`${selector} b:first-child`).allTextContents();
+    const { url } = await dev.agent.debug(text);
+    const { html } = await dev.open(url);
+    const names = (classes: string) =>
+      [...html.matchAll(new RegExp(`<li class="${classes}">.*?<b>(.*?)</b>`, "g"))].map(([, name]) =>
+        name.replaceAll("&lt;", "<").replaceAll("&gt;", ">"),
+      );
     const files = (places: string[]) => new Set(places.map((place) => place.replace(/(?:^|:)\d+(?::\d+)?$/, "")));
     const expected = (own: boolean) =>
       files(frames.filter((each) => isOwn(each) === own).map(({ file }) => baseName(file)));
-    expect(files(await names(".frame.own")), language).toEqual(expected(true));
-    expect(files(await names(".frame:not(.own)")), language).toEqual(expected(false));
-    if (language === "java") await expectUsable(page, `error-${language}`);
+    expect(files(names("frame own")), language).toEqual(expected(true));
+    expect(files(names("frame")), language).toEqual(expected(false));
+    if (language !== "java") continue;
+    await page.goto(url);
+    await expectUsable(page, "error-causes");
   }
 });
 

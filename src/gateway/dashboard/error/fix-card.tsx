@@ -14,7 +14,7 @@ const COMMIT_CHARS = 12;
 const EVIDENCE = {
   observed: { label: "Observed", meaning: "A relay watched the command fail, and pass after the change." },
   watched: { label: "Watched on a live page", meaning: "The error stopped after the change and a reload." },
-  reported: { label: "Reported", meaning: "Somebody said that it held. No relay has checked it." },
+  reported: { label: "Reported", meaning: "It rests on somebody's word, and not on a relay's proof." },
 };
 
 export const FixCard: FC<{ subject: Subject; record: ErrorRecord }> = ({ subject, record }) => {
