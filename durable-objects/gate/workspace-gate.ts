@@ -103,6 +103,14 @@ export class WorkspaceGate extends DurableObject<ObjectEnv> {
     return this.#projects.all().map(refOf);
   }
 
+  /** For a page, whose reader has shown no credential here, and so may be the first to ask a gate that lost its storage. */
+  survey(workspaceId: string): Promise<Result<{ projects: ProjectRef[]; standings: Standing[] }>> {
+    return toResult(async () => {
+      await this.#recovery.ensure(workspaceId);
+      return { projects: this.listProjects(), standings: this.#usage.standings(Date.now()) };
+    });
+  }
+
   allProjects(): Project[] {
     return this.#projects.all();
   }

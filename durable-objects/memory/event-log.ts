@@ -12,6 +12,7 @@ import { Outbox } from "../support/outbox.ts";
 import { Departures } from "./departures.ts";
 import type { MemoryStore } from "./memory-store.ts";
 import { Rebuild } from "./rebuild.ts";
+import { Summariser } from "./summariser.ts";
 
 const REFOLD_ATTEMPTS = 5;
 
@@ -19,6 +20,7 @@ const REFOLD_ATTEMPTS = 5;
 export class EventLog {
   readonly outbox: Outbox<MemoryEvent>;
   readonly rebuild: Rebuild;
+  readonly summariser: Summariser;
   readonly #departures: Departures;
   readonly #ctx: DurableObjectState;
   readonly #env: ObjectEnv;
@@ -29,8 +31,11 @@ export class EventLog {
     this.#ctx = ctx;
     this.#env = env;
     this.#store = store;
-    this.outbox = new Outbox(ctx.storage.sql, alarm, MemoryEvent, (delivery) => saveMemoryEvents(env, delivery));
-    this.rebuild = new Rebuild(ctx.storage, env, this.outbox);
+    this.outbox = new Outbox(ctx.storage.sql, alarm, MemoryEvent, (delivery) =>
+      saveMemoryEvents(env, delivery, this.summariser.read(delivery.map(({ event }) => event.signature))),
+    );
+    this.summariser = new Summariser(ctx.storage, env, store, this.outbox, alarm);
+    this.rebuild = new Rebuild(ctx.storage, env, this.outbox, this.summariser);
     this.#departures = new Departures(ctx.storage);
   }
 
@@ -85,7 +90,8 @@ export class EventLog {
         const events = await this.#history(query);
         if (isErased(this.#ctx.storage)) throw projectDeleted();
         if (refold.isStale) continue;
-        return this.#ctx.storage.transactionSync(() => this.#store.replace(query.signature, events));
+        this.#ctx.storage.transactionSync(() => this.#store.replace(query.signature, events));
+        return await this.summariser.resend(query, query.signature);
       }
       throw new Failure("unavailable", "That error is being recorded again and again just now. Try again shortly.");
     } finally {

@@ -262,10 +262,15 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
     return this.#log.outbox.backlog(retryParked);
   }
 
-  override alarm(): Promise<void> {
+  /** Begins to give Postgres a summary of every error, and carries on by itself. True when that is done already. */
+  summarise(workspaceId: string, projectId: string): Promise<boolean> {
+    return this.#log.summariser.begin({ workspaceId, projectId });
+  }
+
+  override async alarm(): Promise<void> {
     this.#alarm.rang();
     this.#doubleSends.expire();
-    return this.#log.outbox.send();
+    await Promise.all([this.#log.outbox.send(), this.#log.summariser.resume()]);
   }
 
   #dropCopies(isDeleted: (event: MemoryEvent) => boolean): void {

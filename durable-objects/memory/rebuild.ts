@@ -7,6 +7,7 @@ import { isErased } from "../support/erasure.ts";
 import type { Outbox } from "../support/outbox.ts";
 import { DraftTables } from "./draft-tables.ts";
 import { MemoryStore } from "./memory-store.ts";
+import type { Summariser } from "./summariser.ts";
 
 const KEY = "rebuild";
 /** Not a time, since on Cloudflare the clock stands still while code runs. */
@@ -33,14 +34,16 @@ export class Rebuild {
   readonly #storage: DurableObjectStorage;
   readonly #env: ObjectEnv;
   readonly #outbox: Outbox<MemoryEvent>;
+  readonly #summariser: Summariser;
   readonly #tables: DraftTables;
   readonly #draft: MemoryStore;
   #running: { step: Step; progress: Promise<RebuildProgress> } | undefined;
 
-  constructor(storage: DurableObjectStorage, env: ObjectEnv, outbox: Outbox<MemoryEvent>) {
+  constructor(storage: DurableObjectStorage, env: ObjectEnv, outbox: Outbox<MemoryEvent>, summariser: Summariser) {
     this.#storage = storage;
     this.#env = env;
     this.#outbox = outbox;
+    this.#summariser = summariser;
     this.#tables = new DraftTables(storage.sql);
     this.#draft = new MemoryStore(this.#tables.sql);
   }
@@ -77,17 +80,22 @@ export class Rebuild {
       const page = await readEvents(this.#env, query, place.after);
       if (step.isDiscarded) return { done: false, events: 0, total };
       place = this.#storage.transactionSync(() => this.#fold(page, place));
-      if (page.length === 0 || place.after >= highest) return this.#finish(place, step);
+      if (page.length === 0 || place.after >= highest) {
+        const progress = this.#finish(query, place, step);
+        await this.#summariser.resume();
+        return progress;
+      }
     }
     return { done: false, events: place.events, total };
   }
 
-  #finish(place: Place, { tail }: Step): RebuildProgress {
+  #finish(query: EventQuery, place: Place, { tail }: Step): RebuildProgress {
     this.#outbox.refuseIfParked();
     return this.#storage.transactionSync(() => {
       const unread = tail.filter(({ seq }) => seq > place.after);
       const { events } = this.#fold(unread, place);
       this.#tables.promote();
+      this.#summariser.restart(query);
       this.#storage.kv.delete(KEY);
       return { done: true, events, total: events };
     });

@@ -56,9 +56,14 @@ export class Outbox<Event extends { workspaceId: string }> {
    */
   append(event: Event): number {
     const now = Date.now();
-    const seq = Math.max(this.lastNumber() + 1, now * NUMBERS_PER_MS);
+    const seq = this.#nextNumber();
     this.#sql.exec("INSERT INTO outbox (seq, queued_at, event) VALUES (?, ?, ?)", seq, now, JSON.stringify(event));
     return seq;
+  }
+
+  /** Uses up a number, for a change of state that is no event. */
+  skipNumber(): void {
+    this.continueAfter(this.#nextNumber());
   }
 
   lastNumber(): number {
@@ -118,6 +123,10 @@ export class Outbox<Event extends { workspaceId: string }> {
       await this.send();
     }
     return this.#count();
+  }
+
+  #nextNumber(): number {
+    return Math.max(this.lastNumber() + 1, Date.now() * NUMBERS_PER_MS);
   }
 
   #count(): Backlog {

@@ -4,6 +4,7 @@ import type { NeonHttpDatabase } from "drizzle-orm/neon-http";
 import type { LimitsSaved } from "../core/limits.ts";
 import type { MemoryEvent, Numbered } from "../core/memory/events.ts";
 import type { ProjectSaved } from "../core/projects/project.ts";
+import { lockProject, putSummaries, type Summaries } from "./errors/summaries.ts";
 import { debugLogs, memoryEvents, outcomes, projects, workspaceLimits } from "./schema/index.ts";
 import { asTenant, type DatabaseSettings } from "./transaction.ts";
 
@@ -12,8 +13,15 @@ import { asTenant, type DatabaseSettings } from "./transaction.ts";
 /** Events from one object, and so from one workspace. */
 export type Delivery<Event> = [Numbered<Event>, ...Numbered<Event>[]];
 
-export async function saveMemoryEvents(settings: DatabaseSettings, delivery: Delivery<MemoryEvent>): Promise<void> {
-  await asTenant(settings, delivery[0].event.workspaceId, (db) => [
+/** `summaries` are of the errors that the events are about. */
+export async function saveMemoryEvents(
+  settings: DatabaseSettings,
+  delivery: Delivery<MemoryEvent>,
+  summaries: Summaries,
+): Promise<void> {
+  const project = delivery[0].event;
+  await asTenant(settings, project.workspaceId, (db) => [
+    lockProject(db, project),
     db
       .insert(memoryEvents)
       .values(
@@ -22,6 +30,7 @@ export async function saveMemoryEvents(settings: DatabaseSettings, delivery: Del
       .onConflictDoNothing(),
     ...delivery.flatMap((numbered) => effectsOf(db, numbered)),
     applyTombstones(db, delivery),
+    ...putSummaries(db, project, summaries),
   ]);
 }
 

@@ -3,12 +3,16 @@ import { sql } from "drizzle-orm";
 import { getTableConfig, PgTable } from "drizzle-orm/pg-core";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { deletedName } from "../../src/core/accounts/audit.ts";
+import { summaryOf } from "../../src/core/insights/summary.ts";
 import { SessionRow } from "../../src/core/journal/rows.ts";
+import { applyEvent } from "../../src/core/memory/record.ts";
 import { deleteUser, markUserDeleted } from "../../src/db/account-deletion.ts";
 import { ensureMember } from "../../src/db/accounts.ts";
 import { insertKey } from "../../src/db/api-keys.ts";
 import { recordAudit } from "../../src/db/audit.ts";
 import { saveMemoryEvents, saveProjects } from "../../src/db/deliveries.ts";
+import { listErrors } from "../../src/db/errors/list.ts";
+import { saveSummaries } from "../../src/db/errors/summaries.ts";
 import { insertGrant } from "../../src/db/grants.ts";
 import { savePreset } from "../../src/db/journal/presets.ts";
 import { insertEntry, insertSession } from "../../src/db/journal/sessions.ts";
@@ -34,6 +38,9 @@ const STORED_TABLES = [
   "debug_logs",
   "outcomes",
   "workspace_limits",
+  "error_summaries",
+  "summarised_projects",
+  "daily_counts",
   ...TABLES.filter((table) => table.startsWith("journal_")),
 ];
 const TENANT_TABLES = [
@@ -46,6 +53,9 @@ const TENANT_TABLES = [
   "audit_events",
   "tombstones",
 ];
+
+const SEEN = { seq: 1, errors: [summaryOf("v1:a", applyEvent(undefined, sighted()), undefined)] };
+const GONE = { seq: 99, errors: [summaryOf("v1:a", undefined, undefined)] };
 
 let settings: ReturnType<typeof bridgeBindings>;
 let ours: Awaited<ReturnType<typeof populate>>;
@@ -74,7 +84,8 @@ async function populate(name: string) {
   await saveProjects(settings, [{ seq: 3, event: { type: "limits_saved", workspaceId, limits: { daily: "1" } } }]);
   await asAccounts(settings, (db) => [db.insert(schema.tombstones).values({ workspaceId, id: "prj_gone" })]);
   const events = [sighted({ workspaceId }), reported({}, { workspaceId })].map((event, seq) => ({ seq, event }));
-  await saveMemoryEvents(settings, events);
+  await saveMemoryEvents(settings, events, SEEN);
+  await saveSummaries(settings, { workspaceId, projectId: "prj" }, SEEN, { isLast: true });
   const journal = { settings, workspaceId };
   const row = { id: name, session_id: name, author: name, created_at: 0, updated_at: 0, ran_at: 0 };
   await insertSession(journal, {
@@ -95,6 +106,8 @@ function session(id: string, author: string) {
 
 const query = async (workspaceId: string, text: string) =>
   (await asTenant(settings, workspaceId, (db) => [db.execute(sql.raw(text))]))[0].rows;
+
+const listed = ({ workspaceId }) => listErrors({ settings, workspaceId }, { limit: 9 });
 
 beforeAll(async () => {
   const backend = await openBackend();
@@ -178,10 +191,23 @@ test("forgetting deletes what its own tombstone names, and nothing of another wo
     by: event.by,
     at: 1,
   };
-  await saveMemoryEvents(settings, [{ seq: 99, event: tombstone }]);
+  await saveMemoryEvents(settings, [{ seq: 99, event: tombstone }], GONE);
   expect(await eventsOf(mine)).toMatchObject([{ event: { type: "forgotten" } }]);
   expect(await query(mine.workspaceId, "select seq from debug_logs union all select seq from outcomes")).toEqual([]);
   expect(await eventsOf(other)).toEqual(before);
+
+  await saveMemoryEvents(settings, mine.events, SEEN);
+  expect(await listed(mine)).toEqual([]);
+  expect(await listed(other)).toMatchObject([{ headline: "Error" }]);
+  expect(await query(mine.workspaceId, "select errors, answers from daily_counts")).toEqual([
+    { errors: 0, answers: 0 },
+  ]);
+});
+
+test("the list of errors, which runs as the owner, gives only the tenant's whatever it is asked", async () => {
+  const list = "select workspace_id from list_errors('!nothing', false, 9, 9, '', '', 9)";
+  expect(await query(ours.workspaceId, list)).toEqual([{ workspace_id: ours.workspaceId }]);
+  expect(await query("", list)).toEqual([]);
 });
 
 test("a deleted project takes no late delivery or session, and another workspace's of the same id is untouched", async () => {
@@ -190,10 +216,10 @@ test("a deleted project takes no late delivery or session, and another workspace
   await expect(purgeProject(settings, theirs.workspaceId, "prj")).rejects.toThrow("42501");
   await expect.poll(() => purgeProject(settings, workspaceId, "prj")).toBe(true);
 
-  await saveMemoryEvents(settings, events);
+  await saveMemoryEvents(settings, events, SEEN);
   await saveProjects(settings, [{ seq: 9, event: { type: "project_saved", workspaceId, project, at: 0 } }]);
   await expect(insertSession({ settings, workspaceId }, session("late", "a"))).rejects.toThrow("just been deleted");
-  for (const table of ["projects", "memory_events", "debug_logs", "outcomes", "journal_sessions", "journal_fixes"]) {
+  for (const table of STORED_TABLES.filter((each) => !["workspace_limits", "journal_presets"].includes(each))) {
     expect(await query(workspaceId, `select 1 from ${table}`), table).toEqual([]);
     expect(await query(theirs.workspaceId, `select 1 from ${table}`), table).not.toEqual([]);
   }
@@ -205,7 +231,7 @@ test("a deleted user's late event, session and audit entry arrive without their 
   await expect(deleteUser(settings, user.id)).rejects.toThrow("42501");
   await markUserDeleted(settings, workspaceId, user, "operator");
 
-  await saveMemoryEvents(settings, [{ seq: 1, event: sighted({ workspaceId, by: user }) }]);
+  await saveMemoryEvents(settings, [{ seq: 1, event: sighted({ workspaceId, by: user }) }], SEEN);
   await insertSession({ settings, workspaceId }, session("late", user.email));
   await recordAudit(settings, { workspaceId, actor: user.email, action: "error_forgotten", subject: "prj" });
   const names = await query(
@@ -226,7 +252,7 @@ test("a change to a team that reaches Postgres late changes nothing", async () =
 
 test("delivering again adds nothing, and a late event does not undo a newer one", async () => {
   const { workspaceId, project, events } = ours;
-  await saveMemoryEvents(settings, events);
+  await saveMemoryEvents(settings, events, SEEN);
   await saveProjects(settings, [
     { seq: 1, event: { type: "project_saved", workspaceId, project: { ...project, name: "old" }, at: 0 } },
   ]);
@@ -236,6 +262,7 @@ test("delivering again adds nothing, and a late event does not undo a newer one"
   expect(await query(workspaceId, `select name, ${counts} from projects`)).toEqual([
     { name: "ours", memory_events: 2, debug_logs: 1, outcomes: 1 },
   ]);
+  expect(await query(workspaceId, "select errors, answers from daily_counts")).toEqual([{ errors: 1, answers: 1 }]);
 });
 
 test("a browser that was signed out everywhere, after its request began, gets no key", async () => {

@@ -7,8 +7,10 @@ import { drizzle } from "drizzle-orm/pglite";
 import { migrate } from "drizzle-orm/pglite/migrator";
 import { expect, onTestFinished, test } from "vitest";
 import { readInstance } from "../../src/host/instance.ts";
+import { rowsOf } from "../dashboard/lists-support.ts";
 import { REPOSITORY, runCli, startCli } from "../support/cli.ts";
 import { scratch, trace } from "../support/projects.ts";
+import { person } from "../support/visitor.ts";
 import { admin } from "./support/storage.ts";
 import { journalUser } from "./support.ts";
 
@@ -56,6 +58,15 @@ test("what 0.1.0 stored answers as it did, takes part in the journal, and surviv
     expect((await runCli(["admin", "limit", "acme", "--data", dataDir])).stdout).toMatch(/daily +500/);
   };
 
+  const reader = await person({ gateway, team: "acme" });
+  const listed = rowsOf(await reader.open("/w/acme/errors"));
+  for (const { answer } of readJson(fixture, "lookups.json")) {
+    if (answer.state === "unseen") continue;
+    const { html } = await reader.open(`/w/acme/errors?state=${answer.state}`);
+    expect(html).toContain(encodeURIComponent(answer.error.signature));
+  }
+  expect(listed).toHaveLength(6);
+
   await answersAsItDid();
   expect(await dev.recall("tax table", shop)).toMatchObject([{ fix: { text: "Load the tax table first" } }]);
   expect(await dev.call("debug_patterns", shop)).toMatchObject({ telemetry: { encounters: 9, errors: 6 } });
@@ -65,6 +76,7 @@ test("what 0.1.0 stored answers as it did, takes part in the journal, and surviv
   const isRebuilt = async () => {
     expect(await admin(gateway, "rebuild")).toMatchObject({ code: 0, refused: [] });
     await answersAsItDid();
+    expect(rowsOf(await reader.open("/w/acme/errors"))).toEqual(listed);
     expect(await dev.recall("tax table", shop)).toMatchObject([{ fix: { text: "Load the tax table first" } }]);
   };
   await isRebuilt();

@@ -6,7 +6,7 @@ import { timestamp } from "../memory/recollection.ts";
 import { MEMORY_STATES } from "../memory/record.ts";
 import { isFromPack } from "../transfer/toolkit.ts";
 
-const RECURRING = 3;
+export const RECURRING = 3;
 const HOT = { share: 0.15, count: 3, errors: 2 };
 const CLUSTER = { ms: 2 * 60 * 60 * 1000, errors: 3 };
 const OF_EACH_TYPE = 5;

@@ -55,18 +55,18 @@ export class Lexemes {
   }
 
   sameError(terms: string[]): string {
-    return this.#fact("error", terms.toSorted().join(" "));
+    return this.fact("error", terms.toSorted().join(" "));
   }
 
   filter({ projectId, status, language, framework }: Filter): string[] {
     const facts = Object.entries({ projectId, language, framework });
     return [
-      ...facts.flatMap(([name, value]) => (value ? [this.#fact(name, value)] : [])),
+      ...facts.flatMap(([name, value]) => (value ? [this.fact(name, value)] : [])),
       ...(status ? [this.status(status)] : []),
     ];
   }
 
-  #fact(name: string, value: string): string {
+  fact(name: string, value: string): string {
     return `${this.#start}=${digest(`${name} ${value}`).slice(0, 20)}`;
   }
 }

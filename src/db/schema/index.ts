@@ -5,5 +5,6 @@ export * from "./limits.ts";
 export * from "./memory.ts";
 export * from "./policies.ts";
 export * from "./sign-in.ts";
+export * from "./summaries.ts";
 export * from "./teams.ts";
 export * from "./tombstones.ts";

@@ -2,7 +2,7 @@ import { bigint, customType, foreignKey, index, pgTable, primaryKey, smallint, t
 import { journalSessions } from "./journal.ts";
 import { inThisWorkspace, tenantPolicy } from "./policies.ts";
 
-const tsvector = customType<{ data: string }>({ dataType: () => "tsvector" });
+export const tsvector = customType<{ data: string }>({ dataType: () => "tsvector" });
 
 /** What each session is found by. Its migration adds the functions that search it, and their owner's policy. */
 export const journalWords = pgTable(

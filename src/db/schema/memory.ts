@@ -56,7 +56,7 @@ export const debugLogs = pgTable(
   },
   (table) => [
     primaryKey({ columns: [table.workspaceId, table.id] }),
-    index("debug_logs_by_error").on(table.workspaceId, table.projectId, table.signature),
+    index("debug_logs_by_error").on(table.workspaceId, table.projectId, table.signature, table.createdAt),
     index("debug_logs_by_age").on(table.workspaceId, table.createdAt, table.id),
     tenantPolicy(inThisWorkspace(table.workspaceId)),
   ],

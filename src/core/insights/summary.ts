@@ -1,0 +1,40 @@
+import { type ErrorRecord, type MemoryState, stateOf } from "../memory/record.ts";
+import { printable, shorten } from "../text/printable.ts";
+
+const CHARS = 300;
+const LAST_DATE = 8.64e15;
+
+/** As much of an error's record as a list shows. It names nobody. */
+export interface Summary {
+  signature: string;
+  state: MemoryState;
+  headline: string;
+  file: string | null;
+  seenCount: number;
+  firstSeenAt: number | null;
+  lastSeenAt: number;
+  fixAt: number | null;
+}
+
+/** Blank for an error that is gone. Whatever an import held, Postgres takes it, so that it never holds an event up. */
+export function summaryOf(signature: string, record: ErrorRecord | undefined, namedFile: string | undefined): Summary {
+  const file = record && (record.file ?? namedFile);
+  return {
+    signature,
+    state: stateOf(record),
+    headline: shown(record?.headline ?? ""),
+    file: file ? shown(file) : null,
+    seenCount: record?.seenCount ?? 0,
+    firstSeenAt: record ? asTime(record.firstSeenAt) : null,
+    lastSeenAt: asTime(record?.lastSeenAt ?? 0),
+    fixAt: record?.fix ? asTime(record.fix.at) : null,
+  };
+}
+
+function shown(text: string): string {
+  return shorten(printable(text), CHARS);
+}
+
+function asTime(at: number): number {
+  return Math.min(Math.max(Math.floor(at), 0), LAST_DATE);
+}

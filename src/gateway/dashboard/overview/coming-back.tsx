@@ -1,0 +1,73 @@
+import type { FC } from "hono/jsx";
+import { unlessDefect } from "../../../core/failure.ts";
+import { dayOf } from "../../../core/limits.ts";
+import type { ProjectRef } from "../../../core/projects/project.ts";
+import { printable, shorten } from "../../../core/text/printable.ts";
+import { listErrors } from "../../../db/errors/list.ts";
+import { detailsOf, Headline, type ShownError, withProjects } from "../errors/rows.tsx";
+import { type Member, may } from "../member.tsx";
+import { Card, Details, Empty } from "../parts/blocks.tsx";
+import { Action } from "../parts/forms.tsx";
+import { counted, State } from "../parts/text.tsx";
+import { errorPath, pathTo } from "../paths.ts";
+
+const ROWS = 5;
+const CHARS = { fix: 240, label: 80 };
+
+type Returning = ShownError & { fix: string | undefined };
+
+/** Of those seen in the last `days`: first the errors that came back after a fix, then those that recur with none. */
+export async function comingBack(member: Member, projects: ProjectRef[], days: number): Promise<Returning[]> {
+  const lists = await Promise.all(
+    (["returned", "recurring"] as const).map((trouble) => listErrors(member.journal, { trouble, limit: ROWS })),
+  );
+  const recent = lists.flat().filter(({ lastSeenAt }) => dayOf(lastSeenAt) > dayOf(Date.now()) - days);
+  const errors = withProjects(recent, projects).slice(0, ROWS);
+  return Promise.all(errors.map(async (error) => ({ ...error, fix: await fixOf(member, error) })));
+}
+
+async function fixOf({ tenant }: Member, { projectId, signature, fixAt }: ShownError): Promise<string | undefined> {
+  if (fixAt === null) return undefined;
+  const known = await tenant.memory(projectId, (memory) => memory.recollections([signature])).catch(unlessDefect);
+  return known?.[0]?.fix?.text;
+}
+
+export const ComingBack: FC<{ member: Member; errors: Returning[] }> = ({ member, errors }) => (
+  <Card title="Still coming back" id="coming-back">
+    {errors.length === 0 ? (
+      <Empty title="Nothing is coming back">An error shows here if it returns after a fix, or recurs with none.</Empty>
+    ) : (
+      <ul class="rows">
+        {errors.map((error) => (
+          <li>
+            <div>
+              <div class="subject">
+                <Headline member={member} error={error} />
+              </div>
+              <Details items={[<State state={error.state} />, counted(error.seenCount, "time"), ...detailsOf(error)]} />
+              {error.fix && <p class="clamp its-fix">Fix: {shorten(printable(error.fix), CHARS.fix)}</p>}
+            </div>
+            {error.fixAt !== null && may(member, "write") && <Verdict member={member} error={error} />}
+          </li>
+        ))}
+      </ul>
+    )}
+  </Card>
+);
+
+const Verdict: FC<{ member: Member; error: ShownError }> = ({ member, error }) => {
+  const action = pathTo(member, `${errorPath(error.projectId, error.signature)}/verdict`);
+  const send = { fix: String(error.fixAt), next: pathTo(member) };
+  const about = shorten(printable(error.headline), CHARS.label);
+  return (
+    <div class="end">
+      <small>Did the fix hold?</small>
+      <Action c={member.c} action={action} send={{ held: "yes", ...send }} label={`Yes, the fix held: ${about}`}>
+        Yes
+      </Action>
+      <Action c={member.c} action={action} send={{ held: "no", ...send }} label={`No, the fix did not hold: ${about}`}>
+        No
+      </Action>
+    </div>
+  );
+};
