@@ -27,7 +27,7 @@ test("search takes pasted messages and traces, and the starts of words", async (
   const searches = {
     "Cannot read properties of undefined (reading 'amount')": ["TypeError"],
     [`Uncaught ${trace().replaceAll("\n", " ")}`]: ["TypeError"],
-    [`Traceback (most recent call last):   File "/srv/a.py", line 3, in <module>     rate = row["tax_rate"] KeyError: 'tax_rate'`]:
+    'Traceback (most recent call last):   File "/srv/a.py", line 3, in <module>     rate = row["tax_rate"] KeyError: \'tax_rate\'':
       ["KeyError"],
     "index out of range [7] with length 7": ["panic"],
     "undef PROP": ["TypeError"],

@@ -2,7 +2,7 @@ import type { FC } from "hono/jsx";
 import type { DayCounts } from "../../../db/errors/daily-counts.ts";
 import { counted, figure } from "../parts/text.tsx";
 
-const PLOT = { height: 150, labels: 22, leastBar: 2 };
+const PLOT = { height: 200, labels: 22, leastBar: 2 };
 const DAYS_PER_LABEL = 7;
 /** Of a day's width: where each series' bar starts, and how wide it is. */
 const BARS = { errors: 0.12, fixes: 0.52, width: 0.36 };

@@ -13,7 +13,7 @@ function total(days: DayCounts[], of: keyof DayCounts): number {
 }
 
 export const OverTime: FC<{ days: DayCounts[] }> = ({ days }) => (
-  <Card title="Errors and fixes" aside={<small>Last {days.length} days</small>}>
+  <Card title="Errors and fixes" aside={<small>{days.length} days</small>}>
     <p class="legend">
       <span class="of-errors">{counted(total(days, "errors"), "new error")}</span>{" "}
       <span class="of-fixes">{counted(total(days, "fixes"), "fix", "fixes")}</span>
@@ -25,7 +25,7 @@ export const OverTime: FC<{ days: DayCounts[] }> = ({ days }) => (
 export const MemoryHits: FC<{ days: DayCounts[] }> = ({ days }) => {
   const [hits, answers] = [total(days, "fromMemory"), total(days, "answers")];
   return (
-    <Card title="Memory had the answer" aside={<small>Last {days.length} days</small>}>
+    <Card title="Memory had the answer" aside={<small>{days.length} days</small>}>
       {answers > 0 && <p class="share">{percent(hits, answers)}%</p>}
       <p class="quiet">
         {answers > 0 ? `Memory answered ${figure(hits)} of ${figure(answers)} ` : "There were no "}
