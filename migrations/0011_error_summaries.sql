@@ -122,12 +122,14 @@ DECLARE
   in_order text := replace(keys, ',', ' DESC,') || ' DESC';
   page public.error_summaries[];
 BEGIN
+  -- A walk that gives up before the end of the list leaves a null.
   EXECUTE format(
-    'SELECT ARRAY(SELECT near::public.error_summaries FROM (
-       SELECT * FROM public.error_summaries WHERE workspace_id = $1 AND %s ORDER BY %s LIMIT $7 * 100
-     ) near WHERE words @@ $2 LIMIT $7)', is_after, in_order
+    'SELECT ARRAY(SELECT CASE WHEN place < $7 * 100 THEN error END FROM (
+       SELECT error, words, row_number() OVER (ORDER BY %2$s ROWS UNBOUNDED PRECEDING) AS place
+       FROM public.error_summaries error WHERE workspace_id = $1 AND %1$s ORDER BY %2$s LIMIT $7 * 100
+     ) near WHERE words @@ $2 OR place = $7 * 100 LIMIT $7)', is_after, in_order
   ) INTO page USING in_workspace, query, after_count, after_time, after_project, after_signature, wanted;
-  IF cardinality(page) = wanted THEN
+  IF array_position(page, NULL) IS NULL THEN
     RETURN QUERY SELECT * FROM unnest(page);
   ELSE
     RETURN QUERY EXECUTE format(

@@ -36,8 +36,8 @@ test("what came back is put to a member, with the fix that the answer is about",
   expect(rowsOf({ html: section })).toEqual(
     matching(
       "TypeError.*Came back.*Fix: Guard the coupon.*Yes No$",
-      "panic.*Fix failed.*Yes No$",
       "ECONNREFUSED.*just now$",
+      "panic.*Fix failed.*Yes No$",
     ),
   );
 

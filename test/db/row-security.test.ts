@@ -210,6 +210,22 @@ test("the list of errors, which runs as the owner, gives only the tenant's whate
   expect(await query("", list)).toEqual([]);
 });
 
+test("an error too far down the list to be walked to is found by its words, in one workspace alone", async () => {
+  const [mine, other] = [await populate("deep"), await populate("shallow")];
+  const errors = Array.from({ length: 300 }, (_, at) =>
+    summaryOf(`v1:${at}`, applyEvent(undefined, sighted({ headline: at < 3 ? "rare" : "common", at })), undefined),
+  );
+  for (const { workspaceId } of [mine, other])
+    await saveSummaries(settings, { workspaceId, projectId: "prj" }, { seq: 1, errors });
+  const found = await listErrors({ settings, workspaceId: mine.workspaceId }, { words: ["rar"], limit: 2 });
+  expect(found.map(({ signature }) => signature)).toEqual(["v1:2", "v1:1"]);
+
+  const theirWord = `''${other.workspaceId.slice(-5)}rare'':*`;
+  expect(await query(mine.workspaceId, `select 1 from list_errors('${theirWord}', false, 9, 999, '', '', 1)`)).toEqual(
+    [],
+  );
+});
+
 test("a deleted project takes no late delivery or session, and another workspace's of the same id is untouched", async () => {
   const { workspaceId, project, events } = await populate("deleting");
   await markProjectDeleted(settings, workspaceId, "prj", "operator");

@@ -16,6 +16,7 @@ export const PAGES: Page[] = [
   { name: "errors", path: () => "/errors", shows: ROW },
   { name: "errors: most seen", path: () => "/errors?sort=most_seen", shows: ROW },
   { name: "errors: nine tenths down", path: ({ deepCursor }) => `/errors?after=${deepCursor}`, shows: ROW },
+  { name: "errors: the last page", path: ({ lastCursor }) => `/errors?after=${lastCursor}`, shows: ROW },
   { name: "errors: a project", path: ({ busyProject }) => `/errors?project=${busyProject}`, shows: ROW },
   { name: "errors: a dormant project", path: ({ dormantProject }) => `/errors?project=${dormantProject}`, shows: ROW },
   { name: "errors: a common state", path: () => "/errors?state=confirmed", shows: ROW },

@@ -20,6 +20,7 @@ export interface Seeded {
   /** It has a fifth of the errors, and they are the oldest. */
   dormantProject: string;
   deepCursor: string;
+  lastCursor: string;
   rareWord: string;
   message: string;
 }
@@ -103,6 +104,7 @@ export async function seed(
     busyProject: projectIdOf(1),
     dormantProject: projectIdOf(0),
     deepCursor: cursorOf(errorAt(errors, old, size, now)),
+    lastCursor: cursorOf(errorAt(errors, size - 10, size, now)),
     rareWord: nameOf(old + 50),
     message: errorAt(errors, 3, size, now).headline,
   };

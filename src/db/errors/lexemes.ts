@@ -15,19 +15,20 @@ export interface ErrorFilter {
   projectId?: string | undefined;
   state?: MemoryState | undefined;
   language?: string | undefined;
-  /** It came back after its fix, or keeps coming with none. */
-  trouble?: "returned" | "recurring" | undefined;
+  /** Its fix failed, or it has none and keeps coming. */
+  isRecurring?: boolean;
 }
 
 /** All but its language's, which Postgres adds from the error's last log. */
 export function lexemesOf(workspaceId: string, projectId: string, summary: Summary): string[] {
-  const { state, headline, file } = summary;
+  const { state, headline, file, seenCount } = summary;
   if (state === "unseen") return [];
   const lexemes = new Lexemes(workspaceId);
+  const isRecurring = state === "anti_pattern" || (state === "seen" && seenCount >= RECURRING);
   const text = `${headline} ${file ?? ""}`;
   return [
     ...wordsOf(`${text} ${text.replace(JOINT, " ")}`).map((word) => lexemes.word(word, "error")),
-    ...factsOf(lexemes, { projectId, state, trouble: troubleOf(summary) }),
+    ...factsOf(lexemes, { projectId, state, isRecurring }),
     lexemes.fact("listed", ""),
   ];
 }
@@ -44,12 +45,7 @@ export function queryOf(workspaceId: string, { words = [], language, ...filter }
   return parts.length > 0 ? all(parts) : having(lexemes.fact("listed", ""));
 }
 
-function factsOf(lexemes: Lexemes, { projectId, state, trouble }: ErrorFilter): string[] {
-  const facts = Object.entries({ projectId, state, trouble });
+function factsOf(lexemes: Lexemes, { projectId, state, isRecurring }: ErrorFilter): string[] {
+  const facts = Object.entries({ projectId, state, recurring: isRecurring && "yes" });
   return facts.flatMap(([name, value]) => (value ? [lexemes.fact(name, value)] : []));
-}
-
-function troubleOf({ state, seenCount }: Summary): ErrorFilter["trouble"] {
-  if (state === "unproven" || state === "anti_pattern") return "returned";
-  return state === "seen" && seenCount >= RECURRING ? "recurring" : undefined;
 }

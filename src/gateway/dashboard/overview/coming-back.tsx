@@ -16,11 +16,12 @@ const CHARS = { fix: 240, label: 80 };
 
 type Returning = ShownError & { fix: string | undefined };
 
-/** Of those seen in the last `days`: first the errors that came back after a fix, then those that recur with none. */
+/** Of those seen in the last `days`: first the errors whose fix is in doubt, then those that recur with no good one. */
 export async function comingBack(member: Member, projects: ProjectRef[], days: number): Promise<Returning[]> {
-  const lists = await Promise.all(
-    (["returned", "recurring"] as const).map((trouble) => listErrors(member.journal, { trouble, limit: ROWS })),
-  );
+  const lists = await Promise.all([
+    listErrors(member.journal, { state: "unproven", limit: ROWS }),
+    listErrors(member.journal, { isRecurring: true, limit: ROWS }),
+  ]);
   const recent = lists.flat().filter(({ lastSeenAt }) => dayOf(lastSeenAt) > dayOf(Date.now()) - days);
   const errors = withProjects(recent, projects).slice(0, ROWS);
   return Promise.all(errors.map(async (error) => ({ ...error, fix: await fixOf(member, error) })));
