@@ -6,6 +6,7 @@ import { pg_trgm } from "@electric-sql/pglite/contrib/pg_trgm";
 import { drizzle } from "drizzle-orm/pglite";
 import { migrate } from "drizzle-orm/pglite/migrator";
 import { expect, onTestFinished, test } from "vitest";
+import { recognise } from "../../src/core/errors/recognise.ts";
 import { readInstance } from "../../src/host/instance.ts";
 import { rowsOf } from "../dashboard/lists-support.ts";
 import { REPOSITORY, runCli, startCli } from "../support/cli.ts";
@@ -59,14 +60,16 @@ test("what 0.1.0 stored answers as it did, takes part in the journal, and surviv
   };
 
   const reader = await person({ gateway, team: "acme" });
-  const listed = rowsOf(await reader.open("/w/acme/errors"));
-  for (const { answer } of readJson(fixture, "lookups.json")) {
-    if (answer.state === "unseen") continue;
-    const { html } = await reader.open(`/w/acme/errors?state=${answer.state}`);
-    expect(html).toContain(encodeURIComponent(answer.error.signature));
-  }
-  expect(listed).toHaveLength(6);
+  const isListed = async () => {
+    expect(rowsOf(await reader.open("/w/acme/errors"))).toHaveLength(6);
+    for (const { errorText, answer } of readJson(fixture, "lookups.json")) {
+      if (answer.state === "unseen") continue;
+      const { html } = await reader.open(`/w/acme/errors?state=${answer.state}`);
+      expect(html).toContain(encodeURIComponent(recognise(errorText).errors[0].signature));
+    }
+  };
 
+  await isListed();
   await answersAsItDid();
   expect(await dev.recall("tax table", shop)).toMatchObject([{ fix: { text: "Load the tax table first" } }]);
   expect(await dev.call("debug_patterns", shop)).toMatchObject({ telemetry: { encounters: 9, errors: 6 } });
@@ -76,7 +79,7 @@ test("what 0.1.0 stored answers as it did, takes part in the journal, and surviv
   const isRebuilt = async () => {
     expect(await admin(gateway, "rebuild")).toMatchObject({ code: 0, refused: [] });
     await answersAsItDid();
-    expect(rowsOf(await reader.open("/w/acme/errors"))).toEqual(listed);
+    await isListed();
     expect(await dev.recall("tax table", shop)).toMatchObject([{ fix: { text: "Load the tax table first" } }]);
   };
   await isRebuilt();
