@@ -1,11 +1,11 @@
 import { expect, test } from "vitest";
 import { COMMAND, developer, FIXED } from "../proof/support.ts";
 import { trace } from "../support/projects.ts";
+import { nextOf } from "./lists-support.ts";
 import { expectUsable, inChromium, member } from "./support.ts";
 
 const links = (html: string, to: string) =>
   [...html.matchAll(new RegExp(`href="([^"]*/${to}/[^"]+)"`, "g"))].map(([, href]) => href);
-const nextOf = (html: string) => /href="([^"]+)" rel="next"/.exec(html)?.[1].replaceAll("&amp;", "&");
 
 test("with nothing stored, each list says what would fill it", async (context) => {
   const dev = await member();
@@ -57,7 +57,7 @@ test("pages of logs hold each one once, and a made-up place in the list is refus
   const answers = await Promise.all(Array.from({ length: 35 }, (_, n) => agent.debug(trace(`field${n}`))));
   const paged = async () => {
     const first = await open(`${home}/logs`);
-    const rest = nextOf(first.html) ? (await open(nextOf(first.html))).html : "";
+    const rest = nextOf(first) ? (await open(nextOf(first))).html : "";
     return links(first.html + rest, "logs").sort();
   };
   await expect.poll(paged).toEqual(answers.map(({ debug_log_id }) => `${home}/logs/${debug_log_id}`).sort());

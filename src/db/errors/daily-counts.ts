@@ -1,4 +1,4 @@
-import { and, between, eq, type SQL, sum } from "drizzle-orm";
+import { and, between, eq, type SQL, sql, sum } from "drizzle-orm";
 import type { AnyPgColumn } from "drizzle-orm/pg-core";
 import { dayOf } from "../../core/limits.ts";
 import type { Journal } from "../journal/sessions.ts";
@@ -29,4 +29,16 @@ export async function readDailyCounts({ settings, workspaceId }: Journal, length
   ]);
   const none = { errors: 0, fixes: 0, answers: 0, fromMemory: 0 };
   return Array.from({ length }, (_, at) => rows.find((row) => row.day === first + at) ?? { ...none, day: first + at });
+}
+
+/** Whether the workspace holds any error, and any fix. */
+export async function firstSteps({ settings, workspaceId }: Journal): Promise<{ hasError: boolean; hasFix: boolean }> {
+  const any = (column: AnyPgColumn): SQL<boolean> => sql`coalesce(bool_or(${column} > 0), false)`;
+  const [[found]] = await asTenant(settings, workspaceId, (db) => [
+    db
+      .select({ hasError: any(dailyCounts.errors), hasFix: any(dailyCounts.fixes) })
+      .from(dailyCounts)
+      .where(eq(dailyCounts.workspaceId, workspaceId)),
+  ]);
+  return found ?? { hasError: false, hasFix: false };
 }

@@ -1,6 +1,6 @@
 import { ACCOUNT_SCOPE } from "../../../core/principal.ts";
 import { listKeys } from "../../../db/api-keys.ts";
-import { firstSteps } from "../../../db/first-steps.ts";
+import { firstSteps } from "../../../db/errors/daily-counts.ts";
 import { readRoster } from "../../../db/teams.ts";
 import type { Member } from "../member.tsx";
 import { clientsHere } from "../settings/clients.tsx";
@@ -24,7 +24,7 @@ export async function progressOf(member: Member): Promise<Progress> {
     listKeys(c.env, { userId: user.id, workspaceId: place.id }),
     tenant.hub(user.id, (hub) => hub.online()),
     tenant.hub(user.id, (hub) => hub.hasHadRelay()),
-    firstSteps(c.env, place.id),
+    firstSteps(member.journal),
     place.kind === "team" ? readRoster(c.env, place.name) : undefined,
   ]);
   const names = [

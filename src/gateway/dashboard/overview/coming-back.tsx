@@ -62,13 +62,20 @@ const Verdict: FC<{ member: Member; error: ShownError }> = ({ member, error }) =
   const about = shorten(printable(error.headline), CHARS.label);
   return (
     <div class="end">
-      <small>Did the fix hold?</small>
+      <small>{error.state === "anti_pattern" ? "Did it hold after all?" : "Did the fix hold?"}</small>
       <Action c={member.c} action={action} send={{ held: "yes", ...send }} label={`Yes, the fix held: ${about}`}>
         Yes
       </Action>
-      <Action c={member.c} action={action} send={{ held: "no", ...send }} label={`No, the fix did not hold: ${about}`}>
-        No
-      </Action>
+      {error.state !== "anti_pattern" && (
+        <Action
+          c={member.c}
+          action={action}
+          send={{ held: "no", ...send }}
+          label={`No, the fix did not hold: ${about}`}
+        >
+          No
+        </Action>
+      )}
     </div>
   );
 };

@@ -36,7 +36,7 @@ export const Time: FC<{ at: number | Date }> = ({ at }) => {
   if (!iso) return <>at an unknown time</>;
   const ahead = Number(at) - Date.now();
   const [unit, size] = UNITS.find(([, each]) => Math.abs(ahead) >= each) ?? [];
-  const near = unit ? relative.format(Math.trunc(ahead / size), unit) : "just now";
+  const near = unit ? relative.format(Math.round(ahead / size), unit) : "just now";
   return (
     <time datetime={iso} title={`${iso.slice(0, 16).replace("T", " ")} UTC`}>
       {Math.abs(ahead) > RELATIVE_DAYS * UNITS[0][1] ? iso.slice(0, 10) : near}
