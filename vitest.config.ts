@@ -23,6 +23,7 @@ const pageScript = {
 
 export default defineConfig({
   plugins: [pythonAsText, pageScript],
+  oxc: { jsx: { importSource: "hono/jsx" } },
   test: {
     // Most suites start real processes, and a first Postgres start is slow on a busy machine.
     testTimeout: 60_000,

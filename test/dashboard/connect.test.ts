@@ -32,7 +32,7 @@ test("the steps of a new team tick themselves off as they happen", async (contex
   await expect.poll(shown).toContain("a fix is in memory");
   await (await dev.open(`/w/${team}/settings`)).press("Invite", { email: "next@example.com" });
   expect(await shown()).toContain("5 of 5 done");
-  expect((await dev.open("/w/private/connect")).text).toContain("1 of 4 done");
+  expect((await dev.open("/w/private/connect")).text).toContain("0 of 4 done");
 });
 
 test("a fix that a relay proved ticks its step too", async () => {

@@ -16,8 +16,9 @@ test("markup in every stored field is shown as text, on every page that links le
   const fields = (...names: string[]) => Object.fromEntries(names.map((name) => [name, markup(name)]));
 
   const owner = await member({ email: `${unique("dev")}${inName("email")}@example.com` });
-  const file = `src/${inName("file")}.mjs`;
-  const source = `export function total(order) {\n  throw new TypeError(\`${markup("message")}\`);\n}\n`;
+  // A file whose name has a double quote is kept out of diffs.
+  const file = `src/${inName("file").slice(1)}.mjs`;
+  const source = `export function total(order) {\n  if (!order.coupon) throw new TypeError(\`${markup("message")}\`);\n}\n`;
   const files = {
     [file]: source,
     "main.mjs": SHOP["main.mjs"].replace('"./src/cart.mjs"', JSON.stringify(`./${file}`)),
@@ -32,7 +33,7 @@ test("markup in every stored field is shown as text, on every page that links le
   await dev.report(first, "failed", fields("finalFix", "newError", "toolFeedback"));
   await dev.report(first, "diagnosis_wrong", fields("actualFix"));
   await dev.report(first, "worked_modified", { finalFix: markup("earlier") });
-  dev.edit({ [file]: `export const total = () => \`${markup("diff")}\`;\n` });
+  dev.edit({ [file]: source.replace("\n", `\n  order.coupon = \`${markup("diff")}\`;\n`) });
   expect(await dev.verify()).toMatchObject({ verdict: "verified" });
 
   const project = inName("project");

@@ -29,8 +29,8 @@ const ROUTES = {
     ...["fix", "verdict", "retract", "forget"].map((path) => `POST ${ERROR}/${path}`),
   ],
   admin: [
-    ...["audit", "export", "projects/:id/delete"].map((path) => `GET ${W}/settings/${path}`),
-    ...["members", "members/role", "members/withdraw", "members/remove", "export", "projects/:id/delete"].map(
+    ...["audit", "export", "projects/:project/delete"].map((path) => `GET ${W}/settings/${path}`),
+    ...["members", "members/role", "members/withdraw", "members/remove", "export", "projects/:project/delete"].map(
       (path) => `POST ${W}/settings/${path}`,
     ),
   ],
@@ -54,7 +54,6 @@ async function victim() {
   const ids = {
     logs: /log_\w+/.exec((await open(`${home}/logs`)).html)[0],
     sessions: session_id,
-    projects: project,
     relays: await sent(`${home}/relays`, "Disconnect"),
     keys: agent.keyId,
     clients: await sent(`${home}/settings/clients`, "Disconnect"),
@@ -177,7 +176,7 @@ test("the matrix's own requests do their work for the owner", async () => {
     expect((await target.aim(target, `GET ${W}/${path}`, target.team)).text, path).toContain(MARK);
   for (const path of [
     ...[`${ERROR}/verdict`, `${ERROR}/retract`, `${ERROR}/forget`, `${W}/relays/disconnect`],
-    ...["clients/revoke", "keys/revoke", "members/withdraw", "projects/:id/delete"].map(
+    ...["clients/revoke", "keys/revoke", "members/withdraw", "projects/:project/delete"].map(
       (each) => `${W}/settings/${each}`,
     ),
   ])

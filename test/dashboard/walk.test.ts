@@ -17,7 +17,6 @@ test("from a new gateway's first sign-in, through an invitation, to a correction
   const follow = (page, name: string) => page.getByRole("link", { name, exact: true }).click();
 
   await owner.goto(/http\S+\/\S{30,}/.exec(gateway.printed())[0]);
-  await owner.getByLabel("Email").fill("owner@example.com");
   await owner.getByLabel("New password").fill(PASSWORD);
   await owner.keyboard.press("Enter");
   await owner.getByText("0 of 4 done").waitFor();
@@ -33,7 +32,7 @@ test("from a new gateway's first sign-in, through an invitation, to a correction
   await press(owner, "Invite");
   const invitation = await owner.getByText(/\/invitations\/\w+/).innerText();
   await follow(owner, "Keys");
-  await owner.getByLabel("Name").fill("My agent");
+  await owner.getByRole("textbox", { name: "Name" }).fill("My agent");
   await press(owner, "Create key");
   const key = await owner.getByText(/djb_\w+/).innerText();
 
@@ -41,7 +40,7 @@ test("from a new gateway's first sign-in, through an invitation, to a correction
   const { debug_log_id: debugLogId } = await call(key, "debug_error", { errorText: trace() });
   await call(key, "report_outcome", { debugLogId, result: "worked_modified", finalFix: "Wrap total() in try/catch" });
   const before = await lookUp();
-  expect(before.fix).toMatchObject({ text: "Wrap total() in try/catch", author: "owner@example.com" });
+  expect(before.fix).toMatchObject({ text: "Wrap total() in try/catch", author: "owner@localhost" });
 
   await teammate.goto(invitation);
   await teammate.getByLabel("New password").fill(PASSWORD);

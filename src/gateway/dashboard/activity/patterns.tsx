@@ -98,7 +98,7 @@ const PatternRow: FC<{ member: Member; project: string | undefined; pattern: Pat
     type !== "error_cluster" && counted(count, "time"),
     percent !== undefined && `${percent}% of all`,
     <>
-      last <Time at={new Date(to)} />
+      last seen <Time at={new Date(to)} />
     </>,
   ];
   return (

@@ -30,7 +30,10 @@ export async function progressOf(member: Member): Promise<Progress> {
   const names = [
     // `dejabug login` is no agent. The key that it makes for one is listed.
     ...clients.filter(({ scopes }) => !scopes.includes(ACCOUNT_SCOPE)).map(({ client }) => oneLine(client, 60)),
-    ...keys.filter(works).map(({ name }) => (name ? `the key “${oneLine(name, 60)}”` : "a key")),
+    // The operator's keys have no name, and a first run makes one unasked, so that alone shows nothing.
+    ...keys
+      .filter((key) => works(key) && (key.name || steps.hasError))
+      .map(({ name }) => (name ? `the key “${oneLine(name, 60)}”` : "a key")),
   ];
   return {
     connected: [...new Set(names)],
