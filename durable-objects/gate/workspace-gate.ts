@@ -104,6 +104,10 @@ export class WorkspaceGate extends DurableObject<ObjectEnv> {
   }
 
   /** For a page, whose reader has shown no credential here, and so may be the first to ask a gate that lost its storage. */
+  recover(workspaceId: string): Promise<Result<void>> {
+    return toResult(() => this.#recovery.ensure(workspaceId));
+  }
+
   survey(workspaceId: string): Promise<Result<{ projects: ProjectRef[]; standings: Standing[] }>> {
     return toResult(async () => {
       await this.#recovery.ensure(workspaceId);

@@ -12,7 +12,7 @@ import { type Lookup, lookUp, type Query } from "../../src/core/memory/lookup.ts
 import type { Observation } from "../../src/core/memory/observation.ts";
 import { type FoundFix, type Recall, recall } from "../../src/core/memory/recall.ts";
 import { type Recollection, recollect } from "../../src/core/memory/recollection.ts";
-import { isOutranked, type MemoryState, stateOf } from "../../src/core/memory/record.ts";
+import { isOutranked, type MemoryState, type StoredFix, stateOf } from "../../src/core/memory/record.ts";
 import { changeFor, type Review } from "../../src/core/memory/review.ts";
 import type { Person } from "../../src/core/principal.ts";
 import { printable } from "../../src/core/text/printable.ts";
@@ -74,6 +74,10 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
 
   dossier(signature: string): Dossier | undefined {
     return this.#store.dossier(signature, Date.now());
+  }
+
+  storedFix(signature: string): StoredFix | undefined {
+    return this.#store.record(signature)?.fix;
   }
 
   debug(

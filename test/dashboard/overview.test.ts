@@ -37,7 +37,7 @@ test("what came back is put to a member, with the fix that the answer is about",
     matching(
       "TypeError.*Came back.*Fix: Guard the coupon.*Yes No$",
       "ECONNREFUSED.*just now$",
-      "panic.*Fix failed.*Yes No$",
+      "panic.*Fix failed.*after all\\? Yes$",
     ),
   );
 

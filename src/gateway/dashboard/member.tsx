@@ -1,14 +1,15 @@
 import type { Handler } from "hono";
 import { Tenant } from "../../../durable-objects/tenant.ts";
 import { isManager } from "../../core/accounts/roster.ts";
-import { Failure } from "../../core/failure.ts";
+import { Failure, unwrap } from "../../core/failure.ts";
 import { type Role, roleAllows } from "../../core/principal.ts";
 import { type Place, placesOf, type User } from "../../db/accounts.ts";
 import type { Journal } from "../../db/journal/sessions.ts";
 import { SESSION_SECONDS } from "../../db/sessions.ts";
 import { refuse } from "../error-response.ts";
 import { Problem } from "../pages/layout.tsx";
-import { askToSignIn, cookie, goTo, type PageContext, type PageEnv } from "../pages/visit.ts";
+import { Unsaved } from "../pages/unsaved.tsx";
+import { askToSignIn, cookie, type PageContext, type PageEnv } from "../pages/visit.ts";
 import { render } from "./shell.tsx";
 
 const LAST_WORKSPACE = "dejabug_workspace";
@@ -42,7 +43,7 @@ export function may({ place }: Member, need: Need): boolean {
 export function asMember(need: Need, answer: (member: Member) => Response | Promise<Response>): Handler<PageEnv> {
   return async (c) => {
     const { user } = c.var;
-    if (!user) return c.req.method === "POST" ? goTo(c, "/sign-in") : askToSignIn(c);
+    if (!user) return c.req.method === "POST" ? askToSignIn(c, pageOfForm(c)) : askToSignIn(c);
     const places = await placesOf(c.env, user.id);
     const place = choosePlace(c, places);
     if (!place) throw new Failure("not_found", "You are in no workspace of that name.");
@@ -50,12 +51,26 @@ export function asMember(need: Need, answer: (member: Member) => Response | Prom
     const member = { c, user, place, places, tenant: new Tenant(c.env, place.id), journal };
     try {
       if (!may(member, need)) throw new Failure("forbidden", NEEDS[need].refusal);
+      unwrap(await member.tenant.gate((gate) => gate.recover(place.id)));
       return await answer(member);
     } catch (error) {
       const { message } = await refuse(error, c);
-      return render(member, { title: "That did not work" }, <Problem text={message} />);
+      return render(
+        member,
+        { title: "That did not work" },
+        <>
+          <Problem text={message} />
+          <Unsaved c={c} />
+        </>,
+      );
     }
   };
+}
+
+/** A form's own address may be no page. */
+function pageOfForm(c: PageContext): string {
+  const from = URL.parse(c.req.header("Referer") ?? "");
+  return from ? from.pathname + from.search : "/";
 }
 
 /** The one that the address names. Where it names none: the last one visited, or else a team before the private one. */

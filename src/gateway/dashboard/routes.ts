@@ -1,4 +1,5 @@
 import { Hono } from "hono";
+import { Failure } from "../../core/failure.ts";
 import { type PageEnv, visit } from "../pages/visit.ts";
 import { accountPages, disconnect } from "./account/routes.tsx";
 import { activityPages } from "./activity/routes.tsx";
@@ -27,3 +28,8 @@ for (const pages of WORKSPACE_PAGES) dashboard.route("/w/:workspace", pages);
 dashboard.use("/account/*", visit);
 dashboard.route("/account", accountPages);
 dashboard.post("/disconnect", visit, disconnect);
+for (const rest of ["/w/*", "/account/*"]) {
+  dashboard.use(rest, () => {
+    throw new Failure("not_found", "There is no page at this address.");
+  });
+}

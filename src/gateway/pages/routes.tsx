@@ -12,6 +12,7 @@ import { Problem, show } from "./layout.tsx";
 import { passwordPage } from "./password.tsx";
 import { providerPages } from "./provider-sign-in.ts";
 import { signInPages } from "./sign-in.tsx";
+import { Unsaved } from "./unsaved.tsx";
 import type { PageEnv } from "./visit.ts";
 
 const PAGES = [dashboard, signInPages, providerPages, passwordPage, invitationPage, authorizePage, devicePage];
@@ -32,6 +33,7 @@ pages.onError(async (error, c) => {
     error instanceof OAuthError ? "This app cannot be connected" : "That did not work",
     <>
       <Problem text={message} />
+      <Unsaved c={c} />
       <p>
         <a href="/">Go to the dashboard</a>
       </p>

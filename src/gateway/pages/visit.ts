@@ -20,6 +20,8 @@ export interface PageEnv {
     formToken: string;
     /** What a POST sent. It has passed the checks against forgery. */
     form: URLSearchParams;
+    /** The long fields of a POST from one of our pages, even one that is out of date. */
+    written: string[] | undefined;
   };
 }
 export type PageContext = Context<PageEnv>;
@@ -29,6 +31,8 @@ const SESSION = "dejabug_session";
 const GUEST = "guest_";
 /** Room for a fix and its diff, percent-encoded, and for a refusal that keeps ones that are too long. */
 const WORKSPACE_FORM_BYTES = 256 * 1024;
+
+const LONG_FIELDS = ["text", "diff"];
 
 const HEADERS = {
   // No form-action: browsers apply it to the redirect after a form, which is how consent returns to its client.
@@ -52,7 +56,11 @@ export const visit: MiddlewareHandler<PageEnv> = async (c, next) => {
   if (!sent && c.req.method !== "POST") cookie(c, SESSION).set(session, SESSION_SECONDS);
   c.set("formToken", seal(c.env.DEJABUG_SECRET, "form", session));
   if (c.req.method === "POST") c.set("form", await genuineForm(c));
-  c.set("user", session.startsWith(GUEST) ? undefined : await userOfSession(c.env, digest(session)));
+  if (session.startsWith(GUEST)) return next();
+
+  c.set("user", await userOfSession(c.env, digest(session)));
+  // A redirect to the sign-in page would lose it.
+  if (!c.var.user && c.var.written?.length) throw new Failure("unauthorized", "You are no longer signed in.");
   await next();
 };
 
@@ -77,8 +85,8 @@ export function thisPage(c: PageContext): string {
   return pathname + search;
 }
 
-export function askToSignIn(c: PageContext): Response {
-  return goTo(c, `/sign-in?${new URLSearchParams({ next: thisPage(c) })}`);
+export function askToSignIn(c: PageContext, next = thisPage(c)): Response {
+  return goTo(c, `/sign-in?${new URLSearchParams({ next })}`);
 }
 
 /** To a page of ours, whatever `path` says. 303, because a 307 would send the form on. */
@@ -108,6 +116,10 @@ async function endSession(c: PageContext): Promise<void> {
 
 async function genuineForm(c: PageContext): Promise<URLSearchParams> {
   const form = await readForm(c.req.raw, c.req.path.startsWith("/w/") ? WORKSPACE_FORM_BYTES : undefined);
+  if (c.req.header("Origin") === originOf(c)) {
+    const written = LONG_FIELDS.flatMap((name) => form?.get(name) || []);
+    c.set("written", written);
+  }
   const isFromHere = (c.req.header("Origin") ?? originOf(c)) === originOf(c);
   if (form && isFromHere && secretsMatch(form.get("form_token") ?? "", c.var.formToken)) return form;
   throw new Failure(

@@ -4,9 +4,9 @@ import { Failure, toResult } from "../../../core/failure.ts";
 import { deleteAccount, planAccountDeletion } from "../../accounts/delete-account.ts";
 import { Form, Problem, show } from "../../pages/layout.tsx";
 import { field, type PageEnv, signOut } from "../../pages/visit.ts";
+import { change } from "../change.ts";
 import { asMember, type Member } from "../member.tsx";
 import { Card, Facts } from "../parts/blocks.tsx";
-import { change } from "../settings/change.ts";
 import { Confirmation } from "../settings/frame.tsx";
 import { render } from "../shell.tsx";
 

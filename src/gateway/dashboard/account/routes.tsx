@@ -5,12 +5,12 @@ import { liveGrants } from "../../../db/grants.ts";
 import { revokeGrant } from "../../accounts/revoke.ts";
 import { createTeam } from "../../accounts/teams.ts";
 import { field, goTo, type PageEnv } from "../../pages/visit.ts";
+import { change } from "../change.ts";
 import { asMember } from "../member.tsx";
 import { done } from "../notice.ts";
 import { parseForm } from "../parts/forms.tsx";
+import { oneLine } from "../parts/one-line.ts";
 import { workspacePath } from "../paths.ts";
-import { change } from "../settings/change.ts";
-import { oneLine } from "../settings/frame.tsx";
 import { deletionPages } from "./deletion.tsx";
 import { accountPage } from "./page.tsx";
 

@@ -3,8 +3,8 @@ import { listKeys } from "../../../db/api-keys.ts";
 import { firstSteps } from "../../../db/errors/daily-counts.ts";
 import { readRoster } from "../../../db/teams.ts";
 import type { Member } from "../member.tsx";
+import { oneLine } from "../parts/one-line.ts";
 import { clientsHere } from "../settings/clients.tsx";
-import { oneLine } from "../settings/frame.tsx";
 import { works } from "../settings/keys.tsx";
 
 /** Clients and relays are the member's own. The rest is the workspace's. */

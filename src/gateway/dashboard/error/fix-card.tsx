@@ -4,9 +4,9 @@ import { type ErrorRecord, type StoredFix, stateOf } from "../../../core/memory/
 import { may } from "../member.tsx";
 import { Card, Empty, Facts } from "../parts/blocks.tsx";
 import { Action } from "../parts/forms.tsx";
+import { oneLine } from "../parts/one-line.ts";
 import { Badge, Time } from "../parts/text.tsx";
 import { FixBody } from "./fix-body.tsx";
-import { oneLine } from "./one-line.ts";
 import type { Subject } from "./subject.ts";
 
 const COMMIT_CHARS = 12;

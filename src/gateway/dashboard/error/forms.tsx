@@ -6,10 +6,10 @@ import { printable } from "../../../core/text/printable.ts";
 import { Form, Problem, Submit } from "../../pages/layout.tsx";
 import { Card } from "../parts/blocks.tsx";
 import { Select } from "../parts/forms.tsx";
+import { oneLine } from "../parts/one-line.ts";
 import { figure } from "../parts/text.tsx";
 import { render } from "../shell.tsx";
 import { FixBody } from "./fix-body.tsx";
-import { oneLine } from "./one-line.ts";
 import type { Subject } from "./subject.ts";
 
 /** A report's limit for the words, and room for any diff that a relay proved. */

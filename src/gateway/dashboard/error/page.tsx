@@ -1,16 +1,17 @@
 import type { FC } from "hono/jsx";
 import type { Dossier } from "../../../../durable-objects/memory/memory-store.ts";
 import { stateOf } from "../../../core/memory/record.ts";
+import { printable, shorten } from "../../../core/text/printable.ts";
 import { latestSessions } from "../../../db/journal/sessions.ts";
 import { readLatest } from "../../journal/history.ts";
 import { may } from "../member.tsx";
 import { Card, Details, Facts } from "../parts/blocks.tsx";
+import { oneLine } from "../parts/one-line.ts";
 import { counted, figure, State, Time } from "../parts/text.tsx";
 import { pathTo } from "../paths.ts";
 import { render } from "../shell.tsx";
 import { FixCard } from "./fix-card.tsx";
 import { ifPossible } from "./if-possible.ts";
-import { oneLine } from "./one-line.ts";
 import { EarlierFixes, FailedFixes, Sessions, SimilarErrors } from "./related.tsx";
 import { dossierOf, type Subject } from "./subject.ts";
 import { TIMELINE_EVENTS, Timeline } from "./timeline.tsx";
@@ -43,7 +44,7 @@ export async function showError(subject: Subject): Promise<Response> {
         </Card>
         {diagnosis && (
           <Card title="Diagnosis" aside={<Details items={[oneLine(diagnosis.by.email), <Time at={diagnosis.at} />]} />}>
-            <p class="prose">{oneLine(diagnosis.text, DIAGNOSIS_CHARS)}</p>
+            <p class="prose">{printable(shorten(diagnosis.text, DIAGNOSIS_CHARS))}</p>
           </Card>
         )}
         <FixCard subject={subject} record={record} />

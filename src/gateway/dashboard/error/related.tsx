@@ -5,10 +5,10 @@ import { recentFailures } from "../../../core/memory/recollection.ts";
 import { type ErrorRecord, stateOf } from "../../../core/memory/record.ts";
 import type { Member } from "../member.tsx";
 import { Card, Row } from "../parts/blocks.tsx";
+import { oneLine } from "../parts/one-line.ts";
 import { counted, State, Time } from "../parts/text.tsx";
 import { errorPath, pathTo, sessionPath } from "../paths.ts";
 import { Advice } from "./fix-body.tsx";
-import { oneLine } from "./one-line.ts";
 import type { Subject } from "./subject.ts";
 
 // Most errors have none of these, so a card with nothing to list is left out.
@@ -69,7 +69,7 @@ export const Sessions: FC<{ member: Member; sessions: StoredSession[] }> = ({ me
         {sessions.map(({ id, title, status, author, created_at }) => (
           <Row details={[status, oneLine(author), <Time at={created_at} />]}>
             <a class="clamp" href={pathTo(member, sessionPath(id))}>
-              {oneLine(title).trim() || "Untitled"}
+              {oneLine(title) || "Untitled"}
             </a>
           </Row>
         ))}

@@ -3,9 +3,9 @@ import { type HistoryEntry, historyOf } from "../../../core/journal/history.ts";
 import type { MemoryEvent } from "../../../core/memory/events.ts";
 import type { Member } from "../member.tsx";
 import { Card, Details, Empty } from "../parts/blocks.tsx";
+import { oneLine } from "../parts/one-line.ts";
 import { counted, Time, type Tone } from "../parts/text.tsx";
 import { logPath, pathTo, sessionPath } from "../paths.ts";
-import { oneLine } from "./one-line.ts";
 import { runsOf } from "./runs.ts";
 
 export const TIMELINE_EVENTS = 50;

@@ -1,9 +1,9 @@
 import type { Child, FC } from "hono/jsx";
 import type { ProjectRef } from "../../../core/projects/project.ts";
-import { printable, shorten } from "../../../core/text/printable.ts";
 import { type ListedError, TREND_DAYS } from "../../../db/errors/list.ts";
 import type { Member } from "../member.tsx";
 import { Row } from "../parts/blocks.tsx";
+import { oneLine } from "../parts/one-line.ts";
 import { counted, figure, State, Time } from "../parts/text.tsx";
 import { errorPath, pathTo } from "../paths.ts";
 
@@ -15,7 +15,7 @@ const NAME_CHARS = 60;
 export type ShownError = ListedError & { project: string };
 
 export function projectName({ name }: ProjectRef): string {
-  return shorten(printable(name), NAME_CHARS);
+  return oneLine(name, NAME_CHARS);
 }
 
 /** Leaves out those of a project that is being deleted. */
@@ -28,12 +28,12 @@ export function withProjects(errors: ListedError[], projects: ProjectRef[]): Sho
 
 export const Headline: FC<{ member: Member; error: ShownError }> = ({ member, error }) => (
   <a class="clamp" href={pathTo(member, errorPath(error.projectId, error.signature))}>
-    {printable(error.headline).trim() || "(no message)"}
+    {oneLine(error.headline) || "(no message)"}
   </a>
 );
 
 export function detailsOf({ file, project, lastSeenAt }: ShownError): Child[] {
-  return [file && printable(file), project, <Time at={lastSeenAt} />];
+  return [file && oneLine(file), project, <Time at={lastSeenAt} />];
 }
 
 export const ErrorRows: FC<{ member: Member; errors: ShownError[] }> = ({ member, errors }) => (

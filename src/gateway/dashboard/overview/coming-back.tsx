@@ -1,20 +1,23 @@
 import type { FC } from "hono/jsx";
 import { unlessDefect } from "../../../core/failure.ts";
 import { dayOf } from "../../../core/limits.ts";
+import type { StoredFix } from "../../../core/memory/record.ts";
 import type { ProjectRef } from "../../../core/projects/project.ts";
-import { printable, shorten } from "../../../core/text/printable.ts";
 import { listErrors } from "../../../db/errors/list.ts";
 import { detailsOf, Headline, type ShownError, withProjects } from "../errors/rows.tsx";
 import { type Member, may } from "../member.tsx";
 import { Card, Details, Empty } from "../parts/blocks.tsx";
 import { Action } from "../parts/forms.tsx";
+import { oneLine } from "../parts/one-line.ts";
 import { counted, State } from "../parts/text.tsx";
 import { errorPath, pathTo } from "../paths.ts";
 
 const ROWS = 5;
 const CHARS = { fix: 240, label: 80 };
 
-type Returning = ShownError & { fix: string | undefined };
+/** From memory itself, so that a verdict names the very fix that was shown. */
+type ShownFix = Pick<StoredFix, "text" | "at">;
+type Returning = ShownError & { fix: ShownFix | undefined };
 
 /** Of those seen in the last `days`: first the errors whose fix is in doubt, then those that recur with no good one. */
 export async function comingBack(member: Member, projects: ProjectRef[], days: number): Promise<Returning[]> {
@@ -27,10 +30,9 @@ export async function comingBack(member: Member, projects: ProjectRef[], days: n
   return Promise.all(errors.map(async (error) => ({ ...error, fix: await fixOf(member, error) })));
 }
 
-async function fixOf({ tenant }: Member, { projectId, signature, fixAt }: ShownError): Promise<string | undefined> {
+async function fixOf({ tenant }: Member, { projectId, signature, fixAt }: ShownError): Promise<ShownFix | undefined> {
   if (fixAt === null) return undefined;
-  const known = await tenant.memory(projectId, (memory) => memory.recollections([signature])).catch(unlessDefect);
-  return known?.[0]?.fix?.text;
+  return tenant.memory(projectId, (memory) => memory.storedFix(signature)).catch(unlessDefect);
 }
 
 export const ComingBack: FC<{ member: Member; errors: Returning[] }> = ({ member, errors }) => (
@@ -46,9 +48,9 @@ export const ComingBack: FC<{ member: Member; errors: Returning[] }> = ({ member
                 <Headline member={member} error={error} />
               </div>
               <Details items={[<State state={error.state} />, counted(error.seenCount, "time"), ...detailsOf(error)]} />
-              {error.fix && <p class="clamp its-fix">Fix: {shorten(printable(error.fix), CHARS.fix)}</p>}
+              {error.fix && <p class="clamp its-fix">Fix: {oneLine(error.fix.text, CHARS.fix)}</p>}
             </div>
-            {error.fixAt !== null && may(member, "write") && <Verdict member={member} error={error} />}
+            {error.fix && may(member, "write") && <Verdict member={member} error={error} fix={error.fix} />}
           </li>
         ))}
       </ul>
@@ -56,10 +58,10 @@ export const ComingBack: FC<{ member: Member; errors: Returning[] }> = ({ member
   </Card>
 );
 
-const Verdict: FC<{ member: Member; error: ShownError }> = ({ member, error }) => {
+const Verdict: FC<{ member: Member; error: ShownError; fix: ShownFix }> = ({ member, error, fix }) => {
   const action = pathTo(member, `${errorPath(error.projectId, error.signature)}/verdict`);
-  const send = { fix: String(error.fixAt), next: pathTo(member) };
-  const about = shorten(printable(error.headline), CHARS.label);
+  const send = { fix: String(fix.at), next: pathTo(member) };
+  const about = oneLine(error.headline, CHARS.label);
   return (
     <div class="end">
       <small>{error.state === "anti_pattern" ? "Did it hold after all?" : "Did the fix hold?"}</small>

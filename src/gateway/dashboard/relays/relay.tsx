@@ -6,9 +6,9 @@ import type { GrantList } from "../../../core/protocol/setup.ts";
 import type { Member } from "../member.tsx";
 import { Card, Facts } from "../parts/blocks.tsx";
 import { Action } from "../parts/forms.tsx";
+import { oneLine } from "../parts/one-line.ts";
 import { Badge, figure, Time } from "../parts/text.tsx";
 import { pathTo } from "../paths.ts";
-import { oneLine } from "../settings/frame.tsx";
 
 /** What a relay said of itself, or why it said nothing. */
 export type Told = OutputOf<"describe_relay"> | string;
@@ -23,7 +23,7 @@ const GRANTS_SHOWN = 20;
 
 export const Relay: FC<{ member: Member; relay: OnlineRelay; told: Told }> = ({ member, relay, told }) => {
   const { id, kind, root, machine, project, version, connectedAt } = relay;
-  const folder = oneLine(root, 500);
+  const folder = oneLine(root);
   const facts = {
     Kind: (
       <>

@@ -5,12 +5,12 @@ import { withinDeadline } from "../../../core/deadline.ts";
 import { Failure, toResult } from "../../../core/failure.ts";
 import type { PageEnv } from "../../pages/visit.ts";
 import { GLANCE_MS } from "../../runtime/relays.ts";
+import { change } from "../change.ts";
 import { asMember, type Member, may } from "../member.tsx";
 import { done } from "../notice.ts";
 import { Card, Empty } from "../parts/blocks.tsx";
 import { parseForm } from "../parts/forms.tsx";
 import { pathTo } from "../paths.ts";
-import { change } from "../settings/change.ts";
 import { render } from "../shell.tsx";
 import { Relay, type Told } from "./relay.tsx";
 

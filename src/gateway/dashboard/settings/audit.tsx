@@ -7,9 +7,10 @@ import type { PageEnv } from "../../pages/visit.ts";
 import { asMember } from "../member.tsx";
 import { Card, Empty, Pager, Row } from "../parts/blocks.tsx";
 import { parseQuery } from "../parts/forms.tsx";
+import { oneLine } from "../parts/one-line.ts";
 import { Time } from "../parts/text.tsx";
 import { pathTo } from "../paths.ts";
-import { oneLine, PAGE_ROWS, renderTab, scopesInWords, tabPath } from "./frame.tsx";
+import { PAGE_ROWS, renderTab, scopesInWords, tabPath } from "./frame.tsx";
 
 const Query = z.object({ before: z.coerce.number().int().positive().optional() });
 

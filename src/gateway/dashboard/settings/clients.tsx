@@ -5,14 +5,15 @@ import { ACCOUNT_SCOPE } from "../../../core/principal.ts";
 import { type ListedGrant, liveGrants } from "../../../db/grants.ts";
 import { revokeGrant } from "../../accounts/revoke.ts";
 import { field, type PageEnv } from "../../pages/visit.ts";
+import { change } from "../change.ts";
 import { asMember, type Member } from "../member.tsx";
 import { done } from "../notice.ts";
 import { Card, Empty, Row } from "../parts/blocks.tsx";
 import { Action } from "../parts/forms.tsx";
+import { oneLine } from "../parts/one-line.ts";
 import { Time } from "../parts/text.tsx";
 import { pathTo } from "../paths.ts";
-import { change } from "./change.ts";
-import { oneLine, renderTab, scopesInWords, tabPath } from "./frame.tsx";
+import { renderTab, scopesInWords, tabPath } from "./frame.tsx";
 
 export const clientsPages = new Hono<PageEnv>();
 

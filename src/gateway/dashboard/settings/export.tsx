@@ -5,10 +5,10 @@ import { Form, Submit } from "../../pages/layout.tsx";
 import type { PageEnv } from "../../pages/visit.ts";
 import { backupStream } from "../../transfer/backup-stream.ts";
 import type { Mover } from "../../transfer/caller.ts";
+import { change } from "../change.ts";
 import { asMember, type Member } from "../member.tsx";
 import { Card } from "../parts/blocks.tsx";
 import { Verbatim } from "../parts/text.tsx";
-import { change } from "./change.ts";
 import { renderTab } from "./frame.tsx";
 
 export const exportPages = new Hono<PageEnv>();

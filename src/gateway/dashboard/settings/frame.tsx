@@ -1,13 +1,12 @@
 import type { Child, FC } from "hono/jsx";
 import * as z from "zod";
-import { printable, shorten } from "../../../core/text/printable.ts";
 import { Field } from "../../pages/layout.tsx";
+import type { Answer } from "../change.ts";
 import { type Member, may } from "../member.tsx";
 import { Pager, Tabs } from "../parts/blocks.tsx";
 import { parseQuery } from "../parts/forms.tsx";
 import { pathTo } from "../paths.ts";
 import { render } from "../shell.tsx";
-import type { Answer } from "./change.ts";
 
 const TABS = {
   Members: { path: "/settings/members", need: "read" },
@@ -20,7 +19,6 @@ const TABS = {
 type Tab = keyof typeof TABS;
 
 export const PAGE_ROWS = 50;
-const NAME_CHARS = 200;
 const Paged = z.object({ page: z.coerce.number().int().min(1).max(100_000).default(1) });
 
 export function tabPath(member: Member, tab: Tab, below = ""): string {
@@ -49,11 +47,6 @@ export function pageOf<Item>(member: Member, tab: Tab, items: Item[]): { shown: 
     shown: items.slice((page - 1) * PAGE_ROWS, page * PAGE_ROWS),
     pager: <Pager first={page > 1 ? tabPath(member, tab) : undefined} next={next} />,
   };
-}
-
-/** A name that somebody else chose, as one short line that can be read and typed. */
-export function oneLine(text: string, limit = NAME_CHARS): string {
-  return shorten(printable(text).replace(/\s+/g, " ").trim(), limit);
 }
 
 export function scopesInWords(scopes: string[]): string {

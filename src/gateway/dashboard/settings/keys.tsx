@@ -10,13 +10,14 @@ import { revokeKey } from "../../accounts/revoke.ts";
 import { teamOf } from "../../accounts/teams.ts";
 import { Problem } from "../../pages/layout.tsx";
 import type { PageEnv } from "../../pages/visit.ts";
+import { change } from "../change.ts";
 import { asMember, type Member, may } from "../member.tsx";
 import { done } from "../notice.ts";
 import { Card, Empty, Row } from "../parts/blocks.tsx";
 import { Action, parseForm } from "../parts/forms.tsx";
+import { oneLine } from "../parts/one-line.ts";
 import { Time } from "../parts/text.tsx";
-import { change } from "./change.ts";
-import { oneLine, pageOf, renderTab, ShownOnce, scopesInWords, tabPath } from "./frame.tsx";
+import { pageOf, renderTab, ShownOnce, scopesInWords, tabPath } from "./frame.tsx";
 import { NewKey, wantedKey } from "./new-key.tsx";
 
 const Named = z.object({ id: CredentialId });

@@ -8,13 +8,14 @@ import { invite, remove, setRole, teamOf, withdraw } from "../../accounts/teams.
 import { invitationUrl } from "../../addresses.ts";
 import { Problem } from "../../pages/layout.tsx";
 import type { PageEnv } from "../../pages/visit.ts";
+import { change } from "../change.ts";
 import { asMember, type Member, may } from "../member.tsx";
 import { done } from "../notice.ts";
 import { Card, Empty, Facts, Row } from "../parts/blocks.tsx";
 import { parseForm } from "../parts/forms.tsx";
+import { oneLine } from "../parts/one-line.ts";
 import { Badge, counted } from "../parts/text.tsx";
-import { change } from "./change.ts";
-import { oneLine, pageOf, renderTab, ShownOnce, tabPath } from "./frame.tsx";
+import { pageOf, renderTab, ShownOnce, tabPath } from "./frame.tsx";
 import { Invitations, Invite, RoleMenu } from "./roster.tsx";
 
 const Someone = z.object({ email: Email });
@@ -104,7 +105,7 @@ async function page(member: Member, { shown, problem }: { shown?: Child; problem
             <ul class="rows people">
               {teammates.map((each) => (
                 <Row end={<RoleMenu member={member} of={each} isNeeded={owners.length === 1 && owners[0] === each} />}>
-                  {oneLine(each.email, 254)} {each.id === user.id && <Badge>you</Badge>}
+                  {oneLine(each.email)} {each.id === user.id && <Badge>you</Badge>}
                 </Row>
               ))}
             </ul>

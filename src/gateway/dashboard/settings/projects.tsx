@@ -6,14 +6,15 @@ import type { ProjectRef } from "../../../core/projects/project.ts";
 import { deleteProject, onlyProject } from "../../accounts/delete-project.ts";
 import { Form, Problem } from "../../pages/layout.tsx";
 import { field, type PageEnv } from "../../pages/visit.ts";
+import { change } from "../change.ts";
 import { asMember, type Member, may } from "../member.tsx";
 import { done } from "../notice.ts";
 import { Card, Empty, Row } from "../parts/blocks.tsx";
 import { Action } from "../parts/forms.tsx";
+import { oneLine } from "../parts/one-line.ts";
 import { Badge } from "../parts/text.tsx";
 import { pathTo } from "../paths.ts";
-import { change } from "./change.ts";
-import { Confirmation, oneLine, pageOf, renderTab, tabPath } from "./frame.tsx";
+import { Confirmation, pageOf, renderTab, tabPath } from "./frame.tsx";
 
 /** More than any name has, so that the whole of it is typed. */
 const NAME_CHARS = 1_000;

@@ -7,8 +7,9 @@ import { field } from "../../pages/visit.ts";
 import type { Member } from "../member.tsx";
 import { Card, Empty, Row } from "../parts/blocks.tsx";
 import { Action, Select } from "../parts/forms.tsx";
+import { oneLine } from "../parts/one-line.ts";
 import { Time } from "../parts/text.tsx";
-import { oneLine, tabPath } from "./frame.tsx";
+import { tabPath } from "./frame.tsx";
 
 /** The last owner `isNeeded`, and can neither step down nor leave. */
 export const RoleMenu: FC<{ member: Member; of: Teammate; isNeeded: boolean }> = ({ member, of, isNeeded }) => {
@@ -60,7 +61,7 @@ export const Invitations: FC<{ member: Member; invitations: Invitation[] }> = ({
             )
           }
         >
-          {oneLine(email, 254)}
+          {oneLine(email)}
         </Row>
       ))}
     </ul>

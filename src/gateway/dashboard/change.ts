@@ -1,9 +1,9 @@
 import type { Handler } from "hono";
-import { Failure } from "../../../core/failure.ts";
-import { throttle } from "../../auth/throttle.ts";
-import { refuse } from "../../error-response.ts";
-import type { PageEnv } from "../../pages/visit.ts";
-import { asMember, type Member, type Need } from "../member.tsx";
+import { Failure } from "../../core/failure.ts";
+import { throttle } from "../auth/throttle.ts";
+import { refuse } from "../error-response.ts";
+import type { PageEnv } from "../pages/visit.ts";
+import { asMember, type Member, type Need } from "./member.tsx";
 
 export type Answer = Response | Promise<Response>;
 
