@@ -108,11 +108,8 @@ export class WorkspaceGate extends DurableObject<ObjectEnv> {
     return toResult(() => this.#recovery.ensure(workspaceId));
   }
 
-  survey(workspaceId: string): Promise<Result<{ projects: ProjectRef[]; standings: Standing[] }>> {
-    return toResult(async () => {
-      await this.#recovery.ensure(workspaceId);
-      return { projects: this.listProjects(), standings: this.#usage.standings(Date.now()) };
-    });
+  survey(): { projects: ProjectRef[]; standings: Standing[] } {
+    return { projects: this.listProjects(), standings: this.#usage.standings(Date.now()) };
   }
 
   allProjects(): Project[] {

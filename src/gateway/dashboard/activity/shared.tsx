@@ -1,6 +1,5 @@
 import type { Child, FC } from "hono/jsx";
 import * as z from "zod";
-import { unwrap } from "../../../core/failure.ts";
 import type { Sighted } from "../../../core/memory/events.ts";
 import { printable } from "../../../core/text/printable.ts";
 import type { Outcome, Position } from "../../../db/activity.ts";
@@ -63,8 +62,8 @@ export async function pageOf<Item extends Position>(
   return { items: found.slice(0, PAGE_ROWS), pager: <Pager first={after && pathTo(member, path)} next={next} /> };
 }
 
-export async function projectNames({ tenant, place }: Member): Promise<Map<string, string>> {
-  const { projects } = unwrap(await tenant.gate((gate) => gate.survey(place.id)));
+export async function projectNames({ tenant }: Member): Promise<Map<string, string>> {
+  const projects = await tenant.gate((gate) => gate.listProjects());
   return new Map(projects.map(({ id, name }) => [id, printable(name)]));
 }
 

@@ -1,5 +1,5 @@
 import type { FC } from "hono/jsx";
-import { unlessDefect, unwrap } from "../../../core/failure.ts";
+import { unlessDefect } from "../../../core/failure.ts";
 import type { Standing } from "../../../core/limits.ts";
 import type { ProjectRef } from "../../../core/projects/project.ts";
 import { summarisedIds } from "../../../db/errors/summaries.ts";
@@ -17,11 +17,10 @@ export interface Survey {
 /** Comes before a list of errors is read, since it starts the backfill of each project that has had none. */
 export async function survey({ tenant, journal }: Member): Promise<Survey> {
   const { workspaceId } = journal;
-  const [known, summarised] = await Promise.all([
-    tenant.gate((gate) => gate.survey(workspaceId)),
+  const [{ projects, standings }, summarised] = await Promise.all([
+    tenant.gate((gate) => gate.survey()),
     summarisedIds(journal),
   ]);
-  const { projects, standings } = unwrap(known);
   const behind = projects.filter(({ id }) => !summarised.has(id));
   const ended = await Promise.all(
     behind
