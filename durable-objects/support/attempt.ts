@@ -4,8 +4,10 @@ import { FAILURE_CODES, Failure } from "../../src/core/failure.ts";
 /** Any call can find its object deleted. That failure crosses RPC without its class. */
 const ThrownFailure = z.object({ name: z.literal("Failure"), code: z.enum(FAILURE_CODES), message: z.string() });
 
+const FIRST_BACKOFF_MS = 125;
+
 /** A stub that has thrown stays broken, so each attempt makes a new one. */
-export async function attempt<T>(attempts: number, call: () => T): Promise<Awaited<T>> {
+export async function attempt<T>(attempts: number, call: () => T, backoffMs = FIRST_BACKOFF_MS): Promise<Awaited<T>> {
   try {
     return await call();
   } catch (cause) {
@@ -16,7 +18,7 @@ export async function attempt<T>(attempts: number, call: () => T): Promise<Await
     if (attempts === 1 || flagged("overloaded")) {
       throw new Failure("unavailable", "The gateway is busy or restarting. Try again shortly.", { cause });
     }
-    await scheduler.wait(50 + Math.random() * 150);
-    return attempt(attempts - 1, call);
+    await scheduler.wait(backoffMs * (0.5 + Math.random()));
+    return attempt(attempts - 1, call, backoffMs * 2);
   }
 }

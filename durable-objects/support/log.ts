@@ -4,7 +4,12 @@ export function log(event: string, fields: Record<string, string | number | unde
 }
 
 /** A defect's message can quote its input, so only its type and frames are logged. */
-export function logDefect(where: string, error: unknown): void {
+export function logDefect(where: string, error: unknown, request?: string): void {
   const frames = error instanceof Error ? error.stack?.match(/^ {4}at .+:\d+:\d+\)?$/gm) : undefined;
-  log("defect", { where, type: error instanceof Error ? error.name : typeof error, stack: frames?.join("\n") });
+  log("defect", {
+    request,
+    where,
+    type: error instanceof Error ? error.name : typeof error,
+    stack: frames?.join("\n"),
+  });
 }

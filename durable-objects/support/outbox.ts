@@ -27,7 +27,8 @@ const RETRY_MS = { min: 1_000, max: 60_000 };
 const Row = z.object({ seq: z.number(), queued_at: z.number(), event: z.string() });
 type Row = z.infer<typeof Row>;
 
-const Backlog = z.object({ waiting: z.number(), parked: z.number() });
+/** `lag_ms` is the age of the oldest waiting event. */
+const Backlog = z.object({ waiting: z.number(), parked: z.number(), lag_ms: z.number() });
 export type Backlog = z.infer<typeof Backlog>;
 
 /** Events that an object has committed and Postgres has yet to get. They go in order, at least once. */
@@ -131,7 +132,14 @@ export class Outbox<Event extends { workspaceId: string }> {
 
   #count(): Backlog {
     return Backlog.parse(
-      this.#sql.exec("SELECT count(*) - count(parked) AS waiting, count(parked) AS parked FROM outbox").one(),
+      this.#sql
+        .exec(
+          `SELECT count(*) - count(parked) AS waiting, count(parked) AS parked,
+           coalesce(? - min(CASE WHEN parked IS NULL THEN queued_at END), 0) AS lag_ms
+         FROM outbox`,
+          Date.now(),
+        )
+        .one(),
     );
   }
 

@@ -2,7 +2,8 @@ import { neon, neonConfig } from "@neondatabase/serverless";
 import { type SQL, sql } from "drizzle-orm";
 import type { BatchItem, BatchResponse } from "drizzle-orm/batch";
 import { drizzle, type NeonHttpDatabase } from "drizzle-orm/neon-http";
-import { codeOf, Failure } from "../core/failure.ts";
+import { codeOf, Failure, messageOf } from "../core/failure.ts";
+import { bypassesRowSecurity } from "../core/row-security.ts";
 import { accountsRole, tenantRole, WORKSPACE_SETTING } from "./schema/index.ts";
 
 export interface DatabaseSettings {
@@ -23,6 +24,12 @@ const TIMEOUT_MS = 10_000;
 
 /** SQLSTATE classes that blame the data itself: data exception, constraint violation, limit exceeded. */
 const BAD_DATA = /^(?:22|23|54)/;
+
+/** No such setting exists, so setting it in place of `role` aborts the transaction with an error that names it. */
+const BYPASS = { setting: "dejabug_role_bypasses_row_security", sqlState: "42704" };
+
+/** Neon's statuses for a request or a response over 64 MB. Its driver gives a status only in the message. */
+const TOO_LARGE = /^Server error \(HTTP status (?:413|507)\)/;
 
 /** Postgres read the statement and said no. Sending it again would not help. */
 export class Rejected extends Error {
@@ -80,7 +87,11 @@ async function transact<T extends Statements>(
   const timeout = new AbortController();
   const db = drizzle(neon(settings.DATABASE_URL, { fetchOptions: { signal: timeout.signal } }));
   const enter = db.execute(
-    sql`select set_config('role', ${role}, true), set_config(${WORKSPACE_SETTING}, ${workspaceId}, true)`,
+    sql`select
+      set_config(coalesce(
+        (select ${BYPASS.setting}::text from pg_roles where rolname = ${role} and (rolsuper or rolbypassrls)), 'role'
+      ), ${role}, true),
+      set_config(${WORKSPACE_SETTING}, ${workspaceId}, true)`,
   );
   const statements = build(db);
   // Not AbortSignal.timeout: its timer cannot be cleared, and would keep an object from hibernating.
@@ -89,12 +100,22 @@ async function transact<T extends Statements>(
     const [, ...results] = await db.batch([enter, ...statements]);
     return results;
   } catch (cause) {
-    // Postgres quotes values in its messages, and those can be a user's text: only the code is passed on.
-    const code = codeOf(cause);
-    if (code && BAD_DATA.test(code)) throw new Rejected(code);
-    const reason = code ? `failed with SQLSTATE ${code}` : "is not answering";
-    throw new Failure("unavailable", `The gateway's database ${reason}. Try again shortly.`, { cause });
+    throw explain(cause, role);
   } finally {
     clearTimeout(timer);
   }
+}
+
+/** Postgres quotes values in its messages, and those can be a user's text: only the code is passed on. */
+function explain(cause: unknown, role: string): Error {
+  const code = codeOf(cause);
+  if (code && BAD_DATA.test(code)) return new Rejected(code);
+  if (code === BYPASS.sqlState && messageOf(cause).includes(BYPASS.setting)) {
+    return new Failure("unavailable", bypassesRowSecurity(role), { cause });
+  }
+  if (TOO_LARGE.test(messageOf(cause))) {
+    return new Failure("too_large", "That is more than the gateway's database takes at once. Ask for less.", { cause });
+  }
+  const reason = code ? `failed with SQLSTATE ${code}` : "is not answering";
+  return new Failure("unavailable", `The gateway's database ${reason}. Try again shortly.`, { cause });
 }

@@ -12,13 +12,16 @@ import { serveMcp } from "./mcp/server.ts";
 import { ENDPOINTS } from "./mcp/toolsets.ts";
 import { oauth } from "./oauth/routes.ts";
 import { pages } from "./pages/routes.tsx";
+import { identifyRequest } from "./request-log.ts";
 import { admin } from "./routes/admin.ts";
 import { download } from "./routes/download.ts";
+import { monitoring } from "./routes/monitoring.ts";
 import { connectRelay } from "./routes/relay.ts";
 
 // Not strict, because people paste an address with a final slash.
 export const app = new Hono<AppEnv>({ strict: false });
 
+app.use(identifyRequest);
 app.use((c, next) => {
   checkSettings(c.env);
   return next();
@@ -26,7 +29,7 @@ app.use((c, next) => {
 
 // A load balancer asks by address, so these two come before the Host check. Neither wakes Postgres.
 app.get("/health", (c) => c.json({ status: "ok" }));
-app.get("/version", (c) => c.json({ name: "dejabug", version: VERSION }));
+app.get("/version", (c) => c.json({ name: "dejabug", version: VERSION, deployment: c.env.DEJABUG_DEPLOYMENT }));
 
 app.use(trustedHost);
 
@@ -44,6 +47,7 @@ app.use("/api/*", authenticate);
 app.route("/api", api);
 app.use("/admin/*", requireAdmin);
 app.route("/admin", admin);
+app.route("/admin", monitoring);
 
 app.notFound((c) => errorResponse(new Failure("not_found", "Nothing is served here. MCP clients connect to /mcp."), c));
 app.onError(errorResponse);

@@ -20,7 +20,8 @@ const STATUS: Partial<Record<FailureCode, ContentfulStatusCode>> = {
 /** Sets the status and headers for whatever was thrown. The body is the caller's: JSON, OAuth's JSON or a page. */
 export async function refuse(error: unknown, c: Context): Promise<Failure> {
   await discardBody(c.req.raw);
-  const failure = asFailure(error, "http");
+  const failure = asFailure(error, "http", c.get("requestId"));
+  c.set("failureCode", failure.code);
   c.status(STATUS[failure.code] ?? 400);
   if (failure.retryable) c.header("Retry-After", String(failure instanceof Throttled ? failure.seconds : 2));
   return failure;

@@ -2,10 +2,11 @@ import { logDefect } from "../../durable-objects/support/log.ts";
 import { Failure } from "../core/failure.ts";
 
 /** The boundary between expected failures, which are shown, and defects, which are logged and not shown. */
-export function asFailure(error: unknown, where: string): Failure {
+export function asFailure(error: unknown, where: string, requestId?: string): Failure {
   if (error instanceof Failure) return error;
-  logDefect(where, error);
-  return new Failure("internal", "The gateway met a fault of its own, and has logged it for its operator.");
+  logDefect(where, error, requestId);
+  const under = requestId ? ` under the request id ${requestId}` : "";
+  return new Failure("internal", `The gateway met a fault of its own, and has logged it for its operator${under}.`);
 }
 
 export function bodyOf({ code, message, retryable }: Failure): {

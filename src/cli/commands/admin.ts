@@ -27,8 +27,15 @@ const Reset = z.object({
 });
 const Backlogs = z.object({
   backlogs: z.array(
-    z.object({ workspace: z.string(), project: z.string().nullable(), waiting: z.number(), parked: z.number() }),
+    z.object({
+      workspace: z.string(),
+      project: z.string().nullable(),
+      waiting: z.number(),
+      parked: z.number(),
+      lag_ms: z.number(),
+    }),
   ),
+  next: z.string().optional(),
 });
 
 export async function addUser(email: string, options: Options & Omit<NewUser, "email">): Promise<void> {
@@ -92,9 +99,16 @@ export async function limit(workspace: string, options: Options & LimitChanges):
 }
 
 export async function outbox(options: Options & { retry?: boolean }): Promise<void> {
-  const answer = await callGateway(await gatewayOf(options), "/admin/outbox", Backlogs, { retry: options.retry });
-  const rows = answer.backlogs.map((backlog) => ({ ...backlog, project: backlog.project ?? "" }));
-  print(options, answer, rows.length > 0 ? table(rows) : "Postgres has every event.");
+  const gateway = await gatewayOf(options);
+  const backlogs: z.infer<typeof Backlogs>["backlogs"] = [];
+  let after: string | undefined;
+  do {
+    const page = await callGateway(gateway, "/admin/outbox", Backlogs, { retry: options.retry, paged: true, after });
+    backlogs.push(...page.backlogs);
+    after = page.next;
+  } while (after);
+  const rows = backlogs.map((backlog) => ({ ...backlog, project: backlog.project ?? "" }));
+  print(options, { backlogs }, rows.length > 0 ? table(rows) : "Postgres has every event.");
 }
 
 export async function deleteUser(email: string, options: Options & Confirmable): Promise<void> {

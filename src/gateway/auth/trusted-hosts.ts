@@ -3,6 +3,7 @@ import type { MiddlewareHandler } from "hono";
 import { cors } from "hono/cors";
 import { Failure } from "../../core/failure.ts";
 import type { AppEnv, Env } from "../env.ts";
+import { REQUEST_ID_HEADER } from "../request-log.ts";
 
 /** Stops DNS rebinding (MCP, "Streamable HTTP"). */
 export const trustedHost: MiddlewareHandler<AppEnv> = (c, next) => {
@@ -16,7 +17,7 @@ export const trustedHost: MiddlewareHandler<AppEnv> = (c, next) => {
 const allowCaller = cors({
   origin: (origin) => origin,
   allowMethods: ["GET", "POST", "DELETE"],
-  exposeHeaders: ["WWW-Authenticate", "Retry-After"],
+  exposeHeaders: ["WWW-Authenticate", "Retry-After", REQUEST_ID_HEADER],
   maxAge: 7_200,
 });
 

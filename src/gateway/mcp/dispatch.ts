@@ -25,16 +25,24 @@ export async function dispatch(tool: Tool, sent: unknown, context: CallContext):
     if (tool.toolset === "journal") countCall(context.principal.workspace.id, tool.name);
     return present(answer, tool.form);
   } catch (error) {
-    const failure = asFailure(error, tool.name);
+    const failure = asFailure(error, tool.name, context.requestId);
     audit(tool, context, failure.code);
     return { ...present(bodyOf(failure), tool.form && "page"), isError: true };
   }
 }
 
-function audit(tool: Tool, { principal, receivedAt }: CallContext, outcome: string): void {
+function audit(tool: Tool, { principal, receivedAt, requestId }: CallContext, outcome: string): void {
   // Reading memory is most of the traffic, and neither changes anything nor touches a machine.
   if (tool.scope === "memory:read" && outcome === "ok") return;
   const { workspace, user, credentialId } = principal;
   const ms = Date.now() - receivedAt;
-  log("tool_call", { tool: tool.name, outcome, ms, workspace: workspace.id, user: user.id, credential: credentialId });
+  log("tool_call", {
+    request: requestId,
+    tool: tool.name,
+    outcome,
+    ms,
+    workspace: workspace.id,
+    user: user.id,
+    credential: credentialId,
+  });
 }

@@ -16,7 +16,9 @@ const Hints = z.strictObject(projectParameters);
 /** A failure is its content too, since few clients show a model why a read failed. */
 export async function readResource(uri: string, context: CallContext): Promise<ReadResourceResult> {
   const hints = statusHintsOf(uri);
-  const answer = await readStatus(hints, context).catch((error: unknown) => bodyOf(asFailure(error, STATUS_URI)));
+  const answer = await readStatus(hints, context).catch((error: unknown) =>
+    bodyOf(asFailure(error, STATUS_URI, context.requestId)),
+  );
   const texts = present(answer).content.flatMap((part) => (part.type === "text" ? part.text : []));
   return { contents: texts.map((text) => ({ uri, mimeType: "text/plain", text })) };
 }

@@ -62,6 +62,7 @@ export function serveMcp(endpoint: Endpoint): Handler<AppEnv> {
       journal,
       through,
       origin: originOf(c),
+      requestId: c.var.requestId,
       receivedAt: Date.now(),
       signal: c.req.raw.signal,
     };

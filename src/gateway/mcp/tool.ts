@@ -17,6 +17,7 @@ export interface CallContext {
   through: Through | undefined;
   /** The gateway's own, for links to its pages. */
   origin: string;
+  requestId: string;
   receivedAt: number;
   /** Aborted when the caller hangs up. */
   signal: AbortSignal;

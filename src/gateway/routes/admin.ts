@@ -1,21 +1,12 @@
 import { Hono } from "hono";
 import * as z from "zod";
-import { Tenant } from "../../../durable-objects/tenant.ts";
 import { OPERATOR } from "../../core/accounts/audit.ts";
 import { Email, TeamOrUser, TeamSlug } from "../../core/accounts/names.ts";
 import { digest } from "../../core/digest.ts";
 import { Failure } from "../../core/failure.ts";
 import { LimitChanges } from "../../core/limits.ts";
 import { KeyScopes, type Person, PRIVATE } from "../../core/principal.ts";
-import {
-  ensureMember,
-  findUser,
-  hasUsers,
-  listMemberships,
-  listWorkspaceIds,
-  markVerified,
-  type User,
-} from "../../db/accounts.ts";
+import { ensureMember, findUser, hasUsers, listMemberships, markVerified, type User } from "../../db/accounts.ts";
 import { type CredentialRef, findKey, listKeys } from "../../db/api-keys.ts";
 import { insertPasswordLink, PASSWORD_LINK_HOURS } from "../../db/passwords.ts";
 import { readRoster } from "../../db/teams.ts";
@@ -51,7 +42,6 @@ const Limits = z.strictObject({
   // Nested, because a blank argument is dropped, and a blank limit is a mistake.
   limits: LimitChanges.default({}),
 });
-const OutboxQuery = z.strictObject({ retry: z.boolean().default(false) });
 const Someone = z.strictObject({ email: Email });
 const OfWorkspace = z.strictObject({ workspace: TeamOrUser });
 const OfProject = OfWorkspace.extend({ project: z.string().max(500) });
@@ -106,19 +96,6 @@ admin.post("/revoke-key", async (c) => {
 admin.post("/limits", async (c) => {
   const { workspace, limits } = await parseBody(Limits, c.req.raw);
   return c.json({ workspace, limits: await changeLimits(c.env, workspace, limits) });
-});
-
-admin.post("/outbox", async (c) => {
-  const { retry } = await parseBody(OutboxQuery, c.req.raw);
-  const backlogs = [];
-  for (const workspace of await listWorkspaceIds(c.env)) {
-    const tenant = new Tenant(c.env, workspace);
-    backlogs.push({ workspace, project: null, ...(await tenant.gate((gate) => gate.backlog(retry))) });
-    for (const { id } of await tenant.gate((gate) => gate.listProjects())) {
-      backlogs.push({ workspace, project: id, ...(await tenant.memory(id, (memory) => memory.backlog(retry))) });
-    }
-  }
-  return c.json({ backlogs: backlogs.filter(({ waiting, parked }) => waiting + parked > 0) });
 });
 
 admin.post("/rebuild/gate", async (c) => {

@@ -24,7 +24,7 @@ export async function migrateServer(databaseUrl: string, packageRoot: string): P
   }
 }
 
-async function connect(databaseUrl: string): Promise<pg.Client> {
+export async function connect(databaseUrl: string): Promise<pg.Client> {
   const { host } = parseDatabaseUrl(databaseUrl);
   try {
     const client = new pg.Client({ connectionString: databaseUrl, connectionTimeoutMillis: CONNECT_MS });

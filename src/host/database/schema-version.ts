@@ -2,14 +2,16 @@ import { join } from "node:path";
 import { type MigrationConfig, readMigrationFiles } from "drizzle-orm/migrator";
 import { z } from "zod";
 import { Failure, messageOf } from "../../core/failure.ts";
+import { bypassesRowSecurity } from "../../core/row-security.ts";
 
 interface Connection {
   query(sql: string): Promise<{ rows: unknown[] }>;
 }
 
 const latestSchema = z.tuple([z.object({ latest: z.coerce.number() })]);
+const rolesSchema = z.array(z.object({ rolname: z.string() }));
 
-/** Runs one of drizzle's migrators, then refuses a database that a later release has migrated further. */
+/** Runs one of drizzle's migrators, then refuses a database that is unsafe, or that a later release has migrated. */
 export async function bringUpToDate(
   connection: Connection,
   packageRoot: string,
@@ -29,4 +31,13 @@ export async function bringUpToDate(
   if (latest > Math.max(0, ...readMigrationFiles(config).map((migration) => migration.folderMillis))) {
     throw new Failure("unsupported", "The database was migrated by a newer release of Dejabug: upgrade this one.");
   }
+  await refuseBypassingRoles(connection);
+}
+
+export async function refuseBypassingRoles(connection: Connection): Promise<void> {
+  const { rows } = await connection.query(
+    "select rolname from pg_roles where rolname in ('dejabug_tenant', 'dejabug_accounts') and (rolsuper or rolbypassrls)",
+  );
+  const [role] = rolesSchema.parse(rows);
+  if (role) throw new Failure("refused", bypassesRowSecurity(role.rolname));
 }
