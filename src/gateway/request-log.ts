@@ -1,5 +1,5 @@
 import type { MiddlewareHandler } from "hono";
-import { routePath } from "hono/route";
+import { matchedRoutes } from "hono/route";
 import { log } from "../../durable-objects/support/log.ts";
 import type { AppEnv } from "./env.ts";
 
@@ -20,7 +20,7 @@ export const identifyRequest: MiddlewareHandler<AppEnv> = async (c, next) => {
     request,
     method: c.req.method,
     // The pattern, because a path can hold a user's text or a link's secret.
-    route: routePath(c),
+    route: matchedRoutes(c).findLast(({ path }) => path !== "/*")?.path,
     status,
     code: c.get("failureCode"),
     ms: Date.now() - startedAt,
