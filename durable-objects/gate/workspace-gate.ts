@@ -15,6 +15,7 @@ import {
   type Repository,
   withRepository,
 } from "../../src/core/projects/project.ts";
+import { Allowance, rateOf } from "../../src/core/rate-limit.ts";
 import { saveProjects } from "../../src/db/deliveries.ts";
 import { findPrincipal } from "../../src/db/principals.ts";
 import type { ObjectEnv } from "../env.ts";
@@ -57,10 +58,14 @@ export class WorkspaceGate extends DurableObject<ObjectEnv> {
     usage: this.#usage,
     outbox: this.#outbox,
   });
+  /** In memory only: a gate that is being flooded stays awake, and one that slept has saved up anyway. */
+  readonly #allowance: Allowance | undefined;
 
   constructor(ctx: DurableObjectState, env: ObjectEnv) {
     super(ctx, env);
     migrate(ctx.storage, MIGRATIONS);
+    const rate = rateOf(env);
+    this.#allowance = rate === undefined ? undefined : new Allowance(rate, Date.now());
   }
 
   /** `handle` is a grant's id or a key's hash. Postgres is asked once for each, until `revoke` or `doubt`. */
@@ -81,6 +86,16 @@ export class WorkspaceGate extends DurableObject<ObjectEnv> {
       if (!known) this.#credentials.remember(handle, principal);
       return principal;
     });
+  }
+
+  /** `authenticate`, for a Worker that has let `taken` requests through since it last asked. */
+  async admit(
+    workspaceId: string,
+    handle: string,
+    taken: number,
+  ): Promise<{ verdict: Result<Principal | undefined>; left: number | undefined }> {
+    const verdict = await this.authenticate(workspaceId, handle);
+    return { verdict, left: this.#allowance?.charge(taken, Date.now()) };
   }
 
   revoke(credentialId: string): void {

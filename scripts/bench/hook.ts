@@ -45,7 +45,7 @@ function median(times: number[]): number {
   return times.toSorted((a, b) => a - b)[times.length >> 1] ?? 0;
 }
 
-const gateway = await launchGateway();
+const gateway = await launchGateway({ DEJABUG_RATE_LIMIT: "none" });
 try {
   const admin = { origin: gateway.url, token: (await readInstance(gateway.dataDir)).adminToken, direct: true };
   const { api_key } = await addUser(admin, { email: "bench@example.com" });

@@ -12,6 +12,8 @@ const Refusal = z.object({
 export interface Answer {
   status: number | undefined;
   body: string;
+  /** The Retry-After header. */
+  retryAfter?: string | undefined;
 }
 
 export interface Patience {
@@ -22,9 +24,13 @@ export interface Patience {
 /** A GET, or with a body a POST. */
 export async function callGateway<T>(gateway: Gateway, path: string, schema: Schema<T>, body?: object): Promise<T> {
   const headers = { Authorization: `Bearer ${gateway.token}`, "Content-Type": "application/json" };
-  const answer = await send(gateway, path, headers, body && JSON.stringify(body));
+  return valueIn(gateway.origin, await send(gateway, path, headers, body && JSON.stringify(body)), schema);
+}
+
+/** What a 200 holds. Anything else is thrown as a refusal. */
+export function valueIn<T>(origin: string, answer: Answer, schema: Schema<T>): T {
   const value = answer.status === 200 ? parseJson(schema, answer.body) : undefined;
-  if (value === undefined) throw refusalIn(gateway.origin, answer);
+  if (value === undefined) throw refusalIn(origin, answer);
   return value;
 }
 
@@ -46,7 +52,8 @@ export async function send(
   try {
     return await new Promise<Answer>((resolve, reject) => {
       const sent = request(origin + path, { method: body ? "POST" : "GET", headers, agent, signal }, (response) => {
-        bodyOf(response).then((text) => resolve({ status: response.statusCode, body: text }), reject);
+        const retryAfter = response.headers["retry-after"];
+        bodyOf(response).then((text) => resolve({ status: response.statusCode, body: text, retryAfter }), reject);
       });
       timer = setTimeout(() => {
         reject(new Failure("timeout", `${origin} did not answer within ${ms} ms.`));

@@ -1,17 +1,18 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
 import { Failure } from "../core/failure.ts";
-import { parseJson } from "../core/json.ts";
 import { ProjectRef, type Repository } from "../core/projects/project.ts";
 import { Outcome } from "../core/transfer/rows.ts";
 import type { Account } from "./account.ts";
 import { timeoutMs } from "./gateway.ts";
-import { refusalIn, send } from "./http.ts";
+import { type Answer, send, valueIn } from "./http.ts";
 
 /** A batch is far more work than the calls that the usual deadline is for. */
 const BATCH_MS = 60_000;
 const RETRY_AFTER_MS = [500, 2_000, 5_000];
 const PASSING = ["timeout", "unavailable", "rate_limited"];
+/** How long one batch waits in all for its workspace to come under the rate limit. */
+const THROTTLED_SECONDS = 600;
 
 const next_cursor = z.string().optional();
 const BackupPage = z.object({
@@ -39,6 +40,13 @@ export class RemoteTransfer {
 
   constructor(account: Account) {
     this.#account = account;
+  }
+
+  /** The name of the workspace that the key is for. */
+  async workspace(): Promise<string> {
+    const { token, origin } = this.#account;
+    const answer = await inTurn(() => send(this.#account, "/api/me", { Authorization: `Bearer ${token}` }, undefined));
+    return valueIn(origin, answer, z.object({ workspace: z.string() })).workspace;
   }
 
   backup(): AsyncGenerator<BackupPage> {
@@ -82,15 +90,24 @@ export class RemoteTransfer {
     const ms = process.env.DEJABUG_TIMEOUT_MS ? timeoutMs() : BATCH_MS;
     for (let attempt = 0; ; attempt++) {
       try {
-        const answer = await send(this.#account, `/api/transfer/${path}`, headers, body, { ms });
-        const value = answer.status === 200 ? parseJson(schema, answer.body) : undefined;
-        if (value === undefined) throw refusalIn(origin, answer);
-        return value;
+        const answer = await inTurn(() => send(this.#account, `/api/transfer/${path}`, headers, body, { ms }));
+        return valueIn(origin, answer, schema);
       } catch (error) {
         const wait = RETRY_AFTER_MS[attempt];
         if (wait === undefined || !(error instanceof Failure && PASSING.includes(error.code))) throw error;
         await sleep(wait);
       }
     }
+  }
+}
+
+/** A 429 is no failure of the transfer, so it waits as long as it is told to, and uses up no retry. */
+async function inTurn(request: () => Promise<Answer>): Promise<Answer> {
+  for (let waited = 0; ; ) {
+    const answer = await request();
+    const seconds = Math.max(Number(answer.retryAfter), 1);
+    waited += seconds;
+    if (answer.status !== 429 || Number.isNaN(seconds) || waited > THROTTLED_SECONDS) return answer;
+    await sleep(seconds * 1_000);
   }
 }

@@ -2,10 +2,12 @@ import * as z from "zod";
 import { LimitSettings } from "./limits.ts";
 import { ModelSettings } from "./model-settings.ts";
 import { ProviderUrl } from "./provider-url.ts";
+import { RateSettings } from "./rate-limit.ts";
 
 /** What an operator may set in either home: as variables of `dejabug gateway`, or with wrangler. */
 export const OperatorSettings = z.object({
   ...LimitSettings.shape,
+  ...RateSettings.shape,
   DEJABUG_ALLOWED_ORIGINS: z.string().optional(),
   DEJABUG_SIGNUP: z.enum(["invitation", "open"], "must be invitation or open").optional(),
   DEJABUG_OIDC_ISSUER: ProviderUrl.optional(),

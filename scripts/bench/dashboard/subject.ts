@@ -36,7 +36,9 @@ export async function filledGateway(errors: RealError[], size: number, cleanUps:
     () => rmSync(dataDir, { recursive: true, force: true }),
   );
   const start = async () => {
-    const cli = startCli(["gateway", "--port", "0", "--data", dataDir], { env: { DATABASE_URL: database?.url } });
+    const cli = startCli(["gateway", "--port", "0", "--data", dataDir], {
+      env: { DATABASE_URL: database?.url, DEJABUG_RATE_LIMIT: "none" },
+    });
     cleanUps.push(cli.stop);
     await cli.said("Ctrl-C");
     return { ...(await readInstance(dataDir)), stop: cli.stop };

@@ -73,7 +73,7 @@ try {
   console.log(`The peer was skipped: ${reasonOf(error)}`);
 }
 
-const gateway = await launchGateway();
+const gateway = await launchGateway({ DEJABUG_RATE_LIMIT: "none" });
 const scratch = realpathSync(mkdtempSync(join(tmpdir(), "dejabug-bench-")));
 try {
   await printTables({ gateway, peer, env: sharedEnv(scratch), scratch, runs });

@@ -52,7 +52,9 @@ export async function filledRecorder(errors: RealError[], size: number, cleanUps
 export async function filledGateway(errors: RealError[], size: number, cleanUps: CleanUps): Promise<Subject> {
   const database = await ownedDatabase();
   const dataDir = mkdtempSync(join(tmpdir(), "dejabug-bench-"));
-  const cli = startCli(["gateway", "--port", "0", "--data", dataDir], { env: { DATABASE_URL: database.url } });
+  const cli = startCli(["gateway", "--port", "0", "--data", dataDir], {
+    env: { DATABASE_URL: database.url, DEJABUG_RATE_LIMIT: "none" },
+  });
   cleanUps.push(database.drop, () => rmSync(dataDir, { recursive: true, force: true }), cli.stop);
   await cli.said("Ctrl-C");
   await fill(database.url, errors, size);

@@ -33,7 +33,7 @@ function peakMb(pid: number | undefined): number {
 
 /** In, out as a backup, into another workspace, and out again in both formats. Each size has a gateway of its own. */
 async function roundTrip(sessions: number, folder: string): Promise<Measured[]> {
-  const gateway = await launchGateway();
+  const gateway = await launchGateway({ DEJABUG_RATE_LIMIT: "none" });
   try {
     const admin = { origin: gateway.url, token: (await readInstance(gateway.dataDir)).adminToken, direct: true };
     const keyOf = async (email: string): Promise<string> => (await addUser(admin, { email })).api_key;

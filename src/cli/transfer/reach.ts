@@ -1,4 +1,4 @@
-import { loadAccount, whoAmI } from "../../client/account.ts";
+import { loadAccount } from "../../client/account.ts";
 import { RemoteTransfer } from "../../client/transfer.ts";
 import { Failure } from "../../core/failure.ts";
 import { openRoot, type Root } from "../../relay/root.ts";
@@ -17,6 +17,6 @@ export async function reach(folder: string | undefined): Promise<Reached> {
     if (folder || !(error instanceof Failure && error.message.includes("home folder"))) throw error;
     return undefined;
   });
-  const account = await loadAccount([root?.path, root?.repository]);
-  return { remote: new RemoteTransfer(account), workspace: (await whoAmI(account)).workspace, root };
+  const remote = new RemoteTransfer(await loadAccount([root?.path, root?.repository]));
+  return { remote, workspace: await remote.workspace(), root };
 }

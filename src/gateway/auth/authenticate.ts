@@ -10,6 +10,7 @@ import type { AppEnv, Env } from "../env.ts";
 import { type Claims, readAccessToken } from "./access-token.ts";
 import { workspaceOfKey } from "./api-key.ts";
 import { bearerToken } from "./bearer.ts";
+import { allowanceOf, limitRate } from "./rate-limit.ts";
 
 /** How long a revoked credential can still work. */
 export const TRUST_MS = 3_000;
@@ -46,6 +47,7 @@ export const authenticate: MiddlewareHandler<AppEnv> = async (c, next) => {
   if (claims && !isFor(claims, originOf(c), c.req.path)) {
     throw refuse(`This token was issued for ${claims.aud}. Sign in again for this address.`, "invalid_token");
   }
+  limitRate(c.env, principal, c.req.path);
   c.set("principal", principal);
   await next();
 };
@@ -53,6 +55,15 @@ export const authenticate: MiddlewareHandler<AppEnv> = async (c, next) => {
 /** What the gate says now. Asking also teaches it the credential, which then works while Postgres is down. */
 export async function askGate(env: Env, workspaceId: string, handle: string): Promise<Principal | undefined> {
   return unwrap(await new Tenant(env, workspaceId).gate((gate) => gate.authenticate(workspaceId, handle)));
+}
+
+/** The same question, which also carries this Worker's count of requests there and the workspace's back. */
+async function admit(env: Env, workspaceId: string, handle: string): Promise<Principal | undefined> {
+  const allowance = allowanceOf(env, workspaceId);
+  const taken = allowance?.report(Date.now()) ?? 0;
+  const { verdict, left } = await new Tenant(env, workspaceId).gate((gate) => gate.admit(workspaceId, handle, taken));
+  if (left !== undefined) allowance?.lowerTo(left, Date.now());
+  return unwrap(verdict);
 }
 
 async function judge(env: Env, token: string): Promise<Omit<Verdict, "until">> {
@@ -66,7 +77,7 @@ async function judge(env: Env, token: string): Promise<Omit<Verdict, "until">> {
   const workspaceId = keyWorkspace ?? claims?.workspace;
   if (!workspaceId) return { principal: undefined, claims };
 
-  const whole = await askGate(env, workspaceId, claims?.grant ?? hash);
+  const whole = await admit(env, workspaceId, claims?.grant ?? hash);
   const allowed = claims?.scope.split(" ");
   const principal = whole && { ...whole, scopes: whole.scopes.filter((scope) => allowed?.includes(scope) ?? true) };
   const endsAt = claims ? claims.exp * 1_000 : (principal?.expiresAt ?? Number.POSITIVE_INFINITY);

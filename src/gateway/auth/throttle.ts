@@ -29,9 +29,9 @@ type Limit = keyof typeof LIMITS;
 export class Throttled extends Failure {
   readonly seconds: number;
 
-  constructor(seconds: number) {
+  constructor(seconds: number, reason = "There have been too many attempts.") {
     const wait = seconds > 90 ? `${Math.ceil(seconds / MINUTE)} minutes` : `${seconds} s`;
-    super("rate_limited", `There have been too many attempts. Try again in ${wait}.`);
+    super("rate_limited", `${reason} Try again in ${wait}.`);
     this.seconds = seconds;
   }
 }
