@@ -46,6 +46,7 @@ export default defineConfig({
       project("dashboard", "dashboard", { globalSetup: "test/support/loopback-gateway.ts", testTimeout: 180_000 }),
       // One file at a time, because a test changes a role, and roles belong to the whole Postgres server.
       project("deploy", "deploy", { testTimeout: 400_000, fileParallelism: false }),
+      project("stress", "stress", { testTimeout: 180_000 }),
       project("adapters", "adapters"),
       project("debugger", "debugger", { globalSetup: "test/support/shared-gateway.ts" }),
       { extends: true, test: { name: "lifecycle", include: LIFECYCLE } },
