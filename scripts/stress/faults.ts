@@ -50,11 +50,12 @@ export async function faults({ kills, seed }: Options, teardown: Teardown): Prom
     random.deal(killsOf(stack, random)),
     random.deal(disruptionsOf(stack, fleet, random)),
   ];
-  for (let kill = 0; kill < kills; kill++) {
+  for (let kill = 1; kill <= kills; kill++) {
     await strike(disruptions.next().value);
     await strike(killings.next().value);
     // The delay lasts through the kill, which so finds deliveries half done.
     stack.databaseLink.delayMs = 0;
+    if (kill % 10 === 0) say(`after ${kill} kills`, `${acknowledged()} writes acknowledged`);
   }
   isWriting = false;
   await Promise.all(writers);

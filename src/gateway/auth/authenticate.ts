@@ -39,7 +39,11 @@ export const authenticate: MiddlewareHandler<AppEnv> = async (c, next) => {
 
   const token = bearerToken(c.req.raw);
   if (!token) throw refuse("Sign in with OAuth, or send an API key in the header `Authorization: Bearer KEY`.");
-  const { principal, claims } = await judge(c.env, token);
+  const hash = digest(token);
+  // Even a lapsed verdict is enough to refuse on. Otherwise a whole flood would ask the gate each time that one lapsed.
+  const lastKnown = recent.get(hash)?.principal;
+  if (lastKnown) limitRate(c.env, lastKnown, c.req.path);
+  const { principal, claims } = await judge(c.env, token, hash);
   if (!principal) {
     const message = "This key or token is unknown here, has expired or was revoked. Sign in again, or get a new key.";
     throw refuse(message, "invalid_token");
@@ -47,7 +51,7 @@ export const authenticate: MiddlewareHandler<AppEnv> = async (c, next) => {
   if (claims && !isFor(claims, originOf(c), c.req.path)) {
     throw refuse(`This token was issued for ${claims.aud}. Sign in again for this address.`, "invalid_token");
   }
-  limitRate(c.env, principal, c.req.path);
+  if (!lastKnown) limitRate(c.env, principal, c.req.path);
   c.set("principal", principal);
   await next();
 };
@@ -66,8 +70,7 @@ async function admit(env: Env, workspaceId: string, handle: string): Promise<Pri
   return unwrap(verdict);
 }
 
-async function judge(env: Env, token: string): Promise<Omit<Verdict, "until">> {
-  const hash = digest(token);
+async function judge(env: Env, token: string, hash: string): Promise<Omit<Verdict, "until">> {
   const askedAt = Date.now();
   const known = recent.get(hash);
   if (known && askedAt < known.until) return known;
