@@ -34,6 +34,7 @@ const MIGRATIONS = [
 
 /** A laptop that falls asleep closes nothing. Its silence is the only sign. */
 const SILENCE_MS = 3 * PING_INTERVAL_MS;
+const LastProject = ProjectRef.optional();
 const CLOSE_GOING_AWAY = 1001;
 const REDIAL_MS = 3_000;
 const POLL_MS = 50;
@@ -83,7 +84,7 @@ export class RelayHub extends DurableObject<ObjectEnv> {
     };
     return {
       checkouts: [...new Set(relays.map(({ relayId }) => folderIdOf(relayId)))].flatMap(checkoutOf),
-      lastProject: ProjectRef.optional().parse(this.ctx.storage.kv.get("last_project")),
+      lastProject: LastProject.parse(this.ctx.storage.kv.get("last_project")),
     };
   }
 

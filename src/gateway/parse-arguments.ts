@@ -4,10 +4,11 @@ import { shorten } from "../core/text/printable.ts";
 import { readJson } from "./request-body.ts";
 
 const PROBLEMS_SHOWN = 5;
+const Arguments = z.record(z.string(), z.unknown());
 
 /** Parses what a caller sent, or fails with a sentence on each thing that is wrong. */
 export function parseArguments<Schema extends z.ZodObject>(schema: Schema, sent: unknown): z.infer<Schema> {
-  const record = z.record(z.string(), z.unknown()).safeParse(sent ?? {});
+  const record = Arguments.safeParse(sent ?? {});
   if (!record.success) throw new Failure("invalid_argument", "The arguments must be a JSON object.");
 
   // Models fill optional arguments with "" or null rather than leave them out.

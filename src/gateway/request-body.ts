@@ -7,6 +7,7 @@ const MB = 1024 * 1024;
 const MAX_CALL_BYTES = 4 * MB;
 const MAX_FORM_BYTES = 16 * 1024;
 const DISCARD_MS = 1_000;
+const Anything = z.unknown();
 
 /** A request's or a response's body, or undefined as soon as it passes `maxBytes`. */
 export async function readText({ body }: Request | Response, maxBytes: number): Promise<string | undefined> {
@@ -22,7 +23,7 @@ export async function readText({ body }: Request | Response, maxBytes: number): 
 
 /** The body as JSON, or undefined when it is not JSON. */
 export async function readJson(request: Request, maxBytes = MAX_CALL_BYTES): Promise<unknown> {
-  return parseJson(z.unknown(), await readWithin(request, maxBytes));
+  return parseJson(Anything, await readWithin(request, maxBytes));
 }
 
 /** The body as a form, or undefined when it is of another type. */
@@ -38,7 +39,10 @@ export async function discardBody({ body }: Request): Promise<void> {
 }
 
 async function readWithin(request: Request, maxBytes: number): Promise<string> {
-  const text = Number(request.headers.get("Content-Length")) > maxBytes ? undefined : await readText(request, maxBytes);
+  const length = Number(request.headers.get("Content-Length"));
+  // HTTP holds a body to its stated length, and one read costs less than a stream.
+  if (length > 0 && length <= maxBytes) return new TextDecoder().decode(await request.arrayBuffer());
+  const text = length > maxBytes ? undefined : await readText(request, maxBytes);
   if (text !== undefined) return text;
   const limit = maxBytes >= MB ? `${maxBytes / MB} MB. Send the part that shows the error` : `${maxBytes / 1024} KB`;
   throw new Failure("too_large", `The request body is too large: the limit is ${limit}.`);

@@ -8,6 +8,7 @@ import { originOf } from "../addresses.ts";
 import type { AppEnv } from "../env.ts";
 import { readJson } from "../request-body.ts";
 import { TOOLS } from "../tools/registry.ts";
+import { answerAtOnce, isOldStyleLookup } from "./at-once.ts";
 import { dispatch } from "./dispatch.ts";
 import { INSTRUCTIONS } from "./instructions.ts";
 import { readResource } from "./resources.ts";
@@ -66,6 +67,7 @@ export function serveMcp(endpoint: Endpoint): Handler<AppEnv> {
       receivedAt: Date.now(),
       signal: c.req.raw.signal,
     };
+    if (await isOldStyleLookup(c.req.raw, parsedBody)) return answerAtOnce(serverFor(context), c.req.raw, parsedBody);
     // workerd notices a closed connection only when it writes, so a call that records something gets a stream.
     const records = TOOLS.some(
       ({ name, annotations }) => name === c.req.header("Mcp-Name") && !annotations.readOnlyHint,
