@@ -47,6 +47,8 @@ export default defineConfig({
       // One file at a time, because a test changes a role, and roles belong to the whole Postgres server.
       project("deploy", "deploy", { testTimeout: 400_000, fileParallelism: false }),
       project("stress", "stress", { testTimeout: 180_000 }),
+      project("fuzz", "fuzz", { globalSetup: "test/fuzz/gateway.ts", testTimeout: 600_000 }),
+      project("limits", "limits", { globalSetup: "test/support/loopback-gateway.ts", testTimeout: 180_000 }),
       project("adapters", "adapters"),
       project("debugger", "debugger", { globalSetup: "test/support/shared-gateway.ts" }),
       { extends: true, test: { name: "lifecycle", include: LIFECYCLE } },

@@ -1,9 +1,12 @@
+import { Failure } from "../../src/core/failure.ts";
 import { Project } from "../../src/core/projects/project.ts";
 import { selectJson } from "../support/sqlite.ts";
 
 export const PROJECT_TABLES = `
   CREATE TABLE projects (id TEXT PRIMARY KEY, project TEXT NOT NULL);
   CREATE TABLE aliases (alias TEXT, project_id TEXT, PRIMARY KEY (alias, project_id)) WITHOUT ROWID;`;
+
+const MAX_PROJECTS = 5_000;
 
 export class ProjectStore {
   readonly #sql: SqlStorage;
@@ -35,6 +38,15 @@ export class ProjectStore {
        WHERE id IN (SELECT project_id FROM aliases WHERE alias IN (SELECT value FROM json_each(?)))
        ORDER BY rowid`,
       JSON.stringify(aliases),
+    );
+  }
+
+  requireRoomFor(id: string): void {
+    if (this.get(id) || Number(this.#sql.exec("SELECT count(*) AS n FROM projects").one().n) < MAX_PROJECTS) return;
+    // A relay is told this as a socket's closing reason, which holds 123 bytes.
+    throw new Failure(
+      "limit_reached",
+      `A workspace can have ${MAX_PROJECTS} projects. Remove some with \`dejabug project delete\`.`,
     );
   }
 

@@ -253,6 +253,7 @@ export class WorkspaceGate extends DurableObject<ObjectEnv> {
 
   #save(workspaceId: string, project: Project): ProjectRef {
     if (this.#deletions.isClosed()) throw new Failure("unauthorized", "This workspace has been deleted.");
+    this.#projects.requireRoomFor(project.id);
     this.ctx.storage.transactionSync(() => {
       this.#projects.put(project);
       this.#outbox.append({ type: "project_saved", workspaceId, project, at: Date.now() });

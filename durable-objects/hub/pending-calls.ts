@@ -1,7 +1,13 @@
 import { withDeadline } from "../../src/core/deadline.ts";
 import { Failure, type Result } from "../../src/core/failure.ts";
-import type { Ask } from "../../src/core/protocol/messages.ts";
+import { isTooDeep, MAX_JSON_DEPTH } from "../../src/core/json.ts";
+import { type Ask, MAX_MESSAGE_BYTES } from "../../src/core/protocol/messages.ts";
 import { deadlineOf } from "../../src/core/protocol/operations.ts";
+
+const TOO_DEEP: Result<never> = {
+  ok: false,
+  error: { code: "too_large", message: `The relay's answer is nested more than ${MAX_JSON_DEPTH} levels deep.` },
+};
 
 /** Questions that relays have yet to answer. A waiting caller keeps the hub awake, so memory is enough. */
 export class PendingCalls {
@@ -9,7 +15,12 @@ export class PendingCalls {
 
   async ask(socket: WebSocket, operation: string, input: unknown): Promise<Result<unknown>> {
     const ask: Ask = { type: "ask", id: crypto.randomUUID(), operation, input };
-    socket.send(JSON.stringify(ask));
+    const text = JSON.stringify(ask);
+    // The relay would drop the connection, and with it every other call.
+    if (text.length * 3 > MAX_MESSAGE_BYTES && new TextEncoder().encode(text).length > MAX_MESSAGE_BYTES) {
+      throw new Failure("too_large", "These arguments come to more than 1 MB, the most that a relay is sent.");
+    }
+    socket.send(text);
     const reply = new Promise<Result<unknown>>((settle) => this.#calls.set(ask.id, { socket, settle }));
     try {
       return await withDeadline(
@@ -25,7 +36,7 @@ export class PendingCalls {
   /** Only the socket that was asked may answer. */
   settle(socket: WebSocket, id: string, result: Result<unknown>): void {
     const call = this.#calls.get(id);
-    if (call?.socket === socket) call.settle(result);
+    if (call?.socket === socket) call.settle(isTooDeep(result) ? TOO_DEEP : result);
   }
 
   abandon(socket: WebSocket): void {

@@ -38,6 +38,7 @@ const LastProject = ProjectRef.optional();
 const CLOSE_GOING_AWAY = 1001;
 const REDIAL_MS = 3_000;
 const POLL_MS = 50;
+const MAX_RELAYS = 500;
 const DISMISSED = "This relay was disconnected in the dashboard, and stays off until it is started again.";
 
 export type OnlineRelay = Process & { root: string; project: ProjectRef; connectedAt: number };
@@ -63,6 +64,11 @@ export class RelayHub extends DurableObject<ObjectEnv> {
   /** A socket cannot cross RPC, so the Worker hands over a request that it has authenticated. */
   override fetch(request: Request): Response {
     const session = Session.parse(JSON.parse(new URL(request.url).searchParams.get("session") ?? ""));
+    if (this.ctx.getWebSockets().length >= MAX_RELAYS && this.#live().length >= MAX_RELAYS) {
+      const message = `One user can connect ${MAX_RELAYS} relays to a workspace. Stop some of them.`;
+      const error = { code: "rate_limited", message, retryable: true };
+      return Response.json({ error }, { status: 429, headers: { "Retry-After": String(SILENCE_MS / 1_000) } });
+    }
     const { 0: client, 1: server } = new WebSocketPair();
     this.ctx.acceptWebSocket(server, [session.principal.credentialId]);
     server.serializeAttachment(session);
@@ -218,7 +224,12 @@ export class RelayHub extends DurableObject<ObjectEnv> {
     const now = await tenant.gate((gate) => gate.authenticate(workspace.id, session.handle));
     if (!now.ok) return this.#close(socket, CLOSE_GOING_AWAY, "The credential cannot be checked just now.");
     if (!now.value?.scopes.includes("relay")) return this.#close(socket, CLOSE_REVOKED, "This credential was revoked.");
-    const { id, name } = await tenant.gate((gate) => gate.ensureRepositoryProject(workspace.id, repository));
+    const found = await toResult(() => tenant.gate((gate) => gate.ensureRepositoryProject(workspace.id, repository)));
+    if (!found.ok) {
+      const { code, message } = found.error;
+      return this.#close(socket, code === "limit_reached" ? CLOSE_BAD_MESSAGE : CLOSE_GOING_AWAY, message);
+    }
+    const { id, name } = found.value;
     if (socket.readyState !== WebSocket.OPEN) return;
     const process = processOf(hello);
     if (this.#dismissals.has(process.id)) return this.#turnAway(socket, process);

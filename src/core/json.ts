@@ -12,3 +12,11 @@ export function parseJson<T>(schema: Schema<T>, text: string): T | undefined {
     return undefined;
   }
 }
+
+/** `JSON.parse` takes any depth, but what then walks or writes the value would run out of stack. */
+export const MAX_JSON_DEPTH = 100;
+
+export function isTooDeep(value: unknown, room = MAX_JSON_DEPTH): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return room === 0 || Object.values(value).some((inner) => isTooDeep(inner, room - 1));
+}

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { withDeadline } from "../core/deadline.ts";
 import { Failure } from "../core/failure.ts";
-import { parseJson } from "../core/json.ts";
+import { isTooDeep, MAX_JSON_DEPTH, parseJson } from "../core/json.ts";
 
 const MB = 1024 * 1024;
 const MAX_CALL_BYTES = 4 * MB;
@@ -23,7 +23,9 @@ export async function readText({ body }: Request | Response, maxBytes: number): 
 
 /** The body as JSON, or undefined when it is not JSON. */
 export async function readJson(request: Request, maxBytes = MAX_CALL_BYTES): Promise<unknown> {
-  return parseJson(Anything, await readWithin(request, maxBytes));
+  const body = parseJson(Anything, await readWithin(request, maxBytes));
+  if (!isTooDeep(body)) return body;
+  throw new Failure("too_large", `The request body is nested too deeply: the limit is ${MAX_JSON_DEPTH} levels.`);
 }
 
 /** The body as a form, or undefined when it is of another type. */

@@ -12,13 +12,16 @@ export const Project = ProjectRef.extend({
 });
 export type Project = z.infer<typeof Project>;
 
+/** Postgres takes no NUL and no half of a surrogate pair. Any other text stays as it is, since it names a project. */
+const Name = z.string().overwrite((text) => text.toWellFormed().replaceAll("\0", "\ufffd"));
+
 /** How a relay describes the repository that it serves. */
 export const Repository = z.object({
   /** Already normalised, so that credentials in it never leave the machine. */
-  remote: z.string().max(500).optional(),
-  rootCommit: z.string().max(64).optional(),
-  folderId: z.string().max(64),
-  folderName: z.string().min(1).max(255),
+  remote: Name.max(500).optional(),
+  rootCommit: Name.max(64).optional(),
+  folderId: Name.max(64),
+  folderName: Name.min(1).max(255),
 });
 export type Repository = z.infer<typeof Repository>;
 

@@ -1,4 +1,4 @@
-import { and, desc, eq, type SQL } from "drizzle-orm";
+import { and, count, desc, eq, type SQL } from "drizzle-orm";
 import type { PresetRow } from "../../core/journal/rows.ts";
 import { journalPresets } from "../schema/index.ts";
 import { asTenant } from "../transaction.ts";
@@ -12,14 +12,25 @@ function named({ workspaceId }: Journal, name: string | undefined): SQL | undefi
   );
 }
 
-/** The last changed first. With a name, only that one. */
-export async function listPresets(journal: Journal, name?: string): Promise<PresetRow[]> {
+const PRESETS_LISTED = 200;
+
+export async function countPresets(journal: Journal): Promise<number> {
+  const [[row]] = await asTenant(journal.settings, journal.workspaceId, (db) => [
+    db.select({ presets: count() }).from(journalPresets).where(named(journal, undefined)),
+  ]);
+  return row?.presets ?? 0;
+}
+
+/** One page, the last changed first. With a name, only that one. */
+export async function listPresets(journal: Journal, name?: string, offset = 0): Promise<PresetRow[]> {
   const [rows] = await asTenant(journal.settings, journal.workspaceId, (db) => [
     db
       .select(PRESET)
       .from(journalPresets)
       .where(named(journal, name))
-      .orderBy(desc(journalPresets.updated_at), journalPresets.name),
+      .orderBy(desc(journalPresets.updated_at), journalPresets.name)
+      .limit(PRESETS_LISTED)
+      .offset(offset),
   ]);
   return rows;
 }

@@ -8,6 +8,7 @@ import { newSecret } from "../auth/seal.ts";
 import type { Env } from "../env.ts";
 
 const MAX_TEAMS_OWNED = 50;
+const MAX_TEAMS_JOINED = 500;
 const MAX_OPEN_INVITATIONS = 500;
 const ATTEMPTS = 8;
 
@@ -42,7 +43,10 @@ export async function invite(env: Env, user: Person, slug: string, email: string
   return secret;
 }
 
-export function acceptInvitation(env: Env, user: Person, slug: string, hash: string): Promise<void> {
+export async function acceptInvitation(env: Env, user: Person, slug: string, hash: string): Promise<void> {
+  if ((await placesOf(env, user.id)).filter(({ kind }) => kind === "team").length >= MAX_TEAMS_JOINED) {
+    throw new Failure("refused", `One user can join ${MAX_TEAMS_JOINED} teams. Leave one first.`);
+  }
   return change(env, user, slug, ({ invitations }) => {
     const invitation = invitations.find((open) => open.hash === hash && open.email === user.email);
     if (!invitation) throw new Failure("not_found", "This invitation has been used or withdrawn. Ask for a new one.");

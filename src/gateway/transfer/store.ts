@@ -1,7 +1,8 @@
-import type { PresetRow } from "../../core/journal/rows.ts";
+import { MAX_PRESETS, type PresetRow } from "../../core/journal/rows.ts";
 import type { StoredLine } from "../../core/transfer/backup.ts";
 import type { Outcome } from "../../core/transfer/rows.ts";
 import { type Ids, insertImported, takenIds } from "../../db/journal/import.ts";
+import { countPresets } from "../../db/journal/presets.ts";
 import type { Journal } from "../../db/journal/sessions.ts";
 import { Rejected } from "../../db/transaction.ts";
 
@@ -27,11 +28,14 @@ async function storeTogether(journal: Journal, lines: StoredLine[], skipExisting
     if ("session_id" in line) ids.session.push(line.session_id);
   }
   const taken = await takenIds(journal, ids);
+  let presetRoom = ids.preset.length > 0 ? MAX_PRESETS - (await countPresets(journal)) : 0;
 
   const outcomes = lines.map((line): Outcome => {
     if (taken[line.kind].has(idOf(line))) {
       if (skipExisting) return "skipped";
       if (line.kind !== "preset") return { invalid: `a ${line.kind} has that id already` };
+    } else if (line.kind === "preset" && presetRoom-- <= 0) {
+      return { invalid: `a workspace can have ${MAX_PRESETS} presets` };
     }
     if ("session_id" in line && !taken.session.has(line.session_id))
       return { invalid: "its session is missing, or was left out" };

@@ -1,9 +1,10 @@
 import * as z from "zod";
 import { Failure } from "../../../core/failure.ts";
-import { CHARS, kept, STATUSES } from "../../../core/journal/rows.ts";
-import { deletePreset, listPresets, savePreset } from "../../../db/journal/presets.ts";
+import { CHARS, kept, MAX_PRESETS, STATUSES } from "../../../core/journal/rows.ts";
+import { countPresets, deletePreset, listPresets, savePreset } from "../../../db/journal/presets.ts";
 import { defineTool } from "../../mcp/tool.ts";
 import { projectParameters } from "../shared/parameters.ts";
+import { offset } from "./paging.ts";
 import { DELETES, READS, WRITES } from "./shared.ts";
 
 const name = kept(CHARS.label, 1);
@@ -36,6 +37,9 @@ export const saveSearchPreset = defineTool({
   output: z.object({ success: z.boolean(), preset: Preset }),
 
   async handler({ name, query, language = null, framework = null, status = null, limit }, { journal }) {
+    if ((await countPresets(journal)) >= MAX_PRESETS && (await listPresets(journal, name)).length === 0) {
+      throw new Failure("limit_reached", `A workspace can have ${MAX_PRESETS} presets. Remove one first.`);
+    }
     const now = Date.now();
     const preset = { name, query, language, framework, status, limit, created_at: now, updated_at: now };
     return { success: true, preset: await savePreset(journal, preset) };
@@ -47,12 +51,17 @@ export const listSearchPresets = defineTool({
   name: "list_search_presets",
   title: "List saved searches",
   description: "The workspace's saved searches.",
-  input: z.strictObject(projectParameters),
-  output: z.object({ count: z.number(), presets: z.array(Preset).describe("The last changed first.") }),
+  input: z.strictObject({ offset, ...projectParameters }),
+  output: z.object({
+    count: z.number().describe("All that the workspace has."),
+    presets: z.array(Preset).describe("The last changed first, up to 200."),
+    next_offset: z.number().optional().describe("Present while there are more."),
+  }),
 
-  async handler(_, { journal }) {
-    const presets = await listPresets(journal);
-    return { count: presets.length, presets };
+  async handler({ offset }, { journal }) {
+    const [count, presets] = await Promise.all([countPresets(journal), listPresets(journal, undefined, offset)]);
+    const end = offset + presets.length;
+    return { count, presets, next_offset: end < count ? end : undefined };
   },
 });
 
