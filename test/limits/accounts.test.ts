@@ -22,7 +22,7 @@ test("teams, invitations, keys and projects are refused past their numbers", asy
     `insert into memberships select 'ws_' || n, u.id, case when n <= 50 then 'owner' else 'member' end ${each(500)}`,
     `insert into invitations select n, 'ws_1', n || '@example.com', 'member', u.id, now() + interval '1 day' ${each(500)}`,
     `insert into api_keys (id, workspace_id, user_id, hash, scopes) select 'key_' || n, own.id, u.id, n, '{relay}' ${each(499)}`,
-    `insert into projects select own.id, 'prj_' || lpad(n::text, 20, '0'), 'p' || n, array['name:p' || n], null, n, now() ${each(5_000)}`,
+    `insert into projects (workspace_id, id, name, aliases, seq, created_at) select own.id, 'prj_' || lpad(n::text, 20, '0'), 'p' || n, array['name:p' || n], n, now() ${each(5_000)}`,
   );
 
   expect(await full.api("/teams", { team: "more" })).toMatchObject(refused("can own 50 teams"));
