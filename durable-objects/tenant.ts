@@ -1,5 +1,6 @@
 import { Failure, unwrap } from "../src/core/failure.ts";
 import { type InputOf, type OperationName, type OutputOf, SCHEMAS } from "../src/core/protocol/operations.ts";
+import { wellFormed } from "../src/core/text/printable.ts";
 import type { ObjectEnv } from "./env.ts";
 import type { WorkspaceGate } from "./gate/workspace-gate.ts";
 import type { RelayHub } from "./hub/relay-hub.ts";
@@ -8,6 +9,8 @@ import type { ProjectMemory } from "./memory/project-memory.ts";
 import { attempt } from "./support/attempt.ts";
 
 const ATTEMPTS = 3;
+/** As `JSON.stringify` writes a NUL or half of a surrogate pair. An event that held one would be parked. */
+const ILL_FORMED = /\\u(?:0000|d[89a-f])/;
 
 type Call<Class extends Rpc.DurableObjectBranded, T> = (stub: DurableObjectStub<Class>) => T;
 
@@ -68,7 +71,8 @@ export class Tenant {
 }
 
 function outputOf<Name extends OperationName>(operation: Name, reply: string): OutputOf<Name> {
-  const output = SCHEMAS[operation].output.safeParse(JSON.parse(reply));
+  const mend = (_: string, value: unknown): unknown => (typeof value === "string" ? wellFormed(value) : value);
+  const output = SCHEMAS[operation].output.safeParse(JSON.parse(reply, ILL_FORMED.test(reply) ? mend : undefined));
   if (output.success) return output.data;
   throw new Failure("unsupported", "The relay's answer made no sense to this gateway. Update Dejabug on that machine.");
 }

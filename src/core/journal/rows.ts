@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { redact } from "../redaction/redact.ts";
-import { printable, shorten } from "../text/printable.ts";
+import { printable, shorten, wellFormed } from "../text/printable.ts";
 
 // The names, limits and millisecond times are debug-recorder-mcp's, so that its users' rows move in and out unchanged.
 
@@ -22,7 +22,7 @@ export function kept(maxChars: number, minChars = 0): z.ZodType<string, string> 
       const plain = printable(text);
       const masked = redact(plain);
       if (masked !== plain) return shorten(masked, maxChars);
-      return plain === text ? text : shorten(redact(text.toWellFormed().replaceAll("\0", "\ufffd")), maxChars);
+      return plain === text ? text : shorten(redact(wellFormed(text)), maxChars);
     });
 }
 

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { wellFormed } from "../text/printable.ts";
 import { normaliseRemote } from "./remote.ts";
 
 export const ProjectRef = z.object({ id: z.string(), name: z.string() });
@@ -12,8 +13,8 @@ export const Project = ProjectRef.extend({
 });
 export type Project = z.infer<typeof Project>;
 
-/** Postgres takes no NUL and no half of a surrogate pair. Any other text stays as it is, since it names a project. */
-const Name = z.string().overwrite((text) => text.toWellFormed().replaceAll("\0", "\ufffd"));
+/** Not made printable, which would give a known repository another name. */
+const Name = z.string().overwrite(wellFormed);
 
 /** How a relay describes the repository that it serves. */
 export const Repository = z.object({

@@ -34,3 +34,8 @@ export function speltOut(text: string): string {
 export function shorten(text: string, limit: number): string {
   return text.length <= limit ? text : `${text.slice(0, limit - 1).replace(/[\ud800-\udbff]$/, "")}…`;
 }
+
+/** Changes only what Postgres refuses: a NUL, and half of a surrogate pair. */
+export function wellFormed(text: string): string {
+  return text.toWellFormed().replaceAll("\0", "\ufffd");
+}
