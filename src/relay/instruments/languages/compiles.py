@@ -1,4 +1,5 @@
 """Says of each text on standard input why it does not compile, or null. Nothing in them is run."""
+
 import json
 import sys
 import warnings
