@@ -5,7 +5,13 @@ import { setUp } from "../support/pinned-programs.ts";
 import { write } from "../support/projects.ts";
 import { scriptedModel } from "./scripted-model.ts";
 
-const SETTINGS = { check_for_update_on_startup: false, analytics: { enabled: false }, feedback: { enabled: false } };
+const SETTINGS = {
+  check_for_update_on_startup: false,
+  analytics: { enabled: false },
+  feedback: { enabled: false },
+  // Its first turn goes ahead without a server that is slow to start, and a scripted model has no second.
+  mcp_optional_startup_grace_ms: 30_000,
+};
 
 export function codex(context: TestContext) {
   const program = setUp({ script: "@openai/codex/bin/codex.js" }, context);

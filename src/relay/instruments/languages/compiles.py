@@ -3,9 +3,10 @@
 import json
 import sys
 import warnings
+from typing import Optional
 
 
-def complaint(text):
+def complaint(text: str) -> Optional[str]:
     try:
         compile(text, "<file>", "exec", dont_inherit=True)
     except (SyntaxError, ValueError, RecursionError) as error:
