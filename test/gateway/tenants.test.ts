@@ -66,14 +66,12 @@ function* probes({ root, errorText, debugLogId, projectId, session_id }) {
   for (const { name, listing } of TOOLS) {
     // A new tool fails here until the matrix knows how to aim it.
     expect(Object.keys(required), name).toEqual(expect.arrayContaining(listing.inputSchema.required ?? []));
-    for (const aim of aims) {
-      const args = Object.entries({
-        ...required,
-        action: listing.inputSchema.properties.action?.enum[0],
-        ...aim,
-      }).filter(([argument]) => argument in listing.inputSchema.properties);
-      yield [name, Object.fromEntries(args)] as const;
-    }
+    const { properties } = listing.inputSchema;
+    const calls = aims.map((aim) => {
+      const all = Object.entries({ ...required, action: properties.action?.enum[0], ...aim });
+      return JSON.stringify(Object.fromEntries(all.filter(([argument]) => argument in properties)));
+    });
+    for (const call of new Set(calls)) yield [name, JSON.parse(call)] as const;
   }
 }
 

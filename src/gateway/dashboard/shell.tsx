@@ -91,6 +91,7 @@ const Account: FC<{ member: Member }> = ({ member: { c, user } }) => (
       <span>{user.email}</span>
     </summary>
     <div>
+      <p class="quiet">Signed in as {user.email}.</p>
       <a href="/account">Your account</a>
       <Form c={c} action="/sign-out">
         <button type="submit">Sign out</button>
