@@ -9,7 +9,7 @@ import { requireBinding } from "../auth/binding.ts";
 import { requireScope } from "../auth/scope.ts";
 import type { AppEnv } from "../env.ts";
 
-export const connectRelay: Handler<AppEnv> = (c) => {
+export const connectRelay: Handler<AppEnv> = async (c) => {
   const { principal } = c.var;
   const { credentialId, workspace, user } = principal;
   if (c.req.header("Upgrade")?.toLowerCase() !== "websocket") {
@@ -26,7 +26,9 @@ export const connectRelay: Handler<AppEnv> = (c) => {
   const handle = isGrantId(credentialId) ? credentialId : digest(bearerToken(c.req.raw) ?? "");
   const session: Session = { principal, handle, connectedAt: Date.now() };
   const handover = `https://hub/?${new URLSearchParams({ session: JSON.stringify(session) })}`;
-  return new Tenant(c.env, workspace.id).hub(user.id, (hub) =>
+  const response = await new Tenant(c.env, workspace.id).hub(user.id, (hub) =>
     hub.fetch(handover, { headers: { Upgrade: "websocket" } }),
   );
+  // An object's headers are frozen, and a refusal is still to be given its request id.
+  return response.webSocket ? response : new Response(response.body, response);
 };
