@@ -64,7 +64,8 @@ export async function latestEvents(
   query: EventQuery,
   limit: number,
 ): Promise<MemoryEvent[]> {
-  const [rows] = await asTenant(settings, query.workspaceId, (db) => [
+  const [, rows] = await asTenant(settings, query.workspaceId, (db) => [
+    byIndex(db),
     db
       .select({ event: sql<unknown>`jsonb_set(${memoryEvents.event}, '{text}', '""', false)` })
       .from(memoryEvents)

@@ -12,7 +12,8 @@ const NONE = "No error matches";
 const search = (q: string): string => `/errors?${new URLSearchParams({ q })}`;
 
 export const PAGES: Page[] = [
-  { name: "overview", path: () => "", shows: "Did the fix hold?" },
+  // Only Postgres is seeded, so its objects are asked for each fix and have none to show.
+  { name: "overview", path: () => "", shows: "Came back" },
   { name: "errors", path: () => "/errors", shows: ROW },
   { name: "errors: most seen", path: () => "/errors?sort=most_seen", shows: ROW },
   { name: "errors: nine tenths down", path: ({ deepCursor }) => `/errors?after=${deepCursor}`, shows: ROW },
