@@ -78,7 +78,9 @@ export class RelayHub extends DurableObject<ObjectEnv> {
 
   /** A bridge's relay serves that bridge alone, and where it has one, in place of the newest of the others. */
   presence(bridge?: string): Presence {
-    const relays = this.#live().flatMap(({ relayId, isServer }) => (relayId ? { relayId, isServer } : []));
+    const relays = this.#live().flatMap(({ relayId, process }) =>
+      relayId ? { relayId, isServer: process?.kind === "server" } : [],
+    );
     const checkoutOf = (id: string): Checkout[] => {
       const here = relays.filter(({ relayId }) => folderIdOf(relayId) === id);
       const chosen =
@@ -238,7 +240,7 @@ export class RelayHub extends DurableObject<ObjectEnv> {
     this.ctx.storage.sql.exec("INSERT OR REPLACE INTO checkouts VALUES (?, ?)", checkout.id, JSON.stringify(checkout));
     this.noteUse(checkout.project);
     const relayId = relayIdOf(folder.id, bridge ?? server);
-    socket.serializeAttachment({ ...session, relayId, isServer: process.kind === "server", process } satisfies Session);
+    socket.serializeAttachment({ ...session, relayId, process } satisfies Session);
     const welcome: Welcome = {
       type: "welcome",
       project: checkout.project,

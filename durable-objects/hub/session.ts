@@ -20,7 +20,6 @@ export const Session = z.object({
   handle: z.string(),
   connectedAt: z.number(),
   relayId: z.string().optional(),
-  isServer: z.boolean().optional(),
   process: Process.optional(),
 });
 export type Session = z.infer<typeof Session>;

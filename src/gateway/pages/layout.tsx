@@ -87,6 +87,6 @@ export const Problem: FC<{ text: string | undefined }> = ({ text }) =>
   ) : null;
 
 /** Our messages mark commands with backticks, for terminals and agents. */
-export const Sentence: FC<{ text: string }> = ({ text }) => (
+const Sentence: FC<{ text: string }> = ({ text }) => (
   <>{text.split("`").map((part, at) => (at % 2 === 1 ? <code>{part}</code> : part))}</>
 );

@@ -1,7 +1,8 @@
-import { printable, shorten } from "../../../core/text/printable.ts";
+import { printable } from "../../../core/text/printable.ts";
 import { listFeedback } from "../../../db/activity.ts";
 import { asMember } from "../member.tsx";
 import { Card, Empty, Row } from "../parts/blocks.tsx";
+import { oneLine } from "../parts/one-line.ts";
 import { Time } from "../parts/text.tsx";
 import { logPath, pathTo } from "../paths.ts";
 import { OutcomeBadge, pageOf, projectNames, renderList } from "./shared.tsx";
@@ -30,9 +31,7 @@ export const feedback = asMember("read", async (member) => {
                   <Time at={at} />,
                   projects.get(projectId),
                   printable(author),
-                  <a href={pathTo(member, logPath(id))}>
-                    {shorten(printable(headline ?? ""), HEADLINE_CHARS) || "Its log"}
-                  </a>,
+                  <a href={pathTo(member, logPath(id))}>{oneLine(headline ?? "", HEADLINE_CHARS) || "Its log"}</a>,
                 ]}
                 end={<OutcomeBadge outcome={outcome} />}
               >

@@ -61,7 +61,7 @@ export function works({ revoked_at, expires_at }: ListedKey): boolean {
   return !revoked_at && (!expires_at || expires_at.getTime() > Date.now());
 }
 
-export function keyName({ name }: ListedKey): string {
+function keyName({ name }: ListedKey): string {
   return oneLine(name ?? "") || "Unnamed key";
 }
 
