@@ -70,7 +70,7 @@ export class MemoryStore implements MemoryReader {
   dossier(signature: string, now: number): Dossier | undefined {
     const [record, gist] = [this.record(signature), this.#index.gistOf(signature)];
     if (!record) return undefined;
-    const similar = gist ? nearTo({ signature, gist }, this, now).slice(0, MAX_NEIGHBOURS) : [];
+    const similar = gist ? nearTo({ signature, gist }, this, now, MAX_NEIGHBOURS) : [];
     return { signature, record, file: record.file ?? gist?.file, text: this.#index.textOf(signature) ?? "", similar };
   }
 

@@ -1,6 +1,6 @@
 const WORDS_SEARCHED = 16;
 
-/** An FTS5 table of words. No search reads more than `perSearch` rows, so its cost does not grow with the project. */
+/** An FTS5 table of words. No search gives more than `perSearch` rows. */
 export class WordSearch {
   readonly #sql: SqlStorage;
   readonly #table: string;
@@ -17,16 +17,18 @@ export class WordSearch {
     this.#sql.exec(`INSERT INTO ${this.#table} (${this.#table}) VALUES ('optimize')`);
   }
 
-  /** The rows that have all of the words that any row has, then those that have the rarest. */
+  /** The rows that have all of the words that any row has, and those that have the rarest. */
   near(words: string[]): number[] {
     const rarestFirst = words
       .slice(0, WORDS_SEARCHED)
       .map((word) => ({ word, ids: this.newestWith([word]) }))
       .filter(({ ids }) => ids.length > 0)
       .sort((a, b) => a.ids.length - b.ids.length);
-    if (rarestFirst.length === 0) return [];
-    // Words that are each common can still be rare together.
-    return [...this.newestWith(rarestFirst.map(({ word }) => word)), ...rarestFirst.flatMap(({ ids }) => ids)];
+    const singly = rarestFirst.flatMap(({ ids }) => ids);
+    // Every row with a rare word is found already. Words that are each common can still be rare together, but
+    // intersecting them walks their lists, which grow with the project.
+    if (rarestFirst.length < 2 || rarestFirst.some(({ ids }) => ids.length < this.#perSearch)) return singly;
+    return [...this.newestWith(rarestFirst.map(({ word }) => word)), ...singly];
   }
 
   /** A word holds no ASCII punctuation but underscores, so quotes are all that it needs to stay a word. */

@@ -78,22 +78,31 @@ export interface Neighbour {
   record: ErrorRecord;
 }
 
-/** The other stored errors that are like this one, nearest first. */
-export function nearTo(query: Pick<Query, "signature" | "gist">, memory: MemoryReader, now: number): Neighbour[] {
-  return memory
+/** The `most` other stored errors that are nearest to this one, nearest first. */
+export function nearTo(
+  query: Pick<Query, "signature" | "gist">,
+  memory: MemoryReader,
+  now: number,
+  most: number,
+): Neighbour[] {
+  const scored = memory
     .candidates(query.gist)
     .map(({ signature, gist }) => ({ signature, file: gist.file, score: likeness(query.gist, gist) }))
     .filter(({ signature, score }) => score > 0 && signature !== query.signature)
+    .sort((a, b) => b.score - a.score);
+  // A record only breaks a tie, so those of the rest are not read.
+  const least = scored[most - 1]?.score ?? 0;
+  return scored
     .flatMap((candidate) => {
-      const record = memory.record(candidate.signature);
+      const record = candidate.score >= least && memory.record(candidate.signature);
       return record ? [{ ...candidate, record, helps: Number(isTrusted(record, now)) }] : [];
     })
-    .sort((a, b) => b.score - a.score || b.helps - a.helps || b.record.lastSeenAt - a.record.lastSeenAt);
+    .sort((a, b) => b.score - a.score || b.helps - a.helps || b.record.lastSeenAt - a.record.lastSeenAt)
+    .slice(0, most);
 }
 
 function similarTo(query: Query, memory: MemoryReader, now: number): Lookup["similar"] {
-  const near = nearTo(query, memory, now);
-  const entries = near.slice(0, MAX_SIMILAR).map(({ record, file }) => {
+  const entries = nearTo(query, memory, now, MAX_SIMILAR).map(({ record, file }) => {
     const { state, seen_count, fix } = recollect(record, now);
     const headline = shorten(record.headline, HEADLINE_CHARS);
     return {
