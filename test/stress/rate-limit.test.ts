@@ -1,8 +1,11 @@
+import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
+import { decodeJwt } from "jose";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { BURST_SECONDS } from "../../src/core/rate-limit.ts";
+import { ACCESS_TOKEN_SECONDS, signAccessToken } from "../../src/gateway/auth/access-token.ts";
 import { oauthAt } from "../accounts/support/oauth.ts";
 import { machine } from "../bridge/support.ts";
 import { failure } from "../hook/events.ts";
@@ -76,6 +79,27 @@ test("a forged key spends nothing of the workspace that it names", async () => {
   const forged = { headers: { Authorization: `Bearer ${dev.key.slice(0, -16)}${"0".repeat(16)}` } };
   for (let sent = 0; sent < 2 * BURST_SECONDS; sent++) expect((await ask(forged)).status).toBe(401);
   expect((await ask(dev)).status).toBe(200);
+});
+
+async function expiringToken(user) {
+  const { tokens } = await oauthAt(gateway.url).login(user);
+  const secret = readFileSync(join(gateway.dataDir, "secret"), "utf8").trim();
+  const issuedAt = Date.now() - (ACCESS_TOKEN_SECONDS - 4) * 1_000;
+  const token = await signAccessToken(secret, decodeJwt(tokens.access_token), issuedAt);
+  return { headers: { Authorization: `Bearer ${token}` } };
+}
+
+test("a token that has expired spends nothing of its workspace, and is told to sign in even during a flood", async () => {
+  const user = await person({ gateway });
+  const owner = { headers: { Authorization: `Bearer ${user.key}` } };
+  const expiring = await expiringToken(user);
+  expect((await ask(expiring)).status).toBe(200);
+  // This route is not counted, so the wait spends nothing.
+  await expect.poll(async () => (await ask(expiring, "/api/account/workspaces")).status).toBe(401);
+
+  for (let sent = 0; sent < 2 * BURST_SECONDS; sent++) expect((await ask(expiring)).status).toBe(401);
+  expect((await flood(owner)).served).toBeGreaterThan(BURST_SECONDS / 2);
+  expect((await ask(expiring)).status).toBe(401);
 });
 
 test("a relay that is refused says why, dials again, and serves once the flood is over", async () => {

@@ -20,6 +20,8 @@ interface Verdict {
   principal: Principal | undefined;
   /** Present for an access token, and absent for a key. */
   claims: Claims | undefined;
+  /** When the credential itself expires. */
+  endsAt: number;
   until: number;
 }
 
@@ -41,7 +43,7 @@ export const authenticate: MiddlewareHandler<AppEnv> = async (c, next) => {
   if (!token) throw refuse("Sign in with OAuth, or send an API key in the header `Authorization: Bearer KEY`.");
   const hash = digest(token);
   // Even a lapsed verdict is enough to refuse on. Otherwise a whole flood would ask the gate each time that one lapsed.
-  const lastKnown = recent.get(hash)?.principal;
+  const lastKnown = lastHolderOf(hash);
   if (lastKnown) limitRate(c.env, lastKnown, c.req.path);
   const { principal, claims } = await judge(c.env, token, hash);
   if (!principal) {
@@ -70,7 +72,13 @@ async function admit(env: Env, workspaceId: string, handle: string): Promise<Pri
   return unwrap(verdict);
 }
 
-async function judge(env: Env, token: string, hash: string): Promise<Omit<Verdict, "until">> {
+/** Nobody once it has expired: an expired token never reaches the gate, so its last verdict is never replaced. */
+function lastHolderOf(hash: string): Principal | undefined {
+  const known = recent.get(hash);
+  return known && Date.now() < known.endsAt ? known.principal : undefined;
+}
+
+async function judge(env: Env, token: string, hash: string): Promise<Pick<Verdict, "principal" | "claims">> {
   const askedAt = Date.now();
   const known = recent.get(hash);
   if (known && askedAt < known.until) return known;
@@ -85,7 +93,7 @@ async function judge(env: Env, token: string, hash: string): Promise<Omit<Verdic
   const principal = whole && { ...whole, scopes: whole.scopes.filter((scope) => allowed?.includes(scope) ?? true) };
   const endsAt = claims ? claims.exp * 1_000 : (principal?.expiresAt ?? Number.POSITIVE_INFINITY);
   if (recent.size >= TRUSTED_TOKENS) recent.clear();
-  recent.set(hash, { principal, claims, until: Math.min(askedAt + TRUST_MS, endsAt) });
+  recent.set(hash, { principal, claims, endsAt, until: Math.min(askedAt + TRUST_MS, endsAt) });
   return { principal, claims };
 }
 
