@@ -5,11 +5,16 @@ export function log(event: string, fields: Record<string, string | number | unde
 
 /** A defect's message can quote its input, so only its type and frames are logged. */
 export function logDefect(where: string, error: unknown, request?: string): void {
-  const frames = error instanceof Error ? error.stack?.match(/^ {4}at .+:\d+:\d+\)?$/gm) : undefined;
   log("defect", {
     request,
     where,
     type: error instanceof Error ? error.name : typeof error,
-    stack: frames?.join("\n"),
+    stack: error instanceof Error ? framesOf(error) : undefined,
   });
+}
+
+/** A stack starts with the message, and what that quotes is often a trace with frames of its own. */
+function framesOf({ stack, message }: Error): string | undefined {
+  const frames = stack?.match(/^ {4}at .+:\d+:\d+\)?$/gm);
+  return frames?.filter((frame) => !message.includes(frame)).join("\n");
 }
