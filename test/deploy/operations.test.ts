@@ -8,7 +8,8 @@ import { runCli } from "../support/cli.ts";
 import { launchGateway } from "../support/gateway.ts";
 import { listen } from "../support/listen.ts";
 import { asSuperuser, SERVER_URL, scratchDatabase } from "../support/scratch-database.ts";
-import { newUser } from "../support/users.ts";
+import { newUser, unique } from "../support/users.ts";
+import { person } from "../support/visitor.ts";
 
 const ERROR = "TypeError: zebraCrossing is not a function";
 
@@ -56,6 +57,19 @@ describe.runIf(SERVER_URL)("a running gateway (needs the Postgres server of `npm
     expect((await response.json()).error.message).toContain(response.headers.get("X-Request-Id"));
     await expect.poll(() => linesOf(response)).toMatchObject([{ event: "defect" }, { status: 500 }]);
     expect(logText()).not.toContain("zebra");
+  });
+
+  test("a defect that the error page can do without is logged under the page's request id", async () => {
+    const team = unique("team");
+    const [dev, human] = [await newUser({ gateway, team }), await person({ gateway, team })];
+    await dev.teach(ERROR, "Import it.");
+    const { url } = await dev.lookup(ERROR);
+    await gateway.sql("create policy broken on journal_sessions as restrictive for select using (1 / 0 = 1)");
+    const page = await human.open(url);
+    await gateway.sql("drop policy broken on journal_sessions");
+    expect(page.status).toBe(200);
+    await expect.poll(logText).toContain("error page");
+    expect(linesOf(page)).toMatchObject([{ event: "defect", where: "error page" }]);
   });
 
   test("with Postgres down it is healthy and not ready, and only an operator may ask which", async () => {

@@ -89,6 +89,7 @@ async function review({ member, actor, signature }: Subject, said: Review): Prom
 
 /** The lists are read from Postgres, so it gets the change before the next page is asked for. */
 async function finish({ member, project, path }: Subject, notice: string, next = path): Promise<Response> {
-  await ifPossible(member.tenant.memory(project.id, (memory) => memory.flush()));
+  const flushed = member.tenant.memory(project.id, (memory) => memory.flush());
+  await ifPossible(member, flushed);
   return done(member.c, next, notice);
 }

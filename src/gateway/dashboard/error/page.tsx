@@ -26,8 +26,8 @@ export async function showError(subject: Subject): Promise<Response> {
   const about = { projectId: project.id, signature };
   const [dossier, events, sessions = []] = await Promise.all([
     dossierOf(subject),
-    ifPossible(readLatest(member, about, TIMELINE_EVENTS)),
-    ifPossible(latestSessions(member.journal, about, SESSIONS_LISTED)),
+    ifPossible(member, readLatest(member, about, TIMELINE_EVENTS)),
+    ifPossible(member, latestSessions(member.journal, about, SESSIONS_LISTED)),
   ]);
   const { record, file, similar } = dossier;
   const { diagnosis } = record;
