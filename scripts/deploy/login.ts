@@ -33,7 +33,23 @@ export function checkOwner(ownerUrl: string): Promise<void> {
     await refuseBypassingRoles(owner);
     const able = await owner.query("select from pg_roles where rolname = current_user and (rolcreaterole or rolsuper)");
     if (!able.rowCount) throw new Failure("forbidden", "DATABASE_URL's user cannot create roles. Use the owner's URL.");
+    await requireAdminOfRoles(owner);
   });
+}
+
+/** From Postgres 16, CREATEROLE is not enough to grant a role that somebody else made. */
+async function requireAdminOfRoles(owner: pg.Client): Promise<void> {
+  const { rows } = await owner.query<{ roles: string | null; me: string }>(
+    `select string_agg(rolname, ', ' order by rolname) as roles, current_user as me from pg_roles
+     where rolname in ('dejabug_tenant', 'dejabug_accounts') and not pg_has_role(oid, 'member with admin option')
+       and current_setting('server_version_num')::int >= 160000`,
+  );
+  const [{ roles, me }] = rows;
+  if (!roles) return;
+  throw new Failure(
+    "forbidden",
+    `DATABASE_URL's user cannot grant ${roles}, which another user made. As that user or a superuser, run: GRANT ${roles} TO ${pg.escapeIdentifier(me)} WITH ADMIN OPTION`,
+  );
 }
 
 /** In SQL, because a role made in Neon's console or API bypasses row-level security. */

@@ -52,7 +52,12 @@ function databaseProblems(ownerUrl: string, endpoint: string | undefined): strin
   try {
     const url = parseDatabaseUrl(ownerUrl);
     if (!isNeon(url) && !endpoint) return ["DATABASE_URL must be a Neon database, which the Worker reaches over HTTP"];
-    return url.username && url.password ? [] : ["DATABASE_URL must have its user and password before the host"];
+    if (!url.username || !url.password) return ["DATABASE_URL must have its user and password before the host"];
+    // The login's URL is this one with another user. These would override it, and a database defaults to its name.
+    if (url.searchParams.has("user") || url.searchParams.has("password")) {
+      return ["DATABASE_URL must have no user or password after the ?"];
+    }
+    return url.pathname.length > 1 ? [] : ["DATABASE_URL must name its database, after the host"];
   } catch (error) {
     return [messageOf(error)];
   }

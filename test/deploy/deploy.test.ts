@@ -2,7 +2,8 @@ import { spawn } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { networkInterfaces } from "node:os";
 import { join } from "node:path";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { migrateServer } from "../../src/host/database/migrate.ts";
 import { REPOSITORY, runCli, watch } from "../support/cli.ts";
 import { ownedDatabase } from "../support/owned-database.ts";
 import { asSuperuser, SERVER_URL } from "../support/scratch-database.ts";
@@ -72,6 +73,15 @@ describe.runIf(canRun)(`npm run deploy (${NEEDS})`, () => {
       expect(said).toContain(problem);
   });
 
+  test.each([
+    ["/bugs?user=someone", "no user or password after the ?"],
+    [`/bugs?password=${OWNER_PASSWORD}`, "no user or password after the ?"],
+    ["/", "must name its database"],
+  ])("refuses a DATABASE_URL that ends in %s, from which no login can be made", async (ending, problem) => {
+    const DATABASE_URL = new URL(ending, database.url.replace("@", `:${OWNER_PASSWORD}@`)).href;
+    expect(await deploy(["--dry-run"], { DATABASE_URL })).toEqual(fails(problem));
+  });
+
   test("a dry run passes wrangler's own, and changes nothing", async () => {
     expect(await deploy(["--dry-run"])).toEqual(succeeds("--dry-run: exiting now"));
     expect([cloudflare.requests, await tables(), await logins()]).toEqual([[], [], []]);
@@ -125,5 +135,20 @@ describe.runIf(canRun)(`npm run deploy (${NEEDS})`, () => {
     expect(await logins()).toMatchObject([{ rolname: new URL(cloudflare.bindings.DATABASE_URL).username }]);
     expect(await statusOf("/admin/ready", ADMIN_TOKEN)).toBe(401);
     expect(await statusOf("/api/me", key)).toBe(401);
+  });
+
+  test("a dry run finds an owner who may not grant the roles, as from Postgres 16 only their admin may", async () => {
+    const other = await ownedDatabase();
+    onTestFinished(other.drop);
+    await migrateServer(other.url, REPOSITORY);
+    const owner = new URL(other.url).username;
+    await asSuperuser(`revoke admin option for dejabug_tenant from ${owner} cascade`);
+    const [{ server_version_num }] = await asSuperuser("show server_version_num");
+    const dryRun = () => deploy(["--dry-run"], { DATABASE_URL: other.url.replace("@", `:${OWNER_PASSWORD}@`) });
+
+    const remedy = `GRANT dejabug_tenant TO "${owner}" WITH ADMIN OPTION`;
+    if (Number(server_version_num) >= 160_000) expect(await dryRun()).toEqual(fails(remedy));
+    await asSuperuser(remedy);
+    expect(await dryRun()).toEqual(succeeds("Nothing was changed"));
   });
 });

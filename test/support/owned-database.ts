@@ -10,7 +10,7 @@ export async function ownedDatabase() {
   const roles = await asSuperuser(
     "select rolname from pg_roles where rolname in ('dejabug_tenant', 'dejabug_accounts')",
   );
-  for (const { rolname } of roles) await asSuperuser(`grant ${rolname} to ${name}`);
+  for (const { rolname } of roles) await asSuperuser(`grant ${rolname} to ${name} with admin option`);
   const url = new URL(String(SERVER_URL));
   [url.username, url.pathname] = [name, name];
   return { url: url.href, drop: () => asSuperuser(`drop database ${name} with (force)`) };
