@@ -15,6 +15,7 @@ import { readForm } from "../request-body.ts";
 export interface PageEnv {
   Bindings: Env;
   Variables: {
+    requestId: string;
     user: User | undefined;
     /** Every form sends this back. */
     formToken: string;
