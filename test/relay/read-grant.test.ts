@@ -124,6 +124,21 @@ test("it serves ordinary files, however they are named, linked or saved", async 
   }
 });
 
+test.for(["clone", "worktree"])("in a %s, an ignored file is served only while git tracks it", async (kind) => {
+  const main = repository({ files: { ...SHOP, ".gitignore": "*.log\n" } });
+  const root = kind === "clone" ? main : join(scratch(), "tree");
+  if (root !== main) git(main, "worktree", "add", root);
+  write(root, { "run.log": "text\n" });
+  const { read } = await relayUnderTest(root);
+
+  for (let round = 0; round < 2; round++) {
+    expect(await read("run.log")).toMatchObject({ error: { code: "refused" } });
+    git(root, "add", "--force", "run.log");
+    expect(await read("run.log")).toMatchObject({ ok: true });
+    git(root, "rm", "--cached", "run.log");
+  }
+});
+
 test("credentials in source are redacted before they leave, and lines keep their numbers", async () => {
   const key = ["-----BEGIN", "PRIVATE KEY-----"].join(" ");
   const source = `const pem = \`${key}\n${"QUJD".repeat(16)}\n${key.replace("BEGIN", "END")}\`;\nconst last = 1;\n`;

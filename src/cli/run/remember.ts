@@ -1,7 +1,7 @@
 import { quote } from "../../core/debug/quote.ts";
 import { type Recognition, recognise } from "../../core/errors/recognise.ts";
 import { Failure, unlessDefect } from "../../core/failure.ts";
-import { changedFiles, treeState } from "../../relay/files/tree-state.ts";
+import { statusOf, treeState } from "../../relay/files/tree-state.ts";
 import { findFixOf } from "../../relay/proof/find-fix.ts";
 import { settle } from "../../relay/proof/settle.ts";
 import { type Snapshot, takeSnapshot, writtenSince } from "../../relay/proof/snapshot.ts";
@@ -42,10 +42,10 @@ export class Remembering {
     const recognition = recognise(output);
     const { redacted: text } = recognition;
     if (text.trim() === "") return undefined;
-    const changed = changedFiles(this.#root);
+    const status = statusOf(this.#root);
     const noted =
-      learns && this.#watch.noteFailure(recognition, startedAt, takeSnapshot(this.#root, changed)).catch(unlessDefect);
-    const tree = changed.then((files) => treeState(this.#root, files)).catch(unlessDefect);
+      learns && this.#watch.noteFailure(recognition, startedAt, takeSnapshot(this.#root, status)).catch(unlessDefect);
+    const tree = status.then((known) => treeState(this.#root, known)).catch(unlessDefect);
     const answer = this.#ask(async (memory) => {
       const known = await memory.lookUp(text);
       const found = await findFixOf(this.#root, known);

@@ -5,30 +5,26 @@ import { linesOf } from "../../core/text/lines.ts";
 import { shorten } from "../../core/text/printable.ts";
 import { isSecretPath } from "../files/secret-files.ts";
 import { shareable } from "../files/text-file.ts";
-import type { ChangedFile } from "../files/tree-state.ts";
-import { git, gitValue, withoutFilters } from "../git/run.ts";
+import { git } from "../git/run.ts";
 import type { Survey } from "./survey.ts";
 
 const LISTED_FILES = 10;
 const LISTED_COMMITS = 3;
 const DIFF_CHARS = 1_500;
+const HASH_DIGITS = 7;
 const BLAME_RADIUS = 3;
 const MAX_BLOB_CHARS = 2 * 1024 * 1024;
 
 export type Stretch = Pick<Source, "path" | "startLine" | "lines" | "failingLine">;
 
-export async function gitFacts(stretches: Stretch[], changed: ChangedFile[], survey: Survey): Promise<GitFacts> {
-  const cwd = survey.root.path;
+export async function gitFacts(stretches: Stretch[], survey: Survey): Promise<GitFacts> {
+  const [{ branch, commit, changed }, blamed] = await Promise.all([
+    survey.status(),
+    Promise.all(stretches.map((stretch) => commitsBehind(stretch, survey))),
+  ]);
   const shown = changed.filter(({ path }) => !isSecretPath(path));
   const edited = shown.filter(({ path }) => stretches.some((stretch) => stretch.path === path));
-  // A mailmap can be any file on the machine.
-  const config = { ...(await withoutFilters(cwd)), "mailmap.file": "", "mailmap.blob": "" };
-  const [branch, commit, diffs, blamed] = await Promise.all([
-    gitValue(cwd, ["symbolic-ref", "--short", "--quiet", "HEAD"]),
-    gitValue(cwd, ["rev-parse", "--short", "--verify", "--quiet", "HEAD"]),
-    Promise.all(edited.map(({ path }) => uncommittedDiff(path, survey))),
-    Promise.all(stretches.map((stretch) => commitsBehind(stretch, cwd, config))),
-  ]);
+  const diffs = await Promise.all(edited.map(({ path }) => uncommittedDiff(path, survey)));
   const commits = new Map(
     blamed
       .flat()
@@ -37,7 +33,7 @@ export async function gitFacts(stretches: Stretch[], changed: ChangedFile[], sur
   );
   return {
     branch: branch && quote(branch, 100),
-    commit,
+    commit: commit?.slice(0, HASH_DIGITS),
     uncommitted: shown.slice(0, LISTED_FILES).map(({ status, path }) => quote(`${status} ${path}`, 200)),
     uncommitted_count: shown.length,
     uncommitted_diff: shorten(diffs.join(""), DIFF_CHARS) || undefined,
@@ -56,20 +52,21 @@ async function uncommittedDiff(path: string, survey: Survey): Promise<string> {
 
 async function commitsBehind(
   { path, startLine, lines, failingLine }: Stretch,
-  cwd: string,
-  config: Record<string, string>,
+  survey: Survey,
 ): Promise<GitFacts["recent_commits"]> {
   const from = Math.max(startLine, (failingLine ?? 0) - BLAME_RADIUS);
   const to = Math.min(startLine + lines.length - 1, (failingLine ?? Number.POSITIVE_INFINITY) + BLAME_RADIUS);
+  // A mailmap can be any file on the machine.
+  const config = { ...(await survey.filtersOff()), "mailmap.file": "", "mailmap.blob": "" };
   // An empty ignore-revs-file clears those that the repository's config names, which could be anywhere.
   const flags = ["--porcelain", "--no-textconv", "--ignore-revs-file=", `-L${from},${to}`];
-  const { stdout } = await git(cwd, ["--literal-pathspecs", "blame", ...flags, "--", path], { config });
+  const { stdout } = await git(survey.root.path, ["--literal-pathspecs", "blame", ...flags, "--", path], { config });
   const headers = /^([0-9a-f]{40,64}) \d+ (\d+).*\nauthor (.*)\n.*\nauthor-time (\d{1,11})\n(?:.*\n){5}summary (.*)/gm;
   return [...stdout.matchAll(headers)].flatMap(([, hash = "", line, author = "", time, subject = ""]) =>
     /^0+$/.test(hash)
       ? []
       : {
-          commit: hash.slice(0, 7),
+          commit: hash.slice(0, HASH_DIGITS),
           author: quote(author, 60),
           date: new Date(Number(time) * 1000).toISOString().replace(".000", ""),
           subject: quote(subject, 120),

@@ -4,6 +4,10 @@ import { listFiles } from "../files/list-files.ts";
 import { locate } from "../files/read-grant.ts";
 import { isSecretPath } from "../files/secret-files.ts";
 import { readTextFile, type TextFile } from "../files/text-file.ts";
+import { statusOf } from "../files/tree-state.ts";
+import { type GitConfig, withoutFilters } from "../git/run.ts";
+import { type Status, UNTRACKED } from "../git/status.ts";
+import { trackedFiles } from "../git/tracked.ts";
 import type { Root } from "../root.ts";
 
 /** One look at a checkout. Its parts ask about the same files, which are listed and read once. */
@@ -13,6 +17,8 @@ export class Survey {
   readonly cwd: string;
   readonly #read = new Map<string, Promise<TextFile>>();
   #files: Promise<string[]> | undefined;
+  #filtersOff: Promise<GitConfig> | undefined;
+  #status: Promise<Status> | undefined;
 
   private constructor(root: Root, cwd: string) {
     this.root = root;
@@ -27,8 +33,18 @@ export class Survey {
     return { survey: atRoot, cwdIgnored: "it is not a folder inside the project." };
   }
 
+  filtersOff(): Promise<GitConfig> {
+    this.#filtersOff ??= this.root.repository ? withoutFilters(this.root.path) : Promise.resolve({});
+    return this.#filtersOff;
+  }
+
+  status(): Promise<Status> {
+    this.#status ??= this.filtersOff().then((config) => statusOf(this.root, config));
+    return this.#status;
+  }
+
   files(): Promise<string[]> {
-    this.#files ??= listFiles(this.root).then((paths) => paths.filter((path) => !isSecretPath(path)));
+    this.#files ??= this.#list().then((paths) => paths.filter((path) => !isSecretPath(path)));
     return this.#files;
   }
 
@@ -54,5 +70,13 @@ export class Survey {
   async firstFile(paths: string[]): Promise<string | undefined> {
     for (const path of paths) if ((await this.kindOf(path)) === "file") return path;
     return undefined;
+  }
+
+  /** Where the status is wanted anyway, it saves git a second walk of the tree. */
+  async #list(): Promise<string[]> {
+    const tracked = this.#status && (await trackedFiles(this.root));
+    const status = tracked && (await this.#status?.catch(unlessDefect));
+    if (!tracked || !status) return listFiles(this.root);
+    return [...status.changed.flatMap((file) => (file.status === UNTRACKED ? file.path : [])), ...tracked];
   }
 }

@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
 import { Failure } from "../../core/failure.ts";
-import type { Root } from "../root.ts";
+import { type Root, within } from "../root.ts";
 import { git } from "./run.ts";
+import { trackedFiles } from "./tracked.ts";
 
 /** Whether git ignores a real path inside the root. Each nested repository or submodule judges its own part. */
 export async function isIgnored(root: Root, path: string): Promise<boolean> {
@@ -11,6 +12,7 @@ export async function isIgnored(root: Root, path: string): Promise<boolean> {
   for (let folder = dirname(path); folder.length >= top.length; folder = dirname(folder)) {
     const isRepository = folder === top ? root.repository !== undefined : existsSync(join(folder, ".git"));
     if (!isRepository) continue;
+    if (folder === top && (await trackedFiles(root))?.has(within(root.path, inner) ?? "")) return false;
     if (await ignores(folder, inner)) return true;
     inner = folder;
   }

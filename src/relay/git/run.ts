@@ -3,8 +3,10 @@ import { Failure } from "../../core/failure.ts";
 const TIMEOUT_MS = 8_000;
 const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
 
+export type GitConfig = Record<string, string>;
+
 /** A repository's config can name programs for git to run. The read grant runs none of them. */
-const INERT: Record<string, string> = {
+const INERT: GitConfig = {
   "core.hooksPath": "/dev/null",
   "core.fsmonitor": "false",
   "diff.external": "",
@@ -23,7 +25,7 @@ export interface GitResult {
 
 interface GitOptions {
   stdin?: string;
-  config?: Record<string, string>;
+  config?: GitConfig;
   encoding?: "utf8" | "latin1";
   /** In place of the repository's own, as `git commit -a` hands to its hooks. */
   indexFile?: string | undefined;
@@ -84,7 +86,7 @@ export async function gitBlob(cwd: string, id: string): Promise<Uint8Array> {
 }
 
 /** Config that switches off every clean and smudge filter. A command that compares file contents needs it. */
-export async function withoutFilters(cwd: string): Promise<Record<string, string>> {
+export async function withoutFilters(cwd: string): Promise<GitConfig> {
   const { status, stdout: keys } = await git(cwd, ["config", "-z", "--name-only", "--get-regexp", "^filter\\."]);
   // A name that is not UTF-8 cannot be spelt back to git.
   if (status > 1 || keys.includes("\ufffd"))
@@ -101,7 +103,7 @@ export async function withoutFilters(cwd: string): Promise<Record<string, string
 }
 
 // Config goes by environment rather than `-c`, which would misread a filter with "=" in its name.
-function environment(config: Record<string, string>): NodeJS.ProcessEnv {
+function environment(config: GitConfig): NodeJS.ProcessEnv {
   const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !REDIRECTS.test(name)));
   let count = Number(env.GIT_CONFIG_COUNT) || 0;
   for (const [key, value] of Object.entries(config)) {

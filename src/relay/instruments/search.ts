@@ -9,7 +9,7 @@ import { listFiles } from "../files/list-files.ts";
 import { MAX_FILE_BYTES, readListed } from "../files/read-grant.ts";
 import { type SavedText, savedText } from "../files/saved-text.ts";
 import { isSecretPath } from "../files/secret-files.ts";
-import { changedFiles } from "../files/tree-state.ts";
+import { statusOf } from "../files/tree-state.ts";
 import type { Root } from "../root.ts";
 import type { Ledger } from "./ledger.ts";
 import { spellsId } from "./unmarked.ts";
@@ -35,7 +35,7 @@ export async function searchEverywhere(root: Root, ledger: Ledger): Promise<Foun
 
 /** Only what differs from the last commit or is in the ledger, which is quick in a large repository. */
 export async function searchChanges(root: Root, ledger: Ledger): Promise<Found> {
-  const changed = await changedFiles(root);
+  const { changed } = await statusOf(root);
   return search(
     root,
     ledger,

@@ -14,7 +14,7 @@ import { gitFacts } from "../evidence/git-facts.ts";
 import { answerInquiry } from "../evidence/inquiry.ts";
 import { readSources } from "../evidence/sources.ts";
 import { Survey } from "../evidence/survey.ts";
-import { changedFiles, treeState } from "../files/tree-state.ts";
+import { treeState } from "../files/tree-state.ts";
 import { outlineOf } from "../syntax/outline.ts";
 import type { Operation } from "./operation.ts";
 
@@ -28,8 +28,7 @@ export const gatherEvidence: Operation<"gather_evidence"> = async ({ root }, inp
   const { inquiry = {} } = input;
   const { survey, cwdIgnored } = await Survey.from(root, input.cwd);
 
-  const changed = inTime(changedFiles(root));
-  const state = changed.then((files) => files && inTime(treeState(root, files)));
+  const state = inTime(survey.status().then((status) => treeState(root, status)));
   const { sources, unread } = await readSources(input, survey);
   const [first] = sources;
   const folder = first ? folderOf(first.path) : survey.cwd;
@@ -38,8 +37,7 @@ export const gatherEvidence: Operation<"gather_evidence"> = async ({ root }, inp
     const outlines = await inTime(outlinesOf(sources, inquiry, survey));
     const definitions = first && (await inTime(definitionsFor(first, outlines ?? [], inquiry.names ?? [], survey)));
     const stretches = [...sources.slice(0, 2), ...(definitions ?? []).slice(0, 2)];
-    const files = root.repository && (await changed);
-    return { outlines, definitions, git: files ? await inTime(gitFacts(stretches, files, survey)) : undefined };
+    return { outlines, definitions, git: root.repository ? await inTime(gitFacts(stretches, survey)) : undefined };
   };
   const [code, environment, answers] = await Promise.all([
     aboutCode(),

@@ -6,8 +6,8 @@ import { languageOfFile } from "../../core/errors/paths/file-kinds.ts";
 import { unlessDefect } from "../../core/failure.ts";
 import { decodeText } from "../../core/text/decode.ts";
 import { readListed } from "../files/read-grant.ts";
-import { type ChangedFile, changedFiles } from "../files/tree-state.ts";
-import { gitValue } from "../git/run.ts";
+import { statusOf } from "../files/tree-state.ts";
+import { type Status, UNTRACKED } from "../git/status.ts";
 import { unmarked } from "../instruments/unmarked.ts";
 import type { Root } from "../root.ts";
 
@@ -36,18 +36,15 @@ export const Snapshot = z.object({
 export type Snapshot = z.infer<typeof Snapshot>;
 
 /** Only reads: nothing is written to the repository, its index or its objects. */
-export async function takeSnapshot(root: Root, known?: Promise<ChangedFile[]>): Promise<Snapshot> {
-  const [commit, changed] = await Promise.all([
-    root.repository && gitValue(root.path, ["rev-parse", "--verify", "--quiet", "HEAD"]),
-    known ?? changedFiles(root),
-  ]);
-  const wanted = changed.filter(({ status, path }) => status !== "??" || !GENERATED.test(path));
+export async function takeSnapshot(root: Root, known?: Promise<Status>): Promise<Snapshot> {
+  const { commit, changed } = await (known ?? statusOf(root));
+  const wanted = changed.filter(({ status, path }) => status !== UNTRACKED || !GENERATED.test(path));
   const room = { ...KEPT };
   const files: Snapshot["files"] = [];
   // In batches, since each read holds a file open.
   for (let start = 0; start < wanted.length; start += 32) {
     const batch = wanted.slice(start, start + 32);
-    const entries = await Promise.all(batch.map(({ path, status }) => entryOf(root, path, status === "??", room)));
+    const entries = await Promise.all(batch.map(({ path, status }) => entryOf(root, path, status === UNTRACKED, room)));
     files.push(...batch.map(({ path }, index): Snapshot["files"][number] => [path, entries[index] ?? null]));
   }
   return { commit, files };

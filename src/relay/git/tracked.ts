@@ -1,0 +1,47 @@
+import { readFileSync, statSync } from "node:fs";
+import { join, resolve } from "node:path";
+import type { Root } from "../root.ts";
+import { git } from "./run.ts";
+
+/** About 40,000 files. Listing more after each `git add` would cost more than asking about the few that are read. */
+const MAX_INDEX_BYTES = 4 * 1024 * 1024;
+
+type Tracked = ReadonlySet<string> | undefined;
+
+const listings = new WeakMap<Root, { stamp: string; files: Promise<Tracked> }>();
+
+/**
+ * The files in git's index, relative to the root, or undefined where there is no cheap answer. Starting git costs far
+ * more than reading a file, so the list is kept for as long as the index is the same.
+ */
+export async function trackedFiles(root: Root): Promise<Tracked> {
+  const stamp = root.repository && stampOfIndex(root.repository);
+  if (!stamp) return undefined;
+  const known = listings.get(root);
+  const files = known?.stamp === stamp ? known.files : list(root.path);
+  listings.set(root, { stamp, files });
+  if (!(await files)) listings.delete(root);
+  return files;
+}
+
+async function list(folder: string): Promise<Tracked> {
+  const listed = await git(folder, ["ls-files", "-z", "--cached"]).catch(() => undefined);
+  return listed?.status === 0 ? new Set(listed.stdout.split("\0").filter(Boolean)) : undefined;
+}
+
+/** git never edits its index: it renames a new file over it. */
+function stampOfIndex(repository: string): string | undefined {
+  try {
+    const { ino, size, mtimeNs, ctimeNs } = statSync(join(gitFolderOf(repository), "index"), { bigint: true });
+    return size <= MAX_INDEX_BYTES ? [ino, size, mtimeNs, ctimeNs].join() : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** In a worktree or a submodule, `.git` is a file that names the folder. */
+function gitFolderOf(repository: string): string {
+  const entry = join(repository, ".git");
+  if (!statSync(entry).isFile()) return entry;
+  return resolve(repository, readFileSync(entry, "utf8").replace("gitdir: ", "").trimEnd());
+}
