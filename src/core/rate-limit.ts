@@ -45,6 +45,12 @@ export class Allowance {
     return 0;
   }
 
+  /** Takes more for a request that has been let through. That can leave a debt. */
+  takeMore(count: number, now: number): void {
+    this.#advance(now, count);
+    this.#unreported += count;
+  }
+
   /** What has been taken since the last report. */
   report(now: number): number {
     this.#advance(now, 0);

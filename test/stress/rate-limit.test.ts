@@ -66,6 +66,15 @@ test("a flooding workspace gets 429 with Retry-After on every key and route, and
   await expect.poll(async () => (await ask(dev)).status).toBe(200);
 });
 
+test("each call of a batch counts", async () => {
+  const dev = await newUser({ gateway });
+  const pings = Array.from({ length: 100 }, (_, id) => ({ jsonrpc: "2.0", id, method: "ping" }));
+  const headers = { ...dev.headers, "Content-Type": "application/json", Accept: "application/json, text/event-stream" };
+  const send = () => fetch(`${gateway.url}/mcp`, { method: "POST", headers, body: JSON.stringify(pings) });
+  expect((await (await send()).text()).match(/"result"/g)).toHaveLength(pings.length);
+  expect((await send()).status).toBe(429);
+});
+
 test("the owner of a flooding key can still manage their account", async () => {
   const owner = await oauthAt(gateway.url).login(await person({ gateway }));
   await flood({ headers: { Authorization: `Bearer ${owner.key}` } });

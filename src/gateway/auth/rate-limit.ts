@@ -27,3 +27,8 @@ export function limitRate(settings: RateSettings, { workspace, scopes }: Princip
   if (seconds)
     throw new Throttled(seconds, `This workspace is over its limit of ${allowance?.rate} requests a second.`);
 }
+
+/** A JSON-RPC batch was counted as one request before its body was read. */
+export function countBatch(settings: RateSettings, { workspace }: Principal, { length }: unknown[]): void {
+  if (length > 1) allowanceOf(settings, workspace.id)?.takeMore(length - 1, Date.now());
+}

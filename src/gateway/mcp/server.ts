@@ -5,6 +5,7 @@ import { CAPABILITIES, offer } from "../../core/protocol/offerings.ts";
 import { shorten } from "../../core/text/printable.ts";
 import { VERSION } from "../../core/version.ts";
 import { originOf } from "../addresses.ts";
+import { countBatch } from "../auth/rate-limit.ts";
 import type { AppEnv } from "../env.ts";
 import { readJson } from "../request-body.ts";
 import { TOOLS } from "../tools/registry.ts";
@@ -54,6 +55,7 @@ export function serveMcp(endpoint: Endpoint): Handler<AppEnv> {
     if (parsedBody === undefined && c.req.method === "POST") return c.json(PARSE_ERROR, 400);
 
     const { principal } = c.var;
+    if (Array.isArray(parsedBody)) countBatch(c.env, principal, parsedBody);
     const tenant = new Tenant(c.env, principal.workspace.id);
     const journal = { settings: c.env, workspaceId: principal.workspace.id };
     const through = throughOf(c.req.raw);
