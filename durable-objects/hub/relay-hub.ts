@@ -24,6 +24,7 @@ import { migrate, selectJson } from "../support/sqlite.ts";
 import { Tenant } from "../tenant.ts";
 import { Dismissals } from "./dismissals.ts";
 import { PendingCalls, relayGone } from "./pending-calls.ts";
+import { presenceChanged } from "./recent-presence.ts";
 import { type Process, processOf, Session, sessionOf } from "./session.ts";
 import { type NamedTarget, TargetNames, type WhichTarget } from "./target-names.ts";
 
@@ -122,6 +123,7 @@ export class RelayHub extends DurableObject<ObjectEnv> {
     const { sql, kv } = this.ctx.storage;
     const isDeleted = sql.exec("SELECT 1 FROM deleted_projects WHERE id = ?", project.id).toArray().length > 0;
     if (!isDeleted && !isErased(this.ctx.storage)) kv.put("last_project", project);
+    presenceChanged();
   }
 
   /** Its relays dial again, and so start a new project. Those of other projects are left alone. */
@@ -132,6 +134,7 @@ export class RelayHub extends DurableObject<ObjectEnv> {
     const deleted = sql.exec("DELETE FROM checkouts WHERE checkout ->> '$.project.id' = ? RETURNING id", id);
     const folderIds = Array.from(deleted, (row) => String(row.id));
     this.#targets.forgetIn(folderIds);
+    presenceChanged();
     for (const { socket, relayId } of this.#live()) {
       // One that is being welcomed may have been given the project already.
       if (!relayId || folderIds.includes(folderIdOf(relayId))) this.#close(socket, CLOSE_GOING_AWAY, "Dial again.");
@@ -276,6 +279,7 @@ export class RelayHub extends DurableObject<ObjectEnv> {
 
   #close(socket: WebSocket, code: number, reason: string): void {
     this.#pending.abandon(socket);
+    presenceChanged();
     if (socket.readyState === WebSocket.OPEN) socket.close(code, reason);
   }
 }

@@ -55,6 +55,35 @@ test.each(["2025-03-26", "2025-06-18", "2025-11-25"])(
   },
 );
 
+describe("an old client's plain read of memory", () => {
+  const OLD = { "MCP-Protocol-Version": "2025-11-25" };
+  const call = (args: object, _meta = {}, more = {}) => {
+    const params = { name: "lookup_error", arguments: args, _meta };
+    return JSON.stringify({ jsonrpc: "2.0", id: "a", method: "tools/call", params, ...more });
+  };
+
+  test.each([{ errorText: trace() }, { wrong: 1 }])("of %o gets as JSON what the SDK would stream", async (args) => {
+    const dev = await newUser();
+    await dev.call("debug_error", { errorText: trace() });
+    const plain = await post({ ...dev.headers, ...OLD }, call(args, { progressToken: 1 }));
+    const streamed = await post({ ...dev.headers, ...OLD }, call(args, { "example.com/more": 1 }));
+    expect(plain.headers["content-type"]).toBe("application/json");
+    expect(JSON.parse(plain.body)).toEqual(JSON.parse(/^data: (.+)/m.exec(streamed.body)[1]));
+  });
+
+  test.each([
+    [406, { Accept: "application/json" }, {}],
+    [415, { "Content-Type": "text/plain" }, {}],
+    [400, { "MCP-Protocol-Version": "2020-01-01" }, {}],
+    [400, { "MCP-Protocol-Version": "2026-07-28" }, {}],
+    [400, {}, { id: 1.5 }],
+    [400, {}, { more: true }],
+  ])("is refused with %i for %o %o, like any other call", async (status, headers, more) => {
+    const sent = { ...(await newUser()).headers, ...OLD, ...headers };
+    expect((await post(sent, call({ errorText: trace() }, {}, more))).status).toBe(status);
+  });
+});
+
 test("each tool names its scope where ChatGPT looks: on itself and in its _meta", async () => {
   const { body } = await post((await newUser()).headers);
   const { tools } = JSON.parse(/\{.*\}/s.exec(body)[0]).result;

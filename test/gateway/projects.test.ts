@@ -74,6 +74,19 @@ test("with nothing connected, a call goes to the project last used, which a look
   expect(await dev.lookup(trace())).toMatchObject({ project: "billing", state: "seen" });
 });
 
+test("each lookup sees at once a relay that has come or gone, and a project just used", async () => {
+  const dev = await newUser();
+  const projectNow = async () => (await dev.lookup(trace())).project;
+  expect(await projectNow()).toBe("default");
+  await dev.call("debug_error", { errorText: trace(), project: "named" });
+  expect(await projectNow()).toBe("named");
+  const relay = await dev.relay(repository({ name: "connected" }));
+  await dev.call("debug_error", { errorText: trace(), project: "named" });
+  expect(await projectNow()).toBe("connected");
+  await relay.stop();
+  expect(await projectNow()).toBe("named");
+});
+
 test("a projectRoot that no relay serves is said to have picked nothing", async () => {
   const answer = await (await newUser()).lookup(trace(), { projectRoot: "/not/connected" });
   expect(answer.notes.join()).toContain("projectRoot is in no connected checkout");

@@ -28,6 +28,12 @@ export function miss(subject: Subject): Promise<string> {
   return callTool(subject, "lookup_error", { errorText }, /"state":"unseen".*"similar":\[\{/);
 }
 
+/** The worst case for the search: a quarter of the errors have each of these words, and none has them all. */
+export function commonMiss(subject: Subject): Promise<string> {
+  const errorText = longTrace(anyOf(subject)).replace(/.*/, "TypeError: store is not defined");
+  return callTool(subject, "lookup_error", { errorText }, /"state":"unseen"/);
+}
+
 /** Of a new error, which is the dearer kind. */
 export function debug(subject: Subject): Promise<string> {
   const errorText = longTrace(anyOf(subject), { thrower: newName(), root: subject.root });

@@ -1,5 +1,5 @@
 import type { Row } from "../debugger/figures.ts";
-import { checkedHit, debug, floorCall, hit, miss, type Subject } from "./calls.ts";
+import { checkedHit, commonMiss, debug, floorCall, hit, miss, type Subject } from "./calls.ts";
 import type { Server } from "./processes.ts";
 import { withRelay } from "./subjects.ts";
 import { inTurns, type Timing } from "./timing.ts";
@@ -15,16 +15,20 @@ interface Bench {
 /** Each ratio is between cases that took turns with each other. */
 export async function measureRatios({ floor: server, gateway, small, large, seconds }: Bench): Promise<Row[]> {
   const floor = { pid: server.pid, call: () => floorCall({ url: server.url, key: large.key }, large) };
-  const lean = { pid: server.pid, call: () => floorCall({ url: `${server.url}/lean`, key: large.key }, large) };
+  const stateless = { ...large, isStateless: true };
+  const newFloor = { pid: server.pid, call: () => floorCall({ ...stateless, url: server.url }, large) };
   const on = (subject: Subject, call: (subject: Subject) => Promise<unknown>) => ({
     pid: gateway.pid,
     call: () => call(subject),
   });
-  const lookups = { floor, lean, hit: on(large, hit), miss: on(large, miss) };
+  const lookups = { floor, hit: on(large, hit) };
 
   // First, since it also makes enough calls for V8 to optimise both Workers.
-  const many = await inTurns({ floor, lean, hit: lookups.hit }, { seconds, clients: 16, calls: 10 });
-  const one = await inTurns({ ...lookups, fewHit: on(small, hit), fewMiss: on(small, miss) }, { seconds, calls: 10 });
+  const many = await inTurns(lookups, { seconds, clients: 16, calls: 10 });
+  const misses = { miss: on(large, miss), fewMiss: on(small, miss) };
+  const one = await inTurns({ ...lookups, ...misses, fewHit: on(small, hit) }, { seconds, calls: 10 });
+  const harder = { floor, newFloor, newHit: on(stateless, hit), miss: on(large, commonMiss) };
+  const hard = await inTurns(harder, { seconds, calls: 10 });
   const relayed = await withRelay(large, async () => ({
     hit: await inTurns({ floor, hit: on(large, checkedHit) }, { seconds: seconds / 4, calls: 10 }),
     debug: await inTurns({ floor, debug: on(large, debug) }, { seconds: seconds / 2, calls: 10 }),
@@ -41,7 +45,8 @@ export async function measureRatios({ floor: server, gateway, small, large, seco
     latency("Miss with similar, to the floor", one("miss"), one("floor"), 3),
     latency(`Hit, ${large.size} to ${small.size} errors`, one("hit"), one("fewHit"), 1.5),
     latency(`Miss, ${large.size} to ${small.size} errors`, one("miss"), one("fewMiss"), 1.5),
-    latency("Hit, to the lean floor", one("hit"), one("lean")),
+    latency("Hit in revision 2026-07-28, to the floor in it", hard("newHit"), hard("newFloor"), 1.5),
+    latency("Miss of only common words, to the floor", hard("miss"), hard("floor"), 3),
     latency("Hit with the relay's check, to the floor", relayed.hit("hit"), relayed.hit("floor")),
     latency("debug_error, to the floor", relayed.debug("debug"), relayed.debug("floor"), 15),
   ];

@@ -21,7 +21,9 @@ export function describe(finding: Finding): RecognisedError {
   const parts = partsOf({ ...finding, chain });
   const locations = locationsOf(chain);
   return {
-    ...error,
+    type: error.type,
+    message: error.message,
+    frames: error.frames,
     signature: sign(parts),
     headline: headlineOf(chain),
     causes,

@@ -9,15 +9,18 @@ import { countBatch } from "../auth/rate-limit.ts";
 import type { AppEnv } from "../env.ts";
 import { readJson } from "../request-body.ts";
 import { TOOLS } from "../tools/registry.ts";
-import { answerAtOnce, isOldStyleLookup } from "./at-once.ts";
 import { dispatch } from "./dispatch.ts";
 import { INSTRUCTIONS } from "./instructions.ts";
+import { plainCallOf } from "./plain-call.ts";
 import { readResource } from "./resources.ts";
 import { throughOf } from "./through.ts";
 import type { CallContext } from "./tool.ts";
 import type { Endpoint } from "./toolsets.ts";
 
 const KEEP_ALIVE_MS = 100;
+
+/** These are quick and change nothing, so they need no stream to notice that their caller has gone. */
+const MEMORY_READERS = new Map(TOOLS.flatMap((tool) => (tool.scope === "memory:read" ? [[tool.name, tool]] : [])));
 
 const PARSE_ERROR = {
   jsonrpc: "2.0",
@@ -69,7 +72,15 @@ export function serveMcp(endpoint: Endpoint): Handler<AppEnv> {
       receivedAt: Date.now(),
       signal: c.req.raw.signal,
     };
-    if (await isOldStyleLookup(c.req.raw, parsedBody)) return answerAtOnce(serverFor(context), c.req.raw, parsedBody);
+    const call = plainCallOf(c.req.raw, parsedBody);
+    const reader = call && MEMORY_READERS.get(call.params.name);
+    if (reader) {
+      return Response.json({
+        result: await dispatch(reader, call.params.arguments, context),
+        jsonrpc: "2.0",
+        id: call.id,
+      });
+    }
     // workerd notices a closed connection only when it writes, so a call that records something gets a stream.
     const records = TOOLS.some(
       ({ name, annotations }) => name === c.req.header("Mcp-Name") && !annotations.readOnlyHint,

@@ -16,7 +16,7 @@ import {
   url,
 } from "./shared/parameters.ts";
 import { PICK_UP } from "./shared/pick-up.ts";
-import { findTarget } from "./shared/target.ts";
+import { findTargetToLookUp } from "./shared/target.ts";
 
 const NEXT: Record<MemoryState, string> = {
   unseen: "This error is new to the project. Call debug_error.",
@@ -43,7 +43,10 @@ export const lookupError = defineTool({
 
   async handler(args, context) {
     const { errors, clipped } = recognise(args.errorText);
-    const target = await findTarget({ ...args, mentioned: errors[0].locations.map(({ file }) => file) }, context);
+    const target = await findTargetToLookUp(
+      { ...args, mentioned: errors[0].locations.map(({ file }) => file) },
+      context,
+    );
     const memory = await lookUpThrough(target, queryOf(errors), context);
     const { id } = target.project;
     return {

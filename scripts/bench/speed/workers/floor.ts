@@ -2,7 +2,6 @@
 
 import { DurableObject } from "cloudflare:workers";
 import { createMcpHandler, Server } from "@modelcontextprotocol/server";
-import { answerAtOnce } from "../../../../src/gateway/mcp/at-once.ts";
 
 export class Store extends DurableObject {
   constructor(ctx: DurableObjectState, env: Cloudflare.Env) {
@@ -25,7 +24,6 @@ export default {
       return server;
     };
     const parsedBody = await request.json();
-    if (request.url.endsWith("/lean/mcp")) return answerAtOnce(serve(), request, parsedBody);
     return createMcpHandler(serve).fetch(request, { parsedBody });
   },
 };

@@ -15,8 +15,12 @@ const WRAPPINGS: readonly RegExp[] = [
   /^(?:\.\/)+/,
 ];
 
+/** Most frames are so already. */
+const PLAIN = /^\/?\w[\w./@-]*$/;
+
 /** A path with forward slashes, from a URL, a bundler's name or a Windows path. */
 export function plainPath(spelling: string): string {
+  if (PLAIN.test(spelling)) return spelling;
   const slashed = spelling.trim().replace(/\\+/g, "/");
   const path = URL_LIKE.test(slashed) ? decodePercents(slashed.replace(/[?#].*/, "")) : slashed;
   return WRAPPINGS.reduce((rest, wrapping) => rest.replace(wrapping, ""), path);

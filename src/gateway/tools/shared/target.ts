@@ -1,3 +1,5 @@
+import { recentPresence } from "../../../../durable-objects/hub/recent-presence.ts";
+import type { Presence } from "../../../../durable-objects/hub/relay-hub.ts";
 import { Failure } from "../../../core/failure.ts";
 import { isProjectId } from "../../../core/ids.ts";
 import { type Checkout, checkoutsHolding, folderNameOf } from "../../../core/projects/checkout.ts";
@@ -27,8 +29,22 @@ export interface Target {
 
 /** Which project a call is about, and through which of the caller's checkouts. It creates nothing. */
 export async function findTarget(hints: Hints, context: CallContext): Promise<Target> {
-  const { tenant, principal, through } = context;
-  const { checkouts, lastProject } = await tenant.hub(principal.user.id, (hub) => hub.presence(through?.bridge));
+  return targetAmong(await askHub(context), hints, context);
+}
+
+/** The same in one hop less, when the caller has just asked. */
+export async function findTargetToLookUp(hints: Hints, context: CallContext): Promise<Target> {
+  const { principal, through } = context;
+  const key = JSON.stringify([principal.workspace.id, principal.user.id, through?.bridge]);
+  return targetAmong(await recentPresence(key, () => askHub(context)), hints, context);
+}
+
+function askHub({ tenant, principal, through }: CallContext): Promise<Presence> {
+  return tenant.hub(principal.user.id, (hub) => hub.presence(through?.bridge));
+}
+
+async function targetAmong({ checkouts, lastProject }: Presence, hints: Hints, context: CallContext): Promise<Target> {
+  const { through } = context;
   const pointedAt = firstHolding(checkouts, [hints.projectRoot, hints.filePath]);
   const cameThrough = checkouts.find(({ id }) => id === through?.repository?.folderId);
 

@@ -12,7 +12,7 @@ import { withoutInvocation } from "./prisma-client.ts";
 
 const CAUSE = /^\s*(?:(?:\[cause\]|cause): (?=\[?[A-Z])|Caused [bB]y: |Cause:$|\[errors\]: \[$)/;
 /** What comes after a stack and may hold other stacks. */
-const END_OF_STACK = /^\s*(?:at .* \{$|at .*,$|Emitted 'error' event|Serialized Error:)/;
+const END_OF_STACK = /^\s*(?:at .*(?: \{|,)$|Emitted 'error' event|Serialized Error:)/;
 const CODE_PROPERTY = /^\s+code: '(?<code>\w+)',?$/;
 const STATUS_PROPERTY = /^ +(?:status|statusCode): (?<status>[1-5]\d\d),?$/;
 /** `Invalid URL` says no more than that, and gives the URL here. */

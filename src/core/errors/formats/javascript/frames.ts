@@ -1,9 +1,10 @@
 import { type FrameText, toFrame } from "../../frame.ts";
 import type { Frame } from "../../recognition.ts";
 
-const V8_FRAME = /^\s*at (?:async )?(?<call>.+?)(?: \{|,)?$/;
+// Every frame of a stack goes through these two, and named groups would double their cost.
+const V8_FRAME = /^\s*at (?:async )?(.+?)(?: \{|,)?$/;
+const PLACE = /^(.+?):(\d+)(?::(\d+))?$/;
 const VITEST_FRAME = /^\s*❯ (?:(?<name>(?:(?:new|async|get|set) )?[^\s/]+) )?(?<place>\S.*:\d+:\d+)$/;
-const PLACE = /^(?<file>.+?):(?<line>\d+)(?::(?<column>\d+))?$/;
 const NO_FILE = /^(?:<anonymous>|native(?::\d+:\d+)?|unknown|index \d+|unknown location)$|^eval at /;
 /** Consoles show only a file's name, and CDNs have no `node_modules`, so libraries go by their well-known names. */
 const SERVED_LIBRARY =
@@ -23,14 +24,15 @@ export function parseFrame(line: string): Frame | undefined {
 
 /** A frame of a script that may have been served to a browser. */
 export function toScriptFrame(text: FrameText): Frame {
-  const file = text.file?.replace(/\?.*/, "") ?? "";
-  return toFrame({ ...text, file }, SERVED_LIBRARY.test(file));
+  const { file = "" } = text;
+  if (file.includes("?")) return toScriptFrame({ ...text, file: file.replace(/\?.*/s, "") });
+  return toFrame(text, SERVED_LIBRARY.test(file));
 }
 
 function splitFrame(line: string): FrameText | undefined {
   const component = COMPONENT.exec(line);
   if (component) return { ...component.groups };
-  const call = V8_FRAME.exec(line)?.groups?.call;
+  const call = V8_FRAME.exec(line)?.[1];
   if (call) return splitCall(call);
   const { name, place } = VITEST_FRAME.exec(line)?.groups ?? {};
   return place ? splitPlace(place, name) : undefined;
@@ -45,6 +47,6 @@ function splitCall(call: string): FrameText | undefined {
 
 function splitPlace(place: string, name: string | undefined): FrameText | undefined {
   if (NO_FILE.test(place)) return { name };
-  const groups = PLACE.exec(place)?.groups;
-  return groups && { file: groups.file, line: groups.line, column: groups.column, name };
+  const match = PLACE.exec(place);
+  return match ? { file: match[1], line: match[2], column: match[3], name } : undefined;
 }
