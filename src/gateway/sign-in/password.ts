@@ -34,11 +34,16 @@ export async function checkPassword(c: Incoming, email: string, password: string
     await throttle(c.env, "password-from-address", `${email} ${address}`),
     await throttle(c.env, "password-from-anywhere", email),
   ];
-  const found = await findPassword(c.env, email);
-  const stored = found?.hash ?? DECOY;
-  if (!secretsMatch(await derive(c.env, password, stored), stored)) return undefined;
-  await Promise.all(refunds.map((refund) => refund()));
-  return found?.user;
+  let isWrong = false;
+  try {
+    const found = await findPassword(c.env, email);
+    const stored = found?.hash ?? DECOY;
+    isWrong = !secretsMatch(await derive(c.env, password, stored), stored);
+    return isWrong ? undefined : found?.user;
+  } finally {
+    // A password that could not be checked is no guess, so trying again in an outage locks nobody out.
+    if (!isWrong) await Promise.all(refunds.map((refund) => refund()));
+  }
 }
 
 /** `scrypt:N:r:p:salt:hash`, with the cost and salt of `recipe`. */
