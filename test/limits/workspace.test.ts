@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { expect, inject, onTestFinished, test } from "vitest";
 import WebSocket from "ws";
 import { journalUser } from "../journal/support.ts";
-import { exportOf, SAMPLE } from "../journal/transfer-support.ts";
+import { exportOf, mover, SAMPLE, session } from "../journal/transfer-support.ts";
 import { startCli } from "../support/cli.ts";
 import { repository } from "../support/projects.ts";
 import { newUser } from "../support/users.ts";
@@ -40,6 +40,18 @@ test("one call imports up to 20,000 rows", async () => {
     code: "too_large",
     message: expect.stringContaining("20000 rows"),
   });
+});
+
+test("a row of more than 4,000,000 characters is listed, in an export or a backup, and the next is imported", async () => {
+  const [dev, other] = [await mover(), await mover()];
+  const huge = session("huge", { description: "x".repeat(4_000_001) });
+  const listed = { code: 1, imported: { sessions: 1 }, stderr: expect.stringContaining("4,000,000 characters") };
+  expect(await dev.importFile(JSON.stringify(exportOf({ sessions: [huge, session("next")] })))).toMatchObject(listed);
+
+  const [header, ...rows] = (await dev.backup()).trim().split("\n");
+  const end = JSON.parse(rows.pop());
+  const lines = [header, JSON.stringify(huge), ...rows, JSON.stringify({ ...end, rows: end.rows + 1 })];
+  expect(await other.importFile(lines.join("\n"))).toMatchObject(listed);
 });
 
 test("a user's 501st relay is told why, and gets in when another leaves", async () => {

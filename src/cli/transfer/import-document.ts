@@ -6,6 +6,7 @@ import type { Placed } from "../../core/transfer/tally.ts";
 import { describeRepository } from "../../relay/git/repository.ts";
 import { JsonWalk } from "./json-walk.ts";
 import type { Reached } from "./reach.ts";
+import { TOO_LARGE } from "./row-size.ts";
 import { type Report, sendRows } from "./send-rows.ts";
 import type { TextFile } from "./text-file.ts";
 
@@ -42,7 +43,7 @@ async function* rowsIn(
   for (const lists of readings) {
     for await (const item of new JsonWalk(lists).items(file)) {
       const rows = rowsOf(document, projectId, item);
-      yield* item.value === undefined ? rows.map((each) => ({ ...each, row: { invalid: "it is too large" } })) : rows;
+      yield* item.value === undefined ? rows.map((each) => ({ ...each, row: TOO_LARGE })) : rows;
     }
   }
 }

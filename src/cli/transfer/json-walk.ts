@@ -1,10 +1,9 @@
 import { Assembler } from "stream-json/core/assembler.js";
 import { jsonParser, type Token } from "stream-json/core/parser.js";
 import type { Outline } from "../../core/transfer/document.ts";
+import { MAX_ROW_CHARS } from "./row-size.ts";
 import type { TextFile } from "./text-file.ts";
 
-/** Several times the largest row that can be valid. */
-const MAX_ITEM_CHARS = 4_000_000;
 const MAX_STRING_CHARS = 64_000_000;
 const MAX_FIELDS = 100;
 const [IN_DOCUMENT, IN_LIST] = [1, 2];
@@ -65,7 +64,7 @@ export class JsonWalk {
     else if (this.#depth >= IN_LIST && this.#isInWanted) {
       if (this.#depth === IN_LIST && !closes) [this.#item, this.#chars] = [new Assembler(), 0];
       this.#chars += "value" in token ? String(token.value).length + 8 : 8;
-      if (this.#chars > MAX_ITEM_CHARS) this.#item = undefined;
+      if (this.#chars > MAX_ROW_CHARS) this.#item = undefined;
       this.#item?.consume(token);
       if (this.#depth === IN_LIST && !opens)
         items.push({ list: this.#field, index: this.#index++, value: this.#item?.current });

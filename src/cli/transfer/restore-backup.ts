@@ -5,10 +5,10 @@ import { AnyHeader, BackupLine, End, type Header, headerOf, type ProjectLine } f
 import { batchesOf } from "../../core/transfer/batches.ts";
 import { type Invalid, isInvalid, readRow } from "../../core/transfer/rows.ts";
 import type { Placed } from "../../core/transfer/tally.ts";
+import { MAX_ROW_CHARS, TOO_LARGE } from "./row-size.ts";
 import { type Report, sendRows } from "./send-rows.ts";
 import type { TextFile } from "./text-file.ts";
 
-const MAX_LINE_CHARS = 4_000_000;
 const OWN =
   "This backup was made of this very workspace, so nothing was changed. To get back what has been deleted since, import it into another workspace.";
 
@@ -17,7 +17,7 @@ const OfKind = z.object({ kind: z.enum(["project", "event", "session", "fix", "c
 
 /** Undefined for a file that is no backup of ours. */
 export async function backupHeader(file: TextFile): Promise<Header | undefined> {
-  for await (const line of file.lines(MAX_LINE_CHARS)) {
+  for await (const line of file.lines(MAX_ROW_CHARS)) {
     if (line?.trim() === "") continue;
     const first = line && parseJson(AnyHeader, line);
     return first ? headerOf(first) : undefined;
@@ -47,7 +47,7 @@ class BackupReading {
 
   async *rows(file: TextFile): AsyncGenerator<Placed<BackupLine | Invalid>> {
     let [number, rows, isPastHeader, hasEnded] = [0, 0, false, false];
-    for await (const line of file.lines(MAX_LINE_CHARS)) {
+    for await (const line of file.lines(MAX_ROW_CHARS)) {
       number++;
       if (line?.trim() === "") continue;
       if (hasEnded) {
@@ -67,7 +67,7 @@ class BackupReading {
         continue;
       }
       rows++;
-      const unreadable = { invalid: line === undefined ? "it is too long" : "it is not valid JSON" };
+      const unreadable = line === undefined ? TOO_LARGE : { invalid: "it is not valid JSON" };
       const row = value === undefined ? unreadable : readRow(BackupLine, value);
       yield { position: `line ${number}`, kind: isInvalid(row) ? kind : row.kind, row };
     }
