@@ -140,6 +140,19 @@ describe("private_key_jwt", async () => {
     expect((await refresh(undefined, await asserting(id, { aud: "elsewhere" }))).error).toBe("invalid_client");
     expect((await refresh(undefined, await asserting(id))).status).toBe(200);
   });
+
+  test("reads a key set of up to 16 KB", async () => {
+    async function refreshWithKeysOf(bytes: number) {
+      const keys = await publish({}, { body: JSON.stringify(jwks).padEnd(bytes) });
+      const { id } = await publish({ ...method, jwks_uri: keys.id });
+      return (await oauth.connect(user, { clientId: id })).refresh(undefined, await asserting(id));
+    }
+    expect((await refreshWithKeysOf(16_384)).status).toBe(200);
+    expect(await refreshWithKeysOf(16_385)).toMatchObject({
+      status: 503,
+      error_description: expect.stringContaining("larger than 16 KB"),
+    });
+  });
 });
 
 describe("the device grant", () => {

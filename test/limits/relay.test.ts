@@ -54,6 +54,13 @@ test("a scratch copy is refused past 500 MB", async () => {
   expect((await dev.send("debug_verify", { command: "node a.js", edits })).content[0].text).toContain("500 MB");
 });
 
+test("a scratch copy is refused past 20,000 files", async () => {
+  const dev = await developer({ "a.js": "process.exit(1);\n" });
+  write(dev.root, Object.fromEntries(Array.from({ length: 20_000 }, (_, at) => [`many/${at}`, ""])));
+  const edits = [{ file: "a.js", old_string: "1", new_string: "0" }];
+  expect((await dev.send("debug_verify", { command: "node a.js", edits })).content[0].text).toContain("20,000 files");
+});
+
 test("dejabug serve follows up to 20 logs", async () => {
   const env = { DEJABUG_API_BASE: inject("gateway").url, DEJABUG_API_KEY: (await newUser()).key };
   const logs = Array.from({ length: 21 }, (_, at) => `--log=${at}.log`);
