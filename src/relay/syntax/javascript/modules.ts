@@ -17,7 +17,7 @@ export function modulesOf(file: t.File, path: string): Modules {
 
   const { body, directives, interpreter } = file.program;
   const isEsm = /\.m[jt]s$/i.test(path) || body.some((node) => t.isImportOrExportDeclaration(node));
-  const firstOther = body.findIndex((node) => !t.isImportDeclaration(node) && !isRequiring(node));
+  const firstOther = body.findIndex((node) => node.type !== "ImportDeclaration" && !isRequiring(node));
   const last = body.slice(0, firstOther < 0 ? undefined : firstOther).at(-1) ?? directives.at(-1) ?? interpreter;
   return {
     system: isEsm ? "esm" : "commonjs",
@@ -28,15 +28,15 @@ export function modulesOf(file: t.File, path: string): Modules {
 }
 
 function importAt(node: t.Node, parent: t.Node | undefined): Statement | undefined {
-  if (t.isImportDeclaration(node)) {
+  if (node.type === "ImportDeclaration") {
     const names = node.specifiers.map((each) => ({
       imported: t.isImportSpecifier(each) ? nameOf(each.imported) : t.isImportDefaultSpecifier(each) ? "default" : "*",
       local: each.local.name,
     }));
     return statementOf(node, node.source, names);
   }
-  if ((t.isExportNamedDeclaration(node) || t.isExportAllDeclaration(node)) && node.source) {
-    const specifiers = t.isExportNamedDeclaration(node) ? node.specifiers : [];
+  if ((node.type === "ExportNamedDeclaration" || node.type === "ExportAllDeclaration") && node.source) {
+    const specifiers = node.type === "ExportNamedDeclaration" ? node.specifiers : [];
     const names = specifiers.flatMap((each) =>
       t.isExportSpecifier(each) ? { imported: each.local.name, local: nameOf(each.exported) } : [],
     );
@@ -56,7 +56,7 @@ function statementOf(node: t.Node, { value, loc }: t.StringLiteral, names: State
 
 /** The argument of `require("…")` or `import("…")`. */
 function calledFor(node: t.Node | null | undefined): t.StringLiteral | undefined {
-  if (!t.isCallExpression(node) || !t.isStringLiteral(node.arguments[0])) return undefined;
+  if (node?.type !== "CallExpression" || !t.isStringLiteral(node.arguments[0])) return undefined;
   const loads = t.isImport(node.callee) || t.isIdentifier(node.callee, { name: "require" });
   return loads ? node.arguments[0] : undefined;
 }
@@ -72,13 +72,13 @@ function boundBy(pattern: t.Node): Statement["names"] {
 }
 
 function isRequiring(node: t.Node): boolean {
-  return t.isVariableDeclaration(node) && node.declarations.every(({ init }) => calledFor(init) !== undefined);
+  return node.type === "VariableDeclaration" && node.declarations.every(({ init }) => calledFor(init) !== undefined);
 }
 
 function esmExportsAt(node: t.Node): (string | undefined)[] {
-  if (t.isExportDefaultDeclaration(node)) return ["default"];
-  if (t.isExportAllDeclaration(node) || t.isTSExportAssignment(node)) return [undefined];
-  if (!t.isExportNamedDeclaration(node)) return [];
+  if (node.type === "ExportDefaultDeclaration") return ["default"];
+  if (node.type === "ExportAllDeclaration" || node.type === "TSExportAssignment") return [undefined];
+  if (node.type !== "ExportNamedDeclaration") return [];
   const { declaration, specifiers } = node;
   if (!declaration) return specifiers.map(({ exported }) => nameOf(exported));
   if ("id" in declaration && t.isIdentifier(declaration.id)) return [declaration.id.name];
@@ -88,8 +88,8 @@ function esmExportsAt(node: t.Node): (string | undefined)[] {
 function commonJsExportsAt(node: t.Node): (string | undefined)[] {
   const isExports = (target: t.Node): boolean =>
     t.isIdentifier(target, { name: "exports" }) || t.matchesPattern(target, "module.exports");
-  if (t.isCallExpression(node) && node.arguments.some(isExports)) return [undefined];
-  if (!t.isAssignmentExpression(node) || !t.isMemberExpression(node.left)) return [];
+  if (node.type === "CallExpression" && node.arguments.some(isExports)) return [undefined];
+  if (node.type !== "AssignmentExpression" || !t.isMemberExpression(node.left)) return [];
   if (isExports(node.left.object)) return [keyOf(node.left.property, node.left)];
   if (!isExports(node.left)) return [];
   if (!t.isObjectExpression(node.right)) return [undefined];
@@ -97,5 +97,5 @@ function commonJsExportsAt(node: t.Node): (string | undefined)[] {
 }
 
 function nameOf(node: t.Identifier | t.StringLiteral): string {
-  return t.isIdentifier(node) ? node.name : node.value;
+  return node.type === "Identifier" ? node.name : node.value;
 }

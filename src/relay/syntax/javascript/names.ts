@@ -6,19 +6,24 @@ const ALSO_GLOBAL = ["window", "document", "localStorage", "require", "module", 
 
 type Names = Pick<Syntax, "visible" | "declared" | "members" | "uses">;
 
+// What is asked of every node compares `type`: each `t.is…` is behind two getters, and costs more than parsing did.
 export function namesOf(file: t.File, { line = 1, names = [] }: Code): Names {
   const found: Names = { visible: [], declared: [], members: [], uses: [] };
   t.traverse(file, (node, ancestors) => {
-    const above = ancestors.map((ancestor) => ancestor.node);
-    for (const { bound, scope } of bindingsAt(node, above)) {
+    for (const { bound, scope } of bindingsAt(node, ancestors)) {
       found.declared.push(...bound);
       if (t.isProgram(scope) || spans(scope, line)) found.visible.push(...bound);
     }
     const member = memberDefinedBy(node);
     if (member) found.members.push(member);
 
-    const [parent, grandparent] = [above.at(-1), above.at(-2)];
-    if ((t.isIdentifier(node) || t.isJSXIdentifier(node)) && names.includes(node.name) && node.loc && parent) {
+    const [parent, grandparent] = [ancestors.at(-1)?.node, ancestors.at(-2)?.node];
+    if (
+      (node.type === "Identifier" || node.type === "JSXIdentifier") &&
+      names.includes(node.name) &&
+      node.loc &&
+      parent
+    ) {
       const isAssigned = t.isAssignmentExpression(parent) && parent.left === node;
       if (!isAssigned && !t.isReferenced(node, parent, grandparent)) return;
       found.uses.push({ name: node.name, line: node.loc.start.line, column: node.loc.start.column + 1 });
@@ -28,19 +33,22 @@ export function namesOf(file: t.File, { line = 1, names = [] }: Code): Names {
   return found;
 }
 
-function bindingsAt(node: t.Node, above: t.Node[]): { bound: string[]; scope: t.Node | undefined }[] {
+function bindingsAt(node: t.Node, ancestors: t.TraversalAncestors): { bound: string[]; scope: t.Node | undefined }[] {
   const namesIn = (pattern: t.Node): string[] =>
     Object.keys(t.getBindingIdentifiers(t.isTSParameterProperty(pattern) ? pattern.parameter : pattern));
-  const block = (): t.Node | undefined => above.findLast((outer) => t.isBlockParent(outer) || t.isTSModuleBlock(outer));
+  const nearest = (fits: (outer: t.Node) => boolean): t.Node | undefined =>
+    ancestors.findLast((outer) => fits(outer.node))?.node;
+  const block = (): t.Node | undefined => nearest((outer) => t.isBlockParent(outer) || t.isTSModuleBlock(outer));
 
-  if (t.isVariableDeclaration(node)) {
-    const scope = node.kind === "var" ? above.findLast((outer) => t.isFunction(outer) || t.isProgram(outer)) : block();
+  if (node.type === "VariableDeclaration") {
+    const scope = node.kind === "var" ? nearest((outer) => t.isFunction(outer) || t.isProgram(outer)) : block();
     return [{ bound: namesIn(node), scope }];
   }
-  if (t.isImportDeclaration(node)) return [{ bound: namesIn(node), scope: block() }];
-  if (t.isCatchClause(node)) return [{ bound: namesIn(node), scope: node }];
+  if (node.type === "ImportDeclaration") return [{ bound: namesIn(node), scope: block() }];
+  if (node.type === "CatchClause") return [{ bound: namesIn(node), scope: node }];
 
-  const own = "id" in node && t.isIdentifier(node.id) && !t.isVariableDeclarator(node) ? [node.id.name] : [];
+  if (node.type === "VariableDeclarator" || !("id" in node || "params" in node)) return [];
+  const own = "id" in node && t.isIdentifier(node.id) ? [node.id.name] : [];
   return [
     { bound: own, scope: own.length > 0 && t.isDeclaration(node) ? block() : node },
     { bound: t.isFunction(node) ? node.params.flatMap(namesIn) : [], scope: node },
@@ -48,9 +56,10 @@ function bindingsAt(node: t.Node, above: t.Node[]): { bound: string[]; scope: t.
 }
 
 function memberDefinedBy(node: t.Node): string | undefined {
-  if (t.isAssignmentExpression(node) && t.isMemberExpression(node.left)) return keyOf(node.left.property, node.left);
-  if (t.isTSParameterProperty(node)) return Object.keys(t.getBindingIdentifiers(node.parameter))[0];
-  if (t.isTSEnumMember(node)) return keyOf(node.id, node);
+  if (node.type === "AssignmentExpression" && t.isMemberExpression(node.left))
+    return keyOf(node.left.property, node.left);
+  if (node.type === "TSParameterProperty") return Object.keys(t.getBindingIdentifiers(node.parameter))[0];
+  if (node.type === "TSEnumMember") return keyOf(node.id, node);
   return "key" in node ? keyOf(node.key, node) : undefined;
 }
 
