@@ -1,4 +1,6 @@
+import { literally } from "../patterns/literally.ts";
 import { matchesOf } from "../patterns/matches.ts";
+
 export const REDACTED = "[REDACTED]";
 
 /** Never crosses a line end. */
@@ -28,10 +30,8 @@ export function matching(...patterns: RegExp[]): Detector {
  * For a short command, compiling a pattern costs far more than running it.
  */
 export function onlyWith(clues: string[], detect: Detector): Detector {
-  return (text) => {
-    const lower = text.toLowerCase();
-    return clues.some((clue) => lower.includes(clue)) ? detect(text) : [];
-  };
+  const anyClue = new RegExp(clues.map(literally).join("|"), "i");
+  return (text) => (anyClue.test(text) ? detect(text) : []);
 }
 
 const INTERPOLATION = /\$\{|\$\(|#\{|\{\{|\{[\w.]{0,64}\}|%\(\w{1,64}\)s/;

@@ -19,8 +19,7 @@ import type { Endpoint } from "./toolsets.ts";
 
 const KEEP_ALIVE_MS = 100;
 
-/** These are quick and change nothing, so they need no stream to notice that their caller has gone. */
-const MEMORY_READERS = new Map(TOOLS.flatMap((tool) => (tool.scope === "memory:read" ? [[tool.name, tool]] : [])));
+const TOOLS_BY_NAME = new Map(TOOLS.map((tool) => [tool.name, tool]));
 
 const PARSE_ERROR = {
   jsonrpc: "2.0",
@@ -41,7 +40,7 @@ export function serveMcp(endpoint: Endpoint): Handler<AppEnv> {
     );
     server.setRequestHandler("tools/list", () => list);
     server.setRequestHandler("tools/call", ({ params }) => {
-      const tool = TOOLS.find(({ name }) => name === params.name);
+      const tool = TOOLS_BY_NAME.get(params.name);
       if (tool) return dispatch(tool, params.arguments, context);
       throw new ProtocolError(
         ProtocolErrorCode.InvalidParams,
@@ -73,18 +72,14 @@ export function serveMcp(endpoint: Endpoint): Handler<AppEnv> {
       signal: c.req.raw.signal,
     };
     const call = plainCallOf(c.req.raw, parsedBody);
-    const reader = call && MEMORY_READERS.get(call.params.name);
-    if (reader) {
-      return Response.json({
-        result: await dispatch(reader, call.params.arguments, context),
-        jsonrpc: "2.0",
-        id: call.id,
-      });
+    const reader = call && TOOLS_BY_NAME.get(call.params.name);
+    if (call && reader?.scope === "memory:read") {
+      const result = await dispatch(reader, call.params.arguments, context);
+      return Response.json({ result, jsonrpc: "2.0", id: call.id });
     }
     // workerd notices a closed connection only when it writes, so a call that records something gets a stream.
-    const records = TOOLS.some(
-      ({ name, annotations }) => name === c.req.header("Mcp-Name") && !annotations.readOnlyHint,
-    );
+    const called = TOOLS_BY_NAME.get(c.req.header("Mcp-Name") ?? "");
+    const records = called && !called.annotations.readOnlyHint;
     const options = { responseMode: records ? "sse" : "auto", keepAliveMs: KEEP_ALIVE_MS } as const;
     return createMcpHandler(() => serverFor(context), options).fetch(c.req.raw, { parsedBody });
   };
