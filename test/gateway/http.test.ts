@@ -55,18 +55,50 @@ test.each(["2025-03-26", "2025-06-18", "2025-11-25"])(
   },
 );
 
+const LEFT_TO_THE_SDK = { "io.modelcontextprotocol/more": 1 };
+
+function call(args: object, _meta = {}, more = {}) {
+  const params = { name: "lookup_error", arguments: args, _meta };
+  return JSON.stringify({ jsonrpc: "2.0", id: "a", method: "tools/call", params, ...more });
+}
+
+describe("a plain read of memory in revision 2026-07-28", () => {
+  const HEADERS = { "MCP-Protocol-Version": "2026-07-28", "Mcp-Method": "tools/call", "Mcp-Name": "lookup_error" };
+  const ENVELOPE = {
+    "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+    "io.modelcontextprotocol/clientCapabilities": {},
+    "claudecode/toolUseId": "toolu_1",
+  };
+
+  test.each([
+    [200, { errorText: trace() }, {}, {}],
+    [200, { wrong: 1 }, {}, {}],
+    [400, { errorText: trace() }, { "Mcp-Name": "read_file" }, {}],
+    [400, { errorText: trace() }, { "Mcp-Method": "tools/list" }, {}],
+    [400, { errorText: trace() }, { "MCP-Protocol-Version": "2025-11-25" }, {}],
+    [400, { errorText: trace() }, {}, { "io.modelcontextprotocol/protocolVersion": "2027-01-01" }],
+    [400, { errorText: trace() }, {}, { "io.modelcontextprotocol/clientCapabilities": undefined }],
+    [400, { errorText: trace() }, {}, { "io.modelcontextprotocol/clientInfo": { name: 1 } }],
+  ])("gets the SDK's own answer, a %i, in case %#", async (status, args, headers, meta) => {
+    const dev = await newUser();
+    await dev.call("debug_error", { errorText: trace() });
+    const sent = { ...dev.headers, ...HEADERS, ...headers };
+    const plain = await post(sent, call(args, { ...ENVELOPE, ...meta }));
+    const whole = await post(sent, call(args, { ...ENVELOPE, ...meta, ...LEFT_TO_THE_SDK }));
+    expect([plain.status, whole.status]).toEqual([status, status]);
+    expect(plain.headers["content-type"]).toBe(whole.headers["content-type"]);
+    expect(JSON.parse(plain.body)).toEqual(JSON.parse(whole.body));
+  });
+});
+
 describe("an old client's plain read of memory", () => {
   const OLD = { "MCP-Protocol-Version": "2025-11-25" };
-  const call = (args: object, _meta = {}, more = {}) => {
-    const params = { name: "lookup_error", arguments: args, _meta };
-    return JSON.stringify({ jsonrpc: "2.0", id: "a", method: "tools/call", params, ...more });
-  };
 
   test.each([{ errorText: trace() }, { wrong: 1 }])("of %o gets as JSON what the SDK would stream", async (args) => {
     const dev = await newUser();
     await dev.call("debug_error", { errorText: trace() });
-    const plain = await post({ ...dev.headers, ...OLD }, call(args, { progressToken: 1 }));
-    const streamed = await post({ ...dev.headers, ...OLD }, call(args, { "example.com/more": 1 }));
+    const plain = await post({ ...dev.headers, ...OLD }, call(args, { progressToken: 1, "example.com/more": 1 }));
+    const streamed = await post({ ...dev.headers, ...OLD }, call(args, LEFT_TO_THE_SDK));
     expect(plain.headers["content-type"]).toBe("application/json");
     expect(JSON.parse(plain.body)).toEqual(JSON.parse(/^data: (.+)/m.exec(streamed.body)[1]));
   });

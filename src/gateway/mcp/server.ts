@@ -11,13 +11,14 @@ import { readJson } from "../request-body.ts";
 import { TOOLS } from "../tools/registry.ts";
 import { dispatch } from "./dispatch.ts";
 import { INSTRUCTIONS } from "./instructions.ts";
-import { plainCallOf } from "./plain-call.ts";
+import { plainAnswer, plainCallOf } from "./plain-call.ts";
 import { readResource } from "./resources.ts";
 import { throughOf } from "./through.ts";
 import type { CallContext } from "./tool.ts";
 import type { Endpoint } from "./toolsets.ts";
 
 const KEEP_ALIVE_MS = 100;
+const IDENTITY = { name: "dejabug", title: "Dejabug", version: VERSION };
 
 const TOOLS_BY_NAME = new Map(TOOLS.map((tool) => [tool.name, tool]));
 
@@ -34,10 +35,7 @@ export function serveMcp(endpoint: Endpoint): Handler<AppEnv> {
 
   // The low-level Server, because McpServer rebuilds its schemas for each request and holds listen streams open.
   const serverFor = (context: CallContext): Server => {
-    const server = new Server(
-      { name: "dejabug", title: "Dejabug", version: VERSION },
-      { capabilities: CAPABILITIES, instructions: INSTRUCTIONS },
-    );
+    const server = new Server(IDENTITY, { capabilities: CAPABILITIES, instructions: INSTRUCTIONS });
     server.setRequestHandler("tools/list", () => list);
     server.setRequestHandler("tools/call", ({ params }) => {
       const tool = TOOLS_BY_NAME.get(params.name);
@@ -72,10 +70,10 @@ export function serveMcp(endpoint: Endpoint): Handler<AppEnv> {
       signal: c.req.raw.signal,
     };
     const call = plainCallOf(c.req.raw, parsedBody);
-    const reader = call && TOOLS_BY_NAME.get(call.params.name);
+    const reader = call && TOOLS_BY_NAME.get(call.message.params.name);
+    // These are quick and change nothing, so they need no stream to notice that their caller has gone.
     if (call && reader?.scope === "memory:read") {
-      const result = await dispatch(reader, call.params.arguments, context);
-      return Response.json({ result, jsonrpc: "2.0", id: call.id });
+      return plainAnswer(call, await dispatch(reader, call.message.params.arguments, context), IDENTITY);
     }
     // workerd notices a closed connection only when it writes, so a call that records something gets a stream.
     const called = TOOLS_BY_NAME.get(c.req.header("Mcp-Name") ?? "");
