@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
 # Runs a command with TEST_DATABASE_URL naming a throwaway Postgres server on loopback.
+# POSTGRES_BIN picks the folder of its programs.
 set -euo pipefail
 
-bin=$(pg_config --bindir 2>/dev/null || true)
+bin=${POSTGRES_BIN:-$(pg_config --bindir 2>/dev/null || true)}
 [ -x "$bin/initdb" ] || bin=$(dirname "$(ls /usr/lib/postgresql/*/bin/initdb 2>/dev/null | sort -V | tail -n 1)")
 if [ ! -x "$bin/initdb" ]; then
   echo "No Postgres server programs were found. Install them, for example with: apt-get install postgresql" >&2
