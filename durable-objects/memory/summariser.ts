@@ -1,12 +1,11 @@
 import * as z from "zod";
-import { messageOf } from "../../src/core/failure.ts";
 import { summaryOf } from "../../src/core/insights/summary.ts";
 import type { MemoryEvent } from "../../src/core/memory/events.ts";
 import { type ProjectKey, type Summaries, saveSummaries, signaturesAfter } from "../../src/db/errors/summaries.ts";
 import type { ObjectEnv } from "../env.ts";
 import type { Alarm } from "../support/alarm.ts";
 import { isErased } from "../support/erasure.ts";
-import { log } from "../support/log.ts";
+import { log, reasonOf } from "../support/log.ts";
 import type { Outbox } from "../support/outbox.ts";
 import type { MemoryStore } from "./memory-store.ts";
 
@@ -76,7 +75,7 @@ export class Summariser {
     if (!sweep) return;
     this.#alarm.wakeBy(Date.now() + RETRY_MS);
     this.#stepping ??= this.#step(sweep)
-      .catch((error) => log("sweep_delayed", { workspace: sweep.workspaceId, reason: messageOf(error) }))
+      .catch((error) => log("sweep_delayed", { workspace: sweep.workspaceId, reason: reasonOf(error) }))
       .finally(() => {
         this.#stepping = undefined;
       });

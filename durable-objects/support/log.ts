@@ -1,3 +1,5 @@
+import { Failure } from "../../src/core/failure.ts";
+
 /** One JSON line for operators. Fields hold ids, codes and figures, never a user's text. */
 export function log(event: string, fields: Record<string, string | number | undefined>): void {
   console.log(JSON.stringify({ event, time: new Date().toISOString(), ...fields }));
@@ -8,9 +10,18 @@ export function logDefect(where: string, error: unknown, request?: string): void
   log("defect", {
     request,
     where,
-    type: error instanceof Error ? error.name : typeof error,
+    type: typeOf(error),
     stack: error instanceof Error ? framesOf(error) : undefined,
   });
+}
+
+/** A failure's message is our own. Any other could quote its input. */
+export function reasonOf(error: unknown): string {
+  return error instanceof Failure ? error.message : typeOf(error);
+}
+
+function typeOf(error: unknown): string {
+  return error instanceof Error ? error.name : typeof error;
 }
 
 /** A stack starts with the message, and what that quotes is often a trace with frames of its own. */

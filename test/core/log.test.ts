@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { logDefect } from "../../durable-objects/support/log.ts";
+import { logDefect, reasonOf } from "../../durable-objects/support/log.ts";
+import { Failure } from "../../src/core/failure.ts";
 
 test("a defect's own frames are logged, and not those of a user's trace that its message quotes", () => {
   const printed = vi.spyOn(console, "log").mockImplementation(() => {});
@@ -11,4 +12,9 @@ test("a defect's own frames are logged, and not those of a user's trace that its
   const [[line]] = printed.mock.calls;
   expect(JSON.parse(line)).toMatchObject({ type: "RangeError", stack: expect.stringContaining("log.test.ts") });
   expect(line).not.toContain("zebra");
+});
+
+test("a delay's reason is a failure's message, and only the type of anything else", () => {
+  expect(reasonOf(new Failure("unavailable", "The database is not answering."))).toBe("The database is not answering.");
+  expect(reasonOf(new SyntaxError('Unexpected token in "a user\'s text"'))).toBe("SyntaxError");
 });

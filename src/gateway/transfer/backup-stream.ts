@@ -7,7 +7,10 @@ import type { Mover } from "./caller.ts";
  * A whole backup, read as fast as it is taken. `admit` is asked before each page, and the first is read before this
  * returns, so that a refusal can still be a page. A later failure breaks the stream off, before the file's end marker.
  */
-export async function backupStream(admit: () => Promise<Mover>): Promise<ReadableStream<Uint8Array>> {
+export async function backupStream(
+  admit: () => Promise<Mover>,
+  requestId: string,
+): Promise<ReadableStream<Uint8Array>> {
   const read = async (cursor: string | undefined): Promise<BackupPage> => {
     const mover = await admit();
     const page = await backupPage(mover, cursor);
@@ -21,7 +24,9 @@ export async function backupStream(admit: () => Promise<Mover>): Promise<Readabl
     async pull(controller) {
       do {
         if (page.next_cursor === undefined) return controller.close();
-        page = await read(page.next_cursor).catch((error: unknown) => Promise.reject(asFailure(error, "backup")));
+        page = await read(page.next_cursor).catch((error: unknown) =>
+          Promise.reject(asFailure(error, "backup", requestId)),
+        );
       } while (page.text === "");
       controller.enqueue(encoder.encode(page.text));
     },

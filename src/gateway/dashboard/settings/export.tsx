@@ -45,7 +45,7 @@ exportPages.post(
   "/",
   change("manage", async (member) => {
     const file = `dejabug-${member.place.name}-${new Date().toISOString().slice(0, 10)}.jsonl`;
-    return member.c.body(await backupStream(() => moverNow(member)), 200, {
+    return member.c.body(await backupStream(() => moverNow(member), member.c.var.requestId), 200, {
       "Content-Type": "application/jsonl; charset=utf-8",
       "Content-Disposition": `attachment; filename="${file}"`,
     });
