@@ -100,6 +100,21 @@ test("at a terminal Enter is yes, and Ctrl-C stops cleanly", async (context) => 
   expect(Object.keys(dev.settings(".dejabug/config.json"))).toEqual(["api_base", "api_key"]);
 });
 
+test("keys pressed while the sign-in waits answer no question", async (context) => {
+  needs(context, "script from util-linux", ["script", "--version"]);
+  const [dev, user] = [machine(CLAUDE, TESTED), await person()];
+  const declined = ["--no-skill", "--no-hook", "--no-grant"];
+  const command = dev.startInTerminal(["setup", url, "--no-browser", ...declined]);
+  await command.said("Waiting");
+  command.child.stdin.write("\ry");
+  await (await user.open(/http\S+/.exec(command.printed.stdout)[0])).press("Allow");
+  await command.said("Tell this project");
+  command.child.stdin.write("n");
+
+  expect((await command.ended).code).toBe(0);
+  expect(existsSync(join(dev.project, "CLAUDE.md"))).toBe(false);
+});
+
 test("a team's key in the environment is stored for the clients, which are told where the config is", async () => {
   const [dev, team] = [machine(CLAUDE), unique("team")];
   const DEJABUG_CONFIG_PATH = join(dev.home, "my config/it's.json");

@@ -1,12 +1,9 @@
 import { spawnSync } from "node:child_process";
 import { createInterface } from "node:readline";
-import { setTimeout as sleep } from "node:timers/promises";
 import { speltOut } from "../../core/text/printable.ts";
 import type { Answer, Question } from "../../relay/grants/questions.ts";
 import { styled } from "../terminal.ts";
-
-const TYPED_AHEAD_MS = 200;
-const CTRL_C = 3;
+import { discardTypedAhead } from "../typed-ahead.ts";
 
 export async function askAtTerminal(
   { root, command, choices }: Question,
@@ -30,16 +27,6 @@ export async function askAtTerminal(
   } finally {
     lines.close();
   }
-}
-
-/** What was typed before a question was shown is no answer to it. Only raw mode gives up an unfinished line. */
-async function discardTypedAhead(): Promise<void> {
-  const discard = (typed: Buffer): void => {
-    if (typed.includes(CTRL_C)) process.kill(process.pid, "SIGINT");
-  };
-  process.stdin.setRawMode(true).on("data", discard).resume();
-  await sleep(TYPED_AHEAD_MS);
-  process.stdin.off("data", discard).setRawMode(false);
 }
 
 /** A background job that reads its terminal is stopped. */

@@ -1,4 +1,5 @@
 import { Failure } from "../../core/failure.ts";
+import { discardTypedAhead } from "../typed-ahead.ts";
 
 /** Ctrl-C at a question. */
 export class Interrupted extends Failure {
@@ -14,6 +15,7 @@ export function canAsk(): boolean {
 /** Enter alone is yes. */
 export async function ask(message: string): Promise<boolean> {
   const { confirm, isCancel } = await import("@clack/prompts");
+  await discardTypedAhead();
   const answer = await confirm({ message });
   if (isCancel(answer)) throw new Interrupted();
   return answer;
