@@ -20,9 +20,18 @@ export function selfCommand(): string {
   return basename(process.argv[1] ?? "") === "dejabug" ? "dejabug" : `node ${quoted(CLI_PATH)}`;
 }
 
+/** How this user can start a gateway, in words that follow "with". */
+export function howToHost(): string {
+  return isFullPackage() ? `\`${selfCommand()} gateway\`` : "`npm start` in a clone of Dejabug's repository";
+}
+
+function isFullPackage(): boolean {
+  return existsSync(join(PACKAGE_ROOT, "wrangler.toml"));
+}
+
 /** A gateway's tarball and the single executable leave out whatever hosts a gateway, so import that after this. */
 export function requireFullPackage(command: string): void {
-  if (existsSync(join(PACKAGE_ROOT, "wrangler.toml"))) return;
+  if (isFullPackage()) return;
   throw new Failure(
     "unsupported",
     `\`dejabug ${command}\` needs the full package, and this install has only what connects to a gateway. ` +

@@ -23,7 +23,7 @@ export async function readInstance(dataDir: string): Promise<Instance> {
   if (instance && isLocked(layout.lock)) return instance;
   throw new Failure(
     "unavailable",
-    `No gateway is running on ${layout.root}: start one with \`dejabug gateway\`, or name its folder with --data.`,
+    `No gateway is running on ${layout.root}: start one with \`dejabug gateway\` (in a clone, \`npm start\`), or name its folder with --data.`,
   );
 }
 

@@ -10,6 +10,8 @@ test("the demo ends with a teammate's lookup, and leaves nothing behind", async 
   expect(stdout).toMatch(
     /state: unseen.*order = \{id: 'A-2'.*verdict: verified.*A teammate.*state: confirmed.*observed by you@example.com.*\+ {2}const percent.*passed/s,
   );
+  // A clone has no `dejabug` on PATH.
+  expect(stdout).toMatch(/`node .*cli\.js'? gateway`\.\n$/);
   expect([...readdirSync(temp), ...readdirSync(home)]).toEqual([]);
 });
 

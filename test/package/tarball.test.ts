@@ -51,6 +51,16 @@ test("the commands that host a gateway say that they need the full package", asy
   for (const command of HOSTING_COMMANDS) await expectToNeedFullPackage(laptop, command);
 });
 
+test("where no gateway answers, setup names a way to start one that this install has", async () => {
+  const laptop = await installedOn(machine("node", "npm"));
+  const { stderr } = await laptop.run([
+    "dejabug",
+    "setup",
+    `http://127.0.0.1:${await listen(createServer((asked) => asked.destroy()))}`,
+  ]);
+  expect(stderr).toContain("start one with `npm start` in a clone");
+});
+
 test("the same command upgrades an earlier build of the same version, which npm has cached", async () => {
   const earlier = tarball({
     "package.json": JSON.stringify({ name: "dejabug", version, bin: { dejabug: "earlier.js" } }),

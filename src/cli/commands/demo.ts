@@ -2,7 +2,7 @@ import { mkdtemp, realpath, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Failure } from "../../core/failure.ts";
-import { PACKAGE_ROOT, requireFullPackage } from "../installation.ts";
+import { howToHost, PACKAGE_ROOT, requireFullPackage } from "../installation.ts";
 import { stopSignal, styled } from "../terminal.ts";
 
 export async function demo(): Promise<void> {
@@ -13,7 +13,7 @@ export async function demo(): Promise<void> {
   process.env.DEJABUG_CONFIG_PATH = join(folder, "config.json");
   try {
     await demoIn(folder, interrupted);
-    console.log(`\n${styled("green", "The demo passed.")} \`dejabug gateway\` starts one to keep.`);
+    console.log(`\n${styled("green", "The demo passed.")} Start a gateway that keeps its data with ${howToHost()}.`);
   } catch (error) {
     throw interrupted.aborted ? new Failure("unavailable", "The demo was stopped.") : error;
   } finally {

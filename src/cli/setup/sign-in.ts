@@ -5,7 +5,7 @@ import { Failure } from "../../core/failure.ts";
 import { PRIVATE } from "../../core/principal.ts";
 import type { Root } from "../../relay/root.ts";
 import { login, signedInAs } from "../commands/login.ts";
-import { selfCommand } from "../installation.ts";
+import { howToHost } from "../installation.ts";
 import { oneLine } from "../terminal.ts";
 import { gatewayVersion } from "./gateway-version.ts";
 
@@ -21,7 +21,7 @@ type Say = (line: string) => void;
 export async function signIn(origin: string, options: SignInOptions, root: Root | undefined, say: Say): Promise<void> {
   await gatewayVersion(origin).catch((error: unknown) => {
     if (!(error instanceof Failure)) throw error;
-    const remedy = `Give setup your gateway's address, or start one with \`${selfCommand()} gateway\`.`;
+    const remedy = `Give setup your gateway's address, or start one with ${howToHost()}.`;
     throw new Failure(error.code, `${error.message} ${remedy}`);
   });
 
