@@ -73,7 +73,7 @@ export async function loadLogin(named?: string): Promise<Gateway> {
     if (login) return login;
     throw new Failure(
       "unauthorized",
-      `This needs a sign-in to ${origin}, and a key is not one. Run \`dejabug login\`.`,
+      `This needs a sign-in to ${origin}, which an API key cannot replace. Run \`dejabug login\`.`,
     );
   };
   const isDue = ({ expires_at }: Login): boolean => expires_at - RENEW_EARLY_MS < Date.now();

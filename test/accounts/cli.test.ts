@@ -134,7 +134,7 @@ test("--key checks a key and stores it, keeping the file's comments and symlink"
   expect((await dev.run(["project", "unlink"], { cwd: root })).code).toBe(1);
   await dev.run(["workspace", "use", team], { cwd: root });
   await dev.start(["relay"], { cwd: root }).said(`in the ${team} workspace`);
-  expect((await dev.run(["team", "members", team])).stderr).toContain("a key is not one");
+  expect((await dev.run(["team", "members", team])).stderr).toContain("an API key cannot replace");
 
   const elsewhere = await server({});
   expect((await dev.run(["status"], { env: { DEJABUG_API_BASE: elsewhere.origin } })).stderr).toContain("no API key");
