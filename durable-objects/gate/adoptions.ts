@@ -1,6 +1,7 @@
 import { newId } from "../../src/core/ids.ts";
 import type { Project } from "../../src/core/projects/project.ts";
 import { rankOf, sameProject } from "../../src/core/projects/sameness.ts";
+import { exists } from "../support/sqlite.ts";
 import type { ProjectStore } from "./project-store.ts";
 
 export const ADOPTIONS_TABLE =
@@ -38,7 +39,7 @@ export class Adoptions {
   }
 
   #has(condition: string, projectId: string): boolean {
-    return this.#sql.exec(`SELECT 1 FROM adoptions WHERE project_id = ? ${condition}`, projectId).toArray().length > 0;
+    return exists(this.#sql, `adoptions WHERE project_id = ? ${condition}`, projectId);
   }
 }
 

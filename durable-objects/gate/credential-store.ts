@@ -1,6 +1,6 @@
 import { Principal } from "../../src/core/principal.ts";
 import { CHANGE_SECONDS } from "../../src/db/teams.ts";
-import { selectJson } from "../support/sqlite.ts";
+import { exists, selectJson } from "../support/sqlite.ts";
 
 export const CREDENTIAL_TABLES = `
   CREATE TABLE credentials (handle TEXT PRIMARY KEY, user_id TEXT NOT NULL, principal TEXT NOT NULL) WITHOUT ROWID;
@@ -24,7 +24,7 @@ export class CredentialStore {
 
   remember(handle: string, principal: Principal): void {
     const userId = principal.user.id;
-    if (this.#exists("doubts WHERE user_id = ? AND until > ?", userId, Date.now())) return;
+    if (exists(this.#sql, "doubts WHERE user_id = ? AND until > ?", userId, Date.now())) return;
     this.#sql.exec("INSERT OR REPLACE INTO credentials VALUES (?, ?, ?)", handle, userId, JSON.stringify(principal));
   }
 
@@ -50,10 +50,6 @@ export class CredentialStore {
   }
 
   isRevoked(credentialId: string): boolean {
-    return this.#exists("revoked WHERE credential_id = ?", credentialId);
-  }
-
-  #exists(rows: string, ...bindings: SqlStorageValue[]): boolean {
-    return this.#sql.exec(`SELECT 1 FROM ${rows}`, ...bindings).toArray().length > 0;
+    return exists(this.#sql, "revoked WHERE credential_id = ?", credentialId);
   }
 }

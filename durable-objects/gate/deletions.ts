@@ -1,5 +1,5 @@
 import { nameAlias, Project } from "../../src/core/projects/project.ts";
-import { selectJson } from "../support/sqlite.ts";
+import { exists, selectJson } from "../support/sqlite.ts";
 import type { ProjectStore } from "./project-store.ts";
 
 /** `project` is kept only until the deletion ends, so that one that failed halfway can be named again. */
@@ -38,7 +38,7 @@ export class Deletions {
   }
 
   has(id: string): boolean {
-    return this.#sql.exec("SELECT 1 FROM deletions WHERE id = ?", id).toArray().length > 0;
+    return exists(this.#sql, "deletions WHERE id = ?", id);
   }
 
   unfinished(): Project[] {

@@ -13,6 +13,7 @@ import {
   resetOf,
   type Standing,
 } from "../../src/core/limits.ts";
+import { exists } from "../support/sqlite.ts";
 
 /** `holds` has a row only while a call runs, so an index on it would cost more in writes than it saved. */
 export const USAGE_TABLES = `
@@ -39,7 +40,7 @@ export class UsageStore {
   hold(id: string, now: number): void {
     this.#sql.exec("DELETE FROM holds WHERE lapses_at <= ?", now);
     this.#sql.exec("DELETE FROM usage WHERE day < ?", dayOf(now) - KEPT_DAYS);
-    if (this.#sql.exec("SELECT 1 FROM holds WHERE id = ?", id).toArray().length > 0) return;
+    if (exists(this.#sql, "holds WHERE id = ?", id)) return;
     const refusal = refusalOf(this.standings(now));
     if (refusal) throw new Failure("limit_reached", refusal);
     this.#sql.exec("INSERT INTO holds VALUES (?, ?, ?)", id, dayOf(now), now + HOLD_MS);

@@ -1,4 +1,5 @@
 import type { Journaled, MemoryEvent } from "../../src/core/memory/events.ts";
+import { exists } from "../support/sqlite.ts";
 
 export const LEDGER_TABLES = `
   CREATE TABLE journaled (session TEXT, entry TEXT, PRIMARY KEY (session, entry)) WITHOUT ROWID;
@@ -35,26 +36,27 @@ export class Ledger {
 
   has(event: MemoryEvent): boolean {
     const { origin } = event;
-    if (origin && this.#finds("imports WHERE source = ? AND seq >= ?", origin.source, origin.seq)) return true;
-    if (event.type === "observed") return this.#finds("proofs WHERE id = ?", event.proofId);
+    if (origin && exists(this.#sql, "imports WHERE source = ? AND seq >= ?", origin.source, origin.seq)) return true;
+    if (event.type === "observed") return exists(this.#sql, "proofs WHERE id = ?", event.proofId);
     return (
       event.type === "journaled" &&
-      this.#finds("journaled WHERE session = ? AND entry = ?", event.sessionId, event.entryId)
+      exists(this.#sql, "journaled WHERE session = ? AND entry = ?", event.sessionId, event.entryId)
     );
   }
 
   /** A later import of the same session is wanted, and sends it before its fixes. A write that raced its deletion is not. */
   racedDeletion({ sessionId, entryId }: Journaled, readAt: number): boolean {
-    const isAlone = entryId !== "" && !this.#finds("journaled WHERE session = ?", sessionId);
-    return this.#finds("deleted_sessions WHERE id = ? AND at >= ?", sessionId, isAlone ? readAt - DELETING_MS : readAt);
+    const isAlone = entryId !== "" && !exists(this.#sql, "journaled WHERE session = ?", sessionId);
+    return exists(
+      this.#sql,
+      "deleted_sessions WHERE id = ? AND at >= ?",
+      sessionId,
+      isAlone ? readAt - DELETING_MS : readAt,
+    );
   }
 
   #raise(table: string, column: string, key: string, value: number): void {
     const higher = `${column} = max(${column}, excluded.${column})`;
     this.#sql.exec(`INSERT INTO ${table} VALUES (?, ?) ON CONFLICT DO UPDATE SET ${higher}`, key, value);
-  }
-
-  #finds(rows: string, ...bindings: SqlStorageValue[]): boolean {
-    return this.#sql.exec(`SELECT 1 FROM ${rows}`, ...bindings).toArray().length > 0;
   }
 }

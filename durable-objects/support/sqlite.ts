@@ -19,3 +19,8 @@ export function selectJson<T>(
 ): T[] {
   return Array.from(sql.exec(query, ...bindings).raw(), ([json]) => schema.parse(JSON.parse(String(json))));
 }
+
+/** Whether `rows`, the part of a query that follows `FROM`, has any. */
+export function exists(sql: SqlStorage, rows: string, ...bindings: SqlStorageValue[]): boolean {
+  return sql.exec(`SELECT 1 FROM ${rows}`, ...bindings).toArray().length > 0;
+}
