@@ -1,4 +1,4 @@
-import type { Presence } from "./relay-hub.ts";
+import type { Presence } from "./presence.ts";
 
 const RECENT_MS = 1_000;
 const MAX_KEPT = 1_000;

@@ -12,9 +12,10 @@ export const Folder = z.object({
 });
 
 export const ProjectFolder = Folder.extend({ project: ProjectRef });
+export type ProjectFolder = z.infer<typeof ProjectFolder>;
 
 /** A folder that is being served, the relay to ask for it, and those of `dejabug serve` there, newest first. */
-export type Checkout = z.infer<typeof ProjectFolder> & { relayId: string; servers: string[] };
+export type Checkout = ProjectFolder & { relayId: string; servers: string[] };
 
 const WINDOWS_PATH = /^(?:[a-z]:[\\/]|\\\\)/i;
 

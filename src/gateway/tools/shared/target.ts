@@ -1,5 +1,5 @@
+import type { Presence } from "../../../../durable-objects/hub/presence.ts";
 import { recentPresence } from "../../../../durable-objects/hub/recent-presence.ts";
-import type { Presence } from "../../../../durable-objects/hub/relay-hub.ts";
 import { Failure } from "../../../core/failure.ts";
 import { isProjectId } from "../../../core/ids.ts";
 import { type Checkout, checkoutsHolding, folderNameOf } from "../../../core/projects/checkout.ts";

@@ -1,0 +1,83 @@
+import { unwrap } from "../../src/core/failure.ts";
+import { hasExpired } from "../../src/core/principal.ts";
+import { CLOSE_REVOKED, PING_INTERVAL_MS } from "../../src/core/protocol/messages.ts";
+import { PendingCalls, relayGone } from "./pending-calls.ts";
+import { presenceChanged } from "./recent-presence.ts";
+import { type Session, sessionOf } from "./session.ts";
+
+export const CLOSE_GOING_AWAY = 1001;
+
+/** A laptop that falls asleep closes nothing. Its silence is the only sign. */
+const SILENCE_MS = 3 * PING_INTERVAL_MS;
+const REDIAL_MS = 3_000;
+const POLL_MS = 50;
+const MAX_RELAYS = 500;
+
+/** A hub's hibernating sockets: which are alive, what each has been asked, and how they end. */
+export class Sockets {
+  readonly pending = new PendingCalls();
+  readonly #ctx: DurableObjectState;
+
+  constructor(ctx: DurableObjectState) {
+    this.#ctx = ctx;
+  }
+
+  accept(session: Session): Response {
+    if (this.#ctx.getWebSockets().length >= MAX_RELAYS && this.live().length >= MAX_RELAYS) {
+      const message = `One user can connect ${MAX_RELAYS} relays to a workspace. Stop some of them.`;
+      const error = { code: "rate_limited", message, retryable: true };
+      return Response.json({ error }, { status: 429, headers: { "Retry-After": String(SILENCE_MS / 1_000) } });
+    }
+    const { 0: client, 1: server } = new WebSocketPair();
+    this.#ctx.acceptWebSocket(server, [session.principal.credentialId]);
+    server.serializeAttachment(session);
+    this.closeExpired();
+    return new Response(null, { status: 101, webSocket: client });
+  }
+
+  /** Newest first, so that a relay which has dialled again takes over from its own half-open socket. */
+  live(): (Session & { socket: WebSocket })[] {
+    return this.#ctx
+      .getWebSockets()
+      .map((socket) => ({ ...sessionOf(socket), socket }))
+      .filter(({ socket, connectedAt }) => {
+        const heardAt = this.#ctx.getWebSocketAutoResponseTimestamp(socket)?.getTime() ?? connectedAt;
+        if (Date.now() - heardAt > SILENCE_MS) this.close(socket, CLOSE_GOING_AWAY, "Silent for too long.");
+        return socket.readyState === WebSocket.OPEN;
+      })
+      .sort((a, b) => b.connectedAt - a.connectedAt);
+  }
+
+  /** Gives the reply as JSON text. */
+  async ask(relayId: string, operation: string, input: unknown): Promise<string> {
+    const socket = this.#find(relayId);
+    if (!socket) throw relayGone();
+    return JSON.stringify(unwrap(await this.pending.ask(socket, operation, input)) ?? null);
+  }
+
+  /** Gives a relay that is away a moment to dial again, as it must after a deploy. */
+  async waitFor(relayId: string): Promise<void> {
+    for (let waited = 0; waited < REDIAL_MS && !this.#find(relayId); waited += POLL_MS) await scheduler.wait(POLL_MS);
+  }
+
+  close(socket: WebSocket, code: number, reason: string): void {
+    this.pending.abandon(socket);
+    presenceChanged();
+    if (socket.readyState === WebSocket.OPEN) socket.close(code, reason);
+  }
+
+  /** Sets the alarm for the next key to expire. */
+  closeExpired(): void {
+    let next = Number.POSITIVE_INFINITY;
+    for (const socket of this.#ctx.getWebSockets()) {
+      const { principal } = sessionOf(socket);
+      if (hasExpired(principal, Date.now())) this.close(socket, CLOSE_REVOKED, "This key has expired.");
+      else next = Math.min(next, principal.expiresAt ?? next);
+    }
+    if (Number.isFinite(next)) void this.#ctx.storage.setAlarm(next);
+  }
+
+  #find(id: string): WebSocket | undefined {
+    return this.live().find(({ relayId, process }) => relayId === id || process?.id === id)?.socket;
+  }
+}
