@@ -1,12 +1,12 @@
 import { Failure } from "../../src/core/failure.ts";
-import { DEFAULT_LIMIT, type LimitsSaved } from "../../src/core/limits.ts";
-import type { ProjectSaved } from "../../src/core/projects/project.ts";
+import { DEFAULT_LIMIT } from "../../src/core/limits.ts";
 import { type GateRecord, readGateRecord } from "../../src/db/gate-record.ts";
 import { readPrincipals } from "../../src/db/principals.ts";
 import type { ObjectEnv } from "../env.ts";
 import type { Outbox } from "../support/outbox.ts";
 import type { CredentialStore } from "./credential-store.ts";
 import type { Deletions } from "./deletions.ts";
+import type { GateEvent } from "./events.ts";
 import type { ProjectStore } from "./project-store.ts";
 import type { UsageStore } from "./usage-store.ts";
 
@@ -18,7 +18,7 @@ export interface GateParts {
   projects: ProjectStore;
   deletions: Deletions;
   usage: UsageStore;
-  outbox: Outbox<ProjectSaved | LimitsSaved>;
+  outbox: Outbox<GateEvent>;
 }
 
 /** Restores a gate from Postgres, and gives Postgres what only the gate had. */

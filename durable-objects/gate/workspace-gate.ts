@@ -1,20 +1,8 @@
 import { DurableObject } from "cloudflare:workers";
-import * as z from "zod";
-import { Failure, type Result, toResult, unlessDefect } from "../../src/core/failure.ts";
-import { isProjectId, newId } from "../../src/core/ids.ts";
-import { type LimitChanges, LimitsSaved, type Standing, warningOf } from "../../src/core/limits.ts";
+import { type Result, toResult, unlessDefect } from "../../src/core/failure.ts";
+import { type LimitChanges, type Standing, warningOf } from "../../src/core/limits.ts";
 import { ACCOUNT_SCOPE, hasExpired, type Principal } from "../../src/core/principal.ts";
-import {
-  aliasesOf,
-  nameAlias,
-  namedProject,
-  type Project,
-  type ProjectRef,
-  ProjectSaved,
-  projectOf,
-  type Repository,
-  withRepository,
-} from "../../src/core/projects/project.ts";
+import type { Project, ProjectRef, Repository } from "../../src/core/projects/project.ts";
 import { Allowance, rateOf } from "../../src/core/rate-limit.ts";
 import { saveProjects } from "../../src/db/deliveries.ts";
 import { findPrincipal } from "../../src/db/principals.ts";
@@ -23,9 +11,11 @@ import { Alarm } from "../support/alarm.ts";
 import { erase } from "../support/erasure.ts";
 import { type Backlog, OUTBOX_TABLE, Outbox } from "../support/outbox.ts";
 import { migrate } from "../support/sqlite.ts";
-import { ADOPTIONS_TABLE, Adoptions } from "./adoptions.ts";
+import { ADOPTIONS_TABLE } from "./adoptions.ts";
 import { CREDENTIAL_TABLES, CredentialStore } from "./credential-store.ts";
 import { DELETIONS_TABLE, Deletions } from "./deletions.ts";
+import { Directory, type Link, refOf } from "./directory.ts";
+import { GateEvent } from "./events.ts";
 import { PROJECT_TABLES, ProjectStore } from "./project-store.ts";
 import { Recovery } from "./recovery.ts";
 import { USAGE_TABLES, UsageStore } from "./usage-store.ts";
@@ -39,18 +29,16 @@ const MIGRATIONS = [
   DELETIONS_TABLE,
 ];
 
-const GateEvent = z.discriminatedUnion("type", [ProjectSaved, LimitsSaved]);
-
-/** One for each workspace: which credentials are live, which projects exist and what it has used, with no need of Postgres. */
+/** One for each workspace. It knows without Postgres which credentials are live, its projects, and what it has used. */
 export class WorkspaceGate extends DurableObject<ObjectEnv> {
   readonly #sql = this.ctx.storage.sql;
   readonly #alarm = new Alarm(this.ctx.storage);
   readonly #credentials = new CredentialStore(this.#sql);
   readonly #projects = new ProjectStore(this.#sql);
-  readonly #adoptions = new Adoptions(this.#sql, this.#projects);
   readonly #usage = new UsageStore(this.#sql, this.env);
   readonly #outbox = new Outbox(this.#sql, this.#alarm, GateEvent, (delivery) => saveProjects(this.env, delivery));
   readonly #deletions = new Deletions(this.#sql, this.#projects);
+  readonly #directory = new Directory(this.ctx, this.#projects, this.#deletions, this.#outbox);
   readonly #recovery = new Recovery(this.ctx, this.env, {
     credentials: this.#credentials,
     projects: this.#projects,
@@ -107,11 +95,8 @@ export class WorkspaceGate extends DurableObject<ObjectEnv> {
     this.#credentials.doubt(userId);
   }
 
-  /** The projects that a name or an id could mean. A name follows links, and an id does not. */
   findProjects(nameOrId: string): ProjectRef[] {
-    if (isProjectId(nameOrId)) return [this.#projects.get(nameOrId) ?? []].flat().map(refOf);
-    const found = this.#projects.withAliases([nameAlias(nameOrId)]).map((project) => this.#projects.follow(project));
-    return [...new Map(found.map((project) => [project.id, refOf(project)])).values()];
+    return this.#directory.find(nameOrId);
   }
 
   listProjects(): ProjectRef[] {
@@ -131,38 +116,24 @@ export class WorkspaceGate extends DurableObject<ObjectEnv> {
     return this.#projects.all();
   }
 
-  /** The project here that a backup's project is, made if need be. It follows no link, and is safe to repeat. */
   adoptProject(workspaceId: string, foreign: Project): ProjectRef {
-    const project = this.#adoptions.adopt(foreign);
-    const isUnchanged = JSON.stringify(project) === JSON.stringify(this.#projects.get(project.id));
-    return isUnchanged ? refOf(project) : this.#save(workspaceId, project);
+    return this.#directory.adopt(workspaceId, foreign);
   }
 
   ensureNamedProject(workspaceId: string, name: string): ProjectRef {
-    return this.findProjects(name)[0] ?? this.#save(workspaceId, namedProject(newId("prj"), name));
+    return this.#directory.ensureNamed(workspaceId, name);
   }
 
   findRepositoryProject(repository: Repository): ProjectRef | undefined {
-    const known = projectOf(repository, this.#projects.withAliases(aliasesOf(repository)));
-    return known && refOf(this.#projects.follow(known));
+    return this.#directory.findRepository(repository);
   }
 
   ensureRepositoryProject(workspaceId: string, repository: Repository): ProjectRef {
-    return refOf(this.#projects.follow(this.#ownProject(workspaceId, repository)));
+    return this.#directory.ensureRepository(workspaceId, repository);
   }
 
-  /** Makes a repository use another project's memory, or with no target its own again. Nothing is moved or lost. */
-  linkRepository(
-    workspaceId: string,
-    repository: Repository,
-    targetId: string | undefined,
-  ): { own: ProjectRef; uses: ProjectRef } {
-    const { linkedTo: _, ...own } = this.#ownProject(workspaceId, repository);
-    this.#save(workspaceId, own);
-    // With its own link gone, a chain that leads back here ends here, so no link makes a loop.
-    const uses = this.#projects.follow(this.#projects.get(targetId ?? own.id) ?? own);
-    if (uses.id !== own.id) this.#save(workspaceId, { ...own, linkedTo: uses.id });
-    return { own: refOf(own), uses: refOf(uses) };
+  linkRepository(workspaceId: string, repository: Repository, targetId: string | undefined): Link {
+    return this.#directory.link(workspaceId, repository, targetId);
   }
 
   /** Nothing is awaited between the check and the hold, which is what makes a hard limit exact. */
@@ -198,10 +169,8 @@ export class WorkspaceGate extends DurableObject<ObjectEnv> {
     return this.#deletions.find(nameOrId).map(refOf);
   }
 
-  /** Nothing finds the project from here on, and those that were linked to it use their own memory again. */
   beginDeletion(workspaceId: string, projectId: string): void {
-    this.ctx.storage.transactionSync(() => this.#deletions.begin(projectId));
-    for (const { linkedTo, ...own } of this.#projects.all()) if (linkedTo === projectId) this.#save(workspaceId, own);
+    this.#directory.beginDeletion(workspaceId, projectId);
   }
 
   endDeletion(projectId: string): void {
@@ -243,26 +212,4 @@ export class WorkspaceGate extends DurableObject<ObjectEnv> {
     this.#alarm.rang();
     return this.#outbox.send();
   }
-
-  #ownProject(workspaceId: string, repository: Repository): Project {
-    const known = projectOf(repository, this.#projects.withAliases(aliasesOf(repository)));
-    const project = withRepository(known ?? { id: newId("prj"), name: "", aliases: [] }, repository);
-    if (JSON.stringify(project) !== JSON.stringify(known)) this.#save(workspaceId, project);
-    return project;
-  }
-
-  #save(workspaceId: string, project: Project): ProjectRef {
-    if (this.#deletions.isClosed()) throw new Failure("unauthorized", "This workspace has been deleted.");
-    this.#projects.requireRoomFor(project.id);
-    this.ctx.storage.transactionSync(() => {
-      this.#projects.put(project);
-      this.#outbox.append({ type: "project_saved", workspaceId, project, at: Date.now() });
-    });
-    this.ctx.waitUntil(this.#outbox.send());
-    return refOf(project);
-  }
-}
-
-function refOf({ id, name }: Project): ProjectRef {
-  return { id, name };
 }
