@@ -1,4 +1,4 @@
-import type { ProjectMemory } from "../../../durable-objects/memory/project-memory.ts";
+import type { Withdrawal, Withdrawn } from "../../../durable-objects/memory/withdrawals.ts";
 import { Tenant } from "../../../durable-objects/tenant.ts";
 import type { Actor } from "../../core/memory/events.ts";
 import { recordAudit } from "../../db/audit.ts";
@@ -11,9 +11,9 @@ export async function withdraw(
   env: Env,
   actor: Actor,
   signature: string,
-  type: keyof typeof ACTIONS,
+  type: Withdrawal,
   fixAt?: number,
-): Promise<ReturnType<ProjectMemory["withdraw"]>> {
+): Promise<Withdrawn | undefined> {
   const { workspaceId, projectId, by } = actor;
   const was = await new Tenant(env, workspaceId).memory(projectId, (memory) =>
     memory.withdraw(actor, signature, type, fixAt),
