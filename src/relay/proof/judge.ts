@@ -9,6 +9,7 @@ import { baseName } from "../../core/text/posix-path.ts";
 import { isSecretPath } from "../files/secret-files.ts";
 import type { Root } from "../root.ts";
 import { type ChangedText, type Comparison, compare } from "./compare.ts";
+import { doubtAbout, isReal } from "./doubt.ts";
 import { hasMoved, hasStashedSince } from "./history.ts";
 import type { Snapshot } from "./snapshot.ts";
 import type { WatchedFailure } from "./watch.ts";
@@ -79,35 +80,6 @@ export async function judge(failure: WatchedFailure, pass: Pass): Promise<Ruling
     : { ...verified, unlearned: "The change is too long to store, or redaction hides all of it." };
 }
 
-/** Why a change cannot be what mended the failure. Undefined when it can. */
-export function doubtAbout(
-  { texts, unread }: { texts: Omit<ChangedText, "diff">[]; unread: string[] },
-  { text }: Pick<WatchedFailure, "text">,
-): Ruling | undefined {
-  const unproven = (reason: string): Ruling => ({ verdict: "unproven", reason });
-  const [error] = recognise(text).errors;
-  const isNamed = ({ path }: { path: string }): boolean => text.includes(baseName(path));
-  const silencing = texts.filter((file) => substanceOf(file) === "silencing");
-  const hasReal = texts.some((file) => isReal(file, text));
-  const isTheFailingTest = (file: (typeof texts)[number]): boolean =>
-    isNamed(file) && (file.after === undefined || !error.testName || !keepsTest(file.after, error.testName));
-  if (silencing.length > 0 && (!hasReal || silencing.some(isTheFailingTest))) {
-    const files = silencing.slice(0, 3).map(({ path }) => path);
-    return {
-      ...unproven(`The change deletes, skips or silences a test (${files.join(", ")}), which is not a fix.`),
-      isSilenced: true,
-    };
-  }
-  if (hasReal) return undefined;
-  const flaky = "so the command is flaky, or was fixed outside the tree";
-  if (texts.length > 0) return unproven(`Only documents or comments have changed since it failed, ${flaky}.`);
-  if (unread.length > 0)
-    return unproven(
-      "Only files that the relay may not read have changed since it failed, so there is no change to show.",
-    );
-  return unproven(`No file has changed since it failed, ${flaky}.`);
-}
-
 /** New data that nothing names was put there for some other reason, and is not the team's to see. */
 function withoutStrays({ texts, unread }: Comparison, output: string): Comparison {
   const isNamed = (path: string): boolean =>
@@ -118,23 +90,6 @@ function withoutStrays({ texts, unread }: Comparison, output: string): Compariso
     texts: texts.filter(({ path, before }) => before !== undefined || !DATA.test(path) || isNamed(path)),
     unread,
   };
-}
-
-/** A document counts when the error names it, as a linter's does. */
-function isReal(file: Omit<ChangedText, "diff">, output: string): boolean {
-  const substance = substanceOf(file);
-  const isLinted =
-    substance === "inert" && /lint|prettier|format|\.md\b/i.test(output) && output.includes(baseName(file.path));
-  return substance === "real" || file.changesMode || isLinted;
-}
-
-/** Another test in the file may be dropped along with a real fix, as long as the one that failed still runs. */
-function keepsTest(code: string, testName: string): boolean {
-  const name = testName.split(/::| [>›] /).at(-1) ?? testName;
-  return (
-    code.split("\n").some((line) => line.includes(name) && !/^\s*(?:\/\/|#)/.test(line)) &&
-    !/skip|xfail|\bxit\b|\.only\b|\.todo\b|ignore\]|@Disabled/i.test(code)
-  );
 }
 
 function isLarge({ texts, unread }: Comparison): boolean {
