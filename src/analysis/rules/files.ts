@@ -2,7 +2,7 @@ import type { Change } from "../../core/fixes/change.ts";
 import type { PathFact } from "../../core/protocol/evidence.ts";
 import { baseName, folderOf, pathFrom } from "../../core/text/posix-path.ts";
 import { type Facts, linesIn, replacingAt } from "./facts.ts";
-import { installIn } from "./node-packages.ts";
+import { installIn } from "./installing.ts";
 import { CERTAIN, type Finding, finding, LIKELY, POSSIBLE, type Rule } from "./rule.ts";
 
 const WRITES = /["'][wax]b?\+?["']|write|dump|save|append|create|to_csv|output|>\s*\S+$/i;

@@ -13,6 +13,7 @@ import { NODE_PACKAGE_RULES } from "./node-packages.ts";
 import { NOTHING_TO_ANALYSE_RULES } from "./nothing-to-analyse.ts";
 import { PACKAGE_TYPE_RULES } from "./package-type.ts";
 import { PANIC_RULES } from "./panics.ts";
+import { PROGRAM_RULES } from "./programs.ts";
 import { PYTHON_MODULE_RULES } from "./python-modules.ts";
 import type { Clue, Finding, Rule } from "./rule.ts";
 import { SHELL_RULES } from "./shells.ts";
@@ -34,6 +35,7 @@ const RULES: readonly Rule[] = [
   ...TAURI_RULES,
   ...NETWORK_RULES,
   ...SHELL_RULES,
+  ...PROGRAM_RULES,
   ...FILE_RULES,
 ];
 

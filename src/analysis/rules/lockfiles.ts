@@ -1,7 +1,7 @@
 import valid from "semver/functions/valid.js";
 import gtr from "semver/ranges/gtr.js";
 import validRange from "semver/ranges/valid.js";
-import { managerOf } from "./node-packages.ts";
+import { managerOf } from "./installing.ts";
 import { CERTAIN, finding, LAST_RESORT, LIKELY, POSSIBLE, type Rule } from "./rule.ts";
 
 const PACKAGE = String.raw`(?:@[\w.-]+\/)?\w[\w.-]*`;

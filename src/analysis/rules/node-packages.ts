@@ -4,9 +4,8 @@ import type { Import } from "../../core/protocol/evidence.ts";
 import { nearest } from "../../core/text/nearest.ts";
 import { baseName, explicitPathFrom, folderOf } from "../../core/text/posix-path.ts";
 import { type Facts, replacingAt, respecifying } from "./facts.ts";
+import { installIn, managerOf } from "./installing.ts";
 import { CERTAIN, type Finding, finding, LAST_RESORT, LIKELY, POSSIBLE, type Rule } from "./rule.ts";
-
-const MANAGERS = { "pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "package-lock.json": "npm" };
 
 const NOT_FOUND = [
   /Cannot find (?:module|package) '(?<specifier>[^']+)'(?:(?: (?:imported )?from '?|\nRequire stack:\n- )(?<importer>[^'\n]+))?/,
@@ -129,15 +128,6 @@ const wrongFolder: Rule = {
 };
 
 export const NODE_PACKAGE_RULES = [missingPackage, missingFile, missingScript, wrongFolder];
-
-export function managerOf(facts: Facts): string {
-  return facts.lockedBy(MANAGERS) ?? "npm";
-}
-
-export function installIn(manifest: string, facts: Facts): string {
-  const [manager, folder] = [managerOf(facts), facts.argument(folderOf(manifest))];
-  return manager === "npm" && folder !== "." ? `npm --prefix ${folder} install` : `${manager} install`;
-}
 
 function declaredOnly(name: string, facts: Facts): Finding | undefined {
   const declared = facts.dependencies("npm").find((each) => each.name === name);

@@ -3,10 +3,8 @@ import type { PackageFact } from "../../core/protocol/evidence.ts";
 import { nearest } from "../../core/text/nearest.ts";
 import { folderOf, pathFrom } from "../../core/text/posix-path.ts";
 import { type Facts, inserting, replacingAt, respecifying } from "./facts.ts";
+import { addPythonPackage, installDeclared, pythonOf } from "./installing.ts";
 import { CERTAIN, type Finding, finding, LIKELY, POSSIBLE, type Proposal, type Rule } from "./rule.ts";
-
-const MANAGERS = { "uv.lock": "uv", "poetry.lock": "poetry", "Pipfile.lock": "pipenv" } as const;
-const SYNC = { uv: "uv sync", poetry: "poetry install", pipenv: "pipenv install" };
 
 const missingModule: Rule = {
   matches: [/No module named '?(?<module>(?<top>\w+)[\w.]*)/],
@@ -82,21 +80,6 @@ const oneLiner: Rule = {
 };
 
 export const PYTHON_MODULE_RULES = [missingModule, shadowedModule, circularImport, runAsScript, oneLiner];
-
-export function installDeclared(manifest: string, facts: Facts): string {
-  const manager = facts.lockedBy(MANAGERS);
-  if (manager) return SYNC[manager];
-  const target = manifest.endsWith(".toml")
-    ? `-e ${facts.argument(folderOf(manifest))}`
-    : `-r ${facts.argument(manifest)}`;
-  return `${pythonOf(facts)} -m pip install ${target}`;
-}
-
-function pythonOf(facts: Facts, virtualenv = facts.evidence.environment?.virtualenvs[0]): string {
-  const isWindows = facts.evidence.environment?.platform === "win32";
-  if (virtualenv === undefined) return isWindows ? "py" : "python3";
-  return facts.argument(`${virtualenv}/${isWindows ? "Scripts" : "bin"}/python`);
-}
 
 function whichInterpreter(module: string): Proposal {
   return {
@@ -239,15 +222,13 @@ function undeclared(module: string, facts: Facts): Finding {
       confidence: POSSIBLE,
     });
   }
-  const [distribution, manager] = [distributionOf(module), facts.lockedBy(MANAGERS)];
+  const distribution = distributionOf(module);
   const where = manifests.map(({ path }) => path).join(" or ") || "any manifest";
   return finding(
     `${distribution} is not declared in ${where}, is not installed for the project, and is no file of the project's.`,
     {
       text: `Add ${distribution} to the dependencies and install it, once you have seen that it is the package you mean.`,
-      command: manager
-        ? `${manager} ${manager === "pipenv" ? "install" : "add"} ${distribution}`
-        : `${pythonOf(facts)} -m pip install ${distribution}`,
+      command: addPythonPackage(distribution, facts),
       confidence: LIKELY,
     },
   );

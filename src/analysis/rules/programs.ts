@@ -1,0 +1,103 @@
+import { provides } from "../../core/dependencies/names.ts";
+import { literally } from "../../core/patterns/literally.ts";
+import { explicitPathFrom, folderOf } from "../../core/text/posix-path.ts";
+import { shellWord } from "../../core/text/shell.ts";
+import { type Facts, replacingAt } from "./facts.ts";
+import { installDeclared, installIn } from "./installing.ts";
+import { CERTAIN, type Finding, finding, LIKELY, POSSIBLE, type Rule } from "./rule.ts";
+
+export const NOT_FOUND = [
+  /(?:^|: )(?<name>[^\s:]+): (?:command )?not found/,
+  /command not found: (?<name>\S+)/,
+  /Command '(?<name>[^']+)' not found/,
+  /The term '(?<name>[^']+)' is not recognized/,
+  /spawn(?:Sync)? (?<name>[\w.+-]+) ENOENT/,
+  /(?:^g?make(?:\[\d+\])?: |env: [‘']?|No such file or directory: '(?=[\w-]+'$))(?<name>[\w.+-]+)(?:[’']?: No such file or directory|'$)/,
+  /exec: "(?<name>[\w.+-]+)": executable file not found/,
+];
+const ALSO_CALLED = new Map([
+  ["python", "python3"],
+  ["pip", "pip3"],
+  ["nodejs", "node"],
+]);
+const PACKAGE_OF_TOOL = new Map([
+  ["tsc", "typescript"],
+  ["ng", "@angular/cli"],
+  ["biome", "@biomejs/biome"],
+  ["playwright", "@playwright/test"],
+]);
+
+const missingProgram: Rule = {
+  matches: NOT_FOUND,
+  asks: (clue) => ({ programs: [clue("name"), ALSO_CALLED.get(clue("name")) ?? ""], literals: [clue("name")] }),
+  explain(clue, facts) {
+    const name = clue("name");
+    if (!/^\w[\w.+-]*$/.test(name)) return undefined;
+    const lookFirst = {
+      text: `Look for ${name} before installing or running anything by that name.`,
+      command: `command -v ${name}; git ls-files '*${name}*'`,
+      confidence: POSSIBLE,
+    };
+    const fact = facts.program(name);
+    if (!fact) return finding(null, lookFirst);
+
+    const other = ALSO_CALLED.get(name);
+    if (fact.inProject) return notOnPath(name, fact.inProject, facts);
+    if (other && facts.program(other)?.isOnPath)
+      return calledInstead(`This machine has ${other}, and no ${name}.`, name, other, facts);
+    if (fact.isOnPath) {
+      return finding(
+        `${name} is installed and on the relay's PATH, so the failing command ran with a different PATH.`,
+        {
+          text: `Find what sets or replaces PATH for that command, and keep the existing entries. Or call ${name} by its full path.`,
+          confidence: LIKELY,
+        },
+      );
+    }
+    const declared = [...facts.dependencies("npm"), ...facts.dependencies("python")].find((each) =>
+      each.ecosystem === "npm" ? each.name === (PACKAGE_OF_TOOL.get(name) ?? name) : provides(each.name, name),
+    );
+    if (declared) {
+      return finding(
+        `${name} comes with ${declared.name}, which is declared in ${declared.manifest} but not installed.`,
+        {
+          text: "Install the project's dependencies.",
+          command: (declared.ecosystem === "npm" ? installIn : installDeclared)(declared.manifest, facts),
+          confidence: CERTAIN,
+        },
+      );
+    }
+    return fact.nearest
+      ? calledInstead(`${name} is a misspelling of the project's tool ${fact.nearest}.`, name, fact.nearest, facts)
+      : finding(null, lookFirst);
+  },
+};
+
+export const PROGRAM_RULES = [missingProgram];
+
+function notOnPath(name: string, file: string, facts: Facts): Finding {
+  const isNpmTool = file.includes("node_modules/");
+  const cause = `${name} is the project's own, at ${file}, and ${folderOf(file) || "the project's root"} is not on PATH.`;
+  return calledInstead(
+    cause,
+    name,
+    isNpmTool ? `npx --no-install ${name}` : shellWord(explicitPathFrom(facts.cwd, file)),
+    facts,
+  );
+}
+
+function calledInstead(cause: string, name: string, command: string, facts: Facts): Finding {
+  const startsCommand = new RegExp(String.raw`(?:^\s*@?|&& |; |\| |": "|env )${literally(name)}(?: |"|$)`);
+  const calls = facts.mentions(name).filter(({ text }) => startsCommand.test(text));
+  const changes =
+    facts.replacing(name, command) ??
+    calls.map((at) => ({ ...replacingAt(at, name, command), column: at.text.search(startsCommand) + 3 }));
+  // In code, the name is a string that a command line cannot stand in for.
+  const isEditable =
+    changes.length > 0 && (!command.includes(" ") || !/\.(?:[cm]?[jt]s|py)$/.test(changes[0]?.file ?? ""));
+  return finding(cause, {
+    text: `Call it as ${command}.`,
+    changes: isEditable ? changes : undefined,
+    confidence: LIKELY,
+  });
+}
