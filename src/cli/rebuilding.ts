@@ -3,6 +3,7 @@ import type { Gateway } from "../client/gateway.ts";
 import { callGateway } from "../client/http.ts";
 import { Failure } from "../core/failure.ts";
 import { ProjectRef } from "../core/projects/project.ts";
+import { counted } from "../core/text/counted.ts";
 import { type Format, oneLine, print } from "./terminal.ts";
 
 const Workspaces = z.object({ workspaces: z.array(z.string()) });
@@ -54,8 +55,4 @@ async function rebuildMemory(gateway: Gateway, workspace: string, { id, name }: 
     console.error(oneLine(`${workspace}, ${name}: ${step.events} of ${counted(step.total, "event")}`));
     if (step.done) return step.events;
   }
-}
-
-function counted(number: number, noun: string): string {
-  return `${number} ${noun}${number === 1 ? "" : "s"}`;
 }

@@ -9,17 +9,17 @@ import { openInBrowser, webAddress } from "../browser.ts";
 import { readInput } from "../input.ts";
 import { oneLine, styled } from "../terminal.ts";
 
-interface Options {
+export interface LoginOptions {
   key?: string;
   force?: boolean;
   browser: boolean;
 }
 
-type Say = (line: string) => void;
+export type Say = (line: string) => void;
 
 export async function login(
   address: string | undefined,
-  { key, force, browser }: Options,
+  { key, force, browser }: LoginOptions,
   say: Say = console.log,
 ): Promise<void> {
   const before = await readConfig();

@@ -9,12 +9,13 @@ import { addEntries } from "../setup/entries.ts";
 import { type Offer, type OfferFlag, offersFor } from "../setup/offers.ts";
 import { backupsNote, describe, hasFailed, isChange, type Outcome, restartNote, shortPath } from "../setup/outcome.ts";
 import { type Proof, prove } from "../setup/proof.ts";
-import { type SignInOptions, signIn } from "../setup/sign-in.ts";
+import { signIn } from "../setup/sign-in.ts";
 import { webClientSteps } from "../setup/web-clients.ts";
 import { type Format, oneLine, print, styled } from "../terminal.ts";
 import { noClientsNote } from "./install.ts";
+import type { LoginOptions } from "./login.ts";
 
-interface Options extends Choice, SignInOptions, Format, Partial<Record<OfferFlag, boolean>> {
+interface Options extends Choice, LoginOptions, Format, Partial<Record<OfferFlag, boolean>> {
   yes?: boolean;
   dryRun?: boolean;
 }

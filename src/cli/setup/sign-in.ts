@@ -4,21 +4,13 @@ import { storedFor, storedOrigin } from "../../client/gateway.ts";
 import { Failure } from "../../core/failure.ts";
 import { PRIVATE } from "../../core/principal.ts";
 import type { Root } from "../../relay/root.ts";
-import { login, signedInAs } from "../commands/login.ts";
+import { type LoginOptions, login, type Say, signedInAs } from "../commands/login.ts";
 import { selfCommand } from "../installation.ts";
 import { oneLine } from "../terminal.ts";
 import { gatewayVersion } from "./gateway-version.ts";
 
-export interface SignInOptions {
-  key?: string;
-  force?: boolean;
-  browser: boolean;
-}
-
-type Say = (line: string) => void;
-
 /** Leaves the gateway's address and a key in our config, which is the only place where a client's server looks. */
-export async function signIn(origin: string, options: SignInOptions, root: Root | undefined, say: Say): Promise<void> {
+export async function signIn(origin: string, options: LoginOptions, root: Root | undefined, say: Say): Promise<void> {
   await gatewayVersion(origin).catch((error: unknown) => {
     if (!(error instanceof Failure)) throw error;
     const remedy = `Give setup your gateway's address, or start one with \`${selfCommand()} gateway\`.`;

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import type { Drift } from "../protocol/drift.ts";
+import { counted } from "../text/counted.ts";
 import type { PastBug } from "./past-bug.ts";
 
 const DAY_MS = 24 * 60 * 60 * 1000;
@@ -69,8 +70,4 @@ function changedShare({ changedLines, lines }: Drift): number {
 
 function factor(value: number, reason: string): Factor {
   return { factor: Math.round(100 * value) / 100, reason };
-}
-
-function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }

@@ -1,3 +1,4 @@
+import { counted } from "../../core/text/counted.ts";
 import { runCaptured } from "../capture/run.ts";
 import { describeCommand } from "../grants/grants.ts";
 import { DEFAULT_TIMEOUT_MS, jobOf } from "../run/jobs.ts";
@@ -34,7 +35,3 @@ export const runCapture: Operation<"run_capture"> = async (checkout, { waitMs, .
   const ending = timedOut ? "timed out" : (signal ?? `exit code ${exitCode}`);
   return { output: progress.report, did: `reported on ${wanted.command}: ${ending}` };
 };
-
-function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
-}
