@@ -1,9 +1,10 @@
 import { Hono } from "hono";
 import { Failure } from "../../core/failure.ts";
-import { type PageEnv, visit } from "../pages/visit.ts";
+import { type PageEnv, visit, visitWith } from "../pages/visit.ts";
 import { accountPages, disconnect } from "./account/routes.tsx";
 import { activityPages } from "./activity/routes.tsx";
 import { connectPages } from "./connect/routes.tsx";
+import { FIX_FORM } from "./error/forms.tsx";
 import { errorPages } from "./error/routes.tsx";
 import { errorsPages } from "./errors/routes.tsx";
 import { overview, overviewPages } from "./overview/routes.tsx";
@@ -23,7 +24,7 @@ const WORKSPACE_PAGES = [
 export const dashboard = new Hono<PageEnv>();
 
 dashboard.get("/", visit, overview);
-dashboard.use("/w/*", visit);
+dashboard.use("/w/*", visitWith(FIX_FORM));
 for (const pages of WORKSPACE_PAGES) dashboard.route("/w/:workspace", pages);
 dashboard.use("/account/*", visit);
 dashboard.route("/account", accountPages);

@@ -1,4 +1,4 @@
-import type { Context, MiddlewareHandler } from "hono";
+import type { Context, MiddlewareHandler, Next } from "hono";
 import { deleteCookie, getCookie, setCookie } from "hono/cookie";
 import { digest } from "../../core/digest.ts";
 import { Failure } from "../../core/failure.ts";
@@ -27,13 +27,15 @@ export interface PageEnv {
 }
 export type PageContext = Context<PageEnv>;
 
+/** A form in which people write at length. A refusal hands back what its `fields` held. */
+export interface LongForm {
+  fields: string[];
+  maxBytes: number;
+}
+
 const SESSION = "dejabug_session";
 /** A visitor who has not signed in has a cookie too, to tie their forms to. It is stored nowhere. */
 const GUEST = "guest_";
-/** Room for a fix and its diff, percent-encoded, and for a refusal that keeps ones that are too long. */
-const WORKSPACE_FORM_BYTES = 256 * 1024;
-
-const LONG_FIELDS = ["text", "diff"];
 
 const HEADERS = {
   // No form-action: browsers apply it to the redirect after a form, which is how consent returns to its client.
@@ -47,23 +49,12 @@ const HEADERS = {
 };
 
 /** Comes before every page: headers, the rate limit, who the visitor is, and for a POST, that they meant it. */
-export const visit: MiddlewareHandler<PageEnv> = async (c, next) => {
-  for (const [name, value] of Object.entries(HEADERS)) c.header(name, value);
-  await throttle(c.env, "page", clientAddress(c));
+export const visit: MiddlewareHandler<PageEnv> = (c, next) => receive(c, next);
 
-  const sent = cookie(c, SESSION).get();
-  const session = sent || GUEST + randomHex(40);
-  // Not on a POST: another site's comes without our cookie, and must not get to replace it.
-  if (!sent && c.req.method !== "POST") cookie(c, SESSION).set(session, SESSION_SECONDS);
-  c.set("formToken", seal(c.env.DEJABUG_SECRET, "form", session));
-  if (c.req.method === "POST") c.set("form", await genuineForm(c));
-  if (session.startsWith(GUEST)) return next();
-
-  c.set("user", await userOfSession(c.env, digest(session)));
-  // A redirect to the sign-in page would lose it.
-  if (!c.var.user && c.var.written?.length) throw new Failure("unauthorized", "You are no longer signed in.");
-  await next();
-};
+/** `visit`, for pages among which is a long form. */
+export function visitWith(longForm: LongForm): MiddlewareHandler<PageEnv> {
+  return (c, next) => receive(c, next, longForm);
+}
 
 export async function signIn(c: PageContext, user: User): Promise<void> {
   await endSession(c);
@@ -111,14 +102,32 @@ export function cookie(
   };
 }
 
+async function receive(c: PageContext, next: Next, longForm?: LongForm): Promise<void> {
+  for (const [name, value] of Object.entries(HEADERS)) c.header(name, value);
+  await throttle(c.env, "page", clientAddress(c));
+
+  const sent = cookie(c, SESSION).get();
+  const session = sent || GUEST + randomHex(40);
+  // Not on a POST: another site's comes without our cookie, and must not get to replace it.
+  if (!sent && c.req.method !== "POST") cookie(c, SESSION).set(session, SESSION_SECONDS);
+  c.set("formToken", seal(c.env.DEJABUG_SECRET, "form", session));
+  if (c.req.method === "POST") c.set("form", await genuineForm(c, longForm));
+  if (session.startsWith(GUEST)) return next();
+
+  c.set("user", await userOfSession(c.env, digest(session)));
+  // A redirect to the sign-in page would lose it.
+  if (!c.var.user && c.var.written?.length) throw new Failure("unauthorized", "You are no longer signed in.");
+  await next();
+}
+
 async function endSession(c: PageContext): Promise<void> {
   if (c.var.user) await deleteSession(c.env, digest(cookie(c, SESSION).get() ?? ""));
 }
 
-async function genuineForm(c: PageContext): Promise<URLSearchParams> {
-  const form = await readForm(c.req.raw, c.req.path.startsWith("/w/") ? WORKSPACE_FORM_BYTES : undefined);
+async function genuineForm(c: PageContext, longForm: LongForm | undefined): Promise<URLSearchParams> {
+  const form = await readForm(c.req.raw, longForm?.maxBytes);
   if (c.req.header("Origin") === originOf(c)) {
-    const written = LONG_FIELDS.flatMap((name) => form?.get(name) || []);
+    const written = longForm?.fields.flatMap((name) => form?.get(name) || []);
     c.set("written", written);
   }
   const isFromHere = (c.req.header("Origin") ?? originOf(c)) === originOf(c);

@@ -4,6 +4,7 @@ import { PROVED } from "../../../core/memory/observation.ts";
 import type { ErrorRecord } from "../../../core/memory/record.ts";
 import { printable } from "../../../core/text/printable.ts";
 import { Form, Problem, Submit } from "../../pages/layout.tsx";
+import type { LongForm } from "../../pages/visit.ts";
 import { Card } from "../parts/blocks.tsx";
 import { Select } from "../parts/forms.tsx";
 import { oneLine } from "../parts/one-line.ts";
@@ -14,6 +15,12 @@ import type { Subject } from "./subject.ts";
 
 /** A report's limit for the words, and room for any diff that a relay proved. */
 export const FIX_CHARS = { text: 4_000, diff: 8_000 };
+
+export const FIX_FORM: LongForm = {
+  fields: ["text", "diff"],
+  // Room for a fix and its diff, percent-encoded, and for a refusal that keeps ones that are too long.
+  maxBytes: 256 * 1024,
+};
 
 interface Refused {
   problem: string;
