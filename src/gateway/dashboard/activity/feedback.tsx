@@ -30,7 +30,7 @@ export const feedback = asMember("read", async (member) => {
                 details={[
                   <Time at={at} />,
                   projects.get(projectId),
-                  printable(author),
+                  oneLine(author),
                   <a href={pathTo(member, logPath(id))}>{oneLine(headline ?? "", HEADLINE_CHARS) || "Its log"}</a>,
                 ]}
                 end={<OutcomeBadge outcome={outcome} />}

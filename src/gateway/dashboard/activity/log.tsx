@@ -8,6 +8,7 @@ import { FixBody } from "../error/fix-body.tsx";
 import { Trace } from "../error/trace.tsx";
 import { asMember } from "../member.tsx";
 import { Card, Details, Facts } from "../parts/blocks.tsx";
+import { oneLine } from "../parts/one-line.ts";
 import { Time } from "../parts/text.tsx";
 import { errorPath, pathTo } from "../paths.ts";
 import { render } from "../shell.tsx";
@@ -19,7 +20,7 @@ export const log = asMember("read", async (member) => {
   if (!found)
     throw new Failure("not_found", "This workspace has no such debug log. Its error may have been forgotten.");
   const { sighting, reports, projectId, signature, filesRead } = found;
-  const title = printable(found.headline) || "An error";
+  const title = oneLine(found.headline) || "An error";
   const header = (
     <div>
       <Details
@@ -31,7 +32,7 @@ export const log = asMember("read", async (member) => {
   const facts = {
     Outcome: <OutcomeBadge outcome={found.outcome} />,
     When: <Time at={found.at} />,
-    Who: printable(found.author),
+    Who: oneLine(found.author),
     Answer: sighting.isFromRun ? "None. A run was watched" : ANSWERED_BY[found.engine],
     Command: sighting.reproCommand && <code>{printable(sighting.reproCommand)}</code>,
     Memory: <a href={pathTo(member, errorPath(projectId, signature))}>All about this error</a>,
@@ -77,7 +78,7 @@ const Answer: FC<{ sighting: Sighted }> = ({ sighting: { rootCause, offered } })
 
 const Report: FC<{ reported: Reported }> = ({ reported: { report, by, at } }) => (
   <Card title="Reported" aside={<OutcomeBadge outcome={report.result} />}>
-    <Details items={[<Time at={at} />, printable(by.email), report.fixRank && `Fix ${report.fixRank}`]} />
+    <Details items={[<Time at={at} />, oneLine(by.email), report.fixRank && `Fix ${report.fixRank}`]} />
     <Passage name="What was applied" text={report.finalFix} />
     <Passage name={report.result === "diagnosis_wrong" ? "The real cause" : "What fixed it"} text={report.actualFix} />
     <Passage name="The error afterwards" text={report.newError} />

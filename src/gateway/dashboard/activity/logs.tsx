@@ -1,7 +1,7 @@
-import { printable } from "../../../core/text/printable.ts";
 import { listLogs } from "../../../db/activity.ts";
 import { asMember } from "../member.tsx";
 import { Card, Empty, Row } from "../parts/blocks.tsx";
+import { oneLine } from "../parts/one-line.ts";
 import { counted, Time } from "../parts/text.tsx";
 import { logPath, pathTo } from "../paths.ts";
 import { ANSWERED_BY, OutcomeBadge, pageOf, projectNames, renderList } from "./shared.tsx";
@@ -24,14 +24,14 @@ export const logs = asMember("read", async (member) => {
                 details={[
                   <Time at={at} />,
                   projects.get(projectId),
-                  printable(author),
+                  oneLine(author),
                   ANSWERED_BY[engine],
                   filesRead.length > 0 && `${counted(filesRead.length, "file")} read`,
                 ]}
                 end={<OutcomeBadge outcome={outcome} />}
               >
                 <a class="clamp" href={pathTo(member, logPath(id))}>
-                  {printable(headline) || "An error"}
+                  {oneLine(headline) || "An error"}
                 </a>
               </Row>
             ))}

@@ -8,6 +8,7 @@ import { EVENTS_READ, findPatterns } from "../../journal/patterns.ts";
 import { asMember, type Member } from "../member.tsx";
 import { Card, Empty, Facts, Row } from "../parts/blocks.tsx";
 import { parseQuery, Select } from "../parts/forms.tsx";
+import { oneLine } from "../parts/one-line.ts";
 import { counted, figure, State, Time } from "../parts/text.tsx";
 import { pathTo } from "../paths.ts";
 import { render } from "../shell.tsx";
@@ -94,7 +95,7 @@ const PatternRow: FC<{ member: Member; project: string | undefined; pattern: Pat
 }) => {
   const subject = printable(error ?? file ?? "");
   const details = [
-    error && file && <code>{printable(file)}</code>,
+    error && file && <code>{oneLine(file)}</code>,
     type !== "error_cluster" && counted(count, "time"),
     percent !== undefined && `${percent}% of all`,
     <>
@@ -105,7 +106,7 @@ const PatternRow: FC<{ member: Member; project: string | undefined; pattern: Pat
     <Row details={details} end={state && <State state={state} />}>
       {subject ? (
         <a class="clamp" href={pathTo(member, "/errors", { project, q: subject })}>
-          {subject}
+          {oneLine(subject)}
         </a>
       ) : (
         `${counted(count, "different error")} within two hours`

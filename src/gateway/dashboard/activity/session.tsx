@@ -6,6 +6,7 @@ import { ENTRIES_READ, findSession, withEntries } from "../../../db/journal/sess
 import { Trace } from "../error/trace.tsx";
 import { asMember } from "../member.tsx";
 import { Card, Details, Facts, Row } from "../parts/blocks.tsx";
+import { oneLine } from "../parts/one-line.ts";
 import { Badge, Time, Verbatim } from "../parts/text.tsx";
 import { errorPath, pathTo } from "../paths.ts";
 import { render } from "../shell.tsx";
@@ -18,7 +19,7 @@ export const session = asMember("read", async (member) => {
   if (!stored) throw new Failure("not_found", "This workspace has no such session. It may have been deleted.");
   const [found, projects] = await Promise.all([withEntries(member.journal, stored), projectNames(member)]);
   const { project_id, signature, chain, description, error_message, stack_trace } = found;
-  const title = printable(found.title) || "A session";
+  const title = oneLine(found.title) || "A session";
   const header = (
     <div>
       <Details items={[<a href={pathTo(member, "/sessions")}>Sessions</a>, projects.get(project_id)]} />
@@ -83,7 +84,7 @@ const Fixes: FC<Pick<Session, "fixes">> = ({ fixes }) => (
     ) : (
       <ul class="rows">
         {fixes.map(({ description, code_snippet, notes, worked, author, created_at }) => (
-          <Row details={[<Time at={created_at} />, printable(author)]}>
+          <Row details={[<Time at={created_at} />, oneLine(author)]}>
             <div class="entry">
               <p class="prose">
                 {/* An import cannot tell a fix that failed from one that nobody judged. */}
@@ -103,7 +104,7 @@ const Commands: FC<Pick<Session, "commands">> = ({ commands }) => (
   <Card title="Commands" aside={<Cut shown={commands.length} />}>
     <ul class="rows">
       {commands.map(({ command, output, exit_code, author, ran_at }) => (
-        <Row details={[<Time at={ran_at} />, printable(author), exit_code !== null && `Exit code ${exit_code}`]}>
+        <Row details={[<Time at={ran_at} />, oneLine(author), exit_code !== null && `Exit code ${exit_code}`]}>
           {output ? (
             <details>
               <summary>

@@ -1,12 +1,12 @@
 import type { FC } from "hono/jsx";
 import * as z from "zod";
 import { CHARS, kept, STATUSES, type Status } from "../../../core/journal/rows.ts";
-import { printable } from "../../../core/text/printable.ts";
 import { listSessions } from "../../../db/journal/search.ts";
 import { searchSessions } from "../../../db/journal/search-query.ts";
 import { asMember } from "../member.tsx";
 import { Card, Empty, Pager, Row } from "../parts/blocks.tsx";
 import { parseQuery, Select } from "../parts/forms.tsx";
+import { oneLine } from "../parts/one-line.ts";
 import { Badge, Time, type Tone } from "../parts/text.tsx";
 import { pathTo, sessionPath } from "../paths.ts";
 import { PAGE_ROWS, projectNames, renderList } from "./shared.tsx";
@@ -60,15 +60,10 @@ export const sessions = asMember("read", async (member) => {
           <ul class="rows">
             {found.slice(0, PAGE_ROWS).map(({ id, title, created_at, project_id, author, language, status }) => (
               <Row
-                details={[
-                  <Time at={created_at} />,
-                  projects.get(project_id),
-                  printable(author),
-                  printable(language ?? ""),
-                ]}
+                details={[<Time at={created_at} />, projects.get(project_id), oneLine(author), oneLine(language ?? "")]}
                 end={<StatusBadge status={status} />}
               >
-                <a href={pathTo(member, sessionPath(id))}>{printable(title) || "A session"}</a>
+                <a href={pathTo(member, sessionPath(id))}>{oneLine(title) || "A session"}</a>
               </Row>
             ))}
           </ul>

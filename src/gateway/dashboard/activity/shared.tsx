@@ -6,6 +6,7 @@ import type { Outcome, Position } from "../../../db/activity.ts";
 import type { Member } from "../member.tsx";
 import { Pager, Tabs } from "../parts/blocks.tsx";
 import { parseQuery } from "../parts/forms.tsx";
+import { oneLine } from "../parts/one-line.ts";
 import { Badge, type Tone } from "../parts/text.tsx";
 import { pathTo } from "../paths.ts";
 import { render } from "../shell.tsx";
@@ -64,7 +65,7 @@ export async function pageOf<Item extends Position>(
 
 export async function projectNames({ tenant }: Member): Promise<Map<string, string>> {
   const projects = await tenant.gate((gate) => gate.listProjects());
-  return new Map(projects.map(({ id, name }) => [id, printable(name)]));
+  return new Map(projects.map(({ id, name }) => [id, oneLine(name)]));
 }
 
 export const OutcomeBadge: FC<{ outcome: Outcome | null }> = ({ outcome }) =>
@@ -74,7 +75,7 @@ export const Files: FC<{ files: string[] }> = ({ files }) => (
   <ul class="files">
     {files.map((file) => (
       <li>
-        <code>{printable(file)}</code>
+        <code>{oneLine(file)}</code>
       </li>
     ))}
   </ul>
