@@ -11,6 +11,7 @@ import { failure, success } from "../../test/hook/events.ts";
 import { CLEAN_ENV, REPOSITORY } from "../../test/support/cli.ts";
 import { launchGateway } from "../../test/support/gateway.ts";
 import { commit, failureOf, git, SHOP, trace, write } from "../../test/support/projects.ts";
+import { median } from "./debugger/figures.ts";
 
 const [WARM_UPS, RUNS] = [5, 41];
 const TARGET = 2;
@@ -39,10 +40,6 @@ function timeOf({ what, args, event = {}, learn = false, hits = false }: Case): 
   const ms = performance.now() - start;
   if (status !== 0 || stdout.includes("Its diff applies") !== hits) throw new Error(`${what}: ${status}, "${stdout}"`);
   return ms;
-}
-
-function median(times: number[]): number {
-  return times.toSorted((a, b) => a - b)[times.length >> 1] ?? 0;
 }
 
 const gateway = await launchGateway({ DEJABUG_RATE_LIMIT: "none" });

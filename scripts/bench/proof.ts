@@ -12,6 +12,7 @@ import { Watch } from "../../src/relay/proof/watch.ts";
 import { openRoot } from "../../src/relay/root.ts";
 import { runCli } from "../../test/support/cli.ts";
 import { commit, git, SHOP, trace, write } from "../../test/support/projects.ts";
+import { median } from "./debugger/figures.ts";
 
 const [FILES, EDITED, RUNS] = [50_000, 10, 15];
 const SNAPSHOT_TARGET_MS = 300;
@@ -24,7 +25,7 @@ async function medianMs(work: () => unknown): Promise<number> {
     await work();
     times.push(performance.now() - start);
   }
-  return times.sort((a, b) => a - b)[RUNS >> 1] ?? 0;
+  return median(times);
 }
 
 function sourceFiles(count: number, text: string): Record<string, string> {

@@ -5,6 +5,7 @@ import { table } from "../../src/cli/terminal.ts";
 import { recognise } from "../../src/core/errors/recognise.ts";
 import { normalisedText } from "../eval/baselines.ts";
 import { corpusFiles, loadCases } from "../eval/corpus.ts";
+import { median } from "./debugger/figures.ts";
 
 const KB = 1024;
 const LIMIT = 256 * KB;
@@ -24,7 +25,6 @@ function time(work: () => unknown, runs: number): number {
 /** As a string that arrived over the network is: flat, not a rope. */
 const fill = (unit: string, size: number): string =>
   Buffer.from(unit.repeat(Math.ceil(size / unit.length)).slice(0, size)).toString();
-const median = (values: number[]): number => values.toSorted((a, b) => a - b)[values.length >> 1] ?? 0;
 
 /** Texts made to be slow: a fragment that some rule reacts to, repeated as lines, along lines, and as one line. */
 function hostileUnits(): string[] {

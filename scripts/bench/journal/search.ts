@@ -2,6 +2,7 @@
 
 import * as z from "zod";
 import { table } from "../../../src/cli/terminal.ts";
+import { median } from "../debugger/figures.ts";
 import { keywordQueries, make, PLANTED, realErrors, withOtherNumbers } from "./search-corpus.ts";
 import { type CleanUps, filledGateway, filledRecorder, type Subject } from "./search-subjects.ts";
 
@@ -16,8 +17,6 @@ async function call({ client, name }: Subject, [tool, args]: Call): Promise<unkn
   if (isError) throw new Error(`${name}: ${tool} failed: ${JSON.stringify(content)}`);
   return structuredContent;
 }
-
-const median = (values: number[]): number => values.toSorted((a, b) => a - b)[values.length >> 1] ?? 0;
 
 /** Each call goes to each subject in turn, so that all meet the same load. */
 async function timed(subjects: Subjects, what: string, calls: Call[], speedUp: number | undefined) {
