@@ -13,7 +13,7 @@ import type { UsageStore } from "./usage-store.ts";
 const KEY = "recovered";
 const ATTEMPTS = 5;
 
-export interface GateParts {
+interface GateParts {
   credentials: CredentialStore;
   projects: ProjectStore;
   deletions: Deletions;

@@ -26,7 +26,7 @@ const Log = z.object({
   /** Whether one of them stored a fix. */
   settled: z.boolean(),
 });
-export type Log = z.infer<typeof Log>;
+type Log = z.infer<typeof Log>;
 
 const MAX_NEIGHBOURS = 5;
 

@@ -6,7 +6,7 @@ import { refuseBypassingRoles } from "../../src/host/database/schema-version.ts"
 import type { Settings } from "./settings.ts";
 
 /** The role that the Worker connects as. It can enter the two restricted roles, and do nothing else. */
-export interface Login {
+interface Login {
   /** Roles belong to the whole server. Those of one database start with this. */
   family: string;
   name: string;

@@ -7,7 +7,7 @@ export interface Tally<T> {
   wrong: T[];
 }
 
-export interface PairScore {
+interface PairScore {
   /** Pairs of one bug. Wrong when their signatures differ. */
   sameBug: Tally<[Case, Case]>;
   /** Pairs of look-alikes. Wrong when they share one. */

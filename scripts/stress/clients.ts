@@ -7,9 +7,9 @@ import { Tally } from "./report.ts";
 import { BUGS, type Place, traceOf } from "./tenants.ts";
 
 /** Shares of a hundred calls. */
-export type Mix = Record<"lookup" | "debug" | "report" | "recall" | "read", number>;
+type Mix = Record<"lookup" | "debug" | "report" | "recall" | "read", number>;
 
-export interface Subject {
+interface Subject {
   place: Place;
   bug: (typeof BUGS)[number];
 }

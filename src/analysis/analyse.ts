@@ -14,7 +14,7 @@ import { tried } from "./trials.ts";
 
 const FIND_FIX_MS = 3_000;
 
-export interface Means {
+interface Means {
   askRelay: AskRelay;
   recall(): Recall | Promise<Recall>;
   askModel?: AskModel | undefined;

@@ -25,7 +25,7 @@ const ModelFix = z.object({
 });
 const ModelAnswer = z.object({ root_cause: z.string().nullable(), fixes: z.array(ModelFix) });
 
-export interface Consultation {
+interface Consultation {
   /** Absent when every provider was down. */
   answer?: { model: string; cause: string | null; candidates: Candidate[] };
   notes: string[];

@@ -6,7 +6,7 @@ import { Failure } from "../core/failure.ts";
 
 // Every chunk of the bundle lies directly in dist/.
 export const PACKAGE_ROOT = fileURLToPath(new URL("..", import.meta.url));
-export const CLI_PATH = fileURLToPath(new URL("cli.js", import.meta.url));
+const CLI_PATH = fileURLToPath(new URL("cli.js", import.meta.url));
 
 /** How another program starts us. In full, since an editor's PATH is not the shell's. */
 export function selfLaunch(): [string, ...string[]] {

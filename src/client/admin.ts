@@ -11,13 +11,13 @@ const NewKey = z.object({
   workspace: z.string(),
   team_owners: z.array(z.string()).optional(),
 });
-export type NewKey = z.infer<typeof NewKey>;
+type NewKey = z.infer<typeof NewKey>;
 
 const Owner = NewKey.extend({ password_url: z.string() });
 export type Owner = z.infer<typeof Owner>;
 
 const Limits = z.object({ workspace: z.string(), limits: z.array(Standing) });
-export type Limits = z.infer<typeof Limits>;
+type Limits = z.infer<typeof Limits>;
 
 export interface NewUser {
   email: string;

@@ -21,7 +21,7 @@ const BackupPage = z.object({
   note: z.string().optional(),
   next_cursor,
 });
-export type BackupPage = z.infer<typeof BackupPage>;
+type BackupPage = z.infer<typeof BackupPage>;
 
 const DocumentPage = z.object({
   head: z.record(z.string(), z.unknown()),

@@ -46,7 +46,7 @@ export const Standing = z.object({
 });
 export type Standing = z.infer<typeof Standing>;
 
-export interface Limit {
+interface Limit {
   answers: number;
   isSoft: boolean;
 }

@@ -23,7 +23,7 @@ export interface Place extends Workspace {
   role: Role;
 }
 
-export interface Membership {
+interface Membership {
   email: string;
   /** Null for the user's private workspace. */
   team: string | null;

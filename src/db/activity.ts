@@ -19,7 +19,7 @@ export interface Position {
 const Outcome = z.enum([...OUTCOMES, "verified"]);
 export type Outcome = z.infer<typeof Outcome>;
 
-export interface ListedLog extends Position {
+interface ListedLog extends Position {
   projectId: string;
   signature: string;
   headline: string;
@@ -29,7 +29,7 @@ export interface ListedLog extends Position {
   outcome: Outcome | null;
 }
 
-export interface Feedback extends Position {
+interface Feedback extends Position {
   projectId: string;
   text: string;
   outcome: Outcome;

@@ -8,7 +8,7 @@ export const DEVICE_CODE_SECONDS = 10 * 60;
 /** Anyone can ask for one, so past this the oldest make room. */
 export const MAX_DEVICE_CODES = 5_000;
 
-export type DeviceCode = typeof deviceCodes.$inferSelect;
+type DeviceCode = typeof deviceCodes.$inferSelect;
 
 const isCurrent = gt(deviceCodes.expiresAt, sql`now()`);
 

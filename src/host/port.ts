@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer, isIPv6, type Server } from "node:net";
 import { codeOf, Failure } from "../core/failure.ts";
 
-export interface ReservedPort {
+interface ReservedPort {
   /** What to listen on, as `ip:port`. */
   address: string;
   /** Reaches that address from this machine. */

@@ -19,7 +19,7 @@ const HEALTHY_MS = 5_000;
 /** An agent is in the middle of debugging, and its next call will wait only a few seconds for us. */
 const DEBUGGING_REDIAL_MS = 1_000;
 
-export interface RelayOptions {
+interface RelayOptions {
   root: Root;
   grants: Grants;
   account: Account;

@@ -26,7 +26,7 @@ export const overviewText = (dev) => expect.poll(async () => (await dev.open(dev
 
 export const matching = (...patterns: (string | RegExp)[]) => patterns.map((each) => expect.stringMatching(each));
 
-export const projectId = (name: string) => digest(name).slice(0, 20);
+const projectId = (name: string) => digest(name).slice(0, 20);
 
 /**
  * Gives the workspace a past, by importing a backup. Each error was `seen` so many days ago. A `fix` is reported

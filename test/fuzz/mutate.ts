@@ -13,7 +13,7 @@ export function toJson(value: unknown): string {
   return JSON.stringify(value).replace(/"(<[a-z ]+>)"/g, (whole, name) => RAW[name] ?? whole);
 }
 
-export const debris = fc.oneof(
+const debris = fc.oneof(
   { weight: 3, arbitrary: fc.constantFrom("\0", "\ud800", "\udc00") },
   {
     weight: 3,

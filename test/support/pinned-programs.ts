@@ -9,7 +9,7 @@ import { scratch } from "./projects.ts";
 const MODULES = join(REPOSITORY, "test/clients/node_modules");
 
 /** Somebody else's program, pinned in test/clients/package.json. */
-export interface Program {
+interface Program {
   /** Its entry point, under node_modules. */
   script: string;
   oldestNode?: number;

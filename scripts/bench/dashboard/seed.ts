@@ -25,7 +25,7 @@ export interface Seeded {
   message: string;
 }
 
-export interface Owner {
+interface Owner {
   workspaceId: string;
   user: { id: string; email: string };
 }

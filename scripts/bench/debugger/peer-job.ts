@@ -45,7 +45,7 @@ const WAYS = {
     }
   },
 };
-export type Way = keyof typeof WAYS;
+type Way = keyof typeof WAYS;
 
 export function askPeer(peer: Peer, job: CopiedJob, env: Env, way: Way): Promise<Attempt> {
   return withPeer(peer, env, LIMIT_MS, async (session) => {

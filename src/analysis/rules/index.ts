@@ -44,7 +44,7 @@ const MESSAGE_CHARS = 1_000;
 const WHOLE_TEXT_CHARS = 16_000;
 const WORD_CHARS = 200;
 
-export interface Match {
+interface Match {
   rule: Rule;
   clue: Clue;
 }

@@ -11,7 +11,7 @@ const INLINE_HELP = /^ *\| (?<marks>[ ^|-]*)help: (?<help>.*): `(?<code>.*)`$/;
 /** Suggestions that are to be filled in, or that only hide the error. */
 const NOT_A_FIX = /\/\* .* \*\/|"REASON"|\b(?:todo|unimplemented)!/;
 
-export interface Suggestion {
+interface Suggestion {
   help: string;
   changes: Change[];
 }

@@ -33,7 +33,7 @@ type Result = z.infer<typeof Result>;
 
 const Resource = z.object({ contents: z.array(z.object({ uri: z.string(), mimeType: z.string(), text: z.string() })) });
 
-export interface BridgeOptions {
+interface BridgeOptions {
   start: Root | undefined;
   wasNamed: boolean;
   /** They are for `start`, or with no `start` for whichever folder is served. */

@@ -24,7 +24,7 @@ interface Running {
   stop(): Promise<void>;
 }
 
-export interface RelayHost {
+interface RelayHost {
   grantsFor(root: Root): Promise<Grants>;
   report(line: string): void;
   onOutdated(notice: string): void;

@@ -10,7 +10,7 @@ const Reply = z.union([
   z.object({ result: z.looseObject({}) }),
 ]);
 
-export interface Request extends Patience {
+interface Request extends Patience {
   path: string;
   method: string;
   params: { name?: string; [name: string]: unknown };

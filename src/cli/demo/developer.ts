@@ -9,7 +9,7 @@ import { runRelay } from "../../relay/relay.ts";
 import { openRoot } from "../../relay/root.ts";
 import { COMMAND } from "./shop.ts";
 
-export interface Developer {
+interface Developer {
   call<T>(tool: string, args: Record<string, unknown>, answer: z.ZodType<T>): Promise<T>;
 }
 

@@ -6,7 +6,7 @@ import { type Container, restoreContainers } from "./containers.ts";
 import { besideConfig, readReceipts, updateReceipts } from "./receipts.ts";
 import { readTextFile, type TextFile } from "./text-file.ts";
 
-export interface Target {
+interface Target {
   path: string;
   dryRun?: boolean;
   /** A rule or a skill: not secret, and in a folder where a backup would be committed or read by an agent. */

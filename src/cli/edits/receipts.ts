@@ -8,10 +8,9 @@ import { Container } from "./containers.ts";
 
 /** What `uninstall` must know to leave a file as it was found, and cannot tell by reading it. */
 const Receipt = z.object({ madeFile: z.boolean(), containers: z.array(Container) });
-export type Receipt = z.infer<typeof Receipt>;
 
 const Receipts = z.object({ files: z.record(z.string(), Receipt), madeFolders: z.array(z.string()) });
-export type Receipts = z.infer<typeof Receipts>;
+type Receipts = z.infer<typeof Receipts>;
 
 export function besideConfig(name: string): string {
   return join(dirname(resolve(configPath())), name);

@@ -5,7 +5,7 @@ import type { Step } from "./shell-line.ts";
 import { Silence } from "./silence.ts";
 
 /** A hidden failure is one that a filter printed and then exited with 0. Nobody knows the real exit code. */
-export type Outcome = "failed" | "hidden" | "passed";
+type Outcome = "failed" | "hidden" | "passed";
 
 const FILTER =
   /^(?:tail|head|cat|tee|[ef]?grep|rg|sed|awk|cut|sort|uniq|tr|less|more|findstr|select(?:-object|-string)?|out-string|tee-object)$/;

@@ -16,7 +16,7 @@ if (IS_POSIX) FORWARDED.push("SIGQUIT", "SIGUSR1", "SIGUSR2");
 /** A shell's codes for a command that cannot be run. */
 const EXIT = { notFound: 127, notRunnable: 126 };
 
-export interface Finished {
+interface Finished {
   exitCode: number;
   signal: NodeJS.Signals | undefined;
   /** Somebody stopped it, or it never started, so it neither passed nor failed. */
@@ -25,7 +25,7 @@ export interface Finished {
   output: string;
 }
 
-export interface Watching {
+interface Watching {
   /** In place of our own. */
   env?: NodeJS.ProcessEnv;
   onStart?(pid: number): void;

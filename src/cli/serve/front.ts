@@ -12,7 +12,7 @@ export interface FrontOptions {
 }
 
 /** What stands between a browser and the dev server. With no proxy, only the Vite plugin's reports come to it. */
-export interface Front extends Served {
+interface Front extends Served {
   env: Record<string, string>;
   /** The dev server's first page through the proxy, once there are both. */
   proxied(): string | undefined;

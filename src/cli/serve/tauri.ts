@@ -14,7 +14,7 @@ const Config = z.union([
   z.object({ tauri: z.object({ bundle: Identified }) }).transform(({ tauri }) => ({ ...tauri.bundle, version: 1 })),
 ]);
 
-export interface Tauri {
+interface Tauri {
   /** Defaults for the command's environment. */
   env: Record<string, string>;
   /** Where tauri-plugin-log writes. Absent when the identifier is missing or unusable. */

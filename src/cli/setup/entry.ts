@@ -7,7 +7,7 @@ import { type Launch, ourLaunch } from "./launch.ts";
 
 // The `dejabug` entry in the text of a client's config.
 
-export const NAME = "dejabug";
+const NAME = "dejabug";
 
 const Started = { args: z.array(z.string()).optional(), env: z.record(z.string(), z.unknown()).nullish() };
 const Entry = z.looseObject({

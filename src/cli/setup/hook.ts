@@ -19,7 +19,7 @@ const Settings = z.object({
   hooks: z.object({ PostToolUseFailure: Groups.optional(), PostToolUse: Groups.optional() }).optional(),
 });
 
-export interface FoundHook {
+interface FoundHook {
   event: string;
   line: CommandLine;
   command: string;

@@ -8,7 +8,7 @@ const MAX_STRING_CHARS = 64_000_000;
 const MAX_FIELDS = 100;
 const [IN_DOCUMENT, IN_LIST] = [1, 2];
 
-export interface Item {
+interface Item {
   list: string;
   index: number;
   /** Undefined when it is too large to be held. */

@@ -7,7 +7,7 @@ import { cleanLines } from "./log/lines.ts";
 import type { RecognisedError, Recognition } from "./recognition.ts";
 import { scan } from "./scan.ts";
 
-export type { Frame, Location, RecognisedError, Recognition, SignaturePart, Thrown } from "./recognition.ts";
+export type { Frame, Location, RecognisedError, Recognition, Thrown } from "./recognition.ts";
 
 export const MAX_ERRORS = 20;
 /** Signing costs more than finding, and a log can repeat one error thousands of times. */

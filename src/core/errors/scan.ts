@@ -22,7 +22,7 @@ const MAX_WARNINGS = 20;
 const SAYS_WARNING = /warn(?:ing)?\b/i;
 const SAYS_ERROR = /error|fail/i;
 
-export interface Scan {
+interface Scan {
   /** Most important first, then in the log's order. */
   findings: Finding[];
   /** The lines that no format took. */

@@ -11,7 +11,7 @@ import { type Passage, scan } from "./scan.ts";
 const LINES_ABOVE = [0, 1, 2, 3, 4, 6, 10, 20, 40];
 const SAYS_ERROR = /error|exception|fatal|panic/i;
 
-export interface Separated {
+interface Separated {
   error: RecognisedError;
   /** Redacted, and as little of the log as is recognised as this same error. */
   text: string;

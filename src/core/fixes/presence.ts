@@ -13,7 +13,7 @@ export const Presence = /* @__PURE__ */ (() =>
   }))();
 export type Presence = z.infer<typeof Presence>;
 
-export interface FilePatch {
+interface FilePatch {
   path: string;
   isNew: boolean;
   isDeleted: boolean;

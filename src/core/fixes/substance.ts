@@ -8,7 +8,7 @@ export interface FileChange {
 }
 
 /** `inert` cannot change what a program does, and `silencing` makes a check pass by removing it. */
-export type Substance = "inert" | "silencing" | "real";
+type Substance = "inert" | "silencing" | "real";
 
 const DOCUMENT =
   /\.(?:md|markdown|rst|adoc|log)$|(?:^|\/)(?:README|LICEN[CS]E|CHANGELOG|NOTES?|TODO|AUTHORS)(?:\.txt)?$|(?:^|\/)\.gitignore$/i;

@@ -8,7 +8,7 @@ import { type ErrorRecord, type MemoryState, stateOf } from "../memory/record.ts
 
 const MAX_FILES = 5;
 
-export interface KnownError {
+interface KnownError {
   signature: string;
   record: ErrorRecord;
   text: string;

@@ -11,7 +11,7 @@ const HOT = { share: 0.15, count: 3, errors: 2 };
 const CLUSTER = { ms: 2 * 60 * 60 * 1000, errors: 3 };
 const OF_EACH_TYPE = 5;
 
-export const PATTERN_TYPES = ["regression", "recurring_error", "hot_file", "error_cluster"] as const;
+const PATTERN_TYPES = ["regression", "recurring_error", "hot_file", "error_cluster"] as const;
 
 export const Pattern = z.object({
   type: z.enum(PATTERN_TYPES),
@@ -37,7 +37,7 @@ export const Telemetry = z.object({
 });
 
 /** One time that somebody met an error: a sighting, or a session or proof that no sighting has just announced. */
-export interface Encounter extends Brief {
+interface Encounter extends Brief {
   at: number;
   /** Its time is only that of a pack's export. */
   isUndated: boolean;

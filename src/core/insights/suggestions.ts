@@ -32,7 +32,7 @@ const BY_ERROR: [RegExp, string][] = [
   ],
 ];
 
-export interface Suggestion {
+interface Suggestion {
   /** Positions in the list of patterns, from 1. */
   patterns: number[];
   text: string;

@@ -8,7 +8,7 @@ export const STATUSES = ["open", "resolved", "abandoned"] as const;
 export type Status = (typeof STATUSES)[number];
 
 export const CHARS = { id: 128, title: 200, label: 512, tag: 64, short: 4_000, long: 20_000, huge: 100_000 } as const;
-export const MAX_TAGS = 50;
+const MAX_TAGS = 50;
 export const MAX_PRESETS = 5_000;
 
 /** Text as it was written, colours and line ends too, less its credentials and what Postgres refuses. */

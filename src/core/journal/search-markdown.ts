@@ -4,7 +4,7 @@ import type { Session } from "./rows.ts";
 
 const LINE_CHARS = 200;
 
-export interface Report {
+interface Report {
   query: string;
   offset: number;
   hasMore: boolean;

@@ -23,7 +23,7 @@ export function errorOf({
   return text.trim() ? recognise(text) : undefined;
 }
 
-export function ofSession(
+function ofSession(
   { id, created_at }: SessionRow,
   { errors: [{ signature, headline }], redacted }: Recognition,
 ): Teaching {

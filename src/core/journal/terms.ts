@@ -14,7 +14,7 @@ const QUERY_WORDS = 40;
 export const isNumber = (word: string): boolean => /^\d+$/.test(word);
 
 /** Indexes hold these, so a change here needs them made again. */
-export function termsOf(...texts: (string | null | undefined)[]): string[] {
+function termsOf(...texts: (string | null | undefined)[]): string[] {
   return asTerms(wordsOf(texts.join("\n")));
 }
 
@@ -49,7 +49,7 @@ function atMost(max: number, terms: string[]): string[] {
   return [...plain, ...terms.filter((term) => /\d/.test(term))].slice(0, max);
 }
 
-export interface SessionTerms extends Record<"title" | "error" | "body", string[]> {
+interface SessionTerms extends Record<"title" | "error" | "body", string[]> {
   /** Those of `error` that are not only of its type. */
   message: string[];
 }

@@ -4,7 +4,7 @@ import type { FixText, Lesson, Report } from "./events.ts";
 import { guessFixKind } from "./fix-kind.ts";
 
 /** What one `debug_error` answer put before its caller. */
-export interface Advice {
+interface Advice {
   rootCause?: string | undefined;
   offered: FixText[];
   /** A stored fix that was shown as memory but not offered, being unproven. */

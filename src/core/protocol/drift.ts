@@ -1,6 +1,6 @@
 import * as z from "zod";
 
-export const MAX_DRIFT_FILES = 100;
+const MAX_DRIFT_FILES = 100;
 
 /** How far commits have changed one file since some time. A file that they deleted has no lines. */
 export const Drift = z.object({ changedLines: z.int().min(0), lines: z.int().min(0) });

@@ -77,7 +77,7 @@ export const Import = z.object({
 });
 export type Import = z.infer<typeof Import>;
 
-export const Use = z.object({ name: z.string(), line: LineNumber, column: z.int().min(1) });
+const Use = z.object({ name: z.string(), line: LineNumber, column: z.int().min(1) });
 export type Use = z.infer<typeof Use>;
 
 /** The names in a JavaScript, TypeScript or Python file. */

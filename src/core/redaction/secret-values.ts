@@ -2,7 +2,7 @@ import { isPlaceholder } from "./detector.ts";
 import { looksRandom } from "./randomness.ts";
 import type { Secrecy } from "./secret-names.ts";
 
-export interface Assignment {
+interface Assignment {
   name: string;
   secrecy: Secrecy;
   /** With its spaces: `=` is a setting, while ` = ` is usually code. */

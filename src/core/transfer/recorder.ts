@@ -32,14 +32,14 @@ export const RecorderPreset = PresetRow.omit({ limit: true })
   .extend({ limit_value: PresetRow.shape.limit })
   .transform(({ limit_value, ...row }): JournalLine => ({ ...row, kind: "preset", limit: limit_value }));
 
-export interface JournalRows {
+interface JournalRows {
   sessions: SessionRow[];
   fixes: FixRow[];
   commands: CommandRow[];
   presets: PresetRow[];
 }
 
-export type RecorderLists = Record<"sessions" | "fixes" | "commands" | "saved_search_presets", object[]>;
+type RecorderLists = Record<"sessions" | "fixes" | "commands" | "saved_search_presets", object[]>;
 
 export function recorderHead(now: number): Record<string, string | number> {
   return { format: "json", exported_at: new Date(now).toISOString(), ...RECORDER_VERSIONS };

@@ -31,7 +31,7 @@ export type ListPlace = Pick<ListedError, "seenCount" | "lastSeenAt" | "projectI
 
 const TOP: ListPlace = { seenCount: 2 ** 31 - 1, lastSeenAt: Number.MAX_SAFE_INTEGER, projectId: "", signature: "" };
 
-export interface Listing extends ErrorFilter {
+interface Listing extends ErrorFilter {
   /** Most seen first, and not last seen. */
   byCount?: boolean;
   after?: ListPlace | undefined;

@@ -34,13 +34,13 @@ const Sized = z
   .array();
 type Sized = z.infer<typeof Sized>[number];
 
-export interface Selection {
+interface Selection {
   projectId?: string | undefined;
   /** Beside the sessions: everything, the last fix that worked for each, or nothing. */
   with: "all" | "held" | "nothing";
 }
 
-export interface JournalPage {
+interface JournalPage {
   sessions: StoredSession[];
   fixes: Authored<FixRow>[];
   commands: Authored<CommandRow>[];

@@ -43,11 +43,6 @@ export function indexSessions(
   return [...(rows.length > 0 ? [db.execute(upsert)] : []), ...addEntries(db, workspaceId, entries)];
 }
 
-/** Adds the words of new fixes and commands to their sessions'. */
-export function indexEntries(db: Database, workspaceId: string, fixes: FixRow[], commands: CommandRow[]): Statement[] {
-  return addEntries(db, workspaceId, bySession(fixes, commands));
-}
-
 function addEntries(db: Database, workspaceId: string, entries: Map<string, Entries>): Statement[] {
   if (entries.size === 0) return [];
   const lexemes = new Lexemes(workspaceId);

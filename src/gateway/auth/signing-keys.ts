@@ -10,7 +10,7 @@ const DAY_MS = 86_400_000;
 /** PKCS #8 for a P-256 key, up to its 32-byte scalar. */
 const PKCS8_PREFIX = "3041020100301306072a8648ce3d020106082a8648ce3d030107042730250201010420";
 
-export interface SigningKey {
+interface SigningKey {
   kid: string;
   privateKey: CryptoKey;
   publicKey: CryptoKey | Uint8Array;

@@ -16,7 +16,7 @@ const SECTIONS = {
   Settings: "/settings",
 } as const;
 
-export interface Heading {
+interface Heading {
   title: string;
   section?: keyof typeof SECTIONS;
   /** In place of the plain heading. It must hold the page's `h1`. */

@@ -14,13 +14,13 @@ import { errorOfLog } from "../tools/shared/log.ts";
 import { teach } from "./teach.ts";
 
 /** What a diagnosis is about: a journal session, an error, or nothing that has a name. */
-export interface Subject {
+interface Subject {
   session?: StoredSession;
   signature?: string;
   projectId?: string;
 }
 
-export type Finding = Partial<
+type Finding = Partial<
   Record<"diagnosis" | "trigger" | "errorFile" | "causeFile" | "fixDescription", string | undefined>
 >;
 

@@ -9,7 +9,7 @@ import { field, type PageContext } from "./visit.ts";
 
 // The question that an authorization request and a device's request both put to the user.
 
-export interface Question {
+interface Question {
   user: User;
   places: Place[];
   client: Client;

@@ -15,7 +15,7 @@ export const ShownEvent = Signal.extend({ date: z.string() });
 
 export type Filter = Pick<InputOf<"read_capture">, "sources" | "contains">;
 
-export interface Page {
+interface Page {
   events: CapturedEvent[];
   remaining: number;
   dropped: number;

@@ -5,7 +5,7 @@ import type { Mover } from "./caller.ts";
 import { cursorOf, placeOf } from "./cursor.ts";
 
 /** `head` and `lists` together are a document that can be imported alone. */
-export interface DocumentPage {
+interface DocumentPage {
   head: Record<string, string | number>;
   lists: Record<string, object[]>;
   /** The first session was on the page before, too. */

@@ -10,7 +10,7 @@ import { storeLines } from "./store.ts";
 const NO_PROJECT = { invalid: "no earlier line gives its project" };
 const NO_LOG = { invalid: "it is about a debug_error answer that is missing, or was left out" };
 
-export interface Restoring {
+interface Restoring {
   header: Header;
   /** Those of earlier batches that these rows belong to. */
   projects: ProjectLine[];

@@ -8,7 +8,7 @@ import { type Backend, SqlError } from "./backend.ts";
 import { type NeonRequest, parseNeonRequest } from "./neon-request.ts";
 import { BRIDGE_HOST } from "./settings.ts";
 
-export interface Bridge {
+interface Bridge {
   port: number;
   close(): void;
 }

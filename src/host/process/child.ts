@@ -15,7 +15,7 @@ export interface Program extends Command {
   graceMs: number;
 }
 
-export interface ChildContext {
+interface ChildContext {
   lock: FileLock;
   log: RotatingLog;
   /** Kills a child that is still starting. */

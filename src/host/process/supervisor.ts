@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Failure, messageOf } from "../../core/failure.ts";
 import type { Child } from "./child.ts";
 
-export interface SupervisorOptions {
+interface SupervisorOptions {
   name: string;
   child: Child;
   /** Once this is aborted, the child is not restarted. */

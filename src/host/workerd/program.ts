@@ -10,7 +10,7 @@ import type { Program } from "../process/child.ts";
 import { CONTROL_FD } from "../process/tether.ts";
 import { SOCKET, STORAGE, workerdConfig } from "./config.ts";
 
-export interface WorkerdOptions {
+interface WorkerdOptions {
   binary: string;
   packageRoot: string;
   layout: Layout;

@@ -8,7 +8,7 @@ const KEPT = { files: 100, bytes: 100 * 1024 * 1024, ms: 7 * 24 * 60 * 60_000 };
 /** Only what we named is ever swept. */
 const OURS = /^\d{8}T\d{9}Z-[\da-f]{16}-/;
 
-export type Kind = "screenshot.png" | "annotated.png" | "after.png" | "difference.png" | "before.json";
+type Kind = "screenshot.png" | "annotated.png" | "after.png" | "difference.png" | "before.json";
 
 /** The pictures and measurements of one subject, in the user's Dejabug folder. They outlast the relay. */
 export class Album {

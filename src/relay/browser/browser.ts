@@ -27,7 +27,7 @@ export interface Browser {
   port(): number | undefined;
 }
 
-export interface BrowserOptions {
+interface BrowserOptions {
   destination: Destination;
   signal: AbortSignal;
   /** Lighthouse cannot use the pipe. */

@@ -6,7 +6,7 @@ import type { Box } from "../../core/protocol/browser.ts";
 /** One browser draws one page the same way each time, so even a slight change of shade is the page's own. */
 const THRESHOLD = 0.01;
 
-export interface Difference {
+interface Difference {
   changedPixels: number;
   changedPercent: number;
   changedRegion: Box | undefined;

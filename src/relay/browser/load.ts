@@ -20,7 +20,7 @@ const Response = Request.extend({
 const Frame = z.object({ frameId: z.string() });
 const Navigated = z.object({ errorText: z.string().optional(), isDownload: z.boolean().optional() });
 
-export interface Loaded {
+interface Loaded {
   /** Grows for as long as the tab is open. */
   errors: Set<string>;
   notes: string[];

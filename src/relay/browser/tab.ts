@@ -4,7 +4,7 @@ import type { Channel } from "../debug/v8/channel.ts";
 import type { Browser } from "./browser.ts";
 import { fromPage } from "./words.ts";
 
-export interface Viewport {
+interface Viewport {
   width: number;
   height: number;
 }

@@ -27,7 +27,7 @@ export interface Inlet {
   end(): void;
 }
 
-export interface Origin {
+interface Origin {
   source: Source;
   from?: string;
   /** What its relative paths start from, relative to the root. */

@@ -7,7 +7,7 @@ const PER_SOURCE = 50;
 const KEPT_RELOADS = 5;
 const QUIET_MS = 1_000;
 
-export type Sighting = Omit<CapturedError, "lastAt" | "isNew" | "stopped" | "names">;
+type Sighting = Omit<CapturedError, "lastAt" | "isNew" | "stopped" | "names">;
 
 interface Entry {
   error: Sighting;

@@ -15,7 +15,7 @@ const HASH_DIGITS = 7;
 const BLAME_RADIUS = 3;
 const MAX_BLOB_CHARS = 2 * 1024 * 1024;
 
-export type Stretch = Pick<Source, "path" | "startLine" | "lines" | "failingLine">;
+type Stretch = Pick<Source, "path" | "startLine" | "lines" | "failingLine">;
 
 export async function gitFacts(stretches: Stretch[], survey: Survey): Promise<GitFacts> {
   const [{ branch, commit, changed }, blamed] = await Promise.all([

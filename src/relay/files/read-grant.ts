@@ -11,7 +11,7 @@ const MB = 1024 * 1024;
 export const MAX_FILE_BYTES = 2 * MB;
 export const MAX_MAP_BYTES = 64 * MB;
 
-export interface Place {
+interface Place {
   /** Relative to the root, with forward slashes. */
   path: string;
   realPath: string;

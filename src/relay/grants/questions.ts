@@ -22,7 +22,7 @@ export interface Question {
 }
 
 /** Gives undefined when there is nobody to ask. */
-export type AskOwner = (question: Question) => Promise<Answer | undefined>;
+type AskOwner = (question: Question) => Promise<Answer | undefined>;
 
 /** Puts commands outside the grants to the owner. One at a time, so that an answer cannot land on another question. */
 export class Questions {

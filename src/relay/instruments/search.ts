@@ -22,7 +22,7 @@ export interface MarkedFile extends SavedText {
   markers: Marker[];
 }
 
-export interface Found {
+interface Found {
   files: MarkedFile[];
   /** Files that were instrumented, or mention a marker, and cannot be read now. */
   unread: Leftover[];

@@ -9,7 +9,7 @@ import { git, gitBlob } from "../git/run.ts";
 const ID_IN_ANY_WIDTH = "D[^_]?B[^_]?G[^_]?_";
 const PATHS_AT_A_TIME = 100;
 
-export interface StagedMarker {
+interface StagedMarker {
   file: string;
   line: number;
   id: string;

@@ -17,7 +17,7 @@ import { OWN_PATH, PORT_VARIABLE } from "./wire.ts";
 /** Cookies on `localhost` pile up across projects, and the limit is the dev server's to set. */
 const MAX_HEADER_BYTES = 256 * 1024;
 
-export interface PageProxyOptions {
+interface PageProxyOptions {
   root: Root;
   /** 0 for any. */
   port: number;
@@ -28,7 +28,7 @@ export interface PageProxyOptions {
   onSignal: (signal: Signal) => void;
 }
 
-export interface PageProxy {
+interface PageProxy {
   origin: string;
   /** For the dev command, where the Vite plugin reads it. */
   env: Record<string, string>;

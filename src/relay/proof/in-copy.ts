@@ -6,7 +6,7 @@ import { Output } from "../run/output.ts";
 import { type Execution, execute, type Patience } from "./execute.ts";
 import { ScratchCopy } from "./scratch-copy.ts";
 
-export interface Alteration {
+interface Alteration {
   apply(copy: ScratchCopy): Promise<void>;
   /** The files of which it matters whether the command writes them. */
   watched?: string[];

@@ -4,7 +4,7 @@ import type { Execution } from "./execute.ts";
 
 const OUTPUT_CHARS = { passed: 400, failed: 2_000 };
 
-export type Outcome = Omit<Verification, "verdict" | "reason">;
+type Outcome = Omit<Verification, "verdict" | "reason">;
 
 export function outcomeOf({ exitCode, output }: Execution, passed: boolean): Outcome {
   return {

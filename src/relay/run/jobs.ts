@@ -8,7 +8,7 @@ const MAX_RUNNING = 4;
 const UNCOLLECTED_MS = 5 * 60_000;
 
 /** Work that runs a command, and may take longer than one call. */
-export interface Job<Report> {
+interface Job<Report> {
   /** Settles once nothing of the command is left running. */
   readonly report: Promise<Report>;
   readonly outputSoFar?: string | undefined;
@@ -22,7 +22,7 @@ interface Entry<Report> {
   tree?: string | undefined;
 }
 
-export type Progress<Report> = { report: Report } | { outputSoFar: string | undefined };
+type Progress<Report> = { report: Report } | { outputSoFar: string | undefined };
 
 export function jobOf<Report>(work: (signal: AbortSignal) => Promise<Report>): Job<Report> {
   const abandoned = new AbortController();

@@ -3,7 +3,7 @@ import { printedBy, readProc } from "./processes.ts";
 
 const LISTEN = "0A";
 
-export interface Listener {
+interface Listener {
   port: number;
   /** Whether one of the given processes holds it. */
   isOurs: boolean;

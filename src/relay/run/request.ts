@@ -7,7 +7,7 @@ import { isLoopback } from "../../core/loopback.ts";
 const TIMEOUT_MS = 10_000;
 const MAX_BYTES = 1024 * 1024;
 
-export interface RequestOptions {
+interface RequestOptions {
   method?: string | undefined;
   headers?: Record<string, string> | undefined;
   body?: string | undefined;

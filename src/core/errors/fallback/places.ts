@@ -26,7 +26,7 @@ const ROOT = /(?:^|[\s"'`(<[=:])(?=\/[^\s/]|[A-Za-z]:[\\/]|file:\/\/)/g;
 /** Between a root and a file's name these mean that the root was some other path's. */
 const NOT_IN_A_PATH = /["'`<>|]|: |\.\w+ |, | (?:in|at|to|from|on) /;
 
-export interface Place {
+interface Place {
   frame: Frame;
   /** Where the mention starts and ends in its line. */
   start: number;

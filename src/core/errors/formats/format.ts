@@ -48,7 +48,7 @@ export interface Reading {
 export const KINDS = ["test", "error", "symptom", "warning"] as const;
 
 /** How a tool's failures are to be signed. A finding has its format's, unless it says otherwise. */
-export type Traits = Partial<Omit<Format, "opening" | "read">>;
+type Traits = Partial<Omit<Format, "opening" | "read">>;
 
 export interface Finding extends Traits {
   kind: (typeof KINDS)[number];

@@ -7,7 +7,7 @@ import { Badge, counted } from "../parts/text.tsx";
 import { LongText } from "./long-text.tsx";
 import { runsOf } from "./runs.ts";
 
-export interface Reading {
+interface Reading {
   /** Printable, redacted and bounded. */
   text: string;
   error: RecognisedError;

@@ -7,7 +7,7 @@ import type { Member } from "../member.tsx";
 
 const SWEEPS_PER_PAGE = 25;
 
-export interface Survey {
+interface Survey {
   projects: ProjectRef[];
   standings: Standing[];
   /** False while errors that an earlier release stored are still on their way to the lists. */

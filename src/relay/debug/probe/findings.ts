@@ -16,7 +16,7 @@ export interface Probe {
   expressions: string[];
 }
 
-export interface Hit {
+interface Hit {
   locals: Variable[];
   /** Each is named by its expression. One that threw is a plain value that says so. */
   expressions: Variable[];

@@ -26,7 +26,7 @@ export const Event = z.discriminatedUnion("event", [
 ]);
 export type Event = z.infer<typeof Event>;
 
-export interface Journal {
+interface Journal {
   /** Those of all processes, in time order. They are kept as bytes, and parsed one at a time. */
   entries: Entry[];
   isCut: boolean;

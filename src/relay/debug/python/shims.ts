@@ -5,7 +5,7 @@ import { onPath } from "../../run/programs.ts";
 
 const PROGRAMS = ["python", "python3", "pytest"];
 
-export interface Shims {
+interface Shims {
   /** Executable, by their paths within the tracer's folder. */
   files: Record<string, string>;
   env: Record<string, string>;

@@ -5,7 +5,7 @@ import { CAPS } from "../probe/findings.ts";
 
 const MAX_BREAKPOINTS = 50;
 
-export interface Wanted extends Placement {
+interface Wanted extends Placement {
   condition: string | undefined;
   logMessage: string | undefined;
 }

@@ -17,7 +17,7 @@ const Listing = z.array(z.object({ type: z.string(), url: z.string(), webSocketD
 const Logged = z.object({ args: z.array(RemoteObject) });
 const Uncaught = z.object({ exceptionDetails: z.object({ exception: RemoteObject.optional() }) });
 
-export interface Inspector {
+interface Inspector {
   port: number;
   /** Part of the URL of the page to debug. */
   page?: string | undefined;

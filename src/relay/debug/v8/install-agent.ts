@@ -21,7 +21,7 @@ node=$(command -v node) || { echo "node: command not found" >&2; exit 127; }
 PATH=$own:$PATH exec "$node" "$@"
 `;
 
-export interface InstalledAgent {
+interface InstalledAgent {
   socket: string;
   /** Makes every Node process load the agent. */
   env: Record<string, string>;

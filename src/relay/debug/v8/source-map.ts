@@ -1,7 +1,7 @@
 import { decodedMappings, type SourceMapSegment, type TraceMap, traceSegment } from "@jridgewell/trace-mapping";
 import type { Position } from "./protocol.ts";
 
-export interface Original {
+interface Original {
   path: string;
   line: number;
   column: number;
@@ -13,7 +13,7 @@ export interface Range {
 }
 
 /** A name in the source, and where the generated code has it. */
-export interface NamedPosition extends Position {
+interface NamedPosition extends Position {
   name: string;
 }
 

@@ -9,7 +9,7 @@ const META = /<meta\s[^<>]*>/gi;
 const UNFINISHED_META = /<(?:m|me|met|meta|meta\s[^<>]*)?$/i;
 const MAX_HELD_CHARS = 64 * 1024;
 
-export interface Injection {
+interface Injection {
   /** A CSP source for Dejabug's own paths. */
   source: string;
   nonce: string | undefined;

@@ -7,7 +7,7 @@ export const MAX_SCRIPT_BYTES = 32 * 1024 * 1024;
 
 const MAP_COMMENT = "//# sourceMappingURL=";
 /** Stands for the dev server while a relative address is resolved. */
-export const SERVER = "http://server.invalid";
+const SERVER = "http://server.invalid";
 
 type Fetch = (path: string) => Promise<Buffer | undefined>;
 

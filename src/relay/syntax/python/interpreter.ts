@@ -16,7 +16,7 @@ const Interpreter = z.object({
   sitePackages: z.array(z.string()),
   standardModules: z.array(z.string()),
 });
-export type Interpreter = z.infer<typeof Interpreter>;
+type Interpreter = z.infer<typeof Interpreter>;
 
 let known: Interpreter | undefined;
 

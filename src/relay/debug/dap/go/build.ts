@@ -17,7 +17,7 @@ const TEST_VALUES = names(`bench benchtime blockprofile count coverprofile cpu c
 const TEST_SWITCHES = names("benchmem failfast fullpath short v");
 const TESTED_FOLDERS = "{{if or .TestGoFiles .XTestGoFiles}}{{.Dir}}{{end}}";
 
-export interface Program {
+interface Program {
   program: string;
   args: string[];
   cwd: string;

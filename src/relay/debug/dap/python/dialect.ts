@@ -14,7 +14,7 @@ const CONTROL_FLOW =
 /** debugpy adds this to an exception that it reports from a frame further out. */
 const NOTE = /\s+\(note: full exception trace.*$/s;
 
-export interface PythonProcess {
+interface PythonProcess {
   pid: number;
   stopOnEntry: boolean;
   /** A test runner catches everything, so what escapes into it counts as uncaught. */

@@ -7,7 +7,7 @@ import { onPath } from "../../../run/programs.ts";
 import type { Launch } from "../launch.ts";
 import locateDebugpy from "./locate_debugpy.py";
 
-export interface Debugpy {
+interface Debugpy {
   /** The package's folder, which Python can run. */
   folder: string;
   /** What the program needs on its path for that, when the package is another Python's. */

@@ -10,7 +10,7 @@ const TEST_RUNNER = /^(?:py\.?test|unittest)(?:-[\d.]+)?$/;
 const SHEBANG = /^#! *(?:\/bin\/sh\n'''exec' ["']?([^"'\n]+?)["']? "\$0"|(?:\S*\/env +(?:-S +)?)?(\S+)(.*))/;
 
 /** A Python command, split where the debugger goes in. */
-export interface Invocation {
+interface Invocation {
   interpreter: string;
   options: string[];
   /** A script, `-m` and a module or `-c` and code, then the arguments. */

@@ -24,7 +24,7 @@ export interface Call {
   address: string | undefined;
 }
 
-export type OwnCall = Call & { path: string };
+type OwnCall = Call & { path: string };
 
 export function isOwn(call: Call): call is OwnCall {
   return call.path !== undefined;
