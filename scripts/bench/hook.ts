@@ -11,7 +11,7 @@ import { failure, success } from "../../test/hook/events.ts";
 import { CLEAN_ENV, REPOSITORY } from "../../test/support/cli.ts";
 import { launchGateway } from "../../test/support/gateway.ts";
 import { commit, failureOf, git, SHOP, trace, write } from "../../test/support/projects.ts";
-import { median } from "./debugger/figures.ts";
+import { median } from "./figures.ts";
 
 const [WARM_UPS, RUNS] = [5, 41];
 const TARGET = 2;

@@ -12,7 +12,7 @@ import { Watch } from "../../src/relay/proof/watch.ts";
 import { openRoot } from "../../src/relay/root.ts";
 import { runCli } from "../../test/support/cli.ts";
 import { commit, git, SHOP, trace, write } from "../../test/support/projects.ts";
-import { median } from "./debugger/figures.ts";
+import { median } from "./figures.ts";
 
 const [FILES, EDITED, RUNS] = [50_000, 10, 15];
 const SNAPSHOT_TARGET_MS = 300;

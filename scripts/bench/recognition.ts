@@ -5,7 +5,7 @@ import { table } from "../../src/cli/terminal.ts";
 import { recognise } from "../../src/core/errors/recognise.ts";
 import { normalisedText } from "../eval/baselines.ts";
 import { corpusFiles, loadCases } from "../eval/corpus.ts";
-import { median } from "./debugger/figures.ts";
+import { median } from "./figures.ts";
 
 const KB = 1024;
 const LIMIT = 256 * KB;

@@ -1,7 +1,7 @@
 // npm run bench:dashboard [-- --embedded]
 
 import { table } from "../../../src/cli/terminal.ts";
-import { median, type Row, timed } from "../debugger/figures.ts";
+import { median, type Row, timed } from "../figures.ts";
 import { realErrors } from "../journal/search-corpus.ts";
 import type { CleanUps } from "../journal/search-subjects.ts";
 import { PAGES, type Page } from "./pages.ts";

@@ -11,7 +11,7 @@ import { newSecret } from "../../../src/gateway/auth/seal.ts";
 import { readInstance } from "../../../src/host/instance.ts";
 import { startCli } from "../../../test/support/cli.ts";
 import { ownedDatabase } from "../../../test/support/owned-database.ts";
-import { timed } from "../debugger/figures.ts";
+import { timed } from "../figures.ts";
 import type { RealError } from "../journal/search-corpus.ts";
 import type { CleanUps } from "../journal/search-subjects.ts";
 import { type Seeded, seed } from "./seed.ts";

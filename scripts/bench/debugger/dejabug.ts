@@ -5,8 +5,8 @@ import { readInstance } from "../../../src/host/instance.ts";
 import { startCli } from "../../../test/support/cli.ts";
 import type { GatewayAddress } from "../../../test/support/gateway.ts";
 import { probeArguments } from "../../../test/support/jobs.ts";
+import { reasonOf } from "../figures.ts";
 import { type Answer, type Attempt, type Call, CLIENT_INFO, caller, costOf } from "./answers.ts";
-import { reasonOf } from "./figures.ts";
 import type { Job } from "./job.ts";
 import { type Env, interrupted } from "./machine.ts";
 

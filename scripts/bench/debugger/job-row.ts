@@ -1,7 +1,7 @@
+import { median, type Row } from "../figures.ts";
 import type { Attempt } from "./answers.ts";
 import type { Bench } from "./bench.ts";
 import { probe, withRelay } from "./dejabug.ts";
-import { median, type Row } from "./figures.ts";
 import { type Job, prepare, runPlain } from "./job.ts";
 import { succeeds } from "./machine.ts";
 import { askPeer, bestWay } from "./peer-job.ts";

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { reasonOf } from "../figures.ts";
 import { type Attempt, costOf } from "./answers.ts";
-import { reasonOf } from "./figures.ts";
 import { type CopiedJob, sendTrigger } from "./job.ts";
 import type { Env } from "./machine.ts";
 import type { Peer } from "./peer-install.ts";

@@ -2,7 +2,7 @@
 
 import * as z from "zod";
 import { table } from "../../../src/cli/terminal.ts";
-import { median } from "../debugger/figures.ts";
+import { median } from "../figures.ts";
 import { keywordQueries, make, PLANTED, realErrors, withOtherNumbers } from "./search-corpus.ts";
 import { type CleanUps, filledGateway, filledRecorder, type Subject } from "./search-subjects.ts";
 

@@ -1,4 +1,4 @@
-import type { Row } from "../debugger/figures.ts";
+import type { Row } from "../figures.ts";
 import type { Billed, Bills } from "./billed.ts";
 
 /** Dollars a million, and Neon's for a compute unit's hour. */

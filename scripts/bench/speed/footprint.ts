@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
-import { median, type Row, timed } from "../debugger/figures.ts";
+import { median, type Row, timed } from "../figures.ts";
 import { residentMb, startWorkerd } from "./processes.ts";
 
 const STARTS = 5;

@@ -7,7 +7,7 @@ import { parseArgs } from "node:util";
 import * as z from "zod";
 import { Teardown } from "../../../src/host/teardown.ts";
 import { REPOSITORY } from "../../../test/support/cli.ts";
-import { markdown, type Row, timed } from "../debugger/figures.ts";
+import { markdown, type Row, timed } from "../figures.ts";
 import { measureBills } from "./billed.ts";
 import { hit } from "./calls.ts";
 import { costRows } from "./cost.ts";

@@ -1,4 +1,4 @@
-import type { Row } from "../debugger/figures.ts";
+import type { Row } from "../figures.ts";
 import { checkedHit, commonMiss, debug, floorCall, hit, miss, type Subject } from "./calls.ts";
 import type { Server } from "./processes.ts";
 import { withRelay } from "./subjects.ts";

@@ -1,4 +1,4 @@
-import { median, percentile, timed } from "../debugger/figures.ts";
+import { median, percentile, timed } from "../figures.ts";
 import { cpuMs } from "./processes.ts";
 
 export interface Case {
