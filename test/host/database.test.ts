@@ -200,6 +200,21 @@ if (SERVER_URL)
       await vi.waitFor(() => sql`select 1`);
     });
 
+    test("frees the locks of a gateway that vanished in the middle of a batch", async () => {
+      const link = await switchable(databaseUrl);
+      const vanishing = openServer(link.url);
+      onTestFinished(() => {
+        link.stop();
+        return vanishing.close();
+      });
+      const isFree = async () => (await bridged.sql`select pg_try_advisory_xact_lock(7) as free`)[0].free;
+
+      vanishing.transact([{ query: "select pg_advisory_xact_lock(7), pg_sleep(3)", params: [] }], []).catch(() => {});
+      await expect.poll(isFree).toBe(false);
+      link.silence();
+      await expect.poll(isFree, { interval: 500 }).toBe(true);
+    }, 60_000);
+
     test("is a 503 when it ends a session in the middle of a batch", async () => {
       await expect(bridged.sql`select pg_terminate_backend(pg_backend_pid())`).rejects.toThrow("503");
       await bridged.sql`select 1`;

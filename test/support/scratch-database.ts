@@ -37,6 +37,10 @@ export async function switchable(databaseUrl: string) {
   return {
     url: url.href,
     start: () => once(server.listen(port, "127.0.0.1"), "listening"),
+    /** As a machine that loses power does: open connections carry nothing more, and neither end is told. */
+    silence() {
+      for (const socket of sockets) socket.unpipe();
+    },
     stop() {
       server.close();
       for (const socket of sockets) socket.destroy();

@@ -6,6 +6,12 @@ const RAW_TEXT: pg.CustomTypesConfig = { getTypeParser: () => (text: string) => 
 /** Class 57P: the server is shutting down, has crashed, or ended this session. */
 const SERVER_GONE = /^57P/;
 
+/**
+ * A gateway that vanishes in mid-transaction would hold its project's lock until TCP gave up, hours later. The Worker
+ * waits no longer than this. It is set in each transaction, since a pooler refuses it at connection.
+ */
+const END_IF_ABANDONED = "set local idle_in_transaction_session_timeout = '10s'";
+
 /** A Postgres server, through a pool that connects on demand and so outlives the server's restarts. */
 export function openServer(databaseUrl: string): Backend {
   const pool = new pg.Pool({
@@ -25,7 +31,7 @@ export function openServer(databaseUrl: string): Backend {
       const client = await pool.connect();
       let reusable = true;
       try {
-        await client.query(`begin ${modes.join(", ")}`);
+        await client.query(`begin ${modes.join(", ")}; ${END_IF_ABANDONED}`);
         const results: StatementResult[] = [];
         for (const statement of statements) results.push(await run(client, statement));
         await client.query("commit");
