@@ -74,8 +74,11 @@ async function roundTrip(sessions: number, folder: string): Promise<Measured[]> 
     }
     for (const index of [0, sessions - 2]) {
       const text = Object.values(errorOf(index)).join("\n");
-      const lookUp = async (key: string): Promise<{ state?: string }> =>
-        JSON.parse((await start(key, ["memory", "show", "--json"], text).ended).stdout);
+      const lookUp = async (key: string): Promise<{ state?: string }> => {
+        // A page's address holds the project's id, which each workspace gives for itself.
+        const { url: _, ...memory } = JSON.parse((await start(key, ["memory", "show", "--json"], text).ended).stdout);
+        return memory;
+      };
       const restored = await lookUp(ben);
       strictEqual(restored.state, "confirmed");
       deepStrictEqual(restored, await lookUp(ana));
