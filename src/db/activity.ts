@@ -39,10 +39,11 @@ interface Feedback extends Position {
 
 // In a query of one table drizzle leaves columns unqualified, so subqueries name the outer table themselves.
 
+/** Empty when the event is gone: an outcome whose log never arrived outlives the forgetting of its error. */
 function authorOf(outer: string): SQL<string> {
   const row = sql.identifier(outer);
-  return sql`(select e.event -> 'by' ->> 'email' from memory_events e
-    where (e.workspace_id, e.project_id, e.seq) = (${row}.workspace_id, ${row}.project_id, ${row}.seq))`;
+  return sql`coalesce((select e.event -> 'by' ->> 'email' from memory_events e
+    where (e.workspace_id, e.project_id, e.seq) = (${row}.workspace_id, ${row}.project_id, ${row}.seq)), '')`;
 }
 
 const OUTCOME_OF_LOG = sql`coalesce(

@@ -98,6 +98,13 @@ export async function seed(
       'text', headline, 'language', language, 'engine', engine, 'filesRead', files_read, 'witness', '{}'::jsonb,
       'offered', '[]'::jsonb
     )) from debug_logs`);
+  await run(sql`
+    insert into memory_events (workspace_id, project_id, seq, event)
+    select o.workspace_id, o.project_id, o.seq, jsonb_strip_nulls(jsonb_build_object(
+      'type', 'reported', 'workspaceId', o.workspace_id, 'projectId', o.project_id, 'signature', signature, 'logId', id,
+      'by', ${JSON.stringify(user)}::jsonb, 'at', floor(extract(epoch from o.created_at) * 1000),
+      'report', jsonb_build_object('result', result, 'toolFeedback', tool_feedback), 'lesson', '{}'::jsonb
+    )) from outcomes o join debug_logs l on (l.workspace_id, l.id) = (o.workspace_id, o.log_id)`);
 
   const old = Math.floor(size * 0.9);
   return {
