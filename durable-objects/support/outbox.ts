@@ -6,6 +6,7 @@ import type { Delivery } from "../../src/db/deliveries.ts";
 import { Rejected } from "../../src/db/transaction.ts";
 import type { Alarm } from "./alarm.ts";
 import { log, reasonOf } from "./log.ts";
+import { exists } from "./sqlite.ts";
 
 /** Part of each owner's first migration. AUTOINCREMENT, so that a delivered event's number is never reused. */
 export const OUTBOX_TABLE = `
@@ -144,7 +145,7 @@ export class Outbox<Event extends { workspaceId: string }> {
   }
 
   #isWaiting(upTo = Number.MAX_SAFE_INTEGER): boolean {
-    return this.#sql.exec("SELECT 1 FROM outbox WHERE parked IS NULL AND seq <= ? LIMIT 1", upTo).toArray().length > 0;
+    return exists(this.#sql, "outbox WHERE parked IS NULL AND seq <= ? LIMIT 1", upTo);
   }
 
   async #drain(): Promise<void> {
