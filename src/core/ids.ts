@@ -42,5 +42,5 @@ export function sessionIdOf(signature: string): string {
 }
 
 export function signatureOfSession(sessionId: string): string | undefined {
-  return /^ses_(v\d{1,3}_[0-9a-f]{32})$/.exec(sessionId)?.[1]?.replace("_", ":");
+  return /^ses_(v\d{1,3}_(?:weak-)?[0-9a-f]{32})$/.exec(sessionId)?.[1]?.replace("_", ":");
 }

@@ -9,7 +9,7 @@ const json = async (stdin: string | Uint8Array, ...args: string[]) =>
 test("it shows what counted, what did not, and why", async () => {
   const { stdout } = await explain(trace(), "--root", "/srv/shop");
   expect(stdout).toMatch(
-    /^TypeError: Cannot read.*signature +v1:.*at +src\/cart\.mjs:2.*Counted.*function +total.*Left out.*line +2\n +\(lines move/s,
+    /^TypeError: Cannot read.*signature +v2:.*at +src\/cart\.mjs:2.*Counted.*function +total.*Left out.*line +2\n +\(lines move/s,
   );
 });
 

@@ -23,6 +23,8 @@ export const Gist = z.object({
   statements: z.array(Statement),
   file: z.string().optional(),
   function: z.string().optional(),
+  /** The failing test's identity, as one word of letters and digits. It is the second key. */
+  test: z.string().optional(),
 });
 export type Gist = z.infer<typeof Gist>;
 
@@ -33,6 +35,11 @@ export function gistOf(error: RecognisedError): Gist {
     file: file && baseName(file),
     function: error.parts.find(({ name }) => name === "function")?.value,
   };
+}
+
+/** Whether two errors are one failure of one test, told by different reporters or with part of it cut off. */
+export function isSameTestFailure(a: Gist, b: Gist): boolean {
+  return a.test !== undefined && a.test === b.test && JSON.stringify(a.statements) === JSON.stringify(b.statements);
 }
 
 /** How alike two errors are: 0 when not worth mentioning, and 1 or a little more for the same words. */

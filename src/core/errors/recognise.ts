@@ -19,7 +19,12 @@ export function recognise(text: string): Recognition {
   const lines = cleanLines(redacted);
   const findings = findingsIn(lines);
   const [primary = description(lines), ...others] = findings;
-  return { redacted, clipped, hasError: findings.length > 0, errors: distinctErrors(primary, others) };
+  const [first, ...rest] = distinctErrors(primary, others);
+  const errors: Recognition["errors"] = [
+    { ...first, isFailure: true, excerpt: redacted },
+    ...rest.map((error) => ({ ...error, excerpt: redacted })),
+  ];
+  return { redacted, clipped, hasError: findings.length > 0, errors };
 }
 
 function findingsIn(lines: readonly string[]): Finding[] {

@@ -13,6 +13,12 @@ export interface Recognition {
 
 export interface RecognisedError extends Thrown {
   signature: string;
+  /** With a weak signature: what the text lacks, and what to send instead. */
+  weakness: string | undefined;
+  /** The run failed because of it. False for a warning, and for an error that was only logged on the way. */
+  isFailure: boolean;
+  /** The redacted part of the text that explains it. Read alone, it has this error as its primary one. */
+  excerpt: string;
   /** One line, as in `Type: message`. */
   headline: string;
   /** What led to this error, the root cause last. */

@@ -63,7 +63,7 @@ describe("frames", () => {
 
   test("every part says whether it counted", () => {
     const { parts, signature } = recognise(thrown("boom")).errors[0];
-    expect(signature).toMatch(/^v1:[\da-f]{32}$/);
+    expect(signature).toMatch(/^v2:[\da-f]{32}$/);
     expect(parts.filter((part) => part.counted).map((part) => part.value)).toEqual(["boom", "a.js", "load"]);
     expect(parts).toContainEqual(expect.objectContaining({ name: "line", counted: false }));
   });

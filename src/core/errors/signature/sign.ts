@@ -1,10 +1,16 @@
 import { digest } from "../../digest.ts";
 import type { SignaturePart } from "../recognition.ts";
 
-/** Raise this with any released change that gives a stored text another signature. */
-const SIGNATURE_VERSION = "v1";
+/** Raise this with any released change that gives a stored text another signature. Memory then signs its texts again. */
+export const SIGNATURE_VERSION = "v2";
+const WEAK_PREFIX = `${SIGNATURE_VERSION}:weak-`;
 
-export function sign(parts: readonly SignaturePart[]): string {
+export function sign(parts: readonly SignaturePart[], weak: boolean): string {
   const counted = parts.filter((part) => part.counted).map(({ name, value }) => [name, value]);
-  return `${SIGNATURE_VERSION}:${digest(JSON.stringify(counted)).slice(0, 32)}`;
+  return `${weak ? WEAK_PREFIX : `${SIGNATURE_VERSION}:`}${digest(JSON.stringify(counted)).slice(0, 32)}`;
+}
+
+/** A weak signature would not tell two bugs apart, so two errors that share one are not known to be the same. */
+export function isWeak(signature: string): boolean {
+  return signature.startsWith(WEAK_PREFIX);
 }
