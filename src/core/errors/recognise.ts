@@ -1,4 +1,3 @@
-import { printable } from "../text/printable.ts";
 import { describe } from "./describe.ts";
 import { description, statedErrors } from "./fallback/fallback.ts";
 import type { Finding } from "./formats/format.ts";
@@ -15,7 +14,7 @@ const MAX_FINDINGS = 100;
 
 /** Finds and signs the errors in any text. Everything is read from `redacted`, so storing that loses nothing. */
 export function recognise(text: string): Recognition {
-  const { redacted, clipped } = redactAndClip(printable(text));
+  const { redacted, clipped } = redactAndClip(text);
   const lines = cleanLines(redacted);
   const findings = findingsIn(lines);
   const [primary = description(lines), ...others] = findings;

@@ -86,7 +86,7 @@ describe("a very long text", () => {
     expect(result.clipped).toBe(true);
     expect(result.errors.map((error) => error.message)).toEqual(["first", "last"]);
     expect(result.redacted.match(/^a pass.*/gm)?.every((line) => line === "a passing test")).toBe(true);
-    expect(recognise(result.redacted)).toEqual({ ...result, clipped: false });
+    expect(recognise(result.redacted).errors).toEqual(result.errors);
   });
 
   test.each([

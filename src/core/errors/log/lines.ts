@@ -5,8 +5,6 @@ import { unescapeLine, unescapeText } from "./unescape.ts";
 
 /** Every later stage relies on this bound for its running time. */
 const MAX_LINE_LENGTH = 1000;
-/** Only a text of tiny lines has more than this within its size limit. It loses its middle ones. */
-const MAX_LINES = 12_000;
 
 /** The lines as the program wrote them, before CI, a container, a logger or a chat wrapped them. */
 export function cleanLines(text: string): string[] {
@@ -18,8 +16,7 @@ export function cleanLines(text: string): string[] {
 }
 
 function split(text: string): string[] {
-  const lines = text.split("\n");
-  return lines.length > MAX_LINES ? lines.slice(0, MAX_LINES / 2).concat(lines.slice(-MAX_LINES / 2)) : lines;
+  return text.split("\n");
 }
 
 export function indentOf(line: string): number {

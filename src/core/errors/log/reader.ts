@@ -1,17 +1,210 @@
-import { MAX_TEXT_LENGTH } from "./clip.ts";
+import { redact } from "../../redaction/redact.ts";
+import { printable } from "../../text/printable.ts";
+import { BlockSplitter, MARGIN } from "./blocks.ts";
+import { MAX_STRENGTH, SignRater } from "./signs.ts";
+import { findMarks, hasMarkClue, type Mark } from "./steps.ts";
+
+export const MAX_TEXT_LENGTH = 256 * 1024;
+/** Stands where lines were left out. */
+export const GAP = "[… lines left out …]";
+
+/** Reading costs by the line as well as by the character, so a short line is counted as this long. */
+const MIN_LINE_COST = 16;
+/** Leaves room for the gaps, and for redaction to lengthen the text. */
+const BUDGET = MAX_TEXT_LENGTH - 32 * 1024;
+/** How much is kept of the end of the log, and of the end of a failed step, whatever it says. */
+const END_LENGTH = 40 * 1024;
+/** A report goes on below its first line, in lines that have no sign of their own. */
+const BLOCKS_AFTER_SIGN = 2;
+const MARKS_IN_A_GAP = 4;
+
+interface Step {
+  state: "running" | "failed" | "over";
+}
+
+interface Block {
+  index: number;
+  text: string;
+  cost: number;
+  /** Its own signs of a failure, or its neighbours'. */
+  strength: number;
+  step: Step;
+  /** The lines in it that start or end a step. They stay when it goes, so that steps do not run together. */
+  marks: string[];
+  /** The same, of the blocks that were dropped between the previous kept one and this. */
+  marksBefore: string[];
+  /** The text around it, which may show that part of it is a credential. */
+  before: string[];
+  after: string;
+}
 
 /** Reads a log of any length in bounded memory, and keeps the lines that may explain its failure. */
 export class LogReader {
-  #kept = "";
+  /** All of the log, until it is too long. */
+  #whole: string | undefined = "";
+  readonly #splitter = new BlockSplitter((block) => this.#add(block));
+  readonly #rater = new SignRater();
+  /** The end of the log so far. Blocks move from here to `kept`, and compete there. */
+  readonly #recent: Block[] = [];
+  readonly #kept: Block[] = [];
+  #recentCost = 0;
+  #keptCost = 0;
+  #step: Step = { state: "running" };
+  #lastSign = { index: 0, strength: 0 };
 
   /** Takes the next piece, which may end anywhere. */
   push(text: string): void {
-    this.#kept += text;
-    if (this.#kept.length > 4 * MAX_TEXT_LENGTH) this.#kept = this.#kept.slice(-2 * MAX_TEXT_LENGTH);
+    if (this.#whole === undefined) this.#splitter.push(text);
+    else {
+      this.#whole += text;
+      if (this.#whole.length > MAX_TEXT_LENGTH) this.#startSelecting(this.#whole);
+    }
   }
 
-  /** What is kept so far, not yet redacted. It is recognised as the whole log would be. */
+  /** A short log as it came, or what is kept of a long one. It is recognised as the whole log would be. */
   text(): string {
-    return this.#kept;
+    if (this.#whole !== undefined) {
+      if (fits(this.#whole)) return this.#whole;
+      this.#startSelecting(this.#whole);
+    }
+    const blocks = [...this.#kept, ...this.#recent].map((block) => ({ ...block }));
+    const rest = this.#splitter.rest();
+    for (;;) {
+      const text = render(blocks, rest);
+      if (fits(text) || blocks.length === 0) return text;
+      for (let count = Math.ceil(blocks.length / 4); count > 0; count--)
+        dropWeakest(blocks, Math.max(1, blocks.length - this.#recent.length));
+    }
   }
+
+  #startSelecting(whole: string): void {
+    this.#whole = undefined;
+    this.#splitter.push(whole);
+  }
+
+  #add(text: string): void {
+    const previous = this.#recent.at(-1);
+    const index = (previous?.index ?? -1) + 1;
+    const marks = hasMarkClue(text) ? findMarks(printable(text)) : [];
+    const block: Block = {
+      index,
+      text,
+      cost: costOf(text),
+      strength: this.#rate(text, index),
+      step: this.#step,
+      marks: firstAndLast(marks.map(({ line }) => line)),
+      marksBefore: [],
+      before: previous ? lastOf([...previous.before, previous.text], MARGIN) : [],
+      after: "",
+    };
+    if (previous) previous.after = text;
+    this.#recent.push(block);
+    this.#recentCost += block.cost;
+    for (const mark of marks) this.#follow(mark, block);
+    while (this.#recentCost > END_LENGTH && this.#recent.length > 1) this.#retire();
+  }
+
+  #rate(text: string, index: number): number {
+    const own = index === 0 ? MAX_STRENGTH : this.#rater.rate(text);
+    const previous = this.#recent.at(-1);
+    if (previous) previous.strength = Math.max(previous.strength, own - 0.5);
+    const inherited = index - this.#lastSign.index <= BLOCKS_AFTER_SIGN ? this.#lastSign.strength - 0.25 : 0;
+    if (own > 0 && own >= inherited) this.#lastSign = { index, strength: own };
+    return Math.max(own, inherited);
+  }
+
+  #follow({ kind }: Mark, block: Block): void {
+    const step = this.#step;
+    if (kind === "failed" || kind === "annotation") {
+      step.state = "failed";
+      const end = kind === "failed" ? this.#recent.filter((each) => each.step === step) : [];
+      for (const each of [...end, block]) each.strength = MAX_STRENGTH + (kind === "failed" ? 1 : 0);
+      block.step = step;
+      return;
+    }
+    if (step.state === "running") step.state = "over";
+    this.#step = { state: kind === "start" ? "running" : "over" };
+    if (block.step.state !== "failed") block.step = this.#step;
+  }
+
+  #retire(): void {
+    const block = this.#recent.shift();
+    if (!block) return;
+    this.#recentCost -= block.cost;
+    this.#kept.push(block);
+    this.#keptCost += block.cost;
+    while (this.#keptCost > BUDGET - END_LENGTH)
+      this.#keptCost -= dropWeakest(this.#kept, this.#kept.length, this.#recent[0]);
+  }
+}
+
+/** A text of any length as a `LogReader` leaves it. */
+export function condense(text: string): string {
+  if (fits(text)) return text;
+  const reader = new LogReader();
+  reader.push(text);
+  return reader.text();
+}
+
+function fits(text: string): boolean {
+  return (
+    text.length * MIN_LINE_COST <= MAX_TEXT_LENGTH ||
+    (text.length <= MAX_TEXT_LENGTH && costOf(text) <= MAX_TEXT_LENGTH)
+  );
+}
+
+function costOf(text: string): number {
+  let lines = 0;
+  for (let at = text.indexOf("\n"); at >= 0; at = text.indexOf("\n", at + 1)) lines++;
+  return Math.max(text.length, lines * MIN_LINE_COST);
+}
+
+/** Drops one of the first `count` blocks, and returns its cost. Of equals the later goes, as the first error matters most. */
+function dropWeakest(blocks: Block[], count: number, following?: Block): number {
+  let [weakest, lowest] = [0, Number.POSITIVE_INFINITY];
+  for (let at = count - 1; at >= 0 && lowest > 0; at--) {
+    const { strength = 0, step } = blocks[at] ?? {};
+    const worth = step?.state === "over" ? strength / (MAX_STRENGTH + 2) : strength;
+    if (worth < lowest) [weakest, lowest] = [at, worth];
+  }
+  const [dropped] = blocks.splice(weakest, 1);
+  const next = blocks[weakest] ?? following;
+  if (dropped && next) next.marksBefore = firstAndLast([...dropped.marksBefore, ...dropped.marks, ...next.marksBefore]);
+  return dropped?.cost ?? 0;
+}
+
+function firstAndLast(marks: string[]): string[] {
+  return marks.length > MARKS_IN_A_GAP ? marks.toSpliced(MARKS_IN_A_GAP / 2, marks.length - MARKS_IN_A_GAP) : marks;
+}
+
+/** The fewest of the last texts that have `length` characters together. */
+function lastOf(texts: string[], length: number): string[] {
+  let [start, total] = [texts.length, 0];
+  while (start > 0 && total < length) total += texts[--start]?.length ?? 0;
+  return texts.slice(start);
+}
+
+function render(blocks: readonly Block[], rest: string): string {
+  const runs: Block[][] = [];
+  for (const block of blocks) {
+    const run = runs.at(-1);
+    if (run?.at(-1)?.index === block.index - 1) run.push(block);
+    else runs.push([block]);
+  }
+  if (runs.length === 0) return redact(printable(rest));
+  return runs.map((run) => renderRun(run, run === runs.at(-1) ? rest : undefined)).join("");
+}
+
+/** Redacted along with the text around it, since a key's body is known only by its header. Redaction moves no line. */
+function renderRun(run: readonly Block[], rest: string | undefined): string {
+  const { index = 0, marksBefore = [], before = [] } = run[0] ?? {};
+  const lead = printable(before.join(""));
+  const own = printable(run.map(({ text }) => text).join("") + (rest ?? ""));
+  const trail = rest === undefined ? printable(run.at(-1)?.after ?? "") : "";
+  const lines = redact(lead + own + trail).split("\n");
+  const start = lead.split("\n").length - 1;
+  const kept = lines.slice(start, start + own.split("\n").length);
+  if (rest === undefined) kept[kept.length - 1] = "";
+  const gap = index === 0 ? [] : ["", GAP, ...marksBefore.flatMap((mark) => [redact(mark), GAP]), ""];
+  return [...gap, ...kept].join("\n");
 }
