@@ -2,6 +2,8 @@ import * as z from "zod";
 import { baseName } from "./paths/plain-path.ts";
 import type { RecognisedError, Thrown } from "./recognition.ts";
 import { normaliseMessage } from "./signature/normalise.ts";
+import { describeTestFailure, failuresAgree, TestFailure } from "./test-failure.ts";
+import { identifyTest, TestIdentity, testKey, testsAgree } from "./test-identity.ts";
 
 const MAX_WORDS = 24;
 const WORD = /<\w+>|[\p{L}\p{N}_]{1,64}/gu;
@@ -13,6 +15,7 @@ const NEAR = 0.6;
 const SAME_TYPE = 0.04;
 const SAME_FILE = 0.06;
 const SAME_FUNCTION = 0.06;
+const SAME_TEST = 0.2;
 
 const Statement = z.object({ type: z.string().optional(), words: z.array(z.string()) });
 type Statement = z.infer<typeof Statement>;
@@ -25,21 +28,26 @@ export const Gist = z.object({
   function: z.string().optional(),
   /** The failing test's identity, as one word of letters and digits. It is the second key. */
   test: z.string().optional(),
+  /** What tells that test from others of its name, and how it failed. */
+  identity: TestIdentity.optional(),
+  failure: TestFailure.optional(),
 });
 export type Gist = z.infer<typeof Gist>;
 
 export function gistOf(error: RecognisedError): Gist {
+  const { testName } = error;
   const file = error.locations[0]?.file;
   return {
     statements: [error, ...error.causes.slice(-1)].flatMap(statementsOf),
     file: file && baseName(file),
     function: error.parts.find(({ name }) => name === "function")?.value,
+    ...(testName && { test: testKey(testName), identity: identifyTest(error), failure: describeTestFailure(error) }),
   };
 }
 
 /** Whether two errors are one failure of one test, told by different reporters or with part of it cut off. */
 export function isSameTestFailure(a: Gist, b: Gist): boolean {
-  return a.test !== undefined && a.test === b.test && JSON.stringify(a.statements) === JSON.stringify(b.statements);
+  return isSameTest(a, b) && a.failure !== undefined && b.failure !== undefined && failuresAgree(a.failure, b.failure);
 }
 
 /** How alike two errors are: 0 when not worth mentioning, and 1 or a little more for the same words. */
@@ -48,7 +56,14 @@ export function likeness(a: Gist, b: Gist): number {
   const isSameFile = a.file !== undefined && a.file === b.file;
   const isSameFunction = isSameFile && a.function !== undefined && a.function === b.function;
   const score = wording + (isSameFile ? SAME_FILE : 0) + (isSameFunction ? SAME_FUNCTION : 0);
+  if (isSameTest(a, b)) return Math.max(score, NEAR) + SAME_TEST;
   return score >= NEAR ? score : 0;
+}
+
+function isSameTest(a: Gist, b: Gist): boolean {
+  return (
+    a.test === b.test && a.identity !== undefined && b.identity !== undefined && testsAgree(a.identity, b.identity)
+  );
 }
 
 /** A long message is also known by its first line alone, which is all that people paste of it. */

@@ -1,15 +1,21 @@
+import { statesBothValues } from "./assertion.ts";
 import { maskPaths } from "./message-paths.ts";
 import { MESSAGE_RULES, type MessageRule } from "./message-rules.ts";
-import { maskNumbers } from "./numbers.ts";
+import { maskNumbers, maskVolatileNumbers } from "./numbers.ts";
 
 const MAX_LINES = 10;
 const MAX_LENGTH = 600;
+const MAX_ASSERTION_LENGTH = 2000;
 
 /** From here on a message lists who imported what or gives general advice, or has run into a wrapper's output. */
 const APPENDIX =
   /^(?:Require stack:|\(Background on this error|For further information visit|g?make(?:\[\d+\])?: |npm (?:error|ERR!) |(?:TRACE|DEBUG|INFO)\b)/;
 const DIFF_LEGEND = /^(?:[+-] (?:actual|expected|received)\b.*|[\s^~.,[\]{}]*)$/i;
 const DIFF_LINE = /^[+-]/;
+/** The test's own words before the values, as in `order 20918: got 1, want 2`. */
+const PREAMBLE = /^(?!expected |assert )[^'=]{1,200}?: (?=got |want |expected )/;
+/** What is held to a bound is usually measured, as a duration is. */
+const BOUND = /(?:less|greater) ?than|to be (?:above|below|at least|at most|within) |^assert .* [<>]=? /i;
 
 /** A message without what varies between runs. `files` are those that its trace names. */
 export function normaliseMessage(
@@ -17,17 +23,43 @@ export function normaliseMessage(
   files: readonly string[],
   wording: readonly MessageRule[] = [],
 ): string {
-  let normal = "";
-  for (const line of tellingLines(message)) {
-    if (line !== "" && normal.length < MAX_LENGTH)
-      normal += `${normaliseText(maskPaths(applyRules(line, wording), files))} `;
-  }
-  return normal.slice(0, MAX_LENGTH).toWellFormed().trim();
+  return normaliseLines(tellingLines(message).slice(0, MAX_LINES), MAX_LENGTH, (line) =>
+    normaliseText(maskPaths(applyRules(line, wording), files)),
+  );
+}
+
+/** The same for a failed assertion, whose values are all that tells two bugs in one test apart. */
+export function normaliseAssertion(
+  message: string,
+  files: readonly string[],
+  wording: readonly MessageRule[] = [],
+): string {
+  const lines = tellingLines(message);
+  const [first = ""] = lines;
+  const isBounded = BOUND.test(first);
+  const isRestated = statesBothValues(applyRules(first, wording));
+  return normaliseLines(isRestated ? [first] : lines, MAX_ASSERTION_LENGTH, (line) => {
+    const text = maskVolatileText(maskPaths(applyRules(line, wording), files));
+    return maskVolatileNumbers(text.replace(PREAMBLE, maskNumbers), isBounded);
+  });
 }
 
 export function normaliseText(line: string): string {
+  return maskNumbers(maskVolatileText(line));
+}
+
+/** Without ids, times and hosts, but with its plain numbers. */
+export function maskVolatileText(line: string): string {
   const spaced = line.replace(/\s+/g, " ");
-  return spaced && maskNumbers(applyRules(spaced, MESSAGE_RULES));
+  return spaced && applyRules(spaced, MESSAGE_RULES);
+}
+
+function normaliseLines(lines: readonly string[], maxLength: number, normalise: (line: string) => string): string {
+  let normal = "";
+  for (const line of lines) {
+    if (line !== "" && normal.length < maxLength) normal += `${normalise(line)} `;
+  }
+  return normal.slice(0, maxLength).toWellFormed().trim();
 }
 
 function applyRules(line: string, rules: readonly MessageRule[]): string {
@@ -44,5 +76,5 @@ function tellingLines(message: string): string[] {
   const details = (appendix < 0 ? rest : rest.slice(0, appendix)).filter((line) => !DIFF_LEGEND.test(line));
   // How much context surrounds a diff depends on the tool's version.
   const changes = details.filter((line) => DIFF_LINE.test(line));
-  return [first, ...(changes.length > 0 ? changes : details)].slice(0, MAX_LINES);
+  return [first, ...(changes.length > 0 ? changes : details)];
 }

@@ -5,6 +5,10 @@ const SERVICE_PORT = /^(?:1433|1521|2181|3306|4222|5432|5672|6379|8080|8443|9092
 /** Systems hand out ports from here up at random. */
 const FIRST_EPHEMERAL_PORT = 32768;
 const CONTEXT = 40;
+const PORT = /(?:[\w>\]]:|[Pp]ort\W{1,4})$/;
+/** A field that holds an id, a time or a duration, or a place in a file. */
+const VOLATILE_LABEL =
+  /(?:(?:\b|_)(?:p?id|ID|ts|time|timestamp|duration|elapsed|took|ms|seed|iat|exp|line)|_at|[a-z](?:Id|ID|At|Time|Ms))['\]]?(?::|=| =>)? ?['#]?$|\.[a-z]{1,4}:$|<n>[.-]$/;
 
 interface Meaning {
   name: string;
@@ -61,6 +65,16 @@ export function maskNumbers(line: string): string {
   });
 }
 
-function isHttpStatus(number: string): boolean {
+/** In what a test compared, every number counts but those that the words around it show to vary between runs. */
+export function maskVolatileNumbers(line: string, isBounded: boolean): string {
+  return line.replace(NUMBER, (number: string, at: number) => {
+    const before = line.slice(Math.max(0, at - CONTEXT), at);
+    const isMeasured = isBounded && number.length > 1 && !isHttpStatus(number);
+    const isEphemeralPort = PORT.test(before) && Number(number) >= FIRST_EPHEMERAL_PORT;
+    return isMeasured || isEphemeralPort || VOLATILE_LABEL.test(before) ? "<n>" : number;
+  });
+}
+
+export function isHttpStatus(number: string): boolean {
   return HTTP_STATUS.test(number);
 }

@@ -2,8 +2,9 @@ import type { Finding } from "../formats/format.ts";
 import { isOwn } from "../frame.ts";
 import { isTestFile } from "../paths/file-kinds.ts";
 import type { Frame, SignaturePart } from "../recognition.ts";
+import { hasOnlyStockWords, hasRareValues, isAssertion } from "./assertion.ts";
 import { fileIdentity } from "./file-identity.ts";
-import { normaliseMessage, normaliseText } from "./normalise.ts";
+import { normaliseAssertion, normaliseMessage, normaliseText } from "./normalise.ts";
 
 /** Runners cut long lines of code to the terminal's width. */
 const STATEMENT_LENGTH = 60;
@@ -25,13 +26,18 @@ export function partsOf(finding: Finding): SignaturePart[] {
   const files = frames.map((frame) => frame.file);
   const own = frames.filter(isOwn);
   const [site] = own;
-  const message = normaliseMessage(root.message, files, wording);
+  const failedInTest = site ? isTestFile(site.file) && (kind === "test" || isAssertion(root)) : kind === "test";
+  const isCheck = failedInTest && isAssertion(root);
+  const message = (isCheck ? normaliseAssertion : normaliseMessage)(root.message, files, wording);
   const wrappers = chain.slice(0, -1).map((thrown) => normaliseMessage(thrown.message, files, wording));
 
-  const failedInTest = kind === "test" && (!site || isTestFile(site.file));
-  const [thrower, caller] = functionNames(own.filter((frame) => kind !== "test" || !isTestFile(frame.file)));
+  const [thrower, caller] = functionNames(own.filter((frame) => !isTestFile(frame.file)));
   const statement = normaliseText(site?.statement?.slice(0, STATEMENT_LENGTH) ?? "");
   const isVague = (!NAMES_SOMETHING.test(message) || ABOUT_A_BUILT_IN.test(message)) && !RAISES.test(statement);
+  // Some reporters print no line of code. With rare values, the column is enough in its place.
+  const isToldByValues = isCheck && site?.column !== undefined && hasRareValues(message);
+  // JavaScript's runners give a check no message of its own, and most print no line of code.
+  const isToldByLine = isCheck && finding.language === "javascript" && statement === "" && hasOnlyStockWords(message);
   const ownFiles = own.map((frame) => frame.file);
   // Merging two bugs hands out a wrong fix, while splitting one still finds it as similar.
   // So a folder that may come and go is doubted only for a lone place, and not in a stack.
@@ -52,18 +58,20 @@ export function partsOf(finding: Finding): SignaturePart[] {
       "two classes in one file can have methods of one name",
     ),
     counted("caller", caller, "a shared helper fails in the same words for each caller's bug"),
-    failedInTest || isVague
+    (failedInTest || isVague) && !isToldByValues
       ? counted("statement", statement, "the message alone does not say which line failed")
       : ignored("statement", statement, "the message says enough, and an edit to the line is not a new bug"),
     failedInTest
-      ? counted("test", normaliseText(testName ?? ""), "the failure is in the test itself")
+      ? counted("test", normaliseText(testName?.replaceAll(" > ", " ") ?? ""), "the failure is in the test itself")
       : ignored("test", testName, "many tests can reach one bug"),
     counted(
       "column",
-      isColumnTelling && isVague && !thrower ? site?.column?.toString() : "",
+      isToldByValues || (isColumnTelling && isVague && !thrower) ? site?.column?.toString() : "",
       "nothing else tells two places in the file apart",
     ),
-    ignored("line", site?.line?.toString(), "lines move with every edit"),
+    isToldByLine
+      ? counted("line", site?.line?.toString(), "nothing else tells two checks in the test apart")
+      : ignored("line", site?.line?.toString(), "lines move with every edit"),
   ].filter((part) => part.value !== "");
 }
 

@@ -1,0 +1,128 @@
+import * as z from "zod";
+import { digest } from "../digest.ts";
+import { isOwn } from "./frame.ts";
+import { isTestFile } from "./paths/file-kinds.ts";
+import type { RecognisedError } from "./recognition.ts";
+import { hasOnlyStockWords, isAbbreviated, isAssertion, statesBothValues } from "./signature/assertion.ts";
+import { normaliseAssertion, normaliseMessage } from "./signature/normalise.ts";
+import { pathsAgree } from "./test-identity.ts";
+
+const MAX_SUMMARY_LENGTH = 300;
+const DIGEST_LENGTH = 16;
+/** A line that was cut to the terminal's width. */
+const CUT = /(?:\.\.\.|…)$/;
+/** pytest's line up to the expected value, which is the test's own and the same for every bug. */
+const ACTUAL_VALUE = /^assert .+ ==/;
+const NAMES_A_VALUE = /['\d]/;
+
+const Place = z.object({
+  file: z.string(),
+  line: z.number(),
+  column: z.number().optional(),
+  function: z.string().optional(),
+  statement: z.string().optional(),
+});
+type Place = z.infer<typeof Place>;
+
+/** What a report says of a test's failure. Reporters leave out different parts, and `tail` or `grep` cut off more. */
+export const TestFailure = z.object({
+  type: z.string().optional(),
+  isAssertion: z.boolean(),
+  /** The first line of the root cause's message. */
+  summary: z.string(),
+  /** Digests: of the lines after the first, of the whole message as it is signed, and of what wrapped it. */
+  details: z.string().optional(),
+  message: z.string().optional(),
+  wrapper: z.string().optional(),
+  /** The message is more than what any check could say. */
+  isSpecific: z.boolean(),
+  place: Place.optional(),
+});
+type TestFailure = z.infer<typeof TestFailure>;
+
+export function describeTestFailure(error: RecognisedError): TestFailure {
+  const root = error.causes.at(-1) ?? error;
+  const part = (name: string): string | undefined => error.parts.find((each) => each.name === name)?.value;
+  const files = root.frames.map(({ file }) => file);
+  const normalise = isAssertion(root) ? normaliseAssertion : normaliseMessage;
+  const [first = "", ...rest] = root.message.split("\n");
+  const site = root.frames.find(isOwn);
+  return {
+    type: root.type === "Error" ? undefined : part("type"),
+    isAssertion: isAssertion(root),
+    summary: normalise(first, files).slice(0, MAX_SUMMARY_LENGTH).toWellFormed(),
+    details: shortDigest(normalise(["", ...rest].join("\n"), files)),
+    message: shortDigest(part("message")),
+    wrapper: shortDigest(part("wrapper")),
+    isSpecific: !hasOnlyStockWords(part("message") ?? ""),
+    place: site?.line
+      ? {
+          file: site.file,
+          line: site.line,
+          column: site.column,
+          function: isTestFile(site.file) ? undefined : part("function"),
+          statement: part("statement"),
+        }
+      : undefined,
+  };
+}
+
+/** Of two failures of one test: whether all that both tell agrees, and is enough to tell this bug from another. */
+export function failuresAgree(a: TestFailure, b: TestFailure): boolean {
+  const isSpecific = a.isSpecific && b.isSpecific;
+  return (
+    agreeIfTold(a.type, b.type) &&
+    a.wrapper === b.wrapper &&
+    messagesAgree(a, b) &&
+    (a.place && b.place ? placesAgree(a.place, b.place, isSpecific) : isSpecific)
+  );
+}
+
+function messagesAgree(a: TestFailure, b: TestFailure): boolean {
+  if (a.message === undefined || b.message === undefined) {
+    // An exception may have a type and nothing to say.
+    return a.message === b.message && a.type !== undefined && a.type === b.type;
+  }
+  if (a.details !== undefined && b.details !== undefined) {
+    return a.message === b.message || (a.summary === b.summary && statesBothValues(a.summary));
+  }
+  if (isCutFrom(a, b) || isCutFrom(b, a)) return true;
+  if (a.isAssertion && isAbbreviated(a.summary)) return false;
+  return a.details === b.details ? a.message === b.message : a.summary === b.summary && isEnoughAlone(a);
+}
+
+/** Whether a first line says what went wrong, or only introduces the lines that do. */
+function isEnoughAlone({ isAssertion, summary }: TestFailure): boolean {
+  return isAssertion ? statesBothValues(summary) : NAMES_A_VALUE.test(summary) && !summary.endsWith(":");
+}
+
+/** The cut must have taken nothing that could differ between two bugs. */
+function isCutFrom(cut: TestFailure, whole: TestFailure): boolean {
+  const kept = cut.summary.replace(CUT, "");
+  if (kept === cut.summary || !whole.summary.startsWith(kept)) return false;
+  if (whole.isAssertion) return ACTUAL_VALUE.test(kept) && !isAbbreviated(kept);
+  const lost = whole.summary.slice(kept.length);
+  return whole.details === undefined && lost.length < kept.length && !NAMES_A_VALUE.test(lost);
+}
+
+function placesAgree(a: Place, b: Place, isMessageSpecific: boolean): boolean {
+  if (!pathsAgree(a.file, b.file) || !agreeIfTold(a.function, b.function)) return false;
+  if (a.statement !== undefined && b.statement !== undefined) return statementsAgree(a.statement, b.statement);
+  if (a.line === b.line) return true;
+  // Lines move with every edit, so another line is the same place only if something else says so.
+  return isMessageSpecific && (a.column !== undefined ? a.column === b.column : isTestFile(a.file));
+}
+
+function statementsAgree(a: string, b: string): boolean {
+  return (
+    a === b || (CUT.test(a) && b.startsWith(a.replace(CUT, ""))) || (CUT.test(b) && a.startsWith(b.replace(CUT, "")))
+  );
+}
+
+function agreeIfTold(a: string | undefined, b: string | undefined): boolean {
+  return a === undefined || b === undefined || a === b;
+}
+
+function shortDigest(text: string | undefined): string | undefined {
+  return text ? digest(text).slice(0, DIGEST_LENGTH) : undefined;
+}
