@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { quote } from "../core/debug/quote.ts";
 import { Failure } from "../core/failure.ts";
+import { redact } from "../core/redaction/redact.ts";
 import { printable } from "../core/text/printable.ts";
 import type { Evidence } from "./evidence.ts";
 import { type Candidate, MAX_FIXES } from "./fixes.ts";
@@ -54,7 +55,7 @@ export async function consult(
     .slice(0, MAX_FIXES)
     .map((fix) => candidateOf(fix, evidence));
   return {
-    answer: { model: reply.model, cause: (root_cause && quote(root_cause, TEXT_CHARS)) || null, candidates },
+    answer: { model: reply.model, cause: (root_cause && quote(root_cause, TEXT_CHARS, redact)) || null, candidates },
     notes: problems ? [`A fallback model answered: ${problems}`] : [],
   };
 }

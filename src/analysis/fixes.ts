@@ -6,7 +6,7 @@ import { FIX_KINDS, type FixText } from "../core/memory/events.ts";
 import type { Recall } from "../core/memory/recall.ts";
 import { RememberedFix } from "../core/memory/recollection.ts";
 import { VERDICTS } from "../core/protocol/proof.ts";
-import { redact } from "../core/redaction/redact.ts";
+import { redactCode } from "../core/redaction/redact.ts";
 import { printableAsSaved } from "../core/text/printable.ts";
 import { shellPath } from "../core/text/shell.ts";
 import { checkAll } from "./checks.ts";
@@ -124,7 +124,7 @@ export function ranked(fixes: Fix[], avoid: (string | FixText)[]): Fix[] {
 
 /** What memory keeps if the fix holds. The next person has not seen the answer, so it says the cause too. */
 export function toRemember({ text, kind, command, edits, unified_diff }: Fix, cause: string | null): FixText {
-  const storable = (each: string): string => redact(printableAsSaved(each));
+  const storable = (each: string): string => redactCode(printableAsSaved(each));
   const stored = edits.map(({ file, old_string, new_string }) => ({
     file,
     old_string: storable(old_string),

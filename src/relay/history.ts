@@ -1,5 +1,5 @@
 import { type Deed, HISTORY } from "../core/protocol/history.ts";
-import { redact } from "../core/redaction/redact.ts";
+import { redactCredentials } from "../core/redaction/redact.ts";
 import { shorten, speltOut } from "../core/text/printable.ts";
 
 /** Far more than is shown, so that a credential is still whole when it is looked for. */
@@ -23,7 +23,7 @@ export class History {
 
   list(): Deed[] {
     return this.#entries.map(({ line, at, times }) => ({
-      line: shorten(speltOut(redact(line)), HISTORY.chars),
+      line: shorten(speltOut(redactCredentials(line)), HISTORY.chars),
       agoMs: Math.max(0, Date.now() - at),
       times,
     }));

@@ -11,7 +11,7 @@ export function proseOf({ errors, clipped, redacted }: Explanation): string {
   return [
     ...errors.map((error, index) => describe(error, errors.length > 1 ? `${index + 1}. ` : "")),
     errors.length > 1 && `The first of these ${errors.length} errors is the primary one.`,
-    masked > 0 && `${masked} ${masked === 1 ? "credential is" : "credentials are"} redacted.`,
+    masked > 0 && `${masked} ${masked === 1 ? "value is" : "values are"} redacted.`,
     clipped && "The text is longer than 256 KB, so only its start and end were read.",
   ]
     .filter(Boolean)

@@ -1,5 +1,5 @@
 import { REDACTED } from "../redaction/detector.ts";
-import { redact } from "../redaction/redact.ts";
+import { redactCredentials } from "../redaction/redact.ts";
 import { secrecyOf } from "../redaction/secret-names.ts";
 import { shorten, speltOut } from "../text/printable.ts";
 import { CAPTURE, type Value, type Variable } from "./value.ts";
@@ -115,9 +115,9 @@ function clean(name: string, { kind, text, omitted }: Value): string {
     omitted || text.length >= CAPTURE.chars
       ? text.slice(0, -CUT_CHARS) + text.slice(-CUT_CHARS).replace(/\S*$/, "")
       : text;
-  const alone = redact(whole);
+  const alone = redactCredentials(whole);
   const label = `${word}: "`;
-  const named = kind === "string" && word ? redact(`${label}${alone}"`) : "";
+  const named = kind === "string" && word ? redactCredentials(`${label}${alone}"`) : "";
   const safe = named.startsWith(label) ? named.slice(label.length).replace(/"$/, "") : alone;
   return speltOut(
     kind === "string" ? safe.replace(/[\n\r\t'\\]/g, (char) => ESCAPES[char] ?? char) : safe.replace(/\s*\n\s*/g, " "),
@@ -125,7 +125,7 @@ function clean(name: string, { kind, text, omitted }: Value): string {
 }
 
 function oneLine(text: string, chars: number): string {
-  return shorten(speltOut(redact(text)), chars);
+  return shorten(speltOut(redactCredentials(text)), chars);
 }
 
 /** Whether all that a variable of this name holds is a credential, as with `password` or `apiKeys`. */

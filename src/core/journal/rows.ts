@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { redact } from "../redaction/redact.ts";
+import { type Redactor, redact, redactCode, redactCredentials } from "../redaction/redact.ts";
 import { printable, shorten, wellFormed } from "../text/printable.ts";
 
 // The names, limits and millisecond times are debug-recorder-mcp's, so that its users' rows move in and out unchanged.
@@ -11,8 +11,8 @@ export const CHARS = { id: 128, title: 200, label: 512, tag: 64, short: 4_000, l
 const MAX_TAGS = 50;
 export const MAX_PRESETS = 5_000;
 
-/** Text as it was written, colours and line ends too, less its credentials and what Postgres refuses. */
-export function kept(maxChars: number, minChars = 0): z.ZodType<string, string> {
+/** Text as it was written, colours and line ends too, less what is redacted and what Postgres refuses. */
+export function kept(maxChars: number, minChars = 0, redactor: Redactor = redact): z.ZodType<string, string> {
   return z
     .string()
     .min(minChars)
@@ -20,10 +20,20 @@ export function kept(maxChars: number, minChars = 0): z.ZodType<string, string> 
     .transform((text) => {
       // A colour code or an invisible character in a credential would hide it.
       const plain = printable(text);
-      const masked = redact(plain);
+      const masked = redactor(plain);
       if (masked !== plain) return shorten(masked, maxChars);
-      return plain === text ? text : shorten(redact(wellFormed(text)), maxChars);
+      return plain === text ? text : shorten(redactor(wellFormed(text)), maxChars);
     });
+}
+
+/** A fix or a command, which somebody will want to use. */
+export function keptCode(maxChars: number, minChars = 0): z.ZodType<string, string> {
+  return kept(maxChars, minChars, redactCode);
+}
+
+/** What a member, a project or a preset is known by, which may be an address. */
+export function keptName(maxChars: number): z.ZodType<string, string> {
+  return kept(maxChars, 1, redactCredentials);
 }
 
 export const Id = z
@@ -69,8 +79,8 @@ export type SessionRow = z.infer<typeof SessionRow>;
 export const FixRow = z.object({
   id: Id,
   session_id: Id,
-  description: kept(CHARS.long, 1),
-  code_snippet: orNull(CHARS.huge),
+  description: keptCode(CHARS.long, 1),
+  code_snippet: keptCode(CHARS.huge).nullable().default(null),
   worked: z.boolean(),
   notes: orNull(CHARS.long),
   created_at: Time,
@@ -80,7 +90,7 @@ export type FixRow = z.infer<typeof FixRow>;
 export const CommandRow = z.object({
   id: Id,
   session_id: Id,
-  command: kept(CHARS.long, 1),
+  command: keptCode(CHARS.long, 1),
   output: orNull(CHARS.huge),
   exit_code: z.int().nullable().default(null),
   ran_at: Time,
@@ -88,7 +98,7 @@ export const CommandRow = z.object({
 export type CommandRow = z.infer<typeof CommandRow>;
 
 export const PresetRow = z.object({
-  name: kept(CHARS.label, 1),
+  name: keptName(CHARS.label),
   query: kept(CHARS.long, 1),
   language: orNull(CHARS.label),
   framework: orNull(CHARS.label),

@@ -2,7 +2,7 @@ import { quote } from "../debug/quote.ts";
 import { recognise } from "../errors/recognise.ts";
 import { patchesIn } from "../fixes/presence.ts";
 import type { Proof } from "../protocol/proof.ts";
-import { redact } from "../redaction/redact.ts";
+import { redactCode } from "../redaction/redact.ts";
 import { printableAsSaved } from "../text/printable.ts";
 import type { Observed } from "./events.ts";
 
@@ -18,7 +18,7 @@ export type Observation = Pick<Observed, "proofId" | "signature" | "headline" | 
 export function observationOf(proof: Proof): Observation {
   const { errors, redacted: text } = recognise(proof.text);
   const { signature, headline } = errors.find((error) => error.signature === proof.signature) ?? errors[0];
-  const [diff, command] = [redact(printableAsSaved(proof.diff)), quote(proof.command, 500)];
+  const [diff, command] = [redactCode(printableAsSaved(proof.diff)), quote(proof.command, 500)];
   const omitted = proof.omitted.length > 0 ? ` It leaves out changes to ${quote(proof.omitted.join(", "), 500)}.` : "";
   // Having a new dependency's line is not having it installed, so this error can recur beside the diff.
   const needsInstall = NOT_INSTALLED.test(headline) && patchesIn(diff).every(({ path }) => MANIFEST.test(path));

@@ -9,10 +9,10 @@ export interface Span {
   end: number;
 }
 
-/** Finds credentials of one kind, in time linear in the text. */
+/** Finds values of one kind, in time linear in the text. */
 export type Detector = (text: string) => Iterable<Span>;
 
-/** Global patterns whose every match ends with the credential, as the group `secret`. */
+/** Global patterns whose every match ends with the value, as the group `secret`. */
 export function matching(...patterns: RegExp[]): Detector {
   return function* (text) {
     for (const pattern of patterns) {
@@ -26,12 +26,17 @@ export function matching(...patterns: RegExp[]): Detector {
 }
 
 /**
- * Skips a text that holds none of `clues`, in any case. Each credential that `detect` finds must stand by one.
+ * Skips a text that holds none of `clues`, in any case. Each value that `detect` finds must stand by one.
  * For a short command, compiling a pattern costs far more than running it.
  */
 export function onlyWith(clues: string[], detect: Detector): Detector {
   const anyClue = new RegExp(clues.map(literally).join("|"), "i");
   return (text) => (anyClue.test(text) ? detect(text) : []);
+}
+
+/** Keeps only the values that pass a test. */
+export function where(detect: Detector, passes: (value: string) => boolean): Detector {
+  return (text) => [...detect(text)].filter(({ start, end }) => passes(text.slice(start, end)));
 }
 
 const INTERPOLATION = /\$\{|\$\(|#\{|\{\{|\{[\w.]{0,64}\}|%\(\w{1,64}\)s/;

@@ -10,7 +10,7 @@ const QUALIFIER =
   /(?: (?:\d+|base|b|hex|value|raw|plain|string|str|prod|production|staging|dev|test|live|old|new)){1,4}$/;
 const CERTAIN = [
   /(?:password|passwd|passphrase|secret|apikey)$/,
-  /(?:^| )(?:password confirm(?:ation)?|pwd|pw)$/,
+  /(?:^| )(?:pass(?:word|wd)? (?:confirm(?:ation)?|hash|digest)|pwd|pw)$/,
   /(?:db|database|mysql|pg|postgres|redis|smtp|mail|ftp|admin|user|root|store|key|require) ?pass$/,
   /(?:api|access|secret|private|account|signing|encryption|master|license|auth|subscription|role|client|consumer) ?key(?: data)?$/,
   /(?:api|access|refresh|auth|bearer|session|private|security|bot|github|npm|slack|vault) ?token$/,

@@ -4,7 +4,7 @@ import { movedLogId, projectOfLog } from "../ids.ts";
 import { CHARS } from "../journal/rows.ts";
 import { MemoryEvent, type Numbered } from "../memory/events.ts";
 import type { Person } from "../principal.ts";
-import { redact } from "../redaction/redact.ts";
+import { type Redactor, redact, redactCode, redactCredentials } from "../redaction/redact.ts";
 import { printableAsSaved } from "../text/printable.ts";
 
 // Memory's own schemas trust their writer. These are for events that come from a file.
@@ -63,11 +63,17 @@ function isSmall(json: string): boolean {
   return json.length * 3 <= MAX_EVENT_BYTES || new TextEncoder().encode(json).length <= MAX_EVENT_BYTES;
 }
 
+/** As each field was redacted when it was first stored. An author is known by their address. */
+function redactorFor(path: Path): Redactor {
+  if (path[0] === "by") return redactCredentials;
+  return /^(?:text|headline|report\.(?:newError|toolFeedback))$/.test(path.join(".")) ? redact : redactCode;
+}
+
 /** Goes by shape and not by name, so that a field added to an event is bounded and redacted too. */
 function cleaned(value: unknown, path: Path, refuse: (path: Path, message: string) => void): unknown {
   if (typeof value === "string") {
     const limit = path.length === 1 && path[0] === "text" ? MAX_TEXT_LENGTH : 2 * CHARS.long;
-    if (value.length <= limit) return redact(printableAsSaved(value));
+    if (value.length <= limit) return redactorFor(path)(printableAsSaved(value));
     return refuse(path, `it has ${value.length} characters, and the limit is ${limit}`);
   }
   if (Array.isArray(value)) {

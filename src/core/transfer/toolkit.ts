@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { digest } from "../digest.ts";
-import { CHARS, Chain, type FixRow, kept, type StoredSession } from "../journal/rows.ts";
+import { CHARS, Chain, type FixRow, kept, keptCode, type StoredSession } from "../journal/rows.ts";
 import { errorOf } from "../journal/teaching.ts";
 import { printable, shorten } from "../text/printable.ts";
 import type { JournalLine } from "./rows.ts";
@@ -9,8 +9,8 @@ import type { JournalLine } from "./rows.ts";
 
 const ID_START = "pack_";
 
-const optional = (maxChars: number): z.ZodType<string | undefined> =>
-  kept(maxChars)
+const optional = (maxChars: number, keep: typeof keptCode = kept): z.ZodType<string | undefined> =>
+  keep(maxChars)
     .nullish()
     .transform((text) => (text?.trim() ? text : undefined));
 
@@ -25,7 +25,7 @@ export const PackEntry = z.object({
       trigger: optional(CHARS.long),
       errorFile: optional(CHARS.short),
       causeFile: optional(CHARS.short),
-      fixDescription: optional(CHARS.long),
+      fixDescription: optional(CHARS.long, keptCode),
     })
     .nullish(),
 });

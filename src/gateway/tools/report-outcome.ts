@@ -2,6 +2,7 @@ import * as z from "zod";
 import { unwrap } from "../../core/failure.ts";
 import { FIX_KINDS, type Lesson, OUTCOMES } from "../../core/memory/events.ts";
 import { MEMORY_STATES } from "../../core/memory/record.ts";
+import { redact } from "../../core/redaction/redact.ts";
 import { errorUrl } from "../dashboard/error/url.ts";
 import { defineTool } from "../mcp/tool.ts";
 import { askLivePages } from "../runtime/live-watch.ts";
@@ -38,8 +39,10 @@ export const reportOutcome = defineTool({
         "What really fixed it, if no offered fix did; with diagnosis_wrong, the real cause. Up to 4,000 characters.",
       ),
     fixKind: z.enum(FIX_KINDS).optional().describe("action: a step that each machine needs, such as an install."),
-    newError: storable(4000).optional().describe("With failed: the error seen afterwards. Up to 4,000 characters."),
-    toolFeedback: storable(2000)
+    newError: storable(4000, redact)
+      .optional()
+      .describe("With failed: the error seen afterwards. Up to 4,000 characters."),
+    toolFeedback: storable(2000, redact)
       .optional()
       .describe("What would have made the answer more useful. Up to 2,000 characters."),
     project: projectParameters.project.describe(IMPLIED),

@@ -1,10 +1,10 @@
-import { redact } from "../../core/redaction/redact.ts";
+import { redactCredentials } from "../../core/redaction/redact.ts";
 import { printable, shorten } from "../../core/text/printable.ts";
 
 /** A page's text as one short line. It is redacted first, since half a credential would not be recognised. */
 export function fromPage(text: string, limit = 200): string {
   return shorten(
-    redact(printable(text.slice(0, 10_000)))
+    redactCredentials(printable(text.slice(0, 10_000)))
       .replace(/\s+/g, " ")
       .trim(),
     limit,

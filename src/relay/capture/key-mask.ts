@@ -1,4 +1,4 @@
-import { redact } from "../../core/redaction/redact.ts";
+import { redactCredentials } from "../../core/redaction/redact.ts";
 
 const HEADER = /PRIVATE KEY(?: BLOCK)?-----|^Private-Lines: \d/;
 const FOOTER = "-----END ";
@@ -30,7 +30,7 @@ export class KeyMask {
       return line;
     }
     // The short last line is known by the footer, which has yet to come.
-    const masked = redact(`${OPENING}${line}\n${this.#wasBody ? FOOTER : ""}`).split("\n")[2] ?? "";
+    const masked = redactCredentials(`${OPENING}${line}\n${this.#wasBody ? FOOTER : ""}`).split("\n")[2] ?? "";
     this.#wasBody = BODY.test(line);
     if (line.includes(FOOTER)) this.#linesLeft = 0;
     else this.#linesLeft = this.#wasBody ? PATIENCE : this.#linesLeft - 1;

@@ -1,9 +1,9 @@
-import { redact } from "../../core/redaction/redact.ts";
+import { redactCredentials } from "../../core/redaction/redact.ts";
 import { printable, shorten } from "../../core/text/printable.ts";
 
 const LABEL_CHARS = 500;
 
 /** A command, a path or an address, fit to leave the machine. */
 export function labelOf(text: string): string {
-  return shorten(redact(printable(text)), LABEL_CHARS);
+  return shorten(redactCredentials(printable(text)), LABEL_CHARS);
 }

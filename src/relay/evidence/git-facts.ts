@@ -1,6 +1,7 @@
 import { quote } from "../../core/debug/quote.ts";
 import { unifiedDiff } from "../../core/fixes/diff.ts";
 import type { GitFacts, Source } from "../../core/protocol/evidence.ts";
+import { redactCredentials } from "../../core/redaction/redact.ts";
 import { linesOf } from "../../core/text/lines.ts";
 import { shorten } from "../../core/text/printable.ts";
 import { isSecretPath } from "../files/secret-files.ts";
@@ -67,7 +68,7 @@ async function commitsBehind(
       ? []
       : {
           commit: hash.slice(0, HASH_DIGITS),
-          author: quote(author, 60),
+          author: quote(author, 60, redactCredentials),
           date: new Date(Number(time) * 1000).toISOString().replace(".000", ""),
           subject: quote(subject, 120),
           at: `${path}:${line}`,

@@ -1,5 +1,5 @@
 import { Failure } from "../../core/failure.ts";
-import { redact } from "../../core/redaction/redact.ts";
+import { redactCode } from "../../core/redaction/redact.ts";
 import { decodeText } from "../../core/text/decode.ts";
 import { linesOf } from "../../core/text/lines.ts";
 import { printable } from "../../core/text/printable.ts";
@@ -24,5 +24,5 @@ export function shareable(text: string, name: string): string {
   if (text.slice(0, SNIFFED_CHARS).includes("\0")) {
     throw new Failure("refused", `${name} is not a text file, so the relay will not send it.`);
   }
-  return redact(printable(text));
+  return redactCode(printable(text));
 }

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { unifiedDiff } from "../../core/fixes/diff.ts";
 import type { FileChange } from "../../core/fixes/substance.ts";
-import { redact } from "../../core/redaction/redact.ts";
+import { redactCode } from "../../core/redaction/redact.ts";
 import { printableAsSaved } from "../../core/text/printable.ts";
 import { isSecretPath } from "../files/secret-files.ts";
 import { isIgnored } from "../git/ignored.ts";
@@ -105,5 +105,5 @@ function emptyFileDiff(path: string, before: string | undefined, after: string |
 
 /** Each side is redacted whole, since a hunk could start inside a private key. */
 function shareable(text: string): string {
-  return (text.startsWith("\ufeff") ? "\ufeff" : "") + redact(printableAsSaved(text));
+  return (text.startsWith("\ufeff") ? "\ufeff" : "") + redactCode(printableAsSaved(text));
 }

@@ -24,10 +24,10 @@ test.each(sets["long-logs"])("$id yields its failures and none of the noise", ({
   expect(recognise(text).errors).toHaveLength(Math.min(failures, MAX_ERRORS));
 });
 
-test("nothing in the corpus is mistaken for a credential", () => {
-  expect(allCases.filter(({ text }) => recognise(text).redacted.includes("[REDACTED]")).map(({ id }) => id)).toEqual(
-    [],
-  );
+test("nothing in the corpus is mistaken for a credential or for personal data", () => {
+  const quotesRow = (line: string) => /^DETAIL: {2}(?:Key|Failing row)|Duplicate entry/.test(line);
+  const lines = allCases.flatMap(({ text }) => recognise(text).redacted.split("\n"));
+  expect(lines.filter((line) => line.includes("[REDACTED]") && !quotesRow(line))).toEqual([]);
 });
 
 test("each error's message line, pasted alone, is near that error", () => {

@@ -65,16 +65,41 @@ test.each([
   "command: { name: 'auth', args: [ '§' ] }",
   "ENV DB_PASSWORD §",
   "[password] => §",
-  "user%3Dapp%26password%3D§%26x",
+  "user%3Dapp%26password%3D§%26x%3D1",
   "&quot;password&quot;:&quot;§&quot;",
   "keytool -storepass § -list",
   "echo '§' | docker login --password-stdin",
   "new Client({ key: '§' })",
+  "?db=postgres%3A%2F%2Fapp%3A§%40db%3A5432%2Fshop",
+  "?next=%2Fgo%3Fto%3Dhttps%253A%252F%252Fci%253A§%2540git.example.com",
+  "%7B%22password%22%3A%22§%22%7D",
+  "first\n50% done\n\nGET /a%20b\nplain\nurl=redis%3A%2F%2F%3A§%40cache\nlast",
+  "password_digest: '§'",
 ])("redacts %s", (template) => {
   expect(redact(template.replace("§", VALUE))).toBe(template.replace("§", REDACTED));
 });
 
+test.each(["Invalid token §", "reset_token (§) has expired", "/weather?q=Oslo&appid=§", "{ appid: '§' }"])(
+  "redacts hex in %s",
+  (template) => {
+    expect(redact(template.replace("§", "3f9a0c7e".repeat(4)))).toBe(template.replace("§", REDACTED));
+  },
+);
+
 test.each([
+  ["", "2b", "12", VALUE.repeat(2)],
+  ["", "argon2id", "v=19", "m=65536,t=3,p=4", VALUE, VALUE],
+  ["", "scrypt", "ln=16,r=8,p=1", VALUE, VALUE],
+  ["", "6", "rounds=5000", "salt", VALUE.repeat(4)],
+  ["pbkdf2_sha256", "600000", VALUE, `${VALUE}=`],
+  ["scrypt:32768:8:1", VALUE, VALUE],
+])("redacts the password hash %s$%s", (...fields) => {
+  expect(redact(`expected '${fields.join("$")}' to match`)).toBe(`expected '${REDACTED}' to match`);
+});
+
+test.each([
+  "at shop.Cart$1$apply$anonymousFunctionWithLongName(Cart.scala:3)",
+  "appId: com.acme.shop2",
   "secret: db-credentials not found",
   "token_type=bearer expires_in=3600",
   "session_id: 0f8fad5b-d9cb-469f-a165-70867728950e",

@@ -1,4 +1,4 @@
-import { matching, type Span } from "../detector.ts";
+import { type Detector, matching, where } from "../detector.ts";
 import { isGeneratedSecret } from "../secret-values.ts";
 
 const SIGNS_IN =
@@ -13,6 +13,4 @@ const afterUser = matching(
   /name: 'auth',\s{1,20}args: \[ (?:'[^'\r\n]{1,64}', )?'(?<secret>[^'\r\n]{1,256})(?=' \])/g,
 );
 
-export function* logins(text: string): Iterable<Span> {
-  for (const span of afterUser(text)) if (isGeneratedSecret(text.slice(span.start, span.end))) yield span;
-}
+export const logins: Detector = where(afterUser, isGeneratedSecret);

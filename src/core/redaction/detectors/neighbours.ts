@@ -14,12 +14,10 @@ const BARE = String.raw`(?<bare>[^\s"'\x60|&;,()\\]{8,256})(?![^\s"'|&;])`;
 const IN_CODE = String.raw`(?:\\?["'], ?|\(|["']?[\])]? (?:\|\||\?\?|or) |"\]=>\s{1,40}string\(\d+\) )${QUOTED}`;
 /** A column, a directive or a dump: `ENV PASSWORD …`, `| password | … |`, `[password] => …`. */
 const IN_TEXT = String.raw`(?:[ \t]{1,24}(?:\| {1,24})?|\] => )${BARE}`;
-/** An assignment that was escaped for a URL or for HTML. */
-const ESCAPED = String.raw`(?:%3[AD]|%22%3A%22|&quot;: ?&quot;)(?<escaped>(?:(?!%2[26]|&quot;)[^\s"'&]){8,256})`;
+/** An assignment that was escaped for HTML. */
+const ESCAPED = String.raw`&quot;: ?&quot;(?<escaped>[^\s"'&]{8,256})`;
 
 const NEIGHBOUR = new RegExp(`${NAME_END}(?=(?<gap>${IN_CODE}|${IN_TEXT}|${ESCAPED}))`, "gi");
-/** Where a name was escaped for a URL, the escape before it looks like its start. */
-const PERCENT_ESCAPE = /^[\dA-F]{2}(?=[A-Za-z])/;
 
 export const neighbours: Detector = onlyWith(NAME_ENDS, besideNames);
 
@@ -30,7 +28,7 @@ function* besideNames(text: string): Iterable<Span> {
     if (!isGeneratedSecret(value)) continue;
 
     const nameEnd = match.index + match[0].length;
-    const name = text.slice(startOfName(text, match.index), nameEnd).replace(PERCENT_ESCAPE, "");
+    const name = text.slice(startOfName(text, match.index), nameEnd);
     const secrecy = secrecyOf(name);
     // In a sentence, any word may follow "token" or "secret".
     const isNamed = bare

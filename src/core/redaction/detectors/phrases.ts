@@ -1,4 +1,4 @@
-import { type Detector, matching, onlyWith, type Span } from "../detector.ts";
+import { type Detector, matching, onlyWith, where } from "../detector.ts";
 import { looksRandom } from "../randomness.ts";
 
 const SECRET_WORDS = ["password", "secret", "token", "key"];
@@ -14,26 +14,20 @@ const NAME_THEN_VALUE =
 const ODBC = /;(?:pwd|password)=\{(?<secret>[^\s{}]{10,128})(?=\}(?:;|$))/gim;
 /** An AWS secret has no shape of its own, but follows its id in a pair or a row. */
 const AFTER_AWS_ID = /A[KS]IA[A-Z\d]{16}["']?[:,;\s] {0,4}["']?(?<secret>[A-Za-z\d+/]{39,40})(?![\w+/])/g;
+/** Some APIs call their key this. Elsewhere an application's id is a name, a number or a UUID. */
+const APP_ID = /app[_-]?id[\\"']{0,4} ?(?:=>|[:=]) ?[\\"']{0,4}(?<secret>[a-f\d]{20,})(?![\w-])/gi;
 
 export const phrases: Detector = onlyWith(
-  [...SECRET_WORDS, "identified", "pwd", "akia", "asia"],
-  matching(SQL, NAME_THEN_VALUE, ODBC, AFTER_AWS_ID),
+  [...SECRET_WORDS, "identified", "pwd", "akia", "asia", "appid", "app_id", "app-id"],
+  matching(SQL, NAME_THEN_VALUE, ODBC, AFTER_AWS_ID, APP_ID),
 );
 
-const inProse = onlyWith(
-  SECRET_WORDS,
-  matching(
-    /\b(?:password|secret|token|(?:api|access) key)(?: (?:is|was|provided|given|used))?:? ["']?(?<secret>[\w+/-]{16,}={0,2})/gi,
-  ),
-);
-/** Ids, which a sentence about a token is as likely to quote as the token. */
-const HASH_OR_UUID = /^[a-f\d-]+$/i;
+const IN_PROSE =
+  /(?:password|secret|token|(?:api|access) key)(?: (?:is|was|provided|given|used))?:? [(<["'`]?(?<secret>[\w+/-]{16,}={0,2})/gi;
+const HEX_OR_UUID = /^(?=.*\d)[a-f\d-]+$/i;
 
 /** "Invalid token Zx81…": a sentence gives no syntax to go by, so the value has to look generated. */
-export function* sentences(text: string): Iterable<Span> {
-  for (const span of inProse(text)) {
-    const value = text.slice(span.start, span.end);
-    const isKey = /key[^\n]{1,12}$/i.test(text.slice(Math.max(0, span.start - 16), span.start));
-    if (HASH_OR_UUID.test(value) ? isKey : looksRandom(value)) yield span;
-  }
-}
+export const sentences: Detector = onlyWith(
+  SECRET_WORDS,
+  where(matching(IN_PROSE), (value) => HEX_OR_UUID.test(value) || looksRandom(value)),
+);

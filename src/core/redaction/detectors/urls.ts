@@ -9,7 +9,7 @@ const ORACLE_PASSWORD = /(?:oracle:(?:thin|oci):|sqlplus )\w{1,64}\/(?<secret>[^
 const TOKEN_AS_USER = /:\/\/(?<secret>[\w-]{24,256})(?=:?@|:x-oauth-basic@)/g;
 const GO_MYSQL_PASSWORD = /:(?<=\w:)(?<secret>[^\s:"'`]{1,128})(?=@(?:tcp|unix)\()/g;
 const QUERY_PARAMETER =
-  /[?&](?:sig|(?:x-amz-|x-goog-|oauth_)?signature|key|code|auth|jwt)=(?<secret>[\w%+/=.~-]{16,})/gi;
+  /[?&](?:sig|(?:x-amz-|x-goog-|oauth_)?signature|key|appid|code|auth|jwt)=(?<secret>[\w%+/=.~-]{16,})/gi;
 const WEBHOOK =
   /(?:hooks\.slack\.com\/\w+(?:\/[A-Z\d]{1,24}){1,3}|discord(?:app)?\.com\/api\/webhooks\/\d+)\/(?<secret>[\w-]{16,})/g;
 

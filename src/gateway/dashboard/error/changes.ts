@@ -3,7 +3,7 @@ import { Failure, toResult, unwrap } from "../../../core/failure.ts";
 import { changedLines } from "../../../core/fixes/diff.ts";
 import { FIX_KINDS } from "../../../core/memory/events.ts";
 import { FIX_CHANGED, noSuchError, type Review } from "../../../core/memory/review.ts";
-import { redact } from "../../../core/redaction/redact.ts";
+import { redactCode } from "../../../core/redaction/redact.ts";
 import { printable } from "../../../core/text/printable.ts";
 import { withdraw } from "../../accounts/withdraw.ts";
 import { refuse } from "../../error-response.ts";
@@ -31,7 +31,7 @@ const TypedDiff = z
   .max(FIX_CHARS.diff)
   .refine((diff) => changedLines(diff).length > 0, "no line of it starts with + or -, so it is no diff")
   // Not trimmed, since a last line of context can be one space.
-  .transform((diff) => `${redact(diff).replace(/^\n+|(?<!\n)\n+$/g, "")}\n`);
+  .transform((diff) => `${redactCode(diff).replace(/^\n+|(?<!\n)\n+$/g, "")}\n`);
 
 const Correction = z.object({
   fix: FixAt.optional(),

@@ -1,13 +1,13 @@
 import * as z from "zod";
 import { Failure } from "../../../core/failure.ts";
-import { CHARS, kept, MAX_PRESETS, STATUSES } from "../../../core/journal/rows.ts";
+import { CHARS, kept, keptName, MAX_PRESETS, STATUSES } from "../../../core/journal/rows.ts";
 import { countPresets, deletePreset, listPresets, savePreset } from "../../../db/journal/presets.ts";
 import { defineTool } from "../../mcp/tool.ts";
 import { projectParameters } from "../shared/parameters.ts";
 import { offset } from "./paging.ts";
 import { DELETES, READS, WRITES } from "./shared.ts";
 
-const name = kept(CHARS.label, 1);
+const name = keptName(CHARS.label);
 
 const Preset = z.object({
   name: z.string(),

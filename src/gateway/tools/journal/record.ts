@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { Failure } from "../../../core/failure.ts";
 import { signatureOfSession } from "../../../core/ids.ts";
-import { CHARS, kept, type StoredSession, Tags } from "../../../core/journal/rows.ts";
+import { CHARS, kept, keptCode, type StoredSession, Tags } from "../../../core/journal/rows.ts";
 import { errorOf, ofFix, ofStored } from "../../../core/journal/teaching.ts";
 import { insertEntry, insertSession } from "../../../db/journal/sessions.ts";
 import { teach } from "../../journal/teach.ts";
@@ -80,8 +80,8 @@ export const addFix = defineTool({
   description: "Record a fix that was tried. One that worked resolves the session.",
   input: z.strictObject({
     session_id,
-    description: kept(CHARS.long, 1),
-    code_snippet: optional(CHARS.huge),
+    description: keptCode(CHARS.long, 1),
+    code_snippet: keptCode(CHARS.huge).optional(),
     worked: z.boolean().optional().describe("false warns others off it. Leave out if unknown."),
     notes: optional(CHARS.long),
     ...projectParameters,
@@ -107,7 +107,7 @@ export const recordCommand = defineTool({
   description: "Record a command that you ran, and what it printed. It runs nothing.",
   input: z.strictObject({
     session_id,
-    command: kept(CHARS.long, 1),
+    command: keptCode(CHARS.long, 1),
     output: optional(CHARS.huge).describe("Up to 100,000 characters."),
     exit_code: z.int().optional(),
     ...projectParameters,

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { Failure } from "../../../core/failure.ts";
 import { REASONS, relatedGroups } from "../../../core/journal/related.ts";
-import { CHARS, kept, type PresetRow } from "../../../core/journal/rows.ts";
+import { CHARS, kept, keptName, type PresetRow } from "../../../core/journal/rows.ts";
 import { searchMarkdown } from "../../../core/journal/search-markdown.ts";
 import { listPresets } from "../../../db/journal/presets.ts";
 import { CLOSEST_WINDOW, type Found, searchSessions as search } from "../../../db/journal/search-query.ts";
@@ -20,7 +20,7 @@ export const searchSessions = defineTool({
   description: "Search sessions by the words of their errors, traces, fixes and commands. Hits carry their fixes.",
   input: z.strictObject({
     query: kept(CHARS.long, 1).optional(),
-    preset: kept(CHARS.label, 1).optional().describe("A saved search. Other arguments override it."),
+    preset: keptName(CHARS.label).optional().describe("A saved search. Other arguments override it."),
     ...filters,
     limit: z.int().min(1).max(50).optional().describe(`Default ${DEFAULT_LIMIT}, up to 50.`),
     offset,

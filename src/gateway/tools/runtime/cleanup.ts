@@ -2,6 +2,7 @@ import * as z from "zod";
 import { Failure, toResult, unwrap } from "../../../core/failure.ts";
 import { CHARS } from "../../../core/journal/rows.ts";
 import { Removal } from "../../../core/protocol/instruments.ts";
+import { type Redactor, redact, redactCode } from "../../../core/redaction/redact.ts";
 import { requireScope } from "../../auth/scope.ts";
 import { findSubject, saveDiagnosis } from "../../journal/save-diagnosis.ts";
 import { defineTool } from "../../mcp/tool.ts";
@@ -11,11 +12,13 @@ import { findCheckoutToRun, findTarget, useProject } from "../shared/target.ts";
 import { sessionId } from "./shared.ts";
 
 /** An agent often sends an empty string for what it does not know. */
-const told = z
-  .string()
-  .transform((text) => (text.trim() ? text : undefined))
-  .pipe(storable(CHARS.short).optional())
-  .optional();
+const optional = (redactor: Redactor): z.ZodOptional<z.ZodType<string | undefined, string>> =>
+  z
+    .string()
+    .transform((text) => (text.trim() ? text : undefined))
+    .pipe(storable(CHARS.short, redactor).optional())
+    .optional();
+const told = optional(redact);
 
 export const debugCleanup = defineTool({
   name: "debug_cleanup",
@@ -26,7 +29,9 @@ export const debugCleanup = defineTool({
   annotations: { readOnlyHint: false, destructiveHint: false, idempotentHint: true, openWorldHint: false },
   input: z.strictObject({
     diagnosis: told,
-    rootCause: z.strictObject({ trigger: told, errorFile: told, causeFile: told, fixDescription: told }).optional(),
+    rootCause: z
+      .strictObject({ trigger: told, errorFile: told, causeFile: told, fixDescription: optional(redactCode) })
+      .optional(),
     sessionId: sessionId.describe("Names the error. A debug_log_id will do."),
     ...projectParameters,
   }),

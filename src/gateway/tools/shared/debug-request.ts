@@ -5,7 +5,7 @@ import { recognise } from "../../../core/errors/recognise.ts";
 import { queryOf } from "../../../core/memory/lookup.ts";
 import { type Checkout, relativeTo } from "../../../core/projects/checkout.ts";
 import { REDACTED } from "../../../core/redaction/detector.ts";
-import { redact } from "../../../core/redaction/redact.ts";
+import { redactCode } from "../../../core/redaction/redact.ts";
 import { printable } from "../../../core/text/printable.ts";
 import type { CallContext } from "../../mcp/tool.ts";
 import { CLIPPED } from "./parameters.ts";
@@ -14,7 +14,8 @@ import { doubtAbout, findTarget, type Hints, type Target } from "./target.ts";
 const NO_RELAY =
   "No relay is connected for this project, so no local file was read. With `dejabug relay` running in its folder, this answer would hold the source around each line that the error names.";
 const NO_RELAY_SCOPE = "This key lacks the relay scope, so no local file was read.";
-const HOLDS_SECRET = "It holds a credential, which was redacted. Use debug_probe, which stores nothing.";
+const HOLDS_SECRET =
+  "It holds a credential or personal data, which was redacted. Use debug_probe, which stores nothing.";
 
 interface Arguments extends Hints, Partial<Pick<DebugRequest, "language" | "cwd" | "reproCommand" | "expected">> {
   errorText: string;
@@ -58,7 +59,7 @@ export async function prepareRequest(args: Arguments, context: CallContext): Pro
     cwd: args.cwd,
     snippet: args.codeSnippet
       ? {
-          text: redact(printable(args.codeSnippet)),
+          text: redactCode(printable(args.codeSnippet)),
           startLine: args.snippetStartLine ?? 1,
           file: (checkout && snippetFile && relativeTo(checkout, snippetFile)) || snippetFile,
         }

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { redact } from "../../../core/redaction/redact.ts";
+import { type Redactor, redactCode, redactCredentials } from "../../../core/redaction/redact.ts";
 import { printable } from "../../../core/text/printable.ts";
 
 // Some clients drop a schema's bounds, so a description repeats any that a caller could meet.
@@ -7,12 +7,12 @@ import { printable } from "../../../core/text/printable.ts";
 export const path = z.string().max(4096);
 export const lineNumber = z.int().min(1).max(100_000_000);
 
-/** A caller's own words, made safe to store. */
-export function storable(maxChars: number): z.ZodType<string, string> {
+/** A caller's own words, made safe to store. Most are a fix or a command. */
+export function storable(maxChars: number, redactor: Redactor = redactCode): z.ZodType<string, string> {
   return z
     .string()
     .max(maxChars)
-    .transform((text) => redact(printable(text)).replace(/^\n+/, "").trimEnd())
+    .transform((text) => redactor(printable(text)).replace(/^\n+/, "").trimEnd())
     .refine((text) => text !== "", "it holds no visible text");
 }
 
@@ -23,7 +23,7 @@ export const filePath = path.optional().describe("The file that threw.");
 export const cwd = path.optional().describe("Default: the project root.");
 
 export const projectParameters = {
-  project: storable(200).optional().describe("Name or id, if there are several."),
+  project: storable(200, redactCredentials).optional().describe("Name or id, if there are several."),
   projectRoot: path.optional().describe("The repository's absolute path."),
 };
 
