@@ -24,7 +24,7 @@ const texts = fc.oneof(
 test("a damaged trace is recognised, and what is made of it can be stored", () =>
   fuzz(texts, 600, (text) => {
     const { errors, redacted } = recognise(text);
-    for (const { signature } of errors) expect(signature).toMatch(/^v\d+:[0-9a-f]{32}$/);
+    for (const { signature } of errors) expect(signature).toMatch(/^v\d+:(?:weak-)?[0-9a-f]{32}$/);
     JSON.stringify({ errors, redacted }, (name, value) => {
       if (typeof value === "string") expect(value.isWellFormed() && !value.includes("\0"), name).toBe(true);
       if (typeof value === "number") expect(Number.isFinite(value), name).toBe(true);

@@ -1,4 +1,4 @@
-import { findErrorLines } from "../../core/errors/fallback/error-line.ts";
+import { statesError } from "../../core/errors/fallback/error-line.ts";
 import { printable } from "../../core/text/printable.ts";
 import type { ShellEvent } from "./event.ts";
 import type { Step } from "./shell-line.ts";
@@ -57,5 +57,5 @@ function isOurs({ program, argv }: Step): boolean {
 function holdsError(output: string): boolean {
   const text = printable(output);
   const lines = text.split("\n").map((line) => line.slice(0, 1_000));
-  return FAILURE.test(text) || findErrorLines(lines, "sure", 1).length > 0;
+  return FAILURE.test(text) || lines.some(statesError);
 }

@@ -12,8 +12,10 @@ const MAX_CAUSES = 8;
 const MAX_FRAMES = 50;
 const MAX_LOCATIONS = 10;
 
+export type Described = Omit<RecognisedError, "isFailure" | "excerpt">;
+
 /** Turns what a format found into a signed error of bounded size. */
-export function describe(finding: Finding): RecognisedError {
+export function describe(finding: Finding, weakness: string | undefined): Described {
   const [reported, ...allCauses] = finding.chain;
   const error = bounded(reported);
   const causes = allCauses.slice(-MAX_CAUSES).map(bounded);
@@ -24,10 +26,8 @@ export function describe(finding: Finding): RecognisedError {
     type: error.type,
     message: error.message,
     frames: error.frames,
-    signature: sign(parts, false),
-    weakness: undefined,
-    isFailure: finding.kind === "test",
-    excerpt: "",
+    signature: sign(parts, weakness !== undefined),
+    weakness,
     headline: headlineOf(chain),
     causes,
     testName: finding.testName,
@@ -35,6 +35,11 @@ export function describe(finding: Finding): RecognisedError {
     locations,
     parts,
   };
+}
+
+/** What a cut of the text must keep of an error: its signature, and its test and place, which that may not count. */
+export function identify({ signature, testName, locations: [place] }: Described): string {
+  return [signature, testName, place?.file, place?.line].join();
 }
 
 /** In a deep stack the project's own frames are the ones worth keeping. */

@@ -1,5 +1,5 @@
 import { Sieve } from "../patterns/sieve.ts";
-import { type Finding, type Format, KINDS } from "./formats/format.ts";
+import type { Finding, Format } from "./formats/format.ts";
 import { FORMATS } from "./formats/index.ts";
 
 const BY_OPENING = new Sieve(FORMATS, ({ opening }) => opening);
@@ -22,15 +22,6 @@ const MAX_WARNINGS = 20;
 const SAYS_WARNING = /warn(?:ing)?\b/i;
 const SAYS_ERROR = /error|fail/i;
 
-interface Scan {
-  /** Most important first, then in the log's order. */
-  findings: Finding[];
-  /** The lines that no format took. */
-  unread: string[];
-  /** The same findings, by where in the log they were read. */
-  passages: Passage[];
-}
-
 /** One reading. It opened at line `at`, and may have looked back as far as `floor`. */
 export interface Passage {
   floor: number;
@@ -40,19 +31,15 @@ export interface Passage {
 }
 
 /** Offers each line to each format, once. */
-export function scan(lines: readonly string[]): Scan {
+export function scan(lines: readonly string[]): Passage[] {
   const scanner = new Scanner(lines);
   scanner.spend(BUDGET);
   scanner.skipTo(lines.length - LAST_LINES);
   scanner.spend(LAST_BUDGET);
-  scanner.skipTo(lines.length);
-  const { findings, unread, passages } = scanner;
-  return { findings: KINDS.flatMap((kind) => findings.filter((finding) => finding.kind === kind)), unread, passages };
+  return scanner.passages;
 }
 
-class Scanner implements Scan {
-  readonly findings: Finding[] = [];
-  readonly unread: string[] = [];
+class Scanner {
   readonly passages: Passage[] = [];
   readonly #lines: readonly string[];
   readonly #spent = new Map<Format, number>();
@@ -78,7 +65,7 @@ class Scanner implements Scan {
   }
 
   skipTo(end: number): void {
-    while (this.#at < end) this.unread.push(this.#lines[this.#at++] ?? "");
+    this.#at = Math.max(this.#at, end);
   }
 
   #read(format: Format, line: string): boolean {
@@ -105,10 +92,7 @@ class Scanner implements Scan {
 
     const { opening: _opening, read: _read, ...traits } = format;
     const findings = reading.findings.map((finding) => ({ ...traits, ...finding }));
-    for (const finding of findings) {
-      this.findings.push(finding);
-      if (finding.kind === "warning") this.#warnings++;
-    }
+    this.#warnings += findings.filter(({ kind }) => kind === "warning").length;
     this.passages.push({ floor: this.#floor, at: this.#at, end: reading.end + offset, findings });
     this.#floor = Math.min(reading.end + offset, this.#lines.length);
     this.#at = Math.max(this.#at + 1, this.#floor);

@@ -13,7 +13,6 @@ import { Events, type Filter, type Source } from "./events.ts";
 import { labelOf } from "./label.ts";
 import { Lines } from "./lines.ts";
 import { Processes } from "./processes.ts";
-import { withoutViteCount } from "./vite-count.ts";
 
 const TAIL = { lines: 12, chars: 240 };
 const PAGE_ERRORS_PER_SECOND = 200;
@@ -86,7 +85,7 @@ export class Capture {
       this.#errors.doubt();
       return;
     }
-    const { redacted, errors } = recognise(withoutViteCount(signal.text));
+    const { redacted, errors } = recognise(signal.text);
     const [{ signature, headline }] = errors;
     this.#errors.note({ ...signal, text: shorten(redacted, SIGNAL_CHARS), signature, headline, count: 1 }, seq, from);
   }
@@ -141,7 +140,7 @@ export class Capture {
 
   async #readErrors(block: string[], origin: Pick<Signal, "source" | "from">, cwd: string | undefined): Promise<void> {
     const finder = new FileFinder(this.#root, cwd);
-    for (const { error, text, isBuild, count } of separateErrors(withoutViteCount(block.join("\n")), SIGNAL_CHARS)) {
+    for (const { error, text, isBuild, count } of separateErrors(block.join("\n"), SIGNAL_CHARS)) {
       const { signature, headline, locations } = error;
       const found = { ...origin, kind: isBuild ? "build" : "error", ...(await placeOf(finder, locations)) } as const;
       const seq = this.events.add({ ...found, level: "error", text: headline });

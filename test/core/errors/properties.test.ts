@@ -80,11 +80,11 @@ describe("a signature does not depend on", () => {
 });
 
 describe("a very long text", () => {
-  test("keeps its start and its end, in whole lines", () => {
+  test("keeps its start and its end in whole lines, and leads with the error that nothing followed", () => {
     const trace = (name: string) => `Error: ${name}\n    at ${name} (/app/a.js:1:1)\n`;
     const result = recognise(trace("first") + "a passing test\n".repeat(250_000) + trace("last"));
     expect(result.clipped).toBe(true);
-    expect(result.errors.map((error) => error.message)).toEqual(["first", "last"]);
+    expect(result.errors.map((error) => error.message)).toEqual(["last", "first"]);
     expect(result.redacted.match(/^a pass.*/gm)?.every((line) => line === "a passing test")).toBe(true);
     expect(recognise(result.redacted).errors).toEqual(result.errors);
   });

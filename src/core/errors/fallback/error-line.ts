@@ -1,47 +1,105 @@
-const SEVERITY = "(?:error|Error|ERROR|fatal|Fatal|FATAL|panic|exception|Exception|emerg|crit|CRITICAL|SEVERE)";
+import { isGeneric, isRelayed } from "./generic.ts";
 
-/** Signs that a line states an error, the surest first. */
-const SURE_SIGNS: readonly RegExp[] = [
-  // A type or a severity, as a label.
-  new RegExp(
-    String.raw`(?:[a-z](?:Error|Exception)[:)]|(?:^|[\s[(:])${SEVERITY}(?:\[\w+\]| [A-Z]*\d+| ?\([^()]{1,80}\)| )?[:\]]|panicked at |^Unhandled |^Uncaught |^\s+\d+:\d+ +error )`,
-  ),
-  // A place, then a statement.
-  /\.\w{1,10}(?::|:? line )\d+(?:[:.]\d+)?: (?![Ww]arning|[Nn]ote|[Ii]nfo|[Hh]int)\S/,
+/** What one line of any tool's output is, going by the signs that most tools share. */
+export type Sign =
+  /** A test's name, marked as failed. */
+  | "failed test"
+  /** An error's type or severity, as a label. */
+  | "label"
+  /** A place in a file, then a statement. */
+  | "place"
+  /** A phrase such as "not found". */
+  | "complaint"
+  /** A word such as "failed". */
+  | "mention"
+  /** It says that something failed and not why: a total, or a wrapper's note of its child's exit. */
+  | "summary"
+  | "warning"
+  /** The program went on: a log of normal work, a test that passed, or the echo of a command. */
+  | "progress";
+
+const SEVERITY =
+  "(?:error|Error|ERROR|fatal|Fatal|FATAL|panic|PANIC|exception|Exception|EXCEPTION|emerg|crit|CRITICAL|SEVERE)";
+const DURATION = String.raw`(?: +[([]?(?:in )?\d[\d.]* ?(?:ms|s|secs?|seconds)[)\]]?)?`;
+
+/** What stands before or after the name of a test that failed. */
+export const FAILED_TEST = new RegExp(
+  [
+    String.raw`^[^\w│├└|]{0,8}?(?:\d+[.)] )?(?:\[ *(?:FAIL(?:ED|URE)?|[Ff]ail(?:ed)?|-) *\]:?|FAIL(?:ED|URE)?(?:[:!]+| in\b|(?=\s))|(?:Failure|Failed test|Test [Ff]ailed)(?::|(?= \())|not ok\b(?: \d+)?|[✕✗✘✖❌⨯](?= ))[ -]*`,
+    String.raw`(?:[ .:]\[? ?(?:FAIL(?:ED)?|\*+ ?(?:failed|FAILED) ?\*+)|\.\.\. (?:ERROR|fail)| {2}\[?(?:[Ff]ail(?:ed)?|ERROR)) ?\]?!?${DURATION}$`,
+    String.raw` \(FAILED - \d+\)$`,
+  ].join("|"),
+);
+/** The name of a test that failed is on the next line. */
+export const FAILURES_HEADING = new RegExp(
+  String.raw`^\W{0,6}(?:\d+\) )?(?:\[FAIL(?:ED)?\]${DURATION}|(?:Failures?|(?:Failing|Failed) (?:tests|examples|specs)|FAILED TESTS):|\d+ failing)$`,
+);
+
+/** Tools that run no tests mark their errors in the same ways. */
+const MARKED_COMPLAINT =
+  /^\W*(?:FAIL(?:ED|URE)?\W+)?(?:Could ?n[o']t|Cannot|Can't|Unable to|Failed to|Missing|Invalid|Unknown|Unexpected|No|Error\b:?) |(?:not found|does not exist)\.?$/;
+
+const LABEL = new RegExp(
+  String.raw`[a-z](?:Error|Exception)[:)]|(?:^|[\s[(:])${SEVERITY}(?:\[\w+\]| [A-Z]*\d+| ?\([^()]{1,80}\)| )?[:\]!]|panicked at |^Unhandled |^Uncaught |^\s+\d+:\d+ +(?:error|✖) |^\W{0,3}(?:ERROR|FATAL|ERR!|E:) |level"?[=:] ?"?(?:error|fatal)`,
+);
+const PLACE =
+  /\.\w{1,10}(?:(?::|[:"]? line )\d+(?:[:.]\d+)?: |:\d+:[A-Za-z]|: \d+: |\(\d+(?:,\d+)?\) ?: |:\d+:\d+ (?=\S))(?!\s*(?:[Ww]arning|[Nn]ote|[Ii]nfo|[Hh]int|in [`']))/;
+const COMPLAINT =
+  /^\W{0,3}(?:\w+ )?(?:error|ERR!)\s|\*\*\* (?![a-z]+ing )|^! |^\s*× |^[A-Z]{1,3}\d{3,5} |\b(?:not found|no such|denied|refused|cannot|can't|(?:could|did|does|is|was|are) ?n[o']t|unable to|failed to|undefined|unbound|unknown|invalid|illegal|missing|unexpected|unrecogni[sz]ed|unsupported|not (?:defined|exist|allowed|supported|accessible|available)|timed out|segmentation fault|out of (?:date|sync|memory)|mismatch|stale|too (?:many|long|large|low)|exceed(?:s|ed))\b/i;
+const MENTION =
+  /(?<![\w./-])(?:errors?|exception|fail(?:s|ed|ing|ures?)?|fatal|abort(?:ed|ing)?|crash(?:ed)?|killed)(?![\w/-]|\.\w)/i;
+
+const WARNING =
+  /^\W{0,4}(?:(?:[\w.-]{1,30}:? )?(?:warn(?:ing)?|W:|deprecat\w+)(?![\w-])|npm notice|hint\b|note\b|⚠)|[\s:[](?:warning|note)[:\]]|\blevel"?[=:] ?"?warn/i;
+const PROGRESS: readonly RegExp[] = [
+  /^\W{0,2}(?:TRACE|DEBUG|INFO|NOTICE)\b|\blevel"?[=:] ?"?(?:trace|debug|info)/i,
+  /^\s*(?:[✓✔√$▸] |[=-]{1,3}> |ok |\[?PASS(?:ED)?\b|\[ *(?:OK|RUN|\+) *\]|=== RUN|\[command\])|^> |^\++ ?[a-z./]/,
+  /(?:\.\.\.| {2}|: |\bPASSED|\bSKIPPED) ?(?:\[? ?(?:ok|OK|PASS(?:ED)?|passed|done|yes|no|skipped) ?\]?|\[ *\d+%\])$| (?:PASSED|SKIPPED)$|\bX(?:FAIL|PASS)\b|# (?:TODO|SKIP)/,
+  /^\W{0,4}(?:\d+%\] |\d+ ?(?:\/|of) ?\d+\] )?(?:Compiling|Building|Downloading|Downloaded|Installing|Fetching|Copying|Linking|Unpacking|Setting up|Collecting|Checking|checking|Running|Generating|Processing|Uploading|Resolving|Preparing|Looking for|Performing|Entering|Leaving)\b(?!.*\b(?:failed|FAILED|error:))/,
 ];
-const OTHER_SIGNS: readonly RegExp[] = [
-  /^\W{0,3}(?:\w+ )?(?:error|ERR!)\s|\*\*\* |^! |^[A-Z]{1,3}\d{3,5} /i,
-  /\b(?:not found|no such|denied|refused|cannot|can't|could ?n[o']t|unable to|undefined|unbound|unknown|invalid|illegal|missing|unexpected|unrecogni[sz]ed|not (?:defined|exist|allowed|supported)|timed out|segmentation fault)\b/i,
-  /(?<![\w./-])(?:error|exception|fail(?:ed|ure)?|fatal|abort(?:ed)?|crash(?:ed)?|killed)(?![\w/-]|\.\w)/i,
-];
+const FRAME = /^\s*(?:at |#\d+ +(?:0x|\S+\()|\d+: (?:[([]|0x)|from \S+:\d+|\S+:\d+:in [`'][^']*'$)/;
+const ACTIVITY = /^\W*(?!Missing|Warning|Expecting|\w*[Tt]hing|String)[A-Za-z][a-z]+ing |(?:\.\.\.|…)$/;
+const NONE_FAILED = /\b(?:0|no) (?:errors?|failures?|failed)\b|\b(?:errors|failures|failed)[:=] ?0\b/gi;
+/** Every line with a sign of failure has one of these, and most others have none. */
+const CLUE =
+  /err|fail|exception|fatal|panic|emerg|crit|severe|not |n't|no such|un[a-z]{4}|denied|refused|invalid|illegal|missing|timed out|fault|out of|mismatch|stale|too |exceed|abort|crash|killed|exit|[✕✗✘✖×❌⨯*!]|\[-\]|\d[:)]|:\d|^E: |^[a-z]{1,3}\d{3}/i;
 
-/** Lines that mention errors without being one: progress, totals, and a wrapper's note that its child failed. */
-const CHATTER: readonly RegExp[] = [
-  /^\W{0,2}(?:TRACE|DEBUG|INFO|NOTICE|WARN(?:ING)?|npm (?:warn|notice)|hint|note)\b|\blevel"?[=:] ?"?(?:trace|debug|info|warn)/i,
-  /^\s*(?:[✓✔√>$] |[=-]{1,3}> |\++ |ok |PASS\b|=== RUN|at )/,
-  /\b(?:0|no) (?:errors|failures|failed)\b/i,
-  /^g?make(?:\[\d+\])?: (?:\*\*\* (?:\[|Waiting)|Entering|Leaving)/,
-  /^npm (?:error|ERR!)(?:$| (?:Lifecycle|code \d|path|workspace|location|command|A complete log))/,
-  /ELIFECYCLE|ld returned \d+ exit status|(?:Command failed|Process completed|Job failed:?|script returned) (?:with )?exit (?:code|status)/,
-  /\b\d+ (?:\w+ )?errors?\b|[Cc]ompilation (?:aborted|failed|terminated)|returned an error exit/,
-];
-
-export type Certainty = "sure" | "any";
-
-export function isChatter(line: string): boolean {
-  return CHATTER.some((pattern) => pattern.test(line));
+export function signOf(line: string): Sign | undefined {
+  if (FRAME.test(line)) return undefined;
+  const hasClue = CLUE.test(line);
+  if (hasClue && isRelayed(line)) return "summary";
+  if (hasClue && FAILURES_HEADING.test(line)) return "failed test";
+  // sbt and Gradle log a failed test at the level of progress.
+  if (hasClue && FAILED_TEST.test(line.replace(/^\[info\] /i, ""))) {
+    if (isGeneric(line)) return "summary";
+    return MARKED_COMPLAINT.test(line) ? "label" : "failed test";
+  }
+  if (PROGRESS.some((pattern) => pattern.test(line))) return "progress";
+  if (WARNING.test(line) && !/\berror:/i.test(line)) return "warning";
+  const sign = hasClue ? signOfError(line.replace(NONE_FAILED, "")) : undefined;
+  return sign === "mention" && isGeneric(line) && !line.endsWith(":") ? "summary" : sign;
 }
 
-/** The lines that show the surest sign found anywhere. An unsure sign gives only its first. */
-export function findErrorLines(lines: readonly string[], certainty: Certainty, limit: number): number[] {
-  for (const sign of certainty === "sure" ? SURE_SIGNS : [...SURE_SIGNS, ...OTHER_SIGNS]) {
-    const found: number[] = [];
-    const wanted = SURE_SIGNS.includes(sign) ? limit : 1;
-    for (let at = 0; at < lines.length && found.length < wanted; at++) {
-      const line = lines[at] ?? "";
-      if (sign.test(line) && !isChatter(line)) found.push(at);
-    }
-    if (found.length > 0) return found;
-  }
-  return [];
+function signOfError(line: string): Sign | undefined {
+  if (LABEL.test(line)) return "label";
+  if (PLACE.test(line)) return "place";
+  if (COMPLAINT.test(line)) return "complaint";
+  return MENTION.test(line) ? "mention" : undefined;
+}
+
+/** Whether a line is no part of any error's message. */
+export function isChatter(line: string): boolean {
+  const sign = signOf(line);
+  return sign === "progress" || sign === "summary" || sign === "warning" || FRAME.test(line);
+}
+
+/** Whether a line with no sign of failure could be a program's complaint, and not a note of what it is doing. */
+export function isRemark(line: string): boolean {
+  return signOf(line) !== "progress" && !FRAME.test(line) && !ACTIVITY.test(line) && !isGeneric(line);
+}
+
+/** Whether a line surely states an error. */
+export function statesError(line: string): boolean {
+  const sign = signOf(line);
+  return sign === "label" || sign === "place";
 }

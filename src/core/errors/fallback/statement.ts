@@ -29,7 +29,11 @@ export function statementOf([first = "", ...following]: readonly string[]): stri
   return lines.join("\n").trim() || first;
 }
 
-function withoutPlaces(line: string): string {
+export function isProse(line: string): boolean {
+  return !NOT_PROSE.test(line);
+}
+
+export function withoutPlaces(line: string): string {
   const rest = findPlaces(line).reduceRight(
     (text, { start, end }) => `${text.slice(0, start)}${text.slice(end).replace(/^[):\]]{0,2} ?/, "")}`,
     line,

@@ -41,20 +41,17 @@ export interface Reading {
   end: number;
 }
 
-/**
- * Most important first. Passing tests log errors too, so a runner's verdict outranks what came before it.
- * A symptom is a line that scripts print and survive, or that only echoes a failure.
- */
-export const KINDS = ["test", "error", "symptom", "warning"] as const;
-
 /** How a tool's failures are to be signed. A finding has its format's, unless it says otherwise. */
 type Traits = Partial<Omit<Format, "opening" | "read">>;
 
 export interface Finding extends Traits {
-  kind: (typeof KINDS)[number];
+  /** A symptom is a line that scripts print and survive, or that only echoes a failure. */
+  kind: "test" | "error" | "symptom" | "warning";
   /** The error as reported first, its root cause last. */
   chain: Chain;
   testName?: string | undefined;
+  /** What the text lacks, where its reader knows that the words it has would not tell two bugs apart. */
+  weakness?: string | undefined;
 }
 
 export type Chain = [Thrown, ...Thrown[]];

@@ -1,55 +1,81 @@
 /** How a CI system or a build tool marks its steps in a log. The patterns meet lines that still have their prefixes. */
 export interface StepMarks {
   name: string;
-  /** Opens a step. It should take in the echo of the step's script, which is not output. */
+  /** Found only in this system's logs. */
+  clue: RegExp;
+  /** Opens a step. It takes in the echo of the step's script, which is not output. */
   start: RegExp;
-  /** Opens what runs after the work, whether that passed or failed. A failure mark refers to the step before it. */
+  /** Opens what runs after the work, whether that passed or failed. A `failed` mark refers to the step before it. */
   cleanup?: RegExp;
   /** Closes a step that passed. */
   passed?: RegExp;
   /** Closes a step that failed. */
   failed: RegExp;
-  /** Reports an error, which in a log with no `failed` mark is what failed the step. */
+  /** Reports an error. In a log with no `failed` mark, its step is the one that failed. */
   annotation?: RegExp;
 }
+
+/** Travis quotes the command, which may have several lines. */
+const travisEnd = (ending: string): RegExp =>
+  new RegExp(String.raw`^.{0,40}The command (?:(?!.*(?:exited with|" failed|travis_)).*\n){0,40}.*${ending}`);
 
 /** The outer ones first, since a Docker build can be one step of a CI job. */
 export const CI_SYSTEMS: readonly StepMarks[] = [
   {
     name: "GitHub Actions",
+    clue: /##\[group\]|Process completed with exit code|Current runner version: /,
     start: /##\[group\]Run (?:.*\n(?:(?!.*##\[|\[… ).*\n){0,400}.*##\[endgroup\])?|Current runner version: /,
     cleanup: /Post job cleanup\.|Cleaning up orphan processes/,
-    failed: /(?:##\[error\]|Error: )Process completed with exit code \d/,
+    failed: /(?:##\[error\])?Process completed with exit code [1-9-]/,
     annotation: /##\[error\]/,
   },
   {
     name: "Azure Pipelines",
-    start: /##\[section\]Starting: /,
-    failed: /##\[error\][\w.]{1,20} (?:exited|failed) with (?:exit |return )?code/,
+    clue: /##\[(?:section|error)\]/,
+    start: /##\[section\]Starting: (?:.*\n(?:(?!.*##\[|\[… ).*\n){0,100}?.*= Starting Command Output =)?/,
+    cleanup: /##\[section\]Finishing: /,
+    failed: /##\[error\][\w.]{1,20} exited with code/,
     annotation: /##\[error\]/,
   },
   {
     name: "Travis CI",
+    clue: /travis_(?:time|fold):|" (?:failed and )?exited with \d/,
     start: /travis_time:start:\w{1,40}\n\$ /,
     cleanup: /travis_fold:start:(?:after_(?:script|failure|success)|before_cache|cache\.2)|Done\. Your build exited/,
-    passed: /" exited with 0\.$/,
-    failed: /(?:^The command ".*|^(?!ERROR).*)" (?:failed and )?exited with [1-9]\d{0,2}(?:\.| during .*)$/,
+    passed: travisEnd(String.raw` exited with 0\.$`),
+    failed: travisEnd(String.raw`" (?:failed and )?exited with [1-9]\d{0,2}(?:\.$| during )`),
   },
   {
     name: "GitLab CI",
-    start: /section_start:\d+:|Executing "step_script" stage|(?:^|\d[OE]\+? ?)\$ /,
-    cleanup: /Running after[_ ]script|Uploading artifacts for failed job|Cleaning up (?:project directory|file based)/,
-    failed: /ERROR: Job failed/,
+    clue: /section_start:\d|Running with gitlab-runner|ERROR: Job failed/,
+    start: /section_start:\d+:(?:prepare|get_sources|restore|download|step_)|Executing "step_|(?:^|\d[OE]\+? ?)\$ /,
+    cleanup:
+      /section_start:\d+:(?:after_script|upload_|archive_|cleanup_)|Running after[_ ]script|Uploading artifacts for failed job|Cleaning up (?:project directory|file based)/,
+    failed: /ERROR: Job failed: (?:exit (?:code|status)|command terminated)/,
   },
   {
     name: "Jenkins",
-    start: /\[Pipeline\] (?:sh|bat|powershell)$/,
+    clue: /\[Pipeline\] |marked build as failure/,
+    start: /\[Pipeline\] (?:sh|bat|powershell)$|^\[.{1,80}\] \$ /,
     cleanup: /\[Pipeline\] (?:\{ \(Declarative: Post Actions\)|End of Pipeline)/,
     failed: /ERROR: script returned exit code|Build step '.{1,80}' marked build as failure/,
   },
-  { name: "CircleCI", start: /^#!\/bin\/(?:ba)?sh .*-eo pipefail/, failed: /^Exited with code (?:exit status )?[1-9]/ },
-  { name: "Buildkite", start: /^~~~ /, failed: /Error: The command exited with status [1-9]/ },
+  {
+    name: "CircleCI",
+    clue: /Exited with code (?:exit status )?[1-9]/,
+    start: /^#!\/bin\/(?:ba)?sh .{0,20}-eo pipefail/,
+    failed: /^Exited with code (?:exit status )?[1-9]/,
+  },
+  {
+    name: "Buildkite",
+    clue: /The command exited with status [1-9]/,
+    start: /^~~~ /,
+    failed: /Error: The command exited with status [1-9]/,
+  },
+  {
+    name: "Docker's classic builder",
+    clue: /' returned a non-zero code/,
+    start: /^.{0,40}Step \d+(?:\/\d+)? : /,
+    failed: /^.{0,80}The command '.*' returned a non-zero code/,
+  },
 ];
-
-/** Found in every block of text that has a `start` or `failed` mark which matters to a long log. */
-export const MARK_CLUE = /##\[|travis_|exited with|section_start|Job failed|\[Pipeline\]|exit code|Exited with code/;

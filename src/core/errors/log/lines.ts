@@ -1,22 +1,43 @@
 import { shorten } from "../../text/printable.ts";
-import { unfence } from "./markdown.ts";
+import { unfence, unlink } from "./markdown.ts";
 import { stripPrefixes } from "./prefixes.ts";
+import { stripSharedPrefixes } from "./shared-prefix.ts";
 import { unescapeLine, unescapeText } from "./unescape.ts";
 
 /** Every later stage relies on this bound for its running time. */
 const MAX_LINE_LENGTH = 1000;
+/** A web page or a chat turns spaces into these. */
+const NO_BREAK_SPACE = /[\u00a0\u2007\u202f]/g;
+const NOT_ASCII = /[^\t\n -~]/;
+/** What a CI system writes for its own page to fold and time a part of the log. */
+const FOLD_MARK = /(?:travis_(?:time|fold)|section_(?:start|end)):[\w.:=,[\]-]{1,200}$\n?/gm;
 
-/** The lines as the program wrote them, before CI, a container, a logger or a chat wrapped them. */
-export function cleanLines(text: string): string[] {
-  const saved = text.includes("```") ? unfence(split(text)).join("\n") : text;
-  const written = split(unescapeText(saved));
-  const isStructured = written.some((line) => line.includes('{"'));
-  const lines = stripPrefixes(dedent(isStructured ? split(written.map(unescapeLine).join("\n")) : written));
-  return dedent(lines.map((line) => shorten(line, MAX_LINE_LENGTH).trimEnd()));
+const ERROR_MARK = "##[error]";
+const LABELLED = /^\s|^$|^\S*(?:error|exception|fatal|fail|panic)|\berror(?::| [A-Z]+\d)|^\S+\.\w+[:(]\d/i;
+
+/** The log that a text holds, before a chat, a page or a JSON field wrapped it. */
+export function unwrap(text: string): string {
+  const saved = text.includes("```") ? unfence(text.split("\n")).join("\n") : text;
+  const log = unlink(unescapeText(saved));
+  const written = log.includes('{"') ? log.split("\n").map(unescapeLine).join("\n") : log;
+  return NOT_ASCII.test(written) ? written.replace(NO_BREAK_SPACE, " ").normalize("NFC") : written;
 }
 
-function split(text: string): string[] {
-  return text.split("\n");
+/** A log's lines as the program wrote them, before CI, a container or a logger put anything in front. */
+export function toLines(log: string): string[] {
+  const stripped = stripPrefixes(dedent(log.replace(FOLD_MARK, "").split("\n")));
+  return dedent(stripSharedPrefixes(stripped.map((line) => unmark(shorten(line, MAX_LINE_LENGTH).trimEnd()))));
+}
+
+/** CI puts its mark both on lines that a tool labelled as errors, and on an action's plain words, which need a label. */
+function unmark(line: string): string {
+  if (!line.startsWith(ERROR_MARK)) return line;
+  const said = line.slice(ERROR_MARK.length);
+  return LABELLED.test(said) ? said : `Error: ${said}`;
+}
+
+export function cleanLines(text: string): string[] {
+  return toLines(unwrap(text));
 }
 
 export function indentOf(line: string): number {

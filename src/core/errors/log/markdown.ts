@@ -15,3 +15,8 @@ export function unfence(lines: readonly string[]): readonly string[] {
   const isPaste = fences.length === 2 && prose.length <= MAX_PROSE_LINES && !prose.some(namesErrorType);
   return isPaste ? block : lines.filter((line) => !FENCE.test(line));
 }
+
+/** GitHub's log page links each line's number, and a copy can put that link on the same digits inside the line. */
+export function unlink(text: string): string {
+  return text.includes("](http") ? text.replace(/\[(\d{1,7})\]\(https?:\/\/[^\s()]{1,300}\)/g, "$1") : text;
+}

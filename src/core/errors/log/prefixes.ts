@@ -4,13 +4,15 @@ interface Prefix {
   pattern: RegExp;
   /** Ordinary output can look like this too, so it must be the same on a run of lines, or else be on most. */
   ambiguous?: "needs many" | "needs a run";
+  /** A line that leaves no such doubt. */
+  under?: RegExp;
 }
 
 const LEVEL = "(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL|trace|debug|info|warn|error|success)";
 
 /** Each takes at most one space after it, because the rest is the program's own indentation. */
 const PREFIXES: readonly Prefix[] = [
-  { name: "Markdown quote", pattern: /^>(?: |$)/, ambiguous: "needs many" },
+  { name: "Markdown quote", pattern: /^>(?: (?!Task :)|$)/, ambiguous: "needs many" },
   { name: "gh run view", pattern: /^[^\t]{1,100}\t[^\t]{1,100}\t(?=\d{4}-\d\d-\d\dT)/ },
   { name: "Docker Compose", pattern: /^(?<source>[A-Za-z][\w.-]{0,62}[-_]\d{1,3}) {1,40}\|(?: |$)/ },
   { name: "named container", pattern: /^(?<source>[A-Za-z][\w.-]{0,62}) {1,40}\|(?: |$)/, ambiguous: "needs many" },
@@ -29,7 +31,12 @@ const PREFIXES: readonly Prefix[] = [
   },
   { name: "ctest", pattern: /^(?<source>\d{1,4}):(?: |$)/, ambiguous: "needs a run" },
   { name: "BuildKit", pattern: /^#(?<source>\d{1,3}) \d{1,5}\.\d{1,3}(?: |$)/ },
-  { name: "BuildKit's summary", pattern: /^\d{1,5}\.\d{1,3}(?: |$)/, ambiguous: "needs many" },
+  {
+    name: "BuildKit's summary",
+    pattern: /^\d{1,5}\.\d{1,3}(?: |$)/,
+    ambiguous: "needs many",
+    under: /^ ?> \[.*\] RUN /,
+  },
   { name: "Cloud Build", pattern: /^Step #(?<source>\d{1,3})(?: - "[^"]{1,100}")?:(?: |$)/ },
   { name: "pm2", pattern: /^(?<source>\d{1,3})\|[\w.-]{1,40} {0,40}\|(?: |$)/ },
   { name: "foreman", pattern: /^(?<source>[a-z][\w-]{0,40}\.\d{1,2}) {1,40}\|(?: |$)/ },
@@ -44,7 +51,7 @@ const PREFIXES: readonly Prefix[] = [
     pattern: new RegExp(String.raw`^\[(?!${LEVEL}\])(?<source>[\w@/.:-]{1,100})\](?: |$)`),
     ambiguous: "needs many",
   },
-  { name: "CI annotation", pattern: /^##\[(?:error|warning|group|endgroup)\]/ },
+  { name: "CI annotation", pattern: /^##\[(?:warning|notice|debug|group|endgroup|command)\]/ },
 ];
 
 /** One test for a line that has none, as most do. Each pattern starts with `^`. */
@@ -70,8 +77,8 @@ export function stripPrefixes(lines: readonly string[]): readonly string[] {
   return current;
 }
 
-function isPrefixOf(lines: readonly string[], { pattern, ambiguous }: Prefix): boolean {
-  if (!ambiguous) return true;
+function isPrefixOf(lines: readonly string[], { pattern, ambiguous, under }: Prefix): boolean {
+  if (!ambiguous || (under && lines.some((line) => under.test(line)))) return true;
   let [written, prefixed, run] = [0, 0, 0];
   let previous: string | undefined;
   for (const line of lines) {

@@ -2,7 +2,7 @@ import { redact } from "../../redaction/redact.ts";
 import { printable } from "../../text/printable.ts";
 import { BlockSplitter, MARGIN } from "./blocks.ts";
 import { MAX_STRENGTH, SignRater } from "./signs.ts";
-import { findMarks, hasMarkClue, type Mark } from "./steps.ts";
+import { findMarks, type Mark, mayHaveMarks } from "./steps.ts";
 
 export const MAX_TEXT_LENGTH = 256 * 1024;
 /** Stands where lines were left out. */
@@ -17,6 +17,7 @@ const END_LENGTH = 40 * 1024;
 /** A report goes on below its first line, in lines that have no sign of their own. */
 const BLOCKS_AFTER_SIGN = 2;
 const MARKS_IN_A_GAP = 4;
+const MAX_MARK_LENGTH = 2048;
 
 interface Step {
   state: "running" | "failed" | "over";
@@ -85,14 +86,17 @@ export class LogReader {
   #add(text: string): void {
     const previous = this.#recent.at(-1);
     const index = (previous?.index ?? -1) + 1;
-    const marks = hasMarkClue(text) ? findMarks(printable(text)) : [];
+    const plain = mayHaveMarks(text) ? printable(text) : "";
+    const marks = findMarks(plain);
     const block: Block = {
       index,
       text,
       cost: costOf(text),
       strength: this.#rate(text, index),
       step: this.#step,
-      marks: firstAndLast(marks.map(({ line }) => line)),
+      marks: firstAndLast(marks)
+        .map(({ start, end }) => plain.slice(start, end).trimEnd())
+        .filter((mark) => mark.length <= MAX_MARK_LENGTH),
       marksBefore: [],
       before: previous ? lastOf([...previous.before, previous.text], MARGIN) : [],
       after: "",
@@ -173,7 +177,7 @@ function dropWeakest(blocks: Block[], count: number, following?: Block): number 
   return dropped?.cost ?? 0;
 }
 
-function firstAndLast(marks: string[]): string[] {
+function firstAndLast<Item>(marks: Item[]): Item[] {
   return marks.length > MARKS_IN_A_GAP ? marks.toSpliced(MARKS_IN_A_GAP / 2, marks.length - MARKS_IN_A_GAP) : marks;
 }
 

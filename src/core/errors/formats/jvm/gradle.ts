@@ -14,13 +14,17 @@ const WRAPPER =
 /** Which task or configuration met the problem first depends on the command. */
 const CONTEXT =
   /^(?:Execution failed for task|A problem occurred|A failure occurred while|Could not (?:resolve all|determine the dep))/;
+const TASK = /^Execution failed for task '(?<task>[^' ]+)'/;
 const ADVICE = /^\s*(?:Searched in the following|Required by:|Possible solutions?:|For more )/;
 
 /** The "What went wrong" section, where each `>` is the cause of the line above. */
 export const gradleFailure: Format = {
   language: "java",
   opening: /^\* What went wrong:$/,
-  wording: THROWABLE_WORDING,
+  wording: [
+    { name: "task, which depends on the command", pattern: /^Task \S+ failed: /g, becomes: "" },
+    ...THROWABLE_WORDING,
+  ],
   read({ lines, at }) {
     const end = findLine(lines, at + 1, (line) => line === "" || line.startsWith("* "));
     const section = lines.slice(at + 1, end);
@@ -28,6 +32,8 @@ export const gradleFailure: Format = {
     const place = WHERE.exec(lines[at - 2] ?? "")?.groups;
     const frames = place ? [toFrame(place)] : [];
     const [error, ...causes] = messagesOf(section).map((message): Thrown => ({ type: undefined, message, frames }));
+    const task = TASK.exec(section[0] ?? "")?.groups?.task;
+    if (error && task && !TASK.test(error.message)) error.message = `Task ${task} failed: ${error.message}`;
     return error && { findings: [{ kind: "error", chain: [error, ...causes] }], end };
   },
 };

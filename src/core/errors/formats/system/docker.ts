@@ -1,12 +1,8 @@
-import { statedErrors } from "../../fallback/fallback.ts";
 import { toFrame } from "../../frame.ts";
-import { findLine } from "../../log/lines.ts";
-import type { Cursor, Format, Reading } from "../format.ts";
+import type { Format } from "../format.ts";
 import { single } from "../reading.ts";
 
 const STEP_FAILED = /^(?:executor failed running|process ".*" did not complete|The command '.*' returned a non-zero)/;
-const STEP = /^(?: ?> \[.*\] RUN |Step \d+\/\d+ : RUN )/;
-const STEP_CLOCK = /^(?:#\d+ )?\d+\.\d+ /;
 const PLACE = /^(?<file>\S*(?:Docker|Container)file[\w.-]*):(?<line>\d+)$/i;
 const MAX_DISTANCE = 100;
 
@@ -59,30 +55,10 @@ export const dockerBuild: Format = {
       becomes: "'$1' not found",
     },
   ],
-  read(cursor) {
-    const {
-      lines,
-      at,
-      floor,
-      groups: { said = "" },
-    } = cursor;
+  read({ lines, at, floor, groups: { said = "" } }) {
     const above = lines.slice(Math.max(floor, at - MAX_DISTANCE), at);
     const place = above.map((line) => PLACE.exec(line)?.groups).findLast(Boolean);
     const frames = place ? [toFrame(place)] : [];
-    if (!STEP_FAILED.test(said)) return single("error", { message: said, frames }, at + 1);
-    return readStepOutput(cursor) ?? single("symptom", { message: said, frames }, at + 1);
+    return single(STEP_FAILED.test(said) ? "symptom" : "error", { message: said, frames }, at + 1);
   },
 };
-
-/** A failed RUN step is explained by what it printed, even where no format knows those words. */
-function readStepOutput({ lines, at, floor }: Cursor): Reading | undefined {
-  const from = Math.max(0, at - MAX_DISTANCE);
-  const step = lines.slice(from, at).findLastIndex((line) => STEP.test(line));
-  if (step < 0) return undefined;
-  const start = from + step + 1;
-  if (floor > start) return { findings: [], end: at + 1 };
-  const stop = findLine(lines, start, (line) => line === "------", at);
-  const output = lines.slice(start, stop).map((line) => line.replace(STEP_CLOCK, ""));
-  const findings = statedErrors(output, "any");
-  return findings.length > 0 ? { findings, end: at + 1 } : undefined;
-}

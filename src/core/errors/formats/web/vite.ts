@@ -1,5 +1,5 @@
 import { toFrame } from "../../frame.ts";
-import { findLine } from "../../log/lines.ts";
+import { findLine, skipBlanks } from "../../log/lines.ts";
 import type { Thrown } from "../../recognition.ts";
 import { toThrown } from "../../thrown.ts";
 import type { Format } from "../format.ts";
@@ -9,7 +9,7 @@ import { endOfError } from "../javascript/v8-stack.ts";
 import { firstMatch, single } from "../reading.ts";
 
 const NEXT_REPORT = /\[vite\] |^\[!\] |^error during build:/;
-const COUNT = /^\s*(?:Build failed with \d+ errors?:)?$/;
+const COUNT = /^\s*(?:(?:\[[\w:@/-]+\] )?(?:Build|Transform) failed with \d+ errors?:)?$/;
 const TAGS = /^\s*(?:(?:\[[\w:@/ -]+\]|\(plugin [^)]+\)|(?:Rollup)?Error):? +)+/;
 const PLACE = /^\s*(?:[Ff]ile: )?(?<file>(?:[A-Za-z]:)?[^\s:]+\.\w+)(?:(?::| \()(?<line>\d+):(?<column>\d+)\)?)?$/;
 const IMPORTER = / from "(?<file>[^"]+)"/;
@@ -22,9 +22,11 @@ export const vite: Format = {
   opening:
     /^(?:error during build:$|\[!\] (?=\(plugin |\w*Error: )|(?=\[plugin:[\w:@/-]+\] )|(?:[\d:]+ (?:[AP]M )?)?\[vite\] (?:\(\w+\) )?(?:Internal server|Pre-transform) error: )(?<said>.*)/,
   read({ lines, at, groups: { said = "" } }) {
-    const end = endOfError(lines, at + 1, NEXT_REPORT);
+    const isCount = said !== "" && COUNT.test(said);
+    const end = endOfError(lines, isCount ? skipBlanks(lines, at + 1) : at + 1, NEXT_REPORT);
     const report = [said, ...lines.slice(at + 1, end)];
     const body = report.slice(findLine(report, 0, (line) => !COUNT.test(line)));
+    if (body.length === 0) return undefined;
     return single("error", findCompileError(body) ?? parsePluginError(body), end);
   },
 };

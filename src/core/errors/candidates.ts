@@ -1,0 +1,107 @@
+import { FAILURES_HEADING, type Sign, signOf } from "./fallback/error-line.ts";
+import { parseTitle, readFailedTest } from "./fallback/failed-test.ts";
+import { isRelayed } from "./fallback/generic.ts";
+import { CAUSE, readStatedError, type Surroundings } from "./fallback/stated-error.ts";
+import type { Finding } from "./formats/format.ts";
+import { findLine } from "./log/lines.ts";
+import { type Passage, scan } from "./scan.ts";
+import { findWeakness } from "./weakness.ts";
+
+/** Of each sign, this many lines are read from the start of a text and as many from its end. */
+const MAX_OF_A_SIGN = 20;
+const LINES_AROUND = 40;
+/** An error this close under a failed test's name is how that test failed. */
+const LINES_UNDER_NAME = 8;
+
+/** The signs of a line that may be the cause. */
+const ERROR_SIGNS = ["failed test", "label", "place", "complaint", "mention", "summary"] as const;
+export type ErrorSign = (typeof ERROR_SIGNS)[number];
+
+/** What each line is. A line that a format took is "read". */
+export type LineSigns = (Sign | "read" | undefined)[];
+
+/** Something in a text that may be why the run failed. */
+export interface Candidate {
+  finding: Finding;
+  weakness: string | undefined;
+  /** Set when no format read it. */
+  sign: ErrorSign | undefined;
+  /** The lines that it was read from. Several findings can share them. */
+  passage: Passage;
+  /** It is only what a failed step printed last. */
+  isLastWords?: boolean;
+}
+
+/** What the formats find in a step's output, and the lines between that look like errors, in the text's order. */
+export function findCandidates(lines: readonly string[]): { candidates: Candidate[]; signs: LineSigns } {
+  const passages = scan(lines);
+  const read = passages.flatMap((passage) => passage.findings.map((finding) => toCandidate(finding, passage)));
+  // Nothing outranks a test's failure that is told in full.
+  if (read.some(({ finding, weakness }) => finding.kind === "test" && !weakness))
+    return { candidates: read, signs: [] };
+
+  const signs: LineSigns = lines.map(() => undefined);
+  // A report that says nothing of its own may have the detail in lines that its format passed over.
+  const vague = new Set(read.filter((each) => each.weakness || isRelay(each)).map(({ passage }) => passage));
+  for (const passage of passages) signs.fill("read", passage.at, vague.has(passage) ? passage.at + 1 : passage.end);
+  for (const [at, line] of lines.entries()) if (line !== "") signs[at] ??= signOf(line);
+
+  const named = read.map((candidate) => addTestName(candidate, lines, signs));
+  const stated = ERROR_SIGNS.flatMap((sign) => readLinesWith(sign, lines, signs));
+  return { candidates: [...named, ...stated].sort((a, b) => a.passage.at - b.passage.at), signs };
+}
+
+/** Whether all that it says is that a child process failed. */
+export function isRelay({ finding: { chain } }: Candidate): boolean {
+  return chain.every(({ message }) => !message.includes("\n") && isRelayed(message));
+}
+
+function toCandidate(finding: Finding, passage: Passage, sign?: ErrorSign): Candidate {
+  return { finding, weakness: findWeakness(finding), sign, passage };
+}
+
+/** Joins an error that a format read to the name above it, of a test whose runner has no format. */
+function addTestName(candidate: Candidate, lines: readonly string[], signs: LineSigns): Candidate {
+  const { finding, passage } = candidate;
+  if (finding.kind !== "error" || finding.isBuild || passage.findings.length > 1) return candidate;
+  const floor = Math.max(passage.floor, passage.at - LINES_UNDER_NAME);
+  const at = floor + signs.slice(floor, passage.at).lastIndexOf("failed test");
+  if (at < floor || signs.slice(at, passage.at).includes("progress")) return candidate;
+  const title = FAILURES_HEADING.test(lines[at] ?? "") ? findLine(lines, at + 1, Boolean) : at;
+  const named: Finding = { ...finding, kind: "test", testName: parseTitle(lines[title] ?? "").testName };
+  return toCandidate(named, { ...passage, at, findings: [named] });
+}
+
+function readLinesWith(sign: ErrorSign, lines: readonly string[], signs: LineSigns): Candidate[] {
+  const starts: number[] = [];
+  for (let at = signs.indexOf(sign); at >= 0; at = signs.indexOf(sign, at + 1)) {
+    const previous = starts.at(-1);
+    if (previous === undefined || !carriesOn(lines, previous, at)) starts.push(at);
+  }
+  const unread = (from: number, to: number): string[] =>
+    lines.slice(from, to).filter((line, offset) => line !== "" && signs[from + offset] !== "read");
+
+  return starts.flatMap((at, index) => {
+    if (index >= MAX_OF_A_SIGN && index < starts.length - MAX_OF_A_SIGN) return [];
+    const floor = Math.max((starts[index - 1] ?? -1) + 1, at - LINES_AROUND);
+    const following = starts[index + 1] ?? lines.length;
+    const end = Math.min(following, at + LINES_AROUND);
+    const own = unread(at, end);
+    const surroundings: Surroundings = {
+      own,
+      before: unread(floor, at),
+      earlier: unread(Math.max(0, at - LINES_AROUND), at),
+      next: own.length === 1 ? lines[following] : undefined,
+      isLast: end === lines.length,
+    };
+    const finding = sign === "failed test" ? readFailedTest(surroundings) : readStatedError(surroundings, sign);
+    return toCandidate(finding, { floor: Math.max(0, at - LINES_AROUND), at, end, findings: [finding] }, sign);
+  });
+}
+
+/** A cause, the rest of a sentence, or the first entry under a heading belongs to the line above it. */
+function carriesOn(lines: readonly string[], previous: number, at: number): boolean {
+  const above = lines[previous] ?? "";
+  if (FAILURES_HEADING.test(above)) return at - previous < LINES_UNDER_NAME && !FAILURES_HEADING.test(lines[at] ?? "");
+  return CAUSE.test(lines[at] ?? "") || (previous === at - 1 && above.endsWith(":"));
+}

@@ -1,0 +1,74 @@
+/** A wrapper's note that its child failed. It may name a target or a command, which is the same whatever went wrong. */
+const RELAYED = new RegExp(
+  [
+    /\b(?:exit(?:ed)?|returned|finished|terminated|completed|failed)(?: (?:with|abnormally|a|an|error|non-zero|nonzero))* (?:exit|return|status|code)(?: (?:code|status|value))?\W{1,3}(?![345]\d\d\b)[1-9]|\bexited with [1-9]|\bnon-?zero (?:exit|code|status|return)|\d exit status|returned an error (?:exit|code)|\bExit(?: ?code|Failure)\W{1,3}[1-9]/,
+    /\*\*\* (?:\[.*\] Error \d|Waiting for)|recipe for target .* failed|not remade because of errors|ninja: build stopped|^FAILED: (?:\[code=\d+\] )?\S+[./]\w+(?: |$)/,
+    /^npm (?:error|ERR!)(?:$| (?:Lifecycle|code \d|path|workspace|location|command|A complete log|Test failed))|ELIFECYCLE|ERR_PNPM_RECURSIVE/,
+    /^(?:> Task )?:\S+ FAILED$|Execution failed for task '[^']*'\.?$|Failed to execute goal .*(?:There (?:are|were) test failures|Compilation failure|Command execution failed)|There were failing tests|\[Help \d\]|To see the full stack trace|Re-run Maven|For more information about th|resume the build with/,
+    /could not compile [`']|aborting due to|to rerun pass|^FAIL\s+\S+\s+(?:[\d.]+s|\[\w+ failed\])$|[Cc]ompilation (?:aborted|failed|terminated)|InvocationError|: commands failed$/,
+    /^.{0,4}The command .* failed(?:\. Retrying| \d times)|did not complete successfully/,
+    /^\W{0,4}(?:(?:Error|ERROR):? )?(?:[\w.-]{1,30} ){1,3}(?:[Tt]ests?|[Cc]hecks?|[Bb]uild|[Ss]tep|[Jj]ob|[Tt]ask|[Ss]cript|[Ss]uite) (?:has |have )?(?:failed|FAILED)[.!]*$/,
+  ]
+    .map(({ source }) => source)
+    .join("|"),
+);
+
+/** A runtime's sentences about an error that has no words of its own. */
+const STOCK_PHRASES =
+  /This error originated either by throwing.*?with the reason|\bcode: 'ERR_UNHANDLED_REJECTION'|No output has been received.*|The job (?:exceeded|running on|has exceeded).*|Run with --\w+.*|https?:\/\/\S*(?:help|docs)\S*/g;
+
+/** What any runner, build tool or shell says of any failure. */
+const GENERIC_WORDS = new Set(
+  `a an the of in on at to for by with from and or is are was were be been has have had it its this that there some one
+  more all no not due while during after out above below following previous see please check details detail info
+  information log logs output report reports result results summary total time duration seconds second sec secs ms min
+  error errors err fail fails failed failing failure failures fatal exception exceptions problem problems issue issues
+  warning warnings abort aborted aborting crash crashed panic unhandled uncaught rejection rejected promise thrown unknown
+  unexpected internal something went wrong what occurred occured encountered found detected generated reported runtime
+  undefined null nil none object message reason stack trace traceback
+  test tests testing suite suites spec specs case cases example examples assertions file files snapshot snapshots unit
+  scenario scenarios step steps task tasks job jobs run runs ran running executed execution executing
+  pass passed passing ok success successes successful successfully unsuccessful succeeded skip skipped pending ignored
+  todo measured filtered incomplete completed complete finished done stopped halted cancelled canceled operation
+  build builds built compile compiling compilation transform bundle lint linting command commands script process
+  program make npm yarn pnpm rake exit exited exiting code status signal returned terminated killed
+  segmentation fault segfault core dumped bus trap sigsegv sigabrt sigkill sigterm sigbus java lang system`.split(
+    /\s+/,
+  ),
+);
+
+/** What any assertion says. With a test's name it tells how that test failed, and without one it tells nothing. */
+const ASSERTION_WORDS = new Set(
+  `assert assertion asserting expect expected expectation received actual got want wanted but equal equals equality
+  strict strictly deep deeply true false value values should did match left right`.split(/\s+/),
+);
+
+/** Camel case is split, so that `AssertionError` is two words. Placeholders such as `<n>` are none. */
+const WORD = /<\w+>|\[REDACTED\]|\p{Lu}?\p{Ll}+|\p{Lu}+(?!\p{Ll})|\p{L}+/gu;
+/** An error code or an HTTP status names a kind of failure, as a count or an exit code does not. */
+const CODE = /\b[A-Z]{1,4}-?\d{3,5}\b|(?:status|code|HTTP|[Ee]rror)\W{1,3}[345]\d\d\b|\b0x[8cC]0\w{6}\b|'\w'/;
+/** A tool's name says something when it is the tool that is missing. */
+const MISSING = /not found: \w|\w: (?:command )?not found|\bno \w+ found/i;
+
+export function isRelayed(line: string): boolean {
+  return RELAYED.test(line);
+}
+
+/** Whether a line could be said of any failure. */
+export function isGeneric(line: string): boolean {
+  return isRelayed(line) || !hasWordOutside(line, GENERIC_WORDS);
+}
+
+/** Whether a line could be said of any failed assertion. */
+export function isGenericAssertion(line: string): boolean {
+  return isRelayed(line) || !hasWordOutside(line, GENERIC_WORDS, ASSERTION_WORDS);
+}
+
+function hasWordOutside(line: string, ...vocabularies: ReadonlySet<string>[]): boolean {
+  const said = line.replace(STOCK_PHRASES, "");
+  for (const [word] of said.matchAll(WORD)) {
+    const isWord = /^(?:\p{L}{2}|\p{Lo})/u.test(word);
+    if (isWord && !vocabularies.some((words) => words.has(word.toLowerCase()))) return true;
+  }
+  return CODE.test(said) || MISSING.test(said);
+}

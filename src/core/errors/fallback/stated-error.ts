@@ -1,0 +1,100 @@
+import type { Finding } from "../formats/format.ts";
+import { toFrame } from "../frame.ts";
+import { findLine } from "../log/lines.ts";
+import type { Frame, Thrown } from "../recognition.ts";
+import { toThrown } from "../thrown.ts";
+import { isChatter, isRemark, type Sign } from "./error-line.ts";
+import { findPlaces } from "./places.ts";
+import { isProse, statementOf, withoutPlaces } from "./statement.ts";
+
+export const CAUSE = /^\s*Caused by: (?=\S)/i;
+/** Linters name a file once, and then give only `line:column` for each problem in it. */
+const BARE_POSITION = /^\s*(?<line>\d+):(?<column>\d+)\s/;
+const BARE_FILE = /^\S[^:]*\.\w+$/;
+
+const UNDERLINE = /^[\s|%]*[~^]+[\s~^]*$/;
+const GUTTER = /^[\s%]*(?:\d+ ?\|)?\s*/;
+const RULE = /^[-=]{5,}$/;
+const LINES_BEFORE = 4;
+const LAST_WORDS = 2;
+
+/** A line with a sign of failure, and the lines around it that are not blank. */
+export interface Surroundings {
+  /** The line itself, and what follows it up to the next such line. */
+  own: readonly string[];
+  /** Back to the previous such line. */
+  before: readonly string[];
+  /** Further back, past other such lines. */
+  earlier: readonly string[];
+  /** The next such line, if it comes at once. */
+  next: string | undefined;
+  /** Its lines reach to the end of the output. */
+  isLast: boolean;
+}
+
+/** An error in the output of a tool that has no format. */
+export function readStatedError({ own, before, earlier, next, isLast }: Surroundings, sign: Sign): Finding {
+  const [error, ...causes] = splitAtCauses(own).map(parseLink);
+  const reported = error ?? parseLink(own);
+  const [line = ""] = own;
+  if (findPlaces(line).length === 0) reported.frames.unshift(...placeAbove(line, before, earlier));
+  const [site] = reported.frames;
+  // The line of source, known by the underlining below it.
+  if (site && UNDERLINE.test(own[2] ?? "")) site.statement = own[1]?.replace(GUTTER, "");
+  // A complaint in several steps may give its place only with the next.
+  if (reported.frames.length === 0 && next) reported.frames = framesIn([next]);
+  if (sign === "summary") {
+    // The place is that of the rule or the script that ran the command.
+    reported.frames = findPlaces(line).map(({ frame }) => frame);
+    return { kind: "symptom", chain: [reported], isPathAsTyped: true };
+  }
+  const isDoubtful = !site && (sign === "complaint" || sign === "mention");
+  if (isLast && isDoubtful) reported.message = withLastWords(reported.message, own);
+  return { kind: "error", chain: [reported, ...causes], isPathAsTyped: true };
+}
+
+/** A doubtful line may be one that every run prints, so what the program said last is signed with it. */
+function withLastWords(message: string, own: readonly string[]): string {
+  const said = own.slice(1).filter((line) => /^\S/.test(line) && isProse(line) && isRemark(line));
+  const last = said.slice(-LAST_WORDS).map(withoutPlaces);
+  return [message, ...last.filter((line) => !message.includes(line))].join("\n");
+}
+
+function splitAtCauses(lines: readonly string[]): string[][] {
+  const links: string[][] = [];
+  for (const line of lines) {
+    if (links.length === 0 || CAUSE.test(line)) links.push([]);
+    links.at(-1)?.push(line.replace(CAUSE, ""));
+  }
+  return links;
+}
+
+function parseLink(lines: readonly string[]): Thrown {
+  const [first = "", ...details] = statementOf(lines).split("\n");
+  const { type, message } = toThrown(first);
+  return {
+    type,
+    message: [message, ...details].join("\n").trim(),
+    frames: framesIn(
+      lines.slice(
+        0,
+        findLine(lines, 1, (line) => RULE.test(line)),
+      ),
+    ),
+  };
+}
+
+/** Many tools give the place first, then the line of source, and the error last. */
+function placeAbove(line: string, before: readonly string[], earlier: readonly string[]): Frame[] {
+  const position = BARE_POSITION.exec(line)?.groups;
+  if (!position) return framesIn(before.slice(-LINES_BEFORE)).slice(-1);
+  const file = earlier.findLast((each) => BARE_FILE.test(each));
+  return file ? [toFrame({ file, ...position })] : [];
+}
+
+export function framesIn(lines: readonly string[]): Frame[] {
+  return lines.flatMap((line) => {
+    const frames = findPlaces(line).map(({ frame }) => frame);
+    return frames.length > 0 && isChatter(line) && !/^\s*at /.test(line) ? [] : frames;
+  });
+}

@@ -1,0 +1,99 @@
+import { type Choice, type Chosen, choose } from "./choose.ts";
+import { type Described, describe, identify } from "./describe.ts";
+import { EXCERPT_LENGTH, fit, joinLines } from "./excerpt.ts";
+import { redactAndClip } from "./log/clip.ts";
+
+export const MAX_ERRORS = 20;
+/** Signing costs more than finding, and a log can repeat one error thousands of times. */
+const MAX_FINDINGS = 100;
+const MAX_ROUNDS = 4;
+
+/** How many lines are kept above and below each report. A person reads them too, so the first leaves some context. */
+const CONTEXTS: readonly [above: number, below: number][] = [
+  [8, 8],
+  [2, 0],
+  [60, 20],
+];
+
+export interface Signed {
+  chosen: Chosen;
+  error: Described;
+}
+
+export interface Reading extends Omit<Choice, "chosen"> {
+  redacted: string;
+  /** Distinct by signature, the cause first. */
+  signed: [Signed, ...Signed[]];
+}
+
+/** Reads a text, and then as little of it as has the same failures, since that part is what gets stored. */
+export function readNarrowly(redacted: string): Reading {
+  let reading = read(redacted);
+  for (let round = 0; round < MAX_ROUNDS; round++) {
+    const shorter = findShorter(reading);
+    if (!shorter) break;
+    reading = shorter;
+  }
+  return reading;
+}
+
+function read(redacted: string): Reading {
+  const { chosen, ...choice } = choose(redacted);
+  const [primary, ...others] = chosen;
+  const signed: Reading["signed"] = [{ chosen: primary, error: describe(primary.finding, primary.weakness) }];
+  for (const each of others.slice(0, MAX_FINDINGS)) {
+    if (signed.length === MAX_ERRORS) break;
+    const error = describe(each.finding, each.weakness);
+    if (signed.every((earlier) => earlier.error.signature !== error.signature)) signed.push({ chosen: each, error });
+  }
+  return { ...choice, redacted, signed };
+}
+
+/** A cut should keep every failure. One that keeps only the cause is still better than a whole log. */
+function findShorter(reading: Reading): Reading | undefined {
+  const failures = listFailures(reading);
+  let withCause: Reading | undefined;
+  for (const cut of cutsOf(reading)) {
+    if (cut.length >= reading.redacted.length) continue;
+    const shorter = read(redactAndClip(cut).redacted);
+    const kept = listFailures(shorter);
+    if (failures.every((failure, index) => failure === kept[index])) return shorter;
+    if (kept[0] === failures[0]) withCause ??= shorter;
+  }
+  return reading.redacted.length > MAX_ERRORS * EXCERPT_LENGTH ? withCause : undefined;
+}
+
+function listFailures({ signed }: Reading): string[] {
+  return signed.flatMap(({ chosen, error }) => (chosen.isFailure ? identify(error) : []));
+}
+
+function* cutsOf({ redacted, steps, signed }: Reading): Iterable<string> {
+  const whole = steps?.map(({ lines, ending }) => joinLines([joinLines(lines), ending])).join("\n");
+  if ((whole ?? redacted).length > EXCERPT_LENGTH) {
+    const all = signed.map(({ chosen }) => chosen);
+    const failures = all.filter(({ isFailure }) => isFailure);
+    for (const some of failures.length < all.length && !steps ? [all, failures] : [failures]) {
+      for (const [above, below] of CONTEXTS) yield cutAround(some, above, below, EXCERPT_LENGTH);
+      yield cutAround(some, 2, 2, Number.POSITIVE_INFINITY);
+    }
+  }
+  if (whole !== undefined) yield whole;
+}
+
+/** The reports with the lines around them, in the log's order, and each step's ending. */
+function cutAround(chosen: readonly Chosen[], above: number, below: number, limit: number): string {
+  const texts: string[] = [];
+  for (const output of new Set(chosen.map((each) => each.output))) {
+    const passages = chosen.filter((each) => each.output === output).map(({ passage }) => passage);
+    let done = 0;
+    for (const { at, end } of passages.sort((a, b) => a.at - b.at)) {
+      const start = Math.max(done, at - above);
+      if (start >= end + below) continue;
+      if (start > done) texts.push("");
+      done = end + below;
+      texts.push(fit(output.lines.slice(start, done).join("\n"), limit));
+    }
+    texts.push(output.ending);
+  }
+  return joinLines(texts);
+}

@@ -1,0 +1,118 @@
+import { type Candidate, type ErrorSign, isRelay, type LineSigns } from "./candidates.ts";
+import type { Finding } from "./formats/format.ts";
+import { WEAKNESSES } from "./weakness.ts";
+
+/** One scale for what a format read and for a line that only looks like an error. */
+const STRENGTH: Record<Finding["kind"] | ErrorSign, number> = {
+  test: 100,
+  "failed test": 75,
+  error: 70,
+  label: 60,
+  place: 55,
+  symptom: 48,
+  complaint: 42,
+  mention: 38,
+  summary: 30,
+  warning: 5,
+};
+/** Any detail is better than a finding that says nothing of its own. */
+const WEAK_SHARE = 0.4;
+/** A test's name is still the best pointer when its runner tells no more. */
+const WEAK_TEST = 58;
+/** A linter fails on its warnings, so one that only a summary follows is the cause. */
+const LAST_WARNING = 20;
+/** After a crash, a doubtful line is more likely to be normal output. */
+const CRASH = 45;
+/** A script's exception about its child's exit loses to whatever the child said. */
+const RELAY = 37;
+
+/** A line that shows the program at work counts as this many other lines of output. */
+const PROGRESS_WEIGHT = 4;
+/** Errors with no more output than this between them are one report, and the first of them is the cause. */
+const MAX_GAP = 7;
+
+/**
+ * A program that goes on printing has survived an error. So an error loses a share of its strength each time that the
+ * output after its report doubles, beyond a `grace` that leaves room for advice and totals.
+ */
+const DECAY = {
+  sure: { grace: 14, share: 0.1, limit: 0.5 },
+  doubtful: { grace: 1, share: 0.06, limit: 0.5 },
+  /** Runners go on to the next test. */
+  test: { grace: 50, share: 0.03, limit: 0.15 },
+};
+
+export interface Ranked extends Candidate {
+  score: number;
+  isFailure: boolean;
+}
+
+interface Scored extends Candidate {
+  score: number;
+  /** How much output followed the report that it is part of. */
+  after: number;
+}
+
+/** The candidates that are worth telling, the cause first. */
+export function rank(candidates: readonly Candidate[], lines: readonly string[], signs: LineSigns): Ranked[] {
+  const sorted = score(candidates, measureOutput(lines, signs)).sort((a, b) => b.score - a.score);
+  const [cause] = sorted;
+  if (!cause) return [];
+  return sorted
+    .filter((each) => each === cause || isWorthTelling(each, cause))
+    .map((each) => ({ ...each, isFailure: each === cause || failsWith(each, cause) }));
+}
+
+/** For each line, how much output that is no part of any error came after it. */
+function measureOutput(lines: readonly string[], signs: LineSigns): number[] {
+  const after = signs.map(() => 0);
+  for (let at = signs.length - 1; at > 0; at--) {
+    const isOutput = signs[at] === undefined && /^\S.*[A-Za-z]/.test(lines[at] ?? "");
+    after[at - 1] = (after[at] ?? 0) + (signs[at] === "progress" ? PROGRESS_WEIGHT : Number(isOutput));
+  }
+  return after;
+}
+
+function score(candidates: readonly Candidate[], outputAfter: readonly number[]): Scored[] {
+  let next: { own: number; after: number } | undefined;
+  const scored = candidates.toReversed().map((candidate) => {
+    const own = outputAfter[candidate.passage.at] ?? 0;
+    const strength = candidate.finding.kind === "warning" && own === 0 ? LAST_WARNING : rateStrength(candidate);
+    const isSure = strength >= STRENGTH.symptom;
+    const after = isSure && next && own - next.own <= MAX_GAP ? next.after : own;
+    if (isSure) next = { own, after };
+    const { grace, share, limit } = DECAY[candidate.finding.kind === "test" ? "test" : isSure ? "sure" : "doubtful"];
+    const loss = Math.min(limit, share * Math.log2(Math.max(1, after / grace)));
+    return { ...candidate, after, score: strength * (1 - loss) };
+  });
+  // The first failed test leads, however many ran after it.
+  const bestOfKind = new Map<number, number>();
+  for (const each of scored) {
+    if (each.finding.kind !== "test") continue;
+    each.score = Math.max(each.score, bestOfKind.get(rateStrength(each)) ?? 0);
+    bestOfKind.set(rateStrength(each), each.score);
+  }
+  return scored.reverse();
+}
+
+function rateStrength(candidate: Candidate): number {
+  const { finding, sign, weakness } = candidate;
+  const strength = STRENGTH[sign ?? finding.kind];
+  if (weakness === WEAKNESSES.crash) return Math.min(strength, CRASH);
+  if (weakness) return finding.testName && finding.kind === "test" ? WEAK_TEST : strength * WEAK_SHARE;
+  return finding.kind === "error" && isRelay(candidate) ? Math.min(strength, RELAY) : strength;
+}
+
+/** A line that only looks like an error is told when it is like the cause, since it may be part of another report. */
+function isWorthTelling(other: Candidate, cause: Candidate): boolean {
+  if (other.sign === undefined) return true;
+  const isSure = STRENGTH[other.sign] >= STRENGTH.place;
+  return isSure && other.sign === cause.sign && (!other.weakness || cause.weakness !== undefined);
+}
+
+/** Every failed test fails a run, and so does every error of the report that holds the cause. */
+function failsWith({ finding, after }: Scored, cause: Scored): boolean {
+  if (finding.kind !== cause.finding.kind || finding.kind === "warning") return false;
+  const isSameBuild = finding.isBuild === true && cause.finding.isBuild === true;
+  return finding.kind === "test" || isSameBuild || after === cause.after;
+}
