@@ -56,6 +56,7 @@ export class Recovery {
     for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
       const before = outbox.lastNumber();
       await outbox.deliverAll();
+      outbox.refuseIfParked();
       // Together, so that no read is older than a doubt lasts.
       const [record, keys, grants] = await Promise.all([
         readGateRecord(this.#env, workspaceId),
@@ -66,7 +67,8 @@ export class Recovery {
       if (!record || deletions.isClosed()) return;
       this.#apply(workspaceId, record);
       if (!record.isClosed) credentials.replaceAll([...keys, ...grants]);
-      return outbox.deliverAll();
+      await outbox.deliverAll();
+      return outbox.refuseIfParked();
     }
     throw new Failure("unavailable", "Its projects keep changing just now. Try again shortly.");
   }

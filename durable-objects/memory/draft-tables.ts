@@ -1,5 +1,5 @@
 /** All that is folded from events. The ledger is not: a replay only adds to it. */
-const TABLES = ["errors", "logs", "error_texts", "error_words", "recall_words", "unindexed"];
+const TABLES = ["errors", "logs", "error_texts", "error_words", "recall_words", "unindexed", "signature_links"];
 const TABLE_NAME = new RegExp(`\\b(?:${TABLES.join("|")})\\b`, "g");
 const PREFIX = "draft_";
 
@@ -17,6 +17,7 @@ export class DraftTables {
   }
 
   create(): void {
+    this.drop();
     for (const { sql } of this.#schema("table")) this.sql.exec(sql);
     for (const { name, sql } of this.#schema("index")) this.sql.exec(sql.replace(name, PREFIX + name));
   }

@@ -1,8 +1,11 @@
+import { isCurrent } from "../../src/core/errors/signature/sign.ts";
 import { Failure } from "../../src/core/failure.ts";
 import { MemoryEvent } from "../../src/core/memory/events.ts";
 import type { ErrorRecord } from "../../src/core/memory/record.ts";
+import { resign } from "../../src/core/memory/resign.ts";
 import type { Person } from "../../src/core/principal.ts";
 import { projectDeleted } from "../../src/core/projects/deletion.ts";
+import { isTombstone } from "../../src/core/transfer/events.ts";
 import { saveMemoryEvents } from "../../src/db/deliveries.ts";
 import { type EventQuery, readEvents } from "../../src/db/memory-events.ts";
 import type { ObjectEnv } from "../env.ts";
@@ -13,6 +16,7 @@ import { Departures } from "./departures.ts";
 import type { MemoryStore } from "./memory-store.ts";
 import { Rebuild } from "./rebuild.ts";
 import { Summariser } from "./summariser.ts";
+import { Upgrade } from "./upgrade.ts";
 
 const REFOLD_ATTEMPTS = 5;
 
@@ -20,6 +24,7 @@ const REFOLD_ATTEMPTS = 5;
 export class EventLog {
   readonly outbox: Outbox<MemoryEvent>;
   readonly rebuild: Rebuild;
+  readonly upgrade: Upgrade;
   readonly summariser: Summariser;
   readonly #departures: Departures;
   readonly #ctx: DurableObjectState;
@@ -35,7 +40,8 @@ export class EventLog {
       saveMemoryEvents(env, delivery, this.summariser.read(delivery.map(({ event }) => event.signature))),
     );
     this.summariser = new Summariser(ctx.storage, env, store, this.outbox, alarm);
-    this.rebuild = new Rebuild(ctx.storage, env, this.outbox, this.summariser);
+    this.rebuild = new Rebuild(ctx.storage, env, store, this.outbox, this.summariser);
+    this.upgrade = new Upgrade(ctx, store, this.rebuild, alarm);
     this.#departures = new Departures(ctx.storage);
   }
 
@@ -48,10 +54,13 @@ export class EventLog {
   /** For many events at once. The caller then sends the outbox. */
   append(sent: MemoryEvent): ErrorRecord | undefined {
     if (isErased(this.#ctx.storage)) throw projectDeleted();
-    const event = { ...sent, by: this.#departures.nameOf(sent.by) };
+    // These would change old events behind the upgrade's back. New errors are recorded meanwhile.
+    if ((isTombstone(sent) || !isCurrent(sent.signature)) && this.upgrade.isDue)
+      throw new Failure("unavailable", "This project's memory is being upgraded. Try again shortly.");
+    const event = { ...sent, ...resign(sent, this.#store.findLink), by: this.#departures.nameOf(sent.by) };
     for (const refold of this.#refolding) refold.isStale ||= refold.signature === event.signature;
     const { seq, record } = this.#ctx.storage.transactionSync(() => {
-      if (event.type === "forgotten" || event.type === "unjournaled") this.rebuild.discard();
+      if (isTombstone(event)) this.rebuild.discard();
       return { seq: this.outbox.append(event), record: this.#store.apply(event) };
     });
     this.rebuild.follow({ seq, event });

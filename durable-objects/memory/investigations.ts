@@ -8,8 +8,9 @@ import { withinDeadline } from "../../src/core/deadline.ts";
 import { toResult } from "../../src/core/failure.ts";
 import { newLogId } from "../../src/core/ids.ts";
 import { type Actor, FixText } from "../../src/core/memory/events.ts";
-import { recall, withPresence } from "../../src/core/memory/recall.ts";
+import { fitRecall, presencesOf, recall } from "../../src/core/memory/recall.ts";
 import { stateOf } from "../../src/core/memory/record.ts";
+import { allFixes } from "../../src/core/memory/stored-fixes.ts";
 import { folderIdOf } from "../../src/core/protocol/bridge.ts";
 import type { ObjectEnv } from "../env.ts";
 import type { Alarm } from "../support/alarm.ts";
@@ -20,6 +21,7 @@ import type { EventLog } from "./event-log.ts";
 import type { MemoryStore } from "./memory-store.ts";
 import { metered } from "./metered.ts";
 import { PendingTrees } from "./pending-trees.ts";
+import { Testimony } from "./testimony.ts";
 
 /** Of a call's 50 s. The rest is for the way back. */
 const PENDING_AFTER_MS = 45_000;
@@ -40,6 +42,7 @@ export class Investigations {
   readonly #env: ObjectEnv;
   readonly #store: MemoryStore;
   readonly #log: EventLog;
+  readonly #testimony: Testimony;
 
   constructor(ctx: DurableObjectState, env: ObjectEnv, store: MemoryStore, log: EventLog, alarm: Alarm) {
     this.doubleSends = new DoubleSends(ctx.storage.sql, alarm, Diagnosis, withoutValues);
@@ -48,6 +51,7 @@ export class Investigations {
     this.#env = env;
     this.#store = store;
     this.#log = log;
+    this.#testimony = new Testimony(store, log);
   }
 
   /**
@@ -97,24 +101,28 @@ export class Investigations {
 
   /** Other calls ran during the analysis, so memory is read again, and nothing is awaited until the commit. */
   #sight(actor: Actor, request: DebugRequest, analysis: Analysis): Diagnosis {
-    const { query, headline, language, text, reproCommand, expected } = request;
+    const { query, reproCommand, expected } = request;
+    const [{ headline, text, file }, ...further] = request.failures;
     const at = Date.now();
     const logId = newLogId(actor.projectId);
-    const known = withPresence(recall(query, this.#store, at), analysis.found);
+    const known = fitRecall(recall(query, this.#store, at), analysis.found);
     const findings = conclude(request, analysis, known);
+    const { signature, weak } = known.memory;
+    const witness = { checkout: request.relayId && folderIdOf(request.relayId), tree: analysis.evidence.treeState };
     const after = this.#log.commit({
       ...actor,
       type: "sighted",
-      signature: query.signature,
+      signature,
       logId,
       at,
       headline,
-      language,
+      language: request.language,
       text,
+      file: findings.local_files_read[0] ?? file,
       reproCommand,
       expected,
-      witness: { checkout: request.relayId && folderIdOf(request.relayId), tree: analysis.evidence.treeState },
-      presence: known.memory.fix?.presence,
+      witness,
+      presences: presencesOf(allFixes(this.#store.record(signature)), analysis.found),
       filesRead: findings.local_files_read,
       engine: findings.engine,
       rootCause: findings.root_cause ?? undefined,
@@ -122,6 +130,7 @@ export class Investigations {
         fix.source === "memory" ? FixText.parse(known.trusted) : toRemember(fix, findings.root_cause),
       ),
     });
-    return { debug_log_id: logId, ...findings, state_now: stateOf(after) };
+    this.#testimony.sightRun(actor, { failures: further, reproCommand, witness }, analysis.found);
+    return { debug_log_id: logId, ...findings, state_now: weak ? "seen" : stateOf(after) };
   }
 }

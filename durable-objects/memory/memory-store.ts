@@ -1,10 +1,12 @@
 import * as z from "zod";
 import { digest } from "../../src/core/digest.ts";
 import type { Gist } from "../../src/core/errors/likeness.ts";
+import { isCurrent, isWeak } from "../../src/core/errors/signature/sign.ts";
 import { adviceOf } from "../../src/core/memory/advice.ts";
 import { FixText, type MemoryEvent, type Report } from "../../src/core/memory/events.ts";
 import { type MemoryReader, type Neighbour, nearTo, type PreviousAnswer } from "../../src/core/memory/lookup.ts";
 import { applyEvent, ErrorRecord } from "../../src/core/memory/record.ts";
+import { currentSignature, type FindLink, linksOf } from "../../src/core/memory/resign.ts";
 import { selectJson } from "../support/sqlite.ts";
 import { ErrorIndex, INDEX_TABLES } from "./error-index.ts";
 import { Ledger } from "./ledger.ts";
@@ -14,6 +16,11 @@ export const MEMORY_TABLES = `
   CREATE TABLE errors (signature TEXT PRIMARY KEY, record TEXT NOT NULL) WITHOUT ROWID;
   CREATE TABLE logs (id TEXT PRIMARY KEY, log TEXT NOT NULL) WITHOUT ROWID;
   ${INDEX_TABLES}`;
+
+/** Where the events of an earlier signature version have gone. */
+export const LINKS_TABLE = `
+  CREATE TABLE signature_links (key TEXT PRIMARY KEY, signature TEXT NOT NULL) WITHOUT ROWID;
+  CREATE INDEX signature_links_by_error ON signature_links (signature);`;
 
 /** As much of one `debug_error` answer as a report on it needs. */
 const Log = z.object({
@@ -63,15 +70,39 @@ export class MemoryStore implements MemoryReader {
     return this.#index.candidates(gist);
   }
 
+  failuresOfTest(test: string): ReturnType<MemoryReader["failuresOfTest"]> {
+    return this.#index.failuresOfTest(test);
+  }
+
+  gistOf(signature: string): Gist | undefined {
+    return this.#index.gistOf(signature);
+  }
+
   fileOf(signature: string): string | undefined {
-    return this.#index.gistOf(signature)?.file;
+    return this.#index.gistOf(signature)?.path;
+  }
+
+  readonly findLink: FindLink = (key) =>
+    this.#sql.exec<{ signature: string }>("SELECT signature FROM signature_links WHERE key = ?", key).toArray()[0]
+      ?.signature;
+
+  /** The signature that an error, or a session about it, has now. */
+  current(signature: string, sessionId?: string): string {
+    return currentSignature(signature, this.findLink, sessionId);
+  }
+
+  /** Whether any record has a signature of an earlier version. Each version is one range of the key, read once. */
+  hasOldSignatures(after = ""): boolean {
+    const { first } = this.#sql.exec("SELECT min(signature) AS first FROM errors WHERE signature > ?", after).one();
+    if (typeof first !== "string") return false;
+    return !isCurrent(first) || this.hasOldSignatures(`${first.split(":", 1)[0]};`);
   }
 
   dossier(signature: string, now: number): Dossier | undefined {
     const [record, gist] = [this.record(signature), this.#index.gistOf(signature)];
     if (!record) return undefined;
     const similar = gist ? nearTo({ signature, gist }, this, now, MAX_NEIGHBOURS) : [];
-    return { signature, record, file: record.file ?? gist?.file, text: this.#index.textOf(signature) ?? "", similar };
+    return { signature, record, file: record.file ?? gist?.path, text: this.#index.textOf(signature) ?? "", similar };
   }
 
   log(id: string): Log | undefined {
@@ -103,6 +134,7 @@ export class MemoryStore implements MemoryReader {
 
   #fold(event: MemoryEvent): ErrorRecord | undefined {
     const { signature } = event;
+    for (const key of linksOf(event)) this.#sql.exec("REPLACE INTO signature_links VALUES (?, ?)", key, signature);
     const before = this.record(signature);
     const after = applyEvent(before, event);
     if (after === before) return after;
@@ -116,7 +148,7 @@ export class MemoryStore implements MemoryReader {
 
     if (event.type === "sighted" && !event.isFromRun) {
       const { rootCause, offered } = event;
-      const shown = offered.length === 0 && before?.fix ? adviceOf(before.fix) : undefined;
+      const shown = offered.length === 0 && before?.fix && !isWeak(signature) ? adviceOf(before.fix) : undefined;
       this.#putLog(event.logId, { signature, rootCause, offered, shown, reports: [], settled: false });
     } else if (event.type === "reported") {
       const [report, settled] = [fingerprint(event.report), event.lesson.held !== undefined];
@@ -137,6 +169,7 @@ export class MemoryStore implements MemoryReader {
     this.recallIndex.update(signature, this.record(signature), undefined);
     this.#sql.exec("DELETE FROM errors WHERE signature = ?", signature);
     this.#sql.exec("DELETE FROM logs WHERE log ->> 'signature' = ?", signature);
+    this.#sql.exec("DELETE FROM signature_links WHERE signature = ?", signature);
     this.#index.remove(signature);
     for (const index of [this.#index, this.recallIndex]) index.dropDeleted();
   }

@@ -3,14 +3,16 @@ import type { DebugRequest } from "../../src/analysis/request.ts";
 import { type Result, toResult } from "../../src/core/failure.ts";
 import type { Teaching } from "../../src/core/journal/teaching.ts";
 import { type Brief, briefOf } from "../../src/core/memory/brief.ts";
+import type { ErrorKey } from "../../src/core/memory/error-key.ts";
 import type { Activity, Actor, MemoryEvent, Report } from "../../src/core/memory/events.ts";
+import type { FoundFix } from "../../src/core/memory/fit.ts";
 import type { LiveWatch } from "../../src/core/memory/live-watch.ts";
-import { type Lookup, lookUp, type Query } from "../../src/core/memory/lookup.ts";
+import { findRecord, type Lookup, lookUp, type Query } from "../../src/core/memory/lookup.ts";
 import type { Observation } from "../../src/core/memory/observation.ts";
-import { type FoundFix, type Recall, recall } from "../../src/core/memory/recall.ts";
+import { type Recall, recall } from "../../src/core/memory/recall.ts";
 import { type Recollection, recollect } from "../../src/core/memory/recollection.ts";
-import type { MemoryState, StoredFix } from "../../src/core/memory/record.ts";
 import type { Review } from "../../src/core/memory/review.ts";
+import type { StoredFix } from "../../src/core/memory/stored-fixes.ts";
 import type { Person } from "../../src/core/principal.ts";
 import type { ObjectEnv } from "../env.ts";
 import { Alarm } from "../support/alarm.ts";
@@ -18,21 +20,23 @@ import { erase } from "../support/erasure.ts";
 import { type Backlog, OUTBOX_TABLE } from "../support/outbox.ts";
 import { migrate } from "../support/sqlite.ts";
 import { UNCOLLECTED_TABLE } from "./double-sends.ts";
+import { TEST_INDEX } from "./error-index.ts";
 import { EventLog } from "./event-log.ts";
 import { Imports } from "./imports.ts";
 import { type Answered, Investigations } from "./investigations.ts";
 import { LEDGER_TABLES, PROOFS_TABLE } from "./ledger.ts";
-import { type Dossier, MEMORY_TABLES, MemoryStore } from "./memory-store.ts";
+import { type Dossier, LINKS_TABLE, MEMORY_TABLES, MemoryStore } from "./memory-store.ts";
 import { PENDING_TREES_TABLE } from "./pending-trees.ts";
 import type { RebuildProgress } from "./rebuild.ts";
 import { type Candidate, RECALL_TABLES } from "./recall-index.ts";
-import { type Receipt, Testimony, type WatchedRun } from "./testimony.ts";
+import { type Learned, type Receipt, Testimony, type WatchedRun } from "./testimony.ts";
 import { type Withdrawal, Withdrawals, type Withdrawn } from "./withdrawals.ts";
 
 const MIGRATIONS = [
   MEMORY_TABLES + UNCOLLECTED_TABLE + OUTBOX_TABLE,
   PENDING_TREES_TABLE + PROOFS_TABLE,
   LEDGER_TABLES + RECALL_TABLES,
+  LINKS_TABLE + TEST_INDEX,
 ];
 
 /** One for each project in each workspace. It is the only writer of that memory, so counts are exact. */
@@ -49,6 +53,7 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
   constructor(ctx: DurableObjectState, env: ObjectEnv) {
     super(ctx, env);
     migrate(ctx.storage, MIGRATIONS);
+    this.#log.upgrade.start();
   }
 
   lookup(query: Query): Lookup {
@@ -57,6 +62,15 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
 
   recall(query: Query): Recall {
     return recall(query, this.#store, Date.now());
+  }
+
+  /** What each error is stored under. An address, a script or a backup may have an earlier release's signature. */
+  currentSignatures(errors: { signature: string; sessionId?: string }[]): string[] {
+    return errors.map(({ signature, sessionId }) => this.#store.current(signature, sessionId));
+  }
+
+  keyOf(signature: string): ErrorKey {
+    return this.#keyOf(this.#store.current(signature));
   }
 
   dossier(signature: string): Dossier | undefined {
@@ -84,15 +98,16 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
     return toResult(() => this.#testimony.report(actor, logId, report));
   }
 
-  signatureOfLog(logId: string): string | undefined {
-    return this.#store.log(logId)?.signature;
+  errorOfLog(logId: string): ErrorKey | undefined {
+    const log = this.#store.log(logId);
+    return log && this.#keyOf(log.signature);
   }
 
-  observe(actor: Actor, observations: Observation[], logId?: string): Recollection | undefined {
+  observe(actor: Actor, observations: Observation[], logId?: string): Learned | undefined {
     return this.#testimony.observe(actor, observations, logId);
   }
 
-  sightRun(actor: Actor, run: WatchedRun, found: FoundFix | undefined): MemoryState {
+  sightRun(actor: Actor, run: WatchedRun, found: FoundFix[]): Recollection {
     return this.#testimony.sightRun(actor, run, found);
   }
 
@@ -100,7 +115,8 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
     return toResult(() => this.#testimony.review(actor, signature, review));
   }
 
-  withdraw(actor: Actor, signature: string, type: Withdrawal, fixAt?: number): Withdrawn | undefined {
+  withdraw(actor: Actor, error: ErrorKey, type: Withdrawal, fixAt?: number): Withdrawn | undefined {
+    const { signature } = findRecord({ ...error, signature: this.#store.current(error.signature) }, this.#store);
     return this.#withdrawals.withdraw(actor, signature, type, fixAt);
   }
 
@@ -109,7 +125,7 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
   }
 
   unjournal(actor: Actor, signature: string, sessionId: string): Promise<Result<void>> {
-    return toResult(() => this.#withdrawals.unjournal(actor, signature, sessionId));
+    return toResult(() => this.#withdrawals.unjournal(actor, this.#store.current(signature, sessionId), sessionId));
   }
 
   restore(events: MemoryEvent[]): Promise<(boolean | undefined)[]> {
@@ -125,7 +141,7 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
   }
 
   recollections(signatures: string[]): Recollection[] {
-    return signatures.map((signature) => recollect(this.#store.record(signature), Date.now()));
+    return signatures.map((signature) => recollect(findRecord({ signature }, this.#store).record, Date.now()));
   }
 
   search(words: string[], signatures: string[]): Candidate[] {
@@ -168,13 +184,18 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
   }
 
   /** Begins to give Postgres a summary of every error, and carries on by itself. True when that is done already. */
-  summarise(workspaceId: string, projectId: string): Promise<boolean> {
-    return this.#log.summariser.begin({ workspaceId, projectId });
+  async summarise(workspaceId: string, projectId: string): Promise<boolean> {
+    // An upgrade ends in a sweep of its own.
+    return !this.#log.upgrade.isDue && this.#log.summariser.begin({ workspaceId, projectId });
   }
 
   override async alarm(): Promise<void> {
     this.#alarm.rang();
     this.#doubleSends.expire();
-    await Promise.all([this.#log.outbox.send(), this.#log.summariser.resume()]);
+    await Promise.all([this.#log.outbox.send(), this.#log.summariser.resume(), this.#log.upgrade.resume()]);
+  }
+
+  #keyOf(signature: string): ErrorKey {
+    return { signature, gist: this.#store.gistOf(signature) };
   }
 }

@@ -3,6 +3,7 @@ import { stemOf } from "../../src/core/insights/stems.ts";
 import { wordsOf } from "../../src/core/journal/words.ts";
 import { adviceOf } from "../../src/core/memory/advice.ts";
 import { ErrorRecord } from "../../src/core/memory/record.ts";
+import { allFixes } from "../../src/core/memory/stored-fixes.ts";
 import { selectJson } from "../support/sqlite.ts";
 import { WordSearch } from "./word-search.ts";
 
@@ -73,6 +74,7 @@ export class RecallIndex {
 /** Empty until there is something to recall. */
 function searchedTextOf(record: ErrorRecord | undefined): string {
   if (!record?.fix && !record?.diagnosis) return "";
-  const { headline, diagnosis, file, fix } = record;
-  return [headline, diagnosis?.text, file, fix && adviceOf(fix), fix?.diff?.match(/^\+\+\+ .*/gm)].flat().join("\n");
+  const { headline, diagnosis, file } = record;
+  const fixes = allFixes(record).map((fix) => [adviceOf(fix), fix.diff?.match(/^\+\+\+ .*/gm)]);
+  return [headline, diagnosis?.text, file, fixes].flat(3).join("\n");
 }

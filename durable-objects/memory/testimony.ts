@@ -1,13 +1,18 @@
+import { isWeak } from "../../src/core/errors/signature/sign.ts";
 import { newLogId } from "../../src/core/ids.ts";
-import { patchOf } from "../../src/core/memory/advice.ts";
+import { isSameFix } from "../../src/core/memory/advice.ts";
 import type { Activity, Actor, Lesson, MemoryEvent, Report, Sighted } from "../../src/core/memory/events.ts";
+import type { RunFailure } from "../../src/core/memory/failures.ts";
+import type { FoundFix } from "../../src/core/memory/fit.ts";
 import { lessonOf } from "../../src/core/memory/lesson.ts";
-import { type LiveWatch, vouchesFor } from "../../src/core/memory/live-watch.ts";
+import { findWatchedFix, type LiveWatch } from "../../src/core/memory/live-watch.ts";
+import { findRecord } from "../../src/core/memory/lookup.ts";
 import type { Observation } from "../../src/core/memory/observation.ts";
-import type { FoundFix } from "../../src/core/memory/recall.ts";
-import { type Recollection, recollect } from "../../src/core/memory/recollection.ts";
-import { isOutranked, type MemoryState, stateOf } from "../../src/core/memory/record.ts";
+import { presencesOf } from "../../src/core/memory/recall.ts";
+import { type Recollection, recollect, showFix } from "../../src/core/memory/recollection.ts";
+import { type MemoryState, stateOf } from "../../src/core/memory/record.ts";
 import { changeFor, type Review } from "../../src/core/memory/review.ts";
+import { allFixes, fixState } from "../../src/core/memory/stored-fixes.ts";
 import { printable } from "../../src/core/text/printable.ts";
 import type { EventLog } from "./event-log.ts";
 import { fingerprint, type MemoryStore } from "./memory-store.ts";
@@ -15,16 +20,19 @@ import { fingerprint, type MemoryStore } from "./memory-store.ts";
 /** Room for each offered fix to fail before one holds. */
 const REPORTS_PER_LOG = 5;
 
-export type WatchedRun = Pick<Sighted, "signature" | "headline" | "language" | "text" | "reproCommand" | "witness">;
+export type WatchedRun = Pick<Sighted, "reproCommand" | "witness"> & { failures: RunFailure[] };
 
 export interface Receipt {
   signature: string;
   /** Absent when the report repeats an earlier one, or comes after the log was settled. */
   lesson: Lesson | undefined;
-  /** The fix that held was kept as history, since an observed one stands. */
+  /** The fix that held is stored behind another, which has stronger evidence. */
   isOutranked?: boolean;
   state: MemoryState;
 }
+
+/** A proved fix as it is now stored. */
+export type Learned = Pick<Recollection, "state" | "fix"> & { signature: string };
 
 /** Turns what people say of an error, and what their relays saw, into events. */
 export class Testimony {
@@ -45,46 +53,55 @@ export class Testimony {
       return { signature, lesson: undefined, state: stateOf(this.#store.record(signature)) };
     }
     const lesson = lessonOf(report, log);
-    const outranked = lesson.held && isOutranked(this.#store.record(signature), lesson.held);
     const after = this.#log.commit({ ...actor, type: "reported", signature, logId, at: Date.now(), report, lesson });
-    return { signature, lesson, isOutranked: outranked, state: stateOf(after) };
+    const isOutranked = lesson.held && after?.fix && !isSameFix(after.fix, lesson.held);
+    return { signature, lesson, isOutranked, state: stateOf(after) };
   }
 
-  /** Stores proofs as observed fixes, and gives the first one's lookup. A repeat changes nothing. */
-  observe(actor: Actor, observations: Observation[], logId?: string): Recollection | undefined {
-    const records = observations.map((observation) => {
-      const { signature } = observation;
-      const settles = logId !== undefined && this.#store.log(logId)?.signature === signature;
-      const event: MemoryEvent = {
-        ...actor,
-        ...observation,
-        type: "observed",
-        logId: settles ? logId : undefined,
-        at: Date.now(),
-      };
-      return this.#store.ledger.has(event) ? this.#store.record(signature) : this.#log.commit(event);
+  /** Stores proofs as observed fixes, and gives the first. A repeat changes nothing. */
+  observe(actor: Actor, observations: Observation[], logId?: string): Learned | undefined {
+    const logged = logId === undefined ? undefined : this.#store.log(logId)?.signature;
+    const [first] = observations.map((observation, index) => {
+      const { proofId, headline, text, file, fix } = observation;
+      const { signature } = findRecord(observation, this.#store);
+      // The log of a weak text is about whichever failure its command had.
+      const settles = logged === signature || (index === 0 && logged !== undefined && isWeak(logged));
+      const about = { signature, headline, text, file, logId: settles ? logId : undefined };
+      const event: MemoryEvent = { ...actor, ...about, type: "observed", proofId, fix, at: Date.now() };
+      const record = this.#store.ledger.has(event) ? this.#store.record(signature) : this.#log.commit(event);
+      const stored = allFixes(record).find((each) => isSameFix(each, fix));
+      return stored && { signature, state: fixState(stored), fix: showFix(stored) };
     });
-    return records[0]?.fix && recollect(records[0], Date.now());
+    return first;
   }
 
-  /** A failure that `dejabug run` watched. `found` counts only if it is about the fix that is stored now. */
-  sightRun(actor: Actor, run: WatchedRun, found: FoundFix | undefined): MemoryState {
-    const fix = this.#store.record(run.signature)?.fix;
-    const presence = fix && found && patchOf(fix) === found.patch ? found.presence.presence : undefined;
-    const logId = newLogId(actor.projectId);
-    const blank = { filesRead: [], offered: [], engine: "evidence" } satisfies Partial<Sighted>;
-    return stateOf(
-      this.#log.commit({
+  /** Records each failure of a run on which no answer is given, and gives what memory now holds on the first. */
+  sightRun(actor: Actor, { failures, ...run }: WatchedRun, found: FoundFix[]): Recollection {
+    const counted = new Set<string>();
+    const [first] = failures.map(({ headline, language, text, file, ...key }) => {
+      const { signature, record } = findRecord(key, this.#store);
+      if (counted.has(signature)) return record;
+      counted.add(signature);
+      const after = this.#log.commit({
         ...actor,
         ...run,
-        ...blank,
         type: "sighted",
+        signature,
+        headline,
+        language,
+        text,
+        file,
         isFromRun: true,
-        logId,
-        presence,
+        logId: newLogId(actor.projectId),
+        presences: presencesOf(allFixes(record), found),
+        filesRead: [],
+        offered: [],
+        engine: "evidence",
         at: Date.now(),
-      }),
-    );
+      });
+      return isWeak(signature) ? undefined : after;
+    });
+    return recollect(first, Date.now());
   }
 
   /** A person's correction or verdict. False when memory says so already. */
@@ -102,9 +119,12 @@ export class Testimony {
 
   /** True when one of them strengthened a fix. A repeat changes nothing. */
   watch(actor: Actor, watches: LiveWatch[]): boolean {
-    const telling = watches.filter((watch) => vouchesFor(watch, this.#store.record(watch.signature), actor.by.id));
-    for (const { signature, page } of telling)
-      this.#log.commit({ ...actor, type: "watched", signature, page: printable(page), at: Date.now() });
-    return telling.length > 0;
+    const strengthened = watches.filter((watch) => {
+      const { signature, record } = findRecord(watch, this.#store);
+      const fix = findWatchedFix(watch, record, actor.by.id);
+      const page = printable(watch.page);
+      return fix && this.#log.commit({ ...actor, type: "watched", signature, page, fixAt: fix.at, at: Date.now() });
+    });
+    return strengthened.length > 0;
   }
 }

@@ -1,12 +1,13 @@
 import type { Diagnosis } from "../../src/analysis/diagnosis.ts";
 import type { Actor, MemoryEvent } from "../../src/core/memory/events.ts";
-import { type Recollection, recollect } from "../../src/core/memory/recollection.ts";
+import { type Recollection, rankFixes, recollect } from "../../src/core/memory/recollection.ts";
+import { findFixAt } from "../../src/core/memory/stored-fixes.ts";
 import type { DoubleSends } from "./double-sends.ts";
 import type { EventLog } from "./event-log.ts";
 import type { MemoryStore } from "./memory-store.ts";
 
 export type Withdrawal = "retracted" | "forgotten";
-export type Withdrawn = Recollection & { headline: string };
+export type Withdrawn = Recollection & { signature: string; headline: string };
 
 /** Takes things back out of memory. What is deleted also leaves the parked events and the answers kept for a retry. */
 export class Withdrawals {
@@ -22,15 +23,16 @@ export class Withdrawals {
 
   /**
    * Gives what memory held until now, and changes nothing when that has no fix to retract or no error to forget.
-   * With `fixAt`, no fix but that one is retracted.
+   * `fixAt` names the fix to retract, which is otherwise the one that leads.
    */
   withdraw(actor: Actor, signature: string, type: Withdrawal, fixAt?: number): Withdrawn | undefined {
     const record = this.#store.record(signature);
-    if (!record || (type === "retracted" && !record.fix)) return undefined;
-    if (fixAt !== undefined && record.fix?.at !== fixAt) return undefined;
+    const at = Date.now();
+    const fix = record && (fixAt === undefined ? rankFixes(record, at)[0] : findFixAt(record, fixAt));
+    if (!record || (type === "retracted" && !fix)) return undefined;
     if (type === "forgotten") this.#dropCopies((event) => event.signature === signature);
-    this.#log.commit({ ...actor, type, signature, at: Date.now() });
-    return { headline: record.headline, ...recollect(record, Date.now()) };
+    this.#log.commit({ ...actor, type, signature, at, ...(type === "retracted" && { fixAt: fix?.at }) });
+    return { signature, headline: record.headline, ...recollect(record, at) };
   }
 
   /** Leaves the error's memory as if the session had never been. */

@@ -79,7 +79,7 @@ export class Outbox<Event extends { workspaceId: string }> {
     this.#sql.exec("DELETE FROM outbox WHERE seq = ?", seq);
   }
 
-  /** Before a rebuild: ends once Postgres has every event so far, however many follow, or says why it has not. */
+  /** Before a rebuild: ends once Postgres has every event so far that is not parked, however many follow, or says why it has not. */
   async deliverAll(): Promise<void> {
     const last = this.lastNumber();
     const sent = this.send().then(() => true);
@@ -88,7 +88,6 @@ export class Outbox<Event extends { workspaceId: string }> {
         throw new Failure("unavailable", "It holds events that Postgres is not taking just now. Try again shortly.");
       }
     }
-    this.refuseIfParked();
   }
 
   refuseIfParked(): void {
@@ -112,11 +111,14 @@ export class Outbox<Event extends { workspaceId: string }> {
 
   /** A parked event could be sent again after the tombstone that was to delete it. */
   dropParked(isDeleted: (event: Event) => boolean): void {
-    for (const row of this.#sql.exec("SELECT seq, queued_at, event FROM outbox WHERE parked IS NOT NULL").toArray()) {
-      const { seq, event: text } = Row.parse(row);
-      const event = parseJson(this.#schema, text);
-      if (event && isDeleted(event)) this.#sql.exec("DELETE FROM outbox WHERE seq = ?", seq);
-    }
+    for (const { seq, event } of this.#parked())
+      if (isDeleted(event)) this.#sql.exec("DELETE FROM outbox WHERE seq = ?", seq);
+  }
+
+  /** Stores in place of each parked event what `change` makes of it, oldest first. */
+  changeParked(change: (event: Event, seq: number) => Event): void {
+    for (const { seq, event } of this.#parked())
+      this.#sql.exec("UPDATE outbox SET event = ? WHERE seq = ?", JSON.stringify(change(event, seq)), seq);
   }
 
   async backlog(retryParked: boolean): Promise<Backlog> {
@@ -125,6 +127,15 @@ export class Outbox<Event extends { workspaceId: string }> {
       await this.send();
     }
     return this.#count();
+  }
+
+  #parked(): { seq: number; event: Event }[] {
+    const rows = this.#sql.exec("SELECT seq, queued_at, event FROM outbox WHERE parked IS NOT NULL ORDER BY seq");
+    return rows.toArray().flatMap((row) => {
+      const { seq, event: text } = Row.parse(row);
+      const event = parseJson(this.#schema, text);
+      return event ? { seq, event } : [];
+    });
   }
 
   #nextNumber(): number {

@@ -1,4 +1,5 @@
-import { type FoundFix, type Recall, withPresence } from "../core/memory/recall.ts";
+import type { FoundFix } from "../core/memory/fit.ts";
+import { fitRecall, type Recall } from "../core/memory/recall.ts";
 import { consult } from "./consult.ts";
 import { type AskRelay, type Evidence, gatherEvidence, hasSeenLine } from "./evidence.ts";
 import { type Candidate, candidateFrom, checked, type Fix, ranked } from "./fixes.ts";
@@ -8,7 +9,7 @@ import { type DebugRequest, namedLine } from "./request.ts";
 import { Facts } from "./rules/facts.ts";
 import { applyRules, inquiryOf, matchRules } from "./rules/index.ts";
 import { LAST_RESORT, LIKELY } from "./rules/rule.ts";
-import { findStoredFix } from "./stored-fix.ts";
+import { findStoredFixes } from "./stored-fix.ts";
 import { type Triage, triage } from "./triage.ts";
 import { tried } from "./trials.ts";
 
@@ -22,8 +23,8 @@ interface Means {
 
 export interface Analysis {
   evidence: Evidence;
-  /** Whether the checkout has the stored fix. */
-  found: FoundFix | undefined;
+  /** Which of the stored fixes the checkout has. */
+  found: FoundFix[];
   cause: string | null;
   /** Who found it. */
   by: "rules" | "model" | undefined;
@@ -49,13 +50,13 @@ export async function analyse(
   const matches = matchRules(request);
   const evidence = await gatherEvidence(request, inquiryOf(matches), askRelay);
   const stored = await readMemory();
-  const foundFix = await findStoredFix(
+  const foundFixes = await findStoredFixes(
     stored.memory,
     request.snippet ? undefined : request.relayId,
     askRelay,
     FIND_FIX_MS,
   );
-  const recall = withPresence(stored, foundFix);
+  const recall = fitRecall(stored, foundFixes);
   const check = (candidates: Candidate[]): Promise<Fix[]> =>
     checked(candidates, request, evidence, askRelay).then((fixes) =>
       tried(fixes, recall.avoid, request, evidence, askRelay),
@@ -64,7 +65,7 @@ export async function analyse(
   const found = applyRules(matches, new Facts(request, evidence));
   const wasRejected = recall.wrongCauses.includes(found?.cause ?? "");
   const fixes = await check([
-    ...(recall.trusted ? [candidateFrom(recall.trusted)] : []),
+    ...(recall.trusted ? [candidateFrom(recall.trusted, recall.memory)] : []),
     ...(found?.fixes ?? []).map(
       (fix): Candidate => ({ ...fix, source: "rules", ...(wasRejected && { confidence: LAST_RESORT }) }),
     ),
@@ -82,7 +83,7 @@ export async function analyse(
 
   const byRules: Analysis = {
     evidence,
-    found: foundFix,
+    found: foundFixes,
     cause,
     by: cause || found?.fixes.length ? "rules" : undefined,
     fixes,

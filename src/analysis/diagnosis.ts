@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { ENGINES } from "../core/memory/events.ts";
 import { Lookup } from "../core/memory/lookup.ts";
-import type { Recall } from "../core/memory/recall.ts";
+import type { FittedRecall } from "../core/memory/recall.ts";
 import { MEMORY_STATES } from "../core/memory/record.ts";
 import { RunReport } from "../core/protocol/debugging.ts";
 import { GitFacts, Unread } from "../core/protocol/evidence.ts";
@@ -55,7 +55,7 @@ export const Diagnosis = z.object({
 export type Diagnosis = z.infer<typeof Diagnosis>;
 
 /** Sets an analysis against memory as it is now, and fits it to one answer. */
-export function conclude(request: DebugRequest, analysis: Analysis, recall: Recall): Findings {
+export function conclude(request: DebugRequest, analysis: Analysis, recall: FittedRecall): Findings {
   const { evidence, cause, by } = analysis;
   const found = analysis.fixes.filter(({ source }) => source !== "memory");
   const allowed = ranked(found, recall.avoid);
@@ -109,14 +109,14 @@ export function withoutValues({ values, ...diagnosis }: Diagnosis): Diagnosis {
 function rememberedFix(
   request: DebugRequest,
   { fixes, evidence }: Analysis,
-  { trusted, memory }: Recall,
+  { trusted, memory }: FittedRecall,
 ): Fix | undefined {
   if (!trusted || !memory.fix) return undefined;
   // It may have been stored while the analysis ran, and so not have been checked.
   const fix =
     fixes.find(({ source, text }) => source === "memory" && text === trusted.text) ??
     fixOf(
-      candidateFrom(trusted),
+      candidateFrom(trusted, memory),
       { verification: "not_checked", check: "It was stored just now.", edits: trusted.edits ?? [] },
       request,
       evidence,

@@ -3,8 +3,9 @@ import { type CheckedChanges, Edit, MAX_CHANGES, MAX_EDIT_CHARS, VERIFICATIONS }
 import { changesIn } from "../core/fixes/presence.ts";
 import { repeats } from "../core/memory/advice.ts";
 import { FIX_KINDS, type FixText } from "../core/memory/events.ts";
-import type { Recall } from "../core/memory/recall.ts";
+import type { Lookup } from "../core/memory/lookup.ts";
 import { RememberedFix } from "../core/memory/recollection.ts";
+import type { StoredFix } from "../core/memory/stored-fixes.ts";
 import { VERDICTS } from "../core/protocol/proof.ts";
 import { redactCode } from "../core/redaction/redact.ts";
 import { printableAsSaved } from "../core/text/printable.ts";
@@ -16,7 +17,7 @@ import type { Proposal } from "./rules/rule.ts";
 
 export const MAX_FIXES = 3;
 const CAPS = { failedCheck: 0.2, unseenLine: 0.4 };
-const REMEMBERED = { reported: 0.9, observed: 0.97 };
+const REMEMBERED = { reported: 0.9, observed: 0.97, inDoubt: 0.6 };
 
 /** With no reproduction, the nearest check that there is of an edited file. */
 const SYNTAX_CHECKS: [RegExp, (file: string) => string][] = [
@@ -52,8 +53,11 @@ export interface Candidate extends Proposal, Pick<Fix, "source" | "assumes"> {
   flaw?: string | undefined;
 }
 
-export function candidateFrom({ text, evidence, edits, diff }: NonNullable<Recall["trusted"]>): Candidate {
-  return { source: "memory", text, confidence: REMEMBERED[evidence], changes: diff ? changesIn(diff) : edits };
+/** An error that has had another cause may have it here too, unless the lines that this fix changes are in the checkout. */
+export function candidateFrom({ text, evidence, edits, diff }: StoredFix, memory: Lookup): Candidate {
+  const hasOtherCause = memory.state !== "confirmed" || memory.other_fixes !== undefined;
+  const confidence = hasOtherCause && memory.fix?.presence !== "absent" ? REMEMBERED.inDoubt : REMEMBERED[evidence];
+  return { source: "memory", text, confidence, changes: diff ? changesIn(diff) : edits };
 }
 
 /** Checks each candidate, and lowers its confidence to what the checks allow. */

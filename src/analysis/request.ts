@@ -1,4 +1,5 @@
 import type { Location, Thrown } from "../core/errors/recognition.ts";
+import type { RunFailure } from "../core/memory/failures.ts";
 import type { Query } from "../core/memory/lookup.ts";
 
 /** One error to look into, already recognised and redacted. */
@@ -7,6 +8,8 @@ export interface DebugRequest {
   headline: string;
   language: string | undefined;
   text: string;
+  /** What memory stores of the text: each failure in it, this one first. */
+  failures: [RunFailure, ...RunFailure[]];
   /** The error as reported first, its root cause last. */
   chain: Pick<Thrown, "type" | "message">[];
   testName: string | undefined;

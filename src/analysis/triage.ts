@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Recall } from "../core/memory/recall.ts";
+import type { FittedRecall } from "../core/memory/recall.ts";
 import type { DebugRequest } from "./request.ts";
 
 export const Triage = z.object({ level: z.enum(["trivial", "medium", "complex"]), explanation: z.string() });
@@ -8,7 +8,7 @@ export type Triage = z.infer<typeof Triage>;
 const TIMING = /deadlock|race\b|flaky|intermittent|sometimes|timed? ?out|leak|hang(?:s|ing)\b/i;
 
 /** How hard an error looks. `isSettled` says that memory or a rule has answered it. */
-export function triage(request: DebugRequest, recall: Recall, isSettled: boolean): Triage {
+export function triage(request: DebugRequest, recall: FittedRecall, isSettled: boolean): Triage {
   if (isSettled)
     return { level: "trivial", explanation: recall.trusted ? "A confirmed fix is stored." : "A rule found the cause." };
   const files = new Set(request.locations.map(({ file }) => file)).size;

@@ -1,3 +1,4 @@
+import { isWeak } from "../core/errors/signature/sign.ts";
 import { toResult } from "../core/failure.ts";
 import { LIMITS } from "../core/protocol/debugging.ts";
 import type { Trials, Verification } from "../core/protocol/proof.ts";
@@ -28,7 +29,8 @@ export async function tried(
   const input = {
     command,
     cwd,
-    signature: query.signature,
+    // A weak signature is of a text that says less than the command will.
+    error: isWeak(query.signature) ? undefined : { signature: query.signature, gist: query.gist },
     fixes: worthTrying.map(({ edits }) => edits),
     timeoutMs: TIMEOUT_MS,
     waitMs: LIMITS.waitMs,

@@ -1,59 +1,84 @@
 import type { LookedUp } from "../client/memory.ts";
-import type { Presence } from "../core/fixes/presence.ts";
-import type { FoundFix } from "../core/memory/recall.ts";
 import { printable, shorten } from "../core/text/printable.ts";
 import { oneLine } from "./terminal.ts";
 
 const STATE: Record<string, string> = {
   confirmed: "This error has a fix",
-  unproven: "This error came back once after its fix",
+  unproven: "This error came back after its fix, perhaps from another cause",
   anti_pattern: "Do not use this fix: the error kept coming back after it",
 };
 const PRESENCE = {
-  present: "This checkout has it already.",
+  present: "This checkout has it already, so this may be another cause.",
   absent: "This checkout does not have it.",
   drifted: "The code here has changed since.",
 };
 
-export type KnownFix = NonNullable<LookedUp["fix"]> & Partial<Presence>;
+const FURTHER = { errors: 2, headline: 160, fix: 500, failed: 200 };
+const OTHER_FIXES_SHOWN = 2;
+const RULED_OUT_CHARS = 400;
 
-/** A lookup, with whether this checkout has its fix. */
-export type Known = LookedUp & { fix?: KnownFix | undefined };
-
-export function withPresence(known: LookedUp, found: FoundFix | undefined): Known {
-  return { ...known, fix: known.fix && { ...known.fix, ...found?.presence } };
-}
+type KnownFix = NonNullable<LookedUp["fix"]>;
+type Advice = Pick<LookedUp, "state" | "fix"> & Partial<Pick<LookedUp, "other_fixes" | "ruled_out_causes">>;
 
 /** What memory knows of an error, for a person. Stored text is set off by a margin, so it cannot pass for ours. */
-export function describeMemory(known: Known): string[] {
-  const { state, seen_count, fix, similar, url } = known;
+export function describeMemory(known: LookedUp): string[] {
+  const { state, seen_count, fix, similar, url, weakness } = known;
   const times = seen_count === 1 ? "once" : `${seen_count} times`;
   const near = similar.find((each) => each.state === "confirmed");
   return [
     state === "unseen"
-      ? "This error is new to the project."
+      ? oneLine(
+          weakness
+            ? `This output is not enough to tell one bug from another. ${weakness}`
+            : "This error is new to the project.",
+        )
       : fix
         ? []
         : `This error was seen ${times} before, and has no fix yet.`,
     describeAdvice(known),
     url ? oneLine(`Its page: ${url}`) : [],
+    describeFurther(known),
     near?.fix
       ? ["A similar error, which is not this one, has a fix:", ...inMargin(`${near.headline}\n${near.fix.text}`)]
       : [],
   ].flat();
 }
 
-/** An error's fix, and the fixes that failed. Each stored text is cut to its number of characters. */
+/** What memory holds on the run's other failures, where that is something to act on. */
+export function describeFurther({ other_errors = [] }: LookedUp): string[] {
+  return other_errors
+    .filter(({ fix, failed_fixes }) => fix || failed_fixes?.length)
+    .slice(0, FURTHER.errors)
+    .flatMap((other) => [
+      "A further error in the output:",
+      ...inMargin(other.headline, FURTHER.headline),
+      ...describeAdvice({ ...other, failed_fixes: other.failed_fixes?.slice(0, 1) }, FURTHER),
+    ]);
+}
+
+/** An error's fixes, and what has failed or been ruled out. Each stored text is cut to its number of characters. */
 export function describeAdvice(
   {
     state,
     fix,
+    other_fixes = [],
+    ruled_out_causes = [],
     failed_fixes = [],
-  }: { state: string; fix?: KnownFix | undefined; failed_fixes?: LookedUp["failed_fixes"] | undefined },
-  chars: { fix?: number; failed?: number } = {},
+  }: Advice & { failed_fixes?: LookedUp["failed_fixes"] | undefined },
+  chars: { fix?: number; other?: number; failed?: number } = {},
 ): string[] {
   return [
     ...(fix ? describeFix(STATE[state] ?? "This error had a fix", fix, chars.fix) : []),
+    ...other_fixes
+      .filter((other) => other.state !== "anti_pattern")
+      .slice(0, OTHER_FIXES_SHOWN)
+      .flatMap((other) => describeFix("For another cause, it has a further fix", other, chars.other)),
+    ...ruled_out_causes
+      .slice(0, 1)
+      .flatMap(({ text, real_cause, author, date }) => [
+        `This is not its cause, says ${nameOf(author)} (${dayOf(date)}):`,
+        ...inMargin(real_cause ? `${text}\nThe real cause: ${real_cause}` : text, RULED_OUT_CHARS),
+      ]),
     ...failed_fixes.flatMap(({ text, author, date }) => [
       `This did not work, says ${nameOf(author)} (${dayOf(date)}):`,
       ...inMargin(text, chars.failed),

@@ -15,6 +15,9 @@ const Fix = z.looseObject({
   watched: maybeText,
   diff: maybeText,
   commit: maybeText,
+  kind: maybeText,
+  presence: z.optional(z.enum(["present", "absent", "drifted"])),
+  applies: z.optional(z.boolean()),
 });
 const held = { state: text, fix: z.optional(Fix) };
 const named = { signature: text, project: text };
@@ -25,12 +28,17 @@ const LookedUp = z.looseObject({
   ...named,
   seen_count: z.number(),
   url: maybeText,
+  weakness: maybeText,
+  other_fixes: z.optional(z.array(z.extend(Fix, { state: text }))),
+  ruled_out_causes: z.optional(z.array(z.looseObject({ ...attributed, real_cause: maybeText }))),
   failed_fixes: z.array(Attributed),
   earlier_fixes: z.optional(z.array(z.looseObject({ ...attributed, ended: text }))),
   similar: z.array(Another),
   other_errors: z.optional(z.array(Another)),
 });
 export type LookedUp = z.infer<typeof LookedUp>;
+
+const Withdrawn = z.extend(Another, { ...named, other_fixes: LookedUp.shape.other_fixes });
 
 /** One repository's memory, over HTTP. */
 export class RemoteMemory {
@@ -50,7 +58,8 @@ export class RemoteMemory {
     text: string;
     command: string;
     witness: object;
-    found?: object | undefined;
+    files: object;
+    foundFixes: object[];
   }): Promise<{ state: string }> {
     return this.#post("sightings", z.object({ state: z.string() }), sighting);
   }
@@ -62,8 +71,8 @@ export class RemoteMemory {
   withdraw(
     how: "retract" | "forget",
     error: { text?: string; signature?: string; project?: string | undefined },
-  ): Promise<z.infer<typeof Another> & { project: string }> {
-    return this.#post(how, z.extend(Another, named), error);
+  ): Promise<z.infer<typeof Withdrawn>> {
+    return this.#post(how, Withdrawn, error);
   }
 
   #post<T>(path: string, schema: Schema<T>, body: object): Promise<T> {

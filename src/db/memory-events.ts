@@ -1,5 +1,6 @@
 import { and, count, desc, eq, gt, lt, max, sql } from "drizzle-orm";
 import { MemoryEvent, type Numbered } from "../core/memory/events.ts";
+import type { Resigning } from "../core/memory/resign.ts";
 import { byIndex } from "./by-index.ts";
 import { memoryEvents } from "./schema/index.ts";
 import { asTenant, type DatabaseSettings } from "./transaction.ts";
@@ -42,6 +43,17 @@ export async function readEvents(
     ];
   });
   return rows.map((row) => ({ seq: row.seq, event: MemoryEvent.parse(row.event) }));
+}
+
+/** Stores the new signatures of events that an earlier release signed. */
+export async function saveResignings(
+  settings: DatabaseSettings,
+  { workspaceId, projectId }: EventQuery,
+  changes: { seq: number; fields: Resigning }[],
+): Promise<void> {
+  await asTenant(settings, workspaceId, (db) => [
+    db.execute(sql`select resign_events(${projectId}, ${JSON.stringify(changes)}::jsonb)`),
+  ]);
 }
 
 /** How many events there are, and the highest number among them. */

@@ -1,6 +1,7 @@
 import { recognise } from "../../core/errors/recognise.ts";
 import { Failure } from "../../core/failure.ts";
-import { findFixOf } from "../../relay/proof/find-fix.ts";
+import { fitToCheckout } from "../../core/memory/fit.ts";
+import { findFixesOf } from "../../relay/proof/find-fix.ts";
 import { openRoot } from "../../relay/root.ts";
 import { readInput } from "../input.ts";
 import { describeMemory } from "../memory-prose.ts";
@@ -12,8 +13,7 @@ type Options = Format & { root?: string; project?: string };
 export async function show(options: Options): Promise<void> {
   const root = await openRoot(options.root || undefined);
   const known = await (await memoryOf(root)).lookUp(await errorOnInput("Pipe the error's text in"));
-  const found = await findFixOf(root, known);
-  const answer = { ...known, fix: known.fix && { ...known.fix, ...found?.presence } };
+  const answer = fitToCheckout(known, await findFixesOf(root, known));
   const history = (answer.earlier_fixes ?? []).map(({ ended, author, text }) =>
     oneLine(`Earlier, ${ended}, by ${author}: ${text}`),
   );
@@ -34,7 +34,8 @@ export async function withdraw(
     how === "retract"
       ? `Retracted the fix by ${was.fix?.author}, which stays as history, for`
       : "Forgot all that was stored about";
-  print(options, was, oneLine(`${done} this error of ${was.project}: ${was.headline}`));
+  const left = how === "retract" && was.other_fixes ? ["Its other fixes are still offered."] : [];
+  print(options, was, [oneLine(`${done} this error of ${was.project}: ${was.headline}`), ...left].join("\n"));
 }
 
 /** Redacted here, so that no credential leaves the machine. */

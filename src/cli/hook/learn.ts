@@ -1,6 +1,6 @@
+import type { LookedUp } from "../../client/memory.ts";
 import type { Root } from "../../relay/root.ts";
 import type { Command } from "../../relay/run/command.ts";
-import type { Known } from "../memory-prose.ts";
 import { Remembering } from "../run/remember.ts";
 import type { ShellEvent } from "./event.ts";
 import { memoryFor } from "./look-up.ts";
@@ -10,7 +10,7 @@ export async function learn(
   root: Root,
   command: Command,
   { exitCode, output, startedAt }: ShellEvent,
-): Promise<Known | string> {
+): Promise<LookedUp | string> {
   const remembering = new Remembering(root, command, await memoryFor(root));
   if (exitCode !== 0) {
     const known = await remembering.failed(output, startedAt, { learns: true, isSighting: ({ hasError }) => hasError });

@@ -1,7 +1,9 @@
 import { readFileSync, statSync } from "node:fs";
 import { resolve } from "node:path";
+import type { LookedUp } from "../../client/memory.ts";
 import { redactAndClip } from "../../core/errors/log/clip.ts";
 import { Failure } from "../../core/failure.ts";
+import { fitToCheckout, patchesOf } from "../../core/memory/fit.ts";
 import { REDACTED } from "../../core/redaction/detector.ts";
 import { decodeText } from "../../core/text/decode.ts";
 import { linesOf } from "../../core/text/lines.ts";
@@ -9,9 +11,8 @@ import { printable } from "../../core/text/printable.ts";
 import { MAX_FILE_BYTES } from "../../relay/files/read-grant.ts";
 import { isSecretPath } from "../../relay/files/secret-files.ts";
 import { shareable, type TextFile } from "../../relay/files/text-file.ts";
-import { findFixOf } from "../../relay/proof/find-fix.ts";
+import { findFixesOf } from "../../relay/proof/find-fix.ts";
 import { type Root, realPathOf, within } from "../../relay/root.ts";
-import { type Known, withPresence } from "../memory-prose.ts";
 import { type Ask, asking, memoryOf } from "../run/reach.ts";
 import { knownRepository } from "./known-repository.ts";
 
@@ -22,14 +23,14 @@ export async function memoryFor(root: Root): Promise<Ask> {
 }
 
 /** Sends the redacted output and nothing else. Recognising it is left to the gateway, which has that code loaded. */
-export async function lookUp(root: Root, output: string): Promise<Known> {
+export async function lookUp(root: Root, output: string): Promise<LookedUp> {
   const ask = await memoryFor(root);
   return ask(async (memory) => {
     const known = await memory.lookUp(redactAndClip(printable(output)).redacted);
-    const isMasked = `${known.fix?.text}${known.fix?.diff}`.includes(REDACTED);
-    const found = findFixOf(root, known, (_, path) => readHere(root, path, isMasked));
+    const isMasked = patchesOf(known).some((patch) => patch.includes(REDACTED));
+    const found = findFixesOf(root, known, (_, path) => readHere(root, path, isMasked));
     // A file that cannot be opened is no reason to keep the fix back.
-    return withPresence(known, await found.catch(() => undefined));
+    return fitToCheckout(known, await found.catch(() => []));
   });
 }
 

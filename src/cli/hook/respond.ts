@@ -1,7 +1,7 @@
 import { readConfig } from "../../client/config.ts";
+import type { LookedUp } from "../../client/memory.ts";
 import { describeCommand } from "../../relay/grants/grants.ts";
 import { awaitsPass } from "../../relay/proof/notes.ts";
-import type { Known } from "../memory-prose.ts";
 import { isCi } from "../run/ci.ts";
 import type { ShellEvent } from "./event.ts";
 import { lookUp } from "./look-up.ts";
@@ -11,7 +11,7 @@ import { Silence } from "./silence.ts";
 import { triage } from "./triage.ts";
 
 /** What memory knows of a command's failure. With learning on, the failure or the pass is remembered too. */
-export async function respond(event: ShellEvent): Promise<Known> {
+export async function respond(event: ShellEvent): Promise<LookedUp> {
   const steps = stepsOf(event.line);
   const outcome = triage(event, steps);
   const learns = outcome !== "hidden" && (await readConfig()).learn === true && !isCi();

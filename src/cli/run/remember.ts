@@ -1,14 +1,16 @@
+import type { LookedUp } from "../../client/memory.ts";
 import { quote } from "../../core/debug/quote.ts";
 import { type Recognition, recognise } from "../../core/errors/recognise.ts";
 import { Failure, unlessDefect } from "../../core/failure.ts";
+import { findError, keyOf } from "../../core/memory/error-key.ts";
+import { fitToCheckout } from "../../core/memory/fit.ts";
 import { statusOf, treeState } from "../../relay/files/tree-state.ts";
-import { findFixOf } from "../../relay/proof/find-fix.ts";
+import { findFixesOf } from "../../relay/proof/find-fix.ts";
 import { settle } from "../../relay/proof/settle.ts";
 import { type Snapshot, takeSnapshot, writtenSince } from "../../relay/proof/snapshot.ts";
-import { Watch, type Watched } from "../../relay/proof/watch.ts";
+import { errorsOf, Watch, type Watched } from "../../relay/proof/watch.ts";
 import type { Root } from "../../relay/root.ts";
 import type { Command } from "../../relay/run/command.ts";
-import { type Known, withPresence } from "../memory-prose.ts";
 import type { Ask } from "./reach.ts";
 
 /** A command's notes, and its tree when a pass would prove something. */
@@ -38,25 +40,30 @@ export class Remembering {
     output: string,
     startedAt: number,
     { learns, isSighting }: { learns: boolean; isSighting: (recognition: Recognition) => boolean },
-  ): Promise<Known | undefined> {
+  ): Promise<LookedUp | undefined> {
     const recognition = recognise(output);
     const { redacted: text } = recognition;
     if (text.trim() === "") return undefined;
     const status = statusOf(this.#root);
+    const files = this.#watch.findFiles(recognition);
     const noted =
-      learns && this.#watch.noteFailure(recognition, startedAt, takeSnapshot(this.#root, status)).catch(unlessDefect);
+      learns &&
+      this.#watch.noteFailure(recognition, startedAt, takeSnapshot(this.#root, status), files).catch(unlessDefect);
     const tree = status.then((known) => treeState(this.#root, known)).catch(unlessDefect);
     const answer = this.#ask(async (memory) => {
       const known = await memory.lookUp(text);
-      const found = await findFixOf(this.#root, known);
-      if (!isSighting(recognition)) return withPresence(known, found);
+      const found = await findFixesOf(this.#root, known);
+      const fitted = fitToCheckout(known, found);
+      if (!isSighting(recognition)) return fitted;
       const witness = { checkout: this.#root.id, tree: await tree };
       const command = quote(this.#watch.command, 500);
-      const sighted = await memory.sight({ text, command, witness, found }).catch(unlessReadOnly);
-      return withPresence({ ...known, state: known.fix && sighted ? sighted.state : known.state }, found);
+      const sighted = await memory
+        .sight({ text, command, witness, files: await files, foundFixes: found })
+        .catch(unlessReadOnly);
+      return known.fix && sighted ? { ...fitted, state: sighted.state } : fitted;
     });
     // The note is what a later pass is judged by, so it is finished even when the gateway is away.
-    await Promise.allSettled([noted, answer]);
+    await Promise.allSettled([files, noted, answer]);
     return answer;
   }
 
@@ -69,7 +76,7 @@ export class Remembering {
   ): Promise<string[]> {
     if (!tree) return proved && !proved.isDelivered ? this.#deliver(proved) : [];
     const { errors } = recognise(output);
-    if (errors[0].type && errors.some(({ signature }) => signature === failures[0]?.signatures[0])) {
+    if (errors[0].type && failures[0] && findError(errors, keyOf(errorsOf(failures[0])[0]))) {
       return ["It exits with 0, but still prints the error, so no fix was learned."];
     }
 

@@ -2,8 +2,8 @@ import type * as z from "zod";
 import { patchesIn } from "../fixes/presence.ts";
 import type { Chain, Session } from "../journal/rows.ts";
 import { adviceOf, patchOf } from "../memory/advice.ts";
-import type { RememberedFix } from "../memory/recollection.ts";
-import { isTrusted, recollect, timestamp } from "../memory/recollection.ts";
+import type { Recollection, RememberedFix } from "../memory/recollection.ts";
+import { isTrusted, rankFixes, recollect, timestamp } from "../memory/recollection.ts";
 import { type ErrorRecord, type MemoryState, stateOf } from "../memory/record.ts";
 
 const MAX_FILES = 5;
@@ -22,6 +22,7 @@ export interface PastBug {
   state: MemoryState;
   diagnosis: { text: string; author: string; date: string } | undefined;
   fix: z.infer<typeof RememberedFix> | undefined;
+  otherFixes?: Recollection["other_fixes"];
   /** Somebody saw its confirmed fix fail this week. */
   isDisputed: boolean;
   /** How many people reported the fix or were handed it. */
@@ -51,7 +52,9 @@ export function pastBugsOf(errors: KnownError[], sessions: Session[], now: numbe
 }
 
 function ofError({ signature, record, text }: KnownError, sessions: Session[], now: number): PastBug {
-  const { fix, file, headline } = record;
+  const { file, headline } = record;
+  const fixes = rankFixes(record, now);
+  const [fix] = fixes;
   const explained = sessions.filter(({ chain }) => chain).sort((a, b) => b.updated_at - a.updated_at)[0];
   const told = explained && ofSession(explained);
   const found = record.diagnosis && {
@@ -68,19 +71,21 @@ function ofError({ signature, record, text }: KnownError, sessions: Session[], n
     causeFile: told?.chain.causeFile ?? changed[0],
   };
   const files = filesOf([chain.causeFile, ...changed, chain.errorFile, ...(told?.files ?? [])]);
+  const shown = recollect(record, now);
   return {
     signature,
     sessionId: (explained ?? sessions[0])?.id,
     problem: headline,
-    state: stateOf(record),
+    state: shown.state,
     diagnosis,
-    fix: recollect(record, now).fix,
+    fix: shown.fix,
+    otherFixes: shown.other_fixes,
     isDisputed: stateOf(record) === "confirmed" && !isTrusted(record, now),
     uses: fix?.holders.length ?? 0,
     chain,
     files,
     learnedAt: fix?.at ?? told?.learnedAt ?? record.diagnosis?.at ?? record.lastSeenAt,
-    searchedText: [text, found?.text, fix && adviceOf(fix), ...files, ...sessions.map(storyOf)].join("\n"),
+    searchedText: [text, found?.text, ...fixes.map(adviceOf), ...files, ...sessions.map(storyOf)].join("\n"),
   };
 }
 

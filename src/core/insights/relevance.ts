@@ -1,4 +1,5 @@
 import type { Recognition } from "../errors/recognise.ts";
+import { isWeak } from "../errors/signature/sign.ts";
 import { wordsOf } from "../journal/words.ts";
 import type { PastBug } from "./past-bug.ts";
 import { stemOf } from "./stems.ts";
@@ -40,7 +41,7 @@ export function relevantAmong(bugs: PastBug[], words: string[], signature: strin
   return matches
     .map((match) => ({
       ...match,
-      relevance: match.bug.signature === signature ? 1 : weigh(match.matched) / weigh(words),
+      relevance: match.bug.signature === signature && !isWeak(signature) ? 1 : weigh(match.matched) / weigh(words),
     }))
     .filter(({ relevance }) => relevance >= RELEVANT);
 }

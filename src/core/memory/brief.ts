@@ -1,4 +1,5 @@
 import { type ErrorRecord, type MemoryState, stateOf } from "./record.ts";
+import { allFixes, fixState } from "./stored-fixes.ts";
 
 /** As much of an error's record as finding patterns needs. */
 export interface Brief {
@@ -11,6 +12,7 @@ export interface Brief {
 }
 
 export function briefOf(signature: string, record: ErrorRecord, namedFile: string | undefined): Brief {
-  const { headline, file = namedFile, fix } = record;
-  return { signature, headline, file, state: stateOf(record), hasRegressed: Boolean(fix?.returns.length) };
+  const { headline, file = namedFile } = record;
+  const hasRegressed = allFixes(record).some((fix) => fixState(fix) !== "confirmed");
+  return { signature, headline, file, state: stateOf(record), hasRegressed };
 }

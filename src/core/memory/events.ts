@@ -27,6 +27,8 @@ const envelope = {
   workspaceId: z.string(),
   projectId: z.string(),
   signature: z.string(),
+  /** Those that earlier releases stored it under, oldest first. */
+  formerSignatures: z.array(z.string()).optional(),
   by: Person,
   at: z.number(),
   /** Of an event that was imported: the workspace and project where it first happened, and its number there. */
@@ -46,14 +48,17 @@ export const Sighted = z.object({
   logId: z.string(),
   headline: z.string(),
   language: z.string().optional(),
-  /** Redacted and kept whole, so that a later signature version can re-key it. */
+  /** The redacted part of the output that explains the error. A later signature version signs it again. */
   text: z.string(),
+  /** Where it was thrown, relative to the project. */
+  file: z.string().optional(),
   reproCommand: z.string().optional(),
   expected: z.string().optional(),
   witness: Witness,
-  /** What a relay found of the stored fix in that checkout. */
+  /** What that checkout had of each stored fix. Events from when an error had one fix have `presence` instead. */
+  presences: z.array(z.object({ fixAt: z.number(), presence: z.enum(PRESENCES) })).optional(),
   presence: z.enum(PRESENCES).optional(),
-  /** A run that `dejabug run` watched, and not a `debug_error` call. */
+  /** No answer was given on it: `dejabug run` watched it, or it was a further failure in a `debug_error` call. */
   isFromRun: z.boolean().optional(),
   filesRead: z.array(z.string()),
   engine: z.enum(ENGINES),
@@ -94,7 +99,7 @@ export type Reported = z.infer<typeof Reported>;
 /** A relay watched a command fail with this error, and then pass. It may be the first that memory hears of it. */
 export const Observed = z.object({
   ...envelope,
-  ...Sighted.pick({ headline: true, text: true }).shape,
+  ...Sighted.pick({ headline: true, text: true, file: true }).shape,
   type: z.literal("observed"),
   proofId: z.string(),
   logId: z.string().optional(),
@@ -129,11 +134,14 @@ export type Activity = z.infer<typeof Activity>;
 
 const Noted = z.object({ ...envelope, type: z.literal("noted"), activity: Activity });
 
+/** The time of the stored fix that an event is about. Events from when an error had one fix have none. */
+const fixAt = z.number().optional();
+
 /** A live page stopped having the error after the change that its stored fix reports. */
-const Watched = z.object({ ...envelope, type: z.literal("watched"), page: z.string() });
+const Watched = z.object({ ...envelope, type: z.literal("watched"), page: z.string(), fixAt });
 
 /**
- * A person wrote the fix themselves. It replaces whichever is stored, even an observed one. It names its error, by the
+ * A person wrote the fix themselves. It replaces the one at `fixAt`, even an observed one. It names its error, by the
  * headline alone, so that it outlasts a deleted session through which the error was known.
  */
 export const Corrected = z.object({
@@ -141,6 +149,7 @@ export const Corrected = z.object({
   ...Sighted.pick({ headline: true, text: true }).shape,
   type: z.literal("corrected"),
   fix: FixText,
+  fixAt,
 });
 export type Corrected = z.infer<typeof Corrected>;
 
@@ -148,7 +157,7 @@ export type Corrected = z.infer<typeof Corrected>;
 export const Judged = z.object({ ...envelope, type: z.literal("judged"), held: z.boolean(), fixAt: z.number() });
 export type Judged = z.infer<typeof Judged>;
 
-const Retracted = z.object({ ...envelope, type: z.literal("retracted") });
+const Retracted = z.object({ ...envelope, type: z.literal("retracted"), fixAt });
 
 /** The tombstone of an error. Every earlier event about it is deleted. */
 const Forgotten = z.object({ ...envelope, type: z.literal("forgotten") });

@@ -1,4 +1,5 @@
-import { type ErrorRecord, stateOf } from "./record.ts";
+import type { ErrorRecord } from "./record.ts";
+import { allFixes, fixState, type StoredFix } from "./stored-fixes.ts";
 
 /** Between a laptop's clock and the gateway's. */
 const CLOCK_SKEW_MS = 60_000;
@@ -11,8 +12,11 @@ export interface LiveWatch {
 }
 
 /** Only a fix that this person reported after the error last came can be the change that stopped it. */
-export function vouchesFor({ lastAt }: LiveWatch, record: ErrorRecord | undefined, userId: string): boolean {
-  const fix = record?.fix;
-  if (!fix || fix.watched || fix.evidence !== "reported" || stateOf(record) !== "confirmed") return false;
-  return fix.by.id === userId && fix.at >= lastAt - CLOCK_SKEW_MS;
+export function findWatchedFix(
+  { lastAt }: LiveWatch,
+  record: ErrorRecord | undefined,
+  userId: string,
+): StoredFix | undefined {
+  const fix = allFixes(record).find(({ by, at }) => by.id === userId && at >= lastAt - CLOCK_SKEW_MS);
+  return fix && !fix.watched && fix.evidence === "reported" && fixState(fix) === "confirmed" ? fix : undefined;
 }

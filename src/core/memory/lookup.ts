@@ -1,8 +1,10 @@
 import * as z from "zod";
-import { type Gist, gistOf, likeness } from "../errors/likeness.ts";
+import { type Gist, likeness } from "../errors/likeness.ts";
 import type { Recognition } from "../errors/recognition.ts";
+import { isWeak } from "../errors/signature/sign.ts";
 import { shorten } from "../text/printable.ts";
-import { adviceOf } from "./advice.ts";
+import { type ErrorKey, isSameTest, keyOf } from "./error-key.ts";
+import { asShortText } from "./fit.ts";
 import { isTrusted, Recollection, RememberedFix, recollect, timestamp } from "./recollection.ts";
 import type { ErrorRecord } from "./record.ts";
 
@@ -22,10 +24,14 @@ const Similar = z.object({ ...brief, file: z.string().optional(), author: z.stri
 const OtherError = z.object({
   ...brief,
   test: z.string().optional(),
+  /** How many it has beside `fix`. A lookup of that failure alone gives the one that fits the checkout. */
+  more_fixes: z.number().optional(),
   failed_fixes: Recollection.shape.failed_fixes.optional(),
 });
 
 export const Lookup = Recollection.extend({
+  signature: z.string().describe("Names the error in memory."),
+  weak: z.boolean().optional().describe("The text would not tell two bugs apart, so it is matched to no error."),
   similar: z
     .array(Similar)
     .describe(
@@ -35,16 +41,17 @@ export const Lookup = Recollection.extend({
 });
 export type Lookup = z.infer<typeof Lookup>;
 
-export interface Query {
-  signature: string;
+export interface Query extends ErrorKey {
   gist: Gist;
-  others: { signature: string; headline: string; test: string | undefined }[];
+  others: (ErrorKey & { headline: string; test: string | undefined })[];
 }
 
 export interface MemoryReader {
   record(signature: string): ErrorRecord | undefined;
   /** A few stored errors that share words with this one, among them the nearest. */
   candidates(gist: Gist): { signature: string; gist: Gist }[];
+  /** The stored failures of the test with this identity. */
+  failuresOfTest(test: string): { signature: string; gist: Gist }[];
   answer(logId: string): PreviousAnswer | undefined;
 }
 
@@ -53,21 +60,45 @@ export interface PreviousAnswer {
   fixes: string[];
 }
 
-export const EMPTY_MEMORY: MemoryReader = { record: () => undefined, candidates: () => [], answer: () => undefined };
+export const EMPTY_MEMORY: MemoryReader = {
+  record: () => undefined,
+  candidates: () => [],
+  failuresOfTest: () => [],
+  answer: () => undefined,
+};
 
 export function queryOf([primary, ...others]: Recognition["errors"]): Query {
   return {
-    signature: primary.signature,
-    gist: gistOf(primary),
-    others: others.map(({ signature, headline, testName }) => ({ signature, headline, test: testName })),
+    ...keyOf(primary),
+    others: others.map((error) => ({ ...keyOf(error), headline: error.headline, test: error.testName })),
   };
 }
 
+/**
+ * The record of the same error, and the signature that it is or would be stored under. A weak signature matches none.
+ * Output that was cut can fit two failures of one test which do not fit each other, and is then neither's.
+ */
+export function findRecord(key: ErrorKey, memory: MemoryReader): { signature: string; record?: ErrorRecord } {
+  if (isWeak(key.signature)) return { signature: key.signature };
+  const own = { signature: key.signature, record: memory.record(key.signature) };
+  if (own.record?.fix || key.gist?.test === undefined) return own;
+
+  const alike = memory.failuresOfTest(key.gist.test).filter((stored) => isSameTest(key, stored));
+  if (!alike.every((one) => alike.every((other) => one === other || isSameTest(one, other)))) return own;
+  const found = [own, ...alike.map(({ signature }) => ({ signature, record: memory.record(signature) }))];
+  return found.find(({ record }) => record?.fix) ?? found.find(({ record }) => record) ?? own;
+}
+
+/** Its `other_fixes` are whole and in memory's order, until `fitToCheckout`. */
 export function lookUp(query: Query, memory: MemoryReader, now: number): Lookup {
-  const record = memory.record(query.signature);
+  const { signature, record } = findRecord(query, memory);
+  // What is stored under a weak signature may be another bug, and so is only near.
+  const itself = record && signature;
   return {
     ...recollect(record, now),
-    similar: isTrusted(record, now) ? [] : similarTo(query, memory, now),
+    signature,
+    weak: isWeak(signature) || undefined,
+    similar: isTrusted(record, now) ? [] : similarTo({ signature: itself, gist: query.gist }, memory, now),
     other_errors: query.others.length > 0 ? othersOf(query, memory, now) : undefined,
   };
 }
@@ -78,13 +109,14 @@ export interface Neighbour {
   record: ErrorRecord;
 }
 
+/** `signature` is that of the error itself, if memory holds it. */
+interface Near {
+  signature: string | undefined;
+  gist: Gist;
+}
+
 /** The `most` other stored errors that are nearest to this one, nearest first. */
-export function nearTo(
-  query: Pick<Query, "signature" | "gist">,
-  memory: MemoryReader,
-  now: number,
-  most: number,
-): Neighbour[] {
+export function nearTo(query: Near, memory: MemoryReader, now: number, most: number): Neighbour[] {
   const scored = memory
     .candidates(query.gist)
     .map(({ signature, gist }) => ({ signature, file: gist.file, score: likeness(query.gist, gist) }))
@@ -101,13 +133,13 @@ export function nearTo(
     .slice(0, most);
 }
 
-function similarTo(query: Query, memory: MemoryReader, now: number): Lookup["similar"] {
+function similarTo(query: Near, memory: MemoryReader, now: number): Lookup["similar"] {
   const entries = nearTo(query, memory, now, MAX_SIMILAR).map(({ record, file }) => {
     const { state, seen_count, fix } = recollect(record, now);
     const headline = shorten(record.headline, HEADLINE_CHARS);
     return {
       headline,
-      file,
+      file: record.file ?? file,
       author: record.firstSeenBy.email,
       date: timestamp(record.firstSeenAt),
       state,
@@ -119,14 +151,16 @@ function similarTo(query: Query, memory: MemoryReader, now: number): Lookup["sim
 }
 
 function othersOf({ others }: Query, memory: MemoryReader, now: number): Lookup["other_errors"] {
-  const entries = others.map(({ signature, headline, test }) => {
-    const { state, seen_count, fix, failed_fixes } = recollect(memory.record(signature), now);
+  const entries = others.map((other) => {
+    const { headline, test } = other;
+    const { state, seen_count, fix, other_fixes, failed_fixes } = recollect(findRecord(other, memory).record, now);
     return {
       headline: shorten(headline, HEADLINE_CHARS),
       test: test && shorten(test, HEADLINE_CHARS),
       state,
       seen_count,
       fix,
+      more_fixes: other_fixes?.length,
       failed_fixes: failed_fixes.length > 0 ? failed_fixes.slice(0, 1) : undefined,
     };
   });
@@ -135,12 +169,5 @@ function othersOf({ others }: Query, memory: MemoryReader, now: number): Lookup[
 
 function withShortFixes<Entry extends Pick<Recollection, "fix">>(entries: Entry[], budget: number): Entry[] {
   const share = Math.floor(budget / entries.filter(({ fix }) => fix).length);
-  return entries.map((entry) => {
-    if (!entry.fix) return entry;
-    const text = adviceOf(entry.fix);
-    return {
-      ...entry,
-      fix: { ...entry.fix, text: shorten(text, share), diff: undefined, shortened: text.length > share || undefined },
-    };
-  });
+  return entries.map((entry) => (entry.fix ? { ...entry, fix: asShortText(entry.fix, share) } : entry));
 }

@@ -1,42 +1,58 @@
-import type { Presence } from "../fixes/presence.ts";
 import { adviceOf, patchOf } from "./advice.ts";
-import { type Lookup, lookUp, type MemoryReader, type PreviousAnswer, type Query } from "./lookup.ts";
-import { isTrusted, recentFailures } from "./recollection.ts";
-import type { StoredFix } from "./record.ts";
+import type { Sighted } from "./events.ts";
+import { type FoundFix, fitToCheckout } from "./fit.ts";
+import { findRecord, type Lookup, lookUp, type MemoryReader, type PreviousAnswer, type Query } from "./lookup.ts";
+import { mayOffer, recentFailures } from "./recollection.ts";
+import { allFixes, fixState, type StoredFix } from "./stored-fixes.ts";
 
 /** What memory gives an analysis: a lookup's answer, and what is not shown in one. */
 export interface Recall {
   memory: Lookup;
-  /** The stored fix, when it may be recommended. */
-  trusted: StoredFix | undefined;
-  /** Fixes that failed this week, and a stored one after which the error came back. */
+  /** The stored fixes that may be recommended to a checkout that lacks them. */
+  offerable: StoredFix[];
+  /** Fixes that failed this week, and stored ones that are in doubt. */
   avoid: string[];
   wrongCauses: string[];
   previous: PreviousAnswer | undefined;
 }
 
-export interface FoundFix {
-  patch: string;
-  presence: Presence;
+/** The same, for one checkout. */
+export interface FittedRecall extends Recall {
+  /** The leading fix, when it may be recommended here. */
+  trusted: StoredFix | undefined;
 }
 
 export function recall(query: Query, reader: MemoryReader, now: number): Recall {
-  const record = reader.record(query.signature);
-  const demoted = record?.fix?.returns.length ? [adviceOf(record.fix)] : [];
+  const { record } = findRecord(query, reader);
+  const fixes = allFixes(record);
+  const offerable = fixes.filter((fix) => record && mayOffer(fix, record, now));
+  const demoted = fixes.filter((fix) => !offerable.includes(fix) && fixState(fix) !== "confirmed");
   return {
     memory: lookUp(query, reader, now),
-    trusted: isTrusted(record, now) ? record?.fix : undefined,
-    avoid: [...demoted, ...(record ? recentFailures(record, now) : []).map(({ text }) => text)],
-    wrongCauses: record?.wrongCauses ?? [],
+    offerable,
+    avoid: [...demoted.map(adviceOf), ...(record ? recentFailures(record, now) : []).map(({ text }) => text)],
+    wrongCauses: record?.ruledOut?.map(({ text }) => text) ?? [],
     previous: record?.lastLogId === undefined ? undefined : reader.answer(record.lastLogId),
   };
 }
 
-/** The same, once a relay has looked for `patch`. A fix that is already there is no answer to the error. */
-export function withPresence(known: Recall, found: FoundFix | undefined): Recall {
-  const { memory, trusted, avoid } = known;
-  if (!found || !memory.fix || patchOf(memory.fix) !== found.patch) return known;
-  const seen = { ...known, memory: { ...memory, fix: { ...memory.fix, ...found.presence } } };
-  const isSpent = trusted?.kind === "code" && found.presence.presence === "present";
-  return isSpent ? { ...seen, trusted: undefined, avoid: [adviceOf(trusted), ...avoid] } : seen;
+/** A fix that is in the checkout already is no answer to the error. */
+export function fitRecall(known: Recall, found: FoundFix[]): FittedRecall {
+  const memory = fitToCheckout(known.memory, found);
+  const lead = known.offerable.find((fix) => memory.fix && adviceOf(fix) === adviceOf(memory.fix));
+  const spent = known.offerable.filter((fix) => fix.kind === "code" && presenceIn(found, fix) === "present");
+  const trusted = lead && !spent.includes(lead) ? lead : undefined;
+  return { ...known, memory, trusted, avoid: [...spent.map(adviceOf), ...known.avoid] };
+}
+
+/** What a sighting stores of the fixes that its checkout looked for. */
+export function presencesOf(fixes: StoredFix[], found: FoundFix[]): NonNullable<Sighted["presences"]> {
+  return fixes.flatMap((fix) => {
+    const presence = presenceIn(found, fix);
+    return presence ? { fixAt: fix.at, presence } : [];
+  });
+}
+
+function presenceIn(found: FoundFix[], fix: StoredFix): Sighted["presence"] {
+  return found.find(({ patch }) => patch === patchOf(fix))?.presence.presence;
 }

@@ -3,12 +3,14 @@ import { Presence } from "../fixes/presence.ts";
 import { shorten } from "../text/printable.ts";
 import { adviceOf } from "./advice.ts";
 import { FIX_KINDS } from "./events.ts";
-import { ENDINGS, type ErrorRecord, EVIDENCE, MEMORY_STATES, stateOf } from "./record.ts";
+import { type ErrorRecord, MEMORY_STATES } from "./record.ts";
+import { allFixes, ENDINGS, EVIDENCE, FIX_STATES, fixState, type StoredFix } from "./stored-fixes.ts";
 
 const FAILED_FIX_LIFETIME_MS = 7 * 24 * 60 * 60 * 1000;
 const FAILED_FIXES_SHOWN = 5;
 const EARLIER = { shown: 2, chars: 300 };
 const FAILED_FIX_CHARS = 500;
+const RULED_OUT = { shown: 3, chars: 400 };
 const WATCHED = "A live page was watched: the error stopped after the change and a reload.";
 
 /** Stored text only ever leaves like this: as a labelled field, with who wrote it and when. */
@@ -32,35 +34,40 @@ export const Recollection = z.object({
   first_seen: z.string().optional().describe("When it was first debugged."),
   last_seen: z.string().optional().describe("When it was last debugged."),
   fix: RememberedFix.optional().describe(
-    "The stored fix. Under `anti_pattern` it is the thing not to do. With a relay, `presence` says whether your checkout has it.",
+    "The stored fix that fits your checkout best. Under `anti_pattern` it is the thing not to do. With a relay, `presence` says whether your checkout has it.",
   ),
+  other_fixes: z
+    .array(RememberedFix.extend({ state: z.enum(FIX_STATES) }))
+    .optional()
+    .describe("The error's other fixes, best first. One symptom can have several causes."),
+  ruled_out_causes: z
+    .array(Attributed.extend({ real_cause: z.string().optional() }))
+    .optional()
+    .describe("Causes that were reported as wrong, newest first."),
   failed_fixes: z.array(Attributed).describe("Fixes reported as failed in the last week, newest first."),
   earlier_fixes: z
     .array(Attributed.extend({ evidence: z.enum(EVIDENCE), ended: z.enum(ENDINGS) }))
     .optional()
-    .describe("The last fixes that were stored before this one, or retracted."),
+    .describe("The last fixes that were replaced or retracted."),
 });
 export type Recollection = z.infer<typeof Recollection>;
 
 export function recollect(record: ErrorRecord | undefined, now: number): Recollection {
   if (!record) return { state: "unseen", seen_count: 0, failed_fixes: [] };
-  const { fix } = record;
+  const [lead, ...others] = rankFixes(record, now);
   return {
-    state: stateOf(record),
+    state: lead ? fixState(lead) : "seen",
     seen_count: record.seenCount,
     first_seen: timestamp(record.firstSeenAt),
     last_seen: timestamp(record.lastSeenAt),
-    fix: fix && {
-      text: fix.diff ? fix.text : adviceOf(fix),
-      diff: fix.diff,
-      evidence: fix.evidence,
-      watched: fix.watched !== undefined && fix.evidence === "reported" ? WATCHED : undefined,
-      kind: fix.kind,
-      command: fix.command,
-      commit: fix.commit,
-      author: fix.by.email,
-      date: timestamp(fix.at),
-    },
+    fix: lead && showFix(lead),
+    other_fixes: others.length > 0 ? others.map((fix) => ({ ...showFix(fix), state: fixState(fix) })) : undefined,
+    ruled_out_causes: record.ruledOut?.slice(0, RULED_OUT.shown).map(({ text, realCause, by, at }) => ({
+      text: shorten(text, RULED_OUT.chars),
+      real_cause: realCause && shorten(realCause, RULED_OUT.chars),
+      author: by.email,
+      date: timestamp(at),
+    })),
     earlier_fixes: record.earlierFixes?.slice(0, EARLIER.shown).map(({ text, evidence, ended, by, at }) => ({
       text: shorten(text, EARLIER.chars),
       evidence,
@@ -78,11 +85,37 @@ export function recollect(record: ErrorRecord | undefined, now: number): Recolle
   };
 }
 
-/** Whether the stored fix may be recommended: it is confirmed, and nobody has just seen it fail. */
-export function isTrusted(record: ErrorRecord | undefined, now: number): boolean {
-  if (!record?.fix || stateOf(record) !== "confirmed") return false;
-  const advice = adviceOf(record.fix);
-  return !recentFailures(record, now).some(({ text }) => text === advice);
+/** Best first. One that somebody has just seen fail gives way to one that may be offered. */
+export function rankFixes(record: ErrorRecord, now: number): StoredFix[] {
+  return allFixes(record).toSorted((a, b) => Number(mayOffer(b, record, now)) - Number(mayOffer(a, record, now)));
+}
+
+export function showFix(fix: StoredFix): z.infer<typeof RememberedFix> {
+  return {
+    text: fix.diff ? fix.text : adviceOf(fix),
+    diff: fix.diff,
+    evidence: fix.evidence,
+    watched: fix.watched !== undefined && fix.evidence === "reported" ? WATCHED : undefined,
+    kind: fix.kind,
+    command: fix.command,
+    commit: fix.commit,
+    author: fix.by.email,
+    date: timestamp(fix.at),
+  };
+}
+
+/** Whether a fix is beyond doubt: it is confirmed, and nobody has just seen it fail. By default, any of the error's. */
+export function isTrusted(record: ErrorRecord | undefined, now: number, fixes = allFixes(record)): boolean {
+  return fixes.some((fix) => record && fixState(fix) === "confirmed" && mayOffer(fix, record, now));
+}
+
+/** Whether a checkout that lacks a fix may be given it. An observed one may, though the error came back beside it. */
+export function mayOffer(fix: StoredFix, record: ErrorRecord, now: number): boolean {
+  const state = fixState(fix);
+  if (state === "anti_pattern" || (state === "unproven" && fix.evidence === "reported")) return false;
+  const failures = recentFailures(record, now);
+  const advice = failures.length > 0 && adviceOf(fix);
+  return !failures.some(({ text }) => text === advice);
 }
 
 export function recentFailures(record: ErrorRecord, now: number): ErrorRecord["failedFixes"] {

@@ -3,7 +3,8 @@ import { printable } from "../text/printable.ts";
 import { diffOf } from "./advice.ts";
 import type { Corrected, FixText, Judged } from "./events.ts";
 import { isTrusted } from "./recollection.ts";
-import { type ErrorRecord, stateOf } from "./record.ts";
+import type { ErrorRecord } from "./record.ts";
+import { findFixAt, fixState } from "./stored-fixes.ts";
 
 export const FIX_CHANGED = "The fix has changed since you loaded the page, so nothing was done.";
 
@@ -11,15 +12,16 @@ export const FIX_CHANGED = "The fix has changed since you loaded the page, so no
 export type Review = { fixAt: number | undefined } & ({ correction: Omit<FixText, "edits"> } | { held: boolean });
 
 type Change =
-  Pick<Corrected, "type" | "headline" | "text" | "fix" | "at"> | Pick<Judged, "type" | "held" | "fixAt" | "at">;
+  | Pick<Corrected, "type" | "headline" | "text" | "fix" | "fixAt" | "at">
+  | Pick<Judged, "type" | "held" | "fixAt" | "at">;
 
 /** The event that a review comes to. There is none when memory says so already, as after a double click. */
 export function changeFor(review: Review, record: ErrorRecord | undefined, now: number): Change | undefined {
   if (!record) throw noSuchError();
-  const stored = record.fix;
+  const stored = findFixAt(record, review.fixAt) ?? record.fix;
   if ("held" in review) {
     if (!stored || stored.at !== review.fixAt) throw new Failure("invalid_argument", FIX_CHANGED);
-    const isSo = review.held ? isTrusted(record, now) : stateOf(record) === "anti_pattern";
+    const isSo = review.held ? isTrusted(record, now, [stored]) : fixState(stored) === "anti_pattern";
     return isSo ? undefined : { type: "judged", held: review.held, fixAt: stored.at, at: now };
   }
 
@@ -29,9 +31,7 @@ export function changeFor(review: Review, record: ErrorRecord | undefined, now: 
   if (stored?.at !== review.fixAt) throw new Failure("invalid_argument", FIX_CHANGED);
   // A form loses a diff's carriage returns and has no field for edits, so a change that was left alone stays as stored.
   const fix = keepsDiff ? { text, kind, diff: stored.diff, edits: stored.edits } : review.correction;
-  // A fix is named by its time, so two must not share one.
-  const at = now === stored?.at ? now + 1 : now;
-  return { type: "corrected", headline: record.headline, text: record.headline, fix, at };
+  return { type: "corrected", headline: record.headline, text: record.headline, fix, fixAt: stored?.at, at: now };
 }
 
 export function noSuchError(): Failure {

@@ -1,19 +1,27 @@
 import * as z from "zod";
+import { Gist } from "../errors/likeness.ts";
 import { Edit, MAX_CHANGES } from "../fixes/change.ts";
 import { Presence } from "../fixes/presence.ts";
+import { printable } from "../text/printable.ts";
 import { Launch, LIMITS } from "./debugging.ts";
 
 export const MAX_DIFF_CHARS = 6_000;
-export const MAX_PROOFS = 3;
+export const MAX_PROOFS = 10;
 
 const Signature = z.string().max(100);
 const Edits = z.array(Edit).min(1).max(MAX_CHANGES);
 const Run = Launch.pick({ command: true, cwd: true }).extend({
   /** The error that the run is about, when the caller has named one. */
-  signature: Signature.optional(),
+  error: z.object({ signature: Signature, gist: Gist.optional() }).optional(),
   timeoutMs: z.int().min(1).max(LIMITS.runMs).optional(),
   waitMs: z.int().min(0).max(LIMITS.waitMs),
 });
+
+/** For each path that a failure's text prints, the project's file that it means. */
+export const ProjectFiles = z
+  .record(z.string().max(4_096), z.string().max(1_000).transform(printable))
+  .refine((files) => Object.keys(files).length <= 100, "it names too many files");
+export type ProjectFiles = z.infer<typeof ProjectFiles>;
 
 /** One command failed with this output, the tree changed so, and the command passed. */
 export const Proof = z.object({
@@ -22,6 +30,7 @@ export const Proof = z.object({
   text: z.string(),
   /** Which of the text's errors it is about, when not the first. */
   signature: Signature.optional(),
+  files: ProjectFiles.optional(),
   command: z.string().max(500),
   commit: z
     .string()

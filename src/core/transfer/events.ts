@@ -16,7 +16,7 @@ const MAX_ITEMS = 200;
 const CLOCK_SKEW_MS = 86_400_000;
 const NOWHERE = { workspaceId: "", projectId: "" };
 
-export const Signature = z.string().regex(/^v\d{1,3}:[0-9a-f]{32}$/, "it is not an error's signature");
+export const Signature = z.string().regex(/^v\d{1,3}:(?:weak-)?[0-9a-f]{32}$/, "it is not an error's signature");
 
 type Path = (string | number)[];
 

@@ -1,9 +1,9 @@
-import { and, eq, gt, type SQL, sql } from "drizzle-orm";
+import { eq, type SQL, sql } from "drizzle-orm";
 import { languageOfFile } from "../../core/errors/paths/file-kinds.ts";
 import type { Summary } from "../../core/insights/summary.ts";
 import { byIndex } from "../by-index.ts";
 import type { Journal } from "../journal/sessions.ts";
-import { memoryEvents, summarisedProjects } from "../schema/index.ts";
+import { errorSummaries, memoryEvents, summarisedProjects } from "../schema/index.ts";
 import { asTenant, type Database, type DatabaseSettings, type Statement } from "../transaction.ts";
 import { languageMark, lexemesOf } from "./lexemes.ts";
 
@@ -71,26 +71,26 @@ export async function saveSummaries(
   ]);
 }
 
-/** The signatures of a project's next `limit` events in that order, tombstones included, so with repeats. */
+/**
+ * The signatures of a project's next `limit` events and summaries in that order, so with repeats. A summary has no
+ * event left when its error has been given another signature.
+ */
 export async function signaturesAfter(
   settings: DatabaseSettings,
   { workspaceId, projectId }: ProjectKey,
   after: string,
   limit: number,
 ): Promise<string[]> {
-  const { signature } = memoryEvents;
-  const [, rows] = await asTenant(settings, workspaceId, (db) => [
+  const next = (table: typeof memoryEvents | typeof errorSummaries): SQL => sql`(
+    select signature from ${table} where workspace_id = ${workspaceId} and project_id = ${projectId}
+      and signature > ${after} order by signature limit ${limit})`;
+  const [, { rows }] = await asTenant(settings, workspaceId, (db) => [
     byIndex(db),
-    db
-      .select({ signature })
-      .from(memoryEvents)
-      .where(
-        and(eq(memoryEvents.workspaceId, workspaceId), eq(memoryEvents.projectId, projectId), gt(signature, after)),
-      )
-      .orderBy(signature)
-      .limit(limit),
+    db.execute<{ signature: string }>(
+      sql`${next(memoryEvents)} union all ${next(errorSummaries)} order by signature limit ${limit}`,
+    ),
   ]);
-  return rows.flatMap((row) => row.signature ?? []);
+  return rows.map(({ signature }) => signature);
 }
 
 export async function summarisedIds({ settings, workspaceId }: Journal): Promise<Set<string>> {

@@ -1,5 +1,6 @@
 import type { Withdrawal, Withdrawn } from "../../../durable-objects/memory/withdrawals.ts";
 import { Tenant } from "../../../durable-objects/tenant.ts";
+import type { ErrorKey } from "../../core/memory/error-key.ts";
 import type { Actor } from "../../core/memory/events.ts";
 import { recordAudit } from "../../db/audit.ts";
 import type { Env } from "../env.ts";
@@ -10,16 +11,16 @@ const ACTIONS = { retracted: "fix_retracted", forgotten: "error_forgotten" } as 
 export async function withdraw(
   env: Env,
   actor: Actor,
-  signature: string,
+  error: ErrorKey,
   type: Withdrawal,
   fixAt?: number,
 ): Promise<Withdrawn | undefined> {
   const { workspaceId, projectId, by } = actor;
   const was = await new Tenant(env, workspaceId).memory(projectId, (memory) =>
-    memory.withdraw(actor, signature, type, fixAt),
+    memory.withdraw(actor, error, type, fixAt),
   );
   if (!was) return undefined;
-  const entry = { workspaceId, actor: by.email, action: ACTIONS[type], subject: projectId, detail: signature };
+  const entry = { workspaceId, actor: by.email, action: ACTIONS[type], subject: projectId, detail: was.signature };
   // The event is the record. With Postgres down, a missing line in the trail must not report the change as undone.
   await recordAudit(env, entry).catch(() => {});
   return was;

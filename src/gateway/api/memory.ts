@@ -4,12 +4,16 @@ import { Tenant } from "../../../durable-objects/tenant.ts";
 import { recognise } from "../../core/errors/recognise.ts";
 import { Failure } from "../../core/failure.ts";
 import { Presence } from "../../core/fixes/presence.ts";
+import { keyOf } from "../../core/memory/error-key.ts";
 import { type Actor, Witness } from "../../core/memory/events.ts";
+import { failuresOf } from "../../core/memory/failures.ts";
+import { fitToCheckout } from "../../core/memory/fit.ts";
 import { EMPTY_MEMORY, type Lookup, lookUp, queryOf } from "../../core/memory/lookup.ts";
-import { observationOf } from "../../core/memory/observation.ts";
+import { observationsOf } from "../../core/memory/observation.ts";
+import type { Recollection } from "../../core/memory/recollection.ts";
 import type { Principal, Scope } from "../../core/principal.ts";
 import { Repository } from "../../core/projects/project.ts";
-import { MAX_PROOFS, Proof } from "../../core/protocol/proof.ts";
+import { MAX_PROOFS, ProjectFiles, Proof } from "../../core/protocol/proof.ts";
 import { withdraw } from "../accounts/withdraw.ts";
 import { originOf } from "../addresses.ts";
 import { requireBinding } from "../auth/binding.ts";
@@ -25,7 +29,11 @@ const OfError = FromCheckout.extend({ text: z.string() });
 const Sighting = OfError.extend({
   command: storable(500),
   witness: Witness.refine((witness) => JSON.stringify(witness).length < 200, "it is too long"),
-  found: z.object({ patch: z.string(), presence: Presence }).optional(),
+  files: ProjectFiles.optional(),
+  foundFixes: z
+    .array(z.object({ patch: z.string(), presence: Presence }))
+    .max(20)
+    .default([]),
 });
 const Proofs = FromCheckout.extend({ proofs: z.array(Proof).min(1).max(MAX_PROOFS) });
 const Withdrawal = FromCheckout.extend({
@@ -42,33 +50,34 @@ memory.post("/lookup", async (c) => {
   const principal = admit(c, body, ["memory:read"]);
   const tenant = new Tenant(c.env, principal.workspace.id);
   const project = await tenant.gate((gate) => gate.findRepositoryProject(body.repository));
-  const query = queryOf(recognise(body.text).errors);
+  const { errors } = recognise(body.text);
+  const query = queryOf(errors);
   const known: Lookup = project
     ? await tenant.memory(project.id, (stub) => stub.lookup(query))
     : lookUp(query, EMPTY_MEMORY, Date.now());
-  const { signature } = query;
+  const { signature } = known;
   const isKnown = project && known.state !== "unseen";
   const url = isKnown ? errorUrl({ origin: originOf(c), principal }, project.id, signature) : undefined;
-  return c.json({ ...known, signature, url, project: project?.name ?? body.repository.folderName });
+  return c.json({ ...known, weakness: errors[0].weakness, url, project: project?.name ?? body.repository.folderName });
 });
 
 memory.post("/sightings", async (c) => {
   const body = await parseBody(Sighting, c.req.raw);
   const { tenant, actor } = await enter(c, body, "memory:write");
-  const { errors, redacted: text } = recognise(body.text);
-  const [{ signature, headline, language }] = errors;
-  const run = { signature, headline, language, text, reproCommand: body.command, witness: body.witness };
+  const failures = failuresOf(recognise(body.text), body.files);
+  const run = { failures, reproCommand: body.command, witness: body.witness };
   // What a checkout holds is a relay's word.
-  const found = c.var.principal.scopes.includes("relay") ? body.found : undefined;
-  return c.json({
-    state: await tenant.memory(actor.projectId, (stub) => stub.sightRun(actor, run, found), { mayRetry: false }),
+  const found = c.var.principal.scopes.includes("relay") ? body.foundFixes : [];
+  const known: Recollection = await tenant.memory(actor.projectId, (stub) => stub.sightRun(actor, run, found), {
+    mayRetry: false,
   });
+  return c.json({ state: fitToCheckout(known, found).state });
 });
 
 memory.post("/proofs", async (c) => {
   const body = await parseBody(Proofs, c.req.raw);
   const { tenant, actor, project } = await enter(c, body, "memory:write", "relay");
-  const observations = body.proofs.map(observationOf);
+  const observations = observationsOf(body.proofs);
   await tenant.memory(actor.projectId, (stub) => stub.observe(actor, observations));
   return c.json({ learned: observations.map(({ headline }) => headline), project });
 });
@@ -80,15 +89,15 @@ for (const [path, type] of [
   memory.post(path, async (c) => {
     const body = await parseBody(Withdrawal, c.req.raw);
     const { actor, project } = await enter(c, body, "memory:read", "memory:write");
-    const signature = body.signature ?? (body.text && recognise(body.text).errors[0].signature);
-    if (!signature) throw new Failure("invalid_argument", "Name the error by its signature or its text.");
-    const was = await withdraw(c.env, actor, signature, type);
+    const error = body.signature ? { signature: body.signature } : body.text && keyOf(recognise(body.text).errors[0]);
+    if (!error) throw new Failure("invalid_argument", "Name the error by its signature or its text.");
+    const was = await withdraw(c.env, actor, error, type);
     if (!was)
       throw new Failure(
         "not_found",
         `The project ${project} has no ${type === "retracted" ? "fix for that error" : "such error"}.`,
       );
-    return c.json({ ...was, signature, project });
+    return c.json({ ...was, project });
   });
 }
 

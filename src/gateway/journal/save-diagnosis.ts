@@ -10,7 +10,7 @@ import type { CallContext } from "../mcp/tool.ts";
 import { change } from "../tools/journal/change.ts";
 import { BLANK } from "../tools/journal/record.ts";
 import { unknownSession } from "../tools/journal/shared.ts";
-import { errorOfLog } from "../tools/shared/log.ts";
+import { errorOfLog, findSignature } from "../tools/shared/log.ts";
 import { teach } from "./teach.ts";
 
 /** What a diagnosis is about: a journal session, an error, or nothing that has a name. */
@@ -42,7 +42,12 @@ export async function saveDiagnosis(
 ): Promise<StoredSession> {
   const session = named
     ? await explain(context, named, finding)
-    : await open(context, projectId, signature ?? null, finding);
+    : await open(
+        context,
+        projectId,
+        signature ? await findSignature(context.tenant, projectId, signature) : null,
+        finding,
+      );
   const about = ofStored(session);
   const fix = finding.fixDescription && (await recordFix(context, session, finding.fixDescription));
   if (about) await teach(context, projectId, fix ? [about, ofFix(about, fix)] : [about]);

@@ -85,16 +85,17 @@ export const debugError = defineTool({
     const { answer, cached } = answered;
     if (!signal.aborted) await tenant.memory(project.id, (memory) => memory.collect(answered.key));
 
-    const { headline, language, query } = request;
+    const { headline, language } = request;
     const { notes, ...diagnosis }: Diagnosis = answer;
+    const { signature } = diagnosis.memory;
     return {
       ...diagnosis,
       cached,
-      error: { headline, language, framework: classify(request).framework, signature: query.signature },
+      error: { headline, language, framework: classify(request).framework, signature },
       memory: { ...diagnosis.memory, project: project.name },
       project: project.name,
       checkout: checkout?.root,
-      url: errorUrl(context, project.id, query.signature),
+      url: errorUrl(context, project.id, signature),
       version: VERSION,
       notes: notesOf(...onRequest, ...notes),
       next: nextStep(answer),
@@ -106,10 +107,10 @@ function nextStep({ fixes, memory, state_now }: Diagnosis): string {
   const close = "call debug_verify with the command, or else report_outcome";
   const own = `Find the cause and fix it. Then ${close} with worked_modified and your change as finalFix.`;
   if (memory.fix?.presence === "present" && fixes.length === 0)
-    return `This checkout has the stored fix, and the error is back. ${own}`;
+    return `This checkout has the stored fix, and the error is back, so this may be another cause. ${own}`;
   if (fixes.length === 0) return memory.fix ? `The stored fix has failed before, so do not rely on it. ${own}` : own;
   if (fixes[0]?.source === "memory" && memory.fix?.presence) return `${PICK_UP[memory.fix.presence]} Then ${close}.`;
-  if (state_now === "confirmed" || fixes[0]?.source !== "memory")
+  if (state_now === memory.state || fixes[0]?.source !== "memory")
     return `Check that fix 1 fits, and apply it. Then ${close}.`;
   return `You had fix 1 already and the error is back. If it is not applied here, apply it and report worked. Otherwise: ${own}`;
 }

@@ -4,7 +4,7 @@ import { Classification, classify } from "../../analysis/classify.ts";
 import { conclude, Findings } from "../../analysis/diagnosis.ts";
 import { sessionIdOf } from "../../core/ids.ts";
 import { EMPTY_MEMORY } from "../../core/memory/lookup.ts";
-import { type Recall, recall, withPresence } from "../../core/memory/recall.ts";
+import { fitRecall, type Recall, recall } from "../../core/memory/recall.ts";
 import { noteActivity } from "../journal/history.ts";
 import { IMAGES } from "../mcp/present.ts";
 import { defineTool } from "../mcp/tool.ts";
@@ -63,12 +63,12 @@ export const debugInvestigate = defineTool({
       isVisualBug && checkout ? autoCapture(checkout, context) : undefined,
     ]);
 
-    const { sources, memory, ...findings } = conclude(request, analysis, withPresence(known, analysis.found));
+    const { sources, memory, ...findings } = conclude(request, analysis, fitRecall(known, analysis.found));
     const rootCause = findings.root_cause ?? undefined;
-    await noteActivity(context, id, request.query.signature, { tool: "debug_investigate", rootCause });
+    await noteActivity(context, id, memory.signature, { tool: "debug_investigate", rootCause });
     const [best] = findings.fixes;
     return {
-      sessionId: sessionIdOf(request.query.signature),
+      sessionId: sessionIdOf(memory.signature),
       // A stored fix is somebody else's text, and stays in its own labelled field.
       error: {
         summary: request.headline,

@@ -3,7 +3,8 @@ import { recognise } from "../../core/errors/recognise.ts";
 import { sessionIdOf } from "../../core/ids.ts";
 import { type Confidence, confidenceIn, Factors } from "../../core/insights/confidence.ts";
 import { queryWordsOf, type Relevant, relevantAmong } from "../../core/insights/relevance.ts";
-import { Attributed, RememberedFix } from "../../core/memory/recollection.ts";
+import { withinBudget } from "../../core/memory/fit.ts";
+import { Attributed, Recollection, RememberedFix } from "../../core/memory/recollection.ts";
 import { MEMORY_STATES } from "../../core/memory/record.ts";
 import { shorten } from "../../core/text/printable.ts";
 import { findDrifts, findPastBugs } from "../journal/recall.ts";
@@ -26,6 +27,7 @@ const Match = z.object({
     .object({ trigger: z.string().optional(), errorFile: z.string().optional(), causeFile: z.string().optional() })
     .optional(),
   fix: RememberedFix.optional(),
+  other_fixes: Recollection.shape.other_fixes,
   sessionId: z.string().optional(),
   _explanation: Factors.extend({ matched_words: z.array(z.string()) }).optional(),
 });
@@ -100,7 +102,7 @@ function matchOf(
   { bug, relevance, matched, confidence, stale, factors }: Weighed,
   explain: boolean,
 ): z.infer<typeof Match> {
-  const { problem, state, diagnosis, chain, fix, sessionId, signature } = bug;
+  const { problem, state, diagnosis, chain, fix, otherFixes, sessionId, signature } = bug;
   // Part of a diff would not apply. lookup_error has the whole of it.
   const diff = fix?.diff && fix.diff.length <= TEXT_CHARS ? fix.diff : undefined;
   const isShortened = fix && (fix.text.length > TEXT_CHARS || diff !== fix.diff);
@@ -113,6 +115,7 @@ function matchOf(
     diagnosis: diagnosis && { ...diagnosis, text: shorten(diagnosis.text, TEXT_CHARS) },
     rootCause: Object.values(chain).some(Boolean) ? chain : undefined,
     fix: fix && { ...fix, text: shorten(fix.text, TEXT_CHARS), diff, shortened: isShortened || undefined },
+    other_fixes: otherFixes && withinBudget(otherFixes, TEXT_CHARS),
     sessionId: sessionId ?? (signature && sessionIdOf(signature)),
     _explanation: explain ? { ...factors, matched_words: matched } : undefined,
   };

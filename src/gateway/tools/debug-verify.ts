@@ -1,11 +1,13 @@
 import * as z from "zod";
 import { quote } from "../../core/debug/quote.ts";
 import { recognise } from "../../core/errors/recognise.ts";
+import { isWeak } from "../../core/errors/signature/sign.ts";
 import { Failure } from "../../core/failure.ts";
 import { Edit, MAX_CHANGES } from "../../core/fixes/change.ts";
 import { signatureOfSession } from "../../core/ids.ts";
+import type { ErrorKey } from "../../core/memory/error-key.ts";
 import { Lookup, queryOf } from "../../core/memory/lookup.ts";
-import { observationOf } from "../../core/memory/observation.ts";
+import { observationsOf } from "../../core/memory/observation.ts";
 import { Recollection } from "../../core/memory/recollection.ts";
 import { LIMITS } from "../../core/protocol/debugging.ts";
 import { type Judgement, VERDICTS, type Verification } from "../../core/protocol/proof.ts";
@@ -25,6 +27,7 @@ const NEXT: Record<Judgement["verdict"], string> = {
   unproven: "If you did fix it, say how with report_outcome. It is then stored on your word.",
 };
 const AFTER_TRIAL = "Your tree is as it was. Apply the edits, and call debug_verify without them to store the fix.";
+const ONLY_SIMILAR = "The failure's output would not tell two bugs apart, so lookups show this fix only under similar.";
 const STILL_RUNNING = "It is still running. Send the same call again, before editing any file.";
 
 export const debugVerify = defineTool({
@@ -69,8 +72,8 @@ export const debugVerify = defineTool({
       context,
     );
     const { project, checkout } = target;
-    const { signature } = about;
-    const run = { command, cwd, signature, timeoutMs, waitMs: LIMITS.waitMs };
+    const error = await findErrorToVerify(about, checkout.project.id, context);
+    const run = { command, cwd, error, timeoutMs, waitMs: LIMITS.waitMs };
 
     const answer =
       edits.length > 0
@@ -82,17 +85,16 @@ export const debugVerify = defineTool({
 
     const mayStore = principal.scopes.includes("memory:write");
     const actor = { workspaceId: principal.workspace.id, projectId: checkout.project.id, by: principal.user };
-    const observations = proofs.map(observationOf);
-    const [proved] = observations;
+    const observations = observationsOf(proofs);
     const stored =
-      proved && mayStore
+      observations.length > 0 && mayStore
         ? await tenant.memory(actor.projectId, (memory) => memory.observe(actor, observations, debugLogId))
         : undefined;
     const query = errorText?.trim() ? queryOf(recognise(errorText).errors) : undefined;
     // A stored proof is in the history already, and a trial is not the checkout's own run.
     if (!stored && edits.length === 0) {
       const activity = { tool: "debug_verify", command: quote(command, 500), verdict, exitCode } as const;
-      await noteActivity(context, project.id, signature ?? query?.signature, activity);
+      await noteActivity(context, project.id, error?.signature ?? about.signature ?? query?.signature, activity);
     }
     const mayRead = principal.scopes.includes("memory:read");
     return {
@@ -101,14 +103,15 @@ export const debugVerify = defineTool({
       passed,
       exit_code: exitCode,
       output: output || undefined,
-      state: stored?.state,
+      state: stored && isWeak(stored.signature) ? "seen" : stored?.state,
       fix: mayRead ? stored?.fix : undefined,
-      url: stored && proved && errorUrl(context, actor.projectId, proved.signature),
+      url: stored && errorUrl(context, actor.projectId, stored.signature),
       memory: query && mayRead ? await lookUpThrough(target, query, context) : undefined,
       project: project.name,
       notes: notesOf(
         target.note,
         ...result.notes,
+        stored && isWeak(stored.signature) && ONLY_SIMILAR,
         proofs.length > 0 && !mayStore && "Nothing was stored: this key lacks the memory:write scope.",
       ),
       next: nextStep(verdict, edits.length > 0, stored !== undefined),
@@ -122,15 +125,26 @@ function nextStep(verdict: Judgement["verdict"], wasTrial: boolean, wasStored: b
   return wasStored ? NEXT.verified : NEXT.unproven;
 }
 
+/** A weak signature is of a text that says less than the command does, so then the command's own failure is meant. */
+async function findErrorToVerify(
+  { signature, gist }: Partial<ErrorKey>,
+  projectId: string,
+  { tenant }: CallContext,
+): Promise<ErrorKey | undefined> {
+  if (signature === undefined) return undefined;
+  const key = gist ? { signature, gist } : await tenant.memory(projectId, (memory) => memory.keyOf(signature));
+  return isWeak(key.signature) ? undefined : key;
+}
+
 async function errorOfSession(
   id: string | undefined,
   { journal }: CallContext,
-): Promise<{ projectId?: string; signature?: string | undefined }> {
+): Promise<Partial<ErrorKey> & { projectId?: string }> {
   if (id === undefined) return {};
   const signature = signatureOfSession(id);
   if (signature) return { signature };
   const session = id.includes("\0") ? undefined : await findSession(journal, id);
-  if (session) return { projectId: session.project_id, signature: session.signature ?? undefined };
+  if (session) return { projectId: session.project_id, ...(session.signature && { signature: session.signature }) };
   throw new Failure(
     "not_found",
     "No session has that sessionId. Pass one from debug_investigate or the journal, or leave it out.",

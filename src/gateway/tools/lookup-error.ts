@@ -15,14 +15,15 @@ import {
   projectParameters,
   url,
 } from "./shared/parameters.ts";
-import { PICK_UP } from "./shared/pick-up.ts";
+import { NOT_ENOUGH, PICK_UP } from "./shared/pick-up.ts";
 import { findTargetToLookUp } from "./shared/target.ts";
 
 const NEXT: Record<MemoryState, string> = {
   unseen: "This error is new to the project. Call debug_error.",
   seen: "It was debugged before, but no fix has held yet. Call debug_error.",
   confirmed: "A fix held before. Check that it fits the code as it is now, apply it, and run the command again.",
-  unproven: "The error came back once after this fix. Check it against the code as it is now, or call debug_error.",
+  unproven:
+    "The error came back after this fix, perhaps from another cause. Check it against the code as it is now, or call debug_error.",
   anti_pattern: "Do not apply this fix: the error kept coming back after it. Call debug_error.",
 };
 
@@ -51,17 +52,22 @@ export const lookupError = defineTool({
     const { id } = target.project;
     return {
       ...memory,
-      url: id && memory.state !== "unseen" ? errorUrl(context, id, errors[0].signature) : undefined,
+      url: id && memory.state !== "unseen" ? errorUrl(context, id, memory.signature) : undefined,
       project: target.project.name,
       notes: notesOf(clipped && CLIPPED, target.note),
-      next: nextStep(memory),
+      next: nextStep(memory, errors[0].weakness),
     };
   },
 });
 
-function nextStep({ state, fix, similar, other_errors = [] }: Lookup): string {
+function nextStep(
+  { state, fix, other_fixes, similar, other_errors = [] }: Lookup,
+  weakness: string | undefined,
+): string {
+  const isSound = state === "confirmed" || (state === "unproven" && fix?.evidence === "observed");
   return [
-    state === "confirmed" && fix?.presence ? PICK_UP[fix.presence] : NEXT[state],
+    weakness ? `${NOT_ENOUGH} ${weakness}` : isSound && fix?.presence ? PICK_UP[fix.presence] : NEXT[state],
+    other_fixes && "This error has had several causes: if that fix does not fit the code, see other_fixes.",
     similar.length > 0 && "The errors under similar are not this one: take their fixes only as hints.",
     other_errors.some((other) => other.state === "confirmed") &&
       "A further failure in this text has a fix: see other_errors.",

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { isWeak } from "../../core/errors/signature/sign.ts";
 import { unwrap } from "../../core/failure.ts";
 import { FIX_KINDS, type Lesson, OUTCOMES } from "../../core/memory/events.ts";
 import { MEMORY_STATES } from "../../core/memory/record.ts";
@@ -10,7 +11,9 @@ import { findProjectOfLog, unknownLog } from "./shared/log.ts";
 import { projectFields, projectParameters, storable, url } from "./shared/parameters.ts";
 
 const OUTRANKED =
-  "A fix that was seen to work is stored already, so this one is kept only as history. debug_verify would prove it.";
+  "It is stored under other_fixes, beside a fix that was seen to work. debug_verify would prove this one too.";
+const WEAK =
+  "The report is kept on the error's page. That error's text would not tell two bugs apart, so lookups show its fix only under similar.";
 const WATCHED = " It says that a live page was watched, and stopped having the error.";
 const IMPLIED = "Not needed.";
 
@@ -63,10 +66,15 @@ export const reportOutcome = defineTool({
     const receipt = unwrap(await tenant.memory(project.id, (memory) => memory.report(actor, debugLogId, report)));
     if (!receipt) throw unknownLog();
     const wasWatched = receipt.lesson?.held && (await askLivePages(context, project.id));
+    const isOfWeak = receipt.lesson?.held && isWeak(receipt.signature);
     return {
       recorded: receipt.lesson !== undefined,
-      effect: receipt.isOutranked ? OUTRANKED : effectOf(receipt.lesson) + (wasWatched ? WATCHED : ""),
-      state: receipt.state,
+      effect: isOfWeak
+        ? WEAK
+        : receipt.isOutranked
+          ? OUTRANKED
+          : effectOf(receipt.lesson) + (wasWatched ? WATCHED : ""),
+      state: isWeak(receipt.signature) ? "seen" : receipt.state,
       url: errorUrl(context, project.id, receipt.signature),
       project: project.name,
     };
@@ -78,7 +86,7 @@ function effectOf(lesson: Lesson | undefined): string {
     return "This answer was already reported on or verified, and nothing changed. To report something new, call debug_error again.";
   const effects = [
     lesson.failed && "The fix that failed is listed for a week as one not to repeat.",
-    lesson.wrongCause && "That cause will not be given for this error again.",
+    lesson.wrongCause && "That cause will not be given for this error again, and lookups list it as ruled out.",
     lesson.held && "The fix that held is stored, and the next lookup of this error returns it.",
   ].filter(Boolean);
   return effects.join(" ") || "The report is logged. It changes nothing in memory.";

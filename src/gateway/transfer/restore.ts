@@ -1,3 +1,4 @@
+import { isCurrent } from "../../core/errors/signature/sign.ts";
 import type { MemoryEvent } from "../../core/memory/events.ts";
 import type { Person } from "../../core/principal.ts";
 import { printable } from "../../core/text/printable.ts";
@@ -67,8 +68,26 @@ export async function restoreLines(mover: Mover, batch: Restoring, members: Pers
     const applied = await tenant.memory(projectId, (memory) => memory.restore([...own.values()]));
     note(own.keys(), applied.map(outcomeOf));
   }
-  note(lines.keys(), await storeLines(journal, [...lines.values()], true));
+  note(lines.keys(), await storeLines(journal, await withCurrentSignatures(mover, [...lines.values()]), true));
   return outcomes;
+}
+
+/** Memory has signed an earlier release's events again as they came in, and each session goes where its events went. */
+async function withCurrentSignatures({ tenant }: Mover, lines: StoredLine[]): Promise<StoredLine[]> {
+  const old = lines.flatMap((line) =>
+    line.kind === "session" && line.signature && !isCurrent(line.signature)
+      ? { projectId: line.project_id, sessionId: line.id, signature: line.signature }
+      : [],
+  );
+  const current = new Map<string, string | undefined>();
+  for (const projectId of new Set(old.map((session) => session.projectId))) {
+    const own = old.filter((session) => session.projectId === projectId);
+    const signatures = await tenant.memory(projectId, (memory) => memory.currentSignatures(own));
+    for (const [index, { sessionId }] of own.entries()) current.set(sessionId, signatures[index]);
+  }
+  return lines.map((line) =>
+    line.kind === "session" ? { ...line, signature: current.get(line.id) ?? line.signature } : line,
+  );
 }
 
 function outcomeOf(isNew: boolean | undefined): Outcome {

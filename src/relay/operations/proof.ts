@@ -51,7 +51,7 @@ export const findFix: Operation<"find_fix"> = async ({ root }, { diff }) => {
 
 async function claimOf(
   { root, grants, report }: Checkout,
-  { command, cwd, signature }: Omit<InputOf<"verify">, "waitMs">,
+  { command, cwd, error }: Omit<InputOf<"verify">, "waitMs">,
 ): Promise<Claim> {
-  return { root, command: await grants.permit({ command, cwd }), signature, report };
+  return { root, command: await grants.permit({ command, cwd }), error, report };
 }

@@ -1,5 +1,6 @@
 import { recognise } from "../../core/errors/recognise.ts";
 import { substanceOf } from "../../core/fixes/substance.ts";
+import { failingErrors } from "../../core/memory/failures.ts";
 import type { Judgement } from "../../core/protocol/proof.ts";
 import { baseName } from "../../core/text/posix-path.ts";
 import type { ChangedText } from "./compare.ts";
@@ -15,12 +16,18 @@ export function doubtAbout(
   { text }: Pick<WatchedFailure, "text">,
 ): Doubt | undefined {
   const unproven = (reason: string): Doubt => ({ verdict: "unproven", reason });
-  const [error] = recognise(text).errors;
+  const failing = failingErrors(recognise(text).errors);
+  const [error] = failing;
   const isNamed = ({ path }: { path: string }): boolean => text.includes(baseName(path));
   const silencing = texts.filter((file) => substanceOf(file) === "silencing");
   const hasReal = texts.some((file) => isReal(file, text));
+  // Every failure of the run is learned from this change, so none of them may have been silenced.
   const isTheFailingTest = (file: (typeof texts)[number]): boolean =>
-    isNamed(file) && (file.after === undefined || !error.testName || !keepsTest(file.after, error.testName));
+    failing.some(
+      (each) =>
+        (each === error ? isNamed(file) : each.excerpt.includes(baseName(file.path))) &&
+        (file.after === undefined || !each.testName || !keepsTest(file.after, each.testName)),
+    );
   if (silencing.length > 0 && (!hasReal || silencing.some(isTheFailingTest))) {
     const files = silencing.slice(0, 3).map(({ path }) => path);
     return {

@@ -1,8 +1,7 @@
 import { Failure } from "../../core/failure.ts";
 import { type Presence, patchesIn, presenceOf } from "../../core/fixes/presence.ts";
 import { withoutMarkers } from "../../core/instruments/markers.ts";
-import { patchOf } from "../../core/memory/advice.ts";
-import type { FoundFix } from "../../core/memory/recall.ts";
+import { type FoundFix, patchesOf, type ShownFixes } from "../../core/memory/fit.ts";
 import { readTextFile } from "../files/text-file.ts";
 import type { Root } from "../root.ts";
 
@@ -29,14 +28,11 @@ export async function findFix(root: Root, diff: string, read: Reader = readTextF
   return isUnknown ? undefined : presenceOf(patches, contents);
 }
 
-/** The same, of the fix that a lookup gave. */
-export async function findFixOf(
-  root: Root,
-  { fix }: { fix?: Parameters<typeof patchOf>[0] | undefined },
-  read?: Reader,
-): Promise<FoundFix | undefined> {
-  const patch = fix && patchOf(fix);
-  if (!patch) return undefined;
-  const presence = await findFix(root, patch, read);
-  return presence && { patch, presence };
+/** The same, of each fix that a lookup gave. */
+export async function findFixesOf(root: Root, lookup: ShownFixes, read?: Reader): Promise<FoundFix[]> {
+  const found = patchesOf(lookup).map(async (patch) => {
+    const presence = await findFix(root, patch, read);
+    return presence ? [{ patch, presence }] : [];
+  });
+  return (await Promise.all(found)).flat();
 }

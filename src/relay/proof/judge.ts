@@ -1,5 +1,5 @@
 import { quote } from "../../core/debug/quote.ts";
-import { recognise } from "../../core/errors/recognise.ts";
+import { isWeak } from "../../core/errors/signature/sign.ts";
 import { changedLines } from "../../core/fixes/diff.ts";
 import { substanceOf } from "../../core/fixes/substance.ts";
 import { ID_DIGITS, randomHex } from "../../core/ids.ts";
@@ -12,7 +12,7 @@ import { type ChangedText, type Comparison, compare } from "./compare.ts";
 import { doubtAbout, isReal } from "./doubt.ts";
 import { hasMoved, hasStashedSince } from "./history.ts";
 import type { Snapshot } from "./snapshot.ts";
-import type { WatchedFailure } from "./watch.ts";
+import { errorsOf, type WatchedFailure } from "./watch.ts";
 
 /** A change past either of these is other work that happens to hold a fix. */
 const LARGE = { files: 10, lines: 200 };
@@ -63,6 +63,8 @@ export async function judge(failure: WatchedFailure, pass: Pass): Promise<Ruling
   const change = [whole, lastStep].find((each) => !isLarge(each));
   if (!change && !pass.isClaimed) return { ...verified, unlearned: "The change is too large to be one fix." };
   if (failure.text.trim() === "") return { ...verified, unlearned: "The failure printed nothing to know it again by." };
+  if (!pass.isClaimed && isWeak(errorsOf(failure)[0].signature))
+    return { ...verified, unlearned: "What the failure printed would not tell it from another bug." };
   if (!pass.isClaimed && isUnrelated(lastStep, failure)) {
     return {
       ...verified,
@@ -105,7 +107,7 @@ function isLarge({ texts, unread }: Comparison): boolean {
 }
 
 function isUnrelated({ texts }: Comparison, { text }: WatchedFailure): boolean {
-  const { headline } = recognise(text).errors[0];
+  const { headline } = errorsOf({ text })[0];
   const numbers = headline.match(/\d{4,5}/g) ?? [];
   const touchesIt = ({ path, diff = "" }: ChangedText): boolean =>
     text.includes(baseName(path)) || numbers.some((number) => changedLines(diff).join().includes(number));
@@ -113,7 +115,11 @@ function isUnrelated({ texts }: Comparison, { text }: WatchedFailure): boolean {
 }
 
 /** Whole files only, and first those that the error names. */
-function proofOf({ texts, unread }: Comparison, { text }: WatchedFailure, { command, tree }: Pass): Proof | undefined {
+function proofOf(
+  { texts, unread }: Comparison,
+  { text, files }: WatchedFailure,
+  { command, tree }: Pass,
+): Proof | undefined {
   const relevant = texts.filter((file) => substanceOf(file) !== "inert" || isReal(file, text));
   const rankOf = ({ path }: ChangedText): number =>
     2 * Number(LOCKFILE.test(path)) - Number(text.includes(baseName(path)));
@@ -139,6 +145,7 @@ function proofOf({ texts, unread }: Comparison, { text }: WatchedFailure, { comm
     ? {
         id: randomHex(ID_DIGITS),
         text,
+        files,
         command: quote(command, 500),
         commit: tree.commit,
         diff,

@@ -1,4 +1,5 @@
 import { recognise } from "../../core/errors/recognise.ts";
+import { type ErrorKey, findError } from "../../core/memory/error-key.ts";
 import type { Verification } from "../../core/protocol/proof.ts";
 import type { Execution } from "./execute.ts";
 
@@ -19,7 +20,7 @@ export function outcomeOf({ exitCode, output }: Execution, passed: boolean): Out
 /** The verdict on a run that did not pass, and undefined for one that did. `expected` is the error in question. */
 export function verdictOnFailure(
   execution: Execution,
-  expected: string | undefined,
+  expected: ErrorKey | undefined,
   expectNoErrors = false,
 ): Verification | undefined {
   const outcome = outcomeOf(execution, false);
@@ -27,7 +28,7 @@ export function verdictOnFailure(
     return { ...outcome, verdict: "still_failing", reason: "It did not end in time, and was killed." };
 
   const { errors, redacted: errorText } = recognise(execution.output.whole);
-  const isSame = errorText.trim() !== "" && errors.some(({ signature }) => signature === expected);
+  const isSame = errorText.trim() !== "" && expected && findError(errors, expected);
   if (execution.exitCode === 0) {
     if (isSame && errors[0].type)
       return {
@@ -45,7 +46,7 @@ export function verdictOnFailure(
       verdict: "still_failing",
       reason: "It fails. No earlier failure of it was watched to compare with.",
     };
-  return isSame || errors[0].signature === expected
+  return isSame || errors[0].signature === expected.signature
     ? { ...outcome, errorText, verdict: "still_failing", reason: "It fails with the same error." }
     : {
         ...outcome,

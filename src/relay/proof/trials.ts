@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { recognise } from "../../core/errors/recognise.ts";
 import { Failure } from "../../core/failure.ts";
 import type { Edit } from "../../core/fixes/change.ts";
+import { findError, keyOf } from "../../core/memory/error-key.ts";
 import type { Trials, Verification } from "../../core/protocol/proof.ts";
 import { decodeText, utf16Order } from "../../core/text/decode.ts";
 import { type EditedFile, editAllInMemory } from "../fixes/edited-file.ts";
@@ -12,7 +13,7 @@ import { cannotRunFromCopy, runInCopy } from "./in-copy.ts";
 import { outcomeOf, verdictOnFailure } from "./outcome.ts";
 import type { ScratchCopy } from "./scratch-copy.ts";
 import type { Claim } from "./verify.ts";
-import { Watch } from "./watch.ts";
+import { errorsOf, Watch } from "./watch.ts";
 
 /** Runs each fix in a copy of its own, after one with no edit has shown that a copy fails as the real tree does. */
 export async function tryFixes(claim: Claim, fixes: Edit[][], patience: Patience): Promise<Trials> {
@@ -20,7 +21,7 @@ export async function tryFixes(claim: Claim, fixes: Edit[][], patience: Patience
   const edited = await Promise.all(fixes.map((edits) => editAllInMemory(root, edits)));
   const watch = new Watch(root, claim.command);
   const command = await asDebugged(root, claim.command);
-  const watched = (await watch.read()).failures[0]?.signatures[0];
+  const [watched] = (await watch.read()).failures;
 
   try {
     const control = await runInCopy(root, command, patience);
@@ -30,9 +31,9 @@ export async function tryFixes(claim: Claim, fixes: Edit[][], patience: Patience
         trials: [],
       };
     const { errors, redacted: text } = recognise(control.output.whole);
-    const expected = [claim.signature, watched].filter((each) => each !== undefined);
-    const signature = expected.find((each) => errors.some((error) => error.signature === each));
-    if (control.wasStopped || (expected.length > 0 && !signature)) {
+    const expected = [claim.error, watched && keyOf(errorsOf(watched)[0])].filter((each) => each !== undefined);
+    const error = expected.find((each) => findError(errors, each));
+    if (control.wasStopped || (expected.length > 0 && !error)) {
       throw cannotRunFromCopy(
         control.wasStopped
           ? "it did not end in time there."
@@ -45,7 +46,7 @@ export async function tryFixes(claim: Claim, fixes: Edit[][], patience: Patience
       const execution = await runInCopy(root, command, patience, { apply: (copy) => apply(files, copy) });
       const doubt = doubtAbout({ texts: files.map((file) => ({ ...file, changesMode: false })), unread: [] }, { text });
       trials.push(
-        verdictOnFailure(execution, signature ?? errors[0].signature) ?? {
+        verdictOnFailure(execution, error ?? keyOf(errors[0])) ?? {
           ...outcomeOf(execution, true),
           verdict: doubt ? "unproven" : "verified",
           reason: doubt?.reason ?? "In a scratch copy, the command fails without these edits and passes with them.",

@@ -1,6 +1,7 @@
 import { isTestFile } from "../../core/errors/paths/file-kinds.ts";
 import { recognise } from "../../core/errors/recognise.ts";
 import { Failure, toResult } from "../../core/failure.ts";
+import { type ErrorKey, findError, keyOf } from "../../core/memory/error-key.ts";
 import { MAX_PROOFS, type Verification } from "../../core/protocol/proof.ts";
 import { baseName } from "../../core/text/posix-path.ts";
 import type { Root } from "../root.ts";
@@ -10,7 +11,7 @@ import { cannotRunFromCopy, runInCopy } from "./in-copy.ts";
 import { outcomeOf, verdictOnFailure } from "./outcome.ts";
 import { settle } from "./settle.ts";
 import { idOf, type Snapshot, takeSnapshot, writtenSince } from "./snapshot.ts";
-import { failureOf, Watch, type WatchedFailure } from "./watch.ts";
+import { errorsOf, Watch, type WatchedFailure } from "./watch.ts";
 
 const NEVER_FAILED = "This command was never seen failing";
 
@@ -21,24 +22,25 @@ export interface Claim {
   root: Root;
   command: Command;
   /** The error that is said to be fixed. Without one, it is the command's last. */
-  signature: string | undefined;
+  error: ErrorKey | undefined;
   expectNoErrors?: boolean | undefined;
   report(line: string): void;
 }
 
 /** Runs a command again, and says what its result proves. */
 export async function verify(claim: Claim, patience: Patience): Promise<Verification> {
-  const { root, signature } = claim;
+  const { root, error } = claim;
   const watch = new Watch(root, claim.command);
   const [{ failures, proved }, tree, command] = await Promise.all([
     watch.read(),
     takeSnapshot(root),
     asDebugged(root, claim.command),
   ]);
-  const watched = failures.find(({ signatures }) => signature === undefined || signatures.includes(signature));
+  const isAboutIt = (failure: { text: string }): boolean => !error || findError(errorsOf(failure), error) !== undefined;
+  const watched = failures.find(isAboutIt);
 
   const execution = await execute(command, patience);
-  const failed = verdictOnFailure(execution, signature ?? watched?.signatures[0], claim.expectNoErrors);
+  const failed = verdictOnFailure(execution, error ?? (watched && keyOf(errorsOf(watched)[0])), claim.expectNoErrors);
   if (failed) {
     if (execution.wasStopped) return failed;
     const noted = await toResult(() => watch.noteFailure(execution.output.whole, execution.startedAt));
@@ -48,9 +50,7 @@ export async function verify(claim: Claim, patience: Patience): Promise<Verifica
   const outcome = outcomeOf(execution, true);
   const outputs = writtenSince(await takeSnapshot(root), execution.startedAt);
   const [earlier] = proved?.tree === idOf(tree, outputs) ? proved.proofs : [];
-  const isAboutIt =
-    earlier && (!signature || recognise(earlier.text).errors.some((error) => error.signature === signature));
-  if (!watched && proved && isAboutIt) {
+  if (!watched && proved && earlier && isAboutIt(earlier)) {
     return {
       ...outcome,
       verdict: "verified",
@@ -59,7 +59,7 @@ export async function verify(claim: Claim, patience: Patience): Promise<Verifica
     };
   }
 
-  const failure = watched ?? (await reproduce({ ...claim, command }, tree, outputs, patience));
+  const failure = watched ?? (await reproduce({ ...claim, command }, watch, tree, outputs, patience));
   if (typeof failure === "string") return { ...outcome, verdict: "unproven", reason: failure };
   const pass = { root, command: watch.command, tree, outputs, isClaimed: true };
   const {
@@ -69,7 +69,7 @@ export async function verify(claim: Claim, patience: Patience): Promise<Verifica
     watch,
     [failure, ...failures.filter((other) => other !== failure)].slice(0, MAX_PROOFS),
     pass,
-    signature,
+    error && findError(errorsOf(failure), error)?.signature,
   );
   const notes = [
     !watched && "The failure had not been watched, so it was reproduced in a scratch copy of the last commit.",
@@ -80,12 +80,13 @@ export async function verify(claim: Claim, patience: Patience): Promise<Verifica
 
 /** The failure as the last commit has it, or why there is none to be had. */
 async function reproduce(
-  { root, command, signature, report }: Claim,
+  { root, command, error: claimed, report }: Claim,
+  watch: Watch,
   tree: Snapshot,
   outputs: string[],
   patience: Patience,
 ): Promise<WatchedFailure | string> {
-  const never = signature ? `${NEVER_FAILED} with this error` : NEVER_FAILED;
+  const never = claimed ? `${NEVER_FAILED} with this error` : NEVER_FAILED;
   const { commit } = tree;
   // A new test, or a new script that the command runs, is how the failure is shown, and no part of its fix.
   const isCheck = (path: string): boolean =>
@@ -105,17 +106,17 @@ async function reproduce(
     if (before.exitCode === 0) return `${never}, and it passes at the last commit too.`;
     if (before.wasStopped) return `${never}, and at the last commit it did not end in time.`;
     const failure = {
-      ...(await failureOf(before.output.whole, 0, { commit, files: checks })),
+      ...(await watch.failureOf(recognise(before.output.whole), 0, { commit, files: checks })),
       outputs: before.written,
     };
-    if (signature && failure.signatures.includes(signature)) return failure;
+    if (claimed && findError(errorsOf(failure), claimed)) return failure;
     if (NO_SUCH_COMMAND.test(failure.text)) return `${never}, and the last commit does not have it.`;
 
     // With no error to recognise it by, the failure may be the copy's own.
     const control = await runInCopy(root, command, patience);
     if (control.exitCode !== 0)
       throw cannotRunFromCopy("what passes here fails there. It may need ignored build output, or its .git folder.");
-    return signature ? `${never}, and at the last commit it fails with another.` : failure;
+    return claimed ? `${never}, and at the last commit it fails with another.` : failure;
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
     return `${never}. ${error.message}`;

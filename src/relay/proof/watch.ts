@@ -6,9 +6,12 @@ import { readIfThere } from "../../client/read-if-there.ts";
 import { type Recognition, recognise } from "../../core/errors/recognise.ts";
 import { Failure, messageOf, unlessDefect } from "../../core/failure.ts";
 import { parseJson } from "../../core/json.ts";
-import { MAX_PROOFS, Proof } from "../../core/protocol/proof.ts";
+import { findError, keyOf } from "../../core/memory/error-key.ts";
+import { failingErrors } from "../../core/memory/failures.ts";
+import { MAX_PROOFS, ProjectFiles, Proof } from "../../core/protocol/proof.ts";
+import { FileFinder } from "../files/file-finder.ts";
 import { describeCommand } from "../grants/grants.ts";
-import type { Root } from "../root.ts";
+import { type Root, within } from "../root.ts";
 import type { Command } from "../run/command.ts";
 import type { Ending } from "../run/process-tree.ts";
 import { hasMoved } from "./history.ts";
@@ -20,10 +23,9 @@ const KEPT_MS = 7 * 24 * 60 * 60 * 1000;
 const EPISODE_MS = 12 * 60 * 60 * 1000;
 
 export const WatchedFailure = z.object({
-  /** The primary error's first. */
-  signatures: z.array(z.string()),
-  /** What it printed, redacted. */
+  /** The redacted part of its output that explains it. */
   text: z.string(),
+  files: ProjectFiles.optional(),
   latest: Snapshot,
   /** The tree when this error was first seen. A fix made in several tries is the whole way from there. */
   earliest: z.object({ at: z.number(), snapshot: Snapshot }).optional(),
@@ -46,11 +48,13 @@ export class Watch {
   /** As it would be typed at the root. */
   readonly command: string;
   readonly #root: Root;
+  readonly #cwd: string;
   readonly #path: string;
 
   constructor(root: Root, command: Command) {
     this.command = describeCommand(root, command);
     this.#root = root;
+    this.#cwd = within(root.path, command.cwd) ?? "";
     this.#path = notesPath(root, this.command);
   }
 
@@ -64,9 +68,15 @@ export class Watch {
     output: string | Recognition,
     startedAt: number,
     tree = takeSnapshot(this.#root),
+    files?: Promise<ProjectFiles>,
   ): Promise<WatchedFailure> {
-    const [failure, { failures }] = await Promise.all([failureOf(output, startedAt, tree), this.read()]);
-    const same = failures.find(({ signatures }) => signatures[0] === failure.signatures[0]);
+    const recognition = typeof output === "string" ? recognise(output) : output;
+    const [failure, { failures }] = await Promise.all([
+      this.failureOf(recognition, startedAt, tree, files),
+      this.read(),
+    ]);
+    const { errors } = recognition;
+    const same = failures.find((earlier) => errorsOf(earlier)[0].signature === errors[0].signature);
     const earliest = same && (same.earliest ?? { at: same.at, snapshot: same.latest });
     const isSameWork =
       earliest &&
@@ -75,8 +85,32 @@ export class Watch {
     const noted = isSameWork
       ? { ...failure, earliest, outputs: [...new Set([...failure.outputs, ...same.outputs])] }
       : failure;
-    await this.write({ failures: [noted, ...failures.filter((other) => other !== same)].slice(0, MAX_PROOFS) });
+    // A run that had a failure which this one lacks is what that failure's fix is learned from.
+    const isRepeated = same && failingErrors(errorsOf(same)).every((error) => findError(errors, keyOf(error)));
+    const earlier = failures.filter((other) => other !== same || !isRepeated);
+    await this.write({ failures: [noted, ...earlier].slice(0, MAX_PROOFS) });
     return noted;
+  }
+
+  async failureOf(
+    recognition: Recognition,
+    startedAt: number,
+    tree: Snapshot | Promise<Snapshot>,
+    finding = this.findFiles(recognition),
+  ): Promise<WatchedFailure> {
+    const [latest, files] = await Promise.all([tree, finding]);
+    return { text: recognition.redacted, files, latest, outputs: writtenSince(latest, startedAt), at: Date.now() };
+  }
+
+  /** The project's file that each error of this command's output was thrown in, where there is exactly one. */
+  async findFiles({ errors }: Recognition): Promise<ProjectFiles> {
+    const finder = new FileFinder(this.#root, this.#cwd);
+    const places = new Map(errors.flatMap(({ locations: [place] }) => (place ? [[place.file, place] as const] : [])));
+    const found = [...places].map(async ([printed, place]) => {
+      const file = await finder.find(place).catch(unlessDefect);
+      return file ? [[printed, file.path] as const] : [];
+    });
+    return ProjectFiles.catch({}).parse(Object.fromEntries((await Promise.all(found)).flat()));
   }
 
   async write(watched: Watched): Promise<void> {
@@ -89,20 +123,9 @@ export class Watch {
   }
 }
 
-export async function failureOf(
-  output: string | Recognition,
-  startedAt: number,
-  tree: Snapshot | Promise<Snapshot>,
-): Promise<WatchedFailure> {
-  const { errors, redacted: text } = typeof output === "string" ? recognise(output) : output;
-  const latest = await tree;
-  return {
-    signatures: errors.map(({ signature }) => signature),
-    text,
-    latest,
-    outputs: writtenSince(latest, startedAt),
-    at: Date.now(),
-  };
+/** Read from its text each time, so that a note which an earlier release wrote has today's signatures. */
+export function errorsOf({ text }: Pick<WatchedFailure, "text">): Recognition["errors"] {
+  return recognise(text).errors;
 }
 
 async function sweep(folder: string): Promise<void> {

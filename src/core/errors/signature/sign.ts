@@ -10,6 +10,11 @@ export function sign(parts: readonly SignaturePart[], weak: boolean): string {
   return `${weak ? WEAK_PREFIX : `${SIGNATURE_VERSION}:`}${digest(JSON.stringify(counted)).slice(0, 32)}`;
 }
 
+/** False for a signature that an earlier release made. One of a later release is not ours to change. */
+export function isCurrent(signature: string): boolean {
+  return !(Number.parseInt(signature.slice(1), 10) < Number(SIGNATURE_VERSION.slice(1)));
+}
+
 /** A weak signature would not tell two bugs apart, so two errors that share one are not known to be the same. */
 export function isWeak(signature: string): boolean {
   return signature.startsWith(WEAK_PREFIX);

@@ -33,7 +33,7 @@ export const log = asMember("read", async (member) => {
     Outcome: <OutcomeBadge outcome={found.outcome} />,
     When: <Time at={found.at} />,
     Who: oneLine(found.author),
-    Answer: sighting.isFromRun ? "None. A run was watched" : ANSWERED_BY[found.engine],
+    Answer: sighting.isFromRun ? "None. It was seen in a run's output" : ANSWERED_BY[found.engine],
     Command: sighting.reproCommand && <code>{printable(sighting.reproCommand)}</code>,
     Memory: <a href={pathTo(member, errorPath(projectId, signature))}>All about this error</a>,
   };

@@ -3,6 +3,7 @@ import { Failure, toResult, unwrap } from "../../../core/failure.ts";
 import { changedLines } from "../../../core/fixes/diff.ts";
 import { FIX_KINDS } from "../../../core/memory/events.ts";
 import { FIX_CHANGED, noSuchError, type Review } from "../../../core/memory/review.ts";
+import { findFixAt } from "../../../core/memory/stored-fixes.ts";
 import { redactCode } from "../../../core/redaction/redact.ts";
 import { printable } from "../../../core/text/printable.ts";
 import { withdraw } from "../../accounts/withdraw.ts";
@@ -53,10 +54,11 @@ export async function correct(subject: Subject): Promise<Response> {
   const { record } = await dossierOf(subject);
   const { message } = await refuse(new Failure(saved.error.code, saved.error.message), c);
   const typed = { text: field(c, "text"), diff: field(c, "diff"), kind: field(c, "kind") };
-  const isStale = field(c, "fix") !== String(record.fix?.at ?? "");
+  const fix = findFixAt(record, Number(field(c, "fix") || Number.NaN)) ?? record.fix;
+  const isStale = field(c, "fix") !== String(fix?.at ?? "");
   // The form now names the newer fix, so it must say so even when it was refused for something else.
   const problem = message === FIX_CHANGED ? STALE_FORM : isStale ? `${message} ${STALE_FORM}` : message;
-  return showFixForm(subject, record, { problem, typed, isStale });
+  return showFixForm(subject, record, fix, { problem, typed, isStale });
 }
 
 export async function judge(subject: Subject): Promise<Response> {
@@ -70,7 +72,7 @@ export async function judge(subject: Subject): Promise<Response> {
 export async function retract(subject: Subject): Promise<Response> {
   const { member, actor, signature } = subject;
   const { fix } = parseForm(z.object({ fix: FixAt }), member.c);
-  if (await withdraw(member.c.env, actor, signature, "retracted", fix))
+  if (await withdraw(member.c.env, actor, { signature }, "retracted", fix))
     return finish(subject, "The fix is retracted, and stays as history.");
   const { record } = await dossierOf(subject);
   throw new Failure("invalid_argument", record.fix ? FIX_CHANGED : "This error has no fix to retract.");
@@ -79,7 +81,7 @@ export async function retract(subject: Subject): Promise<Response> {
 export async function forget(subject: Subject): Promise<Response> {
   const { member, actor, signature } = subject;
   if (field(member.c, "confirm") !== "yes") return showForgetForm(subject, (await dossierOf(subject)).record);
-  if (!(await withdraw(member.c.env, actor, signature, "forgotten"))) throw noSuchError();
+  if (!(await withdraw(member.c.env, actor, { signature }, "forgotten"))) throw noSuchError();
   return finish(subject, "The error is forgotten.", pathTo(member, "/errors"));
 }
 

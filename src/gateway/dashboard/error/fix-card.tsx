@@ -1,6 +1,7 @@
 import type { FC } from "hono/jsx";
-import { isTrusted } from "../../../core/memory/recollection.ts";
-import { type ErrorRecord, type StoredFix, stateOf } from "../../../core/memory/record.ts";
+import { isTrusted, rankFixes } from "../../../core/memory/recollection.ts";
+import type { ErrorRecord } from "../../../core/memory/record.ts";
+import { fixState, type StoredFix } from "../../../core/memory/stored-fixes.ts";
 import { may } from "../member.tsx";
 import { Card, Empty, Facts } from "../parts/blocks.tsx";
 import { Action } from "../parts/forms.tsx";
@@ -17,25 +18,52 @@ const EVIDENCE = {
   reported: { label: "Reported", meaning: "It rests on somebody's word, and not on a relay's proof." },
 };
 
-export const FixCard: FC<{ subject: Subject; record: ErrorRecord }> = ({ subject, record }) => {
-  const { fix } = record;
-  const mayWrite = may(subject.member, "write");
-  if (!fix) {
+/** A card for each of the error's fixes, best first. */
+export const FixCards: FC<{ subject: Subject; record: ErrorRecord }> = ({ subject, record }) => {
+  const fixes = rankFixes(record, Date.now());
+  if (fixes.length === 0) {
     return (
       <Card title="Fix" id="fix">
         <Empty title="No fix yet">
-          One is stored when an agent proves or reports it. {mayWrite && <a href={`${subject.path}/fix`}>Add a fix</a>}
+          One is stored when an agent proves or reports it.{" "}
+          {may(subject.member, "write") && <a href={`${subject.path}/fix`}>Add a fix</a>}
         </Empty>
       </Card>
     );
   }
-  const doubt = doubtAbout(record);
+  return (
+    <>
+      {fixes.map((fix, index) => (
+        <FixCard subject={subject} record={record} fix={fix} index={index} />
+      ))}
+    </>
+  );
+};
+
+interface OfFix {
+  subject: Subject;
+  record: ErrorRecord;
+  fix: StoredFix;
+  /** Its place among the error's fixes. */
+  index: number;
+}
+
+const FixCard: FC<OfFix> = (props) => {
+  const { subject, record, fix, index } = props;
+  const doubt = doubtAbout(record, fix);
   const evidence = fix.evidence === "reported" && fix.watched !== undefined ? "watched" : fix.evidence;
   const { label, meaning } = EVIDENCE[evidence];
   const tone = evidence === "reported" || doubt ? "plain" : "good";
   return (
-    <Card title="Fix" id="fix" aside={<Badge tone={tone}>{label}</Badge>}>
-      {doubt && <p class={stateOf(record) === "anti_pattern" ? "problem" : "notice doubt"}>{doubt}</p>}
+    <Card
+      title={index === 0 ? "Fix" : "Another fix"}
+      id={index === 0 ? "fix" : `fix-${index + 1}`}
+      aside={<Badge tone={tone}>{label}</Badge>}
+    >
+      {index === 1 && (
+        <p class="quiet">This error has had several causes. An agent gets first the fix that fits its checkout.</p>
+      )}
+      {doubt && <p class={fixState(fix) === "anti_pattern" ? "problem" : "notice doubt"}>{doubt}</p>}
       <FixBody fix={fix} />
       <Facts
         facts={{
@@ -51,27 +79,29 @@ export const FixCard: FC<{ subject: Subject; record: ErrorRecord }> = ({ subject
           Kind: fix.kind === "action" && "An action, which each machine needs again.",
         }}
       />
-      {mayWrite && <Actions subject={subject} record={record} fix={fix} />}
+      {may(subject.member, "write") && <Actions {...props} />}
     </Card>
   );
 };
 
-function doubtAbout(record: ErrorRecord): string | undefined {
-  if (isTrusted(record, Date.now())) return undefined;
-  const state = stateOf(record);
+function doubtAbout(record: ErrorRecord, fix: StoredFix): string | undefined {
+  if (isTrusted(record, Date.now(), [fix])) return undefined;
+  const state = fixState(fix);
   if (state === "anti_pattern") return "This fix did not hold. Agents are told not to apply it.";
+  if (state === "unproven" && fix.evidence === "observed")
+    return "The error came back beside this fix, perhaps from another cause. Checkouts that lack it still get it.";
   if (state === "unproven") return "The error came back once after this fix. Agents are told to check it first.";
   return "Somebody saw this fix fail in the last week, so it is not being offered.";
 }
 
-const Actions: FC<{ subject: Subject; record: ErrorRecord; fix: StoredFix }> = ({ subject, record, fix }) => {
+const Actions: FC<OfFix> = ({ subject, record, fix, index }) => {
   const { member, path } = subject;
   const { c } = member;
   const which = { fix: String(fix.at) };
   return (
     <footer class="line apart">
       <div class="line">
-        <a class="button" href={`${path}/fix`}>
+        <a class="button" href={index === 0 && fix === record.fix ? `${path}/fix` : `${path}/fix?fix=${fix.at}`}>
           Correct
         </a>
         <Action c={c} action={`${path}/retract`} send={which} look="danger">
@@ -79,12 +109,12 @@ const Actions: FC<{ subject: Subject; record: ErrorRecord; fix: StoredFix }> = (
         </Action>
       </div>
       <div class="line">
-        {!isTrusted(record, Date.now()) && (
+        {!isTrusted(record, Date.now(), [fix]) && (
           <Action c={c} action={`${path}/verdict`} send={{ ...which, held: "yes" }}>
             It held
           </Action>
         )}
-        {stateOf(record) !== "anti_pattern" && (
+        {fixState(fix) !== "anti_pattern" && (
           <Action c={c} action={`${path}/verdict`} send={{ ...which, held: "no" }}>
             It did not hold
           </Action>

@@ -2,6 +2,7 @@ import type { FC } from "hono/jsx";
 import { diffOf } from "../../../core/memory/advice.ts";
 import { PROVED } from "../../../core/memory/observation.ts";
 import type { ErrorRecord } from "../../../core/memory/record.ts";
+import type { StoredFix } from "../../../core/memory/stored-fixes.ts";
 import { printable } from "../../../core/text/printable.ts";
 import { Form, Problem, Submit } from "../../pages/layout.tsx";
 import type { LongForm } from "../../pages/visit.ts";
@@ -29,9 +30,13 @@ interface Refused {
   isStale: boolean;
 }
 
-export function showFixForm(subject: Subject, record: ErrorRecord, refused?: Refused): Response | Promise<Response> {
+export function showFixForm(
+  subject: Subject,
+  record: ErrorRecord,
+  fix: StoredFix | undefined,
+  refused?: Refused,
+): Response | Promise<Response> {
   const { member, path } = subject;
-  const { fix } = record;
   // A correction has not been watched, and must not say that it was.
   const words = fix?.text.replace(PROVED, "").trimStart();
   const { text, diff, kind } = refused?.typed ?? { text: words, diff: fix && diffOf(fix), kind: fix?.kind };

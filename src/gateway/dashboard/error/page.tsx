@@ -1,5 +1,6 @@
 import type { FC } from "hono/jsx";
 import type { Dossier } from "../../../../durable-objects/memory/memory-store.ts";
+import { isWeak } from "../../../core/errors/signature/sign.ts";
 import { stateOf } from "../../../core/memory/record.ts";
 import { printable, shorten } from "../../../core/text/printable.ts";
 import { latestSessions } from "../../../db/journal/sessions.ts";
@@ -10,9 +11,9 @@ import { oneLine } from "../parts/one-line.ts";
 import { counted, figure, State, Time } from "../parts/text.tsx";
 import { pathTo } from "../paths.ts";
 import { render } from "../shell.tsx";
-import { FixCard } from "./fix-card.tsx";
+import { FixCards } from "./fix-card.tsx";
 import { ifPossible } from "./if-possible.ts";
-import { EarlierFixes, FailedFixes, Sessions, SimilarErrors } from "./related.tsx";
+import { EarlierFixes, FailedFixes, RuledOutCauses, Sessions, SimilarErrors } from "./related.tsx";
 import { dossierOf, type Subject } from "./subject.ts";
 import { TIMELINE_EVENTS, Timeline } from "./timeline.tsx";
 import { ReadTrace, readingOf } from "./trace.tsx";
@@ -39,6 +40,12 @@ export async function showError(subject: Subject): Promise<Response> {
     { title: oneLine(record.headline, TITLE_CHARS), section: "Errors", header },
     <div class="columns">
       <div class="stack">
+        {isWeak(signature) && (
+          <p class="notice" id="weak">
+            This text would not tell two bugs apart, so several may be counted here. Agents get its fixes only as those
+            of a similar error. {reading.error.weakness}
+          </p>
+        )}
         <Card title="Trace">
           <ReadTrace {...reading} />
         </Card>
@@ -47,7 +54,8 @@ export async function showError(subject: Subject): Promise<Response> {
             <p class="prose">{printable(shorten(diagnosis.text, DIAGNOSIS_CHARS))}</p>
           </Card>
         )}
-        <FixCard subject={subject} record={record} />
+        <RuledOutCauses record={record} />
+        <FixCards subject={subject} record={record} />
         <FailedFixes record={record} />
         <EarlierFixes record={record} />
         <SimilarErrors subject={subject} similar={similar} />

@@ -31,6 +31,19 @@ export const FailedFixes: FC<{ record: ErrorRecord }> = ({ record }) => {
   );
 };
 
+export const RuledOutCauses: FC<{ record: ErrorRecord }> = ({ record: { ruledOut } }) =>
+  ruledOut?.length ? (
+    <Card title="Causes that were ruled out">
+      <ul class="rows past-fixes">
+        {ruledOut.map(({ text, realCause, by, at }) => (
+          <Row details={[oneLine(by.email), <Time at={at} />]}>
+            <Advice text={realCause ? `${text}\nThe real cause: ${realCause}` : text} />
+          </Row>
+        ))}
+      </ul>
+    </Card>
+  ) : null;
+
 export const EarlierFixes: FC<{ record: ErrorRecord }> = ({ record: { earlierFixes } }) =>
   earlierFixes?.length ? (
     <Card title="Earlier fixes">

@@ -1,4 +1,5 @@
 import { type Handler, Hono } from "hono";
+import { findFixAt } from "../../../core/memory/stored-fixes.ts";
 import type { PageEnv } from "../../pages/visit.ts";
 import { asMember, type Need } from "../member.tsx";
 import { correct, forget, judge, retract } from "./changes.ts";
@@ -17,7 +18,10 @@ export const errorPages = new Hono<PageEnv>();
 errorPages.get(ERROR, onError("read", showError));
 errorPages.get(
   `${ERROR}/fix`,
-  onError("write", async (subject) => showFixForm(subject, (await dossierOf(subject)).record)),
+  onError("write", async (subject) => {
+    const { record } = await dossierOf(subject);
+    return showFixForm(subject, record, findFixAt(record, Number(subject.member.c.req.query("fix"))) ?? record.fix);
+  }),
 );
 errorPages.get(
   `${ERROR}/forget`,

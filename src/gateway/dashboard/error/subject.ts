@@ -4,6 +4,7 @@ import type { Actor } from "../../../core/memory/events.ts";
 import { noSuchError } from "../../../core/memory/review.ts";
 import type { ProjectRef } from "../../../core/projects/project.ts";
 import { Signature } from "../../../core/transfer/events.ts";
+import { findSignature } from "../../tools/shared/log.ts";
 import type { Member } from "../member.tsx";
 import { errorPath, pathTo } from "../paths.ts";
 
@@ -18,10 +19,11 @@ export interface Subject {
 
 export async function subjectOf(member: Member): Promise<Subject> {
   const { c, tenant, place, user } = member;
-  const { project: projectId = "", signature = "" } = c.req.param();
-  const isWellFormed = isProjectId(projectId) && Signature.safeParse(signature).success;
+  const { project: projectId = "", signature: asked = "" } = c.req.param();
+  const isWellFormed = isProjectId(projectId) && Signature.safeParse(asked).success;
   const [project] = isWellFormed ? await tenant.gate((gate) => gate.findProjects(projectId)) : [];
   if (!project) throw noSuchError();
+  const signature = await findSignature(tenant, project.id, asked);
   const actor = { workspaceId: place.id, projectId, by: { id: user.id, email: user.email } };
   return { member, actor, project, signature, path: pathTo(member, errorPath(projectId, signature)) };
 }

@@ -1,7 +1,7 @@
 import type { FC } from "hono/jsx";
 import { unlessDefect } from "../../../core/failure.ts";
 import { dayOf } from "../../../core/limits.ts";
-import type { StoredFix } from "../../../core/memory/record.ts";
+import type { StoredFix } from "../../../core/memory/stored-fixes.ts";
 import type { ProjectRef } from "../../../core/projects/project.ts";
 import { listErrors } from "../../../db/errors/list.ts";
 import { detailsOf, Headline, type ShownError, withProjects } from "../errors/rows.tsx";

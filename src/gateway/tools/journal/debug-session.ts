@@ -11,6 +11,7 @@ import { latestSessions, withEntries } from "../../../db/journal/sessions.ts";
 import { historyOfError } from "../../journal/history.ts";
 import { type CallContext, defineTool } from "../../mcp/tool.ts";
 import { readTagged, Tagged, taggedAmong } from "../../runtime/tagged.ts";
+import { findSignature } from "../shared/log.ts";
 import { projectFields, projectParameters } from "../shared/parameters.ts";
 import { findTarget, type Hints } from "../shared/target.ts";
 import { READS, requireSession, session_id } from "./shared.ts";
@@ -73,19 +74,16 @@ interface Subject {
 }
 
 async function subjectOf(id: string | undefined, hints: Hints, context: CallContext): Promise<Subject> {
-  const { journal, principal } = context;
-  const signature = id && signatureOfSession(id);
-  const named = id && !signature ? await requireSession(id, context) : undefined;
+  const { journal, principal, tenant } = context;
+  const investigated = id && signatureOfSession(id);
+  const named = id && !investigated ? await requireSession(id, context) : undefined;
   const { project, checkout } = await findTarget(named ? { project: named.project_id } : hints, context);
   const projectId = project.id ?? "none";
-  if (id && signature)
-    return {
-      id,
-      project,
-      checkout,
-      signature,
-      sessions: await latestSessions(journal, { projectId, signature }, SESSIONS_READ),
-    };
+  if (id && investigated) {
+    const signature = await findSignature(tenant, project.id, investigated);
+    const sessions = await latestSessions(journal, { projectId, signature }, SESSIONS_READ);
+    return { id, project, checkout, signature, sessions };
+  }
 
   const [session] = named
     ? [named]
@@ -95,5 +93,6 @@ async function subjectOf(id: string | undefined, hints: Hints, context: CallCont
       "SESSION_NOT_FOUND",
       `You have no open session in ${project.name}. Pass a sessionId from debug_investigate or list_sessions.`,
     );
-  return { id: session.id, project, checkout, signature: session.signature ?? undefined, sessions: [session] };
+  const signature = session.signature ? await findSignature(tenant, project.id, session.signature) : undefined;
+  return { id: session.id, project, checkout, signature, sessions: [session] };
 }

@@ -6,7 +6,7 @@ import { errorOf, ofFix, ofStored } from "../../../core/journal/teaching.ts";
 import { insertEntry, insertSession } from "../../../db/journal/sessions.ts";
 import { teach } from "../../journal/teach.ts";
 import { defineTool } from "../../mcp/tool.ts";
-import { errorOfLog } from "../shared/log.ts";
+import { errorOfLog, findSignature } from "../shared/log.ts";
 import { notesOf, projectFields, projectParameters } from "../shared/parameters.ts";
 import { findTarget, useProject } from "../shared/target.ts";
 import { requireSession, session_id, unknownSession, WRITES } from "./shared.ts";
@@ -59,7 +59,8 @@ export const startDebugSession = defineTool({
 
     const now = Date.now();
     const row = { ...BLANK, ...given, id: crypto.randomUUID(), created_at: now, updated_at: now };
-    const signature = ofLog?.signature ?? investigated ?? errorOf(row)?.errors[0].signature ?? null;
+    const byId = investigated && (await findSignature(context.tenant, project.id, investigated));
+    const signature = ofLog?.signature ?? byId ?? errorOf(row)?.errors[0].signature ?? null;
     const session: StoredSession = { ...row, signature, project_id: project.id, author: context.principal.user.email };
     await insertSession(context.journal, session);
     await teach(context, project.id, [ofStored(session) ?? []].flat());

@@ -2,13 +2,17 @@ import type { DebugRequest } from "../../../analysis/request.ts";
 import { isOwn } from "../../../core/errors/frame.ts";
 import { toLanguage } from "../../../core/errors/language.ts";
 import { recognise } from "../../../core/errors/recognise.ts";
+import type { RecognisedError } from "../../../core/errors/recognition.ts";
+import { failuresOf } from "../../../core/memory/failures.ts";
 import { queryOf } from "../../../core/memory/lookup.ts";
-import { type Checkout, relativeTo } from "../../../core/projects/checkout.ts";
+import { type Checkout, isAbsolutePath, relativeTo } from "../../../core/projects/checkout.ts";
+import type { ProjectFiles } from "../../../core/protocol/proof.ts";
 import { REDACTED } from "../../../core/redaction/detector.ts";
 import { redactCode } from "../../../core/redaction/redact.ts";
 import { printable } from "../../../core/text/printable.ts";
 import type { CallContext } from "../../mcp/tool.ts";
 import { CLIPPED } from "./parameters.ts";
+import { NOT_ENOUGH } from "./pick-up.ts";
 import { doubtAbout, findTarget, type Hints, type Target } from "./target.ts";
 
 const NO_RELAY =
@@ -34,7 +38,8 @@ interface Prepared {
 
 /** Recognises the error, and finds the project and checkout that it is about. */
 export async function prepareRequest(args: Arguments, context: CallContext): Promise<Prepared> {
-  const { errors, redacted, clipped } = recognise(args.errorText);
+  const recognition = recognise(args.errorText);
+  const { errors, redacted, clipped } = recognition;
   const [error] = errors;
   const { locations } = error;
   const target = await findTarget(
@@ -51,6 +56,7 @@ export async function prepareRequest(args: Arguments, context: CallContext): Pro
     headline: error.headline,
     language: toLanguage(args.language) ?? error.language,
     text: redacted,
+    failures: failuresOf(recognition, filesUnder(target.checkout ?? { root: args.projectRoot ?? "" }, errors)),
     chain: [error, ...error.causes].map(({ type, message }) => ({ type, message })),
     testName: error.testName,
     locations,
@@ -73,6 +79,17 @@ export async function prepareRequest(args: Arguments, context: CallContext): Pro
     request,
     target,
     checkout,
-    notes: [clipped && CLIPPED, target.note, !checkout && (mayRelay ? NO_RELAY : NO_RELAY_SCOPE)],
+    notes: [
+      error.weakness && `${NOT_ENOUGH} ${error.weakness}`,
+      clipped && CLIPPED,
+      target.note,
+      !checkout && (mayRelay ? NO_RELAY : NO_RELAY_SCOPE),
+    ],
   };
+}
+
+function filesUnder(folder: Pick<Checkout, "root" | "typedRoot">, errors: RecognisedError[]): ProjectFiles {
+  const printed = isAbsolutePath(folder.root) ? errors.flatMap(({ locations }) => locations[0]?.file ?? []) : [];
+  const pairs = printed.map((file) => [file, relativeTo(folder, file) ?? ""] as const);
+  return Object.fromEntries(pairs.filter(([, path]) => path !== ""));
 }

@@ -1,5 +1,8 @@
+import type { Tenant } from "../../../../durable-objects/tenant.ts";
+import { isCurrent } from "../../../core/errors/signature/sign.ts";
 import { Failure } from "../../../core/failure.ts";
 import { projectOfLog } from "../../../core/ids.ts";
+import type { ErrorKey } from "../../../core/memory/error-key.ts";
 import type { ProjectRef } from "../../../core/projects/project.ts";
 import type { CallContext } from "../../mcp/tool.ts";
 
@@ -11,14 +14,17 @@ export async function findProjectOfLog(logId: string, { tenant }: CallContext): 
   return project;
 }
 
-export async function errorOfLog(
-  logId: string,
-  context: CallContext,
-): Promise<{ projectId: string; signature: string }> {
+export async function errorOfLog(logId: string, context: CallContext): Promise<ErrorKey & { projectId: string }> {
   const { id: projectId } = await findProjectOfLog(logId, context);
-  const signature = await context.tenant.memory(projectId, (memory) => memory.signatureOfLog(logId));
-  if (!signature) throw unknownLog();
-  return { projectId, signature };
+  const error = await context.tenant.memory(projectId, (memory) => memory.errorOfLog(logId));
+  if (!error) throw unknownLog();
+  return { projectId, ...error };
+}
+
+/** What an error is stored under now. An address or a session's id may hold an earlier release's signature. */
+export async function findSignature(tenant: Tenant, projectId: string | undefined, signature: string): Promise<string> {
+  if (!projectId || isCurrent(signature)) return signature;
+  return (await tenant.memory(projectId, (memory) => memory.keyOf(signature))).signature;
 }
 
 export function unknownLog(): Failure {

@@ -1,0 +1,62 @@
+import { withinDeadline } from "../../src/core/deadline.ts";
+import type { ProjectKey } from "../../src/db/errors/summaries.ts";
+import type { Alarm } from "../support/alarm.ts";
+import { log, reasonOf } from "../support/log.ts";
+import type { MemoryStore } from "./memory-store.ts";
+import type { Rebuild } from "./rebuild.ts";
+
+/** The runtime resets an object that holds its calls back for 30 s. */
+const WAIT_MS = 15_000;
+const RETRY_MS = 5_000;
+
+/**
+ * Brings a project that an earlier release stored under today's signatures, by rebuilding it from Postgres. Until that
+ * is done its old errors match no lookup. It keeps no state of its own: it is due while any record has an old signature.
+ */
+export class Upgrade {
+  readonly #ctx: DurableObjectState;
+  readonly #store: MemoryStore;
+  readonly #rebuild: Rebuild;
+  readonly #alarm: Alarm;
+  #running: Promise<void> | undefined;
+  #isDone = false;
+
+  constructor(ctx: DurableObjectState, store: MemoryStore, rebuild: Rebuild, alarm: Alarm) {
+    this.#ctx = ctx;
+    this.#store = store;
+    this.#rebuild = rebuild;
+    this.#alarm = alarm;
+  }
+
+  get isDue(): boolean {
+    this.#isDone ||= !this.#store.hasOldSignatures();
+    return !this.#isDone;
+  }
+
+  /** Call when the object wakes. Calls wait for a while, so that the first lookup after an upgrade has its answer. */
+  start(): void {
+    if (this.isDue) void this.#ctx.blockConcurrencyWhile(() => this.resume());
+  }
+
+  /** Works for a while, and sets the alarm for the rest. When Postgres is away, arranges a retry instead of throwing. */
+  async resume(): Promise<void> {
+    const project = this.#project();
+    if (!this.isDue || !project) return;
+    this.#alarm.wakeBy(Date.now() + RETRY_MS);
+    this.#running ??= this.#run(project)
+      .catch((error) => log("upgrade_delayed", { workspace: project.workspaceId, reason: reasonOf(error) }))
+      .finally(() => {
+        this.#running = undefined;
+      });
+    await withinDeadline(this.#running, WAIT_MS);
+  }
+
+  async #run(project: ProjectKey): Promise<void> {
+    for (let done = false; !done; ) ({ done } = await this.#rebuild.step(project));
+  }
+
+  #project(): ProjectKey | undefined {
+    const [workspaceId, projectId] = this.#ctx.id.name?.split("/") ?? [];
+    return workspaceId && projectId ? { workspaceId, projectId } : undefined;
+  }
+}

@@ -1,0 +1,23 @@
+import { type Gist, gistOf, isSameTestFailure } from "../errors/likeness.ts";
+import type { RecognisedError } from "../errors/recognition.ts";
+import { isWeak } from "../errors/signature/sign.ts";
+
+/** What an error is known by: its signature, and for a failing test also the test and how it failed. */
+export interface ErrorKey {
+  signature: string;
+  gist?: Gist | undefined;
+}
+
+export function keyOf(error: RecognisedError): ErrorKey & { gist: Gist } {
+  return { signature: error.signature, gist: gistOf(error) };
+}
+
+/** Equal weak signatures count here, since the caller compares runs of one command, and hands out no fix. */
+export function findError(errors: readonly RecognisedError[], key: ErrorKey): RecognisedError | undefined {
+  return errors.find(({ signature }) => signature === key.signature) ?? errors.find((it) => isSameTest(keyOf(it), key));
+}
+
+/** Whether two errors are one failure of one test, however it was run. */
+export function isSameTest(a: ErrorKey, b: ErrorKey): boolean {
+  return !isWeak(a.signature) && !isWeak(b.signature) && !!a.gist && !!b.gist && isSameTestFailure(a.gist, b.gist);
+}

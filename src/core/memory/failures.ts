@@ -1,0 +1,32 @@
+import type { RecognisedError, Recognition } from "../errors/recognition.ts";
+import { isWeak } from "../errors/signature/sign.ts";
+import type { ProjectFiles } from "../protocol/proof.ts";
+import { type ErrorKey, keyOf } from "./error-key.ts";
+
+/** One failure of a run, as memory stores it. */
+export interface RunFailure extends ErrorKey {
+  headline: string;
+  language: string | undefined;
+  text: string;
+  /** Relative to the project. */
+  file: string | undefined;
+}
+
+/** The errors that a run failed with, the primary one first. Beside a specific one, a weak one adds nothing. */
+export function failingErrors([primary, ...others]: Recognition["errors"]): Recognition["errors"] {
+  return [primary, ...others.filter(({ isFailure, signature }) => isFailure && !isWeak(signature))];
+}
+
+/** Each has only its own part of the text, so that forgetting one error leaves nothing of it in another's record. */
+export function failuresOf(recognition: Recognition, files: ProjectFiles = {}): [RunFailure, ...RunFailure[]] {
+  const [primary, ...others] = failingErrors(recognition.errors);
+  const text = others.length === 0 ? recognition.redacted : primary.excerpt;
+  return [{ ...failureOf(primary, files), text }, ...others.map((error) => failureOf(error, files))];
+}
+
+export function failureOf(error: RecognisedError, files: ProjectFiles): RunFailure {
+  const { headline, language, excerpt, locations } = error;
+  const printed = locations[0]?.file;
+  const file = printed !== undefined && Object.hasOwn(files, printed) ? files[printed] : undefined;
+  return { ...keyOf(error), headline, language, text: excerpt, file };
+}

@@ -1,0 +1,66 @@
+import type { Presence } from "../fixes/presence.ts";
+import { shorten } from "../text/printable.ts";
+import { adviceOf, patchOf } from "./advice.ts";
+
+// The hook runs this too, so it loads no schema.
+
+/** What the fixes under `other_fixes` may take together. */
+const OTHER_FIXES_CHARS = 4_000;
+
+/** Whether a checkout has one stored diff. */
+export interface FoundFix {
+  patch: string;
+  presence: Presence;
+}
+
+interface ShownFix extends Partial<Presence> {
+  text: string;
+  diff?: string | undefined;
+  kind?: string | undefined;
+  shortened?: boolean | undefined;
+}
+
+export interface ShownFixes {
+  state: string;
+  fix?: ShownFix | undefined;
+  other_fixes?: (ShownFix & { state: string })[] | undefined;
+}
+
+/** The diffs of an error's fixes, for a checkout to look for. */
+export function patchesOf({ fix, other_fixes = [] }: ShownFixes): string[] {
+  return [fix ?? [], other_fixes].flat().flatMap((each) => patchOf(each) ?? []);
+}
+
+/** A lookup as its caller gets it: each fix says whether the checkout has it, and the one that fits best leads. */
+export function fitToCheckout<Lookup extends ShownFixes>(lookup: Lookup, found: FoundFix[]): Lookup {
+  if (!lookup.fix) return lookup;
+  const [lead, ...others] = [{ ...lookup.fix, state: lookup.state }, ...(lookup.other_fixes ?? [])]
+    .map((fix) => ({ ...fix, ...found.find(({ patch }) => patch === patchOf(fix))?.presence }))
+    .toSorted((a, b) => misfit(a) - misfit(b));
+  if (!lead) return lookup;
+  const { state, ...fix } = lead;
+  return {
+    ...lookup,
+    state,
+    fix,
+    other_fixes: others.length > 0 ? withinBudget(others, OTHER_FIXES_CHARS) : undefined,
+  };
+}
+
+/** Each fix whole if its share of the characters allows. Part of a diff would not apply, so a cut one is only text. */
+export function withinBudget<Fix extends ShownFix>(fixes: Fix[], chars: number): Fix[] {
+  const share = Math.floor(chars / fixes.length);
+  return fixes.map((fix) => (fix.text.length + (fix.diff?.length ?? 0) <= share ? fix : asShortText(fix, share)));
+}
+
+export function asShortText<Fix extends ShownFix>(fix: Fix, chars: number): Fix {
+  const text = adviceOf(fix);
+  return { ...fix, text: shorten(text, chars), diff: undefined, shortened: text.length > chars || undefined };
+}
+
+/** Lowest for a fix whose faulty lines are in the checkout as they were. An action may be needed beside its diff. */
+function misfit({ state, kind, presence, applies }: ShownFix & { state: string }): number {
+  if (state === "anti_pattern") return 4;
+  if (presence === "absent") return applies ? 0 : 1;
+  return presence === "present" && kind !== "action" ? 3 : 2;
+}

@@ -1,0 +1,202 @@
+import * as z from "zod";
+import { Person } from "../principal.ts";
+import { shorten } from "../text/printable.ts";
+import { adviceOf, isSameFix } from "./advice.ts";
+import { FixText, type MemoryEvent, type Sighted, Witness } from "./events.ts";
+
+// One symptom can have several causes, so an error keeps every fix that held, each with its own state.
+
+/** Best first. */
+export const FIX_STATES = ["confirmed", "unproven", "anti_pattern"] as const;
+export type FixState = (typeof FIX_STATES)[number];
+
+export const EVIDENCE = ["reported", "observed"] as const;
+
+/** `outranked` was never stored: it is a correction that an import brought after a newer fix. */
+export const ENDINGS = ["replaced", "retracted", "outranked"] as const;
+
+/** A record is one row, which every lookup of its error reads. */
+const KEPT = { fixes: 10, chars: 200_000 };
+const HISTORY = { fixes: 10, chars: 500 };
+const RETURNS_TO_CONDEMN = 2;
+
+const StoredFix = FixText.extend({
+  evidence: z.enum(EVIDENCE),
+  /** Of an observed fix: what passed, and on top of which commit. */
+  command: z.string().optional(),
+  commit: z.string().optional(),
+  /** Of a reported fix: the live page on which its error stopped. */
+  watched: z.string().optional(),
+  by: Person,
+  /** When it was stored. No two fixes of one error share it, so it also names the fix. */
+  at: z.number(),
+  /** The users who reported this fix or were handed it. Only they can be presumed to have it. */
+  holders: z.array(z.string()),
+  /** One entry for each time the error came back. */
+  returns: z.array(Witness),
+  /** A person said that it did not hold. */
+  isRejected: z.boolean().optional(),
+  /** The signature that an earlier release stored it under. */
+  formerSignature: z.string().optional(),
+});
+export type StoredFix = z.infer<typeof StoredFix>;
+
+/** The part of an error's record that holds its fixes. */
+export const Fixes = z.object({
+  /** The best, where nothing is known of the caller's checkout. */
+  fix: StoredFix.optional(),
+  otherFixes: z.array(StoredFix).optional(),
+  /** Newest first, and shortened. The events hold them whole. */
+  earlierFixes: z
+    .array(StoredFix.pick({ text: true, evidence: true, by: true, at: true }).extend({ ended: z.enum(ENDINGS) }))
+    .optional(),
+});
+export type Fixes = z.infer<typeof Fixes>;
+
+/** Best first. */
+export function allFixes(fixes: Fixes | undefined): StoredFix[] {
+  return fixes?.fix ? [fixes.fix, ...(fixes.otherFixes ?? [])] : [];
+}
+
+export function findFixAt(fixes: Fixes | undefined, at: number | undefined): StoredFix | undefined {
+  return allFixes(fixes).find((fix) => fix.at === at);
+}
+
+/** A return may have another cause, so returns alone never condemn a fix that was watched working. */
+export function fixState({ isRejected, returns, evidence }: StoredFix): FixState {
+  if (isRejected) return "anti_pattern";
+  if (returns.length === 0) return "confirmed";
+  return evidence === "observed" || returns.length < RETURNS_TO_CONDEMN ? "unproven" : "anti_pattern";
+}
+
+/**
+ * The fixes that an event which names none can be about, best first. Records of an earlier release can become one
+ * here, and what was said of one's fix must not count against another's.
+ */
+export function fixesKnownTo(event: MemoryEvent, fixes: Fixes): StoredFix[] {
+  const former = event.formerSignatures?.at(-1);
+  return allFixes(fixes).filter(
+    (fix) => !predates(event, fix) && (former === undefined || fix.formerSignature === former),
+  );
+}
+
+/** An import brings old events, which must not displace, retract or demote what has been learned since. */
+export function predates({ type, origin, at }: MemoryEvent, fix: StoredFix): boolean {
+  return (type === "journaled" || origin !== undefined) && at < fix.at;
+}
+
+export function newFix(fix: FixText, evidence: StoredFix["evidence"], event: MemoryEvent): StoredFix {
+  const { by, at, formerSignatures } = event;
+  return { ...fix, evidence, by, at, holders: [by.id], returns: [], formerSignature: formerSignatures?.at(-1) };
+}
+
+/** Stores a fix that held. It leads, unless a confirmed one has stronger evidence or is newer. */
+export function addFix(fixes: Fixes, fix: StoredFix, event: MemoryEvent): Fixes {
+  const all = allFixes(fixes);
+  const same = all.find((stored) => isSameFix(stored, fix));
+  const isSpent = (stored: StoredFix): boolean =>
+    stored !== same && fixState(stored) === "anti_pattern" && !predates(event, stored);
+  // The error came back beside the others because it had another cause, and this is the proof.
+  const isExplained = (stored: StoredFix): boolean =>
+    !same && fix.evidence === "observed" && stored.evidence === "observed" && !predates(event, stored);
+  const others = all
+    .filter((stored) => stored !== same && !isSpent(stored))
+    .map((stored) => (isExplained(stored) && !stored.isRejected ? { ...stored, returns: [] } : stored));
+
+  const added = same ? heldAgain(same, fix) : withOwnTime(fix, all);
+  const isAhead = (stored: StoredFix): boolean =>
+    (stored.evidence === "observed" && added.evidence === "reported") ||
+    (stored.evidence === added.evidence && predates(event, stored));
+  const list = [...others.filter(isAhead), added, ...others.filter((stored) => !isAhead(stored))];
+  return arrange(addToHistory(fixes, all.filter(isSpent), "replaced"), list);
+}
+
+/** A person's own wording takes the place of `old`, and leads. */
+export function replaceFix(fixes: Fixes, old: StoredFix | undefined, fix: StoredFix): Fixes {
+  const all = allFixes(fixes);
+  const isGone = (stored: StoredFix): boolean => stored === old || isSameFix(stored, fix);
+  const list = [withOwnTime(fix, all), ...all.filter((stored) => !isGone(stored))];
+  return arrange(addToHistory(fixes, all.filter(isGone), "replaced"), list);
+}
+
+export function retractFixes(fixes: Fixes, retracted: StoredFix[]): Fixes {
+  const kept = allFixes(fixes).filter((fix) => !retracted.includes(fix));
+  return arrange(addToHistory(fixes, retracted, "retracted"), kept);
+}
+
+export function changeFixes(fixes: Fixes, change: (fix: StoredFix) => StoredFix): Fixes {
+  return arrange(fixes, allFixes(fixes).map(change));
+}
+
+export function rejected(fix: StoredFix): StoredFix {
+  return { ...fix, isRejected: true, watched: undefined };
+}
+
+/** Holding again restores a fix, and leaves the credit with its author. Only a person's "no" undoes a proof. */
+export function heldAgain(stored: StoredFix, again: StoredFix): StoredFix {
+  const isProved = stored.evidence === "observed" && !stored.isRejected;
+  const keepsProof = isProved && (again.evidence === "reported" || stored.returns.length === 0);
+  const { evidence, kind, diff, command, commit } = again;
+  const proof = keepsProof ? {} : { evidence, kind, ...(evidence === "observed" && { diff, command, commit }) };
+  const holders = [...new Set([...stored.holders, ...again.holders])];
+  return { ...stored, ...proof, holders, returns: [], isRejected: undefined };
+}
+
+/** Counts a sighting against each fix that its checkout had, unless it lacked another, which explains the error. */
+export function countReturn(fixes: Fixes, sighting: Sighted): Fixes {
+  const { by, witness, isFromRun, presences } = sighting;
+  const known = fixesKnownTo(sighting, fixes);
+  const [lead] = known;
+  const presenceOf = (fix: StoredFix): Sighted["presence"] =>
+    presences
+      ? presences.find(({ fixAt }) => fixAt === fix.at)?.presence
+      : fix === lead
+        ? sighting.presence
+        : undefined;
+  const lacksOne = known.some((fix) => presenceOf(fix) === "absent" && fixState(fix) !== "anti_pattern");
+
+  return changeFixes(fixes, (fix) => {
+    const presence = presenceOf(fix);
+    const isHolder = fix.holders.includes(by.id);
+    // Where nobody can tell, only someone who had a fix on another's word can be presumed to have it.
+    const hasFix = presence ? presence === "present" : fix === lead && isHolder && fix.evidence === "reported";
+    const isCounted = fix.returns.length >= RETURNS_TO_CONDEMN || fix.returns.some((it) => mayBeSameTree(it, witness));
+    const isReturn = hasFix && known.includes(fix) && fix.kind === "code" && !lacksOne && !isCounted;
+    return {
+      ...fix,
+      // The answer to this sighting hands the fix over, so only this person's next one can count against it.
+      holders: fix === lead && !isHolder && !isFromRun ? [...fix.holders, by.id] : fix.holders,
+      watched: isReturn ? undefined : fix.watched,
+      returns: isReturn ? [...fix.returns, witness] : fix.returns,
+    };
+  });
+}
+
+export function addToHistory(fixes: Fixes, ended: StoredFix[], how: (typeof ENDINGS)[number]): Fixes {
+  if (ended.length === 0) return fixes;
+  const entries = ended.map((fix) => {
+    const { evidence, by, at } = fix;
+    return { text: shorten(adviceOf(fix), HISTORY.chars), evidence, by, at, ended: how };
+  });
+  return { ...fixes, earlierFixes: [...entries, ...(fixes.earlierFixes ?? [])].slice(0, HISTORY.fixes) };
+}
+
+function mayBeSameTree(a: Witness, b: Witness): boolean {
+  return a.checkout !== undefined && a.checkout === b.checkout && (!a.tree || !b.tree || a.tree === b.tree);
+}
+
+function withOwnTime(fix: StoredFix, others: StoredFix[]): StoredFix {
+  return others.some(({ at }) => at === fix.at) ? withOwnTime({ ...fix, at: fix.at + 1 }, others) : fix;
+}
+
+/** Orders the list by state, and otherwise as it is. Those for which there is no room become history. */
+function arrange(fixes: Fixes, list: StoredFix[]): Fixes {
+  const [fix, ...rest] = list.toSorted((a, b) => FIX_STATES.indexOf(fixState(a)) - FIX_STATES.indexOf(fixState(b)));
+  let room = KEPT.chars;
+  const others = rest.slice(0, KEPT.fixes - 1).filter((other) => {
+    room -= JSON.stringify(other).length;
+    return room >= 0;
+  });
+  const { earlierFixes } = addToHistory(fixes, rest.slice(others.length), "replaced");
+  return { fix, otherFixes: others.length > 0 ? others : undefined, earlierFixes };
+}
