@@ -8,6 +8,7 @@ import { runCli } from "../support/cli.ts";
 import { failureOf, repository, SHOP, trace, write } from "../support/projects.ts";
 import { newUser } from "../support/users.ts";
 import { person } from "../support/visitor.ts";
+import { rowsOf } from "./lists-support.ts";
 import { expectUsable, inChromium, member } from "./support.ts";
 
 const DIFF = `--- a/src/cart.mjs
@@ -240,4 +241,35 @@ test("a malformed address, and another workspace's error, look like a missing on
   const { body } = (await dev.open(dev.url)).form("Retract");
   const action = `${dev.home}/errors/${project}/v1:${"0".repeat(32)}/retract`;
   expect((await post(dev, { action, body })).status).toBe(404);
+});
+
+test("each of an error's fixes has a card, and can be corrected or retracted by itself", async (context) => {
+  const dev = await withFix("Guard the coupon");
+  await dev.agent.teach(trace(), "Load the coupon first", { expected: "another cause" });
+  const page = await inChromium(context, dev);
+  await page.goto(dev.url);
+  expect(await page.locator("#fix").innerText()).toContain("Load the coupon first");
+  await expectUsable(page, "error-with-two-fixes");
+
+  await page.locator("#fix-2").getByText("Correct").click();
+  expect(await page.getByLabel("What fixes it").inputValue()).toBe("Guard the coupon");
+  await page.getByLabel("What fixes it").fill("Guard the coupon with ?.");
+  await page.getByRole("button", { name: "Save the fix" }).click();
+  await page.locator("#fix-2").waitFor();
+  expect(await dev.known()).toMatchObject({
+    fix: { text: "Guard the coupon with ?." },
+    other_fixes: [{ text: "Load the coupon first" }],
+  });
+
+  await page.locator("#fix-2").getByRole("button", { name: "Retract" }).click();
+  await page.getByText("The fix is retracted").waitFor();
+  const { fix, other_fixes } = await dev.known();
+  expect([fix.text, other_fixes]).toEqual(["Guard the coupon with ?.", undefined]);
+});
+
+test("the list finds an error by its path", async () => {
+  const dev = await withFix();
+  await dev.agent.debug(trace("price").replace("src/cart.mjs", "lib/basket.mjs"));
+  await expect.poll(async () => rowsOf(await dev.open(`${dev.home}/errors`)).length).toBe(2);
+  expect(rowsOf(await dev.open(`${dev.home}/errors?q=${encodeURIComponent("src/cart.mjs")}`))).toHaveLength(1);
 });

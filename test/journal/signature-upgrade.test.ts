@@ -32,7 +32,7 @@ async function expectUpgraded(dev) {
     ...OLD.twoFixes.answer,
     other_fixes: [{ diff: expect.stringContaining("items[0].price"), author: "first@example.com" }],
   });
-  expect((await look("wrongCause")).ruled_out_causes).toMatchObject([{ real_cause: "The path in the require is wrong" }]);
+  expect((await look("wrongCause")).ruled_out_causes).toMatchObject([{ real_cause: "The test starts two servers" }]);
 
   // These two shared a signature, and each now has its own count and its own fix.
   const parted = await Promise.all([look("mergedTax"), look("mergedStock")]);
@@ -65,7 +65,7 @@ test("a data folder with signatures of version 1 opens whole, at the first looku
   for (const [name, { path, log, answer }] of Object.entries(OLD).filter(([, { path }]) => path)) {
     const page = await reader.open(path);
     expect([page.status, page.text.includes(answer.fix?.text ?? "No fix yet")], name).toEqual([200, true]);
-    if (log) expect((await reader.open(`/w/acme/activity/logs/${log}`)).status, name).toBe(200);
+    if (log) expect((await reader.open(`/w/acme/logs/${log}`)).status, name).toBe(200);
   }
   expect((await reader.open(OLD.weak.path)).text).toContain("would not tell two bugs apart");
 
@@ -131,7 +131,9 @@ test("while Postgres refuses the upgrade, new errors are recorded and old ones a
   await dev.teach(trace("meanwhile"), "A fix from during the upgrade", shop);
   expect(await dev.lookup(OLD.reported.errorText, shop)).toMatchObject({
     state: "unseen",
-    similar: expect.arrayContaining([expect.objectContaining({ fix: expect.objectContaining(OLD.reported.answer.fix) })]),
+    similar: expect.arrayContaining([
+      expect.objectContaining({ fix: expect.objectContaining(OLD.reported.answer.fix) }),
+    ]),
   });
   const forgetting = await dev.cli("memory", "forget", OLD.reported.signature, "--project", "shop");
   expect(forgetting.stderr).toContain("being upgraded");

@@ -29,11 +29,14 @@ test("an imported correction that is older than the fix is only history", () => 
   expect(record).toMatchObject({ fix: { text: "proved" }, earlierFixes: [{ text: "better", ended: "outranked" }] });
 });
 
-test("yes confirms a fix under its author's name, and a proof that the error outlived is not regained", () => {
-  for (const doubt of [cameBack, judged(false)]) {
+test("yes confirms a fix under its author's name, and a proof that a person denied is not regained", () => {
+  for (const [doubt, evidence] of [
+    [cameBack, "observed"],
+    [judged(false), "reported"],
+  ]) {
     const record = fold(observed, doubt, judged(true));
     expect(stateOf(record)).toBe("confirmed");
-    expect(record.fix).toMatchObject({ evidence: "reported", by: person("author"), at: 10 });
+    expect(record.fix).toMatchObject({ evidence, by: person("author"), at: 10 });
   }
   expect(fold(observed, judged(true)).fix.evidence).toBe("observed");
 });
@@ -56,7 +59,7 @@ test("a verdict counts against no other fix, and only a correction stands withou
 
 test("a change that the form left alone is kept as it was stored", () => {
   const correction = { text: "better", kind: "code", diff: DIFF.replaceAll("\r", "") };
-  expect(changeFor({ fixAt: 10, correction }, fold(observed), 10)).toMatchObject({ fix: { diff: DIFF }, at: 11 });
+  expect(changeFor({ fixAt: 10, correction }, fold(observed), 10)).toMatchObject({ fix: { diff: DIFF }, fixAt: 10 });
 
   const edits = [{ file: "a.js", old_string: "old", new_string: "new" }];
   const edited = fold(reported({ held: { text: "edited", kind: "code", edits } }, { at: 10 }));

@@ -1,0 +1,88 @@
+import { expect, test } from "vitest";
+import { fitToCheckout } from "../../../src/core/memory/fit.ts";
+import { recollect } from "../../../src/core/memory/recollection.ts";
+import { applyEvent, stateOf } from "../../../src/core/memory/record.ts";
+import { allFixes, fixState } from "../../../src/core/memory/stored-fixes.ts";
+import { person, reported, sighted } from "../../support/events.ts";
+
+const diff = (line: string) => `--- a/a.js\n+++ b/a.js\n@@ -1 +1 @@\n-old\n+${line}\n`;
+const observed = (text: string, at: number, fields = {}) =>
+  sighted({ type: "observed", at, fix: { text, kind: "code", diff: diff(text), command: "t" }, ...fields });
+const held = (text: string, at: number, fields = {}) => reported({ held: { text, kind: "code" } }, { at, ...fields });
+const cameBack = (checkout: string, presences: Record<number, string>, fields = {}) =>
+  sighted({
+    at: 100,
+    witness: { checkout },
+    presences: Object.entries(presences).map(([fixAt, presence]) => ({ fixAt: Number(fixAt), presence })),
+    ...fields,
+  });
+const fold = (...events) => events.reduce(applyEvent, applyEvent(undefined, sighted()));
+const fixesOf = (record) => allFixes(record).map((fix) => `${fix.text} ${fixState(fix)}`);
+
+test("a new fix stands beside the others, and stronger evidence stays in front", () => {
+  expect(fixesOf(fold(held("a", 1), observed("b", 2), held("c", 3), observed("d", 4), observed("b", 5)))).toEqual([
+    "b confirmed",
+    "d confirmed",
+    "c confirmed",
+    "a confirmed",
+  ]);
+});
+
+test("returns condemn a reported fix, and only put an observed one in doubt", () => {
+  const returns = ["x", "y", "z"].map((checkout) => cameBack(checkout, { 1: "present" }));
+  expect(stateOf(fold(held("a", 1), ...returns))).toBe("anti_pattern");
+  expect(stateOf(fold(observed("a", 1), ...returns))).toBe("unproven");
+  const reportedAgain = reported({ held: observed("a", 1).fix }, { at: 50 });
+  expect(stateOf(fold(observed("a", 1), returns[0], reportedAgain, ...returns))).toBe("unproven");
+});
+
+test("a return that another fix explains counts against none", () => {
+  const both = [observed("a", 1), observed("b", 2)];
+  expect(fixesOf(fold(...both, cameBack("x", { 1: "present", 2: "absent" })))).toEqual(["b confirmed", "a confirmed"]);
+  expect(fixesOf(fold(...both, cameBack("x", { 1: "present", 2: "present" })))).toEqual(["b unproven", "a unproven"]);
+  expect(fixesOf(fold(both[0], cameBack("x", { 1: "present" }), both[1]))).toEqual(["b confirmed", "a confirmed"]);
+});
+
+test("a sighting under a weak signature demotes nothing", () => {
+  const signature = "v2:weak-a";
+  expect(stateOf(fold(held("a", 1), cameBack("x", { 1: "present" }, { signature })))).toBe("confirmed");
+});
+
+test("a verdict, a correction and a retraction touch only the fix that they name", () => {
+  const both = [observed("a", 1), observed("b", 2)];
+  const event = (type: string, fields) => sighted({ type, at: 9, by: person("reviewer"), ...fields });
+  expect(fixesOf(fold(...both, event("judged", { held: false, fixAt: 2 })))).toEqual(["a confirmed", "b anti_pattern"]);
+  expect(fixesOf(fold(...both, event("retracted", { fixAt: 2 })))).toEqual(["a confirmed"]);
+  const correction = event("corrected", { fixAt: 1, fix: { text: "c", kind: "code" } });
+  expect(fixesOf(fold(...both, correction))).toEqual(["c confirmed", "b confirmed"]);
+});
+
+test("of two old records that are now one, what was said of one's fix does not touch the other's", () => {
+  const [first, second] = ["v1:a", "v1:b"].map((signature) => ({ formerSignatures: [signature] }));
+  const both = [held("a", 1, first), held("b", 2, second)];
+  expect(fixesOf(fold(...both, sighted({ type: "retracted", at: 3, ...first })))).toEqual(["b confirmed"]);
+  expect(fixesOf(fold(...both, sighted({ at: 3, presence: "present", ...first })))).toEqual([
+    "b confirmed",
+    "a unproven",
+  ]);
+});
+
+test("fixes of one moment have a time each, and past ten the last become history", () => {
+  const record = fold(...Array.from({ length: 12 }, (_, index) => held(`fix ${index}`, 1)));
+  expect(new Set(allFixes(record).map(({ at }) => at)).size).toBe(10);
+  expect(record.earlierFixes.map(({ text }) => text)).toEqual(["fix 1", "fix 0"]);
+});
+
+test("the fix whose faulty lines are in the checkout leads, with its own state", () => {
+  const known = recollect(fold(observed("a", 1), observed("b", 2), cameBack("x", { 1: "present" })), 0);
+  const found = [
+    { patch: diff("a"), presence: { presence: "absent", applies: true } },
+    { patch: diff("b"), presence: { presence: "present" } },
+  ];
+  expect(fitToCheckout(known, [])).toMatchObject({ state: "confirmed", fix: { text: "b" } });
+  expect(fitToCheckout(known, found)).toMatchObject({
+    state: "unproven",
+    fix: { text: "a", presence: "absent" },
+    other_fixes: [{ text: "b", state: "confirmed", presence: "present", diff: diff("b") }],
+  });
+});
