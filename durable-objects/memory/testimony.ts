@@ -78,7 +78,7 @@ export class Testimony {
   /** Records each failure of a run on which no answer is given, and gives what memory now holds on the first. */
   sightRun(actor: Actor, { failures, ...run }: WatchedRun, found: FoundFix[]): Recollection {
     const counted = new Set<string>();
-    const [first] = failures.map(({ headline, language, text, file, ...key }) => {
+    const [first] = failures.map(({ headline, language, text, file, isFurther, ...key }) => {
       const { signature, record } = findRecord(key, this.#store);
       if (counted.has(signature)) return record;
       counted.add(signature);
@@ -92,6 +92,7 @@ export class Testimony {
         text,
         file,
         isFromRun: true,
+        isFurther,
         logId: newLogId(actor.projectId),
         presences: presencesOf(allFixes(record), found),
         filesRead: [],

@@ -60,7 +60,7 @@ test.each(['Error: "a" OR b* AND (NEAR -c: ^d', "Error: 注文が見つかりま
   },
 );
 
-test("a log with several failures is answered for each, and only the first is sighted", async () => {
+test("a log with several failures is answered for each, and each is sighted", async () => {
   const dev = await newUser();
   const [first, second, third] = ["a", "b", "c"].map(
     (name) => `src/${name}.ts(1,1): error TS2304: Cannot find name '${name}'.`,
@@ -75,10 +75,10 @@ test("a log with several failures is answered for each, and only the first is si
       {
         headline: "TS2304: Cannot find name 'b'.",
         state: "confirmed",
-        seen_count: 1,
+        seen_count: 2,
         fix: { text: "import b", author: dev.email },
       },
-      { headline: "TS2304: Cannot find name 'c'.", state: "unseen" },
+      { headline: "TS2304: Cannot find name 'c'.", state: "seen" },
     ],
     next: expect.stringContaining("other_errors"),
   });

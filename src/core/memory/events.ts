@@ -60,6 +60,8 @@ export const Sighted = z.object({
   presence: z.enum(PRESENCES).optional(),
   /** No answer was given on it: `dejabug run` watched it, or it was a further failure in a `debug_error` call. */
   isFromRun: z.boolean().optional(),
+  /** It was not the first failure in its text, so nobody looked for its fixes in the checkout. */
+  isFurther: z.boolean().optional(),
   filesRead: z.array(z.string()),
   engine: z.enum(ENGINES),
   rootCause: z.string().optional(),

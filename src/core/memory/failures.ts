@@ -10,6 +10,7 @@ export interface RunFailure extends ErrorKey {
   text: string;
   /** Relative to the project. */
   file: string | undefined;
+  isFurther?: boolean;
 }
 
 /** The errors that a run failed with, the primary one first. Beside a specific one, a weak one adds nothing. */
@@ -21,7 +22,10 @@ export function failingErrors([primary, ...others]: Recognition["errors"]): Reco
 export function failuresOf(recognition: Recognition, files: ProjectFiles = {}): [RunFailure, ...RunFailure[]] {
   const [primary, ...others] = failingErrors(recognition.errors);
   const text = others.length === 0 ? recognition.redacted : primary.excerpt;
-  return [{ ...failureOf(primary, files), text }, ...others.map((error) => failureOf(error, files))];
+  return [
+    { ...failureOf(primary, files), text },
+    ...others.map((error) => ({ ...failureOf(error, files), isFurther: true })),
+  ];
 }
 
 export function failureOf(error: RecognisedError, files: ProjectFiles): RunFailure {

@@ -144,7 +144,7 @@ export function heldAgain(stored: StoredFix, again: StoredFix): StoredFix {
 
 /** Counts a sighting against each fix that its checkout had, unless it lacked another, which explains the error. */
 export function countReturn(fixes: Fixes, sighting: Sighted): Fixes {
-  const { by, witness, isFromRun, presences } = sighting;
+  const { by, witness, isFromRun, isFurther, presences } = sighting;
   const known = fixesKnownTo(sighting, fixes);
   const [lead] = known;
   const presenceOf = (fix: StoredFix): Sighted["presence"] =>
@@ -159,7 +159,8 @@ export function countReturn(fixes: Fixes, sighting: Sighted): Fixes {
     const presence = presenceOf(fix);
     const isHolder = fix.holders.includes(by.id);
     // Where nobody can tell, only someone who had a fix on another's word can be presumed to have it.
-    const hasFix = presence ? presence === "present" : fix === lead && isHolder && fix.evidence === "reported";
+    const isPresumed = fix === lead && isHolder && fix.evidence === "reported" && !isFurther;
+    const hasFix = presence ? presence === "present" : isPresumed;
     const isCounted = fix.returns.length >= RETURNS_TO_CONDEMN || fix.returns.some((it) => mayBeSameTree(it, witness));
     const isReturn = hasFix && known.includes(fix) && fix.kind === "code" && !lacksOne && !isCounted;
     return {
