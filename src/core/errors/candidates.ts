@@ -1,4 +1,4 @@
-import { FAILURES_HEADING, type Sign, signOf } from "./fallback/error-line.ts";
+import { FAILURES_HEADING, isWork, type Sign, signOf } from "./fallback/error-line.ts";
 import { parseTitle, readFailedTest } from "./fallback/failed-test.ts";
 import { isRelayed } from "./fallback/generic.ts";
 import { CAUSE, readStatedError, type Surroundings } from "./fallback/stated-error.ts";
@@ -40,15 +40,30 @@ export function findCandidates(lines: readonly string[]): { candidates: Candidat
   if (read.some(({ finding, weakness }) => finding.kind === "test" && !weakness))
     return { candidates: read, signs: [] };
 
-  const signs: LineSigns = lines.map(() => undefined);
-  // A report that says nothing of its own may have the detail in lines that its format passed over.
-  const vague = new Set(read.filter((each) => each.weakness || isRelay(each)).map(({ passage }) => passage));
-  for (const passage of passages) signs.fill("read", passage.at, vague.has(passage) ? passage.at + 1 : passage.end);
-  for (const [at, line] of lines.entries()) if (line !== "") signs[at] ??= signOf(line);
-
+  const signs = readSigns(lines, passages, read);
   const named = read.map((candidate) => addTestName(candidate, lines, signs));
   const stated = ERROR_SIGNS.flatMap((sign) => readLinesWith(sign, lines, signs));
   return { candidates: [...named, ...stated].sort((a, b) => a.passage.at - b.passage.at), signs };
+}
+
+function readSigns(lines: readonly string[], passages: readonly Passage[], read: readonly Candidate[]): LineSigns {
+  const signs: LineSigns = lines.map(() => undefined);
+  const vague = new Set(read.filter((each) => each.weakness || isRelay(each)).map(({ passage }) => passage));
+  for (const passage of passages) {
+    const { at, end, findings } = passage;
+    const said = findings
+      .slice(0, MAX_OF_A_SIGN)
+      .map(({ testName, chain }) => testName ?? chain[0].message.slice(0, 40));
+    for (const [offset, line] of lines.slice(at, end).entries()) {
+      // A format also takes lines in which it finds no failure, such as tests that passed and a wrapper's notes.
+      const sign = findings.length === 0 ? signOf(line) : undefined;
+      // A report that says nothing of its own may have the detail in lines that its format passed over.
+      const isPassedOver = vague.has(passage) && offset > 0 && !said.some((words) => words && line.includes(words));
+      if (!isPassedOver) signs[at + offset] = isWork(sign) || sign === "summary" ? sign : "read";
+    }
+  }
+  for (const [at, line] of lines.entries()) if (line !== "") signs[at] ??= signOf(line);
+  return signs;
 }
 
 /** Whether all that it says is that a child process failed. */
@@ -63,10 +78,11 @@ function toCandidate(finding: Finding, passage: Passage, sign?: ErrorSign): Cand
 /** Joins an error that a format read to the name above it, of a test whose runner has no format. */
 function addTestName(candidate: Candidate, lines: readonly string[], signs: LineSigns): Candidate {
   const { finding, passage } = candidate;
-  if (finding.kind !== "error" || finding.isBuild || passage.findings.length > 1) return candidate;
+  if (finding.kind === "test" || finding.kind === "warning" || finding.isBuild || passage.findings.length > 1)
+    return candidate;
   const floor = Math.max(passage.floor, passage.at - LINES_UNDER_NAME);
   const at = floor + signs.slice(floor, passage.at).lastIndexOf("failed test");
-  if (at < floor || signs.slice(at, passage.at).includes("progress")) return candidate;
+  if (at < floor || signs.slice(at, passage.at).some(isWork)) return candidate;
   const title = FAILURES_HEADING.test(lines[at] ?? "") ? findLine(lines, at + 1, Boolean) : at;
   const named: Finding = { ...finding, kind: "test", testName: parseTitle(lines[title] ?? "").testName };
   return toCandidate(named, { ...passage, at, findings: [named] });
@@ -83,6 +99,8 @@ function readLinesWith(sign: ErrorSign, lines: readonly string[], signs: LineSig
 
   return starts.flatMap((at, index) => {
     if (index >= MAX_OF_A_SIGN && index < starts.length - MAX_OF_A_SIGN) return [];
+    const isHeading = sign === "failed test" && FAILURES_HEADING.test(lines[at] ?? "");
+    if (isHeading && signs[findLine(lines, at + 1, Boolean)] === "read") return [];
     const floor = Math.max((starts[index - 1] ?? -1) + 1, at - LINES_AROUND);
     const following = starts[index + 1] ?? lines.length;
     const end = Math.min(following, at + LINES_AROUND);

@@ -1,7 +1,7 @@
-import { findCandidates } from "./candidates.ts";
+import { findCandidates, isRelay } from "./candidates.ts";
 import { readDescription, readLastWords } from "./fallback/description.ts";
 import type { Finding } from "./formats/format.ts";
-import { toLines, unwrap } from "./log/lines.ts";
+import { findLine, toLines, unwrap } from "./log/lines.ts";
 import { dropPassedBuildSteps, findSuspectSteps, type Step } from "./log/steps.ts";
 import { type Ranked, rank } from "./rank.ts";
 import { findWeakness, WEAKNESSES } from "./weakness.ts";
@@ -65,7 +65,11 @@ function chooseIn(redacted: string): Choice {
 }
 
 function readStep({ output: text, ending: mark, outcome }: Step): Chosen[] {
-  const output = { lines: toLines(text), ending: toLines(mark).join("\n") };
+  const endingLines = toLines(mark);
+  // Travis echoes a script of several lines above its output, and quotes it again at the end.
+  const all = toLines(text);
+  const echo = findLine(all, 0, (line) => !mark.includes(line.trim()), endingLines.length - 1);
+  const output = { lines: all.slice(echo), ending: endingLines.join("\n") };
   const { lines, ending } = output;
   const { candidates, signs } = findCandidates(lines);
   const ranked = rank(candidates, lines, signs);
@@ -74,16 +78,17 @@ function readStep({ output: text, ending: mark, outcome }: Step): Chosen[] {
   if (hasFailed && (best?.score ?? 0) < LAST_WORDS_SCORE) {
     const said = readLastWords(lines.filter((_, at) => signs[at] !== "read"));
     const whole = said && asWhole(said, lines);
-    if (whole && (!whole.weakness || !best)) return [{ ...whole, output, isLastWords: true }];
+    if (whole && (!whole.weakness || !best || isRelay(best))) return [{ ...whole, output, isLastWords: true }];
     const silent = { ...readDescription([ending]), weakness: WEAKNESSES.summary };
     if (!best && ending) return [{ ...asWhole(silent, lines), output, isLastWords: true }];
   }
   return ranked.map((each) => ({ ...each, output }));
 }
 
-/** The first step to fail is the cause, unless it says too little and a later one says more. */
+/** The likeliest step holds the cause, unless it only prints what is left of a failure that another step tells. */
 function everyFailure(readings: Chosen[][]): Chosen[] {
-  const isTelling = ([best]: Chosen[]): boolean => best !== undefined && !best.weakness;
+  const isTelling = ([best]: Chosen[]): boolean =>
+    best !== undefined && !best.weakness && best.finding.kind !== "symptom";
   return [...readings.filter(isTelling), ...readings.filter((each) => !isTelling(each))].flat();
 }
 

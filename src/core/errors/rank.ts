@@ -28,6 +28,8 @@ const RELAY = 37;
 
 /** A line that shows the program at work counts as this many other lines of output. */
 const PROGRESS_WEIGHT = 4;
+const PASSED_TEST_WEIGHT = 500;
+const SOME_FAILED = /\b[1-9]\d* (?:\w+ )?(?:fail|errors?\b)|\b(?:fail\w*|errors)\W{1,6}[1-9]/i;
 /** Errors with no more output than this between them are one report, and the first of them is the cause. */
 const MAX_GAP = 7;
 
@@ -38,6 +40,8 @@ const MAX_GAP = 7;
 const DECAY = {
   sure: { grace: 14, share: 0.1, limit: 0.5 },
   doubtful: { grace: 1, share: 0.06, limit: 0.5 },
+  /** A build goes on with its other targets. */
+  diagnostic: { grace: 14, share: 0.1, limit: 0.3 },
   /** Runners go on to the next test. */
   test: { grace: 50, share: 0.03, limit: 0.15 },
 };
@@ -55,7 +59,9 @@ interface Scored extends Candidate {
 
 /** The candidates that are worth telling, the cause first. */
 export function rank(candidates: readonly Candidate[], lines: readonly string[], signs: LineSigns): Ranked[] {
-  const sorted = score(candidates, measureOutput(lines, signs)).sort((a, b) => b.score - a.score);
+  const sorted = score(candidates, measureOutput(lines, signs, weighPassedTest(candidates, lines))).sort(
+    (a, b) => b.score - a.score,
+  );
   const [cause] = sorted;
   if (!cause) return [];
   return sorted
@@ -63,12 +69,20 @@ export function rank(candidates: readonly Candidate[], lines: readonly string[],
     .map((each) => ({ ...each, isFailure: each === cause || failsWith(each, cause) }));
 }
 
+/** An error among passing tests was logged by one of them, unless some test failed and nothing else says which. */
+function weighPassedTest(candidates: readonly Candidate[], lines: readonly string[]): number {
+  const isNamed = candidates.some(({ finding }) => finding.kind === "test");
+  const isCounted = candidates.some(({ passage }) => SOME_FAILED.test(lines[passage.at] ?? ""));
+  return isCounted && !isNamed ? PROGRESS_WEIGHT : PASSED_TEST_WEIGHT;
+}
+
 /** For each line, how much output that is no part of any error came after it. */
-function measureOutput(lines: readonly string[], signs: LineSigns): number[] {
+function measureOutput(lines: readonly string[], signs: LineSigns, passedTest: number): number[] {
+  const weights: Partial<Record<string, number>> = { progress: PROGRESS_WEIGHT, "passed test": passedTest };
   const after = signs.map(() => 0);
   for (let at = signs.length - 1; at > 0; at--) {
     const isOutput = signs[at] === undefined && /^\S.*[A-Za-z]/.test(lines[at] ?? "");
-    after[at - 1] = (after[at] ?? 0) + (signs[at] === "progress" ? PROGRESS_WEIGHT : Number(isOutput));
+    after[at - 1] = (after[at] ?? 0) + (weights[signs[at] ?? "read"] ?? Number(isOutput));
   }
   return after;
 }
@@ -81,7 +95,7 @@ function score(candidates: readonly Candidate[], outputAfter: readonly number[])
     const isSure = strength >= STRENGTH.symptom;
     const after = isSure && next && own - next.own <= MAX_GAP ? next.after : own;
     if (isSure) next = { own, after };
-    const { grace, share, limit } = DECAY[candidate.finding.kind === "test" ? "test" : isSure ? "sure" : "doubtful"];
+    const { grace, share, limit } = DECAY[isSure ? classify(candidate.finding) : "doubtful"];
     const loss = Math.min(limit, share * Math.log2(Math.max(1, after / grace)));
     return { ...candidate, after, score: strength * (1 - loss) };
   });
@@ -113,6 +127,13 @@ function isWorthTelling(other: Candidate, cause: Candidate): boolean {
 /** Every failed test fails a run, and so does every error of the report that holds the cause. */
 function failsWith({ finding, after }: Scored, cause: Scored): boolean {
   if (finding.kind !== cause.finding.kind || finding.kind === "warning") return false;
-  const isSameBuild = finding.isBuild === true && cause.finding.isBuild === true;
-  return finding.kind === "test" || isSameBuild || after === cause.after;
+  const isOfTheBuild = classify(finding) === "diagnostic" && classify(cause.finding) === "diagnostic";
+  return finding.kind === "test" || isOfTheBuild || after === cause.after;
+}
+
+/** A compiler's or a linter's diagnostic has one exact place, and no stack. */
+function classify({ kind, isBuild, chain: [{ frames }] }: Finding): "test" | "diagnostic" | "sure" {
+  if (kind === "test") return kind;
+  const isExact = frames.length === 1 && frames[0]?.column !== undefined && frames[0].function === undefined;
+  return isBuild || isExact ? "diagnostic" : "sure";
 }

@@ -23,7 +23,10 @@ export const WEAKNESSES = {
 /** What a finding lacks, if its signature would not tell two bugs apart: it has no words of its own, and no place. */
 export function findWeakness({ chain, testName, kind, weakness }: Finding): string | undefined {
   if (weakness) return weakness;
-  const lines = chain.flatMap(({ type = "", message }) => [type, ...message.split("\n", MAX_LINES)]);
+  const lines = chain.flatMap(({ type = "", message }) => [
+    type,
+    ...message.split("\n", MAX_LINES).map((line) => line.replace(`'${testName}'`, "")),
+  ]);
   const isCrash = lines.some((line) => CRASH.test(line));
   // A shell's note of a crash names the program and the script that ran it, which every crash of that program shares.
   if (isCrash && kind === "symptom") return WEAKNESSES.crash;

@@ -1,18 +1,19 @@
 import type { Finding } from "../formats/format.ts";
+import { findLine } from "../log/lines.ts";
 import { WEAKNESSES } from "../weakness.ts";
-import { isChatter, isRemark } from "./error-line.ts";
+import { isChatter, isRemark, signOf } from "./error-line.ts";
 import { isGeneric } from "./generic.ts";
 import { findPlaces } from "./places.ts";
 import { withoutPlaces } from "./statement.ts";
 
 const MAX_LINES = 20;
 const LAST_LINES = 3;
-const COMMAND_FLAG = /^\s*[a-z./]\S* (?:\S+ ){0,2}--?[A-Za-z]/;
-/** Three words in a row, as a command line, a path or a table does not have. */
-const SENTENCE = /(?:^|\s)(?:[\p{L}'’$-]+[,:]? ){2}\p{L}{2,}|\p{Lo}{4}/u;
 /** People write these, and a program's log of its work seldom does. */
 const SMALL_WORD =
-  /\b(?:the|an?|is|are|was|when|after|before|but|not|it|I|we|my|our|should|instead|only)\b|n't\b|[^\0-ɏ]/i;
+  /\b(?:the|an?|is|are|was|when|after|before|but|not|it|I|we|my|our|should|instead|only)\b|n't\b|\p{Lo}|\p{Script=Cyrillic}/iu;
+/** A line that finds fault denies or demands something, or is about a file. */
+const FINDS_FAULT =
+  /\b(?:no|not|never|must|should|would|needs?|requires?|required|please|wrong|bad|dead|broken|too|only|without|instead|but|differs?|changed|modified|unused|duplicated?|expected|vulnerab\w+|warning|violat\w+|forbidden|outdated)\b|n't\b|(?:^|[\s[])[45]\d\d[\s\]]|^\W*(?:[MADR] +)?\w[\w./-]*\.[a-z]{1,5}(?::|$)/i;
 
 /** A text with no sign of failure is signed as it stands. That is enough for a bug that a person describes. */
 export function readDescription(allLines: readonly string[]): Finding {
@@ -24,19 +25,24 @@ export function readDescription(allLines: readonly string[]): Finding {
 }
 
 /**
- * What a failed command printed, when none of it has a sign of failure. A few lines with a sentence among them are its
- * complaint. Of more, only a sentence at the very end is, since the rest is the log of its work.
+ * What a failed command printed last, when none of it has a sign of failure. It is weak unless a line finds fault,
+ * since the log of a program's work is the same whatever went wrong. In a long output, that line must be the last.
  */
 export function readLastWords(allLines: readonly string[]): Finding | undefined {
-  const said = allLines.filter((line) => /\p{L}/u.test(line));
-  const remarks = said.slice(-MAX_LINES).filter(isRemark);
-  const isShort = said.length <= MAX_LINES;
-  const kept = isShort ? remarks : remarks.slice(-LAST_LINES);
-  const sentence = kept.findLast((line) => SENTENCE.test(line) && !COMMAND_FLAG.test(line));
-  if (sentence === undefined) return undefined;
-  const isLast = sentence === said.findLast((line) => !isGeneric(line));
-  const lines = [sentence, ...kept.filter((line) => line !== sentence)];
-  return toFinding(lines, isShort || isLast ? undefined : WEAKNESSES.noError);
+  const lines = allLines.filter((line) => /\p{L}/u.test(line));
+  const end = lines.slice(-MAX_LINES);
+  // What follows a summary is advice and statistics.
+  const said = end.slice(
+    0,
+    findLine(end, 0, (line) => signOf(line) === "summary" && !line.endsWith(":")),
+  );
+  const isShort = lines.length <= MAX_LINES;
+  const remarks = said.filter(isRemark).slice(isShort ? 0 : -LAST_LINES);
+  const faults = remarks.filter((line) => FINDS_FAULT.test(line));
+  const lead = (isShort ? faults[0] : faults.at(-1)) ?? remarks.at(-1);
+  if (lead === undefined) return undefined;
+  const isTelling = faults.length > 0 && (isShort || lead === said.findLast((line) => !isGeneric(line)));
+  return toFinding([lead, ...remarks.filter((line) => line !== lead)], isTelling ? undefined : WEAKNESSES.noError);
 }
 
 function toFinding(lines: readonly string[], weakness: string | undefined): Finding {

@@ -1,4 +1,4 @@
-import { isGeneric, isRelayed } from "./generic.ts";
+import { isAdvice, isGeneric, isRelayed, isTotal } from "./generic.ts";
 
 /** What one line of any tool's output is, going by the signs that most tools share. */
 export type Sign =
@@ -15,7 +15,8 @@ export type Sign =
   /** It says that something failed and not why: a total, or a wrapper's note of its child's exit. */
   | "summary"
   | "warning"
-  /** The program went on: a log of normal work, a test that passed, or the echo of a command. */
+  | "passed test"
+  /** The program went on: a log of normal work, or the echo of a command. */
   | "progress";
 
 const SEVERITY =
@@ -25,59 +26,77 @@ const DURATION = String.raw`(?: +[([]?(?:in )?\d[\d.]* ?(?:ms|s|secs?|seconds)[)
 /** What stands before or after the name of a test that failed. */
 export const FAILED_TEST = new RegExp(
   [
-    String.raw`^[^\w│├└|]{0,8}?(?:\d+[.)] )?(?:\[ *(?:FAIL(?:ED|URE)?|[Ff]ail(?:ed)?|-) *\]:?|FAIL(?:ED|URE)?(?:[:!]+| in\b|(?=\s))|(?:Failure|Failed test|Test [Ff]ailed)(?::|(?= \())|not ok\b(?: \d+)?|[✕✗✘✖❌⨯](?= ))[ -]*`,
-    String.raw`(?:[ .:]\[? ?(?:FAIL(?:ED)?|\*+ ?(?:failed|FAILED) ?\*+)|\.\.\. (?:ERROR|fail)| {2}\[?(?:[Ff]ail(?:ed)?|ERROR)) ?\]?!?${DURATION}$`,
+    String.raw`^[^\w│├└|]{0,8}?(?:\d+[.)] )?(?:\[ *(?:FAIL(?:ED|URE)?|[Ff]ail(?:ed)?|-) *\]:?|FAIL(?:ED|URE)?(?:[:!]+| in\b|(?=\s))|ERROR in(?= \()|(?:Failure|Failed test|Failed(?=: +\S+$)|Test [Ff]ailed)(?::|(?= \())|not ok\b(?: \d+)?|[✕✗✘✖❌⨯](?= ))[ -]*`,
+    String.raw`(?:[ .:]\[? ?(?:FAIL(?:ED)?|\*+ ?(?:failed|FAILED) ?\*+)|\.\.\. (?:ERROR|fail)|\.{4}Failed| {2}\[?(?:[Ff]ail(?:ed)?|ERROR)) ?\]?!?${DURATION}$`,
     String.raw` \(FAILED - \d+\)$`,
   ].join("|"),
 );
 /** The name of a test that failed is on the next line. */
 export const FAILURES_HEADING = new RegExp(
-  String.raw`^\W{0,6}(?:\d+\) )?(?:\[FAIL(?:ED)?\]${DURATION}|(?:Failures?|(?:Failing|Failed) (?:tests|examples|specs)|FAILED TESTS):|\d+ failing)$`,
+  String.raw`^\W{0,6}(?:\d+\) )?(?:\[FAIL(?:ED)?\]${DURATION}|(?:[Ff]ailures?|(?:Failing|Failed) (?:tests|examples|specs)|Tests in error|FAILED TESTS):|\d+ failing)$`,
 );
 
 /** Tools that run no tests mark their errors in the same ways. */
 const MARKED_COMPLAINT =
-  /^\W*(?:FAIL(?:ED|URE)?\W+)?(?:Could ?n[o']t|Cannot|Can't|Unable to|Failed to|Missing|Invalid|Unknown|Unexpected|No|Error\b:?) |(?:not found|does not exist)\.?$/;
+  /^\W*(?:FAIL(?:ED|URE)?\W+)?(?:Could ?n[o']t|Cannot|Can't|Unable to|Failed to|Missing|Invalid|Unknown|Unexpected|No|Error\b:?) |(?:not found|does not exist)\.?$|\bnot .*!$| (?:must|may not) .*\[[\w/-]+\]$/;
 
 const LABEL = new RegExp(
-  String.raw`[a-z](?:Error|Exception)[:)]|(?:^|[\s[(:])${SEVERITY}(?:\[\w+\]| [A-Z]*\d+| ?\([^()]{1,80}\)| )?[:\]!]|panicked at |^Unhandled |^Uncaught |^\s+\d+:\d+ +(?:error|✖) |^\W{0,3}(?:ERROR|FATAL|ERR!|E:) |level"?[=:] ?"?(?:error|fatal)`,
+  String.raw`[A-Za-z](?:Error|Exception)[:)]|(?:^|[\s[(:])${SEVERITY}(?:\[\w+\]| [A-Z]*\d+| ?\([^()]{1,80}\)| )?[:\]!]|panicked at |^\[!\] |^! [A-Z]|\| ERROR +\||^Unhandled |^Uncaught |^\s+\d+:\d+ +(?:error|✖) |^\W{0,3}(?:ERROR|FATAL|ERR!|E:) |level"?[=:] ?"?(?:error|fatal)`,
 );
 const PLACE =
   /\.\w{1,10}(?:(?::|[:"]? line )\d+(?:[:.]\d+)?: |:\d+:[A-Za-z]|: \d+: |\(\d+(?:,\d+)?\) ?: |:\d+:\d+ (?=\S))(?!\s*(?:[Ww]arning|[Nn]ote|[Ii]nfo|[Hh]int|in [`']))/;
 const COMPLAINT =
-  /^\W{0,3}(?:\w+ )?(?:error|ERR!)\s|\*\*\* (?![a-z]+ing )|^! |^\s*× |^[A-Z]{1,3}\d{3,5} |\b(?:not found|no such|denied|refused|cannot|can't|(?:could|did|does|is|was|are) ?n[o']t|unable to|failed to|undefined|unbound|unknown|invalid|illegal|missing|unexpected|unrecogni[sz]ed|unsupported|not (?:defined|exist|allowed|supported|accessible|available)|timed out|segmentation fault|out of (?:date|sync|memory)|mismatch|stale|too (?:many|long|large|low)|exceed(?:s|ed))\b/i;
+  /^\W{0,3}(?:\w+ )?(?:error|ERR!)\s|\*\*\* (?![a-z]+ing )|^\s*× |^[A-Z]{1,3}\d{3,5} |\b(?:not found|no such|denied|refused|cannot|can't|(?:could|did|does|is|was|are) ?n[o']t|unable to|failed to|undefined|unbound|unknown|invalid|illegal|missing|unexpected|unrecogni[sz]ed|unsupported|not (?:defined|exist|allowed|supported|accessible|available|met)|timed out|segmentation fault|out of (?:date|sync|memory)|mismatch|stale|too (?:many|long|large|low)|exceed(?:s|ed))\b/i;
 const MENTION =
   /(?<![\w./-])(?:errors?|exception|fail(?:s|ed|ing|ures?)?|fatal|abort(?:ed|ing)?|crash(?:ed)?|killed)(?![\w/-]|\.\w)/i;
 
 const WARNING =
   /^\W{0,4}(?:(?:[\w.-]{1,30}:? )?(?:warn(?:ing)?|W:|deprecat\w+)(?![\w-])|npm notice|hint\b|note\b|⚠)|[\s:[](?:warning|note)[:\]]|\blevel"?[=:] ?"?warn/i;
+const PASSED_TEST =
+  /^\s*(?:[✓✔√] |ok +\S|(?:--- )?\[?PASS(?:ED)?\b|\[ *(?:OK|ok|\+) *\])|^test .* \.\.\. ok$|\) \.\.\. ok$| PASSED(?: +\[ *\d+%\])?$|\.{4}Passed$|Failures: 0, Errors: 0/;
 const PROGRESS: readonly RegExp[] = [
   /^\W{0,2}(?:TRACE|DEBUG|INFO|NOTICE)\b|\blevel"?[=:] ?"?(?:trace|debug|info)/i,
-  /^\s*(?:[✓✔√$▸] |[=-]{1,3}> |ok |\[?PASS(?:ED)?\b|\[ *(?:OK|RUN|\+) *\]|=== RUN|\[command\])|^> |^\++ ?[a-z./]/,
-  /(?:\.\.\.| {2}|: |\bPASSED|\bSKIPPED) ?(?:\[? ?(?:ok|OK|PASS(?:ED)?|passed|done|yes|no|skipped) ?\]?|\[ *\d+%\])$| (?:PASSED|SKIPPED)$|\bX(?:FAIL|PASS)\b|# (?:TODO|SKIP)/,
-  /^\W{0,4}(?:\d+%\] |\d+ ?(?:\/|of) ?\d+\] )?(?:Compiling|Building|Downloading|Downloaded|Installing|Fetching|Copying|Linking|Unpacking|Setting up|Collecting|Checking|checking|Running|Generating|Processing|Uploading|Resolving|Preparing|Looking for|Performing|Entering|Leaving)\b(?!.*\b(?:failed|FAILED|error:))/,
+  /^\s*(?:[$▸] |[=-]{1,3}> |\[ *RUN *\]|=== RUN|\[command\])|^> |^\++ ?[a-z./]|^(?:#\d+| >) \[/,
+  /(?:\.\.\.| {2}|: ) ?\[? ?(?:ok|OK|PASS|passed|done|yes|no|skipped) ?\]?$|(?:Skipped|SKIPPED)(?: +\[ *\d+%\])?$|\bX(?:FAIL|PASS)\b|# (?:TODO|SKIP)/,
+  /^\W{0,4}(?:\d+%\] |\d+ ?(?:\/|of) ?\d+\] |make\S*: )?(?:Compiling|Building|Downloading|Downloaded|Installing|Fetching|Copying|Linking|Unpacking|Setting up|Collecting|Checking|checking|Running|Generating|Processing|Uploading|Resolving|Preparing|Looking for|Performing|Entering|Leaving)\b(?!.*\b(?:failed|FAILED|error:))/,
 ];
 const FRAME = /^\s*(?:at |#\d+ +(?:0x|\S+\()|\d+: (?:[([]|0x)|from \S+:\d+|\S+:\d+:in [`'][^']*'$)/;
-const ACTIVITY = /^\W*(?!Missing|Warning|Expecting|\w*[Tt]hing|String)[A-Za-z][a-z]+ing |(?:\.\.\.|…)$/;
+/** It tells what a program is doing or has done. */
+const ACTIVITY =
+  /^\W*(?!Missing|Warning|Expect|Unexpect|Detect|Unused|Need|Outdated|\w*thing|String)(?:[a-z]+(?:ing|ed)|wrote|built|ran) |(?:\.\.\.|…)$/i;
+/** make and `set -x` echo each command. */
+const COMMAND =
+  /^\s*(?:[a-z./]\S* (?:\S+ ){0,2}--?[A-Za-z]|\.\/\S+(?: |$)(?<!:\s)|(?:echo|cd|cp|mv|rm|mkdir|test|exit|node|python3?|go|cargo|npm|npx|sh|bash|docker|git|make) )/;
 const NONE_FAILED = /\b(?:0|no) (?:errors?|failures?|failed)\b|\b(?:errors|failures|failed)[:=] ?0\b/gi;
 /** Every line with a sign of failure has one of these, and most others have none. */
 const CLUE =
-  /err|fail|exception|fatal|panic|emerg|crit|severe|not |n't|no such|un[a-z]{4}|denied|refused|invalid|illegal|missing|timed out|fault|out of|mismatch|stale|too |exceed|abort|crash|killed|exit|[✕✗✘✖×❌⨯*!]|\[-\]|\d[:)]|:\d|^E: |^[a-z]{1,3}\d{3}/i;
+  /err|fail|exception|fatal|panic|emerg|crit|severe|not |n't|no such|un[a-z]{4}|denied|refused|invalid|illegal|missing|timed out|fault|out of|mismatch|stale|too |exceed|abort|crash|killed|exit|problem|violation|offen|[✕✗✘✖×❌⨯*!]|\[-\]|\d[:)]|:\d|^E: |^[a-z]{1,3}\d{3}/i;
 
 export function signOf(line: string): Sign | undefined {
   if (FRAME.test(line)) return undefined;
-  const hasClue = CLUE.test(line);
-  if (hasClue && isRelayed(line)) return "summary";
-  if (hasClue && FAILURES_HEADING.test(line)) return "failed test";
+  if (PASSED_TEST.test(line)) return "passed test";
+  if (!CLUE.test(line)) return signOfWork(line);
+  if (FAILURES_HEADING.test(line)) return "failed test";
+  const failing = line.replace(NONE_FAILED, "");
+  if (isRelayed(line) || (isTotal(failing) && MENTION.test(failing.replace(/problem|violation|offen[sc]e/, "error "))))
+    return "summary";
   // sbt and Gradle log a failed test at the level of progress.
-  if (hasClue && FAILED_TEST.test(line.replace(/^\[info\] /i, ""))) {
+  if (FAILED_TEST.test(line.replace(/^\[info\] /i, ""))) {
     if (isGeneric(line)) return "summary";
     return MARKED_COMPLAINT.test(line) ? "label" : "failed test";
   }
-  if (PROGRESS.some((pattern) => pattern.test(line))) return "progress";
-  if (WARNING.test(line) && !/\berror:/i.test(line)) return "warning";
-  const sign = hasClue ? signOfError(line.replace(NONE_FAILED, "")) : undefined;
+  const sign = signOfWork(line) ?? (isAdvice(line) ? undefined : signOfError(failing));
   return sign === "mention" && isGeneric(line) && !line.endsWith(":") ? "summary" : sign;
+}
+
+function signOfWork(line: string): Sign | undefined {
+  if (PROGRESS.some((pattern) => pattern.test(line))) return "progress";
+  return WARNING.test(line) && !/\berror:/i.test(line) ? "warning" : undefined;
+}
+
+/** Whether the program went on with its work. */
+export function isWork(sign: string | undefined): boolean {
+  return sign === "progress" || sign === "passed test";
 }
 
 function signOfError(line: string): Sign | undefined {
@@ -90,12 +109,12 @@ function signOfError(line: string): Sign | undefined {
 /** Whether a line is no part of any error's message. */
 export function isChatter(line: string): boolean {
   const sign = signOf(line);
-  return sign === "progress" || sign === "summary" || sign === "warning" || FRAME.test(line);
+  return isWork(sign) || sign === "summary" || sign === "warning" || FRAME.test(line);
 }
 
 /** Whether a line with no sign of failure could be a program's complaint, and not a note of what it is doing. */
 export function isRemark(line: string): boolean {
-  return signOf(line) !== "progress" && !FRAME.test(line) && !ACTIVITY.test(line) && !isGeneric(line);
+  return !isWork(signOf(line)) && ![FRAME, ACTIVITY, COMMAND].some((pattern) => pattern.test(line)) && !isGeneric(line);
 }
 
 /** Whether a line surely states an error. */

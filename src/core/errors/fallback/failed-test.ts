@@ -2,7 +2,7 @@ import type { Finding } from "../formats/format.ts";
 import { findLine, indentOf } from "../log/lines.ts";
 import { toThrown } from "../thrown.ts";
 import { WEAKNESSES } from "../weakness.ts";
-import { FAILED_TEST, FAILURES_HEADING, type Sign, signOf } from "./error-line.ts";
+import { FAILED_TEST, FAILURES_HEADING, isWork, type Sign, signOf } from "./error-line.ts";
 import { isGeneric, isGenericAssertion } from "./generic.ts";
 import { framesIn, type Surroundings } from "./stated-error.ts";
 import { isProse, withoutPlaces } from "./statement.ts";
@@ -12,7 +12,8 @@ const MAX_DETAILS = 4;
 const TIMING = /\s*[([] *\d[\d.]* ?(?:ms|s|secs?|seconds) ?[)\]]| \d[\d.]*m?s(?: \([\d.|ms]+\))?$|\(\d+\/\d+\) /g;
 const NUMBERING = /^\s*(?:\d+[.)]|[-*]) /;
 /** Some runners put the reason on the same line as the name. */
-const BEFORE_REASON = /(?:,| ->| -|:) (?=.*(?:fail|error|expect|assert|exception|timed out|crash|\bnot\b))/i;
+const BEFORE_REASON =
+  /(?:,| ->| -|:) (?=.*(?:fail|error|expect|assert|exception|timed out|crash|\bnot\b| [<>] ))| (?=expected:|» )/i;
 const COMPARISON = /expect|actual|assert|\bgot\b|\bwant|\bshould\b|^\s*\d*[-+<>] ?[^\s+<>-]|[!=]= /i;
 const REASONS: readonly (Sign | undefined)[] = ["label", "place", "complaint", "mention", "failed test"];
 
@@ -37,14 +38,15 @@ export function readFailedTest({ own, before }: Surroundings): Finding {
 export function parseTitle(line: string): { testName: string | undefined; reason: string } {
   const title = line.replace(FAILED_TEST, "").replace(NUMBERING, "").replace(TIMING, "").trim();
   const split = BEFORE_REASON.exec(title);
-  const name = withoutPlaces(title.slice(0, split?.index)).replace(/[ .:]+$/, "");
+  const named = title.slice(0, split?.index);
+  const name = (withoutPlaces(named) || named.replace(/:\d+/, "")).replace(/[ .:]+$/, "");
   const reason = split ? title.slice(split.index + split[0].length) : "";
   return { testName: isGenericAssertion(name) ? undefined : name, reason: isGenericAssertion(name) ? title : reason };
 }
 
 function endsReport(line: string): boolean {
   const sign = signOf(line);
-  return sign === "progress" || (sign === "summary" && /\d/.test(line));
+  return isWork(sign) || (sign === "summary" && /\d/.test(line));
 }
 
 /** Other tests may print in between, so a reason is indented under the name, or reads as one. */

@@ -1,10 +1,10 @@
 /** A wrapper's note that its child failed. It may name a target or a command, which is the same whatever went wrong. */
 const RELAYED = new RegExp(
   [
-    /\b(?:exit(?:ed)?|returned|finished|terminated|completed|failed)(?: (?:with|abnormally|a|an|error|non-zero|nonzero))* (?:exit|return|status|code)(?: (?:code|status|value))?\W{1,3}(?![345]\d\d\b)[1-9]|\bexited with [1-9]|\bnon-?zero (?:exit|code|status|return)|\d exit status|returned an error (?:exit|code)|\bExit(?: ?code|Failure)\W{1,3}[1-9]/,
+    /\b(?:exit(?:ed)?|returned|finished|terminated|completed|failed)(?: (?:with|abnormally|a|an|error|non-zero|nonzero))* (?:exit|return|status|code)(?: (?:code|status|value))?\W{1,3}(?![345]\d\d\b)[1-9]|\bexited (?:with |\()[1-9]|\bnon-?zero (?:exit|code|status|return)|\d exit status|returned an error (?:exit|code)|\bExit(?: ?code|Failure)\W{1,3}[1-9]/,
     /\*\*\* (?:\[.*\] Error \d|Waiting for)|recipe for target .* failed|not remade because of errors|ninja: build stopped|^FAILED: (?:\[code=\d+\] )?\S+[./]\w+(?: |$)/,
     /^npm (?:error|ERR!)(?:$| (?:Lifecycle|code \d|path|workspace|location|command|A complete log|Test failed))|ELIFECYCLE|ERR_PNPM_RECURSIVE/,
-    /^(?:> Task )?:\S+ FAILED$|Execution failed for task '[^']*'\.?$|Failed to execute goal .*(?:There (?:are|were) test failures|Compilation failure|Command execution failed)|There were failing tests|\[Help \d\]|To see the full stack trace|Re-run Maven|For more information about th|resume the build with/,
+    /^(?:> Task )?:\S+ FAILED$|Execution failed for task '[^']*'\.?$|Failed to execute goal .*(?:There (?:are|were) test failures|Compilation failure|Command execution failed)|There were failing tests|\[Help \d\]/,
     /could not compile [`']|aborting due to|to rerun pass|^FAIL\s+\S+\s+(?:[\d.]+s|\[\w+ failed\])$|[Cc]ompilation (?:aborted|failed|terminated)|InvocationError|: commands failed$/,
     /^.{0,4}The command .* failed(?:\. Retrying| \d times)|did not complete successfully/,
     /^\W{0,4}(?:(?:Error|ERROR):? )?(?:[\w.-]{1,30} ){1,3}(?:[Tt]ests?|[Cc]hecks?|[Bb]uild|[Ss]tep|[Jj]ob|[Tt]ask|[Ss]cript|[Ss]uite) (?:has |have )?(?:failed|FAILED)[.!]*$/,
@@ -13,9 +13,16 @@ const RELAYED = new RegExp(
     .join("|"),
 );
 
+/** A count of errors or of tests that failed, with no more said of any of them. */
+const TOTAL =
+  /^(?!.*(?:xpect|\bgot\b|\.\w+:\d))(?:.*\b\d+ (?:\w+[ (]){0,2}(?:errors?|failures?|problems?|violations?|offen[sc]es?)\b|.*\b\d+ (?:(?:tests?|specs?|assertions?|examples?|checks?) (?:failed|passed)|(?:failed|passed|failing)[,;|]|failed in \d|assertions)|.*\b(?:Fail(?:ed|ures?)|Errors): +\d+(?:[,.;] |$))(?!.*: +[A-Za-z'"])/i;
+/** It sends the reader to a log, a report or a manual. */
+const ADVICE =
+  /^\W{0,4}(?:(?:ERROR|error|INFO|info|note)\W{1,3})?(?:(?:Please )?(?:[Ss]ee|[Rr]efer to|[Cc]heck|[Vv]isit|[Rr]ead|Get more help)\b.*(?:logs?\b|report|https?:|details|above|documentation|results|output|files|trace)|For (?:more|further) |To (?:see|rerun|re-run) |(?:Re-r|R)un (?:with|Maven) |After correcting the problems)/;
+
 /** A runtime's sentences about an error that has no words of its own. */
 const STOCK_PHRASES =
-  /This error originated either by throwing.*?with the reason|\bcode: 'ERR_UNHANDLED_REJECTION'|No output has been received.*|The job (?:exceeded|running on|has exceeded).*|Run with --\w+.*|https?:\/\/\S*(?:help|docs)\S*/g;
+  /(?:note: )?This error originates from a subprocess.*|This error originated either by throwing.*?with the reason|\bcode: 'ERR_UNHANDLED_REJECTION'|No output has been received.*|The job (?:exceeded|running on|has exceeded).*|Ran all test suites.*/g;
 
 /** What any runner, build tool or shell says of any failure. */
 const GENERIC_WORDS = new Set(
@@ -29,7 +36,7 @@ const GENERIC_WORDS = new Set(
   test tests testing suite suites spec specs case cases example examples assertions file files snapshot snapshots unit
   scenario scenarios step steps task tasks job jobs run runs ran running executed execution executing
   pass passed passing ok success successes successful successfully unsuccessful succeeded skip skipped pending ignored
-  todo measured filtered incomplete completed complete finished done stopped halted cancelled canceled operation
+  todo measured filtered incomplete completed complete finished done stopped configuring subprocess server estimated try halted cancelled canceled operation
   build builds built compile compiling compilation transform bundle lint linting command commands script process
   program make npm yarn pnpm rake exit exited exiting code status signal returned terminated killed
   segmentation fault segfault core dumped bus trap sigsegv sigabrt sigkill sigterm sigbus java lang system`.split(
@@ -46,7 +53,7 @@ const ASSERTION_WORDS = new Set(
 /** Camel case is split, so that `AssertionError` is two words. Placeholders such as `<n>` are none. */
 const WORD = /<\w+>|\[REDACTED\]|\p{Lu}?\p{Ll}+|\p{Lu}+(?!\p{Ll})|\p{L}+/gu;
 /** An error code or an HTTP status names a kind of failure, as a count or an exit code does not. */
-const CODE = /\b[A-Z]{1,4}-?\d{3,5}\b|(?:status|code|HTTP|[Ee]rror)\W{1,3}[345]\d\d\b|\b0x[8cC]0\w{6}\b|'\w'/;
+const CODE = /\b[A-Z]{1,4}-?\d{3,5}\b|(?:status|code|HTTP|[Ee]rror)\W{1,3}(?!500)[345]\d\d\b|\b0x[8cC]0\w{6}\b|'\w'/;
 /** A tool's name says something when it is the tool that is missing. */
 const MISSING = /not found: \w|\w: (?:command )?not found|\bno \w+ found/i;
 
@@ -54,17 +61,26 @@ export function isRelayed(line: string): boolean {
   return RELAYED.test(line);
 }
 
+export function isTotal(line: string): boolean {
+  return TOTAL.test(line);
+}
+
+export function isAdvice(line: string): boolean {
+  return ADVICE.test(line);
+}
+
 /** Whether a line could be said of any failure. */
 export function isGeneric(line: string): boolean {
-  return isRelayed(line) || !hasWordOutside(line, GENERIC_WORDS);
+  return !hasWordOutside(line, GENERIC_WORDS);
 }
 
 /** Whether a line could be said of any failed assertion. */
 export function isGenericAssertion(line: string): boolean {
-  return isRelayed(line) || !hasWordOutside(line, GENERIC_WORDS, ASSERTION_WORDS);
+  return !hasWordOutside(line, GENERIC_WORDS, ASSERTION_WORDS);
 }
 
 function hasWordOutside(line: string, ...vocabularies: ReadonlySet<string>[]): boolean {
+  if (isRelayed(line) || isTotal(line) || isAdvice(line)) return false;
   const said = line.replace(STOCK_PHRASES, "");
   for (const [word] of said.matchAll(WORD)) {
     const isWord = /^(?:\p{L}{2}|\p{Lo})/u.test(word);

@@ -13,6 +13,8 @@ export interface StepMarks {
   failed: RegExp;
   /** Reports an error. In a log with no `failed` mark, its step is the one that failed. */
   annotation?: RegExp;
+  /** A failure ends the job unless it was allowed, so of several steps that failed the last one counts. */
+  stopsAtFailure?: boolean;
 }
 
 /** Travis quotes the command, which may have several lines. */
@@ -22,20 +24,23 @@ const travisEnd = (ending: string): RegExp =>
 /** The outer ones first, since a Docker build can be one step of a CI job. */
 export const CI_SYSTEMS: readonly StepMarks[] = [
   {
-    name: "GitHub Actions",
-    clue: /##\[group\]|Process completed with exit code|Current runner version: /,
-    start: /##\[group\]Run (?:.*\n(?:(?!.*##\[|\[… ).*\n){0,400}.*##\[endgroup\])?|Current runner version: /,
-    cleanup: /Post job cleanup\.|Cleaning up orphan processes/,
-    failed: /(?:##\[error\])?Process completed with exit code [1-9-]/,
-    annotation: /##\[error\]/,
-  },
-  {
     name: "Azure Pipelines",
-    clue: /##\[(?:section|error)\]/,
+    clue: /##\[section\]|##\[error\][\w.]{1,20} exited with code/,
     start: /##\[section\]Starting: (?:.*\n(?:(?!.*##\[|\[… ).*\n){0,100}?.*= Starting Command Output =)?/,
     cleanup: /##\[section\]Finishing: /,
     failed: /##\[error\][\w.]{1,20} exited with code/,
     annotation: /##\[error\]/,
+    stopsAtFailure: true,
+  },
+  {
+    name: "GitHub Actions",
+    clue: /##\[(?:group|error)\]|Process completed with exit code|Current runner version: /,
+    start:
+      /##\[group\]Run (?:.*\n(?:(?!.*##\[|\[… ).*\n){0,400}.*##\[endgroup\])?|^Run .*\n(?: {2}.*\n){0,200}? {2}shell: |Current runner version: /,
+    cleanup: /Post job cleanup\.|Cleaning up orphan processes/,
+    failed: /(?:##\[error\])?Process completed with exit code [1-9-]/,
+    annotation: /##\[error\]/,
+    stopsAtFailure: true,
   },
   {
     name: "Travis CI",

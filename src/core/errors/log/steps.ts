@@ -41,18 +41,18 @@ export function findSuspectSteps(text: string): Step[] | undefined {
   return suspects;
 }
 
+/** The steps of one system inside a step of another, or inside the whole log. */
 function narrow(outer: Step, system: StepMarks): Step[] | undefined {
   const marks = system.clue.test(outer.output) ? findMarksOf(system, outer.output) : [];
   if (marks.length === 0) return undefined;
   const steps = splitAtMarks(outer.output, marks);
   const having = (outcome: Step["outcome"]): Step[] => steps.filter((step) => step.outcome === outcome);
+  if (outer.outcome !== "unknown") return having("failed").length > 0 ? having("failed") : undefined;
   const failed = [having("failed"), having("annotated")].find((some) => some.length > 0);
-  if (failed || outer.outcome !== "unknown") return failed;
+  if (failed) return system.stopsAtFailure ? failed.reverse() : failed;
   const lastPassed = steps.findLastIndex(({ outcome }) => outcome === "passed");
-  return steps
-    .slice(lastPassed + 1)
-    .filter(({ output }) => output.trim() !== "")
-    .reverse();
+  const unfinished = steps.slice(lastPassed + 1).filter(({ output }) => output.trim() !== "");
+  return system.stopsAtFailure ? steps.slice(-1) : unfinished.reverse();
 }
 
 function splitAtMarks(text: string, marks: readonly Mark[]): Step[] {
@@ -60,7 +60,8 @@ function splitAtMarks(text: string, marks: readonly Mark[]): Step[] {
   let [from, isCleanup, isAnnotated] = [0, false, false];
   const close = (end: number): void => {
     const output = text.slice(from, end);
-    if (!isCleanup) steps.push({ output, outcome: isAnnotated ? "annotated" : "unknown", ending: "" });
+    const isFirstError = isAnnotated && steps.every(({ outcome }) => outcome === "unknown");
+    if (!isCleanup || isFirstError) steps.push({ output, outcome: isAnnotated ? "annotated" : "unknown", ending: "" });
   };
   for (const { kind, start, end } of marks) {
     if (kind === "annotation") {

@@ -1,6 +1,7 @@
 import type { Format } from "../format.ts";
 import { withPathsAsTyped } from "../reading.ts";
 import { apt } from "./apt.ts";
+import { diff } from "./diff.ts";
 import { dockerBuild, dockerDaemon, dockerStep } from "./docker.ts";
 import { git } from "./git.ts";
 import { kubectl } from "./kubectl.ts";
@@ -19,6 +20,7 @@ export const SYSTEM_FORMATS: readonly Format[] = [
     apt,
     curl,
     ssh,
+    diff,
     dockerStep,
     dockerBuild,
     dockerDaemon,
