@@ -45,10 +45,10 @@ const VOLATILE: readonly MessageRule[] = [
   {
     name: "day",
     pattern:
-      /\b(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? +)?(?:\d\d? )?(?:Jan|Feb|Mar|Apr|May|Ju[nl]|Aug|Sep|Oct|Nov|Dec) +\d+(?:,? \d{4})?/g,
+      /\b(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? +)?(?:\d\d?[ -])?(?:Jan|Feb|Mar|Apr|May|Ju[nl]|Aug|Sep|Oct|Nov|Dec)(?: +|-)\d+(?:,? \d{4})?/g,
     becomes: "<time>",
   },
-  { name: "time", pattern: /\b\d\d?:\d\d:\d\d(?:[.,]\d+)?/g, becomes: "<time>" },
+  { name: "time", pattern: /(?:\b|(?<=\\n))\d\d?:\d\d:\d\d(?:[.,]\d+)?/g, becomes: "<time>" },
   { name: "email", pattern: /(?<![\w.+-])[\w.+-]{1,64}@[a-z][\w-]{0,62}(?:\.[a-z]{2,}){1,4}/gi, becomes: "<email>" },
   {
     name: "host",
@@ -62,7 +62,7 @@ const VOLATILE: readonly MessageRule[] = [
   { name: "generated id", pattern: /(?<![A-Za-z\d])[A-Za-z\d]{8,}/g, becomes: "<n>", when: isGeneratedId },
   {
     name: "quantity",
-    pattern: /(?<![\w.])\d+(?:\.\d+)? ?(?:[nµum]?s|m|h|min|(?:milli)?seconds?|[kKMGT]i?B|bytes?|%)(?!\w)/g,
+    pattern: /(?<![\w.])\d+(?:\.\d+)? ?(?:[nµum]?s|m|h|min|(?:milli)?seconds?|[kKMGT]i?B|bytes?|p[tx]|%)(?!\w)/g,
     becomes: "<n>",
   },
 ];

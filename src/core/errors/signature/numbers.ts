@@ -6,6 +6,8 @@ const SERVICE_PORT = /^(?:1433|1521|2181|3306|4222|5432|5672|6379|8080|8443|9092
 const FIRST_EPHEMERAL_PORT = 32768;
 const CONTEXT = 40;
 const PORT = /(?:[\w>\]]:|[Pp]ort\W{1,4})$/;
+/** A number this long is a size, a clock's reading or an id, and seldom one that a test chose. */
+const MILLIONS = /^(?:\d{8}|\d{1,3}(?:,\d{3}){2})/;
 /** A field that holds an id, a time or a duration, or a place in a file. */
 const VOLATILE_LABEL =
   /(?:(?:\b|_)(?:p?id|ID|ts|time|timestamp|duration|elapsed|took|ms|seed|iat|exp|line)|_at|[a-z](?:Id|ID|At|Time|Ms))['\]]?(?::|=| =>)? ?['#]?$|\.[a-z]{1,4}:$|<n>[.-]$/;
@@ -69,7 +71,7 @@ export function maskNumbers(line: string): string {
 export function maskVolatileNumbers(line: string, isBounded: boolean): string {
   return line.replace(NUMBER, (number: string, at: number) => {
     const before = line.slice(Math.max(0, at - CONTEXT), at);
-    const isMeasured = isBounded && number.length > 1 && !isHttpStatus(number);
+    const isMeasured = isBounded ? number.length > 1 && !isHttpStatus(number) : MILLIONS.test(number);
     const isEphemeralPort = PORT.test(before) && Number(number) >= FIRST_EPHEMERAL_PORT;
     return isMeasured || isEphemeralPort || VOLATILE_LABEL.test(before) ? "<n>" : number;
   });
