@@ -9,8 +9,8 @@ const VARYING = /[\da-f]*\d[\da-f]*/g;
 const ENDS_A_PREFIX = /[\]:|>)»]$|0[:.]0Z?$|^-$|^<level>$/;
 /** A name, or a time. A bare number is a line's or a frame's. */
 const NAMES_A_SOURCE = /[A-Za-z]{2}|0[:/-]0[:/.-]0/;
-/** A compiler gives the same place for each line of a report, and npm its own name. Formats read both. */
-const IS_OUTPUT = /\.\w+[:(]0(?![^ ]*\])|^ *(?:npm|at) /;
+/** A compiler gives the same place for each line of a report, npm its own name and Yarn a code. Formats read these. */
+const IS_OUTPUT = /\.\w+[:(]0(?![^ ]*\])|^ *(?:npm|at) |\b[A-Z]{2}0:/;
 
 /**
  * Removes a prefix that no list knows, from each run of lines that begin in the same shape. What shows it to be a
