@@ -159,7 +159,7 @@ export function countReturn(fixes: Fixes, sighting: Sighted): Fixes {
     const presence = presenceOf(fix);
     const isHolder = fix.holders.includes(by.id);
     // Where nobody can tell, only someone who had a fix on another's word can be presumed to have it.
-    const isPresumed = fix === lead && isHolder && fix.evidence === "reported" && !isFurther;
+    const isPresumed = isHolder && fix.evidence === "reported" && !isFurther;
     const hasFix = presence ? presence === "present" : isPresumed;
     const isCounted = fix.returns.length >= RETURNS_TO_CONDEMN || fix.returns.some((it) => mayBeSameTree(it, witness));
     const isReturn = hasFix && known.includes(fix) && fix.kind === "code" && !lacksOne && !isCounted;
