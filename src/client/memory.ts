@@ -15,7 +15,6 @@ const Fix = z.looseObject({
   watched: maybeText,
   diff: maybeText,
   commit: maybeText,
-  kind: maybeText,
   presence: z.optional(z.enum(["present", "absent", "drifted"])),
   applies: z.optional(z.boolean()),
 });

@@ -66,14 +66,14 @@ test("a proved fix is shown with its diff, its evidence and all that led to it, 
   expect(await card("Fix").locator(".added").textContent()).toBe("2+  return order.sum - (order.coupon?.amount ?? 0);");
   expect(await card("Fix").innerText()).toMatch(new RegExp(`Observed.*${agent.email}.*node main.mjs.*On commit`, "s"));
   expect(await card("Fixes that failed").innerText()).toContain("Clear the cart's cache");
-  expect(await card("Earlier fixes").locator(".added").textContent()).toBe("2+  return order.sum;");
+  expect(await card("Another fix").locator(".added").textContent()).toBe("2+  return order.sum;");
   const href = (name: string, link: string) => card(name).getByRole("link", { name: link }).getAttribute("href");
   expect(await href("Timeline", "Debugged")).toBe(`${dev.home}/logs/${answer.debug_log_id}`);
   expect(await href("Sessions", "Checkout fails")).toContain(`${dev.home}/sessions/`);
   expect(dev.gateway.url + (await href("Similar errors", "percent"))).toBe((await agent.lookup(trace("percent"))).url);
   await expectUsable(page, "error-full");
 
-  await page.getByRole("link", { name: "Correct" }).click();
+  await card("Fix").getByRole("link", { name: "Correct" }).click();
   expect(await page.getByLabel("What fixes it").inputValue()).toBe("");
   await page.getByLabel("What fixes it").fill("A coupon is optional.\nTreat a missing one as zero.");
   await expectUsable(page, "error-correct");
@@ -87,9 +87,10 @@ test("a proved fix is shown with its diff, its evidence and all that led to it, 
       author: dev.email,
       presence: "present",
     },
-    earlier_fixes: [{ evidence: "observed", ended: "replaced" }, {}],
+    other_fixes: [{ text: expect.stringContaining("Skip the coupon") }],
+    earlier_fixes: [{ evidence: "observed", ended: "replaced" }],
   });
-  await page.getByRole("button", { name: "It did not hold" }).click();
+  await card("Fix").getByRole("button", { name: "It did not hold" }).click();
   await page.getByText("Said that the fix did not hold").waitFor();
   await expectUsable(page, "error-condemned");
   await page.getByRole("link", { name: "Forget this error" }).click();
@@ -139,13 +140,16 @@ test("a long text shows its ends and folds the rest, and one that is no trace is
   expect((await page.locator(".long-text").innerText()).length).toBeLessThan(2_100);
 });
 
-test("the diagnosis is shown until somebody says that it is wrong", async () => {
+test("the diagnosis is shown as the cause until somebody rules it out", async () => {
   const dev = await member();
   const answer = await dev.agent.debug("Error: listen EADDRINUSE: address already in use :::3000");
   expect((await dev.open(answer.url)).text).toContain(answer.root_cause);
   await dev.agent.report(answer, "diagnosis_wrong");
   const { text } = await dev.open(answer.url);
-  expect([text.includes(answer.root_cause), text.includes("Diagnosis was wrong")]).toEqual([false, true]);
+  expect(text.split(answer.root_cause)).toEqual([
+    expect.stringMatching(/Causes that were ruled out$/),
+    expect.stringContaining("Diagnosis was wrong"),
+  ]);
 });
 
 test("a fix that was stored as edits is shown as a diff, without line numbers that it does not know", async () => {

@@ -16,6 +16,7 @@ import { saveSummaries } from "../../src/db/errors/summaries.ts";
 import { insertGrant } from "../../src/db/grants.ts";
 import { savePreset } from "../../src/db/journal/presets.ts";
 import { insertEntry, insertSession } from "../../src/db/journal/sessions.ts";
+import { saveResignings } from "../../src/db/memory-events.ts";
 import { clearSignIns } from "../../src/db/passwords.ts";
 import { markProjectDeleted, purgeProject } from "../../src/db/project-deletion.ts";
 import * as schema from "../../src/db/schema/index.ts";
@@ -202,6 +203,24 @@ test("forgetting deletes what its own tombstone names, and nothing of another wo
   expect(await query(mine.workspaceId, "select errors, answers from daily_counts")).toEqual([
     { errors: 0, answers: 0 },
   ]);
+});
+
+test("a tenant can change only its own events, only to a later signature version, and only in what that changes", async () => {
+  const [mine, other] = [await populate("resigning"), await populate("bystander")];
+  const [{ seq, event }] = mine.events;
+  const firstOf = async ({ workspaceId }) =>
+    (await query(workspaceId, "select event from memory_events order by seq limit 1"))[0].event;
+  const resign = (by, fields) => saveResignings(settings, { ...event, workspaceId: by.workspaceId }, [{ seq, fields }]);
+  const [before, untouched] = [await firstOf(mine), await firstOf(other)];
+
+  await resign(mine, { signature: "v1:b", text: "rewritten" });
+  await resign({ workspaceId: "" }, { signature: "v2:b" });
+  expect(await firstOf(mine)).toEqual(before);
+  await resign(mine, { signature: "v2:b", headline: "Chosen again", by: { id: "x", email: "x@example.com" }, at: 5 });
+  await resign(mine, { signature: "v2:c" });
+  expect(await firstOf(mine)).toEqual({ ...before, signature: "v2:b", headline: "Chosen again" });
+  expect(await query(mine.workspaceId, "select signature from debug_logs")).toEqual([{ signature: "v2:b" }]);
+  expect(await firstOf(other)).toEqual(untouched);
 });
 
 test("the list of errors, which runs as the owner, gives only the tenant's whatever it is asked", async () => {

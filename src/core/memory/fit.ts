@@ -16,7 +16,7 @@ export interface FoundFix {
 interface ShownFix extends Partial<Presence> {
   text: string;
   diff?: string | undefined;
-  kind?: string | undefined;
+  evidence?: string | undefined;
   shortened?: boolean | undefined;
 }
 
@@ -58,9 +58,12 @@ export function asShortText<Fix extends ShownFix>(fix: Fix, chars: number): Fix 
   return { ...fix, text: shorten(text, chars), diff: undefined, shortened: text.length > chars || undefined };
 }
 
-/** Lowest for a fix whose faulty lines are in the checkout as they were. An action may be needed beside its diff. */
-function misfit({ state, kind, presence, applies }: ShownFix & { state: string }): number {
+/**
+ * Lowest for a fix whose faulty lines are in the checkout as they were. Short of that, a fix that was only reported
+ * never overtakes one that was watched working.
+ */
+function misfit({ state, evidence, presence, applies }: ShownFix & { state: string }): number {
   if (state === "anti_pattern") return 4;
   if (presence === "absent") return applies ? 0 : 1;
-  return presence === "present" && kind !== "action" ? 3 : 2;
+  return presence === "drifted" && evidence === "observed" ? 2 : 3;
 }
