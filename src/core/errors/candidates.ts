@@ -1,6 +1,7 @@
 import { FAILURES_HEADING, isWork, type Sign, signOf } from "./fallback/error-line.ts";
 import { parseTitle, readFailedTest } from "./fallback/failed-test.ts";
 import { isRelayed } from "./fallback/generic.ts";
+import { findPlaces } from "./fallback/places.ts";
 import { CAUSE, readStatedError, type Surroundings } from "./fallback/stated-error.ts";
 import type { Finding } from "./formats/format.ts";
 import { findLine } from "./log/lines.ts";
@@ -12,6 +13,8 @@ const MAX_OF_A_SIGN = 20;
 const LINES_AROUND = 40;
 /** An error this close under a failed test's name is how that test failed. */
 const LINES_UNDER_NAME = 8;
+
+const ERROR_TAG = /^(?:\[error\]|npm err)/i;
 
 /** The signs of a line that may be the cause. */
 const ERROR_SIGNS = ["failed test", "label", "place", "complaint", "mention", "summary"] as const;
@@ -62,7 +65,13 @@ function readSigns(lines: readonly string[], passages: readonly Passage[], read:
       if (!isPassedOver) signs[at + offset] = isWork(sign) || sign === "summary" ? sign : "read";
     }
   }
-  for (const [at, line] of lines.entries()) if (line !== "") signs[at] ??= signOf(line);
+  // Once a wrapper has said that its child failed, the lines that it goes on to tag as errors are advice.
+  let isAdvice = false;
+  for (const [at, line] of lines.entries()) {
+    const isTagged = ERROR_TAG.test(line);
+    isAdvice = isTagged && (isAdvice || isRelayed(line));
+    if (line !== "") signs[at] ??= isAdvice && findPlaces(line).length === 0 ? "summary" : signOf(line);
+  }
   return signs;
 }
 

@@ -74,11 +74,16 @@ function readStep({ output: text, ending: mark, outcome }: Step): Chosen[] {
   const { candidates, signs } = findCandidates(lines);
   const ranked = rank(candidates, lines, signs);
   const best = ranked[0];
-  const hasFailed = outcome !== "unknown" || signs.includes("summary") || best?.weakness === WEAKNESSES.summary;
+  const hasFailed =
+    outcome !== "unknown" ||
+    signs.includes("summary") ||
+    best?.weakness === WEAKNESSES.summary ||
+    (best && isRelay(best));
   if (hasFailed && (best?.score ?? 0) < LAST_WORDS_SCORE) {
     const said = readLastWords(lines.filter((_, at) => signs[at] !== "read"));
     const whole = said && asWhole(said, lines);
-    if (whole && (!whole.weakness || !best || isRelay(best))) return [{ ...whole, output, isLastWords: true }];
+    if (whole && (!whole.weakness || !best || (best.weakness && isRelay(best))))
+      return [{ ...whole, output, isLastWords: true }];
     const silent = { ...readDescription([ending]), weakness: WEAKNESSES.summary };
     if (!best && ending) return [{ ...asWhole(silent, lines), output, isLastWords: true }];
   }

@@ -24,7 +24,7 @@ const LAST_WARNING = 20;
 /** After a crash, a doubtful line is more likely to be normal output. */
 const CRASH = 45;
 /** A script's exception about its child's exit loses to whatever the child said. */
-const RELAY = 37;
+const RELAY = 30;
 
 /** A line that shows the program at work counts as this many other lines of output. */
 const PROGRESS_WEIGHT = 4;

@@ -31,11 +31,9 @@ export function readDescription(allLines: readonly string[]): Finding {
 export function readLastWords(allLines: readonly string[]): Finding | undefined {
   const lines = allLines.filter((line) => /\p{L}/u.test(line));
   const end = lines.slice(-MAX_LINES);
-  // What follows a summary is advice and statistics.
-  const said = end.slice(
-    0,
-    findLine(end, 0, (line) => signOf(line) === "summary" && !line.endsWith(":")),
-  );
+  // A summary may lead on to its reason in the next line. The rest of what follows it is advice and statistics.
+  const summary = findLine(end, 0, (line) => signOf(line) === "summary" && !line.endsWith(":"));
+  const said = end.slice(0, FINDS_FAULT.test(end[summary + 1] ?? "") ? summary + 2 : summary);
   const isShort = lines.length <= MAX_LINES;
   const remarks = said.filter(isRemark).slice(isShort ? 0 : -LAST_LINES);
   const faults = remarks.filter((line) => FINDS_FAULT.test(line));

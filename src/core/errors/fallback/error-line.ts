@@ -27,7 +27,7 @@ const DURATION = String.raw`(?: +[([]?(?:in )?\d[\d.]* ?(?:ms|s|secs?|seconds)[)
 export const FAILED_TEST = new RegExp(
   [
     String.raw`^[^\w│├└|]{0,8}?(?:\d+[.)] )?(?:\[ *(?:FAIL(?:ED|URE)?|[Ff]ail(?:ed)?|-) *\]:?|FAIL(?:ED|URE)?(?:[:!]+| in\b|(?=\s))|ERROR in(?= \()|(?:Failure|Failed test|Failed(?=: +\S+$)|Test [Ff]ailed)(?::|(?= \())|not ok\b(?: \d+)?|[✕✗✘✖❌⨯](?= ))[ -]*`,
-    String.raw`(?:[ .:]\[? ?(?:FAIL(?:ED)?|\*+ ?(?:failed|FAILED) ?\*+)|\.\.\. (?:ERROR|fail)|\.{4}Failed| {2}\[?(?:[Ff]ail(?:ed)?|ERROR)) ?\]?!?${DURATION}$`,
+    String.raw`(?:[ .:]\[? ?(?:FAIL(?:ED|URE)?|<<< ERROR|\*+ ?(?:failed|FAILED) ?\*+)|\.\.\. (?:ERROR|fail)|\.{4}Failed| {2}\[?(?:[Ff]ail(?:ed)?|ERROR)) ?\]?!?${DURATION}$`,
     String.raw` \(FAILED - \d+\)$`,
   ].join("|"),
 );
@@ -40,13 +40,16 @@ export const FAILURES_HEADING = new RegExp(
 const MARKED_COMPLAINT =
   /^\W*(?:FAIL(?:ED|URE)?\W+)?(?:Could ?n[o']t|Cannot|Can't|Unable to|Failed to|Missing|Invalid|Unknown|Unexpected|No|Error\b:?) |(?:not found|does not exist)\.?$|\bnot .*!$| (?:must|may not) .*\[[\w/-]+\]$/;
 
+/** Some build tools put one before every line. */
+export const LEVEL_TAG = /^(?:\[(?:info|error)\]|npm (?:ERR!|error))(?: |$)/i;
+
 const LABEL = new RegExp(
-  String.raw`[A-Za-z](?:Error|Exception)[:)]|(?:^|[\s[(:])${SEVERITY}(?:\[\w+\]| [A-Z]*\d+| ?\([^()]{1,80}\)| )?[:\]!]|panicked at |^\[!\] |^! [A-Z]|\| ERROR +\||^Unhandled |^Uncaught |^\s+\d+:\d+ +(?:error|✖) |^\W{0,3}(?:ERROR|FATAL|ERR!|E:) |level"?[=:] ?"?(?:error|fatal)`,
+  String.raw`[A-Za-z](?:Error|Exception)[:)]|(?:^|[\s[(:])${SEVERITY}(?:\[\w+\]| [A-Z]*\d+| ?\([^()]{1,80}\)| )?[:\]!]|panicked at |^(?:[A-Z]\w+ )?Error (?:at|in|on) |^\[!\] |^! [A-Z]|\| ERROR +\||^Unhandled |^Uncaught |^\s+\d+:\d+ +(?:error|✖) |^\W{0,3}(?:ERROR|FATAL|ERR!|E:) |level"?[=:] ?"?(?:error|fatal)`,
 );
 const PLACE =
   /\.\w{1,10}(?:(?::|[:"]? line )\d+(?:[:.]\d+)?: |:\d+:[A-Za-z]|: \d+: |\(\d+(?:,\d+)?\) ?: |:\d+:\d+ (?=\S))(?!\s*(?:[Ww]arning|[Nn]ote|[Ii]nfo|[Hh]int|in [`']))/;
 const COMPLAINT =
-  /^\W{0,3}(?:\w+ )?(?:error|ERR!)\s|\*\*\* (?![a-z]+ing )|^\s*× |^[A-Z]{1,3}\d{3,5} |\b(?:not found|no such|denied|refused|cannot|can't|(?:could|did|does|is|was|are) ?n[o']t|unable to|failed to|undefined|unbound|unknown|invalid|illegal|missing|unexpected|unrecogni[sz]ed|unsupported|not (?:defined|exist|allowed|supported|accessible|available|met)|timed out|segmentation fault|out of (?:date|sync|memory)|mismatch|stale|too (?:many|long|large|low)|exceed(?:s|ed))\b/i;
+  /^\W{0,3}(?:\w+ )?(?:error|ERR!)\s|(?<!\*)\*\*\* (?![a-z]+ing )|^\s*× |^[A-Z]{1,3}\d{3,5} |\b(?:not found|no [\w.-]+ found|no such|denied|refused|cannot|can't|(?:could|did|does|is|was|are) ?n[o']t|unable to|failed to|undefined|unbound|unknown|invalid|illegal|missing|unexpected|unrecogni[sz]ed|unsupported|not (?:defined|exist|allowed|supported|accessible|available|met)|timed out|segmentation fault|out of (?:date|sync|memory)|mismatch|stale|too (?:many|long|large|low)|exceed(?:s|ed))\b/i;
 const MENTION =
   /(?<![\w./-])(?:errors?|exception|fail(?:s|ed|ing|ures?)?|fatal|abort(?:ed|ing)?|crash(?:ed)?|killed)(?![\w/-]|\.\w)/i;
 
@@ -57,7 +60,7 @@ const PASSED_TEST =
 const PROGRESS: readonly RegExp[] = [
   /^\W{0,2}(?:TRACE|DEBUG|INFO|NOTICE)\b|\blevel"?[=:] ?"?(?:trace|debug|info)/i,
   /^\s*(?:[$▸] |[=-]{1,3}> |\[ *RUN *\]|=== RUN|\[command\])|^> |^\++ ?[a-z./]|^(?:#\d+| >) \[/,
-  /(?:\.\.\.| {2}|: ) ?\[? ?(?:ok|OK|PASS|passed|done|yes|no|skipped) ?\]?$|(?:Skipped|SKIPPED)(?: +\[ *\d+%\])?$|\bX(?:FAIL|PASS)\b|# (?:TODO|SKIP)/,
+  /(?:\.\.\.| {2}|: ) ?\[? ?(?:ok|OK|PASS|passed|done|yes|no|skipped) ?\]?$|(?:Skipped|SKIPPED)(?: +\[ *\d+%\])?$|^SKIP|\bX(?:FAIL|PASS)\b|# (?:TODO|SKIP)/,
   /^\W{0,4}(?:\d+%\] |\d+ ?(?:\/|of) ?\d+\] |make\S*: )?(?:Compiling|Building|Downloading|Downloaded|Installing|Fetching|Copying|Linking|Unpacking|Setting up|Collecting|Checking|checking|Running|Generating|Processing|Uploading|Resolving|Preparing|Looking for|Performing|Entering|Leaving)\b(?!.*\b(?:failed|FAILED|error:))/,
 ];
 const FRAME = /^\s*(?:at |#\d+ +(?:0x|\S+\()|\d+: (?:[([]|0x)|from \S+:\d+|\S+:\d+:in [`'][^']*'$)/;
@@ -70,18 +73,18 @@ const COMMAND =
 const NONE_FAILED = /\b(?:0|no) (?:errors?|failures?|failed)\b|\b(?:errors|failures|failed)[:=] ?0\b/gi;
 /** Every line with a sign of failure has one of these, and most others have none. */
 const CLUE =
-  /err|fail|exception|fatal|panic|emerg|crit|severe|not |n't|no such|un[a-z]{4}|denied|refused|invalid|illegal|missing|timed out|fault|out of|mismatch|stale|too |exceed|abort|crash|killed|exit|problem|violation|offen|[✕✗✘✖×❌⨯*!]|\[-\]|\d[:)]|:\d|^E: |^[a-z]{1,3}\d{3}/i;
+  /err|fail|exception|fatal|panic|emerg|crit|severe|not |n't|no |un[a-z]{4}|denied|refused|invalid|illegal|missing|timed out|fault|out of|mismatch|stale|too |exceed|abort|crash|killed|exit|problem|violation|offen|[✕✗✘✖×❌⨯*!]|\[-\]|\d[:)]|:\d|^E: |^[a-z]{1,3}\d{3}/i;
 
 export function signOf(line: string): Sign | undefined {
   if (FRAME.test(line)) return undefined;
   if (PASSED_TEST.test(line)) return "passed test";
   if (!CLUE.test(line)) return signOfWork(line);
-  if (FAILURES_HEADING.test(line)) return "failed test";
+  if (FAILURES_HEADING.test(line.replace(LEVEL_TAG, ""))) return "failed test";
   const failing = line.replace(NONE_FAILED, "");
   if (isRelayed(line) || (isTotal(failing) && MENTION.test(failing.replace(/problem|violation|offen[sc]e/, "error "))))
     return "summary";
   // sbt and Gradle log a failed test at the level of progress.
-  if (FAILED_TEST.test(line.replace(/^\[info\] /i, ""))) {
+  if (FAILED_TEST.test(line.replace(LEVEL_TAG, ""))) {
     if (isGeneric(line)) return "summary";
     return MARKED_COMPLAINT.test(line) ? "label" : "failed test";
   }

@@ -2,7 +2,7 @@ import type { Finding } from "../formats/format.ts";
 import { findLine, indentOf } from "../log/lines.ts";
 import { toThrown } from "../thrown.ts";
 import { WEAKNESSES } from "../weakness.ts";
-import { FAILED_TEST, FAILURES_HEADING, isWork, type Sign, signOf } from "./error-line.ts";
+import { FAILED_TEST, FAILURES_HEADING, isWork, LEVEL_TAG, type Sign, signOf } from "./error-line.ts";
 import { isGeneric, isGenericAssertion } from "./generic.ts";
 import { framesIn, type Surroundings } from "./stated-error.ts";
 import { isProse, withoutPlaces } from "./statement.ts";
@@ -18,7 +18,8 @@ const COMPARISON = /expect|actual|assert|\bgot\b|\bwant|\bshould\b|^\s*\d*[-+<>]
 const REASONS: readonly (Sign | undefined)[] = ["label", "place", "complaint", "mention", "failed test"];
 
 /** A test that a runner with no format marked as failed. How it failed is in the lines below, or else just above. */
-export function readFailedTest({ own, before }: Surroundings): Finding {
+export function readFailedTest({ own: tagged, before }: Surroundings): Finding {
+  const own = LEVEL_TAG.test(tagged[0] ?? "") ? tagged.map((line) => line.replace(LEVEL_TAG, "")) : tagged;
   const isHeading = FAILURES_HEADING.test(own[0] ?? "");
   const [line = "", ...following] = isHeading ? own.slice(1) : own;
   const { testName, reason } = parseTitle(line);

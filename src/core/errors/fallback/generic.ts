@@ -5,7 +5,7 @@ const RELAYED = new RegExp(
     /\*\*\* (?:\[.*\] Error \d|Waiting for)|recipe for target .* failed|not remade because of errors|ninja: build stopped|^FAILED: (?:\[code=\d+\] )?\S+[./]\w+(?: |$)/,
     /^npm (?:error|ERR!)(?:$| (?:Lifecycle|code \d|path|workspace|location|command|A complete log|Test failed))|ELIFECYCLE|ERR_PNPM_RECURSIVE/,
     /^(?:> Task )?:\S+ FAILED$|Execution failed for task '[^']*'\.?$|Failed to execute goal .*(?:There (?:are|were) test failures|Compilation failure|Command execution failed)|There were failing tests|\[Help \d\]/,
-    /could not compile [`']|aborting due to|to rerun pass|^FAIL\s+\S+\s+(?:[\d.]+s|\[\w+ failed\])$|[Cc]ompilation (?:aborted|failed|terminated)|InvocationError|: commands failed$/,
+    /[Cc]ould not compile [`']|aborting due to|to rerun pass|^FAIL\s+\S+\s+(?:[\d.]+s|\[\w+ failed\])$|[Cc]ompilation (?:aborted|failed|terminated)|InvocationError|: commands failed$/,
     /^.{0,4}The command .* failed(?:\. Retrying| \d times)|did not complete successfully/,
     /^\W{0,4}(?:(?:Error|ERROR):? )?(?:[\w.-]{1,30} ){1,3}(?:[Tt]ests?|[Cc]hecks?|[Bb]uild|[Ss]tep|[Jj]ob|[Tt]ask|[Ss]cript|[Ss]uite) (?:has |have )?(?:failed|FAILED)[.!]*$/,
   ]

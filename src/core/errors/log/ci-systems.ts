@@ -19,7 +19,7 @@ export interface StepMarks {
 
 /** Travis quotes the command, which may have several lines. */
 const travisEnd = (ending: string): RegExp =>
-  new RegExp(String.raw`^.{0,40}The command (?:(?!.*(?:exited with|" failed|travis_)).*\n){0,40}.*${ending}`);
+  new RegExp(String.raw`^.{0,40}The command (?:(?!.*(?:exited with|" failed|travis_time)).*\n){0,200}.*${ending}`);
 
 /** The outer ones first, since a Docker build can be one step of a CI job. */
 export const CI_SYSTEMS: readonly StepMarks[] = [
