@@ -1,10 +1,11 @@
 const MIN_RUN = 3;
 const MAX_WORDS = 8;
-const WORD = / *\S+/gy;
+const FIRST_WORD = /\S{1,60}/;
+const WORD = / *\S{1,100}(?!\S)/gy;
 const LEVEL =
   /\b(?:TRACE|DEBUG|INFO|NOTICE|WARN(?:ING)?|ERROR|FATAL|DBG|INF|WRN|ERR|trace|debug|info|warn(?:ing)?|error|note|hint|help)\b/g;
 /** A time, a counter, a process or an id. */
-const VARYING = /[\da-f]*\d[\da-f]*/g;
+const VARYING = /[a-f]{0,8}\d[\da-f]*/g;
 /** A prefix ends in a separator, a time or a level. Words that lines merely begin with do not. */
 const ENDS_A_PREFIX = /[\]:|>)»]$|0[:.]0Z?$|^-$|^<level>$/;
 /** A name, or a time. A bare number is a line's or a frame's. */
@@ -18,7 +19,7 @@ const IS_OUTPUT = /\.\w+[:(]0(?![^ ]*\])|^ *(?:npm|at) |\b[A-Z]{2}0:/;
  */
 export function stripSharedPrefixes(lines: readonly string[]): string[] {
   const stripped = [...lines];
-  const firsts = lines.map((line) => shapeOf(line.trimStart().split(" ", 1).join()));
+  const firsts = lines.map((line) => shapeOf(FIRST_WORD.exec(line)?.[0] ?? ""));
   for (let start = 0, end = 1; start < lines.length; start = end++) {
     while (end < lines.length && firsts[end] === firsts[start]) end++;
     if (end - start < MIN_RUN || firsts[start] === "") continue;
