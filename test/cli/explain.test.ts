@@ -1,6 +1,7 @@
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { runCli } from "../support/cli.ts";
-import { failureOf, repository, trace } from "../support/projects.ts";
+import { failureOf, repository, scratch, trace, write } from "../support/projects.ts";
 
 const explain = (stdin: string | Uint8Array, ...args: string[]) => runCli(["explain", ...args], { stdin });
 const json = async (stdin: string | Uint8Array, ...args: string[]) =>
@@ -18,8 +19,6 @@ test("a real log has one signature, however it was saved", async () => {
   const log = failureOf(root);
   const windows = log.replaceAll("\n", "\r\n");
   const saved = [
-    Buffer.from(`\ufeff${windows}`, "utf16le"),
-    Buffer.from(windows, "utf16le").swap16(),
     `\ufeff${windows}`,
     JSON.stringify(log),
     JSON.stringify(windows).slice(1, -1),
@@ -39,7 +38,7 @@ test("with the project at hand, a container's path becomes its file, and the sig
   expect(rooted.signature).toBe(bare.signature);
 });
 
-test.each(["utf8", "utf16le"])("--jsonl in %s answers line for line, and names a bad one", async (encoding) => {
+test("--jsonl answers line for line, and names a bad one", async () => {
   const secret = `${trace()}\u2028postgres://app:${"hunter2".repeat(2)}@db`;
   const lines = [
     JSON.stringify({ text: trace(), root: "/srv/shop" }),
@@ -47,7 +46,7 @@ test.each(["utf8", "utf16le"])("--jsonl in %s answers line for line, and names a
     "",
     JSON.stringify({ text: secret, id: 3 }),
   ];
-  const { code, stdout, stderr } = await explain(Buffer.from(`\ufeff${lines.join("\r\n")}`, encoding), "--jsonl");
+  const { code, stdout, stderr } = await explain(`\ufeff${lines.join("\r\n")}`, "--jsonl");
   const [first, bad, last, ...rest] = stdout.trimEnd().split("\n").map(JSON.parse);
 
   expect(first).toMatchObject({
@@ -66,6 +65,21 @@ test.each(["utf8", "utf16le"])("--jsonl in %s answers line for line, and names a
   expect(last.redacted).toContain("app:[REDACTED]@db");
 });
 
+test("it reads a file, and says why it cannot", async () => {
+  const folder = write(scratch(), { "ci.log": trace() });
+  expect(await json("", join(folder, "ci.log"))).toEqual(await json(trace()));
+  for (const path of [folder, join(folder, "none.log")])
+    expect(await explain("", path)).toMatchObject({ code: 1, stderr: expect.stringContaining("cannot be read") });
+});
+
 test("with no input it says how to give some", async () => {
   expect(await explain("\n")).toMatchObject({ code: 1, stderr: expect.stringContaining("| dejabug explain") });
+});
+
+test("it marks a weak signature, and says what the text lacks", async () => {
+  const summary = "Test Suites: 1 failed, 3 passed, 4 total\nTests:       1 failed, 20 passed, 21 total\n";
+  const { stdout } = await explain([summary, trace()].map((text) => JSON.stringify({ text })).join("\n"), "--jsonl");
+  const [weak, strong] = stdout.trimEnd().split("\n").map(JSON.parse);
+  expect([weak.weak, strong.weak]).toEqual([true, undefined]);
+  expect((await explain(summary)).stdout).toContain(`weak       ${weak.errors[0].weakness}`);
 });

@@ -68,7 +68,10 @@ test("dejabug serve follows up to 20 logs", async () => {
   expect(stderr).toContain("at most 20 times");
 });
 
-test("dejabug explain reads up to 256 MB", async () => {
-  const { code, stderr } = await runCli(["explain"], { stdin: new Uint8Array(256 * 1024 * 1024 + 1) });
-  expect([code, stderr]).toEqual([1, expect.stringContaining("larger than 256 MB")]);
+test("dejabug explain refuses a line of JSON that is over 10 MB without its text, and goes on", async () => {
+  const lines = [{ text: "Error: boom", other: "x".repeat(11 * 1024 * 1024) }, { text: "Error: boom" }];
+  const stdin = lines.map((line) => JSON.stringify(line)).join("\n");
+  const { code, stdout, stderr } = await runCli(["explain", "--jsonl"], { stdin });
+  expect([code, stderr]).toEqual([1, expect.stringContaining("Line 1")]);
+  expect(JSON.parse(stdout.split("\n")[1]).errors[0].headline).toBe("Error: boom");
 });

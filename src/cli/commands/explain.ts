@@ -1,40 +1,55 @@
 import { once } from "node:events";
+import { open } from "node:fs/promises";
+import type { Readable } from "node:stream";
 import * as z from "zod";
 import { codeOf, Failure } from "../../core/failure.ts";
 import { parseJson } from "../../core/json.ts";
 import { explanationOf } from "../explain/explanation.ts";
 import { proseOf } from "../explain/prose.ts";
-import { inputLines, readInput } from "../input.ts";
+import { readJsonLines } from "../input/json-lines.ts";
+import { readLog } from "../input/text.ts";
 
 const Request = z.object({ text: z.string(), root: z.string().nullish() });
 const NO_INPUT = "There is no text to explain. Pipe it in, as in: npm test 2>&1 | dejabug explain";
 
-export async function explain({
-  root,
-  json,
-  jsonl,
-}: {
-  root?: string;
-  json?: boolean;
-  jsonl?: boolean;
-}): Promise<void> {
+export async function explain(
+  file: string | undefined,
+  {
+    root,
+    json,
+    jsonl,
+  }: {
+    root?: string;
+    json?: boolean;
+    jsonl?: boolean;
+  },
+): Promise<void> {
   // A reader such as `head` may stop early, which is no fault.
   process.stdout.on("error", (error) => process.exit(codeOf(error) === "EPIPE" ? 0 : 1));
-  if (jsonl) return explainEachLine(root);
+  const input = file ? await openFile(file) : process.stdin;
+  if (jsonl) return explainEachLine(input, root);
 
-  const text = process.stdin.isTTY ? "" : await readInput();
+  const text = !file && process.stdin.isTTY ? "" : await readLog(input);
   if (text.trim() === "") throw new Failure("invalid_argument", NO_INPUT);
   const explanation = await explanationOf(text, root);
   console.log(json ? JSON.stringify(explanation, null, 2) : proseOf(explanation));
 }
 
+async function openFile(path: string): Promise<Readable> {
+  const refuse = (reason: unknown): never => {
+    throw new Failure("invalid_argument", `${path} cannot be read (${reason}).`);
+  };
+  const file = await open(path).catch((error: unknown) => refuse(codeOf(error)));
+  return (await file.stat()).isDirectory() ? refuse("it is a folder") : file.createReadStream();
+}
+
 /** A bad line gets an error in its place, so that answers stay in step with their requests. */
-async function explainEachLine(defaultRoot: string | undefined): Promise<void> {
+async function explainEachLine(input: Readable, defaultRoot: string | undefined): Promise<void> {
   let number = 0;
-  for await (const line of inputLines()) {
+  for await (const line of readJsonLines(input, "text")) {
     number++;
-    if (line.trim() === "") continue;
-    const request = parseJson(Request, line);
+    if (line?.trim() === "") continue;
+    const request = parseJson(Request, line ?? "");
     const answer = request ? await explanationOf(request.text, request.root || defaultRoot) : refuse(number);
     if (!process.stdout.write(`${JSON.stringify(answer)}\n`)) await once(process.stdout, "drain");
   }

@@ -4,10 +4,9 @@ import { messageOf } from "../../core/failure.ts";
 import { printable } from "../../core/text/printable.ts";
 import { contextOf } from "../hook/context.ts";
 import { parseEvent } from "../hook/event.ts";
+import { readPayload } from "../hook/payload.ts";
 import { respond } from "../hook/respond.ts";
-import { readInput } from "../input.ts";
 
-const INPUT_MS = 5_000;
 const TOTAL_MS = 8_000;
 /** How much of its code a call has run, which says whether its compilation is worth caching. */
 const DEPTH = { triage: 0, lookup: 1, answer: 2 };
@@ -21,8 +20,8 @@ export async function hook({ verbose = false }: { verbose?: boolean }): Promise<
   };
   process.on("uncaughtException", (error) => report(messageOf(error)));
 
-  const answer = async (): Promise<string> => {
-    const event = parseEvent(await withDeadline(readInput(), INPUT_MS, "The input did not end in time."));
+  const answer = async (json: string): Promise<string> => {
+    const event = parseEvent(json);
     const known = await respond(event);
     depth = DEPTH.lookup;
     const additionalContext = contextOf(known);
@@ -31,7 +30,10 @@ export async function hook({ verbose = false }: { verbose?: boolean }): Promise<
     depth = DEPTH.answer;
     return `Answered from the memory of ${known.project}.`;
   };
-  report(await withDeadline(answer(), TOTAL_MS - process.uptime() * 1_000, "The time ran out.").catch(messageOf));
+  const answering = readPayload().then(({ json, extraMs }) =>
+    withDeadline(answer(json), TOTAL_MS + extraMs - process.uptime() * 1_000, "The time ran out."),
+  );
+  report(await answering.catch(messageOf));
   return depth;
 }
 

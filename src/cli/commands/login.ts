@@ -1,3 +1,4 @@
+import { text as readText } from "node:stream/consumers";
 import { checkedKey, type Self, storeNewKey, whoAmI } from "../../client/account.ts";
 import { type Config, configPath, editConfig, readConfig } from "../../client/config.ts";
 import { FORGET_CREDENTIALS, storeCredential } from "../../client/credentials.ts";
@@ -6,7 +7,6 @@ import { awaitApproval, loadLogin, requestDeviceCode, revokeLogin } from "../../
 import { Failure, messageOf } from "../../core/failure.ts";
 import { PRIVATE } from "../../core/principal.ts";
 import { openInBrowser, webAddress } from "../browser.ts";
-import { readInput } from "../input.ts";
 import { oneLine, styled } from "../terminal.ts";
 
 export interface LoginOptions {
@@ -66,7 +66,7 @@ async function withBrowser(origin: string, opens: boolean, say: Say): Promise<Se
 }
 
 async function withKey(origin: string, given: string, { login, api_key, team_keys = {} }: Config): Promise<Self> {
-  const token = checkedKey((given === "-" ? await readInput() : given).trim());
+  const token = checkedKey((given === "-" ? await readText(process.stdin) : given).trim());
   if (login && [api_key, ...Object.values(team_keys)].includes(token)) {
     throw new Failure(
       "refused",

@@ -1,3 +1,4 @@
+import { Readable } from "node:stream";
 import { inputRequired, Server } from "@modelcontextprotocol/server";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
 import { Failure } from "../../core/failure.ts";
@@ -9,6 +10,7 @@ import { openRoot, type Root } from "../../relay/root.ts";
 import { Bridge } from "../bridge/bridge.ts";
 import { INSTRUCTIONS } from "../bridge/catalogue.ts";
 import { clientFolders, ROOTS_KEY, RootsNeeded } from "../bridge/client-folders.ts";
+import { readJsonLines } from "../input/json-lines.ts";
 import { stopSignal } from "../terminal.ts";
 
 /** Standard output is the protocol's, so everything said here goes to standard error. */
@@ -22,7 +24,7 @@ export async function mcp({ root, tools, ...flags }: GrantFlags & { root?: strin
     report("This is a stdio server, and waits for an MCP client. `dejabug setup` adds it to yours.");
   // A client that has closed our standard error must not end us before the programs that we started.
   process.stderr.on("error", () => {});
-  const transport = new StdioServerTransport();
+  const transport = new StdioServerTransport(Readable.from(readMessages(), { objectMode: false }));
   serveStdio(() => serverOf(bridge), { transport, onerror: ({ message }) => report(message) });
 
   // The transport closes when either stream does, and after a message that is too large.
@@ -34,6 +36,14 @@ export async function mcp({ root, tools, ...flags }: GrantFlags & { root?: strin
   await bridge.close();
   // A sign-in may still be polling.
   process.exit();
+}
+
+/** A long log is condensed here, since the gateway would refuse it. */
+async function* readMessages(): AsyncGenerator<string> {
+  for await (const line of readJsonLines(process.stdin, "errorText")) {
+    if (line === undefined) return report("A long message is not JSON, or is over 10 MB without its errorText.");
+    yield `${line}\n`;
+  }
 }
 
 function serverOf(bridge: Bridge): Server {

@@ -3,7 +3,7 @@ import { Failure } from "../../core/failure.ts";
 import { fitToCheckout } from "../../core/memory/fit.ts";
 import { findFixesOf } from "../../relay/proof/find-fix.ts";
 import { openRoot } from "../../relay/root.ts";
-import { readInput } from "../input.ts";
+import { readLog } from "../input/text.ts";
 import { describeMemory } from "../memory-prose.ts";
 import { memoryOf } from "../run/reach.ts";
 import { type Format, oneLine, print } from "../terminal.ts";
@@ -40,7 +40,7 @@ export async function withdraw(
 
 /** Redacted here, so that no credential leaves the machine. */
 async function errorOnInput(advice: string): Promise<string> {
-  const text = process.stdin.isTTY ? "" : recognise(await readInput()).redacted;
+  const text = process.stdin.isTTY ? "" : recognise(await readLog(process.stdin)).redacted;
   if (text.trim() === "")
     throw new Failure("invalid_argument", `${advice}, as in: npm test 2>&1 | dejabug memory show`);
   return text;

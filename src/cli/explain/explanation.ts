@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { type Location, type RecognisedError, recognise } from "../../core/errors/recognise.ts";
+import { isWeak } from "../../core/errors/signature/sign.ts";
 import { isAbsolutePath, relativeTo } from "../../core/projects/checkout.ts";
 import { FileFinder } from "../../relay/files/file-finder.ts";
 import { openRoot } from "../../relay/root.ts";
@@ -16,6 +17,8 @@ export type Explained = Omit<RecognisedError, "locations" | "testName"> & {
 
 export interface Explanation {
   signature: string;
+  /** Present when that signature would not tell two bugs apart. */
+  weak: true | undefined;
   redacted: string;
   clipped: boolean;
   locations: Place[];
@@ -31,7 +34,15 @@ export async function explanationOf(text: string, root: string | undefined): Pro
   for (const { testName, locations, ...error } of recognised) {
     errors.push({ ...error, test: testName, locations: await Promise.all(locations.map((each) => place(each, root))) });
   }
-  return { signature: recognised[0].signature, redacted, clipped, locations: errors[0]?.locations ?? [], errors };
+  const { signature } = recognised[0];
+  return {
+    signature,
+    weak: isWeak(signature) || undefined,
+    redacted,
+    clipped,
+    locations: errors[0]?.locations ?? [],
+    errors,
+  };
 }
 
 async function place(location: Location, named: string | undefined): Promise<Place> {

@@ -12,13 +12,17 @@ export function proseOf({ errors, clipped, redacted }: Explanation): string {
     ...errors.map((error, index) => describe(error, errors.length > 1 ? `${index + 1}. ` : "")),
     errors.length > 1 && `The first of these ${errors.length} errors is the primary one.`,
     masked > 0 && `${masked} ${masked === 1 ? "value is" : "values are"} redacted.`,
-    clipped && "The text is longer than 256 KB, so only its start and end were read.",
+    clipped &&
+      "The text is over 256 KB or 16,384 lines. All of it was read, and the parts that may explain its failure were kept.",
   ]
     .filter(Boolean)
     .join("\n\n");
 }
 
-function describe({ headline, signature, language, test, locations, parts }: Explained, number: string): string {
+function describe(
+  { headline, signature, weakness, language, test, locations, parts }: Explained,
+  number: string,
+): string {
   const field = (name: string, value: string | undefined): string[] =>
     value ? [`  ${name.padEnd(11)}${shorten(oneLine(value), VALUE_CHARS)}`] : [];
   const section = (title: string, counted: boolean): string[] => {
@@ -32,6 +36,7 @@ function describe({ headline, signature, language, test, locations, parts }: Exp
   return [
     styled("bold", number + headline),
     ...field("signature", signature),
+    ...(weakness ? [`  ${"weak".padEnd(11)}${oneLine(weakness)}`] : []),
     ...field("language", language),
     ...field("test", test),
     ...field("at", places.join(", ")),

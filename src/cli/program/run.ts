@@ -22,12 +22,13 @@ describeRelayCommands(program.commandsGroup("Serving your agents:"));
 describeMemoryCommands(program.commandsGroup("Errors and fixes:"));
 program
   .command("explain")
-  .description("show how the error on standard input is recognised, offline")
+  .description("show how the error in a log is recognised, offline")
+  .argument("[file]", "the log, if it is not on standard input")
   .option("--root <dir>", "the project's folder, to make paths relative to it")
   .option("--json", "print JSON")
   .addOption(new Option("--jsonl", 'answer each line {"text", "root"?} with a line of JSON').conflicts("json"))
   .addHelpText("after", "\nExample:\n  npm test 2>&1 | dejabug explain --root .")
-  .action(async (options) => (await import("../commands/explain.ts")).explain(options));
+  .action(async (file, options) => (await import("../commands/explain.ts")).explain(file, options));
 describeAccountCommands(program.commandsGroup("Accounts and teams:"));
 describeHostingCommands(program.commandsGroup("Hosting:"));
 describeAdminCommands(program);

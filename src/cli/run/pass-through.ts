@@ -5,9 +5,9 @@ import { constants } from "node:os";
 import { StringDecoder } from "node:string_decoder";
 import { setTimeout as sleep } from "node:timers/promises";
 import crossSpawn from "cross-spawn";
+import { LogReader } from "../../core/errors/log/reader.ts";
 import { codeOf } from "../../core/failure.ts";
 
-const KEPT_CHARS = 512 * 1024;
 /** A daemon that the command left behind can hold its output open for ever. */
 const DRAIN_MS = 200;
 const IS_POSIX = process.platform !== "win32";
@@ -21,7 +21,7 @@ interface Finished {
   signal: NodeJS.Signals | undefined;
   /** Somebody stopped it, or it never started, so it neither passed nor failed. */
   isVoid: boolean;
-  /** The end of both streams, in the order that they arrived. */
+  /** What a `LogReader` keeps of both streams, in the order that they arrived. */
   output: string;
 }
 
@@ -48,12 +48,9 @@ export async function passThrough(argv: [string, ...string[]], watching: Watchin
   }
 
   watching.onStart?.(child.pid);
-  let [output, isVoid] = ["", false];
-  const keep = (text: string): void => {
-    output += text;
-    if (output.length > 2 * KEPT_CHARS) output = output.slice(-KEPT_CHARS);
-  };
-  const { onText = keep } = watching;
+  let isVoid = false;
+  const log = new LogReader();
+  const { onText = (text: string): void => log.push(text) } = watching;
   const streams = [
     [child.stdout, process.stdout],
     [child.stderr, process.stderr],
@@ -104,7 +101,7 @@ export async function passThrough(argv: [string, ...string[]], watching: Watchin
     exitCode: code ?? 128 + (signal ? constants.signals[signal] : 0),
     signal: signal ?? undefined,
     isVoid: isVoid || wasStopped,
-    output,
+    output: log.text(),
   };
 }
 

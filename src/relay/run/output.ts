@@ -1,33 +1,36 @@
 import type { Readable } from "node:stream";
+import { LogReader } from "../../core/errors/log/reader.ts";
 import { redact } from "../../core/redaction/redact.ts";
 import { linesOf } from "../../core/text/lines.ts";
 import { printable, shorten } from "../../core/text/printable.ts";
 
-const KEPT_CHARS = 256 * 1024;
+const END_CHARS = 256 * 1024;
 const LINE_CHARS = 240;
 /** Redacted along with a tail, which could begin inside a private key. */
 const CONTEXT_CHARS = 8_000;
 /** These would fill a short tail, and say nothing of the project. */
 const FOREIGN_FRAME = /^\s.*[( ](?:node:|\S*node_modules[\\/])\S+:\d+:\d+\)?(?: \{)?$/;
 
-/** The end of what a program has printed, both streams in the order they arrived. */
+/** What a program has printed, both streams in the order they arrived. */
 export class Output {
-  #kept = "";
+  readonly #log = new LogReader();
+  #end = "";
   #unread = 0;
 
   append(text: string): void {
-    this.#kept += text;
+    this.#log.push(text);
+    this.#end += text;
     this.#unread += text.length;
-    if (this.#kept.length > 2 * KEPT_CHARS) this.#kept = this.#kept.slice(-KEPT_CHARS);
+    if (this.#end.length > 2 * END_CHARS) this.#end = this.#end.slice(-END_CHARS);
   }
 
   follow(stream: Readable | null): void {
     stream?.setEncoding("utf8").on("data", (text: string) => this.append(text));
   }
 
-  /** Not redacted, so it must not leave the machine. */
+  /** All of it or, if that is long, what may explain a failure and the end. It must be redacted before it leaves. */
   get whole(): string {
-    return printable(this.#kept);
+    return printable(this.#log.text());
   }
 
   /** The last whole lines that fit in `chars`, redacted, less blank ones and the stack frames of dependencies. */
@@ -38,13 +41,13 @@ export class Output {
   /** The same, of only what was printed since the last call. */
   news(chars: number): string {
     if (this.#unread === 0) return "";
-    const count = linesOf(printable(this.#kept.slice(-this.#unread))).length;
+    const count = linesOf(printable(this.#end.slice(-this.#unread))).length;
     this.#unread = 0;
     return count === 0 ? "" : lastLines(this.#redactedLines(chars).slice(-count), chars);
   }
 
   #redactedLines(chars: number): string[] {
-    const lines = linesOf(redact(printable(this.#kept.slice(-(4 * chars + CONTEXT_CHARS)))));
+    const lines = linesOf(redact(printable(this.#end.slice(-(4 * chars + CONTEXT_CHARS)))));
     return lines.map((line) => shorten(line.trimEnd(), LINE_CHARS));
   }
 }

@@ -41,4 +41,5 @@ export function notesOf(...notes: (string | false | undefined)[]): string[] | un
   return given.length > 0 ? given : undefined;
 }
 
-export const CLIPPED = "The error text was longer than 256 KB, so only its start and end were read.";
+export const CLIPPED =
+  "The error text was over 256 KB or 16,384 lines. All of it was read, and the parts that may explain its failure were kept.";
