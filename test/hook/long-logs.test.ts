@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { createCondenser } from "../../src/cli/hook/long-payload.ts";
 import { Output } from "../../src/relay/run/output.ts";
@@ -66,11 +67,17 @@ test("the hook finds it behind a filter too, and is silent on a long payload tha
   });
 });
 
-test.each([1, 7, 4096])("a payload that arrives %i characters at a time keeps every field", (size) => {
-  const json = JSON.stringify(failure("/srv/shöp", `${trace()} "😀"\u0000`, { more: [1.5, null, { stdout: "" }] }));
-  const condenser = createCondenser();
-  for (let at = 0; at < json.length; at += size) condenser.push(json.slice(at, at + size));
-  expect(condenser.text()).toBe(json);
+test("a payload keeps every field, wherever its pieces end", () => {
+  const output = fc.string({ unit: fc.constantFrom(...'an \n\\"u0\x1bé😀'), maxLength: 80, size: "max" });
+  fc.assert(
+    fc.property(output, fc.integer({ min: 1, max: 60 }), (text, size) => {
+      const json = JSON.stringify(failure("/srv/shop", text, { more: [1.5, null, { stdout: text }, text] }));
+      const condenser = createCondenser();
+      for (let at = 0; at < json.length; at += size) condenser.push(json.slice(at, at + size));
+      expect(condenser.text()).toBe(json);
+    }),
+    { seed: 1, numRuns: 500 },
+  );
 });
 
 test("the bridge takes an errorText that is larger than the gateway's body", async () => {

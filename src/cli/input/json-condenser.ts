@@ -27,16 +27,28 @@ export class JsonCondenser {
     this.#readerFor = readerFor;
   }
 
+  /**
+   * The parser makes a token of each escape, so the inside of a log goes past it, to `JSON.parse`. That part starts and
+   * ends after a space or an `n`, which no escape goes on from.
+   */
   push(piece: string): void {
-    if (!this.#isReadable) return;
-    for (const token of this.#tokensIn(piece)) this.#take(token);
-    this.#reader?.push(this.#takeChunks());
-    if (this.#keptChars > MAX_KEPT_CHARS) this.#isReadable = false;
+    const [start, end] = [piece.search(/[ n]/) + 1, Math.max(piece.lastIndexOf(" "), piece.lastIndexOf("n")) + 1];
+    this.#tokenise(piece.slice(0, start));
+    const inside = this.#reader && decodeInsideOfString(piece.slice(start, end));
+    if (inside) this.#reader?.push(inside);
+    this.#tokenise(piece.slice(inside ? end : start));
   }
 
   /** The value as JSON. Undefined when the input was not JSON, was cut short, or is too large without its logs. */
   text(): string | undefined {
     return this.#isReadable && this.#assembler.done ? JSON.stringify(this.#assembler.current) : undefined;
+  }
+
+  #tokenise(piece: string): void {
+    if (!this.#isReadable) return;
+    for (const token of this.#tokensIn(piece)) this.#take(token);
+    this.#reader?.push(this.#takeChunks());
+    if (this.#keptChars > MAX_KEPT_CHARS) this.#isReadable = false;
   }
 
   #tokensIn(piece: string): Token[] {
@@ -72,5 +84,14 @@ export class JsonCondenser {
 
   #takeChunks(): string {
     return this.#chunks.splice(0).join("");
+  }
+}
+
+/** Undefined when the string ends within the text. */
+function decodeInsideOfString(text: string): string | undefined {
+  try {
+    return JSON.parse(`"${text}"`);
+  } catch {
+    return undefined;
   }
 }
