@@ -1,10 +1,9 @@
 import { baseName, folderOf, isAbsolute } from "../paths/plain-path.ts";
 import type { Frame } from "../recognition.ts";
+import { stableName } from "./bundles.ts";
 
 /** Folders that say nothing about a file, and that one tool shows where another does not. */
 const CONVENTIONAL = /^(?:src|lib|app|bin|scripts?|dist|build|out|tests?|spec|t|__tests__|\.{0,2})$/;
-const BUNDLE_HASH = /[.-](?=[a-z-]{0,19}[A-Z\d])[\w-]{8,20}(?=(?:\.chunk)?\.(?:m?js|css)$)/;
-const BUILD_OUTPUT = /(?:^|\/)(?:assets|static|chunks|dist|build)\//;
 
 /** Names that a project has many of, one to a folder. */
 const ONE_OF_MANY =
@@ -26,7 +25,7 @@ export function fileIdentity(
   otherFiles: readonly string[],
   isFolderDoubtful: boolean,
 ): string {
-  const name = BUILD_OUTPUT.test(file) ? baseName(file).replace(BUNDLE_HASH, "") : baseName(file);
+  const name = stableName(file);
   const isOneOfMany = ONE_OF_MANY.test(name);
   const member = isOneOfMany ? IN_A_WORKSPACE.exec(file)?.groups?.member : undefined;
   if (member) return `${member}/${name}`;

@@ -1,10 +1,11 @@
 import { looksRandom } from "../../redaction/randomness.ts";
+import { BUNDLE_IN_MESSAGE } from "./bundles.ts";
 
 export interface MessageRule {
   name: string;
   pattern: RegExp;
   /** What stands for a match. It may use the pattern's groups, as in `$1`. */
-  becomes: string;
+  becomes: string | ((match: string) => string);
   /** A further test of the matched text. */
   when?: (match: string) => boolean;
 }
@@ -30,12 +31,39 @@ const WORDING: readonly MessageRule[] = [
     pattern: /(Key \([^()]{1,100}\)=|Duplicate entry )(?:\([^()]{0,200}\)|'[^']{0,200}')/g,
     becomes: "$1<value>",
   },
+  { name: "failing row", pattern: /(Failing row contains |\[parameters: ).*/g, becomes: "$1<value>" },
+  {
+    name: "rejected input",
+    pattern:
+      /(invalid input (?:syntax|value) for [\w ]{1,60}: |Cast to \w+ failed for value |For input string: |Invalid isoformat string: |time data |could not convert string to \w+: |strconv\.\w+: parsing )(?:"[^"]{1,200}"|'[^']{1,200}')/g,
+    becomes: "$1<value>",
+  },
+  { name: "duplicate document", pattern: /(dup key: \{ ?[\w.]{0,60}:) .*/g, becomes: "$1 <value>" },
+  { name: "progress bar", pattern: /(?<=^| )\[(?:[=#][=#> .-]{1,100}| )\](?= |$)/g, becomes: "" },
   { name: "errno, which differs by system", pattern: /\[Errno -?\d+\] (?=[A-Za-z])/g, becomes: "" },
   { name: "quotes", pattern: /["`‘’“”]/g, becomes: "'" },
 ];
 
 /** What changes from one run or machine to the next. Plain numbers are judged afterwards. */
 const VOLATILE: readonly MessageRule[] = [
+  BUNDLE_IN_MESSAGE,
+  {
+    // Kubernetes draws these from an alphabet with no vowels. Alone, five such letters may be a word, as `https` is.
+    name: "pod's suffix",
+    pattern:
+      /-(?:[b-df-hj-np-tv-z2-9]{8,10}|\d{8})-[b-df-hj-np-tv-z2-9]{5}(?![A-Za-z\d])|(?<=\b[Pp]ods?[ /]'?[a-z][a-z\d-]{0,62})-[b-df-hj-np-tv-z2-9]{5}(?![\w-])/g,
+    becomes: "",
+  },
+  { name: "pytest's folder", pattern: /pytest-of-[\w.-]{1,40}\/pytest-\d+(?:\/popen-gw\d+)?/g, becomes: "<temporary>" },
+  { name: "temporary name", pattern: /\btmp(?=[a-z]{0,7}[\d_])[a-z\d_]{8}\b/g, becomes: "<temporary>" },
+  { name: "object's hash", pattern: /(?<=[A-Za-z;]@)[a-f\d]{5,8}\b(?![.-])/g, becomes: "<n>" },
+  { name: "set, in hash order", pattern: /(?<=\{)'[^']{0,80}'(?:, '[^']{0,80}'){1,30}(?=\})/g, becomes: sortItems },
+  {
+    name: "names listed from a set",
+    pattern:
+      /(?<=\b(?:missing|unknown|unexpected|required|extra|unsupported|one of)\b[a-z() ]{0,30}: [[(]?)'?[\w.-]{1,60}'?(?:, '?[\w.-]{1,60}'?){1,30}(?=[\])]|$)/gi,
+    becomes: sortItems,
+  },
   { name: "UUID", pattern: /(?<![a-f\d])[a-f\d]{8}(?:-[a-f\d]{4}){3}-[a-f\d]{12}/gi, becomes: "<n>" },
   {
     name: "date",
@@ -68,6 +96,10 @@ const VOLATILE: readonly MessageRule[] = [
 ];
 
 export const MESSAGE_RULES: readonly MessageRule[] = [...WORDING, ...VOLATILE];
+
+function sortItems(list: string): string {
+  return list.split(", ").sort().join(", ");
+}
 
 /** Mixed in a way that camel case is not. */
 function isMixed(word: string): boolean {

@@ -8,6 +8,7 @@ import { kubectl } from "./kubectl.ts";
 import { loader } from "./loader.ts";
 import { curl, ssh } from "./network.ts";
 import { osError, windowsError } from "./os-error.ts";
+import { podTable } from "./pod-table.ts";
 import { cmd, fish, posixShell, zsh } from "./shell.ts";
 import { shellcheck, shellcheckShort } from "./shellcheck.ts";
 import { signal } from "./signal.ts";
@@ -27,6 +28,7 @@ export const SYSTEM_FORMATS: readonly Format[] = [
     git,
     kubectl,
     loader,
+    podTable,
     shellcheck,
     shellcheckShort,
     signal,

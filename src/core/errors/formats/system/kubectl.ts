@@ -4,11 +4,7 @@ export const kubectl: Format = {
   language: undefined,
   opening:
     /^(?:Error from server(?: \((?<reason>\w+)\))?: |error: (?=error (?:validating|parsing) |the server doesn't have|resource mapping not found|You must be logged in|no context exists)|(?=The connection to the server |Unable to connect to the server: |The \w+ "[^"]+" is invalid))(?<message>.+)/,
-  wording: [
-    // Kubernetes draws these from an alphabet with no vowels, so a word is not mistaken for one.
-    { name: "pod's suffix", pattern: /(?:-[b-df-hj-np-tv-z2-9]{8,10})?-[b-df-hj-np-tv-z2-9]{5}(?=")/g, becomes: "" },
-    { name: "who asked", pattern: /User "[^"]*"/g, becomes: "User" },
-  ],
+  wording: [{ name: "who asked", pattern: /User "[^"]*"/g, becomes: "User" }],
   read: ({ at, groups: { reason, message = "" } }) => ({
     findings: [{ kind: "error", chain: [{ type: reason, message, frames: [] }] }],
     end: at + 1,
