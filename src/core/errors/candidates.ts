@@ -6,7 +6,7 @@ import { CAUSE, readStatedError, type Surroundings } from "./fallback/stated-err
 import type { Finding } from "./formats/format.ts";
 import { findLine } from "./log/lines.ts";
 import { type Passage, scan } from "./scan.ts";
-import { findWeakness } from "./weakness.ts";
+import { findWeakness, WEAKNESSES } from "./weakness.ts";
 
 /** Of each sign, this many lines are read from the start of a text and as many from its end. */
 const MAX_OF_A_SIGN = 20;
@@ -39,8 +39,10 @@ export interface Candidate {
 export function findCandidates(lines: readonly string[]): { candidates: Candidate[]; signs: LineSigns } {
   const passages = scan(lines);
   const read = passages.flatMap((passage) => passage.findings.map((finding) => toCandidate(finding, passage)));
-  // Nothing outranks a test's failure that is told in full.
-  if (read.some(({ finding, weakness }) => finding.kind === "test" && !weakness))
+  // Nothing outranks a test's failure that is told in full, or as fully as its reporter tells any.
+  if (
+    read.some(({ finding, weakness }) => finding.kind === "test" && (!weakness || weakness === WEAKNESSES.abbreviated))
+  )
     return { candidates: read, signs: [] };
 
   const signs = readSigns(lines, passages, read);

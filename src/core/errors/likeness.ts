@@ -36,12 +36,17 @@ export type Gist = z.infer<typeof Gist>;
 
 export function gistOf(error: RecognisedError): Gist {
   const { testName } = error;
+  const identity = identifyTest(error);
   const file = error.locations[0]?.file;
   return {
-    statements: [error, ...error.causes.slice(-1)].flatMap(statementsOf),
+    statements: [error, ...error.causes.slice(-1)]
+      .flatMap(statementsOf)
+      .concat(identity?.check ? { words: [identity.check] } : []),
     file: file && baseName(file),
     function: error.parts.find(({ name }) => name === "function")?.value,
-    ...(testName && { test: testKey(testName), identity: identifyTest(error), failure: describeTestFailure(error) }),
+    test: testName ? testKey(testName) : undefined,
+    identity,
+    failure: identity && describeTestFailure(error),
   };
 }
 
@@ -61,9 +66,7 @@ export function likeness(a: Gist, b: Gist): number {
 }
 
 function isSameTest(a: Gist, b: Gist): boolean {
-  return (
-    a.test === b.test && a.identity !== undefined && b.identity !== undefined && testsAgree(a.identity, b.identity)
-  );
+  return a.identity !== undefined && b.identity !== undefined && testsAgree(a.identity, b.identity);
 }
 
 /** A long message is also known by its first line alone, which is all that people paste of it. */

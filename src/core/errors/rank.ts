@@ -113,6 +113,7 @@ function rateStrength(candidate: Candidate): number {
   const { finding, sign, weakness } = candidate;
   const strength = STRENGTH[sign ?? finding.kind];
   if (weakness === WEAKNESSES.crash) return Math.min(strength, CRASH);
+  if (weakness === WEAKNESSES.abbreviated && finding.kind === "test") return strength;
   if (weakness) return finding.testName && finding.kind === "test" ? WEAK_TEST : strength * WEAK_SHARE;
   return finding.kind === "error" && isRelay(candidate) ? Math.min(strength, RELAY) : strength;
 }

@@ -3,7 +3,13 @@ import { digest } from "../digest.ts";
 import { isOwn } from "./frame.ts";
 import { isTestFile } from "./paths/file-kinds.ts";
 import type { RecognisedError } from "./recognition.ts";
-import { hasOnlyStockWords, isAbbreviated, isAssertion, statesBothValues } from "./signature/assertion.ts";
+import {
+  hasOnlyStockWords,
+  isAbbreviated,
+  isAssertion,
+  showsActualValue,
+  statesBothValues,
+} from "./signature/assertion.ts";
 import { normaliseAssertion, normaliseMessage } from "./signature/normalise.ts";
 import { pathsAgree } from "./test-identity.ts";
 
@@ -11,11 +17,12 @@ const MAX_SUMMARY_LENGTH = 300;
 const DIGEST_LENGTH = 16;
 /** A line that was cut to the terminal's width. */
 const CUT = /(?:\.\.\.|…)$/;
-/** pytest's line up to the expected value, which is the test's own and the same for every bug. */
-const ACTUAL_VALUE = /^assert .+ ==/;
+/** `tail` has left a diff, but not the line above it. */
+const STARTS_WITH_DIFF = /^(?:- |Expected: )/;
 const NAMES_A_VALUE = /['\d]/;
 
 const Place = z.object({
+  /** Empty when the text was cut between the lines of code and the stack. */
   file: z.string(),
   line: z.number(),
   column: z.number().optional(),
@@ -44,12 +51,13 @@ export function describeTestFailure(error: RecognisedError): TestFailure {
   const root = error.causes.at(-1) ?? error;
   const part = (name: string): string | undefined => error.parts.find((each) => each.name === name)?.value;
   const files = root.frames.map(({ file }) => file);
-  const normalise = isAssertion(root) ? normaliseAssertion : normaliseMessage;
-  const [first = "", ...rest] = root.message.split("\n");
-  const site = root.frames.find(isOwn);
+  const isAssertionFailure = isAssertion(root);
+  const [first = "", ...rest] = (STARTS_WITH_DIFF.test(root.message) ? `\n${root.message}` : root.message).split("\n");
+  const normalise = isAssertionFailure ? normaliseAssertion : normaliseMessage;
+  const site = root.frames.find(isOwn) ?? root.frames.find(({ file, line }) => file === "" && line);
   return {
     type: root.type === "Error" ? undefined : part("type"),
-    isAssertion: isAssertion(root),
+    isAssertion: isAssertionFailure,
     summary: normalise(first, files).slice(0, MAX_SUMMARY_LENGTH).toWellFormed(),
     details: shortDigest(normalise(["", ...rest].join("\n"), files)),
     message: shortDigest(part("message")),
@@ -61,7 +69,7 @@ export function describeTestFailure(error: RecognisedError): TestFailure {
           line: site.line,
           column: site.column,
           function: isTestFile(site.file) ? undefined : part("function"),
-          statement: part("statement"),
+          statement: isOwn(site) ? part("statement") : undefined,
         }
       : undefined,
   };
@@ -84,10 +92,10 @@ function messagesAgree(a: TestFailure, b: TestFailure): boolean {
     return a.message === b.message && a.type !== undefined && a.type === b.type;
   }
   if (a.details !== undefined && b.details !== undefined) {
-    return a.message === b.message || (a.summary === b.summary && statesBothValues(a.summary));
+    return a.message === b.message || (a.details === b.details && (a.summary === "" || b.summary === ""));
   }
   if (isCutFrom(a, b) || isCutFrom(b, a)) return true;
-  if (a.isAssertion && isAbbreviated(a.summary)) return false;
+  if (a.isAssertion && (isAbbreviated(a.summary) || isAbbreviated(b.summary))) return false;
   return a.details === b.details ? a.message === b.message : a.summary === b.summary && isEnoughAlone(a);
 }
 
@@ -99,10 +107,7 @@ function isEnoughAlone({ isAssertion, summary }: TestFailure): boolean {
 /** The cut must have taken nothing that could differ between two bugs. */
 function isCutFrom(cut: TestFailure, whole: TestFailure): boolean {
   const kept = cut.summary.replace(CUT, "");
-  if (kept === cut.summary || !whole.summary.startsWith(kept)) return false;
-  if (whole.isAssertion) return ACTUAL_VALUE.test(kept) && !isAbbreviated(kept);
-  const lost = whole.summary.slice(kept.length);
-  return whole.details === undefined && lost.length < kept.length && !NAMES_A_VALUE.test(lost);
+  return kept !== cut.summary && whole.summary.startsWith(kept) && showsActualValue(kept);
 }
 
 function placesAgree(a: Place, b: Place, isMessageSpecific: boolean): boolean {

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { digest } from "../digest.ts";
 import { isOwn } from "./frame.ts";
 import { isTestFile } from "./paths/file-kinds.ts";
-import { isAbsolute } from "./paths/plain-path.ts";
+import { baseName, isAbsolute } from "./paths/plain-path.ts";
 import type { RecognisedError } from "./recognition.ts";
 import { maskVolatileText } from "./signature/normalise.ts";
 
@@ -17,6 +17,8 @@ export const TestIdentity = z.object({
   names: z.array(z.string()),
   /** The test files on its stack. */
   files: z.array(z.string()),
+  /** The line of the test that failed, as `cart_test_js_12`. It stands in for a name that `tail` cut off. */
+  check: z.string().optional(),
 });
 type TestIdentity = z.infer<typeof TestIdentity>;
 
@@ -26,18 +28,26 @@ export function testKey(testName: string): string {
   return digest(words.slice(-KEY_WORDS).join(" ")).slice(0, KEY_LENGTH);
 }
 
-export function identifyTest({ testName = "", frames }: RecognisedError): TestIdentity {
-  const files = frames.filter((frame) => isOwn(frame) && isTestFile(frame.file)).map(({ file }) => file);
-  return { names: splitName(testName), files: [...new Set(files)] };
+export function identifyTest({ testName, frames }: RecognisedError): TestIdentity | undefined {
+  const inTests = frames.filter((frame) => isOwn(frame) && isTestFile(frame.file));
+  const { file = "", line } = inTests.at(-1) ?? {};
+  const check = line ? `${baseName(file).replace(/\W/g, "_").toLowerCase()}_${line}` : undefined;
+  if (!testName && !check) return undefined;
+  return { names: testName ? splitName(testName) : [], files: [...new Set(inTests.map((frame) => frame.file))], check };
 }
 
-/** Of two tests with one key: whether nothing that both reports give sets them apart. */
+/** Whether two reports name one test, and nothing that both give sets it apart. */
 export function testsAgree(a: TestIdentity, b: TestIdentity): boolean {
+  const isNamed = a.names.length > 0 && b.names.length > 0;
   const isFileUntold = a.files.length === 0 || b.files.length === 0;
   return (
-    (endsAgree(a.names, b.names) || a.names.join(" ") === b.names.join(" ")) &&
+    (isNamed ? namesAgree(a.names, b.names) : a.check === b.check) &&
     (isFileUntold || a.files.some((one) => b.files.some((other) => pathsAgree(one, other))))
   );
+}
+
+function namesAgree(a: readonly string[], b: readonly string[]): boolean {
+  return endsAgree(a, b) || a.join(" ") === b.join(" ");
 }
 
 /** A relative path starts wherever the runner did. Of two absolute ones, all but the name may be the checkout's. */
@@ -55,5 +65,5 @@ function endsAgree(a: readonly string[], b: readonly string[]): boolean {
 function splitName(testName: string): string[] {
   const { classes, name } = IN_A_CLASS.exec(testName)?.groups ?? {};
   const names = classes && name ? [...classes.split(".").slice(0, -1), name] : testName.split(" > ");
-  return names.map((each) => maskVolatileText(each).trim());
+  return names.map((each) => maskVolatileText(each).trim() || each);
 }

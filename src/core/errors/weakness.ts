@@ -1,6 +1,8 @@
 import { isGeneric, isGenericAssertion } from "./fallback/generic.ts";
 import type { Finding } from "./formats/format.ts";
 import { isOwn } from "./frame.ts";
+import { isTestFile } from "./paths/file-kinds.ts";
+import { hidesFailure } from "./signature/assertion.ts";
 
 const MAX_LINES = 10;
 const CRASH = /segmentation fault|segfault|core dumped|bus error|\bkilled\b|\baborted\b|\bSIG[A-Z]{3,4}\b/i;
@@ -10,6 +12,8 @@ export const WEAKNESSES = {
   summary:
     "The text says that something failed, but not why. Send the whole output of the command, with the error that is printed above its closing lines.",
   test: "The text names a failing test, but not how it failed. Send that test's own report, with its message and stack.",
+  abbreviated:
+    "The text has a failing test, but what it got and expected is cut off. Send that test's whole report, from the runner's default reporter.",
   assertion:
     "The text has a failed assertion, but neither its test nor its place. Send the whole report, with the test's name and the stack.",
   crash:
@@ -23,6 +27,10 @@ export const WEAKNESSES = {
 /** What a finding lacks, if its signature would not tell two bugs apart: it has no words of its own, and no place. */
 export function findWeakness({ chain, testName, kind, weakness }: Finding): string | undefined {
   if (weakness) return weakness;
+  const root = chain.at(-1) ?? chain[0];
+  if (kind === "test" && root.message === "" && root.type === undefined) return WEAKNESSES.test;
+  const isInTest = kind === "test" || root.frames.some((frame) => isOwn(frame) && isTestFile(frame.file));
+  if (isInTest && hidesFailure(root)) return WEAKNESSES.abbreviated;
   const lines = chain.flatMap(({ type = "", message }) => [
     type,
     ...message.split("\n", MAX_LINES).map((line) => line.replace(`'${testName}'`, "")),

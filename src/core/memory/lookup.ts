@@ -81,9 +81,13 @@ export function queryOf([primary, ...others]: Recognition["errors"]): Query {
 export function findRecord(key: ErrorKey, memory: MemoryReader): { signature: string; record?: ErrorRecord } {
   if (isWeak(key.signature)) return { signature: key.signature };
   const own = { signature: key.signature, record: memory.record(key.signature) };
-  if (own.record?.fix || key.gist?.test === undefined) return own;
+  if (own.record?.fix || key.gist?.identity === undefined) return own;
 
-  const alike = memory.failuresOfTest(key.gist.test).filter((stored) => isSameTest(key, stored));
+  // Where `tail` cut the test's name off, its failing line is among the words that find candidates.
+  const { test } = key.gist;
+  const alike = (test ? memory.failuresOfTest(test) : memory.candidates(key.gist)).filter((stored) =>
+    isSameTest(key, stored),
+  );
   if (!alike.every((one) => alike.every((other) => one === other || isSameTest(one, other)))) return own;
   const found = [own, ...alike.map(({ signature }) => ({ signature, record: memory.record(signature) }))];
   return found.find(({ record }) => record?.fix) ?? found.find(({ record }) => record) ?? own;

@@ -1,4 +1,5 @@
 import { shorten } from "../../text/printable.ts";
+import { expandReports } from "../reports/expand.ts";
 import { unfence, unlink } from "./markdown.ts";
 import { stripPrefixes } from "./prefixes.ts";
 import { stripSharedPrefixes } from "./shared-prefix.ts";
@@ -26,7 +27,9 @@ export function unwrap(text: string): string {
 /** A log's lines as the program wrote them, before CI, a container or a logger put anything in front. */
 export function toLines(log: string): string[] {
   const stripped = stripPrefixes(dedent(log.replace(FOLD_MARK, "").split("\n")));
-  return dedent(stripSharedPrefixes(stripped.map((line) => unmark(shorten(line, MAX_LINE_LENGTH).trimEnd()))));
+  return dedent(
+    stripSharedPrefixes(expandReports(stripped).map((line) => unmark(shorten(line, MAX_LINE_LENGTH).trimEnd()))),
+  );
 }
 
 /** CI puts its mark both on lines that a tool labelled as errors, and on an action's plain words, which need a label. */

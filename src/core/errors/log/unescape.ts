@@ -1,5 +1,6 @@
 import { redact } from "../../redaction/redact.ts";
 import { printable } from "../../text/printable.ts";
+import { isJestReport } from "../reports/json.ts";
 
 /** A stack in any language: a line end, then a frame. */
 const ESCAPED_TRACE = /\\n(?:(?:\s|\\t){1,8}(?:at |File |from |\/)|#0 )/;
@@ -20,7 +21,7 @@ export function unescapeText(text: string): string {
 /** What one line of a structured log stands for: a stack in some field, perhaps inside a container's record. */
 export function unescapeLine(record: string): string {
   const line = (record.startsWith('{"log":"') ? outputOf(parse(record))?.replace(/\n$/, "") : undefined) ?? record;
-  if (!line.includes('{"') || !ESCAPED_TRACE.test(line)) return line;
+  if (!line.includes('{"') || !ESCAPED_TRACE.test(line) || isJestReport(line)) return line;
   const field = line.match(JSON_STRING)?.find((string) => ESCAPED_TRACE.test(string));
   return (field && decode(field)) ?? line;
 }

@@ -2,12 +2,13 @@ import type { Thrown } from "../recognition.ts";
 import { isHttpStatus } from "./numbers.ts";
 
 const ASSERTION_TYPE = /Assert|Expectation|Comparison/;
-const COMPARES = /\b(?:expect(?:ed)?|assert\w*|want(?:ed)?|actual|should)\b| !==? /i;
+const COMPARES = /\b(?:expect(?:ed)?|assert\w*|want(?:ed)?|actual|should)\b| !==? |^- /i;
 
 /** How runners mark what they left out of a value: `…(4)`, `...`, `[ Array(9) ]`, `[Object]`, `[35 chars]`. */
-const ELISION = /…|\.\.\.|\b(?:Array|Object) ?\(|\[(?:Array|Object|Function|\d+ chars)/;
+const ELISION = /…|\.\.\.|\b(?:Array|Object) ?\(|\[(?:Array|Object|\d+ chars)|<value>/;
 /** Chai's and Vitest's `expected 1 to be 2`, pytest's `assert 1 == 2`, and unittest's `1 != 2`. */
-const COMPARISON = /(?:^|: )expected .+ to (?:be|(?:deeply |strictly )?equal) |^assert .+ == |^\S.* != /;
+const COMPARISON =
+  /^expected .+ to (?:be(?! (?:last |nth )?called)|(?:deeply |strictly )?equal|match|contain|include|throw) |^assert .+ == |^\S.* != /;
 
 /** What assertion libraries say of any failure, and the values that any check can have. */
 const STOCK_WORDS = new Set(
@@ -15,6 +16,9 @@ const STOCK_WORDS = new Set(
   function has have instance is missing nil none not null object ok received should strictly t the throw to true truthy
   undefined value values was`.split(/\s+/),
 );
+/** First lines of Jest, Node, Vitest and tape, whose values come under them. */
+const ONLY_INTRODUCES =
+  /^expect\(received\)\.\w+\(expected\)|^Expected values to be [\w -]+:$|^Snapshot .* mismatched$|^should be \w+ equ\w+$/;
 const WORD = /[\p{L}\p{N}]+/gu;
 const MATCHER = /^(?:to|assert)[A-Z]/;
 const LONG_NUMBER = /(?<![\w.])\d{2,}(?:\.\d+)?/g;
@@ -36,6 +40,24 @@ export function statesBothValues(line: string): boolean {
 /** As `expected false to be true`, which every check of a test could say. */
 export function hasOnlyStockWords(message: string): boolean {
   return (message.match(WORD) ?? []).every((word) => MATCHER.test(word) || STOCK_WORDS.has(word.toLowerCase()));
+}
+
+/** Whether a reporter or a cut has left out the part of a test's failure that two of its bugs would differ in. */
+export function hidesFailure(thrown: Thrown): boolean {
+  const { message, frames } = thrown;
+  const isPlaced = frames.some(({ line }) => line !== undefined);
+  const isOneLine = !message.includes("\n");
+  if (!isPlaced && isOneLine && message.endsWith("...")) return !showsActualValue(message.slice(0, -3));
+  if (isOneLine && ONLY_INTRODUCES.test(message)) return true;
+  if (!isAssertion(thrown)) return false;
+  // With its place, pytest's abbreviated line is all that any of its reports has.
+  if (isOneLine && isAbbreviated(message)) return !isPlaced || message.startsWith("expected ");
+  return !isPlaced && hasOnlyStockWords(message);
+}
+
+/** pytest's line up to the expected value, which is the test's own and the same for every bug. */
+export function showsActualValue(line: string): boolean {
+  return /^assert .+ ==/.test(line) && !isAbbreviated(line);
 }
 
 /** As `expected 253 to be 250`, which another check is unlikely to say. Many say `1` and `0`, or `404` and `200`. */

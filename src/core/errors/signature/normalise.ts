@@ -14,6 +14,8 @@ const DIFF_LEGEND = /^(?:[+-] (?:actual|expected|received)\b.*|[\s^~.,[\]{}]*)$/
 const DIFF_LINE = /^[+-]/;
 /** The test's own words before the values, as in `order 20918: got 1, want 2`. */
 const PREAMBLE = /^(?!expected |assert )[^'=]{1,200}?: (?=got |want |expected )/;
+const HAS_DIFF = /^.*\s+(?:[+-] expected|expected: |actual expected)/i;
+const BRACKETS = /^[+-][\s,[\]{}]*$/;
 /** What is held to a bound is usually measured, as a duration is. */
 const BOUND = /(?:less|greater) ?than|to be (?:above|below|at least|at most|within) |^assert .* [<>]=? /i;
 
@@ -37,8 +39,8 @@ export function normaliseAssertion(
   const lines = tellingLines(message);
   const [first = ""] = lines;
   const isBounded = BOUND.test(first);
-  const isRestated = statesBothValues(applyRules(first, wording));
-  return normaliseLines(isRestated ? [first] : lines, MAX_ASSERTION_LENGTH, (line) => {
+  const isRestated = HAS_DIFF.test(message) && statesBothValues(first);
+  return normaliseLines(isRestated ? [first] : inFixedOrder(lines), MAX_ASSERTION_LENGTH, (line) => {
     const text = maskVolatileText(maskPaths(applyRules(line, wording), files));
     return maskVolatileNumbers(text.replace(PREAMBLE, maskNumbers), isBounded);
   });
@@ -54,6 +56,14 @@ export function maskVolatileText(line: string): string {
   return spaced && applyRules(spaced, MESSAGE_RULES);
 }
 
+/** Two ways of diffing pair up lines and brackets differently, but remove and add the same values. */
+function inFixedOrder([first = "", ...rest]: readonly string[]): string[] {
+  const marked = (mark: string): string[] =>
+    rest.filter((line) => line.startsWith(mark) && !BRACKETS.test(line)).map((line) => `${mark} ${line.slice(1)}`);
+  const changes = [...marked("-"), ...marked("+")];
+  return [first, ...(changes.length > 0 ? changes : rest)];
+}
+
 function normaliseLines(lines: readonly string[], maxLength: number, normalise: (line: string) => string): string {
   let normal = "";
   for (const line of lines) {
@@ -63,11 +73,10 @@ function normaliseLines(lines: readonly string[], maxLength: number, normalise: 
 }
 
 function applyRules(line: string, rules: readonly MessageRule[]): string {
-  return rules.reduce(
-    (text, { pattern, becomes, when }) =>
-      when ? text.replace(pattern, (match) => (when(match) ? becomes : match)) : text.replace(pattern, becomes),
-    line,
-  );
+  return rules.reduce((text, { pattern, becomes, when }) => {
+    if (typeof becomes === "function") return text.replace(pattern, becomes);
+    return when ? text.replace(pattern, (match) => (when(match) ? becomes : match)) : text.replace(pattern, becomes);
+  }, line);
 }
 
 function tellingLines(message: string): string[] {

@@ -3,6 +3,7 @@ import { isOwn } from "../frame.ts";
 import { isTestFile } from "../paths/file-kinds.ts";
 import type { Frame, SignaturePart } from "../recognition.ts";
 import { hasOnlyStockWords, hasRareValues, isAssertion } from "./assertion.ts";
+import { isMinified, isMinifiedName, MINIFIED_WORDING } from "./bundles.ts";
 import { fileIdentity } from "./file-identity.ts";
 import { normaliseAssertion, normaliseMessage, normaliseText } from "./normalise.ts";
 
@@ -19,19 +20,23 @@ const RAISES = /^(?:raise|throw)\b/;
 
 /** Everything that could tell this error from another, and whether it does. */
 export function partsOf(finding: Finding): SignaturePart[] {
-  const { chain, testName, kind, wording, isPathAsTyped, isFolderHidden, isColumnTelling } = finding;
+  const { chain, testName, kind, isPathAsTyped, isFolderHidden, isColumnTelling } = finding;
   const [error] = chain;
   const root = chain.at(-1) ?? error;
   const frames = chain.toReversed().flatMap((thrown) => thrown.frames.filter((frame) => !frame.isOptional));
   const files = frames.map((frame) => frame.file);
   const own = frames.filter(isOwn);
   const [site] = own;
+  const isInBundle = site !== undefined && isMinified(site);
+  const wording = [...(finding.wording ?? []), ...(isInBundle ? MINIFIED_WORDING : [])];
   const failedInTest = site ? isTestFile(site.file) && (kind === "test" || isAssertion(root)) : kind === "test";
   const isCheck = failedInTest && isAssertion(root);
   const message = (isCheck ? normaliseAssertion : normaliseMessage)(root.message, files, wording);
   const wrappers = chain.slice(0, -1).map((thrown) => normaliseMessage(thrown.message, files, wording));
 
-  const [thrower, caller] = functionNames(own.filter((frame) => !isTestFile(frame.file)));
+  const [thrower, caller] = functionNames(
+    own.filter((frame) => !((kind === "test" || isCheck) && isTestFile(frame.file))),
+  );
   const statement = normaliseText(site?.statement?.slice(0, STATEMENT_LENGTH) ?? "");
   const isVague = (!NAMES_SOMETHING.test(message) || ABOUT_A_BUILT_IN.test(message)) && !RAISES.test(statement);
   // Some reporters print no line of code. With rare values, the column is enough in its place.
@@ -54,7 +59,7 @@ export function partsOf(finding: Finding): SignaturePart[] {
     counted("function", thrower, "the innermost named function of the project's own"),
     counted(
       "class",
-      isFolderHidden || failedInTest ? "" : CLASS.exec(site?.function ?? "")?.groups?.name,
+      isFolderHidden || failedInTest || isInBundle ? "" : CLASS.exec(site?.function ?? "")?.groups?.name,
       "two classes in one file can have methods of one name",
     ),
     counted("caller", caller, "a shared helper fails in the same words for each caller's bug"),
@@ -77,8 +82,11 @@ export function partsOf(finding: Finding): SignaturePart[] {
 
 /** Without receivers and modifiers (`Object.`, `async`), which differ between runtimes. */
 function functionNames(frames: readonly Frame[]): string[] {
-  const names = frames.map((frame) => frame.function?.split(/[. ]/).at(-1) ?? "");
-  return [...new Set(names)].filter((name) => !ANONYMOUS.test(name));
+  const names = frames.flatMap((frame) => {
+    const name = frame.function?.split(/[. ]/).at(-1) ?? "";
+    return ANONYMOUS.test(name) || isMinifiedName(name, frame) ? [] : name;
+  });
+  return [...new Set(names)];
 }
 
 function counted(name: string, value: string | undefined, why: string): SignaturePart {

@@ -92,6 +92,7 @@ AssertionError: 0 != 20`,
 FAILED tests/test_a.py::test_a - KeyError: 'tax'`,
       headlines: ["KeyError: 'tax'"],
       at: "/app/cart.py:11",
+      testName: "test_a",
       language: "python",
     },
     {

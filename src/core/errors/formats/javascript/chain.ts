@@ -80,7 +80,7 @@ function ownProperties(lines: readonly string[]): string[] {
 }
 
 /** Libraries give one message to many failures and tell them apart by `code`. Node's own codes add nothing. */
-export function withCode(message: string, code: string | undefined, label = "code"): string {
+function withCode(message: string, code: string | undefined, label = "code"): string {
   return !message || !code || NODE_CODE.test(code) || message.includes(code)
     ? message
     : `${message}\n${label}: ${code}`;

@@ -1,14 +1,15 @@
 import type { Format } from "../format.ts";
 import { ava } from "./ava.ts";
 import { bun } from "./bun.ts";
+import { cutReport } from "./cut-report.ts";
 import { deno } from "./deno.ts";
 import { eslint } from "./eslint.ts";
+import { expandedReport } from "./expanded-report.ts";
 import { jasmine } from "./jasmine.ts";
-import { jest } from "./jest.ts";
-import { mocha } from "./mocha.ts";
+import { jest, jestFileHeading } from "./jest.ts";
+import { mocha, mochaTap } from "./mocha.ts";
 import { nodeCrash } from "./node-crash.ts";
 import { nodeTestSpec } from "./node-test-spec.ts";
-import { nodeTestTap } from "./node-test-tap.ts";
 import { playwright } from "./playwright.ts";
 import { tsc } from "./tsc.ts";
 import { v8Stack } from "./v8-stack.ts";
@@ -18,14 +19,17 @@ import { JAVASCRIPT_WORDING } from "./wording.ts";
 export const JAVASCRIPT_FORMATS: readonly Format[] = [
   ava,
   bun,
+  cutReport,
   deno,
   eslint,
+  expandedReport,
   jasmine,
   jest,
+  jestFileHeading,
   mocha,
+  mochaTap,
   nodeCrash,
   nodeTestSpec,
-  nodeTestTap,
   playwright,
   tsc,
   v8Stack,

@@ -7,11 +7,12 @@ import { firstMatch } from "../reading.ts";
 import { parseChain } from "./chain.ts";
 
 const NOT_A_FAILURE = /^(?:Console|Deprecation Warning:?|Validation Warning:?)$/;
+const FILE_HEADING = /^ ?FAIL +(?:\S+ +)?\S+\.[cm]?[jt]sx?(?: \([\d.]+ ?s\))?$/;
 const NO_TEST = "Test suite failed to run";
 const UNPARSED = "Jest encountered an unexpected token";
 const BANNER = /^\s*(?<file>\S.*):(?<line>\d+)$/;
 const PACKAGE = /.*node_modules\/(?<name>(?:@[^/]+\/)?[^/]+)/;
-const FAILING_LINE = /^\s*> +\d+ \| (?<code>.*)/;
+const FAILING_LINE = /^\s*> +(?<line>\d+) \| (?<code>.*)/;
 /** Jest misreads a root that ends in a bracket, and glues a climb out of it to its end. */
 const GLUED_ROOT = /(?<=\))(?:\.\.\/)+/;
 
@@ -19,18 +20,35 @@ export const jest: Format = {
   language: "javascript",
   opening: /^ {0,2}● (?<title>.+)/,
   read({ lines, at, groups: { title = "" } }) {
-    // systemd marks its units with the same bullet, but leaves no blank line.
-    if (lines[at + 1] !== "") return undefined;
+    // systemd marks its units with the same bullet, but leaves no blank line. Nor does `grep`.
+    const isTest =
+      title.includes(" › ") || FILE_HEADING.test(lines[at - 1] ?? "") || namesErrorType(lines[at + 1] ?? "");
+    if (lines[at + 1] !== "" && !isTest) return undefined;
     const end = endOfBlock(lines, at);
     if (NOT_A_FAILURE.test(title)) return { findings: [], end };
-    if (end <= at + 2) return undefined;
+    if (!isTest && end <= at + 2) return undefined;
     const testName = title === NO_TEST ? undefined : title.replaceAll(" › ", " > ");
-    const report = lines.slice(at + 1, end).map((line) => line.replace(GLUED_ROOT, "/"));
-    const [error, ...causes] = parseReport(report);
-    const frames = withOwnNames(error.frames, firstMatch(report, FAILING_LINE)?.code ?? "");
-    return { findings: [{ kind: "test", testName, chain: [{ ...error, frames }, ...causes] }], end };
+    return { findings: [{ kind: "test", testName, chain: parseJestReport(lines.slice(at + 1, end)) }], end };
   },
 };
+
+/** The line above a file's failures, which is not one itself. */
+export const jestFileHeading: Format = {
+  language: "javascript",
+  opening: FILE_HEADING,
+  read: ({ at }) => ({ findings: [], end: at + 1 }),
+};
+
+/** What stands under a test's title. */
+export function parseJestReport(lines: readonly string[]): Chain {
+  const report = lines.map((line) => line.replace(GLUED_ROOT, "/"));
+  const [error, ...causes] = parseReport(report);
+  const { line, code } = firstMatch(report, FAILING_LINE) ?? {};
+  if (!code) return [error, ...causes];
+  // `head` or `grep` may have cut the stack off, which leaves a line and no file.
+  const frames = error.frames.length > 0 ? withOwnNames(error.frames, code) : [toFrame({ line })];
+  return [{ ...error, frames }, ...causes];
+}
 
 /** Through Babel's source map a frame is named for what it calls, so a function's own name is on the frame below it. */
 function withOwnNames(frames: Frame[], failingCode: string): Frame[] {

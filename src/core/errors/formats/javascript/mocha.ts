@@ -1,11 +1,10 @@
-import { findLine, skipBlanks } from "../../log/lines.ts";
+import { endOfBlock, findLine, skipBlanks } from "../../log/lines.ts";
 import type { Finding, Format } from "../format.ts";
-import { parseChain } from "./chain.ts";
+import { isFrame } from "./frames.ts";
+import { parseTestError } from "./test-error.ts";
 import { endOfError } from "./v8-stack.ts";
 
 const NUMBERED = /^ {0,2}\d+\) /;
-const NODES_DIFF = "+ actual - expected";
-const MOCHAS_DIFF = /\n *(?:\+ expected - actual|actual expected)\n.*/s;
 const MAX_NESTING = 12;
 
 /** The list under "2 failing". Each title runs down the suites, one to a line, and ends with a colon. */
@@ -20,16 +19,22 @@ export const mocha: Format = {
       const end = endOfError(lines, skipBlanks(lines, start), NUMBERED);
       const titles = lines.slice(next, start).map((line) => line.replace(NUMBERED, "").trim());
       const testName = titles.join(" > ").replace(/:$/, "");
-      const chain = parseChain(lines.slice(start, end));
-      chain[0].message = withOneDiff(chain[0].message);
-      findings.push({ kind: "test", testName, chain });
+      findings.push({ kind: "test", testName, chain: parseTestError(lines.slice(start, end)) });
       next = skipBlanks(lines, end);
     }
     return { findings, end: next };
   },
 };
 
-/** Mocha adds a diff, in a style that is a setting, even where `node:assert` has already given one. */
-function withOneDiff(message: string): string {
-  return message.includes(NODES_DIFF) ? message.replace(MOCHAS_DIFF, "").trim() : message;
-}
+/** `--reporter tap`, which indents the error under its test, with no YAML. */
+export const mochaTap: Format = {
+  language: "javascript",
+  opening: /^not ok \d+ (?:- )?(?<testName>.+)/,
+  read({ lines, at, groups: { testName } }) {
+    const end = endOfBlock(lines, at);
+    const report = lines.slice(at + 1, end);
+    return report.some(isFrame)
+      ? { findings: [{ kind: "test", testName, chain: parseTestError(report) }], end }
+      : undefined;
+  },
+};

@@ -22,6 +22,6 @@ export const nodeTestSpec: Format = {
 };
 
 /** A suite or a file fails when something in it does, and has nothing of its own to say. */
-export function isEcho(message: string): boolean {
+function isEcho(message: string): boolean {
   return /^(?:test failed|\d+ subtests? failed)?$/.test(message);
 }

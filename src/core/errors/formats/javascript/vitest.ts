@@ -2,10 +2,9 @@ import { findLine } from "../../log/lines.ts";
 import type { Format } from "../format.ts";
 import { parseChain } from "./chain.ts";
 
-const TITLE = /^ ?FAIL {2}\S.*?\.[cm]?[jt]sx?(?: > (?<testName>.+)| \[ .* \])$/;
+/** A project's label comes before the file: between bars, or in colour with a space on each side. */
+const TITLE = /^ ?FAIL {2,3}\S.*?\.[cm]?[jt]sx?(?: > (?<testName>.+)| \[ .* \])$/;
 const UNHANDLED = /^⎯+ (?:Unhandled Rejection|Uncaught Exception|Unhandled Error|Startup Error) ⎯+$/;
-/** When the first line holds both values whole, the diff only repeats them, in a layout that changes between versions. */
-const RESTATED = /^(expected [^\n…]* \/\/ Object\.is equality)\n.*/s;
 const END = /^⎯{3}|^ ?FAIL {2}|^ ?Test Files {2}/;
 
 export const vitest: Format = {
@@ -16,7 +15,6 @@ export const vitest: Format = {
     const start = findLine(lines, at + 1, (line) => !TITLE.test(line));
     const end = findLine(lines, start, (line) => END.test(line));
     const chain = parseChain(lines.slice(start, end));
-    chain[0].message = chain[0].message.replace(RESTATED, "$1");
     return { findings: [{ kind: "test", testName, chain }], end };
   },
 };

@@ -8,3 +8,8 @@ export function toException([first = "", ...rest]: readonly string[], frames: re
   const { type, message = type ? "" : first } = EXCEPTION.exec(first)?.groups ?? {};
   return { type, message: [message, ...rest].join("\n").trim(), frames: frames.toReversed() };
 }
+
+/** pytest leaves the type off a plain `assert`. */
+export function typed(said: string): string {
+  return said.replace(/^assert /, "AssertionError: $&");
+}

@@ -3,16 +3,16 @@ import { dedent, findLine } from "../../log/lines.ts";
 import type { Frame, Thrown } from "../../recognition.ts";
 import type { Chain, Format } from "../format.ts";
 import { withoutExplanation } from "./assertion.ts";
-import { CHAINED, toException } from "./exception.ts";
+import { CHAINED, toException, typed } from "./exception.ts";
 import { FRAME, parseFrames, readTraceback } from "./traceback.ts";
 
-const TITLE = /^_+ (?:ERROR at \w+ of |(?<collecting>ERROR collecting ))?(?<title>[^\s_].*|_\w.*) _+$/;
-const END_OF_REPORT = /^={3,} .* =+$|^-{3,} Captured |^!{3,} /;
+export const TITLE = /^_+ (?:ERROR at \w+ of |(?<collecting>ERROR collecting ))?(?<title>[^\s_].*|_\w.*) _+$/;
+export const END_OF_REPORT = /^={3,} .* =+$|^-{3,} Captured |^!{3,} /;
 /** The short style puts the place above its line of code; the long style puts it under the function's source. */
 const PLACE = /^(?<file>[^\s>].*?):(?<line>\d+):(?: in (?<name>\S+)| [\w.]+)?$/;
 const FIXTURE_USER = /^file (?<file>.+), line (?<line>\d+)$/;
 const DEFINITION = /^>?\s+(?:async )?def (?<name>\w+)/;
-const RAISED = /^E(?: {3}|$)/;
+export const RAISED = /^E(?: {3}|$)/;
 
 export const pytest: Format = {
   language: "python",
@@ -40,7 +40,7 @@ export const pytestConftest: Format = {
   },
 };
 
-function parseReport(lines: readonly string[]): Chain | undefined {
+export function parseReport(lines: readonly string[]): Chain | undefined {
   if (!lines.some((line) => RAISED.test(line))) {
     const native = lines.findIndex((line) => FRAME.test(line));
     if (native < 0) return undefined;
@@ -63,11 +63,6 @@ function parseLink(lines: readonly string[]): Thrown {
   const frames = [...parseEntries(lines), ...parseFrames(raised.slice(0, start))];
   const [first = "", ...rest] = raised.slice(start);
   return withoutExplanation(toException([typed(first), ...rest], frames));
-}
-
-/** pytest leaves the type off a plain `assert`. */
-export function typed(said: string): string {
-  return said.replace(/^assert /, "AssertionError: $&");
 }
 
 function parseEntries(lines: readonly string[]): Frame[] {

@@ -1,0 +1,81 @@
+import { toFrame } from "../../frame.ts";
+import { findLine, indentOf } from "../../log/lines.ts";
+import type { Frame, Thrown } from "../../recognition.ts";
+import { namesErrorType, toThrown } from "../../thrown.ts";
+import type { Format } from "../format.ts";
+import { EXCEPTION } from "./exception.ts";
+
+/** The ways in which error trackers write a frame, for any language. */
+const LAYOUTS: readonly { pattern: RegExp; isNewestFirst: (file: string) => boolean }[] = [
+  {
+    pattern: /^\s*File "(?<file>[^"]+)", line (?<line>\d+)(?:, col (?<column>\d+))?,? in (?<name>.+)$/,
+    isNewestFirst: (file) => !file.endsWith(".py"),
+  },
+  {
+    pattern: /^\s*"(?<name>[^"]+)" in "(?<file>[^"]+)" at line (?<line>\d+)(?::(?<column>\d+))?$/,
+    isNewestFirst: (file) => !file.endsWith(".py"),
+  },
+  {
+    pattern: /^\s*(?<file>\S+\.\w+) in (?<name>\S+) at line (?<line>\d+)(?::(?<column>\d+))?(?: ?In App)?$/,
+    isNewestFirst: () => true,
+  },
+];
+/** What stands between an error and its frames. */
+const FILLER = /^\W*(?:Stack ?trace|\d+ additional frame\(s\) were not displayed|In App)?\W*$/i;
+/** A tracker cuts `site-packages` off a path, so libraries go by their well-known names. */
+const LIBRARY =
+  /^(?:django|rest_framework|flask|werkzeug|fastapi|starlette|uvicorn|gunicorn|asgiref|celery|kombu|sqlalchemy|psycopg2?|pydantic|requests|urllib3?|httpx|httpcore|aiohttp|anyio|asyncio|concurrent|botocore|redis|jinja2|pandas|numpy|json|sentry_sdk)\/|^(?:contextlib|threading|functools|socket|ssl)\.py$/;
+const MAX_GAP = 6;
+
+/** An error copied from Sentry or the like, which put the exception above its frames, and a cause above its effect. */
+export const tracker: Format = {
+  language: "python",
+  opening: /^\s*(?:File "[^"]+", line \d|"[^"]+" in "[^"]+" at line \d|\S+ in \S+ at line \d)/,
+  read({ lines, at, floor }) {
+    const heading = findHeading(lines, at, floor);
+    let link = heading === undefined ? undefined : readLink(lines, heading);
+    if (!link) return undefined;
+    const causes: Thrown[] = [];
+    for (let next = readLink(lines, link.end); next; next = readLink(lines, link.end)) {
+      causes.push(link.thrown);
+      link = next;
+    }
+    return { findings: [{ kind: "error", chain: [link.thrown, ...causes.reverse()] }], end: link.end };
+  },
+};
+
+function findHeading(lines: readonly string[], at: number, floor: number): number | undefined {
+  for (let above = at - 1; above >= Math.max(floor, at - MAX_GAP); above--) {
+    if (!FILLER.test(lines[above] ?? "")) return above;
+  }
+  return undefined;
+}
+
+function readLink(lines: readonly string[], at: number): { thrown: Thrown; end: number } | undefined {
+  const heading = (lines[at] ?? "").replace(/^[#*\s]+|\*\*$/g, "");
+  const isException = namesErrorType(heading) || /^(?:\w+\.)*[A-Z][a-z]+[A-Z]\w*: /.test(heading);
+  if (!isException) return undefined;
+  const first = findLine(lines, at + 1, (line) => !FILLER.test(line), at + MAX_GAP);
+  const layout = LAYOUTS.find(({ pattern }) => pattern.test(lines[first] ?? ""));
+  if (!layout) return undefined;
+  const margin = indentOf(lines[first] ?? "");
+  const end = findLine(
+    lines,
+    first,
+    (line) => !layout.pattern.test(line) && !FILLER.test(line) && indentOf(line) <= margin,
+  );
+  // Python's own traceback has its exception straight under its last frame.
+  if (!FILLER.test(lines[end - 1] ?? "") && EXCEPTION.test(lines[end] ?? "")) return undefined;
+
+  const frames = lines.slice(first, end).flatMap((line, offset): Frame[] => {
+    const groups = layout.pattern.exec(line)?.groups;
+    const next = lines[first + offset + 1] ?? "";
+    const statement = indentOf(next) > margin && groups?.file?.endsWith(".py") ? next : undefined;
+    return groups ? [toFrame({ ...groups, statement }, LIBRARY.test(groups.file ?? ""))] : [];
+  });
+  const { type, message = "" } = EXCEPTION.exec(heading)?.groups ?? toThrown(heading);
+  return {
+    thrown: { type, message, frames: layout.isNewestFirst(frames[0]?.file ?? "") ? frames : frames.toReversed() },
+    end,
+  };
+}

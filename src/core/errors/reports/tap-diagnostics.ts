@@ -1,0 +1,95 @@
+import { writeDiff } from "./failure-block.ts";
+
+type Fields = Map<string, string>;
+
+const FIELD = /^(?<key>\w+):(?: +|$)(?<value>.*)/;
+const BLOCK = /^[|>][+-]?$/;
+const QUOTED = /^(["'`])(?<text>.*)\1$/s;
+const OPENS_QUOTE = /^ +(?:message|actual|expected): "(.*)/;
+const CLOSES_QUOTE = /(?<!\\)"$/;
+/** Vitest's TAP names these, and its diffs do not. */
+const PROTOTYPE = /\b(?:Object|Array) (?=[[{])/g;
+const SAYS_NOTHING = /^(?:test failed|\d+ subtests? failed)?$/;
+const MAX_LINES = 1000;
+
+/** A block's top fields. A YAML parser would not do, since Vitest's strings break their lines with no indent. */
+export function parseFields(block: readonly string[], margin: number): Fields {
+  const lines = block.length > MAX_LINES ? [...block.slice(0, MAX_LINES / 2), ...block.slice(-MAX_LINES / 2)] : block;
+  const indent = Math.max(margin, lines[0]?.search(/\S/) ?? 0);
+  const values = new Map<string, string[]>();
+  let current: string[] = [];
+  let isInQuotes = false;
+  for (const line of lines.map((each) => each.trimEnd())) {
+    const isTop: boolean = !isInQuotes && line.search(/\S/) === indent;
+    const { key, value = "" } = (isTop && FIELD.exec(line.slice(indent))?.groups) || {};
+    if (key) current = [];
+    if (key && !values.has(key)) values.set(key, current);
+    current.push(key ? value.replace(BLOCK, "") : line);
+    const quoted: string | undefined = isInQuotes ? line : OPENS_QUOTE.exec(line)?.[1];
+    isInQuotes = quoted !== undefined && !CLOSES_QUOTE.test(quoted);
+  }
+  return new Map([...values].map(([key, value]) => [key, joinValue(value)]));
+}
+
+function joinValue([first = "", ...rest]: readonly string[]): string {
+  if (first !== "") return [first, ...rest].join("\n").trimEnd();
+  const margin = rest.find(Boolean)?.search(/\S/) ?? 0;
+  return rest
+    .map((line) => line.slice(Math.min(margin, line.search(/\S|$/))))
+    .join("\n")
+    .trim();
+}
+
+function unquote(value = ""): string {
+  const text = QUOTED.exec(value)?.groups?.text;
+  return value.startsWith('"') ? (text?.replace(/\\(["\\])/g, "$1") ?? value) : (text ?? value);
+}
+
+/** The error that a block describes, as Node would print it. Empty for a suite, which only repeats that a test failed. */
+export function writeError(fields: Fields, description: string): string {
+  const error = fields.get("error");
+  if (error === undefined)
+    return fields.has("operator") ? writeTapes(fields, description) : writeNodeTaps(fields, description);
+  return /^name: ".*\nmessage: /.test(error) ? writeVitests(fields, error) : writeNodes(fields, unquote(error));
+}
+
+function writeNodes(fields: Fields, message: string): string {
+  if (SAYS_NOTHING.test(message)) return "";
+  // A timeout has no stack, which leaves the place where the test was declared.
+  const calls = fields.get("stack") ?? unquote(fields.get("location"));
+  const [name, code] = [unquote(fields.get("name")) || "Error", fields.get("code")];
+  const properties = code ? [`  code: ${code}`] : [];
+  return [`${name}: ${message}`, ...writeFrames(calls), ...(calls ? properties : [])].join("\n");
+}
+
+function writeVitests(fields: Fields, error: string): string {
+  const [, name, message] = /^name: (.*)\nmessage: (.*)/s.exec(error) ?? [];
+  const [expected = "", actual = ""] = ["expected", "actual"].map((key) =>
+    unquote(fields.get(key)).replace(PROTOTYPE, ""),
+  );
+  const isText = !`${expected}${actual}`.includes("\n") && /^"expected '/.test(message ?? "");
+  const diff =
+    isText && expected !== actual
+      ? `Expected: "${expected}"\nReceived: "${actual}"`
+      : writeDiff("- Expected\n+ Received", expected, actual);
+  return [`${unquote(name)}: ${unquote(message)}`, "", diff, ...writeFrames(unquote(fields.get("at")))].join("\n");
+}
+
+function writeTapes(fields: Fields, description: string): string {
+  const stack = fields.get("stack") ?? "";
+  if (fields.get("operator") === "error" && stack) return stack;
+  const values = ["expected", "actual"].flatMap((key) => (fields.has(key) ? `${key}: ${fields.get(key)}` : []));
+  const frames = stack.split("\n").filter((line) => /^\s+at /.test(line));
+  return [description, ...values, ...(frames.length > 0 ? frames : writeFrames(fields.get("at") ?? ""))].join("\n");
+}
+
+/** node-tap also fails each test around a failed assertion, with a place and no stack. */
+function writeNodeTaps(fields: Fields, description: string): string {
+  const stack = fields.get("stack");
+  const diff = fields.get("diff")?.replace(/^(?:---|\+\+\+|@@) .*\n/gm, "") ?? "";
+  return stack ? [description, diff, ...writeFrames(stack)].join("\n") : "";
+}
+
+function writeFrames(calls: string): string[] {
+  return calls.split("\n").flatMap((call) => (call ? `    at ${call}` : []));
+}
