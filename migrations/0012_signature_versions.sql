@@ -10,7 +10,7 @@ BEGIN
   FOR change IN SELECT * FROM jsonb_to_recordset(changes) given (seq bigint, fields jsonb) LOOP
     UPDATE public.memory_events e SET event = e.event || (
       SELECT jsonb_object_agg(key, value) FROM jsonb_each(change.fields)
-      WHERE key IN ('signature', 'formerSignatures', 'headline', 'text', 'presences')
+      WHERE key IN ('signature', 'formerSignatures', 'formerFixAt', 'headline', 'text')
     )
     WHERE (e.workspace_id, e.project_id, e.seq) = (in_workspace, in_project, change.seq)
       AND e.event ->> 'type' NOT IN ('forgotten', 'unjournaled')
@@ -29,6 +29,60 @@ END
 $$;--> statement-breakpoint
 REVOKE ALL ON FUNCTION "resign_events" FROM PUBLIC;--> statement-breakpoint
 GRANT EXECUTE ON FUNCTION "resign_events" TO "dejabug_tenant";--> statement-breakpoint
+
+-- As before, but copies of a session's fix may now be under any error that shared an old signature with the session's.
+CREATE OR REPLACE FUNCTION "forget_session"("in_project" text, "at_seq" bigint) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  in_workspace text := current_setting('dejabug.workspace_id', true);
+  of_error text;
+  of_session text;
+  taught text[];
+  former text[];
+  related text[];
+BEGIN
+  SELECT signature, event ->> 'sessionId' INTO of_error, of_session FROM public.memory_events
+  WHERE (workspace_id, project_id, seq) = (in_workspace, in_project, at_seq) AND event ->> 'type' = 'unjournaled';
+  IF NOT FOUND THEN RETURN; END IF;
+
+  WITH own AS (
+    DELETE FROM public.memory_events
+    WHERE (workspace_id, project_id, signature) = (in_workspace, in_project, of_error) AND seq < at_seq
+      AND event ->> 'type' = 'journaled' AND event ->> 'sessionId' = of_session
+    RETURNING event #>> '{lesson,held,text}' AS fix, event #>> '{formerSignatures,-1}' AS signature
+  ) SELECT array_agg(fix), array_agg(signature) FILTER (WHERE signature IS NOT NULL) INTO taught, former
+  FROM own WHERE fix IS NOT NULL;
+
+  related := ARRAY[of_error];
+  IF former IS NOT NULL THEN
+    related := related || ARRAY(
+      SELECT DISTINCT signature FROM public.memory_events
+      WHERE (workspace_id, project_id) = (in_workspace, in_project) AND event -> 'formerSignatures' ?| former
+    );
+  END IF;
+
+  -- A report in its author's own words is theirs, even if they are the same words.
+  WITH copies AS (
+    DELETE FROM public.memory_events
+    WHERE (workspace_id, project_id) = (in_workspace, in_project) AND signature = ANY (related) AND seq < at_seq
+      AND event ->> 'type' = 'reported' AND NOT event -> 'report' ?| ARRAY['finalFix', 'actualFix']
+      AND coalesce(event #>> '{lesson,held,text}', event #>> '{lesson,failed}') = ANY (taught)
+    RETURNING seq, event ->> 'logId' AS log_id
+  ) DELETE FROM public.outcomes o USING copies c WHERE (o.workspace_id, o.log_id, o.seq) = (in_workspace, c.log_id, c.seq);
+
+  UPDATE public.memory_events SET event = jsonb_set(event, '{offered}', '[]')
+  WHERE (workspace_id, project_id) = (in_workspace, in_project) AND signature = ANY (related) AND seq < at_seq
+    AND EXISTS (SELECT FROM jsonb_array_elements(event -> 'offered') fix WHERE fix ->> 'text' = ANY (taught));
+
+  -- With nothing else known of the error, nobody could forget what was noted of it.
+  DELETE FROM public.memory_events
+  WHERE (workspace_id, project_id, signature) = (in_workspace, in_project, of_error) AND seq < at_seq
+    AND event ->> 'type' = 'noted' AND NOT EXISTS (
+      SELECT FROM public.memory_events
+      WHERE (workspace_id, project_id, signature) = (in_workspace, in_project, of_error) AND event ? 'headline'
+    );
+END
+$$;--> statement-breakpoint
 
 -- Every summary has a signature of version 1. With this, a list of errors wakes each project, which makes them anew.
 TRUNCATE "summarised_projects";

@@ -1,5 +1,14 @@
 /** All that is folded from events. The ledger is not: a replay only adds to it. */
-const TABLES = ["errors", "logs", "error_texts", "error_words", "recall_words", "unindexed", "signature_links"];
+const TABLES = [
+  "errors",
+  "logs",
+  "error_texts",
+  "error_words",
+  "recall_words",
+  "unindexed",
+  "signature_links",
+  "former_fixes",
+];
 const TABLE_NAME = new RegExp(`\\b(?:${TABLES.join("|")})\\b`, "g");
 const PREFIX = "draft_";
 

@@ -2,11 +2,12 @@ import { isCurrent } from "../../src/core/errors/signature/sign.ts";
 import { Failure } from "../../src/core/failure.ts";
 import { MemoryEvent } from "../../src/core/memory/events.ts";
 import type { ErrorRecord } from "../../src/core/memory/record.ts";
-import { resign } from "../../src/core/memory/resign.ts";
+import { errorsChangedBy, resign } from "../../src/core/memory/resign.ts";
 import type { Person } from "../../src/core/principal.ts";
 import { projectDeleted } from "../../src/core/projects/deletion.ts";
 import { isTombstone } from "../../src/core/transfer/events.ts";
 import { saveMemoryEvents } from "../../src/db/deliveries.ts";
+import type { ProjectKey } from "../../src/db/errors/summaries.ts";
 import { type EventQuery, readEvents } from "../../src/db/memory-events.ts";
 import type { ObjectEnv } from "../env.ts";
 import type { Alarm } from "../support/alarm.ts";
@@ -30,15 +31,16 @@ export class EventLog {
   readonly #ctx: DurableObjectState;
   readonly #env: ObjectEnv;
   readonly #store: MemoryStore;
-  readonly #refolding = new Set<{ signature: string; isStale: boolean }>();
+  readonly #refolding = new Set<{ signatures: string[]; isStale: boolean }>();
 
   constructor(ctx: DurableObjectState, env: ObjectEnv, store: MemoryStore, alarm: Alarm) {
     this.#ctx = ctx;
     this.#env = env;
     this.#store = store;
-    this.outbox = new Outbox(ctx.storage.sql, alarm, MemoryEvent, (delivery) =>
-      saveMemoryEvents(env, delivery, this.summariser.read(delivery.map(({ event }) => event.signature))),
-    );
+    this.outbox = new Outbox(ctx.storage.sql, alarm, MemoryEvent, (delivery) => {
+      const changed = delivery.flatMap(({ event }) => errorsChangedBy(event, store.formerErrors));
+      return saveMemoryEvents(env, delivery, this.summariser.read(changed));
+    });
     this.summariser = new Summariser(ctx.storage, env, store, this.outbox, alarm);
     this.rebuild = new Rebuild(ctx.storage, env, store, this.outbox, this.summariser);
     this.upgrade = new Upgrade(ctx, store, this.rebuild, alarm);
@@ -54,11 +56,9 @@ export class EventLog {
   /** For many events at once. The caller then sends the outbox. */
   append(sent: MemoryEvent): ErrorRecord | undefined {
     if (isErased(this.#ctx.storage)) throw projectDeleted();
-    // These would change old events behind the upgrade's back. New errors are recorded meanwhile.
-    if ((isTombstone(sent) || !isCurrent(sent.signature)) && this.upgrade.isDue)
-      throw new Failure("unavailable", "This project's memory is being upgraded. Try again shortly.");
-    const event = { ...sent, ...resign(sent, this.#store.findLink), by: this.#departures.nameOf(sent.by) };
-    for (const refold of this.#refolding) refold.isStale ||= refold.signature === event.signature;
+    if (!isCurrent(sent.signature)) this.upgrade.refuseIfDue();
+    const event = { ...sent, ...resign(sent, this.#store.formerErrors), by: this.#departures.nameOf(sent.by) };
+    for (const refold of this.#refolding) refold.isStale ||= refold.signatures.includes(event.signature);
     const { seq, record } = this.#ctx.storage.transactionSync(() => {
       if (isTombstone(event)) this.rebuild.discard();
       return { seq: this.outbox.append(event), record: this.#store.apply(event) };
@@ -88,19 +88,19 @@ export class EventLog {
     throw new Failure("unavailable", "The gateway's database is not answering. Try again shortly.");
   }
 
-  /** Works one error's record out again from Postgres, after some of its events were changed or deleted there. */
-  async refold(query: EventQuery & { signature: string }): Promise<void> {
-    const refold = { signature: query.signature, isStale: false };
+  /** Works errors' records out again from Postgres, after some of their events were changed or deleted there. */
+  async refold(project: ProjectKey, signatures: string[]): Promise<void> {
+    const refold = { signatures, isStale: false };
     this.#refolding.add(refold);
     try {
       for (let attempt = 0; attempt < REFOLD_ATTEMPTS; attempt++) {
         refold.isStale = false;
         await this.flush();
-        const events = await this.#history(query);
+        const events = await this.#history({ ...project, signatures });
         if (isErased(this.#ctx.storage)) throw projectDeleted();
         if (refold.isStale) continue;
-        this.#ctx.storage.transactionSync(() => this.#store.replace(query.signature, events));
-        return await this.summariser.resend(query, query.signature);
+        this.#ctx.storage.transactionSync(() => this.#store.replace(signatures, events));
+        return await this.summariser.resend(project, signatures);
       }
       throw new Failure("unavailable", "That error is being recorded again and again just now. Try again shortly.");
     } finally {
@@ -110,14 +110,15 @@ export class EventLog {
 
   async #history(query: EventQuery): Promise<MemoryEvent[]> {
     const events: MemoryEvent[] = [];
-    let hasText = false;
+    const withText = new Set<string>();
     for (let after = 0; ; ) {
       const page = await readEvents(this.#env, query, after);
       if (page.length === 0) return events;
       for (const { seq, event } of page) {
         // Only an error's first text is kept, and all of them might not fit in memory.
-        events.push(hasText && "text" in event ? { ...event, text: "" } : event);
-        hasText = event.type !== "forgotten" && (hasText || "text" in event);
+        events.push(withText.has(event.signature) && "text" in event ? { ...event, text: "" } : event);
+        if ("text" in event) withText.add(event.signature);
+        if (event.type === "forgotten") withText.delete(event.signature);
         after = seq;
       }
     }

@@ -33,8 +33,7 @@ export class Imports {
   async restore(events: MemoryEvent[]): Promise<(boolean | undefined)[]> {
     const outcomes = (await withoutDeparted(this.#env, events)).map((event) => {
       if (this.#store.ledger.has(event)) return false;
-      const logId = event.type === "reported" || event.type === "observed" ? event.logId : undefined;
-      if (logId !== undefined && !this.#store.log(logId)) return undefined;
+      if (event.type === "reported" && !this.#store.log(event.logId)) return undefined;
       this.#log.append(event);
       return true;
     });

@@ -6,9 +6,10 @@ import { adviceOf } from "../../src/core/memory/advice.ts";
 import { FixText, type MemoryEvent, type Report } from "../../src/core/memory/events.ts";
 import { type MemoryReader, type Neighbour, nearTo, type PreviousAnswer } from "../../src/core/memory/lookup.ts";
 import { applyEvent, ErrorRecord } from "../../src/core/memory/record.ts";
-import { currentSignature, type FindLink, linksOf } from "../../src/core/memory/resign.ts";
+import { currentSignature, errorsChangedBy } from "../../src/core/memory/resign.ts";
 import { selectJson } from "../support/sqlite.ts";
 import { ErrorIndex, INDEX_TABLES } from "./error-index.ts";
+import { FormerErrors } from "./former-errors.ts";
 import { Ledger } from "./ledger.ts";
 import { RecallIndex } from "./recall-index.ts";
 
@@ -16,11 +17,6 @@ export const MEMORY_TABLES = `
   CREATE TABLE errors (signature TEXT PRIMARY KEY, record TEXT NOT NULL) WITHOUT ROWID;
   CREATE TABLE logs (id TEXT PRIMARY KEY, log TEXT NOT NULL) WITHOUT ROWID;
   ${INDEX_TABLES}`;
-
-/** Where the events of an earlier signature version have gone. */
-export const LINKS_TABLE = `
-  CREATE TABLE signature_links (key TEXT PRIMARY KEY, signature TEXT NOT NULL) WITHOUT ROWID;
-  CREATE INDEX signature_links_by_error ON signature_links (signature);`;
 
 /** As much of one `debug_error` answer as a report on it needs. */
 const Log = z.object({
@@ -52,12 +48,14 @@ export function fingerprint({ result, fixRank = 1, finalFix, actualFix }: Report
 export class MemoryStore implements MemoryReader {
   readonly ledger: Ledger;
   readonly recallIndex: RecallIndex;
+  readonly formerErrors: FormerErrors;
   readonly #sql: SqlStorage;
   readonly #index: ErrorIndex;
 
   constructor(sql: SqlStorage) {
     this.ledger = new Ledger(sql);
     this.recallIndex = new RecallIndex(sql);
+    this.formerErrors = new FormerErrors(sql);
     this.#sql = sql;
     this.#index = new ErrorIndex(sql);
   }
@@ -82,13 +80,9 @@ export class MemoryStore implements MemoryReader {
     return this.#index.gistOf(signature)?.path;
   }
 
-  readonly findLink: FindLink = (key) =>
-    this.#sql.exec<{ signature: string }>("SELECT signature FROM signature_links WHERE key = ?", key).toArray()[0]
-      ?.signature;
-
   /** The signature that an error, or a session about it, has now. */
   current(signature: string, sessionId?: string): string {
-    return currentSignature(signature, this.findLink, sessionId);
+    return currentSignature(signature, this.formerErrors, sessionId);
   }
 
   /** Whether any record has a signature of an earlier version. Each version is one range of the key, read once. */
@@ -126,15 +120,23 @@ export class MemoryStore implements MemoryReader {
     this.#fold(event);
   }
 
-  /** Makes an error's record and logs those of these events alone. */
-  replace(signature: string, events: MemoryEvent[]): void {
-    this.#forget(signature);
+  /** Makes some errors' records and logs those of these events alone. */
+  replace(signatures: string[], events: MemoryEvent[]): void {
+    for (const signature of signatures) this.#forget(signature);
     for (const event of events) this.#fold(event);
   }
 
   #fold(event: MemoryEvent): ErrorRecord | undefined {
+    const [own] = errorsChangedBy(event, this.formerErrors).map((signature) => {
+      const copy = { ...event, signature };
+      this.formerErrors.add(copy);
+      return this.#foldInto(copy);
+    });
+    return own;
+  }
+
+  #foldInto(event: MemoryEvent): ErrorRecord | undefined {
     const { signature } = event;
-    for (const key of linksOf(event)) this.#sql.exec("REPLACE INTO signature_links VALUES (?, ?)", key, signature);
     const before = this.record(signature);
     const after = applyEvent(before, event);
     if (after === before) return after;
@@ -169,7 +171,7 @@ export class MemoryStore implements MemoryReader {
     this.recallIndex.update(signature, this.record(signature), undefined);
     this.#sql.exec("DELETE FROM errors WHERE signature = ?", signature);
     this.#sql.exec("DELETE FROM logs WHERE log ->> 'signature' = ?", signature);
-    this.#sql.exec("DELETE FROM signature_links WHERE signature = ?", signature);
+    this.formerErrors.remove(signature);
     this.#index.remove(signature);
     for (const index of [this.#index, this.recallIndex]) index.dropDeleted();
   }

@@ -22,10 +22,11 @@ import { migrate } from "../support/sqlite.ts";
 import { UNCOLLECTED_TABLE } from "./double-sends.ts";
 import { TEST_INDEX } from "./error-index.ts";
 import { EventLog } from "./event-log.ts";
+import { FORMER_TABLES } from "./former-errors.ts";
 import { Imports } from "./imports.ts";
 import { type Answered, Investigations } from "./investigations.ts";
 import { LEDGER_TABLES, PROOFS_TABLE } from "./ledger.ts";
-import { type Dossier, LINKS_TABLE, MEMORY_TABLES, MemoryStore } from "./memory-store.ts";
+import { type Dossier, MEMORY_TABLES, MemoryStore } from "./memory-store.ts";
 import { PENDING_TREES_TABLE } from "./pending-trees.ts";
 import type { RebuildProgress } from "./rebuild.ts";
 import { type Candidate, RECALL_TABLES } from "./recall-index.ts";
@@ -36,7 +37,7 @@ const MIGRATIONS = [
   MEMORY_TABLES + UNCOLLECTED_TABLE + OUTBOX_TABLE,
   PENDING_TREES_TABLE + PROOFS_TABLE,
   LEDGER_TABLES + RECALL_TABLES,
-  LINKS_TABLE + TEST_INDEX,
+  FORMER_TABLES + TEST_INDEX,
 ];
 
 /** One for each project in each workspace. It is the only writer of that memory, so counts are exact. */
@@ -116,8 +117,12 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
   }
 
   withdraw(actor: Actor, error: ErrorKey, type: Withdrawal, fixAt?: number): Withdrawn | undefined {
-    const { signature } = findRecord({ ...error, signature: this.#store.current(error.signature) }, this.#store);
-    return this.#withdrawals.withdraw(actor, signature, type, fixAt);
+    return this.#withdrawals.withdraw(
+      actor,
+      { ...error, signature: this.#store.current(error.signature) },
+      type,
+      fixAt,
+    );
   }
 
   journal(actor: Actor, teachings: Teaching[], readAt: number): void {
@@ -126,6 +131,11 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
 
   unjournal(actor: Actor, signature: string, sessionId: string): Promise<Result<void>> {
     return toResult(() => this.#withdrawals.unjournal(actor, this.#store.current(signature, sessionId), sessionId));
+  }
+
+  /** For a write that Postgres gets first, and that would be left half done. */
+  refuseIfUpgrading(): void {
+    this.#log.upgrade.refuseIfDue();
   }
 
   restore(events: MemoryEvent[]): Promise<(boolean | undefined)[]> {

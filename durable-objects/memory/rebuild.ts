@@ -1,8 +1,9 @@
 import * as z from "zod";
 import { SIGNATURE_VERSION } from "../../src/core/errors/signature/sign.ts";
 import type { MemoryEvent, Numbered } from "../../src/core/memory/events.ts";
-import { linksOf, type Resigning, resign } from "../../src/core/memory/resign.ts";
+import { type Resigning, resign } from "../../src/core/memory/resign.ts";
 import { projectDeleted } from "../../src/core/projects/deletion.ts";
+import { isTombstone } from "../../src/core/transfer/events.ts";
 import { type EventQuery, measureEvents, readEvents, saveResignings } from "../../src/db/memory-events.ts";
 import type { ObjectEnv } from "../env.ts";
 import { isErased } from "../support/erasure.ts";
@@ -16,9 +17,14 @@ const KEY = `rebuild ${SIGNATURE_VERSION}`;
 /** Not a time, since on Cloudflare the clock stands still while code runs. */
 const PAGES_PER_STEP = 4;
 
-/** How far the draft has got. It is stored with the draft, so a rebuild that is cut off carries on. */
-const Place = z.object({ after: z.number(), events: z.number() });
+/**
+ * How far the draft has got. It is stored with the draft, so a rebuild that is cut off carries on. One that is cut off
+ * while `isAhead`, with new signatures that Postgres may lack, starts again.
+ */
+const Place = z.object({ after: z.number(), events: z.number(), isAhead: z.boolean().optional() });
 type Place = z.infer<typeof Place>;
+
+type Resigned = { seq: number; fields: Resigning }[];
 
 export interface RebuildProgress {
   done: boolean;
@@ -90,12 +96,15 @@ export class Rebuild {
     const { total, highest } = await measureEvents(this.#env, query);
     this.#outbox.continueAfter(highest);
 
-    let place = Place.default({ after: 0, events: 0 }).parse(this.#storage.kv.get(KEY));
+    if (this.#place().isAhead) this.#storage.kv.delete(KEY);
+    let place = this.#place();
     for (let pages = 0; pages < PAGES_PER_STEP; pages++) {
-      const read = await readEvents(this.#env, query, place.after);
-      const page = step.isDiscarded ? [] : await this.#resign(query, read);
+      const page = await readEvents(this.#env, query, place.after);
+      const resigned = step.isDiscarded ? [] : this.#storage.transactionSync(() => this.#fold(page));
+      if (resigned.length > 0) await saveResignings(this.#env, query, resigned);
       if (step.isDiscarded) return { done: false, events: 0, total };
-      place = this.#storage.transactionSync(() => this.#fold(page, place));
+      place = { ...this.#place(), isAhead: false };
+      this.#storage.kv.put(KEY, place);
       if (page.length === 0 || place.after >= highest) {
         const progress = this.#finish(query, place, step);
         await this.#summariser.resume();
@@ -105,39 +114,25 @@ export class Rebuild {
     return { done: false, events: place.events, total };
   }
 
-  /** An upgrade cannot wait for an operator, so it takes parked events too, though after all the others. */
+  /**
+   * An upgrade cannot wait for an operator, so it takes parked events too. A parked tombstone must be delivered first,
+   * since it names events by their old signature.
+   */
   #refuseIfParked(): void {
-    if (!this.#live.hasOldSignatures()) this.#outbox.refuseIfParked();
+    if (!this.#live.hasOldSignatures() || this.#outbox.parked().some(({ event }) => isTombstone(event)))
+      this.#outbox.refuseIfParked();
   }
 
-  /** Postgres is written before the draft, so a page that is cut off in between is read again as it now stands. */
-  async #resign(query: EventQuery, page: Numbered<MemoryEvent>[]): Promise<Numbered<MemoryEvent>[]> {
-    const hasDraft = this.#storage.kv.get(KEY) !== undefined;
-    const links = new Map<string, string>();
-    const findLink = (key: string): string | undefined =>
-      links.get(key) ?? (hasDraft ? this.#draft.findLink(key) : undefined);
-    const changes: { seq: number; fields: Resigning }[] = [];
-    const resigned = page.map(({ seq, event: stored }) => {
-      const fields = resign(stored, findLink);
-      if (fields) changes.push({ seq, fields });
-      const event = { ...stored, ...fields };
-      for (const key of linksOf(event)) links.set(key, event.signature);
-      return { seq, event };
-    });
-    if (changes.length > 0) await saveResignings(this.#env, query, changes);
-    return resigned;
+  #place(): Place {
+    return Place.default({ after: 0, events: 0 }).parse(this.#storage.kv.get(KEY));
   }
 
-  #finish(query: EventQuery, place: Place, { tail }: Step): RebuildProgress {
+  #finish(query: EventQuery, { after }: Place, { tail }: Step): RebuildProgress {
     this.#refuseIfParked();
     return this.#storage.transactionSync(() => {
-      const unread = tail.filter(({ seq }) => seq > place.after);
-      const { events } = this.#fold(unread, place);
-      this.#outbox.changeParked((parked, seq) => {
-        const event = { ...parked, ...resign(parked, this.#draft.findLink) };
-        if (!unread.some((other) => other.seq === seq)) this.#draft.replay(event);
-        return event;
-      });
+      const unread = tail.filter(({ seq }) => seq > after);
+      this.#fold(unread, Number.POSITIVE_INFINITY);
+      const { events } = this.#place();
       this.#tables.promote();
       this.#summariser.restart(query);
       this.#storage.kv.delete(KEY);
@@ -145,11 +140,22 @@ export class Rebuild {
     });
   }
 
-  #fold(page: Numbered<MemoryEvent>[], { after, events }: Place): Place {
+  /** Folds in a page with the parked events up to `last`, in order. Gives what Postgres must change in its events. */
+  #fold(page: Numbered<MemoryEvent>[], last = page.at(-1)?.seq ?? 0): Resigned {
     if (this.#storage.kv.get(KEY) === undefined) this.#tables.create();
-    for (const { event } of page) this.#draft.replay(event);
-    const place = { after: page.at(-1)?.seq ?? after, events: events + page.length };
-    this.#storage.kv.put(KEY, place);
-    return place;
+    const { after, events } = this.#place();
+    const parked = this.#outbox.parked().filter(({ seq }) => seq > after && seq <= last);
+    const bySeq = new Map([...page, ...parked].map(({ seq, event }) => [seq, event]));
+    const resigned: Resigned = [];
+    for (const [seq, stored] of [...bySeq].sort(([a], [b]) => a - b)) {
+      const fields = resign(stored, this.#draft.formerErrors);
+      const event = { ...stored, ...fields };
+      this.#draft.replay(event);
+      if (fields && parked.some((other) => other.seq === seq)) this.#outbox.replace(seq, event);
+      else if (fields) resigned.push({ seq, fields });
+    }
+    const place = { after: page.at(-1)?.seq ?? after, events: events + page.length, isAhead: resigned.length > 0 };
+    this.#storage.kv.put(KEY, place satisfies Place);
+    return resigned;
   }
 }

@@ -50,10 +50,10 @@ export class Summariser {
     return { seq: this.#outbox.lastNumber(), errors };
   }
 
-  /** For a record that has just changed with no event. */
-  resend(project: ProjectKey, signature: string): Promise<void> {
+  /** For records that have just changed with no event. */
+  resend(project: ProjectKey, signatures: string[]): Promise<void> {
     this.#outbox.skipNumber();
-    return saveSummaries(this.#env, project, this.read([signature]));
+    return saveSummaries(this.#env, project, this.read(signatures));
   }
 
   /** For when any record may have changed. Call it inside that transaction, then `resume`. */

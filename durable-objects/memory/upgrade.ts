@@ -1,4 +1,5 @@
 import { withinDeadline } from "../../src/core/deadline.ts";
+import { Failure } from "../../src/core/failure.ts";
 import type { ProjectKey } from "../../src/db/errors/summaries.ts";
 import type { Alarm } from "../support/alarm.ts";
 import { log, reasonOf } from "../support/log.ts";
@@ -31,6 +32,11 @@ export class Upgrade {
   get isDue(): boolean {
     this.#isDone ||= !this.#store.hasOldSignatures();
     return !this.#isDone;
+  }
+
+  /** For what would change old events while they are being signed again. New errors are recorded meanwhile. */
+  refuseIfDue(): void {
+    if (this.isDue) throw new Failure("unavailable", "This project's memory is being upgraded. Try again shortly.");
   }
 
   /** Call when the object wakes. Calls wait for a while, so that the first lookup after an upgrade has its answer. */

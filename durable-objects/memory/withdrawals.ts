@@ -1,5 +1,7 @@
 import type { Diagnosis } from "../../src/analysis/diagnosis.ts";
+import type { ErrorKey } from "../../src/core/memory/error-key.ts";
 import type { Actor, MemoryEvent } from "../../src/core/memory/events.ts";
+import { findRecord, findSameTest } from "../../src/core/memory/lookup.ts";
 import { type Recollection, rankFixes, recollect } from "../../src/core/memory/recollection.ts";
 import { findFixAt } from "../../src/core/memory/stored-fixes.ts";
 import type { DoubleSends } from "./double-sends.ts";
@@ -25,21 +27,35 @@ export class Withdrawals {
    * Gives what memory held until now, and changes nothing when that has no fix to retract or no error to forget.
    * `fixAt` names the fix to retract, which is otherwise the one that leads.
    */
-  withdraw(actor: Actor, signature: string, type: Withdrawal, fixAt?: number): Withdrawn | undefined {
+  withdraw(actor: Actor, error: ErrorKey, type: Withdrawal, fixAt?: number): Withdrawn | undefined {
+    const { signature } = findRecord(error, this.#store);
     const record = this.#store.record(signature);
+    if (!record || type === "forgotten") this.#log.upgrade.refuseIfDue();
     const at = Date.now();
     const fix = record && (fixAt === undefined ? rankFixes(record, at)[0] : findFixAt(record, fixAt));
     if (!record || (type === "retracted" && !fix)) return undefined;
-    if (type === "forgotten") this.#dropCopies((event) => event.signature === signature);
-    this.#log.commit({ ...actor, type, signature, at, ...(type === "retracted" && { fixAt: fix?.at }) });
+    if (type === "retracted") this.#log.commit({ ...actor, type, signature, at, fixAt: fix?.at });
+    else for (const stored of new Set([signature, ...this.#signaturesOf(error)])) this.#forget(actor, stored, at);
     return { signature, headline: record.headline, ...recollect(record, at) };
   }
 
   /** Leaves the error's memory as if the session had never been. */
   async unjournal(actor: Actor, signature: string, sessionId: string): Promise<void> {
+    this.#log.upgrade.refuseIfDue();
     this.#dropCopies((event) => event.type === "journaled" && event.sessionId === sessionId);
     this.#log.append({ ...actor, type: "unjournaled", signature, sessionId, at: Date.now() });
-    await this.#log.refold({ ...actor, signature });
+    await this.#log.refold(actor, this.#store.formerErrors.withRelated(signature));
+  }
+
+  /** One failure of a test can be stored under several signatures, and any that is left would answer for its text. */
+  #signaturesOf(error: ErrorKey): string[] {
+    const own = this.#store.record(error.signature) ? [error.signature] : [];
+    return [...own, ...findSameTest(error, this.#store)];
+  }
+
+  #forget(actor: Actor, signature: string, at: number): void {
+    this.#dropCopies((event) => event.signature === signature);
+    this.#log.commit({ ...actor, type: "forgotten", signature, at });
   }
 
   #dropCopies(isDeleted: (event: MemoryEvent) => boolean): void {

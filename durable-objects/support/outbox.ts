@@ -111,14 +111,22 @@ export class Outbox<Event extends { workspaceId: string }> {
 
   /** A parked event could be sent again after the tombstone that was to delete it. */
   dropParked(isDeleted: (event: Event) => boolean): void {
-    for (const { seq, event } of this.#parked())
+    for (const { seq, event } of this.parked())
       if (isDeleted(event)) this.#sql.exec("DELETE FROM outbox WHERE seq = ?", seq);
   }
 
-  /** Stores in place of each parked event what `change` makes of it, oldest first. */
-  changeParked(change: (event: Event, seq: number) => Event): void {
-    for (const { seq, event } of this.#parked())
-      this.#sql.exec("UPDATE outbox SET event = ? WHERE seq = ?", JSON.stringify(change(event, seq)), seq);
+  /** Oldest first. */
+  parked(): { seq: number; event: Event }[] {
+    const rows = this.#sql.exec("SELECT seq, queued_at, event FROM outbox WHERE parked IS NOT NULL ORDER BY seq");
+    return rows.toArray().flatMap((row) => {
+      const { seq, event: text } = Row.parse(row);
+      const event = parseJson(this.#schema, text);
+      return event ? { seq, event } : [];
+    });
+  }
+
+  replace(seq: number, event: Event): void {
+    this.#sql.exec("UPDATE outbox SET event = ? WHERE seq = ?", JSON.stringify(event), seq);
   }
 
   async backlog(retryParked: boolean): Promise<Backlog> {
@@ -127,15 +135,6 @@ export class Outbox<Event extends { workspaceId: string }> {
       await this.send();
     }
     return this.#count();
-  }
-
-  #parked(): { seq: number; event: Event }[] {
-    const rows = this.#sql.exec("SELECT seq, queued_at, event FROM outbox WHERE parked IS NOT NULL ORDER BY seq");
-    return rows.toArray().flatMap((row) => {
-      const { seq, event: text } = Row.parse(row);
-      const event = parseJson(this.#schema, text);
-      return event ? { seq, event } : [];
-    });
   }
 
   #nextNumber(): number {

@@ -1,4 +1,4 @@
-import { and, count, desc, eq, gt, lt, max, sql } from "drizzle-orm";
+import { and, count, desc, eq, gt, inArray, lt, max, sql } from "drizzle-orm";
 import { MemoryEvent, type Numbered } from "../core/memory/events.ts";
 import type { Resigning } from "../core/memory/resign.ts";
 import { byIndex } from "./by-index.ts";
@@ -10,14 +10,14 @@ const PAGE = { events: 500, bytes: 2_000_000 };
 export interface EventQuery {
   workspaceId: string;
   projectId: string;
-  signature?: string | undefined;
+  signatures?: string[] | undefined;
 }
 
-function about({ workspaceId, projectId, signature }: EventQuery): ReturnType<typeof and> {
+function about({ workspaceId, projectId, signatures }: EventQuery): ReturnType<typeof and> {
   return and(
     eq(memoryEvents.workspaceId, workspaceId),
     eq(memoryEvents.projectId, projectId),
-    signature === undefined ? undefined : eq(memoryEvents.signature, signature),
+    signatures && inArray(memoryEvents.signature, signatures),
   );
 }
 

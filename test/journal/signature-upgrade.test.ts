@@ -2,12 +2,11 @@ import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { PGlite } from "@electric-sql/pglite";
 import { pg_trgm } from "@electric-sql/pglite/contrib/pg_trgm";
-import { expect, inject, test } from "vitest";
+import { expect, test } from "vitest";
 import { sessionIdOf } from "../../src/core/ids.ts";
 import { rowsOf } from "../dashboard/lists-support.ts";
 import { REPOSITORY } from "../support/cli.ts";
-import { trace } from "../support/projects.ts";
-import { unique } from "../support/users.ts";
+import { scratch, trace } from "../support/projects.ts";
 import { person } from "../support/visitor.ts";
 import { dataFolderOf, readJson, startOn } from "./support/released.ts";
 import { admin, caughtUp } from "./support/storage.ts";
@@ -70,12 +69,13 @@ test("a data folder with signatures of version 1 opens whole, at the first looku
   expect((await reader.open(OLD.weak.path)).text).toContain("would not tell two bugs apart");
 
   const { signature } = await dev.lookup(OLD.byId.errorText, shop);
-  expect(await dev.get(OLD.byId.session)).toMatchObject({ session: { signature } });
+  expect(await dev.get(OLD.byId.session)).toMatchObject({ signature });
   expect(await dev.call("debug_session", { sessionId: sessionIdOf(OLD.byId.signature), ...shop })).toMatchObject({
     problem: "Vouchers crash checkout",
     state: "confirmed",
   });
-  const backup = await dev.backup();
+  const owner = await mover({ gateway, email: "first@example.com", team: "acme" });
+  const backup = await owner.backup();
   expect(backup).not.toContain("jo.bloggs");
   expect(backup).not.toContain('"signature":"v1:');
   const eventsIn = (text: string) => text.match(/"kind":"event"/g).length;
@@ -100,7 +100,7 @@ test("a data folder with signatures of version 1 opens whole, at the first looku
     "unseen",
   ]);
   expect((await reader.open(OLD.corrected.path)).status).toBe(404);
-  expect(await dev.backup()).not.toMatch(/Trim the SKU|Apply the discount/);
+  expect(await owner.backup()).not.toMatch(/Trim the SKU|Apply the discount/);
 });
 
 test("the list of errors starts the upgrade by itself, and its counts stay right", async () => {
@@ -146,15 +146,18 @@ test("while Postgres refuses the upgrade, new errors are recorded and old ones a
 });
 
 test("a backup with signatures of version 1 is restored whole, once, and is then a backup of today's", async () => {
-  const team = unique("team");
-  const dev = await mover({ team });
+  const [gateway, team] = [await startOn(scratch()), "acme"];
+  const dev = await mover({ gateway, team });
   expect(await dev.importFile(BACKUP)).toMatchObject({ code: 0 });
   await dev.importFile(BACKUP);
   await expectUpgraded(dev);
   const { signature, url } = await dev.lookup(OLD.byId.errorText, shop);
-  expect(await dev.get(OLD.byId.session)).toMatchObject({ session: { signature } });
-  const reader = await person({ gateway: inject("gateway"), team });
-  const oldAddress = url.replace(encodeURIComponent(signature), encodeURIComponent(OLD.byId.signature));
+  expect(await dev.get(OLD.byId.session)).toMatchObject({ signature });
+  const reader = await person({ gateway, team });
+  const oldAddress = new URL(url).pathname.replace(
+    encodeURIComponent(signature),
+    encodeURIComponent(OLD.byId.signature),
+  );
   expect((await reader.open(oldAddress)).text).toContain("Check that the voucher exists");
 
   const next = await mover();

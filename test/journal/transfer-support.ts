@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { inject } from "vitest";
+import { expect, inject } from "vitest";
 import { REPOSITORY, startCli } from "../support/cli.ts";
 import { scratch, trace, write } from "../support/projects.ts";
 import { journalUser } from "./support.ts";
@@ -25,7 +25,12 @@ export async function mover(options = {}) {
     cli,
     exported: (args = {}) => user.call("export_sessions", args),
     imported: (payload, args = {}) => user.call("import_sessions", { payload, ...args }),
-    backup: async () => (await cli("export")).stdout,
+
+    async backup() {
+      const { code, stdout, stderr } = await cli("export");
+      expect(code, stderr).toBe(0);
+      return stdout;
+    },
 
     async importFile(content: string | Uint8Array, ...flags: string[]) {
       write(folder, { input: content });

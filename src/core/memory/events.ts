@@ -29,6 +29,8 @@ const envelope = {
   signature: z.string(),
   /** Those that earlier releases stored it under, oldest first. */
   formerSignatures: z.array(z.string()).optional(),
+  /** The time of the one fix that the error had under the last of those, if the event was about that fix. */
+  formerFixAt: z.number().optional(),
   by: Person,
   at: z.number(),
   /** Of an event that was imported: the workspace and project where it first happened, and its number there. */

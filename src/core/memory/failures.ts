@@ -1,6 +1,8 @@
 import type { RecognisedError, Recognition } from "../errors/recognition.ts";
 import { isWeak } from "../errors/signature/sign.ts";
+import { isAbsolutePath } from "../projects/checkout.ts";
 import type { ProjectFiles } from "../protocol/proof.ts";
+import { redactCode } from "../redaction/redact.ts";
 import { type ErrorKey, keyOf } from "./error-key.ts";
 
 /** One failure of a run, as memory stores it. */
@@ -32,5 +34,6 @@ export function failureOf(error: RecognisedError, files: ProjectFiles): RunFailu
   const { headline, language, excerpt, locations } = error;
   const printed = locations[0]?.file;
   const file = printed !== undefined && Object.hasOwn(files, printed) ? files[printed] : undefined;
-  return { ...keyOf(error), headline, language, text: excerpt, file };
+  const isInProject = file !== undefined && !isAbsolutePath(file) && !file.split(/[\\/]/).includes("..");
+  return { ...keyOf(error), headline, language, text: excerpt, file: isInProject ? redactCode(file) : undefined };
 }

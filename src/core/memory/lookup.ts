@@ -74,23 +74,30 @@ export function queryOf([primary, ...others]: Recognition["errors"]): Query {
   };
 }
 
-/**
- * The record of the same error, and the signature that it is or would be stored under. A weak signature matches none.
- * Output that was cut can fit two failures of one test which do not fit each other, and is then neither's.
- */
+/** The record of the same error, and the signature that it is or would be stored under. A weak signature matches none. */
 export function findRecord(key: ErrorKey, memory: MemoryReader): { signature: string; record?: ErrorRecord } {
   if (isWeak(key.signature)) return { signature: key.signature };
   const own = { signature: key.signature, record: memory.record(key.signature) };
-  if (own.record?.fix || key.gist?.identity === undefined) return own;
-
-  // Where `tail` cut the test's name off, its failing line is among the words that find candidates.
-  const { test } = key.gist;
-  const alike = (test ? memory.failuresOfTest(test) : memory.candidates(key.gist)).filter((stored) =>
-    isSameTest(key, stored),
-  );
-  if (!alike.every((one) => alike.every((other) => one === other || isSameTest(one, other)))) return own;
-  const found = [own, ...alike.map(({ signature }) => ({ signature, record: memory.record(signature) }))];
+  if (own.record?.fix) return own;
+  const found = [
+    own,
+    ...findSameTest(key, memory).map((signature) => ({ signature, record: memory.record(signature) })),
+  ];
   return found.find(({ record }) => record?.fix) ?? found.find(({ record }) => record) ?? own;
+}
+
+/**
+ * The signatures under which this failure of a test is stored. Output that was cut can fit two failures of one test
+ * which do not fit each other, and is then neither's.
+ */
+export function findSameTest(key: ErrorKey, memory: MemoryReader): string[] {
+  const { gist } = key;
+  if (gist?.identity === undefined) return [];
+  // Where `tail` cut the test's name off, its failing line is among the words that find candidates.
+  const candidates = gist.test ? memory.failuresOfTest(gist.test) : memory.candidates(gist);
+  const alike = candidates.filter((stored) => isSameTest(key, stored));
+  const isOneFailure = alike.every((one) => alike.every((other) => one === other || isSameTest(one, other)));
+  return isOneFailure ? alike.map(({ signature }) => signature) : [];
 }
 
 /** Its `other_fixes` are whole and in memory's order, until `fitToCheckout`. */

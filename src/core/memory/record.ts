@@ -12,8 +12,7 @@ import {
   countReturn,
   FIX_STATES,
   Fixes,
-  findFixAt,
-  fixesKnownTo,
+  fixesNamedBy,
   fixState,
   heldAgain,
   newFix,
@@ -21,6 +20,7 @@ import {
   rejected,
   replaceFix,
   retractFixes,
+  retractFormerFixes,
   type StoredFix,
 } from "./stored-fixes.ts";
 
@@ -69,11 +69,11 @@ export function applyEvent(record: ErrorRecord | undefined, event: MemoryEvent):
   if (event.type === "reported") return applyLesson(record, event);
   if (event.type === "judged") return applyVerdict(record, event);
 
-  const known = fixesKnownTo(event, record);
-  // A retraction that names no fix is from a release in which an error had one, and so leaves it with none.
-  const named = event.fixAt === undefined ? known : allFixes(record).filter(({ at }) => at === event.fixAt);
+  const named = fixesNamedBy(event, record);
   if (named.length === 0) return record;
-  if (event.type === "retracted") return { ...record, ...retractFixes(record, named) };
+  const former = event.formerSignatures?.at(-1);
+  if (event.type === "retracted")
+    return { ...record, ...(former ? retractFormerFixes(record, former) : retractFixes(record, named)) };
   return { ...record, ...changeFixes(record, (fix) => (fix === named[0] ? { ...fix, watched: event.page } : fix)) };
 }
 
@@ -120,15 +120,14 @@ function applyLesson(record: ErrorRecord, event: Reported | Journaled): ErrorRec
 
 function applyCorrection(record: ErrorRecord, correction: Corrected): ErrorRecord {
   const fix = newFix(correction.fix, "reported", correction);
-  const named = findFixAt(record, correction.fixAt);
-  if (!named && record.fix && predates(correction, record.fix))
+  const [old] = fixesNamedBy(correction, record);
+  if (!old && record.fix && predates(correction, record.fix))
     return { ...record, ...addToHistory(record, [fix], "outranked") };
-  const old = correction.fixAt === undefined ? fixesKnownTo(correction, record)[0] : named;
   return { ...record, ...replaceFix(record, old, fix), failedFixes: failedBesides(record, [fix]) };
 }
 
 function applyVerdict(record: ErrorRecord, verdict: Judged): ErrorRecord {
-  const named = findFixAt(record, verdict.fixAt);
+  const [named] = fixesNamedBy(verdict, record);
   if (!named) return record;
   const judged = verdict.held ? heldAgain(named, newFix(named, "reported", verdict)) : rejected(named);
   const failedFixes = failedBesides(record, verdict.held ? [named] : []);

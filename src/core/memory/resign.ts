@@ -1,88 +1,115 @@
 import { recognise } from "../errors/recognise.ts";
+import type { RecognisedError } from "../errors/recognition.ts";
 import { isCurrent } from "../errors/signature/sign.ts";
 import { redact } from "../redaction/redact.ts";
 import type { Corrected, Journaled, MemoryEvent, Observed, Sighted } from "./events.ts";
+import { type FormerFix, fixStoredBy, isAbout } from "./former-fix.ts";
+import { formerTimeOfFix } from "./stored-fixes.ts";
 
 // Brings events that an earlier release stored under today's signatures. Each goes by its own text, and not by its
 // record's, since one old signature may have stood for several bugs. An event with no text follows an earlier one.
 
-/** The signature that earlier events have been given, under one of the keys below. */
-export type FindLink = (key: string) => string | undefined;
+/** Where the events before this one have gone. */
+export interface EarlierEvents {
+  /** The signatures that they were given under one of the keys below, latest first. */
+  linked(key: string, limit?: number): string[];
+  formerFix(former: string): FormerFix | undefined;
+  signatureOfLog(logId: string): string | undefined;
+}
 
 const KEYS = {
-  latest: (former: string): string => former,
-  fix: (former: string): string => `fix ${former}`,
-  fixAt: (former: string, at: number): string => `fix ${former} ${at}`,
-  log: (logId: string): string => `log ${logId}`,
+  errors: (former: string): string => former,
+  sightedBy: (former: string, userId: string): string => `by ${former} ${userId}`,
+  fix: (former: string, at: number): string => `fix ${former} ${at}`,
   session: (sessionId: string): string => `session ${sessionId}`,
 };
 
 /** The fields in which an event changes. */
-export type Resigning = Pick<MemoryEvent, "signature" | "formerSignatures"> &
-  Partial<Pick<Sighted, "headline" | "text" | "presences">>;
+export type Resigning = Pick<MemoryEvent, "signature" | "formerSignatures" | "formerFixAt"> &
+  Partial<Pick<Sighted, "headline" | "text">>;
 
 /** Undefined for an event that stays as it is. A tombstone has done its work, and names nothing that is left. */
-export function resign(event: MemoryEvent, find: FindLink): Resigning | undefined {
+export function resign(event: MemoryEvent, earlier: EarlierEvents): Resigning | undefined {
   if (isCurrent(event.signature) || event.type === "forgotten" || event.type === "unjournaled") return undefined;
-  const change = "text" in event ? signText(event, find) : { signature: follow(event, find) };
+  const change = "text" in event ? signText(event, earlier) : { signature: follow(event, earlier) };
   const { signature } = change;
   if (signature === undefined) return undefined;
-  // What its checkout had was said of the old record's fix, which has gone to another error.
-  const isOfOtherFix = event.type === "sighted" && signature !== (find(KEYS.fix(event.signature)) ?? signature);
+  const fix = earlier.formerFix(event.signature);
   const formerSignatures = [...(event.formerSignatures ?? []), event.signature];
-  return { ...change, signature, formerSignatures, ...(isOfOtherFix && { presences: [] }) };
+  return { ...change, signature, formerSignatures, formerFixAt: fix && isAbout(event, fix) ? fix.at : undefined };
 }
 
 /** The keys under which later events, old addresses and old sessions find this event's signature. */
 export function linksOf(event: MemoryEvent): string[] {
-  const { formerSignatures = [] } = event;
-  if (formerSignatures.length === 0) return [];
-  const storesFix = "fix" in event || ("lesson" in event && event.lesson?.held !== undefined);
-  return [
-    ...("text" in event ? formerSignatures.map(KEYS.latest) : []),
-    ...(storesFix ? formerSignatures.flatMap((former) => [KEYS.fix(former), KEYS.fixAt(former, event.at)]) : []),
-    ...(event.type === "sighted" && !event.isFromRun ? [KEYS.log(event.logId)] : []),
+  return (event.formerSignatures ?? []).flatMap((former) => [
+    ...("text" in event ? [KEYS.errors(former)] : []),
+    ...(event.type === "sighted" ? [KEYS.sightedBy(former, event.by.id)] : []),
     ...(event.type === "journaled" ? [KEYS.session(event.sessionId)] : []),
-  ];
+    ...(fixStoredBy(event) ? [KEYS.fix(former, formerTimeOfFix(event))] : []),
+  ]);
+}
+
+/** Its own error first. A person's word on an old fix counts for each of the errors that now share that fix. */
+export function errorsChangedBy(event: MemoryEvent, earlier: EarlierEvents): string[] {
+  const { type, signature, formerSignatures = [], formerFixAt } = event;
+  if (formerFixAt === undefined || !(type === "retracted" || type === "judged" || type === "corrected"))
+    return [signature];
+  const holders = formerSignatures.flatMap((former) => earlier.linked(KEYS.fix(former, formerFixAt)));
+  return [...new Set([signature, ...holders])];
 }
 
 /** Where an old signature leads: to the error that has its fix, or else to the one that was seen last. */
-export function currentSignature(signature: string, find: FindLink, sessionId?: string): string {
+export function currentSignature(signature: string, earlier: EarlierEvents, sessionId?: string): string {
   if (isCurrent(signature)) return signature;
-  const ofSession = sessionId === undefined ? undefined : find(KEYS.session(sessionId));
-  return ofSession ?? find(KEYS.fix(signature)) ?? find(KEYS.latest(signature)) ?? signature;
+  const ofSession = sessionId === undefined ? undefined : latest(earlier, KEYS.session(sessionId));
+  return ofSession ?? errorWithFix(signature, earlier) ?? signature;
 }
 
-function signText(event: Sighted | Observed | Journaled | Corrected, find: FindLink): Partial<Resigning> {
+function signText(event: Sighted | Observed | Journaled | Corrected, earlier: EarlierEvents): Partial<Resigning> {
   // Redaction finds more than it did, and these texts go into every backup.
   const text = redact(event.text);
   const { errors } = recognise(text);
-  const latest = find(KEYS.latest(event.signature));
-  const named = event.type === "corrected" ? (find(KEYS.fix(event.signature)) ?? latest) : ofSession(event, find);
+  const named =
+    event.type === "corrected"
+      ? errorWithFix(event.signature, earlier)
+      : event.type === "journaled" && errorOfSession(event, errors[0], earlier);
   if (named) return { signature: named, headline: redact(event.headline), text };
 
   // A proof can be about any failure in its text.
+  const last = latest(earlier, KEYS.errors(event.signature));
   const proved =
     event.type === "observed"
-      ? (errors.find(({ signature }) => signature === latest) ??
+      ? (errors.find(({ signature }) => signature === last) ??
         errors.find(({ headline, isFailure }) => isFailure && headline === event.headline))
       : undefined;
   const { signature, headline } = proved ?? errors[0];
   return { signature, headline, ...(text !== event.text && { text }) };
 }
 
-/** A session that was opened on an error by its id has only its own title for a text. */
-function ofSession(event: Sighted | Observed | Journaled, find: FindLink): string | undefined {
-  if (event.type !== "journaled") return undefined;
-  const isTitleOnly = event.text === event.headline;
-  return find(KEYS.session(event.sessionId)) ?? (isTitleOnly ? find(KEYS.latest(event.signature)) : undefined);
+/**
+ * A session could be opened on an error by its id, with a title or a few words of its own for a text. Its event does not
+ * say so. It is taken for one when its author had seen the error, and its text shows no other failure than it did.
+ */
+function errorOfSession(event: Journaled, own: RecognisedError, earlier: EarlierEvents): string | undefined {
+  const ofSession = latest(earlier, KEYS.session(event.sessionId));
+  if (ofSession) return ofSession;
+  const errors = earlier.linked(KEYS.errors(event.signature));
+  if (errors.includes(own.signature)) return own.signature;
+  const sighted = latest(earlier, KEYS.sightedBy(event.signature, event.by.id));
+  if (event.text === event.headline) return sighted ?? errors[0];
+  return own.headline === event.headline && own.testName === undefined ? sighted : undefined;
 }
 
-function follow(event: MemoryEvent, find: FindLink): string | undefined {
-  const { signature } = event;
-  const latest = find(KEYS.latest(signature));
-  if (event.type === "reported") return find(KEYS.log(event.logId)) ?? latest;
-  if (event.type === "noted") return latest;
-  const ofFix = event.type === "judged" ? find(KEYS.fixAt(signature, event.fixAt)) : undefined;
-  return ofFix ?? find(KEYS.fix(signature)) ?? latest;
+function follow(event: MemoryEvent, earlier: EarlierEvents): string | undefined {
+  if (event.type !== "reported" && event.type !== "noted") return errorWithFix(event.signature, earlier);
+  const ofLog = event.type === "reported" ? earlier.signatureOfLog(event.logId) : undefined;
+  return ofLog ?? latest(earlier, KEYS.errors(event.signature));
+}
+
+function errorWithFix(former: string, earlier: EarlierEvents): string | undefined {
+  return earlier.formerFix(former)?.signature ?? latest(earlier, KEYS.errors(former));
+}
+
+function latest(earlier: EarlierEvents, key: string): string | undefined {
+  return earlier.linked(key, 1)[0];
 }

@@ -36,8 +36,8 @@ const StoredFix = FixText.extend({
   returns: z.array(Witness),
   /** A person said that it did not hold. */
   isRejected: z.boolean().optional(),
-  /** The signature that an earlier release stored it under. */
-  formerSignature: z.string().optional(),
+  /** Its time under each signature that an earlier release stored it under. */
+  formerTimes: z.record(z.string(), z.number()).optional(),
 });
 export type StoredFix = z.infer<typeof StoredFix>;
 
@@ -69,25 +69,31 @@ export function fixState({ isRejected, returns, evidence }: StoredFix): FixState
   return evidence === "observed" || returns.length < RETURNS_TO_CONDEMN ? "unproven" : "anti_pattern";
 }
 
-/**
- * The fixes that an event which names none can be about, best first. Records of an earlier release can become one
- * here, and what was said of one's fix must not count against another's.
- */
-export function fixesKnownTo(event: MemoryEvent, fixes: Fixes): StoredFix[] {
+/** The fixes that an event is about, best first. One that names none is about all that it knew of. */
+export function fixesNamedBy(event: MemoryEvent, fixes: Fixes): StoredFix[] {
   const former = event.formerSignatures?.at(-1);
-  return allFixes(fixes).filter(
-    (fix) => !predates(event, fix) && (former === undefined || fix.formerSignature === former),
-  );
+  const fixAt = "fixAt" in event ? event.fixAt : undefined;
+  return allFixes(fixes).filter((fix) => {
+    if (former !== undefined) return event.formerFixAt !== undefined && fix.formerTimes?.[former] === event.formerFixAt;
+    return fixAt === undefined ? !predates(event, fix) : fix.at === fixAt;
+  });
 }
 
 /** An import brings old events, which must not displace, retract or demote what has been learned since. */
-export function predates({ type, origin, at }: MemoryEvent, fix: StoredFix): boolean {
+export function predates({ type, origin, at }: MemoryEvent, fix: Pick<StoredFix, "at">): boolean {
   return (type === "journaled" || origin !== undefined) && at < fix.at;
 }
 
 export function newFix(fix: FixText, evidence: StoredFix["evidence"], event: MemoryEvent): StoredFix {
-  const { by, at, formerSignatures } = event;
-  return { ...fix, evidence, by, at, holders: [by.id], returns: [], formerSignature: formerSignatures?.at(-1) };
+  const { by, at } = event;
+  const former = event.formerSignatures?.at(-1);
+  const formerTimes = former === undefined ? undefined : { [former]: formerTimeOfFix(event) };
+  return { ...fix, evidence, by, at, holders: [by.id], returns: [], formerTimes };
+}
+
+/** The time that an earlier release gave the fix which this event stores. One that held again kept its own. */
+export function formerTimeOfFix({ type, at, formerFixAt }: MemoryEvent): number {
+  return type === "corrected" ? at : (formerFixAt ?? at);
 }
 
 /** Stores a fix that held. It leads, unless a confirmed one has stronger evidence or is newer. */
@@ -95,7 +101,7 @@ export function addFix(fixes: Fixes, fix: StoredFix, event: MemoryEvent): Fixes 
   const all = allFixes(fixes);
   const same = all.find((stored) => isSameFix(stored, fix));
   const isSpent = (stored: StoredFix): boolean =>
-    stored !== same && fixState(stored) === "anti_pattern" && !predates(event, stored);
+    stored !== same && fixState(stored) === "anti_pattern" && !predates(event, stored) && wasKnownTo(event, stored);
   // The error came back beside the others because it had another cause, and this is the proof.
   const isExplained = (stored: StoredFix): boolean =>
     !same && fix.evidence === "observed" && stored.evidence === "observed" && !predates(event, stored);
@@ -124,6 +130,18 @@ export function retractFixes(fixes: Fixes, retracted: StoredFix[]): Fixes {
   return arrange(addToHistory(fixes, retracted, "retracted"), kept);
 }
 
+/**
+ * A retraction in an earlier release left its error with no fix, so those that had been replaced go too. A fix that is
+ * also known under another old signature stays.
+ */
+export function retractFormerFixes(fixes: Fixes, former: string): Fixes {
+  const isOnlyThere = ({ formerTimes = {} }: StoredFix): boolean => Object.keys(formerTimes).join() === former;
+  return changeFixes(retractFixes(fixes, allFixes(fixes).filter(isOnlyThere)), (fix) => {
+    const { [former]: time, ...formerTimes } = fix.formerTimes ?? {};
+    return time === undefined ? fix : { ...fix, formerTimes };
+  });
+}
+
 export function changeFixes(fixes: Fixes, change: (fix: StoredFix) => StoredFix): Fixes {
   return arrange(fixes, allFixes(fixes).map(change));
 }
@@ -139,13 +157,14 @@ export function heldAgain(stored: StoredFix, again: StoredFix): StoredFix {
   const { evidence, kind, diff, command, commit } = again;
   const proof = keepsProof ? {} : { evidence, kind, ...(evidence === "observed" && { diff, command, commit }) };
   const holders = [...new Set([...stored.holders, ...again.holders])];
-  return { ...stored, ...proof, holders, returns: [], isRejected: undefined };
+  const formerTimes = again.formerTimes ? { ...stored.formerTimes, ...again.formerTimes } : stored.formerTimes;
+  return { ...stored, ...proof, holders, returns: [], isRejected: undefined, formerTimes };
 }
 
 /** Counts a sighting against each fix that its checkout had, unless it lacked another, which explains the error. */
 export function countReturn(fixes: Fixes, sighting: Sighted): Fixes {
   const { by, witness, isFromRun, isFurther, presences } = sighting;
-  const known = fixesKnownTo(sighting, fixes);
+  const known = fixesNamedBy(sighting, fixes);
   const [lead] = known;
   const presenceOf = (fix: StoredFix): Sighted["presence"] =>
     presences
@@ -180,6 +199,11 @@ export function addToHistory(fixes: Fixes, ended: StoredFix[], how: (typeof ENDI
     return { text: shorten(adviceOf(fix), HISTORY.chars), evidence, by, at, ended: how };
   });
   return { ...fixes, earlierFixes: [...entries, ...(fixes.earlierFixes ?? [])].slice(0, HISTORY.fixes) };
+}
+
+/** Whether the two were in one record when the event happened. */
+function wasKnownTo({ formerSignatures }: MemoryEvent, { formerTimes = {} }: StoredFix): boolean {
+  return formerSignatures?.some((former) => former in formerTimes) ?? true;
 }
 
 function mayBeSameTree(a: Witness, b: Witness): boolean {

@@ -26,8 +26,10 @@ export const BackedUpEvent = z
   .pipe(MemoryEvent)
   .transform((event, context): unknown => {
     const refuse = (path: Path, message: string): void => context.addIssue({ code: "custom", path, message });
-    const { signature, origin, at } = event;
+    const { signature, formerSignatures = [], origin, at } = event;
     if (!Signature.safeParse(signature).success) refuse(["signature"], "it is not an error's signature");
+    if (!z.array(Signature).safeParse(formerSignatures).success)
+      refuse(["formerSignatures"], "it is not a list of errors' signatures");
     if (!origin || !Number.isSafeInteger(origin.seq)) refuse(["origin"], "it must give a source and a whole seq");
     if (!(at >= 0 && at < Date.now() + CLOCK_SKEW_MS)) refuse(["at"], "it is not a time in the past");
     if ("logId" in event && event.logId !== undefined && !projectOfLog(event.logId))

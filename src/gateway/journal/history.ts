@@ -9,11 +9,12 @@ const HISTORY_EVENTS = 20;
 /** Oldest first, with all that has been acknowledged among them. */
 export async function readLatest(
   { tenant, journal }: Pick<CallContext, "tenant" | "journal">,
-  about: { projectId: string; signature?: string },
+  { projectId, signature }: { projectId: string; signature?: string },
   limit: number,
 ): Promise<MemoryEvent[]> {
-  unwrap(await tenant.memory(about.projectId, (memory) => memory.flush()));
-  return (await latestEvents(journal.settings, { ...about, workspaceId: journal.workspaceId }, limit)).reverse();
+  unwrap(await tenant.memory(projectId, (memory) => memory.flush()));
+  const query = { workspaceId: journal.workspaceId, projectId, signatures: signature ? [signature] : undefined };
+  return (await latestEvents(journal.settings, query, limit)).reverse();
 }
 
 export async function historyOfError(

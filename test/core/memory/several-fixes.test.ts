@@ -57,16 +57,6 @@ test("a verdict, a correction and a retraction touch only the fix that they name
   expect(fixesOf(fold(...both, correction))).toEqual(["c confirmed", "b confirmed"]);
 });
 
-test("of two old records that are now one, what was said of one's fix does not touch the other's", () => {
-  const [first, second] = ["v1:a", "v1:b"].map((signature) => ({ formerSignatures: [signature] }));
-  const both = [held("a", 1, first), held("b", 2, second)];
-  expect(fixesOf(fold(...both, sighted({ type: "retracted", at: 3, ...first })))).toEqual(["b confirmed"]);
-  expect(fixesOf(fold(...both, sighted({ at: 3, presence: "present", ...first })))).toEqual([
-    "b confirmed",
-    "a unproven",
-  ]);
-});
-
 test("fixes of one moment have a time each, and past ten the last become history", () => {
   const record = fold(...Array.from({ length: 12 }, (_, index) => held(`fix ${index}`, 1)));
   expect(new Set(allFixes(record).map(({ at }) => at)).size).toBe(10);

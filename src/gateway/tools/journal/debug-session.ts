@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { isWeak } from "../../../core/errors/signature/sign.ts";
 import { Failure } from "../../../core/failure.ts";
 import { signatureOfSession } from "../../../core/ids.ts";
 import { HistoryEntry } from "../../../core/journal/history.ts";
@@ -56,7 +57,8 @@ export const debugSession = defineTool({
       sessionId: id,
       problem: sessions[0]?.title ?? brief?.headline,
       status: sessions[0]?.status,
-      state: brief?.state ?? "unseen",
+      // What is stored under a weak signature may be about any other bug.
+      state: brief && isWeak(brief.signature) ? "seen" : (brief?.state ?? "unseen"),
       ...overviewOf(history, whole),
       instruments: checkout && (await taggedAmong(context, checkout, () => readTagged(context, checkout))),
       history: history.slice(-HISTORY_SHOWN),

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { isCurrent } from "../../../core/errors/signature/sign.ts";
 import { Failure } from "../../../core/failure.ts";
 import { signatureOfSession } from "../../../core/ids.ts";
 import { CHARS, kept, keptCode, type StoredSession, Tags } from "../../../core/journal/rows.ts";
@@ -94,8 +95,10 @@ export const addFix = defineTool({
     const author = context.principal.user.email;
     const [id, created_at] = [crypto.randomUUID(), Date.now()];
     const fix = { id, session_id, description, code_snippet, worked: worked ?? false, notes, created_at, author };
-    if (!(await insertEntry(context.journal, fix))) throw unknownSession();
     const about = worked === undefined ? undefined : ofStored(session);
+    if (about && !isCurrent(about.signature))
+      await context.tenant.memory(session.project_id, (memory) => memory.refuseIfUpgrading());
+    if (!(await insertEntry(context.journal, fix))) throw unknownSession();
     if (about) await teach(context, session.project_id, [ofFix(about, fix)]);
     return { success: true, fix_id: id, resolved: fix.worked };
   },

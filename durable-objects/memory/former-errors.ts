@@ -1,0 +1,64 @@
+import type { MemoryEvent } from "../../src/core/memory/events.ts";
+import { applyToFormerFix, FormerFix } from "../../src/core/memory/former-fix.ts";
+import { type EarlierEvents, linksOf } from "../../src/core/memory/resign.ts";
+import { selectJson } from "../support/sqlite.ts";
+
+export const FORMER_TABLES = `
+  CREATE TABLE signature_links (id INTEGER PRIMARY KEY, key TEXT NOT NULL, signature TEXT NOT NULL, UNIQUE (signature, key));
+  CREATE INDEX signature_links_by_key ON signature_links (key, id);
+  CREATE TABLE former_fixes (former TEXT PRIMARY KEY, signature TEXT NOT NULL, fix TEXT NOT NULL) WITHOUT ROWID;
+  CREATE INDEX former_fixes_by_error ON former_fixes (signature);`;
+
+/** Where the errors of an earlier signature version have gone, and the one fix that each had. */
+export class FormerErrors implements EarlierEvents {
+  readonly #sql: SqlStorage;
+
+  constructor(sql: SqlStorage) {
+    this.#sql = sql;
+  }
+
+  linked(key: string, limit = -1): string[] {
+    return this.#signatures("SELECT signature FROM signature_links WHERE key = ? ORDER BY id DESC LIMIT ?", key, limit);
+  }
+
+  formerFix(former: string): FormerFix | undefined {
+    return selectJson(this.#sql, FormerFix, "SELECT fix FROM former_fixes WHERE former = ?", former)[0];
+  }
+
+  signatureOfLog(logId: string): string | undefined {
+    return this.#signatures("SELECT log ->> 'signature' AS signature FROM logs WHERE id = ?", logId)[0];
+  }
+
+  /** This error and all that were once stored with it, whose events may depend on its own. */
+  withRelated(signature: string): string[] {
+    return this.#signatures(
+      `WITH RECURSIVE related (name) AS (
+         VALUES (?)
+         UNION SELECT key FROM signature_links, related WHERE signature = name
+         UNION SELECT signature FROM signature_links, related WHERE key = name
+       ) SELECT name AS signature FROM related WHERE name NOT IN (SELECT key FROM signature_links WHERE key = name)`,
+      signature,
+    );
+  }
+
+  add(event: MemoryEvent): void {
+    const former = event.formerSignatures?.at(-1);
+    if (former === undefined) return;
+    for (const key of linksOf(event))
+      this.#sql.exec("REPLACE INTO signature_links (key, signature) VALUES (?, ?)", key, event.signature);
+    const before = this.formerFix(former);
+    const fix = applyToFormerFix(before, event);
+    if (fix === before) return;
+    if (fix) this.#sql.exec("REPLACE INTO former_fixes VALUES (?, ?, ?)", former, fix.signature, JSON.stringify(fix));
+    else this.#sql.exec("DELETE FROM former_fixes WHERE former = ?", former);
+  }
+
+  remove(signature: string): void {
+    this.#sql.exec("DELETE FROM signature_links WHERE signature = ?", signature);
+    this.#sql.exec("DELETE FROM former_fixes WHERE signature = ?", signature);
+  }
+
+  #signatures(query: string, ...bindings: (string | number)[]): string[] {
+    return Array.from(this.#sql.exec<{ signature: string }>(query, ...bindings), ({ signature }) => signature);
+  }
+}
