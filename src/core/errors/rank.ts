@@ -19,6 +19,8 @@ const STRENGTH: Record<Finding["kind"] | ErrorSign, number> = {
 const WEAK_SHARE = 0.4;
 /** A test's name is still the best pointer when its runner tells no more. */
 const WEAK_TEST = 58;
+/** A failure whose values are cut off loses only to one that is told in full. */
+const ABBREVIATED_TEST = 84;
 /** A linter fails on its warnings, so one that only a summary follows is the cause. */
 const LAST_WARNING = 20;
 /** After a crash, a doubtful line is more likely to be normal output. */
@@ -113,7 +115,7 @@ function rateStrength(candidate: Candidate): number {
   const { finding, sign, weakness } = candidate;
   const strength = STRENGTH[sign ?? finding.kind];
   if (weakness === WEAKNESSES.crash) return Math.min(strength, CRASH);
-  if (weakness === WEAKNESSES.abbreviated && finding.kind === "test") return strength;
+  if (weakness === WEAKNESSES.abbreviated && finding.kind === "test") return ABBREVIATED_TEST;
   if (weakness) return finding.testName && finding.kind === "test" ? WEAK_TEST : strength * WEAK_SHARE;
   return finding.kind === "error" && isRelay(candidate) ? Math.min(strength, RELAY) : strength;
 }

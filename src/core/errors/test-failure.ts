@@ -18,7 +18,7 @@ const DIGEST_LENGTH = 16;
 /** A line that was cut to the terminal's width. */
 const CUT = /(?:\.\.\.|…)$/;
 /** `tail` has left a diff, but not the line above it. */
-const STARTS_WITH_DIFF = /^(?:- |Expected: )/;
+const STARTS_WITH_DIFF = /^(?:- |Expected(?: (?!values)\w+)?: )/;
 const NAMES_A_VALUE = /['\d]/;
 
 const Place = z.object({
@@ -111,7 +111,9 @@ function isCutFrom(cut: TestFailure, whole: TestFailure): boolean {
 }
 
 function placesAgree(a: Place, b: Place, isMessageSpecific: boolean): boolean {
-  if (!pathsAgree(a.file, b.file) || !agreeIfTold(a.function, b.function)) return false;
+  // Babel's source maps shift the names of functions, which only a report that shows the code lets us put right.
+  const isSameSpot = a.line === b.line && a.column !== undefined && a.column === b.column;
+  if (!pathsAgree(a.file, b.file) || !(isSameSpot || agreeIfTold(a.function, b.function))) return false;
   if (a.statement !== undefined && b.statement !== undefined) return statementsAgree(a.statement, b.statement);
   if (a.line === b.line) return true;
   // Lines move with every edit, so another line is the same place only if something else says so.

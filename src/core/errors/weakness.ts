@@ -28,7 +28,8 @@ export const WEAKNESSES = {
 export function findWeakness({ chain, testName, kind, weakness }: Finding): string | undefined {
   if (weakness) return weakness;
   const root = chain.at(-1) ?? chain[0];
-  if (kind === "test" && root.message === "" && root.type === undefined) return WEAKNESSES.test;
+  if (kind === "test" && root.message === "" && root.type === undefined)
+    return !testName && root.frames.length > 0 ? WEAKNESSES.abbreviated : WEAKNESSES.test;
   const isInTest = kind === "test" || root.frames.some((frame) => isOwn(frame) && isTestFile(frame.file));
   if (isInTest && hidesFailure(root)) return WEAKNESSES.abbreviated;
   const lines = chain.flatMap(({ type = "", message }) => [

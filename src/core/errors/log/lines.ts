@@ -27,9 +27,8 @@ export function unwrap(text: string): string {
 /** A log's lines as the program wrote them, before CI, a container or a logger put anything in front. */
 export function toLines(log: string): string[] {
   const stripped = stripPrefixes(dedent(log.replace(FOLD_MARK, "").split("\n")));
-  return dedent(
-    stripSharedPrefixes(expandReports(stripped).map((line) => unmark(shorten(line, MAX_LINE_LENGTH).trimEnd()))),
-  );
+  const written = stripSharedPrefixes(stripped.map((line) => unmark(line.trimEnd())));
+  return dedent(expandReports(written).map((line) => shorten(line, MAX_LINE_LENGTH).trimEnd()));
 }
 
 /** CI puts its mark both on lines that a tool labelled as errors, and on an action's plain words, which need a label. */

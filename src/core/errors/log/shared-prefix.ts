@@ -48,7 +48,9 @@ function behindPrefix(run: readonly string[]): string[] {
     if (ENDS_A_PREFIX.test(shared.shape) && NAMES_A_SOURCE.test(prefix.replaceAll("<level>", "")))
       rests = run.map((line, index) => line.slice((ends[index] ?? 0) + 1));
   }
-  const isLaidOut = rests.some((rest) => /^(?:[\s│]|$)/.test(rest)) && rests.some((rest) => /^\S/.test(rest));
+  const isLaidOut =
+    (rests.some((rest) => /^(?:[\s│]|$)/.test(rest)) && rests.some((rest) => /^\S/.test(rest))) ||
+    (rests.includes("") && rests.some(Boolean));
   return isLaidOut ? rests : [];
 }
 

@@ -2,12 +2,28 @@ import { expandAnnotations } from "./annotations.ts";
 import { expandJestJson, expandMochaJson } from "./json.ts";
 import { expandJunit } from "./junit.ts";
 import { expandTap } from "./tap.ts";
+import { expandVitestList } from "./vitest-list.ts";
 
-/** Vitest's or Jest's own list of failures, which says all that a second reporter does, and shows the code too. */
-const HAS_DEFAULT_REPORT = /^⎯+ Failed Tests \d|^ {2}● (?!Console)/;
+/** `isRepeated` says whether the text also has a fuller report of the same failures. */
+type Expansion = (lines: readonly string[], isRepeated: () => boolean) => readonly string[];
+
+/** The fullest first. */
+const EXPANSIONS: readonly Expansion[] = [
+  expandAnnotations,
+  expandJestJson,
+  expandMochaJson,
+  expandJunit,
+  expandTap,
+  expandVitestList,
+];
+
+/** Vitest's or Jest's own list of failures, which shows the code too, or one that is already written out. */
+const FULL_REPORT = /^⎯+ Failed Tests \d|^ FAIL {2}.* > |^ {2}● (?!Console)|^✖ Failed test:/;
 
 /** Rewrites the test reports that were meant for a program, so that the formats read them as they read any other. */
 export function expandReports(lines: readonly string[]): readonly string[] {
-  const isRepeated = (): boolean => lines.some((line) => HAS_DEFAULT_REPORT.test(line));
-  return expandTap(expandJunit(expandMochaJson(expandJestJson(expandAnnotations(lines, isRepeated), isRepeated))));
+  return EXPANSIONS.reduce(
+    (current, expand) => expand(current, () => current.some((line) => FULL_REPORT.test(line))),
+    lines,
+  );
 }

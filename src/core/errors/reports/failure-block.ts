@@ -12,7 +12,7 @@ export const FAILURE_HEADING = "✖ Failed test:";
 /** A JavaScript test's failure as a person reads it: its name, and under that the error as Node prints one. */
 export function writeFailure(title: string, error: string): string[] {
   const name = title.replace(FILE_IN_TITLE, "").replaceAll(" › ", " > ").replace(/\s+/g, " ");
-  const [heading = "", ...body] = toCleanLines(`${FAILURE_HEADING} ${name}\n${error.trim()}`);
+  const [heading = "", ...body] = toCleanLines(`${FAILURE_HEADING} ${name}\n${error.trimEnd().replace(/^\n+/, "")}`);
   return [heading, ...body.map((line) => `  ${line}`), ""];
 }
 

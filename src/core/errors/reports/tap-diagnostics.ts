@@ -10,6 +10,8 @@ const CLOSES_QUOTE = /(?<!\\)"$/;
 /** Vitest's TAP names these, and its diffs do not. */
 const PROTOTYPE = /\b(?:Object|Array) (?=[[{])/g;
 const SAYS_NOTHING = /^(?:test failed|\d+ subtests? failed)?$/;
+const TAPES_STACK = /^Error: (?<description>.+)/;
+const CALL = /^ +(?:at:? "?)?(?!location: )(?<call>\S.*:\d+:\d+\)?)"?$/;
 const MAX_LINES = 1000;
 
 /** A block's top fields. A YAML parser would not do, since Vitest's strings break their lines with no indent. */
@@ -23,7 +25,8 @@ export function parseFields(block: readonly string[], margin: number): Fields {
     const isTop: boolean = !isInQuotes && line.search(/\S/) === indent;
     const { key, value = "" } = (isTop && FIELD.exec(line.slice(indent))?.groups) || {};
     if (key) current = [];
-    if (key && !values.has(key)) values.set(key, current);
+    // Node lists an error that a check caught among the fields of the check's own, whose stack comes last.
+    if (key && (key === "stack" || !values.has(key))) values.set(key, current);
     current.push(key ? value.replace(BLOCK, "") : line);
     const quoted: string | undefined = isInQuotes ? line : OPENS_QUOTE.exec(line)?.[1];
     isInQuotes = quoted !== undefined && !CLOSES_QUOTE.test(quoted);
@@ -51,6 +54,19 @@ export function writeError(fields: Fields, description: string): string {
   if (error === undefined)
     return fields.has("operator") ? writeTapes(fields, description) : writeNodeTaps(fields, description);
   return /^name: ".*\nmessage: /.test(error) ? writeVitests(fields, error) : writeNodes(fields, unquote(error));
+}
+
+/** The same from the last lines of a block. Where they do not have all of the message, only its stack is written. */
+export function writeCutError(block: readonly string[]): string {
+  const fieldLines = block.filter((line) => FIELD.test(line.trimStart()));
+  const margin = Math.min(...fieldLines.map((line) => line.search(/\S/)));
+  const start = block.findIndex((line) => line.search(/\S/) === margin && fieldLines.includes(line));
+  const fields = parseFields(start < 0 ? [] : block.slice(start), 0);
+  if (fields.has("error")) return writeError(fields, "");
+  const description = TAPES_STACK.exec(fields.get("stack") ?? "")?.groups?.description;
+  if (description && fields.has("expected")) return writeTapes(fields, description);
+  const calls = block.flatMap((line) => CALL.exec(line)?.groups?.call ?? []);
+  return writeFrames(calls.join("\n")).join("\n");
 }
 
 function writeNodes(fields: Fields, message: string): string {

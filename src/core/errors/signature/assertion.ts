@@ -19,6 +19,10 @@ const STOCK_WORDS = new Set(
 /** First lines of Jest, Node, Vitest and tape, whose values come under them. */
 const ONLY_INTRODUCES =
   /^expect\(received\)\.\w+\(expected\)|^Expected values to be [\w -]+:$|^Snapshot .* mismatched$|^should be \w+ equ\w+$/;
+const ACTUAL_VALUE = /^assert .+?(?= ==| =$)/;
+/** In the last link of a chain, it shows that the cause was cut off. */
+const RAISED_FROM = /^raise .* from (?!None)\w+$/;
+const CHAIS_LINE = /^expected .*/;
 const WORD = /[\p{L}\p{N}]+/gu;
 const MATCHER = /^(?:to|assert)[A-Z]/;
 const LONG_NUMBER = /(?<![\w.])\d{2,}(?:\.\d+)?/g;
@@ -37,9 +41,13 @@ export function statesBothValues(line: string): boolean {
   return COMPARISON.test(line) && !isAbbreviated(line);
 }
 
-/** As `expected false to be true`, which every check of a test could say. */
+/** As `expected false to be true`, `0 !== 1` or `404 !== 200`, which several checks of one test could say. */
 export function hasOnlyStockWords(message: string): boolean {
-  return (message.match(WORD) ?? []).every((word) => MATCHER.test(word) || STOCK_WORDS.has(word.toLowerCase()));
+  return (message.match(WORD) ?? []).every(isStockWord);
+}
+
+function isStockWord(word: string): boolean {
+  return MATCHER.test(word) || STOCK_WORDS.has(word.toLowerCase()) || /^\d$/.test(word) || isHttpStatus(word);
 }
 
 /** Whether a reporter or a cut has left out the part of a test's failure that two of its bugs would differ in. */
@@ -49,15 +57,18 @@ export function hidesFailure(thrown: Thrown): boolean {
   const isOneLine = !message.includes("\n");
   if (!isPlaced && isOneLine && message.endsWith("...")) return !showsActualValue(message.slice(0, -3));
   if (isOneLine && ONLY_INTRODUCES.test(message)) return true;
+  if (RAISED_FROM.test(frames[0]?.statement ?? "")) return true;
   if (!isAssertion(thrown)) return false;
   // With its place, pytest's abbreviated line is all that any of its reports has.
   if (isOneLine && isAbbreviated(message)) return !isPlaced || message.startsWith("expected ");
-  return !isPlaced && hasOnlyStockWords(message);
+  // The stack comes after the diff, so without one the diff may be only its start.
+  return !isPlaced && (hasOnlyStockWords(message) || isAbbreviated(CHAIS_LINE.exec(message)?.[0] ?? ""));
 }
 
 /** pytest's line up to the expected value, which is the test's own and the same for every bug. */
 export function showsActualValue(line: string): boolean {
-  return /^assert .+ ==/.test(line) && !isAbbreviated(line);
+  const actual = ACTUAL_VALUE.exec(line)?.[0];
+  return actual !== undefined && !isAbbreviated(line) && !hasOnlyStockWords(actual);
 }
 
 /** As `expected 253 to be 250`, which another check is unlikely to say. Many say `1` and `0`, or `404` and `200`. */

@@ -5,18 +5,21 @@ import { parseTestError } from "./test-error.ts";
 import { endOfError } from "./v8-stack.ts";
 
 const NUMBERED = /^ {0,2}\d+\) /;
+const HEADING = /^ {0,2}\d+ failing$/;
 const MAX_NESTING = 12;
+const MAX_CUT_LINES = 200;
 
 /** The list under "2 failing". Each title runs down the suites, one to a line, and ends with a colon. */
 export const mocha: Format = {
   language: "javascript",
-  opening: /^ {0,2}\d+ failing$/,
-  read({ lines, at }) {
+  opening: new RegExp(String.raw`${HEADING.source}|^(?<entry> {2}\d+\) )`),
+  read({ lines, at, groups: { entry } }) {
+    if (entry && !isCutList(lines, at)) return undefined;
     const findings: Finding[] = [];
-    let next = skipBlanks(lines, at + 1);
+    let next = entry ? at : skipBlanks(lines, at + 1);
     while (NUMBERED.test(lines[next] ?? "")) {
       const start = findLine(lines, next, (line) => line.endsWith(":"), next + MAX_NESTING) + 1;
-      const end = endOfError(lines, skipBlanks(lines, start), NUMBERED);
+      const end = findEnd(lines, skipBlanks(lines, start));
       const titles = lines.slice(next, start).map((line) => line.replace(NUMBERED, "").trim());
       const testName = titles.join(" > ").replace(/:$/, "");
       findings.push({ kind: "test", testName, chain: parseTestError(lines.slice(start, end)) });
@@ -25,6 +28,19 @@ export const mocha: Format = {
     return { findings, end: next };
   },
 };
+
+/** Whether an entry is one of that list, in a text whose heading `tail` cut off. */
+function isCutList(lines: readonly string[], at: number): boolean {
+  if (lines.length > MAX_CUT_LINES || lines.some((line) => HEADING.test(line))) return false;
+  const last = findLine(lines, at, (line) => line === "" || line.endsWith(":"), at + MAX_NESTING);
+  return Boolean(lines[last]?.endsWith(":")) && lines.slice(last).some(isFrame);
+}
+
+/** The message of `node:assert` has lines with no indent, so where `head` cut the stack off, it runs to the end. */
+function findEnd(lines: readonly string[], start: number): number {
+  const isCut = lines.length <= MAX_CUT_LINES && lines[start]?.includes("[ERR_ASSERTION]");
+  return isCut && !lines.slice(start).some(isFrame) ? lines.length : endOfError(lines, start, NUMBERED);
+}
 
 /** `--reporter tap`, which indents the error under its test, with no YAML. */
 export const mochaTap: Format = {

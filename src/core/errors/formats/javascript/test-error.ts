@@ -5,7 +5,8 @@ import { parseChain } from "./chain.ts";
 import { isFrame } from "./frames.ts";
 
 const NODES_DIFF = /^Expected values to be |\+ actual - expected|^The (?:expression|input) /;
-const MOCHAS_DIFF = /\n *(?:\+ expected - actual|actual expected)(?:\n.*|$)/s;
+const MOCHAS_DIFF = /\n *\+ expected - actual(?:\n.*|$)/s;
+const INLINE_DIFF = /\n *actual expected(?:\n.*|$)/s;
 /** `node --test` wraps what a test threw, and only its JUnit reporter shows that. */
 const WRAPPER = /^\s*\[?Error \[ERR_TEST_FAILURE\]: /;
 const WRAPPED = /^\s*cause: (?!')/;
@@ -16,6 +17,8 @@ export function parseTestError(lines: readonly string[]): Chain {
   const [error] = chain;
   // Mocha adds a diff, in a style that is a setting, even where `node:assert` has already given the values.
   if (NODES_DIFF.test(error.message)) error.message = error.message.replace(MOCHAS_DIFF, "").trim();
+  // Without its colours, a diff within lines cannot be read.
+  error.message = error.message.replace(INLINE_DIFF, "").trim();
   return chain;
 }
 

@@ -1,11 +1,15 @@
 import { toFrame } from "../../frame.ts";
 import { findLine } from "../../log/lines.ts";
+import { WEAKNESSES } from "../../weakness.ts";
 import type { Finding, Format } from "../format.ts";
 import { withoutExplanation } from "./assertion.ts";
 import { toException, typed } from "./exception.ts";
 
 export const FAILED = /^(?:FAILED|ERROR) (?<file>\S+\.py)(?:::(?<test>[^\s[]+(?:\[.*?\])?))?(?: - (?<said>.+))?$/;
 const SUMMARY_HEADING = /^=+ short test summary info =+$/;
+const REPORTS_HEADING = /^=+ (?:FAILURES|ERRORS) =+$/;
+const PROGRESS = /^(?:\S+\.py )?[.FEsxX]+ +\[ *\d+%\]$/;
+const MAX_LINES_TO_PROGRESS = 100;
 /** A long name leaves room for only part of the exception's. */
 const CUT_TYPE = /^[\w.]*:? ?\.\.\.$/;
 const IN_SUMMARY = /^(?:FAILED|ERROR|PASSED|SKIPPED|XFAIL|XPASS) |^ |^$/;
@@ -16,10 +20,17 @@ export const pytestSummary: Format = {
   opening: FAILED,
   read({ lines, at, floor }) {
     const { findings, end } = readSummary(lines, at);
-    const isRepeated = floor > 0 && (floor === at || hasHeading(lines, at));
+    const isRepeated = floor > 0 && (floor === at || hasHeading(lines, at)) && !followsProgress(lines, at);
     return { findings: isRepeated ? [] : findings, end };
   },
 };
+
+/** With `--tb=no`, no report stands between the run's progress and this list, whatever warnings do. */
+function followsProgress(lines: readonly string[], at: number): boolean {
+  const above = lines.slice(Math.max(0, at - MAX_LINES_TO_PROGRESS), at);
+  const progress = above.findLastIndex((line) => PROGRESS.test(line));
+  return progress >= 0 && !above.slice(progress).some((line) => REPORTS_HEADING.test(line));
+}
 
 /** With `-rA`, the tests that passed are listed first. */
 function hasHeading(lines: readonly string[], at: number): boolean {
@@ -40,7 +51,8 @@ export function readSummary(lines: readonly string[], at: number): { findings: F
     const thrown = withoutExplanation(
       toException([typed(said.replace(CUT_TYPE, "")), ...explanation], [toFrame({ file })]),
     );
-    return [{ kind: "test", testName: test?.replaceAll("::", "."), chain: [thrown] }];
+    const weakness = test && thrown.message === "" && !thrown.type ? WEAKNESSES.abbreviated : undefined;
+    return [{ kind: "test", testName: test?.replaceAll("::", "."), chain: [thrown], weakness }];
   });
   return { findings, end };
 }

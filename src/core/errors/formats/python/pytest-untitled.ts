@@ -1,4 +1,5 @@
 import { findLine, skipBlanks } from "../../log/lines.ts";
+import { WEAKNESSES } from "../../weakness.ts";
 import type { Chain, Finding, Format } from "../format.ts";
 import { CHAINED } from "./exception.ts";
 import { END_OF_REPORT, parseReport, RAISED, TITLE } from "./pytest.ts";
@@ -46,7 +47,9 @@ function toFinding(report: readonly string[], listed: Finding | undefined): Find
   const [error] = chain;
   if (error.message === "" && listed) error.message = listed.chain[0].message;
   const defined = report.map((line) => TEST_DEFINITION.exec(line)?.groups?.name).find(Boolean);
-  return [{ kind: "test", testName: listed?.testName ?? defined, chain }];
+  // Only the first line of a message has its type.
+  const weakness = error.type === undefined && RAISED.test(report[0] ?? "") ? WEAKNESSES.abbreviated : undefined;
+  return [{ kind: "test", testName: listed?.testName ?? defined, chain, weakness }];
 }
 
 /** The message on lines marked `E`, and the place under it. */

@@ -1,6 +1,7 @@
 import { toFrame } from "../../frame.ts";
 import { dedent, findLine } from "../../log/lines.ts";
 import type { Frame, Thrown } from "../../recognition.ts";
+import { WEAKNESSES } from "../../weakness.ts";
 import type { Chain, Format } from "../format.ts";
 import { withoutExplanation } from "./assertion.ts";
 import { CHAINED, toException, typed } from "./exception.ts";
@@ -19,8 +20,16 @@ export const pytest: Format = {
   opening: TITLE,
   read({ lines, at, groups: { title, collecting } }) {
     const end = findLine(lines, at + 1, (line) => TITLE.test(line) || END_OF_REPORT.test(line));
-    const chain = parseReport(lines.slice(at + 1, end));
-    return chain && { findings: [{ kind: "test", testName: collecting ? undefined : title, chain }], end };
+    const report = lines.slice(at + 1, end);
+    const testName = collecting ? undefined : title;
+    const chain = parseReport(report);
+    if (chain) return { findings: [{ kind: "test", testName, chain }], end };
+    // `head` has cut the report off above its message.
+    if (end < lines.length || !report.some((line) => DEFINITION.test(line))) return undefined;
+    return {
+      findings: [{ kind: "test", testName, chain: [parseLink(report)], weakness: WEAKNESSES.abbreviated }],
+      end,
+    };
   },
 };
 
@@ -52,7 +61,8 @@ export function parseReport(lines: readonly string[]): Chain | undefined {
     if (CHAINED.test(line)) links.push([]);
     else links.at(-1)?.push(line);
   }
-  const [error = [], ...causes] = links.reverse();
+  // An exception that `assertRaises` caught has lost its traceback, and is only named.
+  const [error = [], ...causes] = links.filter((link) => link.some((line) => RAISED.test(line))).reverse();
   return [parseLink(error), ...causes.map(parseLink)];
 }
 
