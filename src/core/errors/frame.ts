@@ -26,6 +26,11 @@ export function isOwn(frame: Frame): boolean {
   return frame.origin === "own";
 }
 
+/** Neither blank nor a comment. */
+export function isCode(line: string | undefined): boolean {
+  return /^\s*(?!\/\/|#)\S/.test(line ?? "");
+}
+
 function toPosition(digits: string | undefined): number | undefined {
   const position = Number(digits);
   return position >= 1 && position < 2 ** 31 ? position : undefined;

@@ -54,6 +54,8 @@ export interface Frame {
   function: string | undefined;
   /** The line of code, from tools that always print it. */
   statement: string | undefined;
+  /** The line of code above that one, where a test's report shows it. */
+  previous?: string | undefined;
   /** From a backtrace that is printed only when asked for. It gives a location, and never counts in a signature. */
   isOptional?: boolean;
   /** The language's own library counts as a dependency. */

@@ -28,6 +28,8 @@ const Place = z.object({
   column: z.number().optional(),
   function: z.string().optional(),
   statement: z.string().optional(),
+  /** A digest of the line of code above. */
+  previous: z.string().optional(),
 });
 type Place = z.infer<typeof Place>;
 
@@ -44,6 +46,8 @@ export const TestFailure = z.object({
   /** The message is more than what any check could say. */
   isSpecific: z.boolean(),
   place: Place.optional(),
+  /** The test's call of a helper, when the helper's check says too little. */
+  call: z.string().optional(),
 });
 type TestFailure = z.infer<typeof TestFailure>;
 
@@ -63,6 +67,7 @@ export function describeTestFailure(error: RecognisedError): TestFailure {
     message: shortDigest(part("message")),
     wrapper: shortDigest(part("wrapper")),
     isSpecific: !hasOnlyStockWords(part("message") ?? ""),
+    call: shortDigest(part("call")),
     place: site?.line
       ? {
           file: site.file,
@@ -70,6 +75,7 @@ export function describeTestFailure(error: RecognisedError): TestFailure {
           column: site.column,
           function: isTestFile(site.file) ? undefined : part("function"),
           statement: isOwn(site) ? part("statement") : undefined,
+          previous: shortDigest(part("previous")),
         }
       : undefined,
   };
@@ -81,6 +87,7 @@ export function failuresAgree(a: TestFailure, b: TestFailure): boolean {
   return (
     agreeIfTold(a.type, b.type) &&
     a.wrapper === b.wrapper &&
+    a.call === b.call &&
     messagesAgree(a, b) &&
     (a.place && b.place ? placesAgree(a.place, b.place, isSpecific) : isSpecific)
   );
@@ -114,7 +121,12 @@ function placesAgree(a: Place, b: Place, isMessageSpecific: boolean): boolean {
   // Babel's source maps shift the names of functions, which only a report that shows the code lets us put right.
   const isSameSpot = a.line === b.line && a.column !== undefined && a.column === b.column;
   if (!pathsAgree(a.file, b.file) || !(isSameSpot || agreeIfTold(a.function, b.function))) return false;
-  if (a.statement !== undefined && b.statement !== undefined) return statementsAgree(a.statement, b.statement);
+  if (a.statement !== undefined && b.statement !== undefined) {
+    // A test can make one check twice, and then only its line or the code above tells which failed.
+    const isSameCheck =
+      isMessageSpecific || a.line === b.line || (a.previous !== undefined && a.previous === b.previous);
+    return isSameCheck && statementsAgree(a.statement, b.statement);
+  }
   if (a.line === b.line) return true;
   // Lines move with every edit, so another line is the same place only if something else says so.
   return isMessageSpecific && (a.column !== undefined ? a.column === b.column : isTestFile(a.file));

@@ -30,7 +30,9 @@ export function findWeakness({ chain, testName, kind, weakness }: Finding): stri
   const root = chain.at(-1) ?? chain[0];
   if (kind === "test" && root.message === "" && root.type === undefined)
     return !testName && root.frames.length > 0 ? WEAKNESSES.abbreviated : WEAKNESSES.test;
-  const isInTest = kind === "test" || root.frames.some((frame) => isOwn(frame) && isTestFile(frame.file));
+  const isBareCheck = root.type === "AssertionError" && root.frames.length === 0;
+  const isInTest =
+    kind === "test" || isBareCheck || root.frames.some((frame) => isOwn(frame) && isTestFile(frame.file));
   if (isInTest && hidesFailure(root)) return WEAKNESSES.abbreviated;
   const lines = chain.flatMap(({ type = "", message }) => [
     type,

@@ -20,6 +20,10 @@ describe("messages", () => {
     ["open '/Users/kim/My Projects/shop/a.json'", String.raw`open 'C:\Users\ana\shop\a.json'`],
     ["open /tmp/tmpa8x_k2.csv", "open /tmp/tmpzzqwer.csv"],
     ["Cannot read property 'id' of undefined", "Cannot read properties of undefined (reading 'id')"],
+    ["no file caf\u00e9.txt here", "no\u00a0file cafe\u0301.txt\u00a0here"],
+    ["missing keys: name, price", "missing keys: price, name"],
+    ['invalid input syntax for type integer: "abc"', 'invalid input syntax for type integer: "n/a"'],
+    ["pod api-7d9c6b5f48-xkqzt is not ready", "pod api-5f6d7c8b9d-bcwnm is not ready"],
     ["no attribute 'nme'", "no attribute 'nme'. Did you mean: 'name'?"],
   ])("%s is %s", (a, b) => expect(signatureOf(thrown(a))).toBe(signatureOf(thrown(b))));
 

@@ -1,6 +1,6 @@
 import { writeFailure } from "./failure-block.ts";
 
-const FAILED = /^ +× (?<title>.+)/;
+const FAILED = /^ *× (?<title>.+)/;
 const DURATION = / \d+ms$/;
 const REASON = /^ +→ (?<message>.+)/;
 

@@ -16,10 +16,11 @@ const STOCK_WORDS = new Set(
   function has have instance is missing nil none not null object ok received should strictly t the throw to true truthy
   undefined value values was`.split(/\s+/),
 );
-/** First lines of Jest, Node, Vitest and tape, whose values come under them. */
+/** First lines of Jest, Node, Vitest, tape and Python's mocks, whose values come under them. */
 const ONLY_INTRODUCES =
-  /^expect\(received\)\.\w+\(expected\)|^Expected values to be [\w -]+:$|^Snapshot .* mismatched$|^should be \w+ equ\w+$/;
-const ACTUAL_VALUE = /^assert .+?(?= ==| =$)/;
+  /^expect\(received\)\.\w+\(expected\)|^Expected values to be [\w -]+:$|^Snapshot .* mismatched$|^should be \w+ equ\w+$|^expected "[^"]*" to (?:be|have been) [\w ]*called |^expected call not found\.$|^STACK_TRACE_ERROR$/;
+/** Not a date, a path or the like, of which a signature keeps nothing. */
+const ACTUAL_VALUE = /^assert (?:-?[\d.]{1,7}|[[(][\d, ]+[\])]|[^\d@/]+?)(?= ==| =$)/;
 /** In the last link of a chain, it shows that the cause was cut off. */
 const RAISED_FROM = /^raise .* from (?!None)\w+$/;
 const CHAIS_LINE = /^expected .*/;
@@ -57,8 +58,7 @@ export function hidesFailure(thrown: Thrown): boolean {
   const isOneLine = !message.includes("\n");
   if (!isPlaced && isOneLine && message.endsWith("...")) return !showsActualValue(message.slice(0, -3));
   if (isOneLine && ONLY_INTRODUCES.test(message)) return true;
-  if (RAISED_FROM.test(frames[0]?.statement ?? "")) return true;
-  if (!isAssertion(thrown)) return false;
+  if (!isAssertion(thrown)) return RAISED_FROM.test(frames[0]?.statement ?? "");
   // With its place, pytest's abbreviated line is all that any of its reports has.
   if (isOneLine && isAbbreviated(message)) return !isPlaced || message.startsWith("expected ");
   // The stack comes after the diff, so without one the diff may be only its start.

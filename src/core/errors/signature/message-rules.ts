@@ -44,7 +44,22 @@ const WORDING: readonly MessageRule[] = [
   { name: "quotes", pattern: /["`‘’“”]/g, becomes: "'" },
 ];
 
-/** What changes from one run or machine to the next. Plain numbers are judged afterwards. */
+/** What no test would choose as a value. */
+const GENERATED: readonly MessageRule[] = [
+  { name: "pytest's folder", pattern: /pytest-of-[\w.-]{1,40}\/pytest-\d+(?:\/popen-gw\d+)?/g, becomes: "<temporary>" },
+  { name: "temporary name", pattern: /\btmp(?=[a-z]{0,7}[\d_])[a-z\d_]{8}\b/g, becomes: "<temporary>" },
+  { name: "object's hash", pattern: /(?<=[A-Za-z;]@)[a-f\d]{5,8}\b(?![.-])/g, becomes: "<n>" },
+  { name: "set, in hash order", pattern: /(?<=\{)'[^']{0,80}'(?:, '[^']{0,80}'){1,30}(?=\})/g, becomes: sortItems },
+  { name: "UUID", pattern: /(?<![a-f\d])[a-f\d]{8}(?:-[a-f\d]{4}){3}-[a-f\d]{12}/gi, becomes: "<n>" },
+  {
+    name: "clock's reading",
+    pattern: /\b\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d[.,](?!000|999)\d+(?:Z|[+-]\d\d:?\d\d)?/g,
+    becomes: "<time>",
+  },
+  { name: "object's address", pattern: /\b0x[\da-f]{9,16}\b/gi, becomes: "<n>" },
+];
+
+/** What else changes from one run or machine to the next. Plain numbers are judged afterwards. */
 const VOLATILE: readonly MessageRule[] = [
   BUNDLE_IN_MESSAGE,
   {
@@ -54,17 +69,12 @@ const VOLATILE: readonly MessageRule[] = [
       /-(?:[b-df-hj-np-tv-z2-9]{8,10}|\d{8})-[b-df-hj-np-tv-z2-9]{5}(?![A-Za-z\d])|(?<=\b[Pp]ods?[ /]'?[a-z][a-z\d-]{0,62})-[b-df-hj-np-tv-z2-9]{5}(?![\w-])/g,
     becomes: "",
   },
-  { name: "pytest's folder", pattern: /pytest-of-[\w.-]{1,40}\/pytest-\d+(?:\/popen-gw\d+)?/g, becomes: "<temporary>" },
-  { name: "temporary name", pattern: /\btmp(?=[a-z]{0,7}[\d_])[a-z\d_]{8}\b/g, becomes: "<temporary>" },
-  { name: "object's hash", pattern: /(?<=[A-Za-z;]@)[a-f\d]{5,8}\b(?![.-])/g, becomes: "<n>" },
-  { name: "set, in hash order", pattern: /(?<=\{)'[^']{0,80}'(?:, '[^']{0,80}'){1,30}(?=\})/g, becomes: sortItems },
   {
     name: "names listed from a set",
     pattern:
       /(?<=\b(?:missing|unknown|unexpected|required|extra|unsupported|one of)\b[a-z() ]{0,30}: [[(]?)'?[\w.-]{1,60}'?(?:, '?[\w.-]{1,60}'?){1,30}(?=[\])]|$)/gi,
     becomes: sortItems,
   },
-  { name: "UUID", pattern: /(?<![a-f\d])[a-f\d]{8}(?:-[a-f\d]{4}){3}-[a-f\d]{12}/gi, becomes: "<n>" },
   {
     name: "date",
     pattern: /\b\d{4}[-/]\d\d[-/]\d\d(?:[T _]\d\d[:_-]\d\d(?:[:_-]\d\d)?(?:[.,_]\d+)?(?:Z|[+-]\d\d:?\d\d)?)?/g,
@@ -95,7 +105,9 @@ const VOLATILE: readonly MessageRule[] = [
   },
 ];
 
-export const MESSAGE_RULES: readonly MessageRule[] = [...WORDING, ...VOLATILE];
+export const MESSAGE_RULES: readonly MessageRule[] = [...WORDING, ...GENERATED, ...VOLATILE];
+/** For compared values that differ only in a date, a size or the like. */
+export const RULES_FOR_VALUES: readonly MessageRule[] = [...WORDING, ...GENERATED];
 
 function sortItems(list: string): string {
   return list.split(", ").sort().join(", ");

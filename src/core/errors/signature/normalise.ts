@@ -1,10 +1,12 @@
 import { statesBothValues } from "./assertion.ts";
+import { masksDifference } from "./compared-values.ts";
 import { maskPaths } from "./message-paths.ts";
-import { MESSAGE_RULES, type MessageRule } from "./message-rules.ts";
+import { MESSAGE_RULES, type MessageRule, RULES_FOR_VALUES } from "./message-rules.ts";
 import { maskNumbers, maskVolatileNumbers } from "./numbers.ts";
 
 const MAX_LINES = 10;
 const MAX_LENGTH = 600;
+const MAX_ASSERTION_LINES = 100;
 const MAX_ASSERTION_LENGTH = 2000;
 
 /** From here on a message lists who imported what or gives general advice, or has run into a wrapper's output. */
@@ -40,10 +42,13 @@ export function normaliseAssertion(
   const [first = ""] = lines;
   const isBounded = BOUND.test(first);
   const isRestated = HAS_DIFF.test(message) && statesBothValues(first);
-  return normaliseLines(isRestated ? [first] : inFixedOrder(lines), MAX_ASSERTION_LENGTH, (line) => {
-    const text = maskVolatileText(maskPaths(applyRules(line, wording), files));
-    return maskVolatileNumbers(text.replace(PREAMBLE, maskNumbers), isBounded);
-  });
+  const told = (isRestated ? [first] : inFixedOrder(lines))
+    .slice(0, MAX_ASSERTION_LINES)
+    .map((line) => applyRules(line, wording).replace(/\s+/g, " "));
+  const mask = (text: string): string =>
+    maskVolatileNumbers(maskVolatileText(maskPaths(text, files)).replace(PREAMBLE, maskNumbers), isBounded);
+  const maskLess = (text: string): string => applyRules(maskPaths(text, files), RULES_FOR_VALUES);
+  return normaliseLines(told, MAX_ASSERTION_LENGTH, masksDifference(told, mask) ? maskLess : mask);
 }
 
 export function normaliseText(line: string): string {

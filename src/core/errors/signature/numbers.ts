@@ -71,7 +71,7 @@ export function maskNumbers(line: string): string {
 export function maskVolatileNumbers(line: string, isBounded: boolean): string {
   return line.replace(NUMBER, (number: string, at: number) => {
     const before = line.slice(Math.max(0, at - CONTEXT), at);
-    const isMeasured = isBounded ? number.length > 1 && !isHttpStatus(number) : MILLIONS.test(number);
+    const isMeasured = isBounded ? number.length > 2 && !isHttpStatus(number) : MILLIONS.test(number);
     const isEphemeralPort = PORT.test(before) && Number(number) >= FIRST_EPHEMERAL_PORT;
     return isMeasured || isEphemeralPort || VOLATILE_LABEL.test(before) ? "<n>" : number;
   });

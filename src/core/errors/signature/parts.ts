@@ -5,7 +5,7 @@ import type { Frame, SignaturePart } from "../recognition.ts";
 import { hasOnlyStockWords, hasRareValues, isAssertion } from "./assertion.ts";
 import { isMinified, isMinifiedName, MINIFIED_WORDING } from "./bundles.ts";
 import { fileIdentity } from "./file-identity.ts";
-import { normaliseAssertion, normaliseMessage, normaliseText } from "./normalise.ts";
+import { maskVolatileText, normaliseAssertion, normaliseMessage, normaliseText } from "./normalise.ts";
 
 /** Runners cut long lines of code to the terminal's width. */
 const STATEMENT_LENGTH = 60;
@@ -37,12 +37,16 @@ export function partsOf(finding: Finding): SignaturePart[] {
   const [thrower, caller] = functionNames(
     own.filter((frame) => !((kind === "test" || isCheck) && isTestFile(frame.file))),
   );
-  const statement = normaliseText(site?.statement?.slice(0, STATEMENT_LENGTH) ?? "");
+  const isStockCheck = isCheck && hasOnlyStockWords(message);
+  // With nothing else to go by, numbers tell one check from the next, and one row of a table of tests from the next.
+  const normalise = isStockCheck ? maskVolatileText : normaliseText;
+  const quote = (code = ""): string => normalise(code.slice(0, STATEMENT_LENGTH));
+  const statement = quote(site?.statement);
   const isVague = (!NAMES_SOMETHING.test(message) || ABOUT_A_BUILT_IN.test(message)) && !RAISES.test(statement);
   // Some reporters print no line of code. With rare values, the column is enough in its place.
   const isToldByValues = isCheck && site?.column !== undefined && hasRareValues(message);
   // JavaScript's runners give a check no message of its own, and most print no line of code.
-  const isToldByLine = isCheck && finding.language === "javascript" && statement === "" && hasOnlyStockWords(message);
+  const isToldByLine = isStockCheck && finding.language === "javascript" && statement === "";
   const ownFiles = own.map((frame) => frame.file);
   // Merging two bugs hands out a wrong fix, while splitting one still finds it as similar.
   // So a folder that may come and go is doubted only for a lone place, and not in a stack.
@@ -67,17 +71,26 @@ export function partsOf(finding: Finding): SignaturePart[] {
       ? counted("statement", statement, "the message alone does not say which line failed")
       : ignored("statement", statement, "the message says enough, and an edit to the line is not a new bug"),
     failedInTest
-      ? counted("test", normaliseText(testName?.replaceAll(" > ", " ") ?? ""), "the failure is in the test itself")
+      ? counted("test", normalise(testName?.replaceAll(" > ", " ") ?? ""), "the failure is in the test itself")
       : ignored("test", testName, "many tests can reach one bug"),
+    counted("previous", isStockCheck ? quote(site?.previous) : "", "a test can make the very same check twice"),
+    counted("call", isStockCheck ? describeCall(own) : "", "a test's helper fails in the same words for each call"),
     counted(
       "column",
       isToldByValues || (isColumnTelling && isVague && !thrower) ? site?.column?.toString() : "",
       "nothing else tells two places in the file apart",
     ),
     isToldByLine
-      ? counted("line", site?.line?.toString(), "nothing else tells two checks in the test apart")
+      ? counted("line", (site ?? frames[0])?.line?.toString(), "nothing else tells two checks in the test apart")
       : ignored("line", site?.line?.toString(), "lines move with every edit"),
   ].filter((part) => part.value !== "");
+}
+
+/** Where the test called the helper whose check failed: the line of code, or its number if the code is not shown. */
+function describeCall([site, ...callers]: readonly Frame[]): string | undefined {
+  const call = callers.findLast(({ file }) => isTestFile(file));
+  if (!call || (call.file === site?.file && call.line === site.line)) return undefined;
+  return call.statement ? maskVolatileText(call.statement.slice(0, STATEMENT_LENGTH)) : call.line?.toString();
 }
 
 /** Without receivers and modifiers (`Object.`, `async`), which differ between runtimes. */

@@ -1,4 +1,4 @@
-import { isOwn, toFrame } from "../../frame.ts";
+import { isCode, isOwn, toFrame } from "../../frame.ts";
 import { dedent, indentOf } from "../../log/lines.ts";
 import { isTestFile } from "../../paths/file-kinds.ts";
 import type { Frame, Thrown } from "../../recognition.ts";
@@ -58,7 +58,11 @@ function parseLink(lines: readonly string[]): Thrown {
 
   // Node shows the failing line only on a crash, so outside tests it cannot be relied on.
   const failing = frames.find(isOwn);
-  if (failing?.line && isTestFile(failing.file)) failing.statement = statementAt(lines, failing.line);
+  if (failing?.line && isTestFile(failing.file)) {
+    const { line } = failing;
+    failing.statement = statementAt(lines, line);
+    failing.previous = [1, 2].map((distance) => statementAt(lines, line - distance)).find(isCode);
+  }
   const place = PLACE_PROPERTIES.exec(lines.join("\n"))?.groups;
   if (place) frames.unshift(toFrame(place));
 

@@ -7,9 +7,8 @@ const MAX_OPERAND_LENGTH = 28;
 const MAX_ITEMS = 4;
 const KEPT = 12;
 const CONTAINER_OR_TEXT = /^(?:[[{('"<]|b')/;
-/** It also cuts its explanation, which leaves room for this many keys. */
-const MAX_KEYS = 3;
-const MAX_ITEM_LENGTH = 150;
+/** It also cuts its explanation, which leaves about this much room for the keys that differ. */
+const KEYS_LENGTH = 450;
 const EXPLANATION = /^(?:assert |pytest introspection follows)/;
 const FIRST_DIFFERENCE = /^At index \d+ diff: /;
 const EXTRA_ITEM = /^(?:Left|Right) contains (?:one more item|\d+ more items, first extra item): /;
@@ -17,13 +16,16 @@ const EXTRA_IN_SET = /^Extra items in the (?:left|right) set:$/;
 const END_OF_SET = /^(?:Extra items |Use -v|Full diff|\.\.\.|$)/;
 const KEY = /^\{(?<key>'[^']*'): /;
 const MORE_ITEMS = /^(?:Left|Right) contains \d+ more items?:$/;
+const SAYS_NOTHING = /^assert (?:False|None|not True)$/;
+const WHERE = /^\+ +where /;
+const TOKEN = /[\w.:-]+|./g;
 const COMPARES_TEXT = /^assert ['"].* == ['"]/;
 const CHANGED = /^[+-] (?! +(?:where|and) )/;
 
 /** Values that one verbosity shows whole and another cuts short. */
 export const ASSERTION_WORDING: readonly MessageRule[] = [
   { name: "left operand", pattern: /(?<=^assert ).+?(?= [=!]= )/g, becomes: abbreviate },
-  { name: "right operand", pattern: /(?<= (?:[=!]=|in) )[[{('"<A-Zb].*/g, becomes: abbreviate },
+  { name: "right operand", pattern: /(?<= [=!]= )[[{('"<A-Zb].*/g, becomes: abbreviate },
 ];
 
 /** Of an object, the ends that pytest always shows. The explanation says where a container or a text differs. */
@@ -42,7 +44,8 @@ export function withoutExplanation(thrown: Thrown): Thrown {
         ...differingItems(rest),
         ...differingKeys(rest),
         ...extraItems(rest),
-        ...(COMPARES_TEXT.test(first) ? differingWords(rest) : []),
+        ...(COMPARES_TEXT.test(first) ? differingText(rest) : []),
+        ...(SAYS_NOTHING.test(first) ? origin(rest) : []),
       ]
     : rest.slice(
         0,
@@ -64,28 +67,40 @@ function extraItems(explanation: readonly string[]): string[] {
     start,
     findLine(explanation, start, (line) => END_OF_SET.test(line)),
   );
-  return start > 0 && items.length <= MAX_KEYS ? [`${explanation[start - 1]} ${items.sort().join(", ")}`] : [];
+  return start > 0 ? [`${explanation[start - 1]} ${items.sort().join(", ")}`] : [];
 }
 
 function differingKeys(explanation: readonly string[]): string[] {
-  const keys = explanation
-    .filter((line, at) => line.includes("} != {") || MORE_ITEMS.test(explanation[at - 1] ?? ""))
-    .flatMap((line) =>
-      line.includes("} != {") && line.length <= MAX_ITEM_LENGTH ? line : (KEY.exec(line)?.groups?.key ?? []),
-    );
-  return keys.length > 0 && keys.length <= MAX_KEYS ? [`Differing items: ${keys.sort().join(", ")}`] : [];
+  const changed = explanation.filter((line) => line.includes("} != {")).sort();
+  const extra = explanation.filter((_, at) => MORE_ITEMS.test(explanation[at - 1] ?? ""));
+  return [
+    ...changed.map((line) => `Differing items: ${line.slice(0, KEYS_LENGTH / changed.length)}`),
+    ...extra.map((line) => `Extra items: ${KEY.exec(line)?.groups?.key ?? ""}`),
+  ];
 }
 
-/** How much text surrounds a change depends on the verbosity, but the changed words do not. */
-function differingWords(explanation: readonly string[]): string[] {
-  const changes = explanation.filter((line) => CHANGED.test(line));
-  const [expected = [], actual = []] = ["-", "+"].map((mark) =>
-    changes
-      .find((line) => line.startsWith(mark))
-      ?.slice(2)
-      .split(" "),
-  );
-  const added = actual.filter((word) => !expected.includes(word));
-  const words = added.length > 0 ? added : expected.filter((word) => !actual.includes(word));
-  return words.length > 0 ? [`Differing words: ${words.join(" ")}`] : [];
+/** How much text surrounds a change depends on the verbosity, but the change does not. */
+function differingText(explanation: readonly string[]): string[] {
+  const changes = explanation.filter((line) => CHANGED.test(line)).map((line) => line.replace(/\.\.\.$/, ""));
+  const [expected = [], actual = []] = ["-", "+"].map((mark): string[] => {
+    const text = changes.find((line) => line.startsWith(mark))?.slice(2);
+    return text?.match(TOKEN) ?? [];
+  });
+  const before = countShared(expected, actual);
+  const after = countShared(expected.slice(before).reverse(), actual.slice(before).reverse());
+  const middle = (tokens: readonly string[]): string => tokens.slice(before, tokens.length - after).join("");
+  return changes.length > 0 ? [`Differing text: '${middle(actual)}' != '${middle(expected)}'`] : [];
+}
+
+function countShared(ours: readonly string[], theirs: readonly string[]): number {
+  const first = ours.findIndex((token, at) => token !== theirs[at]);
+  return first < 0 ? ours.length : first;
+}
+
+/** The call that gave a bare `False`, whose arguments are all the values that the report has. */
+function origin(explanation: readonly string[]): string[] {
+  return explanation
+    .filter((line) => WHERE.test(line))
+    .slice(0, 1)
+    .map((line) => line.replace(WHERE, "where "));
 }

@@ -1,4 +1,4 @@
-import { toFrame } from "../../frame.ts";
+import { isCode, toFrame } from "../../frame.ts";
 import { dedent, findLine } from "../../log/lines.ts";
 import type { Frame, Thrown } from "../../recognition.ts";
 import { WEAKNESSES } from "../../weakness.ts";
@@ -79,13 +79,19 @@ function parseEntries(lines: readonly string[]): Frame[] {
   const frames: Frame[] = [];
   let name: string | undefined;
   let statement: string | undefined;
+  let previous: string | undefined;
   for (const [at, line] of lines.entries()) {
     name ??= DEFINITION.exec(line)?.groups?.name;
     if (line.startsWith(">")) statement ??= line.slice(1);
+    if (statement === undefined && line.startsWith("    ") && isCode(line)) previous = line.trim();
     const place = RAISED.test(line) ? undefined : (PLACE.exec(line) ?? FIXTURE_USER.exec(line))?.groups;
     if (!place) continue;
-    frames.push(toFrame(place.name ? { ...place, statement: lines[at + 1] } : { ...place, name, statement }));
-    name = statement = undefined;
+    frames.push(
+      place.name
+        ? toFrame({ ...place, statement: lines[at + 1] })
+        : { ...toFrame({ ...place, name, statement }), previous: name && previous },
+    );
+    name = statement = previous = undefined;
   }
   return frames;
 }
