@@ -9,6 +9,7 @@ import { cases as secretCases } from "../../test/fixtures/corpus/secrets.mjs";
 import { firstErrorLine, normalisedText } from "./baselines.ts";
 import { type Case, corpusFiles, HELD_OUT, loadCases } from "./corpus.ts";
 import { scoreLocations, scorePairs, signatureOf, type Tally } from "./score.ts";
+import { HELD_OUT_RUNS, KINDS, loadRuns, type Outcome, scoreVariants, TUNED_RUNS } from "./variants.ts";
 
 const SECRET_SEEDS = 50;
 
@@ -48,6 +49,29 @@ console.log(
       : [...withBaselines("all of the above, tuned on", all), ...withBaselines("held out", loadCases(HELD_OUT))]),
   ]),
 );
+
+function variantRow(name: string, outcomes: readonly Outcome[]): Record<string, string | number> {
+  const among = (some: readonly Outcome[], test: (outcome: Outcome) => boolean): string =>
+    share(some.filter(test).length, some.length);
+  const distinct = outcomes.filter(({ isIndistinct }) => !isIndistinct);
+  return {
+    "variants of a test": name,
+    "same error": among(outcomes, ({ answer }) => answer === "same"),
+    "same or similar": among(outcomes, ({ answer }) => answer !== "none"),
+    "taken for the other bug": among(distinct, ({ mistakenFor }) => mistakenFor.includes("base")),
+    "for any variant of it": among(distinct, ({ mistakenFor }) => mistakenFor.length > 0),
+    "bugs print alike": outcomes.length - distinct.length,
+  };
+}
+
+if (positionals.length === 0) {
+  const rows = Object.entries({ "tuned on": TUNED_RUNS, "held out": HELD_OUT_RUNS }).flatMap(([name, path]) => {
+    const outcomes = scoreVariants(loadRuns(path));
+    const ofKind = (kind: Outcome["kind"]): Outcome[] => outcomes.filter((each) => each.kind === kind);
+    return [variantRow(name, outcomes), ...KINDS.map((kind) => variantRow(`  ${kind}`, ofKind(kind)))];
+  });
+  console.log(`\n${table(rows)}`);
+}
 
 const planted = Array.from({ length: SECRET_SEEDS }, (_, seed) => secretCases(seed + 1)).flat();
 const [secrets, lookAlikes] = [planted.filter(({ secret }) => secret), planted.filter(({ keep }) => keep)];
