@@ -1,6 +1,6 @@
 import { FAILURES_HEADING, isWork, type Sign, signOf } from "./fallback/error-line.ts";
 import { parseTitle, readFailedTest } from "./fallback/failed-test.ts";
-import { isRelayed } from "./fallback/generic.ts";
+import { isAdvice as givesAdvice, isRelayed } from "./fallback/generic.ts";
 import { findPlaces } from "./fallback/places.ts";
 import { CAUSE, readStatedError, type Surroundings } from "./fallback/stated-error.ts";
 import type { Finding } from "./formats/format.ts";
@@ -15,6 +15,12 @@ const LINES_AROUND = 40;
 const LINES_UNDER_NAME = 8;
 
 const ERROR_TAG = /^(?:\[error\]|npm err)/i;
+const IGNORES_LAST_LINE = /^\W{0,4}ignor(?:ing|ed)\W?$/i;
+/** Frameworks print these with a stack, and go on. */
+const NOTICE = /^(?:DEPRECATION(?: WARNING)?|WARNING)(?::|$)/;
+/** A program that was given a bad argument prints its help, which may say anything. */
+const HELP_HEADING = /^(?:usage|synopsis|options):/i;
+const IN_HELP = /^(?:\s|$|[A-Z][\w ]{1,30}:$)/;
 
 /** The signs of a line that may be the cause. */
 const ERROR_SIGNS = ["failed test", "label", "place", "complaint", "mention", "summary"] as const;
@@ -59,19 +65,26 @@ function readSigns(lines: readonly string[], passages: readonly Passage[], read:
     const said = findings
       .slice(0, MAX_OF_A_SIGN)
       .map(({ testName, chain }) => testName ?? chain[0].message.slice(0, 40));
+    // The general reader of failed tests may find how they failed.
+    const hasOnlyNames = vague.has(passage) && findings.every((each) => findWeakness(each) === WEAKNESSES.test);
     for (const [offset, line] of lines.slice(at, end).entries()) {
       // A format also takes lines in which it finds no failure, such as tests that passed and a wrapper's notes.
       const sign = findings.length === 0 ? signOf(line) : undefined;
       // A report that says nothing of its own may have the detail in lines that its format passed over.
       const isPassedOver = vague.has(passage) && offset > 0 && !said.some((words) => words && line.includes(words));
-      if (!isPassedOver) signs[at + offset] = isWork(sign) || sign === "summary" ? sign : "read";
+      if (!isPassedOver && !(hasOnlyNames && signOf(line) === "failed test"))
+        signs[at + offset] = isWork(sign) || sign === "summary" ? sign : "read";
     }
   }
   // Once a wrapper has said that its child failed, the lines that it goes on to tag as errors are advice.
+  let isHelp = false;
   let isAdvice = false;
   for (const [at, line] of lines.entries()) {
     const isTagged = ERROR_TAG.test(line);
-    isAdvice = isTagged && (isAdvice || isRelayed(line));
+    isAdvice = isTagged && (isAdvice || isRelayed(line) || givesAdvice(line));
+    isHelp = HELP_HEADING.test(line) || (isHelp && IN_HELP.test(line));
+    if (isHelp) signs[at] ??= "read";
+    if (IGNORES_LAST_LINE.test(lines[at + 1] ?? "")) signs[at] ??= "warning";
     if (line !== "") signs[at] ??= isAdvice && findPlaces(line).length === 0 ? "summary" : signOf(line);
   }
   return signs;
@@ -82,7 +95,9 @@ export function isRelay({ finding: { chain } }: Candidate): boolean {
   return chain.every(({ message }) => !message.includes("\n") && isRelayed(message));
 }
 
-function toCandidate(finding: Finding, passage: Passage, sign?: ErrorSign): Candidate {
+function toCandidate(read: Finding, passage: Passage, sign?: ErrorSign): Candidate {
+  const [{ type, message }] = read.chain;
+  const finding: Finding = read.kind === "error" && NOTICE.test(type ?? message) ? { ...read, kind: "warning" } : read;
   return { finding, weakness: findWeakness(finding), sign, passage };
 }
 

@@ -90,11 +90,16 @@ function readStep({ output: text, ending: mark, outcome }: Step): Chosen[] {
   return ranked.map((each) => ({ ...each, output }));
 }
 
-/** The likeliest step holds the cause, unless it only prints what is left of a failure that another step tells. */
+/**
+ * The likeliest step holds the cause, unless it only prints what is left of a failure that another step tells. As in one
+ * step, a failed test comes before any other error.
+ */
 function everyFailure(readings: Chosen[][]): Chosen[] {
-  const isTelling = ([best]: Chosen[]): boolean =>
-    best !== undefined && !best.weakness && best.finding.kind !== "symptom";
-  return [...readings.filter(isTelling), ...readings.filter((each) => !isTelling(each))].flat();
+  const order = ([best]: Chosen[]): number => {
+    if (!best || best.weakness || best.finding.kind === "symptom") return 2;
+    return best.finding.kind === "test" ? 0 : 1;
+  };
+  return readings.toSorted((a, b) => order(a) - order(b)).flat();
 }
 
 function likeliest(readings: Chosen[][]): Chosen[] {

@@ -23,6 +23,10 @@ const WEAK_TEST = 58;
 const ABBREVIATED_TEST = 84;
 /** A linter fails on its warnings, so one that only a summary follows is the cause. */
 const LAST_WARNING = 20;
+/** So is the first one of a run that ends by counting them. */
+const COUNTED_WARNING = 33;
+const COUNTS_WARNINGS = /\b[1-9]\d* (?:violation|warning|problem|offen[sc]e|issue)s?\b(?! generated)/i;
+const LAST_LINES = 4;
 /** After a crash, a doubtful line is more likely to be normal output. */
 const CRASH = 45;
 /** A script's exception about its child's exit loses to whatever the child said. */
@@ -34,6 +38,8 @@ const PASSED_TEST_WEIGHT = 500;
 const SOME_FAILED = /\b[1-9]\d* (?:\w+ )?(?:fail|errors?\b)|\b(?:fail\w*|errors)\W{1,6}[1-9]/i;
 /** Errors with no more output than this between them are one report, and the first of them is the cause. */
 const MAX_GAP = 7;
+/** Targets that are built side by side print in between. */
+const MAX_GAP_IN_A_BUILD = 60;
 
 /**
  * A program that goes on printing has survived an error. So an error loses a share of its strength each time that the
@@ -61,7 +67,9 @@ interface Scored extends Candidate {
 
 /** The candidates that are worth telling, the cause first. */
 export function rank(candidates: readonly Candidate[], lines: readonly string[], signs: LineSigns): Ranked[] {
-  const sorted = score(candidates, measureOutput(lines, signs, weighPassedTest(candidates, lines))).sort(
+  const output = measureOutput(lines, signs, weighPassedTest(candidates, lines));
+  const isLinted = lines.slice(-LAST_LINES).some((line) => COUNTS_WARNINGS.test(line));
+  const sorted = score(candidates, asFirstPrinted(candidates, lines, output), isLinted).sort(
     (a, b) => b.score - a.score,
   );
   const [cause] = sorted;
@@ -89,15 +97,31 @@ function measureOutput(lines: readonly string[], signs: LineSigns, passedTest: n
   return after;
 }
 
-function score(candidates: readonly Candidate[], outputAfter: readonly number[]): Scored[] {
-  let next: { own: number; after: number } | undefined;
+/** A doubtful line that is printed again and again has been survived for as long as its first copy. */
+function asFirstPrinted(candidates: readonly Candidate[], lines: readonly string[], outputAfter: number[]): number[] {
+  const first = new Map<string | undefined, number>();
+  const adjusted = [...outputAfter];
+  for (const { sign, passage } of candidates) {
+    if (sign !== "complaint" && sign !== "mention") continue;
+    const { at } = passage;
+    adjusted[at] = first.get(lines[at]) ?? outputAfter[at] ?? 0;
+    first.set(lines[at], adjusted[at]);
+  }
+  return adjusted;
+}
+
+function score(candidates: readonly Candidate[], outputAfter: readonly number[], isLinted: boolean): Scored[] {
+  let next: { own: number; after: number; kind: string } | undefined;
   const scored = candidates.toReversed().map((candidate) => {
     const own = outputAfter[candidate.passage.at] ?? 0;
+    if (isLinted && candidate.finding.kind === "warning") return { ...candidate, after: own, score: COUNTED_WARNING };
     const strength = candidate.finding.kind === "warning" && own === 0 ? LAST_WARNING : rateStrength(candidate);
     const isSure = strength >= STRENGTH.symptom;
-    const after = isSure && next && own - next.own <= MAX_GAP ? next.after : own;
-    if (isSure) next = { own, after };
-    const { grace, share, limit } = DECAY[isSure ? classify(candidate.finding) : "doubtful"];
+    const kind = isSure ? classify(candidate.finding) : "doubtful";
+    const gap = kind === "diagnostic" && next?.kind === kind ? MAX_GAP_IN_A_BUILD : MAX_GAP;
+    const after = isSure && next && own - next.own <= gap ? next.after : own;
+    if (isSure) next = { own, after, kind };
+    const { grace, share, limit } = DECAY[kind];
     const loss = Math.min(limit, share * Math.log2(Math.max(1, after / grace)));
     return { ...candidate, after, score: strength * (1 - loss) };
   });

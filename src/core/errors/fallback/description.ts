@@ -2,7 +2,7 @@ import type { Finding } from "../formats/format.ts";
 import { findLine } from "../log/lines.ts";
 import { WEAKNESSES } from "../weakness.ts";
 import { isChatter, isRemark, signOf } from "./error-line.ts";
-import { isGeneric } from "./generic.ts";
+import { isGeneric, isRelayed } from "./generic.ts";
 import { findPlaces } from "./places.ts";
 import { withoutPlaces } from "./statement.ts";
 
@@ -30,7 +30,9 @@ export function readDescription(allLines: readonly string[]): Finding {
  */
 export function readLastWords(allLines: readonly string[]): Finding | undefined {
   const lines = allLines.filter((line) => /\p{L}/u.test(line));
-  const end = lines.slice(-MAX_LINES);
+  // Other commands of the step may have run since.
+  const afterSummary = lines.findLastIndex((line) => isRelayed(line)) + 1 || lines.length;
+  const end = lines.slice(0, afterSummary < lines.length - MAX_LINES ? afterSummary : undefined).slice(-MAX_LINES);
   // A summary may lead on to its reason in the next line. The rest of what follows it is advice and statistics.
   const summary = findLine(end, 0, (line) => signOf(line) === "summary" && !line.endsWith(":"));
   const said = end.slice(0, FINDS_FAULT.test(end[summary + 1] ?? "") ? summary + 2 : summary);

@@ -26,15 +26,17 @@ const DURATION = String.raw`(?: +[([]?(?:in )?\d[\d.]* ?(?:ms|s|secs?|seconds)[)
 /** What stands before or after the name of a test that failed. */
 export const FAILED_TEST = new RegExp(
   [
-    String.raw`^[^\w│├└|]{0,8}?(?:\d+[.)] )?(?:\[ *(?:FAIL(?:ED|URE)?|[Ff]ail(?:ed)?|-) *\]:?|FAIL(?:ED|URE)?(?:[:!]+| in\b|(?=\s))|ERROR in(?= \()|(?:Failure|Failed test|Failed(?=: +\S+$)|Test [Ff]ailed)(?::|(?= \())|not ok\b(?: \d+)?|[✕✗✘✖❌⨯](?= ))[ -]*`,
-    String.raw`(?:[ .:]\[? ?(?:FAIL(?:ED|URE)?|<<< ERROR|\*+ ?(?:failed|FAILED) ?\*+)|\.\.\. (?:ERROR|fail)|\.{4}Failed| {2}\[?(?:[Ff]ail(?:ed)?|ERROR)) ?\]?!?${DURATION}$`,
-    String.raw` \(FAILED - \d+\)$`,
+    String.raw`^[^\w│├└|]{0,8}?(?:\d+[.)] )?(?:\[ *(?:FAIL(?:ED|URE)?|[Ff]ail(?:ed)?|-) *\]:?|FAIL(?:ED|URE)?(?:[:!]+| in\b|(?=\s))|ERROR in(?= \()|(?:Failure|Failed tests?(?=: +\S| \()|Failed(?=: +\S+$)|Test [Ff]ailed)(?::|(?= \())|not ok\b(?: \d+)?|[✕✗✘✖❌⨯](?= )(?! +(?:\d+:\d+|#\d+:) ))[ -]*`,
+    String.raw`(?:[ .:]\[? ?(?:FAIL(?:ED|URE)?|<<< ERROR|\*+ ?(?:failed|FAILED)(?: test case \d+ of \d+)? ?\*+)|\.\.\. (?:ERROR|fail)|\.{4}Failed| {2}\[?(?:[Ff]ail(?:ed)?|ERROR)) ?\]?!?${DURATION}$`,
+    String.raw` \(FAILED - \d+\)$|(?:^|:(?= ))(?: ?Test Failed| ?Error During Test) at(?= )`,
   ].join("|"),
 );
 /** The name of a test that failed is on the next line. */
 export const FAILURES_HEADING = new RegExp(
   String.raw`^\W{0,6}(?:\d+\) )?(?:\[FAIL(?:ED)?\]${DURATION}|(?:[Ff]ailures?|(?:Failing|Failed) (?:tests|examples|specs)|Tests in error|FAILED TESTS):|\d+ failing)$`,
 );
+/** A checker's list of what it found is on the next lines. */
+export const PROBLEMS_HEADING = /^(?:Errors|Issues|Problems|Violations|Offen[sc]es)(?: found)? ?:\W{0,3}$/;
 
 /** Tools that run no tests mark their errors in the same ways. */
 const MARKED_COMPLAINT =
@@ -44,7 +46,7 @@ const MARKED_COMPLAINT =
 export const LEVEL_TAG = /^(?:\[(?:info|error)\]|npm (?:ERR!|error))(?: |$)/i;
 
 const LABEL = new RegExp(
-  String.raw`[A-Za-z](?:Error|Exception)[:)]|(?:^|[\s[(:])${SEVERITY}(?:\[\w+\]| [A-Z]*\d+| ?\([^()]{1,80}\)| )?[:\]!]|panicked at |^(?:[A-Z]\w+ )?Error (?:at|in|on) |^\[!\] |^! [A-Z]|\| ERROR +\||^Unhandled |^Uncaught |^\s+\d+:\d+ +(?:error|✖) |^\W{0,3}(?:ERROR|FATAL|ERR!|E:) |level"?[=:] ?"?(?:error|fatal)`,
+  String.raw`[A-Za-z](?:Error|Exception)(?:[:)]| : )|(?:^|[\s[(:])${SEVERITY}(?:\[\w+\]| [A-Z]*\d+| ?\([^()]{1,80}\)| )?[:\]!]|panicked at |^(?:[A-Z]\w+ )?Error (?:at|in|on) |^\[!\] |^! [A-Z]|\| ERROR +\||^Unhandled |^Uncaught |^\s+\d+:\d+ +(?:error|✖) |^\s*[✖✗] +(?:\d+:\d+|#\d+:) |\] \(X\) |^\W{0,3}(?:ERROR|FATAL|ERR!|E:) |level"?[=:] ?"?(?:error|fatal)`,
 );
 const PLACE =
   /\.\w{1,10}(?:(?::|[:"]? line )\d+(?:[:.]\d+)?: |:\d+:[A-Za-z]|: \d+: |\(\d+(?:,\d+)?\) ?: |:\d+:\d+ (?=\S))(?!\s*(?:[Ww]arning|[Nn]ote|[Ii]nfo|[Hh]int|in [`']))/;
@@ -54,11 +56,14 @@ const MENTION =
   /(?<![\w./-])(?:errors?|exception|fail(?:s|ed|ing|ures?)?|fatal|abort(?:ed|ing)?|crash(?:ed)?|killed)(?![\w/-]|\.\w)/i;
 
 const WARNING =
-  /^\W{0,4}(?:(?:[\w.-]{1,30}:? )?(?:warn(?:ing)?|W:|deprecat\w+)(?![\w-])|npm notice|hint\b|note\b|⚠)|[\s:[](?:warning|note)[:\]]|\blevel"?[=:] ?"?warn/i;
+  /^\W{0,4}(?:(?:[\w.-]{1,30}:? )?(?:warn(?:ing)?|W:|deprecat\w+)(?![\w-])|npm notice|hint\b|note\b|⚠)|[\s:[](?:warning|note|\w{1,30}Warning)[:\]]|\blevel"?[=:] ?"?warn/i;
+/** The program says that it goes on regardless. */
+const TOLERATED = /\((?:ignored|non-fatal)\)|[,.;-] ?(?:ignoring|continuing|falling back)\b/i;
 const PASSED_TEST =
-  /^\s*(?:[✓✔√] |ok +\S|(?:--- )?\[?PASS(?:ED)?\b|\[ *(?:OK|ok|\+) *\])|^test .* \.\.\. ok$|\) \.\.\. ok$| PASSED(?: +\[ *\d+%\])?$|\.{4}Passed$|Failures: 0, Errors: 0/;
+  /^\s*(?:[✓✔√] |ok +\S|(?:--- )?\[?PASS(?:ED)?\b|\[ *(?:OK|ok|\+) *\])|^test .* \.\.\. ok$|\) \.\.\. ok$| PASSED(?: +\[ *\d+%\])?$|\.{4}Passed$|Failures: 0, Errors: 0|^OK \(\d+ tests?\b/;
 const PROGRESS: readonly RegExp[] = [
   /^\W{0,2}(?:TRACE|DEBUG|INFO|NOTICE)\b|\blevel"?[=:] ?"?(?:trace|debug|info)/i,
+  /^.{0,24}\d\d:\d\d:\d\d.{0,24}[\s[](?:TRACE|DEBUG|INFO)[\s\]:]/,
   /^\s*(?:[$▸] |[=-]{1,3}> |\[ *RUN *\]|=== RUN|\[command\])|^> |^\++ ?[a-z./]|^(?:#\d+| >) \[/,
   /(?:\.\.\.| {2}|: ) ?\[? ?(?:ok|OK|PASS|passed|done|yes|no|skipped) ?\]?$|(?:Skipped|SKIPPED)(?: +\[ *\d+%\])?$|^SKIP|\bX(?:FAIL|PASS)\b|# (?:TODO|SKIP)/,
   /^\W{0,4}(?:\d+%\] |\d+ ?(?:\/|of) ?\d+\] |make\S*: )?(?:Compiling|Building|Downloading|Downloaded|Installing|Fetching|Copying|Linking|Unpacking|Setting up|Collecting|Checking|checking|Running|Generating|Processing|Uploading|Resolving|Preparing|Looking for|Performing|Entering|Leaving)\b(?!.*\b(?:failed|FAILED|error:))/,
@@ -73,11 +78,12 @@ const COMMAND =
 const NONE_FAILED = /\b(?:0|no) (?:errors?|failures?|failed)\b|\b(?:errors|failures|failed)[:=] ?0\b/gi;
 /** Every line with a sign of failure has one of these, and most others have none. */
 const CLUE =
-  /err|fail|exception|fatal|panic|emerg|crit|severe|not |n't|no |un[a-z]{4}|denied|refused|invalid|illegal|missing|timed out|fault|out of|mismatch|stale|too |exceed|abort|crash|killed|exit|problem|violation|offen|[✕✗✘✖×❌⨯*!]|\[-\]|\d[:)]|:\d|^E: |^[a-z]{1,3}\d{3}/i;
+  /err|fail|exception|fatal|panic|emerg|crit|severe|not |n't|no |un[a-z]{4}|denied|refused|invalid|illegal|missing|timed out|fault|out of|mismatch|stale|too |exceed|abort|crash|killed|exit|problem|violation|offen|[✕✗✘✖×❌⨯*!]|\[-\]|\(X\)|\d[:)]|:\d|^E: |^[a-z]{1,3}\d{3}/i;
 
 export function signOf(line: string): Sign | undefined {
   if (FRAME.test(line)) return undefined;
   if (PASSED_TEST.test(line)) return "passed test";
+  if (PROBLEMS_HEADING.test(line)) return "label";
   if (!CLUE.test(line)) return signOfWork(line);
   if (FAILURES_HEADING.test(line.replace(LEVEL_TAG, ""))) return "failed test";
   const failing = line.replace(NONE_FAILED, "");
@@ -94,7 +100,7 @@ export function signOf(line: string): Sign | undefined {
 
 function signOfWork(line: string): Sign | undefined {
   if (PROGRESS.some((pattern) => pattern.test(line))) return "progress";
-  return WARNING.test(line) && !/\berror:/i.test(line) ? "warning" : undefined;
+  return TOLERATED.test(line) || (WARNING.test(line) && !/\berror:/i.test(line)) ? "warning" : undefined;
 }
 
 /** Whether the program went on with its work. */

@@ -21,7 +21,9 @@ const REASONS: readonly (Sign | undefined)[] = ["label", "place", "complaint", "
 export function readFailedTest({ own: tagged, before }: Surroundings): Finding {
   const own = LEVEL_TAG.test(tagged[0] ?? "") ? tagged.map((line) => line.replace(LEVEL_TAG, "")) : tagged;
   const isHeading = FAILURES_HEADING.test(own[0] ?? "");
-  const [line = "", ...following] = isHeading ? own.slice(1) : own;
+  // A test's place may have a line of its own above its name.
+  const isPlaceFirst = isHeading && /^\s*\S+:\d+:$/.test(own[1] ?? "");
+  const [line = "", ...following] = own.slice(Number(isHeading) + Number(isPlaceFirst));
   const { testName, reason } = parseTitle(line);
   const report = following.slice(0, findLine(following, 0, endsReport, MAX_REPORT_LINES));
   const below = reasonsIn(report, indentOf(line));
@@ -30,7 +32,11 @@ export function readFailedTest({ own: tagged, before }: Surroundings): Finding {
   const details = reasons.map((each) => withoutPlaces(each.replace(FAILED_TEST, ""))).filter((each) => /\w/.test(each));
   const [first = "test failed", ...rest] = details.slice(0, MAX_DETAILS);
   const { type, message } = toThrown(first);
-  const thrown = { type, message: [message, ...rest].join("\n").trim(), frames: framesIn([line, ...report]) };
+  const thrown = {
+    type,
+    message: [message, ...rest].join("\n").trim(),
+    frames: framesIn([...(isPlaceFirst ? own.slice(1, 2) : []), line, ...report]),
+  };
   const weakness = details.length === 0 && testName ? WEAKNESSES.test : undefined;
   return { kind: "test", testName, chain: [thrown], isPathAsTyped: true, weakness };
 }

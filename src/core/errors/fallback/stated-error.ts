@@ -3,14 +3,15 @@ import { toFrame } from "../frame.ts";
 import { findLine } from "../log/lines.ts";
 import type { Frame, Thrown } from "../recognition.ts";
 import { toThrown } from "../thrown.ts";
+import { WEAKNESSES } from "../weakness.ts";
 import { isChatter, isRemark, type Sign } from "./error-line.ts";
 import { findPlaces } from "./places.ts";
 import { isProse, statementOf, withoutPlaces } from "./statement.ts";
 
 export const CAUSE = /^\s*Caused by: (?=\S)/i;
 /** Linters name a file once, and then give only `line:column` for each problem in it. */
-const BARE_POSITION = /^\s*(?<line>\d+):(?<column>\d+)\s/;
-const BARE_FILE = /^\S[^:]*\.\w+$/;
+const BARE_POSITION = /^[\s✖]*(?<line>\d+):(?<column>\d+)\s/;
+const BARE_FILE = /^\s*(?<file>[^\s:][^:]*\.\w+)(?::\d+:\d+)?$/;
 
 const UNDERLINE = /^[\s|%]*[~^]+[\s~^]*$/;
 const GUTTER = /^[\s%]*(?:\d+ ?\|)?\s*/;
@@ -46,7 +47,7 @@ export function readStatedError({ own, before, earlier, next, isLast }: Surround
   if (sign === "summary") {
     // The place is that of the rule or the script that ran the command.
     reported.frames = findPlaces(line).map(({ frame }) => frame);
-    return { kind: "symptom", chain: [reported], isPathAsTyped: true };
+    return { kind: "symptom", chain: [reported], isPathAsTyped: true, weakness: WEAKNESSES.summary };
   }
   const isDoubtful = !site && (sign === "complaint" || sign === "mention");
   if (isLast && isDoubtful) reported.message = withLastWords(reported.message, own);
@@ -88,7 +89,7 @@ function parseLink(lines: readonly string[]): Thrown {
 function placeAbove(line: string, before: readonly string[], earlier: readonly string[]): Frame[] {
   const position = BARE_POSITION.exec(line)?.groups;
   if (!position) return framesIn(before.slice(-LINES_BEFORE)).slice(-1);
-  const file = earlier.findLast((each) => BARE_FILE.test(each));
+  const file = earlier.map((each) => BARE_FILE.exec(each)?.groups?.file).findLast(Boolean);
   return file ? [toFrame({ file, ...position })] : [];
 }
 

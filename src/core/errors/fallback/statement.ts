@@ -1,5 +1,5 @@
 import { indentOf } from "../log/lines.ts";
-import { isChatter } from "./error-line.ts";
+import { isChatter, PROBLEMS_HEADING } from "./error-line.ts";
 import { findPlaces } from "./places.ts";
 
 const MAX_DETAILS = 3;
@@ -7,7 +7,7 @@ const DETAIL_DISTANCE = 6;
 
 /** Quoted source and its underlining, frames, and lists of guesses: they vary, and the message does not. */
 const NOT_PROSE =
-  /^\s*(?:[%>]?\s*\d*\s*[|│]|[\s^~.|-]*$|#?\d+:? |at |in |from |[(<]|Call history|Backtrace|[Ss]tack ?trace)/;
+  /^\s*(?:[%>]?\s*\d*\s*[|│]|[\s^~.|-]*$|#?\d+:? |at |in |from |[(<]|Call history|Backtrace|[Ss]tack ?trace|\S+\.log$)/;
 const LEADS_ON = /[:,]$/;
 const SEVERITY_LABEL = /^(?:error|fatal|fatal error|exception)\b:?/i;
 /** The process and thread of a server's log, as in `1234#1234:`. */
@@ -15,7 +15,7 @@ const PROCESS_ID = /\b\d+#\d+: /;
 
 /** What an error says, from its line and those that carry on from it. Places are left out, being parts of their own. */
 export function statementOf([first = "", ...following]: readonly string[]): string {
-  const said = [withoutPlaces(first)];
+  const said = [PROBLEMS_HEADING.test(first) ? "" : withoutPlaces(first)];
   const near = following.slice(0, DETAIL_DISTANCE);
   for (const [index, line] of near.entries()) {
     const isAskedFor =
@@ -40,6 +40,6 @@ export function withoutPlaces(line: string): string {
   );
   return rest
     .replace(PROCESS_ID, "")
-    .replace(/^\s*(?:\d+:\d+ +|- )?/, "")
+    .replace(/^\s*(?:(?:[✖✗] +)?(?:\d+:\d+|#\d+:) +|- |\d+\. \[L\d+\] +)?/, "")
     .trimEnd();
 }

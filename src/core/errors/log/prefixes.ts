@@ -104,5 +104,7 @@ function strip(lines: readonly string[], pattern: RegExp): string[] {
     own.push(match ? line.slice(match[0].length) : line);
     bySource.set(source, own);
   }
-  return [...bySource.values()].flat();
+  // How the output ends tells which error it ended with.
+  const last = bySource.get(source) ?? [];
+  return [...[...bySource.values()].filter((own) => own !== last), last].flat();
 }

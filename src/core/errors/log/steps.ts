@@ -2,7 +2,7 @@ import { CI_SYSTEMS, type StepMarks } from "./ci-systems.ts";
 
 const KINDS = ["cleanup", "start", "passed", "failed", "annotation"] as const;
 const ANY_CLUE = new RegExp(CI_SYSTEMS.map(({ clue }) => clue.source).join("|"));
-const MAX_STEPS = 4;
+const MAX_STEPS = 6;
 
 /** BuildKit runs steps side by side, so it numbers every line. */
 const BUILDKIT_PASSED = /(?<=(?:^|\s)#)\d{1,3}(?= (?:DONE \d|CACHED$))/gm;

@@ -4,7 +4,7 @@ import { isFrame } from "./frames.ts";
 import { parseTestError } from "./test-error.ts";
 import { endOfError } from "./v8-stack.ts";
 
-const NUMBERED = /^ {0,2}\d+\) /;
+const NUMBERED = /^ {0,2}\d+\)(?: |$)/;
 const HEADING = /^ {0,2}\d+ failing$/;
 const MAX_NESTING = 12;
 const MAX_CUT_LINES = 200;
@@ -21,7 +21,7 @@ export const mocha: Format = {
       const start = findLine(lines, next, (line) => line.endsWith(":"), next + MAX_NESTING) + 1;
       const end = findEnd(lines, skipBlanks(lines, start));
       const titles = lines.slice(next, start).map((line) => line.replace(NUMBERED, "").trim());
-      const testName = titles.join(" > ").replace(/:$/, "");
+      const testName = titles.filter(Boolean).join(" > ").replace(/:$/, "");
       findings.push({ kind: "test", testName, chain: parseTestError(lines.slice(start, end)) });
       next = skipBlanks(lines, end);
     }

@@ -11,8 +11,9 @@ const CODE = /^code (?<code>\S+)$/;
 /** A heading that npm repeats before each line of some reports. */
 const LABEL = /^(?:\d{3}|notarget|enoent|engine|notsup|network|JSON\.parse|ERESOLVE)(?: +|$)/;
 const BOOKKEEPING =
-  /^(?:$|(?:code|errno|syscall|path|dest|signal|workspace|location|command) |Lifecycle script|A complete log|Error: command failed| +(?:in workspace|at location)|.*_logs[\\/])/;
+  /^(?:$|(?:code|errno|syscall|path|dest|signal|workspace|location|command) |Lifecycle script|A complete log|Error: command failed| +(?:in workspace|at location)|(?:Linux|Darwin|Windows_NT) \d|argv "|(?:node|npm) +v\d|.*_logs[\\/])/;
 const SCRIPT_FAILED = /^(?:command failed|Lifecycle script|code ELIFECYCLE)/;
+const OWN_SCRIPT_FAILED = /^(?:Failed at the \S+ \S+ script|This is probably not a problem with npm)/;
 const CONFLICT = /^(?:Found: |peer(?:Optional)? \S+ from )/;
 const OUT_OF_SYNC = /^(?:Missing|Invalid): /;
 const COMPLAINS = /\b(?:error:|not found|denied)/i;
@@ -37,7 +38,8 @@ export const npm: Format = {
     const report = lines.slice(at, end).map((line) => line.replace(PREFIX, ""));
     const said = report.map((line) => line.replace(LABEL, "")).filter((line) => !BOOKKEEPING.test(line));
     const type = firstMatch(report, CODE)?.code;
-    if (said.length === 0 || type === "ELIFECYCLE") return { findings: [], end };
+    const isOwnScript = type === "ELIFECYCLE" || report.some((line) => OWN_SCRIPT_FAILED.test(line));
+    if (said.length === 0 || isOwnScript) return { findings: [], end };
     // A dependency's install script runs unseen, and npm quotes its output.
     if (report.some((line) => SCRIPT_FAILED.test(line))) return single("error", quoted(said), end);
 

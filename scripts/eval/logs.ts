@@ -1,0 +1,91 @@
+// npm run eval:logs -- [--misses] FILE.jsonl[.br]…
+// Scores recognition on CI logs in which somebody has marked the part that explains the failure.
+
+import { readFileSync } from "node:fs";
+import { basename } from "node:path";
+import { parseArgs, stripVTControlCharacters } from "node:util";
+import { brotliDecompressSync } from "node:zlib";
+import * as z from "zod";
+import { table } from "../../src/cli/terminal.ts";
+import { type RecognisedError, recognise } from "../../src/core/errors/recognise.ts";
+import { isWeak } from "../../src/core/errors/signature/sign.ts";
+
+const Log = z.object({ id: z.string(), repo: z.string().optional(), text: z.string(), marked: z.string() });
+type Log = z.infer<typeof Log>;
+type Scored = Log & { error: RecognisedError };
+
+/** Marking cut through some colour codes. */
+const COLOUR = /(?:\^\[)?\[[0-9;?]*[mKGJ](?![a-z]{9})/g;
+const SAYS_NOTHING =
+  /Process completed with exit code|^The command .* (?:exited with|failed and exited)|\*\*\* \[.*\] Error \d|ELIFECYCLE|Command failed with exit code|Test failed\. +See above/i;
+const MIN_MATCH = 8;
+
+const { values, positionals } = parseArgs({ options: { misses: { type: "boolean" } }, allowPositionals: true });
+console.log(table(positionals.map(scoreFile)));
+
+function scoreFile(path: string): Record<string, string | number> {
+  const bytes = readFileSync(path);
+  const lines = (path.endsWith(".br") ? brotliDecompressSync(bytes) : bytes).toString().trim().split("\n");
+  const logs = lines.map((line): Scored => {
+    const log = Log.parse(JSON.parse(line));
+    return { ...log, error: recognise(log.text).errors[0] };
+  });
+  const pairs = logs.flatMap((a, index) =>
+    logs.slice(index + 1).flatMap((b) => (a.repo !== undefined && a.repo === b.repo ? [{ a, b }] : [])),
+  );
+  const matches = ({ a, b }: { a: Scored; b: Scored }): boolean =>
+    a.error.signature === b.error.signature && !isWeak(a.error.signature);
+  if (values.misses)
+    for (const { id, error } of logs.filter((log) => !isCause(log))) console.log(`${id}: ${error.headline}`);
+  return {
+    set: basename(path),
+    logs: logs.length,
+    "cause picked": share(logs.map(isCause)),
+    "repeats found": share(pairs.filter(({ a, b }) => isRepeat(a, b)).map(matches)),
+    "different failures merged": share(pairs.filter(({ a, b }) => isDifferent(a, b)).map(matches)),
+  };
+}
+
+/** One of the error's first lines, its test's name or its place is in the marked text. */
+function isCause({ error, marked }: Scored): boolean {
+  const chunk = squash(marked);
+  const lines = [error, ...error.causes].flatMap(({ message }) => message.split("\n", 3)).map(squash);
+  const test = squash(error.testName?.split(/ > |::| › /).at(-1) ?? "");
+  const [place] = error.locations;
+  const isMarked = (part: string): boolean => part.length >= MIN_MATCH && chunk.includes(part);
+  return (
+    !SAYS_NOTHING.test(error.headline) &&
+    (lines.some((line) => isMarked(line.slice(0, 50)) || isMarked(line.slice(-40))) ||
+      lines.some((line) => chunk.length >= 12 && line.includes(chunk)) ||
+      isMarked(test.slice(-40)) ||
+      (place?.line !== undefined && chunk.includes(squash(`${basename(place.file)}${place.line}`))))
+  );
+}
+
+function isRepeat(a: Log, b: Log): boolean {
+  return squash(a.marked).replace(/\d/g, "") === squash(b.marked).replace(/\d/g, "");
+}
+
+/** The marked texts share under half of their words. */
+function isDifferent(a: Log, b: Log): boolean {
+  const [first, second] = [wordsIn(a.marked), wordsIn(b.marked)];
+  const shared = [...first].filter((word) => second.has(word)).length;
+  return !isRepeat(a, b) && shared < Math.max(1, first.size + second.size - shared) / 2;
+}
+
+function plain(text: string): string {
+  return stripVTControlCharacters(text).replace(COLOUR, "").toLowerCase();
+}
+
+function squash(text: string): string {
+  return plain(text).replace(/[^a-z0-9]/g, "");
+}
+
+function wordsIn(text: string): Set<string> {
+  return new Set(plain(text).match(/[a-z_]{3,}/g));
+}
+
+function share(results: boolean[]): string {
+  const count = results.filter(Boolean).length;
+  return results.length > 0 ? `${((100 * count) / results.length).toFixed(1)}% (${count}/${results.length})` : "-";
+}
