@@ -1,6 +1,6 @@
 import { FAILURES_HEADING, isWork, type Sign, signOf } from "./fallback/error-line.ts";
 import { parseTitle, readFailedTest } from "./fallback/failed-test.ts";
-import { isAdvice as givesAdvice, isRelayed } from "./fallback/generic.ts";
+import { failsOnWarnings, isAdvice as givesAdvice, isRelayed } from "./fallback/generic.ts";
 import { findPlaces } from "./fallback/places.ts";
 import { CAUSE, readStatedError, type Surroundings } from "./fallback/stated-error.ts";
 import type { Finding } from "./formats/format.ts";
@@ -77,8 +77,8 @@ function readSigns(lines: readonly string[], passages: readonly Passage[], read:
     }
   }
   // Once a wrapper has said that its child failed, the lines that it goes on to tag as errors are advice.
-  let isHelp = false;
   let isAdvice = false;
+  let isHelp = false;
   for (const [at, line] of lines.entries()) {
     const isTagged = ERROR_TAG.test(line);
     isAdvice = isTagged && (isAdvice || isRelayed(line) || givesAdvice(line));
@@ -87,7 +87,9 @@ function readSigns(lines: readonly string[], passages: readonly Passage[], read:
     if (IGNORES_LAST_LINE.test(lines[at + 1] ?? "")) signs[at] ??= "warning";
     if (line !== "") signs[at] ??= isAdvice && findPlaces(line).length === 0 ? "summary" : signOf(line);
   }
-  return signs;
+  const isPlacedWarning = (sign: LineSigns[number], at: number): boolean =>
+    sign === "warning" && findPlaces(lines[at] ?? "").length > 0;
+  return failsOnWarnings(lines) ? signs.map((sign, at) => (isPlacedWarning(sign, at) ? "complaint" : sign)) : signs;
 }
 
 /** Whether all that it says is that a child process failed. */

@@ -1,4 +1,5 @@
 import { type Candidate, type ErrorSign, isRelay, type LineSigns } from "./candidates.ts";
+import { failsOnWarnings } from "./fallback/generic.ts";
 import type { Finding } from "./formats/format.ts";
 import { WEAKNESSES } from "./weakness.ts";
 
@@ -25,8 +26,6 @@ const ABBREVIATED_TEST = 84;
 const LAST_WARNING = 20;
 /** So is the first one of a run that ends by counting them. */
 const COUNTED_WARNING = 33;
-const COUNTS_WARNINGS = /\b[1-9]\d* (?:violation|warning|problem|offen[sc]e|issue)s?\b(?! generated)/i;
-const LAST_LINES = 4;
 /** After a crash, a doubtful line is more likely to be normal output. */
 const CRASH = 45;
 /** A script's exception about its child's exit loses to whatever the child said. */
@@ -68,8 +67,7 @@ interface Scored extends Candidate {
 /** The candidates that are worth telling, the cause first. */
 export function rank(candidates: readonly Candidate[], lines: readonly string[], signs: LineSigns): Ranked[] {
   const output = measureOutput(lines, signs, weighPassedTest(candidates, lines));
-  const isLinted = lines.slice(-LAST_LINES).some((line) => COUNTS_WARNINGS.test(line));
-  const sorted = score(candidates, asFirstPrinted(candidates, lines, output), isLinted).sort(
+  const sorted = score(candidates, asFirstPrinted(candidates, lines, output), failsOnWarnings(lines)).sort(
     (a, b) => b.score - a.score,
   );
   const [cause] = sorted;

@@ -40,13 +40,13 @@ export const PROBLEMS_HEADING = /^(?:Errors|Issues|Problems|Violations|Offen[sc]
 
 /** Tools that run no tests mark their errors in the same ways. */
 const MARKED_COMPLAINT =
-  /^\W*(?:FAIL(?:ED|URE)?\W+)?(?:Could ?n[o']t|Cannot|Can't|Unable to|Failed to|Missing|Invalid|Unknown|Unexpected|No|Error\b:?) |(?:not found|does not exist)\.?$|\bnot .*!$| (?:must|may not) .*\[[\w/-]+\]$/;
+  /^\W*(?:FAIL(?:ED|URE)?\W+)?(?:Could ?n[o']t|Cannot|Can't|Unable to|Failed to|Missing|Invalid|Unknown|Unexpected|No|Error\b:?) |(?:not found|does not exist)\.?$|\bnot .*!$|\bnot (?:reached|met)\b| (?:must|may not) .*\[[\w/-]+\]$/;
 
 /** Some build tools put one before every line. */
 export const LEVEL_TAG = /^(?:\[(?:info|error)\]|npm (?:ERR!|error))(?: |$)/i;
 
 const LABEL = new RegExp(
-  String.raw`[A-Za-z](?:Error|Exception)(?:[:)]| : )|(?:^|[\s[(:])${SEVERITY}(?:\[\w+\]| [A-Z]*\d+| ?\([^()]{1,80}\)| )?[:\]!]|panicked at |^(?:[A-Z]\w+ )?Error (?:at|in|on) |^\[!\] |^! [A-Z]|\| ERROR +\||^Unhandled |^Uncaught |^\s+\d+:\d+ +(?:error|✖) |^\s*[✖✗] +(?:\d+:\d+|#\d+:) |\] \(X\) |^\W{0,3}(?:ERROR|FATAL|ERR!|E:) |level"?[=:] ?"?(?:error|fatal)`,
+  String.raw`[A-Za-z](?:Error|Exception)(?:[:)]| : )|(?:^|[\s[(:])${SEVERITY}(?:\[[\w-]+\]| [A-Z]*\d+| ?\([^()]{1,80}\)| )?[:\]!]|panicked at |^(?:[A-Z]\w+ )?Error (?:at|in|on) |^(?:[│|].*|Vulnerability.*)\b(?:CVE|GHSA|GO|RUSTSEC|PYSEC)-\w{4}-|^\[!\] |^! [A-Z]|\| ERROR +\||^Unhandled |^Uncaught |^\s+\d+:\d+ +(?:error|✖) |^\s*[✖✗] +(?:\d+:\d+|#\d+:) |\] \(X\) |^\W{0,3}(?:ERROR|FATAL|ERR!|E:) |level"?[=:] ?"?(?:error|fatal)`,
 );
 const PLACE =
   /\.\w{1,10}(?:(?::|[:"]? line )\d+(?:[:.]\d+)?: |:\d+:[A-Za-z]|: \d+: |\(\d+(?:,\d+)?\) ?: |:\d+:\d+ (?=\S))(?!\s*(?:[Ww]arning|[Nn]ote|[Ii]nfo|[Hh]int|in [`']))/;
@@ -78,7 +78,7 @@ const COMMAND =
 const NONE_FAILED = /\b(?:0|no) (?:errors?|failures?|failed)\b|\b(?:errors|failures|failed)[:=] ?0\b/gi;
 /** Every line with a sign of failure has one of these, and most others have none. */
 const CLUE =
-  /err|fail|exception|fatal|panic|emerg|crit|severe|not |n't|no |un[a-z]{4}|denied|refused|invalid|illegal|missing|timed out|fault|out of|mismatch|stale|too |exceed|abort|crash|killed|exit|problem|violation|offen|[✕✗✘✖×❌⨯*!]|\[-\]|\(X\)|\d[:)]|:\d|^E: |^[a-z]{1,3}\d{3}/i;
+  /err|fail|exception|fatal|panic|emerg|crit|severe|not |n't|no |un[a-z]{4}|denied|refused|invalid|illegal|missing|timed out|fault|out of|mismatch|stale|too |exceed|abort|crash|killed|exit|problem|violation|offen|finding|[a-z]-\w{4}-\w{4}|[✕✗✘✖×❌⨯*!]|\[-\]|\(X\)|\d[:)]|:\d|^E: |^[a-z]{1,3}\d{3}/i;
 
 export function signOf(line: string): Sign | undefined {
   if (FRAME.test(line)) return undefined;
@@ -87,7 +87,10 @@ export function signOf(line: string): Sign | undefined {
   if (!CLUE.test(line)) return signOfWork(line);
   if (FAILURES_HEADING.test(line.replace(LEVEL_TAG, ""))) return "failed test";
   const failing = line.replace(NONE_FAILED, "");
-  if (isRelayed(line) || (isTotal(failing) && MENTION.test(failing.replace(/problem|violation|offen[sc]e/, "error "))))
+  if (
+    isRelayed(line) ||
+    (isTotal(failing) && MENTION.test(failing.replace(/problem|violation|offen[sc]e|finding/, "error ")))
+  )
     return "summary";
   // sbt and Gradle log a failed test at the level of progress.
   if (FAILED_TEST.test(line.replace(LEVEL_TAG, ""))) {

@@ -9,7 +9,8 @@ import { isProse, withoutPlaces } from "./statement.ts";
 
 const MAX_REPORT_LINES = 14;
 const MAX_DETAILS = 4;
-const TIMING = /\s*[([] *\d[\d.]* ?(?:ms|s|secs?|seconds) ?[)\]]| \d[\d.]*m?s(?: \([\d.|ms]+\))?$|\(\d+\/\d+\) /g;
+const TIMING =
+  /\s*[([] *\d[\d.]* ?(?:ms|s|secs?|seconds) ?[)\]]| \d[\d.]*m?s(?: \([\d.|ms]+\))?$|\(\d+\/\d+\) | \(\d+ of \d+\)$/g;
 const NUMBERING = /^\s*(?:\d+[.)]|[-*]) /;
 /** Some runners put the reason on the same line as the name. */
 const BEFORE_REASON =

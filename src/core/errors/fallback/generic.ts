@@ -6,7 +6,7 @@ const RELAYED = new RegExp(
     /^npm (?:error|ERR!)(?:$| (?:Lifecycle|code \d|path|workspace|location|command|A complete log|Test failed))|ELIFECYCLE|ERR_PNPM_RECURSIVE/,
     /^(?:> Task )?:\S+ FAILED$|Execution failed for task '[^']*'\.?$|Failed to execute goal .*(?:There (?:are|were) test failures|Compilation failure|Command execution failed)|There were failing tests|^(?:\[ERROR\] )?(?:-> )?\[Help \d\]/,
     /[Cc]ould not compile [`']|aborting due to|to rerun pass|^FAIL\s+\S+\s+(?:[\d.]+s|\[\w+ failed\])$|[Cc]ompilation (?:aborted|failed|terminated)|InvocationError|: commands failed$/,
-    /^.{0,4}The command .* failed(?:\. Retrying| \d times)|did not complete successfully|errored during testing|Some tests did not pass|has failed this build/,
+    /^.{0,4}The command .* failed(?:\. Retrying| \d times)|did not complete successfully|errored during testing|Some tests did not pass|has failed this build|found too many warnings/,
     /^\W{0,4}(?:Error|ERROR|Warning):? (?:Task )?\S+ failed(?: while [^:]*: \w*abort\w*|\. Use --force.*)$/,
     /^\W{0,4}(?:(?:Error|ERROR):? )?(?:[\w.-]{1,30} ){1,3}(?:[Tt]ests?|[Cc]hecks?|[Bb]uild|[Ss]tep|[Jj]ob|[Tt]ask|[Ss]cript|[Ss]uite) (?:has |have )?(?:failed|FAILED)[.!]*$/,
   ]
@@ -16,7 +16,10 @@ const RELAYED = new RegExp(
 
 /** A count of errors or of tests that failed, with no more said of any of them. */
 const TOTAL =
-  /^(?!.*(?:xpect|\bgot\b|\.\w+:\d))(?:.*\b\d+ (?:\w+[ (]){0,2}(?:errors?|failures?|problems?|violations?|offen[sc]es?)\b|.*\b\d+ (?:(?:tests?|specs?|assertions?|examples?|checks?) (?:failed|passed)|(?:failed|passed|failing)[,;|]|failed in \d|assertions|tests? pass)|.*\b(?:Detected|Found|could not read) \d+ [a-z ]{1,40}(?:[.!,-]|$)|.*\b(?:Fail(?:ed|ures?)|Errors): +\d+(?:[,.;] |$))(?!.*: +[A-Za-z'"])/i;
+  /^(?!.*(?:xpect|\bgot\b|\.\w+:\d))(?:.*\b\d+ (?:\w+[ (]){0,2}(?:errors?|failures?|problems?|violations?|offen[sc]es?|findings?)\b|.*\bproblems, \d+ warnings?|Total: \d+ \([^)]*\)$|.*\b\d+ (?:(?:tests?|specs?|assertions?|examples?|checks?) (?:failed|passed)|(?:failed|passed|failing)[,;|]|failed in \d|assertions|tests? pass)|.*\b(?:Detected|Found|could not read) \d+ [a-z ]{1,40}(?:[.!,-]|$)|.*\b(?:Fail(?:ed|ures?)|Errors): +\d+(?:[,.;] |$))(?!.*: +[A-Za-z'"])/i;
+const COUNTS_WARNINGS =
+  /\b[1-9]\d* (?:violation|warning|problem|offen[sc]e|issue)s?\b(?! generated)|too many warnings/i;
+const CLOSING_LINES = 5;
 /** It sends the reader to a log, a report or a manual. */
 const ADVICE =
   /^\W{0,4}(?:(?:ERROR|error|INFO|info|note)\W{1,3})?(?:(?:Please )?(?:[Ss]ee|[Rr]efer to|[Cc]heck|[Vv]isit|[Rr]ead|Get more help)\b.*(?:logs?\b|report|https?:|details|above|documentation|results|output|files|trace)|For (?:more|further) |To (?:see|rerun|re-run) |(?:Re-r|R)un (?:with|Maven) |After correcting the problems)/;
@@ -60,6 +63,11 @@ const MISSING = /not found: \w|\w: (?:command )?not found|\bno \w+ found/i;
 
 export function isRelayed(line: string): boolean {
   return RELAYED.test(line);
+}
+
+/** Whether a run ends by counting its warnings, as a linter does that fails on them. */
+export function failsOnWarnings(lines: readonly string[]): boolean {
+  return lines.slice(-CLOSING_LINES).some((line) => COUNTS_WARNINGS.test(line));
 }
 
 export function isTotal(line: string): boolean {

@@ -216,7 +216,7 @@ lint ━━━━
     text: `Checking formatting...
 [warn] src/a.js
 [warn] Code style issues found in the above file.`,
-    headlines: ["prettier: The file is not formatted"],
+    headlines: ["prettier: Code style issues found in src/a.js"],
     language: "javascript",
   },
   {

@@ -9,6 +9,7 @@ const WAITING_ON = /\[(chan \w+|select)/;
 const RECOVERED = / \[recovered(?:, repanicked)?\]$/;
 const END_OF_MESSAGE = /^$|^\s*(?:panic: |\[signal |running tests:|goroutine \d)/;
 const TEST_FUNCTION = /\.((?:Test|Fuzz|Benchmark|Example)\w*)$/;
+const RUNNING_TEST = /running tests:\n\s+(\S+) \(/;
 /** After a fatal error the runtime's own stack comes first. */
 const MAX_PREAMBLE = 60;
 
@@ -36,7 +37,7 @@ export const goPanic: Format = {
     const { frames, end } = hasStack ? readGoroutines(lines, first) : { frames: [], end: at + 1 };
     const waitingOn = said.endsWith("deadlock!") ? (WAITING_ON.exec(lines[first] ?? "")?.slice(1) ?? []) : [];
     const message = [said.replace(RECOVERED, ""), ...rest, ...waitingOn].join("\n");
-    const testName = testNameIn(frames);
+    const testName = testNameIn(frames) ?? RUNNING_TEST.exec(lines.slice(at, first).join("\n"))?.[1];
     return { findings: [{ kind: testName ? "test" : "error", testName, chain: [{ type, message, frames }] }], end };
   },
 };

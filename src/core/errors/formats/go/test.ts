@@ -2,7 +2,8 @@ import { findLine, indentOf } from "../../log/lines.ts";
 import type { Finding, Format } from "../format.ts";
 import { type Entry, failureIn } from "./test-log.ts";
 
-const HEADING = /^\s*(?:=== (?:RUN|CONT|NAME|PAUSE)|--- (?<verdict>FAIL|PASS|SKIP):) +(?<name>\S+)/;
+const HEADING =
+  /^\s*(?:=== (?:RUN|CONT|NAME|PAUSE)|(?:---|===) (?<verdict>FAIL|PASS|SKIP):(?: [\w./-]+(?= \S+ \(\d))?) +(?<name>\S+)/;
 const ENTRY = /^\s+(?<file>[^\s:]+\.go):(?<line>\d+):(?: (?<said>.*)|$)/;
 const PACKAGE_VERDICT = /^(?:FAIL|ok)\s+(?:\S*\/(?<folder>[^\s/]+)|\S+)\s/;
 const CRASH = /^(?:panic: |fatal error: |WARNING: DATA RACE)/;
@@ -13,7 +14,7 @@ const MAX_OUTPUT = 200;
 /** One package's tests. A test's log follows its verdict, or with `-v` comes before it, mixed with other tests'. */
 export const goTest: Format = {
   language: "go",
-  opening: /^\s*(?:=== RUN {3}|--- FAIL: )\S/,
+  opening: /^\s*(?:=== RUN {3}|--- FAIL: |=== FAIL: )\S/,
   read({ lines, at }) {
     const { logs, failed, end } = readRun(lines, at);
     const after = lines[findLine(lines, end, endsRun, end + MAX_OUTPUT)] ?? "";

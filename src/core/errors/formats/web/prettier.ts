@@ -29,7 +29,11 @@ export const prettierCheck: Format = {
     for (let above = at - 1; above >= floor; above--) {
       const place = UNFORMATTED.exec(lines[above] ?? "")?.groups;
       if (!place) break;
-      const thrown = { type: "prettier", message: "The file is not formatted", frames: [toFrame(place)] };
+      const thrown = {
+        type: "prettier",
+        message: `Code style issues found in ${place.file}`,
+        frames: [toFrame(place)],
+      };
       findings.push({ kind: "error", chain: [thrown] });
     }
     return { findings: findings.reverse(), end: at + 1 };
