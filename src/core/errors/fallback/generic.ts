@@ -8,7 +8,7 @@ const RELAYED = new RegExp(
     /[Cc]ould not compile [`']|aborting due to|to rerun pass|^FAIL\s+\S+\s+(?:[\d.]+s|\[\w+ failed\])$|[Cc]ompilation (?:aborted|failed|terminated)|InvocationError|: commands failed$/,
     /^.{0,4}The command .* failed(?:\. Retrying| \d times)|did not complete successfully|errored during testing|Some tests did not pass|has failed this build|found too many warnings/,
     /^\W{0,4}(?:Error|ERROR|Warning):? (?:Task )?\S+ failed(?: while [^:]*: \w*abort\w*|\. Use --force.*)$/,
-    /^\W{0,4}(?:(?:Error|ERROR):? )?(?:[\w.-]{1,30} ){1,3}(?:[Tt]ests?|[Cc]hecks?|[Bb]uild|[Ss]tep|[Jj]ob|[Tt]ask|[Ss]cript|[Ss]uite) (?:has |have )?(?:failed|FAILED)[.!]*$/,
+    /^\W{0,4}(?:(?:Error|ERROR):? |[\w-]{1,40}: )?(?:[\w.-]{1,30} ){1,3}(?:[Tt]ests?|[Cc]hecks?|[Bb]uild|[Ss]tep|[Jj]ob|[Tt]ask|[Ss]cript|[Ss]uite) (?:has |have )?(?:failed|FAILED)[.!]*$/,
   ]
     .map(({ source }) => source)
     .join("|"),
