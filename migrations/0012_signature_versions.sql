@@ -84,5 +84,49 @@ BEGIN
 END
 $$;--> statement-breakpoint
 
+-- As before, but a person's word on an old fix is stored once, and moves to another error that has that fix.
+CREATE OR REPLACE FUNCTION "forget_error"("in_project" text, "at_seq" bigint) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  in_workspace text := current_setting('dejabug.workspace_id', true);
+  of_error text;
+  word record;
+  heir record;
+BEGIN
+  SELECT signature INTO of_error FROM public.memory_events
+  WHERE (workspace_id, project_id, seq) = (in_workspace, in_project, at_seq) AND event ->> 'type' = 'forgotten';
+  IF NOT FOUND THEN RETURN; END IF;
+
+  FOR word IN
+    SELECT seq, event FROM public.memory_events
+    WHERE (workspace_id, project_id, signature) = (in_workspace, in_project, of_error) AND seq < at_seq
+      AND event ->> 'type' IN ('retracted', 'judged', 'corrected') AND event ? 'formerFixAt'
+    ORDER BY seq
+  LOOP
+    SELECT e.signature, (
+      SELECT event -> 'headline' FROM public.memory_events
+      WHERE (workspace_id, project_id, signature) = (in_workspace, in_project, e.signature) AND event ? 'headline'
+      ORDER BY seq LIMIT 1
+    ) AS headline INTO heir FROM public.memory_events e
+    WHERE (workspace_id, project_id) = (in_workspace, in_project) AND seq < word.seq AND signature <> of_error
+      AND event -> 'formerSignatures' = word.event -> 'formerSignatures'
+      AND (event ? 'fix' OR event #> '{lesson,held}' IS NOT NULL)
+      AND word.event -> 'formerFixAt' IN (event -> 'at', event -> 'formerFixAt')
+    LIMIT 1;
+    UPDATE public.memory_events SET event = event || jsonb_build_object('signature', heir.signature) || CASE
+      WHEN event ? 'text' THEN jsonb_build_object('headline', heir.headline, 'text', heir.headline) ELSE '{}' END
+    WHERE (workspace_id, project_id, seq) = (in_workspace, in_project, word.seq) AND heir.headline IS NOT NULL;
+  END LOOP;
+
+  WITH logs AS (
+    DELETE FROM public.debug_logs
+    WHERE (workspace_id, project_id, signature) = (in_workspace, in_project, of_error) AND seq < at_seq
+    RETURNING id
+  ) DELETE FROM public.outcomes o USING logs l WHERE (o.workspace_id, o.log_id) = (in_workspace, l.id);
+  DELETE FROM public.memory_events
+  WHERE (workspace_id, project_id, signature) = (in_workspace, in_project, of_error) AND seq < at_seq;
+END
+$$;--> statement-breakpoint
+
 -- Every summary has a signature of version 1. With this, a list of errors wakes each project, which makes them anew.
 TRUNCATE "summarised_projects";

@@ -1,7 +1,7 @@
 import type { MemoryEvent } from "../../src/core/memory/events.ts";
 import { applyToFormerFix, FormerFix } from "../../src/core/memory/former-fix.ts";
 import { type EarlierEvents, linksOf } from "../../src/core/memory/resign.ts";
-import { selectJson } from "../support/sqlite.ts";
+import { exists, selectJson } from "../support/sqlite.ts";
 
 export const FORMER_TABLES = `
   CREATE TABLE signature_links (id INTEGER PRIMARY KEY, key TEXT NOT NULL, signature TEXT NOT NULL, UNIQUE (signature, key));
@@ -19,6 +19,14 @@ export class FormerErrors implements EarlierEvents {
 
   linked(key: string, limit = -1): string[] {
     return this.#signatures("SELECT signature FROM signature_links WHERE key = ? ORDER BY id DESC LIMIT ?", key, limit);
+  }
+
+  firstError(former: string): string | undefined {
+    return this.#signatures("SELECT signature FROM signature_links WHERE key = ? ORDER BY id LIMIT 1", former)[0];
+  }
+
+  hasError(former: string, signature: string): boolean {
+    return exists(this.#sql, "signature_links WHERE signature = ? AND key = ?", signature, former);
   }
 
   formerFix(former: string): FormerFix | undefined {
@@ -44,6 +52,7 @@ export class FormerErrors implements EarlierEvents {
   add(event: MemoryEvent): void {
     const former = event.formerSignatures?.at(-1);
     if (former === undefined) return;
+    this.#sql.exec("INSERT OR IGNORE INTO signature_links (key, signature) VALUES (?, ?)", former, event.signature);
     for (const key of linksOf(event))
       this.#sql.exec("REPLACE INTO signature_links (key, signature) VALUES (?, ?)", key, event.signature);
     const before = this.formerFix(former);

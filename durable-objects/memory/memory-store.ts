@@ -122,7 +122,7 @@ export class MemoryStore implements MemoryReader {
 
   /** Makes some errors' records and logs those of these events alone. */
   replace(signatures: string[], events: MemoryEvent[]): void {
-    for (const signature of signatures) this.#forget(signature);
+    this.#forget(signatures);
     for (const event of events) this.#fold(event);
   }
 
@@ -141,7 +141,7 @@ export class MemoryStore implements MemoryReader {
     const after = applyEvent(before, event);
     if (after === before) return after;
     if (!after) {
-      this.#forget(signature);
+      this.#forget([signature]);
       return undefined;
     }
     this.#sql.exec("INSERT OR REPLACE INTO errors VALUES (?, ?)", signature, JSON.stringify(after));
@@ -167,12 +167,15 @@ export class MemoryStore implements MemoryReader {
     if (log) this.#putLog(id, change(log));
   }
 
-  #forget(signature: string): void {
-    this.recallIndex.update(signature, this.record(signature), undefined);
-    this.#sql.exec("DELETE FROM errors WHERE signature = ?", signature);
-    this.#sql.exec("DELETE FROM logs WHERE log ->> 'signature' = ?", signature);
-    this.formerErrors.remove(signature);
-    this.#index.remove(signature);
+  #forget(signatures: string[]): void {
+    for (const signature of signatures) {
+      this.recallIndex.update(signature, this.record(signature), undefined);
+      this.#sql.exec("DELETE FROM errors WHERE signature = ?", signature);
+      this.formerErrors.remove(signature);
+      this.#index.remove(signature);
+    }
+    const ofErrors = "log ->> 'signature' IN (SELECT value FROM json_each(?))";
+    this.#sql.exec(`DELETE FROM logs WHERE ${ofErrors}`, JSON.stringify(signatures));
     for (const index of [this.#index, this.recallIndex]) index.dropDeleted();
   }
 

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { SIGNATURE_VERSION } from "../../src/core/errors/signature/sign.ts";
+import { isCurrent, SIGNATURE_VERSION } from "../../src/core/errors/signature/sign.ts";
 import type { MemoryEvent, Numbered } from "../../src/core/memory/events.ts";
 import { type Resigning, resign } from "../../src/core/memory/resign.ts";
 import { projectDeleted } from "../../src/core/projects/deletion.ts";
@@ -93,6 +93,7 @@ export class Rebuild {
     if (isErased(this.#storage)) throw projectDeleted();
     await this.#outbox.deliverAll();
     this.#refuseIfParked();
+    this.#outbox.dropParked((event) => !isCurrent(event.signature) && this.#wasDeleted(event));
     const { total, highest } = await measureEvents(this.#env, query);
     this.#outbox.continueAfter(highest);
 
@@ -121,6 +122,14 @@ export class Rebuild {
   #refuseIfParked(): void {
     if (!this.#live.hasOldSignatures() || this.#outbox.parked().some(({ event }) => isTombstone(event)))
       this.#outbox.refuseIfParked();
+  }
+
+  /** A tombstone can reach Postgres past an event that is then parked, and would not name it once it is signed again. */
+  #wasDeleted(event: MemoryEvent): boolean {
+    const record = this.#live.record(event.signature);
+    if (!record) return true;
+    if (event.type === "journaled") return !this.#live.ledger.has(event);
+    return event.origin === undefined && event.at < record.firstSeenAt;
   }
 
   #place(): Place {

@@ -107,6 +107,7 @@ export class Testimony {
 
   /** A person's correction or verdict. False when memory says so already. */
   review(actor: Actor, signature: string, review: Review): boolean {
+    this.#log.upgrade.refuseIfDue();
     const change = changeFor(review, this.#store.record(signature), Date.now());
     if (change) this.#log.commit({ ...actor, ...change, signature });
     return change !== undefined;

@@ -28,9 +28,9 @@ export class Withdrawals {
    * `fixAt` names the fix to retract, which is otherwise the one that leads.
    */
   withdraw(actor: Actor, error: ErrorKey, type: Withdrawal, fixAt?: number): Withdrawn | undefined {
+    this.#log.upgrade.refuseIfDue();
     const { signature } = findRecord(error, this.#store);
     const record = this.#store.record(signature);
-    if (!record || type === "forgotten") this.#log.upgrade.refuseIfDue();
     const at = Date.now();
     const fix = record && (fixAt === undefined ? rankFixes(record, at)[0] : findFixAt(record, fixAt));
     if (!record || (type === "retracted" && !fix)) return undefined;

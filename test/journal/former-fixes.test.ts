@@ -52,6 +52,7 @@ const journaled = (text: string, taught?: string) => ({
   lesson: taught && { held: fix(taught) },
 });
 const retracted = { type: "retracted" };
+const corrected = { ...about("Error"), type: "corrected", fix: fix("c") };
 const present = { presence: "present" };
 
 /** Each event's time is `START` and its place in the list. */
@@ -86,11 +87,7 @@ const shared = [seen(ONE, 1), held(1, "a"), seen(TWO, 2, { presence: "absent" })
 
 test.each([
   ["a retraction is of the proved fix, not of a later report", [...outranked, retracted], ["", "b confirmed"]],
-  [
-    "so is a correction",
-    [...outranked, { ...about("Error"), type: "corrected", fix: fix("c") }],
-    ["c confirmed", "b confirmed"],
-  ],
+  ["so is a correction", [...outranked, corrected], ["c confirmed", "b confirmed"]],
   [
     "but a report had replaced a proved fix that came back",
     [proved(ONE, "a"), seen(TWO, 1, present), held(1, "b"), retracted],
@@ -131,6 +128,21 @@ test.each([
     ],
     ["a confirmed", ""],
   ],
+  [
+    "a first fix that a person wrote is for the text that the page showed",
+    [seen(ONE, 1), seen(TWO, 2), corrected],
+    ["c confirmed", ""],
+  ],
+  [
+    "a fix that both had outlasts a correction in one",
+    [seen(ONE, 1), held(1, "a"), seen(ONE, 2, OTHER), held(2, "a", OTHER), corrected, retracted],
+    ["a confirmed", ""],
+  ],
+  [
+    "an older session's copy of a fix does not hide it from a retraction",
+    [seen(ONE, 1), held(1, "a"), held(1, "b"), held(1, "a"), { ...journaled(ONE, "a"), at: START + 2 }, retracted],
+    ["", ""],
+  ],
   ["a proof needs no log", [proved(ONE, "a", { logId: log(9) })], ["a confirmed", ""]],
 ])("%s", async (_name, history, expected) => {
   const dev = await restored(history);
@@ -138,6 +150,25 @@ test.each([
   const next = await mover();
   await next.importFile(await dev.backup());
   expect(await fixesOf(next)).toEqual(expected);
+});
+
+test.each([
+  [[retracted], ""],
+  [[{ type: "judged", held: false, fixAt: START + 1 }], "a anti_pattern"],
+  [[corrected], "c confirmed"],
+  [[corrected, retracted], ""],
+])("forgetting one bug leaves what was said of the fix that it shared: %j", async (said, expected) => {
+  const dev = await restored([...shared, ...said]);
+  const { signature } = await dev.lookup(ONE, shop);
+  expect(await dev.cli("memory", "forget", signature, "--project", "shop")).toMatchObject({ code: 0 });
+  const backup = await dev.backup();
+  expect(backup).not.toContain("price");
+  const next = await mover();
+  await next.importFile(backup);
+  expect([await fixesOf(dev), await fixesOf(next)]).toEqual([
+    ["", expected],
+    ["", expected],
+  ]);
 });
 
 test("deleting a session removes the copies of its fix from every bug that shared its signature", async () => {

@@ -15,13 +15,14 @@ import {
   fixesNamedBy,
   fixState,
   heldAgain,
+  leaveFormer,
   newFix,
   predates,
   rejected,
   replaceFix,
   retractFixes,
-  retractFormerFixes,
   type StoredFix,
+  withFormerTimes,
 } from "./stored-fixes.ts";
 
 export const MEMORY_STATES = ["unseen", "seen", ...FIX_STATES] as const;
@@ -69,12 +70,21 @@ export function applyEvent(record: ErrorRecord | undefined, event: MemoryEvent):
   if (event.type === "reported") return applyLesson(record, event);
   if (event.type === "judged") return applyVerdict(record, event);
 
-  const named = fixesNamedBy(event, record);
-  if (named.length === 0) return record;
-  const former = event.formerSignatures?.at(-1);
-  if (event.type === "retracted")
-    return { ...record, ...(former ? retractFormerFixes(record, former) : retractFixes(record, named)) };
-  return { ...record, ...changeFixes(record, (fix) => (fix === named[0] ? { ...fix, watched: event.page } : fix)) };
+  if (event.type === "retracted") return applyRetraction(record, event);
+
+  const [named] = fixesNamedBy(event, record);
+  if (!named) return record;
+  return { ...record, ...changeFixes(record, (fix) => (fix === named ? { ...fix, watched: event.page } : fix)) };
+}
+
+function applyRetraction(record: ErrorRecord, retraction: MemoryEvent): ErrorRecord {
+  const former = retraction.formerSignatures?.at(-1);
+  // In an earlier release it left its error with no fix, so those that had been replaced go too.
+  const { fixes, ended } =
+    former !== undefined && retraction.formerFixAt !== undefined
+      ? leaveFormer(record, former, allFixes(record))
+      : { fixes: record, ended: fixesNamedBy(retraction, record) };
+  return fixes === record && ended.length === 0 ? record : { ...record, ...retractFixes(fixes, ended) };
 }
 
 function firstSeen({ headline, by, at }: Sighted | Observed | Journaled | Corrected): ErrorRecord {
@@ -123,7 +133,9 @@ function applyCorrection(record: ErrorRecord, correction: Corrected): ErrorRecor
   const [old] = fixesNamedBy(correction, record);
   if (!old && record.fix && predates(correction, record.fix))
     return { ...record, ...addToHistory(record, [fix], "outranked") };
-  return { ...record, ...replaceFix(record, old, fix), failedFixes: failedBesides(record, [fix]) };
+  const former = correction.formerSignatures?.at(-1);
+  const { fixes, ended } = former && old ? leaveFormer(record, former, [old]) : { fixes: record, ended: [old] };
+  return { ...record, ...replaceFix(fixes, ended[0], fix), failedFixes: failedBesides(record, [fix]) };
 }
 
 function applyVerdict(record: ErrorRecord, verdict: Judged): ErrorRecord {
@@ -136,7 +148,8 @@ function applyVerdict(record: ErrorRecord, verdict: Judged): ErrorRecord {
 
 function withFix(record: ErrorRecord, fix: StoredFix, event: MemoryEvent): ErrorRecord {
   const same = allFixes(record).filter((stored) => isSameFix(stored, fix));
-  if (same.some((stored) => predates(event, stored))) return record;
+  if (same.some((stored) => predates(event, stored)))
+    return { ...record, ...changeFixes(record, (each) => (same.includes(each) ? withFormerTimes(each, fix) : each)) };
   return { ...record, ...addFix(record, fix, event), failedFixes: failedBesides(record, [fix, ...same]) };
 }
 

@@ -13,12 +13,15 @@ import { formerTimeOfFix } from "./stored-fixes.ts";
 export interface EarlierEvents {
   /** The signatures that they were given under one of the keys below, latest first. */
   linked(key: string, limit?: number): string[];
+  /** Of the errors that have events from under this old signature: the first, and whether one is among them. */
+  firstError(former: string): string | undefined;
+  hasError(former: string, signature: string): boolean;
   formerFix(former: string): FormerFix | undefined;
   signatureOfLog(logId: string): string | undefined;
 }
 
 const KEYS = {
-  errors: (former: string): string => former,
+  text: (former: string): string => `text ${former}`,
   sightedBy: (former: string, userId: string): string => `by ${former} ${userId}`,
   fix: (former: string, at: number): string => `fix ${former} ${at}`,
   session: (sessionId: string): string => `session ${sessionId}`,
@@ -42,7 +45,7 @@ export function resign(event: MemoryEvent, earlier: EarlierEvents): Resigning | 
 /** The keys under which later events, old addresses and old sessions find this event's signature. */
 export function linksOf(event: MemoryEvent): string[] {
   return (event.formerSignatures ?? []).flatMap((former) => [
-    ...("text" in event ? [KEYS.errors(former)] : []),
+    ...("text" in event ? [KEYS.text(former)] : []),
     ...(event.type === "sighted" ? [KEYS.sightedBy(former, event.by.id)] : []),
     ...(event.type === "journaled" ? [KEYS.session(event.sessionId)] : []),
     ...(fixStoredBy(event) ? [KEYS.fix(former, formerTimeOfFix(event))] : []),
@@ -69,14 +72,15 @@ function signText(event: Sighted | Observed | Journaled | Corrected, earlier: Ea
   // Redaction finds more than it did, and these texts go into every backup.
   const text = redact(event.text);
   const { errors } = recognise(text);
+  // With no fix yet, a person wrote one on a page that showed the old error's first text.
   const named =
     event.type === "corrected"
-      ? errorWithFix(event.signature, earlier)
+      ? (earlier.formerFix(event.signature)?.signature ?? earlier.firstError(event.signature))
       : event.type === "journaled" && errorOfSession(event, errors[0], earlier);
   if (named) return { signature: named, headline: redact(event.headline), text };
 
   // A proof can be about any failure in its text.
-  const last = latest(earlier, KEYS.errors(event.signature));
+  const last = latest(earlier, KEYS.text(event.signature));
   const proved =
     event.type === "observed"
       ? (errors.find(({ signature }) => signature === last) ??
@@ -93,21 +97,20 @@ function signText(event: Sighted | Observed | Journaled | Corrected, earlier: Ea
 function errorOfSession(event: Journaled, own: RecognisedError, earlier: EarlierEvents): string | undefined {
   const ofSession = latest(earlier, KEYS.session(event.sessionId));
   if (ofSession) return ofSession;
-  const errors = earlier.linked(KEYS.errors(event.signature));
-  if (errors.includes(own.signature)) return own.signature;
+  if (earlier.hasError(event.signature, own.signature)) return own.signature;
   const sighted = latest(earlier, KEYS.sightedBy(event.signature, event.by.id));
-  if (event.text === event.headline) return sighted ?? errors[0];
+  if (event.text === event.headline) return sighted ?? latest(earlier, KEYS.text(event.signature));
   return own.headline === event.headline && own.testName === undefined ? sighted : undefined;
 }
 
 function follow(event: MemoryEvent, earlier: EarlierEvents): string | undefined {
   if (event.type !== "reported" && event.type !== "noted") return errorWithFix(event.signature, earlier);
   const ofLog = event.type === "reported" ? earlier.signatureOfLog(event.logId) : undefined;
-  return ofLog ?? latest(earlier, KEYS.errors(event.signature));
+  return ofLog ?? latest(earlier, KEYS.text(event.signature));
 }
 
 function errorWithFix(former: string, earlier: EarlierEvents): string | undefined {
-  return earlier.formerFix(former)?.signature ?? latest(earlier, KEYS.errors(former));
+  return earlier.formerFix(former)?.signature ?? latest(earlier, KEYS.text(former));
 }
 
 function latest(earlier: EarlierEvents, key: string): string | undefined {

@@ -130,16 +130,22 @@ export function retractFixes(fixes: Fixes, retracted: StoredFix[]): Fixes {
   return arrange(addToHistory(fixes, retracted, "retracted"), kept);
 }
 
-/**
- * A retraction in an earlier release left its error with no fix, so those that had been replaced go too. A fix that is
- * also known under another old signature stays.
- */
-export function retractFormerFixes(fixes: Fixes, former: string): Fixes {
-  const isOnlyThere = ({ formerTimes = {} }: StoredFix): boolean => Object.keys(formerTimes).join() === former;
-  return changeFixes(retractFixes(fixes, allFixes(fixes).filter(isOnlyThere)), (fix) => {
+/** Takes fixes from what one old signature had. One that another old signature had too stays, and is not in `ended`. */
+export function leaveFormer(fixes: Fixes, former: string, some: StoredFix[]): { fixes: Fixes; ended: StoredFix[] } {
+  const ended = some.filter(({ formerTimes = {} }) => Object.keys(formerTimes).join() === former);
+  const leave = (fix: StoredFix): StoredFix => {
     const { [former]: time, ...formerTimes } = fix.formerTimes ?? {};
-    return time === undefined ? fix : { ...fix, formerTimes };
-  });
+    return time !== undefined && some.includes(fix) && !ended.includes(fix) ? { ...fix, formerTimes } : fix;
+  };
+  return { fixes: changeFixes(fixes, leave), ended };
+}
+
+/** The same fix may be stored again under an old signature, and later events name it by its latest time. */
+export function withFormerTimes(stored: StoredFix, { formerTimes: more }: StoredFix): StoredFix {
+  if (!more) return stored;
+  const formerTimes = { ...stored.formerTimes };
+  for (const [former, at] of Object.entries(more)) formerTimes[former] = Math.max(at, formerTimes[former] ?? at);
+  return { ...stored, formerTimes };
 }
 
 export function changeFixes(fixes: Fixes, change: (fix: StoredFix) => StoredFix): Fixes {
@@ -157,8 +163,7 @@ export function heldAgain(stored: StoredFix, again: StoredFix): StoredFix {
   const { evidence, kind, diff, command, commit } = again;
   const proof = keepsProof ? {} : { evidence, kind, ...(evidence === "observed" && { diff, command, commit }) };
   const holders = [...new Set([...stored.holders, ...again.holders])];
-  const formerTimes = again.formerTimes ? { ...stored.formerTimes, ...again.formerTimes } : stored.formerTimes;
-  return { ...stored, ...proof, holders, returns: [], isRejected: undefined, formerTimes };
+  return { ...withFormerTimes(stored, again), ...proof, holders, returns: [], isRejected: undefined };
 }
 
 /** Counts a sighting against each fix that its checkout had, unless it lacked another, which explains the error. */
