@@ -26,7 +26,7 @@ const ADVICE =
 
 /** A runtime's sentences about an error that has no words of its own. */
 const STOCK_PHRASES =
-  /(?:note: )?This error originates from a subprocess.*|This error originated either by throwing.*?with the reason|\bcode: 'ERR_UNHANDLED_REJECTION'|No output has been received.*|The job (?:exceeded|running on|has exceeded).*|Ran all test suites.*/g;
+  /(?:note: )?This error originates from a subprocess.*|This error originated either by throwing.*?with the reason|\bcode: 'ERR_UNHANDLED_REJECTION'|No output has been received.*|The job (?:exceeded|running on|has exceeded).*|Ran all test suites.*|Inspect your code changes or re-run .*/g;
 
 /** What any runner, build tool or shell says of any failure. */
 const GENERIC_WORDS = new Set(

@@ -13,7 +13,7 @@ const WINDOWS_PATH = /\b[A-Za-z]:\\(?![\\n])/;
 export function unescapeText(text: string): string {
   const body = text.trim();
   if (body.startsWith("{") && body.endsWith("}")) return outputOf(parse(body)) ?? text;
-  if (body.includes("\n")) return text;
+  if (body.includes("\n") || body.startsWith("::error ")) return text;
   const isEscaped = body.includes("\\n") && !WINDOWS_PATH.test(body);
   return decode(body) ?? (isEscaped ? decode(`"${body}"`) : undefined) ?? text;
 }

@@ -2,7 +2,11 @@ import { toCleanLines, writeFailure } from "./failure-block.ts";
 
 /** Node leaves `>` unescaped in an attribute, so a tag is read by its quotes. */
 const ATTRIBUTES = /(?:\s+[\w:-]+="[^"]*")*\s*/.source;
-const FAILED_CASE = new RegExp(`^(?<attributes>${ATTRIBUTES})>\\s*<(?:failure|error)${ATTRIBUTES}>(?<body>[^<]*)`);
+/** What a test printed, which Vitest puts first. */
+const CAPTURED = /(?:<system-\w+>[^<]*<\/system-\w+>\s*){0,2}/.source;
+const FAILED_CASE = new RegExp(
+  `^(?<attributes>${ATTRIBUTES})>\\s*${CAPTURED}<(?:failure|error)${ATTRIBUTES}>(?<body>[^<]*)`,
+);
 const ATTRIBUTE = /\s(?<name>name|classname)="(?<value>[^"]*)"/g;
 const CHARACTER_DATA = /<!\[CDATA\[(?<data>(?:(?!<!\[CDATA\[).)*?)\]\]>/gs;
 const ENTITY = /&(?:#x(?<hex>[\da-f]{1,5})|#(?<decimal>\d{1,6})|(?<name>lt|gt|amp|quot|apos));/gi;

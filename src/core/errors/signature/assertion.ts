@@ -23,7 +23,11 @@ const ONLY_INTRODUCES =
 const ACTUAL_VALUE = /^assert (?:-?[\d.]{1,7}|[[(][\d, ]+[\])]|[^\d@/]+?)(?= ==| =$)/;
 /** In the last link of a chain, it shows that the cause was cut off. */
 const RAISED_FROM = /^raise .* from (?!None)\w+$/;
-const CHAIS_LINE = /^expected .*/;
+/** A runtime says this wherever a value is missing, and one test can reach many such places. */
+const ABOUT_A_MISSING_VALUE = /^Cannot (?:read|set) propert.* of (?:undefined|null)|^'NoneType' object /;
+/** The default reporter explains these. Of pytest's other abbreviated lines, no report has more. */
+const HAS_FULLER_REPORT = /^expected |^assert [[{('"].* == [[{('"]/;
+const DIFF_LEGEND = /^ *[+-] (?:actual|expected|snapshot)\b/im;
 const WORD = /[\p{L}\p{N}]+/gu;
 const MATCHER = /^(?:to|assert)[A-Z]/;
 const LONG_NUMBER = /(?<![\w.])\d{2,}(?:\.\d+)?/g;
@@ -55,14 +59,15 @@ function isStockWord(word: string): boolean {
 export function hidesFailure(thrown: Thrown): boolean {
   const { message, frames } = thrown;
   const isPlaced = frames.some(({ line }) => line !== undefined);
-  const isOneLine = !message.includes("\n");
+  const [first = ""] = message.split("\n", 1);
+  const isOneLine = first === message;
   if (!isPlaced && isOneLine && message.endsWith("...")) return !showsActualValue(message.slice(0, -3));
   if (isOneLine && ONLY_INTRODUCES.test(message)) return true;
-  if (!isAssertion(thrown)) return RAISED_FROM.test(frames[0]?.statement ?? "");
-  // With its place, pytest's abbreviated line is all that any of its reports has.
-  if (isOneLine && isAbbreviated(message)) return !isPlaced || message.startsWith("expected ");
+  if (!isAssertion(thrown))
+    return isPlaced ? RAISED_FROM.test(frames[0]?.statement ?? "") : ABOUT_A_MISSING_VALUE.test(message);
+  if (isOneLine && isAbbreviated(message)) return !isPlaced || HAS_FULLER_REPORT.test(message);
   // The stack comes after the diff, so without one the diff may be only its start.
-  return !isPlaced && (hasOnlyStockWords(message) || isAbbreviated(CHAIS_LINE.exec(message)?.[0] ?? ""));
+  return !isPlaced && (hasOnlyStockWords(message) || (DIFF_LEGEND.test(message) && !statesBothValues(first)));
 }
 
 /** pytest's line up to the expected value, which is the test's own and the same for every bug. */

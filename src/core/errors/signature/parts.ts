@@ -45,8 +45,12 @@ export function partsOf(finding: Finding): SignaturePart[] {
   const isVague = (!NAMES_SOMETHING.test(message) || ABOUT_A_BUILT_IN.test(message)) && !RAISES.test(statement);
   // Some reporters print no line of code. With rare values, the column is enough in its place.
   const isToldByValues = isCheck && site?.column !== undefined && hasRareValues(message);
-  // JavaScript's runners give a check no message of its own, and most print no line of code.
-  const isToldByLine = isStockCheck && finding.language === "javascript" && statement === "";
+  // Most of JavaScript's runners print no line of code, and nor does `pytest --tb=line`.
+  const isToldByLine =
+    statement === "" &&
+    (finding.language === "python"
+      ? kind === "test" && (isStockCheck || ABOUT_A_BUILT_IN.test(message))
+      : finding.language === "javascript" && isStockCheck);
   const ownFiles = own.map((frame) => frame.file);
   // Merging two bugs hands out a wrong fix, while splitting one still finds it as similar.
   // So a folder that may come and go is doubted only for a lone place, and not in a stack.
