@@ -25,7 +25,7 @@ export interface Outcome extends Run {
   answer: "same" | "similar" | "none";
   /** The variants of the test's other bug that it would be taken for, had memory stored them. */
   mistakenFor: string[];
-  /** The default output is the same text for both bugs of its test, so that no rule could tell them apart. */
+  /** Both bugs give the very same default report of this failure, so that no rule could tell them apart. */
   isIndistinct: boolean;
 }
 
@@ -64,13 +64,14 @@ export function scoreVariants(runs: readonly Run[]): Outcome[] {
   return [...new Set(runs.map(({ test }) => test))].flatMap((test) => {
     const variants = runs.filter((run) => run.test === test).flatMap(withEdits);
     const keyed = variants.map((run) => ({ ...run, keys: readKeys(run) }));
-    const outputs = variants.filter(({ variant }) => variant === "base").map(({ text }) => text.replace(DURATION, ""));
-    const isIndistinct = new Set(outputs).size < outputs.length;
+    const stored = keyed.flatMap(({ variant, keys }) => (variant === "base" ? keys : []));
+    const twins = stored.filter((one) => stored.some((other) => other !== one && other.report === one.report));
     return keyed.flatMap(({ keys: [key], ...run }): Outcome[] => {
       const base = keyed.find(({ bug, variant }) => bug === run.bug && variant === "base");
       if (!key || !base || run.variant === "base") return [];
       const others = keyed.filter((other) => other.bug !== run.bug && other.keys.some((it) => isSameError(key, it)));
       const mistakenFor = others.map(({ variant }) => variant);
+      const isIndistinct = twins.some((twin) => isSameError(key, twin));
       return [{ ...run, answer: answer(key, base.keys), mistakenFor, isIndistinct }];
     });
   });
@@ -92,9 +93,12 @@ function withEdits(run: Run): (Run & { kind: Kind })[] {
 }
 
 /** Memory learns every failure of a run, and stores each one's excerpt. */
-function readKeys({ variant, text }: Run): Key[] {
+function readKeys({ variant, text }: Run): (Key & { report: string })[] {
   const failures = recognise(text).errors.filter(({ isFailure }, at) => isFailure || at === 0);
-  return failures.map((error) => keyOf(variant === "base" ? recognise(error.excerpt).errors[0] : error));
+  return failures.map((error) => ({
+    ...keyOf(variant === "base" ? recognise(error.excerpt).errors[0] : error),
+    report: error.excerpt.replace(DURATION, ""),
+  }));
 }
 
 function answer(asked: Key, stored: readonly Key[]): Outcome["answer"] {

@@ -24,7 +24,8 @@ const ACTUAL_VALUE = /^assert (?:-?[\d.]{1,7}|[[(][\d, ]+[\])]|[^\d@/]+?)(?= ==|
 /** In the last link of a chain, it shows that the cause was cut off. */
 const RAISED_FROM = /^raise .* from (?!None)\w+$/;
 /** A runtime says this wherever a value is missing, and one test can reach many such places. */
-const ABOUT_A_MISSING_VALUE = /^Cannot (?:read|set) propert.* of (?:undefined|null)|^'NoneType' object /;
+const ABOUT_A_MISSING_VALUE =
+  /^Cannot (?:read|set) propert.* of (?:undefined|null)|^'NoneType' object |index out of range$|division by zero$/;
 /** The default reporter explains these. Of pytest's other abbreviated lines, no report has more. */
 const HAS_FULLER_REPORT = /^expected |^assert [[{('"].* == [[{('"]/;
 const DIFF_LEGEND = /^ *[+-] (?:actual|expected|snapshot)\b/im;

@@ -20,7 +20,7 @@ const RAISES = /^(?:raise|throw)\b/;
 
 /** Everything that could tell this error from another, and whether it does. */
 export function partsOf(finding: Finding): SignaturePart[] {
-  const { chain, testName, kind, isPathAsTyped, isFolderHidden, isColumnTelling } = finding;
+  const { chain, testName, kind, language, isPathAsTyped, isFolderHidden, isColumnTelling } = finding;
   const [error] = chain;
   const root = chain.at(-1) ?? error;
   const frames = chain.toReversed().flatMap((thrown) => thrown.frames.filter((frame) => !frame.isOptional));
@@ -45,12 +45,10 @@ export function partsOf(finding: Finding): SignaturePart[] {
   const isVague = (!NAMES_SOMETHING.test(message) || ABOUT_A_BUILT_IN.test(message)) && !RAISES.test(statement);
   // Some reporters print no line of code. With rare values, the column is enough in its place.
   const isToldByValues = isCheck && site?.column !== undefined && hasRareValues(message);
-  // Most of JavaScript's runners print no line of code, and nor does `pytest --tb=line`.
-  const isToldByLine =
-    statement === "" &&
-    (finding.language === "python"
-      ? kind === "test" && (isStockCheck || ABOUT_A_BUILT_IN.test(message))
-      : finding.language === "javascript" && isStockCheck);
+  // Several runners show no code around a check, and `pytest --tb=line` none around an exception.
+  const isToldByLine = isStockCheck
+    ? (language === "javascript" && statement === "") || (language === "python" && !site?.previous)
+    : language === "python" && kind === "test" && statement === "" && isVague && !isCheck;
   const ownFiles = own.map((frame) => frame.file);
   // Merging two bugs hands out a wrong fix, while splitting one still finds it as similar.
   // So a folder that may come and go is doubted only for a lone place, and not in a stack.

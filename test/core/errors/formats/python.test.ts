@@ -226,8 +226,8 @@ KeyError: 'tax'`,
 test.each([
   [
     "pytest -q and -vv",
-    "___ test_a ___\ntest_a.py:2: in test_a\n    assert got == want\nE   assert [1, 2, 3, 4, 5, 6, ...] == [1]",
-    "___ test_a ___\ntest_a.py:2: in test_a\n    assert got == want\nE   assert [1, 2, 3, 4, 5, 6, 7] == [1]",
+    "___ test_a ___\ntest_a.py:2: in test_a\n    assert got == want\nE   assert [1, 2, 3, 4, 5, 6, ...] == [1]\nE     Left contains 6 more items, first extra item: 2",
+    "___ test_a ___\ntest_a.py:2: in test_a\n    assert got == want\nE   assert [1, 2, 3, 4, 5, 6, 7] == [1]\nE     Left contains 6 more items, first extra item: 2",
   ],
   [
     "a cell that is run again",

@@ -18,6 +18,7 @@ const KEY = /^\{(?<key>'[^']*'): /;
 const MORE_ITEMS = /^(?:Left|Right) contains \d+ more items?:$/;
 const SAYS_NOTHING = /^assert (?:False|None|not True)$/;
 const WHERE = /^\+ +where /;
+const MAX_ORIGINS = 3;
 const TOKEN = /[\w.:-]+|./g;
 const COMPARES_TEXT = /^assert ['"].* == ['"]/;
 const CHANGED = /^[+-] (?! +(?:where|and) )/;
@@ -97,10 +98,10 @@ function countShared(ours: readonly string[], theirs: readonly string[]): number
   return first < 0 ? ours.length : first;
 }
 
-/** The call that gave a bare `False`, whose arguments are all the values that the report has. */
+/** The calls that gave a bare `False`, whose arguments are all the values that the report has. */
 function origin(explanation: readonly string[]): string[] {
   return explanation
     .filter((line) => WHERE.test(line))
-    .slice(0, 1)
+    .slice(0, MAX_ORIGINS)
     .map((line) => line.replace(WHERE, "where "));
 }
