@@ -7,7 +7,7 @@ import { isWeak } from "../../src/core/errors/signature/sign.ts";
 import { isSameTest, keyOf } from "../../src/core/memory/error-key.ts";
 
 export const TUNED_RUNS = "test/fixtures/variants/tuned.jsonl.br";
-/** No rule has been tuned on these tests. */
+/** Not to be tuned on. Its README says how far it has been. */
 export const HELD_OUT_RUNS = "test/fixtures/variants/held-out.jsonl.br";
 
 /** One run of a `test` that fails by one of its bugs. The `base` variant is the runner's default output. */

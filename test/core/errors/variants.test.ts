@@ -76,6 +76,7 @@ describe("two failures of one test", () => {
 
   test.each([
     ["'2024-03-01'", "'2024-02-28'", "'2024-02-29'"],
+    ["'/srv/logo.png'", "'/srv/static/img/logo.png'", "'/srv/static/logo.png'"],
     ["'12px'", "'14px'", "'16px'"],
     ["'9f86d081884c'", "'60303ae22b99'", "'fd61a03af4f7'"],
     ["'10.0.0.1'", "'10.0.1.0'", "'10.0.0.0'"],

@@ -47,7 +47,7 @@ export function normaliseAssertion(
     .map((line) => applyRules(line, wording).replace(/\s+/g, " "));
   const mask = (text: string): string =>
     maskVolatileNumbers(maskVolatileText(maskPaths(text, files)).replace(PREAMBLE, maskNumbers), isBounded);
-  const maskLess = (text: string): string => applyRules(maskPaths(text, files), RULES_FOR_VALUES);
+  const maskLess = (text: string): string => applyRules(text, RULES_FOR_VALUES);
   return normaliseLines(told, MAX_ASSERTION_LENGTH, masksDifference(told, mask) ? maskLess : mask);
 }
 
