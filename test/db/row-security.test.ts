@@ -206,7 +206,7 @@ test("forgetting deletes what its own tombstone names, and nothing of another wo
 });
 
 test("a tenant can change only its own events, only to a later signature version, and only in what that changes", async () => {
-  const [mine, other] = [await populate("resigning"), await populate("bystander")];
+  const [mine, other] = [await populate("resigning"), await populate("neighbour")];
   const [{ seq, event }] = mine.events;
   const firstOf = async ({ workspaceId }) =>
     (await query(workspaceId, "select event from memory_events order by seq limit 1"))[0].event;
