@@ -119,8 +119,8 @@ test("patterns name what recurs, the hot file, the regression and the cluster, w
   const { patterns, suggestions, telemetry } = await ben.call("debug_patterns", {});
   expect(patterns).toMatchObject([
     { type: "regression", state: "unproven", error: expect.stringContaining("amount") },
-    { type: "recurring_error", errorType: "TypeError", file: "cart.mjs", count: 4 },
-    { type: "hot_file", file: "cart.mjs", percent: 80 },
+    { type: "recurring_error", errorType: "TypeError", file: "src/cart.mjs", count: 4 },
+    { type: "hot_file", file: "src/cart.mjs", percent: 80 },
     { type: "error_cluster", count: 3 },
   ]);
   expect(suggestions[1]).toEqual({ patterns: [2], text: expect.stringContaining("null checks") });

@@ -27,7 +27,13 @@ test.for(JOBS)("$name: fail, patch, verify gives exactly that patch", async (job
   const patch = join(JOB_TOOLS, "..", job.name, "fix.patch");
   git(root, "apply", patch);
   expect(await dev.verify({ debugLogId })).toMatchObject({ verdict: "verified" });
-  const { state, fix } = await dev.lookup(output);
+  const answer = await dev.lookup(output);
+  // Its output is a bare segfault under make, which any other crash would print too.
+  if (job.name === "c-meter-readings") {
+    const similar = [{ state: "confirmed", fix: { evidence: "observed" } }];
+    return expect(answer).toMatchObject({ state: "unseen", weak: true, similar });
+  }
+  const { state, fix } = answer;
   expect([state, fix.evidence, fix.diff]).toEqual([
     "confirmed",
     "observed",

@@ -29,7 +29,7 @@ test("two bugs that fail one assertion each keep their fix, and each checkout ge
   const team = unique("team");
   const origin = repository({ files: TWO_CAUSES });
   const withBug = (files) => {
-    const root = write(clone(origin), files);
+    const root = write(clone(origin, "shop"), files);
     commit(root);
     return root;
   };
@@ -62,7 +62,7 @@ test("two bugs that fail one assertion each keep their fix, and each checkout ge
     expect(stderr.indexOf(`+++ b/${file}`)).toBeLessThan(stderr.indexOf(`+++ b/${other.file}`));
   }
 
-  const withoutRelay = await dev.debug(outputOf(withBug({ "src/price.mjs": PRICE.bad })));
+  const withoutRelay = await dev.debug(outputOf(withBug({ "src/price.mjs": PRICE.bad })), { project: "shop" });
   expect(withoutRelay.fixes[0].confidence).toBeLessThan(0.7);
   expect(withoutRelay.memory.other_fixes).toHaveLength(1);
 });
@@ -96,11 +96,11 @@ test("every failure of a run is recorded under its own file, and learned, though
   const learned = await dev.lookup(output, { project: "shop" });
   expect([learned, ...learned.other_errors].map(({ state }) => state)).toEqual(["confirmed", "confirmed", "confirmed"]);
   for (const name of PARTS) {
-    const [match] = (await dev.call("debug_recall", { query: `${name}Size`, project: "shop" })).matches;
+    const { matches } = await dev.call("debug_recall", { query: `src/${name}/index.mjs`, project: "shop" });
+    const match = matches.find(({ problem }) => problem.includes(`${name}Size`));
     expect(match.rootCause.errorFile).toBe(`src/${name}/index.mjs`);
+    expect(match.fix.diff).toContain(`+  return order.${name}?.${name}Size;`);
   }
-  // It alone was still failing before the last change.
-  expect(learned.fix.diff.match(/^\+\+\+ .*/gm)).toEqual(["+++ b/src/cart/index.mjs"]);
 });
 
 test("a failure that was only skipped is not learned with the one that was fixed", async () => {

@@ -260,7 +260,7 @@ describe("branches", () => {
     });
   });
 
-  test("the error returning with the fix present demotes it, once for each state of the tree", async () => {
+  test("the error returning with the fix present puts it in doubt, and never condemns it", async () => {
     const { dev, error } = await proved();
     expect(await dev.debug(error)).toMatchObject({
       state_now: "unproven",
@@ -269,7 +269,7 @@ describe("branches", () => {
     });
     expect((await dev.debug(error, { expected: "again" })).state_now).toBe("unproven");
     dev.edit({ "notes.txt": "a change" });
-    expect((await dev.debug(error, { expected: "once more" })).state_now).toBe("anti_pattern");
+    expect((await dev.debug(error, { expected: "once more" })).state_now).toBe("unproven");
   });
 
   test("where nobody can tell, an observed fix stands, and a sleeping laptop holds no lookup up", async () => {
@@ -301,24 +301,24 @@ describe("branches", () => {
   });
 });
 
-test("a report does not replace an observed fix until that is demoted, and earlier fixes stay as history", async () => {
+test("a report stands beside an observed fix, and leads only once that is in doubt", async () => {
   const team = unique("team");
   const away = await newUser({ team });
   const { dev, error } = await proved({ team });
   const answer = await away.debug(error, { project: "shop" });
   expect((await away.report(answer, "worked_modified", { finalFix: "Wrap it in try." })).effect).toContain(
-    "only as history",
+    "stored under other_fixes",
   );
   expect(await dev.lookup(error)).toMatchObject({
     fix: { diff: PATCH },
-    earlier_fixes: [{ text: "Wrap it in try.", ended: "outranked" }],
+    other_fixes: [{ text: "Wrap it in try.", evidence: "reported" }],
   });
 
   await dev.teach(error, "Validate orders.");
   expect(await dev.lookup(error)).toMatchObject({
     state: "confirmed",
     fix: { text: "Validate orders.", evidence: "reported" },
-    earlier_fixes: [{ evidence: "observed", ended: "replaced" }, {}],
+    other_fixes: [{ text: "Wrap it in try." }, { evidence: "observed", state: "unproven" }],
   });
 });
 

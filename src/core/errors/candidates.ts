@@ -1,4 +1,4 @@
-import { FAILURES_HEADING, isWork, type Sign, signOf } from "./fallback/error-line.ts";
+import { FAILURES_HEADING, isWork, PROBLEMS_HEADING, type Sign, signOf } from "./fallback/error-line.ts";
 import { parseTitle, readFailedTest } from "./fallback/failed-test.ts";
 import { failsOnWarnings, isAdvice as givesAdvice, isRelayed } from "./fallback/generic.ts";
 import { findPlaces } from "./fallback/places.ts";
@@ -127,7 +127,7 @@ function readLinesWith(sign: ErrorSign, lines: readonly string[], signs: LineSig
 
   return starts.flatMap((at, index) => {
     if (index >= MAX_OF_A_SIGN && index < starts.length - MAX_OF_A_SIGN) return [];
-    const isHeading = sign === "failed test" && FAILURES_HEADING.test(lines[at] ?? "");
+    const isHeading = [FAILURES_HEADING, PROBLEMS_HEADING].some((heading) => heading.test(lines[at] ?? ""));
     if (isHeading && signs[findLine(lines, at + 1, Boolean)] === "read") return [];
     const floor = Math.max((starts[index - 1] ?? -1) + 1, at - LINES_AROUND);
     const following = starts[index + 1] ?? lines.length;
