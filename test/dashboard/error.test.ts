@@ -137,7 +137,8 @@ test("a long text shows its ends and folds the rest, and one that is no trace is
   expect(shown.length).toBeLessThan(2_000);
   await expectUsable(page, "error-long");
   await page.goto((await dev.agent.debug("word ".repeat(40_000))).url);
-  expect((await page.locator(".long-text").innerText()).length).toBeLessThan(2_100);
+  // Only as much of a line is stored as was read.
+  expect((await page.locator("pre", { hasText: "word word" }).innerText()).length).toBeLessThan(2_100);
 });
 
 test("the diagnosis is shown as the cause until somebody rules it out", async () => {

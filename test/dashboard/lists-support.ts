@@ -35,7 +35,7 @@ const projectId = (name: string) => digest(name).slice(0, 20);
 export async function restore(dev, errors) {
   const now = Date.now();
   const events = errors.flatMap(({ project = "shop", headline, file, language, seen = [0], fix, hasReturned }, at) => {
-    const signature = `v1:${digest(headline).slice(0, 32)}`;
+    const signature = `v2:${digest(headline).slice(0, 32)}`;
     const lines = seen.flatMap((days: number, time: number) => {
       const logId = `log_${projectId(project)}${digest(`${at} ${time}`).slice(0, 16)}`;
       const common = { signature, logId, at: now - days * DAY_MS };

@@ -44,7 +44,7 @@ function errorAt(errors: RealError[], at: number, size: number, now: number): Su
   const line = shorten(printable(withOtherNumbers(errors[at % errors.length]?.line ?? "", at)), 200);
   return {
     projectId: projectIdOf(at >= size * (1 - 1 / PROJECTS) ? 0 : 1 + (at % (PROJECTS - 1))),
-    signature: `v1:${digest(String(at)).slice(0, 32)}`,
+    signature: `v2:${digest(String(at)).slice(0, 32)}`,
     state,
     headline: `${line} in ${nameOf(at)}`,
     file: `src/${nameOf(at % 40)}/${nameOf(at % 900)}.${ENDINGS[at % ENDINGS.length]}`,

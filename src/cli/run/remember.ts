@@ -91,7 +91,8 @@ export class Remembering {
     if (proved.proofs.length === 0) return [];
     const { learned, project } = await this.#ask((memory) => memory.learn(proved.proofs));
     await this.#watch.write({ failures: [], proved: { ...proved, isDelivered: true } });
-    return learned.map((headline) => `Learned the fix, for ${project}, of: ${headline}`);
+    // Several tests can fail in the same words.
+    return [...new Set(learned)].map((headline) => `Learned the fix, for ${project}, of: ${headline}`);
   }
 }
 
