@@ -60,7 +60,12 @@ export function oauthAt(origin: string = inject("gateway").url) {
   }
 
   /** One tool call. It has `result` only if it got past authentication. */
-  async function call(token: string, name = "lookup_error", args: object = { errorText: "Error: x" }, path = "/mcp") {
+  async function call(
+    token: string,
+    name = "lookup_error",
+    args: object = { errorText: "Error: no cart" },
+    path = "/mcp",
+  ) {
     const response = await fetch(origin + path, {
       method: "POST",
       headers: {
