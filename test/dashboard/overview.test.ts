@@ -44,7 +44,7 @@ test("what came back is put to a member, with the fix that the answer is about",
   const { fix } = (await dev.agent.call("debug_recall", { query: "coupon", project: "shop" })).matches[0];
   for (const [label, held] of Object.entries({ Yes: "yes", No: "no" })) {
     const { action, body } = page.form(label);
-    expect(action).toMatch(new RegExp(`^${dev.home}/errors/prj_\\w+/v1%3A\\w+/verdict$`));
+    expect(action).toMatch(new RegExp(`^${dev.home}/errors/prj_\\w+/v2%3A\\w+/verdict$`));
     expect(Object.fromEntries(body)).toMatchObject({ held, next: dev.home });
     expect(Math.floor(body.get("fix") / 1000)).toBe(Math.floor(Date.parse(fix.date) / 1000));
   }
