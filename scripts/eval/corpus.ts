@@ -1,4 +1,5 @@
 import { readdirSync, readFileSync } from "node:fs";
+import { brotliDecompressSync } from "node:zlib";
 import * as z from "zod";
 
 /** npm scripts and tests both run in the repository's root. */
@@ -30,6 +31,12 @@ export function corpusFiles(): string[] {
 }
 
 export function loadCases(path: string): Case[] {
-  const lines = readFileSync(path, "utf8").split("\n");
-  return lines.filter((line) => line.trim()).map((line) => Case.parse(JSON.parse(line)));
+  return readJsonLines(Case, path);
+}
+
+/** A file whose name ends in `.br` is Brotli-compressed. */
+export function readJsonLines<Row>(schema: z.ZodType<Row>, path: string): Row[] {
+  const bytes = readFileSync(path);
+  const lines = (path.endsWith(".br") ? brotliDecompressSync(bytes) : bytes).toString().split("\n");
+  return lines.filter((line) => line.trim()).map((line) => schema.parse(JSON.parse(line)));
 }

@@ -1,14 +1,14 @@
 // npm run eval:logs -- [--misses] FILE.jsonl[.br]…
 // Scores recognition on CI logs in which somebody has marked the part that explains the failure.
 
-import { readFileSync } from "node:fs";
 import { basename } from "node:path";
 import { parseArgs, stripVTControlCharacters } from "node:util";
-import { brotliDecompressSync } from "node:zlib";
 import * as z from "zod";
 import { table } from "../../src/cli/terminal.ts";
 import { type RecognisedError, recognise } from "../../src/core/errors/recognise.ts";
 import { isWeak } from "../../src/core/errors/signature/sign.ts";
+import { readJsonLines } from "./corpus.ts";
+import { share } from "./score.ts";
 
 const Log = z.object({ id: z.string(), repo: z.string().optional(), text: z.string(), marked: z.string() });
 type Log = z.infer<typeof Log>;
@@ -24,12 +24,7 @@ const { values, positionals } = parseArgs({ options: { misses: { type: "boolean"
 console.log(table(positionals.map(scoreFile)));
 
 function scoreFile(path: string): Record<string, string | number> {
-  const bytes = readFileSync(path);
-  const lines = (path.endsWith(".br") ? brotliDecompressSync(bytes) : bytes).toString().trim().split("\n");
-  const logs = lines.map((line): Scored => {
-    const log = Log.parse(JSON.parse(line));
-    return { ...log, error: recognise(log.text).errors[0] };
-  });
+  const logs = readJsonLines(Log, path).map((log): Scored => ({ ...log, error: recognise(log.text).errors[0] }));
   const pairs = logs.flatMap((a, index) =>
     logs.slice(index + 1).flatMap((b) => (a.repo !== undefined && a.repo === b.repo ? [{ a, b }] : [])),
   );
@@ -40,9 +35,9 @@ function scoreFile(path: string): Record<string, string | number> {
   return {
     set: basename(path),
     logs: logs.length,
-    "cause picked": share(logs.map(isCause)),
-    "repeats found": share(pairs.filter(({ a, b }) => isRepeat(a, b)).map(matches)),
-    "different failures merged": share(pairs.filter(({ a, b }) => isDifferent(a, b)).map(matches)),
+    "cause picked": shareTrue(logs.map(isCause)),
+    "repeats found": shareTrue(pairs.filter(({ a, b }) => isRepeat(a, b)).map(matches)),
+    "different failures merged": shareTrue(pairs.filter(({ a, b }) => isDifferent(a, b)).map(matches)),
   };
 }
 
@@ -85,7 +80,6 @@ function wordsIn(text: string): Set<string> {
   return new Set(plain(text).match(/[a-z_]{3,}/g));
 }
 
-function share(results: boolean[]): string {
-  const count = results.filter(Boolean).length;
-  return results.length > 0 ? `${((100 * count) / results.length).toFixed(1)}% (${count}/${results.length})` : "-";
+function shareTrue(results: boolean[]): string {
+  return share(results.filter(Boolean).length, results.length);
 }

@@ -8,7 +8,7 @@ import { redact } from "../../src/core/redaction/redact.ts";
 import { cases as secretCases } from "../../test/fixtures/corpus/secrets.mjs";
 import { firstErrorLine, normalisedText } from "./baselines.ts";
 import { type Case, corpusFiles, HELD_OUT, loadCases } from "./corpus.ts";
-import { scoreLocations, scorePairs, signatureOf, type Tally } from "./score.ts";
+import { scoreLocations, scorePairs, share, signatureOf, type Tally } from "./score.ts";
 import { HELD_OUT_RUNS, KINDS, loadRuns, type Outcome, scoreVariants, TUNED_RUNS } from "./variants.ts";
 
 const SECRET_SEEDS = 50;
@@ -20,8 +20,6 @@ const sets = (positionals.length > 0 ? positionals : corpusFiles()).map((path) =
 }));
 const all = sets.flatMap(({ cases }) => cases);
 
-const share = (count: number, total: number): string =>
-  total ? `${((100 * count) / total).toFixed(1)}% (${count}/${total})` : "-";
 const right = ({ total, wrong }: Tally<unknown>): string => share(total - wrong.length, total);
 
 function row(name: string, cases: Case[], sign = signatureOf): Record<string, string | number> {

@@ -14,6 +14,10 @@ interface PairScore {
   lookAlike: Tally<[Case, Case]>;
 }
 
+export function share(count: number, total: number): string {
+  return total ? `${((100 * count) / total).toFixed(1)}% (${count}/${total})` : "-";
+}
+
 export function signatureOf(text: string): string {
   return recognise(text).errors[0].signature;
 }

@@ -1,10 +1,9 @@
-import { readFileSync } from "node:fs";
-import { brotliDecompressSync } from "node:zlib";
 import * as z from "zod";
 import { likeness } from "../../src/core/errors/likeness.ts";
 import { recognise } from "../../src/core/errors/recognise.ts";
 import { isWeak } from "../../src/core/errors/signature/sign.ts";
 import { isSameTest, keyOf } from "../../src/core/memory/error-key.ts";
+import { readJsonLines } from "./corpus.ts";
 
 export const TUNED_RUNS = "test/fixtures/variants/tuned.jsonl.br";
 /** Not to be tuned on. Its README says how far it has been. */
@@ -55,8 +54,7 @@ const CUTS: Record<string, Edit> = {
 };
 
 export function loadRuns(path: string): Run[] {
-  const lines = brotliDecompressSync(readFileSync(path)).toString().trim().split("\n");
-  return lines.map((line) => Run.parse(JSON.parse(line)));
+  return readJsonLines(Run, path);
 }
 
 /** Looks up each recorded variant, and each wrapping and cut of a default output. */
