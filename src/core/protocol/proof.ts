@@ -39,6 +39,14 @@ export const Proof = z.object({
   diff: z.string().min(1).max(MAX_DIFF_CHARS),
   /** Changed files that the diff leaves out. */
   omitted: z.array(z.string().max(300)).max(10),
+  /** Without the diff the command failed that way again, and each hunk is needed. */
+  controlled: z.boolean().optional(),
+  /** The signatures of the failures in `text` that the diff fixes, when that is not all of them. */
+  fixes: z.array(Signature).max(100).optional(),
+  /** How long before sending the failure was seen. An age, since the two clocks may differ. */
+  failedMsAgo: z.number().min(0).optional(),
+  /** The `debug_error` call that it settles. */
+  logId: z.string().max(100).optional(),
 });
 export type Proof = z.infer<typeof Proof>;
 
