@@ -3,8 +3,8 @@ import { Failure } from "../../core/failure.ts";
 import { type Root, within } from "../root.ts";
 import type { Command } from "../run/command.ts";
 import { Output } from "../run/output.ts";
+import { ScratchCopy } from "../scratch/scratch-copy.ts";
 import { type Execution, execute, type Patience } from "./execute.ts";
-import { ScratchCopy } from "./scratch-copy.ts";
 
 interface Alteration {
   apply(copy: ScratchCopy): Promise<void>;

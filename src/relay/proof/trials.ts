@@ -7,11 +7,11 @@ import { findError, keyOf } from "../../core/memory/error-key.ts";
 import type { Trials, Verification } from "../../core/protocol/proof.ts";
 import { decodeText, utf16Order } from "../../core/text/decode.ts";
 import { type EditedFile, editAllInMemory } from "../fixes/edited-file.ts";
+import type { ScratchCopy } from "../scratch/scratch-copy.ts";
 import { doubtAbout } from "./doubt.ts";
 import { asDebugged, type Patience } from "./execute.ts";
 import { cannotRunFromCopy, runInCopy } from "./in-copy.ts";
 import { outcomeOf, verdictOnFailure } from "./outcome.ts";
-import type { ScratchCopy } from "./scratch-copy.ts";
 import type { Claim } from "./verify.ts";
 import { errorsOf, Watch } from "./watch.ts";
 

@@ -1,0 +1,33 @@
+import { type Dirent, readdirSync } from "node:fs";
+import { codeOf } from "../../core/failure.ts";
+
+/** One thing to put in a copy. */
+export interface Entry {
+  /** An `installed` package is not copied: the copy gets a link to the real one. */
+  kind: "folder" | "file" | "link" | "installed";
+  /** From the top of the copy, with forward slashes. */
+  path: string;
+  /** Where it really is. */
+  from: string;
+  /** As against what git ignores or a package manager installed. */
+  isSource: boolean;
+  bytes: number;
+}
+
+export function childPath(folder: string, name: string): string {
+  return folder ? `${folder}/${name}` : name;
+}
+
+/** Undefined for a file that has gone, or that belongs to someone else, such as a container's data. */
+export function unlessUnreadable<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (["ENOENT", "ENOTDIR", "EACCES", "EPERM", "ELOOP"].includes(codeOf(error) ?? "")) return undefined;
+    throw error;
+  }
+}
+
+export function readFolder(path: string): Dirent[] {
+  return unlessUnreadable(() => readdirSync(path, { withFileTypes: true })) ?? [];
+}

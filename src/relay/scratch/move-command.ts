@@ -1,0 +1,50 @@
+import { existsSync } from "node:fs";
+import { delimiter, isAbsolute, join } from "node:path";
+import { within } from "../root.ts";
+import { type Command, environmentOf } from "../run/command.ts";
+import { findPoetryVirtualenv } from "./python.ts";
+import type { Relocation } from "./relocation.ts";
+
+/** These would notice that the project has moved and install it again, through the links to the real packages. */
+const NO_INSTALL = { UV_NO_SYNC: "1", pnpm_config_verify_deps_before_run: "false" };
+
+export interface Surroundings {
+  relocation: Relocation;
+  importHook: string;
+  /** Python would write bytecode through the links to its packages, and so into the real tree. */
+  hasVirtualenv: boolean;
+}
+
+/** The same command, aimed at a copy. */
+export function moveCommand(command: Command, { relocation, importHook, hasVirtualenv }: Surroundings): Command {
+  const [file, ...args] = command.argv;
+  const real = environmentOf(command);
+  // Programs that were too large to copy are run from where they are.
+  const moveProgram = (path: string): string => {
+    const moved = relocation.moveText(path);
+    const isLeftOut = !existsSync(moved) && existsSync(path);
+    return isLeftOut ? path : moved;
+  };
+
+  const env: Record<string, string> = { ...command.env, ...NO_INSTALL };
+  for (const [name, value = ""] of Object.entries(real)) {
+    const moved = /^path$/i.test(name)
+      ? value.split(delimiter).map(moveProgram).join(delimiter)
+      : relocation.moveText(value);
+    if (moved !== value) env[name] = moved;
+  }
+  env.PYTHONPATH = [importHook, env.PYTHONPATH ?? real.PYTHONPATH].filter(Boolean).join(delimiter);
+  if (hasVirtualenv) env.PYTHONDONTWRITEBYTECODE = "1";
+  const poetry = real.VIRTUAL_ENV ? undefined : findPoetryVirtualenv(command.cwd, real);
+  if (poetry) env.VIRTUAL_ENV = poetry;
+  // In a shared folder, Cargo would take what the copy built for the real tree's.
+  const target = env.CARGO_TARGET_DIR ?? real.CARGO_TARGET_DIR;
+  if (target && isAbsolute(target) && within(relocation.copy, target) === undefined)
+    env.CARGO_TARGET_DIR = join(relocation.copy, "..", ".cargo-target");
+
+  return {
+    argv: [relocation.moveText(file), ...args.map((word) => relocation.moveText(word))],
+    cwd: relocation.movePath(command.cwd),
+    env,
+  };
+}

@@ -1,0 +1,134 @@
+import { execFile } from "node:child_process";
+import { existsSync } from "node:fs";
+import { lstat, realpath, symlink } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
+import { promisify } from "node:util";
+import { codeOf, Failure } from "../../core/failure.ts";
+import { git, gitBlob } from "../git/run.ts";
+import { type Root, within } from "../root.ts";
+import type { Command } from "../run/command.ts";
+import { type ScratchFolder, scratchFolder } from "../run/scratch-folder.ts";
+import { childPath } from "./entry.ts";
+import { fill } from "./fill.ts";
+import { copyGitFolder } from "./git-folder.ts";
+import { moveCommand, type Surroundings } from "./move-command.ts";
+import { pause } from "./pause.ts";
+import { planCopy } from "./plan.ts";
+import { writeImportHook } from "./python.ts";
+import { Relocation } from "./relocation.ts";
+import { Sources } from "./sources.ts";
+
+/** The project in a private temporary folder, where it can be changed and run without touching the real tree. */
+export class ScratchCopy {
+  /** The root's place in the copy. */
+  readonly path: string;
+  readonly #folder: ScratchFolder;
+  readonly #surroundings: Surroundings;
+  readonly #sources: Sources;
+  readonly #root: Root;
+
+  /** The working tree as it is now. A failure's message completes "It cannot be copied: …". */
+  static async of(root: Root): Promise<ScratchCopy> {
+    const folder = await scratchFolder().catch(explain);
+    try {
+      const [parent, top] = [await realpath(folder.path), root.repository ?? root.path];
+      const relocation = new Relocation(root, join(parent, basename(top)));
+      const { entries, repositories, hasVirtualenv } = await planCopy(root);
+      const states = await fill(entries, relocation);
+      for (const path of repositories) await copyGitFolder(join(top, path), join(relocation.copy, path));
+      await linkPackagesAbove(top, parent);
+      const importHook = join(parent, ".python-hook");
+      await writeImportHook(importHook, relocation);
+
+      const others = entries.flatMap(({ path, isSource }) => (isSource ? [] : path));
+      const gitFolders = repositories.map((path) => childPath(path, ".git"));
+      const sources = new Sources(relocation, repositories, [...others, ...gitFolders]);
+      for (const [path, state] of states) {
+        sources.record(path, state);
+        await pause();
+      }
+      return new ScratchCopy(root, folder, { relocation, importHook, hasVirtualenv }, sources);
+    } catch (error) {
+      await folder.remove();
+      return explain(error);
+    }
+  }
+
+  private constructor(root: Root, folder: ScratchFolder, surroundings: Surroundings, sources: Sources) {
+    this.path = surroundings.relocation.movePath(root.path);
+    this.#root = root;
+    this.#folder = folder;
+    this.#surroundings = surroundings;
+    this.#sources = sources;
+  }
+
+  /** The same command, aimed at the copy. */
+  commandFor(command: Command): Command {
+    return moveCommand(command, this.#surroundings);
+  }
+
+  /** Output as it would read had it come from the real tree. */
+  asReal(text: string): string {
+    const { copy, real } = this.#surroundings.relocation;
+    return text.replaceAll(copy, () => real);
+  }
+
+  /** Gives the file a time that no cache has seen. Without `mode`, it keeps the one that it has. */
+  async write(path: string, content: string | Uint8Array, mode?: number): Promise<void> {
+    await this.#sources.write(this.#fromTop(path), Buffer.from(content), mode).catch(explain);
+  }
+
+  /** Also removes the folders that this leaves empty. */
+  async delete(path: string): Promise<void> {
+    const top = within(this.#surroundings.relocation.copy, this.path) ?? "";
+    await this.#sources.delete(this.#fromTop(path), top).catch(explain);
+  }
+
+  /** Undoes what runs did to the files that git does not ignore. What `write` and `delete` did stays. */
+  clean(): Promise<void> {
+    return this.#sources.clean().catch(explain);
+  }
+
+  /** Puts these files back as a commit has them. */
+  async restore(commit: string, paths: string[]): Promise<void> {
+    for (const path of paths) {
+      const { stdout } = await git(this.#root.path, ["--literal-pathspecs", "ls-tree", "-z", commit, "--", path]);
+      const [mode = "", , id = ""] = stdout.split(/\s+/);
+      if (mode.startsWith("100"))
+        await this.write(path, await gitBlob(this.#root.path, id), Number.parseInt(mode.slice(3), 8));
+      else if (!mode) await this.delete(path);
+    }
+  }
+
+  stampsOf(paths: string[]): Promise<(number | undefined)[]> {
+    return Promise.all(paths.map(async (path) => (await lstat(join(this.path, path)).catch(() => undefined))?.mtimeMs));
+  }
+
+  async remove(): Promise<void> {
+    // Several times as fast as Node's own, which is left with whatever this fails to remove.
+    if (process.platform !== "win32") await promisify(execFile)("/bin/rm", ["-rf", this.#folder.path]).catch(() => {});
+    await this.#folder.remove();
+  }
+
+  #fromTop(path: string): string {
+    const target = join(this.path, path);
+    const inner = within(this.#surroundings.relocation.copy, target);
+    if (!inner || target === this.path) throw new Failure("invalid_argument", `${path} is not a file of the project.`);
+    return inner;
+  }
+}
+
+/** Node also finds packages in the folders above a project. */
+async function linkPackagesAbove(top: string, parent: string): Promise<void> {
+  for (let folder = dirname(top); folder !== dirname(folder); folder = dirname(folder)) {
+    const packages = join(folder, "node_modules");
+    if (existsSync(packages)) return symlink(packages, join(parent, "node_modules"), "junction");
+  }
+}
+
+/** For a file that cannot be read or made, as on a full disk. */
+function explain(error: unknown): never {
+  if (!(error instanceof Error && "syscall" in error)) throw error;
+  const reason = codeOf(error) === "ENOSPC" ? "the disk is full" : `${error.syscall} failed with ${codeOf(error)}`;
+  throw new Failure("unavailable", `its files could not be copied (${reason}).`, { cause: error });
+}
