@@ -1,0 +1,115 @@
+import { type RecognisedError, recognise } from "../../core/errors/recognise.ts";
+import type { FileChange } from "../../core/fixes/substance.ts";
+import { failingErrors } from "../../core/memory/failures.ts";
+import { baseName, folderOf, upFrom } from "../../core/text/posix-path.ts";
+import { listFiles } from "../files/list-files.ts";
+import { type Root, within } from "../root.ts";
+import type { Command } from "../run/command.ts";
+import { findLanguage } from "./languages/index.ts";
+import { findLoaded } from "./loads.ts";
+import { listChangedLines, mentionsAny } from "./mentions.ts";
+import { findNamed } from "./named.ts";
+import { findOutsideCause, type OutsideCause } from "./outside-causes.ts";
+import { Project, removeExtension } from "./project.ts";
+import { type CommandLine, expandCommand, findScripts } from "./scripts.ts";
+import { changesLoading, changesScript, isLockfile, isSetting, listDistinctiveWords, locks } from "./settings.ts";
+
+/** Code loads stylesheets, images and documents, but seldom fails because of what is in them. */
+const ASSET = /\.(?:css|scss|sass|less|styl|svg|png|jpe?g|gif|webp|avif|ico|woff2?|md|markdown|rst|adoc|pdf)$/i;
+
+interface Run {
+  project: Project;
+  commandLines: CommandLine[];
+  /** Each changed file with its changed lines. */
+  changes: { path: string; lines: string }[];
+}
+
+/** The changed files that a failure names, or that the failing code loads. Nothing is run. */
+export async function findConnected(
+  root: Root,
+  { command, text }: { command: Command; text: string },
+  changed: FileChange[],
+): Promise<Set<string>> {
+  if (changed.length === 0) return new Set();
+  const project = new Project(root, within(root.path, command.cwd) ?? "", await listFiles(root), changed);
+  const run: Run = {
+    project,
+    commandLines: await expandCommand(command, project),
+    changes: changed.flatMap((change) =>
+      isLockfile(change.path) ? [] : { path: change.path, lines: listChangedLines(change) },
+    ),
+  };
+
+  const errors = failingErrors(recognise(text).errors);
+  const causes = errors.map(findOutsideCause);
+  const [primaryCause] = causes;
+  // When the run's first error comes from outside the code, the others usually follow from it.
+  const inCode = errors.filter((_, at) => !causes[at]);
+  const connected = primaryCause ? await connectToCause(primaryCause, errors, run) : await connectToCode(inCode, run);
+  const lockfiles = changed.filter(({ path }) => connected.some((manifest) => locks(path, manifest)));
+  return new Set([...connected, ...lockfiles.map(({ path }) => path)]);
+}
+
+async function connectToCode(errors: RecognisedError[], run: Run): Promise<string[]> {
+  const { project, commandLines, changes } = run;
+  const { named, starts } = await findStarts(errors, run);
+  const words = errors.flatMap((error) => listDistinctiveWords(error, project));
+  const settings = changes.filter(
+    ({ path, lines }) =>
+      isSetting(path) &&
+      appliesTo(path, starts) &&
+      (mentionsAny(lines, words) ||
+        changesScript(path, lines, commandLines) ||
+        errors.some((error) => changesLoading(error, lines))),
+  );
+  const paths = changes.map(({ path }) => path);
+  const loadable = paths.filter((path) => !isSetting(path) && !ASSET.test(path));
+  return [
+    ...paths.filter((path) => named.includes(path)),
+    ...settings.map(({ path }) => path),
+    ...(await findLoaded(starts, loadable, project)),
+  ];
+}
+
+async function connectToCause(
+  { subjects, missing }: OutsideCause,
+  errors: RecognisedError[],
+  run: Run,
+): Promise<string[]> {
+  const { project, changes } = run;
+  const { starts } = await findStarts(errors, run);
+  const isMissing = (path: string): boolean =>
+    findLanguage(path) !== undefined &&
+    `/${removeExtension(path).replace(/\/(?:index|__init__)$/, "")}`.endsWith(`/${missing}`);
+  // A module that the project has was not found because of where the program looked.
+  const isOwn = [baseName(missing ?? ""), "index", "__init__"].some((stem) => project.withStem(stem).some(isMissing));
+  const paths = changes
+    .filter(
+      ({ path, lines }) =>
+        mentionsAny(lines, subjects) ||
+        (isMissing(path) && project.isAddedOrDeleted(path)) ||
+        (isOwn && errors.some((error) => changesLoading(error, lines))),
+    )
+    .map(({ path }) => path);
+  const loadable = paths.filter((path) => !isSetting(path) && !ASSET.test(path));
+  return [
+    ...paths.filter((path) => isSetting(path) && appliesTo(path, starts)),
+    ...(await findLoaded(starts, loadable, project)),
+  ];
+}
+
+/** The failing code is what the errors name, or where they name none, what the command starts. */
+async function findStarts(
+  errors: RecognisedError[],
+  { project, commandLines }: Run,
+): Promise<{ named: string[]; starts: string[] }> {
+  const named = await findNamed(errors, project);
+  const namesCode = named.some((path) => findLanguage(path) && !isSetting(path));
+  return { named, starts: namesCode ? named : [...named, ...(await findScripts(commandLines, project))] };
+}
+
+/** One package's settings do not reach another's code. */
+function appliesTo(setting: string, starts: string[]): boolean {
+  const folder = folderOf(setting).replace(/(?:^|\/)requirements$/, "");
+  return starts.length === 0 || starts.some((path) => upFrom(folderOf(path)).includes(folder));
+}

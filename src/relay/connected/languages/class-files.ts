@@ -1,0 +1,58 @@
+import { isTestFile } from "../../../core/errors/paths/file-kinds.ts";
+import { baseName, folderOf, upFrom } from "../../../core/text/posix-path.ts";
+import { captureAll, joinPath, type Project } from "../project.ts";
+import { HASH_COMMENTS, type Language, SLASH_COMMENTS } from "./language.ts";
+
+const CLASS_NAME = /\b[A-Z]\w*/g;
+const STRING = /"[^"\n]*"/g;
+const PACKAGE = /^(?:package|import) ([a-z]\w*(?:\.[a-z]\w*)*)(?![\w.]*\.[A-Z])/gm;
+const REQUIRE = /\b(?:require(?:_relative)?|load)[ (]+["']([\w./-]+)["']/g;
+
+/** In these, a class is in a file of its name, and is often used with no import. */
+export const classFiles: Language = {
+  files: /\.(?:java|kt|scala|groovy|cs|swift|php)$/,
+  comments: SLASH_COMMENTS,
+  findLoads(path, code, project) {
+    const classes = findClasses(captureAll(code.replace(STRING, ""), CLASS_NAME), classFiles, path, code, project);
+    return path.endsWith(".kt") ? [...classes, ...findKotlinPackages(path, code, project)] : classes;
+  },
+};
+
+export const ruby: Language = {
+  files: /\.(?:rb|rake)$/,
+  comments: HASH_COMMENTS,
+  findLoads(path, code, project) {
+    const bases = upFrom(folderOf(path)).flatMap((folder) => [folder, joinPath(folder, "lib")]);
+    const required = captureAll(code, REQUIRE).flatMap((name) =>
+      project.pick(bases.map((base) => joinPath(base, name.replace(/(?:\.rb)?$/, ".rb")))),
+    );
+    // Rails loads `LineItem` from line_item.rb when it is first used.
+    const autoloaded = captureAll(code.replace(STRING, ""), CLASS_NAME).map((name) =>
+      name.replace(/(?<=[a-z\d])[A-Z]/g, "_$&").toLowerCase(),
+    );
+    return [...required, ...findClasses(autoloaded, ruby, path, code, project)];
+  },
+};
+
+/** Of several files with one name, those beside the code or in a package or namespace that it mentions. */
+function findClasses(stems: string[], { files }: Language, path: string, code: string, project: Project): string[] {
+  const words = new Set(code.toLowerCase().match(/\w+/g));
+  const isInScope = (file: string): boolean =>
+    folderOf(file) === folderOf(path) || words.has(baseName(folderOf(file)).toLowerCase());
+  return stems.flatMap((stem) => {
+    const namesakes = project.withStem(stem).filter((file) => files.test(file));
+    return namesakes.length === 1 ? namesakes : namesakes.filter(isInScope);
+  });
+}
+
+/** A Kotlin function may be in any file of its package. */
+function findKotlinPackages(path: string, code: string, project: Project): string[] {
+  const module = /^(?:.*\/)?src(?=\/)/.exec(path)?.[0] ?? "src";
+  return captureAll(code, PACKAGE)
+    .map((name) => name.replaceAll(".", "/"))
+    .flatMap((folder) => [folder, folderOf(folder)])
+    .flatMap((folder) => ["main/kotlin", "main/java"].map((sources) => joinPath(module, sources, folder)))
+    .concat(folderOf(path))
+    .flatMap((folder) => project.inFolder(folder))
+    .filter((file) => file.endsWith(".kt") && !isTestFile(file));
+}

@@ -1,0 +1,62 @@
+import { isTestFile } from "../../../core/errors/paths/file-kinds.ts";
+import { folderOf, upFrom } from "../../../core/text/posix-path.ts";
+import { cached, captureAll, joinPath, type Project } from "../project.ts";
+import { HASH_COMMENTS, type Language } from "./language.ts";
+
+const IMPORT = /^[ \t]*(?:from +([\w.]+) +)?import\b *(\([^()]*\)|(?:.*\\\r?\n)*.*)/gm;
+const IMPORT_BY_NAME = /(?:import_module|__import__|include)\(["']([\w.]+)["']/g;
+
+export const python: Language = {
+  files: /\.py$/,
+  comments: HASH_COMMENTS,
+  findLoads(path, code, project) {
+    const modules = new Set(captureAll(code, IMPORT_BY_NAME));
+    for (const [, from, list = ""] of code.matchAll(IMPORT)) {
+      const prefix = from === undefined ? "" : from.replace(/\w$/, "$&.");
+      for (const name of list.replace(/#.*|\bas +\w+/g, "").match(/[\w.]+|\*/g) ?? []) modules.add(prefix + name);
+    }
+    // Python puts a script's own folder on its path, even inside a package.
+    const beside = code.includes('"__main__"') ? [folderOf(path)] : [];
+    return [
+      ...[...modules].flatMap((module) => resolveModule(module, folderOf(path), project, beside)),
+      ...project.above(path, "__init__.py"),
+      ...(isTestFile(path) || path.endsWith("conftest.py") ? project.above(path, "conftest.py") : []),
+    ];
+  },
+};
+
+/** The file of each part of a dotted name, as imported in `folder`. The last part may be a function or a class. */
+export function resolveModule(module: string, folder: string, project: Project, extraPath: string[] = []): string[] {
+  const dots = module.length - module.replace(/^\.+/, "").length;
+  const names = module.slice(dots).split(".");
+  const bases =
+    dots > 0
+      ? upFrom(folder).slice(dots - 1, dots)
+      : [...extraPath, ...listSearchPath(project, folder), ...findPackageHomes(project, names[0])];
+  for (const base of bases) {
+    const files: string[] = [];
+    let path = base;
+    for (const name of names) {
+      path = path ? `${path}/${name}` : name;
+      files.push(...findModuleFiles(project, path));
+    }
+    if (files.length > 0) return files;
+  }
+  return [];
+}
+
+const findModuleFiles = cached((project, path) => project.pick([`${path}/__init__.py`, `${path}.py`]));
+
+/** `sys.path` is not known without running anything, so every folder that commonly is on it counts. */
+const listSearchPath = cached((project, folder) => {
+  const outside = upFrom(folder).filter((above) => !project.has(joinPath(above, "__init__.py")));
+  return [...new Set([...outside, project.cwd].flatMap((base) => [base, joinPath(base, "src")]))];
+});
+
+/** Where a top-level package of this name is, as one that is installed from another part of the repository. */
+const findPackageHomes = cached((project, name) =>
+  project
+    .endingWith(`${name}/__init__.py`)
+    .map((file) => folderOf(folderOf(file)))
+    .filter((home) => !project.has(joinPath(home, "__init__.py"))),
+);

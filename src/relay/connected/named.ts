@@ -1,0 +1,81 @@
+import { existsSync } from "node:fs";
+import * as z from "zod";
+import { isOwn } from "../../core/errors/frame.ts";
+import { isDependency, isTestFile } from "../../core/errors/paths/file-kinds.ts";
+import { isAbsolute, plainPath } from "../../core/errors/paths/plain-path.ts";
+import type { RecognisedError } from "../../core/errors/recognise.ts";
+import { unlessDefect } from "../../core/failure.ts";
+import { parseJson } from "../../core/json.ts";
+import { relativeTo } from "../../core/projects/checkout.ts";
+import { baseName, folderOf } from "../../core/text/posix-path.ts";
+import { readSourceMap } from "../files/read-grant.ts";
+import { findModule } from "./languages/javascript-modules.ts";
+import { captureAll, joinPath, type Project } from "./project.ts";
+
+const QUOTED = /'([^'\n]{1,300})'|"([^"\n]{1,300})"/g;
+const WORD = /(?:file:\/\/|\b[A-Za-z]:(?=[\\/]))?[\p{L}\d_.@~%+/\\-]+/gu;
+const PASSED = /^\s*(?:PASS\b|ok\b|[✓✔√])|\bPASSED\b/;
+/** The line with which a runner heads a failed test's report. */
+const FAILED = /^\s*(?:FAIL(?:ED)?|ERROR|not ok|test at|[✖✗×])\s/;
+
+const SourceMap = z.object({ sourceRoot: z.string().catch(""), sources: z.array(z.string()) });
+
+/** The project's files that these errors name: in a frame, in a message, or as the file of a failed test. */
+export async function findNamed(errors: RecognisedError[], project: Project): Promise<string[]> {
+  const chain = errors.flatMap((error) => [error, ...error.causes]);
+  const output = [...new Set(errors.map(({ excerpt }) => excerpt))].join("\n");
+  const frames = chain.flatMap(({ frames }) => frames.filter(isOwn));
+  const places = new Set(frames.map(({ folder, file }) => (folder ? `${folder}/${file}` : file)));
+  const inFrames = (await Promise.all([...places].map((place) => findPlace(place, output, project)))).flat();
+
+  const said = chain.flatMap(({ message }) => message.split("\n")).filter((line) => !PASSED.test(line));
+  const inMessages = listPaths(said).flatMap((spelling) => {
+    // An import that failed is spelled from the file that holds it.
+    const importers = spelling.startsWith(".") ? inFrames.slice(0, 1).map(folderOf) : [];
+    return project.pick(placePath(plainPath(spelling), project, importers));
+  });
+  const failedTests = listPaths(output.split("\n").filter((line) => FAILED.test(line)))
+    .flatMap((spelling) => project.pick(placePath(plainPath(spelling), project)))
+    .filter(isTestFile);
+  return [...new Set([...inFrames, ...inMessages, ...failedTests])];
+}
+
+/** Where in the project a printed path may be, the likeliest first. */
+export function placePath(path: string, { root, cwd }: Project, otherBases: string[] = []): string[] {
+  if (!isAbsolute(path)) return [...otherBases, cwd, ""].map((base) => joinPath(base, path));
+  const inside = relativeTo({ root: root.path, typedRoot: root.typedPath }, path);
+  if (inside !== undefined) return [inside];
+  if (isDependency(path) || existsSync(path)) return [];
+  // A container has the project in another folder. A file's name alone would not show that it is the same one.
+  const names = path.split("/");
+  return names.slice(1, -1).map((_, depth) => names.slice(depth + 1).join("/"));
+}
+
+/** The sources of a built script, by its source map or else by its name. */
+export async function findSources(built: string, project: Project): Promise<string[]> {
+  if (!/\.[cm]?js$/.test(built)) return [];
+  const bytes = await readSourceMap(project.root, `${project.root.path}/${built}.map`).catch(unlessDefect);
+  const map = bytes && parseJson(SourceMap, new TextDecoder().decode(bytes));
+  const sources = map?.sources.map((source) => joinPath(folderOf(built), map.sourceRoot, source)) ?? [];
+  const listed = sources.filter((path) => project.has(path));
+  return listed.length > 0 ? listed : findModule(built, project);
+}
+
+async function findPlace(printed: string, output: string, project: Project): Promise<string[]> {
+  const places = placePath(printed, project);
+  const exact = project.pick(places);
+  if (exact.length > 0 || places[0] === undefined) return exact;
+  const sources = await findSources(places[0], project);
+  if (sources.length > 0 || isAbsolute(printed)) return sources;
+  // Go, the JVM and a workspace's scripts print a path from a folder that the frame does not give.
+  const namesakes = project.endingWith(printed);
+  const words = new Set(output.match(/[\w-]+/g));
+  const likely = namesakes.length > 1 ? namesakes.filter((path) => words.has(baseName(folderOf(path)))) : namesakes;
+  return likely.length === 1 ? likely : [];
+}
+
+function listPaths(lines: string[]): string[] {
+  const text = lines.join("\n");
+  const words = captureAll(text, WORD).map((word) => word.replace(/\.$/, ""));
+  return [...captureAll(text, QUOTED), ...words].filter((word) => /[./\\]|^[A-Z]\w+file$/.test(word));
+}

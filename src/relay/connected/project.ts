@@ -1,0 +1,104 @@
+import { posix } from "node:path";
+import { unlessDefect } from "../../core/failure.ts";
+import type { FileChange } from "../../core/fixes/substance.ts";
+import { baseName, folderOf, upFrom } from "../../core/text/posix-path.ts";
+import { readListed } from "../files/read-grant.ts";
+import type { Root } from "../root.ts";
+
+/** A project's files on both sides of a change, so that a deleted file and a new one are both there. */
+export class Project {
+  readonly root: Root;
+  /** Where the failing command ran, relative to the root. */
+  readonly cwd: string;
+  readonly #files: Set<string>;
+  readonly #changed: Map<string, FileChange>;
+  readonly #byStem = new Map<string, string[]>();
+  readonly #byFolder = new Map<string, string[]>();
+
+  /** `listed` holds no file that git ignores. */
+  constructor(root: Root, cwd: string, listed: string[], changed: FileChange[]) {
+    this.root = root;
+    this.cwd = cwd;
+    this.#changed = new Map(changed.map((change) => [change.path, change]));
+    this.#files = new Set([...listed, ...this.#changed.keys()]);
+    for (const path of this.#files) {
+      append(this.#byStem, removeExtension(baseName(path)), path);
+      append(this.#byFolder, folderOf(path), path);
+    }
+  }
+
+  has(path: string): boolean {
+    return this.#files.has(path);
+  }
+
+  /** The first of these that is a file, or all up to the first unchanged one, since a change may have replaced it. */
+  pick(candidates: string[]): string[] {
+    const files = [...new Set(candidates)].filter((path) => this.has(path));
+    const lasting = files.findIndex((path) => !this.isAddedOrDeleted(path));
+    return lasting < 0 ? files : files.slice(0, lasting + 1);
+  }
+
+  isAddedOrDeleted(path: string): boolean {
+    const change = this.#changed.get(path);
+    return change !== undefined && (change.before === undefined || change.after === undefined);
+  }
+
+  inFolder(folder: string): string[] {
+    return this.#byFolder.get(folder) ?? [];
+  }
+
+  /** The files that have this name and any extension. */
+  withStem(stem: string): string[] {
+    return this.#byStem.get(stem) ?? [];
+  }
+
+  endingWith(ending: string): string[] {
+    return this.withStem(removeExtension(baseName(ending))).filter((path) => `/${path}`.endsWith(`/${ending}`));
+  }
+
+  /** The files of this name in the folders above `path`, nearest first. */
+  above(path: string, name: string): string[] {
+    return upFrom(folderOf(path))
+      .map((folder) => joinPath(folder, name))
+      .filter((file) => this.has(file));
+  }
+
+  /** Both versions of a changed file, and nothing for a file that the read rules refuse. */
+  async read(path: string): Promise<string[]> {
+    const change = this.#changed.get(path);
+    if (change) return [change.after, change.before].filter((text) => text !== undefined);
+    const bytes = this.has(path) ? await readListed(this.root, path).catch(unlessDefect) : undefined;
+    return bytes ? [new TextDecoder().decode(bytes)] : [];
+  }
+}
+
+/** Gives "" for the root, and no slash at the end. */
+export function joinPath(...parts: string[]): string {
+  return posix.join(".", ...parts).replace(/^\.\/?$|\/$/, "");
+}
+
+export function removeExtension(path: string): string {
+  return path.replace(/(?<=[^/])\.\w+$/, "");
+}
+
+/** The first group that took part in each match. */
+export function captureAll(text: string, pattern: RegExp): string[] {
+  return [...new Set(Array.from(text.matchAll(pattern), ([whole, ...groups]) => groups.find(Boolean) ?? whole))];
+}
+
+/** Works out each key's value once for a project. */
+export function cached<T>(compute: (project: Project, key: string) => T): (project: Project, key?: string) => T {
+  const caches = new WeakMap<Project, Map<string, T>>();
+  return (project, key = "") => {
+    const cache = caches.get(project) ?? new Map<string, T>();
+    const value = cache.get(key) ?? compute(project, key);
+    caches.set(project, cache.set(key, value));
+    return value;
+  };
+}
+
+function append(groups: Map<string, string[]>, key: string, path: string): void {
+  const group = groups.get(key);
+  if (group) group.push(path);
+  else groups.set(key, [path]);
+}

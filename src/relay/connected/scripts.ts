@@ -1,0 +1,70 @@
+import { plainPath } from "../../core/errors/paths/plain-path.ts";
+import { baseName, upFrom } from "../../core/text/posix-path.ts";
+import type { Command } from "../run/command.ts";
+import { listGoPackage } from "./languages/go.ts";
+import { findLanguage } from "./languages/index.ts";
+import { readPackage, resolvePath } from "./languages/javascript-modules.ts";
+import { resolveModule } from "./languages/python.ts";
+import { findSources, placePath } from "./named.ts";
+import { captureAll, joinPath, type Project } from "./project.ts";
+
+const RUNS_SCRIPTS = /^(?:npm|pnpm|yarn|bun|run-[sp]|npm-run-all|--run)$/;
+const WORD = /"([^"\s]+)"|[^\s"'=;&|()<>]+/g;
+const MAX_LINES = 20;
+
+/** What a program runs when its arguments name no file. */
+const DEFAULT_FILES: Record<string, string[]> = {
+  make: ["GNUmakefile", "makefile", "Makefile"],
+  cargo: ["src/main.rs", "src/lib.rs"],
+};
+
+export interface CommandLine {
+  words: string[];
+  /** The folder that it runs in. */
+  folder: string;
+  /** Its name in that folder's package.json. */
+  script?: string;
+}
+
+/** The command, and the package.json scripts that it runs. */
+export async function expandCommand({ argv }: Command, project: Project): Promise<CommandLine[]> {
+  const lines: CommandLine[] = [{ words: argv.flatMap(splitArgument), folder: project.cwd }];
+  const folder = upFrom(project.cwd).find((above) => project.has(joinPath(above, "package.json"))) ?? "";
+  const scripts = (await readPackage(project, folder)).flatMap((manifest) => Object.entries(manifest.scripts));
+  const left = new Set(scripts);
+  for (const { words } of lines) {
+    if (lines.length > MAX_LINES || !words.some((word) => RUNS_SCRIPTS.test(baseName(word)))) continue;
+    const asked = new Set(words.flatMap((word) => [word, `pre${word}`, `post${word}`]));
+    for (const entry of left) {
+      const [script, text] = entry;
+      if (asked.has(script) && left.delete(entry)) lines.push({ words: captureAll(text, WORD), folder, script });
+    }
+  }
+  return lines;
+}
+
+/** The code that these lines start. */
+export async function findScripts(lines: CommandLine[], project: Project): Promise<string[]> {
+  const found = lines.flatMap(({ words, folder }) =>
+    words.map(async (word, at) => {
+      const [previous = "", places] = [
+        words[at - 1],
+        placePath(plainPath(word).replace(/::.*/, ""), project, [folder]),
+      ];
+      const [place = folder] = places;
+      if (previous === "-m") return resolveModule(`${word}.__main__`, folder, project);
+      if (words[0] === "go" && word.startsWith(".")) return listGoPackage(place.replace(/\/?\.{3}$/, ""), project);
+      if (previous === "node" && !/\.\w+$|^-/.test(word)) return resolvePath(place, project);
+      const defaults = Object.hasOwn(DEFAULT_FILES, word) ? DEFAULT_FILES[word] : undefined;
+      const files = project.pick(defaults?.map((name) => joinPath(folder, name)) ?? places);
+      // A script with no extension is known by its place in the line.
+      return files.length > 0 ? files.filter((path) => at === 0 || findLanguage(path)) : findSources(place, project);
+    }),
+  );
+  return (await Promise.all(found)).flat();
+}
+
+/** An argument with spaces is a path, or a line for `sh -c`. */
+function splitArgument(argument: string): string[] {
+  return [...new Set([argument, ...captureAll(argument, WORD)])];
+}
