@@ -1,0 +1,73 @@
+import { dirname, join, resolve } from "node:path";
+import { within } from "../root.ts";
+import { hasOption, optionValues } from "./arguments.ts";
+import { matchesPattern, matchGroups } from "./names.ts";
+import { findUpwards, listOperands, readSmallFile, relativePath } from "./paths.ts";
+import type { Result, Runner } from "./runner.ts";
+
+const TEST = /^ *--- (?<status>PASS|FAIL|SKIP): (?<name>\S+) \(/gm;
+const PACKAGE = /^ok +\t(?<path>\S+)\t(?!.*\[no tests to run\])/gm;
+
+export const goTest: Runner = {
+  name: "go test",
+  countOwnWords: ([program, verb]) => (program === "go" && verb === "test" ? 2 : undefined),
+  options: {
+    hasSingleDashWords: true,
+    neutral: "-v -count= -failfast -cover -covermode= -coverprofile= -coverpkg= -p= -parallel= -fullpath -json -mod=",
+    name: "-run=",
+    condition: "-race -msan -asan -tags= -short -skip= -timeout= -cpu= -shuffle= -vet= -ldflags= -gcflags=",
+    noVerdict: "-list= -c -n -exec= -update",
+    unclear: "-args -C= -bench= -fuzz= -test.run= -test.skip=",
+  },
+  sources: ["*_test.go"],
+  splitName: (testName) => testName.split("/"),
+  spellDeclarations: ([name]) => [`func ${name}(`],
+  selectsFile: ({ cwd, operands }, file) =>
+    findUpwards(cwd, "go.mod") === findUpwards(dirname(file), "go.mod") &&
+    (operands.length > 0 ? operands : ["."]).some((operand) => {
+      const below = within(toFolder(cwd, operand.replace(/\/\.\.\.$/, "")), dirname(file));
+      return (
+        below === "" || (below !== undefined && operand.endsWith("/...") && !/(?:^|\/)(?:[._]|testdata)/.test(below))
+      );
+    }),
+  /** Each part of a pattern, between slashes, is matched against one level of subtests. */
+  selectsName: (run, { names }) =>
+    !optionValues(run, "-count").includes("0") &&
+    optionValues(run, "-run").every((pattern) =>
+      pattern.split("/").every((part, at) => at < names.length && matchesPattern(part, names[at] ?? "")),
+    ),
+  readResults: (output, { cwd }) => [
+    ...matchGroups(output, TEST).map(
+      ({ status, name = "" }): Result => ({
+        status: status === "PASS" ? "passed" : status === "FAIL" ? "failed" : "skipped",
+        names: name.split("/"),
+      }),
+    ),
+    ...matchGroups(output, PACKAGE).map(
+      ({ path = "" }): Result => ({ status: "passed", names: [], file: toFolder(cwd, path) }),
+    ),
+  ],
+  // Each package has its own line, and nothing sums them up.
+  hasPassingSummary: () => false,
+  narrow(run, tests) {
+    // Subtests are left to their parent, whose code runs anyway.
+    const names = [...new Set(tests.map(({ names: [name = ""] }) => name))];
+    const isPlain = names.every((name) => /^(?:Test|Example|Fuzz)\w*$/.test(name)) && !hasOption(run, "-run");
+    // Without an operand there is one package already, and with one Go would cache its result.
+    const packages = run.operands.length > 0 ? listOperands(tests, (file) => toPackage(run.cwd, file)) : undefined;
+    return { operands: packages, filters: isPlain ? [`-run=^(${names.join("|")})$`] : undefined };
+  },
+};
+
+function toPackage(cwd: string, file: string): string {
+  const path = relativePath(cwd, dirname(file));
+  return path ? `./${path}` : ".";
+}
+
+/** From a relative path, or an import path within the module. */
+function toFolder(cwd: string, path: string): string {
+  const manifest = findUpwards(cwd, "go.mod") ?? "";
+  const module = /^module\s+"?([^\s"]+)/m.exec(readSmallFile(manifest))?.[1];
+  const isInModule = module !== undefined && `${path}/`.startsWith(`${module}/`);
+  return isInModule ? join(dirname(manifest), path.slice(module.length)) : resolve(cwd, path);
+}

@@ -1,0 +1,59 @@
+import { dirname, resolve } from "node:path";
+import { within } from "../root.ts";
+import { hasOption, optionsOfKind } from "./arguments.ts";
+import { filterByName, JAVASCRIPT, matchesPattern, readOutline } from "./names.ts";
+import { findUpwards, listOperands, namesFile, relativePath } from "./paths.ts";
+import type { Result, Runner } from "./runner.ts";
+
+const FILE = /^ ?(?<mark>PASS|FAIL) {1,2}(?:(?<project>\S.{0,80}?) {1,2})??(?<file>\S+\.[cm]?[jt]sx?)(?: \(.*\))?$/m;
+const TEST = /^(?<mark>[✓√✕×]|○ skipped|✎ todo|●) (?<name>.+?)(?: \([\d.]+ m?s\))?$/;
+const SUMMARY = /^Test Suites: (?:\d+ skipped, )?\d+ passed.*\nTests: +(?:\d+ (?:skipped|todo), )*\d+ passed/m;
+const FAILURE = /^(?:(?:Test Suites|Tests): +\d+ failed| ?FAIL )/m;
+
+export const jest: Runner = {
+  name: "jest",
+  ...JAVASCRIPT,
+  countOwnWords: ([program]) => (program === "jest" ? 1 : undefined),
+  options: {
+    neutral: `--verbose --silent --ci --colors --color --no-color --no-colors --runInBand -i --maxWorkers= -w= --bail -b
+      --passWithNoTests --forceExit --detectOpenHandles --no-cache --no-coverage --watchAll --runTestsByPath`,
+    name: "-t= --testNamePattern=",
+    varying: "-o --onlyChanged -f --onlyFailures --lastCommit --changedSince= --shard=",
+    condition: "--testTimeout= --env= --config= -c=",
+    coverage: "--coverage --collectCoverage",
+    noVerdict: "-u --updateSnapshot --listTests",
+    unclear: "--rootDir= --testPathPattern= --testPathPatterns= --findRelatedTests",
+  },
+  selectsFile(run, file) {
+    const { cwd, operands } = run;
+    const path = within(dirname(findUpwards(cwd, "package.json") ?? resolve(cwd, "package.json")), file);
+    const isPattern = !hasOption(run, "--runTestsByPath");
+    // Versions differ on whether a pattern sees the folders above the project, so it has to match without them.
+    const matches = (operand: string): boolean =>
+      namesFile(cwd, operand, file) || (isPattern && matchesPattern(operand.replace(/^\.\//, ""), path ?? "", "i"));
+    return path !== undefined && (operands.length === 0 || operands.some(matches));
+  },
+  selectsName: (run, { names }) =>
+    optionsOfKind(run, "name").every(({ value = "" }) => matchesPattern(value, names.join(" "), "i")),
+  readResults: (output, { cwd }) =>
+    output.split(/^(?= ?(?:PASS|FAIL) )/m).flatMap((section): Result[] => {
+      const { mark, project, file: printed } = FILE.exec(section)?.groups ?? {};
+      const file = printed && resolve(cwd, printed);
+      const tests = readOutline(section.replace(FILE, ""), readTest).map((test) => ({ ...test, file, project }));
+      const isWhole = mark === "PASS" && !/^Tests: .*skipped/m.test(output);
+      return isWhole ? [{ status: "passed", names: [], file, project }, ...tests] : tests;
+    }),
+  hasPassingSummary: (output) => SUMMARY.test(output) && !FAILURE.test(output),
+  narrow: (run, tests) => ({
+    operands: listOperands(tests, (file) => relativePath(run.cwd, file)),
+    filters: filterByName("--testNamePattern", tests),
+    settings: ["--coverage=false"],
+  }),
+};
+
+function readTest(text: string): { name: string; status: Result["status"] } | undefined {
+  const { mark = "", name } = TEST.exec(text)?.groups ?? {};
+  if (!name) return undefined;
+  if (mark === "●") return { name: name.split(" › ").at(-1) ?? name, status: "failed" };
+  return { name, status: "✓√".includes(mark) ? "passed" : "✕×".includes(mark) ? "failed" : "skipped" };
+}

@@ -1,0 +1,84 @@
+import { basename } from "node:path";
+import { parseCommandLine } from "../grants/command-line.ts";
+import type { Root } from "../root.ts";
+import type { Command } from "../run/command.ts";
+import { findScript } from "./package-scripts.ts";
+
+/** A program that a command starts in the end, once launchers and package scripts are seen through. */
+export interface Launch {
+  /** The first word has no folder or extension. */
+  argv: string[];
+  cwd: string;
+  /** What scripts and launchers set. */
+  env: Record<string, string>;
+  /** How many of the last words of `argv` are the last words of the command. Undefined if added words would go astray. */
+  typedCount: number | undefined;
+  /** npm passes options on only after a `--`, which the command does not have yet. */
+  needsSeparator: boolean;
+}
+
+const MAX_DEPTH = 8;
+/** Words that start the program named after them. Each word ends in a space. */
+const LAUNCHERS = [
+  /^(?:npx|bunx) (?:(?:--no-install|--no|--yes|-y|--offline|--) )*/,
+  /^npm (?:exec|x) (?:(?:--no|--yes|-y|--offline) )*-- /,
+  /^(?:uv|poetry|pipenv|pdm) run (?:(?:--frozen|--locked|--no-sync|--offline|--quiet|-q|--) )*/,
+  /^(?:python[\d.]*|py) (?:-[uB] )*-m /,
+  /^coverage run (?:--\S+ )*-m /,
+  /^timeout \d+[smh]? /,
+  /^(?:env|cross-env) /,
+  /^node (?:--\S+ )*(?=\S*node_modules[\\/])/,
+];
+/** These can hold a threshold that a partial run would miss. */
+const COVERAGE_LAUNCHER = /^(?:nyc|c8) (?:--\S+=\S+ |(?:--reporter|-r) \S+ |--(?:all|check-coverage|100) )*/;
+const ASSIGNMENT = /^(?<name>[A-Za-z_]\w*)=(?<value>.*)$/s;
+
+/** One for each step of a script such as `tsc && jest`. None where a script needs more of a shell than that. */
+export function findLaunches(root: Root, { argv, cwd }: Command): Promise<Launch[]> {
+  return unwrap(root, { argv, cwd, env: {}, typedCount: argv.length, needsSeparator: false }, 0);
+}
+
+async function unwrap(root: Root, outer: Launch, depth: number): Promise<Launch[]> {
+  const [first, ...rest] = outer.argv;
+  if (first === undefined || depth > MAX_DEPTH) return [];
+  const { name, value } = ASSIGNMENT.exec(first)?.groups ?? {};
+  if (name) return unwrap(root, { ...outer, argv: rest, env: { ...outer.env, [name]: value ?? "" } }, depth);
+
+  const launch = { ...outer, argv: [basename(first).replace(/\.(?:exe|cmd|[cm]?js)$/i, ""), ...rest] };
+  const line = launch.argv.map((word) => `${word.replace(/\s/g, "_")} `).join("");
+  for (const launcher of [...LAUNCHERS, COVERAGE_LAUNCHER]) {
+    const words = launcher.exec(line)?.[0];
+    if (!words) continue;
+    const argv = launch.argv.slice(words.split(" ").length - 1);
+    const typedCount = launcher === COVERAGE_LAUNCHER ? undefined : launch.typedCount;
+    return unwrap(root, { ...launch, argv, typedCount }, depth + 1);
+  }
+
+  const call = await findScript(root, launch.argv, launch.cwd);
+  if (!call) return [launch];
+  const { script, args, cwd, separatedCount } = call;
+  if (script === undefined) return unwrap(root, { ...launch, argv: args, cwd }, depth + 1);
+
+  const steps = script.split(" && ").map(parseStep);
+  if (!steps.every((step) => step !== undefined)) return [];
+  const isExtendable = steps.length === 1 && launch.typedCount !== undefined && launch.typedCount >= launch.argv.length;
+  const launches = steps.map((step, index) => ({
+    argv: index === steps.length - 1 ? [...step.argv, ...args] : step.argv,
+    cwd,
+    env: { ...launch.env, ...step.env },
+    typedCount: isExtendable ? (separatedCount ?? 0) : undefined,
+    needsSeparator: separatedCount === undefined,
+  }));
+  return (await Promise.all(launches.map((each) => unwrap(root, each, depth + 1)))).flat();
+}
+
+function parseStep(step: string): Pick<Launch, "argv" | "env"> | undefined {
+  try {
+    const { argv, env, needsShell, hasPattern } = parseCommandLine(step);
+    if (needsShell || argv[0] === "cd") return undefined;
+    // To sh, an unquoted `**` is one folder deep.
+    return { argv: hasPattern ? argv.map((word) => word.replaceAll("**", "*")) : argv, env };
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,75 @@
+import { join } from "node:path";
+import { hasOption, optionValues } from "./arguments.ts";
+import { filterByName, JAVASCRIPT, matchesPattern, readOutline } from "./names.ts";
+import { listOperands, namesFile, pathBelow, readSmallFile, relativePath } from "./paths.ts";
+import type { Runner, TestRun } from "./runner.ts";
+
+const TEST = /^(?<mark>[✔✓√-]|\d+\)) (?<name>.+?)(?: \(\d+ms\))?$/;
+/** The count of failures comes after this one, so a blank line on either side must show that `grep` took nothing. */
+const SUMMARY =
+  /\n\n {2}[1-9]\d* passing \(\w+\)(?:\n {2}\d+ pending)?\n?$|^ {2}[1-9]\d* passing \(\w+\)(?:\n {2}\d+ pending)?\n\n/m;
+const FAILURE = /^ +(?:\d+ failing$|\d+\) |[.,․]*![.,․!]*$)/m;
+const SETTINGS_FILES = ["js", "cjs", "mjs", "json", "jsonc", "yaml", "yml"].map((extension) => `.mocharc.${extension}`);
+
+export const mocha: Runner = {
+  name: "mocha",
+  ...JAVASCRIPT,
+  countOwnWords: ([program]) => (program === "mocha" || program === "_mocha" ? 1 : undefined),
+  options: {
+    neutral: `--reporter= -R= --colors --color -c --no-colors --no-color -C --bail -b --exit --recursive --require= -r=
+      --check-leaks --full-trace --slow= -s= --forbid-only --parallel -p --jobs= -j= --ui= -u=`,
+    name: "--grep= -g= --fgrep= -f= --invert -i",
+    filter: "--ignore= --exclude=",
+    condition: "--timeout= -t= --retries= --config= --extension=",
+    noVerdict: "--dry-run",
+    unclear: "--spec=",
+  },
+  selectsFile(run, file) {
+    const settings = readSettings(run);
+    const isRecursive = hasOption(run, "--recursive") || /\brecursive["']?: *true/.test(settings);
+    const hasExtension = /\.[cm]?js$/.test(file) || optionValues(run, "--extension").some((end) => file.endsWith(end));
+    const listed = [...run.operands, ...readSpecs(settings)];
+    return (listed.length > 0 || /\bspec["']?:/.test(settings) ? listed : ["test"]).some((operand) => {
+      const below = pathBelow(run.cwd, operand, file);
+      return below ? hasExtension && (isRecursive || !below.includes("/")) : namesFile(run.cwd, operand, file);
+    });
+  },
+  selectsName(run, { names }) {
+    const title = names.join(" ");
+    const isInverted = hasOption(run, "--invert", "-i");
+    const patterns = optionValues(run, "--grep", "-g");
+    // mocha reads `/a/i` as a pattern with flags.
+    if (patterns.some((pattern) => pattern.startsWith("/"))) return false;
+    return [
+      ...patterns.map((pattern) => matchesPattern(pattern, title)),
+      ...optionValues(run, "--fgrep", "-f").map((text) => title.includes(text)),
+    ].every((matches) => matches !== isInverted);
+  },
+  readResults: (output) =>
+    readOutline(output, (text) => {
+      const { mark = "", name } = TEST.exec(text)?.groups ?? {};
+      if (!name) return undefined;
+      return { name, status: mark === "-" ? "skipped" : mark.endsWith(")") ? "failed" : "passed" };
+    }),
+  hasPassingSummary: (output) => SUMMARY.test(output) && !FAILURE.test(output),
+  narrow(run, tests) {
+    const settings = readSettings(run);
+    // Operands are added to the files that the settings list, and an option replaces the settings' own.
+    const listsFiles = /\bspec["']?:/.test(settings) || hasOption(run, "--config");
+    return {
+      operands: listsFiles ? undefined : listOperands(tests, (file) => relativePath(run.cwd, file)),
+      filters: /\b(?:f?grep|invert)["']?:/.test(settings) ? undefined : filterByName("--grep", tests),
+    };
+  },
+};
+
+/** As text, since some of these files are programs. */
+function readSettings({ cwd }: TestRun): string {
+  const inManifest = /"mocha":\s*\{[^}]*/.exec(readSmallFile(join(cwd, "package.json")))?.[0];
+  return [inManifest, ...SETTINGS_FILES.map((name) => readSmallFile(join(cwd, name)))].join("\n");
+}
+
+function readSpecs(settings: string): string[] {
+  const value = /\bspec["']?:\s*(\[[^\]]*\]|(?:- .*\s*)+|.*)/.exec(settings)?.[1] ?? "";
+  return value.match(/(?:[\w./*?-]|\{[\w.,-]+\}){2,}/g) ?? [];
+}

@@ -1,0 +1,110 @@
+import { basename, dirname, resolve } from "node:path";
+import { hasOption, optionValues } from "./arguments.ts";
+import { matchGroups } from "./names.ts";
+import { findUpwards, listOperands, namesFile, pathBelow, readSmallFile, relativePath } from "./paths.ts";
+import { areIdentifiers, dropParameters, PYTHON } from "./python.ts";
+import type { Result, Runner, Test, TestRun } from "./runner.ts";
+
+const STATUS = "(?<status>PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS)";
+const ID = String.raw`(?<file>[^\s:]+\.py)::(?<name>[\w:]+(?:\[.*?\])?)`;
+const VERBOSE = new RegExp(`^${ID} ${STATUS}`, "gm");
+const LISTED = new RegExp(String.raw`^(?:\[gw\d+\] \[ *\d+%\] )?${STATUS} ${ID}(?= - | ?$)`, "gm");
+/** Padding before the percentage shows that the file's marks do not go on in the next line. */
+const PROGRESS = /^(?<file>\S+\.py) (?<marks>\.+|s+) {2,}\[ *\d+%\]$/gm;
+const SUMMARY =
+  /^(?:=+ )?\d+ passed(?:, \d+ (?:skipped|deselected|xfailed|xpassed|warnings?|subtests passed))* in [\d.]+s/m;
+const FAILURE =
+  /^(?:(?:FAILED|ERROR) \S+\.py|(?:=+ )?(?:\d+ \w+, )*\d+ (?:failed|errors?)\b.* in [\d.]+s|!+ .*(?:Interrupt|Exit))/m;
+const DISCOVERED = /^(?!(?:.*\/)?(?:\.[^/]*|build|dist|venv|node_modules)\/)(?:.*\/)?(?:test_[^/]*|[^/]*_test)\.py$/;
+const SETTINGS_FILES = ["pytest.toml", "pytest.ini", ".pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg"];
+
+export const pytest: Runner = {
+  name: "pytest",
+  ...PYTHON,
+  countOwnWords: ([program]) => (program === "pytest" || program === "py.test" ? 1 : undefined),
+  options: {
+    neutral: `-q --quiet -v --verbose -x --exitfirst -s -l --showlocals -r= --tb= --color= --no-header --no-summary
+      --capture= --maxfail= --durations= --disable-warnings --junitxml= --junit-xml= -n= --ff --failed-first --no-cov
+      --cov? --cov-report= --cov-fail-under= --cov-branch --strict-markers --show-capture=`,
+    name: "-k=",
+    filter: "-m= --deselect= --ignore= --ignore-glob=",
+    varying: "--lf --last-failed --sw --stepwise --testmon --picked --splits= --group=",
+    condition: "-W= -c= -o= -p= --timeout= --reruns= --runxfail",
+    noVerdict: "--collect-only --co --setup-only --setup-plan --snapshot-update",
+    unclear: "--pyargs --rootdir=",
+  },
+  selectsFile: (run, file) => listPaths(run).some((operand) => takesFile(run, operand, file)),
+  selectsName: (run, test) =>
+    optionValues(run, "-k").every((expression) => matchesKeywords(expression, test)) &&
+    (!run.operands.some((operand) => operand.includes("::")) ||
+      run.operands.some((operand) => takesTest(run, operand, test))),
+  readResults(output, run) {
+    const tests = [...matchGroups(output, VERBOSE), ...matchGroups(output, LISTED)].map(
+      ({ status, file = "", name = "" }): Result => ({
+        status: status === "PASSED" ? "passed" : status === "FAILED" || status === "ERROR" ? "failed" : "skipped",
+        file: resolve(run.cwd, file),
+        names: splitId(name),
+      }),
+    );
+    const isWhole = /^collected \d+ items?$/m.test(output) && !run.options.some(({ kind }) => kind === "varying");
+    const files = matchGroups(output, PROGRESS).flatMap(({ file = "", marks = "" }): Result[] => {
+      const status = marks.startsWith("s") ? "skipped" : "passed";
+      return status === "skipped" || isWhole ? [{ status, file: resolve(run.cwd, file), names: [] }] : [];
+    });
+    return [...tests, ...files];
+  },
+  hasPassingSummary: (output) => SUMMARY.test(output) && !FAILURE.test(output),
+  narrow(run, tests) {
+    // Parameters are left out, since their ids can differ from run to run. That could widen a choice among them.
+    if (run.operands.some((operand) => operand.includes("["))) return {};
+    const ids = tests.map((test) => ({ ...test, names: test.names.map(dropParameters) }));
+    if (!ids.every((id) => areIdentifiers(id.names) && listPaths(run).some((path) => takesTest(run, path, id))))
+      return {};
+    const measuresCoverage = hasOption(run, "--cov") || /^[^#\n]*--cov\b/m.test(readSettings(run).text);
+    return {
+      operands: listOperands(ids, (file, { names }) => [relativePath(run.cwd, file), ...names].join("::")),
+      settings: measuresCoverage ? ["--no-cov"] : [],
+    };
+  },
+};
+
+function splitId(id: string): string[] {
+  const bare = dropParameters(id);
+  const names = bare.split("::");
+  return names.with(-1, `${names.at(-1)}${id.slice(bare.length)}`);
+}
+
+function takesFile({ cwd }: TestRun, operand: string, file: string): boolean {
+  const [path = ""] = operand.split("::");
+  const below = pathBelow(cwd, path, file);
+  return below ? DISCOVERED.test(below) : namesFile(cwd, path, file);
+}
+
+function takesTest(run: TestRun, operand: string, { file, names }: Test): boolean {
+  const id = /::(.*)/s.exec(operand)?.[1];
+  const isNamed = (name: string, at: number): boolean => name === names[at] || name === dropParameters(names[at] ?? "");
+  return file !== undefined && takesFile(run, operand, file) && (id === undefined || splitId(id).every(isNamed));
+}
+
+/** A word also matches markers, which a report does not show, so nothing can be said of `not`. */
+function matchesKeywords(expression: string, { file = "", names }: Test): boolean {
+  if (/\bnot\b|[()]/.test(expression)) return false;
+  const keywords = [basename(file), ...names].map((name) => name.toLowerCase());
+  const matches = (word: string): boolean => keywords.some((keyword) => keyword.includes(word.trim().toLowerCase()));
+  return expression.split(" or ").some((all) => all.split(" and ").every(matches));
+}
+
+/** With no operand, pytest searches `testpaths` when it starts in the folder of its settings. */
+function listPaths(run: TestRun): string[] {
+  if (run.operands.length > 0) return run.operands;
+  const { folder, text } = readSettings(run);
+  const value = /^testpaths *= *(\[[^\]]*\]|.*(?:\n[ \t]+\S.*)*)/m.exec(text)?.[1];
+  return (folder === run.cwd && value?.replace(/#.*/g, "").match(/[^\s"',[\]]+/g)) || ["."];
+}
+
+function readSettings({ cwd }: TestRun): { folder?: string; text: string } {
+  const found = SETTINGS_FILES.flatMap((name) => findUpwards(cwd, name) ?? [])
+    .map((file) => ({ folder: dirname(file), text: readSmallFile(file) }))
+    .filter(({ text }) => /^\[(?:tool[.:])?pytest/m.test(text));
+  return found.toSorted((a, b) => b.folder.length - a.folder.length)[0] ?? { text: "" };
+}

@@ -1,0 +1,20 @@
+import { JAVASCRIPT, matchGroups } from "./names.ts";
+import { listOperands, namesFile, relativePath } from "./paths.ts";
+import type { Runner } from "./runner.ts";
+
+export const tape: Runner = {
+  name: "tape",
+  ...JAVASCRIPT,
+  library: "tape",
+  countOwnWords: ([program]) => (program === "tape" ? 1 : undefined),
+  options: { neutral: "--require= -r= --strict --no-only", filter: "--ignore= -i= --ignore-pattern=" },
+  selectsFile: ({ cwd, operands }, file) => operands.some((operand) => namesFile(cwd, operand, file)),
+  selectsName: () => true,
+  // An `ok` line is of one assertion. No line says that a whole test passed.
+  readResults: (output) =>
+    matchGroups(output, /^# SKIP (?<name>.+)$/gm).map(({ name = "" }) => ({ status: "skipped", names: [name] })),
+  hasPassingSummary: (output) =>
+    /^# pass +[1-9]\d*\n(?:# todo.*\n)?\n?# ok$/m.test(output) &&
+    !/^(?:not ok (?!.*# TODO)|# fail +[1-9])/m.test(output),
+  narrow: ({ cwd }, tests) => ({ operands: listOperands(tests, (file) => relativePath(cwd, file)) }),
+};

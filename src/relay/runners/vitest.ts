@@ -1,0 +1,62 @@
+import { resolve } from "node:path";
+import { within } from "../root.ts";
+import { optionsOfKind } from "./arguments.ts";
+import { filterByName, JAVASCRIPT, matchesPattern, matchGroups } from "./names.ts";
+import { listOperands, relativePath } from "./paths.ts";
+import type { Result, Runner } from "./runner.ts";
+
+/** A project's label stands between bars, or in colour between spaces. */
+const RESULT =
+  /^ (?<mark>[✓↓×❯]|FAIL ) (?:[| ](?<project>[^|\n]{1,80}?)[| ] )?(?<file>\S+\.[cm]?[jt]sx?)(?::\d+:\d+)?(?: > (?<name>.+?)(?: \d+ms)?| \((?<counts>\d+ tests?[^)\n]*)\).*| \[ .*)$/gm;
+const SUMMARY = /^ *Test Files {2}\d+ passed.*\n +Tests {2}\d+ passed/m;
+const FAILURE = /^ *(?:(?:Test Files|Tests|Type Errors) {2}\d+ failed|Errors {2}\d+ error|FAIL )/m;
+const LINE_FILTER = /:\d+$/;
+
+export const vitest: Runner = {
+  name: "vitest",
+  ...JAVASCRIPT,
+  countOwnWords([program, verb = ""]) {
+    if (program !== "vitest" || /^(?:list|bench|init|related|watch|dev)$/.test(verb)) return undefined;
+    return verb === "run" ? 2 : 1;
+  },
+  options: {
+    neutral: `--run --watch --no-watch --reporter= --silent? --color --no-color --bail= --passWithNoTests
+      --hideSkippedTests --no-coverage --coverage.enabled --maxWorkers= --no-file-parallelism --no-cache`,
+    name: "-t= --testNamePattern=",
+    filter: "--exclude= --project= --dir= --tags-filter=",
+    varying: "--changed? --shard=",
+    condition: "--testTimeout= --hookTimeout= --retry= --environment= --config= -c= --mode= --no-isolate",
+    coverage: "--coverage",
+    noVerdict: "-u --update --merge-reports? --mergeReports?",
+    unclear: "--root= -r=",
+  },
+  selectsFile({ cwd, operands }, file) {
+    const path = within(cwd, file)?.toLowerCase();
+    const filters = operands.map(
+      (operand) =>
+        relativePath(cwd, resolve(cwd, operand.replace(LINE_FILTER, ""))) + (operand.endsWith("/") ? "/" : ""),
+    );
+    return (
+      path !== undefined && (filters.length === 0 || filters.some((filter) => path.includes(filter.toLowerCase())))
+    );
+  },
+  selectsName: (run, { names }) =>
+    !run.operands.some((operand) => LINE_FILTER.test(operand)) &&
+    optionsOfKind(run, "name").every(({ value = "" }) => matchesPattern(value, names.join(" "))),
+  readResults: (output, { cwd }) =>
+    matchGroups(output, RESULT).flatMap(({ mark, project, file = "", name, counts = "" }): Result[] => {
+      const status = mark === "✓" ? "passed" : mark === "↓" ? "skipped" : "failed";
+      // Some of the file's tests failed or were skipped, and the line does not say which.
+      if (mark === "❯" || (status === "passed" && counts.includes("|"))) return [];
+      return [{ status, project, file: resolve(cwd, file), names: name?.split(" > ") ?? [] }];
+    }),
+  hasPassingSummary: (output) => SUMMARY.test(output) && !FAILURE.test(output),
+  narrow(run, tests) {
+    if (run.operands.some((operand) => LINE_FILTER.test(operand))) return {};
+    return {
+      operands: listOperands(tests, (file) => relativePath(run.cwd, file)),
+      filters: filterByName("--testNamePattern", tests),
+      settings: run.options.some(({ flag }) => flag.includes("coverage")) ? [] : ["--coverage.enabled=false"],
+    };
+  },
+};
