@@ -1,4 +1,4 @@
-/** All that is folded from events. The ledger is not: a replay only adds to it. */
+/** All that is folded from events. The ledger and the tombstones are not: a replay only adds to them. */
 const TABLES = [
   "errors",
   "logs",

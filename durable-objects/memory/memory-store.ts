@@ -12,6 +12,7 @@ import { ErrorIndex, INDEX_TABLES } from "./error-index.ts";
 import { FormerErrors } from "./former-errors.ts";
 import { Ledger } from "./ledger.ts";
 import { RecallIndex } from "./recall-index.ts";
+import { Tombstones } from "./tombstones.ts";
 
 export const MEMORY_TABLES = `
   CREATE TABLE errors (signature TEXT PRIMARY KEY, record TEXT NOT NULL) WITHOUT ROWID;
@@ -47,6 +48,7 @@ export function fingerprint({ result, fixRank = 1, finalFix, actualFix }: Report
 /** A project's memory in SQLite. `apply` is its only writer, so replaying the events rebuilds it. */
 export class MemoryStore implements MemoryReader {
   readonly ledger: Ledger;
+  readonly tombstones: Tombstones;
   readonly recallIndex: RecallIndex;
   readonly formerErrors: FormerErrors;
   readonly #sql: SqlStorage;
@@ -54,6 +56,7 @@ export class MemoryStore implements MemoryReader {
 
   constructor(sql: SqlStorage) {
     this.ledger = new Ledger(sql);
+    this.tombstones = new Tombstones(sql);
     this.recallIndex = new RecallIndex(sql);
     this.formerErrors = new FormerErrors(sql);
     this.#sql = sql;
@@ -127,6 +130,7 @@ export class MemoryStore implements MemoryReader {
   }
 
   #fold(event: MemoryEvent): ErrorRecord | undefined {
+    if (event.type === "forgotten") this.tombstones.add(event);
     const [own] = errorsChangedBy(event, this.formerErrors).map((signature) => {
       const copy = { ...event, signature };
       this.formerErrors.add(copy);

@@ -28,9 +28,11 @@ import { type Answered, Investigations } from "./investigations.ts";
 import { LEDGER_TABLES, PROOFS_TABLE } from "./ledger.ts";
 import { type Dossier, MEMORY_TABLES, MemoryStore } from "./memory-store.ts";
 import { PENDING_TREES_TABLE } from "./pending-trees.ts";
+import { type Learned, ProofWriter } from "./proof-writer.ts";
 import type { RebuildProgress } from "./rebuild.ts";
 import { type Candidate, RECALL_TABLES } from "./recall-index.ts";
-import { type Learned, type Receipt, Testimony, type WatchedRun } from "./testimony.ts";
+import { type Receipt, Testimony, type WatchedRun } from "./testimony.ts";
+import { TOMBSTONES_TABLE } from "./tombstones.ts";
 import { type Withdrawal, Withdrawals, type Withdrawn } from "./withdrawals.ts";
 
 const MIGRATIONS = [
@@ -38,6 +40,7 @@ const MIGRATIONS = [
   PENDING_TREES_TABLE + PROOFS_TABLE,
   LEDGER_TABLES + RECALL_TABLES,
   FORMER_TABLES + TEST_INDEX,
+  TOMBSTONES_TABLE,
 ];
 
 /** One for each project in each workspace. It is the only writer of that memory, so counts are exact. */
@@ -48,6 +51,7 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
   readonly #investigations = new Investigations(this.ctx, this.env, this.#store, this.#log, this.#alarm);
   readonly #doubleSends = this.#investigations.doubleSends;
   readonly #testimony = new Testimony(this.#store, this.#log);
+  readonly #proofs = new ProofWriter(this.#store, this.#log);
   readonly #imports = new Imports(this.ctx, this.env, this.#store, this.#log);
   readonly #withdrawals = new Withdrawals(this.#store, this.#log, this.#doubleSends);
 
@@ -104,8 +108,14 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
     return log && this.#keyOf(log.signature);
   }
 
+  /** Stores proofs, and gives the fix of the error in question. */
   observe(actor: Actor, observations: Observation[], logId?: string): Learned | undefined {
-    return this.#testimony.observe(actor, observations, logId);
+    return this.#proofs.observe(actor, observations, logId)[0];
+  }
+
+  /** Stores proofs, and gives each of their fixes that will be offered. */
+  learn(actor: Actor, observations: Observation[]): Learned[] {
+    return this.#proofs.observe(actor, observations).flatMap((it) => (it && it.state !== "anti_pattern" ? it : []));
   }
 
   sightRun(actor: Actor, run: WatchedRun, found: FoundFix[]): Recollection {

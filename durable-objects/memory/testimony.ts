@@ -1,18 +1,17 @@
 import { isWeak } from "../../src/core/errors/signature/sign.ts";
 import { newLogId } from "../../src/core/ids.ts";
 import { isSameFix } from "../../src/core/memory/advice.ts";
-import type { Activity, Actor, Lesson, MemoryEvent, Report, Sighted } from "../../src/core/memory/events.ts";
+import type { Activity, Actor, Lesson, Report, Sighted } from "../../src/core/memory/events.ts";
 import type { RunFailure } from "../../src/core/memory/failures.ts";
 import type { FoundFix } from "../../src/core/memory/fit.ts";
 import { lessonOf } from "../../src/core/memory/lesson.ts";
 import { findWatchedFix, type LiveWatch } from "../../src/core/memory/live-watch.ts";
 import { findRecord } from "../../src/core/memory/lookup.ts";
-import type { Observation } from "../../src/core/memory/observation.ts";
 import { presencesOf } from "../../src/core/memory/recall.ts";
-import { type Recollection, recollect, showFix } from "../../src/core/memory/recollection.ts";
+import { type Recollection, recollect } from "../../src/core/memory/recollection.ts";
 import { type MemoryState, stateOf } from "../../src/core/memory/record.ts";
 import { changeFor, type Review } from "../../src/core/memory/review.ts";
-import { allFixes, fixState } from "../../src/core/memory/stored-fixes.ts";
+import { allFixes } from "../../src/core/memory/stored-fixes.ts";
 import { printable } from "../../src/core/text/printable.ts";
 import type { EventLog } from "./event-log.ts";
 import { fingerprint, type MemoryStore } from "./memory-store.ts";
@@ -30,9 +29,6 @@ export interface Receipt {
   isOutranked?: boolean;
   state: MemoryState;
 }
-
-/** A proved fix as it is now stored. */
-export type Learned = Pick<Recollection, "state" | "fix"> & { signature: string };
 
 /** Turns what people say of an error, and what their relays saw, into events. */
 export class Testimony {
@@ -56,23 +52,6 @@ export class Testimony {
     const after = this.#log.commit({ ...actor, type: "reported", signature, logId, at: Date.now(), report, lesson });
     const isOutranked = lesson.held && after?.fix && !isSameFix(after.fix, lesson.held);
     return { signature, lesson, isOutranked, state: stateOf(after) };
-  }
-
-  /** Stores proofs as observed fixes, and gives the first. A repeat changes nothing. */
-  observe(actor: Actor, observations: Observation[], logId?: string): Learned | undefined {
-    const logged = logId === undefined ? undefined : this.#store.log(logId)?.signature;
-    const [first] = observations.map((observation, index) => {
-      const { proofId, headline, text, file, fix } = observation;
-      const { signature } = findRecord(observation, this.#store);
-      // The log of a weak text is about whichever failure its command had.
-      const settles = logged === signature || (index === 0 && logged !== undefined && isWeak(logged));
-      const about = { signature, headline, text, file, logId: settles ? logId : undefined };
-      const event: MemoryEvent = { ...actor, ...about, type: "observed", proofId, fix, at: Date.now() };
-      const record = this.#store.ledger.has(event) ? this.#store.record(signature) : this.#log.commit(event);
-      const stored = allFixes(record).find((each) => isSameFix(each, fix));
-      return stored && { signature, state: fixState(stored), fix: showFix(stored) };
-    });
-    return first;
   }
 
   /** Records each failure of a run on which no answer is given, and gives what memory now holds on the first. */

@@ -1,9 +1,11 @@
 import type { Diagnosis } from "../../src/analysis/diagnosis.ts";
+import { isWeak } from "../../src/core/errors/signature/sign.ts";
 import type { ErrorKey } from "../../src/core/memory/error-key.ts";
 import type { Actor, MemoryEvent } from "../../src/core/memory/events.ts";
 import { findRecord, findSameTest } from "../../src/core/memory/lookup.ts";
 import { type Recollection, rankFixes, recollect } from "../../src/core/memory/recollection.ts";
 import { findFixAt } from "../../src/core/memory/stored-fixes.ts";
+import { digestTest } from "../../src/core/memory/test-digests.ts";
 import type { DoubleSends } from "./double-sends.ts";
 import type { EventLog } from "./event-log.ts";
 import type { MemoryStore } from "./memory-store.ts";
@@ -25,7 +27,7 @@ export class Withdrawals {
 
   /**
    * Gives what memory held until now, and changes nothing when that has no fix to retract or no error to forget.
-   * `fixAt` names the fix to retract, which is otherwise the one that leads.
+   * `fixAt` names the fix to retract, which is otherwise the one that leads. It is the answer's `fix`.
    */
   withdraw(actor: Actor, error: ErrorKey, type: Withdrawal, fixAt?: number): Withdrawn | undefined {
     this.#log.upgrade.refuseIfDue();
@@ -36,7 +38,7 @@ export class Withdrawals {
     if (!record || (type === "retracted" && !fix)) return undefined;
     if (type === "retracted") this.#log.commit({ ...actor, type, signature, at, fixAt: fix?.at });
     else for (const stored of new Set([signature, ...this.#signaturesOf(error)])) this.#forget(actor, stored, at);
-    return { signature, headline: record.headline, ...recollect(record, at) };
+    return { signature, headline: record.headline, ...recollect(record, at, fix) };
   }
 
   /** Leaves the error's memory as if the session had never been. */
@@ -55,7 +57,8 @@ export class Withdrawals {
 
   #forget(actor: Actor, signature: string, at: number): void {
     this.#dropCopies((event) => event.signature === signature);
-    this.#log.commit({ ...actor, type: "forgotten", signature, at });
+    const test = isWeak(signature) ? undefined : digestTest(this.#store.gistOf(signature));
+    this.#log.commit({ ...actor, type: "forgotten", signature, at, test });
   }
 
   #dropCopies(isDeleted: (event: MemoryEvent) => boolean): void {

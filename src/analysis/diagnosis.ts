@@ -121,8 +121,8 @@ function rememberedFix(
       request,
       evidence,
     );
-  const { kind, evidence: proof, author, date } = memory.fix;
-  return { ...fix, kind, evidence: proof, author, date };
+  const { kind, evidence: proof, controlled, author, date } = memory.fix;
+  return { ...fix, kind, evidence: proof, controlled, author, date };
 }
 
 /** An edit that is cut short would do harm, so whole diffs go first, and then whole fixes. */

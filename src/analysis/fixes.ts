@@ -44,7 +44,7 @@ export const Fix = z.object({
   unified_diff: z.string().optional(),
   verify_with: z.string(),
   expected: z.string().optional(),
-  ...RememberedFix.pick({ evidence: true, author: true, date: true }).partial().shape,
+  ...RememberedFix.pick({ evidence: true, controlled: true, author: true, date: true }).partial().shape,
 });
 export type Fix = z.infer<typeof Fix>;
 

@@ -88,13 +88,14 @@ export function describeAdvice(
 
 function describeFix(
   state: string,
-  { text, diff, evidence, watched, author, date, commit, presence, applies }: KnownFix,
+  { text, diff, evidence, controlled, watched, author, date, commit, presence, applies }: KnownFix,
   chars: number | undefined,
 ): string[] {
   const here = presence ? ` ${PRESENCE[presence]}${applies ? " Its diff applies." : ""}` : "";
+  const control = controlled === undefined ? "" : controlled ? " A control run confirmed it." : " No control was run.";
   const when = `${dayOf(date)}${commit ? `, on ${oneLine(commit).slice(0, 7)}` : ""}`;
   return [
-    `${state}, ${nameOf(evidence)} by ${nameOf(author)} (${when}).${watched ? " A live page was watched." : ""}${here}`,
+    `${state}, ${nameOf(evidence)} by ${nameOf(author)} (${when}).${watched ? " A live page was watched." : ""}${control}${here}`,
     ...inMargin([text, diff].filter(Boolean).join("\n"), chars),
   ];
 }

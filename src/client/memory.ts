@@ -12,6 +12,8 @@ const Attributed = z.looseObject(attributed);
 const Fix = z.looseObject({
   ...attributed,
   evidence: text,
+  controlled: z.optional(z.boolean()),
+  kind: maybeText,
   watched: maybeText,
   diff: maybeText,
   commit: maybeText,
@@ -39,6 +41,14 @@ export type LookedUp = z.infer<typeof LookedUp>;
 
 const Withdrawn = z.extend(Another, { ...named, other_fixes: LookedUp.shape.other_fixes });
 
+const Learned = z.object({
+  learned: z.array(text),
+  project: text,
+  /** An older gateway gives none. `fix` is for `retract --fix`, and absent when the proof confirmed a teammate's fix. */
+  fixes: z.optional(z.array(z.object({ proof: text, headline: text, signature: text, fix: z.optional(z.number()) }))),
+});
+export type Learned = z.infer<typeof Learned>;
+
 /** One repository's memory, over HTTP. */
 export class RemoteMemory {
   readonly #account: Account;
@@ -63,13 +73,13 @@ export class RemoteMemory {
     return this.#post("sightings", z.object({ state: z.string() }), sighting);
   }
 
-  learn(proofs: Proof[]): Promise<{ learned: string[]; project: string }> {
-    return this.#post("proofs", z.object({ learned: z.array(z.string()), project: z.string() }), { proofs });
+  learn(proofs: Proof[]): Promise<Learned> {
+    return this.#post("proofs", Learned, { proofs });
   }
 
   withdraw(
     how: "retract" | "forget",
-    error: { text?: string; signature?: string; project?: string | undefined },
+    error: { text?: string; signature?: string; project?: string | undefined; fix?: number | undefined },
   ): Promise<z.infer<typeof Withdrawn>> {
     return this.#post(how, Withdrawn, error);
   }

@@ -8,7 +8,7 @@ import { describeMemory } from "../memory-prose.ts";
 import { memoryOf } from "../run/reach.ts";
 import { type Format, oneLine, print } from "../terminal.ts";
 
-type Options = Format & { root?: string; project?: string };
+type Options = Format & { root?: string; project?: string; fix?: string };
 
 export async function show(options: Options): Promise<void> {
   const root = await openRoot(options.root || undefined);
@@ -25,11 +25,14 @@ export async function withdraw(
   signature: string | undefined,
   options: Options,
 ): Promise<void> {
+  if (options.fix !== undefined && !/^\d{1,16}$/.test(options.fix))
+    throw new Failure("invalid_argument", "--fix takes the number that was printed when the fix was learned.");
+  const fix = options.fix === undefined ? undefined : Number(options.fix);
   const memory = await memoryOf(await openRoot(options.root || undefined));
   const error = signature
     ? { signature }
     : { text: await errorOnInput("Give the error's signature, or pipe its text in") };
-  const was = await memory.withdraw(how, { ...error, project: options.project });
+  const was = await memory.withdraw(how, { ...error, project: options.project, fix });
   const done =
     how === "retract"
       ? `Retracted the fix by ${was.fix?.author}, which stays as history, for`

@@ -26,5 +26,7 @@ function nextStep({ state, fix, failed_fixes }: LookedUp): string {
   const isLacked = fix.evidence === "observed" && fix.presence === "absent";
   if ((state !== "confirmed" && !isLacked) || failed_fixes.length > 0)
     return `doubt this fix, and if it does not fit the code, ${diagnose}`;
+  if (fix.controlled === false)
+    return "no control was run, so check that the fix explains this error, apply it, and run the same command again.";
   return "check that the fix fits this code, apply it, and run the same command again.";
 }

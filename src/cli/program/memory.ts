@@ -56,10 +56,12 @@ export function describeMemoryCommands(program: Command): void {
     ["retract", "stop offering an error's fix, and keep it as history"],
     ["forget", "delete an error, with its fixes and logs, for the whole workspace"],
   ] as const) {
-    leaf(`${how} [signature]`, description)
+    const command = leaf(`${how} [signature]`, description)
       .option("--project <name>", "a project other than this repository's")
       .addHelpText("after", "\nWith no signature, the error's text is read from standard input.")
       .action(async (signature, options) => (await commands()).withdraw(how, signature, options));
+    if (how === "retract")
+      command.option("--fix <number>", "which fix, as printed when it was learned (default: the best)");
   }
 
   const transfer = (usage: string, description: string): Command =>

@@ -30,6 +30,17 @@ export function isSameFix(a: Advice, b: Advice): boolean {
   return first?.length && second?.length ? isSame(first, second) : adviceOf(a) === adviceOf(b);
 }
 
+/** Whether `part` changes only some of the lines that `whole` does, and in the same files. */
+export function isPartOfFix(part: Advice, whole: Advice): boolean {
+  const [ours = [], theirs = []] = [part, whole].map((fix) => linesChangedBy(fix).map(squeezed));
+  if (ours.length === 0 || ours.length >= theirs.length) return false;
+  const left = new Map<string, number>();
+  for (const line of theirs) left.set(line, (left.get(line) ?? 0) + 1);
+  for (const line of ours) left.set(line, (left.get(line) ?? 0) - 1);
+  const files = new Set(filesChangedBy(whole));
+  return [...left.values()].every((count) => count >= 0) && filesChangedBy(part).every((file) => files.has(file));
+}
+
 /** What a relay can look for: the fix's own diff, or its text when somebody reported one. */
 export function patchOf({ text, diff }: Advice): string | undefined {
   return diff ?? (/^@@ -\d/m.test(text) ? `${text.replace(/^```.*\n?/gm, "").trimEnd()}\n` : undefined);
@@ -45,6 +56,10 @@ export function diffOf({ diff, edits = [] }: Advice): string {
 
 function linesChangedBy(fix: Advice): string[] {
   return changedLines(diffOf(fix));
+}
+
+function filesChangedBy(fix: Advice): string[] {
+  return diffOf(fix).match(/^\+\+\+ \S.*/gm) ?? [];
 }
 
 function squeezed(text: string): string {

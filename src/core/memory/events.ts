@@ -2,6 +2,7 @@ import * as z from "zod";
 import { Edit } from "../fixes/change.ts";
 import { PRESENCES } from "../fixes/presence.ts";
 import { Person } from "../principal.ts";
+import { TestDigests } from "./test-digests.ts";
 
 // Events are stored for good, in the outbox and in Postgres: add optional fields, and change none.
 
@@ -107,7 +108,12 @@ export const Observed = z.object({
   type: z.literal("observed"),
   proofId: z.string(),
   logId: z.string().optional(),
-  fix: FixText.extend({ command: z.string(), commit: z.string().optional() }),
+  fix: FixText.extend({
+    command: z.string(),
+    commit: z.string().optional(),
+    /** Whether a control was run. Events from before there were controls have none, and fold as they did then. */
+    controlled: z.boolean().optional(),
+  }),
 });
 export type Observed = z.infer<typeof Observed>;
 
@@ -164,7 +170,8 @@ export type Judged = z.infer<typeof Judged>;
 const Retracted = z.object({ ...envelope, type: z.literal("retracted"), fixAt });
 
 /** The tombstone of an error. Every earlier event about it is deleted. */
-const Forgotten = z.object({ ...envelope, type: z.literal("forgotten") });
+export const Forgotten = z.object({ ...envelope, type: z.literal("forgotten"), test: TestDigests.optional() });
+export type Forgotten = z.infer<typeof Forgotten>;
 
 export const MemoryEvent = z.discriminatedUnion("type", [
   Sighted,

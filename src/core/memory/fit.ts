@@ -17,13 +17,17 @@ interface ShownFix extends Partial<Presence> {
   text: string;
   diff?: string | undefined;
   evidence?: string | undefined;
+  controlled?: boolean | undefined;
+  kind?: string | undefined;
   shortened?: boolean | undefined;
 }
+
+type FixWithState = ShownFix & { state: string };
 
 export interface ShownFixes {
   state: string;
   fix?: ShownFix | undefined;
-  other_fixes?: (ShownFix & { state: string })[] | undefined;
+  other_fixes?: FixWithState[] | undefined;
 }
 
 /** The diffs of an error's fixes, for a checkout to look for. */
@@ -36,7 +40,9 @@ export function fitToCheckout<Lookup extends ShownFixes>(lookup: Lookup, found: 
   if (!lookup.fix) return lookup;
   const [lead, ...others] = [{ ...lookup.fix, state: lookup.state }, ...(lookup.other_fixes ?? [])]
     .map((fix) => ({ ...fix, ...found.find(({ patch }) => patch === patchOf(fix))?.presence }))
-    .toSorted((a, b) => misfit(a) - misfit(b));
+    .map((fix, index, all) => ({ fix, rank: rank(fix, all.slice(0, index)) }))
+    .toSorted((a, b) => a.rank - b.rank)
+    .map(({ fix }) => fix);
   if (!lead) return lookup;
   const { state, ...fix } = lead;
   return {
@@ -59,10 +65,21 @@ export function asShortText<Fix extends ShownFix>(fix: Fix, chars: number): Fix 
 }
 
 /**
+ * A diff with no control may be an unrelated edit, which applies anywhere. So it stays behind each confirmed fix that
+ * memory puts before it, unless that one changes code and is in the checkout already or does not apply there.
+ */
+function rank(fix: FixWithState, before: FixWithState[]): number {
+  const mayHelp = ({ state, kind, presence, applies }: FixWithState): boolean =>
+    state === "confirmed" && (kind === "action" || !presence || (presence === "absent" && applies === true));
+  const isUncontrolled = fix.evidence === "observed" && !fix.controlled;
+  return Math.max(...[fix, ...(isUncontrolled ? before.filter(mayHelp) : [])].map(misfit));
+}
+
+/**
  * Lowest for a fix whose faulty lines are in the checkout as they were. Short of that, a fix that was only reported
  * never overtakes one that was watched working.
  */
-function misfit({ state, evidence, presence, applies }: ShownFix & { state: string }): number {
+function misfit({ state, evidence, presence, applies }: FixWithState): number {
   if (state === "anti_pattern") return 4;
   if (presence === "absent") return applies ? 0 : 1;
   return presence === "drifted" && evidence === "observed" ? 2 : 3;

@@ -1,10 +1,11 @@
 import { quote } from "../debug/quote.ts";
-import { recognise } from "../errors/recognise.ts";
+import { type Recognition, recognise } from "../errors/recognise.ts";
 import { isWeak } from "../errors/signature/sign.ts";
 import { patchesIn } from "../fixes/presence.ts";
 import type { Proof } from "../protocol/proof.ts";
 import { redactCode } from "../redaction/redact.ts";
 import { printableAsSaved } from "../text/printable.ts";
+import { type ErrorKey, findError, keyOf } from "./error-key.ts";
 import type { Observed } from "./events.ts";
 import { failureOf, failuresOf, type RunFailure } from "./failures.ts";
 
@@ -12,42 +13,90 @@ const MANIFEST =
   /(?:^|\/)(?:package\.json|requirements[\w.-]*\.txt|pyproject\.toml|Pipfile|Gemfile|[\w.-]*lock[\w.]*)$/;
 const NOT_INSTALLED = /Cannot find (?:module|package)|No module named|not found|Can't resolve|Could not resolve/;
 
-export const PROVED = "The command failed with this error, and passed after this diff.";
+const PASSED = "The command failed with this error, and passed after this diff.";
+const NO_CONTROL = "It was not run again without the diff, so something else may have fixed it.";
+const CONTROLLED = "The command fails with this error without this diff, and passes with it. Each hunk is needed.";
 
-export type Observation = RunFailure & Pick<Observed, "proofId" | "fix">;
+type NamedError = ErrorKey & { headline: string };
+
+export interface Observation extends RunFailure, Pick<Observed, "fix" | "logId"> {
+  /** The id of its proof, which may be about several failures. */
+  proof: string;
+  /** When the failure was seen, by the gateway's clock. */
+  failedAt: number | undefined;
+  /** The run's other errors, which `text` may quote, and the least of the output that explains this one. */
+  otherErrors: NamedError[];
+  excerpt: string;
+}
 
 /**
  * What the proofs of one pass teach: a fix for each failure of each run, the error in question first. Of two runs that
- * had one failure, the later one is nearer to its fix, and comes first among the proofs.
+ * had one failure, a controlled proof counts, and otherwise the later run, which comes first among the proofs.
  */
-export function observationsOf(proofs: Proof[]): Observation[] {
-  const all = proofs.flatMap(observationsOfProof);
-  return all.filter(({ signature }, index) => all.findIndex((other) => other.signature === signature) === index);
+export function observationsOf(proofs: Proof[], receivedAt = Date.now()): Observation[] {
+  const recognitions = new Map<string, Recognition>();
+  const bySignature = new Map<string, Observation>();
+  for (const proof of proofs) {
+    const recognition = recognitions.get(proof.text) ?? recognise(proof.text);
+    recognitions.set(proof.text, recognition);
+    for (const observation of readProof(proof, recognition, receivedAt)) {
+      const earlier = bySignature.get(observation.signature);
+      if (!earlier || (observation.fix.controlled && !earlier.fix.controlled))
+        bySignature.set(observation.signature, observation);
+    }
+  }
+  return [...bySignature.values()];
+}
+
+/** As much of a failure's text as holds none of these errors. Some reports cannot be cut into one for each error. */
+export function textWithout({ text, excerpt, headline }: Observation, errors: NamedError[]): string {
+  if (errors.length === 0) return text;
+  const isClean = (candidate: string): boolean => {
+    const found = recognise(candidate).errors;
+    const isQuoted = (other: string): boolean => !headline.includes(other) && candidate.includes(other);
+    return !errors.some((error) => findError(found, error) || isQuoted(error.headline));
+  };
+  return [text, excerpt].find(isClean) ?? headline;
+}
+
+/** A fix's text without what it says of its proof. */
+export function withoutProofWords(text: string): string {
+  return [PASSED, NO_CONTROL, CONTROLLED].reduce((rest, words) => rest.replace(words, ""), text).trimStart();
 }
 
 /** Redacted again, and signed here, since a relay may be of another version. */
-function observationsOfProof(proof: Proof): Observation[] {
-  const recognition = recognise(proof.text);
+function readProof(proof: Proof, recognition: Recognition, receivedAt: number): Observation[] {
+  const { id, commit, logId, failedMsAgo, fixes, controlled = false } = proof;
+  const { errors } = recognition;
   const failures = failuresOf(recognition, proof.files);
-  const named = recognition.errors.find(({ signature }) => signature === proof.signature) ?? recognition.errors[0];
+  const named = errors.find(({ signature }) => signature === proof.signature) ?? errors[0];
   const first = failures.find(({ signature }) => signature === named.signature) ?? failureOf(named, proof.files ?? {});
   const [diff, command] = [redactCode(printableAsSaved(proof.diff)), quote(proof.command, 500)];
+  const proved = controlled ? CONTROLLED : `${PASSED} ${NO_CONTROL}`;
   const omitted = proof.omitted.length > 0 ? ` It leaves out changes to ${quote(proof.omitted.join(", "), 500)}.` : "";
   const isOfManifests = patchesIn(diff).every(({ path }) => MANIFEST.test(path));
+  const keys = errors.map((error) => ({ ...keyOf(error), headline: error.headline }));
 
-  return [first, ...failures.filter((failure) => failure !== first && !isWeak(failure.signature))].map((failure) => {
-    // Having a new dependency's line is not having it installed, so this error can recur beside the diff.
-    const needsInstall = isOfManifests && NOT_INSTALLED.test(failure.headline);
-    return {
-      ...failure,
-      proofId: failure === first ? proof.id : `${proof.id}_${failure.signature.slice(-16)}`,
-      fix: {
-        text: `${PROVED}${omitted}${needsInstall ? " Install the dependencies after applying it." : ""}`,
-        kind: needsInstall ? "action" : "code",
-        diff,
-        command,
-        commit: proof.commit,
-      },
-    };
-  });
+  return [first, ...failures.filter((failure) => failure !== first && !isWeak(failure.signature))]
+    .filter(({ signature }) => fixes?.includes(signature) ?? true)
+    .map((failure) => {
+      // Having a new dependency's line is not having it installed, so this error can recur beside the diff.
+      const needsInstall = isOfManifests && NOT_INSTALLED.test(failure.headline);
+      return {
+        ...failure,
+        proof: id,
+        logId,
+        failedAt: failedMsAgo === undefined ? undefined : receivedAt - failedMsAgo,
+        otherErrors: keys.filter(({ signature }) => signature !== failure.signature),
+        excerpt: errors.find(({ signature }) => signature === failure.signature)?.excerpt ?? failure.text,
+        fix: {
+          text: `${proved}${omitted}${needsInstall ? " Install the dependencies after applying it." : ""}`,
+          kind: needsInstall ? "action" : "code",
+          diff,
+          command,
+          commit,
+          controlled,
+        },
+      };
+    });
 }

@@ -19,6 +19,7 @@ export const Attributed = z.object({ text: z.string(), author: z.string(), date:
 export const RememberedFix = Attributed.extend({
   diff: z.string().optional(),
   evidence: z.enum(EVIDENCE),
+  controlled: z.boolean().optional(),
   watched: z.string().optional(),
   kind: z.enum(FIX_KINDS),
   command: z.string().optional(),
@@ -34,7 +35,7 @@ export const Recollection = z.object({
   first_seen: z.string().optional().describe("When it was first debugged."),
   last_seen: z.string().optional().describe("When it was last debugged."),
   fix: RememberedFix.optional().describe(
-    "The stored fix that fits your checkout best. Under `anti_pattern` it is the thing not to do. With a relay, `presence` says whether your checkout has it.",
+    "The stored fix that fits your checkout best. Under `anti_pattern` it is the thing not to do. With a relay, `presence` says whether your checkout has it. An `observed` one has `controlled`: whether the command was also run without it, and failed.",
   ),
   other_fixes: z
     .array(RememberedFix.extend({ state: z.enum(FIX_STATES) }))
@@ -52,9 +53,10 @@ export const Recollection = z.object({
 });
 export type Recollection = z.infer<typeof Recollection>;
 
-export function recollect(record: ErrorRecord | undefined, now: number): Recollection {
+/** `first` is the fix to show as `fix`, when not the best. */
+export function recollect(record: ErrorRecord | undefined, now: number, first?: StoredFix): Recollection {
   if (!record) return { state: "unseen", seen_count: 0, failed_fixes: [] };
-  const [lead, ...others] = rankFixes(record, now);
+  const [lead, ...others] = rankFixes(record, now).toSorted((a, b) => Number(b === first) - Number(a === first));
   return {
     state: lead ? fixState(lead) : "seen",
     seen_count: record.seenCount,
@@ -95,6 +97,7 @@ export function showFix(fix: StoredFix): z.infer<typeof RememberedFix> {
     text: fix.diff ? fix.text : adviceOf(fix),
     diff: fix.diff,
     evidence: fix.evidence,
+    controlled: fix.evidence === "observed" ? fix.controlled === true : undefined,
     watched: fix.watched !== undefined && fix.evidence === "reported" ? WATCHED : undefined,
     kind: fix.kind,
     command: fix.command,

@@ -150,7 +150,8 @@ function withFix(record: ErrorRecord, fix: StoredFix, event: MemoryEvent): Error
   const same = allFixes(record).filter((stored) => isSameFix(stored, fix));
   if (same.some((stored) => predates(event, stored)))
     return { ...record, ...changeFixes(record, (each) => (same.includes(each) ? withFormerTimes(each, fix) : each)) };
-  return { ...record, ...addFix(record, fix, event), failedFixes: failedBesides(record, [fix, ...same]) };
+  const fixes = addFix(record, fix, event);
+  return fixes === record ? record : { ...record, ...fixes, failedFixes: failedBesides(record, [fix, ...same]) };
 }
 
 function failedBesides({ failedFixes }: ErrorRecord, held: FixText[]): ErrorRecord["failedFixes"] {

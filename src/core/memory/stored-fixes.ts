@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { Person } from "../principal.ts";
 import { shorten } from "../text/printable.ts";
-import { adviceOf, isSameFix } from "./advice.ts";
+import { adviceOf, isPartOfFix, isSameFix } from "./advice.ts";
 import { FixText, type MemoryEvent, type Sighted, Witness } from "./events.ts";
 
 // One symptom can have several causes, so an error keeps every fix that held, each with its own state.
@@ -25,6 +25,8 @@ const StoredFix = FixText.extend({
   /** Of an observed fix: what passed, and on top of which commit. */
   command: z.string().optional(),
   commit: z.string().optional(),
+  /** Of an observed fix, as its event says. */
+  controlled: z.boolean().optional(),
   /** Of a reported fix: the live page on which its error stopped. */
   watched: z.string().optional(),
   by: Person,
@@ -40,6 +42,8 @@ const StoredFix = FixText.extend({
   formerTimes: z.record(z.string(), z.number()).optional(),
 });
 export type StoredFix = z.infer<typeof StoredFix>;
+
+type ProvedFix = FixText & Pick<StoredFix, "controlled">;
 
 /** The part of an error's record that holds its fixes. */
 export const Fixes = z.object({
@@ -60,6 +64,14 @@ export function allFixes(fixes: Fixes | undefined): StoredFix[] {
 
 export function findFixAt(fixes: Fixes | undefined, at: number | undefined): StoredFix | undefined {
   return allFixes(fixes).find((fix) => fix.at === at);
+}
+
+/** The stored fix that this one is again. One with no control may be a controlled fix together with unrelated edits. */
+export function findSameFix(fixes: Fixes | undefined, fix: ProvedFix): StoredFix | undefined {
+  const all = allFixes(fixes);
+  const isCutDown = (stored: StoredFix): boolean =>
+    fix.controlled === false && !!stored.controlled && fixState(stored) === "confirmed" && isPartOfFix(stored, fix);
+  return all.find((stored) => isSameFix(stored, fix)) ?? all.find(isCutDown);
 }
 
 /** A return may have another cause, so returns alone never condemn a fix that was watched working. */
@@ -84,7 +96,7 @@ export function predates({ type, origin, at }: MemoryEvent, fix: Pick<StoredFix,
   return (type === "journaled" || origin !== undefined) && at < fix.at;
 }
 
-export function newFix(fix: FixText, evidence: StoredFix["evidence"], event: MemoryEvent): StoredFix {
+export function newFix(fix: ProvedFix, evidence: StoredFix["evidence"], event: MemoryEvent): StoredFix {
   const { by, at } = event;
   const former = event.formerSignatures?.at(-1);
   const formerTimes = former === undefined ? undefined : { [former]: formerTimeOfFix(event) };
@@ -98,23 +110,55 @@ export function formerTimeOfFix({ type, at, formerFixAt }: MemoryEvent): number 
 
 /** Stores a fix that held. It leads, unless a confirmed one has stronger evidence or is newer. */
 export function addFix(fixes: Fixes, fix: StoredFix, event: MemoryEvent): Fixes {
+  if (fix.controlled === false) return addUncontrolledFix(fixes, fix);
   const all = allFixes(fixes);
-  const same = all.find((stored) => isSameFix(stored, fix));
+  const same = findSameFix(fixes, fix);
+  // These are the same fix with edits that it did not need, which no lookup should show even as history.
+  const uncut = all.filter(
+    (stored) =>
+      fix.controlled &&
+      stored.evidence === "observed" &&
+      !stored.controlled &&
+      !predates(event, stored) &&
+      isPartOfFix(fix, stored),
+  );
+  const kept = all.filter((stored) => !uncut.includes(stored));
   const isSpent = (stored: StoredFix): boolean =>
     stored !== same && fixState(stored) === "anti_pattern" && !predates(event, stored) && wasKnownTo(event, stored);
   // The error came back beside the others because it had another cause, and this is the proof.
   const isExplained = (stored: StoredFix): boolean =>
     !same && fix.evidence === "observed" && stored.evidence === "observed" && !predates(event, stored);
-  const others = all
+  const others = kept
     .filter((stored) => stored !== same && !isSpent(stored))
     .map((stored) => (isExplained(stored) && !stored.isRejected ? { ...stored, returns: [] } : stored));
 
-  const added = same ? heldAgain(same, fix) : withOwnTime(fix, all);
-  const isAhead = (stored: StoredFix): boolean =>
-    (stored.evidence === "observed" && added.evidence === "reported") ||
-    (stored.evidence === added.evidence && predates(event, stored));
+  // What its author was told to retract it by still names it.
+  const at = uncut.find(({ by }) => by.id === fix.by.id)?.at ?? fix.at;
+  const added = same ? heldAgain(same, fix) : withOwnTime({ ...fix, at }, kept);
+  const outranks = (stored: StoredFix): boolean =>
+    strength(stored) > strength(added) || (strength(stored) === strength(added) && predates(event, stored));
+  // A fix with no control that waits behind a weaker one must not pass it now.
+  const firstOutranked = kept.findIndex((stored) => stored === same || !outranks(stored));
+  const waiting = firstOutranked < 0 ? [] : kept.slice(firstOutranked).filter(({ controlled }) => controlled === false);
+  const isAhead = (stored: StoredFix): boolean => outranks(stored) && !waiting.some(({ at }) => at === stored.at);
   const list = [...others.filter(isAhead), added, ...others.filter((stored) => !isAhead(stored))];
-  return arrange(addToHistory(fixes, all.filter(isSpent), "replaced"), list);
+  return arrange(addToHistory(fixes, kept.filter(isSpent), "replaced"), list);
+}
+
+/** The pass may have had another cause, so this fix goes behind the confirmed ones, and only where there is room. */
+function addUncontrolledFix(fixes: Fixes, fix: StoredFix): Fixes {
+  const all = allFixes(fixes);
+  const same = findSameFix(fixes, fix);
+  if (same && fixState(same) === "anti_pattern") return fixes;
+  const list = same
+    ? all.map((stored) => (stored === same ? heldAgain(same, fix) : stored))
+    : [...all, withOwnTime(fix, all)];
+  const arranged = arrange(fixes, list);
+  return allFixes(arranged).length === list.length ? arranged : fixes;
+}
+
+function strength({ evidence, controlled }: StoredFix): number {
+  return evidence === "reported" ? 0 : controlled ? 2 : 1;
 }
 
 /** A person's own wording takes the place of `old`, and leads. */
@@ -159,9 +203,13 @@ export function rejected(fix: StoredFix): StoredFix {
 /** Holding again restores a fix, and leaves the credit with its author. Only a person's "no" undoes a proof. */
 export function heldAgain(stored: StoredFix, again: StoredFix): StoredFix {
   const isProved = stored.evidence === "observed" && !stored.isRejected;
-  const keepsProof = isProved && (again.evidence === "reported" || stored.returns.length === 0);
-  const { evidence, kind, diff, command, commit } = again;
-  const proof = keepsProof ? {} : { evidence, kind, ...(evidence === "observed" && { diff, command, commit }) };
+  const gain = strength(again) - strength(stored);
+  const keepsProof = isProved && (gain < 0 || (gain === 0 && stored.returns.length === 0));
+  const { evidence, kind, diff, command, commit, controlled } = again;
+  // An observed fix's text says how it was proved. A reported one's is its author's.
+  const text = stored.evidence === "observed" && controlled !== undefined ? again.text : stored.text;
+  const shown = evidence === "observed" ? { text, diff, command, commit, controlled } : { controlled: undefined };
+  const proof = keepsProof ? {} : { evidence, kind, ...shown };
   const holders = [...new Set([...stored.holders, ...again.holders])];
   return { ...withFormerTimes(stored, again), ...proof, holders, returns: [], isRejected: undefined };
 }

@@ -6,7 +6,8 @@ import { printable } from "../text/printable.ts";
 import { Launch, LIMITS } from "./debugging.ts";
 
 export const MAX_DIFF_CHARS = 6_000;
-export const MAX_PROOFS = 10;
+/** As many as one text can have errors, since each may have a fix of its own. */
+export const MAX_PROOFS = 20;
 
 const Signature = z.string().max(100);
 const Edits = z.array(Edit).min(1).max(MAX_CHANGES);
@@ -25,7 +26,7 @@ export type ProjectFiles = z.infer<typeof ProjectFiles>;
 
 /** One command failed with this output, the tree changed so, and the command passed. */
 export const Proof = z.object({
-  /** It may be sent more than once, and counts once. */
+  /** It may be sent more than once, and counts once. A proof that adds a control needs an id of its own. */
   id: z.string().regex(/^\w{1,64}$/),
   text: z.string(),
   /** Which of the text's errors it is about, when not the first. */

@@ -1,5 +1,6 @@
 import { type Context, Hono } from "hono";
 import * as z from "zod";
+import type { Learned } from "../../../durable-objects/memory/proof-writer.ts";
 import { Tenant } from "../../../durable-objects/tenant.ts";
 import { recognise } from "../../core/errors/recognise.ts";
 import { Failure } from "../../core/failure.ts";
@@ -40,6 +41,8 @@ const Withdrawal = FromCheckout.extend({
   text: z.string().optional(),
   signature: z.string().max(100).optional(),
   project: z.string().max(500).optional(),
+  /** Which fix to retract, as `/proofs` named it. */
+  fix: z.number().optional(),
 });
 
 /** A project's memory, for `dejabug run` and `dejabug memory`, which have a checkout and no relay. */
@@ -75,11 +78,13 @@ memory.post("/sightings", async (c) => {
 });
 
 memory.post("/proofs", async (c) => {
+  const receivedAt = Date.now();
   const body = await parseBody(Proofs, c.req.raw);
   const { tenant, actor, project } = await enter(c, body, "memory:write", "relay");
-  const observations = observationsOf(body.proofs);
-  await tenant.memory(actor.projectId, (stub) => stub.observe(actor, observations));
-  return c.json({ learned: observations.map(({ headline }) => headline), project });
+  const observations = observationsOf(body.proofs, receivedAt);
+  const stored: Learned[] = await tenant.memory(actor.projectId, (stub) => stub.learn(actor, observations));
+  const fixes = stored.map(({ proof, headline, signature, fixAt }) => ({ proof, headline, signature, fix: fixAt }));
+  return c.json({ learned: fixes.map(({ headline }) => headline), project, fixes });
 });
 
 for (const [path, type] of [
@@ -91,12 +96,10 @@ for (const [path, type] of [
     const { actor, project } = await enter(c, body, "memory:read", "memory:write");
     const error = body.signature ? { signature: body.signature } : body.text && keyOf(recognise(body.text).errors[0]);
     if (!error) throw new Failure("invalid_argument", "Name the error by its signature or its text.");
-    const was = await withdraw(c.env, actor, error, type);
+    const was = await withdraw(c.env, actor, error, type, body.fix);
+    const fix = body.fix === undefined ? "fix for that error" : "such fix for that error";
     if (!was)
-      throw new Failure(
-        "not_found",
-        `The project ${project} has no ${type === "retracted" ? "fix for that error" : "such error"}.`,
-      );
+      throw new Failure("not_found", `The project ${project} has no ${type === "retracted" ? fix : "such error"}.`);
     return c.json({ ...was, project });
   });
 }

@@ -13,7 +13,14 @@ import type { Subject } from "./subject.ts";
 const COMMIT_CHARS = 12;
 
 const EVIDENCE = {
-  observed: { label: "Observed", meaning: "A relay watched the command fail, and pass after the change." },
+  controlled: {
+    label: "Observed, with a control",
+    meaning: "A relay ran the command without the change and with it. It passed only with it, and each hunk is needed.",
+  },
+  observed: {
+    label: "Observed",
+    meaning: "A relay watched the command fail, and pass after the change. No control was run.",
+  },
   watched: { label: "Watched on a live page", meaning: "The error stopped after the change and a reload." },
   reported: { label: "Reported", meaning: "It rests on somebody's word, and not on a relay's proof." },
 };
@@ -51,7 +58,8 @@ interface OfFix {
 const FixCard: FC<OfFix> = (props) => {
   const { subject, record, fix, index } = props;
   const doubt = doubtAbout(record, fix);
-  const evidence = fix.evidence === "reported" && fix.watched !== undefined ? "watched" : fix.evidence;
+  const isWatched = fix.evidence === "reported" && fix.watched !== undefined;
+  const evidence = isWatched ? "watched" : fix.controlled ? "controlled" : fix.evidence;
   const { label, meaning } = EVIDENCE[evidence];
   const tone = evidence === "reported" || doubt ? "plain" : "good";
   return (

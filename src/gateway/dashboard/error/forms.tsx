@@ -1,6 +1,6 @@
 import type { FC } from "hono/jsx";
 import { diffOf } from "../../../core/memory/advice.ts";
-import { PROVED } from "../../../core/memory/observation.ts";
+import { withoutProofWords } from "../../../core/memory/observation.ts";
 import type { ErrorRecord } from "../../../core/memory/record.ts";
 import type { StoredFix } from "../../../core/memory/stored-fixes.ts";
 import { printable } from "../../../core/text/printable.ts";
@@ -38,7 +38,7 @@ export function showFixForm(
 ): Response | Promise<Response> {
   const { member, path } = subject;
   // A correction has not been watched, and must not say that it was.
-  const words = fix?.text.replace(PROVED, "").trimStart();
+  const words = fix && withoutProofWords(fix.text);
   const { text, diff, kind } = refused?.typed ?? { text: words, diff: fix && diffOf(fix), kind: fix?.kind };
   const title = fix ? "Correct the fix" : "Add a fix";
   return render(

@@ -1,0 +1,47 @@
+import * as z from "zod";
+import { digest } from "../digest.ts";
+import type { Gist } from "../errors/likeness.ts";
+import { baseName } from "../errors/paths/plain-path.ts";
+
+const DIGEST_LENGTH = 16;
+const CUT = /(?:\.\.\.|…)$/;
+const Digest = z.string().optional();
+
+/** A failure of a test with none of its text, by which a forgotten one is recognised under another signature. */
+export const TestDigests = z.object({
+  name: Digest,
+  file: Digest,
+  /** The failing line, for output that has lost the test's name. */
+  line: Digest,
+  /** The whole message, its first line unless that was cut, and the lines after it. */
+  message: Digest,
+  summary: Digest,
+  details: Digest,
+});
+export type TestDigests = z.infer<typeof TestDigests>;
+
+export function digestTest(gist: Gist | undefined): TestDigests | undefined {
+  if (!gist?.identity || !gist.failure) return undefined;
+  const { files, check } = gist.identity;
+  const { message, summary, details } = gist.failure;
+  return {
+    name: gist.test,
+    file: shortDigest(baseName(files.at(-1) ?? "")),
+    line: shortDigest(check),
+    message,
+    summary: CUT.test(summary) ? undefined : shortDigest(summary),
+    details,
+  };
+}
+
+/** Looser than `isSameTestFailure`, which reads the text. In doubt, losing a fix is better than reviving an error. */
+export function mayBeSameFailure(a: TestDigests, b: TestDigests): boolean {
+  const agreeIfTold = (part: keyof TestDigests): boolean => !a[part] || !b[part] || a[part] === b[part];
+  const isSameTest = a.name && b.name ? a.name === b.name : a.line !== undefined && a.line === b.line;
+  const isSameMessage = a.message === b.message || (agreeIfTold("summary") && agreeIfTold("details"));
+  return isSameTest && agreeIfTold("file") && isSameMessage;
+}
+
+function shortDigest(text: string | undefined): string | undefined {
+  return text ? digest(text).slice(0, DIGEST_LENGTH) : undefined;
+}
