@@ -1,4 +1,5 @@
 import {
+  accessSync,
   closeSync,
   constants,
   fchmodSync,
@@ -81,7 +82,10 @@ function readState({ kind, from, isSource }: Entry, to: string, relocation: Relo
   }
 
   const { mode, mtimeMs, size } = lstatSync(from);
-  if (size > SMALL_FILE_BYTES && !isPytestBytecode(from)) return { kind, mode, mtimeMs, content: { from, size } };
+  if (size > SMALL_FILE_BYTES && !isPytestBytecode(from)) {
+    accessSync(from, constants.R_OK);
+    return { kind, mode, mtimeMs, content: { from, size } };
+  }
   const real = readFileSync(from);
   if (isPytestBytecode(from)) {
     const content = movePytestBytecode(from, real, relocation);

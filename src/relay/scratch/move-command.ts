@@ -37,6 +37,8 @@ export function moveCommand(command: Command, { relocation, importHook, hasVirtu
   if (hasVirtualenv) env.PYTHONDONTWRITEBYTECODE = "1";
   const poetry = real.VIRTUAL_ENV ? undefined : findPoetryVirtualenv(command.cwd, real);
   if (poetry) env.VIRTUAL_ENV = poetry;
+  // Go would answer a second run with the first one's pass.
+  env.GOFLAGS = `${env.GOFLAGS ?? real.GOFLAGS ?? ""} -count=1`.trim();
   // In a shared folder, Cargo would take what the copy built for the real tree's.
   const target = env.CARGO_TARGET_DIR ?? real.CARGO_TARGET_DIR;
   if (target && isAbsolute(target) && within(relocation.copy, target) === undefined)

@@ -131,8 +131,11 @@ class Planner {
     const children = readFolder(folder.from);
     const has = (name: string): boolean => children.some((child) => child.name === name);
     const holdsRoot = this.#holdsRoot(folder.path);
-    if (!holdsRoot && has("conda-meta")) return part.add("installed", folder);
-    if (!holdsRoot && has("pyvenv.cfg") && (has("bin") || has("Scripts"))) return this.#addVirtualenv(part, folder, "");
+    const isVirtualenv = has("pyvenv.cfg") && (has("bin") || has("Scripts"));
+    if (!holdsRoot && (isVirtualenv || has("conda-meta"))) {
+      this.#hasVirtualenv = true;
+      return isVirtualenv ? this.#addVirtualenv(part, folder, "") : part.add("installed", folder);
+    }
 
     part.add("folder", folder, isSource);
     if (isSource && has(".git") && (folder.path || this.#isRepository)) {
@@ -177,7 +180,6 @@ class Planner {
 
   /** A virtualenv of the copy's own, whose scripts and editable installs name the copy. */
   async #addVirtualenv(part: Part, folder: Place, inner: string): Promise<void> {
-    this.#hasVirtualenv = true;
     part.add("folder", folder);
     for (const child of readFolder(folder.from)) {
       await pause();
