@@ -3,6 +3,7 @@ import { build } from "esbuild";
 import { common, root } from "./common.mjs";
 import { buildHook } from "./hook.mjs";
 import { pageScript } from "./page-script.mjs";
+import { copyPtyAddons } from "./pty.mjs";
 
 const node = { ...common, platform: "node", target: "node20", mainFields: ["module", "main"] };
 const commonJs = { ...node, format: "cjs", banner: { js: '"use strict";' } };
@@ -44,6 +45,7 @@ export async function buildCli() {
       target: "node16",
     }),
   ]);
+  await copyPtyAddons();
 }
 
 /** `dejabug/vite`, which runs in a project's own Vite. */

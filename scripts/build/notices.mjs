@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { root } from "./common.mjs";
 
@@ -16,7 +16,7 @@ function noticeOf(folder) {
   const read = (name) => readFileSync(resolve(folder, name), "utf8").trim();
   const { name, version, license, author } = JSON.parse(read("package.json"));
   const texts = readdirSync(folder)
-    .filter((file) => NOTICE_FILE.test(file))
+    .filter((file) => NOTICE_FILE.test(file) && statSync(resolve(folder, file)).isFile())
     .sort()
     .map(read);
   if (texts.length === 0 && !license) throw new Error(`${name} is bundled, but states no licence.`);

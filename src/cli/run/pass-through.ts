@@ -4,9 +4,11 @@ import { fstatSync } from "node:fs";
 import { constants } from "node:os";
 import { StringDecoder } from "node:string_decoder";
 import { setTimeout as sleep } from "node:timers/promises";
+import { isatty } from "node:tty";
 import crossSpawn from "cross-spawn";
 import { LogReader } from "../../core/errors/log/reader.ts";
 import { codeOf } from "../../core/failure.ts";
+import type { Stdio } from "./terminal/pty.ts";
 
 /** A daemon that the command left behind can hold its output open for ever. */
 const DRAIN_MS = 200;
@@ -35,11 +37,23 @@ interface Watching {
   afterExit?(): Promise<void>;
 }
 
-/** Runs a command with its input, its output's bytes and its signals passed straight through. */
+/**
+ * Runs a command with its input, its output's bytes and its signals passed straight through. It writes to a
+ * pseudo-terminal where we write to a terminal, and otherwise to a pipe.
+ */
 export async function passThrough(argv: [string, ...string[]], watching: Watching = {}): Promise<Finished> {
+  const isShared = isOneDestination();
+  const terminals = IS_POSIX && (isatty(1) || isatty(2)) ? await import("./terminal/terminals.ts") : undefined;
+  const [out, err] = [
+    terminals?.openTerminal(process.stdout),
+    isShared ? undefined : terminals?.openTerminal(process.stderr),
+  ];
+  const opened = [out, err].filter((terminal) => terminal !== undefined);
   // Two pipes would reorder what is bound for one terminal or file.
-  const [file, ...args] = isOneDestination() ? ["/bin/sh", "-c", 'exec "$@" 2>&1', "sh", ...argv] : argv;
-  const child = crossSpawn.spawn(file, args, { stdio: ["inherit", "pipe", "pipe"], env: watching.env });
+  const [file, ...args] = isShared && !out ? ["/bin/sh", "-c", 'exec "$@" 2>&1', "sh", ...argv] : argv;
+  const stdio: Stdio = ["inherit", out?.pty.slave ?? "pipe", (isShared ? out : err)?.pty.slave ?? "pipe"];
+  for (const { pty } of opened) pty.hideMaster(stdio);
+  const child = crossSpawn.spawn(file, args, { stdio, env: watching.env });
   if (child.pid === undefined) {
     const [error]: unknown[] = await once(child, "error");
     const isMissing = codeOf(error) === "ENOENT";
@@ -50,10 +64,11 @@ export async function passThrough(argv: [string, ...string[]], watching: Watchin
   watching.onStart?.(child.pid);
   let isVoid = false;
   const log = new LogReader();
-  const { onText = (text: string): void => log.push(text) } = watching;
+  const screens = [out, err].map((terminal) => terminal?.readScreen((text) => log.push(text)));
+  const { onText = (text: string, stream: number): void => (screens[stream] ?? log).push(text) } = watching;
   const streams = [
-    [child.stdout, process.stdout],
-    [child.stderr, process.stderr],
+    [out?.pty.output ?? child.stdout, process.stdout],
+    [err?.pty.output ?? child.stderr, process.stderr],
   ] as const;
   for (const [stream, [from, to]] of streams.entries()) {
     const decoder = new StringDecoder();
@@ -68,17 +83,21 @@ export async function passThrough(argv: [string, ...string[]], watching: Watchin
   const forward = (signal: NodeJS.Signals): void => {
     isVoid ||= !signal.startsWith("SIGUSR");
     // A terminal has sent these to the command already.
-    if (!/^SIG(?:INT|QUIT)$/.test(signal) || !process.stdin.isTTY) child.kill(signal);
+    if (!/^SIG(?:INT|QUIT)$/.test(signal) || ![0, 1, 2].some(isatty)) child.kill(signal);
   };
   for (const signal of FORWARDED) process.on(signal, forward);
+  const stopFollowing = terminals?.followStops(child.pid, opened);
 
   let isClosed = false;
-  const closed = new Promise<void>((resolve) => child.once("close", () => resolve())).then(() => {
+  const closing = streams.map(([from]) => from && new Promise((resolve) => from.once("close", resolve)));
+  const closed = Promise.all(closing).then(() => {
     isClosed = true;
   });
   const [code, signal] = await new Promise<[number | null, NodeJS.Signals | null]>((resolve) =>
     child.once("exit", (...ending) => resolve(ending)),
   );
+  stopFollowing?.();
+  for (const terminal of opened) terminal.release();
   await watching.afterExit?.();
   // A slow reader holds our pipes back, and what is still in them is the command's.
   const isHeldBack = (): boolean => streams.some(([from]) => from?.isPaused() && !from.destroyed);
@@ -96,6 +115,7 @@ export async function passThrough(argv: [string, ...string[]], watching: Watchin
         .unref();
   }
 
+  for (const screen of screens) screen?.end();
   const wasStopped = signal !== null && /^SIG(?:INT|TERM|HUP|KILL|PIPE)$/.test(signal);
   return {
     exitCode: code ?? 128 + (signal ? constants.signals[signal] : 0),
@@ -112,6 +132,8 @@ export async function endAs(
 ): Promise<never> {
   await Promise.all([flushed(process.stdout, ""), flushed(process.stderr, lastWords)]);
   if (signal && /^SIG(?:INT|TERM|HUP|KILL)$/.test(signal)) process.kill(process.pid, signal);
+  else if (signal && IS_POSIX && (isatty(1) || isatty(2)))
+    (await import("./terminal/fatal-signal.ts")).raiseOrReport(signal);
   process.exit(exitCode);
 }
 

@@ -1,0 +1,109 @@
+import { openSync } from "node:fs";
+import { ReadStream } from "node:tty";
+import type { Pty } from "./pty.ts";
+import { stty, sttyInForeground } from "./stty.ts";
+
+const CHECK_MS = 100;
+/** The alternate screen, the keypad's mode or a cleared screen. What follows may rely on new modes. */
+// biome-ignore lint/suspicious/noControlCharactersInRegex: terminal escapes are what this finds
+const FULL_SCREEN = /\x1b\[(?:\?(?:1049|1047|47|1)h|2J)/;
+/** A digit and its erasure, which leave a pager as it was. */
+const PROBE = Buffer.from("0\x7f");
+
+/**
+ * Most programs set modes on standard input or /dev/tty, which are the real terminal. curses sets them on standard
+ * output, so they are copied from there. A pager also reads its keys from standard error, so those are passed on.
+ */
+export class ModeCopier {
+  readonly #pty: Pty;
+  readonly #real: number;
+  readonly #initial: string;
+  #copied: string;
+  /** The real terminal's own modes, while it has the command's. */
+  #saved: string | undefined;
+  #isProbing = false;
+  #keys: ReadStream | undefined;
+  #timer: NodeJS.Timeout | undefined;
+  #isClosed = false;
+
+  /** Must be made before anything else listens to the output, so that modes are set before the text is shown. */
+  constructor(pty: Pty, real: number, initial: string) {
+    this.#pty = pty;
+    this.#real = real;
+    this.#initial = initial;
+    this.#copied = initial;
+    pty.output.on("data", (chunk: Buffer) => {
+      if (this.#isClosed) return;
+      if (this.#saved === undefined && FULL_SCREEN.test(chunk.toString("latin1"))) this.#copy();
+      this.#checkSoon();
+    });
+  }
+
+  /** Gives the real terminal its own modes and its input back, until the command next prints. */
+  restore(): void {
+    clearTimeout(this.#timer);
+    this.#stopKeys();
+    if (this.#saved !== undefined) stty(this.#real, this.#saved);
+    [this.#copied, this.#saved, this.#timer] = [this.#initial, undefined, undefined];
+  }
+
+  close(): void {
+    this.restore();
+    this.#isClosed = true;
+  }
+
+  #checkSoon(): void {
+    this.#timer ??= setTimeout(() => {
+      this.#timer = undefined;
+      if (!this.#copy() && this.#isProbing) this.#checkProbe();
+      if (this.#saved !== undefined) this.#checkSoon();
+    }, CHECK_MS).unref();
+  }
+
+  /** Returns whether the modes had changed. */
+  #copy(): boolean {
+    const modes = stty(this.#pty.slave, "-g") ?? this.#copied;
+    if (modes === this.#copied) return false;
+    if (modes === this.#initial) {
+      this.restore();
+      return true;
+    }
+    this.#copied = modes;
+    this.#saved ??= stty(this.#real, "-g");
+    // It was we who turned output processing off, on the pseudo-terminal.
+    sttyInForeground(this.#real, modes, "opost");
+    const flags = stty(this.#pty.slave, "-a")?.split(/\s+/) ?? [];
+    if (!flags.includes("-icanon") || !flags.includes("-echo")) this.#stopKeys();
+    else if (!this.#keys && !this.#isProbing) this.#probe();
+    return true;
+  }
+
+  /** Reading the real terminal would take keys from a command that reads it too, so first see where it reads. */
+  #probe(): void {
+    this.#isProbing = true;
+    this.#pty.type(PROBE);
+  }
+
+  #checkProbe(): void {
+    const unread = this.#pty.takeUnread();
+    if (unread) this.#pty.type(unread);
+    else this.#passKeys();
+  }
+
+  #passKeys(): void {
+    this.#isProbing = false;
+    try {
+      this.#keys = new ReadStream(openSync("/dev/tty", "r"));
+    } catch {
+      // With no controlling terminal there are no keys.
+      return;
+    }
+    this.#keys.on("data", (keys: Buffer) => this.#pty.type(keys)).on("error", () => {});
+  }
+
+  #stopKeys(): void {
+    if (this.#isProbing) this.#pty.takeUnread();
+    this.#keys?.destroy();
+    [this.#keys, this.#isProbing] = [undefined, false];
+  }
+}
