@@ -80,6 +80,32 @@ describe("what an error names", () => {
     });
   });
 
+  test("both names of a file that was renamed to the one that is missed", () =>
+    check({
+      output: "FileNotFoundError: [Errno 2] No such file or directory: 'ROOT/zone-rates.csv'",
+      connected: { "zone_rates.csv": "north,4" },
+      others: { "old.csv": "south,2" },
+      edits: { "zone_rates.csv": undefined, "old.csv": undefined, "zone-rates.csv": "north,4" },
+      created: ["zone-rates.csv"],
+    }));
+
+  test("the data and the preloaded modules that the command is given", () =>
+    check({
+      command: "node -r ./setup main.js contacts.csv",
+      connected: {
+        "main.js": `const rates = "tarifs d été.json";\nrates();`,
+        ...empty("setup.js", "contacts.csv", "tarifs d été.json"),
+      },
+      others: empty("salaries.csv"),
+    }));
+
+  test("a Go test at the top of its module", () =>
+    check({
+      output: "--- FAIL: TestTotal (0.00s)\n    cart_test.go:9: got 1, want 2\nFAIL\nFAIL\texample.com/shop\t0.002s",
+      connected: empty("cart_test.go", "cart.go"),
+      others: empty("admin/cart_test.go"),
+    }));
+
   test("the failing test, and not one that passed in the same run", () =>
     check({
       command: "node --test --test-reporter=spec a.test.js b.test.js",
@@ -267,6 +293,17 @@ describe("settings", () => {
       edits: { "package.json": json({ ...manifest, scripts: { test: "node --expose-gc main.js" } }) },
     }));
 
+  test("so is the line of a Makefile that starts the failing script, and no other", async () => {
+    const example = {
+      command: "make report",
+      output: `nightly.sh: 2: Syntax error: "(" unexpected`,
+      unchanged: empty("nightly.sh"),
+    };
+    const makefile = { Makefile: "report:\n\tsh nightly.sh" };
+    await check({ ...example, connected: makefile, edits: { Makefile: "report:\n\tbash nightly.sh" } });
+    await check({ ...example, connected: {}, others: makefile });
+  });
+
   test("so is an option that the error names, in the failing package only", () =>
     check({
       output: "web/view.tsx(1,1): error TS17004: Cannot use JSX unless the '--jsx' flag is provided.",
@@ -299,11 +336,26 @@ describe("an error from outside the code", () => {
     return check({
       command: "python3 main.py",
       connected: {},
-      others: { "main.py": "import shop.tax", "shop/__init__.py": "" },
-      edits: { "shop/tax.py": "rate = 1" },
-      created: ["shop/tax.py"],
+      others: { "main.py": "import tax" },
+      edits: { "tax.py": "rate = 1" },
+      created: ["tax.py"],
     });
   });
+
+  test("a part that the project's own package lacks is an error in the code", () =>
+    check({
+      output: `Traceback (most recent call last):\n  File "ROOT/main.py", line 1, in <module>\nModuleNotFoundError: No module named 'formats.tabl'`,
+      connected: empty("main.py"),
+      unchanged: empty("formats/__init__.py"),
+    }));
+
+  test("the search path is connected where the project has the module", () =>
+    check({
+      output: "ModuleNotFoundError: No module named 'shop'",
+      connected: empty("pyproject.toml"),
+      others: empty("src/shop/__init__.py"),
+      edits: { "pyproject.toml": `pythonpath = ["src"]` },
+    }));
 
   test.for([
     ["Error: connect ECONNREFUSED 127.0.0.1:5433", "port = 5433"],

@@ -6,12 +6,13 @@ import { listFiles } from "../files/list-files.ts";
 import { type Root, within } from "../root.ts";
 import type { Command } from "../run/command.ts";
 import { findLanguage } from "./languages/index.ts";
+import { shell } from "./languages/shell.ts";
 import { findLoaded } from "./loads.ts";
 import { listChangedLines, mentionsAny } from "./mentions.ts";
 import { findNamed } from "./named.ts";
 import { findOutsideCause, type OutsideCause } from "./outside-causes.ts";
 import { Project, removeExtension } from "./project.ts";
-import { type CommandLine, expandCommand, findScripts } from "./scripts.ts";
+import { type CommandLine, expandCommand, findInputs, findScripts } from "./scripts.ts";
 import { changesLoading, changesScript, isLockfile, isSetting, listDistinctiveWords, locks } from "./settings.ts";
 
 /** Code loads stylesheets, images and documents, but seldom fails because of what is in them. */
@@ -41,13 +42,25 @@ export async function findConnected(
   };
 
   const errors = failingErrors(recognise(text).errors);
-  const causes = errors.map(findOutsideCause);
+  const causes = errors.map((error) => findOutsideCause(error, project));
   const [primaryCause] = causes;
   // When the run's first error comes from outside the code, the others usually follow from it.
   const inCode = errors.filter((_, at) => !causes[at]);
   const connected = primaryCause ? await connectToCause(primaryCause, errors, run) : await connectToCode(inCode, run);
-  const lockfiles = changed.filter(({ path }) => connected.some((manifest) => locks(path, manifest)));
-  return new Set([...connected, ...lockfiles.map(({ path }) => path)]);
+  return addCompanions(new Set(connected), changed);
+}
+
+/** A lockfile goes with its manifest, and the old name of a renamed file with the new one. */
+function addCompanions(connected: Set<string>, changed: FileChange[]): Set<string> {
+  const kept = changed.filter(({ path }) => connected.has(path));
+  const manifests = kept.filter(({ path }) => isSetting(path));
+  const added = new Set(kept.flatMap(({ before, after }) => (before === undefined && after ? after : [])));
+  const companions = changed.filter(
+    ({ path, before = "", after }) =>
+      (after === undefined && added.has(before)) ||
+      (isLockfile(path) && manifests.some((manifest) => locks(path, manifest.path))),
+  );
+  return new Set([...kept, ...companions].map(({ path }) => path));
 }
 
 async function connectToCode(errors: RecognisedError[], run: Run): Promise<string[]> {
@@ -62,11 +75,16 @@ async function connectToCode(errors: RecognisedError[], run: Run): Promise<strin
         changesScript(path, lines, commandLines) ||
         errors.some((error) => changesLoading(error, lines))),
   );
+  // A Makefile or a shell script is on no stack, but decides how the failing code is built and started.
+  const scripts = (await findScripts(commandLines, project)).filter((path) => findLanguage(path) === shell);
+  const wrappers = changes.filter(
+    ({ path, lines }) => scripts.includes(path) && mentionsAny(lines, named.map(baseName)),
+  );
   const paths = changes.map(({ path }) => path);
   const loadable = paths.filter((path) => !isSetting(path) && !ASSET.test(path));
   return [
     ...paths.filter((path) => named.includes(path)),
-    ...settings.map(({ path }) => path),
+    ...[...settings, ...wrappers].map(({ path }) => path),
     ...(await findLoaded(starts, loadable, project)),
   ];
 }
@@ -105,7 +123,8 @@ async function findStarts(
 ): Promise<{ named: string[]; starts: string[] }> {
   const named = await findNamed(errors, project);
   const namesCode = named.some((path) => findLanguage(path) && !isSetting(path));
-  return { named, starts: namesCode ? named : [...named, ...(await findScripts(commandLines, project))] };
+  const scripts = namesCode ? [] : await findScripts(commandLines, project);
+  return { named, starts: [...named, ...scripts, ...findInputs(commandLines, project)] };
 }
 
 /** One package's settings do not reach another's code. */

@@ -3,7 +3,7 @@ import * as z from "zod";
 import { isOwn } from "../../core/errors/frame.ts";
 import { isDependency, isTestFile } from "../../core/errors/paths/file-kinds.ts";
 import { isAbsolute, plainPath } from "../../core/errors/paths/plain-path.ts";
-import type { RecognisedError } from "../../core/errors/recognise.ts";
+import type { Frame, RecognisedError } from "../../core/errors/recognise.ts";
 import { unlessDefect } from "../../core/failure.ts";
 import { parseJson } from "../../core/json.ts";
 import { relativeTo } from "../../core/projects/checkout.ts";
@@ -25,8 +25,9 @@ export async function findNamed(errors: RecognisedError[], project: Project): Pr
   const chain = errors.flatMap((error) => [error, ...error.causes]);
   const output = [...new Set(errors.map(({ excerpt }) => excerpt))].join("\n");
   const frames = chain.flatMap(({ frames }) => frames.filter(isOwn));
-  const places = new Set(frames.map(({ folder, file }) => (folder ? `${folder}/${file}` : file)));
-  const inFrames = (await Promise.all([...places].map((place) => findPlace(place, output, project)))).flat();
+  const places = new Map(frames.map((frame) => [`${frame.folder}/${frame.file}`, frame]));
+  const words = new Set(output.match(/[\w-]+/g));
+  const inFrames = (await Promise.all([...places.values()].map((frame) => findFrame(frame, words, project)))).flat();
 
   const said = chain.flatMap(({ message }) => message.split("\n")).filter((line) => !PASSED.test(line));
   const inMessages = listPaths(said).flatMap((spelling) => {
@@ -61,7 +62,8 @@ export async function findSources(built: string, project: Project): Promise<stri
   return listed.length > 0 ? listed : findModule(built, project);
 }
 
-async function findPlace(printed: string, output: string, project: Project): Promise<string[]> {
+async function findFrame({ file, folder }: Frame, printedWords: Set<string>, project: Project): Promise<string[]> {
+  const printed = folder ? `${folder}/${file}` : file;
   const places = placePath(printed, project);
   const exact = project.pick(places);
   if (exact.length > 0 || places[0] === undefined) return exact;
@@ -69,8 +71,9 @@ async function findPlace(printed: string, output: string, project: Project): Pro
   if (sources.length > 0 || isAbsolute(printed)) return sources;
   // Go, the JVM and a workspace's scripts print a path from a folder that the frame does not give.
   const namesakes = project.endingWith(printed);
-  const words = new Set(output.match(/[\w-]+/g));
-  const likely = namesakes.length > 1 ? namesakes.filter((path) => words.has(baseName(folderOf(path)))) : namesakes;
+  // The package at the top of a Go module is in no folder of its name.
+  if (namesakes.length === 0 && folder) return project.pick(placePath(file, project));
+  const likely = namesakes.filter((path) => namesakes.length === 1 || printedWords.has(baseName(folderOf(path))));
   return likely.length === 1 ? likely : [];
 }
 

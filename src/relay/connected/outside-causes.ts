@@ -1,6 +1,7 @@
 import { distributionOf, packageOf } from "../../core/dependencies/names.ts";
 import type { RecognisedError } from "../../core/errors/recognise.ts";
-import { captureAll } from "./project.ts";
+import { baseName, folderOf } from "../../core/text/posix-path.ts";
+import { captureAll, joinPath, type Project } from "./project.ts";
 
 /** An error that usually comes and goes with the machine's state, whatever is edited meanwhile. */
 export interface OutsideCause {
@@ -24,7 +25,7 @@ const VARIABLE = /\b[A-Z][A-Z\d]*(?:_[A-Z\d]+)+\b|\b[A-Z]{3,}\b/g;
 
 const CAUSES: readonly { sign: RegExp; subject: RegExp; context?: RegExp; also?: string[] }[] = [
   {
-    sign: /ECONN|EADDRINUSE|ETIMEDOUT|ENOTFOUND|EAI_AGAIN|E(?:HOST|NET)UNREACH|already in use|connection (?:refused|reset)|no such host|Name or service not known|name resolution|socket hang up/i,
+    sign: /\bE(?:CONN(?:REFUSED|RESET|ABORTED)|ADDRINUSE|TIMEDOUT|NOTFOUND|AI_AGAIN|HOSTUNREACH|NETUNREACH)\b|already in use|connection (?:refused|reset)|no such host|Name or service not known|name resolution|socket hang up/i,
     subject: ADDRESS,
   },
   {
@@ -45,22 +46,27 @@ const CAUSES: readonly { sign: RegExp; subject: RegExp; context?: RegExp; also?:
   { sign: /^KeyError: '[A-Z\d_]+'/m, context: /\benviron\b|<frozen os>/, subject: VARIABLE },
 ];
 
-export function findOutsideCause(error: RecognisedError): OutsideCause | undefined {
+export function findOutsideCause(error: RecognisedError, project: Project): OutsideCause | undefined {
   const causes = error.causes.map(({ type, message }) => `${type}: ${message.split("\n", 1)[0]}`);
   const said = [error.headline, ...causes].join("\n");
   const module = MISSING_MODULE.map((pattern) => pattern.exec(said)?.[1]).find(Boolean);
-  if (module) return describeMissing(module, said.includes("No module named"));
+  if (module) return said.includes("No module named") ? describePythonModule(module, project) : describeModule(module);
   const cause = CAUSES.find(({ sign, context }) => sign.test(said) && (context?.test(error.excerpt) ?? true));
   return cause && { subjects: [...captureAll(said, cause.subject), ...(cause.also ?? [])] };
 }
 
-function describeMissing(module: string, isDotted: boolean): OutsideCause {
-  if (!isDotted) {
-    // Go names a package, and go.mod the module that holds it: a host, an owner and a repository.
-    const holder = /^[\w-]+\.[a-z]+\/[^/]+\/[^/]+/.exec(module)?.[0] ?? packageOf(module) ?? module;
-    return { subjects: [module, holder], missing: module.replace(/\.[cm]?js$/, "") };
-  }
-  const names = module.split(".");
-  const last = names.at(-1) ?? module;
-  return { subjects: [module, last, distributionOf(last)], missing: names.join("/") };
+function describeModule(module: string): OutsideCause {
+  // Go names a package, and go.mod the module that holds it: a host, an owner and a repository.
+  const holder = /^[\w-]+\.[a-z]+\/[^/]+\/[^/]+/.exec(module)?.[0] ?? packageOf(module) ?? module;
+  return { subjects: [module, holder], missing: module.replace(/\.[cm]?js$/, "") };
+}
+
+/** Python names the first part that it misses. Where the project holds the part before, installing cannot help. */
+function describePythonModule(module: string, project: Project): OutsideCause | undefined {
+  const missing = module.replaceAll(".", "/");
+  const [parent, name] = [folderOf(missing), baseName(missing)];
+  const isInProject =
+    project.endingWith(`${parent}/__init__.py`).length > 0 ||
+    project.inFolder(joinPath(project.cwd, parent)).length > 0;
+  return parent && isInProject ? undefined : { subjects: [module, name, distributionOf(name)], missing };
 }

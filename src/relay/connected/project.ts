@@ -13,6 +13,7 @@ export class Project {
   readonly #files: Set<string>;
   readonly #changed: Map<string, FileChange>;
   readonly #byStem = new Map<string, string[]>();
+  readonly #byEnding = new Map<string, string[]>();
   readonly #byFolder = new Map<string, string[]>();
 
   /** `listed` holds no file that git ignores. */
@@ -53,7 +54,11 @@ export class Project {
   }
 
   endingWith(ending: string): string[] {
-    return this.withStem(removeExtension(baseName(ending))).filter((path) => `/${path}`.endsWith(`/${ending}`));
+    const files =
+      this.#byEnding.get(ending) ??
+      this.withStem(removeExtension(baseName(ending))).filter((path) => `/${path}`.endsWith(`/${ending}`));
+    this.#byEnding.set(ending, files);
+    return files;
   }
 
   /** The files of this name in the folders above `path`, nearest first. */

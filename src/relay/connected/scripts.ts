@@ -3,13 +3,14 @@ import { baseName, upFrom } from "../../core/text/posix-path.ts";
 import type { Command } from "../run/command.ts";
 import { listGoPackage } from "./languages/go.ts";
 import { findLanguage } from "./languages/index.ts";
-import { readPackage, resolvePath } from "./languages/javascript-modules.ts";
+import { findModule, readPackage, resolvePath } from "./languages/javascript-modules.ts";
 import { resolveModule } from "./languages/python.ts";
 import { findSources, placePath } from "./named.ts";
-import { captureAll, joinPath, type Project } from "./project.ts";
+import { joinPath, type Project } from "./project.ts";
 
 const RUNS_SCRIPTS = /^(?:npm|pnpm|yarn|bun|run-[sp]|npm-run-all|--run)$/;
-const WORD = /"([^"\s]+)"|[^\s"'=;&|()<>]+/g;
+const WORD = /[^\s"'=;&|()<>]+/g;
+const PRELOADS = /^(?:-r|--require|--import|--loader)$/;
 const MAX_LINES = 20;
 
 /** What a program runs when its arguments name no file. */
@@ -37,7 +38,7 @@ export async function expandCommand({ argv }: Command, project: Project): Promis
     const asked = new Set(words.flatMap((word) => [word, `pre${word}`, `post${word}`]));
     for (const entry of left) {
       const [script, text] = entry;
-      if (asked.has(script) && left.delete(entry)) lines.push({ words: captureAll(text, WORD), folder, script });
+      if (asked.has(script) && left.delete(entry)) lines.push({ words: splitLine(text), folder, script });
     }
   }
   return lines;
@@ -64,7 +65,23 @@ export async function findScripts(lines: CommandLine[], project: Project): Promi
   return (await Promise.all(found)).flat();
 }
 
+/** What these lines load whichever code fails: the data that they are given, and modules such as `--import`'s. */
+export function findInputs(lines: CommandLine[], project: Project): string[] {
+  return lines.flatMap(({ words, folder }) =>
+    words.flatMap((word, at) => {
+      const places = placePath(plainPath(word), project, [folder]);
+      if (PRELOADS.test(words[at - 1] ?? "")) return places.slice(0, 1).flatMap((place) => findModule(place, project));
+      return word.includes(".") ? project.pick(places).filter((path) => !findLanguage(path)) : [];
+    }),
+  );
+}
+
 /** An argument with spaces is a path, or a line for `sh -c`. */
 function splitArgument(argument: string): string[] {
-  return [...new Set([argument, ...captureAll(argument, WORD)])];
+  const words = splitLine(argument);
+  return words.length > 1 ? [argument, ...words] : words;
+}
+
+function splitLine(line: string): string[] {
+  return line.match(WORD) ?? [];
 }

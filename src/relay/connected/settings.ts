@@ -29,6 +29,8 @@ const MANIFEST_BY_LOCKFILE = new Map(
 const QUOTED = /["'`‘](?:--?)?([@\w][\w@/.-]{1,80})["'`’]/g;
 const COMPOUND = /(?<![\w/.@-])(?:--)?(@?[A-Za-z][a-z\d]*(?:(?:[-_/][A-Za-z]|[A-Z])[a-z\d]*)+)(?![\w/-]|\.\w)/g;
 const THROWN_IN_PACKAGE = /.*(?:node_modules|site-packages)\/((?:@[^/]+\/)?[^/]+)/;
+/** Any manifest may gain these, and many an error quotes them. */
+const COMMON = /^(?:[\d.]+|true|false|null|string|number|object|name|version|description|test|build|src|node|type)$/i;
 const MAX_WORDS = 200;
 
 /** Errors about how modules are found or parsed, and the settings that decide it. */
@@ -61,7 +63,7 @@ export function listDistinctiveWords(error: RecognisedError, project: Project): 
       const thrower = THROWN_IN_PACKAGE.exec(frames[0]?.file ?? "")?.[1] ?? [];
       return quoted.concat(captureAll(`${type} ${message}`, COMPOUND), thrower);
     })
-    .filter((word) => !/^[\d.]+$/.test(word) && !project.has(joinPath(project.cwd, word)))
+    .filter((word) => !COMMON.test(word) && !project.has(joinPath(project.cwd, word)))
     .slice(0, MAX_WORDS);
 }
 

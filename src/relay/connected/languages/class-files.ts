@@ -5,7 +5,7 @@ import { HASH_COMMENTS, type Language, SLASH_COMMENTS } from "./language.ts";
 
 const CLASS_NAME = /\b[A-Z]\w*/g;
 const STRING = /"[^"\n]*"/g;
-const PACKAGE = /^(?:package|import) ([a-z]\w*(?:\.[a-z]\w*)*)(?![\w.]*\.[A-Z])/gm;
+const PACKAGE = /^(?:package|import) (?![\w.]*\.[A-Z])(\w+(?:\.\w+)*)/gm;
 const REQUIRE = /\b(?:require(?:_relative)?|load)[ (]+["']([\w./-]+)["']/g;
 
 /** In these, a class is in a file of its name, and is often used with no import. */

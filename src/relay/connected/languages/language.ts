@@ -10,4 +10,5 @@ export interface Language {
 }
 
 export const SLASH_COMMENTS = /^[ \t]*(?:\/\/|\/\*(?!.*\*\/.)|\* ).*/gm;
-export const HASH_COMMENTS = /^[ \t]*#.*/gm;
+/** It begins with the sign, since looking for that is much quicker than trying each line. */
+export const HASH_COMMENTS = /#(?<=^[ \t]*#).*/gm;

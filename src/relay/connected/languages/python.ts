@@ -3,7 +3,7 @@ import { folderOf, upFrom } from "../../../core/text/posix-path.ts";
 import { cached, captureAll, joinPath, type Project } from "../project.ts";
 import { HASH_COMMENTS, type Language } from "./language.ts";
 
-const IMPORT = /^[ \t]*(?:from +([\w.]+) +)?import\b *(\([^()]*\)|(?:.*\\\r?\n)*.*)/gm;
+const IMPORT = /import\b(?<=^[ \t]*(?:from +([\w.]+) +)?import) *(\([^()]*\)|(?:.*\\\r?\n)*.*)/gm;
 const IMPORT_BY_NAME = /(?:import_module|__import__|include)\(["']([\w.]+)["']/g;
 
 export const python: Language = {
