@@ -54,7 +54,8 @@ export const cargoTest: Runner = {
   },
   narrow(run, tests) {
     const names = [...new Set(tests.map(({ names }) => names.join("::")))];
-    if (!names.every((name) => /^\w+(?:::\w+)*$/.test(name))) return {};
+    // `--exact` would apply to `--skip` as well.
+    if (hasOption(run, "--skip") || !names.every((name) => /^\w+(?:::\w+)*$/.test(name))) return {};
     const separator = hasOption(run, "--") ? [] : ["--"];
     return { operands: names, settings: [...separator, ...(hasOption(run, "--exact") ? [] : ["--exact"])] };
   },

@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { isTestFile } from "../../core/errors/paths/file-kinds.ts";
 import { type Root, realPathOf } from "../root.ts";
 import type { Command } from "../run/command.ts";
-import { parseArguments } from "./arguments.ts";
+import { hasOption, parseArguments } from "./arguments.ts";
 import { cargoTest } from "./cargo-test.ts";
 import { goTest } from "./go-test.ts";
 import { jest } from "./jest.ts";
@@ -29,7 +29,11 @@ function readLaunch(launch: Launch): TestRun | undefined {
   for (const runner of RUNNERS) {
     const count = runner.countOwnWords(launch.argv) ?? (runsOwnTests(launch, runner) ? 1 : undefined);
     if (count === undefined) continue;
-    return { runner, launch, cwd: launch.cwd, ...parseArguments(launch.argv.slice(count), runner.options) };
+    const given = parseArguments(launch.argv.slice(count), runner.options);
+    const defaults = parseArguments(runner.readDefaultArgs?.(launch.cwd) ?? [], runner.options).options.filter(
+      ({ flag }) => !hasOption(given, flag),
+    );
+    return { runner, launch, cwd: launch.cwd, ...given, options: [...defaults, ...given.options] };
   }
   return undefined;
 }

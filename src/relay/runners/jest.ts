@@ -47,7 +47,7 @@ export const jest: Runner = {
   narrow: (run, tests) => ({
     operands: listOperands(tests, (file) => relativePath(run.cwd, file)),
     filters: filterByName("--testNamePattern", tests),
-    settings: ["--coverage=false"],
+    settings: hasOption(run, "--no-coverage") ? [] : ["--coverage=false"],
   }),
 };
 

@@ -56,12 +56,13 @@ async function unwrap(root: Root, outer: Launch, depth: number): Promise<Launch[
 
   const call = await findScript(root, launch.argv, launch.cwd);
   if (!call) return [launch];
-  const { script, args, cwd, separatedCount } = call;
+  const { script, args, cwd, separatedCount, hasPostScript } = call;
   if (script === undefined) return unwrap(root, { ...launch, argv: args, cwd }, depth + 1);
 
   const steps = script.split(" && ").map(parseStep);
   if (!steps.every((step) => step !== undefined)) return [];
-  const isExtendable = steps.length === 1 && launch.typedCount !== undefined && launch.typedCount >= launch.argv.length;
+  const isExtendable =
+    steps.length === 1 && !hasPostScript && launch.typedCount !== undefined && launch.typedCount >= launch.argv.length;
   const launches = steps.map((step, index) => ({
     argv: index === steps.length - 1 ? [...step.argv, ...args] : step.argv,
     cwd,

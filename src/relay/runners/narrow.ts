@@ -4,8 +4,7 @@ import type { Command } from "../run/command.ts";
 import { optionsOfKind } from "./arguments.ts";
 import { findFailedTest } from "./failed-test.ts";
 import { findTestRun } from "./index.ts";
-import { namesFile, pathBelow } from "./paths.ts";
-import type { Test, TestRun } from "./runner.ts";
+import type { Test } from "./runner.ts";
 
 /** Nothing that a runner or a shell would read as an option, a pattern or more than one word. */
 const PLAIN_PATH = /^[\p{L}\d_][\p{L}\d_./@-]*$/u;
@@ -26,7 +25,10 @@ export async function narrowCommand(
   for (const failure of failures) {
     const test = await findFailedTest(root, run, failure);
     if (!test) return undefined;
-    tests.push({ names: test.names, file: test.file && mayBeNamed(run, test.file) ? test.file : undefined });
+    tests.push({
+      names: test.names,
+      file: test.file && PLAIN_PATH.test(within(run.cwd, test.file) ?? "") ? test.file : undefined,
+    });
   }
 
   const { runner, args, operandIndexes, launch } = run;
@@ -45,21 +47,11 @@ export async function narrowCommand(
 
   const typed = args.slice(firstTyped).filter((_, at) => !operands || !operandIndexes.includes(firstTyped + at));
   const added = [...(narrowing.settings ?? []), ...(filters ?? [])];
-  const last = run.options.at(-1);
+  const last = args.length > operandIndexes.length ? run.options.at(-1) : undefined;
   // An option that we do not know might take the first operand as its value.
   if (added.length === 0 && last?.kind === "unknown" && last.value === undefined) return undefined;
   const [program, ...rest] = command.argv;
   const start = rest.slice(0, rest.length - (args.length - firstTyped));
   const separator = launch.needsSeparator ? ["--"] : [];
   return { ...command, argv: [program, ...start, ...separator, ...typed, ...added, ...(operands ?? [])] };
-}
-
-/** Naming a file can override an option that leaves it out. */
-function mayBeNamed(run: TestRun, file: string): boolean {
-  const isLeftOut = optionsOfKind(run, "filter").some(
-    ({ flag, value = "" }) =>
-      /ignore|exclude/.test(flag) &&
-      (pathBelow(run.cwd, value, file) || namesFile(run.cwd, value.replace(/(?<!\*)\*(?!\*)/g, "**"), file)),
-  );
-  return !isLeftOut && PLAIN_PATH.test(within(run.cwd, file) ?? "");
 }

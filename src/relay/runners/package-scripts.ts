@@ -14,6 +14,8 @@ interface ScriptCall {
   cwd: string;
   /** How many of `args` stand where options reach the script too. Undefined when npm has been given no `--`. */
   separatedCount: number | undefined;
+  /** Such as `posttest`, which may check the coverage of the whole suite. */
+  hasPostScript: boolean;
 }
 
 const Manifest = z.object({ name: z.optional(z.string()), scripts: z.optional(z.record(z.string(), z.string())) });
@@ -47,10 +49,13 @@ export async function findScript(root: Root, argv: string[], from: string): Prom
   const [name = "", ...bare] = /^(?:run|run-script|exec)$/.test(verb) ? words.slice(1) : words;
   const manifest = findUpwards(cwd, "package.json", root.path);
   const scripts = new Map(Object.entries((manifest && readManifest(manifest)?.scripts) || {}));
-  const script = verb === "exec" ? undefined : scripts.get(verb === "t" ? "test" : name);
+  const scriptName = verb === "t" ? "test" : name;
+  const script = verb === "exec" ? undefined : scripts.get(scriptName);
+  const hasPostScript = scripts.has(`post${scriptName}`);
   const separatedCount = isNpm && !hasSeparator ? undefined : passed.length;
-  if (manifest && script) return { script, args: [...bare, ...passed], cwd: dirname(manifest), separatedCount };
-  return isNpm ? undefined : { script: undefined, args: [name, ...passed], cwd, separatedCount };
+  if (manifest && script)
+    return { script, args: [...bare, ...passed], cwd: dirname(manifest), separatedCount, hasPostScript };
+  return isNpm ? undefined : { script: undefined, args: [name, ...passed], cwd, separatedCount, hasPostScript };
 }
 
 /** By its folder or its name. */

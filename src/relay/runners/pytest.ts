@@ -1,7 +1,8 @@
-import { basename, dirname, resolve } from "node:path";
+import { basename, resolve } from "node:path";
 import { hasOption, optionValues } from "./arguments.ts";
 import { matchGroups } from "./names.ts";
-import { findUpwards, listOperands, namesFile, pathBelow, readSmallFile, relativePath } from "./paths.ts";
+import { listOperands, namesFile, pathBelow, relativePath } from "./paths.ts";
+import { isIgnoredBy, isLeftOutOfSearch, readSetting } from "./pytest-settings.ts";
 import { areIdentifiers, dropParameters, PYTHON } from "./python.ts";
 import type { Result, Runner, Test, TestRun } from "./runner.ts";
 
@@ -16,7 +17,6 @@ const SUMMARY =
 const FAILURE =
   /^(?:(?:FAILED|ERROR) \S+\.py|(?:=+ )?(?:\d+ \w+, )*\d+ (?:failed|errors?)\b.* in [\d.]+s|!+ .*(?:Interrupt|Exit))/m;
 const DISCOVERED = /^(?!(?:.*\/)?(?:\.[^/]*|build|dist|venv|node_modules)\/)(?:.*\/)?(?:test_[^/]*|[^/]*_test)\.py$/;
-const SETTINGS_FILES = ["pytest.toml", "pytest.ini", ".pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg"];
 
 export const pytest: Runner = {
   name: "pytest",
@@ -33,6 +33,7 @@ export const pytest: Runner = {
     noVerdict: "--collect-only --co --setup-only --setup-plan --snapshot-update",
     unclear: "--pyargs --rootdir=",
   },
+  readDefaultArgs: (cwd) => readSetting(cwd, "addopts").words,
   selectsFile: (run, file) => listPaths(run).some((operand) => takesFile(run, operand, file)),
   selectsName: (run, test) =>
     optionValues(run, "-k").every((expression) => matchesKeywords(expression, test)) &&
@@ -60,10 +61,9 @@ export const pytest: Runner = {
     const ids = tests.map((test) => ({ ...test, names: test.names.map(dropParameters) }));
     if (!ids.every((id) => areIdentifiers(id.names) && listPaths(run).some((path) => takesTest(run, path, id))))
       return {};
-    const measuresCoverage = hasOption(run, "--cov") || /^[^#\n]*--cov\b/m.test(readSettings(run).text);
     return {
       operands: listOperands(ids, (file, { names }) => [relativePath(run.cwd, file), ...names].join("::")),
-      settings: measuresCoverage ? ["--no-cov"] : [],
+      settings: hasOption(run, "--cov") ? ["--no-cov"] : [],
     };
   },
 };
@@ -74,10 +74,13 @@ function splitId(id: string): string[] {
   return names.with(-1, `${names.at(-1)}${id.slice(bare.length)}`);
 }
 
-function takesFile({ cwd }: TestRun, operand: string, file: string): boolean {
+function takesFile(run: TestRun, operand: string, file: string): boolean {
+  const { cwd } = run;
   const [path = ""] = operand.split("::");
   const below = pathBelow(cwd, path, file);
-  return below ? DISCOVERED.test(below) : namesFile(cwd, path, file);
+  if (!below) return namesFile(cwd, path, file);
+  const isIgnored = optionValues(run, "--ignore", "--ignore-glob").some((pattern) => isIgnoredBy(cwd, pattern, file));
+  return DISCOVERED.test(below) && !isIgnored && !isLeftOutOfSearch(cwd, file);
 }
 
 function takesTest(run: TestRun, operand: string, { file, names }: Test): boolean {
@@ -97,14 +100,6 @@ function matchesKeywords(expression: string, { file = "", names }: Test): boolea
 /** With no operand, pytest searches `testpaths` when it starts in the folder of its settings. */
 function listPaths(run: TestRun): string[] {
   if (run.operands.length > 0) return run.operands;
-  const { folder, text } = readSettings(run);
-  const value = /^testpaths *= *(\[[^\]]*\]|.*(?:\n[ \t]+\S.*)*)/m.exec(text)?.[1];
-  return (folder === run.cwd && value?.replace(/#.*/g, "").match(/[^\s"',[\]]+/g)) || ["."];
-}
-
-function readSettings({ cwd }: TestRun): { folder?: string; text: string } {
-  const found = SETTINGS_FILES.flatMap((name) => findUpwards(cwd, name) ?? [])
-    .map((file) => ({ folder: dirname(file), text: readSmallFile(file) }))
-    .filter(({ text }) => /^\[(?:tool[.:])?pytest/m.test(text));
-  return found.toSorted((a, b) => b.folder.length - a.folder.length)[0] ?? { text: "" };
+  const { folder, words } = readSetting(run.cwd, "testpaths");
+  return folder === run.cwd && words.length > 0 ? words : ["."];
 }

@@ -9,6 +9,8 @@ export interface Runner {
   /** A file that imports this runs its own tests under plain `node`. */
   library?: string;
   options: OptionTable;
+  /** Arguments that the project's settings add to every run. */
+  readDefaultArgs?(cwd: string): string[];
   /** The files in which tests can be declared, as git pathspecs. */
   sources: string[];
   /** A reported name as its suites, outermost first, and then the test's own. */

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { within } from "../root.ts";
-import { optionsOfKind } from "./arguments.ts";
+import { hasOption, optionsOfKind } from "./arguments.ts";
 import { filterByName, JAVASCRIPT, matchesPattern, matchGroups } from "./names.ts";
 import { listOperands, relativePath } from "./paths.ts";
 import type { Result, Runner } from "./runner.ts";
@@ -21,12 +21,12 @@ export const vitest: Runner = {
   },
   options: {
     neutral: `--run --watch --no-watch --reporter= --silent? --color --no-color --bail= --passWithNoTests
-      --hideSkippedTests --no-coverage --coverage.enabled --maxWorkers= --no-file-parallelism --no-cache`,
+      --hideSkippedTests --no-coverage --maxWorkers= --no-file-parallelism --no-cache`,
     name: "-t= --testNamePattern=",
     filter: "--exclude= --project= --dir= --tags-filter=",
     varying: "--changed? --shard=",
     condition: "--testTimeout= --hookTimeout= --retry= --environment= --config= -c= --mode= --no-isolate",
-    coverage: "--coverage",
+    coverage: "--coverage --coverage.enabled",
     noVerdict: "-u --update --merge-reports? --mergeReports?",
     unclear: "--root= -r=",
   },
@@ -56,7 +56,7 @@ export const vitest: Runner = {
     return {
       operands: listOperands(tests, (file) => relativePath(run.cwd, file)),
       filters: filterByName("--testNamePattern", tests),
-      settings: run.options.some(({ flag }) => flag.includes("coverage")) ? [] : ["--coverage.enabled=false"],
+      settings: hasOption(run, "--no-coverage") ? [] : ["--coverage.enabled=false"],
     };
   },
 };
