@@ -132,6 +132,12 @@ describe("narrowing", () => {
     ).toBeUndefined();
   });
 
+  test("a crash with no test's name is narrowed to the test file on its stack", async () => {
+    const { narrow } = await project({ "test/parse.js": "" });
+    expect(await narrow("tape 'test/*.js'", failure("", "test/parse.js"))).toBe("tape test/parse.js");
+    expect(await narrow("npm test", failure("", "src/cart.js"))).toBeUndefined();
+  });
+
   test("a name is only ever a pattern's letters", async () => {
     const { narrow } = await project();
     const error = failure("--require=x $(id) `id` a|.*\n\\", "test/cart.test.js");
@@ -187,6 +193,15 @@ describe("a later pass", () => {
   test("is shown by its file's line while another file fails", async () => {
     const output = " ✓ test/cart.test.js (2 tests) 2ms\n FAIL  test/other.test.js > other\n";
     expect(await (await project()).passed("npm test", "npm test", output)).toBe(true);
+  });
+
+  test("is shown by tape's summary, unless the test was skipped", async () => {
+    const { passed } = await project({ "test/parse.js": 'require("tape")("parses", () => {});' });
+    const error = failure("parses", "test/parse.js");
+    const summary = "1..198\n# tests 198\n# pass  198\n# skip  2\n\n# ok\n";
+    expect(await passed("tape 'test/*.js'", "node test/parse.js", summary, error)).toBe(true);
+    expect(await passed("tape 'test/*.js'", "tape test/other.test.js", summary, error)).toBe(false);
+    expect(await passed("tape 'test/*.js'", "tape test/parse.js", `# SKIP parses\n${summary}`, error)).toBe(false);
   });
 
   test("of an inherited test is not shown by the file on its stack", async () => {

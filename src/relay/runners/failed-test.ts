@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { isOwn } from "../../core/errors/frame.ts";
-import { isDependency } from "../../core/errors/paths/file-kinds.ts";
+import { isDependency, isTestFile } from "../../core/errors/paths/file-kinds.ts";
 import type { RecognisedError } from "../../core/errors/recognition.ts";
 import { git } from "../git/run.ts";
 import { type Root, realPathOf, within } from "../root.ts";
@@ -14,14 +14,9 @@ export interface FailedTest extends Test {
 }
 
 /** Which test of a run an error is from. Its file is one of the project's that the run selects, or else unknown. */
-export async function findFailedTest(
-  root: Root,
-  run: TestRun,
-  error: RecognisedError,
-): Promise<FailedTest | undefined> {
-  if (!error.testName) return undefined;
+export async function findFailedTest(root: Root, run: TestRun, error: RecognisedError): Promise<FailedTest> {
   const { runner, cwd, operands } = run;
-  const names = runner.splitName(error.testName);
+  const names = error.testName ? runner.splitName(error.testName) : [];
   const declaredIn = await findDeclarations(root, run, names);
   const isRun = (file: string | undefined): file is string =>
     file !== undefined && isProjectFile(root, file) && runner.selectsFile(run, file);
@@ -39,7 +34,7 @@ export async function findFailedTest(
     onStack
       .filter((printed) => /[._-](?:test|spec)\.[cm]?[jt]sx?$/.test(printed))
       .map((printed) => resolve(cwd, printed)),
-    declaring,
+    names.length > 0 ? declaring : onStack.filter(isTestFile).map((printed) => resolve(cwd, printed)),
   ].map((files) => [...new Set(files)].filter(isRun));
   const [file] = candidates.find((files) => files.length === 1) ?? [];
   return { names, file, project: reported?.project, declaredIn };
@@ -47,7 +42,7 @@ export async function findFailedTest(
 
 async function findDeclarations(root: Root, { runner }: TestRun, names: string[]): Promise<string[]> {
   const texts = runner.spellDeclarations(names);
-  if (texts.some((text) => /[\0\n]/.test(text))) return [];
+  if (names.length === 0 || texts.some((text) => /[\0\n]/.test(text))) return [];
   const scope = root.repository ? ["--untracked"] : ["--no-index", "--exclude-standard"];
   const patterns = texts.flatMap((text) => ["-e", text]);
   const paths = [...runner.sources, ":(exclude,glob)**/node_modules/**"];

@@ -24,7 +24,6 @@ export async function narrowCommand(
   const tests: Test[] = [];
   for (const failure of failures) {
     const test = await findFailedTest(root, run, failure);
-    if (!test) return undefined;
     tests.push({
       names: test.names,
       file: test.file && PLAIN_PATH.test(within(run.cwd, test.file) ?? "") ? test.file : undefined,

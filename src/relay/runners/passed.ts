@@ -24,7 +24,8 @@ export async function showsPassed(
   failed: { command: Command; errors: RecognisedError[] },
   run: { command: Command; output: string },
 ): Promise<RecognisedError[]> {
-  if (!failed.errors.some(({ testName }) => testName)) return [];
+  const failures = failed.errors.filter(({ testName }) => testName);
+  if (failures.length === 0) return [];
   const [earlier, later] = await Promise.all([findTestRun(root, failed.command), findTestRun(root, run.command)]);
   if (!earlier || earlier.runner !== later?.runner || optionsOfKind(later, "noVerdict").length > 0) return [];
   if (!areSame(listConditions(failed.command, earlier), listConditions(run.command, later))) return [];
@@ -32,9 +33,9 @@ export async function showsPassed(
   const output = printable(run.output).replace(LONG_LINE, "$1");
   const results = later.runner.readResults(output, later);
   const passed: RecognisedError[] = [];
-  for (const error of failed.errors) {
+  for (const error of failures) {
     const test = await findFailedTest(root, earlier, error);
-    if (test && hasPassed(test, { earlier, later, output, results })) passed.push(error);
+    if (hasPassed(test, { earlier, later, output, results })) passed.push(error);
   }
   return passed;
 }

@@ -37,6 +37,7 @@ export interface TestRun extends Arguments {
 }
 
 export interface Test {
+  /** Empty for a file that failed to load, or that crashed its runner. */
   names: string[];
   file: string | undefined;
 }

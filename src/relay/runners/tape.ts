@@ -14,7 +14,7 @@ export const tape: Runner = {
   readResults: (output) =>
     matchGroups(output, /^# SKIP (?<name>.+)$/gm).map(({ name = "" }) => ({ status: "skipped", names: [name] })),
   hasPassingSummary: (output) =>
-    /^# pass +[1-9]\d*\n(?:# todo.*\n)?\n?# ok$/m.test(output) &&
+    /^# pass +[1-9]\d*\n(?:# (?:todo|skip) .*\n)*\n?# ok$/m.test(output) &&
     !/^(?:not ok (?!.*# TODO)|# fail +[1-9])/m.test(output),
   narrow: ({ cwd }, tests) => ({ operands: listOperands(tests, (file) => relativePath(cwd, file)) }),
 };
