@@ -10,7 +10,14 @@ import { isWeak } from "../../src/core/errors/signature/sign.ts";
 import { readJsonLines } from "./corpus.ts";
 import { share } from "./score.ts";
 
-const Log = z.object({ id: z.string(), repo: z.string().optional(), text: z.string(), marked: z.string() });
+const Log = z.object({
+  id: z.string(),
+  repo: z.string().optional(),
+  text: z.string(),
+  marked: z.string(),
+  /** A label that the logs of one failure share, or null to leave a log out of the pairs. Without it, `marked` decides. */
+  failure: z.string().nullish(),
+});
 type Log = z.infer<typeof Log>;
 type Scored = Log & { error: RecognisedError };
 
@@ -25,20 +32,31 @@ console.log(table(positionals.map(scoreFile)));
 
 function scoreFile(path: string): Record<string, string | number> {
   const logs = readJsonLines(Log, path).map((log): Scored => ({ ...log, error: recognise(log.text).errors[0] }));
-  const pairs = logs.flatMap((a, index) =>
-    logs.slice(index + 1).flatMap((b) => (a.repo !== undefined && a.repo === b.repo ? [{ a, b }] : [])),
+  const paired = logs.filter(({ repo, failure }) => repo !== undefined && failure !== null);
+  const pairs = paired.flatMap((a, index) =>
+    paired.slice(index + 1).flatMap((b) => (a.repo === b.repo ? [{ a, b }] : [])),
   );
   const matches = ({ a, b }: { a: Scored; b: Scored }): boolean =>
     a.error.signature === b.error.signature && !isWeak(a.error.signature);
-  if (values.misses)
-    for (const { id, error } of logs.filter((log) => !isCause(log))) console.log(`${id}: ${error.headline}`);
+  const repeats = pairs.filter(({ a, b }) => isRepeat(a, b));
+  const different = pairs.filter(({ a, b }) => isDifferent(a, b));
+  if (values.misses) {
+    for (const log of logs.filter((each) => !isCause(each))) console.log(`NOT THE CAUSE ${describe(log)}`);
+    for (const { a, b } of repeats.filter((pair) => !matches(pair)))
+      console.log(`SPLIT ${describe(a)}\n  ${describe(b)}`);
+    for (const { a, b } of different.filter(matches)) console.log(`MERGED ${describe(a)}\n  ${describe(b)}`);
+  }
   return {
     set: basename(path),
     logs: logs.length,
     "cause picked": shareTrue(logs.map(isCause)),
-    "repeats found": shareTrue(pairs.filter(({ a, b }) => isRepeat(a, b)).map(matches)),
-    "different failures merged": shareTrue(pairs.filter(({ a, b }) => isDifferent(a, b)).map(matches)),
+    "repeats found": shareTrue(repeats.map(matches)),
+    "different failures merged": shareTrue(different.map(matches)),
   };
+}
+
+function describe({ id, error }: Scored): string {
+  return `${id}${isWeak(error.signature) ? " (weak)" : ""}: ${error.headline}`;
 }
 
 /** One of the error's first lines, its test's name or its place is in the marked text. */
@@ -58,11 +76,13 @@ function isCause({ error, marked }: Scored): boolean {
 }
 
 function isRepeat(a: Log, b: Log): boolean {
+  if (a.failure) return a.failure === b.failure;
   return squash(a.marked).replace(/\d/g, "") === squash(b.marked).replace(/\d/g, "");
 }
 
 /** The marked texts share under half of their words. */
 function isDifferent(a: Log, b: Log): boolean {
+  if (a.failure) return a.failure !== b.failure;
   const [first, second] = [wordsIn(a.marked), wordsIn(b.marked)];
   const shared = [...first].filter((word) => second.has(word)).length;
   return !isRepeat(a, b) && shared < Math.max(1, first.size + second.size - shared) / 2;
