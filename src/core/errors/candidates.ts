@@ -5,6 +5,7 @@ import { findPlaces } from "./fallback/places.ts";
 import { CAUSE, readStatedError, type Surroundings } from "./fallback/stated-error.ts";
 import type { Finding } from "./formats/format.ts";
 import { findLine } from "./log/lines.ts";
+import { FAILURE_HEADING } from "./reports/failure-block.ts";
 import { type Passage, scan } from "./scan.ts";
 import { findWeakness, WEAKNESSES } from "./weakness.ts";
 
@@ -53,7 +54,10 @@ export function findCandidates(lines: readonly string[]): { candidates: Candidat
 
   const signs = readSigns(lines, passages, read);
   const named = read.map((candidate) => addTestName(candidate, lines, signs));
-  const stated = ERROR_SIGNS.flatMap((sign) => readLinesWith(sign, lines, signs));
+  const names = read.map(({ finding }) => finding.testName ?? "").join("\n");
+  const stated = ERROR_SIGNS.flatMap((sign) => readLinesWith(sign, lines, signs)).filter(
+    (candidate) => !repeatsName(candidate, names),
+  );
   return { candidates: [...named, ...stated].sort((a, b) => a.passage.at - b.passage.at), signs };
 }
 
@@ -65,8 +69,11 @@ function readSigns(lines: readonly string[], passages: readonly Passage[], read:
     const said = findings
       .slice(0, MAX_OF_A_SIGN)
       .map(({ testName, chain }) => testName ?? chain[0].message.slice(0, 40));
-    // The general reader of failed tests may find how they failed.
-    const hasOnlyNames = vague.has(passage) && findings.every((each) => findWeakness(each) === WEAKNESSES.test);
+    // The general reader of failed tests may find how they failed, unless their report was written out, and is whole.
+    const hasOnlyNames =
+      vague.has(passage) &&
+      !lines[at]?.startsWith(FAILURE_HEADING) &&
+      findings.every((each) => findWeakness(each) === WEAKNESSES.test);
     for (const [offset, line] of lines.slice(at, end).entries()) {
       // A format also takes lines in which it finds no failure, such as tests that passed and a wrapper's notes.
       const sign = findings.length === 0 ? signOf(line) : undefined;
@@ -86,10 +93,22 @@ function readSigns(lines: readonly string[], passages: readonly Passage[], read:
     if (isHelp) signs[at] ??= "read";
     if (IGNORES_LAST_LINE.test(lines[at + 1] ?? "")) signs[at] ??= "warning";
     if (line !== "") signs[at] ??= isAdvice && findPlaces(line).length === 0 ? "summary" : signOf(line);
+    // Right above a test that passed, "when the file does not exist" is its heading.
+    if (signs[at] === "passed test" && isDoubtful(signs[at - 1])) signs[at - 1] = undefined;
   }
   const isPlacedWarning = (sign: LineSigns[number], at: number): boolean =>
     sign === "warning" && findPlaces(lines[at] ?? "").length > 0;
   return failsOnWarnings(lines) ? signs.map((sign, at) => (isPlacedWarning(sign, at) ? "complaint" : sign)) : signs;
+}
+
+export function isDoubtful(sign: LineSigns[number]): boolean {
+  return sign === "complaint" || sign === "mention";
+}
+
+/** A test may be called "does not throw", which reads like the reason why it failed. */
+function repeatsName({ finding: { chain } }: Candidate, names: string): boolean {
+  const said = chain[0].message.split(/:?$\n?/m).filter(Boolean);
+  return chain[0].type === undefined && said.length > 0 && said.every((line) => names.includes(line));
 }
 
 /** Whether all that it says is that a child process failed. */

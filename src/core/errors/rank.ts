@@ -1,4 +1,4 @@
-import { type Candidate, type ErrorSign, isRelay, type LineSigns } from "./candidates.ts";
+import { type Candidate, type ErrorSign, isDoubtful, isRelay, type LineSigns } from "./candidates.ts";
 import { failsOnWarnings } from "./fallback/generic.ts";
 import type { Finding } from "./formats/format.ts";
 import { WEAKNESSES } from "./weakness.ts";
@@ -100,7 +100,7 @@ function asFirstPrinted(candidates: readonly Candidate[], lines: readonly string
   const first = new Map<string | undefined, number>();
   const adjusted = [...outputAfter];
   for (const { sign, passage } of candidates) {
-    if (sign !== "complaint" && sign !== "mention") continue;
+    if (!isDoubtful(sign)) continue;
     const { at } = passage;
     adjusted[at] = first.get(lines[at]) ?? outputAfter[at] ?? 0;
     first.set(lines[at], adjusted[at]);

@@ -77,3 +77,27 @@ test.each([
   expect(isWeak(signature)).toBe(true);
   expect(weakness).toContain("Send");
 });
+
+test("Maven's note that the tests' JVM ended loses to what that JVM said, and is weak alone", () => {
+  const note =
+    "[ERROR] Failed to execute goal org.apache.maven.plugins:maven-surefire-plugin:3.2.5:test (default-test) on project shop: The forked VM terminated without properly saying goodbye. VM crash or System.exit called?\n";
+  const said = "Error: Could not find or load main class agent.Main\n";
+  expect(primary(said + note).signature).toBe(primary(said).signature);
+  expect(isWeak(primary(note).signature)).toBe(true);
+});
+
+test("a frame behind a build tool's tag is not an error", () => {
+  const log = "[error] Schema mismatch in table orders\n[error] \tat shop.Check$.report(Check.scala:83)\n";
+  expect(recognise(log).errors.map(({ headline }) => headline)).toEqual([expect.stringContaining("Schema mismatch")]);
+});
+
+test("Surefire's list of failed tests outranks a logged error that ends in FAILED, and gives each reason", () => {
+  const log = `Expected the pool to be up, but it has FAILED\nRunning shop.CartTest\n\nTests in error:\n  addsMany(shop.CartTest): Java heap space\n`;
+  expect(primary(log)).toMatchObject({ testName: "addsMany(shop.CartTest)", message: "Java heap space" });
+});
+
+test("two tests that time out in the same helper are two errors", () => {
+  const failure = (name: string) =>
+    `${name}(shop.CartTest)  Time elapsed: 30 sec  <<< ERROR!\njava.util.concurrent.TimeoutException: 30 seconds\n\tat com.shop.Waiter.await(Waiter.java:12)\n`;
+  expect(primary(failure("adds")).signature).not.toBe(primary(failure("sums")).signature);
+});

@@ -127,3 +127,47 @@ test("a stack that a passing test logged is not taken for the end of a report", 
     "Error: retrying\n    at Context.<anonymous> (test/a.js:4:5)\n    ✔ retries\n\n  1 passing\n\nTypeError: x is not a function\n    at build (/app/build.js:1:1)";
   expect(read(log).message).toBe("x is not a function");
 });
+
+describe("a run that was cut before its reports", () => {
+  const title = "cart: does not throw an error";
+
+  test.each([
+    ["Vitest", ` ❯ a.test.ts (2 tests | 1 failed) 9ms\n   × ${title} 6ms\n   ✓ sums 1ms\n`],
+    ["Jest", `FAIL a.test.js\n  ✓ adds\n  ✕ ${title} (3 ms)\n`],
+    ["Mocha", `  shop\n    ✔ adds\n    when the file does not exist\n      1) ${title}\n`],
+    ["Mocha, in its first title", `  1 failing\n\n  1) shop\n       ${title}:\n`],
+    ["node --test, through grep", `not ok 3 - ${title}\n  name: 'AssertionError'\n`],
+  ])("by %s names the test, and does not take its name for how it failed", (_runner, text) => {
+    expect(read(text)).toMatchObject({ testName: expect.stringContaining(title), weakness: expect.any(String) });
+  });
+
+  test.each([
+    `✖ ${title} (1.2ms)\n`,
+    "# does not change the options\nok 7 is the same\n# keeps the order\nok 8 is the same\n",
+  ])("is weak when it has only the names of tests: %j", (text) => {
+    expect(read(text).weakness).toBeDefined();
+  });
+
+  test("does not take the tests that passed after a failure for its message", () => {
+    expect(read("   × adds 6ms\n     → expected 253 to be 250\n   ✓ sums 1ms\n").message).toBe(
+      "expected 253 to be 250",
+    );
+  });
+});
+
+test("Mocha's later failures are read when an error has a second stack, as supertest's has", () => {
+  const entry = (number: number, name: string) =>
+    `  ${number}) shop\n       ${name}:\n     Error: expected '${name}' response body, got ''\n      at Context.<anonymous> (test/shop.js:${number}0:8)\n  ----\n      at error (node_modules/supertest/lib/test.js:335:15)\n\n`;
+  const { errors } = recognise(`  2 failing\n\n${entry(1, "adds")}${entry(2, "sums")}`);
+  expect(errors.map(({ testName, isFailure }) => [testName, isFailure])).toEqual([
+    ["shop > adds", true],
+    ["shop > sums", true],
+  ]);
+});
+
+test("an error with only Node's own frames is the same in Mocha's XML and in its cut list", () => {
+  const error = "Error: Parse Error: 'TE' is not allowed\n      at Socket.socketOnData (node:_http_client:544:22)";
+  const entry = `  1) shop\n       sends:\n     ${error}\n`;
+  const xml = `<testcase classname="shop" name="sends"><failure>${error}</failure></testcase>`;
+  expect([entry, xml].map((text) => isSame(text, `  1 failing\n\n${entry}`))).toEqual([true, true]);
+});

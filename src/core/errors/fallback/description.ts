@@ -20,7 +20,9 @@ export function readDescription(allLines: readonly string[]): Finding {
   const lines = allLines.filter((line) => line !== "");
   const said = lines.slice(0, MAX_LINES * 10).filter((line) => !isChatter(line));
   const isWrittenByHand = said.length <= 2 || said.filter((line) => SMALL_WORD.test(line)).length * 3 >= said.length;
-  const isLog = !isWrittenByHand || said.length * 4 < lines.length;
+  const signs = lines.slice(0, MAX_LINES * 10).map(signOf);
+  const listsTests = signs.includes("failed test") || signs.filter((sign) => sign === "passed test").length > 1;
+  const isLog = !isWrittenByHand || listsTests || said.length * 4 < lines.length;
   return toFinding((said.length > 0 ? said : lines).slice(0, MAX_LINES), isLog ? WEAKNESSES.noError : undefined);
 }
 

@@ -27,7 +27,7 @@ const DURATION = String.raw`(?: +[([]?(?:in )?\d[\d.]* ?(?:ms|s|secs?|seconds)[)
 export const FAILED_TEST = new RegExp(
   [
     String.raw`^[^\w│├└|]{0,8}?(?:\d+[.)] )?(?:\[ *(?:FAIL(?:ED|URE)?|[Ff]ail(?:ed)?|-) *\]:?|FAIL(?:ED|URE)?(?:[:!]+| in\b|(?=\s))|ERROR in(?= \()|(?:Failure|Failed tests?(?=: +\S| \()|Failed(?=: +\S+$)|Test [Ff]ailed)(?::|(?= \())|not ok\b(?: \d+)?|[✕✗✘✖❌⨯](?= )(?! +(?:\d+:\d+|#\d+:) ))[ -]*`,
-    String.raw`(?:[ .:]\[? ?(?:FAIL(?:ED|URE)?|<<< ERROR|\*+ ?(?:failed|FAILED)(?: test case \d+ of \d+)? ?\*+)|\.\.\. (?:ERROR|fail)|\.{4}Failed| {2}\[?(?:[Ff]ail(?:ed)?|ERROR)) ?\]?!?${DURATION}$`,
+    String.raw`(?:(?<! (?:has|have|had|was|is))[ .:]\[? ?(?:FAIL(?:ED|URE)?|<<< ERROR|\*+ ?(?:failed|FAILED)(?: test case \d+ of \d+)? ?\*+)|\.\.\. (?:ERROR|fail)|\.{4}Failed| {2}\[?(?:[Ff]ail(?:ed)?|ERROR)) ?\]?!?${DURATION}$`,
     String.raw` \(FAILED - \d+\)$|(?:^|:(?= ))(?: ?Test Failed| ?Error During Test) at(?= )`,
   ].join("|"),
 );
@@ -81,7 +81,7 @@ const CLUE =
   /err|fail|exception|fatal|panic|emerg|crit|severe|not |n't|no |un[a-z]{4}|denied|refused|invalid|illegal|missing|timed out|fault|out of|mismatch|stale|too |exceed|abort|crash|killed|exit|problem|violation|offen|finding|[a-z]-\w{4}-\w{4}|[✕✗✘✖×❌⨯*!]|\[-\]|\(X\)|\d[:)]|:\d|^E: |^[a-z]{1,3}\d{3}/i;
 
 export function signOf(line: string): Sign | undefined {
-  if (FRAME.test(line)) return undefined;
+  if (FRAME.test(line.replace(LEVEL_TAG, ""))) return undefined;
   if (PASSED_TEST.test(line)) return "passed test";
   if (PROBLEMS_HEADING.test(line)) return "label";
   if (!CLUE.test(line)) return signOfWork(line);

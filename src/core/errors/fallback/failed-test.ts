@@ -14,7 +14,7 @@ const TIMING =
 const NUMBERING = /^\s*(?:\d+[.)]|[-*]) /;
 /** Some runners put the reason on the same line as the name. */
 const BEFORE_REASON =
-  /(?:,| ->| -|:) (?=.*(?:fail|error|expect|assert|exception|timed out|crash|\bnot\b| [<>] ))| (?=expected:|» )/i;
+  /(?:,| ->| -|:) (?=.*(?:fail|error|expect|assert|exception|timed out|crash|\bnot\b| [<>] ))| (?=expected:|» )|(?<=Tests?\)): /i;
 const COMPARISON = /expect|actual|assert|\bgot\b|\bwant|\bshould\b|^\s*\d*[-+<>]\s*[^\s+<>-]|[!=]= /i;
 const REASONS: readonly (Sign | undefined)[] = ["label", "place", "complaint", "mention", "failed test"];
 

@@ -4,7 +4,7 @@ const RELAYED = new RegExp(
     /\b(?:exit(?:ed)?|returned|finished|terminated|completed|failed)(?: (?:with|abnormally|a|an|error|non-zero|nonzero))* (?:exit|return|status|code)(?: (?:code|status|value))?\W{1,3}(?![345]\d\d\b)[1-9]|\bexited (?:with |\()[1-9]|\bnon-?zero (?:exit|code|status|return)|\d exit status|returned an error (?:exit|code)|\bExit(?: ?code|Failure)\W{1,3}[1-9]/,
     /\*\*\* (?:\[.*\] Error \d|Waiting for)|recipe for target .* failed|not remade because of errors|ninja: build stopped|^FAILED: (?:\[code=\d+\] )?\S+[./]\w+(?: |$)/,
     /^npm (?:error|ERR!)(?:$| (?:Lifecycle|code \d|path|workspace|location|command|A complete log|Test failed))|ELIFECYCLE|ERR_PNPM_RECURSIVE/,
-    /^(?:> Task )?:\S+ FAILED$|Execution failed for task '[^']*'\.?$|Failed to execute goal .*(?:There (?:are|were) test failures|Compilation failure|Command execution failed)|There were failing tests|^(?:\[ERROR\] )?(?:-> )?\[Help \d\]/,
+    /^(?:> Task )?:\S+ FAILED$|Execution failed for task '[^']*'\.?$|Failed to execute goal .*(?:There (?:are|were) test failures|Compilation failure|Command execution failed)|The forked VM terminated|\.xml:\d+: (?:exec|Java) returned: [1-9]|There were failing tests|^(?:\[ERROR\] )?(?:-> )?\[Help \d\]/,
     /[Cc]ould not compile [`']|aborting due to|to rerun pass|^FAIL\s+\S+\s+(?:[\d.]+s|\[\w+ failed\])$|[Cc]ompilation (?:aborted|failed|terminated)|InvocationError|: commands failed$/,
     /^.{0,4}The command .* failed(?:\. Retrying| \d times)|did not complete successfully|errored during testing|Some tests did not pass|has failed this build|found too many warnings/,
     /^\W{0,4}(?:Error|ERROR|Warning):? (?:Task )?\S+ failed(?: while [^:]*: \w*abort\w*|\. Use --force.*)$/,

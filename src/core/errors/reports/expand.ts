@@ -1,8 +1,8 @@
 import { expandAnnotations } from "./annotations.ts";
 import { expandJestJson, expandMochaJson } from "./json.ts";
 import { expandJunit } from "./junit.ts";
+import { expandProgressList } from "./progress-list.ts";
 import { expandTap } from "./tap.ts";
-import { expandVitestList } from "./vitest-list.ts";
 
 /** `isRepeated` says whether the text also has a fuller report of the same failures. */
 type Expansion = (lines: readonly string[], isRepeated: () => boolean) => readonly string[];
@@ -14,11 +14,11 @@ const EXPANSIONS: readonly Expansion[] = [
   expandMochaJson,
   expandJunit,
   expandTap,
-  expandVitestList,
+  expandProgressList,
 ];
 
-/** Vitest's or Jest's own list of failures, which shows the code too, or one that is already written out. */
-const FULL_REPORT = /^⎯+ Failed Tests \d|^ FAIL {2}.* > |^ {2}● (?!Console)|^✖ Failed test:/;
+/** A runner's own list of failures, or one that is already written out. */
+const FULL_REPORT = /^⎯+ Failed Tests \d|^ FAIL {2}.* > |^ {2}● (?!Console)|^ *\d+ failing$|^✖ Failed test:/;
 
 /** Rewrites the test reports that were meant for a program, so that the formats read them as they read any other. */
 export function expandReports(lines: readonly string[]): readonly string[] {

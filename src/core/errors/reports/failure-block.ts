@@ -7,7 +7,7 @@ const MAX_COMPARED_LINES = 300;
 /** Vitest puts the file, and any project's name, before the suites. */
 const FILE_IN_TITLE = /^[^>]{1,300}\.[cm]?[jt]sx? > /;
 
-const FAILURE_HEADING = "✖ Failed test:";
+export const FAILURE_HEADING = "✖ Failed test:";
 
 /** A JavaScript test's failure as a person reads it: its name, and under that the error as Node prints one. */
 export function writeFailure(title: string, error: string): string[] {

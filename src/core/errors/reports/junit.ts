@@ -13,7 +13,7 @@ const ENTITY = /&(?:#x(?<hex>[\da-f]{1,5})|#(?<decimal>\d{1,6})|(?<name>lt|gt|am
 const NAMED: Partial<Record<string, string>> = { lt: "<", gt: ">", amp: "&", quot: '"', apos: "'" };
 
 const BY_PYTEST = /^E {3}/m;
-const BY_JAVASCRIPT = /\.[cm]?[jt]sx?(?::\d+:\d+|\))|ERR_TEST_FAILURE/;
+const BY_JAVASCRIPT = /\.[cm]?[jt]sx?(?::\d+:\d+|\))|\(node:\w|ERR_TEST_FAILURE/;
 /** Vitest's `classname` is the file, and Node's is a constant. */
 const NOT_A_SUITE = /^test$|\.[cm]?[jt]sx?$/;
 

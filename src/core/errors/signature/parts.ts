@@ -16,6 +16,7 @@ const CLASS =
 const NAMES_SOMETHING = /'[^']*[A-Za-z]{2}[^']*'/;
 /** It quotes names, but only the language's own, and one function can hold many values that are None. */
 const ABOUT_A_BUILT_IN = /'(?:NoneType|str|int|float|list|dict|tuple)'/;
+const TIMEOUT = /Timeout|TimedOut/;
 const RAISES = /^(?:raise|throw)\b/;
 
 /** Everything that could tell this error from another, and whether it does. */
@@ -30,6 +31,8 @@ export function partsOf(finding: Finding): SignaturePart[] {
   const isInBundle = site !== undefined && isMinified(site);
   const wording = [...(finding.wording ?? []), ...(isInBundle ? MINIFIED_WORDING : [])];
   const failedInTest = site ? isTestFile(site.file) && (kind === "test" || isAssertion(root)) : kind === "test";
+  // It is thrown by whatever waited, which is the same for everything that never came.
+  const isTimedOut = kind === "test" && TIMEOUT.test(root.type ?? "");
   const isCheck = failedInTest && isAssertion(root);
   const message = (isCheck ? normaliseAssertion : normaliseMessage)(root.message, files, wording);
   const wrappers = chain.slice(0, -1).map((thrown) => normaliseMessage(thrown.message, files, wording));
@@ -72,8 +75,8 @@ export function partsOf(finding: Finding): SignaturePart[] {
     (failedInTest || isVague) && !isToldByValues
       ? counted("statement", statement, "the message alone does not say which line failed")
       : ignored("statement", statement, "the message says enough, and an edit to the line is not a new bug"),
-    failedInTest
-      ? counted("test", normalise(testName?.replaceAll(" > ", " ") ?? ""), "the failure is in the test itself")
+    failedInTest || isTimedOut
+      ? counted("test", normalise(testName?.replaceAll(" > ", " ") ?? ""), "the test itself failed, or timed out")
       : ignored("test", testName, "many tests can reach one bug"),
     counted("previous", isStockCheck ? quote(site?.previous) : "", "a test can make the very same check twice"),
     counted("call", isStockCheck ? describeCall(own) : "", "a test's helper fails in the same words for each call"),

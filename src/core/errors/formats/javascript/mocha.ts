@@ -12,7 +12,7 @@ const MAX_CUT_LINES = 200;
 /** The list under "2 failing". Each title runs down the suites, one to a line, and ends with a colon. */
 export const mocha: Format = {
   language: "javascript",
-  opening: new RegExp(String.raw`${HEADING.source}|^(?<entry> {2}\d+\) )`),
+  opening: new RegExp(String.raw`${HEADING.source}|^(?<entry>(?: {2})?\d+\) )`),
   read({ lines, at, groups: { entry } }) {
     if (entry && !isCutList(lines, at)) return undefined;
     const findings: Finding[] = [];
@@ -23,11 +23,17 @@ export const mocha: Format = {
       const titles = lines.slice(next, start).map((line) => line.replace(NUMBERED, "").trim());
       const testName = titles.filter(Boolean).join(" > ").replace(/:$/, "");
       findings.push({ kind: "test", testName, chain: parseTestError(lines.slice(start, end)) });
-      next = skipBlanks(lines, end);
+      next = skipBlanks(lines, skipSecondStack(lines, end));
     }
     return { findings, end: next };
   },
 };
+
+/** An error may have more under its stack, as supertest's has a rule and then the stack of its own check. */
+function skipSecondStack(lines: readonly string[], end: number): number {
+  const hasMore = lines[end] && !NUMBERED.test(lines[end]) && isFrame(lines[end + 1]);
+  return hasMore ? findLine(lines, end + 1, (line) => !isFrame(line)) : end;
+}
 
 /** Whether an entry is one of that list, in a text whose heading `tail` cut off. */
 function isCutList(lines: readonly string[], at: number): boolean {

@@ -7,7 +7,7 @@ import { THROWABLE_WORDING } from "./wording.ts";
 const GOAL = /Failed to execute goal (?:[\w.-]+:(?<plugin>[\w.-]+):\S+ \(\S+\) )?on project [^:]+: /.source;
 /** These only point at what a compiler, a test or a child process has already printed. */
 const WRAPPER =
-  /^(?:Compilation failure|There (?:are|were) test failures|Command execution failed|You have \d+ Checks)/;
+  /^(?:Compilation failure|There (?:are|were) test failures|Command execution failed|You have \d+ Checks)|The forked VM terminated/;
 const HELP_LINK = / ?-> \[Help \d+\]$/;
 const DEPENDENCY = /^dependency: /;
 
