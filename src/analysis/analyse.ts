@@ -9,6 +9,7 @@ import { type DebugRequest, namedLine } from "./request.ts";
 import { Facts } from "./rules/facts.ts";
 import { applyRules, inquiryOf, matchRules } from "./rules/index.ts";
 import { LAST_RESORT, LIKELY } from "./rules/rule.ts";
+import { loadSpelling } from "./spelling/spelling.ts";
 import { findStoredFixes } from "./stored-fix.ts";
 import { type Triage, triage } from "./triage.ts";
 import { tried } from "./trials.ts";
@@ -62,7 +63,11 @@ export async function analyse(
       tried(fixes, recall.avoid, request, evidence, askRelay),
     );
 
-  const found = applyRules(matches, new Facts(request, evidence));
+  const projectNames = evidence.outlines?.flatMap(({ declared, members }) => [...declared, ...members]) ?? [];
+  const found =
+    matches.length > 0
+      ? applyRules(matches, new Facts(request, evidence, await loadSpelling(projectNames)))
+      : undefined;
   const wasRejected = recall.wrongCauses.includes(found?.cause ?? "");
   const fixes = await check([
     ...(recall.trusted ? [candidateFrom(recall.trusted, recall.memory)] : []),

@@ -1,9 +1,10 @@
 import { distance } from "fastest-levenshtein";
 import type { Change } from "../../core/fixes/change.ts";
+import type { NearName } from "../spelling/spelling.ts";
 import { type Facts, inserting, replacingAt } from "./facts.ts";
-import { differsInNumber, misspelling } from "./misspelling.ts";
+import { notWritten, offerNear } from "./misspelling.ts";
 import { CERTAIN, finding, LIKELY, POSSIBLE, type Rule } from "./rule.ts";
-import { rustcSuggestions } from "./rustc-suggestions.ts";
+import { type Rename, rustcSuggestions } from "./rustc-suggestions.ts";
 
 /** `file:1:2: message`, as most compilers print it, and tsc's `file(1,2): message`. */
 const DIAGNOSTIC = /^(?<file>[^\s:(]{1,300})[:(](?<line>\d+)[:,](?<column>\d+)\)?(?::| -) (?<message>.{1,600})/gm;
@@ -19,7 +20,7 @@ interface Diagnostic {
 const suggestedName: Rule = {
   matches: [/[Dd]id you mean|but (?:does )?have |undefined reference to/],
   explain(_, facts) {
-    const changes = diagnosticsIn(facts).flatMap(({ at, message }) => {
+    const suggested = diagnosticsIn(facts).flatMap(({ at, message }) => {
       const match = SUGGESTED.exec(message);
       const meant = match?.groups?.quoted ?? match?.groups?.bare;
       // Whoever can make a program fail can write its message, so only a name is ever taken from one.
@@ -33,11 +34,14 @@ const suggestedName: Rule = {
         ? { ...at, old_string: wrong, new_string: meant }
         : [];
     });
-    const [first] = changes;
-    if (!first) return undefined;
-    if (differsInNumber(first.old_string, first.new_string))
-      return misspelling(first.old_string, first.new_string, facts.place, changes);
-    return finding(
+    const judged = suggested.map((change) => ({ change, near: judgeSuggestion(change, facts) }));
+    const [{ change: first, near } = {}] = judged;
+    if (!first || !near) return undefined;
+    // Each error has its own suggestion, and none may be offered with more confidence than it would get alone.
+    const changes = judged
+      .filter((each) => [near.difference, "slip"].includes(each.near.difference))
+      .map(({ change }) => change);
+    const asSlip = finding(
       `${first.old_string} at ${first.file}:${first.line} should be ${first.new_string}, as the compiler suggests.`,
       {
         text: `Write ${[...new Set(changes.map(({ new_string }) => new_string))].join(", ")}.`,
@@ -45,6 +49,7 @@ const suggestedName: Rule = {
         confidence: LIKELY,
       },
     );
+    return offerNear(near, asSlip);
   },
 };
 
@@ -132,17 +137,22 @@ const rustcHelp: Rule = {
     // A running program can print what looks like a compiler's words.
     const { language, chain } = facts.request;
     const suggestions = language === "rust" && /^(?:E\d+)?$/.test(chain[0]?.type ?? "") ? rustcSuggestions(facts) : [];
-    const [first] = suggestions;
+    const [first, ...rest] = suggestions;
     if (!first) return undefined;
+    const renamed = first.renames.map(([old, name]) => facts.spelling.compare(old, name));
+    const other = renamed.find(({ difference }) => difference === "different");
+    if (other) return notWritten(other);
+    const isSlip = ([old, name]: Rename): boolean => facts.spelling.compare(old, name).difference === "slip";
+    const offered = [first, ...rest.filter(({ renames }) => renames.every(isSlip))];
     const written = first.changes.map(({ new_string }) => new_string.trim()).join(" ");
     // Some suggestions only make it compile: a clone, for one, changes what the program does.
     const isDoubtful =
       /clon|convert|unwrap|expect|ignore|remov/i.test(first.help) ||
-      first.changes.some(({ old_string, new_string }) => differsInNumber(old_string, new_string));
+      renamed.some(({ difference }) => difference === "doubtful");
     const verb = isDoubtful ? "offers a way to compile, which may not be what was meant" : "can tell what is wanted";
     return finding(`At ${facts.place}, rustc ${verb}: ${first.help}${written && ` (${written})`}.`, {
-      text: `Apply the compiler's suggestion${suggestions.length > 1 ? "s" : ""}.`,
-      changes: suggestions.flatMap(({ changes }) => changes),
+      text: `Apply the compiler's suggestion${offered.length > 1 ? "s" : ""}.`,
+      changes: offered.flatMap(({ changes }) => changes),
       confidence: isDoubtful ? POSSIBLE : LIKELY,
     });
   },
@@ -164,6 +174,12 @@ function diagnosticsIn(facts: Facts): Diagnostic[] {
     at: { file: facts.fileOf(groups.file ?? ""), line: Number(groups.line) || 1, column: Number(groups.column) || 1 },
     message: groups.message ?? "",
   }));
+}
+
+/** Adding `this.` to a name, or an extension to a path, leaves it the same name. */
+function judgeSuggestion({ old_string: written, new_string: existing }: Change, facts: Facts): NearName {
+  const bare = existing.startsWith(".") ? written : existing.replace(/^[\w$]+\./, "");
+  return { ...facts.spelling.compare(written, bare), existing };
 }
 
 function gap(word: string, meant: string): number {

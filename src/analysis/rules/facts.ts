@@ -18,18 +18,21 @@ import { pathFrom } from "../../core/text/posix-path.ts";
 import { shellPath } from "../../core/text/shell.ts";
 import type { Evidence } from "../evidence.ts";
 import type { DebugRequest } from "../request.ts";
+import type { Spelling } from "../spelling/spelling.ts";
 
 /** An error and its evidence, arranged for rules to ask questions of. With no relay, most answers are undefined. */
 export class Facts {
   readonly request: DebugRequest;
   readonly evidence: Evidence;
+  readonly spelling: Spelling;
   /** The innermost of the project's own frames. */
   readonly source: Source | undefined;
   readonly outline: Outline | undefined;
 
-  constructor(request: DebugRequest, evidence: Evidence) {
+  constructor(request: DebugRequest, evidence: Evidence, spelling: Spelling) {
     this.request = request;
     this.evidence = evidence;
+    this.spelling = spelling;
     this.source = evidence.sources[0];
     this.outline = evidence.outlines?.find(({ path }) => path === this.source?.path);
   }

@@ -3,6 +3,7 @@ import type { PathFact } from "../../core/protocol/evidence.ts";
 import { baseName, folderOf, pathFrom } from "../../core/text/posix-path.ts";
 import { type Facts, linesIn, replacingAt } from "./facts.ts";
 import { installIn } from "./installing.ts";
+import { notWritten, offerNear } from "./misspelling.ts";
 import { CERTAIN, type Finding, finding, LIKELY, POSSIBLE, type Rule } from "./rule.ts";
 
 const WRITES = /["'][wax]b?\+?["']|write|dump|save|append|create|to_csv|output|>\s*\S+$/i;
@@ -99,9 +100,11 @@ export const FILE_RULES = [missingPath, unnamedMissingPath, permission, watcherL
 
 function explainMissing(fact: PathFact | undefined, facts: Facts): Finding | undefined {
   if (fact?.kind !== "missing") return undefined;
-  const { path, misspeltFrom, namesakes = [], existingFolder = "" } = fact;
+  const { path, namesakes = [], existingFolder = "" } = fact;
   if (/(?:^|\/)node_modules\//.test(path)) return underNodeModules(fact, facts);
 
+  const near = fact.misspeltFrom ? facts.spelling.comparePaths(path, fact.misspeltFrom) : undefined;
+  const misspeltFrom = near?.difference === "different" ? undefined : near?.existing;
   const isWrite = WRITES.test(facts.line.replace(baseName(path), ""));
   if (isWrite && existingFolder !== folderOf(path) && !misspeltFrom) {
     return finding(
@@ -117,22 +120,23 @@ function explainMissing(fact: PathFact | undefined, facts: Facts): Finding | und
   if (facts.mentions(baseName(path)).some(({ text }) => WRITES.test(text.replace(baseName(path), ""))))
     return undefined;
 
-  if (misspeltFrom) {
+  if (near && misspeltFrom) {
     const [wrong, right] = [path, misspeltFrom].map((each) => each.split("/"));
     const changes = (wrong ?? []).flatMap((name, depth) =>
       name === right?.[depth] ? [] : respelling(name, right?.[depth] ?? "", facts),
     );
-    return finding(`${path} is a misspelling: the real one is ${misspeltFrom}.`, {
+    const asSlip = finding(`${path} is a misspelling: the real one is ${misspeltFrom}.`, {
       text: `Use ${misspeltFrom}.`,
       changes: changes.length > 0 ? changes : undefined,
       confidence: facts.mentions(baseName(path)).length > 1 ? POSSIBLE : LIKELY,
     });
+    return offerNear(near, asSlip);
   }
   const [only, another] = namesakes.filter((other) => baseName(other).includes("."));
-  if (!only || another) return undefined;
+  if (!only || another) return near && notWritten(near);
   const changes = respelling(fact.asked, pathFrom(facts.cwd, only), facts);
   const isRelative = !fact.asked.startsWith("/");
-  return finding(
+  const asMoved = finding(
     `The file is at ${only}, not at ${path}${isRelative ? ". A relative path starts from the working folder, not from the file that holds it" : ""}.`,
     {
       text: `Use ${pathFrom(facts.cwd, only)}, or build the path from the source file's own folder.`,
@@ -140,6 +144,7 @@ function explainMissing(fact: PathFact | undefined, facts: Facts): Finding | und
       confidence: changes.length > 0 ? LIKELY : POSSIBLE,
     },
   );
+  return offerNear(facts.spelling.comparePaths(path, only), asMoved);
 }
 
 /** Changes each line that is known to spell it so. */

@@ -1,5 +1,5 @@
-import { nearest } from "../../core/text/nearest.ts";
 import { folderOf, pathFrom } from "../../core/text/posix-path.ts";
+import { besideOther, offerNear } from "./misspelling.ts";
 import { finding, LIKELY, type Rule } from "./rule.ts";
 
 const missingPackage: Rule = {
@@ -19,22 +19,21 @@ const missingPackage: Rule = {
     const fact = path.startsWith(`${manifest.name}/`) ? facts.path(path.slice(manifest.name.length + 1)) : undefined;
     const folder = fact?.misspeltFrom ?? (fact?.namesakes?.length === 1 ? fact.namesakes[0] : undefined);
     const own = folder && `${manifest.name}/${pathFrom(folderOf(manifest.path), folder)}`;
-    const meant =
-      own ??
-      nearest(
-        path,
-        facts.dependencies("go").map(({ name }) => name),
-      );
-    if (meant) {
+    const declared = facts.dependencies("go").map(({ name }) => name);
+    const near = own ? facts.spelling.comparePaths(path, own) : facts.spelling.findNear(path, declared);
+    if (near && (own || near.difference !== "different")) {
+      const meant = near.existing;
       const cause = `${facts.place} imports ${path}, but the package is ${own ? "the project's own, at" : "declared as"} ${meant}.`;
-      return finding(cause, { text: `Import ${meant}.`, changes: facts.replacing(path, meant), confidence: LIKELY });
+      const changes = facts.replacing(path, meant);
+      return offerNear(near, finding(cause, { text: `Import ${meant}.`, changes, confidence: LIKELY }));
     }
     if (fact || !/^[\w-]+\.\w/.test(path)) return undefined;
-    return finding(`${path} is not part of ${manifest.name}, and is not declared in ${manifest.path}.`, {
+    const undeclared = finding(`${path} is not part of ${manifest.name}, and is not declared in ${manifest.path}.`, {
       text: "Add it, once you have seen that it is the package you mean.",
       command: `go get ${path}`,
       confidence: LIKELY,
     });
+    return besideOther(undeclared, near);
   },
 };
 

@@ -1,7 +1,7 @@
 import type { Change } from "../../core/fixes/change.ts";
 import type { Import, Outline } from "../../core/protocol/evidence.ts";
-import { nearest } from "../../core/text/nearest.ts";
 import { type Facts, replacingAt, respecifying } from "./facts.ts";
+import { offerNear } from "./misspelling.ts";
 import { CERTAIN, type Finding, finding, LIKELY, type Rule } from "./rule.ts";
 
 interface Wrong {
@@ -86,10 +86,11 @@ function notExported({ found, imported }: Wrong, facts: Facts): Finding | undefi
 }
 
 function misspelt({ outline, found, exports, imported, local }: Wrong, facts: Facts): Finding | undefined {
-  const meant = facts.definition(imported)?.specifier ? undefined : nearest(imported, exports);
-  if (!meant) return undefined;
+  const near = facts.definition(imported)?.specifier ? undefined : facts.spelling.findNear(imported, exports);
+  if (!near) return undefined;
+  const meant = near.existing;
   const uses = local === imported ? facts.renaming(outline, imported, meant) : [];
-  return finding(`${outline.path} imports ${imported}, but what ${found.file} exports is ${meant}.`, {
+  const asSlip = finding(`${outline.path} imports ${imported}, but what ${found.file} exports is ${meant}.`, {
     text: `Use the name ${meant}.`,
     changes: [
       replacingAt({ file: outline.path, line: found.line }, imported, meant),
@@ -97,6 +98,7 @@ function misspelt({ outline, found, exports, imported, local }: Wrong, facts: Fa
     ],
     confidence: CERTAIN,
   });
+  return offerNear(near, asSlip);
 }
 
 function elsewhere({ outline, found, imported }: Wrong, facts: Facts): Finding | undefined {

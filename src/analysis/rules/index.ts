@@ -82,13 +82,14 @@ export function inquiryOf(matches: Match[]): Inquiry {
   };
 }
 
-/** The first finding with a cause, or else the first that at least says what to check. */
+/** The first finding with a cause, or else the first fallback, or else the first that at least says what to check. */
 export function applyRules(matches: Match[], facts: Facts): Finding | undefined {
-  let lead: Finding | undefined;
+  const leads: Finding[] = [];
   for (const { rule, clue } of matches) {
     const found = rule.explain(clue, facts);
-    if (found?.cause || (found && rule.isFree)) return found;
-    lead ??= found;
+    if (!found) continue;
+    if ((found.cause && !found.isFallback) || rule.isFree) return found;
+    leads.push(found);
   }
-  return lead;
+  return leads.find(({ isFallback }) => isFallback) ?? leads[0];
 }

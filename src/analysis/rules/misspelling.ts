@@ -1,16 +1,38 @@
 import type { Change } from "../../core/fixes/change.ts";
+import type { NearName } from "../spelling/spelling.ts";
 import { type Finding, finding, LIKELY, POSSIBLE } from "./rule.ts";
 
-/** `item` beside `items` is as often a thing that was never made as it is a slip. */
-export function differsInNumber(a: string, b: string): boolean {
-  const singular = (name: string): string => name.replace(/ies$/, "y").replace(/e?s$/, "").replace(/e$/, "");
-  return singular(a) === singular(b);
+/** Every offer of a near name passes through here. `asSlip` is what to say if it is one. */
+export function offerNear(near: NearName, asSlip: Finding): Finding {
+  const { written, existing, difference } = near;
+  if (difference === "slip") return asSlip;
+  if (difference === "different") return notWritten(near);
+  return doubted(
+    asSlip,
+    `${written} does not exist. It may be a misspelling of ${existing}, or something that was never made.`,
+  );
 }
 
-export function misspelling(wrong: string, meant: string, place: string, changes: Change[]): Finding {
-  const isDoubtful = differsInNumber(wrong, meant);
-  const cause = isDoubtful
-    ? `${wrong} at ${place} does not exist. It may be a misspelling of ${meant}, or something that was never made.`
-    : `${wrong} at ${place} is a misspelling of ${meant}.`;
-  return finding(cause, { text: `Use ${meant}.`, changes, confidence: isDoubtful ? POSSIBLE : LIKELY });
+export function misspelling(near: NearName, place: string, changes: Change[]): Finding {
+  const cause = `${near.written} at ${place} is a misspelling of ${near.existing}.`;
+  return offerNear(near, finding(cause, { text: `Use ${near.existing}.`, changes, confidence: LIKELY }));
+}
+
+export function notWritten({ written, existing }: NearName): Finding {
+  const cause = `${written} is not defined, and may not be written yet. ${describeOther(existing)}`;
+  const text = `Write ${written}, or find where it is. Use ${existing} only if you have seen that it does what is wanted here.`;
+  return { ...finding(cause, { text, confidence: POSSIBLE }), isFallback: true };
+}
+
+/** A package beside one with a near name is not installed without a look, since the other may be meant after all. */
+export function besideOther(found: Finding, near: NearName | undefined): Finding {
+  return near?.difference === "different" ? doubted(found, `${found.cause} ${describeOther(near.existing)}`) : found;
+}
+
+function describeOther(existing: string): string {
+  return `${existing} exists, but that is a different name, and probably a different thing.`;
+}
+
+function doubted({ fixes }: Finding, cause: string): Finding {
+  return finding(cause, ...fixes.map((fix) => ({ ...fix, confidence: Math.min(fix.confidence, POSSIBLE) })));
 }

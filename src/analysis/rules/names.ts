@@ -1,7 +1,7 @@
 import type { Outline } from "../../core/protocol/evidence.ts";
-import { nearest } from "../../core/text/nearest.ts";
+import type { NearName } from "../spelling/spelling.ts";
 import { type Facts, inserting } from "./facts.ts";
-import { misspelling } from "./misspelling.ts";
+import { misspelling, offerNear } from "./misspelling.ts";
 import { CERTAIN, type Finding, finding, LIKELY, POSSIBLE, type Rule } from "./rule.ts";
 import { goMembers, javascriptMembers, pythonMembers, standardHome } from "./standard-names.ts";
 
@@ -39,10 +39,9 @@ const misspeltMember: Rule = {
     const lettersOf = (word: string): string => [...word.toLowerCase()].sort().join("");
     const isPlausible = (other: string): boolean =>
       clue("type") !== "" || name.length > 5 || defined.includes(other) || lettersOf(other) === lettersOf(name);
-    const meant = nearest(name, suggested ? [suggested] : members.filter(isPlausible));
-    const changes = meant && facts.replacing(`.${name}`, `.${meant}`);
-    if (!meant || !changes) return undefined;
-    return misspelling(name, meant, facts.place, changes);
+    const near = facts.spelling.findNear(name, suggested ? [suggested] : members.filter(isPlausible));
+    const changes = near && facts.replacing(`.${name}`, `.${near.existing}`);
+    return near && changes && misspelling(near, facts.place, changes);
   },
 };
 
@@ -53,14 +52,11 @@ const misspeltKey: Rule = {
     const before = [...facts.line.matchAll(/\.([\w$]+)(?=\.([\w$]+))/g)].find(([, , read]) => read === clue("read"));
     const name = clue("key") || before?.[1];
     const members = facts.evidence.outlines?.flatMap((outline) => outline.members) ?? [];
-    const meant = name && !members.includes(name) && nearest(name, members);
-    const changes = name && meant && facts.replacing(name, meant);
-    if (!changes) return undefined;
-    return finding(`Nothing that was read sets ${name}. It may be a misspelling of ${meant}, which is set.`, {
-      text: `Use ${meant}.`,
-      changes,
-      confidence: POSSIBLE,
-    });
+    const near = name && !members.includes(name) ? facts.spelling.findNear(name, members) : undefined;
+    const changes = near && facts.replacing(near.written, near.existing);
+    if (!near || !changes) return undefined;
+    const cause = `Nothing that was read sets ${name}. It may be a misspelling of ${near.existing}, which is set.`;
+    return offerNear(near, finding(cause, { text: `Use ${near.existing}.`, changes, confidence: POSSIBLE }));
   },
 };
 
@@ -72,14 +68,11 @@ const misspeltKeyword: Rule = {
     );
     const [, parameters = ""] =
       new RegExp(`(?:def|class) ${clue("callee")}\\b([\\s\\S]{0,400})`).exec(windows.join("\n")) ?? [];
-    const meant = nearest(clue("name"), parameters.match(/\w+(?=\s*[,:=)])/g) ?? []);
-    const changes = meant && facts.replacing(`${clue("name")}=`, `${meant}=`);
-    if (!changes) return undefined;
-    return finding(`${clue("name")} is a misspelling: the parameter of ${clue("callee")} is ${meant}.`, {
-      text: `Pass ${meant}.`,
-      changes,
-      confidence: LIKELY,
-    });
+    const near = facts.spelling.findNear(clue("name"), parameters.match(/\w+(?=\s*[,:=)])/g) ?? []);
+    const changes = near && facts.replacing(`${near.written}=`, `${near.existing}=`);
+    if (!near || !changes) return undefined;
+    const cause = `${near.written} is a misspelling: the parameter of ${clue("callee")} is ${near.existing}.`;
+    return offerNear(near, finding(cause, { text: `Pass ${near.existing}.`, changes, confidence: LIKELY }));
   },
 };
 
@@ -107,10 +100,10 @@ const unknownSymbol: Rule = {
         confidence: LIKELY,
       });
     }
-    const meant = nearest(name, goMembers(clue("owner"))) ?? fact.nearest;
-    const changes = meant && facts.replacing(name, meant);
-    if (!meant || !changes) return undefined;
-    return misspelling(name, meant, facts.place, changes);
+    const near =
+      facts.spelling.findNear(name, goMembers(clue("owner"))) ?? facts.spelling.findNear(name, [fact.nearest]);
+    const changes = near && facts.replacing(name, near.existing);
+    return near && changes && misspelling(near, facts.place, changes);
   },
 };
 
@@ -126,10 +119,11 @@ export const NAME_RULES = [
 function misspeltName(name: string, outline: Outline, facts: Facts): Finding | undefined {
   const self = outline.path.endsWith(".py") ? "self" : "this";
   const isMember = facts.source?.lines.some((line) => line.includes(`${self}.${name} =`));
-  const meant = isMember ? `${self}.${name}` : nearestVisible(name, outline);
+  const near = isMember ? undefined : nearestVisible(name, outline, facts);
+  const meant = isMember ? `${self}.${name}` : near?.existing;
   const changes = meant && facts.renaming(outline, name, meant);
   if (!meant || !changes || changes.length === 0) return undefined;
-  if (!isMember) return misspelling(name, meant, facts.place, changes);
+  if (near) return misspelling(near, facts.place, changes);
   return finding(`${name} is a member, and is used without ${self}.`, {
     text: `Use ${meant}.`,
     changes,
@@ -138,10 +132,10 @@ function misspeltName(name: string, outline: Outline, facts: Facts): Finding | u
 }
 
 /** Ordinary words lie near the language's own names, as `data` does `Date`, so those are held to more. */
-function nearestVisible(name: string, { visible, declared }: Outline): string | undefined {
+function nearestVisible(name: string, { visible, declared }: Outline, facts: Facts): NearName | undefined {
   const isPlausible = (other: string): boolean =>
     declared.includes(other) || (other[0] === name[0] && `${other}s` !== name);
-  return nearest(name, visible.filter(isPlausible));
+  return facts.spelling.findNear(name, visible.filter(isPlausible));
 }
 
 function notImported(name: string, outline: Outline, facts: Facts): Finding | undefined {
@@ -155,7 +149,8 @@ function notImported(name: string, outline: Outline, facts: Facts): Finding | un
   const from = own?.specifier ?? (isClass ? name : standardHome(isPython ? "python" : "node", name));
   if (from === undefined && !isModule) return undefined;
   // `count` may be anybody's word, so a slip for a name in scope is likelier than another file's export.
-  if (own?.specifier && /^[a-z]+$/.test(name) && nearest(name, outline.declared)) return undefined;
+  const near = own?.specifier && /^[a-z]+$/.test(name) && facts.spelling.findNear(name, outline.declared);
+  if (near && near.difference !== "different") return undefined;
 
   const whole = module?.isStandard && !isPython ? `node:${name}` : name;
   const statement = isPython

@@ -1,10 +1,10 @@
 import { packageOf } from "../../core/dependencies/names.ts";
 import type { Change } from "../../core/fixes/change.ts";
 import type { Import } from "../../core/protocol/evidence.ts";
-import { nearest } from "../../core/text/nearest.ts";
 import { baseName, explicitPathFrom, folderOf } from "../../core/text/posix-path.ts";
 import { type Facts, replacingAt, respecifying } from "./facts.ts";
 import { installIn, managerOf } from "./installing.ts";
+import { besideOther, offerNear } from "./misspelling.ts";
 import { CERTAIN, type Finding, finding, LAST_RESORT, LIKELY, POSSIBLE, type Rule } from "./rule.ts";
 
 const NOT_FOUND = [
@@ -31,7 +31,7 @@ const missingPackage: Rule = {
       return finding(null, { text, command: `npm ls ${name}`, confidence: POSSIBLE });
     }
     if (fact.installedIn.length > 0) return undefined;
-    return declaredOnly(name, facts) ?? localFile(specifier, facts) ?? misspelt(name, facts) ?? undeclared(name, facts);
+    return declaredOnly(name, facts) ?? localFile(specifier, facts) ?? misspeltOrUndeclared(name, facts);
   },
 };
 
@@ -48,11 +48,13 @@ const missingFile: Rule = {
 
     if (leadsTo !== "file") {
       const slip = corrected.toLowerCase() === specifier.toLowerCase() ? ", and case matters on this file system" : "";
-      return finding(`${outline.path} imports ${specifier}, but the file is at ${corrected}${slip}.`, {
+      const asSlip = finding(`${outline.path} imports ${specifier}, but the file is at ${corrected}${slip}.`, {
         text: `Import ${corrected} instead.`,
         changes: [change(found)],
         confidence: CERTAIN,
       });
+      const { difference } = facts.spelling.comparePaths(withoutEnding(specifier), withoutEnding(corrected));
+      return offerNear({ written: specifier, existing: corrected, difference }, asSlip);
     }
     if (corrected === specifier) {
       if (!found.file?.match(/\.[cm]?tsx?$/)) return undefined;
@@ -92,17 +94,19 @@ const missingScript: Rule = {
         confidence: CERTAIN,
       });
     }
-    const meant = nearest(script, Object.keys(own?.scripts ?? {}));
-    if (!own || !meant || !/^[\w:.-]+$/.test(meant)) return undefined;
+    const near = facts.spelling.findNear(script, Object.keys(own?.scripts ?? {}));
+    if (!own || !near || !/^[\w:.-]+$/.test(near.existing)) return undefined;
+    const meant = near.existing;
     const changes = facts
       .mentions(script)
       .filter(({ text }) => /\b(?:npm|pnpm|yarn)\b/.test(text))
       .map((at) => replacingAt(at, script, meant));
-    return finding(`${script} is a misspelling: the script in ${own.path} is ${meant}.`, {
+    const asSlip = finding(`${script} is a misspelling: the script in ${own.path} is ${meant}.`, {
       text: `Run ${meant}.`,
       ...(changes.length > 0 ? { changes } : { command: `${managerOf(facts)} run ${meant}` }),
       confidence: CERTAIN,
     });
+    return offerNear(near, asSlip);
   },
 };
 
@@ -157,19 +161,26 @@ function localFile(specifier: string, facts: Facts): Finding | undefined {
   );
 }
 
-function misspelt(name: string, facts: Facts): Finding | undefined {
+function withoutEnding(specifier: string): string {
+  return specifier.replace(/[?#].*/, "").replace(/(?:\/index)?(?:(?:\.d)?\.(?:[cm]?[jt]sx?|json))?$/, "");
+}
+
+function misspeltOrUndeclared(name: string, facts: Facts): Finding {
   const declared = facts.dependencies("npm").map((each) => each.name);
-  const meant = nearest(name, declared) ?? facts.package(name)?.nearest;
+  const near = facts.spelling.findNear(name, declared) ?? facts.spelling.findNear(name, [facts.package(name)?.nearest]);
   const { outline, found } = facts.importWhere(({ specifier }) => packageOf(specifier) === name) ?? {};
-  if (!meant || !outline || !found || (found.specifier !== name && !declared.includes(meant))) return undefined;
-  return finding(`${name} is neither declared nor installed. It is a misspelling of ${meant}, which is.`, {
+  if (!near || near.difference === "different") return besideOther(undeclared(name, facts), near);
+  const meant = near.existing;
+  if (!outline || !found || (found.specifier !== name && !declared.includes(meant))) return undeclared(name, facts);
+  const asSlip = finding(`${name} is neither declared nor installed. It is a misspelling of ${meant}, which is.`, {
     text: `Import ${meant}.`,
     changes: [respecifying(outline, found, meant, name)],
     confidence: declared.includes(meant) ? CERTAIN : LIKELY,
   });
+  return offerNear(near, asSlip);
 }
 
-function undeclared(name: string, facts: Facts): Finding | undefined {
+function undeclared(name: string, facts: Facts): Finding {
   const manifests = facts.manifests("npm");
   const unread = manifests.find((each) => each.unread);
   const command = `${managerOf(facts)} ${managerOf(facts) === "npm" ? "install" : "add"} ${name}`;

@@ -4,6 +4,7 @@ import { explicitPathFrom, folderOf } from "../../core/text/posix-path.ts";
 import { shellWord } from "../../core/text/shell.ts";
 import { type Facts, replacingAt } from "./facts.ts";
 import { installDeclared, installIn } from "./installing.ts";
+import { offerNear } from "./misspelling.ts";
 import { CERTAIN, type Finding, finding, LIKELY, POSSIBLE, type Rule } from "./rule.ts";
 
 export const NOT_FOUND = [
@@ -67,9 +68,10 @@ const missingProgram: Rule = {
         },
       );
     }
-    return fact.nearest
-      ? calledInstead(`${name} is a misspelling of the project's tool ${fact.nearest}.`, name, fact.nearest, facts)
-      : finding(null, lookFirst);
+    const near = facts.spelling.findNear(name, [fact.nearest]);
+    if (!near || near.difference === "different") return finding(null, lookFirst);
+    const cause = `${name} is a misspelling of the project's tool ${near.existing}.`;
+    return offerNear(near, calledInstead(cause, name, near.existing, facts));
   },
 };
 

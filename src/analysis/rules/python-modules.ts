@@ -1,9 +1,10 @@
 import { distributionOf, provides } from "../../core/dependencies/names.ts";
 import type { PackageFact } from "../../core/protocol/evidence.ts";
-import { nearest } from "../../core/text/nearest.ts";
 import { folderOf, pathFrom } from "../../core/text/posix-path.ts";
+import type { NearName } from "../spelling/spelling.ts";
 import { type Facts, inserting, replacingAt, respecifying } from "./facts.ts";
 import { addPythonPackage, installDeclared, pythonOf } from "./installing.ts";
+import { besideOther, offerNear } from "./misspelling.ts";
 import { CERTAIN, type Finding, finding, LIKELY, POSSIBLE, type Proposal, type Rule } from "./rule.ts";
 
 const missingModule: Rule = {
@@ -18,14 +19,17 @@ const missingModule: Rule = {
     const [module, top] = [clue("module"), clue("top")];
     const fact = facts.package(top);
     if (!fact) return finding(null, whichInterpreter(top));
-    if (module !== top) return misspelt(module, facts) ?? shadowing(top, facts);
+    if (module !== top) {
+      const found = misspelt(module, facts);
+      return found?.isFallback ? (shadowing(top, facts) ?? found) : (found ?? shadowing(top, facts));
+    }
     if (fact.isStandard) return undefined;
     return (
       otherInterpreter(fact, facts) ??
       declaredOnly(top, facts) ??
       localFile(fact, facts) ??
       misspelt(top, facts) ??
-      undeclared(top, facts)
+      besideOther(undeclared(top, facts), nearPackage(top, facts))
     );
   },
 };
@@ -181,18 +185,29 @@ function misspelt(module: string, facts: Facts): Finding | undefined {
         (specifier.startsWith(".") && module.endsWith(specifier.replace(/^\.+/, "."))),
     ) ?? {};
   if (!outline || !found) return undefined;
-  const declared = facts.dependencies("python").map(({ name }) => name.replaceAll("-", "_").toLowerCase());
-  const installed = facts.package(module)?.nearest ?? nearest(module, declared);
-  const meant = found.corrected ?? (installed && found.specifier.replace(module, installed));
-  if (!meant) return undefined;
+  const near = found.corrected ? compareModules(found.specifier, found.corrected, facts) : nearPackage(module, facts);
+  // Beside another package, this is one to install, and not one to write.
+  if (!near || (!found.corrected && near.difference === "different")) return undefined;
+  const meant = found.corrected ?? found.specifier.replace(module, near.existing);
 
   const [old = "", fixed = ""] = [found.specifier, meant].map((name) => name.split(".")[0]);
   const bindsName = found.names.some(({ imported, local }) => imported === "*" && local === old) && old !== fixed;
-  return finding(`${found.specifier} is a misspelling: the module is ${meant}.`, {
+  const asSlip = finding(`${found.specifier} is a misspelling: the module is ${meant}.`, {
     text: `Import ${meant}.`,
     changes: [respecifying(outline, found, meant), ...(bindsName ? facts.renaming(outline, old, fixed) : [])],
     confidence: found.corrected ? CERTAIN : LIKELY,
   });
+  return offerNear(near, asSlip);
+}
+
+function compareModules(written: string, existing: string, facts: Facts): NearName {
+  const { difference } = facts.spelling.comparePaths(written.replaceAll(".", "/"), existing.replaceAll(".", "/"));
+  return { written, existing, difference };
+}
+
+function nearPackage(module: string, facts: Facts): NearName | undefined {
+  const declared = facts.dependencies("python").map(({ name }) => name.replaceAll("-", "_").toLowerCase());
+  return facts.spelling.findNear(module, [facts.package(module)?.nearest]) ?? facts.spelling.findNear(module, declared);
 }
 
 function shadowing(module: string, facts: Facts): Finding | undefined {

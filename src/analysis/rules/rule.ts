@@ -22,6 +22,8 @@ export interface Finding {
   /** Must say more than the message did. Null leaves the fixes as checks that would tell. */
   cause: string | null;
   fixes: Proposal[];
+  /** Given only when no other rule finds a cause. */
+  isFallback?: boolean;
 }
 
 export interface Proposal {

@@ -11,13 +11,18 @@ const INLINE_HELP = /^ *\| (?<marks>[ ^|-]*)help: (?<help>.*): `(?<code>.*)`$/;
 /** Suggestions that are to be filled in, or that only hide the error. */
 const NOT_A_FIX = /\/\* .* \*\/|"REASON"|\b(?:todo|unimplemented)!/;
 
+/** Help that rests on how a name looks, and not on types. */
+const BY_LIKENESS = /similar|\bmeant?\b/;
+
 interface Suggestion {
   help: string;
   changes: Change[];
 }
 
+export type Rename = [old: string, name: string];
+
 /** The first suggestion under each error, as long as the first error has one. */
-export function rustcSuggestions(facts: Facts): Suggestion[] {
+export function rustcSuggestions(facts: Facts): (Suggestion & { renames: Rename[] })[] {
   const lines = facts.request.text.split("\n", MAX_LINES).filter(({ length }) => length <= LINE_CHARS);
   const errors = lines
     .join("\n")
@@ -26,7 +31,20 @@ export function rustcSuggestions(facts: Facts): Suggestion[] {
   const suggestions = errors.slice(0, MAX_ERRORS).map((block) => suggestionIn(block, facts));
   if (!suggestions[0]) return [];
   // Several errors often share one suggestion, such as an import.
-  return [...new Map(suggestions.flatMap((each) => (each ? [[JSON.stringify(each.changes), each]] : []))).values()];
+  const distinct = new Map(suggestions.flatMap((each) => (each ? [[JSON.stringify(each.changes), each]] : [])));
+  return [...distinct.values()].map((each) => ({ ...each, renames: findRenames(each) }));
+}
+
+/** The names that a suggestion takes out, each with the one that it puts in. */
+function findRenames({ help, changes }: Suggestion): Rename[] {
+  if (!BY_LIKENESS.test(help)) return [];
+  return changes.flatMap(({ old_string, new_string }) => {
+    const [before = [], after = []] = [old_string, new_string].map((text): string[] => text.match(/\w+/g) ?? []);
+    const added = after.filter((name) => !before.includes(name));
+    return before
+      .filter((name) => !after.includes(name))
+      .flatMap((old, at): Rename[] => (added[at] ? [[old, added[at]]] : []));
+  });
 }
 
 function suggestionIn(block: string, facts: Facts): Suggestion | undefined {

@@ -1,6 +1,9 @@
 import { distance } from "fastest-levenshtein";
 
-/** The one candidate that `name` is probably a slip for. Two that are equally near are no answer. */
+/**
+ * The one candidate that is a few letters from `name`. Two that are equally near are no answer. It may be quite another
+ * word, so it is offered in place of `name` only once src/analysis/spelling has judged the pair.
+ */
 export function nearest(name: string, candidates: Iterable<string>): string | undefined {
   let best: { candidate: string | undefined; slips: number } = { candidate: undefined, slips: allowedSlips(name) + 1 };
   for (const candidate of new Set(candidates)) {

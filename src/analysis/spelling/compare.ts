@@ -1,0 +1,113 @@
+import { JARGON } from "./jargon.ts";
+import { findKeystroke, listVariants } from "./keystrokes.ts";
+import { splitWords, stripPrefixes, type Vocabulary } from "./vocabulary.ts";
+
+/**
+ * How a name that does not exist differs from one that does. `doubtful` is as often a thing that was never made as it
+ * is a slip, as `item` is beside `items`.
+ */
+export type Difference = "slip" | "doubtful" | "different";
+
+const MAX_NAME_CHARS = 200;
+const MAX_WORD_CHARS = 30;
+/** The shorter an unknown word is, the likelier it is an abbreviation, so the more is asked of a slip. */
+const SHORT = 3;
+const LONG = 6;
+const LONG_FORMS = new Map(Object.entries({ htm: "html", jpg: "jpeg", yml: "yaml" }));
+
+export function worst(differences: Difference[]): Difference {
+  return (["different", "doubtful"] as const).find((each) => differences.includes(each)) ?? "slip";
+}
+
+/** The one judgement behind every offer of a near name. */
+export function compareNames(written: string, existing: string, vocabulary: Vocabulary): Difference {
+  if (Math.max(written.length, existing.length) > MAX_NAME_CHARS) return "different";
+  if (written.match(/\d+/g)?.join("") !== existing.match(/\d+/g)?.join("")) return "different";
+  const [typed, meant] = [splitWords(written), splitWords(existing)];
+  if (typed.join("") === meant.join("")) return "slip";
+
+  while (typed.length > 0 && typed[0] === meant[0]) for (const words of [typed, meant]) words.shift();
+  while (typed.length > 0 && typed.at(-1) === meant.at(-1)) for (const words of [typed, meant]) words.pop();
+  // A word was added or left out, unless it is only a capital struck twice.
+  if (typed.length === 0 || meant.length === 0)
+    return written.replace(/(?<=[a-z])([A-Z])\1(?=[a-z])/, "$1") === existing ? "slip" : "different";
+
+  if (typed.length + meant.length > 2 && findKeystroke(typed.join(""), meant.join(""))) {
+    // The slip took a separator or a capital with it, as in `getUserame`.
+    const areKnown = (words: string[]): boolean => words.every((word) => vocabulary.has(word));
+    return areKnown(typed) ? "different" : compareWords(typed.join(""), meant.join(""), vocabulary, areKnown(meant));
+  }
+  if (typed.length !== meant.length) return "different";
+  return worst(typed.map((word, at) => compareWords(word, meant[at] ?? "", vocabulary)));
+}
+
+function compareWords(
+  typed: string,
+  meant: string,
+  vocabulary: Vocabulary,
+  isMeantKnown = vocabulary.has(meant),
+): Difference {
+  if (standardise(typed) === standardise(meant)) return "slip";
+  if (isPlural(typed, meant) || isPlural(meant, typed)) return "doubtful";
+  if (typed.length > MAX_WORD_CHARS) return "different";
+  if (!vocabulary.has(typed)) return isSlip(typed, meant, isMeantKnown, vocabulary) ? "slip" : "different";
+  // The slip may be in the declaration.
+  const isDeclaredWrong = !isMeantKnown && meant.length >= LONG && isSlip(meant, typed, false, vocabulary);
+  return isDeclaredWrong ? "doubtful" : "different";
+}
+
+/** That `typed` is in no list does not make it a slip: it may be a coinage, an abbreviation or another language. */
+function isSlip(typed: string, meant: string, isMeantKnown: boolean, vocabulary: Vocabulary): boolean {
+  const keystroke = findKeystroke(typed, meant);
+  const length = Math.max(typed.length, meant.length);
+  if (length < SHORT) return false;
+  if (keystroke?.kind === "swapped" || keystroke?.kind === "doubled" || keystroke?.kind === "undoubled")
+    return isMeantKnown || length > SHORT;
+  if (changesAffix(typed, meant, vocabulary)) return false;
+  if (!keystroke) return isMeantKnown && isTwoSlips(typed, meant, vocabulary);
+
+  const { kind, place, isAdjacent, soundsAlike } = keystroke;
+  const isCoined = vocabulary.isCoined(typed);
+  if (!isMeantKnown) {
+    if (isCoined || length < LONG - 1) return false;
+    // A letter at either end is how `lstrip` differs from `rstrip`, and `execve` from `execv`.
+    if (place === "first" || (place === "last" && kind === "added")) return false;
+    return kind === "dropped" || isAdjacent || soundsAlike;
+  }
+  if (kind === "dropped") return true;
+  if (vocabulary.isCompound(typed, SHORT + 1)) return false;
+  if (kind === "added" && place === "first") return isAdjacent && length > LONG;
+  if (isAdjacent) return true;
+  if (soundsAlike) return length > SHORT;
+  return length >= LONG && place !== "first" && !isCoined;
+}
+
+/** `dehydrate` and `rehydrate` are a key apart, and `encoder` is a key from `encode`. */
+function changesAffix(typed: string, meant: string, vocabulary: Vocabulary): boolean {
+  const listStems = (word: string): string[] => [...stripPrefixes(word), ...vocabulary.findStems(word)];
+  const stems = [meant, ...listStems(meant)];
+  return listStems(typed).some((stem) => stems.includes(stem));
+}
+
+/** Not when another word is nearer: `reactivte` is a slip, but not for `deactivate`. */
+function isTwoSlips(typed: string, meant: string, vocabulary: Vocabulary): boolean {
+  if (meant.length <= LONG || typed.slice(0, 2) !== meant.slice(0, 2) || vocabulary.isCoined(typed)) return false;
+  const variants = listVariants(typed);
+  return variants.some((each) => findKeystroke(each, meant)) && !variants.some((each) => vocabulary.has(each));
+}
+
+function isPlural(word: string, singular: string): boolean {
+  // `https` is no plural, and nor is the `ms` of `delayMs`.
+  if (singular.length < 2 || JARGON.has(word)) return false;
+  const endings = /(?:[sxzo]|[cs]h)$/.test(singular) ? ["s", "es"] : ["s"];
+  return endings.some((ending) => word === singular + ending) || word === singular.replace(/y$/, "ies");
+}
+
+/** One spelling for a word that has two, such as `colour` or `yml`. */
+function standardise(word: string): string {
+  return (LONG_FORMS.get(word) ?? word)
+    .replace(/(?<=.{3})our/, "or")
+    .replace(/(?<=.{3}[iy])s(?=e[drs]?$|ing|ation)/, "z")
+    .replace(/(?<=.{3}e)ll(?=ed|ing)/, "l")
+    .replace(/(?<=.{2}t)re(?=s?$)/, "er");
+}

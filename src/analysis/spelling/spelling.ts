@@ -1,0 +1,66 @@
+import { distance } from "fastest-levenshtein";
+import { nearest } from "../../core/text/nearest.ts";
+import { compareNames, type Difference, worst } from "./compare.ts";
+import { splitWords, Vocabulary } from "./vocabulary.ts";
+
+/** A name that does not exist, beside one that does. */
+export interface NearName {
+  written: string;
+  existing: string;
+  difference: Difference;
+}
+
+/** Tells a slip of the fingers from another name, knowing English, programmers' words and the project's own. */
+export class Spelling {
+  readonly #english: ReadonlySet<string>;
+  readonly #projectNames: string[][];
+
+  constructor(english: ReadonlySet<string>, projectNames: string[]) {
+    this.#english = english;
+    this.#projectNames = [...new Set(projectNames)].map(splitWords);
+  }
+
+  compare(written: string, existing: string): NearName {
+    return {
+      written,
+      existing,
+      difference: compareNames(written, existing, this.#vocabularyBeside(written, existing)),
+    };
+  }
+
+  /** The one candidate that is nearest, whether or not it is a slip. */
+  findNear(written: string, candidates: (string | undefined)[]): NearName | undefined {
+    const names = candidates.filter((each) => each !== undefined);
+    const existing = nearest(written, names);
+    return existing === undefined ? undefined : this.compare(written, existing);
+  }
+
+  /** A file may be in quite another folder than was thought, but `v1/users` is not `v2/users`. */
+  comparePaths(written: string, existing: string): NearName {
+    const [typed = [], meant = []] = [written, existing].map((path) =>
+      path
+        .split("/")
+        .filter((name) => /[^.]/.test(name))
+        .reverse(),
+    );
+    const differences = typed.flatMap((name, height) => {
+      const other = meant[height] ?? name;
+      const isElsewhere = height > 0 && distance(name, other) > Math.max(2, name.length / 3);
+      return name === other || isElsewhere ? [] : this.compare(name, other).difference;
+    });
+    return { written, existing, difference: worst(differences) };
+  }
+
+  /** The two names cannot vouch for their own words, since either may hold the slip. */
+  #vocabularyBeside(...names: string[]): Vocabulary {
+    const own = names.map((name) => splitWords(name).join());
+    const words = this.#projectNames.filter((each) => !own.includes(each.join()));
+    return new Vocabulary(this.#english, new Set(words.flat()));
+  }
+}
+
+/** The word list is parsed by the first diagnosis that may need it, and not when the Worker starts. */
+export async function loadSpelling(projectNames: string[]): Promise<Spelling> {
+  const { ENGLISH } = await import("./english.ts");
+  return new Spelling(ENGLISH, projectNames);
+}
