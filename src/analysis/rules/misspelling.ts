@@ -19,7 +19,8 @@ export function misspelling(near: NearName, place: string, changes: Change[]): F
 }
 
 export function notWritten({ written, existing }: NearName): Finding {
-  const cause = `${written} is not defined, and may not be written yet. ${describeOther(existing)}`;
+  const isMissing = /[./]/.test(written) ? "does not exist" : "is not defined";
+  const cause = `${written} ${isMissing}, and may not be written yet. ${describeOther(existing)}`;
   const text = `Write ${written}, or find where it is. Use ${existing} only if you have seen that it does what is wanted here.`;
   return { ...finding(cause, { text, confidence: POSSIBLE }), isFallback: true };
 }
