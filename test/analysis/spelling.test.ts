@@ -7,7 +7,8 @@ const spelling = await loadSpelling([]);
 test.each(
   pairs(`totl>total cuont>count lenght>length user_id>userId BuildUrl>BuildURL recieve>receive getUserame>getUserName
   maxPrcie>maxPrice reactivte>reactivate decodde_token>decode_token valuw>value seperator>separator colour>color
-  color>colour lodahs>lodash kyName>keyName inport>import getUUser>getUser config.yml>config.yaml acomodate>accommodate`),
+  color>colour lodahs>lodash kyName>keyName inport>import
+  iterater>iterator sortedLits>sortedList getUUser>getUser config.yml>config.yaml acomodate>accommodate`),
 )("%s is a slip for %s", (written, existing) => {
   expect(spelling.compare(written, existing).difference).toBe("slip");
 });

@@ -51,6 +51,9 @@ function compareWords(
   if (isPlural(typed, meant) || isPlural(meant, typed)) return "doubtful";
   if (typed.length > MAX_WORD_CHARS) return "different";
   if (!vocabulary.has(typed)) return isSlip(typed, meant, isMeantKnown, vocabulary) ? "slip" : "different";
+  // Two swapped letters make an uncommon word more often than anybody chooses it.
+  if (findKeystroke(typed, meant)?.kind === "swapped" && !vocabulary.isCommon(typed) && vocabulary.isCommon(meant))
+    return "slip";
   // The slip may be in the declaration.
   const isDeclaredWrong = !isMeantKnown && meant.length >= LONG && isSlip(meant, typed, false, vocabulary);
   return isDeclaredWrong ? "doubtful" : "different";
@@ -63,7 +66,9 @@ function isSlip(typed: string, meant: string, isMeantKnown: boolean, vocabulary:
   if (length < SHORT) return false;
   if (keystroke?.kind === "swapped" || keystroke?.kind === "doubled" || keystroke?.kind === "undoubled")
     return isMeantKnown || length > SHORT;
-  if (changesAffix(typed, meant, vocabulary)) return false;
+  // Suffixes that sound the same, such as -er and -or, mean the same.
+  const isSameSound = keystroke?.soundsAlike && keystroke.place === "inside";
+  if (!isSameSound && changesAffix(typed, meant, vocabulary)) return false;
   if (!keystroke) return isMeantKnown && isTwoSlips(typed, meant, vocabulary);
 
   const { kind, place, isAdjacent, soundsAlike } = keystroke;

@@ -1,7 +1,7 @@
 import { distance } from "fastest-levenshtein";
 import { nearest } from "../../core/text/nearest.ts";
 import { compareNames, type Difference, worst } from "./compare.ts";
-import { splitWords, Vocabulary } from "./vocabulary.ts";
+import { type English, splitWords, Vocabulary } from "./vocabulary.ts";
 
 /** A name that does not exist, beside one that does. */
 export interface NearName {
@@ -12,10 +12,10 @@ export interface NearName {
 
 /** Tells a slip of the fingers from another name, knowing English, programmers' words and the project's own. */
 export class Spelling {
-  readonly #english: ReadonlySet<string>;
+  readonly #english: English;
   readonly #projectNames: string[][];
 
-  constructor(english: ReadonlySet<string>, projectNames: string[]) {
+  constructor(english: English, projectNames: string[]) {
     this.#english = english;
     this.#projectNames = [...new Set(projectNames)].map(splitWords);
   }

@@ -20,15 +20,26 @@ export function stripPrefixes(word: string): string[] {
     .filter((rest) => rest.length >= SHORTEST_STEM);
 }
 
+export interface English {
+  common: ReadonlySet<string>;
+  uncommon: ReadonlySet<string>;
+}
+
 /** The words that somebody may have meant to write. */
 export class Vocabulary {
   readonly #lists: ReadonlySet<string>[];
+  readonly #uncommon: ReadonlySet<string>;
 
-  constructor(english: ReadonlySet<string>, projectWords: ReadonlySet<string>) {
-    this.#lists = [english, JARGON, projectWords];
+  constructor(english: English, projectWords: ReadonlySet<string>) {
+    this.#lists = [english.common, JARGON, projectWords];
+    this.#uncommon = english.uncommon;
   }
 
   has(word: string): boolean {
+    return this.isCommon(word) || this.#uncommon.has(word);
+  }
+
+  isCommon(word: string): boolean {
     return this.#lists.some((list) => list.has(word)) || (word.endsWith("s") && JARGON.has(word.slice(0, -1)));
   }
 
