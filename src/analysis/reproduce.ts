@@ -13,11 +13,12 @@ export interface Reproduction {
 
 /** Runs `reproCommand` under the debugger. Whether it may run is the relay's decision. */
 export async function reproduce(request: DebugRequest, askRelay: AskRelay): Promise<Reproduction> {
-  const { relayId, reproCommand: command, cwd, reproObstacle } = request;
+  const { relayId, reproCommand: command, cwd, reproObstacle, query } = request;
   if (relayId === undefined || command === undefined) return { notes: [] };
   if (reproObstacle) return { notes: [`reproCommand was not run. ${reproObstacle}`] };
   try {
-    const values = await askRelay(relayId, "probe", { command, cwd, waitMs: WAIT_MS });
+    const pasted = { signature: query.signature, gist: query.gist };
+    const values = await askRelay(relayId, "probe", { command, cwd, pasted, waitMs: WAIT_MS });
     if (values.status !== "pending") return { values, notes: [] };
     return { notes: ["reproCommand is still running. For its values, call debug_probe with that command and cwd."] };
   } catch (error) {

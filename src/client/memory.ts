@@ -51,11 +51,11 @@ export type Learned = z.infer<typeof Learned>;
 
 /** One repository's memory, over HTTP. */
 export class RemoteMemory {
-  readonly #account: Account;
+  readonly account: Account;
   readonly #repository: Repository;
 
   constructor(account: Account, repository: Repository) {
-    this.#account = account;
+    this.account = account;
     this.#repository = repository;
   }
 
@@ -85,7 +85,7 @@ export class RemoteMemory {
   }
 
   #post<T>(path: string, schema: Schema<T>, body: object): Promise<T> {
-    const from = { repository: this.#repository, workspace: this.#account.workspace };
-    return callGateway(this.#account, `/api/memory/${path}`, schema, { ...from, ...body });
+    const from = { repository: this.#repository, workspace: this.account.workspace };
+    return callGateway(this.account, `/api/memory/${path}`, schema, { ...from, ...body });
   }
 }

@@ -1,3 +1,4 @@
+import { statSync } from "node:fs";
 import { chmod, chown, mkdir, open, readlink, realpath, rename, rm, stat, utimes, writeFile } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -58,6 +59,11 @@ export async function whileLocked<T>(path: string, work: () => Promise<T>): Prom
   }
 }
 
+export function isLocked(path: string): boolean {
+  const held = statSync(`${path}.lock`, { throwIfNoEntry: false });
+  return held !== undefined && Math.abs(Date.now() - held.mtimeMs) <= STALE_MS;
+}
+
 async function take(lock: string): Promise<void> {
   await mkdir(dirname(lock), { recursive: true, mode: 0o700 });
   for (;;) {
@@ -72,6 +78,7 @@ async function take(lock: string): Promise<void> {
   }
 }
 
-function cannotWrite(path: string, error: unknown): Failure {
-  return new Failure("invalid_argument", `Cannot write ${path}: ${messageOf(error)}`);
+export function cannotWrite(path: string, error: unknown): Failure {
+  const cause = codeOf(error) === "ENOSPC" ? "the disk is full." : messageOf(error);
+  return new Failure("invalid_argument", `Cannot write ${path}: ${cause}`);
 }

@@ -7,6 +7,7 @@ import { SourceLines } from "./debug/source-lines.ts";
 import { Targets } from "./debug/targets/targets.ts";
 import type { Grants } from "./grants/grants.ts";
 import { History } from "./history.ts";
+import { Background } from "./proof/background.ts";
 import type { Root } from "./root.ts";
 import { Jobs } from "./run/jobs.ts";
 import type { Served } from "./served.ts";
@@ -23,6 +24,7 @@ export class Checkout {
   readonly sources: SourceLines;
   readonly probes: Jobs<RunReport>;
   readonly verifications: Jobs<Verification>;
+  readonly background: Background;
   readonly trials: Jobs<Trials>;
   readonly runs: Jobs<CapturedRun>;
   readonly views: Jobs<Seen>;
@@ -44,6 +46,7 @@ export class Checkout {
     this.sources = new SourceLines(root);
     this.probes = new Jobs(root);
     this.verifications = new Jobs(root);
+    this.background = new Background(root, grants, this.report);
     this.trials = new Jobs(root);
     this.runs = new Jobs(root);
     this.views = new Jobs(root);
@@ -54,8 +57,8 @@ export class Checkout {
   }
 
   async close(): Promise<void> {
-    const { probes, verifications, trials, runs, views, measurements, installs, targets } = this;
-    const parts = [probes, verifications, trials, runs, views, measurements, installs, targets];
+    const { probes, verifications, background, trials, runs, views, measurements, installs, targets } = this;
+    const parts = [probes, verifications, background, trials, runs, views, measurements, installs, targets];
     await Promise.all(parts.map((part) => part.close()));
   }
 }

@@ -49,7 +49,8 @@ export async function stayConnected(
   options: Omit<RelayOptions, "root" | "grants" | "report">,
 ): Promise<void> {
   const { account, signal, onReady, onOutdated } = options;
-  const { root, grants, report, say, history } = checkout;
+  const { root, grants, report, say, history, background } = checkout;
+  background.account = account;
   // What was done for an earlier account is not this one's to see.
   history.clear();
   const names = { bridge: options.bridge, server: options.server, instance: randomUUID() };
@@ -60,7 +61,10 @@ export async function stayConnected(
   const listener: Listener = {
     async onAsk(ask) {
       const allowed = await toResult(() => options.checkAllowed?.());
-      if (allowed.ok) return perform(checkout, ask);
+      if (allowed.ok) {
+        background.catchUpIfDue();
+        return perform(checkout, ask);
+      }
       report(`declined ${ask.operation}: ${allowed.error.message}`);
       return allowed;
     },
@@ -73,6 +77,7 @@ export async function stayConnected(
       const notice = updateNotice(account.origin, version);
       if (notice) onOutdated?.(notice);
       onReady?.();
+      void background.catchUp();
     },
   };
 

@@ -7,7 +7,7 @@ import { failure, success } from "./events.ts";
 import { machine, silent } from "./support.ts";
 
 const RUN = ["run", "--", "node", "main.mjs"];
-const LEARNED = silent("Learned the fix");
+const LEARNED = { ...silent("Learned the fix"), told: expect.stringMatching(/src\/cart\.mjs.*memory retract/s) };
 
 async function learner() {
   const [dev, root] = [await newUser(), repository()];

@@ -29,14 +29,14 @@ export async function machine(user: { key: string } | undefined, settings: objec
   const home = write(scratch(), { ".dejabug/config.json": JSON.stringify(config) });
   const env = { CI: "", HOME: home, DEJABUG_CONFIG_PATH: join(home, ".dejabug/config.json") };
 
-  /** What the model is told, and what `--verbose` says of it. */
+  /** What the model and the user are told, and what `--verbose` says of it. */
   async function hook(event: object | string, more = {}) {
     const stdin = typeof event === "string" ? event : JSON.stringify(event);
     const { code, stdout, stderr } = await runCli(["hook", "--verbose"], { env: { ...env, ...more }, stdin });
     expect(code, stderr).toBe(0);
-    const output = stdout ? JSON.parse(stdout).hookSpecificOutput : undefined;
+    const { hookSpecificOutput: output, systemMessage } = stdout ? JSON.parse(stdout) : {};
     if (output) expect(output.hookEventName).toBe(JSON.parse(stdin).hook_event_name);
-    return { context: output?.additionalContext, why: stderr };
+    return { context: output?.additionalContext, told: systemMessage, why: stderr };
   }
 
   return {

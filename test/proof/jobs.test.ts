@@ -27,6 +27,7 @@ test.for(JOBS)("$name: fail, patch, verify gives exactly that patch", async (job
   const patch = join(JOB_TOOLS, "..", job.name, "fix.patch");
   git(root, "apply", patch);
   expect(await dev.verify({ debugLogId })).toMatchObject({ verdict: "verified" });
+  await expect.poll(async () => JSON.stringify(await dev.lookup(output))).toContain('"controlled":true');
   const answer = await dev.lookup(output);
   // Its output is a bare segfault under make, which any other crash would print too.
   if (job.name === "c-meter-readings") {

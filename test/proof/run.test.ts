@@ -138,8 +138,7 @@ test.each([
     "too large",
     (root) =>
       write(root, {
-        ...FIXED,
-        ...Object.fromEntries(Array.from({ length: 12 }, (_, at) => [`f${at}.mjs`, "one();\n"])),
+        "src/cart.mjs": `${FIXED["src/cart.mjs"]}${"Math.random();\n".repeat(201)}`,
       }),
   ],
 ])("%s is not learned as a fix", async (_, reason, change) => {

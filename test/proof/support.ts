@@ -1,8 +1,9 @@
+import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { inject } from "vitest";
-import { runCli } from "../support/cli.ts";
+import { expect, inject } from "vitest";
+import { CLEAN_ENV, runCli } from "../support/cli.ts";
 import { failureOf, repository, SHOP, write } from "../support/projects.ts";
 import { newUser } from "../support/users.ts";
 
@@ -33,6 +34,7 @@ export async function developer({
     ...dev,
     root,
     relay,
+    startRelay: () => dev.relay(root, {}, flags),
     error: () => failureOf(root),
     edit: (changed) => write(root, changed),
     verify: (args = {}) => dev.call("debug_verify", { command, ...args }),
@@ -53,3 +55,28 @@ export function fingerprint(folder: string) {
   }
   return hash.digest("hex");
 }
+
+/** The fix that a lookup gives, once any cutting in the background has stored one. */
+export async function storedFix(user, error: string, args = {}) {
+  await expect.poll(async () => (await user.lookup(error, args)).fix, { timeout: 100_000 }).toBeDefined();
+  return (await user.lookup(error, args)).fix;
+}
+
+/** Both streams of a command that is run as a person would. */
+export function outputOf(cwd: string, command: string) {
+  return spawnSync("sh", ["-c", `${command} 2>&1`], { cwd, encoding: "utf8", env: CLEAN_ENV }).stdout;
+}
+
+export const SUM_TEST = `import assert from "node:assert";
+import { test } from "node:test";
+import { sum } from "../src/sum.mjs";
+test("adds two numbers", () => {
+  assert.equal(sum(2, 3), 5);
+});
+`;
+/** `node --test` fails, because `sum` subtracts. */
+export const SUM = {
+  "src/sum.mjs": "export function sum(a, b) {\n  return a - b;\n}\n",
+  "test/sum.test.mjs": SUM_TEST,
+};
+export const SUM_FIXED = { "src/sum.mjs": SUM["src/sum.mjs"].replace("a - b", "a + b") };

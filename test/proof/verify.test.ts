@@ -6,7 +6,7 @@ import { CLEAN_ENV } from "../support/cli.ts";
 import { fakeRelay } from "../support/fake-relay.ts";
 import { clone, commit, git, repository, SHOP, scratch, trace, write } from "../support/projects.ts";
 import { newUser, unique } from "../support/users.ts";
-import { COMMAND, dejabug, developer, FIXED, fingerprint, PATCH } from "./support.ts";
+import { COMMAND, dejabug, developer, FIXED, fingerprint, PATCH, storedFix } from "./support.ts";
 
 const ALL = ["--allow-all"];
 const PASSWORD = "correct-horse-battery";
@@ -75,7 +75,7 @@ test("a fix made in several tries, and committed, is the whole way from the firs
   dev.edit({ ...FIXED, "NOTES.md": "Coupons are optional." });
   commit(dev.root);
   await dev.verify();
-  expect((await dev.lookup(error)).fix.diff).toBe(PATCH);
+  expect((await storedFix(dev, error)).diff).toBe(PATCH);
 });
 
 test("a failure that was never watched is reproduced from the last commit", async () => {
@@ -86,7 +86,7 @@ test("a failure that was never watched is reproduced from the last commit", asyn
   expect(await dev.verify()).toMatchObject({
     verdict: "verified",
     fix: { diff: PATCH },
-    notes: [expect.stringContaining("scratch copy")],
+    notes: [expect.stringContaining("scratch copy"), expect.stringContaining("memory retract")],
   });
   expect([fingerprint(dev.root), (await dev.lookup(error)).state]).toEqual([before, "confirmed"]);
 });
@@ -132,7 +132,7 @@ describe("never verified:", () => {
 
   test.each([
     ["outside the tree", () => join(scratch(), "ran"), {}, "No file has changed"],
-    ["beside a stray file", () => join(scratch(), "ran"), { "customers.csv": "a,b\n" }, "No file has changed"],
+    ["beside a stray file", () => join(scratch(), "ran"), { "customers.csv": "a,b\n" }, "passes without the change"],
     ["in the tree", () => "ran.txt", {}, "No file has changed"],
     [
       "beside an edit to a comment",
@@ -177,9 +177,8 @@ describe("never verified:", () => {
   });
 
   test("a failure that only a copy has", async () => {
-    const dev = await developer({
-      files: { ".gitignore": "dist", "main.mjs": 'import "./dist/app.mjs";\n', "dist/app.mjs": "" },
-    });
+    const parent = write(scratch(), { "beside.mjs": "" });
+    const dev = await developer({ root: repository({ parent, files: { "main.mjs": 'import "../beside.mjs";\n' } }) });
     dev.edit({ "other.mjs": "export const one = 1;\n" });
     expect(await dev.verify()).toMatchObject({
       verdict: "unproven",
@@ -206,11 +205,17 @@ test("the diff has no secret file and no credential, and applies with new files,
     files: {
       ...SHOP,
       "src/cart.mjs": `\ufeff${crlf(SHOP["src/cart.mjs"])}`,
+      "main.mjs": `${SHOP["main.mjs"]}import fs from "node:fs";
+fs.accessSync("run.sh", fs.constants.X_OK);
+for (const path of ["src/build/new.mjs", "src/__init__.py", "db.mjs"]) fs.accessSync(path);
+if (fs.existsSync("old.mjs")) throw new Error("old.mjs is in the way");
+`,
       ".env": "A=1\n",
       "run.sh": "echo\n",
       "old.mjs": "old();\n",
     },
   });
+  const error = dev.error();
   await dev.verify();
   const changed = {
     "src/cart.mjs": `\ufeff${crlf(FIXED["src/cart.mjs"])}`,
@@ -220,7 +225,8 @@ test("the diff has no secret file and no credential, and applies with new files,
   dev.edit({ ...changed, ".env": "A=hidden\n", "db.mjs": `const password = "${PASSWORD}";\n` });
   chmodSync(join(dev.root, "run.sh"), 0o755);
   rmSync(join(dev.root, "old.mjs"));
-  const { fix } = await dev.verify();
+  await dev.verify();
+  const fix = await storedFix(dev, error);
   expect(JSON.stringify(fix)).not.toMatch(new RegExp(`${PASSWORD}|hidden|\\.env`));
 
   const theirs = write(clone(dev.root), { "fix.patch": fix.diff });

@@ -1,12 +1,9 @@
 import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
-import { addUser } from "../../src/client/admin.ts";
-import { readInstance } from "../../src/host/instance.ts";
 import { applyEdits, type BrokenProject, copyBroken, shell, TOOL_PATH } from "./broken-projects.ts";
-import { startCli } from "./cli.ts";
 import type { GatewayAddress } from "./gateway.ts";
+import { withRelay } from "./with-relay.ts";
 
 /** From here up, an agent would act on a fix without looking further. */
 const CONFIDENT = 0.6;
@@ -20,11 +17,9 @@ export async function scoreDiagnosis(gateway: GatewayAddress, project: BrokenPro
     const { passed, output } = await run();
     if (passed) throw new Error(`${project.name} did not fail.`);
 
-    const answer = await diagnose(gateway, root, {
-      errorText: output,
-      cwd: project.cwd,
-      reproCommand: project.command,
-    });
+    const answer = await withRelay(gateway, root, { env: { PATH: TOOL_PATH } }, (call) =>
+      call("debug_error", { errorText: output, cwd: project.cwd, reproCommand: project.command }),
+    );
     const [fix] = answer.fixes ?? [];
     const said = [answer.root_cause, fix?.text, fix?.command, fix?.unified_diff].join("\n");
     const isSaid = (pattern: string) => new RegExp(pattern, "i").test(said);
@@ -45,26 +40,5 @@ export async function scoreDiagnosis(gateway: GatewayAddress, project: BrokenPro
     };
   } finally {
     rmSync(parent, { recursive: true, force: true });
-  }
-}
-
-async function diagnose({ url, dataDir }: GatewayAddress, root: string, args: object) {
-  const admin = { origin: url, token: (await readInstance(dataDir)).adminToken, direct: true };
-  const { api_key: key } = await addUser(admin, { email: `dev-${crypto.randomUUID()}@example.com` });
-  const relay = startCli(["relay", "--root", root], {
-    env: { DEJABUG_API_BASE: url, DEJABUG_API_KEY: key, PATH: TOOL_PATH },
-  });
-  const client = new Client({ name: "eval", version: "1" });
-  try {
-    await relay.said("ready");
-    const requestInit = { headers: { Authorization: `Bearer ${key}` } };
-    await client.connect(new StreamableHTTPClientTransport(new URL("/mcp", url), { requestInit }));
-    for (;;) {
-      const { structuredContent: answer } = await client.callTool({ name: "debug_error", arguments: args });
-      if (answer.status !== "pending") return answer;
-    }
-  } finally {
-    await client.close();
-    await relay.stop();
   }
 }

@@ -20,20 +20,26 @@ export async function hook({ verbose = false }: { verbose?: boolean }): Promise<
   };
   process.on("uncaughtException", (error) => report(messageOf(error)));
 
+  const told: string[] = [];
+  let hookSpecificOutput: object | undefined;
   const answer = async (json: string): Promise<string> => {
     const event = parseEvent(json);
-    const known = await respond(event);
+    const known = await respond(event, (lines) => told.push(...lines));
     depth = DEPTH.lookup;
     const additionalContext = contextOf(known);
     if (!additionalContext) return `The memory of ${known.project} has no fix for this error.`;
-    say(STDOUT, JSON.stringify({ hookSpecificOutput: { hookEventName: event.name, additionalContext } }));
+    hookSpecificOutput = { hookEventName: event.name, additionalContext };
     depth = DEPTH.answer;
     return `Answered from the memory of ${known.project}.`;
   };
   const answering = readPayload().then(({ json, extraMs }) =>
     withDeadline(answer(json), TOTAL_MS + extraMs - process.uptime() * 1_000, "The time ran out."),
   );
-  report(await answering.catch(messageOf));
+  const done = await answering.catch(messageOf);
+  // Claude Code shows this to the user, and the context to the model.
+  const systemMessage = told.length > 0 ? `Dejabug: ${printable(told.join("\n"))}` : undefined;
+  if (systemMessage || hookSpecificOutput) say(STDOUT, JSON.stringify({ systemMessage, hookSpecificOutput }));
+  report([...told, done].join("\n"));
   return depth;
 }
 

@@ -1,10 +1,12 @@
+import type { RemoteMemory } from "../../client/memory.ts";
 import { recognise } from "../../core/errors/recognise.ts";
 import { Failure } from "../../core/failure.ts";
 import { fitToCheckout } from "../../core/memory/fit.ts";
 import { findFixesOf } from "../../relay/proof/find-fix.ts";
-import { openRoot } from "../../relay/root.ts";
+import { openRoot, type Root } from "../../relay/root.ts";
 import { readLog } from "../input/text.ts";
 import { describeMemory } from "../memory-prose.ts";
+import { catchUp } from "../run/catch-up.ts";
 import { memoryOf } from "../run/reach.ts";
 import { type Format, oneLine, print } from "../terminal.ts";
 
@@ -12,7 +14,7 @@ type Options = Format & { root?: string; project?: string; fix?: string };
 
 export async function show(options: Options): Promise<void> {
   const root = await openRoot(options.root || undefined);
-  const known = await (await memoryOf(root)).lookUp(await errorOnInput("Pipe the error's text in"));
+  const known = await (await openMemory(root)).lookUp(await errorOnInput("Pipe the error's text in"));
   const answer = fitToCheckout(known, await findFixesOf(root, known));
   const history = (answer.earlier_fixes ?? []).map(({ ended, author, text }) =>
     oneLine(`Earlier, ${ended}, by ${author}: ${text}`),
@@ -28,7 +30,7 @@ export async function withdraw(
   if (options.fix !== undefined && !/^\d{1,16}$/.test(options.fix))
     throw new Failure("invalid_argument", "--fix takes the number that was printed when the fix was learned.");
   const fix = options.fix === undefined ? undefined : Number(options.fix);
-  const memory = await memoryOf(await openRoot(options.root || undefined));
+  const memory = await openMemory(await openRoot(options.root || undefined));
   const error = signature
     ? { signature }
     : { text: await errorOnInput("Give the error's signature, or pipe its text in") };
@@ -39,6 +41,16 @@ export async function withdraw(
       : "Forgot all that was stored about";
   const left = how === "retract" && was.other_fixes ? ["Its other fixes are still offered."] : [];
   print(options, was, [oneLine(`${done} this error of ${was.project}: ${was.headline}`), ...left].join("\n"));
+}
+
+/** A fix that is still queued is sent first, so that it can be shown or retracted. */
+async function openMemory(root: Root): Promise<RemoteMemory> {
+  const memory = await memoryOf(root);
+  const tell = (lines: string[]): void => {
+    for (const line of lines) console.error(oneLine(line));
+  };
+  await catchUp(root, (work) => work(memory), tell);
+  return memory;
 }
 
 /** Redacted here, so that no credential leaves the machine. */

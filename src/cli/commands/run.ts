@@ -2,29 +2,27 @@ import { realpath } from "node:fs/promises";
 import { messageOf } from "../../core/failure.ts";
 import { printable } from "../../core/text/printable.ts";
 import { openRoot } from "../../relay/root.ts";
-import { describeMemory } from "../memory-prose.ts";
 import { isCi } from "../run/ci.ts";
+import type { Follower } from "../run/follow.ts";
 import { endAs, passThrough } from "../run/pass-through.ts";
 import { Reach } from "../run/reach.ts";
-import type { Remembering, Standing } from "../run/remember.ts";
 
 /** Whatever goes wrong on our side is one line on standard error, and never changes how the command ends. */
 export async function run(argv: [string, ...string[]], { learn = !isCi() }: { learn?: boolean }): Promise<void> {
   const reach = new Reach();
-  const prepared = await prepare(argv, learn, reach).catch((error: unknown) => messageOf(error));
+  const follower = await prepare(argv, learn, reach).catch((error: unknown) => messageOf(error));
   const startedAt = Date.now();
   const { exitCode, signal, isVoid, output } = await passThrough(argv);
   reach.refresh();
 
-  const remember = async (): Promise<string[]> => {
-    if (isVoid) return [];
-    if (typeof prepared === "string") return exitCode === 0 ? [] : [`Memory was not asked. ${prepared}`];
-    const { remembering, standing } = prepared;
-    if (exitCode === 0) return standing ? remembering.passed(output, startedAt, standing) : [];
-    const known = await remembering.failed(output, startedAt, { learns: learn, isSighting: () => true });
-    return known ? describeMemory(known) : [];
-  };
-  const lines = await remember().catch((error: unknown) => [`Memory is out of reach. ${messageOf(error)}`]);
+  const lines: string[] = [];
+  const tell = (more: string[]): void => void lines.push(...more);
+  if (typeof follower === "string") tell(isVoid || exitCode === 0 ? [] : [`Memory was not asked. ${follower}`]);
+  else if (!isVoid) {
+    await follower({ exitCode, output, startedAt }, tell).catch((error: unknown) =>
+      tell([`Memory is out of reach. ${messageOf(error)}`]),
+    );
+  }
   const said = lines.map(
     (line) => `${line.startsWith(" ") ? "" : "Dejabug: "}${printable(line).replaceAll("\n", " ")}\n`,
   );
@@ -32,17 +30,8 @@ export async function run(argv: [string, ...string[]], { learn = !isCi() }: { le
   await endAs({ exitCode, signal }, said.join(""));
 }
 
-async function prepare(
-  argv: [string, ...string[]],
-  learns: boolean,
-  reach: Reach,
-): Promise<{ remembering: Remembering; standing: Standing | undefined }> {
+async function prepare(argv: [string, ...string[]], learns: boolean, reach: Reach): Promise<Follower> {
   // Loaded while the gateway is being asked whether it is there.
-  const [{ Remembering }, root, cwd] = await Promise.all([
-    import("../run/remember.ts"),
-    openRoot(undefined),
-    realpath("."),
-  ]);
-  const remembering = new Remembering(root, { argv, cwd, env: {} }, (work) => reach.with(root, work));
-  return { remembering, standing: learns ? await remembering.standing() : undefined };
+  const [{ follow }, root, cwd] = await Promise.all([import("../run/follow.ts"), openRoot(undefined), realpath(".")]);
+  return follow(root, { argv, cwd, env: {} }, (work) => reach.with(root, work), learns);
 }

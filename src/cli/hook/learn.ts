@@ -1,22 +1,34 @@
 import type { LookedUp } from "../../client/memory.ts";
+import { recognise } from "../../core/errors/recognise.ts";
+import { isWeak } from "../../core/errors/signature/sign.ts";
+import { failingErrors } from "../../core/memory/failures.ts";
 import type { Root } from "../../relay/root.ts";
 import type { Command } from "../../relay/run/command.ts";
-import { Remembering } from "../run/remember.ts";
+import { learnFix } from "../run/learn-fix.ts";
+import { rememberFailure } from "../run/remember.ts";
 import type { ShellEvent } from "./event.ts";
 import { memoryFor } from "./look-up.ts";
+import type { Outcome } from "./triage.ts";
 
 /** Records and learns as `dejabug run` does. Gives what memory knew of a failure, or else says what was done. */
 export async function learn(
-  root: Root,
-  command: Command,
-  { exitCode, output, startedAt }: ShellEvent,
+  { root, command }: { root: Root; command: Command },
+  { output, startedAt }: ShellEvent,
+  outcome: Outcome,
+  tell: (lines: string[]) => void,
 ): Promise<LookedUp | string> {
-  const remembering = new Remembering(root, command, await memoryFor(root));
-  if (exitCode !== 0) {
-    const known = await remembering.failed(output, startedAt, { learns: true, isSighting: ({ hasError }) => hasError });
-    return known ?? "The command printed nothing.";
+  const run = { root, command, startedAt, ask: await memoryFor(root), tell };
+  if (outcome === "passed" || outcome === "filtered") {
+    const unlearned = await learnFix(run, { output, isCertain: outcome === "passed" });
+    return unlearned ?? "The command passed, with nothing more to learn.";
   }
-  const standing = await remembering.standing();
-  const lines = await remembering.passed(output, startedAt, standing, standing.tree);
-  return lines.join(" ") || "The command passed, with nothing to learn.";
+
+  const recognition = recognise(output);
+  // Behind a filter the exit code is unknown, but a test that is reported as failing did fail.
+  const learns =
+    outcome === "failed" ||
+    failingErrors(recognition.errors).some(({ testName, signature }) => testName && !isWeak(signature));
+  if (!learns) await learnFix(run, { output, isCertain: false });
+  const isSighting = outcome === "failed" && recognition.hasError;
+  return (await rememberFailure(run, recognition, { learns, isSighting })) ?? "The command printed nothing.";
 }

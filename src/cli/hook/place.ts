@@ -1,9 +1,9 @@
 import { homedir } from "node:os";
 import { isAbsolute, normalize, resolve, sep } from "node:path";
+import { parsed, type Step } from "../../relay/grants/shell-line.ts";
 import { type Root, realPathOf, rootAround } from "../../relay/root.ts";
 import type { Command } from "../../relay/run/command.ts";
 import type { ShellEvent } from "./event.ts";
-import { parsed, type Step } from "./shell-line.ts";
 import { Silence } from "./silence.ts";
 
 const MOVES = /^(?:cd|pushd|popd|chdir|set-location|push-location|sl)$/;

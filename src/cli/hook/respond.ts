@@ -1,28 +1,33 @@
 import { readConfig } from "../../client/config.ts";
 import type { LookedUp } from "../../client/memory.ts";
 import { describeCommand } from "../../relay/grants/grants.ts";
-import { awaitsPass } from "../../relay/proof/notes.ts";
+import { stepsOf, withoutFilters } from "../../relay/grants/shell-line.ts";
+import { hasBacklog, hasOpenFailure } from "../../relay/proof/notes.ts";
+import { mayBeTestPass } from "../../relay/runners/may-be-pass.ts";
 import { isCi } from "../run/ci.ts";
 import type { ShellEvent } from "./event.ts";
 import { lookUp } from "./look-up.ts";
 import { placeOf } from "./place.ts";
-import { stepsOf } from "./shell-line.ts";
 import { Silence } from "./silence.ts";
-import { triage } from "./triage.ts";
+import { FILTER, triage } from "./triage.ts";
 
 /** What memory knows of a command's failure. With learning on, the failure or the pass is remembered too. */
-export async function respond(event: ShellEvent): Promise<LookedUp> {
+export async function respond(event: ShellEvent, tell: (lines: string[]) => void): Promise<LookedUp> {
   const steps = stepsOf(event.line);
   const outcome = triage(event, steps);
-  const learns = outcome !== "hidden" && (await readConfig()).learn === true && !isCi();
-  if (outcome === "passed" && !learns) throw new Silence("The command passed, and learning is off.");
-  const { root, command } = placeOf(event, steps);
-  if (outcome === "passed" && !awaitsPass(root, describeCommand(root, command)))
-    throw new Silence("The command passed, and was not seen failing.");
+  const isPass = outcome === "passed" || outcome === "filtered";
+  const learns = (await readConfig()).learn === true && !isCi();
+  if (isPass && !learns) throw new Silence("The command passed, and learning is off.");
+  const place = placeOf({ ...event, line: withoutFilters(event.line, FILTER) }, steps);
+  const { root, command } = place;
+  if (hasBacklog(root)) await (await import("./backlog.ts")).clearBacklog(root, tell);
 
+  const endsFailure = (): boolean =>
+    hasOpenFailure(root, describeCommand(root, command)) || (mayBeTestPass(event.output) && hasOpenFailure(root));
+  if (isPass && !endsFailure()) throw new Silence("The command passed, and was not seen failing.");
   if (!learns) return lookUp(root, event.output);
 
-  const learned = await (await import("./learn.ts")).learn(root, command, event);
+  const learned = await (await import("./learn.ts")).learn(place, event, outcome, tell);
   if (typeof learned === "string") throw new Silence(learned);
   return learned;
 }

@@ -1,13 +1,14 @@
 import { statesError } from "../../core/errors/fallback/error-line.ts";
 import { printable } from "../../core/text/printable.ts";
+import { isPiped, type Step } from "../../relay/grants/shell-line.ts";
+import { mayBeTestPass } from "../../relay/runners/may-be-pass.ts";
 import type { ShellEvent } from "./event.ts";
-import type { Step } from "./shell-line.ts";
 import { Silence } from "./silence.ts";
 
-/** A hidden failure is one that a filter printed and then exited with 0. Nobody knows the real exit code. */
-type Outcome = "failed" | "hidden" | "passed";
+/** After a filter nobody knows the real exit code. Its output then holds an error (`hidden`), or tests that passed. */
+export type Outcome = "failed" | "hidden" | "passed" | "filtered";
 
-const FILTER =
+export const FILTER =
   /^(?:tail|head|cat|tee|[ef]?grep|rg|sed|awk|cut|sort|uniq|tr|less|more|findstr|select(?:-object|-string)?|out-string|tee-object)$/;
 /** These show a file or a list, so an error in their output is not theirs. */
 const VIEWER =
@@ -37,13 +38,12 @@ export function triage({ exitCode, output }: ShellEvent, steps: Step[]): Outcome
       throw new Silence("The command's exit code is an answer, not a failure.");
     return "failed";
   }
-  if (isFiltered && !is(VIEWER, source) && holdsError(output)) return "hidden";
+  if (isFiltered && !is(VIEWER, source)) {
+    if (holdsError(output)) return "hidden";
+    if (mayBeTestPass(output)) return "filtered";
+  }
   if (steps.slice(1).every(({ joint }) => joint === "&&")) return "passed";
   throw new Silence("The exit code is only that of the line's last command, so it proves no pass.");
-}
-
-function isPiped({ joint }: Step): boolean {
-  return joint === "|" || joint === "|&";
 }
 
 function is(kind: RegExp, step: Step | undefined): boolean {

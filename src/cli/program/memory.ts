@@ -40,6 +40,10 @@ export function describeMemoryCommands(program: Command): void {
       process.exit(0);
     });
 
+  program
+    .command("experiments <root>", { hidden: true })
+    .action(async (root) => (await import("../commands/experiments.ts")).runExperiments(root));
+
   const memory = program
     .command("memory")
     .description("see what is stored about an error, retract its fix, or forget it");

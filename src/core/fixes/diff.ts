@@ -37,3 +37,8 @@ export function unifiedDiff(
 export function changedLines(diff: string): string[] {
   return diff.split(/\r?\n/).filter((line) => /^[-+]/.test(line) && !/^(?:---|\+\+\+) \S/.test(line));
 }
+
+export function listPatchedFiles(diff: string): string[] {
+  const headers = diff.matchAll(/^(?:--- a\/|\+\+\+ b\/|diff --git a\/.* b\/)([^\t\n]+)/gm);
+  return [...new Set([...headers].flatMap(([, path]) => path ?? []))];
+}

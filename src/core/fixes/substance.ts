@@ -18,9 +18,9 @@ const SLASH_COMMENTS = /\.(?:[cm]?[jt]sx?|go|rs|java|kt|cs|c|h|cc|cpp|hpp|swift|
 const DIRECTIVE =
   /^#!|@ts-|eslint-|biome-ignore|noqa|type: ignore|pylint:|coding[:=]|\/\/go:|@(?:jest|vitest)-environment|\/\/\/ </;
 
-const TEST =
+export const TEST =
   /(?<![\w.])(?:it|test|specify)(?:\.(?:each|for|concurrent)\b|\s*\()|\bdef test|\bfunc Test|#\[(?:\w+::)?test\b|@Test\b|\[(?:Fact|Test|Theory)\]/g;
-const ASSERTION =
+export const ASSERTION =
   /(?<![\w"'])(?:assert\w*(?:\.\w+)?[!( ]|expect\()|\bt\.(?:Error|Fatal|Fail)\w*\(|\bAssert\.\w+\(|\.should\b/g;
 const SKIP =
   /\b(?:it|test|describe|suite|context|this|t)\.(?:skip|only|todo|fails|failing|fixme)\b|\b(?:xit|xtest|xdescribe|fit|fdescribe)\(|\b(?:it|test|describe)\(.*\b(?:skip|todo): *(?:true|["'])|\bpytest\.(?:mark\.)?(?:skip|xfail)|\bunittest\.(?:skip|expectedFailure)|\bskipTest\(|\bt\.Skip|#\[(?:ignore|should_panic)|@(?:Disabled|Ignore)\b/g;

@@ -1,9 +1,12 @@
 import * as z from "zod";
+import { Gist } from "../errors/likeness.ts";
 
 // What the relay is asked to run, and what it answers. Values are rendered and redacted there, so answers pass
 // through the gateway as they are, and these descriptions are the tools' own.
 
 export const LIMITS = { probes: 10, expressions: 10, waitMs: 45_000, runMs: 600_000 } as const;
+
+export const NamedError = z.object({ signature: z.string().max(100), gist: Gist.optional() });
 
 const Path = z.string().min(1).max(4096);
 const Code = z.string().min(1).max(2_000);
@@ -139,6 +142,8 @@ export const DEBUGGING_OPERATIONS = {
     input: Launch.extend({
       probes: z.array(ProbeSpec.strip()).max(LIMITS.probes).optional(),
       trigger: TriggerSpec.strip().optional(),
+      /** The error that `debug_error` was given with this command. */
+      pasted: NamedError.optional(),
       /** How long the command may run. */
       timeoutMs: z.int().min(1).max(LIMITS.runMs).optional(),
       /** How long this call may wait for it. */

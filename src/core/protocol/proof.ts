@@ -1,9 +1,8 @@
 import * as z from "zod";
-import { Gist } from "../errors/likeness.ts";
 import { Edit, MAX_CHANGES } from "../fixes/change.ts";
 import { Presence } from "../fixes/presence.ts";
 import { printable } from "../text/printable.ts";
-import { Launch, LIMITS } from "./debugging.ts";
+import { Launch, LIMITS, NamedError } from "./debugging.ts";
 
 export const MAX_DIFF_CHARS = 6_000;
 /** As many as one text can have errors, since each may have a fix of its own. */
@@ -13,7 +12,7 @@ const Signature = z.string().max(100);
 const Edits = z.array(Edit).min(1).max(MAX_CHANGES);
 const Run = Launch.pick({ command: true, cwd: true }).extend({
   /** The error that the run is about, when the caller has named one. */
-  error: z.object({ signature: Signature, gist: Gist.optional() }).optional(),
+  error: NamedError.optional(),
   timeoutMs: z.int().min(1).max(LIMITS.runMs).optional(),
   waitMs: z.int().min(0).max(LIMITS.waitMs),
 });
@@ -65,6 +64,8 @@ export const Verification = Judgement.extend({
   errorText: z.string().optional(),
   /** What memory may learn, the error in question first. */
   proofs: z.array(Proof).max(MAX_PROOFS),
+  /** The relay is still finding which hunks are needed, and will send the proofs itself. */
+  isCutting: z.boolean().optional(),
   notes: z.array(z.string()),
 });
 export type Verification = z.infer<typeof Verification>;
@@ -79,7 +80,15 @@ export const Trials = z.object({
 export type Trials = z.infer<typeof Trials>;
 
 export const RUNNING_PROOF_OPERATIONS = {
-  verify: { input: Run.extend({ expectNoErrors: z.boolean().optional() }), output: z.union([Pending, Verification]) },
+  verify: {
+    input: Run.extend({
+      expectNoErrors: z.boolean().optional(),
+      logId: Proof.shape.logId,
+      /** False when the caller may not write to memory, so that the relay does not either. */
+      mayStore: z.boolean().optional(),
+    }),
+    output: z.union([Pending, Verification]),
+  },
   try_fixes: { input: Run.extend({ fixes: z.array(Edits).min(1).max(4) }), output: z.union([Pending, Trials]) },
 } as const;
 

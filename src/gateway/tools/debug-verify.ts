@@ -4,13 +4,15 @@ import { recognise } from "../../core/errors/recognise.ts";
 import { isWeak } from "../../core/errors/signature/sign.ts";
 import { Failure } from "../../core/failure.ts";
 import { Edit, MAX_CHANGES } from "../../core/fixes/change.ts";
+import { listPatchedFiles } from "../../core/fixes/diff.ts";
 import { signatureOfSession } from "../../core/ids.ts";
 import type { ErrorKey } from "../../core/memory/error-key.ts";
 import { Lookup, queryOf } from "../../core/memory/lookup.ts";
 import { observationsOf } from "../../core/memory/observation.ts";
 import { Recollection } from "../../core/memory/recollection.ts";
+import { describeRetracting } from "../../core/memory/retracting.ts";
 import { LIMITS } from "../../core/protocol/debugging.ts";
-import { type Judgement, VERDICTS, type Verification } from "../../core/protocol/proof.ts";
+import { type Judgement, type Proof, VERDICTS, type Verification } from "../../core/protocol/proof.ts";
 import { findSession } from "../../db/journal/sessions.ts";
 import { errorUrl } from "../dashboard/error/url.ts";
 import { noteActivity } from "../journal/history.ts";
@@ -28,6 +30,7 @@ const NEXT: Record<Judgement["verdict"], string> = {
 };
 const AFTER_TRIAL = "Your tree is as it was. Apply the edits, and call debug_verify without them to store the fix.";
 const ONLY_SIMILAR = "The failure's output would not tell two bugs apart, so lookups show this fix only under similar.";
+const NOT_REVIVED = "Nothing was stored: this error has been forgotten since it failed, or this fix retracted.";
 const STILL_RUNNING = "It is still running. Send the same call again, before editing any file.";
 
 export const debugVerify = defineTool({
@@ -36,7 +39,7 @@ export const debugVerify = defineTool({
   toolset: "core",
   scope: "relay",
   description:
-    "After a fix, run the failing command again. If it failed before and passes now, the diff is stored for the team as proved.",
+    "After a fix, run the failing command with and without the change. The hunks that it needs are stored for the team.",
   annotations: { readOnlyHint: false, destructiveHint: true, idempotentHint: false, openWorldHint: true },
   input: z.strictObject({
     command: z.string().max(8_000).describe("The one that failed."),
@@ -56,7 +59,9 @@ export const debugVerify = defineTool({
     exit_code: z.number().optional().describe("How it ended."),
     output: z.string().optional().describe("The end of what it printed."),
     state: Recollection.shape.state.optional().describe("The error's state, when a fix was stored."),
-    fix: Recollection.shape.fix.describe("The fix that was stored."),
+    fix: Recollection.shape.fix.describe(
+      "The fix that was stored. Absent while a larger change is still being cut down.",
+    ),
     url: url.optional().describe(`${url.description} Given when a fix was stored.`),
     memory: Lookup.optional().describe("When it failed, what `lookup_error` says of that output."),
     ...projectFields,
@@ -73,17 +78,22 @@ export const debugVerify = defineTool({
     );
     const { project, checkout } = target;
     const error = await findErrorToVerify(about, checkout.project.id, context);
+    const mayStore = principal.scopes.includes("memory:write");
     const run = { command, cwd, error, timeoutMs, waitMs: LIMITS.waitMs };
 
     const answer =
       edits.length > 0
         ? await tenant.relay(principal.user.id, checkout.relayId, "try_fixes", { ...run, fixes: [edits] })
-        : await tenant.relay(principal.user.id, checkout.relayId, "verify", { ...run, expectNoErrors });
+        : await tenant.relay(principal.user.id, checkout.relayId, "verify", {
+            ...run,
+            expectNoErrors,
+            logId: debugLogId,
+            mayStore,
+          });
     if ("status" in answer) return { status: "pending", project: project.name, next: STILL_RUNNING };
     const result = "trials" in answer ? (answer.trials[0] ?? untried(answer.obstacle)) : answer;
-    const { verdict, reason, passed, exitCode, output, errorText, proofs } = result;
+    const { verdict, reason, passed, exitCode, output, errorText, proofs, isCutting } = result;
 
-    const mayStore = principal.scopes.includes("memory:write");
     const actor = { workspaceId: principal.workspace.id, projectId: checkout.project.id, by: principal.user };
     const observations = observationsOf(proofs);
     const stored =
@@ -92,7 +102,7 @@ export const debugVerify = defineTool({
         : undefined;
     const query = errorText?.trim() ? queryOf(recognise(errorText).errors) : undefined;
     // A stored proof is in the history already, and a trial is not the checkout's own run.
-    if (!stored && edits.length === 0) {
+    if (!stored && !isCutting && edits.length === 0) {
       const activity = { tool: "debug_verify", command: quote(command, 500), verdict, exitCode } as const;
       await noteActivity(context, project.id, error?.signature ?? about.signature ?? query?.signature, activity);
     }
@@ -112,12 +122,25 @@ export const debugVerify = defineTool({
         target.note,
         ...result.notes,
         stored && isWeak(stored.signature) && ONLY_SIMILAR,
-        proofs.length > 0 && !mayStore && "Nothing was stored: this key lacks the memory:write scope.",
+        stored && describeStored(proofs, stored),
+        proofs.length > 0 && mayStore && !stored && NOT_REVIVED,
+        verdict === "verified" &&
+          edits.length === 0 &&
+          !mayStore &&
+          "Nothing was stored: this key lacks the memory:write scope.",
       ),
-      next: nextStep(verdict, edits.length > 0, stored !== undefined),
+      next: nextStep(verdict, edits.length > 0, stored !== undefined || isCutting === true),
     };
   },
 });
+
+function describeStored(
+  proofs: Proof[],
+  { signature, fixAt }: { signature: string; fixAt?: number | undefined },
+): string {
+  const files = listPatchedFiles(proofs.map(({ diff }) => diff).join("")).join(", ");
+  return `Tell the user that the change to ${quote(files, 500)} was stored. ${describeRetracting({ signature, fix: fixAt })}`;
+}
 
 function nextStep(verdict: Judgement["verdict"], wasTrial: boolean, wasStored: boolean): string {
   if (verdict !== "verified") return NEXT[verdict];

@@ -1,3 +1,5 @@
+import { stat } from "node:fs/promises";
+import { join } from "node:path";
 import { Failure } from "../../core/failure.ts";
 import { applyChanges } from "../../core/fixes/apply.ts";
 import { type Change, type Edit, MAX_EDIT_CHARS } from "../../core/fixes/change.ts";
@@ -12,6 +14,9 @@ const BOM = "\ufeff";
 
 export interface EditedFile {
   path: string;
+  /** The file as it is saved. */
+  bytes: Uint8Array;
+  isExecutable: boolean;
   before: string;
   after: string;
   /** With the file's own line ends. */
@@ -61,6 +66,8 @@ async function editInMemory(root: Root, asked: string, changes: Change[]): Promi
   const diffs = [3, 1].map((context) => unifiedDiff(path, mark + asSaved(before), mark + asSaved(after), { context }));
   return {
     path,
+    bytes,
+    isExecutable: ((await stat(join(root.path, path))).mode & 0o100) !== 0,
     before,
     after,
     edits: saved,

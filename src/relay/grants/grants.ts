@@ -77,7 +77,16 @@ export class Grants {
   }
 
   /** The only way to a `Command`. Throws a refusal that names what would allow it. */
-  async permit(launch: Launch): Promise<Command> {
+  permit(launch: Launch): Promise<Command> {
+    return this.#permit(launch, this.#questions);
+  }
+
+  /** The same for work in the background, which asks nobody. Undefined when it is not allowed. */
+  findGranted(command: string): Promise<Command | undefined> {
+    return this.#permit({ command, cwd: "." }, undefined).catch(unlessDefect);
+  }
+
+  async #permit(launch: Launch, questions: Questions | undefined): Promise<Command> {
     const [requested, allowed] = await Promise.all([parseRequest(this.#root, launch), this.#allowed()]);
     if (allowed.all) return requested.needsShell || requested.hasPattern ? requested.inShell : requested.command;
     if (requested.needsShell) throw needsAll("A command with a pipe, a redirection or a substitution");
@@ -93,7 +102,7 @@ export class Grants {
     }
 
     const typed = describeCommand(this.#root, requested.command);
-    if (await this.#questions?.allows(this.#root, requested.command, typed)) return requested.command;
+    if (await questions?.allows(this.#root, requested.command, typed)) return requested.command;
     const text = quoted(typed);
     throw new Failure(
       "refused",

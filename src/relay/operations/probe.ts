@@ -10,13 +10,13 @@ import { DEFAULT_TIMEOUT_MS } from "../run/jobs.ts";
 import { Trigger } from "../run/trigger.ts";
 import type { Operation } from "./operation.ts";
 
-export const probe: Operation<"probe"> = async (checkout, { waitMs, ...wanted }) => {
+export const probe: Operation<"probe"> = async (checkout, { waitMs, pasted, ...wanted }) => {
   const progress = await checkout.probes.wait(JSON.stringify(wanted), waitMs, async () => {
     const plan = await planOf(checkout, wanted);
     return () => {
       const running = `running ${describeCommand(checkout.root, plan.command)} under the debugger`;
       checkout.report([running, ...extrasOf(wanted)].join("; "));
-      return new ProbeRun(plan);
+      return new ProbeRun({ ...plan, pasted });
     };
   });
   const output: RunReport =

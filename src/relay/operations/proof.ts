@@ -1,21 +1,25 @@
 import type { InputOf } from "../../core/protocol/operations.ts";
 import type { Checkout } from "../checkout.ts";
 import { describeCommand } from "../grants/grants.ts";
+import { withoutFilters } from "../grants/shell-line.ts";
 import { findFix as find } from "../proof/find-fix.ts";
 import { tryFixes as tryAll } from "../proof/trials.ts";
 import { type Claim, verify as verifyClaim } from "../proof/verify.ts";
 import { DEFAULT_TIMEOUT_MS, jobOf } from "../run/jobs.ts";
 import type { Operation } from "./operation.ts";
 
+const SHORTENER = /^(?:tail|head|cat)$/;
 const PENDING = { status: "pending" } as const;
 
 export const verify: Operation<"verify"> = async (checkout, { waitMs, ...wanted }) => {
-  const { timeoutMs = DEFAULT_TIMEOUT_MS, expectNoErrors } = wanted;
+  const { timeoutMs = DEFAULT_TIMEOUT_MS, expectNoErrors, logId, mayStore } = wanted;
   const progress = await checkout.verifications.wait(JSON.stringify(wanted), waitMs, async () => {
-    const claim = await claimOf(checkout, wanted);
+    const claim = { ...(await claimOf(checkout, wanted)), expectNoErrors, logId, mayStore };
     return () => {
-      checkout.report(`running ${describeCommand(checkout.root, claim.command)} to verify a fix`);
-      return jobOf((signal) => verifyClaim({ ...claim, expectNoErrors }, { timeoutMs, signal }));
+      checkout.report(
+        `running ${describeCommand(checkout.root, claim.command)} to verify a fix, here and then in a scratch copy`,
+      );
+      return jobOf((signal) => verifyClaim(claim, checkout.background, { timeoutMs, signal }));
     };
   });
   const output = "report" in progress ? progress.report : PENDING;
@@ -50,8 +54,9 @@ export const findFix: Operation<"find_fix"> = async ({ root }, { diff }) => {
 };
 
 async function claimOf(
-  { root, grants, report }: Checkout,
+  { root, grants }: Checkout,
   { command, cwd, error }: Omit<InputOf<"verify">, "waitMs">,
 ): Promise<Claim> {
-  return { root, command: await grants.permit({ command, cwd }), error, report };
+  // After `| tail` the exit code would be tail's, and the failure perhaps cut off.
+  return { root, command: await grants.permit({ command: withoutFilters(command, SHORTENER), cwd }), error };
 }

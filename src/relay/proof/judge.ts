@@ -1,155 +1,142 @@
 import { quote } from "../../core/debug/quote.ts";
+import type { RecognisedError } from "../../core/errors/recognition.ts";
 import { isWeak } from "../../core/errors/signature/sign.ts";
-import { changedLines } from "../../core/fixes/diff.ts";
-import { substanceOf } from "../../core/fixes/substance.ts";
-import { ID_DIGITS, randomHex } from "../../core/ids.ts";
-import { mentionsMarker } from "../../core/instruments/seal.ts";
-import { type Judgement, MAX_DIFF_CHARS, type Proof } from "../../core/protocol/proof.ts";
+import { failingErrors } from "../../core/memory/failures.ts";
+import type { Judgement } from "../../core/protocol/proof.ts";
 import { baseName } from "../../core/text/posix-path.ts";
+import { findConnected } from "../connected/connected.ts";
 import { isSecretPath } from "../files/secret-files.ts";
 import type { Root } from "../root.ts";
-import { type ChangedText, type Comparison, compare } from "./compare.ts";
-import { doubtAbout, isReal } from "./doubt.ts";
+import { buildProofs, type Fixed } from "./build-proofs.ts";
+import { type Case, type Finding, listErrors, type Pass } from "./cases.ts";
+import { type Comparison, compare } from "./compare.ts";
 import { hasMoved, hasStashedSince } from "./history.ts";
+import { applyOnly, asText, findHunks, type Hunk, isCheck } from "./hunks.ts";
 import type { Snapshot } from "./snapshot.ts";
 import { errorsOf, type WatchedFailure } from "./watch.ts";
 
-/** A change past either of these is other work that happens to hold a fix. */
-const LARGE = { files: 10, lines: 200 };
-const LOCKFILE = /(?:[-.]lock(?:\.json|\.yaml|b)?|go\.sum)$/;
-const DATA =
-  /(?<!requirements[\w.-]{0,20}|CMakeLists)\.(?:csv|tsv|txt|jsonl|ndjson|out|tmp|bak|orig|rej|patch|diff|dump|har)$/i;
-/** These come and go with what else is running, whatever is edited meanwhile. */
-const CIRCUMSTANTIAL =
-  /ECONN|EADDRINUSE|ETIMEDOUT|ENOTFOUND|EAI_AGAIN|ENOSPC|already in use|connection (?:refused|reset)|timed out|No space left/i;
+// What can be said of a pass without running anything.
 
-export interface Ruling extends Judgement {
-  /** Present when memory may learn from it. */
-  proof?: Proof;
-  /** Why a verified change is not to be learned. */
-  unlearned?: string;
-  isSilenced?: boolean;
+const FILES_NAMED = 3;
+/** Following a failure's imports reads many files, so past this many errors they are taken together. */
+const ERRORS_CONNECTED_APART = 5;
+
+/** What changed between a failure and the pass that ended it. */
+export interface Change extends Comparison {
+  failure: WatchedFailure;
+  /** Those that the pass ended. The first is the one in question. */
+  errors: [RecognisedError, ...RecognisedError[]];
+  hunks: Hunk[];
+  /** Why no fix is to be stored, whatever the verdict. */
+  unlearned: string | undefined;
 }
 
-export interface Pass {
-  root: Root;
-  command: string;
-  /** Taken before the run. */
-  tree: Snapshot;
-  outputs: string[];
-  /** Somebody has said that this change is the fix, as nobody does under `dejabug run`. */
-  isClaimed: boolean;
+export interface Doubt extends Judgement {
+  verdict: "unproven";
+  /** The check was changed. It may yet be put back, and the code really fixed. */
+  staysOpen?: boolean;
 }
 
-/** What a pass proves about one earlier failure of the same command. */
-export async function judge(failure: WatchedFailure, pass: Pass): Promise<Ruling> {
-  const { root, tree } = pass;
-  const since = async (snapshot: Snapshot): Promise<Comparison> =>
-    withoutStrays(await compare(root, snapshot, tree, [...failure.outputs, ...pass.outputs]), failure.text);
+/** The change that may have fixed a case, or why there is none. */
+export async function findChange(root: Root, ended: Case, pass: Pass): Promise<Change | Doubt> {
+  const [{ failure }, errors] = [ended, listErrors(ended)];
+  const since = async (snapshot: Snapshot): Promise<Comparison & { hunks: Hunk[] }> => {
+    const comparison = await compare(root, snapshot, pass.tree, [...failure.outputs, ...pass.outputs]);
+    return { ...comparison, hunks: findHunks(comparison.files, errors[0]) };
+  };
   const lastStep = await since(failure.latest);
   const whole = failure.earliest ? await since(failure.earliest.snapshot) : lastStep;
-  const doubt = doubtAbout(lastStep, failure) ?? (failure.earliest && doubtAbout(whole, failure));
-  if (doubt) return doubt;
-
-  const verified: Judgement = {
-    verdict: "verified",
-    reason: "This command was seen failing with this error, the tree has changed, and it now passes.",
-  };
-  if (await hasMoved(root, failure.latest.commit, tree.commit)) {
-    return { ...verified, unlearned: "HEAD has moved by a switch, a pull or a reset, so the change is not one fix." };
-  }
-  if (!pass.isClaimed && (await hasStashedSince(root, failure.at)))
-    return { ...verified, unlearned: "Work has been stashed since it failed." };
-  const change = [whole, lastStep].find((each) => !isLarge(each));
-  if (!change && !pass.isClaimed) return { ...verified, unlearned: "The change is too large to be one fix." };
-  if (failure.text.trim() === "") return { ...verified, unlearned: "The failure printed nothing to know it again by." };
-  if (!pass.isClaimed && isWeak(errorsOf(failure)[0].signature))
-    return { ...verified, unlearned: "What the failure printed would not tell it from another bug." };
-  if (!pass.isClaimed && isUnrelated(lastStep, failure)) {
-    return {
-      ...verified,
-      unlearned: "That error depends on what else is running, and the change touches nothing that it names.",
-    };
-  }
-  const proof = proofOf(change ?? lastStep, failure, pass);
-  if (proof && mentionsMarker(proof.diff))
-    return {
-      ...verified,
-      unlearned: "The change holds a debug marker that was edited by hand. debug_cleanup lists them.",
-    };
-  return proof
-    ? { ...verified, proof }
-    : { ...verified, unlearned: "The change is too long to store, or redaction hides all of it." };
+  const doubt = doubtHunks(lastStep.hunks, lastStep.unread) ?? doubtHunks(whole.hunks, whole.unread);
+  return doubt ?? { ...whole, failure, errors, unlearned: await findReasonNotToLearn(root, failure, errors[0], pass) };
 }
 
-/** New data that nothing names was put there for some other reason, and is not the team's to see. */
-function withoutStrays({ texts, unread }: Comparison, output: string): Comparison {
-  const isNamed = (path: string): boolean =>
-    [output, ...texts.map((file) => (file.path === path ? "" : file.after))].some((text) =>
-      text?.includes(baseName(path)),
+/** Why these hunks cannot be a fix. Undefined when they can. */
+export function doubtHunks(hunks: Hunk[], unread: string[] = []): Doubt | undefined {
+  if (hunks.some(({ kind }) => kind === "code")) return undefined;
+  if (hunks.some(isCheck)) return doubtChecks(hunks);
+  const flaky = "so the command is flaky, or was fixed outside the tree";
+  if (unread.length > 0)
+    return unproven(
+      `Of the files that can be compared, no code has changed since it failed, ${flaky}.${describeUnread(unread)}`,
     );
-  return {
-    texts: texts.filter(({ path, before }) => before !== undefined || !DATA.test(path) || isNamed(path)),
-    unread,
-  };
+  if (hunks.length > 0) return unproven(`Only documents or comments have changed since it failed, ${flaky}.`);
+  return unproven(`No file has changed since it failed, ${flaky}.`);
 }
 
-function isLarge({ texts, unread }: Comparison): boolean {
-  const shown = texts.filter(({ path }) => !LOCKFILE.test(path));
-  const diff = shown.map((file) => file.diff ?? "").join("");
-  const isTooUnlike = shown.some((file) => file.diff === undefined && file.before !== file.after);
-  return (
-    isTooUnlike ||
-    shown.length + unread.length > LARGE.files ||
-    changedLines(diff).length > LARGE.lines ||
-    diff.length > MAX_DIFF_CHARS
-  );
+/** For a pass that is owed to the edits to tests among these hunks. */
+export function doubtChecks(hunks: Hunk[]): Doubt {
+  const silencing = hunks.filter(({ kind }) => kind === "silencing");
+  const reason =
+    silencing.length > 0
+      ? `The change deletes, skips or silences a test (${listPaths(silencing)}), which is not a fix.`
+      : `It passes by a change to a test's expectations or snapshots (${listPaths(hunks.filter(isCheck))}), which does not show that the code is right.`;
+  return { ...unproven(reason), staysOpen: true };
 }
 
-function isUnrelated({ texts }: Comparison, { text }: WatchedFailure): boolean {
-  const { headline } = errorsOf({ text })[0];
-  const numbers = headline.match(/\d{4,5}/g) ?? [];
-  const touchesIt = ({ path, diff = "" }: ChangedText): boolean =>
-    text.includes(baseName(path)) || numbers.some((number) => changedLines(diff).join().includes(number));
-  return CIRCUMSTANTIAL.test(headline) && !texts.some(touchesIt);
+export function unproven(reason: string): Doubt {
+  return { verdict: "unproven", reason };
 }
 
-/** Whole files only, and first those that the error names. */
-function proofOf(
-  { texts, unread }: Comparison,
-  { text, files }: WatchedFailure,
-  { command, tree }: Pass,
-): Proof | undefined {
-  const relevant = texts.filter((file) => substanceOf(file) !== "inert" || isReal(file, text));
-  const rankOf = ({ path }: ChangedText): number =>
-    2 * Number(LOCKFILE.test(path)) - Number(text.includes(baseName(path)));
-  let room = MAX_DIFF_CHARS;
-  const kept = relevant
-    .toSorted((a, b) => rankOf(a) - rankOf(b))
-    .filter(({ diff }) => {
-      const fits = diff !== undefined && diff.length <= room;
-      if (fits) room -= diff.length;
-      return fits;
-    });
-  const omitted = [
-    ...relevant.filter((file) => !kept.includes(file)).map(({ path }) => path),
-    ...unread.filter((path) => !isSecretPath(path)),
-  ];
-  // git reads a header with no hunk as part of whatever follows, unless that has a header too.
-  const diffs = relevant.filter((file) => kept.includes(file)).map(({ diff = "" }) => diff);
-  const diff = [
-    ...diffs.filter((each) => each.includes("\n@@ ")),
-    ...diffs.filter((each) => !each.includes("\n@@ ")),
-  ].join("");
-  return diff
-    ? {
-        id: randomHex(ID_DIGITS),
-        text,
-        files,
-        command: quote(command, 500),
-        commit: tree.commit,
-        diff,
-        omitted: omitted.slice(0, 10).map((path) => quote(path, 300)),
-      }
-    : undefined;
+export function toFinding(ruling: Finding | Doubt): Finding {
+  return "verdict" in ruling ? { proofs: [], unlearned: ruling.reason } : ruling;
+}
+
+export function describeUnlearned({ command }: Pass, { unlearned }: Finding): string {
+  return `\`${quote(command, 200)}\` passes now, and no fix was learned. ${unlearned}`;
+}
+
+export function describeUnread(unread: string[]): string {
+  const shown = unread.filter((path) => !isSecretPath(path)).slice(0, FILES_NAMED);
+  const names = shown.length > 0 ? ` (${shown.join(", ")})` : "";
+  return unread.length > 0 ? ` Files that are secret, binary or too many to read have changed too${names}.` : "";
+}
+
+/** With no experiment: the hunks in files that each error names or loads. */
+export async function judgeByConnection(root: Root, change: Change, pass: Pass): Promise<Finding | Doubt> {
+  const { failure, errors, hunks, unlearned } = change;
+  if (unlearned) return { proofs: [], unlearned };
+  // Nothing tells whether the code or the edit to a failing test made it pass.
+  const isOfFailingTest = ({ file: { path } }: Hunk): boolean =>
+    errors.some(({ excerpt }) => excerpt.includes(baseName(path).replace(/\.(?:snap|ambr)$/, "")));
+  const edited = hunks.filter((hunk) => isCheck(hunk) && altersCheck(hunk) && isOfFailingTest(hunk));
+  if (edited.length > 0) return doubtChecks(edited);
+
+  const code = hunks.filter(({ kind }) => kind === "code");
+  const changed = applyOnly(code).map(asText);
+  const isApart = failingErrors(errorsOf(failure)).length > 1 && errors.length <= ERRORS_CONNECTED_APART;
+  const parts = isApart ? errors.map((error) => ({ text: error.excerpt, errors: [error] })) : [{ ...failure, errors }];
+  const fixed: Fixed[] = [];
+  for (const part of parts) {
+    const connected = await findConnected(root, { command: failure.command, text: part.text }, changed);
+    const kept = code.filter(({ file }) => connected.has(file.path));
+    if (kept.length > 0) fixed.push(...part.errors.map((error) => ({ error, hunks: kept })));
+  }
+  if (fixed.length === 0 || (pass.isClaimed && fixed[0]?.error !== errors[0]))
+    return unproven("Nothing that changed is connected to the error: it neither names nor loads those files.");
+  return buildProofs(root, change, pass, fixed, { controlled: false });
+}
+
+/** A new test beside the one that failed leaves that one as it was. */
+function altersCheck({ kind, edit }: Hunk): boolean {
+  return kind === "silencing" || typeof edit === "string" || edit.some(({ removed }) => removed.length > 0);
+}
+
+async function findReasonNotToLearn(
+  root: Root,
+  failure: WatchedFailure,
+  error: RecognisedError,
+  { tree, isClaimed }: Pass,
+): Promise<string | undefined> {
+  if (await hasMoved(root, failure.latest.commit, tree.commit))
+    return "HEAD has moved by a switch, a pull or a reset, so the change is not one fix.";
+  if (failure.text.trim() === "") return "The failure printed nothing to know it again by.";
+  if (isClaimed) return undefined;
+  if (await hasStashedSince(root, failure.at)) return "Work has been stashed since it failed.";
+  return isWeak(error.signature) ? "What the failure printed would not tell it from another bug." : undefined;
+}
+
+export function listPaths(hunks: Hunk[]): string {
+  const paths = [...new Set(hunks.map(({ file }) => file.path))];
+  const more = paths.length - FILES_NAMED;
+  return paths.slice(0, FILES_NAMED).join(", ") + (more > 0 ? ` and ${more} more` : "");
 }

@@ -1,22 +1,37 @@
-import * as z from "zod/mini";
 import { besideConfig } from "../../client/config-path.ts";
-import { readIfThere } from "../../client/read-if-there.ts";
 import { digest } from "../../core/digest.ts";
-import { parseJson } from "../../core/json.ts";
 import type { Root } from "../root.ts";
+import { listNotes } from "./note-folder.ts";
 
-const Outline = z.object({
-  failures: z.array(z.unknown()),
-  proved: z.optional(z.object({ isDelivered: z.boolean() })),
-});
+// Where proof keeps its files. The hook reads this after every command, so it loads nothing that would parse them.
 
-/** The file behind a `Watch`. `command` is as it would be typed at the root. */
-export function notesPath(root: Root, command: string): string {
-  return besideConfig("watched", `${root.id}-${digest(command).slice(0, 32)}.json`);
+export const WEEK_MS = 7 * 24 * 60 * 60 * 1000;
+
+/**
+ * `watched` has each command's failures since it last passed, and `passed` what that pass settled. `experiments` are
+ * still to be run, the proofs in `queue` still to be sent, and `notices` still to be shown to the user.
+ */
+export type NoteKind = "watched" | "passed" | "experiments" | "queue" | "notices";
+
+export function folderFor(kind: NoteKind): string {
+  return besideConfig(kind);
 }
 
-/** Whether a pass of this command has anything to settle or deliver, told without loading what would judge it. */
-export function awaitsPass(root: Root, command: string): boolean {
-  const notes = parseJson(Outline, readIfThere(notesPath(root, command)));
-  return notes !== undefined && (notes.failures.length > 0 || notes.proved?.isDelivered === false);
+/** `command` is as it would be typed at the root. */
+export function nameForCommand(root: Root, command: string): string {
+  return `${root.id}-${digest(command).slice(0, 32)}`;
+}
+
+/** Such names sort oldest first. */
+export function nameForNow(root: Pick<Root, "id">): string {
+  return `${root.id}-${Date.now()}-${process.pid}-${process.hrtime.bigint()}`;
+}
+
+/** Whether this command, or with none any command of the checkout, has failed since it last passed. */
+export function hasOpenFailure(root: Root, command?: string): boolean {
+  return listNotes(folderFor("watched"), command === undefined ? root.id : nameForCommand(root, command)).length > 0;
+}
+
+export function hasBacklog(root: Root): boolean {
+  return (["experiments", "queue", "notices"] as const).some((kind) => listNotes(folderFor(kind), root.id).length > 0);
 }

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import * as z from "zod";
 import { languageOfFile } from "../../core/errors/paths/file-kinds.ts";
 import { unlessDefect } from "../../core/failure.ts";
-import { decodeText } from "../../core/text/decode.ts";
+import { decodeText, utf16Order } from "../../core/text/decode.ts";
 import { readListed } from "../files/read-grant.ts";
 import { statusOf } from "../files/tree-state.ts";
 import { type Status, UNTRACKED } from "../git/status.ts";
@@ -20,11 +20,11 @@ const GENERATED =
 
 const Entry = z.object({
   hash: z.string(),
-  /** Absent for what is binary, secret or too large. */
-  text: z.string().optional(),
+  /** One character for each byte, so that any encoding is written back exactly. Absent if binary, secret or too large. */
+  content: z.string().optional(),
   isExecutable: z.boolean(),
-  isUntracked: z.boolean(),
-  modifiedAt: z.number(),
+  isUntracked: z.boolean().optional(),
+  modifiedAt: z.number().optional(),
 });
 export type Entry = z.infer<typeof Entry>;
 
@@ -53,7 +53,7 @@ export async function takeSnapshot(root: Root, known?: Promise<Status>): Promise
 /** The untracked files that a run wrote, which are its output. Source that it rewrote, as a formatter does, is not. */
 export function writtenSince({ files }: Snapshot, startedAt: number): string[] {
   const written = files
-    .filter(([, entry]) => entry?.isUntracked && entry.modifiedAt >= startedAt)
+    .filter(([, entry]) => entry?.isUntracked && (entry.modifiedAt ?? 0) >= startedAt)
     .map(([path]) => path);
   return written.filter((path) => [undefined, "html"].includes(languageOfFile(path)));
 }
@@ -70,11 +70,18 @@ export function hashOf(content: string | Uint8Array): string {
   return createHash("sha256").update(content).digest("hex").slice(0, 32);
 }
 
-/** Undefined for what is not text. A byte order mark is kept, since a diff must have it to apply. */
-export function textOf(bytes: Uint8Array): string | undefined {
-  const text = decodeText(bytes);
-  if (text.includes("\0")) return undefined;
-  return bytes[0] === 0xef && bytes[1] === 0xbb ? `\ufeff${text}` : text;
+/** Undefined for what is not text. */
+export function toContent(bytes: Uint8Array): string | undefined {
+  return !utf16Order(bytes) && bytes.includes(0) ? undefined : Buffer.from(bytes).toString("latin1");
+}
+
+export function toBytes(content: string): Buffer {
+  return Buffer.from(content, "latin1");
+}
+
+/** A byte order mark is kept, since a diff must have it to apply. */
+export function toText(content: string): string {
+  return (content.startsWith("\xef\xbb\xbf") ? "\ufeff" : "") + decodeText(toBytes(content));
 }
 
 async function entryOf(root: Root, path: string, isUntracked: boolean, room: typeof KEPT): Promise<Entry | null> {
@@ -86,7 +93,7 @@ async function entryOf(root: Root, path: string, isUntracked: boolean, room: typ
   const bytes = saved && unmarked(path, saved);
   return {
     hash: bytes ? hashOf(bytes) : `${stats.size}@${stats.mtimeMs}`,
-    text: bytes && textOf(bytes),
+    content: bytes && toContent(bytes),
     isExecutable: stats.isFile() && (stats.mode & 0o100) !== 0,
     isUntracked,
     modifiedAt: stats.mtimeMs,

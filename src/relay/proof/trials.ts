@@ -1,53 +1,48 @@
-import { readFile } from "node:fs/promises";
-import { join } from "node:path";
-import { recognise } from "../../core/errors/recognise.ts";
 import { Failure } from "../../core/failure.ts";
 import type { Edit } from "../../core/fixes/change.ts";
 import { findError, keyOf } from "../../core/memory/error-key.ts";
 import type { Trials, Verification } from "../../core/protocol/proof.ts";
-import { decodeText, utf16Order } from "../../core/text/decode.ts";
+import { savedText } from "../files/saved-text.ts";
 import { type EditedFile, editAllInMemory } from "../fixes/edited-file.ts";
-import type { ScratchCopy } from "../scratch/scratch-copy.ts";
-import { doubtAbout } from "./doubt.ts";
+import type { ChangedFile } from "./compare.ts";
 import { asDebugged, type Patience } from "./execute.ts";
-import { cannotRunFromCopy, runInCopy } from "./in-copy.ts";
+import { findHunks, treeWithOnly } from "./hunks.ts";
+import { doubtHunks } from "./judge.ts";
 import { outcomeOf, verdictOnFailure } from "./outcome.ts";
+import { takeSnapshot } from "./snapshot.ts";
+import { CannotRunFromCopy, TreeRunner } from "./tree-runner.ts";
 import type { Claim } from "./verify.ts";
 import { errorsOf, Watch } from "./watch.ts";
 
-/** Runs each fix in a copy of its own, after one with no edit has shown that a copy fails as the real tree does. */
+/** Runs each fix in a copy, after a run with no edit has shown that the copy fails as the real tree does. */
 export async function tryFixes(claim: Claim, fixes: Edit[][], patience: Patience): Promise<Trials> {
   const { root } = claim;
   const edited = await Promise.all(fixes.map((edits) => editAllInMemory(root, edits)));
-  const watch = new Watch(root, claim.command);
-  const command = await asDebugged(root, claim.command);
-  const [watched] = (await watch.read()).failures;
+  const [tree, command] = await Promise.all([takeSnapshot(root), asDebugged(root, claim.command)]);
+  const [watched] = new Watch(root, claim.command).read();
+  const runner = new TreeRunner(root);
 
   try {
-    const control = await runInCopy(root, command, patience);
+    const control = await runner.run(tree, command, patience);
     if (control.exitCode === 0)
       return {
         obstacle: "The command passes in a copy without any edit, so there is no failure to try one against.",
         trials: [],
       };
-    const { errors, redacted: text } = recognise(control.output.whole);
+    if (control.wasStopped) throw new CannotRunFromCopy("it did not end in time there.");
+    const { errors } = control.recognition;
     const expected = [claim.error, watched && keyOf(errorsOf(watched)[0])].filter((each) => each !== undefined);
-    const error = expected.find((each) => findError(errors, each));
-    if (control.wasStopped || (expected.length > 0 && !error)) {
-      throw cannotRunFromCopy(
-        control.wasStopped
-          ? "it did not end in time there."
-          : `with no edit it fails there in another way (${errors[0].headline}).`,
-      );
-    }
+    const [error] = expected.length > 0 ? expected.flatMap((each) => findError(errors, each) ?? []) : errors;
+    if (!error) throw new CannotRunFromCopy(`with no edit it fails there in another way (${errors[0].headline}).`);
 
     const trials: Verification[] = [];
-    for (const files of edited) {
-      const execution = await runInCopy(root, command, patience, { apply: (copy) => apply(files, copy) });
-      const doubt = doubtAbout({ texts: files.map((file) => ({ ...file, changesMode: false })), unread: [] }, { text });
+    for (const files of edited.map((each) => each.map(toChangedFile))) {
+      const hunks = findHunks(files, error);
+      const run = await runner.run(treeWithOnly(tree, files, hunks), command, patience);
+      const doubt = doubtHunks(hunks);
       trials.push(
-        verdictOnFailure(execution, error ?? keyOf(errors[0])) ?? {
-          ...outcomeOf(execution, true),
+        verdictOnFailure(run, keyOf(error)) ?? {
+          ...outcomeOf(run, true),
           verdict: doubt ? "unproven" : "verified",
           reason: doubt?.reason ?? "In a scratch copy, the command fails without these edits and passes with them.",
         },
@@ -57,24 +52,18 @@ export async function tryFixes(claim: Claim, fixes: Edit[][], patience: Patience
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
     return { obstacle: error.message, trials: [] };
+  } finally {
+    await runner.close();
   }
 }
 
-/** To the file's real text and in its own encoding, since the text that was checked is redacted. */
-async function apply(files: EditedFile[], copy: ScratchCopy): Promise<void> {
-  for (const { path, edits } of files) {
-    const bytes = await readFile(join(copy.path, path));
-    const order = utf16Order(bytes);
-    const isUtf8 = !order && !bytes.toString().includes("\ufffd");
-    const before = isUtf8 ? bytes.toString() : decodeText(bytes);
-    const after = edits.reduce(
-      (text, { old_string, new_string }) => text.replace(old_string, () => new_string),
-      before,
-    );
-    const wide = Buffer.from(`\ufeff${after}`, "utf16le");
-    await copy.write(
-      path,
-      order ? (order === "utf-16be" ? wide.swap16() : wide) : Buffer.from(after, isUtf8 ? "utf8" : "latin1"),
-    );
-  }
+/** The edits are made to the file's real text and in its own encoding, since the text that was checked is redacted. */
+function toChangedFile({ path, bytes, edits, isExecutable }: EditedFile): ChangedFile {
+  const { text, encode } = savedText(bytes);
+  const edited = edits.reduce((each, { old_string, new_string }) => each.replace(old_string, () => new_string), text);
+  const [before, after] = [Buffer.from(bytes), encode(edited)].map((it) => ({
+    content: it.toString("latin1"),
+    isExecutable,
+  }));
+  return { path, before, after, isConverted: false };
 }

@@ -1,22 +1,40 @@
-import { isTestFile } from "../../core/errors/paths/file-kinds.ts";
-import { recognise } from "../../core/errors/recognise.ts";
-import { Failure, toResult } from "../../core/failure.ts";
-import { type ErrorKey, findError, keyOf } from "../../core/memory/error-key.ts";
-import { MAX_PROOFS, type Verification } from "../../core/protocol/proof.ts";
-import { baseName } from "../../core/text/posix-path.ts";
+import { withinDeadline } from "../../core/deadline.ts";
+import { toResult } from "../../core/failure.ts";
+import { type ErrorKey, keyOf } from "../../core/memory/error-key.ts";
+import type { Judgement, Verification } from "../../core/protocol/proof.ts";
 import type { Root } from "../root.ts";
 import type { Command } from "../run/command.ts";
-import { asDebugged, execute, type Patience } from "./execute.ts";
-import { cannotRunFromCopy, runInCopy } from "./in-copy.ts";
+import type { Background } from "./background.ts";
+import {
+  type Case,
+  closeCases,
+  type Finding,
+  findCases,
+  findNamedError,
+  forgetPass,
+  type Pass,
+  type PassingRun,
+  putFirst,
+  recallPass,
+  rememberPass,
+} from "./cases.ts";
+import { asDebugged, type Execution, execute, type Patience } from "./execute.ts";
+import type { Setting } from "./experiment.ts";
+import { findChange, listPaths } from "./judge.ts";
 import { outcomeOf, verdictOnFailure } from "./outcome.ts";
-import { settle } from "./settle.ts";
-import { idOf, type Snapshot, takeSnapshot, writtenSince } from "./snapshot.ts";
-import { errorsOf, Watch, type WatchedFailure } from "./watch.ts";
+import { prove, type Verified } from "./prove.ts";
+import { takeNotices, toSent } from "./queue.ts";
+import { reproduce } from "./reproduce.ts";
+import { takeSnapshot, writtenSince } from "./snapshot.ts";
+import { TreeRunner } from "./tree-runner.ts";
+import type { Work } from "./waiting-work.ts";
+import { errorsOf, Watch } from "./watch.ts";
 
-const NEVER_FAILED = "This command was never seen failing";
+/** A verdict is to take at most four plain runs and two seconds. The rest of that is for the call itself. */
+const BUDGET = { runs: 3.7, ms: 1_500 };
 
-const NO_SUCH_COMMAND =
-  /Missing script|No rule to make target|Command "[^"]+" not found|no test files|No tests found|no tests ran/i;
+const REPRODUCED = "The failure had not been watched, so it was reproduced in a scratch copy of the last commit.";
+const LATER = "Only those that are needed will be stored. The same call again, or lookup_error, then shows the fix.";
 
 export interface Claim {
   root: Root;
@@ -24,101 +42,135 @@ export interface Claim {
   /** The error that is said to be fixed. Without one, it is the command's last. */
   error: ErrorKey | undefined;
   expectNoErrors?: boolean | undefined;
-  report(line: string): void;
+  logId?: string | undefined;
+  /** False when the caller may not write to memory. */
+  mayStore?: boolean | undefined;
 }
+
+type Ruling = Judgement & Partial<Pick<Verification, "proofs" | "notes" | "isCutting">>;
 
 /** Runs a command again, and says what its result proves. */
-export async function verify(claim: Claim, patience: Patience): Promise<Verification> {
-  const { root, error } = claim;
-  const watch = new Watch(root, claim.command);
-  const [{ failures, proved }, tree, command] = await Promise.all([
-    watch.read(),
-    takeSnapshot(root),
-    asDebugged(root, claim.command),
-  ]);
-  const isAboutIt = (failure: { text: string }): boolean => !error || findError(errorsOf(failure), error) !== undefined;
-  const watched = failures.find(isAboutIt);
-
+export async function verify(claim: Claim, background: Background, patience: Patience): Promise<Verification> {
+  const { root } = claim;
+  const [calledAt, watch] = [Date.now(), new Watch(root, claim.command)];
+  const [tree, command] = await Promise.all([takeSnapshot(root), asDebugged(root, claim.command)]);
   const execution = await execute(command, patience);
-  const failed = verdictOnFailure(execution, error ?? (watched && keyOf(errorsOf(watched)[0])), claim.expectNoErrors);
-  if (failed) {
-    if (execution.wasStopped) return failed;
-    const noted = await toResult(() => watch.noteFailure(execution.output.whole, execution.startedAt));
-    return noted.ok ? failed : { ...failed, notes: [`This failure could not be noted. ${noted.error.message}`] };
-  }
+  const durationMs = Date.now() - execution.startedAt;
+  const failed = await judgeFailure(claim, watch, execution);
+  if (failed) return { ...failed, notes: [...failed.notes, ...(await takeNotices(root))] };
 
-  const outcome = outcomeOf(execution, true);
   const outputs = writtenSince(await takeSnapshot(root), execution.startedAt);
-  const [earlier] = proved?.tree === idOf(tree, outputs) ? proved.proofs : [];
-  if (!watched && proved && earlier && isAboutIt(earlier)) {
-    return {
-      ...outcome,
-      verdict: "verified",
-      reason: "This very tree was proved to fix it, and it still passes.",
-      proofs: proved.proofs,
-    };
-  }
+  const pass = { command: watch.typed, tree, outputs, durationMs, isClaimed: true, logId: claim.logId };
+  const signal = AbortSignal.any([patience.signal, background.signal]);
+  const setting = { root, runner: new TreeRunner(root), command, patience: { ...patience, signal } };
+  const run = { command: claim.command, output: execution.output.whole, isCertain: true };
+  const until = calledAt + BUDGET.runs * durationMs + BUDGET.ms;
 
-  const failure = watched ?? (await reproduce({ ...claim, command }, watch, tree, outputs, patience));
-  if (typeof failure === "string") return { ...outcome, verdict: "unproven", reason: failure };
-  const pass = { root, command: watch.command, tree, outputs, isClaimed: true };
-  const {
-    ruling,
-    proved: { proofs },
-  } = await settle(
-    watch,
-    [failure, ...failures.filter((other) => other !== failure)].slice(0, MAX_PROOFS),
-    pass,
-    error && findError(errorsOf(failure), error)?.signature,
-  );
-  const notes = [
-    !watched && "The failure had not been watched, so it was reproduced in a scratch copy of the last commit.",
-    ruling?.unlearned && `Nothing was stored. ${ruling.unlearned}`,
-  ].filter((note) => typeof note === "string");
-  return { ...outcome, verdict: ruling?.verdict ?? "unproven", reason: ruling?.reason ?? "", proofs, notes };
+  const notices = await takeNotices(root);
+  const ruling = await new PassJudge(claim, setting, background, { pass, run, until }).judge();
+  return { ...outcomeOf(execution, true), ...ruling, notes: [...(ruling.notes ?? []), ...notices] };
 }
 
-/** The failure as the last commit has it, or why there is none to be had. */
-async function reproduce(
-  { root, command, error: claimed, report }: Claim,
-  watch: Watch,
-  tree: Snapshot,
-  outputs: string[],
-  patience: Patience,
-): Promise<WatchedFailure | string> {
-  const never = claimed ? `${NEVER_FAILED} with this error` : NEVER_FAILED;
-  const { commit } = tree;
-  // A new test, or a new script that the command runs, is how the failure is shown, and no part of its fix.
-  const isCheck = (path: string): boolean =>
-    isTestFile(path) || command.argv.some((word) => word.includes(baseName(path)));
-  const checks = tree.files.filter(([path, entry]) => entry?.isUntracked && isCheck(path));
-  const changed = tree.files.filter((file) => !checks.includes(file)).map(([path]) => path);
-  if (!commit) return `${never}, and there is no commit to reproduce that from.`;
-  if (changed.every((path) => outputs.includes(path)))
-    return `${never}, and nothing that it checks differs from the last commit.`;
+async function judgeFailure(claim: Claim, watch: Watch, execution: Execution): Promise<Verification | undefined> {
+  const { root, error: named, expectNoErrors } = claim;
+  const [watched] = watch.read().flatMap((it) => (named ? findNamedError(it, named) : errorsOf(it)[0]) ?? []);
+  const failed = verdictOnFailure(execution, watched ? keyOf(watched) : named, expectNoErrors);
+  if (!failed || execution.wasStopped) return failed;
+  await forgetPass(root, watch.typed);
+  const noted = await toResult(() => watch.noteFailure(execution.output.whole, execution.startedAt));
+  return noted.ok ? failed : { ...failed, notes: [`This failure could not be noted. ${noted.error.message}`] };
+}
 
-  try {
-    report("running it in a scratch copy of the last commit");
-    const before = await runInCopy(root, command, patience, {
-      apply: (copy) => copy.restore(commit, changed),
-      watched: changed,
-    });
-    if (before.exitCode === 0) return `${never}, and it passes at the last commit too.`;
-    if (before.wasStopped) return `${never}, and at the last commit it did not end in time.`;
-    const failure = {
-      ...(await watch.failureOf(recognise(before.output.whole), 0, { commit, files: checks })),
-      outputs: before.written,
-    };
-    if (claimed && findError(errorsOf(failure), claimed)) return failure;
-    if (NO_SUCH_COMMAND.test(failure.text)) return `${never}, and the last commit does not have it.`;
+/** Gives the verdict on one pass, and leaves what need not be waited for to the background. */
+class PassJudge {
+  readonly #claim: Claim;
+  readonly #setting: Setting;
+  readonly #background: Background;
+  readonly #pass: Pass;
+  readonly #run: PassingRun;
+  readonly #until: number;
+  #isHandedOver = false;
 
-    // With no error to recognise it by, the failure may be the copy's own.
-    const control = await runInCopy(root, command, patience);
-    if (control.exitCode !== 0)
-      throw cannotRunFromCopy("what passes here fails there. It may need ignored build output, or its .git folder.");
-    return claimed ? `${never}, and at the last commit it fails with another.` : failure;
-  } catch (error) {
-    if (!(error instanceof Failure)) throw error;
-    return `${never}. ${error.message}`;
+  constructor(
+    claim: Claim,
+    setting: Setting,
+    background: Background,
+    { pass, run, until }: { pass: Pass; run: PassingRun; until: number },
+  ) {
+    this.#claim = claim;
+    this.#setting = setting;
+    this.#background = background;
+    this.#pass = pass;
+    this.#run = run;
+    this.#until = until;
   }
+
+  async judge(): Promise<Ruling> {
+    try {
+      return await this.#findAndJudge();
+    } finally {
+      // The answer does not wait for the copy to be deleted.
+      if (!this.#isHandedOver) void this.#setting.runner.close().catch(() => {});
+    }
+  }
+
+  async #findAndJudge(): Promise<Ruling> {
+    const { root, error, command } = this.#claim;
+    const open = await findCases(root, this.#run);
+    const watched = putFirst(open, error);
+    if (watched) return this.#judgeCases(watched);
+
+    const last = recallPass(root, this.#pass);
+    const settled = last && putFirst(last.cases, error);
+    if (settled && last.isVerified && settled[0].failure === last.cases[0]?.failure) {
+      const reason = "This very tree was proved to fix it, and it still passes.";
+      return { verdict: "verified", reason, ...describeFinding(last.finding, "of the change") };
+    }
+    if (settled) return this.#judgeCases(settled);
+
+    const reproduced = await reproduce(this.#setting, new Watch(root, command), this.#pass, error);
+    if (typeof reproduced === "string") return { verdict: "unproven", reason: reproduced };
+    const ruling = await this.#judgeCases([reproduced, ...open]);
+    return { ...ruling, notes: [REPRODUCED, ...(ruling.notes ?? [])] };
+  }
+
+  async #judgeCases(cases: [Case, ...Case[]]): Promise<Ruling> {
+    const [{ root, mayStore = true }, pass] = [this.#claim, this.#pass];
+    const change = await findChange(root, cases[0], pass);
+    const ruling = "verdict" in change ? change : await prove(this.#setting, change, pass, this.#until);
+    const { verdict, reason } = ruling;
+    if (ruling.verdict === "unproven" || "verdict" in change) {
+      if (!("staysOpen" in ruling)) await closeCases(root, this.#run, cases);
+      await forgetPass(root, pass.command);
+      return { verdict, reason };
+    }
+    if (!mayStore) return { verdict, reason };
+
+    await rememberPass(root, pass, cases);
+    const finding = this.#finish({ command: pass.command, pass, cases }, ruling);
+    await closeCases(root, this.#run, cases);
+    return { verdict, reason, ...describeFinding(await finding, `in ${listPaths(change.hunks)}`) };
+  }
+
+  /** The first case's finding, unless it is still being cut when the time is up. */
+  async #finish(work: Work, verified: Verified): Promise<Finding | undefined> {
+    let isWaiting = true;
+    const first = new Promise<Finding | undefined>((resolve) => {
+      const onFirst = (finding: Finding): boolean => {
+        resolve(finding);
+        return isWaiting;
+      };
+      this.#isHandedOver = true;
+      void this.#background.finish(work, { setting: this.#setting, verified, onFirst }).then(() => resolve(undefined));
+    });
+    const finding = await (verified.needsCutting ? withinDeadline(first, this.#until - Date.now()) : first);
+    isWaiting = false;
+    return finding;
+  }
+}
+
+function describeFinding(finding: Finding | undefined, where: string): Omit<Ruling, keyof Judgement> {
+  if (!finding) return { isCutting: true, notes: [`The hunks ${where} are being tried in the background. ${LATER}`] };
+  const { proofs, unlearned } = finding;
+  return { proofs: proofs.map(toSent), notes: proofs.length === 0 ? [`Nothing was stored. ${unlearned}`] : [] };
 }

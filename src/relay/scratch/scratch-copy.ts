@@ -1,10 +1,9 @@
 import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
-import { lstat, realpath, symlink } from "node:fs/promises";
+import { realpath, symlink } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { codeOf, Failure } from "../../core/failure.ts";
-import { git, gitBlob } from "../git/run.ts";
 import { type Root, within } from "../root.ts";
 import type { Command } from "../run/command.ts";
 import { type ScratchFolder, scratchFolder } from "../run/scratch-folder.ts";
@@ -25,7 +24,6 @@ export class ScratchCopy {
   readonly #folder: ScratchFolder;
   readonly #surroundings: Surroundings;
   readonly #sources: Sources;
-  readonly #root: Root;
 
   /** The working tree as it is now. A failure's message completes "It cannot be copied: …". */
   static async of(root: Root): Promise<ScratchCopy> {
@@ -56,7 +54,6 @@ export class ScratchCopy {
 
   private constructor(root: Root, folder: ScratchFolder, surroundings: Surroundings, sources: Sources) {
     this.path = surroundings.relocation.movePath(root.path);
-    this.#root = root;
     this.#folder = folder;
     this.#surroundings = surroundings;
     this.#sources = sources;
@@ -87,21 +84,6 @@ export class ScratchCopy {
   /** Undoes what runs did to the files that git does not ignore. What `write` and `delete` did stays. */
   clean(): Promise<void> {
     return this.#sources.clean().catch(explain);
-  }
-
-  /** Puts these files back as a commit has them. */
-  async restore(commit: string, paths: string[]): Promise<void> {
-    for (const path of paths) {
-      const { stdout } = await git(this.#root.path, ["--literal-pathspecs", "ls-tree", "-z", commit, "--", path]);
-      const [mode = "", , id = ""] = stdout.split(/\s+/);
-      if (mode.startsWith("100"))
-        await this.write(path, await gitBlob(this.#root.path, id), Number.parseInt(mode.slice(3), 8));
-      else if (!mode) await this.delete(path);
-    }
-  }
-
-  stampsOf(paths: string[]): Promise<(number | undefined)[]> {
-    return Promise.all(paths.map(async (path) => (await lstat(join(this.path, path)).catch(() => undefined))?.mtimeMs));
   }
 
   async remove(): Promise<void> {

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Failure, messageOf } from "../../../core/failure.ts";
+import type { ErrorKey } from "../../../core/memory/error-key.ts";
 import type { RunReport } from "../../../core/protocol/debugging.ts";
 import { noteIfFailed } from "../../proof/watch.ts";
 import type { Root } from "../../root.ts";
@@ -27,6 +28,8 @@ export interface Plan {
   trigger: Trigger | undefined;
   timeoutMs: number;
   sources: SourceLines;
+  /** The error that `debug_error` was given with this command. */
+  pasted?: ErrorKey | undefined;
 }
 
 /** One command, run to its end under a debugger that never leaves it paused. */
@@ -70,7 +73,7 @@ export class ProbeRun {
     for (const caveat of debuggee.caveats()) this.#findings.notes.add(caveat);
     const [report] = await Promise.all([
       reportOf({ ...this.#plan, outcome, findings: this.#findings, output: debuggee.output }),
-      noteIfFailed(this.#plan.root, this.#plan.command, outcome, debuggee.output.whole, startedAt),
+      noteIfFailed(this.#plan.root, this.#plan.command, outcome, debuggee.output.whole, startedAt, this.#plan.pasted),
     ]);
     return report;
   }

@@ -1,10 +1,12 @@
 import { unlessDefect } from "../../core/failure.ts";
-import { type CommandLine, parseCommandLine } from "../../relay/grants/command-line.ts";
+import { type CommandLine, parseCommandLine } from "./command-line.ts";
 
 /** One of the commands that a shell line is made of. */
 export interface Step {
   /** The operator before it, such as `&&` or `|`. Empty for the first. */
   joint: string;
+  /** All of the line that comes before that operator. */
+  before: string;
   argv: string[];
   /** Without its folder or `.exe`, in lower case. */
   program: string;
@@ -19,18 +21,35 @@ const PIECE = /'[^']*'|"(?:[^"\\]|\\.)*"|\\.|[<>]&|&>|(?<joint>&&|\|[|&]?|[;&\n]
 export function stepsOf(line: string): Step[] {
   const text = line.replace(HERE_DOCUMENT, "$1").trim();
   const steps: Step[] = [];
-  let [start, joint] = [0, ""];
+  let [start, joint, before] = [0, "", ""];
   const endStep = (end: number): void => {
     const argv = parsed(text.slice(start, end).replace(OPENING, ""))?.argv ?? [];
-    steps.push({ joint, argv, program: (argv[0] ?? "").replace(/^.*[/\\]|\.(?:exe|cmd)$/gi, "").toLowerCase() });
+    steps.push({
+      joint,
+      before,
+      argv,
+      program: (argv[0] ?? "").replace(/^.*[/\\]|\.(?:exe|cmd)$/gi, "").toLowerCase(),
+    });
   };
   for (const piece of text.matchAll(PIECE)) {
     if (!piece.groups?.joint) continue;
     endStep(piece.index);
-    [start, joint] = [piece.index + piece[0].length, piece.groups.joint];
+    [start, joint, before] = [piece.index + piece[0].length, piece.groups.joint, text.slice(0, piece.index)];
   }
   endStep(text.length);
   return steps;
+}
+
+export function isPiped({ joint }: Step): boolean {
+  return joint === "|" || joint === "|&";
+}
+
+/** The line without the programs at its end that only filter its output, such as `| tail -20`. */
+export function withoutFilters(line: string, filter: RegExp): string {
+  const steps = stepsOf(line);
+  const first = steps[steps.findLastIndex((step) => !isPiped(step) || !filter.test(step.program)) + 1];
+  // `before` has lost any here-document.
+  return first && line.trim().startsWith(first.before) ? first.before.trimEnd() : line;
 }
 
 /** Undefined for a line with no program or an open quote. */

@@ -1,0 +1,145 @@
+import { diffArrays } from "diff";
+import { distance } from "fastest-levenshtein";
+
+/** Past this many differing lines, a file counts as rewritten. */
+const MAX_EDIT_LENGTH = 2_000;
+const MAX_SPLIT = { lines: 20, chars: 400 };
+/** How alike two lines are, when one is the other edited in place, or moved. */
+const [EDITED, MOVED] = [0.5, 0.7];
+const COMMENT = /^\s*(?:\/\/|#(?:\s|$)|\/\*|\*(?:[\s/]|$)|$)/;
+const DEBUG_PRINT = /^\s*(?:(?:console\.(?:log|debug|dir)|print|dbg!|fmt\.Print\w*)\(.*\)|debugger);?\s*$/;
+
+/** One edit, with no context. Lines keep their line ends. */
+export interface LineHunk {
+  /** The index of the first removed line, or of the line that the added ones go before. */
+  at: number;
+  removed: string[];
+  added: string[];
+}
+
+/** The edits from one text to another. Those in one inner list are on neighbouring lines. */
+export function splitIntoHunks(before: string, after: string): LineHunk[][] {
+  const [was, is] = [splitLines(before), splitLines(after)];
+  const parts = diffArrays(was, is, { maxEditLength: MAX_EDIT_LENGTH });
+  if (!parts) return [[{ at: 0, removed: was, added: is }]];
+
+  const blocks: LineHunk[] = [];
+  let [at, block]: [number, LineHunk | undefined] = [0, undefined];
+  for (const { added, removed, value } of parts) {
+    if (!added && !removed) block = undefined;
+    else {
+      if (!block) {
+        block = { at, removed: [], added: [] };
+        blocks.push(block);
+      }
+      block[added ? "added" : "removed"] = value;
+    }
+    if (!added) at += value.length;
+  }
+  return blocks.map((each) => attachComments(pairLines(each).flatMap(separatePrints)));
+}
+
+/** `hunks` are any of those of `splitIntoHunks`, in their order. */
+export function applyHunks(before: string, hunks: LineHunk[]): string {
+  const lines = splitLines(before);
+  let [text, next] = ["", 0];
+  for (const { at, removed, added } of hunks) {
+    text += lines.slice(next, at).join("") + added.join("");
+    next = at + removed.length;
+  }
+  return text + lines.slice(next).join("");
+}
+
+/** A change from `before` to `after`, made to `other` instead. Undefined when `other` differs in the lines that it edits. */
+export function rebase(before: string, after: string, other: string): string | undefined {
+  const [own, theirs] = [splitIntoHunks(before, after).flat(), splitIntoHunks(before, other).flat()];
+  const end = ({ at, removed }: LineHunk): number => at + removed.length;
+  // New lines belong to the code on either side of them.
+  const meets = (a: LineHunk, b: LineHunk): boolean =>
+    a.removed.length === 0 ? a.at >= b.at && a.at <= end(b) : a.at < end(b) && b.at < end(a);
+  if (own.some((a) => theirs.some((b) => meets(a, b)))) return undefined;
+  return applyHunks(
+    before,
+    [...theirs, ...own].sort((a, b) => a.at - b.at || a.removed.length - b.removed.length),
+  );
+}
+
+/** Each hunk alone, but the two halves of a move together: only deleting a line that crashes would pass, and be no fix. */
+export function joinMoves<Hunk extends LineHunk>(hunks: Hunk[]): Hunk[][] {
+  const telling = (lines: string[]): string[] =>
+    lines.filter((line) => /\w{3}/.test(line) && !COMMENT.test(line)).slice(0, MAX_SPLIT.lines);
+  const groups = new Map(hunks.map((hunk) => [hunk, [hunk]]));
+  for (const deletion of hunks.filter(({ added }) => telling(added).length === 0)) {
+    const gone = telling(deletion.removed);
+    const isMove = ({ removed, added }: LineHunk): boolean =>
+      added.length > removed.length && telling(added).some((line) => gone.some((it) => likeness(it, line) >= MOVED));
+    const target = hunks.find(isMove);
+    if (target && groups.delete(deletion)) groups.get(target)?.push(deletion);
+  }
+  return [...groups.values()];
+}
+
+function splitLines(text: string): string[] {
+  return text.match(/[^\n]*\n|[^\n]+/g) ?? [];
+}
+
+/** Where each line was edited in place, each is a hunk, and so is each run that was added or removed around them. */
+function pairLines(block: LineHunk): LineHunk[] {
+  const { at, removed, added } = block;
+  const lines = [...removed, ...added];
+  if (lines.length > MAX_SPLIT.lines || lines.some((line) => !line.endsWith("\n"))) return [block];
+
+  const [shorter, longer] = removed.length > added.length ? [added, removed] : [removed, added];
+  const hunks: LineHunk[] = [];
+  let [from, to, next] = [0, 0, 0];
+  const take = (nextFrom: number, nextTo: number): void => {
+    if (nextFrom > from || nextTo > to)
+      hunks.push({ at: at + from, removed: removed.slice(from, nextFrom), added: added.slice(to, nextTo) });
+    [from, to] = [nextFrom, nextTo];
+  };
+  for (const [index, line] of shorter.entries()) {
+    const scores = longer.slice(next, longer.length - shorter.length + index + 1).map((it) => likeness(line, it));
+    const best = Math.max(...scores);
+    // A line that was only indented belongs with the block that was put around it.
+    if (best < EDITED || best === 1) return [block];
+    next += scores.indexOf(best) + 1;
+    const [nextFrom, nextTo] = shorter === removed ? [index + 1, next] : [next, index + 1];
+    take(nextFrom - 1, nextTo - 1);
+    take(nextFrom, nextTo);
+  }
+  take(removed.length, added.length);
+  return hunks;
+}
+
+function likeness(a: string, b: string): number {
+  const [first, second] = [a.trim(), b.trim()];
+  const longest = Math.max(first.length, second.length, 1);
+  return longest > MAX_SPLIT.chars ? 0 : 1 - distance(first, second) / longest;
+}
+
+/** A print that was added to find the bug often stands right beside the fix. */
+function separatePrints(hunk: LineHunk): LineHunk[] {
+  const { at, removed, added } = hunk;
+  const isPrint = (line: string): boolean => line.length <= MAX_SPLIT.chars && DEBUG_PRINT.test(line);
+  if (!added.some(isPrint) || added.every(isPrint)) return [hunk];
+  const [first, last] = [added.findIndex((line) => !isPrint(line)), added.findLastIndex((line) => !isPrint(line))];
+  return [
+    { at, removed: [], added: added.slice(0, first) },
+    { at, removed, added: added.slice(first, last + 1) },
+    { at: at + removed.length, removed: [], added: added.slice(last + 1) },
+  ].filter((each) => each.added.length > 0);
+}
+
+/** A comment stays with the code below it, or at the end of a block with the code above. */
+function attachComments(hunks: LineHunk[]): LineHunk[] {
+  const isComment = ({ removed, added }: LineHunk): boolean => [...removed, ...added].every((it) => COMMENT.test(it));
+  const joined: LineHunk[] = [];
+  for (const [index, hunk] of hunks.entries()) {
+    const last = joined.at(-1);
+    if (last && (isComment(last) || hunks.slice(index).every(isComment))) {
+      const [removed, added] = [last.removed.concat(hunk.removed), last.added.concat(hunk.added)];
+      joined[joined.length - 1] = { at: last.at, removed, added };
+    } else joined.push(hunk);
+  }
+  return joined;
+}

@@ -1,0 +1,153 @@
+import type { Account } from "../../client/account.ts";
+import { whileLocked } from "../../client/private-file.ts";
+import { Failure, messageOf, unlessDefect } from "../../core/failure.ts";
+import type { Grants } from "../grants/grants.ts";
+import type { Root } from "../root.ts";
+import { DEFAULT_TIMEOUT_MS } from "../run/jobs.ts";
+import { type Finding, rememberPass } from "./cases.ts";
+import { asDebugged } from "./execute.ts";
+import type { Setting } from "./experiment.ts";
+import { describeUnlearned, findChange, judgeByConnection, toFinding } from "./judge.ts";
+import { hasBacklog, nameForNow } from "./notes.ts";
+import { prove, type Verified } from "./prove.ts";
+import { leaveNotice, ProofQueue } from "./queue.ts";
+import { TreeRunner } from "./tree-runner.ts";
+import { listWaitingWork, openWorkFolder, type Work } from "./waiting-work.ts";
+
+const RETRY_MS = 5_000;
+
+/** Work whose first case already has its verdict, from a caller who may still be waiting for the fix. */
+export interface Begun {
+  setting: Setting;
+  verified: Verified;
+  /** Takes the first case's finding. Says whether the caller's answer will carry it. */
+  onFirst(finding: Finding): boolean;
+}
+
+/** A checkout's experiments that nobody waits for, and the sending of what they prove. */
+export class Background {
+  /** Whom to send proofs as. Without one they stay in the queue. */
+  account: Account | undefined;
+  readonly #root: Root;
+  readonly #grants: Grants;
+  readonly #say: (line: string) => void;
+  readonly #queue: ProofQueue;
+  readonly #stopping = new AbortController();
+  readonly #running = new Set<Promise<void>>();
+  #caughtUpAt = 0;
+
+  constructor(root: Root, grants: Grants, say: (line: string) => void) {
+    this.#root = root;
+    this.#grants = grants;
+    this.#say = say;
+    this.#queue = new ProofQueue(root);
+  }
+
+  get signal(): AbortSignal {
+    return this.#stopping.signal;
+  }
+
+  /** Takes over `begun`'s runner, and closes it. */
+  finish(work: Work, begun: Begun): Promise<void> {
+    const [folder, name] = [openWorkFolder(), nameForNow(this.#root)];
+    let isStarted = false;
+    const run = async (): Promise<void> => {
+      isStarted = true;
+      await folder.write(name, work).catch(unlessDefect);
+      await this.#run(name, work, begun);
+    };
+    // On a full disk the work is still done, though it would not outlast a stop.
+    const locked = whileLocked(folder.pathTo(name), run).catch((error: unknown) =>
+      isStarted ? Promise.reject(error) : run(),
+    );
+    return this.#track(locked.finally(() => begun.setting.runner.close()));
+  }
+
+  /** Sends what is queued, and does the work that other processes have left. */
+  catchUp(): Promise<void> {
+    this.#caughtUpAt = Date.now();
+    return this.#track(this.#send().then(() => this.#runWaiting()));
+  }
+
+  /** Cheap enough for every contact with the gateway. */
+  catchUpIfDue(): void {
+    if (Date.now() - this.#caughtUpAt > RETRY_MS && hasBacklog(this.#root)) void this.catchUp();
+  }
+
+  async close(): Promise<void> {
+    this.#stopping.abort();
+    await Promise.all(this.#running);
+  }
+
+  async #runWaiting(): Promise<void> {
+    const folder = openWorkFolder();
+    for (const name of listWaitingWork(this.#root)) {
+      await whileLocked(folder.pathTo(name), async () => {
+        const work = folder.read(name);
+        await (work ? this.#run(name, work) : folder.remove(name));
+      });
+    }
+  }
+
+  async #run(name: string, work: Work, begun?: Begun): Promise<void> {
+    const setting = begun?.setting ?? (await this.#prepare(work));
+    try {
+      for (const index of work.cases.keys()) {
+        const finding = await (begun && index === 0 ? begun.verified.finish() : this.#judge(work, index, setting));
+        const isAnswered = index === 0 && begun !== undefined && begun.onFirst(finding);
+        const warning = await this.#queue.add(finding.proofs, this.account, isAnswered);
+        if (warning) await this.#tell([warning]);
+        if (index === 0 && work.pass.isClaimed) await rememberPass(this.#root, work.pass, work.cases, finding);
+        if (index === 0 && !isAnswered && finding.proofs.length === 0)
+          await this.#tell([describeUnlearned(work.pass, finding)]);
+        await this.#send();
+      }
+    } finally {
+      // Work that failed would fail again, unless it was stopped.
+      if (!setting?.patience.signal.aborted) await openWorkFolder().remove(name);
+      await setting?.runner.close();
+    }
+  }
+
+  /** Undefined when the command may no longer be run. */
+  async #prepare({ command: typed, pass }: Work): Promise<Setting | undefined> {
+    const root = this.#root;
+    const command = await this.#grants.findGranted(typed);
+    if (!command) return undefined;
+    this.#say(`running ${typed} in a scratch copy, to find which part of a change fixed it`);
+    const patience = { timeoutMs: Math.max(DEFAULT_TIMEOUT_MS, 3 * pass.durationMs), signal: this.signal };
+    return { root, runner: new TreeRunner(root), command: await asDebugged(root, command), patience };
+  }
+
+  async #judge(work: Work, index: number, setting: Setting | undefined): Promise<Finding> {
+    // Nobody has claimed anything about the cases after the first.
+    const pass = index === 0 ? work.pass : { ...work.pass, isClaimed: false, logId: undefined };
+    const ended = work.cases[index];
+    const change = ended && (await findChange(this.#root, ended, pass));
+    if (!change || "verdict" in change) return { proofs: [], unlearned: change?.reason };
+    if (!setting || change.unlearned) return toFinding(await judgeByConnection(this.#root, change, pass));
+    const ruling = await prove(setting, change, pass, 0);
+    return ruling.verdict === "verified" ? ruling.finish() : toFinding(ruling);
+  }
+
+  async #send(): Promise<void> {
+    if (this.account) await this.#queue.drain(this.account, (lines) => this.#tell(lines)).catch(unlessDefect);
+  }
+
+  #tell(lines: string[]): Promise<void> {
+    for (const line of lines) this.#say(line.trim());
+    return leaveNotice(this.#root, lines);
+  }
+
+  /** Never rejects, since nobody may be waiting. */
+  #track(work: Promise<void>): Promise<void> {
+    const tracked = work
+      .catch((error: unknown) => {
+        const isStopped = error instanceof Failure && error.code === "unavailable";
+        return isStopped ? undefined : this.#tell([`A fix could not be learned. ${messageOf(error)}`]);
+      })
+      .finally(() => this.#running.delete(tracked));
+    this.#running.add(tracked);
+    return tracked;
+  }
+}

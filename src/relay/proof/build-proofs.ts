@@ -1,0 +1,110 @@
+import { quote } from "../../core/debug/quote.ts";
+import type { RecognisedError } from "../../core/errors/recognition.ts";
+import { changedLines, unifiedDiff } from "../../core/fixes/diff.ts";
+import { rebase } from "../../core/fixes/hunks.ts";
+import { mentionsMarker } from "../../core/instruments/seal.ts";
+import { MAX_DIFF_CHARS, type Proof } from "../../core/protocol/proof.ts";
+import { redactCode } from "../../core/redaction/redact.ts";
+import { printableAsSaved } from "../../core/text/printable.ts";
+import type { Root } from "../root.ts";
+import type { Finding, Pass } from "./cases.ts";
+import type { ChangedFile } from "./compare.ts";
+import { applyOnly, asText, type Hunk } from "./hunks.ts";
+import type { Change } from "./judge.ts";
+import { hashOf } from "./snapshot.ts";
+
+/** With no experiment and nobody's word, a change past either of these is other work that happens to hold a fix. */
+const LARGE = { files: 10, lines: 200 };
+const LOCKFILE = /(?:[-.]lock(?:\.json|\.yaml|b)?|go\.sum)$/;
+
+export interface Fixed {
+  error: RecognisedError;
+  hunks: Hunk[];
+}
+
+/** One proof for each different diff. */
+export function buildProofs(
+  root: Root,
+  { failure, errors, hunks: all }: Change,
+  pass: Pass,
+  fixed: Fixed[],
+  { controlled }: { controlled: boolean },
+): Finding {
+  const keyOf = ({ hunks }: Fixed): string => hunks.map((hunk) => all.indexOf(hunk)).join();
+  const finding: Finding = { proofs: [] };
+  for (const [key, { hunks }] of new Map(fixed.map((each) => [keyOf(each), each]))) {
+    const written = writeDiff(applyOnly(hunks).map(onLastCommit), controlled || pass.isClaimed);
+    if (typeof written === "string") {
+      finding.unlearned ??= written;
+      continue;
+    }
+    const fixes = fixed.filter((each) => keyOf(each) === key).map(({ error }) => error.signature);
+    finding.proofs.push({
+      ...written,
+      // The same again if the work is repeated, so that it counts once and stays retracted.
+      id: hashOf(JSON.stringify([root.id, failure.at, fixes, written.diff, controlled])),
+      text: failure.text,
+      signature: fixes[0],
+      fixes,
+      files: failure.files,
+      command: quote(pass.command, 500),
+      commit: pass.tree.commit,
+      controlled,
+      failedAt: failure.at,
+      logId: fixes[0] === errors[0].signature ? pass.logId : undefined,
+    });
+  }
+  return finding;
+}
+
+/** Edits that were there before the failure would show as context, and keep the diff from applying in other checkouts. */
+function onLastCommit(file: ChangedFile): ChangedFile {
+  const { before, after, committed } = file;
+  if (!before || !after || committed === undefined) return file;
+  const content = rebase(before.content, after.content, committed);
+  return content === undefined
+    ? file
+    : { ...file, before: { ...before, content: committed }, after: { ...after, content } };
+}
+
+/** A diff of whole files, or why there is none. A lockfile may be left out, and is then named. */
+function writeDiff(files: ChangedFile[], mayBeLarge: boolean): Pick<Proof, "diff" | "omitted"> | string {
+  const diffs = files.map((file) => ({ path: file.path, text: diffFile(file), isLock: LOCKFILE.test(file.path) }));
+  const own = diffs.filter(({ isLock }) => !isLock);
+  let room = MAX_DIFF_CHARS;
+  const kept = [...own, ...diffs.filter(({ isLock }) => isLock)].filter(({ text }) => {
+    const fits = text !== "" && text.length <= room;
+    if (fits) room -= text.length;
+    return fits;
+  });
+  const isLarge =
+    own.length > LARGE.files ||
+    own.some((file) => !kept.includes(file)) ||
+    own.flatMap(({ text }) => changedLines(text)).length > LARGE.lines;
+  if (kept.length === 0) return "The change is too long to store, or redaction hides all of it.";
+  if (isLarge && !mayBeLarge) return "The change is too large to be one fix.";
+
+  // git reads a header with no hunk as part of whatever follows, unless that has a header too.
+  const texts = kept.map(({ text }) => text);
+  const diff = texts.sort((a, b) => Number(b.includes("\n@@ ")) - Number(a.includes("\n@@ "))).join("");
+  if (mentionsMarker(diff)) return "The change holds a debug marker that was edited by hand. debug_cleanup lists them.";
+  const omitted = diffs.filter((file) => !kept.includes(file)).map(({ path }) => quote(path, 300));
+  return { diff, omitted: omitted.slice(0, 10) };
+}
+
+/** Redacted. Empty when it is too long to work out, or when redaction hides all of it. */
+function diffFile(file: ChangedFile): string {
+  const { path, ...texts } = asText(file);
+  const [before, after] = [texts.before, texts.after].map((text) => text && shareable(text));
+  const [oldMode, newMode] = [file.before, file.after].map((it) => it && (it.isExecutable ? "100755" : "100644"));
+  const header = `diff --git a/${path} b/${path}\n`;
+  // An empty file, such as an `__init__.py`, has no lines to show.
+  if (before === undefined && after === "") return `${header}new file mode 100644\nindex 0000000..e69de29\n`;
+  const modes = oldMode && newMode && oldMode !== newMode ? `${header}old mode ${oldMode}\nnew mode ${newMode}\n` : "";
+  return modes + (unifiedDiff(path, before, after) ?? "");
+}
+
+/** Each side is redacted whole, since a hunk could start inside a private key. */
+function shareable(text: string): string {
+  return (text.startsWith("\ufeff") ? "\ufeff" : "") + redactCode(printableAsSaved(text));
+}

@@ -1,0 +1,139 @@
+import * as z from "zod";
+import type { RecognisedError } from "../../core/errors/recognition.ts";
+import { unlessDefect } from "../../core/failure.ts";
+import { type ErrorKey, findError, isSameTest, keyOf } from "../../core/memory/error-key.ts";
+import { failingErrors } from "../../core/memory/failures.ts";
+import { describeCommand } from "../grants/grants.ts";
+import type { Root } from "../root.ts";
+import type { Command } from "../run/command.ts";
+import { mayBeTestPass } from "../runners/may-be-pass.ts";
+import { showsPassed } from "../runners/passed.ts";
+import { NoteFolder } from "./note-folder.ts";
+import { folderFor, nameForCommand, WEEK_MS } from "./notes.ts";
+import { SavedProof } from "./queue.ts";
+import { idOf, Snapshot } from "./snapshot.ts";
+import { errorsOf, Watch, WatchedFailure } from "./watch.ts";
+
+const MAX_CASES = 10;
+
+/** An earlier failure, and the signatures of those of its errors that a pass has ended. The first is the one in question. */
+export const Case = z.object({ failure: WatchedFailure, signatures: z.array(z.string()) });
+export type Case = z.infer<typeof Case>;
+
+export const Pass = z.object({
+  /** As it would be typed at the root. */
+  command: z.string(),
+  tree: Snapshot,
+  /** Files that the command itself wrote. */
+  outputs: z.array(z.string()),
+  durationMs: z.number(),
+  /** Somebody has said that the change fixes the first case, as nobody does under `dejabug run`. */
+  isClaimed: z.boolean(),
+  logId: z.string().optional(),
+});
+export type Pass = z.infer<typeof Pass>;
+
+/** A fix to store, or why there is none. */
+const Finding = z.object({ proofs: z.array(SavedProof), unlearned: z.string().optional() });
+export type Finding = z.infer<typeof Finding>;
+
+/** Kept so that `debug_verify` can control what the hook has already learned, and answer a repeated call. */
+const LastPass = z.object({
+  tree: z.string(),
+  cases: z.array(Case),
+  /** `debug_verify` has verified the first case. */
+  isVerified: z.boolean(),
+  /** Absent while the change is being cut down. */
+  finding: Finding.optional(),
+});
+type LastPass = z.infer<typeof LastPass>;
+
+export interface PassingRun {
+  command: Command;
+  output: string;
+  /** Its exit code is known to be 0. After `| tail`, only the output can show a pass. */
+  isCertain: boolean;
+}
+
+/** The open failures that a run ends, newest first: its own command's, and the tests of others that it shows passing. */
+export async function findCases(root: Root, run: PassingRun): Promise<Case[]> {
+  const watch = new Watch(root, run.command);
+  const own = watch.read();
+  const others = mayBeTestPass(run.output) ? watch.readOthers() : [];
+  const cases: Case[] = [];
+  const taken: RecognisedError[] = [];
+  for (const failure of [...own, ...others]) {
+    const open = failingErrors(errorsOf(failure)).filter(({ signature }) => !failure.settled?.includes(signature));
+    const isEnded = run.isCertain && own.includes(failure);
+    const ended = isEnded ? open : await showsPassed(root, { command: failure.command, errors: open }, run);
+    // Of two runs that had one error, the later is nearer to its fix.
+    const fresh = ended.filter((error) => !findError(taken, keyOf(error)));
+    taken.push(...fresh);
+    if (fresh.length > 0) cases.push({ failure, signatures: fresh.map(({ signature }) => signature) });
+  }
+  return cases.slice(0, MAX_CASES);
+}
+
+export function listErrors({ failure, signatures }: Case): [RecognisedError, ...RecognisedError[]] {
+  const errors = errorsOf(failure);
+  const [first = errors[0], ...rest] = signatures.flatMap((it) => errors.filter(({ signature }) => signature === it));
+  return [first, ...rest];
+}
+
+/** The error of a failure that `named` means, which may be a text that `debug_error` was given beside its command. */
+export function findNamedError(failure: WatchedFailure, named: ErrorKey): RecognisedError | undefined {
+  const errors = errorsOf(failure);
+  const wasPasted = failure.pasted?.some((key) => key.signature === named.signature || isSameTest(key, named));
+  return findError(errors, named) ?? (wasPasted ? errors[0] : undefined);
+}
+
+/** The same cases with the named error in question, or undefined when none has it. */
+export function putFirst(cases: Case[], named: ErrorKey | undefined): [Case, ...Case[]] | undefined {
+  for (const each of cases) {
+    const error = named ? findNamedError(each.failure, named) : listErrors(each)[0];
+    if (!error || (error.isFailure && !each.signatures.includes(error.signature))) continue;
+    const first = { ...each, signatures: [...new Set([error.signature, ...each.signatures])] };
+    return [first, ...cases.filter((other) => other !== each)];
+  }
+  return undefined;
+}
+
+/** Takes the cases' errors off every command's list. A verdict stands even where notes cannot be kept. */
+export async function closeCases(root: Root, run: PassingRun, cases: Case[]): Promise<void> {
+  const own = new Watch(root, run.command);
+  if (run.isCertain) await own.write([]);
+  const ended = cases.flatMap(listErrors);
+  const commands = [...own.read(), ...own.readOthers()].map(({ command }) => command);
+  const isTestRun = mayBeTestPass(run.output);
+  for (const command of new Map(commands.map((it) => [describeCommand(root, it), it])).values()) {
+    const watch = new Watch(root, command);
+    const failures = watch.read().flatMap((failure) => {
+      const errors = failingErrors(errorsOf(failure));
+      const isEnded = (error: RecognisedError): boolean =>
+        failure.settled?.includes(error.signature) ||
+        (isTestRun && !!error.testName && !!findError(ended, keyOf(error)));
+      const settled = errors.filter(isEnded).map(({ signature }) => signature);
+      return settled.length < errors.length ? { ...failure, settled } : [];
+    });
+    await watch.write(failures).catch(unlessDefect);
+  }
+}
+
+export async function rememberPass(root: Root, pass: Pass, cases: Case[], finding?: Finding): Promise<void> {
+  const note = { tree: idOf(pass.tree, pass.outputs), cases, isVerified: pass.isClaimed, finding };
+  await openFolder().write(nameForCommand(root, pass.command), note).catch(unlessDefect);
+}
+
+/** What the command's last pass settled, if that was on this very tree. */
+export function recallPass(root: Root, pass: Pass): LastPass | undefined {
+  const last = openFolder().read(nameForCommand(root, pass.command));
+  return last?.tree === idOf(pass.tree, pass.outputs) ? last : undefined;
+}
+
+export function forgetPass(root: Root, command: string): Promise<void> {
+  return openFolder().remove(nameForCommand(root, command));
+}
+
+function openFolder(): NoteFolder<LastPass> {
+  return new NoteFolder(folderFor("passed"), LastPass, WEEK_MS);
+}

@@ -1,0 +1,197 @@
+import type { RecognisedError } from "../../core/errors/recognition.ts";
+import { isWeak } from "../../core/errors/signature/sign.ts";
+import { shrink } from "../../core/fixes/shrink.ts";
+import { findError, keyOf } from "../../core/memory/error-key.ts";
+import { failingErrors } from "../../core/memory/failures.ts";
+import type { Root } from "../root.ts";
+import type { Command } from "../run/command.ts";
+import { narrowCommand } from "../runners/narrow.ts";
+import type { Fixed } from "./build-proofs.ts";
+import type { Pass } from "./cases.ts";
+import type { Patience } from "./execute.ts";
+import { GROUPINGS, type Hunk, isCheck, treeWithOnly } from "./hunks.ts";
+import { type Change, type Doubt, describeUnread, doubtChecks, unproven } from "./judge.ts";
+import { CannotRunFromCopy, type TreeRun, type TreeRunner } from "./tree-runner.ts";
+import { errorsOf } from "./watch.ts";
+
+/** A test that fails half the time gets through this many by chance once in 256. */
+const ENOUGH_RUNS = 8;
+/** Under this, most of a run is the runner's start. */
+const WORTH_NARROWING_MS = 1_000;
+const CUTTING = { runs: 200, ms: 20 * 60_000 };
+/** A part of a change can loop for ever where the whole does not. */
+const HANG = { times: 5, leastMs: 5_000 };
+
+const OUTSIDE =
+  "It also passes without the change, in a scratch copy. So it is flaky, or the cause was outside the tree: an install, a service, a submodule, or an ignored file such as .env or build output.";
+const FLAKY =
+  "With the change it failed that way again, in a scratch copy. So it is flaky, or depends on something outside the tree.";
+
+export interface Setting {
+  root: Root;
+  runner: TreeRunner;
+  /** One that the grants allow. */
+  command: Command;
+  patience: Patience;
+}
+
+/** Finds out whether a change is what fixed a failure, and which of its hunks, by running without them. */
+export class Experiment {
+  /** How many runs have agreed that the change is the fix. */
+  runs = 0;
+  readonly #setting: Setting;
+  readonly #change: Change;
+  readonly #pass: Pass;
+  /** All that the failed run failed with. */
+  readonly #known: RecognisedError[];
+  readonly #results = new Map<string, TreeRun>();
+  /** The granted one, or its narrowed form. */
+  #command: Command;
+  /** What a run "without the change" has: the edits to tests, unless those alter how it fails. */
+  #baseline: Hunk[] = [];
+  /** Those that every such run has failed with, and no run with the change. */
+  #errors: RecognisedError[] = [];
+  #leastRuns = 2;
+  #time = { lastMs: 0, longestMs: 0 };
+
+  constructor(setting: Setting, change: Change, pass: Pass) {
+    this.#setting = setting;
+    this.#change = change;
+    this.#pass = pass;
+    this.#known = failingErrors(errorsOf(change.failure));
+    this.#command = setting.command;
+  }
+
+  /**
+   * Runs without the change and with it, by turns, as long as another run would end before `until`. Gives why the
+   * change is not the fix, or nothing if it is. A later call goes on from there.
+   */
+  async control(until: number): Promise<Doubt | undefined> {
+    const doubt = this.runs === 0 ? await this.#begin() : undefined;
+    if (doubt) return doubt;
+    while (this.runs < this.#leastRuns || (this.runs < ENOUGH_RUNS && Date.now() + this.#time.lastMs < until)) {
+      const isWithout = this.runs % 2 === 0;
+      const run = await this.#run(isWithout ? this.#baseline : this.#change.hunks);
+      this.#errors = this.#errors.filter((error) => (isWithout ? fails(run, error) : this.#isFixed(run, [error])));
+      if (this.#errors[0] !== this.#change.errors[0]) return isWithout ? this.#doubtOutside() : unproven(FLAKY);
+      this.runs++;
+    }
+    return undefined;
+  }
+
+  /** For each error, the hunks that it needs. Undefined when that takes too many runs. */
+  async cut(): Promise<Fixed[] | undefined> {
+    const [errors, { hunks }] = [this.#errors, this.#change];
+    const until = Date.now() + CUTTING.ms;
+    let [runs, isSpent] = [0, false];
+    const keep = (some: Hunk[], ended: RecognisedError[]): Promise<Hunk[]> =>
+      shrink(some, GROUPINGS, async (subset) => {
+        const known = this.#results.get(this.#keyFor(subset));
+        isSpent ||= !known && (++runs > CUTTING.runs || Date.now() > until);
+        return !isSpent && this.#isFixed(known ?? (await this.#run(subset)), ended);
+      });
+
+    let needed = await keep(hunks, errors);
+    const narrowed = this.#command;
+    if (narrowed !== this.#setting.command && needed.length < hunks.length) {
+      // The hunks that were left out may be what kept the other tests passing.
+      this.#command = this.#setting.command;
+      if (!this.#isFixed(await this.#run(needed), errors)) needed = await keep(hunks, errors);
+      else this.#command = narrowed;
+    }
+    if (isSpent) return undefined;
+
+    const fixed: Fixed[] = [];
+    for (const error of errors) {
+      const own = errors.length > 1 ? await keep(needed, [error]) : needed;
+      fixed.push({ error, hunks: isSpent ? needed : own });
+    }
+    return fixed;
+  }
+
+  async #begin(): Promise<Doubt | undefined> {
+    const { root, command } = this.#setting;
+    const isSlow = this.#pass.durationMs > WORTH_NARROWING_MS;
+    const narrowed = isSlow ? await narrowCommand(root, command, this.#change.errors) : undefined;
+    if (narrowed) {
+      this.#command = narrowed;
+      const doubt = await this.#runFirstPair().catch((error: unknown) => {
+        if (error instanceof CannotRunFromCopy) return unproven(error.message);
+        throw error;
+      });
+      if (!doubt && this.#errors.length === this.#change.errors.length) return undefined;
+      // The test may fail only after others, or by chance. More runs tell which.
+      [this.#command, this.#leastRuns, this.runs] = [command, 4, 0];
+    }
+    return this.#runFirstPair();
+  }
+
+  async #runFirstPair(): Promise<Doubt | undefined> {
+    const { hunks, errors } = this.#change;
+    const [error] = errors;
+    this.#baseline = hunks.filter(isCheck);
+    let without = await this.#run(this.#baseline);
+    if (!fails(without, error) && this.#baseline.length > 0) {
+      const stillFails =
+        without.exitCode !== 0 && without.recognition.errors.some((it) => it.testName === error.testName);
+      without = await this.#run([]);
+      if (fails(without, error) && !stillFails) return doubtChecks(this.#baseline);
+      this.#baseline = [];
+    }
+    if (without.exitCode === 0 && !fails(without, error)) return this.#doubtOutside();
+
+    const within = await this.#run(hunks);
+    this.#errors = errors.filter((each) => fails(without, each) && !fails(within, each));
+    if (!this.#isFixed(within, [error])) {
+      if (findError(within.recognition.errors, keyOf(error))) return unproven(FLAKY);
+      throw new CannotRunFromCopy(
+        within.wasStopped
+          ? "it did not end in time there."
+          : `what passes here fails there (${within.recognition.errors[0].headline}).`,
+      );
+    }
+    if (this.#errors[0] !== error) {
+      const instead = without.wasStopped ? "does not end" : `fails with: ${without.recognition.errors[0].headline}`;
+      return unproven(
+        `Without the change that error does not come back, so it is flaky or its cause was outside the tree. Instead the command ${instead}`,
+      );
+    }
+    this.runs = 2;
+    return undefined;
+  }
+
+  /** Whether a run lacks these errors, and has none but the failed run's other ones. */
+  #isFixed(run: TreeRun, ended: RecognisedError[]): boolean {
+    if (run.wasStopped || ended.some((error) => fails(run, error))) return false;
+    const isKnown = (error: RecognisedError): boolean => findError(this.#known, keyOf(error)) !== undefined;
+    return run.exitCode === 0 || failingErrors(run.recognition.errors).every(isKnown);
+  }
+
+  #doubtOutside(): Doubt {
+    return unproven(OUTSIDE + describeUnread(this.#change.unread));
+  }
+
+  async #run(hunks: Hunk[]): Promise<TreeRun> {
+    const { runner, patience } = this.#setting;
+    const expectedMs = Math.max(this.#time.longestMs, this.#pass.durationMs);
+    // The first run in a copy may have to build everything.
+    const hangMs = this.#results.size < 2 ? patience.timeoutMs : Math.max(HANG.times * expectedMs, HANG.leastMs);
+    const tree = treeWithOnly(this.#pass.tree, this.#change.files, hunks);
+    const run = await runner.run(tree, this.#command, { ...patience, timeoutMs: Math.min(hangMs, patience.timeoutMs) });
+    const lastMs = Date.now() - run.startedAt;
+    this.#time = { lastMs, longestMs: Math.max(this.#time.longestMs, run.wasStopped ? 0 : lastMs) };
+    this.#results.set(this.#keyFor(hunks), run);
+    return run;
+  }
+
+  #keyFor(hunks: Hunk[]): string {
+    return `${this.#command === this.#setting.command} ${hunks.map((hunk) => this.#change.hunks.indexOf(hunk))}`;
+  }
+}
+
+/** A weak error says too little to be told from another, so any failure counts as it. */
+function fails({ exitCode, wasStopped, recognition: { errors } }: TreeRun, error: RecognisedError): boolean {
+  if (wasStopped) return false;
+  if (isWeak(error.signature)) return exitCode !== 0;
+  return findError(errors, keyOf(error)) !== undefined && (exitCode !== 0 || errors[0].type !== undefined);
+}

@@ -1,0 +1,126 @@
+import type { RecognisedError } from "../../core/errors/recognition.ts";
+import { changesExpectation } from "../../core/fixes/expectation.ts";
+import { applyHunks, joinMoves, type LineHunk, splitIntoHunks } from "../../core/fixes/hunks.ts";
+import type { Grouping } from "../../core/fixes/shrink.ts";
+import { type FileChange, substanceOf } from "../../core/fixes/substance.ts";
+import { baseName } from "../../core/text/posix-path.ts";
+import type { ChangedFile, Version } from "./compare.ts";
+import { hashOf, type Snapshot, toBytes, toText } from "./snapshot.ts";
+
+/** Telling each hunk's kind reads its whole file, so a file with more than this is one hunk. */
+const MAX_HUNKS_IN_FILE = 100;
+const MAX_SHARED_NAMES = 20;
+const NAME = /[A-Za-z_]\w{2,}/g;
+
+/** `inert` is a comment or a document. `silencing` and `expectation` change the check, and not what it checks. */
+export type HunkKind = "code" | "inert" | "silencing" | "expectation";
+
+/** `order` is its place among its file's hunks, and `block` is shared by those on neighbouring lines. */
+type PlacedHunk = LineHunk & { order: number; block: object };
+
+/** The least part of a change that can be made or left out. */
+export interface Hunk {
+  file: ChangedFile;
+  /** Two places, for lines that moved. `whole` is all of a file's content, as when it is new or deleted. */
+  edit: PlacedHunk[] | "whole" | "mode";
+  kind: HunkKind;
+}
+
+export function findHunks(files: ChangedFile[], error: RecognisedError): Hunk[] {
+  return files.flatMap((file) => {
+    const { before, after } = file;
+    const blocks = before && after && splitIntoHunks(before.content, after.content);
+    const placed = blocks
+      ?.flatMap((block) => block.map((it) => ({ ...it, block })))
+      .map((it, order) => ({ ...it, order }));
+    const edits: Hunk["edit"][] = placed && placed.length <= MAX_HUNKS_IN_FILE ? joinMoves(placed) : ["whole"];
+    if (before && after && before.isExecutable !== after.isExecutable) edits.push("mode");
+    return edits.map((edit) => ({ file, edit, kind: classify(file, edit, error) }));
+  });
+}
+
+export function isCheck({ kind }: Hunk): boolean {
+  return kind === "silencing" || kind === "expectation";
+}
+
+/** The files that these hunks touch, with only these hunks made. */
+export function applyOnly(hunks: Hunk[]): ChangedFile[] {
+  return [...new Set(hunks.map(({ file }) => file))].map((file) => {
+    const edits = hunks.flatMap((hunk) => (hunk.file === file ? [hunk.edit] : []));
+    return { ...file, after: applyEdits(file, edits) };
+  });
+}
+
+/** `tree`, which has all the changes to `files`, as it would be with only these hunks of them. */
+export function treeWithOnly(tree: Snapshot, files: ChangedFile[], hunks: Hunk[]): Snapshot {
+  const applied = new Map(applyOnly(hunks).map((file) => [file.path, file]));
+  const entries = files.map(({ path, before, isConverted }): Snapshot["files"][number] => {
+    const version = applied.has(path) ? applied.get(path)?.after : before;
+    if (!version) return [path, null];
+    const content = isConverted ? version.content.replaceAll("\n", "\r\n") : version.content;
+    return [path, { ...version, content, hash: hashOf(toBytes(content)) }];
+  });
+  return { commit: tree.commit, files: [...new Map([...tree.files, ...entries])] };
+}
+
+export function asText({ path, before, after }: ChangedFile): FileChange {
+  return { path, before: before && toText(before.content), after: after && toText(after.content) };
+}
+
+/** What to try leaving out, coarsest first. */
+export const GROUPINGS: Grouping<Hunk>[] = [
+  (hunks) => [hunks.filter(({ kind }) => kind !== "code")],
+  (hunks) => groupBy(hunks, ({ file }) => [file]),
+  (hunks) => groupByName(hunks),
+  (hunks) => groupBy(hunks, ({ edit }) => (typeof edit === "string" ? [] : edit.slice(0, 1).map(({ block }) => block))),
+];
+
+/** The hunks of a rename, or a new function and its calls, share a name that their files gained or lost. */
+function groupByName(hunks: Hunk[]): Hunk[][] {
+  const files = new Set(hunks.map(({ file }) => file));
+  const changedNames = new Map(
+    [...files].map((file) => {
+      const [was, is] = [new Set(file.before?.content.match(NAME)), new Set(file.after?.content.match(NAME))];
+      return [file, new Set([...was, ...is].filter((name) => was.has(name) !== is.has(name)))];
+    }),
+  );
+  const groups = groupBy(hunks, ({ file, edit }) => {
+    const changed = changedNames.get(file) ?? new Set();
+    if (typeof edit === "string") return edit === "whole" ? changed : [];
+    return new Set(
+      edit
+        .flatMap(({ removed, added }) => [...removed, ...added])
+        .join("")
+        .match(NAME)
+        ?.filter((name) => changed.has(name)),
+    );
+  });
+  const shared = groups.filter((group) => group.length > 1);
+  const distinct = new Map(shared.map((group) => [group.map((hunk) => hunks.indexOf(hunk)).join(), group]));
+  return [...distinct.values()].slice(0, MAX_SHARED_NAMES);
+}
+
+function groupBy(hunks: Hunk[], keysOf: (hunk: Hunk) => Iterable<unknown>): Hunk[][] {
+  const groups = new Map<unknown, Hunk[]>();
+  for (const hunk of hunks) for (const key of keysOf(hunk)) groups.set(key, [...(groups.get(key) ?? []), hunk]);
+  return [...groups.values()];
+}
+
+function applyEdits({ before, after }: ChangedFile, edits: Hunk["edit"][]): Version | undefined {
+  if (!before || !after) return after;
+  const lineHunks = edits.flatMap((edit) => (typeof edit === "string" ? [] : edit)).sort((a, b) => a.order - b.order);
+  return {
+    content: edits.includes("whole") ? after.content : applyHunks(before.content, lineHunks),
+    isExecutable: (edits.includes("mode") ? after : before).isExecutable,
+  };
+}
+
+function classify(file: ChangedFile, edit: Hunk["edit"], error: RecognisedError): HunkKind {
+  if (edit === "mode") return "code";
+  const change = asText({ ...file, after: applyEdits(file, [edit]) });
+  const substance = substanceOf(change);
+  if (substance === "real") return changesExpectation(change, error) ? "expectation" : "code";
+  // A linter or a formatter does fail because of a comment or a document, and then names its file.
+  const isLinted = /lint|prettier|format|\.md\b/i.test(error.excerpt) && error.excerpt.includes(baseName(file.path));
+  return substance === "inert" && isLinted ? "code" : substance;
+}

@@ -1,0 +1,69 @@
+import type { Judgement } from "../../core/protocol/proof.ts";
+import { counted } from "../../core/text/counted.ts";
+import { buildProofs } from "./build-proofs.ts";
+import type { Finding, Pass } from "./cases.ts";
+import { Experiment, type Setting } from "./experiment.ts";
+import { type Change, type Doubt, judgeByConnection, toFinding, unproven } from "./judge.ts";
+import { CannotRunFromCopy } from "./tree-runner.ts";
+
+/** For more runs of the control, once nobody is waiting. */
+const REPEATING_MS = 30_000;
+
+/** A verdict, which need not wait for the fix to be cut out of the change. */
+export interface Verified extends Judgement {
+  verdict: "verified";
+  /** Whether `finish` will run the command again. */
+  needsCutting: boolean;
+  finish(): Promise<Finding>;
+}
+
+/** Runs the control until about `until`. A project that cannot be copied is judged by what the error is connected to. */
+export async function prove(setting: Setting, change: Change, pass: Pass, until: number): Promise<Verified | Doubt> {
+  const experiment = new Experiment(setting, change, pass);
+  try {
+    const doubt = await experiment.control(until);
+    if (doubt) return doubt;
+  } catch (error) {
+    if (!(error instanceof CannotRunFromCopy)) throw error;
+    return judgeWithoutControl(setting, change, pass, error.message);
+  }
+
+  const { unlearned, hunks } = change;
+  const needsCutting = !unlearned && (hunks.length > 1 || !pass.isClaimed);
+  const finish = async (): Promise<Finding> => {
+    if (unlearned) return { proofs: [], unlearned };
+    const doubt = needsCutting ? await experiment.control(Date.now() + REPEATING_MS) : undefined;
+    if (doubt) return toFinding(doubt);
+    const fixed = await experiment.cut();
+    if (!fixed) return toFinding(await judgeByConnection(setting.root, change, pass));
+    const real = fixed.filter(
+      (each) => each.hunks.some(({ kind }) => kind === "code") && each.hunks.every(({ kind }) => kind !== "silencing"),
+    );
+    if (real.length === 0) return { proofs: [], unlearned: "It passes only with a test deleted, skipped or changed." };
+    return buildProofs(setting.root, change, pass, real, { controlled: true });
+  };
+  return {
+    verdict: "verified",
+    reason: `It passes. In ${counted(experiment.runs, "run")} in a scratch copy, it failed with this error without the change, and not with it.`,
+    needsCutting,
+    finish,
+  };
+}
+
+async function judgeWithoutControl(
+  { root }: Setting,
+  change: Change,
+  pass: Pass,
+  obstacle: string,
+): Promise<Verified | Doubt> {
+  // Only a copy has shown this failure, so it may be the copy's own.
+  if (change.failure.isReproduced) return unproven(obstacle);
+  const finding = await judgeByConnection(root, change, pass);
+  if ("verdict" in finding) return { ...finding, reason: `${finding.reason} ${obstacle}` };
+  return {
+    verdict: "verified",
+    reason: `It was seen failing with this error, code that it runs has changed, and it passes. It was not run without the change. ${obstacle}`,
+    needsCutting: false,
+    finish: async () => finding,
+  };
+}
