@@ -2,7 +2,8 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { recognise } from "../../src/core/errors/recognise.ts";
 import { changesExpectation } from "../../src/core/fixes/expectation.ts";
-import { applyHunks, joinMoves, rebase, splitIntoHunks } from "../../src/core/fixes/hunks.ts";
+import { applyHunks, rebase, splitIntoHunks } from "../../src/core/fixes/hunks.ts";
+import { adaptsTo, joinMoves } from "../../src/core/fixes/related-hunks.ts";
 import { shrink } from "../../src/core/fixes/shrink.ts";
 
 const text = (...lines: string[]) => lines.map((line) => `${line}\n`).join("");
@@ -38,6 +39,18 @@ test("a line that moved is one hunk", () => {
   const [before, after] = [text("send(user)", "a", "b", "c", "load()"), text("a", "x", "c", "load()", "send(user)")];
   const groups = joinMoves(splitIntoHunks(before, after).flat());
   expect(groups.map((group) => group.length)).toEqual([1, 2]);
+});
+
+test.each([
+  [true, 0, ["const WIDTH = 12;"], []],
+  [true, 0, ["const WIDTH = 12;"], ["const WIDTH = 0;"]],
+  [false, 30, ["const WIDTH = 12;"], []],
+  [false, 0, ["const HEIGHT = 12;"], ["const HEIGHT = 14;"]],
+  [false, 0, [], ["track(WIDTH);"]],
+  [false, 0, ["const code = read(name);"], ["const code = load(name);"]],
+])("adapts to the fix: %s, case %#", (wanted, at, removed, added) => {
+  const fix = { at: 2, removed: ["return code.slice(0, WIDTH);"], added: ["return code;"] };
+  expect(adaptsTo({ at, removed, added }, fix)).toBe(wanted);
 });
 
 test("a change moves to another version of its file, unless that differs in the same lines", () => {

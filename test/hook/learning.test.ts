@@ -101,7 +101,10 @@ test("a fix that could not be sent goes with the next pass", async () => {
   const { hook, root, error, stored } = await learner();
   const wrongKey = { DEJABUG_API_KEY: "revoked" };
   await hook(failure(root, error), wrongKey);
-  expect(await hook(success(write(root, FIXED), "5"), wrongKey)).toEqual(silent("key"));
+  expect(await hook(success(write(root, FIXED), "5"), wrongKey)).toEqual({
+    ...silent("key"),
+    told: expect.stringContaining("is kept"),
+  });
   expect(await hook(success(root, "5"))).toEqual(LEARNED);
   expect(await stored()).toMatchObject({ fix: { diff: PATCH } });
 });

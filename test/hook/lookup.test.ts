@@ -108,7 +108,7 @@ test("what is no failure of a shell command in a project sends nothing", async (
     [failure("/", trace()), "home folder"],
     [success(root, trace()), "learning is off"],
     [success(root, trace(), { command: "echo 'a | tail'" }), "learning is off"],
-    [success(root, "12 passed, 0 failed", { command: "npm test | tail" }), "proves no pass"],
+    [success(root, "12 passed, 0 failed", { command: "npm test | tail" }), "learning is off"],
     [success(root, trace(), { command: "grep -rn Error src | head" }), "proves no pass"],
   ] as const) {
     expect(await hook(event), JSON.stringify(event)).toEqual(silent(why));

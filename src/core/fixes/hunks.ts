@@ -4,9 +4,8 @@ import { distance } from "fastest-levenshtein";
 /** Past this many differing lines, a file counts as rewritten. */
 const MAX_EDIT_LENGTH = 2_000;
 const MAX_SPLIT = { lines: 20, chars: 400 };
-/** How alike two lines are, when one is the other edited in place, or moved. */
-const [EDITED, MOVED] = [0.5, 0.7];
-const COMMENT = /^\s*(?:\/\/|#(?:\s|$)|\/\*|\*(?:[\s/]|$)|$)/;
+const MIN_LIKENESS = 0.5;
+export const COMMENT = /^\s*(?:\/\/|#(?:\s|$)|\/\*|\*(?:[\s/]|$)|$)/;
 const DEBUG_PRINT = /^\s*(?:(?:console\.(?:log|debug|dir)|print|dbg!|fmt\.Print\w*)\(.*\)|debugger);?\s*$/;
 
 /** One edit, with no context. Lines keep their line ends. */
@@ -64,21 +63,6 @@ export function rebase(before: string, after: string, other: string): string | u
   );
 }
 
-/** Each hunk alone, but the two halves of a move together: only deleting a line that crashes would pass, and be no fix. */
-export function joinMoves<Hunk extends LineHunk>(hunks: Hunk[]): Hunk[][] {
-  const telling = (lines: string[]): string[] =>
-    lines.filter((line) => /\w{3}/.test(line) && !COMMENT.test(line)).slice(0, MAX_SPLIT.lines);
-  const groups = new Map(hunks.map((hunk) => [hunk, [hunk]]));
-  for (const deletion of hunks.filter(({ added }) => telling(added).length === 0)) {
-    const gone = telling(deletion.removed);
-    const isMove = ({ removed, added }: LineHunk): boolean =>
-      added.length > removed.length && telling(added).some((line) => gone.some((it) => likeness(it, line) >= MOVED));
-    const target = hunks.find(isMove);
-    if (target && groups.delete(deletion)) groups.get(target)?.push(deletion);
-  }
-  return [...groups.values()];
-}
-
 function splitLines(text: string): string[] {
   return text.match(/[^\n]*\n|[^\n]+/g) ?? [];
 }
@@ -101,7 +85,7 @@ function pairLines(block: LineHunk): LineHunk[] {
     const scores = longer.slice(next, longer.length - shorter.length + index + 1).map((it) => likeness(line, it));
     const best = Math.max(...scores);
     // A line that was only indented belongs with the block that was put around it.
-    if (best < EDITED || best === 1) return [block];
+    if (best < MIN_LIKENESS || best === 1) return [block];
     next += scores.indexOf(best) + 1;
     const [nextFrom, nextTo] = shorter === removed ? [index + 1, next] : [next, index + 1];
     take(nextFrom - 1, nextTo - 1);
@@ -111,7 +95,8 @@ function pairLines(block: LineHunk): LineHunk[] {
   return hunks;
 }
 
-function likeness(a: string, b: string): number {
+/** From 0 to 1, whatever their indentation. */
+export function likeness(a: string, b: string): number {
   const [first, second] = [a.trim(), b.trim()];
   const longest = Math.max(first.length, second.length, 1);
   return longest > MAX_SPLIT.chars ? 0 : 1 - distance(first, second) / longest;

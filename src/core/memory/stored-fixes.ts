@@ -110,7 +110,7 @@ export function formerTimeOfFix({ type, at, formerFixAt }: MemoryEvent): number 
 
 /** Stores a fix that held. It leads, unless a confirmed one has stronger evidence or is newer. */
 export function addFix(fixes: Fixes, fix: StoredFix, event: MemoryEvent): Fixes {
-  if (fix.controlled === false) return addUncontrolledFix(fixes, fix);
+  if (fix.controlled === false) return addUncontrolledFix(fixes, fix, event);
   const all = allFixes(fixes);
   const same = findSameFix(fixes, fix);
   // These are the same fix with edits that it did not need, which no lookup should show even as history.
@@ -125,12 +125,9 @@ export function addFix(fixes: Fixes, fix: StoredFix, event: MemoryEvent): Fixes 
   const kept = all.filter((stored) => !uncut.includes(stored));
   const isSpent = (stored: StoredFix): boolean =>
     stored !== same && fixState(stored) === "anti_pattern" && !predates(event, stored) && wasKnownTo(event, stored);
-  // The error came back beside the others because it had another cause, and this is the proof.
-  const isExplained = (stored: StoredFix): boolean =>
-    !same && fix.evidence === "observed" && stored.evidence === "observed" && !predates(event, stored);
   const others = kept
     .filter((stored) => stored !== same && !isSpent(stored))
-    .map((stored) => (isExplained(stored) && !stored.isRejected ? { ...stored, returns: [] } : stored));
+    .map((stored) => (same || fix.evidence !== "observed" ? stored : explainReturns(stored, event)));
 
   // What its author was told to retract it by still names it.
   const at = uncut.find(({ by }) => by.id === fix.by.id)?.at ?? fix.at;
@@ -146,15 +143,21 @@ export function addFix(fixes: Fixes, fix: StoredFix, event: MemoryEvent): Fixes 
 }
 
 /** The pass may have had another cause, so this fix goes behind the confirmed ones, and only where there is room. */
-function addUncontrolledFix(fixes: Fixes, fix: StoredFix): Fixes {
+function addUncontrolledFix(fixes: Fixes, fix: StoredFix, event: MemoryEvent): Fixes {
   const all = allFixes(fixes);
   const same = findSameFix(fixes, fix);
   if (same && fixState(same) === "anti_pattern") return fixes;
   const list = same
     ? all.map((stored) => (stored === same ? heldAgain(same, fix) : stored))
-    : [...all, withOwnTime(fix, all)];
+    : [...all.map((stored) => explainReturns(stored, event)), withOwnTime(fix, all)];
   const arranged = arrange(fixes, list);
   return allFixes(arranged).length === list.length ? arranged : fixes;
+}
+
+/** The error came back beside an observed fix because it had another cause, which `proof` has fixed. */
+function explainReturns(stored: StoredFix, proof: MemoryEvent): StoredFix {
+  const isExplained = stored.evidence === "observed" && !stored.isRejected && !predates(proof, stored);
+  return isExplained ? { ...stored, returns: [] } : stored;
 }
 
 function strength({ evidence, controlled }: StoredFix): number {

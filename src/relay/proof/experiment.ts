@@ -9,7 +9,7 @@ import { narrowCommand } from "../runners/narrow.ts";
 import type { Fixed } from "./build-proofs.ts";
 import type { Pass } from "./cases.ts";
 import type { Patience } from "./execute.ts";
-import { GROUPINGS, type Hunk, isCheck, treeWithOnly } from "./hunks.ts";
+import { findAdaptations, GROUPINGS, type Hunk, isCheck, treeWithOnly } from "./hunks.ts";
 import { type Change, type Doubt, describeUnread, doubtChecks, unproven } from "./judge.ts";
 import { CannotRunFromCopy, type TreeRun, type TreeRunner } from "./tree-runner.ts";
 import { errorsOf } from "./watch.ts";
@@ -84,12 +84,13 @@ export class Experiment {
     const [errors, { hunks }] = [this.#errors, this.#change];
     const until = Date.now() + CUTTING.ms;
     let [runs, isSpent] = [0, false];
+    const fixes = async (subset: Hunk[], ended: RecognisedError[]): Promise<boolean> => {
+      const known = this.#results.get(this.#keyFor(subset));
+      isSpent ||= !known && (++runs > CUTTING.runs || Date.now() > until);
+      return !isSpent && this.#isFixed(known ?? (await this.#run(subset)), ended);
+    };
     const keep = (some: Hunk[], ended: RecognisedError[]): Promise<Hunk[]> =>
-      shrink(some, GROUPINGS, async (subset) => {
-        const known = this.#results.get(this.#keyFor(subset));
-        isSpent ||= !known && (++runs > CUTTING.runs || Date.now() > until);
-        return !isSpent && this.#isFixed(known ?? (await this.#run(subset)), ended);
-      });
+      shrink(some, GROUPINGS, (subset) => fixes(subset, ended));
 
     let needed = await keep(hunks, errors);
     const narrowed = this.#command;
@@ -104,7 +105,12 @@ export class Experiment {
     const fixed: Fixed[] = [];
     for (const error of errors) {
       const own = errors.length > 1 ? await keep(needed, [error]) : needed;
-      fixed.push({ error, hunks: isSpent ? needed : own });
+      const adaptations = findAdaptations(
+        own,
+        hunks.filter((hunk) => !needed.includes(hunk)),
+      );
+      const adapted = hunks.filter((hunk) => own.includes(hunk) || adaptations.includes(hunk));
+      fixed.push({ error, hunks: (await fixes(adapted, [error])) ? adapted : own });
     }
     return fixed;
   }
@@ -143,7 +149,8 @@ export class Experiment {
     const within = await this.#run(hunks);
     this.#errors = errors.filter((each) => fails(without, each) && !fails(within, each));
     if (!this.#isFixed(within, [error])) {
-      if (findError(within.recognition.errors, keyOf(error))) return unproven(FLAKY);
+      if (!this.#change.failure.isReproduced && findError(within.recognition.errors, keyOf(error)))
+        return unproven(FLAKY);
       throw new CannotRunFromCopy(
         within.wasStopped
           ? "it did not end in time there."

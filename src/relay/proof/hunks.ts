@@ -1,6 +1,7 @@
 import type { RecognisedError } from "../../core/errors/recognition.ts";
 import { changesExpectation } from "../../core/fixes/expectation.ts";
-import { applyHunks, joinMoves, type LineHunk, splitIntoHunks } from "../../core/fixes/hunks.ts";
+import { applyHunks, type LineHunk, splitIntoHunks } from "../../core/fixes/hunks.ts";
+import { adaptsTo, joinMoves } from "../../core/fixes/related-hunks.ts";
 import type { Grouping } from "../../core/fixes/shrink.ts";
 import { type FileChange, substanceOf } from "../../core/fixes/substance.ts";
 import { baseName } from "../../core/text/posix-path.ts";
@@ -41,6 +42,15 @@ export function findHunks(files: ChangedFile[], error: RecognisedError): Hunk[] 
 
 export function isCheck({ kind }: Hunk): boolean {
   return kind === "silencing" || kind === "expectation";
+}
+
+/** Those of `others` that only adapt the code beside a fix to it. */
+export function findAdaptations(fix: Hunk[], others: Hunk[]): Hunk[] {
+  const placesOf = ({ edit }: Hunk): LineHunk[] => (typeof edit === "string" ? [] : edit);
+  return others.filter((other) => {
+    const fixed = fix.filter(({ file }) => file === other.file).flatMap(placesOf);
+    return other.kind === "code" && placesOf(other).some((edit) => fixed.some((place) => adaptsTo(edit, place)));
+  });
 }
 
 /** The files that these hunks touch, with only these hunks made. */

@@ -49,9 +49,9 @@ test("a fix with no control stays behind a confirmed one, whatever holds again",
   expect(order(INSTALL, released("css", 2))).toEqual(["css", "npm ci"]);
 });
 
-test("a fix with no control clears no return, ends no anti-pattern, and takes nobody's room", () => {
+test("a fix with no control stays behind the one whose return it explains, ends no anti-pattern, and takes nobody's room", () => {
   const a = controlled("a", 1);
-  expect(states(a, cameBack(1), uncontrolled("b", 60))).toEqual(["b confirmed", "a unproven"]);
+  expect(states(a, cameBack(1), uncontrolled("b", 60))).toEqual(["a confirmed", "b confirmed"]);
   expect(states(a, cameBack(1), controlled("b", 60))).toEqual(["b confirmed", "a confirmed"]);
   expect(states(a, condemned(1), uncontrolled("b", 60))).toEqual(["b confirmed", "a anti_pattern"]);
   expect(states(a, condemned(1), uncontrolled("a", 60))).toEqual(["a anti_pattern"]);
@@ -82,7 +82,7 @@ test("a controlled part of a fix with no control replaces it, in either order, a
   expect(allFixes(fold(uncontrolled("a+b", 1), controlled("a", 2, { by })))).toMatchObject([{ by, at: 2 }]);
   expect(order(controlled("a+b", 1), controlled("a", 2))).toEqual(["a", "a+b"]);
   expect(order(uncontrolled("a+b", 1), controlled("a+c", 2))).toEqual(["a+c", "a+b"]);
-  expect(order(controlled("a", 1), cameBack(1), uncontrolled("a+b", 60))).toEqual(["a+b", "a"]);
+  expect(order(controlled("a", 1), cameBack(1), uncontrolled("a+b", 60))).toEqual(["a", "a+b"]);
 });
 
 const APPLIES = { presence: "absent", applies: true };
