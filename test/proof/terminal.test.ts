@@ -199,6 +199,16 @@ test("a background job runs to its end", async () => {
   expect(shown).toMatch(/at a terminal: True\r\n.*status 0/s);
 });
 
+test("a background job that ends leaves the modes that were set since it began", async (context) => {
+  needs(context, "Linux", ["test", "-d", "/proc/self"]);
+  const { shown } = await atShell("import os, time\nprint('began')\nwhile not os.path.exists('go'): time.sleep(0.05)", [
+    { type: "$RUN python3 job.py &\n" },
+    { see: "began", type: "stty -echo; touch go; wait; stty -a\n" },
+    { see: "icanon" },
+  ]);
+  expect(shown).toContain("iexten -echo ");
+});
+
 test("a daemon that it leaves does not hold us, and can still print", async () => {
   const script = "touch hold; (while [ -f hold ]; do sleep 0.1; done; echo late) &";
   const around = [...sh('"$@"; echo returned; rm hold; read line'), "sh"];

@@ -43,7 +43,7 @@ interface Watching {
  */
 export async function passThrough(argv: [string, ...string[]], watching: Watching = {}): Promise<Finished> {
   const isShared = isOneDestination();
-  const terminals = IS_POSIX && (isatty(1) || isatty(2)) ? await import("./terminal/terminals.ts") : undefined;
+  const terminals = isAtTerminal() ? await import("./terminal/terminals.ts") : undefined;
   const [out, err] = [
     terminals?.openTerminal(process.stdout),
     isShared ? undefined : terminals?.openTerminal(process.stderr),
@@ -132,13 +132,20 @@ export async function endAs(
 ): Promise<never> {
   await Promise.all([flushed(process.stdout, ""), flushed(process.stderr, lastWords)]);
   if (signal && /^SIG(?:INT|TERM|HUP|KILL)$/.test(signal)) process.kill(process.pid, signal);
-  else if (signal && IS_POSIX && (isatty(1) || isatty(2)))
-    (await import("./terminal/fatal-signal.ts")).raiseOrReport(signal);
+  if (isAtTerminal()) {
+    const { raiseOrReport, detachIfInBackground } = await import("./terminal/ending.ts");
+    if (signal) raiseOrReport(signal);
+    detachIfInBackground();
+  }
   process.exit(exitCode);
 }
 
 function flushed(stream: NodeJS.WriteStream, text: string): Promise<void> {
   return new Promise((resolve) => stream.write(text, () => resolve()));
+}
+
+function isAtTerminal(): boolean {
+  return IS_POSIX && (isatty(1) || isatty(2));
 }
 
 function isOneDestination(): boolean {

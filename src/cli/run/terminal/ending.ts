@@ -1,4 +1,5 @@
-import { writeSync } from "node:fs";
+import { closeSync, writeSync } from "node:fs";
+import { isatty } from "node:tty";
 import { readProc } from "../../../relay/run/processes.ts";
 
 /** The signals that dump core, and what a shell says of each. */
@@ -28,6 +29,13 @@ export function raiseOrReport(signal: NodeJS.Signals): void {
   // Node ignores or handles some signals. Removing the last listener brings back the default action.
   process.on(signal, () => {}).removeAllListeners(signal);
   process.kill(process.pid, signal);
+}
+
+/** As it exits, Node gives the terminal the modes that it had at the start. By then they may be another job's to set. */
+export function detachIfInBackground(): void {
+  const stat = readProc("self/stat");
+  const [, , group, , , foregroundGroup] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+  if (group !== foregroundGroup) for (const fd of [0, 1, 2].filter(isatty)) closeSync(fd);
 }
 
 /** Linux hands a crash to a program or a socket named in core_pattern whatever the limit is. */
