@@ -102,9 +102,11 @@ export class Experiment {
     }
     if (isSpent) return undefined;
 
+    // Failures that need hunks of one file are seldom different bugs, so each keeps whole files of what is needed.
+    const byFile = [...new Set(needed.map(({ file }) => file))].map((file) => needed.filter((it) => it.file === file));
     const fixed: Fixed[] = [];
     for (const error of errors) {
-      const own = errors.length > 1 ? await keep(needed, [error]) : needed;
+      const own = (errors.length > 1 ? await shrink(byFile, [], (some) => fixes(some.flat(), [error])) : byFile).flat();
       const adaptations = findAdaptations(
         own,
         hunks.filter((hunk) => !needed.includes(hunk)),
