@@ -9,7 +9,7 @@ import { maskVolatileText } from "./signature/normalise.ts";
 const KEY_LENGTH = 24;
 const KEY_WORDS = 3;
 /** `TestCart.test_total[2.5]`, as Python and the JVM name a test. */
-const IN_A_CLASS = /^(?<classes>(?:\w+\.)+)(?<name>\w+(?: ?[[(].*)?)$/;
+const IN_A_CLASS = /^(?<classes>(?:\w+\.)+)(?<name>\w+(?: ?[[(].*[\])])?)$/;
 
 /** What tells a test from others of the same name. A reporter may leave out any of it. */
 export const TestIdentity = z.object({

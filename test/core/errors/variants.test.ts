@@ -133,6 +133,7 @@ describe("a run that was cut before its reports", () => {
 
   test.each([
     ["Vitest", ` ❯ a.test.ts (2 tests | 1 failed) 9ms\n   × ${title} 6ms\n   ✓ sums 1ms\n`],
+    ["Vitest, at the heading of its reports", `   × ${title} 6ms\n\n⎯⎯⎯ Failed Tests 1 ⎯⎯⎯\n`],
     ["Jest", `FAIL a.test.js\n  ✓ adds\n  ✕ ${title} (3 ms)\n`],
     ["Mocha", `  shop\n    ✔ adds\n    when the file does not exist\n      1) ${title}\n`],
     ["Mocha, in its first title", `  1 failing\n\n  1) shop\n       ${title}:\n`],
@@ -170,4 +171,27 @@ test("an error with only Node's own frames is the same in Mocha's XML and in its
   const entry = `  1) shop\n       sends:\n     ${error}\n`;
   const xml = `<testcase classname="shop" name="sends"><failure>${error}</failure></testcase>`;
   expect([entry, xml].map((text) => isSame(text, `  1 failing\n\n${entry}`))).toEqual([true, true]);
+});
+
+test("pytest's closing list leads when tail has left only warnings above it", () => {
+  const tail = [
+    "  /app/lib/old.py:75: DeprecationWarning: bitcount is deprecated",
+    '    warnings.warn("bitcount is deprecated")',
+    "=== short test summary info ===",
+    "FAILED tests/test_cart.py::test_total - as...",
+    "1 failed, 25 passed, 1 warning in 8.40s",
+  ];
+  expect(read(tail.join("\n"))).toMatchObject({ testName: "test_total", weakness: expect.any(String) });
+});
+
+test("two checks of one test that each follow a closing bracket are two errors", () => {
+  const failure = (line: number) =>
+    ` FAIL  a.test.js > caches\nAssertionError: expected 200 to be 304\n ❯ a.test.js:${line}:22\n    ${line - 1}|   })\n    ${line}|   expect(res.status).toBe(304)\n`;
+  expect([20, 28].map((line) => isSame(failure(20), failure(line)))).toEqual([true, false]);
+});
+
+test("two rows of a table differ by a long number that was passed as text", () => {
+  const failure = (input: string) =>
+    `  1 failing\n\n  1) validates:\n     Error: isCode("${input}") should have passed\n      at Context.<anonymous> (test/a.js:9:8)\n`;
+  expect(isSame(failure("01011000010"), failure("01011012344"))).toBe(false);
 });

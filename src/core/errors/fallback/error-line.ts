@@ -64,7 +64,7 @@ const PASSED_TEST =
 const PROGRESS: readonly RegExp[] = [
   /^\W{0,2}(?:TRACE|DEBUG|INFO|NOTICE)\b|\blevel"?[=:] ?"?(?:trace|debug|info)/i,
   /^.{0,24}\d\d:\d\d:\d\d.{0,24}[\s[](?:TRACE|DEBUG|INFO)[\s\]:]/,
-  /^\s*(?:[$▸] |[=-]{1,3}> |\[ *RUN *\]|=== RUN|\[command\])|^> |^\++ ?[a-z./]|^(?:#\d+| >) \[/,
+  /^\s*(?:[$▸] |[=-]{1,3}> |\[ *RUN *\]|=== RUN|# Subtest: |\[command\])|^> |^\++ ?[a-z./]|^(?:#\d+| >) \[/,
   /(?:\.\.\.| {2}|: ) ?\[? ?(?:ok|OK|PASS|passed|done|yes|no|skipped) ?\]?$|(?:Skipped|SKIPPED)(?: +\[ *\d+%\])?$|^SKIP|\bX(?:FAIL|PASS)\b|# (?:TODO|SKIP)/,
   /^\W{0,4}(?:\d+%\] |\d+ ?(?:\/|of) ?\d+\] |make\S*: )?(?:Compiling|Building|Downloading|Downloaded|Installing|Fetching|Copying|Linking|Unpacking|Setting up|Collecting|Checking|checking|Running|Generating|Processing|Uploading|Resolving|Preparing|Looking for|Performing|Entering|Leaving)\b(?!.*\b(?:failed|FAILED|error:))/,
 ];

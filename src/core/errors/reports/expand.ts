@@ -18,7 +18,7 @@ const EXPANSIONS: readonly Expansion[] = [
 ];
 
 /** A runner's own list of failures, or one that is already written out. */
-const FULL_REPORT = /^⎯+ Failed Tests \d|^ FAIL {2}.* > |^ {2}● (?!Console)|^ *\d+ failing$|^✖ Failed test:/;
+const FULL_REPORT = /^ FAIL {2}.* > |^ {2}● (?!Console)|^ *\d+ failing$|^✖ Failed test:/;
 
 /** Rewrites the test reports that were meant for a program, so that the formats read them as they read any other. */
 export function expandReports(lines: readonly string[]): readonly string[] {

@@ -95,7 +95,12 @@ const VOLATILE: readonly MessageRule[] = [
   },
   { name: "position", pattern: /(\.[A-Za-z]{1,6})(?::\d+:\d+|\(\d+,\d+\))/g, becomes: "$1" },
   { name: "address", pattern: /\b0x(?![8c]0[\da-f]{6}\b)[\da-f]+\b/gi, becomes: "<n>" },
-  { name: "hash", pattern: /(?<![A-Za-z\d])(?=[a-f]{0,64}\d)[a-f\d]{7,}(?![A-Za-z\d])/g, becomes: "<n>" },
+  // Digits that were passed to a function as text are left to the rules for numbers.
+  {
+    name: "hash",
+    pattern: /(?<![A-Za-z\d])(?=[a-f]{0,64}\d)(?!(?<=\w\(['"])\d+['"])[a-f\d]{7,}(?![A-Za-z\d])/g,
+    becomes: "<n>",
+  },
   { name: "prefixed id", pattern: /(?<=\b[a-z]{2,8}_)[A-Za-z\d]{12,}/g, becomes: "<n>", when: isMixed },
   { name: "generated id", pattern: /(?<![A-Za-z\d])[A-Za-z\d]{8,}/g, becomes: "<n>", when: isGeneratedId },
   {

@@ -8,6 +8,8 @@ const CONTEXT = 40;
 const PORT = /(?:[\w>\]]:|[Pp]ort\W{1,4})$/;
 /** A number this long is a size, a clock's reading or an id, and seldom one that a test chose. */
 const MILLIONS = /^(?:\d{8}|\d{1,3}(?:,\d{3}){2})/;
+/** Text that a test passed to a function, as in `isCard('4000000000')`, tells one row of its table from the next. */
+const QUOTED_ARGUMENT = /\w\(['"]$/;
 /** A field that holds an id, a time or a duration, or a place in a file. */
 const VOLATILE_LABEL =
   /(?:(?:\b|_)(?:p?id|ID|ts|time|timestamp|duration|elapsed|took|ms|seed|iat|exp|line)|_at|[a-z](?:Id|ID|At|Time|Ms))['\]]?(?::|=| =>)? ?['#]?$|\.[a-z]{1,4}:$|<n>[.-]$/;
@@ -71,7 +73,9 @@ export function maskNumbers(line: string): string {
 export function maskVolatileNumbers(line: string, isBounded: boolean): string {
   return line.replace(NUMBER, (number: string, at: number) => {
     const before = line.slice(Math.max(0, at - CONTEXT), at);
-    const isMeasured = isBounded ? number.length > 2 && !isHttpStatus(number) : MILLIONS.test(number);
+    const isMeasured = isBounded
+      ? number.length > 2 && !isHttpStatus(number)
+      : MILLIONS.test(number) && !QUOTED_ARGUMENT.test(before);
     const isEphemeralPort = PORT.test(before) && Number(number) >= FIRST_EPHEMERAL_PORT;
     return isMeasured || isEphemeralPort || VOLATILE_LABEL.test(before) ? "<n>" : number;
   });

@@ -17,6 +17,8 @@ const NAMES_SOMETHING = /'[^']*[A-Za-z]{2}[^']*'/;
 /** It quotes names, but only the language's own, and one function can hold many values that are None. */
 const ABOUT_A_BUILT_IN = /'(?:NoneType|str|int|float|list|dict|tuple)'/;
 const TIMEOUT = /Timeout|TimedOut/;
+/** The end of a longer statement, which is the same above many checks. */
+const ONLY_BRACKETS = /^[\s)\]},;]+$/;
 const RAISES = /^(?:raise|throw)\b/;
 
 /** Everything that could tell this error from another, and whether it does. */
@@ -49,8 +51,9 @@ export function partsOf(finding: Finding): SignaturePart[] {
   // Some reporters print no line of code. With rare values, the column is enough in its place.
   const isToldByValues = isCheck && site?.column !== undefined && hasRareValues(message);
   // Several runners show no code around a check, and `pytest --tb=line` none around an exception.
+  const isUnderBrackets = ONLY_BRACKETS.test(site?.previous ?? "");
   const isToldByLine = isStockCheck
-    ? (language === "javascript" && statement === "") || (language === "python" && !site?.previous)
+    ? isUnderBrackets || (language === "javascript" && statement === "") || (language === "python" && !site?.previous)
     : language === "python" && kind === "test" && statement === "" && isVague && !isCheck;
   const ownFiles = own.map((frame) => frame.file);
   // Merging two bugs hands out a wrong fix, while splitting one still finds it as similar.
@@ -78,7 +81,11 @@ export function partsOf(finding: Finding): SignaturePart[] {
     failedInTest || isTimedOut
       ? counted("test", normalise(testName?.replaceAll(" > ", " ") ?? ""), "the test itself failed, or timed out")
       : ignored("test", testName, "many tests can reach one bug"),
-    counted("previous", isStockCheck ? quote(site?.previous) : "", "a test can make the very same check twice"),
+    counted(
+      "previous",
+      isStockCheck && !isUnderBrackets ? quote(site?.previous) : "",
+      "a test can make the very same check twice",
+    ),
     counted("call", isStockCheck ? describeCall(own) : "", "a test's helper fails in the same words for each call"),
     counted(
       "column",

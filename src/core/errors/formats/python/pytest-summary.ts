@@ -8,6 +8,7 @@ import { toException, typed } from "./exception.ts";
 export const FAILED = /^(?:FAILED|ERROR) (?<file>\S+\.py)(?:::(?<test>[^\s[]+(?:\[.*?\])?))?(?: - (?<said>.+))?$/;
 const SUMMARY_HEADING = /^=+ short test summary info =+$/;
 const REPORTS_HEADING = /^=+ (?:FAILURES|ERRORS) =+$/;
+const IN_A_REPORT = /^E {3}|^\S+:\d+: |^[\w.]+(?:Error|Exception)\b|^ +File "/;
 const PROGRESS = /^(?:\S+\.py )?[.FEsxX]+ +\[ *\d+%\]$/;
 const MAX_LINES_TO_PROGRESS = 100;
 /** A long name leaves room for only part of the exception's. */
@@ -20,16 +21,17 @@ export const pytestSummary: Format = {
   opening: FAILED,
   read({ lines, at, floor }) {
     const { findings, end } = readSummary(lines, at);
-    const isRepeated = floor > 0 && (floor === at || hasHeading(lines, at)) && !followsProgress(lines, at);
+    const isRepeated = floor > 0 && (floor === at || hasHeading(lines, at)) && mayFollowReports(lines, at);
     return { findings: isRepeated ? [] : findings, end };
   },
 };
 
-/** With `--tb=no`, no report stands between the run's progress and this list, whatever warnings do. */
-function followsProgress(lines: readonly string[], at: number): boolean {
+/** With `--tb=no`, or after `tail`, there may be only warnings above this list. */
+function mayFollowReports(lines: readonly string[], at: number): boolean {
   const above = lines.slice(Math.max(0, at - MAX_LINES_TO_PROGRESS), at);
   const progress = above.findLastIndex((line) => PROGRESS.test(line));
-  return progress >= 0 && !above.slice(progress).some((line) => REPORTS_HEADING.test(line));
+  if (progress >= 0) return above.slice(progress).some((line) => REPORTS_HEADING.test(line));
+  return at > MAX_LINES_TO_PROGRESS || above.some((line) => IN_A_REPORT.test(line));
 }
 
 /** With `-rA`, the tests that passed are listed first. */
