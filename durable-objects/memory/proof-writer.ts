@@ -4,7 +4,7 @@ import type { Actor, Observed } from "../../src/core/memory/events.ts";
 import { findRecord } from "../../src/core/memory/lookup.ts";
 import { type Observation, textWithout } from "../../src/core/memory/observation.ts";
 import { type Recollection, showFix } from "../../src/core/memory/recollection.ts";
-import { findSameFix, fixState } from "../../src/core/memory/stored-fixes.ts";
+import { findSameFix, fixState, isRetractedSince } from "../../src/core/memory/stored-fixes.ts";
 import type { EventLog } from "./event-log.ts";
 import type { MemoryStore } from "./memory-store.ts";
 
@@ -41,6 +41,7 @@ export class ProofWriter {
   #write(actor: Actor, observation: Observation, isFirstOfLog: boolean): Learned | undefined {
     const { proof, headline, text, file, fix, logId } = observation;
     const { signature } = findRecord(observation, this.#store);
+    if (isRetractedSince(this.#store.record(signature), fix, observation.failedAt)) return undefined;
     const logged = logId === undefined ? undefined : this.#store.log(logId)?.signature;
     // The log of a weak text is about whichever failure its command had.
     const settles = logged === signature || (isFirstOfLog && logged !== undefined && isWeak(logged));

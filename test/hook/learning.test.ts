@@ -1,3 +1,4 @@
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { FIXED, PATCH } from "../proof/support.ts";
@@ -97,14 +98,16 @@ test("a secret in the command line or in the fix does not leave", async () => {
   expect((await hook(failure(root, error), { CI: "1" })).context).toContain("has it already");
 });
 
-test("a fix that could not be sent goes with the next pass", async () => {
-  const { hook, root, error, stored } = await learner();
-  const wrongKey = { DEJABUG_API_KEY: "revoked" };
-  await hook(failure(root, error), wrongKey);
-  expect(await hook(success(write(root, FIXED), "5"), wrongKey)).toEqual({
+test("a fix that could not be sent goes with the next pass, under the key that replaces a revoked one", async () => {
+  const { hook, root, error, stored, env } = await learner();
+  const config = readFileSync(env.DEJABUG_CONFIG_PATH, "utf8");
+  writeFileSync(env.DEJABUG_CONFIG_PATH, JSON.stringify({ ...JSON.parse(config), api_key: "revoked" }));
+  await hook(failure(root, error));
+  expect(await hook(success(write(root, FIXED), "5"))).toEqual({
     ...silent("key"),
     told: expect.stringContaining("is kept"),
   });
+  writeFileSync(env.DEJABUG_CONFIG_PATH, config);
   expect(await hook(success(root, "5"))).toEqual(LEARNED);
   expect(await stored()).toMatchObject({ fix: { diff: PATCH } });
 });

@@ -1,12 +1,12 @@
 import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
-import { join } from "node:path";
+import { join, posix } from "node:path";
 import { describe, expect, test } from "vitest";
-import { changedLines } from "../../src/core/fixes/diff.ts";
+import { changedLines, listPatchedFiles } from "../../src/core/fixes/diff.ts";
 import { JOB_TOOLS } from "../support/jobs.ts";
 import { needs } from "../support/programs.ts";
 import { clone, commit, git, repository, SHOP, scratch, write } from "../support/projects.ts";
 import { unique } from "../support/users.ts";
-import { COMMAND, developer, FIXED, outputOf, PATCH, SUM, SUM_FIXED, SUM_TEST, storedFix } from "./support.ts";
+import { COMMAND, dejabug, developer, FIXED, outputOf, PATCH, SUM, SUM_FIXED, SUM_TEST, storedFix } from "./support.ts";
 
 const OUTSIDE = { verdict: "unproven", reason: expect.stringMatching(/flaky, or the cause was outside the tree/) };
 const EXPECTATION = { verdict: "unproven", reason: expect.stringContaining("expectations or snapshots") };
@@ -60,6 +60,77 @@ if ("${outcomes}"[run] === "F") throw new RangeError("the lock was not released"
     dev.edit({ "main.mjs": `${main}console.log("done");\n` });
     expect(await dev.verify()).toMatchObject({ verdict: "unproven", reason: expect.stringContaining("flaky") });
   });
+
+  test("chance, which shows only after the verdict on a slow command", async () => {
+    const counter = JSON.stringify(join(write(scratch(), { runs: "" }), "runs"));
+    const main = `import fs from "node:fs";
+const run = fs.readFileSync(${counter}).length;
+fs.appendFileSync(${counter}, ".");
+Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2500);
+if ("FPFPFPP"[run] === "F") throw new RangeError("the lock was not released");
+`;
+    const dev = await developer({ files: { "main.mjs": main } });
+    await dev.verify();
+    dev.edit({ "main.mjs": `${main}console.log("done");\n` });
+    const answer = await dev.verify();
+    expect(answer.verdict).toBe("verified");
+    expect(answer.fix).toBeUndefined();
+    await dev.relay.said("no fix was learned");
+    expect(await dev.verify()).toMatchObject({ verdict: "unproven", reason: expect.stringContaining("flaky") });
+  });
+});
+
+describe("a new file that the fix loads is stored with it", () => {
+  const usingDiscount = (path: string) => ({
+    [path]: "export const discount = (order) => order.coupon?.amount ?? 0;\n",
+    "src/cart.mjs": `import { discount } from "${posix.relative("src", path).replace(/^\w/, "./$&")}";
+${SHOP["src/cart.mjs"].replace("order.coupon.amount", "discount(order)")}`,
+    "src/notes.mjs": "export const salary = 1;\n",
+  });
+  const BUILDS = `import fs from "node:fs";
+fs.cpSync("src", "dist", { recursive: true });
+(await import("./dist/cart.mjs")).total({ sum: 1 });
+`;
+
+  test.each([
+    ["though what was built from it would do", "src/discount.mjs", { ".gitignore": "dist\n", "main.mjs": BUILDS }],
+    ["and output that git does not ignore is not", "src/discount.mjs", { "main.mjs": BUILDS }],
+    ["from a folder named build", "scripts/build/discount.mjs", {}],
+    ["from one at the top that has other source", "build/discount.mjs", { "build/release.mjs": "" }],
+  ])("%s", async (_, path, files) => {
+    const dev = await developer({ files: { ...SHOP, ...files } });
+    const error = dev.error();
+    await dev.verify();
+    dev.edit(usingDiscount(path));
+    await dev.verify();
+    expect(listPatchedFiles((await storedFix(dev, error)).diff).sort()).toEqual([path, "src/cart.mjs"].sort());
+  });
+
+  test("or named, when it is binary", async () => {
+    const dev = await developer();
+    const error = dev.error();
+    await dev.verify();
+    const cart = SHOP["src/cart.mjs"].replace(
+      "order.coupon.amount",
+      'process.getBuiltinModule("fs").readFileSync("rates.bin")[0]',
+    );
+    dev.edit({ "rates.bin": "\0\0", "photo.bin": "\0", "src/cart.mjs": cart });
+    await dev.verify();
+    expect((await storedFix(dev, error)).text).toContain("It leaves out changes to rates.bin.");
+  });
+});
+
+test("a forgotten error does not come back by being reproduced from the last commit", async () => {
+  const dev = await developer();
+  const error = dev.error();
+  await dev.verify();
+  dev.edit(FIXED);
+  await dev.verify();
+  await storedFix(dev, error);
+  await dejabug(dev, dev.root, ["memory", "forget"], { stdin: error });
+  dev.edit({ "NOTES.md": "Coupons are optional.\n" });
+  await expect.poll(async () => JSON.stringify(await dev.verify())).toContain("forgotten");
+  expect((await dev.lookup(error)).state).toBe("unseen");
 });
 
 describe("only the hunks that are needed are stored", () => {

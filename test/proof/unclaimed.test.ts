@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, rmSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
@@ -7,7 +7,7 @@ import { failure, success } from "../hook/events.ts";
 import { machine } from "../hook/support.ts";
 import { runCli } from "../support/cli.ts";
 import { listen } from "../support/listen.ts";
-import { failureOf, repository, SHOP, scratch, write } from "../support/projects.ts";
+import { failureOf, git, repository, SHOP, scratch, write } from "../support/projects.ts";
 import { newUser } from "../support/users.ts";
 import { COMMAND, FIXED, outputOf, PATCH, SUM, SUM_FIXED, SUM_TEST, storedFix } from "./support.ts";
 
@@ -34,20 +34,47 @@ async function laptop(files = SHOP) {
   return { ...here, dev, root, run };
 }
 
+/** A program that fails as the shop does, and adds a dot to `log` each time that it runs. */
+function counting(ms = 0) {
+  const log = join(write(scratch(), { runs: "" }), "runs");
+  const main = `import fs from "node:fs";
+fs.appendFileSync(${JSON.stringify(log)}, ".");
+Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ${ms});
+${SHOP["main.mjs"]}`;
+  return { files: { ...SHOP, "main.mjs": main }, countRuns: () => readFileSync(log, "utf8").length };
+}
+
+const experimentsEnd = (home: string) =>
+  expect.poll(() => readdirSync(join(home, ".dejabug/experiments")), { timeout: 60_000 }).toEqual([]);
+
 describe("with no grant", () => {
   test("only connected files are stored, nothing is run again, and the user is told how to retract", async () => {
-    const log = join(write(scratch(), { runs: "" }), "runs");
-    const main = `import fs from "node:fs";\nfs.appendFileSync(${JSON.stringify(log)}, ".");\n${SHOP["main.mjs"]}`;
-    const { dev, root, run, dejabug } = await laptop({ ...SHOP, "main.mjs": main });
+    const { files, countRuns } = counting();
+    const { dev, root, run, dejabug } = await laptop(files);
     const error = await run();
     write(root, { ...FIXED, ...UNRELATED });
     const said = await run();
     expect(said).toContain("Stored the change to src/cart.mjs.");
     expect(await storedFix(dev, error, SHOP_PROJECT)).toMatchObject({ diff: PATCH, controlled: false });
-    expect(readFileSync(log, "utf8")).toBe("..");
+    expect(countRuns()).toBe(2);
 
     expect((await dejabug(root, /dejabug (memory retract .*)/.exec(said)[1].split(" "))).code).toBe(0);
     expect((await dev.lookup(error, SHOP_PROJECT)).fix).toBeUndefined();
+  });
+
+  test("a retracted fix is not stored again by debug_verify, until the command fails anew", async () => {
+    const { dev, root, run, env, dejabug } = await laptop();
+    const error = await run();
+    const said = await run({}, RUN, write(root, FIXED));
+    await dejabug(root, /dejabug (memory retract .*)/.exec(said)[1].split(" "));
+    await dev.relay(root, env, ["--allow-run", COMMAND]);
+    const verify = () => dev.call("debug_verify", { command: COMMAND });
+    expect((await verify()).verdict).toBe("verified");
+    await expect.poll(async () => JSON.stringify(await verify())).toContain("retracted");
+    expect((await dev.lookup(error)).fix).toBeUndefined();
+
+    await run({}, RUN, write(root, SHOP));
+    expect(await run({}, RUN, write(root, FIXED))).toContain("Learned the fix");
   });
 
   test("a stylesheet that changed beside an install is not learned", async () => {
@@ -92,6 +119,59 @@ describe("with a grant", () => {
     await expect
       .poll(async () => (await hook(success(root, "", { command: "ls" }))).told)
       .toMatch(/Stored the change to src\/cart\.mjs.*dejabug memory retract/s);
+  });
+
+  test("that is withdrawn, no further run starts", async () => {
+    const { files, countRuns } = counting(1_000);
+    const { dev, root, run, dejabug, home } = await laptop(files);
+    await dejabug(root, ["allow", COMMAND]);
+    const error = await run();
+    await run({}, RUN, write(root, { ...FIXED, ...UNRELATED }));
+    await expect.poll(countRuns).toBeGreaterThan(2);
+    await dejabug(root, ["allow", "--remove", COMMAND]);
+    const runs = countRuns();
+    await experimentsEnd(home);
+    // One may have been starting.
+    expect(countRuns()).toBeLessThanOrEqual(runs + 1);
+    expect(await run({}, ["run", "--", "true"])).toContain("may no longer be run");
+    expect((await dev.lookup(error, SHOP_PROJECT)).fix).toBeUndefined();
+  });
+
+  test("for everything, tests are repeated, and a command that might deploy or push is not", async () => {
+    const { files, countRuns } = counting();
+    const scripts = { test: "node --test", release: "node --test && node main.mjs" };
+    const { root, run, dejabug, home } = await laptop({
+      ...files,
+      ...SUM,
+      "package.json": JSON.stringify({ scripts }),
+    });
+    await dejabug(root, ["allow", "--all"]);
+    await run();
+    expect(await run({}, RUN, write(root, FIXED))).toContain("No run checked");
+    for (const [script, said] of [
+      ["release", "No run checked"],
+      ["test", "being tried in a scratch copy"],
+    ]) {
+      const args = ["run", "--", "npm", "run", script];
+      await run({}, args, write(root, SUM));
+      expect(await run({}, args, write(root, SUM_FIXED))).toContain(said);
+    }
+    await experimentsEnd(home);
+    expect(countRuns()).toBe(3);
+  });
+
+  test("under a git hook, the copy's git leaves the real index alone", async () => {
+    const main = `import { execSync } from "node:child_process";\nexecSync("git add -u");\n${SHOP["main.mjs"].replace(/import (.*) from (.*);/, "const $1 = await import($2);")}`;
+    const { root, run, dejabug, home } = await laptop({ ...SHOP, "main.mjs": main, "src/pricing.mjs": "" });
+    const tree = join(scratch(), "linked");
+    git(root, "worktree", "add", "-b", "topic", tree);
+    await dejabug(tree, ["allow", COMMAND]);
+    const folder = join(root, ".git/worktrees/linked");
+    const inHook = { GIT_DIR: folder, GIT_INDEX_FILE: join(folder, "index") };
+    await run(inHook, RUN, tree);
+    expect(await run(inHook, RUN, write(tree, { ...FIXED, ...UNRELATED }))).toContain("scratch copy");
+    await experimentsEnd(home);
+    expect(outputOf(tree, "git diff")).toBe("");
   });
 
   test("the hook's control finds a cause outside the tree", async () => {
@@ -171,6 +251,27 @@ describe("a fix that was proved offline", () => {
     expect(readdirSync(join(home, ".dejabug/queue"))).toHaveLength(1);
     await elsewhere({});
     expect((await dev.lookup(error, SHOP_PROJECT)).fix.diff).toBe(PATCH);
+  });
+
+  test("is not sent with another key from the environment, even in its own checkout", async () => {
+    const { dev, run, error } = await provedOffline();
+    const other = await newUser();
+    await run({ DEJABUG_API_KEY: other.key }, ["run", "--", "true"]);
+    expect((await other.lookup(error, SHOP_PROJECT)).fix).toBeUndefined();
+    await run({}, ["run", "--", "true"]);
+    expect((await dev.lookup(error, SHOP_PROJECT)).fix.diff).toBe(PATCH);
+  });
+
+  test("is not sent to another gateway", async () => {
+    const { dev, root, run, env } = await laptop();
+    const path = env.DEJABUG_CONFIG_PATH;
+    const config = readFileSync(path, "utf8");
+    writeFileSync(path, JSON.stringify({ api_base: (await away()).DEJABUG_API_BASE, api_key: "its-own" }));
+    await run();
+    expect(await run({}, RUN, write(root, FIXED))).toContain("is kept");
+    writeFileSync(path, config);
+    await run({}, ["run", "--", "true"]);
+    expect((await dev.lookup(failureOf(write(root, SHOP)), SHOP_PROJECT)).fix).toBeUndefined();
   });
 
   test("is said to be at risk when it cannot be saved, and is still sent if the gateway is there", async () => {

@@ -8,9 +8,9 @@ import { describeCommand, Grants } from "../../relay/grants/grants.ts";
 import { type Case, closeCases, findCases, listErrors, type Pass, rememberPass } from "../../relay/proof/cases.ts";
 import { type Change, findChange, judgeByConnection, listPaths, toFinding } from "../../relay/proof/judge.ts";
 import { nameForNow } from "../../relay/proof/notes.ts";
-import { ProofQueue, type SavedProof } from "../../relay/proof/queue.ts";
+import { ProofQueue, type Recipient, type SavedProof, toRecipient } from "../../relay/proof/queue.ts";
 import { type Snapshot, takeSnapshot, writtenSince } from "../../relay/proof/snapshot.ts";
-import { openWorkFolder } from "../../relay/proof/waiting-work.ts";
+import { findRepeatable, openWorkFolder } from "../../relay/proof/waiting-work.ts";
 import type { Root } from "../../relay/root.ts";
 import { startExperiments } from "./catch-up.ts";
 import type { WatchedRun } from "./remember.ts";
@@ -64,8 +64,9 @@ async function startControl(root: Root, { failure, unlearned }: Change, pass: Pa
   if (unlearned) return false;
   const grants = await Grants.from(root, {});
   for (const command of [pass.command, describeCommand(root, failure.command)]) {
-    if (!(await grants.findGranted(command))) continue;
-    const saved = await toResult(() => openWorkFolder().write(nameForNow(root), { command, pass, cases }));
+    if (!(await findRepeatable(root, grants, command, pass))) continue;
+    const work = { command, pass, cases, recipient: await findRecipient(root) };
+    const saved = await toResult(() => openWorkFolder().write(nameForNow(root), work));
     if (saved.ok) startExperiments(root);
     return saved.ok;
   }
@@ -83,11 +84,14 @@ async function judgeEarlier(root: Root, cases: Case[], pass: Pass): Promise<Save
 
 async function store({ root, ask, tell }: WatchedRun, proofs: SavedProof[]): Promise<void> {
   const queue = new ProofQueue(root);
-  const account = await withinDeadline(loadAccount([root.path, root.repository]).catch(unlessDefect), ACCOUNT_MS);
-  const warning = await queue.add(proofs, account);
+  const warning = await queue.add(proofs, await findRecipient(root));
   const sent = await toResult(() => ask((memory) => queue.drain(memory.account, tell)));
   if (sent.ok) return;
   const files = [...new Set(proofs.flatMap(({ diff }) => listPatchedFiles(diff)))].join(", ");
   const kept = `The fix, a change to ${files}, is kept and will be sent at the next contact.`;
   tell([`Memory is out of reach. ${sent.error.message}`, warning ?? kept]);
+}
+
+async function findRecipient({ path, repository }: Root): Promise<Recipient | undefined> {
+  return toRecipient(await withinDeadline(loadAccount([path, repository]).catch(unlessDefect), ACCOUNT_MS));
 }

@@ -1,3 +1,4 @@
+import { digest } from "../digest.ts";
 import { changedLines, unifiedDiff } from "../fixes/diff.ts";
 import type { FixText } from "./events.ts";
 
@@ -28,6 +29,11 @@ export function repeats(fix: Advice & { command?: string | undefined }, earlier:
 export function isSameFix(a: Advice, b: Advice): boolean {
   const [first, second] = [a, b].map((fix) => linesChangedBy(fix).map(squeezed));
   return first?.length && second?.length ? isSame(first, second) : adviceOf(a) === adviceOf(b);
+}
+
+/** Equal for fixes that change the same lines. */
+export function digestChange(fix: Advice): string {
+  return digest(linesChangedBy(fix).map(squeezed).toSorted().join("\n"));
 }
 
 /** Whether `part` changes only some of the lines that `whole` does, and in the same files. */

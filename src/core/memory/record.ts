@@ -84,7 +84,7 @@ function applyRetraction(record: ErrorRecord, retraction: MemoryEvent): ErrorRec
     former !== undefined && retraction.formerFixAt !== undefined
       ? leaveFormer(record, former, allFixes(record))
       : { fixes: record, ended: fixesNamedBy(retraction, record) };
-  return fixes === record && ended.length === 0 ? record : { ...record, ...retractFixes(fixes, ended) };
+  return fixes === record && ended.length === 0 ? record : { ...record, ...retractFixes(fixes, ended, retraction.at) };
 }
 
 function firstSeen({ headline, by, at }: Sighted | Observed | Journaled | Corrected): ErrorRecord {

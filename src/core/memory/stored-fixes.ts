@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { Person } from "../principal.ts";
 import { shorten } from "../text/printable.ts";
-import { adviceOf, isPartOfFix, isSameFix } from "./advice.ts";
+import { adviceOf, digestChange, isPartOfFix, isSameFix } from "./advice.ts";
 import { FixText, type MemoryEvent, type Sighted, Witness } from "./events.ts";
 
 // One symptom can have several causes, so an error keeps every fix that held, each with its own state.
@@ -43,6 +43,12 @@ const StoredFix = FixText.extend({
 });
 export type StoredFix = z.infer<typeof StoredFix>;
 
+const EarlierFix = StoredFix.pick({ text: true, evidence: true, by: true, at: true }).extend({
+  ended: z.enum(ENDINGS),
+  /** When it was retracted, and a digest of its change. */
+  retraction: z.object({ at: z.number(), change: z.string() }).optional(),
+});
+
 type ProvedFix = FixText & Pick<StoredFix, "controlled">;
 
 /** The part of an error's record that holds its fixes. */
@@ -51,9 +57,7 @@ export const Fixes = z.object({
   fix: StoredFix.optional(),
   otherFixes: z.array(StoredFix).optional(),
   /** Newest first, and shortened. The events hold them whole. */
-  earlierFixes: z
-    .array(StoredFix.pick({ text: true, evidence: true, by: true, at: true }).extend({ ended: z.enum(ENDINGS) }))
-    .optional(),
+  earlierFixes: z.array(EarlierFix).optional(),
 });
 export type Fixes = z.infer<typeof Fixes>;
 
@@ -172,9 +176,16 @@ export function replaceFix(fixes: Fixes, old: StoredFix | undefined, fix: Stored
   return arrange(addToHistory(fixes, all.filter(isGone), "replaced"), list);
 }
 
-export function retractFixes(fixes: Fixes, retracted: StoredFix[]): Fixes {
+export function retractFixes(fixes: Fixes, retracted: StoredFix[], at: number): Fixes {
   const kept = allFixes(fixes).filter((fix) => !retracted.includes(fix));
-  return arrange(addToHistory(fixes, retracted, "retracted"), kept);
+  return arrange(addToHistory(fixes, retracted, "retracted", at), kept);
+}
+
+/** Whether this change was retracted after its failure was last seen. Only a new failure may teach it again. */
+export function isRetractedSince(fixes: Fixes | undefined, fix: ProvedFix, failedAt = 0): boolean {
+  const retractions = fixes?.earlierFixes?.flatMap(({ retraction }) => retraction ?? []) ?? [];
+  const isRetracted = retractions.some(({ at, change }) => failedAt <= at && change === digestChange(fix));
+  return isRetracted && !findSameFix(fixes, fix);
 }
 
 /** Takes fixes from what one old signature had. One that another old signature had too stays, and is not in `ended`. */
@@ -248,11 +259,17 @@ export function countReturn(fixes: Fixes, sighting: Sighted): Fixes {
   });
 }
 
-export function addToHistory(fixes: Fixes, ended: StoredFix[], how: (typeof ENDINGS)[number]): Fixes {
+export function addToHistory(
+  fixes: Fixes,
+  ended: StoredFix[],
+  how: (typeof ENDINGS)[number],
+  retractedAt?: number,
+): Fixes {
   if (ended.length === 0) return fixes;
   const entries = ended.map((fix) => {
     const { evidence, by, at } = fix;
-    return { text: shorten(adviceOf(fix), HISTORY.chars), evidence, by, at, ended: how };
+    const retraction = retractedAt === undefined ? undefined : { at: retractedAt, change: digestChange(fix) };
+    return { text: shorten(adviceOf(fix), HISTORY.chars), evidence, by, at, ended: how, retraction };
   });
   return { ...fixes, earlierFixes: [...entries, ...(fixes.earlierFixes ?? [])].slice(0, HISTORY.fixes) };
 }

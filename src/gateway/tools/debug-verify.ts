@@ -59,9 +59,7 @@ export const debugVerify = defineTool({
     exit_code: z.number().optional().describe("How it ended."),
     output: z.string().optional().describe("The end of what it printed."),
     state: Recollection.shape.state.optional().describe("The error's state, when a fix was stored."),
-    fix: Recollection.shape.fix.describe(
-      "The fix that was stored. Absent while a larger change is still being cut down.",
-    ),
+    fix: Recollection.shape.fix.describe("The fix that was stored. Absent while its runs go on in the background."),
     url: url.optional().describe(`${url.description} Given when a fix was stored.`),
     memory: Lookup.optional().describe("When it failed, what `lookup_error` says of that output."),
     ...projectFields,

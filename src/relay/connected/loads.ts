@@ -1,5 +1,8 @@
+import type { FileChange } from "../../core/fixes/substance.ts";
+import { listFiles } from "../files/list-files.ts";
+import type { Root } from "../root.ts";
 import { findLanguage } from "./languages/index.ts";
-import type { Project } from "./project.ts";
+import { Project } from "./project.ts";
 import { findQuotedPaths } from "./quoted-paths.ts";
 
 const MAX_FILES = 5_000;
@@ -29,4 +32,18 @@ export async function findLoaded(starts: string[], wanted: string[], project: Pr
     }
   }
   return wanted.filter((path) => seen.has(path));
+}
+
+/** Those of the `added` files that the changed files load now, and did not before. */
+export async function findNewlyLoaded(root: Root, changed: FileChange[], added: FileChange[]): Promise<string[]> {
+  if (added.length === 0) return [];
+  const listed = await listFiles(root);
+  const [starts, wanted] = [changed.map(({ path }) => path), added.map(({ path }) => path)];
+  const loadedWith = (side: "before" | "after"): Promise<string[]> => {
+    const versions = changed.map((file) => ({ path: file.path, before: undefined, after: file[side] }));
+    return findLoaded(starts, wanted, new Project(root, "", listed, [...versions, ...added]));
+  };
+  const now = await loadedWith("after");
+  const before = now.length > 0 ? await loadedWith("before") : [];
+  return now.filter((path) => !before.includes(path));
 }

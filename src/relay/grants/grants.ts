@@ -77,17 +77,18 @@ export class Grants {
   }
 
   /** The only way to a `Command`. Throws a refusal that names what would allow it. */
-  permit(launch: Launch): Promise<Command> {
-    return this.#permit(launch, this.#questions);
+  async permit(launch: Launch): Promise<Command> {
+    return this.#permit(launch, await this.#allowed(), this.#questions);
   }
 
-  /** The same for work in the background, which asks nobody. Undefined when it is not allowed. */
-  findGranted(command: string): Promise<Command | undefined> {
-    return this.#permit({ command, cwd: "." }, undefined).catch(unlessDefect);
+  /** The same for work in the background, which asks nobody. With `isNamed`, only a grant of that command counts. */
+  async findGranted(command: string, { isNamed = false } = {}): Promise<Command | undefined> {
+    const { all, ...rest } = await this.#allowed();
+    return this.#permit({ command, cwd: "." }, { ...rest, all: all && !isNamed }, undefined).catch(unlessDefect);
   }
 
-  async #permit(launch: Launch, questions: Questions | undefined): Promise<Command> {
-    const [requested, allowed] = await Promise.all([parseRequest(this.#root, launch), this.#allowed()]);
+  async #permit(launch: Launch, allowed: Allowed, questions: Questions | undefined): Promise<Command> {
+    const requested = await parseRequest(this.#root, launch);
     if (allowed.all) return requested.needsShell || requested.hasPattern ? requested.inShell : requested.command;
     if (requested.needsShell) throw needsAll("A command with a pipe, a redirection or a substitution");
     if (Object.keys(launch.env ?? {}).length > 0) throw needsAll("Setting the environment");

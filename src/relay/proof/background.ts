@@ -4,7 +4,7 @@ import { Failure, messageOf, unlessDefect } from "../../core/failure.ts";
 import type { Grants } from "../grants/grants.ts";
 import type { Root } from "../root.ts";
 import { DEFAULT_TIMEOUT_MS } from "../run/jobs.ts";
-import { type Finding, rememberPass } from "./cases.ts";
+import { type Finding, type Pass, rememberPass } from "./cases.ts";
 import { asDebugged } from "./execute.ts";
 import type { Setting } from "./experiment.ts";
 import { describeUnlearned, findChange, judgeByConnection, toFinding } from "./judge.ts";
@@ -12,7 +12,7 @@ import { hasBacklog, nameForNow } from "./notes.ts";
 import { prove, type Verified } from "./prove.ts";
 import { leaveNotice, ProofQueue } from "./queue.ts";
 import { TreeRunner } from "./tree-runner.ts";
-import { listWaitingWork, openWorkFolder, type Work } from "./waiting-work.ts";
+import { findRepeatable, listWaitingWork, openWorkFolder, type Work } from "./waiting-work.ts";
 
 const RETRY_MS = 5_000;
 
@@ -45,6 +45,16 @@ export class Background {
 
   get signal(): AbortSignal {
     return this.#stopping.signal;
+  }
+
+  /** One that stops when the command's grant is withdrawn. A yes at the terminal is no grant, and holds to the end. */
+  async openRunner(typed: string, pass: Pick<Pass, "isClaimed">): Promise<TreeRunner> {
+    const isGranted = async (): Promise<boolean> =>
+      Boolean(await findRepeatable(this.#root, this.#grants, typed, pass));
+    const wasGranted = await isGranted();
+    return new TreeRunner(this.#root, async () => {
+      if (wasGranted && !(await isGranted())) throw new Failure("refused", `\`${typed}\` may no longer be run.`);
+    });
   }
 
   /** Takes over `begun`'s runner, and closes it. */
@@ -95,7 +105,7 @@ export class Background {
       for (const index of work.cases.keys()) {
         const finding = await (begun && index === 0 ? begun.verified.finish() : this.#judge(work, index, setting));
         const isAnswered = index === 0 && begun !== undefined && begun.onFirst(finding);
-        const warning = await this.#queue.add(finding.proofs, this.account, isAnswered);
+        const warning = await this.#queue.add(finding.proofs, work.recipient, isAnswered);
         if (warning) await this.#tell([warning]);
         if (index === 0 && work.pass.isClaimed) await rememberPass(this.#root, work.pass, work.cases, finding);
         if (index === 0 && !isAnswered && finding.proofs.length === 0)
@@ -112,11 +122,11 @@ export class Background {
   /** Undefined when the command may no longer be run. */
   async #prepare({ command: typed, pass }: Work): Promise<Setting | undefined> {
     const root = this.#root;
-    const command = await this.#grants.findGranted(typed);
+    const command = await findRepeatable(root, this.#grants, typed, pass);
     if (!command) return undefined;
     this.#say(`running ${typed} in a scratch copy, to find which part of a change fixed it`);
     const patience = { timeoutMs: Math.max(DEFAULT_TIMEOUT_MS, 3 * pass.durationMs), signal: this.signal };
-    return { root, runner: new TreeRunner(root), command: await asDebugged(root, command), patience };
+    return { root, runner: await this.openRunner(typed, pass), command: await asDebugged(root, command), patience };
   }
 
   async #judge(work: Work, index: number, setting: Setting | undefined): Promise<Finding> {

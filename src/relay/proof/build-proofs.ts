@@ -5,7 +5,9 @@ import { rebase } from "../../core/fixes/hunks.ts";
 import { mentionsMarker } from "../../core/instruments/seal.ts";
 import { MAX_DIFF_CHARS, type Proof } from "../../core/protocol/proof.ts";
 import { redactCode } from "../../core/redaction/redact.ts";
+import { baseName } from "../../core/text/posix-path.ts";
 import { printableAsSaved } from "../../core/text/printable.ts";
+import { isSecretPath } from "../files/secret-files.ts";
 import type { Root } from "../root.ts";
 import type { Finding, Pass } from "./cases.ts";
 import type { ChangedFile } from "./compare.ts";
@@ -25,7 +27,7 @@ export interface Fixed {
 /** One proof for each different diff. */
 export function buildProofs(
   root: Root,
-  { failure, errors, hunks: all }: Change,
+  { failure, errors, hunks: all, unread }: Change,
   pass: Pass,
   fixed: Fixed[],
   { controlled }: { controlled: boolean },
@@ -39,8 +41,11 @@ export function buildProofs(
       continue;
     }
     const fixes = fixed.filter((each) => keyOf(each) === key).map(({ error }) => error.signature);
+    // A binary file that the fix names is part of it, though no diff can hold it.
+    const named = unread.filter((path) => !isSecretPath(path) && written.diff.includes(baseName(path)));
     finding.proofs.push({
-      ...written,
+      diff: written.diff,
+      omitted: [...written.omitted, ...named].slice(0, 10).map((path) => quote(path, 300)),
       // The same again if the work is repeated, so that it counts once and stays retracted.
       id: hashOf(JSON.stringify([root.id, failure.at, fixes, written.diff, controlled])),
       text: failure.text,
@@ -50,7 +55,7 @@ export function buildProofs(
       command: quote(pass.command, 500),
       commit: pass.tree.commit,
       controlled,
-      failedAt: failure.at,
+      failedAt: failure.isReproduced ? undefined : failure.at,
       logId: fixes[0] === errors[0].signature ? pass.logId : undefined,
     });
   }
@@ -88,8 +93,7 @@ function writeDiff(files: ChangedFile[], mayBeLarge: boolean): Pick<Proof, "diff
   const texts = kept.map(({ text }) => text);
   const diff = texts.sort((a, b) => Number(b.includes("\n@@ ")) - Number(a.includes("\n@@ "))).join("");
   if (mentionsMarker(diff)) return "The change holds a debug marker that was edited by hand. debug_cleanup lists them.";
-  const omitted = diffs.filter((file) => !kept.includes(file)).map(({ path }) => quote(path, 300));
-  return { diff, omitted: omitted.slice(0, 10) };
+  return { diff, omitted: diffs.filter((file) => !kept.includes(file)).map(({ path }) => path) };
 }
 
 /** Redacted. Empty when it is too long to work out, or when redaction hides all of it. */

@@ -34,7 +34,12 @@ export const Pass = z.object({
 export type Pass = z.infer<typeof Pass>;
 
 /** A fix to store, or why there is none. */
-const Finding = z.object({ proofs: z.array(SavedProof), unlearned: z.string().optional() });
+const Finding = z.object({
+  proofs: z.array(SavedProof),
+  unlearned: z.string().optional(),
+  /** Runs after the verdict showed that it was chance. */
+  isRefuted: z.boolean().optional(),
+});
 export type Finding = z.infer<typeof Finding>;
 
 /** Kept so that `debug_verify` can control what the hook has already learned, and answer a repeated call. */

@@ -3,13 +3,14 @@ import { isWeak } from "../../core/errors/signature/sign.ts";
 import { shrink } from "../../core/fixes/shrink.ts";
 import { findError, keyOf } from "../../core/memory/error-key.ts";
 import { failingErrors } from "../../core/memory/failures.ts";
+import { findNewlyLoaded } from "../connected/loads.ts";
 import type { Root } from "../root.ts";
 import type { Command } from "../run/command.ts";
 import { narrowCommand } from "../runners/narrow.ts";
 import type { Fixed } from "./build-proofs.ts";
 import type { Pass } from "./cases.ts";
 import type { Patience } from "./execute.ts";
-import { findAdaptations, GROUPINGS, type Hunk, isCheck, treeWithOnly } from "./hunks.ts";
+import { applyOnly, asText, findAdaptations, GROUPINGS, type Hunk, isCheck, treeWithOnly } from "./hunks.ts";
 import { type Change, type Doubt, describeUnread, doubtChecks, unproven } from "./judge.ts";
 import { CannotRunFromCopy, type TreeRun, type TreeRunner } from "./tree-runner.ts";
 import { errorsOf } from "./watch.ts";
@@ -66,9 +67,10 @@ export class Experiment {
    * Runs without the change and with it, by turns, as long as another run would end before `until`. Gives why the
    * change is not the fix, or nothing if it is. A later call goes on from there.
    */
-  async control(until: number): Promise<Doubt | undefined> {
+  async control(until: number, leastRuns = 0): Promise<Doubt | undefined> {
     const doubt = this.runs === 0 ? await this.#begin() : undefined;
     if (doubt) return doubt;
+    this.#leastRuns = Math.max(this.#leastRuns, leastRuns);
     while (this.runs < this.#leastRuns || (this.runs < ENOUGH_RUNS && Date.now() + this.#time.lastMs < until)) {
       const isWithout = this.runs % 2 === 0;
       const run = await this.#run(isWithout ? this.#baseline : this.#change.hunks);
@@ -112,9 +114,18 @@ export class Experiment {
         hunks.filter((hunk) => !needed.includes(hunk)),
       );
       const adapted = hunks.filter((hunk) => own.includes(hunk) || adaptations.includes(hunk));
-      fixed.push({ error, hunks: (await fixes(adapted, [error])) ? adapted : own });
+      const kept = (await fixes(adapted, [error])) ? adapted : own;
+      fixed.push({ error, hunks: await this.#withNewImports(kept) });
     }
     return fixed;
+  }
+
+  /** A run can pass without a new file that the fix loads, on what an earlier run built from it. */
+  async #withNewImports(fix: Hunk[]): Promise<Hunk[]> {
+    const { hunks } = this.#change;
+    const added = hunks.filter((hunk) => !hunk.file.before && !fix.includes(hunk));
+    const loaded = await findNewlyLoaded(this.#setting.root, applyOnly(fix).map(asText), applyOnly(added).map(asText));
+    return hunks.filter((hunk) => fix.includes(hunk) || loaded.includes(hunk.file.path));
   }
 
   async #begin(): Promise<Doubt | undefined> {

@@ -8,6 +8,8 @@ import { CannotRunFromCopy } from "./tree-runner.ts";
 
 /** For more runs of the control, once nobody is waiting. */
 const REPEATING_MS = 30_000;
+/** However slow they are, before a fix is stored. A test that fails half the time gets through once in 32. */
+const RUNS_TO_STORE = 5;
 
 /** A verdict, which need not wait for the fix to be cut out of the change. */
 export interface Verified extends Judgement {
@@ -29,11 +31,11 @@ export async function prove(setting: Setting, change: Change, pass: Pass, until:
   }
 
   const { unlearned, hunks } = change;
-  const needsCutting = !unlearned && (hunks.length > 1 || !pass.isClaimed);
+  const needsCutting = !unlearned && (hunks.length > 1 || experiment.runs < RUNS_TO_STORE);
   const finish = async (): Promise<Finding> => {
     if (unlearned) return { proofs: [], unlearned };
-    const doubt = needsCutting ? await experiment.control(Date.now() + REPEATING_MS) : undefined;
-    if (doubt) return toFinding(doubt);
+    const doubt = needsCutting ? await experiment.control(Date.now() + REPEATING_MS, RUNS_TO_STORE) : undefined;
+    if (doubt) return { ...toFinding(doubt), isRefuted: true };
     const fixed = await experiment.cut();
     if (!fixed) return toFinding(await judgeByConnection(setting.root, change, pass));
     const real = fixed.filter(

@@ -12,15 +12,19 @@ import type { Root } from "../root.ts";
 import { NoteFolder } from "./note-folder.ts";
 import { folderFor, nameForNow, WEEK_MS } from "./notes.ts";
 
-export const SavedProof = Proof.omit({ failedMsAgo: true }).extend({ failedAt: z.number() });
+/** `failedAt` is absent for a failure that only a scratch copy has shown. */
+export const SavedProof = Proof.omit({ failedMsAgo: true }).extend({ failedAt: z.number().optional() });
 export type SavedProof = z.infer<typeof SavedProof>;
+
+/** The account that was in use when a command passed. `key` is a digest. */
+export const Recipient = z.object({ origin: z.string(), key: z.string(), workspace: z.string().optional() });
+export type Recipient = z.infer<typeof Recipient>;
 
 const Entry = z.object({
   rootId: z.string(),
   repository: Repository,
-  /** A digest of the key that it was to be sent with, and that key's workspace, if known. */
-  key: z.string().optional(),
-  workspace: z.string().optional(),
+  /** Absent when the checkout had no key yet. */
+  recipient: Recipient.optional(),
   proof: SavedProof,
   /** It also went with a `debug_verify` answer, which has told the user. */
   isAnswered: z.boolean(),
@@ -31,7 +35,11 @@ type Entry = z.infer<typeof Entry>;
 export type Tell = (lines: string[]) => unknown;
 
 export function toSent({ failedAt, ...proof }: SavedProof): Proof {
-  return { ...proof, failedMsAgo: Math.max(Date.now() - failedAt, 0) };
+  return { ...proof, failedMsAgo: failedAt === undefined ? undefined : Math.max(Date.now() - failedAt, 0) };
+}
+
+export function toRecipient(account: Account | undefined): Recipient | undefined {
+  return account && { origin: account.origin, key: digest(account.token), workspace: account.workspace };
 }
 
 /** Proofs on their way to the gateway. They are on disk until it has them, and any later contact sends them. */
@@ -50,18 +58,10 @@ export class ProofQueue {
   }
 
   /** Gives a warning when they could not be saved. They are then sent only if this process still can. */
-  async add(proofs: SavedProof[], account: Account | undefined, isAnswered = false): Promise<string | undefined> {
+  async add(proofs: SavedProof[], recipient: Recipient | undefined, isAnswered = false): Promise<string | undefined> {
     if (proofs.length === 0) return undefined;
     const [name, repository] = [nameForNow(this.#root), await describeRepository(this.#root)];
-    const key = account && digest(account.token);
-    const entries = proofs.map((proof) => ({
-      rootId: this.#root.id,
-      repository,
-      key,
-      workspace: account?.workspace,
-      proof,
-      isAnswered,
-    }));
+    const entries = proofs.map((proof) => ({ rootId: this.#root.id, repository, recipient, proof, isAnswered }));
     let warning: string | undefined;
     for (const [index, entry] of entries.entries()) {
       const numbered = `${name}-${String(index).padStart(3, "0")}`;
@@ -73,7 +73,7 @@ export class ProofQueue {
     return warning;
   }
 
-  /** Sends this checkout's proofs, and those of others that were meant for this key. Throws if the gateway is away. */
+  /** Sends the proofs that were meant for this account. Throws if the gateway is away. */
   async drain(account: Account, tell: Tell): Promise<void> {
     for (const name of [...this.#folder.list(), ...this.#unsaved.keys()]) {
       const entry = this.#unsaved.get(name) ?? this.#folder.read(name);
@@ -86,10 +86,14 @@ export class ProofQueue {
     }
   }
 
-  /** What was proved while a checkout was private must not go to a team that it has joined since. */
-  #isFor({ token, workspace }: Account, entry: Entry): boolean {
-    if (entry.key === digest(token)) return true;
-    return entry.rootId === this.#root.id && (entry.workspace === undefined || entry.workspace === workspace);
+  /**
+   * A new key takes an old one's proofs only for the same checkout, gateway and workspace. A key in the environment does
+   * not say which workspace it is for, so no other takes its place.
+   */
+  #isFor({ origin, token, workspace }: Account, { rootId, recipient }: Entry): boolean {
+    if (recipient?.key === digest(token)) return true;
+    if (rootId !== this.#root.id) return false;
+    return !recipient || (recipient.origin === origin && workspace !== undefined && recipient.workspace === workspace);
   }
 }
 

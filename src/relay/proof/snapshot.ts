@@ -5,6 +5,7 @@ import * as z from "zod";
 import { languageOfFile } from "../../core/errors/paths/file-kinds.ts";
 import { unlessDefect } from "../../core/failure.ts";
 import { decodeText, utf16Order } from "../../core/text/decode.ts";
+import { withoutGenerated } from "../files/generated.ts";
 import { readListed } from "../files/read-grant.ts";
 import { statusOf } from "../files/tree-state.ts";
 import { type Status, UNTRACKED } from "../git/status.ts";
@@ -13,10 +14,6 @@ import type { Root } from "../root.ts";
 
 /** Of the changed files' text, what one snapshot keeps. Past these, a file is known only by its size and time. */
 const KEPT = { files: 1_000, bytes: 8 * 1024 * 1024 };
-
-/** What builds and tests leave behind, in a project that has not told git to ignore it. */
-const GENERATED =
-  /(?:^|\/)(?:node_modules|__pycache__|\.\w*_?cache|\.?venv|(?<!(?:^|\/)(?:src|lib|app|internal|pkg)\/(?:[^/]+\/){0,4})(?:dist|build|target|coverage)|\.next|[\w.-]+\.egg-info)(?:\/|$)|\.(?:pyc|o|class|tsbuildinfo)$/;
 
 const Entry = z.object({
   hash: z.string(),
@@ -38,7 +35,7 @@ export type Snapshot = z.infer<typeof Snapshot>;
 /** Only reads: nothing is written to the repository, its index or its objects. */
 export async function takeSnapshot(root: Root, known?: Promise<Status>): Promise<Snapshot> {
   const { commit, changed } = await (known ?? statusOf(root));
-  const wanted = changed.filter(({ status, path }) => status !== UNTRACKED || !GENERATED.test(path));
+  const wanted = await withoutGenerated(root, changed);
   const room = { ...KEPT };
   const files: Snapshot["files"] = [];
   // In batches, since each read holds a file open.

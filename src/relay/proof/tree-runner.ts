@@ -28,16 +28,19 @@ export interface TreeRun extends Execution {
  */
 export class TreeRunner {
   readonly #root: Root;
+  readonly #checkGrant: (() => Promise<void>) | undefined;
   #copy: ScratchCopy | undefined;
   /** What the copy holds. */
   #tree: Snapshot = { files: [] };
 
-  constructor(root: Root) {
+  constructor(root: Root, checkGrant?: () => Promise<void>) {
     this.#root = root;
+    this.#checkGrant = checkGrant;
   }
 
   async run(tree: Snapshot, command: Command, patience: Patience): Promise<TreeRun> {
     const copy = await this.#checkOut(tree).catch(asObstacle);
+    await this.#checkGrant?.();
     const execution = await execute(copy.commandFor(command), patience).catch(asObstacle);
     if (patience.signal.aborted) throw new Failure("unavailable", "The run in a scratch copy was stopped.");
 

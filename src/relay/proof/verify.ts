@@ -23,10 +23,9 @@ import type { Setting } from "./experiment.ts";
 import { findChange, listPaths } from "./judge.ts";
 import { outcomeOf, verdictOnFailure } from "./outcome.ts";
 import { prove, type Verified } from "./prove.ts";
-import { takeNotices, toSent } from "./queue.ts";
+import { takeNotices, toRecipient, toSent } from "./queue.ts";
 import { reproduce } from "./reproduce.ts";
 import { takeSnapshot, writtenSince } from "./snapshot.ts";
-import { TreeRunner } from "./tree-runner.ts";
 import type { Work } from "./waiting-work.ts";
 import { errorsOf, Watch } from "./watch.ts";
 
@@ -62,7 +61,12 @@ export async function verify(claim: Claim, background: Background, patience: Pat
   const outputs = writtenSince(await takeSnapshot(root), execution.startedAt);
   const pass = { command: watch.typed, tree, outputs, durationMs, isClaimed: true, logId: claim.logId };
   const signal = AbortSignal.any([patience.signal, background.signal]);
-  const setting = { root, runner: new TreeRunner(root), command, patience: { ...patience, signal } };
+  const setting = {
+    root,
+    runner: await background.openRunner(watch.typed, pass),
+    command,
+    patience: { ...patience, signal },
+  };
   const run = { command: claim.command, output: execution.output.whole, isCertain: true };
   const until = calledAt + BUDGET.runs * durationMs + BUDGET.ms;
 
@@ -123,6 +127,7 @@ class PassJudge {
     const last = recallPass(root, this.#pass);
     const settled = last && putFirst(last.cases, error);
     if (settled && last.isVerified && settled[0].failure === last.cases[0]?.failure) {
+      if (last.finding?.isRefuted) return { verdict: "unproven", reason: last.finding.unlearned ?? "" };
       const reason = "This very tree was proved to fix it, and it still passes.";
       return { verdict: "verified", reason, ...describeFinding(last.finding, "of the change") };
     }
@@ -147,7 +152,8 @@ class PassJudge {
     if (!mayStore) return { verdict, reason };
 
     await rememberPass(root, pass, cases);
-    const finding = this.#finish({ command: pass.command, pass, cases }, ruling);
+    const recipient = toRecipient(this.#background.account);
+    const finding = this.#finish({ command: pass.command, pass, cases, recipient }, ruling);
     await closeCases(root, this.#run, cases);
     return { verdict, reason, ...describeFinding(await finding, `in ${listPaths(change.hunks)}`) };
   }

@@ -1,9 +1,13 @@
 import * as z from "zod";
 import { isLocked } from "../../client/private-file.ts";
+import type { Grants } from "../grants/grants.ts";
 import type { Root } from "../root.ts";
+import type { Command } from "../run/command.ts";
+import { runsOnlyTests } from "../runners/index.ts";
 import { Case, Pass } from "./cases.ts";
 import { NoteFolder } from "./note-folder.ts";
 import { folderFor, WEEK_MS } from "./notes.ts";
+import { Recipient } from "./queue.ts";
 
 /** Experiments that are still to be run. They are on disk until their proofs are queued, so a stop loses none. */
 export const Work = z.object({
@@ -11,6 +15,7 @@ export const Work = z.object({
   command: z.string(),
   pass: Pass,
   cases: z.array(Case),
+  recipient: Recipient.optional(),
 });
 export type Work = z.infer<typeof Work>;
 
@@ -22,4 +27,19 @@ export function openWorkFolder(): NoteFolder<Work> {
 export function listWaitingWork(root: Root): string[] {
   const folder = openWorkFolder();
   return folder.list(root.id).filter((name) => !isLocked(folder.pathTo(name)));
+}
+
+/**
+ * The command, if it may be repeated with nobody watching. Where nobody asked for a proof, `allow --all` covers only
+ * tests: a deploy or a push can also fail and then pass.
+ */
+export async function findRepeatable(
+  root: Root,
+  grants: Grants,
+  typed: string,
+  { isClaimed }: Pick<Pass, "isClaimed">,
+): Promise<Command | undefined> {
+  const command = await grants.findGranted(typed);
+  if (!command || isClaimed || (await runsOnlyTests(root, command))) return command;
+  return grants.findGranted(typed, { isNamed: true });
 }

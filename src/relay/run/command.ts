@@ -5,12 +5,12 @@ export interface Command {
   cwd: string;
   /** Added to the relay's own environment. */
   env: Record<string, string>;
+  /** Taken from that environment. */
+  unset?: string[] | undefined;
 }
 
 /** What a command starts with. Our own settings are left out, since one of them is the user's key. */
-export function environmentOf({ env }: Pick<Command, "env">): NodeJS.ProcessEnv {
-  return {
-    ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith("DEJABUG_"))),
-    ...env,
-  };
+export function environmentOf({ env, unset = [] }: Pick<Command, "env" | "unset">): NodeJS.ProcessEnv {
+  const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("DEJABUG_"));
+  return Object.fromEntries([...inherited, ...Object.entries(env)].filter(([name]) => !unset.includes(name)));
 }

@@ -25,6 +25,11 @@ export async function findTestRun(root: Root, command: Command): Promise<TestRun
   return runs.length === 1 ? runs[0] : undefined;
 }
 
+export async function runsOnlyTests(root: Root, command: Command): Promise<boolean> {
+  const launches = await findLaunches(root, command);
+  return launches.length > 0 && launches.every(readLaunch);
+}
+
 function readLaunch(launch: Launch): TestRun | undefined {
   for (const runner of RUNNERS) {
     const count = runner.countOwnWords(launch.argv) ?? (runsOwnTests(launch, runner) ? 1 : undefined);

@@ -7,6 +7,8 @@ import type { Relocation } from "./relocation.ts";
 
 /** These would notice that the project has moved and install it again, through the links to the real packages. */
 const NO_INSTALL = { UV_NO_SYNC: "1", pnpm_config_verify_deps_before_run: "false" };
+/** Under a git hook, these would lead the copy's git to the real repository and index. */
+const GIT_PATHS = ["GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY"];
 
 export interface Surroundings {
   relocation: Relocation;
@@ -48,5 +50,6 @@ export function moveCommand(command: Command, { relocation, importHook, hasVirtu
     argv: [relocation.moveText(file), ...args.map((word) => relocation.moveText(word))],
     cwd: relocation.movePath(command.cwd),
     env,
+    unset: GIT_PATHS,
   };
 }
