@@ -1,8 +1,8 @@
 import { spawn } from "node:child_process";
 import { isSea } from "node:sea";
 import { unlessDefect } from "../../core/failure.ts";
+import { listWaitingWork } from "../../relay/proof/notes.ts";
 import { ProofQueue, takeNotices } from "../../relay/proof/queue.ts";
-import { listWaitingWork } from "../../relay/proof/waiting-work.ts";
 import type { Root } from "../../relay/root.ts";
 import type { Ask } from "./reach.ts";
 

@@ -8,11 +8,11 @@ import { type Finding, type Pass, rememberPass } from "./cases.ts";
 import { asDebugged } from "./execute.ts";
 import type { Setting } from "./experiment.ts";
 import { describeUnlearned, findChange, judgeByConnection, toFinding } from "./judge.ts";
-import { hasBacklog, nameForNow } from "./notes.ts";
+import { hasBacklog, listWaitingWork, nameForNow } from "./notes.ts";
 import { prove, type Verified } from "./prove.ts";
 import { leaveNotice, ProofQueue } from "./queue.ts";
 import { TreeRunner } from "./tree-runner.ts";
-import { findRepeatable, listWaitingWork, openWorkFolder, type Work } from "./waiting-work.ts";
+import { findRepeatable, openWorkFolder, type Work } from "./waiting-work.ts";
 
 const RETRY_MS = 5_000;
 

@@ -17,6 +17,10 @@ export function listNotes(folder: string, prefix: string): string[] {
   }
 }
 
+export function pathToNote(folder: string, name: string): string {
+  return join(folder, name + SUFFIX);
+}
+
 /** Private JSON files of one kind, which a relay, `dejabug run` and the hook share. */
 export class NoteFolder<Note> {
   readonly #folder: string;
@@ -34,7 +38,7 @@ export class NoteFolder<Note> {
   }
 
   pathTo(name: string): string {
-    return join(this.#folder, name + SUFFIX);
+    return pathToNote(this.#folder, name);
   }
 
   read(name: string): Note | undefined {

@@ -1,7 +1,8 @@
 import { besideConfig } from "../../client/config-path.ts";
+import { isLocked } from "../../client/private-file.ts";
 import { digest } from "../../core/digest.ts";
 import type { Root } from "../root.ts";
-import { listNotes } from "./note-folder.ts";
+import { listNotes, pathToNote } from "./note-folder.ts";
 
 // Where proof keeps its files. The hook reads this after every command, so it loads nothing that would parse them.
 
@@ -34,4 +35,10 @@ export function hasOpenFailure(root: Root, command?: string): boolean {
 
 export function hasBacklog(root: Root): boolean {
   return (["experiments", "queue", "notices"] as const).some((kind) => listNotes(folderFor(kind), root.id).length > 0);
+}
+
+/** The names of a checkout's experiments that no process is running. */
+export function listWaitingWork(root: Root): string[] {
+  const folder = folderFor("experiments");
+  return listNotes(folder, root.id).filter((name) => !isLocked(pathToNote(folder, name)));
 }

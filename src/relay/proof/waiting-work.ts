@@ -1,5 +1,4 @@
 import * as z from "zod";
-import { isLocked } from "../../client/private-file.ts";
 import type { Grants } from "../grants/grants.ts";
 import type { Root } from "../root.ts";
 import type { Command } from "../run/command.ts";
@@ -21,12 +20,6 @@ export type Work = z.infer<typeof Work>;
 
 export function openWorkFolder(): NoteFolder<Work> {
   return new NoteFolder(folderFor("experiments"), Work, WEEK_MS);
-}
-
-/** The names of a checkout's work that no process is doing. */
-export function listWaitingWork(root: Root): string[] {
-  const folder = openWorkFolder();
-  return folder.list(root.id).filter((name) => !isLocked(folder.pathTo(name)));
 }
 
 /**
