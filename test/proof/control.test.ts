@@ -11,6 +11,17 @@ import { COMMAND, dejabug, developer, FIXED, outputOf, PATCH, SUM, SUM_FIXED, SU
 const OUTSIDE = { verdict: "unproven", reason: expect.stringMatching(/flaky, or the cause was outside the tree/) };
 const EXPECTATION = { verdict: "unproven", reason: expect.stringContaining("expectations or snapshots") };
 
+/** Its runs take `ms` each, and fail where `outcomes` has an F. */
+function flakyProgram(outcomes: string, ms = 0) {
+  const counter = JSON.stringify(join(write(scratch(), { runs: "" }), "runs"));
+  return `import fs from "node:fs";
+const run = fs.readFileSync(${counter}).length;
+fs.appendFileSync(${counter}, ".");
+Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ${ms});
+if ("${outcomes}"[run] === "F") throw new RangeError("the lock was not released");
+`;
+}
+
 describe("a cause outside the tree stores nothing that changed beside it:", () => {
   test("an install, whose reported fix stays first", async () => {
     const main = 'import pad from "left-pad";\nconsole.log(pad);\n';
@@ -49,12 +60,7 @@ describe("a cause outside the tree stores nothing that changed beside it:", () =
     ["without the change", "FPP"],
     ["with the change", "FPFF"],
   ])("chance, which shows in a run %s", async (_, outcomes) => {
-    const counter = JSON.stringify(join(write(scratch(), { runs: "" }), "runs"));
-    const main = `import fs from "node:fs";
-const run = fs.readFileSync(${counter}).length;
-fs.appendFileSync(${counter}, ".");
-if ("${outcomes}"[run] === "F") throw new RangeError("the lock was not released");
-`;
+    const main = flakyProgram(outcomes);
     const dev = await developer({ files: { "main.mjs": main } });
     await dev.verify();
     dev.edit({ "main.mjs": `${main}console.log("done");\n` });
@@ -62,13 +68,7 @@ if ("${outcomes}"[run] === "F") throw new RangeError("the lock was not released"
   });
 
   test("chance, which shows only after the verdict on a slow command", async () => {
-    const counter = JSON.stringify(join(write(scratch(), { runs: "" }), "runs"));
-    const main = `import fs from "node:fs";
-const run = fs.readFileSync(${counter}).length;
-fs.appendFileSync(${counter}, ".");
-Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2500);
-if ("FPFPFPP"[run] === "F") throw new RangeError("the lock was not released");
-`;
+    const main = flakyProgram("FPFPFPP", 2_500);
     const dev = await developer({ files: { "main.mjs": main } });
     await dev.verify();
     dev.edit({ "main.mjs": `${main}console.log("done");\n` });

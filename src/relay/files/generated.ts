@@ -23,7 +23,9 @@ export async function withoutGenerated(root: Root, changed: ChangedFile[]): Prom
 
 /** Output is at the top of a project or a package, in a folder of which git tracks nothing. */
 async function isOutput({ path, repository }: Root, folder: string): Promise<boolean> {
-  const beside = await readdir(join(path, dirname(folder))).catch(() => []);
-  if (folder.includes("/") && !beside.some((name) => MANIFEST.test(name))) return false;
+  if (folder.includes("/")) {
+    const beside = await readdir(join(path, dirname(folder))).catch(() => []);
+    if (!beside.some((name) => MANIFEST.test(name))) return false;
+  }
   return !repository || (await git(path, ["ls-files", "--", `:(literal)${folder}`])).stdout === "";
 }

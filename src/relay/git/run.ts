@@ -15,7 +15,9 @@ const INERT: GitConfig = {
 };
 
 /** Set by a hook or an IDE that started us, these would point git at some other repository. */
-const REDIRECTS = /^GIT_(?:DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|OBJECT_DIRECTORY|PREFIX|\w+_PATHSPECS)$/;
+export const GIT_PATHS = ["GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY"];
+/** And these would change how it reads the paths that we give it. */
+const PATH_SETTINGS = /^GIT_(?:PREFIX|\w+_PATHSPECS)$/;
 
 export interface GitResult {
   status: number;
@@ -104,7 +106,9 @@ export async function withoutFilters(cwd: string): Promise<GitConfig> {
 
 // Config goes by environment rather than `-c`, which would misread a filter with "=" in its name.
 function environment(config: GitConfig): NodeJS.ProcessEnv {
-  const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !REDIRECTS.test(name)));
+  const env = Object.fromEntries(
+    Object.entries(process.env).filter(([name]) => !GIT_PATHS.includes(name) && !PATH_SETTINGS.test(name)),
+  );
   let count = Number(env.GIT_CONFIG_COUNT) || 0;
   for (const [key, value] of Object.entries(config)) {
     env[`GIT_CONFIG_KEY_${count}`] = key;

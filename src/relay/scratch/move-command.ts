@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { delimiter, isAbsolute, join } from "node:path";
+import { GIT_PATHS } from "../git/run.ts";
 import { within } from "../root.ts";
 import { type Command, environmentOf } from "../run/command.ts";
 import { findPoetryVirtualenv } from "./python.ts";
@@ -7,8 +8,6 @@ import type { Relocation } from "./relocation.ts";
 
 /** These would notice that the project has moved and install it again, through the links to the real packages. */
 const NO_INSTALL = { UV_NO_SYNC: "1", pnpm_config_verify_deps_before_run: "false" };
-/** Under a git hook, these would lead the copy's git to the real repository and index. */
-const GIT_PATHS = ["GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY"];
 
 export interface Surroundings {
   relocation: Relocation;
