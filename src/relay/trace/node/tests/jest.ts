@@ -1,0 +1,49 @@
+import Module from "node:module";
+import { isObject, listAncestors, read, type TestListener, TestTracker } from "./listener.ts";
+
+const RUNNER = /[\\/]jest-circus[\\/](?:build[\\/])?runner\.js$/;
+
+/** jest-circus tells a test file's environment of every event, and its runner is given that environment. */
+export function watchJest(listener: TestListener): void {
+  const load = read(Module.prototype, "load");
+  if (typeof load !== "function") return;
+  const wrapped = new Proxy(load, {
+    apply(target, module: object, args: unknown[]): unknown {
+      const result: unknown = Reflect.apply(target, module, args);
+      if (RUNNER.test(String(args[0]))) {
+        const runner = read(module, "exports", "default") ?? read(module, "exports");
+        if (typeof runner === "function") Reflect.set(module, "exports", wrapRunner(runner, listener));
+      }
+      return result;
+    },
+  });
+  Reflect.set(Module.prototype, "load", wrapped);
+}
+
+function wrapRunner(runner: CallableFunction, listener: TestListener): unknown {
+  return (...args: unknown[]): unknown => {
+    const [, , environment, , file] = args;
+    if (isObject(environment)) watchEnvironment(environment, file, listener);
+    return Reflect.apply(runner, undefined, args);
+  };
+}
+
+function watchEnvironment(environment: object, file: unknown, listener: TestListener): void {
+  const tests = new TestTracker(listener, (test) =>
+    listAncestors(test, "parent")
+      .slice(1)
+      .map((each) => read(each, "name")),
+  );
+  const own = read(environment, "handleTestEvent");
+  Reflect.set(environment, "handleTestEvent", (event: unknown, state: unknown): unknown => {
+    const [name, test] = [read(event, "name"), read(event, "test")];
+    if (name === "test_start") tests.start(test, file);
+    if (name === "test_skip" || name === "test_todo") tests.end(test, "skipped");
+    if (name === "test_done") {
+      // Each is an error, or a pair of it and another that holds the place where the test was declared.
+      const first = read(test, "errors", "0");
+      tests.end(test, first === undefined ? "passed" : "failed", Array.isArray(first) ? (first[0] ?? first[1]) : first);
+    }
+    return typeof own === "function" ? Reflect.apply(own, environment, [event, state]) : undefined;
+  });
+}
