@@ -14,11 +14,21 @@ const recordOutputs = {
   },
 };
 
+/** A package that passes on the whole of `z` would keep zod's messages in every language, 360 KB that nothing selects. */
+const englishOnly = {
+  name: "english-only",
+  setup(build) {
+    build.onLoad({ filter: /[\\/]zod[\\/]v4[\\/]locales[\\/]index\.js$/ }, () => ({
+      contents: 'export { default as en } from "./en.js";',
+    }));
+  },
+};
+
 export const common = {
   absWorkingDir: root,
   bundle: true,
   format: "esm",
   logLevel: "warning",
   metafile: true,
-  plugins: [recordOutputs],
+  plugins: [recordOutputs, englishOnly],
 };

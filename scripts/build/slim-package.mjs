@@ -11,6 +11,7 @@ const FULL_PACKAGE_ONLY = [
   "src/host/database/migrate.ts",
   "src/cli/demo/story.ts",
 ];
+const PACKAGE_SHARE = 0.8;
 
 /** Packs the CLI that has just been built, less what hosts a gateway, as dist/dejabug.tgz. Returns its bytes. */
 export async function buildSlimPackage() {
@@ -37,11 +38,18 @@ async function neededFiles() {
   return [...needed];
 }
 
-/** Names stay and lines are short, so a stack trace can still be read. */
+/** Our own code keeps its names and has short lines, so a stack trace can still be read. */
 async function shrunk(path) {
   const content = await readFile(root + path);
   if (!/\.[cm]?js$/.test(path)) return content;
-  return (await transform(content, { minifyWhitespace: true, lineLimit: 200 })).code;
+  const options = isMostlyPackages(path) ? { minify: true } : { minifyWhitespace: true };
+  return (await transform(content, { ...options, lineLimit: 1000 })).code;
+}
+
+function isMostlyPackages(path) {
+  const { inputs = {}, bytes = 0 } = outputs.get(path) ?? {};
+  const packages = Object.entries(inputs).filter(([source]) => source.includes("node_modules/"));
+  return packages.reduce((sum, [, { bytesInOutput }]) => sum + bytesInOutput, 0) > PACKAGE_SHARE * bytes;
 }
 
 async function manifest() {

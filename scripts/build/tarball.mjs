@@ -14,7 +14,7 @@ export function tarball(files) {
       const content = Buffer.from(files[path]);
       return [header(`package/${path}`, content), content, Buffer.alloc(-content.length & (BLOCK - 1))];
     });
-  const packed = gzipSync(Buffer.concat([...entries, Buffer.alloc(2 * BLOCK)]));
+  const packed = gzipSync(Buffer.concat([...entries, Buffer.alloc(2 * BLOCK)]), { level: 9 });
   packed[GZIP_SYSTEM_BYTE] = UNKNOWN_SYSTEM;
   return packed;
 }

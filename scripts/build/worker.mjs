@@ -9,6 +9,9 @@ export async function buildWorker(tarball) {
     entryPoints: ["src/gateway/worker.ts"],
     outfile: "dist/worker.js",
     target: "es2024",
+    // Names stay, for the stack traces in its log.
+    minifyWhitespace: true,
+    minifySyntax: true,
     jsx: "automatic",
     jsxImportSource: "hono/jsx",
     loader: { ".css": "text" },

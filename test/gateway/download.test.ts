@@ -41,6 +41,8 @@ test("it holds the CLI and its licences, and nothing that installs more or hosts
   const files = readdirSync(join(folder, "package/dist"));
   expect(files).toEqual(expect.arrayContaining(["cli.js", "node-agent.cjs"]));
   expect(files.filter((name) => /@electric-sql\/pglite|Workerd\.Config/.test(read(`dist/${name}`)))).toEqual([]);
+  // One of zod's messages in Spanish.
+  expect(files.filter((name) => read(`dist/${name}`).includes("se esperaba"))).toEqual([]);
 });
 
 test("the Worker that carries it fits the 3 MB after gzip of Cloudflare's free plan", () => {
