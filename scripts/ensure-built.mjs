@@ -15,6 +15,7 @@ const OUTPUTS = [
   "dist/worker.js",
   "dist/database-process.js",
   "dist/node-agent.cjs",
+  "dist/node-recorder.cjs",
   "dist/dejabug.tgz",
 ];
 

@@ -44,6 +44,15 @@ export async function buildCli() {
       platform: "node",
       target: "node16",
     }),
+    build({
+      ...common,
+      entryPoints: ["src/relay/trace/node/main.ts"],
+      outfile: "dist/node-recorder.cjs",
+      format: "cjs",
+      platform: "node",
+      target: "node18",
+      mainFields: ["module", "main"],
+    }),
   ]);
   await copyPtyAddons();
 }

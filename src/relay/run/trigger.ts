@@ -41,7 +41,7 @@ export class Trigger {
   }
 
   /** Waits for the port, then sends it once. Throws a Failure that says why no answer came. */
-  async fire(pids: () => Promise<number[]>, signal: AbortSignal): Promise<Response> {
+  async fire(pids: () => Promise<number[]>, signal: AbortSignal, onSend?: () => void): Promise<Response> {
     const port = portOf(this.#url);
     let giveUpAt = Number.POSITIVE_INFINITY;
     for (let own: number[] = []; !own.includes(port); own = await this.#ownPorts(pids)) {
@@ -70,6 +70,7 @@ export class Trigger {
       // The port could have changed hands between looking and connecting.
       check: async () => {
         if (!(await this.#ownPorts(pids)).includes(port)) throw this.#notOurs();
+        onSend?.();
       },
     });
   }

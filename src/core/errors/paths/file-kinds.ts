@@ -10,7 +10,7 @@ const NOT_THE_PROJECTS: readonly RegExp[] = [
   /^\/(?:usr\/(?:local\/)?(?:lib|lib64|include|share(?!\/nginx)|s?bin|go)|rustc|opt\/homebrew|nix\/store)\//,
 ];
 
-const TEST_FILE =
+export const TEST_FILE =
   /(?:^|\/)(?:__tests__\/|(?:tests?|specs?|e2e)\/[^/]+$|test_[^/]+$|test-[^/]+\.[Rr]$|[^/]+\.t$|tests?\.\w+$)|(?:[._-](?:test|spec|cy)|[a-z](?:Tests?|Spec))\.\w+$/;
 
 const EXTENSIONS: Record<Language, string> = {

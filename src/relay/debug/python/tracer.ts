@@ -22,27 +22,33 @@ export interface Tracer {
 export async function prepareTracer(root: Root, command: Command, probes: Probe[]): Promise<Tracer> {
   const inPython = probes.filter(({ breakpoint }) => languageOfFile(breakpoint.spec.file ?? "") === "python");
   const { path: folder, remove } = await scratchFolder();
-  const shims = shimsFor(command, folder);
-  try {
-    await writeFiles(folder, { ...AGENT_FILES, "plan.json": planOf(root, inPython) });
-    await writeFiles(folder, shims.files, 0o700);
-  } catch (error) {
+  const files = { ...AGENT_FILES, "plan.json": planOf(root, inPython) };
+  const env = await preloadInPython(folder, command, files).catch(async (error: unknown) => {
     await remove();
     throw error;
-  }
+  });
 
   return {
-    env: {
-      ...shims.env,
-      // An empty entry would stand for the working folder.
-      PYTHONPATH: [folder, environmentOf(command).PYTHONPATH].filter(Boolean).join(delimiter),
-    },
+    env,
     async collect(findings: Findings): Promise<void> {
       await collectEvents(folder, root, inPython, findings);
       await collectTallies(folder, inPython);
     },
     remove,
   };
+}
+
+/** The variables that make every Python under a command import the `sitecustomize.py` among `files`. */
+export async function preloadInPython(
+  folder: string,
+  command: Command,
+  files: Record<string, string>,
+): Promise<Record<string, string>> {
+  const shims = shimsFor(command, folder);
+  await writeFiles(folder, files);
+  await writeFiles(folder, shims.files, 0o700);
+  // An empty entry would stand for the working folder.
+  return { ...shims.env, PYTHONPATH: [folder, environmentOf(command).PYTHONPATH].filter(Boolean).join(delimiter) };
 }
 
 /** Python reads it as a literal, so it may hold no booleans or nulls. */

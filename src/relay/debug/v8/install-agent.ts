@@ -32,19 +32,21 @@ interface InstalledAgent {
 export async function installAgent(roots: string[], command: Command): Promise<InstalledAgent> {
   const { path: folder, remove } = await scratchFolder();
   const socket = process.platform === "win32" ? String.raw`\\.\pipe\dejabug-${randomUUID()}` : join(folder, "socket");
-  const preload = join(folder, "preload.cjs");
   const [agent, settings] = [AGENT, { roots, socket } satisfies AgentSettings].map((each) => JSON.stringify(each));
-  await writeFile(preload, `require(${agent}).start(${settings}, ${agent});\n`);
-  await mkdir(join(folder, "bin"));
+  const env = await preloadInNode(folder, command, `require(${agent}).start(${settings}, ${agent});\n`);
+  return { socket, env, remove };
+}
+
+/** The variables that make every Node process under a command run `code` first. */
+export async function preloadInNode(folder: string, command: Command, code: string): Promise<Record<string, string>> {
+  const preload = join(folder, "preload.cjs");
+  await writeFile(preload, code);
+  await mkdir(join(folder, "bin"), { recursive: true });
   await writeFile(join(folder, "bin", "node"), NODE_SHIM, { mode: 0o700 });
 
   const { NODE_OPTIONS = "", PATH = "" } = environmentOf(command);
   const option = `--require ${JSON.stringify(preload)}`;
   const shim: Record<string, string> =
     process.platform === "win32" ? {} : { DEJABUG_PRELOAD: option, PATH: join(folder, "bin") + delimiter + PATH };
-  return {
-    socket,
-    env: { NODE_OPTIONS: `${option} ${NODE_OPTIONS}`.trim(), ...shim },
-    remove,
-  };
+  return { NODE_OPTIONS: `${option} ${NODE_OPTIONS}`.trim(), ...shim };
 }

@@ -3,13 +3,13 @@
 import { Session, waitForDebugger } from "node:inspector";
 import { isMainThread, Worker } from "node:worker_threads";
 import { type BridgeData, Link } from "./bridge.ts";
+import { onlyLaunches } from "./launchers.ts";
 import { type AgentSettings, isGated } from "./settings.ts";
 
 export { runBridge } from "./bridge.ts";
 
 const CONNECT_MS = 30_000;
 const FLUSH_MS = 2_000;
-const PACKAGE_MANAGER = /[\\/](?:npm|npx|npm-cli|npx-cli|npm-prefix|yarn|pnpm|pnpx|corepack)(?:\.[cm]?js)?$/;
 
 /** `file` is this module's own, for the bridge's thread to load. */
 export function start(settings: AgentSettings, file: string): void {
@@ -18,13 +18,6 @@ export function start(settings: AgentSettings, file: string): void {
   } catch {
     // This Node has no inspector or may not start a thread. The program runs without us.
   }
-}
-
-/** These run none of the project's code, and the inspector crashes the parent of `node --test` on Node 20. */
-function onlyLaunches(): boolean {
-  const flags = process.execArgv.join(" ");
-  const isTestParent = /(?:^| )--test(?: |$)/.test(flags) && !/isolation[= ]none/.test(flags);
-  return (isTestParent && !process.env.NODE_TEST_CONTEXT) || PACKAGE_MANAGER.test(process.argv[1] ?? "");
 }
 
 function connect(settings: AgentSettings, file: string): boolean {

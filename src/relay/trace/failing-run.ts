@@ -1,0 +1,182 @@
+import type { CallRecord, SegmentRecord, Thrown, UnitRecord } from "./format.ts";
+import type { Func, Recording } from "./recording.ts";
+import { siteLine } from "./site.ts";
+import { isAssertion, listChanged, listVariables, readStatement } from "./statements.ts";
+
+/** A file's lines as they were when the run was recorded. Undefined for one that may not be read. */
+export type ReadLines = (path: string) => string[] | undefined;
+
+export interface Call extends Omit<CallRecord, "fn" | "parent"> {
+  /** Unique in a trace. */
+  id: number;
+  func: Func;
+  parent: Call | undefined;
+  children: Call[];
+  statement: Statement;
+  /** It ran in another thread or process than the test. */
+  isElsewhere: boolean;
+}
+
+/**
+ * How a statement of a test bears on its failure. `failing` is the one that failed, and `leading` those since the last
+ * assertion that passed. Before that, a statement is `setup` if the failure uses what it made, `checked` if an
+ * assertion passed on its work, and otherwise `earlier`.
+ */
+export type Role = "failing" | "leading" | "setup" | "earlier" | "checked";
+
+export interface Statement {
+  at: number;
+  path: string | undefined;
+  line: number;
+  text: string;
+  role: Role;
+  coverage: Map<Func, { count: number; sites: number[] }>;
+}
+
+/** One failed test, script or request, up to its failure. */
+export interface FailingRun {
+  unit: UnitRecord;
+  error: Thrown | undefined;
+  statements: Statement[];
+  /** In the order in which they began. */
+  calls: Call[];
+  /** The statement of test code that failed, if one did. */
+  failed: Statement | undefined;
+  /** The project's calls that the failure passed through, or that were running at the end, innermost first. */
+  stack: Call[];
+}
+
+export interface Surroundings {
+  recording: Recording;
+  readLines: ReadLines;
+  nextId(): number;
+  /** Only what ran from this time on counts, as for a request to a server. */
+  since?: number | undefined;
+}
+
+export function buildFailingRun(unit: UnitRecord, surroundings: Surroundings): FailingRun {
+  const { recording, since } = surroundings;
+  const endsAt = unit.error?.at ?? Number.POSITIVE_INFINITY;
+  const toStatement = (segment: SegmentRecord): Statement => readSegment(segment, surroundings);
+  const own = unit.segments.filter(({ at }) => at <= endsAt).map(toStatement);
+  const suite = recording.units.find((other) => other !== unit && other.process === unit.process && !other.name);
+  const setUp = suite?.segments.filter(({ at }) => at < (own[0]?.at ?? 0)).map(toStatement) ?? [];
+  const statements = [...setUp, ...own];
+
+  const earlier = suite?.calls.filter(({ at }) => at < (own[0]?.at ?? 0)) ?? [];
+  const calls = linkCalls([...earlier, ...unit.calls.filter(({ at }) => at <= endsAt)], statements, surroundings);
+  const ending = findEnding(calls.filter(({ at }) => at >= (own[0]?.at ?? 0)), unit.error, endsAt);
+  const failedAt = ending.find(({ func }) => func.isTest)?.steps.findLast(({ at, name }) => at <= endsAt && !name)?.at;
+  const failed = own.findLast(({ at, path }) => path && at <= (failedAt ?? endsAt));
+  assignRoles(own, setUp, failed);
+
+  const add = (some: Call[]): void => {
+    if (some.length > 0) statements.push(gatherCalls(some));
+  };
+  if (since !== undefined) {
+    for (const statement of statements) statement.role = "earlier";
+    add(calls.filter(({ clock }) => clock >= since));
+  }
+  for (const other of recording.units.filter(({ process, hasTests }) => process !== unit.process && !hasTests)) {
+    const during = other.calls.filter(({ clock }) => clock >= (since ?? unit.startedAt) && clock <= unit.endedAt);
+    const linked = linkCalls(during, own.slice(-1), surroundings).map((call) => Object.assign(call, { isElsewhere: true }));
+    calls.push(...linked);
+    add(linked);
+  }
+  const stack = ending.filter(({ func, statement }) => !func.isTest && statement.role !== "earlier");
+  return { unit, error: unit.error, statements, calls, failed: since === undefined ? failed : undefined, stack };
+}
+
+/** Whether a statement's work is what the failure is about. */
+export function isRelevant({ role }: Statement): boolean {
+  return role === "failing" || role === "leading" || role === "setup";
+}
+
+function readSegment({ at, file, line, coverage }: SegmentRecord, { recording, readLines }: Surroundings): Statement {
+  const path = file === undefined ? undefined : recording.functions.get(file)?.path;
+  const entries = Object.entries(coverage).flatMap(([key, [count = 0, ...sites]]) => {
+    const func = recording.functions.get(key);
+    return func ? [[func, { count, sites }] as const] : [];
+  });
+  const text = path ? readStatement(readLines(path), line) : "";
+  return { at, path, line, text, role: "earlier", coverage: new Map(entries) };
+}
+
+function linkCalls(records: CallRecord[], statements: Statement[], { recording, nextId }: Surroundings): Call[] {
+  const byTime = new Map<number, Call>();
+  let index = 0;
+  for (const { fn, parent: parentAt, ...record } of records.toSorted((a, b) => a.at - b.at)) {
+    while ((statements[index + 1]?.at ?? Number.POSITIVE_INFINITY) < record.at) index++;
+    const [func, statement] = [recording.functions.get(fn), statements[index]];
+    if (!func || !statement) continue;
+    const parent = parentAt === undefined ? undefined : byTime.get(parentAt);
+    const call: Call = { ...record, id: nextId(), func, parent, children: [], statement, isElsewhere: false };
+    parent?.children.push(call);
+    byTime.set(record.at, call);
+  }
+  return [...byTime.values()];
+}
+
+/** The calls that threw the error which ended the run or, with none, those that had not ended. Innermost first. */
+function findEnding(calls: Call[], error: Thrown | undefined, endsAt: number): Call[] {
+  const thrown = calls.filter(({ threw, end }) => threw && end !== undefined && end <= endsAt + 1);
+  const last = thrown.reduce<Call | undefined>((a, b) => (a && (a.end ?? 0) > (b.end ?? 0) ? a : b), undefined);
+  const opening = error?.message.split("\n", 1)[0]?.slice(0, 20) ?? "";
+  const isTheError = last && (!error || (last.end ?? 0) >= endsAt - 1 || (opening && JSON.stringify(last.threw).includes(JSON.stringify(opening).slice(1, -1))));
+  if (!last || !isTheError) {
+    const innermost = calls.findLast(({ end }) => end === undefined || end > endsAt);
+    return listCallers(innermost).filter(({ end }) => end === undefined || end > endsAt);
+  }
+  const chain = [last];
+  for (let call: Call | undefined = last; call; ) {
+    const { children, steps }: Call = call;
+    const child = children.findLast(({ threw, isCallback }) => threw && !isCallback);
+    // One that was caught is followed by more steps. A `finally` block's are told from those by the error itself.
+    const isCause: boolean = child !== undefined && (child.threw?.text === call.threw?.text || (steps.at(-1)?.at ?? 0) < child.at);
+    call = isCause ? child : undefined;
+    if (call) chain.unshift(call);
+  }
+  return chain;
+}
+
+/** A call and those that led to it, innermost first. */
+export function listCallers(call: Call | undefined): Call[] {
+  const callers: Call[] = [];
+  for (let each = call; each; each = each.parent) callers.push(each);
+  return callers;
+}
+
+/** Goes back from the failure, and follows the variables that it uses to the statements that set them. */
+function assignRoles(own: Statement[], setUp: Statement[], failed: Statement | undefined): void {
+  const used = new Set<string>();
+  let [hasRunCode, hasPassedCheck] = [false, false];
+  for (const statement of [...setUp, ...own].reverse()) {
+    const isCheck = isAssertion(statement.text);
+    const isFailing = statement.at >= (failed?.at ?? own[0]?.at ?? 0);
+    hasPassedCheck ||= (isCheck && hasRunCode && !isFailing) || statement.at < (own[0]?.at ?? 0);
+    const isUsed = !isCheck && listChanged(statement.text).some((name) => used.has(name));
+    if (isFailing) statement.role = "failing";
+    else if (!hasPassedCheck) statement.role = "leading";
+    else statement.role = isUsed ? "setup" : isCheck ? "checked" : "earlier";
+    if (isRelevant(statement)) for (const name of listVariables(statement.text)) used.add(name);
+    hasRunCode ||= statement.coverage.size > 0;
+  }
+}
+
+/** Makes one statement of calls that no statement of a test started. */
+function gatherCalls(calls: Call[]): Statement {
+  const statement: Statement = { at: 0, path: undefined, line: 0, text: "", role: "failing", coverage: new Map() };
+  for (const call of calls) {
+    call.statement = statement;
+    if (call.func.isTest) continue;
+    const { count = 0, sites = [] } = statement.coverage.get(call.func) ?? {};
+    statement.coverage.set(call.func, { count: count + 1, sites: [...new Set([...sites, ...call.steps.map(({ site }) => site)])] });
+  }
+  return statement;
+}
+
+/** The line that a call was on at a moment, by default its last. */
+export function findLine({ steps, func }: Call, at: number = Number.POSITIVE_INFINITY): number {
+  const step = steps.findLast((each) => each.at <= at);
+  return step ? siteLine(step.site) : func.line;
+}

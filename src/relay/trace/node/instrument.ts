@@ -1,0 +1,239 @@
+import type { AnyNode, Function as FunctionNode, Program, Statement } from "acorn";
+import type { FunctionRecord } from "../format.ts";
+import { encodeSite, type SiteKind } from "../site.ts";
+import { listBoundNames, nameFunction } from "./function-names.ts";
+import { Insertions, RECORDER } from "./insertions.ts";
+import type { Origins } from "./origins.ts";
+
+const CALL = "$dj";
+const MUTATORS = /^(?:push|unshift|splice|pop|shift|sort|reverse|fill|add|set|delete|clear|append)$/;
+/** Compilers' own variables. */
+const TEMPORARY = /^_[a-z]\d?$|^__vi|^_(?:this|ref)\d*$/;
+const NO_PROBE = /Declaration$|^EmptyStatement$/;
+const PLAIN_TARGET = /^[\w$.#[\]'"]{1,50}$/;
+
+/** The function that a node is in. `top` is a file's own statements, and `none` code that is left alone. */
+type Scope = "top" | "none" | { isTest: boolean };
+
+export interface Instrumented {
+  insertions: Insertions;
+  functions: FunctionRecord[];
+}
+
+/** Adds calls of the recorder to each of the project's functions. `prefix` makes their keys unique in a run. */
+export function instrument(program: Program, code: string, origins: Origins, prefix: string): Instrumented {
+  const instrumenter = new Instrumenter(code, origins, prefix);
+  instrumenter.visit(program, "top");
+  return instrumenter;
+}
+
+class Instrumenter implements Instrumented {
+  readonly insertions = new Insertions();
+  readonly functions: FunctionRecord[] = [];
+  readonly #code: string;
+  readonly #origins: Origins;
+  readonly #prefix: string;
+  readonly #parents: AnyNode[] = [];
+  readonly #sitesOnLine = new Map<number, number>();
+
+  constructor(code: string, origins: Origins, prefix: string) {
+    this.#code = code;
+    this.#origins = origins;
+    this.#prefix = prefix;
+  }
+
+  visit(node: AnyNode, scope: Scope): void {
+    if ("params" in node) return this.#visitFunction(node);
+    this.#parents.push(node);
+    const close = typeof scope === "object" ? this.#open(node, scope.isTest) : undefined;
+    const list = listStatements(node);
+    // A field's initialiser and a static block run apart from the function around the class.
+    const inner = node.type === "PropertyDefinition" || node.type === "StaticBlock" ? "none" : scope;
+    if (node.type === "SwitchCase" && node.test) this.visit(node.test, scope);
+    if (list) this.#visitList(list, node.type === "BlockStatement" ? node.start + 1 : undefined, inner);
+    else for (const child of listChildren(node)) this.#visitChild(node, child, inner);
+    if (close) this.insertions.add(node.end, close);
+    this.#parents.pop();
+  }
+
+  #visitChild(parent: AnyNode, child: AnyNode, scope: Scope): void {
+    const [open, close] = typeof scope === "object" ? this.#wrapChild(parent, child, scope) : [];
+    if (open) this.insertions.add(child.start, open);
+    this.visit(child, scope);
+    if (close) this.insertions.add(child.end, close);
+  }
+
+  /** A probe goes at the end of the statement before, so that the columns of its own line do not move. */
+  #visitList(statements: AnyNode[], start: number | undefined, scope: Scope): void {
+    let at = start;
+    for (const statement of statements) {
+      const probe = isDirective(statement) ? "" : this.#probe(statement, scope);
+      if (probe) this.insertions.add(at ?? statement.start, `;${probe}`);
+      this.visit(statement, scope);
+      const writes = this.#reportWrites(statement, scope);
+      if (writes) this.insertions.add(statement.end, `;${writes}`);
+      at = statement.end;
+    }
+  }
+
+  #visitFunction(node: AnyNode & FunctionNode): void {
+    const place = this.#origins.findFunction(node);
+    const name = nameFunction(node, this.#parents, this.#code);
+    const { body } = node;
+    const isConstructor = this.#parents.some((each) => "kind" in each && each.kind === "constructor" && each.value === node);
+    this.#parents.push(node);
+    for (const param of node.params) this.visit(param, "none");
+    if (!place || (body.type === "BlockStatement" ? hasClashingNames(body.body) : this.#holdsSnapshot(node))) {
+      this.visit(body, this.#origins.isWrapper(node) ? "top" : "none");
+      this.#parents.pop();
+      return;
+    }
+
+    const { isTest, ...where } = place;
+    const key = `${isTest ? "t" : "f"}${this.#prefix}${this.functions.length}`;
+    const params = node.params.flatMap(listBoundNames);
+    this.functions.push({ key, name, params, ...where });
+    // In a constructor, `this` throws until `super` has been called.
+    const hasSelf =
+      node.type !== "ArrowFunctionExpression" && !isConstructor && /\bthis\b/.test(this.#text(body));
+    const enter = `const ${CALL}=${RECORDER}.enter("${key}",[${params}]${hasSelf ? ",this" : ""});try{`;
+    const exit = `}catch(${CALL}e){throw ${CALL}.fail(${CALL}e)}finally{${CALL}.exit()}`;
+    const scope = { isTest };
+    if (body.type === "BlockStatement") {
+      const start = body.body.findLast(isDirective)?.end ?? body.start + 1;
+      this.insertions.add(start, `;${enter}`);
+      this.#visitList(body.body.filter((each) => !isDirective(each)), start, scope);
+      this.insertions.add(body.end - 1, `${isConstructor ? `;${CALL}.ret(this)` : ""}${exit}`);
+    } else {
+      this.insertions.add(body.start, `{${enter}${this.#probe(body, scope)}return ${CALL}.ret((`);
+      this.visit(body, scope);
+      this.insertions.add(body.end, `))${exit}}`);
+    }
+    this.#parents.pop();
+  }
+
+  /** Starts a wrapper around a node, and gives its end. */
+  #open(node: AnyNode, isTest: boolean): string | undefined {
+    if (node.type !== "AwaitExpression" && node.type !== "YieldExpression") return undefined;
+    if (isTest && this.#holdsSnapshot(node)) return undefined;
+    this.insertions.add(node.start, `${CALL}.resume(`);
+    return node.argument ? ")" : ` ${CALL}.pause())`;
+  }
+
+  #wrapChild(parent: AnyNode, child: AnyNode, scope: { isTest: boolean }): [string, string] | [] {
+    if (isBranchBody(parent, child)) {
+      const variables = this.#reportLoopVariables(parent);
+      if (child.type === "BlockStatement") return variables ? [`{${variables}`, "}"] : [];
+      return [`{${variables}${this.#probe(child, scope)}`, `;${this.#reportWrites(child, scope)}}`];
+    }
+    const isAwaited = parent.type === "AwaitExpression" || parent.type === "YieldExpression";
+    if (isAwaited || (parent.type === "ForOfStatement" && parent.await && parent.right === child)) {
+      return scope.isTest && this.#holdsSnapshot(parent) ? [] : [`${CALL}.pause((`, "))"];
+    }
+    if (scope.isTest) return [];
+    if (parent.type === "ReturnStatement") return [`${CALL}.ret((`, "))"];
+    if ("test" in parent && parent.test === child) {
+      const site = this.#site(child, "false");
+      return site ? [`${CALL}.test(${site},(`, "))"] : [];
+    }
+    if (parent.type === "LogicalExpression" && parent.right === child) {
+      const site = this.#site(child, "operand");
+      return site ? [`(${CALL}.at(${site}),`, ")"] : [];
+    }
+    if (parent.type === "ExpressionStatement" && child.type === "AssignmentExpression") {
+      const target = this.#text(child.left);
+      const isMember = child.left.type === "MemberExpression" && PLAIN_TARGET.test(target);
+      return isMember ? [`${CALL}.set(${JSON.stringify(target)},`, ")"] : [];
+    }
+    return [];
+  }
+
+  #probe(node: AnyNode, scope: Scope): string {
+    if (scope === "none" || (NO_PROBE.test(node.type) && node.type !== "VariableDeclaration")) return "";
+    const site = this.#site(node, "statement");
+    if (!site) return "";
+    if (scope !== "top") return `${CALL}.${scope.isTest ? "statement" : "at"}(${site});`;
+    // A file that runs no function of its own still needs a key, by which its path is known.
+    const file = this.#origins.find(node.start)?.file ?? "";
+    const key = `m${this.#prefix}${this.#origins.indexOf(file)}`;
+    if (!this.functions.some((each) => each.key === key)) {
+      this.functions.push({ key, file, name: "(top level)", line: 0, endLine: 0, params: [] });
+    }
+    return `${RECORDER}.top("${key}",${site});`;
+  }
+
+  /** Reads a statement's variables after it has run, which leaves the names of functions assigned to them alone. */
+  #reportWrites(statement: AnyNode, scope: Scope): string {
+    if (typeof scope !== "object") return "";
+    if (statement.type === "VariableDeclaration") {
+      return this.#report(statement.declarations.flatMap(({ id, init }) => (init ? listBoundNames(id) : [])));
+    }
+    const node = statement.type === "ExpressionStatement" ? statement.expression : undefined;
+    if (node?.type === "AssignmentExpression") return this.#report(listBoundNames(node.left));
+    if (node?.type === "UpdateExpression" && node.argument.type === "Identifier") {
+      return this.#report([node.argument.name]);
+    }
+    if (node?.type !== "CallExpression" || node.callee.type !== "MemberExpression") return "";
+    const { object, property } = node.callee;
+    return object.type === "Identifier" && MUTATORS.test(this.#text(property)) ? this.#report([object.name]) : "";
+  }
+
+  #reportLoopVariables(loop: AnyNode): string {
+    const head = loop.type === "ForStatement" ? loop.init : "left" in loop ? loop.left : undefined;
+    return head?.type === "VariableDeclaration" ? this.#report(head.declarations.flatMap(({ id }) => listBoundNames(id))) : "";
+  }
+
+  #report(names: string[]): string {
+    return names.map((name) => (TEMPORARY.test(name) ? "" : `${CALL}.set("${name}",${name});`)).join("");
+  }
+
+  #site(node: AnyNode, kind: SiteKind): number | undefined {
+    const line = this.#origins.find(node.start, node.end)?.line;
+    if (line === undefined) return undefined;
+    const ordinal = this.#sitesOnLine.get(line) ?? 0;
+    this.#sitesOnLine.set(line, ordinal + 1);
+    return encodeSite(line, ordinal, kind);
+  }
+
+  /** A runner writes a new inline snapshot at the column that a stack trace gives, so that column must not move. */
+  #holdsSnapshot(node: AnyNode): boolean {
+    return this.#text(node).includes("InlineSnapshot");
+  }
+
+  #text({ start, end }: AnyNode): string {
+    return this.#code.slice(start, end);
+  }
+}
+
+function listStatements(node: AnyNode): AnyNode[] | undefined {
+  if (node.type === "SwitchCase") return node.consequent;
+  return node.type === "Program" || node.type === "BlockStatement" || node.type === "StaticBlock" ? node.body : undefined;
+}
+
+function listChildren(node: AnyNode): AnyNode[] {
+  const children: unknown[] = Object.values(node).flat();
+  return children.filter(isNode).sort((a, b) => a.start - b.start);
+}
+
+function isNode(value: unknown): value is AnyNode {
+  return typeof value === "object" && value !== null && "type" in value && "start" in value;
+}
+
+function isDirective(node: AnyNode): boolean {
+  return "directive" in node;
+}
+
+function isBranchBody(parent: AnyNode, child: AnyNode): boolean {
+  if (parent.type === "IfStatement") return child !== parent.test;
+  return /^(?:For|While|DoWhile)/.test(parent.type) && "body" in parent && parent.body === child;
+}
+
+/** A function's body may declare one name twice, with `function` and `var`. The `try` block around it may not. */
+function hasClashingNames(body: Statement[]): boolean {
+  const declared = body.flatMap((each) => (each.type === "FunctionDeclaration" ? each.id.name : []));
+  const bindsOne = (node: AnyNode): boolean =>
+    node.type === "VariableDeclaration" && node.kind === "var"
+      ? node.declarations.some(({ id }) => listBoundNames(id).some((name) => declared.includes(name)))
+      : !("params" in node) && listChildren(node).some(bindsOne);
+  return declared.length > 0 && (new Set(declared).size < declared.length || body.some(bindsOne));
+}

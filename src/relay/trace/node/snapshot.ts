@@ -1,0 +1,137 @@
+// Reads the program's values without running any of its code: no getter, proxy trap or `toString` is called.
+
+import { Buffer } from "node:buffer";
+import { types } from "node:util";
+import type { Snapshot } from "../format.ts";
+import { isObject } from "./tests/listener.ts";
+
+const { isAnyArrayBuffer, isDate, isMap, isNativeError, isPromise, isProxy, isRegExp, isSet, isTypedArray } = types;
+/** How many members are read at each depth. */
+const WIDTHS = [12, 6];
+const STRING_CHARS = 600;
+const BYTES = 80;
+const MAX_PROTOTYPES = 10;
+
+const ids = new WeakMap<object, number>();
+let lastId = 0;
+
+/** How many values have been read, which is what recording costs. */
+export let snapshotCount = 0;
+
+export function snapshot(value: unknown, depth = 0): Snapshot {
+  snapshotCount++;
+  if (typeof value === "string") {
+    const omitted = value.length - STRING_CHARS;
+    return omitted > 0 ? { kind: "string", text: value.slice(0, STRING_CHARS), omitted } : { kind: "string", text: value };
+  }
+  if (typeof value === "bigint") return plain(`${value}n`);
+  if (!isObject(value)) return plain(Object.is(value, -0) ? "-0" : String(value));
+  try {
+    const read = readObject(value, depth);
+    if (depth === 0) read.id = identify(value);
+    return read;
+  } catch {
+    // Such as a module whose exports are not initialised yet.
+    return plain("[unreadable]");
+  }
+}
+
+/** A data property, own or inherited. */
+export function readData(value: unknown, key: string): unknown {
+  let holder = value;
+  for (let depth = 0; isObject(holder) && !isProxy(holder) && depth < MAX_PROTOTYPES; depth++) {
+    const descriptor = Object.getOwnPropertyDescriptor(holder, key);
+    if (descriptor) return descriptor.value;
+    holder = Object.getPrototypeOf(holder);
+  }
+  return undefined;
+}
+
+export function readClassName(value: unknown): string {
+  const name = readData(readData(value, "constructor"), "name");
+  return typeof name === "string" ? name : "";
+}
+
+function readObject(value: object, depth: number): Snapshot {
+  if (isProxy(value)) return plain("[proxy]");
+  if (typeof value === "function") {
+    const name = readData(value, "name");
+    return plain(typeof name === "string" && name ? `[function ${name}]` : "[function]");
+  }
+  const label = readClassName(value);
+  if (Array.isArray(value)) return list(label === "Array" ? "" : label, value.length, indexed(value), depth);
+  if (isNativeError(value)) return plain(`${label}: ${String(readData(value, "message")).slice(0, STRING_CHARS)}`);
+  if (isPromise(value) || isAnyArrayBuffer(value)) return plain(label);
+  if (isRegExp(value)) return plain(String(new RegExp(value)));
+  if (isDate(value)) return plain(`Date(${new Date(value).toJSON() ?? "invalid"})`);
+  if (isTypedArray(value)) {
+    if (label !== "Buffer") return list(label, value.length, indexed(value), depth);
+    const start = Buffer.from(value.buffer, value.byteOffset, Math.min(value.length, BYTES)).toString();
+    return plain(`Buffer(${value.length}) ${JSON.stringify(start)}`);
+  }
+  if (isSet(value)) return list(label, Reflect.get(Set.prototype, "size", value), Set.prototype.values.call(value), depth);
+  if (isMap(value)) {
+    return container("record", label, Reflect.get(Map.prototype, "size", value), namedEntries(value), depth);
+  }
+  const text = label === "Object" ? "" : label;
+  const keys = depth < WIDTHS.length ? Object.keys(value) : undefined;
+  return keys ? container("record", text, keys.length, ownEntries(value, keys), depth) : { kind: "record", text };
+}
+
+function list(text: string, size: number, items: Iterable<unknown>, depth: number): Snapshot {
+  return container("list", text, size, numbered(items), depth);
+}
+
+function container(
+  kind: "list" | "record",
+  text: string,
+  size: number,
+  entries: Iterable<[string, unknown]>,
+  depth: number,
+): Snapshot {
+  const width = WIDTHS[depth];
+  if (width === undefined) return size === 0 ? { kind, text, members: [] } : { kind, text };
+  const members: NonNullable<Snapshot["members"]> = [];
+  for (const [name, member] of entries) {
+    if (members.push({ name, value: member === GETTER ? plain("[getter]") : snapshot(member, depth + 1) }) === width) break;
+  }
+  return size > members.length ? { kind, text, members, omitted: size - members.length } : { kind, text, members };
+}
+
+const GETTER = Symbol();
+
+/** Methods come last, since an object's data says more. */
+function* ownEntries(value: object, keys: string[]): Iterable<[string, unknown]> {
+  const methods: [string, unknown][] = [];
+  for (const key of keys) {
+    const descriptor = Object.getOwnPropertyDescriptor(value, key);
+    const member: unknown = descriptor?.get ? GETTER : descriptor?.value;
+    if (typeof member === "function" || member === GETTER) methods.push([key, member]);
+    else yield [key, member];
+  }
+  yield* methods;
+}
+
+function* indexed(value: ArrayLike<unknown>): Iterable<unknown> {
+  for (let index = 0; index < value.length; index++) yield Object.getOwnPropertyDescriptor(value, index)?.value;
+}
+
+function* numbered(items: Iterable<unknown>): Iterable<[string, unknown]> {
+  let index = 0;
+  for (const item of items) yield [String(index++), item];
+}
+
+function* namedEntries(map: Map<unknown, unknown>): Iterable<[string, unknown]> {
+  for (const [key, member] of Map.prototype.entries.call(map)) yield [snapshot(key, WIDTHS.length).text, member];
+}
+
+function identify(value: object): number {
+  const known = ids.get(value);
+  if (known !== undefined) return known;
+  ids.set(value, ++lastId);
+  return lastId;
+}
+
+function plain(text: string): Snapshot {
+  return { kind: "plain", text };
+}

@@ -1,0 +1,122 @@
+import { type Call, type FailingRun, findLine, isRelevant, type ReadLines } from "./failing-run.ts";
+import type { Snapshot } from "./format.ts";
+import { siteLine } from "./site.ts";
+import { listVariables, readHead } from "./statements.ts";
+
+const MAX_HOPS = 40;
+/** So many things have these values that an equal one elsewhere says nothing. */
+const COMMON = /^(?:undefined|null|None|true|false|True|False|-?\d|)$/;
+
+/** A place where a value was seen. `holder` is the value, or an object that had it as a member. */
+export interface Hop {
+  kind: "returned" | "written" | "passed";
+  call: Call;
+  at: number;
+  line: number;
+  /** The variable or the parameter. */
+  name?: string | undefined;
+  holder: Snapshot;
+}
+
+export function isSame(a: Snapshot, b: Snapshot): boolean {
+  if (a.id !== undefined && b.id !== undefined) return a.id === b.id;
+  if (a.kind !== b.kind || a.text !== b.text) return false;
+  if (!a.members || !b.members) return a.kind === "string" || a.kind === "plain";
+  const { members } = b;
+  const isEqual = ({ name, value }: (typeof members)[number], at: number): boolean =>
+    members[at]?.name === name && members[at].value.text === value.text;
+  return a.members.length === members.length && a.members.every(isEqual);
+}
+
+function holds(holder: Snapshot | undefined, target: Snapshot): holder is Snapshot {
+  if (!holder) return false;
+  return isSame(holder, target) || (holder.members?.some(({ value }) => holds(value, target)) ?? false);
+}
+
+/** Every place where a call had a value, earliest first. */
+export function listSightings(call: Call): Hop[] {
+  const { func, args, steps, result, end = 0, at } = call;
+  return [
+    ...args.map((holder, index): Hop => ({ kind: "passed", call, at, line: func.line, name: func.params[index], holder })),
+    ...steps.flatMap(({ at, site, name, value }): Hop[] =>
+      value ? [{ kind: "written", call, at, line: siteLine(site), name, holder: value }] : [],
+    ),
+    ...(result ? [{ kind: "returned", call, at: end, line: findLine(call), holder: result } satisfies Hop] : []),
+  ];
+}
+
+/** Follows a value back from one place: through the variables that held it, into the calls that returned it, and out to callers. */
+export function followOrigin(run: FailingRun, start: Hop, target: Snapshot, readLines: ReadLines): Hop[] {
+  const hops: Hop[] = [];
+  for (let hop: Hop | undefined = start; hop && hops.length < MAX_HOPS; ) {
+    hops.push(hop);
+    hop = findEarlier(hop, target, readLines) ?? findMemberWrite(run, hop, target, readLines);
+  }
+  return hops;
+}
+
+function findEarlier(hop: Hop, target: Snapshot, readLines: ReadLines): Hop | undefined {
+  const call = hop.kind === "passed" ? hop.call.parent : hop.call;
+  if (!call) return undefined;
+  const line = hop.kind === "passed" ? (hop.call.from ?? 0) : hop.line;
+  const named = new Set(listVariables(readHead(readLines(call.func.path), line)));
+  const results = call.children.flatMap((child) => listSightings(child).filter(({ kind }) => kind === "returned"));
+  const earlier = [...listSightings(call), ...results]
+    .filter(({ at, holder }) => at < hop.at && holds(holder, target))
+    .sort((a, b) => b.at - a.at);
+  const isNamed = ({ name = "" }: Hop): boolean => listVariables(name).some((each) => named.has(each));
+  const linked = earlier.find((each) => (each.call === call ? isNamed(each) : each.call.from === line));
+  return linked ?? (COMMON.test(target.text) && !target.members ? undefined : earlier[0]);
+}
+
+/** For a value that is read from an object which another call changed. */
+function findMemberWrite(run: FailingRun, hop: Hop, target: Snapshot, readLines: ReadLines): Hop | undefined {
+  const text = hop.kind === "passed" ? "" : readHead(readLines(hop.call.func.path), hop.line);
+  const members = new Set(text.replace(/^[^=]*=(?!=)/, "").match(/[\w$]+/g));
+  const isWrite = ({ kind, at, name = "", holder }: Hop): boolean =>
+    kind === "written" && at < hop.at && members.has(/[.#]([\w$]+)$/.exec(name)?.[1] ?? "") && holds(holder, target);
+  return findLatest(run.calls.filter(({ isElsewhere }) => isElsewhere === hop.call.isElsewhere), isWrite);
+}
+
+export function findLatest(calls: Call[], isWanted: (hop: Hop) => boolean): Hop | undefined {
+  let latest: Hop | undefined;
+  for (const call of calls) {
+    for (const hop of listSightings(call)) if (hop.at > (latest?.at ?? -1) && isWanted(hop)) latest = hop;
+  }
+  return latest;
+}
+
+/** A value that an assertion checked, and where it came from. `isWrong` when it is known to be the part that differed. */
+export interface Checked {
+  target: Snapshot;
+  isWrong: boolean;
+  hops: Hop[];
+}
+
+export function followCheckedValue(run: FailingRun, readLines: ReadLines): Checked | undefined {
+  if (run.stack.some(({ threw }) => threw)) return undefined;
+  const relevant = run.calls.filter(({ statement, func }) => isRelevant(statement) && !func.isTest);
+  const outermost = relevant.filter(({ parent }) => !parent || parent.func.isTest);
+  const { actual, expected } = run.error ?? {};
+  const wrong = actual && findDifference(actual, expected);
+  const isDistinct = wrong && (wrong.members !== undefined || !COMMON.test(wrong.text));
+  const start = wrong && findLatest(isDistinct ? relevant : outermost, ({ kind, holder }) => kind !== "passed" && holds(holder, wrong));
+  if (start) return { target: wrong, isWrong: true, hops: followOrigin(run, start, wrong, readLines) };
+
+  // Python's message has what was compared, but only as text.
+  const compared = run.error?.message.split("\n", 1)[0]?.replace(/^assert /, "").split(/ [!=<>]=? | is | in /, 1)[0] ?? "";
+  const isShown = ({ text, kind }: Snapshot): boolean => (kind === "string" ? `'${text}'` : text) === compared;
+  const results = outermost.filter(({ func }) => !/__(?:eq|ne|contains|len|bool|repr|str)__$/.test(func.name));
+  const shown = findLatest(results, ({ kind, holder }) => kind === "returned" && isShown(holder));
+  const last = shown ?? findLatest(results, ({ kind, holder }) => kind === "returned" && !/^(?:undefined|None|Promise)$/.test(holder.text));
+  return last && { target: last.holder, isWrong: shown !== undefined, hops: followOrigin(run, last, last.holder, readLines) };
+}
+
+/** The innermost part of `actual` that is not as expected. */
+function findDifference(actual: Snapshot, expected: Snapshot | undefined): Snapshot {
+  for (const { name, value } of actual.members ?? []) {
+    const other = expected?.members?.find((member) => member.name === name)?.value;
+    if (expected?.members && (!other || JSON.stringify(other) !== JSON.stringify(value))) return findDifference(value, other);
+  }
+  return actual;
+}

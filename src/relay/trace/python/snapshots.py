@@ -1,0 +1,76 @@
+"""Reads values as they are met, without running any of the program's code."""
+
+from __future__ import annotations
+
+from time import monotonic
+
+from .shapes import shape_of
+from .static import bases_of, namespace_of
+from .values import Capture, plain
+
+_PRINTING_SECONDS = 0.4
+
+
+class Printable:
+    """An object that is hashed by its value, as money and formulas are, so that it is still the same later.
+
+    Its own `repr` says more than its attributes do, but is the program's code, and so waits until a test has ended.
+    """
+
+    __slots__ = ("label", "value")
+
+    def __init__(self, value: object, label: str) -> None:
+        self.value = value
+        self.label = label
+
+
+class Reader(Capture):
+    def __init__(self) -> None:
+        super().__init__(is_thrifty=True)
+        self.count = 0
+        self._is_printable: dict[int, tuple[type, bool]] = {}
+
+    def read(self, value: object) -> dict | Printable:
+        read = self.value(value)
+        if type(read) is dict and "members" in read:
+            read["id"] = id(value)
+        return read
+
+    def _read(self, value: object, depth: int) -> dict | Printable:
+        self.count += 1
+        cls = type(value)
+        known = self._is_printable.get(id(cls))
+        if known is None:
+            known = self._is_printable[id(cls)] = (cls, _is_printable(value))
+        return Printable(value, shape_of(value).label) if known[1] else super()._read(value, depth)
+
+
+def _is_printable(value: object) -> bool:
+    own = [namespace_of(base) for base in bases_of(type(value))[:-1]]
+    hasher = next((names["__hash__"] for names in own if "__hash__" in names), None)
+    # A row of a database is hashed by its key, and printing it can run a query.
+    is_row = any("_meta" in names or "_sa_class_manager" in names for names in own)
+    has_repr = any("__repr__" in names for names in own)
+    return shape_of(value).kind == "object" and hasher is not None and has_repr and not is_row
+
+
+class Printer:
+    """Turns what was read into JSON. Those that come after its time is up show only their class."""
+
+    def __init__(self) -> None:
+        self._deadline = monotonic() + _PRINTING_SECONDS
+        self._texts: dict[int, dict] = {}
+
+    def __call__(self, printable: Printable) -> dict:
+        key = id(printable.value)
+        if key not in self._texts:
+            self._texts[key] = self._print(printable)
+        return self._texts[key]
+
+    def _print(self, printable: Printable) -> dict:
+        try:
+            if monotonic() < self._deadline:
+                return plain(repr(printable.value)[:600])
+        except Exception:
+            pass
+        return {"kind": "record", "text": printable.label}

@@ -1,0 +1,86 @@
+import type { ErrorKey } from "../../core/memory/error-key.ts";
+import { asDebugged } from "../proof/execute.ts";
+import { noteIfFailed } from "../proof/watch.ts";
+import { recognise } from "../../core/errors/recognise.ts";
+import { failingErrors } from "../../core/memory/failures.ts";
+import type { Command } from "../run/command.ts";
+import { Output } from "../run/output.ts";
+import { findTestRun } from "../runners/index.ts";
+import { narrowCommand } from "../runners/narrow.ts";
+import type { UnitRecord } from "./format.ts";
+import { removeInsertions } from "./node/insertions.ts";
+import { type RecordedRun, record, type Wanted } from "./record.ts";
+import type { Recording } from "./recording.ts";
+
+export interface TraceRequest extends Pick<Wanted, "root" | "command" | "trigger" | "timeoutMs" | "signal"> {
+  /** Part of the name of the failed test to explain. By default, the first. */
+  test: string | undefined;
+  pasted?: ErrorKey | undefined;
+}
+
+export interface Recorded extends RecordedRun {
+  /** What the command printed, which is not yet redacted. */
+  printed: string;
+  /** The redacted end of that. */
+  tail: string;
+}
+
+const TAIL_CHARS = 900;
+
+/**
+ * Records a command. One run is enough, unless the failing test was too long to follow as one among many. Then that
+ * test is run again, alone if its runner allows, and the first run supplies the passing tests.
+ */
+export async function recordFailure(request: TraceRequest, output: Output = new Output()): Promise<Recorded> {
+  const { root, test, trigger } = request;
+  const [startedAt, isTestRun] = [Date.now(), (await findTestRun(root, request.command)) !== undefined];
+  const command = await asDebugged(root, request.command);
+  const first = await record({ ...request, command, output, tests: [], recordsProcess: !isTestRun || trigger !== undefined });
+  const printed = removeInsertions(output.whole);
+  const recorded = { ...first, printed, tail: removeInsertions(output.tail(TAIL_CHARS)) };
+  const noted = noteIfFailed(root, request.command, first.outcome, printed, startedAt, request.pasted);
+
+  const unit = first.outcome.code ? chooseUnit(first.recording, test) : undefined;
+  const again = unit && !unit.isComplete && !trigger ? await recordAgain({ ...request, command }, unit, printed) : undefined;
+  await noted;
+  if (!again) return recorded;
+  const { functions, units } = first.recording;
+  const recording = {
+    ...first.recording,
+    functions: new Map([...again.recording.functions, ...functions]),
+    units: units.flatMap((each) => (each === unit ? again.units : each)),
+  };
+  return { ...recorded, recording };
+}
+
+/** The failed test to explain or, with none, the thread that failed or ran most of the project's code. */
+export function chooseUnit({ units }: Recording, test: string | undefined): UnitRecord | undefined {
+  const tests = units.filter(({ name }) => name !== undefined).sort((a, b) => Number(b.hasFailed) - Number(a.hasFailed));
+  const named = tests.find(({ name }) => name === test) ?? tests.find(({ name }) => test && name?.includes(test));
+  const threads = units.filter(({ name, callCount }) => name === undefined && callCount > 0);
+  const crashed = threads.find(({ hasFailed }) => hasFailed);
+  return named ?? tests[0] ?? crashed ?? threads.sort((a, b) => b.callCount - a.callCount)[0];
+}
+
+async function recordAgain(
+  request: TraceRequest,
+  unit: UnitRecord,
+  printed: string,
+): Promise<{ recording: Recording; units: UnitRecord[] } | undefined> {
+  const { name } = unit;
+  const lastName = name?.split(/ > |::/).at(-1);
+  const errors = failingErrors(recognise(printed).errors);
+  const reported = errors.filter(({ testName }) => lastName && testName?.endsWith(lastName));
+  const narrowed = await narrowCommand(request.root, request.command, reported);
+  const commands: Command[] = narrowed ? [narrowed, request.command] : [request.command];
+  for (const command of commands) {
+    const chosen = { tests: name === undefined ? [] : [name], recordsProcess: name === undefined };
+    const { recording } = await record({ ...request, ...chosen, command, output: new Output() });
+    // Another failure, such as a timeout that recording caused, would explain nothing.
+    const same = recording.units.find((each) => each.name === name && each.error?.type === unit.error?.type);
+    if (!same) continue;
+    const others = recording.units.filter((each) => each !== same && each.name === undefined);
+    return { recording, units: [same, ...others] };
+  }
+  return undefined;
+}

@@ -1,0 +1,124 @@
+import { baseName } from "../../core/text/posix-path.ts";
+import { type Call, type FailingRun, isRelevant, listCallers, type ReadLines, type Role } from "./failing-run.ts";
+import type { Checked, Hop } from "./origin.ts";
+import type { Func } from "./recording.ts";
+import { siteLine } from "./site.ts";
+import { CALLED, identifyFunction, type Spectrum } from "./spectrum.ts";
+import { listWords, weighByRarity } from "./words.ts";
+
+const RELEVANCE: Record<Role, number> = { failing: 1, leading: 0.8, setup: 0.6, earlier: 0.15, checked: 0 };
+const BODY_LINES = 600;
+
+export interface Evidence {
+  run: FailingRun;
+  spectrum: Spectrum;
+  checked: Checked | undefined;
+  readLines: ReadLines;
+  /** The names of the tests that passed. */
+  passedNames: string[];
+  /** The lines of each file that differ from the last commit. */
+  changedLines: Map<string, Set<number>>;
+}
+
+/** A function that the failing test ran, and what speaks against it. */
+export interface Candidate {
+  func: Func;
+  /** Its calls and the sites that they ran: in the statements that bear on the failure, if it ran in any. */
+  calls: Call[];
+  sites: number[];
+  /** Where the checked value first appears, if that is here. */
+  made: Hop | undefined;
+  /** The test's words that its code has too, the rarest first. */
+  sharedWords: string[];
+  signals: Record<string, number>;
+}
+
+export function listCandidates(evidence: Evidence): Candidate[] {
+  const { run, spectrum, checked, readLines, changedLines } = evidence;
+  const ran = gatherFunctions(run);
+  const bodies = new Map(ran.map(({ func }) => [func, listWords(readBody(func, readLines))]));
+  const [inCode, inNames] = [weighByRarity([...bodies.values()]), weighByRarity(evidence.passedNames.map(listWords))];
+  const testName = run.unit.name ?? "";
+  const title = listWords(testName);
+  const code = listWords(run.statements.filter(isRelevant).map(({ text }) => text).join(" "));
+  const message = listWords(run.error?.message.slice(0, 300) ?? "");
+  const testFile = listWords(baseName(run.unit.file ?? run.failed?.path ?? ""));
+  const origin = checked?.hops.findLast(({ call, kind }) => !call.func.isTest && kind !== "passed");
+  const isInput = checked?.hops.at(-1)?.call.func.isTest || checked?.hops.at(-1)?.kind === "passed";
+  const sum = (words: Set<string>, among: Set<string>, weigh: (word: string) => number): number =>
+    [...words].reduce((total, word) => total + (among.has(word) ? weigh(word) : 0), 0);
+
+  return ran.map(({ func, calls, sites, relevance, count }): Candidate => {
+    const body = bodies.get(func) ?? new Set();
+    const name = listWords(func.name.replace(/ callback$/, "").replace(/^.*\.(?!_)/, ""));
+    const owner = listWords(func.name);
+    const file = listWords(baseName(func.path));
+    const lines = new Set(sites.map(siteLine));
+    const passing = spectrum.countPassing(func, CALLED);
+    const leastPassing = Math.min(passing, ...sites.map((site) => spectrum.countPassing(func, site)));
+    const depth = Math.min(12, ...calls.map((call) => listCallers(call.parent).filter(isSubstantial).length));
+    const onStack = run.stack.findIndex((call) => call.func === func);
+    const made = origin?.call.func === func && !isInput ? origin : undefined;
+    const share = (words: Set<string>, among: Set<string>): number => sum(words, among, () => 1) / Math.max(words.size, 1);
+    const both = (word: string): number => inCode(word) * inNames(word);
+    const sharedWords = [...title].filter((word) => body.has(word)).sort((a, b) => both(b) - both(a));
+    const signals = {
+      relevance,
+      spectrum: Math.max(spectrum.score(func, CALLED), ...sites.map((site) => spectrum.score(func, site))),
+      rarity: 1 - Math.log1p(leastPassing) / Math.log(spectrum.passingCount + 2),
+      functionRarity: 1 - Math.log1p(passing) / Math.log(spectrum.passingCount + 2),
+      inAllFailures: spectrum.countFailing(func, CALLED) / spectrum.failingCount,
+      size: Math.log1p(lines.size) / 4,
+      length: Math.log1p(func.endLine - func.line) / 5,
+      nearTest: 1 / (1 + depth),
+      depth: depth / 12,
+      repeats: Math.min(Math.log10(count), 3) / 3,
+      nameInTitle: share(name, title),
+      nameInCode: share(name, code),
+      ownerInTitle: Math.min(sum(owner, title, both), 1),
+      nameInFile: share(testFile, owner),
+      sameFile: share(file, testFile),
+      titleInBody: Math.log1p(sum(title, body, both)),
+      codeInBody: Math.log1p(sum(code, body, (word) => inCode(word) ** 2)),
+      messageInBody: Math.log1p(sum(message, body, (word) => inCode(word) ** 2)),
+      onStack: onStack < 0 ? 0 : 1,
+      nearThrow: onStack < 0 ? 0 : 1 / (1 + onStack),
+      madeValue: made ? 1 : 0,
+      passedValue: checked?.hops.some(({ call, kind }) => call.func === func && kind !== "passed") ? 1 : 0,
+      changed: [...lines].some((line) => changedLines.get(func.path)?.has(line)) ? 1 : 0,
+    };
+    return { func, calls, sites, made, sharedWords, signals };
+  });
+}
+
+/** A function that only hands its work to another does not put that one further from the test. */
+function isSubstantial({ func, steps, children }: Call): boolean {
+  return !func.isTest && (children.length > 1 || new Set(steps.map(({ site }) => siteLine(site))).size > 2);
+}
+
+function readBody({ path, line, endLine }: Func, readLines: ReadLines): string {
+  return readLines(path)?.slice(line - 1, Math.min(endLine, line + BODY_LINES)).join("\n") ?? "";
+}
+
+interface Ran extends Pick<Candidate, "func" | "calls" | "sites"> {
+  relevance: number;
+  count: number;
+}
+
+function gatherFunctions({ statements, calls }: FailingRun): Ran[] {
+  const all = new Map<string, Ran>();
+  for (const statement of statements.toSorted((a, b) => RELEVANCE[b.role] - RELEVANCE[a.role])) {
+    for (const [func, { count, sites }] of statement.coverage) {
+      const ran = all.get(identifyFunction(func)) ?? { func, calls: [], sites: [], relevance: RELEVANCE[statement.role], count: 0 };
+      all.set(identifyFunction(func), ran);
+      if (ran.count > 0 && ran.relevance >= RELEVANCE.setup && !isRelevant(statement)) continue;
+      ran.count += count;
+      ran.sites = [...new Set([...ran.sites, ...sites])];
+    }
+  }
+  for (const call of calls) {
+    const ran = all.get(identifyFunction(call.func));
+    if (ran && (isRelevant(call.statement) || ran.relevance < RELEVANCE.setup)) ran.calls.push(call);
+  }
+  return [...all.values()];
+}
