@@ -65,7 +65,11 @@ export function buildFailingRun(unit: UnitRecord, surroundings: Surroundings): F
 
   const earlier = suite?.calls.filter(({ at }) => at < (own[0]?.at ?? 0)) ?? [];
   const calls = linkCalls([...earlier, ...unit.calls.filter(({ at }) => at <= endsAt)], statements, surroundings);
-  const ending = findEnding(calls.filter(({ at }) => at >= (own[0]?.at ?? 0)), unit.error, endsAt);
+  const ending = findEnding(
+    calls.filter(({ at }) => at >= (own[0]?.at ?? 0)),
+    unit.error,
+    endsAt,
+  );
   const failedAt = ending.find(({ func }) => func.isTest)?.steps.findLast(({ at, name }) => at <= endsAt && !name)?.at;
   const failed = own.findLast(({ at, path }) => path && at <= (failedAt ?? endsAt));
   assignRoles(own, setUp, failed);
@@ -79,7 +83,9 @@ export function buildFailingRun(unit: UnitRecord, surroundings: Surroundings): F
   }
   for (const other of recording.units.filter(({ process, hasTests }) => process !== unit.process && !hasTests)) {
     const during = other.calls.filter(({ clock }) => clock >= (since ?? unit.startedAt) && clock <= unit.endedAt);
-    const linked = linkCalls(during, own.slice(-1), surroundings).map((call) => Object.assign(call, { isElsewhere: true }));
+    const linked = linkCalls(during, own.slice(-1), surroundings).map((call) =>
+      Object.assign(call, { isElsewhere: true }),
+    );
     calls.push(...linked);
     add(linked);
   }
@@ -122,7 +128,11 @@ function findEnding(calls: Call[], error: Thrown | undefined, endsAt: number): C
   const thrown = calls.filter(({ threw, end }) => threw && end !== undefined && end <= endsAt + 1);
   const last = thrown.reduce<Call | undefined>((a, b) => (a && (a.end ?? 0) > (b.end ?? 0) ? a : b), undefined);
   const opening = error?.message.split("\n", 1)[0]?.slice(0, 20) ?? "";
-  const isTheError = last && (!error || (last.end ?? 0) >= endsAt - 1 || (opening && JSON.stringify(last.threw).includes(JSON.stringify(opening).slice(1, -1))));
+  const isTheError =
+    last &&
+    (!error ||
+      (last.end ?? 0) >= endsAt - 1 ||
+      (opening && JSON.stringify(last.threw).includes(JSON.stringify(opening).slice(1, -1))));
   if (!last || !isTheError) {
     const innermost = calls.findLast(({ end }) => end === undefined || end > endsAt);
     return listCallers(innermost).filter(({ end }) => end === undefined || end > endsAt);
@@ -132,7 +142,8 @@ function findEnding(calls: Call[], error: Thrown | undefined, endsAt: number): C
     const { children, steps }: Call = call;
     const child = children.findLast(({ threw, isCallback }) => threw && !isCallback);
     // One that was caught is followed by more steps. A `finally` block's are told from those by the error itself.
-    const isCause: boolean = child !== undefined && (child.threw?.text === call.threw?.text || (steps.at(-1)?.at ?? 0) < child.at);
+    const isCause: boolean =
+      child !== undefined && (child.threw?.text === call.threw?.text || (steps.at(-1)?.at ?? 0) < child.at);
     call = isCause ? child : undefined;
     if (call) chain.unshift(call);
   }
@@ -170,7 +181,10 @@ function gatherCalls(calls: Call[]): Statement {
     call.statement = statement;
     if (call.func.isTest) continue;
     const { count = 0, sites = [] } = statement.coverage.get(call.func) ?? {};
-    statement.coverage.set(call.func, { count: count + 1, sites: [...new Set([...sites, ...call.steps.map(({ site }) => site)])] });
+    statement.coverage.set(call.func, {
+      count: count + 1,
+      sites: [...new Set([...sites, ...call.steps.map(({ site }) => site)])],
+    });
   }
   return statement;
 }

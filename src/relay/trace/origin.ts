@@ -37,7 +37,9 @@ function holds(holder: Snapshot | undefined, target: Snapshot): holder is Snapsh
 export function listSightings(call: Call): Hop[] {
   const { func, args, steps, result, end = 0, at } = call;
   return [
-    ...args.map((holder, index): Hop => ({ kind: "passed", call, at, line: func.line, name: func.params[index], holder })),
+    ...args.map(
+      (holder, index): Hop => ({ kind: "passed", call, at, line: func.line, name: func.params[index], holder }),
+    ),
     ...steps.flatMap(({ at, site, name, value }): Hop[] =>
       value ? [{ kind: "written", call, at, line: siteLine(site), name, holder: value }] : [],
     ),
@@ -75,7 +77,10 @@ function findMemberWrite(run: FailingRun, hop: Hop, target: Snapshot, readLines:
   const members = new Set(text.replace(/^[^=]*=(?!=)/, "").match(/[\w$]+/g));
   const isWrite = ({ kind, at, name = "", holder }: Hop): boolean =>
     kind === "written" && at < hop.at && members.has(/[.#]([\w$]+)$/.exec(name)?.[1] ?? "") && holds(holder, target);
-  return findLatest(run.calls.filter(({ isElsewhere }) => isElsewhere === hop.call.isElsewhere), isWrite);
+  return findLatest(
+    run.calls.filter(({ isElsewhere }) => isElsewhere === hop.call.isElsewhere),
+    isWrite,
+  );
 }
 
 export function findLatest(calls: Call[], isWanted: (hop: Hop) => boolean): Hop | undefined {
@@ -100,23 +105,34 @@ export function followCheckedValue(run: FailingRun, readLines: ReadLines): Check
   const { actual, expected } = run.error ?? {};
   const wrong = actual && findDifference(actual, expected);
   const isDistinct = wrong && (wrong.members !== undefined || !COMMON.test(wrong.text));
-  const start = wrong && findLatest(isDistinct ? relevant : outermost, ({ kind, holder }) => kind !== "passed" && holds(holder, wrong));
+  const start =
+    wrong &&
+    findLatest(isDistinct ? relevant : outermost, ({ kind, holder }) => kind !== "passed" && holds(holder, wrong));
   if (start) return { target: wrong, isWrong: true, hops: followOrigin(run, start, wrong, readLines) };
 
   // Python's message has what was compared, but only as text.
-  const compared = run.error?.message.split("\n", 1)[0]?.replace(/^assert /, "").split(/ [!=<>]=? | is | in /, 1)[0] ?? "";
+  const compared =
+    run.error?.message
+      .split("\n", 1)[0]
+      ?.replace(/^assert /, "")
+      .split(/ [!=<>]=? | is | in /, 1)[0] ?? "";
   const isShown = ({ text, kind }: Snapshot): boolean => (kind === "string" ? `'${text}'` : text) === compared;
   const results = outermost.filter(({ func }) => !/__(?:eq|ne|contains|len|bool|repr|str)__$/.test(func.name));
   const shown = findLatest(results, ({ kind, holder }) => kind === "returned" && isShown(holder));
-  const last = shown ?? findLatest(results, ({ kind, holder }) => kind === "returned" && !/^(?:undefined|None|Promise)$/.test(holder.text));
-  return last && { target: last.holder, isWrong: shown !== undefined, hops: followOrigin(run, last, last.holder, readLines) };
+  const last =
+    shown ??
+    findLatest(results, ({ kind, holder }) => kind === "returned" && !/^(?:undefined|None|Promise)$/.test(holder.text));
+  return (
+    last && { target: last.holder, isWrong: shown !== undefined, hops: followOrigin(run, last, last.holder, readLines) }
+  );
 }
 
 /** The innermost part of `actual` that is not as expected. */
 function findDifference(actual: Snapshot, expected: Snapshot | undefined): Snapshot {
   for (const { name, value } of actual.members ?? []) {
     const other = expected?.members?.find((member) => member.name === name)?.value;
-    if (expected?.members && (!other || JSON.stringify(other) !== JSON.stringify(value))) return findDifference(value, other);
+    if (expected?.members && (!other || JSON.stringify(other) !== JSON.stringify(value)))
+      return findDifference(value, other);
   }
   return actual;
 }

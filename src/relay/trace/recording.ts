@@ -51,7 +51,9 @@ export async function readRecording(root: Root, folder: string): Promise<Recordi
     return records.flat();
   };
 
-  const units = (await read("unit", UnitRecord, (name) => !name.endsWith("-0.json"))).sort((a, b) => a.endedAt - b.endedAt);
+  const units = (await read("unit", UnitRecord, (name) => !name.endsWith("-0.json"))).sort(
+    (a, b) => a.endedAt - b.endedAt,
+  );
   const beside = new Set(units.map(({ process }) => `passed-${process}.jsonl`));
   const passed = await read("passed", PassedRecord, (name) => beside.has(name));
   const functions = new Map<string, Func>();

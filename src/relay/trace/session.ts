@@ -1,8 +1,8 @@
+import { recognise } from "../../core/errors/recognise.ts";
 import type { ErrorKey } from "../../core/memory/error-key.ts";
+import { failingErrors } from "../../core/memory/failures.ts";
 import { asDebugged } from "../proof/execute.ts";
 import { noteIfFailed } from "../proof/watch.ts";
-import { recognise } from "../../core/errors/recognise.ts";
-import { failingErrors } from "../../core/memory/failures.ts";
 import type { Command } from "../run/command.ts";
 import { Output } from "../run/output.ts";
 import { findTestRun } from "../runners/index.ts";
@@ -35,13 +35,20 @@ export async function recordFailure(request: TraceRequest, output: Output = new 
   const { root, test, trigger } = request;
   const [startedAt, isTestRun] = [Date.now(), (await findTestRun(root, request.command)) !== undefined];
   const command = await asDebugged(root, request.command);
-  const first = await record({ ...request, command, output, tests: [], recordsProcess: !isTestRun || trigger !== undefined });
+  const first = await record({
+    ...request,
+    command,
+    output,
+    tests: [],
+    recordsProcess: !isTestRun || trigger !== undefined,
+  });
   const printed = removeInsertions(output.whole);
   const recorded = { ...first, printed, tail: removeInsertions(output.tail(TAIL_CHARS)) };
   const noted = noteIfFailed(root, request.command, first.outcome, printed, startedAt, request.pasted);
 
   const unit = first.outcome.code ? chooseUnit(first.recording, test) : undefined;
-  const again = unit && !unit.isComplete && !trigger ? await recordAgain({ ...request, command }, unit, printed) : undefined;
+  const again =
+    unit && !unit.isComplete && !trigger ? await recordAgain({ ...request, command }, unit, printed) : undefined;
   await noted;
   if (!again) return recorded;
   const { functions, units } = first.recording;
@@ -55,7 +62,9 @@ export async function recordFailure(request: TraceRequest, output: Output = new 
 
 /** The failed test to explain or, with none, the thread that failed or ran most of the project's code. */
 export function chooseUnit({ units }: Recording, test: string | undefined): UnitRecord | undefined {
-  const tests = units.filter(({ name }) => name !== undefined).sort((a, b) => Number(b.hasFailed) - Number(a.hasFailed));
+  const tests = units
+    .filter(({ name }) => name !== undefined)
+    .sort((a, b) => Number(b.hasFailed) - Number(a.hasFailed));
   const named = tests.find(({ name }) => name === test) ?? tests.find(({ name }) => test && name?.includes(test));
   const threads = units.filter(({ name, callCount }) => name === undefined && callCount > 0);
   const crashed = threads.find(({ hasFailed }) => hasFailed);

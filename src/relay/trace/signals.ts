@@ -1,4 +1,5 @@
 import { baseName } from "../../core/text/posix-path.ts";
+import type { Changes } from "./changes.ts";
 import { type Call, type FailingRun, isRelevant, listCallers, type ReadLines, type Role } from "./failing-run.ts";
 import type { Checked, Hop } from "./origin.ts";
 import type { Func } from "./recording.ts";
@@ -9,6 +10,7 @@ import { listWords, weighByRarity } from "./words.ts";
 const RELEVANCE: Record<Role, number> = { failing: 1, leading: 0.8, setup: 0.6, earlier: 0.15, checked: 0 };
 const BODY_LINES = 600;
 
+export type Signals = Record<string, number> & Record<"changed" | "onStack" | "passedValue" | "nameInTitle", number>;
 export interface Evidence {
   run: FailingRun;
   spectrum: Spectrum;
@@ -16,8 +18,7 @@ export interface Evidence {
   readLines: ReadLines;
   /** The names of the tests that passed. */
   passedNames: string[];
-  /** The lines of each file that differ from the last commit. */
-  changedLines: Map<string, Set<number>>;
+  changes: Changes;
 }
 
 /** A function that the failing test ran, and what speaks against it. */
@@ -30,17 +31,22 @@ export interface Candidate {
   made: Hop | undefined;
   /** The test's words that its code has too, the rarest first. */
   sharedWords: string[];
-  signals: Record<string, number>;
+  signals: Signals;
 }
 
 export function listCandidates(evidence: Evidence): Candidate[] {
-  const { run, spectrum, checked, readLines, changedLines } = evidence;
+  const { run, spectrum, checked, readLines, changes } = evidence;
   const ran = gatherFunctions(run);
   const bodies = new Map(ran.map(({ func }) => [func, listWords(readBody(func, readLines))]));
   const [inCode, inNames] = [weighByRarity([...bodies.values()]), weighByRarity(evidence.passedNames.map(listWords))];
   const testName = run.unit.name ?? "";
   const title = listWords(testName);
-  const code = listWords(run.statements.filter(isRelevant).map(({ text }) => text).join(" "));
+  const code = listWords(
+    run.statements
+      .filter(isRelevant)
+      .map(({ text }) => text)
+      .join(" "),
+  );
   const message = listWords(run.error?.message.slice(0, 300) ?? "");
   const testFile = listWords(baseName(run.unit.file ?? run.failed?.path ?? ""));
   const origin = checked?.hops.findLast(({ call, kind }) => !call.func.isTest && kind !== "passed");
@@ -59,7 +65,8 @@ export function listCandidates(evidence: Evidence): Candidate[] {
     const depth = Math.min(12, ...calls.map((call) => listCallers(call.parent).filter(isSubstantial).length));
     const onStack = run.stack.findIndex((call) => call.func === func);
     const made = origin?.call.func === func && !isInput ? origin : undefined;
-    const share = (words: Set<string>, among: Set<string>): number => sum(words, among, () => 1) / Math.max(words.size, 1);
+    const share = (words: Set<string>, among: Set<string>): number =>
+      sum(words, among, () => 1) / Math.max(words.size, 1);
     const both = (word: string): number => inCode(word) * inNames(word);
     const sharedWords = [...title].filter((word) => body.has(word)).sort((a, b) => both(b) - both(a));
     const signals = {
@@ -85,7 +92,7 @@ export function listCandidates(evidence: Evidence): Candidate[] {
       nearThrow: onStack < 0 ? 0 : 1 / (1 + onStack),
       madeValue: made ? 1 : 0,
       passedValue: checked?.hops.some(({ call, kind }) => call.func === func && kind !== "passed") ? 1 : 0,
-      changed: [...lines].some((line) => changedLines.get(func.path)?.has(line)) ? 1 : 0,
+      changed: [...lines].some((line) => changes.lines.get(func.path)?.has(line)) ? 1 : 0,
     };
     return { func, calls, sites, made, sharedWords, signals };
   });
@@ -97,7 +104,11 @@ function isSubstantial({ func, steps, children }: Call): boolean {
 }
 
 function readBody({ path, line, endLine }: Func, readLines: ReadLines): string {
-  return readLines(path)?.slice(line - 1, Math.min(endLine, line + BODY_LINES)).join("\n") ?? "";
+  return (
+    readLines(path)
+      ?.slice(line - 1, Math.min(endLine, line + BODY_LINES))
+      .join("\n") ?? ""
+  );
 }
 
 interface Ran extends Pick<Candidate, "func" | "calls" | "sites"> {
@@ -109,7 +120,13 @@ function gatherFunctions({ statements, calls }: FailingRun): Ran[] {
   const all = new Map<string, Ran>();
   for (const statement of statements.toSorted((a, b) => RELEVANCE[b.role] - RELEVANCE[a.role])) {
     for (const [func, { count, sites }] of statement.coverage) {
-      const ran = all.get(identifyFunction(func)) ?? { func, calls: [], sites: [], relevance: RELEVANCE[statement.role], count: 0 };
+      const ran = all.get(identifyFunction(func)) ?? {
+        func,
+        calls: [],
+        sites: [],
+        relevance: RELEVANCE[statement.role],
+        count: 0,
+      };
       all.set(identifyFunction(func), ran);
       if (ran.count > 0 && ran.relevance >= RELEVANCE.setup && !isRelevant(statement)) continue;
       ran.count += count;

@@ -24,7 +24,9 @@ export class Spectrum {
     }
     for (const { statements } of runs) {
       const listSites = (some: typeof statements): [string, number[]][] =>
-        some.flatMap(({ coverage }) => [...coverage].map(([func, { sites }]): [string, number[]] => [identifyFunction(func), sites]));
+        some.flatMap(({ coverage }) =>
+          [...coverage].map(([func, { sites }]): [string, number[]] => [identifyFunction(func), sites]),
+        );
       add(this.#failing, listSites(statements.filter(isRelevant)));
       for (const each of statements.filter(({ role }) => role === "checked")) this.#addPassing(listSites([each]));
     }

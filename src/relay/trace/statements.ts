@@ -6,9 +6,12 @@ const TEXT = /"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|`[^`]*`|\/\/.*|(?:^|\s)#\s.*/g
 const NAME = /(?<![.\w$])[\p{ID_Start}$_][\p{ID_Continue}$]*(?:(?<=\b(?:self|this))\.\w+)?/gu;
 const ASSERTION =
   /^\s*(?:await |return |with )?(?:(?:\w+\.)*(?:assert\w*|expect\w*|raises|warns|should)\b|s?s?t\d?\.(?!test|plan|after|before|teardown|end|mock)\w+\()|\.should\b/;
-const TARGETS = /^\s*(?:(?:const|let|var|for|with .* as|def|class|(?:async )?function)\b\s*\(?)?(?<names>.*?)(?:[-+*/|&?]*=(?![=>])| of | in |\(|:$)/;
+const TARGETS =
+  /^\s*(?:(?:const|let|var|for|with .* as|def|class|(?:async )?function)\b\s*\(?)?(?<names>.*?)(?:[-+*/|&?]*=(?![=>])| of | in |\(|:$)/;
 const NOT_VARIABLES = new Set(
-  "const let var for await async new return if in of is not and or def with as lambda function assert expect self this t True False None true false null undefined".split(" "),
+  "const let var for await async new return if in of is not and or def with as lambda function assert expect self this t True False None true false null undefined".split(
+    " ",
+  ),
 );
 
 /** The statement that starts at a line, on as many lines as it takes. */

@@ -182,7 +182,8 @@ export class Call extends CountedCall {
   toRecord(withSteps: boolean): CallRecord {
     const outcome = this.#endedAt === undefined ? undefined : Read.reveal(this.#result);
     const steps = (withSteps ? this.#steps : []).map(
-      ({ at, site, name, value }): Step => (name === undefined ? { at, site } : { at, site, name, value: Read.reveal(value) }),
+      ({ at, site, name, value }): Step =>
+        name === undefined ? { at, site } : { at, site, name, value: Read.reveal(value) },
     );
     return {
       fn: this.key,

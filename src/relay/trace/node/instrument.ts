@@ -80,7 +80,9 @@ class Instrumenter implements Instrumented {
     const place = this.#origins.findFunction(node);
     const name = nameFunction(node, this.#parents, this.#code);
     const { body } = node;
-    const isConstructor = this.#parents.some((each) => "kind" in each && each.kind === "constructor" && each.value === node);
+    const isConstructor = this.#parents.some(
+      (each) => "kind" in each && each.kind === "constructor" && each.value === node,
+    );
     this.#parents.push(node);
     for (const param of node.params) this.visit(param, "none");
     if (!place || (body.type === "BlockStatement" ? hasClashingNames(body.body) : this.#holdsSnapshot(node))) {
@@ -94,15 +96,18 @@ class Instrumenter implements Instrumented {
     const params = node.params.flatMap(listBoundNames);
     this.functions.push({ key, name, params, ...where });
     // In a constructor, `this` throws until `super` has been called.
-    const hasSelf =
-      node.type !== "ArrowFunctionExpression" && !isConstructor && /\bthis\b/.test(this.#text(body));
+    const hasSelf = node.type !== "ArrowFunctionExpression" && !isConstructor && /\bthis\b/.test(this.#text(body));
     const enter = `const ${CALL}=${RECORDER}.enter("${key}",[${params}]${hasSelf ? ",this" : ""});try{`;
     const exit = `}catch(${CALL}e){throw ${CALL}.fail(${CALL}e)}finally{${CALL}.exit()}`;
     const scope = { isTest };
     if (body.type === "BlockStatement") {
       const start = body.body.findLast(isDirective)?.end ?? body.start + 1;
       this.insertions.add(start, `;${enter}`);
-      this.#visitList(body.body.filter((each) => !isDirective(each)), start, scope);
+      this.#visitList(
+        body.body.filter((each) => !isDirective(each)),
+        start,
+        scope,
+      );
       this.insertions.add(body.end - 1, `${isConstructor ? `;${CALL}.ret(this)` : ""}${exit}`);
     } else {
       this.insertions.add(body.start, `{${enter}${this.#probe(body, scope)}return ${CALL}.ret((`);
@@ -180,7 +185,9 @@ class Instrumenter implements Instrumented {
 
   #reportLoopVariables(loop: AnyNode): string {
     const head = loop.type === "ForStatement" ? loop.init : "left" in loop ? loop.left : undefined;
-    return head?.type === "VariableDeclaration" ? this.#report(head.declarations.flatMap(({ id }) => listBoundNames(id))) : "";
+    return head?.type === "VariableDeclaration"
+      ? this.#report(head.declarations.flatMap(({ id }) => listBoundNames(id)))
+      : "";
   }
 
   #report(names: string[]): string {
@@ -207,7 +214,9 @@ class Instrumenter implements Instrumented {
 
 function listStatements(node: AnyNode): AnyNode[] | undefined {
   if (node.type === "SwitchCase") return node.consequent;
-  return node.type === "Program" || node.type === "BlockStatement" || node.type === "StaticBlock" ? node.body : undefined;
+  return node.type === "Program" || node.type === "BlockStatement" || node.type === "StaticBlock"
+    ? node.body
+    : undefined;
 }
 
 function listChildren(node: AnyNode): AnyNode[] {

@@ -34,6 +34,9 @@ export const load: LoadHook = async (url, context, next) => {
   const loaded = await next(url, context);
   const { format, source } = loaded;
   if (!loaderPlan || !source || (format !== "module" && format !== "commonjs")) return loaded;
-  const code = typeof source === "string" ? source : Buffer.from(new Uint8Array(source instanceof ArrayBuffer ? source : source.buffer)).toString();
+  const code =
+    typeof source === "string"
+      ? source
+      : Buffer.from(new Uint8Array(source instanceof ArrayBuffer ? source : source.buffer)).toString();
   return { ...loaded, source: transform(loaderPlan, code, url) };
 };

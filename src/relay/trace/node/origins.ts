@@ -1,5 +1,5 @@
-import { dirname, isAbsolute, relative, resolve } from "node:path";
 import { Buffer } from "node:buffer";
+import { dirname, isAbsolute, relative, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { encode } from "@jridgewell/sourcemap-codec";
 import { AnyMap, decodedMappings, type SourceMapSegment, type TraceMap } from "@jridgewell/trace-mapping";

@@ -98,12 +98,16 @@ export class Recorder implements Thread, TestListener {
   }
 
   translate(error: unknown): unknown {
-    return readData(error, "constructor") === RangeError ? new this.#global.RangeError(String(readData(error, "message"))) : error;
+    return readData(error, "constructor") === RangeError
+      ? new this.#global.RangeError(String(readData(error, "message")))
+      : error;
   }
 
   /** A server that one test started also serves the next, so a test that has ended gives way to the latest. */
   #choose(unit: Unit | undefined): Unit {
-    return unit === this.#latest || !unit?.test || !this.#running.has(unit.test) || this.#isParent(unit) ? this.#latest : unit;
+    return unit === this.#latest || !unit?.test || !this.#running.has(unit.test) || this.#isParent(unit)
+      ? this.#latest
+      : unit;
   }
 
   #isParent({ test }: Unit): boolean {
@@ -157,7 +161,12 @@ export class Recorder implements Thread, TestListener {
       const count = this.#samples.get(key) ?? 0;
       return count < BOUNDS.samples && this.#samples.set(key, count + 1);
     });
-    const record: PassedRecord = { name, file, coverage: unit.coverage, calls: calls.map((call) => call.toRecord(false)) };
+    const record: PassedRecord = {
+      name,
+      file,
+      coverage: unit.coverage,
+      calls: calls.map((call) => call.toRecord(false)),
+    };
     const line = JSON.stringify(record);
     this.#passedBytes += line.length;
     appendLine(join(this.#plan.folder, `passed-${THREAD}.jsonl`), line);
@@ -170,7 +179,10 @@ function describeError(error: unknown, at: number): Thrown {
   const [actual, expected] = [readData(compared, "actual"), readData(compared, "expected")];
   const isComparison = actual !== undefined || expected !== undefined;
   return {
-    type: typeof name === "string" && name !== "Error" ? name : readClassName(error).replace(/^(?:Object|String)$/, "Error"),
+    type:
+      typeof name === "string" && name !== "Error"
+        ? name
+        : readClassName(error).replace(/^(?:Object|String)$/, "Error"),
     message: (typeof message === "string" ? message : snapshot(error).text).slice(0, MESSAGE_CHARS),
     actual: isComparison ? snapshot(actual) : undefined,
     expected: isComparison ? snapshot(expected) : undefined,

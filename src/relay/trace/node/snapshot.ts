@@ -22,7 +22,9 @@ export function snapshot(value: unknown, depth = 0): Snapshot {
   snapshotCount++;
   if (typeof value === "string") {
     const omitted = value.length - STRING_CHARS;
-    return omitted > 0 ? { kind: "string", text: value.slice(0, STRING_CHARS), omitted } : { kind: "string", text: value };
+    return omitted > 0
+      ? { kind: "string", text: value.slice(0, STRING_CHARS), omitted }
+      : { kind: "string", text: value };
   }
   if (typeof value === "bigint") return plain(`${value}n`);
   if (!isObject(value)) return plain(Object.is(value, -0) ? "-0" : String(value));
@@ -69,7 +71,8 @@ function readObject(value: object, depth: number): Snapshot {
     const start = Buffer.from(value.buffer, value.byteOffset, Math.min(value.length, BYTES)).toString();
     return plain(`Buffer(${value.length}) ${JSON.stringify(start)}`);
   }
-  if (isSet(value)) return list(label, Reflect.get(Set.prototype, "size", value), Set.prototype.values.call(value), depth);
+  if (isSet(value))
+    return list(label, Reflect.get(Set.prototype, "size", value), Set.prototype.values.call(value), depth);
   if (isMap(value)) {
     return container("record", label, Reflect.get(Map.prototype, "size", value), namedEntries(value), depth);
   }
@@ -93,7 +96,8 @@ function container(
   if (width === undefined) return size === 0 ? { kind, text, members: [] } : { kind, text };
   const members: NonNullable<Snapshot["members"]> = [];
   for (const [name, member] of entries) {
-    if (members.push({ name, value: member === GETTER ? plain("[getter]") : snapshot(member, depth + 1) }) === width) break;
+    if (members.push({ name, value: member === GETTER ? plain("[getter]") : snapshot(member, depth + 1) }) === width)
+      break;
   }
   return size > members.length ? { kind, text, members, omitted: size - members.length } : { kind, text, members };
 }

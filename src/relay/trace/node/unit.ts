@@ -110,7 +110,8 @@ export class Unit {
     const kept = new Set<Call>();
     for (const latest of [...this.#throwing, ...this.#allCalls().reverse()]) {
       if (kept.size >= BOUNDS.calls) break;
-      for (let call: Call | undefined = latest; call?.unit === this && !kept.has(call); call = call.parent) kept.add(call);
+      for (let call: Call | undefined = latest; call?.unit === this && !kept.has(call); call = call.parent)
+        kept.add(call);
     }
     return [...kept].sort((a, b) => a.startedAt - b.startedAt).map((call) => call.toRecord(true));
   }

@@ -1,0 +1,50 @@
+import type { Suspect, TracedFailure, TraceReport } from "../../core/protocol/trace.ts";
+import { printable } from "../../core/text/printable.ts";
+import { oneLine, styled } from "../terminal.ts";
+
+const LOOK_CLOSER = "To look closer, run it again with --call NUMBER, --function NAME or --origin VARIABLE.";
+
+/** A trace's answer, for a person at a terminal. */
+export function formatTrace(report: TraceReport): string {
+  const { failure, suspects, trigger, output, notes = [], next } = report;
+  const heading = report.function ?? report.call;
+  const blocks = [
+    failure && formatFailure(failure),
+    heading && styled("bold", oneLine(heading)),
+    section("The server's answer", trigger && [[trigger.status, trigger.body, trigger.error].filter(Boolean).join(" ")]),
+    section("Calls", report.calls),
+    suspects?.length && [styled("bold", "Suspects"), ...suspects.flatMap(formatSuspect)].join("\n"),
+    section("In failing tests", report.failing),
+    section("In passing tests", report.passing),
+    section("Ran only in failing tests", report.only_failing),
+    section("Ran only in passing tests", report.only_passing),
+    section("Lines", report.lines),
+    section("Called from", report.callers),
+    section("Origin", report.origin),
+    section("Also failed (choose one with --test)", report.other_failures),
+    section("Output", output === undefined ? undefined : printable(output).split("\n")),
+    ...notes.map(oneLine),
+    next && styled("dim", LOOK_CLOSER),
+  ];
+  return blocks.filter(Boolean).join("\n\n");
+}
+
+function formatFailure({ test, file, line, code, error, actual, expected }: TracedFailure): string {
+  const place = file && `${file}:${line}`;
+  const details = [place && `${place}  ${code ?? ""}`, test && error, actual && `actual    ${actual}`, expected && `expected  ${expected}`];
+  return section(`Failed: ${test ?? error}`, details.flatMap((detail) => detail || [])) ?? styled("bold", oneLine(`Failed: ${error}`));
+}
+
+function formatSuspect({ file, line, function: name, why, code, values = {}, call }: Suspect, index: number): string[] {
+  const shown = Object.entries(values).map(([variable, value]) => `${variable} = ${value}`);
+  return [
+    `  ${index + 1}. ${styled("bold", oneLine(name))}  ${oneLine(file)}:${line}${call ? styled("dim", `  #${call}`) : ""}`,
+    ...[code, shown.join(", ")].flatMap((text) => (text ? `     ${oneLine(text)}` : [])),
+    `     ${styled("dim", oneLine(why))}`,
+  ];
+}
+
+function section(title: string, lines: string[] | undefined): string | undefined {
+  if (!lines?.length) return undefined;
+  return [styled("bold", oneLine(title)), ...lines.map((line) => `  ${printable(line).replaceAll("\n", " ")}`)].join("\n");
+}

@@ -1,0 +1,100 @@
+import { quote } from "../../core/debug/quote.ts";
+import { Failure } from "../../core/failure.ts";
+import type { TraceReport } from "../../core/protocol/trace.ts";
+import { findCall, type Subject } from "./closer.ts";
+import { describeName, describeValue } from "./describe.ts";
+import { type Call, type FailingRun, isRelevant } from "./failing-run.ts";
+import type { Snapshot } from "./format.ts";
+import { findLatest, followCheckedValue, followOrigin, type Hop, listSightings } from "./origin.ts";
+import type { Sources } from "./sources.ts";
+
+const VALUE_CHARS = 120;
+const SHOWN_HOPS = 20;
+const HOW =
+  "Name a variable such as `total` or `order.total`, one of a call such as `12.total` or `12.result`, a value such as `NaN`, or `actual`.";
+
+interface Start {
+  hop: Hop;
+  target: Snapshot;
+}
+
+export function showOrigin(asked: string, subject: Subject): TraceReport {
+  const { runs, sources } = subject;
+  const [, id, path = asked.trim()] = /^#?(\d+)[.: ]([\p{ID_Start}$_].*)$/u.exec(asked.trim()) ?? [];
+  const within = id === undefined ? undefined : findCall(Number(id), runs);
+  const run = within?.run ?? runs[0];
+  const start = run && findStart(path, within?.call, run, sources);
+  if (!run || !start)
+    throw new Failure("not_found", `The trace has no ${quote(asked, 100)} before the failure. ${HOW}`);
+  const hops = followOrigin(run, start.hop, start.target, sources.readLines);
+  const lines = hops.map((hop) => describeHop(hop, sources));
+  const half = SHOWN_HOPS / 2;
+  const shown = lines.length > SHOWN_HOPS ? [...lines.slice(0, half), "…", ...lines.slice(-half)] : lines;
+  const last = hops.at(-1) ?? start.hop;
+  const { parent, from } = last.call;
+  const source =
+    parent && from
+      ? `${parent.func.path}:${from}: ${sources.show(parent.func.path, from) ?? ""}`
+      : "code that was not recorded";
+  const ending =
+    last.kind === "passed"
+      ? `It came from ${source}`
+      : `It was made at ${last.call.func.path}:${last.line}, or by a library that this line calls.`;
+  return { origin: [...shown, ending] };
+}
+
+function findStart(path: string, call: Call | undefined, run: FailingRun, sources: Sources): Start | undefined {
+  const relevant = run.calls.filter(({ statement, func }) => isRelevant(statement) || func.isTest);
+  for (const calls of call ? [[call]] : [relevant, run.calls]) {
+    const found =
+      findBy(calls, (hop) => readPath(hop, path, call !== undefined)) ??
+      findBy(calls, ({ holder }) => findText(holder, path));
+    if (found) return found;
+  }
+  const checked = /^(?:actual|result)$/.test(path) ? followCheckedValue(run, sources.readLines) : undefined;
+  if (checked?.hops[0]) return { hop: checked.hops[0], target: checked.target };
+  const member = call?.self?.members?.find(({ name }) => `this.${name}` === path || `self.${name}` === path);
+  const [entry] = call ? listSightings(call) : [];
+  return (
+    call &&
+    member && {
+      hop: { ...entry, kind: "written", call, at: call.at, line: call.func.line, name: path, holder: member.value },
+      target: member.value,
+    }
+  );
+}
+
+function findBy(calls: Call[], read: (hop: Hop) => Snapshot | undefined): Start | undefined {
+  const hop = findLatest(calls, (each) => read(each) !== undefined);
+  const target = hop && read(hop);
+  return hop && target && { hop, target };
+}
+
+/** The value at a path such as `order.items[0]`, if this is a sighting of its variable or of that member. */
+function readPath({ kind, name, holder, call }: Hop, path: string, isInCall: boolean): Snapshot | undefined {
+  const split = (text: string): string[] => text.split(/[.[\]'"]+/).filter(Boolean);
+  const own = split(kind === "returned" ? (isInCall ? "result" : call.func.name) : (name ?? ""));
+  const parts = split(path);
+  if (parts.length === 1 && own.at(-1) === parts[0]) return holder;
+  if (own.length === 0 || own.some((part, at) => part !== parts[at])) return undefined;
+  const descend = (value: Snapshot | undefined, part: string): Snapshot | undefined =>
+    value?.members?.find((member) => member.name === part)?.value;
+  return parts.slice(own.length).reduce(descend, holder);
+}
+
+function findText(value: Snapshot, asked: string): Snapshot | undefined {
+  const unquoted = /^(["'`])(.*)\1$/s.exec(asked)?.[2];
+  if (!value.members) return value.text === (value.kind === "string" ? (unquoted ?? asked) : asked) ? value : undefined;
+  return value.members.map((member) => findText(member.value, asked)).find(Boolean);
+}
+
+function describeHop({ kind, call, line, name = "", holder }: Hop, sources: Sources): string {
+  const value = describeValue(name || call.func.name, holder, VALUE_CHARS);
+  const what = {
+    returned: `returns ${value}`,
+    written: `sets ${quote(name, 60)} = ${value}`,
+    passed: `is given ${quote(name, 60)} = ${value}`,
+  }[kind];
+  const code = kind === "passed" ? undefined : sources.show(call.func.path, line);
+  return `#${call.id} ${describeName(call.func)} ${what}  [${call.func.path}:${line}${code ? `: ${code}` : ""}]`;
+}
