@@ -35,12 +35,19 @@ export const TriggerSpec = z.strictObject({
 });
 export type TriggerSpec = z.infer<typeof TriggerSpec>;
 
+/** It names a file and a line, or a function. A file and a line then tell functions of one name apart. */
 const ProbeSpec = z.strictObject({
-  file: Path,
-  line: LineNumber,
+  file: Path.optional(),
+  line: LineNumber.optional(),
+  function: z
+    .string()
+    .regex(/^[^\0\n]{1,200}$/)
+    .optional(),
+  whole: z.array(Code).max(LIMITS.expressions).optional(),
   expressions: z.array(Code).max(LIMITS.expressions).optional(),
   condition: z.string().max(2_000).optional(),
 });
+export type ProbeSpec = z.infer<typeof ProbeSpec>;
 
 const FrameReport = z.object({
   file: z.string(),
@@ -56,15 +63,20 @@ export type ExceptionReport = z.infer<typeof ExceptionReport>;
 
 const HitReport = z.object({
   hit: z.number(),
+  test: z.string().optional(),
+  outcome: z.enum(["running", "passed", "failed", "skipped"]).optional(),
   locals: Locals.optional(),
   changed: Locals.optional(),
   expressions: Locals.optional(),
+  result: z.string().optional(),
+  whole: Locals.optional(),
 });
 export type HitReport = z.infer<typeof HitReport>;
 
 const ProbeReport = z.object({
   file: z.string(),
   line: z.number(),
+  function: z.string().optional(),
   count: z.number(),
   hits: z.array(HitReport).optional(),
   why_not: z.string().optional(),
@@ -77,6 +89,7 @@ export const RunReport = z.object({
     .describe("`stopped` after the trigger was answered. With `pending`, send the same call again to go on waiting."),
   exit_code: z.number().optional().describe("How the command ended."),
   signal: z.string().optional().describe("The signal that ended it instead."),
+  test: z.string().optional().describe("The test that `exception` is from."),
   exception: ExceptionReport.optional().describe(
     "What made it fail. Each own-code frame has `file`, `line`, `function` and `locals`, innermost first.",
   ),
@@ -86,7 +99,7 @@ export const RunReport = z.object({
   probes: z
     .array(ProbeReport)
     .optional()
-    .describe("The first and last hits have `locals`, and a few between have what `changed`. With none, `why_not`."),
+    .describe("Hits, failing tests' first: `test`, `locals` or what `changed`, and `result`. With none, `why_not`."),
   trigger: z
     .object({ status: z.number().optional(), body: z.string().optional(), error: z.string().optional() })
     .optional()

@@ -12,7 +12,7 @@ export const debugProbe = defineTool({
   toolset: "core",
   scope: "relay",
   description:
-    "Run a command under a debugger, instead of adding prints. Returns the locals where it threw and at each probe line. Node, Python, Go, C, C++, Rust.",
+    "Run a command under a debugger, instead of adding prints. Returns the locals where it threw and at each probe. Node, Python, Go, C, C++, Rust.",
   annotations: { readOnlyHint: false, destructiveHint: true, idempotentHint: false, openWorldHint: true },
   input: z.strictObject({
     command: z.string().max(8_000).describe("As typed, such as npm test."),
@@ -20,15 +20,19 @@ export const debugProbe = defineTool({
     probes: z
       .array(
         z.strictObject({
-          file: path.min(1),
-          line: lineNumber,
+          file: path.min(1).optional(),
+          line: lineNumber.optional(),
+          function: z.string().max(200).optional(),
+          whole: z.array(code.min(1)).max(LIMITS.expressions).optional(),
           expressions: z.array(code.min(1)).max(LIMITS.expressions).optional(),
           condition: code.optional(),
         }),
       )
       .max(LIMITS.probes)
       .optional()
-      .describe("Up to 10 source lines, each read just before it runs. Expressions and conditions need --allow-all."),
+      .describe(
+        "A file's line, read before it runs, or a function, with its result. `whole` names variables to show uncut. Expressions and conditions need --allow-all.",
+      ),
     trigger: z
       .strictObject({
         url: path,
@@ -47,7 +51,7 @@ export const debugProbe = defineTool({
   output: RunReport.extend(projectFields),
 
   async handler({ project: name, projectRoot, ...wanted }, context) {
-    const mentioned = wanted.probes?.map(({ file }) => file) ?? [];
+    const mentioned = wanted.probes?.flatMap(({ file }) => file ?? []) ?? [];
     const hints = { project: name, projectRoot, filePath: wanted.cwd ?? mentioned[0], mentioned };
     const { project, checkout, note } = await findCheckoutToRun(hints, context);
     const input = { ...wanted, waitMs: LIMITS.waitMs };

@@ -1,3 +1,5 @@
+import type { SourceFunction } from "./functions/source-function.ts";
+
 export interface BreakpointSpec {
   id: string;
   /** For answers: the file, or the pattern that stands for it. */
@@ -9,6 +11,9 @@ export interface BreakpointSpec {
   /** Counting from 1, in the source as it was written. */
   line: number;
   condition?: string | undefined;
+  /** With this, it is where each call of the function starts, or with `isAtReturn` where each returns. */
+  function?: SourceFunction | undefined;
+  isAtReturn?: boolean;
 }
 
 /** A breakpoint or a probe, and all that is known of why it has or has not fired. Debuggers fill in the tally. */
@@ -20,6 +25,8 @@ export class Breakpoint {
   boundLine: number | undefined;
   /** Why it could not take hold, as a sentence. */
   obstacle: string | undefined;
+  /** Its function begins with a loop, so one call can reach it many times. */
+  isRepeated = false;
   hits = 0;
   timesFalse = 0;
   timesThrew = 0;

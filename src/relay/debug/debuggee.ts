@@ -32,6 +32,14 @@ export interface Thrown {
   causeIdentity?: string | undefined;
 }
 
+/** One run of one test. Its `status` changes when it ends. */
+export interface Test {
+  name: string;
+  status: "running" | "passed" | "failed" | "skipped";
+  /** What its runner says that it failed with. */
+  failure?: Pick<Thrown, "type" | "message"> | undefined;
+}
+
 /** One thread, stopped. It stays so until `proceed`. A `frame` is an index into `frames`. */
 export interface Halt {
   /** Names the process or thread, and is the same for each of its halts. */
@@ -40,6 +48,8 @@ export interface Halt {
   /** Those that it stopped at, with their conditions met. */
   breakpoints: Breakpoint[];
   thrown?: Thrown | undefined;
+  /** The test that it is working for, where `onTest` was given and the debugger can tell. */
+  test?: Test | undefined;
   /** Own code only, innermost first. */
   frames: Frame[];
   /** Runs none of the program's code. Of outer scopes, it gives only the variables that are `mentioned`. */
@@ -51,6 +61,10 @@ export interface Halt {
   lookUp(frame: number, path: string[]): Promise<Value>;
   /** Throws a Failure with the program's own error. */
   evaluate(frame: number, expression: string): Promise<Value>;
+  /** At a breakpoint that `isAtReturn`: the value that is being returned. */
+  result?(): Promise<Value | undefined>;
+  /** Takes breakpoints out of this thread until a test next starts or ends in it, or puts them back. */
+  setAside?(breakpoints: Breakpoint[], isAside: boolean): Promise<void>;
   /** A step ends in own code, with another halt. */
   proceed(motion: Motion): Promise<void>;
 }
@@ -65,6 +79,8 @@ export interface Setup {
   /** Cuts short a build that has to come first. */
   signal?: AbortSignal;
   onHalt(halt: Halt): void;
+  /** Called as a test starts, and again with the same object when it has ended. */
+  onTest?(test: Test): void;
   /** A thread has ended, or gone on by itself, so a halt of it no longer stands. */
   onGone(thread: string): void;
 }

@@ -50,9 +50,17 @@ export class SourceLines {
   /** The names in the nearby code, nearest first. Their values are the ones most worth showing. */
   async mentioned({ path, line }: Place): Promise<Set<string>> {
     const lines = await this.of(path);
-    const near = lines ? SEARCHED.map((offset) => lines[line - 1 + offset] ?? "") : ["this"];
-    return new Set(near.flatMap((text) => text.slice(0, 4 * LINE_CHARS).match(NAME) ?? []));
+    return listNames(lines ? SEARCHED.map((offset) => lines[line - 1 + offset] ?? "") : ["this"]);
   }
+
+  /** The names in the first few of these lines, in order. */
+  async mentionedBetween(path: string, first: number, last: number): Promise<Set<string>> {
+    return listNames((await this.of(path))?.slice(first - 1, last).slice(0, SEARCHED.length) ?? []);
+  }
+}
+
+function listNames(lines: string[]): Set<string> {
+  return new Set(lines.flatMap((text) => text.slice(0, 4 * LINE_CHARS).match(NAME) ?? []));
 }
 
 /** Asked at every step, where a trip through the thread pool would cost more than the call. */

@@ -1,5 +1,7 @@
 import { quote } from "../../core/debug/quote.ts";
+import { languageOfFile } from "../../core/errors/paths/file-kinds.ts";
 import type { Breakpoint } from "./breakpoint.ts";
+import { explainUnsupported } from "./languages.ts";
 
 const ERROR_CHARS = 200;
 
@@ -9,9 +11,13 @@ export function whyNot(breakpoint: Breakpoint, hasExited: boolean): string {
   const threw = conditionErrors(breakpoint);
   const wasFalse = timesFalse > 0 ? `Its condition was false ${times(timesFalse)}.` : undefined;
   if (threw || wasFalse) return [threw, wasFalse].filter(Boolean).join(" ");
+  const unsupported = !isLoaded && explainUnsupported(languageOfFile(spec.file ?? ""));
+  if (unsupported) return unsupported;
   if (obstacle) return obstacle;
   if (!isLoaded)
     return hasExited ? `The program exited, and ${spec.label} was never loaded.` : `${spec.label} has not been loaded.`;
+  const name = spec.function?.names.at(-1);
+  if (name) return hasExited ? `The program exited, and ${name} was never called.` : `${name} has not been called.`;
   return hasExited ? `The program exited, and line ${boundLine} never ran.` : `Line ${boundLine} has not run.`;
 }
 

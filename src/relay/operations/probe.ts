@@ -2,8 +2,7 @@ import type { RunReport } from "../../core/protocol/debugging.ts";
 import type { InputOf } from "../../core/protocol/operations.ts";
 import { shorten } from "../../core/text/printable.ts";
 import type { Checkout } from "../checkout.ts";
-import { Breakpoint } from "../debug/breakpoint.ts";
-import { inFile } from "../debug/placement.ts";
+import { placeProbe } from "../debug/probe/place.ts";
 import { type Plan, ProbeRun } from "../debug/probe/run.ts";
 import { describeCommand } from "../grants/grants.ts";
 import { DEFAULT_TIMEOUT_MS } from "../run/jobs.ts";
@@ -36,13 +35,7 @@ async function planOf({ root, grants, sources }: Checkout, wanted: Wanted): Prom
   const command = await grants.permit(wanted);
 
   const probes = await Promise.all(
-    specs.map(async ({ file, line, condition, expressions = [] }, index) => {
-      const placement = await inFile(root, command.cwd, sources, file, line);
-      return {
-        breakpoint: new Breakpoint({ ...placement, id: `probe${index}`, condition: condition || undefined }),
-        expressions,
-      };
-    }),
+    specs.map((spec, index) => placeProbe(root, command.cwd, sources, `probe${index}`, spec)),
   );
   return {
     root,
@@ -56,9 +49,10 @@ async function planOf({ root, grants, sources }: Checkout, wanted: Wanted): Prom
 
 /** The owner sees every piece of code that is sent, and where a request goes. */
 function extrasOf({ probes = [], trigger }: Wanted): string[] {
-  const lines = probes.map(({ file, line, condition, expressions = [] }) =>
-    [`probing ${file}:${line}`, ...(condition ? [`if ${condition}`] : []), ...expressions].join(", "),
-  );
+  const lines = probes.map(({ file, line, function: name, condition, expressions = [] }) => {
+    const place = [file, line, name].filter(Boolean).join(":");
+    return [`probing ${place}`, ...(condition ? [`if ${condition}`] : []), ...expressions].join(", ");
+  });
   return trigger
     ? [
         ...lines,

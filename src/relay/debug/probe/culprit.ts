@@ -1,12 +1,15 @@
 import { posix } from "node:path";
 import { isTestFile } from "../../../core/errors/paths/file-kinds.ts";
 import type { Frame } from "../debuggee.ts";
-import type { Throw } from "./findings.ts";
+import type { Findings, Throw } from "./findings.ts";
+import { likenessOf, type Primary } from "./primary.ts";
 
 const MESSAGE_CHARS = 120;
 const FRAMES_SOUGHT = 3;
 /** The score of an exception whose message is in the output. */
 const REPORTED = 2;
+/** More than all that the output can add to a score. */
+const LIKE_PRIMARY = 10;
 
 export interface Culprit {
   exception: Throw;
@@ -18,13 +21,33 @@ export interface Culprit {
 
 /**
  * Which exception made a run fail. A test runner or a server catches them all, and passing tests throw on purpose,
- * so it is the one that the program went on to report.
+ * so it is the one that the primary failure reports.
  */
-export function findCulprit(throws: Throw[], printed: string, hasFailed: boolean): Culprit | undefined {
-  const scored = throws.map((thrown) => ({ thrown, score: scoreOf(thrown, printed, hasFailed) }));
+export function findCulprit(
+  { throws, hasTests }: Findings,
+  { test, error }: Primary,
+  printed: string,
+  hasFailed: boolean,
+): Culprit | undefined {
+  // What has no test may be from a hook, or from a process that the test started.
+  const possible = throws.filter((thrown) =>
+    test ? (thrown.test ?? test) === test : thrown.test?.status !== "skipped",
+  );
+  const scored = possible.map((thrown) => {
+    const score = scoreOf(thrown, printed, hasFailed);
+    // A runner's word is enough. A printed message may be that of many exceptions, so it only breaks a tie.
+    const weight = test ? LIKE_PRIMARY + Number(thrown.test === test) : score >= REPORTED ? 0.1 : 0;
+    return { thrown, score: score + weight * (error ? likenessOf(thrown, error) : 0) };
+  });
   // The sort is stable, so the latest of equals comes first.
   const [best, ...rest] = scored.reverse().sort((a, b) => b.score - a.score);
-  if (!best || (best.score < REPORTED && !hasFailed)) return undefined;
+  if (test && error && (best?.score ?? 0) < LIKE_PRIMARY) {
+    // It was not seen to be thrown: a timeout, a rejection, or an assertion that only records its failure.
+    const other = best && best.score >= REPORTED ? best.thrown : undefined;
+    return { exception: { ...error, isUncaught: false, frames: [], test }, other, isGuess: false };
+  }
+  const mayGuess = hasFailed && (!hasTests || ["failed", "running"].includes(best?.thrown.test?.status ?? ""));
+  if (!best || (best.score < REPORTED && !mayGuess)) return undefined;
 
   const causeOf = ({ causeIdentity }: Throw): Throw | undefined =>
     throws.findLast(({ identity }) => identity !== undefined && identity === causeIdentity);
@@ -39,7 +62,12 @@ export function findCulprit(throws: Throw[], printed: string, hasFailed: boolean
   );
   // A failed assertion is often only the echo of an error in the code under test.
   const other = others.find(({ frames: [top] }) => top && !isTestFile(top.path)) ?? others[0];
-  return { exception, cause, other: cause ? undefined : other, isGuess: best.score < REPORTED };
+  return {
+    exception: { ...exception, test: test ?? exception.test },
+    cause,
+    other: cause ? undefined : other,
+    isGuess: best.score < REPORTED,
+  };
 }
 
 /** A task group or a process pool throws a task's exception again where the task is waited for. */

@@ -1,76 +1,128 @@
-import { changesIn, pathsOf } from "../../../core/debug/changes.ts";
-import type { Variable } from "../../../core/debug/value.ts";
+import { plain, type Value, type Variable } from "../../../core/debug/value.ts";
 import type { Breakpoint } from "../breakpoint.ts";
-import type { Frame, Thrown } from "../debuggee.ts";
+import type { Frame, Test, Thrown } from "../debuggee.ts";
+import { History, type Hit } from "./history.ts";
 
-/** What one run may cost. Past these, a probe or a place that throws is no longer watched. */
-export const CAPS = { hits: 500, throwsPerPlace: 100, throws: 1_000, framesWithLocals: 4, frames: 12 } as const;
+/**
+ * What one run may cost. Past these, a probe or a place that throws is no longer watched. Any test may turn out to
+ * fail, so after `hits` each still gets `hitsPerTest`, and after `manyHits` it gets `leastHitsPerTest`.
+ */
+export const CAPS = {
+  hits: 500,
+  hitsPerTest: 30,
+  manyHits: 2_000,
+  leastHitsPerTest: 3,
+  throwsPerPlace: 100,
+  throws: 1_000,
+  framesWithLocals: 4,
+  frames: 12,
+} as const;
 
-const FIRST_HITS = 5;
-const LAST_HITS = 3;
-const TURNS = 3;
 const KEPT_THROWS = 200;
+const KEPT_FAILURES = 50;
 
 export interface Probe {
   breakpoint: Breakpoint;
   expressions: string[];
-}
-
-interface Hit {
-  locals: Variable[];
-  /** Each is named by its expression. One that threw is a plain value that says so. */
-  expressions: Variable[];
+  /** The paths of values to show whole. */
+  whole?: string[] | undefined;
+  /** For a function's probe: where its calls return. */
+  exit?: Breakpoint | undefined;
 }
 
 export interface Throw extends Thrown {
   /** Own code only, innermost first. The first few have their locals. */
   frames: (Frame & { locals?: Variable[] | undefined })[];
-}
-
-interface History {
-  kept: (Hit & { number: number; isTurn: boolean })[];
-  /** The paths of the values that have changed so far. */
-  varying: Set<string>;
+  test?: Test | undefined;
 }
 
 /** What a probed run has shown so far, in bounded memory. */
 export class Findings {
   readonly throws: Throw[] = [];
   readonly notes = new Set<string>();
-  readonly #histories = new Map<Probe, History>();
+  /** In the order in which they ended. */
+  readonly failed: Test[] = [];
+  /** The probes that were not watched for part of the run. */
+  readonly capped = new Set<Probe>();
+  hasTests = false;
+  readonly #all = new Map<Probe, History>();
+  /** Only of tests that have failed or still may. */
+  readonly #byTest = new Map<Test, Map<Probe, History>>();
+  readonly #lastPassing = new Map<Probe, Hit>();
 
-  addHit(probe: Probe, hit: Hit): void {
-    const history = this.#histories.get(probe) ?? { kept: [], varying: new Set() };
-    this.#histories.set(probe, history);
-    const { kept, varying } = history;
-    const changed = pathsOf(changesIn(hit.locals, kept.at(-1)?.locals ?? hit.locals));
-    const isTurn = kept.length >= FIRST_HITS && changed.some((path) => !varying.has(path));
-    for (const path of changed) varying.add(path);
-    kept.push({
-      ...hit,
-      number: ++probe.breakpoint.hits,
-      isTurn: isTurn && kept.filter((each) => each.isTurn).length < TURNS,
-    });
-
-    const leaving = kept.length - 1 - LAST_HITS;
-    if (leaving >= FIRST_HITS && !kept[leaving]?.isTurn) kept.splice(leaving, 1);
+  /** Called as a test starts, and again when it has ended. */
+  noteTest(test: Test): void {
+    this.hasTests = true;
+    if (test.status === "running") return;
+    if (test.status === "failed" && this.failed.length < KEPT_FAILURES) {
+      this.failed.push(test);
+      return;
+    }
+    for (const [probe, { kept }] of test.status === "passed" ? (this.#byTest.get(test) ?? []) : []) {
+      for (const hit of kept.slice(-1)) this.#lastPassing.set(probe, hit);
+    }
+    this.#byTest.delete(test);
   }
 
-  /** The first few, the last few, and a few at which something that had been steady changed. */
-  hitsOf(probe: Probe): History["kept"] {
-    return this.#histories.get(probe)?.kept ?? [];
+  addHit(probe: Probe, seen: Omit<Hit, "number">): Hit {
+    const hit = { ...seen, number: ++probe.breakpoint.hits };
+    addTo(this.#all, probe, hit);
+    if (hit.test?.status === "running") {
+      const histories = this.#byTest.get(hit.test) ?? new Map<Probe, History>();
+      this.#byTest.set(hit.test, histories);
+      addTo(histories, probe, hit);
+    }
+    return hit;
+  }
+
+  /** What is kept of all of a probe's hits, whatever their tests. */
+  hitsOf(probe: Probe): Hit[] {
+    return this.#all.get(probe)?.kept ?? [];
+  }
+
+  /**
+   * The hits most worth showing first. Those of `primary` lead, or else those of another test that failed or never
+   * ended. A passing test's hit and other failing tests' are there to compare them with.
+   */
+  rankHits(probe: Probe, primary: Test | undefined): Hit[] {
+    const tests = new Set([...(primary ? [primary] : []), ...this.failed, ...this.#byTest.keys()]);
+    const [lead, ...others] = [...tests].flatMap((test) => this.#byTest.get(test)?.get(probe) ?? []);
+    if (!lead) return this.#all.get(probe)?.ranked ?? [];
+    const { ranked } = lead;
+    const passing = this.#lastPassing.get(probe);
+    const failing = others.slice(0, 2).flatMap(({ kept }) => kept.slice(-1));
+    return [...ranked.slice(0, 3), ...(passing ? [passing] : []), ...failing, ...ranked.slice(3)];
   }
 
   /** An exception that is only being thrown on keeps the frames of where it began. */
   addThrow(thrown: Throw): void {
     const earlier = this.throws.findLast(({ identity }) => identity !== undefined && identity === thrown.identity);
-    if (earlier && !isSamePlace(earlier.frames[0], thrown.frames[0])) {
+    if (earlier && earlier.test === thrown.test && !isSamePlace(earlier.frames[0], thrown.frames[0])) {
       earlier.isUncaught ||= thrown.isUncaught;
       return;
     }
     this.throws.push(thrown);
-    if (this.throws.length > KEPT_THROWS) this.throws.splice(KEPT_THROWS / 4, 1);
+    if (this.throws.length <= KEPT_THROWS) return;
+    const spare = this.throws.findIndex((each, at) => at >= KEPT_THROWS / 4 && !this.#endedFailure(each));
+    this.throws.splice(spare, 1);
   }
+
+  /** Whether it is the last exception of a test that failed. */
+  #endedFailure(thrown: Throw): boolean {
+    const { test } = thrown;
+    return !!test && this.failed.includes(test) && this.throws.findLast((each) => each.test === test) === thrown;
+  }
+}
+
+/** Stands for the value of an expression or a call that threw. */
+export function threw(error: string): Value {
+  return plain(`<threw ${error}>`);
+}
+
+function addTo(histories: Map<Probe, History>, probe: Probe, hit: Hit): void {
+  const history = histories.get(probe) ?? new History();
+  histories.set(probe, history);
+  history.add(hit);
 }
 
 function isSamePlace(a: Frame | undefined, b: Frame | undefined): boolean {

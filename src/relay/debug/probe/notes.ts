@@ -1,29 +1,44 @@
 import { quote } from "../../../core/debug/quote.ts";
 import { within } from "../../root.ts";
+import { explainUnsupported } from "../languages.ts";
 import { conditionErrors, movedNote } from "../why-not.ts";
 import type { Culprit } from "./culprit.ts";
 import { CAPS } from "./findings.ts";
 import { leadsIn } from "./leads.ts";
+import type { Primary } from "./primary.ts";
 import type { Run } from "./report.ts";
 
 const NOTES = 5;
 const NOTE_CHARS = 400;
 
 /** What a report's reader should know, and could not tell from the values. */
-export async function notesOn(run: Run, culprit: Culprit | undefined, hasFailed: boolean): Promise<string[]> {
+export async function notesOn(
+  run: Run,
+  primary: Primary,
+  culprit: Culprit | undefined,
+  hasFailed: boolean,
+): Promise<string[]> {
   const { findings, probes, outcome } = run;
-  const leads = hasFailed ? await leadsOf(run, culprit) : [];
-  const onProbes = probes.flatMap(({ breakpoint }) => {
+  const unsupported = culprit ? undefined : explainUnsupported(primary.language);
+  const leads = hasFailed && !unsupported ? await leadsOf(run, culprit) : [];
+  const onProbes = probes.flatMap((probe) => {
+    const { breakpoint } = probe;
     const at = `${breakpoint.spec.label}:${breakpoint.spec.line}`;
     const errors = breakpoint.hits > 0 && conditionErrors(breakpoint);
-    const isCapped = breakpoint.hits >= CAPS.hits;
+    const cap = findings.hasTests
+      ? `After ${CAPS.hits} hits of ${at}, only each test's first were watched. Run one test to see its later ones.`
+      : `${at} was not watched after ${CAPS.hits} hits. A condition can pick out later ones.`;
+    const [lead] = findings.rankHits(probe, primary.test);
+    const isMissed = lead && primary.test && lead.test !== primary.test;
     return [
       movedNote(breakpoint),
       errors && `${at}: ${errors}`,
-      isCapped && `${at} was not watched after ${CAPS.hits} hits. A condition can pick out later ones.`,
+      findings.capped.has(probe) && cap,
+      isMissed && `No hit of ${at} was seen in ${lead.test?.status === "failed" ? "the first" : "a"} failing test.`,
     ];
   });
   return [
+    probes.length === 0 && unsupported,
     culprit?.isGuess && "The output does not name this exception. It is the last that was thrown, and was caught.",
     leads.length > 0 &&
       `The trace also names ${leads.join(" and ")}, where no values could be read. Put a probe there.`,

@@ -1,18 +1,32 @@
-import { plain, type Variable } from "../../../core/debug/value.ts";
+import type { Variable } from "../../../core/debug/value.ts";
 import { Failure } from "../../../core/failure.ts";
 import type { Breakpoint } from "../breakpoint.ts";
-import type { Halt } from "../debuggee.ts";
+import type { Halt, Test } from "../debuggee.ts";
 import type { SourceLines } from "../source-lines.ts";
-import { CAPS, type Findings, type Probe, type Throw } from "./findings.ts";
+import { CAPS, type Findings, type Probe, type Throw, threw } from "./findings.ts";
+import { listMentioned } from "./mentioned.ts";
+import { OpenCalls } from "./open-calls.ts";
 
 const READING_MS = 15_000;
-const EXHAUSTED = "Reading values took 15 s in all. After that, only uncaught exceptions were watched.";
+const EXHAUSTED =
+  "Reading values took 15 s in all. After that, only uncaught exceptions and each test's first hits were watched.";
+
+/** How often a probe has halted the program. */
+interface Spending {
+  total: number;
+  byTest: WeakMap<Test, number>;
+}
 
 /** Takes what a probe wants from each halt. */
 export class Recorder {
   readonly #probes: Probe[];
   readonly #findings: Findings;
   readonly #sources: SourceLines;
+  readonly #spending = new Map<Probe, Spending>();
+  /** By a breakpoint's id and a thread. */
+  readonly #calls = new Map<string, OpenCalls>();
+  /** Past their cap, under a debugger that cannot set them aside for a time. */
+  readonly #dropped = new Set<Probe>();
   #spentMs = 0;
 
   constructor(probes: Probe[], findings: Findings, sources: SourceLines) {
@@ -21,10 +35,8 @@ export class Recorder {
     this.#sources = sources;
   }
 
-  /** Those that have not reached the cap. */
   get watched(): Breakpoint[] {
-    if (this.isExhausted) return [];
-    return this.#probes.map(({ breakpoint }) => breakpoint).filter(({ hits }) => hits < CAPS.hits);
+    return this.#probes.filter((probe) => !this.#dropped.has(probe)).flatMap(listBreakpoints);
   }
 
   /** Values so large that reading them is holding the program up. */
@@ -34,49 +46,111 @@ export class Recorder {
 
   async record(halt: Halt): Promise<void> {
     const startedAt = Date.now();
-    await this.#take(halt);
+    if (halt.thrown) this.#findings.addThrow({ ...halt.thrown, test: halt.test, frames: await this.framesOf(halt) });
+    for (const probe of this.#probes) {
+      if (halt.thrown) await this.#onThrow(probe, halt, `${halt.thrown.type}: ${halt.thrown.message}`);
+      if (halt.breakpoints.includes(probe.breakpoint)) await this.#onHit(probe, halt);
+      if (probe.exit && halt.breakpoints.includes(probe.exit)) await this.#onReturn(probe, probe.exit, halt);
+    }
     this.#spentMs += Date.now() - startedAt;
     if (this.isExhausted) this.#findings.notes.add(EXHAUSTED);
-  }
-
-  async #take(halt: Halt): Promise<void> {
-    if (halt.thrown) this.#findings.addThrow({ ...halt.thrown, frames: await this.framesOf(halt) });
-    const { watched } = this;
-    const hit = this.#probes.filter(
-      ({ breakpoint }) => halt.breakpoints.includes(breakpoint) && watched.includes(breakpoint),
-    );
-    if (hit.length === 0) return;
-
-    const locals = (await this.#localsOf(halt, 0)) ?? [];
-    for (const probe of hit) {
-      const expressions: Variable[] = [];
-      for (const name of probe.expressions) {
-        expressions.push({
-          name,
-          value: await halt.evaluate(0, name).catch((error) => plain(`<threw ${expected(error).message}>`)),
-        });
-      }
-      this.#findings.addHit(probe, { locals, expressions });
-    }
   }
 
   framesOf(halt: Halt): Promise<Throw["frames"]> {
     return Promise.all(
       halt.frames.slice(0, CAPS.frames).map(async (frame, index) => ({
         ...frame,
-        locals: index < CAPS.framesWithLocals ? await this.#localsOf(halt, index) : undefined,
+        locals:
+          index < CAPS.framesWithLocals
+            ? await this.#localsOf(halt, index, await this.#sources.mentioned(frame))
+            : undefined,
       })),
     );
   }
 
-  async #localsOf(halt: Halt, index: number): Promise<Variable[] | undefined> {
-    const frame = halt.frames[index];
-    if (!frame) return undefined;
-    return halt.locals(index, await this.#sources.mentioned(frame)).catch((error) => {
+  async #onHit(probe: Probe, halt: Halt): Promise<void> {
+    if (!this.#spend(probe, halt.test)) return this.#stopWatching(probe, halt);
+    const calls = this.#callsOf(probe, halt);
+    if (probe.breakpoint.isRepeated) {
+      const ongoing = await calls?.find(halt, 0);
+      if (ongoing && !ongoing.result) return;
+    }
+
+    const [top] = halt.frames;
+    const read = top && (await this.#localsOf(halt, 0, await listMentioned(probe, top, this.#sources)));
+    const { parameters } = probe.breakpoint.spec.function ?? {};
+    // As a call starts, its own variables are not yet set.
+    const isUnset = ({ name, value }: Variable): boolean =>
+      !!parameters && !parameters.includes(name) && value.kind === "plain" && value.text === "undefined";
+    const expressions: Variable[] = [];
+    for (const name of probe.expressions) {
+      expressions.push({ name, value: await halt.evaluate(0, name).catch((error) => threw(expected(error).message)) });
+    }
+    const locals = (read ?? []).filter((variable) => !isUnset(variable));
+    const hit = this.#findings.addHit(probe, { test: halt.test, locals, expressions });
+    calls?.open(hit, halt.frames.length);
+    if (probe.exit) await halt.setAside?.([probe.exit], false);
+  }
+
+  async #onReturn(probe: Probe, exit: Breakpoint, halt: Halt): Promise<void> {
+    const calls = this.#callsOf(probe, halt);
+    const hit = await calls?.find(halt, 0);
+    if (hit) {
+      calls?.close(hit);
+      hit.result = await halt.result?.();
+    } else if (calls?.isEmpty) await halt.setAside?.([exit], true);
+    else if (!this.#spend(probe, halt.test)) await this.#stopWatching(probe, halt);
+  }
+
+  async #onThrow(probe: Probe, halt: Halt, error: string): Promise<void> {
+    const { covers, function: definition } = probe.breakpoint.spec;
+    const calls = this.#callsOf(probe, halt);
+    if (!definition || !calls || calls.isEmpty) return;
+    for (const [frame, { path, line }] of halt.frames.entries()) {
+      const isWithin = covers(path) && definition.start.line <= line && line <= definition.lastLine;
+      const hit = isWithin && (await calls.find(halt, frame));
+      if (hit) hit.result = threw(error);
+    }
+  }
+
+  /** Counts a halt against a probe's caps. False when it is past them. */
+  #spend(probe: Probe, test: Test | undefined): boolean {
+    const spending = this.#spending.get(probe) ?? { total: 0, byTest: new WeakMap() };
+    this.#spending.set(probe, spending);
+    const inTest = (test && spending.byTest.get(test)) ?? 0;
+    const perTest = this.isExhausted || spending.total >= CAPS.manyHits ? CAPS.leastHitsPerTest : CAPS.hitsPerTest;
+    const isAllowed = (spending.total < CAPS.hits && !this.isExhausted) || (test !== undefined && inTest < perTest);
+    if (!isAllowed) return false;
+    spending.total++;
+    if (test) spending.byTest.set(test, inTest + 1);
+    return true;
+  }
+
+  async #stopWatching(probe: Probe, halt: Halt): Promise<void> {
+    this.#findings.capped.add(probe);
+    this.#callsOf(probe, halt)?.abandon(halt.frames.length);
+    if (halt.setAside) await halt.setAside(listBreakpoints(probe), true);
+    else this.#dropped.add(probe);
+  }
+
+  #callsOf({ breakpoint: { spec } }: Probe, { thread }: Halt): OpenCalls | undefined {
+    if (!spec.function) return undefined;
+    const key = `${spec.id} ${thread}`;
+    const calls = this.#calls.get(key) ?? new OpenCalls(spec.function, spec.condition !== undefined);
+    this.#calls.set(key, calls);
+    return calls;
+  }
+
+  #localsOf(halt: Halt, frame: number, mentioned: ReadonlySet<string>): Promise<Variable[] | undefined> {
+    return halt.locals(frame, mentioned).catch((error) => {
       this.#findings.notes.add(`Some values could not be read. ${expected(error).message}`);
       return undefined;
     });
   }
+}
+
+function listBreakpoints({ breakpoint, exit }: Probe): Breakpoint[] {
+  return exit ? [breakpoint, exit] : [breakpoint];
 }
 
 function expected(error: unknown): Failure {

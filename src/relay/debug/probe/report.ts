@@ -1,14 +1,6 @@
-import { changesIn } from "../../../core/debug/changes.ts";
-import { previewAll } from "../../../core/debug/preview.ts";
 import { quote } from "../../../core/debug/quote.ts";
-import type { Variable } from "../../../core/debug/value.ts";
-import type {
-  ExceptionReport,
-  FrameReport,
-  HitReport,
-  ProbeReport,
-  RunReport,
-} from "../../../core/protocol/debugging.ts";
+import type { ErrorKey } from "../../../core/memory/error-key.ts";
+import type { ExceptionReport, FrameReport, ProbeReport, RunReport } from "../../../core/protocol/debugging.ts";
 import type { Root } from "../../root.ts";
 import type { Command } from "../../run/command.ts";
 import type { Output } from "../../run/output.ts";
@@ -17,15 +9,19 @@ import type { SourceLines } from "../source-lines.ts";
 import { whyNot } from "../why-not.ts";
 import { type Culprit, findCulprit } from "./culprit.ts";
 import type { Findings, Probe, Throw } from "./findings.ts";
+import { drawHits, type Hits, nameTest, show } from "./hits.ts";
+import { listMentioned } from "./mentioned.ts";
 import { notesOn } from "./notes.ts";
+import { findPrimary, type Primary } from "./primary.ts";
+import { showWhole } from "./whole.ts";
 
 /**
  * In characters of indented JSON, which is longer than either form of an answer. With what the gateway adds, a
- * report on one probe or none stays within 600 tokens.
+ * report on one probe or none stays within 600 tokens, besides the values that were asked for whole.
  */
 const BUDGET = { first: 2_300, nextProbe: 1_100, expression: 200 };
 /** What each part may take at full scale. The report is drawn at smaller scales until it fits. */
-const CHARS = { frame: 900, hit: 700, expression: 300, message: 400, body: 300, output: 700 };
+const CHARS = { frame: 900, message: 400, body: 300, output: 700 };
 const SCALES = [1, 0.8, 0.65, 0.5, 0.4, 0.3, 0.2];
 
 export interface Outcome extends Ending {
@@ -42,38 +38,50 @@ export interface Run {
   findings: Findings;
   output: Output;
   sources: SourceLines;
+  pasted?: ErrorKey | undefined;
 }
 
 export async function reportOf(run: Run): Promise<RunReport> {
   const { status, code, trigger } = run.outcome;
   const hasFailed = status === "exited" ? code !== 0 : trigger !== undefined && (trigger.status ?? 500) >= 400;
-  const culprit = findCulprit(run.findings.throws, `${run.output.whole}\n${trigger?.body ?? ""}`, hasFailed);
-  const notes = await notesOn(run, culprit, hasFailed);
+  const printed = `${run.output.whole}\n${trigger?.body ?? ""}`;
+  const { failed } = run.findings;
+  const primary = hasFailed || failed.length > 0 ? findPrimary(printed, failed, run.pasted?.signature) : {};
+  // A test can fail in a run that passes, as when it is tried again.
+  const culprit = findCulprit(run.findings, hasFailed || status !== "exited" ? primary : {}, printed, hasFailed);
+  const notes = await notesOn(run, primary, culprit, hasFailed);
+  const hits = new Map<Probe, Hits>();
+  for (const probe of run.probes) hits.set(probe, await gatherHits(probe, run, primary));
   const expressions = run.probes.flatMap((probe) => probe.expressions).length;
   const budget = BUDGET.first + BUDGET.nextProbe * Math.max(run.probes.length - 1, 0) + BUDGET.expression * expressions;
 
   let report: RunReport = { status };
   for (const scale of SCALES) {
-    report = { ...(await draw(run, culprit, scale)), notes: notes.length > 0 ? notes : undefined };
-    if (JSON.stringify(report, null, 1).length <= budget) break;
+    report = { ...(await draw(run, culprit, hits, scale)), notes: notes.length > 0 ? notes : undefined };
+    if (JSON.stringify(report, withoutWhole, 1).length <= budget) break;
   }
   return report;
 }
 
-async function draw(run: Run, culprit: Culprit | undefined, scale: number): Promise<RunReport> {
+function withoutWhole(key: string, value: unknown): unknown {
+  return key === "whole" && typeof value === "object" ? undefined : value;
+}
+
+async function draw(run: Run, culprit: Culprit | undefined, hits: Map<Probe, Hits>, scale: number): Promise<RunReport> {
   const { outcome, probes, sources } = run;
   const { status, code, signal, trigger, runningAt } = outcome;
   // With values to show, the output is mostly a trace that they repeat.
-  const outputScale = culprit || probes.length > 0 ? scale * scale * 0.5 : 2 * scale;
+  const outputScale = culprit?.exception.frames.length || probes.length > 0 ? scale * scale * 0.5 : 2 * scale;
   return {
     status,
     exit_code: code,
     signal,
+    test: culprit?.exception.test && nameTest(culprit.exception.test),
     exception: culprit && (await exceptionOf(culprit.exception, sources, culprit.cause ? scale / 2 : scale)),
     cause: culprit?.cause && (await exceptionOf(culprit.cause, sources, scale)),
     other_exception: culprit?.other && (await exceptionOf(culprit.other, sources, scale / 2)),
     running_at: runningAt && (await framesOf(runningAt, sources, scale)),
-    probes: probes.length > 0 ? await Promise.all(probes.map((probe) => probeOf(probe, run, scale))) : undefined,
+    probes: probes.length > 0 ? [...hits].map(([probe, its]) => probeOf(probe, its, run, scale)) : undefined,
     trigger: trigger && {
       status: trigger.status,
       body: excerpt(trigger.body, CHARS.body * scale),
@@ -108,30 +116,23 @@ function framesOf(frames: Throw["frames"], sources: SourceLines, scale: number):
   );
 }
 
-async function probeOf(probe: Probe, { findings, sources, outcome }: Run, scale: number): Promise<ProbeReport> {
-  const { breakpoint } = probe;
-  const place = { path: breakpoint.spec.label, line: breakpoint.boundLine ?? breakpoint.spec.line };
-  const head = { file: place.path, line: place.line, count: breakpoint.hits };
-  if (breakpoint.hits === 0) return { ...head, why_not: whyNot(breakpoint, outcome.status === "exited") };
-
-  const mentioned = await sources.mentioned(place);
-  const kept = findings.hitsOf(probe);
-  const hits = kept.map(({ number, locals, expressions }, at): HitReport => {
-    const evaluated = show(expressions, CHARS.expression * scale * expressions.length, mentioned);
-    const before = at < kept.length - 1 ? kept[at - 1] : undefined;
-    if (!before) return { hit: number, locals: show(locals, CHARS.hit * scale, mentioned), expressions: evaluated };
-    const changed = changesIn(locals, before.locals);
-    return { hit: number, changed: show(changed, (CHARS.hit * scale) / 2.5, mentioned), expressions: evaluated };
-  });
-  return { ...head, hits };
+function probeOf({ breakpoint }: Probe, hits: Hits, { outcome }: Run, scale: number): ProbeReport {
+  const { spec, boundLine = spec.line, hits: count } = breakpoint;
+  const head = { file: spec.label, line: boundLine, function: excerpt(hits.functionName, 80), count };
+  if (count === 0) return { ...head, why_not: whyNot(breakpoint, outcome.status === "exited") };
+  return { ...head, hits: drawHits(hits, scale) };
 }
 
-function show(
-  variables: Variable[] | undefined,
-  chars: number,
-  mentioned: Set<string>,
-): Record<string, string> | undefined {
-  return variables?.length ? previewAll(variables, chars, mentioned) : undefined;
+async function gatherHits(probe: Probe, { findings, sources, probes }: Run, primary: Primary): Promise<Hits> {
+  const { spec, boundLine = spec.line } = probe.breakpoint;
+  const ranked = findings.rankHits(probe, primary.test);
+  const asking = probes.filter(({ whole = [], expressions }) => whole.length + expressions.length > 0);
+  return {
+    ranked,
+    whole: showWhole(probe, ranked, 1 / Math.max(asking.length, 1)),
+    mentioned: await listMentioned(probe, { path: spec.label, line: boundLine }, sources),
+    functionName: spec.function?.names.at(-1),
+  };
 }
 
 function excerpt(text: string | undefined, chars: number): string | undefined {

@@ -88,6 +88,7 @@ export class ProbeRun {
       stopOnEntry: false,
       signal: this.#abandoned.signal,
       onHalt: (halt) => void this.#onHalt(halt),
+      onTest: (test) => this.#findings.noteTest(test),
       onGone: () => {},
     };
     const adapter = await adapterFor(this.#plan.command);

@@ -1,5 +1,6 @@
 import binding from "./agent/binding.py";
 import bytecode from "./agent/bytecode.py";
+import currentTest from "./agent/current_test.py";
 import expression from "./agent/expression.py";
 import guard from "./agent/guard.py";
 import journal from "./agent/journal.py";
@@ -13,6 +14,7 @@ import settrace from "./agent/settrace.py";
 import sitecustomize from "./agent/sitecustomize.py";
 import start from "./agent/start.py";
 import tally from "./agent/tally.py";
+import tests from "./agent/tests.py";
 import throws from "./agent/throws.py";
 import uncaught from "./agent/uncaught.py";
 import { readerFiles } from "./reader-files.ts";
@@ -23,6 +25,7 @@ export const AGENT_FILES: Record<string, string> = {
   "_dejabug/__init__.py": "",
   "_dejabug/binding.py": binding,
   "_dejabug/bytecode.py": bytecode,
+  "_dejabug/current_test.py": currentTest,
   "_dejabug/expression.py": expression,
   "_dejabug/guard.py": guard,
   "_dejabug/journal.py": journal,
@@ -35,6 +38,7 @@ export const AGENT_FILES: Record<string, string> = {
   "_dejabug/settrace.py": settrace,
   "_dejabug/start.py": start,
   "_dejabug/tally.py": tally,
+  "_dejabug/tests.py": tests,
   "_dejabug/throws.py": throws,
   "_dejabug/uncaught.py": uncaught,
   ...readerFiles("_dejabug"),

@@ -1,7 +1,9 @@
 import type { Root } from "../../root.ts";
 import type { Breakpoint } from "../breakpoint.ts";
+import type { Test } from "../debuggee.ts";
 import { ownPath } from "../own-code.ts";
 import { CAPS, type Findings, type Probe, type Throw } from "../probe/findings.ts";
+import type { Hit } from "../probe/history.ts";
 import { type Entry, type Event, eventOf, readJournal } from "./journal.ts";
 
 const NOTES = {
@@ -21,6 +23,8 @@ export async function collectEvents(folder: string, root: Root, probes: Probe[],
   if (entries.length === 0 && probes.length > 0) findings.notes.add(NOTES.unreached);
 
   const throwEntries = new Map<string, Entry>();
+  const tests = new Map<string | undefined, Test>();
+  const openCalls = new Map<string, Hit>();
   for (const entry of entries) {
     const event = eventOf(entry);
     const probe = event && "probe" in event ? probes[event.probe] : undefined;
@@ -28,12 +32,31 @@ export async function collectEvents(folder: string, root: Root, probes: Probe[],
       case "loaded":
         if (probe) markLoaded(probe.breakpoint, event.line);
         break;
-      case "hit":
-        if (probe) findings.addHit(probe, { locals: event.locals, expressions: event.expressions });
+      case "test": {
+        const { id, name, status, failure } = event;
+        const test: Test = Object.assign(tests.get(id) ?? {}, { name, status, failure });
+        tests.set(id, test);
+        findings.noteTest(test);
+        break;
+      }
+      case "hit": {
+        const { locals, expressions, test, call } = event;
+        const hit = probe && findings.addHit(probe, { test: tests.get(test), locals, expressions });
+        if (hit && call) openCalls.set(call, hit);
+        break;
+      }
+      case "result": {
+        const hit = openCalls.get(event.call);
+        if (hit) hit.result = event.value;
+        openCalls.delete(event.call);
+        break;
+      }
+      case "capped":
+        if (probe) findings.capped.add(probe);
         break;
       case "throw":
         throwEntries.set(event.identity, entry);
-        addThrow(findings, root, event, false);
+        addThrow(findings, root, event, { isUncaught: false, test: tests.get(event.test) });
         break;
       case "uncaught":
         markUncaught(findings, root, event.identity, throwEntries.get(event.identity));
@@ -61,14 +84,19 @@ function markUncaught(findings: Findings, root: Root, identity: string, entry: E
   }
   // Those that were raised while it unwound have pushed it out.
   const event = entry && eventOf(entry);
-  if (event?.event === "throw") addThrow(findings, root, event, true);
+  if (event?.event === "throw") addThrow(findings, root, event, { isUncaught: true });
 }
 
-function addThrow(findings: Findings, root: Root, event: Event & { event: "throw" }, isUncaught: boolean): void {
+function addThrow(
+  findings: Findings,
+  root: Root,
+  event: Event & { event: "throw" },
+  known: Pick<Throw, "isUncaught" | "test">,
+): void {
   const { type, message, identity, causeIdentity } = event;
   const frames: Throw["frames"] = event.frames.slice(0, CAPS.frames).flatMap((frame) => {
     const path = ownPath(root, frame.path);
     return path ? [{ ...frame, path }] : [];
   });
-  if (frames.length > 0) findings.addThrow({ type, message, identity, causeIdentity, isUncaught, frames });
+  if (frames.length > 0) findings.addThrow({ type, message, identity, causeIdentity, frames, ...known });
 }

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { Variable } from "../../../core/debug/value.ts";
+import { Value, Variable } from "../../../core/debug/value.ts";
 import { parseJson } from "../../../core/json.ts";
 import { filesIn, readStart } from "./agent-output.ts";
 
@@ -12,9 +12,26 @@ const Variables = z.array(Variable);
 export const Event = z.discriminatedUnion("event", [
   z.object({ event: z.literal("started") }),
   z.object({ event: z.literal("loaded"), probe: z.int(), line: Line.optional() }),
-  z.object({ event: z.literal("hit"), probe: z.int(), locals: Variables, expressions: Variables }),
+  z.object({
+    event: z.literal("test"),
+    id: z.string(),
+    name: z.string(),
+    status: z.enum(["running", "passed", "failed", "skipped"]),
+    failure: z.object({ type: z.string(), message: z.string() }).optional(),
+  }),
+  z.object({
+    event: z.literal("hit"),
+    probe: z.int(),
+    test: z.string().optional(),
+    call: z.string().optional(),
+    locals: Variables,
+    expressions: Variables,
+  }),
+  z.object({ event: z.literal("result"), call: z.string(), value: Value }),
+  z.object({ event: z.literal("capped"), probe: z.int() }),
   z.object({
     event: z.literal("throw"),
+    test: z.string().optional(),
     type: z.string(),
     message: z.string(),
     identity: z.string(),

@@ -54,6 +54,7 @@ function planOf(root: Root, probes: Probe[]): string {
     probes: probes.map(({ breakpoint: { spec }, expressions }) => ({
       path: join(root.path, spec.file ?? ""),
       line: spec.line,
+      function: spec.function?.names.at(-1) ?? "",
       condition: spec.condition ?? "",
       expressions,
     })),

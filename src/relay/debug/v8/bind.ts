@@ -13,18 +13,14 @@ const LOOKS_BUILT =
   /(?:^|\/)(?:dist|build|out|\.next|\.output)\/|[.-](?:min|bundle)\.[cm]?js$|(?:^|\/)bundle\.[cm]?js$/;
 
 /** Where a breakpoint belongs in this script, if anywhere. Its tally learns what was found. */
-export async function bind(
-  breakpoint: Breakpoint,
-  script: Script,
-  { setup, notes }: Program,
-): Promise<Location | undefined> {
-  const { covers, line, condition } = breakpoint.spec;
+export async function bind(breakpoint: Breakpoint, script: Script, { setup, notes }: Program): Promise<Location[]> {
+  const { covers, line, condition, function: definition, isAtReturn } = breakpoint.spec;
   const origin = await script.origin();
   const source = origin.map?.paths.find(covers);
   const path = source ?? (origin.path && covers(origin.path) ? origin.path : undefined);
   if (!path) {
     if (!breakpoint.isLoaded) breakpoint.obstacle ??= missingMap(origin, breakpoint);
-    return undefined;
+    return [];
   }
 
   if (source && origin.path && (await isNewer(setup.root, source, origin.path))) {
@@ -32,12 +28,23 @@ export async function bind(
   }
   breakpoint.isLoaded = true;
   breakpoint.obstacle = condition && syntaxProblem(condition);
-  if (breakpoint.obstacle) return undefined;
+  if (breakpoint.obstacle) return [];
+  if (definition) {
+    const stops = await script.stopsIn(definition, path, source !== undefined);
+    if (!stops) {
+      if (breakpoint.boundLine === undefined)
+        breakpoint.obstacle = `${definition.names.at(-1)} is not a function in the code that ran. Probe a line of it.`;
+      return [];
+    }
+    breakpoint.boundLine = line;
+    breakpoint.isRepeated = stops.isEntryRepeated;
+    return isAtReturn ? stops.returns : [stops.entry];
+  }
   const stop = await script.stopOn(path, line, source !== undefined);
   breakpoint.boundLine = stop?.line ?? breakpoint.boundLine;
   if (breakpoint.boundLine === undefined)
     breakpoint.obstacle = `${path} has no code to stop at on or just after line ${line}.`;
-  return stop?.location;
+  return stop ? [stop.location] : [];
 }
 
 function missingMap({ path, map, mapProblem }: Origin, { spec }: Breakpoint): string | undefined {

@@ -67,6 +67,12 @@ export class Call {
     return new ValueReader(this.#members).value(object);
   }
 
+  /** Undefined unless the call is paused as it returns. */
+  async result(): Promise<Value | undefined> {
+    const { returnValue } = this.#callFrame;
+    return returnValue && new ValueReader(this.#members).value(returnValue);
+  }
+
   async evaluate(source: string): Promise<Value> {
     const { callFrameId, location } = this.#callFrame;
     const expression = await this.#script.translate(source, location);
@@ -117,7 +123,7 @@ export class Call {
 }
 
 /** The part of a halt that reads its frames. */
-export function readersOf(calls: Call[]): Pick<Halt, "frames" | "locals" | "lookUp" | "evaluate"> {
+export function readersOf(calls: Call[]): Pick<Halt, "frames" | "locals" | "lookUp" | "evaluate" | "result"> {
   const at = (frame: number): Call => {
     if (calls[frame]) return calls[frame];
     throw new Failure("not_found", "The program is not stopped in any of the project's own code.");
@@ -127,6 +133,7 @@ export function readersOf(calls: Call[]): Pick<Halt, "frames" | "locals" | "look
     locals: async (frame, mentioned) => at(frame).locals(mentioned),
     lookUp: async (frame, path) => at(frame).lookUp(path),
     evaluate: async (frame, expression) => at(frame).evaluate(expression),
+    result: async () => at(0).result(),
   };
 }
 

@@ -17,7 +17,7 @@ const Message = z.object({
 export class Channel {
   readonly #write: (text: string) => void;
   readonly #waiting = new Map<number, PromiseResolvers>();
-  readonly #listeners = new Map<string, (params: unknown) => void>();
+  readonly #listeners = new Map<string, ((params: unknown) => void)[]>();
   readonly #onClose: (() => void)[] = [];
   #lastId = 0;
   #isClosed = false;
@@ -51,10 +51,11 @@ export class Channel {
   }
 
   on<T>(method: string, params: z.ZodType<T>, listener: (params: T) => void): void {
-    this.#listeners.set(method, (sent) => {
+    const check = (sent: unknown): void => {
       const parsed = params.safeParse(sent);
       if (parsed.success) listener(parsed.data);
-    });
+    };
+    this.#listeners.set(method, [...(this.#listeners.get(method) ?? []), check]);
   }
 
   onClose(listener: () => void): void {
@@ -63,7 +64,7 @@ export class Channel {
 
   receive(text: string): void {
     const { id, result, error, method = "", params } = parseJson(Message, text) ?? {};
-    if (id === undefined) this.#listeners.get(method)?.(params);
+    if (id === undefined) for (const listener of this.#listeners.get(method) ?? []) listener(params);
     else if (error)
       this.#waiting.get(id)?.reject(new Failure("invalid_argument", `The inspector says: ${error.message}`));
     else this.#waiting.get(id)?.resolve(result);

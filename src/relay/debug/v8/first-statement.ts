@@ -1,4 +1,4 @@
-import { type AnyNode, parse } from "acorn";
+import { type AnyNode, type Program, parse } from "acorn";
 import { simple } from "acorn-walk";
 import type { Position } from "./protocol.ts";
 
@@ -7,23 +7,23 @@ import type { Position } from "./protocol.ts";
  * function, since a bundler or a test runner wraps everything in one.
  */
 export function openingStatements(source: string): Position[] {
+  const program = parseScript(source);
+  if (!program) return [{ lineNumber: 0, columnNumber: 0 }];
+  let wrapper: AnyNode | undefined;
+  // A walk reaches an outer function after those within it.
+  simple(program, { Function: (node) => (wrapper = node.body) });
+  return [...program.body, ...(wrapper ? [wrapper] : [])].flatMap(startsOf);
+}
+
+export function parseScript(source: string): Program | undefined {
   for (const sourceType of ["module", "script"] as const) {
     try {
-      const program = parse(source, {
-        ecmaVersion: "latest",
-        sourceType,
-        allowReturnOutsideFunction: true,
-        locations: true,
-      });
-      let wrapper: AnyNode | undefined;
-      // A walk reaches an outer function after those within it.
-      simple(program, { Function: (node) => (wrapper = node.body) });
-      return [...program.body, ...(wrapper ? [wrapper] : [])].flatMap(startsOf);
+      return parse(source, { ecmaVersion: "latest", sourceType, allowReturnOutsideFunction: true, locations: true });
     } catch {
       // CommonJS need not be strict, so it may still parse as a script.
     }
   }
-  return [{ lineNumber: 0, columnNumber: 0 }];
+  return undefined;
 }
 
 function startsOf(node: AnyNode): Position[] {

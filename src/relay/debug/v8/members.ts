@@ -1,4 +1,5 @@
 import type { Channel } from "./channel.ts";
+import { summariseFetchObject } from "./fetch-objects.ts";
 import { Evaluated, Properties, type Property, type RemoteObject } from "./protocol.ts";
 
 const SIZE = "[[size]]";
@@ -57,6 +58,9 @@ export class Members {
     const { result, privateProperties, internalProperties } = await this.all(
       isSmall ? object : await this.#excerpt(object, limit),
     );
+
+    const summary = await summariseFetchObject(this.#channel, [...result, ...privateProperties]);
+    if (summary) return this.first(summary, limit);
 
     const own = result.filter(({ name, enumerable, symbol }) => enumerable && !symbol && name !== SIZE);
     const state = internalProperties.filter(({ name }) => /^\[\[(?:Promise|Primitive)/.test(name));

@@ -1,8 +1,10 @@
 import * as z from "zod";
 import type { Frame } from "../debuggee.ts";
+import type { SourceFunction } from "../functions/source-function.ts";
 import { fileOf } from "./agent/settings.ts";
 import type { Channel } from "./channel.ts";
 import { openingStatements } from "./first-statement.ts";
+import { chooseStops, type FunctionStops, findCompiled, startOf } from "./function-stops.ts";
 import { Handlers } from "./handlers.ts";
 import { withImports } from "./imports.ts";
 import { Names } from "./names.ts";
@@ -12,7 +14,7 @@ import { type CallFrame, Location, type ScriptParsed } from "./protocol.ts";
 /** How far a breakpoint may slide from a line that has no code. */
 const SLIDE_LINES = 30;
 
-const Locations = z.object({ locations: z.array(Location) });
+const Locations = z.object({ locations: z.array(Location.extend({ type: z.string().optional() })) });
 const ScriptSource = z.object({ scriptSource: z.string() });
 
 /** One compiled script of one thread. Its map and text are fetched only if they come to be needed. */
@@ -27,6 +29,7 @@ export class Script {
   #names: Promise<Names | undefined> | undefined;
   #text: Promise<z.infer<typeof ScriptSource>> | undefined;
   #handlers: Promise<Handlers> | undefined;
+  readonly #stops = new Map<SourceFunction, Promise<FunctionStops | undefined>>();
 
   constructor(parsed: ScriptParsed, channel: Channel, origins: Origins) {
     this.id = parsed.scriptId;
@@ -99,6 +102,28 @@ export class Script {
       if (location) return { location, line: range.line ?? location.lineNumber + 1 };
     }
     return undefined;
+  }
+
+  /** Where the calls of a function of `path` start and return. Undefined if a compiler has left none of it. */
+  stopsIn(wanted: SourceFunction, path: string, isMapped: boolean): Promise<FunctionStops | undefined> {
+    const stops = this.#stops.get(wanted) ?? this.#findStops(wanted, path, isMapped);
+    this.#stops.set(wanted, stops);
+    return stops;
+  }
+
+  async #findStops(wanted: SourceFunction, path: string, isMapped: boolean): Promise<FunctionStops | undefined> {
+    const map = isMapped ? (await this.origin()).map : undefined;
+    const compiled = findCompiled(await this.#source(), wanted, (position) => {
+      if (!map) return { line: position.lineNumber + 1, column: position.columnNumber + 1 };
+      const original = map.originalOf(position);
+      return original?.path === path ? original : undefined;
+    });
+    if (!compiled) return undefined;
+    const within = { start: { scriptId: this.id, ...startOf(compiled.body) }, restrictToFunction: true };
+    return chooseStops(
+      compiled,
+      (await this.#channel.ask("Debugger.getPossibleBreakpoints", within, Locations)).locations,
+    );
   }
 
   async #source(): Promise<string> {

@@ -44,10 +44,10 @@ export class Spots {
   async place(script: Script, breakpoints: Breakpoint[]): Promise<void> {
     const wanted = new Map<string, { location: Location; breakpoints: Breakpoint[] }>();
     for (const breakpoint of breakpoints) {
-      const location = await bind(breakpoint, script, this.#program);
-      if (!location) continue;
-      const sharing = wanted.get(keyOf(location))?.breakpoints ?? [];
-      wanted.set(keyOf(location), { location, breakpoints: [...sharing, breakpoint] });
+      for (const location of await bind(breakpoint, script, this.#program)) {
+        const sharing = wanted.get(keyOf(location))?.breakpoints ?? [];
+        wanted.set(keyOf(location), { location, breakpoints: [...sharing, breakpoint] });
+      }
     }
 
     const spots = this.#byScript.get(script.id) ?? new Map<string, Spot>();

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { Failure, messageOf } from "../../../core/failure.ts";
-import type { Frame, Halt, Motion } from "../debuggee.ts";
+import type { Breakpoint } from "../breakpoint.ts";
+import type { Frame, Halt, Motion, Test } from "../debuggee.ts";
 import { Call, readersOf } from "./call.ts";
 import type { Channel } from "./channel.ts";
 import { Course, type Whereabouts } from "./course.ts";
@@ -9,6 +10,7 @@ import type { Program } from "./program.ts";
 import { BreakpointSet, type CallFrame, Paused, ScriptParsed } from "./protocol.ts";
 import { Script } from "./script.ts";
 import { Spots } from "./spots.ts";
+import { Tests } from "./tests.ts";
 import { exceptionOf } from "./thrown.ts";
 
 const METHODS: Record<Motion, string> = {
@@ -30,6 +32,9 @@ export class Thread {
   readonly #program: Program;
   readonly #spots: Spots;
   readonly #exceptions: Exceptions;
+  readonly #tests: Tests | undefined;
+  /** Not placed in this thread until a test next starts or ends. */
+  readonly #aside = new Set<Breakpoint>();
   /** Those that may hold own code. */
   readonly #scripts = new Map<string, Script>();
   /** V8's ids for the breakpoints that wait for the first own statement. */
@@ -48,6 +53,7 @@ export class Thread {
     this.#program = program;
     this.#spots = new Spots(channel, program);
     this.#exceptions = new Exceptions(channel, name, program);
+    this.#tests = program.setup.onTest && new Tests(channel, (test) => this.#onTest(test));
     channel.on("Debugger.scriptParsed", ScriptParsed, (parsed) => this.#onScript(parsed));
     channel.on("Debugger.paused", Paused, (paused) => {
       this.#onPause(paused).catch((error) => {
@@ -64,13 +70,13 @@ export class Thread {
   }
 
   async start(): Promise<void> {
-    await this.#channel.tell("Debugger.enable");
+    await Promise.all([this.#channel.tell("Debugger.enable"), this.#tests?.start()]);
     await this.#placing;
   }
 
   placeBreakpoints(scripts: Script[] = [...this.#scripts.values()]): Promise<void> {
     this.#placing = this.#placing.then(async () => {
-      const { breakpoints } = this.#program;
+      const breakpoints = this.#program.breakpoints.filter((breakpoint) => !this.#aside.has(breakpoint));
       for (const script of scripts) await this.#spots.place(script, breakpoints).catch((error) => this.#note(error));
     });
     return this.#placing;
@@ -95,6 +101,21 @@ export class Thread {
     if (this.#course?.reason !== "pause") return;
     this.#course = undefined;
     this.#isPauseStale = true;
+  }
+
+  /** The pause that follows this event waits for the placing. */
+  #onTest(test: Test): void {
+    this.#program.setup.onTest?.(test);
+    if (this.#aside.size === 0) return;
+    this.#aside.clear();
+    void this.placeBreakpoints();
+  }
+
+  async #setAside(breakpoints: Breakpoint[], isAside: boolean): Promise<void> {
+    const changing = breakpoints.filter((breakpoint) => this.#aside.has(breakpoint) !== isAside);
+    if (changing.length === 0) return;
+    for (const breakpoint of changing) this.#aside[isAside ? "add" : "delete"](breakpoint);
+    await Promise.all([this.placeBreakpoints(), isAside && this.#tests?.pauseAtNextEvent()]);
   }
 
   #onScript(parsed: ScriptParsed): void {
@@ -141,13 +162,21 @@ export class Thread {
     if (typeof verdict !== "string" || verdict === "continue") this.#course = undefined;
     if (typeof verdict === "string") return this.#channel.post(METHODS[verdict]);
 
+    const test = await this.#tests?.findCurrent();
     this.#isHalted = true;
     const proceed = (motion: Motion): Promise<void> => {
       this.#isHalted = false;
       this.#course = motion === "continue" ? undefined : new Course("step", motion, readers.frames);
       return this.#channel.post(METHODS[motion]);
     };
-    this.#program.onHalt({ thread: this.#name, ...verdict, ...readers, proceed });
+    this.#program.onHalt({
+      thread: this.#name,
+      ...verdict,
+      ...readers,
+      test,
+      setAside: this.#setAside.bind(this),
+      proceed,
+    });
   }
 
   async #judge(paused: Paused, frames: Frame[], at: Whereabouts): Promise<Verdict> {

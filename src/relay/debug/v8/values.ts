@@ -1,4 +1,5 @@
 import { CAPTURE, plain, startOf, stringValue, type Value, type Variable } from "../../../core/debug/value.ts";
+import { isFetchSlot } from "./fetch-objects.ts";
 import type { Members } from "./members.ts";
 import type { Preview, Property, RemoteObject } from "./protocol.ts";
 
@@ -76,7 +77,7 @@ export function withoutStack(description: string): string {
 
 /** Whether the preview that came with an object says all that asking for its members would. */
 function isWhole({ subtype = "" }: RemoteObject, { overflow, properties }: Preview, depth: number): boolean {
-  if (overflow || ["map", "set", "typedarray"].includes(subtype)) return false;
+  if (overflow || ["map", "set", "typedarray"].includes(subtype) || properties.some(isFetchSlot)) return false;
   return properties.every((each) => (isContainer(each) ? depth === 1 : (each.value?.length ?? 0) < PREVIEW_CHARS));
 }
 

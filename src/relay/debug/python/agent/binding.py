@@ -44,6 +44,14 @@ class Module:
                 return self._bind_span(span)
         return None
 
+    def bind_function(self, name: str, line: int) -> Binding | None:
+        """At the first instruction of the function whose `def` is on `line`. Its code begins at any decorator."""
+        named = [(code, listed) for code, listed in self._codes if code.co_name == name and code.co_firstlineno <= line]
+        if not named:
+            return None
+        code, listed = max(named, key=lambda each: each[0].co_firstlineno)
+        return Binding(line, code, [each for each in listed if each.line][:1])
+
     def _bind_span(self, span: range) -> Binding:
         within = [(code, [each for each in listed if each.line in span]) for code, listed in self._codes]
         candidates = [(code, listed) for code, listed in within if listed]

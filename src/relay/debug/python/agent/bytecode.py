@@ -89,6 +89,11 @@ def loop_exits(code: CodeType) -> dict[int, int]:
     return {after.offset: after.line for before, after in zip(listed, listed[1:]) if before.name == "POP_ITER"}
 
 
+def is_returning(frame: FrameType) -> bool:
+    """Of a frame that is being left: for good and with a value, rather than at a `yield` or an `await`."""
+    return opname[frame.f_code.co_code[frame.f_lasti]] == "RETURN_VALUE"
+
+
 def is_unwinding(frame: FrameType) -> bool:
     """Of a frame that is being left: `sys.settrace` reports a return either way."""
     return opname[frame.f_code.co_code[frame.f_lasti]] not in ("RETURN_VALUE", "YIELD_VALUE", "YIELD_FROM")

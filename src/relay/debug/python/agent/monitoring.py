@@ -8,7 +8,7 @@ from . import journal, throws
 from .bytecode import loop_exits
 from .guard import guarded
 from .own_code import own_path, paths
-from .probes import bind_module, reach_site, sites
+from .probes import bind_module, on_return, on_unwind, open_calls, reach_site, sites
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,6 +36,7 @@ def install() -> None:
     monitoring.register_callback(_tool, _events.PY_START, _on_start)
     monitoring.register_callback(_tool, _events.LINE, _on_line)
     monitoring.register_callback(_tool, _events.INSTRUCTION, _on_instruction)
+    monitoring.register_callback(_tool, _events.PY_RETURN, _on_return)
     monitoring.register_callback(_tool, _events.RAISE, _on_raise)
     monitoring.register_callback(_tool, _events.PY_UNWIND, _on_unwind)
     monitoring.set_events(_tool, _events.PY_START | _events.RAISE | _events.PY_UNWIND)
@@ -57,7 +58,9 @@ def _watch(code: CodeType) -> None:
         for probed in bind_module(code, path):
             exits = {offset: line for offset, line in loop_exits(probed).items() if line in sites[id(probed)]}
             _loop_exits[id(probed)] = exits
-            monitoring.set_local_events(_tool, probed, _events.LINE | (_events.INSTRUCTION if exits else 0))
+            has_calls = any(probe.function for site in sites[id(probed)].values() for probe, _ in site)
+            extras = (_events.INSTRUCTION if exits else 0) | (_events.PY_RETURN if has_calls else 0)
+            monitoring.set_local_events(_tool, probed, _events.LINE | extras)
 
 
 def _on_line(code: CodeType, line: int) -> object:
@@ -79,6 +82,14 @@ def _on_instruction(code: CodeType, offset: int) -> object:
         return None
 
 
+def _on_return(code: CodeType, offset: int, value: object) -> None:
+    try:
+        if open_calls:
+            guarded(on_return, _getframe(1), value)
+    except RecursionError:
+        pass
+
+
 def _on_raise(code: CodeType, offset: int, error: BaseException) -> None:
     try:
         traceback = paths.get(code.co_filename) and _traceback_of(error)
@@ -90,6 +101,8 @@ def _on_raise(code: CodeType, offset: int, error: BaseException) -> None:
 
 def _on_unwind(code: CodeType, offset: int, error: BaseException) -> None:
     try:
+        if open_calls:
+            guarded(on_unwind, _getframe(1), error)
         if throws.has_dropped and paths.get(code.co_filename):
             guarded(_leave, _getframe(1), error)
     except RecursionError:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
+from itertools import count
 from os.path import normcase, realpath
 
-from . import journal
+from . import current_test, journal
 from .binding import Binding, Module
 from .expression import Expression
 from .plan import CAPS, PROBES
@@ -16,6 +17,7 @@ from .values import Capture, plain
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from types import CodeType, FrameType
 
 # What `sys.exit()` in an expression raises is the expression's failure too.
@@ -27,13 +29,22 @@ class Probe:
         self.index = index
         self.path = normcase(realpath(planned["path"]))
         self.line: int = planned["line"]
+        self.function: str = planned["function"]
         self.is_watched = True
         self.tally: Tally | None = None
         self._condition = Expression(planned["condition"]) if planned["condition"] else None
         self._expressions = [Expression(source) for source in planned["expressions"]]
         self._hits = 0
+        self._is_capped = False
 
     def reach(self, frame: FrameType) -> None:
+        # A function that begins with a loop comes back to its first instruction.
+        if self.function and self in open_calls.get(frame, ()):
+            return
+        test = current_test.running
+        if not self._has_room(test):
+            self._note_cap()
+            return
         if self._condition is not None:
             if self.tally is None:
                 self.tally = Tally(self.index)
@@ -45,19 +56,58 @@ class Probe:
                 self.tally.raised(_summary(error))
                 return
         self._hits += 1
-        self.is_watched = self._hits < CAPS["hits"]
-        capture = Capture(journal.calls_for_thrift(self._hits))
+        repeats, write = self._hits, current_test.write
+        if test:
+            repeats = test.hits[self.index] = test.hits.get(self.index, 0) + 1
+            if self._hits > CAPS["hits"]:
+                write = test.held.append
+        capture = Capture(journal.calls_for_thrift(repeats))
         variables = variables_of(frame, capture)
         expressions = [{"name": each.source, "value": _value_of(each, frame, capture)} for each in self._expressions]
-        journal.write({"event": "hit", "probe": self.index, "locals": variables, "expressions": expressions})
+        event = {"event": "hit", "probe": self.index, "locals": variables, "expressions": expressions}
+        if self.function:
+            event["call"] = f"{journal.process}-{next(_serials)}"
+            open_calls.setdefault(frame, {})[self] = (event["call"], write, capture)
+        write(event)
+
+    def _has_room(self, test: current_test.Test | None) -> bool:
+        if self._hits < CAPS["hits"]:
+            return True
+        per_test = CAPS["hitsPerTest" if self._hits < CAPS["manyHits"] else "leastHitsPerTest"]
+        return test is not None and test.hits.get(self.index, 0) < per_test
+
+    def _note_cap(self) -> None:
+        self.is_watched = current_test.may_come()
+        if not self._is_capped:
+            self._is_capped = True
+            journal.write({"event": "capped", "probe": self.index})
+
+
+_serials = count(1)
+# For each recorded call that has not ended, by its probe: its id, where its hit was written, and how it was read.
+open_calls: dict[FrameType, dict[Probe, tuple[str, Callable, Capture]]] = {}
+
+
+def on_return(frame: FrameType, value: object) -> None:
+    for call, write, capture in open_calls.pop(frame, {}).values():
+        write({"event": "result", "call": call, "value": capture.value(value)})
+
+
+def on_unwind(frame: FrameType, error: BaseException) -> None:
+    for call, write, _ in open_calls.pop(frame, {}).values():
+        write({"event": "result", "call": call, "value": _threw(error)})
 
 
 def _value_of(expression: Expression, frame: FrameType, capture: Capture) -> dict:
     try:
         result = expression.evaluate(frame)
     except _FAILURES as error:
-        return plain(f"<threw {_summary(error)}>")
+        return _threw(error)
     return capture.value(result)
+
+
+def _threw(error: BaseException) -> dict:
+    return plain(f"<threw {_summary(error)}>")
 
 
 def _summary(error: BaseException) -> str:
@@ -78,7 +128,7 @@ def bind_module(code: CodeType, path: str) -> list[CodeType]:
     module = Module(code, path)
     watched = []
     for probe in probes:
-        binding = module.bind(probe.line)
+        binding = module.bind_function(probe.function, probe.line) if probe.function else module.bind(probe.line)
         journal.write({"event": "loaded", "probe": probe.index, **({"line": binding.line} if binding else {})})
         if binding:
             site = sites.setdefault(id(binding.code), {}).setdefault(binding.entry_line, [])

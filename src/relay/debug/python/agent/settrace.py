@@ -7,10 +7,10 @@ import atexit
 import sys
 
 from . import journal, throws
-from .bytecode import is_unwinding
+from .bytecode import is_returning, is_unwinding
 from .guard import guarded
 from .own_code import own_path, paths
-from .probes import bind_module, reach_site, sites
+from .probes import bind_module, on_return, on_unwind, open_calls, reach_site, sites
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,6 +23,8 @@ _OWN_FOLDER = __file__[: -len("settrace.py")]
 
 # Past the caps: the last exception in each outermost own frame, in case the frame does not handle it.
 _pending: dict[FrameType, tuple[BaseException, TracebackType]] = {}
+# The last exception in each recorded call, and the instruction that it came from.
+_raised: dict[FrameType, tuple[BaseException, int]] = {}
 
 
 def install() -> None:
@@ -85,8 +87,11 @@ def _on_event(frame: FrameType, event: str, argument: object) -> None:
                 guarded(_stop_watching, frame)
         elif event == "exception":
             guarded(_on_exception, frame, argument[1], argument[2])
-        elif _pending and frame in _pending:
-            guarded(_on_return, frame)
+        else:
+            if open_calls and frame in open_calls:
+                guarded(_end_call, frame, argument)
+            if _pending and frame in _pending:
+                guarded(_on_return, frame)
         return
     except KeyError:
         frame.f_trace_lines = False
@@ -105,6 +110,9 @@ def _stop_watching(frame: FrameType) -> None:
 
 
 def _on_exception(frame: FrameType, error: BaseException, traceback: TracebackType | None) -> None:
+    # An `await` that completes is reported as a StopIteration.
+    if frame in open_calls and type(error) is not StopIteration:
+        _raised[frame] = (error, frame.f_lasti)
     if traceback is None:
         return
     if type(error) is RecursionError:
@@ -112,6 +120,15 @@ def _on_exception(frame: FrameType, error: BaseException, traceback: TracebackTy
     throws.on_raise(error, traceback)
     if throws.has_dropped and throws.is_outermost(frame):
         _pending[frame] = (error, traceback)
+
+
+def _end_call(frame: FrameType, value: object) -> None:
+    error, offset = _raised.pop(frame, (None, None))
+    if is_returning(frame):
+        on_return(frame, value)
+    # An exception that is thrown into a suspended call leaves it from its `yield` or `await`.
+    elif error is not None and (is_unwinding(frame) or offset == frame.f_lasti):
+        on_unwind(frame, error)
 
 
 def _on_return(frame: FrameType) -> None:

@@ -2,13 +2,14 @@
 
 import sys
 
-from . import journal, uncaught
+from . import current_test, journal, uncaught
 from .guard import guarded
 
 
 def start() -> None:
     journal.begin()
     guarded(uncaught.install)
+    guarded(current_test.install)
     guarded(_install_events)
 
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from itertools import count
 
-from . import journal
+from . import current_test, journal
 from .own_code import own_path
 from .plan import CAPS
 from .scopes import variables_of
@@ -125,7 +125,7 @@ def _record(error: BaseException, traceback: TracebackType | None, repeats: int)
     if cause is None:
         cause = BaseException.__context__.__get__(error)
     cause_identity = None if cause is None else _identity_of(cause, _traceback_of(cause))
-    journal.write({**event, "causeIdentity": cause_identity} if cause_identity else event)
+    current_test.write({**event, "causeIdentity": cause_identity} if cause_identity else event)
     _recorded[id(error)] = (identity, _origin(error, traceback))
     return identity
 

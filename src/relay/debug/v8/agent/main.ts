@@ -4,6 +4,7 @@ import { Session, waitForDebugger } from "node:inspector";
 import { isMainThread, Worker } from "node:worker_threads";
 import { type BridgeData, Link } from "./bridge.ts";
 import { type AgentSettings, isGated } from "./settings.ts";
+import { reportTests } from "./tests.ts";
 
 export { runBridge } from "./bridge.ts";
 
@@ -14,7 +15,9 @@ const PACKAGE_MANAGER = /[\\/](?:npm|npx|npm-cli|npx-cli|npm-prefix|yarn|pnpm|pn
 /** `file` is this module's own, for the bridge's thread to load. */
 export function start(settings: AgentSettings, file: string): void {
   try {
-    if (!isMainThread || (!onlyLaunches() && connect(settings, file))) openGate(settings);
+    if (isMainThread && (onlyLaunches() || !connect(settings, file))) return;
+    openGate(settings);
+    reportTests();
   } catch {
     // This Node has no inspector or may not start a thread. The program runs without us.
   }

@@ -25,3 +25,16 @@ export function isGated(url: string, roots: string[]): boolean {
   const root = roots.find((folder) => file.startsWith(folder + sep));
   return root !== undefined && !file.includes(`${sep}node_modules${sep}`, root.length);
 }
+
+/** A function that V8 adds to a thread's globals at the relay's request. The agent calls it with each `TestEvent`. */
+export const TEST_EVENT = "__dejabugTest";
+/** The key of the symbol under which the relay finds the agent's answers about tests. */
+export const TEST_CONTROL = "dejabug.tests";
+
+export interface TestEvent {
+  /** Counts the tests of one thread. */
+  id: number;
+  name: string;
+  status: "running" | "passed" | "failed" | "skipped";
+  failure?: { type: string; message: string } | undefined;
+}
