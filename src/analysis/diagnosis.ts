@@ -5,6 +5,7 @@ import type { FittedRecall } from "../core/memory/recall.ts";
 import { MEMORY_STATES } from "../core/memory/record.ts";
 import { RunReport } from "../core/protocol/debugging.ts";
 import { GitFacts, Unread } from "../core/protocol/evidence.ts";
+import { TraceSummary } from "../core/protocol/trace.ts";
 import type { Analysis } from "./analyse.ts";
 import { EnvironmentSummary, environmentSummary } from "./environment-summary.ts";
 import { candidateFrom, Fix, fixOf, MAX_FIXES, ranked } from "./fixes.ts";
@@ -15,6 +16,8 @@ import { Triage } from "./triage.ts";
 /** Of an answer's 16,000 characters, what the findings may take together, and the fixes among them. */
 const FINDINGS_CHARS = 12_500;
 const FIXES_CHARS = 6_500;
+/** Left free for a trace that the caller of `conclude` adds. */
+const TRACE_CHARS = 4_000;
 const DEPENDENCIES = 10;
 
 export const Findings = z.object({
@@ -28,6 +31,7 @@ export const Findings = z.object({
     ),
   triage: Triage.describe("How hard the error looks, and why."),
   memory: Lookup,
+  ...TraceSummary.shape,
   values: RunReport.optional().describe("What `debug_probe` returns for `reproCommand`, when the relay may run it."),
   sources: z.array(SourceWindow).describe("Numbered source around each failing line, innermost first."),
   definitions: z
@@ -68,9 +72,12 @@ export function conclude(request: DebugRequest, analysis: Analysis, recall: Fitt
   const { fixes, isCut } = fitFixes(offered.slice(0, MAX_FIXES).map((fix, index) => ({ ...fix, rank: index + 1 })));
 
   const { memory } = recall;
-  const { values, git, filesRead, unread } = evidence;
+  const { values, trace, git, filesRead, unread } = evidence;
   const environment = environmentSummary(request, evidence, DEPENDENCIES);
-  const room = FINDINGS_CHARS - JSON.stringify([cause, memory, fixes, values, git, environment]).length;
+  const room =
+    FINDINGS_CHARS -
+    JSON.stringify([cause, memory, fixes, trace, values, git, environment]).length -
+    (request.isTraced ? TRACE_CHARS : 0);
   const definitions = fitDefinitions(evidence.definitions ?? [], room / 3);
   return {
     engine:
@@ -84,6 +91,7 @@ export function conclude(request: DebugRequest, analysis: Analysis, recall: Fitt
     fixes,
     triage: analysis.triage,
     memory,
+    ...trace,
     values,
     sources: fitSources(evidence.sources, room - JSON.stringify(definitions).length),
     definitions: definitions.length > 0 ? definitions : undefined,
@@ -101,8 +109,9 @@ export function conclude(request: DebugRequest, analysis: Analysis, recall: Fitt
 }
 
 /** An answer as it may wait on disk for its caller. A program's values are never stored. */
-export function withoutValues({ values, ...diagnosis }: Diagnosis): Diagnosis {
-  const lost = "The values from reproCommand were not kept for this retry. Call debug_probe to see them.";
+export function withoutValues({ values, trace_id, suspects, calls, ...diagnosis }: Diagnosis): Diagnosis {
+  const lost =
+    "The values from reproCommand were not kept for this retry. Call debug_probe or debug_trace to see them.";
   return values ? { ...diagnosis, notes: [...diagnosis.notes, lost] } : diagnosis;
 }
 

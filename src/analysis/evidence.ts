@@ -24,8 +24,8 @@ const NOTHING: Evidence = { sources: [], filesRead: [], unread: [], notes: [] };
 export async function gatherEvidence(request: DebugRequest, inquiry: Inquiry, askRelay: AskRelay): Promise<Evidence> {
   // Files first, since running the command can change them.
   const files = await fromRelay(request, inquiry, askRelay);
-  const { values, notes: onRun } = await reproduce(request, askRelay);
-  const evidence = { ...files, values, notes: [...files.notes, ...onRun] };
+  const { notes: onRun, ...run } = await reproduce(request, askRelay);
+  const evidence = { ...files, ...run, notes: [...files.notes, ...onRun] };
   if (!request.snippet) return evidence;
 
   const source = snippetSource(request, request.snippet);

@@ -45,6 +45,7 @@ export function promptOf(request: DebugRequest, evidence: Evidence, recall: Reca
       section("A definition that the failing line uses", code(definition)),
     ) ?? [],
     section("Values from running the reproduction", evidence.values),
+    section("Calls that led to the failure, and the functions to suspect", evidence.trace?.suspects && evidence.trace),
     section("git", evidence.git),
     section("The environment", environmentSummary(request, evidence, DEPENDENCIES)),
     section("What a mechanical rule suspects", lead),

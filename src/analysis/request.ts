@@ -23,6 +23,8 @@ export interface DebugRequest {
   reproCommand: string | undefined;
   /** Why it must not be run, whatever the relay allows. */
   reproObstacle: string | undefined;
+  /** Its calls were recorded already, to get its output. */
+  isTraced?: boolean;
   expected: string | undefined;
   /** Absent when the caller has no relay for this project. */
   relayId: string | undefined;

@@ -1,5 +1,6 @@
 import type { PerfReport, Seen } from "../core/protocol/browser.ts";
 import type { RunReport } from "../core/protocol/debugging.ts";
+import type { OutputOf } from "../core/protocol/operations.ts";
 import type { Trials, Verification } from "../core/protocol/proof.ts";
 import { Capture } from "./capture/capture.ts";
 import type { CapturedRun } from "./capture/run.ts";
@@ -11,6 +12,7 @@ import { Background } from "./proof/background.ts";
 import type { Root } from "./root.ts";
 import { Jobs } from "./run/jobs.ts";
 import type { Served } from "./served.ts";
+import { Traces } from "./trace/traces.ts";
 
 /** A served folder, with what its owner allows and whatever is running in it. */
 export class Checkout {
@@ -23,6 +25,8 @@ export class Checkout {
   readonly report: (line: string) => void;
   readonly sources: SourceLines;
   readonly probes: Jobs<RunReport>;
+  readonly recordings: Jobs<OutputOf<"trace">>;
+  readonly traces = new Traces();
   readonly verifications: Jobs<Verification>;
   readonly background: Background;
   readonly trials: Jobs<Trials>;
@@ -45,6 +49,7 @@ export class Checkout {
     };
     this.sources = new SourceLines(root);
     this.probes = new Jobs(root);
+    this.recordings = new Jobs(root);
     this.verifications = new Jobs(root);
     this.background = new Background(root, grants, this.report);
     this.trials = new Jobs(root);
@@ -58,7 +63,18 @@ export class Checkout {
 
   async close(): Promise<void> {
     const { probes, verifications, background, trials, runs, views, measurements, installs, targets } = this;
-    const parts = [probes, verifications, background, trials, runs, views, measurements, installs, targets];
+    const parts = [
+      probes,
+      verifications,
+      background,
+      trials,
+      runs,
+      views,
+      measurements,
+      installs,
+      targets,
+      this.recordings,
+    ];
     await Promise.all(parts.map((part) => part.close()));
   }
 }

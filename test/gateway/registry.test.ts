@@ -5,9 +5,9 @@ import { ENDPOINTS } from "../../src/gateway/mcp/toolsets.ts";
 import { TOOLS } from "../../src/gateway/tools/registry.ts";
 
 test.each([
-  ["/mcp/core", 2_200],
-  ["/mcp", 6_500],
-  ["/mcp/all", 11_000],
+  ["/mcp/core", 2_800],
+  ["/mcp", 7_000],
+  ["/mcp/all", 11_500],
 ])("the list on %s costs at most %i tokens", (path, tokens) => {
   const listings = ENDPOINTS.find((endpoint) => endpoint.path === path)?.tools.map(({ listing }) => listing);
   expect(JSON.stringify(listings).length / 4).toBeLessThanOrEqual(tokens);

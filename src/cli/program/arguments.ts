@@ -7,6 +7,11 @@ export function port(text: string): number {
   throw new InvalidArgumentError("A port is a whole number from 0 to 65535.");
 }
 
+export function wholeNumber(text: string): number {
+  if (/^[1-9]\d{0,5}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError("Give a whole number from 1 to 999999.");
+}
+
 export function list(text: string): string[] {
   return text.split(",").map((item) => item.trim());
 }

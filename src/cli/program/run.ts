@@ -8,6 +8,7 @@ import { describeHostingCommands } from "./hosting.ts";
 import { describeMemoryCommands } from "./memory.ts";
 import { describeRelayCommands } from "./relay.ts";
 import { describeSetupCommands } from "./setup.ts";
+import { describeTraceCommand } from "./trace.ts";
 
 // Only the command line is described in this folder. Each command loads when it runs, so a short one starts fast.
 
@@ -19,7 +20,8 @@ const program = new Command("dejabug")
 
 describeSetupCommands(program.commandsGroup("Setting up:"));
 describeRelayCommands(program.commandsGroup("Serving your agents:"));
-describeMemoryCommands(program.commandsGroup("Errors and fixes:"));
+describeTraceCommand(program.commandsGroup("Errors and fixes:"));
+describeMemoryCommands(program);
 program
   .command("explain")
   .description("show how the error in a log is recognised, offline")

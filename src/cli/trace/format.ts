@@ -11,7 +11,10 @@ export function formatTrace(report: TraceReport): string {
   const blocks = [
     failure && formatFailure(failure),
     heading && styled("bold", oneLine(heading)),
-    section("The server's answer", trigger && [[trigger.status, trigger.body, trigger.error].filter(Boolean).join(" ")]),
+    section(
+      "The server's answer",
+      trigger && [[trigger.status, trigger.body, trigger.error].filter(Boolean).join(" ")],
+    ),
     section("Calls", report.calls),
     suspects?.length && [styled("bold", "Suspects"), ...suspects.flatMap(formatSuspect)].join("\n"),
     section("In failing tests", report.failing),
@@ -31,8 +34,18 @@ export function formatTrace(report: TraceReport): string {
 
 function formatFailure({ test, file, line, code, error, actual, expected }: TracedFailure): string {
   const place = file && `${file}:${line}`;
-  const details = [place && `${place}  ${code ?? ""}`, test && error, actual && `actual    ${actual}`, expected && `expected  ${expected}`];
-  return section(`Failed: ${test ?? error}`, details.flatMap((detail) => detail || [])) ?? styled("bold", oneLine(`Failed: ${error}`));
+  const details = [
+    place && `${place}  ${code ?? ""}`,
+    test && error,
+    actual && `actual    ${actual}`,
+    expected && `expected  ${expected}`,
+  ];
+  return (
+    section(
+      `Failed: ${test ?? error}`,
+      details.flatMap((detail) => detail || []),
+    ) ?? styled("bold", oneLine(`Failed: ${error}`))
+  );
 }
 
 function formatSuspect({ file, line, function: name, why, code, values = {}, call }: Suspect, index: number): string[] {
@@ -46,5 +59,7 @@ function formatSuspect({ file, line, function: name, why, code, values = {}, cal
 
 function section(title: string, lines: string[] | undefined): string | undefined {
   if (!lines?.length) return undefined;
-  return [styled("bold", oneLine(title)), ...lines.map((line) => `  ${printable(line).replaceAll("\n", " ")}`)].join("\n");
+  return [styled("bold", oneLine(title)), ...lines.map((line) => `  ${printable(line).replaceAll("\n", " ")}`)].join(
+    "\n",
+  );
 }

@@ -9,6 +9,7 @@ import { HISTORY_OPERATIONS } from "./history.ts";
 import { INSTRUMENT_OPERATIONS, MARKING_OPERATIONS } from "./instruments.ts";
 import { PROOF_OPERATIONS, RUNNING_PROOF_OPERATIONS } from "./proof.ts";
 import { RUNNING_SETUP_OPERATIONS, SETUP_OPERATIONS } from "./setup.ts";
+import { TRACE_OPERATIONS } from "./trace.ts";
 
 const Path = z.string().min(1).max(4096);
 const LineNumber = z.int().min(1);
@@ -54,6 +55,7 @@ export const OPERATIONS = {
   ...MARKING_OPERATIONS,
   ...PROOF_OPERATIONS,
   ...DEBUGGING_OPERATIONS,
+  ...TRACE_OPERATIONS,
   ...CAPTURE_OPERATIONS,
   ...WAITING_CAPTURE_OPERATIONS,
   ...SETUP_OPERATIONS,
@@ -73,6 +75,7 @@ export const SCHEMAS: {
 /** Whatever involves a program may wait on it. */
 const SLOW_OPERATIONS = {
   ...DEBUGGING_OPERATIONS,
+  ...TRACE_OPERATIONS,
   ...RUNNING_PROOF_OPERATIONS,
   ...WAITING_CAPTURE_OPERATIONS,
   ...MARKING_OPERATIONS,

@@ -56,6 +56,15 @@ export const TraceReport = z.object({
 });
 export type TraceReport = z.infer<typeof TraceReport>;
 
+/** What `debug_error` shows of a trace. */
+export const TraceSummary = TraceReport.pick({ trace_id: true, suspects: true, calls: true });
+export type TraceSummary = z.infer<typeof TraceSummary>;
+
+/** Empty when the trace has nothing to show. */
+export function summariseTrace({ trace_id, suspects, calls }: TraceReport): TraceSummary {
+  return suspects?.length ? { trace_id, suspects, calls } : {};
+}
+
 /** With none of these, a trace's first answer is given again. */
 export const CloserLook = z.object({
   test: z.string().min(1).max(500).optional(),

@@ -4,10 +4,11 @@ import { Diagnosis } from "../../analysis/diagnosis.ts";
 import { digest } from "../../core/digest.ts";
 import { unwrap } from "../../core/failure.ts";
 import { Lookup } from "../../core/memory/lookup.ts";
+import { summariseTrace } from "../../core/protocol/trace.ts";
 import { VERSION } from "../../core/version.ts";
 import { errorUrl } from "../dashboard/error/url.ts";
 import { defineTool } from "../mcp/tool.ts";
-import { prepareRequest } from "./shared/debug-request.ts";
+import { prepareRequest, runForOutput } from "./shared/debug-request.ts";
 import {
   cwd,
   errorText,
@@ -35,7 +36,11 @@ export const debugError = defineTool({
   // It runs reproCommand where the relay allows that.
   annotations: { readOnlyHint: false, destructiveHint: true, idempotentHint: false, openWorldHint: true },
   input: z.strictObject({
-    errorText: errorText.describe(`${errorText.description} With no error, what you expected and what happened.`),
+    errorText: errorText
+      .optional()
+      .describe(
+        `${errorText.description} With no error, what you expected and what happened. Not needed with reproCommand.`,
+      ),
     language: z.string().optional().describe("Default: detected."),
     codeSnippet: z
       .string()
@@ -47,7 +52,7 @@ export const debugError = defineTool({
     cwd,
     reproCommand: storable(500)
       .optional()
-      .describe("The failing command, run for its values if allowed. Up to 500 characters."),
+      .describe("The failing command, run for its values and suspects if allowed. Up to 500 characters."),
     expected: storable(500).optional().describe("What that command does once the bug is fixed. Up to 500 characters."),
     ...projectParameters,
   }),
@@ -72,10 +77,17 @@ export const debugError = defineTool({
 
   async handler(args, context) {
     const { tenant, principal, receivedAt, signal } = context;
-    const { request, target, checkout, notes: onRequest } = await prepareRequest(args, context);
+    const ran = args.errorText === undefined ? await runForOutput(args, context) : undefined;
+    if (ran?.status === "pending") return { status: "pending", project: ran.project, next: STILL_RUNNING };
+    const prepared = await prepareRequest({ ...args, errorText: args.errorText ?? ran?.printed ?? "" }, context);
+    const { target, checkout, notes: onRequest } = prepared;
+    const request = ran ? { ...prepared.request, isTraced: true } : prepared.request;
     const project = await useProject(target, context);
     const actor = { workspaceId: principal.workspace.id, projectId: project.id, by: principal.user };
-    const key = digest(JSON.stringify([principal.user.id, request]));
+    // What a command prints differs from run to run, in its timings at least.
+    const key = digest(
+      JSON.stringify([principal.user.id, ran ? [args, request.relayId, request.query.signature] : request]),
+    );
     // A second attempt could run the command a second time.
     const mayRetry = !(request.reproCommand && checkout);
     const answered = unwrap(
@@ -90,6 +102,7 @@ export const debugError = defineTool({
     const { signature } = diagnosis.memory;
     return {
       ...diagnosis,
+      ...(ran && summariseTrace(ran)),
       cached,
       error: { headline, language, framework: classify(request).framework, signature },
       memory: { ...diagnosis.memory, project: project.name },

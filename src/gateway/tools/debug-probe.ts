@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { LIMITS, RunReport } from "../../core/protocol/debugging.ts";
 import { defineTool } from "../mcp/tool.ts";
-import { lineNumber, notesOf, path, projectFields, projectParameters } from "./shared/parameters.ts";
+import { lineNumber, notesOf, path, projectFields, projectParameters, runParameters } from "./shared/parameters.ts";
 import { findCheckoutToRun } from "./shared/target.ts";
 
 const code = z.string().max(2_000);
@@ -15,8 +15,7 @@ export const debugProbe = defineTool({
     "Run a command under a debugger, instead of adding prints. Returns the locals where it threw and at each probe. Node, Python, Go, C, C++, Rust.",
   annotations: { readOnlyHint: false, destructiveHint: true, idempotentHint: false, openWorldHint: true },
   input: z.strictObject({
-    command: z.string().max(8_000).describe("As typed, such as npm test."),
-    cwd: path.optional().describe("Default: the project root."),
+    ...runParameters,
     probes: z
       .array(
         z.strictObject({
@@ -33,19 +32,6 @@ export const debugProbe = defineTool({
       .describe(
         "A file's line, read before it runs, or a function, with its result. `whole` names variables to show uncut. Expressions and conditions need --allow-all.",
       ),
-    trigger: z
-      .strictObject({
-        url: path,
-        method: z
-          .string()
-          .regex(/^[A-Za-z]{1,16}$/)
-          .optional(),
-        body: z.string().max(100_000).optional(),
-        headers: z.record(z.string(), z.string()).optional(),
-      })
-      .optional()
-      .describe("For a server: a localhost request to send once it listens."),
-    timeoutMs: z.int().min(1).max(LIMITS.runMs).optional().describe("When to kill it. Default 120000."),
     ...projectParameters,
   }),
   output: RunReport.extend(projectFields),

@@ -7,7 +7,10 @@ import { notesOf, projectFields, projectParameters, runParameters } from "./shar
 import { findCheckoutToRun } from "./shared/target.ts";
 
 /** Agents copy `#12` from an answer as readily as `12`. */
-const callNumber = z.preprocess((sent) => (typeof sent === "string" ? Number(sent.replace(/^#/, "")) : sent), z.int().min(1));
+const callNumber = z.preprocess(
+  (sent) => (typeof sent === "string" ? Number(sent.replace(/^#/, "")) : sent),
+  z.int().min(1),
+);
 
 export const debugTrace = defineTool({
   name: "debug_trace",
@@ -41,7 +44,14 @@ export const debugTrace = defineTool({
     const { printed: _, ...report } =
       traceId !== undefined
         ? { ...(await tenant.relay(userId, checkout.relayId, "read_trace", { traceId, ...look })), printed: undefined }
-        : await tenant.relay(userId, checkout.relayId, "trace", { command: command ?? "", cwd, test, trigger, timeoutMs, waitMs: LIMITS.waitMs });
+        : await tenant.relay(userId, checkout.relayId, "trace", {
+            command: command ?? "",
+            cwd,
+            test,
+            trigger,
+            timeoutMs,
+            waitMs: LIMITS.waitMs,
+          });
     return { ...report, notes: notesOf(note, ...(report.notes ?? [])), project: project.name };
   },
 });

@@ -5,6 +5,7 @@ import { debugPatterns } from "./debug-patterns.ts";
 import { debugProbe } from "./debug-probe.ts";
 import { debugRecall } from "./debug-recall.ts";
 import { debugSetup } from "./debug-setup.ts";
+import { debugTrace } from "./debug-trace.ts";
 import { debugVerify } from "./debug-verify.ts";
 import { DEBUGGER_TOOLS } from "./debugger/index.ts";
 import { JOURNAL_TOOLS } from "./journal/index.ts";
@@ -19,6 +20,7 @@ export const TOOLS: readonly Tool[] = [
   debugError,
   reportOutcome,
   debugVerify,
+  debugTrace,
   debugProbe,
   debugRecall,
   debugPatterns,

@@ -16,6 +16,7 @@ import { findFix, tryFixes, verify } from "./proof.ts";
 import { readFile } from "./read-file.ts";
 import { describeSetup, installIntegration } from "./setup.ts";
 import { moveTarget, startTarget, stopTarget } from "./targets.ts";
+import { readTrace, trace } from "./trace.ts";
 import { evaluate, readVariables } from "./values.ts";
 
 const ENVELOPE_CHARS = 1_000;
@@ -36,6 +37,8 @@ const HANDLERS: { [Name in OperationName]: Operation<Name> } = {
   try_fixes: tryFixes,
   find_fix: findFix,
   probe,
+  trace,
+  read_trace: readTrace,
   start_target: startTarget,
   stop_target: stopTarget,
   move_target: moveTarget,

@@ -31,7 +31,7 @@ export function readStatement(lines: string[] | undefined, line: number): string
 /** Of a statement that opens a block, only the part before that block. */
 export function readHead(lines: string[] | undefined, line: number): string {
   const statement = readStatement(lines, line);
-  return /^\s*(?:\} *)?(?:else )?(?:if|for|while|switch|try|do)\b[^]*?\{$/m.exec(statement)?.[0] ?? statement;
+  return /^\s*(?:\} *)?(?:else )?(?:if|for|while|switch|try|do)\b.*?\{$/ms.exec(statement)?.[0] ?? statement;
 }
 
 export function isAssertion(statement: string): boolean {

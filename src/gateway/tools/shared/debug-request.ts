@@ -3,9 +3,12 @@ import { isOwn } from "../../../core/errors/frame.ts";
 import { toLanguage } from "../../../core/errors/language.ts";
 import { recognise } from "../../../core/errors/recognise.ts";
 import type { RecognisedError } from "../../../core/errors/recognition.ts";
+import { Failure } from "../../../core/failure.ts";
 import { failuresOf } from "../../../core/memory/failures.ts";
 import { queryOf } from "../../../core/memory/lookup.ts";
 import { type Checkout, isAbsolutePath, relativeTo } from "../../../core/projects/checkout.ts";
+import { LIMITS } from "../../../core/protocol/debugging.ts";
+import type { OutputOf } from "../../../core/protocol/operations.ts";
 import type { ProjectFiles } from "../../../core/protocol/proof.ts";
 import { REDACTED } from "../../../core/redaction/detector.ts";
 import { redactCode } from "../../../core/redaction/redact.ts";
@@ -13,7 +16,7 @@ import { printable } from "../../../core/text/printable.ts";
 import type { CallContext } from "../../mcp/tool.ts";
 import { CLIPPED } from "./parameters.ts";
 import { NOT_ENOUGH } from "./pick-up.ts";
-import { doubtAbout, findTarget, type Hints, type Target } from "./target.ts";
+import { doubtAbout, findCheckoutToRun, findTarget, type Hints, type Target } from "./target.ts";
 
 const NO_RELAY =
   "No relay is connected for this project, so no local file was read. With `dejabug relay` running in its folder, this answer would hold the source around each line that the error names.";
@@ -86,6 +89,23 @@ export async function prepareRequest(args: Arguments, context: CallContext): Pro
       !checkout && (mayRelay ? NO_RELAY : NO_RELAY_SCOPE),
     ],
   };
+}
+
+/** For a call without the error's text: runs the command, recording its calls, and gives what it printed. */
+export async function runForOutput(
+  { reproCommand: command, cwd, project, projectRoot }: Omit<Arguments, "errorText">,
+  context: CallContext,
+): Promise<OutputOf<"trace"> & { project: string }> {
+  const refuse = (reason: string): Failure => new Failure("invalid_argument", `errorText is needed, since ${reason}`);
+  if (command === undefined) throw refuse("there is no reproCommand to run.");
+  if (command.includes(REDACTED)) throw refuse("reproCommand holds a credential or personal data, which was redacted.");
+  if (!context.principal.scopes.includes("relay")) throw refuse("this key lacks the relay scope to run reproCommand.");
+  const target = await findCheckoutToRun({ project, projectRoot, filePath: cwd }, context);
+  const input = { command, cwd, waitMs: LIMITS.waitMs };
+  const report = await context.tenant.relay(context.principal.user.id, target.checkout.relayId, "trace", input);
+  if (report.status !== "pending" && report.printed === undefined)
+    throw refuse("reproCommand passed. Nothing was recorded.");
+  return { ...report, project: target.project.name };
 }
 
 function filesUnder(folder: Pick<Checkout, "root" | "typedRoot">, errors: RecognisedError[]): ProjectFiles {

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { LIMITS } from "../../../core/protocol/debugging.ts";
 import { type Redactor, redactCode, redactCredentials } from "../../../core/redaction/redact.ts";
 import { printable } from "../../../core/text/printable.ts";
 
@@ -21,6 +22,25 @@ export const errorText = z.string().describe("The whole failing output or trace.
 export const filePath = path.optional().describe("The file that threw.");
 
 export const cwd = path.optional().describe("Default: the project root.");
+
+/** For the tools that run a command to its end. */
+export const runParameters = {
+  command: z.string().max(8_000).describe("As typed, such as npm test."),
+  cwd,
+  trigger: z
+    .strictObject({
+      url: path,
+      method: z
+        .string()
+        .regex(/^[A-Za-z]{1,16}$/)
+        .optional(),
+      body: z.string().max(100_000).optional(),
+      headers: z.record(z.string(), z.string()).optional(),
+    })
+    .optional()
+    .describe("For a server: a localhost request to send once it listens."),
+  timeoutMs: z.int().min(1).max(LIMITS.runMs).optional().describe("When to kill it. Default 120000."),
+};
 
 export const projectParameters = {
   project: storable(200, redactCredentials).optional().describe("Name or id, if there are several."),

@@ -43,7 +43,11 @@ class Instrumenter implements Instrumented {
   }
 
   visit(node: AnyNode, scope: Scope): void {
-    if ("params" in node) return this.#visitFunction(node);
+    if ("params" in node) this.#visitFunction(node);
+    else this.#visitOther(node, scope);
+  }
+
+  #visitOther(node: AnyNode, scope: Scope): void {
     this.#parents.push(node);
     const close = typeof scope === "object" ? this.#open(node, scope.isTest) : undefined;
     const list = listStatements(node);
