@@ -41,8 +41,8 @@ export function describeCall(
 /** What ran, said of one line. */
 export function describeSite(site: number): string {
   const kind = siteKind(site);
-  if (kind === "statement") return "runs";
-  return kind === "operand" ? "goes on past its &&, || or ??" : `finds its condition ${kind}`;
+  if (kind === "statement") return "this line runs";
+  return kind === "operand" ? "a later part of this line is reached" : `this condition is ${kind}`;
 }
 
 /** Short values are whole, and the longer ones share what is left. Those that find no room are counted. */

@@ -1,7 +1,7 @@
 import { baseName } from "../../core/text/posix-path.ts";
 import type { Changes } from "./changes.ts";
 import { type Call, type FailingRun, isRelevant, listCallers, type ReadLines, type Role } from "./failing-run.ts";
-import type { Checked, Hop } from "./origin.ts";
+import { type Checked, type Hop, listSightings } from "./origin.ts";
 import type { Func } from "./recording.ts";
 import { siteLine } from "./site.ts";
 import { CALLED, identifyFunction, type Spectrum } from "./spectrum.ts";
@@ -54,6 +54,16 @@ export function listCandidates(evidence: Evidence): Candidate[] {
   const sum = (words: Set<string>, among: Set<string>, weigh: (word: string) => number): number =>
     [...words].reduce((total, word) => total + (among.has(word) ? weigh(word) : 0), 0);
 
+  const own = run.calls.filter(({ func }) => !func.isTest);
+  const ends = own.map(({ end }) => end ?? Number.POSITIVE_INFINITY).sort((a, b) => b - a);
+  const literals = listLiterals(run);
+  const seen = new Map(ran.map(({ func, calls }) => [func, listSeen(calls, literals)]));
+  const inValues = weighByRarity([...seen.values()]);
+  const callbacks = run.calls.filter(
+    ({ func, parent, statement }) => func.isTest && parent && !parent.func.isTest && isRelevant(statement),
+  );
+  const wanted = new Set([...title, ...code]);
+
   return ran.map(({ func, calls, sites, relevance, count }): Candidate => {
     const body = bodies.get(func) ?? new Set();
     const name = listWords(func.name.replace(/ callback$/, "").replace(/^.*\.(?!_)/, ""));
@@ -69,7 +79,38 @@ export function listCandidates(evidence: Evidence): Candidate[] {
       sum(words, among, () => 1) / Math.max(words.size, 1);
     const both = (word: string): number => inCode(word) * inNames(word);
     const sharedWords = [...title].filter((word) => body.has(word)).sort((a, b) => both(b) - both(a));
+    const lastEnd = Math.max(0, ...calls.map(({ end }) => end ?? Number.POSITIVE_INFINITY));
+    const later = ends.findIndex((end) => end <= lastEnd);
+    const source = (readLines(func.path) ?? []).slice(func.line - 1, Math.min(func.endLine, func.line + BODY_LINES));
+    const lineScore = (text: string): number =>
+      sum(listWords(text), wanted, (w) => (title.has(w) ? both(w) : inCode(w) * 0.5));
     const signals = {
+      bestLine: Math.log1p(Math.max(0, ...source.map(lineScore))),
+      bestRunLine: Math.log1p(
+        Math.max(0, ...[...lines].map((line) => lineScore(readLines(func.path)?.[line - 1] ?? ""))),
+      ),
+      titleDensity: (sum(title, body, both) / Math.sqrt(body.size + 4)) * 3,
+      recency: later < 0 ? 0 : 1 - Math.log1p(later) / Math.log(ends.length + 1),
+      seesLiteral: Math.max(0, ...[...(seen.get(func) ?? [])].map(inValues)),
+      callsTest: callbacks.some(({ parent }) => parent?.func === func) ? 1 : 0,
+      direct: calls.some(({ parent, statement }) => statement.role === "failing" && (!parent || parent.func.isTest))
+        ? 1
+        : 0,
+      failing: relevance === 1 ? 1 : 0,
+      isRelevant: relevance >= 0.6 ? 1 : 0,
+      newBranch: passing > 0 && leastPassing === 0 ? 1 : 0,
+      neverPassed: passing === 0 && spectrum.passingCount > 0 ? 1 : 0,
+      branches:
+        Math.log1p(
+          source.filter((text) => /\b(?:if|elif|case|while|for|catch|except)\b|\?|&&|\|\|/.test(text)).length,
+        ) / 3,
+      threw: calls.some(({ threw, children }) => threw && !children.some((child) => child.threw)) ? 1 : 0,
+      tiny: lines.size <= 1 ? 1 : 0,
+      huge: func.endLine - func.line > 200 ? 1 : 0,
+      noResult: calls.every(({ result }) => !result || /^(?:undefined|None)$/.test(result.text)) ? 1 : 0,
+      special: /__\w+__$|^new /.test(func.name) ? 1 : 0,
+      nested: / callback$|anonymous|lambda/.test(func.name) ? 1 : 0,
+      leaf: calls.every(({ children }) => children.length === 0) ? 1 : 0,
       relevance,
       spectrum: Math.max(spectrum.score(func, CALLED), ...sites.map((site) => spectrum.score(func, site))),
       rarity: 1 - Math.log1p(leastPassing) / Math.log(spectrum.passingCount + 2),
@@ -101,6 +142,19 @@ export function listCandidates(evidence: Evidence): Candidate[] {
 /** A function that only hands its work to another does not put that one further from the test. */
 function isSubstantial({ func, steps, children }: Call): boolean {
   return !func.isTest && (children.length > 1 || new Set(steps.map(({ site }) => siteLine(site))).size > 2);
+}
+
+/** The strings that the test's own statements spell out. */
+function listLiterals({ statements }: FailingRun): Set<string> {
+  const texts = statements
+    .filter(isRelevant)
+    .flatMap(({ text }) => [...text.matchAll(/(["'`])((?:(?!\1)[^\\\n]){2,80})\1|\b\d{2,}(?:\.\d+)?\b/g)]);
+  return new Set(texts.map((match) => match[2] ?? match[0]));
+}
+
+function listSeen(calls: Call[], literals: Set<string>): Set<string> {
+  const values = calls.flatMap(listSightings).map(({ holder }) => holder);
+  return new Set(values.flatMap(({ text }) => (literals.has(text) ? text : [])));
 }
 
 function readBody({ path, line, endLine }: Func, readLines: ReadLines): string {

@@ -21,6 +21,7 @@ export function tellStory(
   const shares = new Map(ranked.map(({ func, share }) => [func, share]));
   const chosen = new Set<Call>();
   const choose = (call: Call | undefined): void => {
+    if (call && !isRelevant(call.statement) && call !== suspects[0]?.call) return;
     const callers = listOwnCallers(call);
     const ends = [...callers.slice(0, 1 + CALLERS.inner), ...callers.slice(-CALLERS.outer)].filter(
       (each) => !chosen.has(each),
@@ -34,7 +35,7 @@ export function tellStory(
   choose(checked?.hops.findLast(({ call, kind }) => kind !== "passed" && !call.func.isTest)?.call);
   const outermost = relevant.filter((call) => listOwnCallers(call).length === 1 && call.statement.role !== "setup");
   for (const call of outermost.slice(-3).reverse()) choose(call);
-  for (const { call } of suspects.slice(3)) if (call && chosen.size < MAX_CALLS) chosen.add(call);
+  for (const { call } of suspects.slice(3)) if (call && isRelevant(call.statement) && chosen.size < MAX_CALLS) chosen.add(call);
   const byShare = relevant.toSorted((a, b) => (shares.get(b.func) ?? 0) - (shares.get(a.func) ?? 0) || b.at - a.at);
   for (const call of byShare) {
     const [, caller] = listOwnCallers(call);

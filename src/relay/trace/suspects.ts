@@ -128,7 +128,7 @@ function listReasons(
     site !== undefined &&
       atSite === 0 &&
       passing > 0 &&
-      `Only in a failing test this line ${describeSite(site)}: never in the ${counted(passing, "passing test")} that ${passing === 1 ? "calls" : "call"} it.`,
+      `${capitalise(describeSite(site))} only in what failed, and in none of the ${counted(passing, "passing test")} that reach this function.`,
     made &&
       (checked?.isWrong
         ? `The wrong value ${value} first appears in it, at line ${made.line}.`
@@ -150,4 +150,8 @@ function listReasons(
   return reasons.length > 0
     ? reasons
     : [`It runs in ${subject}${caller ? `, called by ${describeName(caller.func)}` : ""}. Nothing more points to it.`];
+}
+
+function capitalise(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
 }

@@ -90,13 +90,14 @@ export class Call extends CountedCall {
   readonly unit: Unit;
   readonly startedAt: number;
   readonly parent: Call | undefined;
+  /** Its parent scheduled it, and did not call it. */
+  readonly isCallback: boolean;
   /** Whether its objects are read as they are met, which costs far more than holding them. */
   readonly isEager: boolean;
   #site = 0;
   readonly #from: number;
   readonly #depth: number;
   readonly #clock: number;
-  readonly #isCallback: boolean;
   readonly #args: unknown[];
   readonly #self: unknown;
   #result: unknown;
@@ -118,10 +119,10 @@ export class Call extends CountedCall {
     this.parent = parent && parent.#depth < MAX_DEPTH ? parent : undefined;
     this.#depth = this.parent ? this.parent.#depth + 1 : 0;
     this.#from = parent ? parent.#site : 0;
-    this.#isCallback = thread.current === undefined && cause !== undefined;
+    this.isCallback = thread.current === undefined && cause !== undefined;
     this.isEager = hits.count <= BOUNDS.firstCalls && unit.mayRead();
     this.#clock = hits.count <= BOUNDS.firstCalls ? Date.now() : 0;
-    this.#args = this.isEager ? args.map((each) => this.#keep(each)) : args;
+    this.#args = this.isEager ? copy(args, (each) => this.#keep(each)) : args;
     this.#self = this.#keep(self);
     this.#interrupted = thread.current;
     thread.current = this;
@@ -191,10 +192,10 @@ export class Call extends CountedCall {
       end: this.#endedAt,
       clock: this.#clock || Date.now(),
       parent: this.parent?.startedAt,
-      isCallback: this.#isCallback || undefined,
+      isCallback: this.isCallback || undefined,
       from: siteLine(this.#from) || undefined,
       self: this.#self === undefined ? undefined : Read.reveal(this.#self),
-      args: this.#args.map(Read.reveal),
+      args: copy(this.#args, Read.reveal),
       [this.#hasThrown ? "threw" : "result"]: outcome,
       steps,
       skippedSteps: this.#skippedSteps || undefined,
@@ -221,4 +222,11 @@ export class Call extends CountedCall {
   #keep(value: unknown): unknown {
     return this.isEager && isObject(value) && this.unit.mayRead() ? new Read(value) : value;
   }
+}
+
+/** The array was made by the program, so its methods are the program's, which a test may have replaced. */
+function copy<T>(array: unknown[], change: (each: unknown) => T): T[] {
+  const copied: T[] = [];
+  for (let index = 0; index < array.length; index++) copied.push(change(array[index]));
+  return copied;
 }

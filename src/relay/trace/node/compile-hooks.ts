@@ -1,15 +1,11 @@
-// Every way in which Node and the test runners compile a project's code passes through one of these.
+// Node's CommonJS loader, jest and vitest all compile a project's code through one of these.
 
 import Module from "node:module";
-import { pathToFileURL } from "node:url";
 import vm from "node:vm";
 import type { Plan } from "../plan.ts";
 import { RECORDER, removeInsertions } from "./insertions.ts";
 import { isObject, read } from "./tests/listener.ts";
 import { transform } from "./transform.ts";
-
-/** jest and vitest compile the project's ES modules themselves, so the loader's thread would only slow them. */
-const OWN_LOADER = /[\\/]node_modules[\\/](?:\.bin[\\/])?(?:vitest|tinypool|jest(?:-cli|-worker)?)(?:[\\/]|$)/;
 
 /** Gives a realm the recorder, and has its functions show their source as it was written. */
 export function exposeRecorder(global: object, recorder: object, functionPrototype: unknown): void {
@@ -41,20 +37,6 @@ export function hookCompilers(plan: Plan, recorder: object): void {
   });
 }
 
-/** `self` is this bundle's file, whose `load` runs in the loader's thread. */
-export function hookModuleLoader(plan: Plan, self: string, script: string): void {
-  if (OWN_LOADER.test(script) || !Module.register) return;
-  const { register } = Module;
-  let count = 0;
-  // The hook that was registered last sees what the others have compiled, so ours follows each of theirs.
-  const registerOurs = (): void => register(`${pathToFileURL(self)}?${count++}`, { data: plan });
-  registerOurs();
-  wrap(Module, "register", (call) => {
-    call();
-    registerOurs();
-  });
-}
-
 /** A proxy keeps the function's name, length and members, and works for a class too. */
 function wrapArguments(owner: object, name: string, change: (args: unknown[]) => void): void {
   const original = read(owner, name);
@@ -72,7 +54,7 @@ function wrapArguments(owner: object, name: string, change: (args: unknown[]) =>
   Reflect.set(owner, name, wrapped);
 }
 
-function wrap(owner: object, name: string, around: (call: () => unknown) => unknown): void {
+export function wrap(owner: object, name: string, around: (call: () => unknown) => unknown): void {
   const original = read(owner, name);
   if (typeof original !== "function") return;
   const apply = (target: typeof original, self: unknown, args: unknown[]): unknown =>

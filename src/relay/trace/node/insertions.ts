@@ -3,7 +3,8 @@ export const RECORDER = "__dejabug";
 
 // The space keeps a `/` before it from starting a line comment.
 const [OPEN, CLOSE] = [" /*<dj*/", "/*dj>*/"];
-const INSERTED = / \/\*<dj\*\/.*?\/\*dj>\*\//g;
+// An arrow function's source ends inside its last insertion.
+const INSERTED = / \/\*<dj\*\/.*?(?:\/\*dj>\*\/|$)/gm;
 
 /** Text to add to code. Nothing is removed and no line is added, so line numbers hold and the change can be undone. */
 export class Insertions {

@@ -10,6 +10,8 @@ const MUTATORS = /^(?:push|unshift|splice|pop|shift|sort|reverse|fill|add|set|de
 /** Compilers' own variables. */
 const TEMPORARY = /^_[a-z]\d?$|^__vi|^_(?:this|ref)\d*$/;
 const NO_PROBE = /Declaration$|^EmptyStatement$/;
+const EXPORT_CALL = /^(?:\w*export\w*\(|Object\.defineProperty\(\w*export)/;
+const EXPORT_GETTER = /^(?:\{\s*(?:try\s*\{\s*)?return )?[\w$.]+[;\s]*(?:\}\s*catch\s*\{\}\s*)?\}?$/;
 const PLAIN_TARGET = /^[\w$.#[\]'"]{1,50}$/;
 
 /** The function that a node is in. `top` is a file's own statements, and `none` code that is left alone. */
@@ -81,7 +83,7 @@ class Instrumenter implements Instrumented {
   }
 
   #visitFunction(node: AnyNode & FunctionNode): void {
-    const place = this.#origins.findFunction(node);
+    const place = this.#isExportGetter(node) ? undefined : this.#origins.findFunction(node);
     const name = nameFunction(node, this.#parents, this.#code);
     const { body } = node;
     const isConstructor = this.#parents.some(
@@ -119,6 +121,12 @@ class Instrumenter implements Instrumented {
       this.insertions.add(body.end, `))${exit}}`);
     }
     this.#parents.pop();
+  }
+
+  /** Compilers turn each export into a function that reads it. */
+  #isExportGetter(node: AnyNode & FunctionNode): boolean {
+    const call = this.#parents.slice(-3).find(({ type }) => type === "CallExpression");
+    return node.params.length === 0 && call !== undefined && EXPORT_CALL.test(this.#code.slice(call.start, call.start + 50)) && EXPORT_GETTER.test(this.#text(node.body));
   }
 
   /** Starts a wrapper around a node, and gives its end. */

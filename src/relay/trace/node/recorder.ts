@@ -6,13 +6,13 @@ import type { PassedRecord, Thrown, UnitRecord } from "../format.ts";
 import { BOUNDS, type Plan } from "../plan.ts";
 import { siteLine } from "../site.ts";
 import type { Call, CountedCall, Thread } from "./call.ts";
+import { describeError, isAssertionError } from "./errors.ts";
 import { appendLine, replaceFile, THREAD } from "./files.ts";
-import { readClassName, readData, snapshot } from "./snapshot.ts";
+import { readData } from "./snapshot.ts";
 import type { RunningTest, TestListener, TestStatus } from "./tests/listener.ts";
 import { Unit } from "./unit.ts";
 
 const startTimer = setTimeout;
-const MESSAGE_CHARS = 4_000;
 /** What has not ended is written this long after it last ran, since a server or a hung test ends by being killed. */
 const SAVE_MS = { process: 40, test: 2_000 };
 /** The time between two such writes, as a multiple of what the first took. */
@@ -34,6 +34,7 @@ export class Recorder implements Thread, TestListener {
   readonly #running = new Map<RunningTest, Unit>();
   readonly #causes = new WeakMap<object, Cause>();
   readonly #numbers = new WeakMap<Unit, number>();
+  readonly #saved = new WeakSet<Unit>();
   readonly #samples = new Map<string, number>();
   #latest: Unit;
   #testCount = 0;
@@ -81,9 +82,12 @@ export class Recorder implements Thread, TestListener {
     this.#running.delete(test);
     this.#latest = [...this.#running.values()].at(-1) ?? this.#outside;
     if (unit && status === "passed") this.#writePassed(unit, test);
+    // A test that ran long was written while it had not ended.
+    if (unit && status !== "failed" && this.#saved.has(unit)) replaceFile(this.#nameFile(unit), "");
     if (status !== "failed") return;
-    const failed = unit ?? this.#outside;
-    const thrown = describeError(error, failed.escaped?.at ?? this.time);
+    const { firstAssertion, escapedAt = this.time } = unit ?? this.#outside;
+    const cause = firstAssertion && !isAssertionError(error) ? firstAssertion : { error, at: escapedAt };
+    const thrown = describeError(cause.error, cause.at);
     if (unit) this.#write(unit, thrown, ++this.#failedCount <= BOUNDS.failedTests);
     else this.#crash ??= thrown;
     // What a suite sets up for its tests is outside them.
@@ -132,7 +136,7 @@ export class Recorder implements Thread, TestListener {
 
   #saveUnfinished(): void {
     const startedAt = Date.now();
-    for (const unit of this.#running.values()) this.#write(unit, this.#crash, true);
+    if (this.#latest.test) this.#write(this.#latest, this.#crash, true);
     if (this.#testCount === 0 ? this.time > 1 : this.#crash) this.#write(this.#outside, this.#crash, true);
     this.#saveAt = Date.now() + SAVE_PAUSE * (Date.now() - startedAt) + (this.#testCount > 0 ? SAVE_MS.test : 0);
   }
@@ -152,7 +156,12 @@ export class Recorder implements Thread, TestListener {
       segments: unit.listSegments(),
       calls: withCalls ? unit.listCalls() : [],
     };
-    replaceFile(join(this.#plan.folder, `unit-${THREAD}-${this.#numbers.get(unit) ?? 0}.json`), JSON.stringify(record));
+    this.#saved.add(unit);
+    replaceFile(this.#nameFile(unit), JSON.stringify(record));
+  }
+
+  #nameFile(unit: Unit): string {
+    return join(this.#plan.folder, `unit-${THREAD}-${this.#numbers.get(unit) ?? 0}.json`);
   }
 
   #writePassed(unit: Unit, { name, file }: RunningTest): void {
@@ -171,21 +180,4 @@ export class Recorder implements Thread, TestListener {
     this.#passedBytes += line.length;
     appendLine(join(this.#plan.folder, `passed-${THREAD}.jsonl`), line);
   }
-}
-
-function describeError(error: unknown, at: number): Thrown {
-  const [name, message] = [readData(error, "name"), readData(error, "message")];
-  const compared = readData(error, "matcherResult") ?? error;
-  const [actual, expected] = [readData(compared, "actual"), readData(compared, "expected")];
-  const isComparison = actual !== undefined || expected !== undefined;
-  return {
-    type:
-      typeof name === "string" && name !== "Error"
-        ? name
-        : readClassName(error).replace(/^(?:Object|String)$/, "Error"),
-    message: (typeof message === "string" ? message : snapshot(error).text).slice(0, MESSAGE_CHARS),
-    actual: isComparison ? snapshot(actual) : undefined,
-    expected: isComparison ? snapshot(expected) : undefined,
-    at,
-  };
 }

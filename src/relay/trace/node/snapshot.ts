@@ -6,8 +6,12 @@ import type { Snapshot } from "../format.ts";
 import { isObject } from "./tests/listener.ts";
 
 const { isAnyArrayBuffer, isDate, isMap, isNativeError, isPromise, isProxy, isRegExp, isSet, isTypedArray } = types;
-/** How many members are read at each depth. */
-const WIDTHS = [12, 6];
+/** How many members are read at each depth. Past the second, only those of plain data, while a value is still small. */
+const WIDTHS = [12, 6, 6, 4, 4];
+const SHALLOW = 2;
+const SMALL = 30;
+/** What an assertion compared is read much further. */
+export const COMPARED = 400;
 const STRING_CHARS = 600;
 const BYTES = 80;
 const MAX_PROTOTYPES = 10;
@@ -18,7 +22,17 @@ let lastId = 0;
 /** How many values have been read, which is what recording costs. */
 export let snapshotCount = 0;
 
-export function snapshot(value: unknown, depth = 0): Snapshot {
+/** The count at which the value that is being read is no longer small. */
+let smallUntil = 0;
+let isWide = false;
+
+export function snapshot(value: unknown, small: number = SMALL): Snapshot {
+  smallUntil = snapshotCount + small;
+  isWide = small > SMALL;
+  return readValue(value, 0);
+}
+
+function readValue(value: unknown, depth: number): Snapshot {
   snapshotCount++;
   if (typeof value === "string") {
     const omitted = value.length - STRING_CHARS;
@@ -77,7 +91,7 @@ function readObject(value: object, depth: number): Snapshot {
     return container("record", label, Reflect.get(Map.prototype, "size", value), namedEntries(value), depth);
   }
   const text = label === "Object" ? "" : label;
-  const keys = depth < WIDTHS.length ? Object.keys(value) : undefined;
+  const keys = findWidth(text, depth) > 0 ? Object.keys(value) : undefined;
   return keys ? container("record", text, keys.length, ownEntries(value, keys), depth) : { kind: "record", text };
 }
 
@@ -92,14 +106,20 @@ function container(
   entries: Iterable<[string, unknown]>,
   depth: number,
 ): Snapshot {
-  const width = WIDTHS[depth];
-  if (width === undefined) return size === 0 ? { kind, text, members: [] } : { kind, text };
+  const width = findWidth(text, depth);
+  if (width === 0) return size === 0 ? { kind, text, members: [] } : { kind, text };
   const members: NonNullable<Snapshot["members"]> = [];
   for (const [name, member] of entries) {
-    if (members.push({ name, value: member === GETTER ? plain("[getter]") : snapshot(member, depth + 1) }) === width)
+    if (members.push({ name, value: member === GETTER ? plain("[getter]") : readValue(member, depth + 1) }) === width)
       break;
   }
   return size > members.length ? { kind, text, members, omitted: size - members.length } : { kind, text, members };
+}
+
+function findWidth(className: string, depth: number): number {
+  const isSmall = snapshotCount < smallUntil;
+  const width = depth < SHALLOW || (isSmall && (className === "" || isWide)) ? (WIDTHS[depth] ?? 0) : 0;
+  return isWide && isSmall ? 4 * width : width;
 }
 
 const GETTER = Symbol();
@@ -126,7 +146,7 @@ function* numbered(items: Iterable<unknown>): Iterable<[string, unknown]> {
 }
 
 function* namedEntries(map: Map<unknown, unknown>): Iterable<[string, unknown]> {
-  for (const [key, member] of Map.prototype.entries.call(map)) yield [snapshot(key, WIDTHS.length).text, member];
+  for (const [key, member] of Map.prototype.entries.call(map)) yield [readValue(key, WIDTHS.length).text, member];
 }
 
 function identify(value: object): number {

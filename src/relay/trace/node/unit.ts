@@ -1,6 +1,7 @@
 import type { CallRecord, Coverage, SegmentRecord } from "../format.ts";
 import { BOUNDS } from "../plan.ts";
 import { Call, CountedCall, type Thread } from "./call.ts";
+import { isAssertionError } from "./errors.ts";
 import { snapshotCount } from "./snapshot.ts";
 import type { RunningTest } from "./tests/listener.ts";
 
@@ -37,8 +38,10 @@ export class Unit {
   readonly startedAt = Date.now();
   isComplete = true;
   callCount = 0;
-  /** The last error to leave the outermost call of test code, and when. */
-  escaped: { error: unknown; at: number } | undefined;
+  /** When an error last left a function of test code. */
+  escapedAt: number | undefined;
+  /** An assertion in a handler can be caught by the code under test, so that the test fails later, in other words. */
+  firstAssertion: { error: unknown; at: number } | undefined;
   readonly #thread: Thread;
   readonly #isChosen: boolean;
   readonly #lastRead: number;
@@ -94,7 +97,12 @@ export class Unit {
   noteThrow(call: Call, error: unknown, at: number): void {
     // An error passes through each caller in turn, and those are kept as its parents.
     if (this.#throwing.at(-1)?.parent !== call && this.#throwing.push(call) > KEPT_THROWS) this.#throwing.shift();
-    if (call.key.startsWith("t")) this.escaped = { error, at };
+    if (!call.key.startsWith("t")) return;
+    this.escapedAt = at;
+    if (call.parent?.key.startsWith("t") && !call.isCallback) return;
+    if (isAssertionError(error)) this.firstAssertion ??= { error, at };
+    // What runs next handles the error, and is no part of the statement that threw it.
+    this.startSegment(undefined, 0);
   }
 
   listSegments(): SegmentRecord[] {

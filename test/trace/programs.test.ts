@@ -1,0 +1,200 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { freePort } from "../debugger/support.ts";
+import { runCli } from "../support/cli.ts";
+import { needs } from "../support/programs.ts";
+import { SHOP, write } from "../support/projects.ts";
+import { callsOf, cases, PYTHON, project, trace, URLS } from "./support.ts";
+
+const HEAD = 'const assert = require("node:assert");\nconst { test } = require("node:test");\n';
+const needsPython = (context) => needs(context, "pytest", [PYTHON, "-c", "import pytest"]);
+
+test("a script that throws, printed for a person", async () => {
+  const { stdout } = await runCli(["trace", "--", "node", "main.mjs"], { cwd: project(SHOP) });
+  expect(stdout).toContain(
+    "Failed: TypeError: Cannot read properties of undefined (reading 'amount')\n  src/cart.mjs:2  return order.sum",
+  );
+  expect(stdout).toContain("Calls\n  #1 total({sum: 5}) threw TypeError");
+  expect(stdout).toMatch(
+    /Suspects\n {2}1\. total {2}src\/cart\.mjs:2 {2}#1\n.*\n +order = \{sum: 5\}\n +The error is thrown here/,
+  );
+  expect(stdout).not.toMatch(/\$dj|__dejabug/);
+});
+
+test("calls are followed across await, a timer and a worker thread", async () => {
+  const root = project({
+    "price.js": `const { Worker } = require("node:worker_threads");
+const { once } = require("node:events");
+function round(value) { return Math.floor(value); }
+async function rate() { return (await once(new Worker(__dirname + "/worker.js"), "message"))[0]; }
+exports.price = async function price(net) {
+  const factor = await rate();
+  return new Promise((resolve) => setTimeout(function later() { resolve(round(net * factor)); }, 1));
+};`,
+    "worker.js":
+      'function lookUp(country) { return 1.19; }\nrequire("node:worker_threads").parentPort.postMessage(lookUp("de"));\n',
+    "test/a.test.js": `${HEAD}test("price", async () => {\n  assert.equal(await require("../price.js").price(10), 12);\n});\n`,
+  });
+  const { calls } = await trace(root, "node --test test/a.test.js");
+  expect(calls.map((line) => line.replace(/#\d+ /, ""))).toEqual([
+    "price(10) → Promise",
+    "  rate() → 1.19",
+    expect.stringMatching(/^ {2}Promise callback/),
+    "    later() → undefined  [called back]",
+    "      round(11.899999999999999) → 11",
+    "lookUp('de') → 1.19  [in another thread or process]",
+  ]);
+});
+
+test("Python's calls are followed across await and into a thread, and a value object is printed", async (context) => {
+  needsPython(context);
+  const root = project({
+    "main.py": `import asyncio
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Money:
+    cents: int
+
+
+def rate(country):
+    return None
+
+
+async def gross(net):
+    factor = await asyncio.to_thread(rate, "de")
+    return net.cents * factor
+
+
+asyncio.run(gross(Money(250)))
+`,
+  });
+  const answer = await trace(root, `${PYTHON} main.py`);
+  expect(callsOf(answer)).toEqual([
+    expect.stringMatching(/^gross\(Money\(cents=250\)\) threw TypeError/),
+    "rate('de') → None",
+  ]);
+  expect(answer.failure).toMatchObject({ file: "main.py", line: 16 });
+});
+
+test("an assertion that the code under test catches is still the failure", async () => {
+  const root = project({
+    "serve.js":
+      "exports.host = (url) => url.split(':')[0];\nexports.serve = (handler) => { try { handler(); return 200; } catch { return report(); } };\nfunction report() { return 500; }\n",
+    "test/a.test.js": `${HEAD}const { host, serve } = require("../serve.js");\ntest("host", () => {\n  const status = serve(() => {\n    assert.equal(host("[::1]:80"), "[::1]");\n  });\n  if (status !== 200) throw new Error("not 200");\n});\n`,
+  });
+  const { failure, suspects } = await trace(root, "node --test test/a.test.js");
+  expect(failure).toMatchObject({ line: 6, actual: "'['" });
+  expect(suspects.map((each) => each.function)).toEqual(["host", "serve"]);
+});
+
+test.for([
+  [
+    "node",
+    "server.js",
+    (port) =>
+      `function warm() {}\nfunction total(id) { return {}[id].sum; }\nwarm();\nrequire("node:http").createServer(function handle(request, response) {\n  try { response.end(total(request.url)); } catch { response.writeHead(500).end("failed"); }\n}).listen(${port}, "127.0.0.1");\n`,
+  ],
+  [
+    PYTHON,
+    "server.py",
+    (port) =>
+      `from http.server import *\ndef total(id): return {}[id]\ndef warm(): pass\nclass Handler(BaseHTTPRequestHandler):\n    def do_GET(self):\n        try: total(self.path)\n        except KeyError: self.send_error(500)\nwarm()\nHTTPServer(("127.0.0.1", ${port}), Handler).serve_forever()\n`,
+  ],
+] as const)("a request to a server in %s shows only its own calls", async ([program, file, source], context) => {
+  if (program === PYTHON) needsPython(context);
+  const port = await freePort();
+  const answer = await trace(project({ [file]: source(port) }), `${program} ${file}`, [
+    "--request",
+    `http://127.0.0.1:${port}/7`,
+  ]);
+  expect(answer).toMatchObject({ status: "stopped", trigger: { status: 500 }, failure: { file, line: 2 } });
+  expect(answer.suspects[0]).toMatchObject({ function: "total", values: { id: "'/7'" } });
+  expect(callsOf(answer).join()).not.toContain("warm");
+});
+
+test.for([
+  ["node", "main.js", "function drain(left) {\n  while (left !== 0) left -= 2;\n}\ndrain(7);\n"],
+  [PYTHON, "main.py", "def drain(left):\n    while left != 0: left -= 2\ndrain(7)\n"],
+])("a loop that never ends in %s is found where it is", async ([program, file, source], context) => {
+  if (program === PYTHON) needsPython(context);
+  const answer = await trace(project({ [file]: source }), `${program} ${file}`, ["--timeout", "3"]);
+  expect(answer).toMatchObject({ status: "timed_out", failure: { error: "It ran out of time.", line: 2 } });
+  expect(callsOf(answer)).toEqual(["drain(7), which had not returned"]);
+});
+
+test.for([
+  [
+    "node",
+    "main.js",
+    'function price(n) { if (n === 9999999) throw new Error("no price"); return n; }\nfunction sum() { for (let n = 0; ; n++) price(n); }\nprocess.on("exit", () => require("node:fs").writeFileSync("peak", String(process.resourceUsage().maxRSS)));\nsum();\n',
+  ],
+  [
+    PYTHON,
+    "main.py",
+    'def price(n):\n    if n == 9999999: raise ValueError("no price")\ndef total():\n    for n in range(10**7): price(n)\nimport atexit, resource\natexit.register(lambda: print(resource.getrusage(0).ru_maxrss, file=open("peak", "w"), flush=True))\ntotal()\n',
+  ],
+])(
+  "ten million calls in %s stay within 200 MB, and the last is shown",
+  { timeout: 180_000 },
+  async ([program, file, source], context) => {
+    if (program === PYTHON) needsPython(context);
+    const root = project({ [file]: source });
+    const answer = await trace(root, `${program} ${file}`);
+    expect(callsOf(answer)).toContainEqual(expect.stringMatching(/^price\(9999999\) threw .*one of 10000000 calls/));
+    expect(Number(readFileSync(join(root, "peak"), "utf8"))).toBeLessThan(200 * 1024);
+  },
+);
+
+test("a test that is too long to record among the others is run again, alone", async (context) => {
+  needsPython(context);
+  const root = project({
+    "shop.py":
+      "def price(n):\n    return n\n\n\ndef total(count):\n    return sum(price(n) for n in range(count))\n\n\ndef tax(net):\n    return net // 5\n",
+    "test_shop.py":
+      'from shop import *\n\n\ndef test_short():\n    open("runs", "a").write("short ")\n\n\ndef test_long():\n    open("runs", "a").write("long ")\n    assert total(200_000)\n    assert tax(12) == 2.4\n',
+  });
+  const answer = await trace(root, `${PYTHON} -m pytest`);
+  expect(callsOf(answer)).toEqual(["tax(12) → 2"]);
+  expect(readFileSync(join(root, "runs"), "utf8")).toBe("short long long ");
+});
+
+test("a function with uncommitted changes says so", async () => {
+  const source = `${URLS}module.exports = { withBase };\n`;
+  const tests = `${HEAD}const { withBase } = require("../urls.js");\n${cases((actual, expected) => `assert.equal(${actual}, ${expected})`)}`;
+  const root = project({ "urls.js": source, "test/a.test.js": tests });
+  write(root, { "urls.js": source.replace("text.slice(0, -1) : text", "text : text.slice(0, -1)") });
+  const { suspects, other_failures } = await trace(root, "node --test test/a.test.js");
+  expect(suspects.find((each) => each.function === "trimSlash")).toMatchObject({
+    line: 2,
+    why: expect.stringContaining("uncommitted"),
+  });
+  expect(other_failures).toEqual(["a longer word", "another page"]);
+});
+
+test("a secret stays hidden under every name that it is given", async () => {
+  const root = project({
+    "login.js":
+      'function shout(text) { return text + "!"; }\nexports.logIn = (user, password, url) => { throw new Error("refused " + shout(password)); };\n',
+    "main.js": `require("./login.js").logIn("ada", process.env.GIVEN, "https://ada:" + process.env.OTHER + "@example.com");\n`,
+  });
+  const env = { GIVEN: "plum-tree-44", OTHER: "s3cr3tw0rd" };
+  const views = [[], ["--call", "1"], ["--function", "shout"], ["--origin", "text"]];
+  const text = JSON.stringify(await Promise.all(views.map((flags) => trace(root, "node main.js", flags, env))));
+  expect(text).toContain("shout(");
+  expect(text).not.toMatch(/plum-tree|s3cr3t/);
+});
+
+test("a program in another language, and one that is not there", async () => {
+  const root = project({ "fail.sh": "echo 'error: no luck' >&2; exit 3\n" });
+  expect(await trace(root, "sh fail.sh")).toMatchObject({
+    exit_code: 3,
+    failure: { error: expect.stringContaining("no luck") },
+    suspects: [],
+    notes: [expect.stringContaining("No call of the project's own")],
+  });
+  const { code, stderr } = await runCli(["trace", "--", "no-such-program"], { cwd: root });
+  expect([code, stderr]).toEqual([1, expect.stringContaining("no-such-program is not a program")]);
+});
