@@ -40,7 +40,7 @@ exports.price = async function price(net) {
   expect(calls.map((line) => line.replace(/#\d+ /, ""))).toEqual([
     "price(10) → Promise",
     "  rate() → 1.19",
-    expect.stringMatching(/^ {2}Promise callback/),
+    expect.stringMatching(/^ {2}Promise callback in price/),
     "    later() → undefined  [called back]",
     "      round(11.899999999999999) → 11",
     "lookUp('de') → 1.19  [in another thread or process]",

@@ -1,6 +1,6 @@
-import type { CallRecord, SegmentRecord, Thrown, UnitRecord } from "./format.ts";
+import type { CallRecord, SegmentRecord, Snapshot, Thrown, UnitRecord } from "./format.ts";
 import type { Func, Recording } from "./recording.ts";
-import { siteLine } from "./site.ts";
+import { encodeSite, siteLine } from "./site.ts";
 import { isAssertion, listChanged, listVariables, readStatement } from "./statements.ts";
 
 /** A file's lines as they were when the run was recorded. Undefined for one that may not be read. */
@@ -52,6 +52,8 @@ export interface Surroundings {
   nextId(): number;
   /** Only what ran from this time on counts, as for a request to a server. */
   since?: number | undefined;
+  /** Where the stack trace of a unit's error starts, if that is in one of the project's functions. */
+  findThrower(unit: UnitRecord): { func: Func; line: number } | undefined;
 }
 
 export function buildFailingRun(unit: UnitRecord, surroundings: Surroundings): FailingRun {
@@ -90,6 +92,13 @@ export function buildFailingRun(unit: UnitRecord, surroundings: Surroundings): F
     add(linked);
   }
   const stack = ending.filter(({ func, statement }) => !func.isTest && statement.role !== "earlier");
+  const thrower = unit.error && !stack[0]?.threw ? surroundings.findThrower(unit) : undefined;
+  const last = own.at(-1);
+  if (thrower && last) {
+    const call = inferCall(thrower, unit.error, last, surroundings.nextId(), ending[0]);
+    calls.push(call);
+    stack.unshift(call);
+  }
   return { unit, error: unit.error, statements, calls, failed: since === undefined ? failed : undefined, stack };
 }
 
@@ -172,6 +181,35 @@ function assignRoles(own: Statement[], setUp: Statement[], failed: Statement | u
     if (isRelevant(statement)) for (const name of listVariables(statement.text)) used.add(name);
     hasRunCode ||= statement.coverage.size > 0;
   }
+}
+
+/** For a function that threw with nothing recorded of it, as when one of its parameters cannot be taken apart. */
+function inferCall(
+  { func, line }: { func: Func; line: number },
+  error: Thrown | undefined,
+  statement: Statement,
+  id: number,
+  parent: Call | undefined,
+): Call {
+  const [at, site] = [error?.at ?? statement.at, encodeSite(line, 0, "statement")];
+  const { count = 1, sites = [] } = statement.coverage.get(func) ?? {};
+  statement.coverage.set(func, { count, sites: [...new Set([...sites, site])] });
+  const threw: Snapshot = { kind: "plain", text: `${error?.type}: ${error?.message}` };
+  const args: Snapshot[] = func.params.length > 0 ? [{ kind: "plain", text: "…" }] : [];
+  return {
+    id,
+    func,
+    parent,
+    children: [],
+    statement,
+    isElsewhere: false,
+    at,
+    end: at,
+    clock: 0,
+    args,
+    threw,
+    steps: [{ at, site }],
+  };
 }
 
 /** Makes one statement of calls that no statement of a test started. */

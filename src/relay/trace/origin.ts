@@ -6,6 +6,7 @@ import { listVariables, readHead } from "./statements.ts";
 const MAX_HOPS = 40;
 /** So many things have these values that an equal one elsewhere says nothing. */
 const COMMON = /^(?:undefined|null|None|true|false|True|False|-?\d|)$/;
+const NO_THROW = /did not (?:throw|raise)|not raised|to throw|should throw|missing expected (?:exception|rejection)/i;
 
 /** A place where a value was seen. `holder` is the value, or an object that had it as a member. */
 export interface Hop {
@@ -68,19 +69,26 @@ function findEarlier(hop: Hop, target: Snapshot, readLines: ReadLines): Hop | un
     .sort((a, b) => b.at - a.at);
   const isNamed = ({ name = "" }: Hop): boolean => listVariables(name).some((each) => named.has(each));
   const linked = earlier.find((each) => (each.call === call ? isNamed(each) : each.call.from === line));
-  return linked ?? (COMMON.test(target.text) && !target.members ? undefined : earlier[0]);
+  return linked ?? (isDistinct(target) ? earlier[0] : undefined);
 }
 
-/** For a value that is read from an object which another call changed. */
+/** For a value that is read from an object which another call changed. A common value must be under the same name. */
 function findMemberWrite(run: FailingRun, hop: Hop, target: Snapshot, readLines: ReadLines): Hop | undefined {
+  if (hop.kind === "passed" && hop.call.parent?.func.isTest !== false) return undefined;
   const text = hop.kind === "passed" ? "" : readHead(readLines(hop.call.func.path), hop.line);
   const members = new Set(text.replace(/^[^=]*=(?!=)/, "").match(/[\w$]+/g));
-  const isWrite = ({ kind, at, name = "", holder }: Hop): boolean =>
-    kind === "written" && at < hop.at && members.has(/[.#]([\w$]+)$/.exec(name)?.[1] ?? "") && holds(holder, target);
-  return findLatest(
-    run.calls.filter(({ isElsewhere }) => isElsewhere === hop.call.isElsewhere),
-    isWrite,
-  );
+  const isWrite = ({ kind, at, name = "", holder, call }: Hop): boolean =>
+    kind === "written" &&
+    at < hop.at &&
+    /[.[]/.test(name) &&
+    ((isDistinct(target) && isRelevant(call.statement)) || members.has(/[.#]([\w$]+)$/.exec(name)?.[1] ?? "")) &&
+    holds(holder, target);
+  const calls = run.calls.filter(({ isElsewhere }) => isElsewhere === hop.call.isElsewhere);
+  return findLatest(calls, isWrite);
+}
+
+function isDistinct({ text, members }: Snapshot): boolean {
+  return members ? members.length > 0 : !COMMON.test(text);
 }
 
 export function findLatest(calls: Call[], isWanted: (hop: Hop) => boolean): Hop | undefined {
@@ -99,15 +107,17 @@ export interface Checked {
 }
 
 export function followCheckedValue(run: FailingRun, readLines: ReadLines): Checked | undefined {
-  if (run.stack.some(({ threw }) => threw)) return undefined;
+  if (run.stack.some(({ threw }) => threw) || NO_THROW.test(run.error?.message ?? "")) return undefined;
   const relevant = run.calls.filter(({ statement, func }) => isRelevant(statement) && !func.isTest);
   const outermost = relevant.filter(({ parent }) => !parent || parent.func.isTest);
   const { actual, expected } = run.error ?? {};
   const wrong = actual && findDifference(actual, expected);
-  const isDistinct = wrong && (wrong.members !== undefined || !COMMON.test(wrong.text));
   const start =
     wrong &&
-    findLatest(isDistinct ? relevant : outermost, ({ kind, holder }) => kind !== "passed" && holds(holder, wrong));
+    findLatest(
+      isDistinct(wrong) ? relevant : outermost,
+      ({ kind, holder }) => kind !== "passed" && holds(holder, wrong),
+    );
   if (start) return { target: wrong, isWrong: true, hops: followOrigin(run, start, wrong, readLines) };
 
   // Python's message has what was compared, but only as text.
@@ -116,7 +126,8 @@ export function followCheckedValue(run: FailingRun, readLines: ReadLines): Check
       .split("\n", 1)[0]
       ?.replace(/^assert /, "")
       .split(/ [!=<>]=? | is | in /, 1)[0] ?? "";
-  const isShown = ({ text, kind }: Snapshot): boolean => (kind === "string" ? `'${text}'` : text) === compared;
+  const isShown = ({ text, kind }: Snapshot): boolean =>
+    (kind === "string" ? `'${JSON.stringify(text).slice(1, -1)}'` : text) === compared;
   const results = outermost.filter(({ func }) => !/__(?:eq|ne|contains|len|bool|repr|str)__$/.test(func.name));
   const shown = findLatest(results, ({ kind, holder }) => kind === "returned" && isShown(holder));
   const last =

@@ -66,7 +66,7 @@ export function listCandidates(evidence: Evidence): Candidate[] {
 
   return ran.map(({ func, calls, sites, relevance, count }): Candidate => {
     const body = bodies.get(func) ?? new Set();
-    const name = listWords(func.name.replace(/ callback$/, "").replace(/^.*\.(?!_)/, ""));
+    const name = listWords(func.name.replace(/^.* in | callback$/, "").replace(/^.*\.(?!_)/, ""));
     const owner = listWords(func.name);
     const file = listWords(baseName(func.path));
     const lines = new Set(sites.map(siteLine));
@@ -109,7 +109,7 @@ export function listCandidates(evidence: Evidence): Candidate[] {
       huge: func.endLine - func.line > 200 ? 1 : 0,
       noResult: calls.every(({ result }) => !result || /^(?:undefined|None)$/.test(result.text)) ? 1 : 0,
       special: /__\w+__$|^new /.test(func.name) ? 1 : 0,
-      nested: / callback$|anonymous|lambda/.test(func.name) ? 1 : 0,
+      nested: / callback|^function|lambda/.test(func.name) ? 1 : 0,
       leaf: calls.every(({ children }) => children.length === 0) ? 1 : 0,
       relevance,
       spectrum: Math.max(spectrum.score(func, CALLED), ...sites.map((site) => spectrum.score(func, site))),

@@ -5,7 +5,7 @@ const LINE_CHARS = 400;
 const TEXT = /"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|`[^`]*`|\/\/.*|(?:^|\s)#\s.*/g;
 const NAME = /(?<![.\w$])[\p{ID_Start}$_][\p{ID_Continue}$]*(?:(?<=\b(?:self|this))\.\w+)?/gu;
 const ASSERTION =
-  /^\s*(?:await |return |with )?(?:(?:\w+\.)*(?:assert\w*|expect\w*|raises|warns|should)\b|s?s?t\d?\.(?!test|plan|after|before|teardown|end|mock)\w+\()|\.should\b/;
+  /^\s*(?:await |return |with )?(?:(?:\w+\.)*(?:assert(?:[A-Z_]\w*)?|expect(?:[A-Z_]\w*)?|raises|warns|should)\b(?!\s*=)|s?s?t\d?\.(?!test|plan|after|before|teardown|end|mock)\w+\()|\.should\b/;
 const TARGETS =
   /^\s*(?:(?:const|let|var|for|with .* as|def|class|(?:async )?function)\b\s*\(?)?(?<names>.*?)(?:[-+*/|&?]*=(?![=>])| of | in |\(|:$)/;
 const NOT_VARIABLES = new Set(

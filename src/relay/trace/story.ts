@@ -35,7 +35,8 @@ export function tellStory(
   choose(checked?.hops.findLast(({ call, kind }) => kind !== "passed" && !call.func.isTest)?.call);
   const outermost = relevant.filter((call) => listOwnCallers(call).length === 1 && call.statement.role !== "setup");
   for (const call of outermost.slice(-3).reverse()) choose(call);
-  for (const { call } of suspects.slice(3)) if (call && isRelevant(call.statement) && chosen.size < MAX_CALLS) chosen.add(call);
+  for (const { call } of suspects.slice(3))
+    if (call && isRelevant(call.statement) && chosen.size < MAX_CALLS) chosen.add(call);
   const byShare = relevant.toSorted((a, b) => (shares.get(b.func) ?? 0) - (shares.get(a.func) ?? 0) || b.at - a.at);
   for (const call of byShare) {
     const [, caller] = listOwnCallers(call);

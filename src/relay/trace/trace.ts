@@ -12,6 +12,7 @@ import { describeValue } from "./describe.ts";
 import { buildFailingRun, type FailingRun, findLine, isRelevant } from "./failing-run.ts";
 import type { Snapshot, UnitRecord } from "./format.ts";
 import { followCheckedValue } from "./origin.ts";
+import type { Func } from "./recording.ts";
 import { maskSecrets } from "./secrets.ts";
 import { chooseUnit, type Recorded } from "./session.ts";
 import { showOrigin } from "./show-origin.ts";
@@ -46,9 +47,12 @@ export class Trace {
       segments.flatMap(({ file = "", coverage }) => [file, ...Object.keys(coverage)]),
     );
     const ran = [...new Set(keys)].flatMap((key) => functions.get(key) ?? []);
+    const printed = new Set(
+      [...new Set([...functions.values()].map(({ path }) => path))].filter((path) => recorded.printed.includes(path)),
+    );
     const own = new Set(ran.filter(({ isTest }) => !isTest).map(({ path }) => path));
     const [sources, changes] = await Promise.all([
-      Sources.read(root, new Set(ran.map(({ path }) => path))),
+      Sources.read(root, new Set([...ran.map(({ path }) => path), ...printed])),
       findChanges(root, [...own]),
     ]);
     return new Trace(recorded, sources, changes);
@@ -96,7 +100,13 @@ export class Trace {
     const unit = chooseUnit(recording, this.#test);
     if (!unit) return undefined;
     const { readLines } = this.#sources;
-    const surroundings = { recording, readLines, nextId: () => ++this.#lastId, since: sentAt };
+    const surroundings = {
+      recording,
+      readLines,
+      nextId: () => ++this.#lastId,
+      since: sentAt,
+      findThrower: (each: UnitRecord) => this.#findThrower(each),
+    };
     const failedTests = recording.units.filter(({ name, hasFailed }) => name !== undefined && hasFailed);
     const runs = [...new Set([unit, ...failedTests.slice(0, COMPARED_FAILURES)])].map((each) => {
       const run = this.#runs.get(each) ?? buildFailingRun(each, surroundings);
@@ -114,6 +124,18 @@ export class Trace {
       changes: this.#changes,
       passedNames: recording.passed.map(({ name }) => name),
     };
+  }
+
+  #findThrower({ error }: UnitRecord): { func: Func; line: number } | undefined {
+    const opening = error?.message.slice(0, 30);
+    const [frame] =
+      this.#recognition.errors.find(({ message }) => opening && message.startsWith(opening))?.frames ?? [];
+    const line = frame?.line ?? 0;
+    const printed = `/${frame?.file.replaceAll("\\", "/")}`;
+    const [func] = [...this.#recorded.recording.functions.values()]
+      .filter((each) => !each.isTest && each.line <= line && line <= each.endLine && printed.endsWith(`/${each.path}`))
+      .sort((a, b) => b.line - a.line);
+    return func && { func, line };
   }
 
   get #hasFailed(): boolean {

@@ -1,10 +1,24 @@
 import type { AnyNode, Function as FunctionNode, Pattern } from "acorn";
 
-const ANONYMOUS = "(anonymous)";
+const ANONYMOUS = "function";
 const NAME_CHARS = 50;
 
-/** As a reader would call it: `Cart.total`, `res.send`, or `items.map callback`. `parents` ends in the nearest. */
+/** As a reader would call it: `Cart.total`, `res.send`, or `map callback in total`. `parents` ends in the nearest. */
 export function nameFunction(node: FunctionNode, parents: AnyNode[], code: string): string {
+  const name = findOwnName(node, parents, code);
+  if (!isUnnamed(name)) return name;
+  const outer = parents.map((each, at) =>
+    "params" in each ? findOwnName(each, parents.slice(0, at), code) : ANONYMOUS,
+  );
+  const named = outer.findLast((each) => !isUnnamed(each));
+  return named ? `${name} in ${named}` : name;
+}
+
+function isUnnamed(name: string): boolean {
+  return name === ANONYMOUS || name.endsWith(" callback");
+}
+
+function findOwnName(node: FunctionNode, parents: AnyNode[], code: string): string {
   const text = ({ start, end }: AnyNode): string => code.slice(start, end);
   const [parent, owner, holder] = parents.filter(({ type }) => type !== "ParenthesizedExpression").reverse();
   const key = parent && "key" in parent ? text(parent.key).replace(/^["']|["']$/g, "") : undefined;
@@ -23,7 +37,7 @@ export function nameFunction(node: FunctionNode, parents: AnyNode[], code: strin
     return shorten(text(parent.left).replace(/^(?:module\.)?exports\.|^this\.|\.prototype(?=\.)/, ""));
   }
   if (parent?.type !== "CallExpression" && parent?.type !== "NewExpression") return ANONYMOUS;
-  const callee = /([\w$]+)\)?$/.exec(text(parent.callee))?.[1];
+  const callee = /([\w$]+)\)?$/.exec(text(parent.callee).slice(-NAME_CHARS))?.[1];
   if (!callee || parent.callee.start === node.start) return ANONYMOUS;
   // As in `const parse = memoize((text) => …)`.
   const isWrapped = owner?.type === "VariableDeclarator" && parents.every((each) => !("params" in each));

@@ -126,7 +126,12 @@ class Instrumenter implements Instrumented {
   /** Compilers turn each export into a function that reads it. */
   #isExportGetter(node: AnyNode & FunctionNode): boolean {
     const call = this.#parents.slice(-3).find(({ type }) => type === "CallExpression");
-    return node.params.length === 0 && call !== undefined && EXPORT_CALL.test(this.#code.slice(call.start, call.start + 50)) && EXPORT_GETTER.test(this.#text(node.body));
+    return (
+      node.params.length === 0 &&
+      call !== undefined &&
+      EXPORT_CALL.test(this.#code.slice(call.start, call.start + 50)) &&
+      EXPORT_GETTER.test(this.#text(node.body))
+    );
   }
 
   /** Starts a wrapper around a node, and gives its end. */

@@ -12,6 +12,7 @@ import type { Insertions } from "./insertions.ts";
 const MAP_COMMENT = /\/\/[#@] sourceMappingURL=(?:data:[^,\s]*base64,([\w+/=]+)|(\S+\.map))\s*(?:\/\/.*\s*)*[\s;})]*$/;
 /** How far before the end of a script the function that a runner wrapped it in can end. */
 const WRAPPER_TAIL = /^[\s;})]{0,6}$/;
+const COMMENT_LINE = /^\s*(?:$|\/\/|\/\*(?!.*\*\/\s*\S)|\*(?:\s|\/|$))/;
 
 interface Place {
   file: string;
@@ -31,6 +32,7 @@ export class Origins {
   readonly #isWrapped: boolean;
   readonly #lineStarts: number[] = [0];
   readonly #map: TraceMap | undefined;
+  readonly #sourceLines = new Map<number, string[]>();
   readonly #inlineMap: string | undefined;
   /** Undefined for what is not the project's, such as a bundled dependency. */
   readonly #files: (string | undefined)[];
@@ -65,7 +67,9 @@ export class Origins {
     const isExact = before && before[0] + lineStart === start;
     const segment = !isExact && after && after[0] + lineStart < end ? after : before;
     const file = segment && segment.length !== 1 ? this.#files[segment[1]] : undefined;
-    return segment && segment.length !== 1 && file ? { file, line: segment[2] + 1 } : undefined;
+    return segment && segment.length !== 1 && file
+      ? { file, line: this.#skipComments(segment[1], segment[2]) + 1 }
+      : undefined;
   }
 
   findFunction(node: FunctionNode): (Place & { endLine: number; isTest: boolean }) | undefined {
@@ -105,6 +109,15 @@ export class Origins {
     const json = JSON.stringify({ version, sources, sourcesContent, sourceRoot, names, mappings: encode(moved) });
     const at = code.lastIndexOf(this.#inlineMap);
     return code.slice(0, at) + Buffer.from(json).toString("base64") + code.slice(at + this.#inlineMap.length);
+  }
+
+  /** Babel maps a statement that follows a comment to that comment. */
+  #skipComments(source: number, index: number): number {
+    const lines = this.#sourceLines.get(source) ?? this.#map?.sourcesContent?.[source]?.split("\n") ?? [];
+    this.#sourceLines.set(source, lines);
+    let at = index;
+    while (COMMENT_LINE.test(lines[at] ?? "end")) at++;
+    return at;
   }
 
   /** Code that was compiled without a map has lines of its own, which would be reported as the file's. */

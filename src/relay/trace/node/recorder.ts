@@ -86,7 +86,9 @@ export class Recorder implements Thread, TestListener {
     if (unit && status !== "failed" && this.#saved.has(unit)) replaceFile(this.#nameFile(unit), "");
     if (status !== "failed") return;
     const { firstAssertion, escapedAt = this.time } = unit ?? this.#outside;
-    const cause = firstAssertion && !isAssertionError(error) ? firstAssertion : { error, at: escapedAt };
+    // vitest reports a copy of the error, whose values it has turned into text.
+    const isSame = readData(firstAssertion?.error, "message") === readData(error, "message");
+    const cause = firstAssertion && (isSame || !isAssertionError(error)) ? firstAssertion : { error, at: escapedAt };
     const thrown = describeError(cause.error, cause.at);
     if (unit) this.#write(unit, thrown, ++this.#failedCount <= BOUNDS.failedTests);
     else this.#crash ??= thrown;

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 _NEW_LOCALS, _VAR_ARGS, _VAR_KEYWORDS = 0x2, 0x4, 0x8
 _COMPREHENSIONS = {"<listcomp>", "<setcomp>", "<dictcomp>", "<genexpr>"}
+_REPORTERS = {"_call_reprcompare", "_saferepr", "_common_shorten_repr", "_formatMessage"}
 _TEST_CODE = re.compile(TEST_CODE)
 _TEXT = re.compile(r'''"""[\s\S]*?"""|\'\'\'[\s\S]*?\'\'\'|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|#.*''')
 _WRITE = re.compile(
@@ -27,6 +28,8 @@ _NAME = re.compile(r"\w+(?:\.\w+)?")
 
 # By the id of their code, which is cheaper to hash than the code. None for what is not recorded.
 functions: dict[int, Function | None] = {}
+# The ids of the code with which a runner starts to describe a failed assertion.
+reporters: set[int] = set()
 _held: list[CodeType] = []
 _sources: dict[str, list[str]] = {}
 
@@ -87,6 +90,8 @@ def register(frame: FrameType) -> Function | None:
         is_script = code.co_name == "<module>" and frame.f_globals.get("__name__") == "__main__"
         if is_script or code.co_flags & _NEW_LOCALS or (is_test and code.co_name == "<module>"):
             function = Function(code, path, is_test or is_script)
+    if not path and code.co_name in _REPORTERS:
+        reporters.add(id(code))
     _held.append(code)
     functions[id(code)] = function
     return function

@@ -10,7 +10,7 @@ from os.path import join
 from time import time as now
 
 from .calls import Call
-from .functions import functions, register
+from .functions import functions, register, reporters
 from .plan import BOUNDS, FOLDER, RECORDS_PROCESS, TESTS
 from .snapshots import Printer
 from .static import message_of, name_of
@@ -54,6 +54,8 @@ class Recorder:
             except KeyError:
                 function = register(frame)
             if function is None:
+                if id(frame.f_code) in reporters:
+                    unit.note_report()
                 if not unit.is_chosen:
                     unit.spent += _FOREIGN_CALL_COST
                 return None
@@ -102,7 +104,8 @@ class Recorder:
         if error is None:
             return {"type": "Failed", "message": ""}
         unit.add_traceback(error)
-        at = {"at": unit.escaped_at} if unit.escaped_at else {}
+        failed_at = unit.reported_at if type(error) is AssertionError and unit.reported_at else unit.escaped_at
+        at = {"at": failed_at} if failed_at else {}
         return {"type": name_of(type(error)), "message": message_of(error), **at}
 
     def _pause(self) -> None:

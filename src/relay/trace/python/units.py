@@ -63,6 +63,7 @@ class Unit:
         self.is_complete = True
         self.call_count = 0
         self.escaped_at: int | None = None
+        self.reported_at: int | None = None
         self._detailed = self.allowance * _DETAILED_SHARE
         self._first_read = _reader.count
         self._segments: list[tuple[dict, dict[Function, Hits]]] = []
@@ -119,6 +120,12 @@ class Unit:
             self._throwing.append(call)
         if call.function.is_test:
             self.escaped_at = call.end
+
+    def note_report(self) -> None:
+        """What runs from here is the runner printing the values of a failed assertion, and no part of the failure."""
+        if self._segments[-1][0]["line"]:
+            self.reported_at = self.tick()
+            self.start_segment(None, 0)
 
     def add_traceback(self, error: BaseException) -> None:
         """Records the calls that the error passed through and that were too many, or too deep, to follow."""
