@@ -21,7 +21,7 @@ export const BOUNDS = {
   /** Of one test's statements, likewise. */
   statements: 200,
   /** Of one test's calls, the latest. */
-  calls: 6_000,
+  calls: 3_000,
   /** Failed tests that keep their calls, in one process. */
   failedTests: 8,
   /** Calls of one function in passing tests, in one process. */

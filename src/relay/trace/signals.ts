@@ -62,6 +62,14 @@ export function listCandidates(evidence: Evidence): Candidate[] {
   const callbacks = run.calls.filter(
     ({ func, parent, statement }) => func.isTest && parent && !parent.func.isTest && isRelevant(statement),
   );
+  const testPath = run.failed?.path ?? run.unit.file ?? "";
+  const pathWords = new Map(ran.map(({ func }) => [func, listWords(func.path)]));
+  const inPaths = weighByRarity([...pathWords.values()]);
+  const testPathWords = listWords(testPath);
+  const related = (func: Func): number => sum(pathWords.get(func) ?? new Set(), testPathWords, inPaths);
+  const mostRelated = Math.max(0.3, ...ran.map(({ func }) => related(func)));
+  const rare = ran.filter(({ func, sites }) => [CALLED, ...sites].some((site) => spectrum.countPassing(func, site) === 0)).length;
+  const divergent = own.filter(({ statement }) => isRelevant(statement)).flatMap((call) => spectrum.countPassing(call.func, CALLED) > 0 ? call.steps.filter(({ site }) => spectrum.countPassing(call.func, site) === 0).slice(0, 1).map(({ at }) => ({ at, func: call.func })) : []).sort((a, b) => a.at - b.at)[0];
   const wanted = new Set([...title, ...code]);
 
   return ran.map(({ func, calls, sites, relevance, count }): Candidate => {
@@ -105,6 +113,14 @@ export function listCandidates(evidence: Evidence): Candidate[] {
           source.filter((text) => /\b(?:if|elif|case|while|for|catch|except)\b|\?|&&|\|\|/.test(text)).length,
         ) / 3,
       threw: calls.some(({ threw, children }) => threw && !children.some((child) => child.threw)) ? 1 : 0,
+      pathWords: related(func) / mostRelated,
+      titleInPath: Math.min(1, sum(pathWords.get(func) ?? new Set(), title, inPaths)),
+      uniqueRare: leastPassing === 0 ? 1 / Math.sqrt(rare) : 0,
+      diverges: divergent?.func === func ? 1 : 0,
+      delegates: calls.length > 0 && calls.every((call) => !isSubstantial(call) && call.children.length === 1) ? 1 : 0,
+      logDepth: Math.log1p(depth) / 2,
+      sizeCapped: Math.min(Math.log1p(lines.size), 2.5) / 2.5,
+      selfShare: Math.log1p(calls.reduce((all, { steps }) => Math.max(all, steps.length), 0)) / 5,
       tiny: lines.size <= 1 ? 1 : 0,
       huge: func.endLine - func.line > 200 ? 1 : 0,
       noResult: calls.every(({ result }) => !result || /^(?:undefined|None)$/.test(result.text)) ? 1 : 0,

@@ -67,7 +67,7 @@ class Call:
         self.outcome = ("threw", self._keep(error))
 
     def describe(self, with_steps: bool) -> dict:
-        reveal = (lambda kept: kept) if self.is_eager else self.unit.reader.read
+        reveal = (lambda kept: kept) if self.is_eager else self.unit.read
         record = {"fn": self.function.key, "at": self.at, "clock": self.clock, "args": [*map(reveal, self.args)]}
         record["steps"] = [_describe_step(step, reveal) for step in self.steps] if with_steps else []
         optional = {"end": self.end, "parent": self.parent and self.parent.at, "from": self.from_line}
@@ -127,6 +127,7 @@ class Call:
         elif self._error is not None and not is_suspended:
             self.outcome = ("threw", self._error)
             self.unit.note_throw(self)
+        self.unit.note_end(self)
         self._error = None
 
     def _step(self, step: tuple) -> None:
@@ -138,7 +139,7 @@ class Call:
         self.steps.append(step)
 
     def _keep(self, value: object) -> object:
-        return self.unit.reader.read(value) if self.is_eager else value
+        return self.unit.read(value) if self.is_eager else value
 
 
 def find_call(frame: FrameType | None) -> Call | None:

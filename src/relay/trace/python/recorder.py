@@ -25,14 +25,14 @@ if TYPE_CHECKING:
 
 # What may be spent on tests that are not chosen, in the microseconds that units count. Each may use a share of what
 # is left, so that the last of a thousand tests still gets some.
-_SURVEY = {"total": 1_200_000, "share": 0.08, "least": 3_000, "outside": 20_000}
-_FOREIGN_CALL_COST = 0.15
+_SURVEY = {"total": 700_000, "share": 0.1, "least": 8_000, "outside": 5_000}
+_FOREIGN_CALL_COST = 0.4
 _settrace, _gettrace = sys.settrace, sys.gettrace
 
 
 class Recorder:
     def __init__(self) -> None:
-        self.outside = Unit(None if RECORDS_PROCESS else _SURVEY["outside"])
+        self.outside = Unit(None if RECORDS_PROCESS else _SURVEY["outside"], is_test=False)
         self.unit: Unit | None = self.outside
         self.crash: dict | None = None
         self._test: dict = {}
@@ -47,7 +47,7 @@ class Recorder:
         """Runs for every call of every function, so it does the least it can."""
         unit = self.unit
         try:
-            if unit is None or (unit.spent > unit.allowance and not unit.is_chosen):
+            if unit is None or unit.is_over or (unit.spent > unit.allowance and not unit.is_chosen):
                 return self._pause()
             try:
                 function = functions[id(frame.f_code)]
@@ -67,7 +67,8 @@ class Recorder:
     def start_test(self, name: str, file: str) -> None:
         self._test_count += 1
         self._test = {"name": name, **({"file": file} if file else {})}
-        allowance = max(self._left * _SURVEY["share"], _SURVEY["least"])
+        least = _SURVEY["least"] if self._left > -_SURVEY["total"] else _SURVEY["least"] / 4
+        allowance = max(self._left * _SURVEY["share"], least)
         # When some tests are chosen, the others were recorded by an earlier run.
         self.unit = Unit(None) if name in TESTS else None if TESTS else Unit(allowance)
         self._displaced = None if _gettrace() == self.trace else _gettrace()
@@ -109,7 +110,7 @@ class Recorder:
         return {"type": name_of(type(error)), "message": message_of(error), **at}
 
     def _pause(self) -> None:
-        if self.unit:
+        if self.unit and not self.unit.is_over:
             self.unit.is_complete = False
         _settrace(None)
 

@@ -8,7 +8,9 @@ from .shapes import shape_of
 from .static import bases_of, namespace_of
 from .values import Capture, plain
 
-_PRINTING_SECONDS = 0.4
+_PRINTING_SECONDS = 0.25
+_SHORT_CHARS = 200
+_CONSTANTS = {value: plain(repr(value)) for value in (None, True, False)}
 
 
 class Printable:
@@ -28,7 +30,7 @@ class Reader(Capture):
     def __init__(self) -> None:
         super().__init__(is_thrifty=True)
         self.count = 0
-        self._is_printable: dict[int, tuple[type, bool]] = {}
+        self._classes: dict[int, tuple[type, bool, dict | None]] = {}
 
     def read(self, value: object) -> dict | Printable:
         read = self.value(value)
@@ -39,10 +41,20 @@ class Reader(Capture):
     def _read(self, value: object, depth: int) -> dict | Printable:
         self.count += 1
         cls = type(value)
-        known = self._is_printable.get(id(cls))
+        if value is None or cls is bool:
+            return _CONSTANTS[value]
+        if cls is str and len(value) < _SHORT_CHARS:
+            return {"kind": "string", "text": value}
+        known = self._classes.get(id(cls))
         if known is None:
-            known = self._is_printable[id(cls)] = (cls, _is_printable(value))
-        return Printable(value, shape_of(value).label) if known[1] else super()._read(value, depth)
+            shape = shape_of(value)
+            closed = {"kind": "record", "text": shape.label} if shape.kind == "object" else None
+            known = self._classes[id(cls)] = (cls, _is_printable(value), closed)
+        _, is_printable, closed = known
+        if is_printable:
+            return Printable(value, closed["text"])
+        # An instance inside another value shows only its class, which more than halves what recording costs.
+        return closed if closed and depth > 0 else super()._read(value, depth)
 
 
 def _is_printable(value: object) -> bool:

@@ -19,13 +19,15 @@ if TYPE_CHECKING:
     from .functions import Function
 
 # About what each takes, in microseconds. Counting, and not timing, makes a recording the same on any machine.
-_COST = {"call": 1, "record": 8, "line": 2, "site": 0.4, "value": 3}
+_COST = {"call": 1, "record": 8, "line": 2, "site": 0.4, "value": 1.5}
 # A chosen test starts each of its statements with this much again, up to the most.
-_CHOSEN = {"statement": 250_000, "most": 1_500_000}
+_CHOSEN = {"statement": 120_000, "most": 700_000}
 # A test that is one among many records values until it has used this share of its allowance, and then only lines.
-_DETAILED_SHARE = 0.5
+# With a small allowance it records only lines, which are what the ranking needs of a test that passes.
+_DETAILED = {"share": 0.7, "least": 25_000}
 _COVERED_CALLS = 30
-_HELD_CALLS = 300_000
+# Of one function in one statement. A script may make more, since its last calls are often the ones that matter.
+_HELD_CALLS = {"test": 40, "script": 20_000}
 
 _reader = Reader()
 _time = count(1)
@@ -51,21 +53,21 @@ class Hits:
 
 
 class Unit:
-    reader = _reader
     tick = _time.__next__
 
-    def __init__(self, allowance: float | None) -> None:
+    def __init__(self, allowance: float | None, is_test: bool = True) -> None:
         """With no allowance it is chosen: recorded from its start to its end, whatever that costs in time."""
         self.started_at = now() * 1000
         self.is_chosen = allowance is None
         self.allowance = allowance or 0
         self.spent = 0.0
         self.is_complete = True
+        self.is_over = False
+        self._held_calls = _HELD_CALLS["test" if is_test else "script"]
         self.call_count = 0
         self.escaped_at: int | None = None
         self.reported_at: int | None = None
-        self._detailed = self.allowance * _DETAILED_SHARE
-        self._first_read = _reader.count
+        self._detailed = self.allowance * _DETAILED["share"] if self.allowance >= _DETAILED["least"] else 0
         self._segments: list[tuple[dict, dict[Function, Hits]]] = []
         self._throwing: deque[Call] = deque(maxlen=30)
         self.start_segment(None, 0)
@@ -77,7 +79,7 @@ class Unit:
         self._hits: dict[Function, Hits] = {}
         self._segments.append(({"at": self.tick(), "line": line, **({"file": file} if file else {})}, self._hits))
         if self.is_chosen:
-            self._detailed = min(self._count_cost() + _CHOSEN["statement"], _CHOSEN["most"])
+            self._detailed = min(self.spent + _CHOSEN["statement"], _CHOSEN["most"])
             self.allowance = self._detailed + 2 * _CHOSEN["statement"]
 
     def enter(self, function: Function, frame: FrameType) -> Callable | None:
@@ -90,22 +92,22 @@ class Unit:
         if not self.is_chosen:
             self.spent += _COST["call"]
         is_first = hits.count <= BOUNDS["firstCalls"]
-        is_affordable = (is_first or self.is_chosen) and self._count_cost() < self._detailed
+        is_affordable = hits.count <= self._held_calls and self.spent < self._detailed
         # However long a chosen test is, each function's first call in each statement is kept.
-        if function.is_test or (is_first and is_affordable) or (self.is_chosen and hits.count == 1):
+        is_needed = function.is_test or (self.is_chosen and hits.count == 1)
+        if is_needed or is_affordable:
             self.spent += _COST["record"]
-            call = Call(self, function, hits, frame, is_eager=is_affordable or not self.is_chosen)
+            call = Call(self, function, hits, frame, is_eager=is_first and (is_affordable or not self.is_chosen))
             (hits.first if is_first else hits.last).append(call)
             return call.trace
-        self.is_complete = self.is_complete and self.is_chosen
-        if hits.count <= _COVERED_CALLS and self.spent < self.allowance:
-            return hits.cover
-        if not self.is_chosen or self.call_count > _HELD_CALLS:
-            return None
-        call = Call(self, function, hits, frame, is_eager=False)
-        hits.last.append(call)
-        frame.f_trace_lines = is_affordable
-        return call.trace
+        self.is_complete = self.is_complete and (self.is_chosen or not is_first)
+        return hits.cover if hits.count <= _COVERED_CALLS and self.spent < self.allowance else None
+
+    def read(self, value: object) -> object:
+        before = _reader.count
+        read = _reader.read(value)
+        self.spent += (_reader.count - before) * _COST["value"]
+        return read
 
     def spend_on_line(self) -> bool:
         """Whether to go on following lines."""
@@ -113,6 +115,11 @@ class Unit:
         may_go_on = self.spent < self.allowance or (self.is_chosen and self.spent < 2 * _CHOSEN["most"])
         self.is_complete = self.is_complete and (may_go_on or self.is_chosen)
         return may_go_on
+
+    def note_end(self, call: Call) -> None:
+        """What follows the test's own function is the runner's report, which costs more to trace than most tests."""
+        if call.parent is None and call.function.is_test and call.function.code.co_name.startswith("test"):
+            self.is_over = True
 
     def note_throw(self, call: Call) -> None:
         # An error passes through each caller in turn, and those are kept as its parents.
@@ -171,9 +178,6 @@ class Unit:
         """The first call of each of the project's functions."""
         hits = (pair for _, each in reversed(self._segments) for pair in each.items())
         return {function: each.first[0] for function, each in hits if each.first and not function.is_test}.values()
-
-    def _count_cost(self) -> float:
-        return self.spent + (_reader.count - self._first_read) * _COST["value"]
 
 
 def _merge_coverage(segments: Iterable[dict[Function, Hits]]) -> dict[str, list[int]]:
