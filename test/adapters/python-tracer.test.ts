@@ -4,6 +4,7 @@ import { delimiter, join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import type { Value, Variable } from "../../src/core/debug/value.ts";
 import { Breakpoint } from "../../src/relay/debug/breakpoint.ts";
+import { spanLines } from "../../src/relay/debug/functions/source-function.ts";
 import { CAPS, Findings } from "../../src/relay/debug/probe/findings.ts";
 import { prepareTracer } from "../../src/relay/debug/python/tracer.ts";
 import { openRoot } from "../../src/relay/root.ts";
@@ -13,7 +14,7 @@ import { ProcessTree } from "../../src/relay/run/process-tree.ts";
 import { needs } from "../support/programs.ts";
 import { scratch, write } from "../support/projects.ts";
 
-type Place = { line: number; file?: string; condition?: string; expressions?: string[] };
+type Place = { line: number; name?: string; file?: string; condition?: string; expressions?: string[] };
 type Run = { argv: Command["argv"]; places?: Place[]; env?: Record<string, string>; killAt?: string };
 
 /** `python3`, and each other supported version on the PATH. */
@@ -29,8 +30,16 @@ function project(files: string | Record<string, string>) {
 }
 
 async function trace(cwd: string, { argv, places = [], env = {}, killAt }: Run) {
-  const probes = places.map(({ file = "main.py", line, condition, expressions = [] }) => ({
-    breakpoint: new Breakpoint({ id: file, label: file, covers: (path) => path === file, file, line, condition }),
+  const probes = places.map(({ file = "main.py", line, name, condition, expressions = [] }) => ({
+    breakpoint: new Breakpoint({
+      id: file,
+      label: file,
+      covers: (path) => path === file,
+      file,
+      line,
+      condition,
+      function: name ? spanLines([name], line, line) : undefined,
+    }),
     expressions,
   }));
   const tracer = await prepareTracer(await openRoot(cwd), { argv, cwd, env }, probes);
@@ -50,6 +59,7 @@ async function trace(cwd: string, { argv, places = [], env = {}, killAt }: Run) 
     output: output.whole,
     notes: [...findings.notes],
     throws: findings.throws,
+    failed: findings.failed,
     tallies: probes.map(({ breakpoint }) => breakpoint),
     hits: probes.map((probe) => findings.hitsOf(probe)),
   };
@@ -183,6 +193,72 @@ outer(1)({"cost": 2})  # here
     );
     expect(throws.map(({ type }) => type)).toEqual(["ZeroDivisionError"]);
   });
+
+  it("pairs each call of a function with its result", async () => {
+    const source = `import asyncio, functools
+def fact(n): return 1 if n < 2 else n * fact(n - 1)
+@functools.lru_cache()
+def drain(n):
+    """Counts down."""
+    while n > 0:
+        n -= 1
+    def inner(): pass
+    return "empty"
+async def load(n):
+    await asyncio.sleep(0.03 - n / 100)
+    try:
+        return 6 // (n - 2)
+    finally:
+        n = 0
+async def main():
+    await asyncio.gather(load(1), load(2), load(3), return_exceptions=True)
+fact(3), drain(3), asyncio.run(main())
+`;
+    const places = Object.entries({ fact: 2, drain: 4, load: 10 }).map(([name, line]) => ({ name, line }));
+    const { hits, notes } = await run(source, places);
+    expect(
+      hits.map((calls) => calls.map(({ locals, result }) => `${shown(locals).n} → ${result && show(result)}`)),
+    ).toEqual([
+      ["3 → 6", "2 → 2", "1 → 1"],
+      ['3 → "empty"'],
+      ["1 → -6", expect.stringMatching(/^2 → <threw ZeroDivisionError/), "3 → 6"],
+    ]);
+    expect(notes).toEqual([]);
+  });
+
+  it.for(["unittest", "pytest"])(
+    "tells how each test ended under %s, and changes no result",
+    async (runner, { skip }) => {
+      needs({ skip }, `${runner} for ${python}`, [python, "-c", `import ${runner}`]);
+      const source = `import unittest
+def see(n):
+    return n  # here
+class A(unittest.TestCase):
+    def test_a(self): see(1)
+    def test_b(self):
+        for n in (2, 3):
+            with self.subTest(n=n): self.assertNotEqual(see(n), 3)
+    @unittest.expectedFailure
+    def test_c(self): see(4) / 0
+    def test_d(self): self.skipTest(str(see(5)))
+class B(unittest.TestCase):
+    def setUp(self): raise OSError(see(6))
+    def test_e(self): pass
+`;
+      const argv: Run["argv"] = [python, "-m", runner, "main.py"];
+      const { hits, failed, output } = await run(source, marked(source), { argv });
+      expect(hits[0].map(({ test }) => `${test?.name.replace("::", ".")} ${test?.status}`)).toEqual([
+        "A.test_a passed",
+        "A.test_b failed",
+        "A.test_b failed",
+        "A.test_c skipped",
+        "A.test_d skipped",
+        "B.test_e failed",
+      ]);
+      expect(failed.map(({ failure }) => failure?.message)).toEqual(["3 == 3", "6"]);
+      expect(output).toMatch(/2 failed, .*1 skipped, 1 xfailed|failures=1, errors=1, skipped=1, expected failures=1/);
+    },
+  );
 
   it("moves on from a line without code, and says when there is none", async () => {
     const places = [{ line: 2 }, { line: 9 }, { line: 1, file: "unused.py" }, { line: 1, file: "main.js" }];

@@ -27,6 +27,8 @@ export class Breakpoint {
   obstacle: string | undefined;
   /** Its function begins with a loop, so one call can reach it many times. */
   isRepeated = false;
+  /** Its function returns at the first place where it can be stopped. */
+  isAlsoReturn = false;
   hits = 0;
   timesFalse = 0;
   timesThrew = 0;

@@ -61,8 +61,8 @@ export interface Halt {
   lookUp(frame: number, path: string[]): Promise<Value>;
   /** Throws a Failure with the program's own error. */
   evaluate(frame: number, expression: string): Promise<Value>;
-  /** At a breakpoint that `isAtReturn`: the value that is being returned. */
-  result?(): Promise<Value | undefined>;
+  /** At a breakpoint that `isAtReturn`: the value that is being returned, or that an async function resolves to. */
+  result?(isAsync: boolean): Promise<Value>;
   /** Takes breakpoints out of this thread until a test next starts or ends in it, or puts them back. */
   setAside?(breakpoints: Breakpoint[], isAside: boolean): Promise<void>;
   /** A step ends in own code, with another halt. */

@@ -7,7 +7,7 @@ import { declares } from "../../evidence/declarations.ts";
 import { readGranted } from "../../files/read-grant.ts";
 import { git } from "../../git/run.ts";
 import type { Root } from "../../root.ts";
-import { ownPath } from "../own-code.ts";
+import { looksBuilt, ownPath } from "../own-code.ts";
 import { type SourceFunction, spanLines } from "./source-function.ts";
 
 const FILES_SEARCHED = 60;
@@ -45,8 +45,8 @@ export async function findFunction(
   );
   const named = listed.flat();
   const around = named.filter(({ definition }) => line && definition.start.line <= line && line <= definition.lastLine);
-  const outsideTests = named.filter((each) => !isTestFile(each.path));
-  const choices = around.length > 0 ? around.slice(-1) : outsideTests.length > 0 ? outsideTests : named;
+  const inSource = named.filter((each) => !isTestFile(each.path) && !looksBuilt(each.path));
+  const choices = around.length > 0 ? around.slice(-1) : inSource.length > 0 ? inSource : named;
   if (choices[0] && choices.length === 1) return choices[0];
 
   if (choices.length === 0) {

@@ -37,7 +37,9 @@ export function findCulprit(
     const score = scoreOf(thrown, printed, hasFailed);
     // A runner's word is enough. A printed message may be that of many exceptions, so it only breaks a tie.
     const weight = test ? LIKE_PRIMARY + Number(thrown.test === test) : score >= REPORTED ? 0.1 : 0;
-    return { thrown, score: score + weight * (error ? likenessOf(thrown, error) : 0) };
+    // Jest words the errors of `assert` in its own way, and adds their trace.
+    const isTracedThere = error && thrown.frames.slice(0, 1).some((top) => isTraced(top, error.message));
+    return { thrown, score: score + weight * (error ? likenessOf(thrown, error) || Number(isTracedThere) : 0) };
   });
   // The sort is stable, so the latest of equals comes first.
   const [best, ...rest] = scored.reverse().sort((a, b) => b.score - a.score);
@@ -57,8 +59,10 @@ export function findCulprit(
     reported.findLast((thrown) => isOrigin(thrown, best.thrown)) ??
     best.thrown;
   const cause = causeOf(exception);
+  // A test may throw the same error on purpose before it fails with it.
   const others = [best.thrown, ...reported].filter(
-    ({ frames: [top] }) => top && placeOf(top) !== placeOf(exception.frames[0]),
+    ({ frames: [top], message }) =>
+      top && placeOf(top) !== placeOf(exception.frames[0]) && !(test && message === exception.message),
   );
   // A failed assertion is often only the echo of an error in the code under test.
   const other = others.find(({ frames: [top] }) => top && !isTestFile(top.path)) ?? others[0];

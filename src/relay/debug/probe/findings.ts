@@ -42,8 +42,8 @@ export class Findings {
   readonly notes = new Set<string>();
   /** In the order in which they ended. */
   readonly failed: Test[] = [];
-  /** The probes that were not watched for part of the run. */
-  readonly capped = new Set<Probe>();
+  /** How many hits a probe had when it first went unwatched. */
+  readonly capped = new Map<Probe, number>();
   hasTests = false;
   readonly #all = new Map<Probe, History>();
   /** Only of tests that have failed or still may. */
@@ -62,6 +62,10 @@ export class Findings {
       for (const hit of kept.slice(-1)) this.#lastPassing.set(probe, hit);
     }
     this.#byTest.delete(test);
+  }
+
+  noteCap(probe: Probe): void {
+    if (!this.capped.has(probe)) this.capped.set(probe, probe.breakpoint.hits);
   }
 
   addHit(probe: Probe, seen: Omit<Hit, "number">): Hit {

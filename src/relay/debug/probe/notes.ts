@@ -3,7 +3,6 @@ import { within } from "../../root.ts";
 import { explainUnsupported } from "../languages.ts";
 import { conditionErrors, movedNote } from "../why-not.ts";
 import type { Culprit } from "./culprit.ts";
-import { CAPS } from "./findings.ts";
 import { leadsIn } from "./leads.ts";
 import type { Primary } from "./primary.ts";
 import type { Run } from "./report.ts";
@@ -25,15 +24,16 @@ export async function notesOn(
     const { breakpoint } = probe;
     const at = `${breakpoint.spec.label}:${breakpoint.spec.line}`;
     const errors = breakpoint.hits > 0 && conditionErrors(breakpoint);
+    const capAt = findings.capped.get(probe);
     const cap = findings.hasTests
-      ? `After ${CAPS.hits} hits of ${at}, only each test's first were watched. Run one test to see its later ones.`
-      : `${at} was not watched after ${CAPS.hits} hits. A condition can pick out later ones.`;
+      ? `After ${capAt} hits of ${at}, only each test's first were watched. Run one test to see its later ones.`
+      : `${at} was not watched after ${capAt} hits. A condition can pick out later ones.`;
     const [lead] = findings.rankHits(probe, primary.test);
     const isMissed = lead && primary.test && lead.test !== primary.test;
     return [
       movedNote(breakpoint),
       errors && `${at}: ${errors}`,
-      findings.capped.has(probe) && cap,
+      capAt !== undefined && cap,
       isMissed && `No hit of ${at} was seen in ${lead.test?.status === "failed" ? "the first" : "a"} failing test.`,
     ];
   });

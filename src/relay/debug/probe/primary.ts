@@ -29,8 +29,8 @@ export function likenessOf(
 ): number {
   const [ours, theirs] = [headlineOf(a.message), headlineOf(b.message)];
   if (ours === theirs) return ours || a.type === b.type ? 2 : 0;
-  const quotes = (text: string, line: string): boolean => line.length > 3 && text.includes(line);
-  return Number(quotes(ours, theirs) || quotes(theirs, ours));
+  const quotes = (text: string, line: string): boolean => line.length > 3 && printable(text).includes(line);
+  return Number(quotes(a.message, theirs) || quotes(b.message, ours));
 }
 
 function headlineOf(message: string): string {

@@ -8,8 +8,7 @@ import { listMentioned } from "./mentioned.ts";
 import { OpenCalls } from "./open-calls.ts";
 
 const READING_MS = 15_000;
-const EXHAUSTED =
-  "Reading values took 15 s in all. After that, only uncaught exceptions and each test's first hits were watched.";
+const EXHAUSTED = "Reading exceptions' values took 15 s in all. After that, only uncaught ones were watched.";
 
 /** How often a probe has halted the program. */
 interface Spending {
@@ -27,7 +26,7 @@ export class Recorder {
   readonly #calls = new Map<string, OpenCalls>();
   /** Past their cap, under a debugger that cannot set them aside for a time. */
   readonly #dropped = new Set<Probe>();
-  #spentMs = 0;
+  readonly #spentMs = { hits: 0, throws: 0 };
 
   constructor(probes: Probe[], findings: Findings, sources: SourceLines) {
     this.#probes = probes;
@@ -39,9 +38,9 @@ export class Recorder {
     return this.#probes.filter((probe) => !this.#dropped.has(probe)).flatMap(listBreakpoints);
   }
 
-  /** Values so large that reading them is holding the program up. */
+  /** Exceptions' values are so large that reading them is holding the program up. */
   get isExhausted(): boolean {
-    return this.#spentMs > READING_MS;
+    return this.#spentMs.throws > READING_MS;
   }
 
   async record(halt: Halt): Promise<void> {
@@ -52,7 +51,7 @@ export class Recorder {
       if (halt.breakpoints.includes(probe.breakpoint)) await this.#onHit(probe, halt);
       if (probe.exit && halt.breakpoints.includes(probe.exit)) await this.#onReturn(probe, probe.exit, halt);
     }
-    this.#spentMs += Date.now() - startedAt;
+    this.#spentMs[halt.thrown ? "throws" : "hits"] += Date.now() - startedAt;
     if (this.isExhausted) this.#findings.notes.add(EXHAUSTED);
   }
 
@@ -89,7 +88,9 @@ export class Recorder {
     const locals = (read ?? []).filter((variable) => !isUnset(variable));
     const hit = this.#findings.addHit(probe, { test: halt.test, locals, expressions });
     calls?.open(hit, halt.frames.length);
-    if (probe.exit) await halt.setAside?.([probe.exit], false);
+    if (!probe.exit) return;
+    if (probe.breakpoint.isAlsoReturn) await this.#onReturn(probe, probe.exit, halt);
+    else await halt.setAside?.([probe.exit], false);
   }
 
   async #onReturn(probe: Probe, exit: Breakpoint, halt: Halt): Promise<void> {
@@ -97,7 +98,7 @@ export class Recorder {
     const hit = await calls?.find(halt, 0);
     if (hit) {
       calls?.close(hit);
-      hit.result = await halt.result?.();
+      hit.result = await halt.result?.(exit.spec.function?.canSuspend ?? false);
     } else if (calls?.isEmpty) await halt.setAside?.([exit], true);
     else if (!this.#spend(probe, halt.test)) await this.#stopWatching(probe, halt);
   }
@@ -118,8 +119,9 @@ export class Recorder {
     const spending = this.#spending.get(probe) ?? { total: 0, byTest: new WeakMap() };
     this.#spending.set(probe, spending);
     const inTest = (test && spending.byTest.get(test)) ?? 0;
-    const perTest = this.isExhausted || spending.total >= CAPS.manyHits ? CAPS.leastHitsPerTest : CAPS.hitsPerTest;
-    const isAllowed = (spending.total < CAPS.hits && !this.isExhausted) || (test !== undefined && inTest < perTest);
+    const isSlow = this.#spentMs.hits > READING_MS;
+    const perTest = isSlow || spending.total >= CAPS.manyHits ? CAPS.leastHitsPerTest : CAPS.hitsPerTest;
+    const isAllowed = (spending.total < CAPS.hits && !isSlow) || (test !== undefined && inTest < perTest);
     if (!isAllowed) return false;
     spending.total++;
     if (test) spending.byTest.set(test, inTest + 1);
@@ -127,7 +129,7 @@ export class Recorder {
   }
 
   async #stopWatching(probe: Probe, halt: Halt): Promise<void> {
-    this.#findings.capped.add(probe);
+    this.#findings.noteCap(probe);
     this.#callsOf(probe, halt)?.abandon(halt.frames.length);
     if (halt.setAside) await halt.setAside(listBreakpoints(probe), true);
     else this.#dropped.add(probe);

@@ -127,10 +127,16 @@ async function gatherHits(probe: Probe, { findings, sources, probes }: Run, prim
   const { spec, boundLine = spec.line } = probe.breakpoint;
   const ranked = findings.rankHits(probe, primary.test);
   const asking = probes.filter(({ whole = [], expressions }) => whole.length + expressions.length > 0);
+  const mentioned = await listMentioned(probe, { path: spec.label, line: boundLine }, sources);
+  // When room is short, a call's arguments matter more than the outer variables that it uses.
+  const { parameters = [] } = spec.function ?? {};
+  for (const { name } of parameters.length > 0 ? (ranked[0]?.locals ?? []) : []) {
+    if (!parameters.includes(name)) mentioned.delete(name);
+  }
   return {
     ranked,
     whole: showWhole(probe, ranked, 1 / Math.max(asking.length, 1)),
-    mentioned: await listMentioned(probe, { path: spec.label, line: boundLine }, sources),
+    mentioned,
     functionName: spec.function?.names.at(-1),
   };
 }

@@ -52,7 +52,7 @@ export async function collectEvents(folder: string, root: Root, probes: Probe[],
         break;
       }
       case "capped":
-        if (probe) findings.capped.add(probe);
+        if (probe) findings.noteCap(probe);
         break;
       case "throw":
         throwEntries.set(event.identity, entry);

@@ -4,13 +4,11 @@ import { Script as Compiled } from "node:vm";
 import { messageOf } from "../../../core/failure.ts";
 import type { Root } from "../../root.ts";
 import type { Breakpoint } from "../breakpoint.ts";
+import { looksBuilt } from "../own-code.ts";
 import type { Origin } from "./origins.ts";
 import type { Program } from "./program.ts";
 import type { Location } from "./protocol.ts";
 import type { Script } from "./script.ts";
-
-const LOOKS_BUILT =
-  /(?:^|\/)(?:dist|build|out|\.next|\.output)\/|[.-](?:min|bundle)\.[cm]?js$|(?:^|\/)bundle\.[cm]?js$/;
 
 /** Where a breakpoint belongs in this script, if anywhere. Its tally learns what was found. */
 export async function bind(breakpoint: Breakpoint, script: Script, { setup, notes }: Program): Promise<Location[]> {
@@ -38,6 +36,7 @@ export async function bind(breakpoint: Breakpoint, script: Script, { setup, note
     }
     breakpoint.boundLine = line;
     breakpoint.isRepeated = stops.isEntryRepeated;
+    breakpoint.isAlsoReturn = stops.isEntryReturn;
     return isAtReturn ? stops.returns : [stops.entry];
   }
   const stop = await script.stopOn(path, line, source !== undefined);
@@ -54,7 +53,7 @@ function missingMap({ path, map, mapProblem }: Origin, { spec }: Breakpoint): st
     return `${spec.label} was not loaded, or the source map of ${path} leaves it out, as a minifier can when it inlines.`;
   const { name, ext } = posix.parse(spec.file ?? "");
   const isItsBuild = posix.parse(path).name === name && posix.extname(path) !== ext;
-  if (!isItsBuild && !mapProblem && !LOOKS_BUILT.test(path)) return undefined;
+  if (!isItsBuild && !mapProblem && !looksBuilt(path)) return undefined;
   const remedy = mapProblem ?? "Build it with one, or use its own lines.";
   return `${spec.label} was not loaded. ${path} was, with no source map to lead back. ${remedy}`;
 }

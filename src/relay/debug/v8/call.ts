@@ -1,13 +1,14 @@
-import { CAPTURE, type Value, type Variable } from "../../../core/debug/value.ts";
+import { CAPTURE, plain, type Value, type Variable } from "../../../core/debug/value.ts";
 import { Failure } from "../../../core/failure.ts";
 import type { Frame, Halt } from "../debuggee.ts";
 import type { Channel } from "./channel.ts";
 import { Members } from "./members.ts";
-import { type CallFrame, Evaluated, type Property, type Scope } from "./protocol.ts";
+import { type CallFrame, Evaluated, type Property, type RemoteObject, type Scope } from "./protocol.ts";
 import type { Script } from "./script.ts";
 import { ValueReader, withoutStack } from "./values.ts";
 
-const EVALUATE_MS = 5_000;
+/** V8 frees this group's objects when the thread goes on. */
+const EVALUATION = { objectGroup: "backtrace", silent: true, timeout: 5_000 };
 const NAMES_LISTED = 30;
 /** What a module's wrapper or a compiler declares. */
 const PLUMBING = /^(?:exports|require|module|jest|__\w+|_interop\w+)$/;
@@ -67,17 +68,31 @@ export class Call {
     return new ValueReader(this.#members).value(object);
   }
 
-  /** Undefined unless the call is paused as it returns. */
-  async result(): Promise<Value | undefined> {
-    const { returnValue } = this.#callFrame;
-    return returnValue && new ValueReader(this.#members).value(returnValue);
+  /** Of a call that is paused at one of its function's returns. */
+  async result(isAsync: boolean): Promise<Value> {
+    const returned = this.#callFrame.returnValue ?? (await this.#readEarly());
+    if (!returned) return plain(`<returned at line ${this.frame.line}, where V8 does not give the value>`);
+    const slots =
+      isAsync && returned.subtype === "promise" ? (await this.#members.all(returned)).internalProperties : [];
+    const slot = (wanted: string): RemoteObject | undefined => slots.find(({ name }) => name === wanted)?.value;
+    const resolved = slot("[[PromiseState]]")?.value === "fulfilled" ? slot("[[PromiseResult]]") : undefined;
+    return new ValueReader(this.#members).value(resolved ?? returned);
+  }
+
+  /** V8 stops the evaluation before anything that has an effect. */
+  async #readEarly(): Promise<RemoteObject | undefined> {
+    const { callFrameId, location } = this.#callFrame;
+    const expression = await this.#script.findReturnedCode(location);
+    if (!expression) return undefined;
+    const request = { callFrameId, expression, ...EVALUATION, throwOnSideEffect: true };
+    const { result, exceptionDetails } = await this.#channel.ask("Debugger.evaluateOnCallFrame", request, Evaluated);
+    return exceptionDetails ? undefined : result;
   }
 
   async evaluate(source: string): Promise<Value> {
     const { callFrameId, location } = this.#callFrame;
     const expression = await this.#script.translate(source, location);
-    // V8 frees this group's objects when the thread goes on.
-    const request = { callFrameId, expression, objectGroup: "backtrace", silent: true, timeout: EVALUATE_MS };
+    const request = { callFrameId, expression, ...EVALUATION };
     const { result, exceptionDetails } = await this.#channel.ask("Debugger.evaluateOnCallFrame", request, Evaluated);
     if (exceptionDetails)
       throw new Failure("invalid_argument", withoutStack(result.description ?? String(result.value)));
@@ -133,7 +148,7 @@ export function readersOf(calls: Call[]): Pick<Halt, "frames" | "locals" | "look
     locals: async (frame, mentioned) => at(frame).locals(mentioned),
     lookUp: async (frame, path) => at(frame).lookUp(path),
     evaluate: async (frame, expression) => at(frame).evaluate(expression),
-    result: async () => at(0).result(),
+    result: async (isAsync) => at(0).result(isAsync),
   };
 }
 

@@ -2,10 +2,14 @@ import type { ExceptionMode, Frame, Thrown } from "../debuggee.ts";
 import { CAPS } from "../probe/findings.ts";
 import type { Channel } from "./channel.ts";
 import { escapesModule } from "./escape.ts";
+import { catchesOwnThrow } from "./handlers.ts";
 import type { Program } from "./program.ts";
 import { type CallFrame, keyOf, type Paused, type Position } from "./protocol.ts";
 import type { Script } from "./script.ts";
 import { describeThrown, type Exception } from "./thrown.ts";
+
+/** Reading a dependency's source is worth it only for a place that keeps throwing. */
+const THROWS_BEFORE_READING = 2;
 
 /** Which exceptions halt one thread, and what keeps one that throws in a loop from pausing every time. */
 export class Exceptions {
@@ -41,7 +45,9 @@ export class Exceptions {
     own: Frame | undefined,
     scripts: Script[],
   ): Promise<Thrown | undefined> {
-    if (paused.callFrames[0]) this.#count(paused.callFrames[0], own);
+    const [top] = paused.callFrames;
+    if (top) this.#count(top, own);
+    if (top && !scripts.some(({ id }) => id === top.location.scriptId)) await this.#muteIfSelfCaught(top);
     const wantsAll = this.#program.exceptions === "all";
     const halts = exception.uncaught || (own && (wantsAll || (await escapesModule(this.#channel, scripts))));
     return halts ? describeThrown(exception, paused, this.#channel, this.#thread) : undefined;
@@ -63,6 +69,13 @@ export class Exceptions {
     }
   }
 
+  /** Libraries test a value's type by calling a method that throws, hundreds of times in one deep comparison. */
+  async #muteIfSelfCaught(top: CallFrame): Promise<void> {
+    const isDue = this.#timesByPlace.get(keyOf(top.location)) === THROWS_BEFORE_READING;
+    if (!isDue || this.#program.loading.skipped.length > 0) return;
+    if (await catchesOwnThrow(this.#channel, top.location)) this.#mute(top);
+  }
+
   /** V8 does not pause for a caught exception in a function that lies strictly within a blackboxed range. */
   #mute({ location: { scriptId }, scopeChain }: CallFrame): void {
     const { startLocation: start, endLocation: end } = scopeChain.find(({ type }) => type === "local") ?? {};
@@ -71,7 +84,9 @@ export class Exceptions {
       { ...start, columnNumber: Math.max(start.columnNumber - 1, 0) },
       { ...end, columnNumber: end.columnNumber + 1 },
     ];
-    const ranges = [...(this.#muted.get(scriptId) ?? []), range];
+    const earlier = this.#muted.get(scriptId) ?? [];
+    if (earlier.some((each) => JSON.stringify(each) === JSON.stringify(range))) return;
+    const ranges = [...earlier, range];
     this.#muted.set(scriptId, ranges);
     const positions = ranges.flat().sort((a, b) => a.lineNumber - b.lineNumber || a.columnNumber - b.columnNumber);
     void this.#channel.post("Debugger.setBlackboxedRanges", { scriptId, positions });

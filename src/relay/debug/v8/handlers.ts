@@ -1,5 +1,19 @@
 import { type Node, parse } from "acorn";
 import { simple } from "acorn-walk";
+import type { Channel } from "./channel.ts";
+import { type Location, ScriptSource } from "./protocol.ts";
+
+const MAX_PARSED_CHARS = 200_000;
+
+/** Whether the function at `location`, in any script, is known to catch what is thrown there. */
+export async function catchesOwnThrow(channel: Channel, location: Location): Promise<boolean> {
+  const { scriptId, lineNumber, columnNumber } = location;
+  const { scriptSource: source } = await channel.ask("Debugger.getScriptSource", { scriptId }, ScriptSource);
+  if (source.length > MAX_PARSED_CHARS) return false;
+  const lineStart = source.split("\n", lineNumber).reduce((offset, line) => offset + line.length + 1, 0);
+  const handlers = new Handlers(source);
+  return handlers.isKnown && handlers.catchesAt(lineStart + columnNumber);
+}
 
 /** Where a script's code catches exceptions. Positions are offsets into its text. */
 export class Handlers {
@@ -24,6 +38,10 @@ export class Handlers {
     } catch {
       this.#isUnknown = true;
     }
+  }
+
+  get isKnown(): boolean {
+    return !this.#isUnknown;
   }
 
   /** Whether the function that is at `offset` may catch what is thrown there. */

@@ -75,6 +75,8 @@ export type Paused = z.infer<typeof Paused>;
 
 export const BreakpointSet = z.object({ breakpointId: z.string() });
 
+export const ScriptSource = z.object({ scriptSource: z.string() });
+
 export const ScriptParsed = z.object({
   scriptId: z.string(),
   url: z.string(),

@@ -9,13 +9,12 @@ import { Handlers } from "./handlers.ts";
 import { withImports } from "./imports.ts";
 import { Names } from "./names.ts";
 import type { Origin, Origins } from "./origins.ts";
-import { type CallFrame, Location, type ScriptParsed } from "./protocol.ts";
+import { type CallFrame, keyOf, Location, type ScriptParsed, ScriptSource } from "./protocol.ts";
 
 /** How far a breakpoint may slide from a line that has no code. */
 const SLIDE_LINES = 30;
 
 const Locations = z.object({ locations: z.array(Location.extend({ type: z.string().optional() })) });
-const ScriptSource = z.object({ scriptSource: z.string() });
 
 /** One compiled script of one thread. Its map and text are fetched only if they come to be needed. */
 export class Script {
@@ -111,6 +110,12 @@ export class Script {
     return stops;
   }
 
+  /** At a stop that comes just before a function's result is worked out: code that gives it, if there is any. */
+  async findReturnedCode(at: Location): Promise<string | undefined> {
+    const early = (await Promise.all(this.#stops.values())).flatMap((stops) => stops?.early ?? []);
+    return early.find(({ location }) => keyOf(location) === keyOf(at))?.code;
+  }
+
   async #findStops(wanted: SourceFunction, path: string, isMapped: boolean): Promise<FunctionStops | undefined> {
     const map = isMapped ? (await this.origin()).map : undefined;
     const compiled = findCompiled(await this.#source(), wanted, (position) => {
@@ -119,11 +124,9 @@ export class Script {
       return original?.path === path ? original : undefined;
     });
     if (!compiled) return undefined;
-    const within = { start: { scriptId: this.id, ...startOf(compiled.body) }, restrictToFunction: true };
-    return chooseStops(
-      compiled,
-      (await this.#channel.ask("Debugger.getPossibleBreakpoints", within, Locations)).locations,
-    );
+    const within = { start: { scriptId: this.id, ...startOf(compiled.node.body) }, restrictToFunction: true };
+    const { locations } = await this.#channel.ask("Debugger.getPossibleBreakpoints", within, Locations);
+    return chooseStops(await this.#source(), compiled, locations);
   }
 
   async #source(): Promise<string> {

@@ -43,7 +43,7 @@ function connect(settings: AgentSettings, file: string): boolean {
 
 /**
  * Node writes to stderr if a debugger is still there at exit. A listener of ours would run before the program's
- * own.
+ * own. One that calls `process.exit`, as tape's does, never returns.
  */
 function afterExitListeners(leave: () => void): void {
   process.emit = new Proxy(process.emit, {
@@ -52,6 +52,12 @@ function afterExitListeners(leave: () => void): void {
       if (args[0] === "exit") leave();
       return result;
     },
+  });
+  const exit: unknown = Reflect.get(process, "reallyExit");
+  if (typeof exit !== "function") return;
+  Reflect.set(process, "reallyExit", (...args: unknown[]): unknown => {
+    leave();
+    return Reflect.apply(exit, process, args);
   });
 }
 

@@ -1,4 +1,4 @@
-import { AsyncLocalStorage } from "node:async_hooks";
+import { AsyncResource, createHook, executionAsyncResource } from "node:async_hooks";
 import { watchTests } from "../../../trace/node/tests/index.ts";
 import { isObject, type RunningTest, read } from "../../../trace/node/tests/listener.ts";
 import { TEST_CONTROL, TEST_EVENT, type TestEvent } from "./settings.ts";
@@ -14,7 +14,8 @@ export function reportTests(): void {
   Reflect.deleteProperty(globalThis, TEST_EVENT);
 
   const running = new Map<RunningTest, number>();
-  const context = new AsyncLocalStorage<RunningTest>();
+  /** For each async resource, the test that it descends from. Under node:test that is itself such a resource. */
+  const owners = new WeakMap<object, object>();
   let lastId = 0;
   /** The test that failed last, until another starts. */
   let justFailed: RunningTest | undefined;
@@ -30,24 +31,32 @@ export function reportTests(): void {
   };
 
   const findCurrent = (): number | undefined => {
-    const inherited = context.getStore();
+    const owner = owners.get(executionAsyncResource());
     // tape goes on after a failed assertion. What follows is not part of the failure, or of the test around it.
-    if (inherited && inherited === justFailed) return undefined;
+    if (owner && owner === justFailed) return undefined;
     const tests = [...running.keys()];
     const innermost = tests.filter(({ name }) => !tests.some((other) => other.name.startsWith(`${name} > `)));
-    // A server keeps the context of the test that started it, so the context decides only between concurrent tests.
-    const test = innermost.length === 1 ? innermost[0] : inherited;
-    return test && running.get(test);
+    // A server descends from the test that started it, so descent decides only between concurrent tests.
+    const isOwner = (test: RunningTest): boolean =>
+      test === owner || (owner instanceof AsyncResource && ` > ${test.name}`.endsWith(` > ${read(owner, "name")}`));
+    const [test, rival] = innermost.length === 1 ? innermost : innermost.filter(isOwner);
+    return test && !rival ? running.get(test) : undefined;
   };
 
   const control = { findCurrent, pauseAtNextEvent: () => (mustPause = true) };
   Object.defineProperty(globalThis, Symbol.for(TEST_CONTROL), { value: control, configurable: true });
+  createHook({
+    init(_id, type, _trigger, resource) {
+      const owner = type === "Test" ? resource : lastId > 0 && owners.get(executionAsyncResource());
+      if (owner) owners.set(resource, owner);
+    },
+  }).enable();
   watchTests(
     {
       start(test) {
         running.set(test, ++lastId);
         justFailed = undefined;
-        context.enterWith(test);
+        owners.set(executionAsyncResource(), test);
         report({ id: lastId, name: test.name, status: "running" });
       },
       end(test, status, error) {
@@ -63,7 +72,7 @@ export function reportTests(): void {
 
 function describeError(error: unknown): TestEvent["failure"] {
   try {
-    const [type, message] = isObject(error) ? [read(error, "name"), read(error, "message")] : [typeof error, error];
+    const [type, message] = isObject(error) ? [read(error, "name"), read(error, "message")] : [undefined, error];
     if (typeof message !== "string") return undefined;
     return { type: typeof type === "string" ? type : "Error", message: message.slice(0, MESSAGE_CHARS) };
   } catch {
