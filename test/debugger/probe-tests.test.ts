@@ -1,7 +1,6 @@
-import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { CAPS } from "../../src/relay/debug/probe/findings.ts";
-import { JOB_TOOLS, tokensOf } from "../support/jobs.ts";
+import { tokensOf } from "../support/jobs.ts";
 import { needs } from "../support/programs.ts";
 import { developer, needsJobTools } from "./support.ts";
 
@@ -60,7 +59,7 @@ describe("under a test runner", () => {
   });
 
   test("tape: the hits up to a failed assertion lead, and no exception is guessed", async (context) => {
-    needs(context, "tape, in test/fixtures/jobs/package.json,", ["test", "-d", join(JOB_TOOLS, "tape")]);
+    needsJobTools(context);
     const main = `${REQUIRES} const test = require("tape");
       test("large amounts", (t) => setTimeout(() => { t.equal(fee(150), 150, "overcharged"); fee(160); t.end() }, 1));
       test("refunds", (t) => { t.throws(() => fee(-5)); t.end() });`;
@@ -107,7 +106,18 @@ describe("under a test runner", () => {
     const dev = await developer({ "fee.js": FEE, "a.js": main });
     const answer = await dev.probe("npx mocha a.js", { probes: [{ file: "fee.js", line: 3 }] });
     expect(answer).toMatchObject({ test: "waits", exception: { message: expect.stringContaining("Timeout of 5ms") } });
-    expect(answer.notes).toContain("No hit of fee.js:3 was seen in a failing test.");
+    expect(answer.notes).toContain("No hit of fee.js:3 was seen in the failing test.");
+  });
+
+  test("a hit in a failing test's child process has no test, and comes before those of passing tests", async () => {
+    const main = `${REQUIRES} const test = require("node:test");
+      test("passes", () => { for (let i = 0; i < 9; i++) fee(i) });
+      test("prints", () => assert.equal(+require("child_process").execSync("node cli.js"), 150));
+      test("passes too", () => { for (let i = 0; i < 9; i++) fee(i) });`;
+    const dev = await developer({ "fee.js": FEE, "a.js": main, "cli.js": `${REQUIRES} console.log(fee(150));` });
+    const { probes, notes } = await dev.probe("node a.js", { probes: [{ function: "fee" }] });
+    expect(probes[0].hits[0]).toEqual({ hit: 10, locals: { amount: "150" }, result: "300" });
+    expect(notes.join()).toContain("Those with no test may be its.");
   });
 
   const CASES = `import threading, unittest
@@ -204,12 +214,14 @@ test("a Response is shown without being read, and a long string is whole when as
     return { response, html: page.body };
   }
   const { response } = render({ body: "<p>row</p>".repeat(200) + "end" }, { password: { old: "hunter2" } });
-  response.text().then(console.log);`;
+  response.text().then(console.log);
+  (function getPassword() { return "hunter2" })();`;
   const dev = await developer({ "a.js": main }, { flags: ["--allow-run", "node a.js"] });
   const { probes, output } = await dev.probe("node a.js", {
     probes: [
       { file: "a.js", line: 3, whole: ["page.body", "secrets.password.old", "nope"] },
       { function: "render", whole: ["result.html"] },
+      { function: "getPassword", whole: ["result"] },
     ],
   });
   const [[atLine], [ofCall]] = probes.map(({ hits }) => hits);
@@ -222,6 +234,7 @@ test("a Response is shown without being read, and a long string is whole when as
   });
   expect(ofCall.result).toContain("Response {status: 404");
   expect(ofCall.whole["result.html"]).toBe(atLine.whole["page.body"]);
+  expect(probes[2].hits[0].whole).toEqual({ result: "'[REDACTED]'" });
   expect(output).toContain("no such cart");
 });
 

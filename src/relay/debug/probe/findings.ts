@@ -48,6 +48,7 @@ export class Findings {
   readonly #all = new Map<Probe, History>();
   /** Only of tests that have failed or still may. */
   readonly #byTest = new Map<Test, Map<Probe, History>>();
+  readonly #withoutTest = new Map<Probe, History>();
   readonly #lastPassing = new Map<Probe, Hit>();
 
   /** Called as a test starts, and again when it has ended. */
@@ -71,7 +72,8 @@ export class Findings {
   addHit(probe: Probe, seen: Omit<Hit, "number">): Hit {
     const hit = { ...seen, number: ++probe.breakpoint.hits };
     addTo(this.#all, probe, hit);
-    if (hit.test?.status === "running") {
+    if (!hit.test) addTo(this.#withoutTest, probe, hit);
+    else if (hit.test.status === "running") {
       const histories = this.#byTest.get(hit.test) ?? new Map<Probe, History>();
       this.#byTest.set(hit.test, histories);
       addTo(histories, probe, hit);
@@ -85,12 +87,14 @@ export class Findings {
   }
 
   /**
-   * The hits most worth showing first. Those of `primary` lead, or else those of another test that failed or never
-   * ended. A passing test's hit and other failing tests' are there to compare them with.
+   * The hits most worth showing first. Those of `primary` lead. If it has none, those with no test may be its own,
+   * from a hook or a child process. Next come other tests that failed or never ended, and a passing test's hit.
    */
   rankHits(probe: Probe, primary: Test | undefined): Hit[] {
     const tests = new Set([...(primary ? [primary] : []), ...this.failed, ...this.#byTest.keys()]);
-    const [lead, ...others] = [...tests].flatMap((test) => this.#byTest.get(test)?.get(probe) ?? []);
+    const histories = [...tests].flatMap((test) => this.#byTest.get(test)?.get(probe) ?? []);
+    const standIn = primary && !this.#byTest.get(primary)?.has(probe) && this.#withoutTest.get(probe);
+    const [lead, ...others] = standIn ? [standIn, ...histories] : histories;
     if (!lead) return this.#all.get(probe)?.ranked ?? [];
     const { ranked } = lead;
     const passing = this.#lastPassing.get(probe);

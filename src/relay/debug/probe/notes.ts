@@ -34,7 +34,7 @@ export async function notesOn(
       movedNote(breakpoint),
       errors && `${at}: ${errors}`,
       capAt !== undefined && cap,
-      isMissed && `No hit of ${at} was seen in ${lead.test?.status === "failed" ? "the first" : "a"} failing test.`,
+      isMissed && `No hit of ${at} was seen in the failing test.${lead.test ? "" : " Those with no test may be its."}`,
     ];
   });
   return [

@@ -18,8 +18,7 @@ export function showWhole(probe: Probe, ranked: Hit[], share: number): Map<Hit, 
   const seen = new Set<string>();
   let left = WHOLE_CHARS * share;
   for (const hit of ranked) {
-    const variables = hit.result ? [...hit.locals, { name: "result", value: hit.result }] : hit.locals;
-    const asked = (probe.whole ?? []).map((path) => ({ label: path, variable: lookUp(variables, parsePath(path)) }));
+    const asked = (probe.whole ?? []).map((path) => ({ label: path, variable: findAsked(probe, hit, path) }));
     const long = hit.expressions.filter(({ value }) => value.kind === "string" && value.text.length > LONG_CHARS);
     for (const { label, variable } of [...asked, ...long.map((each) => ({ label: each.name, variable: each }))]) {
       const text = preview(variable, VALUE_CHARS);
@@ -31,6 +30,14 @@ export function showWhole(probe: Probe, ranked: Hit[], share: number): Map<Hit, 
     }
   }
   return shown;
+}
+
+/** A result goes under its function's name, which is often the only sign that it is a secret. */
+function findAsked({ breakpoint }: Probe, { locals, result }: Hit, path: string): Variable {
+  const [first = "", ...rest] = parsePath(path);
+  const name = breakpoint.spec.function?.names.at(-1);
+  if (first === "result" && name && result) return lookUp([{ name, value: result }], [name, ...rest]);
+  return lookUp(locals, [first, ...rest]);
 }
 
 /** It looks only in what was captured, so it runs nothing. */
