@@ -8,7 +8,7 @@ test("the demo ends with a teammate's lookup, and leaves nothing behind", async 
   const { code, stdout, stderr } = await runCli(["demo"], { env: { TMPDIR: temp, HOME: home } });
   expect([code, stderr]).toEqual([0, ""]);
   expect(stdout).toMatch(
-    /state: unseen.*order = \{id: 'A-2'.*verdict: verified.*A teammate.*state: confirmed.*observed by you@example.com.*\+ {2}const percent.*passed/s,
+    /state: unseen.*total\(\{id: 'A-2'.*threw TypeError.*debug_trace.*sum = 15.*verdict: verified.*A teammate.*state: confirmed.*observed by you@example.com.*\+ {2}const percent.*passed/s,
   );
   // A clone has no `dejabug` on PATH.
   expect(stdout).toMatch(/`node .*cli\.js'? gateway`\.\n$/);

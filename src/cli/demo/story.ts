@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
 import type { Gateway } from "../../client/gateway.ts";
 import { Failure } from "../../core/failure.ts";
@@ -6,18 +7,19 @@ import { styled } from "../terminal.ts";
 import { joinTeam } from "./developer.ts";
 import { applyFix, COMMAND, cloneShop, createShop, FIX, runShop } from "./shop.ts";
 
+const STORING = { tries: 120, pauseMs: 250 };
+
 // Each schema is also the step's check: an answer of any other shape fails the demo.
 const Unseen = z.object({ state: z.literal("unseen"), project: z.string() });
-const Frame = z.object({
-  file: z.literal(FIX.file),
-  line: z.number(),
-  code: z.string(),
-  locals: z.record(z.string(), z.string()),
-});
+const Seen = z.object({ state: z.string() });
+const Suspect = z.object({ file: z.literal(FIX.file), line: z.number(), function: z.string(), why: z.string() });
 const Debugged = z.object({
   debug_log_id: z.string(),
-  values: z.object({ exception: z.object({ frames: z.tuple([Frame], z.unknown()) }) }),
+  trace_id: z.string(),
+  calls: z.array(z.string()).min(1),
+  suspects: z.tuple([Suspect.extend({ call: z.number() })], z.unknown()),
 });
+const Traced = z.object({ lines: z.array(z.string()).min(1) });
 const Verified = z.object({ verdict: z.literal("verified"), reason: z.string() });
 const Remembered = z.object({
   state: z.literal("confirmed"),
@@ -47,12 +49,15 @@ export async function tellStory(gateway: Gateway, folder: string, signal: AbortS
   );
 
   const debugged = await me.call("debug_error", { errorText, reproCommand: COMMAND }, Debugged);
-  const [{ file, line, code, locals }] = debugged.values.exception.frames;
+  const [suspect] = debugged.suspects;
   step(
-    "It calls debug_error. Your relay runs the command under a debugger, and has the values at the throw.",
-    `${file}:${line}  ${code}`,
-    ...Object.entries(locals).map(([name, value]) => `${name} = ${value}`),
+    "It calls debug_error. Your relay runs the command, and records the project's calls.",
+    ...debugged.calls,
+    `suspect: ${suspect.function} at ${suspect.file}:${suspect.line}. ${suspect.why}`,
   );
+
+  const { lines } = await me.call("debug_trace", { traceId: debugged.trace_id, call: suspect.call }, Traced);
+  step(`It calls debug_trace, to see call ${suspect.call} line by line.`, ...lines);
 
   await applyFix(mine);
   step(
@@ -67,6 +72,12 @@ export async function tellStory(gateway: Gateway, folder: string, signal: AbortS
     Verified,
   );
   step("It calls debug_verify, and the relay runs the command again.", `verdict: ${verdict}`, reason);
+
+  // On a slow machine, the fix is stored a moment after the verdict.
+  for (let tries = 0; tries < STORING.tries; tries++) {
+    if ((await me.call("lookup_error", { errorText }, Seen)).state === "confirmed") break;
+    await sleep(STORING.pauseMs, undefined, { signal });
+  }
 
   const teammate = await joinTeam(gateway, "teammate@example.com", theirs, signal);
   const theirError = await failureIn(theirs);
