@@ -10,6 +10,7 @@ import { originOf, parseOriginGrant } from "./origins.ts";
 import type { Questions } from "./questions.ts";
 import { parseRequest, type Requested } from "./requested.ts";
 import { extraArguments, parseRunGrant, type RunGrant } from "./run-grant.ts";
+import { judgeSelection } from "./selection/judge.ts";
 import { storedGrants } from "./stored.ts";
 import { objectionTo } from "./wildcard.ts";
 
@@ -96,10 +97,13 @@ export class Grants {
     let objection = "";
     for (const { grant, command } of candidates(allowed.runs, requested)) {
       const extra = extraArguments(grant, command);
-      if (!extra) continue;
-      const problem = await this.#firstObjection(command, extra);
-      if (!problem) return command;
-      objection = ` The * of \`${grant.text}\` does not admit ${problem}.`;
+      const problem = extra && (await this.#firstObjection(command, extra));
+      if (extra && !problem) return command;
+      const selection = await judgeSelection(this.#root, grant.command, command);
+      if (selection?.isAdmitted) return command;
+      const ofWildcard = problem ? ` The * of \`${grant.text}\` does not admit ${problem}.` : "";
+      const ofSelection = selection ? ` The grant \`${grant.text}\` does not admit ${selection.objection}` : "";
+      objection = ofWildcard + ofSelection || objection;
     }
 
     const typed = describeCommand(this.#root, requested.command);

@@ -67,7 +67,7 @@ export class Questions {
   }
 }
 
-/** Whether, as a grant, this text would allow this command and no other. A final `*` would allow more. */
+/** Whether, as a grant, this text would allow this command, and at most a choice among its tests. A final `*` would allow more. */
 async function namesOnly(root: Root, typed: string, command: Command): Promise<boolean> {
   const grant = await parseRunGrant(root, typed).catch(unlessDefect);
   return grant !== undefined && !grant.takesMore && isDeepStrictEqual(grant.command, command);

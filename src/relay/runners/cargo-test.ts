@@ -4,6 +4,7 @@ import { hasOption, optionValues } from "./arguments.ts";
 import { matchGroups } from "./names.ts";
 import { findUpwards, readSmallFile, relativePath } from "./paths.ts";
 import type { Result, Runner, TestRun } from "./runner.ts";
+import { readPath } from "./selection.ts";
 
 const RESULT = /^test (?<name>[\w:]+)(?: - should panic)? \.\.\. (?<status>ok$|FAILED|ignored)/gm;
 const TARGETS = ["--lib", "--bins", "--bin", "--test", "--doc", "--example", "--examples", "--bench", "--benches"];
@@ -21,6 +22,14 @@ export const cargoTest: Runner = {
     noVerdict: "--no-run --list",
     unclear: "--manifest-path=",
   },
+  selection: {
+    switches: "-- -q --quiet --no-fail-fast --exact --nocapture --no-capture --show-output",
+    values: {},
+    hasFilterOperands: true,
+    readOperand: readPath,
+  },
+  // Its operands are names of tests, and never files.
+  isTest: () => false,
   sources: ["*.rs"],
   splitName: (testName) => testName.split("::"),
   spellDeclarations: (names) => [`fn ${names.at(-1)}(`],

@@ -4,6 +4,7 @@ import { hasOption, optionValues } from "./arguments.ts";
 import { matchesPattern, matchGroups } from "./names.ts";
 import { findUpwards, listOperands, readSmallFile, relativePath } from "./paths.ts";
 import type { Result, Runner } from "./runner.ts";
+import { TEXT } from "./selection.ts";
 
 const TEST = /^ *--- (?<status>PASS|FAIL|SKIP): (?<name>\S+) \(/gm;
 const PACKAGE = /^ok +\t(?<path>\S+)\t(?!.*\[no tests to run\])/gm;
@@ -19,6 +20,14 @@ export const goTest: Runner = {
     noVerdict: "-list= -c -n -exec= -update",
     unclear: "-args -C= -bench= -fuzz= -test.run= -test.skip=",
   },
+  selection: {
+    switches: "-v -json -failfast -fullpath",
+    values: { "-run": TEXT, "-count": ["1"] },
+    // Any other operand is an import path, which can lead to a dependency.
+    readOperand: (operand) =>
+      /^\.(?:\/|$)/.test(operand) ? { path: operand.replace(/\/\.\.\.$/, ""), isPackage: true } : undefined,
+  },
+  isTest: (path) => path.endsWith("_test.go") && !/(?:^|\/)testdata\//.test(path),
   sources: ["*_test.go"],
   splitName: (testName) => testName.split("/"),
   spellDeclarations: ([name]) => [`func ${name}(`],

@@ -25,6 +25,12 @@ export async function findTestRun(root: Root, command: Command): Promise<TestRun
   return runs.length === 1 ? runs[0] : undefined;
 }
 
+/** The run that would be given words added to a command: a script's last step, if that is a test runner. */
+export async function findLastTestRun(root: Root, command: Command): Promise<TestRun | undefined> {
+  const launch = (await findLaunches(root, command)).at(-1);
+  return launch && !launch.mayKeepArguments ? readLaunch(launch) : undefined;
+}
+
 export async function runsOnlyTests(root: Root, command: Command): Promise<boolean> {
   const launches = await findLaunches(root, command);
   return launches.length > 0 && launches.every(readLaunch);

@@ -4,6 +4,7 @@ import { hasOption, optionsOfKind } from "./arguments.ts";
 import { filterByName, JAVASCRIPT, matchesPattern, readOutline } from "./names.ts";
 import { findUpwards, listOperands, namesFile, relativePath } from "./paths.ts";
 import type { Result, Runner } from "./runner.ts";
+import { readPath, TEXT } from "./selection.ts";
 
 const FILE = /^ ?(?<mark>PASS|FAIL) {1,2}(?:(?<project>\S.{0,80}?) {1,2})??(?<file>\S+\.[cm]?[jt]sx?)(?: \(.*\))?$/m;
 const TEST = /^(?<mark>[✓√✕×]|○ skipped|✎ todo|●) (?<name>.+?)(?: \([\d.]+ m?s\))?$/;
@@ -23,6 +24,18 @@ export const jest: Runner = {
     coverage: "--coverage --collectCoverage",
     noVerdict: "-u --updateSnapshot --listTests",
     unclear: "--rootDir= --testPathPattern= --testPathPatterns= --findRelatedTests",
+  },
+  selection: {
+    switches: `--verbose --silent --json --colors --no-color --no-colors --noStackTrace --expand --no-coverage --bail -b
+      --runInBand -i --runTestsByPath --passWithNoTests --ci`,
+    values: {
+      "-t --testNamePattern": TEXT,
+      "--testPathPattern --testPathPatterns": "operand",
+      "--reporters": ["default"],
+    },
+    hasListOptions: true,
+    hasFilterOperands: true,
+    readOperand: readPath,
   },
   selectsFile(run, file) {
     const { cwd, operands } = run;

@@ -15,6 +15,8 @@ export interface Launch {
   typedCount: number | undefined;
   /** npm passes options on only after a `--`, which the command does not have yet. */
   needsSeparator: boolean;
+  /** A package manager on the way may act on added words itself. */
+  mayKeepArguments?: boolean;
 }
 
 const MAX_DEPTH = 8;
@@ -57,7 +59,8 @@ async function unwrap(root: Root, outer: Launch, depth: number): Promise<Launch[
   const call = await findScript(root, launch.argv, launch.cwd);
   if (!call) return [launch];
   const { script, args, cwd, separatedCount, hasPostScript } = call;
-  if (script === undefined) return unwrap(root, { ...launch, argv: args, cwd }, depth + 1);
+  const mayKeepArguments = launch.mayKeepArguments || call.mayKeepArguments;
+  if (script === undefined) return unwrap(root, { ...launch, argv: args, cwd, mayKeepArguments }, depth + 1);
 
   const steps = script.split(" && ").map(parseStep);
   if (!steps.every((step) => step !== undefined)) return [];
@@ -69,6 +72,7 @@ async function unwrap(root: Root, outer: Launch, depth: number): Promise<Launch[
     env: { ...launch.env, ...step.env },
     typedCount: isExtendable ? (separatedCount ?? 0) : undefined,
     needsSeparator: separatedCount === undefined,
+    mayKeepArguments,
   }));
   return (await Promise.all(launches.map((each) => unwrap(root, each, depth + 1)))).flat();
 }

@@ -3,6 +3,7 @@ import { hasOption, optionValues } from "./arguments.ts";
 import { filterByName, JAVASCRIPT, matchesPattern, readOutline } from "./names.ts";
 import { listOperands, namesFile, pathBelow, readSmallFile, relativePath } from "./paths.ts";
 import type { Runner, TestRun } from "./runner.ts";
+import { readPath, TEXT } from "./selection.ts";
 
 const TEST = /^(?<mark>[✔✓√-]|\d+\)) (?<name>.+?)(?: \(\d+ms\))?$/;
 /** The count of failures comes after this one, so a blank line on either side must show that `grep` took nothing. */
@@ -23,6 +24,14 @@ export const mocha: Runner = {
     condition: "--timeout= -t= --retries= --config= --extension=",
     noVerdict: "--dry-run",
     unclear: "--spec=",
+  },
+  selection: {
+    switches: "--invert -i --bail -b --full-trace --inline-diffs --color --colors --no-color --no-colors -C --exit",
+    values: {
+      "--grep -g --fgrep -f": TEXT,
+      "--reporter -R": ["spec", "dot", "list", "min", "tap", "json", "json-stream", "progress", "xunit"],
+    },
+    readOperand: readPath,
   },
   selectsFile(run, file) {
     const settings = readSettings(run);

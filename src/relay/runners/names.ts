@@ -1,10 +1,12 @@
 import type { Result, Runner, Test } from "./runner.ts";
+import { isJavaScriptTest } from "./test-files.ts";
 
 const MAX_NAME_LENGTH = 200;
 const MAX_DEPTH = 20;
 
 /** What the JavaScript runners share. */
-export const JAVASCRIPT: Pick<Runner, "sources" | "splitName" | "spellDeclarations"> = {
+export const JAVASCRIPT: Pick<Runner, "isTest" | "sources" | "splitName" | "spellDeclarations"> = {
+  isTest: isJavaScriptTest,
   sources: ["js", "cjs", "mjs", "jsx", "ts", "cts", "mts", "tsx"].map((extension) => `*.${extension}`),
   splitName: (testName) => testName.split(" > "),
   spellDeclarations: (names) => ['"', "'", "`"].map((quote) => `(${quote}${names.at(-1)}${quote}`),

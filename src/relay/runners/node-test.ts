@@ -2,6 +2,7 @@ import { optionsOfKind } from "./arguments.ts";
 import { JAVASCRIPT, readOutline } from "./names.ts";
 import { listOperands, namesFile, pathBelow, relativePath } from "./paths.ts";
 import type { Runner } from "./runner.ts";
+import { readPath, TEXT } from "./selection.ts";
 
 const SUITE = /^(?:# Subtest:|▶) (?<name>.+)$/;
 const TEST = /^(?:(?<tap>ok|not ok) \d+ -|(?<mark>[✔✖﹣⚠])) (?<name>.+?)(?: \([\d.]+ms\))?(?<note> # .*)?$/;
@@ -23,6 +24,16 @@ export const nodeTest: Runner = {
     condition: "--test-timeout= --env-file= --conditions= -C=",
     coverage: "--test-coverage-lines= --test-coverage-branches= --test-coverage-functions=",
     noVerdict: "--test-update-snapshots",
+  },
+  selection: {
+    switches: "--test-only",
+    values: {
+      "--test-name-pattern --test-skip-pattern": TEXT,
+      "--test-reporter": ["spec", "tap", "dot"],
+      "--test-reporter-destination": ["stdout", "stderr"],
+    },
+    needsOptionsFirst: true,
+    readOperand: readPath,
   },
   selectsFile: ({ cwd, operands }, file) =>
     (operands.length > 0 ? operands : ["."]).some((operand) =>

@@ -16,10 +16,14 @@ interface ScriptCall {
   separatedCount: number | undefined;
   /** Such as `posttest`, which may check the coverage of the whole suite. */
   hasPostScript: boolean;
+  /** The package manager may act on added words itself: `pnpm install` installs, even if a script has that name. */
+  mayKeepArguments: boolean;
 }
 
 const Manifest = z.object({ name: z.optional(z.string()), scripts: z.optional(z.record(z.string(), z.string())) });
 const QUIET = /^(?:-s|--silent|--if-present)$/;
+/** Names of scripts that are none of pnpm's or yarn's own commands, and so need no `run`. */
+const SCRIPT_NAME = /^test|:|^(?:vitest|jest|mocha|tape|unit|e2e|spec)$/;
 const PLACE = /^(?:--workspace|--filter|-F|--prefix|-C|--dir|--cwd|workspace)$/;
 
 /** Undefined for any other program, and for options that are not understood, such as to run in every workspace. */
@@ -53,9 +57,11 @@ export async function findScript(root: Root, argv: string[], from: string): Prom
   const script = verb === "exec" ? undefined : scripts.get(scriptName);
   const hasPostScript = scripts.has(`post${scriptName}`);
   const separatedCount = isNpm && !hasSeparator ? undefined : passed.length;
-  if (manifest && script)
-    return { script, args: [...bare, ...passed], cwd: dirname(manifest), separatedCount, hasPostScript };
-  return isNpm ? undefined : { script: undefined, args: [name, ...passed], cwd, separatedCount, hasPostScript };
+  const isNamedAsScript = name !== "" && (isNpm || verb === "run" || SCRIPT_NAME.test(name));
+  const mayKeepArguments = script ? !isNamedAsScript : manager === "yarn" && verb === "exec";
+  const call = { separatedCount, hasPostScript, mayKeepArguments };
+  if (manifest && script) return { ...call, script, args: [...bare, ...passed], cwd: dirname(manifest) };
+  return isNpm ? undefined : { ...call, script: undefined, args: [name, ...passed], cwd };
 }
 
 /** By its folder or its name. */

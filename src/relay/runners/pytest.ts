@@ -5,6 +5,7 @@ import { listOperands, namesFile, pathBelow, relativePath } from "./paths.ts";
 import { isIgnoredBy, isLeftOutOfSearch, readSetting } from "./pytest-settings.ts";
 import { areIdentifiers, dropParameters, PYTHON } from "./python.ts";
 import type { Result, Runner, Test, TestRun } from "./runner.ts";
+import { COUNT, TEXT } from "./selection.ts";
 
 const STATUS = "(?<status>PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS)";
 const ID = String.raw`(?<file>[^\s:]+\.py)::(?<name>[\w:]+(?:\[.*?\])?)`;
@@ -32,6 +33,24 @@ export const pytest: Runner = {
     condition: "-W= -c= -o= -p= --timeout= --reruns= --runxfail",
     noVerdict: "--collect-only --co --setup-only --setup-plan --snapshot-update",
     unclear: "--pyargs --rootdir=",
+  },
+  selection: {
+    switches: `-q --quiet -v --verbose -x --exitfirst -s -l --showlocals --no-header --no-summary --full-trace
+      --disable-warnings --lf --last-failed --ff --failed-first --no-cov`,
+    values: {
+      "-k -m --deselect": TEXT,
+      "-r": /^[fEsxXpPaAwN]+$/,
+      "--tb": ["auto", "long", "short", "line", "native", "no"],
+      "--color": ["yes", "no", "auto"],
+      "--capture": ["fd", "sys", "no", "tee-sys"],
+      "--show-capture": ["no", "stdout", "stderr", "log", "all"],
+      "--maxfail --durations": COUNT,
+    },
+    joinsShortOptions: true,
+    readOperand(operand) {
+      const [path = "", id] = operand.split(/::(.*)/s);
+      return { path, names: id ? splitId(id) : [] };
+    },
   },
   readDefaultArgs: (cwd) => readSetting(cwd, "addopts").words,
   selectsFile: (run, file) => listPaths(run).some((operand) => takesFile(run, operand, file)),

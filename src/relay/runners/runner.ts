@@ -1,5 +1,6 @@
 import type { Arguments, OptionTable } from "./arguments.ts";
 import type { Launch } from "./launch.ts";
+import type { Selection } from "./selection.ts";
 
 /** A test runner: how it is started, how it chooses tests, and how it reports them. Paths here are absolute. */
 export interface Runner {
@@ -9,6 +10,9 @@ export interface Runner {
   /** A file that imports this runs its own tests under plain `node`. */
   library?: string;
   options: OptionTable;
+  selection: Selection;
+  /** Whether a relative path has the name of one of its test files. */
+  isTest(path: string): boolean;
   /** Arguments that the project's settings add to every run. */
   readDefaultArgs?(cwd: string): string[];
   /** The files in which tests can be declared, as git pathspecs. */

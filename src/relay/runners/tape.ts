@@ -1,6 +1,7 @@
 import { JAVASCRIPT, matchGroups } from "./names.ts";
 import { listOperands, namesFile, relativePath } from "./paths.ts";
 import type { Runner } from "./runner.ts";
+import { readPath } from "./selection.ts";
 
 export const tape: Runner = {
   name: "tape",
@@ -8,6 +9,7 @@ export const tape: Runner = {
   library: "tape",
   countOwnWords: ([program]) => (program === "tape" ? 1 : undefined),
   options: { neutral: "--require= -r= --strict --no-only", filter: "--ignore= -i= --ignore-pattern=" },
+  selection: { switches: "", values: {}, readOperand: readPath },
   selectsFile: ({ cwd, operands }, file) => operands.some((operand) => namesFile(cwd, operand, file)),
   selectsName: () => true,
   // An `ok` line is of one assertion. No line says that a whole test passed.

@@ -5,6 +5,8 @@ import { matchGroups } from "./names.ts";
 import { listOperands, namesFile, pathBelow, readSmallFile, relativePath } from "./paths.ts";
 import { areIdentifiers, PYTHON } from "./python.ts";
 import type { Result, Runner, Test, TestRun } from "./runner.ts";
+import { type Target, TEXT } from "./selection.ts";
+import { isTestFolder } from "./test-files.ts";
 
 /** Before Python 3.11 the brackets do not repeat the method. A docstring's first line can come before the dots. */
 const RESULT =
@@ -19,6 +21,14 @@ export const unittest: Runner = {
     neutral: `-v --verbose -q --quiet -f --failfast -b --buffer -c --catch --locals --durations=
       -s= --start-directory= -p= --pattern= -t= --top-level-directory=`,
     name: "-k=",
+  },
+  selection: {
+    switches: "-v --verbose -q --quiet -f --failfast -b --buffer --locals",
+    values: { "-k": TEXT },
+    joinsShortOptions: true,
+    // After `discover`, operands say where to search and which files to import.
+    readOperand: (operand, run) =>
+      run.operands[0]?.toLowerCase() === "discover" ? undefined : readTestName(operand, run.cwd),
   },
   selectsFile(run, file) {
     if (!isDiscovery(run)) return listNames(run).some((name) => startsWithName(name, toModule(run.cwd, file)));
@@ -69,6 +79,26 @@ function isTestMethod({ file = "", names }: Test): boolean {
   const source = readSmallFile(file);
   const isDeclared = PYTHON.spellDeclarations(names).some((text) => source.includes(text));
   return names.length === 2 && names[1]?.startsWith("test") === true && isDeclared;
+}
+
+/** A file or a dotted name, if it imports only the project's packages and ends at a module, a test class or a test. */
+function readTestName(operand: string, cwd: string): Target | undefined {
+  const isFile = operand.endsWith(".py") && existsSync(resolve(cwd, operand));
+  const parts = isFile ? relativePath(cwd, resolve(cwd, operand)).slice(0, -3).split("/") : operand.split(".");
+  if (!areIdentifiers(parts)) return undefined;
+  const paths = parts.map((_, at) => parts.slice(0, at + 1).join("/"));
+  const end = paths.findIndex((path) => existsSync(join(cwd, `${path}.py`)));
+  // A folder that is no package loses to an installed module of its name.
+  const isOwn = (folder: string): boolean => existsSync(join(cwd, folder, "__init__.py")) || isTestFolder(folder);
+  if (end < 0 || !paths.slice(0, end).every(isOwn)) return undefined;
+
+  const path = `${paths[end]}.py`;
+  const names = parts.slice(end + 1);
+  const [suite, method = "test", ...deeper] = names;
+  const isSuite =
+    suite === undefined ||
+    new RegExp(String.raw`^class (?=${suite}\()[^:]*(?:Test|Case)`, "m").test(readSmallFile(join(cwd, path)));
+  return isSuite && method.startsWith("test") && deeper.length === 0 ? { path, names } : undefined;
 }
 
 function isDiscovery({ operands }: TestRun): boolean {

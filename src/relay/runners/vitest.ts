@@ -4,6 +4,7 @@ import { hasOption, optionsOfKind } from "./arguments.ts";
 import { filterByName, JAVASCRIPT, matchesPattern, matchGroups } from "./names.ts";
 import { listOperands, relativePath } from "./paths.ts";
 import type { Result, Runner } from "./runner.ts";
+import { COUNT, TEXT } from "./selection.ts";
 
 /** A project's label stands between bars, or in colour between spaces. */
 const RESULT =
@@ -11,12 +12,13 @@ const RESULT =
 const SUMMARY = /^ *Test Files {2}\d+ passed.*\n +Tests {2}\d+ passed/m;
 const FAILURE = /^ *(?:(?:Test Files|Tests|Type Errors) {2}\d+ failed|Errors {2}\d+ error|FAIL )/m;
 const LINE_FILTER = /:\d+$/;
+const OTHER_VERB = /^(?:list|bench|init|related|watch|dev|complete|typecheck)$/;
 
 export const vitest: Runner = {
   name: "vitest",
   ...JAVASCRIPT,
   countOwnWords([program, verb = ""]) {
-    if (program !== "vitest" || /^(?:list|bench|init|related|watch|dev)$/.test(verb)) return undefined;
+    if (program !== "vitest" || OTHER_VERB.test(verb)) return undefined;
     return verb === "run" ? 2 : 1;
   },
   options: {
@@ -29,6 +31,17 @@ export const vitest: Runner = {
     coverage: "--coverage --coverage.enabled",
     noVerdict: "-u --update --merge-reports? --mergeReports?",
     unclear: "--root= -r=",
+  },
+  selection: {
+    switches: "--run --no-watch --no-color --no-coverage --hideSkippedTests --passWithNoTests --no-file-parallelism",
+    values: {
+      "-t --testNamePattern --project": TEXT,
+      // Any other name is imported, even one that is built into another version, such as `basic`.
+      "--reporter": ["default", "verbose", "dot", "json", "tap", "tap-flat", "junit"],
+      "--bail": COUNT,
+    },
+    hasFilterOperands: true,
+    readOperand: (operand) => (OTHER_VERB.test(operand) ? undefined : { path: operand.replace(LINE_FILTER, "") }),
   },
   selectsFile({ cwd, operands }, file) {
     const path = within(cwd, file)?.toLowerCase();
