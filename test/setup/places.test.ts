@@ -1,4 +1,6 @@
-import { expect, test } from "vitest";
+import { chmodSync } from "node:fs";
+import { join } from "node:path";
+import { afterEach, expect, test, vi } from "vitest";
 import { foldersOf } from "../../src/cli/clients/folders.ts";
 import { CLIENTS } from "../../src/cli/clients/index.ts";
 import { testCommandIn } from "../../src/cli/setup/test-command.ts";
@@ -57,17 +59,49 @@ const manifest = (test: string, more = {}) => ({
   "package.json": `\ufeff${JSON.stringify({ scripts: { test }, ...more })}`,
 });
 
+afterEach(() => vi.unstubAllEnvs());
+
+const PYTEST = { "pyproject.toml": "[tool.pytest.ini_options]" };
+const WORKS = "#!/bin/sh\n";
+const FAILS = "#!/bin/sh\nexit 1\n";
+const programs = (...names: string[]) => Object.fromEntries(names.map((name) => [name, WORKS]));
+
+function withPrograms(files: Record<string, string>) {
+  const folder = write(scratch(), files);
+  for (const [name, text] of Object.entries(files)) if (text.startsWith("#!")) chmodSync(join(folder, name), 0o755);
+  return folder;
+}
+
 test.each([
-  ["npm test", manifest("vitest")],
-  ["pnpm test", { ...manifest("vitest"), "pnpm-lock.yaml": "" }],
-  ["yarn test", manifest("jest", { packageManager: "yarn@4.1.0" })],
-  ["bun run test", { ...manifest("vitest"), "bun.lock": "" }],
-  ["pytest", { "pyproject.toml": "[tool.pytest.ini_options]" }],
-  ["uv run pytest", { "conftest.py": "", "uv.lock": "" }],
-  ["go test ./...", { "go.mod": "", "package.json": "{" }],
-  ["cargo test", { "Cargo.toml": "" }],
-  ["make test", { Makefile: "all:\ntest: all\n" }],
-  [undefined, manifest('echo "Error: no test specified" && exit 1')],
-])("the test command is %s", async (command, files) => {
-  expect(await testCommandIn(write(scratch(), files))).toBe(command);
+  ["npm test", manifest("vitest"), programs("npm", "pnpm")],
+  ["pnpm test", { ...manifest("vitest"), "pnpm-lock.yaml": "" }, programs("npm", "pnpm")],
+  ["npm test", { ...manifest("vitest"), "pnpm-lock.yaml": "" }, programs("npm")],
+  ["yarn test", manifest("jest", { packageManager: "yarn@4.1.0" }), programs("npm", "yarn")],
+  [undefined, { ...manifest("jest"), "yarn.lock": "", ".pnp.cjs": "" }, programs("npm")],
+  ["bun run test", { ...manifest("vitest"), "bun.lock": "" }, programs("npm", "bun")],
+  ["pytest", PYTEST, programs("pytest", "python3")],
+  ["python3 -m pytest", PYTEST, programs("python3", "python")],
+  ["python -m pytest", PYTEST, { pytest: FAILS, python3: FAILS, python: WORKS }],
+  [undefined, PYTEST, { python3: FAILS }],
+  [
+    ".venv/bin/python -m pytest",
+    { ...PYTEST, ".venv/bin/pytest": FAILS, ".venv/bin/python": FAILS },
+    programs("pytest"),
+  ],
+  ["uv run pytest", { "conftest.py": "", "uv.lock": "" }, programs("uv", "pytest")],
+  ["pytest", { "conftest.py": "", "uv.lock": "" }, programs("pytest")],
+  ["go test ./...", { "go.mod": "", "package.json": "{" }, programs("go")],
+  ["cargo test", { "Cargo.toml": "" }, programs("cargo")],
+  ["./gradlew test", { gradlew: WORKS }, {}],
+  ["make test", { "go.mod": "", Makefile: "all:\ntest: all\n" }, programs("make")],
+  [undefined, manifest('echo "Error: no test specified" && exit 1'), programs("npm")],
+])("the test command is %s", async (command, files, installed) => {
+  vi.stubEnv("PATH", withPrograms(installed));
+  expect(await testCommandIn(withPrograms(files))).toBe(command);
+});
+
+test("an active virtualenv's pytest is offered by name, and is not run before the user agrees", async () => {
+  const project = withPrograms({ ...PYTEST, "env/bin/pytest": FAILS });
+  vi.stubEnv("PATH", join(project, "env/bin"));
+  expect(await testCommandIn(project)).toBe("pytest");
 });

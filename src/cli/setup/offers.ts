@@ -57,7 +57,7 @@ export async function offersFor(clients: Client[], root: Root | undefined): Prom
     {
       flag: "grant",
       summary: `permission for your agents to run and debug \`${command}\` here`,
-      question: `Let your agents run and debug \`${command}\` here? They will see the values that it holds.`,
+      question: `Let your agents run and debug \`${command}\` here, or a choice of its tests? They will see the values that it holds.`,
       obstacle: root ? (command ? undefined : "no test command was found") : NO_PROJECT,
       add: async (dryRun) => (root && command ? [await grant(root, command, dryRun)] : []),
     },
