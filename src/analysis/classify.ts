@@ -47,6 +47,16 @@ export const Classification = z.object({
 });
 export type Classification = z.infer<typeof Classification>;
 
+/** Whether the code ran and a check of its result failed. What is installed seldom explains that. */
+export function isAssertion({ headline, chain, testName }: DebugRequest): boolean {
+  const types = chain.flatMap(({ type }) => type ?? []);
+  if (types.some((type) => !/Assert|Comparison|Expectation|^(?:Error|Failed)$/.test(type))) return false;
+  if (types.some((type) => type !== "Error")) return true;
+  // jest, tape and go test give no type.
+  const [category] = CATEGORIES.find(([, pattern]) => pattern.test(headline)) ?? [];
+  return category === "assertion" || (category === undefined && testName !== undefined && types.length === 0);
+}
+
 export function classify({ headline, text, chain, locations }: DebugRequest): Classification {
   const type = chain[0]?.type;
   const hasTrace = type !== undefined || locations.length > 0;

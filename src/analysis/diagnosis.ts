@@ -6,6 +6,7 @@ import { MEMORY_STATES } from "../core/memory/record.ts";
 import { RunReport } from "../core/protocol/debugging.ts";
 import { GitFacts, Unread } from "../core/protocol/evidence.ts";
 import type { Analysis } from "./analyse.ts";
+import { isAssertion } from "./classify.ts";
 import { EnvironmentSummary, environmentSummary } from "./environment-summary.ts";
 import { candidateFrom, Fix, fixOf, MAX_FIXES, ranked } from "./fixes.ts";
 import type { DebugRequest } from "./request.ts";
@@ -36,7 +37,7 @@ export const Findings = z.object({
     .describe("What the failing line uses from the project's other files."),
   git: GitFacts.optional().describe("The branch, uncommitted changes, and the last commits to those lines."),
   environment: EnvironmentSummary.optional().describe(
-    "From the nearest manifests. `installed` is null for what is missing, and `unread` says why a list may be short.",
+    "From the nearest manifests, except for a failed assertion. `installed` is null for what is missing, and `unread` says why a list may be short.",
   ),
   local_files_read: z.array(z.string()).describe("Every source file of which the relay sent some text."),
   files_not_read: z
@@ -69,7 +70,7 @@ export function conclude(request: DebugRequest, analysis: Analysis, recall: Fitt
 
   const { memory } = recall;
   const { values, git, filesRead, unread } = evidence;
-  const environment = environmentSummary(request, evidence, DEPENDENCIES);
+  const environment = isAssertion(request) ? undefined : environmentSummary(request, evidence, DEPENDENCIES);
   const room = FINDINGS_CHARS - JSON.stringify([cause, memory, fixes, values, git, environment]).length;
   const definitions = fitDefinitions(evidence.definitions ?? [], room / 3);
   return {

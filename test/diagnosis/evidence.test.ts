@@ -223,3 +223,17 @@ test("gathering and checking run none of the project's code, its Python and git 
   expect(checked.value.checks[0].verification).toBe("checked");
   expect(existsSync(marker)).toBe(false);
 });
+
+test("the environment is left out for a failed assertion, and kept for a test that could not run", async () => {
+  const { dev } = await connected({ "package.json": "{}" });
+  const jest = (message: string) =>
+    `FAIL ./a.test.js\n  ● adds\n\n    ${message}\n\n      at Object.run (a.test.js:1:1)`;
+  const assertions = [
+    "AssertionError [ERR_ASSERTION]: 'not found' == 'permission'\n    at run (a.test.js:1:1)",
+    jest("expect(received).toBe(expected) // Object.is equality"),
+    "--- FAIL: TestAdd (0.00s)\n    a_test.go:9: got 1, want 2\nFAIL",
+  ];
+  for (const text of assertions) expect((await dev.debug(text)).environment, text).toBeUndefined();
+  for (const text of [jest("TypeError: assert.same is not a function"), jest("Cannot find module 'assert-more'")])
+    expect((await dev.debug(text)).environment, text).toBeDefined();
+});
