@@ -1,12 +1,24 @@
 import { isTestFile, languageOfFile } from "../../core/errors/paths/file-kinds.ts";
 import { literally } from "../../core/patterns/literally.ts";
 import { folderOf } from "../../core/text/posix-path.ts";
+import type { TextFile } from "../files/text-file.ts";
 import { isShort } from "./search.ts";
 
 const KEYWORDS =
   "function|def|class|fn|fun|func|struct|enum|interface|type|trait|record|const|let|var|val|static|define";
 const IDENTIFIER = /[A-Za-z_$][\w$]*/g;
+const REFERENCE = /(?<member>(?<!\.)\.\s*)?(?<chain>[A-Za-z_$][\w$]*(?:(?:\??\.|::|->)[A-Za-z_$][\w$]*)*)/g;
+/** Reserved in some language. `function (a) {` and `async def` would pass for declarations of them. */
+const RESERVED = new Set(
+  `${KEYWORDS.replaceAll("|", " ")} and assert async await break case catch continue default defer del delete elif else
+  except export extends false False final finally for from func impl import instanceof lambda match mut new nil None not
+  null private protected pub public raise range return self Self super switch this throw throws true True try typeof
+  undefined use void where while with yield`.split(/\s+/),
+);
+const IMPORT_BY_CALL = /=\s*(?:require|await import)\(/;
 const STRING_OR_COMMENT = /"[^"]*"|'[^']*'|\/\/.*|\s#.*/g;
+/** Its `${` would pass for a method's opening brace. */
+const TEMPLATE = /`[^`]*`/g;
 const STATEMENT = /^\s*(?:return|if|else|for|while|switch|match|case|await|throw|new|catch)\b/;
 
 /** Lines that declare one of these names, in most languages. It reads the same to `git grep -E` and to JavaScript. */
@@ -24,7 +36,26 @@ export function declarationPattern(names: string[]): string {
 
 export function declares(line: string, name: string): boolean {
   if (!isShort(line) || !line.includes(name) || STATEMENT.test(line)) return false;
-  return new RegExp(declarationPattern([name])).test(line);
+  return new RegExp(declarationPattern([name])).test(line.replace(TEMPLATE, "``"));
+}
+
+/** The line that declares a name. A variable inside some function is no definition, and nor is an import. */
+export function findDeclaration({ lines }: TextFile, name: string, { isTopLevel = false } = {}): number | undefined {
+  const tooDeep = isTopLevel ? /^\s/ : /^\s+(?:const|let|var|val) /;
+  const isPassedOn = (line: string): boolean =>
+    IMPORT_BY_CALL.test(line) || /^(?:import|export (?:type )?[{*])/.test(line);
+  return lines.findIndex((line) => declares(line, name) && !tooDeep.test(line) && !isPassedOn(line)) + 1 || undefined;
+}
+
+export function isReserved(name: string): boolean {
+  return RESERVED.has(name);
+}
+
+/** Each name in a line with the members used on it: `cart.total` is `["cart", "total"]`, and `().total` `["", "total"]`. */
+export function referencesIn(line = ""): string[][] {
+  return [...line.replace(STRING_OR_COMMENT, " ").matchAll(REFERENCE)].map(
+    ({ groups: { member, chain = "" } = {} }) => [...(member ? [""] : []), ...namesIn(chain)],
+  );
 }
 
 export function namesIn(line = ""): string[] {

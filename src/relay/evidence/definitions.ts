@@ -1,21 +1,31 @@
 import type { Definition, Outline, Source } from "../../core/protocol/evidence.ts";
 import type { TextFile } from "../files/text-file.ts";
 import { readerOf } from "../syntax/outline.ts";
-import { isSyntax } from "../syntax/reader.ts";
-import { declarationPattern, declares, namesIn, nearestFirst } from "./declarations.ts";
+import {
+  declarationPattern,
+  declares,
+  findDeclaration,
+  isReserved,
+  namesIn,
+  nearestFirst,
+  referencesIn,
+} from "./declarations.ts";
+import { type Declaration, ExportFinder, parseFiles } from "./exported.ts";
 import { filesMatching } from "./search.ts";
 import { excerptOf } from "./sources.ts";
 import type { Survey } from "./survey.ts";
 
 const MAX_DEFINITIONS = 4;
-const MAX_NAMES = 16;
+const MAX_REFERENCES = 40;
 const MAX_FILES = 8;
 const MAX_LINES = 25;
 
+/** A name that the failing code uses. */
 interface Wanted {
   name: string;
-  /** The file that it is imported from, when that is known. */
-  file?: string | undefined;
+  /** The project's file that it is imported from. */
+  from?: string | undefined;
+  declaration?: Declaration | undefined;
 }
 
 /**
@@ -29,62 +39,92 @@ export async function definitionsFor(
   survey: Survey,
 ): Promise<Definition[]> {
   const outline = outlines.find(({ path }) => path === source.path);
-  const { lines } = await survey.read(source.path);
-  const used = namesBehind(source).filter((name) => outline || !lines.some((line) => declares(line, name)));
-  const imported = outlines.flatMap(({ imports }) => imports.flatMap(({ file }) => file ?? []));
-  const wanted: Wanted[] = used.flatMap(
-    (name) => importOf(name, outline) ?? (outline?.declared.includes(name) ? [] : { name }),
-  );
+  const finder = new ExportFinder(survey);
+  const wanted = outline ? await listByImports(source, outline, finder) : await listByText(source, survey);
 
   // Where imports can be followed, a name that matches in some unrelated file is a coincidence.
-  const searched = outline ? asked : [...asked, ...used];
+  const searched = outline ? asked : [...asked, ...wanted.map(({ name }) => name)];
   const found = searched.length > 0 ? await filesMatching(declarationPattern(searched), survey) : [];
   const nearby = nearestFirst(found, source.path);
-  const named = wanted.flatMap(({ file }) => file ?? []);
+  const named = wanted.flatMap(({ from, declaration }) => declaration?.file.path ?? from ?? []);
+  const imported = outlines.flatMap(({ imports }) => imports.flatMap(({ file }) => file ?? []));
   const paths = [...new Set([...named, ...nearby, ...imported])].filter((path) => path !== source.path);
   const files = await survey.readAllowed(paths.slice(0, MAX_FILES));
 
   const definitions: Definition[] = [];
-  for (const { name, file: from } of [...asked.map((each): Wanted => ({ name: each })), ...wanted]) {
-    const [file, line] = declarationOf(name, from ? files.filter(({ path }) => path === from) : files) ?? [];
-    if (!file || !line || definitions.some((each) => each.path === file.path && holds(each, line))) continue;
+  for (const { name, from, declaration } of [...asked.map((each): Wanted => ({ name: each })), ...wanted]) {
+    const { file, line } =
+      declaration ?? findFirst(name, from ? files.filter(({ path }) => path === from) : files) ?? {};
+    if (!file || !line || file.path === source.path) continue;
+    if (definitions.some((each) => each.path === file.path && holds(each, line))) continue;
     const specifier = asked.includes(name) ? await specifierFor(name, file, source.path, survey) : undefined;
     definitions.push({ ...excerptOf(file, line, endOfBlock(file, line)), name, specifier });
   }
-  // A default export or a whole module has no declaration of that name, so its file's start stands for it.
-  for (const { name, file: from } of wanted) {
+  // A whole module has no declaration, so its file's start stands for it. That of a barrel matters only to its import.
+  for (const { name, from } of wanted.filter(({ declaration }) => !declaration)) {
     const file = files.find(({ path }) => path === from && !definitions.some((each) => each.path === path));
-    if (file) definitions.push({ ...excerptOf(file, 1, MAX_LINES), name, isWholeFile: true });
+    if (file && (asked.includes(name) || !(await finder.isBarrel(file))))
+      definitions.push({ ...excerptOf(file, 1, MAX_LINES), name, isWholeFile: true });
   }
   return definitions.slice(0, MAX_DEFINITIONS);
 }
 
-function namesBehind({ lines, startLine, failingLine, foundLine }: Source): string[] {
+/** For a language with no parser. */
+async function listByText(source: Source, survey: Survey): Promise<Wanted[]> {
+  const { lines } = await survey.read(source.path);
+  const names = referencesBehind(source).flatMap(([first = "", ...members]) =>
+    isReserved(first) ? members : [first, ...members],
+  );
+  return [...new Set(names)]
+    .filter((name) => isTelling(name) && !lines.some((line) => declares(line, name)))
+    .map((name) => ({ name }));
+}
+
+async function listByImports(source: Source, outline: Outline, finder: ExportFinder): Promise<Wanted[]> {
+  const wanted: Wanted[] = [];
+  const addUndeclared = (names: string[]): void => {
+    for (const name of names) if (isTelling(name) && !outline.declared.includes(name)) wanted.push({ name });
+  };
+  for (const [first = "", ...members] of referencesBehind(source)) {
+    const statement = outline.imports.find(({ names }) => names.some(({ local }) => local === first));
+    const imported = statement?.names.find(({ local }) => local === first)?.imported;
+    if (!statement || !imported) {
+      addUndeclared(isReserved(first) || outline.visible.includes(first) ? members : [first, ...members]);
+      continue;
+    }
+    // What is used on a package's export is the package's too.
+    if (statement.leadsTo === "package" && !statement.file) continue;
+    const { file: from, isModule } = await finder.resolve(statement, imported, source.path);
+    const declaration =
+      from === undefined ? undefined : await finder.find(from, isModule ? members : [imported, ...members]);
+    const ownName = isModule || imported === "default" ? first : imported;
+    const name = !declaration || declaration.name === "default" ? ownName : declaration.name;
+    if (from) wanted.push({ name, from, declaration });
+    addUndeclared(members.filter((member) => member !== name));
+  }
+  return wanted;
+}
+
+function referencesBehind({ lines, startLine, failingLine, foundLine }: Source): string[][] {
   const at = (failingLine ?? foundLine ?? 0) - startLine;
-  const names = new Set(namesIn(lines[at]));
+  const references = referencesIn(lines[at]);
   for (const line of lines.slice(0, Math.max(at, 0)).reverse()) {
     const [, target, value] = /^(.*?)(?:[^=!<>]=(?![=>])| in | of )(.*)$/.exec(line.replace("=", " =")) ?? [];
-    const isSetHere = namesIn(target).some(
-      (name) => names.has(name) && !/^(?:const|let|var|for|self|this)$/.test(name),
-    );
-    if (isSetHere) for (const name of namesIn(value)) names.add(name);
+    const isSetHere = namesIn(target).some((name) => !isReserved(name) && references.flat().includes(name));
+    if (isSetHere) references.push(...referencesIn(value));
   }
-  return [...names].filter(({ length }) => length > 2).slice(0, MAX_NAMES);
+  const distinct = new Map(references.map((names) => [names.join("."), names]));
+  return [...distinct.values()].filter((names) => names.some(isTelling)).slice(0, MAX_REFERENCES);
 }
 
-function importOf(local: string, outline: Outline | undefined): Wanted | undefined {
-  for (const { file, names } of outline?.imports ?? []) {
-    const imported = names.find((each) => each.local === local)?.imported;
-    if (file && imported) return { name: ["*", "default"].includes(imported) ? local : imported, file };
-  }
-  return undefined;
+function isTelling(name: string): boolean {
+  return name.length > 2;
 }
 
-/** A variable inside some function is no definition, so an indented line must open a block. */
-function declarationOf(name: string, files: TextFile[]): [TextFile, number] | undefined {
+function findFirst(name: string, files: TextFile[]): Declaration | undefined {
   for (const file of files) {
-    const index = file.lines.findIndex((line) => declares(line, name) && !/^\s+(?:const|let|var|val) /.test(line));
-    if (index >= 0) return [file, index + 1];
+    const line = findDeclaration(file, name);
+    if (line) return { file, line, name };
   }
   return undefined;
 }
@@ -107,11 +147,8 @@ async function specifierFor(
   importer: string,
   survey: Survey,
 ): Promise<string | undefined> {
-  const reader = await readerOf(file.path);
-  const [syntax] = (await reader?.parse([{ path: file.path, text: file.lines.join("\n") }], survey)) ?? [];
-  return isSyntax(syntax) && syntax.exports?.includes(name)
-    ? reader?.specifierOf(file.path, importer, survey)
-    : undefined;
+  const isExported = (await parseFiles([file], survey))[0]?.exports?.includes(name);
+  return isExported ? (await readerOf(file.path))?.specifierOf(file.path, importer, survey) : undefined;
 }
 
 function holds({ startLine, lines }: Definition, line: number): boolean {

@@ -4,6 +4,9 @@ import { keyOf } from "./names.ts";
 
 type Modules = Pick<Syntax, "system" | "imports" | "exports" | "importLine">;
 
+/** As Python's `from cart import *` is listed. */
+const EVERY_NAME = { imported: "*", local: "*" };
+
 /** What a file imports and exports, in either module system. */
 export function modulesOf(file: t.File, path: string): Modules {
   const imports: Statement[] = [];
@@ -36,17 +39,26 @@ function importAt(node: t.Node, parent: t.Node | undefined): Statement | undefin
     return statementOf(node, node.source, names);
   }
   if ((node.type === "ExportNamedDeclaration" || node.type === "ExportAllDeclaration") && node.source) {
-    const specifiers = node.type === "ExportNamedDeclaration" ? node.specifiers : [];
-    const names = specifiers.flatMap((each) =>
-      t.isExportSpecifier(each) ? { imported: each.local.name, local: nameOf(each.exported) } : [],
-    );
+    if (node.type === "ExportAllDeclaration") return statementOf(node, node.source, [EVERY_NAME]);
+    const names = node.specifiers.map((each) => ({
+      imported: t.isExportSpecifier(each) ? each.local.name : "*",
+      local: nameOf(each.exported),
+    }));
     return statementOf(node, node.source, names);
   }
   const source = calledFor(node);
   if (!source) return undefined;
   return t.isVariableDeclarator(parent)
     ? statementOf(parent, source, boundBy(parent.id))
-    : statementOf(node, source, []);
+    : statementOf(node, source, passedOnBy(parent));
+}
+
+/** The names under which CommonJS exports what it requires, as in `exports.cart = require("./cart")`. */
+function passedOnBy(parent: t.Node | undefined): Statement["names"] {
+  const target = t.isAssignmentExpression(parent) && t.isMemberExpression(parent.left) ? parent.left : undefined;
+  if (t.isSpreadElement(parent) || (target && t.matchesPattern(target, "module.exports"))) return [EVERY_NAME];
+  const local = t.isObjectProperty(parent) ? keyOf(parent.key, parent) : target && keyOf(target.property, target);
+  return local === undefined ? [] : [{ imported: "*", local }];
 }
 
 function statementOf(node: t.Node, { value, loc }: t.StringLiteral, names: Statement["names"]): Statement {
