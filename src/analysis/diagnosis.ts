@@ -73,18 +73,12 @@ export function conclude(request: DebugRequest, analysis: Analysis, recall: Fitt
   const { fixes, isCut } = fitFixes(offered.slice(0, MAX_FIXES).map((fix, index) => ({ ...fix, rank: index + 1 })));
 
   const { memory } = recall;
-<<<<<<< HEAD
   const { values, trace, git, filesRead, unread } = evidence;
-  const environment = environmentSummary(request, evidence, DEPENDENCIES);
+  const environment = isAssertion(request) ? undefined : environmentSummary(request, evidence, DEPENDENCIES);
   const room =
     FINDINGS_CHARS -
     JSON.stringify([cause, memory, fixes, trace, values, git, environment]).length -
     (request.isTraced ? TRACE_CHARS : 0);
-=======
-  const { values, git, filesRead, unread } = evidence;
-  const environment = isAssertion(request) ? undefined : environmentSummary(request, evidence, DEPENDENCIES);
-  const room = FINDINGS_CHARS - JSON.stringify([cause, memory, fixes, values, git, environment]).length;
->>>>>>> grants
   const definitions = fitDefinitions(evidence.definitions ?? [], room / 3);
   return {
     engine:
