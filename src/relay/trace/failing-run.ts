@@ -30,6 +30,8 @@ export interface Statement {
   line: number;
   text: string;
   role: Role;
+  /** It ran outside any test, and so for the passing ones too. */
+  isShared?: boolean;
   coverage: Map<Func, { count: number; sites: number[] }>;
 }
 
@@ -62,7 +64,10 @@ export function buildFailingRun(unit: UnitRecord, surroundings: Surroundings): F
   const toStatement = (segment: SegmentRecord): Statement => readSegment(segment, surroundings);
   const own = unit.segments.filter(({ at }) => at <= endsAt).map(toStatement);
   const suite = recording.units.find((other) => other !== unit && other.process === unit.process && !other.name);
-  const setUp = suite?.segments.filter(({ at }) => at < (own[0]?.at ?? 0)).map(toStatement) ?? [];
+  const setUp =
+    suite?.segments
+      .filter(({ at }) => at < (own[0]?.at ?? 0))
+      .map((each) => ({ ...toStatement(each), isShared: true })) ?? [];
   const statements = [...setUp, ...own];
 
   const earlier = suite?.calls.filter(({ at }) => at < (own[0]?.at ?? 0)) ?? [];
@@ -72,7 +77,11 @@ export function buildFailingRun(unit: UnitRecord, surroundings: Surroundings): F
     unit.error,
     endsAt,
   );
-  const failedAt = ending.find(({ func }) => func.isTest)?.steps.findLast(({ at, name }) => at <= endsAt && !name)?.at;
+  // A helper in another file is shared by many tests, so its line says less than the one that called it.
+  const testPath = ending.findLast(({ func }) => func.isTest)?.func.path;
+  const failedAt = ending
+    .find(({ func }) => func.isTest && func.path === testPath)
+    ?.steps.findLast(({ at, name }) => at <= endsAt && !name)?.at;
   const failed = own.findLast(({ at, path }) => path && at <= (failedAt ?? endsAt));
   assignRoles(own, setUp, failed);
 

@@ -6,7 +6,6 @@ import { listVariables, readHead } from "./statements.ts";
 const MAX_HOPS = 40;
 /** So many things have these values that an equal one elsewhere says nothing. */
 const COMMON = /^(?:undefined|null|None|true|false|True|False|-?\d|)$/;
-const NO_THROW = /did not (?:throw|raise)|not raised|to throw|should throw|missing expected (?:exception|rejection)/i;
 
 /** A place where a value was seen. `holder` is the value, or an object that had it as a member. */
 export interface Hop {
@@ -19,7 +18,7 @@ export interface Hop {
   holder: Snapshot;
 }
 
-export function isSame(a: Snapshot, b: Snapshot): boolean {
+function isSame(a: Snapshot, b: Snapshot): boolean {
   if (a.id !== undefined && b.id !== undefined) return a.id === b.id;
   if (a.kind !== b.kind || a.text !== b.text) return false;
   if (!a.members || !b.members) return a.kind === "string" || a.kind === "plain";
@@ -29,7 +28,7 @@ export function isSame(a: Snapshot, b: Snapshot): boolean {
   return a.members.length === members.length && a.members.every(isEqual);
 }
 
-function holds(holder: Snapshot | undefined, target: Snapshot): holder is Snapshot {
+export function holds(holder: Snapshot | undefined, target: Snapshot): holder is Snapshot {
   if (!holder) return false;
   return isSame(holder, target) || (holder.members?.some(({ value }) => holds(value, target)) ?? false);
 }
@@ -87,7 +86,7 @@ function findMemberWrite(run: FailingRun, hop: Hop, target: Snapshot, readLines:
   return findLatest(calls, isWrite);
 }
 
-function isDistinct({ text, members }: Snapshot): boolean {
+export function isDistinct({ text, members }: Snapshot): boolean {
   return members ? members.length > 0 : !COMMON.test(text);
 }
 
@@ -97,53 +96,4 @@ export function findLatest(calls: Call[], isWanted: (hop: Hop) => boolean): Hop 
     for (const hop of listSightings(call)) if (hop.at > (latest?.at ?? -1) && isWanted(hop)) latest = hop;
   }
   return latest;
-}
-
-/** A value that an assertion checked, and where it came from. `isWrong` when it is known to be the part that differed. */
-export interface Checked {
-  target: Snapshot;
-  isWrong: boolean;
-  hops: Hop[];
-}
-
-export function followCheckedValue(run: FailingRun, readLines: ReadLines): Checked | undefined {
-  if (run.stack.some(({ threw }) => threw) || NO_THROW.test(run.error?.message ?? "")) return undefined;
-  const relevant = run.calls.filter(({ statement, func }) => isRelevant(statement) && !func.isTest);
-  const outermost = relevant.filter(({ parent }) => !parent || parent.func.isTest);
-  const { actual, expected } = run.error ?? {};
-  const wrong = actual && findDifference(actual, expected);
-  const start =
-    wrong &&
-    findLatest(
-      isDistinct(wrong) ? relevant : outermost,
-      ({ kind, holder }) => kind !== "passed" && holds(holder, wrong),
-    );
-  if (start) return { target: wrong, isWrong: true, hops: followOrigin(run, start, wrong, readLines) };
-
-  // Python's message has what was compared, but only as text.
-  const compared =
-    run.error?.message
-      .split("\n", 1)[0]
-      ?.replace(/^assert /, "")
-      .split(/ [!=<>]=? | is | in /, 1)[0] ?? "";
-  const isShown = ({ text, kind }: Snapshot): boolean =>
-    (kind === "string" ? `'${JSON.stringify(text).slice(1, -1)}'` : text) === compared;
-  const results = outermost.filter(({ func }) => !/__(?:eq|ne|contains|len|bool|repr|str)__$/.test(func.name));
-  const shown = findLatest(results, ({ kind, holder }) => kind === "returned" && isShown(holder));
-  const last =
-    shown ??
-    findLatest(results, ({ kind, holder }) => kind === "returned" && !/^(?:undefined|None|Promise)$/.test(holder.text));
-  return (
-    last && { target: last.holder, isWrong: shown !== undefined, hops: followOrigin(run, last, last.holder, readLines) }
-  );
-}
-
-/** The innermost part of `actual` that is not as expected. */
-function findDifference(actual: Snapshot, expected: Snapshot | undefined): Snapshot {
-  for (const { name, value } of actual.members ?? []) {
-    const other = expected?.members?.find((member) => member.name === name)?.value;
-    if (expected?.members && (!other || JSON.stringify(other) !== JSON.stringify(value)))
-      return findDifference(value, other);
-  }
-  return actual;
 }

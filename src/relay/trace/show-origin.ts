@@ -1,11 +1,12 @@
 import { quote } from "../../core/debug/quote.ts";
 import { Failure } from "../../core/failure.ts";
 import type { TraceReport } from "../../core/protocol/trace.ts";
+import { followCheckedValue } from "./checked-value.ts";
 import { findCall, type Subject } from "./closer.ts";
 import { describeName, describeValue } from "./describe.ts";
 import { type Call, type FailingRun, isRelevant } from "./failing-run.ts";
 import type { Snapshot } from "./format.ts";
-import { findLatest, followCheckedValue, followOrigin, type Hop, listSightings } from "./origin.ts";
+import { findLatest, followOrigin, type Hop, listSightings } from "./origin.ts";
 import type { Sources } from "./sources.ts";
 
 const VALUE_CHARS = 120;

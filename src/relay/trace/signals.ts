@@ -1,7 +1,8 @@
 import { baseName } from "../../core/text/posix-path.ts";
 import type { Changes } from "./changes.ts";
+import type { Checked } from "./checked-value.ts";
 import { type Call, type FailingRun, isRelevant, listCallers, type ReadLines, type Role } from "./failing-run.ts";
-import { type Checked, type Hop, listSightings } from "./origin.ts";
+import { type Hop, listSightings } from "./origin.ts";
 import type { Func } from "./recording.ts";
 import { siteLine } from "./site.ts";
 import { CALLED, identifyFunction, type Spectrum } from "./spectrum.ts";
@@ -68,8 +69,20 @@ export function listCandidates(evidence: Evidence): Candidate[] {
   const testPathWords = listWords(testPath);
   const related = (func: Func): number => sum(pathWords.get(func) ?? new Set(), testPathWords, inPaths);
   const mostRelated = Math.max(0.3, ...ran.map(({ func }) => related(func)));
-  const rare = ran.filter(({ func, sites }) => [CALLED, ...sites].some((site) => spectrum.countPassing(func, site) === 0)).length;
-  const divergent = own.filter(({ statement }) => isRelevant(statement)).flatMap((call) => spectrum.countPassing(call.func, CALLED) > 0 ? call.steps.filter(({ site }) => spectrum.countPassing(call.func, site) === 0).slice(0, 1).map(({ at }) => ({ at, func: call.func })) : []).sort((a, b) => a.at - b.at)[0];
+  const rare = ran.filter(({ func, sites }) =>
+    [CALLED, ...sites].some((site) => spectrum.countPassing(func, site) === 0),
+  ).length;
+  const divergent = own
+    .filter(({ statement }) => isRelevant(statement))
+    .flatMap((call) =>
+      spectrum.countPassing(call.func, CALLED) > 0
+        ? call.steps
+            .filter(({ site }) => spectrum.countPassing(call.func, site) === 0)
+            .slice(0, 1)
+            .map(({ at }) => ({ at, func: call.func }))
+        : [],
+    )
+    .sort((a, b) => a.at - b.at)[0];
   const wanted = new Set([...title, ...code]);
 
   return ran.map(({ func, calls, sites, relevance, count }): Candidate => {
@@ -121,6 +134,16 @@ export function listCandidates(evidence: Evidence): Candidate[] {
       logDepth: Math.log1p(depth) / 2,
       sizeCapped: Math.min(Math.log1p(lines.size), 2.5) / 2.5,
       selfShare: Math.log1p(calls.reduce((all, { steps }) => Math.max(all, steps.length), 0)) / 5,
+      fragment: checked?.fragment?.hop.call.func === func ? 1 : 0,
+      loses: checked?.losers?.some((call) => call.func === func) ? 1 : 0,
+      madeWrong: made && checked?.isWrong && !checked.fragment ? 1 : 0,
+      madeOrFragment: (checked?.fragment ? checked.fragment.hop.call.func === func : made) ? 1 : 0,
+      fragmentCaller: listCallers(checked?.fragment?.hop.call).some((call) => call.func === func) ? 1 : 0,
+      returnsArgument:
+        calls.length > 0 &&
+        calls.every(({ args, result }) => result?.kind === "string" && args.some(({ text }) => text === result.text))
+          ? 1
+          : 0,
       tiny: lines.size <= 1 ? 1 : 0,
       huge: func.endLine - func.line > 200 ? 1 : 0,
       noResult: calls.every(({ result }) => !result || /^(?:undefined|None)$/.test(result.text)) ? 1 : 0,

@@ -30,10 +30,10 @@ export class Sources {
   readonly readLines = (path: string): string[] | undefined => this.#lines.get(path);
 
   /** The statement at a line, redacted and on one line. Undefined for a file that may not be read. */
-  show(path: string, line: number, chars: number = CODE_CHARS): string | undefined {
+  show(path: string, line: number, chars: number = CODE_CHARS, read = readHead): string | undefined {
     const lines = this.#lines.get(path);
     if (lines && !this.#redacted.has(path)) this.#redacted.set(path, linesOf(shareable(lines.join("\n"), path)));
-    const statement = readHead(this.#redacted.get(path), line).trim();
+    const statement = read(this.#redacted.get(path), line).trim();
     return shorten(statement.replace(/\s*\n\s*/g, " "), chars) || undefined;
   }
 }

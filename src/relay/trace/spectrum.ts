@@ -22,11 +22,12 @@ export class Spectrum {
     for (const { coverage } of passed) {
       this.#addPassing(Object.entries(coverage).map(([key, [, ...sites]]) => [identify(key), sites]));
     }
-    for (const { statements } of runs) {
+    for (const [index, { statements }] of runs.entries()) {
       const listSites = (some: typeof statements): [string, number[]][] =>
         some.flatMap(({ coverage }) =>
           [...coverage].map(([func, { sites }]): [string, number[]] => [identifyFunction(func), sites]),
         );
+      if (index === 0) add(this.#passing, listSites(statements.filter(({ isShared }) => isShared)), passed.length);
       add(this.#failing, listSites(statements.filter(isRelevant)));
       for (const each of statements.filter(({ role }) => role === "checked")) this.#addPassing(listSites([each]));
     }
@@ -37,7 +38,7 @@ export class Spectrum {
   }
 
   countPassing(func: Func, site: number): number {
-    return this.#passing.get(identifyFunction(func))?.get(site) ?? 0;
+    return Math.min(this.#passing.get(identifyFunction(func))?.get(site) ?? 0, this.passingCount);
   }
 
   listPassingSites(func: Func): number[] {
@@ -62,7 +63,7 @@ export function identifyFunction({ path, line, name }: Func): string {
   return `${path}:${line}:${name}`;
 }
 
-function add(counts: Counts, ran: [string, number[]][]): void {
+function add(counts: Counts, ran: [string, number[]][], times = 1): void {
   const sitesByFunction = new Map<string, Set<number>>();
   for (const [id, sites] of ran) {
     const all = sitesByFunction.get(id) ?? new Set([CALLED]);
@@ -72,6 +73,6 @@ function add(counts: Counts, ran: [string, number[]][]): void {
   for (const [id, sites] of sitesByFunction) {
     const ofFunction = counts.get(id) ?? new Map<number, number>();
     counts.set(id, ofFunction);
-    for (const site of sites) ofFunction.set(site, (ofFunction.get(site) ?? 0) + 1);
+    for (const site of sites) ofFunction.set(site, (ofFunction.get(site) ?? 0) + times);
   }
 }

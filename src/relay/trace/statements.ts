@@ -31,7 +31,8 @@ export function readStatement(lines: string[] | undefined, line: number): string
 /** Of a statement that opens a block, only the part before that block. */
 export function readHead(lines: string[] | undefined, line: number): string {
   const statement = readStatement(lines, line);
-  return /^\s*(?:\} *)?(?:else )?(?:if|for|while|switch|try|do)\b.*?\{$/ms.exec(statement)?.[0] ?? statement;
+  const end = statement.search(/(?:\)|=>|\b(?:else|try|do)) *\{$/m);
+  return end < 0 ? statement : statement.slice(0, statement.indexOf("{", end) + 1);
 }
 
 export function isAssertion(statement: string): boolean {

@@ -1,6 +1,6 @@
+import type { Checked } from "./checked-value.ts";
 import { describeCall } from "./describe.ts";
 import { type Call, type FailingRun, isRelevant, listCallers } from "./failing-run.ts";
-import type { Checked } from "./origin.ts";
 import type { Ranked } from "./suspects.ts";
 
 const MAX_CALLS = 14;

@@ -7,11 +7,11 @@ import type { CloserLook, TracedFailure, TraceReport } from "../../core/protocol
 import { counted } from "../../core/text/counted.ts";
 import type { Root } from "../root.ts";
 import { type Changes, findChanges } from "./changes.ts";
+import { followCheckedValue } from "./checked-value.ts";
 import { type Subject, showCall, showFunction } from "./closer.ts";
 import { describeValue } from "./describe.ts";
 import { buildFailingRun, type FailingRun, findLine, isRelevant } from "./failing-run.ts";
 import type { Snapshot, UnitRecord } from "./format.ts";
-import { followCheckedValue } from "./origin.ts";
 import type { Func } from "./recording.ts";
 import { maskSecrets } from "./secrets.ts";
 import { chooseUnit, type Recorded } from "./session.ts";
@@ -19,6 +19,7 @@ import { showOrigin } from "./show-origin.ts";
 import type { Evidence } from "./signals.ts";
 import { Sources } from "./sources.ts";
 import { Spectrum } from "./spectrum.ts";
+import { readStatement } from "./statements.ts";
 import { tellStory } from "./story.ts";
 import { chooseSuspects, describeSuspect, rankFunctions, standsOut } from "./suspects.ts";
 
@@ -221,7 +222,7 @@ export class Trace {
       test: unit?.name === undefined ? undefined : this.#quote(unit.name, CHARS.test),
       file,
       line,
-      code: file && line ? this.#sources.show(file, line, CHARS.value) : undefined,
+      code: file && line ? this.#sources.show(file, line, CHARS.value, readStatement) : undefined,
       error: this.#quote(message, CHARS.message),
       actual: differs ? compared(error?.actual) : undefined,
       expected: differs ? compared(error?.expected) : undefined,

@@ -27,7 +27,9 @@ function findOwnName(node: FunctionNode, parents: AnyNode[], code: string): stri
     if (key === "constructor") return `new ${declared || "class"}`;
     return declared ? `${declared}.${key}` : (key ?? ANONYMOUS);
   }
-  if (node.id) return node.id.name;
+  if (node.id) return node.id.name === "_default" ? "default export" : node.id.name;
+  // jest puts this around each file.
+  if (key === "Object.<anonymous>") return ANONYMOUS;
   if (parent?.type === "Property" && key) {
     const isAccessor = /^(?:get|set|value)$/.test(key) && owner?.type === "ObjectExpression";
     return isAccessor && holder?.type === "Property" ? `${key} ${text(holder.key)}` : key;

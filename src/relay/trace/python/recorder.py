@@ -55,7 +55,7 @@ class Recorder:
                 function = register(frame)
             if function is None:
                 if id(frame.f_code) in reporters:
-                    unit.note_report()
+                    unit.note_report(frame)
                 if not unit.is_chosen:
                     unit.spent += _FOREIGN_CALL_COST
                 return None
@@ -107,7 +107,7 @@ class Recorder:
         unit.add_traceback(error)
         failed_at = unit.reported_at if type(error) is AssertionError and unit.reported_at else unit.escaped_at
         at = {"at": failed_at} if failed_at else {}
-        return {"type": name_of(type(error)), "message": message_of(error), **at}
+        return {"type": name_of(type(error)), "message": message_of(error), **at, **unit.describe_compared(error)}
 
     def _pause(self) -> None:
         if self.unit and not self.unit.is_over:

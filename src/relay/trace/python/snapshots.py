@@ -27,8 +27,8 @@ class Printable:
 
 
 class Reader(Capture):
-    def __init__(self) -> None:
-        super().__init__(is_thrifty=True)
+    def __init__(self, is_thrifty: bool) -> None:
+        super().__init__(is_thrifty)
         self.count = 0
         self._classes: dict[int, tuple[type, bool, dict | None]] = {}
 

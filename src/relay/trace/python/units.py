@@ -29,7 +29,7 @@ _COVERED_CALLS = 30
 # Of one function in one statement. A script may make more, since its last calls are often the ones that matter.
 _HELD_CALLS = {"test": 40, "script": 20_000}
 
-_reader = Reader()
+_reader, _whole_reader = Reader(is_thrifty=True), Reader(is_thrifty=False)
 _time = count(1)
 
 
@@ -66,6 +66,7 @@ class Unit:
         self._held_calls = _HELD_CALLS["test" if is_test else "script"]
         self.call_count = 0
         self.escaped_at: int | None = None
+        self._compared: tuple = ()
         self.reported_at: int | None = None
         self._detailed = self.allowance * _DETAILED["share"] if self.allowance >= _DETAILED["least"] else 0
         self._segments: list[tuple[dict, dict[Function, Hits]]] = []
@@ -128,11 +129,23 @@ class Unit:
         if call.function.is_test:
             self.escaped_at = call.end
 
-    def note_report(self) -> None:
+    def note_report(self, frame: FrameType) -> None:
         """What runs from here is the runner printing the values of a failed assertion, and no part of the failure."""
         if self._segments[-1][0]["line"]:
             self.reported_at = self.tick()
+            self._compared = ()
             self.start_segment(None, 0)
+        if frame.f_code.co_name == "_call_reprcompare" and frame.f_locals.get("ops") == ("==",):
+            self._compared = tuple(map(_whole_reader.read, frame.f_locals["each_obj"]))
+
+    def describe_compared(self, error: BaseException) -> dict:
+        """The two sides of a failed `==` under pytest, or of one of unittest's `assertEqual`s."""
+        compared, traceback = self._compared, error.__traceback__
+        while traceback and not compared:
+            frame, traceback = traceback.tb_frame, traceback.tb_next
+            if "__unittest" in frame.f_globals and frame.f_code.co_name.endswith("Equal"):
+                compared = [_whole_reader.read(frame.f_locals.get(name)) for name in frame.f_code.co_varnames[1:3]]
+        return dict(zip(("actual", "expected"), compared)) if type(error) is AssertionError else {}
 
     def add_traceback(self, error: BaseException) -> None:
         """Records the calls that the error passed through and that were too many, or too deep, to follow."""
