@@ -103,6 +103,32 @@ test("every failure of a run is recorded under its own file, and learned, though
   }
 });
 
+test("one command takes back a change that fixed several failures", async () => {
+  const dev = await newUser();
+  const files = {
+    "src/price.mjs": PRICE.bad,
+    "a.test.mjs": testOf("prices a pen", "./src/price.mjs", "assert.equal(it.price({ cents: 5 }), 5)"),
+    "b.test.mjs": testOf("prices a gift", "./src/price.mjs", "assert.ok(it.price({ cents: 7 }) < 9)"),
+  };
+  const root = repository({ files });
+  const output = outputOf(root);
+  await dejabug(dev, root, RUN);
+  const { stderr } = await dejabug(dev, write(root, { "src/price.mjs": PRICE.good }), RUN);
+  const commands = stderr.match(/memory retract .*/g);
+  expect(commands).toHaveLength(1);
+  const words = commands[0].split(" ");
+  const retract = (signatures: string[], fix: string) =>
+    dejabug(dev, root, ["memory", "retract", ...signatures, "--fix", fix]);
+  const [signatures, fixes] = [words.slice(2, -2), words.at(-1)];
+  const [firstFix] = fixes.split(",");
+  expect((await retract(signatures, firstFix)).stderr).toContain("for each error");
+  // Someone has already taken back the first.
+  expect((await retract(signatures.slice(0, 1), firstFix)).code).toBe(0);
+  expect((await retract(signatures, fixes)).stdout.match(/Retracted/g)).toHaveLength(1);
+  const known = await dev.lookup(output, { project: "shop" });
+  expect([known, ...known.other_errors].map(({ state }) => state)).toEqual(["seen", "seen"]);
+});
+
 test("a failure that was only skipped is not learned with the one that was fixed", async () => {
   const dev = await newUser();
   const root = repository({ files: THREE_FAILURES });

@@ -1,6 +1,6 @@
 import type { RemoteMemory } from "../../client/memory.ts";
 import { recognise } from "../../core/errors/recognise.ts";
-import { Failure } from "../../core/failure.ts";
+import { Failure, toResult } from "../../core/failure.ts";
 import { fitToCheckout } from "../../core/memory/fit.ts";
 import { findFixesOf } from "../../relay/proof/find-fix.ts";
 import { openRoot, type Root } from "../../relay/root.ts";
@@ -22,25 +22,36 @@ export async function show(options: Options): Promise<void> {
   print(options, answer, [...describeMemory(answer), ...history, oneLine(`Signature: ${answer.signature}`)].join("\n"));
 }
 
-export async function withdraw(
-  how: "retract" | "forget",
-  signature: string | undefined,
-  options: Options,
-): Promise<void> {
-  if (options.fix !== undefined && !/^\d{1,16}$/.test(options.fix))
-    throw new Failure("invalid_argument", "--fix takes the number that was printed when the fix was learned.");
-  const fix = options.fix === undefined ? undefined : Number(options.fix);
+export async function withdraw(how: "retract" | "forget", signatures: string[], options: Options): Promise<void> {
+  const fixes = options.fix?.split(",");
+  if (fixes && (fixes.length !== Math.max(signatures.length, 1) || !fixes.every((fix) => /^\d{1,16}$/.test(fix))))
+    throw new Failure(
+      "invalid_argument",
+      "--fix takes the number that was printed when the fix was learned, for each error.",
+    );
   const memory = await openMemory(await openRoot(options.root || undefined));
-  const error = signature
-    ? { signature }
-    : { text: await errorOnInput("Give the error's signature, or pipe its text in") };
-  const was = await memory.withdraw(how, { ...error, project: options.project, fix });
-  const done =
-    how === "retract"
-      ? `Retracted the fix by ${was.fix?.author}, which stays as history, for`
-      : "Forgot all that was stored about";
-  const left = how === "retract" && was.other_fixes ? ["Its other fixes are still offered."] : [];
-  print(options, was, [oneLine(`${done} this error of ${was.project}: ${was.headline}`), ...left].join("\n"));
+  const errors =
+    signatures.length > 0
+      ? signatures.map((signature) => ({ signature }))
+      : [{ text: await errorOnInput("Give the error's signature, or pipe its text in") }];
+  let failure: Failure | undefined;
+  for (const [index, error] of errors.entries()) {
+    const fix = fixes && Number(fixes[index]);
+    // One that is already gone must not keep the others.
+    const result = await toResult(() => memory.withdraw(how, { ...error, project: options.project, fix }));
+    if (!result.ok) {
+      failure ??= new Failure(result.error.code, result.error.message);
+      continue;
+    }
+    const was = result.value;
+    const done =
+      how === "retract"
+        ? `Retracted the fix by ${was.fix?.author}, which stays as history, for`
+        : "Forgot all that was stored about";
+    const left = how === "retract" && was.other_fixes ? ["Its other fixes are still offered."] : [];
+    print(options, was, [oneLine(`${done} this error of ${was.project}: ${was.headline}`), ...left].join("\n"));
+  }
+  if (failure) throw failure;
 }
 
 /** A fix that is still queued is sent first, so that it can be shown or retracted. */

@@ -60,12 +60,12 @@ export function describeMemoryCommands(program: Command): void {
     ["retract", "stop offering an error's fix, and keep it as history"],
     ["forget", "delete an error, with its fixes and logs, for the whole workspace"],
   ] as const) {
-    const command = leaf(`${how} [signature]`, description)
+    const command = leaf(`${how} [signatures...]`, description)
       .option("--project <name>", "a project other than this repository's")
       .addHelpText("after", "\nWith no signature, the error's text is read from standard input.")
-      .action(async (signature, options) => (await commands()).withdraw(how, signature, options));
+      .action(async (signatures, options) => (await commands()).withdraw(how, signatures, options));
     if (how === "retract")
-      command.option("--fix <number>", "which fix, as printed when it was learned (default: the best)");
+      command.option("--fix <numbers>", "which fix of each, as printed when it was learned (default: the best)");
   }
 
   const transfer = (usage: string, description: string): Command =>

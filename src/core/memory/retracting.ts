@@ -1,7 +1,15 @@
 import { shellWord } from "../text/shell.ts";
 
-/** How the user takes back a fix that has just been stored. With no `fix`, theirs only confirmed a teammate's. */
-export function describeRetracting({ signature, fix }: { signature: string; fix?: number | undefined }): string {
-  if (fix === undefined) return "A teammate had stored the same fix, and it stays theirs.";
-  return `To take it back: dejabug memory retract ${shellWord(signature)} --fix ${fix}`;
+/** One error's fix. With no `fix`, the user's only confirmed a teammate's. */
+interface Stored {
+  signature: string;
+  fix?: number | undefined;
+}
+
+/** How the user takes back a change that has just been stored, as the fix of each of these errors. */
+export function describeRetracting(...stored: Stored[]): string {
+  const fixes = new Map(stored.flatMap(({ signature, fix }) => (fix === undefined ? [] : [[signature, fix] as const])));
+  if (fixes.size === 0) return "A teammate had stored the same fix, and it stays theirs.";
+  const signatures = [...fixes.keys()].map((signature) => shellWord(signature)).join(" ");
+  return `To take it back: dejabug memory retract ${signatures} --fix ${[...fixes.values()].join()}`;
 }

@@ -107,6 +107,7 @@ export class Experiment {
     // Failures that need hunks of one file are seldom different bugs, so each keeps whole files of what is needed.
     const byFile = [...new Set(needed.map(({ file }) => file))].map((file) => needed.filter((it) => it.file === file));
     const fixed: Fixed[] = [];
+    const completed = new Map<string, Hunk[]>();
     for (const error of errors) {
       const own = (errors.length > 1 ? await shrink(byFile, [], (some) => fixes(some.flat(), [error])) : byFile).flat();
       const adaptations = findAdaptations(
@@ -115,7 +116,9 @@ export class Experiment {
       );
       const adapted = hunks.filter((hunk) => own.includes(hunk) || adaptations.includes(hunk));
       const kept = (await fixes(adapted, [error])) ? adapted : own;
-      fixed.push({ error, hunks: await this.#withNewImports(kept) });
+      const complete = completed.get(this.#keyFor(kept)) ?? (await this.#withNewImports(kept));
+      completed.set(this.#keyFor(kept), complete);
+      fixed.push({ error, hunks: complete });
     }
     return fixed;
   }
