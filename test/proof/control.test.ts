@@ -300,6 +300,19 @@ test("a slow suite is narrowed to the test that failed", async () => {
   expect(readFileSync(log, "utf8")).toBe("..");
 });
 
+test("a command that generates code into an installed package leaves the real one as its last real run did", async () => {
+  const main = `import fs from "node:fs";
+fs.cpSync("src/cart.mjs", "node_modules/client/cart.mjs");
+fs.appendFileSync("node_modules/client/runs", ".");
+(await import("./node_modules/client/cart.mjs")).total({ sum: 1 });
+`;
+  const dev = await developer({ files: { ...SHOP, ".gitignore": "node_modules\n", "main.mjs": main } });
+  await dev.verify();
+  dev.edit(FIXED);
+  expect(await dev.verify()).toMatchObject({ verdict: "verified", fix: { controlled: true } });
+  expect(readFileSync(join(dev.root, "node_modules/client/runs"), "utf8")).toBe("..");
+});
+
 test("a project that cannot be copied keeps only the connected files, with no control", async () => {
   const root = repository();
   commit(write(root, { "main.mjs": SHOP["main.mjs"].replace("./src", `${root}/src`) }));

@@ -1,10 +1,12 @@
 import { execFileSync, spawnSync } from "node:child_process";
-import { existsSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync, truncateSync } from "node:fs";
+import { existsSync, lstatSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync, truncateSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { openRoot } from "../../src/relay/root.ts";
 import { environmentOf } from "../../src/relay/run/command.ts";
 import { ScratchCopy } from "../../src/relay/scratch/scratch-copy.ts";
+import { type RealRuns, WrittenPackages } from "../../src/relay/scratch/written-packages.ts";
 import { JOB_TOOLS } from "../support/jobs.ts";
 import { needs } from "../support/programs.ts";
 import { commit, git, repository, scratch, write } from "../support/projects.ts";
@@ -12,6 +14,12 @@ import { commit, git, repository, scratch, write } from "../support/projects.ts"
 const PYTHON = "/usr/bin/python3";
 const PNPM = join(JOB_TOOLS, "pnpm/bin/pnpm.cjs");
 const ENV = { PYTHONDONTWRITEBYTECODE: "", NO_COLOR: "1", PATH: `${join(JOB_TOOLS, ".bin")}:${process.env.PATH}` };
+
+const INSTALLED = {
+  ".gitignore": "node_modules",
+  "node_modules/a/index.js": "",
+  "node_modules/.package-lock.json": "",
+};
 
 function sh(cwd: string, script: string) {
   return execFileSync("sh", ["-ec", script], { cwd, env: { ...process.env, ...ENV }, encoding: "utf8", stdio: "pipe" });
@@ -26,10 +34,13 @@ function listing(folder: string) {
   });
 }
 
-async function copyOf(path: string) {
+/** The command has never written to installed packages. */
+const READ_ONLY: RealRuns = { firstAt: Infinity, lastAt: Infinity };
+
+async function copyOf(path: string, runs = READ_ONLY) {
   const root = await openRoot(path);
   const before = listing(root.repository ?? path);
-  const copy = await ScratchCopy.of(root);
+  const copy = await ScratchCopy.of(root, new WrittenPackages(runs));
   onTestFinished(() => copy.remove());
   return {
     copy,
@@ -91,7 +102,7 @@ describe("what a copy holds", () => {
   });
 
   test("nothing is left once it is removed, and nothing real goes with it", async () => {
-    const root = repository({ files: { ".gitignore": "node_modules", "node_modules/a/index.js": "" } });
+    const root = repository({ files: INSTALLED });
     const { copy, expectRealUnchanged } = await copyOf(root);
     await copy.remove();
     expect(existsSync(join(copy.path, ".."))).toBe(false);
@@ -188,12 +199,77 @@ describe("changing a copy", () => {
   });
 
   test("nothing is written or deleted through a link, or outside the copy", async () => {
-    const root = repository({ files: { ".gitignore": "node_modules", "node_modules/a/index.js": "" } });
+    const root = repository({ files: INSTALLED });
     const { copy, expectRealUnchanged } = await copyOf(root);
     await expect(copy.write("node_modules/a/index.js", "x")).rejects.toMatchObject({ code: "refused" });
     await expect(copy.delete("node_modules/a/index.js")).rejects.toMatchObject({ code: "refused" });
     await expect(copy.write("../x", "x")).rejects.toMatchObject({ code: "invalid_argument" });
     expectRealUnchanged();
+  });
+});
+
+describe("installed packages", () => {
+  const SITE = ".venv/lib/python3.12/site-packages";
+  const INSTALL = `touch node_modules/.package-lock.json ${SITE}/a-1.dist-info`;
+  const files = {
+    ".gitignore": "node_modules\n.venv\n",
+    "node_modules/.prisma/client.js": "",
+    "node_modules/@scope/a/lib/index.js": "",
+    "node_modules/generate/index.js": 'require("fs").appendFileSync(__dirname + "/../.prisma/client.js", "x");',
+    ".venv/pyvenv.cfg": "",
+    ".venv/bin/activate": "",
+    [`${SITE}/a/table.py`]: "",
+    [`${SITE}/a-1.dist-info/RECORD`]: "",
+  };
+
+  /** Runs each script in the real tree, and gives which packages a copy then links to. */
+  async function linkedAfter(scripts: { before?: string; between?: string; last?: string }) {
+    const root = repository({ files });
+    const runAndWait = async (script = "") => {
+      sh(root, script);
+      await sleep(40);
+      return Date.now();
+    };
+    await runAndWait(INSTALL);
+    const firstAt = await runAndWait(scripts.before);
+    const lastAt = await runAndWait(scripts.between);
+    sh(root, scripts.last ?? "");
+    const { copy, run, expectRealUnchanged } = await copyOf(root, { firstAt, lastAt });
+    expect(run(scripts.last ?? "")).toBe("");
+    expectRealUnchanged();
+    const packages = { node: "node_modules/generate", python: `${SITE}/a` };
+    return Object.keys(packages).filter((name) => lstatSync(join(copy.path, packages[name])).isSymbolicLink());
+  }
+
+  const DEEP = "node_modules/@scope/a/lib";
+  test.for([
+    ["changes a file in place", { last: `echo x >> ${DEEP}/index.js` }, ["python"]],
+    ["writes beside its own folder", { last: "node node_modules/generate" }, ["python"]],
+    ["keeps a file's old time", { last: `touch -t 200001010000 ${DEEP}/index.js` }, ["python"]],
+    ["makes a file and deletes it", { last: `touch ${DEEP}/lock; rm ${DEEP}/lock` }, ["python"]],
+    ["wrote only in an earlier run", { between: `echo x >> ${DEEP}/index.js` }, ["python"]],
+    ["last wrote before it failed", { before: "touch node_modules/generate/output.js" }, ["python"]],
+    ["installs", { last: INSTALL }, []],
+    ["writes to a Python package", { last: `echo x >> ${SITE}/a/table.py` }, ["node"]],
+  ] as const)("are copied for a command that %s", async ([, scripts, linked]) => {
+    expect(await linkedAfter(scripts)).toEqual(linked);
+  });
+
+  test.for([
+    ["a patch to another before the first run", { before: `echo x >> ${DEEP}/index.js` }],
+    ["an install between two runs", { between: `mkdir node_modules/b ${SITE}/b; ${INSTALL}` }],
+    [
+      "caches",
+      { between: `mkdir ${SITE}/__pycache__ ${SITE}/a/__pycache__ node_modules/.tmp; touch node_modules/.tmp/a` },
+    ],
+  ] as const)("are still linked after %s", async ([, scripts]) => {
+    expect(await linkedAfter(scripts)).toEqual(["node", "python"]);
+  });
+
+  test("that get written to and are too large to copy are not linked instead", async () => {
+    const root = repository({ files });
+    truncateSync(join(root, DEEP, "index.js"), 2 ** 31);
+    await expect(ScratchCopy.of(await openRoot(root))).rejects.toThrow("get written to");
   });
 });
 

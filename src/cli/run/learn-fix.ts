@@ -39,7 +39,14 @@ export async function learnFix(watched: WatchedRun, { output, isCertain, tree }:
 
   const after = await takeSnapshot(root);
   const outputs = writtenSince(after, startedAt);
-  const pass = { command: describeCommand(root, command), tree: tree ?? after, outputs, durationMs, isClaimed: false };
+  const pass = {
+    command: describeCommand(root, command),
+    tree: tree ?? after,
+    outputs,
+    startedAt,
+    durationMs,
+    isClaimed: false,
+  };
   const change = await findChange(root, first, pass);
   if (!("verdict" in change) && (await startControl(root, change, pass, cases))) {
     tell([

@@ -26,6 +26,7 @@ export const Pass = z.object({
   tree: Snapshot,
   /** Files that the command itself wrote. */
   outputs: z.array(z.string()),
+  startedAt: z.number().optional(),
   durationMs: z.number(),
   /** Somebody has said that the change fixes the first case, as nobody does under `dejabug run`. */
   isClaimed: z.boolean(),

@@ -21,6 +21,9 @@ export interface Verified extends Judgement {
 
 /** Runs the control until about `until`. A project that cannot be copied is judged by what the error is connected to. */
 export async function prove(setting: Setting, change: Change, pass: Pass, until: number): Promise<Verified | Doubt> {
+  const { earliest, startedAt, at } = change.failure;
+  const firstAt = Math.min(earliest?.at ?? at, startedAt ?? at);
+  setting.runner.noteRealRuns({ firstAt, lastAt: pass.startedAt ?? at });
   const experiment = new Experiment(setting, change, pass);
   try {
     const doubt = await experiment.control(until);

@@ -14,7 +14,7 @@ const NO_SUCH_COMMAND =
 export async function reproduce(
   { runner, command, patience }: Setting,
   watch: Watch,
-  { tree: { commit, files }, outputs }: Pass,
+  { tree: { commit, files }, outputs, startedAt }: Pass,
   named: ErrorKey | undefined,
 ): Promise<Case | string> {
   const never = `This command was never seen failing${named ? " with this error" : ""}`;
@@ -29,6 +29,7 @@ export async function reproduce(
   const undone = new Set(code.length > 0 ? code : changed);
   const tree = { commit, files: files.filter((file) => !undone.has(file)) };
 
+  runner.noteRealRuns({ firstAt: 0, lastAt: startedAt ?? Date.now() });
   try {
     const { exitCode, wasStopped, recognition } = await runner.run(tree, command, patience);
     if (exitCode === 0) return `${never}, and it passes at the last commit too.`;

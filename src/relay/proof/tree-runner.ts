@@ -7,6 +7,7 @@ import { type Root, within } from "../root.ts";
 import type { Command } from "../run/command.ts";
 import { Output } from "../run/output.ts";
 import { ScratchCopy } from "../scratch/scratch-copy.ts";
+import { type RealRuns, WrittenPackages } from "../scratch/written-packages.ts";
 import { type Execution, execute, type Patience } from "./execute.ts";
 import { type Snapshot, takeSnapshot, toBytes } from "./snapshot.ts";
 import { listDifferences, readVersions } from "./versions.ts";
@@ -29,6 +30,7 @@ export interface TreeRun extends Execution {
 export class TreeRunner {
   readonly #root: Root;
   readonly #checkGrant: (() => Promise<void>) | undefined;
+  #written = new WrittenPackages();
   #copy: ScratchCopy | undefined;
   /** What the copy holds. */
   #tree: Snapshot = { files: [] };
@@ -36,6 +38,11 @@ export class TreeRunner {
   constructor(root: Root, checkGrant?: () => Promise<void>) {
     this.#root = root;
     this.#checkGrant = checkGrant;
+  }
+
+  /** Before the first run. Without it, any write to installed packages since their install is taken as the command's. */
+  noteRealRuns(runs: RealRuns): void {
+    if (!this.#copy) this.#written = new WrittenPackages(runs);
   }
 
   async run(tree: Snapshot, command: Command, patience: Patience): Promise<TreeRun> {
@@ -77,7 +84,7 @@ export class TreeRunner {
 
   async #makeCopy(): Promise<ScratchCopy> {
     const before = await takeSnapshot(this.#root);
-    this.#copy = await ScratchCopy.of(this.#root);
+    this.#copy = await ScratchCopy.of(this.#root, this.#written);
     const after = await takeSnapshot(this.#root);
     // A file that was edited during the copying could be in either state, so it matches no tree.
     const edited = await listDifferences(this.#root, before, after);

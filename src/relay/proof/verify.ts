@@ -54,12 +54,13 @@ export async function verify(claim: Claim, background: Background, patience: Pat
   const [calledAt, watch] = [Date.now(), new Watch(root, claim.command)];
   const [tree, command] = await Promise.all([takeSnapshot(root), asDebugged(root, claim.command)]);
   const execution = await execute(command, patience);
-  const durationMs = Date.now() - execution.startedAt;
+  const { startedAt } = execution;
+  const durationMs = Date.now() - startedAt;
   const failed = await judgeFailure(claim, watch, execution);
   if (failed) return { ...failed, notes: [...failed.notes, ...(await takeNotices(root))] };
 
-  const outputs = writtenSince(await takeSnapshot(root), execution.startedAt);
-  const pass = { command: watch.typed, tree, outputs, durationMs, isClaimed: true, logId: claim.logId };
+  const outputs = writtenSince(await takeSnapshot(root), startedAt);
+  const pass = { command: watch.typed, tree, outputs, startedAt, durationMs, isClaimed: true, logId: claim.logId };
   const signal = AbortSignal.any([patience.signal, background.signal]);
   const setting = {
     root,

@@ -41,6 +41,7 @@ export const WatchedFailure = z.object({
   earliest: z.object({ at: z.number(), snapshot: Snapshot }).optional(),
   /** Files that the command itself wrote. */
   outputs: z.array(z.string()),
+  startedAt: z.number().optional(),
   at: z.number(),
 });
 export type WatchedFailure = z.infer<typeof WatchedFailure>;
@@ -108,7 +109,7 @@ export class Watch {
       known.files ?? this.findFiles(recognition),
     ]);
     const outputs = writtenSince(latest, startedAt);
-    return { command: this.#command, text: recognition.redacted, files, latest, outputs, at: Date.now() };
+    return { command: this.#command, text: recognition.redacted, files, latest, outputs, startedAt, at: Date.now() };
   }
 
   /** The project's file that each error of this command's output was thrown in, where there is exactly one. */

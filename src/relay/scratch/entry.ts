@@ -1,6 +1,8 @@
 import { type Dirent, readdirSync } from "node:fs";
 import { codeOf } from "../../core/failure.ts";
 
+export const IN_NODE_MODULES = /(?:^|\/)node_modules\//;
+
 /** One thing to put in a copy. */
 export interface Entry {
   /** An `installed` package is not copied: the copy gets a link to the real one. */

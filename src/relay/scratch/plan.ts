@@ -6,12 +6,15 @@ import { childPath, type Entry, readFolder, unlessUnreadable } from "./entry.ts"
 import { isCache, listIgnored } from "./ignored-paths.ts";
 import { pause } from "./pause.ts";
 import { findWorkspaceDependents } from "./workspace-dependents.ts";
+import type { WrittenPackages } from "./written-packages.ts";
 
 const MEGABYTE = 1024 * 1024;
 const SOURCE_LIMIT = { files: 20_000, bytes: 500 * MEGABYTE };
 /** Of what git ignores: all of it, and any one file or folder. */
 const OUTPUT_LIMIT = { files: 15_000, bytes: 300 * MEGABYTE };
 const ONE_OUTPUT_LIMIT = { files: 5_000, bytes: 200 * MEGABYTE };
+/** Of installed packages that cannot be linked. */
+const PACKAGE_LIMIT = { files: 60_000, bytes: 1_000 * MEGABYTE };
 
 /** What package managers leave in a node_modules. One without any, and not ignored, is a test's fixture. */
 const INSTALL_MARKS = [".bin", ".package-lock.json", ".modules.yaml", ".yarn-integrity", ".yarn-state.yml"];
@@ -64,8 +67,8 @@ class Part implements Size {
 }
 
 /** Decides what a copy holds. Only the root's own sources must fit: anything else that is too large is left out. */
-export function planCopy(root: Root): Promise<Plan> {
-  return new Planner(root).plan();
+export function planCopy(root: Root, written: WrittenPackages): Promise<Plan> {
+  return new Planner(root).plan(written);
 }
 
 class Planner {
@@ -84,7 +87,7 @@ class Planner {
     this.#isRepository = repository !== undefined;
   }
 
-  async plan(): Promise<Plan> {
+  async plan(written: WrittenPackages): Promise<Plan> {
     const own = new Part(SOURCE_LIMIT);
     await this.#addFolder(own, { path: "", from: this.#top }, true);
     if (own.isTooLarge) {
@@ -95,7 +98,16 @@ class Planner {
     const sources = [own, ...siblings];
     const places = sources.flatMap(({ outputs }) => outputs);
     const outputs = await this.#fit(places, false, ONE_OUTPUT_LIMIT, OUTPUT_LIMIT);
-    const entries = await this.#copyDependents([...sources, ...outputs].flatMap((part) => part.entries));
+    let entries = [...sources, ...outputs].flatMap((part) => part.entries);
+    const writable = new Set(await written.selectFrom(entries));
+    entries = await this.#unlink(
+      entries,
+      writable,
+      "its installed packages get written to, and are too large to copy.",
+    );
+    // Node follows a link to a package before it resolves that package's imports, which would reach real workspaces.
+    const dependents = await findWorkspaceDependents(this.#top, entries);
+    entries = await this.#unlink(entries, dependents, "too many installed packages depend on its own packages.");
     const folders = new Set(entries.flatMap(({ kind, path }) => (kind === "folder" ? path : [])));
     const repositories = this.#repositories.filter((path) => folders.has(path));
     return { entries, repositories, hasVirtualenv: this.#hasVirtualenv };
@@ -199,21 +211,19 @@ class Planner {
     }
   }
 
-  /** Node follows a link to a package before it resolves that package's imports, which would reach real workspaces. */
-  async #copyDependents(entries: Entry[]): Promise<Entry[]> {
-    const dependents = await findWorkspaceDependents(this.#top, entries);
-    const part = new Part(SOURCE_LIMIT);
+  /** The same entries, with copies of these packages in place of links to them. */
+  async #unlink(entries: Entry[], packages: Set<Entry>, whyTooLarge: string): Promise<Entry[]> {
+    const part = new Part(PACKAGE_LIMIT);
     const addWhole = async (place: Place): Promise<void> => {
+      await pause();
+      if (part.isTooLarge) return;
+      if (!unlessUnreadable(() => lstatSync(place.from))?.isDirectory()) return this.#add(part, place, false);
       part.add("folder", place);
-      for (const child of readFolder(place.from)) {
-        await pause();
-        const inner = inside(place, child);
-        await (child.isDirectory() ? addWhole(inner) : this.#add(part, inner, false));
-      }
+      for (const child of readFolder(place.from)) await addWhole(inside(place, child));
     };
-    for (const { path, from } of dependents) if (!part.isTooLarge) await addWhole({ path, from });
-    if (part.isTooLarge) throw new Failure("too_large", "too many installed packages depend on its own packages.");
-    return [...entries.filter((entry) => !dependents.has(entry)), ...part.entries];
+    for (const { path, from } of packages) await addWhole({ path, from });
+    if (part.isTooLarge) throw new Failure("too_large", whyTooLarge);
+    return [...entries.filter((entry) => !packages.has(entry)), ...part.entries];
   }
 }
 

@@ -16,6 +16,7 @@ import { planCopy } from "./plan.ts";
 import { writeImportHook } from "./python.ts";
 import { Relocation } from "./relocation.ts";
 import { Sources } from "./sources.ts";
+import { WrittenPackages } from "./written-packages.ts";
 
 /** The project in a private temporary folder, where it can be changed and run without touching the real tree. */
 export class ScratchCopy {
@@ -26,12 +27,12 @@ export class ScratchCopy {
   readonly #sources: Sources;
 
   /** The working tree as it is now. A failure's message completes "It cannot be copied: …". */
-  static async of(root: Root): Promise<ScratchCopy> {
+  static async of(root: Root, written: WrittenPackages = new WrittenPackages()): Promise<ScratchCopy> {
     const folder = await scratchFolder().catch(explain);
     try {
       const [parent, top] = [await realpath(folder.path), root.repository ?? root.path];
       const relocation = new Relocation(root, join(parent, basename(top)));
-      const { entries, repositories, hasVirtualenv } = await planCopy(root);
+      const { entries, repositories, hasVirtualenv } = await planCopy(root, written);
       const states = await fill(entries, relocation);
       for (const path of repositories) await copyGitFolder(join(top, path), join(relocation.copy, path));
       await linkPackagesAbove(top, parent);

@@ -2,10 +2,9 @@ import { readFileSync, readlinkSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import * as z from "zod";
 import { within } from "../root.ts";
-import { type Entry, readFolder, unlessUnreadable } from "./entry.ts";
+import { type Entry, IN_NODE_MODULES, readFolder, unlessUnreadable } from "./entry.ts";
 import { pause } from "./pause.ts";
 
-const IN_NODE_MODULES = /(?:^|\/)node_modules\//;
 const PACKAGE_NAME = /(?:^|\/)node_modules\/((?:@[^/]+\/)?[^./][^/]*)$/;
 
 const Names = z.record(z.string(), z.unknown()).catch({});
