@@ -11,13 +11,12 @@ import { COMMAND, dejabug, developer, FIXED, outputOf, PATCH, SUM, SUM_FIXED, SU
 const OUTSIDE = { verdict: "unproven", reason: expect.stringMatching(/flaky, or the cause was outside the tree/) };
 const EXPECTATION = { verdict: "unproven", reason: expect.stringContaining("expectations or snapshots") };
 
-/** Its runs take `ms` each, and fail where `outcomes` has an F. */
-function flakyProgram(outcomes: string, ms = 0) {
+/** Its runs fail where `outcomes` has an F. */
+function flakyProgram(outcomes: string) {
   const counter = JSON.stringify(join(write(scratch(), { runs: "" }), "runs"));
   return `import fs from "node:fs";
 const run = fs.readFileSync(${counter}).length;
 fs.appendFileSync(${counter}, ".");
-Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ${ms});
 if ("${outcomes}"[run] === "F") throw new RangeError("the lock was not released");
 `;
 }
@@ -67,16 +66,48 @@ describe("a cause outside the tree stores nothing that changed beside it:", () =
     expect(await dev.verify()).toMatchObject({ verdict: "unproven", reason: expect.stringContaining("flaky") });
   });
 
-  test("chance, which shows only after the verdict on a slow command", async () => {
-    const main = flakyProgram("FPFPFPP", 2_500);
-    const dev = await developer({ files: { "main.mjs": main } });
+  test("chance, which shows only in a slow command's third run without the change", async () => {
+    const counter = JSON.stringify(join(write(scratch(), { runs: "" }), "runs"));
+    // The real run and two in a copy fail without the edit, and the next passes.
+    const main = `import fs from "node:fs";
+if (!isEdited) fs.appendFileSync(${counter}, ".");
+const fails = !isEdited && fs.readFileSync(${counter}).length <= 3;
+await new Promise((go) => setTimeout(go, 800));
+if (fails) throw new RangeError("the lock was not released");
+`;
+    const dev = await developer({ files: { "main.mjs": `const isEdited = false;\n${main}` } });
     await dev.verify();
-    dev.edit({ "main.mjs": `${main}console.log("done");\n` });
-    const answer = await dev.verify();
-    expect(answer.verdict).toBe("verified");
-    expect(answer.fix).toBeUndefined();
-    await dev.relay.said("no fix was learned");
+    dev.edit({ "main.mjs": `const isEdited = true;\n${main}` });
     expect(await dev.verify()).toMatchObject({ verdict: "unproven", reason: expect.stringContaining("flaky") });
+  });
+});
+
+describe("a slow command", () => {
+  /** Each run holds a lock for 800 ms, and logs whether it got it. */
+  async function proveSharing(whenTaken: string) {
+    const folder = write(scratch(), { log: "" });
+    const main = `import fs from "node:fs";
+const isFree = fs.mkdirSync("${folder}/lock", { recursive: true }) !== undefined;
+fs.appendFileSync("${folder}/log", isFree ? "." : "T");
+if (!isFree) ${whenTaken};
+await new Promise((go) => setTimeout(go, 800));
+if (isFree) fs.rmdirSync("${folder}/lock");
+${SHOP["main.mjs"]}`;
+    const dev = await developer({ files: { ...SHOP, "main.mjs": main } });
+    await dev.verify();
+    dev.edit(FIXED);
+    expect(await dev.verify()).toMatchObject({ verdict: "verified", fix: { controlled: true, diff: PATCH } });
+    return readFileSync(join(folder, "log"), "utf8");
+  }
+
+  test("gets six runs before its verdict, several at once", async () => {
+    const log = await proveSharing("");
+    expect(log).toMatch(/^\.{4}.*T/);
+    expect(log.length).toBeGreaterThanOrEqual(2 + 6);
+  });
+
+  test("whose runs clash gets them one at a time", async () => {
+    expect(await proveSharing('throw new Error("listen EADDRINUSE: address already in use")')).toMatch(/T\.{5,}$/);
   });
 });
 

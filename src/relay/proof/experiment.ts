@@ -12,11 +12,14 @@ import type { Pass } from "./cases.ts";
 import type { Patience } from "./execute.ts";
 import { applyOnly, asText, findAdaptations, GROUPINGS, type Hunk, isCheck, treeWithOnly } from "./hunks.ts";
 import { type Change, type Doubt, describeUnread, doubtChecks, unproven } from "./judge.ts";
+import { countRoomFor, type Job, runTogether } from "./run-together.ts";
 import { CannotRunFromCopy, type TreeRun, type TreeRunner } from "./tree-runner.ts";
 import { errorsOf } from "./watch.ts";
 
-/** A test that fails half the time gets through this many by chance once in 256. */
-const ENOUGH_RUNS = 8;
+/** A test that fails half the time gets through these by chance once in 64, and once in 256. */
+const RUNS = { least: 6, enough: 8 };
+/** A first run that takes longer than this has built something, which every further copy would build again. */
+const COLD_RUN = { times: 2, ms: 1_000 };
 /** Under this, most of a run is the runner's start. */
 const WORTH_NARROWING_MS = 1_000;
 const CUTTING = { runs: 200, ms: 20 * 60_000 };
@@ -52,7 +55,11 @@ export class Experiment {
   #baseline: Hunk[] = [];
   /** Those that every such run has failed with, and no run with the change. */
   #errors: RecognisedError[] = [];
-  #leastRuns = 2;
+  #leastRuns = RUNS.least;
+  /** It has both failed and passed without the change. */
+  #isChance = false;
+  /** Runs at once have disagreed, as when they share a port or a database. */
+  #hasClashed = false;
   #time = { lastMs: 0, longestMs: 0 };
 
   constructor(setting: Setting, change: Change, pass: Pass) {
@@ -64,14 +71,14 @@ export class Experiment {
   }
 
   /**
-   * Runs without the change and with it, by turns, as long as another run would end before `until`. Gives why the
-   * change is not the fix, or nothing if it is. A later call goes on from there.
+   * Runs without the change and with it, by turns, until chance is ruled out, and then as long as another run would end
+   * before `until`. Gives why the change is not the fix, or nothing if it is. A later call goes on from there.
+   * `until` is 0 when nobody is waiting.
    */
-  async control(until: number, leastRuns = 0): Promise<Doubt | undefined> {
-    const doubt = this.runs === 0 ? await this.#begin() : undefined;
+  async control(until: number): Promise<Doubt | undefined> {
+    const doubt = this.runs === 0 ? await this.#begin(until) : undefined;
     if (doubt) return doubt;
-    this.#leastRuns = Math.max(this.#leastRuns, leastRuns);
-    while (this.runs < this.#leastRuns || (this.runs < ENOUGH_RUNS && Date.now() + this.#time.lastMs < until)) {
+    while (this.runs < this.#leastRuns || (this.runs < RUNS.enough && Date.now() + this.#time.lastMs < until)) {
       const isWithout = this.runs % 2 === 0;
       const run = await this.#run(isWithout ? this.#baseline : this.#change.hunks);
       this.#errors = this.#errors.filter((error) => (isWithout ? fails(run, error) : this.#isFixed(run, [error])));
@@ -131,28 +138,31 @@ export class Experiment {
     return hunks.filter((hunk) => fix.includes(hunk) || loaded.includes(hunk.file.path));
   }
 
-  async #begin(): Promise<Doubt | undefined> {
+  async #begin(until: number): Promise<Doubt | undefined> {
     const { root, command } = this.#setting;
     const isSlow = this.#pass.durationMs > WORTH_NARROWING_MS;
     const narrowed = isSlow ? await narrowCommand(root, command, this.#change.errors) : undefined;
     if (narrowed) {
       this.#command = narrowed;
-      const doubt = await this.#runFirstPair().catch((error: unknown) => {
+      const doubt = await this.#runFirst(until).catch((error: unknown) => {
         if (error instanceof CannotRunFromCopy) return unproven(error.message);
         throw error;
       });
+      if (this.#isChance) return doubt;
       if (!doubt && this.#errors.length === this.#change.errors.length) return undefined;
       // The test may fail only after others, or by chance. More runs tell which.
-      [this.#command, this.#leastRuns, this.runs] = [command, 4, 0];
+      [this.#command, this.#leastRuns, this.runs] = [command, RUNS.enough, 0];
     }
-    return this.#runFirstPair();
+    return this.#runFirst(until);
   }
 
-  async #runFirstPair(): Promise<Doubt | undefined> {
+  /** The first run without the change and the first with it, or all that are needed if they can be run at once. */
+  async #runFirst(until: number): Promise<Doubt | undefined> {
     const { hunks, errors } = this.#change;
     const [error] = errors;
     this.#baseline = hunks.filter(isCheck);
-    let without = await this.#run(this.#baseline);
+    const { result, atOnce } = await countRoomFor(() => this.#run(this.#baseline));
+    let without = result;
     if (!fails(without, error) && this.#baseline.length > 0) {
       const stillFails =
         without.exitCode !== 0 && without.recognition.errors.some((it) => it.testName === error.testName);
@@ -161,6 +171,12 @@ export class Experiment {
       this.#baseline = [];
     }
     if (without.exitCode === 0 && !fails(without, error)) return this.#doubtOutside();
+    const isHurried = until > 0 && Date.now() + (this.#leastRuns - 1) * this.#time.lastMs > until;
+    const isCold = this.#time.lastMs > COLD_RUN.times * this.#pass.durationMs + COLD_RUN.ms;
+    if (isHurried && !isCold && !this.#hasClashed && atOnce > 1 && fails(without, error)) {
+      if (await this.#runRestTogether(without, atOnce)) return undefined;
+      if (this.#isChance) return this.#doubtOutside();
+    }
 
     const within = await this.#run(hunks);
     this.#errors = errors.filter((each) => fails(without, each) && !fails(within, each));
@@ -183,6 +199,31 @@ export class Experiment {
     return undefined;
   }
 
+  /** Whether they all agree that the change is the fix. If not they may have disturbed each other, and none counts. */
+  async #runRestTogether(first: TreeRun, atOnce: number): Promise<boolean> {
+    const { hunks, errors: all } = this.#change;
+    const [[error], errors] = [all, all.filter((each) => fails(first, each))];
+    // Each is slowed by the others.
+    const timeoutMs = Math.min(2 * this.#hangMs(), this.#setting.patience.timeoutMs);
+    const without: Job = async (runner) => {
+      const run = await this.#runIn(runner, this.#baseline, timeoutMs);
+      this.#isChance ||= run.exitCode === 0 && !fails(run, error);
+      return errors.every((each) => fails(run, each));
+    };
+    const within: Job = async (runner) => {
+      const run = await this.#runIn(runner, hunks, timeoutMs);
+      // Either a clash or chance. More runs tell which.
+      if (fails(run, error)) this.#leastRuns = RUNS.enough;
+      const isFixed = this.#isFixed(run, errors);
+      if (isFixed) this.#results.set(this.#keyFor(hunks), run);
+      return isFixed;
+    };
+    const jobs = Array.from({ length: this.#leastRuns - 1 }, (_, index) => (index % 2 === 0 ? within : without));
+    this.#hasClashed = !(await runTogether(this.#setting.runner, jobs, atOnce));
+    if (!this.#hasClashed) [this.#errors, this.runs] = [errors, jobs.length + 1];
+    return !this.#hasClashed;
+  }
+
   /** Whether a run lacks these errors, and has none but the failed run's other ones. */
   #isFixed(run: TreeRun, ended: RecognisedError[]): boolean {
     if (run.wasStopped || ended.some((error) => fails(run, error))) return false;
@@ -196,15 +237,22 @@ export class Experiment {
 
   async #run(hunks: Hunk[]): Promise<TreeRun> {
     const { runner, patience } = this.#setting;
-    const expectedMs = Math.max(this.#time.longestMs, this.#pass.durationMs);
     // The first run in a copy may have to build everything.
-    const hangMs = this.#results.size < 2 ? patience.timeoutMs : Math.max(HANG.times * expectedMs, HANG.leastMs);
-    const tree = treeWithOnly(this.#pass.tree, this.#change.files, hunks);
-    const run = await runner.run(tree, this.#command, { ...patience, timeoutMs: Math.min(hangMs, patience.timeoutMs) });
+    const hangMs = this.#results.size < 2 ? patience.timeoutMs : this.#hangMs();
+    const run = await this.#runIn(runner, hunks, Math.min(hangMs, patience.timeoutMs));
     const lastMs = Date.now() - run.startedAt;
     this.#time = { lastMs, longestMs: Math.max(this.#time.longestMs, run.wasStopped ? 0 : lastMs) };
     this.#results.set(this.#keyFor(hunks), run);
     return run;
+  }
+
+  #runIn(runner: TreeRunner, hunks: Hunk[], timeoutMs: number): Promise<TreeRun> {
+    const tree = treeWithOnly(this.#pass.tree, this.#change.files, hunks);
+    return runner.run(tree, this.#command, { ...this.#setting.patience, timeoutMs });
+  }
+
+  #hangMs(): number {
+    return Math.max(HANG.times * Math.max(this.#time.longestMs, this.#pass.durationMs), HANG.leastMs);
   }
 
   #keyFor(hunks: Hunk[]): string {

@@ -8,8 +8,6 @@ import { CannotRunFromCopy } from "./tree-runner.ts";
 
 /** For more runs of the control, once nobody is waiting. */
 const REPEATING_MS = 30_000;
-/** However slow they are, before a fix is stored. A test that fails half the time gets through once in 32. */
-const RUNS_TO_STORE = 5;
 
 /** A verdict, which need not wait for the fix to be cut out of the change. */
 export interface Verified extends Judgement {
@@ -19,7 +17,7 @@ export interface Verified extends Judgement {
   finish(): Promise<Finding>;
 }
 
-/** Runs the control until about `until`. A project that cannot be copied is judged by what the error is connected to. */
+/** Runs the control, until about `until` if that rules out chance. A project that cannot be copied is judged by what the error is connected to. */
 export async function prove(setting: Setting, change: Change, pass: Pass, until: number): Promise<Verified | Doubt> {
   const { earliest, startedAt, at } = change.failure;
   const firstAt = Math.min(earliest?.at ?? at, startedAt ?? at);
@@ -34,10 +32,10 @@ export async function prove(setting: Setting, change: Change, pass: Pass, until:
   }
 
   const { unlearned, hunks } = change;
-  const needsCutting = !unlearned && (hunks.length > 1 || experiment.runs < RUNS_TO_STORE);
+  const needsCutting = !unlearned && hunks.length > 1;
   const finish = async (): Promise<Finding> => {
     if (unlearned) return { proofs: [], unlearned };
-    const doubt = needsCutting ? await experiment.control(Date.now() + REPEATING_MS, RUNS_TO_STORE) : undefined;
+    const doubt = needsCutting ? await experiment.control(Date.now() + REPEATING_MS) : undefined;
     if (doubt) return { ...toFinding(doubt), isRefuted: true };
     const fixed = await experiment.cut();
     if (!fixed) return toFinding(await judgeByConnection(setting.root, change, pass));

@@ -58,6 +58,17 @@ export class TreeRunner {
     return { ...execution, output, recognition: recognise(output.whole) };
   }
 
+  /** Another runner, whose own copy is ready. */
+  async fork(): Promise<TreeRunner> {
+    const fork = new TreeRunner(this.#root, this.#checkGrant);
+    fork.#written = this.#written;
+    await fork.#makeCopy().catch(async (error: unknown) => {
+      await fork.close();
+      asObstacle(error);
+    });
+    return fork;
+  }
+
   /** Whether the last run left a file there. */
   has(path: string): boolean {
     return this.#copy !== undefined && existsSync(join(this.#copy.path, path));

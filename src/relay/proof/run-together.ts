@@ -1,0 +1,49 @@
+import { freemem, totalmem } from "node:os";
+import { unlessDefect } from "../../core/failure.ts";
+import type { TreeRunner } from "./tree-runner.ts";
+
+const MOST_AT_ONCE = 5;
+const MEMORY_SAMPLE_MS = 200;
+
+/** Runs something with the runner that it is given, and says whether to go on. */
+export type Job = (runner: TreeRunner) => Promise<boolean>;
+
+/** How many runs fit in half of the machine's memory, going by how much free memory fell during this one. */
+export async function countRoomFor<T>(run: () => Promise<T>): Promise<{ result: T; atOnce: number }> {
+  const before = freemem();
+  let least = before;
+  const sampling = setInterval(() => {
+    least = Math.min(least, freemem());
+  }, MEMORY_SAMPLE_MS);
+  const result = await run().finally(() => clearInterval(sampling));
+  return { result, atOnce: Math.min(MOST_AT_ONCE, Math.floor(totalmem() / 2 / (before - least))) };
+}
+
+/**
+ * Does the jobs in several copies at once, and says whether all went on. A further copy is made only while a job is
+ * still waiting, so a project that is slow to copy gets few.
+ */
+export async function runTogether(first: TreeRunner, jobs: Job[], atOnce: number): Promise<boolean> {
+  const [waiting, forks]: [Job[], TreeRunner[]] = [[...jobs], []];
+  let isStopped = false;
+  const work = async (runner: TreeRunner): Promise<void> => {
+    for (let job = waiting.shift(); job && !isStopped; job = waiting.shift()) {
+      if (!(await job(runner).catch(unlessDefect))) isStopped = true;
+    }
+  };
+  const workers = [Promise.allSettled([work(first)])];
+  try {
+    while (waiting.length > 0 && !isStopped && workers.length < atOnce) {
+      const fork = await first.fork().catch(unlessDefect);
+      if (!fork) break;
+      forks.push(fork);
+      workers.push(Promise.allSettled([work(fork)]));
+    }
+  } finally {
+    await Promise.all(workers);
+    // Nobody waits for the copies to be deleted.
+    for (const fork of forks) void fork.close().catch(() => {});
+  }
+  for (const [ending] of await Promise.all(workers)) if (ending.status === "rejected") throw ending.reason;
+  return !isStopped;
+}
