@@ -27,6 +27,7 @@ try {
     [5_000, 0],
   ] as const)
     rows.push(await timeVerdict(waitMs, files));
+  rows.push(await timeVerdict(0, 0, 1_000));
   console.log(table(rows));
   for (const waitMs of [0, 1_000]) {
     const verified = await countFlakyVerdicts(waitMs);
@@ -63,8 +64,9 @@ function withProject<T>(
   );
 }
 
-function timeVerdict(waitMs: number, files: number): Promise<Record<string, string | number>> {
-  return withProject({ body: "assert.equal(sum(2, 3), 5);", waitMs, files }, async (root, verify) => {
+function timeVerdict(waitMs: number, files: number, busyMs = 0): Promise<Record<string, string | number>> {
+  const body = `while (process.cpuUsage().user < ${busyMs * 1_000}) Array.from({ length: 1e4 }, Math.random);\nassert.equal(sum(2, 3), 5);`;
+  return withProject({ body, waitMs, files }, async (root, verify) => {
     const [plain, verdicts]: [number[], number[]] = [[], []];
     for (let run = 0; run < RUNS; run++) {
       writeSum(root, "-", run);
@@ -79,7 +81,7 @@ function timeVerdict(waitMs: number, files: number): Promise<Record<string, stri
     }
     const [plainMs, verdictMs] = [median(plain), median(verdicts)];
     return {
-      what: `A verdict, on a test of ${waitMs} ms among ${files} files`,
+      what: `A verdict, on a test that waits ${waitMs} ms and computes ${busyMs}, among ${files} files`,
       "plain run, ms": Math.round(plainMs),
       ms: Math.round(verdictMs),
       "of four runs and 2 s": (verdictMs / (4 * plainMs + 2_000)).toFixed(2),
