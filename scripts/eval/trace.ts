@@ -49,7 +49,8 @@ try {
 }
 
 const count = (isCounted: (row: Row) => boolean): string => share(rows.filter(isCounted).length, rows.length);
-const median = (key: "tokens" | "ofTarget"): number | undefined => rows.map((row) => row[key]).sort((a, b) => a - b)[rows.length >> 1];
+const median = (key: "tokens" | "ofTarget"): number | undefined =>
+  rows.map((row) => row[key]).sort((a, b) => a - b)[rows.length >> 1];
 console.log(`${table(rows.map((row) => ({ ...row })))}
 
 First: ${count(({ rank }) => rank === 1)}
@@ -70,7 +71,8 @@ async function score({ id, command, file, functions }: z.infer<typeof Bug>, root
   const traceMs = Math.round(performance.now() - start);
   const { suspects = [] } = TraceReport.parse(answer);
   const index = suspects.findIndex(
-    (suspect) => suspect.file === file && functions.some(({ start, end }) => start <= suspect.line && suspect.line <= end),
+    (suspect) =>
+      suspect.file === file && functions.some(({ start, end }) => start <= suspect.line && suspect.line <= end),
   );
   const ofTarget = Number((traceMs / (3 * plainMs + 2_000)).toFixed(2));
   return { id, rank: index + 1, tokens: Math.ceil(JSON.stringify(answer).length / 4), plainMs, traceMs, ofTarget };

@@ -7,11 +7,11 @@ import { counted } from "../../core/text/counted.ts";
 import { nearest } from "../../core/text/nearest.ts";
 import { describeCall, describeName, describeSite, describeValue } from "./describe.ts";
 import { type Call, type FailingRun, isRelevant, listCallers } from "./failing-run.ts";
+import type { Ranked } from "./ranking.ts";
 import type { Func, Recording } from "./recording.ts";
 import { siteKind, siteLine } from "./site.ts";
 import type { Sources } from "./sources.ts";
 import { CALLED, identifyFunction, type Spectrum } from "./spectrum.ts";
-import type { Ranked } from "./suspects.ts";
 
 const SHOWN = { failing: 12, passing: 6, sites: 8, callers: 6, lines: 70 };
 const CHARS = { call: 220, head: 600, value: 160, test: 70 };
@@ -161,6 +161,11 @@ export function showCall(id: number, { runs, sources }: Subject): TraceReport {
   });
   const half = SHOWN.lines / 2;
   const left = Math.max(texts.length - SHOWN.lines, 0);
+  const notes = [
+    steps.length === 0 && "This function was called too often for this call's lines to be kept. See its first call.",
+    skippedSteps && `${skippedSteps} steps in the middle of this call were not kept.`,
+    isLate && "Objects here were read when the test ended, so they may have changed since the call.",
+  ].filter((note) => typeof note === "string");
   return {
     call: `#${id} ${describeCall(func, call, CHARS.head)}  [${func.path}:${func.line}]`,
     callers: listCallers(call.parent)
@@ -173,11 +178,7 @@ export function showCall(id: number, { runs, sources }: Subject): TraceReport {
       ...(self ? [`${func.path.endsWith(".py") ? "self" : "this"} = ${describeValue("", self, CHARS.call)}`] : []),
       ...(left > 0 ? [...texts.slice(0, half), `… ${counted(left, "more line")}`, ...texts.slice(-half)] : texts),
     ],
-    notes: [
-      steps.length === 0 && "This function was called too often for this call's lines to be kept. See its first call.",
-      skippedSteps && `${skippedSteps} steps in the middle of this call were not kept.`,
-      isLate && "Objects here were read when the test ended, so they may have changed since the call.",
-    ].filter((note) => typeof note === "string"),
+    notes: notes.length > 0 ? notes : undefined,
   };
 }
 

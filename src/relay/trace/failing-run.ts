@@ -54,8 +54,8 @@ export interface Surroundings {
   nextId(): number;
   /** Only what ran from this time on counts, as for a request to a server. */
   since?: number | undefined;
-  /** Where the stack trace of a unit's error starts, if that is in one of the project's functions. */
-  findThrower(unit: UnitRecord): { func: Func; line: number } | undefined;
+  /** Where the stack trace of the error starts, if that is in one of the project's functions. */
+  findThrower(): { func: Func; line: number } | undefined;
 }
 
 export function buildFailingRun(unit: UnitRecord, surroundings: Surroundings): FailingRun {
@@ -101,7 +101,7 @@ export function buildFailingRun(unit: UnitRecord, surroundings: Surroundings): F
     add(linked);
   }
   const stack = ending.filter(({ func, statement }) => !func.isTest && statement.role !== "earlier");
-  const thrower = unit.error && !stack[0]?.threw ? surroundings.findThrower(unit) : undefined;
+  const thrower = unit.error && !stack[0]?.threw ? surroundings.findThrower() : undefined;
   const last = own.at(-1);
   if (thrower && last) {
     const call = inferCall(thrower, unit.error, last, surroundings.nextId(), ending[0]);
@@ -173,6 +173,11 @@ export function listCallers(call: Call | undefined): Call[] {
   const callers: Call[] = [];
   for (let each = call; each; each = each.parent) callers.push(each);
   return callers;
+}
+
+/** The same, without those of test code. */
+export function listOwnCallers(call: Call | undefined): Call[] {
+  return listCallers(call).filter(({ func }) => !func.isTest);
 }
 
 /** Goes back from the failure, and follows the variables that it uses to the statements that set them. */

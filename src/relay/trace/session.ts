@@ -66,7 +66,7 @@ export function chooseUnit({ units }: Recording, test: string | undefined): Unit
     .filter(({ name }) => name !== undefined)
     .sort((a, b) => Number(b.hasFailed) - Number(a.hasFailed));
   const named = tests.find(({ name }) => name === test) ?? tests.find(({ name }) => test && name?.includes(test));
-  const threads = units.filter(({ name, callCount }) => name === undefined && callCount > 0);
+  const threads = units.filter(({ name, callCount, hasFailed }) => name === undefined && (callCount > 0 || hasFailed));
   const crashed = threads.find(({ hasFailed }) => hasFailed);
   return named ?? tests[0] ?? crashed ?? threads.sort((a, b) => b.callCount - a.callCount)[0];
 }

@@ -1,86 +1,70 @@
-import type { Checked } from "./checked-value.ts";
+import type { Evidence } from "./candidates.ts";
 import { describeCall } from "./describe.ts";
-import { type Call, type FailingRun, isRelevant, listCallers } from "./failing-run.ts";
-import type { Ranked } from "./suspects.ts";
+import { type Call, isRelevant, listOwnCallers } from "./failing-run.ts";
+import type { Ranked } from "./ranking.ts";
+import { LEAST_SHARE } from "./suspects.ts";
 
 const MAX_CALLS = 14;
-const CHARS = { suspect: 170, other: 110 };
-/** Of a long way down to a call, how many of its callers are shown at each end. */
-const CALLERS = { outer: 2, inner: 1 };
+const CHARS = { important: 170, other: 110 };
+/** Of a long way down to a call, how many calls are shown at each end. */
+const END_CALLS = 2;
 
 /** The calls that say most about a failure, in the order in which they ran, each under the one that led to it. */
-export function tellStory(
-  run: FailingRun,
-  suspects: Ranked[],
-  ranked: Ranked[],
-  checked: Checked | undefined,
-  mentioned: ReadonlySet<string>,
-): string[] {
-  const own = run.calls.filter(({ func }) => !func.isTest);
-  const relevant = own.filter(({ statement }) => isRelevant(statement));
-  const shares = new Map(ranked.map(({ func, share }) => [func, share]));
-  const chosen = new Set<Call>();
-  const choose = (call: Call | undefined): void => {
-    if (call && !isRelevant(call.statement) && call !== suspects[0]?.call) return;
-    const callers = listOwnCallers(call);
-    const ends = [...callers.slice(0, 1 + CALLERS.inner), ...callers.slice(-CALLERS.outer)].filter(
-      (each) => !chosen.has(each),
-    );
-    for (const each of chosen.size + new Set(ends).size <= MAX_CALLS ? ends : []) chosen.add(each);
-  };
-  const isNew = (call: Call): boolean => ![...chosen].some((each) => each.func === call.func);
-
-  choose(run.stack[0]);
-  for (const { call } of suspects.slice(0, 3)) choose(call);
-  choose(checked?.hops.findLast(({ call, kind }) => kind !== "passed" && !call.func.isTest)?.call);
-  const outermost = relevant.filter((call) => listOwnCallers(call).length === 1 && call.statement.role !== "setup");
-  for (const call of outermost.slice(-3).reverse()) choose(call);
-  for (const { call } of suspects.slice(3))
-    if (call && isRelevant(call.statement) && chosen.size < MAX_CALLS) chosen.add(call);
-  const byShare = relevant.toSorted((a, b) => (shares.get(b.func) ?? 0) - (shares.get(a.func) ?? 0) || b.at - a.at);
-  for (const call of byShare) {
-    const [, caller] = listOwnCallers(call);
-    // A few calls are worth telling whole, where a long run is not.
-    const isWorthIt = relevant.length <= MAX_CALLS || (isNew(call) && (shares.get(call.func) ?? 0) > 0.002);
-    if (chosen.size < MAX_CALLS && isWorthIt && (!caller || chosen.has(caller))) chosen.add(call);
-  }
-
-  const suspected = new Set(suspects.map(({ call }) => call));
+export function tellStory(evidence: Evidence, suspects: Ranked[], ranked: Ranked[]): string[] {
+  const chosen = chooseCalls(evidence, suspects, ranked);
+  const inOrder = evidence.run.calls.filter((call) => chosen.has(call));
+  const testCode = evidence.run.statements.filter(isRelevant).map(({ text }) => text);
+  const mentioned = new Set(testCode.join(" ").match(/[\w$]+/g));
   const tell = (above: Call | undefined, depth: number): string[] =>
-    own
-      .filter(
-        (call) => chosen.has(call) && listOwnCallers(call).find((each) => each !== call && chosen.has(each)) === above,
-      )
-      .flatMap((call) => {
-        const text = describeCall(
-          call.func,
-          call,
-          suspected.has(call) || depth === 0 ? CHARS.suspect : CHARS.other,
-          mentioned,
-        );
-        const isDirect = listOwnCallers(call)[1] === above;
-        return [
-          `${"  ".repeat(depth)}${isDirect ? "" : "… "}#${call.id} ${text}${describeManner(call, own, chosen)}`,
-          ...tell(call, depth + 1),
-        ];
-      });
+    inOrder.flatMap((call) => {
+      const callers = listOwnCallers(call).slice(1);
+      if (callers.find((each) => chosen.has(each)) !== above) return [];
+      const isImportant = depth === 0 || suspects.some((suspect) => suspect.call === call);
+      const text = describeCall(call.func, call, isImportant ? CHARS.important : CHARS.other, mentioned);
+      const gap = callers[0] === above ? "" : "… ";
+      return [
+        `${"  ".repeat(depth)}${gap}#${call.id} ${text}${describeManner(call, inOrder)}`,
+        ...tell(call, depth + 1),
+      ];
+    });
   return tell(undefined, 0);
 }
 
-export function listOwnCallers(call: Call | undefined): Call[] {
-  return listCallers(call).filter(({ func }) => !func.isTest);
+function chooseCalls({ run, checked }: Evidence, suspects: Ranked[], ranked: Ranked[]): Set<Call> {
+  const relevant = run.calls.filter(({ func, statement }) => !func.isTest && isRelevant(statement));
+  if (relevant.length > 0 && relevant.length <= MAX_CALLS) return new Set(relevant);
+  const chosen = new Set<Call>();
+  const addWithCallers = (call: Call | undefined): void => {
+    const callers = listOwnCallers(call);
+    const added = new Set(
+      [...callers.slice(0, END_CALLS), ...callers.slice(-END_CALLS)].filter((each) => !chosen.has(each)),
+    );
+    if (chosen.size + added.size <= MAX_CALLS) for (const each of added) chosen.add(each);
+  };
+
+  const suspected = suspects.flatMap(({ call }, rank) =>
+    call && (rank === 0 || isRelevant(call.statement)) ? call : [],
+  );
+  const outermost = relevant.filter((call) => listOwnCallers(call).length === 1).reverse();
+  const wanted = [run.stack[0], ...suspected.slice(0, 3), checked?.made?.call, ...outermost.slice(0, 3), ...suspected];
+  for (const call of wanted) addWithCallers(call);
+
+  // What room is left goes to one call each of the next most suspect functions.
+  for (const { func, share, call } of ranked.filter(({ call }) => call && isRelevant(call.statement))) {
+    const [, caller] = listOwnCallers(call);
+    const isNew = share > LEAST_SHARE && ![...chosen].some((each) => each.func === func);
+    if (call && isNew && chosen.size < MAX_CALLS && (!caller || chosen.has(caller))) chosen.add(call);
+  }
+  return chosen;
 }
 
-function describeManner(call: Call, all: Call[], chosen: Set<Call>): string {
-  const alike = all.filter(({ func, statement }) => func === call.func && statement === call.statement);
+function describeManner(call: Call, shown: Call[]): string {
+  const alike = shown.filter(({ func, statement }) => func === call.func && statement === call.statement);
   const count = call.statement.coverage.get(call.func)?.count ?? 1;
-  const isFolded =
-    count > alike.filter((each) => chosen.has(each)).length && alike.findLast((each) => chosen.has(each)) === call;
   const remarks = [
-    isFolded && `one of ${count} calls`,
+    count > alike.length && alike.at(-1) === call && `one of ${count} calls`,
     call.isCallback && "called back",
     call.isElsewhere && !call.parent && "in another thread or process",
-  ];
-  const said = remarks.filter(Boolean).join("; ");
-  return said && `  [${said}]`;
+  ].filter(Boolean);
+  return remarks.length > 0 ? `  [${remarks.join("; ")}]` : "";
 }

@@ -1,34 +1,27 @@
 import { randomBytes } from "node:crypto";
-import { quote } from "../../core/debug/quote.ts";
 import { recognise } from "../../core/errors/recognise.ts";
 import type { Recognition } from "../../core/errors/recognition.ts";
 import { Failure } from "../../core/failure.ts";
-import type { CloserLook, TracedFailure, TraceReport } from "../../core/protocol/trace.ts";
-import { counted } from "../../core/text/counted.ts";
+import type { CloserLook, TraceReport } from "../../core/protocol/trace.ts";
 import type { Root } from "../root.ts";
+import type { Evidence } from "./candidates.ts";
 import { type Changes, findChanges } from "./changes.ts";
 import { followCheckedValue } from "./checked-value.ts";
 import { type Subject, showCall, showFunction } from "./closer.ts";
-import { describeValue } from "./describe.ts";
-import { buildFailingRun, type FailingRun, findLine, isRelevant } from "./failing-run.ts";
-import type { Snapshot, UnitRecord } from "./format.ts";
-import type { Func } from "./recording.ts";
+import { buildFailingRun, type FailingRun, type Surroundings } from "./failing-run.ts";
+import type { UnitRecord } from "./format.ts";
+import { rankFunctions } from "./ranking.ts";
 import { maskSecrets } from "./secrets.ts";
 import { chooseUnit, type Recorded } from "./session.ts";
 import { showOrigin } from "./show-origin.ts";
-import type { Evidence } from "./signals.ts";
 import { Sources } from "./sources.ts";
 import { Spectrum } from "./spectrum.ts";
-import { readStatement } from "./statements.ts";
-import { tellStory } from "./story.ts";
-import { chooseSuspects, describeSuspect, rankFunctions, standsOut } from "./suspects.ts";
+import { hasFailed, summarise } from "./summary.ts";
 
-const CHARS = { message: 360, value: 200, test: 160, body: 300 };
-const OTHER_FAILURES = 4;
 /** Failed tests beyond these do not count towards the ranking. */
 const COMPARED_FAILURES = 40;
-const NOTHING_RECORDED =
-  "No call of the project's own JavaScript, TypeScript or Python was recorded. For Go, C, C++ or Rust, use debug_probe.";
+/** Enough of a message to find it in the output. */
+const OPENING_CHARS = 30;
 
 /** A recorded run, and the answers about it. It is held in memory, and never leaves the machine whole. */
 export class Trace {
@@ -44,17 +37,15 @@ export class Trace {
 
   static async from(root: Root, recorded: Recorded): Promise<Trace> {
     const { units, functions } = recorded.recording;
-    const keys = units.flatMap(({ segments }) =>
-      segments.flatMap(({ file = "", coverage }) => [file, ...Object.keys(coverage)]),
+    const segments = units.flatMap((unit) => unit.segments);
+    const keys = new Set(segments.flatMap(({ file = "", coverage }) => [file, ...Object.keys(coverage)]));
+    const ran = [...keys].flatMap((key) => functions.get(key) ?? []);
+    const printed = [...new Set([...functions.values()].map(({ path }) => path))].filter((path) =>
+      recorded.printed.includes(path),
     );
-    const ran = [...new Set(keys)].flatMap((key) => functions.get(key) ?? []);
-    const printed = new Set(
-      [...new Set([...functions.values()].map(({ path }) => path))].filter((path) => recorded.printed.includes(path)),
-    );
-    const own = new Set(ran.filter(({ isTest }) => !isTest).map(({ path }) => path));
     const [sources, changes] = await Promise.all([
       Sources.read(root, new Set([...ran.map(({ path }) => path), ...printed])),
-      findChanges(root, [...own]),
+      findChanges(root, [...new Set(ran.flatMap(({ isTest, path }) => (isTest ? [] : path)))]),
     ]);
     return new Trace(recorded, sources, changes);
   }
@@ -69,167 +60,80 @@ export class Trace {
 
   /** The redacted part of the output that explains a failure. */
   get printed(): string | undefined {
-    return this.#hasFailed ? this.#recognition.redacted : undefined;
+    return hasFailed(this.#recorded.outcome) ? this.#mask(this.#recognition.redacted) : undefined;
   }
 
   /** The failing test that an earlier call chose stays chosen. */
-  answer({ test, function: name, call, origin }: CloserLook): TraceReport {
+  answer({ test, ...look }: CloserLook): TraceReport {
     this.#test = test ?? this.#test;
-    const evidence = this.gatherEvidence();
-    if (name === undefined && call === undefined && origin === undefined) return this.#summarise(evidence);
-    if (!evidence) throw new Failure("not_found", "This trace holds no calls to look at.");
+    return { trace_id: this.id, ...this.#show(look, this.#gatherEvidence()) };
+  }
+
+  #show({ function: name, call, origin }: CloserLook, evidence: Evidence | undefined): TraceReport {
+    if (call !== undefined) return showCall(call, this.#toSubject(evidence));
+    if (name !== undefined) return showFunction(name, this.#toSubject(evidence));
+    if (origin !== undefined) return showOrigin(origin, this.#toSubject(evidence));
+    const { headline } = this.#recognition.errors[0];
+    return summarise(
+      { ...this.#recorded, sources: this.#sources, mask: this.#mask, headline, test: this.#test },
+      evidence,
+    );
+  }
+
+  #toSubject(evidence: Evidence | undefined): Subject {
+    if (!evidence) throw new Failure("not_found", "This trace has no failure whose calls could be looked at.");
     const { run, spectrum } = evidence;
-    const runs = [run, ...[...this.#runs.values()].filter((other) => other !== run)];
-    const subject: Subject = {
+    const runs = [...new Set([run, ...this.#runs.values()])];
+    return {
       recording: this.#recorded.recording,
       runs,
       ranked: rankFunctions(evidence),
       spectrum,
       sources: this.#sources,
     };
-    const view =
-      call !== undefined
-        ? showCall(call, subject)
-        : name !== undefined
-          ? showFunction(name, subject)
-          : showOrigin(origin ?? "", subject);
-    return { trace_id: this.id, ...view, notes: view.notes?.length ? view.notes : undefined };
   }
 
-  gatherEvidence(): Evidence | undefined {
-    const { recording, sentAt } = this.#recorded;
+  #gatherEvidence(): Evidence | undefined {
+    const { recording } = this.#recorded;
     const unit = chooseUnit(recording, this.#test);
     if (!unit) return undefined;
     const { readLines } = this.#sources;
-    const surroundings = {
-      recording,
-      readLines,
-      nextId: () => ++this.#lastId,
-      since: sentAt,
-      findThrower: (each: UnitRecord) => this.#findThrower(each),
-    };
-    const failedTests = recording.units.filter(({ name, hasFailed }) => name !== undefined && hasFailed);
-    const runs = [...new Set([unit, ...failedTests.slice(0, COMPARED_FAILURES)])].map((each) => {
-      const run = this.#runs.get(each) ?? buildFailingRun(each, surroundings);
-      this.#runs.set(each, run);
-      return run;
-    });
-    const [run] = runs;
-    if (!run) return undefined;
-    const [spectrum, checked] = [new Spectrum(recording, runs), followCheckedValue(run, readLines)];
+    const run = this.#buildRun(unit);
+    const failed = recording.units.filter((other) => other !== unit && other.name !== undefined && other.hasFailed);
+    const others = failed.slice(0, COMPARED_FAILURES).map((other) => this.#buildRun(other));
     return {
       run,
-      spectrum,
-      checked,
+      spectrum: new Spectrum(recording, [run, ...others]),
+      checked: followCheckedValue(run, readLines),
       readLines,
       changes: this.#changes,
       passedNames: recording.passed.map(({ name }) => name),
     };
   }
 
-  #findThrower({ error }: UnitRecord): { func: Func; line: number } | undefined {
-    const opening = error?.message.slice(0, 30);
-    const [frame] =
-      this.#recognition.errors.find(({ message }) => opening && message.startsWith(opening))?.frames ?? [];
-    const line = frame?.line ?? 0;
-    const printed = `/${frame?.file.replaceAll("\\", "/")}`;
+  /** Once for each, so that calls keep their numbers. */
+  #buildRun(unit: UnitRecord): FailingRun {
+    const { recording, sentAt: since } = this.#recorded;
+    const surroundings: Surroundings = {
+      recording,
+      since,
+      readLines: this.#sources.readLines,
+      nextId: () => ++this.#lastId,
+      findThrower: () => this.#findThrower(unit),
+    };
+    const run = this.#runs.get(unit) ?? buildFailingRun(unit, surroundings);
+    this.#runs.set(unit, run);
+    return run;
+  }
+
+  #findThrower({ error }: UnitRecord): ReturnType<Surroundings["findThrower"]> {
+    const opening = error?.message.slice(0, OPENING_CHARS);
+    const reported = this.#recognition.errors.find(({ message }) => opening && message.startsWith(opening));
+    const { file = "", line = 0 } = reported?.frames[0] ?? {};
+    const printed = `/${file.replaceAll("\\", "/")}`;
     const [func] = [...this.#recorded.recording.functions.values()]
       .filter((each) => !each.isTest && each.line <= line && line <= each.endLine && printed.endsWith(`/${each.path}`))
       .sort((a, b) => b.line - a.line);
     return func && { func, line };
-  }
-
-  get #hasFailed(): boolean {
-    const { status, code, trigger } = this.#recorded.outcome;
-    return status === "exited" ? code !== 0 : status === "timed_out" || (trigger?.status ?? 500) >= 400;
-  }
-
-  #summarise(evidence: Evidence | undefined): TraceReport {
-    const { outcome, recording, tail } = this.#recorded;
-    const { status, code, trigger } = outcome;
-    const isPassedTestRun = !this.#hasFailed && recording.passed.length > 0 && !evidence?.run.unit.hasFailed;
-    const shown = isPassedTestRun ? undefined : evidence;
-    const ranked = shown ? rankFunctions(shown) : [];
-    const suspects = chooseSuspects(ranked);
-    const run = shown?.run;
-    const testCode =
-      run?.statements
-        .filter(isRelevant)
-        .map(({ text }) => text)
-        .join(" ") ?? "";
-    const others = recording.units.filter((unit) => unit !== run?.unit && unit.name !== undefined && unit.hasFailed);
-    const notes = [
-      isPassedTestRun &&
-        `${counted(recording.passed.length, "test")} passed and none failed, so there is nothing to explain.`,
-      !isPassedTestRun &&
-        ranked.length === 0 &&
-        (run?.unit.name
-          ? "The failing test ran none of the project's functions before it failed. Look at the test, and at the data that it imports."
-          : NOTHING_RECORDED),
-      ranked.length > 0 && !standsOut(ranked) && "Nothing stands out, so take these suspects as places to start.",
-      this.#test !== undefined &&
-        !run?.unit.name?.includes(this.#test) &&
-        `No test that failed has "${quote(this.#test, 80)}" in its name.`,
-      run?.unit.isComplete === false &&
-        "This test was recorded only in part. Trace it alone, or name it as test with the command.",
-      recording.isCut && "The run recorded more than is read, so some tests were left out. Run fewer.",
-    ].filter((note) => typeof note === "string");
-    const [first] = suspects;
-    return {
-      status,
-      exit_code: code,
-      trace_id: this.id,
-      failure: this.#hasFailed || run?.unit.hasFailed ? this.#describeFailure(run) : null,
-      suspects: shown ? suspects.map((suspect, rank) => describeSuspect(suspect, rank, shown, this.#sources)) : [],
-      calls: shown ? tellStory(shown.run, suspects, ranked, shown.checked, new Set(testCode.match(/[\w$]+/g))) : [],
-      other_failures:
-        others.length > 0
-          ? [
-              ...others.slice(0, OTHER_FAILURES).map(({ name = "" }) => this.#quote(name, CHARS.test)),
-              ...(others.length > OTHER_FAILURES ? [`…+${others.length - OTHER_FAILURES}`] : []),
-            ]
-          : undefined,
-      trigger: trigger && { ...trigger, body: trigger.body && this.#quote(trigger.body, CHARS.body) },
-      output: run?.unit.name === undefined && !isPassedTestRun ? this.#mask(tail) || undefined : undefined,
-      notes: notes.length > 0 ? notes : undefined,
-      next:
-        first && "To look closer, pass traceId with a call's number, a function's name, or the origin of a variable.",
-    };
-  }
-
-  #describeFailure(run: FailingRun | undefined): TracedFailure {
-    const { status, trigger } = this.#recorded.outcome;
-    const { error, failed, stack = [], unit } = run ?? {};
-    const [thrower] = stack;
-    const isInTest = failed?.path !== undefined && (unit?.name !== undefined || (!thrower && error !== undefined));
-    const [file, line] = isInTest ? [failed.path, failed.line] : [thrower?.func.path, thrower && findLine(thrower)];
-    const ending =
-      status === "timed_out"
-        ? "It ran out of time."
-        : trigger?.status
-          ? `The server answered ${trigger.status}.`
-          : undefined;
-    const thrown = thrower?.threw && describeValue("", thrower.threw, CHARS.message);
-    const message = error
-      ? `${error.type}: ${error.message.replace(/\s*\n\s*/g, " ")}`
-      : ending
-        ? [ending, thrown].join(" ")
-        : this.#recognition.errors[0].headline;
-    const compared = (value: Snapshot | undefined): string | undefined =>
-      value && describeValue("", value, CHARS.value);
-    const differs = JSON.stringify(error?.actual) !== JSON.stringify(error?.expected);
-    return {
-      test: unit?.name === undefined ? undefined : this.#quote(unit.name, CHARS.test),
-      file,
-      line,
-      code: file && line ? this.#sources.show(file, line, CHARS.value, readStatement) : undefined,
-      error: this.#quote(message, CHARS.message),
-      actual: differs ? compared(error?.actual) : undefined,
-      expected: differs ? compared(error?.expected) : undefined,
-    };
-  }
-
-  #quote(text: string, chars: number): string {
-    return quote(this.#mask(text), chars);
   }
 }

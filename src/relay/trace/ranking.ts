@@ -1,0 +1,70 @@
+import { type Candidate, type Evidence, listCandidates } from "./candidates.ts";
+import { type Call, findLine } from "./failing-run.ts";
+import { type Context, SIGNALS } from "./signals.ts";
+import { siteKind, siteLine } from "./site.ts";
+import { CALLED } from "./spectrum.ts";
+import { Wording } from "./wording.ts";
+
+export interface Ranked extends Candidate {
+  /** Its share of all candidates' odds of being at fault. */
+  share: number;
+  /** Its most suspect site, and a call that ran it. */
+  site: number | undefined;
+  line: number;
+  call: Call | undefined;
+  /** The words of the test's name that it has too. */
+  sharedWords: string[];
+}
+
+/** Every function that the failing test ran, the most suspect first. */
+export function rankFunctions(evidence: Evidence): Ranked[] {
+  const candidates = listCandidates(evidence.run);
+  const own = evidence.run.calls.filter(({ func }) => !func.isTest);
+  const ends = own.map(({ end }) => end ?? Number.MAX_SAFE_INTEGER).sort((a, b) => b - a);
+  const context: Context = { ...evidence, wording: new Wording(evidence, candidates), ends };
+  const odds = candidates.map((candidate) =>
+    Math.exp(
+      Object.values(SIGNALS).reduce(
+        (sum, { weight, measure }) => sum + weight * Number(measure(candidate, context)),
+        0,
+      ),
+    ),
+  );
+  const total = odds.reduce((sum, each) => sum + each, 0);
+  const ranked = candidates.map((candidate, index) => ({
+    ...candidate,
+    ...locate(candidate, context),
+    share: (odds[index] ?? 0) / total,
+    sharedWords: context.wording.listShared(candidate.func),
+  }));
+  return ranked.sort((a, b) => b.share - a.share);
+}
+
+/** The line that threw or, failing that, the one with the most against it. */
+function locate({ func, sites, calls }: Candidate, context: Context): Pick<Ranked, "site" | "line" | "call"> {
+  const { run, spectrum, readLines, changes, checked, wording } = context;
+  const onStack = run.stack.find((call) => call.func === func);
+  const made = checked?.made?.call.func === func ? checked.made : undefined;
+  const fewest = Math.min(...sites.map((site) => spectrum.countPassing(func, site)));
+  const isTelling = fewest < spectrum.countPassing(func, CALLED);
+  const scoreSite = (site: number): number => {
+    const line = siteLine(site);
+    return (
+      (onStack && findLine(onStack) === line ? (onStack === run.stack[0] ? 4 : 1.5) : 0) +
+      (changes.lines.get(func.path)?.has(line) ? 2.5 : 0) +
+      (isTelling && spectrum.countPassing(func, site) === fewest ? (fewest === 0 ? 2 : 1) : 0) +
+      (made?.line === line ? 0.8 : 0) +
+      Math.min(wording.countTitleWords(readLines(func.path)?.[line - 1] ?? ""), 2) * 0.3 +
+      (siteKind(site) === "statement" ? 0 : 0.1)
+    );
+  };
+  const scores = sites.map(scoreSite);
+  const best = Math.max(...scores);
+  // Of a branch that only the failing test takes, its start says most. With nothing to go by, the last line does.
+  const site = sites[best >= 1 ? scores.indexOf(best) : scores.lastIndexOf(best)];
+  const line = site === undefined ? (onStack ? findLine(onStack) : func.line) : siteLine(site);
+  const ranIt = calls.filter(({ steps }) => steps.some((step) => step.site === site));
+  const preferred = [onStack, made?.call].find((call) => call && ranIt.includes(call));
+  const nearest = ranIt.find(({ statement }) => statement === ranIt.at(-1)?.statement);
+  return { site, line, call: preferred ?? nearest ?? onStack ?? calls.at(-1) };
+}
