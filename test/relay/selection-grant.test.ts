@@ -24,7 +24,7 @@ const CART =
 const EMPTY_FILES = `test/cart.js test/unit/tax.js test/fixtures/wipe.js test/data.json test/{a,b}.js src/cart.js
   src/cart.test.js scripts/deploy.js scripts/deploy-test.js scripts/deploy.py scripts/deploy/test_it.py
   tests/conftest.py tests/unit/test_tax.py tests/test_notes.txt antigravity/test_it.py api/test/api.js go.mod
-  cart/cart_test.go tax/tax_test.go cmd/deploy/main.go`;
+  cart/cart_test.go tax/tax_test.go cmd/deploy/main.go api/test/fixtures/wipe.js api/live.test.js`;
 
 async function permitter() {
   const outside = write(scratch(), { "other.test.js": "", "config.json": "{}" });
@@ -56,11 +56,12 @@ async function permitter() {
 }
 
 const ADMITTED = {
-  "npx vitest run": [
-    "+cart -t 'adds a coupon$'",
-    "+src/cart.test.js:12 --reporter=verbose",
-    "+--reporter dot --bail 1",
-  ],
+  "npx vitest run": ["+cart -t 'adds a coupon$'", "+src/cart.test.js --reporter=verbose", "+--reporter dot --bail 1"],
+  "npx --no vitest run": ["+-t adds"],
+  "npx vitest run test/": ["npx vitest run test/unit", "npx vitest run test/cart.js"],
+  "npx jest ./test": ["npx jest test/unit/tax.js"],
+  "npx mocha --recursive --ignore test/cart.js test": ["+./test/unit"],
+  "GOFLAGS=-mod=mod go test ./...": ["+-run TestA"],
   "npx vitest": ["+run -t adds cart"],
   "npx jest": ["+src/cart.test.js -t 'a \\(b\\)$|c' --verbose -i", "+--testPathPatterns=cart --reporters=default"],
   "npx jest --setupFiles setup.js": ["+-t adds cart", "+--noStackTrace cart"],
@@ -121,6 +122,8 @@ const REFUSED: Record<string, [grant: string, why: string, ...asked: string[]][]
     ["npx mocha", "read as an option", `+-g "'--require=a'"`],
     ["npx mocha", "takes no value", "+--bail=a"],
     ["npx mocha", "needs a value", "+-g"],
+    ["CI=1 npx jest", NO_TEST, "+--ci false"],
+    ["npx jest --updateSnapshot false", OTHER_COMMAND, "npx jest --updateSnapshot -i false"],
     ["pytest", "is no value of --maxfail", "+--maxfail scripts"],
     ["pnpm test", "a shell would act on", "+-t '$(id)'", "+'`id`'", `+-t 'a"b'`, "+-t 'a\\'", "+-t %HOME%"],
     ["pnpm test:py", "every package", "+-rs"],
@@ -162,6 +165,21 @@ const REFUSED: Record<string, [grant: string, why: string, ...asked: string[]][]
     ["pytest -m 'not live'", "own filter", "+-m live"],
     ["cd marked && pytest", "own filter", "+-m live"],
     ["npx mocha -g fast", "own filter", "+--invert", "+-f slow"],
+    ["npx jest --test-name-pattern fast", "own filter", "+-t 'x|live'"],
+    ["npx vitest run --test-name-pattern fast", "own filter", "+-t 'x|live'"],
+    ["npx jest --test-path-pattern fast", "how they are read", "+-i live"],
+    ["cargo test -- --skip live", "own filter", "+--exact"],
+    [`PYTEST_ADDOPTS="-m 'not live'" pytest`, "own filter", "+-m live"],
+    ["GOFLAGS=-run=Fast go test", "own filter", "+-run ."],
+    ["MOCHA_OPTIONS='-g fast' npm run test:mocha", "own filter", "+-- -g live"],
+    ["npx mocha --ignore test/cart.js", NOT_GRANTED, "+./test/cart.js", "+ROOT/test/cart.js"],
+    ["npx jest ./test", NOT_GRANTED, "+src/cart.test.js"],
+    ["cd api && npx vitest run test/api.js", NOT_GRANTED, "+test"],
+    ["cd api && npx jest test/", NOT_GRANTED, "+test"],
+    ["cd api && node --test test/api.js", NOT_GRANTED, "+test"],
+  ],
+  "a line number, with which vitest runs a test that is marked as skipped": [
+    ["npx vitest run", NO_TEST, "+src/cart.test.js:12"],
   ],
   "words that the grant's own would give another meaning": [
     ["npx jest --setupFiles setup.js", "--setupFiles could take", "+scripts/deploy.js"],
@@ -180,6 +198,7 @@ const REFUSED: Record<string, [grant: string, why: string, ...asked: string[]][]
     ["npm run shipping", OTHER_COMMAND, "+-- cart"],
     ["npm run piped", OTHER_COMMAND, "+-- cart"],
     ["npm run deploy", OTHER_COMMAND, "+-- test/cart.js"],
+    ["npx --no mocha", OTHER_COMMAND, "+--grep scripts/deploy.js"],
     ["yarn exec jest", OTHER_COMMAND, "+cart"],
     ["npx jest", OTHER_COMMAND, "npx -p other jest", "cd api && npx jest cart", "A=1 npx jest cart"],
   ],

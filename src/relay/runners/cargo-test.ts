@@ -25,6 +25,7 @@ export const cargoTest: Runner = {
   selection: {
     switches: "-- -q --quiet --no-fail-fast --exact --nocapture --no-capture --show-output",
     values: {},
+    loosens: { "--exact": "--skip" },
     hasFilterOperands: true,
     readOperand: readPath,
   },

@@ -23,6 +23,7 @@ export const goTest: Runner = {
   selection: {
     switches: "-v -json -failfast -fullpath",
     values: { "-run": TEXT, "-count": ["1"] },
+    argumentsVariable: "GOFLAGS",
     // Any other operand is an import path, which can lead to a dependency.
     readOperand: (operand) =>
       /^\.(?:\/|$)/.test(operand) ? { path: operand.replace(/\/\.\.\.$/, ""), isPackage: true } : undefined,

@@ -18,12 +18,13 @@ export const jest: Runner = {
   options: {
     neutral: `--verbose --silent --ci --colors --color --no-color --no-colors --runInBand -i --maxWorkers= -w= --bail -b
       --passWithNoTests --forceExit --detectOpenHandles --no-cache --no-coverage --watchAll --runTestsByPath`,
-    name: "-t= --testNamePattern=",
+    name: "-t= --testNamePattern= --test-name-pattern=",
     varying: "-o --onlyChanged -f --onlyFailures --lastCommit --changedSince= --shard=",
     condition: "--testTimeout= --env= --config= -c=",
     coverage: "--coverage --collectCoverage",
     noVerdict: "-u --updateSnapshot --listTests",
-    unclear: "--rootDir= --testPathPattern= --testPathPatterns= --findRelatedTests",
+    unclear: `--rootDir= --testPathPattern= --testPathPatterns= --test-path-pattern= --test-path-patterns=
+      --findRelatedTests`,
   },
   selection: {
     switches: `--verbose --silent --json --colors --no-color --no-colors --noStackTrace --expand --no-coverage --bail -b
@@ -43,7 +44,7 @@ export const jest: Runner = {
     const isPattern = !hasOption(run, "--runTestsByPath");
     // Versions differ on whether a pattern sees the folders above the project, so it has to match without them.
     const matches = (operand: string): boolean =>
-      namesFile(cwd, operand, file) || (isPattern && matchesPattern(operand.replace(/^\.\//, ""), path ?? "", "i"));
+      namesFile(cwd, operand, file) || (isPattern && matchesPattern(operand.replace(/^\.\//, "^"), path ?? "", "i"));
     return path !== undefined && (operands.length === 0 || operands.some(matches));
   },
   selectsName: (run, { names }) =>

@@ -52,8 +52,11 @@ async function unwrap(root: Root, outer: Launch, depth: number): Promise<Launch[
     const words = launcher.exec(line)?.[0];
     if (!words) continue;
     const argv = launch.argv.slice(words.split(" ").length - 1);
-    const typedCount = launcher === COVERAGE_LAUNCHER ? undefined : launch.typedCount;
-    return unwrap(root, { ...launch, argv, typedCount }, depth + 1);
+    // npx takes the program for the value of `--no`, and then reads options itself, up to the next plain word.
+    const isMisread = /^npx .*--no $/.test(words) && argv[1]?.startsWith("-") !== false;
+    const typedCount = launcher === COVERAGE_LAUNCHER || isMisread ? undefined : launch.typedCount;
+    const mayKeepArguments = launch.mayKeepArguments || isMisread;
+    return unwrap(root, { ...launch, argv, typedCount, mayKeepArguments }, depth + 1);
   }
 
   const call = await findScript(root, launch.argv, launch.cwd);

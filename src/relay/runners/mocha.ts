@@ -31,9 +31,11 @@ export const mocha: Runner = {
       "--grep -g --fgrep -f": TEXT,
       "--reporter -R": ["spec", "dot", "list", "min", "tap", "json", "json-stream", "progress", "xunit"],
     },
+    argumentsVariable: "MOCHA_OPTIONS",
     readOperand: readPath,
   },
   selectsFile(run, file) {
+    if (mayBeIgnored(run, file)) return false;
     const settings = readSettings(run);
     const isRecursive = hasOption(run, "--recursive") || /\brecursive["']?: *true/.test(settings);
     const hasExtension = /\.[cm]?js$/.test(file) || optionValues(run, "--extension").some((end) => file.endsWith(end));
@@ -71,6 +73,13 @@ export const mocha: Runner = {
     };
   },
 };
+
+/** mocha matches these patterns against a path as it was spelt, so it would run `./a.js` in spite of `--ignore a.js`. */
+function mayBeIgnored(run: TestRun, file: string): boolean {
+  return optionValues(run, "--ignore", "--exclude").some(
+    (pattern) => /[[(!]|\{(?![\w,-]+\})/.test(pattern) || namesFile(run.cwd, pattern, file),
+  );
+}
 
 /** As text, since some of these files are programs. */
 function readSettings({ cwd }: TestRun): string {

@@ -32,6 +32,7 @@ export const nodeTest: Runner = {
       "--test-reporter": ["spec", "tap", "dot"],
       "--test-reporter-destination": ["stdout", "stderr"],
     },
+    argumentsVariable: "NODE_OPTIONS",
     needsOptionsFirst: true,
     readOperand: readPath,
   },

@@ -46,6 +46,7 @@ export const pytest: Runner = {
       "--show-capture": ["no", "stdout", "stderr", "log", "all"],
       "--maxfail --durations": COUNT,
     },
+    argumentsVariable: "PYTEST_ADDOPTS",
     joinsShortOptions: true,
     readOperand(operand) {
       const [path = "", id] = operand.split(/::(.*)/s);

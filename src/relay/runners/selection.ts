@@ -13,6 +13,10 @@ export interface Selection {
   switches: string;
   /** Options that take one. A list holds the only values allowed, and `operand` is held to the rules for operands. */
   values: Record<string, RegExp | string[] | "operand">;
+  /** For an admitted option, the filter of a grant that it would loosen. */
+  loosens?: Record<string, string>;
+  /** The environment variable from which the runner reads more arguments. */
+  argumentsVariable?: string;
   /** `-xkcart` is `-x` and `-k cart`. To the parsers of JavaScript's runners it is six options. */
   joinsShortOptions?: boolean;
   /** An option can take every word up to the next option, as jest's `--setupFiles` does. */
@@ -35,6 +39,7 @@ export interface Target {
   isPackage?: boolean;
 }
 
-export function readPath(path: string): Target {
-  return { path };
+/** The parsers of JavaScript's runners take `true` or `false` for the value of the switch before it. */
+export function readPath(path: string): Target | undefined {
+  return path === "true" || path === "false" ? undefined : { path };
 }

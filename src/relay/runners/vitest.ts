@@ -4,7 +4,7 @@ import { hasOption, optionsOfKind } from "./arguments.ts";
 import { filterByName, JAVASCRIPT, matchesPattern, matchGroups } from "./names.ts";
 import { listOperands, relativePath } from "./paths.ts";
 import type { Result, Runner } from "./runner.ts";
-import { COUNT, TEXT } from "./selection.ts";
+import { COUNT, readPath, TEXT } from "./selection.ts";
 
 /** A project's label stands between bars, or in colour between spaces. */
 const RESULT =
@@ -24,7 +24,7 @@ export const vitest: Runner = {
   options: {
     neutral: `--run --watch --no-watch --reporter= --silent? --color --no-color --bail= --passWithNoTests
       --hideSkippedTests --no-coverage --maxWorkers= --no-file-parallelism --no-cache`,
-    name: "-t= --testNamePattern=",
+    name: "-t= --testNamePattern= --test-name-pattern=",
     filter: "--exclude= --project= --dir= --tags-filter=",
     varying: "--changed? --shard=",
     condition: "--testTimeout= --hookTimeout= --retry= --environment= --config= -c= --mode= --no-isolate",
@@ -41,7 +41,8 @@ export const vitest: Runner = {
       "--bail": COUNT,
     },
     hasFilterOperands: true,
-    readOperand: (operand) => (OTHER_VERB.test(operand) ? undefined : { path: operand.replace(LINE_FILTER, "") }),
+    // A test that is named by its line runs even if it is marked as skipped.
+    readOperand: (operand) => (OTHER_VERB.test(operand) || LINE_FILTER.test(operand) ? undefined : readPath(operand)),
   },
   selectsFile({ cwd, operands }, file) {
     const path = within(cwd, file)?.toLowerCase();

@@ -1,10 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
+import { unlessDefect } from "../../../core/failure.ts";
 import type { Root } from "../../root.ts";
 import type { Command } from "../../run/command.ts";
 import { programName } from "../../run/programs.ts";
-import { hasOption, optionsOfKind } from "../../runners/arguments.ts";
+import { hasOption, optionsOfKind, parseArguments } from "../../runners/arguments.ts";
 import { findLastTestRun } from "../../runners/index.ts";
 import type { Runner, TestRun } from "../../runners/runner.ts";
+import { parseCommandLine } from "../command-line.ts";
 import { objectionToOperand } from "./operands.ts";
 import { listAdmitted, objectionToOptions, readAdded } from "./options.ts";
 import { objectionToOrder } from "./order.ts";
@@ -46,7 +48,10 @@ export async function judgeSelection(root: Root, grant: Command, command: Comman
 
   // An added `run` is one of the words that start vitest, and no argument.
   const args = words.slice(Math.max(words.length - run.args.length, 0));
-  const objection = await objectionToWords(root, { command, granted, run, words: args, replaceable });
+  const whole = withArgumentsFromEnvironment(granted, grant);
+  const objection = whole
+    ? await objectionToWords(root, { command, granted: whole, run, words: args, replaceable })
+    : `more arguments, since its ${granted.runner.selection.argumentsVariable} cannot be read`;
   return objection
     ? { isAdmitted: false, objection: `${objection}. ${describeSelection(run.runner)}` }
     : { isAdmitted: true };
@@ -78,6 +83,19 @@ async function objectionToWords(
     if (problem) return explain(operand, problem);
   }
   return undefined;
+}
+
+/** A filter in a setting such as `PYTEST_ADDOPTS` is as much the grant's own. Undefined if that has an open quote. */
+function withArgumentsFromEnvironment(granted: TestRun, { env }: Command): TestRun | undefined {
+  const { launch, runner } = granted;
+  const text = { ...env, ...launch.env }[runner.selection.argumentsVariable ?? ""];
+  if (!text) return granted;
+  try {
+    const { options, operands } = parseArguments(parseCommandLine(`runner ${text}`).argv.slice(1), runner.options);
+    return { ...granted, options: [...options, ...granted.options], operands: [...granted.operands, ...operands] };
+  } catch (error) {
+    return unlessDefect(error);
+  }
 }
 
 /** The files that end the grant's own text. A caller may put options before them, or name fewer tests in their place. */

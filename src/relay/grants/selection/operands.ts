@@ -35,7 +35,24 @@ export async function objectionToOperand(root: Root, operand: string, granted: T
   const run = { ...granted, operands, options: granted.options.filter(({ kind }) => kind !== "name") };
   const isGranted = (file: string): boolean =>
     runner.selectsFile(run, file) && runner.selectsName(run, { file, names: target.names ?? [] });
-  return files.every(isGranted) ? undefined : "is not among the tests that the grant runs";
+  const isWithinGrant = selection.hasFilterOperands
+    ? [...files, ...(await listMatches(root, target, run))].every(isGranted)
+    : files.every(isGranted) && !(await isWiderFolder(target, run));
+  return isWithinGrant ? undefined : "is not among the tests that the grant runs";
+}
+
+/** As a filter, `test` names a folder and also matches `src/live.test.js`. */
+async function listMatches(root: Root, { path }: Target, { cwd }: TestRun): Promise<string[]> {
+  const filter = `${within(cwd, resolve(cwd, path))}${path.endsWith("/") ? "/" : ""}`.toLowerCase();
+  const files = (await listFiles(root)).map((file) => join(root.path, file));
+  return files.filter((file) => within(cwd, file)?.toLowerCase().includes(filter));
+}
+
+/** A runner can find more in a folder than its tests, as node does fixtures, so it has to be in one of the grant's. */
+async function isWiderFolder({ path, isPackage }: Target, { cwd, operands }: TestRun): Promise<boolean> {
+  const absolute = resolve(cwd, path);
+  if (isPackage || operands.length === 0 || !(await stat(absolute)).isDirectory()) return false;
+  return operands.every((operand) => within(resolve(cwd, operand), absolute) === undefined);
 }
 
 /** In `mocha --new-flag test/unit`, the folder may be the flag's value, or all that the grant runs. */

@@ -1,4 +1,4 @@
-import { type Arguments, type Option, parseArguments } from "../../runners/arguments.ts";
+import { type Arguments, hasOption, type Option, parseArguments } from "../../runners/arguments.ts";
 import type { Runner, TestRun } from "../../runners/runner.ts";
 import type { Selection } from "../../runners/selection.ts";
 import { explain, objectionToText } from "./words.ts";
@@ -46,7 +46,10 @@ function objectionToValue(flag: string, value: string | undefined, rule: NonNull
 }
 
 /** A second `-m` replaces the first, a second name pattern adds to it, and `--invert` turns it around. */
-function replacesFilter(flag: string, { runner, options }: TestRun): boolean {
+function replacesFilter(flag: string, granted: TestRun): boolean {
+  const { runner, options } = granted;
+  const loosened = runner.selection.loosens?.[flag];
+  if (loosened && hasOption(granted, loosened)) return true;
   const [{ kind } = { kind: "unknown" }] = parseArguments([flag], runner.options).options;
   return options.some((own) => own.kind === kind && (kind === "name" || (kind === "filter" && own.flag === flag)));
 }
