@@ -103,7 +103,7 @@ test.for([
     (port) =>
       `from http.server import *\ndef total(id): return {}[id]\ndef warm(): pass\nclass Handler(BaseHTTPRequestHandler):\n    def do_GET(self):\n        try: total(self.path)\n        except KeyError: self.send_error(500)\nwarm()\nHTTPServer(("127.0.0.1", ${port}), Handler).serve_forever()\n`,
   ],
-] as const)("a request to a server in %s shows only its own calls", async ([program, file, source], context) => {
+] as const)("a request to a server shows only its own calls (%#)", async ([program, file, source], context) => {
   if (program === PYTHON) needsPython(context);
   const port = await freePort();
   const answer = await trace(project({ [file]: source(port) }), `${program} ${file}`, [
@@ -118,7 +118,7 @@ test.for([
 test.for([
   ["node", "main.js", "function drain(left) {\n  while (left !== 0) left -= 2;\n}\ndrain(7);\n"],
   [PYTHON, "main.py", "def drain(left):\n    while left != 0: left -= 2\ndrain(7)\n"],
-])("a loop that never ends in %s is found where it is", async ([program, file, source], context) => {
+])("a loop that never ends is found where it is (%#)", async ([program, file, source], context) => {
   if (program === PYTHON) needsPython(context);
   const answer = await trace(project({ [file]: source }), `${program} ${file}`, ["--timeout", "3"]);
   expect(answer).toMatchObject({ status: "timed_out", failure: { error: "It ran out of time.", line: 2 } });
@@ -137,7 +137,7 @@ test.for([
     'def price(n):\n    if n == 9999999: raise ValueError("no price")\ndef total():\n    for n in range(10**7): price(n)\nimport atexit, resource\natexit.register(lambda: print(resource.getrusage(0).ru_maxrss, file=open("peak", "w"), flush=True))\ntotal()\n',
   ],
 ])(
-  "ten million calls in %s stay within 200 MB, and the last is shown",
+  "ten million calls stay within 200 MB, and the last is shown (%#)",
   { timeout: 180_000 },
   async ([program, file, source], context) => {
     if (program === PYTHON) needsPython(context);
@@ -174,17 +174,52 @@ test("a function with uncommitted changes says so", async () => {
   expect(other_failures).toEqual(["a longer word", "another page"]);
 });
 
+const SECRETS = {
+  password: "plum-tree-44",
+  short: "pl9m!",
+  number: "73920184",
+  token: "a8Kq2mZ7xP4wLn9Rt3Vb",
+  member: "walnut-heron",
+  url: "s3cr3tw0rd",
+  long: "Zq".repeat(500),
+};
+
 test("a secret stays hidden under every name that it is given", async () => {
   const root = project({
-    "login.js":
-      'function shout(text) { return text + "!"; }\nexports.logIn = (user, password, url) => { throw new Error("refused " + shout(password)); };\n',
-    "main.js": `require("./login.js").logIn("ada", process.env.GIVEN, "https://ada:" + process.env.OTHER + "@example.com");\n`,
+    "login.js": `const pass = (text) => text;
+exports.logIn = (password, passwd, dbPassword, token, secrets, url, privateKey, apiKey) => {
+  pass(passwd), pass(dbPassword), pass(token), pass(secrets.db), pass(url), pass("k=" + privateKey), pass(apiKey);
+  throw new Error("refused " + pass(password + "!"));
+};`,
+    "main.js": `const all = JSON.parse(process.env.GIVEN);
+require("./login.js").logIn(all.password, all.short, +all.number, all.token, { db: all.member }, "https://ada:" + all.url + "@example.com", all.long, Buffer.from("in-a-buffer"));`,
   });
-  const env = { GIVEN: "plum-tree-44", OTHER: "s3cr3tw0rd" };
-  const views = [[], ["--call", "1"], ["--function", "shout"], ["--origin", "text"]];
+  const env = { GIVEN: JSON.stringify(SECRETS) };
+  const views = [[], ["--call", "1"], ["--function", "pass"], ["--origin", "text"]];
   const text = JSON.stringify(await Promise.all(views.map((flags) => trace(root, "node main.js", flags, env))));
-  expect(text).toContain("shout(");
-  expect(text).not.toMatch(/plum-tree|s3cr3t/);
+  expect(text).toContain("pass(");
+  for (const secret of [...Object.values(SECRETS), "in-a-buffer"]) expect(text).not.toContain(secret.slice(0, 12));
+  const guess = ["trace", "--origin", `https://ada:${SECRETS.url}@example.com`, "--", "node", "main.js"];
+  expect((await runCli(guess, { cwd: root, env })).stderr).toContain("The trace has no");
+});
+
+test("a minified file, and recordings that the program has spoiled, are still answered", async () => {
+  const functions = Array.from(
+    { length: 1500 },
+    (_, n) => `function step${n}(value){if(value>${n}){return value-1}return value+1}`,
+  );
+  const calls = functions.map((_, n) => `step${n}(1);`).join("");
+  const spoil = `const { symlinkSync, writeFileSync } = require("node:fs");
+const folder = require("node:path").dirname(JSON.parse(process.env.NODE_OPTIONS.replace("--require ", "")));
+symlinkSync("nowhere", folder + "/unit-1-0-1.json");
+writeFileSync(folder + "/unit-1-0-2.json", "{");
+writeFileSync(folder + "/passed-1.jsonl", JSON.stringify({ name: "a", coverage: { f: Array(300000).fill(1) }, calls: [] }));
+require("./min.js")();`;
+  const root = project({
+    "min.js": `${functions.join("")}module.exports=function all(){${calls}throw new Error("end")}`,
+    "main.js": spoil,
+  });
+  expect((await trace(root, "node main.js")).suspects[0].function).toBe("all");
 });
 
 test("a program in another language, and one that is not there", async () => {

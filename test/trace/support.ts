@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
@@ -5,7 +6,11 @@ import { runCli } from "../support/cli.ts";
 import { JOB_TOOLS } from "../support/jobs.ts";
 import { repository } from "../support/projects.ts";
 
-export const PYTHON = "python-with-debugpy";
+/** By its real name, by which a command is known to be Python's. */
+export const PYTHON =
+  spawnSync("python-with-debugpy", ["-c", "import os, sys; print(os.path.realpath(sys.executable))"], {
+    encoding: "utf8",
+  }).stdout?.trim() || "python3";
 
 export function project(files: Record<string, string>) {
   const root = repository({ files: { ".gitignore": "node_modules\ndist\n__pycache__\n", ...files } });

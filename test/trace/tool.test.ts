@@ -1,6 +1,9 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { developer } from "../debugger/support.ts";
-import { write } from "../support/projects.ts";
+import { runCli } from "../support/cli.ts";
+import { scratch, write } from "../support/projects.ts";
 import { cases, URLS } from "./support.ts";
 
 const COMMAND = "node --test test/a.test.js";
@@ -116,4 +119,22 @@ test("debug_error has the suspects, with or without the output, and the fix is t
   expect(await dev.do("debug_verify", { command: COMMAND, debugLogId: unpasted.debug_log_id })).toMatchObject({
     verdict: "verified",
   });
+});
+
+test("a long test is not run again once its grant is withdrawn", async () => {
+  const config = join(scratch(), "config.json");
+  const long = `${HEAD}const { withBase } = require("../urls.js");
+test("long", () => {
+  require("node:fs").appendFileSync("runs", "x");
+  require("node:fs").writeFileSync(${JSON.stringify(config)}, "{}");
+  assert.equal(Array.from({ length: 3000 }, withBase.bind(null, "/a", "/b")), []);
+});`;
+  const dev = await developer(
+    { ...FILES, "test/a.test.js": long },
+    { flags: [], env: { DEJABUG_CONFIG_PATH: config } },
+  );
+  await runCli(["allow", COMMAND], { cwd: dev.root, env: { DEJABUG_CONFIG_PATH: config } });
+  const { notes } = await dev.do("debug_trace", { command: COMMAND });
+  expect(readFileSync(join(dev.root, "runs"), "utf8")).toBe("x");
+  expect(notes).toContainEqual(expect.stringContaining("only in part"));
 });

@@ -22,6 +22,7 @@ export async function trace(argv: [string, ...string[]], { request, timeout, jso
     timeoutMs: timeout * 1000,
     signal: new AbortController().signal,
     test: look.test,
+    mayRepeat: async () => true,
   });
   const report = (await Trace.from(root, recorded)).answer(look);
   console.log(json ? JSON.stringify(report, null, 2) : formatTrace(report));

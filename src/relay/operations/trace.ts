@@ -16,7 +16,10 @@ export const trace: Operation<"trace"> = async (checkout, { waitMs, pasted, ...w
       const request = wanted.trigger && `; requesting ${[wanted.trigger.method, wanted.trigger.url].join(" ").trim()}`;
       checkout.report(`running ${describeCommand(root, command)} and recording its calls${request ?? ""}`);
       return jobOf(async (signal): Promise<OutputOf<"trace">> => {
-        const recorded = await recordFailure({ root, command, trigger, timeoutMs, signal, test, pasted });
+        // A yes at the terminal is for one run.
+        const mayRepeat = async (): Promise<boolean> =>
+          (await grants.findGranted(describeCommand(root, command))) !== undefined;
+        const recorded = await recordFailure({ root, command, trigger, timeoutMs, signal, test, pasted, mayRepeat });
         const made = await Trace.from(root, recorded);
         traces.add(made);
         return { ...made.answer({ test }), printed: made.printed };

@@ -1,4 +1,5 @@
 import type { CallRecord, SegmentRecord, Snapshot, Thrown, UnitRecord } from "./format.ts";
+import { BOUNDS } from "./plan.ts";
 import type { Func, Recording } from "./recording.ts";
 import { encodeSite, siteLine } from "./site.ts";
 import { isAssertion, listChanged, listVariables, readStatement } from "./statements.ts";
@@ -128,12 +129,15 @@ function readSegment({ at, file, line, coverage }: SegmentRecord, { recording, r
 
 function linkCalls(records: CallRecord[], statements: Statement[], { recording, nextId }: Surroundings): Call[] {
   const byTime = new Map<number, Call>();
+  const depths = new Map<number, number>();
   let index = 0;
   for (const { fn, parent: parentAt, ...record } of records.toSorted((a, b) => a.at - b.at)) {
     while ((statements[index + 1]?.at ?? Number.POSITIVE_INFINITY) < record.at) index++;
     const [func, statement] = [recording.functions.get(fn), statements[index]];
     if (!func || !statement) continue;
-    const parent = parentAt === undefined ? undefined : byTime.get(parentAt);
+    const depth = parentAt === undefined ? 0 : ((depths.get(parentAt) ?? 0) + 1) % BOUNDS.depth;
+    const parent = parentAt === undefined || depth === 0 ? undefined : byTime.get(parentAt);
+    depths.set(record.at, depth);
     const call: Call = { ...record, id: nextId(), func, parent, children: [], statement, isElsewhere: false };
     parent?.children.push(call);
     byTime.set(record.at, call);

@@ -2,6 +2,10 @@
 
 import * as z from "zod";
 import type { Value } from "../../core/debug/value.ts";
+import { BOUNDS } from "./plan.ts";
+
+/** A recorder stays below these, so a record that does not is left out. */
+const MOST = { sites: 50_000, steps: 3 * BOUNDS.steps, statements: 3 * BOUNDS.statements, calls: 2 * BOUNDS.calls };
 
 /** A value as it was at one moment. Two with the same `id` were the same object. */
 export interface Snapshot extends Value {
@@ -51,7 +55,7 @@ export const CallRecord = z.object({
   args: z.array(Snapshot),
   result: Snapshot.optional(),
   threw: Snapshot.optional(),
-  steps: z.array(Step),
+  steps: z.array(Step).max(MOST.steps),
   skippedSteps: z.number().optional(),
   /** Its objects were read when the test ended, and may have changed since the call. */
   isLate: z.boolean().optional(),
@@ -59,7 +63,7 @@ export const CallRecord = z.object({
 export type CallRecord = z.infer<typeof CallRecord>;
 
 /** For each function's key: how often it was called, and then the sites that ran. */
-const Coverage = z.record(z.string(), z.array(z.number()));
+const Coverage = z.record(z.string(), z.array(z.number()).max(MOST.sites));
 export type Coverage = z.infer<typeof Coverage>;
 
 /** What ran from the start of one statement of test code to the start of the next. */
@@ -90,8 +94,8 @@ export const UnitRecord = z.object({
   isComplete: z.boolean(),
   callCount: z.number(),
   error: Thrown.optional(),
-  segments: z.array(Segment),
-  calls: z.array(CallRecord),
+  segments: z.array(Segment).max(MOST.statements),
+  calls: z.array(CallRecord).max(MOST.calls),
 });
 export type UnitRecord = z.infer<typeof UnitRecord>;
 

@@ -22,6 +22,8 @@ export const BOUNDS = {
   statements: 200,
   /** Of one test's calls, the latest. */
   calls: 3_000,
+  /** Of one chain of calls. A call below that has no caller. */
+  depth: 200,
   /** Failed tests that keep their calls, in one process. */
   failedTests: 8,
   /** Calls of one function in passing tests, in one process. */

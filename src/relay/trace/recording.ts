@@ -1,4 +1,4 @@
-import { readdir, readFile, stat } from "node:fs/promises";
+import { lstat, readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { parseJson, type Schema } from "../../core/json.ts";
 import { ownPath } from "../debug/own-code.ts";
@@ -27,7 +27,7 @@ export interface Recording {
 
 export async function readRecording(root: Root, folder: string): Promise<Recording> {
   const names = (await readdir(folder)).filter((name) => /\.jsonl?$/.test(name));
-  const files = await Promise.all(names.map(async (name) => ({ name, stats: await stat(join(folder, name)) })));
+  const files = await Promise.all(names.map(async (name) => ({ name, stats: await lstat(join(folder, name)) })));
   let isCut = false;
 
   /** `isFirst` picks the files to read before the others. */

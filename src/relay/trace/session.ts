@@ -16,6 +16,8 @@ export interface TraceRequest extends Pick<Wanted, "root" | "command" | "trigger
   /** Part of the name of the failed test to explain. By default, the first. */
   test: string | undefined;
   pasted?: ErrorKey | undefined;
+  /** Asked before each further run. */
+  mayRepeat(): Promise<boolean>;
 }
 
 export interface Recorded extends RecordedRun {
@@ -83,6 +85,7 @@ async function recordAgain(
   const narrowed = await narrowCommand(request.root, request.command, reported);
   const commands: Command[] = narrowed ? [narrowed, request.command] : [request.command];
   for (const command of commands) {
+    if (request.signal.aborted || !(await request.mayRepeat())) break;
     const chosen = { tests: name === undefined ? [] : [name], recordsProcess: name === undefined };
     const { recording } = await record({ ...request, ...chosen, command, output: new Output() });
     // Another failure, such as a timeout that recording caused, would explain nothing.

@@ -1,6 +1,7 @@
 import { quote } from "../../core/debug/quote.ts";
 import { Failure } from "../../core/failure.ts";
 import type { TraceReport } from "../../core/protocol/trace.ts";
+import { REDACTED } from "../../core/redaction/detector.ts";
 import { followCheckedValue } from "./checked-value.ts";
 import { findCall, type Subject } from "./closer.ts";
 import { describeName, describeValue } from "./describe.ts";
@@ -85,7 +86,10 @@ function readPath({ kind, name, holder, call }: Hop, path: string, isInCall: boo
 
 function findText(value: Snapshot, asked: string): Snapshot | undefined {
   const unquoted = /^(["'`])(.*)\1$/s.exec(asked)?.[2];
-  if (!value.members) return value.text === (value.kind === "string" ? (unquoted ?? asked) : asked) ? value : undefined;
+  const isIt = !value.members && value.text === (value.kind === "string" ? (unquoted ?? asked) : asked);
+  // Finding a value that is redacted would confirm a guess at it.
+  if (!value.members)
+    return isIt && !describeValue("", value, 2 * asked.length + 40).includes(REDACTED) ? value : undefined;
   return value.members.map((member) => findText(member.value, asked)).find(Boolean);
 }
 

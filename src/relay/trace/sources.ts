@@ -8,22 +8,28 @@ import type { Root } from "../root.ts";
 import { readHead } from "./statements.ts";
 
 const CODE_CHARS = 140;
+/** Each function reads its own lines, and a minified file has thousands on one. */
+const LINE_CHARS = 400;
 
 /** The files that a run executed, as they were just after it, so that a trace stays right while they are edited. */
 export class Sources {
-  readonly #lines: Map<string, string[]>;
+  readonly #texts: Map<string, string>;
+  readonly #lines = new Map<string, string[]>();
   readonly #redacted = new Map<string, string[]>();
 
   static async read(root: Root, paths: Iterable<string>): Promise<Sources> {
     const files = await Promise.all([...paths].map((path) => readGranted(root, path).catch(unlessDefect)));
     const texts = files.flatMap((file) => (file ? [[file.path, decodeText(file.bytes)] as const] : []));
-    return new Sources(
-      new Map(texts.filter(([, text]) => !text.includes("\0")).map(([path, text]) => [path, linesOf(text)])),
-    );
+    return new Sources(new Map(texts.filter(([, text]) => !text.includes("\0"))));
   }
 
-  private constructor(lines: Map<string, string[]>) {
-    this.#lines = lines;
+  private constructor(texts: Map<string, string>) {
+    this.#texts = texts;
+    for (const [path, text] of texts)
+      this.#lines.set(
+        path,
+        linesOf(text).map((line) => line.slice(0, LINE_CHARS)),
+      );
   }
 
   /** For weighing evidence. It is not redacted, so none of it may be shown. */
@@ -31,8 +37,8 @@ export class Sources {
 
   /** The statement at a line, redacted and on one line. Undefined for a file that may not be read. */
   show(path: string, line: number, chars: number = CODE_CHARS, read = readHead): string | undefined {
-    const lines = this.#lines.get(path);
-    if (lines && !this.#redacted.has(path)) this.#redacted.set(path, linesOf(shareable(lines.join("\n"), path)));
+    const text = this.#texts.get(path);
+    if (text && !this.#redacted.has(path)) this.#redacted.set(path, linesOf(shareable(text, path)));
     const statement = read(this.#redacted.get(path), line).trim();
     return shorten(statement.replace(/\s*\n\s*/g, " "), chars) || undefined;
   }

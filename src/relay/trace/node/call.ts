@@ -9,7 +9,6 @@ import type { Hits, Unit } from "./unit.ts";
 const SURVEYED_STEPS = 5_000;
 /** A loop that never ends is written down this often, in steps. */
 const CHECK_STEPS = 1 << 22;
-const MAX_DEPTH = 200;
 
 /** What the calls of one thread share. */
 export interface Thread {
@@ -116,7 +115,7 @@ export class Call extends CountedCall {
     this.unit = unit;
     this.startedAt = ++thread.time;
     // A callback that schedules itself again would otherwise keep every earlier one alive.
-    this.parent = parent && parent.#depth < MAX_DEPTH ? parent : undefined;
+    this.parent = parent && parent.#depth < BOUNDS.depth ? parent : undefined;
     this.#depth = this.parent ? this.parent.#depth + 1 : 0;
     this.#from = parent ? parent.#site : 0;
     this.isCallback = thread.current === undefined && cause !== undefined;

@@ -83,7 +83,7 @@ function readObject(value: object, depth: number): Snapshot {
   if (isTypedArray(value)) {
     if (label !== "Buffer") return list(label, value.length, indexed(value), depth);
     const start = Buffer.from(value.buffer, value.byteOffset, Math.min(value.length, BYTES)).toString();
-    return plain(`Buffer(${value.length}) ${JSON.stringify(start)}`);
+    return plain(`b${JSON.stringify(start)} (a Buffer of ${value.length})`);
   }
   if (isSet(value))
     return list(label, Reflect.get(Set.prototype, "size", value), Set.prototype.values.call(value), depth);

@@ -67,7 +67,7 @@ class Function:
         return self._statements.get(line) or (line, ())
 
     def _read_statements(self) -> dict[int, tuple[int, tuple[str, ...]]]:
-        """From the text, since `ast` and `dis` take over ten times as long, and a test can run thousands of functions."""
+        """From the text, since `ast` and `dis` are far slower, and a test can run thousands of functions."""
         first = self.code.co_firstlineno
         text = "".join(_read_lines(self.path)[first - 1 : self.end_line])
         bare = _TEXT.sub(lambda match: "(" + "\n" * match[0].count("\n") + ")", text)
