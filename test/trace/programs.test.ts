@@ -233,3 +233,58 @@ test("a program in another language, and one that is not there", async () => {
   const { code, stderr } = await runCli(["trace", "--", "no-such-program"], { cwd: root });
   expect([code, stderr]).toEqual([1, expect.stringContaining("no-such-program is not a program")]);
 });
+
+test("a call's lines: a statement of several lines is one, a loop shows each round, and a Response its headers", async () => {
+  const root = project({
+    "main.js": `function reply(names) {
+  const isMany =
+    names.length > 0 &&
+    names.length > 1;
+  const response = new Response(null, { status: 204 });
+  for (const name of names) {
+    response.headers.set(name, "1");
+  }
+  return response;
+}
+reply(["a", "b"]);`,
+  });
+  const { call, lines } = await trace(root, "node main.js", ["--call", "1"]);
+  expect(call).toContain("→ Response {status: 204, headers: Headers {a: '1', b: '1'}}");
+  expect(lines.map((line) => line.replace(/: .*?( {2}⇒|$)/, ""))).toEqual([
+    "2 isMany = true",
+    "5 response = Response {status: 204, headers: Headers {}}",
+    "6 name = 'a'",
+    "7",
+    "6 name = 'b'",
+    "7",
+    "9",
+  ]);
+});
+
+test("an error that a handler throws again is blamed on where it was first thrown", async (context) => {
+  needsPython(context);
+  const root = project({
+    "page.py": `def parse(text):
+    if text.nodes:
+        return 1
+
+
+def report(error):
+    raise error
+
+
+def render(text):
+    try:
+        return parse(text)
+    except Exception as error:
+        report(error)
+`,
+    "test_page.py":
+      'import pytest\nfrom page import *\n\n\ndef test_invalid():\n    with pytest.raises(ValueError):\n        render("x")\n',
+  });
+  const { failure, suspects } = await trace(root, `${PYTHON} -m pytest`);
+  expect(failure.line).toBe(7);
+  expect(suspects[0]).toMatchObject({ function: "parse", line: 2, why: expect.stringContaining("thrown here") });
+  const { lines } = await trace(root, `${PYTHON} -m pytest`, ["--call", String(suspects[0].call)]);
+  expect(lines).toEqual(["2: if text.nodes:  ⇒ threw"]);
+});

@@ -32,9 +32,9 @@ export async function trace(cwd: string, command: string, flags: string[] = [], 
 export const callsOf = ({ calls }) => calls.map((line: string) => line.replace(/^[\s…]*#\d+ /, ""));
 
 /** `withBase` takes any path that starts with the base's letters for one that is under it. The fault is on line 11. */
-export const URLS = `function trimSlash(text) {
+export const URLS = `const trimSlash = function (text) {
   return text.endsWith("/") ? text.slice(0, -1) : text;
-}
+};
 
 function join(base, path) {
   return trimSlash(base) + path;

@@ -101,7 +101,10 @@ export function buildFailingRun(unit: UnitRecord, surroundings: Surroundings): F
     calls.push(...linked);
     add(linked);
   }
-  const stack = ending.filter(({ func, statement }) => !func.isTest && statement.role !== "earlier");
+  // Those that were still running explain a hang. When an assertion fails in a callback, they only called it.
+  const stack = ending.filter(
+    ({ func, statement, threw }) => !func.isTest && statement.role !== "earlier" && (threw || !unit.error),
+  );
   const thrower = unit.error && !stack[0]?.threw ? surroundings.findThrower() : undefined;
   const last = own.at(-1);
   if (thrower && last) {
@@ -161,12 +164,13 @@ function findEnding(calls: Call[], error: Thrown | undefined, endsAt: number): C
   }
   const chain = [last];
   for (let call: Call | undefined = last; call; ) {
-    const { children, steps }: Call = call;
-    const child = children.findLast(({ threw, isCallback }) => threw && !isCallback);
-    // One that was caught is followed by more steps. A `finally` block's are told from those by the error itself.
-    const isCause: boolean =
-      child !== undefined && (child.threw?.text === call.threw?.text || (steps.at(-1)?.at ?? 0) < child.at);
-    call = isCause ? child : undefined;
+    const [{ children, steps }, threw]: [Call, Snapshot | undefined] = [call, call.threw];
+    const throwers = children.filter((child) => child.threw && !child.isCallback);
+    // The first to throw this very error, since a handler may throw it again. Or else one that nothing caught.
+    const same: Call | undefined = throwers.find(
+      (child) => child.threw?.text === threw?.text && (child.threw?.id ?? 0) === (threw?.id ?? 0),
+    );
+    call = same ?? throwers.find(({ at }) => at > (steps.at(-1)?.at ?? 0));
     if (call) chain.unshift(call);
   }
   return chain;

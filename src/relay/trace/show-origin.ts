@@ -3,12 +3,12 @@ import { Failure } from "../../core/failure.ts";
 import type { TraceReport } from "../../core/protocol/trace.ts";
 import { REDACTED } from "../../core/redaction/detector.ts";
 import { followCheckedValue } from "./checked-value.ts";
-import { findCall, type Subject } from "./closer.ts";
 import { describeName, describeValue } from "./describe.ts";
 import { type Call, type FailingRun, isRelevant } from "./failing-run.ts";
 import type { Snapshot } from "./format.ts";
 import { findLatest, followOrigin, type Hop, listSightings } from "./origin.ts";
 import type { Sources } from "./sources.ts";
+import { findCall, type Subject } from "./subject.ts";
 
 const VALUE_CHARS = 120;
 const SHOWN_HOPS = 20;

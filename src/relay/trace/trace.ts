@@ -7,15 +7,17 @@ import type { Root } from "../root.ts";
 import type { Evidence } from "./candidates.ts";
 import { type Changes, findChanges } from "./changes.ts";
 import { followCheckedValue } from "./checked-value.ts";
-import { type Subject, showCall, showFunction } from "./closer.ts";
 import { buildFailingRun, type FailingRun, type Surroundings } from "./failing-run.ts";
 import type { UnitRecord } from "./format.ts";
 import { rankFunctions } from "./ranking.ts";
 import { maskSecrets } from "./secrets.ts";
 import { chooseUnit, type Recorded } from "./session.ts";
+import { showCall } from "./show-call.ts";
+import { showFunction } from "./show-function.ts";
 import { showOrigin } from "./show-origin.ts";
 import { Sources } from "./sources.ts";
 import { Spectrum } from "./spectrum.ts";
+import type { Subject } from "./subject.ts";
 import { hasFailed, summarise } from "./summary.ts";
 
 /** Failed tests beyond these do not count towards the ranking. */

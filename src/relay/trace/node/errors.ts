@@ -1,6 +1,6 @@
 import type { Thrown } from "../format.ts";
 import { COMPARED, readClassName, readData, snapshot } from "./snapshot.ts";
-import { isObject } from "./tests/listener.ts";
+import { isObject, read } from "./tests/listener.ts";
 
 const MESSAGE_CHARS = 4_000;
 
@@ -10,7 +10,7 @@ export function isAssertionError(error: unknown): boolean {
 }
 
 export function describeError(error: unknown, at: number): Thrown {
-  const [name, message] = [readData(error, "name"), readData(error, "message")];
+  const [name, message] = [readData(error, "name"), readMessage(error)];
   const compared = readData(error, "matcherResult") ?? error;
   const [actual, expected] = [readData(compared, "actual"), readData(compared, "expected")];
   const isComparison = actual !== undefined || expected !== undefined;
@@ -22,4 +22,13 @@ export function describeError(error: unknown, at: number): Thrown {
     expected: isComparison ? snapshot(expected, COMPARED) : undefined,
     at,
   };
+}
+
+/** Some assertion libraries work it out in a getter, which the runner is about to call anyway. */
+function readMessage(error: unknown): unknown {
+  try {
+    return read(error, "message");
+  } catch {
+    return undefined;
+  }
 }

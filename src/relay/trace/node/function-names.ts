@@ -20,7 +20,11 @@ function isUnnamed(name: string): boolean {
 
 function findOwnName(node: FunctionNode, parents: AnyNode[], code: string): string {
   const text = ({ start, end }: AnyNode): string => code.slice(start, end);
-  const [parent, owner, holder] = parents.filter(({ type }) => type !== "ParenthesizedExpression").reverse();
+  // esbuild, and so tsx, puts a call of `__name` around each function that has a name.
+  const isSeenThrough = (each: AnyNode): boolean =>
+    each.type === "ParenthesizedExpression" ||
+    (each.type === "CallExpression" && each.callee.type === "Identifier" && each.callee.name === "__name");
+  const [parent, owner, holder] = parents.filter((each) => !isSeenThrough(each)).reverse();
   const key = parent && "key" in parent ? text(parent.key).replace(/^["']|["']$/g, "") : undefined;
   if (parent?.type === "MethodDefinition" || parent?.type === "PropertyDefinition") {
     const declared = holder && "id" in holder && holder.id ? text(holder.id).replace(/^_/, "") : "";

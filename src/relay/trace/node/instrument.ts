@@ -144,7 +144,7 @@ class Instrumenter implements Instrumented {
 
   #wrapChild(parent: AnyNode, child: AnyNode, scope: { isTest: boolean }): [string, string] | [] {
     if (isBranchBody(parent, child)) {
-      const variables = this.#reportLoopVariables(parent);
+      const variables = this.#reportLoopVariables(parent, scope);
       if (child.type === "BlockStatement") return variables ? [`{${variables}`, "}"] : [];
       return [`{${variables}${this.#probe(child, scope)}`, `;${this.#reportWrites(child, scope)}}`];
     }
@@ -200,11 +200,12 @@ class Instrumenter implements Instrumented {
     return object.type === "Identifier" && MUTATORS.test(this.#text(property)) ? this.#report([object.name]) : "";
   }
 
-  #reportLoopVariables(loop: AnyNode): string {
+  /** A loop with no condition has no site of its own for each round, so it gets one here. */
+  #reportLoopVariables(loop: AnyNode, scope: { isTest: boolean }): string {
     const head = loop.type === "ForStatement" ? loop.init : "left" in loop ? loop.left : undefined;
-    return head?.type === "VariableDeclaration"
-      ? this.#report(head.declarations.flatMap(({ id }) => listBoundNames(id)))
-      : "";
+    if (head?.type !== "VariableDeclaration") return "";
+    const round = loop.type === "ForStatement" || scope.isTest ? "" : this.#probe(loop, scope);
+    return round + this.#report(head.declarations.flatMap(({ id }) => listBoundNames(id)));
   }
 
   #report(names: string[]): string {

@@ -2,6 +2,7 @@
 
 import { Buffer } from "node:buffer";
 import { types } from "node:util";
+import { runInThisContext } from "node:vm";
 import type { Snapshot } from "../format.ts";
 import { isObject } from "./tests/listener.ts";
 
@@ -15,6 +16,28 @@ export const COMPARED = 400;
 const STRING_CHARS = 600;
 const BYTES = 80;
 const MAX_PROTOTYPES = 10;
+
+const PROGRAM: object = runInThisContext("globalThis");
+
+const pick =
+  (...names: string[]) =>
+  (value: object): [string, unknown][] =>
+    names.map((name) => [name, Reflect.get(value, name)]);
+const listPairs = (value: object): [string, unknown][] => {
+  const pairs: [string, unknown][] = [];
+  const forEach: unknown = Reflect.get(value, "forEach");
+  if (typeof forEach === "function")
+    Reflect.apply(forEach, value, [(member: unknown, name: string) => pairs.push([name, member])]);
+  return pairs;
+};
+/** These give out what they hold only through Node's own getters and methods. */
+const WEB_CLASSES = new Map([
+  ["Response", pick("status", "headers")],
+  ["Request", pick("method", "url", "headers")],
+  ["URL", pick("href")],
+  ["Headers", listPairs],
+  ["URLSearchParams", listPairs],
+]);
 
 const ids = new WeakMap<object, number>();
 let lastId = 0;
@@ -89,6 +112,11 @@ function readObject(value: object, depth: number): Snapshot {
     return list(label, Reflect.get(Set.prototype, "size", value), Set.prototype.values.call(value), depth);
   if (isMap(value)) {
     return container("record", label, Reflect.get(Map.prototype, "size", value), namedEntries(value), depth);
+  }
+  const web = WEB_CLASSES.get(label);
+  if (web && Object.getPrototypeOf(value) === readData(Reflect.get(PROGRAM, label), "prototype")) {
+    const entries = web(value);
+    return container("record", label, entries.length, entries, Math.min(depth, 1));
   }
   const text = label === "Object" ? "" : label;
   const keys = findWidth(text, depth) > 0 ? Object.keys(value) : undefined;

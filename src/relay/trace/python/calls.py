@@ -82,8 +82,9 @@ class Call:
     def _on_line(self, frame: FrameType) -> None:
         self._is_raising = False
         self._lines.add(frame.f_lineno)
-        line, writes = self.function.find_statement(frame.f_lineno)
-        if line == self.site:
+        line, writes, is_with = self.function.find_statement(frame.f_lineno)
+        # Python goes back to a `with` line to leave its block.
+        if line == self.site or (is_with and line < self.site):
             return
         if self._writes:
             self._read_writes(frame)

@@ -13,17 +13,20 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import CodeType, FrameType
 
+    Statement = tuple[int, tuple[str, ...], bool]
+
 _NEW_LOCALS, _VAR_ARGS, _VAR_KEYWORDS = 0x2, 0x4, 0x8
 _COMPREHENSIONS = {"<listcomp>", "<setcomp>", "<dictcomp>", "<genexpr>"}
 _REPORTERS = {"_call_reprcompare", "_saferepr", "_common_shorten_repr", "_formatMessage"}
 _TEST_CODE = re.compile(TEST_CODE)
 _TEXT = re.compile(r'''"""[\s\S]*?"""|\'\'\'[\s\S]*?\'\'\'|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|#.*''')
 _WRITE = re.compile(
-    r"\s*(?:(?:async\s+)?for\s+(?P<loop>.+?)\s+in\s|(?:with|except)\s.*\sas\s+(?P<alias>\w+)|del\s+(?P<deleted>\w+)"
+    r"\s*(?:(?:async\s+)?for\s+(?P<loop>.+?)\s+in\s|(?:with|except)\s.*\sas\s+(?P<alias>\w+)|del\s+(?P<deleted>\w+)\s*$"
     r"|(?P<changed>\w+(?:\.\w+)?)(?:\[.*\]\s*[-+*/|&]?=(?!=)|\.(?:append|extend|insert|add|update|pop|remove|sort)\()"
     r"|(?P<targets>[\w.,*() ]+?)\s*(?::[^=]+)?(?:[-+*/%|&^@]|//|\*\*|>>|<<)?=(?!=))"
 )
 _KEYWORD = re.compile(r"\s*(?:if|elif|else|while|assert|return|raise|yield|await|def|lambda|try|not)\b")
+_WITH = re.compile(r"\s*(?:async\s+)?with\b")
 _NAME = re.compile(r"\w+(?:\.\w+)?")
 
 # By the id of their code, which is cheaper to hash than the code. None for what is not recorded.
@@ -46,7 +49,7 @@ class Function:
         self.params = code.co_varnames[self.has_self : count]
         self.end_line = max((line for _, line in findlinestarts(code) if line), default=code.co_firstlineno)
         self.is_written = False
-        self._statements: dict[int, tuple[int, tuple[str, ...]]] | None = None
+        self._statements: dict[int, Statement] | None = None
 
     def describe(self) -> dict:
         code = self.code
@@ -60,20 +63,20 @@ class Function:
             "params": self.params,
         }
 
-    def find_statement(self, line: int) -> tuple[int, tuple[str, ...]]:
-        """The first line of the statement that holds `line`, and the variables that it writes."""
+    def find_statement(self, line: int) -> Statement:
+        """Of the statement that holds `line`: its first line, the variables that it writes, and if it is a `with`."""
         if self._statements is None:
             self._statements = self._read_statements()
-        return self._statements.get(line) or (line, ())
+        return self._statements.get(line) or (line, (), False)
 
-    def _read_statements(self) -> dict[int, tuple[int, tuple[str, ...]]]:
+    def _read_statements(self) -> dict[int, Statement]:
         """From the text, since `ast` and `dis` are far slower, and a test can run thousands of functions."""
         first = self.code.co_firstlineno
         text = "".join(_read_lines(self.path)[first - 1 : self.end_line])
         bare = _TEXT.sub(lambda match: "(" + "\n" * match[0].count("\n") + ")", text)
         statements, depth, statement = {}, 0, None
         for number, line in enumerate(bare.split("\n"), first):
-            statement = statements[number] = statement or (number, _list_writes(line))
+            statement = statements[number] = statement or (number, _list_writes(line), bool(_WITH.match(line)))
             depth += sum(map(line.count, "([{")) - sum(map(line.count, ")]}"))
             if depth <= 0 and not line.endswith("\\"):
                 depth, statement = 0, None

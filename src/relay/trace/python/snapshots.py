@@ -5,7 +5,7 @@ from __future__ import annotations
 from time import monotonic
 
 from .shapes import shape_of
-from .static import bases_of, namespace_of
+from .static import bases_of, message_of, name_of, namespace_of
 from .values import Capture, plain
 
 _PRINTING_SECONDS = 0.25
@@ -45,6 +45,8 @@ class Reader(Capture):
             return _CONSTANTS[value]
         if cls is str and len(value) < _SHORT_CHARS:
             return {"kind": "string", "text": value}
+        if issubclass(cls, BaseException):
+            return plain(f"{name_of(cls)}: {message_of(value)[:_SHORT_CHARS]}")
         known = self._classes.get(id(cls))
         if known is None:
             shape = shape_of(value)

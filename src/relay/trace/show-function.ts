@@ -1,28 +1,19 @@
-// The three ways to look closer at a trace: at a function, at one call, and at where a value came from.
-
 import { quote } from "../../core/debug/quote.ts";
 import { Failure } from "../../core/failure.ts";
 import type { TraceReport } from "../../core/protocol/trace.ts";
 import { counted } from "../../core/text/counted.ts";
 import { nearest } from "../../core/text/nearest.ts";
-import { describeCall, describeName, describeSite, describeValue } from "./describe.ts";
-import { type Call, type FailingRun, isRelevant, listCallers } from "./failing-run.ts";
+import { describeCall, describeName, describeSite } from "./describe.ts";
+import { isRelevant } from "./failing-run.ts";
 import type { Ranked } from "./ranking.ts";
 import type { Func, Recording } from "./recording.ts";
 import { siteKind, siteLine } from "./site.ts";
-import type { Sources } from "./sources.ts";
-import { CALLED, identifyFunction, type Spectrum } from "./spectrum.ts";
+import { CALLED, identifyFunction } from "./spectrum.ts";
 
-const SHOWN = { failing: 12, passing: 6, sites: 8, callers: 6, lines: 70 };
-const CHARS = { call: 220, head: 600, value: 160, test: 70 };
+import type { Subject } from "./subject.ts";
 
-export interface Subject {
-  recording: Recording;
-  runs: FailingRun[];
-  ranked: Ranked[];
-  spectrum: Spectrum;
-  sources: Sources;
-}
+const SHOWN = { failing: 12, passing: 6, sites: 8 };
+const CHARS = { call: 220, test: 70 };
 
 /** `asked` is a name such as `total` or `Cart.total`, a `file:name`, or a `file:line` inside the function. */
 export function showFunction(asked: string, { recording, runs, ranked, spectrum, sources }: Subject): TraceReport {
@@ -72,7 +63,7 @@ export function showFunction(asked: string, { recording, runs, ranked, spectrum,
     .flatMap(({ statements }) => statements.flatMap(({ coverage }) => [...coverage]))
     .reduce((sum, [each, { count }]) => sum + (isIt(each) ? count : 0), 0);
   return {
-    function: `${describePlace(func)}: ${counted(callCount, "call")} in what failed, and called by ${counted(passingCount, "passing test")}`,
+    function: `${describeName(func)} at ${func.path}:${func.line}: ${counted(callCount, "call")} in what failed, and called by ${counted(passingCount, "passing test")}`,
     failing,
     passing: passing
       .slice(0, SHOWN.passing)
@@ -118,80 +109,4 @@ function findFunctions(asked: string, { functions }: Recording, ranked: Ranked[]
     "not_found",
     `This trace has no function ${quote(asked, 100)}.${near ? ` It has ${quote(near, 100)}.` : ""} Only the project's own functions are recorded.`,
   );
-}
-
-export function describePlace(func: Func): string {
-  return `${describeName(func)} at ${func.path}:${func.line}`;
-}
-
-export function findCall(id: number, runs: FailingRun[]): { call: Call; run: FailingRun } {
-  for (const run of runs) {
-    const call = run.calls.find((each) => each.id === id);
-    if (call) return { call, run };
-  }
-  throw new Failure("not_found", `This trace has no call ${id}. Calls are numbered with # in its answers.`);
-}
-
-export function showCall(id: number, { runs, sources }: Subject): TraceReport {
-  const { call } = findCall(id, runs);
-  const { func, steps, children, self, skippedSteps, isLate } = call;
-  const events = [...steps, ...children.filter(({ isCallback }) => !isCallback)].sort((a, b) => a.at - b.at);
-  const rows: { line: number; remarks: string[] }[] = [];
-  let sitesOfRow = new Set<number>();
-  for (const event of events) {
-    if ("site" in event && !event.name && (siteLine(event.site) !== rows.at(-1)?.line || sitesOfRow.has(event.site))) {
-      rows.push({ line: siteLine(event.site), remarks: [] });
-      sitesOfRow = new Set();
-    }
-    const remarks = rows.at(-1)?.remarks ?? [];
-    if ("func" in event) remarks.push(`#${event.id} ${describeCall(event.func, event, CHARS.value)}`);
-    else if (event.name && event.value)
-      remarks.push(`${quote(event.name, 60)} = ${describeValue(event.name, event.value, CHARS.value)}`);
-    else if (sitesOfRow.add(event.site) && /true|false/.test(siteKind(event.site))) remarks.push(siteKind(event.site));
-  }
-
-  const texts = rows.map(({ line, remarks }, index) => {
-    const code = sources.show(func.path, line) ?? "";
-    const said = [
-      ...remarks.slice(0, 4),
-      ...(remarks.length > 4 ? ["…", remarks.at(-1)] : []),
-      ...readPythonBranch(func, line, rows[index + 1]?.line, sources),
-    ];
-    return `${line}: ${code}${said.length > 0 ? `  ⇒ ${said.join("; ")}` : ""}`;
-  });
-  const half = SHOWN.lines / 2;
-  const left = Math.max(texts.length - SHOWN.lines, 0);
-  const notes = [
-    steps.length === 0 && "This function was called too often for this call's lines to be kept. See its first call.",
-    skippedSteps && `${skippedSteps} steps in the middle of this call were not kept.`,
-    isLate && "Objects here were read when the test ended, so they may have changed since the call.",
-  ].filter((note) => typeof note === "string");
-  return {
-    call: `#${id} ${describeCall(func, call, CHARS.head)}  [${func.path}:${func.line}]`,
-    callers: listCallers(call.parent)
-      .slice(0, SHOWN.callers)
-      .map(
-        (caller, index, all) =>
-          `#${caller.id} ${describeName(caller.func)} at ${caller.func.path}:${(all[index - 1] ?? call).from ?? caller.func.line}`,
-      ),
-    lines: [
-      ...(self ? [`${func.path.endsWith(".py") ? "self" : "this"} = ${describeValue("", self, CHARS.call)}`] : []),
-      ...(left > 0 ? [...texts.slice(0, half), `… ${counted(left, "more line")}`, ...texts.slice(-half)] : texts),
-    ],
-    notes: notes.length > 0 ? notes : undefined,
-  };
-}
-
-/** Python reports lines and not conditions. A condition held if the next line to run is in its block. */
-function readPythonBranch({ path }: Func, line: number, next: number | undefined, sources: Sources): string[] {
-  const lines = sources.readLines(path) ?? [];
-  const indent = (at: number): number => lines[at - 1]?.search(/\S/) ?? 0;
-  if (
-    !path.endsWith(".py") ||
-    !/^\s*(?:if|elif|while)\b.*(?::|[(\\,]|\b(?:and|or))\s*(?:#.*)?$/.test(lines[line - 1] ?? "")
-  )
-    return [];
-  const between = next === undefined ? [] : lines.slice(line, next);
-  const leavesBlock = between.some((text, at) => /^\s*\w/.test(text) && indent(line + 1 + at) <= indent(line));
-  return [String(next !== undefined && next > line && !leavesBlock)];
 }
