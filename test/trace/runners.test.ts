@@ -141,3 +141,42 @@ test.for([
     values: { path: "'/admin-dashboard'" },
   });
 });
+
+test("what another test file runs at the same time is left out", async (context) => {
+  needsJobTools(context);
+  const wait = (name: string) =>
+    `while (!require("node:fs").existsSync("${name}")) await new Promise((go) => setTimeout(go, 20));`;
+  const mark = (name: string) => `require("node:fs").writeFileSync("${name}", "");`;
+  const head = `${REQUIRE}const { test } = require("node:test");\n`;
+  const root = project({
+    ...COMMON_JS,
+    "test/a.test.js": `${head}test("fails", async () => {\n${mark("started")}\n${wait("done")}\nassert.equal(withBase("/a", "/b"), "");\n});`,
+    "test/b.test.js": `${head}(async () => {\n${wait("started")}\nwithBase("/other", "/file");\nsetTimeout(() => test("passes", () => { ${mark("done")} }), 200);\n})();`,
+  });
+  const answer = await trace(root, "node --test --test-concurrency=2 test/a.test.js test/b.test.js");
+  expect(callsOf(answer).filter((call) => call.startsWith("withBase"))).toEqual(["withBase('/a', '/b') → '/b/a'"]);
+});
+
+test("a test file that does not load has suspects only if the project's code threw", async (context) => {
+  needsJobTools(context);
+  const root = project({
+    ...COMMON_JS,
+    "package.json": "{}",
+    "test/missing.test.js": `${REQUIRE}withBase("/a", "/b");\nrequire("no-such-package");\n`,
+    "test/throws.test.js": `${REQUIRE}withBase(undefined, "/b");\n`,
+  });
+  expect(await trace(root, "npx jest missing")).toMatchObject({
+    suspects: [],
+    output: expect.stringContaining("no-such-package"),
+  });
+  expect((await trace(root, "npx jest throws")).suspects[0]).toMatchObject({ function: "withBase", line: 11 });
+});
+
+test("an error while pytest collects is traced", async (context) => {
+  needs(context, "pytest", [PYTHON, "-c", "import pytest"]);
+  const root = project({
+    "urls.py": URLS_IN_PYTHON,
+    "test_urls.py": 'import urls\n\nHOME = urls.with_base(None, "/b")\n',
+  });
+  expect((await trace(root, `${PYTHON} -m pytest`)).suspects[0]).toMatchObject({ function: "with_base", line: 11 });
+});

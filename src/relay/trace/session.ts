@@ -52,14 +52,24 @@ export async function recordFailure(request: TraceRequest, output: Output = new 
   const again =
     unit && !unit.isComplete && !trigger ? await recordAgain({ ...request, command }, unit, printed) : undefined;
   await noted;
-  if (!again) return recorded;
-  const { functions, units } = first.recording;
-  const recording = {
-    ...first.recording,
-    functions: new Map([...again.recording.functions, ...functions]),
-    units: units.flatMap((each) => (each === unit ? again.units : each)),
-  };
-  return { ...recorded, recording };
+  const functions = new Map([...(again?.recording.functions ?? []), ...first.recording.functions]);
+  const units = first.recording.units.flatMap((each) => (again && each === unit ? again.units : each));
+  // When no test failed, as when a file did not load, whatever else the runner's processes ran explains nothing.
+  const isUnexplained = isTestRun && first.outcome.status === "exited" && units.every(({ name }) => name === undefined);
+  const kept = isUnexplained ? units.filter((each) => threwPrintedError(each, printed)) : units;
+  return { ...recorded, recording: { ...first.recording, functions, units: kept } };
+}
+
+function threwPrintedError({ calls }: UnitRecord, printed: string): boolean {
+  const openings = new Set(
+    calls.map(({ threw }) =>
+      threw?.text
+        .replace(/^[\w.]+: /, "")
+        .split("\n", 1)[0]
+        ?.slice(0, 40),
+    ),
+  );
+  return [...openings].some((opening) => opening && printed.includes(opening));
 }
 
 /** The failed test to explain or, with none, the thread that failed or ran most of the project's code. */
@@ -68,7 +78,9 @@ export function chooseUnit({ units }: Recording, test: string | undefined): Unit
     .filter(({ name }) => name !== undefined)
     .sort((a, b) => Number(b.hasFailed) - Number(a.hasFailed));
   const named = tests.find(({ name }) => name === test) ?? tests.find(({ name }) => test && name?.includes(test));
-  const threads = units.filter(({ name, callCount, hasFailed }) => name === undefined && (callCount > 0 || hasFailed));
+  const threads = units.filter(
+    ({ name, callCount, hasFailed, isComplete }) => name === undefined && (callCount > 0 || hasFailed || !isComplete),
+  );
   const crashed = threads.find(({ hasFailed }) => hasFailed);
   return named ?? tests[0] ?? crashed ?? threads.sort((a, b) => b.callCount - a.callCount)[0];
 }

@@ -18,7 +18,7 @@ const CHARS = { message: 360, value: 200, test: 160, body: 300 };
 const OTHER_FAILURES = 4;
 const NOTES = {
   nothingRecorded:
-    "No call of the project's own JavaScript, TypeScript or Python was recorded. For Go, C, C++ or Rust, use debug_probe.",
+    "No call of the project's own JavaScript, TypeScript or Python led to this. For Go, C, C++ or Rust, use debug_probe.",
   noCalls:
     "None of the project's functions ran before the failure. Look at the line that failed, and at what it imports.",
   unclear: "Nothing stands out, so take these suspects as places to start.",

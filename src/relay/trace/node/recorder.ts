@@ -71,6 +71,8 @@ export class Recorder implements Thread, TestListener {
   }
 
   start(test: RunningTest): void {
+    // A thread that has run no test yet looks like a worker that another thread's test started.
+    if (this.#testCount === 0) this.#withdraw(this.#outside);
     this.#latest = new Unit(this, test, this.#plan.tests.includes(test.name));
     this.#numbers.set(this.#latest, ++this.#testCount);
     this.#running.set(test, this.#latest);
@@ -82,8 +84,7 @@ export class Recorder implements Thread, TestListener {
     this.#running.delete(test);
     this.#latest = [...this.#running.values()].at(-1) ?? this.#outside;
     if (unit && status === "passed") this.#writePassed(unit, test);
-    // A test that ran long was written while it had not ended.
-    if (unit && status !== "failed" && this.#saved.has(unit)) replaceFile(this.#nameFile(unit), "");
+    if (unit && status !== "failed") this.#withdraw(unit);
     if (status !== "failed") return;
     const { firstAssertion, escapedAt = this.time } = unit ?? this.#outside;
     // vitest reports a copy of the error, whose values it has turned into text.
@@ -160,6 +161,11 @@ export class Recorder implements Thread, TestListener {
     };
     this.#saved.add(unit);
     replaceFile(this.#nameFile(unit), JSON.stringify(record));
+  }
+
+  /** Empties what was written of a unit before it had ended. */
+  #withdraw(unit: Unit): void {
+    if (this.#saved.delete(unit)) replaceFile(this.#nameFile(unit), "");
   }
 
   #nameFile(unit: Unit): string {

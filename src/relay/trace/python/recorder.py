@@ -90,7 +90,7 @@ class Recorder:
 
     def save(self) -> None:
         """Writes what has not ended, since a server or a hung test ends by being killed."""
-        if self._test_count == 0 and self.outside.call_count > 0:
+        if self._test_count == 0 and (self.outside.call_count > 0 or not self.outside.is_complete):
             self._write(self.outside, {}, self.crash, with_calls=True)
         elif self.unit and self.unit is not self.outside:
             self._write(self.unit, self._test, None, with_calls=True)
