@@ -78,7 +78,7 @@ export function conclude(request: DebugRequest, analysis: Analysis, recall: Fitt
   const room =
     FINDINGS_CHARS -
     JSON.stringify([cause, memory, fixes, trace, values, git, environment]).length -
-    (request.isTraced ? TRACE_CHARS : 0);
+    (request.ending ? TRACE_CHARS : 0);
   const definitions = fitDefinitions(evidence.definitions ?? [], room / 3);
   return {
     engine:

@@ -1,6 +1,7 @@
 import type { Location, Thrown } from "../core/errors/recognition.ts";
 import type { RunFailure } from "../core/memory/failures.ts";
 import type { Query } from "../core/memory/lookup.ts";
+import type { RunReport } from "../core/protocol/debugging.ts";
 
 /** One error to look into, already recognised and redacted. */
 export interface DebugRequest {
@@ -23,8 +24,8 @@ export interface DebugRequest {
   reproCommand: string | undefined;
   /** Why it must not be run, whatever the relay allows. */
   reproObstacle: string | undefined;
-  /** Its calls were recorded already, to get its output. */
-  isTraced?: boolean;
+  /** How it ended, if it was run already to get its output. It is then not run again. */
+  ending?: Pick<RunReport, "status" | "exit_code">;
   expected: string | undefined;
   /** Absent when the caller has no relay for this project. */
   relayId: string | undefined;

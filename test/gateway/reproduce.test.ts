@@ -39,6 +39,12 @@ test("debug_error runs a granted reproCommand once for a double send, and stores
       locals: { order: `{sum: 5, mark: '${mark}'}` },
     });
   }
+  expect(answers[0].suspects[0]).toEqual({
+    file: "src/cart.mjs",
+    line: 2,
+    function: "total",
+    why: "The error is thrown here.",
+  });
   expect(runs()).toBe(1);
 
   const files = readdirSync(inject("gateway").dataDir, { recursive: true, withFileTypes: true });

@@ -10,8 +10,9 @@ import { newUser } from "../support/users.ts";
 export const HOSTING_COMMANDS = ["gateway", "demo", "admin migrate"];
 
 const FILES = {
-  "sum.js": "const answer = 40 + 2;\nconsole.log(answer);\n",
-  "sum.py": "answer = 40 + 2\nprint(answer)\n",
+  "package.json": '{"type": "module"}',
+  "sum.js": "const answer = 40 + 2;\nconsole.log(half(answer));\nfunction half(n) { return n / 2; }\n",
+  "sum.py": "answer = 40 + 2\ndef half(n): return n // 2\nprint(half(answer))\n",
 };
 
 /** Past any shim, such as pyenv's, which would need the rest of PATH. */
@@ -40,7 +41,7 @@ export function machine(...programs: (keyof typeof LOCATE)[]) {
 
 export type Machine = ReturnType<typeof machine>;
 
-/** Starts that machine's `dejabug relay`, then reads a file and probes its second line through the gateway. */
+/** Starts that machine's `dejabug relay`, then reads a file, probes its second line and traces it through the gateway. */
 export async function expectToRelay(gateway: GatewayAddress, { start }: Machine, command: string) {
   const file = command.split(" ")[1];
   const user = await newUser({ gateway });
@@ -53,6 +54,7 @@ export async function expectToRelay(gateway: GatewayAddress, { start }: Machine,
   expect(JSON.stringify(await user.call("read_file", { path: file }))).toContain("answer = 40 + 2");
   const { probes } = await user.call("debug_probe", { command, probes: [{ file, line: 2 }] });
   expect(probes[0].hits[0].locals).toMatchObject({ answer: "42" });
+  expect((await user.call("debug_trace", { command })).calls).toEqual([expect.stringContaining("half(42) → 21")]);
   expect((await relay.stop()).stderr).not.toMatch(/warning/i);
 }
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { developer } from "../debugger/support.ts";
 import { runCli } from "../support/cli.ts";
-import { scratch, write } from "../support/projects.ts";
+import { failureOf, scratch, write } from "../support/projects.ts";
 import { cases, URLS } from "./support.ts";
 
 const COMMAND = "node --test test/a.test.js";
@@ -137,4 +137,19 @@ test("long", () => {
   const { notes } = await dev.do("debug_trace", { command: COMMAND });
   expect(readFileSync(join(dev.root, "runs"), "utf8")).toBe("x");
   expect(notes).toContainEqual(expect.stringContaining("only in part"));
+});
+
+test("a crash is the same error traced as plain, so its fix is verified", async () => {
+  const files = {
+    "main.js": 'require("./load.js");\n',
+    "load.js": "function receive(bins) {\n  bins.north.count += 1;\n}\nreceive({});\n",
+  };
+  const dev = await developer(files, { flags: ["--allow-run", "node main.js"] });
+  const { debug_log_id: debugLogId, error } = await dev.do("debug_error", { reproCommand: "node main.js" });
+  expect(await dev.lookup(failureOf(dev.root, ["node", "main.js"]))).toMatchObject({
+    signature: error.signature,
+    state: "seen",
+  });
+  write(dev.root, { "load.js": files["load.js"].replace("bins.north.count += 1", "bins.north = 1") });
+  expect(await dev.do("debug_verify", { debugLogId })).toMatchObject({ verdict: "verified" });
 });

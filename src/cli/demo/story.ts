@@ -48,7 +48,7 @@ export async function tellStory(gateway: Gateway, folder: string, signal: AbortS
     `state: ${unseen.state}, in project ${unseen.project}`,
   );
 
-  const debugged = await me.call("debug_error", { errorText, reproCommand: COMMAND }, Debugged);
+  const debugged = await me.call("debug_error", { reproCommand: COMMAND }, Debugged);
   const [suspect] = debugged.suspects;
   step(
     "It calls debug_error. Your relay runs the command, and records the project's calls.",

@@ -32,7 +32,7 @@ const STEPS = `Debug this project with Dejabug's tools. First make these calls t
 - debug_visual and debug_perf, if the project has pages
 - debug_setup, to learn what can be run here
 
-One that fails does not stop the others. Then call debug_error with the most telling error, or else with the problem, and debug_probe for any value that you would have to guess.
+One that fails does not stop the others. Then call debug_error with the most telling error, or else with the problem, and debug_trace or debug_probe for any value that you would have to guess.
 
 Say what each signal showed, the cause, and the fix. After fixing it, call debug_verify, or for an error in a page reload it and call report_outcome.`;
 

@@ -81,7 +81,9 @@ export const debugError = defineTool({
     if (ran?.status === "pending") return { status: "pending", project: ran.project, next: STILL_RUNNING };
     const prepared = await prepareRequest({ ...args, errorText: args.errorText ?? ran?.printed ?? "" }, context);
     const { target, checkout, notes: onRequest } = prepared;
-    const request = ran ? { ...prepared.request, isTraced: true } : prepared.request;
+    const request = ran
+      ? { ...prepared.request, ending: { status: ran.status ?? "exited", exit_code: ran.exit_code } }
+      : prepared.request;
     const project = await useProject(target, context);
     const actor = { workspaceId: principal.workspace.id, projectId: project.id, by: principal.user };
     // What a command prints differs from run to run, in its timings at least.

@@ -85,7 +85,7 @@ export const debugInvestigate = defineTool({
       notes: notesOf(...notes, ...findings.notes, ...(seen?.notes ?? [])),
       nextStep: best
         ? "Check that fix 1 fits, apply it, and run the command again."
-        : "Call debug_probe to see the values at the failing line, or debug_error to record the error and its fix.",
+        : "Call debug_trace or debug_probe to see what the code did, or debug_error to record the error and its fix.",
     };
   },
 });

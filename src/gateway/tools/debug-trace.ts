@@ -41,17 +41,18 @@ export const debugTrace = defineTool({
     }
     const { project, checkout, note } = await findCheckoutToRun({ project: name, projectRoot, filePath: cwd }, context);
     const [{ tenant }, userId] = [context, context.principal.user.id];
-    const { printed: _, ...report } =
-      traceId !== undefined
-        ? { ...(await tenant.relay(userId, checkout.relayId, "read_trace", { traceId, ...look })), printed: undefined }
-        : await tenant.relay(userId, checkout.relayId, "trace", {
-            command: command ?? "",
+    const { relayId } = checkout;
+    const report =
+      command !== undefined && views === 0
+        ? await tenant.relay(userId, relayId, "trace", {
+            command,
             cwd,
             test,
             trigger,
             timeoutMs,
             waitMs: LIMITS.waitMs,
-          });
-    return { ...report, notes: notesOf(note, ...(report.notes ?? [])), project: project.name };
+          })
+        : await tenant.relay(userId, relayId, "read_trace", { traceId: traceId ?? "", ...look });
+    return { ...TraceReport.parse(report), notes: notesOf(note, ...(report.notes ?? [])), project: project.name };
   },
 });

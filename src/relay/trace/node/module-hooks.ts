@@ -21,12 +21,18 @@ export function hookModuleLoader(plan: Plan, self: string): void {
   const { register } = Module;
   if (OWN_LOADER.test(process.argv[1] ?? "") || !register) return;
   const registerHooks = read(Module, "registerHooks");
+  // Node cannot see the names that a minified CommonJS bundle exports.
+  const hooks = join(plan.folder, "hooks.mjs");
+  replaceFile(
+    hooks,
+    `import all from ${JSON.stringify(pathToFileURL(self))};\nexport const { initialize, load } = all;\n`,
+  );
   let count = 0;
   let inThread: unknown;
   const hookInLoaderThread = (): void => {
     // Node cannot always mix the two kinds of hook.
     callMethod(inThread, "deregister");
-    register(`${pathToFileURL(self)}?${count++}`, { data: plan });
+    register(`${pathToFileURL(hooks)}?${count++}`, { data: plan });
   };
   const hookInThread = (): void => {
     callMethod(inThread, "deregister");

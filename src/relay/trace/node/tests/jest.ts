@@ -5,19 +5,26 @@ const RUNNER = /[\\/]jest-circus[\\/](?:build[\\/])?runner\.js$/;
 
 /** jest-circus tells a test file's environment of every event, and its runner is given that environment. */
 export function watchJest(listener: TestListener): void {
-  const load = read(Module.prototype, "load");
-  if (typeof load !== "function") return;
-  const wrapped = new Proxy(load, {
-    apply(target, module: object, args: unknown[]): unknown {
-      const result: unknown = Reflect.apply(target, module, args);
-      if (RUNNER.test(String(args[0]))) {
-        const runner = read(module, "exports", "default") ?? read(module, "exports");
-        if (typeof runner === "function") Reflect.set(module, "exports", wrapRunner(runner, listener));
-      }
-      return result;
+  const cache = read(Module, "_cache");
+  if (!isObject(cache)) return;
+  // A module enters the cache just before it loads. Wrapping the loader would add a frame to the program's own errors.
+  const watcher = new Proxy(Object.create(null), {
+    set(target, file, module: unknown, receiver): boolean {
+      if (RUNNER.test(String(file)) && isObject(module)) wrapWhenLoaded(module, listener);
+      return Reflect.set(target, file, module, receiver);
     },
   });
-  Reflect.set(Module.prototype, "load", wrapped);
+  Object.setPrototypeOf(cache, watcher);
+}
+
+function wrapWhenLoaded(module: object, listener: TestListener): void {
+  const load = read(module, "load");
+  if (typeof load !== "function") return;
+  Reflect.set(module, "load", (file: string): void => {
+    Reflect.apply(load, module, [file]);
+    const runner = read(module, "exports", "default") ?? read(module, "exports");
+    if (typeof runner === "function") Reflect.set(module, "exports", wrapRunner(runner, listener));
+  });
 }
 
 function wrapRunner(runner: CallableFunction, listener: TestListener): unknown {
