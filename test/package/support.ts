@@ -12,7 +12,7 @@ export const HOSTING_COMMANDS = ["gateway", "demo", "admin migrate"];
 const FILES = {
   "package.json": '{"type": "module"}',
   "sum.js": "const answer = 40 + 2;\nconsole.log(half(answer));\nfunction half(n) { return n / 2; }\n",
-  "sum.py": "answer = 40 + 2\ndef half(n): return n // 2\nprint(half(answer))\n",
+  "sum.py": "answer = 40 + 2\nprint(answer)\ndef half(n): return n // 2\nhalf(answer)\n",
 };
 
 /** Past any shim, such as pyenv's, which would need the rest of PATH. */
