@@ -151,5 +151,5 @@ test("a crash is the same error traced as plain, so its fix is verified", async 
     state: "seen",
   });
   write(dev.root, { "load.js": files["load.js"].replace("bins.north.count += 1", "bins.north = 1") });
-  expect(await dev.do("debug_verify", { debugLogId })).toMatchObject({ verdict: "verified" });
+  expect(await dev.do("debug_verify", { command: "node main.js", debugLogId })).toMatchObject({ verdict: "verified" });
 });
