@@ -40,6 +40,14 @@ export class Trigger {
     this.#url = url;
   }
 
+  /** The server's answer, or why none came. Only a refusal is thrown. */
+  tryFire(...args: Parameters<Trigger["fire"]>): Promise<Response | { error: string }> {
+    return this.fire(...args).catch((error: unknown) => {
+      if (error instanceof Failure && error.code !== "refused") return { error: error.message };
+      throw error;
+    });
+  }
+
   /** Waits for the port, then sends it once. Throws a Failure that says why no answer came. */
   async fire(pids: () => Promise<number[]>, signal: AbortSignal, onSend?: () => void): Promise<Response> {
     const port = portOf(this.#url);

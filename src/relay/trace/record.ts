@@ -2,7 +2,6 @@ import { readdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
-import { Failure } from "../../core/failure.ts";
 import type { Outcome } from "../debug/probe/report.ts";
 import { preloadInPython } from "../debug/python/tracer.ts";
 import { preloadInNode } from "../debug/v8/install-agent.ts";
@@ -73,18 +72,13 @@ async function watch(
   const over = new AbortController();
   const waiting = AbortSignal.any([signal, over.signal]);
   let sentAt: number | undefined;
-  const answer = trigger
-    ?.fire(
-      () => tree.pids(),
-      waiting,
-      () => {
-        sentAt = Date.now();
-      },
-    )
-    .catch((error: unknown) => {
-      if (error instanceof Failure && error.code !== "refused") return { error: error.message };
-      throw error;
-    });
+  const answer = trigger?.tryFire(
+    () => tree.pids(),
+    waiting,
+    () => {
+      sentAt = Date.now();
+    },
+  );
   try {
     const outcome = await Promise.race<Outcome>([
       tree.ended.then((ending) => ({ status: "exited", ...ending })),

@@ -33,10 +33,11 @@ const TAIL_CHARS = 900;
  * Records a command. One run is enough, unless the failing test was too long to follow as one among many. Then that
  * test is run again, alone if its runner allows, and the first run supplies the passing tests.
  */
-export async function recordFailure(request: TraceRequest, output: Output = new Output()): Promise<Recorded> {
+export async function recordFailure(request: TraceRequest): Promise<Recorded> {
   const { root, test, trigger } = request;
   const [startedAt, isTestRun] = [Date.now(), (await findTestRun(root, request.command)) !== undefined];
   const command = await asDebugged(root, request.command);
+  const output = new Output();
   const first = await record({
     ...request,
     command,

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { Failure, messageOf } from "../../../core/failure.ts";
+import { messageOf } from "../../../core/failure.ts";
 import type { ErrorKey } from "../../../core/memory/error-key.ts";
 import type { RunReport } from "../../../core/protocol/debugging.ts";
 import { noteIfFailed } from "../../proof/watch.ts";
@@ -117,12 +117,7 @@ export class ProbeRun {
   }
 
   #fire(debuggee: Debuggee): Promise<Outcome["trigger"]> | undefined {
-    return this.#plan.trigger
-      ?.fire(() => debuggee.pids(), this.#over.signal)
-      .catch((error: unknown) => {
-        if (error instanceof Failure && error.code !== "refused") return { error: error.message };
-        throw error;
-      });
+    return this.#plan.trigger?.tryFire(() => debuggee.pids(), this.#over.signal);
   }
 
   #whereIs(debuggee: Debuggee): Promise<Throw["frames"] | undefined> {
