@@ -288,3 +288,15 @@ def render(text):
   const { lines } = await trace(root, `${PYTHON} -m pytest`, ["--call", String(suspects[0].call)]);
   expect(lines).toEqual(["2: if text.nodes:  ⇒ threw"]);
 });
+
+test("a function in a file that git ignores is left out", async () => {
+  const root = project({
+    ".gitignore": "node_modules\nprivate\n",
+    "private/plan.js":
+      'exports.readPlan = function readPlan() {\n  const customer = "Acme merger";\n  return customer.length;\n};\n',
+    "main.js": 'function count() {\n  return require("./private/plan.js").readPlan();\n}\ncount();\n',
+  });
+  const answers = await Promise.all([[], ["--call", "1"]].map((flags) => trace(root, "node main.js", flags)));
+  expect(callsOf(answers[0])).toEqual(["count() → 11"]);
+  expect(JSON.stringify(answers)).not.toContain("Acme");
+});

@@ -1,7 +1,8 @@
 import { lstat, readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { parseJson, type Schema } from "../../core/json.ts";
-import { ownPath } from "../debug/own-code.ts";
+import { looksBuilt, ownPath } from "../debug/own-code.ts";
+import { isIgnored } from "../git/ignored.ts";
 import type { Root } from "../root.ts";
 import { FunctionRecord, PassedRecord, UnitRecord } from "./format.ts";
 
@@ -59,9 +60,16 @@ export async function readRecording(root: Root, folder: string): Promise<Recordi
   const functions = new Map<string, Func>();
   const paths = new Map<string, string | undefined>();
   for (const { file, ...record } of await read("functions", FunctionRecord)) {
-    if (!paths.has(file)) paths.set(file, ownPath(root, file));
+    if (!paths.has(file)) paths.set(file, await findShownPath(root, file));
     const path = paths.get(file);
     if (path) functions.set(record.key, { ...record, path, isTest: !record.key.startsWith("f") });
   }
   return { functions, units, passed, isCut };
+}
+
+/** A file that git ignores may not be read, so neither may its functions' values. Build output is the project's code. */
+async function findShownPath(root: Root, file: string): Promise<string | undefined> {
+  const path = ownPath(root, file);
+  if (!path || looksBuilt(path)) return path;
+  return (await isIgnored(root, join(root.path, path)).catch(() => true)) ? undefined : path;
 }
