@@ -1,6 +1,6 @@
 import { Failure, unwrap } from "../../src/core/failure.ts";
 import { ID_DIGITS, randomHex } from "../../src/core/ids.ts";
-import { log, logDefect } from "../support/log.ts";
+import { log, logDefect } from "../../src/core/log.ts";
 import type { Tenant } from "../tenant.ts";
 
 /**

@@ -1,11 +1,11 @@
 import * as z from "zod";
 import { summaryOf } from "../../src/core/insights/summary.ts";
+import { log, reasonOf } from "../../src/core/log.ts";
 import type { MemoryEvent } from "../../src/core/memory/events.ts";
 import { type ProjectKey, type Summaries, saveSummaries, signaturesAfter } from "../../src/db/errors/summaries.ts";
 import type { ObjectEnv } from "../env.ts";
 import type { Alarm } from "../support/alarm.ts";
 import { isErased } from "../support/erasure.ts";
-import { log, reasonOf } from "../support/log.ts";
 import type { Outbox } from "../support/outbox.ts";
 import type { MemoryStore } from "./memory-store.ts";
 

@@ -1,8 +1,8 @@
 import { withinDeadline } from "../../src/core/deadline.ts";
 import { Failure } from "../../src/core/failure.ts";
+import { log, reasonOf } from "../../src/core/log.ts";
 import type { ProjectKey } from "../../src/db/errors/summaries.ts";
 import type { Alarm } from "../support/alarm.ts";
-import { log, reasonOf } from "../support/log.ts";
 import type { MemoryStore } from "./memory-store.ts";
 import type { Rebuild } from "./rebuild.ts";
 

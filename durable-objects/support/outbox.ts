@@ -2,10 +2,10 @@ import * as z from "zod";
 import { withinDeadline } from "../../src/core/deadline.ts";
 import { Failure } from "../../src/core/failure.ts";
 import { parseJson } from "../../src/core/json.ts";
+import { log, reasonOf } from "../../src/core/log.ts";
 import type { Delivery } from "../../src/db/deliveries.ts";
 import { Rejected } from "../../src/db/transaction.ts";
 import type { Alarm } from "./alarm.ts";
-import { log, reasonOf } from "./log.ts";
 import { exists } from "./sqlite.ts";
 
 /** Part of each owner's first migration. AUTOINCREMENT, so that a delivered event's number is never reused. */

@@ -1,6 +1,6 @@
 import { Failure, messageOf } from "../../src/core/failure.ts";
 import { OperatorSettings } from "../../src/core/settings.ts";
-import { problemsWith } from "../../src/gateway/env.ts";
+import { problemsWith } from "../../src/gateway/http/env.ts";
 import { isNeon, parseDatabaseUrl } from "../../src/host/database/url.ts";
 
 const REQUIRED = ["DATABASE_URL", "DEJABUG_PUBLIC_URL", "DEJABUG_ADMIN_TOKEN"];

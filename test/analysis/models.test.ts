@@ -3,7 +3,7 @@ import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test,
 import * as z from "zod";
 import { modelsFrom } from "../../src/analysis/models/models.ts";
 import { modelTimeoutMs } from "../../src/core/model-settings.ts";
-import { checkSettings } from "../../src/gateway/env.ts";
+import { checkSettings } from "../../src/gateway/http/env.ts";
 import { type ModelAnswer, type ModelServer, modelServer } from "../support/model-server.ts";
 
 const ALL = ["anthropic", "openai", "compatible"] as const;

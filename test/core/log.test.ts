@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { logDefect, reasonOf } from "../../durable-objects/support/log.ts";
 import { Failure } from "../../src/core/failure.ts";
+import { logDefect, reasonOf } from "../../src/core/log.ts";
 
 test("a defect's own frames are logged, and not those of a user's trace that its message quotes", () => {
   const printed = vi.spyOn(console, "log").mockImplementation(() => {});

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { TOOLS } from "../../src/gateway/tools/registry.ts";
+import { TOOLS } from "../../src/gateway/mcp/tools/registry.ts";
 import { journalUser } from "../journal/support.ts";
 import { repository, trace } from "../support/projects.ts";
 import { mutated } from "./mutate.ts";

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { toolReference } from "../../scripts/tool-reference.ts";
 import { INSTRUCTIONS } from "../../src/gateway/mcp/instructions.ts";
+import { TOOLS } from "../../src/gateway/mcp/tools/registry.ts";
 import { ENDPOINTS } from "../../src/gateway/mcp/toolsets.ts";
-import { TOOLS } from "../../src/gateway/tools/registry.ts";
 
 test.each([
   ["/mcp/core", 2_800],

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { TOOLS } from "../../src/gateway/tools/registry.ts";
+import { TOOLS } from "../../src/gateway/mcp/tools/registry.ts";
 import { clone, failureOf, repository, SHOP } from "../support/projects.ts";
 import { CLIENTS, newUser, unique } from "../support/users.ts";
 

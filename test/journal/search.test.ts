@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { ANSWER_CHARS } from "../../src/gateway/mcp/present.ts";
-import { SEARCH_TOOLS } from "../../src/gateway/tools/journal/search.ts";
+import { SEARCH_TOOLS } from "../../src/gateway/mcp/tools/journal/search.ts";
 import { recorderFor } from "../support/recorder.ts";
 import { newUser, unique } from "../support/users.ts";
 

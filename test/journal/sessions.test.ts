@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { TOOLS } from "../../src/gateway/tools/registry.ts";
+import { TOOLS } from "../../src/gateway/mcp/tools/registry.ts";
 import { recorderFor } from "../support/recorder.ts";
 import { journalUser, teammates } from "./support.ts";
 import { exportOf, fix, session } from "./transfer-support.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { TOOLS } from "../../src/gateway/tools/registry.ts";
+import { TOOLS } from "../../src/gateway/mcp/tools/registry.ts";
 import { callRaw } from "../fuzz/support.ts";
 import { newUser } from "../support/users.ts";
 

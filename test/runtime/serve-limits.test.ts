@@ -2,9 +2,9 @@ import { appendFileSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from "n
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { ANSWER_CHARS } from "../../src/gateway/mcp/present.ts";
-import { inBlocks } from "../../src/gateway/runtime/events.ts";
-import { noteStopped } from "../../src/gateway/runtime/live-watch.ts";
-import { describeStatus } from "../../src/gateway/runtime/status.ts";
+import { inBlocks } from "../../src/gateway/services/runtime/events.ts";
+import { noteStopped } from "../../src/gateway/services/runtime/live-watch.ts";
+import { describeStatus } from "../../src/gateway/services/runtime/status.ts";
 import { Capture } from "../../src/relay/capture/capture.ts";
 import { openRoot } from "../../src/relay/root.ts";
 import { newPage } from "../accounts/support/chromium.ts";

@@ -2,9 +2,9 @@ import { Hono } from "hono";
 import * as z from "zod";
 import { Email } from "../../core/accounts/names.ts";
 import { Failure } from "../../core/failure.ts";
-import { deleteAccount, planAccountDeletion } from "../accounts/delete-account.ts";
-import type { AppEnv } from "../env.ts";
-import { parseBody } from "../parse-arguments.ts";
+import type { AppEnv } from "../http/env.ts";
+import { parseBody } from "../http/parse-arguments.ts";
+import { deleteAccount, planAccountDeletion } from "../services/accounts/delete-account.ts";
 
 const Confirmed = z.strictObject({ confirm: Email });
 

@@ -8,11 +8,11 @@ import { type Place, placesOf } from "../../db/accounts.ts";
 import { findKey } from "../../db/api-keys.ts";
 import { listAudit } from "../../db/audit.ts";
 import { liveGrants } from "../../db/grants.ts";
-import { issueOwnKey, keysSeenBy, mayRevoke } from "../accounts/keys.ts";
-import { revokeGrant, revokeKey } from "../accounts/revoke.ts";
-import { noSuchTeam } from "../accounts/teams.ts";
-import type { AppEnv } from "../env.ts";
-import { parseArguments, parseBody } from "../parse-arguments.ts";
+import type { AppEnv } from "../http/env.ts";
+import { parseArguments, parseBody } from "../http/parse-arguments.ts";
+import { issueOwnKey, keysSeenBy, mayRevoke } from "../services/accounts/keys.ts";
+import { revokeGrant, revokeKey } from "../services/accounts/revoke.ts";
+import { noSuchTeam } from "../services/accounts/teams.ts";
 
 const AUDIT_PAGE = 100;
 const TEN_YEARS = 3_650 * 86_400;

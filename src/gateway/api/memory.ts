@@ -15,14 +15,14 @@ import type { Recollection } from "../../core/memory/recollection.ts";
 import type { Principal, Scope } from "../../core/principal.ts";
 import { Repository } from "../../core/projects/project.ts";
 import { MAX_PROOFS, ProjectFiles, Proof } from "../../core/protocol/proof.ts";
-import { withdraw } from "../accounts/withdraw.ts";
-import { originOf } from "../addresses.ts";
 import { requireBinding } from "../auth/binding.ts";
 import { requireScope } from "../auth/scope.ts";
-import { errorUrl } from "../dashboard/error/url.ts";
-import type { AppEnv } from "../env.ts";
-import { parseBody } from "../parse-arguments.ts";
-import { storable } from "../tools/shared/parameters.ts";
+import { originOf } from "../http/addresses.ts";
+import type { AppEnv } from "../http/env.ts";
+import { parseBody } from "../http/parse-arguments.ts";
+import { storable } from "../mcp/tools/shared/parameters.ts";
+import { withdraw } from "../services/accounts/withdraw.ts";
+import { errorUrl } from "../web/dashboard/error/url.ts";
 
 // A command line and its gateway upgrade separately, so unknown fields are ignored.
 const FromCheckout = z.object({ repository: Repository, workspace: z.string().optional() });

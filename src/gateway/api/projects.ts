@@ -4,11 +4,11 @@ import { Tenant } from "../../../durable-objects/tenant.ts";
 import { isProjectId } from "../../core/ids.ts";
 import { Repository } from "../../core/projects/project.ts";
 import { recordAudit } from "../../db/audit.ts";
-import { deleteProject, onlyProject, projectToDelete } from "../accounts/delete-project.ts";
-import { teamOf } from "../accounts/teams.ts";
 import { requireScope } from "../auth/scope.ts";
-import type { AppEnv } from "../env.ts";
-import { parseArguments, parseBody } from "../parse-arguments.ts";
+import type { AppEnv } from "../http/env.ts";
+import { parseArguments, parseBody } from "../http/parse-arguments.ts";
+import { deleteProject, onlyProject, projectToDelete } from "../services/accounts/delete-project.ts";
+import { teamOf } from "../services/accounts/teams.ts";
 
 /** Without a project, it unlinks. */
 const Link = z.strictObject({ repository: Repository, project: z.string().max(500).optional() });

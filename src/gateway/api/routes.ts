@@ -4,7 +4,7 @@ import { ACCOUNT_SCOPE } from "../../core/principal.ts";
 import { placesOf } from "../../db/accounts.ts";
 import { askGate } from "../auth/authenticate.ts";
 import { throttle } from "../auth/throttle.ts";
-import type { AppEnv } from "../env.ts";
+import type { AppEnv } from "../http/env.ts";
 import { account } from "./account.ts";
 import { credentials } from "./credentials.ts";
 import { memory } from "./memory.ts";

@@ -4,10 +4,10 @@ import { Email, TeamSlug } from "../../core/accounts/names.ts";
 import { isManager } from "../../core/accounts/roster.ts";
 import { ROLES } from "../../core/principal.ts";
 import { INVITATION_DAYS } from "../../db/teams.ts";
-import { createTeam, invite, remove, setRole, teamOf } from "../accounts/teams.ts";
-import { invitationUrl } from "../addresses.ts";
-import type { AppEnv } from "../env.ts";
-import { parseArguments, parseBody } from "../parse-arguments.ts";
+import { invitationUrl } from "../http/addresses.ts";
+import type { AppEnv } from "../http/env.ts";
+import { parseArguments, parseBody } from "../http/parse-arguments.ts";
+import { createTeam, invite, remove, setRole, teamOf } from "../services/accounts/teams.ts";
 
 const Team = z.strictObject({ team: TeamSlug });
 const Someone = z.strictObject({ email: Email });

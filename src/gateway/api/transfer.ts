@@ -9,17 +9,17 @@ import { AnyHeader, BackupLine, headerOf, ProjectLine } from "../../core/transfe
 import { BATCH } from "../../core/transfer/batches.ts";
 import { JournalLine, readRow } from "../../core/transfer/rows.ts";
 import { recordAudit, recordAuditUnlessRecent } from "../../db/audit.ts";
-import { teamOf } from "../accounts/teams.ts";
 import { requireBinding } from "../auth/binding.ts";
 import { requireScope } from "../auth/scope.ts";
-import type { AppEnv } from "../env.ts";
-import { parseBody } from "../parse-arguments.ts";
-import { projectParameters } from "../tools/shared/parameters.ts";
-import { backupPage } from "../transfer/backup.ts";
-import { type Mover, requireAdministrator } from "../transfer/caller.ts";
-import { documentPage } from "../transfer/export.ts";
-import { importLines } from "../transfer/import.ts";
-import { isOwnBackup, restoreLines } from "../transfer/restore.ts";
+import type { AppEnv } from "../http/env.ts";
+import { parseBody } from "../http/parse-arguments.ts";
+import { projectParameters } from "../mcp/tools/shared/parameters.ts";
+import { teamOf } from "../services/accounts/teams.ts";
+import { backupPage } from "../services/transfer/backup.ts";
+import { type Mover, requireAdministrator } from "../services/transfer/caller.ts";
+import { documentPage } from "../services/transfer/export.ts";
+import { importLines } from "../services/transfer/import.ts";
+import { isOwnBackup, restoreLines } from "../services/transfer/restore.ts";
 
 /** `workspace` is what the caller's checkout is bound to. It can only make a call fail. */
 const Bound = z.object({ workspace: z.string().optional() });

@@ -1,6 +1,6 @@
 import type { MiddlewareHandler } from "hono";
 import { Failure } from "../../core/failure.ts";
-import type { AppEnv } from "../env.ts";
+import type { AppEnv } from "../http/env.ts";
 import { bearerToken } from "./bearer.ts";
 import { secretsMatch } from "./seal.ts";
 

@@ -1,4 +1,4 @@
-import type { Incoming } from "../env.ts";
+import type { Incoming } from "../http/env.ts";
 
 const LOOPBACK = /^(?:127\.|::1$)/;
 

@@ -2,7 +2,7 @@ import type { MiddlewareHandler } from "hono";
 import { attempt } from "../../../durable-objects/support/attempt.ts";
 import type { Throttle } from "../../../durable-objects/throttle/throttle.ts";
 import { Failure } from "../../core/failure.ts";
-import type { Env } from "../env.ts";
+import type { Env } from "../http/env.ts";
 import { clientAddress } from "./client-address.ts";
 import { seal } from "./seal.ts";
 

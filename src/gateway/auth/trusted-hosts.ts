@@ -2,8 +2,8 @@ import { localhostAllowedHostnames, validateHostHeader, validateOriginHeader } f
 import type { MiddlewareHandler } from "hono";
 import { cors } from "hono/cors";
 import { Failure } from "../../core/failure.ts";
-import type { AppEnv, Env } from "../env.ts";
-import { REQUEST_ID_HEADER } from "../request-log.ts";
+import type { AppEnv, Env } from "../http/env.ts";
+import { REQUEST_ID_HEADER } from "../http/request-log.ts";
 
 /** Stops DNS rebinding (MCP, "Streamable HTTP"). */
 export const trustedHost: MiddlewareHandler<AppEnv> = (c, next) => {

@@ -1,12 +1,12 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
-import { log } from "../../../durable-objects/support/log.ts";
 import { withDeadline } from "../../core/deadline.ts";
+import { log } from "../../core/log.ts";
 import { requireBinding } from "../auth/binding.ts";
 import { requireScope } from "../auth/scope.ts";
-import { asFailure, bodyOf } from "../failures.ts";
-import { countCall } from "../journal/call-counts.ts";
+import { asFailure, bodyOf } from "../http/failures.ts";
+import { countCall } from "../services/journal/call-counts.ts";
 import { present } from "./present.ts";
-import type { CallContext, Tool } from "./tool.ts";
+import type { CallContext, Tool } from "./tools/tool.ts";
 
 /** ChatGPT gives a call 60 s. */
 const DEADLINE_MS = 50_000;

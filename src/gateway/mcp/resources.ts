@@ -3,13 +3,13 @@ import * as z from "zod";
 import { STATUS_URI, statusHintsOf } from "../../core/protocol/offerings.ts";
 import { requireBinding } from "../auth/binding.ts";
 import { requireScope } from "../auth/scope.ts";
-import { asFailure, bodyOf } from "../failures.ts";
-import { parseArguments } from "../parse-arguments.ts";
-import { adviceOn, askStatuses, describeStatus } from "../runtime/status.ts";
-import { projectParameters } from "../tools/shared/parameters.ts";
-import { findCheckout } from "../tools/shared/target.ts";
+import { asFailure, bodyOf } from "../http/failures.ts";
+import { parseArguments } from "../http/parse-arguments.ts";
+import { adviceOn, askStatuses, describeStatus } from "../services/runtime/status.ts";
 import { present } from "./present.ts";
-import type { CallContext } from "./tool.ts";
+import { projectParameters } from "./tools/shared/parameters.ts";
+import { findCheckout } from "./tools/shared/target.ts";
+import type { CallContext } from "./tools/tool.ts";
 
 const Hints = z.strictObject(projectParameters);
 

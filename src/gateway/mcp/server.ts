@@ -4,17 +4,18 @@ import { Tenant } from "../../../durable-objects/tenant.ts";
 import { CAPABILITIES, offer } from "../../core/protocol/offerings.ts";
 import { shorten } from "../../core/text/printable.ts";
 import { VERSION } from "../../core/version.ts";
-import { originOf } from "../addresses.ts";
 import { countBatch } from "../auth/rate-limit.ts";
-import type { AppEnv } from "../env.ts";
-import { readJson } from "../request-body.ts";
-import { TOOLS } from "../tools/registry.ts";
+import { originOf } from "../http/addresses.ts";
+import type { AppEnv } from "../http/env.ts";
+import { readJson } from "../http/request-body.ts";
+import { createCaller } from "../services/caller.ts";
 import { dispatch } from "./dispatch.ts";
 import { INSTRUCTIONS } from "./instructions.ts";
 import { plainAnswer, plainCallOf } from "./plain-call.ts";
 import { readResource } from "./resources.ts";
 import { throughOf } from "./through.ts";
-import type { CallContext } from "./tool.ts";
+import { TOOLS } from "./tools/registry.ts";
+import type { CallContext } from "./tools/tool.ts";
 import type { Endpoint } from "./toolsets.ts";
 
 const KEEP_ALIVE_MS = 100;
@@ -60,13 +61,13 @@ export function serveMcp(endpoint: Endpoint): Handler<AppEnv> {
     const journal = { settings: c.env, workspaceId: principal.workspace.id };
     const through = throughOf(c.req.raw);
     const context: CallContext = {
+      ...createCaller(c.env, principal),
       principal,
       tenant,
       journal,
       through,
       origin: originOf(c),
       requestId: c.var.requestId,
-      receivedAt: Date.now(),
       signal: c.req.raw.signal,
     };
     const call = plainCallOf(c.req.raw, parsedBody);

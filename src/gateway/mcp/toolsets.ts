@@ -1,5 +1,5 @@
-import { TOOLS } from "../tools/registry.ts";
-import type { Tool, Toolset } from "./tool.ts";
+import { TOOLS } from "./tools/registry.ts";
+import type { Tool, Toolset } from "./tools/tool.ts";
 
 /** A path picks what is listed. Scopes and grants decide what is allowed. */
 export interface Endpoint {

@@ -1,8 +1,8 @@
 import type { Client } from "../../core/oauth/client.ts";
 import { redirectMatches } from "../../core/oauth/redirects.ts";
 import type { Scope } from "../../core/principal.ts";
-import { originOf } from "../addresses.ts";
-import type { Incoming } from "../env.ts";
+import { originOf } from "../http/addresses.ts";
+import type { Incoming } from "../http/env.ts";
 import { currentClient } from "./clients.ts";
 import { OAuthError } from "./oauth-error.ts";
 import { type Parameters, resourceAsked, scopesAsked } from "./parameters.ts";

@@ -2,7 +2,7 @@ import { Failure, messageOf } from "../../core/failure.ts";
 import { KeySet } from "../../core/oauth/client.ts";
 import { clientAddress } from "../auth/client-address.ts";
 import { throttle } from "../auth/throttle.ts";
-import type { Incoming } from "../env.ts";
+import type { Incoming } from "../http/env.ts";
 import { fetchDocument } from "./fetch-document.ts";
 
 const MAX_BYTES = 16 * 1024;

@@ -4,7 +4,7 @@ import { CLI_CLIENT_ID, type Client, DEVICE_GRANT, isDocumentId } from "../../co
 import { findClient, saveClient } from "../../db/oauth-clients.ts";
 import { clientAddress } from "../auth/client-address.ts";
 import { throttle } from "../auth/throttle.ts";
-import type { Env, Incoming } from "../env.ts";
+import type { Env, Incoming } from "../http/env.ts";
 import { parseClientMetadata } from "./client-metadata.ts";
 import { fetchDocument } from "./fetch-document.ts";
 import { OAuthError } from "./oauth-error.ts";

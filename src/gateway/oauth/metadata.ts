@@ -3,7 +3,7 @@ import { AUTH_METHODS, GRANT_TYPES } from "../../core/oauth/client.ts";
 import { OAUTH_PATHS } from "../../core/oauth/paths.ts";
 import { SCOPES } from "../../core/principal.ts";
 import { publishedKeyIds, signingKey } from "../auth/signing-keys.ts";
-import type { Env } from "../env.ts";
+import type { Env } from "../http/env.ts";
 
 export const ASSERTION_ALGORITHMS = ["RS256", "PS256", "ES256", "EdDSA", "Ed25519"];
 

@@ -1,8 +1,8 @@
 import { CLI_CLIENT_ID } from "../../core/oauth/client.ts";
 import { ALL_SCOPES, SCOPES, type Scope } from "../../core/principal.ts";
-import { originOf, resourceOf } from "../addresses.ts";
-import type { Incoming } from "../env.ts";
-import { readForm } from "../request-body.ts";
+import { originOf, resourceOf } from "../http/addresses.ts";
+import type { Incoming } from "../http/env.ts";
+import { readForm } from "../http/request-body.ts";
 import { OAuthError } from "./oauth-error.ts";
 
 /** RFC 6749 §3.1: an empty parameter is an absent one, and none may be sent twice. */

@@ -1,8 +1,8 @@
 import { newId } from "../../core/ids.ts";
 import { SCOPES } from "../../core/principal.ts";
 import { saveClient } from "../../db/oauth-clients.ts";
-import type { Incoming } from "../env.ts";
-import { readJson } from "../request-body.ts";
+import type { Incoming } from "../http/env.ts";
+import { readJson } from "../http/request-body.ts";
 import { parseClientMetadata } from "./client-metadata.ts";
 import { OAuthError } from "./oauth-error.ts";
 

@@ -1,9 +1,9 @@
 import { CLIENT } from "../../core/accounts/audit.ts";
 import { findGrant } from "../../db/grants.ts";
-import { revokeGrant } from "../accounts/revoke.ts";
 import { readAccessToken } from "../auth/access-token.ts";
 import { readRefreshToken } from "../auth/refresh-token.ts";
-import type { Incoming } from "../env.ts";
+import type { Incoming } from "../http/env.ts";
+import { revokeGrant } from "../services/accounts/revoke.ts";
 import { authenticateClient } from "./client-authentication.ts";
 import { OAuthError } from "./oauth-error.ts";
 import { Parameters } from "./parameters.ts";

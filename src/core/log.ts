@@ -1,0 +1,31 @@
+import { Failure } from "./failure.ts";
+
+/** One JSON line for operators. Fields hold ids, codes and figures, never a user's text. */
+export function log(event: string, fields: Record<string, string | number | undefined>): void {
+  console.log(JSON.stringify({ event, time: new Date().toISOString(), ...fields }));
+}
+
+/** A defect's message can quote its input, so only its type and frames are logged. */
+export function logDefect(where: string, error: unknown, request?: string): void {
+  log("defect", {
+    request,
+    where,
+    type: typeOf(error),
+    stack: error instanceof Error ? framesOf(error) : undefined,
+  });
+}
+
+/** A failure's message is our own. Any other could quote its input. */
+export function reasonOf(error: unknown): string {
+  return error instanceof Failure ? error.message : typeOf(error);
+}
+
+function typeOf(error: unknown): string {
+  return error instanceof Error ? error.name : typeof error;
+}
+
+/** A stack starts with the message, and what that quotes is often a trace with frames of its own. */
+function framesOf({ stack, message }: Error): string | undefined {
+  const frames = stack?.match(/^ {4}at .+:\d+:\d+\)?$/gm);
+  return frames?.filter((frame) => !message.includes(frame)).join("\n");
+}

@@ -1,0 +1,21 @@
+import { ENDPOINTS } from "../mcp/toolsets.ts";
+import type { Incoming } from "./env.ts";
+
+/** The gateway's origin, which is also the issuer of its tokens. With no public URL, it answers only to loopback names. */
+export function originOf({ env, req }: Incoming): string {
+  return new URL(env.DEJABUG_PUBLIC_URL ?? req.raw.url).origin;
+}
+
+export function invitationUrl(c: Incoming, secret: string): string {
+  return `${originOf(c)}/invitations/${secret}`;
+}
+
+/** The resource that a URL names (RFC 8707): one MCP endpoint, or the origin for the whole gateway. */
+export function resourceOf(c: Incoming, address: string): string | undefined {
+  const url = URL.parse(address);
+  const path = url?.pathname.replace(/\/$/, "");
+  const isOurs = url?.origin === originOf(c) && !url.hash && !url.username && !url.password;
+  return isOurs && (path === "" || ENDPOINTS.some((endpoint) => endpoint.path === path))
+    ? url.origin + path
+    : undefined;
+}

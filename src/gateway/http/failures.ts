@@ -1,0 +1,16 @@
+import { Failure } from "../../core/failure.ts";
+import { logDefect } from "../../core/log.ts";
+
+/** The boundary between expected failures, which are shown, and defects, which are logged and not shown. */
+export function asFailure(error: unknown, where: string, requestId?: string): Failure {
+  if (error instanceof Failure) return error;
+  logDefect(where, error, requestId);
+  const under = requestId ? ` under the request id ${requestId}` : "";
+  return new Failure("internal", `The gateway met a fault of its own, and has logged it for its operator${under}.`);
+}
+
+export function bodyOf({ code, message, retryable }: Failure): {
+  error: Pick<Failure, "code" | "message" | "retryable">;
+} {
+  return { error: { code, message, retryable } };
+}

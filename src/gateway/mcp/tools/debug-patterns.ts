@@ -1,0 +1,21 @@
+import * as z from "zod";
+import { findPatterns, Patterns } from "../../services/journal/patterns.ts";
+import { notesOf, projectFields, projectParameters } from "./shared/parameters.ts";
+import { findTarget } from "./shared/target.ts";
+import { defineTool } from "./tool.ts";
+
+export const debugPatterns = defineTool({
+  name: "debug_patterns",
+  title: "Find patterns",
+  toolset: "core",
+  scope: "memory:read",
+  description: "The project's recurring errors, hot files, regressions and fix rate, with suggestions.",
+  annotations: { readOnlyHint: true, destructiveHint: false, idempotentHint: true, openWorldHint: false },
+  input: z.strictObject(projectParameters),
+  output: Patterns.extend(projectFields),
+
+  async handler(hints, context) {
+    const { project, note } = await findTarget(hints, context);
+    return { ...(await findPatterns(context, project.id)), project: project.name, notes: notesOf(note) };
+  },
+});

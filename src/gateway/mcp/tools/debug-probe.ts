@@ -1,0 +1,47 @@
+import * as z from "zod";
+import { LIMITS, RunReport } from "../../../core/protocol/debugging.ts";
+import { lineNumber, notesOf, path, projectFields, projectParameters, runParameters } from "./shared/parameters.ts";
+import { findCheckoutToRun } from "./shared/target.ts";
+import { defineTool } from "./tool.ts";
+
+const code = z.string().max(2_000);
+
+export const debugProbe = defineTool({
+  name: "debug_probe",
+  title: "See run-time values",
+  toolset: "core",
+  scope: "relay",
+  description:
+    "Run a command under a debugger, instead of adding prints. Returns the locals where it threw and at each probe. Node, Python, Go, C, C++, Rust.",
+  annotations: { readOnlyHint: false, destructiveHint: true, idempotentHint: false, openWorldHint: true },
+  input: z.strictObject({
+    ...runParameters,
+    probes: z
+      .array(
+        z.strictObject({
+          file: path.min(1).optional(),
+          line: lineNumber.optional(),
+          function: z.string().max(200).optional(),
+          whole: z.array(code.min(1)).max(LIMITS.expressions).optional(),
+          expressions: z.array(code.min(1)).max(LIMITS.expressions).optional(),
+          condition: code.optional(),
+        }),
+      )
+      .max(LIMITS.probes)
+      .optional()
+      .describe(
+        "A file's line, read before it runs, or a function, with its result. `whole` names variables to show uncut. Expressions and conditions need --allow-all.",
+      ),
+    ...projectParameters,
+  }),
+  output: RunReport.extend(projectFields),
+
+  async handler({ project: name, projectRoot, ...wanted }, context) {
+    const mentioned = wanted.probes?.flatMap(({ file }) => file ?? []) ?? [];
+    const hints = { project: name, projectRoot, filePath: wanted.cwd ?? mentioned[0], mentioned };
+    const { project, checkout, note } = await findCheckoutToRun(hints, context);
+    const input = { ...wanted, waitMs: LIMITS.waitMs };
+    const report = await context.tenant.relay(context.principal.user.id, checkout.relayId, "probe", input);
+    return { ...report, notes: notesOf(note, ...(report.notes ?? [])), project: project.name };
+  },
+});

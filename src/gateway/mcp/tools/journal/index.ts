@@ -1,0 +1,28 @@
+import type { Tool } from "../tool.ts";
+import { closeSession, deleteSession, updateSession } from "./change.ts";
+import { debugSession } from "./debug-session.ts";
+import { listSearchPresets, removeSearchPreset, saveSearchPreset } from "./presets.ts";
+import { getSession, getSessionContext } from "./read.ts";
+import { addFix, recordCommand, startDebugSession } from "./record.ts";
+import { SEARCH_TOOLS } from "./search.ts";
+import { getDiagnostics, getStats } from "./stats.ts";
+import { TRANSFER_TOOLS } from "./transfer.ts";
+
+export const JOURNAL_TOOLS: Tool[] = [
+  debugSession,
+  startDebugSession,
+  addFix,
+  recordCommand,
+  closeSession,
+  updateSession,
+  deleteSession,
+  getSession,
+  getSessionContext,
+  ...SEARCH_TOOLS,
+  saveSearchPreset,
+  listSearchPresets,
+  removeSearchPreset,
+  getStats,
+  getDiagnostics,
+  ...TRANSFER_TOOLS,
+];

@@ -1,0 +1,30 @@
+import * as z from "zod";
+import { listSessions as readPage } from "../../../../db/journal/search.ts";
+import { defineTool } from "../tool.ts";
+import { filters, offset } from "./paging.ts";
+import { fieldsOf, narrowedTo, narrowing, READS, SessionFields } from "./shared.ts";
+
+export const listSessions = defineTool({
+  ...READS,
+  name: "list_sessions",
+  title: "List sessions",
+  description: "Sessions, newest first, without their fixes and commands.",
+  input: z.strictObject({
+    ...filters,
+    limit: z.int().min(1).max(100).default(20).describe("Up to 100."),
+    offset,
+    ...narrowing,
+  }),
+  output: z.object({
+    count: z.number(),
+    sessions: z.array(SessionFields),
+    next_offset: z.number().nullable().describe("Null on the last page."),
+  }),
+
+  async handler({ language, framework, status, limit, offset, ...where }, context) {
+    const filter = { language, framework, status, projectId: await narrowedTo(where, context) };
+    const found = await readPage(context.journal, filter, { offset, limit: limit + 1 });
+    const sessions = found.slice(0, limit).map(fieldsOf);
+    return { count: sessions.length, sessions, next_offset: found.length > limit ? offset + limit : null };
+  },
+});

@@ -1,0 +1,80 @@
+import * as z from "zod";
+import { Failure } from "../../../../core/failure.ts";
+import { CHARS, kept, keptName, MAX_PRESETS, STATUSES } from "../../../../core/journal/rows.ts";
+import { countPresets, deletePreset, listPresets, savePreset } from "../../../../db/journal/presets.ts";
+import { projectParameters } from "../shared/parameters.ts";
+import { defineTool } from "../tool.ts";
+import { offset } from "./paging.ts";
+import { DELETES, READS, WRITES } from "./shared.ts";
+
+const name = keptName(CHARS.label);
+
+const Preset = z.object({
+  name: z.string(),
+  query: z.string(),
+  language: z.string().nullable(),
+  framework: z.string().nullable(),
+  status: z.enum(STATUSES).nullable(),
+  limit: z.number(),
+  created_at: z.number(),
+  updated_at: z.number(),
+});
+
+export const saveSearchPreset = defineTool({
+  ...WRITES,
+  name: "save_search_preset",
+  title: "Save a search",
+  description: "Save or replace a named search, for the whole workspace. Run it as search_sessions' preset.",
+  input: z.strictObject({
+    name,
+    query: kept(CHARS.long, 1),
+    language: kept(CHARS.label).optional(),
+    framework: kept(CHARS.label).optional(),
+    status: z.enum(STATUSES).optional(),
+    limit: z.int().min(1).max(50).default(10).describe("Up to 50."),
+    ...projectParameters,
+  }),
+  output: z.object({ success: z.boolean(), preset: Preset }),
+
+  async handler({ name, query, language = null, framework = null, status = null, limit }, { journal }) {
+    if ((await countPresets(journal)) >= MAX_PRESETS && (await listPresets(journal, name)).length === 0) {
+      throw new Failure("limit_reached", `A workspace can have ${MAX_PRESETS} presets. Remove one first.`);
+    }
+    const now = Date.now();
+    const preset = { name, query, language, framework, status, limit, created_at: now, updated_at: now };
+    return { success: true, preset: await savePreset(journal, preset) };
+  },
+});
+
+export const listSearchPresets = defineTool({
+  ...READS,
+  name: "list_search_presets",
+  title: "List saved searches",
+  description: "The workspace's saved searches.",
+  input: z.strictObject({ offset, ...projectParameters }),
+  output: z.object({
+    count: z.number().describe("All that the workspace has."),
+    presets: z.array(Preset).describe("The last changed first, up to 200."),
+    next_offset: z.number().optional().describe("Present while there are more."),
+  }),
+
+  async handler({ offset }, { journal }) {
+    const [count, presets] = await Promise.all([countPresets(journal), listPresets(journal, undefined, offset)]);
+    const end = offset + presets.length;
+    return { count, presets, next_offset: end < count ? end : undefined };
+  },
+});
+
+export const removeSearchPreset = defineTool({
+  ...DELETES,
+  name: "remove_search_preset",
+  title: "Remove a saved search",
+  description: "Remove a saved search.",
+  input: z.strictObject({ name, ...projectParameters }),
+  output: z.object({ success: z.boolean(), name: z.string(), deleted: z.boolean() }),
+
+  async handler({ name }, { journal }) {
+    if (await deletePreset(journal, name)) return { success: true, name, deleted: true };
+    throw new Failure("PRESET_NOT_FOUND", "No preset has that name. list_search_presets gives the names.");
+  },
+});

@@ -1,0 +1,97 @@
+import * as z from "zod";
+import { HistoryEntry } from "../../../../core/journal/history.ts";
+import type { Session } from "../../../../core/journal/rows.ts";
+import { tallyFixes, withEntries } from "../../../../db/journal/sessions.ts";
+import { historyOfError } from "../../../services/journal/history.ts";
+import { projectParameters } from "../shared/parameters.ts";
+import { type CallContext, defineTool } from "../tool.ts";
+import {
+  CommandFields,
+  FixFields,
+  fittedFieldsOf,
+  READS,
+  requireSession,
+  SessionFields,
+  session_id,
+} from "./shared.ts";
+
+const COMMANDS_IN_CONTEXT = 10;
+
+const history = z.array(HistoryEntry).describe("What the other tools and sessions did about its error, oldest first.");
+
+export const getSession = defineTool({
+  ...READS,
+  name: "get_session",
+  title: "Read a session",
+  description: "A session with its fixes, commands and the history of its error.",
+  input: z.strictObject({ session_id, ...projectParameters }),
+  output: SessionFields.extend({ history }),
+
+  async handler({ session_id }, context) {
+    const { session, history } = await read(session_id, context);
+    return { ...fittedFieldsOf(session, { history }), history };
+  },
+});
+
+export const getSessionContext = defineTool({
+  ...READS,
+  name: "get_session_context",
+  title: "Resume a session",
+  description: "A session in brief, to take it up again: the problem, what worked, what failed, and the last commands.",
+  input: z.strictObject({
+    session_id,
+    include_commands: z.boolean().default(true),
+    include_fixes: z.boolean().default(true),
+    ...projectParameters,
+  }),
+  output: z.object({
+    problem: SessionFields.pick({
+      title: true,
+      error_message: true,
+      error_type: true,
+      language: true,
+      framework: true,
+      environment: true,
+      description: true,
+    }),
+    ...SessionFields.pick({ status: true, author: true, created_at: true }).shape,
+    duration_ms: z.number().describe("Until it was closed, or until now."),
+    fixes_tried: z.number().optional(),
+    working_fix: FixFields.nullable().optional().describe("The first that worked."),
+    failed_fixes: z.array(z.string()).optional().describe("Those that are not known to have worked."),
+    commands: z.array(CommandFields).optional().describe(`The last ${COMMANDS_IN_CONTEXT}.`),
+    history,
+  }),
+
+  async handler({ session_id, include_commands, include_fixes }, context) {
+    const [{ session, history }, { tried, firstWorked }] = await Promise.all([
+      read(session_id, context),
+      tallyFixes(context.journal, session_id),
+    ]);
+    const { title, error_message, error_type, language, framework, environment, description } = session;
+    const { status, author, created_at, closed_at, fixes, commands } = session;
+    return {
+      problem: { title, error_message, error_type, language, framework, environment, description },
+      status,
+      author,
+      created_at,
+      duration_ms: Math.max(0, (closed_at ?? Date.now()) - created_at),
+      ...(include_fixes && {
+        fixes_tried: tried,
+        working_fix: firstWorked ?? null,
+        failed_fixes: fixes.filter(({ worked }) => !worked).map((fix) => fix.description),
+      }),
+      commands: include_commands ? commands.slice(-COMMANDS_IN_CONTEXT) : undefined,
+      history,
+    };
+  },
+});
+
+async function read(id: string, context: CallContext): Promise<{ session: Session; history: HistoryEntry[] }> {
+  const stored = await requireSession(id, context);
+  const [session, history] = await Promise.all([
+    withEntries(context.journal, stored),
+    stored.signature ? historyOfError(context, stored.project_id, stored.signature) : [],
+  ]);
+  return { session, history: history.filter(({ session_id }) => session_id !== id) };
+}

@@ -1,0 +1,125 @@
+import * as z from "zod";
+import { Failure } from "../../../../core/failure.ts";
+import { CHARS, type Session, STATUSES, type StoredSession } from "../../../../core/journal/rows.ts";
+import { findSession } from "../../../../db/journal/sessions.ts";
+import { ANSWER_CHARS, leastChars } from "../../present.ts";
+import { projectParameters } from "../shared/parameters.ts";
+import { findTarget } from "../shared/target.ts";
+import type { CallContext } from "../tool.ts";
+
+const NOTES_CHARS = 500;
+const OMITTED = "Earlier fixes or commands did not fit. export_sessions has them all.";
+
+const JOURNAL = { toolset: "journal", form: "page" } as const;
+const CLOSED = { destructiveHint: false, openWorldHint: false };
+
+export const READS = {
+  ...JOURNAL,
+  scope: "memory:read",
+  annotations: { ...CLOSED, readOnlyHint: true, idempotentHint: true },
+} as const;
+export const WRITES = {
+  ...JOURNAL,
+  scope: "memory:write",
+  annotations: { ...CLOSED, readOnlyHint: false, idempotentHint: false },
+} as const;
+export const DELETES = { ...WRITES, annotations: { ...WRITES.annotations, destructiveHint: true } } as const;
+
+export const session_id = z
+  .string()
+  .min(1)
+  .max(CHARS.id)
+  .refine((id) => !id.includes("\0"), "it holds a NUL");
+
+const nullable = z.string().nullable();
+
+export const FixFields = z.object({
+  id: z.string(),
+  session_id: z.string(),
+  description: z.string(),
+  code_snippet: nullable,
+  worked: z.boolean(),
+  notes: nullable,
+  created_at: z.number(),
+  author: z.string(),
+});
+
+export const CommandFields = z.object({
+  id: z.string(),
+  session_id: z.string(),
+  command: z.string(),
+  output: nullable,
+  exit_code: z.number().nullable(),
+  ran_at: z.number(),
+  author: z.string(),
+});
+
+export const SessionFields = z.object({
+  id: z.string(),
+  title: z.string(),
+  description: nullable,
+  error_message: nullable,
+  error_type: nullable,
+  stack_trace: nullable,
+  environment: nullable,
+  language: nullable,
+  framework: nullable,
+  tags: z.array(z.string()),
+  status: z.enum(STATUSES),
+  created_at: z.number().describe("Times are Unix milliseconds."),
+  updated_at: z.number(),
+  closed_at: z.number().nullable().describe("Set once, when it is first resolved or abandoned."),
+  author: z.string(),
+  project_id: z.string(),
+  signature: nullable.describe("The error in memory that it is about."),
+  fixes: z.array(FixFields),
+  commands: z.array(CommandFields),
+  omitted: z.string().optional(),
+});
+
+export function fieldsOf({ chain: _, ...session }: Session): z.infer<typeof SessionFields> {
+  return session;
+}
+
+/** With as many of its latest fixes and commands as fit an answer beside `others`. */
+export function fittedFieldsOf(whole: Session, others: object = {}): z.infer<typeof SessionFields> {
+  const { fixes, commands, ...session } = fieldsOf(whole);
+  let room = ANSWER_CHARS - NOTES_CHARS - leastChars({ ...session, ...others });
+  const fitting = <Entry extends object>(entries: Entry[], share: number): Entry[] => {
+    const floor = room * (1 - share);
+    const latest: Entry[] = [];
+    for (const entry of entries.toReversed()) {
+      const chars = leastChars(entry);
+      if (room - chars < floor) break;
+      room -= chars;
+      latest.unshift(entry);
+    }
+    return latest;
+  };
+  const shown = { fixes: fitting(fixes, commands.length > 0 ? 0.7 : 1), commands: fitting(commands, 1) };
+  const isWhole = shown.fixes.length + shown.commands.length === fixes.length + commands.length;
+  return { ...session, ...shown, omitted: isWhole ? undefined : OMITTED };
+}
+
+/** Another workspace's looks like a missing one. */
+export async function requireSession(id: string, { journal }: CallContext): Promise<StoredSession> {
+  const session = await findSession(journal, id);
+  if (!session) throw unknownSession();
+  return session;
+}
+
+export function unknownSession(): Failure {
+  return new Failure("SESSION_NOT_FOUND", "No session has that id. list_sessions and search_sessions give the ids.");
+}
+
+/** The journal is the whole workspace's, so here these narrow a call and pick nothing by default. */
+export const narrowing = projectParameters;
+
+/** The project that a call is narrowed to. One that does not exist gives an id that nothing has. */
+export async function narrowedTo(
+  { project, projectRoot }: z.infer<z.ZodObject<typeof narrowing>>,
+  context: CallContext,
+): Promise<string | undefined> {
+  if (!project && !projectRoot) return undefined;
+  return (await findTarget({ project, projectRoot }, context)).project.id ?? "none";
+}

@@ -1,0 +1,43 @@
+import * as z from "zod";
+import { CHARS, kept } from "../../../../core/journal/rows.ts";
+import { similarErrors } from "../../../../db/journal/search.ts";
+import { defineTool } from "../tool.ts";
+import { HitFields } from "./paging.ts";
+import { fieldsOf, narrowedTo, narrowing, READS } from "./shared.ts";
+
+/** Below this, two errors share little more than "error" and "in". */
+const LEAST_SIMILARITY = 35;
+
+export const findSimilarErrors = defineTool({
+  ...READS,
+  name: "find_similar_errors",
+  title: "Find similar errors",
+  description: "Sessions whose error is most like this one, with their fixes.",
+  input: z.strictObject({
+    error_message: kept(CHARS.long),
+    limit: z.int().min(1).max(20).default(5).describe("Up to 20."),
+    ...narrowing,
+  }),
+  output: z.object({
+    found: z.number(),
+    message: z.string(),
+    results: z.array(z.object({ session: HitFields, similarity: z.number().describe("100 for the same words.") })),
+  }),
+
+  async handler({ error_message, limit, ...where }, context) {
+    const hits = await similarErrors(
+      context.journal,
+      error_message,
+      { projectId: await narrowedTo(where, context) },
+      limit,
+    );
+    const results = hits
+      .map(({ session, score }) => ({ session: fieldsOf(session), similarity: Math.floor(score * 100) }))
+      .filter(({ similarity }) => similarity >= LEAST_SIMILARITY);
+    const message =
+      results.length > 0
+        ? "The most alike is first. Similar words need not mean the same cause."
+        : "No session has a similar error. search_sessions also looks in fixes, commands and stack traces.";
+    return { found: results.length, message, results };
+  },
+});

@@ -1,0 +1,75 @@
+import * as z from "zod";
+import { Stats } from "../../../../core/journal/stats.ts";
+import { VERSION } from "../../../../core/version.ts";
+import { readStats } from "../../../../db/journal/stats.ts";
+import { callsOf } from "../../../services/journal/call-counts.ts";
+import { defineTool } from "../tool.ts";
+import { narrowedTo, narrowing, READS } from "./shared.ts";
+
+/** Of debug-recorder-mcp's tables, which the journal's rows match. */
+const SCHEMA_VERSION = 4;
+
+export const getStats = defineTool({
+  ...READS,
+  name: "get_stats",
+  title: "Journal statistics",
+  description: "Counts of sessions by status, language and error type.",
+  input: z.strictObject(narrowing),
+  output: Stats,
+  handler: async (args, context) => readStats(context.journal, await narrowedTo(args, context)),
+});
+
+export const getDiagnostics = defineTool({
+  ...READS,
+  name: "get_diagnostics",
+  title: "Journal diagnostics",
+  description: "The gateway's version and settings, and this workspace's counts. It holds no secret.",
+  input: z.strictObject(narrowing),
+  output: z.object({
+    app: z.object({ name: z.string(), version: z.string(), schema_version: z.number() }),
+    runtime: z
+      .object({ node: z.string(), platform: z.string(), arch: z.string() })
+      .describe("A Worker has no Node, and cannot see its machine."),
+    config: z
+      .record(z.string(), z.union([z.string(), z.boolean()]))
+      .describe("debug-recorder-mcp's settings, none of which can be switched off here."),
+    counters: z
+      .object({
+        sessions_created: z.number(),
+        searches: z.number(),
+        imports: z.number(),
+        exports: z.number(),
+        http_rejections: z.object({}),
+      })
+      .describe(
+        "This workspace's calls since this instance of the Worker started. A rejected request has no workspace.",
+      ),
+    stats: Stats,
+  }),
+
+  async handler(args, context) {
+    const calls = callsOf(context.principal.workspace.id);
+    return {
+      app: { name: "dejabug", version: VERSION, schema_version: SCHEMA_VERSION },
+      runtime: { node: "none", platform: "workerd", arch: "unknown" },
+      config: {
+        database_path: "[CONFIGURED]",
+        database_path_configured: true,
+        redact_before_store: true,
+        remote_http: true,
+        http_auth_configured: true,
+        allowed_hosts_configured: true,
+        allowed_origins_configured: true,
+        log_level: "info",
+      },
+      counters: {
+        sessions_created: calls("start_debug_session"),
+        searches: calls("search_sessions"),
+        imports: calls("import_sessions"),
+        exports: calls("export_sessions"),
+        http_rejections: {},
+      },
+      stats: await readStats(context.journal, await narrowedTo(args, context)),
+    };
+  },
+});

@@ -1,0 +1,77 @@
+import * as z from "zod";
+import { recognise } from "../../../core/errors/recognise.ts";
+import { Lookup, queryOf } from "../../../core/memory/lookup.ts";
+import type { MemoryState } from "../../../core/memory/record.ts";
+import { errorUrl } from "../../web/dashboard/error/url.ts";
+import { lookUpThrough } from "./shared/look-up.ts";
+import {
+  CLIPPED,
+  errorText,
+  filePath,
+  next,
+  notesOf,
+  projectFields,
+  projectParameters,
+  url,
+} from "./shared/parameters.ts";
+import { NOT_ENOUGH, PICK_UP } from "./shared/pick-up.ts";
+import { findTargetToLookUp } from "./shared/target.ts";
+import { defineTool } from "./tool.ts";
+
+const NEXT: Record<MemoryState, string> = {
+  unseen: "This error is new to the project. Call debug_error.",
+  seen: "It was debugged before, but no fix has held yet. Call debug_error.",
+  confirmed: "A fix held before. Check that it fits the code as it is now, apply it, and run the command again.",
+  unproven:
+    "The error came back after this fix, perhaps from another cause. Check it against the code as it is now, or call debug_error.",
+  anti_pattern: "Do not apply this fix: the error kept coming back after it. Call debug_error.",
+};
+
+export const lookupError = defineTool({
+  name: "lookup_error",
+  title: "Look up an error",
+  toolset: "core",
+  scope: "memory:read",
+  description:
+    "Has anyone on this project met this error, and which fix held? Call it first whenever a command, test or build fails. It is instant and changes nothing.",
+  annotations: { readOnlyHint: true, destructiveHint: false, idempotentHint: true, openWorldHint: false },
+  input: z.strictObject({ errorText, filePath, ...projectParameters }),
+  output: Lookup.extend({
+    url: url.optional().describe(`${url.description} An unseen error has none.`),
+    ...projectFields,
+    next,
+  }),
+
+  async handler(args, context) {
+    const { errors, clipped } = recognise(args.errorText);
+    const target = await findTargetToLookUp(
+      { ...args, mentioned: errors[0].locations.map(({ file }) => file) },
+      context,
+    );
+    const memory = await lookUpThrough(target, queryOf(errors), context);
+    const { id } = target.project;
+    return {
+      ...memory,
+      url: id && memory.state !== "unseen" ? errorUrl(context, id, memory.signature) : undefined,
+      project: target.project.name,
+      notes: notesOf(clipped && CLIPPED, target.note),
+      next: nextStep(memory, errors[0].weakness),
+    };
+  },
+});
+
+function nextStep(
+  { state, fix, other_fixes, similar, other_errors = [] }: Lookup,
+  weakness: string | undefined,
+): string {
+  const isSound = state === "confirmed" || (state === "unproven" && fix?.evidence === "observed");
+  return [
+    weakness ? `${NOT_ENOUGH} ${weakness}` : isSound && fix?.presence ? PICK_UP[fix.presence] : NEXT[state],
+    other_fixes && "This error has had several causes: if that fix does not fit the code, see other_fixes.",
+    similar.length > 0 && "The errors under similar are not this one: take their fixes only as hints.",
+    other_errors.some((other) => other.state === "confirmed") &&
+      "A further failure in this text has a fix: see other_errors.",
+  ]
+    .filter(Boolean)
+    .join(" ");
+}

@@ -1,0 +1,60 @@
+import * as z from "zod";
+import { INSTRUMENT_LIMITS } from "../../../../core/protocol/instruments.ts";
+import { shorten } from "../../../../core/text/printable.ts";
+import { lineNumber, next, notesOf, path, projectFields, projectParameters, storable } from "../shared/parameters.ts";
+import { findCheckoutToRun } from "../shared/target.ts";
+import { defineTool } from "../tool.ts";
+import { sessionId } from "./shared.ts";
+
+const { codeChars, hypothesisChars } = INSTRUMENT_LIMITS;
+const code = z.string().trim().max(codeChars);
+
+export const debugInstrument = defineTool({
+  name: "debug_instrument",
+  title: "Add a log line",
+  toolset: "runtime",
+  scope: "relay",
+  description:
+    "Write a tagged log of an expression just before a line of JS/TS, Python, Go or Rust. Needs --allow-all. For a command you can rerun, debug_probe needs no edit.",
+  annotations: { readOnlyHint: false, destructiveHint: true, idempotentHint: false, openWorldHint: false },
+  input: z.strictObject({
+    filePath: path.min(1),
+    lineNumber,
+    expression: code.min(1),
+    condition: code.optional(),
+    hypothesis: storable(hypothesisChars).optional(),
+    sessionId,
+    ...projectParameters,
+  }),
+  output: z.object({
+    markerTag: z.string().describe("Its output starts with this, in square brackets."),
+    file: z.string().describe("Relative to the project root."),
+    line: z.number().describe("Where the statement now is."),
+    code: z.string().describe("The statement."),
+    hypothesis: z.string().optional().describe("What it is meant to test."),
+    ...projectFields,
+    nextStep: next,
+  }),
+
+  async handler({ filePath, lineNumber: line, expression, condition, hypothesis, ...hints }, context) {
+    const { project, checkout, note } = await findCheckoutToRun({ ...hints, filePath }, context);
+    const marker = await context.tenant.relay(context.principal.user.id, checkout.relayId, "instrument", {
+      file: filePath,
+      line,
+      expression,
+      condition: condition || undefined,
+      // Redaction can make it longer.
+      hypothesis: hypothesis && shorten(hypothesis, hypothesisChars),
+    });
+    return {
+      markerTag: marker.id,
+      file: marker.file,
+      line: marker.line,
+      code: marker.statement,
+      hypothesis,
+      project: project.name,
+      notes: notesOf(note, `What was line ${line} is now line ${line + marker.linesAdded}.`),
+      nextStep: `Run the code, read the lines tagged [${marker.id}] with debug_capture, and end with debug_cleanup. For a command that you can rerun, debug_probe shows values with no edit.`,
+    };
+  },
+});

@@ -1,0 +1,65 @@
+import * as z from "zod";
+import { LIMITS } from "../../../../core/protocol/debugging.ts";
+import { type Redactor, redactCode, redactCredentials } from "../../../../core/redaction/redact.ts";
+import { printable } from "../../../../core/text/printable.ts";
+
+// Some clients drop a schema's bounds, so a description repeats any that a caller could meet.
+
+export const path = z.string().max(4096);
+export const lineNumber = z.int().min(1).max(100_000_000);
+
+/** A caller's own words, made safe to store. Most are a fix or a command. */
+export function storable(maxChars: number, redactor: Redactor = redactCode): z.ZodType<string, string> {
+  return z
+    .string()
+    .max(maxChars)
+    .transform((text) => redactor(printable(text)).replace(/^\n+/, "").trimEnd())
+    .refine((text) => text !== "", "it holds no visible text");
+}
+
+export const errorText = z.string().describe("The whole failing output or trace.");
+
+export const filePath = path.optional().describe("The file that threw.");
+
+export const cwd = path.optional().describe("Default: the project root.");
+
+/** For the tools that run a command to its end. */
+export const runParameters = {
+  command: z.string().max(8_000).describe("As typed, such as npm test."),
+  cwd,
+  trigger: z
+    .strictObject({
+      url: path,
+      method: z
+        .string()
+        .regex(/^[A-Za-z]{1,16}$/)
+        .optional(),
+      body: z.string().max(100_000).optional(),
+      headers: z.record(z.string(), z.string()).optional(),
+    })
+    .optional()
+    .describe("For a server: a localhost request to send once it listens."),
+  timeoutMs: z.int().min(1).max(LIMITS.runMs).optional().describe("When to kill it. Default 120000."),
+};
+
+export const projectParameters = {
+  project: storable(200, redactCredentials).optional().describe("Name or id, if there are several."),
+  projectRoot: path.optional().describe("The repository's absolute path."),
+};
+
+export const projectFields = {
+  project: z.string().describe("The project that answered."),
+  notes: z.array(z.string()).optional().describe("Anything that was cut, ignored or out of reach."),
+};
+
+export const url = z.string().describe("The error's page in the dashboard, for a person.");
+
+export const next = z.string().describe("What to do now.");
+
+export function notesOf(...notes: (string | false | undefined)[]): string[] | undefined {
+  const given = notes.filter((note) => typeof note === "string");
+  return given.length > 0 ? given : undefined;
+}
+
+export const CLIPPED =
+  "The error text was over 256 KB or 16,384 lines. All of it was read, and the parts that may explain its failure were kept.";

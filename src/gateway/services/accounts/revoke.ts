@@ -1,0 +1,50 @@
+import { Tenant } from "../../../../durable-objects/tenant.ts";
+import { Failure } from "../../../core/failure.ts";
+import { type CredentialRef, liveKeys, markKeyRevoked } from "../../../db/api-keys.ts";
+import { liveGrants, markGrantRevoked } from "../../../db/grants.ts";
+import { clearSignIns } from "../../../db/passwords.ts";
+import { deleteInvitationsBy } from "../../../db/teams.ts";
+import type { Env } from "../../http/env.ts";
+
+// The gate is told first. If Postgres then fails, the credential is stopped all the same, and still listed for a retry.
+
+export async function revokeKey(env: Env, key: CredentialRef, actor: string): Promise<void> {
+  await stop(env, key, "This key was revoked.");
+  await markKeyRevoked(env, key, actor).catch((cause: unknown) => {
+    throw new Failure(
+      "unavailable",
+      `${key.id} is stopped, but Postgres could not record that. Run this again when it is back.`,
+      { cause },
+    );
+  });
+}
+
+/** Ends a grant's tokens, and the keys that `dejabug login` made under it. */
+export async function revokeGrant(
+  env: Env,
+  grant: CredentialRef,
+  by: { actor: string; detail?: string },
+): Promise<void> {
+  const revokeItsKeys = async (): Promise<void> => {
+    for (const key of await liveKeys(env, { grantId: grant.id })) await revokeKey(env, key, by.actor);
+  };
+  await stop(env, grant, "This sign-in was revoked.");
+  await revokeItsKeys();
+  await markGrantRevoked(env, grant, by);
+  // Again, for one that was made meanwhile. From here on none can be.
+  await revokeItsKeys();
+}
+
+/** For an account that may be in the wrong hands. */
+export async function revokeEverything(env: Env, userId: string, actor: string): Promise<void> {
+  await clearSignIns(env, userId);
+  for (const grant of await liveGrants(env, userId)) await revokeGrant(env, grant, { actor });
+  for (const key of await liveKeys(env, { userId })) await revokeKey(env, key, actor);
+  await deleteInvitationsBy(env, userId);
+}
+
+async function stop(env: Env, { id, workspaceId, userId }: CredentialRef, reason: string): Promise<void> {
+  const tenant = new Tenant(env, workspaceId);
+  await tenant.gate((gate) => gate.revoke(id));
+  await tenant.hub(userId, (hub) => hub.disconnect(reason, id));
+}

@@ -1,0 +1,135 @@
+import { Tenant } from "../../../../durable-objects/tenant.ts";
+import { checkManages, checkRemoval, checkRoleChange, type Member } from "../../../core/accounts/roster.ts";
+import { Failure } from "../../../core/failure.ts";
+import { type Person, type Role, roleAllows } from "../../../core/principal.ts";
+import { placesOf } from "../../../db/accounts.ts";
+import { changeRoster, insertTeam, type Roster, type RosterChange, readRoster } from "../../../db/teams.ts";
+import { newSecret } from "../../auth/seal.ts";
+import type { Env } from "../../http/env.ts";
+
+const MAX_TEAMS_OWNED = 50;
+const MAX_TEAMS_JOINED = 500;
+const MAX_OPEN_INVITATIONS = 500;
+const ATTEMPTS = 8;
+
+export async function createTeam(env: Env, user: Person, slug: string): Promise<void> {
+  const owned = (await placesOf(env, user.id)).filter(({ kind, role }) => kind === "team" && role === "owner");
+  if (owned.length >= MAX_TEAMS_OWNED) throw new Failure("refused", `One user can own ${MAX_TEAMS_OWNED} teams.`);
+  if (!(await insertTeam(env, slug, user))) throw new Failure("refused", `The name ${slug} is taken. Pick another.`);
+}
+
+/** A team, and the user as a member of it. Somebody else's team looks like a missing one. */
+export async function teamOf(env: Env, user: Person, slug: string): Promise<{ roster: Roster; self: Member }> {
+  const roster = await readRoster(env, slug);
+  if (!roster) throw noSuchTeam(slug);
+  return { roster, self: selfIn(roster, user) };
+}
+
+/** Returns the secret for the link. Inviting an address again replaces its link. */
+export async function invite(env: Env, user: Person, slug: string, email: string, role: Role): Promise<string> {
+  const { secret, hash } = newSecret();
+  await change(env, user, slug, (roster) => {
+    const self = selfIn(roster, user);
+    checkManages(self, role);
+    checkManages(self, roster.invitations.find((open) => open.email === email)?.role ?? role);
+    if (roster.members.some((member) => member.email === email)) {
+      throw new Failure("refused", `${email} is in ${slug} already. \`dejabug team role\` changes a role.`);
+    }
+    if (roster.invitations.length >= MAX_OPEN_INVITATIONS) {
+      throw new Failure("refused", `A team can have ${MAX_OPEN_INVITATIONS} open invitations. Cancel some first.`);
+    }
+    return { type: "invite", email, role, hash };
+  });
+  return secret;
+}
+
+export async function acceptInvitation(env: Env, user: Person, slug: string, hash: string): Promise<void> {
+  if ((await placesOf(env, user.id)).filter(({ kind }) => kind === "team").length >= MAX_TEAMS_JOINED) {
+    throw new Failure("refused", `One user can join ${MAX_TEAMS_JOINED} teams. Leave one first.`);
+  }
+  return change(env, user, slug, ({ invitations }) => {
+    const invitation = invitations.find((open) => open.hash === hash && open.email === user.email);
+    if (!invitation) throw new Failure("not_found", "This invitation has been used or withdrawn. Ask for a new one.");
+    return { type: "accept", role: invitation.role };
+  });
+}
+
+export function setRole(env: Env, user: Person, slug: string, email: string, role: Role): Promise<void> {
+  return change(env, user, slug, (roster) => {
+    const [self, member] = [selfIn(roster, user), memberIn(roster, email)];
+    checkRoleChange(roster.members, self, member, role);
+    return { type: "set_role", member, role };
+  });
+}
+
+/** Removes a member, or cancels an invitation. With the user's own address, it leaves. */
+export function remove(env: Env, user: Person, slug: string, email: string): Promise<void> {
+  return change(env, user, slug, (roster) => {
+    const self = selfIn(roster, user);
+    const invitation = roster.invitations.find((open) => open.email === email);
+    if (invitation && !roster.members.some((member) => member.email === email)) {
+      checkManages(self, invitation.role);
+      return { type: "cancel", email };
+    }
+    const member = memberIn(roster, email);
+    checkRemoval(roster.members, self, member);
+    return { type: "remove", member };
+  });
+}
+
+/** Unlike `remove`, it leaves alone somebody who has accepted meanwhile. */
+export function withdraw(env: Env, user: Person, slug: string, email: string): Promise<void> {
+  return change(env, user, slug, (roster) => {
+    const self = selfIn(roster, user);
+    const invitation = roster.invitations.find((open) => open.email === email);
+    if (!invitation) throw new Failure("not_found", `${email} has no open invitation. It may have been accepted.`);
+    checkManages(self, invitation.role);
+    return { type: "cancel", email };
+  });
+}
+
+/** Decides on the roster as it is, and again if it changed meanwhile. So two owners cannot both leave at once. */
+async function change(env: Env, user: Person, slug: string, decide: (roster: Roster) => RosterChange): Promise<void> {
+  for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
+    const roster = await readRoster(env, slug);
+    if (!roster) throw noSuchTeam(slug);
+    if (await apply(env, roster, user, decide(roster))) return;
+    await scheduler.wait(Math.random() * 20 * 2 ** attempt);
+  }
+  throw new Failure("unavailable", "The team is being changed by several people at once. Try again.");
+}
+
+async function apply(env: Env, roster: Roster, user: Person, decided: RosterChange): Promise<boolean> {
+  if (!("member" in decided)) return changeRoster(env, roster, user, decided);
+
+  const tenant = new Tenant(env, roster.id);
+  const { id } = decided.member;
+  await tenant.gate((gate) => gate.doubt(id));
+  const done = await changeRoster(env, roster, user, decided).catch(async (error: unknown) => {
+    // It may have been committed all the same. A relay that dials again is judged afresh.
+    await tenant.hub(id, (hub) => hub.redial());
+    throw error;
+  });
+  if (done && decided.type === "remove") {
+    await tenant.hub(id, (hub) => hub.disconnect("You are no longer in this team."));
+  } else if (done && decided.type === "set_role" && !roleAllows(decided.role, "relay")) {
+    await tenant.hub(id, (hub) => hub.disconnect("You are now a viewer of this team, and a viewer runs no relay."));
+  }
+  return done;
+}
+
+function selfIn({ members, slug }: Roster, user: Person): Member {
+  const self = members.find(({ id }) => id === user.id);
+  if (!self) throw noSuchTeam(slug);
+  return self;
+}
+
+function memberIn({ members, slug }: Roster, email: string): Member {
+  const member = members.find((each) => each.email === email);
+  if (!member) throw new Failure("not_found", `${email} is not in ${slug}. \`dejabug team members\` lists who is.`);
+  return member;
+}
+
+export function noSuchTeam(slug: string): Failure {
+  return new Failure("not_found", `You are in no team called ${slug}. \`dejabug workspace list\` shows yours.`);
+}

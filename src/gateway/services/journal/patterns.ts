@@ -1,0 +1,30 @@
+import * as z from "zod";
+import { encountersOf, Pattern, patternsIn, Telemetry, telemetryOf } from "../../../core/insights/patterns.ts";
+import { suggestionsFor } from "../../../core/insights/suggestions.ts";
+import type { CallContext } from "../../mcp/tools/tool.ts";
+import { readLatest } from "./history.ts";
+
+export const EVENTS_READ = 2_000;
+
+export const Patterns = z.object({
+  patterns: z.array(Pattern).describe("Regressions, recurring errors, hot files and clusters, up to five of each."),
+  suggestions: z
+    .array(z.object({ patterns: z.array(z.number()), text: z.string() }))
+    .describe("What would prevent them. Each names its patterns by position, from 1."),
+  telemetry: Telemetry.describe(
+    "Of the project's latest 2,000 events. `fixRate` is the percentage of errors with a confirmed fix, and `memoryHitRate` that of `debug_error` calls which memory answered.",
+  ),
+});
+
+/** A project with no id has stored nothing yet. */
+export async function findPatterns(
+  context: Pick<CallContext, "tenant" | "journal">,
+  projectId: string | undefined,
+): Promise<z.infer<typeof Patterns>> {
+  const events = projectId ? await readLatest(context, { projectId }, EVENTS_READ) : [];
+  const signatures = [...new Set(events.map(({ signature }) => signature))];
+  const briefs = projectId ? await context.tenant.memory(projectId, (memory) => memory.briefs(signatures)) : [];
+  const encounters = encountersOf(events, briefs);
+  const patterns = patternsIn(encounters);
+  return { patterns, suggestions: suggestionsFor(patterns), telemetry: telemetryOf(events, encounters) };
+}

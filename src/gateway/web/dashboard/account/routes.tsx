@@ -1,0 +1,47 @@
+import { Hono } from "hono";
+import * as z from "zod";
+import { TeamSlug } from "../../../../core/accounts/names.ts";
+import { liveGrants } from "../../../../db/grants.ts";
+import { revokeGrant } from "../../../services/accounts/revoke.ts";
+import { createTeam } from "../../../services/accounts/teams.ts";
+import { field, goTo, type PageEnv } from "../../pages/visit.ts";
+import { change } from "../change.ts";
+import { asMember } from "../member.tsx";
+import { done } from "../notice.ts";
+import { parseForm } from "../parts/forms.tsx";
+import { oneLine } from "../parts/one-line.ts";
+import { workspacePath } from "../paths.ts";
+import { deletionPages } from "./deletion.tsx";
+import { accountPage } from "./page.tsx";
+
+const NewTeam = z.object({ team: TeamSlug });
+
+export const accountPages = new Hono<PageEnv>();
+
+accountPages.get(
+  "/",
+  asMember("read", (member) => accountPage(member)),
+);
+
+accountPages.post(
+  "/",
+  change(
+    "read",
+    async ({ c, user }) => {
+      const { team } = parseForm(NewTeam, c);
+      await createTeam(c.env, user, team);
+      return done(c, workspacePath(team), `You are the owner of ${team}.`);
+    },
+    accountPage,
+  ),
+);
+
+accountPages.route("/delete", deletionPages);
+
+/** Any of the user's clients, in whichever workspace. One that has gone already is no fault. */
+export const disconnect = change("read", async ({ c, user }) => {
+  const grant = (await liveGrants(c.env, user.id)).find(({ id }) => id === field(c, "id"));
+  if (!grant) return goTo(c, "/account");
+  await revokeGrant(c.env, grant, { actor: user.email });
+  return done(c, "/account", `${oneLine(grant.client)} is disconnected.`);
+});

@@ -1,0 +1,44 @@
+import { listLogs } from "../../../../db/activity.ts";
+import { asMember } from "../member.tsx";
+import { Card, Empty, Row } from "../parts/blocks.tsx";
+import { oneLine } from "../parts/one-line.ts";
+import { counted, Time } from "../parts/text.tsx";
+import { logPath, pathTo } from "../paths.ts";
+import { ANSWERED_BY, OutcomeBadge, pageOf, projectNames, renderList } from "./shared.tsx";
+
+export const logs = asMember("read", async (member) => {
+  const [{ items, pager }, projects] = await Promise.all([pageOf(member, "/logs", listLogs), projectNames(member)]);
+  return renderList(
+    member,
+    "Debug logs",
+    <>
+      <Card>
+        {items.length === 0 ? (
+          <Empty title="No debug logs">
+            Each <code>debug_error</code> call leaves one, with the files that it read and how it turned out.
+          </Empty>
+        ) : (
+          <ul class="rows">
+            {items.map(({ id, at, headline, projectId, author, engine, filesRead, outcome }) => (
+              <Row
+                details={[
+                  <Time at={at} />,
+                  projects.get(projectId),
+                  oneLine(author),
+                  ANSWERED_BY[engine],
+                  filesRead.length > 0 && `${counted(filesRead.length, "file")} read`,
+                ]}
+                end={<OutcomeBadge outcome={outcome} />}
+              >
+                <a class="clamp" href={pathTo(member, logPath(id))}>
+                  {oneLine(headline) || "An error"}
+                </a>
+              </Row>
+            ))}
+          </ul>
+        )}
+      </Card>
+      {pager}
+    </>,
+  );
+});

@@ -1,0 +1,116 @@
+import type { FC } from "hono/jsx";
+import * as z from "zod";
+import { Failure } from "../../../../core/failure.ts";
+import type { Pattern } from "../../../../core/insights/patterns.ts";
+import { printable } from "../../../../core/text/printable.ts";
+import { listLogs } from "../../../../db/activity.ts";
+import { EVENTS_READ, findPatterns } from "../../../services/journal/patterns.ts";
+import { asMember, type Member } from "../member.tsx";
+import { Card, Empty, Facts, Row } from "../parts/blocks.tsx";
+import { parseQuery, Select } from "../parts/forms.tsx";
+import { oneLine } from "../parts/one-line.ts";
+import { counted, figure, State, Time } from "../parts/text.tsx";
+import { pathTo } from "../paths.ts";
+import { render } from "../shell.tsx";
+import { projectNames } from "./shared.tsx";
+
+const TITLES: Record<Pattern["type"], string> = {
+  regression: "Regressions",
+  recurring_error: "Recurring errors",
+  hot_file: "Hot files",
+  error_cluster: "Clusters",
+};
+
+const Query = z.object({ project: z.string().optional() });
+
+export const patterns = asMember("read", async (member) => {
+  const [projects, [latest]] = await Promise.all([projectNames(member), listLogs(member.journal, undefined, 1)]);
+  const usual = [latest?.projectId ?? "", ...projects.keys()].find((id) => projects.has(id));
+  const { project = usual } = parseQuery(Query, member.c);
+  if (project && !projects.has(project)) throw new Failure("not_found", "This workspace has no such project.");
+  const { patterns: found, suggestions, telemetry } = await findPatterns(member, project);
+
+  const header = (
+    <div class="line apart">
+      <h1>Patterns</h1>
+      {projects.size > 1 && (
+        <form class="line fields" action={pathTo(member, "/patterns")}>
+          <Select label="Project" name="project" value={project} options={[...projects]} />
+          <button type="submit">Show</button>
+        </form>
+      )}
+    </div>
+  );
+  const groups = Object.entries(TITLES).flatMap(([type, title]) => {
+    const numbers = found.flatMap((pattern, at) => (pattern.type === type ? at + 1 : []));
+    const advice = suggestions.filter((each) => each.patterns.some((number) => numbers.includes(number)));
+    return numbers.length > 0 ? { title, advice, members: found.filter((pattern) => pattern.type === type) } : [];
+  });
+  const facts = {
+    Project: project && projects.get(project),
+    Since: telemetry.since && <Time at={new Date(telemetry.since)} />,
+    Errors: `${figure(telemetry.errors)}, met ${counted(telemetry.encounters, "time")}`,
+    Fixed: `${telemetry.fixRate}% of errors`,
+    "From memory": `${telemetry.memoryHitRate}% of answers`,
+  };
+  return render(
+    member,
+    { title: "Patterns", section: "Patterns", header },
+    <div class={telemetry.errors > 0 ? "columns" : "stack"}>
+      <div class="stack">
+        {groups.length === 0 && (
+          <Card>
+            <Empty title="No patterns yet">
+              Regressions, errors that recur, files that keep failing and bursts of errors show here.
+            </Empty>
+          </Card>
+        )}
+        {groups.map(({ title, advice, members }) => (
+          <Card title={title}>
+            {advice.map(({ text }) => (
+              <p class="quiet">{text}</p>
+            ))}
+            <ul class="rows ruled">
+              {members.map((pattern) => (
+                <PatternRow member={member} project={project} pattern={pattern} />
+              ))}
+            </ul>
+          </Card>
+        ))}
+      </div>
+      {telemetry.errors > 0 && (
+        <Card>
+          <Facts facts={facts} />
+          <p class="quiet">From the project's latest {figure(EVENTS_READ)} events.</p>
+        </Card>
+      )}
+    </div>,
+  );
+});
+
+const PatternRow: FC<{ member: Member; project: string | undefined; pattern: Pattern }> = ({
+  member,
+  project,
+  pattern: { type, error, file, count, percent, state, to },
+}) => {
+  const subject = printable(error ?? file ?? "");
+  const details = [
+    error && file && <code>{oneLine(file)}</code>,
+    type !== "error_cluster" && counted(count, "time"),
+    percent !== undefined && `${percent}% of all`,
+    <>
+      last seen <Time at={new Date(to)} />
+    </>,
+  ];
+  return (
+    <Row details={details} end={state && <State state={state} />}>
+      {subject ? (
+        <a class="clamp" href={pathTo(member, "/errors", { project, q: subject })}>
+          {oneLine(subject)}
+        </a>
+      ) : (
+        `${counted(count, "different error")} within two hours`
+      )}
+    </Row>
+  );
+};

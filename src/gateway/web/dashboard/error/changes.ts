@@ -1,0 +1,97 @@
+import * as z from "zod";
+import { Failure, toResult, unwrap } from "../../../../core/failure.ts";
+import { changedLines } from "../../../../core/fixes/diff.ts";
+import { FIX_KINDS } from "../../../../core/memory/events.ts";
+import { FIX_CHANGED, noSuchError, type Review } from "../../../../core/memory/review.ts";
+import { findFixAt } from "../../../../core/memory/stored-fixes.ts";
+import { redactCode } from "../../../../core/redaction/redact.ts";
+import { printable } from "../../../../core/text/printable.ts";
+import { refuse } from "../../../http/error-response.ts";
+import { storable } from "../../../mcp/tools/shared/parameters.ts";
+import { withdraw } from "../../../services/accounts/withdraw.ts";
+import { field } from "../../pages/visit.ts";
+import { done } from "../notice.ts";
+import { parseForm } from "../parts/forms.tsx";
+import { pathTo } from "../paths.ts";
+import { FIX_CHARS, showFixForm, showForgetForm } from "./forms.tsx";
+import { ifPossible } from "./if-possible.ts";
+import { dossierOf, type Subject } from "./subject.ts";
+
+const STALE_FORM = "The fix changed while you were writing, so yours is not saved yet. Save again to store it anyway.";
+
+/** The time of the fix that the page showed. */
+const FixAt = z
+  .string()
+  .regex(/^\d{1,16}(?:\.\d{1,20})?$/, "it must be the time of the stored fix")
+  .transform(Number);
+
+/** A textarea sends CRLF, which must not count against a limit. */
+const Typed = z.string().transform(printable);
+const TypedDiff = z
+  .string()
+  .max(FIX_CHARS.diff)
+  .refine((diff) => changedLines(diff).length > 0, "no line of it starts with + or -, so it is no diff")
+  // Not trimmed, since a last line of context can be one space.
+  .transform((diff) => `${redactCode(diff).replace(/^\n+|(?<!\n)\n+$/g, "")}\n`);
+
+const Correction = z.object({
+  fix: FixAt.optional(),
+  text: Typed.pipe(storable(FIX_CHARS.text)),
+  diff: Typed.pipe(TypedDiff).optional(),
+  kind: z.enum(FIX_KINDS).default("code"),
+});
+const Verdict = z.object({ fix: FixAt, held: z.enum(["yes", "no"]), next: z.string().max(2_000).optional() });
+
+export async function correct(subject: Subject): Promise<Response> {
+  const { c } = subject.member;
+  const saved = await toResult(() => {
+    const { fix: fixAt, ...correction } = parseForm(Correction, c);
+    return review(subject, { fixAt, correction });
+  });
+  if (saved.ok)
+    return finish(subject, saved.value ? "Saved. The next lookup returns this fix." : "The fix says that already.");
+
+  const { record } = await dossierOf(subject);
+  const { message } = await refuse(new Failure(saved.error.code, saved.error.message), c);
+  const typed = { text: field(c, "text"), diff: field(c, "diff"), kind: field(c, "kind") };
+  const fix = findFixAt(record, Number(field(c, "fix") || Number.NaN)) ?? record.fix;
+  const isStale = field(c, "fix") !== String(fix?.at ?? "");
+  // The form now names the newer fix, so it must say so even when it was refused for something else.
+  const problem = message === FIX_CHANGED ? STALE_FORM : isStale ? `${message} ${STALE_FORM}` : message;
+  return showFixForm(subject, record, fix, { problem, typed, isStale });
+}
+
+export async function judge(subject: Subject): Promise<Response> {
+  const { fix: fixAt, held, next } = parseForm(Verdict, subject.member.c);
+  await review(subject, { fixAt, held: held === "yes" });
+  const notice =
+    held === "yes" ? "The fix is confirmed, and agents get it." : "Agents are now told not to apply that fix.";
+  return finish(subject, notice, next);
+}
+
+export async function retract(subject: Subject): Promise<Response> {
+  const { member, actor, signature } = subject;
+  const { fix } = parseForm(z.object({ fix: FixAt }), member.c);
+  if (await withdraw(member.c.env, actor, { signature }, "retracted", fix))
+    return finish(subject, "The fix is retracted, and stays as history.");
+  const { record } = await dossierOf(subject);
+  throw new Failure("invalid_argument", record.fix ? FIX_CHANGED : "This error has no fix to retract.");
+}
+
+export async function forget(subject: Subject): Promise<Response> {
+  const { member, actor, signature } = subject;
+  if (field(member.c, "confirm") !== "yes") return showForgetForm(subject, (await dossierOf(subject)).record);
+  if (!(await withdraw(member.c.env, actor, { signature }, "forgotten"))) throw noSuchError();
+  return finish(subject, "The error is forgotten.", pathTo(member, "/errors"));
+}
+
+async function review({ member, actor, signature }: Subject, said: Review): Promise<boolean> {
+  return unwrap(await member.tenant.memory(actor.projectId, (memory) => memory.review(actor, signature, said)));
+}
+
+/** The lists are read from Postgres, so it gets the change before the next page is asked for. */
+async function finish({ member, project, path }: Subject, notice: string, next = path): Promise<Response> {
+  const flushed = member.tenant.memory(project.id, (memory) => memory.flush());
+  await ifPossible(member, flushed);
+  return done(member.c, next, notice);
+}

@@ -1,0 +1,133 @@
+import type { FC } from "hono/jsx";
+import { isTrusted, rankFixes } from "../../../../core/memory/recollection.ts";
+import type { ErrorRecord } from "../../../../core/memory/record.ts";
+import { fixState, type StoredFix } from "../../../../core/memory/stored-fixes.ts";
+import { may } from "../member.tsx";
+import { Card, Empty, Facts } from "../parts/blocks.tsx";
+import { Action } from "../parts/forms.tsx";
+import { oneLine } from "../parts/one-line.ts";
+import { Badge, Time } from "../parts/text.tsx";
+import { FixBody } from "./fix-body.tsx";
+import type { Subject } from "./subject.ts";
+
+const COMMIT_CHARS = 12;
+
+const EVIDENCE = {
+  controlled: {
+    label: "Observed, with a control",
+    meaning: "A relay ran the command without the change and with it. It passed only with it, and each hunk is needed.",
+  },
+  observed: {
+    label: "Observed",
+    meaning: "A relay watched the command fail, and pass after the change. No control was run.",
+  },
+  watched: { label: "Watched on a live page", meaning: "The error stopped after the change and a reload." },
+  reported: { label: "Reported", meaning: "It rests on somebody's word, and not on a relay's proof." },
+};
+
+/** A card for each of the error's fixes, best first. */
+export const FixCards: FC<{ subject: Subject; record: ErrorRecord }> = ({ subject, record }) => {
+  const fixes = rankFixes(record, Date.now());
+  if (fixes.length === 0) {
+    return (
+      <Card title="Fix" id="fix">
+        <Empty title="No fix yet">
+          One is stored when an agent proves or reports it.{" "}
+          {may(subject.member, "write") && <a href={`${subject.path}/fix`}>Add a fix</a>}
+        </Empty>
+      </Card>
+    );
+  }
+  return (
+    <>
+      {fixes.map((fix, index) => (
+        <FixCard subject={subject} record={record} fix={fix} index={index} />
+      ))}
+    </>
+  );
+};
+
+interface OfFix {
+  subject: Subject;
+  record: ErrorRecord;
+  fix: StoredFix;
+  /** Its place among the error's fixes. */
+  index: number;
+}
+
+const FixCard: FC<OfFix> = (props) => {
+  const { subject, record, fix, index } = props;
+  const doubt = doubtAbout(record, fix);
+  const isWatched = fix.evidence === "reported" && fix.watched !== undefined;
+  const evidence = isWatched ? "watched" : fix.controlled ? "controlled" : fix.evidence;
+  const { label, meaning } = EVIDENCE[evidence];
+  const tone = evidence === "reported" || doubt ? "plain" : "good";
+  return (
+    <Card
+      title={index === 0 ? "Fix" : "Another fix"}
+      id={index === 0 ? "fix" : `fix-${index + 1}`}
+      aside={<Badge tone={tone}>{label}</Badge>}
+    >
+      {index === 1 && (
+        <p class="quiet">This error has had several causes. An agent gets first the fix that fits its checkout.</p>
+      )}
+      {doubt && <p class={fixState(fix) === "anti_pattern" ? "problem" : "notice doubt"}>{doubt}</p>}
+      <FixBody fix={fix} />
+      <Facts
+        facts={{
+          Evidence: meaning,
+          Page: fix.watched && oneLine(fix.watched),
+          Author: (
+            <>
+              {oneLine(fix.by.email)}, <Time at={fix.at} />
+            </>
+          ),
+          Command: fix.command && <code>{oneLine(fix.command)}</code>,
+          "On commit": fix.commit && <code>{oneLine(fix.commit).slice(0, COMMIT_CHARS)}</code>,
+          Kind: fix.kind === "action" && "An action, which each machine needs again.",
+        }}
+      />
+      {may(subject.member, "write") && <Actions {...props} />}
+    </Card>
+  );
+};
+
+function doubtAbout(record: ErrorRecord, fix: StoredFix): string | undefined {
+  if (isTrusted(record, Date.now(), [fix])) return undefined;
+  const state = fixState(fix);
+  if (state === "anti_pattern") return "This fix did not hold. Agents are told not to apply it.";
+  if (state === "unproven" && fix.evidence === "observed")
+    return "The error came back beside this fix, perhaps from another cause. Checkouts that lack it still get it.";
+  if (state === "unproven") return "The error came back once after this fix. Agents are told to check it first.";
+  return "Somebody saw this fix fail in the last week, so it is not being offered.";
+}
+
+const Actions: FC<OfFix> = ({ subject, record, fix, index }) => {
+  const { member, path } = subject;
+  const { c } = member;
+  const which = { fix: String(fix.at) };
+  return (
+    <footer class="line apart">
+      <div class="line">
+        <a class="button" href={index === 0 && fix === record.fix ? `${path}/fix` : `${path}/fix?fix=${fix.at}`}>
+          Correct
+        </a>
+        <Action c={c} action={`${path}/retract`} send={which} look="danger">
+          Retract
+        </Action>
+      </div>
+      <div class="line">
+        {!isTrusted(record, Date.now(), [fix]) && (
+          <Action c={c} action={`${path}/verdict`} send={{ ...which, held: "yes" }}>
+            It held
+          </Action>
+        )}
+        {fixState(fix) !== "anti_pattern" && (
+          <Action c={c} action={`${path}/verdict`} send={{ ...which, held: "no" }}>
+            It did not hold
+          </Action>
+        )}
+      </div>
+    </footer>
+  );
+};

@@ -1,0 +1,100 @@
+import type { FC } from "hono/jsx";
+import { isOwn } from "../../../../core/errors/frame.ts";
+import { baseName } from "../../../../core/errors/paths/plain-path.ts";
+import { type Frame, type RecognisedError, recognise, type Thrown } from "../../../../core/errors/recognise.ts";
+import { printable } from "../../../../core/text/printable.ts";
+import { Badge, counted } from "../parts/text.tsx";
+import { LongText } from "./long-text.tsx";
+import { runsOf } from "./runs.ts";
+
+interface Reading {
+  /** Printable, redacted and bounded. */
+  text: string;
+  error: RecognisedError;
+}
+
+/** A text can hold several failures. `signature` picks one, and otherwise it is the primary one. */
+export function readingOf(text: string, signature?: string): Reading {
+  const { errors, redacted } = recognise(text);
+  return { text: redacted.trimEnd(), error: errors.find((error) => error.signature === signature) ?? errors[0] };
+}
+
+export const Trace: FC<{ text: string }> = ({ text }) => <ReadTrace {...readingOf(text)} />;
+
+/** One layout for every language: the error and then its causes, each with its innermost frame first. */
+export const ReadTrace: FC<Reading> = ({ text, error }) => {
+  const chain = [error, ...error.causes];
+  const frames = chain.flatMap((thrown) => thrown.frames);
+  if (frames.length === 0) return <LongText text={text} />;
+  return (
+    <div class="trace">
+      {chain.map((thrown, depth) => (
+        <Link thrown={thrown} isCause={depth > 0} foldsLibraries={frames.some(isOwn)} />
+      ))}
+      {/* With one frame it is a compiler's or a test's report, whose excerpt is the point. */}
+      <details class="as-printed" open={frames.length === 1}>
+        <summary>As it was printed</summary>
+        <LongText text={text} />
+      </details>
+    </div>
+  );
+};
+
+const Link: FC<{ thrown: Thrown; isCause: boolean; foldsLibraries: boolean }> = ({
+  thrown: { type, message, frames },
+  isCause,
+  foldsLibraries,
+}) => (
+  <div class="thrown">
+    {(isCause || type) && (
+      <p>
+        {isCause && <span class="quiet">Caused by </span>}
+        <strong>{printable(type ?? "")}</strong>
+      </p>
+    )}
+    {message && <LongText text={message} />}
+    {frames.length > 0 && (
+      <ol class="frames">
+        {runsOf(frames, ({ origin }) => origin).map((run) =>
+          foldsLibraries && !isOwn(run[0]) && run.length > 1 ? <Folded frames={run} /> : <Frames frames={run} />,
+        )}
+      </ol>
+    )}
+  </div>
+);
+
+const Folded: FC<{ frames: Frame[] }> = ({ frames }) => (
+  <li>
+    <details>
+      <summary>Show {counted(frames.length, "library frame")}</summary>
+      <ol>
+        <Frames frames={frames} />
+      </ol>
+    </details>
+  </li>
+);
+
+/** A recursion's frame stands once. */
+const Frames: FC<{ frames: Frame[] }> = ({ frames }) => (
+  <>
+    {runsOf(frames, (frame) => JSON.stringify(frame)).map(([frame, ...repeats]) => (
+      <li class={isOwn(frame) ? "frame own" : "frame"}>
+        <span class="unseen">{isOwn(frame) ? "Your code: " : "Library: "}</span>
+        <Place frame={frame} /> {repeats.length > 0 && <Badge>repeated</Badge>}
+        {frame.statement && <code class="statement">{printable(frame.statement)}</code>}
+      </li>
+    ))}
+  </>
+);
+
+const Place: FC<{ frame: Frame }> = ({ frame: { file, line, column, function: name } }) => {
+  const base = baseName(file);
+  return (
+    <code>
+      {printable(file.slice(0, file.length - base.length))}
+      <b>{printable([base, line, line && column].filter(Boolean).join(":"))}</b>
+      {name && base && " in "}
+      {name && <b>{printable(name)}</b>}
+    </code>
+  );
+};

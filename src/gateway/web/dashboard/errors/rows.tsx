@@ -1,0 +1,72 @@
+import type { Child, FC } from "hono/jsx";
+import type { ProjectRef } from "../../../../core/projects/project.ts";
+import { type ListedError, TREND_DAYS } from "../../../../db/errors/list.ts";
+import type { Member } from "../member.tsx";
+import { Row } from "../parts/blocks.tsx";
+import { oneLine } from "../parts/one-line.ts";
+import { counted, figure, State, Time } from "../parts/text.tsx";
+import { errorPath, pathTo } from "../paths.ts";
+
+const BAR = { step: 6, width: 4, least: 4, most: 22 };
+/** So that one sighting does not look like a flood. */
+const LEAST_SCALE = 4;
+const NAME_CHARS = 60;
+
+export type ShownError = ListedError & { project: string };
+
+export function projectName({ name }: ProjectRef): string {
+  return oneLine(name, NAME_CHARS);
+}
+
+/** Leaves out those of a project that is being deleted. */
+export function withProjects(errors: ListedError[], projects: ProjectRef[]): ShownError[] {
+  return errors.flatMap((error) => {
+    const project = projects.find(({ id }) => id === error.projectId);
+    return project ? { ...error, project: projectName(project) } : [];
+  });
+}
+
+export const Headline: FC<{ member: Member; error: ShownError }> = ({ member, error }) => (
+  <a class="clamp" href={pathTo(member, errorPath(error.projectId, error.signature))}>
+    {oneLine(error.headline) || "(no message)"}
+  </a>
+);
+
+export function detailsOf({ file, project, lastSeenAt }: ShownError): Child[] {
+  return [file && oneLine(file), project, <Time at={lastSeenAt} />];
+}
+
+export const ErrorRows: FC<{ member: Member; errors: ShownError[] }> = ({ member, errors }) => (
+  <ul class="rows error-rows">
+    {errors.map((error) => (
+      <Row details={detailsOf(error)} end={<Figures error={error} />}>
+        <Headline member={member} error={error} />
+      </Row>
+    ))}
+  </ul>
+);
+
+const Figures: FC<{ error: ShownError }> = ({ error: { state, trend, seenCount } }) => (
+  <>
+    <State state={state} />
+    <Trend days={trend} />
+    <span class="times">
+      {figure(seenCount)} <small>{seenCount === 1 ? "time" : "times"}</small>
+    </span>
+  </>
+);
+
+const Trend: FC<{ days: number[] }> = ({ days }) => {
+  const scale = Math.max(...days, LEAST_SCALE);
+  const total = days.reduce((sum, count) => sum + count, 0);
+  return (
+    <svg class="trend" role="img" width={TREND_DAYS * BAR.step} height={BAR.most}>
+      <title>{`Seen ${counted(total, "time")} in the last ${TREND_DAYS} days`}</title>
+      {days.map((count, at) => {
+        const height = count === 0 ? 1 : Math.max(BAR.least, Math.round((BAR.most * count) / scale));
+        const look = count === 0 ? "none" : undefined;
+        return <rect class={look} x={at * BAR.step} y={BAR.most - height} width={BAR.width} height={height} />;
+      })}
+    </svg>
+  );
+};

@@ -1,0 +1,107 @@
+import { Hono } from "hono";
+import * as z from "zod";
+import { type AuditEntry, CLIENT, GATEWAY, OPERATOR } from "../../../../core/accounts/audit.ts";
+import { type ListedEntry, listAudit } from "../../../../db/audit.ts";
+import { credentialNames } from "../../../../db/credential-names.ts";
+import type { PageEnv } from "../../pages/visit.ts";
+import { asMember } from "../member.tsx";
+import { Card, Empty, Pager, Row } from "../parts/blocks.tsx";
+import { parseQuery } from "../parts/forms.tsx";
+import { oneLine } from "../parts/one-line.ts";
+import { Time } from "../parts/text.tsx";
+import { pathTo } from "../paths.ts";
+import { PAGE_ROWS, renderTab, scopesInWords, tabPath } from "./frame.tsx";
+
+const Query = z.object({ before: z.coerce.number().int().positive().optional() });
+
+const ACTORS = new Map([
+  [OPERATOR, "The operator"],
+  [GATEWAY, "The gateway"],
+  [CLIENT, "A client"],
+]);
+
+/** What follows the actor. `it` is the subject, by name where it still has one. */
+const PHRASES: Record<AuditEntry["action"], (it: string, detail: string) => string> = {
+  team_created: (it) => `made the team ${it}`,
+  member_added: (it) => `added ${it}`,
+  member_invited: (it, role) => `invited ${it} as ${role}`,
+  invitation_cancelled: (it) => `withdrew the invitation to ${it}`,
+  invitation_accepted: (_, role) => `joined as ${role}`,
+  role_changed: (it, roles) => `changed ${it} from ${roles}`,
+  member_removed: (it) => `removed ${it}`,
+  member_left: () => "left the team",
+  key_created: (it, detail) => `made the key ${nameAndScopes(it, detail)}`,
+  key_revoked: (it) => `revoked the key ${it}`,
+  client_connected: (it, detail) => `connected ${nameAndScopes(it, detail)}`,
+  client_revoked: (it, why) => `disconnected ${it}${why && `, because ${why}`}`,
+  password_reset: (it) => `made a link for ${it} to set a password`,
+  password_set: () => "set a password",
+  provider_linked: (it) => `linked a sign-in at ${it}`,
+  project_linked: (it, other) => `made ${it} use the memory of ${other}`,
+  project_unlinked: (it) => `made ${it} use its own memory again`,
+  project_deleted: (it) => `deleted the project ${it}`,
+  account_deleted: (it) => `deleted the account of ${it}`,
+  backup_exported: (_, flaw) => `exported a backup${flaw && `, which ${flaw}`}`,
+  backup_restored: (it) => `restored a backup of ${it}`,
+  limit_changed: (_, limits) => `changed the limits: ${limits}`,
+  fix_retracted: (it) => `retracted a fix in ${it}`,
+  error_forgotten: (it) => `forgot an error in ${it}`,
+};
+const KNOWN = new Map(Object.entries(PHRASES));
+
+export const auditPages = new Hono<PageEnv>();
+
+auditPages.get(
+  "/",
+  asMember("manage", async (member) => {
+    const { c, place, tenant } = member;
+    const { before } = parseQuery(Query, c);
+    const found = await listAudit(c.env, place.id, { before, limit: PAGE_ROWS + 1 });
+    const entries = found.slice(0, PAGE_ROWS);
+    const subjects = entries.map(({ subject }) => subject);
+    const named = await Promise.all([
+      credentialNames(c.env, place.id, subjects),
+      tenant.gate((gate) => gate.listProjects()),
+    ]);
+    const names = new Map(named.flat().map(({ id, name }) => [id, name]));
+    const next = found.length > PAGE_ROWS && pathTo(member, "/settings/audit", { before: entries.at(-1)?.seq });
+    return renderTab(
+      member,
+      "Audit trail",
+      <>
+        <Card title="Audit trail" aside={<small>Newest first</small>}>
+          {entries.length === 0 && (
+            <Empty title="Nothing here">Changes to members, keys, clients and projects are recorded.</Empty>
+          )}
+          <ul class="rows">
+            {entries.map((entry) => (
+              <Row
+                end={
+                  <small>
+                    <Time at={entry.at} />
+                  </small>
+                }
+              >
+                <b>{ACTORS.get(entry.actor) ?? oneLine(entry.actor)}</b> {phraseOf(entry, names)}
+              </Row>
+            ))}
+          </ul>
+        </Card>
+        <Pager first={before ? tabPath(member, "Audit trail") : undefined} next={next || undefined} />
+      </>,
+    );
+  }),
+);
+
+function phraseOf({ action, subject, detail }: ListedEntry, names: Map<string, string | null>): string {
+  const [it = "", more = ""] = [subject, detail ?? ""].map((text) => oneLine(names.get(text) || text, 300));
+  // A newer gateway may have written it.
+  return KNOWN.get(action)?.(it, more) ?? `${oneLine(action).replaceAll("_", " ")} ${it}`;
+}
+
+/** The detail is `name: scopes`, and outlasts the credential, which goes with its member. */
+function nameAndScopes(it: string, detail: string): string {
+  const at = detail.lastIndexOf(": ");
+  const [name, scopes] = at < 0 ? [it, detail] : [detail.slice(0, at), detail.slice(at + 2)];
+  return `${name} (${scopesInWords(scopes.split(" "))})`;
+}

@@ -1,0 +1,75 @@
+import { Hono } from "hono";
+import type { FC } from "hono/jsx";
+import { Failure } from "../../../../core/failure.ts";
+import { ACCOUNT_SCOPE } from "../../../../core/principal.ts";
+import { type ListedGrant, liveGrants } from "../../../../db/grants.ts";
+import { revokeGrant } from "../../../services/accounts/revoke.ts";
+import { field, type PageEnv } from "../../pages/visit.ts";
+import { change } from "../change.ts";
+import { asMember, type Member } from "../member.tsx";
+import { done } from "../notice.ts";
+import { Card, Empty, Row } from "../parts/blocks.tsx";
+import { Action } from "../parts/forms.tsx";
+import { oneLine } from "../parts/one-line.ts";
+import { Time } from "../parts/text.tsx";
+import { pathTo } from "../paths.ts";
+import { renderTab, scopesInWords, tabPath } from "./frame.tsx";
+
+export const clientsPages = new Hono<PageEnv>();
+
+clientsPages.get(
+  "/",
+  asMember("read", async (member) =>
+    renderTab(
+      member,
+      "Clients",
+      <Card title="Your clients in this workspace" aside={<a href="/account#clients">All of yours</a>}>
+        <Clients member={member} grants={await clientsHere(member)} action={tabPath(member, "Clients", "/revoke")} />
+      </Card>,
+    ),
+  ),
+);
+
+clientsPages.post(
+  "/revoke",
+  change("read", async (member) => {
+    const { c, user } = member;
+    const grant = (await clientsHere(member)).find(({ id }) => id === field(c, "id"));
+    if (!grant) throw new Failure("not_found", "You have no such client here. It may be disconnected already.");
+    await revokeGrant(c.env, grant, { actor: user.email });
+    return done(c, tabPath(member, "Clients"), `${oneLine(grant.client)} is disconnected.`);
+  }),
+);
+
+export async function clientsHere({ c, user, place }: Member): Promise<ListedGrant[]> {
+  return (await liveGrants(c.env, user.id)).filter(({ workspaceId }) => workspaceId === place.id);
+}
+
+export const Clients: FC<{ member: Member; grants: ListedGrant[]; action: string }> = ({ member, grants, action }) =>
+  grants.length === 0 ? (
+    <Empty title="No client is signed in">
+      Those that you allow in a browser, such as Claude or ChatGPT, are listed here.{" "}
+      <a href={pathTo(member, "/connect")}>Connect one</a>.
+    </Empty>
+  ) : (
+    <ul class="rows">
+      {grants.map(({ id, client, workspace, scopes, createdAt }) => (
+        <Row
+          details={[
+            scopes.includes(ACCOUNT_SCOPE) ? "all workspaces" : workspace,
+            scopesInWords(scopes),
+            <>
+              connected <Time at={createdAt} />
+            </>,
+          ]}
+          end={
+            <Action c={member.c} action={action} send={{ id }} label={`Disconnect ${oneLine(client)}`} look="danger">
+              Disconnect
+            </Action>
+          }
+        >
+          {oneLine(client)}
+        </Row>
+      ))}
+    </ul>
+  );

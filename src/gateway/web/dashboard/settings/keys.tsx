@@ -1,0 +1,139 @@
+import { Hono } from "hono";
+import type { Child, FC } from "hono/jsx";
+import * as z from "zod";
+import { CredentialId } from "../../../../core/accounts/names.ts";
+import { manages } from "../../../../core/accounts/roster.ts";
+import { Failure } from "../../../../core/failure.ts";
+import { findKey, type ListedKey } from "../../../../db/api-keys.ts";
+import { issueOwnKey, keysSeenBy, mayRevoke } from "../../../services/accounts/keys.ts";
+import { revokeKey } from "../../../services/accounts/revoke.ts";
+import { teamOf } from "../../../services/accounts/teams.ts";
+import { Problem } from "../../pages/layout.tsx";
+import type { PageEnv } from "../../pages/visit.ts";
+import { change } from "../change.ts";
+import { asMember, type Member, may } from "../member.tsx";
+import { done } from "../notice.ts";
+import { Card, Empty, Row } from "../parts/blocks.tsx";
+import { Action, parseForm } from "../parts/forms.tsx";
+import { oneLine } from "../parts/one-line.ts";
+import { Time } from "../parts/text.tsx";
+import { pageOf, renderTab, ShownOnce, scopesInWords, tabPath } from "./frame.tsx";
+import { NewKey, wantedKey } from "./new-key.tsx";
+
+const Named = z.object({ id: CredentialId });
+const ADVICE = "Send it as a Bearer token, or set DEJABUG_API_KEY. Whoever has it acts as you.";
+
+export const keysPages = new Hono<PageEnv>();
+
+keysPages.get(
+  "/",
+  asMember("read", (member) => page(member)),
+);
+
+keysPages.post(
+  "/",
+  change(
+    "read",
+    async (member) => {
+      const { c, user, place } = member;
+      const details = { ...wantedKey(member), workspaceId: place.id, userId: user.id };
+      const { api_key } = await issueOwnKey(c.env, details, { actor: user.email, signedIn: user });
+      return page(member, { shown: <ShownOnce title={`The key ${details.name}`} secret={api_key} advice={ADVICE} /> });
+    },
+    (member, problem) => page(member, { problem }),
+  ),
+);
+
+keysPages.post(
+  "/revoke",
+  change("read", async (member) => {
+    const { c, user, place } = member;
+    const key = await findKey(c.env, parseForm(Named, c).id);
+    if (key?.workspaceId !== place.id || !(await mayRevoke(c.env, user, key))) {
+      throw new Failure("not_found", "You have no such key here.");
+    }
+    await revokeKey(c.env, key, user.email);
+    return done(c, tabPath(member, "Keys"), "The key is revoked. It stops within 5 seconds.");
+  }),
+);
+
+export function works({ revoked_at, expires_at }: ListedKey): boolean {
+  return !revoked_at && (!expires_at || expires_at.getTime() > Date.now());
+}
+
+function keyName({ name }: ListedKey): string {
+  return oneLine(name ?? "") || "Unnamed key";
+}
+
+async function page(member: Member, { shown, problem }: { shown?: Child; problem?: string } = {}): Promise<Response> {
+  const { c, user, place } = member;
+  const seesTeam = place.kind === "team" && may(member, "manage");
+  const [all, team] = await Promise.all([
+    keysSeenBy(c.env, user, place),
+    seesTeam ? teamOf(c.env, user, place.name) : undefined,
+  ]);
+  const managed = team?.roster.members.filter(({ role }) => manages(place.role, role)) ?? [];
+  const revocable = new Set([user, ...managed].map(({ email }) => email));
+  const { shown: keys, pager } = pageOf(member, "Keys", all.filter(works).reverse());
+  return renderTab(
+    member,
+    "Keys",
+    <>
+      {shown}
+      <Problem text={problem} />
+      <div class="columns">
+        <div class="stack">
+          <Card title={seesTeam ? "The team's keys" : "Your keys"}>
+            {keys.length === 0 && <Empty title="No keys">A key is for CI, or for a client that cannot sign in.</Empty>}
+            <ul class="rows">
+              {keys.map((each) => (
+                <Key member={member} of={each} showsOwner={seesTeam} canRevoke={revocable.has(each.email)} />
+              ))}
+            </ul>
+          </Card>
+          {pager}
+        </div>
+        <NewKey member={member} wasRefused={problem !== undefined} />
+      </div>
+    </>,
+  );
+}
+
+const Key: FC<{ member: Member; of: ListedKey; showsOwner: boolean; canRevoke: boolean }> = ({
+  member,
+  of,
+  showsOwner,
+  canRevoke,
+}) => (
+  <Row
+    details={[
+      showsOwner && oneLine(of.email),
+      scopesInWords(of.scopes),
+      <>
+        made <Time at={of.created_at} />
+      </>,
+      of.expires_at ? (
+        <>
+          expires <Time at={of.expires_at} />
+        </>
+      ) : (
+        "never expires"
+      ),
+    ]}
+    end={
+      canRevoke && (
+        <Action
+          c={member.c}
+          action={tabPath(member, "Keys", "/revoke")}
+          send={{ id: of.id }}
+          label={`Revoke ${keyName(of)}`}
+          look="danger"
+        >
+          Revoke
+        </Action>
+      )
+    }
+  >
+    {keyName(of)} <code class="quiet">{of.id}</code>
+  </Row>
+);

@@ -1,0 +1,136 @@
+import { Hono } from "hono";
+import type { Child, FC } from "hono/jsx";
+import * as z from "zod";
+import { Email } from "../../../../core/accounts/names.ts";
+import { ROLES, type Role } from "../../../../core/principal.ts";
+import { INVITATION_DAYS } from "../../../../db/teams.ts";
+import { invitationUrl } from "../../../http/addresses.ts";
+import { invite, remove, setRole, teamOf, withdraw } from "../../../services/accounts/teams.ts";
+import { Problem } from "../../pages/layout.tsx";
+import type { PageEnv } from "../../pages/visit.ts";
+import { change } from "../change.ts";
+import { asMember, type Member, may } from "../member.tsx";
+import { done } from "../notice.ts";
+import { Card, Empty, Facts, Row } from "../parts/blocks.tsx";
+import { parseForm } from "../parts/forms.tsx";
+import { oneLine } from "../parts/one-line.ts";
+import { Badge, counted } from "../parts/text.tsx";
+import { pageOf, renderTab, ShownOnce, tabPath } from "./frame.tsx";
+import { Invitations, Invite, RoleMenu } from "./roster.tsx";
+
+const Someone = z.object({ email: Email });
+const WithRole = Someone.extend({ role: z.enum(ROLES).default("member") });
+const NewRole = Someone.extend({ role: z.enum(ROLES) });
+
+const POWERS: Record<Role, string> = {
+  owner: "Can do everything.",
+  admin: "Manages the team, except its owners.",
+  member: "Reads and adds to memory, and runs a relay.",
+  viewer: "Only reads.",
+};
+
+export const membersPages = new Hono<PageEnv>();
+
+export const members = asMember("read", (member) => page(member));
+
+membersPages.get("/", members);
+membersPages.post(
+  "/",
+  change(
+    "manage",
+    async (member) => {
+      const { c, user, place } = member;
+      const { email, role } = parseForm(WithRole, c);
+      const link = invitationUrl(c, await invite(c.env, user, place.name, email, role));
+      const advice = `No mail is sent, so pass it on yourself. It works once, for ${INVITATION_DAYS} days.`;
+      return page(member, { shown: <ShownOnce title={`The link for ${email}`} secret={link} advice={advice} /> });
+    },
+    (member, problem) => page(member, { problem }),
+  ),
+);
+
+membersPages.post(
+  "/withdraw",
+  change("manage", async (member) => {
+    const { c, user, place } = member;
+    const { email } = parseForm(Someone, c);
+    await withdraw(c.env, user, place.name, email);
+    return done(c, tabPath(member, "Members"), `The invitation to ${email} is withdrawn.`);
+  }),
+);
+
+membersPages.post(
+  "/role",
+  change("manage", async (member) => {
+    const { c, user, place } = member;
+    const { email, role } = parseForm(NewRole, c);
+    await setRole(c.env, user, place.name, email, role);
+    return done(c, tabPath(member, "Members"), `The role of ${email} is now ${role}.`);
+  }),
+);
+
+membersPages.post(
+  "/remove",
+  change("manage", async (member) => {
+    const { c, user, place } = member;
+    const { email } = parseForm(Someone, c);
+    await remove(c.env, user, place.name, email);
+    return done(c, email === user.email ? "/account" : tabPath(member, "Members"), `${email} is out of the team.`);
+  }),
+);
+
+membersPages.post(
+  "/leave",
+  change("read", async ({ c, user, place }) => {
+    await remove(c.env, user, place.name, user.email);
+    return done(c, "/account", `You have left ${place.name}.`);
+  }),
+);
+
+async function page(member: Member, { shown, problem }: { shown?: Child; problem?: string } = {}): Promise<Response> {
+  const { c, user, place } = member;
+  if (place.kind === "private") return renderTab(member, "Members", <Alone problem={problem} />);
+  const { roster } = await teamOf(c.env, user, place.name);
+  const { shown: teammates, pager } = pageOf(member, "Members", roster.members);
+  const owners = roster.members.filter(({ role }) => role === "owner");
+  return renderTab(
+    member,
+    "Members",
+    <>
+      {shown}
+      <Problem text={problem} />
+      <div class="columns">
+        <div class="stack">
+          <Card title="Members" aside={<small>{counted(roster.members.length, "person", "people")}</small>}>
+            <ul class="rows people">
+              {teammates.map((each) => (
+                <Row end={<RoleMenu member={member} of={each} isNeeded={owners.length === 1 && owners[0] === each} />}>
+                  {oneLine(each.email)} {each.id === user.id && <Badge>you</Badge>}
+                </Row>
+              ))}
+            </ul>
+          </Card>
+          {pager}
+          {may(member, "manage") && <Invitations member={member} invitations={roster.invitations} />}
+        </div>
+        <div class="stack">
+          {may(member, "manage") && <Invite member={member} wasRefused={problem !== undefined} />}
+          <Card title="Roles">
+            <Facts facts={POWERS} />
+          </Card>
+        </div>
+      </div>
+    </>,
+  );
+}
+
+const Alone: FC<{ problem: string | undefined }> = ({ problem }) => (
+  <>
+    <Problem text={problem} />
+    <Card>
+      <Empty title="This workspace is yours alone">
+        To share what your agents learn, <a href="/account#teams">make a team</a>.
+      </Empty>
+    </Card>
+  </>
+);

@@ -1,0 +1,150 @@
+import { Hono } from "hono";
+import type { FC } from "hono/jsx";
+import { Failure } from "../../../../core/failure.ts";
+import { isProjectId } from "../../../../core/ids.ts";
+import type { ProjectRef } from "../../../../core/projects/project.ts";
+import { deleteProject, onlyProject } from "../../../services/accounts/delete-project.ts";
+import { Form, Problem } from "../../pages/layout.tsx";
+import { field, type PageEnv } from "../../pages/visit.ts";
+import { change } from "../change.ts";
+import { asMember, type Member, may } from "../member.tsx";
+import { done } from "../notice.ts";
+import { Card, Empty, Row } from "../parts/blocks.tsx";
+import { Action } from "../parts/forms.tsx";
+import { oneLine } from "../parts/one-line.ts";
+import { Badge } from "../parts/text.tsx";
+import { pathTo } from "../paths.ts";
+import { Confirmation, pageOf, renderTab, tabPath } from "./frame.tsx";
+
+/** More than any name has, so that the whole of it is typed. */
+const NAME_CHARS = 1_000;
+
+export const projectsPages = new Hono<PageEnv>();
+
+projectsPages.get(
+  "/",
+  asMember("read", async (member) => {
+    const { tenant } = member;
+    const [all, unfinished] = await Promise.all([
+      tenant.gate((gate) => gate.allProjects()),
+      tenant.gate((gate) => gate.unfinishedDeletions()),
+    ]);
+    const names = new Map(all.map((project) => [project.id, nameOf(project)]));
+    const sorted = [...all].sort((a, b) => a.name.localeCompare(b.name));
+    const { shown, pager } = pageOf(member, "Projects", sorted);
+    return renderTab(
+      member,
+      "Projects",
+      <>
+        <Card title="Projects">
+          {all.length + unfinished.length === 0 && (
+            <Empty title="No projects yet">
+              Each repository becomes one once an agent works in it.{" "}
+              <a href={pathTo(member, "/connect")}>Connect an agent</a>.
+            </Empty>
+          )}
+          <ul class="rows">
+            {unfinished.map((project) => (
+              <Unfinished member={member} project={project} />
+            ))}
+            {shown.map((project) => (
+              <Row
+                details={[project.id, project.linkedTo && `uses the memory of ${names.get(project.linkedTo)}`]}
+                end={
+                  may(member, "manage") && (
+                    <a class="button" href={deletionPath(member, project)} aria-label={`Delete ${nameOf(project)}`}>
+                      Delete…
+                    </a>
+                  )
+                }
+              >
+                {nameOf(project)}
+              </Row>
+            ))}
+          </ul>
+        </Card>
+        {pager}
+      </>,
+    );
+  }),
+);
+
+projectsPages.get(
+  "/:project/delete",
+  asMember("manage", (member) => confirmation(member)),
+);
+
+projectsPages.post(
+  "/:project/delete",
+  change(
+    "manage",
+    async (member) => {
+      const { c, user, place, tenant } = member;
+      const project = await addressed(member);
+      const name = nameOf(project);
+      const hasBegun = (await tenant.gate((gate) => gate.unfinishedDeletions())).some(({ id }) => id === project.id);
+      if (!hasBegun && oneLine(field(c, "confirm"), NAME_CHARS) !== name) {
+        throw new Failure("refused", "That is not the project's name. Nothing was deleted.");
+      }
+      const step = await deleteProject(c.env, user, place.id, project.id);
+      const notice = step.done ? `${name} is deleted.` : `${name} is partly deleted. Press Carry on for the rest.`;
+      return done(c, tabPath(member, "Projects"), notice);
+    },
+    confirmation,
+  ),
+);
+
+async function confirmation(member: Member, problem?: string): Promise<Response> {
+  const { c } = member;
+  const name = nameOf(await addressed(member));
+  return renderTab(
+    member,
+    "Projects",
+    <div class="stack slim">
+      <Problem text={problem} />
+      <Card title={`Delete ${name}`}>
+        <p>
+          Its errors, fixes, logs and sessions go, for everyone in this workspace. That cannot be undone, so you may
+          want to <a href={tabPath(member, "Export")}>export a backup</a> first.
+        </p>
+        <p class="quiet">A relay that is connected starts a new, empty project of the same name.</p>
+        <Form c={c}>
+          <Confirmation word={name} typed={problem && field(c, "confirm")} />
+          <button type="submit" class="danger">
+            Delete this project
+          </button>
+        </Form>
+      </Card>
+    </div>,
+  );
+}
+
+const Unfinished: FC<{ member: Member; project: ProjectRef }> = ({ member, project }) => (
+  <Row
+    details={[project.id, "agents no longer find it, but some of its data remains"]}
+    end={
+      may(member, "manage") && (
+        <Action c={member.c} action={deletionPath(member, project)} label={`Carry on deleting ${nameOf(project)}`}>
+          Carry on
+        </Action>
+      )
+    }
+  >
+    {nameOf(project)} <Badge tone="warn">Partly deleted</Badge>
+  </Row>
+);
+
+/** By id alone, since by the next step its name may be that of a new project. */
+async function addressed({ c, tenant }: Member): Promise<ProjectRef> {
+  const id = c.req.param("project") ?? "";
+  const found = isProjectId(id) ? await tenant.gate((gate) => gate.findToDelete(id)) : [];
+  return onlyProject(found.filter((project) => project.id === id));
+}
+
+function deletionPath(member: Member, { id }: ProjectRef): string {
+  return tabPath(member, "Projects", `/${id}/delete`);
+}
+
+function nameOf({ id, name }: ProjectRef): string {
+  return oneLine(name, NAME_CHARS) || id;
+}

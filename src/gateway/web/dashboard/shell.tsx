@@ -1,0 +1,101 @@
+import type { Child, FC } from "hono/jsx";
+import type { Place } from "../../../db/accounts.ts";
+import { ICON } from "../pages/assets.ts";
+import { Document, Form } from "../pages/layout.tsx";
+import type { Member } from "./member.tsx";
+import { takeNotice } from "./notice.ts";
+import { pathTo, workspacePath } from "./paths.ts";
+import { DASHBOARD_STYLE } from "./style.ts";
+
+const SECTIONS = {
+  Overview: "",
+  Errors: "/errors",
+  Activity: "/logs",
+  Patterns: "/patterns",
+  Relays: "/relays",
+  Settings: "/settings",
+} as const;
+
+interface Heading {
+  title: string;
+  section?: keyof typeof SECTIONS;
+  /** In place of the plain heading. It must hold the page's `h1`. */
+  header?: Child;
+}
+
+export function render(
+  member: Member,
+  { title, section, header }: Heading,
+  content: Child,
+): Response | Promise<Response> {
+  const { c, place } = member;
+  const notice = takeNotice(c);
+  return c.html(
+    <Document title={`${title} · ${nameOf(place)}`} style={DASHBOARD_STYLE}>
+      <a class="skip" href="#content">
+        Skip to the content
+      </a>
+      <header class="top">
+        <div class="bar">
+          <a class="brand" href={pathTo(member)}>
+            <img src={ICON.path} alt="" width="24" height="24" />
+            <span>Dejabug</span>
+          </a>
+          <Workspaces member={member} />
+          <Account member={member} />
+        </div>
+        <nav class="tabs" aria-label="Workspace">
+          {Object.entries(SECTIONS).map(([name, path]) => (
+            <a href={pathTo(member, path)} aria-current={name === section ? "page" : undefined}>
+              {name}
+            </a>
+          ))}
+        </nav>
+      </header>
+      <main id="content">
+        {notice && (
+          <p class="notice" role="status">
+            {notice}
+          </p>
+        )}
+        {header ?? <h1>{title}</h1>}
+        {content}
+      </main>
+    </Document>,
+  );
+}
+
+export function nameOf({ kind, name }: Place): string {
+  return kind === "private" ? "Private" : name;
+}
+
+const Workspaces: FC<{ member: Member }> = ({ member: { place, places } }) => (
+  <details class="menu" name="menu">
+    <summary aria-label={`Workspace: ${nameOf(place)}`}>
+      <span>{nameOf(place)}</span>
+    </summary>
+    <div>
+      {places.map((each) => (
+        <a href={workspacePath(each.name)} aria-current={each === place ? "true" : undefined}>
+          {nameOf(each)} <small>{each.kind === "private" ? "only you" : each.role}</small>
+        </a>
+      ))}
+      <a href="/account#teams">New team…</a>
+    </div>
+  </details>
+);
+
+const Account: FC<{ member: Member }> = ({ member: { c, user } }) => (
+  <details class="menu end" name="menu">
+    <summary>
+      <span>{user.email}</span>
+    </summary>
+    <div>
+      <p class="quiet">Signed in as {user.email}.</p>
+      <a href="/account">Your account</a>
+      <Form c={c} action="/sign-out">
+        <button type="submit">Sign out</button>
+      </Form>
+    </div>
+  </details>
+);

@@ -1,0 +1,95 @@
+import { Hono } from "hono";
+import type { FC } from "hono/jsx";
+import { nameOf } from "../../../core/oauth/client.ts";
+import { OAUTH_PATHS } from "../../../core/oauth/paths.ts";
+import { staysOnThisDevice } from "../../../core/oauth/redirects.ts";
+import { shorten } from "../../../core/text/printable.ts";
+import { placesOf } from "../../../db/accounts.ts";
+import { insertGrant } from "../../../db/grants.ts";
+import { newSecret } from "../../auth/seal.ts";
+import { answerUrl, type Requester, requesterOf, type Terms, termsOf } from "../../oauth/authorization-request.ts";
+import { OAuthError } from "../../oauth/oauth-error.ts";
+import { Parameters } from "../../oauth/parameters.ts";
+import { ConsentForm, grantFrom, isAllowed, Provenance } from "./consent.tsx";
+import { Problem, show } from "./layout.tsx";
+import { askToSignIn, type PageContext, type PageEnv, visit } from "./visit.ts";
+
+export const authorizePage = new Hono<PageEnv>();
+
+// The request stays in the address from first to last, so nothing is stored for one that is never answered.
+authorizePage.on(["GET", "POST"], OAUTH_PATHS.authorize, visit, async (c) => {
+  const parameters = new Parameters(new URL(c.req.url).searchParams);
+  const requester = await requesterOf(c, parameters);
+  const { client, redirectUri } = requester;
+  let terms: Terms;
+  try {
+    terms = termsOf(c, parameters, client);
+  } catch (error) {
+    if (error instanceof OAuthError) return turnAway(c, requester, error);
+    throw error;
+  }
+
+  const { user } = c.var;
+  if (!user) return askToSignIn(c);
+  const question = { ...terms, user, client, places: await placesOf(c.env, user.id) };
+  const ask = (problem?: string): Response | Promise<Response> =>
+    show(
+      c,
+      `Connect ${nameOf(client)}?`,
+      <>
+        <div class="note">
+          <Provenance client={client} />
+          <Destination uri={redirectUri} />
+        </div>
+        <ConsentForm c={c} question={question} problem={problem} />
+      </>,
+    );
+  if (c.req.method !== "POST") return ask();
+
+  if (!isAllowed(c)) {
+    return c.redirect(answerUrl(c, requester, new OAuthError("access_denied", "The user denied the request.")), 303);
+  }
+  const grant = grantFrom(c, question);
+  if (typeof grant === "string") {
+    c.status(400);
+    return ask(grant);
+  }
+  const { secret, hash } = newSecret();
+  await insertGrant(c.env, { ...grant, code: { codeHash: hash, codeChallenge: terms.codeChallenge, redirectUri } });
+  return c.redirect(answerUrl(c, requester, { code: secret }), 303);
+});
+
+/** Anyone can register any address, so sending errors there unasked would be an open redirect (RFC 9700 §4.11.2). */
+function turnAway(c: PageContext, requester: Requester, error: OAuthError): Response | Promise<Response> {
+  const back = answerUrl(c, requester, error);
+  if (staysOnThisDevice(requester.redirectUri)) return c.redirect(back, 303);
+  c.status(400);
+  return show(
+    c,
+    "This app cannot be connected",
+    <>
+      <Problem text={`${error.code}: ${error.message}`} />
+      <p>
+        <a href={back}>Return to {shortly(requester.redirectUri)}</a>
+      </p>
+    </>,
+  );
+}
+
+const Destination: FC<{ uri: string }> = ({ uri }) => (
+  <p>
+    Access goes to {placeOf(uri)}
+    <strong>{shortly(uri)}</strong>. Allow it only if you started this yourself.
+  </p>
+);
+
+function placeOf(uri: string): string {
+  const { protocol } = new URL(uri);
+  if (protocol === "https:") return "";
+  return protocol === "http:" ? "a program on this device, at " : "whichever app opens ";
+}
+
+function shortly(uri: string): string {
+  const { protocol, host } = new URL(uri);
+  return /^https?:$/.test(protocol) ? host : shorten(uri, 120);
+}

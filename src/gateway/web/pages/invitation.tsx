@@ -1,0 +1,86 @@
+import { Hono } from "hono";
+import type { Child } from "hono/jsx";
+import { digest } from "../../../core/digest.ts";
+import { Failure } from "../../../core/failure.ts";
+import type { Role } from "../../../core/principal.ts";
+import { createUser } from "../../../db/accounts.ts";
+import { findInvitation, type OpenInvitation } from "../../../db/teams.ts";
+import { acceptInvitation } from "../../services/accounts/teams.ts";
+import { hashPassword, passwordProblem } from "../../services/sign-in/password.ts";
+import { workspacePath } from "../dashboard/paths.ts";
+import { EmailField, NewPasswordField, ProviderButtons } from "./fields.tsx";
+import { Form, Problem, Submit, show } from "./layout.tsx";
+import { field, goTo, type PageContext, type PageEnv, signIn, visit } from "./visit.ts";
+
+const AS_ROLE: Record<Role, string> = {
+  owner: "as an owner, with full control of the team",
+  admin: "as an admin, to use its memory of errors and manage its members",
+  member: "as a member, to read and add to its memory of errors",
+  viewer: "as a viewer, to read its memory of errors",
+};
+
+export const invitationPage = new Hono<PageEnv>();
+
+invitationPage.on(["GET", "POST"], "/invitations/:secret", visit, async (c) => {
+  const hash = digest(c.req.param("secret"));
+  const invitation = await findInvitation(c.env, { hash });
+  if (!invitation) {
+    throw new Failure("not_found", "This invitation has been used or withdrawn, or has expired. Ask for a new one.");
+  }
+  const { email, team } = invitation;
+  let { user } = c.var;
+  if (c.req.method !== "POST" || (user && user.email !== email)) return page(c, invitation);
+
+  if (!user) {
+    const problem = passwordProblem(field(c, "password"));
+    if (problem) return page(c, invitation, problem);
+    // The inviter has held this link, so it can make an account but never open one, and it verifies nothing.
+    const passwordHash = await hashPassword(c, field(c, "password"));
+    user = await createUser(c.env, { email, emailVerified: false }, { passwordHash });
+    if (!user) return page(c, invitation, `${email} has an account already. Sign in to it to accept.`);
+    await signIn(c, user);
+  }
+  await acceptInvitation(c.env, user, team, hash);
+  return goTo(c, workspacePath(team));
+});
+
+function page(c: PageContext, invitation: OpenInvitation, problem?: string): Response | Promise<Response> {
+  const { team, invitedBy, email, role } = invitation;
+  if (c.req.method === "POST") c.status(400);
+  return show(
+    c,
+    `Join ${team}`,
+    <>
+      <p>
+        {invitedBy} has invited {email} {AS_ROLE[role]}. Your private workspace stays yours alone.
+      </p>
+      <Problem text={problem} />
+      {nextStep(c, invitation)}
+    </>,
+  );
+}
+
+function nextStep(c: PageContext, { email, team }: OpenInvitation): Child {
+  const { user } = c.var;
+  if (user?.email === email) {
+    return (
+      <Form c={c}>
+        <Submit>Join {team}</Submit>
+      </Form>
+    );
+  }
+  if (user) return <Problem text={`You are signed in as ${user.email}. Sign out to accept it as ${email}.`} />;
+  return (
+    <>
+      <Form c={c}>
+        <EmailField value={email} fixed />
+        <NewPasswordField />
+        <Submit>Create account and join</Submit>
+      </Form>
+      <ProviderButtons c={c} next={c.req.path} />
+      <p class="quiet">
+        Have an account? <a href={`/sign-in?${new URLSearchParams({ next: c.req.path })}`}>Sign in</a>.
+      </p>
+    </>
+  );
+}

@@ -1,0 +1,42 @@
+import { Hono } from "hono";
+import { Failure } from "../../../core/failure.ts";
+import { refuse } from "../../http/error-response.ts";
+import { OAuthError } from "../../oauth/oauth-error.ts";
+import { dashboard } from "../dashboard/routes.ts";
+import { DASHBOARD_STYLE } from "../dashboard/style.ts";
+import { ICON, STYLE } from "./assets.ts";
+import { authorizePage } from "./authorize.tsx";
+import { devicePage } from "./device.tsx";
+import { invitationPage } from "./invitation.tsx";
+import { Problem, show } from "./layout.tsx";
+import { passwordPage } from "./password.tsx";
+import { providerPages } from "./provider-sign-in.ts";
+import { signInPages } from "./sign-in.tsx";
+import { Unsaved } from "./unsaved.tsx";
+import type { PageEnv } from "./visit.ts";
+
+const PAGES = [dashboard, signInPages, providerPages, passwordPage, invitationPage, authorizePage, devicePage];
+
+export const pages = new Hono<PageEnv>();
+
+for (const page of PAGES) pages.route("/", page);
+for (const { path, type, text } of [STYLE, DASHBOARD_STYLE, ICON]) {
+  pages.get(path, (c) => c.body(text, 200, { "Content-Type": type, "Cache-Control": "max-age=31536000, immutable" }));
+}
+
+pages.onError(async (error, c) => {
+  const thrown =
+    error instanceof OAuthError ? new Failure("invalid_argument", `${error.code}: ${error.message}`) : error;
+  const { message } = await refuse(thrown, c);
+  return show(
+    c,
+    error instanceof OAuthError ? "This app cannot be connected" : "That did not work",
+    <>
+      <Problem text={message} />
+      <Unsaved c={c} />
+      <p>
+        <a href="/">Go to the dashboard</a>
+      </p>
+    </>,
+  );
+});

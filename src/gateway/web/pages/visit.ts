@@ -1,0 +1,139 @@
+import type { Context, MiddlewareHandler, Next } from "hono";
+import { deleteCookie, getCookie, setCookie } from "hono/cookie";
+import { digest } from "../../../core/digest.ts";
+import { Failure } from "../../../core/failure.ts";
+import { randomHex } from "../../../core/ids.ts";
+import type { User } from "../../../db/accounts.ts";
+import { deleteSession, insertSession, SESSION_SECONDS, userOfSession } from "../../../db/sessions.ts";
+import { clientAddress } from "../../auth/client-address.ts";
+import { newSecret, seal, secretsMatch } from "../../auth/seal.ts";
+import { throttle } from "../../auth/throttle.ts";
+import { originOf } from "../../http/addresses.ts";
+import type { Env } from "../../http/env.ts";
+import { readForm } from "../../http/request-body.ts";
+
+export interface PageEnv {
+  Bindings: Env;
+  Variables: {
+    requestId: string;
+    user: User | undefined;
+    /** Every form sends this back. */
+    formToken: string;
+    /** What a POST sent. It has passed the checks against forgery. */
+    form: URLSearchParams;
+    /** The long fields of a POST from one of our pages, even one that is out of date. */
+    written: string[] | undefined;
+  };
+}
+export type PageContext = Context<PageEnv>;
+
+/** A form in which people write at length. A refusal hands back what its `fields` held. */
+export interface LongForm {
+  fields: string[];
+  maxBytes: number;
+}
+
+const SESSION = "dejabug_session";
+/** A visitor who has not signed in has a cookie too, to tie their forms to. It is stored nowhere. */
+const GUEST = "guest_";
+
+const HEADERS = {
+  // No form-action: browsers apply it to the redirect after a form, which is how consent returns to its client.
+  "Content-Security-Policy":
+    "default-src 'none'; style-src 'self'; img-src 'self'; base-uri 'none'; frame-ancestors 'none'",
+  "X-Frame-Options": "DENY",
+  "X-Content-Type-Options": "nosniff",
+  // Some addresses hold a secret. With no-referrer, browsers would send our own forms with `Origin: null`.
+  "Referrer-Policy": "same-origin",
+  "Cache-Control": "no-store",
+};
+
+/** Comes before every page: headers, the rate limit, who the visitor is, and for a POST, that they meant it. */
+export const visit: MiddlewareHandler<PageEnv> = (c, next) => receive(c, next);
+
+/** `visit`, for pages among which is a long form. */
+export function visitWith(longForm: LongForm): MiddlewareHandler<PageEnv> {
+  return (c, next) => receive(c, next, longForm);
+}
+
+export async function signIn(c: PageContext, user: User): Promise<void> {
+  await endSession(c);
+  const { secret, hash } = newSecret();
+  await insertSession(c.env, hash, user);
+  cookie(c, SESSION).set(secret, SESSION_SECONDS);
+}
+
+export async function signOut(c: PageContext): Promise<void> {
+  await endSession(c);
+  cookie(c, SESSION).clear();
+}
+
+export function field(c: PageContext, name: string): string {
+  return c.var.form.get(name) ?? "";
+}
+
+export function thisPage(c: PageContext): string {
+  const { pathname, search } = new URL(c.req.url);
+  return pathname + search;
+}
+
+export function askToSignIn(c: PageContext, next = thisPage(c)): Response {
+  return goTo(c, `/sign-in?${new URLSearchParams({ next })}`);
+}
+
+/** To a page of ours, whatever `path` says. 303, because a 307 would send the form on. */
+export function goTo(c: PageContext, path: string): Response {
+  const origin = originOf(c);
+  const url = URL.parse(path, origin);
+  return c.redirect(url?.href.startsWith(`${origin}/`) ? url.href : `${origin}/`, 303);
+}
+
+export function cookie(
+  c: PageContext,
+  name: string,
+): { get(): string | undefined; set(value: string, seconds: number): void; clear(): void } {
+  // `__Host-` keeps a sibling subdomain from planting one. Lax, because a client's link here is a visit from elsewhere.
+  const prefix = originOf(c).startsWith("https:") ? "host" : undefined;
+  const options = { path: "/", httpOnly: true, sameSite: "Lax", prefix } as const;
+  return {
+    get: () => (prefix ? getCookie(c, name, prefix) : getCookie(c, name)),
+    set: (value, maxAge) => setCookie(c, name, value, { ...options, maxAge }),
+    clear: () => void deleteCookie(c, name, options),
+  };
+}
+
+async function receive(c: PageContext, next: Next, longForm?: LongForm): Promise<void> {
+  for (const [name, value] of Object.entries(HEADERS)) c.header(name, value);
+  await throttle(c.env, "page", clientAddress(c));
+
+  const sent = cookie(c, SESSION).get();
+  const session = sent || GUEST + randomHex(40);
+  // Not on a POST: another site's comes without our cookie, and must not get to replace it.
+  if (!sent && c.req.method !== "POST") cookie(c, SESSION).set(session, SESSION_SECONDS);
+  c.set("formToken", seal(c.env.DEJABUG_SECRET, "form", session));
+  if (c.req.method === "POST") c.set("form", await genuineForm(c, longForm));
+  if (session.startsWith(GUEST)) return next();
+
+  c.set("user", await userOfSession(c.env, digest(session)));
+  // A redirect to the sign-in page would lose it.
+  if (!c.var.user && c.var.written?.length) throw new Failure("unauthorized", "You are no longer signed in.");
+  await next();
+}
+
+async function endSession(c: PageContext): Promise<void> {
+  if (c.var.user) await deleteSession(c.env, digest(cookie(c, SESSION).get() ?? ""));
+}
+
+async function genuineForm(c: PageContext, longForm: LongForm | undefined): Promise<URLSearchParams> {
+  const form = await readForm(c.req.raw, longForm?.maxBytes);
+  if (c.req.header("Origin") === originOf(c)) {
+    const written = longForm?.fields.flatMap((name) => form?.get(name) || []);
+    c.set("written", written);
+  }
+  const isFromHere = (c.req.header("Origin") ?? originOf(c)) === originOf(c);
+  if (form && isFromHere && secretsMatch(form.get("form_token") ?? "", c.var.formToken)) return form;
+  throw new Failure(
+    "forbidden",
+    "This form is out of date, or came from another site. Go back, reload the page and try again. It needs cookies.",
+  );
+}
