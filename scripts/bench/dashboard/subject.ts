@@ -7,7 +7,7 @@ import { PgDialect } from "drizzle-orm/pg-core";
 import pg from "pg";
 import * as z from "zod";
 import { addUser } from "../../../src/client/admin.ts";
-import { newSecret } from "../../../src/gateway/auth/seal.ts";
+import { newSecret } from "../../../src/gateway/services/auth/seal.ts";
 import { readInstance } from "../../../src/host/instance.ts";
 import { startCli } from "../../../test/support/cli.ts";
 import { ownedDatabase } from "../../../test/support/owned-database.ts";

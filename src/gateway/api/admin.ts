@@ -13,7 +13,6 @@ import { readRoster } from "../../db/teams.ts";
 import { listWorkspaces } from "../../db/workspaces.ts";
 import { workspaceOfKey } from "../auth/api-key.ts";
 import { askGate } from "../auth/authenticate.ts";
-import { newSecret } from "../auth/seal.ts";
 import { originOf } from "../http/addresses.ts";
 import type { AppEnv, Env, Incoming } from "../http/env.ts";
 import { parseArguments, parseBody } from "../http/parse-arguments.ts";
@@ -23,6 +22,7 @@ import { changeLimits } from "../services/accounts/limits.ts";
 import { noSuchUser } from "../services/accounts/named.ts";
 import { rebuildGate, rebuildMemory } from "../services/accounts/rebuild.ts";
 import { revokeEverything, revokeKey } from "../services/accounts/revoke.ts";
+import { newSecret } from "../services/auth/seal.ts";
 
 /** The operator's word that an account which came by invitation or sign-up belongs to its address. */
 const Vouch = z.boolean().default(false);

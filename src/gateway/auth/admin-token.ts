@@ -1,8 +1,8 @@
 import type { MiddlewareHandler } from "hono";
 import { Failure } from "../../core/failure.ts";
 import type { AppEnv } from "../http/env.ts";
+import { secretsMatch } from "../services/auth/seal.ts";
 import { bearerToken } from "./bearer.ts";
-import { secretsMatch } from "./seal.ts";
 
 export const requireAdmin: MiddlewareHandler<AppEnv> = (c, next) => {
   const expected = c.env.DEJABUG_ADMIN_TOKEN;

@@ -1,5 +1,5 @@
 import { ID_DIGITS, randomHex } from "../../core/ids.ts";
-import { seal, secretsMatch } from "./seal.ts";
+import { seal, secretsMatch } from "../services/auth/seal.ts";
 
 const SECRET_DIGITS = 40;
 const SEAL_DIGITS = 16;

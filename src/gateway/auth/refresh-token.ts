@@ -1,5 +1,5 @@
 import { ID_DIGITS } from "../../core/ids.ts";
-import { seal, secretsMatch } from "./seal.ts";
+import { seal, secretsMatch } from "../services/auth/seal.ts";
 
 const TOKEN = new RegExp(`^djr_([0-9a-f]{${ID_DIGITS}})_([1-9]\\d{0,8})_[0-9a-f]{64}$`);
 

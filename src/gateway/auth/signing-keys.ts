@@ -1,6 +1,6 @@
 import { hexToBytes } from "@noble/hashes/utils.js";
 import { exportJWK, importJWK, type JWK } from "jose";
-import { seal } from "./seal.ts";
+import { seal } from "../services/auth/seal.ts";
 
 // Each day has its own key, derived from the gateway's secret. So every Worker rotates at once, with nothing stored.
 

@@ -3,8 +3,8 @@ import { attempt } from "../../../durable-objects/support/attempt.ts";
 import type { Throttle } from "../../../durable-objects/throttle/throttle.ts";
 import { Failure } from "../../core/failure.ts";
 import type { Env } from "../http/env.ts";
+import { seal } from "../services/auth/seal.ts";
 import { clientAddress } from "./client-address.ts";
-import { seal } from "./seal.ts";
 
 const MINUTE = 60;
 

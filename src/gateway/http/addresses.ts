@@ -1,5 +1,8 @@
-import { ENDPOINTS } from "../mcp/toolsets.ts";
 import type { Incoming } from "./env.ts";
+
+/** Where MCP is served. Each is also a resource that an OAuth token can be issued for. */
+export const MCP_PATHS = ["/mcp", "/mcp/core", "/mcp/journal", "/mcp/all"] as const;
+export type McpPath = (typeof MCP_PATHS)[number];
 
 /** The gateway's origin, which is also the issuer of its tokens. With no public URL, it answers only to loopback names. */
 export function originOf({ env, req }: Incoming): string {
@@ -15,7 +18,5 @@ export function resourceOf(c: Incoming, address: string): string | undefined {
   const url = URL.parse(address);
   const path = url?.pathname.replace(/\/$/, "");
   const isOurs = url?.origin === originOf(c) && !url.hash && !url.username && !url.password;
-  return isOurs && (path === "" || ENDPOINTS.some((endpoint) => endpoint.path === path))
-    ? url.origin + path
-    : undefined;
+  return isOurs && (path === "" || MCP_PATHS.some((each) => each === path)) ? url.origin + path : undefined;
 }

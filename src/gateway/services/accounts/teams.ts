@@ -4,8 +4,8 @@ import { Failure } from "../../../core/failure.ts";
 import { type Person, type Role, roleAllows } from "../../../core/principal.ts";
 import { placesOf } from "../../../db/accounts.ts";
 import { changeRoster, insertTeam, type Roster, type RosterChange, readRoster } from "../../../db/teams.ts";
-import { newSecret } from "../../auth/seal.ts";
 import type { Env } from "../../http/env.ts";
+import { newSecret } from "../auth/seal.ts";
 
 const MAX_TEAMS_OWNED = 50;
 const MAX_TEAMS_JOINED = 500;

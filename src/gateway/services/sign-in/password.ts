@@ -4,9 +4,9 @@ import { randomHex } from "../../../core/ids.ts";
 import type { User } from "../../../db/accounts.ts";
 import { findPassword } from "../../../db/passwords.ts";
 import { clientAddress } from "../../auth/client-address.ts";
-import { secretsMatch } from "../../auth/seal.ts";
 import { throttle } from "../../auth/throttle.ts";
 import type { Env, Incoming } from "../../http/env.ts";
+import { secretsMatch } from "../auth/seal.ts";
 
 export const PASSWORD_LENGTH = { min: 10, max: 256 } as const;
 

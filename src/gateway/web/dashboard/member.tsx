@@ -19,9 +19,9 @@ const LAST_WORKSPACE = "dejabug_workspace";
 export interface Member extends Caller {
   c: PageContext;
   user: User;
-  place: Place;
   /** All of the user's workspaces. */
   places: Place[];
+  place: Place;
   tenant: Tenant;
   journal: Journal;
 }

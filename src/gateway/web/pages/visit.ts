@@ -6,11 +6,11 @@ import { randomHex } from "../../../core/ids.ts";
 import type { User } from "../../../db/accounts.ts";
 import { deleteSession, insertSession, SESSION_SECONDS, userOfSession } from "../../../db/sessions.ts";
 import { clientAddress } from "../../auth/client-address.ts";
-import { newSecret, seal, secretsMatch } from "../../auth/seal.ts";
 import { throttle } from "../../auth/throttle.ts";
 import { originOf } from "../../http/addresses.ts";
 import type { Env } from "../../http/env.ts";
 import { readForm } from "../../http/request-body.ts";
+import { newSecret, seal, secretsMatch } from "../../services/auth/seal.ts";
 
 export interface PageEnv {
   Bindings: Env;

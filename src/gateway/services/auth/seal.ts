@@ -1,8 +1,8 @@
 import { hmac } from "@noble/hashes/hmac.js";
 import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
-import { digest } from "../../core/digest.ts";
-import { randomHex } from "../../core/ids.ts";
+import { digest } from "../../../core/digest.ts";
+import { randomHex } from "../../../core/ids.ts";
 
 type Purpose = "api-key" | "refresh-token" | "signing-key" | "form" | "provider-flow" | "throttle";
 
