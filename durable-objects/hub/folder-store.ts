@@ -2,7 +2,7 @@ import { ProjectFolder } from "../../src/core/projects/checkout.ts";
 import { ProjectRef } from "../../src/core/projects/project.ts";
 import { isErased } from "../support/erasure.ts";
 import { exists, selectJson } from "../support/sqlite.ts";
-import { presenceChanged } from "./recent-presence.ts";
+import { clearRecentConnections } from "./connections.ts";
 
 export const CHECKOUTS_TABLE = "CREATE TABLE checkouts (id TEXT PRIMARY KEY, checkout TEXT NOT NULL) WITHOUT ROWID;";
 export const DELETED_PROJECTS_TABLE = "CREATE TABLE deleted_projects (id TEXT PRIMARY KEY) WITHOUT ROWID;";
@@ -38,7 +38,7 @@ export class FolderStore {
   noteUse(project: ProjectRef): void {
     const isDeleted = exists(this.#storage.sql, "deleted_projects WHERE id = ?", project.id);
     if (!isDeleted && !isErased(this.#storage)) this.#storage.kv.put(LAST_PROJECT, project);
-    presenceChanged();
+    clearRecentConnections();
   }
 
   /** Gives the ids of the folders that it had. */
@@ -47,7 +47,7 @@ export class FolderStore {
     sql.exec("INSERT OR IGNORE INTO deleted_projects VALUES (?)", id);
     if (this.lastProject()?.id === id) kv.delete(LAST_PROJECT);
     const deleted = sql.exec("DELETE FROM checkouts WHERE checkout ->> '$.project.id' = ? RETURNING id", id);
-    presenceChanged();
+    clearRecentConnections();
     return Array.from(deleted, (row) => String(row.id));
   }
 }

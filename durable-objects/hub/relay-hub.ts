@@ -14,8 +14,8 @@ import {
 import type { ObjectEnv } from "../env.ts";
 import { erase, isErased } from "../support/erasure.ts";
 import { migrate } from "../support/sqlite.ts";
+import { type Connections, listConnections, listOnlineRelays, type OnlineRelay } from "./connections.ts";
 import { CHECKOUTS_TABLE, DELETED_PROJECTS_TABLE, FolderStore } from "./folder-store.ts";
-import { type OnlineRelay, onlineRelays, type Presence, presenceOf } from "./presence.ts";
 import { Reception } from "./reception.ts";
 import { Session, sessionOf } from "./session.ts";
 import { CLOSE_GOING_AWAY, Sockets } from "./sockets.ts";
@@ -42,13 +42,13 @@ export class RelayHub extends DurableObject<ObjectEnv> {
     return this.#sockets.accept(session);
   }
 
-  presence(bridge?: string): Presence {
-    return presenceOf(this.#sockets.live(), this.#folders, bridge);
+  connections(bridge?: string): Connections {
+    return listConnections(this.#sockets.live(), this.#folders, bridge);
   }
 
   /** Every process that is connected, newest first. */
   online(): OnlineRelay[] {
-    return onlineRelays(this.#sockets.live(), this.#folders);
+    return listOnlineRelays(this.#sockets.live(), this.#folders);
   }
 
   hasHadRelay(): boolean {

@@ -1,8 +1,8 @@
 import { unwrap } from "../../src/core/failure.ts";
 import { hasExpired } from "../../src/core/principal.ts";
 import { CLOSE_REVOKED, PING_INTERVAL_MS } from "../../src/core/protocol/messages.ts";
+import { clearRecentConnections } from "./connections.ts";
 import { PendingCalls, relayGone } from "./pending-calls.ts";
-import { presenceChanged } from "./recent-presence.ts";
 import { type Session, sessionOf } from "./session.ts";
 
 export const CLOSE_GOING_AWAY = 1001;
@@ -62,7 +62,7 @@ export class Sockets {
 
   close(socket: WebSocket, code: number, reason: string): void {
     this.pending.abandon(socket);
-    presenceChanged();
+    clearRecentConnections();
     if (socket.readyState === WebSocket.OPEN) socket.close(code, reason);
   }
 

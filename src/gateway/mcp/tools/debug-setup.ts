@@ -66,7 +66,7 @@ export const debugSetup = defineTool({
 
 async function check(hints: Hints, context: CallContext): Promise<z.infer<typeof Output>> {
   const { tenant, principal, through } = context;
-  const { checkouts } = await tenant.hub(principal.user.id, (hub) => hub.presence(through?.bridge));
+  const { checkouts } = await tenant.hub(principal.user.id, (hub) => hub.connections(through?.bridge));
   const relays = checkouts
     .slice(0, RELAYS_LISTED)
     .map(({ project, root, servers }) => ({ project: project.name, root, dev_servers: servers.length }));

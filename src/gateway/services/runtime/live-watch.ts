@@ -23,7 +23,7 @@ export async function noteStopped(
 export async function askLivePages(context: CallContext, projectId: string): Promise<boolean> {
   const { tenant, principal, through } = context;
   if (!principal.scopes.includes("relay")) return false;
-  const { checkouts } = await tenant.hub(principal.user.id, (hub) => hub.presence(through?.bridge));
+  const { checkouts } = await tenant.hub(principal.user.id, (hub) => hub.connections(through?.bridge));
   const servers = checkouts.flatMap(({ project, servers }) => (project.id === projectId ? servers : []));
   const statuses = await Promise.all(servers.map((relayId) => glance(context, relayId, "capture_status", {})));
   return noteStopped(

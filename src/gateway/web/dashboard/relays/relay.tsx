@@ -1,5 +1,5 @@
 import type { FC } from "hono/jsx";
-import type { OnlineRelay } from "../../../../../durable-objects/hub/presence.ts";
+import type { OnlineRelay } from "../../../../../durable-objects/hub/connections.ts";
 import { type Deed, HISTORY } from "../../../../core/protocol/history.ts";
 import type { OutputOf } from "../../../../core/protocol/operations.ts";
 import type { GrantList } from "../../../../core/protocol/setup.ts";

@@ -1,0 +1,75 @@
+import type { Checkout, ProjectFolder } from "../../src/core/projects/checkout.ts";
+import type { ProjectRef } from "../../src/core/projects/project.ts";
+import { folderIdOf, relayIdOf } from "../../src/core/protocol/bridge.ts";
+import type { Process, Session } from "./session.ts";
+
+const RECENT_MS = 1_000;
+const MAX_RECENT = 1_000;
+
+export interface Connections {
+  /** Most recently connected first. */
+  checkouts: Checkout[];
+  lastProject: ProjectRef | undefined;
+}
+
+interface Folders {
+  get(id: string): ProjectFolder | undefined;
+  lastProject(): ProjectRef | undefined;
+}
+
+export type OnlineRelay = Process & { root: string; project: ProjectRef; connectedAt: number };
+
+/** A bridge gets its own relay for a folder, and no other caller gets that one. Otherwise the newest relay serves. */
+export function listConnections(newestFirst: Session[], folders: Folders, bridge: string | undefined): Connections {
+  const relays = newestFirst.flatMap(({ relayId, process }) =>
+    relayId ? { relayId, isServer: process?.kind === "server" } : [],
+  );
+  const findCheckout = (id: string): Checkout | [] => {
+    const here = relays.filter(({ relayId }) => folderIdOf(relayId) === id);
+    const chosen =
+      here.find(({ relayId }) => bridge && relayId === relayIdOf(id, bridge)) ??
+      here.find(({ relayId, isServer }) => isServer || relayId === id);
+    if (!chosen) return [];
+    const servers = [...new Set(here.flatMap(({ relayId, isServer }) => (isServer ? relayId : [])))];
+    const folder = folders.get(id);
+    return folder ? { ...folder, relayId: chosen.relayId, servers } : [];
+  };
+  return {
+    checkouts: [...new Set(relays.map(({ relayId }) => folderIdOf(relayId)))].flatMap(findCheckout),
+    lastProject: folders.lastProject(),
+  };
+}
+
+/** Each process once, though it may have a half-open socket as well. */
+export function listOnlineRelays(newestFirst: Session[], folders: Folders): OnlineRelay[] {
+  const relays = newestFirst.flatMap(({ relayId, process, connectedAt }) => {
+    if (!relayId || !process) return [];
+    const folder = folders.get(folderIdOf(relayId));
+    return folder ? { ...process, root: folder.root, project: folder.project, connectedAt } : [];
+  });
+  return relays.filter(({ id }, at) => relays.findIndex((other) => other.id === id) === at);
+}
+
+// Settled values only: a pending promise must never be shared between requests.
+let recent = new Map<string, { connections: Connections; until: number }>();
+
+/**
+ * What a hub said within the last second, so that a burst of lookups asks it once. Self-hosted, hubs share the Worker's
+ * isolate and clear this at each change. On Cloudflare it can be that second late, so nothing that writes may use it.
+ */
+export async function getRecentConnections(key: string, ask: () => Promise<Connections>): Promise<Connections> {
+  const askedAt = Date.now();
+  const known = recent.get(key);
+  if (known && askedAt < known.until) return known.connections;
+  if (recent.size >= MAX_RECENT) recent.clear();
+  // A change while the hub is being asked replaces the map, and so drops this answer too.
+  const kept = recent;
+  const { checkouts, lastProject } = await ask();
+  const connections = { checkouts, lastProject };
+  kept.set(key, { connections, until: askedAt + RECENT_MS });
+  return connections;
+}
+
+export function clearRecentConnections(): void {
+  recent = new Map();
+}

@@ -1,0 +1,42 @@
+import { withinDeadline } from "../../../core/deadline.ts";
+import { type Result, toResult } from "../../../core/failure.ts";
+import type { InputOf, OperationName, OutputOf } from "../../../core/protocol/operations.ts";
+import { type Caller, tenantFor } from "../caller.ts";
+
+/** Time for a relay that is awake to answer from its memory. */
+const BRIEF_WAIT_MS = 2_000;
+
+/** Has one of the caller's own relays perform an operation. The relay checks it against its grants. */
+export function askRelay<Name extends OperationName>(
+  caller: Caller,
+  relayId: string,
+  operation: Name,
+  input: InputOf<Name>,
+): Promise<OutputOf<Name>> {
+  return tenantFor(caller).relay(caller.user.id, relayId, operation, input);
+}
+
+/** Undefined when the relay does not answer at once, as when its machine is asleep. */
+export function askRelayBriefly<Name extends OperationName>(
+  caller: Caller,
+  relayId: string,
+  operation: Name,
+  input: InputOf<Name>,
+): Promise<Result<OutputOf<Name>> | undefined> {
+  return withinDeadline(
+    toResult(() => askRelay(caller, relayId, operation, input)),
+    BRIEF_WAIT_MS,
+  );
+}
+
+/** For what an answer can do without. Undefined when the relay refuses or is asleep, or the caller may not ask it. */
+export async function tryAskRelay<Name extends OperationName>(
+  caller: Caller,
+  relayId: string,
+  operation: Name,
+  input: InputOf<Name>,
+): Promise<OutputOf<Name> | undefined> {
+  if (!caller.scopes.includes("relay")) return undefined;
+  const answer = await askRelayBriefly(caller, relayId, operation, input);
+  return answer?.ok ? answer.value : undefined;
+}
