@@ -1,10 +1,10 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { adapterFor } from "../debug/dap/index.ts";
 import { inVirtualenv } from "../debug/dap/virtualenv.ts";
 import type { Root } from "../root.ts";
 import type { Command } from "../run/command.ts";
 import { Output } from "../run/output.ts";
 import { ProcessTree } from "../run/process-tree.ts";
+import { waitForEnd } from "../run/wait.ts";
 
 export interface Execution {
   exitCode: number | undefined;
@@ -27,26 +27,13 @@ export async function asDebugged(root: Root, command: Command): Promise<Command>
 /** Runs a command to its end, with no debugger. */
 export async function execute(
   command: Command,
-  { timeoutMs, signal }: Patience,
+  limits: Patience,
   onStart?: (tree: ProcessTree) => void,
 ): Promise<Execution> {
-  const [output, startedAt, over] = [new Output(), Date.now(), new AbortController()];
-  if (signal.aborted) return { exitCode: undefined, wasStopped: true, output, startedAt };
-  const tree = await ProcessTree.start(command);
-  output.follow(tree.child.stdout);
-  output.follow(tree.child.stderr);
-  tree.child.stdin.end();
+  const [output, startedAt] = [new Output(), Date.now()];
+  if (limits.signal.aborted) return { exitCode: undefined, wasStopped: true, output, startedAt };
+  const tree = await ProcessTree.startWithOutput(command, output);
   onStart?.(tree);
-
-  const stop = (): void => over.abort();
-  signal.addEventListener("abort", stop);
-  if (signal.aborted) stop();
-  const ending = await Promise.race([
-    tree.ended,
-    sleep(timeoutMs, undefined, { signal: over.signal }).catch(() => undefined),
-  ]);
-  signal.removeEventListener("abort", stop);
-  stop();
-  await tree.kill();
-  return { exitCode: ending?.code, wasStopped: !ending, output, startedAt };
+  const { status, code } = await waitForEnd(tree, limits).finally(() => tree.kill());
+  return { exitCode: code, wasStopped: status !== "exited", output, startedAt };
 }

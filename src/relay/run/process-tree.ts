@@ -4,6 +4,7 @@ import { once } from "node:events";
 import crossSpawn from "cross-spawn";
 import { codeOf, Failure, messageOf } from "../../core/failure.ts";
 import { type Command, environmentOf } from "./command.ts";
+import type { Output } from "./output.ts";
 import { processesOf } from "./processes.ts";
 
 export interface Ending {
@@ -59,6 +60,15 @@ export class ProcessTree {
     const [error]: unknown[] = await once(child, "error");
     if (codeOf(error) === "ENOENT") throw new Failure("not_found", `${file} is not a program on the relay's PATH.`);
     throw new Failure("invalid_argument", `${file} could not be started (${codeOf(error) ?? messageOf(error)}).`);
+  }
+
+  /** Starts a command with no input. What it prints goes to `output`. */
+  static async startWithOutput(command: Command, output: Output): Promise<ProcessTree> {
+    const tree = await ProcessTree.start(command);
+    output.follow(tree.child.stdout);
+    output.follow(tree.child.stderr);
+    tree.child.stdin.end();
+    return tree;
   }
 
   private constructor(child: ChildProcessWithoutNullStreams, pid: number, mark: string) {

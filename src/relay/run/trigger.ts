@@ -16,6 +16,9 @@ const BODY_BYTES = 16_000;
 /** These would let a caller frame bytes of its own on the connection. */
 const OURS_TO_SET = /^(?:host|connection|upgrade|content-length|transfer-encoding|expect)$/i;
 
+/** The server's answer, or why none came. */
+export type TriggerAnswer = Response | { error: string };
+
 /** A request that makes a server fail. It goes only to a loopback port that the launched program itself holds. */
 export class Trigger {
   readonly #spec: TriggerSpec;
@@ -40,8 +43,8 @@ export class Trigger {
     this.#url = url;
   }
 
-  /** The server's answer, or why none came. Only a refusal is thrown. */
-  tryFire(...args: Parameters<Trigger["fire"]>): Promise<Response | { error: string }> {
+  /** Like `fire`, but throws only a refusal. */
+  tryFire(...args: Parameters<Trigger["fire"]>): Promise<TriggerAnswer> {
     return this.fire(...args).catch((error: unknown) => {
       if (error instanceof Failure && error.code !== "refused") return { error: error.message };
       throw error;
