@@ -1,3 +1,5 @@
+import { renameSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { recognise } from "../../src/core/errors/recognise.ts";
 import { newPage } from "../accounts/support/chromium.ts";
@@ -90,30 +92,32 @@ test("an error keeps its signature across edits, reloads and checkouts", async (
 
 test("hot reload works, and a build error has its file and line", async (context) => {
   const { root, proxy, page } = await shop(context);
+  // In one step. Vite would take a file that is emptied and then filled for two changes, and load the empty one.
+  const save = (text: string) => renameSync(join(write(root, { draft: text }), "draft"), join(root, "src/label.ts"));
   const sockets = [];
   page.on("websocket", (socket) => sockets.push(new URL(socket.url()).host));
   await page.reload();
   await proxy.signal("load", "", 2);
   await page.evaluate("window.kept = true");
-  write(root, { "src/label.ts": label("Second") });
+  save(label("Second"));
   await proxy.signal("update", "/src/label.ts");
   expect(await page.textContent("h1")).toBe("Second");
   expect(await page.evaluate("window.kept")).toBe(true);
   expect([...new Set(sockets)]).toEqual([new URL(proxy.origin).host]);
 
-  write(root, { "src/label.ts": `type A = 1;\n\nconst broken: A = ;\n${label("Third")}` });
+  save(`type A = 1;\n\nconst broken: A = ;\n${label("Third")}`);
   const syntax = await proxy.signal("build");
   expect(syntax).toMatchObject({ level: "error", file: "src/label.ts", line: 3 });
   expect(recognise(syntax.text).hasError).toBe(true);
   await proxy.signal("console", "Failed to reload");
 
-  write(root, { "src/label.ts": `type A = 1;\n\n\nimport "./gone.ts";\n${label("Third")}` });
+  save(`type A = 1;\n\n\nimport "./gone.ts";\n${label("Third")}`);
   expect(await proxy.signal("build", "gone.ts")).toMatchObject({ file: "src/label.ts", line: 4 });
   await proxy.signal("console", "Failed to reload", 2);
   expect(proxy.matching("update")).toHaveLength(1);
   expect(JSON.stringify(proxy.matching("build"))).not.toContain(root);
 
-  write(root, { "src/label.ts": label("Fourth") });
+  save(label("Fourth"));
   await page.getByText("Fourth").waitFor();
 });
 

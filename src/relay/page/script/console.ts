@@ -36,18 +36,19 @@ export function watchConsole(outbox: Outbox): void {
 
 /** Vite's client tells of a hot update only in the console. The listener says whether a message is dealt with. */
 function viteListener(outbox: Outbox): (values: unknown[]) => boolean {
-  let hasFailed = false;
+  // A count, because two updates can overlap: both failures are then printed before either "hot updated".
+  let failures = 0;
   return (values) => {
     const [first, second] = values;
     if (typeof first !== "string" || !first.startsWith("[vite]")) return false;
     const text = typeof second === "string" ? `${first} ${second}` : first;
     if (/^\[vite\] (?:css )?hot updated: /.test(text)) {
       // It says so even of a module that it has just failed to load.
-      if (!hasFailed) outbox.add("update", "info", () => ({ text }));
-      hasFailed = false;
+      if (failures > 0) failures--;
+      else outbox.add("update", "info", () => ({ text }));
       return true;
     }
-    hasFailed ||= text.startsWith("[vite] Failed to reload ");
+    if (text.startsWith("[vite] Failed to reload ")) failures++;
     return /^\[vite\] connect(?:ing\.\.|ed)\.$/.test(text);
   };
 }
