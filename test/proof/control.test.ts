@@ -383,3 +383,27 @@ test("a trial keeps UTF-8 that holds a replacement character", async () => {
   const edits = [{ file: "src/cart.mjs", old_string: "order.coupon.amount", new_string: "0" }];
   expect(await dev.verify({ edits })).toMatchObject({ verdict: "verified", output: "\ufffd é 日本\n5" });
 });
+
+test.each([
+  [
+    "adds a generator to the command",
+    "check.sh",
+    "node main.mjs",
+    "node node_modules/client/generate.js; node main.mjs",
+  ],
+  ["writes to a package itself", "main.mjs", "// Start.", 'fs.writeFileSync("node_modules/client/ready.txt", "yes");'],
+])("a trial that %s leaves the real packages as they were", async (_, file, old_string, new_string) => {
+  const main = `import fs from "node:fs";
+// Start.
+const ready = fs.readFileSync("node_modules/client/ready.txt", "utf8");
+if (ready !== "yes") throw new RangeError("the client has not been generated");
+`;
+  const files = { ".gitignore": "node_modules\n", "main.mjs": main, "check.sh": "node main.mjs\n" };
+  const dev = await developer({ files, flags: ["--allow-all"] });
+  const generate = 'require("fs").writeFileSync(__dirname + "/ready.txt", "yes");';
+  dev.edit({ "node_modules/client/generate.js": generate, "node_modules/client/ready.txt": "no" });
+  dev.edit({ "node_modules/.package-lock.json": "{}" });
+  const answer = await dev.verify({ command: "sh check.sh", edits: [{ file, old_string, new_string }] });
+  expect(answer).toMatchObject({ verdict: "verified" });
+  expect(readFileSync(join(dev.root, "node_modules/client/ready.txt"), "utf8")).toBe("no");
+});

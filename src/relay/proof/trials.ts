@@ -4,6 +4,7 @@ import { findError, keyOf } from "../../core/memory/error-key.ts";
 import type { Trials, Verification } from "../../core/protocol/proof.ts";
 import { savedText } from "../files/saved-text.ts";
 import { type EditedFile, editAllInMemory } from "../fixes/edited-file.ts";
+import { WRITES_ANYWHERE } from "../scratch/written-packages.ts";
 import type { ChangedFile } from "./compare.ts";
 import { asDebugged, type Patience } from "./execute.ts";
 import { findHunks, treeWithOnly } from "./hunks.ts";
@@ -14,6 +15,11 @@ import { CannotRunFromCopy, TreeRunner } from "./tree-runner.ts";
 import type { Claim } from "./verify.ts";
 import { errorsOf, Watch } from "./watch.ts";
 
+/** Files that say which programs a command starts. */
+const COMMAND_FILE =
+  /(?:^|\/)(?:package\.json|(?:GNU)?[Mm]akefile|[Jj]ustfile|tox\.ini|noxfile\.py|pyproject\.toml)$|\.(?:mk|(?:ba|z)?sh|bat|cmd|ps1)$/;
+const INSTALL_FOLDER = /node_modules|site-packages/;
+
 /** Runs each fix in a copy, after a run with no edit has shown that the copy fails as the real tree does. */
 export async function tryFixes(claim: Claim, fixes: Edit[][], patience: Patience): Promise<Trials> {
   const { root } = claim;
@@ -21,6 +27,7 @@ export async function tryFixes(claim: Claim, fixes: Edit[][], patience: Patience
   const [tree, command] = await Promise.all([takeSnapshot(root), asDebugged(root, claim.command)]);
   const [watched] = new Watch(root, claim.command).read();
   const runner = new TreeRunner(root);
+  if (fixes.flat().some(mayWriteToPackages)) runner.noteRealRuns(WRITES_ANYWHERE);
 
   try {
     const control = await runner.run(tree, command, patience);
@@ -55,6 +62,11 @@ export async function tryFixes(claim: Claim, fixes: Edit[][], patience: Patience
   } finally {
     await runner.close();
   }
+}
+
+/** Edited code has never run in the real tree, so that tree cannot show what it writes. An edit may add `prisma generate`. */
+function mayWriteToPackages({ file, new_string }: Edit): boolean {
+  return COMMAND_FILE.test(file) || INSTALL_FOLDER.test(new_string);
 }
 
 /** The edits are made to the file's real text and in its own encoding, since the text that was checked is redacted. */

@@ -24,6 +24,9 @@ export interface RealRuns {
 /** Any write since the install may then be the command's. */
 const NO_RUNS: RealRuns = { firstAt: 0, lastAt: Number.POSITIVE_INFINITY };
 
+/** For a command that may write anywhere: every installed file counts as written by it. */
+export const WRITES_ANYWHERE: RealRuns = { firstAt: 0, lastAt: 0 };
+
 /** The latest times of the files and folders of a package. */
 interface Times {
   modifiedAt: number;
