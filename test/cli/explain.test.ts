@@ -83,3 +83,8 @@ test("it marks a weak signature, and says what the text lacks", async () => {
   expect([weak.weak, strong.weak]).toEqual([true, undefined]);
   expect((await explain(summary)).stdout).toContain(`weak       ${weak.errors[0].weakness}`);
 });
+
+test("a log that PowerShell saved as UTF-16 gets the same signature", async () => {
+  const saved = await explain(Buffer.from(`\ufeff${trace()}`, "utf16le"), "--json");
+  expect(JSON.parse(saved.stdout)).toEqual(JSON.parse((await explain(trace(), "--json")).stdout));
+});

@@ -1,5 +1,6 @@
 import type { Readable } from "node:stream";
 import { LogReader, MAX_TEXT_LENGTH } from "../../core/errors/log/reader.ts";
+import { StreamDecoder } from "../../core/text/decode.ts";
 import { JsonCondenser } from "./json-condenser.ts";
 
 /**
@@ -7,11 +8,11 @@ import { JsonCondenser } from "./json-condenser.ts";
  * is undefined. Not readline, which holds a whole line, and also breaks at characters that JSON may hold.
  */
 export async function* readJsonLines(stream: Readable, logField: string): AsyncGenerator<string | undefined> {
-  const decoder = new TextDecoder();
+  const decoder = new StreamDecoder();
   let start = "";
   let condenser: JsonCondenser | undefined;
   for await (const chunk of stream) {
-    for (const [index, piece] of decoder.decode(chunk, { stream: true }).split("\n").entries()) {
+    for (const [index, piece] of decoder.write(chunk).split("\n").entries()) {
       if (index > 0) {
         yield condenser ? condenser.text() : start;
         [start, condenser] = ["", undefined];

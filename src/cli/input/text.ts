@@ -1,13 +1,14 @@
 import type { Readable } from "node:stream";
 import { LogReader } from "../../core/errors/log/reader.ts";
+import { StreamDecoder } from "../../core/text/decode.ts";
 
-/** Gives a stream's UTF-8 as it arrives. By events, since iterating a stream loads code that the hook has no time for. */
+/** Passes on a stream's text as it arrives. It uses events, since iterating a stream loads code that slows the hook. */
 export function readPieces(stream: Readable, take: (piece: string) => void): Promise<void> {
-  const decoder = new TextDecoder();
+  const decoder = new StreamDecoder();
   return new Promise((resolve, reject) => {
     stream
-      .on("data", (chunk: Buffer) => take(decoder.decode(chunk, { stream: true })))
-      .on("end", () => resolve(take(decoder.decode())))
+      .on("data", (chunk: Buffer) => take(decoder.write(chunk)))
+      .on("end", () => resolve(take(decoder.end())))
       .on("error", reject);
   });
 }

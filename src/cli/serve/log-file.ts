@@ -1,7 +1,6 @@
 import { constants, type Stats } from "node:fs";
 import { type FileHandle, open, stat } from "node:fs/promises";
-import { TextDecoder } from "node:util";
-import { utf16Order } from "../../core/text/decode.ts";
+import { StreamDecoder } from "../../core/text/decode.ts";
 import type { Inlet } from "../../relay/capture/capture.ts";
 import type { LogRule } from "./log-rules.ts";
 
@@ -15,7 +14,7 @@ interface Opened {
   stats: Stats;
   offset: number;
   seam: Buffer;
-  decoder?: TextDecoder | undefined;
+  decoder?: StreamDecoder | undefined;
   inlet: Inlet;
 }
 
@@ -79,8 +78,8 @@ export class LogFile {
       if (chunk.length === 0) return;
       opened.offset += chunk.length;
       opened.seam = Buffer.from(chunk.subarray(-SEAM_BYTES));
-      opened.decoder ??= new TextDecoder(utf16Order(await bytesOf(file, 0, SNIFFED_BYTES)));
-      opened.inlet.write(opened.decoder.decode(chunk, { stream: true }));
+      opened.decoder ??= new StreamDecoder(await bytesOf(file, 0, SNIFFED_BYTES));
+      opened.inlet.write(opened.decoder.write(chunk));
     }
   }
 }

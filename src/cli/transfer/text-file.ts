@@ -1,8 +1,7 @@
-import { isAscii } from "node:buffer";
 import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
 import { codeOf, Failure, messageOf } from "../../core/failure.ts";
-import { isLegacyEncoding, utf16Order } from "../../core/text/decode.ts";
+import { StreamDecoder } from "../../core/text/decode.ts";
 
 /** A file of any size, in whichever encoding it was saved. It can be read more than once. */
 export class TextFile {
@@ -31,16 +30,12 @@ export class TextFile {
 
   /** The text in order. A piece has no line end in it, but may end with one. */
   async *pieces(): AsyncGenerator<string[]> {
-    let decoder: InstanceType<typeof TextDecoder> | undefined;
+    const decoder = new StreamDecoder();
     this.#read = 0;
     try {
       for await (const chunk of createReadStream(this.path)) {
-        const wide = this.#read === 0 ? utf16Order(chunk) : undefined;
-        // Until a byte is beyond ASCII, the narrow encodings cannot be told apart, and need not be.
-        if (!decoder && (wide || !isAscii(chunk))) decoder = new TextDecoder(wide ?? narrowEncodingOf(chunk));
         this.#read += chunk.length;
-        const text: string = decoder ? decoder.decode(chunk, { stream: true }) : chunk.toString();
-        yield text.match(/[^\n]+\n?|\n/g) ?? [];
+        yield decoder.write(chunk).match(/[^\n]+\n?|\n/g) ?? [];
       }
     } catch (error) {
       throw cannotRead(this.path, error);
@@ -59,16 +54,6 @@ export class TextFile {
       }
     }
     if (line !== "") yield line;
-  }
-}
-
-function narrowEncodingOf(chunk: Uint8Array): string {
-  try {
-    // Recorded output often holds a real U+FFFD, which is no sign of another encoding.
-    new TextDecoder("utf-8", { fatal: true }).decode(chunk, { stream: true });
-    return "utf-8";
-  } catch {
-    return isLegacyEncoding(new TextDecoder().decode(chunk, { stream: true })) ? "windows-1252" : "utf-8";
   }
 }
 

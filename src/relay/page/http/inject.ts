@@ -1,3 +1,6 @@
+import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
+import type { Encoding } from "../../../core/text/decode.ts";
+import { LOSSLESS_CODECS } from "../../files/saved-text.ts";
 import { SCRIPT_PATH } from "../wire.ts";
 import { widenPolicy } from "./csp.ts";
 
@@ -77,33 +80,24 @@ export async function* injectInto(
   injection: Injection,
 ): AsyncIterable<Buffer> {
   const injector = new Injector(injection);
-  let charset: Charset | undefined;
+  let charset: Encoding | undefined;
   let held = Buffer.alloc(0);
   for await (const chunk of body) {
     held = Buffer.concat([held, chunk]);
     if (!charset && held.length < 2) continue;
-    charset ??= charsetOf(held, contentType);
-    const whole = held.length - (charset === "latin1" ? 0 : held.length % 2);
-    const text = injector.push(decode(held.subarray(0, whole), charset));
+    charset ??= detectCharset(held, contentType);
+    const { decode, encode } = LOSSLESS_CODECS[charset];
+    const whole = held.length - (charset === "windows-1252" ? 0 : held.length % 2);
+    const text = injector.push(decode(held.subarray(0, whole)));
     held = held.subarray(whole);
-    if (text) yield encode(text, charset);
+    if (text) yield encode(text);
   }
-  yield charset ? Buffer.concat([encode(injector.push("", true), charset), held]) : held;
+  yield charset ? Buffer.concat([LOSSLESS_CODECS[charset].encode(injector.push("", true)), held]) : held;
 }
 
-type Charset = "latin1" | "utf16le" | "utf16be";
-
-function charsetOf(start: Buffer, contentType: string): Charset {
-  const mark = start.readUInt16BE(0);
-  if (mark === 0xfffe) return "utf16le";
-  if (mark === 0xfeff || /utf-16be/i.test(contentType)) return "utf16be";
-  return /utf-16/i.test(contentType) ? "utf16le" : "latin1";
-}
-
-function decode(bytes: Buffer, charset: Charset): string {
-  return charset === "utf16be" ? bytes.swap16().toString("utf16le") : bytes.toString(charset);
-}
-
-function encode(text: string, charset: Charset): Buffer {
-  return charset === "utf16be" ? Buffer.from(text, "utf16le").swap16() : Buffer.from(text, charset);
+/** A browser goes by the byte order mark, then the header. All but UTF-16 is handled one byte to a character. */
+function detectCharset(start: Buffer, contentType: string): Encoding {
+  const label = getBOMEncoding(start) ?? contentType;
+  if (/utf-16be/i.test(label)) return "utf-16be";
+  return /utf-16/i.test(label) ? "utf-16le" : "windows-1252";
 }
