@@ -1,3 +1,10 @@
+/** Set by `npm run bench -- --tiny`, which shows only that a benchmark still runs. Its figures mean nothing. */
+export const IS_TINY = process.env.BENCH_TINY === "1";
+
+export function noteMissedTarget(): void {
+  if (!IS_TINY) process.exitCode = 1;
+}
+
 export function percentile(values: number[], share: number): number {
   return values.toSorted((a, b) => a - b)[Math.floor(values.length * share)] ?? Number.NaN;
 }

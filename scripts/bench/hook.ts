@@ -1,4 +1,4 @@
-// npm run bench:hook
+// npm run bench -- hook
 
 import { spawnSync } from "node:child_process";
 import { mkdtempSync, realpathSync, rmSync } from "node:fs";
@@ -11,9 +11,9 @@ import { failure, success } from "../../test/hook/events.ts";
 import { CLEAN_ENV, REPOSITORY } from "../../test/support/cli.ts";
 import { launchGateway } from "../../test/support/gateway.ts";
 import { commit, failureOf, git, SHOP, trace, write } from "../../test/support/projects.ts";
-import { median } from "./figures.ts";
+import { IS_TINY, median } from "./figures.ts";
 
-const [WARM_UPS, RUNS] = [5, 41];
+const [WARM_UPS, RUNS] = IS_TINY ? [0, 1] : [5, 41];
 const TARGET = 2;
 const HOOK = [join(REPOSITORY, "dist/cli.js"), "hook"];
 

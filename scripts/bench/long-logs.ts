@@ -1,4 +1,4 @@
-// npm run bench:logs
+// npm run bench -- logs
 
 import { spawnSync } from "node:child_process";
 import { mkdtempSync, readFileSync, realpathSync, rmSync } from "node:fs";
@@ -13,8 +13,9 @@ import { CLEAN_ENV, REPOSITORY } from "../../test/support/cli.ts";
 import { launchGateway } from "../../test/support/gateway.ts";
 import { LAYOUTS, longLog } from "../../test/support/long-log.ts";
 import { commit, failureOf, git, SHOP, write } from "../../test/support/projects.ts";
+import { IS_TINY } from "./figures.ts";
 
-const MEGABYTES = [20, 200];
+const MEGABYTES = IS_TINY ? [1] : [20, 200];
 const PLACE_OF_LOG = "THE_LOG";
 const DEJABUG = '"$NODE" --require ../usage.cjs "$CLI"';
 const REPORT_USAGE = `process.on("exit", () => require("fs").writeFileSync("../usage.json", JSON.stringify(process.resourceUsage())));`;

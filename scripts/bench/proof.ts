@@ -1,4 +1,4 @@
-// npm run bench:proof
+// npm run bench -- proof
 
 import { spawnSync } from "node:child_process";
 import { once } from "node:events";
@@ -12,9 +12,9 @@ import { Watch } from "../../src/relay/proof/watch.ts";
 import { openRoot } from "../../src/relay/root.ts";
 import { runCli } from "../../test/support/cli.ts";
 import { commit, git, SHOP, trace, write } from "../../test/support/projects.ts";
-import { median } from "./figures.ts";
+import { IS_TINY, median } from "./figures.ts";
 
-const [FILES, EDITED, RUNS] = [50_000, 10, 15];
+const [FILES, EDITED, RUNS] = IS_TINY ? [20, 2, 1] : [50_000, 10, 15];
 const SNAPSHOT_TARGET_MS = 300;
 const UNREACHABLE_TARGET_MS = 1_000;
 

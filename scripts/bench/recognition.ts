@@ -1,14 +1,14 @@
-// npm run bench
+// npm run bench -- recognition
 
 import { cpus } from "node:os";
 import { table } from "../../src/cli/terminal.ts";
 import { recognise } from "../../src/core/errors/recognise.ts";
 import { normalisedText } from "../eval/baselines.ts";
 import { corpusFiles, loadCases } from "../eval/corpus.ts";
-import { median } from "./figures.ts";
+import { IS_TINY, median } from "./figures.ts";
 
 const KB = 1024;
-const LIMIT = 256 * KB;
+const LIMIT = IS_TINY ? 8 * KB : 256 * KB;
 const cases = corpusFiles().flatMap(loadCases);
 
 /** The best of several runs, which is the one least disturbed by the rest of the machine. */

@@ -4,9 +4,10 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { IS_TINY } from "./figures.ts";
 
 const CLI = fileURLToPath(new URL("../../dist/cli.js", import.meta.url));
-const STOPS = [100_000, 1_000_000, 3_000_000];
+const STOPS = IS_TINY ? [100, 200, 300] : [100_000, 1_000_000, 3_000_000];
 const DONE = "that was all";
 
 /** Prints up to each number that it is sent, as fast as its reader allows. */

@@ -1,4 +1,4 @@
-// Part of npm run bench:proof: how long a verdict takes, and how often chance gets one.
+// npm run bench -- verdicts: how long a verdict takes, and how often chance gets one.
 
 import { spawnSync } from "node:child_process";
 import { mkdtempSync, realpathSync, rmSync } from "node:fs";
@@ -9,9 +9,9 @@ import { table } from "../../src/cli/terminal.ts";
 import { launchGateway } from "../../test/support/gateway.ts";
 import { commit, git, write } from "../../test/support/projects.ts";
 import { withRelay } from "../../test/support/with-relay.ts";
-import { median } from "./figures.ts";
+import { IS_TINY, median } from "./figures.ts";
 
-const [RUNS, FLAKY_TRIALS] = [3, 20];
+const [RUNS, FLAKY_TRIALS] = IS_TINY ? [1, 1] : [3, 20];
 const COMMAND = "node --test";
 const Answer = z.object({ verdict: z.string() });
 type Verify = () => Promise<string>;
@@ -19,17 +19,13 @@ type Verify = () => Promise<string>;
 const folder = realpathSync(mkdtempSync(join(tmpdir(), "dejabug-bench-")));
 const gateway = await launchGateway();
 try {
-  const rows: Record<string, string | number>[] = [];
-  for (const [waitMs, files] of [
-    [0, 0],
-    [0, 2_000],
-    [1_000, 0],
-    [5_000, 0],
-  ] as const)
-    rows.push(await timeVerdict(waitMs, files));
-  rows.push(await timeVerdict(0, 0, 1_000));
+  const rows = [await timeVerdict(0, 0)];
+  if (!IS_TINY) {
+    rows.push(await timeVerdict(0, 2_000), await timeVerdict(1_000, 0), await timeVerdict(5_000, 0));
+    rows.push(await timeVerdict(0, 0, 1_000));
+  }
   console.log(table(rows));
-  for (const waitMs of [0, 1_000]) {
+  for (const waitMs of IS_TINY ? [0] : [0, 1_000]) {
     const verified = await countFlakyVerdicts(waitMs);
     console.log(
       `A test of ${waitMs} ms that fails half the time: verified in ${verified} of ${FLAKY_TRIALS} (target 1)`,

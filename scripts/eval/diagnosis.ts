@@ -1,4 +1,4 @@
-// npm run eval:diagnosis [-- [--set working|held-out] [--misses] [NAME…]]
+// npm run eval -- diagnosis [--set working|held-out] [--misses] [NAME…]
 // With a model's settings in the environment, such as DEJABUG_ANTHROPIC_API_KEY, that model is scored too.
 
 import { parseArgs } from "node:util";

@@ -1,4 +1,4 @@
-// npm run eval [-- [--misses] FILE.jsonl…]
+// npm run eval -- recognition [--misses] FILE.jsonl…
 
 import { basename } from "node:path";
 import { parseArgs } from "node:util";

@@ -1,4 +1,4 @@
-// npm run eval:proof -- LIST.json FOLDER [ID…]
+// npm run eval -- proof LIST.json FOLDER [ID…]
 // The list is of `{id, command}`. In the checkout FOLDER/ID that command fails, and FOLDER/ID.patch is the real fix.
 // Each fix is made beside unrelated edits, in a copy, and what debug_verify stores is compared with it.
 

@@ -1,4 +1,4 @@
-// npm run eval:trace -- LIST.json FOLDER [ID…]
+// npm run eval -- trace LIST.json FOLDER [ID…]
 // The list is of `{id, command, file, functions: [{start, end}]}`. In the checkout FOLDER/ID that command fails, and
 // the real fix changed those functions of that file. Each is traced once, through a gateway and a relay.
 

@@ -11,7 +11,7 @@ import { cloudflareStandIn } from "./cloudflare.ts";
 
 const addresses = Object.values(networkInterfaces()).flat();
 const canRun = SERVER_URL && addresses.every(({ internal }) => internal);
-const NEEDS = "needs Postgres, wrangler and a network with only loopback, as `npm run test:deploy` arranges";
+const NEEDS = "needs Postgres, wrangler and a network with only loopback, as `npm run suite -- deploy` arranges";
 if (!canRun && process.env.CI) throw new Error(`This ${NEEDS}.`);
 
 const SECRET = "s".repeat(40);

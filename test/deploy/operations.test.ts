@@ -13,7 +13,7 @@ import { person } from "../support/visitor.ts";
 
 const ERROR = "TypeError: zebraCrossing is not a function";
 
-describe.runIf(SERVER_URL)("a running gateway (needs the Postgres server of `npm run test:deploy`)", () => {
+describe.runIf(SERVER_URL)("a running gateway (needs the Postgres server of `npm run suite -- deploy`)", () => {
   let gateway: Awaited<ReturnType<typeof launchGateway>>;
   beforeAll(async () => {
     gateway = await launchGateway();

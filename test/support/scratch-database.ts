@@ -4,7 +4,7 @@ import { connect, createServer, type Socket } from "node:net";
 import pg from "pg";
 import { addressOf } from "../../src/host/port.ts";
 
-/** A superuser's URL on a real Postgres server, set by `npm run test:postgres`. `npm test` runs on PGlite. */
+/** A superuser's URL on a real Postgres server, set by `npm run suite -- postgres`. `npm test` runs on PGlite. */
 export const SERVER_URL = process.env.TEST_DATABASE_URL;
 
 export async function asSuperuser(sql: string, url = SERVER_URL) {

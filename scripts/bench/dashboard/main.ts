@@ -1,13 +1,14 @@
-// npm run bench:dashboard [-- --embedded]
+// npm run bench -- dashboard [--embedded]
 
 import { table } from "../../../src/cli/terminal.ts";
-import { median, type Row, timed } from "../figures.ts";
+import { IS_TINY, median, noteMissedTarget, type Row, timed } from "../figures.ts";
 import { realErrors } from "../journal/search-corpus.ts";
 import type { CleanUps } from "../journal/search-subjects.ts";
 import { PAGES, type Page } from "./pages.ts";
 import { filledGateway, IS_EMBEDDED, type Subject } from "./subject.ts";
 
-const [SMALL, LARGE, WARM_UPS, ROUNDS, TARGET_MS] = [1_000, 100_000, 3, 15, 200];
+const [SMALL, LARGE, WARM_UPS, ROUNDS] = IS_TINY ? [1_000, 1_001, 0, 1] : [1_000, 100_000, 3, 15];
+const TARGET_MS = 200;
 
 /** An address may open 300 pages a minute, so each row comes from its own, as if through a proxy. */
 async function open({ home, cookie, seeded }: Subject, page: Page): Promise<number> {
@@ -28,7 +29,7 @@ async function measure(small: Subject, large: Subject, page: Page): Promise<Row>
     many.push(await open(large, page));
   }
   const [atSmall, atLarge] = [median(few.slice(WARM_UPS)), median(many.slice(WARM_UPS))];
-  if (atLarge >= TARGET_MS) process.exitCode = 1;
+  if (atLarge >= TARGET_MS) noteMissedTarget();
   return {
     "median, ms": page.name,
     [`${SMALL} errors`]: atSmall.toFixed(0),

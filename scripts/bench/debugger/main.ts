@@ -1,4 +1,4 @@
-// npm run bench:debugger [-- filter] [--runs N]
+// npm run bench -- debugger [filter] [--runs N]
 // The filter is part of a job's name, or of a name in the second table such as "step Go". "step" is that whole table.
 // PEER_NODE names a Node for the peer, and PEER_TRACE=1 prints every call to it.
 
@@ -7,7 +7,7 @@ import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { launchGateway } from "../../../test/support/gateway.ts";
-import { markdown, type Row, reasonOf } from "../figures.ts";
+import { IS_TINY, markdown, type Row, reasonOf } from "../figures.ts";
 import type { Bench } from "./bench.ts";
 import { jobs } from "./job.ts";
 import { JOBS_LEGEND, jobRow } from "./job-row.ts";
@@ -17,13 +17,13 @@ import { PEER_PROGRAM, STEP_PROGRAMS } from "./step-programs.ts";
 import { peerStepRow, STEPS_LEGEND, stepRow } from "./step-row.ts";
 
 const { values, positionals } = parseArgs({
-  options: { runs: { type: "string", default: "5" } },
+  options: { runs: { type: "string", default: IS_TINY ? "1" : "5" } },
   allowPositionals: true,
 });
 const runs = Number(values.runs);
 const isWanted = (name: string): boolean => !positionals.length || positionals.some((part) => name.includes(part));
-const wantedJobs = jobs.filter(({ name }) => isWanted(name));
-const wantedSteps = STEP_PROGRAMS.filter(({ name }) => isWanted(`step ${name}`));
+const wantedJobs = jobs.filter(({ name }) => isWanted(name)).slice(0, IS_TINY ? 1 : undefined);
+const wantedSteps = STEP_PROGRAMS.filter(({ name }) => isWanted(`step ${name}`)).slice(0, IS_TINY ? 1 : undefined);
 const wantsPeerStep = isWanted(`step ${PEER_PROGRAM.name}`);
 if (!Number.isInteger(runs) || runs < 1) refuse("--runs takes a whole number from 1.");
 if (!wantedJobs.length && !wantedSteps.length && !wantsPeerStep) refuse("The filter matches no job and no step.");

@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { mkdtempSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { TargetState } from "../../../src/core/protocol/debugging.ts";
-import { median, percentile, type Row, timed } from "../figures.ts";
+import { IS_TINY, median, percentile, type Row, timed } from "../figures.ts";
 import type { Answer, Call } from "./answers.ts";
 import type { Bench } from "./bench.ts";
 import { withRelay } from "./dejabug.ts";
@@ -13,7 +13,7 @@ import { withPeer } from "./peer-session.ts";
 import { PEER_PROGRAM, type StepProgram } from "./step-programs.ts";
 
 const WARM_UP = 20;
-const STEPS = 200;
+const STEPS = IS_TINY ? 5 : 200;
 const TARGET_MS = 15;
 
 export const STEPS_LEGEND = `${STEPS} calls of step_over after ${WARM_UP} to warm up, timed at the client. The target is a p50 under ${TARGET_MS} ms. The round trip is

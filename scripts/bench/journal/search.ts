@@ -1,12 +1,12 @@
-// npm run bench:journal
+// npm run bench -- journal
 
 import * as z from "zod";
 import { table } from "../../../src/cli/terminal.ts";
-import { median } from "../figures.ts";
+import { IS_TINY, median } from "../figures.ts";
 import { keywordQueries, make, PLANTED, realErrors, withOtherNumbers } from "./search-corpus.ts";
 import { type CleanUps, filledGateway, filledRecorder, type Subject } from "./search-subjects.ts";
 
-const [SIZE, LARGE_SIZE, ROUNDS, WARM_UPS] = [10_000, 100_000, 3, 300];
+const [SIZE, LARGE_SIZE, ROUNDS, WARM_UPS] = IS_TINY ? [100, 200, 1, 0] : [10_000, 100_000, 3, 300];
 const Similar = z.object({ results: z.array(z.object({ session: z.object({ id: z.string() }) })) });
 
 type Subjects = [recorder: Subject, ours: Subject, large: Subject];

@@ -1,4 +1,4 @@
-// npm run bench:transfer [-- SESSIONS]. It reads peak memory from /proc, and so needs Linux.
+// npm run bench -- transfer [SESSIONS]. It reads peak memory from /proc, and so needs Linux.
 
 import { deepStrictEqual, strictEqual } from "node:assert";
 import { createWriteStream, mkdtempSync, readFileSync, rmSync, statSync } from "node:fs";
@@ -10,9 +10,10 @@ import { addUser } from "../../../src/client/admin.ts";
 import { readInstance } from "../../../src/host/instance.ts";
 import { startCli } from "../../../test/support/cli.ts";
 import { launchGateway } from "../../../test/support/gateway.ts";
+import { IS_TINY } from "../figures.ts";
 import { errorOf, fingerprint, recorderExport } from "./transfer-file.ts";
 
-const SESSIONS = Number(process.argv[2] ?? 100_000);
+const SESSIONS = Number(process.argv[2] ?? (IS_TINY ? 100 : 100_000));
 if (!Number.isInteger(SESSIONS / 10) || SESSIONS <= 0) throw new Error("The number of sessions is a multiple of 10.");
 
 interface Measured {

@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
-import { median, type Row, timed } from "../figures.ts";
+import { IS_TINY, median, type Row, timed } from "../figures.ts";
 import { residentMb, startWorkerd } from "./processes.ts";
 
-const STARTS = 5;
+const STARTS = IS_TINY ? 1 : 5;
 
 export interface Bundle {
   name: string;

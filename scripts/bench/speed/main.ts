@@ -1,4 +1,4 @@
-// npm run bench:speed [-- --keep FOLDER --errors 100000 --seconds 30 --only speed|cost]
+// npm run bench -- speed [--keep FOLDER --errors 100000 --seconds 30 --only speed|cost]
 
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync } from "node:fs";
 import { cpus, loadavg, tmpdir } from "node:os";
@@ -7,7 +7,7 @@ import { parseArgs } from "node:util";
 import * as z from "zod";
 import { Teardown } from "../../../src/host/teardown.ts";
 import { REPOSITORY } from "../../../test/support/cli.ts";
-import { markdown, type Row, timed } from "../figures.ts";
+import { IS_TINY, markdown, noteMissedTarget, type Row, timed } from "../figures.ts";
 import { measureBills } from "./billed.ts";
 import { hit } from "./calls.ts";
 import { costRows } from "./cost.ts";
@@ -17,12 +17,21 @@ import { packageOf, residentMb, type Server, startWorkerd } from "./processes.ts
 import { measureRatios } from "./ratios.ts";
 import { seeded, startOn } from "./subjects.ts";
 
-const FEW_ERRORS = 1_000;
+const FEW_ERRORS = IS_TINY ? 100 : 1_000;
 const FLOOR_OBJECTS = { durable_objects: { bindings: [{ name: "STORE", class_name: "Store" }] } };
 const Flags = z.object({
   keep: z.string().optional(),
-  errors: z.coerce.number().int().min(FEW_ERRORS).max(MOST_ERRORS).default(100_000),
-  seconds: z.coerce.number().positive().max(600).default(30),
+  errors: z.coerce
+    .number()
+    .int()
+    .min(FEW_ERRORS)
+    .max(MOST_ERRORS)
+    .default(IS_TINY ? 200 : 100_000),
+  seconds: z.coerce
+    .number()
+    .positive()
+    .max(600)
+    .default(IS_TINY ? 0.1 : 30),
   only: z.enum(["speed", "cost"]).optional(),
 });
 
@@ -83,7 +92,7 @@ try {
     ]);
     console.log(`\nThe first lookup after a start took ${first.ms.toFixed(0)} ms.`);
     console.log(`The embedded Postgres holds ${residentMb(gateway.databasePid).toFixed(0)} MB.`);
-    if (ratios.some(({ Target }) => String(Target).endsWith("MISSED"))) process.exitCode = 1;
+    if (ratios.some(({ Target }) => String(Target).endsWith("MISSED"))) noteMissedTarget();
   }
   console.log(`${cpus().length} cores of ${cpus()[0]?.model}, at a load average of ${loadavg()[0]?.toFixed(1)}.`);
 } finally {
