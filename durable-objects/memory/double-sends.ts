@@ -38,7 +38,7 @@ export class DoubleSends<Answer> {
   ): Promise<{ answer: Answer; cached: boolean }> {
     const collected = this.#collected.get(key);
     if (collected && receivedAt <= collected.until) return { answer: collected.answer, cached: true };
-    const earlier = this.#running.get(key) ?? this.#uncollected(key);
+    const earlier = this.#running.get(key) ?? this.#findUncollected(key);
     if (earlier) return { answer: await earlier, cached: true };
 
     const running = work()
@@ -50,7 +50,7 @@ export class DoubleSends<Answer> {
 
   /** A caller was still there for the answer, so only an immediate repeat is a double send. */
   collect(key: string): void {
-    const answer = this.#uncollected(key);
+    const answer = this.#findUncollected(key);
     if (!answer) return;
     this.#sql.exec("DELETE FROM uncollected WHERE key = ?", key);
     this.#whole.delete(key);
@@ -88,7 +88,7 @@ export class DoubleSends<Answer> {
     return answer;
   }
 
-  #uncollected(key: string): Answer | undefined {
+  #findUncollected(key: string): Answer | undefined {
     const [row] = this.#sql
       .exec("SELECT answer FROM uncollected WHERE key = ? AND expires_at > ?", key, Date.now())
       .toArray();

@@ -2,7 +2,7 @@ import { isCurrent } from "../../src/core/errors/signature/sign.ts";
 import { Failure } from "../../src/core/failure.ts";
 import { MemoryEvent } from "../../src/core/memory/events.ts";
 import type { ErrorRecord } from "../../src/core/memory/record.ts";
-import { errorsChangedBy, resign } from "../../src/core/memory/resign.ts";
+import { listChangedErrors, resign } from "../../src/core/memory/resign.ts";
 import type { Person } from "../../src/core/principal.ts";
 import { projectDeleted } from "../../src/core/projects/deletion.ts";
 import { isTombstone } from "../../src/core/transfer/events.ts";
@@ -13,7 +13,7 @@ import type { ObjectEnv } from "../env.ts";
 import type { Alarm } from "../support/alarm.ts";
 import { isErased } from "../support/erasure.ts";
 import { Outbox } from "../support/outbox.ts";
-import { Departures } from "./departures.ts";
+import { anonymiseDeletedUsers, DeletedUsers } from "./deleted-users.ts";
 import type { MemoryStore } from "./memory-store.ts";
 import { Rebuild } from "./rebuild.ts";
 import { Summariser } from "./summariser.ts";
@@ -27,7 +27,7 @@ export class EventLog {
   readonly rebuild: Rebuild;
   readonly upgrade: Upgrade;
   readonly summariser: Summariser;
-  readonly #departures: Departures;
+  readonly #deletedUsers: DeletedUsers;
   readonly #ctx: DurableObjectState;
   readonly #env: ObjectEnv;
   readonly #store: MemoryStore;
@@ -38,13 +38,13 @@ export class EventLog {
     this.#env = env;
     this.#store = store;
     this.outbox = new Outbox(ctx.storage.sql, alarm, MemoryEvent, (delivery) => {
-      const changed = delivery.flatMap(({ event }) => errorsChangedBy(event, store.formerErrors));
+      const changed = delivery.flatMap(({ event }) => listChangedErrors(event, store.formerErrors));
       return saveMemoryEvents(env, delivery, this.summariser.read(changed));
     });
     this.summariser = new Summariser(ctx.storage, env, store, this.outbox, alarm);
     this.rebuild = new Rebuild(ctx.storage, env, store, this.outbox, this.summariser);
     this.upgrade = new Upgrade(ctx, store, this.rebuild, alarm);
-    this.#departures = new Departures(ctx.storage);
+    this.#deletedUsers = new DeletedUsers(ctx.storage);
   }
 
   commit(event: MemoryEvent): ErrorRecord | undefined {
@@ -57,7 +57,7 @@ export class EventLog {
   append(sent: MemoryEvent): ErrorRecord | undefined {
     if (isErased(this.#ctx.storage)) throw projectDeleted();
     if (!isCurrent(sent.signature)) this.upgrade.refuseIfDue();
-    const event = { ...sent, ...resign(sent, this.#store.formerErrors), by: this.#departures.nameOf(sent.by) };
+    const event = { ...sent, ...resign(sent, this.#store.formerErrors), by: this.#deletedUsers.anonymise(sent.by) };
     for (const refold of this.#refolding) refold.isStale ||= refold.signatures.includes(event.signature);
     const { seq, record } = this.#ctx.storage.transactionSync(() => {
       if (isTombstone(event)) this.rebuild.discard();
@@ -67,16 +67,28 @@ export class EventLog {
     return record;
   }
 
+  /** Applies a backup's events in order. Returns whether each was new, or undefined for a report whose log is missing. */
+  async restore(events: MemoryEvent[]): Promise<(boolean | undefined)[]> {
+    const outcomes = (await anonymiseDeletedUsers(this.#env, events)).map((event) => {
+      if (this.#store.appliedEvents.has(event)) return false;
+      if (event.type === "reported" && !this.#store.log(event.logId)) return undefined;
+      this.append(event);
+      return true;
+    });
+    this.#ctx.waitUntil(this.outbox.send());
+    return outcomes;
+  }
+
   /** Takes a deleted account's address out of what is stored, and of every later event. */
-  unname(person: Person): void {
+  anonymiseUser(person: Person): void {
     this.#ctx.storage.transactionSync(() => {
-      this.abandonReads();
-      this.#departures.add(person);
+      this.discardReads();
+      this.#deletedUsers.add(person);
     });
   }
 
   /** What has been read from Postgres so far holds something that is now deleted. */
-  abandonReads(): void {
+  discardReads(): void {
     for (const refold of this.#refolding) refold.isStale = true;
     this.rebuild.discard();
   }
@@ -96,7 +108,7 @@ export class EventLog {
       for (let attempt = 0; attempt < REFOLD_ATTEMPTS; attempt++) {
         refold.isStale = false;
         await this.flush();
-        const events = await this.#history({ ...project, signatures });
+        const events = await this.#readHistory({ ...project, signatures });
         if (isErased(this.#ctx.storage)) throw projectDeleted();
         if (refold.isStale) continue;
         this.#ctx.storage.transactionSync(() => this.#store.replace(signatures, events));
@@ -108,7 +120,7 @@ export class EventLog {
     }
   }
 
-  async #history(query: EventQuery): Promise<MemoryEvent[]> {
+  async #readHistory(query: EventQuery): Promise<MemoryEvent[]> {
     const events: MemoryEvent[] = [];
     const withText = new Set<string>();
     for (let after = 0; ; ) {

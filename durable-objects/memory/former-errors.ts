@@ -1,6 +1,6 @@
 import type { MemoryEvent } from "../../src/core/memory/events.ts";
 import { applyToFormerFix, FormerFix } from "../../src/core/memory/former-fix.ts";
-import { type EarlierEvents, linksOf } from "../../src/core/memory/resign.ts";
+import { type EarlierEvents, listLinkKeys } from "../../src/core/memory/resign.ts";
 import { exists, selectJson } from "../support/sqlite.ts";
 
 export const FORMER_TABLES = `
@@ -17,7 +17,7 @@ export class FormerErrors implements EarlierEvents {
     this.#sql = sql;
   }
 
-  linked(key: string, limit = -1): string[] {
+  findLinked(key: string, limit = -1): string[] {
     return this.#signatures("SELECT signature FROM signature_links WHERE key = ? ORDER BY id DESC LIMIT ?", key, limit);
   }
 
@@ -53,7 +53,7 @@ export class FormerErrors implements EarlierEvents {
     const former = event.formerSignatures?.at(-1);
     if (former === undefined) return;
     this.#sql.exec("INSERT OR IGNORE INTO signature_links (key, signature) VALUES (?, ?)", former, event.signature);
-    for (const key of linksOf(event))
+    for (const key of listLinkKeys(event))
       this.#sql.exec("REPLACE INTO signature_links (key, signature) VALUES (?, ?)", key, event.signature);
     const before = this.formerFix(former);
     const fix = applyToFormerFix(before, event);

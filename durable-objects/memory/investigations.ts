@@ -19,9 +19,9 @@ import { Tenant } from "../tenant.ts";
 import { DoubleSends } from "./double-sends.ts";
 import type { EventLog } from "./event-log.ts";
 import type { MemoryStore } from "./memory-store.ts";
-import { metered } from "./metered.ts";
+import { runMetered } from "./metered.ts";
+import { OutcomeWriter } from "./outcome-writer.ts";
 import { PendingTrees } from "./pending-trees.ts";
-import { Testimony } from "./testimony.ts";
 
 /** Of a call's 50 s. The rest is for the way back. */
 const PENDING_AFTER_MS = 45_000;
@@ -35,14 +35,14 @@ export interface Answered {
 }
 
 /** The work of `debug_error`: an analysis, made once however often it is sent, and the sighting that it ends in. */
-export class Investigations {
+export class DiagnosisRunner {
   readonly doubleSends: DoubleSends<Diagnosis>;
   readonly #pendingTrees: PendingTrees;
   readonly #ctx: DurableObjectState;
   readonly #env: ObjectEnv;
   readonly #store: MemoryStore;
   readonly #log: EventLog;
-  readonly #testimony: Testimony;
+  readonly #outcomes: OutcomeWriter;
 
   constructor(ctx: DurableObjectState, env: ObjectEnv, store: MemoryStore, log: EventLog, alarm: Alarm) {
     this.doubleSends = new DoubleSends(ctx.storage.sql, alarm, Diagnosis, withoutValues);
@@ -51,7 +51,7 @@ export class Investigations {
     this.#env = env;
     this.#store = store;
     this.#log = log;
-    this.#testimony = new Testimony(store, log);
+    this.#outcomes = new OutcomeWriter(store, log);
   }
 
   /**
@@ -67,11 +67,11 @@ export class Investigations {
     const treeNow = async (): Promise<string | undefined> => {
       const { relayId } = request;
       if (relayId === undefined) return undefined;
-      const told = await toResult(() => this.#relayOf(actor)(relayId, "tree_state", {}));
+      const told = await toResult(() => this.#createRelayClient(actor)(relayId, "tree_state", {}));
       return told.ok ? told.value.treeState : undefined;
     };
     const key = await this.#pendingTrees.currentKey(sentKey, treeNow);
-    const work = this.doubleSends.once(key, receivedAt, () => this.#investigate(actor, request));
+    const work = this.doubleSends.once(key, receivedAt, () => this.#diagnose(actor, request));
     this.#ctx.waitUntil(work.catch(() => {}));
     const answered = await withinDeadline(work, receivedAt + PENDING_AFTER_MS - Date.now());
     if (answered) return { ...answered, key };
@@ -80,27 +80,27 @@ export class Investigations {
     return undefined;
   }
 
-  #relayOf({ workspaceId, by }: Actor): AskRelay {
+  #createRelayClient({ workspaceId, by }: Actor): AskRelay {
     const tenant = new Tenant(this.#env, workspaceId);
     return (relayId, operation, input) => tenant.relay(by.id, relayId, operation, input);
   }
 
-  async #investigate(actor: Actor, request: DebugRequest): Promise<Diagnosis> {
+  async #diagnose(actor: Actor, request: DebugRequest): Promise<Diagnosis> {
     const work = async (): Promise<{ value: Analysis; isFree: boolean }> => {
       const analysis = await analyse(request, {
-        askRelay: this.#relayOf(actor),
+        askRelay: this.#createRelayClient(actor),
         askModel: modelsFrom(this.#env, (url, init) => fetchNamedByOperator(this.#env, url, init)),
         recall: () => recall(request.query, this.#store, Date.now()),
       });
       return { value: analysis, isFree: analysis.isDegraded ?? false };
     };
-    if (isFree(request)) return this.#sight(actor, request, (await work()).value);
-    const { value: analysis, warning } = await metered(new Tenant(this.#env, actor.workspaceId), work);
-    return this.#sight(actor, request, { ...analysis, notes: [...analysis.notes, warning ?? []].flat() });
+    if (isFree(request)) return this.#recordSighting(actor, request, (await work()).value);
+    const { value: analysis, warning } = await runMetered(new Tenant(this.#env, actor.workspaceId), work);
+    return this.#recordSighting(actor, request, { ...analysis, notes: [...analysis.notes, warning ?? []].flat() });
   }
 
   /** Other calls ran during the analysis, so memory is read again, and nothing is awaited until the commit. */
-  #sight(actor: Actor, request: DebugRequest, analysis: Analysis): Diagnosis {
+  #recordSighting(actor: Actor, request: DebugRequest, analysis: Analysis): Diagnosis {
     const { query, reproCommand, expected } = request;
     const [{ headline, text, file }, ...further] = request.failures;
     const at = Date.now();
@@ -130,7 +130,7 @@ export class Investigations {
         fix.source === "memory" ? FixText.parse(known.trusted) : toRemember(fix, findings.root_cause),
       ),
     });
-    this.#testimony.sightRun(actor, { failures: further, reproCommand, witness }, analysis.found);
+    this.#outcomes.sightRun(actor, { failures: further, reproCommand, witness }, analysis.found);
     return { debug_log_id: logId, ...findings, state_now: weak ? "seen" : stateOf(after) };
   }
 }

@@ -4,13 +4,18 @@ import type { Gist } from "../../src/core/errors/likeness.ts";
 import { isCurrent, isWeak } from "../../src/core/errors/signature/sign.ts";
 import { adviceOf } from "../../src/core/memory/advice.ts";
 import { FixText, type MemoryEvent, type Report } from "../../src/core/memory/events.ts";
-import { type MemoryReader, type Neighbour, nearTo, type PreviousAnswer } from "../../src/core/memory/lookup.ts";
+import {
+  findNeighbours,
+  type MemoryReader,
+  type Neighbour,
+  type PreviousAnswer,
+} from "../../src/core/memory/lookup.ts";
 import { applyEvent, ErrorRecord } from "../../src/core/memory/record.ts";
-import { currentSignature, errorsChangedBy } from "../../src/core/memory/resign.ts";
+import { currentSignature, listChangedErrors } from "../../src/core/memory/resign.ts";
 import { selectJson } from "../support/sqlite.ts";
+import { AppliedEvents } from "./applied-events.ts";
 import { ErrorIndex, INDEX_TABLES } from "./error-index.ts";
 import { FormerErrors } from "./former-errors.ts";
-import { Ledger } from "./ledger.ts";
 import { RecallIndex } from "./recall-index.ts";
 import { Tombstones } from "./tombstones.ts";
 
@@ -41,13 +46,13 @@ export interface Dossier extends Neighbour {
   similar: Neighbour[];
 }
 
-export function fingerprint({ result, fixRank = 1, finalFix, actualFix }: Report): string {
+export function digestReport({ result, fixRank = 1, finalFix, actualFix }: Report): string {
   return digest(JSON.stringify([result, fixRank, finalFix, actualFix])).slice(0, 16);
 }
 
 /** A project's memory in SQLite. `apply` is its only writer, so replaying the events rebuilds it. */
 export class MemoryStore implements MemoryReader {
-  readonly ledger: Ledger;
+  readonly appliedEvents: AppliedEvents;
   readonly tombstones: Tombstones;
   readonly recallIndex: RecallIndex;
   readonly formerErrors: FormerErrors;
@@ -55,7 +60,7 @@ export class MemoryStore implements MemoryReader {
   readonly #index: ErrorIndex;
 
   constructor(sql: SqlStorage) {
-    this.ledger = new Ledger(sql);
+    this.appliedEvents = new AppliedEvents(sql);
     this.tombstones = new Tombstones(sql);
     this.recallIndex = new RecallIndex(sql);
     this.formerErrors = new FormerErrors(sql);
@@ -75,7 +80,7 @@ export class MemoryStore implements MemoryReader {
     return this.#index.failuresOfTest(test);
   }
 
-  gistOf(signature: string): Gist | undefined {
+  findGist(signature: string): Gist | undefined {
     return this.#index.gistOf(signature);
   }
 
@@ -84,7 +89,7 @@ export class MemoryStore implements MemoryReader {
   }
 
   /** The signature that an error, or a session about it, has now. */
-  current(signature: string, sessionId?: string): string {
+  currentSignature(signature: string, sessionId?: string): string {
     return currentSignature(signature, this.formerErrors, sessionId);
   }
 
@@ -95,10 +100,10 @@ export class MemoryStore implements MemoryReader {
     return !isCurrent(first) || this.hasOldSignatures(`${first.split(":", 1)[0]};`);
   }
 
-  dossier(signature: string, now: number): Dossier | undefined {
+  readDetails(signature: string, now: number): Dossier | undefined {
     const [record, gist] = [this.record(signature), this.#index.gistOf(signature)];
     if (!record) return undefined;
-    const similar = gist ? nearTo({ signature, gist }, this, now, MAX_NEIGHBOURS) : [];
+    const similar = gist ? findNeighbours({ signature, gist }, this, now, MAX_NEIGHBOURS) : [];
     return { signature, record, file: record.file ?? gist?.path, text: this.#index.textOf(signature) ?? "", similar };
   }
 
@@ -113,13 +118,13 @@ export class MemoryStore implements MemoryReader {
   }
 
   apply(event: MemoryEvent): ErrorRecord | undefined {
-    this.ledger.note(event);
+    this.appliedEvents.apply(event);
     return this.#fold(event);
   }
 
   /** Applies an event that has been applied before, here or in storage that is lost. */
   replay(event: MemoryEvent): void {
-    this.ledger.add(event);
+    this.appliedEvents.add(event);
     this.#fold(event);
   }
 
@@ -131,7 +136,7 @@ export class MemoryStore implements MemoryReader {
 
   #fold(event: MemoryEvent): ErrorRecord | undefined {
     if (event.type === "forgotten") this.tombstones.add(event);
-    const [own] = errorsChangedBy(event, this.formerErrors).map((signature) => {
+    const [own] = listChangedErrors(event, this.formerErrors).map((signature) => {
       const copy = { ...event, signature };
       this.formerErrors.add(copy);
       return this.#foldInto(copy);
@@ -157,7 +162,7 @@ export class MemoryStore implements MemoryReader {
       const shown = offered.length === 0 && before?.fix && !isWeak(signature) ? adviceOf(before.fix) : undefined;
       this.#putLog(event.logId, { signature, rootCause, offered, shown, reports: [], settled: false });
     } else if (event.type === "reported") {
-      const [report, settled] = [fingerprint(event.report), event.lesson.held !== undefined];
+      const [report, settled] = [digestReport(event.report), event.lesson.held !== undefined];
       this.#changeLog(event.logId, (log) => ({ ...log, reports: [...log.reports, report], settled }));
     } else if (event.type === "observed" && event.logId) {
       this.#changeLog(event.logId, (log) => ({ ...log, settled: true }));

@@ -7,7 +7,7 @@ import type { Tenant } from "../tenant.ts";
  * Counts `work` as one answer against the workspace's limits, unless it is free or throws.
  * At a hard limit it throws `limit_reached`, and the work never starts. `warning` speaks for a soft limit.
  */
-export async function metered<T>(
+export async function runMetered<T>(
   tenant: Tenant,
   work: () => Promise<{ value: T; isFree: boolean }>,
 ): Promise<{ value: T; warning: string | undefined }> {

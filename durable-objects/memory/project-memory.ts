@@ -1,8 +1,9 @@
 import { DurableObject } from "cloudflare:workers";
 import type { DebugRequest } from "../../src/analysis/request.ts";
 import { type Result, toResult } from "../../src/core/failure.ts";
-import type { Teaching } from "../../src/core/journal/teaching.ts";
-import { type Brief, briefOf } from "../../src/core/memory/brief.ts";
+import type { JournalEvent } from "../../src/core/journal/events.ts";
+import type { Authored, FixRow, StoredSession } from "../../src/core/journal/rows.ts";
+import { type Brief, buildBrief } from "../../src/core/memory/brief.ts";
 import type { ErrorKey } from "../../src/core/memory/error-key.ts";
 import type { Activity, Actor, MemoryEvent, Report } from "../../src/core/memory/events.ts";
 import type { FoundFix } from "../../src/core/memory/fit.ts";
@@ -14,33 +15,36 @@ import { type Recollection, recollect } from "../../src/core/memory/recollection
 import type { Review } from "../../src/core/memory/review.ts";
 import type { StoredFix } from "../../src/core/memory/stored-fixes.ts";
 import type { Person } from "../../src/core/principal.ts";
+import type { StoredLine } from "../../src/core/transfer/backup.ts";
+import type { Outcome } from "../../src/core/transfer/rows.ts";
 import type { ObjectEnv } from "../env.ts";
 import { Alarm } from "../support/alarm.ts";
 import { erase } from "../support/erasure.ts";
 import { type Backlog, OUTBOX_TABLE } from "../support/outbox.ts";
 import { migrate } from "../support/sqlite.ts";
+import { APPLIED_EVENTS_TABLES, PROOFS_TABLE } from "./applied-events.ts";
 import { UNCOLLECTED_TABLE } from "./double-sends.ts";
 import { TEST_INDEX } from "./error-index.ts";
 import { EventLog } from "./event-log.ts";
 import { FORMER_TABLES } from "./former-errors.ts";
-import { Imports } from "./imports.ts";
-import { type Answered, Investigations } from "./investigations.ts";
-import { LEDGER_TABLES, PROOFS_TABLE } from "./ledger.ts";
+import { type Answered, DiagnosisRunner } from "./investigations.ts";
+import { JOURNAL_IDS_TABLE, JournalWriter } from "./journal-writer.ts";
 import { type Dossier, MEMORY_TABLES, MemoryStore } from "./memory-store.ts";
+import { OutcomeWriter, type ReportResult, type WatchedRun } from "./outcome-writer.ts";
 import { PENDING_TREES_TABLE } from "./pending-trees.ts";
 import { type Learned, ProofWriter } from "./proof-writer.ts";
 import type { RebuildProgress } from "./rebuild.ts";
 import { type Candidate, RECALL_TABLES } from "./recall-index.ts";
-import { type Receipt, Testimony, type WatchedRun } from "./testimony.ts";
 import { TOMBSTONES_TABLE } from "./tombstones.ts";
 import { type Withdrawal, Withdrawals, type Withdrawn } from "./withdrawals.ts";
 
 const MIGRATIONS = [
   MEMORY_TABLES + UNCOLLECTED_TABLE + OUTBOX_TABLE,
   PENDING_TREES_TABLE + PROOFS_TABLE,
-  LEDGER_TABLES + RECALL_TABLES,
+  APPLIED_EVENTS_TABLES + RECALL_TABLES,
   FORMER_TABLES + TEST_INDEX,
   TOMBSTONES_TABLE,
+  `${JOURNAL_IDS_TABLE} DROP TABLE deleted_sessions;`,
 ];
 
 /** One for each project in each workspace. It is the only writer of that memory, so counts are exact. */
@@ -48,12 +52,12 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
   readonly #alarm = new Alarm(this.ctx.storage);
   readonly #store = new MemoryStore(this.ctx.storage.sql);
   readonly #log = new EventLog(this.ctx, this.env, this.#store, this.#alarm);
-  readonly #investigations = new Investigations(this.ctx, this.env, this.#store, this.#log, this.#alarm);
+  readonly #investigations = new DiagnosisRunner(this.ctx, this.env, this.#store, this.#log, this.#alarm);
   readonly #doubleSends = this.#investigations.doubleSends;
-  readonly #testimony = new Testimony(this.#store, this.#log);
+  readonly #outcomes = new OutcomeWriter(this.#store, this.#log);
   readonly #proofs = new ProofWriter(this.#store, this.#log);
-  readonly #imports = new Imports(this.ctx, this.env, this.#store, this.#log);
   readonly #withdrawals = new Withdrawals(this.#store, this.#log, this.#doubleSends);
+  readonly #journal = new JournalWriter(this.ctx, this.env, this.#store, this.#log, this.#withdrawals, this.#alarm);
 
   constructor(ctx: DurableObjectState, env: ObjectEnv) {
     super(ctx, env);
@@ -71,15 +75,15 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
 
   /** What each error is stored under. An address, a script or a backup may have an earlier release's signature. */
   currentSignatures(errors: { signature: string; sessionId?: string }[]): string[] {
-    return errors.map(({ signature, sessionId }) => this.#store.current(signature, sessionId));
+    return errors.map(({ signature, sessionId }) => this.#store.currentSignature(signature, sessionId));
   }
 
   keyOf(signature: string): ErrorKey {
-    return this.#keyOf(this.#store.current(signature));
+    return this.#buildKey(this.#store.currentSignature(signature));
   }
 
   dossier(signature: string): Dossier | undefined {
-    return this.#store.dossier(signature, Date.now());
+    return this.#store.readDetails(signature, Date.now());
   }
 
   storedFix(signature: string): StoredFix | undefined {
@@ -99,13 +103,13 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
     this.#doubleSends.collect(key);
   }
 
-  report(actor: Actor, logId: string, report: Report): Promise<Result<Receipt | undefined>> {
-    return toResult(() => this.#testimony.report(actor, logId, report));
+  report(actor: Actor, logId: string, report: Report): Promise<Result<ReportResult | undefined>> {
+    return toResult(() => this.#outcomes.report(actor, logId, report));
   }
 
   errorOfLog(logId: string): ErrorKey | undefined {
     const log = this.#store.log(logId);
-    return log && this.#keyOf(log.signature);
+    return log && this.#buildKey(log.signature);
   }
 
   /** Stores proofs, and gives the fix of the error in question. */
@@ -119,45 +123,48 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
   }
 
   sightRun(actor: Actor, run: WatchedRun, found: FoundFix[]): Recollection {
-    return this.#testimony.sightRun(actor, run, found);
+    return this.#outcomes.sightRun(actor, run, found);
   }
 
   review(actor: Actor, signature: string, review: Review): Promise<Result<boolean>> {
-    return toResult(() => this.#testimony.review(actor, signature, review));
+    return toResult(() => this.#outcomes.review(actor, signature, review));
   }
 
   withdraw(actor: Actor, error: ErrorKey, type: Withdrawal, fixAt?: number): Withdrawn | undefined {
     return this.#withdrawals.withdraw(
       actor,
-      { ...error, signature: this.#store.current(error.signature) },
+      { ...error, signature: this.#store.currentSignature(error.signature) },
       type,
       fixAt,
     );
   }
 
-  journal(actor: Actor, teachings: Teaching[], readAt: number): void {
-    this.#imports.journal(actor, teachings, readAt);
+  startSession(actor: Actor, session: StoredSession): Promise<Result<string>> {
+    return toResult(() => this.#journal.startSession(actor, session));
   }
 
-  unjournal(actor: Actor, signature: string, sessionId: string): Promise<Result<void>> {
-    return toResult(() => this.#withdrawals.unjournal(actor, this.#store.current(signature, sessionId), sessionId));
+  addFix(actor: Actor, fix: Authored<FixRow>, event: JournalEvent | undefined): Promise<Result<string>> {
+    return toResult(() => this.#journal.addFix(actor, fix, event));
   }
 
-  /** For a write that Postgres gets first, and that would be left half done. */
-  refuseIfUpgrading(): void {
-    this.#log.upgrade.refuseIfDue();
+  importLines(actor: Actor, lines: StoredLine[], skipExisting: boolean): Promise<Result<Outcome[]>> {
+    return toResult(() => this.#journal.importLines(actor, lines, skipExisting));
+  }
+
+  deleteSession(actor: Actor, sessionId: string, signature: string | null): Promise<Result<void>> {
+    return toResult(() => this.#journal.deleteSession(actor, sessionId, signature));
   }
 
   restore(events: MemoryEvent[]): Promise<(boolean | undefined)[]> {
-    return this.#imports.restore(events);
+    return this.#log.restore(events);
   }
 
   note(actor: Actor, signature: string, activity: Activity): void {
-    this.#testimony.note(actor, signature, activity);
+    this.#outcomes.note(actor, signature, activity);
   }
 
   watch(actor: Actor, watches: LiveWatch[]): boolean {
-    return this.#testimony.watch(actor, watches);
+    return this.#outcomes.watch(actor, watches);
   }
 
   recollections(signatures: string[]): Recollection[] {
@@ -171,7 +178,7 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
   briefs(signatures: string[]): Brief[] {
     return signatures.flatMap((signature) => {
       const record = this.#store.record(signature);
-      return record ? briefOf(signature, record, this.#store.fileOf(signature)) : [];
+      return record ? buildBrief(signature, record, this.#store.fileOf(signature)) : [];
     });
   }
 
@@ -182,13 +189,13 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
 
   /** Deletes everything, for good. */
   erase(): Promise<void> {
-    this.#log.abandonReads();
+    this.#log.discardReads();
     this.#doubleSends.clear();
     return erase(this.ctx, MIGRATIONS);
   }
 
   unname(person: Person): void {
-    this.#log.unname(person);
+    this.#log.anonymiseUser(person);
     this.#doubleSends.clear();
   }
 
@@ -212,10 +219,15 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
   override async alarm(): Promise<void> {
     this.#alarm.rang();
     this.#doubleSends.expire();
-    await Promise.all([this.#log.outbox.send(), this.#log.summariser.resume(), this.#log.upgrade.resume()]);
+    await Promise.all([
+      this.#log.outbox.send(),
+      this.#log.summariser.resume(),
+      this.#log.upgrade.resume(),
+      this.#journal.resume(),
+    ]);
   }
 
-  #keyOf(signature: string): ErrorKey {
-    return { signature, gist: this.#store.gistOf(signature) };
+  #buildKey(signature: string): ErrorKey {
+    return { signature, gist: this.#store.findGist(signature) };
   }
 }

@@ -2,7 +2,7 @@ import { isWeak } from "../../src/core/errors/signature/sign.ts";
 import type { ErrorKey } from "../../src/core/memory/error-key.ts";
 import type { Actor, Observed } from "../../src/core/memory/events.ts";
 import { findRecord } from "../../src/core/memory/lookup.ts";
-import { type Observation, textWithout } from "../../src/core/memory/observation.ts";
+import { type Observation, removeOtherErrors } from "../../src/core/memory/observation.ts";
 import { type Recollection, showFix } from "../../src/core/memory/recollection.ts";
 import { findSameFix, fixState, isRetractedSince } from "../../src/core/memory/stored-fixes.ts";
 import type { EventLog } from "./event-log.ts";
@@ -49,7 +49,8 @@ export class ProofWriter {
     const proofId = `${proof}_${observation.signature.slice(-16)}`;
     const event: Observed = { ...actor, ...about, type: "observed", proofId, fix, at: Date.now() };
     // Earlier releases stored a proof under its id alone.
-    const isRepeat = this.#store.ledger.has(event) || this.#store.ledger.has({ ...event, proofId: proof });
+    const isRepeat =
+      this.#store.appliedEvents.has(event) || this.#store.appliedEvents.has({ ...event, proofId: proof });
     const stored = findSameFix(isRepeat ? this.#store.record(signature) : this.#log.commit(event), fix);
     if (!stored) return undefined;
     const fixAt = stored.by.id === actor.by.id ? stored.at : undefined;
@@ -59,7 +60,7 @@ export class ProofWriter {
   #withoutForgotten(observation: Observation): Observation | undefined {
     const isForgotten = (error: ErrorKey): boolean => this.#isForgottenSince(error, observation.failedAt);
     if (isForgotten(observation)) return undefined;
-    return { ...observation, text: textWithout(observation, observation.otherErrors.filter(isForgotten)) };
+    return { ...observation, text: removeOtherErrors(observation, observation.otherErrors.filter(isForgotten)) };
   }
 
   /** Where the failure's time is unknown, a record shows that the error has been seen again since it was forgotten. */

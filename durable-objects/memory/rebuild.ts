@@ -21,8 +21,8 @@ const PAGES_PER_STEP = 4;
  * How far the draft has got. It is stored with the draft, so a rebuild that is cut off carries on. One that is cut off
  * while `isAhead`, with new signatures that Postgres may lack, starts again.
  */
-const Place = z.object({ after: z.number(), events: z.number(), isAhead: z.boolean().optional() });
-type Place = z.infer<typeof Place>;
+const Checkpoint = z.object({ after: z.number(), events: z.number(), isAhead: z.boolean().optional() });
+type Checkpoint = z.infer<typeof Checkpoint>;
 
 type Resigned = { seq: number; fields: Resigning }[];
 
@@ -97,14 +97,14 @@ export class Rebuild {
     const { total, highest } = await measureEvents(this.#env, query);
     this.#outbox.continueAfter(highest);
 
-    if (this.#place().isAhead) this.#storage.kv.delete(KEY);
-    let place = this.#place();
+    if (this.#checkpoint().isAhead) this.#storage.kv.delete(KEY);
+    let place = this.#checkpoint();
     for (let pages = 0; pages < PAGES_PER_STEP; pages++) {
       const page = await readEvents(this.#env, query, place.after);
       const resigned = step.isDiscarded ? [] : this.#storage.transactionSync(() => this.#fold(page));
       if (resigned.length > 0) await saveResignings(this.#env, query, resigned);
       if (step.isDiscarded) return { done: false, events: 0, total };
-      place = { ...this.#place(), isAhead: false };
+      place = { ...this.#checkpoint(), isAhead: false };
       this.#storage.kv.put(KEY, place);
       if (page.length === 0 || place.after >= highest) {
         const progress = this.#finish(query, place, step);
@@ -128,20 +128,20 @@ export class Rebuild {
   #wasDeleted(event: MemoryEvent): boolean {
     const record = this.#live.record(event.signature);
     if (!record) return true;
-    if (event.type === "journaled") return !this.#live.ledger.has(event);
+    if (event.type === "journaled") return !this.#live.appliedEvents.has(event);
     return event.origin === undefined && event.at < record.firstSeenAt;
   }
 
-  #place(): Place {
-    return Place.default({ after: 0, events: 0 }).parse(this.#storage.kv.get(KEY));
+  #checkpoint(): Checkpoint {
+    return Checkpoint.default({ after: 0, events: 0 }).parse(this.#storage.kv.get(KEY));
   }
 
-  #finish(query: EventQuery, { after }: Place, { tail }: Step): RebuildProgress {
+  #finish(query: EventQuery, { after }: Checkpoint, { tail }: Step): RebuildProgress {
     this.#refuseIfParked();
     return this.#storage.transactionSync(() => {
       const unread = tail.filter(({ seq }) => seq > after);
       this.#fold(unread, Number.POSITIVE_INFINITY);
-      const { events } = this.#place();
+      const { events } = this.#checkpoint();
       this.#tables.promote();
       this.#summariser.restart(query);
       this.#storage.kv.delete(KEY);
@@ -152,7 +152,7 @@ export class Rebuild {
   /** Folds in a page with the parked events up to `last`, in order. Gives what Postgres must change in its events. */
   #fold(page: Numbered<MemoryEvent>[], last = page.at(-1)?.seq ?? 0): Resigned {
     if (this.#storage.kv.get(KEY) === undefined) this.#tables.create();
-    const { after, events } = this.#place();
+    const { after, events } = this.#checkpoint();
     const parked = this.#outbox.parked().filter(({ seq }) => seq > after && seq <= last);
     const bySeq = new Map([...page, ...parked].map(({ seq, event }) => [seq, event]));
     const resigned: Resigned = [];
@@ -164,7 +164,7 @@ export class Rebuild {
       else if (fields) resigned.push({ seq, fields });
     }
     const place = { after: page.at(-1)?.seq ?? after, events: events + page.length, isAhead: resigned.length > 0 };
-    this.#storage.kv.put(KEY, place satisfies Place);
+    this.#storage.kv.put(KEY, place satisfies Checkpoint);
     return resigned;
   }
 }

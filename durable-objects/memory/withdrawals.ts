@@ -37,27 +37,29 @@ export class Withdrawals {
     const fix = record && (fixAt === undefined ? rankFixes(record, at)[0] : findFixAt(record, fixAt));
     if (!record || (type === "retracted" && !fix)) return undefined;
     if (type === "retracted") this.#log.commit({ ...actor, type, signature, at, fixAt: fix?.at });
-    else for (const stored of new Set([signature, ...this.#signaturesOf(error)])) this.#forget(actor, stored, at);
+    else for (const stored of new Set([signature, ...this.#findSignatures(error)])) this.#forget(actor, stored, at);
     return { signature, headline: record.headline, ...recollect(record, at, fix) };
   }
 
-  /** Leaves the error's memory as if the session had never been. */
-  async unjournal(actor: Actor, signature: string, sessionId: string): Promise<void> {
-    this.#log.upgrade.refuseIfDue();
+  /** Leaves the error's memory as if the session had never existed. */
+  async removeSession(actor: Actor, storedSignature: string, sessionId: string): Promise<void> {
+    // Fails first during an outage, so that retries do not pile up tombstones.
+    await this.#log.flush();
+    const signature = this.#store.currentSignature(storedSignature, sessionId);
     this.#dropCopies((event) => event.type === "journaled" && event.sessionId === sessionId);
     this.#log.append({ ...actor, type: "unjournaled", signature, sessionId, at: Date.now() });
     await this.#log.refold(actor, this.#store.formerErrors.withRelated(signature));
   }
 
   /** One failure of a test can be stored under several signatures, and any that is left would answer for its text. */
-  #signaturesOf(error: ErrorKey): string[] {
+  #findSignatures(error: ErrorKey): string[] {
     const own = this.#store.record(error.signature) ? [error.signature] : [];
     return [...own, ...findSameTest(error, this.#store)];
   }
 
   #forget(actor: Actor, signature: string, at: number): void {
     this.#dropCopies((event) => event.signature === signature);
-    const test = isWeak(signature) ? undefined : digestTest(this.#store.gistOf(signature));
+    const test = isWeak(signature) ? undefined : digestTest(this.#store.findGist(signature));
     this.#log.commit({ ...actor, type: "forgotten", signature, at, test });
   }
 

@@ -19,7 +19,7 @@ export interface Position {
 const Outcome = z.enum([...OUTCOMES, "verified"]);
 export type Outcome = z.infer<typeof Outcome>;
 
-interface ListedLog extends Position {
+export interface ListedLog extends Position {
   projectId: string;
   signature: string;
   headline: string;
@@ -29,7 +29,9 @@ interface ListedLog extends Position {
   outcome: Outcome | null;
 }
 
-interface Feedback extends Position {
+export type WholeLog = ListedLog & { sighting: Sighted; reports: Reported[] };
+
+export interface Feedback extends Position {
   projectId: string;
   text: string;
   outcome: Outcome;
@@ -40,7 +42,7 @@ interface Feedback extends Position {
 // In a query of one table drizzle leaves columns unqualified, so subqueries name the outer table themselves.
 
 /** Empty when the event is gone: an outcome whose log never arrived outlives the forgetting of its error. */
-function authorOf(outer: string): SQL<string> {
+function selectAuthor(outer: string): SQL<string> {
   const row = sql.identifier(outer);
   return sql`coalesce((select e.event -> 'by' ->> 'email' from memory_events e
     where (e.workspace_id, e.project_id, e.seq) = (${row}.workspace_id, ${row}.project_id, ${row}.seq)), '')`;
@@ -65,7 +67,7 @@ const LOG = {
   headline: debugLogs.headline,
   engine: debugLogs.engine,
   filesRead: debugLogs.filesRead,
-  author: authorOf("debug_logs"),
+  author: selectAuthor("debug_logs"),
   outcome: OUTCOME_OF_LOG.mapWith((value): Outcome | null => Outcome.parse(value)),
 };
 
@@ -88,10 +90,7 @@ export async function listLogs(journal: Journal, after: Position | undefined, li
   return rows;
 }
 
-export async function findLog(
-  { settings, workspaceId }: Journal,
-  id: string,
-): Promise<(ListedLog & { sighting: Sighted; reports: Reported[] }) | undefined> {
+export async function findLog({ settings, workspaceId }: Journal, id: string): Promise<WholeLog | undefined> {
   const eventAt = (row: SQL): SQL<unknown> =>
     sql`(select e.event from ${memoryEvents} e where (e.workspace_id, e.project_id, e.seq) = ${row})`;
   const [, [log], reports] = await asTenant(settings, workspaceId, (db) => [
@@ -123,7 +122,7 @@ export async function listFeedback(journal: Journal, after: Position | undefined
         projectId,
         text: sql<string>`${toolFeedback}`,
         outcome: result,
-        author: authorOf("outcomes"),
+        author: selectAuthor("outcomes"),
         headline: sql<string | null>`(select l.headline from debug_logs l
           where (l.workspace_id, l.id) = (outcomes.workspace_id, outcomes.log_id))`,
       })

@@ -28,13 +28,13 @@ export async function saveMemoryEvents(
         delivery.map(({ seq, event }) => ({ workspaceId: event.workspaceId, projectId: event.projectId, seq, event })),
       )
       .onConflictDoNothing(),
-    ...delivery.flatMap((numbered) => effectsOf(db, numbered)),
+    ...delivery.flatMap((numbered) => insertDerivedRows(db, numbered)),
     applyTombstones(db, delivery),
     ...putSummaries(db, project, summaries),
   ]);
 }
 
-function effectsOf(db: NeonHttpDatabase, { seq, event }: Numbered<MemoryEvent>): BatchItem<"pg">[] {
+function insertDerivedRows(db: NeonHttpDatabase, { seq, event }: Numbered<MemoryEvent>): BatchItem<"pg">[] {
   const { workspaceId, projectId, signature } = event;
   const common = { workspaceId, projectId, seq, userId: event.by.id, createdAt: new Date(event.at) };
   if (event.type === "reported") {

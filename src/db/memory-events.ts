@@ -13,7 +13,7 @@ export interface EventQuery {
   signatures?: string[] | undefined;
 }
 
-function about({ workspaceId, projectId, signatures }: EventQuery): ReturnType<typeof and> {
+function matchesQuery({ workspaceId, projectId, signatures }: EventQuery): ReturnType<typeof and> {
   return and(
     eq(memoryEvents.workspaceId, workspaceId),
     eq(memoryEvents.projectId, projectId),
@@ -33,7 +33,7 @@ export async function readEvents(
     const page = db
       .select({ seq, event, before: sql<number>`sum(${size}) over (order by ${seq}) - ${size}`.as("before") })
       .from(memoryEvents)
-      .where(and(about(query), gt(seq, afterSeq)))
+      .where(and(matchesQuery(query), gt(seq, afterSeq)))
       .orderBy(seq)
       .limit(PAGE.events)
       .as("page");
@@ -65,7 +65,7 @@ export async function measureEvents(
     db
       .select({ total: count(), highest: max(memoryEvents.seq) })
       .from(memoryEvents)
-      .where(about(query)),
+      .where(matchesQuery(query)),
   ]);
   return { total: row?.total ?? 0, highest: row?.highest ?? 0 };
 }
@@ -81,7 +81,7 @@ export async function latestEvents(
     db
       .select({ event: sql<unknown>`jsonb_set(${memoryEvents.event}, '{text}', '""', false)` })
       .from(memoryEvents)
-      .where(about(query))
+      .where(matchesQuery(query))
       .orderBy(desc(memoryEvents.seq))
       .limit(limit),
   ]);

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { metered } from "../../durable-objects/memory/metered.ts";
+import { runMetered } from "../../durable-objects/memory/metered.ts";
 import type { Tenant } from "../../durable-objects/tenant.ts";
 import { Failure } from "../../src/core/failure.ts";
 
@@ -14,21 +14,21 @@ const failing = () => Promise.reject(new Error("the work failed"));
 
 test("an answer settles its own hold", async () => {
   const { gate, tenant } = tenantWith();
-  expect(await metered(tenant, answering(false))).toEqual({ value: "answer", warning: "warning" });
+  expect(await runMetered(tenant, answering(false))).toEqual({ value: "answer", warning: "warning" });
   expect([gate.settle.mock.calls, gate.release.mock.calls]).toEqual([gate.hold.mock.calls, []]);
 });
 
 test("free work and failed work release theirs", async () => {
   const { gate, tenant } = tenantWith();
-  await metered(tenant, answering(true));
-  await expect(metered(tenant, failing)).rejects.toThrow("the work failed");
+  await runMetered(tenant, answering(true));
+  await expect(runMetered(tenant, failing)).rejects.toThrow("the work failed");
   expect([gate.release.mock.calls, gate.settle.mock.calls]).toEqual([gate.hold.mock.calls, []]);
 });
 
 test("refused work never starts", async () => {
   const { tenant } = tenantWith({ hold: () => ({ ok: false, error: { code: "limit_reached", message: "" } }) });
   const work = vi.fn();
-  await expect(metered(tenant, work)).rejects.toMatchObject({ code: "limit_reached" });
+  await expect(runMetered(tenant, work)).rejects.toMatchObject({ code: "limit_reached" });
   expect(work).not.toHaveBeenCalled();
 });
 
@@ -39,8 +39,8 @@ test.each([new Failure("unavailable", "busy"), new TypeError("a defect")])(
     onTestFinished(() => logged.mockRestore());
     const { tenant } = tenantWith({ settle: () => Promise.reject(error), release: () => Promise.reject(error) });
 
-    expect(await metered(tenant, answering(false))).toEqual({ value: "answer", warning: undefined });
-    await expect(metered(tenant, failing)).rejects.toThrow("the work failed");
+    expect(await runMetered(tenant, answering(false))).toEqual({ value: "answer", warning: undefined });
+    await expect(runMetered(tenant, failing)).rejects.toThrow("the work failed");
     expect(logged).toHaveBeenCalledTimes(2);
   },
 );

@@ -24,12 +24,17 @@ export interface Confidence {
 /** `drifts` has those of the bug's files that a relay could tell about. */
 export function confidenceIn(bug: PastBug, drifts: Drift[], now: number): Confidence {
   const share = Math.max(0, ...drifts.map(changedShare));
-  const factors = { evidence: evidenceOf(bug), age: ageOf(bug, now), use: useOf(bug), drift: driftOf(drifts, share) };
+  const factors = {
+    evidence: scoreEvidence(bug),
+    age: scoreAge(bug, now),
+    use: scoreUse(bug),
+    drift: scoreDrift(drifts, share),
+  };
   const product = Object.values(factors).reduce((all, { factor }) => all * factor, 1);
   return { confidence: Math.round(100 * product), stale: share >= STALE_SHARE, factors };
 }
 
-function evidenceOf({ fix, state, isDisputed }: PastBug): Factor {
+function scoreEvidence({ fix, state, isDisputed }: PastBug): Factor {
   if (!fix) return factor(0.5, "A diagnosis with no fix that held.");
   if (state === "anti_pattern") return factor(0.1, "The error kept coming back after this fix.");
   if (state === "unproven") return factor(0.4, "The error came back after this fix.");
@@ -41,7 +46,7 @@ function evidenceOf({ fix, state, isDisputed }: PastBug): Factor {
 }
 
 /** It never falls below a half: an old fix to code that has not changed is still a fix. */
-function ageOf({ learnedAt }: PastBug, now: number): Factor {
+function scoreAge({ learnedAt }: PastBug, now: number): Factor {
   const days = Math.max(0, Math.floor((now - learnedAt) / DAY_MS));
   return factor(
     0.5 + 0.5 * 2 ** (-days / HALF_LIFE_DAYS),
@@ -49,13 +54,13 @@ function ageOf({ learnedAt }: PastBug, now: number): Factor {
   );
 }
 
-function useOf({ uses }: PastBug): Factor {
+function scoreUse({ uses }: PastBug): Factor {
   const others = Math.max(0, uses - 1);
   const reason = others === 0 ? "Not yet handed to anyone else." : `Handed to ${counted(others, "teammate")} since.`;
   return factor(1 - 0.1 / 2 ** others, reason);
 }
 
-function driftOf(drifts: Drift[], share: number): Factor {
+function scoreDrift(drifts: Drift[], share: number): Factor {
   if (drifts.length === 0) return factor(0.9, "No relay could compare its files.");
   if (share === 0) return factor(1, "No commit has changed its files since.");
   const reason = drifts.some(({ lines }) => lines === 0)

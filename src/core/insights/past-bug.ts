@@ -41,22 +41,22 @@ export interface PastBug {
  */
 export function pastBugsOf(errors: KnownError[], sessions: Session[], now: number): PastBug[] {
   const ofErrors = errors.map((error) =>
-    ofError(
+    fromError(
       error,
       sessions.filter(({ signature }) => signature === error.signature),
       now,
     ),
   );
-  const ofSessions = sessions.filter(({ signature }) => !signature).map(ofSession);
+  const ofSessions = sessions.filter(({ signature }) => !signature).map(fromSession);
   return [...ofErrors, ...ofSessions].filter(({ fix, diagnosis }) => fix || diagnosis);
 }
 
-function ofError({ signature, record, text }: KnownError, sessions: Session[], now: number): PastBug {
+function fromError({ signature, record, text }: KnownError, sessions: Session[], now: number): PastBug {
   const { file, headline } = record;
   const fixes = rankFixes(record, now);
   const [fix] = fixes;
   const explained = sessions.filter(({ chain }) => chain).sort((a, b) => b.updated_at - a.updated_at)[0];
-  const told = explained && ofSession(explained);
+  const told = explained && fromSession(explained);
   const found = record.diagnosis && {
     text: record.diagnosis.text,
     author: record.diagnosis.by.email,
@@ -70,7 +70,7 @@ function ofError({ signature, record, text }: KnownError, sessions: Session[], n
     errorFile: told?.chain.errorFile ?? file,
     causeFile: told?.chain.causeFile ?? changed[0],
   };
-  const files = filesOf([chain.causeFile, ...changed, chain.errorFile, ...(told?.files ?? [])]);
+  const files = uniqueFiles([chain.causeFile, ...changed, chain.errorFile, ...(told?.files ?? [])]);
   const shown = recollect(record, now);
   return {
     signature,
@@ -85,15 +85,15 @@ function ofError({ signature, record, text }: KnownError, sessions: Session[], n
     chain,
     files,
     learnedAt: fix?.at ?? told?.learnedAt ?? record.diagnosis?.at ?? record.lastSeenAt,
-    searchedText: [text, found?.text, ...fixes.map(adviceOf), ...files, ...sessions.map(storyOf)].join("\n"),
+    searchedText: [text, found?.text, ...fixes.map(adviceOf), ...files, ...sessions.map(joinSessionText)].join("\n"),
   };
 }
 
-function ofSession(session: Session): PastBug {
+function fromSession(session: Session): PastBug {
   const { id, title, description, author, updated_at, chain } = session;
   const worked = session.fixes.findLast((fix) => fix.worked);
   const fixText = worked && [worked.description, worked.code_snippet].filter(Boolean).join("\n");
-  const files = filesOf([chain?.causeFile, chain?.errorFile, ...(chain?.files ?? [])]);
+  const files = uniqueFiles([chain?.causeFile, chain?.errorFile, ...(chain?.files ?? [])]);
   return {
     signature: undefined,
     sessionId: id,
@@ -113,14 +113,14 @@ function ofSession(session: Session): PastBug {
     chain: { trigger: chain?.trigger, errorFile: chain?.errorFile, causeFile: chain?.causeFile },
     files,
     learnedAt: worked?.created_at ?? updated_at,
-    searchedText: [storyOf(session), fixText, worked?.notes].join("\n"),
+    searchedText: [joinSessionText(session), fixText, worked?.notes].join("\n"),
   };
 }
 
-function storyOf({ title, description, error_type, tags, chain }: Session): string {
+function joinSessionText({ title, description, error_type, tags, chain }: Session): string {
   return [title, description, error_type, tags, Object.values(chain ?? {})].flat(2).join("\n");
 }
 
-function filesOf(paths: (string | undefined)[]): string[] {
+function uniqueFiles(paths: (string | undefined)[]): string[] {
   return [...new Set(paths.flatMap((path) => path || []))].slice(0, MAX_FILES);
 }

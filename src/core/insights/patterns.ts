@@ -44,7 +44,7 @@ interface Encounter extends Brief {
 }
 
 /** Oldest first. An error that memory no longer holds has no brief, and is left out. */
-export function encountersOf(events: MemoryEvent[], briefs: Brief[]): Encounter[] {
+export function listEncounters(events: MemoryEvent[], briefs: Brief[]): Encounter[] {
   const known = new Map(briefs.map((brief) => [brief.signature, brief]));
   const lastMet = new Map<string, number>();
   return events
@@ -60,36 +60,36 @@ export function encountersOf(events: MemoryEvent[], briefs: Brief[]): Encounter[
     });
 }
 
-export function patternsIn(encounters: Encounter[]): Pattern[] {
-  const placed = encounters.filter(({ file }) => file);
-  const regressions = groupsOf(encounters, ({ signature }) => signature)
+export function detectPatterns(encounters: Encounter[]): Pattern[] {
+  const withFile = encounters.filter(({ file }) => file);
+  const regressions = groupEncounters(encounters, ({ signature }) => signature)
     .filter(([first]) => first.hasRegressed)
-    .map((group) => patternOf("regression", group, { ...latestOf(group), file: group[0].file }));
-  const recurring = groupsOf(encounters, ({ headline, file }) =>
-    JSON.stringify([file ? typeOf(headline) : headline, file]),
+    .map((group) => buildPattern("regression", group, { ...describeLatest(group), file: group[0].file }));
+  const recurring = groupEncounters(encounters, ({ headline, file }) =>
+    JSON.stringify([file ? parseErrorType(headline) : headline, file]),
   )
     .filter(({ length }) => length >= RECURRING)
     .map((group) =>
-      patternOf("recurring_error", group, {
-        errorType: typeOf(group[0].headline),
+      buildPattern("recurring_error", group, {
+        errorType: parseErrorType(group[0].headline),
         file: group[0].file,
-        ...latestOf(group),
+        ...describeLatest(group),
       }),
     );
-  const hot = groupsOf(placed, ({ file = "" }) => file)
+  const hot = groupEncounters(withFile, ({ file = "" }) => file)
     .filter((group) => group.length >= Math.max(HOT.count, HOT.share * encounters.length))
-    .filter((group) => errorsAmong(group) >= HOT.errors)
+    .filter((group) => countErrors(group) >= HOT.errors)
     .map((group) =>
-      patternOf("hot_file", group, { file: group[0].file, percent: percent(group.length, encounters.length) }),
+      buildPattern("hot_file", group, { file: group[0].file, percent: percent(group.length, encounters.length) }),
     );
-  const clusters = burstsOf(encounters.filter(({ isUndated }) => !isUndated)).map((burst) =>
-    patternOf("error_cluster", burst, { count: errorsAmong(burst) }),
+  const clusters = findBursts(encounters.filter(({ isUndated }) => !isUndated)).map((burst) =>
+    buildPattern("error_cluster", burst, { count: countErrors(burst) }),
   );
   return [regressions, recurring, hot, clusters.reverse()].flatMap((patterns) => patterns.slice(0, OF_EACH_TYPE));
 }
 
-export function telemetryOf(events: MemoryEvent[], encounters: Encounter[]): z.infer<typeof Telemetry> {
-  const errors = groupsOf(encounters, ({ signature }) => signature);
+export function buildTelemetry(events: MemoryEvent[], encounters: Encounter[]): z.infer<typeof Telemetry> {
+  const errors = groupEncounters(encounters, ({ signature }) => signature);
   const answers = events.flatMap((event) => (event.type === "sighted" && !event.isFromRun ? event.engine : []));
   return {
     since: encounters[0] && timestamp(encounters[0].at),
@@ -97,14 +97,14 @@ export function telemetryOf(events: MemoryEvent[], encounters: Encounter[]): z.i
     errors: errors.length,
     fixRate: percent(errors.filter(([{ state }]) => state === "confirmed").length, errors.length),
     memoryHitRate: percent(answers.filter((engine) => engine === "memory").length, answers.length),
-    topErrors: errors.slice(0, OF_EACH_TYPE).map((group) => ({ ...latestOf(group), count: group.length })),
+    topErrors: errors.slice(0, OF_EACH_TYPE).map((group) => ({ ...describeLatest(group), count: group.length })),
   };
 }
 
 type Group = [Encounter, ...Encounter[]];
 
 /** The largest first. */
-function groupsOf(encounters: Encounter[], keyOf: (encounter: Encounter) => string): Group[] {
+function groupEncounters(encounters: Encounter[], keyOf: (encounter: Encounter) => string): Group[] {
   const groups = new Map<string, Group>();
   for (const encounter of encounters) {
     const key = keyOf(encounter);
@@ -114,33 +114,33 @@ function groupsOf(encounters: Encounter[], keyOf: (encounter: Encounter) => stri
 }
 
 /** Stretches of two hours, none overlapping, in each of which several different errors were met. */
-function burstsOf(encounters: Encounter[]): Group[] {
+function findBursts(encounters: Encounter[]): Group[] {
   const bursts: Group[] = [];
   let end = 0;
   for (const [start, first] of encounters.entries()) {
     if (first.at <= (bursts.at(-1)?.at(-1)?.at ?? -1)) continue;
     while ((encounters[end]?.at ?? Number.POSITIVE_INFINITY) <= first.at + CLUSTER.ms) end++;
     const burst: Group = [first, ...encounters.slice(start + 1, end)];
-    if (errorsAmong(burst) >= CLUSTER.errors) bursts.push(burst);
+    if (countErrors(burst) >= CLUSTER.errors) bursts.push(burst);
   }
   return bursts;
 }
 
-function patternOf(type: Pattern["type"], group: Group, details: Partial<Pattern>): Pattern {
+function buildPattern(type: Pattern["type"], group: Group, details: Partial<Pattern>): Pattern {
   const [first, last = first] = [group[0], group.at(-1)];
   return { type, count: group.length, ...details, from: timestamp(first.at), to: timestamp(last.at) };
 }
 
-function latestOf(group: Group): { error: string; state: Brief["state"] } {
+function describeLatest(group: Group): { error: string; state: Brief["state"] } {
   const { headline, state } = group.at(-1) ?? group[0];
   return { error: headline, state };
 }
 
-function errorsAmong(encounters: Encounter[]): number {
+function countErrors(encounters: Encounter[]): number {
   return new Set(encounters.map(({ signature }) => signature)).size;
 }
 
 /** A headline starts with its error's type, if it has one. */
-function typeOf(headline: string): string {
+function parseErrorType(headline: string): string {
   return /^(\S+?)(?:: |$)/.exec(headline)?.[1] ?? headline;
 }

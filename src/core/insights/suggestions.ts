@@ -38,7 +38,7 @@ interface Suggestion {
   text: string;
 }
 
-export function suggestionsFor(patterns: Pattern[]): Suggestion[] {
+export function buildSuggestions(patterns: Pattern[]): Suggestion[] {
   const texts = patterns.map(
     ({ type, error = "" }) =>
       (type === "recurring_error" && BY_ERROR.find(([sign]) => sign.test(error))?.[1]) || BY_TYPE[type],

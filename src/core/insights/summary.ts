@@ -22,19 +22,19 @@ export function summaryOf(signature: string, record: ErrorRecord | undefined, na
   return {
     signature,
     state: stateOf(record),
-    headline: shown(record?.headline ?? ""),
-    file: file ? shown(file) : null,
+    headline: shortenText(record?.headline ?? ""),
+    file: file ? shortenText(file) : null,
     seenCount: record?.seenCount ?? 0,
-    firstSeenAt: record ? asTime(record.firstSeenAt) : null,
-    lastSeenAt: asTime(record?.lastSeenAt ?? 0),
-    fixAt: record?.fix ? asTime(record.fix.at) : null,
+    firstSeenAt: record ? clampTime(record.firstSeenAt) : null,
+    lastSeenAt: clampTime(record?.lastSeenAt ?? 0),
+    fixAt: record?.fix ? clampTime(record.fix.at) : null,
   };
 }
 
-function shown(text: string): string {
+function shortenText(text: string): string {
   return shorten(printable(text), CHARS);
 }
 
-function asTime(at: number): number {
+function clampTime(at: number): number {
   return Math.min(Math.max(Math.floor(at), 0), LAST_DATE);
 }

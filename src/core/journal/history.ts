@@ -39,12 +39,12 @@ export function historyOf(events: MemoryEvent[]): HistoryEntry[] {
   return events
     .toSorted((a, b) => a.at - b.at)
     .flatMap((event) => {
-      const told = tell(event);
+      const told = describeEvent(event);
       return told ? { ...told, author: event.by.email, date: timestamp(event.at) } : [];
     });
 }
 
-function tell(event: MemoryEvent): Omit<HistoryEntry, "author" | "date"> | undefined {
+function describeEvent(event: MemoryEvent): Omit<HistoryEntry, "author" | "date"> | undefined {
   switch (event.type) {
     case "sighted":
       return event.isFromRun
@@ -52,13 +52,17 @@ function tell(event: MemoryEvent): Omit<HistoryEntry, "author" | "date"> | undef
         : {
             kind: "debug_error",
             debug_log_id: event.logId,
-            root_cause: brief(event.rootCause),
+            root_cause: shortenText(event.rootCause),
             command: event.reproCommand,
           };
     case "reported":
     case "journaled": {
       const { held, failed, wrongCause } = event.lesson ?? {};
-      const lesson = { fix: brief(held && adviceOf(held)), failed_fix: brief(failed), wrong_cause: brief(wrongCause) };
+      const lesson = {
+        fix: shortenText(held && adviceOf(held)),
+        failed_fix: shortenText(failed),
+        wrong_cause: shortenText(wrongCause),
+      };
       if (event.type === "reported")
         return { kind: "report_outcome", debug_log_id: event.logId, result: event.report.result, ...lesson };
       return {
@@ -74,14 +78,14 @@ function tell(event: MemoryEvent): Omit<HistoryEntry, "author" | "date"> | undef
         result: "verified",
         command: event.fix.command,
         exit_code: 0,
-        fix: brief(event.fix.diff),
+        fix: shortenText(event.fix.diff),
       };
     case "noted": {
       const { tool, verdict, rootCause, command, exitCode } = event.activity;
-      return { kind: tool, result: verdict, root_cause: brief(rootCause), command, exit_code: exitCode };
+      return { kind: tool, result: verdict, root_cause: shortenText(rootCause), command, exit_code: exitCode };
     }
     case "corrected":
-      return { kind: event.type, fix: brief(adviceOf(event.fix)) };
+      return { kind: event.type, fix: shortenText(adviceOf(event.fix)) };
     case "judged":
       return { kind: event.type, result: event.held ? "worked" : "failed" };
     case "watched":
@@ -92,6 +96,6 @@ function tell(event: MemoryEvent): Omit<HistoryEntry, "author" | "date"> | undef
   }
 }
 
-function brief(text: string | undefined): string | undefined {
+function shortenText(text: string | undefined): string | undefined {
   return text && shorten(text, TEXT_CHARS);
 }

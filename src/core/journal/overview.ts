@@ -23,12 +23,12 @@ export const Overview = z.object({
   captures: z.array(Capture).describe("The latest commands that were recorded, watched or verified."),
 });
 
-export function overviewOf(history: HistoryEntry[], sessions: Session[]): z.infer<typeof Overview> {
-  const said = (field: "root_cause" | "wrong_cause" | "failed_fix"): z.infer<typeof Attributed>[] => {
+export function buildOverview(history: HistoryEntry[], sessions: Session[]): z.infer<typeof Overview> {
+  const collect = (field: "root_cause" | "wrong_cause" | "failed_fix"): z.infer<typeof Attributed>[] => {
     const texts = history.flatMap(({ [field]: text, author, date }) => (text ? { text, author, date } : []));
     return [...new Map(texts.map((each) => [each.text, each])).values()];
   };
-  const ruledOut = said("wrong_cause");
+  const ruledOut = collect("wrong_cause");
   const diagnoses = sessions.flatMap(({ chain, description, author, updated_at }) =>
     chain && description ? { text: shorten(description, TEXT_CHARS), author, date: timestamp(updated_at) } : [],
   );
@@ -53,16 +53,16 @@ export function overviewOf(history: HistoryEntry[], sessions: Session[]): z.infe
     command && result ? { command, exit_code, result, author, date } : [],
   );
   return {
-    hypotheses: latest(
-      [...diagnoses, ...said("root_cause")].filter(({ text }) => ruledOut.every((wrong) => wrong.text !== text)),
+    hypotheses: takeLatest(
+      [...diagnoses, ...collect("root_cause")].filter(({ text }) => ruledOut.every((wrong) => wrong.text !== text)),
     ),
-    ruled_out: latest(ruledOut),
-    failed_fixes: latest([...tried, ...said("failed_fix")]),
-    captures: latest([...recorded, ...run]),
+    ruled_out: takeLatest(ruledOut),
+    failed_fixes: takeLatest([...tried, ...collect("failed_fix")]),
+    captures: takeLatest([...recorded, ...run]),
   };
 }
 
-function latest<Entry extends { date: string }>(entries: Entry[]): Entry[] {
+function takeLatest<Entry extends { date: string }>(entries: Entry[]): Entry[] {
   return entries
     .toSorted((a, b) => a.date.localeCompare(b.date))
     .reverse()

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { Failure } from "../failure.ts";
 import { type Redactor, redact, redactCode, redactCredentials } from "../redaction/redact.ts";
 import { printable, shorten, wellFormed } from "../text/printable.ts";
 
@@ -10,6 +11,8 @@ export type Status = (typeof STATUSES)[number];
 export const CHARS = { id: 128, title: 200, label: 512, tag: 64, short: 4_000, long: 20_000, huge: 100_000 } as const;
 const MAX_TAGS = 50;
 export const MAX_PRESETS = 5_000;
+/** How many of a session's latest fixes, and commands, are read with it. No answer has room for more. */
+export const ENTRIES_READ = 100;
 
 /** Text as it was written, colours and line ends too, less what is redacted and what Postgres refuses. */
 export function kept(maxChars: number, minChars = 0, redactor: Redactor = redact): z.ZodType<string, string> {
@@ -27,7 +30,7 @@ export function kept(maxChars: number, minChars = 0, redactor: Redactor = redact
 }
 
 /** A fix or a command, which somebody will want to use. */
-export function keptCode(maxChars: number, minChars = 0): z.ZodType<string, string> {
+export function storedCode(maxChars: number, minChars = 0): z.ZodType<string, string> {
   return kept(maxChars, minChars, redactCode);
 }
 
@@ -79,8 +82,8 @@ export type SessionRow = z.infer<typeof SessionRow>;
 export const FixRow = z.object({
   id: Id,
   session_id: Id,
-  description: keptCode(CHARS.long, 1),
-  code_snippet: keptCode(CHARS.huge).nullable().default(null),
+  description: storedCode(CHARS.long, 1),
+  code_snippet: storedCode(CHARS.huge).nullable().default(null),
   worked: z.boolean(),
   notes: orNull(CHARS.long),
   created_at: Time,
@@ -90,7 +93,7 @@ export type FixRow = z.infer<typeof FixRow>;
 export const CommandRow = z.object({
   id: Id,
   session_id: Id,
-  command: keptCode(CHARS.long, 1),
+  command: storedCode(CHARS.long, 1),
   output: orNull(CHARS.huge),
   exit_code: z.int().nullable().default(null),
   ran_at: Time,
@@ -122,4 +125,8 @@ export interface StoredSession extends Authored<SessionRow> {
 export interface Session extends StoredSession {
   fixes: Authored<FixRow>[];
   commands: Authored<CommandRow>[];
+}
+
+export function unknownSession(): Failure {
+  return new Failure("SESSION_NOT_FOUND", "No session has that id. list_sessions and search_sessions give the ids.");
 }

@@ -11,7 +11,7 @@ export interface Brief {
   hasRegressed: boolean;
 }
 
-export function briefOf(signature: string, record: ErrorRecord, namedFile: string | undefined): Brief {
+export function buildBrief(signature: string, record: ErrorRecord, namedFile: string | undefined): Brief {
   const { headline, file = namedFile } = record;
   const hasRegressed = allFixes(record).some((fix) => fixState(fix) !== "confirmed");
   return { signature, headline, file, state: stateOf(record), hasRegressed };

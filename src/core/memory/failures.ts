@@ -25,12 +25,12 @@ export function failuresOf(recognition: Recognition, files: ProjectFiles = {}): 
   const [primary, ...others] = failingErrors(recognition.errors);
   const text = others.length === 0 ? recognition.redacted : primary.excerpt;
   return [
-    { ...failureOf(primary, files), text },
-    ...others.map((error) => ({ ...failureOf(error, files), isFurther: true })),
+    { ...toRunFailure(primary, files), text },
+    ...others.map((error) => ({ ...toRunFailure(error, files), isFurther: true })),
   ];
 }
 
-export function failureOf(error: RecognisedError, files: ProjectFiles): RunFailure {
+export function toRunFailure(error: RecognisedError, files: ProjectFiles): RunFailure {
   const { headline, language, excerpt, locations } = error;
   const printed = locations[0]?.file;
   const file = printed !== undefined && Object.hasOwn(files, printed) ? files[printed] : undefined;

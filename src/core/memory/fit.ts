@@ -72,14 +72,14 @@ function rank(fix: FixWithState, before: FixWithState[]): number {
   const mayHelp = ({ state, kind, presence, applies }: FixWithState): boolean =>
     state === "confirmed" && (kind === "action" || !presence || (presence === "absent" && applies === true));
   const isUncontrolled = fix.evidence === "observed" && !fix.controlled;
-  return Math.max(...[fix, ...(isUncontrolled ? before.filter(mayHelp) : [])].map(misfit));
+  return Math.max(...[fix, ...(isUncontrolled ? before.filter(mayHelp) : [])].map(scoreMismatch));
 }
 
 /**
  * Lowest for a fix whose faulty lines are in the checkout as they were. Short of that, a fix that was only reported
  * never overtakes one that was watched working.
  */
-function misfit({ state, evidence, presence, applies }: FixWithState): number {
+function scoreMismatch({ state, evidence, presence, applies }: FixWithState): number {
   if (state === "anti_pattern") return 4;
   if (presence === "absent") return applies ? 0 : 1;
   return presence === "drifted" && evidence === "observed" ? 2 : 3;

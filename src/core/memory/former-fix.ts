@@ -16,7 +16,7 @@ export const FormerFix = FixText.extend({
 });
 export type FormerFix = z.infer<typeof FormerFix>;
 
-export function fixStoredBy(event: MemoryEvent): FixText | undefined {
+export function findFixInEvent(event: MemoryEvent): FixText | undefined {
   if ("fix" in event) return event.fix;
   return "lesson" in event ? event.lesson?.held : undefined;
 }
@@ -24,12 +24,12 @@ export function fixStoredBy(event: MemoryEvent): FixText | undefined {
 /** Whether the event was about the fix that its error then had, and not about an earlier or a new one. */
 export function isAbout(event: MemoryEvent, fix: FormerFix): boolean {
   if (event.type === "judged") return event.fixAt === fix.at;
-  const stored = event.type === "corrected" ? undefined : fixStoredBy(event);
+  const stored = event.type === "corrected" ? undefined : findFixInEvent(event);
   return !predates(event, fix) && (!stored || isSameFix(stored, fix));
 }
 
 export function applyToFormerFix(fix: FormerFix | undefined, event: MemoryEvent): FormerFix | undefined {
-  const stored = fixStoredBy(event);
+  const stored = findFixInEvent(event);
   const isObserved = event.type === "observed";
   const added = stored && { ...stored, signature: event.signature, at: event.at, isObserved, isDoubted: false };
   if (!fix) return added;

@@ -4,7 +4,7 @@ import type { FixText, Lesson, Report } from "./events.ts";
 import { guessFixKind } from "./fix-kind.ts";
 
 /** What one `debug_error` answer put before its caller. */
-interface Advice {
+interface GivenAnswer {
   rootCause?: string | undefined;
   offered: FixText[];
   /** A stored fix that was shown as memory but not offered, being unproven. */
@@ -12,7 +12,7 @@ interface Advice {
 }
 
 /** What a report teaches, given the answer that it is about. */
-export function lessonOf(report: Report, advice: Advice): Lesson {
+export function interpretReport(report: Report, advice: GivenAnswer): Lesson {
   const own = (text: string | undefined): FixText | undefined =>
     text === undefined ? undefined : { text, kind: report.fixKind ?? guessFixKind(text) };
   // Beside an offered fix, `actualFix` is only logged. With none offered it is all that memory can learn.
@@ -21,20 +21,20 @@ export function lessonOf(report: Report, advice: Advice): Lesson {
   switch (report.result) {
     case "worked":
       return {
-        held: required(
-          applied(report, advice) ?? own(report.finalFix) ?? foundAlone,
+        held: requireFix(
+          findAppliedFix(report, advice) ?? own(report.finalFix) ?? foundAlone,
           "That answer offered no fix, so there is nothing to remember yet. Send the report again with the change that worked in actualFix.",
         ),
       };
     case "worked_modified":
       return {
-        held: required(
+        held: requireFix(
           own(report.finalFix) ?? foundAlone,
           "worked_modified needs finalFix: the code that held after your changes. Send the report again with it.",
         ),
       };
     case "failed": {
-      const tried = own(report.finalFix) ?? applied(report, advice);
+      const tried = own(report.finalFix) ?? findAppliedFix(report, advice);
       return { failed: tried ? adviceOf(tried) : advice.shown, held: foundAlone };
     }
     case "unused":
@@ -44,15 +44,15 @@ export function lessonOf(report: Report, advice: Advice): Lesson {
   }
 }
 
-function applied({ fixRank = 1 }: Report, { offered }: Advice): FixText | undefined {
+function findAppliedFix({ fixRank = 1 }: Report, { offered }: GivenAnswer): FixText | undefined {
   if (offered.length === 0) return undefined;
-  return required(
+  return requireFix(
     offered[fixRank - 1],
     `fixRank is ${fixRank}, but that answer's last fix has rank ${offered.length}.`,
   );
 }
 
-function required(fix: FixText | undefined, message: string): FixText {
+function requireFix(fix: FixText | undefined, message: string): FixText {
   if (!fix) throw new Failure("invalid_argument", message);
   return fix;
 }

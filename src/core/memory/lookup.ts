@@ -109,8 +109,8 @@ export function lookUp(query: Query, memory: MemoryReader, now: number): Lookup 
     ...recollect(record, now),
     signature,
     weak: isWeak(signature) || undefined,
-    similar: isTrusted(record, now) ? [] : similarTo({ signature: itself, gist: query.gist }, memory, now),
-    other_errors: query.others.length > 0 ? othersOf(query, memory, now) : undefined,
+    similar: isTrusted(record, now) ? [] : listSimilar({ signature: itself, gist: query.gist }, memory, now),
+    other_errors: query.others.length > 0 ? lookUpOthers(query, memory, now) : undefined,
   };
 }
 
@@ -127,7 +127,7 @@ interface Near {
 }
 
 /** The `most` other stored errors that are nearest to this one, nearest first. */
-export function nearTo(query: Near, memory: MemoryReader, now: number, most: number): Neighbour[] {
+export function findNeighbours(query: Near, memory: MemoryReader, now: number, most: number): Neighbour[] {
   const scored = memory
     .candidates(query.gist)
     .map(({ signature, gist }) => ({ signature, file: gist.file, score: likeness(query.gist, gist) }))
@@ -144,8 +144,8 @@ export function nearTo(query: Near, memory: MemoryReader, now: number, most: num
     .slice(0, most);
 }
 
-function similarTo(query: Near, memory: MemoryReader, now: number): Lookup["similar"] {
-  const entries = nearTo(query, memory, now, MAX_SIMILAR).map(({ record, file }) => {
+function listSimilar(query: Near, memory: MemoryReader, now: number): Lookup["similar"] {
+  const entries = findNeighbours(query, memory, now, MAX_SIMILAR).map(({ record, file }) => {
     const { state, seen_count, fix } = recollect(record, now);
     const headline = shorten(record.headline, HEADLINE_CHARS);
     return {
@@ -161,7 +161,7 @@ function similarTo(query: Near, memory: MemoryReader, now: number): Lookup["simi
   return withShortFixes(entries, FIX_CHARS.similar);
 }
 
-function othersOf({ others }: Query, memory: MemoryReader, now: number): Lookup["other_errors"] {
+function lookUpOthers({ others }: Query, memory: MemoryReader, now: number): Lookup["other_errors"] {
   const entries = others.map((other) => {
     const { headline, test } = other;
     const { state, seen_count, fix, other_fixes, failed_fixes } = recollect(findRecord(other, memory).record, now);

@@ -7,7 +7,7 @@ import { redactCode } from "../redaction/redact.ts";
 import { printableAsSaved } from "../text/printable.ts";
 import { type ErrorKey, findError, keyOf } from "./error-key.ts";
 import type { Observed } from "./events.ts";
-import { failureOf, failuresOf, type RunFailure } from "./failures.ts";
+import { failuresOf, type RunFailure, toRunFailure } from "./failures.ts";
 
 const MANIFEST =
   /(?:^|\/)(?:package\.json|requirements[\w.-]*\.txt|pyproject\.toml|Pipfile|Gemfile|[\w.-]*lock[\w.]*)$/;
@@ -49,7 +49,7 @@ export function observationsOf(proofs: Proof[], receivedAt = Date.now()): Observ
 }
 
 /** As much of a failure's text as holds none of these errors. Some reports cannot be cut into one for each error. */
-export function textWithout({ text, excerpt, headline }: Observation, errors: NamedError[]): string {
+export function removeOtherErrors({ text, excerpt, headline }: Observation, errors: NamedError[]): string {
   if (errors.length === 0) return text;
   const isClean = (candidate: string): boolean => {
     const found = recognise(candidate).errors;
@@ -70,7 +70,8 @@ function readProof(proof: Proof, recognition: Recognition, receivedAt: number): 
   const { errors } = recognition;
   const failures = failuresOf(recognition, proof.files);
   const named = errors.find(({ signature }) => signature === proof.signature) ?? errors[0];
-  const first = failures.find(({ signature }) => signature === named.signature) ?? failureOf(named, proof.files ?? {});
+  const first =
+    failures.find(({ signature }) => signature === named.signature) ?? toRunFailure(named, proof.files ?? {});
   const [diff, command] = [redactCode(printableAsSaved(proof.diff)), quote(proof.command, 500)];
   const proved = controlled ? CONTROLLED : `${PASSED} ${NO_CONTROL}`;
   const omitted = proof.omitted.length > 0 ? ` It leaves out changes to ${quote(proof.omitted.join(", "), 500)}.` : "";

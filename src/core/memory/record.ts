@@ -9,19 +9,19 @@ import {
   addToHistory,
   allFixes,
   changeFixes,
+  confirmAgain,
   countReturn,
   FIX_STATES,
   Fixes,
-  fixesNamedBy,
+  findFixesForEvent,
   fixState,
-  heldAgain,
-  leaveFormer,
+  markRejected,
   newFix,
   predates,
-  rejected,
   replaceFix,
   retractFixes,
   type StoredFix,
+  unlinkFormerSignature,
   withFormerTimes,
 } from "./stored-fixes.ts";
 
@@ -62,17 +62,17 @@ export function stateOf(record: ErrorRecord | undefined): MemoryState {
 export function applyEvent(record: ErrorRecord | undefined, event: MemoryEvent): ErrorRecord | undefined {
   if (event.type === "forgotten") return undefined;
   if (event.type === "sighted") return applySighting(record, event);
-  if (event.type === "observed") return applyProof(record ?? firstSeen(event), event);
-  if (event.type === "journaled") return applyLesson(record ?? firstSeen(event), event);
-  if (event.type === "corrected") return applyCorrection(record ?? firstSeen(event), event);
+  if (event.type === "observed") return applyProof(record ?? createRecord(event), event);
+  if (event.type === "journaled") return applyConclusion(record ?? createRecord(event), event);
+  if (event.type === "corrected") return applyCorrection(record ?? createRecord(event), event);
   // With no record, all that came before was of a session that has been deleted.
   if (!record || event.type === "noted" || event.type === "unjournaled") return record;
-  if (event.type === "reported") return applyLesson(record, event);
+  if (event.type === "reported") return applyConclusion(record, event);
   if (event.type === "judged") return applyVerdict(record, event);
 
   if (event.type === "retracted") return applyRetraction(record, event);
 
-  const [named] = fixesNamedBy(event, record);
+  const [named] = findFixesForEvent(event, record);
   if (!named) return record;
   return { ...record, ...changeFixes(record, (fix) => (fix === named ? { ...fix, watched: event.page } : fix)) };
 }
@@ -82,12 +82,12 @@ function applyRetraction(record: ErrorRecord, retraction: MemoryEvent): ErrorRec
   // In an earlier release it left its error with no fix, so those that had been replaced go too.
   const { fixes, ended } =
     former !== undefined && retraction.formerFixAt !== undefined
-      ? leaveFormer(record, former, allFixes(record))
-      : { fixes: record, ended: fixesNamedBy(retraction, record) };
+      ? unlinkFormerSignature(record, former, allFixes(record))
+      : { fixes: record, ended: findFixesForEvent(retraction, record) };
   return fixes === record && ended.length === 0 ? record : { ...record, ...retractFixes(fixes, ended, retraction.at) };
 }
 
-function firstSeen({ headline, by, at }: Sighted | Observed | Journaled | Corrected): ErrorRecord {
+function createRecord({ headline, by, at }: Sighted | Observed | Journaled | Corrected): ErrorRecord {
   return { headline, seenCount: 1, firstSeenBy: by, firstSeenAt: at, lastSeenAt: at, failedFixes: [] };
 }
 
@@ -96,7 +96,7 @@ function applySighting(record: ErrorRecord | undefined, sighting: Sighted): Erro
   const { rootCause, filesRead, by, at } = sighting;
   const diagnosis = rootCause ? { text: rootCause, by, at } : record?.diagnosis;
   const latest = { lastLogId, file: sighting.file ?? filesRead[0] ?? record?.file, diagnosis };
-  if (!record) return { ...firstSeen(sighting), ...latest };
+  if (!record) return { ...createRecord(sighting), ...latest };
   // Under a weak signature this may be any other bug.
   const fixes = isWeak(sighting.signature) ? {} : countReturn(record, sighting);
   return {
@@ -112,7 +112,7 @@ function applyProof(record: ErrorRecord, proof: Observed): ErrorRecord {
   return withFix({ ...record, file: record.file ?? proof.file }, newFix(proof.fix, "observed", proof), proof);
 }
 
-function applyLesson(record: ErrorRecord, event: Reported | Journaled): ErrorRecord {
+function applyConclusion(record: ErrorRecord, event: Reported | Journaled): ErrorRecord {
   const { lesson = {}, by, at } = event;
   const { held, failed, wrongCause } = lesson;
   if (wrongCause) {
@@ -130,19 +130,20 @@ function applyLesson(record: ErrorRecord, event: Reported | Journaled): ErrorRec
 
 function applyCorrection(record: ErrorRecord, correction: Corrected): ErrorRecord {
   const fix = newFix(correction.fix, "reported", correction);
-  const [old] = fixesNamedBy(correction, record);
+  const [old] = findFixesForEvent(correction, record);
   if (!old && record.fix && predates(correction, record.fix))
     return { ...record, ...addToHistory(record, [fix], "outranked") };
   const former = correction.formerSignatures?.at(-1);
-  const { fixes, ended } = former && old ? leaveFormer(record, former, [old]) : { fixes: record, ended: [old] };
-  return { ...record, ...replaceFix(fixes, ended[0], fix), failedFixes: failedBesides(record, [fix]) };
+  const { fixes, ended } =
+    former && old ? unlinkFormerSignature(record, former, [old]) : { fixes: record, ended: [old] };
+  return { ...record, ...replaceFix(fixes, ended[0], fix), failedFixes: failedFixesExcept(record, [fix]) };
 }
 
 function applyVerdict(record: ErrorRecord, verdict: Judged): ErrorRecord {
-  const [named] = fixesNamedBy(verdict, record);
+  const [named] = findFixesForEvent(verdict, record);
   if (!named) return record;
-  const judged = verdict.held ? heldAgain(named, newFix(named, "reported", verdict)) : rejected(named);
-  const failedFixes = failedBesides(record, verdict.held ? [named] : []);
+  const judged = verdict.held ? confirmAgain(named, newFix(named, "reported", verdict)) : markRejected(named);
+  const failedFixes = failedFixesExcept(record, verdict.held ? [named] : []);
   return { ...record, ...changeFixes(record, (fix) => (fix === named ? judged : fix)), failedFixes };
 }
 
@@ -151,10 +152,10 @@ function withFix(record: ErrorRecord, fix: StoredFix, event: MemoryEvent): Error
   if (same.some((stored) => predates(event, stored)))
     return { ...record, ...changeFixes(record, (each) => (same.includes(each) ? withFormerTimes(each, fix) : each)) };
   const fixes = addFix(record, fix, event);
-  return fixes === record ? record : { ...record, ...fixes, failedFixes: failedBesides(record, [fix, ...same]) };
+  return fixes === record ? record : { ...record, ...fixes, failedFixes: failedFixesExcept(record, [fix, ...same]) };
 }
 
-function failedBesides({ failedFixes }: ErrorRecord, held: FixText[]): ErrorRecord["failedFixes"] {
+function failedFixesExcept({ failedFixes }: ErrorRecord, held: FixText[]): ErrorRecord["failedFixes"] {
   const advice = held.map(adviceOf);
   return failedFixes.filter(({ text }) => !advice.includes(text));
 }

@@ -3,7 +3,7 @@ import type { RecognisedError } from "../errors/recognition.ts";
 import { isCurrent } from "../errors/signature/sign.ts";
 import { redact } from "../redaction/redact.ts";
 import type { Corrected, Journaled, MemoryEvent, Observed, Sighted } from "./events.ts";
-import { type FormerFix, fixStoredBy, isAbout } from "./former-fix.ts";
+import { type FormerFix, findFixInEvent, isAbout } from "./former-fix.ts";
 import { formerTimeOfFix } from "./stored-fixes.ts";
 
 // Brings events that an earlier release stored under today's signatures. Each goes by its own text, and not by its
@@ -12,7 +12,7 @@ import { formerTimeOfFix } from "./stored-fixes.ts";
 /** Where the events before this one have gone. */
 export interface EarlierEvents {
   /** The signatures that they were given under one of the keys below, latest first. */
-  linked(key: string, limit?: number): string[];
+  findLinked(key: string, limit?: number): string[];
   /** Of the errors that have events from under this old signature: the first, and whether one is among them. */
   firstError(former: string): string | undefined;
   hasError(former: string, signature: string): boolean;
@@ -34,7 +34,7 @@ export type Resigning = Pick<MemoryEvent, "signature" | "formerSignatures" | "fo
 /** Undefined for an event that stays as it is. A tombstone has done its work, and names nothing that is left. */
 export function resign(event: MemoryEvent, earlier: EarlierEvents): Resigning | undefined {
   if (isCurrent(event.signature) || event.type === "forgotten" || event.type === "unjournaled") return undefined;
-  const change = "text" in event ? signText(event, earlier) : { signature: follow(event, earlier) };
+  const change = "text" in event ? signText(event, earlier) : { signature: inheritSignature(event, earlier) };
   const { signature } = change;
   if (signature === undefined) return undefined;
   const fix = earlier.formerFix(event.signature);
@@ -43,29 +43,29 @@ export function resign(event: MemoryEvent, earlier: EarlierEvents): Resigning | 
 }
 
 /** The keys under which later events, old addresses and old sessions find this event's signature. */
-export function linksOf(event: MemoryEvent): string[] {
+export function listLinkKeys(event: MemoryEvent): string[] {
   return (event.formerSignatures ?? []).flatMap((former) => [
     ...("text" in event ? [KEYS.text(former)] : []),
     ...(event.type === "sighted" ? [KEYS.sightedBy(former, event.by.id)] : []),
     ...(event.type === "journaled" ? [KEYS.session(event.sessionId)] : []),
-    ...(fixStoredBy(event) ? [KEYS.fix(former, formerTimeOfFix(event))] : []),
+    ...(findFixInEvent(event) ? [KEYS.fix(former, formerTimeOfFix(event))] : []),
   ]);
 }
 
 /** Its own error first. A person's word on an old fix counts for each of the errors that now share that fix. */
-export function errorsChangedBy(event: MemoryEvent, earlier: EarlierEvents): string[] {
+export function listChangedErrors(event: MemoryEvent, earlier: EarlierEvents): string[] {
   const { type, signature, formerSignatures = [], formerFixAt } = event;
   if (formerFixAt === undefined || !(type === "retracted" || type === "judged" || type === "corrected"))
     return [signature];
-  const holders = formerSignatures.flatMap((former) => earlier.linked(KEYS.fix(former, formerFixAt)));
+  const holders = formerSignatures.flatMap((former) => earlier.findLinked(KEYS.fix(former, formerFixAt)));
   return [...new Set([signature, ...holders])];
 }
 
 /** Where an old signature leads: to the error that has its fix, or else to the one that was seen last. */
 export function currentSignature(signature: string, earlier: EarlierEvents, sessionId?: string): string {
   if (isCurrent(signature)) return signature;
-  const ofSession = sessionId === undefined ? undefined : latest(earlier, KEYS.session(sessionId));
-  return ofSession ?? errorWithFix(signature, earlier) ?? signature;
+  const ofSession = sessionId === undefined ? undefined : findLatestLink(earlier, KEYS.session(sessionId));
+  return ofSession ?? findErrorWithFix(signature, earlier) ?? signature;
 }
 
 function signText(event: Sighted | Observed | Journaled | Corrected, earlier: EarlierEvents): Partial<Resigning> {
@@ -76,11 +76,11 @@ function signText(event: Sighted | Observed | Journaled | Corrected, earlier: Ea
   const named =
     event.type === "corrected"
       ? (earlier.formerFix(event.signature)?.signature ?? earlier.firstError(event.signature))
-      : event.type === "journaled" && errorOfSession(event, errors[0], earlier);
+      : event.type === "journaled" && findSessionError(event, errors[0], earlier);
   if (named) return { signature: named, headline: redact(event.headline), text };
 
   // A proof can be about any failure in its text.
-  const last = latest(earlier, KEYS.text(event.signature));
+  const last = findLatestLink(earlier, KEYS.text(event.signature));
   const proved =
     event.type === "observed"
       ? (errors.find(({ signature }) => signature === last) ??
@@ -94,25 +94,25 @@ function signText(event: Sighted | Observed | Journaled | Corrected, earlier: Ea
  * A session could be opened on an error by its id, with a title or a few words of its own for a text. Its event does not
  * say so. It is taken for one when its author had seen the error, and its text shows no other failure than it did.
  */
-function errorOfSession(event: Journaled, own: RecognisedError, earlier: EarlierEvents): string | undefined {
-  const ofSession = latest(earlier, KEYS.session(event.sessionId));
+function findSessionError(event: Journaled, own: RecognisedError, earlier: EarlierEvents): string | undefined {
+  const ofSession = findLatestLink(earlier, KEYS.session(event.sessionId));
   if (ofSession) return ofSession;
   if (earlier.hasError(event.signature, own.signature)) return own.signature;
-  const sighted = latest(earlier, KEYS.sightedBy(event.signature, event.by.id));
-  if (event.text === event.headline) return sighted ?? latest(earlier, KEYS.text(event.signature));
+  const sighted = findLatestLink(earlier, KEYS.sightedBy(event.signature, event.by.id));
+  if (event.text === event.headline) return sighted ?? findLatestLink(earlier, KEYS.text(event.signature));
   return own.headline === event.headline && own.testName === undefined ? sighted : undefined;
 }
 
-function follow(event: MemoryEvent, earlier: EarlierEvents): string | undefined {
-  if (event.type !== "reported" && event.type !== "noted") return errorWithFix(event.signature, earlier);
+function inheritSignature(event: MemoryEvent, earlier: EarlierEvents): string | undefined {
+  if (event.type !== "reported" && event.type !== "noted") return findErrorWithFix(event.signature, earlier);
   const ofLog = event.type === "reported" ? earlier.signatureOfLog(event.logId) : undefined;
-  return ofLog ?? latest(earlier, KEYS.text(event.signature));
+  return ofLog ?? findLatestLink(earlier, KEYS.text(event.signature));
 }
 
-function errorWithFix(former: string, earlier: EarlierEvents): string | undefined {
-  return earlier.formerFix(former)?.signature ?? latest(earlier, KEYS.text(former));
+function findErrorWithFix(former: string, earlier: EarlierEvents): string | undefined {
+  return earlier.formerFix(former)?.signature ?? findLatestLink(earlier, KEYS.text(former));
 }
 
-function latest(earlier: EarlierEvents, key: string): string | undefined {
-  return earlier.linked(key, 1)[0];
+function findLatestLink(earlier: EarlierEvents, key: string): string | undefined {
+  return earlier.findLinked(key, 1)[0];
 }

@@ -16,7 +16,7 @@ type Change =
   | Pick<Judged, "type" | "held" | "fixAt" | "at">;
 
 /** The event that a review comes to. There is none when memory says so already, as after a double click. */
-export function changeFor(review: Review, record: ErrorRecord | undefined, now: number): Change | undefined {
+export function buildReviewEvent(review: Review, record: ErrorRecord | undefined, now: number): Change | undefined {
   if (!record) throw noSuchError();
   const stored = findFixAt(record, review.fixAt) ?? record.fix;
   if ("held" in review) {
@@ -26,8 +26,8 @@ export function changeFor(review: Review, record: ErrorRecord | undefined, now: 
   }
 
   const { text, kind, diff = "" } = review.correction;
-  const keepsDiff = stored !== undefined && asTyped(diff) === asTyped(diffOf(stored));
-  if (keepsDiff && asTyped(text) === asTyped(stored.text) && kind === stored.kind) return undefined;
+  const keepsDiff = stored !== undefined && normaliseText(diff) === normaliseText(diffOf(stored));
+  if (keepsDiff && normaliseText(text) === normaliseText(stored.text) && kind === stored.kind) return undefined;
   if (stored?.at !== review.fixAt) throw new Failure("invalid_argument", FIX_CHANGED);
   // A form loses a diff's carriage returns and has no field for edits, so a change that was left alone stays as stored.
   const fix = keepsDiff ? { text, kind, diff: stored.diff, edits: stored.edits } : review.correction;
@@ -38,6 +38,6 @@ export function noSuchError(): Failure {
   return new Failure("not_found", "This workspace has no such error. It may have been forgotten.");
 }
 
-function asTyped(text: string): string {
+function normaliseText(text: string): string {
   return printable(text).trim();
 }

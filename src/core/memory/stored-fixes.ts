@@ -18,7 +18,7 @@ export const ENDINGS = ["replaced", "retracted", "outranked"] as const;
 /** A record is one row, which every lookup of its error reads. */
 const KEPT = { fixes: 10, chars: 200_000 };
 const HISTORY = { fixes: 10, chars: 500 };
-const RETURNS_TO_CONDEMN = 2;
+const RETURNS_FOR_ANTI_PATTERN = 2;
 
 const StoredFix = FixText.extend({
   evidence: z.enum(EVIDENCE),
@@ -73,20 +73,20 @@ export function findFixAt(fixes: Fixes | undefined, at: number | undefined): Sto
 /** The stored fix that this one is again. One with no control may be a controlled fix together with unrelated edits. */
 export function findSameFix(fixes: Fixes | undefined, fix: ProvedFix): StoredFix | undefined {
   const all = allFixes(fixes);
-  const isCutDown = (stored: StoredFix): boolean =>
+  const isTrimmedVersion = (stored: StoredFix): boolean =>
     fix.controlled === false && !!stored.controlled && fixState(stored) === "confirmed" && isPartOfFix(stored, fix);
-  return all.find((stored) => isSameFix(stored, fix)) ?? all.find(isCutDown);
+  return all.find((stored) => isSameFix(stored, fix)) ?? all.find(isTrimmedVersion);
 }
 
 /** A return may have another cause, so returns alone never condemn a fix that was watched working. */
 export function fixState({ isRejected, returns, evidence }: StoredFix): FixState {
   if (isRejected) return "anti_pattern";
   if (returns.length === 0) return "confirmed";
-  return evidence === "observed" || returns.length < RETURNS_TO_CONDEMN ? "unproven" : "anti_pattern";
+  return evidence === "observed" || returns.length < RETURNS_FOR_ANTI_PATTERN ? "unproven" : "anti_pattern";
 }
 
 /** The fixes that an event is about, best first. One that names none is about all that it knew of. */
-export function fixesNamedBy(event: MemoryEvent, fixes: Fixes): StoredFix[] {
+export function findFixesForEvent(event: MemoryEvent, fixes: Fixes): StoredFix[] {
   const former = event.formerSignatures?.at(-1);
   const fixAt = "fixAt" in event ? event.fixAt : undefined;
   return allFixes(fixes).filter((fix) => {
@@ -118,7 +118,7 @@ export function addFix(fixes: Fixes, fix: StoredFix, event: MemoryEvent): Fixes 
   const all = allFixes(fixes);
   const same = findSameFix(fixes, fix);
   // These are the same fix with edits that it did not need, which no lookup should show even as history.
-  const uncut = all.filter(
+  const untrimmed = all.filter(
     (stored) =>
       fix.controlled &&
       stored.evidence === "observed" &&
@@ -126,16 +126,16 @@ export function addFix(fixes: Fixes, fix: StoredFix, event: MemoryEvent): Fixes 
       !predates(event, stored) &&
       isPartOfFix(fix, stored),
   );
-  const kept = all.filter((stored) => !uncut.includes(stored));
-  const isSpent = (stored: StoredFix): boolean =>
+  const kept = all.filter((stored) => !untrimmed.includes(stored));
+  const isObsolete = (stored: StoredFix): boolean =>
     stored !== same && fixState(stored) === "anti_pattern" && !predates(event, stored) && wasKnownTo(event, stored);
   const others = kept
-    .filter((stored) => stored !== same && !isSpent(stored))
+    .filter((stored) => stored !== same && !isObsolete(stored))
     .map((stored) => (same || fix.evidence !== "observed" ? stored : explainReturns(stored, event)));
 
   // What its author was told to retract it by still names it.
-  const at = uncut.find(({ by }) => by.id === fix.by.id)?.at ?? fix.at;
-  const added = same ? heldAgain(same, fix) : withOwnTime({ ...fix, at }, kept);
+  const at = untrimmed.find(({ by }) => by.id === fix.by.id)?.at ?? fix.at;
+  const added = same ? confirmAgain(same, fix) : withUniqueTime({ ...fix, at }, kept);
   const outranks = (stored: StoredFix): boolean =>
     strength(stored) > strength(added) || (strength(stored) === strength(added) && predates(event, stored));
   // A fix with no control that waits behind a weaker one must not pass it now.
@@ -143,7 +143,7 @@ export function addFix(fixes: Fixes, fix: StoredFix, event: MemoryEvent): Fixes 
   const waiting = firstOutranked < 0 ? [] : kept.slice(firstOutranked).filter(({ controlled }) => controlled === false);
   const isAhead = (stored: StoredFix): boolean => outranks(stored) && !waiting.some(({ at }) => at === stored.at);
   const list = [...others.filter(isAhead), added, ...others.filter((stored) => !isAhead(stored))];
-  return arrange(addToHistory(fixes, kept.filter(isSpent), "replaced"), list);
+  return sortAndTrim(addToHistory(fixes, kept.filter(isObsolete), "replaced"), list);
 }
 
 /** The pass may have had another cause, so this fix goes behind the confirmed ones, and only where there is room. */
@@ -152,9 +152,9 @@ function addUncontrolledFix(fixes: Fixes, fix: StoredFix, event: MemoryEvent): F
   const same = findSameFix(fixes, fix);
   if (same && fixState(same) === "anti_pattern") return fixes;
   const list = same
-    ? all.map((stored) => (stored === same ? heldAgain(same, fix) : stored))
-    : [...all.map((stored) => explainReturns(stored, event)), withOwnTime(fix, all)];
-  const arranged = arrange(fixes, list);
+    ? all.map((stored) => (stored === same ? confirmAgain(same, fix) : stored))
+    : [...all.map((stored) => explainReturns(stored, event)), withUniqueTime(fix, all)];
+  const arranged = sortAndTrim(fixes, list);
   return allFixes(arranged).length === list.length ? arranged : fixes;
 }
 
@@ -172,13 +172,13 @@ function strength({ evidence, controlled }: StoredFix): number {
 export function replaceFix(fixes: Fixes, old: StoredFix | undefined, fix: StoredFix): Fixes {
   const all = allFixes(fixes);
   const isGone = (stored: StoredFix): boolean => stored === old || isSameFix(stored, fix);
-  const list = [withOwnTime(fix, all), ...all.filter((stored) => !isGone(stored))];
-  return arrange(addToHistory(fixes, all.filter(isGone), "replaced"), list);
+  const list = [withUniqueTime(fix, all), ...all.filter((stored) => !isGone(stored))];
+  return sortAndTrim(addToHistory(fixes, all.filter(isGone), "replaced"), list);
 }
 
 export function retractFixes(fixes: Fixes, retracted: StoredFix[], at: number): Fixes {
   const kept = allFixes(fixes).filter((fix) => !retracted.includes(fix));
-  return arrange(addToHistory(fixes, retracted, "retracted", at), kept);
+  return sortAndTrim(addToHistory(fixes, retracted, "retracted", at), kept);
 }
 
 /** Whether this change was retracted after its failure was last seen. Only a new failure may teach it again. */
@@ -189,7 +189,11 @@ export function isRetractedSince(fixes: Fixes | undefined, fix: ProvedFix, faile
 }
 
 /** Takes fixes from what one old signature had. One that another old signature had too stays, and is not in `ended`. */
-export function leaveFormer(fixes: Fixes, former: string, some: StoredFix[]): { fixes: Fixes; ended: StoredFix[] } {
+export function unlinkFormerSignature(
+  fixes: Fixes,
+  former: string,
+  some: StoredFix[],
+): { fixes: Fixes; ended: StoredFix[] } {
   const ended = some.filter(({ formerTimes = {} }) => Object.keys(formerTimes).join() === former);
   const leave = (fix: StoredFix): StoredFix => {
     const { [former]: time, ...formerTimes } = fix.formerTimes ?? {};
@@ -207,15 +211,15 @@ export function withFormerTimes(stored: StoredFix, { formerTimes: more }: Stored
 }
 
 export function changeFixes(fixes: Fixes, change: (fix: StoredFix) => StoredFix): Fixes {
-  return arrange(fixes, allFixes(fixes).map(change));
+  return sortAndTrim(fixes, allFixes(fixes).map(change));
 }
 
-export function rejected(fix: StoredFix): StoredFix {
+export function markRejected(fix: StoredFix): StoredFix {
   return { ...fix, isRejected: true, watched: undefined };
 }
 
 /** Holding again restores a fix, and leaves the credit with its author. Only a person's "no" undoes a proof. */
-export function heldAgain(stored: StoredFix, again: StoredFix): StoredFix {
+export function confirmAgain(stored: StoredFix, again: StoredFix): StoredFix {
   const isProved = stored.evidence === "observed" && !stored.isRejected;
   const gain = strength(again) - strength(stored);
   const keepsProof = isProved && (gain < 0 || (gain === 0 && stored.returns.length === 0));
@@ -231,23 +235,24 @@ export function heldAgain(stored: StoredFix, again: StoredFix): StoredFix {
 /** Counts a sighting against each fix that its checkout had, unless it lacked another, which explains the error. */
 export function countReturn(fixes: Fixes, sighting: Sighted): Fixes {
   const { by, witness, isFromRun, isFurther, presences } = sighting;
-  const known = fixesNamedBy(sighting, fixes);
+  const known = findFixesForEvent(sighting, fixes);
   const [lead] = known;
-  const presenceOf = (fix: StoredFix): Sighted["presence"] =>
+  const findPresence = (fix: StoredFix): Sighted["presence"] =>
     presences
       ? presences.find(({ fixAt }) => fixAt === fix.at)?.presence
       : fix === lead
         ? sighting.presence
         : undefined;
-  const lacksOne = known.some((fix) => presenceOf(fix) === "absent" && fixState(fix) !== "anti_pattern");
+  const lacksOne = known.some((fix) => findPresence(fix) === "absent" && fixState(fix) !== "anti_pattern");
 
   return changeFixes(fixes, (fix) => {
-    const presence = presenceOf(fix);
+    const presence = findPresence(fix);
     const isHolder = fix.holders.includes(by.id);
     // Where nobody can tell, only someone who had a fix on another's word can be presumed to have it.
     const isPresumed = isHolder && fix.evidence === "reported" && !isFurther;
     const hasFix = presence ? presence === "present" : isPresumed;
-    const isCounted = fix.returns.length >= RETURNS_TO_CONDEMN || fix.returns.some((it) => mayBeSameTree(it, witness));
+    const isCounted =
+      fix.returns.length >= RETURNS_FOR_ANTI_PATTERN || fix.returns.some((it) => mayBeSameTree(it, witness));
     const isReturn = hasFix && known.includes(fix) && fix.kind === "code" && !lacksOne && !isCounted;
     return {
       ...fix,
@@ -283,12 +288,12 @@ function mayBeSameTree(a: Witness, b: Witness): boolean {
   return a.checkout !== undefined && a.checkout === b.checkout && (!a.tree || !b.tree || a.tree === b.tree);
 }
 
-function withOwnTime(fix: StoredFix, others: StoredFix[]): StoredFix {
-  return others.some(({ at }) => at === fix.at) ? withOwnTime({ ...fix, at: fix.at + 1 }, others) : fix;
+function withUniqueTime(fix: StoredFix, others: StoredFix[]): StoredFix {
+  return others.some(({ at }) => at === fix.at) ? withUniqueTime({ ...fix, at: fix.at + 1 }, others) : fix;
 }
 
 /** Orders the list by state, and otherwise as it is. Those for which there is no room become history. */
-function arrange(fixes: Fixes, list: StoredFix[]): Fixes {
+function sortAndTrim(fixes: Fixes, list: StoredFix[]): Fixes {
   const [fix, ...rest] = list.toSorted((a, b) => FIX_STATES.indexOf(fixState(a)) - FIX_STATES.indexOf(fixState(b)));
   let room = KEPT.chars;
   const others = rest.slice(0, KEPT.fixes - 1).filter((other) => {

@@ -36,10 +36,10 @@ export function digestTest(gist: Gist | undefined): TestDigests | undefined {
 
 /** Looser than `isSameTestFailure`, which reads the text. In doubt, losing a fix is better than reviving an error. */
 export function mayBeSameFailure(a: TestDigests, b: TestDigests): boolean {
-  const agreeIfTold = (part: keyof TestDigests): boolean => !a[part] || !b[part] || a[part] === b[part];
+  const agreeIfKnown = (part: keyof TestDigests): boolean => !a[part] || !b[part] || a[part] === b[part];
   const isSameTest = a.name && b.name ? a.name === b.name : a.line !== undefined && a.line === b.line;
-  const isSameMessage = a.message === b.message || (agreeIfTold("summary") && agreeIfTold("details"));
-  return isSameTest && agreeIfTold("file") && isSameMessage;
+  const isSameMessage = a.message === b.message || (agreeIfKnown("summary") && agreeIfKnown("details"));
+  return isSameTest && agreeIfKnown("file") && isSameMessage;
 }
 
 function shortDigest(text: string | undefined): string | undefined {

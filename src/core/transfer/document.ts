@@ -3,7 +3,7 @@ import { Failure } from "../failure.ts";
 import { RECORDER_VERSIONS, RecorderCommand, RecorderFix, RecorderPreset, RecorderSession } from "./recorder.ts";
 import { type Invalid, isInvalid, type JournalLine, readRow } from "./rows.ts";
 import type { Kind, Placed } from "./tally.ts";
-import { linesOfEntry, PackEntry } from "./toolkit.ts";
+import { convertEntry, PackEntry } from "./toolkit.ts";
 
 // A document is a recorder's export or a toolkit's pack: one JSON object, with lists of rows.
 
@@ -31,7 +31,7 @@ const Versions = z.object({ format_version: z.int().min(1).default(1), schema_ve
 
 /** Tells which format a document is in, or why it cannot be imported. One that is cut short may lack its later lists. */
 export function documentOf(outline: Outline, now: number, isWhole = true): Document {
-  if ("entries" in outline && !("sessions" in outline)) return packOf(outline, now);
+  if ("entries" in outline && !("sessions" in outline)) return identifyPack(outline, now);
   const { format, format_version } = outline;
   if (typeof format_version === "number" && format_version > RECORDER_VERSIONS.format_version)
     throw incompatible(`This export has format_version ${format_version}, and only 1 and 2 can be imported.`);
@@ -61,10 +61,10 @@ export function rowsOf(
   const entry = readRow(PackEntry, value);
   if (isInvalid(entry)) return [{ position, kind: "session", row: entry }];
   // Entries have no times, so only this keeps a later fix after an earlier one.
-  return linesOfEntry(entry, projectId, at + index).map((row) => ({ position, kind: row.kind, row }));
+  return convertEntry(entry, projectId, at + index).map((row) => ({ position, kind: row.kind, row }));
 }
 
-function packOf({ version, entries, exportedAt }: Outline, now: number): Document {
+function identifyPack({ version, entries, exportedAt }: Outline, now: number): Document {
   if (typeof version !== "string" || !/^\d{1,4}(?:\.\d{1,4}){0,2}$/.test(version))
     throw invalid('This pack has no version, such as "1.0".');
   if (Number.parseInt(version, 10) !== 1)

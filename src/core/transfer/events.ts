@@ -35,11 +35,11 @@ export const BackedUpEvent = z
     if ("logId" in event && event.logId !== undefined && !projectOfLog(event.logId))
       refuse(["logId"], "it is not a log's id");
     if (!isSmall(JSON.stringify(event))) return refuse([], `it has more than ${MAX_EVENT_BYTES} bytes`);
-    return cleaned(event, [], refuse);
+    return sanitise(event, [], refuse);
   })
   .pipe(MemoryEvent);
 
-export function sourceOf({ workspaceId, projectId }: Pick<MemoryEvent, "workspaceId" | "projectId">): string {
+export function formatSource({ workspaceId, projectId }: Pick<MemoryEvent, "workspaceId" | "projectId">): string {
   return `${workspaceId}/${projectId}`;
 }
 
@@ -49,13 +49,13 @@ export function isTombstone({ type }: MemoryEvent): boolean {
 }
 
 /** An event keeps its first origin however often it moves, which is how a repeat is known. */
-export function backedUp({ seq, event }: Numbered<MemoryEvent>): object {
+export function toBackupEvent({ seq, event }: Numbered<MemoryEvent>): object {
   const { workspaceId: _workspace, projectId: _project, ...rest } = event;
-  return { ...rest, origin: event.origin ?? { source: sourceOf(event), seq } };
+  return { ...rest, origin: event.origin ?? { source: formatSource(event), seq } };
 }
 
 /** The event as one of this project's. Someone who is a member here, by address, is that member. */
-export function movedTo(event: MemoryEvent, workspaceId: string, projectId: string, members: Person[]): MemoryEvent {
+export function moveEvent(event: MemoryEvent, workspaceId: string, projectId: string, members: Person[]): MemoryEvent {
   const by = { ...event.by, id: members.find(({ email }) => email === event.by.email)?.id ?? event.by.id };
   const log = "logId" in event && event.logId ? { logId: movedLogId(event.logId, projectId) } : {};
   return { ...event, ...log, workspaceId, projectId, by };
@@ -72,7 +72,7 @@ function redactorFor(path: Path): Redactor {
 }
 
 /** Goes by shape and not by name, so that a field added to an event is bounded and redacted too. */
-function cleaned(value: unknown, path: Path, refuse: (path: Path, message: string) => void): unknown {
+function sanitise(value: unknown, path: Path, refuse: (path: Path, message: string) => void): unknown {
   if (typeof value === "string") {
     const limit = path.length === 1 && path[0] === "text" ? MAX_TEXT_LENGTH : 2 * CHARS.long;
     if (value.length <= limit) return redactorFor(path)(printableAsSaved(value));
@@ -80,10 +80,10 @@ function cleaned(value: unknown, path: Path, refuse: (path: Path, message: strin
   }
   if (Array.isArray(value)) {
     if (value.length > MAX_ITEMS) return refuse(path, `it has more than ${MAX_ITEMS} items`);
-    return value.map((item, index) => cleaned(item, [...path, index], refuse));
+    return value.map((item, index) => sanitise(item, [...path, index], refuse));
   }
   if (typeof value !== "object" || value === null) return value;
   return Object.fromEntries(
-    Object.entries(value).map(([name, item]) => [name, cleaned(item, [...path, name], refuse)]),
+    Object.entries(value).map(([name, item]) => [name, sanitise(item, [...path, name], refuse)]),
   );
 }

@@ -47,14 +47,14 @@ export function recorderHead(now: number): Record<string, string | number> {
 
 export function toRecorder({ sessions, fixes, commands, presets }: JournalRows): RecorderLists {
   return {
-    sessions: sessions.map((row) => ({ ...fieldsIn(SessionRow, row), tags: JSON.stringify(row.tags) })),
-    fixes: fixes.map((row) => ({ ...fieldsIn(FixRow, row), worked: Number(row.worked) })),
-    commands: commands.map((row) => fieldsIn(CommandRow, row)),
+    sessions: sessions.map((row) => ({ ...pickFields(SessionRow, row), tags: JSON.stringify(row.tags) })),
+    fixes: fixes.map((row) => ({ ...pickFields(FixRow, row), worked: Number(row.worked) })),
+    commands: commands.map((row) => pickFields(CommandRow, row)),
     saved_search_presets: presets.map(({ limit, ...row }) => ({ ...row, limit_value: limit })),
   };
 }
 
 /** A stored row also has fields of ours, such as its author. */
-function fieldsIn({ shape }: z.ZodObject, row: object): object {
+function pickFields({ shape }: z.ZodObject, row: object): object {
   return Object.fromEntries(Object.entries(row).filter(([name]) => name in shape));
 }

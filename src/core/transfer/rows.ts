@@ -29,10 +29,10 @@ export function readRow<Row extends object>(schema: z.ZodType<Row>, value: unkno
   if (parsed.success) return parsed.data;
   // Again, since keeping the inputs slows the rows that are good.
   const [issue] = schema.safeParse(value, { reportInput: true }).error?.issues ?? [];
-  return { invalid: issue ? causeOf(issue) : "it cannot be read" };
+  return { invalid: issue ? describeIssue(issue) : "it cannot be read" };
 }
 
-function causeOf(issue: z.core.$ZodIssue): string {
+function describeIssue(issue: z.core.$ZodIssue): string {
   const field = issue.path.join(".");
   if (!field) return issue.code === "custom" ? issue.message : "it is not a JSON object";
   if (issue.input === undefined && issue.code !== "custom") return `${field} is missing`;

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { digest } from "../digest.ts";
-import { CHARS, Chain, type FixRow, kept, keptCode, type StoredSession } from "../journal/rows.ts";
-import { errorOf } from "../journal/teaching.ts";
+import { recogniseSessionError } from "../journal/events.ts";
+import { CHARS, Chain, type FixRow, kept, type StoredSession, storedCode } from "../journal/rows.ts";
 import { printable, shorten } from "../text/printable.ts";
 import type { JournalLine } from "./rows.ts";
 
@@ -9,7 +9,7 @@ import type { JournalLine } from "./rows.ts";
 
 const ID_START = "pack_";
 
-const optional = (maxChars: number, keep: typeof keptCode = kept): z.ZodType<string | undefined> =>
+const optional = (maxChars: number, keep: typeof storedCode = kept): z.ZodType<string | undefined> =>
   keep(maxChars)
     .nullish()
     .transform((text) => (text?.trim() ? text : undefined));
@@ -25,14 +25,14 @@ export const PackEntry = z.object({
       trigger: optional(CHARS.long),
       errorFile: optional(CHARS.short),
       causeFile: optional(CHARS.short),
-      fixDescription: optional(CHARS.long, keptCode),
+      fixDescription: optional(CHARS.long, storedCode),
     })
     .nullish(),
 });
 type PackEntry = z.infer<typeof PackEntry>;
 
 /** An entry has no id. One made of its content and the project lets a pack be imported twice, or into two projects. */
-export function linesOfEntry(entry: PackEntry, projectId: string, at: number): JournalLine[] {
+export function convertEntry(entry: PackEntry, projectId: string, at: number): JournalLine[] {
   const { errorType, category, problem, diagnosis, files, rootCause } = entry;
   const { fixDescription, ...cause } = rootCause ?? {};
   const content = [projectId, problem, diagnosis, files, Object.values(cause).filter(Boolean), fixDescription];
@@ -88,7 +88,7 @@ export function toEntries(sessions: StoredSession[], heldFixes: FixRow[]): PackE
     return {
       errorType: error_type ?? "Unknown",
       category: chain?.category ?? "unknown",
-      problem: shorten(errorOf(session)?.redacted ?? title, CHARS.huge),
+      problem: shorten(recogniseSessionError(session)?.redacted ?? title, CHARS.huge),
       diagnosis: description ?? (chain ? "" : title),
       files: chain?.files ?? [],
       rootCause: Object.values(rootCause).some(Boolean) ? rootCause : null,

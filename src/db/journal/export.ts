@@ -19,8 +19,8 @@ const Key = z.tuple([z.int(), Text, z.int(), z.int(), Text]);
 type Key = z.infer<typeof Key>;
 
 /** The last row that was given. Presets come after all sessions. */
-export const Place = z.union([z.object({ row: Key }), z.object({ preset: Text })]);
-export type Place = z.infer<typeof Place>;
+export const ExportPosition = z.union([z.object({ row: Key }), z.object({ preset: Text })]);
+export type ExportPosition = z.infer<typeof ExportPosition>;
 
 const Sized = z
   .object({
@@ -47,24 +47,28 @@ interface JournalPage {
   presets: PresetRow[];
   /** A session too large for one page is on each that has some of it. This is its id, on all but the first. */
   repeated: string | undefined;
-  next: Place | undefined;
+  next: ExportPosition | undefined;
 }
 
 /** Oldest first. Sizes are read before rows, so that no page is ever larger than its budget and two rows. */
-export async function readJournalPage(journal: Journal, selection: Selection, after?: Place): Promise<JournalPage> {
-  const ahead = after && "preset" in after ? [] : await sizesAfter(journal, selection, after?.row);
-  const taken = wholeSessions(ahead, fittingCount(ahead, PAGE.bytes));
+export async function readJournalPage(
+  journal: Journal,
+  selection: Selection,
+  after?: ExportPosition,
+): Promise<JournalPage> {
+  const ahead = after && "preset" in after ? [] : await readSizes(journal, selection, after?.row);
+  const taken = keepSessionsWhole(ahead, countFitting(ahead, PAGE.bytes));
   const [first, last] = [taken[0], taken.at(-1)];
-  const page = { ...(await rowsOf(journal, taken)), repeated: first?.part === OWN ? undefined : first?.session };
+  const page = { ...(await readRows(journal, taken)), repeated: first?.part === OWN ? undefined : first?.session };
   if (last && taken.length < ahead.length)
     return { ...page, presets: [], next: { row: [last.started, last.session, last.part, last.at, last.id] } };
   if (selection.with !== "all") return { ...page, presets: [], next: undefined };
 
   const room = taken.reduce((left, { bytes }) => left - bytes, PAGE.bytes);
-  return { ...page, ...(await presetsAfter(journal, after && "preset" in after ? after.preset : "", room)) };
+  return { ...page, ...(await readPresets(journal, after && "preset" in after ? after.preset : "", room)) };
 }
 
-async function sizesAfter(journal: Journal, selection: Selection, after: Key | undefined): Promise<Sized[]> {
+async function readSizes(journal: Journal, selection: Selection, after: Key | undefined): Promise<Sized[]> {
   const [started, session, part, at, id] = after ?? [-1, "", OWN, 0, ""];
   const [sessions, fixes, commands] = [journalSessions, journalFixes, journalCommands];
   const entries = (table: typeof fixes | typeof commands, fields: SQL, ending: SQL): SQL => sql`
@@ -97,7 +101,7 @@ async function sizesAfter(journal: Journal, selection: Selection, after: Key | u
 }
 
 /** At least two, so that a session is never parted from its only fix. */
-function fittingCount(rows: { bytes: number }[], room: number): number {
+function countFitting(rows: { bytes: number }[], room: number): number {
   let used = 0;
   const firstOut = rows.findIndex(({ bytes }, index) => {
     used += bytes;
@@ -107,27 +111,27 @@ function fittingCount(rows: { bytes: number }[], room: number): number {
 }
 
 /** Leaves for the next page a session that would be split, unless it is the first. */
-function wholeSessions(rows: Sized[], count: number): Sized[] {
+function keepSessionsWhole(rows: Sized[], count: number): Sized[] {
   const start = rows.findIndex(({ session }) => session === rows[count]?.session);
   return rows.slice(0, start > 0 ? start : count);
 }
 
-async function rowsOf(
+async function readRows(
   { settings, workspaceId }: Journal,
   taken: Sized[],
 ): Promise<Pick<JournalPage, "sessions" | "fixes" | "commands">> {
-  const idsOf = (wanted: number): string[] => taken.filter(({ part }) => part === wanted).map(({ id }) => id);
+  const selectIds = (wanted: number): string[] => taken.filter(({ part }) => part === wanted).map(({ id }) => id);
   const sessionIds = [...new Set(taken.map(({ session }) => session))];
   // Sessions last, so that one deleted meanwhile is missing, and its entries can be dropped.
   const [, fixes, commands, sessions] = await asTenant(settings, workspaceId, (db) => [
     byIndex(db),
     db
-      .with(among(db, journalFixes.id, workspaceId, idsOf(FIXES)))
+      .with(among(db, journalFixes.id, workspaceId, selectIds(FIXES)))
       .select(FIX)
       .from(journalFixes)
       .orderBy(journalFixes.created_at, journalFixes.id),
     db
-      .with(among(db, journalCommands.id, workspaceId, idsOf(COMMANDS)))
+      .with(among(db, journalCommands.id, workspaceId, selectIds(COMMANDS)))
       .select(COMMAND)
       .from(journalCommands)
       .orderBy(journalCommands.ran_at, journalCommands.id),
@@ -142,7 +146,7 @@ async function rowsOf(
   return { sessions, fixes: fixes.filter(isKept), commands: commands.filter(isKept) };
 }
 
-async function presetsAfter(
+async function readPresets(
   { settings, workspaceId }: Journal,
   after: string,
   room: number,
@@ -158,7 +162,7 @@ async function presetsAfter(
       .limit(PAGE.rows + 1),
   ]);
   if (sizes.length === 0) return { presets: [], next: undefined };
-  const count = fittingCount(sizes, room);
+  const count = countFitting(sizes, room);
   const [presets] = await asTenant(settings, workspaceId, (db) => [
     db.select(PRESET).from(journalPresets).where(later).orderBy(name).limit(count),
   ]);

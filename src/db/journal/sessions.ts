@@ -1,14 +1,12 @@
 import { and, count, desc, eq, type SQL, sql } from "drizzle-orm";
 import type { PgColumn } from "drizzle-orm/pg-core";
 import type { Authored, CommandRow, FixRow, Session, Status, StoredSession } from "../../core/journal/rows.ts";
+import { ENTRIES_READ } from "../../core/journal/rows.ts";
 import { projectDeleted } from "../../core/projects/deletion.ts";
 import { journalCommands, journalFixes, journalSessions } from "../schema/index.ts";
 import { asTenant, type Database, type DatabaseSettings, type Statement, unless } from "../transaction.ts";
 import { COMMAND, FIX, insertRows, SESSION } from "./rows.ts";
 import { indexSessions } from "./search-index.ts";
-
-/** More than fit an answer. */
-export const ENTRIES_READ = 100;
 
 /** One workspace's journal. */
 export interface Journal {
@@ -71,13 +69,13 @@ export async function latestSessions(
 export async function withEntries({ settings, workspaceId }: Journal, session: StoredSession): Promise<Session> {
   const [fixes, commands] = await asTenant(settings, workspaceId, (db) => [
     db
-      .select({ ...FIX, code_snippet: ends(FIX.code_snippet) })
+      .select({ ...FIX, code_snippet: keepEnds(FIX.code_snippet) })
       .from(journalFixes)
       .where(and(eq(journalFixes.workspaceId, workspaceId), eq(journalFixes.session_id, session.id)))
       .orderBy(desc(journalFixes.created_at), desc(journalFixes.id))
       .limit(ENTRIES_READ),
     db
-      .select({ ...COMMAND, output: ends(COMMAND.output) })
+      .select({ ...COMMAND, output: keepEnds(COMMAND.output) })
       .from(journalCommands)
       .where(and(eq(journalCommands.workspaceId, workspaceId), eq(journalCommands.session_id, session.id)))
       .orderBy(desc(journalCommands.ran_at), desc(journalCommands.id))
@@ -87,15 +85,17 @@ export async function withEntries({ settings, workspaceId }: Journal, session: S
 }
 
 /** No answer has room for more, and a hundred whole ones would strain a Worker's memory. */
-function ends(text: PgColumn): SQL<string | null> {
+function keepEnds(text: PgColumn): SQL<string | null> {
   return sql`case when length(${text}) > 17000 then left(${text}, 16000) || '…' || right(${text}, 1000) else ${text} end`;
 }
 
-/** Of all its fixes, and not only the latest. */
-export async function tallyFixes(
-  { settings, workspaceId }: Journal,
-  sessionId: string,
-): Promise<{ tried: number; firstWorked: Authored<FixRow> | undefined }> {
+export interface FixCounts {
+  tried: number;
+  firstWorked: Authored<FixRow> | undefined;
+}
+
+/** Covers all of a session's fixes, and not only the latest. */
+export async function countFixes({ settings, workspaceId }: Journal, sessionId: string): Promise<FixCounts> {
   const own = and(eq(journalFixes.workspaceId, workspaceId), eq(journalFixes.session_id, sessionId));
   const [[all], [firstWorked]] = await asTenant(settings, workspaceId, (db) => [
     db.select({ count: count() }).from(journalFixes).where(own),

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { historyOf } from "../../../src/core/journal/history.ts";
 import { isTrusted } from "../../../src/core/memory/recollection.ts";
 import { applyEvent, stateOf } from "../../../src/core/memory/record.ts";
-import { changeFor } from "../../../src/core/memory/review.ts";
+import { buildReviewEvent } from "../../../src/core/memory/review.ts";
 import { person, reported, sighted } from "../../support/events.ts";
 
 const DIFF = "--- a/a.js\r\n+++ b/a.js\r\n@@ -1 +1 @@\r\n-old\r\n+new\r\n";
@@ -59,18 +59,21 @@ test("a verdict counts against no other fix, and only a correction stands withou
 
 test("a change that the form left alone is kept as it was stored", () => {
   const correction = { text: "better", kind: "code", diff: DIFF.replaceAll("\r", "") };
-  expect(changeFor({ fixAt: 10, correction }, fold(observed), 10)).toMatchObject({ fix: { diff: DIFF }, fixAt: 10 });
+  expect(buildReviewEvent({ fixAt: 10, correction }, fold(observed), 10)).toMatchObject({
+    fix: { diff: DIFF },
+    fixAt: 10,
+  });
 
   const edits = [{ file: "a.js", old_string: "old", new_string: "new" }];
   const edited = fold(reported({ held: { text: "edited", kind: "code", edits } }, { at: 10 }));
-  expect(changeFor({ fixAt: 10, correction }, edited, 20).fix).toEqual({ text: "better", kind: "code", edits });
+  expect(buildReviewEvent({ fixAt: 10, correction }, edited, 20).fix).toEqual({ text: "better", kind: "code", edits });
 });
 
 test("saying what memory says already is no event, so a proof is not lost by saving it unchanged", () => {
   const correction = { text: "proved", kind: "code", diff: DIFF };
-  expect(changeFor({ fixAt: 10, correction }, fold(observed), 20)).toBeUndefined();
-  expect(changeFor({ fixAt: 10, held: true }, fold(observed), 20)).toBeUndefined();
-  expect(changeFor({ fixAt: 10, held: false }, fold(observed, judged(false)), 20)).toBeUndefined();
+  expect(buildReviewEvent({ fixAt: 10, correction }, fold(observed), 20)).toBeUndefined();
+  expect(buildReviewEvent({ fixAt: 10, held: true }, fold(observed), 20)).toBeUndefined();
+  expect(buildReviewEvent({ fixAt: 10, held: false }, fold(observed, judged(false)), 20)).toBeUndefined();
 });
 
 test("both are part of an error's history", () => {

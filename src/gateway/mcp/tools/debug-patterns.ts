@@ -1,7 +1,7 @@
 import * as z from "zod";
+import { chooseProject } from "../../services/choose-project.ts";
 import { findPatterns, Patterns } from "../../services/journal/patterns.ts";
 import { notesOf, projectFields, projectParameters } from "./shared/parameters.ts";
-import { findTarget } from "./shared/target.ts";
 import { defineTool } from "./tool.ts";
 
 export const debugPatterns = defineTool({
@@ -15,7 +15,7 @@ export const debugPatterns = defineTool({
   output: Patterns.extend(projectFields),
 
   async handler(hints, context) {
-    const { project, note } = await findTarget(hints, context);
+    const { project, note } = await chooseProject(context, hints);
     return { ...(await findPatterns(context, project.id)), project: project.name, notes: notesOf(note) };
   },
 });

@@ -2,37 +2,34 @@ import { unwrap } from "../../../core/failure.ts";
 import { type HistoryEntry, historyOf } from "../../../core/journal/history.ts";
 import type { Activity, MemoryEvent } from "../../../core/memory/events.ts";
 import { latestEvents } from "../../../db/memory-events.ts";
-import type { CallContext } from "../../mcp/tools/tool.ts";
+import { type Caller, tenantFor } from "../caller.ts";
+import { createActor } from "../choose-project.ts";
 
 const HISTORY_EVENTS = 20;
 
-/** Oldest first, with all that has been acknowledged among them. */
+/** A project's or an error's latest events, oldest first. The outbox is flushed first, so no acknowledged one is missing. */
 export async function readLatest(
-  { tenant, journal }: Pick<CallContext, "tenant" | "journal">,
+  caller: Caller,
   { projectId, signature }: { projectId: string; signature?: string },
   limit: number,
 ): Promise<MemoryEvent[]> {
-  unwrap(await tenant.memory(projectId, (memory) => memory.flush()));
-  const query = { workspaceId: journal.workspaceId, projectId, signatures: signature ? [signature] : undefined };
-  return (await latestEvents(journal.settings, query, limit)).reverse();
+  unwrap(await tenantFor(caller).memory(projectId, (memory) => memory.flush()));
+  const query = { workspaceId: caller.workspace.id, projectId, signatures: signature ? [signature] : undefined };
+  return (await latestEvents(caller.env, query, limit)).reverse();
 }
 
-export async function historyOfError(
-  context: CallContext,
-  projectId: string,
-  signature: string,
-): Promise<HistoryEntry[]> {
-  return historyOf(await readLatest(context, { projectId, signature }, HISTORY_EVENTS));
+export async function readErrorHistory(caller: Caller, projectId: string, signature: string): Promise<HistoryEntry[]> {
+  return historyOf(await readLatest(caller, { projectId, signature }, HISTORY_EVENTS));
 }
 
 /** Adds a line to an error's history, if memory holds that error and the caller may write. */
 export async function noteActivity(
-  { tenant, principal }: CallContext,
+  caller: Caller,
   projectId: string | undefined,
   signature: string | undefined,
   activity: Activity,
 ): Promise<void> {
-  if (!projectId || !signature || !principal.scopes.includes("memory:write")) return;
-  const actor = { workspaceId: principal.workspace.id, projectId, by: principal.user };
-  await tenant.memory(projectId, (memory) => memory.note(actor, signature, activity), { mayRetry: false });
+  if (!projectId || !signature || !caller.scopes.includes("memory:write")) return;
+  const actor = createActor(caller, projectId);
+  await tenantFor(caller).memory(projectId, (memory) => memory.note(actor, signature, activity), { mayRetry: false });
 }

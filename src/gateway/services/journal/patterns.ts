@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { encountersOf, Pattern, patternsIn, Telemetry, telemetryOf } from "../../../core/insights/patterns.ts";
-import { suggestionsFor } from "../../../core/insights/suggestions.ts";
-import type { CallContext } from "../../mcp/tools/tool.ts";
+import { buildTelemetry, detectPatterns, listEncounters, Pattern, Telemetry } from "../../../core/insights/patterns.ts";
+import { buildSuggestions } from "../../../core/insights/suggestions.ts";
+import { type Caller, tenantFor } from "../caller.ts";
 import { readLatest } from "./history.ts";
 
 export const EVENTS_READ = 2_000;
@@ -17,14 +17,11 @@ export const Patterns = z.object({
 });
 
 /** A project with no id has stored nothing yet. */
-export async function findPatterns(
-  context: Pick<CallContext, "tenant" | "journal">,
-  projectId: string | undefined,
-): Promise<z.infer<typeof Patterns>> {
-  const events = projectId ? await readLatest(context, { projectId }, EVENTS_READ) : [];
+export async function findPatterns(caller: Caller, projectId: string | undefined): Promise<z.infer<typeof Patterns>> {
+  const events = projectId ? await readLatest(caller, { projectId }, EVENTS_READ) : [];
   const signatures = [...new Set(events.map(({ signature }) => signature))];
-  const briefs = projectId ? await context.tenant.memory(projectId, (memory) => memory.briefs(signatures)) : [];
-  const encounters = encountersOf(events, briefs);
-  const patterns = patternsIn(encounters);
-  return { patterns, suggestions: suggestionsFor(patterns), telemetry: telemetryOf(events, encounters) };
+  const briefs = projectId ? await tenantFor(caller).memory(projectId, (memory) => memory.briefs(signatures)) : [];
+  const encounters = listEncounters(events, briefs);
+  const patterns = detectPatterns(encounters);
+  return { patterns, suggestions: buildSuggestions(patterns), telemetry: buildTelemetry(events, encounters) };
 }

@@ -1,21 +1,24 @@
 import * as z from "zod";
+import { isManager } from "../../../core/accounts/roster.ts";
 import { digest } from "../../../core/digest.ts";
-import { unwrap } from "../../../core/failure.ts";
+import { Failure, unwrap } from "../../../core/failure.ts";
 import type { Project } from "../../../core/projects/project.ts";
 import { BACKUP_VERSION, type Header } from "../../../core/transfer/backup.ts";
-import { backedUp, isTombstone } from "../../../core/transfer/events.ts";
+import { isTombstone, toBackupEvent } from "../../../core/transfer/events.ts";
 import { type Counts, type Kind, noCounts, PLURALS } from "../../../core/transfer/tally.ts";
+import { findUser, placesOf } from "../../../db/accounts.ts";
 import { recordAudit, recordAuditUnlessRecent } from "../../../db/audit.ts";
-import { Place, readJournalPage } from "../../../db/journal/export.ts";
+import { ExportPosition, readJournalPage } from "../../../db/journal/export.ts";
 import { readEvents } from "../../../db/memory-events.ts";
-import { requireScope } from "../../auth/scope.ts";
-import { type Mover, requireAdministrator } from "./caller.ts";
-import { cursorOf, placeOf } from "./cursor.ts";
+import { asFailure } from "../../http/failures.ts";
+import { requireScope } from "../auth/access.ts";
+import { type Caller, journalFor, tenantFor } from "../caller.ts";
+import { decodeCursor, encodeCursor } from "./cursor.ts";
 
 const Step = z.discriminatedUnion("part", [
   /** Projects go in the order of their ids. */
   z.object({ part: z.literal("memory"), project: z.string(), seq: z.int() }),
-  z.object({ part: z.literal("journal"), after: Place.optional() }),
+  z.object({ part: z.literal("journal"), after: ExportPosition.optional() }),
 ]);
 type Step = z.infer<typeof Step>;
 
@@ -29,7 +32,7 @@ interface Part {
   note?: string | undefined;
 }
 
-export interface BackupPage {
+interface BackupPage {
   /** Whole lines. The pages' texts, one after another, are the file. */
   text: string;
   counts: Counts;
@@ -38,26 +41,23 @@ export interface BackupPage {
 }
 
 /** One page of a workspace's backup. It checks the caller's role itself, and keeps nothing between pages. */
-export async function backupPage(mover: Mover, cursor: string | undefined): Promise<BackupPage> {
-  const { principal, tenant } = mover;
-  requireScope(principal, "memory:read", "A backup");
-  requireAdministrator(principal, "A backup", "Anyone can export the journal, with --format recorder.");
-  const before = placeOf(Progress, cursor) ?? START;
-  const { workspace, user } = principal;
-  const entry = { workspaceId: workspace.id, actor: user.email, subject: workspace.name };
+export async function readBackupPage(caller: Caller, cursor: string | undefined): Promise<BackupPage> {
+  requireScope(caller, "memory:read", "A backup");
+  requireAdministrator(caller, "A backup", "Anyone can export the journal, with --format recorder.");
+  const before = decodeCursor(Progress, cursor) ?? START;
   const record = before === START ? recordAudit : recordAuditUnlessRecent;
-  await record(mover.journal.settings, { ...entry, action: "backup_exported" });
-  const header = before === START ? [headerFor(mover)] : [];
+  await record(caller.env, buildAuditEntry(caller));
+  const header = before === START ? [buildHeader(caller)] : [];
 
   const { step } = before;
-  const listed = (): Promise<Project[]> => tenant.gate((gate) => gate.allProjects());
+  const listProjects = (): Promise<Project[]> => tenantFor(caller).gate((gate) => gate.allProjects());
   const [part, projects] = await (step.part === "memory"
-    ? listed().then(async (all) => [await memoryPart(mover, all, step), all] as const)
-    : journalPart(mover, step.after).then(async (read) => [read, await listed()] as const));
+    ? listProjects().then(async (all) => [await readMemoryPart(caller, all, step), all] as const)
+    : readJournalPart(caller, step.after).then(async (read) => [read, await listProjects()] as const));
 
   // A project that is made during the export must still come before its rows, so then all are written again.
   const written = digest(projects.map(({ id }) => id).join()).slice(0, 16);
-  const rows = [...(written === before.projects ? [] : projects.map(lineOf)), ...part.rows];
+  const rows = [...(written === before.projects ? [] : projects.map(toProjectLine)), ...part.rows];
   const total = before.rows + rows.length;
   const counts = noCounts();
   for (const { kind } of rows) counts[PLURALS[kind]]++;
@@ -66,26 +66,68 @@ export async function backupPage(mover: Mover, cursor: string | undefined): Prom
     text: lines.map((line) => `${JSON.stringify(line)}\n`).join(""),
     counts,
     note: part.note,
-    next_cursor: cursorOf(part.next && { step: part.next, rows: total, projects: written }),
+    next_cursor: encodeCursor(part.next && { step: part.next, rows: total, projects: written }),
   };
 }
 
-function headerFor({ principal: { workspace }, receivedAt }: Mover): Header {
+/**
+ * A whole backup for a browser, read as fast as it is downloaded. The first page is read before this returns, so that a
+ * refusal can still be shown. A later failure breaks the stream off, before the file's end marker.
+ */
+export async function streamBackup(
+  caller: Caller & { user: { epoch: number } },
+  requestId: string,
+): Promise<ReadableStream<Uint8Array>> {
+  const { env, user, workspace } = caller;
+  const read = async (cursor: string | undefined): Promise<BackupPage> => {
+    // A download can outlast the member's role, or their sign-in.
+    const [account, workspaces] = await Promise.all([findUser(env, user.email), placesOf(env, user.id)]);
+    const role = workspaces.find(({ id }) => id === workspace.id)?.role;
+    if (!role || account?.epoch !== user.epoch) throw new Failure("forbidden", "You are no longer signed in here.");
+    const page = await readBackupPage({ ...caller, role }, cursor);
+    // A download has no terminal on which to show the note.
+    const detail = "lacks memory events that Postgres has refused";
+    if (page.note) await recordAudit(env, { ...buildAuditEntry(caller), detail });
+    return page;
+  };
+  const encoder = new TextEncoder();
+  let page = await read(undefined);
+  return new ReadableStream({
+    start: (controller) => controller.enqueue(encoder.encode(page.text)),
+    async pull(controller) {
+      do {
+        if (page.next_cursor === undefined) return controller.close();
+        page = await read(page.next_cursor).catch((error: unknown) =>
+          Promise.reject(asFailure(error, "backup", requestId)),
+        );
+      } while (page.text === "");
+      controller.enqueue(encoder.encode(page.text));
+    },
+  });
+}
+
+/** A backup holds what no tool shows, and restoring one writes in other people's names. */
+export function requireAdministrator({ role }: Caller, what: string, instead: string): void {
+  if (isManager(role)) return;
+  throw new Failure("forbidden", `${what} needs an owner or admin of the workspace, and you are a ${role}. ${instead}`);
+}
+
+function buildAuditEntry({ workspace, user }: Caller): Parameters<typeof recordAudit>[1] {
+  return { workspaceId: workspace.id, actor: user.email, subject: workspace.name, action: "backup_exported" };
+}
+
+function buildHeader({ workspace, receivedAt }: Caller): Header {
   const { id, name } = workspace;
   const exported_at = new Date(receivedAt).toISOString();
   return { format: "dejabug", version: BACKUP_VERSION, exported_at, workspace: { id, name } };
 }
 
-function lineOf({ id, name, aliases, linkedTo }: Project): { kind: Kind } {
+function toProjectLine({ id, name, aliases, linkedTo }: Project): { kind: Kind } {
   const line = { kind: "project", id, name, aliases, linked_to: linkedTo } as const;
   return line;
 }
 
-async function memoryPart(
-  { tenant, journal }: Mover,
-  projects: Project[],
-  step: Step & { part: "memory" },
-): Promise<Part> {
+async function readMemoryPart(caller: Caller, projects: Project[], step: Step & { part: "memory" }): Promise<Part> {
   const [project, following] = projects.filter(({ id }) => id >= step.project).sort((a, b) => (a.id < b.id ? -1 : 1));
   const onwards: Step = following ? { part: "memory", project: following.id, seq: 0 } : { part: "journal" };
   if (!project) return { rows: [], next: onwards };
@@ -94,20 +136,24 @@ async function memoryPart(
   const seq = projectId === step.project ? step.seq : 0;
   let note: string | undefined;
   if (seq === 0) {
-    unwrap(await tenant.memory(projectId, (memory) => memory.flush()));
-    const { parked } = await tenant.memory(projectId, (memory) => memory.backlog(false));
+    unwrap(await tenantFor(caller).memory(projectId, (memory) => memory.flush()));
+    const { parked } = await tenantFor(caller).memory(projectId, (memory) => memory.backlog(false));
     if (parked > 0) note = `This backup lacks ${parked} of the memory events of ${name}, which Postgres has refused.`;
   }
-  const events = await readEvents(journal.settings, { workspaceId: journal.workspaceId, projectId }, seq);
+  const events = await readEvents(caller.env, { workspaceId: caller.workspace.id, projectId }, seq);
   const rows = events
     .filter(({ event }) => !isTombstone(event))
-    .map((numbered) => ({ kind: "event", project_id: projectId, event: backedUp(numbered) }) as const);
+    .map((numbered) => ({ kind: "event", project_id: projectId, event: toBackupEvent(numbered) }) as const);
   const last = events.at(-1);
   return { rows, note, next: last ? { part: "memory", project: projectId, seq: last.seq } : onwards };
 }
 
-async function journalPart({ journal }: Mover, after: Place | undefined): Promise<Part> {
-  const { sessions, fixes, commands, presets, repeated, next } = await readJournalPage(journal, { with: "all" }, after);
+async function readJournalPart(caller: Caller, after: ExportPosition | undefined): Promise<Part> {
+  const { sessions, fixes, commands, presets, repeated, next } = await readJournalPage(
+    journalFor(caller),
+    { with: "all" },
+    after,
+  );
   const as = (kind: Kind, rows: object[]): Part["rows"] => rows.map((row) => ({ kind, ...row }));
   const fresh = sessions.filter(({ id }) => id !== repeated);
   return {

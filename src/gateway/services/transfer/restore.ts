@@ -1,37 +1,64 @@
+import type * as z from "zod";
 import { isCurrent } from "../../../core/errors/signature/sign.ts";
 import type { MemoryEvent } from "../../../core/memory/events.ts";
 import type { Person } from "../../../core/principal.ts";
 import { printable } from "../../../core/text/printable.ts";
-import type { BackupLine, Header, ProjectLine, StoredLine } from "../../../core/transfer/backup.ts";
-import { isTombstone, movedTo, sourceOf } from "../../../core/transfer/events.ts";
-import { type Invalid, isInvalid, type Outcome } from "../../../core/transfer/rows.ts";
-import type { Mover } from "./caller.ts";
-import { storeLines } from "./store.ts";
+import {
+  type AnyHeader,
+  BackupLine,
+  headerOf,
+  type ProjectLine,
+  type StoredLine,
+} from "../../../core/transfer/backup.ts";
+import { formatSource, isTombstone, moveEvent } from "../../../core/transfer/events.ts";
+import { type Invalid, isInvalid, type Outcome, readRow } from "../../../core/transfer/rows.ts";
+import { recordAudit, recordAuditUnlessRecent } from "../../../db/audit.ts";
+import { storeLines } from "../../../db/journal/import.ts";
+import { teamOf } from "../accounts/teams.ts";
+import { type Caller, journalFor, tenantFor } from "../caller.ts";
+import { requireAdministrator } from "./backup.ts";
 
 const NO_PROJECT = { invalid: "no earlier line gives its project" };
 const NO_LOG = { invalid: "it is about a debug_error answer that is missing, or was left out" };
 
-interface Restoring {
-  header: Header;
-  /** Those of earlier batches that these rows belong to. */
+interface Batch {
+  header: z.infer<typeof AnyHeader>;
+  /** The projects from earlier batches that these rows belong to. */
   projects: ProjectLine[];
-  rows: (BackupLine | Invalid)[];
+  rows: unknown[];
 }
 
-/** Whatever is missing from the workspace that a backup was made of has been deleted on purpose. */
-export function isOwnBackup({ principal }: Mover, { workspace }: Header): boolean {
-  return workspace.id === principal.workspace.id;
+/** Restores one batch of a backup, and returns each row's outcome. It is safe to repeat. */
+export async function restoreBatch(caller: Caller, batch: Batch): Promise<{ outcomes: Outcome[]; is_own: boolean }> {
+  const { env, workspace, user } = caller;
+  requireAdministrator(caller, "Restoring a backup", "It keeps other people's names and evidence.");
+  const source = headerOf(batch.header).workspace;
+  const rows = batch.rows.map((row) => readRow(BackupLine, row));
+  // Whatever a workspace lacks of its own backup was deleted on purpose, and stays deleted.
+  if (source.id === workspace.id) return { outcomes: rows.map(defaultOutcome), is_own: true };
+
+  const members = workspace.kind === "team" ? (await teamOf(env, user, workspace.name)).roster.members : [user];
+  if (rows.length + batch.projects.length > 0) {
+    // A backup starts with its projects, unless somebody has cut them out.
+    const record = rows.some((row) => "aliases" in row) ? recordAudit : recordAuditUnlessRecent;
+    await record(env, { workspaceId: workspace.id, actor: user.email, subject: source.id, action: "backup_restored" });
+  }
+  return { outcomes: await restoreRows(caller, batch.projects, rows, members), is_own: false };
 }
 
-/**
- * Restores one batch of a backup, and gives what became of each row. It is safe to repeat. Sessions teach nothing
- * here: the events hold what they taught, less what was forgotten.
- */
-export async function restoreLines(mover: Mover, batch: Restoring, members: Person[]): Promise<Outcome[]> {
-  const outcomes = batch.rows.map((row): Outcome => (isInvalid(row) ? row : "skipped"));
-  if (isOwnBackup(mover, batch.header)) return outcomes;
-  const { tenant, journal } = mover;
-  const { workspaceId } = journal;
+function defaultOutcome(row: BackupLine | Invalid): Outcome {
+  return isInvalid(row) ? row : "skipped";
+}
+
+/** Sessions add no events here: the backup has their events, without those that were forgotten. */
+async function restoreRows(
+  caller: Caller,
+  projects: ProjectLine[],
+  rows: (BackupLine | Invalid)[],
+  members: Person[],
+): Promise<Outcome[]> {
+  const outcomes = rows.map(defaultOutcome);
+  const [tenant, workspaceId] = [tenantFor(caller), caller.workspace.id];
 
   const adopted = new Map<string, string>();
   const adopt = async ({ id, name, aliases, linked_to }: ProjectLine): Promise<string> => {
@@ -40,12 +67,12 @@ export async function restoreLines(mover: Mover, batch: Restoring, members: Pers
     adopted.set(id, here.id);
     return here.id;
   };
-  for (const project of batch.projects) await adopt(project);
+  for (const project of projects) await adopt(project);
 
   let existing: Set<string> | undefined;
   const events = new Map<string, Map<number, MemoryEvent>>();
   const lines = new Map<number, StoredLine>();
-  for (const [index, row] of batch.rows.entries()) {
+  for (const [index, row] of rows.entries()) {
     if (isInvalid(row)) continue;
     if (row.kind === "project") {
       existing ??= new Set((await tenant.gate((gate) => gate.listProjects())).map(({ id }) => id));
@@ -54,35 +81,37 @@ export async function restoreLines(mover: Mover, batch: Restoring, members: Pers
       const projectId = adopted.get(row.project_id);
       if (!projectId) outcomes[index] = NO_PROJECT;
       else if (row.kind === "session") lines.set(index, { ...row, project_id: projectId });
-      else if (!isTombstone(row.event) && row.event.origin?.source !== sourceOf({ workspaceId, projectId })) {
-        const event = movedTo(row.event, workspaceId, projectId, members);
+      else if (!isTombstone(row.event) && row.event.origin?.source !== formatSource({ workspaceId, projectId })) {
+        const event = moveEvent(row.event, workspaceId, projectId, members);
         events.set(projectId, (events.get(projectId) ?? new Map()).set(index, event));
       }
     } else lines.set(index, row);
   }
 
-  const note = (indexes: Iterable<number>, results: Outcome[]): void => {
+  const setOutcomes = (indexes: Iterable<number>, results: Outcome[]): void => {
     for (const [at, index] of [...indexes].entries()) outcomes[index] = results[at] ?? "skipped";
   };
   for (const [projectId, own] of events) {
     const applied = await tenant.memory(projectId, (memory) => memory.restore([...own.values()]));
-    note(own.keys(), applied.map(outcomeOf));
+    setOutcomes(own.keys(), applied.map(toOutcome));
   }
-  note(lines.keys(), await storeLines(journal, await withCurrentSignatures(mover, [...lines.values()]), true));
+  setOutcomes(
+    lines.keys(),
+    await storeLines(journalFor(caller), await withCurrentSignatures(caller, [...lines.values()]), true),
+  );
   return outcomes;
 }
 
-/** Memory has signed an earlier release's events again as they came in, and each session goes where its events went. */
-async function withCurrentSignatures({ tenant }: Mover, lines: StoredLine[]): Promise<StoredLine[]> {
+/** Memory gave an earlier release's events new signatures as they came in. Each session gets that of its events. */
+async function withCurrentSignatures(caller: Caller, lines: StoredLine[]): Promise<StoredLine[]> {
   const old = lines.flatMap((line) =>
     line.kind === "session" && line.signature && !isCurrent(line.signature)
       ? { projectId: line.project_id, sessionId: line.id, signature: line.signature }
       : [],
   );
   const current = new Map<string, string | undefined>();
-  for (const projectId of new Set(old.map((session) => session.projectId))) {
-    const own = old.filter((session) => session.projectId === projectId);
-    const signatures = await tenant.memory(projectId, (memory) => memory.currentSignatures(own));
+  for (const [projectId, own] of Map.groupBy(old, (session) => session.projectId)) {
+    const signatures = await tenantFor(caller).memory(projectId, (memory) => memory.currentSignatures(own));
     for (const [index, { sessionId }] of own.entries()) current.set(sessionId, signatures[index]);
   }
   return lines.map((line) =>
@@ -90,7 +119,7 @@ async function withCurrentSignatures({ tenant }: Mover, lines: StoredLine[]): Pr
   );
 }
 
-function outcomeOf(isNew: boolean | undefined): Outcome {
+function toOutcome(isNew: boolean | undefined): Outcome {
   if (isNew === undefined) return NO_LOG;
   return isNew ? "imported" : "skipped";
 }

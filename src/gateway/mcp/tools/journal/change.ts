@@ -1,12 +1,10 @@
 import * as z from "zod";
-import { Failure, unwrap } from "../../../../core/failure.ts";
-import { CHARS, kept, type StoredSession, Tags } from "../../../../core/journal/rows.ts";
-import { deleteSession as deleteRows, replaceSession, withEntries } from "../../../../db/journal/sessions.ts";
+import { Failure } from "../../../../core/failure.ts";
+import { CHARS, kept, Tags } from "../../../../core/journal/rows.ts";
+import * as journal from "../../../services/journal/write-sessions.ts";
 import { projectParameters } from "../shared/parameters.ts";
-import { type CallContext, defineTool } from "../tool.ts";
-import { DELETES, fittedFieldsOf, requireSession, SessionFields, session_id, WRITES } from "./shared.ts";
-
-const ATTEMPTS = 5;
+import { defineTool } from "../tool.ts";
+import { DELETES, fitSession, SessionFields, session_id, WRITES } from "./shared.ts";
 
 const Changed = z.object({ success: z.boolean(), session: SessionFields });
 
@@ -26,11 +24,12 @@ export const updateSession = defineTool({
 
   async handler({ session_id, title, description, tags }, context) {
     if (!title && !description && !tags) throw new Failure("invalid_argument", "Pass title, description or tags.");
-    return change(session_id, context, (session) => ({
-      title: title ?? session.title,
-      description: description ?? session.description,
-      tags: tags ?? session.tags,
+    const session = await journal.changeSession(context, session_id, (before) => ({
+      title: title ?? before.title,
+      description: description ?? before.description,
+      tags: tags ?? before.tags,
     }));
+    return { success: true, session: fitSession(session) };
   },
 });
 
@@ -47,12 +46,9 @@ export const closeSession = defineTool({
   }),
   output: Changed,
 
-  handler: ({ session_id, status, summary }, context) =>
-    change(session_id, context, ({ description, closed_at }, now) => ({
-      status,
-      closed_at: closed_at ?? now,
-      description: summary ? withSummary(description, summary) : description,
-    })),
+  async handler({ session_id, status, summary }, context) {
+    return { success: true, session: fitSession(await journal.closeSession(context, session_id, status, summary)) };
+  },
 });
 
 export const deleteSession = defineTool({
@@ -69,39 +65,7 @@ export const deleteSession = defineTool({
 
   async handler({ session_id, confirm }, context) {
     if (!confirm) throw new Failure("CONFIRMATION_REQUIRED", "This cannot be undone. To do it, add confirm: true.");
-    const { tenant, principal, journal } = context;
-    const { project_id: projectId, signature } = await requireSession(session_id, context);
-    const actor = { workspaceId: principal.workspace.id, projectId, by: principal.user };
-    // The row goes last, so that a deletion that fails halfway can be sent again.
-    if (signature) unwrap(await tenant.memory(projectId, (memory) => memory.unjournal(actor, signature, session_id)));
-    await deleteRows(journal, session_id);
+    await journal.deleteSession(context, session_id);
     return { success: true, session_id };
   },
 });
-
-export async function change(
-  id: string,
-  context: CallContext,
-  decide: (session: StoredSession, now: number) => Partial<StoredSession>,
-): Promise<z.infer<typeof Changed>> {
-  for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
-    const before = await requireSession(id, context);
-    // Always later than before, since that is how one change notices another.
-    const now = Math.max(Date.now(), before.updated_at + 1);
-    const after = { ...before, ...decide(before, now), updated_at: now };
-    if (await replaceSession(context.journal, before, after))
-      return { success: true, session: fittedFieldsOf(await withEntries(context.journal, after)) };
-  }
-  throw new Failure("unavailable", "Others are changing this session just now. Send the call again.");
-}
-
-function withSummary(description: string | null, summary: string): string {
-  const ending = `Resolution Summary: ${summary}`;
-  if (description?.endsWith(ending)) return description;
-  const whole = description ? `${description}\n\n${ending}` : ending;
-  if (whole.length <= CHARS.long) return whole;
-  throw new Failure(
-    "too_large",
-    `With this summary the description would have ${whole.length} characters, and the limit is ${CHARS.long}. Shorten either.`,
-  );
-}

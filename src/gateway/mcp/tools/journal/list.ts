@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { listSessions as readPage } from "../../../../db/journal/search.ts";
+import * as journal from "../../../services/journal/sessions.ts";
 import { defineTool } from "../tool.ts";
 import { filters, offset } from "./paging.ts";
-import { fieldsOf, narrowedTo, narrowing, READS, SessionFields } from "./shared.ts";
+import { fieldsOf, narrowing, READS, SessionFields } from "./shared.ts";
 
 export const listSessions = defineTool({
   ...READS,
@@ -21,9 +21,8 @@ export const listSessions = defineTool({
     next_offset: z.number().nullable().describe("Null on the last page."),
   }),
 
-  async handler({ language, framework, status, limit, offset, ...where }, context) {
-    const filter = { language, framework, status, projectId: await narrowedTo(where, context) };
-    const found = await readPage(context.journal, filter, { offset, limit: limit + 1 });
+  async handler({ limit, offset, ...filter }, context) {
+    const found = await journal.listSessions(context, filter, { offset, limit: limit + 1 });
     const sessions = found.slice(0, limit).map(fieldsOf);
     return { count: sessions.length, sessions, next_offset: found.length > limit ? offset + limit : null };
   },

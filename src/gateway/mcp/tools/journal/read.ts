@@ -1,19 +1,9 @@
 import * as z from "zod";
 import { HistoryEntry } from "../../../../core/journal/history.ts";
-import type { Session } from "../../../../core/journal/rows.ts";
-import { tallyFixes, withEntries } from "../../../../db/journal/sessions.ts";
-import { historyOfError } from "../../../services/journal/history.ts";
+import { readSession, readSessionContext } from "../../../services/journal/sessions.ts";
 import { projectParameters } from "../shared/parameters.ts";
-import { type CallContext, defineTool } from "../tool.ts";
-import {
-  CommandFields,
-  FixFields,
-  fittedFieldsOf,
-  READS,
-  requireSession,
-  SessionFields,
-  session_id,
-} from "./shared.ts";
+import { defineTool } from "../tool.ts";
+import { CommandFields, FixFields, fitSession, READS, SessionFields, session_id } from "./shared.ts";
 
 const COMMANDS_IN_CONTEXT = 10;
 
@@ -28,8 +18,8 @@ export const getSession = defineTool({
   output: SessionFields.extend({ history }),
 
   async handler({ session_id }, context) {
-    const { session, history } = await read(session_id, context);
-    return { ...fittedFieldsOf(session, { history }), history };
+    const { session, history } = await readSession(context, session_id);
+    return { ...fitSession(session, { history }), history };
   },
 });
 
@@ -64,10 +54,7 @@ export const getSessionContext = defineTool({
   }),
 
   async handler({ session_id, include_commands, include_fixes }, context) {
-    const [{ session, history }, { tried, firstWorked }] = await Promise.all([
-      read(session_id, context),
-      tallyFixes(context.journal, session_id),
-    ]);
+    const { session, history, tried, firstWorked } = await readSessionContext(context, session_id);
     const { title, error_message, error_type, language, framework, environment, description } = session;
     const { status, author, created_at, closed_at, fixes, commands } = session;
     return {
@@ -86,12 +73,3 @@ export const getSessionContext = defineTool({
     };
   },
 });
-
-async function read(id: string, context: CallContext): Promise<{ session: Session; history: HistoryEntry[] }> {
-  const stored = await requireSession(id, context);
-  const [session, history] = await Promise.all([
-    withEntries(context.journal, stored),
-    stored.signature ? historyOfError(context, stored.project_id, stored.signature) : [],
-  ]);
-  return { session, history: history.filter(({ session_id }) => session_id !== id) };
-}

@@ -1,10 +1,9 @@
 import * as z from "zod";
-import { Failure } from "../../../../core/failure.ts";
-import { CHARS, type Session, STATUSES, type StoredSession } from "../../../../core/journal/rows.ts";
-import { findSession } from "../../../../db/journal/sessions.ts";
+import { CHARS, type Session, STATUSES } from "../../../../core/journal/rows.ts";
+import type { ProjectHints } from "../../../services/choose-project.ts";
+import { findProjectFilter } from "../../../services/journal/sessions.ts";
 import { ANSWER_CHARS, leastChars } from "../../present.ts";
 import { projectParameters } from "../shared/parameters.ts";
-import { findTarget } from "../shared/target.ts";
 import type { CallContext } from "../tool.ts";
 
 const NOTES_CHARS = 500;
@@ -82,10 +81,10 @@ export function fieldsOf({ chain: _, ...session }: Session): z.infer<typeof Sess
 }
 
 /** With as many of its latest fixes and commands as fit an answer beside `others`. */
-export function fittedFieldsOf(whole: Session, others: object = {}): z.infer<typeof SessionFields> {
+export function fitSession(whole: Session, others: object = {}): z.infer<typeof SessionFields> {
   const { fixes, commands, ...session } = fieldsOf(whole);
   let room = ANSWER_CHARS - NOTES_CHARS - leastChars({ ...session, ...others });
-  const fitting = <Entry extends object>(entries: Entry[], share: number): Entry[] => {
+  const takeFitting = <Entry extends object>(entries: Entry[], share: number): Entry[] => {
     const floor = room * (1 - share);
     const latest: Entry[] = [];
     for (const entry of entries.toReversed()) {
@@ -96,30 +95,13 @@ export function fittedFieldsOf(whole: Session, others: object = {}): z.infer<typ
     }
     return latest;
   };
-  const shown = { fixes: fitting(fixes, commands.length > 0 ? 0.7 : 1), commands: fitting(commands, 1) };
+  const shown = { fixes: takeFitting(fixes, commands.length > 0 ? 0.7 : 1), commands: takeFitting(commands, 1) };
   const isWhole = shown.fixes.length + shown.commands.length === fixes.length + commands.length;
   return { ...session, ...shown, omitted: isWhole ? undefined : OMITTED };
-}
-
-/** Another workspace's looks like a missing one. */
-export async function requireSession(id: string, { journal }: CallContext): Promise<StoredSession> {
-  const session = await findSession(journal, id);
-  if (!session) throw unknownSession();
-  return session;
-}
-
-export function unknownSession(): Failure {
-  return new Failure("SESSION_NOT_FOUND", "No session has that id. list_sessions and search_sessions give the ids.");
 }
 
 /** The journal is the whole workspace's, so here these narrow a call and pick nothing by default. */
 export const narrowing = projectParameters;
 
-/** The project that a call is narrowed to. One that does not exist gives an id that nothing has. */
-export async function narrowedTo(
-  { project, projectRoot }: z.infer<z.ZodObject<typeof narrowing>>,
-  context: CallContext,
-): Promise<string | undefined> {
-  if (!project && !projectRoot) return undefined;
-  return (await findTarget({ project, projectRoot }, context)).project.id ?? "none";
-}
+export const narrowedTo = (hints: ProjectHints, context: CallContext): Promise<string | undefined> =>
+  findProjectFilter(context, hints);

@@ -1,13 +1,11 @@
 import * as z from "zod";
 import { Stats } from "../../../../core/journal/stats.ts";
+import { RECORDER_VERSIONS } from "../../../../core/transfer/recorder.ts";
 import { VERSION } from "../../../../core/version.ts";
-import { readStats } from "../../../../db/journal/stats.ts";
-import { callsOf } from "../../../services/journal/call-counts.ts";
+import { getCallCount } from "../../../services/journal/call-counts.ts";
+import { countSessions } from "../../../services/journal/sessions.ts";
 import { defineTool } from "../tool.ts";
-import { narrowedTo, narrowing, READS } from "./shared.ts";
-
-/** Of debug-recorder-mcp's tables, which the journal's rows match. */
-const SCHEMA_VERSION = 4;
+import { narrowing, READS } from "./shared.ts";
 
 export const getStats = defineTool({
   ...READS,
@@ -16,7 +14,7 @@ export const getStats = defineTool({
   description: "Counts of sessions by status, language and error type.",
   input: z.strictObject(narrowing),
   output: Stats,
-  handler: async (args, context) => readStats(context.journal, await narrowedTo(args, context)),
+  handler: (args, context) => countSessions(context, args),
 });
 
 export const getDiagnostics = defineTool({
@@ -48,9 +46,9 @@ export const getDiagnostics = defineTool({
   }),
 
   async handler(args, context) {
-    const calls = callsOf(context.principal.workspace.id);
+    const calls = (tool: string): number => getCallCount(context.workspace.id, tool);
     return {
-      app: { name: "dejabug", version: VERSION, schema_version: SCHEMA_VERSION },
+      app: { name: "dejabug", version: VERSION, schema_version: RECORDER_VERSIONS.schema_version },
       runtime: { node: "none", platform: "workerd", arch: "unknown" },
       config: {
         database_path: "[CONFIGURED]",
@@ -69,7 +67,7 @@ export const getDiagnostics = defineTool({
         exports: calls("export_sessions"),
         http_rejections: {},
       },
-      stats: await readStats(context.journal, await narrowedTo(args, context)),
+      stats: await countSessions(context, args),
     };
   },
 });

@@ -48,7 +48,7 @@ export const debugCleanup = defineTool({
   async handler({ diagnosis, rootCause = {}, sessionId, ...hints }, context) {
     const { tenant, principal } = context;
     // Neither half may hold up the other: markers go while Postgres is down, and a diagnosis is kept with no relay.
-    const subject = await toResult(() => findSubject(sessionId, context));
+    const subject = await toResult(() => findSubject(context, sessionId));
     const where = { ...hints, project: hints.project ?? (subject.ok ? subject.value.projectId : undefined) };
     const target = await findTarget(where, context);
     const removal = await toResult(async () => {

@@ -1,18 +1,18 @@
 import { printable } from "../../../../core/text/printable.ts";
-import { listFeedback } from "../../../../db/activity.ts";
+import { logPath, pathTo } from "../../../http/paths.ts";
+import { listFeedback } from "../../../services/journal/activity.ts";
 import { asMember } from "../member.tsx";
 import { Card, Empty, Row } from "../parts/blocks.tsx";
 import { oneLine } from "../parts/one-line.ts";
 import { Time } from "../parts/text.tsx";
-import { logPath, pathTo } from "../paths.ts";
-import { OutcomeBadge, pageOf, projectNames, renderList } from "./shared.tsx";
+import { loadPage, OutcomeBadge, readProjectNames, renderList } from "./shared.tsx";
 
 const HEADLINE_CHARS = 70;
 
 export const feedback = asMember("read", async (member) => {
   const [{ items, pager }, projects] = await Promise.all([
-    pageOf(member, "/feedback", listFeedback),
-    projectNames(member),
+    loadPage(member, "/feedback", listFeedback),
+    readProjectNames(member),
   ]);
   return renderList(
     member,

@@ -1,30 +1,25 @@
 import type { FC } from "hono/jsx";
-import { Failure } from "../../../../core/failure.ts";
-import { projectOfLog } from "../../../../core/ids.ts";
 import type { Reported, Sighted } from "../../../../core/memory/events.ts";
 import { printable } from "../../../../core/text/printable.ts";
-import { findLog } from "../../../../db/activity.ts";
+import { errorPath, pathTo } from "../../../http/paths.ts";
+import { requireLog } from "../../../services/journal/activity.ts";
 import { FixBody } from "../error/fix-body.tsx";
 import { Trace } from "../error/trace.tsx";
 import { asMember } from "../member.tsx";
 import { Card, Details, Facts } from "../parts/blocks.tsx";
 import { oneLine } from "../parts/one-line.ts";
 import { Time } from "../parts/text.tsx";
-import { errorPath, pathTo } from "../paths.ts";
 import { render } from "../shell.tsx";
-import { ANSWERED_BY, Files, OutcomeBadge, Passage, projectNames } from "./shared.tsx";
+import { ANSWERED_BY, Files, OutcomeBadge, Passage, readProjectNames } from "./shared.tsx";
 
 export const log = asMember("read", async (member) => {
-  const id = member.c.req.param("id") ?? "";
-  const found = projectOfLog(id) && (await findLog(member.journal, id));
-  if (!found)
-    throw new Failure("not_found", "This workspace has no such debug log. Its error may have been forgotten.");
+  const found = await requireLog(member, member.c.req.param("id") ?? "");
   const { sighting, reports, projectId, signature, filesRead } = found;
   const title = oneLine(found.headline) || "An error";
   const header = (
     <div>
       <Details
-        items={[<a href={pathTo(member, "/logs")}>Debug logs</a>, (await projectNames(member)).get(projectId)]}
+        items={[<a href={pathTo(member, "/logs")}>Debug logs</a>, (await readProjectNames(member)).get(projectId)]}
       />
       <h1>{title}</h1>
     </div>

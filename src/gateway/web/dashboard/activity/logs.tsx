@@ -1,13 +1,16 @@
-import { listLogs } from "../../../../db/activity.ts";
+import { logPath, pathTo } from "../../../http/paths.ts";
+import { listLogs } from "../../../services/journal/activity.ts";
 import { asMember } from "../member.tsx";
 import { Card, Empty, Row } from "../parts/blocks.tsx";
 import { oneLine } from "../parts/one-line.ts";
 import { counted, Time } from "../parts/text.tsx";
-import { logPath, pathTo } from "../paths.ts";
-import { ANSWERED_BY, OutcomeBadge, pageOf, projectNames, renderList } from "./shared.tsx";
+import { ANSWERED_BY, loadPage, OutcomeBadge, readProjectNames, renderList } from "./shared.tsx";
 
 export const logs = asMember("read", async (member) => {
-  const [{ items, pager }, projects] = await Promise.all([pageOf(member, "/logs", listLogs), projectNames(member)]);
+  const [{ items, pager }, projects] = await Promise.all([
+    loadPage(member, "/logs", listLogs),
+    readProjectNames(member),
+  ]);
   return renderList(
     member,
     "Debug logs",

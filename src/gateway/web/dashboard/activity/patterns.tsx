@@ -3,16 +3,16 @@ import * as z from "zod";
 import { Failure } from "../../../../core/failure.ts";
 import type { Pattern } from "../../../../core/insights/patterns.ts";
 import { printable } from "../../../../core/text/printable.ts";
-import { listLogs } from "../../../../db/activity.ts";
+import { pathTo } from "../../../http/paths.ts";
+import { listLogs } from "../../../services/journal/activity.ts";
 import { EVENTS_READ, findPatterns } from "../../../services/journal/patterns.ts";
 import { asMember, type Member } from "../member.tsx";
 import { Card, Empty, Facts, Row } from "../parts/blocks.tsx";
 import { parseQuery, Select } from "../parts/forms.tsx";
 import { oneLine } from "../parts/one-line.ts";
 import { counted, figure, State, Time } from "../parts/text.tsx";
-import { pathTo } from "../paths.ts";
 import { render } from "../shell.tsx";
-import { projectNames } from "./shared.tsx";
+import { readProjectNames } from "./shared.tsx";
 
 const TITLES: Record<Pattern["type"], string> = {
   regression: "Regressions",
@@ -24,7 +24,7 @@ const TITLES: Record<Pattern["type"], string> = {
 const Query = z.object({ project: z.string().optional() });
 
 export const patterns = asMember("read", async (member) => {
-  const [projects, [latest]] = await Promise.all([projectNames(member), listLogs(member.journal, undefined, 1)]);
+  const [projects, [latest]] = await Promise.all([readProjectNames(member), listLogs(member, undefined, 1)]);
   const usual = [latest?.projectId ?? "", ...projects.keys()].find((id) => projects.has(id));
   const { project = usual } = parseQuery(Query, member.c);
   if (project && !projects.has(project)) throw new Failure("not_found", "This workspace has no such project.");

@@ -1,23 +1,22 @@
 import type { FC } from "hono/jsx";
 import { Failure } from "../../../../core/failure.ts";
-import { Id, type Session } from "../../../../core/journal/rows.ts";
+import { ENTRIES_READ, type Session } from "../../../../core/journal/rows.ts";
 import { printable } from "../../../../core/text/printable.ts";
-import { ENTRIES_READ, findSession, withEntries } from "../../../../db/journal/sessions.ts";
+import { errorPath, pathTo } from "../../../http/paths.ts";
+import { findWholeSession } from "../../../services/journal/sessions.ts";
 import { Trace } from "../error/trace.tsx";
 import { asMember } from "../member.tsx";
 import { Card, Details, Facts, Row } from "../parts/blocks.tsx";
 import { oneLine } from "../parts/one-line.ts";
 import { Badge, Time, Verbatim } from "../parts/text.tsx";
-import { errorPath, pathTo } from "../paths.ts";
 import { render } from "../shell.tsx";
 import { StatusBadge } from "./sessions.tsx";
-import { Files, Passage, projectNames } from "./shared.tsx";
+import { Files, Passage, readProjectNames } from "./shared.tsx";
 
 export const session = asMember("read", async (member) => {
-  const id = Id.safeParse(member.c.req.param("id")).data;
-  const stored = id && (await findSession(member.journal, id));
-  if (!stored) throw new Failure("not_found", "This workspace has no such session. It may have been deleted.");
-  const [found, projects] = await Promise.all([withEntries(member.journal, stored), projectNames(member)]);
+  const id = member.c.req.param("id") ?? "";
+  const [found, projects] = await Promise.all([findWholeSession(member, id), readProjectNames(member)]);
+  if (!found) throw new Failure("not_found", "This workspace has no such session. It may have been deleted.");
   const { project_id, signature, chain, description, error_message, stack_trace } = found;
   const title = oneLine(found.title) || "A session";
   const header = (

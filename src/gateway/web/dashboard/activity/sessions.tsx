@@ -1,15 +1,15 @@
 import type { FC } from "hono/jsx";
 import * as z from "zod";
 import { CHARS, kept, STATUSES, type Status } from "../../../../core/journal/rows.ts";
-import { listSessions } from "../../../../db/journal/search.ts";
 import { searchSessions } from "../../../../db/journal/search-query.ts";
+import { pathTo, sessionPath } from "../../../http/paths.ts";
+import { listSessions } from "../../../services/journal/sessions.ts";
 import { asMember } from "../member.tsx";
 import { Card, Empty, Pager, Row } from "../parts/blocks.tsx";
 import { parseQuery, Select } from "../parts/forms.tsx";
 import { oneLine } from "../parts/one-line.ts";
 import { Badge, Time, type Tone } from "../parts/text.tsx";
-import { pathTo, sessionPath } from "../paths.ts";
-import { PAGE_ROWS, projectNames, renderList } from "./shared.tsx";
+import { PAGE_ROWS, readProjectNames, renderList } from "./shared.tsx";
 
 const LOOKS: Record<Status, [string, Tone]> = {
   open: ["Open", "warn"],
@@ -32,9 +32,9 @@ export const sessions = asMember("read", async (member) => {
   const page = { offset: from, limit: PAGE_ROWS + 1 };
   const [found, projects] = await Promise.all([
     q === undefined
-      ? listSessions(member.journal, { status }, page)
+      ? listSessions(member, { status }, page)
       : searchSessions(member.journal, q, { status }, page).then(({ hits }) => hits.map(({ session }) => session)),
-    projectNames(member),
+    readProjectNames(member),
   ]);
   const pageFrom = (offset: number): string => pathTo(member, "/sessions", { q, status, from: offset });
 

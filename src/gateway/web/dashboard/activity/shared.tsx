@@ -2,13 +2,14 @@ import type { Child, FC } from "hono/jsx";
 import * as z from "zod";
 import type { Sighted } from "../../../../core/memory/events.ts";
 import { printable } from "../../../../core/text/printable.ts";
-import type { Outcome, Position } from "../../../../db/activity.ts";
+import { pathTo } from "../../../http/paths.ts";
+import type { Outcome, Position } from "../../../services/journal/activity.ts";
+import { listProjects } from "../../../services/projects/projects.ts";
 import type { Member } from "../member.tsx";
 import { Pager, Tabs } from "../parts/blocks.tsx";
 import { parseQuery } from "../parts/forms.tsx";
 import { oneLine } from "../parts/one-line.ts";
 import { Badge, type Tone } from "../parts/text.tsx";
-import { pathTo } from "../paths.ts";
 import { render } from "../shell.tsx";
 
 export const PAGE_ROWS = 30;
@@ -51,20 +52,20 @@ export function renderList(member: Member, title: keyof typeof LISTS, content: C
 }
 
 /** The page that the address asks for, and the links to its neighbours. */
-export async function pageOf<Item extends Position>(
+export async function loadPage<Item extends Position>(
   member: Member,
   path: string,
-  list: (journal: Member["journal"], after: Position | undefined, limit: number) => Promise<Item[]>,
+  list: (member: Member, after: Position | undefined, limit: number) => Promise<Item[]>,
 ): Promise<{ items: Item[]; pager: Child }> {
   const { after } = parseQuery(After, member.c);
-  const found = await list(member.journal, after, PAGE_ROWS + 1);
+  const found = await list(member, after, PAGE_ROWS + 1);
   const last = found.length > PAGE_ROWS ? found[PAGE_ROWS - 1] : undefined;
   const next = last && pathTo(member, path, { after: `${last.at.getTime()}-${last.id}` });
   return { items: found.slice(0, PAGE_ROWS), pager: <Pager first={after && pathTo(member, path)} next={next} /> };
 }
 
-export async function projectNames({ tenant }: Member): Promise<Map<string, string>> {
-  const projects = await tenant.gate((gate) => gate.listProjects());
+export async function readProjectNames(member: Member): Promise<Map<string, string>> {
+  const projects = await listProjects(member);
   return new Map(projects.map(({ id, name }) => [id, oneLine(name)]));
 }
 

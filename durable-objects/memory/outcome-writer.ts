@@ -4,24 +4,24 @@ import { isSameFix } from "../../src/core/memory/advice.ts";
 import type { Activity, Actor, Lesson, Report, Sighted } from "../../src/core/memory/events.ts";
 import type { RunFailure } from "../../src/core/memory/failures.ts";
 import type { FoundFix } from "../../src/core/memory/fit.ts";
-import { lessonOf } from "../../src/core/memory/lesson.ts";
+import { interpretReport } from "../../src/core/memory/lesson.ts";
 import { findWatchedFix, type LiveWatch } from "../../src/core/memory/live-watch.ts";
 import { findRecord } from "../../src/core/memory/lookup.ts";
 import { presencesOf } from "../../src/core/memory/recall.ts";
 import { type Recollection, recollect } from "../../src/core/memory/recollection.ts";
 import { type MemoryState, stateOf } from "../../src/core/memory/record.ts";
-import { changeFor, type Review } from "../../src/core/memory/review.ts";
+import { buildReviewEvent, type Review } from "../../src/core/memory/review.ts";
 import { allFixes } from "../../src/core/memory/stored-fixes.ts";
 import { printable } from "../../src/core/text/printable.ts";
 import type { EventLog } from "./event-log.ts";
-import { fingerprint, type MemoryStore } from "./memory-store.ts";
+import { digestReport, type MemoryStore } from "./memory-store.ts";
 
 /** Room for each offered fix to fail before one holds. */
 const REPORTS_PER_LOG = 5;
 
 export type WatchedRun = Pick<Sighted, "reproCommand" | "witness"> & { failures: RunFailure[] };
 
-export interface Receipt {
+export interface ReportResult {
   signature: string;
   /** Absent when the report repeats an earlier one, or comes after the log was settled. */
   lesson: Lesson | undefined;
@@ -31,7 +31,7 @@ export interface Receipt {
 }
 
 /** Turns what people say of an error, and what their relays saw, into events. */
-export class Testimony {
+export class OutcomeWriter {
   readonly #store: MemoryStore;
   readonly #log: EventLog;
 
@@ -41,14 +41,14 @@ export class Testimony {
   }
 
   /** Gives no receipt for a log that this project does not have. */
-  report(actor: Actor, logId: string, report: Report): Receipt | undefined {
+  report(actor: Actor, logId: string, report: Report): ReportResult | undefined {
     const log = this.#store.log(logId);
     if (!log) return undefined;
     const { signature, reports, settled } = log;
-    if (settled || reports.includes(fingerprint(report)) || reports.length >= REPORTS_PER_LOG) {
+    if (settled || reports.includes(digestReport(report)) || reports.length >= REPORTS_PER_LOG) {
       return { signature, lesson: undefined, state: stateOf(this.#store.record(signature)) };
     }
-    const lesson = lessonOf(report, log);
+    const lesson = interpretReport(report, log);
     const after = this.#log.commit({ ...actor, type: "reported", signature, logId, at: Date.now(), report, lesson });
     const isOutranked = lesson.held && after?.fix && !isSameFix(after.fix, lesson.held);
     return { signature, lesson, isOutranked, state: stateOf(after) };
@@ -87,7 +87,7 @@ export class Testimony {
   /** A person's correction or verdict. False when memory says so already. */
   review(actor: Actor, signature: string, review: Review): boolean {
     this.#log.upgrade.refuseIfDue();
-    const change = changeFor(review, this.#store.record(signature), Date.now());
+    const change = buildReviewEvent(review, this.#store.record(signature), Date.now());
     if (change) this.#log.commit({ ...actor, ...change, signature });
     return change !== undefined;
   }

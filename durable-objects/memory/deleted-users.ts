@@ -4,10 +4,10 @@ import type { Person } from "../../src/core/principal.ts";
 import { deletedNames } from "../../src/db/account-deletion.ts";
 import type { ObjectEnv } from "../env.ts";
 
-const keyOf = (userId: string): string => `departed:${userId}`;
+const storageKey = (userId: string): string => `departed:${userId}`;
 
 /** The users whose accounts are deleted. What they contributed stays, under their id and not their address. */
-export class Departures {
+export class DeletedUsers {
   readonly #storage: DurableObjectStorage;
 
   constructor(storage: DurableObjectStorage) {
@@ -16,20 +16,20 @@ export class Departures {
 
   add({ id, email }: Person): void {
     const { sql, kv } = this.#storage;
-    kv.put(keyOf(id), true);
+    kv.put(storageKey(id), true);
     // Inside a JSON string each quote is escaped, so this matches a person's field and never a user's text.
     const [named, unnamed] = [email, deletedName(id)].map((name) => `"email":${JSON.stringify(name)}`);
     sql.exec("UPDATE errors SET record = replace(record, ?1, ?2) WHERE instr(record, ?1)", named, unnamed);
     sql.exec("UPDATE outbox SET event = replace(event, ?1, ?2) WHERE instr(event, ?1)", named, unnamed);
   }
 
-  nameOf(person: Person): Person {
-    return this.#storage.kv.get(keyOf(person.id)) ? { id: person.id, email: deletedName(person.id) } : person;
+  anonymise(person: Person): Person {
+    return this.#storage.kv.get(storageKey(person.id)) ? { id: person.id, email: deletedName(person.id) } : person;
   }
 }
 
 /** A backup can know a deleted account by another id, or go to a project made since. So Postgres is asked, by address. */
-export async function withoutDeparted(env: ObjectEnv, events: MemoryEvent[]): Promise<MemoryEvent[]> {
+export async function anonymiseDeletedUsers(env: ObjectEnv, events: MemoryEvent[]): Promise<MemoryEvent[]> {
   if (!events[0]) return [];
   const names = await deletedNames(env, events[0].workspaceId, [...new Set(events.map(({ by }) => by.email))]);
   return events.map((event) => ({ ...event, by: { ...event.by, email: names.get(event.by.email) ?? event.by.email } }));

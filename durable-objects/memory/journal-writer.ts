@@ -1,0 +1,228 @@
+import { digest } from "../../src/core/digest.ts";
+import { isCurrent } from "../../src/core/errors/signature/sign.ts";
+import { Failure } from "../../src/core/failure.ts";
+import { buildFixEvent, buildSessionEvent, type JournalEvent } from "../../src/core/journal/events.ts";
+import { type Authored, type FixRow, type StoredSession, unknownSession } from "../../src/core/journal/rows.ts";
+import { log, logDefect, reasonOf } from "../../src/core/log.ts";
+import type { Actor, MemoryEvent } from "../../src/core/memory/events.ts";
+import { projectDeleted } from "../../src/core/projects/deletion.ts";
+import type { StoredLine } from "../../src/core/transfer/backup.ts";
+import type { Outcome } from "../../src/core/transfer/rows.ts";
+import { readSessionsWithErrors, readWorkedFixes, storeLines } from "../../src/db/journal/import.ts";
+import { deleteSession, insertEntry, insertSession, type Journal } from "../../src/db/journal/sessions.ts";
+import { unless } from "../../src/db/transaction.ts";
+import type { ObjectEnv } from "../env.ts";
+import type { Alarm } from "../support/alarm.ts";
+import { isErased } from "../support/erasure.ts";
+import type { EventLog } from "./event-log.ts";
+import type { MemoryStore } from "./memory-store.ts";
+import type { Withdrawals } from "./withdrawals.ts";
+
+/** The id that each recent session or fix was given, so that a repeat of the call gets the same one. */
+export const JOURNAL_IDS_TABLE = `
+  CREATE TABLE journal_ids (
+    subject TEXT PRIMARY KEY, content TEXT NOT NULL, id TEXT NOT NULL, expires_at INTEGER NOT NULL
+  ) WITHOUT ROWID;`;
+
+const KEY_PREFIX = "journal write ";
+const RETRY_MS = 5_000;
+/** How long a repeat is recognised: of a call that has not succeeded yet, and of a fix that was stored. */
+const REPEAT_MS = { unfinished: 24 * 60 * 60_000, fix: 5 * 60_000 };
+
+/** A stored format, since a write can be waiting when the gateway is upgraded. */
+type Write = { actor: Actor } & (
+  | { type: "session"; session: StoredSession }
+  | { type: "fix"; fix: Authored<FixRow>; event: JournalEvent | undefined }
+  | { type: "import"; lines: StoredLine[]; skipExisting: boolean }
+  | { type: "delete"; sessionId: string; signature: string | null }
+);
+
+type Finished = { outcomes: Outcome[] } | { error: unknown };
+
+/**
+ * Makes the journal writes that can change memory. Each changes both rows in Postgres and events here, and no
+ * transaction spans the two. So a write is first saved in this object, and stays there until both halves are done or
+ * Postgres has refused the rows. After an outage or a crash the alarm runs it again, which is harmless at any step.
+ *
+ * Writes run one at a time, in order, so a fix cannot enter memory after its session has been deleted.
+ */
+export class JournalWriter {
+  readonly #ctx: DurableObjectState;
+  readonly #env: ObjectEnv;
+  readonly #store: MemoryStore;
+  readonly #log: EventLog;
+  readonly #withdrawals: Withdrawals;
+  readonly #alarm: Alarm;
+  #lastInQueue: Promise<unknown> | undefined;
+
+  constructor(
+    ctx: DurableObjectState,
+    env: ObjectEnv,
+    store: MemoryStore,
+    log: EventLog,
+    withdrawals: Withdrawals,
+    alarm: Alarm,
+  ) {
+    this.#ctx = ctx;
+    this.#env = env;
+    this.#store = store;
+    this.#log = log;
+    this.#withdrawals = withdrawals;
+    this.#alarm = alarm;
+  }
+
+  /** Returns the session's id. Once a call has succeeded, an identical one starts another session. */
+  startSession(actor: Actor, session: StoredSession): Promise<string> {
+    const { id, created_at: _created, updated_at: _updated, ...content } = session;
+    this.#refuseIfUpgrading(session.signature);
+    return this.#writeOnce({ subject: content, content, id, repeatMs: 0 }, (id) => ({
+      actor,
+      type: "session",
+      session: { ...session, id },
+    }));
+  }
+
+  /** Returns the fix's id. A fix that worked, then failed, then worked again is three entries, however quickly. */
+  addFix(actor: Actor, fix: Authored<FixRow>, event: JournalEvent | undefined): Promise<string> {
+    const subject = [actor.by.id, fix.session_id, fix.description, fix.code_snippet];
+    const content = [fix.worked, fix.notes, event !== undefined];
+    this.#refuseIfUpgrading(event?.signature);
+    return this.#writeOnce({ subject, content, id: fix.id, repeatMs: REPEAT_MS.fix }, (id) => ({
+      actor,
+      type: "fix",
+      fix: { ...fix, id },
+      event: event && { ...event, entryId: id },
+    }));
+  }
+
+  importLines(actor: Actor, lines: StoredLine[], skipExisting: boolean): Promise<Outcome[]> {
+    return this.#write({ actor, type: "import", lines, skipExisting });
+  }
+
+  async deleteSession(actor: Actor, sessionId: string, signature: string | null): Promise<void> {
+    if (signature) this.#log.upgrade.refuseIfDue();
+    await this.#write({ actor, type: "delete", sessionId, signature });
+  }
+
+  /** For the alarm: finishes the writes whose callers have gone. */
+  async resume(): Promise<void> {
+    const [[lastKey] = []] = this.#ctx.storage.kv.list({ prefix: KEY_PREFIX, reverse: true, limit: 1 });
+    if (lastKey) await this.#enqueue(lastKey).catch((error) => log("journal_delayed", { reason: reasonOf(error) }));
+  }
+
+  /** Refused before it is saved, since it would hold up the writes behind it until the upgrade ends. */
+  #refuseIfUpgrading(signature: string | null | undefined): void {
+    if (signature && !isCurrent(signature)) this.#log.upgrade.refuseIfDue();
+  }
+
+  /** Writes under `id`, or under the last id for this subject if the content is the same. Both stores skip a known id. */
+  async #writeOnce(
+    call: { subject: object; content: object; id: string; repeatMs: number },
+    buildWrite: (id: string) => Write,
+  ): Promise<string> {
+    const { sql } = this.#ctx.storage;
+    const [subject, content] = [call.subject, call.content].map((part) => digest(JSON.stringify(part)));
+    sql.exec("DELETE FROM journal_ids WHERE expires_at <= ?", Date.now());
+    const [earlier] = sql
+      .exec<{ id: string }>("SELECT id FROM journal_ids WHERE subject = ? AND content = ?", subject, content)
+      .toArray();
+    const id = earlier?.id ?? call.id;
+    sql.exec("REPLACE INTO journal_ids VALUES (?, ?, ?, ?)", subject, content, id, Date.now() + REPEAT_MS.unfinished);
+    await this.#write(buildWrite(id));
+    const expiresAt = Date.now() + call.repeatMs;
+    sql.exec("UPDATE journal_ids SET expires_at = ? WHERE subject = ? AND id = ?", expiresAt, subject, id);
+    return id;
+  }
+
+  async #write(write: Write): Promise<Outcome[]> {
+    if (isErased(this.#ctx.storage)) throw projectDeleted();
+    // The outbox's numbers only rise, and have 16 digits until the year 2286, so the keys sort in the order of arrival.
+    this.#log.outbox.skipNumber();
+    const key = KEY_PREFIX + this.#log.outbox.lastNumber();
+    this.#ctx.storage.kv.put(key, write);
+    const finished = await this.#enqueue(key);
+    if ("error" in finished) throw finished.error;
+    return finished.outcomes;
+  }
+
+  /** When Postgres is unavailable, every call in the queue fails at once instead of waiting for a timeout of its own. */
+  #enqueue(key: string): Promise<Finished> {
+    this.#alarm.wakeBy(Date.now() + RETRY_MS);
+    const turn = Promise.resolve(this.#lastInQueue).then(() => this.#runUpTo(key));
+    this.#lastInQueue = turn;
+    return turn.finally(() => {
+      if (this.#lastInQueue === turn) this.#lastInQueue = undefined;
+    });
+  }
+
+  /** Runs the write under `lastKey`, after those that earlier calls left unfinished. Throws only if it will be retried. */
+  async #runUpTo(lastKey: string): Promise<Finished> {
+    const { kv } = this.#ctx.storage;
+    for (;;) {
+      const [[key, write] = []] = kv.list<Write>({ prefix: KEY_PREFIX, limit: 1 });
+      // Only erasing the project takes a write away from a caller who is waiting for it.
+      if (!key || !write || key > lastKey) return { error: projectDeleted() };
+      const finished = await this.#apply(write).then(
+        (outcomes): Finished => ({ outcomes }),
+        (error): Finished => {
+          if (error instanceof Failure && error.code === "unavailable") throw error;
+          if (!(error instanceof Failure)) logDefect("journal write", error);
+          return { error };
+        },
+      );
+      kv.delete(key);
+      this.#ctx.waitUntil(this.#log.outbox.send());
+      if (key === lastKey) return finished;
+    }
+  }
+
+  async #apply(write: Write): Promise<Outcome[]> {
+    const { actor } = write;
+    const journal = { settings: this.#env, workspaceId: actor.workspaceId };
+    switch (write.type) {
+      case "session":
+        await insertSession(journal, write.session).catch(unless("unique"));
+        this.#appendOnce(actor, buildSessionEvent(write.session));
+        return [];
+      case "fix":
+        if ((await insertEntry(journal, write.fix).catch(unless("unique"))) === false) throw unknownSession();
+        this.#appendOnce(actor, write.event);
+        return [];
+      case "import": {
+        const outcomes = await storeLines(journal, write.lines, write.skipExisting);
+        await this.#appendImported(actor, journal, write.lines);
+        return outcomes;
+      }
+      case "delete":
+        // The row goes last, so that a caller who was told to try again still finds the session.
+        if (write.signature) await this.#withdrawals.removeSession(actor, write.signature, write.sessionId);
+        await deleteSession(journal, write.sessionId);
+        return [];
+    }
+  }
+
+  /**
+   * Skipped rows count too, since an earlier run of this write may have stored them. They are read back from Postgres,
+   * where a row of the same id may say something else.
+   */
+  async #appendImported(actor: Actor, journal: Journal, lines: StoredLine[]): Promise<void> {
+    const selectIds = (kind: "session" | "fix"): string[] => lines.flatMap((it) => (it.kind === kind ? it.id : []));
+    const fixes = await readWorkedFixes(journal, selectIds("fix"));
+    const sessionIds = new Set([...selectIds("session"), ...fixes.map(({ session_id }) => session_id)]);
+    const now = Date.now();
+    for await (const sessions of readSessionsWithErrors(journal, [...sessionIds])) {
+      for (const session of sessions) {
+        const opened = session.project_id === actor.projectId && buildSessionEvent(session);
+        if (!opened) continue;
+        const worked = fixes.filter((fix) => fix.session_id === session.id).map((fix) => buildFixEvent(opened, fix));
+        // A fix dated in the future would outrank every later one.
+        for (const event of [opened, ...worked]) this.#appendOnce(actor, { ...event, at: Math.min(event.at, now) });
+      }
+    }
+  }
+
+  #appendOnce(actor: Actor, fields: JournalEvent | undefined): void {
+    const event: MemoryEvent | undefined = fields && { ...actor, ...fields, type: "journaled" };
+    if (event && !this.#store.appliedEvents.has(event)) this.#log.append(event);
+  }
+}

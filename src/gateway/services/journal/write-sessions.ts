@@ -1,0 +1,143 @@
+import { Failure, unwrap } from "../../../core/failure.ts";
+import { signatureOfSession } from "../../../core/ids.ts";
+import { buildFixEvent, buildSessionEvent, recogniseSessionError } from "../../../core/journal/events.ts";
+import {
+  CHARS,
+  type Session,
+  type SessionRow,
+  type Status,
+  type StoredSession,
+  unknownSession,
+} from "../../../core/journal/rows.ts";
+import { insertEntry, replaceSession, withEntries } from "../../../db/journal/sessions.ts";
+import { type Caller, journalFor, tenantFor } from "../caller.ts";
+import { chooseProject, createActor, type ProjectHints, useProject } from "../choose-project.ts";
+import { findLogError, findSignature } from "../memory/find-error.ts";
+import { requireSession } from "./sessions.ts";
+
+// A write that can change memory goes through the project's object: see JournalWriter. The others are one transaction.
+
+const CHANGE_ATTEMPTS = 5;
+
+const BLANK_SESSION = {
+  description: null,
+  error_message: null,
+  error_type: null,
+  stack_trace: null,
+  environment: null,
+  language: null,
+  framework: null,
+  tags: [],
+  status: "open",
+  closed_at: null,
+  chain: null,
+} satisfies Partial<StoredSession>;
+
+type NewSession = Pick<SessionRow, "title"> & Partial<SessionRow>;
+
+/** The session's error is the one that `debugLogId` or `sessionId` names, or else the one in its own text. */
+export async function startSession(
+  caller: Caller,
+  {
+    debugLogId,
+    sessionId,
+    project,
+    projectRoot,
+    ...fields
+  }: NewSession & ProjectHints & { debugLogId?: string; sessionId?: string },
+): Promise<{ id: string; project: string; note: string | undefined }> {
+  const logged = debugLogId === undefined ? undefined : await findLogError(caller, debugLogId);
+  const investigated = sessionId && signatureOfSession(sessionId);
+  if (sessionId && !investigated)
+    throw new Failure("not_found", "sessionId is not that of a debug_investigate answer.");
+  const choice = await chooseProject(caller, { project: logged?.projectId ?? project, projectRoot });
+  const { id: project_id, name } = await useProject(caller, choice);
+  const signature =
+    logged?.signature ??
+    (investigated
+      ? await findSignature(caller, project_id, investigated)
+      : recogniseSessionError(fields)?.errors[0].signature);
+  const session = { ...fields, id: crypto.randomUUID(), project_id, signature: signature ?? null };
+  return { id: await storeSession(caller, session), project: name, note: choice.note };
+}
+
+/** Returns the session's id, which is the first call's if this one repeats it. */
+export async function storeSession(
+  caller: Caller,
+  fields: Pick<StoredSession, "id" | "title" | "project_id" | "signature"> & Partial<StoredSession>,
+): Promise<string> {
+  const now = Date.now();
+  const session = { ...BLANK_SESSION, ...fields, author: caller.user.email, created_at: now, updated_at: now };
+  const actor = createActor(caller, session.project_id);
+  return unwrap(await tenantFor(caller).memory(actor.projectId, (memory) => memory.startSession(actor, session)));
+}
+
+/** Returns the fix's id, which is the first call's if this one repeats it. Without `worked`, memory is not told. */
+export async function addFix(
+  caller: Caller,
+  sent: { session_id: string; description: string; code_snippet?: string; worked?: boolean; notes?: string },
+  id: string = crypto.randomUUID(),
+): Promise<string> {
+  const { session_id, description, code_snippet = null, worked = false, notes = null } = sent;
+  const session = await requireSession(caller, session_id);
+  const [author, created_at] = [caller.user.email, Date.now()];
+  const fix = { id, session_id, description, code_snippet, worked, notes, created_at, author };
+  const opened = sent.worked === undefined ? undefined : buildSessionEvent(session);
+  const event = opened && buildFixEvent(opened, fix);
+  const actor = createActor(caller, session.project_id);
+  return unwrap(await tenantFor(caller).memory(actor.projectId, (memory) => memory.addFix(actor, fix, event)));
+}
+
+export async function recordCommand(
+  caller: Caller,
+  sent: { session_id: string; command: string; output?: string; exit_code?: number },
+): Promise<string> {
+  const { session_id, command, output = null, exit_code = null } = sent;
+  const [id, author] = [crypto.randomUUID(), caller.user.email];
+  const row = { id, session_id, command, output, exit_code, ran_at: Date.now(), author };
+  if (!(await insertEntry(journalFor(caller), row))) throw unknownSession();
+  return id;
+}
+
+export function closeSession(caller: Caller, id: string, status: Status, summary?: string): Promise<Session> {
+  return changeSession(caller, id, ({ description, closed_at }, now) => ({
+    status,
+    closed_at: closed_at ?? now,
+    description: summary ? withSummary(description, summary) : description,
+  }));
+}
+
+/** Applies `change` to the session as it is now, and again if somebody else changed it meanwhile. */
+export async function changeSession(
+  caller: Caller,
+  id: string,
+  change: (session: StoredSession, now: number) => Partial<StoredSession>,
+): Promise<Session> {
+  const journal = journalFor(caller);
+  for (let attempt = 0; attempt < CHANGE_ATTEMPTS; attempt++) {
+    const before = await requireSession(caller, id);
+    // Always later than before, since a concurrent change is detected by `updated_at`.
+    const now = Math.max(Date.now(), before.updated_at + 1);
+    const after = { ...before, ...change(before, now), updated_at: now };
+    if (await replaceSession(journal, before, after)) return withEntries(journal, after);
+  }
+  throw new Failure("unavailable", "Others are changing this session just now. Send the call again.");
+}
+
+/** Deletes a session with its fixes, its commands and what it added to memory. */
+export async function deleteSession(caller: Caller, id: string): Promise<void> {
+  const { project_id, signature } = await requireSession(caller, id);
+  const actor = createActor(caller, project_id);
+  unwrap(await tenantFor(caller).memory(project_id, (memory) => memory.deleteSession(actor, id, signature)));
+}
+
+function withSummary(description: string | null, summary: string): string {
+  const ending = `Resolution Summary: ${summary}`;
+  if (description?.endsWith(ending)) return description;
+  const whole = description ? `${description}\n\n${ending}` : ending;
+  if (whole.length <= CHARS.long) return whole;
+  throw new Failure(
+    "too_large",
+    `With this summary the description would have ${whole.length} characters, and the limit is ${CHARS.long}. Shorten either.`,
+  );
+}
