@@ -117,7 +117,7 @@ scenario(
       { markerTag: "DBG_001" },
     );
     await use("debug_capture", { command }, { tagged: [{ output: [has("order.sum = 5")] }] });
-    await use("debug_session", {}, { sessionId });
+    await use("debug_session", { sessionId }, { sessionId });
     await use("debug_cleanup", {}, { project: "shop" });
     expect(readFileSync(join(root, "src/cart.mjs"), "utf8")).toBe(SHOP["src/cart.mjs"]);
   },
