@@ -1,4 +1,6 @@
 // npm run bench -- hook
+//
+// Times whole calls of the hook against a real gateway on loopback, in turns with `node -e 0`.
 
 import { spawnSync } from "node:child_process";
 import { mkdtempSync, realpathSync, rmSync } from "node:fs";

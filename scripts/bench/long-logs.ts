@@ -1,4 +1,7 @@
 // npm run bench -- logs
+//
+// Gives each command a coloured build log with a trace in its middle, and checks that it names that error. The figures
+// are the process's peak resident memory, whose target is 250 MB, and its time.
 
 import { spawnSync } from "node:child_process";
 import { mkdtempSync, readFileSync, realpathSync, rmSync } from "node:fs";

@@ -1,4 +1,6 @@
 // npm run bench -- recognition
+//
+// Times recognition with redaction, as the best of several runs. The targets are 0.3 ms for 2 KB and 30 ms for 256 KB.
 
 import { cpus } from "node:os";
 import { table } from "../../src/cli/terminal.ts";

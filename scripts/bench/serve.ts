@@ -1,3 +1,7 @@
+// npm run bench -- serve
+//
+// A program prints as fast as it can, through `dejabug serve` and through a plain pipe, with no agent reading.
+
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";

@@ -1,5 +1,10 @@
 // npm run eval -- logs [--misses] FILE.jsonl[.br]…
-// Scores recognition on CI logs in which somebody has marked the part that explains the failure.
+//
+// Each line is {id, repo, text, marked}, where `marked` is the part that explains the failure. The cause counts as
+// picked when the primary error's message, test or place is in that part. Two logs of a repository are a repeat when
+// their marked parts differ only in numbers, and different failures when those share under half of their words. Where
+// logs have a `failure` label, that decides instead. A weak signature matches nothing. Scores recognition on CI logs in
+// which somebody has marked the part that explains the failure.
 
 import { basename } from "node:path";
 import { parseArgs, stripVTControlCharacters } from "node:util";

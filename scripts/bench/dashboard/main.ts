@@ -1,4 +1,7 @@
 // npm run bench -- dashboard [--embedded]
+//
+// Fills Postgres with two workspaces, and times whole signed-in requests to each in turn. The projects' objects are
+// asked as usual and are empty, so a full Patterns page costs somewhat more.
 
 import { table } from "../../../src/cli/terminal.ts";
 import { IS_TINY, median, noteMissedTarget, type Row, timed } from "../figures.ts";

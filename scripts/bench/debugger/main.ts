@@ -1,6 +1,9 @@
 // npm run bench -- debugger [filter] [--runs N]
-// The filter is part of a job's name, or of a name in the second table such as "step Go". "step" is that whole table.
-// PEER_NODE names a Node for the peer, and PEER_TRACE=1 prints every call to it.
+//
+// Figures are medians at an MCP client, through the gateway and a relay. The peer is told the file, line and variable,
+// and gets the better of a breakpoint and a logpoint on a plain launch. The filter is part of a job's name, or of a
+// name in the second table such as "step Go". "step" is that whole table. PEER_NODE names a Node for the peer, and
+// PEER_TRACE=1 prints every call to it.
 
 import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";

@@ -1,4 +1,9 @@
 // npm run bench -- journal
+//
+// Runs the built gateway on a Postgres server, as the restricted role, beside debug-recorder-mcp over stdio. Sessions
+// are made from real error lines with other names and numbers, and each has a trace, a fix and a command. Figures are
+// medians at the MCP client, after a VACUUM ANALYZE. The oldest and newest sessions hold a real line unchanged, to
+// measure recall.
 
 import * as z from "zod";
 import { table } from "../../../src/cli/terminal.ts";

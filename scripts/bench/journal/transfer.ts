@@ -1,4 +1,7 @@
 // npm run bench -- transfer [SESSIONS]. It reads peak memory from /proc, and so needs Linux.
+//
+// Takes a tenth of the sessions and then all of them in and out, and checks that the rows at both ends are equal.
+// workerd's figure is for the whole process. It is not the Worker's heap, which holds one page or batch at a time.
 
 import { deepStrictEqual, strictEqual } from "node:assert";
 import { createWriteStream, mkdtempSync, readFileSync, rmSync, statSync } from "node:fs";

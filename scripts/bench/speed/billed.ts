@@ -1,3 +1,7 @@
+// What Cloudflare would bill for each call. A wrapper around the built Worker sums the SQL cursors' own counters, and
+// adds a row for each key written, and a row and a request for each alarm set. Calls are far enough apart that each
+// pays for its own authentication and its own alarm.
+
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
 import { checkedHit, debug, miss, report, type Subject } from "./calls.ts";

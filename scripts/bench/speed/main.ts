@@ -1,4 +1,15 @@
 // npm run bench -- speed [--keep FOLDER --errors 100000 --seconds 30 --only speed|cost]
+//
+// Times the gateway against a floor: a Worker on the same workerd with the MCP SDK's handler, one tool and one row read
+// from one object. The floor is sent the same 2 KB arguments, and authenticates nobody. The two take turns of ten
+// calls, in random order, over keep-alive connections. Times are medians after a warm-up, and CPU is workerd's main
+// thread's.
+//
+// Each lookup is of a random error, in a Node trace with fresh line numbers, and each answer is checked. A hit has a
+// confirmed fix, and a miss has similar errors. The miss of only common words is the search's worst case: a quarter of
+// the errors have each word, and none has all. `debug_error` records a new error and reads three files through a real
+// relay, with no model. The errors are seeded into the project's object and not into Postgres, which no lookup reads.
+// `--keep` seeds a folder once for later runs. The exit code is 1 when a target is missed.
 
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync } from "node:fs";
 import { cpus, loadavg, tmpdir } from "node:os";
