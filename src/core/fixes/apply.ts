@@ -32,7 +32,7 @@ export function applyChanges(before: string, changes: Change[]): { after: string
   const spans = merged(replacements.map((replacement) => widened(before, replacement)));
   const edits = spans.map(editOf);
   if (appliedInTurn(before, edits) === after) return { after, edits };
-  // One edit's result repeats another's old text, so they go as one.
+  // One edit's new text contains another's old text, so they are joined into one edit.
   return { after, edits: [editOf({ start: spans[0]?.start ?? 0, end: spans.at(-1)?.end ?? 0 })] };
 }
 
@@ -56,17 +56,18 @@ function locate(text: string, { file, old_string, new_string, line, column = 1 }
   return at(best);
 }
 
-/** To whole lines, then by a line on each side until it is unique. Redacted text would match nothing in the file. */
+/**
+ * Widens a span to whole lines, then further until its text is unique. It stays narrow if widening would take in
+ * redacted text, which an editor could not find in the real file.
+ */
 function widened(text: string, span: Span): Span {
   const lineStart = (offset: number): number => (offset <= 0 ? 0 : text.lastIndexOf("\n", offset - 1) + 1);
   const lineEnd = (offset: number): number => {
     const end = text.indexOf("\n", offset);
     return end < 0 ? text.length : end;
   };
-  let [start, end] = [
-    lineStart(span.start),
-    text[span.end - 1] === "\n" && span.end > span.start ? span.end : lineEnd(span.end),
-  ];
+  let start = lineStart(span.start);
+  let end = text[span.end - 1] === "\n" && span.end > span.start ? span.end : lineEnd(span.end);
   for (let lines = 1; !isUnique(text, text.slice(start, end)) && end - start < text.length; lines *= 2) {
     for (let step = 0; step < lines; step++) [start, end] = [lineStart(start - 1), lineEnd(end + 1)];
   }

@@ -9,7 +9,10 @@ interface Options {
   startLine?: number;
 }
 
-/** In the form that `git apply` takes. A side is undefined where the file is absent. Gives nothing for equal or very unlike texts. */
+/**
+ * A diff that `git apply` accepts. A side is undefined where the file is absent. There is none for texts that are
+ * equal, or too different.
+ */
 export function unifiedDiff(
   path: string,
   before: string | undefined,

@@ -33,7 +33,7 @@ export function changesExpectation(change: FileChange, error: RecognisedError): 
   return holdsChecks && !(removed.length === 0 && [above, ...added].some((line) => HOOK.test(line)));
 }
 
-/** A result was not as expected, as against code that crashed or did not compile. */
+/** Whether a result was not as expected, as opposed to code that crashed or did not compile. */
 function isMismatch({ type, headline, testName }: RecognisedError): boolean {
   if (/assert|compar|expect|fail/i.test(type ?? "")) return true;
   if (/^(?:Type|Reference|Syntax|Name|Import|Attribute)Error$|^TS\d|^E\d/.test(type ?? "")) return false;

@@ -49,7 +49,9 @@ export function applyHunks(before: string, hunks: LineHunk[]): string {
   return text + lines.slice(next).join("");
 }
 
-/** A change from `before` to `after`, made to `other` instead. Undefined when `other` differs in the lines that it edits. */
+/**
+ * Applies the change from `before` to `after` to `other`. Undefined when `other` differs in the lines that it edits.
+ */
 export function rebase(before: string, after: string, other: string): string | undefined {
   const [own, theirs] = [splitIntoHunks(before, after).flat(), splitIntoHunks(before, other).flat()];
   const end = ({ at, removed }: LineHunk): number => at + removed.length;
@@ -57,17 +59,17 @@ export function rebase(before: string, after: string, other: string): string | u
   const meets = (a: LineHunk, b: LineHunk): boolean =>
     a.removed.length === 0 ? a.at >= b.at && a.at <= end(b) : a.at < end(b) && b.at < end(a);
   if (own.some((a) => theirs.some((b) => meets(a, b)))) return undefined;
-  return applyHunks(
-    before,
-    [...theirs, ...own].sort((a, b) => a.at - b.at || a.removed.length - b.removed.length),
-  );
+  const both = [...theirs, ...own].sort((a, b) => a.at - b.at || a.removed.length - b.removed.length);
+  return applyHunks(before, both);
 }
 
 function splitLines(text: string): string[] {
   return text.match(/[^\n]*\n|[^\n]+/g) ?? [];
 }
 
-/** Where each line was edited in place, each is a hunk, and so is each run that was added or removed around them. */
+/**
+ * Splits a block whose lines were edited in place into one hunk for each line, and one for each run added or removed.
+ */
 function pairLines(block: LineHunk): LineHunk[] {
   const { at, removed, added } = block;
   const lines = [...removed, ...added];
@@ -95,14 +97,14 @@ function pairLines(block: LineHunk): LineHunk[] {
   return hunks;
 }
 
-/** From 0 to 1, whatever their indentation. */
+/** How similar two lines are, from 0 to 1, ignoring indentation. */
 export function likeness(a: string, b: string): number {
   const [first, second] = [a.trim(), b.trim()];
   const longest = Math.max(first.length, second.length, 1);
   return longest > MAX_SPLIT.chars ? 0 : 1 - distance(first, second) / longest;
 }
 
-/** A print that was added to find the bug often stands right beside the fix. */
+/** Splits debug prints off a hunk. One that was added to find the bug is often right beside the fix. */
 function separatePrints(hunk: LineHunk): LineHunk[] {
   const { at, removed, added } = hunk;
   const isPrint = (line: string): boolean => line.length <= MAX_SPLIT.chars && DEBUG_PRINT.test(line);

@@ -8,7 +8,7 @@ export const PRESENCES = ["present", "absent", "drifted"] as const;
 export const Presence = /* @__PURE__ */ (() =>
   z.object({
     presence: z.enum(PRESENCES),
-    /** Of an absent fix: whether its diff still applies as it stands. */
+    /** For an absent fix, whether its diff still applies unchanged. */
     applies: z.boolean().optional(),
   }))();
 export type Presence = z.infer<typeof Presence>;
@@ -22,7 +22,7 @@ interface FilePatch {
 
 /** One run of changed lines, with the unchanged lines on either side of it. */
 interface Block {
-  /** Of the first removed line, before the change. */
+  /** The number of the first removed line, before the change. */
   line: number;
   above: string[];
   removed: string[];
@@ -55,7 +55,7 @@ export function changesIn(diff: string): Change[] | undefined {
   if (patches.some(({ isNew, isDeleted }) => isNew || isDeleted) || diff.includes("\nnew ")) return undefined;
   return patches.flatMap(({ path: file, blocks }) =>
     blocks.map(({ above, removed, added, below, line }) => {
-      // An insertion or a deletion needs a line beside it to hold on to.
+      // An insertion or a deletion needs a neighbouring line to locate it.
       const isBare = !/\w/.test(removed.join()) || added.length === 0;
       const [before, after] = !isBare ? [[], []] : above.length > 0 ? [above, []] : [[], below];
       const textOf = (lines: string[]): string =>
@@ -86,7 +86,7 @@ function statesOf({ isNew, isDeleted, blocks }: FilePatch, lines: string[] | und
 
 function stateOf({ above, removed, added, below }: Block, holds: Finder): State {
   const [isBefore, isAfter] = [holds(above, removed, below), holds(above, added, below)];
-  // Where both are found, nobody can be blamed for having the fix, unless one side is merely the other cut short.
+  // If both versions are found, the fix counts as absent, unless the old one is only the start or the end of the new.
   if (isAfter && (!isBefore || (removed.length === 0 && (above.length === 0 || below.length === 0)))) return "present";
   if (isBefore) return "applies";
 

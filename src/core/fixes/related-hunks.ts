@@ -1,6 +1,6 @@
 import { COMMENT, type LineHunk, likeness } from "./hunks.ts";
 
-// A passing run is not all that makes a fix. These keep together the edits that its author made as one.
+// The smallest change that passes is not always the whole fix. These keep together edits that their author made as one.
 
 const MOVED = { likeness: 0.7, lines: 20 };
 /** `git diff` shows edits with no more lines than this between them as one hunk. */
@@ -9,7 +9,7 @@ const NAME = /[A-Za-z_$][\w$]*/g;
 const KEYWORD =
   /^(?:const|let|var|return|if|else|for|in|of|is|not|and|or|def|fn|func|function|new|this|self|await|async|export|import|from|true|false|null|undefined|None|True|False)$/;
 
-/** Each hunk alone, but the two halves of a move together: only deleting a line that crashes would pass, and be no fix. */
+/** Puts the two halves of a move in one group, since only deleting a line that crashes would pass but fix nothing. */
 export function joinMoves<Hunk extends LineHunk>(hunks: Hunk[]): Hunk[][] {
   const telling = (lines: string[]): string[] =>
     lines.filter((line) => /\w{3}/.test(line) && !COMMENT.test(line)).slice(0, MOVED.lines);
@@ -26,8 +26,8 @@ export function joinMoves<Hunk extends LineHunk>(hunks: Hunk[]): Hunk[][] {
 }
 
 /**
- * Whether `edit` adapts the code around `fix` to it, as by deleting a constant that the fix stopped using. It is near,
- * and what it changes has a name that the fix changes too. New lines that no test needs never count.
+ * Whether `edit` adapts nearby code to `fix`, as by deleting a constant that the fix stopped using. It must change a
+ * name that the fix changes too. An edit that only adds lines never counts.
  */
 export function adaptsTo(edit: LineHunk, fix: LineHunk): boolean {
   const gap = Math.max(edit.at - fix.at - fix.removed.length, fix.at - edit.at - edit.removed.length);

@@ -1,12 +1,12 @@
-/** Among this few, every pair is tried too: two edits may each need the other, and the fix neither. */
+/** With this few items, removing each pair is tried too: two edits may need each other while the fix needs neither. */
 const FEW = 6;
 
-/** Sets of items that may stand or fall together. */
+/** Proposes sets of items to remove together. */
 export type Grouping<Item> = (items: Item[]) => Item[][];
 
 /**
- * Delta debugging: a subset that still works, from which no one item can be taken. All of `items` must work, and none
- * must not. Whole groups are taken away first, halving the list of them, so k needed items of n take about k log n tries.
+ * Delta debugging: finds a subset that still works and from which no single item can be removed. The full set must
+ * work, and the empty set must not. Groups are removed by halves, so k needed items of n take about k log n tries.
  */
 export async function shrink<Item>(
   items: Item[],

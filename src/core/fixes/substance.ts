@@ -1,6 +1,6 @@
 import { isTestFile } from "../errors/paths/file-kinds.ts";
 
-/** One file before and after. A side is absent where the file is. */
+/** One file before and after a change. A side is undefined when the file does not exist. */
 export interface FileChange {
   path: string;
   before: string | undefined;
@@ -25,7 +25,7 @@ export const ASSERTION =
 const SKIP =
   /\b(?:it|test|describe|suite|context|this|t)\.(?:skip|only|todo|fails|failing|fixme)\b|\b(?:xit|xtest|xdescribe|fit|fdescribe)\(|\b(?:it|test|describe)\(.*\b(?:skip|todo): *(?:true|["'])|\bpytest\.(?:mark\.)?(?:skip|xfail)|\bunittest\.(?:skip|expectedFailure)|\bskipTest\(|\bt\.Skip|#\[(?:ignore|should_panic)|@(?:Disabled|Ignore)\b/g;
 const EARLY_EXIT = /^\s*(?:return;?|(?:process|sys|os)\.[eE]xit\(0?\);?|exit 0)$/gm;
-/** In a script or a runner's settings. */
+/** Ways to leave tests out, or ignore their failure, in a script or a runner's settings. */
 const EXCLUSION =
   /\|\| *(?:true|exit 0|:)|": *"(?:true|exit 0|echo [^"&]*)"|passWithNoTests|testPathIgnorePatterns|--(?:deselect|ignore)\b|collect_ignore|norecursedirs|\bexclude\b.*(?:test|spec)/g;
 
@@ -38,12 +38,10 @@ export function substanceOf({ path, before, after }: FileChange): Substance {
   const isSetting = /\.(?:json|toml|ini|cfg|sh)$|Makefile$|\.config\.\w+$|conftest\.py$/.test(path);
   if (gained(SKIP) > 0 && before !== undefined) return "silencing";
   if (isSetting && gained(EXCLUSION) > 0) return "silencing";
-  if (isTest)
-    return after === undefined ||
-      gained(TEST) < 0 ||
-      (before !== undefined && (gained(ASSERTION) < 0 || gained(EARLY_EXIT) > 0))
-      ? "silencing"
-      : "real";
+  if (isTest) {
+    const checksLess = before !== undefined && (gained(ASSERTION) < 0 || gained(EARLY_EXIT) > 0);
+    return after === undefined || gained(TEST) < 0 || checksLess ? "silencing" : "real";
+  }
 
   // Tests can live beside the code, as in Rust, or in a script of any name.
   const kept = new Set(was.split("\n"));
@@ -52,7 +50,7 @@ export function substanceOf({ path, before, after }: FileChange): Substance {
   return !addsCode && (isScript || gained(TEST) < 0 || gained(ASSERTION) < 0) ? "silencing" : "real";
 }
 
-/** Without blank lines, and without comments that take whole lines. */
+/** A file's text without blank lines or whole-line comments. */
 function codeOf(path: string, text = ""): string {
   const comment = HASH_COMMENTS.test(path) ? /^#/ : SLASH_COMMENTS.test(path) ? /^\/\// : undefined;
   if (!comment) return text;

@@ -5,15 +5,23 @@ import { baseName, folderOf, upFrom } from "../../core/text/posix-path.ts";
 import { listFiles } from "../files/list-files.ts";
 import { type Root, within } from "../root.ts";
 import type { Command } from "../run/command.ts";
+import { type CommandLine, expandCommand, findInputs, findScripts } from "./command-files.ts";
 import { findLanguage } from "./languages/index.ts";
 import { shell } from "./languages/shell.ts";
 import { findLoaded } from "./loads.ts";
-import { listChangedLines, mentionsAny } from "./mentions.ts";
-import { findNamed } from "./named.ts";
+import { findNamed } from "./named-files.ts";
 import { findOutsideCause, type OutsideCause } from "./outside-causes.ts";
 import { Project, removeExtension } from "./project.ts";
-import { type CommandLine, expandCommand, findInputs, findScripts } from "./scripts.ts";
-import { changesLoading, changesScript, isLockfile, isSetting, listDistinctiveWords, locks } from "./settings.ts";
+import {
+  changesLoading,
+  changesScript,
+  isLockfile,
+  isSetting,
+  listChangedLines,
+  listDistinctiveWords,
+  locks,
+  mentionsAny,
+} from "./settings.ts";
 
 /** Code loads stylesheets, images and documents, but seldom fails because of what is in them. */
 const ASSET = /\.(?:css|scss|sass|less|styl|svg|png|jpe?g|gif|webp|avif|ico|woff2?|md|markdown|rst|adoc|pdf)$/i;
@@ -50,7 +58,7 @@ export async function findConnected(
   return addCompanions(new Set(connected), changed);
 }
 
-/** A lockfile goes with its manifest, and the old name of a renamed file with the new one. */
+/** Adds the lockfile of each connected manifest, and the old name of each renamed file. */
 function addCompanions(connected: Set<string>, changed: FileChange[]): Set<string> {
   const kept = changed.filter(({ path }) => connected.has(path));
   const manifests = kept.filter(({ path }) => isSetting(path));
@@ -81,11 +89,10 @@ async function connectToCode(errors: RecognisedError[], run: Run): Promise<strin
     ({ path, lines }) => scripts.includes(path) && mentionsAny(lines, named.map(baseName)),
   );
   const paths = changes.map(({ path }) => path);
-  const loadable = paths.filter((path) => !isSetting(path) && !ASSET.test(path));
   return [
     ...paths.filter((path) => named.includes(path)),
     ...[...settings, ...wrappers].map(({ path }) => path),
-    ...(await findLoaded(starts, loadable, project)),
+    ...(await findLoaded(starts, paths.filter(isLoadable), project)),
   ];
 }
 
@@ -99,7 +106,7 @@ async function connectToCause(
   const isMissing = (path: string): boolean =>
     findLanguage(path) !== undefined &&
     `/${removeExtension(path).replace(/\/(?:index|__init__)$/, "")}`.endsWith(`/${missing}`);
-  // A module that the project has was not found because of where the program looked.
+  // If the project has the missing module, the program looked in the wrong place, so path settings may be the fix.
   const isOwn = [baseName(missing ?? ""), "index", "__init__"].some((stem) => project.withStem(stem).some(isMissing));
   const paths = changes
     .filter(
@@ -109,14 +116,13 @@ async function connectToCause(
         (isOwn && errors.some((error) => changesLoading(error, lines))),
     )
     .map(({ path }) => path);
-  const loadable = paths.filter((path) => !isSetting(path) && !ASSET.test(path));
   return [
     ...paths.filter((path) => isSetting(path) && appliesTo(path, starts)),
-    ...(await findLoaded(starts, loadable, project)),
+    ...(await findLoaded(starts, paths.filter(isLoadable), project)),
   ];
 }
 
-/** The failing code is what the errors name, or where they name none, what the command starts. */
+/** Where to start following imports: the files that the errors name or, if none, those that the command starts. */
 async function findStarts(
   errors: RecognisedError[],
   { project, commandLines }: Run,
@@ -127,7 +133,11 @@ async function findStarts(
   return { named, starts: [...named, ...scripts, ...findInputs(commandLines, project)] };
 }
 
-/** One package's settings do not reach another's code. */
+function isLoadable(path: string): boolean {
+  return !isSetting(path) && !ASSET.test(path);
+}
+
+/** A package's settings apply only to the code inside that package. */
 function appliesTo(setting: string, starts: string[]): boolean {
   const folder = folderOf(setting).replace(/(?:^|\/)requirements$/, "");
   return starts.length === 0 || starts.some((path) => upFrom(folderOf(path)).includes(folder));

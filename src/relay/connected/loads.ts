@@ -1,15 +1,23 @@
 import type { FileChange } from "../../core/fixes/substance.ts";
+import { baseName, folderOf, upFrom } from "../../core/text/posix-path.ts";
 import { listFiles } from "../files/list-files.ts";
 import type { Root } from "../root.ts";
 import { findLanguage } from "./languages/index.ts";
-import { Project } from "./project.ts";
-import { findQuotedPaths } from "./quoted-paths.ts";
+import { joinPath, Project } from "./project.ts";
 
 const MAX_FILES = 5_000;
 const MAX_CHARS = 64 * 1024 * 1024;
 const READ_AT_ONCE = 32;
 
-/** Those of `wanted` that are among `starts`, or that they load at any depth. The nearest files are read first. */
+/** A quoted path is found by its extension, since little else in code looks like one. */
+const EXTENSION = /\.[A-Za-z]\w{0,9}(?=["'`])/g;
+/** Between the pieces of `join(here, "data", "a.json")` or `here / "data" / "a.json"`. */
+const JOINT = /["']\s*[,/]\s*["']/g;
+const MAX_PATH_CHARS = 200;
+/** Where frameworks look for a file that is asked for by name. */
+const SEARCHED = ["templates", "views", "resources"];
+
+/** The `wanted` files that are among `starts`, or that those load at any depth. The nearest files are read first. */
 export async function findLoaded(starts: string[], wanted: string[], project: Project): Promise<string[]> {
   const seen = new Set(starts);
   const queue = [...seen];
@@ -46,4 +54,23 @@ export async function findNewlyLoaded(root: Root, changed: FileChange[], added: 
   const now = await loadedWith("after");
   const before = now.length > 0 ? await loadedWith("before") : [];
   return now.filter((path) => !before.includes(path));
+}
+
+/** The files that code names in a string: data, templates, and scripts that it starts. */
+function findQuotedPaths(path: string, code: string, project: Project): string[] {
+  const spellings = new Set<string>();
+  for (const { 0: extension, index } of code.matchAll(EXTENSION)) {
+    const lead = code.slice(Math.max(0, index - MAX_PATH_CHARS), index).replace(JOINT, "/");
+    const spelling = lead.replace(/^.*["'`}\n]/s, "") + extension;
+    if (project.endingWith(baseName(spelling)).length > 0) spellings.add(spelling);
+  }
+  if (spellings.size === 0) return [];
+  const above = upFrom(folderOf(path));
+  const bases = [
+    folderOf(path),
+    project.cwd,
+    ...above,
+    ...above.flatMap((folder) => SEARCHED.map((name) => joinPath(folder, name))),
+  ];
+  return [...spellings].flatMap((spelling) => project.pick(bases.map((base) => joinPath(base, spelling))));
 }

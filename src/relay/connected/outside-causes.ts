@@ -61,7 +61,7 @@ function describeModule(module: string): OutsideCause {
   return { subjects: [module, holder], missing: module.replace(/\.[cm]?js$/, "") };
 }
 
-/** Python names the first part that it misses. Where the project holds the part before, installing cannot help. */
+/** Python names the first missing part of a dotted name. If the project has its parent, installing cannot help. */
 function describePythonModule(module: string, project: Project): OutsideCause | undefined {
   const missing = module.replaceAll(".", "/");
   const [parent, name] = [folderOf(missing), baseName(missing)];

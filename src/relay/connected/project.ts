@@ -1,11 +1,12 @@
 import { posix } from "node:path";
 import { unlessDefect } from "../../core/failure.ts";
 import type { FileChange } from "../../core/fixes/substance.ts";
+import { decodeText } from "../../core/text/decode.ts";
 import { baseName, folderOf, upFrom } from "../../core/text/posix-path.ts";
 import { readListed } from "../files/read-grant.ts";
 import type { Root } from "../root.ts";
 
-/** A project's files on both sides of a change, so that a deleted file and a new one are both there. */
+/** An index of a project's files on both sides of a change, so that it has deleted files as well as new ones. */
 export class Project {
   readonly root: Root;
   /** Where the failing command ran, relative to the root. */
@@ -32,7 +33,9 @@ export class Project {
     return this.#files.has(path);
   }
 
-  /** The first of these that is a file, or all up to the first unchanged one, since a change may have replaced it. */
+  /**
+   * The first candidate that exists. If the change added or deleted it, the next ones too, up to one that it did not.
+   */
   pick(candidates: string[]): string[] {
     const files = [...new Set(candidates)].filter((path) => this.has(path));
     const lasting = files.findIndex((path) => !this.isAddedOrDeleted(path));
@@ -73,7 +76,7 @@ export class Project {
     const change = this.#changed.get(path);
     if (change) return [change.after, change.before].filter((text) => text !== undefined);
     const bytes = this.has(path) ? await readListed(this.root, path).catch(unlessDefect) : undefined;
-    return bytes ? [new TextDecoder().decode(bytes)] : [];
+    return bytes ? [decodeText(bytes)] : [];
   }
 }
 
@@ -86,12 +89,12 @@ export function removeExtension(path: string): string {
   return path.replace(/(?<=[^/])\.\w+$/, "");
 }
 
-/** The first group that took part in each match. */
+/** The distinct texts that a pattern captures: of each match, the first group that matched, or else the whole. */
 export function captureAll(text: string, pattern: RegExp): string[] {
   return [...new Set(Array.from(text.matchAll(pattern), ([whole, ...groups]) => groups.find(Boolean) ?? whole))];
 }
 
-/** Works out each key's value once for a project. */
+/** Caches a function's result for each project and key. */
 export function cached<T>(compute: (project: Project, key: string) => T): (project: Project, key?: string) => T {
   const caches = new WeakMap<Project, Map<string, T>>();
   return (project, key = "") => {

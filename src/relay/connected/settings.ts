@@ -1,7 +1,9 @@
 import type { RecognisedError } from "../../core/errors/recognise.ts";
+import type { FileChange } from "../../core/fixes/substance.ts";
+import { literally } from "../../core/patterns/literally.ts";
 import { baseName, folderOf, upFrom } from "../../core/text/posix-path.ts";
+import type { CommandLine } from "./command-files.ts";
 import { captureAll, joinPath, type Project } from "./project.ts";
-import type { CommandLine } from "./scripts.ts";
 
 const SETTINGS: readonly RegExp[] = [
   /^(?:package|composer|deno|biome|turbo|[jt]sconfig[\w.-]*)\.jsonc?$|^pnpm-workspace\.yaml$/,
@@ -25,11 +27,13 @@ const MANIFEST_BY_LOCKFILE = new Map(
   }).flatMap(([manifest, lockfiles]) => lockfiles.map((lockfile) => [lockfile, manifest])),
 );
 
-/** A name in quotes, or one that is spelled as no ordinary word is. */
+/**
+ * A name in quotes. COMPOUND is a name with a separator or an inner capital, such as `no-unused` or `esModuleInterop`.
+ */
 const QUOTED = /["'`‘](?:--?)?([@\w][\w@/.-]{1,80})["'`’]/g;
 const COMPOUND = /(?<![\w/.@-])(?:--)?(@?[A-Za-z][a-z\d]*(?:(?:[-_/][A-Za-z]|[A-Z])[a-z\d]*)+)(?![\w/-]|\.\w)/g;
 const THROWN_IN_PACKAGE = /.*(?:node_modules|site-packages)\/((?:@[^/]+\/)?[^/]+)/;
-/** Any manifest may gain these, and many an error quotes them. */
+/** Words too common, in both manifests and errors, to connect the two. */
 const COMMON = /^(?:[\d.]+|true|false|null|string|number|object|name|version|description|test|build|src|node|type)$/i;
 const MAX_WORDS = 200;
 
@@ -53,7 +57,7 @@ export function locks(lockfile: string, manifest: string): boolean {
   return isOfItsKind && upFrom(folderOf(manifest)).includes(folderOf(lockfile));
 }
 
-/** The words of an error that a setting would share with it only by being about the same thing. */
+/** The words of an error that are distinctive enough to show that a setting which has them is about the same thing. */
 export function listDistinctiveWords(error: RecognisedError, project: Project): string[] {
   return [error, ...error.causes]
     .flatMap(({ type = "", message, frames }) => {
@@ -76,4 +80,20 @@ export function changesScript(path: string, changedLines: string, lines: Command
     ({ folder, script }) =>
       script && path === joinPath(folder, "package.json") && changedLines.includes(`"${script}":`),
   );
+}
+
+/**
+ * The lines that only one side has. Trailing commas are ignored, since adding a list item gives the previous line one.
+ */
+export function listChangedLines({ before = "", after = "" }: FileChange): string {
+  const split = (text: string): Set<string> => new Set(text.split("\n").map((line) => line.trim().replace(/,$/, "")));
+  const [was, is] = [split(before), split(after)];
+  return [...was, ...is].filter((line) => was.has(line) !== is.has(line)).join("\n");
+}
+
+/** Whether the text has any of these as a whole word. As in package names, case is ignored and `-` equals `_`. */
+export function mentionsAny(text: string, words: string[]): boolean {
+  const plain = (spelling: string): string => spelling.replaceAll("_", "-");
+  const choices = words.filter(Boolean).map((word) => literally(plain(word)));
+  return choices.length > 0 && new RegExp(`(?<!\\w-?)(?:${choices.join("|")})(?!-?\\w)`, "i").test(plain(text));
 }

@@ -17,11 +17,13 @@ const RESERVED = new Set(
 );
 const IMPORT_BY_CALL = /=\s*(?:require|await import)\(/;
 const STRING_OR_COMMENT = /"[^"]*"|'[^']*'|\/\/.*|\s#.*/g;
-/** Its `${` would pass for a method's opening brace. */
+/** A template string, whose `${` would look like a method's opening brace. */
 const TEMPLATE = /`[^`]*`/g;
 const STATEMENT = /^\s*(?:return|if|else|for|while|switch|match|case|await|throw|new|catch)\b/;
 
-/** Lines that declare one of these names, in most languages. It reads the same to `git grep -E` and to JavaScript. */
+/**
+ * A pattern for lines that declare one of these names, in most languages. It suits both `git grep -E` and JavaScript.
+ */
 export function declarationPattern(names: string[]): string {
   const name = `(${names.map(literally).join("|")})`;
   return [
@@ -39,7 +41,7 @@ export function declares(line: string, name: string): boolean {
   return new RegExp(declarationPattern([name])).test(line.replace(TEMPLATE, "``"));
 }
 
-/** The line that declares a name. A variable inside some function is no definition, and nor is an import. */
+/** The line that declares a name. Local variables and imports do not count. */
 export function findDeclaration({ lines }: TextFile, name: string, { isTopLevel = false } = {}): number | undefined {
   const tooDeep = isTopLevel ? /^\s/ : /^\s+(?:const|let|var|val) /;
   const isPassedOn = (line: string): boolean =>

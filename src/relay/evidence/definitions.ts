@@ -10,7 +10,7 @@ import {
   nearestFirst,
   referencesIn,
 } from "./declarations.ts";
-import { type Declaration, ExportFinder, parseFiles } from "./exported.ts";
+import { type Declaration, ExportFinder, parseFiles } from "./export-finder.ts";
 import { filesMatching } from "./search.ts";
 import { excerptOf } from "./sources.ts";
 import type { Survey } from "./survey.ts";
@@ -29,8 +29,8 @@ interface Wanted {
 }
 
 /**
- * Where the project's other files define what the failing line uses, and what the lines that set its variables use:
- * a bad value is often made in a file that the trace never names. `asked` names are looked for everywhere.
+ * Finds the definitions, in other files, of the names that the failing line uses, and of those used to set its
+ * variables. A bad value is often made in a file that the stack never names. `asked` names are searched for everywhere.
  */
 export async function definitionsFor(
   source: Source,
@@ -60,7 +60,8 @@ export async function definitionsFor(
     const specifier = asked.includes(name) ? await specifierFor(name, file, source.path, survey) : undefined;
     definitions.push({ ...excerptOf(file, line, endOfBlock(file, line)), name, specifier });
   }
-  // A whole module has no declaration, so its file's start stands for it. That of a barrel matters only to its import.
+  // A whole module has no declaration, so the start of its file is shown. A barrel file is shown only if it was asked
+  // for.
   for (const { name, from } of wanted.filter(({ declaration }) => !declaration)) {
     const file = files.find(({ path }) => path === from && !definitions.some((each) => each.path === path));
     if (file && (asked.includes(name) || !(await finder.isBarrel(file))))
@@ -69,7 +70,7 @@ export async function definitionsFor(
   return definitions.slice(0, MAX_DEFINITIONS);
 }
 
-/** For a language with no parser. */
+/** Finds the names by their text alone, for a language with no parser. */
 async function listByText(source: Source, survey: Survey): Promise<Wanted[]> {
   const { lines } = await survey.read(source.path);
   const names = referencesBehind(source).flatMap(([first = "", ...members]) =>
@@ -92,7 +93,7 @@ async function listByImports(source: Source, outline: Outline, finder: ExportFin
       addUndeclared(isReserved(first) || outline.visible.includes(first) ? members : [first, ...members]);
       continue;
     }
-    // What is used on a package's export is the package's too.
+    // Members of an installed package's export are not the project's either.
     if (statement.leadsTo === "package" && !statement.file) continue;
     const { file: from, isModule } = await finder.resolve(statement, imported, source.path);
     const declaration =
@@ -105,6 +106,7 @@ async function listByImports(source: Source, outline: Outline, finder: ExportFin
   return wanted;
 }
 
+/** The names on the failing line, and on the earlier lines that assign to them. */
 function referencesBehind({ lines, startLine, failingLine, foundLine }: Source): string[][] {
   const at = (failingLine ?? foundLine ?? 0) - startLine;
   const references = referencesIn(lines[at]);

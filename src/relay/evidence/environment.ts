@@ -58,7 +58,7 @@ async function manifestPaths(above: string[], survey: Survey): Promise<[string, 
   });
   const nearest = above.flatMap((folder) => all.filter(([path]) => folderOf(path) === folder));
   const found = nearest.length > 0 ? nearest : all.filter(([path]) => path.split("/").length <= MAX_DEPTH);
-  // One past the limit is kept, to say that the list is short.
+  // One more than the limit is kept, so that the answer can say that some were skipped.
   return found.slice(0, MAX_MANIFESTS + 1);
 }
 

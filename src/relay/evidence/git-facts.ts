@@ -26,12 +26,9 @@ export async function gitFacts(stretches: Stretch[], survey: Survey): Promise<Gi
   const shown = changed.filter(({ path }) => !isSecretPath(path));
   const edited = shown.filter(({ path }) => stretches.some((stretch) => stretch.path === path));
   const diffs = await Promise.all(edited.map(({ path }) => uncommittedDiff(path, survey)));
-  const commits = new Map(
-    blamed
-      .flat()
-      .toReversed()
-      .map((each) => [each.commit, each]),
-  );
+  // Reversed, so that each commit is listed with the first line that blames it.
+  const entries = blamed.flat().toReversed();
+  const commits = new Map(entries.map((each) => [each.commit, each]));
   return {
     branch: branch && quote(branch, 100),
     commit: commit?.slice(0, HASH_DIGITS),
@@ -42,7 +39,9 @@ export async function gitFacts(stretches: Stretch[], survey: Survey): Promise<Gi
   };
 }
 
-/** Made here from both sides redacted whole, since a hunk of git's could start inside a private key. */
+/**
+ * Computed here from both versions, each redacted whole, since a hunk of git's diff could start inside a private key.
+ */
 async function uncommittedDiff(path: string, survey: Survey): Promise<string> {
   const { status, stdout } = await git(survey.root.path, ["cat-file", "blob", `HEAD:./${path}`]);
   if (status !== 0 || stdout.length > MAX_BLOB_CHARS || stdout.includes("\0")) return "";
@@ -57,7 +56,7 @@ async function commitsBehind(
 ): Promise<GitFacts["recent_commits"]> {
   const from = Math.max(startLine, (failingLine ?? 0) - BLAME_RADIUS);
   const to = Math.min(startLine + lines.length - 1, (failingLine ?? Number.POSITIVE_INFINITY) + BLAME_RADIUS);
-  // A mailmap can be any file on the machine.
+  // Mailmaps are switched off, since the config could name any file on the machine as one.
   const config = { ...(await survey.filtersOff()), "mailmap.file": "", "mailmap.blob": "" };
   // An empty ignore-revs-file clears those that the repository's config names, which could be anywhere.
   const flags = ["--porcelain", "--no-textconv", "--ignore-revs-file=", `-L${from},${to}`];

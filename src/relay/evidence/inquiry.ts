@@ -1,4 +1,7 @@
+import { existsSync } from "node:fs";
+import { posix } from "node:path";
 import { literally } from "../../core/patterns/literally.ts";
+import type { ProgramFact } from "../../core/protocol/evidence.ts";
 import {
   INQUIRY_ITEMS,
   type Inquiry,
@@ -8,13 +11,13 @@ import {
   type Surroundings,
 } from "../../core/protocol/evidence.ts";
 import { nearest } from "../../core/text/nearest.ts";
-import { folderOf } from "../../core/text/posix-path.ts";
+import { baseName, folderOf, upFrom } from "../../core/text/posix-path.ts";
+import { onPath } from "../run/programs.ts";
 import { readerOf } from "../syntax/outline.ts";
 import { declares, namesIn, nearestFirst } from "./declarations.ts";
 import { npmPackageFact } from "./installed/npm.ts";
-import { pythonModuleFact } from "./installed/python.ts";
+import { pythonModuleFact, virtualenvsAbove } from "./installed/python.ts";
 import { pathFact } from "./paths.ts";
-import { programFact } from "./programs.ts";
 import { filesMatching, isShort, isSource, isSourceOrSetting } from "./search.ts";
 import type { Survey } from "./survey.ts";
 
@@ -23,7 +26,9 @@ const MAX_MENTIONS = 6;
 const NEIGHBOURING_FILES = 20;
 const QUOTED_PATH = /(?<=")[\w./-]{1,200}\.[A-Za-z]\w{0,8}(?=")/g;
 
-/** Answers what the rules asked about an error that `source` holds. */
+const PLAIN_NAME = /^\w[\w.+-]*$/;
+
+/** Answers the diagnosis rules' questions about an error in `source`. */
 export async function answerInquiry(
   inquiry: Inquiry,
   source: Source | undefined,
@@ -31,7 +36,7 @@ export async function answerInquiry(
 ): Promise<Surroundings> {
   const folder = source ? folderOf(source.path) : survey.cwd;
   const quoted = (inquiry.quotedPaths && source?.lines.join("\n").match(QUOTED_PATH)?.slice(0, INQUIRY_ITEMS)) || [];
-  const unoutlined = source && !(await readerOf(source.path)) ? source : undefined;
+  const unparsed = source && !(await readerOf(source.path)) ? source : undefined;
   const each = async <T>(asked: string[] = [], find: (item: string) => Promise<T | undefined>): Promise<T[]> =>
     (await Promise.all([...new Set(asked)].map(find))).filter((fact) => fact !== undefined);
   return {
@@ -42,7 +47,7 @@ export async function answerInquiry(
     paths: await each([...(inquiry.paths ?? []), ...quoted], (path) => pathFact(path, survey)),
     programs: await each(inquiry.programs, (name) => programFact(name, survey)),
     mentions: (await each(inquiry.literals, (literal) => mentionsOf(literal, survey))).flat(),
-    names: unoutlined && (await each(inquiry.names, (name) => nameFact(name, unoutlined.path, survey))),
+    names: unparsed && (await each(inquiry.names, (name) => nameFact(name, unparsed.path, survey))),
   };
 }
 
@@ -67,13 +72,32 @@ async function nameFact(name: string, origin: string, survey: Survey): Promise<N
   );
   const own = files[0]?.lines ?? [];
   const firstImport = own.findIndex((line) => line.startsWith("import "));
+  const namesInUse = lines.flatMap((line) => namesIn(line));
   return {
     name,
     isDeclared: lines.some((line) => declares(line, name) || bound.test(line)),
-    nearest: nearest(
-      name,
-      lines.flatMap((line) => namesIn(line)),
-    ),
+    nearest: nearest(name, namesInUse),
     importLine: 1 + (firstImport < 0 ? own.findIndex((line) => line.startsWith("package ")) + 1 : firstImport),
+  };
+}
+
+export async function programFact(name: string, survey: Survey): Promise<ProgramFact | undefined> {
+  if (!PLAIN_NAME.test(name)) return undefined;
+  const virtualenvs = await virtualenvsAbove(survey.cwd, survey);
+  const folders = [
+    ...upFrom(survey.cwd).map((folder) => posix.join(folder, "node_modules/.bin")),
+    ...virtualenvs.flatMap((folder) => [`${folder}/bin`, `${folder}/Scripts`]),
+  ];
+  // These are usually links. Only their existence is checked, so where they lead does not matter.
+  const tool = folders
+    .flatMap((folder) => [`${folder}/${name}`, `${folder}/${name}.exe`])
+    .find((path) => existsSync(posix.join(survey.root.path, path)));
+  const script = (await survey.files()).find((path) => baseName(path) === name);
+  const tools = await Promise.all(folders.map((folder) => survey.listFolder(folder)));
+  return {
+    name,
+    isOnPath: onPath(name, { env: {} }).length > 0,
+    inProject: tool ?? script,
+    nearest: nearest(name, tools.flat()),
   };
 }

@@ -38,7 +38,7 @@ export async function pathFact(asked: string, survey: Survey): Promise<PathFact 
   };
 }
 
-/** The real path that differs from this one by a slip in one name, or only in case. */
+/** The existing path that differs from this one by a typo in one name, or only in case. */
 export function misspeltFrom(path: string, real: string[]): string | undefined {
   const names = path.split("/");
   const sameDepth = real.map((other) => other.split("/")).filter(({ length }) => length === names.length);
@@ -48,29 +48,23 @@ export function misspeltFrom(path: string, real: string[]): string | undefined {
 
   const found = names.flatMap((name, depth) => {
     const rivals = sameDepth.filter((other) => other.every((each, at) => at === depth || isSame(each, at)));
-    const meant = nearestFileName(
-      name,
-      rivals.map((other) => other[depth] ?? ""),
-    );
+    const rivalNames = rivals.map((other) => other[depth] ?? "");
+    const meant = nearestFileName(name, rivalNames);
     return rivals.filter((other) => other[depth] === meant).map((other) => other.join("/"));
   });
   return found.length === 1 ? found[0] : undefined;
 }
 
-/** A long extension must not buy a short name more slips, so one of the two has to be right. */
+/**
+ * Either the stem or the extension must be exact. Otherwise a long extension would allow a short name too many typos.
+ */
 function nearestFileName(name: string, candidates: string[]): string | undefined {
   const [stem, extension] = split(name);
   const parts = candidates.map(split);
-  const meantStem = nearest(
-    stem,
-    parts.flatMap(([other, ending]) => (ending === extension ? other : [])),
-  );
-  if (meantStem) return meantStem + extension;
-  const meantExtension = nearest(
-    extension,
-    parts.flatMap(([other, ending]) => (other === stem ? ending : [])),
-  );
-  return meantExtension && stem + meantExtension;
+  const stems = parts.flatMap(([other, ending]) => (ending === extension ? other : []));
+  const extensions = parts.flatMap(([other, ending]) => (other === stem ? ending : []));
+  const [meantStem, meantExtension] = [nearest(stem, stems), nearest(extension, extensions)];
+  return meantStem ? meantStem + extension : meantExtension && stem + meantExtension;
 }
 
 function split(name: string): [stem: string, extension: string] {

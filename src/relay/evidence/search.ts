@@ -25,7 +25,8 @@ export async function filesMatching(
   const flags = ["-l", "-z", "-I", "-E", "--untracked", "--no-color", "--no-textconv", "--no-recurse-submodules"];
   const args = ["grep", ...flags, "--no-full-name", ...(ignoreCase ? ["-i"] : []), "-e", pattern];
   const hits = (await git(survey.root.path, args)).stdout.split("\0").filter(isWanted);
-  // git sees what redaction hides, so its word alone would let a caller spell a secret out. A common text is none.
+  // git searches unredacted text, so a caller could guess a secret piece by piece from its hits. They are therefore
+  // confirmed in the redacted text, unless there are so many that the text cannot be a secret.
   return hits.length > COMMON_HITS ? hits : confirmed(hits);
 }
 

@@ -4,7 +4,7 @@ import type { InputOf } from "../../core/protocol/operations.ts";
 import { shorten } from "../../core/text/printable.ts";
 import { FileFinder, type Spelling } from "../files/file-finder.ts";
 import type { TextFile } from "../files/text-file.ts";
-import { filesDescribed, lineDescribed } from "./described.ts";
+import { filesDescribed, lineDescribed } from "./keyword-search.ts";
 import type { Survey } from "./survey.ts";
 
 const MAX_FILES = 3;
@@ -15,7 +15,7 @@ const LINE_CHARS = 500;
 
 type Opened = TextFile & Pick<Source, "guessedFrom">;
 
-/** The code around each line that an error names, or failing that, around what it describes. */
+/** The code around each line that an error names. If it names none, the code that best matches its words. */
 export async function readSources(
   { locations, filePath, statedLine, terms = [], maySearch, inquiry }: InputOf<"gather_evidence">,
   survey: Survey,
@@ -53,11 +53,10 @@ export async function readSources(
     const last = file.lines.length;
     // A parser reports an unexpected end of input on the line after the last.
     if (line <= last + 1) sources.push(windowOf(file, { failingLine: Math.max(Math.min(line, last), 1) }));
-    else
-      unread.set(
-        wanted.file,
-        `The error names line ${line}, but ${file.path} ends at line ${last}. It may have changed since.`,
-      );
+    else {
+      const reason = `The error names line ${line}, but ${file.path} ends at line ${last}. It may have changed since.`;
+      unread.set(wanted.file, reason);
+    }
   }
   addWhole(named);
   for (const file of inquiry?.files ?? []) addWhole(await open({ file }));

@@ -1,4 +1,5 @@
-import { stat } from "node:fs/promises";
+import { readdir, stat } from "node:fs/promises";
+import { join } from "node:path";
 import { unlessDefect } from "../../core/failure.ts";
 import { listFiles } from "../files/list-files.ts";
 import { locate } from "../files/read-grant.ts";
@@ -10,7 +11,7 @@ import { type Status, UNTRACKED } from "../git/status.ts";
 import { trackedFiles } from "../git/tracked.ts";
 import type { Root } from "../root.ts";
 
-/** One look at a checkout. Its parts ask about the same files, which are listed and read once. */
+/** Reads a checkout for one request. It caches the file list, git's status and each file, which many steps need. */
 export class Survey {
   readonly root: Root;
   /** Where the failing command ran, relative to the root. */
@@ -60,11 +61,16 @@ export class Survey {
     return files.filter((file) => file !== undefined);
   }
 
-  /** What is at a path. Outside the root, and where secrets are kept, there is nothing. */
+  /** What is at a path. Undefined outside the root and for secret files, as if nothing were there. */
   async kindOf(path: string): Promise<"file" | "folder" | undefined> {
     const place = await locate(this.root, path).catch(unlessDefect);
     const stats = place && (await stat(place.realPath).catch(() => undefined));
     return stats && (stats.isDirectory() ? "folder" : "file");
+  }
+
+  /** The names in a folder. Empty unless the folder is inside the root. */
+  async listFolder(folder: string): Promise<string[]> {
+    return (await this.kindOf(folder)) === "folder" ? readdir(join(this.root.path, folder)).catch(() => []) : [];
   }
 
   async firstFile(paths: string[]): Promise<string | undefined> {
@@ -72,7 +78,7 @@ export class Survey {
     return undefined;
   }
 
-  /** Where the status is wanted anyway, it saves git a second walk of the tree. */
+  /** If the status was fetched anyway, reusing it saves git a second walk of the tree. */
   async #list(): Promise<string[]> {
     const tracked = this.#status && (await trackedFiles(this.root));
     const status = tracked && (await this.#status?.catch(unlessDefect));

@@ -1,7 +1,7 @@
 import { git } from "./run.ts";
 
 const MAX_COMMITS = 500;
-/** A repository's config could otherwise have git run a program, or answer for other paths. */
+/** Without these, a repository's config could make git run a program, or report on other paths. */
 const PLAINLY = ["--no-show-signature", "--no-textconv", "--no-ext-diff", "--no-renames", "--no-follow", "--relative"];
 
 export interface FileChange {
@@ -14,7 +14,7 @@ export interface FileChange {
 export async function changesSince(cwd: string, paths: string[], since: number): Promise<FileChange[] | undefined> {
   if (paths.length === 0) return [];
   const range = [`--max-age=${Math.floor(since / 1000)}`, `--max-count=${MAX_COMMITS}`, "HEAD"];
-  // A commit that adds a file is its first, or a squash of its branch, and no change to what was fixed.
+  // Commits that add a file are left out. Such a commit is often the squashed branch that holds the fix itself.
   const log = ["log", "-z", "--numstat", "--diff-filter=DMT", "--format=%ct", ...PLAINLY, ...range];
   const { status, stdout } = await git(cwd, ["--literal-pathspecs", ...log, "--", ...paths]);
   if (status !== 0) return undefined;

@@ -22,7 +22,7 @@ export async function isIgnored(root: Root, path: string): Promise<boolean> {
 async function ignores(repository: string, path: string): Promise<boolean> {
   // The leading "./" keeps a name that starts with a colon from being read as pathspec magic.
   const name = `./${relative(repository, path).replaceAll(sep, "/")}`;
-  // The index is asked apart, since check-ignore would read `[id]` as a glob and find some other tracked file.
+  // The index is checked separately, since check-ignore would read `[id]` as a glob and match another tracked file.
   const { status } = await git(repository, ["check-ignore", "--no-index", "-z", "--stdin"], { stdin: `${name}\0` });
   if (status > 1)
     throw new Failure("refused", "git could not say whether it ignores this file, so the relay will not read it.");

@@ -4,7 +4,7 @@ import { normaliseRemote } from "../../core/projects/remote.ts";
 import type { Root } from "../root.ts";
 import { gitValue } from "./run.ts";
 
-/** What names this checkout's project on every machine. */
+/** The facts that identify this checkout's project on any machine. */
 export async function describeRepository({ id, path, repository }: Root): Promise<Repository> {
   const folder = { folderId: id, folderName: basename(repository ?? path) };
   if (!repository) return folder;
@@ -20,7 +20,7 @@ async function remoteOf(repository: string): Promise<string | undefined> {
 }
 
 async function rootCommitOf(repository: string): Promise<string | undefined> {
-  // A shallow clone's oldest commit is only where its history was cut.
+  // A shallow clone's oldest commit is not the root, only the place where its history was cut.
   if ((await gitValue(repository, ["rev-parse", "--is-shallow-repository"])) !== "false") return undefined;
   // First parents only, so that merging in an unrelated history does not change the answer.
   return gitValue(repository, ["rev-list", "--max-parents=0", "--first-parent", "HEAD", "--"]).catch(() => undefined);

@@ -5,7 +5,7 @@ const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
 
 export type GitConfig = Record<string, string>;
 
-/** A repository's config can name programs for git to run. The read grant runs none of them. */
+/** A repository's config can name programs for git to run. These settings stop it, since reading must run nothing. */
 const INERT: GitConfig = {
   "core.hooksPath": "/dev/null",
   "core.fsmonitor": "false",
@@ -16,7 +16,7 @@ const INERT: GitConfig = {
 
 /** Set by a hook or an IDE that started us, these would point git at some other repository. */
 export const GIT_PATHS = ["GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY"];
-/** And these would change how it reads the paths that we give it. */
+/** These would change how git reads the paths that we give it. */
 const PATH_SETTINGS = /^GIT_(?:PREFIX|\w+_PATHSPECS)$/;
 
 export interface GitResult {
@@ -29,7 +29,7 @@ interface GitOptions {
   stdin?: string;
   config?: GitConfig;
   encoding?: "utf8" | "latin1";
-  /** In place of the repository's own, as `git commit -a` hands to its hooks. */
+  /** An index to use in place of the repository's own, such as the one that `git commit -a` gives its hooks. */
   indexFile?: string | undefined;
 }
 
@@ -37,7 +37,7 @@ let isNewEnough = false;
 
 export async function git(cwd: string, args: string[], options: GitOptions = {}): Promise<GitResult> {
   if (!isNewEnough) {
-    // An older git silently ignores the config that keeps it inert.
+    // An older git silently ignores config that is passed in the environment, and so would ignore SAFE_CONFIG.
     const [major = 0, minor = 0] = (await run(cwd, ["--version"], {})).stdout.match(/\d+/g)?.map(Number) ?? [];
     isNewEnough = major > 2 || (major === 2 && minor >= 31);
     if (!isNewEnough) throw new Failure("unsupported", "The relay needs git 2.31 or later. Update git.");
@@ -60,7 +60,7 @@ function run(cwd: string, args: string[], options: GitOptions): Promise<GitResul
       if (output[stream].length > MAX_OUTPUT_BYTES) child.kill();
     });
   }
-  // git may exit without reading its input, and its status says all there is to say.
+  // git may exit without reading its input. That is no error: its exit status tells what happened.
   child.stdin.on("error", () => {}).end(options.stdin);
 
   return new Promise((resolve, reject) => {
@@ -74,7 +74,7 @@ function run(cwd: string, args: string[], options: GitOptions): Promise<GitResul
   });
 }
 
-/** What git printed, or undefined when it had no answer. */
+/** What git printed, or undefined when it failed or printed nothing. */
 export async function gitValue(cwd: string, args: string[]): Promise<string | undefined> {
   const { status, stdout } = await git(cwd, args);
   return (status === 0 && stdout.replace(/\r?\n$/, "")) || undefined;
@@ -90,7 +90,7 @@ export async function gitBlob(cwd: string, id: string): Promise<Uint8Array> {
 /** Config that switches off every clean and smudge filter. A command that compares file contents needs it. */
 export async function withoutFilters(cwd: string): Promise<GitConfig> {
   const { status, stdout: keys } = await git(cwd, ["config", "-z", "--name-only", "--get-regexp", "^filter\\."]);
-  // A name that is not UTF-8 cannot be spelt back to git.
+  // A filter whose name is not UTF-8 cannot be named to git, so it cannot be switched off.
   if (status > 1 || keys.includes("\ufffd"))
     throw new Failure("refused", "This repository's filters cannot be switched off.");
   const drivers = keys.split("\0").flatMap((key) => /^(filter\..*)\.[^.]+$/s.exec(key)?.[1] ?? []);

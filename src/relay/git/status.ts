@@ -5,7 +5,7 @@ import { type GitConfig, git } from "./run.ts";
 // Submodules are left out: git would run in each under its own config, filters and all.
 const FLAGS = "--porcelain=v2 -z --branch --no-ahead-behind --no-renames --untracked-files=all --ignore-submodules=all";
 const HEADER = /^# branch\.(?<name>oid|head) (?!\((?:initial|detached)\)$)(?<value>.*)/s;
-/** Untracked, changed or unmerged. Modes and object names stand between the letters and the path. */
+/** One untracked, changed or unmerged file. Modes and object ids stand between the status letters and the path. */
 const ENTRY = /^(?:\? |1 (?<changed>..) (?:\S+ ){6}|u (?<unmerged>..) (?:\S+ ){8})(?<file>.+)/s;
 
 export const UNTRACKED = "??";
@@ -23,7 +23,7 @@ export interface Status {
   changed: ChangedFile[];
 }
 
-/** Of one folder of a repository, with paths relative to it. `filtersOff` is from `withoutFilters`. */
+/** The status of one folder of a repository, with paths relative to it. `filtersOff` is from `configWithoutFilters`. */
 export async function gitStatus(folder: string, repository: string, filtersOff: GitConfig): Promise<Status> {
   const { stdout } = await git(folder, ["status", ...FLAGS.split(" "), "--", "."], { config: filtersOff });
   const found: Status = { changed: [] };

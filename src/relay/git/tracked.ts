@@ -11,8 +11,8 @@ type Tracked = ReadonlySet<string> | undefined;
 const listings = new WeakMap<Root, { stamp: string; files: Promise<Tracked> }>();
 
 /**
- * The files in git's index, relative to the root, or undefined where there is no cheap answer. Starting git costs far
- * more than reading a file, so the list is kept for as long as the index is the same.
+ * The files in git's index, relative to the root. Undefined when the index is missing or too large to list cheaply.
+ * Starting git costs far more than reading a file, so the list is cached until the index changes.
  */
 export async function trackedFiles(root: Root): Promise<Tracked> {
   const stamp = root.repository && stampOfIndex(root.repository);
@@ -29,7 +29,7 @@ async function list(folder: string): Promise<Tracked> {
   return listed?.status === 0 ? new Set(listed.stdout.split("\0").filter(Boolean)) : undefined;
 }
 
-/** git never edits its index: it renames a new file over it. */
+/** A value that changes whenever the index does. git never edits its index: it renames a new file over it. */
 function stampOfIndex(repository: string): string | undefined {
   try {
     const { ino, size, mtimeNs, ctimeNs } = statSync(join(gitFolderOf(repository), "index"), { bigint: true });

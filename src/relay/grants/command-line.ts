@@ -1,7 +1,8 @@
 import { Failure } from "../../core/failure.ts";
+import { shorten } from "../../core/text/printable.ts";
 import { shellWord } from "../../core/text/shell.ts";
 
-/** A command as people type it, taken apart without a shell: `cd api && CI=1 npm test 2>&1`. */
+/** A command as people type it, parsed without a shell: `cd api && CI=1 npm test 2>&1`. */
 export interface CommandLine {
   /** From a leading `cd`. */
   folder: string | undefined;
@@ -18,11 +19,11 @@ const PIECE =
   process.platform === "win32"
     ? /(?<space>[ \t]+)|'(?<single>[^']*)'|"(?<double>[^"]*)"|(?<bare>[^ \t'"]+)|(?<stray>.)/gs
     : /(?<space>[ \t]+)|'(?<single>[^']*)'|"(?<double>(?:[^"\\]|\\.)*)"|\\(?<escaped>.)|(?<bare>[^ \t'"\\]+)|(?<stray>.)/gs;
-const ASSIGNMENT = /^(?<name>[A-Za-z_]\w*)=(?<value>.*)$/s;
+export const ASSIGNMENT = /^(?<name>[A-Za-z_]\w*)=(?<value>.*)$/s;
 
 interface Word {
   text: string;
-  /** Its unquoted characters, and any substitution within double quotes. */
+  /** The part that a shell would interpret: unquoted characters, and `$` for a substitution within double quotes. */
   active: string;
 }
 
@@ -65,7 +66,12 @@ function wordsOf(line: string): Word[] {
   return words;
 }
 
-/** Words as a POSIX shell would have to be given them. */
+/** Joins words into a line for a POSIX shell, quoting those that need it. */
 export function quoted(...words: string[]): string {
   return words.map(shellWord).join(" ");
+}
+
+/** The end of a refusal, as in `--watch, which is a flag`. */
+export function explain(word: string, problem: string): string {
+  return `${quoted(shorten(word, 100))}, which ${problem}`;
 }

@@ -1,18 +1,17 @@
 import { readConfig } from "../../client/config.ts";
 import { Failure, unlessDefect } from "../../core/failure.ts";
 import type { Launch } from "../../core/protocol/debugging.ts";
-import { shorten } from "../../core/text/printable.ts";
 import { singleQuoted } from "../../core/text/shell.ts";
 import { type Root, within } from "../root.ts";
 import type { Command } from "../run/command.ts";
 import { quoted } from "./command-line.ts";
 import { originOf, parseOriginGrant } from "./origins.ts";
 import type { Questions } from "./questions.ts";
-import { parseRequest, type Requested } from "./requested.ts";
+import { parseRequest, type Requested } from "./request.ts";
 import { extraArguments, parseRunGrant, type RunGrant } from "./run-grant.ts";
 import { judgeSelection } from "./selection/judge.ts";
 import { storedGrants } from "./stored.ts";
-import { objectionTo } from "./wildcard.ts";
+import { checkWildcard } from "./wildcard.ts";
 
 export interface GrantFlags {
   allowRun?: string[] | undefined;
@@ -53,7 +52,7 @@ export class Grants {
     return describe(allowed) + pages;
   }
 
-  /** Those that the user has listed for the browser. No other grant adds to them. */
+  /** The origins that the user has allowed the browser to open. No other grant adds to them, not even `all`. */
   async origins(): Promise<string[]> {
     return (await this.#allowed()).origins;
   }
@@ -63,7 +62,9 @@ export class Grants {
     return { run: [...new Set(runs.map(({ text }) => text))], all, origins };
   }
 
-  /** For a command of the relay's own. No run grant covers it, since an install runs other people's code. */
+  /**
+   * Throws unless the relay may install a tool. No run grant covers that, since an install runs other people's code.
+   */
   async permitInstall(command: Command, typed: string): Promise<void> {
     if ((await this.#allowed()).all || (await this.#questions?.allows(this.#root, command, typed))) return;
     throw new Failure(
@@ -72,17 +73,20 @@ export class Grants {
     );
   }
 
-  /** `what` is the start of a sentence, such as "A condition". */
+  /** Throws unless everything is allowed. `what` starts the refusal's sentence, as "A condition" does. */
   async requireAll(what: string): Promise<void> {
     if (!(await this.#allowed()).all) throw needsAll(what);
   }
 
-  /** The only way to a `Command`. Throws a refusal that names what would allow it. */
+  /** The only way to get a `Command`. Throws a refusal that names the grant which would allow it. */
   async permit(launch: Launch): Promise<Command> {
     return this.#permit(launch, await this.#allowed(), this.#questions);
   }
 
-  /** The same for work in the background, which asks nobody. With `isNamed`, only a grant of that command counts. */
+  /**
+   * Like `permit`, for background work: it asks nobody and does not throw. With `isNamed`, `allow --all` does not
+   * count.
+   */
   async findGranted(command: string, { isNamed = false } = {}): Promise<Command | undefined> {
     const { all, ...rest } = await this.#allowed();
     return this.#permit({ command, cwd: "." }, { ...rest, all: all && !isNamed }, undefined).catch(unlessDefect);
@@ -97,13 +101,13 @@ export class Grants {
     let objection = "";
     for (const { grant, command } of candidates(allowed.runs, requested)) {
       const extra = extraArguments(grant, command);
-      const problem = extra && (await this.#firstObjection(command, extra));
+      const problem = extra && (await checkWildcard(this.#root, command, extra));
       if (extra && !problem) return command;
       const selection = await judgeSelection(this.#root, grant.command, command);
       if (selection?.isAdmitted) return command;
-      const ofWildcard = problem ? ` The * of \`${grant.text}\` does not admit ${problem}.` : "";
-      const ofSelection = selection ? ` The grant \`${grant.text}\` does not admit ${selection.objection}` : "";
-      objection = ofWildcard + ofSelection || objection;
+      const wildcardObjection = problem ? ` The * of \`${grant.text}\` does not admit ${problem}.` : "";
+      const selectionObjection = selection ? ` The grant \`${grant.text}\` does not admit ${selection.objection}` : "";
+      objection = wildcardObjection + selectionObjection || objection;
     }
 
     const typed = describeCommand(this.#root, requested.command);
@@ -115,7 +119,9 @@ export class Grants {
     );
   }
 
-  /** The config is read each time, so `dejabug allow` needs no restart. Whatever in it cannot be read allows nothing. */
+  /**
+   * The config is read each time, so `dejabug allow` needs no restart. A grant that cannot be parsed allows nothing.
+   */
   async #allowed(): Promise<Allowed> {
     const config = await readConfig().catch(unlessDefect);
     const { run = [], all = false, origins = [] } = storedGrants(config ?? {}, this.#root) ?? {};
@@ -125,14 +131,6 @@ export class Grants {
       all: this.#fromFlags.all || all,
       origins: [...new Set([...this.#fromFlags.origins, ...origins.flatMap((text) => originOf(text) ?? [])])],
     };
-  }
-
-  async #firstObjection(command: Command, extra: string[]): Promise<string | undefined> {
-    for (const argument of extra) {
-      const objection = await objectionTo(this.#root, command, argument);
-      if (objection) return `${quoted(shorten(argument, 100))}, which ${objection}`;
-    }
-    return undefined;
   }
 }
 
@@ -147,7 +145,7 @@ function needsAll(what: string): Failure {
   return new Failure("refused", `${what} can run any code on the user's machine. ${remedy}`);
 }
 
-/** A call that names no folder means the root, or failing that a grant's own. */
+/** The pairs to check, in order. A call that names no folder is tried at the root, then in each grant's own folder. */
 function candidates(runs: RunGrant[], { command, namesFolder }: Requested): { grant: RunGrant; command: Command }[] {
   const elsewhere = namesFolder
     ? []

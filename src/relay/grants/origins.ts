@@ -1,7 +1,9 @@
 import { Failure } from "../../core/failure.ts";
 import { shorten } from "../../core/text/printable.ts";
 
-/** The URL standard lets a host hold quotes, commas and stars. An origin is put in commands and in the browser's flags. */
+/**
+ * The URL standard allows quotes, commas and stars in a host. We do not: origins go into commands and browser flags.
+ */
 const PLAIN_HOST = /^(?:[\w.-]+|\[[\da-f:]+\])$/;
 
 /** The origin of an http or https address. */
@@ -10,7 +12,7 @@ export function originOf(address: string): string | undefined {
   return url && /^https?:$/.test(url.protocol) && PLAIN_HOST.test(url.hostname) ? url.origin : undefined;
 }
 
-/** One `--allow-origin`, or one `dejabug allow --origin`. */
+/** Parses one `--allow-origin`, or one `dejabug allow --origin`. */
 export function parseOriginGrant(text: string): string {
   const origin = originOf(text);
   if (origin) return origin;

@@ -6,9 +6,9 @@ import type { Command } from "../run/command.ts";
 import { parseRunGrant } from "./run-grant.ts";
 import { storeRunGrant } from "./stored.ts";
 
-/** How long one call waits for the owner. The question outlasts it. */
+/** How long one call waits for the owner. The question stays open afterwards. */
 const PATIENCE_MS = 20_000;
-/** How long a yes waits for its call to be sent again, and a no keeps the question from being repeated. */
+/** How long an answer is kept: a yes for the call to be sent again, and a no to avoid asking twice. */
 const ANSWER_MS = 5 * 60_000;
 /** A longer command could scroll its own start off the screen. */
 const READABLE_CHARS = 400;
@@ -24,7 +24,7 @@ export interface Question {
 /** Gives undefined when there is nobody to ask. */
 type AskOwner = (question: Question) => Promise<Answer | undefined>;
 
-/** Puts commands outside the grants to the owner. One at a time, so that an answer cannot land on another question. */
+/** Asks the owner about commands outside the grants. One at a time, so that an answer cannot go to another question. */
 export class Questions {
   readonly #ask: AskOwner;
   readonly #answers = new Map<string, { answer: Answer; until: number }>();
@@ -67,7 +67,9 @@ export class Questions {
   }
 }
 
-/** Whether, as a grant, this text would allow this command, and at most a choice among its tests. A final `*` would allow more. */
+/**
+ * Whether storing `typed` as a grant would allow only this command and subsets of its tests. A final `*` allows more.
+ */
 async function namesOnly(root: Root, typed: string, command: Command): Promise<boolean> {
   const grant = await parseRunGrant(root, typed).catch(unlessDefect);
   return grant !== undefined && !grant.takesMore && isDeepStrictEqual(grant.command, command);

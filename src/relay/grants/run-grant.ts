@@ -3,13 +3,13 @@ import { Failure } from "../../core/failure.ts";
 import type { Root } from "../root.ts";
 import type { Command } from "../run/command.ts";
 import { parseCommandLine } from "./command-line.ts";
-import { folderIn, withoutInspectFlags } from "./requested.ts";
+import { folderIn, withoutInspectFlags } from "./request.ts";
 
 /** One `--allow-run`, or one command given to `dejabug allow`. */
 export interface RunGrant {
   text: string;
   command: Command;
-  /** It ended in `*`. */
+  /** It ends in `*`, so more arguments may follow. */
   takesMore: boolean;
 }
 
@@ -31,7 +31,7 @@ export async function parseRunGrant(root: Root, text: string): Promise<RunGrant>
   }
 }
 
-/** The arguments by which a command goes beyond a grant's own, or undefined when the grant is not for it at all. */
+/** The arguments that a command adds to a grant's own. Undefined when the grant is not for this command. */
 export function extraArguments({ command: granted, takesMore }: RunGrant, command: Command): string[] | undefined {
   const extra = command.argv.slice(granted.argv.length);
   const start = { ...command, argv: command.argv.slice(0, granted.argv.length) };

@@ -14,7 +14,7 @@ export interface Step {
 
 const OPENING = /^(?:[\s({]|(?:if|then|else|do|time)\s)+/;
 const HERE_DOCUMENT = /(<<-? ?(["']?)(\w+)\2[^\n]*)\n.*?^\t*\3$/gms;
-/** What hides an operator, or else an operator. The `&` of `2>&1` and `&>` is none. */
+/** An operator, or text that could hide one: quotes, an escape, or the `&` of `2>&1` and `&>`. */
 const PIECE = /'[^']*'|"(?:[^"\\]|\\.)*"|\\.|[<>]&|&>|(?<joint>&&|\|[|&]?|[;&\n])\s*/gs;
 
 /** Enough of a shell's grammar to tell which programs ran and how they were joined. Nothing is run from this. */
@@ -24,12 +24,8 @@ export function stepsOf(line: string): Step[] {
   let [start, joint, before] = [0, "", ""];
   const endStep = (end: number): void => {
     const argv = parsed(text.slice(start, end).replace(OPENING, ""))?.argv ?? [];
-    steps.push({
-      joint,
-      before,
-      argv,
-      program: (argv[0] ?? "").replace(/^.*[/\\]|\.(?:exe|cmd)$/gi, "").toLowerCase(),
-    });
+    const program = (argv[0] ?? "").replace(/^.*[/\\]|\.(?:exe|cmd)$/gi, "").toLowerCase();
+    steps.push({ joint, before, argv, program });
   };
   for (const piece of text.matchAll(PIECE)) {
     if (!piece.groups?.joint) continue;
@@ -48,7 +44,7 @@ export function isPiped({ joint }: Step): boolean {
 export function withoutFilters(line: string, filter: RegExp): string {
   const steps = stepsOf(line);
   const first = steps[steps.findLastIndex((step) => !isPiped(step) || !filter.test(step.program)) + 1];
-  // `before` has lost any here-document.
+  // `before` has no here-documents, so it can be used only if the line really starts with it.
   return first && line.trim().startsWith(first.before) ? first.before.trimEnd() : line;
 }
 

@@ -16,14 +16,8 @@ export async function storeRunGrant(root: Root, text: string): Promise<boolean> 
   await editConfig((config) => {
     const { run = [] } = storedGrants(config, root) ?? {};
     isNew = !run.includes(text);
-    return isNew
-      ? [
-          [
-            ["grants", root.path, "run"],
-            [...run, text],
-          ],
-        ]
-      : [];
+    const path = ["grants", root.path, "run"];
+    return isNew ? [[path, [...run, text]]] : [];
   });
   return isNew;
 }

@@ -7,16 +7,27 @@ import { locate } from "../files/read-grant.ts";
 import { isIgnored } from "../git/ignored.ts";
 import { type Root, within } from "../root.ts";
 import type { Command } from "../run/command.ts";
+import { explain } from "./command-line.ts";
 
-/** `test:unit` is a script's name, so a scheme counts only before a slash or when a runtime would load from it. */
+/**
+ * A URL or a `~` path. `test:unit` is a script's name, so a scheme counts only before a slash, or if runtimes load it.
+ */
 const ELSEWHERE =
   /^\s*(?:~|[a-z][\w+.-]*:[/\\]|(?:file|data|blob|node|npm|jsr|git|github|gitlab|bitbucket|gist|link|https?):)/i;
 
 /** As in `go run example.com/tool@latest`. */
 const REMOTE_PACKAGE = /^[\w-]+\.[\w.-]+\/[^@]*@/;
 
-/** Why a grant's final `*` does not admit this argument of a command, if it does not. */
-export async function objectionTo(root: Root, { argv, cwd }: Command, argument: string): Promise<string | undefined> {
+/** Why a grant's final `*` does not admit these arguments of a command. Undefined when it admits them all. */
+export async function checkWildcard(root: Root, command: Command, extra: string[]): Promise<string | undefined> {
+  for (const argument of extra) {
+    const problem = await objectionTo(root, command, argument);
+    if (problem) return explain(argument, problem);
+  }
+  return undefined;
+}
+
+async function objectionTo(root: Root, { argv, cwd }: Command, argument: string): Promise<string | undefined> {
   // pytest and compilers read more flags from `@file`, and cargo takes `+toolchain`.
   if (/^\s*[-@+]/.test(argument)) return "is a flag";
   if (/^[\w.-]+\s*[:+?!]*=/.test(argument)) return "is a setting";
@@ -31,7 +42,7 @@ export async function objectionTo(root: Root, { argv, cwd }: Command, argument: 
   // A path can be part of an argument, as in `tests/a.py::test_b` or `a.js,b.js`.
   for (const part of new Set([argument, ...argument.split(/::|[,=\s{}]/)])) {
     const path = part.replaceAll("\\", "/");
-    // `link/..` is the root to us, and the parent of wherever the link leads to the program.
+    // We would resolve `link/..` to the root, but the program resolves it to the parent of the link's target.
     if (/(?:^|\/)\.\.(?:\/|$)/.test(path.replace(/^(?:\.\.(?:\/|$))+/, ""))) return "has .. inside a path";
     for (const file of await withExtensions(root, resolve(cwd, path))) {
       const objection = await objectionToFile(root, file);
@@ -41,7 +52,7 @@ export async function objectionTo(root: Root, { argv, cwd }: Command, argument: 
   return undefined;
 }
 
-/** `node main` runs `main.js`. */
+/** A path and the files that a runtime would try for it: `node main` runs `main.js`. */
 async function withExtensions(root: Root, file: string): Promise<string[]> {
   if (!within(root.path, file)) return [file];
   const names = await readdir(dirname(file)).catch(() => []);
@@ -54,7 +65,7 @@ async function withExtensions(root: Root, file: string): Promise<string[]> {
 async function objectionToFile(root: Root, file: string): Promise<string | undefined> {
   try {
     const { realPath } = await locate(root, file);
-    // A program that cannot parse a file quotes it. Built code is ignored too, and is what one runs.
+    // An ignored data file is refused, since a parse error could quote it. Ignored code is allowed: it is build output.
     const isData = !languageOfFile(realPath) && (await stat(realPath)).isFile();
     return isData && (await isIgnored(root, realPath)) ? "names a file that git ignores" : undefined;
   } catch (error) {

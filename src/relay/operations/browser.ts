@@ -4,8 +4,7 @@ import type { VisualRequest } from "../../core/protocol/browser.ts";
 import type { OutputOf } from "../../core/protocol/operations.ts";
 import { destinationOf } from "../browser/destination.ts";
 import type { Checkout } from "../checkout.ts";
-import { jobOf } from "../run/jobs.ts";
-import type { Operation } from "./operation.ts";
+import { type Operation, PENDING } from "./operation.ts";
 
 export const viewPage: Operation<"view_page"> = async (checkout, { waitMs, ...request }) => {
   if ((await readConfig()).visual?.autoCapture === "off") {
@@ -22,16 +21,16 @@ export const autoCapture: Operation<"auto_capture"> = async (checkout, { waitMs 
 
 export const measurePage: Operation<"measure_page"> = async (checkout, { waitMs, ...request }) => {
   const destination = await destinationOf(checkout, request.url);
-  const progress = await checkout.measurements.wait(JSON.stringify(request), waitMs, async () => {
+  const { report } = await checkout.measurements.wait(JSON.stringify(request), waitMs, async () => {
     const { measure } = await import("../browser/measure.ts");
-    return () => {
+    return ({ signal }) => {
       checkout.report(`opening ${destination.url} in a browser${request.click ? `, to click ${request.click}` : ""}`);
-      return jobOf((signal) => measure(checkout.root, destination, request, signal));
+      return measure(checkout.root, destination, request, signal);
     };
   });
-  return "report" in progress
-    ? { output: { status: "done", ...progress }, did: `measured ${destination.url}` }
-    : { output: { status: "pending" }, did: `still measuring ${destination.url}` };
+  return report
+    ? { output: { status: "done", report }, did: `measured ${destination.url}` }
+    : { output: PENDING, did: `still measuring ${destination.url}` };
 };
 
 async function look(
@@ -40,14 +39,14 @@ async function look(
   waitMs: number,
 ): Promise<{ output: OutputOf<"view_page">; did: string }> {
   const destination = await destinationOf(checkout, request.url);
-  const progress = await checkout.views.wait(JSON.stringify(request), waitMs, async () => {
+  const { report } = await checkout.views.wait(JSON.stringify(request), waitMs, async () => {
     const { view } = await import("../browser/view.ts");
-    return () => {
+    return ({ signal }) => {
       checkout.report(`opening ${destination.url} in a browser`);
-      return jobOf((signal) => view(destination, request, signal));
+      return view(destination, request, signal);
     };
   });
-  if (!("report" in progress)) return { output: { status: "pending" }, did: `still looking at ${destination.url}` };
+  if (!report) return { output: PENDING, did: `still looking at ${destination.url}` };
   const sent = request.action === "inspect" ? "described elements" : "sent a picture";
-  return { output: progress.report, did: `${sent} of ${destination.url}` };
+  return { output: report, did: `${sent} of ${destination.url}` };
 }

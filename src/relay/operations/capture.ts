@@ -1,8 +1,8 @@
 import { counted } from "../../core/text/counted.ts";
 import { runCaptured } from "../capture/run.ts";
 import { describeCommand } from "../grants/grants.ts";
-import { DEFAULT_TIMEOUT_MS, jobOf } from "../run/jobs.ts";
-import type { Operation } from "./operation.ts";
+import { DEFAULT_TIMEOUT_MS } from "../run/jobs.ts";
+import { type Operation, PENDING } from "./operation.ts";
 
 export const captureStatus: Operation<"capture_status"> = async ({ capture }, { reader }) => {
   const output = await capture.status(reader);
@@ -21,17 +21,17 @@ export const awaitCapture: Operation<"await_capture"> = async ({ capture }, { re
 };
 
 export const runCapture: Operation<"run_capture"> = async (checkout, { waitMs, ...wanted }) => {
-  const { root, grants, capture, report } = checkout;
+  const { root, grants, capture } = checkout;
   const { cwd, timeoutMs = DEFAULT_TIMEOUT_MS } = wanted;
-  const progress = await checkout.runs.wait(JSON.stringify(wanted), waitMs, async () => {
+  const { report } = await checkout.runs.wait(JSON.stringify(wanted), waitMs, async () => {
     const command = await grants.permit({ command: wanted.command, cwd });
-    return () => {
-      report(`running ${describeCommand(root, command)} for its output`);
-      return jobOf((signal) => runCaptured(root, capture, command, { timeoutMs, signal }));
+    return ({ signal }) => {
+      checkout.report(`running ${describeCommand(root, command)} for its output`);
+      return runCaptured(root, capture, command, { timeoutMs, signal });
     };
   });
-  if (!("report" in progress)) return { output: { status: "pending" }, did: `reported on ${wanted.command}: pending` };
-  const { timedOut, signal, exitCode } = progress.report;
+  if (!report) return { output: PENDING, did: `reported on ${wanted.command}: pending` };
+  const { timedOut, signal, exitCode } = report;
   const ending = timedOut ? "timed out" : (signal ?? `exit code ${exitCode}`);
-  return { output: progress.report, did: `reported on ${wanted.command}: ${ending}` };
+  return { output: report, did: `reported on ${wanted.command}: ${ending}` };
 };

@@ -14,7 +14,7 @@ export const instrument: Operation<"instrument"> = async ({ root, grants }, inpu
   return { output, did: `wrote ${output.file}:${output.line}: ${output.statement}` };
 };
 
-/** Needs no grant, so that taking `all` back does not strand what was written under it. */
+/** Needs no grant, so that markers can still be removed after `allow --all` is taken back. */
 export const removeInstruments: Operation<"remove_instruments"> = async ({ root }) => {
   const output = await removeMarkers(root);
   const { removed, files, left } = output;

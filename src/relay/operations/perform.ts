@@ -5,16 +5,13 @@ import type { Checkout } from "../checkout.ts";
 import { removeBreakpoint, setBreakpoint, setExceptions } from "./breakpoints.ts";
 import { autoCapture, measurePage, viewPage } from "./browser.ts";
 import { awaitCapture, captureStatus, readCapture, runCapture } from "./capture.ts";
-import { checkFixes } from "./check-fixes.ts";
-import { describeRelay } from "./describe-relay.ts";
-import { fileDrift } from "./file-drift.ts";
-import { gatherEvidence, tellTreeState } from "./gather-evidence.ts";
+import { checkFixes, gatherEvidence, tellTreeState } from "./evidence.ts";
+import { fileDrift, readFile } from "./files.ts";
 import { instrument, listInstruments, removeInstruments } from "./instruments.ts";
 import type { Operation } from "./operation.ts";
 import { probe } from "./probe.ts";
 import { findFix, tryFixes, verify } from "./proof.ts";
-import { readFile } from "./read-file.ts";
-import { describeSetup, installIntegration } from "./setup.ts";
+import { describeRelay, describeSetup, installIntegration } from "./setup.ts";
 import { moveTarget, startTarget, stopTarget } from "./targets.ts";
 import { readTrace, trace } from "./trace.ts";
 import { evaluate, readVariables } from "./values.ts";
@@ -56,7 +53,7 @@ const HANDLERS: { [Name in OperationName]: Operation<Name> } = {
   describe_relay: describeRelay,
 };
 
-/** Does what the gateway asks, if the grants allow it. The gateway is not trusted to ask nicely. */
+/** Does what the gateway asks, if the grants allow it. The gateway is not trusted, so its input is validated here. */
 export async function perform(checkout: Checkout, { operation, input }: Ask): Promise<Result<unknown>> {
   const { report, say, history } = checkout;
   try {
@@ -66,12 +63,12 @@ export async function perform(checkout: Checkout, { operation, input }: Ask): Pr
         `This relay does not know the operation ${operation}. Update Dejabug on its machine.`,
       );
     }
-    const { output, did } = await run(checkout, operation, input);
+    const { output, did } = await validateAndRun(checkout, operation, input);
     // The gateway would close the socket on a longer message.
     if (JSON.stringify(output).length > MAX_MESSAGE_BYTES - ENVELOPE_CHARS) {
       throw new Failure("too_large", `The relay's answer to ${operation} is more than 1 MB, the most that it sends.`);
     }
-    // Looking at the history is no part of it.
+    // Reading the history is not itself added to the history.
     (operation === "describe_relay" ? say : report)(did);
     return { ok: true, value: output };
   } catch (error) {
@@ -85,7 +82,11 @@ export async function perform(checkout: Checkout, { operation, input }: Ask): Pr
   }
 }
 
-function run<Name extends OperationName>(checkout: Checkout, name: Name, sent: unknown): ReturnType<Operation<Name>> {
+function validateAndRun<Name extends OperationName>(
+  checkout: Checkout,
+  name: Name,
+  sent: unknown,
+): ReturnType<Operation<Name>> {
   const input = SCHEMAS[name].input.safeParse(sent);
   if (!input.success) throw new Failure("invalid_argument", `The relay could not make sense of this ${name} request.`);
   return HANDLERS[name](checkout, input.data);

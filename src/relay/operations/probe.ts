@@ -7,21 +7,21 @@ import { type Plan, ProbeRun } from "../debug/probe/run.ts";
 import { describeCommand } from "../grants/grants.ts";
 import { DEFAULT_TIMEOUT_MS } from "../run/jobs.ts";
 import { Trigger } from "../run/trigger.ts";
-import type { Operation } from "./operation.ts";
+import { type Operation, PENDING, SEND_AGAIN } from "./operation.ts";
 
 export const probe: Operation<"probe"> = async (checkout, { waitMs, pasted, ...wanted }) => {
-  const progress = await checkout.probes.wait(JSON.stringify(wanted), waitMs, async () => {
+  const { report, outputSoFar } = await checkout.probes.wait(JSON.stringify(wanted), waitMs, async () => {
     const plan = await planOf(checkout, wanted);
-    return () => {
+    return (job) => {
       const running = `running ${describeCommand(checkout.root, plan.command)} under the debugger`;
       checkout.report([running, ...extrasOf(wanted)].join("; "));
-      return new ProbeRun({ ...plan, pasted });
+      const run = new ProbeRun({ ...plan, pasted });
+      job.signal.addEventListener("abort", () => void run.abandon());
+      job.readOutput = () => run.outputSoFar;
+      return run.report;
     };
   });
-  const output: RunReport =
-    "report" in progress
-      ? progress.report
-      : { status: "pending", output: progress.outputSoFar, notes: ["It is still running. Send the same call again."] };
+  const output: RunReport = report ?? { ...PENDING, output: outputSoFar, notes: [SEND_AGAIN] };
   const ending = output.exit_code === undefined ? output.status.replace("_", " ") : `exit code ${output.exit_code}`;
   return { output, did: `reported on ${wanted.command}: ${ending}` };
 };
@@ -37,28 +37,17 @@ async function planOf({ root, grants, sources }: Checkout, wanted: Wanted): Prom
   const probes = await Promise.all(
     specs.map((spec, index) => placeProbe(root, command.cwd, sources, `probe${index}`, spec)),
   );
-  return {
-    root,
-    command,
-    probes,
-    trigger: wanted.trigger && (await Trigger.checked(wanted.trigger)),
-    timeoutMs,
-    sources,
-  };
+  const trigger = wanted.trigger && (await Trigger.checked(wanted.trigger));
+  return { root, command, probes, trigger, timeoutMs, sources };
 }
 
-/** The owner sees every piece of code that is sent, and where a request goes. */
+/** Lines for the owner, who sees every piece of code that is sent and where a request goes. */
 function extrasOf({ probes = [], trigger }: Wanted): string[] {
   const lines = probes.map(({ file, line, function: name, condition, expressions = [] }) => {
     const place = [file, line, name].filter(Boolean).join(":");
     return [`probing ${place}`, ...(condition ? [`if ${condition}`] : []), ...expressions].join(", ");
   });
-  return trigger
-    ? [
-        ...lines,
-        ["requesting", trigger.method, trigger.url, trigger.body && shorten(trigger.body, 200)]
-          .filter(Boolean)
-          .join(" "),
-      ]
-    : lines;
+  if (!trigger) return lines;
+  const request = ["requesting", trigger.method, trigger.url, trigger.body && shorten(trigger.body, 200)];
+  return [...lines, request.filter(Boolean).join(" ")];
 }

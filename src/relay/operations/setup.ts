@@ -1,14 +1,15 @@
 import { mkdir } from "node:fs/promises";
 import { Failure, unlessDefect } from "../../core/failure.ts";
 import type { Integration } from "../../core/protocol/setup.ts";
+import { redactCredentials } from "../../core/redaction/redact.ts";
 import { VERSION } from "../../core/version.ts";
 import { quoted } from "../grants/command-line.ts";
 import { execute } from "../proof/execute.ts";
 import type { Root } from "../root.ts";
-import { jobOf } from "../run/jobs.ts";
 import { onPath } from "../run/programs.ts";
 import { INTEGRATIONS, onThisMachine, type Tool, toolsFolder } from "../setup/integrations.ts";
 import type { Operation } from "./operation.ts";
+import { PENDING } from "./operation.ts";
 
 const INSTALL_MS = 10 * 60_000;
 const TAIL_CHARS = 1_000;
@@ -23,36 +24,29 @@ export const describeSetup: Operation<"describe_setup"> = async ({ root, grants 
 });
 
 export const installIntegration: Operation<"install_integration"> = async (checkout, { name, waitMs }) => {
-  const { root, grants, installs, report } = checkout;
+  const { root, grants, installs } = checkout;
   const tool = INTEGRATIONS.find((each) => each.name.split(" or ").includes(name) || each.name === name);
   if (!tool) {
     const names = INTEGRATIONS.map((each) => each.name).join(", ");
     throw new Failure("not_found", `There is no such integration. They are: ${names}.`);
   }
-  const progress = await installs.wait(tool.name, waitMs, async () => {
+  const { report } = await installs.wait(tool.name, waitMs, async () => {
     const { available, autoInstallable, install: typed = "" } = await describe(tool, root);
-    if (available) return () => jobOf(async () => ({ success: true, message: `${tool.name} is installed already.` }));
+    if (available) return async () => ({ success: true, message: `${tool.name} is installed already.` });
     if (!autoInstallable || typeof tool.install === "string")
       throw new Failure("unsupported", `The relay cannot install ${tool.name}. The user can, with: ${typed}`);
     const command = onThisMachine(root, tool.install);
     await grants.permitInstall(command, typed);
     await mkdir(command.cwd, { recursive: true, mode: 0o700 });
-    return () => {
-      report(`running ${typed}`);
-      return jobOf(async (signal) => {
-        const { output } = await execute(command, { timeoutMs: INSTALL_MS, signal });
-        const { available, found } = await describe(tool, root);
-        return {
-          success: available,
-          message: available ? `Installed ${tool.name} (${found}).` : output.tail(TAIL_CHARS),
-        };
-      });
+    return async ({ signal }) => {
+      checkout.report(`running ${typed}`);
+      const { output } = await execute(command, { timeoutMs: INSTALL_MS, signal });
+      const { available, found } = await describe(tool, root);
+      const message = available ? `Installed ${tool.name} (${found}).` : output.tail(TAIL_CHARS);
+      return { success: available, message };
     };
   });
-  return {
-    output: "report" in progress ? progress.report : { status: "pending" },
-    did: `reported on installing ${tool.name}`,
-  };
+  return { output: report ?? PENDING, did: `reported on installing ${tool.name}` };
 };
 
 async function describe({ name, enables, find, install }: Tool, root: Root): Promise<Integration> {
@@ -64,3 +58,12 @@ async function describe({ name, enables, find, install }: Tool, root: Root): Pro
   const hasInstaller = process.platform === "win32" || onPath(install[0], onThisMachine(root)).length > 0;
   return { name, available: false, enables, install: typed, autoInstallable: hasInstaller };
 }
+
+export const describeRelay: Operation<"describe_relay"> = async ({ grants, history }) => {
+  const allowed = await grants.list();
+  const run = allowed.run.map((text) => redactCredentials(text));
+  return {
+    output: { grants: { ...allowed, run }, history: history.list() },
+    did: "listed its grants and what it has done, for the dashboard",
+  };
+};

@@ -11,7 +11,7 @@ import { describeCommand } from "../grants/grants.ts";
 import { noteIfFailed } from "../proof/watch.ts";
 import type { Operation } from "./operation.ts";
 
-/** How long a launched program is given to reach its first line. An attached one is there already, or long past it. */
+/** How long to wait for a program to reach its first line. An attached one is already there, or long past it. */
 const ENTRY_MS = { launched: 15_000, attached: 200 };
 
 const DID: Record<Move, string> = {
@@ -50,7 +50,7 @@ export const moveTarget: Operation<"move_target"> = async ({ targets, sources },
   const moveAndLook = async (): Promise<TargetState> => {
     await target.move(move, askedAt + waitMs - Date.now());
     await withDeadline(target.debuggee, askedAt + LIMITS.waitMs - Date.now(), stillBuilding(name));
-    // A halt that came at once is left for the wait that follows.
+    // If it paused again at once, the caller's next wait reports that.
     return move === "continue" && !target.ending ? { name, state: "running" } : stateOf(target, sources);
   };
   const output = await (isStep(move) ? target.inTurn(moveAndLook) : moveAndLook());
@@ -63,13 +63,8 @@ async function openingOf({ root, grants, targets }: Checkout, input: InputOf<"st
   if (inspector) {
     await grants.requireAll("Attaching to a running program");
     const description = `attaching to port ${inspector.port}`;
-    return {
-      ...fresh,
-      description,
-      entryMs: ENTRY_MS.attached,
-      cwd: root.path,
-      open: (setup) => attach(inspector, setup),
-    };
+    const open: Opening["open"] = (setup) => attach(inspector, setup);
+    return { ...fresh, description, entryMs: ENTRY_MS.attached, cwd: root.path, open };
   }
 
   const last = input.launch ? undefined : targets.get(input.name).opening;
@@ -79,7 +74,7 @@ async function openingOf({ root, grants, targets }: Checkout, input: InputOf<"st
     await grants.requireAll("Starting again with an attachment, a condition or a logpoint");
   const wanted = input.launch ?? last?.launch;
   if (!wanted) return { ...targets.get(input.name).opening, ...again };
-  // Asked each time, since a path that the grant admitted may have become a link since.
+  // Checked on every start, since a path that the grant admitted may have become a link.
   const command = await grants.permit(wanted);
   const description = `debugging ${describeCommand(root, command)}`;
   const open: Opening["open"] = async (setup) => {

@@ -38,7 +38,7 @@ export const evaluate: Operation<"evaluate"> = async ({ grants, targets, report 
 async function membersAt(halt: Halt, frame: number, path: string): Promise<Variable[]> {
   const steps = parsePath(path);
   const value = await halt.lookUp(frame, steps);
-  // Redaction goes by name, so whatever is inside a secret keeps its name, and an element is known by its list's.
+  // Redaction goes by name. So a member of a secret is shown under the secret's name, and an element under its list's.
   const secret = steps.find(namesSecret);
   if (secret) return [{ name: secret, value: value.kind === "plain" ? plain(REDACTED) : value }];
   const name = steps.findLast((step) => !/^\d+$/.test(step)) ?? path;
@@ -55,7 +55,7 @@ function frameOf({ frames }: Halt, index: number): Frame {
   throw new Failure("invalid_argument", `There is no frame ${index}. They go from 0 to ${frames.length - 1}.`);
 }
 
-/** The program's own words, such as what an expression threw, can hold a secret like any value. */
+/** Redacts an error's message, since what an expression throws can hold a secret like any value. */
 function redacted(error: unknown): never {
   throw error instanceof Failure ? new Failure(error.code, quote(error.message, ERROR_CHARS)) : error;
 }

@@ -1,5 +1,6 @@
 import type { Account } from "../../client/account.ts";
 import { whileLocked } from "../../client/private-file.ts";
+import { quote } from "../../core/debug/quote.ts";
 import { Failure, messageOf, unlessDefect } from "../../core/failure.ts";
 import type { Grants } from "../grants/grants.ts";
 import type { Root } from "../root.ts";
@@ -7,7 +8,7 @@ import { DEFAULT_TIMEOUT_MS } from "../run/jobs.ts";
 import { type Finding, type Pass, rememberPass } from "./cases.ts";
 import { asDebugged } from "./execute.ts";
 import type { Setting } from "./experiment.ts";
-import { describeUnlearned, findChange, judgeByConnection, toFinding } from "./judge.ts";
+import { findChange, judgeByConnection, toFinding } from "./judge.ts";
 import { hasBacklog, listWaitingWork, nameForNow } from "./notes.ts";
 import { prove, type Verified } from "./prove.ts";
 import { leaveNotice, ProofQueue } from "./queue.ts";
@@ -16,17 +17,21 @@ import { findRepeatable, openWorkFolder, type Work } from "./waiting-work.ts";
 
 const RETRY_MS = 5_000;
 
-/** Work whose first case already has its verdict, from a caller who may still be waiting for the fix. */
+/**
+ * Work that `debug_verify` has begun. Its first case has a verdict, and the caller may still be waiting for the fix.
+ */
 export interface Begun {
   setting: Setting;
   verified: Verified;
-  /** Takes the first case's finding. Says whether the caller's answer will carry it. */
+  /**
+   * Receives the first case's finding. Returns true if the caller is still waiting, so that their answer will show it.
+   */
   onFirst(finding: Finding): boolean;
 }
 
-/** A checkout's experiments that nobody waits for, and the sending of what they prove. */
+/** Runs a checkout's experiments in the background, and sends the proofs that they produce. */
 export class Background {
-  /** Whom to send proofs as. Without one they stay in the queue. */
+  /** The account that sends proofs. Without one they stay in the queue. */
   account: Account | undefined;
   readonly #root: Root;
   readonly #grants: Grants;
@@ -47,7 +52,9 @@ export class Background {
     return this.#stopping.signal;
   }
 
-  /** One that stops when the command's grant is withdrawn. A yes at the terminal is no grant, and holds to the end. */
+  /**
+   * A runner that stops if the command's grant is withdrawn. A run allowed at the terminal has no grant, and goes on.
+   */
   async openRunner(typed: string, pass: Pick<Pass, "isClaimed">): Promise<TreeRunner> {
     const isGranted = async (): Promise<boolean> =>
       Boolean(await findRepeatable(this.#root, this.#grants, typed, pass));
@@ -57,7 +64,7 @@ export class Background {
     });
   }
 
-  /** Takes over `begun`'s runner, and closes it. */
+  /** Finishes work that `debug_verify` began. It takes over the runner, and closes it. */
   finish(work: Work, begun: Begun): Promise<void> {
     const [folder, name] = [openWorkFolder(), nameForNow(this.#root)];
     let isStarted = false;
@@ -66,7 +73,7 @@ export class Background {
       await folder.write(name, work).catch(unlessDefect);
       await this.#run(name, work, begun);
     };
-    // On a full disk the work is still done, though it would not outlast a stop.
+    // If the lock cannot be written, as on a full disk, the work is done anyway. It just would not survive a restart.
     const locked = whileLocked(folder.pathTo(name), run).catch((error: unknown) =>
       isStarted ? Promise.reject(error) : run(),
     );
@@ -79,7 +86,7 @@ export class Background {
     return this.#track(this.#send().then(() => this.#runWaiting()));
   }
 
-  /** Cheap enough for every contact with the gateway. */
+  /** Cheap enough to call on every contact with the gateway. */
   catchUpIfDue(): void {
     if (Date.now() - this.#caughtUpAt > RETRY_MS && hasBacklog(this.#root)) void this.catchUp();
   }
@@ -113,7 +120,7 @@ export class Background {
         await this.#send();
       }
     } finally {
-      // Work that failed would fail again, unless it was stopped.
+      // Only work that was interrupted is kept for later. Work that failed would fail again.
       if (!setting?.patience.signal.aborted) await openWorkFolder().remove(name);
       await setting?.runner.close();
     }
@@ -130,7 +137,7 @@ export class Background {
   }
 
   async #judge(work: Work, index: number, setting: Setting | undefined): Promise<Finding> {
-    // Nobody has claimed anything about the cases after the first.
+    // The caller's claim is only about the first case.
     const pass = index === 0 ? work.pass : { ...work.pass, isClaimed: false, logId: undefined };
     const ended = work.cases[index];
     const change = ended && (await findChange(this.#root, ended, pass));
@@ -160,4 +167,8 @@ export class Background {
     this.#running.add(tracked);
     return tracked;
   }
+}
+
+function describeUnlearned({ command }: Pass, { unlearned }: Finding): string {
+  return `\`${quote(command, 200)}\` passes now, and no fix was learned. ${unlearned}`;
 }

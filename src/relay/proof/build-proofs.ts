@@ -15,7 +15,7 @@ import { applyOnly, asText, type Hunk } from "./hunks.ts";
 import type { Change } from "./judge.ts";
 import { hashOf } from "./snapshot.ts";
 
-/** With no experiment and nobody's word, a change past either of these is other work that happens to hold a fix. */
+/** With no experiment and no caller's claim, a change larger than this is taken for other work that includes a fix. */
 const LARGE = { files: 10, lines: 200 };
 const LOCKFILE = /(?:[-.]lock(?:\.json|\.yaml|b)?|go\.sum)$/;
 
@@ -41,12 +41,12 @@ export function buildProofs(
       continue;
     }
     const fixes = fixed.filter((each) => keyOf(each) === key).map(({ error }) => error.signature);
-    // A binary file that the fix names is part of it, though no diff can hold it.
+    // A binary file that the diff mentions is part of the fix, so it is listed as omitted.
     const named = unread.filter((path) => !isSecretPath(path) && written.diff.includes(baseName(path)));
     finding.proofs.push({
       diff: written.diff,
       omitted: [...written.omitted, ...named].slice(0, 10).map((path) => quote(path, 300)),
-      // The same again if the work is repeated, so that it counts once and stays retracted.
+      // Repeating the work gives the same id, so the proof counts once, and a retracted fix is not stored again.
       id: hashOf(JSON.stringify([root.id, failure.at, fixes, written.diff, controlled])),
       text: failure.text,
       signature: fixes[0],
@@ -62,7 +62,10 @@ export function buildProofs(
   return finding;
 }
 
-/** Edits that were there before the failure would show as context, and keep the diff from applying in other checkouts. */
+/**
+ * Rebases a change onto the last commit. Otherwise edits from before the failure would appear as context, and keep the
+ * diff from applying in other checkouts.
+ */
 function onLastCommit(file: ChangedFile): ChangedFile {
   const { before, after, committed } = file;
   if (!before || !after || committed === undefined) return file;
@@ -72,7 +75,7 @@ function onLastCommit(file: ChangedFile): ChangedFile {
     : { ...file, before: { ...before, content: committed }, after: { ...after, content } };
 }
 
-/** A diff of whole files, or why there is none. A lockfile may be left out, and is then named. */
+/** The diff, or the reason why there is none. A file that does not fit is listed as omitted. Lockfiles are the first to go. */
 function writeDiff(files: ChangedFile[], mayBeLarge: boolean): Pick<Proof, "diff" | "omitted"> | string {
   const diffs = files.map((file) => ({ path: file.path, text: diffFile(file), isLock: LOCKFILE.test(file.path) }));
   const own = diffs.filter(({ isLock }) => !isLock);
@@ -89,14 +92,14 @@ function writeDiff(files: ChangedFile[], mayBeLarge: boolean): Pick<Proof, "diff
   if (kept.length === 0) return "The change is too long to store, or redaction hides all of it.";
   if (isLarge && !mayBeLarge) return "The change is too large to be one fix.";
 
-  // git reads a header with no hunk as part of whatever follows, unless that has a header too.
+  // Files with no hunks go last, since git would read such a header as part of the next file's diff.
   const texts = kept.map(({ text }) => text);
   const diff = texts.sort((a, b) => Number(b.includes("\n@@ ")) - Number(a.includes("\n@@ "))).join("");
   if (mentionsMarker(diff)) return "The change holds a debug marker that was edited by hand. debug_cleanup lists them.";
   return { diff, omitted: diffs.filter((file) => !kept.includes(file)).map(({ path }) => path) };
 }
 
-/** Redacted. Empty when it is too long to work out, or when redaction hides all of it. */
+/** One file's redacted diff. Empty when it is too long to compute, or when redaction hides the whole change. */
 function diffFile(file: ChangedFile): string {
   const { path, ...texts } = asText(file);
   const [before, after] = [texts.before, texts.after].map((text) => text && shareable(text));

@@ -16,19 +16,23 @@ import { errorsOf, Watch, WatchedFailure } from "./watch.ts";
 
 const MAX_CASES = 10;
 
-/** An earlier failure, and the signatures of those of its errors that a pass has ended. The first is the one in question. */
+/**
+ * An earlier failure, with the signatures of those of its errors that a pass has ended. The first signature is the one
+ * being judged. Each case gets its own experiment.
+ */
 export const Case = z.object({ failure: WatchedFailure, signatures: z.array(z.string()) });
 export type Case = z.infer<typeof Case>;
 
+/** A run that passed. */
 export const Pass = z.object({
-  /** As it would be typed at the root. */
+  /** The command, as it would be typed at the root. */
   command: z.string(),
   tree: Snapshot,
   /** Files that the command itself wrote. */
   outputs: z.array(z.string()),
-  startedAt: z.number().optional(),
+  startedAt: z.number(),
   durationMs: z.number(),
-  /** Somebody has said that the change fixes the first case, as nobody does under `dejabug run`. */
+  /** A caller of `debug_verify` says that the change fixes the first case. False for a pass seen by `dejabug run`. */
   isClaimed: z.boolean(),
   logId: z.string().optional(),
 });
@@ -38,18 +42,20 @@ export type Pass = z.infer<typeof Pass>;
 const Finding = z.object({
   proofs: z.array(SavedProof),
   unlearned: z.string().optional(),
-  /** Runs after the verdict showed that it was chance. */
+  /** Further runs, after the verdict was given, showed that the result was chance. */
   isRefuted: z.boolean().optional(),
 });
 export type Finding = z.infer<typeof Finding>;
 
-/** Kept so that `debug_verify` can control what the hook has already learned, and answer a repeated call. */
+/**
+ * A command's last pass. With it `debug_verify` can test a fix that the hook has learned, and answer a repeated call.
+ */
 const LastPass = z.object({
   tree: z.string(),
   cases: z.array(Case),
   /** `debug_verify` has verified the first case. */
   isVerified: z.boolean(),
-  /** Absent while the change is being cut down. */
+  /** Absent while the needed hunks are still being found. */
   finding: Finding.optional(),
 });
 type LastPass = z.infer<typeof LastPass>;
@@ -61,7 +67,9 @@ export interface PassingRun {
   isCertain: boolean;
 }
 
-/** The open failures that a run ends, newest first: its own command's, and the tests of others that it shows passing. */
+/**
+ * The open failures that a run ends, newest first: its own command's, and other commands' tests that it shows passing.
+ */
 export async function findCases(root: Root, run: PassingRun): Promise<Case[]> {
   const watch = new Watch(root, run.command);
   const own = watch.read();
@@ -72,7 +80,7 @@ export async function findCases(root: Root, run: PassingRun): Promise<Case[]> {
     const open = failingErrors(errorsOf(failure)).filter(({ signature }) => !failure.settled?.includes(signature));
     const isEnded = run.isCertain && own.includes(failure);
     const ended = isEnded ? open : await showsPassed(root, { command: failure.command, errors: open }, run);
-    // Of two runs that had one error, the later is nearer to its fix.
+    // When two runs had the same error, the later one is used, since less has changed since then.
     const fresh = ended.filter((error) => !findError(taken, keyOf(error)));
     taken.push(...fresh);
     if (fresh.length > 0) cases.push({ failure, signatures: fresh.map(({ signature }) => signature) });
@@ -80,20 +88,23 @@ export async function findCases(root: Root, run: PassingRun): Promise<Case[]> {
   return cases.slice(0, MAX_CASES);
 }
 
+/** The errors that the pass ended, starting with the one being judged. */
 export function listErrors({ failure, signatures }: Case): [RecognisedError, ...RecognisedError[]] {
   const errors = errorsOf(failure);
   const [first = errors[0], ...rest] = signatures.flatMap((it) => errors.filter(({ signature }) => signature === it));
   return [first, ...rest];
 }
 
-/** The error of a failure that `named` means, which may be a text that `debug_error` was given beside its command. */
+/**
+ * Which of a failure's errors `named` refers to. It may be a text that was pasted to `debug_error` with the command.
+ */
 export function findNamedError(failure: WatchedFailure, named: ErrorKey): RecognisedError | undefined {
   const errors = errorsOf(failure);
   const wasPasted = failure.pasted?.some((key) => key.signature === named.signature || isSameTest(key, named));
   return findError(errors, named) ?? (wasPasted ? errors[0] : undefined);
 }
 
-/** The same cases with the named error in question, or undefined when none has it. */
+/** Reorders the cases so that the named error is the one being judged. Undefined when no case has it. */
 export function putFirst(cases: Case[], named: ErrorKey | undefined): [Case, ...Case[]] | undefined {
   for (const each of cases) {
     const error = named ? findNamedError(each.failure, named) : listErrors(each)[0];
@@ -104,7 +115,7 @@ export function putFirst(cases: Case[], named: ErrorKey | undefined): [Case, ...
   return undefined;
 }
 
-/** Takes the cases' errors off every command's list. A verdict stands even where notes cannot be kept. */
+/** Removes the cases' errors from every command's open failures. A verdict stands even if notes cannot be written. */
 export async function closeCases(root: Root, run: PassingRun, cases: Case[]): Promise<void> {
   const own = new Watch(root, run.command);
   if (run.isCertain) await own.write([]);
@@ -130,7 +141,7 @@ export async function rememberPass(root: Root, pass: Pass, cases: Case[], findin
   await openFolder().write(nameForCommand(root, pass.command), note).catch(unlessDefect);
 }
 
-/** What the command's last pass settled, if that was on this very tree. */
+/** The command's last pass, if it was on exactly these files. */
 export function recallPass(root: Root, pass: Pass): LastPass | undefined {
   const last = openFolder().read(nameForCommand(root, pass.command));
   return last?.tree === idOf(pass.tree, pass.outputs) ? last : undefined;

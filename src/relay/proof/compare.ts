@@ -19,7 +19,7 @@ export interface ChangedFile {
   path: string;
   before: Version | undefined;
   after: Version | undefined;
-  /** Its content in the last commit, if it had been edited since, even before the change. */
+  /** Its content in the last commit. Given only if the file already had uncommitted edits before the change. */
   committed?: string | undefined;
   /** The checkout has CRLF where the repository has LF. */
   isConverted: boolean;
@@ -27,22 +27,19 @@ export interface ChangedFile {
 
 export interface Comparison {
   files: ChangedFile[];
-  /** Changed files that are binary, that the read rules keep out of a diff, or that there were too many to read. */
+  /** Changed files that are binary, that the read grant refuses, or that are past the limit on files. */
   unread: string[];
 }
 
 /** What differs between two trees of one checkout, apart from the files in `without`. */
 export async function compare(root: Root, before: Snapshot, after: Snapshot, without: string[]): Promise<Comparison> {
-  const left = new Set(without);
-  const candidates = (await listDifferences(root, before, after)).filter((path) => !left.has(path));
+  const ignored = new Set(without);
+  const candidates = (await listDifferences(root, before, after)).filter((path) => !ignored.has(path));
   const paths = candidates.slice(0, COMPARED_FILES);
   const [was, is] = await Promise.all([readVersions(root, before, paths), readVersions(root, after, paths)]);
   const edited = new Map(before.files);
-  const committed = await readCommitted(
-    root,
-    before.commit,
-    paths.filter((path) => edited.has(path)),
-  );
+  const editedPaths = paths.filter((path) => edited.has(path));
+  const committed = await readCommitted(root, before.commit, editedPaths);
   const withCrlf = new Set(paths.filter((path) => hasCrlf(was.get(path)) || hasCrlf(is.get(path))));
   const convertsNewFiles = withCrlf.size > 0 && (await hasAutoCrlf(root));
 
@@ -56,7 +53,7 @@ export async function compare(root: Root, before: Snapshot, after: Snapshot, wit
       comparison.unread.push(path);
       continue;
     }
-    // A diff with the repository's line ends applies in every checkout.
+    // The diff uses the repository's line ends, so that it applies in every checkout.
     const stored = edited.has(path) ? committed.get(path) : sides[0];
     const isConverted = withCrlf.has(path) && (stored ? !hasCrlf(stored) : convertsNewFiles);
     const [old, now] = sides.map((side) => side && toVersion(side, isConverted));

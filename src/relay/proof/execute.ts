@@ -8,7 +8,7 @@ import { waitForEnd } from "../run/wait.ts";
 
 export interface Execution {
   exitCode: number | undefined;
-  /** It was killed, for running out of time or being abandoned. */
+  /** It was killed, because it ran out of time or was abandoned. */
   wasStopped: boolean;
   output: Output;
   startedAt: number;
@@ -19,7 +19,7 @@ export interface Patience {
   signal: AbortSignal;
 }
 
-/** With the project's virtualenv for Python, as under the debugger, so that both run the same program. */
+/** Runs Python in the project's virtualenv, as the debugger does, so that both run the same program. */
 export async function asDebugged(root: Root, command: Command): Promise<Command> {
   return (await adapterFor(command))?.language === "python" ? inVirtualenv(root, command) : command;
 }

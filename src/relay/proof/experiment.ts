@@ -12,18 +12,19 @@ import type { Pass } from "./cases.ts";
 import type { Patience } from "./execute.ts";
 import { applyOnly, asText, findAdaptations, GROUPINGS, type Hunk, isCheck, treeWithOnly } from "./hunks.ts";
 import { type Change, type Doubt, describeUnread, doubtChecks, unproven } from "./judge.ts";
-import { countRoomFor, type Job, runTogether } from "./run-together.ts";
+import { countRoomFor, type Job, runTogether } from "./parallel-runs.ts";
 import { CannotRunFromCopy, type TreeRun, type TreeRunner } from "./tree-runner.ts";
 import { errorsOf } from "./watch.ts";
 
-/** A test that fails half the time gets through these by chance once in 64, and once in 256. */
+/** How many runs must agree. A test that fails half the time passes 6 by chance once in 64, and 8 once in 256. */
 const RUNS = { least: 6, enough: 8 };
-/** A first run that takes longer than this has built something, which every further copy would build again. */
+/** A first run this much slower than the real one has built something, which every further copy would build again. */
 const COLD_RUN = { times: 2, ms: 1_000 };
-/** Under this, most of a run is the runner's start. */
+/** In a shorter run most of the time is the runner's start, so running fewer tests would gain little. */
 const WORTH_NARROWING_MS = 1_000;
+/** The budget for finding the needed hunks. */
 const CUTTING = { runs: 200, ms: 20 * 60_000 };
-/** A part of a change can loop for ever where the whole does not. */
+/** A run this much slower than usual counts as hung. Part of a change can loop for ever where the whole does not. */
 const HANG = { times: 5, leastMs: 5_000 };
 
 const OUTSIDE =
@@ -34,7 +35,7 @@ const FLAKY =
 export interface Setting {
   root: Root;
   runner: TreeRunner;
-  /** One that the grants allow. */
+  /** The grants allow this command. */
   command: Command;
   patience: Patience;
 }
@@ -46,19 +47,19 @@ export class Experiment {
   readonly #setting: Setting;
   readonly #change: Change;
   readonly #pass: Pass;
-  /** All that the failed run failed with. */
+  /** Every error of the original failure. */
   readonly #known: RecognisedError[];
   readonly #results = new Map<string, TreeRun>();
-  /** The granted one, or its narrowed form. */
+  /** The granted command, or that command limited to the tests that failed. */
   #command: Command;
-  /** What a run "without the change" has: the edits to tests, unless those alter how it fails. */
+  /** The hunks kept in a run "without the change": the edits to tests, unless those alter how it fails. */
   #baseline: Hunk[] = [];
-  /** Those that every such run has failed with, and no run with the change. */
+  /** The errors that every run without the change has had, and no run with it. */
   #errors: RecognisedError[] = [];
   #leastRuns = RUNS.least;
   /** It has both failed and passed without the change. */
   #isChance = false;
-  /** Runs at once have disagreed, as when they share a port or a database. */
+  /** Parallel runs have disagreed, as when they share a port or a database. */
   #hasClashed = false;
   #time = { lastMs: 0, longestMs: 0 };
 
@@ -71,9 +72,9 @@ export class Experiment {
   }
 
   /**
-   * Runs without the change and with it, by turns, until chance is ruled out, and then as long as another run would end
-   * before `until`. Gives why the change is not the fix, or nothing if it is. A later call goes on from there.
-   * `until` is 0 when nobody is waiting.
+   * Runs the command without the change and with it, by turns, until chance is ruled out. Then it adds runs while they
+   * would end before `until`, which is 0 when nobody is waiting. Returns why the change is not the fix, or undefined if
+   * it is. A later call continues where this one stopped.
    */
   async control(until: number): Promise<Doubt | undefined> {
     const doubt = this.runs === 0 ? await this.#begin(until) : undefined;
@@ -88,7 +89,7 @@ export class Experiment {
     return undefined;
   }
 
-  /** For each error, the hunks that it needs. Undefined when that takes too many runs. */
+  /** Finds the hunks that each error needs. Undefined when that takes too many runs. */
   async cut(): Promise<Fixed[] | undefined> {
     const [errors, { hunks }] = [this.#errors, this.#change];
     const until = Date.now() + CUTTING.ms;
@@ -104,23 +105,21 @@ export class Experiment {
     let needed = await keep(hunks, errors);
     const narrowed = this.#command;
     if (narrowed !== this.#setting.command && needed.length < hunks.length) {
-      // The hunks that were left out may be what kept the other tests passing.
+      // Check with the full command, since the hunks that were left out may be what kept the other tests passing.
       this.#command = this.#setting.command;
       if (!this.#isFixed(await this.#run(needed), errors)) needed = await keep(hunks, errors);
       else this.#command = narrowed;
     }
     if (isSpent) return undefined;
 
-    // Failures that need hunks of one file are seldom different bugs, so each keeps whole files of what is needed.
+    // Errors are told apart by whole files only, since two that need hunks of the same file are seldom different bugs.
     const byFile = [...new Set(needed.map(({ file }) => file))].map((file) => needed.filter((it) => it.file === file));
+    const unneeded = hunks.filter((hunk) => !needed.includes(hunk));
     const fixed: Fixed[] = [];
     const completed = new Map<string, Hunk[]>();
     for (const error of errors) {
       const own = (errors.length > 1 ? await shrink(byFile, [], (some) => fixes(some.flat(), [error])) : byFile).flat();
-      const adaptations = findAdaptations(
-        own,
-        hunks.filter((hunk) => !needed.includes(hunk)),
-      );
+      const adaptations = findAdaptations(own, unneeded);
       const adapted = hunks.filter((hunk) => own.includes(hunk) || adaptations.includes(hunk));
       const kept = (await fixes(adapted, [error])) ? adapted : own;
       const complete = completed.get(this.#keyFor(kept)) ?? (await this.#withNewImports(kept));
@@ -130,7 +129,7 @@ export class Experiment {
     return fixed;
   }
 
-  /** A run can pass without a new file that the fix loads, on what an earlier run built from it. */
+  /** Adds the new files that a fix imports. A run can pass without one, by using what an earlier run built from it. */
   async #withNewImports(fix: Hunk[]): Promise<Hunk[]> {
     const { hunks } = this.#change;
     const added = hunks.filter((hunk) => !hunk.file.before && !fix.includes(hunk));
@@ -150,13 +149,15 @@ export class Experiment {
       });
       if (this.#isChance) return doubt;
       if (!doubt && this.#errors.length === this.#change.errors.length) return undefined;
-      // The test may fail only after others, or by chance. More runs tell which.
+      // The test may fail only after other tests, or by chance. More runs of the full command tell which.
       [this.#command, this.#leastRuns, this.runs] = [command, RUNS.enough, 0];
     }
     return this.#runFirst(until);
   }
 
-  /** The first run without the change and the first with it, or all that are needed if they can be run at once. */
+  /**
+   * The first run without the change and the first with it. If time is short, it does all the needed runs in parallel.
+   */
   async #runFirst(until: number): Promise<Doubt | undefined> {
     const { hunks, errors } = this.#change;
     const [error] = errors;
@@ -199,11 +200,13 @@ export class Experiment {
     return undefined;
   }
 
-  /** Whether they all agree that the change is the fix. If not they may have disturbed each other, and none counts. */
+  /**
+   * Whether the parallel runs all agree that the change is the fix. If not they may have interfered, and none counts.
+   */
   async #runRestTogether(first: TreeRun, atOnce: number): Promise<boolean> {
     const { hunks, errors: all } = this.#change;
     const [[error], errors] = [all, all.filter((each) => fails(first, each))];
-    // Each is slowed by the others.
+    // Parallel runs slow each other down.
     const timeoutMs = Math.min(2 * this.#hangMs(), this.#setting.patience.timeoutMs);
     const without: Job = async (runner) => {
       const run = await this.#runIn(runner, this.#baseline, timeoutMs);
@@ -212,7 +215,7 @@ export class Experiment {
     };
     const within: Job = async (runner) => {
       const run = await this.#runIn(runner, hunks, timeoutMs);
-      // Either a clash or chance. More runs tell which.
+      // The runs interfered, or the test is flaky. More runs tell which.
       if (fails(run, error)) this.#leastRuns = RUNS.enough;
       const isFixed = this.#isFixed(run, errors);
       if (isFixed) this.#results.set(this.#keyFor(hunks), run);
@@ -224,7 +227,7 @@ export class Experiment {
     return !this.#hasClashed;
   }
 
-  /** Whether a run lacks these errors, and has none but the failed run's other ones. */
+  /** Whether a run has none of these errors, and no error that the original failure did not have. */
   #isFixed(run: TreeRun, ended: RecognisedError[]): boolean {
     if (run.wasStopped || ended.some((error) => fails(run, error))) return false;
     const isKnown = (error: RecognisedError): boolean => findError(this.#known, keyOf(error)) !== undefined;
@@ -260,7 +263,7 @@ export class Experiment {
   }
 }
 
-/** A weak error says too little to be told from another, so any failure counts as it. */
+/** Whether a run failed with this error. A weak signature cannot be told from another, so any failure counts for it. */
 function fails({ exitCode, wasStopped, recognition: { errors } }: TreeRun, error: RecognisedError): boolean {
   if (wasStopped) return false;
   if (isWeak(error.signature)) return exitCode !== 0;

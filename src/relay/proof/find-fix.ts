@@ -28,7 +28,7 @@ export async function findFix(root: Root, diff: string, read: Reader = readTextF
   return isUnknown ? undefined : presenceOf(patches, contents);
 }
 
-/** The same, of each fix that a lookup gave. */
+/** Calls `findFix` for each fix that a lookup gave. */
 export async function findFixesOf(root: Root, lookup: ShownFixes, read?: Reader): Promise<FoundFix[]> {
   const found = patchesOf(lookup).map(async (patch) => {
     const presence = await findFix(root, patch, read);

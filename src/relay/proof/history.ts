@@ -7,14 +7,8 @@ const OWN_WORK = /^(?:commit|commit \((?:amend|initial)\)|revert|cherry-pick):/;
 /** Whether HEAD got from one commit to the other by anything but its owner's own commits: a switch, a pull, a reset. */
 export async function hasMoved(root: Root, from: string | undefined, to: string | undefined): Promise<boolean> {
   if (from === to || from === undefined) return false;
-  const log = await gitValue(root.path, [
-    "log",
-    "-g",
-    `-${ENTRIES_READ}`,
-    "--no-show-signature",
-    "--format=%H %gs",
-    "HEAD",
-  ]);
+  const reflog = ["log", "-g", `-${ENTRIES_READ}`, "--no-show-signature", "--format=%H %gs", "HEAD"];
+  const log = await gitValue(root.path, reflog);
   const entries = (log ?? "")
     .split("\n")
     .map((line) => ({ commit: line.split(" ", 1)[0], action: line.replace(/^\S+ /, "") }));
@@ -25,7 +19,7 @@ export async function hasMoved(root: Root, from: string | undefined, to: string 
   return start < 0 || !entries.slice(0, start).every((_, index) => isHarmless(index));
 }
 
-/** Putting work aside makes its errors go away, and mends none. */
+/** Stashing work can make its errors go away without fixing them. */
 export async function hasStashedSince(root: Root, time: number): Promise<boolean> {
   if (!root.repository) return false;
   const seconds = await gitValue(root.path, ["log", "-1", "--no-show-signature", "--format=%ct", "refs/stash", "--"]);

@@ -8,21 +8,21 @@ import { baseName } from "../../core/text/posix-path.ts";
 import type { ChangedFile, Version } from "./compare.ts";
 import { hashOf, type Snapshot, toBytes, toText } from "./snapshot.ts";
 
-/** Telling each hunk's kind reads its whole file, so a file with more than this is one hunk. */
+/** Classifying a hunk reads its whole file, so a file with more hunks than this is treated as one. */
 const MAX_HUNKS_IN_FILE = 100;
 const MAX_SHARED_NAMES = 20;
 const NAME = /[A-Za-z_]\w{2,}/g;
 
-/** `inert` is a comment or a document. `silencing` and `expectation` change the check, and not what it checks. */
+/** `inert` is a comment or a document. `silencing` and `expectation` change a test, and not the code that it tests. */
 export type HunkKind = "code" | "inert" | "silencing" | "expectation";
 
 /** `order` is its place among its file's hunks, and `block` is shared by those on neighbouring lines. */
 type PlacedHunk = LineHunk & { order: number; block: object };
 
-/** The least part of a change that can be made or left out. */
+/** The smallest part of a change that can be applied or left out. */
 export interface Hunk {
   file: ChangedFile;
-  /** Two places, for lines that moved. `whole` is all of a file's content, as when it is new or deleted. */
+  /** Lines that moved have two entries. `whole` is a file's entire content, as when it is new or deleted. */
   edit: PlacedHunk[] | "whole" | "mode";
   kind: HunkKind;
 }
@@ -44,7 +44,7 @@ export function isCheck({ kind }: Hunk): boolean {
   return kind === "silencing" || kind === "expectation";
 }
 
-/** Those of `others` that only adapt the code beside a fix to it. */
+/** The hunks among `others` that only adapt nearby code to the fix. */
 export function findAdaptations(fix: Hunk[], others: Hunk[]): Hunk[] {
   const placesOf = ({ edit }: Hunk): LineHunk[] => (typeof edit === "string" ? [] : edit);
   return others.filter((other) => {
@@ -53,7 +53,7 @@ export function findAdaptations(fix: Hunk[], others: Hunk[]): Hunk[] {
   });
 }
 
-/** The files that these hunks touch, with only these hunks made. */
+/** The files that these hunks touch, with only these hunks applied. */
 export function applyOnly(hunks: Hunk[]): ChangedFile[] {
   return [...new Set(hunks.map(({ file }) => file))].map((file) => {
     const edits = hunks.flatMap((hunk) => (hunk.file === file ? [hunk.edit] : []));
@@ -61,7 +61,7 @@ export function applyOnly(hunks: Hunk[]): ChangedFile[] {
   });
 }
 
-/** `tree`, which has all the changes to `files`, as it would be with only these hunks of them. */
+/** Takes a `tree` that has all the changes to `files`, and undoes all but these hunks. */
 export function treeWithOnly(tree: Snapshot, files: ChangedFile[], hunks: Hunk[]): Snapshot {
   const applied = new Map(applyOnly(hunks).map((file) => [file.path, file]));
   const entries = files.map(({ path, before, isConverted }): Snapshot["files"][number] => {
@@ -81,11 +81,11 @@ export function asText({ path, before, after }: ChangedFile): FileChange {
 export const GROUPINGS: Grouping<Hunk>[] = [
   (hunks) => [hunks.filter(({ kind }) => kind !== "code")],
   (hunks) => groupBy(hunks, ({ file }) => [file]),
-  (hunks) => groupByName(hunks),
+  groupByName,
   (hunks) => groupBy(hunks, ({ edit }) => (typeof edit === "string" ? [] : edit.slice(0, 1).map(({ block }) => block))),
 ];
 
-/** The hunks of a rename, or a new function and its calls, share a name that their files gained or lost. */
+/** Groups hunks that share a name which their files gained or lost, as in a rename, or a new function and its calls. */
 function groupByName(hunks: Hunk[]): Hunk[][] {
   const files = new Set(hunks.map(({ file }) => file));
   const changedNames = new Map(
@@ -97,13 +97,8 @@ function groupByName(hunks: Hunk[]): Hunk[][] {
   const groups = groupBy(hunks, ({ file, edit }) => {
     const changed = changedNames.get(file) ?? new Set();
     if (typeof edit === "string") return edit === "whole" ? changed : [];
-    return new Set(
-      edit
-        .flatMap(({ removed, added }) => [...removed, ...added])
-        .join("")
-        .match(NAME)
-        ?.filter((name) => changed.has(name)),
-    );
+    const text = edit.flatMap(({ removed, added }) => [...removed, ...added]).join("");
+    return new Set(text.match(NAME)?.filter((name) => changed.has(name)));
   });
   const shared = groups.filter((group) => group.length > 1);
   const distinct = new Map(shared.map((group) => [group.map((hunk) => hunks.indexOf(hunk)).join(), group]));
@@ -130,7 +125,7 @@ function classify(file: ChangedFile, edit: Hunk["edit"], error: RecognisedError)
   const change = asText({ ...file, after: applyEdits(file, [edit]) });
   const substance = substanceOf(change);
   if (substance === "real") return changesExpectation(change, error) ? "expectation" : "code";
-  // A linter or a formatter does fail because of a comment or a document, and then names its file.
+  // A comment or a document can be the cause when a linter or a formatter fails and names its file.
   const isLinted = /lint|prettier|format|\.md\b/i.test(error.excerpt) && error.excerpt.includes(baseName(file.path));
   return substance === "inert" && isLinted ? "code" : substance;
 }

@@ -1,4 +1,3 @@
-import { quote } from "../../core/debug/quote.ts";
 import type { RecognisedError } from "../../core/errors/recognition.ts";
 import { isWeak } from "../../core/errors/signature/sign.ts";
 import { failingErrors } from "../../core/memory/failures.ts";
@@ -15,7 +14,7 @@ import { applyOnly, asText, findHunks, type Hunk, isCheck } from "./hunks.ts";
 import type { Snapshot } from "./snapshot.ts";
 import { errorsOf, type WatchedFailure } from "./watch.ts";
 
-// What can be said of a pass without running anything.
+// What can be concluded from a failure and a later pass, without running anything.
 
 const FILES_NAMED = 3;
 /** Following a failure's imports reads many files, so past this many errors they are taken together. */
@@ -24,7 +23,7 @@ const ERRORS_CONNECTED_APART = 5;
 /** What changed between a failure and the pass that ended it. */
 export interface Change extends Comparison {
   failure: WatchedFailure;
-  /** Those that the pass ended. The first is the one in question. */
+  /** The errors that the pass ended. The first is the one being judged. */
   errors: [RecognisedError, ...RecognisedError[]];
   hunks: Hunk[];
   /** Why no fix is to be stored, whatever the verdict. */
@@ -33,7 +32,7 @@ export interface Change extends Comparison {
 
 export interface Doubt extends Judgement {
   verdict: "unproven";
-  /** The check was changed. It may yet be put back, and the code really fixed. */
+  /** A test was changed. The failure stays open, since the test may yet be restored and the code really fixed. */
   staysOpen?: boolean;
 }
 
@@ -55,15 +54,13 @@ export function doubtHunks(hunks: Hunk[], unread: string[] = []): Doubt | undefi
   if (hunks.some(({ kind }) => kind === "code")) return undefined;
   if (hunks.some(isCheck)) return doubtChecks(hunks);
   const flaky = "so the command is flaky, or was fixed outside the tree";
-  if (unread.length > 0)
-    return unproven(
-      `Of the files that can be compared, no code has changed since it failed, ${flaky}.${describeUnread(unread)}`,
-    );
+  const noCode = "Of the files that can be compared, no code has changed since it failed";
+  if (unread.length > 0) return unproven(`${noCode}, ${flaky}.${describeUnread(unread)}`);
   if (hunks.length > 0) return unproven(`Only documents or comments have changed since it failed, ${flaky}.`);
   return unproven(`No file has changed since it failed, ${flaky}.`);
 }
 
-/** For a pass that is owed to the edits to tests among these hunks. */
+/** The verdict when the pass is due to the edits to tests among these hunks. */
 export function doubtChecks(hunks: Hunk[]): Doubt {
   const silencing = hunks.filter(({ kind }) => kind === "silencing");
   const reason =
@@ -81,21 +78,17 @@ export function toFinding(ruling: Finding | Doubt): Finding {
   return "verdict" in ruling ? { proofs: [], unlearned: ruling.reason } : ruling;
 }
 
-export function describeUnlearned({ command }: Pass, { unlearned }: Finding): string {
-  return `\`${quote(command, 200)}\` passes now, and no fix was learned. ${unlearned}`;
-}
-
 export function describeUnread(unread: string[]): string {
   const shown = unread.filter((path) => !isSecretPath(path)).slice(0, FILES_NAMED);
   const names = shown.length > 0 ? ` (${shown.join(", ")})` : "";
   return unread.length > 0 ? ` Files that are secret, binary or too many to read have changed too${names}.` : "";
 }
 
-/** With no experiment: the hunks in files that each error names or loads. */
+/** Finds the fix without running anything: it is the hunks in the files that each error names or loads. */
 export async function judgeByConnection(root: Root, change: Change, pass: Pass): Promise<Finding | Doubt> {
   const { failure, errors, hunks, unlearned } = change;
   if (unlearned) return { proofs: [], unlearned };
-  // Nothing tells whether the code or the edit to a failing test made it pass.
+  // If the failing test was edited too, there is no telling whether that or the code made it pass.
   const isOfFailingTest = ({ file: { path } }: Hunk): boolean =>
     errors.some(({ excerpt }) => excerpt.includes(baseName(path).replace(/\.(?:snap|ambr)$/, "")));
   const edited = hunks.filter((hunk) => isCheck(hunk) && altersCheck(hunk) && isOfFailingTest(hunk));
@@ -116,7 +109,7 @@ export async function judgeByConnection(root: Root, change: Change, pass: Pass):
   return buildProofs(root, change, pass, fixed, { controlled: false });
 }
 
-/** A new test beside the one that failed leaves that one as it was. */
+/** False for a hunk that only adds lines, since a new test leaves the failing one as it was. */
 function altersCheck({ kind, edit }: Hunk): boolean {
   return kind === "silencing" || typeof edit === "string" || edit.some(({ removed }) => removed.length > 0);
 }

@@ -4,7 +4,7 @@ import { digest } from "../../core/digest.ts";
 import type { Root } from "../root.ts";
 import { listNotes, pathToNote } from "./note-folder.ts";
 
-// Where proof keeps its files. The hook reads this after every command, so it loads nothing that would parse them.
+// Where proof keeps its files. The hook loads this after every command, so it imports no schemas.
 
 export const WEEK_MS = 7 * 24 * 60 * 60 * 1000;
 
@@ -23,7 +23,7 @@ export function nameForCommand(root: Root, command: string): string {
   return `${root.id}-${digest(command).slice(0, 32)}`;
 }
 
-/** Such names sort oldest first. */
+/** A unique name. These names sort oldest first. */
 export function nameForNow(root: Pick<Root, "id">): string {
   return `${root.id}-${Date.now()}-${process.pid}-${process.hrtime.bigint()}`;
 }

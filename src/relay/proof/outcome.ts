@@ -8,16 +8,11 @@ const OUTPUT_CHARS = { passed: 400, failed: 2_000 };
 type Outcome = Omit<Verification, "verdict" | "reason">;
 
 export function outcomeOf({ exitCode, output }: Execution, passed: boolean): Outcome {
-  return {
-    passed,
-    exitCode,
-    output: output.tail(passed ? OUTPUT_CHARS.passed : OUTPUT_CHARS.failed),
-    proofs: [],
-    notes: [],
-  };
+  const tail = output.tail(passed ? OUTPUT_CHARS.passed : OUTPUT_CHARS.failed);
+  return { passed, exitCode, output: tail, proofs: [], notes: [] };
 }
 
-/** The verdict on a run that did not pass, and undefined for one that did. `expected` is the error in question. */
+/** The verdict on a run that did not pass, and undefined for one that did. `expected` is the error being judged. */
 export function verdictOnFailure(
   execution: Execution,
   expected: ErrorKey | undefined,
@@ -29,29 +24,13 @@ export function verdictOnFailure(
 
   const { errors, redacted: errorText } = recognise(execution.output.whole);
   const isSame = errorText.trim() !== "" && expected && findError(errors, expected);
+  const stillFailing = (reason: string): Verification => ({ ...outcome, errorText, verdict: "still_failing", reason });
   if (execution.exitCode === 0) {
-    if (isSame && errors[0].type)
-      return {
-        ...outcome,
-        errorText,
-        verdict: "still_failing",
-        reason: "It exits with 0, but still prints the error.",
-      };
+    if (isSame && errors[0].type) return stillFailing("It exits with 0, but still prints the error.");
     if (!expectNoErrors || !errors[0].type) return undefined;
   }
-  if (expected === undefined)
-    return {
-      ...outcome,
-      errorText,
-      verdict: "still_failing",
-      reason: "It fails. No earlier failure of it was watched to compare with.",
-    };
-  return isSame || errors[0].signature === expected.signature
-    ? { ...outcome, errorText, verdict: "still_failing", reason: "It fails with the same error." }
-    : {
-        ...outcome,
-        errorText,
-        verdict: "different_error",
-        reason: "That error is gone, and it now fails with another.",
-      };
+  if (!expected) return stillFailing("It fails. No earlier failure of it was watched to compare with.");
+  if (isSame || errors[0].signature === expected.signature) return stillFailing("It fails with the same error.");
+  const reason = "That error is gone, and it now fails with another.";
+  return { ...outcome, errorText, verdict: "different_error", reason };
 }

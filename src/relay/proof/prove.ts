@@ -6,10 +6,10 @@ import { Experiment, type Setting } from "./experiment.ts";
 import { type Change, type Doubt, judgeByConnection, toFinding, unproven } from "./judge.ts";
 import { CannotRunFromCopy } from "./tree-runner.ts";
 
-/** For more runs of the control, once nobody is waiting. */
+/** The time allowed for more confirming runs, once nobody is waiting. */
 const REPEATING_MS = 30_000;
 
-/** A verdict, which need not wait for the fix to be cut out of the change. */
+/** A verdict that can be given at once. `finish` then finds which hunks are the fix. */
 export interface Verified extends Judgement {
   verdict: "verified";
   /** Whether `finish` will run the command again. */
@@ -17,11 +17,14 @@ export interface Verified extends Judgement {
   finish(): Promise<Finding>;
 }
 
-/** Runs the control, until about `until` if that rules out chance. A project that cannot be copied is judged by what the error is connected to. */
+/**
+ * Runs the command with and without the change, until about `until` if chance is ruled out by then. A project that
+ * cannot be run from a copy is judged by which changed files the error is connected to.
+ */
 export async function prove(setting: Setting, change: Change, pass: Pass, until: number): Promise<Verified | Doubt> {
   const { earliest, startedAt, at } = change.failure;
   const firstAt = Math.min(earliest?.at ?? at, startedAt ?? at);
-  setting.runner.noteRealRuns({ firstAt, lastAt: pass.startedAt ?? at });
+  setting.runner.noteRealRuns({ firstAt, lastAt: pass.startedAt });
   const experiment = new Experiment(setting, change, pass);
   try {
     const doubt = await experiment.control(until);
@@ -59,7 +62,7 @@ async function judgeWithoutControl(
   pass: Pass,
   obstacle: string,
 ): Promise<Verified | Doubt> {
-  // Only a copy has shown this failure, so it may be the copy's own.
+  // This failure was seen only in a copy, so the copy itself may have caused it.
   if (change.failure.isReproduced) return unproven(obstacle);
   const finding = await judgeByConnection(root, change, pass);
   if ("verdict" in finding) return { ...finding, reason: `${finding.reason} ${obstacle}` };

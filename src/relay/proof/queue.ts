@@ -26,12 +26,12 @@ const Entry = z.object({
   /** Absent when the checkout had no key yet. */
   recipient: Recipient.optional(),
   proof: SavedProof,
-  /** It also went with a `debug_verify` answer, which has told the user. */
+  /** The proof was also in a `debug_verify` answer, so the user has been told already. */
   isAnswered: z.boolean(),
 });
 type Entry = z.infer<typeof Entry>;
 
-/** Hears what the checkout's user should be told. */
+/** Shows lines to the checkout's user. */
 export type Tell = (lines: string[]) => unknown;
 
 export function toSent({ failedAt, ...proof }: SavedProof): Proof {
@@ -42,11 +42,11 @@ export function toRecipient(account: Account | undefined): Recipient | undefined
   return account && { origin: account.origin, key: digest(account.token), workspace: account.workspace };
 }
 
-/** Proofs on their way to the gateway. They are on disk until it has them, and any later contact sends them. */
+/** Proofs on their way to the gateway. They stay on disk until it has them, and any later contact sends them. */
 export class ProofQueue {
   readonly #root: Root;
   readonly #folder = new NoteFolder(folderFor("queue"), Entry);
-  /** What the disk had no room for. */
+  /** Proofs that could not be written to disk. */
   readonly #unsaved = new Map<string, Entry>();
 
   constructor(root: Root) {
@@ -57,7 +57,7 @@ export class ProofQueue {
     return this.#folder.list().length === 0;
   }
 
-  /** Gives a warning when they could not be saved. They are then sent only if this process still can. */
+  /** Returns a warning if the proofs could not be saved. Only this process can then send them. */
   async add(proofs: SavedProof[], recipient: Recipient | undefined, isAnswered = false): Promise<string | undefined> {
     if (proofs.length === 0) return undefined;
     const [name, repository] = [nameForNow(this.#root), await describeRepository(this.#root)];
@@ -73,7 +73,7 @@ export class ProofQueue {
     return warning;
   }
 
-  /** Sends the proofs that were meant for this account. Throws if the gateway is away. */
+  /** Sends the proofs that were meant for this account. Throws if the gateway cannot be reached. */
   async drain(account: Account, tell: Tell): Promise<void> {
     for (const name of [...this.#folder.list(), ...this.#unsaved.keys()]) {
       const entry = this.#unsaved.get(name) ?? this.#folder.read(name);
@@ -87,8 +87,8 @@ export class ProofQueue {
   }
 
   /**
-   * A new key takes an old one's proofs only for the same checkout, gateway and workspace. A key in the environment does
-   * not say which workspace it is for, so no other takes its place.
+   * Whether this account may send an entry. A new key may send an old key's proofs only for the same checkout, gateway
+   * and workspace. A key from the environment does not name its workspace, so no other key can stand in for it.
    */
   #isFor({ origin, token, workspace }: Account, { rootId, recipient }: Entry): boolean {
     if (recipient?.key === digest(token)) return true;
@@ -97,7 +97,7 @@ export class ProofQueue {
   }
 }
 
-/** For the user's next command in that checkout, when nobody is there to be told now. */
+/** Saves lines for the user's next command in that checkout, when nobody is there to read them now. */
 export async function leaveNotice(root: Pick<Root, "id">, lines: string[]): Promise<void> {
   if (lines.length > 0) await openNotices().write(nameForNow(root), lines).catch(unlessDefect);
 }
@@ -118,7 +118,7 @@ async function send(account: Account, { repository, proof, isAnswered }: Entry):
   try {
     return describeLearned(await new RemoteMemory(account, repository).learn([toSent(proof)]), proof);
   } catch (error) {
-    // Sending it again would meet the same refusal, and hold up those behind it.
+    // These are dropped. Sending one again would meet the same refusal, and block the proofs behind it.
     const final = ["invalid_argument", "too_large", ...(isAnswered ? ["forbidden"] : [])];
     if (error instanceof Failure && final.includes(error.code)) return [`The gateway refused a fix. ${error.message}`];
     throw error;
@@ -132,6 +132,6 @@ function describeLearned({ learned, project, fixes }: Learned, { diff, controlle
     // Several tests can fail in the same words.
     ...[...new Set(learned)].map((headline) => `Learned the fix, for ${project}, of: ${headline}`),
     `  Stored the change to ${listPatchedFiles(diff).join(", ")}. ${evidence}`,
-    `  ${fixes ? describeRetracting(...fixes) : "`dejabug memory retract` takes it back."}`,
+    `  ${describeRetracting(...(fixes ?? []))}`,
   ];
 }

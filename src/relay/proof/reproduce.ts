@@ -10,7 +10,9 @@ import type { Watch } from "./watch.ts";
 const NO_SUCH_COMMAND =
   /Missing script|No rule to make target|Command "[^"]+" not found|no test files|No tests found|no tests ran/i;
 
-/** For a failure that nobody watched: the failure as the last commit has it, or why there is none to be had. */
+/**
+ * When no failure was watched, reproduces it in a copy of the last commit. Returns the reason if that is impossible.
+ */
 export async function reproduce(
   { runner, command, patience }: Setting,
   watch: Watch,
@@ -19,17 +21,18 @@ export async function reproduce(
 ): Promise<Case | string> {
   const never = `This command was never seen failing${named ? " with this error" : ""}`;
   if (!commit) return `${never}, and there is no commit to reproduce that from.`;
-  // A new test, or a new script that the command runs, is how the failure is shown, and no part of its fix.
+  // A new test, or a new script that the command runs, is what shows the failure. It is kept, and is no part of the
+  // fix.
   const isNewCheck = ([path, entry]: (typeof files)[number]): boolean =>
     Boolean(entry?.isUntracked) && (isTestFile(path) || command.argv.some((word) => word.includes(baseName(path))));
   const changed = files.filter((file) => !isNewCheck(file) && !outputs.includes(file[0]));
   if (changed.length === 0) return `${never}, and nothing that it checks differs from the last commit.`;
-  // So is a test that was added to an old file, when there is other code to be the fix.
+  // A test added to an existing file is kept too, as long as some other change can be the fix.
   const code = changed.filter(([path, entry]) => !entry || !isTestFile(path));
   const undone = new Set(code.length > 0 ? code : changed);
   const tree = { commit, files: files.filter((file) => !undone.has(file)) };
 
-  runner.noteRealRuns({ firstAt: 0, lastAt: startedAt ?? Date.now() });
+  runner.noteRealRuns({ firstAt: 0, lastAt: startedAt });
   try {
     const { exitCode, wasStopped, recognition } = await runner.run(tree, command, patience);
     if (exitCode === 0) return `${never}, and it passes at the last commit too.`;
@@ -40,7 +43,7 @@ export async function reproduce(
 
     const failure = await watch.describeFailure(recognition, Date.now(), { tree });
     const errors = [...(error ? [error] : []), ...failingErrors(recognition.errors)];
-    // The command makes these itself, so they are left from an earlier run.
+    // The command wrote these files again in the copy, so they are its output and not part of the change.
     const written = [...undone].flatMap(([path, entry]) => (entry?.isUntracked && runner.has(path) ? path : []));
     return {
       failure: { ...failure, outputs: written, isReproduced: true },

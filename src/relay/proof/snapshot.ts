@@ -12,7 +12,7 @@ import { type Status, UNTRACKED } from "../git/status.ts";
 import { unmarked } from "../instruments/unmarked.ts";
 import type { Root } from "../root.ts";
 
-/** Of the changed files' text, what one snapshot keeps. Past these, a file is known only by its size and time. */
+/** How much of the changed files' text one snapshot keeps. Past this, a file is known only by its size and time. */
 const KEPT = { files: 1_000, bytes: 8 * 1024 * 1024 };
 
 const Entry = z.object({
@@ -49,16 +49,16 @@ export async function takeSnapshot(root: Root, known?: Promise<Status>): Promise
 
 /** The untracked files that a run wrote, which are its output. Source that it rewrote, as a formatter does, is not. */
 export function writtenSince({ files }: Snapshot, startedAt: number): string[] {
-  const written = files
+  return files
     .filter(([, entry]) => entry?.isUntracked && (entry.modifiedAt ?? 0) >= startedAt)
-    .map(([path]) => path);
-  return written.filter((path) => [undefined, "html"].includes(languageOfFile(path)));
+    .map(([path]) => path)
+    .filter((path) => [undefined, "html"].includes(languageOfFile(path)));
 }
 
 export function idOf({ commit, files }: Snapshot, without: string[] = []): string {
-  const left = new Set(without);
+  const ignored = new Set(without);
   const hashes = files
-    .filter(([path]) => !left.has(path))
+    .filter(([path]) => !ignored.has(path))
     .map(([path, entry]) => [path, entry?.hash, entry?.isExecutable]);
   return hashOf(JSON.stringify([commit, hashes]));
 }
@@ -67,7 +67,7 @@ export function hashOf(content: string | Uint8Array): string {
   return createHash("sha256").update(content).digest("hex").slice(0, 32);
 }
 
-/** Undefined for what is not text. */
+/** Bytes as a snapshot stores them, one character for each. Undefined for a binary file. */
 export function toContent(bytes: Uint8Array): string | undefined {
   return !utf16Order(bytes) && bytes.includes(0) ? undefined : Buffer.from(bytes).toString("latin1");
 }
@@ -76,7 +76,7 @@ export function toBytes(content: string): Buffer {
   return Buffer.from(content, "latin1");
 }
 
-/** A byte order mark is kept, since a diff must have it to apply. */
+/** Decodes stored content. A byte order mark is kept, since a diff needs it to apply. */
 export function toText(content: string): string {
   return (content.startsWith("\xef\xbb\xbf") ? "\ufeff" : "") + decodeText(toBytes(content));
 }

@@ -26,10 +26,9 @@ import { prove, type Verified } from "./prove.ts";
 import { takeNotices, toRecipient, toSent } from "./queue.ts";
 import { reproduce } from "./reproduce.ts";
 import { takeSnapshot, writtenSince } from "./snapshot.ts";
-import type { Work } from "./waiting-work.ts";
 import { errorsOf, Watch } from "./watch.ts";
 
-/** A verdict is to take at most four plain runs and two seconds. The rest of that is for the call itself. */
+/** A verdict should take at most four plain runs and two seconds. This is a little less, to leave time for the call. */
 const BUDGET = { runs: 3.7, ms: 1_500 };
 
 const REPRODUCED = "The failure had not been watched, so it was reproduced in a scratch copy of the last commit.";
@@ -44,6 +43,19 @@ export interface Claim {
   logId?: string | undefined;
   /** False when the caller may not write to memory. */
   mayStore?: boolean | undefined;
+}
+
+/** A passing run that is being judged. */
+interface PassCheck {
+  claim: Claim;
+  setting: Setting;
+  background: Background;
+  pass: Pass;
+  run: PassingRun;
+  /** When the caller should have an answer. */
+  until: number;
+  /** The background has taken the scratch copy over, and will delete it. */
+  isHandedOver?: boolean;
 }
 
 type Ruling = Judgement & Partial<Pick<Verification, "proofs" | "notes" | "isCutting">>;
@@ -62,17 +74,17 @@ export async function verify(claim: Claim, background: Background, patience: Pat
   const outputs = writtenSince(await takeSnapshot(root), startedAt);
   const pass = { command: watch.typed, tree, outputs, startedAt, durationMs, isClaimed: true, logId: claim.logId };
   const signal = AbortSignal.any([patience.signal, background.signal]);
-  const setting = {
-    root,
-    runner: await background.openRunner(watch.typed, pass),
-    command,
-    patience: { ...patience, signal },
-  };
+  const runner = await background.openRunner(watch.typed, pass);
+  const setting = { root, runner, command, patience: { ...patience, signal } };
   const run = { command: claim.command, output: execution.output.whole, isCertain: true };
   const until = calledAt + BUDGET.runs * durationMs + BUDGET.ms;
 
   const notices = await takeNotices(root);
-  const ruling = await new PassJudge(claim, setting, background, { pass, run, until }).judge();
+  const check: PassCheck = { claim, setting, background, pass, run, until };
+  const ruling = await judgePass(check).finally(() => {
+    // The answer does not wait for the copy to be deleted.
+    if (!check.isHandedOver) void runner.close().catch(() => {});
+  });
   return { ...outcomeOf(execution, true), ...ruling, notes: [...(ruling.notes ?? []), ...notices] };
 }
 
@@ -86,94 +98,64 @@ async function judgeFailure(claim: Claim, watch: Watch, execution: Execution): P
   return noted.ok ? failed : { ...failed, notes: [`This failure could not be noted. ${noted.error.message}`] };
 }
 
-/** Gives the verdict on one pass, and leaves what need not be waited for to the background. */
-class PassJudge {
-  readonly #claim: Claim;
-  readonly #setting: Setting;
-  readonly #background: Background;
-  readonly #pass: Pass;
-  readonly #run: PassingRun;
-  readonly #until: number;
-  #isHandedOver = false;
+/** Finds the failure that the pass ended: an open one, one that this tree ended before, or one reproduced now. */
+async function judgePass(check: PassCheck): Promise<Ruling> {
+  const { root, error, command } = check.claim;
+  const open = await findCases(root, check.run);
+  const watched = putFirst(open, error);
+  if (watched) return judgeCases(check, watched);
 
-  constructor(
-    claim: Claim,
-    setting: Setting,
-    background: Background,
-    { pass, run, until }: { pass: Pass; run: PassingRun; until: number },
-  ) {
-    this.#claim = claim;
-    this.#setting = setting;
-    this.#background = background;
-    this.#pass = pass;
-    this.#run = run;
-    this.#until = until;
+  const last = recallPass(root, check.pass);
+  const settled = last && putFirst(last.cases, error);
+  if (settled && last.isVerified && settled[0].failure === last.cases[0]?.failure) {
+    if (last.finding?.isRefuted) return { verdict: "unproven", reason: last.finding.unlearned ?? "" };
+    const reason = "This very tree was proved to fix it, and it still passes.";
+    return { verdict: "verified", reason, ...describeFinding(last.finding, "of the change") };
   }
+  if (settled) return judgeCases(check, settled);
 
-  async judge(): Promise<Ruling> {
-    try {
-      return await this.#findAndJudge();
-    } finally {
-      // The answer does not wait for the copy to be deleted.
-      if (!this.#isHandedOver) void this.#setting.runner.close().catch(() => {});
-    }
+  const reproduced = await reproduce(check.setting, new Watch(root, command), check.pass, error);
+  if (typeof reproduced === "string") return { verdict: "unproven", reason: reproduced };
+  const ruling = await judgeCases(check, [reproduced, ...open]);
+  return { ...ruling, notes: [REPRODUCED, ...(ruling.notes ?? [])] };
+}
+
+/** The verdict is on the first case. The others are left to the background. */
+async function judgeCases(check: PassCheck, cases: [Case, ...Case[]]): Promise<Ruling> {
+  const { claim, pass, run } = check;
+  const { root, mayStore = true } = claim;
+  const change = await findChange(root, cases[0], pass);
+  const ruling = "verdict" in change ? change : await prove(check.setting, change, pass, check.until);
+  const { verdict, reason } = ruling;
+  if (ruling.verdict === "unproven" || "verdict" in change) {
+    if (!("staysOpen" in ruling)) await closeCases(root, run, cases);
+    await forgetPass(root, pass.command);
+    return { verdict, reason };
   }
+  if (!mayStore) return { verdict, reason };
 
-  async #findAndJudge(): Promise<Ruling> {
-    const { root, error, command } = this.#claim;
-    const open = await findCases(root, this.#run);
-    const watched = putFirst(open, error);
-    if (watched) return this.#judgeCases(watched);
+  await rememberPass(root, pass, cases);
+  const finding = handOver(check, cases, ruling);
+  await closeCases(root, run, cases);
+  return { verdict, reason, ...describeFinding(await finding, `in ${listPaths(change.hunks)}`) };
+}
 
-    const last = recallPass(root, this.#pass);
-    const settled = last && putFirst(last.cases, error);
-    if (settled && last.isVerified && settled[0].failure === last.cases[0]?.failure) {
-      if (last.finding?.isRefuted) return { verdict: "unproven", reason: last.finding.unlearned ?? "" };
-      const reason = "This very tree was proved to fix it, and it still passes.";
-      return { verdict: "verified", reason, ...describeFinding(last.finding, "of the change") };
-    }
-    if (settled) return this.#judgeCases(settled);
-
-    const reproduced = await reproduce(this.#setting, new Watch(root, command), this.#pass, error);
-    if (typeof reproduced === "string") return { verdict: "unproven", reason: reproduced };
-    const ruling = await this.#judgeCases([reproduced, ...open]);
-    return { ...ruling, notes: [REPRODUCED, ...(ruling.notes ?? [])] };
-  }
-
-  async #judgeCases(cases: [Case, ...Case[]]): Promise<Ruling> {
-    const [{ root, mayStore = true }, pass] = [this.#claim, this.#pass];
-    const change = await findChange(root, cases[0], pass);
-    const ruling = "verdict" in change ? change : await prove(this.#setting, change, pass, this.#until);
-    const { verdict, reason } = ruling;
-    if (ruling.verdict === "unproven" || "verdict" in change) {
-      if (!("staysOpen" in ruling)) await closeCases(root, this.#run, cases);
-      await forgetPass(root, pass.command);
-      return { verdict, reason };
-    }
-    if (!mayStore) return { verdict, reason };
-
-    await rememberPass(root, pass, cases);
-    const recipient = toRecipient(this.#background.account);
-    const finding = this.#finish({ command: pass.command, pass, cases, recipient }, ruling);
-    await closeCases(root, this.#run, cases);
-    return { verdict, reason, ...describeFinding(await finding, `in ${listPaths(change.hunks)}`) };
-  }
-
-  /** The first case's finding, unless it is still being cut when the time is up. */
-  async #finish(work: Work, verified: Verified): Promise<Finding | undefined> {
-    let isWaiting = true;
-    const first = new Promise<Finding | undefined>((resolve) => {
-      const onFirst = (finding: Finding): boolean => {
-        resolve(finding);
-        return isWaiting;
-      };
-      this.#isHandedOver = true;
-      void this.#background.finish(work, { setting: this.#setting, verified, onFirst }).then(() => resolve(undefined));
-    });
-    const finding = await (verified.needsCutting ? withinDeadline(first, this.#until - Date.now()) : first);
-    isWaiting = false;
-    return finding;
-  }
+/** Gives the rest to the background. Returns the first case's finding, unless the time is up before it is ready. */
+async function handOver(check: PassCheck, cases: Case[], verified: Verified): Promise<Finding | undefined> {
+  const { background, setting, pass, until } = check;
+  const work = { command: pass.command, pass, cases, recipient: toRecipient(background.account) };
+  let isWaiting = true;
+  check.isHandedOver = true;
+  const first = new Promise<Finding | undefined>((resolve) => {
+    const onFirst = (finding: Finding): boolean => {
+      resolve(finding);
+      return isWaiting;
+    };
+    void background.finish(work, { setting, verified, onFirst }).then(() => resolve(undefined));
+  });
+  const finding = await (verified.needsCutting ? withinDeadline(first, until - Date.now()) : first);
+  isWaiting = false;
+  return finding;
 }
 
 function describeFinding(finding: Finding | undefined, where: string): Omit<Ruling, keyof Judgement> {

@@ -5,7 +5,7 @@ import { unmarked } from "../instruments/unmarked.ts";
 import type { Root } from "../root.ts";
 import { type Entry, hashOf, type Snapshot, toBytes, toContent } from "./snapshot.ts";
 
-/** Bounds a command line, and git's output. */
+/** Limits the length of a command line, and the size of git's output. */
 const BATCH_FILES = 25;
 const TREE_ENTRY = /^(?<mode>\d+) \w+ (?<id>\w+) +(?<size>\d+|-)\t(?<path>.+)$/s;
 
@@ -20,14 +20,11 @@ export async function listDifferences(root: Root, a: Snapshot, b: Snapshot): Pro
     .sort((one, other) => isUntracked(one) - isUntracked(other));
 }
 
-/** Each of these files as a tree has it. One that it lacks is left out. */
+/** The version of each of these files in a tree. Files that it does not have are left out. */
 export async function readVersions(root: Root, tree: Snapshot, paths: string[]): Promise<Map<string, Entry>> {
   const changed = new Map(tree.files);
-  const versions = await readCommitted(
-    root,
-    tree.commit,
-    paths.filter((path) => !changed.has(path)),
-  );
+  const unchanged = paths.filter((path) => !changed.has(path));
+  const versions = await readCommitted(root, tree.commit, unchanged);
   for (const path of paths) {
     const entry = changed.get(path);
     if (entry) versions.set(path, entry);
@@ -49,10 +46,8 @@ export async function readCommitted(
       const isReadable = mode.startsWith("100") && Number(size) <= MAX_FILE_BYTES && !isSecretPath(path ?? "");
       return path === undefined || mode.startsWith("04") ? [] : { path, mode, id, isReadable };
     });
-    const blobs = await readBlobs(
-      root,
-      entries.flatMap(({ id, isReadable }) => (isReadable ? id : [])),
-    );
+    const readableIds = entries.flatMap(({ id, isReadable }) => (isReadable ? id : []));
+    const blobs = await readBlobs(root, readableIds);
     for (const { path, mode, id, isReadable } of entries) {
       const blob = isReadable ? blobs.get(id) : undefined;
       const bytes = blob && unmarked(path, blob);

@@ -8,9 +8,9 @@ import { NoteFolder } from "./note-folder.ts";
 import { folderFor, WEEK_MS } from "./notes.ts";
 import { Recipient } from "./queue.ts";
 
-/** Experiments that are still to be run. They are on disk until their proofs are queued, so a stop loses none. */
+/** Experiments that are still to be run. They stay on disk until their proofs are queued, so a restart loses none. */
 export const Work = z.object({
-  /** What to run, as it would be typed at the root. The grants are asked again when it is. */
+  /** What to run, as it would be typed at the root. The grants are checked again before it runs. */
   command: z.string(),
   pass: Pass,
   cases: z.array(Case),
@@ -23,8 +23,8 @@ export function openWorkFolder(): NoteFolder<Work> {
 }
 
 /**
- * The command, if it may be repeated with nobody watching. Where nobody asked for a proof, `allow --all` covers only
- * tests: a deploy or a push can also fail and then pass.
+ * The command, if it may be repeated with nobody watching. If nobody asked for a proof, `allow --all` covers only test
+ * runs, because a deploy or a push can also fail and then pass.
  */
 export async function findRepeatable(
   root: Root,

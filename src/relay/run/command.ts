@@ -5,11 +5,11 @@ export interface Command {
   cwd: string;
   /** Added to the relay's own environment. */
   env: Record<string, string>;
-  /** Taken from that environment. */
+  /** Names to remove from that environment. */
   unset?: string[] | undefined;
 }
 
-/** What a command starts with. Our own settings are left out, since one of them is the user's key. */
+/** The environment that a command starts with. DEJABUG_* settings are left out, since one of them is the user's key. */
 export function environmentOf({ env, unset = [] }: Pick<Command, "env" | "unset">): NodeJS.ProcessEnv {
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("DEJABUG_"));
   return Object.fromEntries([...inherited, ...Object.entries(env)].filter(([name]) => !unset.includes(name)));

@@ -7,100 +7,102 @@ export const DEFAULT_TIMEOUT_MS = 120_000;
 const MAX_RUNNING = 4;
 const UNCOLLECTED_MS = 5 * 60_000;
 
-/** Work that runs a command, and may take longer than one call. */
-interface Job<Report> {
-  /** Settles once nothing of the command is left running. */
-  readonly report: Promise<Report>;
-  readonly outputSoFar?: string | undefined;
-  abandon(): Promise<void>;
+interface JobHandle {
+  /** Aborts when the job is abandoned. */
+  readonly signal: AbortSignal;
+  /** A job may set this, to show its output to a caller who has to come back. */
+  readOutput?: () => string | undefined;
 }
 
-interface Entry<Report> {
-  job: Job<Report>;
+/** Does the work. It must not settle while any process of its command is still running. */
+type StartJob<Report> = (handle: JobHandle) => Promise<Report>;
+
+interface Job<Report> {
+  report: Promise<Report>;
+  handle: JobHandle;
+  controller: AbortController;
   isRunning: boolean;
   /** The state of the files when a caller was last told to come back. */
   tree?: string | undefined;
 }
 
-type Progress<Report> = { report: Report } | { outputSoFar: string | undefined };
-
-export function jobOf<Report>(work: (signal: AbortSignal) => Promise<Report>): Job<Report> {
-  const abandoned = new AbortController();
-  const report = work(abandoned.signal);
-  return {
-    report,
-    async abandon() {
-      abandoned.abort();
-      await report.catch(() => {});
-    },
-  };
-}
-
-/** Jobs that are running or whose reports await collection. The same call again joins its job, and starts no other. */
+/**
+ * Work that runs a command and may outlast one call. Repeating the call joins the job that is running, or collects its
+ * report. If files were edited in between, the job is abandoned and started afresh.
+ */
 export class Jobs<Report> {
   readonly #root: Root;
-  readonly #entries = new Map<string, Entry<Report>>();
+  readonly #jobs = new Map<string, Job<Report>>();
   #isClosed = false;
 
   constructor(root: Root) {
     this.#root = root;
   }
 
-  /** `prepare` checks the grants, and gives what starts the job. */
-  async wait(key: string, waitMs: number, prepare: () => Promise<() => Job<Report>>): Promise<Progress<Report>> {
-    const patience = sleep(waitMs, undefined, { ref: false });
-    const entry = (await this.#joinable(key)) ?? this.#start(key, await prepare());
-    const finished = await Promise.race([entry.job.report.then((report) => ({ report })), patience]).catch(
-      (error: unknown) => {
-        this.#forget(key, entry);
-        throw error;
-      },
-    );
+  /** `prepare` checks the grants before a new job starts. There is no `report` while the job is still running. */
+  async wait(
+    key: string,
+    waitMs: number,
+    prepare: () => Promise<StartJob<Report>>,
+  ): Promise<{ report?: Report; outputSoFar?: string | undefined }> {
+    const timeUp = sleep(waitMs, undefined, { ref: false });
+    const job = (await this.#findJoinable(key)) ?? this.#start(key, await prepare());
+    const finished = await Promise.race([job.report.then((report) => ({ report })), timeUp]).catch((error: unknown) => {
+      this.#forget(key, job);
+      throw error;
+    });
     if (finished) {
-      this.#forget(key, entry);
+      this.#forget(key, job);
       return finished;
     }
-    entry.tree = await this.#tree();
-    return { outputSoFar: entry.job.outputSoFar };
+    job.tree = await this.#readTreeState();
+    return { outputSoFar: job.handle.readOutput?.() };
   }
 
   async close(): Promise<void> {
     this.#isClosed = true;
-    await Promise.all([...this.#entries.values()].map(({ job }) => job.abandon()));
+    await Promise.all([...this.#jobs.values()].map((job) => this.#abandon(job)));
   }
 
-  async #joinable(key: string): Promise<Entry<Report> | undefined> {
-    const entry = this.#entries.get(key);
-    if (entry?.tree === undefined || entry.tree === (await this.#tree())) return entry;
-    this.#forget(key, entry);
-    await entry.job.abandon();
+  async #findJoinable(key: string): Promise<Job<Report> | undefined> {
+    const job = this.#jobs.get(key);
+    if (job?.tree === undefined || job.tree === (await this.#readTreeState())) return job;
+    this.#forget(key, job);
+    await this.#abandon(job);
     return undefined;
   }
 
-  #start(key: string, start: () => Job<Report>): Entry<Report> {
+  #start(key: string, start: StartJob<Report>): Job<Report> {
     if (this.#isClosed) throw new Failure("unavailable", "The relay is stopping.");
-    // A double send can arrive while the first is still being prepared.
-    const twin = this.#entries.get(key);
-    if (twin) return twin;
-    if ([...this.#entries.values()].filter(({ isRunning }) => isRunning).length >= MAX_RUNNING) {
+    // A call that was sent twice can arrive again while the first is still being prepared.
+    const existing = this.#jobs.get(key);
+    if (existing) return existing;
+    if ([...this.#jobs.values()].filter(({ isRunning }) => isRunning).length >= MAX_RUNNING) {
       throw new Failure("rate_limited", `${MAX_RUNNING} such commands are running already. Wait for one to end.`);
     }
 
-    const entry: Entry<Report> = { job: start(), isRunning: true };
-    this.#entries.set(key, entry);
+    const controller = new AbortController();
+    const handle = { signal: controller.signal };
+    const job: Job<Report> = { report: start(handle), handle, controller, isRunning: true };
+    this.#jobs.set(key, job);
     const onEnd = (): void => {
-      entry.isRunning = false;
-      setTimeout(() => this.#forget(key, entry), UNCOLLECTED_MS).unref();
+      job.isRunning = false;
+      setTimeout(() => this.#forget(key, job), UNCOLLECTED_MS).unref();
     };
-    entry.job.report.then(onEnd, onEnd);
-    return entry;
+    job.report.then(onEnd, onEnd);
+    return job;
   }
 
-  #forget(key: string, entry: Entry<Report>): void {
-    if (this.#entries.get(key) === entry) this.#entries.delete(key);
+  async #abandon({ controller, report }: Job<Report>): Promise<void> {
+    controller.abort();
+    await report.catch(() => {});
   }
 
-  #tree(): Promise<string | undefined> {
+  #forget(key: string, job: Job<Report>): void {
+    if (this.#jobs.get(key) === job) this.#jobs.delete(key);
+  }
+
+  #readTreeState(): Promise<string | undefined> {
     return treeState(this.#root).catch(() => undefined);
   }
 }

@@ -6,9 +6,9 @@ import { printable, shorten } from "../../core/text/printable.ts";
 
 const END_CHARS = 256 * 1024;
 const LINE_CHARS = 240;
-/** Redacted along with a tail, which could begin inside a private key. */
+/** How much text before a tail is redacted with it, since the tail could begin inside a private key. */
 const CONTEXT_CHARS = 8_000;
-/** These would fill a short tail, and say nothing of the project. */
+/** Stack frames of Node and of dependencies, which would fill a short tail and say nothing about the project. */
 const FOREIGN_FRAME = /^\s.*[( ](?:node:|\S*node_modules[\\/])\S+:\d+:\d+\)?(?: \{)?$/;
 
 /** What a program has printed, both streams in the order they arrived. */
@@ -28,17 +28,17 @@ export class Output {
     stream?.setEncoding("utf8").on("data", (text: string) => this.append(text));
   }
 
-  /** All of it or, if that is long, what may explain a failure and the end. It must be redacted before it leaves. */
+  /** The whole output. If that is long, only the parts that may explain a failure, and the end. Not yet redacted. */
   get whole(): string {
     return printable(this.#log.text());
   }
 
-  /** The last whole lines that fit in `chars`, redacted, less blank ones and the stack frames of dependencies. */
+  /** The last whole lines that fit in `chars`, redacted, without blank lines or the stack frames of dependencies. */
   tail(chars: number): string {
     return lastLines(this.#redactedLines(chars), chars);
   }
 
-  /** The same, of only what was printed since the last call. */
+  /** Like `tail`, but only what was printed since the last call. */
   news(chars: number): string {
     if (this.#unread === 0) return "";
     const count = linesOf(printable(this.#end.slice(-this.#unread))).length;

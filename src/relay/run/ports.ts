@@ -1,7 +1,11 @@
 import { readdir, readlink } from "node:fs/promises";
 import { printedBy, readProc } from "./processes.ts";
 
+/** The state of a listening socket in /proc/net/tcp. */
 const LISTEN = "0A";
+const LSOF_LINE = /^\S+ +(?<pid>\d+) .*:(?<port>\d+) \(LISTEN\)$/gm;
+/** Windows translates the word LISTENING, but a listener always has remote port 0. */
+const NETSTAT_LINE = /^ *TCP +\S+:(?<port>\d+) +\S+:0 +\S+ +(?<pid>\d+)/gm;
 
 interface Listener {
   port: number;
@@ -11,9 +15,9 @@ interface Listener {
 
 /** Every TCP socket that is listening on this machine. */
 export async function listeners(pids: () => Promise<number[]>): Promise<Listener[]> {
-  // Sockets are listed before processes, or one that has only just started would look like a stranger.
+  // Sockets are listed before processes. Otherwise a child that starts in between would look like another program.
   if (process.platform === "linux") return fromProc(pids);
-  const held = process.platform === "win32" ? await fromNetstat() : await fromLsof();
+  const held = await listWithSystemTool();
   const ours = await pids();
   return held.map(({ port, pid }) => ({ port, isOurs: ours.includes(pid) }));
 }
@@ -34,19 +38,10 @@ async function descriptorsOf(pid: number): Promise<string[]> {
   return Promise.all(names.map((name) => readlink(`/proc/${pid}/fd/${name}`).catch(() => "")));
 }
 
-async function fromLsof(): Promise<{ port: number; pid: number }[]> {
-  const listing = await printedBy("lsof", ["-nP", "-iTCP", "-sTCP:LISTEN"]);
-  return [...listing.matchAll(/^\S+ +(\d+) .*:(\d+) \(LISTEN\)$/gm)].map(([, pid, port]) => ({
-    port: Number(port),
-    pid: Number(pid),
-  }));
-}
-
-async function fromNetstat(): Promise<{ port: number; pid: number }[]> {
-  // The state's name is translated, but a listener always has remote port 0.
-  const listing = await printedBy("netstat", ["-ano"]);
-  return [...listing.matchAll(/^ *TCP +\S+:(\d+) +\S+:0 +\S+ +(\d+)/gm)].map(([, port, pid]) => ({
-    port: Number(port),
-    pid: Number(pid),
-  }));
+async function listWithSystemTool(): Promise<{ port: number; pid: number }[]> {
+  const lines =
+    process.platform === "win32"
+      ? (await printedBy("netstat", ["-ano"])).matchAll(NETSTAT_LINE)
+      : (await printedBy("lsof", ["-nP", "-iTCP", "-sTCP:LISTEN"])).matchAll(LSOF_LINE);
+  return [...lines].map(({ groups }) => ({ port: Number(groups?.port), pid: Number(groups?.pid) }));
 }

@@ -17,16 +17,16 @@ export interface Ending {
 const DRAIN_MS = 200;
 
 /**
- * Reads a pipe whose other end only we hold. However we die, the read ends, and it kills the group $1
- * and, where there is a /proc, whatever left the group but still carries the mark $2.
- * A complaint that there is no such group would go to our closed pipe, and end it half way.
+ * A shell script that cleans up after the relay. It blocks on a pipe that only the relay holds open, so it wakes
+ * however the relay dies. It then kills process group $1 and, where there is a /proc, any process that left the group
+ * but still has the variable $2. Its errors are discarded, since writing one to the closed pipe would end it half way.
  */
 const WATCHER = `exec 2>/dev/null
 read _
 kill -9 "-$1"
 for file in $(grep -lszxF "$2" /proc/[0-9]*/environ); do file=\${file#/proc/}; kill -9 "\${file%/environ}"; done`;
 
-/** Kills what `pid` leads and what carries `mark`, once we have died or have ended the watcher's input. */
+/** Starts that script. It kills `pid`'s group and every process with `mark` when we die or close its input. */
 export function watchOver(pid: number, mark: string): ChildProcessWithoutNullStreams | undefined {
   if (process.platform === "win32") return undefined;
   return spawn("/bin/sh", ["-c", WATCHER, "dejabug", String(pid), mark], { detached: true }).on("error", () => {});
@@ -35,7 +35,7 @@ export function watchOver(pid: number, mark: string): ChildProcessWithoutNullStr
 /** A command and all that it starts. None of it outlives the relay. */
 export class ProcessTree {
   readonly child: ChildProcessWithoutNullStreams;
-  /** When the command itself has exited and its output is in. What it started may still be running. */
+  /** Settles when the command has exited and its output has been read. Its children may still be running. */
   readonly ended: Promise<Ending>;
   readonly #pid: number;
   readonly #mark: string;
@@ -47,7 +47,7 @@ export class ProcessTree {
     const [file, ...args] = command.argv;
     const id = randomUUID();
     const env = { ...environmentOf(command), DEJABUG_RUN: id };
-    // On Windows, where `npm` is a batch file that takes cross-spawn to start, children are in a job that ends with us.
+    // Windows needs cross-spawn, because `npm` is a batch file there. It needs no watcher: children end with our job.
     const child = crossSpawn.spawn(file, args, {
       cwd: command.cwd,
       env,
@@ -101,7 +101,7 @@ export class ProcessTree {
     } else {
       // Listed first, since a child whose parent has died can no longer be traced to it.
       for (const pid of [-this.#pid, ...(await processesOf(this.#pid, this.#mark))]) killIfAlive(pid);
-      // It sweeps once more as it goes, for anything forked since the list was made.
+      // The watcher kills once more as it exits, which catches anything forked since the list was made.
       this.#watcher?.stdin.end();
     }
     await this.ended;

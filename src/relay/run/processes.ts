@@ -8,7 +8,7 @@ interface Listed {
   isMember: boolean;
 }
 
-/** `leader`, the group that it leads, whatever carries `mark` in its environment, and the descendants of all those. */
+/** The ids of `leader`, its process group, every process with `mark` in its environment, and all their descendants. */
 export async function processesOf(leader: number, mark: string): Promise<number[]> {
   const listed = process.platform === "linux" ? fromProc(leader, mark) : await fromListing(leader);
   const members = new Set(listed.filter(({ pid, isMember }) => isMember || pid === leader).map(({ pid }) => pid));
@@ -22,7 +22,7 @@ function fromProc(leader: number, mark: string): Listed[] {
     .filter((name) => /^\d+$/.test(name))
     .flatMap((pid) => {
       const stat = readProc(`${pid}/stat`);
-      // The name comes before these, in parentheses, and can hold anything.
+      // These fields follow the process's name, which is in parentheses and can hold any character.
       const [state, parent, group] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
       if (!parent || state === "Z") return [];
       const isMember = Number(group) === leader || readProc(`${pid}/environ`).split("\0").includes(mark);
@@ -53,7 +53,7 @@ async function fromListing(leader: number): Promise<Listed[]> {
   }));
 }
 
-/** Empty when the program is missing or fails. */
+/** Runs a system tool and returns its output, which is empty when the tool is missing or fails. */
 export function printedBy(file: string, args: string[]): Promise<string> {
   return promisify(execFile)(file, args, { timeout: 5_000, windowsHide: true }).then(
     ({ stdout }) => stdout,

@@ -10,7 +10,7 @@ export function programName({ argv }: Command): string {
   return basename(argv[0]).replace(/\.exe$/i, "");
 }
 
-/** Relative entries are left out, or a project could supply its own debugger. */
+/** The folders on the command's PATH. Relative ones are left out, or a project could supply its own debugger. */
 export function pathFolders(command: Pick<Command, "env">): string[] {
   const { PATH, Path } = environmentOf(command);
   return [...new Set((PATH ?? Path ?? "").split(delimiter).filter((folder) => isAbsolute(folder)))];
@@ -42,7 +42,7 @@ export function isExecutable(path: string): boolean {
   }
 }
 
-/** Shorter than `length` at the end of the file, and empty when it is no program. */
+/** Reads part of an executable file. The result is short at the end of the file, and empty for any other file. */
 export async function bytesOf(program: string, position: number, length: number): Promise<Buffer> {
   const file = isExecutable(program) ? await open(program).catch(() => undefined) : undefined;
   if (!file) return Buffer.alloc(0);

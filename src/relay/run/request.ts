@@ -15,7 +15,7 @@ interface RequestOptions {
   signal?: AbortSignal;
   /** Runs once connected, and can throw before anything is sent. */
   check?(): Promise<void>;
-  /** Hears of the status, for a body that may never end. */
+  /** Called when the headers arrive, so that the caller can limit the wait for a body that may never end. */
   onResponse?(): void;
 }
 
@@ -35,7 +35,7 @@ export async function request(url: URL, options: RequestOptions = {}): Promise<R
     await options.check?.();
     const outgoing = httpRequest(url, { method, headers, signal, createConnection: () => socket });
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
-      // A switch of protocols is neither a response nor an error.
+      // After `101 Switching Protocols`, Node emits neither a response nor an error.
       outgoing.on("close", () => reject(new Error("the connection was closed")));
       outgoing.on("response", resolve).on("error", reject).end(options.body);
     });

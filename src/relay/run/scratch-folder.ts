@@ -3,7 +3,7 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 
-/** Reads a pipe whose other end only we hold. The pause lets whatever writes to the folder be killed first. */
+/** Blocks on a pipe that only the relay holds open, then deletes $1. The pause lets its writers be killed first. */
 const SWEEPER = 'read _; sleep 1; rm -rf "$1"';
 
 export interface ScratchFolder {
@@ -12,8 +12,8 @@ export interface ScratchFolder {
 }
 
 /**
- * A temporary folder that only this user can enter. It can hold a program's values, so it goes however the relay
- * dies.
+ * A temporary folder that only this user can enter. It may hold a program's values, so it is deleted even if the relay
+ * is killed.
  */
 export async function scratchFolder(): Promise<ScratchFolder> {
   const path = await mkdtemp(join(resolve(tmpdir()), "dejabug-"));

@@ -13,7 +13,7 @@ const OTHER_PORT_MS = 10_000;
 /** How long the body of a streaming response is waited for. */
 const BODY_MS = 2_000;
 const BODY_BYTES = 16_000;
-/** These would let a caller frame bytes of its own on the connection. */
+/** These headers would let a caller send raw bytes of its own on the connection. */
 const OURS_TO_SET = /^(?:host|connection|upgrade|content-length|transfer-encoding|expect)$/i;
 
 /** The server's answer, or why none came. */
@@ -24,7 +24,7 @@ export class Trigger {
   readonly #spec: TriggerSpec;
   readonly #url: URL;
 
-  /** Refuses what it can before anything is run. */
+  /** Validates the request, so that a bad one is refused before any program is started. */
   static async checked(spec: TriggerSpec): Promise<Trigger> {
     const url = URL.parse(spec.url);
     if (url?.protocol !== "http:" || !isLoopback(url.hostname)) {
@@ -43,16 +43,16 @@ export class Trigger {
     this.#url = url;
   }
 
-  /** Like `fire`, but throws only a refusal. */
-  tryFire(...args: Parameters<Trigger["fire"]>): Promise<TriggerAnswer> {
-    return this.fire(...args).catch((error: unknown) => {
+  /** Returns the server's answer, or why none came. Only a refusal is thrown. */
+  tryFire(pids: () => Promise<number[]>, signal: AbortSignal, onSend?: () => void): Promise<TriggerAnswer> {
+    return this.#fire(pids, signal, onSend).catch((error: unknown) => {
       if (error instanceof Failure && error.code !== "refused") return { error: error.message };
       throw error;
     });
   }
 
-  /** Waits for the port, then sends it once. Throws a Failure that says why no answer came. */
-  async fire(pids: () => Promise<number[]>, signal: AbortSignal, onSend?: () => void): Promise<Response> {
+  /** Waits for the program to open the port, then sends the request once. Throws a Failure if no answer comes. */
+  async #fire(pids: () => Promise<number[]>, signal: AbortSignal, onSend?: () => void): Promise<Response> {
     const port = portOf(this.#url);
     let giveUpAt = Number.POSITIVE_INFINITY;
     for (let own: number[] = []; !own.includes(port); own = await this.#ownPorts(pids)) {
@@ -78,7 +78,7 @@ export class Trigger {
       maxBytes: BODY_BYTES,
       signal: AbortSignal.any([signal, enough.signal]),
       onResponse: () => setTimeout(() => enough.abort(), BODY_MS).unref(),
-      // The port could have changed hands between looking and connecting.
+      // Another program could have taken the port between the check above and the connection.
       check: async () => {
         if (!(await this.#ownPorts(pids)).includes(port)) throw this.#notOurs();
         onSend?.();

@@ -26,7 +26,7 @@ export interface Arguments {
   operands: string[];
   /** The index in `args` of each operand. */
   operandIndexes: number[];
-  /** A word could be an operand or the value of an option. */
+  /** Some word could be either an operand or the value of an option. */
   isAmbiguous: boolean;
 }
 
@@ -37,7 +37,7 @@ interface Entry {
 
 const UNKNOWN: Entry = { kind: "unknown", takes: "maybe" };
 
-/** `util.parseArgs` will not do: it knows no optional values, and none of Go's `-run`. */
+/** `util.parseArgs` cannot be used: it supports neither optional values nor Go's `-run`. */
 export function parseArguments(args: string[], table: OptionTable): Arguments {
   const entries = indexTable(table);
   const parsed: Arguments = { args, options: [], operands: [], operandIndexes: [], isAmbiguous: false };

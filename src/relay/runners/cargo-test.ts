@@ -1,10 +1,9 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { hasOption, optionValues } from "./arguments.ts";
-import { matchGroups } from "./names.ts";
 import { findUpwards, readSmallFile, relativePath } from "./paths.ts";
 import type { Result, Runner, TestRun } from "./runner.ts";
-import { readPath } from "./selection.ts";
+import { matchGroups, readPath } from "./runner.ts";
 
 const RESULT = /^test (?<name>[\w:]+)(?: - should panic)? \.\.\. (?<status>ok$|FAILED|ignored)/gm;
 const TARGETS = ["--lib", "--bins", "--bin", "--test", "--doc", "--example", "--examples", "--bench", "--benches"];
@@ -48,7 +47,9 @@ export const cargoTest: Runner = {
         names: name.split("::"),
       }),
     ),
-  /** Each target has a summary, and cargo stops at the first that fails. So one counts if the test's came no later. */
+  /**
+   * Each target prints a summary, and cargo stops at the first failure. So it counts only if the test's target has run.
+   */
   hasPassingSummary(output, run, { file }) {
     if (!file || !/^test result: ok\. [1-9]/m.test(output) || /^(?:test result: FAILED|error\b)/m.test(output))
       return false;
@@ -95,7 +96,7 @@ function selectsTarget(run: TestRun, file: string): boolean {
 function isInLibrary(file: string): boolean {
   const { folder, path } = placeInCrate(file);
   if (!hasLibrary(folder) || !/^src\/(?!main\.rs|bin\/)/.test(path)) return false;
-  // A module beside both may belong to the program.
+  // In a crate with both lib.rs and main.rs, a module that main.rs declares belongs to the program.
   const module = /^src\/(\w+)/.exec(path)?.[1];
   return !new RegExp(`\\bmod ${module};`).test(readSmallFile(join(folder, "src/main.rs")));
 }

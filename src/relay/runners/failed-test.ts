@@ -9,11 +9,11 @@ import type { Test, TestRun } from "./runner.ts";
 
 export interface FailedTest extends Test {
   project: string | undefined;
-  /** The file of each line of the project that declares a test of this name. */
+  /** The files that declare a test of this name. A file that declares it more than once is listed twice. */
   declaredIn: string[];
 }
 
-/** Which test of a run an error is from. Its file is one of the project's that the run selects, or else unknown. */
+/** Which test of a run an error is from. The file is given only if it is the project's own and the run selects it. */
 export async function findFailedTest(root: Root, run: TestRun, error: RecognisedError): Promise<FailedTest> {
   const { runner, cwd, operands } = run;
   const names = error.testName ? runner.splitName(error.testName) : [];
@@ -26,7 +26,7 @@ export async function findFailedTest(root: Root, run: TestRun, error: Recognised
     .find((result) => result.status === "failed" && result.names.at(-1) === names.at(-1));
   const onStack = [error, ...error.causes].flatMap(({ frames }) => frames.filter(isOwn)).map(({ file }) => file);
   const declaring = [...new Set(declaredIn)].filter(isRun);
-  // The stack of a shared or inherited test is in another file than the one that runs it, so it never decides alone.
+  // Clues to the file, best first. The stack alone is a weak one: a shared or inherited test runs from another file.
   const candidates = [
     [reported?.file],
     operands.length === 1 ? operands.map((operand) => resolve(cwd, operand.replace(/::.*/s, ""))) : [],
@@ -46,22 +46,14 @@ async function findDeclarations(root: Root, { runner }: TestRun, names: string[]
   const scope = root.repository ? ["--untracked"] : ["--no-index", "--exclude-standard"];
   const patterns = texts.flatMap((text) => ["-e", text]);
   const paths = [...runner.sources, ":(exclude,glob)**/node_modules/**"];
-  const { stdout } = await git(root.path, [
-    "grep",
-    ...scope,
-    "--no-color",
-    "--no-full-name",
-    "-czF",
-    ...patterns,
-    "--",
-    ...paths,
-  ]);
+  const flags = ["--no-color", "--no-full-name", "-czF"];
+  const { stdout } = await git(root.path, ["grep", ...scope, ...flags, ...patterns, "--", ...paths]);
   return [...stdout.matchAll(/^(.+)\0(\d+)$/gm)].flatMap(([, file = "", count]) =>
     Array.from({ length: Math.min(Number(count), 2) }, () => join(root.path, file)),
   );
 }
 
-/** A link could lead anywhere. */
+/** Links are refused, since they could lead anywhere. */
 function isProjectFile(root: Root, file: string): boolean {
   const path = within(root.path, file);
   return path !== undefined && !isDependency(path) && realPathOf(file) === file && statSync(file).isFile();

@@ -1,10 +1,9 @@
 import { dirname, join, resolve } from "node:path";
 import { within } from "../root.ts";
 import { hasOption, optionValues } from "./arguments.ts";
-import { matchesPattern, matchGroups } from "./names.ts";
 import { findUpwards, listOperands, readSmallFile, relativePath } from "./paths.ts";
 import type { Result, Runner } from "./runner.ts";
-import { TEXT } from "./selection.ts";
+import { matchesPattern, matchGroups, TEXT } from "./runner.ts";
 
 const TEST = /^ *--- (?<status>PASS|FAIL|SKIP): (?<name>\S+) \(/gm;
 const PACKAGE = /^ok +\t(?<path>\S+)\t(?!.*\[no tests to run\])/gm;
@@ -60,10 +59,10 @@ export const goTest: Runner = {
   // Each package has its own line, and nothing sums them up.
   hasPassingSummary: () => false,
   narrow(run, tests) {
-    // Subtests are left to their parent, whose code runs anyway.
+    // Only top-level tests are named, since a parent's code runs for any of its subtests.
     const names = [...new Set(tests.map(({ names: [name = ""] }) => name))];
     const isPlain = names.every((name) => /^(?:Test|Example|Fuzz)\w*$/.test(name)) && !hasOption(run, "-run");
-    // Without an operand there is one package already, and with one Go would cache its result.
+    // With no operand, only one package runs anyway. Adding one would also make Go cache the result.
     const packages = run.operands.length > 0 ? listOperands(tests, (file) => toPackage(run.cwd, file)) : undefined;
     return { operands: packages, filters: isPlain ? [`-run=^(${names.join("|")})$`] : undefined };
   },
@@ -74,7 +73,7 @@ function toPackage(cwd: string, file: string): string {
   return path ? `./${path}` : ".";
 }
 
-/** From a relative path, or an import path within the module. */
+/** A package's folder, from its relative path or its import path within the module. */
 function toFolder(cwd: string, path: string): string {
   const manifest = findUpwards(cwd, "go.mod") ?? "";
   const module = /^module\s+"?([^\s"]+)/m.exec(readSmallFile(manifest))?.[1];

@@ -25,7 +25,7 @@ export async function findTestRun(root: Root, command: Command): Promise<TestRun
   return runs.length === 1 ? runs[0] : undefined;
 }
 
-/** The run that would be given words added to a command: a script's last step, if that is a test runner. */
+/** The test run that words added to a command would reach: a script's last step, if that is a test runner. */
 export async function findLastTestRun(root: Root, command: Command): Promise<TestRun | undefined> {
   const launch = (await findLaunches(root, command)).at(-1);
   return launch && !launch.mayKeepArguments ? readLaunch(launch) : undefined;
@@ -49,7 +49,7 @@ function readLaunch(launch: Launch): TestRun | undefined {
   return undefined;
 }
 
-/** As in `node test/cart.js`. */
+/** Whether this is a file that runs its own tests, as in `node test/cart.js`. */
 function runsOwnTests({ argv: [program, file = "", ...rest], cwd }: Launch, { library }: Runner): boolean {
   if (!library || program !== "node" || rest.length > 0 || !isTestFile(file)) return false;
   return new RegExp(`(?:from |require\\()["']${library}["']`).test(readSmallFile(resolve(cwd, file)));

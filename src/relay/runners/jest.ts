@@ -1,10 +1,10 @@
 import { dirname, resolve } from "node:path";
 import { within } from "../root.ts";
 import { hasOption, optionsOfKind } from "./arguments.ts";
-import { filterByName, JAVASCRIPT, matchesPattern, readOutline } from "./names.ts";
-import { findUpwards, listOperands, namesFile, relativePath } from "./paths.ts";
+import { filterByName, JAVASCRIPT, readOutline } from "./javascript.ts";
+import { findUpwards, listTestFiles, namesFile } from "./paths.ts";
 import type { Result, Runner } from "./runner.ts";
-import { readPath, TEXT } from "./selection.ts";
+import { matchesPattern, readPath, TEXT } from "./runner.ts";
 
 const FILE = /^ ?(?<mark>PASS|FAIL) {1,2}(?:(?<project>\S.{0,80}?) {1,2})??(?<file>\S+\.[cm]?[jt]sx?)(?: \(.*\))?$/m;
 const TEST = /^(?<mark>[✓√✕×]|○ skipped|✎ todo|●) (?<name>.+?)(?: \([\d.]+ m?s\))?$/;
@@ -59,7 +59,7 @@ export const jest: Runner = {
     }),
   hasPassingSummary: (output) => SUMMARY.test(output) && !FAILURE.test(output),
   narrow: (run, tests) => ({
-    operands: listOperands(tests, (file) => relativePath(run.cwd, file)),
+    operands: listTestFiles(run, tests),
     filters: filterByName("--testNamePattern", tests),
     settings: hasOption(run, "--no-coverage") ? [] : ["--coverage=false"],
   }),

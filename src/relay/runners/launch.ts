@@ -1,17 +1,18 @@
 import { basename } from "node:path";
-import { parseCommandLine } from "../grants/command-line.ts";
+import { ASSIGNMENT } from "../grants/command-line.ts";
+import { parsed } from "../grants/shell-line.ts";
 import type { Root } from "../root.ts";
 import type { Command } from "../run/command.ts";
 import { findScript } from "./package-scripts.ts";
 
-/** A program that a command starts in the end, once launchers and package scripts are seen through. */
+/** The program that a command finally starts, behind any launchers and package scripts. */
 export interface Launch {
   /** The first word has no folder or extension. */
   argv: string[];
   cwd: string;
-  /** What scripts and launchers set. */
+  /** The variables that scripts and launchers set. */
   env: Record<string, string>;
-  /** How many of the last words of `argv` are the last words of the command. Undefined if added words would go astray. */
+  /** How many words at the end of `argv` the user typed. Undefined if added words would not reach this program. */
   typedCount: number | undefined;
   /** npm passes options on only after a `--`, which the command does not have yet. */
   needsSeparator: boolean;
@@ -31,11 +32,10 @@ const LAUNCHERS = [
   /^(?:env|cross-env) /,
   /^node (?:--\S+ )*(?=\S*node_modules[\\/])/,
 ];
-/** These can hold a threshold that a partial run would miss. */
+/** Coverage tools can enforce a threshold, which a run of fewer tests would miss. */
 const COVERAGE_LAUNCHER = /^(?:nyc|c8) (?:--\S+=\S+ |(?:--reporter|-r) \S+ |--(?:all|check-coverage|100) )*/;
-const ASSIGNMENT = /^(?<name>[A-Za-z_]\w*)=(?<value>.*)$/s;
 
-/** One for each step of a script such as `tsc && jest`. None where a script needs more of a shell than that. */
+/** One program for each step of a script such as `tsc && jest`. Empty if a script uses any other shell syntax. */
 export function findLaunches(root: Root, { argv, cwd }: Command): Promise<Launch[]> {
   return unwrap(root, { argv, cwd, env: {}, typedCount: argv.length, needsSeparator: false }, 0);
 }
@@ -81,12 +81,9 @@ async function unwrap(root: Root, outer: Launch, depth: number): Promise<Launch[
 }
 
 function parseStep(step: string): Pick<Launch, "argv" | "env"> | undefined {
-  try {
-    const { argv, env, needsShell, hasPattern } = parseCommandLine(step);
-    if (needsShell || argv[0] === "cd") return undefined;
-    // To sh, an unquoted `**` is one folder deep.
-    return { argv: hasPattern ? argv.map((word) => word.replaceAll("**", "*")) : argv, env };
-  } catch {
-    return undefined;
-  }
+  const line = parsed(step);
+  if (!line || line.needsShell || line.argv[0] === "cd") return undefined;
+  const { argv, env, hasPattern } = line;
+  // In sh, an unquoted `**` matches one folder level, like `*`.
+  return { argv: hasPattern ? argv.map((word) => word.replaceAll("**", "*")) : argv, env };
 }

@@ -1,12 +1,12 @@
 import { join } from "node:path";
 import { hasOption, optionValues } from "./arguments.ts";
-import { filterByName, JAVASCRIPT, matchesPattern, readOutline } from "./names.ts";
-import { listOperands, namesFile, pathBelow, readSmallFile, relativePath } from "./paths.ts";
+import { filterByName, JAVASCRIPT, readOutline } from "./javascript.ts";
+import { listTestFiles, namesFile, pathBelow, readSmallFile } from "./paths.ts";
 import type { Runner, TestRun } from "./runner.ts";
-import { readPath, TEXT } from "./selection.ts";
+import { matchesPattern, readPath, TEXT } from "./runner.ts";
 
 const TEST = /^(?<mark>[✔✓√-]|\d+\)) (?<name>.+?)(?: \(\d+ms\))?$/;
-/** The count of failures comes after this one, so a blank line on either side must show that `grep` took nothing. */
+/** The count of failures follows this line. A blank line beside it shows that no `grep` has removed that count. */
 const SUMMARY =
   /\n\n {2}[1-9]\d* passing \(\w+\)(?:\n {2}\d+ pending)?\n?$|^ {2}[1-9]\d* passing \(\w+\)(?:\n {2}\d+ pending)?\n\n/m;
 const FAILURE = /^ +(?:\d+ failing$|\d+\) |[.,․]*![.,․!]*$)/m;
@@ -68,20 +68,20 @@ export const mocha: Runner = {
     // Operands are added to the files that the settings list, and an option replaces the settings' own.
     const listsFiles = /\bspec["']?:/.test(settings) || hasOption(run, "--config");
     return {
-      operands: listsFiles ? undefined : listOperands(tests, (file) => relativePath(run.cwd, file)),
+      operands: listsFiles ? undefined : listTestFiles(run, tests),
       filters: /\b(?:f?grep|invert)["']?:/.test(settings) ? undefined : filterByName("--grep", tests),
     };
   },
 };
 
-/** mocha matches these patterns against a path as it was spelt, so it would run `./a.js` in spite of `--ignore a.js`. */
+/** mocha matches `--ignore` against a path as it was written, so it would run `./a.js` despite `--ignore a.js`. */
 function mayBeIgnored(run: TestRun, file: string): boolean {
   return optionValues(run, "--ignore", "--exclude").some(
     (pattern) => /[[(!]|\{(?![\w,-]+\})/.test(pattern) || namesFile(run.cwd, pattern, file),
   );
 }
 
-/** As text, since some of these files are programs. */
+/** mocha's settings as text. They are not parsed, since some of these files are programs. */
 function readSettings({ cwd }: TestRun): string {
   const inManifest = /"mocha":\s*\{[^}]*/.exec(readSmallFile(join(cwd, "package.json")))?.[0];
   return [inManifest, ...SETTINGS_FILES.map((name) => readSmallFile(join(cwd, name)))].join("\n");

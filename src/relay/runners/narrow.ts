@@ -23,11 +23,8 @@ export async function narrowCommand(
   if (run.isAmbiguous || optionsOfKind(run, "varying", "coverage", "noVerdict").length > 0) return undefined;
   const tests: Test[] = [];
   for (const failure of failures) {
-    const test = await findFailedTest(root, run, failure);
-    tests.push({
-      names: test.names,
-      file: test.file && PLAIN_PATH.test(within(run.cwd, test.file) ?? "") ? test.file : undefined,
-    });
+    const { names, file } = await findFailedTest(root, run, failure);
+    tests.push({ names, file: file && PLAIN_PATH.test(within(run.cwd, file) ?? "") ? file : undefined });
   }
 
   const { runner, args, operandIndexes, launch } = run;
@@ -35,11 +32,9 @@ export async function narrowCommand(
   const firstTyped = Math.max(args.length - (launch.typedCount ?? 0), 0);
   const hasNameFilter = optionsOfKind(run, "name").length > 0;
   // An operand adds to those of a script, and a second name filter adds to the first or replaces it.
+  const unfiltered = { ...run, options: run.options.filter(({ kind }) => kind !== "name") };
   const mayReplace =
-    operandIndexes.every((at) => at >= firstTyped) &&
-    tests.every((test) =>
-      runner.selectsName({ ...run, options: run.options.filter(({ kind }) => kind !== "name") }, test),
-    );
+    operandIndexes.every((at) => at >= firstTyped) && tests.every((test) => runner.selectsName(unfiltered, test));
   const operands = mayReplace && narrowing.operands?.join() !== run.operands.join() ? narrowing.operands : undefined;
   const filters = hasNameFilter ? undefined : narrowing.filters;
   if (!operands && !filters) return undefined;

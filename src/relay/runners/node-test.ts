@@ -1,8 +1,8 @@
 import { optionsOfKind } from "./arguments.ts";
-import { JAVASCRIPT, readOutline } from "./names.ts";
-import { listOperands, namesFile, pathBelow, relativePath } from "./paths.ts";
+import { JAVASCRIPT, readOutline } from "./javascript.ts";
+import { listTestFiles, namesFile, pathBelow, relativePath } from "./paths.ts";
 import type { Runner } from "./runner.ts";
-import { readPath, TEXT } from "./selection.ts";
+import { readPath, TEXT } from "./runner.ts";
 
 const SUITE = /^(?:# Subtest:|▶) (?<name>.+)$/;
 const TEST = /^(?:(?<tap>ok|not ok) \d+ -|(?<mark>[✔✖﹣⚠])) (?<name>.+?)(?: \([\d.]+ms\))?(?<note> # .*)?$/;
@@ -55,6 +55,6 @@ export const nodeTest: Runner = {
     const isNoneCancelled = count("cancelled") === "0" || count("tests") === count("pass");
     return Number(count("pass")) > 0 && count("fail") === "0" && isNoneCancelled && !FAILURE.test(output);
   },
-  // Not by name: a report does not always name a subtest's parents, without which it would not run.
-  narrow: ({ cwd }, tests) => ({ operands: listOperands(tests, (file) => relativePath(cwd, file)) }),
+  // Narrowed by file only. A report does not always name a subtest's parents, and it would not run without them.
+  narrow: (run, tests) => ({ operands: listTestFiles(run, tests) }),
 };

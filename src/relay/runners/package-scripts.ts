@@ -12,9 +12,9 @@ interface ScriptCall {
   script: string | undefined;
   args: string[];
   cwd: string;
-  /** How many of `args` stand where options reach the script too. Undefined when npm has been given no `--`. */
+  /** How many of `args` are in the part that is passed on untouched. Undefined when npm has been given no `--`. */
   separatedCount: number | undefined;
-  /** Such as `posttest`, which may check the coverage of the whole suite. */
+  /** There is a script such as `posttest`, which may check the coverage of the whole suite. */
   hasPostScript: boolean;
   /** The package manager may act on added words itself: `pnpm install` installs, even if a script has that name. */
   mayKeepArguments: boolean;
@@ -22,11 +22,11 @@ interface ScriptCall {
 
 const Manifest = z.object({ name: z.optional(z.string()), scripts: z.optional(z.record(z.string(), z.string())) });
 const QUIET = /^(?:-s|--silent|--if-present)$/;
-/** Names of scripts that are none of pnpm's or yarn's own commands, and so need no `run`. */
+/** Script names that are not commands of pnpm or yarn, and so need no `run`. */
 const SCRIPT_NAME = /^test|:|^(?:vitest|jest|mocha|tape|unit|e2e|spec)$/;
 const PLACE = /^(?:--workspace|--filter|-F|--prefix|-C|--dir|--cwd|workspace)$/;
 
-/** Undefined for any other program, and for options that are not understood, such as to run in every workspace. */
+/** Parses a call of npm, pnpm or yarn. Undefined for another program, or an unknown option such as `--workspaces`. */
 export async function findScript(root: Root, argv: string[], from: string): Promise<ScriptCall | undefined> {
   const [manager = "", ...rest] = argv;
   if (!["npm", "pnpm", "yarn"].includes(manager)) return undefined;
@@ -64,7 +64,7 @@ export async function findScript(root: Root, argv: string[], from: string): Prom
   return isNpm ? undefined : { ...call, script: undefined, args: [name, ...passed], cwd };
 }
 
-/** By its folder or its name. */
+/** The folder of a workspace package, given that folder or the package's name. */
 async function findPackage(root: Root, from: string, place: string): Promise<string | undefined> {
   const manifests = (await listFiles(root)).filter((file) => basename(file) === "package.json");
   const named = manifests.map((file) => join(root.path, file)).filter((file) => readManifest(file)?.name === place);

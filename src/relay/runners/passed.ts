@@ -51,12 +51,13 @@ function hasPassed(test: FailedTest, { earlier, later, output, results }: Eviden
   const relevant = results.filter((result) => mayBeAbout(result, test));
   if (relevant.some(({ status }) => status !== "passed")) return false;
   if (relevant.some((result) => isOwnLine(result, test, earlier, later))) return true;
-  if (!coversName(test, earlier, later)) return false;
+  const selectsName = isSameSelection(earlier, later) || (!later.isAmbiguous && later.runner.selectsName(later, test));
+  if (!selectsName) return false;
   if (relevant.some(({ names, file }) => names.length === 0 && file && test.file)) return true;
   return coversFile(test, earlier, later) && later.runner.hasPassingSummary(output, later, test);
 }
 
-/** Of this test, of a suite around it or of its file, as far as both are known. */
+/** Whether a result may be about this test, a suite around it, or its file. */
 function mayBeAbout({ names, file, project, status }: Result, test: FailedTest): boolean {
   if (file && test.file && file !== test.file && file !== dirname(test.file)) return false;
   if (project && test.project && project !== test.project) return false;
@@ -65,7 +66,7 @@ function mayBeAbout({ names, file, project, status }: Result, test: FailedTest):
   return isSkippedSuite || endsWith(names, test.names) || endsWith(test.names, names);
 }
 
-/** Tests in other files and suites can have the same name, so the line must leave only one that it can be. */
+/** Whether a result can only be this test's. Tests in other files and suites can have the same name. */
 function isOwnLine({ names, file }: Result, test: FailedTest, earlier: TestRun, later: TestRun): boolean {
   if (!test.file || !endsWith(names, test.names)) return false;
   if (file === test.file && names.length === test.names.length) return true;
@@ -80,11 +81,7 @@ function isOwnLine({ names, file }: Result, test: FailedTest, earlier: TestRun, 
   return left.length === 1 && left[0] === test.file;
 }
 
-function coversName(test: FailedTest, earlier: TestRun, later: TestRun): boolean {
-  return isSameSelection(earlier, later) || (!later.isAmbiguous && later.runner.selectsName(later, test));
-}
-
-/** Whether a run that passed as a whole must have taken in the test's file. */
+/** Whether a run that passed as a whole must have included the test's file. */
 function coversFile(test: FailedTest, earlier: TestRun, later: TestRun): boolean {
   if (optionsOfKind(later, "varying").length > 0) return false;
   const filters = spell(earlier, "filter");
@@ -102,7 +99,7 @@ function isSameSelection(earlier: TestRun, later: TestRun): boolean {
   return earlier.cwd === later.cwd && earlier.args.join("\0") === later.args.join("\0");
 }
 
-/** A pass in another time zone, or without the race detector, says nothing of the failure. */
+/** The variables and options that can decide a result. A pass in another time zone says nothing about the failure. */
 function listConditions({ env }: Command, run: TestRun): string[] {
   const variables = Object.entries({ ...env, ...run.launch.env }).map((variable) => variable.join("="));
   return [...variables.filter((variable) => !NEUTRAL_VARIABLE.test(variable)), ...spell(run, "condition")];

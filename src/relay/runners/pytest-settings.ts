@@ -20,7 +20,7 @@ export function readSetting(cwd: string, name: string): { folder?: string; words
   return { folder: dirname(nearest.file), words: line.match(WORD)?.map(unquote) ?? [] };
 }
 
-/** Whether the project keeps a search from finding this file, which still runs when it is named. */
+/** Whether the project's settings keep pytest from collecting this file. It would still run if it were named. */
 export function isLeftOutOfSearch(cwd: string, file: string): boolean {
   const skippedFolders = readSetting(cwd, "norecursedirs").words;
   for (let folder = dirname(file); pathBelow(dirname(cwd), ".", folder); folder = dirname(folder)) {
@@ -31,7 +31,7 @@ export function isLeftOutOfSearch(cwd: string, file: string): boolean {
   return false;
 }
 
-/** To pytest a `*` also matches slashes, as `**` does. One more keeps `**\/` from meaning whole folders only. */
+/** In pytest's patterns `*` also matches slashes. It becomes `***`, since `**` before a slash means whole folders. */
 export function isIgnoredBy(cwd: string, pattern: string, file: string): boolean {
   const glob = pattern.replace(/\*+/g, "***").replace(/\/$/, "");
   return namesFile(cwd, glob, file) || namesFile(cwd, `${glob}/**`, file);

@@ -1,11 +1,10 @@
 import { basename, resolve } from "node:path";
 import { hasOption, optionValues } from "./arguments.ts";
-import { matchGroups } from "./names.ts";
 import { listOperands, namesFile, pathBelow, relativePath } from "./paths.ts";
 import { isIgnoredBy, isLeftOutOfSearch, readSetting } from "./pytest-settings.ts";
 import { areIdentifiers, dropParameters, PYTHON } from "./python.ts";
 import type { Result, Runner, Test, TestRun } from "./runner.ts";
-import { COUNT, TEXT } from "./selection.ts";
+import { COUNT, matchGroups, TEXT } from "./runner.ts";
 
 const STATUS = "(?<status>PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS)";
 const ID = String.raw`(?<file>[^\s:]+\.py)::(?<name>[\w:]+(?:\[.*?\])?)`;
@@ -109,7 +108,7 @@ function takesTest(run: TestRun, operand: string, { file, names }: Test): boolea
   return file !== undefined && takesFile(run, operand, file) && (id === undefined || splitId(id).every(isNamed));
 }
 
-/** A word also matches markers, which a report does not show, so nothing can be said of `not`. */
+/** Evaluates a `-k` expression. False for any with `not`, since words also match markers, which reports do not show. */
 function matchesKeywords(expression: string, { file = "", names }: Test): boolean {
   if (/\bnot\b|[()]/.test(expression)) return false;
   const keywords = [basename(file), ...names].map((name) => name.toLowerCase());

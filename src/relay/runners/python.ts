@@ -1,9 +1,8 @@
 import type { Runner } from "./runner.ts";
-import { isPythonTest } from "./test-files.ts";
 
 /** What pytest and unittest share. */
 export const PYTHON: Pick<Runner, "isTest" | "sources" | "splitName" | "spellDeclarations"> = {
-  isTest: isPythonTest,
+  isTest: (path) => /(?:^|\/)(?:test_[^/]*|[^/]*_test|tests?)\.py$/.test(path),
   sources: ["*.py"],
   /** Parameters stay with the test's own name, and may hold dots. A subtest's, which follow a space, are dropped. */
   splitName(testName) {

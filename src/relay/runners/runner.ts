@@ -1,11 +1,10 @@
 import type { Arguments, OptionTable } from "./arguments.ts";
 import type { Launch } from "./launch.ts";
-import type { Selection } from "./selection.ts";
 
 /** A test runner: how it is started, how it chooses tests, and how it reports them. Paths here are absolute. */
 export interface Runner {
   name: string;
-  /** How many words of `argv` start it, if they do. The first word has no folder. */
+  /** How many words of `argv` start this runner. Undefined for another program. The first word has no folder. */
   countOwnWords(argv: string[]): number | undefined;
   /** A file that imports this runs its own tests under plain `node`. */
   library?: string;
@@ -21,14 +20,14 @@ export interface Runner {
   splitName(testName: string): string[];
   /** The ways in which source code would declare this test. */
   spellDeclarations(names: string[]): string[];
-  /** Whether the run's folder and operands are sure to take in this test's file. */
+  /** Whether the run's folder and operands are sure to include this file. */
   selectsFile(run: TestRun, file: string): boolean;
   /** Whether the run's name filters, if it has any, are sure to let this test through. */
   selectsName(run: TestRun, test: Test): boolean;
   readResults(output: string, run: TestRun): Result[];
-  /** Whether the output closes with at least one pass, and is whole enough to show that nothing failed. */
+  /** Whether the output ends with at least one pass, and is complete enough to show that nothing failed. */
   hasPassingSummary(output: string, run: TestRun, test: Test): boolean;
-  /** Each test has a file only if the run selects that file, and its path is safe as an argument. */
+  /** How to run only these tests. A test has a file only if the run selects it and its path is safe as an argument. */
   narrow(run: TestRun, tests: Test[]): Narrowing;
 }
 
@@ -63,4 +62,61 @@ export interface Narrowing {
   filters?: string[] | undefined;
   /** Options that a partial run needs, such as to turn a coverage threshold off. */
   settings?: string[];
+}
+/** Any name or pattern of tests. */
+export const TEXT = /./;
+export const COUNT = /^\d{1,6}$/;
+
+/**
+ * What may be added to a granted run of a runner. List only options that choose among tests or change what is
+ * printed: none that loads a module, reads settings, writes a file or waits for input.
+ */
+export interface Selection {
+  /** Options that take no value, separated by spaces. */
+  switches: string;
+  /** Options that take one. A list holds the only values allowed, and `operand` is held to the rules for operands. */
+  values: Record<string, RegExp | string[] | "operand">;
+  /** Maps an admitted option to the grant's filter that it would loosen. */
+  loosens?: Record<string, string>;
+  /** The environment variable from which the runner reads more arguments. */
+  argumentsVariable?: string;
+  /** `-xkcart` is `-x` and `-k cart`. To the parsers of JavaScript's runners it is six options. */
+  joinsShortOptions?: boolean;
+  /** An option can take every word up to the next option, as jest's `--setupFiles` does. */
+  hasListOptions?: boolean;
+  /** After the first operand, every word is one. */
+  needsOptionsFirst?: boolean;
+  /** Operands only choose among the tests that the runner finds by itself. Otherwise it runs whatever they name. */
+  hasFilterOperands?: boolean;
+  /** Undefined for an operand that does anything other than choose tests. */
+  readOperand(operand: string, run: TestRun): Target | undefined;
+}
+
+/** What an operand names. */
+export interface Target {
+  /** A file or a folder, as written. */
+  path: string;
+  /** A suite or a test in that file, outermost first. */
+  names?: string[];
+  /** The folder is a package, of which only the tests are run, so it need not be a folder of tests. */
+  isPackage?: boolean;
+}
+
+/** The parsers of JavaScript's runners take `true` or `false` for the value of the switch before it. */
+export function readPath(path: string): Target | undefined {
+  return path === "true" || path === "false" ? undefined : { path };
+}
+
+/** False when the pattern is not a valid JavaScript regular expression. */
+export function matchesPattern(pattern: string, text: string, flags = ""): boolean {
+  try {
+    return new RegExp(pattern, flags).test(text);
+  } catch {
+    return false;
+  }
+}
+
+/** The named groups of each match of a global pattern. */
+export function matchGroups(text: string, pattern: RegExp): Partial<Record<string, string>>[] {
+  return [...text.matchAll(pattern)].map(({ groups }) => groups ?? {});
 }

@@ -1,7 +1,7 @@
-import { JAVASCRIPT, matchGroups } from "./names.ts";
-import { listOperands, namesFile, relativePath } from "./paths.ts";
+import { JAVASCRIPT } from "./javascript.ts";
+import { listTestFiles, namesFile } from "./paths.ts";
 import type { Runner } from "./runner.ts";
-import { readPath } from "./selection.ts";
+import { matchGroups, readPath } from "./runner.ts";
 
 export const tape: Runner = {
   name: "tape",
@@ -12,11 +12,11 @@ export const tape: Runner = {
   selection: { switches: "", values: {}, readOperand: readPath },
   selectsFile: ({ cwd, operands }, file) => operands.some((operand) => namesFile(cwd, operand, file)),
   selectsName: () => true,
-  // An `ok` line is of one assertion. No line says that a whole test passed.
+  // An `ok` line reports one assertion. No line says that a whole test passed.
   readResults: (output) =>
     matchGroups(output, /^# SKIP (?<name>.+)$/gm).map(({ name = "" }) => ({ status: "skipped", names: [name] })),
   hasPassingSummary: (output) =>
     /^# pass +[1-9]\d*\n(?:# (?:todo|skip) .*\n)*\n?# ok$/m.test(output) &&
     !/^(?:not ok (?!.*# TODO)|# fail +[1-9])/m.test(output),
-  narrow: ({ cwd }, tests) => ({ operands: listOperands(tests, (file) => relativePath(cwd, file)) }),
+  narrow: (run, tests) => ({ operands: listTestFiles(run, tests) }),
 };

@@ -1,12 +1,10 @@
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { hasOption, optionValues } from "./arguments.ts";
-import { matchGroups } from "./names.ts";
-import { listOperands, namesFile, pathBelow, readSmallFile, relativePath } from "./paths.ts";
+import { isTestFolder, listOperands, namesFile, pathBelow, readSmallFile, relativePath } from "./paths.ts";
 import { areIdentifiers, PYTHON } from "./python.ts";
 import type { Result, Runner, Test, TestRun } from "./runner.ts";
-import { type Target, TEXT } from "./selection.ts";
-import { isTestFolder } from "./test-files.ts";
+import { matchGroups, type Target, TEXT } from "./runner.ts";
 
 /** Before Python 3.11 the brackets do not repeat the method. A docstring's first line can come before the dots. */
 const RESULT =
@@ -81,14 +79,16 @@ function isTestMethod({ file = "", names }: Test): boolean {
   return names.length === 2 && names[1]?.startsWith("test") === true && isDeclared;
 }
 
-/** A file or a dotted name, if it imports only the project's packages and ends at a module, a test class or a test. */
+/**
+ * Reads a file or a dotted name. It must import only the project's packages, and end at a module, test class or test.
+ */
 function readTestName(operand: string, cwd: string): Target | undefined {
   const isFile = operand.endsWith(".py") && existsSync(resolve(cwd, operand));
   const parts = isFile ? relativePath(cwd, resolve(cwd, operand)).slice(0, -3).split("/") : operand.split(".");
   if (!areIdentifiers(parts)) return undefined;
   const paths = parts.map((_, at) => parts.slice(0, at + 1).join("/"));
   const end = paths.findIndex((path) => existsSync(join(cwd, `${path}.py`)));
-  // A folder that is no package loses to an installed module of its name.
+  // If a folder is not a package, an installed module of the same name would be imported in its place.
   const isOwn = (folder: string): boolean => existsSync(join(cwd, folder, "__init__.py")) || isTestFolder(folder);
   if (end < 0 || !paths.slice(0, end).every(isOwn)) return undefined;
 

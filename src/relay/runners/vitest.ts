@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
 import { within } from "../root.ts";
 import { hasOption, optionsOfKind } from "./arguments.ts";
-import { filterByName, JAVASCRIPT, matchesPattern, matchGroups } from "./names.ts";
-import { listOperands, relativePath } from "./paths.ts";
+import { filterByName, JAVASCRIPT } from "./javascript.ts";
+import { listTestFiles, relativePath } from "./paths.ts";
 import type { Result, Runner } from "./runner.ts";
-import { COUNT, readPath, TEXT } from "./selection.ts";
+import { COUNT, matchesPattern, matchGroups, readPath, TEXT } from "./runner.ts";
 
 /** A project's label stands between bars, or in colour between spaces. */
 const RESULT =
@@ -68,7 +68,7 @@ export const vitest: Runner = {
   narrow(run, tests) {
     if (run.operands.some((operand) => LINE_FILTER.test(operand))) return {};
     return {
-      operands: listOperands(tests, (file) => relativePath(run.cwd, file)),
+      operands: listTestFiles(run, tests),
       filters: filterByName("--testNamePattern", tests),
       settings: hasOption(run, "--no-coverage") ? [] : ["--coverage.enabled=false"],
     };

@@ -16,13 +16,13 @@ export const c: Language = {
   },
 };
 
-/** What defines the things that a header declares. */
+/** The source files that define what a header declares. */
 export function findSources(header: string, project: Project): string[] {
   const namesakes = project.withStem(removeExtension(baseName(header))).filter((path) => SOURCE.test(path));
   return preferNear(namesakes, header);
 }
 
-/** The include path is not known, so a file in another folder counts only if it is the one of its name. */
+/** The include path is not known, so a file in another folder counts only if no other file has its name. */
 function preferNear(files: string[], expected: string): string[] {
   return files.length === 1 ? files : files.filter((path) => folderOf(path) === folderOf(expected));
 }

@@ -8,7 +8,7 @@ const STRING = /"[^"\n]*"/g;
 const PACKAGE = /^(?:package|import) (?![\w.]*\.[A-Z])(\w+(?:\.\w+)*)/gm;
 const REQUIRE = /\b(?:require(?:_relative)?|load)[ (]+["']([\w./-]+)["']/g;
 
-/** In these, a class is in a file of its name, and is often used with no import. */
+/** Languages in which a class is in a file of its name, and is often used with no import. */
 export const classFiles: Language = {
   files: /\.(?:java|kt|scala|groovy|cs|swift|php)$/,
   comments: SLASH_COMMENTS,
@@ -34,7 +34,9 @@ export const ruby: Language = {
   },
 };
 
-/** Of several files with one name, those beside the code or in a package or namespace that it mentions. */
+/**
+ * The files of these classes. Of several with one name, it takes those in the code's folder or a package that it names.
+ */
 function findClasses(stems: string[], { files }: Language, path: string, code: string, project: Project): string[] {
   const words = new Set(code.toLowerCase().match(/\w+/g));
   const isInScope = (file: string): boolean =>

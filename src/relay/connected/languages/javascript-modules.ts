@@ -82,7 +82,9 @@ async function findExport(folder: string, subpath: string, project: Project): Pr
   return files.length > 0 ? files : findModule(joinPath(folder, subpath), project);
 }
 
-/** In a table such as `paths` or `exports`, where a key may hold one star. Every condition counts. */
+/**
+ * Looks a specifier up in a table such as `paths` or `exports`, whose keys may hold one `*`. Every condition counts.
+ */
 function lookUp(table: Record<string, unknown>, specifier: string): string[] {
   return Object.entries(table).flatMap(([key, targets]) => {
     const [start = "", end] = key.split("*");
@@ -107,7 +109,7 @@ const listPackages = cached(async (project) => {
   return folders;
 });
 
-/** From the TypeScript settings in a folder, and those that they extend. */
+/** The path aliases in a folder's TypeScript settings, and in the settings that they extend. */
 const readAliases = cached(async (project, folder) => {
   const aliases: { base: string; table: Record<string, unknown> }[] = [];
   const files = new Set(project.inFolder(folder).filter((path) => /(?:^|\/)[jt]sconfig[\w.]*\.json$/.test(path)));

@@ -1,6 +1,9 @@
 import type { Project } from "../project.ts";
 
-/** How the files of one language load others. */
+/**
+ * How the files of one language load others. Imports are matched as text and not parsed, since thousands of files may
+ * be read, and the version from before a fix may have a syntax error.
+ */
 export interface Language {
   files: RegExp;
   /** Lines that are all comment. */
@@ -10,5 +13,5 @@ export interface Language {
 }
 
 export const SLASH_COMMENTS = /^[ \t]*(?:\/\/|\/\*(?!.*\*\/.)|\* ).*/gm;
-/** It begins with the sign, since looking for that is much quicker than trying each line. */
+/** The pattern starts at the `#`, since searching for that is much quicker than trying each line. */
 export const HASH_COMMENTS = /#(?<=^[ \t]*#).*/gm;

@@ -53,7 +53,7 @@ const listSearchPath = cached((project, folder) => {
   return [...new Set([...outside, project.cwd].flatMap((base) => [base, joinPath(base, "src")]))];
 });
 
-/** Where a top-level package of this name is, as one that is installed from another part of the repository. */
+/** The folders that hold a top-level package of this name, which may be installed from elsewhere in the repository. */
 const findPackageHomes = cached((project, name) =>
   project
     .endingWith(`${name}/__init__.py`)

@@ -7,23 +7,22 @@ import { upFrom } from "../../../core/text/posix-path.ts";
 import { within } from "../../root.ts";
 import { machinePython } from "../../syntax/python/interpreter.ts";
 import type { Survey } from "../survey.ts";
-import { namesIn } from "./npm.ts";
 
 const VIRTUALENV_NAME = /env/i;
 const DIST_INFO = /^(?<name>.+?)-(?<version>\d[\w.!+]{0,40}?)(?:-py[\d.]+)?\.(?:dist|egg)-info$/;
 
-/** Somewhere that Python packages are installed, known by its folder's entries alone. */
+/** A place where Python packages are installed. Only the names in its folders are read. */
 interface Site {
   /** A virtualenv's path, or `system`. */
   label: string;
   entries: string[];
 }
 
-/** From `folder` up to the root, nearest first. */
+/** The virtualenvs from `folder` up to the root, nearest first. */
 export async function virtualenvsAbove(folder: string, survey: Survey): Promise<string[]> {
   const found: string[] = [];
   for (const above of new Set([...upFrom(folder), ...upFrom(survey.cwd)])) {
-    for (const name of (await namesIn(survey, above || ".")).filter((entry) => VIRTUALENV_NAME.test(entry))) {
+    for (const name of (await survey.listFolder(above || ".")).filter((entry) => VIRTUALENV_NAME.test(entry))) {
       if (await survey.firstFile([posix.join(above, name, "pyvenv.cfg")])) found.push(posix.join(above, name));
     }
   }
@@ -56,7 +55,7 @@ export async function pythonModuleFact(name: string, folder: string, survey: Sur
   const standard = (await machinePython(survey.root))?.standardModules ?? [];
   const isNamesake = (path: string): boolean =>
     path.endsWith(".py") && (`/${path}`.endsWith(`/${name}.py`) || `/${path}`.includes(`/${name}/`));
-  // The machine's other packages are none of the project's business, so only its own sites are suggested from.
+  // Suggestions come only from the project's virtualenvs, so as not to reveal what else is installed on the machine.
   const ownSites = sites.filter(({ label }) => label !== "system");
   return {
     name,

@@ -12,6 +12,6 @@ export interface ManifestFormat {
   fileName: RegExp;
   /** Throws when the text is not of this format. */
   read(text: string): Declared;
-  /** For a manifest in `folder`. It gives null for what is known not to be installed. */
+  /** Returns a lookup of installed versions for a manifest in `folder`. Null means known not to be installed. */
   installed?(folder: string, survey: Survey): Promise<(name: string) => Promise<string | null | undefined>>;
 }

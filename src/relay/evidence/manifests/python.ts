@@ -48,7 +48,7 @@ export const requirementsTxt: ManifestFormat = {
       .replaceAll("\\\n", " ")
       .split("\n")
       .map((line) => line.replace(/(?:^|\s)#.*|\s--hash.*/, "").trim());
-    // Options name no package, and its siblings are read in their own right.
+    // Options name no package, and other requirements files beside this one are read separately.
     const isAside = (line: string): boolean =>
       line === "" || /^(?:--?(?!r|e\b|editable)|(?:-r|--requirement)\s*[\w.-]*requirements[\w.-]*$)/.test(line);
     return declared(lines.filter((line) => !isAside(line)));

@@ -1,16 +1,14 @@
 import { isDeepStrictEqual } from "node:util";
-import { unlessDefect } from "../../../core/failure.ts";
 import type { Root } from "../../root.ts";
 import type { Command } from "../../run/command.ts";
 import { programName } from "../../run/programs.ts";
 import { hasOption, optionsOfKind, parseArguments } from "../../runners/arguments.ts";
 import { findLastTestRun } from "../../runners/index.ts";
 import type { Runner, TestRun } from "../../runners/runner.ts";
-import { parseCommandLine } from "../command-line.ts";
+import { explain } from "../command-line.ts";
+import { parsed } from "../shell-line.ts";
 import { objectionToOperand } from "./operands.ts";
-import { listAdmitted, objectionToOptions, readAdded } from "./options.ts";
-import { objectionToOrder } from "./order.ts";
-import { explain } from "./words.ts";
+import { listAdmitted, objectionToOptions, objectionToOrder, readAdded } from "./options.ts";
 
 /** `objection` ends the sentence "The grant does not admit …". */
 type Verdict = { isAdmitted: true } | { isAdmitted: false; objection: string };
@@ -32,7 +30,7 @@ export async function judgeSelection(root: Root, grant: Command, command: Comman
   const kept = granted.launch.argv.slice(0, granted.launch.argv.length - replaceable.length);
   const run = await findLastTestRun(root, command);
   const words = run?.launch.argv.slice(kept.length) ?? [];
-  // A package manager takes a `--` for itself. Every other word has to reach the same runner, in the same folder.
+  // A package manager consumes a `--`. Every other word has to reach the same runner, in the same folder.
   const hasArrived =
     run?.runner === granted.runner &&
     run.cwd === granted.cwd &&
@@ -46,7 +44,7 @@ export async function judgeSelection(root: Root, grant: Command, command: Comman
     };
   }
 
-  // An added `run` is one of the words that start vitest, and no argument.
+  // An added `run`, as in `vitest run`, is part of starting the runner and not an argument.
   const args = words.slice(Math.max(words.length - run.args.length, 0));
   const whole = withArgumentsFromEnvironment(granted, grant);
   const objection = whole
@@ -61,7 +59,7 @@ interface Addition {
   command: Command;
   granted: TestRun;
   run: TestRun;
-  /** The last of the run's arguments, which stand after the grant's own or in place of `replaceable`. */
+  /** The caller's arguments. They follow the grant's own, or replace `replaceable`. */
   words: string[];
   replaceable: string[];
 }
@@ -85,17 +83,17 @@ async function objectionToWords(
   return undefined;
 }
 
-/** A filter in a setting such as `PYTEST_ADDOPTS` is as much the grant's own. Undefined if that has an open quote. */
+/**
+ * Adds the arguments in a variable such as `PYTEST_ADDOPTS`, which are part of the grant. Undefined for an open quote.
+ */
 function withArgumentsFromEnvironment(granted: TestRun, { env }: Command): TestRun | undefined {
   const { launch, runner } = granted;
   const text = { ...env, ...launch.env }[runner.selection.argumentsVariable ?? ""];
   if (!text) return granted;
-  try {
-    const { options, operands } = parseArguments(parseCommandLine(`runner ${text}`).argv.slice(1), runner.options);
-    return { ...granted, options: [...options, ...granted.options], operands: [...granted.operands, ...operands] };
-  } catch (error) {
-    return unlessDefect(error);
-  }
+  const line = parsed(`runner ${text}`);
+  if (!line) return undefined;
+  const { options, operands } = parseArguments(line.argv.slice(1), runner.options);
+  return { ...granted, options: [...options, ...granted.options], operands: [...granted.operands, ...operands] };
 }
 
 /** The files that end the grant's own text. A caller may put options before them, or name fewer tests in their place. */

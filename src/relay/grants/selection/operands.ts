@@ -8,15 +8,14 @@ import { locate } from "../../files/read-grant.ts";
 import { isIgnored } from "../../git/ignored.ts";
 import { type Root, within } from "../../root.ts";
 import { optionsOfKind } from "../../runners/arguments.ts";
-import type { TestRun } from "../../runners/runner.ts";
-import type { Target } from "../../runners/selection.ts";
-import { isTestFolder } from "../../runners/test-files.ts";
-import { objectionToText } from "./words.ts";
+import { isTestFolder } from "../../runners/paths.ts";
+import type { Target, TestRun } from "../../runners/runner.ts";
+import { objectionToText } from "./options.ts";
 
-/** No glob, even as the name of a real file: tape and node would expand it. */
+/** A path with no glob characters. Even a real file's name may not have them, since tape and node would expand it. */
 const PLAIN_PATH = process.platform === "win32" ? /^(?:[a-z]:)?[\p{L}\d_./\\@ -]+$/iu : /^[\p{L}\d_./@ -]+$/u;
 
-/** Why an operand could make a granted run load something that is not one of its tests. */
+/** Why an operand could make a granted run load something that is not one of its tests. Undefined when it is safe. */
 export async function objectionToOperand(root: Root, operand: string, granted: TestRun): Promise<string | undefined> {
   const { selection } = granted.runner;
   const problem = objectionToText(operand);
@@ -25,7 +24,7 @@ export async function objectionToOperand(root: Root, operand: string, granted: T
   if (!target) return "names no test of this project";
 
   const operands = [...granted.operands, ...listPossiblePaths(granted)];
-  // An exclusion still holds against a filter, but not against a file that is named.
+  // A filter only narrows the runner's own search, so the grant's exclusions still hold. A named file overrides them.
   if (selection.hasFilterOperands && operands.length === 0) return undefined;
   const files = await listTests(root, target, granted);
   if (typeof files === "string") return files;
@@ -41,21 +40,25 @@ export async function objectionToOperand(root: Root, operand: string, granted: T
   return isWithinGrant ? undefined : "is not among the tests that the grant runs";
 }
 
-/** As a filter, `test` names a folder and also matches `src/live.test.js`. */
+/** Every file that an operand matches as a filter: `test` names a folder, and also matches `src/live.test.js`. */
 async function listMatches(root: Root, { path }: Target, { cwd }: TestRun): Promise<string[]> {
   const filter = `${within(cwd, resolve(cwd, path))}${path.endsWith("/") ? "/" : ""}`.toLowerCase();
   const files = (await listFiles(root)).map((file) => join(root.path, file));
   return files.filter((file) => within(cwd, file)?.toLowerCase().includes(filter));
 }
 
-/** A runner can find more in a folder than its tests, as node does fixtures, so it has to be in one of the grant's. */
+/**
+ * Whether this is a folder outside the grant's folders. A runner may run more there than tests, as node does fixtures.
+ */
 async function isWiderFolder({ path, isPackage }: Target, { cwd, operands }: TestRun): Promise<boolean> {
   const absolute = resolve(cwd, path);
   if (isPackage || operands.length === 0 || !(await stat(absolute)).isDirectory()) return false;
   return operands.every((operand) => within(resolve(cwd, operand), absolute) === undefined);
 }
 
-/** In `mocha --new-flag test/unit`, the folder may be the flag's value, or all that the grant runs. */
+/**
+ * Values of unknown options that may really be operands. In `mocha --new-flag test/unit`, the folder could be either.
+ */
 function listPossiblePaths(run: TestRun): string[] {
   return optionsOfKind(run, "unknown")
     .flatMap(({ value }) => value ?? [])
@@ -64,7 +67,7 @@ function listPossiblePaths(run: TestRun): string[] {
 
 /** The real paths of the project's test files at a path, or why it names none. */
 async function listTests(root: Root, target: Target, { cwd, runner }: TestRun): Promise<string[] | string> {
-  // `link/..` is the root to us, and the parent of wherever the link leads to the runner.
+  // We would resolve `link/..` to the root, but the runner resolves it to the parent of the link's target.
   if (!PLAIN_PATH.test(target.path) || target.path.split(/[/\\]/).includes(".."))
     return "is a pattern, or a path with .. in it. Name a file or a folder";
   const absolute = resolve(cwd, target.path);
@@ -73,7 +76,7 @@ async function listTests(root: Root, target: Target, { cwd, runner }: TestRun): 
   if (!place || written === undefined || isDependency(`${place.path}/`) || (await isLeftOut(root, place)))
     return "is none of the project's own files";
 
-  // Both as written and after symlinks.
+  // The path must look like a test both as written and after following symlinks.
   const paths = [written, place.path];
   if (!(await stat(place.realPath)).isDirectory())
     return paths.every(runner.isTest) ? [place.realPath] : "does not look like a test file";

@@ -1,7 +1,6 @@
-import { type Arguments, hasOption, type Option, parseArguments } from "../../runners/arguments.ts";
-import type { Runner, TestRun } from "../../runners/runner.ts";
-import type { Selection } from "../../runners/selection.ts";
-import { explain, objectionToText } from "./words.ts";
+import { type Arguments, hasOption, type Option, optionsOfKind, parseArguments } from "../../runners/arguments.ts";
+import type { Runner, Selection, TestRun } from "../../runners/runner.ts";
+import { explain } from "../command-line.ts";
 
 /** Undefined for an option that is not listed. */
 type Rule = Selection["values"][string] | "switch" | undefined;
@@ -10,7 +9,14 @@ export interface Added extends Arguments {
   options: (Option & { rule: Rule })[];
 }
 
-/** Reads words by the runner's list of admitted options alone, so an abbreviation or an alias is unknown. */
+/** pytest reads more arguments from `@file`, and mocha parses values a second time, without their quotes. */
+const OPTION_LIKE = /^[\s\-@']/;
+/** pnpm 8 and npm 6 pass arguments to a shell in double quotes. A `$` at the end of a pattern is harmless there. */
+const SHELL_ACTIVE = /["`\p{Cc}]|\$(?![|)]|$)|\\$|%\w+%/u;
+
+/**
+ * Parses the added words using only the runner's admitted options, so an abbreviation or an alias counts as unknown.
+ */
 export function readAdded(words: string[], runner: Runner): Added {
   const rules = indexRules(runner.selection);
   const neutral = [...rules].map(([flag, rule]) => (rule === "switch" ? flag : `${flag}=`)).join(" ");
@@ -45,7 +51,10 @@ function objectionToValue(flag: string, value: string | undefined, rule: NonNull
   return rule === "operand" || rule.test(value) ? undefined : explain(value, `is no value of ${flag}`);
 }
 
-/** A second `-m` replaces the first, a second name pattern adds to it, and `--invert` turns it around. */
+/**
+ * Whether an option could widen the grant's filter: a second `-m` replaces it, a second name pattern adds to it, and
+ * `--invert` reverses it.
+ */
 function replacesFilter(flag: string, granted: TestRun): boolean {
   const { runner, options } = granted;
   const loosened = runner.selection.loosens?.[flag];
@@ -63,4 +72,43 @@ function isPlainlySpelt(word: string, { options, selection }: Runner): boolean {
 function indexRules({ switches, values }: Selection): Map<string, Rule> {
   const groups: [string, Rule][] = [...Object.entries(values), [switches, "switch"]];
   return new Map(groups.flatMap(([flags, rule]) => (flags.match(/\S+/g) ?? []).map((flag) => [flag, rule])));
+}
+
+/** Why the runner could misread an added word because of the words before it. Undefined when it could not. */
+export function objectionToOrder(added: Added, granted: TestRun, run: TestRun): string | undefined {
+  const { args, runner } = run;
+  const { options: table, selection } = runner;
+  const ownCount = args.length - added.args.length;
+  const own = parseArguments(args.slice(0, ownCount), table);
+  // The project's settings count too: they can add pytest's `--pyargs`.
+  const [changing] = optionsOfKind(granted, "unclear");
+  if (changing) return `more arguments after ${changing.flag}, which changes how they are read`;
+
+  const last = own.options.at(-1);
+  if (last && last.value === undefined && parseArguments([last.flag, "--"], table).options[0]?.value)
+    return `more arguments after ${last.flag}, which would take one as its value`;
+
+  if (selection.needsOptionsFirst) {
+    // The value of an unknown option may be an operand: `node --flag deploy.js --test` runs a script.
+    const unsure = optionsOfKind(own, "unknown").map(({ value }) => args.indexOf(value ?? "--"));
+    const first = Math.min(...run.operandIndexes, ...unsure.filter((at) => at >= 0));
+    const late = args.find((word, at) => at > first && word.startsWith("-"));
+    if (late) return explain(late, `${runner.name} would take for a file, since it follows one`);
+  }
+
+  const known = { ...table, neutral: `${table.neutral} ${selection.switches}` };
+  for (const at of added.operandIndexes.map((index) => index + ownCount)) {
+    const before = parseArguments(args.slice(0, at), known).options.at(-1);
+    const isTaken = !parseArguments(args.slice(0, at + 1), known).operandIndexes.includes(at);
+    if (before && (isTaken || (selection.hasListOptions && before.kind === "unknown")))
+      return explain(args[at] ?? "", `${before.flag} could take as its value. Put an admitted option between them`);
+  }
+  return undefined;
+}
+
+/** Why a value or an operand might not reach a test runner as the text that it is. */
+export function objectionToText(text: string): string | undefined {
+  if (text === "") return "is empty";
+  if (OPTION_LIKE.test(text)) return "could be read as an option";
+  return SHELL_ACTIVE.test(text) ? 'holds a character that a shell would act on, such as $, ` or "' : undefined;
 }

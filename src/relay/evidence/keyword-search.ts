@@ -7,7 +7,7 @@ import { filesMatching, isShort, isSource } from "./search.ts";
 import type { Survey } from "./survey.ts";
 
 const CANDIDATES = 6;
-/** A file must score this share of the best one's, or else hold a rare name. Any other is noise. */
+/** To be listed, a file must score this share of the best score, or at least as much as one rare name gives. */
 const RIVAL_SHARE = 0.4;
 const RARE_NAME = 2;
 

@@ -5,7 +5,7 @@ import { listGoPackage } from "./languages/go.ts";
 import { findLanguage } from "./languages/index.ts";
 import { findModule, readPackage, resolvePath } from "./languages/javascript-modules.ts";
 import { resolveModule } from "./languages/python.ts";
-import { findSources, placePath } from "./named.ts";
+import { findSources, placePath } from "./named-files.ts";
 import { joinPath, type Project } from "./project.ts";
 
 const RUNS_SCRIPTS = /^(?:npm|pnpm|yarn|bun|run-[sp]|npm-run-all|--run)$/;
@@ -48,17 +48,15 @@ export async function expandCommand({ argv }: Command, project: Project): Promis
 export async function findScripts(lines: CommandLine[], project: Project): Promise<string[]> {
   const found = lines.flatMap(({ words, folder }) =>
     words.map(async (word, at) => {
-      const [previous = "", places] = [
-        words[at - 1],
-        placePath(plainPath(word).replace(/::.*/, ""), project, [folder]),
-      ];
+      const previous = words[at - 1] ?? "";
+      const places = placePath(plainPath(word).replace(/::.*/, ""), project, [folder]);
       const [place = folder] = places;
       if (previous === "-m") return resolveModule(`${word}.__main__`, folder, project);
       if (words[0] === "go" && word.startsWith(".")) return listGoPackage(place.replace(/\/?\.{3}$/, ""), project);
       if (previous === "node" && !/\.\w+$|^-/.test(word)) return resolvePath(place, project);
       const defaults = Object.hasOwn(DEFAULT_FILES, word) ? DEFAULT_FILES[word] : undefined;
       const files = project.pick(defaults?.map((name) => joinPath(folder, name)) ?? places);
-      // A script with no extension is known by its place in the line.
+      // A script with no extension counts only as the first word of the line.
       return files.length > 0 ? files.filter((path) => at === 0 || findLanguage(path)) : findSources(place, project);
     }),
   );
@@ -76,7 +74,7 @@ export function findInputs(lines: CommandLine[], project: Project): string[] {
   );
 }
 
-/** An argument with spaces is a path, or a line for `sh -c`. */
+/** An argument with spaces may be one path or a line for `sh -c`, so it is read both ways. */
 function splitArgument(argument: string): string[] {
   const words = splitLine(argument);
   return words.length > 1 ? [argument, ...words] : words;

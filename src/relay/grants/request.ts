@@ -9,9 +9,9 @@ import { type CommandLine, parseCommandLine } from "./command-line.ts";
 
 /** What a caller asked to run, before any grant has been consulted. */
 export interface Requested extends Pick<CommandLine, "needsShell" | "hasPattern"> {
-  /** Word for word. */
+  /** The words as given, to be run without a shell. */
   command: Command;
-  /** As a shell would run it. */
+  /** The same text, to be run by a shell. */
   inShell: Command;
   namesFolder: boolean;
 }
@@ -48,7 +48,7 @@ export async function folderIn(root: Root, asked: string): Promise<string> {
   throw new Failure("not_found", `${asked} is not a folder. Paths are relative to the project's root.`);
 }
 
-/** The relay brings its own debugger, and with `--inspect-brk` Node would wait for another. */
+/** Drops Node's `--inspect` flags. The relay brings its own debugger, and `--inspect-brk` would wait for another. */
 export function withoutInspectFlags([file, ...args]: Command["argv"]): Command["argv"] {
   if (!/^(?:node|nodejs|tsx)(?:\.exe)?$/.test(basename(file))) return [file, ...args];
   const script = args.findIndex((arg) => /^[^-].*\.[cm]?[jt]sx?$/.test(arg));

@@ -5,7 +5,7 @@ import type { TreeRunner } from "./tree-runner.ts";
 const MOST_AT_ONCE = 5;
 const MEMORY_SAMPLE_MS = 200;
 
-/** Runs something with the runner that it is given, and says whether to go on. */
+/** One run in the given copy. Returns false to cancel the runs that have not started. */
 export type Job = (runner: TreeRunner) => Promise<boolean>;
 
 /** How many runs fit in half of the machine's memory, going by how much free memory fell during this one. */
@@ -20,8 +20,8 @@ export async function countRoomFor<T>(run: () => Promise<T>): Promise<{ result: 
 }
 
 /**
- * Does the jobs in several copies at once, and says whether all went on. A further copy is made only while a job is
- * still waiting, so a project that is slow to copy gets few.
+ * Runs the tasks in several copies at once, and returns whether all returned true. A further copy is made only while a
+ * task is still waiting, so a project that is slow to copy gets few.
  */
 export async function runTogether(first: TreeRunner, jobs: Job[], atOnce: number): Promise<boolean> {
   const [waiting, forks]: [Job[], TreeRunner[]] = [[...jobs], []];

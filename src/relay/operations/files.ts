@@ -1,13 +1,41 @@
 import { join, posix } from "node:path";
 import { Failure } from "../../core/failure.ts";
 import type { Drift } from "../../core/protocol/drift.ts";
+import { costOf } from "../../core/text/lines.ts";
+import { shorten } from "../../core/text/printable.ts";
 import { readGranted } from "../files/read-grant.ts";
+import { readTextFile } from "../files/text-file.ts";
 import { changesSince } from "../git/changes.ts";
 import { isIgnored } from "../git/ignored.ts";
 import type { Root } from "../root.ts";
 import type { Operation } from "./operation.ts";
 
+const WINDOW_CHARS = 14_000;
+const LINE_CHARS = 2_000;
+
 const NEWLINE = 10;
+
+export const readFile: Operation<"read_file"> = async ({ root }, { path: asked, startLine = 1, endLine }) => {
+  const { path, lines: all } = await readTextFile(root, asked);
+  if (startLine > Math.max(all.length, 1)) {
+    throw new Failure("invalid_argument", `startLine is ${startLine}, but ${path} ends at line ${all.length}.`);
+  }
+
+  const lines: string[] = [];
+  const shortenedLines: number[] = [];
+  let left = WINDOW_CHARS;
+  for (const whole of all.slice(startLine - 1, endLine)) {
+    const line = shorten(whole, LINE_CHARS);
+    left -= costOf(line);
+    if (left < 0) break;
+    if (line !== whole) shortenedLines.push(startLine + lines.length);
+    lines.push(line);
+  }
+  return {
+    output: { path, startLine, lines, totalLines: all.length, shortenedLines },
+    did: `read ${path}, lines ${startLine} to ${startLine + lines.length - 1}`,
+  };
+};
 
 export const fileDrift: Operation<"file_drift"> = async ({ root }, { files }) => {
   const asked = [...new Set(files.map(({ path }) => path))];
@@ -19,14 +47,14 @@ export const fileDrift: Operation<"file_drift"> = async ({ root }, { files }) =>
     const size = sizes.get(path);
     if (!size || !changes) return null;
     const later = changes.filter((change) => change.path === size.path && change.at > since);
-    // With no commit to explain it, a missing file may only be named from another folder or repository.
+    // If no commit deleted a missing file, its path may just be relative to another folder or repository.
     if (size.lines === 0 && later.length === 0) return null;
     return { lines: size.lines, changedLines: later.reduce((sum, { lines }) => sum + lines, 0) };
   });
   return { output: { drifts }, did: `counted the lines that commits changed in ${paths.join(", ") || "no file"}` };
 };
 
-/** Undefined for a file that the read grant refuses. */
+/** A file's line count, which is 0 when it is missing. Undefined for a file that the read grant refuses. */
 async function sizeOf(root: Root, asked: string): Promise<{ path: string; lines: number } | undefined> {
   try {
     const { path, bytes } = await readGranted(root, asked);
@@ -35,7 +63,7 @@ async function sizeOf(root: Root, asked: string): Promise<{ path: string; lines:
     if (!(error instanceof Failure)) throw error;
     const isPlain = posix.normalize(asked) === asked && !/^(?:\/|\.\.\/)|[\\:]/.test(asked);
     if (error.code !== "not_found" || !isPlain) return undefined;
-    // The grant finds a file missing before it asks git about it.
+    // The read grant reports a missing file before it checks whether git ignores the path, so that is checked here.
     return (await isIgnored(root, join(root.path, asked)).catch(() => true)) ? undefined : { path: asked, lines: 0 };
   }
 }

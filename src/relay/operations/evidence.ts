@@ -15,6 +15,7 @@ import { answerInquiry } from "../evidence/inquiry.ts";
 import { readSources } from "../evidence/sources.ts";
 import { Survey } from "../evidence/survey.ts";
 import { treeState } from "../files/tree-state.ts";
+import { checkChanges } from "../fixes/check.ts";
 import { outlineOf } from "../syntax/outline.ts";
 import type { Operation } from "./operation.ts";
 
@@ -64,3 +65,10 @@ async function outlinesOf(sources: Source[], { names, imports = [] }: Inquiry, s
   );
   return (await Promise.all(outlines)).filter((outline) => outline !== undefined);
 }
+
+export const checkFixes: Operation<"check_fixes"> = async ({ root }, { fixes, cwd }) => {
+  const { survey } = await Survey.from(root, cwd);
+  const checks = await Promise.all(fixes.map((changes) => checkChanges(changes, survey)));
+  const files = [...new Set(fixes.flat().map(({ file }) => file))];
+  return { output: { checks }, did: `checked edits to ${files.join(", ")}, and wrote nothing` };
+};

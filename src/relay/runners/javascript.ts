@@ -1,5 +1,5 @@
+import { isJavaScriptTest } from "./paths.ts";
 import type { Result, Runner, Test } from "./runner.ts";
-import { isJavaScriptTest } from "./test-files.ts";
 
 const MAX_NAME_LENGTH = 200;
 const MAX_DEPTH = 20;
@@ -25,15 +25,6 @@ export function filterByName(flag: string, tests: Test[]): string[] | undefined 
   return [`${flag}=${[...new Set(patterns)].join("|")}`];
 }
 
-/** False for what JavaScript cannot read as a regular expression. */
-export function matchesPattern(pattern: string, text: string, flags = ""): boolean {
-  try {
-    return new RegExp(pattern, flags).test(text);
-  } catch {
-    return false;
-  }
-}
-
 /** Reads a report that indents tests below their suites. A line that `readLine` does not know may be a suite's name. */
 export function readOutline(
   output: string,
@@ -50,9 +41,4 @@ export function readOutline(
     if (status) results.push({ status, names: suites.map((suite) => suite.name) });
   }
   return results;
-}
-
-/** The named groups of each match of a global pattern. */
-export function matchGroups(text: string, pattern: RegExp): Partial<Record<string, string>>[] {
-  return [...text.matchAll(pattern)].map(({ groups }) => groups ?? {});
 }

@@ -7,6 +7,7 @@ import type { Frame, RecognisedError } from "../../core/errors/recognise.ts";
 import { unlessDefect } from "../../core/failure.ts";
 import { parseJson } from "../../core/json.ts";
 import { relativeTo } from "../../core/projects/checkout.ts";
+import { decodeText } from "../../core/text/decode.ts";
 import { baseName, folderOf } from "../../core/text/posix-path.ts";
 import { readSourceMap } from "../files/read-grant.ts";
 import { findModule } from "./languages/javascript-modules.ts";
@@ -31,7 +32,7 @@ export async function findNamed(errors: RecognisedError[], project: Project): Pr
 
   const said = chain.flatMap(({ message }) => message.split("\n")).filter((line) => !PASSED.test(line));
   const inMessages = listPaths(said).flatMap((spelling) => {
-    // An import that failed is spelled from the file that holds it.
+    // The path in a failed import is relative to the importing file.
     const importers = spelling.startsWith(".") ? inFrames.slice(0, 1).map(folderOf) : [];
     return project.pick(placePath(plainPath(spelling), project, importers));
   });
@@ -47,7 +48,7 @@ export function placePath(path: string, { root, cwd }: Project, otherBases: stri
   const inside = relativeTo({ root: root.path, typedRoot: root.typedPath }, path);
   if (inside !== undefined) return [inside];
   if (isDependency(path) || existsSync(path)) return [];
-  // A container has the project in another folder. A file's name alone would not show that it is the same one.
+  // A container has the project in another folder, so the path's endings are tried. A bare file name is not enough.
   const names = path.split("/");
   return names.slice(1, -1).map((_, depth) => names.slice(depth + 1).join("/"));
 }
@@ -56,7 +57,7 @@ export function placePath(path: string, { root, cwd }: Project, otherBases: stri
 export async function findSources(built: string, project: Project): Promise<string[]> {
   if (!/\.[cm]?js$/.test(built)) return [];
   const bytes = await readSourceMap(project.root, `${project.root.path}/${built}.map`).catch(unlessDefect);
-  const map = bytes && parseJson(SourceMap, new TextDecoder().decode(bytes));
+  const map = bytes && parseJson(SourceMap, decodeText(bytes));
   const sources = map?.sources.map((source) => joinPath(folderOf(built), map.sourceRoot, source)) ?? [];
   const listed = sources.filter((path) => project.has(path));
   return listed.length > 0 ? listed : findModule(built, project);
@@ -69,7 +70,7 @@ async function findFrame({ file, folder }: Frame, printedWords: Set<string>, pro
   if (exact.length > 0 || places[0] === undefined) return exact;
   const sources = await findSources(places[0], project);
   if (sources.length > 0 || isAbsolute(printed)) return sources;
-  // Go, the JVM and a workspace's scripts print a path from a folder that the frame does not give.
+  // Go, the JVM and a workspace's scripts print paths relative to a folder that the frame does not name.
   const namesakes = project.endingWith(printed);
   // The package at the top of a Go module is in no folder of its name.
   if (namesakes.length === 0 && folder) return project.pick(placePath(file, project));

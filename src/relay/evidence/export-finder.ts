@@ -8,7 +8,7 @@ import { isShort } from "./search.ts";
 import type { Survey } from "./survey.ts";
 
 const MAX_DEPTH = 8;
-/** A package's `__init__.py` can pass on the names of hundreds of files. */
+/** A package's `__init__.py` can re-export the names of hundreds of files. */
 const MAX_VISITS = 400;
 /** The rest of the evidence shares a deadline with this. */
 const SEARCH_MS = 3_000;
@@ -21,7 +21,7 @@ export interface Declaration {
   name: string;
 }
 
-/** Finds where what a file exports is declared, through the files that only pass it on. */
+/** Finds where an exported name is declared, following re-exports. */
 export class ExportFinder {
   readonly #survey: Survey;
   readonly #parsed = new Map<string, Promise<Syntax | undefined>>();
@@ -38,7 +38,7 @@ export class ExportFinder {
     return this.#find(path, names, []);
   }
 
-  /** Whether a file passes other files' names on, so that its start says nothing of any of them. */
+  /** Whether a file only re-exports other files' names, so that its first lines would show nothing useful. */
   async isBarrel(file: TextFile): Promise<boolean> {
     const syntax = await this.#parse(file);
     if (!syntax) return false;
@@ -49,13 +49,13 @@ export class ExportFinder {
 
   async #find(path: string, names: string[], visited: string[]): Promise<Declaration | undefined> {
     const [name = "default", ...members] = names;
-    const visit = `${path} ${name}`;
-    if (visited.includes(visit) || visited.length > MAX_DEPTH || this.#visitsLeft <= 0) return undefined;
+    const key = `${path} ${name}`;
+    if (visited.includes(key) || visited.length > MAX_DEPTH || this.#visitsLeft <= 0) return undefined;
     this.#visitsLeft--;
     const [file] = await this.#survey.readAllowed([path]);
     if (!file) return undefined;
     const findIn = (other: string | undefined, wanted: string[]): Promise<Declaration | undefined> | undefined =>
-      other === undefined ? undefined : this.#find(other, wanted, [...visited, visit]);
+      other === undefined ? undefined : this.#find(other, wanted, [...visited, key]);
 
     const line = findDeclaration(file, name, { isTopLevel: true });
     if (line) return { file, line, name };
@@ -79,7 +79,7 @@ export class ExportFinder {
     this.#parseTogether(files.filter((each) => mayPassOn(each, name)));
     const declarations = await Promise.all(files.map((each) => findIn(each.path, names)));
     const found = declarations.filter((each) => each !== undefined);
-    // Which of two namesakes a barrel passes on depends on lists that are made at run time.
+    // If two files declare the name, which one is exported depends on lists that are built at run time.
     return new Set(found.map((each) => each.file.path)).size === 1 ? found[0] : undefined;
   }
 
@@ -113,14 +113,14 @@ export class ExportFinder {
   }
 }
 
-/** Of files in one language. */
+/** The files must all be in one language. */
 export async function parseFiles(files: TextFile[], survey: Survey): Promise<(Syntax | undefined)[]> {
   const reader = files[0] && (await readerOf(files[0].path));
   const codes = files.map(({ path, lines }) => ({ path, text: lines.join("\n") }));
   return ((await reader?.parse(codes, survey)) ?? []).map((parsed) => (isSyntax(parsed) ? parsed : undefined));
 }
 
-/** Saves parsing a file that has the name in no list of imports or exports. */
+/** A cheap test of whether a file could re-export a name, which saves parsing most files. */
 function mayPassOn({ lines }: TextFile, name: string): boolean {
   const listed = String.raw`(?:\b(?:import|as|const|let|var) |[,({]\s*|exports\.)${literally(name)}(?![\w$(])`;
   const text = lines.join("\n");
@@ -142,7 +142,7 @@ function findAlias({ lines }: TextFile, name: string): string | number | undefin
     .map((line) => renaming.exec(line)?.[1])
     .find(Boolean);
   if (renamed || name !== "default") return renamed;
-  // An object of exports only lists names.
+  // An object of exports, or a `require`, only lists names and defines nothing.
   const index = lines.findIndex((line) => DEFAULT_EXPORT.test(line) && !/= (?:\{|require\()/.test(line));
   return index < 0 ? undefined : (DEFAULT_EXPORT.exec(lines[index] ?? "")?.groups?.alias ?? index + 1);
 }
