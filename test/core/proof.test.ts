@@ -2,12 +2,12 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { applyChanges } from "../../src/core/fixes/apply.ts";
 import { unifiedDiff } from "../../src/core/fixes/diff.ts";
-import { changesIn, patchesIn, presenceOf } from "../../src/core/fixes/presence.ts";
-import { substanceOf } from "../../src/core/fixes/substance.ts";
+import { changesIn, detectPresence, patchesIn } from "../../src/core/fixes/presence.ts";
+import { classifyChange } from "../../src/core/fixes/substance.ts";
 
 const text = (lines: string[]) => `${lines.join("\n")}\n`;
 const found = (before: string[], after: string[], now: string[]) =>
-  presenceOf(patchesIn(unifiedDiff("a.js", text(before), text(after))), new Map([["a.js", now]]));
+  detectPresence(patchesIn(unifiedDiff("a.js", text(before), text(after))), new Map([["a.js", now]]));
 
 test("any fix is absent before it, present after it, and turns into edits that make it", () => {
   fc.assert(
@@ -77,5 +77,5 @@ test.each([
   ["real", "src/page.js", "load();\n", "load({ skip: true });\n"],
   ["real", "pkg/__init__.py", undefined, ""],
 ])("%s: %s, case %#", (substance, path, before, after) => {
-  expect(substanceOf({ path, before, after })).toBe(substance);
+  expect(classifyChange({ path, before, after })).toBe(substance);
 });

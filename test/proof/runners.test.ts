@@ -8,7 +8,7 @@ import { parseCommandLine, quoted } from "../../src/relay/grants/command-line.ts
 import { openRoot } from "../../src/relay/root.ts";
 import { mayBeTestPass } from "../../src/relay/runners/may-be-pass.ts";
 import { narrowCommand } from "../../src/relay/runners/narrow.ts";
-import { showsPassed } from "../../src/relay/runners/passed.ts";
+import { findPassedTests } from "../../src/relay/runners/passed.ts";
 import { JOB_TOOLS } from "../support/jobs.ts";
 import { needs } from "../support/programs.ts";
 import { repository, write } from "../support/projects.ts";
@@ -167,7 +167,7 @@ describe.for(RUNNERS)("$name", ({ probe, files, command, narrowed, whileFailing,
     const failed = { command: first.command, errors: failingErrors(recognise(first.output).errors) };
     const check = async (line: string, expected: unknown[]) => {
       const later = run(line);
-      expect.soft(await showsPassed(root, failed, later), `${line}\n${later.output}`).toEqual(expected);
+      expect.soft(await findPassedTests(root, failed, later), `${line}\n${later.output}`).toEqual(expected);
       if (expected.length > 0) expect.soft(mayBeTestPass(later.output), line).toBe(true);
     };
 
@@ -175,7 +175,7 @@ describe.for(RUNNERS)("$name", ({ probe, files, command, narrowed, whileFailing,
     expect(quoted(...(narrow?.argv ?? []))).toBe(narrowed);
     expect(recognise(run(narrowed).output).errors[0].signature).toBe(failed.errors[0].signature);
 
-    expect(await showsPassed(root, failed, first)).toEqual([]);
+    expect(await findPassedTests(root, failed, first)).toEqual([]);
     for (const line of [...whileFailing, ...others]) await check(line, []);
     write(root.path, { fixed: "" });
     for (const line of passes) await check(line, failed.errors);

@@ -103,14 +103,15 @@ test("every failure of a run is recorded under its own file, and learned, though
   }
 });
 
+const ONE_CAUSE = {
+  "src/price.mjs": PRICE.bad,
+  "a.test.mjs": testOf("prices a pen", "./src/price.mjs", "assert.equal(it.price({ cents: 5 }), 5)"),
+  "b.test.mjs": testOf("prices a gift", "./src/price.mjs", "assert.ok(it.price({ cents: 7 }) < 9)"),
+};
+
 test("one command takes back a change that fixed several failures", async () => {
   const dev = await newUser();
-  const files = {
-    "src/price.mjs": PRICE.bad,
-    "a.test.mjs": testOf("prices a pen", "./src/price.mjs", "assert.equal(it.price({ cents: 5 }), 5)"),
-    "b.test.mjs": testOf("prices a gift", "./src/price.mjs", "assert.ok(it.price({ cents: 7 }) < 9)"),
-  };
-  const root = repository({ files });
+  const root = repository({ files: ONE_CAUSE });
   const output = outputOf(root);
   await dejabug(dev, root, RUN);
   const { stderr } = await dejabug(dev, write(root, { "src/price.mjs": PRICE.good }), RUN);

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { definitionsFor } from "../../src/relay/evidence/definitions.ts";
+import { findDefinitions } from "../../src/relay/evidence/definitions.ts";
 import { Survey } from "../../src/relay/evidence/survey.ts";
 import { openRoot } from "../../src/relay/root.ts";
 import { outlineOf } from "../../src/relay/syntax/outline.ts";
@@ -12,7 +12,7 @@ async function definitionsIn(files: Record<string, string>) {
   const lines = text.split("\n");
   const outline = await outlineOf({ path, text, line: lines.length }, [], survey);
   const source = { path, lines, startLine: 1, totalLines: lines.length, failingLine: lines.length };
-  const definitions = await definitionsFor(source, outline ? [outline] : [], [], survey);
+  const definitions = await findDefinitions(source, outline ? [outline] : [], [], survey);
   return definitions.map(({ name, path, startLine }) => `${name} ${path}:${startLine}`);
 }
 

@@ -7,7 +7,7 @@ import { openRoot } from "../../src/relay/root.ts";
 import { findTestRun } from "../../src/relay/runners/index.ts";
 import { mayBeTestPass } from "../../src/relay/runners/may-be-pass.ts";
 import { narrowCommand } from "../../src/relay/runners/narrow.ts";
-import { showsPassed } from "../../src/relay/runners/passed.ts";
+import { findPassedTests } from "../../src/relay/runners/passed.ts";
 import { repository, scratch, trace, write } from "../support/projects.ts";
 
 const manifest = (scripts: object, name = "shop") => JSON.stringify({ name, scripts });
@@ -58,7 +58,7 @@ async function project(files = {}) {
     },
     async passed(earlier: string, later: string, output: string, error = COUPON) {
       const failed = { command: parse(earlier), errors: [error] };
-      return (await showsPassed(root, failed, { command: parse(later), output })).length === 1;
+      return (await findPassedTests(root, failed, { command: parse(later), output })).length === 1;
     },
   };
 }

@@ -39,13 +39,13 @@ export function distributionOf(module: string): string {
 }
 
 /** PEP 503: case and the kind of separator do not count. */
-export function normalDistribution(name: string): string {
+export function normalizeDistribution(name: string): string {
   return name.toLowerCase().replace(/[-_.]+/g, "-");
 }
 
 /** Whether installing that distribution is likely to give this module. */
 export function provides(distribution: string, module: string): boolean {
-  const bare = normalDistribution(distribution).replace(/-(?:binary|headless)$/, "");
-  const wanted = normalDistribution(distributionOf(module));
+  const bare = normalizeDistribution(distribution).replace(/-(?:binary|headless)$/, "");
+  const wanted = normalizeDistribution(distributionOf(module));
   return [wanted, `python-${wanted}`, `py${wanted}`, `${wanted}-python`].includes(bare);
 }

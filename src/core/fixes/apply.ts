@@ -21,19 +21,19 @@ export function applyChanges(before: string, changes: Change[]): { after: string
   if (replacements.some(({ start }, index) => start < (replacements[index - 1]?.end ?? 0))) {
     throw doesNotApply(`two of its edits overlap in ${file}`);
   }
-  const after = replaced(before, { start: 0, end: before.length }, replacements);
+  const after = applyReplacements(before, { start: 0, end: before.length }, replacements);
   if (after === before) throw doesNotApply(`it changes nothing in ${file}`);
 
-  const editOf = (span: Span): Edit => ({
+  const toEdit = (span: Span): Edit => ({
     file,
     old_string: before.slice(span.start, span.end),
-    new_string: replaced(before, span, replacements),
+    new_string: applyReplacements(before, span, replacements),
   });
-  const spans = merged(replacements.map((replacement) => widened(before, replacement)));
-  const edits = spans.map(editOf);
-  if (appliedInTurn(before, edits) === after) return { after, edits };
+  const spans = mergeSpans(replacements.map((replacement) => widenSpan(before, replacement)));
+  const edits = spans.map(toEdit);
+  if (applyInTurn(before, edits) === after) return { after, edits };
   // One edit's new text contains another's old text, so they are joined into one edit.
-  return { after, edits: [editOf({ start: spans[0]?.start ?? 0, end: spans.at(-1)?.end ?? 0 })] };
+  return { after, edits: [toEdit({ start: spans[0]?.start ?? 0, end: spans.at(-1)?.end ?? 0 })] };
 }
 
 function locate(text: string, { file, old_string, new_string, line, column = 1 }: Change): Replacement {
@@ -60,7 +60,7 @@ function locate(text: string, { file, old_string, new_string, line, column = 1 }
  * Widens a span to whole lines, then further until its text is unique. It stays narrow if widening would take in
  * redacted text, which an editor could not find in the real file.
  */
-function widened(text: string, span: Span): Span {
+function widenSpan(text: string, span: Span): Span {
   const lineStart = (offset: number): number => (offset <= 0 ? 0 : text.lastIndexOf("\n", offset - 1) + 1);
   const lineEnd = (offset: number): number => {
     const end = text.indexOf("\n", offset);
@@ -75,7 +75,7 @@ function widened(text: string, span: Span): Span {
   return isBetterNarrow ? span : { start, end };
 }
 
-function merged(spans: Span[]): Span[] {
+function mergeSpans(spans: Span[]): Span[] {
   const joined: Span[] = [];
   for (const { start, end } of spans.toSorted((a, b) => a.start - b.start)) {
     const last = joined.at(-1);
@@ -85,7 +85,7 @@ function merged(spans: Span[]): Span[] {
   return joined;
 }
 
-function replaced(text: string, span: Span, replacements: Replacement[]): string {
+function applyReplacements(text: string, span: Span, replacements: Replacement[]): string {
   let result = "";
   let done = span.start;
   for (const { start, end, text: inserted } of replacements) {
@@ -96,7 +96,7 @@ function replaced(text: string, span: Span, replacements: Replacement[]): string
   return result + text.slice(done, span.end);
 }
 
-function appliedInTurn(text: string, edits: Edit[]): string | undefined {
+function applyInTurn(text: string, edits: Edit[]): string | undefined {
   let current = text;
   for (const { old_string, new_string } of edits) {
     if (!isUnique(current, old_string)) return undefined;

@@ -31,9 +31,9 @@ export function unifiedDiff(
     `@@ -${range(oldStart, oldLines)} +${range(newStart, newLines)} @@`,
     ...lines,
   ]);
-  const nameOf = (side: string, text: string | undefined): string =>
+  const toHeaderName = (side: string, text: string | undefined): string =>
     text === undefined ? "/dev/null" : `${side}/${path}${path.includes(" ") ? "\t" : ""}`;
-  return [`--- ${nameOf("a", before)}`, `+++ ${nameOf("b", after)}`, ...hunks, ""].join("\n");
+  return [`--- ${toHeaderName("a", before)}`, `+++ ${toHeaderName("b", after)}`, ...hunks, ""].join("\n");
 }
 
 /** The lines that a diff removes and adds, each after its sign. */

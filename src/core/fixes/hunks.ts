@@ -4,7 +4,7 @@ import { distance } from "fastest-levenshtein";
 /** Past this many differing lines, a file counts as rewritten. */
 const MAX_EDIT_LENGTH = 2_000;
 const MAX_SPLIT = { lines: 20, chars: 400 };
-const MIN_LIKENESS = 0.5;
+const MIN_SIMILARITY = 0.5;
 export const COMMENT = /^\s*(?:\/\/|#(?:\s|$)|\/\*|\*(?:[\s/]|$)|$)/;
 const DEBUG_PRINT = /^\s*(?:(?:console\.(?:log|debug|dir)|print|dbg!|fmt\.Print\w*)\(.*\)|debugger);?\s*$/;
 
@@ -56,9 +56,9 @@ export function rebase(before: string, after: string, other: string): string | u
   const [own, theirs] = [splitIntoHunks(before, after).flat(), splitIntoHunks(before, other).flat()];
   const end = ({ at, removed }: LineHunk): number => at + removed.length;
   // New lines belong to the code on either side of them.
-  const meets = (a: LineHunk, b: LineHunk): boolean =>
+  const overlaps = (a: LineHunk, b: LineHunk): boolean =>
     a.removed.length === 0 ? a.at >= b.at && a.at <= end(b) : a.at < end(b) && b.at < end(a);
-  if (own.some((a) => theirs.some((b) => meets(a, b)))) return undefined;
+  if (own.some((a) => theirs.some((b) => overlaps(a, b)))) return undefined;
   const both = [...theirs, ...own].sort((a, b) => a.at - b.at || a.removed.length - b.removed.length);
   return applyHunks(before, both);
 }
@@ -84,10 +84,12 @@ function pairLines(block: LineHunk): LineHunk[] {
     [from, to] = [nextFrom, nextTo];
   };
   for (const [index, line] of shorter.entries()) {
-    const scores = longer.slice(next, longer.length - shorter.length + index + 1).map((it) => likeness(line, it));
+    const scores = longer
+      .slice(next, longer.length - shorter.length + index + 1)
+      .map((it) => measureSimilarity(line, it));
     const best = Math.max(...scores);
     // A line that was only indented belongs with the block that was put around it.
-    if (best < MIN_LIKENESS || best === 1) return [block];
+    if (best < MIN_SIMILARITY || best === 1) return [block];
     next += scores.indexOf(best) + 1;
     const [nextFrom, nextTo] = shorter === removed ? [index + 1, next] : [next, index + 1];
     take(nextFrom - 1, nextTo - 1);
@@ -98,7 +100,7 @@ function pairLines(block: LineHunk): LineHunk[] {
 }
 
 /** How similar two lines are, from 0 to 1, ignoring indentation. */
-export function likeness(a: string, b: string): number {
+export function measureSimilarity(a: string, b: string): number {
   const [first, second] = [a.trim(), b.trim()];
   const longest = Math.max(first.length, second.length, 1);
   return longest > MAX_SPLIT.chars ? 0 : 1 - distance(first, second) / longest;

@@ -41,7 +41,7 @@ export function patchesIn(diff: string): FilePatch[] {
     return parsePatch(diff).flatMap(({ oldFileName = "", newFileName = "", hunks }) => {
       const [isNew, isDeleted] = [oldFileName === "/dev/null", newFileName === "/dev/null"];
       const path = (isDeleted ? oldFileName : newFileName).replace(/^[ab]\//, "");
-      const blocks = hunks.flatMap(({ lines, oldStart }) => blocksIn(lines, oldStart));
+      const blocks = hunks.flatMap(({ lines, oldStart }) => splitBlocks(lines, oldStart));
       return path && blocks.length > 0 ? { path, isNew, isDeleted, blocks } : [];
     });
   } catch {
@@ -58,55 +58,62 @@ export function changesIn(diff: string): Change[] | undefined {
       // An insertion or a deletion needs a neighbouring line to locate it.
       const isBare = !/\w/.test(removed.join()) || added.length === 0;
       const [before, after] = !isBare ? [[], []] : above.length > 0 ? [above, []] : [[], below];
-      const textOf = (lines: string[]): string =>
+      const joinLines = (lines: string[]): string =>
         [...before, ...lines, ...after].join("\n").replace(/\r$|\ufeff/gm, "");
-      return { file, line: Math.max(line - before.length, 1), old_string: textOf(removed), new_string: textOf(added) };
+      return {
+        file,
+        line: Math.max(line - before.length, 1),
+        old_string: joinLines(removed),
+        new_string: joinLines(added),
+      };
     }),
   );
 }
 
 /** Whether a checkout has a fix. `contents` holds each file's lines, and nothing for one that is not there. */
-export function presenceOf(patches: FilePatch[], contents: ReadonlyMap<string, string[]>): Presence {
-  const states = new Set(patches.flatMap((patch) => statesOf(patch, contents.get(patch.path))));
+export function detectPresence(patches: FilePatch[], contents: ReadonlyMap<string, string[]>): Presence {
+  const states = new Set(patches.flatMap((patch) => detectFileStates(patch, contents.get(patch.path))));
   if (states.has("drifted") || (states.has("present") && states.size > 1)) return { presence: "drifted" };
   return states.has("present") ? { presence: "present" } : { presence: "absent", applies: !states.has("absent") };
 }
 
-function statesOf({ isNew, isDeleted, blocks }: FilePatch, lines: string[] | undefined): State[] {
+function detectFileStates({ isNew, isDeleted, blocks }: FilePatch, lines: string[] | undefined): State[] {
   if (!lines) return [isDeleted ? "present" : isNew ? "applies" : "drifted"];
-  const [loose, exact] = [finderIn(lines, unindented), finderIn(lines, indented)];
+  const [loose, exact] = [createFinder(lines, trimLine), createFinder(lines, trimLineEnd)];
   if (isNew || isDeleted) {
     return blocks.map(({ added, removed }) => (loose(added) ? "present" : loose(removed) ? "applies" : "drifted"));
   }
   return blocks.map((block) => {
-    const isOnlyIndentation = block.removed.map(unindented).join("\n") === block.added.map(unindented).join("\n");
-    return stateOf(block, isOnlyIndentation ? exact : loose);
+    const isOnlyIndentation = block.removed.map(trimLine).join("\n") === block.added.map(trimLine).join("\n");
+    return detectBlockState(block, isOnlyIndentation ? exact : loose);
   });
 }
 
-function stateOf({ above, removed, added, below }: Block, holds: Finder): State {
+function detectBlockState({ above, removed, added, below }: Block, holds: Finder): State {
   const [isBefore, isAfter] = [holds(above, removed, below), holds(above, added, below)];
   // If both versions are found, the fix counts as absent, unless the old one is only the start or the end of the new.
   if (isAfter && (!isBefore || (removed.length === 0 && (above.length === 0 || below.length === 0)))) return "present";
   if (isBefore) return "applies";
 
   // The lines around it have changed, and the same line may well be somewhere else in the file.
-  const isTelling = (part: string[]): boolean => /\w{2}/.test(part.join());
+  const isDistinctive = (part: string[]): boolean => /\w{2}/.test(part.join());
   const [last, next] = [above.slice(-1), below.slice(0, 1)];
-  if (isTelling(removed) && holds(removed)) return "absent";
-  if (removed.length > 0 && added.length > 0) return isTelling(added) && holds(added) ? "present" : "drifted";
+  if (isDistinctive(removed) && holds(removed)) return "absent";
+  if (removed.length > 0 && added.length > 0) return isDistinctive(added) && holds(added) ? "present" : "drifted";
   if (added.length === 0) return holds(last, next) ? "present" : "drifted";
   if (holds(last, next)) return "absent";
-  return (isTelling(last) && holds(last, added)) || (isTelling(next) && holds(added, next)) ? "present" : "drifted";
+  return (isDistinctive(last) && holds(last, added)) || (isDistinctive(next) && holds(added, next))
+    ? "present"
+    : "drifted";
 }
 
-function finderIn(lines: string[], plain: (line: string) => string): Finder {
+function createFinder(lines: string[], plain: (line: string) => string): Finder {
   const joined = (some: string[]): string => `\n${some.map(plain).join("\n")}\n`;
   const text = joined(lines);
   return (...parts) => parts.flat().length > 0 && text.includes(joined(parts.flat()));
 }
 
-function blocksIn(hunk: string[], start: number): Block[] {
+function splitBlocks(hunk: string[], start: number): Block[] {
   const blocks: Block[] = [];
   let context: string[] = [];
   let line = start - 1;
@@ -128,10 +135,10 @@ function blocksIn(hunk: string[], start: number): Block[] {
 }
 
 /** Line ends, indentation and a byte order mark differ between machines and formatters. */
-function unindented(line: string): string {
+function trimLine(line: string): string {
   return line.trim();
 }
 
-function indented(line: string): string {
+function trimLineEnd(line: string): string {
   return line.replace(/^\ufeff|\r$/g, "");
 }

@@ -1,4 +1,4 @@
-import { COMMENT, type LineHunk, likeness } from "./hunks.ts";
+import { COMMENT, type LineHunk, measureSimilarity } from "./hunks.ts";
 
 // The smallest change that passes is not always the whole fix. These keep together edits that their author made as one.
 
@@ -11,14 +11,14 @@ const KEYWORD =
 
 /** Puts the two halves of a move in one group, since only deleting a line that crashes would pass but fix nothing. */
 export function joinMoves<Hunk extends LineHunk>(hunks: Hunk[]): Hunk[][] {
-  const telling = (lines: string[]): string[] =>
+  const listCodeLines = (lines: string[]): string[] =>
     lines.filter((line) => /\w{3}/.test(line) && !COMMENT.test(line)).slice(0, MOVED.lines);
   const groups = new Map(hunks.map((hunk) => [hunk, [hunk]]));
-  for (const deletion of hunks.filter(({ added }) => telling(added).length === 0)) {
-    const gone = telling(deletion.removed);
+  for (const deletion of hunks.filter(({ added }) => listCodeLines(added).length === 0)) {
+    const gone = listCodeLines(deletion.removed);
     const isMove = ({ removed, added }: LineHunk): boolean =>
       added.length > removed.length &&
-      telling(added).some((line) => gone.some((it) => likeness(it, line) >= MOVED.likeness));
+      listCodeLines(added).some((line) => gone.some((it) => measureSimilarity(it, line) >= MOVED.likeness));
     const target = hunks.find(isMove);
     if (target && groups.delete(deletion)) groups.get(target)?.push(deletion);
   }

@@ -8,7 +8,7 @@ export interface FileChange {
 }
 
 /** `inert` cannot change what a program does, and `silencing` makes a check pass by removing it. */
-type Substance = "inert" | "silencing" | "real";
+type ChangeKind = "inert" | "silencing" | "real";
 
 const DOCUMENT =
   /\.(?:md|markdown|rst|adoc|log)$|(?:^|\/)(?:README|LICEN[CS]E|CHANGELOG|NOTES?|TODO|AUTHORS)(?:\.txt)?$|(?:^|\/)\.gitignore$/i;
@@ -29,8 +29,8 @@ const EARLY_EXIT = /^\s*(?:return;?|(?:process|sys|os)\.[eE]xit\(0?\);?|exit 0)$
 const EXCLUSION =
   /\|\| *(?:true|exit 0|:)|": *"(?:true|exit 0|echo [^"&]*)"|passWithNoTests|testPathIgnorePatterns|--(?:deselect|ignore)\b|collect_ignore|norecursedirs|\bexclude\b.*(?:test|spec)/g;
 
-export function substanceOf({ path, before, after }: FileChange): Substance {
-  const [was, is] = [codeOf(path, before), codeOf(path, after)];
+export function classifyChange({ path, before, after }: FileChange): ChangeKind {
+  const [was, is] = [stripComments(path, before), stripComments(path, after)];
   if (DOCUMENT.test(path) || (was === is && (before === undefined) === (after === undefined))) return "inert";
 
   const gained = (pattern: RegExp): number => (is.match(pattern)?.length ?? 0) - (was.match(pattern)?.length ?? 0);
@@ -51,7 +51,7 @@ export function substanceOf({ path, before, after }: FileChange): Substance {
 }
 
 /** A file's text without blank lines or whole-line comments. */
-function codeOf(path: string, text = ""): string {
+function stripComments(path: string, text = ""): string {
   const comment = HASH_COMMENTS.test(path) ? /^#/ : SLASH_COMMENTS.test(path) ? /^\/\// : undefined;
   if (!comment) return text;
   const lines: string[] = [];

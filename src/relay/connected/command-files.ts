@@ -5,8 +5,8 @@ import { listGoPackage } from "./languages/go.ts";
 import { findLanguage } from "./languages/index.ts";
 import { findModule, readPackage, resolvePath } from "./languages/javascript-modules.ts";
 import { resolveModule } from "./languages/python.ts";
-import { findSources, placePath } from "./named-files.ts";
-import { joinPath, type Project } from "./project.ts";
+import { findSources, listCandidatePaths } from "./named-files.ts";
+import { joinPath, type ProjectIndex } from "./project.ts";
 
 const RUNS_SCRIPTS = /^(?:npm|pnpm|yarn|bun|run-[sp]|npm-run-all|--run)$/;
 const WORD = /[^\s"'=;&|()<>]+/g;
@@ -19,7 +19,7 @@ const DEFAULT_FILES: Record<string, string[]> = {
   cargo: ["src/main.rs", "src/lib.rs"],
 };
 
-export interface CommandLine {
+export interface ScriptLine {
   words: string[];
   /** The folder that it runs in. */
   folder: string;
@@ -28,8 +28,8 @@ export interface CommandLine {
 }
 
 /** The command, and the package.json scripts that it runs. */
-export async function expandCommand({ argv }: Command, project: Project): Promise<CommandLine[]> {
-  const lines: CommandLine[] = [{ words: argv.flatMap(splitArgument), folder: project.cwd }];
+export async function expandCommand({ argv }: Command, project: ProjectIndex): Promise<ScriptLine[]> {
+  const lines: ScriptLine[] = [{ words: argv.flatMap(splitArgument), folder: project.cwd }];
   const folder = upFrom(project.cwd).find((above) => project.has(joinPath(above, "package.json"))) ?? "";
   const scripts = (await readPackage(project, folder)).flatMap((manifest) => Object.entries(manifest.scripts));
   const left = new Set(scripts);
@@ -45,11 +45,11 @@ export async function expandCommand({ argv }: Command, project: Project): Promis
 }
 
 /** The code that these lines start. */
-export async function findScripts(lines: CommandLine[], project: Project): Promise<string[]> {
+export async function findScripts(lines: ScriptLine[], project: ProjectIndex): Promise<string[]> {
   const found = lines.flatMap(({ words, folder }) =>
     words.map(async (word, at) => {
       const previous = words[at - 1] ?? "";
-      const places = placePath(plainPath(word).replace(/::.*/, ""), project, [folder]);
+      const places = listCandidatePaths(plainPath(word).replace(/::.*/, ""), project, [folder]);
       const [place = folder] = places;
       if (previous === "-m") return resolveModule(`${word}.__main__`, folder, project);
       if (words[0] === "go" && word.startsWith(".")) return listGoPackage(place.replace(/\/?\.{3}$/, ""), project);
@@ -64,10 +64,10 @@ export async function findScripts(lines: CommandLine[], project: Project): Promi
 }
 
 /** What these lines load whichever code fails: the data that they are given, and modules such as `--import`'s. */
-export function findInputs(lines: CommandLine[], project: Project): string[] {
+export function findInputs(lines: ScriptLine[], project: ProjectIndex): string[] {
   return lines.flatMap(({ words, folder }) =>
     words.flatMap((word, at) => {
-      const places = placePath(plainPath(word), project, [folder]);
+      const places = listCandidatePaths(plainPath(word), project, [folder]);
       if (PRELOADS.test(words[at - 1] ?? "")) return places.slice(0, 1).flatMap((place) => findModule(place, project));
       return word.includes(".") ? project.pick(places).filter((path) => !findLanguage(path)) : [];
     }),

@@ -5,30 +5,30 @@ import { baseName, folderOf, upFrom } from "../../core/text/posix-path.ts";
 import { listFiles } from "../files/list-files.ts";
 import { type Root, within } from "../root.ts";
 import type { Command } from "../run/command.ts";
-import { type CommandLine, expandCommand, findInputs, findScripts } from "./command-files.ts";
+import { expandCommand, findInputs, findScripts, type ScriptLine } from "./command-files.ts";
 import { findLanguage } from "./languages/index.ts";
 import { shell } from "./languages/shell.ts";
 import { findLoaded } from "./loads.ts";
-import { findNamed } from "./named-files.ts";
+import { findNamedFiles } from "./named-files.ts";
 import { findOutsideCause, type OutsideCause } from "./outside-causes.ts";
-import { Project, removeExtension } from "./project.ts";
+import { ProjectIndex, removeExtension } from "./project.ts";
 import {
   changesLoading,
   changesScript,
   isLockfile,
+  isLockfileFor,
   isSetting,
-  listChangedLines,
+  joinChangedLines,
   listDistinctiveWords,
-  locks,
   mentionsAny,
 } from "./settings.ts";
 
 /** Code loads stylesheets, images and documents, but seldom fails because of what is in them. */
 const ASSET = /\.(?:css|scss|sass|less|styl|svg|png|jpe?g|gif|webp|avif|ico|woff2?|md|markdown|rst|adoc|pdf)$/i;
 
-interface Run {
-  project: Project;
-  commandLines: CommandLine[];
+interface FailedRun {
+  project: ProjectIndex;
+  commandLines: ScriptLine[];
   /** Each changed file with its changed lines. */
   changes: { path: string; lines: string }[];
 }
@@ -40,12 +40,12 @@ export async function findConnected(
   changed: FileChange[],
 ): Promise<Set<string>> {
   if (changed.length === 0) return new Set();
-  const project = new Project(root, within(root.path, command.cwd) ?? "", await listFiles(root), changed);
-  const run: Run = {
+  const project = new ProjectIndex(root, within(root.path, command.cwd) ?? "", await listFiles(root), changed);
+  const run: FailedRun = {
     project,
     commandLines: await expandCommand(command, project),
     changes: changed.flatMap((change) =>
-      isLockfile(change.path) ? [] : { path: change.path, lines: listChangedLines(change) },
+      isLockfile(change.path) ? [] : { path: change.path, lines: joinChangedLines(change) },
     ),
   };
 
@@ -66,12 +66,12 @@ function addCompanions(connected: Set<string>, changed: FileChange[]): Set<strin
   const companions = changed.filter(
     ({ path, before = "", after }) =>
       (after === undefined && added.has(before)) ||
-      (isLockfile(path) && manifests.some((manifest) => locks(path, manifest.path))),
+      (isLockfile(path) && manifests.some((manifest) => isLockfileFor(path, manifest.path))),
   );
   return new Set([...kept, ...companions].map(({ path }) => path));
 }
 
-async function connectToCode(errors: RecognisedError[], run: Run): Promise<string[]> {
+async function connectToCode(errors: RecognisedError[], run: FailedRun): Promise<string[]> {
   const { project, commandLines, changes } = run;
   const { named, starts } = await findStarts(errors, run);
   const words = errors.flatMap((error) => listDistinctiveWords(error, project));
@@ -99,7 +99,7 @@ async function connectToCode(errors: RecognisedError[], run: Run): Promise<strin
 async function connectToCause(
   { subjects, missing }: OutsideCause,
   errors: RecognisedError[],
-  run: Run,
+  run: FailedRun,
 ): Promise<string[]> {
   const { project, changes } = run;
   const { starts } = await findStarts(errors, run);
@@ -125,9 +125,9 @@ async function connectToCause(
 /** Where to start following imports: the files that the errors name or, if none, those that the command starts. */
 async function findStarts(
   errors: RecognisedError[],
-  { project, commandLines }: Run,
+  { project, commandLines }: FailedRun,
 ): Promise<{ named: string[]; starts: string[] }> {
-  const named = await findNamed(errors, project);
+  const named = await findNamedFiles(errors, project);
   const namesCode = named.some((path) => findLanguage(path) && !isSetting(path));
   const scripts = namesCode ? [] : await findScripts(commandLines, project);
   return { named, starts: [...named, ...scripts, ...findInputs(commandLines, project)] };

@@ -3,7 +3,7 @@ import { baseName, folderOf, upFrom } from "../../core/text/posix-path.ts";
 import { listFiles } from "../files/list-files.ts";
 import type { Root } from "../root.ts";
 import { findLanguage } from "./languages/index.ts";
-import { joinPath, Project } from "./project.ts";
+import { joinPath, ProjectIndex } from "./project.ts";
 
 const MAX_FILES = 5_000;
 const MAX_CHARS = 64 * 1024 * 1024;
@@ -18,7 +18,7 @@ const MAX_PATH_CHARS = 200;
 const SEARCHED = ["templates", "views", "resources"];
 
 /** The `wanted` files that are among `starts`, or that those load at any depth. The nearest files are read first. */
-export async function findLoaded(starts: string[], wanted: string[], project: Project): Promise<string[]> {
+export async function findLoaded(starts: string[], wanted: string[], project: ProjectIndex): Promise<string[]> {
   const seen = new Set(starts);
   const queue = [...seen];
   let [files, chars] = [0, 0];
@@ -49,7 +49,7 @@ export async function findNewlyLoaded(root: Root, changed: FileChange[], added: 
   const [starts, wanted] = [changed.map(({ path }) => path), added.map(({ path }) => path)];
   const loadedWith = (side: "before" | "after"): Promise<string[]> => {
     const versions = changed.map((file) => ({ path: file.path, before: undefined, after: file[side] }));
-    return findLoaded(starts, wanted, new Project(root, "", listed, [...versions, ...added]));
+    return findLoaded(starts, wanted, new ProjectIndex(root, "", listed, [...versions, ...added]));
   };
   const now = await loadedWith("after");
   const before = now.length > 0 ? await loadedWith("before") : [];
@@ -57,7 +57,7 @@ export async function findNewlyLoaded(root: Root, changed: FileChange[], added: 
 }
 
 /** The files that code names in a string: data, templates, and scripts that it starts. */
-function findQuotedPaths(path: string, code: string, project: Project): string[] {
+function findQuotedPaths(path: string, code: string, project: ProjectIndex): string[] {
   const spellings = new Set<string>();
   for (const { 0: extension, index } of code.matchAll(EXTENSION)) {
     const lead = code.slice(Math.max(0, index - MAX_PATH_CHARS), index).replace(JOINT, "/");

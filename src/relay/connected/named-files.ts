@@ -11,7 +11,7 @@ import { decodeText } from "../../core/text/decode.ts";
 import { baseName, folderOf } from "../../core/text/posix-path.ts";
 import { readSourceMap } from "../files/read-grant.ts";
 import { findModule } from "./languages/javascript-modules.ts";
-import { captureAll, joinPath, type Project } from "./project.ts";
+import { captureAll, joinPath, type ProjectIndex } from "./project.ts";
 
 const QUOTED = /'([^'\n]{1,300})'|"([^"\n]{1,300})"/g;
 const WORD = /(?:file:\/\/|\b[A-Za-z]:(?=[\\/]))?[\p{L}\d_.@~%+/\\-]+/gu;
@@ -22,7 +22,7 @@ const FAILED = /^\s*(?:FAIL(?:ED)?|ERROR|not ok|test at|[✖✗×])\s/;
 const SourceMap = z.object({ sourceRoot: z.string().catch(""), sources: z.array(z.string()) });
 
 /** The project's files that these errors name: in a frame, in a message, or as the file of a failed test. */
-export async function findNamed(errors: RecognisedError[], project: Project): Promise<string[]> {
+export async function findNamedFiles(errors: RecognisedError[], project: ProjectIndex): Promise<string[]> {
   const chain = errors.flatMap((error) => [error, ...error.causes]);
   const output = [...new Set(errors.map(({ excerpt }) => excerpt))].join("\n");
   const frames = chain.flatMap(({ frames }) => frames.filter(isOwn));
@@ -30,20 +30,20 @@ export async function findNamed(errors: RecognisedError[], project: Project): Pr
   const words = new Set(output.match(/[\w-]+/g));
   const inFrames = (await Promise.all([...places.values()].map((frame) => findFrame(frame, words, project)))).flat();
 
-  const said = chain.flatMap(({ message }) => message.split("\n")).filter((line) => !PASSED.test(line));
-  const inMessages = listPaths(said).flatMap((spelling) => {
+  const messageLines = chain.flatMap(({ message }) => message.split("\n")).filter((line) => !PASSED.test(line));
+  const inMessages = listPaths(messageLines).flatMap((spelling) => {
     // The path in a failed import is relative to the importing file.
     const importers = spelling.startsWith(".") ? inFrames.slice(0, 1).map(folderOf) : [];
-    return project.pick(placePath(plainPath(spelling), project, importers));
+    return project.pick(listCandidatePaths(plainPath(spelling), project, importers));
   });
   const failedTests = listPaths(output.split("\n").filter((line) => FAILED.test(line)))
-    .flatMap((spelling) => project.pick(placePath(plainPath(spelling), project)))
+    .flatMap((spelling) => project.pick(listCandidatePaths(plainPath(spelling), project)))
     .filter(isTestFile);
   return [...new Set([...inFrames, ...inMessages, ...failedTests])];
 }
 
 /** Where in the project a printed path may be, the likeliest first. */
-export function placePath(path: string, { root, cwd }: Project, otherBases: string[] = []): string[] {
+export function listCandidatePaths(path: string, { root, cwd }: ProjectIndex, otherBases: string[] = []): string[] {
   if (!isAbsolute(path)) return [...otherBases, cwd, ""].map((base) => joinPath(base, path));
   const inside = relativeTo({ root: root.path, typedRoot: root.typedPath }, path);
   if (inside !== undefined) return [inside];
@@ -54,7 +54,7 @@ export function placePath(path: string, { root, cwd }: Project, otherBases: stri
 }
 
 /** The sources of a built script, by its source map or else by its name. */
-export async function findSources(built: string, project: Project): Promise<string[]> {
+export async function findSources(built: string, project: ProjectIndex): Promise<string[]> {
   if (!/\.[cm]?js$/.test(built)) return [];
   const bytes = await readSourceMap(project.root, `${project.root.path}/${built}.map`).catch(unlessDefect);
   const map = bytes && parseJson(SourceMap, decodeText(bytes));
@@ -63,9 +63,9 @@ export async function findSources(built: string, project: Project): Promise<stri
   return listed.length > 0 ? listed : findModule(built, project);
 }
 
-async function findFrame({ file, folder }: Frame, printedWords: Set<string>, project: Project): Promise<string[]> {
+async function findFrame({ file, folder }: Frame, printedWords: Set<string>, project: ProjectIndex): Promise<string[]> {
   const printed = folder ? `${folder}/${file}` : file;
-  const places = placePath(printed, project);
+  const places = listCandidatePaths(printed, project);
   const exact = project.pick(places);
   if (exact.length > 0 || places[0] === undefined) return exact;
   const sources = await findSources(places[0], project);
@@ -73,7 +73,7 @@ async function findFrame({ file, folder }: Frame, printedWords: Set<string>, pro
   // Go, the JVM and a workspace's scripts print paths relative to a folder that the frame does not name.
   const namesakes = project.endingWith(printed);
   // The package at the top of a Go module is in no folder of its name.
-  if (namesakes.length === 0 && folder) return project.pick(placePath(file, project));
+  if (namesakes.length === 0 && folder) return project.pick(listCandidatePaths(file, project));
   const likely = namesakes.filter((path) => namesakes.length === 1 || printedWords.has(baseName(folderOf(path))));
   return likely.length === 1 ? likely : [];
 }

@@ -1,7 +1,7 @@
 import { distributionOf, packageOf } from "../../core/dependencies/names.ts";
 import type { RecognisedError } from "../../core/errors/recognise.ts";
 import { baseName, folderOf } from "../../core/text/posix-path.ts";
-import { captureAll, joinPath, type Project } from "./project.ts";
+import { captureAll, joinPath, type ProjectIndex } from "./project.ts";
 
 /** An error that usually comes and goes with the machine's state, whatever is edited meanwhile. */
 export interface OutsideCause {
@@ -46,13 +46,14 @@ const CAUSES: readonly { sign: RegExp; subject: RegExp; context?: RegExp; also?:
   { sign: /^KeyError: '[A-Z\d_]+'/m, context: /\benviron\b|<frozen os>/, subject: VARIABLE },
 ];
 
-export function findOutsideCause(error: RecognisedError, project: Project): OutsideCause | undefined {
+export function findOutsideCause(error: RecognisedError, project: ProjectIndex): OutsideCause | undefined {
   const causes = error.causes.map(({ type, message }) => `${type}: ${message.split("\n", 1)[0]}`);
-  const said = [error.headline, ...causes].join("\n");
-  const module = MISSING_MODULE.map((pattern) => pattern.exec(said)?.[1]).find(Boolean);
-  if (module) return said.includes("No module named") ? describePythonModule(module, project) : describeModule(module);
-  const cause = CAUSES.find(({ sign, context }) => sign.test(said) && (context?.test(error.excerpt) ?? true));
-  return cause && { subjects: [...captureAll(said, cause.subject), ...(cause.also ?? [])] };
+  const headlines = [error.headline, ...causes].join("\n");
+  const module = MISSING_MODULE.map((pattern) => pattern.exec(headlines)?.[1]).find(Boolean);
+  if (module)
+    return headlines.includes("No module named") ? describePythonModule(module, project) : describeModule(module);
+  const cause = CAUSES.find(({ sign, context }) => sign.test(headlines) && (context?.test(error.excerpt) ?? true));
+  return cause && { subjects: [...captureAll(headlines, cause.subject), ...(cause.also ?? [])] };
 }
 
 function describeModule(module: string): OutsideCause {
@@ -62,7 +63,7 @@ function describeModule(module: string): OutsideCause {
 }
 
 /** Python names the first missing part of a dotted name. If the project has its parent, installing cannot help. */
-function describePythonModule(module: string, project: Project): OutsideCause | undefined {
+function describePythonModule(module: string, project: ProjectIndex): OutsideCause | undefined {
   const missing = module.replaceAll(".", "/");
   const [parent, name] = [folderOf(missing), baseName(missing)];
   const isInProject =

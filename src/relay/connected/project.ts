@@ -7,7 +7,7 @@ import { readListed } from "../files/read-grant.ts";
 import type { Root } from "../root.ts";
 
 /** An index of a project's files on both sides of a change, so that it has deleted files as well as new ones. */
-export class Project {
+export class ProjectIndex {
   readonly root: Root;
   /** Where the failing command ran, relative to the root. */
   readonly cwd: string;
@@ -95,8 +95,10 @@ export function captureAll(text: string, pattern: RegExp): string[] {
 }
 
 /** Caches a function's result for each project and key. */
-export function cached<T>(compute: (project: Project, key: string) => T): (project: Project, key?: string) => T {
-  const caches = new WeakMap<Project, Map<string, T>>();
+export function cachePerProject<T>(
+  compute: (project: ProjectIndex, key: string) => T,
+): (project: ProjectIndex, key?: string) => T {
+  const caches = new WeakMap<ProjectIndex, Map<string, T>>();
   return (project, key = "") => {
     const cache = caches.get(project) ?? new Map<string, T>();
     const value = cache.get(key) ?? compute(project, key);

@@ -2,8 +2,8 @@ import type { RecognisedError } from "../../core/errors/recognise.ts";
 import type { FileChange } from "../../core/fixes/substance.ts";
 import { literally } from "../../core/patterns/literally.ts";
 import { baseName, folderOf, upFrom } from "../../core/text/posix-path.ts";
-import type { CommandLine } from "./command-files.ts";
-import { captureAll, joinPath, type Project } from "./project.ts";
+import type { ScriptLine } from "./command-files.ts";
+import { captureAll, joinPath, type ProjectIndex } from "./project.ts";
 
 const SETTINGS: readonly RegExp[] = [
   /^(?:package|composer|deno|biome|turbo|[jt]sconfig[\w.-]*)\.jsonc?$|^pnpm-workspace\.yaml$/,
@@ -52,13 +52,13 @@ export function isLockfile(path: string): boolean {
 }
 
 /** One lockfile serves every package of a workspace below it. */
-export function locks(lockfile: string, manifest: string): boolean {
+export function isLockfileFor(lockfile: string, manifest: string): boolean {
   const isOfItsKind = MANIFEST_BY_LOCKFILE.get(baseName(lockfile)) === baseName(manifest);
   return isOfItsKind && upFrom(folderOf(manifest)).includes(folderOf(lockfile));
 }
 
 /** The words of an error that are distinctive enough to show that a setting which has them is about the same thing. */
-export function listDistinctiveWords(error: RecognisedError, project: Project): string[] {
+export function listDistinctiveWords(error: RecognisedError, project: ProjectIndex): string[] {
   return [error, ...error.causes]
     .flatMap(({ type = "", message, frames }) => {
       // What an assertion quotes is the test's data, and the package that throws it is the test's tool.
@@ -75,7 +75,7 @@ export function changesLoading({ headline, type }: RecognisedError, changedLines
   return LOAD_ERROR.test(`${type} ${headline}`) && LOAD_SETTING.test(changedLines);
 }
 
-export function changesScript(path: string, changedLines: string, lines: CommandLine[]): boolean {
+export function changesScript(path: string, changedLines: string, lines: ScriptLine[]): boolean {
   return lines.some(
     ({ folder, script }) =>
       script && path === joinPath(folder, "package.json") && changedLines.includes(`"${script}":`),
@@ -85,7 +85,7 @@ export function changesScript(path: string, changedLines: string, lines: Command
 /**
  * The lines that only one side has. Trailing commas are ignored, since adding a list item gives the previous line one.
  */
-export function listChangedLines({ before = "", after = "" }: FileChange): string {
+export function joinChangedLines({ before = "", after = "" }: FileChange): string {
   const split = (text: string): Set<string> => new Set(text.split("\n").map((line) => line.trim().replace(/,$/, "")));
   const [was, is] = [split(before), split(after)];
   return [...was, ...is].filter((line) => was.has(line) !== is.has(line)).join("\n");
@@ -93,7 +93,7 @@ export function listChangedLines({ before = "", after = "" }: FileChange): strin
 
 /** Whether the text has any of these as a whole word. As in package names, case is ignored and `-` equals `_`. */
 export function mentionsAny(text: string, words: string[]): boolean {
-  const plain = (spelling: string): string => spelling.replaceAll("_", "-");
-  const choices = words.filter(Boolean).map((word) => literally(plain(word)));
-  return choices.length > 0 && new RegExp(`(?<!\\w-?)(?:${choices.join("|")})(?!-?\\w)`, "i").test(plain(text));
+  const normalize = (spelling: string): string => spelling.replaceAll("_", "-");
+  const choices = words.filter(Boolean).map((word) => literally(normalize(word)));
+  return choices.length > 0 && new RegExp(`(?<!\\w-?)(?:${choices.join("|")})(?!-?\\w)`, "i").test(normalize(text));
 }

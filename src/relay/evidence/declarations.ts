@@ -24,7 +24,7 @@ const STATEMENT = /^\s*(?:return|if|else|for|while|switch|match|case|await|throw
 /**
  * A pattern for lines that declare one of these names, in most languages. It suits both `git grep -E` and JavaScript.
  */
-export function declarationPattern(names: string[]): string {
+export function buildDeclarationPattern(names: string[]): string {
   const name = `(${names.map(literally).join("|")})`;
   return [
     // After a keyword, and Go's receiver.
@@ -38,15 +38,15 @@ export function declarationPattern(names: string[]): string {
 
 export function declares(line: string, name: string): boolean {
   if (!isShort(line) || !line.includes(name) || STATEMENT.test(line)) return false;
-  return new RegExp(declarationPattern([name])).test(line.replace(TEMPLATE, "``"));
+  return new RegExp(buildDeclarationPattern([name])).test(line.replace(TEMPLATE, "``"));
 }
 
 /** The line that declares a name. Local variables and imports do not count. */
 export function findDeclaration({ lines }: TextFile, name: string, { isTopLevel = false } = {}): number | undefined {
   const tooDeep = isTopLevel ? /^\s/ : /^\s+(?:const|let|var|val) /;
-  const isPassedOn = (line: string): boolean =>
+  const isReExport = (line: string): boolean =>
     IMPORT_BY_CALL.test(line) || /^(?:import|export (?:type )?[{*])/.test(line);
-  return lines.findIndex((line) => declares(line, name) && !tooDeep.test(line) && !isPassedOn(line)) + 1 || undefined;
+  return lines.findIndex((line) => declares(line, name) && !tooDeep.test(line) && !isReExport(line)) + 1 || undefined;
 }
 
 export function isReserved(name: string): boolean {
@@ -54,20 +54,20 @@ export function isReserved(name: string): boolean {
 }
 
 /** Each name in a line with the members used on it: `cart.total` is `["cart", "total"]`, and `().total` `["", "total"]`. */
-export function referencesIn(line = ""): string[][] {
+export function listReferences(line = ""): string[][] {
   return [...line.replace(STRING_OR_COMMENT, " ").matchAll(REFERENCE)].map(
-    ({ groups: { member, chain = "" } = {} }) => [...(member ? [""] : []), ...namesIn(chain)],
+    ({ groups: { member, chain = "" } = {} }) => [...(member ? [""] : []), ...listNames(chain)],
   );
 }
 
-export function namesIn(line = ""): string[] {
+export function listNames(line = ""): string[] {
   return line.replace(STRING_OR_COMMENT, " ").match(IDENTIFIER) ?? [];
 }
 
 /** The files in `origin`'s language: those beside it first, and tests last. */
-export function nearestFirst(paths: string[], origin: string): string[] {
-  const familyOf = (path: string): string | undefined =>
+export function sortNearestFirst(paths: string[], origin: string): string[] {
+  const toFamily = (path: string): string | undefined =>
     languageOfFile(path)?.replace("typescript", "javascript").replace("cpp", "c");
   const distance = (path: string): number => 2 * Number(isTestFile(path)) + Number(folderOf(path) !== folderOf(origin));
-  return paths.filter((path) => familyOf(path) === familyOf(origin)).sort((a, b) => distance(a) - distance(b));
+  return paths.filter((path) => toFamily(path) === toFamily(origin)).sort((a, b) => distance(a) - distance(b));
 }

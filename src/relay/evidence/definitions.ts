@@ -2,17 +2,17 @@ import type { Definition, Outline, Source } from "../../core/protocol/evidence.t
 import type { TextFile } from "../files/text-file.ts";
 import { readerOf } from "../syntax/outline.ts";
 import {
-  declarationPattern,
+  buildDeclarationPattern,
   declares,
   findDeclaration,
   isReserved,
-  namesIn,
-  nearestFirst,
-  referencesIn,
+  listNames,
+  listReferences,
+  sortNearestFirst,
 } from "./declarations.ts";
 import { type Declaration, ExportFinder, parseFiles } from "./export-finder.ts";
-import { filesMatching } from "./search.ts";
-import { excerptOf } from "./sources.ts";
+import { findFilesMatching } from "./search.ts";
+import { cutExcerpt } from "./sources.ts";
 import type { Survey } from "./survey.ts";
 
 const MAX_DEFINITIONS = 4;
@@ -21,7 +21,7 @@ const MAX_FILES = 8;
 const MAX_LINES = 25;
 
 /** A name that the failing code uses. */
-interface Wanted {
+interface UsedName {
   name: string;
   /** The project's file that it is imported from. */
   from?: string | undefined;
@@ -32,7 +32,7 @@ interface Wanted {
  * Finds the definitions, in other files, of the names that the failing line uses, and of those used to set its
  * variables. A bad value is often made in a file that the stack never names. `asked` names are searched for everywhere.
  */
-export async function definitionsFor(
+export async function findDefinitions(
   source: Source,
   outlines: Outline[],
   asked: string[],
@@ -44,49 +44,49 @@ export async function definitionsFor(
 
   // Where imports can be followed, a name that matches in some unrelated file is a coincidence.
   const searched = outline ? asked : [...asked, ...wanted.map(({ name }) => name)];
-  const found = searched.length > 0 ? await filesMatching(declarationPattern(searched), survey) : [];
-  const nearby = nearestFirst(found, source.path);
+  const found = searched.length > 0 ? await findFilesMatching(buildDeclarationPattern(searched), survey) : [];
+  const nearby = sortNearestFirst(found, source.path);
   const named = wanted.flatMap(({ from, declaration }) => declaration?.file.path ?? from ?? []);
   const imported = outlines.flatMap(({ imports }) => imports.flatMap(({ file }) => file ?? []));
   const paths = [...new Set([...named, ...nearby, ...imported])].filter((path) => path !== source.path);
   const files = await survey.readAllowed(paths.slice(0, MAX_FILES));
 
   const definitions: Definition[] = [];
-  for (const { name, from, declaration } of [...asked.map((each): Wanted => ({ name: each })), ...wanted]) {
+  for (const { name, from, declaration } of [...asked.map((each): UsedName => ({ name: each })), ...wanted]) {
     const { file, line } =
       declaration ?? findFirst(name, from ? files.filter(({ path }) => path === from) : files) ?? {};
     if (!file || !line || file.path === source.path) continue;
-    if (definitions.some((each) => each.path === file.path && holds(each, line))) continue;
-    const specifier = asked.includes(name) ? await specifierFor(name, file, source.path, survey) : undefined;
-    definitions.push({ ...excerptOf(file, line, endOfBlock(file, line)), name, specifier });
+    if (definitions.some((each) => each.path === file.path && containsLine(each, line))) continue;
+    const specifier = asked.includes(name) ? await findSpecifier(name, file, source.path, survey) : undefined;
+    definitions.push({ ...cutExcerpt(file, line, findBlockEnd(file, line)), name, specifier });
   }
   // A whole module has no declaration, so the start of its file is shown. A barrel file is shown only if it was asked
   // for.
   for (const { name, from } of wanted.filter(({ declaration }) => !declaration)) {
     const file = files.find(({ path }) => path === from && !definitions.some((each) => each.path === path));
     if (file && (asked.includes(name) || !(await finder.isBarrel(file))))
-      definitions.push({ ...excerptOf(file, 1, MAX_LINES), name, isWholeFile: true });
+      definitions.push({ ...cutExcerpt(file, 1, MAX_LINES), name, isWholeFile: true });
   }
   return definitions.slice(0, MAX_DEFINITIONS);
 }
 
 /** Finds the names by their text alone, for a language with no parser. */
-async function listByText(source: Source, survey: Survey): Promise<Wanted[]> {
+async function listByText(source: Source, survey: Survey): Promise<UsedName[]> {
   const { lines } = await survey.read(source.path);
-  const names = referencesBehind(source).flatMap(([first = "", ...members]) =>
+  const names = listFailingReferences(source).flatMap(([first = "", ...members]) =>
     isReserved(first) ? members : [first, ...members],
   );
   return [...new Set(names)]
-    .filter((name) => isTelling(name) && !lines.some((line) => declares(line, name)))
+    .filter((name) => isLongEnough(name) && !lines.some((line) => declares(line, name)))
     .map((name) => ({ name }));
 }
 
-async function listByImports(source: Source, outline: Outline, finder: ExportFinder): Promise<Wanted[]> {
-  const wanted: Wanted[] = [];
+async function listByImports(source: Source, outline: Outline, finder: ExportFinder): Promise<UsedName[]> {
+  const wanted: UsedName[] = [];
   const addUndeclared = (names: string[]): void => {
-    for (const name of names) if (isTelling(name) && !outline.declared.includes(name)) wanted.push({ name });
+    for (const name of names) if (isLongEnough(name) && !outline.declared.includes(name)) wanted.push({ name });
   };
-  for (const [first = "", ...members] of referencesBehind(source)) {
+  for (const [first = "", ...members] of listFailingReferences(source)) {
     const statement = outline.imports.find(({ names }) => names.some(({ local }) => local === first));
     const imported = statement?.names.find(({ local }) => local === first)?.imported;
     if (!statement || !imported) {
@@ -107,19 +107,19 @@ async function listByImports(source: Source, outline: Outline, finder: ExportFin
 }
 
 /** The names on the failing line, and on the earlier lines that assign to them. */
-function referencesBehind({ lines, startLine, failingLine, foundLine }: Source): string[][] {
+function listFailingReferences({ lines, startLine, failingLine, foundLine }: Source): string[][] {
   const at = (failingLine ?? foundLine ?? 0) - startLine;
-  const references = referencesIn(lines[at]);
+  const references = listReferences(lines[at]);
   for (const line of lines.slice(0, Math.max(at, 0)).reverse()) {
     const [, target, value] = /^(.*?)(?:[^=!<>]=(?![=>])| in | of )(.*)$/.exec(line.replace("=", " =")) ?? [];
-    const isSetHere = namesIn(target).some((name) => !isReserved(name) && references.flat().includes(name));
-    if (isSetHere) references.push(...referencesIn(value));
+    const isSetHere = listNames(target).some((name) => !isReserved(name) && references.flat().includes(name));
+    if (isSetHere) references.push(...listReferences(value));
   }
   const distinct = new Map(references.map((names) => [names.join("."), names]));
-  return [...distinct.values()].filter((names) => names.some(isTelling)).slice(0, MAX_REFERENCES);
+  return [...distinct.values()].filter((names) => names.some(isLongEnough)).slice(0, MAX_REFERENCES);
 }
 
-function isTelling(name: string): boolean {
+function isLongEnough(name: string): boolean {
   return name.length > 2;
 }
 
@@ -131,19 +131,19 @@ function findFirst(name: string, files: TextFile[]): Declaration | undefined {
   return undefined;
 }
 
-function endOfBlock({ lines }: TextFile, line: number): number {
-  const indentOf = (text = ""): number => text.search(/\S/);
-  const indent = indentOf(lines[line - 1]);
+function findBlockEnd({ lines }: TextFile, line: number): number {
+  const measureIndent = (text = ""): number => text.search(/\S/);
+  const indent = measureIndent(lines[line - 1]);
   let end = line;
   for (const [offset, text] of lines.slice(line, line + MAX_LINES - 1).entries()) {
     if (text.trim() === "") continue;
-    if (indentOf(text) <= indent && !/^\s*[{})\]]/.test(text)) break;
+    if (measureIndent(text) <= indent && !/^\s*[{})\]]/.test(text)) break;
     end = line + offset + 1;
   }
   return end;
 }
 
-async function specifierFor(
+async function findSpecifier(
   name: string,
   file: TextFile,
   importer: string,
@@ -153,6 +153,6 @@ async function specifierFor(
   return isExported ? (await readerOf(file.path))?.specifierOf(file.path, importer, survey) : undefined;
 }
 
-function holds({ startLine, lines }: Definition, line: number): boolean {
+function containsLine({ startLine, lines }: Definition, line: number): boolean {
   return line >= startLine && line < startLine + lines.length;
 }

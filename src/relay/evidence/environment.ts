@@ -5,7 +5,7 @@ import { Failure } from "../../core/failure.ts";
 import type { Dependency, Environment, Manifest } from "../../core/protocol/evidence.ts";
 import { baseName, folderOf, upFrom } from "../../core/text/posix-path.ts";
 import { shorten } from "../../core/text/printable.ts";
-import { virtualenvsAbove } from "./installed/python.ts";
+import { findVirtualenvs } from "./installed/python.ts";
 import { cargoToml, dotnetProject, goMod } from "./manifests/compiled.ts";
 import type { Declared, ManifestFormat } from "./manifests/format.ts";
 import { packageJson } from "./manifests/npm.ts";
@@ -30,28 +30,28 @@ const MAX_DEPENDENCIES = 300;
 const MAX_DEPTH = 3;
 
 /** What the project declares and has installed, seen from `folder` and from where the command ran. */
-export async function environmentFrom(folder: string, survey: Survey): Promise<Environment> {
+export async function gatherEnvironment(folder: string, survey: Survey): Promise<Environment> {
   const above = [...new Set([...upFrom(folder), ...upFrom(survey.cwd)])].sort((a, b) => b.length - a.length);
-  const present = (...names: string[]): string[] =>
+  const listPresent = (...names: string[]): string[] =>
     above
       .flatMap((each) => names.map((name) => posix.join(each, name)))
       .filter((path) => existsSync(join(survey.root.path, path)));
 
-  const paths = await manifestPaths(above, survey);
+  const paths = await listManifests(above, survey);
   const read = await Promise.all(paths.map(([path, format], index) => readManifest(path, format, index, survey)));
   return {
     cwd: survey.cwd,
     manifests: read.map(({ manifest }) => manifest),
     dependencies: read.flatMap(({ dependencies }) => dependencies),
-    lockfiles: present(...LOCKFILES.split(" ")),
-    virtualenvs: await virtualenvsAbove(folder, survey),
-    hasNodeModules: present("node_modules").length > 0,
-    hasEnvFile: present(".env").length > 0,
+    lockfiles: listPresent(...LOCKFILES.split(" ")),
+    virtualenvs: await findVirtualenvs(folder, survey),
+    hasNodeModules: listPresent("node_modules").length > 0,
+    hasEnvFile: listPresent(".env").length > 0,
     platform: process.platform,
   };
 }
 
-async function manifestPaths(above: string[], survey: Survey): Promise<[string, ManifestFormat][]> {
+async function listManifests(above: string[], survey: Survey): Promise<[string, ManifestFormat][]> {
   const all = (await survey.files()).flatMap((path): [string, ManifestFormat][] => {
     const format = FORMATS.find(({ fileName }) => fileName.test(baseName(path)));
     return format && !isDependency(path) ? [[path, format]] : [];
@@ -71,7 +71,7 @@ async function readManifest(
   const { ecosystem } = format;
   const { dependencies, ...details } =
     index < MAX_MANIFESTS
-      ? await declaredIn(path, format, survey)
+      ? await readDeclared(path, format, survey)
       : unread("It and any further manifests were skipped.");
   if (dependencies.length > MAX_DEPENDENCIES)
     details.unread = `Only its first ${MAX_DEPENDENCIES} dependencies were read.`;
@@ -87,7 +87,7 @@ async function readManifest(
   return { manifest: { path, ecosystem, ...details }, dependencies: await Promise.all(listed) };
 }
 
-async function declaredIn(path: string, format: ManifestFormat, survey: Survey): Promise<Declared> {
+async function readDeclared(path: string, format: ManifestFormat, survey: Survey): Promise<Declared> {
   try {
     return format.read((await survey.read(path)).lines.join("\n"));
   } catch (error) {

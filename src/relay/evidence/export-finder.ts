@@ -12,7 +12,7 @@ const MAX_DEPTH = 8;
 const MAX_VISITS = 400;
 /** The rest of the evidence shares a deadline with this. */
 const SEARCH_MS = 3_000;
-const PASSES_ALL_ON = /\b(?:import|export) \*(?! as)|(?:exports = |\.\.\.)require\(/;
+const RE_EXPORTS_ALL = /\b(?:import|export) \*(?! as)|(?:exports = |\.\.\.)require\(/;
 const DEFAULT_EXPORT = /^(?:export default|module\.exports =) (?:(?<alias>[\w$]+);?$)?/;
 
 export interface Declaration {
@@ -63,7 +63,7 @@ export class ExportFinder {
     if (typeof alias === "number") return { file, line: alias, name };
     if (alias) return findIn(path, [alias, ...members]);
 
-    const imports = (mayPassOn(file, name) ? (await this.#parse(file))?.imports : undefined) ?? [];
+    const imports = (mayReExport(file, name) ? (await this.#parse(file))?.imports : undefined) ?? [];
     for (const statement of imports) {
       const imported = statement.names.find(({ local }) => local === name)?.imported;
       if (!imported) continue;
@@ -76,7 +76,7 @@ export class ExportFinder {
     if (Date.now() > this.#deadline) return undefined;
     const targets = await Promise.all(whole.map((statement) => this.resolve(statement, "*", path)));
     const files = await this.#survey.readAllowed(targets.flatMap((each) => each.file ?? []).slice(0, MAX_VISITS));
-    this.#parseTogether(files.filter((each) => mayPassOn(each, name)));
+    this.#parseTogether(files.filter((each) => mayReExport(each, name)));
     const declarations = await Promise.all(files.map((each) => findIn(each.path, names)));
     const found = declarations.filter((each) => each !== undefined);
     // If two files declare the name, which one is exported depends on lists that are built at run time.
@@ -121,10 +121,10 @@ export async function parseFiles(files: TextFile[], survey: Survey): Promise<(Sy
 }
 
 /** A cheap test of whether a file could re-export a name, which saves parsing most files. */
-function mayPassOn({ lines }: TextFile, name: string): boolean {
+function mayReExport({ lines }: TextFile, name: string): boolean {
   const listed = String.raw`(?:\b(?:import|as|const|let|var) |[,({]\s*|exports\.)${literally(name)}(?![\w$(])`;
   const text = lines.join("\n");
-  return PASSES_ALL_ON.test(text) || new RegExp(listed).test(text);
+  return RE_EXPORTS_ALL.test(text) || new RegExp(listed).test(text);
 }
 
 /** A member of an object that the file exports, as in `module.exports = { NOT_FOUND: createError(404) }`. */

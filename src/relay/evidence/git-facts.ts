@@ -16,16 +16,16 @@ const HASH_DIGITS = 7;
 const BLAME_RADIUS = 3;
 const MAX_BLOB_CHARS = 2 * 1024 * 1024;
 
-type Stretch = Pick<Source, "path" | "startLine" | "lines" | "failingLine">;
+type LineRange = Pick<Source, "path" | "startLine" | "lines" | "failingLine">;
 
-export async function gitFacts(stretches: Stretch[], survey: Survey): Promise<GitFacts> {
+export async function gatherGitFacts(ranges: LineRange[], survey: Survey): Promise<GitFacts> {
   const [{ branch, commit, changed }, blamed] = await Promise.all([
     survey.status(),
-    Promise.all(stretches.map((stretch) => commitsBehind(stretch, survey))),
+    Promise.all(ranges.map((range) => blameLines(range, survey))),
   ]);
   const shown = changed.filter(({ path }) => !isSecretPath(path));
-  const edited = shown.filter(({ path }) => stretches.some((stretch) => stretch.path === path));
-  const diffs = await Promise.all(edited.map(({ path }) => uncommittedDiff(path, survey)));
+  const edited = shown.filter(({ path }) => ranges.some((range) => range.path === path));
+  const diffs = await Promise.all(edited.map(({ path }) => diffUncommitted(path, survey)));
   // Reversed, so that each commit is listed with the first line that blames it.
   const entries = blamed.flat().toReversed();
   const commits = new Map(entries.map((each) => [each.commit, each]));
@@ -42,16 +42,16 @@ export async function gitFacts(stretches: Stretch[], survey: Survey): Promise<Gi
 /**
  * Computed here from both versions, each redacted whole, since a hunk of git's diff could start inside a private key.
  */
-async function uncommittedDiff(path: string, survey: Survey): Promise<string> {
+async function diffUncommitted(path: string, survey: Survey): Promise<string> {
   const { status, stdout } = await git(survey.root.path, ["cat-file", "blob", `HEAD:./${path}`]);
   if (status !== 0 || stdout.length > MAX_BLOB_CHARS || stdout.includes("\0")) return "";
-  const textOf = (lines: string[]): string => `${lines.join("\n")}\n`;
+  const joinLines = (lines: string[]): string => `${lines.join("\n")}\n`;
   const { lines } = await survey.read(path);
-  return unifiedDiff(path, textOf(linesOf(shareable(stdout, path))), textOf(lines), { context: 1 }) ?? "";
+  return unifiedDiff(path, joinLines(linesOf(shareable(stdout, path))), joinLines(lines), { context: 1 }) ?? "";
 }
 
-async function commitsBehind(
-  { path, startLine, lines, failingLine }: Stretch,
+async function blameLines(
+  { path, startLine, lines, failingLine }: LineRange,
   survey: Survey,
 ): Promise<GitFacts["recent_commits"]> {
   const from = Math.max(startLine, (failingLine ?? 0) - BLAME_RADIUS);

@@ -14,11 +14,11 @@ import { nearest } from "../../core/text/nearest.ts";
 import { baseName, folderOf, upFrom } from "../../core/text/posix-path.ts";
 import { onPath } from "../run/programs.ts";
 import { readerOf } from "../syntax/outline.ts";
-import { declares, namesIn, nearestFirst } from "./declarations.ts";
-import { npmPackageFact } from "./installed/npm.ts";
-import { pythonModuleFact, virtualenvsAbove } from "./installed/python.ts";
-import { pathFact } from "./paths.ts";
-import { filesMatching, isShort, isSource, isSourceOrSetting } from "./search.ts";
+import { declares, listNames, sortNearestFirst } from "./declarations.ts";
+import { inspectNpmPackage } from "./installed/npm.ts";
+import { findVirtualenvs, inspectPythonModule } from "./installed/python.ts";
+import { inspectPath } from "./paths.ts";
+import { findFilesMatching, isShort, isSource, isSourceOrSetting } from "./search.ts";
 import type { Survey } from "./survey.ts";
 
 const MENTIONING_FILES = 4;
@@ -41,19 +41,19 @@ export async function answerInquiry(
     (await Promise.all([...new Set(asked)].map(find))).filter((fact) => fact !== undefined);
   return {
     packages: [
-      ...(await each(inquiry.npmPackages, (name) => npmPackageFact(name, folder, survey))),
-      ...(await each(inquiry.pythonModules, (name) => pythonModuleFact(name, folder, survey))),
+      ...(await each(inquiry.npmPackages, (name) => inspectNpmPackage(name, folder, survey))),
+      ...(await each(inquiry.pythonModules, (name) => inspectPythonModule(name, folder, survey))),
     ],
-    paths: await each([...(inquiry.paths ?? []), ...quoted], (path) => pathFact(path, survey)),
-    programs: await each(inquiry.programs, (name) => programFact(name, survey)),
-    mentions: (await each(inquiry.literals, (literal) => mentionsOf(literal, survey))).flat(),
-    names: unparsed && (await each(inquiry.names, (name) => nameFact(name, unparsed.path, survey))),
+    paths: await each([...(inquiry.paths ?? []), ...quoted], (path) => inspectPath(path, survey)),
+    programs: await each(inquiry.programs, (name) => inspectProgram(name, survey)),
+    mentions: (await each(inquiry.literals, (literal) => findMentions(literal, survey))).flat(),
+    names: unparsed && (await each(inquiry.names, (name) => inspectName(name, unparsed.path, survey))),
   };
 }
 
-async function mentionsOf(literal: string, survey: Survey): Promise<Mention[]> {
+async function findMentions(literal: string, survey: Survey): Promise<Mention[]> {
   const pattern = `(^|[^A-Za-z0-9_-])${literally(literal)}([^A-Za-z0-9_-]|$)`;
-  const paths = await filesMatching(pattern, survey, { isWanted: isSourceOrSetting });
+  const paths = await findFilesMatching(pattern, survey, { isWanted: isSourceOrSetting });
   const regex = new RegExp(pattern);
   const mentions = (await survey.readAllowed(paths.slice(0, MENTIONING_FILES))).flatMap(({ path, lines }) =>
     lines.flatMap((text, index) =>
@@ -63,8 +63,8 @@ async function mentionsOf(literal: string, survey: Survey): Promise<Mention[]> {
   return mentions.slice(0, MAX_MENTIONS);
 }
 
-async function nameFact(name: string, origin: string, survey: Survey): Promise<NameFact> {
-  const neighbours = nearestFirst((await survey.files()).filter(isSource), origin).slice(0, NEIGHBOURING_FILES);
+async function inspectName(name: string, origin: string, survey: Survey): Promise<NameFact> {
+  const neighbours = sortNearestFirst((await survey.files()).filter(isSource), origin).slice(0, NEIGHBOURING_FILES);
   const files = await survey.readAllowed([origin, ...neighbours]);
   const lines = files.flatMap((file) => file.lines).filter(isShort);
   const bound = new RegExp(
@@ -72,7 +72,7 @@ async function nameFact(name: string, origin: string, survey: Survey): Promise<N
   );
   const own = files[0]?.lines ?? [];
   const firstImport = own.findIndex((line) => line.startsWith("import "));
-  const namesInUse = lines.flatMap((line) => namesIn(line));
+  const namesInUse = lines.flatMap((line) => listNames(line));
   return {
     name,
     isDeclared: lines.some((line) => declares(line, name) || bound.test(line)),
@@ -81,9 +81,9 @@ async function nameFact(name: string, origin: string, survey: Survey): Promise<N
   };
 }
 
-export async function programFact(name: string, survey: Survey): Promise<ProgramFact | undefined> {
+export async function inspectProgram(name: string, survey: Survey): Promise<ProgramFact | undefined> {
   if (!PLAIN_NAME.test(name)) return undefined;
-  const virtualenvs = await virtualenvsAbove(survey.cwd, survey);
+  const virtualenvs = await findVirtualenvs(survey.cwd, survey);
   const folders = [
     ...upFrom(survey.cwd).map((folder) => posix.join(folder, "node_modules/.bin")),
     ...virtualenvs.flatMap((folder) => [`${folder}/bin`, `${folder}/Scripts`]),

@@ -12,14 +12,14 @@ import type { Survey } from "./survey.ts";
 const MAX_NAMESAKES = 5;
 
 /** Undefined for a path outside the root or among the secret files, so that an error cannot be used to explore. */
-export async function pathFact(asked: string, survey: Survey): Promise<PathFact | undefined> {
+export async function inspectPath(asked: string, survey: Survey): Promise<PathFact | undefined> {
   const { root, cwd } = survey;
   const absolute = resolve(root.path, cwd, asked.replaceAll("\\", "/"));
   const path = within(root.path, absolute) ?? within(root.typedPath, absolute);
   if (path === undefined || isSecretPath(path)) return undefined;
 
-  const kind = await survey.kindOf(path || ".");
-  if (kind === undefined) return { asked, path, kind: "missing", ...(await insteadOf(path, survey)) };
+  const kind = await survey.findKind(path || ".");
+  if (kind === undefined) return { asked, path, kind: "missing", ...(await suggestAlternatives(path, survey)) };
   const may = (mode: number): Promise<boolean> =>
     access(join(root.path, path), mode).then(
       () => true,
@@ -49,7 +49,7 @@ export function misspeltFrom(path: string, real: string[]): string | undefined {
   const found = names.flatMap((name, depth) => {
     const rivals = sameDepth.filter((other) => other.every((each, at) => at === depth || isSame(each, at)));
     const rivalNames = rivals.map((other) => other[depth] ?? "");
-    const meant = nearestFileName(name, rivalNames);
+    const meant = findNearestFileName(name, rivalNames);
     return rivals.filter((other) => other[depth] === meant).map((other) => other.join("/"));
   });
   return found.length === 1 ? found[0] : undefined;
@@ -58,26 +58,26 @@ export function misspeltFrom(path: string, real: string[]): string | undefined {
 /**
  * Either the stem or the extension must be exact. Otherwise a long extension would allow a short name too many typos.
  */
-function nearestFileName(name: string, candidates: string[]): string | undefined {
-  const [stem, extension] = split(name);
-  const parts = candidates.map(split);
+function findNearestFileName(name: string, candidates: string[]): string | undefined {
+  const [stem, extension] = splitExtension(name);
+  const parts = candidates.map(splitExtension);
   const stems = parts.flatMap(([other, ending]) => (ending === extension ? other : []));
   const extensions = parts.flatMap(([other, ending]) => (other === stem ? ending : []));
   const [meantStem, meantExtension] = [nearest(stem, stems), nearest(extension, extensions)];
   return meantStem ? meantStem + extension : meantExtension && stem + meantExtension;
 }
 
-function split(name: string): [stem: string, extension: string] {
+function splitExtension(name: string): [stem: string, extension: string] {
   const dot = name.lastIndexOf(".");
   return dot > 0 ? [name.slice(0, dot), name.slice(dot)] : [name, ""];
 }
 
-async function insteadOf(path: string, survey: Survey): Promise<Partial<PathFact>> {
+async function suggestAlternatives(path: string, survey: Survey): Promise<Partial<PathFact>> {
   const files = await survey.files();
   const folders = [...new Set(files.map(folderOf))];
   let existingFolder = "";
   for (const folder of upFrom(folderOf(path)).toReversed().slice(1)) {
-    if ((await survey.kindOf(folder)) === "folder") existingFolder = folder;
+    if ((await survey.findKind(folder)) === "folder") existingFolder = folder;
   }
   return {
     existingFolder,

@@ -10,24 +10,24 @@ const SETTINGS = /(?<!lock)\.(?:json|ya?ml|toml|ini|cfg|properties|mk)$|(?:^|\/)
 const BUILT = /(?:^|\/)(?:dist|build|coverage)\/|\.min\.\w+$/;
 
 /** The project's source files with a line that matches. `pattern` must mean the same to POSIX and to JavaScript. */
-export async function filesMatching(
+export async function findFilesMatching(
   pattern: string,
   survey: Survey,
   { ignoreCase = false, isWanted = isSource } = {},
 ): Promise<string[]> {
   const regex = new RegExp(pattern, ignoreCase ? "i" : "");
-  const confirmed = async (paths: string[]): Promise<string[]> =>
+  const confirmMatches = async (paths: string[]): Promise<string[]> =>
     (await survey.readAllowed(paths))
       .filter(({ lines }) => lines.some((line) => isShort(line) && regex.test(line)))
       .map(({ path }) => path);
-  if (!survey.root.repository) return confirmed((await survey.files()).filter(isWanted).slice(0, SCANNED_FILES));
+  if (!survey.root.repository) return confirmMatches((await survey.files()).filter(isWanted).slice(0, SCANNED_FILES));
 
   const flags = ["-l", "-z", "-I", "-E", "--untracked", "--no-color", "--no-textconv", "--no-recurse-submodules"];
   const args = ["grep", ...flags, "--no-full-name", ...(ignoreCase ? ["-i"] : []), "-e", pattern];
   const hits = (await git(survey.root.path, args)).stdout.split("\0").filter(isWanted);
   // git searches unredacted text, so a caller could guess a secret piece by piece from its hits. They are therefore
   // confirmed in the redacted text, unless there are so many that the text cannot be a secret.
-  return hits.length > COMMON_HITS ? hits : confirmed(hits);
+  return hits.length > COMMON_HITS ? hits : confirmMatches(hits);
 }
 
 export function isSource(path: string): boolean {

@@ -4,7 +4,7 @@ import type { InputOf } from "../../core/protocol/operations.ts";
 import { shorten } from "../../core/text/printable.ts";
 import { FileFinder, type Spelling } from "../files/file-finder.ts";
 import type { TextFile } from "../files/text-file.ts";
-import { filesDescribed, lineDescribed } from "./keyword-search.ts";
+import { findFilesByTerms, findLineByTerms } from "./keyword-search.ts";
 import type { Survey } from "./survey.ts";
 
 const MAX_FILES = 3;
@@ -41,7 +41,7 @@ export async function readSources(
   const addWhole = (file: Opened | undefined): void => {
     if (!file || sources.length === MAX_WINDOWS || sources.some(({ path }) => path === file.path)) return;
     const isStated = sources.length === 0 && statedLine !== undefined && statedLine <= file.lines.length;
-    sources.push(windowOf(file, isStated ? { failingLine: statedLine } : { foundLine: lineDescribed(file, terms) }));
+    sources.push(cutWindow(file, isStated ? { failingLine: statedLine } : { foundLine: findLineByTerms(file, terms) }));
   };
 
   // Opened first, so that the file which the caller named is always among the few that are read.
@@ -52,7 +52,7 @@ export async function readSources(
     if (!file || sources.some((source) => source.path === file.path && isNear(source, line))) continue;
     const last = file.lines.length;
     // A parser reports an unexpected end of input on the line after the last.
-    if (line <= last + 1) sources.push(windowOf(file, { failingLine: Math.max(Math.min(line, last), 1) }));
+    if (line <= last + 1) sources.push(cutWindow(file, { failingLine: Math.max(Math.min(line, last), 1) }));
     else {
       const reason = `The error names line ${line}, but ${file.path} ends at line ${last}. It may have changed since.`;
       unread.set(wanted.file, reason);
@@ -61,15 +61,15 @@ export async function readSources(
   addWhole(named);
   for (const file of inquiry?.files ?? []) addWhole(await open({ file }));
   if (sources.length === 0 && maySearch) {
-    for (const file of ((await filesDescribed(terms, survey).catch(unlessDefect)) ?? []).slice(0, MAX_FILES)) {
-      sources.push(windowOf(file, { foundLine: lineDescribed(file, terms) }));
+    for (const file of ((await findFilesByTerms(terms, survey).catch(unlessDefect)) ?? []).slice(0, MAX_FILES)) {
+      sources.push(cutWindow(file, { foundLine: findLineByTerms(file, terms) }));
     }
   }
 
   return { sources, unread: [...unread].slice(0, MAX_UNREAD).map(([path, reason]) => ({ path, reason })) };
 }
 
-export function excerptOf({ path, lines }: TextFile, startLine: number, endLine: number): Excerpt {
+export function cutExcerpt({ path, lines }: TextFile, startLine: number, endLine: number): Excerpt {
   const window = lines.slice(startLine - 1, endLine).map((line) => shorten(line, LINE_CHARS));
   return { path, startLine, lines: window, totalLines: lines.length };
 }
@@ -78,7 +78,11 @@ function isNear({ failingLine }: Source, line: number): boolean {
   return failingLine !== undefined && Math.abs(failingLine - line) <= RADIUS / 4;
 }
 
-function windowOf(file: Opened, place: Pick<Source, "failingLine" | "foundLine">): Source {
+function cutWindow(file: Opened, place: Pick<Source, "failingLine" | "foundLine">): Source {
   const centre = place.failingLine ?? place.foundLine ?? 1;
-  return { ...excerptOf(file, Math.max(centre - RADIUS, 1), centre + RADIUS), ...place, guessedFrom: file.guessedFrom };
+  return {
+    ...cutExcerpt(file, Math.max(centre - RADIUS, 1), centre + RADIUS),
+    ...place,
+    guessedFrom: file.guessedFrom,
+  };
 }

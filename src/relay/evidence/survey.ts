@@ -8,7 +8,7 @@ import { readTextFile, type TextFile } from "../files/text-file.ts";
 import { statusOf } from "../files/tree-state.ts";
 import { type GitConfig, withoutFilters } from "../git/run.ts";
 import { type Status, UNTRACKED } from "../git/status.ts";
-import { trackedFiles } from "../git/tracked.ts";
+import { listTrackedFiles } from "../git/tracked.ts";
 import type { Root } from "../root.ts";
 
 /** Reads a checkout for one request. It caches the file list, git's status and each file, which many steps need. */
@@ -62,7 +62,7 @@ export class Survey {
   }
 
   /** What is at a path. Undefined outside the root and for secret files, as if nothing were there. */
-  async kindOf(path: string): Promise<"file" | "folder" | undefined> {
+  async findKind(path: string): Promise<"file" | "folder" | undefined> {
     const place = await locate(this.root, path).catch(unlessDefect);
     const stats = place && (await stat(place.realPath).catch(() => undefined));
     return stats && (stats.isDirectory() ? "folder" : "file");
@@ -70,17 +70,17 @@ export class Survey {
 
   /** The names in a folder. Empty unless the folder is inside the root. */
   async listFolder(folder: string): Promise<string[]> {
-    return (await this.kindOf(folder)) === "folder" ? readdir(join(this.root.path, folder)).catch(() => []) : [];
+    return (await this.findKind(folder)) === "folder" ? readdir(join(this.root.path, folder)).catch(() => []) : [];
   }
 
   async firstFile(paths: string[]): Promise<string | undefined> {
-    for (const path of paths) if ((await this.kindOf(path)) === "file") return path;
+    for (const path of paths) if ((await this.findKind(path)) === "file") return path;
     return undefined;
   }
 
   /** If the status was fetched anyway, reusing it saves git a second walk of the tree. */
   async #list(): Promise<string[]> {
-    const tracked = this.#status && (await trackedFiles(this.root));
+    const tracked = this.#status && (await listTrackedFiles(this.root));
     const status = tracked && (await this.#status?.catch(unlessDefect));
     if (!tracked || !status) return listFiles(this.root);
     return [...status.changed.flatMap((file) => (file.status === UNTRACKED ? file.path : [])), ...tracked];

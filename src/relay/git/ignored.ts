@@ -3,7 +3,7 @@ import { dirname, join, relative, sep } from "node:path";
 import { Failure } from "../../core/failure.ts";
 import { type Root, within } from "../root.ts";
 import { git } from "./run.ts";
-import { trackedFiles } from "./tracked.ts";
+import { listTrackedFiles } from "./tracked.ts";
 
 /** Whether git ignores a real path inside the root. Each nested repository or submodule judges its own part. */
 export async function isIgnored(root: Root, path: string): Promise<boolean> {
@@ -12,7 +12,7 @@ export async function isIgnored(root: Root, path: string): Promise<boolean> {
   for (let folder = dirname(path); folder.length >= top.length; folder = dirname(folder)) {
     const isRepository = folder === top ? root.repository !== undefined : existsSync(join(folder, ".git"));
     if (!isRepository) continue;
-    if (folder === top && (await trackedFiles(root))?.has(within(root.path, inner) ?? "")) return false;
+    if (folder === top && (await listTrackedFiles(root))?.has(within(root.path, inner) ?? "")) return false;
     if (await ignores(folder, inner)) return true;
     inner = folder;
   }

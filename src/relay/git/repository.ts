@@ -8,18 +8,18 @@ import { gitValue } from "./run.ts";
 export async function describeRepository({ id, path, repository }: Root): Promise<Repository> {
   const folder = { folderId: id, folderName: basename(repository ?? path) };
   if (!repository) return folder;
-  const [remote, rootCommit] = await Promise.all([remoteOf(repository), rootCommitOf(repository)]);
+  const [remote, rootCommit] = await Promise.all([readRemote(repository), readRootCommit(repository)]);
   return { ...folder, remote, rootCommit };
 }
 
-async function remoteOf(repository: string): Promise<string | undefined> {
+async function readRemote(repository: string): Promise<string | undefined> {
   const names = (await gitValue(repository, ["remote"]))?.split("\n") ?? [];
   const name = names.includes("origin") ? "origin" : names[0];
   const url = name && (await gitValue(repository, ["remote", "get-url", "--", name]));
   return url ? normaliseRemote(url) : undefined;
 }
 
-async function rootCommitOf(repository: string): Promise<string | undefined> {
+async function readRootCommit(repository: string): Promise<string | undefined> {
   // A shallow clone's oldest commit is not the root, only the place where its history was cut.
   if ((await gitValue(repository, ["rev-parse", "--is-shallow-repository"])) !== "false") return undefined;
   // First parents only, so that merging in an unrelated history does not change the answer.

@@ -6,7 +6,7 @@ const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
 export type GitConfig = Record<string, string>;
 
 /** A repository's config can name programs for git to run. These settings stop it, since reading must run nothing. */
-const INERT: GitConfig = {
+const SAFE_CONFIG: GitConfig = {
   "core.hooksPath": "/dev/null",
   "core.fsmonitor": "false",
   "diff.external": "",
@@ -38,18 +38,18 @@ let isNewEnough = false;
 export async function git(cwd: string, args: string[], options: GitOptions = {}): Promise<GitResult> {
   if (!isNewEnough) {
     // An older git silently ignores config that is passed in the environment, and so would ignore SAFE_CONFIG.
-    const [major = 0, minor = 0] = (await run(cwd, ["--version"], {})).stdout.match(/\d+/g)?.map(Number) ?? [];
+    const [major = 0, minor = 0] = (await spawnGit(cwd, ["--version"], {})).stdout.match(/\d+/g)?.map(Number) ?? [];
     isNewEnough = major > 2 || (major === 2 && minor >= 31);
     if (!isNewEnough) throw new Failure("unsupported", "The relay needs git 2.31 or later. Update git.");
   }
-  return run(cwd, args, options);
+  return spawnGit(cwd, args, options);
 }
 
-function run(cwd: string, args: string[], options: GitOptions): Promise<GitResult> {
+function spawnGit(cwd: string, args: string[], options: GitOptions): Promise<GitResult> {
   // Loaded here, since the hook mostly runs no git at all.
   const child = process.getBuiltinModule("node:child_process").spawn("git", args, {
     cwd,
-    env: { ...environment({ ...INERT, ...options.config }), GIT_INDEX_FILE: options.indexFile },
+    env: { ...buildGitEnvironment({ ...SAFE_CONFIG, ...options.config }), GIT_INDEX_FILE: options.indexFile },
     timeout: TIMEOUT_MS,
     windowsHide: true,
   });
@@ -105,7 +105,7 @@ export async function withoutFilters(cwd: string): Promise<GitConfig> {
 }
 
 // Config goes by environment rather than `-c`, which would misread a filter with "=" in its name.
-function environment(config: GitConfig): NodeJS.ProcessEnv {
+function buildGitEnvironment(config: GitConfig): NodeJS.ProcessEnv {
   const env = Object.fromEntries(
     Object.entries(process.env).filter(([name]) => !GIT_PATHS.includes(name) && !PATH_SETTINGS.test(name)),
   );

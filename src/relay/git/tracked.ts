@@ -14,25 +14,25 @@ const listings = new WeakMap<Root, { stamp: string; files: Promise<Tracked> }>()
  * The files in git's index, relative to the root. Undefined when the index is missing or too large to list cheaply.
  * Starting git costs far more than reading a file, so the list is cached until the index changes.
  */
-export async function trackedFiles(root: Root): Promise<Tracked> {
-  const stamp = root.repository && stampOfIndex(root.repository);
+export async function listTrackedFiles(root: Root): Promise<Tracked> {
+  const stamp = root.repository && readIndexStamp(root.repository);
   if (!stamp) return undefined;
   const known = listings.get(root);
-  const files = known?.stamp === stamp ? known.files : list(root.path);
+  const files = known?.stamp === stamp ? known.files : listIndex(root.path);
   listings.set(root, { stamp, files });
   if (!(await files)) listings.delete(root);
   return files;
 }
 
-async function list(folder: string): Promise<Tracked> {
+async function listIndex(folder: string): Promise<Tracked> {
   const listed = await git(folder, ["ls-files", "-z", "--cached"]).catch(() => undefined);
   return listed?.status === 0 ? new Set(listed.stdout.split("\0").filter(Boolean)) : undefined;
 }
 
 /** A value that changes whenever the index does. git never edits its index: it renames a new file over it. */
-function stampOfIndex(repository: string): string | undefined {
+function readIndexStamp(repository: string): string | undefined {
   try {
-    const { ino, size, mtimeNs, ctimeNs } = statSync(join(gitFolderOf(repository), "index"), { bigint: true });
+    const { ino, size, mtimeNs, ctimeNs } = statSync(join(findGitFolder(repository), "index"), { bigint: true });
     return size <= MAX_INDEX_BYTES ? [ino, size, mtimeNs, ctimeNs].join() : undefined;
   } catch {
     return undefined;
@@ -40,7 +40,7 @@ function stampOfIndex(repository: string): string | undefined {
 }
 
 /** In a worktree or a submodule, `.git` is a file that names the folder. */
-function gitFolderOf(repository: string): string {
+function findGitFolder(repository: string): string {
   const entry = join(repository, ".git");
   if (!statSync(entry).isFile()) return entry;
   return resolve(repository, readFileSync(entry, "utf8").replace("gitdir: ", "").trimEnd());

@@ -28,7 +28,7 @@ interface Word {
 }
 
 export function parseCommandLine(line: string): CommandLine {
-  let words = wordsOf(line.trim());
+  let words = splitWords(line.trim());
   // Both streams are captured anyway.
   if (words.at(-1)?.active === "2>&1") words = words.slice(0, -1);
   const moved = words[0]?.text === "cd" && words[2]?.active === "&&" ? words[1] : undefined;
@@ -47,7 +47,7 @@ export function parseCommandLine(line: string): CommandLine {
   };
 }
 
-function wordsOf(line: string): Word[] {
+function splitWords(line: string): Word[] {
   const words: Word[] = [];
   let word: Word | undefined;
   for (const { groups: { space, single, double, escaped, bare, stray } = {} } of line.matchAll(PIECE)) {

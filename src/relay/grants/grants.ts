@@ -7,8 +7,8 @@ import type { Command } from "../run/command.ts";
 import { quoted } from "./command-line.ts";
 import { originOf, parseOriginGrant } from "./origins.ts";
 import type { Questions } from "./questions.ts";
-import { parseRequest, type Requested } from "./request.ts";
-import { extraArguments, parseRunGrant, type RunGrant } from "./run-grant.ts";
+import { type CommandRequest, parseRequest } from "./request.ts";
+import { findExtraArguments, parseRunGrant, type RunGrant } from "./run-grant.ts";
 import { judgeSelection } from "./selection/judge.ts";
 import { storedGrants } from "./stored.ts";
 import { checkWildcard } from "./wildcard.ts";
@@ -47,18 +47,18 @@ export class Grants {
   }
 
   async describe(): Promise<string> {
-    const allowed = await this.#allowed();
+    const allowed = await this.#readAllowed();
     const pages = allowed.origins.length > 0 ? ` Its browser can open ${allowed.origins.join(", ")}.` : "";
     return describe(allowed) + pages;
   }
 
   /** The origins that the user has allowed the browser to open. No other grant adds to them, not even `all`. */
   async origins(): Promise<string[]> {
-    return (await this.#allowed()).origins;
+    return (await this.#readAllowed()).origins;
   }
 
   async list(): Promise<{ run: string[]; all: boolean; origins: string[] }> {
-    const { runs, all, origins } = await this.#allowed();
+    const { runs, all, origins } = await this.#readAllowed();
     return { run: [...new Set(runs.map(({ text }) => text))], all, origins };
   }
 
@@ -66,7 +66,7 @@ export class Grants {
    * Throws unless the relay may install a tool. No run grant covers that, since an install runs other people's code.
    */
   async permitInstall(command: Command, typed: string): Promise<void> {
-    if ((await this.#allowed()).all || (await this.#questions?.allows(this.#root, command, typed))) return;
+    if ((await this.#readAllowed()).all || (await this.#questions?.allows(this.#root, command, typed))) return;
     throw new Failure(
       "refused",
       `Installing takes a yes at the terminal of \`dejabug relay\`, or \`dejabug allow --all\`. Or the user can run it: ${typed}`,
@@ -75,12 +75,12 @@ export class Grants {
 
   /** Throws unless everything is allowed. `what` starts the refusal's sentence, as "A condition" does. */
   async requireAll(what: string): Promise<void> {
-    if (!(await this.#allowed()).all) throw needsAll(what);
+    if (!(await this.#readAllowed()).all) throw refuseWithoutAll(what);
   }
 
   /** The only way to get a `Command`. Throws a refusal that names the grant which would allow it. */
   async permit(launch: Launch): Promise<Command> {
-    return this.#permit(launch, await this.#allowed(), this.#questions);
+    return this.#permit(launch, await this.#readAllowed(), this.#questions);
   }
 
   /**
@@ -88,19 +88,19 @@ export class Grants {
    * count.
    */
   async findGranted(command: string, { isNamed = false } = {}): Promise<Command | undefined> {
-    const { all, ...rest } = await this.#allowed();
+    const { all, ...rest } = await this.#readAllowed();
     return this.#permit({ command, cwd: "." }, { ...rest, all: all && !isNamed }, undefined).catch(unlessDefect);
   }
 
   async #permit(launch: Launch, allowed: Allowed, questions: Questions | undefined): Promise<Command> {
     const requested = await parseRequest(this.#root, launch);
     if (allowed.all) return requested.needsShell || requested.hasPattern ? requested.inShell : requested.command;
-    if (requested.needsShell) throw needsAll("A command with a pipe, a redirection or a substitution");
-    if (Object.keys(launch.env ?? {}).length > 0) throw needsAll("Setting the environment");
+    if (requested.needsShell) throw refuseWithoutAll("A command with a pipe, a redirection or a substitution");
+    if (Object.keys(launch.env ?? {}).length > 0) throw refuseWithoutAll("Setting the environment");
 
     let objection = "";
-    for (const { grant, command } of candidates(allowed.runs, requested)) {
-      const extra = extraArguments(grant, command);
+    for (const { grant, command } of listCandidates(allowed.runs, requested)) {
+      const extra = findExtraArguments(grant, command);
       const problem = extra && (await checkWildcard(this.#root, command, extra));
       if (extra && !problem) return command;
       const selection = await judgeSelection(this.#root, grant.command, command);
@@ -122,7 +122,7 @@ export class Grants {
   /**
    * The config is read each time, so `dejabug allow` needs no restart. A grant that cannot be parsed allows nothing.
    */
-  async #allowed(): Promise<Allowed> {
+  async #readAllowed(): Promise<Allowed> {
     const config = await readConfig().catch(unlessDefect);
     const { run = [], all = false, origins = [] } = storedGrants(config ?? {}, this.#root) ?? {};
     const runs = await Promise.all(run.map((text) => parseRunGrant(this.#root, text).catch(unlessDefect)));
@@ -140,13 +140,16 @@ function describe({ runs, all }: Allowed): string {
   return `It can read, and run ${[...new Set(runs.map(({ text }) => `\`${text}\``))].join(", ")}.`;
 }
 
-function needsAll(what: string): Failure {
+function refuseWithoutAll(what: string): Failure {
   const remedy = "Only the user can allow that, with `dejabug allow --all` or `dejabug relay --allow-all`.";
   return new Failure("refused", `${what} can run any code on the user's machine. ${remedy}`);
 }
 
 /** The pairs to check, in order. A call that names no folder is tried at the root, then in each grant's own folder. */
-function candidates(runs: RunGrant[], { command, namesFolder }: Requested): { grant: RunGrant; command: Command }[] {
+function listCandidates(
+  runs: RunGrant[],
+  { command, namesFolder }: CommandRequest,
+): { grant: RunGrant; command: Command }[] {
   const elsewhere = namesFolder
     ? []
     : runs.map((grant) => ({ grant, command: { ...command, cwd: grant.command.cwd } }));

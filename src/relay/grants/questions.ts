@@ -7,7 +7,7 @@ import { parseRunGrant } from "./run-grant.ts";
 import { storeRunGrant } from "./stored.ts";
 
 /** How long one call waits for the owner. The question stays open afterwards. */
-const PATIENCE_MS = 20_000;
+const WAIT_MS = 20_000;
 /** How long an answer is kept: a yes for the call to be sent again, and a no to avoid asking twice. */
 const ANSWER_MS = 5 * 60_000;
 /** A longer command could scroll its own start off the screen. */
@@ -37,26 +37,26 @@ export class Questions {
   async allows(root: Root, command: Command, typed: string): Promise<boolean> {
     if (typed.length > READABLE_CHARS) return false;
     const key = JSON.stringify([root.path, command]);
-    if (!this.#answerTo(key)) {
-      this.#open ??= { key, closed: this.#put(key, root, command, typed) };
-      if (this.#open.key !== key) throw waiting("about another command");
-      if (!(await withinDeadline(this.#open.closed, PATIENCE_MS))) throw waiting("whether this may run");
+    if (!this.#findAnswer(key)) {
+      this.#open ??= { key, closed: this.#askOwner(key, root, command, typed) };
+      if (this.#open.key !== key) throw refuseWhileAsking("about another command");
+      if (!(await withinDeadline(this.#open.closed, WAIT_MS))) throw refuseWhileAsking("whether this may run");
     }
 
-    const answer = this.#answerTo(key);
+    const answer = this.#findAnswer(key);
     if (answer === "no") throw new Failure("refused", "The user said no to that command, at the relay's terminal.");
     this.#answers.delete(key);
     return answer !== undefined;
   }
 
-  #answerTo(key: string): Answer | undefined {
+  #findAnswer(key: string): Answer | undefined {
     const given = this.#answers.get(key);
     return given && given.until > Date.now() ? given.answer : undefined;
   }
 
-  async #put(key: string, root: Root, command: Command, typed: string): Promise<true> {
+  async #askOwner(key: string, root: Root, command: Command, typed: string): Promise<true> {
     try {
-      const choices: Answer[] = (await namesOnly(root, typed, command)) ? ["once", "always", "no"] : ["once", "no"];
+      const choices: Answer[] = (await isExactGrant(root, typed, command)) ? ["once", "always", "no"] : ["once", "no"];
       const answer = await this.#ask({ root, command: typed, choices });
       if (answer === "always") await storeRunGrant(root, typed);
       if (answer) this.#answers.set(key, { answer, until: Date.now() + ANSWER_MS });
@@ -70,12 +70,12 @@ export class Questions {
 /**
  * Whether storing `typed` as a grant would allow only this command and subsets of its tests. A final `*` allows more.
  */
-async function namesOnly(root: Root, typed: string, command: Command): Promise<boolean> {
+async function isExactGrant(root: Root, typed: string, command: Command): Promise<boolean> {
   const grant = await parseRunGrant(root, typed).catch(unlessDefect);
   return grant !== undefined && !grant.takesMore && isDeepStrictEqual(grant.command, command);
 }
 
-function waiting(about: string): Failure {
+function refuseWhileAsking(about: string): Failure {
   return new Failure(
     "refused",
     `The relay is asking its user ${about}. Tell them to answer at its terminal, then call again.`,

@@ -8,7 +8,7 @@ import type { Command } from "../run/command.ts";
 import { type CommandLine, parseCommandLine } from "./command-line.ts";
 
 /** What a caller asked to run, before any grant has been consulted. */
-export interface Requested extends Pick<CommandLine, "needsShell" | "hasPattern"> {
+export interface CommandRequest extends Pick<CommandLine, "needsShell" | "hasPattern"> {
   /** The words as given, to be run without a shell. */
   command: Command;
   /** The same text, to be run by a shell. */
@@ -16,7 +16,10 @@ export interface Requested extends Pick<CommandLine, "needsShell" | "hasPattern"
   namesFolder: boolean;
 }
 
-export async function parseRequest(root: Root, { command: text, args, cwd, env = {} }: Launch): Promise<Requested> {
+export async function parseRequest(
+  root: Root,
+  { command: text, args, cwd, env = {} }: Launch,
+): Promise<CommandRequest> {
   if ([text, ...(args ?? []), ...Object.entries(env).flat()].some((word) => word.includes("\0"))) {
     throw new Failure("invalid_argument", "A command cannot hold a NUL character.");
   }
@@ -26,8 +29,8 @@ export async function parseRequest(root: Root, { command: text, args, cwd, env =
   const [file, ...rest] = line.argv;
   if (!file) throw new Failure("invalid_argument", "The command names no program to run.");
 
-  const start = await folderIn(root, cwd ?? ".");
-  const folder = line.folder && !line.needsShell ? await folderIn(root, resolve(start, line.folder)) : start;
+  const start = await resolveFolder(root, cwd ?? ".");
+  const folder = line.folder && !line.needsShell ? await resolveFolder(root, resolve(start, line.folder)) : start;
   const shell: Command["argv"] = process.platform === "win32" ? ["cmd.exe", "/d", "/c", text] : ["/bin/sh", "-c", text];
   return {
     command: { argv: withoutInspectFlags([file, ...rest]), cwd: folder, env: { ...env, ...line.env } },
@@ -39,7 +42,7 @@ export async function parseRequest(root: Root, { command: text, args, cwd, env =
 }
 
 /** The real path of a folder inside the root. */
-export async function folderIn(root: Root, asked: string): Promise<string> {
+export async function resolveFolder(root: Root, asked: string): Promise<string> {
   const place = await locate(root, asked).catch((error: unknown) => {
     if (error instanceof Failure && error.code === "not_found") return undefined;
     throw new Failure("refused", `${asked} is not a folder of this project, so nothing is run there.`);

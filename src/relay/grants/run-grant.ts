@@ -3,7 +3,7 @@ import { Failure } from "../../core/failure.ts";
 import type { Root } from "../root.ts";
 import type { Command } from "../run/command.ts";
 import { parseCommandLine } from "./command-line.ts";
-import { folderIn, withoutInspectFlags } from "./request.ts";
+import { resolveFolder, withoutInspectFlags } from "./request.ts";
 
 /** One `--allow-run`, or one command given to `dejabug allow`. */
 export interface RunGrant {
@@ -23,7 +23,7 @@ export async function parseRunGrant(root: Root, text: string): Promise<RunGrant>
     const [file, ...args] = takesMore ? argv.slice(0, -1) : argv;
     if (!file)
       throw new Failure("invalid_argument", "To allow any command at all, use --allow-all or `dejabug allow --all`.");
-    const cwd = await folderIn(root, folder ?? ".");
+    const cwd = await resolveFolder(root, folder ?? ".");
     return { text, takesMore, command: { argv: withoutInspectFlags([file, ...args]), cwd, env } };
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
@@ -32,7 +32,7 @@ export async function parseRunGrant(root: Root, text: string): Promise<RunGrant>
 }
 
 /** The arguments that a command adds to a grant's own. Undefined when the grant is not for this command. */
-export function extraArguments({ command: granted, takesMore }: RunGrant, command: Command): string[] | undefined {
+export function findExtraArguments({ command: granted, takesMore }: RunGrant, command: Command): string[] | undefined {
   const extra = command.argv.slice(granted.argv.length);
   const start = { ...command, argv: command.argv.slice(0, granted.argv.length) };
   return isDeepStrictEqual(start, granted) && (takesMore || extra.length === 0) ? extra : undefined;

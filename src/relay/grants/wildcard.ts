@@ -21,13 +21,13 @@ const REMOTE_PACKAGE = /^[\w-]+\.[\w.-]+\/[^@]*@/;
 /** Why a grant's final `*` does not admit these arguments of a command. Undefined when it admits them all. */
 export async function checkWildcard(root: Root, command: Command, extra: string[]): Promise<string | undefined> {
   for (const argument of extra) {
-    const problem = await objectionTo(root, command, argument);
+    const problem = await checkArgument(root, command, argument);
     if (problem) return explain(argument, problem);
   }
   return undefined;
 }
 
-async function objectionTo(root: Root, { argv, cwd }: Command, argument: string): Promise<string | undefined> {
+async function checkArgument(root: Root, { argv, cwd }: Command, argument: string): Promise<string | undefined> {
   // pytest and compilers read more flags from `@file`, and cargo takes `+toolchain`.
   if (/^\s*[-@+]/.test(argument)) return "is a flag";
   if (/^[\w.-]+\s*[:+?!]*=/.test(argument)) return "is a setting";
@@ -45,7 +45,7 @@ async function objectionTo(root: Root, { argv, cwd }: Command, argument: string)
     // We would resolve `link/..` to the root, but the program resolves it to the parent of the link's target.
     if (/(?:^|\/)\.\.(?:\/|$)/.test(path.replace(/^(?:\.\.(?:\/|$))+/, ""))) return "has .. inside a path";
     for (const file of await withExtensions(root, resolve(cwd, path))) {
-      const objection = await objectionToFile(root, file);
+      const objection = await checkFile(root, file);
       if (objection) return objection;
     }
   }
@@ -62,7 +62,7 @@ async function withExtensions(root: Root, file: string): Promise<string[]> {
   return [file, ...namesakes.map((name) => join(dirname(file), name))];
 }
 
-async function objectionToFile(root: Root, file: string): Promise<string | undefined> {
+async function checkFile(root: Root, file: string): Promise<string | undefined> {
   try {
     const { realPath } = await locate(root, file);
     // An ignored data file is refused, since a parse error could quote it. Ignored code is allowed: it is build output.

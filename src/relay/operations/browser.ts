@@ -10,12 +10,12 @@ export const viewPage: Operation<"view_page"> = async (checkout, { waitMs, ...re
   if ((await readConfig()).visual?.autoCapture === "off") {
     throw new Failure("refused", `The user has turned debug_visual off, with visual.autoCapture in ${configPath()}.`);
   }
-  return look(checkout, request, waitMs);
+  return runView(checkout, request, waitMs);
 };
 
 export const autoCapture: Operation<"auto_capture"> = async (checkout, { waitMs }) => {
   const { autoCapture: mode, captureOnInvestigate = true } = (await readConfig()).visual ?? {};
-  if (mode === "auto" && captureOnInvestigate) return look(checkout, { action: "screenshot" }, waitMs);
+  if (mode === "auto" && captureOnInvestigate) return runView(checkout, { action: "screenshot" }, waitMs);
   return { output: { status: "declined" }, did: "took no screenshot unasked" };
 };
 
@@ -33,7 +33,7 @@ export const measurePage: Operation<"measure_page"> = async (checkout, { waitMs,
     : { output: PENDING, did: `still measuring ${destination.url}` };
 };
 
-async function look(
+async function runView(
   checkout: Checkout,
   request: VisualRequest,
   waitMs: number,

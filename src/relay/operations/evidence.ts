@@ -8,9 +8,9 @@ import {
   type Surroundings,
 } from "../../core/protocol/evidence.ts";
 import { folderOf } from "../../core/text/posix-path.ts";
-import { definitionsFor } from "../evidence/definitions.ts";
-import { environmentFrom } from "../evidence/environment.ts";
-import { gitFacts } from "../evidence/git-facts.ts";
+import { findDefinitions } from "../evidence/definitions.ts";
+import { gatherEnvironment } from "../evidence/environment.ts";
+import { gatherGitFacts } from "../evidence/git-facts.ts";
 import { answerInquiry } from "../evidence/inquiry.ts";
 import { readSources } from "../evidence/sources.ts";
 import { Survey } from "../evidence/survey.ts";
@@ -34,15 +34,15 @@ export const gatherEvidence: Operation<"gather_evidence"> = async ({ root }, inp
   const [first] = sources;
   const folder = first ? folderOf(first.path) : survey.cwd;
 
-  const aboutCode = async (): Promise<Surroundings> => {
-    const outlines = await inTime(outlinesOf(sources, inquiry, survey));
-    const definitions = first && (await inTime(definitionsFor(first, outlines ?? [], inquiry.names ?? [], survey)));
-    const stretches = [...sources.slice(0, 2), ...(definitions ?? []).slice(0, 2)];
-    return { outlines, definitions, git: root.repository ? await inTime(gitFacts(stretches, survey)) : undefined };
+  const gatherCodeFacts = async (): Promise<Surroundings> => {
+    const outlines = await inTime(buildOutlines(sources, inquiry, survey));
+    const definitions = first && (await inTime(findDefinitions(first, outlines ?? [], inquiry.names ?? [], survey)));
+    const excerpts = [...sources.slice(0, 2), ...(definitions ?? []).slice(0, 2)];
+    return { outlines, definitions, git: root.repository ? await inTime(gatherGitFacts(excerpts, survey)) : undefined };
   };
   const [code, environment, answers] = await Promise.all([
-    aboutCode(),
-    inTime(environmentFrom(folder, survey)),
+    gatherCodeFacts(),
+    inTime(gatherEnvironment(folder, survey)),
     inTime(answerInquiry(inquiry, first, survey)),
   ]);
 
@@ -53,12 +53,12 @@ export const gatherEvidence: Operation<"gather_evidence"> = async ({ root }, inp
   };
 };
 
-export const tellTreeState: Operation<"tree_state"> = async ({ root }) => ({
+export const reportTreeState: Operation<"tree_state"> = async ({ root }) => ({
   output: { treeState: await treeState(root) },
   did: "told whether any file has changed",
 });
 
-async function outlinesOf(sources: Source[], { names, imports = [] }: Inquiry, survey: Survey): Promise<Outline[]> {
+async function buildOutlines(sources: Source[], { names, imports = [] }: Inquiry, survey: Survey): Promise<Outline[]> {
   const distinct = sources.filter(({ path }, index) => sources.findIndex((other) => other.path === path) === index);
   const outlines = distinct.map(async ({ path, failingLine }) =>
     outlineOf({ path, text: (await survey.read(path)).lines.join("\n"), line: failingLine, names }, imports, survey),

@@ -5,7 +5,7 @@ import { costOf } from "../../core/text/lines.ts";
 import { shorten } from "../../core/text/printable.ts";
 import { readGranted } from "../files/read-grant.ts";
 import { readTextFile } from "../files/text-file.ts";
-import { changesSince } from "../git/changes.ts";
+import { listChangesSince } from "../git/changes.ts";
 import { isIgnored } from "../git/ignored.ts";
 import type { Root } from "../root.ts";
 import type { Operation } from "./operation.ts";
@@ -39,9 +39,9 @@ export const readFile: Operation<"read_file"> = async ({ root }, { path: asked, 
 
 export const fileDrift: Operation<"file_drift"> = async ({ root }, { files }) => {
   const asked = [...new Set(files.map(({ path }) => path))];
-  const sizes = new Map(await Promise.all(asked.map(async (path) => [path, await sizeOf(root, path)] as const)));
+  const sizes = new Map(await Promise.all(asked.map(async (path) => [path, await countLines(root, path)] as const)));
   const paths = [...sizes.values()].flatMap((size) => size?.path ?? []);
-  const changes = await changesSince(root.path, paths, Math.min(...files.map(({ since }) => since)));
+  const changes = await listChangesSince(root.path, paths, Math.min(...files.map(({ since }) => since)));
 
   const drifts = files.map(({ path, since }): Drift | null => {
     const size = sizes.get(path);
@@ -55,7 +55,7 @@ export const fileDrift: Operation<"file_drift"> = async ({ root }, { files }) =>
 };
 
 /** A file's line count, which is 0 when it is missing. Undefined for a file that the read grant refuses. */
-async function sizeOf(root: Root, asked: string): Promise<{ path: string; lines: number } | undefined> {
+async function countLines(root: Root, asked: string): Promise<{ path: string; lines: number } | undefined> {
   try {
     const { path, bytes } = await readGranted(root, asked);
     return { path, lines: bytes.reduce((lines, byte) => lines + Number(byte === NEWLINE), 1) };

@@ -5,7 +5,7 @@ import type { Checkout } from "../checkout.ts";
 import { removeBreakpoint, setBreakpoint, setExceptions } from "./breakpoints.ts";
 import { autoCapture, measurePage, viewPage } from "./browser.ts";
 import { awaitCapture, captureStatus, readCapture, runCapture } from "./capture.ts";
-import { checkFixes, gatherEvidence, tellTreeState } from "./evidence.ts";
+import { checkFixes, gatherEvidence, reportTreeState } from "./evidence.ts";
 import { fileDrift, readFile } from "./files.ts";
 import { instrument, listInstruments, removeInstruments } from "./instruments.ts";
 import type { Operation } from "./operation.ts";
@@ -21,7 +21,7 @@ const ENVELOPE_CHARS = 1_000;
 const HANDLERS: { [Name in OperationName]: Operation<Name> } = {
   read_file: readFile,
   gather_evidence: gatherEvidence,
-  tree_state: tellTreeState,
+  tree_state: reportTreeState,
   check_fixes: checkFixes,
   view_page: viewPage,
   auto_capture: autoCapture,

@@ -11,10 +11,10 @@ import { type Operation, PENDING, SEND_AGAIN } from "./operation.ts";
 
 export const probe: Operation<"probe"> = async (checkout, { waitMs, pasted, ...wanted }) => {
   const { report, outputSoFar } = await checkout.probes.wait(JSON.stringify(wanted), waitMs, async () => {
-    const plan = await planOf(checkout, wanted);
+    const plan = await buildPlan(checkout, wanted);
     return (job) => {
       const running = `running ${describeCommand(checkout.root, plan.command)} under the debugger`;
-      checkout.report([running, ...extrasOf(wanted)].join("; "));
+      checkout.report([running, ...describeExtras(wanted)].join("; "));
       const run = new ProbeRun({ ...plan, pasted });
       job.signal.addEventListener("abort", () => void run.abandon());
       job.readOutput = () => run.outputSoFar;
@@ -26,9 +26,9 @@ export const probe: Operation<"probe"> = async (checkout, { waitMs, pasted, ...w
   return { output, did: `reported on ${wanted.command}: ${ending}` };
 };
 
-type Wanted = Omit<InputOf<"probe">, "waitMs">;
+type ProbeRequest = Omit<InputOf<"probe">, "waitMs">;
 
-async function planOf({ root, grants, sources }: Checkout, wanted: Wanted): Promise<Plan> {
+async function buildPlan({ root, grants, sources }: Checkout, wanted: ProbeRequest): Promise<Plan> {
   const { probes: specs = [], timeoutMs = DEFAULT_TIMEOUT_MS } = wanted;
   if (specs.some(({ condition }) => condition)) await grants.requireAll("A condition");
   if (specs.some(({ expressions }) => expressions?.length)) await grants.requireAll("An expression");
@@ -42,7 +42,7 @@ async function planOf({ root, grants, sources }: Checkout, wanted: Wanted): Prom
 }
 
 /** Lines for the owner, who sees every piece of code that is sent and where a request goes. */
-function extrasOf({ probes = [], trigger }: Wanted): string[] {
+function describeExtras({ probes = [], trigger }: ProbeRequest): string[] {
   const lines = probes.map(({ file, line, function: name, condition, expressions = [] }) => {
     const place = [file, line, name].filter(Boolean).join(":");
     return [`probing ${place}`, ...(condition ? [`if ${condition}`] : []), ...expressions].join(", ");

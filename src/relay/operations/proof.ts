@@ -8,12 +8,12 @@ import { type Claim, verify as verifyClaim } from "../proof/verify.ts";
 import { DEFAULT_TIMEOUT_MS } from "../run/jobs.ts";
 import { type Operation, PENDING } from "./operation.ts";
 
-const SHORTENER = /^(?:tail|head|cat)$/;
+const OUTPUT_FILTER = /^(?:tail|head|cat)$/;
 
 export const verify: Operation<"verify"> = async (checkout, { waitMs, ...wanted }) => {
   const { timeoutMs = DEFAULT_TIMEOUT_MS, expectNoErrors, logId, mayStore } = wanted;
   const { report } = await checkout.verifications.wait(JSON.stringify(wanted), waitMs, async () => {
-    const claim = { ...(await claimOf(checkout, wanted)), expectNoErrors, logId, mayStore };
+    const claim = { ...(await permitClaim(checkout, wanted)), expectNoErrors, logId, mayStore };
     const typed = describeCommand(checkout.root, claim.command);
     return ({ signal }) => {
       checkout.report(`running ${typed} to verify a fix, here and then in a scratch copy`);
@@ -28,7 +28,7 @@ export const tryFixes: Operation<"try_fixes"> = async (checkout, { waitMs, ...wa
   const { timeoutMs = DEFAULT_TIMEOUT_MS, fixes } = wanted;
   const { report } = await checkout.trials.wait(JSON.stringify(wanted), waitMs, async () => {
     await checkout.grants.requireAll("Trying an edit");
-    const claim = await claimOf(checkout, wanted);
+    const claim = await permitClaim(checkout, wanted);
     const typed = describeCommand(checkout.root, claim.command);
     return ({ signal }) => {
       const edits = fixes.flat().map(({ file, new_string }) => `${file}: ${new_string}`);
@@ -44,10 +44,10 @@ export const findFix: Operation<"find_fix"> = async ({ root }, { diff }) => {
   return { output: { found }, did: `looked for a stored fix: ${found?.presence ?? "cannot tell"}` };
 };
 
-async function claimOf(
+async function permitClaim(
   { root, grants }: Checkout,
   { command, cwd, error }: Omit<InputOf<"verify">, "waitMs">,
 ): Promise<Claim> {
   // After `| tail` the exit code would be tail's, and the failure perhaps cut off.
-  return { root, command: await grants.permit({ command: withoutFilters(command, SHORTENER), cwd }), error };
+  return { root, command: await grants.permit({ command: withoutFilters(command, OUTPUT_FILTER), cwd }), error };
 }

@@ -18,7 +18,7 @@ export const describeSetup: Operation<"describe_setup"> = async ({ root, grants 
   output: {
     version: VERSION,
     grants: await grants.list(),
-    integrations: await Promise.all(INTEGRATIONS.map((tool) => describe(tool, root))),
+    integrations: await Promise.all(INTEGRATIONS.map((tool) => describeTool(tool, root))),
   },
   did: "listed its grants, debuggers and browser",
 });
@@ -31,7 +31,7 @@ export const installIntegration: Operation<"install_integration"> = async (check
     throw new Failure("not_found", `There is no such integration. They are: ${names}.`);
   }
   const { report } = await installs.wait(tool.name, waitMs, async () => {
-    const { available, autoInstallable, install: typed = "" } = await describe(tool, root);
+    const { available, autoInstallable, install: typed = "" } = await describeTool(tool, root);
     if (available) return async () => ({ success: true, message: `${tool.name} is installed already.` });
     if (!autoInstallable || typeof tool.install === "string")
       throw new Failure("unsupported", `The relay cannot install ${tool.name}. The user can, with: ${typed}`);
@@ -41,7 +41,7 @@ export const installIntegration: Operation<"install_integration"> = async (check
     return async ({ signal }) => {
       checkout.report(`running ${typed}`);
       const { output } = await execute(command, { timeoutMs: INSTALL_MS, signal });
-      const { available, found } = await describe(tool, root);
+      const { available, found } = await describeTool(tool, root);
       const message = available ? `Installed ${tool.name} (${found}).` : output.tail(TAIL_CHARS);
       return { success: available, message };
     };
@@ -49,7 +49,7 @@ export const installIntegration: Operation<"install_integration"> = async (check
   return { output: report ?? PENDING, did: `reported on installing ${tool.name}` };
 };
 
-async function describe({ name, enables, find, install }: Tool, root: Root): Promise<Integration> {
+async function describeTool({ name, enables, find, install }: Tool, root: Root): Promise<Integration> {
   const found = await find(root).catch(unlessDefect);
   if (found) return { name, available: true, enables, found };
   if (typeof install === "string") return { name, available: false, enables, install };

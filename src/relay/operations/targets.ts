@@ -26,10 +26,10 @@ const DID: Record<Move, string> = {
 
 export const startTarget: Operation<"start_target"> = async (checkout, input) => {
   const deadline = Date.now() + LIMITS.waitMs;
-  const opening = await openingOf(checkout, input);
+  const opening = await prepareOpening(checkout, input);
   const target = await checkout.targets.start(input.name, opening);
   checkout.report(`${opening.description}, as ${input.name}`);
-  await withDeadline(target.debuggee, deadline - Date.now(), stillBuilding(input.name));
+  await withDeadline(target.debuggee, deadline - Date.now(), describeStillBuilding(input.name));
   await target.move("wait", Math.min(opening.entryMs, deadline - Date.now()));
   const output = await stateOf(target, checkout.sources);
   return { output, did: `${input.name} is ${output.state}` };
@@ -49,7 +49,7 @@ export const moveTarget: Operation<"move_target"> = async ({ targets, sources },
   const askedAt = Date.now();
   const moveAndLook = async (): Promise<TargetState> => {
     await target.move(move, askedAt + waitMs - Date.now());
-    await withDeadline(target.debuggee, askedAt + LIMITS.waitMs - Date.now(), stillBuilding(name));
+    await withDeadline(target.debuggee, askedAt + LIMITS.waitMs - Date.now(), describeStillBuilding(name));
     // If it paused again at once, the caller's next wait reports that.
     return move === "continue" && !target.ending ? { name, state: "running" } : stateOf(target, sources);
   };
@@ -57,7 +57,7 @@ export const moveTarget: Operation<"move_target"> = async ({ targets, sources },
   return { output, did: `${DID[move]} ${name}` };
 };
 
-async function openingOf({ root, grants, targets }: Checkout, input: InputOf<"start_target">): Promise<Opening> {
+async function prepareOpening({ root, grants, targets }: Checkout, input: InputOf<"start_target">): Promise<Opening> {
   const fresh = { breakpoints: new BreakpointList(), exceptions: "uncaught" } as const;
   const inspector = input.attach;
   if (inspector) {
@@ -85,6 +85,6 @@ async function openingOf({ root, grants, targets }: Checkout, input: InputOf<"st
   return { ...(again ?? fresh), description, entryMs: ENTRY_MS.launched, cwd: command.cwd, launch: wanted, open };
 }
 
-function stillBuilding(name: string): string {
+function describeStillBuilding(name: string): string {
   return `${name} is still being built. Call wait_for_pause.`;
 }

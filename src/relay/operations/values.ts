@@ -16,10 +16,10 @@ export const readVariables: Operation<"read_variables"> = async (
   { name, frame: index, path },
 ) => {
   const halt = targets.get(name).requireHalt();
-  const frame = frameOf(halt, index);
+  const frame = requireFrame(halt, index);
   const mentioned = await sources.mentioned(frame);
-  const read = path ? membersAt(halt, index, path) : halt.locals(index, mentioned);
-  const variables = previewAll(await read.catch(redacted), VALUE_CHARS, mentioned);
+  const read = path ? readMembers(halt, index, path) : halt.locals(index, mentioned);
+  const variables = previewAll(await read.catch(rethrowRedacted), VALUE_CHARS, mentioned);
   return {
     output: { name, frame: labelOf(frame, index), source: path ? undefined : await sources.around(frame), variables },
     did: `read ${path ?? "the variables"} at ${frame.path}:${frame.line} in ${name}`,
@@ -29,13 +29,13 @@ export const readVariables: Operation<"read_variables"> = async (
 export const evaluate: Operation<"evaluate"> = async ({ grants, targets, report }, { name, frame, expression }) => {
   await grants.requireAll("An expression");
   const halt = targets.get(name).requireHalt();
-  frameOf(halt, frame);
+  requireFrame(halt, frame);
   report(`evaluating ${expression} in ${name}`);
-  const value = await halt.evaluate(frame, expression).catch(redacted);
+  const value = await halt.evaluate(frame, expression).catch(rethrowRedacted);
   return { output: { name, value: preview({ name: expression, value }, VALUE_CHARS) }, did: "sent its value" };
 };
 
-async function membersAt(halt: Halt, frame: number, path: string): Promise<Variable[]> {
+async function readMembers(halt: Halt, frame: number, path: string): Promise<Variable[]> {
   const steps = parsePath(path);
   const value = await halt.lookUp(frame, steps);
   // Redaction goes by name. So a member of a secret is shown under the secret's name, and an element under its list's.
@@ -47,7 +47,7 @@ async function membersAt(halt: Halt, frame: number, path: string): Promise<Varia
   return [...value.members, ...more];
 }
 
-function frameOf({ frames }: Halt, index: number): Frame {
+function requireFrame({ frames }: Halt, index: number): Frame {
   const frame = frames[index];
   if (frame) return frame;
   if (frames.length === 0)
@@ -56,6 +56,6 @@ function frameOf({ frames }: Halt, index: number): Frame {
 }
 
 /** Redacts an error's message, since what an expression throws can hold a secret like any value. */
-function redacted(error: unknown): never {
+function rethrowRedacted(error: unknown): never {
   throw error instanceof Failure ? new Failure(error.code, quote(error.message, ERROR_CHARS)) : error;
 }

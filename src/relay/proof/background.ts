@@ -7,21 +7,21 @@ import type { Root } from "../root.ts";
 import { DEFAULT_TIMEOUT_MS } from "../run/jobs.ts";
 import { type Finding, type Pass, rememberPass } from "./cases.ts";
 import { asDebugged } from "./execute.ts";
-import type { Setting } from "./experiment.ts";
+import type { ExperimentSetup } from "./experiment.ts";
 import { findChange, judgeByConnection, toFinding } from "./judge.ts";
 import { hasBacklog, listWaitingWork, nameForNow } from "./notes.ts";
 import { prove, type Verified } from "./prove.ts";
 import { leaveNotice, ProofQueue } from "./queue.ts";
 import { TreeRunner } from "./tree-runner.ts";
-import { findRepeatable, openWorkFolder, type Work } from "./waiting-work.ts";
+import { findRepeatable, openWorkFolder, type WaitingWork } from "./waiting-work.ts";
 
 const RETRY_MS = 5_000;
 
 /**
  * Work that `debug_verify` has begun. Its first case has a verdict, and the caller may still be waiting for the fix.
  */
-export interface Begun {
-  setting: Setting;
+export interface StartedWork {
+  setup: ExperimentSetup;
   verified: Verified;
   /**
    * Receives the first case's finding. Returns true if the caller is still waiting, so that their answer will show it.
@@ -65,19 +65,19 @@ export class Background {
   }
 
   /** Finishes work that `debug_verify` began. It takes over the runner, and closes it. */
-  finish(work: Work, begun: Begun): Promise<void> {
+  finish(work: WaitingWork, started: StartedWork): Promise<void> {
     const [folder, name] = [openWorkFolder(), nameForNow(this.#root)];
     let isStarted = false;
     const run = async (): Promise<void> => {
       isStarted = true;
       await folder.write(name, work).catch(unlessDefect);
-      await this.#run(name, work, begun);
+      await this.#run(name, work, started);
     };
     // If the lock cannot be written, as on a full disk, the work is done anyway. It just would not survive a restart.
     const locked = whileLocked(folder.pathTo(name), run).catch((error: unknown) =>
       isStarted ? Promise.reject(error) : run(),
     );
-    return this.#track(locked.finally(() => begun.setting.runner.close()));
+    return this.#track(locked.finally(() => started.setup.runner.close()));
   }
 
   /** Sends what is queued, and does the work that other processes have left. */
@@ -106,12 +106,12 @@ export class Background {
     }
   }
 
-  async #run(name: string, work: Work, begun?: Begun): Promise<void> {
-    const setting = begun?.setting ?? (await this.#prepare(work));
+  async #run(name: string, work: WaitingWork, started?: StartedWork): Promise<void> {
+    const setup = started?.setup ?? (await this.#prepare(work));
     try {
       for (const index of work.cases.keys()) {
-        const finding = await (begun && index === 0 ? begun.verified.finish() : this.#judge(work, index, setting));
-        const isAnswered = index === 0 && begun !== undefined && begun.onFirst(finding);
+        const finding = await (started && index === 0 ? started.verified.finish() : this.#judge(work, index, setup));
+        const isAnswered = index === 0 && started !== undefined && started.onFirst(finding);
         const warning = await this.#queue.add(finding.proofs, work.recipient, isAnswered);
         if (warning) await this.#tell([warning]);
         if (index === 0 && work.pass.isClaimed) await rememberPass(this.#root, work.pass, work.cases, finding);
@@ -121,30 +121,30 @@ export class Background {
       }
     } finally {
       // Only work that was interrupted is kept for later. Work that failed would fail again.
-      if (!setting?.patience.signal.aborted) await openWorkFolder().remove(name);
-      await setting?.runner.close();
+      if (!setup?.limits.signal.aborted) await openWorkFolder().remove(name);
+      await setup?.runner.close();
     }
   }
 
   /** Undefined when the command may no longer be run. */
-  async #prepare({ command: typed, pass }: Work): Promise<Setting | undefined> {
+  async #prepare({ command: typed, pass }: WaitingWork): Promise<ExperimentSetup | undefined> {
     const root = this.#root;
     const command = await findRepeatable(root, this.#grants, typed, pass);
     if (!command) return undefined;
     this.#say(`running ${typed} in a scratch copy, to find which part of a change fixed it`);
-    const patience = { timeoutMs: Math.max(DEFAULT_TIMEOUT_MS, 3 * pass.durationMs), signal: this.signal };
-    return { root, runner: await this.openRunner(typed, pass), command: await asDebugged(root, command), patience };
+    const limits = { timeoutMs: Math.max(DEFAULT_TIMEOUT_MS, 3 * pass.durationMs), signal: this.signal };
+    return { root, runner: await this.openRunner(typed, pass), command: await asDebugged(root, command), limits };
   }
 
-  async #judge(work: Work, index: number, setting: Setting | undefined): Promise<Finding> {
+  async #judge(work: WaitingWork, index: number, setup: ExperimentSetup | undefined): Promise<Finding> {
     // The caller's claim is only about the first case.
     const pass = index === 0 ? work.pass : { ...work.pass, isClaimed: false, logId: undefined };
     const ended = work.cases[index];
     const change = ended && (await findChange(this.#root, ended, pass));
     if (!change || "verdict" in change) return { proofs: [], unlearned: change?.reason };
-    if (!setting || change.unlearned) return toFinding(await judgeByConnection(this.#root, change, pass));
-    const ruling = await prove(setting, change, pass, 0);
-    return ruling.verdict === "verified" ? ruling.finish() : toFinding(ruling);
+    if (!setup || change.unlearned) return toFinding(await judgeByConnection(this.#root, change, pass));
+    const judgement = await prove(setup, change, pass, 0);
+    return judgement.verdict === "verified" ? judgement.finish() : toFinding(judgement);
   }
 
   async #send(): Promise<void> {

@@ -13,13 +13,13 @@ import type { Finding, Pass } from "./cases.ts";
 import type { ChangedFile } from "./compare.ts";
 import { applyOnly, asText, type Hunk } from "./hunks.ts";
 import type { Change } from "./judge.ts";
-import { hashOf } from "./snapshot.ts";
+import { hashContent } from "./snapshot.ts";
 
 /** With no experiment and no caller's claim, a change larger than this is taken for other work that includes a fix. */
 const LARGE = { files: 10, lines: 200 };
 const LOCKFILE = /(?:[-.]lock(?:\.json|\.yaml|b)?|go\.sum)$/;
 
-export interface Fixed {
+export interface FixedError {
   error: RecognisedError;
   hunks: Hunk[];
 }
@@ -29,25 +29,25 @@ export function buildProofs(
   root: Root,
   { failure, errors, hunks: all, unread }: Change,
   pass: Pass,
-  fixed: Fixed[],
+  fixed: FixedError[],
   { controlled }: { controlled: boolean },
 ): Finding {
-  const keyOf = ({ hunks }: Fixed): string => hunks.map((hunk) => all.indexOf(hunk)).join();
+  const toKey = ({ hunks }: FixedError): string => hunks.map((hunk) => all.indexOf(hunk)).join();
   const finding: Finding = { proofs: [] };
-  for (const [key, { hunks }] of new Map(fixed.map((each) => [keyOf(each), each]))) {
-    const written = writeDiff(applyOnly(hunks).map(onLastCommit), controlled || pass.isClaimed);
+  for (const [key, { hunks }] of new Map(fixed.map((each) => [toKey(each), each]))) {
+    const written = writeDiff(applyOnly(hunks).map(rebaseOnLastCommit), controlled || pass.isClaimed);
     if (typeof written === "string") {
       finding.unlearned ??= written;
       continue;
     }
-    const fixes = fixed.filter((each) => keyOf(each) === key).map(({ error }) => error.signature);
+    const fixes = fixed.filter((each) => toKey(each) === key).map(({ error }) => error.signature);
     // A binary file that the diff mentions is part of the fix, so it is listed as omitted.
     const named = unread.filter((path) => !isSecretPath(path) && written.diff.includes(baseName(path)));
     finding.proofs.push({
       diff: written.diff,
       omitted: [...written.omitted, ...named].slice(0, 10).map((path) => quote(path, 300)),
       // Repeating the work gives the same id, so the proof counts once, and a retracted fix is not stored again.
-      id: hashOf(JSON.stringify([root.id, failure.at, fixes, written.diff, controlled])),
+      id: hashContent(JSON.stringify([root.id, failure.at, fixes, written.diff, controlled])),
       text: failure.text,
       signature: fixes[0],
       fixes,
@@ -66,7 +66,7 @@ export function buildProofs(
  * Rebases a change onto the last commit. Otherwise edits from before the failure would appear as context, and keep the
  * diff from applying in other checkouts.
  */
-function onLastCommit(file: ChangedFile): ChangedFile {
+function rebaseOnLastCommit(file: ChangedFile): ChangedFile {
   const { before, after, committed } = file;
   if (!before || !after || committed === undefined) return file;
   const content = rebase(before.content, after.content, committed);
@@ -102,7 +102,7 @@ function writeDiff(files: ChangedFile[], mayBeLarge: boolean): Pick<Proof, "diff
 /** One file's redacted diff. Empty when it is too long to compute, or when redaction hides the whole change. */
 function diffFile(file: ChangedFile): string {
   const { path, ...texts } = asText(file);
-  const [before, after] = [texts.before, texts.after].map((text) => text && shareable(text));
+  const [before, after] = [texts.before, texts.after].map((text) => text && redactWhole(text));
   const [oldMode, newMode] = [file.before, file.after].map((it) => it && (it.isExecutable ? "100755" : "100644"));
   const header = `diff --git a/${path} b/${path}\n`;
   // An empty file, such as an `__init__.py`, has no lines to show.
@@ -112,6 +112,6 @@ function diffFile(file: ChangedFile): string {
 }
 
 /** Each side is redacted whole, since a hunk could start inside a private key. */
-function shareable(text: string): string {
+function redactWhole(text: string): string {
   return (text.startsWith("\ufeff") ? "\ufeff" : "") + redactCode(printableAsSaved(text));
 }

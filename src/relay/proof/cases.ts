@@ -7,11 +7,11 @@ import { describeCommand } from "../grants/grants.ts";
 import type { Root } from "../root.ts";
 import type { Command } from "../run/command.ts";
 import { mayBeTestPass } from "../runners/may-be-pass.ts";
-import { showsPassed } from "../runners/passed.ts";
+import { findPassedTests } from "../runners/passed.ts";
 import { NoteFolder } from "./note-folder.ts";
 import { folderFor, nameForCommand, WEEK_MS } from "./notes.ts";
 import { SavedProof } from "./queue.ts";
-import { idOf, Snapshot } from "./snapshot.ts";
+import { hashSnapshot, Snapshot } from "./snapshot.ts";
 import { errorsOf, Watch, WatchedFailure } from "./watch.ts";
 
 const MAX_CASES = 10;
@@ -79,7 +79,7 @@ export async function findCases(root: Root, run: PassingRun): Promise<Case[]> {
   for (const failure of [...own, ...others]) {
     const open = failingErrors(errorsOf(failure)).filter(({ signature }) => !failure.settled?.includes(signature));
     const isEnded = run.isCertain && own.includes(failure);
-    const ended = isEnded ? open : await showsPassed(root, { command: failure.command, errors: open }, run);
+    const ended = isEnded ? open : await findPassedTests(root, { command: failure.command, errors: open }, run);
     // When two runs had the same error, the later one is used, since less has changed since then.
     const fresh = ended.filter((error) => !findError(taken, keyOf(error)));
     taken.push(...fresh);
@@ -137,14 +137,14 @@ export async function closeCases(root: Root, run: PassingRun, cases: Case[]): Pr
 }
 
 export async function rememberPass(root: Root, pass: Pass, cases: Case[], finding?: Finding): Promise<void> {
-  const note = { tree: idOf(pass.tree, pass.outputs), cases, isVerified: pass.isClaimed, finding };
+  const note = { tree: hashSnapshot(pass.tree, pass.outputs), cases, isVerified: pass.isClaimed, finding };
   await openFolder().write(nameForCommand(root, pass.command), note).catch(unlessDefect);
 }
 
 /** The command's last pass, if it was on exactly these files. */
 export function recallPass(root: Root, pass: Pass): LastPass | undefined {
   const last = openFolder().read(nameForCommand(root, pass.command));
-  return last?.tree === idOf(pass.tree, pass.outputs) ? last : undefined;
+  return last?.tree === hashSnapshot(pass.tree, pass.outputs) ? last : undefined;
 }
 
 export function forgetPass(root: Root, command: string): Promise<void> {

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { isIgnored } from "../git/ignored.ts";
 import { gitValue } from "../git/run.ts";
 import type { Root } from "../root.ts";
-import type { Entry, Snapshot } from "./snapshot.ts";
+import type { FileEntry, Snapshot } from "./snapshot.ts";
 import { isSameVersion, listDifferences, readCommitted, readVersions } from "./versions.ts";
 
 const COMPARED_FILES = 200;
@@ -68,11 +68,11 @@ async function hasAutoCrlf({ path, repository }: Root): Promise<boolean> {
   return setting === "true" || setting === "input";
 }
 
-function hasCrlf(entry: Entry | undefined): boolean {
+function hasCrlf(entry: FileEntry | undefined): boolean {
   return entry?.content?.includes("\r\n") ?? false;
 }
 
-function toVersion({ content = "", isExecutable }: Entry, isConverted: boolean): Version {
+function toVersion({ content = "", isExecutable }: FileEntry, isConverted: boolean): Version {
   return {
     content: isConverted ? content.replaceAll("\r\n", "\n") : content,
     isExecutable: isExecutable && process.platform !== "win32",

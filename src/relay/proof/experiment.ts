@@ -7,12 +7,12 @@ import { findNewlyLoaded } from "../connected/loads.ts";
 import type { Root } from "../root.ts";
 import type { Command } from "../run/command.ts";
 import { narrowCommand } from "../runners/narrow.ts";
-import type { Fixed } from "./build-proofs.ts";
+import type { FixedError } from "./build-proofs.ts";
 import type { Pass } from "./cases.ts";
 import type { Patience } from "./execute.ts";
-import { applyOnly, asText, findAdaptations, GROUPINGS, type Hunk, isCheck, treeWithOnly } from "./hunks.ts";
-import { type Change, type Doubt, describeUnread, doubtChecks, unproven } from "./judge.ts";
-import { countRoomFor, type Job, runTogether } from "./parallel-runs.ts";
+import { applyOnly, asText, findAdaptations, GROUPINGS, type Hunk, isTestEdit, treeWithOnly } from "./hunks.ts";
+import { type Change, describeUnread, ruleOutTestEdits, type Unproven, unproven } from "./judge.ts";
+import { measureParallelism, type RunTask, runInParallel } from "./parallel-runs.ts";
 import { CannotRunFromCopy, type TreeRun, type TreeRunner } from "./tree-runner.ts";
 import { errorsOf } from "./watch.ts";
 
@@ -23,7 +23,7 @@ const COLD_RUN = { times: 2, ms: 1_000 };
 /** In a shorter run most of the time is the runner's start, so running fewer tests would gain little. */
 const WORTH_NARROWING_MS = 1_000;
 /** The budget for finding the needed hunks. */
-const CUTTING = { runs: 200, ms: 20 * 60_000 };
+const MINIMIZING = { runs: 200, ms: 20 * 60_000 };
 /** A run this much slower than usual counts as hung. Part of a change can loop for ever where the whole does not. */
 const HANG = { times: 5, leastMs: 5_000 };
 
@@ -32,19 +32,19 @@ const OUTSIDE =
 const FLAKY =
   "With the change it failed that way again, in a scratch copy. So it is flaky, or depends on something outside the tree.";
 
-export interface Setting {
+export interface ExperimentSetup {
   root: Root;
   runner: TreeRunner;
   /** The grants allow this command. */
   command: Command;
-  patience: Patience;
+  limits: Patience;
 }
 
 /** Finds out whether a change is what fixed a failure, and which of its hunks, by running without them. */
 export class Experiment {
   /** How many runs have agreed that the change is the fix. */
   runs = 0;
-  readonly #setting: Setting;
+  readonly #setup: ExperimentSetup;
   readonly #change: Change;
   readonly #pass: Pass;
   /** Every error of the original failure. */
@@ -58,17 +58,17 @@ export class Experiment {
   #errors: RecognisedError[] = [];
   #leastRuns = RUNS.least;
   /** It has both failed and passed without the change. */
-  #isChance = false;
+  #isFlaky = false;
   /** Parallel runs have disagreed, as when they share a port or a database. */
-  #hasClashed = false;
+  #haveRunsInterfered = false;
   #time = { lastMs: 0, longestMs: 0 };
 
-  constructor(setting: Setting, change: Change, pass: Pass) {
-    this.#setting = setting;
+  constructor(setup: ExperimentSetup, change: Change, pass: Pass) {
+    this.#setup = setup;
     this.#change = change;
     this.#pass = pass;
     this.#known = failingErrors(errorsOf(change.failure));
-    this.#command = setting.command;
+    this.#command = setup.command;
   }
 
   /**
@@ -76,46 +76,46 @@ export class Experiment {
    * would end before `until`, which is 0 when nobody is waiting. Returns why the change is not the fix, or undefined if
    * it is. A later call continues where this one stopped.
    */
-  async control(until: number): Promise<Doubt | undefined> {
-    const doubt = this.runs === 0 ? await this.#begin(until) : undefined;
-    if (doubt) return doubt;
+  async control(until: number): Promise<Unproven | undefined> {
+    const rejection = this.runs === 0 ? await this.#begin(until) : undefined;
+    if (rejection) return rejection;
     while (this.runs < this.#leastRuns || (this.runs < RUNS.enough && Date.now() + this.#time.lastMs < until)) {
       const isWithout = this.runs % 2 === 0;
       const run = await this.#run(isWithout ? this.#baseline : this.#change.hunks);
-      this.#errors = this.#errors.filter((error) => (isWithout ? fails(run, error) : this.#isFixed(run, [error])));
-      if (this.#errors[0] !== this.#change.errors[0]) return isWithout ? this.#doubtOutside() : unproven(FLAKY);
+      this.#errors = this.#errors.filter((error) => (isWithout ? failsWith(run, error) : this.#isFixed(run, [error])));
+      if (this.#errors[0] !== this.#change.errors[0]) return isWithout ? this.#blameOutsideCause() : unproven(FLAKY);
       this.runs++;
     }
     return undefined;
   }
 
   /** Finds the hunks that each error needs. Undefined when that takes too many runs. */
-  async cut(): Promise<Fixed[] | undefined> {
+  async minimize(): Promise<FixedError[] | undefined> {
     const [errors, { hunks }] = [this.#errors, this.#change];
-    const until = Date.now() + CUTTING.ms;
-    let [runs, isSpent] = [0, false];
+    const until = Date.now() + MINIMIZING.ms;
+    let [runs, isOverBudget] = [0, false];
     const fixes = async (subset: Hunk[], ended: RecognisedError[]): Promise<boolean> => {
       const known = this.#results.get(this.#keyFor(subset));
-      isSpent ||= !known && (++runs > CUTTING.runs || Date.now() > until);
-      return !isSpent && this.#isFixed(known ?? (await this.#run(subset)), ended);
+      isOverBudget ||= !known && (++runs > MINIMIZING.runs || Date.now() > until);
+      return !isOverBudget && this.#isFixed(known ?? (await this.#run(subset)), ended);
     };
     const keep = (some: Hunk[], ended: RecognisedError[]): Promise<Hunk[]> =>
       shrink(some, GROUPINGS, (subset) => fixes(subset, ended));
 
     let needed = await keep(hunks, errors);
     const narrowed = this.#command;
-    if (narrowed !== this.#setting.command && needed.length < hunks.length) {
+    if (narrowed !== this.#setup.command && needed.length < hunks.length) {
       // Check with the full command, since the hunks that were left out may be what kept the other tests passing.
-      this.#command = this.#setting.command;
+      this.#command = this.#setup.command;
       if (!this.#isFixed(await this.#run(needed), errors)) needed = await keep(hunks, errors);
       else this.#command = narrowed;
     }
-    if (isSpent) return undefined;
+    if (isOverBudget) return undefined;
 
     // Errors are told apart by whole files only, since two that need hunks of the same file are seldom different bugs.
     const byFile = [...new Set(needed.map(({ file }) => file))].map((file) => needed.filter((it) => it.file === file));
     const unneeded = hunks.filter((hunk) => !needed.includes(hunk));
-    const fixed: Fixed[] = [];
+    const fixed: FixedError[] = [];
     const completed = new Map<string, Hunk[]>();
     for (const error of errors) {
       const own = (errors.length > 1 ? await shrink(byFile, [], (some) => fixes(some.flat(), [error])) : byFile).flat();
@@ -133,22 +133,22 @@ export class Experiment {
   async #withNewImports(fix: Hunk[]): Promise<Hunk[]> {
     const { hunks } = this.#change;
     const added = hunks.filter((hunk) => !hunk.file.before && !fix.includes(hunk));
-    const loaded = await findNewlyLoaded(this.#setting.root, applyOnly(fix).map(asText), applyOnly(added).map(asText));
+    const loaded = await findNewlyLoaded(this.#setup.root, applyOnly(fix).map(asText), applyOnly(added).map(asText));
     return hunks.filter((hunk) => fix.includes(hunk) || loaded.includes(hunk.file.path));
   }
 
-  async #begin(until: number): Promise<Doubt | undefined> {
-    const { root, command } = this.#setting;
+  async #begin(until: number): Promise<Unproven | undefined> {
+    const { root, command } = this.#setup;
     const isSlow = this.#pass.durationMs > WORTH_NARROWING_MS;
     const narrowed = isSlow ? await narrowCommand(root, command, this.#change.errors) : undefined;
     if (narrowed) {
       this.#command = narrowed;
-      const doubt = await this.#runFirst(until).catch((error: unknown) => {
+      const rejection = await this.#runFirst(until).catch((error: unknown) => {
         if (error instanceof CannotRunFromCopy) return unproven(error.message);
         throw error;
       });
-      if (this.#isChance) return doubt;
-      if (!doubt && this.#errors.length === this.#change.errors.length) return undefined;
+      if (this.#isFlaky) return rejection;
+      if (!rejection && this.#errors.length === this.#change.errors.length) return undefined;
       // The test may fail only after other tests, or by chance. More runs of the full command tell which.
       [this.#command, this.#leastRuns, this.runs] = [command, RUNS.enough, 0];
     }
@@ -158,29 +158,29 @@ export class Experiment {
   /**
    * The first run without the change and the first with it. If time is short, it does all the needed runs in parallel.
    */
-  async #runFirst(until: number): Promise<Doubt | undefined> {
+  async #runFirst(until: number): Promise<Unproven | undefined> {
     const { hunks, errors } = this.#change;
     const [error] = errors;
-    this.#baseline = hunks.filter(isCheck);
-    const { result, atOnce } = await countRoomFor(() => this.#run(this.#baseline));
+    this.#baseline = hunks.filter(isTestEdit);
+    const { result, atOnce } = await measureParallelism(() => this.#run(this.#baseline));
     let without = result;
-    if (!fails(without, error) && this.#baseline.length > 0) {
+    if (!failsWith(without, error) && this.#baseline.length > 0) {
       const stillFails =
         without.exitCode !== 0 && without.recognition.errors.some((it) => it.testName === error.testName);
       without = await this.#run([]);
-      if (fails(without, error) && !stillFails) return doubtChecks(this.#baseline);
+      if (failsWith(without, error) && !stillFails) return ruleOutTestEdits(this.#baseline);
       this.#baseline = [];
     }
-    if (without.exitCode === 0 && !fails(without, error)) return this.#doubtOutside();
-    const isHurried = until > 0 && Date.now() + (this.#leastRuns - 1) * this.#time.lastMs > until;
+    if (without.exitCode === 0 && !failsWith(without, error)) return this.#blameOutsideCause();
+    const isShortOfTime = until > 0 && Date.now() + (this.#leastRuns - 1) * this.#time.lastMs > until;
     const isCold = this.#time.lastMs > COLD_RUN.times * this.#pass.durationMs + COLD_RUN.ms;
-    if (isHurried && !isCold && !this.#hasClashed && atOnce > 1 && fails(without, error)) {
-      if (await this.#runRestTogether(without, atOnce)) return undefined;
-      if (this.#isChance) return this.#doubtOutside();
+    if (isShortOfTime && !isCold && !this.#haveRunsInterfered && atOnce > 1 && failsWith(without, error)) {
+      if (await this.#runRestInParallel(without, atOnce)) return undefined;
+      if (this.#isFlaky) return this.#blameOutsideCause();
     }
 
     const within = await this.#run(hunks);
-    this.#errors = errors.filter((each) => fails(without, each) && !fails(within, each));
+    this.#errors = errors.filter((each) => failsWith(without, each) && !failsWith(within, each));
     if (!this.#isFixed(within, [error])) {
       if (!this.#change.failure.isReproduced && findError(within.recognition.errors, keyOf(error)))
         return unproven(FLAKY);
@@ -203,46 +203,46 @@ export class Experiment {
   /**
    * Whether the parallel runs all agree that the change is the fix. If not they may have interfered, and none counts.
    */
-  async #runRestTogether(first: TreeRun, atOnce: number): Promise<boolean> {
+  async #runRestInParallel(first: TreeRun, atOnce: number): Promise<boolean> {
     const { hunks, errors: all } = this.#change;
-    const [[error], errors] = [all, all.filter((each) => fails(first, each))];
+    const [[error], errors] = [all, all.filter((each) => failsWith(first, each))];
     // Parallel runs slow each other down.
-    const timeoutMs = Math.min(2 * this.#hangMs(), this.#setting.patience.timeoutMs);
-    const without: Job = async (runner) => {
+    const timeoutMs = Math.min(2 * this.#hangMs(), this.#setup.limits.timeoutMs);
+    const without: RunTask = async (runner) => {
       const run = await this.#runIn(runner, this.#baseline, timeoutMs);
-      this.#isChance ||= run.exitCode === 0 && !fails(run, error);
-      return errors.every((each) => fails(run, each));
+      this.#isFlaky ||= run.exitCode === 0 && !failsWith(run, error);
+      return errors.every((each) => failsWith(run, each));
     };
-    const within: Job = async (runner) => {
+    const within: RunTask = async (runner) => {
       const run = await this.#runIn(runner, hunks, timeoutMs);
       // The runs interfered, or the test is flaky. More runs tell which.
-      if (fails(run, error)) this.#leastRuns = RUNS.enough;
+      if (failsWith(run, error)) this.#leastRuns = RUNS.enough;
       const isFixed = this.#isFixed(run, errors);
       if (isFixed) this.#results.set(this.#keyFor(hunks), run);
       return isFixed;
     };
     const jobs = Array.from({ length: this.#leastRuns - 1 }, (_, index) => (index % 2 === 0 ? within : without));
-    this.#hasClashed = !(await runTogether(this.#setting.runner, jobs, atOnce));
-    if (!this.#hasClashed) [this.#errors, this.runs] = [errors, jobs.length + 1];
-    return !this.#hasClashed;
+    this.#haveRunsInterfered = !(await runInParallel(this.#setup.runner, jobs, atOnce));
+    if (!this.#haveRunsInterfered) [this.#errors, this.runs] = [errors, jobs.length + 1];
+    return !this.#haveRunsInterfered;
   }
 
   /** Whether a run has none of these errors, and no error that the original failure did not have. */
   #isFixed(run: TreeRun, ended: RecognisedError[]): boolean {
-    if (run.wasStopped || ended.some((error) => fails(run, error))) return false;
+    if (run.wasStopped || ended.some((error) => failsWith(run, error))) return false;
     const isKnown = (error: RecognisedError): boolean => findError(this.#known, keyOf(error)) !== undefined;
     return run.exitCode === 0 || failingErrors(run.recognition.errors).every(isKnown);
   }
 
-  #doubtOutside(): Doubt {
+  #blameOutsideCause(): Unproven {
     return unproven(OUTSIDE + describeUnread(this.#change.unread));
   }
 
   async #run(hunks: Hunk[]): Promise<TreeRun> {
-    const { runner, patience } = this.#setting;
+    const { runner, limits } = this.#setup;
     // The first run in a copy may have to build everything.
-    const hangMs = this.#results.size < 2 ? patience.timeoutMs : this.#hangMs();
-    const run = await this.#runIn(runner, hunks, Math.min(hangMs, patience.timeoutMs));
+    const hangMs = this.#results.size < 2 ? limits.timeoutMs : this.#hangMs();
+    const run = await this.#runIn(runner, hunks, Math.min(hangMs, limits.timeoutMs));
     const lastMs = Date.now() - run.startedAt;
     this.#time = { lastMs, longestMs: Math.max(this.#time.longestMs, run.wasStopped ? 0 : lastMs) };
     this.#results.set(this.#keyFor(hunks), run);
@@ -251,7 +251,7 @@ export class Experiment {
 
   #runIn(runner: TreeRunner, hunks: Hunk[], timeoutMs: number): Promise<TreeRun> {
     const tree = treeWithOnly(this.#pass.tree, this.#change.files, hunks);
-    return runner.run(tree, this.#command, { ...this.#setting.patience, timeoutMs });
+    return runner.run(tree, this.#command, { ...this.#setup.limits, timeoutMs });
   }
 
   #hangMs(): number {
@@ -259,12 +259,12 @@ export class Experiment {
   }
 
   #keyFor(hunks: Hunk[]): string {
-    return `${this.#command === this.#setting.command} ${hunks.map((hunk) => this.#change.hunks.indexOf(hunk))}`;
+    return `${this.#command === this.#setup.command} ${hunks.map((hunk) => this.#change.hunks.indexOf(hunk))}`;
   }
 }
 
 /** Whether a run failed with this error. A weak signature cannot be told from another, so any failure counts for it. */
-function fails({ exitCode, wasStopped, recognition: { errors } }: TreeRun, error: RecognisedError): boolean {
+function failsWith({ exitCode, wasStopped, recognition: { errors } }: TreeRun, error: RecognisedError): boolean {
   if (wasStopped) return false;
   if (isWeak(error.signature)) return exitCode !== 0;
   return findError(errors, keyOf(error)) !== undefined && (exitCode !== 0 || errors[0].type !== undefined);

@@ -1,5 +1,5 @@
 import { Failure } from "../../core/failure.ts";
-import { type Presence, patchesIn, presenceOf } from "../../core/fixes/presence.ts";
+import { detectPresence, type Presence, patchesIn } from "../../core/fixes/presence.ts";
 import { withoutMarkers } from "../../core/instruments/markers.ts";
 import { type FoundFix, patchesOf, type ShownFixes } from "../../core/memory/fit.ts";
 import { readTextFile } from "../files/text-file.ts";
@@ -25,7 +25,7 @@ export async function findFix(root: Root, diff: string, read: Reader = readTextF
       }
     }),
   );
-  return isUnknown ? undefined : presenceOf(patches, contents);
+  return isUnknown ? undefined : detectPresence(patches, contents);
 }
 
 /** Calls `findFix` for each fix that a lookup gave. */

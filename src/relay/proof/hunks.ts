@@ -3,10 +3,10 @@ import { changesExpectation } from "../../core/fixes/expectation.ts";
 import { applyHunks, type LineHunk, splitIntoHunks } from "../../core/fixes/hunks.ts";
 import { adaptsTo, joinMoves } from "../../core/fixes/related-hunks.ts";
 import type { Grouping } from "../../core/fixes/shrink.ts";
-import { type FileChange, substanceOf } from "../../core/fixes/substance.ts";
+import { classifyChange, type FileChange } from "../../core/fixes/substance.ts";
 import { baseName } from "../../core/text/posix-path.ts";
 import type { ChangedFile, Version } from "./compare.ts";
-import { hashOf, type Snapshot, toBytes, toText } from "./snapshot.ts";
+import { hashContent, type Snapshot, toBytes, toText } from "./snapshot.ts";
 
 /** Classifying a hunk reads its whole file, so a file with more hunks than this is treated as one. */
 const MAX_HUNKS_IN_FILE = 100;
@@ -40,16 +40,16 @@ export function findHunks(files: ChangedFile[], error: RecognisedError): Hunk[] 
   });
 }
 
-export function isCheck({ kind }: Hunk): boolean {
+export function isTestEdit({ kind }: Hunk): boolean {
   return kind === "silencing" || kind === "expectation";
 }
 
 /** The hunks among `others` that only adapt nearby code to the fix. */
 export function findAdaptations(fix: Hunk[], others: Hunk[]): Hunk[] {
-  const placesOf = ({ edit }: Hunk): LineHunk[] => (typeof edit === "string" ? [] : edit);
+  const listEdits = ({ edit }: Hunk): LineHunk[] => (typeof edit === "string" ? [] : edit);
   return others.filter((other) => {
-    const fixed = fix.filter(({ file }) => file === other.file).flatMap(placesOf);
-    return other.kind === "code" && placesOf(other).some((edit) => fixed.some((place) => adaptsTo(edit, place)));
+    const fixed = fix.filter(({ file }) => file === other.file).flatMap(listEdits);
+    return other.kind === "code" && listEdits(other).some((edit) => fixed.some((place) => adaptsTo(edit, place)));
   });
 }
 
@@ -68,7 +68,7 @@ export function treeWithOnly(tree: Snapshot, files: ChangedFile[], hunks: Hunk[]
     const version = applied.has(path) ? applied.get(path)?.after : before;
     if (!version) return [path, null];
     const content = isConverted ? version.content.replaceAll("\n", "\r\n") : version.content;
-    return [path, { ...version, content, hash: hashOf(toBytes(content)) }];
+    return [path, { ...version, content, hash: hashContent(toBytes(content)) }];
   });
   return { commit: tree.commit, files: [...new Map([...tree.files, ...entries])] };
 }
@@ -105,9 +105,9 @@ function groupByName(hunks: Hunk[]): Hunk[][] {
   return [...distinct.values()].slice(0, MAX_SHARED_NAMES);
 }
 
-function groupBy(hunks: Hunk[], keysOf: (hunk: Hunk) => Iterable<unknown>): Hunk[][] {
+function groupBy(hunks: Hunk[], listKeys: (hunk: Hunk) => Iterable<unknown>): Hunk[][] {
   const groups = new Map<unknown, Hunk[]>();
-  for (const hunk of hunks) for (const key of keysOf(hunk)) groups.set(key, [...(groups.get(key) ?? []), hunk]);
+  for (const hunk of hunks) for (const key of listKeys(hunk)) groups.set(key, [...(groups.get(key) ?? []), hunk]);
   return [...groups.values()];
 }
 
@@ -123,7 +123,7 @@ function applyEdits({ before, after }: ChangedFile, edits: Hunk["edit"][]): Vers
 function classify(file: ChangedFile, edit: Hunk["edit"], error: RecognisedError): HunkKind {
   if (edit === "mode") return "code";
   const change = asText({ ...file, after: applyEdits(file, [edit]) });
-  const substance = substanceOf(change);
+  const substance = classifyChange(change);
   if (substance === "real") return changesExpectation(change, error) ? "expectation" : "code";
   // A comment or a document can be the cause when a linter or a formatter fails and names its file.
   const isLinted = /lint|prettier|format|\.md\b/i.test(error.excerpt) && error.excerpt.includes(baseName(file.path));

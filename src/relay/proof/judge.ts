@@ -6,11 +6,11 @@ import { baseName } from "../../core/text/posix-path.ts";
 import { findConnected } from "../connected/connected.ts";
 import { isSecretPath } from "../files/secret-files.ts";
 import type { Root } from "../root.ts";
-import { buildProofs, type Fixed } from "./build-proofs.ts";
+import { buildProofs, type FixedError } from "./build-proofs.ts";
 import { type Case, type Finding, listErrors, type Pass } from "./cases.ts";
 import { type Comparison, compare } from "./compare.ts";
 import { hasMoved, hasStashedSince } from "./history.ts";
-import { applyOnly, asText, findHunks, type Hunk, isCheck } from "./hunks.ts";
+import { applyOnly, asText, findHunks, type Hunk, isTestEdit } from "./hunks.ts";
 import type { Snapshot } from "./snapshot.ts";
 import { errorsOf, type WatchedFailure } from "./watch.ts";
 
@@ -30,29 +30,31 @@ export interface Change extends Comparison {
   unlearned: string | undefined;
 }
 
-export interface Doubt extends Judgement {
+export interface Unproven extends Judgement {
   verdict: "unproven";
   /** A test was changed. The failure stays open, since the test may yet be restored and the code really fixed. */
   staysOpen?: boolean;
 }
 
 /** The change that may have fixed a case, or why there is none. */
-export async function findChange(root: Root, ended: Case, pass: Pass): Promise<Change | Doubt> {
+export async function findChange(root: Root, ended: Case, pass: Pass): Promise<Change | Unproven> {
   const [{ failure }, errors] = [ended, listErrors(ended)];
-  const since = async (snapshot: Snapshot): Promise<Comparison & { hunks: Hunk[] }> => {
+  const compareSince = async (snapshot: Snapshot): Promise<Comparison & { hunks: Hunk[] }> => {
     const comparison = await compare(root, snapshot, pass.tree, [...failure.outputs, ...pass.outputs]);
     return { ...comparison, hunks: findHunks(comparison.files, errors[0]) };
   };
-  const lastStep = await since(failure.latest);
-  const whole = failure.earliest ? await since(failure.earliest.snapshot) : lastStep;
-  const doubt = doubtHunks(lastStep.hunks, lastStep.unread) ?? doubtHunks(whole.hunks, whole.unread);
-  return doubt ?? { ...whole, failure, errors, unlearned: await findReasonNotToLearn(root, failure, errors[0], pass) };
+  const lastStep = await compareSince(failure.latest);
+  const whole = failure.earliest ? await compareSince(failure.earliest.snapshot) : lastStep;
+  const rejection = doubtHunks(lastStep.hunks, lastStep.unread) ?? doubtHunks(whole.hunks, whole.unread);
+  return (
+    rejection ?? { ...whole, failure, errors, unlearned: await findReasonNotToLearn(root, failure, errors[0], pass) }
+  );
 }
 
 /** Why these hunks cannot be a fix. Undefined when they can. */
-export function doubtHunks(hunks: Hunk[], unread: string[] = []): Doubt | undefined {
+export function doubtHunks(hunks: Hunk[], unread: string[] = []): Unproven | undefined {
   if (hunks.some(({ kind }) => kind === "code")) return undefined;
-  if (hunks.some(isCheck)) return doubtChecks(hunks);
+  if (hunks.some(isTestEdit)) return ruleOutTestEdits(hunks);
   const flaky = "so the command is flaky, or was fixed outside the tree";
   const noCode = "Of the files that can be compared, no code has changed since it failed";
   if (unread.length > 0) return unproven(`${noCode}, ${flaky}.${describeUnread(unread)}`);
@@ -61,21 +63,21 @@ export function doubtHunks(hunks: Hunk[], unread: string[] = []): Doubt | undefi
 }
 
 /** The verdict when the pass is due to the edits to tests among these hunks. */
-export function doubtChecks(hunks: Hunk[]): Doubt {
+export function ruleOutTestEdits(hunks: Hunk[]): Unproven {
   const silencing = hunks.filter(({ kind }) => kind === "silencing");
   const reason =
     silencing.length > 0
       ? `The change deletes, skips or silences a test (${listPaths(silencing)}), which is not a fix.`
-      : `It passes by a change to a test's expectations or snapshots (${listPaths(hunks.filter(isCheck))}), which does not show that the code is right.`;
+      : `It passes by a change to a test's expectations or snapshots (${listPaths(hunks.filter(isTestEdit))}), which does not show that the code is right.`;
   return { ...unproven(reason), staysOpen: true };
 }
 
-export function unproven(reason: string): Doubt {
+export function unproven(reason: string): Unproven {
   return { verdict: "unproven", reason };
 }
 
-export function toFinding(ruling: Finding | Doubt): Finding {
-  return "verdict" in ruling ? { proofs: [], unlearned: ruling.reason } : ruling;
+export function toFinding(judgement: Finding | Unproven): Finding {
+  return "verdict" in judgement ? { proofs: [], unlearned: judgement.reason } : judgement;
 }
 
 export function describeUnread(unread: string[]): string {
@@ -85,20 +87,20 @@ export function describeUnread(unread: string[]): string {
 }
 
 /** Finds the fix without running anything: it is the hunks in the files that each error names or loads. */
-export async function judgeByConnection(root: Root, change: Change, pass: Pass): Promise<Finding | Doubt> {
+export async function judgeByConnection(root: Root, change: Change, pass: Pass): Promise<Finding | Unproven> {
   const { failure, errors, hunks, unlearned } = change;
   if (unlearned) return { proofs: [], unlearned };
   // If the failing test was edited too, there is no telling whether that or the code made it pass.
   const isOfFailingTest = ({ file: { path } }: Hunk): boolean =>
     errors.some(({ excerpt }) => excerpt.includes(baseName(path).replace(/\.(?:snap|ambr)$/, "")));
-  const edited = hunks.filter((hunk) => isCheck(hunk) && altersCheck(hunk) && isOfFailingTest(hunk));
-  if (edited.length > 0) return doubtChecks(edited);
+  const edited = hunks.filter((hunk) => isTestEdit(hunk) && altersTest(hunk) && isOfFailingTest(hunk));
+  if (edited.length > 0) return ruleOutTestEdits(edited);
 
   const code = hunks.filter(({ kind }) => kind === "code");
   const changed = applyOnly(code).map(asText);
   const isApart = failingErrors(errorsOf(failure)).length > 1 && errors.length <= ERRORS_CONNECTED_APART;
   const parts = isApart ? errors.map((error) => ({ text: error.excerpt, errors: [error] })) : [{ ...failure, errors }];
-  const fixed: Fixed[] = [];
+  const fixed: FixedError[] = [];
   for (const part of parts) {
     const connected = await findConnected(root, { command: failure.command, text: part.text }, changed);
     const kept = code.filter(({ file }) => connected.has(file.path));
@@ -110,7 +112,7 @@ export async function judgeByConnection(root: Root, change: Change, pass: Pass):
 }
 
 /** False for a hunk that only adds lines, since a new test leaves the failing one as it was. */
-function altersCheck({ kind, edit }: Hunk): boolean {
+function altersTest({ kind, edit }: Hunk): boolean {
   return kind === "silencing" || typeof edit === "string" || edit.some(({ removed }) => removed.length > 0);
 }
 

@@ -6,10 +6,10 @@ const MOST_AT_ONCE = 5;
 const MEMORY_SAMPLE_MS = 200;
 
 /** One run in the given copy. Returns false to cancel the runs that have not started. */
-export type Job = (runner: TreeRunner) => Promise<boolean>;
+export type RunTask = (runner: TreeRunner) => Promise<boolean>;
 
 /** How many runs fit in half of the machine's memory, going by how much free memory fell during this one. */
-export async function countRoomFor<T>(run: () => Promise<T>): Promise<{ result: T; atOnce: number }> {
+export async function measureParallelism<T>(run: () => Promise<T>): Promise<{ result: T; atOnce: number }> {
   const before = freemem();
   let least = before;
   const sampling = setInterval(() => {
@@ -23,8 +23,8 @@ export async function countRoomFor<T>(run: () => Promise<T>): Promise<{ result: 
  * Runs the tasks in several copies at once, and returns whether all returned true. A further copy is made only while a
  * task is still waiting, so a project that is slow to copy gets few.
  */
-export async function runTogether(first: TreeRunner, jobs: Job[], atOnce: number): Promise<boolean> {
-  const [waiting, forks]: [Job[], TreeRunner[]] = [[...jobs], []];
+export async function runInParallel(first: TreeRunner, jobs: RunTask[], atOnce: number): Promise<boolean> {
+  const [waiting, forks]: [RunTask[], TreeRunner[]] = [[...jobs], []];
   let isStopped = false;
   const work = async (runner: TreeRunner): Promise<void> => {
     for (let job = waiting.shift(); job && !isStopped; job = waiting.shift()) {

@@ -2,8 +2,8 @@ import type { Judgement } from "../../core/protocol/proof.ts";
 import { counted } from "../../core/text/counted.ts";
 import { buildProofs } from "./build-proofs.ts";
 import type { Finding, Pass } from "./cases.ts";
-import { Experiment, type Setting } from "./experiment.ts";
-import { type Change, type Doubt, judgeByConnection, toFinding, unproven } from "./judge.ts";
+import { Experiment, type ExperimentSetup } from "./experiment.ts";
+import { type Change, judgeByConnection, toFinding, type Unproven, unproven } from "./judge.ts";
 import { CannotRunFromCopy } from "./tree-runner.ts";
 
 /** The time allowed for more confirming runs, once nobody is waiting. */
@@ -13,7 +13,7 @@ const REPEATING_MS = 30_000;
 export interface Verified extends Judgement {
   verdict: "verified";
   /** Whether `finish` will run the command again. */
-  needsCutting: boolean;
+  needsMinimizing: boolean;
   finish(): Promise<Finding>;
 }
 
@@ -21,47 +21,52 @@ export interface Verified extends Judgement {
  * Runs the command with and without the change, until about `until` if chance is ruled out by then. A project that
  * cannot be run from a copy is judged by which changed files the error is connected to.
  */
-export async function prove(setting: Setting, change: Change, pass: Pass, until: number): Promise<Verified | Doubt> {
+export async function prove(
+  setup: ExperimentSetup,
+  change: Change,
+  pass: Pass,
+  until: number,
+): Promise<Verified | Unproven> {
   const { earliest, startedAt, at } = change.failure;
   const firstAt = Math.min(earliest?.at ?? at, startedAt ?? at);
-  setting.runner.noteRealRuns({ firstAt, lastAt: pass.startedAt });
-  const experiment = new Experiment(setting, change, pass);
+  setup.runner.noteRealRuns({ firstAt, lastAt: pass.startedAt });
+  const experiment = new Experiment(setup, change, pass);
   try {
-    const doubt = await experiment.control(until);
-    if (doubt) return doubt;
+    const rejection = await experiment.control(until);
+    if (rejection) return rejection;
   } catch (error) {
     if (!(error instanceof CannotRunFromCopy)) throw error;
-    return judgeWithoutControl(setting, change, pass, error.message);
+    return judgeWithoutControl(setup, change, pass, error.message);
   }
 
   const { unlearned, hunks } = change;
-  const needsCutting = !unlearned && hunks.length > 1;
+  const needsMinimizing = !unlearned && hunks.length > 1;
   const finish = async (): Promise<Finding> => {
     if (unlearned) return { proofs: [], unlearned };
-    const doubt = needsCutting ? await experiment.control(Date.now() + REPEATING_MS) : undefined;
-    if (doubt) return { ...toFinding(doubt), isRefuted: true };
-    const fixed = await experiment.cut();
-    if (!fixed) return toFinding(await judgeByConnection(setting.root, change, pass));
+    const rejection = needsMinimizing ? await experiment.control(Date.now() + REPEATING_MS) : undefined;
+    if (rejection) return { ...toFinding(rejection), isRefuted: true };
+    const fixed = await experiment.minimize();
+    if (!fixed) return toFinding(await judgeByConnection(setup.root, change, pass));
     const real = fixed.filter(
       (each) => each.hunks.some(({ kind }) => kind === "code") && each.hunks.every(({ kind }) => kind !== "silencing"),
     );
     if (real.length === 0) return { proofs: [], unlearned: "It passes only with a test deleted, skipped or changed." };
-    return buildProofs(setting.root, change, pass, real, { controlled: true });
+    return buildProofs(setup.root, change, pass, real, { controlled: true });
   };
   return {
     verdict: "verified",
     reason: `It passes. In ${counted(experiment.runs, "run")} in a scratch copy, it failed with this error without the change, and not with it.`,
-    needsCutting,
+    needsMinimizing,
     finish,
   };
 }
 
 async function judgeWithoutControl(
-  { root }: Setting,
+  { root }: ExperimentSetup,
   change: Change,
   pass: Pass,
   obstacle: string,
-): Promise<Verified | Doubt> {
+): Promise<Verified | Unproven> {
   // This failure was seen only in a copy, so the copy itself may have caused it.
   if (change.failure.isReproduced) return unproven(obstacle);
   const finding = await judgeByConnection(root, change, pass);
@@ -69,7 +74,7 @@ async function judgeWithoutControl(
   return {
     verdict: "verified",
     reason: `It was seen failing with this error, code that it runs has changed, and it passes. It was not run without the change. ${obstacle}`,
-    needsCutting: false,
+    needsMinimizing: false,
     finish: async () => finding,
   };
 }

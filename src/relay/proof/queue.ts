@@ -20,7 +20,7 @@ export type SavedProof = z.infer<typeof SavedProof>;
 export const Recipient = z.object({ origin: z.string(), key: z.string(), workspace: z.string().optional() });
 export type Recipient = z.infer<typeof Recipient>;
 
-const Entry = z.object({
+const QueuedProof = z.object({
   rootId: z.string(),
   repository: Repository,
   /** Absent when the checkout had no key yet. */
@@ -29,7 +29,7 @@ const Entry = z.object({
   /** The proof was also in a `debug_verify` answer, so the user has been told already. */
   isAnswered: z.boolean(),
 });
-type Entry = z.infer<typeof Entry>;
+type QueuedProof = z.infer<typeof QueuedProof>;
 
 /** Shows lines to the checkout's user. */
 export type Tell = (lines: string[]) => unknown;
@@ -45,9 +45,9 @@ export function toRecipient(account: Account | undefined): Recipient | undefined
 /** Proofs on their way to the gateway. They stay on disk until it has them, and any later contact sends them. */
 export class ProofQueue {
   readonly #root: Root;
-  readonly #folder = new NoteFolder(folderFor("queue"), Entry);
+  readonly #folder = new NoteFolder(folderFor("queue"), QueuedProof);
   /** Proofs that could not be written to disk. */
-  readonly #unsaved = new Map<string, Entry>();
+  readonly #unsaved = new Map<string, QueuedProof>();
 
   constructor(root: Root) {
     this.#root = root;
@@ -90,7 +90,7 @@ export class ProofQueue {
    * Whether this account may send an entry. A new key may send an old key's proofs only for the same checkout, gateway
    * and workspace. A key from the environment does not name its workspace, so no other key can stand in for it.
    */
-  #isFor({ origin, token, workspace }: Account, { rootId, recipient }: Entry): boolean {
+  #isFor({ origin, token, workspace }: Account, { rootId, recipient }: QueuedProof): boolean {
     if (recipient?.key === digest(token)) return true;
     if (rootId !== this.#root.id) return false;
     return !recipient || (recipient.origin === origin && workspace !== undefined && recipient.workspace === workspace);
@@ -114,7 +114,7 @@ function openNotices(): NoteFolder<string[]> {
   return new NoteFolder(folderFor("notices"), z.array(z.string()), WEEK_MS);
 }
 
-async function send(account: Account, { repository, proof, isAnswered }: Entry): Promise<string[]> {
+async function send(account: Account, { repository, proof, isAnswered }: QueuedProof): Promise<string[]> {
   try {
     return describeLearned(await new RemoteMemory(account, repository).learn([toSent(proof)]), proof);
   } catch (error) {

@@ -3,7 +3,7 @@ import { type ErrorKey, findError } from "../../core/memory/error-key.ts";
 import { failingErrors } from "../../core/memory/failures.ts";
 import { baseName } from "../../core/text/posix-path.ts";
 import type { Case, Pass } from "./cases.ts";
-import type { Setting } from "./experiment.ts";
+import type { ExperimentSetup } from "./experiment.ts";
 import { CannotRunFromCopy } from "./tree-runner.ts";
 import type { Watch } from "./watch.ts";
 
@@ -14,7 +14,7 @@ const NO_SUCH_COMMAND =
  * When no failure was watched, reproduces it in a copy of the last commit. Returns the reason if that is impossible.
  */
 export async function reproduce(
-  { runner, command, patience }: Setting,
+  { runner, command, limits }: ExperimentSetup,
   watch: Watch,
   { tree: { commit, files }, outputs, startedAt }: Pass,
   named: ErrorKey | undefined,
@@ -34,7 +34,7 @@ export async function reproduce(
 
   runner.noteRealRuns({ firstAt: 0, lastAt: startedAt });
   try {
-    const { exitCode, wasStopped, recognition } = await runner.run(tree, command, patience);
+    const { exitCode, wasStopped, recognition } = await runner.run(tree, command, limits);
     if (exitCode === 0) return `${never}, and it passes at the last commit too.`;
     if (wasStopped) return `${never}, and at the last commit it did not end in time.`;
     const error = named && findError(recognition.errors, named);

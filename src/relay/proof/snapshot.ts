@@ -15,7 +15,7 @@ import type { Root } from "../root.ts";
 /** How much of the changed files' text one snapshot keeps. Past this, a file is known only by its size and time. */
 const KEPT = { files: 1_000, bytes: 8 * 1024 * 1024 };
 
-const Entry = z.object({
+const FileEntry = z.object({
   hash: z.string(),
   /** One character for each byte, so that any encoding is written back exactly. Absent if binary, secret or too large. */
   content: z.string().optional(),
@@ -23,12 +23,12 @@ const Entry = z.object({
   isUntracked: z.boolean().optional(),
   modifiedAt: z.number().optional(),
 });
-export type Entry = z.infer<typeof Entry>;
+export type FileEntry = z.infer<typeof FileEntry>;
 
 /** A working tree, as a commit and the files that differ from it. Null is a deleted file. */
 export const Snapshot = z.object({
   commit: z.string().optional(),
-  files: z.array(z.tuple([z.string(), Entry.nullable()])),
+  files: z.array(z.tuple([z.string(), FileEntry.nullable()])),
 });
 export type Snapshot = z.infer<typeof Snapshot>;
 
@@ -41,7 +41,9 @@ export async function takeSnapshot(root: Root, known?: Promise<Status>): Promise
   // In batches, since each read holds a file open.
   for (let start = 0; start < wanted.length; start += 32) {
     const batch = wanted.slice(start, start + 32);
-    const entries = await Promise.all(batch.map(({ path, status }) => entryOf(root, path, status === UNTRACKED, room)));
+    const entries = await Promise.all(
+      batch.map(({ path, status }) => readEntry(root, path, status === UNTRACKED, room)),
+    );
     files.push(...batch.map(({ path }, index): Snapshot["files"][number] => [path, entries[index] ?? null]));
   }
   return { commit, files };
@@ -55,15 +57,15 @@ export function writtenSince({ files }: Snapshot, startedAt: number): string[] {
     .filter((path) => [undefined, "html"].includes(languageOfFile(path)));
 }
 
-export function idOf({ commit, files }: Snapshot, without: string[] = []): string {
+export function hashSnapshot({ commit, files }: Snapshot, without: string[] = []): string {
   const ignored = new Set(without);
   const hashes = files
     .filter(([path]) => !ignored.has(path))
     .map(([path, entry]) => [path, entry?.hash, entry?.isExecutable]);
-  return hashOf(JSON.stringify([commit, hashes]));
+  return hashContent(JSON.stringify([commit, hashes]));
 }
 
-export function hashOf(content: string | Uint8Array): string {
+export function hashContent(content: string | Uint8Array): string {
   return createHash("sha256").update(content).digest("hex").slice(0, 32);
 }
 
@@ -81,7 +83,7 @@ export function toText(content: string): string {
   return (content.startsWith("\xef\xbb\xbf") ? "\ufeff" : "") + decodeText(toBytes(content));
 }
 
-async function entryOf(root: Root, path: string, isUntracked: boolean, room: typeof KEPT): Promise<Entry | null> {
+async function readEntry(root: Root, path: string, isUntracked: boolean, room: typeof KEPT): Promise<FileEntry | null> {
   const stats = await lstat(join(root.path, path)).catch(() => undefined);
   if (!stats) return null;
   const fits = stats.isFile() && room.files > 0 && room.bytes >= stats.size;
@@ -89,7 +91,7 @@ async function entryOf(root: Root, path: string, isUntracked: boolean, room: typ
   const saved = fits ? await readListed(root, path).catch(unlessDefect) : undefined;
   const bytes = saved && unmarked(path, saved);
   return {
-    hash: bytes ? hashOf(bytes) : `${stats.size}@${stats.mtimeMs}`,
+    hash: bytes ? hashContent(bytes) : `${stats.size}@${stats.mtimeMs}`,
     content: bytes && toContent(bytes),
     isExecutable: stats.isFile() && (stats.mode & 0o100) !== 0,
     isUntracked,

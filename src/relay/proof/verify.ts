@@ -19,7 +19,7 @@ import {
   rememberPass,
 } from "./cases.ts";
 import { asDebugged, type Execution, execute, type Patience } from "./execute.ts";
-import type { Setting } from "./experiment.ts";
+import type { ExperimentSetup } from "./experiment.ts";
 import { findChange, listPaths } from "./judge.ts";
 import { outcomeOf, verdictOnFailure } from "./outcome.ts";
 import { prove, type Verified } from "./prove.ts";
@@ -48,7 +48,7 @@ export interface Claim {
 /** A passing run that is being judged. */
 interface PassCheck {
   claim: Claim;
-  setting: Setting;
+  setup: ExperimentSetup;
   background: Background;
   pass: Pass;
   run: PassingRun;
@@ -58,14 +58,14 @@ interface PassCheck {
   isHandedOver?: boolean;
 }
 
-type Ruling = Judgement & Partial<Pick<Verification, "proofs" | "notes" | "isCutting">>;
+type PassVerdict = Judgement & Partial<Pick<Verification, "proofs" | "notes" | "isCutting">>;
 
 /** Runs a command again, and says what its result proves. */
-export async function verify(claim: Claim, background: Background, patience: Patience): Promise<Verification> {
+export async function verify(claim: Claim, background: Background, limits: Patience): Promise<Verification> {
   const { root } = claim;
   const [calledAt, watch] = [Date.now(), new Watch(root, claim.command)];
   const [tree, command] = await Promise.all([takeSnapshot(root), asDebugged(root, claim.command)]);
-  const execution = await execute(command, patience);
+  const execution = await execute(command, limits);
   const { startedAt } = execution;
   const durationMs = Date.now() - startedAt;
   const failed = await judgeFailure(claim, watch, execution);
@@ -73,19 +73,19 @@ export async function verify(claim: Claim, background: Background, patience: Pat
 
   const outputs = writtenSince(await takeSnapshot(root), startedAt);
   const pass = { command: watch.typed, tree, outputs, startedAt, durationMs, isClaimed: true, logId: claim.logId };
-  const signal = AbortSignal.any([patience.signal, background.signal]);
+  const signal = AbortSignal.any([limits.signal, background.signal]);
   const runner = await background.openRunner(watch.typed, pass);
-  const setting = { root, runner, command, patience: { ...patience, signal } };
+  const setup = { root, runner, command, limits: { ...limits, signal } };
   const run = { command: claim.command, output: execution.output.whole, isCertain: true };
   const until = calledAt + BUDGET.runs * durationMs + BUDGET.ms;
 
   const notices = await takeNotices(root);
-  const check: PassCheck = { claim, setting, background, pass, run, until };
-  const ruling = await judgePass(check).finally(() => {
+  const check: PassCheck = { claim, setup, background, pass, run, until };
+  const judgement = await judgePass(check).finally(() => {
     // The answer does not wait for the copy to be deleted.
     if (!check.isHandedOver) void runner.close().catch(() => {});
   });
-  return { ...outcomeOf(execution, true), ...ruling, notes: [...(ruling.notes ?? []), ...notices] };
+  return { ...outcomeOf(execution, true), ...judgement, notes: [...(judgement.notes ?? []), ...notices] };
 }
 
 async function judgeFailure(claim: Claim, watch: Watch, execution: Execution): Promise<Verification | undefined> {
@@ -99,7 +99,7 @@ async function judgeFailure(claim: Claim, watch: Watch, execution: Execution): P
 }
 
 /** Finds the failure that the pass ended: an open one, one that this tree ended before, or one reproduced now. */
-async function judgePass(check: PassCheck): Promise<Ruling> {
+async function judgePass(check: PassCheck): Promise<PassVerdict> {
   const { root, error, command } = check.claim;
   const open = await findCases(root, check.run);
   const watched = putFirst(open, error);
@@ -114,35 +114,35 @@ async function judgePass(check: PassCheck): Promise<Ruling> {
   }
   if (settled) return judgeCases(check, settled);
 
-  const reproduced = await reproduce(check.setting, new Watch(root, command), check.pass, error);
+  const reproduced = await reproduce(check.setup, new Watch(root, command), check.pass, error);
   if (typeof reproduced === "string") return { verdict: "unproven", reason: reproduced };
-  const ruling = await judgeCases(check, [reproduced, ...open]);
-  return { ...ruling, notes: [REPRODUCED, ...(ruling.notes ?? [])] };
+  const judgement = await judgeCases(check, [reproduced, ...open]);
+  return { ...judgement, notes: [REPRODUCED, ...(judgement.notes ?? [])] };
 }
 
 /** The verdict is on the first case. The others are left to the background. */
-async function judgeCases(check: PassCheck, cases: [Case, ...Case[]]): Promise<Ruling> {
+async function judgeCases(check: PassCheck, cases: [Case, ...Case[]]): Promise<PassVerdict> {
   const { claim, pass, run } = check;
   const { root, mayStore = true } = claim;
   const change = await findChange(root, cases[0], pass);
-  const ruling = "verdict" in change ? change : await prove(check.setting, change, pass, check.until);
-  const { verdict, reason } = ruling;
-  if (ruling.verdict === "unproven" || "verdict" in change) {
-    if (!("staysOpen" in ruling)) await closeCases(root, run, cases);
+  const judgement = "verdict" in change ? change : await prove(check.setup, change, pass, check.until);
+  const { verdict, reason } = judgement;
+  if (judgement.verdict === "unproven" || "verdict" in change) {
+    if (!("staysOpen" in judgement)) await closeCases(root, run, cases);
     await forgetPass(root, pass.command);
     return { verdict, reason };
   }
   if (!mayStore) return { verdict, reason };
 
   await rememberPass(root, pass, cases);
-  const finding = handOver(check, cases, ruling);
+  const finding = handOver(check, cases, judgement);
   await closeCases(root, run, cases);
   return { verdict, reason, ...describeFinding(await finding, `in ${listPaths(change.hunks)}`) };
 }
 
 /** Gives the rest to the background. Returns the first case's finding, unless the time is up before it is ready. */
 async function handOver(check: PassCheck, cases: Case[], verified: Verified): Promise<Finding | undefined> {
-  const { background, setting, pass, until } = check;
+  const { background, setup, pass, until } = check;
   const work = { command: pass.command, pass, cases, recipient: toRecipient(background.account) };
   let isWaiting = true;
   check.isHandedOver = true;
@@ -151,14 +151,14 @@ async function handOver(check: PassCheck, cases: Case[], verified: Verified): Pr
       resolve(finding);
       return isWaiting;
     };
-    void background.finish(work, { setting, verified, onFirst }).then(() => resolve(undefined));
+    void background.finish(work, { setup, verified, onFirst }).then(() => resolve(undefined));
   });
-  const finding = await (verified.needsCutting ? withinDeadline(first, until - Date.now()) : first);
+  const finding = await (verified.needsMinimizing ? withinDeadline(first, until - Date.now()) : first);
   isWaiting = false;
   return finding;
 }
 
-function describeFinding(finding: Finding | undefined, where: string): Omit<Ruling, keyof Judgement> {
+function describeFinding(finding: Finding | undefined, where: string): Omit<PassVerdict, keyof Judgement> {
   if (!finding) return { isCutting: true, notes: [`The hunks ${where} are being tried in the background. ${LATER}`] };
   const { proofs, unlearned } = finding;
   return { proofs: proofs.map(toSent), notes: proofs.length === 0 ? [`Nothing was stored. ${unlearned}`] : [] };

@@ -3,7 +3,7 @@ import { isSecretPath } from "../files/secret-files.ts";
 import { git } from "../git/run.ts";
 import { unmarked } from "../instruments/unmarked.ts";
 import type { Root } from "../root.ts";
-import { type Entry, hashOf, type Snapshot, toBytes, toContent } from "./snapshot.ts";
+import { type FileEntry, hashContent, type Snapshot, toBytes, toContent } from "./snapshot.ts";
 
 /** Limits the length of a command line, and the size of git's output. */
 const BATCH_FILES = 25;
@@ -21,7 +21,7 @@ export async function listDifferences(root: Root, a: Snapshot, b: Snapshot): Pro
 }
 
 /** The version of each of these files in a tree. Files that it does not have are left out. */
-export async function readVersions(root: Root, tree: Snapshot, paths: string[]): Promise<Map<string, Entry>> {
+export async function readVersions(root: Root, tree: Snapshot, paths: string[]): Promise<Map<string, FileEntry>> {
   const changed = new Map(tree.files);
   const unchanged = paths.filter((path) => !changed.has(path));
   const versions = await readCommitted(root, tree.commit, unchanged);
@@ -36,8 +36,8 @@ export async function readCommitted(
   root: Root,
   commit: string | undefined,
   paths: string[],
-): Promise<Map<string, Entry>> {
-  const versions = new Map<string, Entry>();
+): Promise<Map<string, FileEntry>> {
+  const versions = new Map<string, FileEntry>();
   for (let start = 0; commit && start < paths.length; start += BATCH_FILES) {
     const batch = paths.slice(start, start + BATCH_FILES);
     const listing = await git(root.path, ["--literal-pathspecs", "ls-tree", "-l", "-z", commit, "--", ...batch]);
@@ -52,13 +52,13 @@ export async function readCommitted(
       const blob = isReadable ? blobs.get(id) : undefined;
       const bytes = blob && unmarked(path, blob);
       const content = bytes && toContent(bytes);
-      versions.set(path, { hash: bytes ? hashOf(bytes) : id, content, isExecutable: mode === "100755" });
+      versions.set(path, { hash: bytes ? hashContent(bytes) : id, content, isExecutable: mode === "100755" });
     }
   }
   return versions;
 }
 
-export function isSameVersion(a: Entry | null | undefined, b: Entry | null | undefined): boolean {
+export function isSameVersion(a: FileEntry | null | undefined, b: FileEntry | null | undefined): boolean {
   // Windows has no execute bit.
   return a?.hash === b?.hash && (process.platform === "win32" || a?.isExecutable === b?.isExecutable);
 }

@@ -9,17 +9,17 @@ import { folderFor, WEEK_MS } from "./notes.ts";
 import { Recipient } from "./queue.ts";
 
 /** Experiments that are still to be run. They stay on disk until their proofs are queued, so a restart loses none. */
-export const Work = z.object({
+export const WaitingWork = z.object({
   /** What to run, as it would be typed at the root. The grants are checked again before it runs. */
   command: z.string(),
   pass: Pass,
   cases: z.array(Case),
   recipient: Recipient.optional(),
 });
-export type Work = z.infer<typeof Work>;
+export type WaitingWork = z.infer<typeof WaitingWork>;
 
-export function openWorkFolder(): NoteFolder<Work> {
-  return new NoteFolder(folderFor("experiments"), Work, WEEK_MS);
+export function openWorkFolder(): NoteFolder<WaitingWork> {
+  return new NoteFolder(folderFor("experiments"), WaitingWork, WEEK_MS);
 }
 
 /**

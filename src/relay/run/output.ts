@@ -4,7 +4,7 @@ import { redact } from "../../core/redaction/redact.ts";
 import { linesOf } from "../../core/text/lines.ts";
 import { printable, shorten } from "../../core/text/printable.ts";
 
-const END_CHARS = 256 * 1024;
+const KEPT_END_CHARS = 256 * 1024;
 const LINE_CHARS = 240;
 /** How much text before a tail is redacted with it, since the tail could begin inside a private key. */
 const CONTEXT_CHARS = 8_000;
@@ -21,7 +21,7 @@ export class Output {
     this.#log.push(text);
     this.#end += text;
     this.#unread += text.length;
-    if (this.#end.length > 2 * END_CHARS) this.#end = this.#end.slice(-END_CHARS);
+    if (this.#end.length > 2 * KEPT_END_CHARS) this.#end = this.#end.slice(-KEPT_END_CHARS);
   }
 
   follow(stream: Readable | null): void {
@@ -35,7 +35,7 @@ export class Output {
 
   /** The last whole lines that fit in `chars`, redacted, without blank lines or the stack frames of dependencies. */
   tail(chars: number): string {
-    return lastLines(this.#redactedLines(chars), chars);
+    return takeLastLines(this.#redactedLines(chars), chars);
   }
 
   /** Like `tail`, but only what was printed since the last call. */
@@ -43,7 +43,7 @@ export class Output {
     if (this.#unread === 0) return "";
     const count = linesOf(printable(this.#end.slice(-this.#unread))).length;
     this.#unread = 0;
-    return count === 0 ? "" : lastLines(this.#redactedLines(chars).slice(-count), chars);
+    return count === 0 ? "" : takeLastLines(this.#redactedLines(chars).slice(-count), chars);
   }
 
   #redactedLines(chars: number): string[] {
@@ -52,7 +52,7 @@ export class Output {
   }
 }
 
-function lastLines(lines: string[], chars: number): string {
+function takeLastLines(lines: string[], chars: number): string {
   const shown: string[] = [];
   let left = chars;
   for (const line of lines.filter((each) => each && !FOREIGN_FRAME.test(each)).reverse()) {

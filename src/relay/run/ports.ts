@@ -16,15 +16,15 @@ interface Listener {
 /** Every TCP socket that is listening on this machine. */
 export async function listeners(pids: () => Promise<number[]>): Promise<Listener[]> {
   // Sockets are listed before processes. Otherwise a child that starts in between would look like another program.
-  if (process.platform === "linux") return fromProc(pids);
+  if (process.platform === "linux") return listFromProc(pids);
   const held = await listWithSystemTool();
   const ours = await pids();
   return held.map(({ port, pid }) => ({ port, isOurs: ours.includes(pid) }));
 }
 
-async function fromProc(pids: () => Promise<number[]>): Promise<Listener[]> {
+async function listFromProc(pids: () => Promise<number[]>): Promise<Listener[]> {
   const sockets = (readProc("net/tcp") + readProc("net/tcp6")).split("\n").map((line) => line.trim().split(/\s+/));
-  const ours = new Set((await Promise.all((await pids()).map(descriptorsOf))).flat());
+  const ours = new Set((await Promise.all((await pids()).map(listDescriptors))).flat());
   return sockets
     .filter(([, , , state]) => state === LISTEN)
     .map(([, address = "", , , , , , , , inode]) => ({
@@ -33,7 +33,7 @@ async function fromProc(pids: () => Promise<number[]>): Promise<Listener[]> {
     }));
 }
 
-async function descriptorsOf(pid: number): Promise<string[]> {
+async function listDescriptors(pid: number): Promise<string[]> {
   const names = await readdir(`/proc/${pid}/fd`).catch(() => []);
   return Promise.all(names.map((name) => readlink(`/proc/${pid}/fd/${name}`).catch(() => "")));
 }

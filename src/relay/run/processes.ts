@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { promisify } from "node:util";
 
-interface Listed {
+interface ListedProcess {
   pid: number;
   parent: number;
   isMember: boolean;
@@ -10,14 +10,14 @@ interface Listed {
 
 /** The ids of `leader`, its process group, every process with `mark` in its environment, and all their descendants. */
 export async function processesOf(leader: number, mark: string): Promise<number[]> {
-  const listed = process.platform === "linux" ? fromProc(leader, mark) : await fromListing(leader);
+  const listed = process.platform === "linux" ? listFromProc(leader, mark) : await listWithSystemTool(leader);
   const members = new Set(listed.filter(({ pid, isMember }) => isMember || pid === leader).map(({ pid }) => pid));
   // A Set's iterator also visits what is added on the way.
   for (const member of members) for (const { pid, parent } of listed) if (parent === member) members.add(pid);
   return [...members];
 }
 
-function fromProc(leader: number, mark: string): Listed[] {
+function listFromProc(leader: number, mark: string): ListedProcess[] {
   return readdirSync("/proc")
     .filter((name) => /^\d+$/.test(name))
     .flatMap((pid) => {
@@ -41,7 +41,7 @@ export function readProc(path: string): string {
 
 const WINDOWS_LISTING = 'Get-CimInstance Win32_Process | % { "$($_.ProcessId) $($_.ParentProcessId) $($_.ProcessId)" }';
 
-async function fromListing(leader: number): Promise<Listed[]> {
+async function listWithSystemTool(leader: number): Promise<ListedProcess[]> {
   const listing =
     process.platform === "win32"
       ? await printedBy("powershell", ["-NoProfile", "-Command", WINDOWS_LISTING])

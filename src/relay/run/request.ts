@@ -40,7 +40,7 @@ export async function request(url: URL, options: RequestOptions = {}): Promise<R
       outgoing.on("response", resolve).on("error", reject).end(options.body);
     });
     options.onResponse?.();
-    return { host, status: response.statusCode ?? 0, body: await bodyOf(response, maxBytes) };
+    return { host, status: response.statusCode ?? 0, body: await readBody(response, maxBytes) };
   } catch (error) {
     throw error instanceof Failure ? error : new Failure("unavailable", `No answer came: ${messageOf(error)}.`);
   } finally {
@@ -48,7 +48,7 @@ export async function request(url: URL, options: RequestOptions = {}): Promise<R
   }
 }
 
-export function portOf(url: URL): number {
+export function parsePort(url: URL): number {
   return Number(url.port || 80);
 }
 
@@ -56,13 +56,13 @@ async function connectTo(url: URL): Promise<{ socket: Socket; host: string }> {
   if (url.protocol !== "http:" || !isLoopback(url.hostname))
     throw new Failure("refused", `${url.origin} is not loopback.`);
   for (const host of url.hostname === "localhost" ? ["127.0.0.1", "[::1]"] : [url.hostname]) {
-    const socket = connect(portOf(url), host.replace(/[[\]]/g, "")).on("error", () => {});
+    const socket = connect(parsePort(url), host.replace(/[[\]]/g, "")).on("error", () => {});
     if (await once(socket, "connect").catch(() => undefined)) return { socket, host };
   }
   throw new Failure("unavailable", `Nothing accepts connections at ${url.host}.`);
 }
 
-async function bodyOf(response: IncomingMessage, maxBytes: number): Promise<string> {
+async function readBody(response: IncomingMessage, maxBytes: number): Promise<string> {
   const chunks: Buffer[] = [];
   let size = 0;
   response.on("data", (chunk: Buffer) => {

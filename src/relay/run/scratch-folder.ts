@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 
 /** Blocks on a pipe that only the relay holds open, then deletes $1. The pause lets its writers be killed first. */
-const SWEEPER = 'read _; sleep 1; rm -rf "$1"';
+const CLEANUP_SCRIPT = 'read _; sleep 1; rm -rf "$1"';
 
 export interface ScratchFolder {
   path: string;
@@ -17,17 +17,17 @@ export interface ScratchFolder {
  */
 export async function scratchFolder(): Promise<ScratchFolder> {
   const path = await mkdtemp(join(resolve(tmpdir()), "dejabug-"));
-  const sweeper = spawn("/bin/sh", ["-c", SWEEPER, "dejabug", path], {
+  const cleaner = spawn("/bin/sh", ["-c", CLEANUP_SCRIPT, "dejabug", path], {
     detached: true,
     stdio: ["pipe", "ignore", "ignore"],
   });
   // Windows has no such shell.
-  sweeper.on("error", () => {});
+  cleaner.on("error", () => {});
   return {
     path,
     async remove() {
       await rm(path, { recursive: true, force: true, maxRetries: 3 });
-      sweeper.kill("SIGKILL");
+      cleaner.kill("SIGKILL");
     },
   };
 }

@@ -5,7 +5,7 @@ import { parseJson } from "../../core/json.ts";
 import { isLoopback } from "../../core/loopback.ts";
 import type { TriggerSpec } from "../../core/protocol/debugging.ts";
 import { listeners } from "./ports.ts";
-import { portOf, type Response, request } from "./request.ts";
+import { parsePort, type Response, request } from "./request.ts";
 
 const POLL_MS = 25;
 /** How long a program that listens on other ports has to open this one too. */
@@ -14,7 +14,7 @@ const OTHER_PORT_MS = 10_000;
 const BODY_MS = 2_000;
 const BODY_BYTES = 16_000;
 /** These headers would let a caller send raw bytes of its own on the connection. */
-const OURS_TO_SET = /^(?:host|connection|upgrade|content-length|transfer-encoding|expect)$/i;
+const RESERVED_HEADER = /^(?:host|connection|upgrade|content-length|transfer-encoding|expect)$/i;
 
 /** The server's answer, or why none came. */
 export type TriggerAnswer = Response | { error: string };
@@ -31,10 +31,10 @@ export class Trigger {
       throw new Failure("refused", "A trigger's url must be http:// on localhost, 127.0.0.1 or [::1].");
     }
     if (spec.method?.toUpperCase() === "CONNECT") throw new Failure("refused", "A trigger cannot be a CONNECT.");
-    const header = Object.keys(spec.headers ?? {}).find((name) => OURS_TO_SET.test(name));
+    const header = Object.keys(spec.headers ?? {}).find((name) => RESERVED_HEADER.test(name));
     if (header) throw new Failure("refused", `A trigger cannot set the header ${header}.`);
     const trigger = new Trigger(spec, url);
-    await trigger.#ownPorts(async () => []);
+    await trigger.#listOwnPorts(async () => []);
     return trigger;
   }
 
@@ -53,9 +53,9 @@ export class Trigger {
 
   /** Waits for the program to open the port, then sends the request once. Throws a Failure if no answer comes. */
   async #fire(pids: () => Promise<number[]>, signal: AbortSignal, onSend?: () => void): Promise<Response> {
-    const port = portOf(this.#url);
+    const port = parsePort(this.#url);
     let giveUpAt = Number.POSITIVE_INFINITY;
-    for (let own: number[] = []; !own.includes(port); own = await this.#ownPorts(pids)) {
+    for (let own: number[] = []; !own.includes(port); own = await this.#listOwnPorts(pids)) {
       if (own.length > 0) giveUpAt = Math.min(giveUpAt, Date.now() + OTHER_PORT_MS);
       if (Date.now() > giveUpAt) {
         throw new Failure(
@@ -80,23 +80,23 @@ export class Trigger {
       onResponse: () => setTimeout(() => enough.abort(), BODY_MS).unref(),
       // Another program could have taken the port between the check above and the connection.
       check: async () => {
-        if (!(await this.#ownPorts(pids)).includes(port)) throw this.#notOurs();
+        if (!(await this.#listOwnPorts(pids)).includes(port)) throw this.#refuseForeignPort();
         onSend?.();
       },
     });
   }
 
   /** The ports that these processes listen on. Throws if anyone else listens on the trigger's, at any address. */
-  async #ownPorts(pids: () => Promise<number[]>): Promise<number[]> {
+  async #listOwnPorts(pids: () => Promise<number[]>): Promise<number[]> {
     const all = await listeners(pids);
-    if (all.some(({ port, isOurs }) => port === portOf(this.#url) && !isOurs)) throw this.#notOurs();
+    if (all.some(({ port, isOurs }) => port === parsePort(this.#url) && !isOurs)) throw this.#refuseForeignPort();
     return [...new Set(all.filter(({ isOurs }) => isOurs).map(({ port }) => port))];
   }
 
-  #notOurs(): Failure {
+  #refuseForeignPort(): Failure {
     return new Failure(
       "refused",
-      `Port ${portOf(this.#url)} belongs to another program, and a trigger goes only to the one that was launched. Stop that one, or use another port.`,
+      `Port ${parsePort(this.#url)} belongs to another program, and a trigger goes only to the one that was launched. Stop that one, or use another port.`,
     );
   }
 }

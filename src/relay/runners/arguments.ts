@@ -59,16 +59,16 @@ export function parseArguments(args: string[], table: OptionTable): Arguments {
   return parsed;
 }
 
-export function optionsOfKind({ options }: Arguments, ...kinds: Option["kind"][]): Option[] {
+export function listOptions({ options }: Arguments, ...kinds: Option["kind"][]): Option[] {
   return options.filter(({ kind }) => kinds.includes(kind));
 }
 
-export function optionValues({ options }: Arguments, ...flags: string[]): string[] {
+export function listOptionValues({ options }: Arguments, ...flags: string[]): string[] {
   return options.filter(({ flag }) => flags.includes(flag)).map(({ value }) => value ?? "");
 }
 
 export function hasOption(run: Arguments, ...flags: string[]): boolean {
-  return optionValues(run, ...flags).length > 0;
+  return listOptionValues(run, ...flags).length > 0;
 }
 
 function indexTable(table: OptionTable): Map<string, Entry> {

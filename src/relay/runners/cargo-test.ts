@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { hasOption, optionValues } from "./arguments.ts";
+import { hasOption, listOptionValues } from "./arguments.ts";
 import { findUpwards, readSmallFile, relativePath } from "./paths.ts";
-import type { Result, Runner, TestRun } from "./runner.ts";
+import type { Runner, TestResult, TestRun } from "./runner.ts";
 import { matchGroups, readPath } from "./runner.ts";
 
 const RESULT = /^test (?<name>[\w:]+)(?: - should panic)? \.\.\. (?<status>ok$|FAILED|ignored)/gm;
@@ -32,7 +32,7 @@ export const cargoTest: Runner = {
   isTest: () => false,
   sources: ["*.rs"],
   splitName: (testName) => testName.split("::"),
-  spellDeclarations: (names) => [`fn ${names.at(-1)}(`],
+  listDeclarationTexts: (names) => [`fn ${names.at(-1)}(`],
   selectsFile: (run, file) => selectsCrate(run, file) && selectsTarget(run, file),
   selectsName(run, { names }) {
     const name = names.join("::");
@@ -42,7 +42,7 @@ export const cargoTest: Runner = {
   },
   readResults: (output) =>
     matchGroups(output, RESULT).map(
-      ({ name = "", status }): Result => ({
+      ({ name = "", status }): TestResult => ({
         status: status === "ok" ? "passed" : status === "FAILED" ? "failed" : "skipped",
         names: name.split("::"),
       }),
@@ -55,9 +55,9 @@ export const cargoTest: Runner = {
       return false;
     if (hasOption(run, "--no-fail-fast")) return false;
     const { folder, path } = placeInCrate(file);
-    const packages = optionValues(run, "-p", "--package");
+    const packages = listOptionValues(run, "-p", "--package");
     const isOneCrate = packages.length === 1 || (run.cwd === folder && !/^\[workspace/m.test(readManifest(folder)));
-    const isOneTarget = optionValues(run, ...TARGETS).length === 1 && hasOption(run, "--lib", "--bin", "--test");
+    const isOneTarget = listOptionValues(run, ...TARGETS).length === 1 && hasOption(run, "--lib", "--bin", "--test");
     const isFirstTarget =
       path.startsWith("src/") && (!hasLibrary(folder) ? !existsSync(join(folder, "src/bin")) : isInLibrary(file));
     const isAlone = isOneCrate && !hasOption(run, "--workspace", "--all");
@@ -74,7 +74,7 @@ export const cargoTest: Runner = {
 
 function selectsCrate(run: TestRun, file: string): boolean {
   const { folder } = placeInCrate(file);
-  const packages = optionValues(run, "-p", "--package");
+  const packages = listOptionValues(run, "-p", "--package");
   const name = /^\[package\][^[]*?^name *= *"(.+?)"/m.exec(readManifest(folder))?.[1];
   if (packages.length > 0) return name !== undefined && packages.includes(name);
   const start = dirname(findUpwards(run.cwd, "Cargo.toml") ?? join(run.cwd, "Cargo.toml"));
@@ -89,7 +89,7 @@ function selectsTarget(run: TestRun, file: string): boolean {
   const { path } = placeInCrate(file);
   if (!hasOption(run, ...TARGETS)) return /^(?:src|tests)\//.test(path);
   const integrationTest = /^tests\/([^/.]+)/.exec(path)?.[1];
-  if (integrationTest) return optionValues(run, "--test").includes(integrationTest);
+  if (integrationTest) return listOptionValues(run, "--test").includes(integrationTest);
   return isInLibrary(file) ? hasOption(run, "--lib") : path.startsWith("src/") && hasOption(run, "--bins");
 }
 

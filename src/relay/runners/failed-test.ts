@@ -41,7 +41,7 @@ export async function findFailedTest(root: Root, run: TestRun, error: Recognised
 }
 
 async function findDeclarations(root: Root, { runner }: TestRun, names: string[]): Promise<string[]> {
-  const texts = runner.spellDeclarations(names);
+  const texts = runner.listDeclarationTexts(names);
   if (names.length === 0 || texts.some((text) => /[\0\n]/.test(text))) return [];
   const scope = root.repository ? ["--untracked"] : ["--no-index", "--exclude-standard"];
   const patterns = texts.flatMap((text) => ["-e", text]);

@@ -1,8 +1,8 @@
 import { dirname, join, resolve } from "node:path";
 import { within } from "../root.ts";
-import { hasOption, optionValues } from "./arguments.ts";
+import { hasOption, listOptionValues } from "./arguments.ts";
 import { findUpwards, listOperands, readSmallFile, relativePath } from "./paths.ts";
-import type { Result, Runner } from "./runner.ts";
+import type { Runner, TestResult } from "./runner.ts";
 import { matchesPattern, matchGroups, TEXT } from "./runner.ts";
 
 const TEST = /^ *--- (?<status>PASS|FAIL|SKIP): (?<name>\S+) \(/gm;
@@ -30,7 +30,7 @@ export const goTest: Runner = {
   isTest: (path) => path.endsWith("_test.go") && !/(?:^|\/)testdata\//.test(path),
   sources: ["*_test.go"],
   splitName: (testName) => testName.split("/"),
-  spellDeclarations: ([name]) => [`func ${name}(`],
+  listDeclarationTexts: ([name]) => [`func ${name}(`],
   selectsFile: ({ cwd, operands }, file) =>
     findUpwards(cwd, "go.mod") === findUpwards(dirname(file), "go.mod") &&
     (operands.length > 0 ? operands : ["."]).some((operand) => {
@@ -41,19 +41,19 @@ export const goTest: Runner = {
     }),
   /** Each part of a pattern, between slashes, is matched against one level of subtests. */
   selectsName: (run, { names }) =>
-    !optionValues(run, "-count").includes("0") &&
-    optionValues(run, "-run").every((pattern) =>
+    !listOptionValues(run, "-count").includes("0") &&
+    listOptionValues(run, "-run").every((pattern) =>
       pattern.split("/").every((part, at) => at < names.length && matchesPattern(part, names[at] ?? "")),
     ),
   readResults: (output, { cwd }) => [
     ...matchGroups(output, TEST).map(
-      ({ status, name = "" }): Result => ({
+      ({ status, name = "" }): TestResult => ({
         status: status === "PASS" ? "passed" : status === "FAIL" ? "failed" : "skipped",
         names: name.split("/"),
       }),
     ),
     ...matchGroups(output, PACKAGE).map(
-      ({ path = "" }): Result => ({ status: "passed", names: [], file: toFolder(cwd, path) }),
+      ({ path = "" }): TestResult => ({ status: "passed", names: [], file: toFolder(cwd, path) }),
     ),
   ],
   // Each package has its own line, and nothing sums them up.

@@ -6,7 +6,7 @@ import { hasOption, parseArguments } from "./arguments.ts";
 import { cargoTest } from "./cargo-test.ts";
 import { goTest } from "./go-test.ts";
 import { jest } from "./jest.ts";
-import { findLaunches, type Launch } from "./launch.ts";
+import { findLaunches, type LaunchedProgram } from "./launch.ts";
 import { mocha } from "./mocha.ts";
 import { nodeTest } from "./node-test.ts";
 import { readSmallFile } from "./paths.ts";
@@ -36,7 +36,7 @@ export async function runsOnlyTests(root: Root, command: Command): Promise<boole
   return launches.length > 0 && launches.every(readLaunch);
 }
 
-function readLaunch(launch: Launch): TestRun | undefined {
+function readLaunch(launch: LaunchedProgram): TestRun | undefined {
   for (const runner of RUNNERS) {
     const count = runner.countOwnWords(launch.argv) ?? (runsOwnTests(launch, runner) ? 1 : undefined);
     if (count === undefined) continue;
@@ -50,7 +50,7 @@ function readLaunch(launch: Launch): TestRun | undefined {
 }
 
 /** Whether this is a file that runs its own tests, as in `node test/cart.js`. */
-function runsOwnTests({ argv: [program, file = "", ...rest], cwd }: Launch, { library }: Runner): boolean {
+function runsOwnTests({ argv: [program, file = "", ...rest], cwd }: LaunchedProgram, { library }: Runner): boolean {
   if (!library || program !== "node" || rest.length > 0 || !isTestFile(file)) return false;
   return new RegExp(`(?:from |require\\()["']${library}["']`).test(readSmallFile(resolve(cwd, file)));
 }

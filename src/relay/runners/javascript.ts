@@ -1,15 +1,15 @@
 import { isJavaScriptTest } from "./paths.ts";
-import type { Result, Runner, Test } from "./runner.ts";
+import type { Runner, Test, TestResult } from "./runner.ts";
 
 const MAX_NAME_LENGTH = 200;
 const MAX_DEPTH = 20;
 
 /** What the JavaScript runners share. */
-export const JAVASCRIPT: Pick<Runner, "isTest" | "sources" | "splitName" | "spellDeclarations"> = {
+export const JAVASCRIPT: Pick<Runner, "isTest" | "sources" | "splitName" | "listDeclarationTexts"> = {
   isTest: isJavaScriptTest,
   sources: ["js", "cjs", "mjs", "jsx", "ts", "cts", "mts", "tsx"].map((extension) => `*.${extension}`),
   splitName: (testName) => testName.split(" > "),
-  spellDeclarations: (names) => ['"', "'", "`"].map((quote) => `(${quote}${names.at(-1)}${quote}`),
+  listDeclarationTexts: (names) => ['"', "'", "`"].map((quote) => `(${quote}${names.at(-1)}${quote}`),
 };
 
 /**
@@ -28,9 +28,9 @@ export function filterByName(flag: string, tests: Test[]): string[] | undefined 
 /** Reads a report that indents tests below their suites. A line that `readLine` does not know may be a suite's name. */
 export function readOutline(
   output: string,
-  readLine: (text: string) => { name: string; status?: Result["status"] | undefined } | undefined,
-): Result[] {
-  const results: Result[] = [];
+  readLine: (text: string) => { name: string; status?: TestResult["status"] | undefined } | undefined,
+): TestResult[] {
+  const results: TestResult[] = [];
   let suites: { indent: number; name: string }[] = [];
   for (const line of output.split("\n")) {
     const text = line.trim();

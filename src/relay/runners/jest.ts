@@ -1,9 +1,9 @@
 import { dirname, resolve } from "node:path";
 import { within } from "../root.ts";
-import { hasOption, optionsOfKind } from "./arguments.ts";
+import { hasOption, listOptions } from "./arguments.ts";
 import { filterByName, JAVASCRIPT, readOutline } from "./javascript.ts";
 import { findUpwards, listTestFiles, namesFile } from "./paths.ts";
-import type { Result, Runner } from "./runner.ts";
+import type { Runner, TestResult } from "./runner.ts";
 import { matchesPattern, readPath, TEXT } from "./runner.ts";
 
 const FILE = /^ ?(?<mark>PASS|FAIL) {1,2}(?:(?<project>\S.{0,80}?) {1,2})??(?<file>\S+\.[cm]?[jt]sx?)(?: \(.*\))?$/m;
@@ -48,9 +48,9 @@ export const jest: Runner = {
     return path !== undefined && (operands.length === 0 || operands.some(matches));
   },
   selectsName: (run, { names }) =>
-    optionsOfKind(run, "name").every(({ value = "" }) => matchesPattern(value, names.join(" "), "i")),
+    listOptions(run, "name").every(({ value = "" }) => matchesPattern(value, names.join(" "), "i")),
   readResults: (output, { cwd }) =>
-    output.split(/^(?= ?(?:PASS|FAIL) )/m).flatMap((section): Result[] => {
+    output.split(/^(?= ?(?:PASS|FAIL) )/m).flatMap((section): TestResult[] => {
       const { mark, project, file: printed } = FILE.exec(section)?.groups ?? {};
       const file = printed && resolve(cwd, printed);
       const tests = readOutline(section.replace(FILE, ""), readTest).map((test) => ({ ...test, file, project }));
@@ -65,7 +65,7 @@ export const jest: Runner = {
   }),
 };
 
-function readTest(text: string): { name: string; status: Result["status"] } | undefined {
+function readTest(text: string): { name: string; status: TestResult["status"] } | undefined {
   const { mark = "", name } = TEST.exec(text)?.groups ?? {};
   if (!name) return undefined;
   if (mark === "●") return { name: name.split(" › ").at(-1) ?? name, status: "failed" };

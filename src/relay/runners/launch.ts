@@ -6,7 +6,7 @@ import type { Command } from "../run/command.ts";
 import { findScript } from "./package-scripts.ts";
 
 /** The program that a command finally starts, behind any launchers and package scripts. */
-export interface Launch {
+export interface LaunchedProgram {
   /** The first word has no folder or extension. */
   argv: string[];
   cwd: string;
@@ -36,11 +36,11 @@ const LAUNCHERS = [
 const COVERAGE_LAUNCHER = /^(?:nyc|c8) (?:--\S+=\S+ |(?:--reporter|-r) \S+ |--(?:all|check-coverage|100) )*/;
 
 /** One program for each step of a script such as `tsc && jest`. Empty if a script uses any other shell syntax. */
-export function findLaunches(root: Root, { argv, cwd }: Command): Promise<Launch[]> {
+export function findLaunches(root: Root, { argv, cwd }: Command): Promise<LaunchedProgram[]> {
   return unwrap(root, { argv, cwd, env: {}, typedCount: argv.length, needsSeparator: false }, 0);
 }
 
-async function unwrap(root: Root, outer: Launch, depth: number): Promise<Launch[]> {
+async function unwrap(root: Root, outer: LaunchedProgram, depth: number): Promise<LaunchedProgram[]> {
   const [first, ...rest] = outer.argv;
   if (first === undefined || depth > MAX_DEPTH) return [];
   const { name, value } = ASSIGNMENT.exec(first)?.groups ?? {};
@@ -80,7 +80,7 @@ async function unwrap(root: Root, outer: Launch, depth: number): Promise<Launch[
   return (await Promise.all(launches.map((each) => unwrap(root, each, depth + 1)))).flat();
 }
 
-function parseStep(step: string): Pick<Launch, "argv" | "env"> | undefined {
+function parseStep(step: string): Pick<LaunchedProgram, "argv" | "env"> | undefined {
   const line = parsed(step);
   if (!line || line.needsShell || line.argv[0] === "cd") return undefined;
   const { argv, env, hasPattern } = line;

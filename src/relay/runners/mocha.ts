@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { hasOption, optionValues } from "./arguments.ts";
+import { hasOption, listOptionValues } from "./arguments.ts";
 import { filterByName, JAVASCRIPT, readOutline } from "./javascript.ts";
 import { listTestFiles, namesFile, pathBelow, readSmallFile } from "./paths.ts";
 import type { Runner, TestRun } from "./runner.ts";
@@ -38,7 +38,8 @@ export const mocha: Runner = {
     if (mayBeIgnored(run, file)) return false;
     const settings = readSettings(run);
     const isRecursive = hasOption(run, "--recursive") || /\brecursive["']?: *true/.test(settings);
-    const hasExtension = /\.[cm]?js$/.test(file) || optionValues(run, "--extension").some((end) => file.endsWith(end));
+    const hasExtension =
+      /\.[cm]?js$/.test(file) || listOptionValues(run, "--extension").some((end) => file.endsWith(end));
     const listed = [...run.operands, ...readSpecs(settings)];
     return (listed.length > 0 || /\bspec["']?:/.test(settings) ? listed : ["test"]).some((operand) => {
       const below = pathBelow(run.cwd, operand, file);
@@ -48,12 +49,12 @@ export const mocha: Runner = {
   selectsName(run, { names }) {
     const title = names.join(" ");
     const isInverted = hasOption(run, "--invert", "-i");
-    const patterns = optionValues(run, "--grep", "-g");
+    const patterns = listOptionValues(run, "--grep", "-g");
     // mocha reads `/a/i` as a pattern with flags.
     if (patterns.some((pattern) => pattern.startsWith("/"))) return false;
     return [
       ...patterns.map((pattern) => matchesPattern(pattern, title)),
-      ...optionValues(run, "--fgrep", "-f").map((text) => title.includes(text)),
+      ...listOptionValues(run, "--fgrep", "-f").map((text) => title.includes(text)),
     ].every((matches) => matches !== isInverted);
   },
   readResults: (output) =>
@@ -76,7 +77,7 @@ export const mocha: Runner = {
 
 /** mocha matches `--ignore` against a path as it was written, so it would run `./a.js` despite `--ignore a.js`. */
 function mayBeIgnored(run: TestRun, file: string): boolean {
-  return optionValues(run, "--ignore", "--exclude").some(
+  return listOptionValues(run, "--ignore", "--exclude").some(
     (pattern) => /[[(!]|\{(?![\w,-]+\})/.test(pattern) || namesFile(run.cwd, pattern, file),
   );
 }

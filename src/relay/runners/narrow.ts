@@ -1,7 +1,7 @@
 import type { RecognisedError } from "../../core/errors/recognition.ts";
 import { type Root, within } from "../root.ts";
 import type { Command } from "../run/command.ts";
-import { optionsOfKind } from "./arguments.ts";
+import { listOptions } from "./arguments.ts";
 import { findFailedTest } from "./failed-test.ts";
 import { findTestRun } from "./index.ts";
 import type { Test } from "./runner.ts";
@@ -20,7 +20,7 @@ export async function narrowCommand(
 ): Promise<Command | undefined> {
   const run = await findTestRun(root, command);
   if (!run || run.launch.typedCount === undefined || failures.length === 0) return undefined;
-  if (run.isAmbiguous || optionsOfKind(run, "varying", "coverage", "noVerdict").length > 0) return undefined;
+  if (run.isAmbiguous || listOptions(run, "varying", "coverage", "noVerdict").length > 0) return undefined;
   const tests: Test[] = [];
   for (const failure of failures) {
     const { names, file } = await findFailedTest(root, run, failure);
@@ -30,7 +30,7 @@ export async function narrowCommand(
   const { runner, args, operandIndexes, launch } = run;
   const narrowing = runner.narrow(run, tests);
   const firstTyped = Math.max(args.length - (launch.typedCount ?? 0), 0);
-  const hasNameFilter = optionsOfKind(run, "name").length > 0;
+  const hasNameFilter = listOptions(run, "name").length > 0;
   // An operand adds to those of a script, and a second name filter adds to the first or replaces it.
   const unfiltered = { ...run, options: run.options.filter(({ kind }) => kind !== "name") };
   const mayReplace =

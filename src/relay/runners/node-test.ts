@@ -1,4 +1,4 @@
-import { optionsOfKind } from "./arguments.ts";
+import { listOptions } from "./arguments.ts";
 import { JAVASCRIPT, readOutline } from "./javascript.ts";
 import { listTestFiles, namesFile, pathBelow, relativePath } from "./paths.ts";
 import type { Runner } from "./runner.ts";
@@ -41,7 +41,7 @@ export const nodeTest: Runner = {
       pathBelow(cwd, operand, file) ? DISCOVERED.test(relativePath(cwd, file)) : namesFile(cwd, operand, file),
     ),
   // A subtest runs only if its parent matches too, and a file in which nothing matches can count as a pass.
-  selectsName: (run) => optionsOfKind(run, "name").length === 0,
+  selectsName: (run) => listOptions(run, "name").length === 0,
   readResults: (output) =>
     readOutline(output, (text) => {
       const { tap, mark, name, note } = (TEST.exec(text) ?? SUITE.exec(text))?.groups ?? {};

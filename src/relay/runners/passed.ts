@@ -3,11 +3,11 @@ import type { RecognisedError } from "../../core/errors/recognition.ts";
 import { printable } from "../../core/text/printable.ts";
 import type { Root } from "../root.ts";
 import type { Command } from "../run/command.ts";
-import { type Option, optionsOfKind } from "./arguments.ts";
+import { listOptions, type Option } from "./arguments.ts";
 import { type FailedTest, findFailedTest } from "./failed-test.ts";
 import { findTestRun } from "./index.ts";
 import { readSmallFile } from "./paths.ts";
-import type { Result, TestRun } from "./runner.ts";
+import type { TestResult, TestRun } from "./runner.ts";
 
 /** These change only how a run is reported, or are what a runner sets anyway. */
 const NEUTRAL_VARIABLE =
@@ -19,7 +19,7 @@ const LONG_LINE = /^(.{500}).+$/gm;
  * The failed tests that a later run's output shows to have run and passed. The output may be only a part, as after
  * `| tail`, and the exit code is not known.
  */
-export async function showsPassed(
+export async function findPassedTests(
   root: Root,
   failed: { command: Command; errors: RecognisedError[] },
   run: { command: Command; output: string },
@@ -27,7 +27,7 @@ export async function showsPassed(
   const failures = failed.errors.filter(({ testName }) => testName);
   if (failures.length === 0) return [];
   const [earlier, later] = await Promise.all([findTestRun(root, failed.command), findTestRun(root, run.command)]);
-  if (!earlier || earlier.runner !== later?.runner || optionsOfKind(later, "noVerdict").length > 0) return [];
+  if (!earlier || earlier.runner !== later?.runner || listOptions(later, "noVerdict").length > 0) return [];
   if (!areSame(listConditions(failed.command, earlier), listConditions(run.command, later))) return [];
 
   const output = printable(run.output).replace(LONG_LINE, "$1");
@@ -40,14 +40,14 @@ export async function showsPassed(
   return passed;
 }
 
-interface Evidence {
+interface RunPair {
   earlier: TestRun;
   later: TestRun;
   output: string;
-  results: Result[];
+  results: TestResult[];
 }
 
-function hasPassed(test: FailedTest, { earlier, later, output, results }: Evidence): boolean {
+function hasPassed(test: FailedTest, { earlier, later, output, results }: RunPair): boolean {
   const relevant = results.filter((result) => mayBeAbout(result, test));
   if (relevant.some(({ status }) => status !== "passed")) return false;
   if (relevant.some((result) => isOwnLine(result, test, earlier, later))) return true;
@@ -58,7 +58,7 @@ function hasPassed(test: FailedTest, { earlier, later, output, results }: Eviden
 }
 
 /** Whether a result may be about this test, a suite around it, or its file. */
-function mayBeAbout({ names, file, project, status }: Result, test: FailedTest): boolean {
+function mayBeAbout({ names, file, project, status }: TestResult, test: FailedTest): boolean {
   if (file && test.file && file !== test.file && file !== dirname(test.file)) return false;
   if (project && test.project && project !== test.project) return false;
   if (names.length === 0) return true;
@@ -67,7 +67,7 @@ function mayBeAbout({ names, file, project, status }: Result, test: FailedTest):
 }
 
 /** Whether a result can only be this test's. Tests in other files and suites can have the same name. */
-function isOwnLine({ names, file }: Result, test: FailedTest, earlier: TestRun, later: TestRun): boolean {
+function isOwnLine({ names, file }: TestResult, test: FailedTest, earlier: TestRun, later: TestRun): boolean {
   if (!test.file || !endsWith(names, test.names)) return false;
   if (file === test.file && names.length === test.names.length) return true;
   if (file === undefined && !isSameSelection(earlier, later) && !later.runner.selectsFile(later, test.file))
@@ -83,10 +83,10 @@ function isOwnLine({ names, file }: Result, test: FailedTest, earlier: TestRun, 
 
 /** Whether a run that passed as a whole must have included the test's file. */
 function coversFile(test: FailedTest, earlier: TestRun, later: TestRun): boolean {
-  if (optionsOfKind(later, "varying").length > 0) return false;
-  const filters = spell(earlier, "filter");
-  if (!spell(later, "filter").every((filter) => filters.includes(filter))) return false;
-  if (!areSame(spell(earlier, "unknown", "unclear"), spell(later, "unknown", "unclear"))) return false;
+  if (listOptions(later, "varying").length > 0) return false;
+  const filters = formatOptions(earlier, "filter");
+  if (!formatOptions(later, "filter").every((filter) => filters.includes(filter))) return false;
+  if (!areSame(formatOptions(earlier, "unknown", "unclear"), formatOptions(later, "unknown", "unclear"))) return false;
   if (isSameSelection(earlier, later)) return true;
   if (!test.file || earlier.isAmbiguous || later.isAmbiguous || !later.runner.selectsFile(later, test.file))
     return false;
@@ -102,11 +102,11 @@ function isSameSelection(earlier: TestRun, later: TestRun): boolean {
 /** The variables and options that can decide a result. A pass in another time zone says nothing about the failure. */
 function listConditions({ env }: Command, run: TestRun): string[] {
   const variables = Object.entries({ ...env, ...run.launch.env }).map((variable) => variable.join("="));
-  return [...variables.filter((variable) => !NEUTRAL_VARIABLE.test(variable)), ...spell(run, "condition")];
+  return [...variables.filter((variable) => !NEUTRAL_VARIABLE.test(variable)), ...formatOptions(run, "condition")];
 }
 
-function spell(run: TestRun, ...kinds: Option["kind"][]): string[] {
-  return optionsOfKind(run, ...kinds).map(({ flag, value }) => `${flag}=${value ?? ""}`);
+function formatOptions(run: TestRun, ...kinds: Option["kind"][]): string[] {
+  return listOptions(run, ...kinds).map(({ flag, value }) => `${flag}=${value ?? ""}`);
 }
 
 function areSame(a: string[], b: string[]): boolean {

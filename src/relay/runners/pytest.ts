@@ -1,9 +1,9 @@
 import { basename, resolve } from "node:path";
-import { hasOption, optionValues } from "./arguments.ts";
+import { hasOption, listOptionValues } from "./arguments.ts";
 import { listOperands, namesFile, pathBelow, relativePath } from "./paths.ts";
 import { isIgnoredBy, isLeftOutOfSearch, readSetting } from "./pytest-settings.ts";
 import { areIdentifiers, dropParameters, PYTHON } from "./python.ts";
-import type { Result, Runner, Test, TestRun } from "./runner.ts";
+import type { Runner, Test, TestResult, TestRun } from "./runner.ts";
 import { COUNT, matchGroups, TEXT } from "./runner.ts";
 
 const STATUS = "(?<status>PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS)";
@@ -55,19 +55,19 @@ export const pytest: Runner = {
   readDefaultArgs: (cwd) => readSetting(cwd, "addopts").words,
   selectsFile: (run, file) => listPaths(run).some((operand) => takesFile(run, operand, file)),
   selectsName: (run, test) =>
-    optionValues(run, "-k").every((expression) => matchesKeywords(expression, test)) &&
+    listOptionValues(run, "-k").every((expression) => matchesKeywords(expression, test)) &&
     (!run.operands.some((operand) => operand.includes("::")) ||
       run.operands.some((operand) => takesTest(run, operand, test))),
   readResults(output, run) {
     const tests = [...matchGroups(output, VERBOSE), ...matchGroups(output, LISTED)].map(
-      ({ status, file = "", name = "" }): Result => ({
+      ({ status, file = "", name = "" }): TestResult => ({
         status: status === "PASSED" ? "passed" : status === "FAILED" || status === "ERROR" ? "failed" : "skipped",
         file: resolve(run.cwd, file),
         names: splitId(name),
       }),
     );
     const isWhole = /^collected \d+ items?$/m.test(output) && !run.options.some(({ kind }) => kind === "varying");
-    const files = matchGroups(output, PROGRESS).flatMap(({ file = "", marks = "" }): Result[] => {
+    const files = matchGroups(output, PROGRESS).flatMap(({ file = "", marks = "" }): TestResult[] => {
       const status = marks.startsWith("s") ? "skipped" : "passed";
       return status === "skipped" || isWhole ? [{ status, file: resolve(run.cwd, file), names: [] }] : [];
     });
@@ -98,7 +98,9 @@ function takesFile(run: TestRun, operand: string, file: string): boolean {
   const [path = ""] = operand.split("::");
   const below = pathBelow(cwd, path, file);
   if (!below) return namesFile(cwd, path, file);
-  const isIgnored = optionValues(run, "--ignore", "--ignore-glob").some((pattern) => isIgnoredBy(cwd, pattern, file));
+  const isIgnored = listOptionValues(run, "--ignore", "--ignore-glob").some((pattern) =>
+    isIgnoredBy(cwd, pattern, file),
+  );
   return DISCOVERED.test(below) && !isIgnored && !isLeftOutOfSearch(cwd, file);
 }
 

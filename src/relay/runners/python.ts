@@ -1,7 +1,7 @@
 import type { Runner } from "./runner.ts";
 
 /** What pytest and unittest share. */
-export const PYTHON: Pick<Runner, "isTest" | "sources" | "splitName" | "spellDeclarations"> = {
+export const PYTHON: Pick<Runner, "isTest" | "sources" | "splitName" | "listDeclarationTexts"> = {
   isTest: (path) => /(?:^|\/)(?:test_[^/]*|[^/]*_test|tests?)\.py$/.test(path),
   sources: ["*.py"],
   /** Parameters stay with the test's own name, and may hold dots. A subtest's, which follow a space, are dropped. */
@@ -11,7 +11,7 @@ export const PYTHON: Pick<Runner, "isTest" | "sources" | "splitName" | "spellDec
     return [...classes.split(".").slice(0, -1), name];
   },
   /** A method may be inherited from another file, so its class says where it runs. */
-  spellDeclarations: ([outermost = "", ...inner]) =>
+  listDeclarationTexts: ([outermost = "", ...inner]) =>
     inner.length > 0 ? [`class ${outermost}(`, `class ${outermost}:`] : [`def ${dropParameters(outermost)}(`],
 };
 

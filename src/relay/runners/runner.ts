@@ -1,5 +1,5 @@
 import type { Arguments, OptionTable } from "./arguments.ts";
-import type { Launch } from "./launch.ts";
+import type { LaunchedProgram } from "./launch.ts";
 
 /** A test runner: how it is started, how it chooses tests, and how it reports them. Paths here are absolute. */
 export interface Runner {
@@ -19,12 +19,12 @@ export interface Runner {
   /** A reported name as its suites, outermost first, and then the test's own. */
   splitName(testName: string): string[];
   /** The ways in which source code would declare this test. */
-  spellDeclarations(names: string[]): string[];
+  listDeclarationTexts(names: string[]): string[];
   /** Whether the run's folder and operands are sure to include this file. */
   selectsFile(run: TestRun, file: string): boolean;
   /** Whether the run's name filters, if it has any, are sure to let this test through. */
   selectsName(run: TestRun, test: Test): boolean;
-  readResults(output: string, run: TestRun): Result[];
+  readResults(output: string, run: TestRun): TestResult[];
   /** Whether the output ends with at least one pass, and is complete enough to show that nothing failed. */
   hasPassingSummary(output: string, run: TestRun, test: Test): boolean;
   /** How to run only these tests. A test has a file only if the run selects it and its path is safe as an argument. */
@@ -34,7 +34,7 @@ export interface Runner {
 /** A command, read as one run of a test runner. */
 export interface TestRun extends Arguments {
   runner: Runner;
-  launch: Launch;
+  launch: LaunchedProgram;
   /** Where the runner starts, which a workspace option can make another folder than the command's. */
   cwd: string;
 }
@@ -46,7 +46,7 @@ export interface Test {
 }
 
 /** What one line of output says of a test or, with no names, of a whole file. */
-export interface Result {
+export interface TestResult {
   status: "passed" | "failed" | "skipped";
   names: string[];
   /** A Go package's folder counts as the file of all its tests. */
@@ -89,11 +89,11 @@ export interface Selection {
   /** Operands only choose among the tests that the runner finds by itself. Otherwise it runs whatever they name. */
   hasFilterOperands?: boolean;
   /** Undefined for an operand that does anything other than choose tests. */
-  readOperand(operand: string, run: TestRun): Target | undefined;
+  readOperand(operand: string, run: TestRun): OperandTests | undefined;
 }
 
 /** What an operand names. */
-export interface Target {
+export interface OperandTests {
   /** A file or a folder, as written. */
   path: string;
   /** A suite or a test in that file, outermost first. */
@@ -103,7 +103,7 @@ export interface Target {
 }
 
 /** The parsers of JavaScript's runners take `true` or `false` for the value of the switch before it. */
-export function readPath(path: string): Target | undefined {
+export function readPath(path: string): OperandTests | undefined {
   return path === "true" || path === "false" ? undefined : { path };
 }
 

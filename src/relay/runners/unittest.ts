@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { hasOption, optionValues } from "./arguments.ts";
+import { hasOption, listOptionValues } from "./arguments.ts";
 import { isTestFolder, listOperands, namesFile, pathBelow, readSmallFile, relativePath } from "./paths.ts";
 import { areIdentifiers, PYTHON } from "./python.ts";
-import type { Result, Runner, Test, TestRun } from "./runner.ts";
-import { matchGroups, type Target, TEXT } from "./runner.ts";
+import type { Runner, Test, TestResult, TestRun } from "./runner.ts";
+import { matchGroups, type OperandTests, TEXT } from "./runner.ts";
 
 /** Before Python 3.11 the brackets do not repeat the method. A docstring's first line can come before the dots. */
 const RESULT =
@@ -31,8 +31,8 @@ export const unittest: Runner = {
   selectsFile(run, file) {
     if (!isDiscovery(run)) return listNames(run).some((name) => startsWithName(name, toModule(run.cwd, file)));
     const [, startOperand = ".", patternOperand = "test*.py"] = run.operands;
-    const start = resolve(run.cwd, optionValues(run, "-s", "--start-directory").at(-1) ?? startOperand);
-    const pattern = optionValues(run, "-p", "--pattern").at(-1) ?? patternOperand;
+    const start = resolve(run.cwd, listOptionValues(run, "-s", "--start-directory").at(-1) ?? startOperand);
+    const pattern = listOptionValues(run, "-p", "--pattern").at(-1) ?? patternOperand;
     const folders = pathBelow(start, ".", file)?.split("/").slice(0, -1);
     // Discovery enters only packages.
     const isReached = folders?.every((_, at) => existsSync(join(start, ...folders.slice(0, at + 1), "__init__.py")));
@@ -40,12 +40,12 @@ export const unittest: Runner = {
   },
   selectsName(run, { file, names }) {
     const name = [...(file ? [toModule(run.cwd, file)] : []), ...names].join(".");
-    const patterns = optionValues(run, "-k");
+    const patterns = listOptionValues(run, "-k");
     const isListed = isDiscovery(run) || listNames(run).some((listed) => startsWithName(name, listed));
     return isListed && (patterns.length === 0 || patterns.some((text) => names.join(".").includes(text)));
   },
   readResults: (output, { cwd }) =>
-    matchGroups(output, RESULT).map(({ method = "", path = "", status = "" }): Result => {
+    matchGroups(output, RESULT).map(({ method = "", path = "", status = "" }): TestResult => {
       const parts = (path.endsWith(`.${method}`) ? path : `${path}.${method}`).split(".");
       const file = `${join(cwd, ...parts.slice(0, -2))}.py`;
       return {
@@ -75,14 +75,14 @@ export const unittest: Runner = {
 /** unittest calls whatever a dotted name leads to, so it has to be a test method of a class that the file declares. */
 function isTestMethod({ file = "", names }: Test): boolean {
   const source = readSmallFile(file);
-  const isDeclared = PYTHON.spellDeclarations(names).some((text) => source.includes(text));
+  const isDeclared = PYTHON.listDeclarationTexts(names).some((text) => source.includes(text));
   return names.length === 2 && names[1]?.startsWith("test") === true && isDeclared;
 }
 
 /**
  * Reads a file or a dotted name. It must import only the project's packages, and end at a module, test class or test.
  */
-function readTestName(operand: string, cwd: string): Target | undefined {
+function readTestName(operand: string, cwd: string): OperandTests | undefined {
   const isFile = operand.endsWith(".py") && existsSync(resolve(cwd, operand));
   const parts = isFile ? relativePath(cwd, resolve(cwd, operand)).slice(0, -3).split("/") : operand.split(".");
   if (!areIdentifiers(parts)) return undefined;

@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
 import { within } from "../root.ts";
-import { hasOption, optionsOfKind } from "./arguments.ts";
+import { hasOption, listOptions } from "./arguments.ts";
 import { filterByName, JAVASCRIPT } from "./javascript.ts";
 import { listTestFiles, relativePath } from "./paths.ts";
-import type { Result, Runner } from "./runner.ts";
+import type { Runner, TestResult } from "./runner.ts";
 import { COUNT, matchesPattern, matchGroups, readPath, TEXT } from "./runner.ts";
 
 /** A project's label stands between bars, or in colour between spaces. */
@@ -56,9 +56,9 @@ export const vitest: Runner = {
   },
   selectsName: (run, { names }) =>
     !run.operands.some((operand) => LINE_FILTER.test(operand)) &&
-    optionsOfKind(run, "name").every(({ value = "" }) => matchesPattern(value, names.join(" "))),
+    listOptions(run, "name").every(({ value = "" }) => matchesPattern(value, names.join(" "))),
   readResults: (output, { cwd }) =>
-    matchGroups(output, RESULT).flatMap(({ mark, project, file = "", name, counts = "" }): Result[] => {
+    matchGroups(output, RESULT).flatMap(({ mark, project, file = "", name, counts = "" }): TestResult[] => {
       const status = mark === "✓" ? "passed" : mark === "↓" ? "skipped" : "failed";
       // Some of the file's tests failed or were skipped, and the line does not say which.
       if (mark === "❯" || (status === "passed" && counts.includes("|"))) return [];

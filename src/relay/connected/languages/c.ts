@@ -1,5 +1,5 @@
 import { baseName, folderOf } from "../../../core/text/posix-path.ts";
-import { captureAll, joinPath, type Project, removeExtension } from "../project.ts";
+import { captureAll, joinPath, type ProjectIndex, removeExtension } from "../project.ts";
 import { type Language, SLASH_COMMENTS } from "./language.ts";
 
 const INCLUDE = /^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)/gm;
@@ -17,7 +17,7 @@ export const c: Language = {
 };
 
 /** The source files that define what a header declares. */
-export function findSources(header: string, project: Project): string[] {
+export function findSources(header: string, project: ProjectIndex): string[] {
   const namesakes = project.withStem(removeExtension(baseName(header))).filter((path) => SOURCE.test(path));
   return preferNear(namesakes, header);
 }

@@ -1,6 +1,6 @@
 import { isTestFile } from "../../../core/errors/paths/file-kinds.ts";
 import { baseName, folderOf, upFrom } from "../../../core/text/posix-path.ts";
-import { captureAll, joinPath, type Project } from "../project.ts";
+import { captureAll, joinPath, type ProjectIndex } from "../project.ts";
 import { HASH_COMMENTS, type Language, SLASH_COMMENTS } from "./language.ts";
 
 const CLASS_NAME = /\b[A-Z]\w*/g;
@@ -37,7 +37,13 @@ export const ruby: Language = {
 /**
  * The files of these classes. Of several with one name, it takes those in the code's folder or a package that it names.
  */
-function findClasses(stems: string[], { files }: Language, path: string, code: string, project: Project): string[] {
+function findClasses(
+  stems: string[],
+  { files }: Language,
+  path: string,
+  code: string,
+  project: ProjectIndex,
+): string[] {
   const words = new Set(code.toLowerCase().match(/\w+/g));
   const isInScope = (file: string): boolean =>
     folderOf(file) === folderOf(path) || words.has(baseName(folderOf(file)).toLowerCase());
@@ -48,7 +54,7 @@ function findClasses(stems: string[], { files }: Language, path: string, code: s
 }
 
 /** A Kotlin function may be in any file of its package. */
-function findKotlinPackages(path: string, code: string, project: Project): string[] {
+function findKotlinPackages(path: string, code: string, project: ProjectIndex): string[] {
   const module = /^(?:.*\/)?src(?=\/)/.exec(path)?.[0] ?? "src";
   return captureAll(code, PACKAGE)
     .map((name) => name.replaceAll(".", "/"))

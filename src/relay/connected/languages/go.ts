@@ -1,5 +1,5 @@
 import { folderOf } from "../../../core/text/posix-path.ts";
-import { cached, captureAll, joinPath, type Project } from "../project.ts";
+import { cachePerProject, captureAll, joinPath, type ProjectIndex } from "../project.ts";
 import { type Language, SLASH_COMMENTS } from "./language.ts";
 
 const IMPORT = /^(?:import)?[ \t]*(?:[\w.]+ )?"([\w./~-]+)"/gm;
@@ -23,11 +23,11 @@ export const go: Language = {
   },
 };
 
-export function listGoPackage(folder: string, project: Project): string[] {
+export function listGoPackage(folder: string, project: ProjectIndex): string[] {
   return project.inFolder(folder).filter((path) => /(?<!_test)\.go$/.test(path));
 }
 
-const listModules = cached(async (project) => {
+const listModules = cachePerProject(async (project) => {
   const modules: { module: string; folder: string }[] = [];
   for (const file of project.endingWith("go.mod")) {
     const names = captureAll((await project.read(file)).join("\n"), /^module +"?([^\s"]+)/gm);

@@ -4,7 +4,7 @@ import * as z from "zod";
 import { packageOf } from "../../../core/dependencies/names.ts";
 import { isTooDeep, parseJson } from "../../../core/json.ts";
 import { folderOf, upFrom } from "../../../core/text/posix-path.ts";
-import { cached, joinPath, type Project } from "../project.ts";
+import { cachePerProject, joinPath, type ProjectIndex } from "../project.ts";
 
 const EXTENSIONS = [".js", ".ts", ".tsx", ".jsx", ".mjs", ".cjs", ".mts", ".cts", ".json", ".vue", ".d.ts"];
 const BUILD_FOLDER = /(?<=^|\/)(?:dist|build|out|lib)(?:\/(?:esm|cjs))?\//;
@@ -27,13 +27,13 @@ const TsConfig = z.object({
   compilerOptions: z.object({ baseUrl: z.string().optional(), paths: Table.optional() }).catch({}),
 });
 
-export const readPackage = cached(async (project, folder) =>
+export const readPackage = cachePerProject(async (project, folder) =>
   (await project.read(joinPath(folder, "package.json")))
     .flatMap((text) => parseJson(PackageJson, text) ?? [])
     .filter((manifest) => !isTooDeep(manifest)),
 );
 
-export async function resolveSpecifier(written: string, importer: string, project: Project): Promise<string[]> {
+export async function resolveSpecifier(written: string, importer: string, project: ProjectIndex): Promise<string[]> {
   const specifier = written.replace(/\?.*/, "");
   if (isBuiltin(specifier)) return [];
   if (/^\.\.?(?:\/|$)/.test(specifier)) return resolvePath(joinPath(folderOf(importer), specifier), project);
@@ -52,13 +52,13 @@ export async function resolveSpecifier(written: string, importer: string, projec
 }
 
 /** A file, or a folder with a package.json or an index. */
-export async function resolvePath(path: string, project: Project): Promise<string[]> {
+export async function resolvePath(path: string, project: ProjectIndex): Promise<string[]> {
   const isPackage = project.has(joinPath(path, "package.json"));
   return isPackage ? findExport(path, ".", project) : findModule(path, project);
 }
 
 /** The file that a path means, or for build output, the source that it is commonly built from. */
-export function findModule(path: string, project: Project): string[] {
+export function findModule(path: string, project: ProjectIndex): string[] {
   const places = new Set([path, path.replace(BUILD_FOLDER, "src/"), path.replace(BUILD_FOLDER, "")]);
   return project.pick(
     [...places].flatMap((place) => [
@@ -71,7 +71,7 @@ export function findModule(path: string, project: Project): string[] {
   );
 }
 
-async function findExport(folder: string, subpath: string, project: Project): Promise<string[]> {
+async function findExport(folder: string, subpath: string, project: ProjectIndex): Promise<string[]> {
   const targets = (await readPackage(project, folder)).flatMap(({ exports, main, module }) => {
     const table = Table.safeParse(exports).data ?? {};
     const hasSubpaths = Object.keys(table).some((key) => key.startsWith("."));
@@ -101,7 +101,7 @@ function listStrings(value: unknown): string[] {
 }
 
 /** The folder of each package in the project, by its name. */
-const listPackages = cached(async (project) => {
+const listPackages = cachePerProject(async (project) => {
   const folders = new Map<string, string>();
   for (const folder of project.endingWith("package.json").slice(0, MAX_PACKAGES).map(folderOf)) {
     for (const { name } of await readPackage(project, folder)) if (name) folders.set(name, folder);
@@ -110,7 +110,7 @@ const listPackages = cached(async (project) => {
 });
 
 /** The path aliases in a folder's TypeScript settings, and in the settings that they extend. */
-const readAliases = cached(async (project, folder) => {
+const readAliases = cachePerProject(async (project, folder) => {
   const aliases: { base: string; table: Record<string, unknown> }[] = [];
   const files = new Set(project.inFolder(folder).filter((path) => /(?:^|\/)[jt]sconfig[\w.]*\.json$/.test(path)));
   for (const file of files) {

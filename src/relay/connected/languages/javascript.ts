@@ -1,6 +1,6 @@
 import { isTestFile } from "../../../core/errors/paths/file-kinds.ts";
 import { baseName, folderOf, upFrom } from "../../../core/text/posix-path.ts";
-import { cached, captureAll, joinPath, type Project } from "../project.ts";
+import { cachePerProject, captureAll, joinPath, type ProjectIndex } from "../project.ts";
 import { findModule, resolveSpecifier } from "./javascript-modules.ts";
 import { type Language, SLASH_COMMENTS } from "./language.ts";
 
@@ -26,7 +26,7 @@ export const javascript: Language = {
   },
 };
 
-function expandTemplate(specifier: string, from: string, project: Project): string[] | undefined {
+function expandTemplate(specifier: string, from: string, project: ProjectIndex): string[] | undefined {
   const { folder, start = "", end = "" } = TEMPLATE.exec(specifier)?.groups ?? {};
   if (folder === undefined) return undefined;
   return project
@@ -35,7 +35,7 @@ function expandTemplate(specifier: string, from: string, project: Project): stri
 }
 
 /** What the test runner that is set up in a folder loads before each test. */
-const findSetupFiles = cached(async (project, folder) => {
+const findSetupFiles = cachePerProject(async (project, folder) => {
   const settings = project.inFolder(folder).filter((path) => RUNNER_SETTINGS.test(baseName(path)));
   const texts = await Promise.all(settings.map((path) => project.read(path)));
   return captureAll(texts.flat().join("\n"), SETUP_FILES)

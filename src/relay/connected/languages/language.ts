@@ -1,4 +1,4 @@
-import type { Project } from "../project.ts";
+import type { ProjectIndex } from "../project.ts";
 
 /**
  * How the files of one language load others. Imports are matched as text and not parsed, since thousands of files may
@@ -9,7 +9,7 @@ export interface Language {
   /** Lines that are all comment. */
   comments: RegExp;
   /** The project's files that this one loads directly. */
-  findLoads(path: string, code: string, project: Project): string[] | Promise<string[]>;
+  findLoads(path: string, code: string, project: ProjectIndex): string[] | Promise<string[]>;
 }
 
 export const SLASH_COMMENTS = /^[ \t]*(?:\/\/|\/\*(?!.*\*\/.)|\* ).*/gm;

@@ -1,6 +1,6 @@
 import { isTestFile } from "../../../core/errors/paths/file-kinds.ts";
 import { folderOf, upFrom } from "../../../core/text/posix-path.ts";
-import { cached, captureAll, joinPath, type Project } from "../project.ts";
+import { cachePerProject, captureAll, joinPath, type ProjectIndex } from "../project.ts";
 import { HASH_COMMENTS, type Language } from "./language.ts";
 
 const IMPORT = /import\b(?<=^[ \t]*(?:from +([\w.]+) +)?import) *(\([^()]*\)|(?:.*\\\r?\n)*.*)/gm;
@@ -26,7 +26,12 @@ export const python: Language = {
 };
 
 /** The file of each part of a dotted name, as imported in `folder`. The last part may be a function or a class. */
-export function resolveModule(module: string, folder: string, project: Project, extraPath: string[] = []): string[] {
+export function resolveModule(
+  module: string,
+  folder: string,
+  project: ProjectIndex,
+  extraPath: string[] = [],
+): string[] {
   const dots = module.length - module.replace(/^\.+/, "").length;
   const names = module.slice(dots).split(".");
   const bases =
@@ -45,16 +50,16 @@ export function resolveModule(module: string, folder: string, project: Project, 
   return [];
 }
 
-const findModuleFiles = cached((project, path) => project.pick([`${path}/__init__.py`, `${path}.py`]));
+const findModuleFiles = cachePerProject((project, path) => project.pick([`${path}/__init__.py`, `${path}.py`]));
 
 /** `sys.path` is not known without running anything, so every folder that commonly is on it counts. */
-const listSearchPath = cached((project, folder) => {
+const listSearchPath = cachePerProject((project, folder) => {
   const outside = upFrom(folder).filter((above) => !project.has(joinPath(above, "__init__.py")));
   return [...new Set([...outside, project.cwd].flatMap((base) => [base, joinPath(base, "src")]))];
 });
 
 /** The folders that hold a top-level package of this name, which may be installed from elsewhere in the repository. */
-const findPackageHomes = cached((project, name) =>
+const findPackageHomes = cachePerProject((project, name) =>
   project
     .endingWith(`${name}/__init__.py`)
     .map((file) => folderOf(folderOf(file)))

@@ -1,5 +1,5 @@
 import { folderOf } from "../../../core/text/posix-path.ts";
-import { cached, captureAll, joinPath, type Project, removeExtension } from "../project.ts";
+import { cachePerProject, captureAll, joinPath, type ProjectIndex, removeExtension } from "../project.ts";
 import { type Language, SLASH_COMMENTS } from "./language.ts";
 
 const MOD = /\bmod (\w+);/g;
@@ -32,16 +32,16 @@ export const rust: Language = {
   },
 };
 
-function findModule(path: string, project: Project): string[] {
+function findModule(path: string, project: ProjectIndex): string[] {
   return project.pick([`${path}.rs`, `${path}/mod.rs`, `${path}/lib.rs`, `${path}/main.rs`]);
 }
 
-function findCrate(path: string, project: Project): string {
+function findCrate(path: string, project: ProjectIndex): string {
   return folderOf(project.above(path, "Cargo.toml")[0] ?? "");
 }
 
 /** The library of each crate in the project, by the name that code uses for it. */
-const listCrates = cached(async (project) => {
+const listCrates = cachePerProject(async (project) => {
   const crates = new Map<string, string[]>();
   for (const file of project.endingWith("Cargo.toml")) {
     for (const name of captureAll((await project.read(file)).join("\n"), /^name *= *"([\w-]+)"/gm))

@@ -19,10 +19,10 @@ const Versioned = z.object({ version: z.string().regex(/^\d{1,9}\.\d{1,9}\.\d{1,
 export async function installedNpmVersion(root: Root, folder: string, name: string): Promise<string | undefined> {
   if (packageOf(name) !== name) return undefined;
   const installed = findUpwards(join(root.path, folder), join("node_modules", name));
-  return installed && ((await versionIn(join(installed, "package.json"))) ?? "unknown");
+  return installed && ((await readVersion(join(installed, "package.json"))) ?? "unknown");
 }
 
-export async function npmPackageFact(name: string, folder: string, survey: Survey): Promise<PackageFact> {
+export async function inspectNpmPackage(name: string, folder: string, survey: Survey): Promise<PackageFact> {
   const isInstalled = (await installedNpmVersion(survey.root, folder, name)) !== undefined;
   const installed = await survey.listFolder(join(survey.cwd, "node_modules"));
   const isNamesake = (path: string): boolean =>
@@ -36,7 +36,7 @@ export async function npmPackageFact(name: string, folder: string, survey: Surve
   };
 }
 
-async function versionIn(manifest: string): Promise<string | undefined> {
+async function readVersion(manifest: string): Promise<string | undefined> {
   const stats = await stat(manifest).catch(() => undefined);
   if (!stats?.isFile() || stats.size > MAX_MANIFEST_BYTES) return undefined;
   return parseJson(Versioned, await readFile(manifest).then(decodeText, () => ""))?.version;

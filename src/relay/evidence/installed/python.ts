@@ -1,6 +1,6 @@
 import { readdir } from "node:fs/promises";
 import { join, posix } from "node:path";
-import { normalDistribution } from "../../../core/dependencies/names.ts";
+import { normalizeDistribution } from "../../../core/dependencies/names.ts";
 import type { PackageFact } from "../../../core/protocol/evidence.ts";
 import { nearest } from "../../../core/text/nearest.ts";
 import { upFrom } from "../../../core/text/posix-path.ts";
@@ -19,7 +19,7 @@ interface Site {
 }
 
 /** The virtualenvs from `folder` up to the root, nearest first. */
-export async function virtualenvsAbove(folder: string, survey: Survey): Promise<string[]> {
+export async function findVirtualenvs(folder: string, survey: Survey): Promise<string[]> {
   const found: string[] = [];
   for (const above of new Set([...upFrom(folder), ...upFrom(survey.cwd)])) {
     for (const name of (await survey.listFolder(above || ".")).filter((entry) => VIRTUALENV_NAME.test(entry))) {
@@ -29,29 +29,29 @@ export async function virtualenvsAbove(folder: string, survey: Survey): Promise<
   return found;
 }
 
-const surveyed = new WeakMap<Survey, Promise<Site[]>>();
+const siteCache = new WeakMap<Survey, Promise<Site[]>>();
 
 /** The project's virtualenvs, then the machine's Python. */
-export function sitesOf(folder: string, survey: Survey): Promise<Site[]> {
-  const sites = surveyed.get(survey) ?? listSites(folder, survey);
-  surveyed.set(survey, sites);
+export function findSites(folder: string, survey: Survey): Promise<Site[]> {
+  const sites = siteCache.get(survey) ?? listSites(folder, survey);
+  siteCache.set(survey, sites);
   return sites;
 }
 
-export function versionIn({ entries }: Site, distribution: string): string | undefined {
-  const wanted = normalDistribution(distribution);
+export function findVersion({ entries }: Site, distribution: string): string | undefined {
+  const wanted = normalizeDistribution(distribution);
   return entries
     .map((entry) => DIST_INFO.exec(entry)?.groups)
-    .find((info) => normalDistribution(info?.name ?? "") === wanted)?.version;
+    .find((info) => normalizeDistribution(info?.name ?? "") === wanted)?.version;
 }
 
 export async function isInstalled(module: string, folder: string, survey: Survey): Promise<boolean> {
   if ((await machinePython(survey.root))?.standardModules.includes(module)) return true;
-  return (await sitesOf(folder, survey)).some((site) => modulesIn(site).includes(module));
+  return (await findSites(folder, survey)).some((site) => listModules(site).includes(module));
 }
 
-export async function pythonModuleFact(name: string, folder: string, survey: Survey): Promise<PackageFact> {
-  const sites = await sitesOf(folder, survey);
+export async function inspectPythonModule(name: string, folder: string, survey: Survey): Promise<PackageFact> {
+  const sites = await findSites(folder, survey);
   const standard = (await machinePython(survey.root))?.standardModules ?? [];
   const isNamesake = (path: string): boolean =>
     path.endsWith(".py") && (`/${path}`.endsWith(`/${name}.py`) || `/${path}`.includes(`/${name}/`));
@@ -60,41 +60,41 @@ export async function pythonModuleFact(name: string, folder: string, survey: Sur
   return {
     name,
     isStandard: standard.includes(name),
-    installedIn: sites.filter((site) => modulesIn(site).includes(name)).map(({ label }) => label),
+    installedIn: sites.filter((site) => listModules(site).includes(name)).map(({ label }) => label),
     localFiles: (await survey.files()).filter(isNamesake).slice(0, 5),
-    nearest: nearest(name, [...standard.filter((module) => !module.startsWith("_")), ...ownSites.flatMap(modulesIn)]),
+    nearest: nearest(name, [...standard.filter((module) => !module.startsWith("_")), ...ownSites.flatMap(listModules)]),
   };
 }
 
-function modulesIn({ entries }: Site): string[] {
+function listModules({ entries }: Site): string[] {
   return entries.flatMap((entry) => /^(\w+)(?:$|\.py$|\..*(?:so|pyd)$)/.exec(entry)?.[1] ?? []);
 }
 
 async function listSites(folder: string, survey: Survey): Promise<Site[]> {
   const own = await Promise.all(
-    (await virtualenvsAbove(folder, survey)).map(async (label) => ({
+    (await findVirtualenvs(folder, survey)).map(async (label) => ({
       label,
-      entries: await entriesOf(await insideRoot(await sitePackagesOf(join(survey.root.path, label)), survey)),
+      entries: await listEntries(await keepInsideRoot(await listSitePackages(join(survey.root.path, label)), survey)),
     })),
   );
   const python = await machinePython(survey.root);
   const { VIRTUAL_ENV: active } = process.env;
   const isActiveElsewhere = active && within(survey.root.path, active) === undefined;
-  const folders = isActiveElsewhere ? await sitePackagesOf(active) : python?.sitePackages;
-  return folders ? [...own, { label: "system", entries: await entriesOf(folders) }] : own;
+  const folders = isActiveElsewhere ? await listSitePackages(active) : python?.sitePackages;
+  return folders ? [...own, { label: "system", entries: await listEntries(folders) }] : own;
 }
 
-async function sitePackagesOf(virtualenv: string): Promise<string[]> {
-  const versions = await entriesOf([join(virtualenv, "lib")]);
+async function listSitePackages(virtualenv: string): Promise<string[]> {
+  const versions = await listEntries([join(virtualenv, "lib")]);
   const unix = versions.map((version) => join(virtualenv, "lib", version, "site-packages"));
   return [join(virtualenv, "Lib", "site-packages"), ...unix];
 }
 
-async function insideRoot(folders: string[], survey: Survey): Promise<string[]> {
-  const kinds = await Promise.all(folders.map((folder) => survey.kindOf(folder)));
+async function keepInsideRoot(folders: string[], survey: Survey): Promise<string[]> {
+  const kinds = await Promise.all(folders.map((folder) => survey.findKind(folder)));
   return folders.filter((_, index) => kinds[index] === "folder");
 }
 
-async function entriesOf(folders: string[]): Promise<string[]> {
+async function listEntries(folders: string[]): Promise<string[]> {
   return (await Promise.all(folders.map((folder) => readdir(folder).catch(() => [])))).flat();
 }

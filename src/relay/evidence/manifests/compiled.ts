@@ -22,7 +22,7 @@ export const cargoToml: ManifestFormat = {
   },
   async installed(folder, survey) {
     const [lock] = await survey.readAllowed(upFrom(folder).map((above) => posix.join(above, "Cargo.lock")));
-    const locked = new Map(pairs(lock?.lines.join("\n") ?? "", /^name = "(.+)"\nversion = "(.+)"/gm));
+    const locked = new Map(matchDependencies(lock?.lines.join("\n") ?? "", /^name = "(.+)"\nversion = "(.+)"/gm));
     return async (name) => locked.get(name);
   },
 };
@@ -32,7 +32,7 @@ export const goMod: ManifestFormat = {
   fileName: /^go\.mod$/,
   read: (text) => ({
     name: /^module ([\w.~/-]{1,200})/m.exec(text)?.[1],
-    dependencies: pairs(text, /^(?:require)?[ \t]+([\w.~/-]+) (v\S+)(?: \/\/.*)?$/gm),
+    dependencies: matchDependencies(text, /^(?:require)?[ \t]+([\w.~/-]+) (v\S+)(?: \/\/.*)?$/gm),
   }),
 };
 
@@ -40,10 +40,13 @@ export const dotnetProject: ManifestFormat = {
   ecosystem: "nuget",
   fileName: /\.(?:cs|fs|vb)proj$/,
   read: (text) => ({
-    dependencies: pairs(text, /<PackageReference\s+Include="([^"]+)"(?:\s+Version="|\s*>\s*<Version>)?([^"<>/\s]*)/g),
+    dependencies: matchDependencies(
+      text,
+      /<PackageReference\s+Include="([^"]+)"(?:\s+Version="|\s*>\s*<Version>)?([^"<>/\s]*)/g,
+    ),
   }),
 };
 
-function pairs(text: string, pattern: RegExp): Declared["dependencies"] {
+function matchDependencies(text: string, pattern: RegExp): Declared["dependencies"] {
   return [...text.matchAll(pattern)].map(([, name = "", version]) => [name, version || "*"]);
 }

@@ -1,6 +1,6 @@
 import { parse } from "smol-toml";
 import * as z from "zod";
-import { sitesOf, versionIn } from "../installed/python.ts";
+import { findSites, findVersion } from "../installed/python.ts";
 import type { Declared, ManifestFormat } from "./format.ts";
 
 const REQUIREMENT = /^(?<name>[A-Za-z0-9][\w.-]*)\s*(?:\[[^\]]*\])?\s*(?<version>[<>=!~@(][^;]*)?(?:;.*)?$/;
@@ -35,8 +35,8 @@ const Pipfile = z.object({ packages: VersionTable, "dev-packages": VersionTable 
 const python: Pick<ManifestFormat, "ecosystem" | "installed"> = {
   ecosystem: "python",
   async installed(folder, survey) {
-    const [site] = await sitesOf(folder, survey);
-    return async (name) => site && (versionIn(site, name) ?? null);
+    const [site] = await findSites(folder, survey);
+    return async (name) => site && (findVersion(site, name) ?? null);
   },
 };
 
@@ -49,9 +49,9 @@ export const requirementsTxt: ManifestFormat = {
       .split("\n")
       .map((line) => line.replace(/(?:^|\s)#.*|\s--hash.*/, "").trim());
     // Options name no package, and other requirements files beside this one are read separately.
-    const isAside = (line: string): boolean =>
+    const namesNoPackage = (line: string): boolean =>
       line === "" || /^(?:--?(?!r|e\b|editable)|(?:-r|--requirement)\s*[\w.-]*requirements[\w.-]*$)/.test(line);
-    return declared(lines.filter((line) => !isAside(line)));
+    return parseRequirements(lines.filter((line) => !namesNoPackage(line)));
   },
 };
 
@@ -62,7 +62,7 @@ export const pyprojectToml: ManifestFormat = {
     const { project, tool, "dependency-groups": groups } = Pyproject.parse(parse(text));
     const { dependencies, "dev-dependencies": development, group } = tool.poetry;
     const poetry = [dependencies, development, ...Object.values(group).map((each) => each.dependencies)];
-    const listed = declared(
+    const listed = parseRequirements(
       [project.dependencies, Object.values({ ...project["optional-dependencies"] }), Object.values(groups)].flat(2),
     );
     return {
@@ -89,7 +89,7 @@ export const otherPythonManifest: ManifestFormat = {
   read: () => ({ dependencies: [], unread: "The relay does not read dependencies from this kind of file." }),
 };
 
-function declared(requirements: string[]): Declared {
+function parseRequirements(requirements: string[]): Declared {
   const parts = requirements.map((requirement) => REQUIREMENT.exec(requirement.slice(0, 300))?.groups);
   return {
     dependencies: parts.flatMap((each) => (each?.name ? [[each.name, each.version?.trim() ?? "*"]] : [])),

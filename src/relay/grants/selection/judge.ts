@@ -2,13 +2,13 @@ import { isDeepStrictEqual } from "node:util";
 import type { Root } from "../../root.ts";
 import type { Command } from "../../run/command.ts";
 import { programName } from "../../run/programs.ts";
-import { hasOption, optionsOfKind, parseArguments } from "../../runners/arguments.ts";
+import { hasOption, listOptions, parseArguments } from "../../runners/arguments.ts";
 import { findLastTestRun } from "../../runners/index.ts";
 import type { Runner, TestRun } from "../../runners/runner.ts";
 import { explain } from "../command-line.ts";
 import { parsed } from "../shell-line.ts";
-import { objectionToOperand } from "./operands.ts";
-import { listAdmitted, objectionToOptions, objectionToOrder, readAdded } from "./options.ts";
+import { checkOperand } from "./operands.ts";
+import { checkOptions, checkOrder, listAdmitted, parseAdded } from "./options.ts";
 
 /** `objection` ends the sentence "The grant does not admit …". */
 type Verdict = { isAdmitted: true } | { isAdmitted: false; objection: string };
@@ -48,7 +48,7 @@ export async function judgeSelection(root: Root, grant: Command, command: Comman
   const args = words.slice(Math.max(words.length - run.args.length, 0));
   const whole = withArgumentsFromEnvironment(granted, grant);
   const objection = whole
-    ? await objectionToWords(root, { command, granted: whole, run, words: args, replaceable })
+    ? await checkAddedWords(root, { command, granted: whole, run, words: args, replaceable })
     : `more arguments, since its ${granted.runner.selection.argumentsVariable} cannot be read`;
   return objection
     ? { isAdmitted: false, objection: `${objection}. ${describeSelection(run.runner)}` }
@@ -64,12 +64,12 @@ interface Addition {
   replaceable: string[];
 }
 
-async function objectionToWords(
+async function checkAddedWords(
   root: Root,
   { command, granted, run, words, replaceable }: Addition,
 ): Promise<string | undefined> {
-  const added = readAdded(words, run.runner);
-  const objection = objectionToOptions(added, granted) ?? objectionToOrder(added, granted, run);
+  const added = parseAdded(words, run.runner);
+  const objection = checkOptions(added, granted) ?? checkOrder(added, granted, run);
   if (objection) return objection;
   if (programName(command) === "pnpm" && hasOption(added, "-r"))
     return explain("-r", "pnpm 8 reads as an order to test every package");
@@ -77,7 +77,7 @@ async function objectionToWords(
 
   const likeOperands = added.options.flatMap(({ rule, value }) => (rule === "operand" ? (value ?? []) : []));
   for (const operand of [...added.operands.filter((each) => !replaceable.includes(each)), ...likeOperands]) {
-    const problem = await objectionToOperand(root, operand, granted);
+    const problem = await checkOperand(root, operand, granted);
     if (problem) return explain(operand, problem);
   }
   return undefined;
@@ -99,7 +99,7 @@ function withArgumentsFromEnvironment(granted: TestRun, { env }: Command): TestR
 /** The files that end the grant's own text. A caller may put options before them, or name fewer tests in their place. */
 function listFinalOperands(granted: TestRun): string[] {
   const { args, operandIndexes, launch, runner } = granted;
-  if (optionsOfKind(granted, "unknown", "unclear").length > 0) return [];
+  if (listOptions(granted, "unknown", "unclear").length > 0) return [];
   const lastOther = args.findLastIndex(
     (word, at) => !operandIndexes.includes(at) || !runner.selection.readOperand(word, granted),
   );

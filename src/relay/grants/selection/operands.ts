@@ -7,41 +7,41 @@ import { listFiles } from "../../files/list-files.ts";
 import { locate } from "../../files/read-grant.ts";
 import { isIgnored } from "../../git/ignored.ts";
 import { type Root, within } from "../../root.ts";
-import { optionsOfKind } from "../../runners/arguments.ts";
+import { listOptions } from "../../runners/arguments.ts";
 import { isTestFolder } from "../../runners/paths.ts";
-import type { Target, TestRun } from "../../runners/runner.ts";
-import { objectionToText } from "./options.ts";
+import type { OperandTests, TestRun } from "../../runners/runner.ts";
+import { checkText } from "./options.ts";
 
 /** A path with no glob characters. Even a real file's name may not have them, since tape and node would expand it. */
 const PLAIN_PATH = process.platform === "win32" ? /^(?:[a-z]:)?[\p{L}\d_./\\@ -]+$/iu : /^[\p{L}\d_./@ -]+$/u;
 
 /** Why an operand could make a granted run load something that is not one of its tests. Undefined when it is safe. */
-export async function objectionToOperand(root: Root, operand: string, granted: TestRun): Promise<string | undefined> {
+export async function checkOperand(root: Root, operand: string, granted: TestRun): Promise<string | undefined> {
   const { selection } = granted.runner;
-  const problem = objectionToText(operand);
+  const problem = checkText(operand);
   if (problem) return problem;
-  const target = selection.readOperand(operand, granted);
-  if (!target) return "names no test of this project";
+  const tests = selection.readOperand(operand, granted);
+  if (!tests) return "names no test of this project";
 
   const operands = [...granted.operands, ...listPossiblePaths(granted)];
   // A filter only narrows the runner's own search, so the grant's exclusions still hold. A named file overrides them.
   if (selection.hasFilterOperands && operands.length === 0) return undefined;
-  const files = await listTests(root, target, granted);
+  const files = await listTests(root, tests, granted);
   if (typeof files === "string") return files;
-  if (operands.length === 0 && optionsOfKind(granted, "filter").length === 0) return undefined;
+  if (operands.length === 0 && listOptions(granted, "filter").length === 0) return undefined;
 
   const { runner } = granted;
   const run = { ...granted, operands, options: granted.options.filter(({ kind }) => kind !== "name") };
   const isGranted = (file: string): boolean =>
-    runner.selectsFile(run, file) && runner.selectsName(run, { file, names: target.names ?? [] });
+    runner.selectsFile(run, file) && runner.selectsName(run, { file, names: tests.names ?? [] });
   const isWithinGrant = selection.hasFilterOperands
-    ? [...files, ...(await listMatches(root, target, run))].every(isGranted)
-    : files.every(isGranted) && !(await isWiderFolder(target, run));
+    ? [...files, ...(await listMatches(root, tests, run))].every(isGranted)
+    : files.every(isGranted) && !(await isWiderFolder(tests, run));
   return isWithinGrant ? undefined : "is not among the tests that the grant runs";
 }
 
 /** Every file that an operand matches as a filter: `test` names a folder, and also matches `src/live.test.js`. */
-async function listMatches(root: Root, { path }: Target, { cwd }: TestRun): Promise<string[]> {
+async function listMatches(root: Root, { path }: OperandTests, { cwd }: TestRun): Promise<string[]> {
   const filter = `${within(cwd, resolve(cwd, path))}${path.endsWith("/") ? "/" : ""}`.toLowerCase();
   const files = (await listFiles(root)).map((file) => join(root.path, file));
   return files.filter((file) => within(cwd, file)?.toLowerCase().includes(filter));
@@ -50,7 +50,7 @@ async function listMatches(root: Root, { path }: Target, { cwd }: TestRun): Prom
 /**
  * Whether this is a folder outside the grant's folders. A runner may run more there than tests, as node does fixtures.
  */
-async function isWiderFolder({ path, isPackage }: Target, { cwd, operands }: TestRun): Promise<boolean> {
+async function isWiderFolder({ path, isPackage }: OperandTests, { cwd, operands }: TestRun): Promise<boolean> {
   const absolute = resolve(cwd, path);
   if (isPackage || operands.length === 0 || !(await stat(absolute)).isDirectory()) return false;
   return operands.every((operand) => within(resolve(cwd, operand), absolute) === undefined);
@@ -60,17 +60,17 @@ async function isWiderFolder({ path, isPackage }: Target, { cwd, operands }: Tes
  * Values of unknown options that may really be operands. In `mocha --new-flag test/unit`, the folder could be either.
  */
 function listPossiblePaths(run: TestRun): string[] {
-  return optionsOfKind(run, "unknown")
+  return listOptions(run, "unknown")
     .flatMap(({ value }) => value ?? [])
     .filter((value) => run.args.includes(value) && (/[*/]/.test(value) || existsSync(resolve(run.cwd, value))));
 }
 
 /** The real paths of the project's test files at a path, or why it names none. */
-async function listTests(root: Root, target: Target, { cwd, runner }: TestRun): Promise<string[] | string> {
-  // We would resolve `link/..` to the root, but the runner resolves it to the parent of the link's target.
-  if (!PLAIN_PATH.test(target.path) || target.path.split(/[/\\]/).includes(".."))
+async function listTests(root: Root, tests: OperandTests, { cwd, runner }: TestRun): Promise<string[] | string> {
+  // We would resolve `link/..` to the root, but the runner resolves it to the parent of the link's tests.
+  if (!PLAIN_PATH.test(tests.path) || tests.path.split(/[/\\]/).includes(".."))
     return "is a pattern, or a path with .. in it. Name a file or a folder";
-  const absolute = resolve(cwd, target.path);
+  const absolute = resolve(cwd, tests.path);
   const written = within(cwd, absolute);
   const place = await locate(root, absolute).catch(unlessDefect);
   if (!place || written === undefined || isDependency(`${place.path}/`) || (await isLeftOut(root, place)))
@@ -82,7 +82,7 @@ async function listTests(root: Root, target: Target, { cwd, runner }: TestRun): 
     return paths.every(runner.isTest) ? [place.realPath] : "does not look like a test file";
   const files = (await listFiles(root)).filter(runner.isTest).map((path) => join(root.path, path));
   const below = files.filter((file) => within(place.realPath, file));
-  return below.length > 0 && (target.isPackage || paths.every(isTestFolder)) ? below : "is not a folder of tests";
+  return below.length > 0 && (tests.isPackage || paths.every(isTestFolder)) ? below : "is not a folder of tests";
 }
 
 async function isLeftOut(root: Root, { path, realPath }: { path: string; realPath: string }): Promise<boolean> {

@@ -1,11 +1,11 @@
-import { type Arguments, hasOption, type Option, optionsOfKind, parseArguments } from "../../runners/arguments.ts";
+import { type Arguments, hasOption, listOptions, type Option, parseArguments } from "../../runners/arguments.ts";
 import type { Runner, Selection, TestRun } from "../../runners/runner.ts";
 import { explain } from "../command-line.ts";
 
 /** Undefined for an option that is not listed. */
 type Rule = Selection["values"][string] | "switch" | undefined;
 
-export interface Added extends Arguments {
+export interface AddedArguments extends Arguments {
   options: (Option & { rule: Rule })[];
 }
 
@@ -17,7 +17,7 @@ const SHELL_ACTIVE = /["`\p{Cc}]|\$(?![|)]|$)|\\$|%\w+%/u;
 /**
  * Parses the added words using only the runner's admitted options, so an abbreviation or an alias counts as unknown.
  */
-export function readAdded(words: string[], runner: Runner): Added {
+export function parseAdded(words: string[], runner: Runner): AddedArguments {
   const rules = indexRules(runner.selection);
   const neutral = [...rules].map(([flag, rule]) => (rule === "switch" ? flag : `${flag}=`)).join(" ");
   const parsed = parseArguments(words, { neutral, hasSingleDashWords: runner.options.hasSingleDashWords });
@@ -28,25 +28,25 @@ export function listAdmitted({ selection }: Runner): string[] {
   return [...indexRules(selection).keys()];
 }
 
-export function objectionToOptions({ args, options }: Added, granted: TestRun): string | undefined {
+export function checkOptions({ args, options }: AddedArguments, granted: TestRun): string | undefined {
   for (const { flag, value, rule } of options) {
     if (rule === undefined) return explain(flag, "is not known to only choose tests or change what is printed");
     if (replacesFilter(flag, granted)) return explain(flag, "could replace or widen the grant's own filter");
-    const objection = objectionToValue(flag, value, rule);
+    const objection = checkValue(flag, value, rule);
     if (objection) return objection;
   }
-  const unclear = args.find((word) => word.startsWith("-") && !isPlainlySpelt(word, granted.runner));
+  const unclear = args.find((word) => word.startsWith("-") && !isUnambiguous(word, granted.runner));
   return (
     unclear &&
     explain(unclear, "the runner could read in another way. Write each option and each value as a word of its own")
   );
 }
 
-function objectionToValue(flag: string, value: string | undefined, rule: NonNullable<Rule>): string | undefined {
+function checkValue(flag: string, value: string | undefined, rule: NonNullable<Rule>): string | undefined {
   if (rule === "switch") return value === undefined ? undefined : explain(`${flag}=${value}`, "takes no value");
   if (value === undefined) return explain(flag, "needs a value");
   if (Array.isArray(rule)) return rule.includes(value) ? undefined : explain(value, `is none of ${rule.join(", ")}`);
-  const problem = objectionToText(value);
+  const problem = checkText(value);
   if (problem) return explain(value, problem);
   return rule === "operand" || rule.test(value) ? undefined : explain(value, `is no value of ${flag}`);
 }
@@ -64,7 +64,7 @@ function replacesFilter(flag: string, granted: TestRun): boolean {
 }
 
 /** Parsers disagree on a lone `-`, and on whether `-k=` takes the next word. */
-function isPlainlySpelt(word: string, { options, selection }: Runner): boolean {
+function isUnambiguous(word: string, { options, selection }: Runner): boolean {
   if (word === "-" || /^[^=]*=$/.test(word)) return false;
   return Boolean(options.hasSingleDashWords || selection.joinsShortOptions) || /^--|^-.(?:=|$)/.test(word);
 }
@@ -75,13 +75,13 @@ function indexRules({ switches, values }: Selection): Map<string, Rule> {
 }
 
 /** Why the runner could misread an added word because of the words before it. Undefined when it could not. */
-export function objectionToOrder(added: Added, granted: TestRun, run: TestRun): string | undefined {
+export function checkOrder(added: AddedArguments, granted: TestRun, run: TestRun): string | undefined {
   const { args, runner } = run;
   const { options: table, selection } = runner;
   const ownCount = args.length - added.args.length;
   const own = parseArguments(args.slice(0, ownCount), table);
   // The project's settings count too: they can add pytest's `--pyargs`.
-  const [changing] = optionsOfKind(granted, "unclear");
+  const [changing] = listOptions(granted, "unclear");
   if (changing) return `more arguments after ${changing.flag}, which changes how they are read`;
 
   const last = own.options.at(-1);
@@ -90,7 +90,7 @@ export function objectionToOrder(added: Added, granted: TestRun, run: TestRun): 
 
   if (selection.needsOptionsFirst) {
     // The value of an unknown option may be an operand: `node --flag deploy.js --test` runs a script.
-    const unsure = optionsOfKind(own, "unknown").map(({ value }) => args.indexOf(value ?? "--"));
+    const unsure = listOptions(own, "unknown").map(({ value }) => args.indexOf(value ?? "--"));
     const first = Math.min(...run.operandIndexes, ...unsure.filter((at) => at >= 0));
     const late = args.find((word, at) => at > first && word.startsWith("-"));
     if (late) return explain(late, `${runner.name} would take for a file, since it follows one`);
@@ -107,7 +107,7 @@ export function objectionToOrder(added: Added, granted: TestRun, run: TestRun): 
 }
 
 /** Why a value or an operand might not reach a test runner as the text that it is. */
-export function objectionToText(text: string): string | undefined {
+export function checkText(text: string): string | undefined {
   if (text === "") return "is empty";
   if (OPTION_LIKE.test(text)) return "could be read as an option";
   return SHELL_ACTIVE.test(text) ? 'holds a character that a shell would act on, such as $, ` or "' : undefined;
