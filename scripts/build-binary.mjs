@@ -62,7 +62,7 @@ function buildLauncher(outfile, tarball, assets) {
   });
 }
 
-/** Whoever passes the executable on must pass these on with it. */
+/** Anyone who distributes the executable must include these licences. */
 function copyLicences(assets) {
   for (const name of ["LICENSE", "THIRD-PARTY-NOTICES"]) copyFileSync(assets[name], join(release, name));
   const node = NODE_LICENCES.map((path) => join(dirname(process.execPath), path)).find(existsSync);

@@ -8,8 +8,8 @@ import { copyPtyAddons } from "./pty.mjs";
 const node = { ...common, platform: "node", target: "node20", mainFields: ["module", "main"] };
 const commonJs = { ...node, format: "cjs", banner: { js: '"use strict";' } };
 
-const programApart = {
-  name: "program-apart",
+const externalProgram = {
+  name: "external-program",
   setup: (builder) =>
     builder.onResolve({ filter: /program\/run\.ts$/ }, () => ({ path: "./program.mjs", external: true })),
 };
@@ -65,10 +65,10 @@ async function buildVitePlugin() {
 
 /** dist/cli.js is CommonJS, because starting Node's loader of ES modules would take a sixth of the hook's time. */
 async function buildCommand() {
-  const plugins = [...(node.plugins ?? []), programApart];
+  const plugins = [...(node.plugins ?? []), externalProgram];
   await build({ ...commonJs, entryPoints: ["src/cli/main.ts"], outfile: "dist/cli.js", plugins });
   await chmod(`${root}dist/cli.js`, 0o755);
-  // Undoes the package's own "type".
+  // Overrides the package's "type": "module", so that cli.js is CommonJS.
   await writeFile(`${root}dist/package.json`, "{}\n");
   await writeFile(`${root}dist/database-process.js`, 'import("./database-process.mjs");\n');
 }

@@ -2,7 +2,7 @@ import { fileURLToPath } from "node:url";
 
 export const root = fileURLToPath(new URL("../..", import.meta.url));
 
-/** esbuild's account of every file built so far, by its path from the root: what it imports, and what went into it. */
+/** esbuild's metadata for each file built so far, by its path from the root: its imports and its inputs. */
 export const outputs = new Map();
 
 const recordOutputs = {
@@ -14,7 +14,7 @@ const recordOutputs = {
   },
 };
 
-/** A package that passes on the whole of `z` would keep zod's messages in every language, 360 KB that nothing selects. */
+/** A package that re-exports all of `z` would bundle zod's messages in every language: 360 KB that is never used. */
 const englishOnly = {
   name: "english-only",
   setup(build) {

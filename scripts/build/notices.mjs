@@ -8,11 +8,11 @@ const NOTICE_FILE = /^(licen[cs]e|copying|notice|third.?party)/i;
 /** The licence of each package that has one of these source files. */
 export function noticesFor(sources) {
   const folders = new Set(sources.flatMap((path) => PACKAGE_FOLDER.exec(path) ?? []));
-  const notices = new Set([...folders].map((folder) => noticeOf(resolve(root, folder))));
+  const notices = new Set([...folders].map((folder) => readNotice(resolve(root, folder))));
   return ["Dejabug includes code from these packages.", ...[...notices].sort()].join(`\n\n${"-".repeat(80)}\n`);
 }
 
-function noticeOf(folder) {
+function readNotice(folder) {
   const read = (name) => readFileSync(resolve(folder, name), "utf8").trim();
   const { name, version, license, author } = JSON.parse(read("package.json"));
   const texts = readdirSync(folder)

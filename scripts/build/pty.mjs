@@ -3,7 +3,7 @@ import { outputs, root } from "./common.mjs";
 
 const SYSTEMS = ["darwin-arm64", "darwin-x64", "linux-arm64", "linux-x64"];
 
-/** node-pty's addon for each system, since a gateway serves one tarball to all and that installs nothing else. */
+/** Copies node-pty's addon for every system, since all of them install the same tarball, which has no dependencies. */
 export async function copyPtyAddons() {
   for (const system of SYSTEMS) {
     const [from, to] = [`node_modules/node-pty/prebuilds/${system}/pty.node`, `dist/pty-${system}.node`];

@@ -7,14 +7,16 @@ const OPENERS: Partial<Record<NodeJS.Platform, [string, ...string[]]>> = {
   win32: ["rundll32", "url.dll,FileProtocolHandler"],
 };
 
-/** The address came from a server, and an opener will run or mount whatever it is given. So only web pages pass. */
+/**
+ * Accepts only http and https. The address comes from a server, and the system's opener would run or mount anything.
+ */
 export function webAddress(address: string): URL {
   const url = URL.canParse(address) ? new URL(address) : undefined;
   if (url?.protocol === "https:" || url?.protocol === "http:") return url;
   throw new Failure("refused", "The gateway named a sign-in page that is not an http or https address.");
 }
 
-/** Does its best. The caller prints the address too, for a machine that has no browser. */
+/** Failures are ignored. The caller also prints the address, for a machine with no browser. */
 export function openInBrowser({ href }: URL): void {
   const [program, ...args] = OPENERS[process.platform] ?? ["xdg-open"];
   spawn(program, [...args, href], { stdio: "ignore", detached: true })

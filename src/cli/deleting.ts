@@ -23,7 +23,7 @@ export async function confirmDeletion(warning: string, name: string, { yes }: Co
   if (typed?.trim() !== oneLine(name)) throw new Failure("refused", "Nothing was deleted.");
 }
 
-/** A deletion is sent again and again, since one request does only a few seconds of it. */
+/** Repeats the request until it is done, since each one does only a few seconds of the deletion. */
 export async function untilDeleted(step: () => Promise<{ done: boolean }>): Promise<void> {
   try {
     while (!(await step()).done) console.error("Still deleting…");

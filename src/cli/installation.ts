@@ -3,12 +3,15 @@ import { basename, join } from "node:path";
 import { isSea } from "node:sea";
 import { fileURLToPath } from "node:url";
 import { Failure } from "../core/failure.ts";
+import { singleQuoted } from "../core/text/shell.ts";
 
 // Every chunk of the bundle lies directly in dist/.
 export const PACKAGE_ROOT = fileURLToPath(new URL("..", import.meta.url));
 const CLI_PATH = fileURLToPath(new URL("cli.js", import.meta.url));
 
-/** How another program starts us. In full, since an editor's PATH is not the shell's. */
+/**
+ * The command by which another program starts us. Paths are absolute, since an editor's PATH differs from the shell's.
+ */
 export function selfLaunch(): [string, ...string[]] {
   return isSea() ? [process.execPath] : [process.execPath, CLI_PATH];
 }
@@ -41,5 +44,5 @@ export function requireFullPackage(command: string): void {
 
 export function quoted(word: string): string {
   if (/^[\w@%+=:,./\\-]+$/.test(word)) return word;
-  return process.platform === "win32" ? `"${word}"` : `'${word.replaceAll("'", "'\\''")}'`;
+  return process.platform === "win32" ? `"${word}"` : singleQuoted(word);
 }

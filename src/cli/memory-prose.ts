@@ -20,7 +20,7 @@ const RULED_OUT_CHARS = 400;
 type KnownFix = NonNullable<LookedUp["fix"]>;
 type Advice = Pick<LookedUp, "state" | "fix"> & Partial<Pick<LookedUp, "other_fixes" | "ruled_out_causes">>;
 
-/** What memory knows of an error, for a person. Stored text is set off by a margin, so it cannot pass for ours. */
+/** Describes what memory knows of an error. Stored text is quoted with "|", so it cannot pass for our own words. */
 export function describeMemory(known: LookedUp): string[] {
   const { state, seen_count, fix, similar, url, weakness } = known;
   const times = seen_count === 1 ? "once" : `${seen_count} times`;
@@ -44,7 +44,7 @@ export function describeMemory(known: LookedUp): string[] {
   ].flat();
 }
 
-/** What memory holds on the run's other failures, where that is something to act on. */
+/** Describes the run's other errors, where they have a fix or a failed fix. */
 export function describeFurther({ other_errors = [] }: LookedUp): string[] {
   return other_errors
     .filter(({ fix, failed_fixes }) => fix || failed_fixes?.length)
@@ -100,7 +100,7 @@ function describeFix(
   ];
 }
 
-export function inMargin(text: string, chars = Number.POSITIVE_INFINITY): string[] {
+function inMargin(text: string, chars = Number.POSITIVE_INFINITY): string[] {
   return shorten(printable(text).trimEnd().replace(/^/gm, "  | "), chars).split("\n");
 }
 

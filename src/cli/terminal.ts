@@ -5,7 +5,7 @@ export function styled(style: "bold" | "dim" | "green", text: string): string {
   return process.stdout.isTTY && !process.env.NO_COLOR ? styleText(style, text) : text;
 }
 
-/** For text that came from elsewhere, which must not drive the terminal or forge a line of ours. */
+/** Flattens untrusted text, so that it cannot send terminal escapes or forge a line of our output. */
 export function oneLine(text: string): string {
   return printable(text).replaceAll("\n", " ");
 }

@@ -2,12 +2,15 @@ import { hostname } from "node:os";
 import * as z from "zod/mini";
 import { PRIVATE } from "../core/accounts/private.ts";
 import { Failure } from "../core/failure.ts";
+import { parseJson } from "../core/json.ts";
 import { type Config, editConfig, readConfig } from "./config.ts";
 import { chosenOrigin, type Gateway, storedFor } from "./gateway.ts";
-import { callGateway } from "./http.ts";
+import { callGateway, refusalIn, send } from "./http.ts";
+
+const Version = z.object({ name: z.literal("dejabug"), version: z.string() });
 
 export interface Account extends Gateway {
-  /** The workspace that the key must be for. A key in the environment has none: it binds the checkout to its own. */
+  /** The workspace that the key must belong to. Undefined for DEJABUG_API_KEY, whose own workspace is used. */
   workspace: string | undefined;
 }
 
@@ -54,7 +57,10 @@ export function storedKey(config: Config, workspace: string): string | undefined
   return Object.hasOwn(team_keys, workspace) ? team_keys[workspace] : undefined;
 }
 
-/** Relays and hooks use keys, which need no refreshing and so cannot race. These end when their login does. */
+/**
+ * Creates and stores an API key that is revoked with the login. Relays and hooks use keys, since refreshing tokens
+ * could race.
+ */
 export async function storeNewKey(origin: string, workspace: string): Promise<string> {
   const request = { workspace, name: `dejabug on ${hostname()}`, ends_with_login: true };
   const made = z.object({ api_key: z.string() });
@@ -67,4 +73,12 @@ export async function storeNewKey(origin: string, workspace: string): Promise<st
 export function checkedKey(key: string): string {
   if (/^[!-~]+$/.test(key)) return key;
   throw new Failure("unauthorized", "The API key is empty, or holds a space or a stray character. Copy it again.");
+}
+
+/** Fails unless it is a gateway that answers at this address. */
+export async function gatewayVersion(origin: string): Promise<string> {
+  const answer = await send({ origin }, "/version", {}, undefined);
+  const version = parseJson(Version, answer.body)?.version;
+  if (version === undefined) throw refusalIn(origin, answer);
+  return version;
 }

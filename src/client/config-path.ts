@@ -1,5 +1,9 @@
+import { homedir } from "node:os";
 import { dirname, join } from "node:path";
-import { DEFAULT_CONFIG_PATH } from "./defaults.ts";
+
+export const DEFAULT_PORT = 8790;
+export const DEFAULT_CONFIG_PATH = join(homedir(), ".dejabug", "config.json");
+export const DEFAULT_DATA_DIR = join(homedir(), ".dejabug", "gateway");
 
 export function configPath(): string {
   return process.env.DEJABUG_CONFIG_PATH || DEFAULT_CONFIG_PATH;

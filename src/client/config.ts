@@ -1,11 +1,10 @@
 import { readFileSync } from "node:fs";
-import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
 import * as z from "zod/mini";
 import english from "zod/v4/locales/en.js";
 import { codeOf, Failure, messageOf } from "../core/failure.ts";
 import { decodeText } from "../core/text/decode.ts";
 import { configPath } from "./config-path.ts";
-import { applyEdit, type Edit } from "./jsonc-edit.ts";
+import { applyEdit, type Edit, parseJsonc } from "./jsonc-edit.ts";
 import { replacePrivateFile, whileLocked } from "./private-file.ts";
 
 const Login = z.object({ access_token: z.string(), refresh_token: z.string(), expires_at: z.number() });
@@ -45,6 +44,8 @@ export type Config = z.infer<typeof Config>;
 
 export { configPath };
 
+export const FORGET_CREDENTIALS: Edit[] = ["login", "api_key", "team_keys"].map((name) => [[name], undefined]);
+
 /** The user's own settings. People edit this file, so comments, a BOM and UTF-16 are all fine. */
 export async function readConfig(path = configPath()): Promise<Config> {
   return parseConfig(readText(path), path);
@@ -73,18 +74,14 @@ function readText(path: string): string {
 }
 
 function parseConfig(text: string, path: string): Config {
-  const errors: ParseError[] = [];
-  const value: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
-  if (errors[0]) {
-    const line = text.slice(0, errors[0].offset).split("\n").length;
-    throw new Failure(
-      "invalid_argument",
-      `${path} is not valid JSON: ${printParseErrorCode(errors[0].error)} on line ${line}.`,
-    );
-  }
-
-  const config = Config.safeParse(value ?? {}, { error: english().localeError });
+  const config = Config.safeParse(parseJsonc(text, path) ?? {}, { error: english().localeError });
   if (config.success) return config.data;
   const problems = config.error.issues.map((issue) => `${issue.path.join(".") || "the file"}: ${issue.message}`);
   throw new Failure("invalid_argument", `${path} has a wrong setting. ${problems.join("; ")}.`);
+}
+
+/** Replaces all stored credentials, which may be another gateway's or another user's. */
+export async function storeCredential(origin: string, name: "login" | "api_key", value: Login | string): Promise<void> {
+  const others = FORGET_CREDENTIALS.filter(([path]) => path[0] !== name);
+  await editConfig(() => [[["api_base"], origin], ...others, [[name], value]]);
 }

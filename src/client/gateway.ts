@@ -1,6 +1,8 @@
+import { getProxyForUrl } from "proxy-from-env";
 import { Failure } from "../core/failure.ts";
+import { isLoopback } from "../core/loopback.ts";
 import type { Config } from "./config.ts";
-import { DEFAULT_PORT } from "./defaults.ts";
+import { DEFAULT_PORT } from "./config-path.ts";
 
 const DEFAULT_TIMEOUT_MS = 15_000;
 
@@ -35,9 +37,18 @@ export function originOf(address: string): string {
   );
 }
 
-export function timeoutMs(): number {
+export function timeoutMs(defaultMs: number = DEFAULT_TIMEOUT_MS): number {
   const setting = process.env.DEJABUG_TIMEOUT_MS;
-  if (!setting) return DEFAULT_TIMEOUT_MS;
+  if (!setting) return defaultMs;
   if (/^[1-9]\d{0,8}$/.test(setting)) return Number(setting);
   throw new Failure("invalid_argument", `DEJABUG_TIMEOUT_MS must be a whole number of milliseconds, not "${setting}".`);
+}
+
+/** HTTPS_PROXY, HTTP_PROXY or ALL_PROXY. Empty when there is none, or NO_PROXY exempts the gateway. */
+export function proxyAddressFor({ origin, direct }: Omit<Gateway, "token">): string {
+  if (direct) return "";
+  const { protocol, hostname } = new URL(origin);
+  // Many machines set HTTPS_PROXY alone, and a plain-http gateway elsewhere still needs the tunnel.
+  const needsTunnel = protocol === "http:" && !isLoopback(hostname);
+  return getProxyForUrl(origin) || (needsTunnel ? getProxyForUrl(origin.replace(/^http:/, "https:")) : "");
 }

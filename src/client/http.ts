@@ -2,8 +2,7 @@ import type { IncomingMessage } from "node:http";
 import * as z from "zod/mini";
 import { codeOf, FAILURE_CODES, Failure, messageOf } from "../core/failure.ts";
 import { parseJson, type Schema } from "../core/json.ts";
-import { type Gateway, timeoutMs } from "./gateway.ts";
-import { proxyAddressFor } from "./proxy-address.ts";
+import { type Gateway, proxyAddressFor, timeoutMs } from "./gateway.ts";
 
 const Refusal = z.object({
   error: z.object({ code: z.catch(z.enum(FAILURE_CODES), "internal"), message: z.string() }),
@@ -27,14 +26,14 @@ export async function callGateway<T>(gateway: Gateway, path: string, schema: Sch
   return valueIn(gateway.origin, await send(gateway, path, headers, body && JSON.stringify(body)), schema);
 }
 
-/** What a 200 holds. Anything else is thrown as a refusal. */
+/** Parses the body of a 200. Any other answer is thrown as a `Failure`. */
 export function valueIn<T>(origin: string, answer: Answer, schema: Schema<T>): T {
   const value = answer.status === 200 ? parseJson(schema, answer.body) : undefined;
   if (value === undefined) throw refusalIn(origin, answer);
   return value;
 }
 
-/** On node:http, because fetch adds a quarter of a second to a short command. */
+/** Uses node:http, because loading fetch adds a quarter of a second to a short command. */
 export async function send(
   gateway: Omit<Gateway, "token">,
   path: string,
@@ -82,7 +81,7 @@ export async function refusalOf(origin: string, response: IncomingMessage): Prom
   return refusalIn(origin, { status: response.statusCode, body: await bodyOf(response).catch(() => "") });
 }
 
-/** The gateway's own reason for a status, or else word that something other than the gateway answered. */
+/** The gateway's own error, or else a failure saying that something other than the gateway answered. */
 export function refusalIn(origin: string, { status, body }: Answer): Failure {
   const refusal = parseJson(Refusal, body);
   if (refusal) return new Failure(refusal.error.code, refusal.error.message);

@@ -1,10 +1,28 @@
-import { createScanner, type JSONPath, type Node, parseTree } from "jsonc-parser";
+import {
+  createScanner,
+  type JSONPath,
+  type Node,
+  type ParseError,
+  parse,
+  parseTree,
+  printParseErrorCode,
+} from "jsonc-parser";
+import { Failure } from "../core/failure.ts";
 
 // The library's own `modify` reformats the neighbours of what it changes and drops their comments. Here an insertion
 // only adds characters, and removing that member takes the same ones out again.
 
 /** Sets a value, or with undefined removes it. An index that a list does not have appends to it. */
 export type Edit = [path: JSONPath, value: unknown];
+
+/** Empty text is `{}`. The failure starts with `subject`, and gives a line's number but not its text, which may be secret. */
+export function parseJsonc(text: string, subject: string): unknown {
+  const errors: ParseError[] = [];
+  const value: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+  if (!errors[0]) return value === undefined ? {} : value;
+  const [problem, line] = [printParseErrorCode(errors[0].error), text.slice(0, errors[0].offset).split("\n").length];
+  throw new Failure("invalid_argument", `${subject} is not valid JSON: ${problem} on line ${line}.`);
+}
 
 /** Changes one setting in JSON text, in the text's own style. */
 export function applyEdit(text: string, [path, value]: Edit): string {

@@ -32,11 +32,11 @@ const Tokens = z
 const OAuthRefusal = z.object({ error: z.string(), error_description: z.string() });
 
 class Refused extends Failure {
-  readonly word: string;
+  readonly oauthCode: string;
 
   constructor({ error, error_description }: z.infer<typeof OAuthRefusal>) {
     super(error === "temporarily_unavailable" ? "unavailable" : "unauthorized", error_description);
-    this.word = error;
+    this.oauthCode = error;
   }
 }
 
@@ -56,9 +56,9 @@ export async function awaitApproval(
     try {
       return await post(origin, OAUTH_PATHS.token, Tokens, { grant_type: DEVICE_GRANT, device_code });
     } catch (error) {
-      const word = error instanceof Refused ? error.word : undefined;
-      if (word === "slow_down") seconds += SLOW_DOWN_SECONDS;
-      else if (word !== "authorization_pending" && !(error instanceof Failure && error.retryable)) throw error;
+      const code = error instanceof Refused ? error.oauthCode : undefined;
+      if (code === "slow_down") seconds += SLOW_DOWN_SECONDS;
+      else if (code !== "authorization_pending" && !(error instanceof Failure && error.retryable)) throw error;
     }
   }
   throw new Failure("unauthorized", "The code expired before it was approved. Run `dejabug login` again.");
@@ -99,7 +99,7 @@ export async function revokeLogin(origin: string, { refresh_token }: Login): Pro
 function refresh(origin: string, { refresh_token }: Login): Promise<Login> {
   return post(origin, OAUTH_PATHS.token, Tokens, { grant_type: "refresh_token", refresh_token }).catch(
     (error: unknown) => {
-      const isOver = error instanceof Refused && error.word === "invalid_grant";
+      const isOver = error instanceof Refused && error.oauthCode === "invalid_grant";
       throw isOver ? new Failure("unauthorized", "Your sign-in has ended. Run `dejabug login`.") : error;
     },
   );

@@ -4,36 +4,44 @@ import { basename, dirname, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { codeOf, Failure, messageOf } from "../core/failure.ts";
 
-/** Its holder touches a lock, so one that has gone this long untouched was left by a killed command. */
+/** A lock's holder keeps updating its time, so a lock this old was left by a killed process. */
 const STALE_MS = 5_000;
+const CAUSES: Record<string, string> = { ENOSPC: "the disk is full.", ENOENT: "its folder does not exist." };
+
+type Content = string | Uint8Array | AsyncIterable<string | Uint8Array>;
 
 /** Replaces a file so that only its owner can read it. */
-export function replacePrivateFile(path: string, text: string): Promise<void> {
-  return replaceFile(path, text, { mode: 0o600 });
+export function replacePrivateFile(path: string, content: Content): Promise<void> {
+  return replaceFile(path, content, { mode: 0o600 });
 }
 
-/** Replaces a file, through any symlink. A reader finds the old content or the new. */
+/** Replaces a file atomically, following any symlink: a reader finds the old content or the new, never a part. */
 export async function replaceFile(
   path: string,
-  content: string | Uint8Array,
+  content: Content,
   { mode, uid, gid }: { mode: number; uid?: number; gid?: number },
 ): Promise<void> {
   const target = await linkTarget(path);
-  const draft = `${target}.${process.pid}.tmp`;
+  const draft = draftPath(target);
   try {
     await rm(draft, { force: true });
     await writeFile(draft, content, { mode: 0o600, flag: "wx", flush: true });
-    // Under sudo the file would otherwise become root's. Nobody else may give a file away, or needs to.
+    // Under sudo the file would otherwise become root's. For other users chown may fail, and is not needed.
     if (uid !== undefined && gid !== undefined) await chown(draft, uid, gid).catch(() => {});
     await chmod(draft, mode);
     await rename(draft, target);
   } catch (error) {
     await rm(draft, { force: true }).catch(() => {});
-    throw cannotWrite(path, error);
+    throw error instanceof Failure ? error : cannotWrite(path, error);
   }
 }
 
-/** Where a path leads, even if nothing is there yet. */
+/** Where `replaceFile` writes before it renames. */
+export function draftPath(target: string): string {
+  return `${target}.${process.pid}.tmp`;
+}
+
+/** Resolves symlinks, even when the file or the link's target does not exist yet. */
 export async function linkTarget(path: string): Promise<string> {
   try {
     return await realpath(path);
@@ -79,6 +87,6 @@ async function take(lock: string): Promise<void> {
 }
 
 export function cannotWrite(path: string, error: unknown): Failure {
-  const cause = codeOf(error) === "ENOSPC" ? "the disk is full." : messageOf(error);
+  const cause = CAUSES[codeOf(error) ?? ""] ?? messageOf(error);
   return new Failure("invalid_argument", `Cannot write ${path}: ${cause}`);
 }

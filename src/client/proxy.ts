@@ -1,8 +1,7 @@
 import type { Agent } from "node:http";
 import { HttpsProxyAgent } from "https-proxy-agent";
 import { Failure } from "../core/failure.ts";
-import type { Gateway } from "./gateway.ts";
-import { proxyAddressFor } from "./proxy-address.ts";
+import { type Gateway, proxyAddressFor } from "./gateway.ts";
 
 /** A CONNECT tunnel through the gateway's proxy, when it has one. */
 export function proxyAgentFor(gateway: Omit<Gateway, "token">): Agent | undefined {

@@ -87,7 +87,7 @@ export class RemoteTransfer {
     const { token, origin, workspace } = this.#account;
     const headers = { Authorization: `Bearer ${token}`, "Content-Type": "application/json" };
     const body = JSON.stringify({ ...fields, workspace });
-    const ms = process.env.DEJABUG_TIMEOUT_MS ? timeoutMs() : BATCH_MS;
+    const ms = timeoutMs(BATCH_MS);
     for (let attempt = 0; ; attempt++) {
       try {
         const answer = await inTurn(() => send(this.#account, `/api/transfer/${path}`, headers, body, { ms }));
@@ -101,7 +101,7 @@ export class RemoteTransfer {
   }
 }
 
-/** A 429 is no failure of the transfer, so it waits as long as it is told to, and uses up no retry. */
+/** On a 429, waits for Retry-After and repeats the request. That does not count as a retry. */
 async function inTurn(request: () => Promise<Answer>): Promise<Answer> {
   for (let waited = 0; ; ) {
     const answer = await request();

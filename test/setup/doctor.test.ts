@@ -2,7 +2,7 @@ import { chmodSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { expect, inject, test } from "vitest";
-import { checkNode } from "../../src/cli/doctor/machine.ts";
+import { checkNode } from "../../src/cli/commands/doctor.ts";
 import { listen } from "../support/listen.ts";
 import { scratch, write } from "../support/projects.ts";
 import { newUser } from "../support/users.ts";

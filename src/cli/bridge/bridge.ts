@@ -5,9 +5,9 @@ import { timeoutMs } from "../../client/gateway.ts";
 import { Failure } from "../../core/failure.ts";
 import type { Through } from "../../core/protocol/bridge.ts";
 import { statusHintsOf } from "../../core/protocol/offerings.ts";
-import { printable } from "../../core/text/printable.ts";
 import { type GrantFlags, Grants } from "../../relay/grants/grants.ts";
 import type { Root } from "../../relay/root.ts";
+import { oneLine } from "../terminal.ts";
 import { builtInTools, ToolList } from "./catalogue.ts";
 import { type ClientFolders, Folders } from "./folders.ts";
 import { Relays } from "./relays.ts";
@@ -36,20 +36,20 @@ const Resource = z.object({ contents: z.array(z.object({ uri: z.string(), mimeTy
 interface BridgeOptions {
   start: Root | undefined;
   wasNamed: boolean;
-  /** They are for `start`, or with no `start` for whichever folder is served. */
+  /** Grants from the command line. They apply to `start`, or to every served folder when there is no `start`. */
   flags: GrantFlags;
   path: string;
   report(line: string): void;
 }
 
-/** Carries a local agent's calls to the gateway, each with the key and the relay of the checkout that it is about. */
+/** Forwards a local agent's calls to the gateway, with the key and the relay of the checkout that each is about. */
 export class Bridge {
   readonly #options: BridgeOptions;
   readonly #folders: Folders;
   readonly #signIn: ChatSignIn;
   readonly #relays: Relays;
   readonly #routing: Routing;
-  #notice: { text: string; isSaid: boolean } | undefined;
+  #notice: { text: string; isShown: boolean } | undefined;
 
   constructor(options: BridgeOptions) {
     const { start, wasNamed, flags, report } = options;
@@ -61,15 +61,15 @@ export class Bridge {
       report,
       grantsFor: (root) => Grants.from(root, !start || root.path === start.path ? flags : {}),
       onOutdated: (text) => {
-        this.#notice ??= { text, isSaid: false };
+        this.#notice ??= { text, isShown: false };
       },
       onDismissed: (text) => {
-        this.#notice = { text, isSaid: false };
+        this.#notice = { text, isShown: false };
       },
     });
   }
 
-  /** The gateway's own list where it can be had, since it may be newer. */
+  /** Asks the gateway, whose list may be newer, and falls back to the built-in list. */
   async listTools(signal: AbortSignal): Promise<{ tools: Tool[] }> {
     const { start, path } = this.#options;
     const request = { path, method: "tools/list", params: {}, ms: LIST_MS, signal };
@@ -78,20 +78,20 @@ export class Bridge {
       .catch(() => builtInTools(path));
   }
 
-  async call(call: Call, ofClient: ClientFolders, signal: AbortSignal): Promise<CallToolResult> {
+  async call(call: Call, clientFolders: ClientFolders, signal: AbortSignal): Promise<CallToolResult> {
     try {
-      return this.#withNotice(await this.#carry(call, ofClient, signal));
+      return this.#withNotice(await this.#carry(call, clientFolders, signal));
     } catch (error) {
       if (!(error instanceof Failure)) throw error;
       return failed(error);
     }
   }
 
-  /** As at the gateway, a failure is the resource's content. */
-  async read(uri: string, ofClient: ClientFolders, signal: AbortSignal): Promise<z.infer<typeof Resource>> {
+  /** A failure is returned as the resource's content, as the gateway does. */
+  async read(uri: string, clientFolders: ClientFolders, signal: AbortSignal): Promise<z.infer<typeof Resource>> {
     const call = { name: uri, args: statusHintsOf(uri) };
     try {
-      const { account, through } = await this.#reach(call, ofClient);
+      const { account, through } = await this.#reach(call, clientFolders);
       const request = { path: this.#options.path, method: "resources/read", params: { uri }, through, signal };
       return await forward(account, { ...request, ms: CALL_MS }, Resource).catch(withRemedy);
     } catch (error) {
@@ -104,14 +104,13 @@ export class Bridge {
     return this.#relays.close();
   }
 
-  async #carry(call: Call, ofClient: ClientFolders, signal: AbortSignal): Promise<Result> {
+  async #carry(call: Call, clientFolders: ClientFolders, signal: AbortSignal): Promise<Result> {
     const { name, args } = call;
-    const { root, account, through } = await this.#reach(call, ofClient);
+    const { root, account, through } = await this.#reach(call, clientFolders);
     // The gateway compares paths as text, and cannot follow a link or a relative path.
     const params = { name, arguments: args.projectRoot ? { ...args, projectRoot: root?.path } : args };
     const request = { path: this.#options.path, method: "tools/call", params, through, signal };
-    const deadline = process.env.DEJABUG_TIMEOUT_MS ? timeoutMs() : CALL_MS;
-    const result = await forward(account, { ...request, ms: deadline }, Result).catch(withRemedy);
+    const result = await forward(account, { ...request, ms: timeoutMs(CALL_MS) }, Result).catch(withRemedy);
 
     if (root && !result.isError) this.#routing.noteAnswer(call, root, result.structuredContent);
     return result;
@@ -119,17 +118,17 @@ export class Bridge {
 
   async #reach(
     call: Call,
-    ofClient: ClientFolders,
+    clientFolders: ClientFolders,
   ): Promise<{ root: Root | undefined; account: Account; through: Through }> {
     await this.#relays.stop(await this.#folders.withdrawn());
-    const root = await this.#routing.rootFor(call, ofClient);
+    const root = await this.#routing.rootFor(call, clientFolders);
     const account = await this.#signIn.accountFor(root);
     return { root, account, through: root ? await this.#relays.serve(root, account) : { bridge: this.#relays.bridge } };
   }
 
   #withNotice(result: Result): Result {
-    if (!this.#notice || this.#notice.isSaid) return result;
-    this.#notice.isSaid = true;
+    if (!this.#notice || this.#notice.isShown) return result;
+    this.#notice.isShown = true;
     const { text } = this.#notice;
     this.#options.report(text);
     return {
@@ -146,7 +145,7 @@ function withRemedy(error: unknown): never {
   throw new Failure(error.code, `The gateway no longer accepts this machine's key. ${remedy}`);
 }
 
-/** As the gateway words its own failures. */
+/** Formats a failure as the gateway does. */
 function failed(failure: Failure): CallToolResult {
   return {
     content: [{ type: "text", text: textOf(failure) }],
@@ -156,7 +155,7 @@ function failed(failure: Failure): CallToolResult {
 }
 
 function fieldsOf({ code, message, retryable }: Failure): object {
-  return { code, message: printable(message).replaceAll("\n", " "), retryable };
+  return { code, message: oneLine(message), retryable };
 }
 
 function textOf(failure: Failure): string {

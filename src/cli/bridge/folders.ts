@@ -9,11 +9,11 @@ import { quoted } from "../installation.ts";
 /** The folders that the local client has open. Asking can cost a round trip, so it is done only when it matters. */
 export type ClientFolders = () => Promise<string[]>;
 
-/** Which folder a call is served from. An agent can name one, and only the user or their client can allow it. */
+/** Finds the folder to serve a call from. An agent can name one, but only the user or their client can allow it. */
 export class Folders {
   readonly #start: Root | undefined;
   readonly #isProject: boolean;
-  /** For each folder that only the config allows, the entry that does. */
+  /** Maps each folder that is allowed only by the config to the config entry that allows it. */
   readonly #listedAs = new Map<string, string>();
 
   /** Many clients start their servers in the home folder, where there is no `start`, or in a folder of their own. */
@@ -22,33 +22,33 @@ export class Folders {
     this.#isProject = wasNamed || start?.repository !== undefined;
   }
 
-  async usual(ofClient: ClientFolders): Promise<Root | undefined> {
-    return this.#isProject ? this.#start : ((await opened(await ofClient()))[0] ?? this.#start);
+  async usual(clientFolders: ClientFolders): Promise<Root | undefined> {
+    return this.#isProject ? this.#start : ((await opened(await clientFolders()))[0] ?? this.#start);
   }
 
-  /** For `projectRoot`. */
-  async named(path: string, ofClient: ClientFolders): Promise<Root> {
+  /** Resolves a `projectRoot` argument, and refuses a folder that is not allowed. */
+  async named(path: string, clientFolders: ClientFolders): Promise<Root> {
     const asked = resolve(this.#start?.path ?? "", path);
-    const root = await this.#holding(asked, ofClient);
+    const root = await this.#holding(asked, clientFolders);
     if (root) return root;
-    // The same words whether or not it exists, so that the rest of the disk cannot be explored by guessing.
+    // The message is the same whether or not the folder exists, so that an agent cannot probe the disk.
     throw new Failure(
       "refused",
       `${asked} is not a folder that this server may use. ${this.#start ? `It was started in ${this.#start.path}. ` : ""}Only the user can add one, with: dejabug allow --root ${quoted(asked)}`,
     );
   }
 
-  /** For any other path, which may well be from another machine. */
-  async ofPath(path: string, ofClient: ClientFolders): Promise<Root | undefined> {
-    return isAbsolute(path) ? this.#holding(path, ofClient).catch(unlessDefect) : undefined;
+  /** Finds the allowed folder that holds a path. The path may be from another machine, so a miss is no error. */
+  async ofPath(path: string, clientFolders: ClientFolders): Promise<Root | undefined> {
+    return isAbsolute(path) ? this.#holding(path, clientFolders).catch(unlessDefect) : undefined;
   }
 
-  /** For `project`, which an agent often gives as a folder's name. */
-  async called(project: string, ofClient: ClientFolders): Promise<Root | undefined> {
+  /** Resolves a `project` argument, which an agent often gives as a folder's name. */
+  async called(project: string, clientFolders: ClientFolders): Promise<Root | undefined> {
     const fits = (folder: string): boolean => basename(folder).toLowerCase() === basename(project).toLowerCase();
     if (this.#start && fits(this.#start.path)) return this.#start;
-    const folder = Object.keys((await readConfig()).grants ?? {}).find(fits) ?? (await ofClient()).find(fits);
-    return folder ? this.ofPath(folder, ofClient) : undefined;
+    const folder = Object.keys((await readConfig()).grants ?? {}).find(fits) ?? (await clientFolders()).find(fits);
+    return folder ? this.ofPath(folder, clientFolders) : undefined;
   }
 
   /** The folders that were served because the config listed them, and that it lists no longer. */
@@ -58,7 +58,7 @@ export class Folders {
     return [...this.#listedAs].filter(([, entry]) => !Object.hasOwn(grants, entry)).map(([folder]) => folder);
   }
 
-  async #holding(path: string, ofClient: ClientFolders): Promise<Root | undefined> {
+  async #holding(path: string, clientFolders: ClientFolders): Promise<Root | undefined> {
     const real = await realpath(path).catch(() => undefined);
     if (!real) return undefined;
     const nearest = (roots: Root[]): Root | undefined =>
@@ -68,7 +68,7 @@ export class Folders {
       (folder) => within(folder, real) !== undefined,
     );
     const own = nearest([...(this.#start ? [this.#start] : []), ...(await opened(listed))]);
-    const allowed = own ?? nearest(await opened(await ofClient()));
+    const allowed = own ?? nearest(await opened(await clientFolders()));
     const root = allowed && (await checkoutIn(allowed, real));
     if (!root) return undefined;
 
@@ -87,12 +87,12 @@ async function checkoutIn(allowed: Root, path: string): Promise<Root | undefined
   if (allowed.path === path) return allowed;
   const { repository } = await openRoot((await stat(path)).isDirectory() ? path : dirname(path));
   if (!repository || !within(allowed.path, repository)) return allowed;
-  // Ignoring a clone is how people keep it out of reach. A worktree is ignored only to keep git quiet.
+  // People git-ignore a nested clone to keep it private, but ignore a worktree only to keep `git status` clean.
   const isClone = (await stat(join(repository, ".git"))).isDirectory();
   return isClone && (await isIgnored(allowed, repository)) ? undefined : openRoot(repository);
 }
 
-/** A folder that could not be served, as the home folder cannot, allows nothing below it either. */
+/** Drops folders that cannot be served, such as the home folder, so that they allow nothing below them either. */
 async function opened(folders: string[]): Promise<Root[]> {
   const roots = await Promise.all(folders.map((folder) => openRoot(folder).catch(unlessDefect)));
   return roots.filter((root) => root !== undefined);

@@ -18,7 +18,7 @@ const REFUSED_MS = 60_000;
 interface Running {
   account: Account;
   through: Through;
-  /** Settles once it is connected, or has had its chance. */
+  /** Settles when the relay has connected, has ended, or has used up CONNECT_MS. */
   settled: Promise<unknown>;
   isCurrent(): boolean;
   stop(): Promise<void>;
@@ -41,7 +41,7 @@ export class Relays {
     this.#host = host;
   }
 
-  /** Serves `root` to this account, and gives what a call must say to be about it. */
+  /** Starts a relay for `root` if none runs, and returns the header value that routes a call to it. */
   async serve(root: Root, account: Account): Promise<Through> {
     const before = this.#running.get(root.path)?.catch(() => undefined);
     const current = Promise.resolve(before).then(async (running) => {

@@ -26,7 +26,10 @@ export interface Call {
   args: Record<string, unknown>;
 }
 
-/** Which checkout a call is about. One that follows up another names no folder, and must reach the same workspace. */
+/**
+ * Picks the checkout for a call. A follow-up names only an id, such as `debugLogId`, so the folder of each returned id
+ * is remembered.
+ */
 export class Routing {
   readonly #folders: Folders;
   readonly #folderOfHandle = new Map<string | undefined, string>();
@@ -35,20 +38,20 @@ export class Routing {
     this.#folders = folders;
   }
 
-  async rootFor({ name: tool, args }: Call, ofClient: ClientFolders): Promise<Root | undefined> {
+  async rootFor({ name: tool, args }: Call, clientFolders: ClientFolders): Promise<Root | undefined> {
     const { project, projectRoot, filePath, path, cwd, files, target, name, ...ids } = Hints.parse(args);
     const followsTarget = isDebuggerTool(tool) && !args.target && !args.attach;
     const handle = followsTarget ? targetHandle(name) : (ids.debugLogId ?? ids.sessionId ?? ids.session_id);
     const folder = projectRoot ?? this.#folderOfHandle.get(handle);
-    if (folder) return this.#folders.named(folder, ofClient);
+    if (folder) return this.#folders.named(folder, clientFolders);
 
-    const called = project && (await this.#folders.called(project, ofClient));
+    const called = project && (await this.#folders.called(project, clientFolders));
     if (called) return called;
     for (const place of [filePath, path, cwd, target?.cwd, files[0]]) {
-      const root = place && (await this.#folders.ofPath(place, ofClient));
+      const root = place && (await this.#folders.ofPath(place, clientFolders));
       if (root) return root;
     }
-    return this.#folders.usual(ofClient);
+    return this.#folders.usual(clientFolders);
   }
 
   noteAnswer({ name: tool }: Call, root: Root, answer: unknown): void {

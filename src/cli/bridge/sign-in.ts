@@ -1,6 +1,5 @@
 import { type Account, loadAccount, storeNewKey } from "../../client/account.ts";
-import { editConfig } from "../../client/config.ts";
-import { storeCredential } from "../../client/credentials.ts";
+import { editConfig, storeCredential } from "../../client/config.ts";
 import { chosenOrigin, storedOrigin } from "../../client/gateway.ts";
 import { awaitApproval, type DeviceRequest, requestDeviceCode } from "../../client/login.ts";
 import { withinDeadline } from "../../core/deadline.ts";
@@ -58,7 +57,7 @@ export class ChatSignIn {
   }
 
   async #start(): Promise<Attempt> {
-    // Editing nothing shows now, and not after the user has approved, whether anything can be saved.
+    // An empty edit tests that the config is writable, before the user is asked to approve.
     const config = await editConfig(() => []);
     const origin = chosenOrigin(config);
     if (storedOrigin(config) !== origin && (config.login || config.api_key)) {

@@ -11,7 +11,7 @@ export interface Place {
 export interface Client {
   id: string;
   name: string;
-  /** Each one that is in use gets the entry. When none is, the first does. */
+  /** The entry is added to each of these that is in use, or to the first if none is. */
   places(folders: Folders): [Place, ...Place[]];
   format: FileFormat;
   /** The setting that holds the servers by name. */

@@ -3,7 +3,7 @@ import { posix, win32 } from "node:path";
 
 type Under = (...parts: string[]) => string;
 
-/** Where a system keeps things. Nothing here looks at a disk, so any system's paths can be tested on any other. */
+/** A system's standard folders. Nothing here reads the disk, so any system's paths can be tested on any other. */
 export interface Folders {
   platform: NodeJS.Platform;
   home: Under;

@@ -4,7 +4,7 @@ import { AGENTS_MD, type Client, sharedSkills } from "./client.ts";
 export const windsurf: Client = {
   id: "windsurf",
   name: "Windsurf",
-  // The second is read since it was renamed Devin Desktop.
+  // Windsurf reads the second file since it was renamed Devin Desktop.
   places: ({ home, dotConfig }) => [
     { file: home(".codeium/windsurf/mcp_config.json") },
     { file: dotConfig("devin/mcp_config.json") },

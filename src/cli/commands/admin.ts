@@ -1,13 +1,15 @@
 import * as z from "zod";
 import { changeLimits, type NewUser, addUser as requestUser } from "../../client/admin.ts";
-import { DEFAULT_DATA_DIR } from "../../client/defaults.ts";
+import { DEFAULT_DATA_DIR } from "../../client/config-path.ts";
 import { type Gateway, originOf } from "../../client/gateway.ts";
 import { callGateway } from "../../client/http.ts";
 import { AccountDeletion } from "../../core/accounts/deletion.ts";
+import { Failure } from "../../core/failure.ts";
 import type { LimitChanges } from "../../core/limits.ts";
 import { PRIVATE } from "../../core/principal.ts";
 import { readInstance } from "../../host/instance.ts";
 import { type Confirmable, deleteAccount, Stepped } from "../deleting.ts";
+import { PACKAGE_ROOT, requireFullPackage } from "../installation.ts";
 import { KeyList, keyTable } from "../key-list.ts";
 import { rebuildObjects } from "../rebuilding.ts";
 import { type Format, print, table } from "../terminal.ts";
@@ -52,16 +54,13 @@ export async function addUser(email: string, options: Options & Omit<NewUser, "e
 }
 
 export async function users(options: Options): Promise<void> {
-  const answer = await callGateway(await gatewayOf(options), "/admin/users", Users);
-  print(
-    options,
-    answer,
-    table(answer.users.map(({ email, team, role }) => ({ email, workspace: team ?? PRIVATE, role }))),
-  );
+  const answer = await callAdmin(options, "/users", Users);
+  const rows = answer.users.map(({ email, team, role }) => ({ email, workspace: team ?? PRIVATE, role }));
+  print(options, answer, table(rows));
 }
 
 export async function keys(options: Options): Promise<void> {
-  const answer = await callGateway(await gatewayOf(options), "/admin/keys", KeyList);
+  const answer = await callAdmin(options, "/keys", KeyList);
   print(options, answer, keyTable(answer));
 }
 
@@ -70,7 +69,7 @@ export async function resetPassword(
   options: Options & { signOutEverything?: boolean; vouch?: boolean },
 ): Promise<void> {
   const request = { email, vouch: options.vouch, sign_out_everything: options.signOutEverything };
-  const answer = await callGateway(await gatewayOf(options), "/admin/reset-password", Reset, request);
+  const answer = await callAdmin(options, "/reset-password", Reset, request);
   const terms = `${answer.email} can set a password at this link. It works once, for ${answer.expires_in_hours} hours:`;
   const cleared = answer.signed_out_everything
     ? "Every sign-in, client, key and invitation of theirs has ended.\n"
@@ -79,9 +78,7 @@ export async function resetPassword(
 }
 
 export async function revokeKey(key: string, options: Options): Promise<void> {
-  const answer = await callGateway(await gatewayOf(options), "/admin/revoke-key", z.object({ revoked: z.string() }), {
-    key,
-  });
+  const answer = await callAdmin(options, "/revoke-key", z.object({ revoked: z.string() }), { key });
   print(options, answer, `${answer.revoked} is revoked. It stops working within 5 seconds.`);
 }
 
@@ -103,7 +100,7 @@ export async function outbox(options: Options & { retry?: boolean }): Promise<vo
   const backlogs: z.infer<typeof Backlogs>["backlogs"] = [];
   let after: string | undefined;
   do {
-    const page = await callGateway(gateway, "/admin/outbox", Backlogs, { retry: options.retry, paged: true, after });
+    const page = await callGateway(gateway, "/admin/outbox", Backlogs, { retry: options.retry, after });
     backlogs.push(...page.backlogs);
     after = page.next;
   } while (after);
@@ -121,10 +118,27 @@ export async function rebuild(options: Options & { workspace?: string[] }): Prom
   await rebuildObjects(await gatewayOf(options), options.workspace, options);
 }
 
+async function callAdmin<T>(options: Options, path: string, schema: z.ZodType<T>, body?: object): Promise<T> {
+  return callGateway(await gatewayOf(options), `/admin${path}`, schema, body);
+}
+
 async function gatewayOf({ data }: Options): Promise<Gateway> {
   const { DEJABUG_API_BASE, DEJABUG_ADMIN_TOKEN } = process.env;
   if (!data && DEJABUG_API_BASE && DEJABUG_ADMIN_TOKEN)
     return { origin: originOf(DEJABUG_API_BASE), token: DEJABUG_ADMIN_TOKEN };
   const { url, adminToken } = await readInstance(data || DEFAULT_DATA_DIR);
   return { origin: url, token: adminToken, direct: true };
+}
+
+export async function migrate(): Promise<void> {
+  requireFullPackage("admin migrate");
+  const url = process.env.DATABASE_URL;
+  if (!url)
+    throw new Failure(
+      "invalid_argument",
+      "Set DATABASE_URL to the database to migrate. `dejabug gateway` migrates its own.",
+    );
+  const { migrateServer } = await import("../../host/database/migrate.ts");
+  await migrateServer(url, PACKAGE_ROOT);
+  console.log("The database is up to date.");
 }

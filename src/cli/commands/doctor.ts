@@ -1,10 +1,14 @@
+import { tmpdir } from "node:os";
+import satisfies from "semver/functions/satisfies.js";
+import { engines } from "../../../package.json";
 import { unlessDefect } from "../../core/failure.ts";
+import { counted } from "../../core/text/counted.ts";
+import { git } from "../../relay/git/run.ts";
 import { openRoot } from "../../relay/root.ts";
 import { checkAccount } from "../doctor/account.ts";
 import { checkClients } from "../doctor/clients.ts";
-import type { Finding } from "../doctor/finding.ts";
+import { asFault, type Finding, fault, ok } from "../doctor/finding.ts";
 import { checkHook, checkRule } from "../doctor/habits.ts";
-import { checkGit, checkNode } from "../doctor/machine.ts";
 import { type Format, oneLine, print, styled } from "../terminal.ts";
 
 const STYLES = { ok: "green", warning: "bold", fault: "bold" } as const;
@@ -15,11 +19,23 @@ export async function doctor(options: Format): Promise<void> {
   const findings = (await Promise.all(checks)).flat();
   const faults = findings.filter(({ level }) => level === "fault").length;
   if (faults > 0) process.exitCode = 1;
-  const verdict = faults === 0 ? "No faults." : `${faults} ${faults === 1 ? "fault" : "faults"}.`;
+  const verdict = faults === 0 ? "No faults." : `${counted(faults, "fault")}.`;
   print(options, { ok: faults === 0, findings }, [...findings.map(describe), "", verdict].join("\n"));
 }
 
 function describe({ level, subject, message, remedy }: Finding): string {
   const line = `${styled(STYLES[level], level.padEnd(9))}${subject.padEnd(16)}${oneLine(message)}`;
   return remedy ? `${line}\n${" ".repeat(25)}${oneLine(remedy)}` : line;
+}
+
+export function checkNode(version: string = process.versions.node): Finding[] {
+  if (satisfies(version, engines.node, { includePrerelease: true })) return [ok("Node", version)];
+  return [fault("Node", `${version} is too old.`, `Install Node ${engines.node}, and run setup again with it.`)];
+}
+
+function checkGit(): Promise<Finding[]> {
+  return git(tmpdir(), ["--version"]).then(
+    ({ stdout }) => [ok("git", stdout.replace("git version", "").trim())],
+    asFault("git", "Install a current git, and put it on PATH."),
+  );
 }

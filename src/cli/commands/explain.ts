@@ -6,24 +6,19 @@ import { codeOf, Failure } from "../../core/failure.ts";
 import { parseJson } from "../../core/json.ts";
 import { explanationOf } from "../explain/explanation.ts";
 import { proseOf } from "../explain/prose.ts";
-import { readJsonLines } from "../input/json-lines.ts";
+import { readJsonLines } from "../input/json-condenser.ts";
 import { readLog } from "../input/text.ts";
+import type { Format } from "../terminal.ts";
 
 const Request = z.object({ text: z.string(), root: z.string().nullish() });
 const NO_INPUT = "There is no text to explain. Pipe it in, as in: npm test 2>&1 | dejabug explain";
 
-export async function explain(
-  file: string | undefined,
-  {
-    root,
-    json,
-    jsonl,
-  }: {
-    root?: string;
-    json?: boolean;
-    jsonl?: boolean;
-  },
-): Promise<void> {
+interface Options extends Format {
+  root?: string;
+  jsonl?: boolean;
+}
+
+export async function explain(file: string | undefined, { root, json, jsonl }: Options): Promise<void> {
   // A reader such as `head` may stop early, which is no fault.
   process.stdout.on("error", (error) => process.exit(codeOf(error) === "EPIPE" ? 0 : 1));
   const input = file ? await openFile(file) : process.stdin;
@@ -50,12 +45,12 @@ async function explainEachLine(input: Readable, defaultRoot: string | undefined)
     number++;
     if (line?.trim() === "") continue;
     const request = parseJson(Request, line ?? "");
-    const answer = request ? await explanationOf(request.text, request.root || defaultRoot) : refuse(number);
+    const answer = request ? await explanationOf(request.text, request.root || defaultRoot) : rejectLine(number);
     if (!process.stdout.write(`${JSON.stringify(answer)}\n`)) await once(process.stdout, "drain");
   }
 }
 
-function refuse(line: number): object {
+function rejectLine(line: number): object {
   const message = `Line ${line} is not JSON of the form {"text": "…", "root"?: "…"}.`;
   console.error(message);
   process.exitCode = 1;

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { addOwner, type Owner } from "../../client/admin.ts";
-import { DEFAULT_DATA_DIR } from "../../client/defaults.ts";
+import { DEFAULT_DATA_DIR } from "../../client/config-path.ts";
 import { originOf } from "../../client/gateway.ts";
 import { OperatorSettings } from "../../core/settings.ts";
 import { PACKAGE_ROOT, quoted, requireFullPackage, selfCommand } from "../installation.ts";

@@ -3,16 +3,15 @@ import { withDeadline } from "../../core/deadline.ts";
 import { messageOf } from "../../core/failure.ts";
 import { printable } from "../../core/text/printable.ts";
 import { contextOf } from "../hook/context.ts";
-import { parseEvent } from "../hook/event.ts";
-import { readPayload } from "../hook/payload.ts";
+import { parseEvent, readPayload } from "../hook/event.ts";
 import { respond } from "../hook/respond.ts";
 
 const TOTAL_MS = 8_000;
-/** How much of its code a call has run, which says whether its compilation is worth caching. */
+/** How far a call got. A call that ran more code replaces the code cache of one that ran less. */
 const DEPTH = { triage: 0, lookup: 1, answer: 2 };
 const [STDOUT, STDERR] = [1, 2];
 
-/** Never fails, whatever goes wrong. Gives the `DEPTH` that it reached, and the caller then exits with 0. */
+/** Never throws. Returns the `DEPTH` that it reached, and the caller then exits with 0. */
 export async function hook({ verbose = false }: { verbose?: boolean }): Promise<number> {
   let depth = DEPTH.triage;
   const report = (what: string): void => {
@@ -43,7 +42,7 @@ export async function hook({ verbose = false }: { verbose?: boolean }): Promise<
   return depth;
 }
 
-/** Straight to the descriptor, since setting up `process.stdout` takes longer than the lookup. */
+/** Writes directly to the descriptor, since setting up `process.stdout` takes longer than the lookup. */
 function say(descriptor: number, line: string): void {
   const bytes = Buffer.from(`${line}\n`);
   try {

@@ -16,11 +16,11 @@ export async function importFrom(path: string, options: Options): Promise<void> 
   if (header && options.project !== undefined)
     throw new Failure("invalid_argument", "A backup brings its own projects. Leave --project out.");
 
-  const reached = await reach(options.root);
+  const session = await reach(options.root);
   const report = header
-    ? await restoreBackup(file, header, reached.remote)
-    : await importDocument(file, reached, options.project);
-  print(options, { workspace: reached.workspace, ...report }, describe(report, reached.workspace));
+    ? await restoreBackup(file, header, session.remote)
+    : await importDocument(file, session, options.project);
+  print(options, { workspace: session.workspace, ...report }, describe(report, session.workspace));
   if (report.damage)
     throw new Failure("IMPORT_INVALID", `${path} ${report.damage}. The rows that could be read are in.`);
   if (inWords(report.invalid)) process.exitCode = 1;

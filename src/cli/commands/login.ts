@@ -1,12 +1,20 @@
 import { text as readText } from "node:stream/consumers";
 import { checkedKey, type Self, storeNewKey, whoAmI } from "../../client/account.ts";
-import { type Config, configPath, editConfig, readConfig } from "../../client/config.ts";
-import { FORGET_CREDENTIALS, storeCredential } from "../../client/credentials.ts";
+import {
+  type Config,
+  configPath,
+  editConfig,
+  FORGET_CREDENTIALS,
+  readConfig,
+  storeCredential,
+} from "../../client/config.ts";
 import { chosenOrigin, originOf, storedOrigin } from "../../client/gateway.ts";
-import { awaitApproval, loadLogin, requestDeviceCode, revokeLogin } from "../../client/login.ts";
+import { awaitApproval, callAccount, loadLogin, requestDeviceCode, revokeLogin } from "../../client/login.ts";
+import { AccountDeletion } from "../../core/accounts/deletion.ts";
 import { Failure, messageOf } from "../../core/failure.ts";
 import { PRIVATE } from "../../core/principal.ts";
 import { openInBrowser, webAddress } from "../browser.ts";
+import { type Confirmable, deleteAccount, Stepped } from "../deleting.ts";
 import { oneLine, styled } from "../terminal.ts";
 
 export interface LoginOptions {
@@ -55,7 +63,7 @@ export async function logout(): Promise<void> {
 }
 
 async function withBrowser(origin: string, opens: boolean, say: Say): Promise<Self> {
-  // Better to learn now, than after the user has approved, that nothing can be saved.
+  // An empty edit tests that the config is writable, before the user is asked to approve.
   await editConfig(() => []);
   const request = await requestDeviceCode(origin);
   const page = webAddress(request.verification_uri_complete);
@@ -101,4 +109,10 @@ async function endAtGateway({ login, api_base }: Config): Promise<void> {
 
 function noteEnvironmentKey(say: Say): void {
   if (process.env.DEJABUG_API_KEY) say("DEJABUG_API_KEY is set, and wins over whatever is stored.");
+}
+
+export async function remove(options: Confirmable): Promise<void> {
+  const plan = await callAccount("/deletion", AccountDeletion);
+  await deleteAccount(plan, options, () => callAccount("/deletion", Stepped, { confirm: plan.email }));
+  await editConfig(() => FORGET_CREDENTIALS);
 }

@@ -10,10 +10,10 @@ import { openRoot, type Root } from "../../relay/root.ts";
 import { Bridge } from "../bridge/bridge.ts";
 import { INSTRUCTIONS } from "../bridge/catalogue.ts";
 import { clientFolders, ROOTS_KEY, RootsNeeded } from "../bridge/client-folders.ts";
-import { readJsonLines } from "../input/json-lines.ts";
+import { readJsonLines } from "../input/json-condenser.ts";
 import { stopSignal } from "../terminal.ts";
 
-/** Standard output is the protocol's, so everything said here goes to standard error. */
+/** Standard output carries the protocol, so all messages go to standard error. */
 export async function mcp({ root, tools, ...flags }: GrantFlags & { root?: string; tools?: string }): Promise<void> {
   const start = root ? await openRoot(root) : await openRoot(undefined).catch(withoutProject);
   // A flag that is wrong should stop the start, and not each call.
@@ -22,7 +22,7 @@ export async function mcp({ root, tools, ...flags }: GrantFlags & { root?: strin
 
   if (process.stdin.isTTY)
     report("This is a stdio server, and waits for an MCP client. `dejabug setup` adds it to yours.");
-  // A client that has closed our standard error must not end us before the programs that we started.
+  // If the client closes our standard error, we must still live to stop the programs that we started.
   process.stderr.on("error", () => {});
   const transport = new StdioServerTransport(Readable.from(readMessages(), { objectMode: false }));
   serveStdio(() => serverOf(bridge), { transport, onerror: ({ message }) => report(message) });

@@ -37,7 +37,7 @@ export async function withdraw(how: "retract" | "forget", signatures: string[], 
   let failure: Failure | undefined;
   for (const [index, error] of errors.entries()) {
     const fix = fixes && Number(fixes[index]);
-    // One that is already gone must not keep the others.
+    // If one error is already gone, the others are still processed.
     const result = await toResult(() => memory.withdraw(how, { ...error, project: options.project, fix }));
     if (!result.ok) {
       failure ??= new Failure(result.error.code, result.error.message);

@@ -11,16 +11,13 @@ import { type Format, oneLine, print, table } from "../terminal.ts";
 
 type Options = Format & { root?: string };
 
-const Projects = z.object({ projects: z.array(ProjectRef), deleting: z.array(ProjectRef).default([]) });
+const Projects = z.object({ projects: z.array(ProjectRef), deleting: z.array(ProjectRef) });
 const Doomed = z.object({ workspace: z.string(), project: ProjectRef });
 const Linked = z.object({ workspace: z.string(), own: ProjectRef, uses: ProjectRef });
 
 export async function list(options: Options): Promise<void> {
-  const answer = await callGateway(
-    await gatewayFor(await openRoot(options.root || undefined)),
-    "/api/projects",
-    Projects,
-  );
+  const gateway = await gatewayFor(await openRoot(options.root || undefined));
+  const answer = await callGateway(gateway, "/api/projects", Projects);
   const unfinished = answer.deleting.map(({ id, name }) =>
     oneLine(`The deletion of ${name} is unfinished. Run \`dejabug project delete ${id}\`.`),
   );
@@ -50,7 +47,7 @@ export async function link(project: string | undefined, options: Options): Promi
   print(options, answer, oneLine(`In the ${workspace} workspace, every clone of ${own.name} now uses ${memory}.`));
 }
 
-/** A pasted team key must not tell its team of a checkout that is private. */
+/** Refuses a key of another workspace, so that a pasted team key never reveals a private checkout to the team. */
 async function gatewayFor(root: Root): Promise<Gateway> {
   const account = await loadAccount([root.path, root.repository]);
   const { workspace } = await whoAmI(account);

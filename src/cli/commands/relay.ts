@@ -1,14 +1,15 @@
+import { basename } from "node:path";
 import { loadAccount } from "../../client/account.ts";
 import { readConfig } from "../../client/config.ts";
 import { Failure, messageOf } from "../../core/failure.ts";
+import { speltOut } from "../../core/text/printable.ts";
 import { type GrantFlags, Grants } from "../../relay/grants/grants.ts";
 import { Questions } from "../../relay/grants/questions.ts";
 import { storedGrants } from "../../relay/grants/stored.ts";
 import { runRelay } from "../../relay/relay.ts";
 import { openRoot, type Root } from "../../relay/root.ts";
 import { askAtTerminal } from "../relay/ask-at-terminal.ts";
-import { feedOf } from "../relay/feed.ts";
-import { type Format, oneLine, stopSignal } from "../terminal.ts";
+import { type Format, oneLine, stopSignal, styled } from "../terminal.ts";
 
 interface Options extends GrantFlags, Format {
   root?: string[];
@@ -35,7 +36,7 @@ export async function relay(options: Options): Promise<void> {
       notices.add(notice);
     };
     const grants = await Grants.from(root, options, questions);
-    // In turn, so that two checkouts of one team do not each make a key.
+    // One at a time, so that two checkouts of one team do not each create a key.
     const loading = accounts.then(() => loadAccount([root.path, root.repository]));
     accounts = loading.catch(() => {});
     const account = await loading;
@@ -59,7 +60,7 @@ function namedRoots({ root = [], allowed }: Options): Promise<Root[]> {
   return Promise.all(folders.map((folder) => openRoot(folder || undefined)));
 }
 
-/** A folder that has gone since it was allowed must not keep the others from being served. */
+/** Skips a listed folder that no longer opens, so that the others are still served. */
 async function listedRoots(): Promise<Root[]> {
   const roots: Root[] = [];
   for (const folder of Object.keys((await readConfig()).grants ?? {})) {
@@ -74,8 +75,22 @@ async function listedRoots(): Promise<Root[]> {
   return roots;
 }
 
-/** By its real path, so a listed folder that has become a link allows nothing. */
+/** Compares real paths, so a listed folder that has become a symlink allows nothing. */
 async function requireListed(root: Root): Promise<void> {
   if (storedGrants(await readConfig(), root)) return;
   throw new Failure("refused", `${root.path} is not among the folders that \`dejabug allow\` lists.`);
+}
+
+/** Returns a function that prints a line of activity. With several roots, each line is labelled with its root. */
+function feedOf(roots: Root[], { json }: Format): (root: Root, line: string) => void {
+  const names = roots.map(({ path }) => basename(path));
+  const labelOf = ({ path }: Root): string => speltOut(new Set(names).size < names.length ? path : basename(path));
+  const width = Math.max(...roots.map((root) => labelOf(root).length));
+
+  return (root, line) => {
+    const now = new Date();
+    if (json) return console.log(JSON.stringify({ time: now, root: root.path, message: speltOut(line) }));
+    const label = roots.length > 1 ? `${styled("bold", labelOf(root).padEnd(width))}  ` : "";
+    console.log(`${styled("dim", now.toTimeString().slice(0, 8))} ${label}${speltOut(line)}`);
+  };
 }

@@ -5,9 +5,9 @@ import { labelOf } from "../../relay/capture/label.ts";
 import { Checkout } from "../../relay/checkout.ts";
 import { type GrantFlags, Grants } from "../../relay/grants/grants.ts";
 import { openRoot, within } from "../../relay/root.ts";
+import { environmentOf } from "../../relay/run/command.ts";
 import type { Ending } from "../../relay/run/process-tree.ts";
 import { endAs, passThrough } from "../run/pass-through.ts";
-import { serverEnvironment } from "../serve/environment.ts";
 import { Family } from "../serve/family.ts";
 import { type FrontOptions, openFront, parseUpstream } from "../serve/front.ts";
 import { Logs } from "../serve/logs.ts";
@@ -29,23 +29,23 @@ export async function serve(argv: [string, ...string[]], options: Options): Prom
   const named = options.upstream === undefined ? undefined : parseUpstream(options.upstream);
   const root = await openRoot(options.root);
   const cwd = within(root.path, await realpath(".")) ?? "";
-  const [voice, family, stop] = [new Voice(), new Family(), new AbortController()];
-  // Standard input is the dev server's, so nothing is asked at the terminal.
-  const checkout = new Checkout(root, await Grants.from(root, options), (line) => voice.say(line));
+  const [messages, processes, stop] = [new Voice(), new Family(), new AbortController()];
+  // The dev server owns standard input, so no grant can be asked for at the terminal.
+  const checkout = new Checkout(root, await Grants.from(root, options), (line) => messages.say(line));
   const { capture } = checkout;
   const tauri = await findTauri(root, cwd);
   const logs = await Logs.open(checkout, options.log ?? [], tauri?.logFolder);
-  const upstream = new Upstream(() => family.pids());
-  const front = await openFront(checkout, options, () => named ?? upstream.url);
+  const upstream = new Upstream(() => processes.pids());
+  const proxy = await openFront(checkout, options, () => named ?? upstream.url);
 
   const command = argv.map(shellWord).join(" ");
-  checkout.served = front;
+  checkout.served = proxy;
   capture.describeServed = () => {
-    const url = front.proxied();
+    const url = proxy.proxied();
     return { command: labelOf(command), url: url && labelOf(url), logs: logs.names.map(labelOf) };
   };
   const announce = (): void => {
-    if (options.proxy) voice.say(`Open ${front.proxied()} and your agents see that page's console and errors.`);
+    if (options.proxy) messages.say(`Open ${proxy.proxied()} and your agents see that page's console and errors.`);
   };
   const inlets = ["stdout", "stderr"].map(() =>
     capture.inlet({ source: "terminal", cwd, onLine: (line) => upstream.read(line) }),
@@ -53,9 +53,9 @@ export async function serve(argv: [string, ...string[]], options: Options): Prom
 
   let onEnd: ((ending: Ending) => void) | undefined;
   const finished = await passThrough(argv, {
-    env: serverEnvironment(tauri?.env ?? {}, { ...front.env, ...family.env }),
+    env: serverEnvironment(tauri?.env ?? {}, { ...proxy.env, ...processes.env }),
     onStart(pid) {
-      family.adopt(pid);
+      processes.adopt(pid);
       onEnd = capture.track("terminal", pid, command);
       void relayBeside(checkout, stop.signal);
       void logs.follow(stop.signal);
@@ -64,9 +64,9 @@ export async function serve(argv: [string, ...string[]], options: Options): Prom
     },
     onText(text, stream) {
       inlets[stream]?.write(text);
-      if (stream === 0) voice.after(text);
+      if (stream === 0) messages.after(text);
     },
-    afterExit: () => family.end(),
+    afterExit: () => processes.end(),
   });
 
   const isAwaited = capture.waiting > 0 && !finished.isVoid;
@@ -74,7 +74,15 @@ export async function serve(argv: [string, ...string[]], options: Options): Prom
   onEnd?.(finished.signal ? { signal: finished.signal } : { code: finished.exitCode });
   if (isAwaited) await sleep(LAST_READ_MS);
   stop.abort();
-  await Promise.all([checkout.close(), front.close()]);
-  voice.flush();
+  await Promise.all([checkout.close(), proxy.close()]);
+  messages.flush();
   await endAs(finished);
+}
+
+/** The dev server's environment. The user's variables override `defaults`, and `ours` override the user's. */
+function serverEnvironment(defaults: Record<string, string>, ours: Record<string, string>): NodeJS.ProcessEnv {
+  // A program that writes to our pipe would otherwise drop its colours and buffer its output.
+  const hasColour = process.stdout.isTTY && !process.env.NO_COLOR && process.env.TERM !== "dumb";
+  const colours = hasColour ? { FORCE_COLOR: "1", CARGO_TERM_COLOR: "always" } : {};
+  return { PYTHONUNBUFFERED: "1", ...colours, ...defaults, ...environmentOf({ env: ours }) };
 }

@@ -1,6 +1,7 @@
 import { readConfig } from "../../client/config.ts";
 import { chosenOrigin, originOf } from "../../client/gateway.ts";
 import { unlessDefect } from "../../core/failure.ts";
+import { isLoopback } from "../../core/loopback.ts";
 import { openRoot } from "../../relay/root.ts";
 import { type Choice, chosenClients } from "../clients/index.ts";
 import { selfCommand } from "../installation.ts";
@@ -10,7 +11,6 @@ import { type Offer, type OfferFlag, offersFor } from "../setup/offers.ts";
 import { backupsNote, describe, hasFailed, isChange, type Outcome, restartNote, shortPath } from "../setup/outcome.ts";
 import { type Proof, prove } from "../setup/proof.ts";
 import { signIn } from "../setup/sign-in.ts";
-import { webClientSteps } from "../setup/web-clients.ts";
 import { type Format, oneLine, print, styled } from "../terminal.ts";
 import { noClientsNote } from "./install.ts";
 import type { LoginOptions } from "./login.ts";
@@ -51,31 +51,21 @@ async function run(address: string | undefined, options: Options): Promise<void>
   show(entries);
   const unasked = await makeOffers(await offersFor(clients, root), options, show, say);
 
-  const proof = dryRun ? undefined : await prove();
-  const ok = !changes.some(hasFailed) && proof?.ok !== false;
+  const check = dryRun ? undefined : await prove();
+  const ok = !changes.some(hasFailed) && check?.ok !== false;
   if (!ok) process.exitCode = 1;
   const restart = dryRun ? [] : restartNote(entries);
   const paragraphs = [
     unasked.length > 0 ? [unaskedNote(unasked, origin, options)] : [],
-    [...(proof ? [proofNote(proof)] : []), ...backupsNote(changes), ...restart],
+    [...(check ? [proofNote(check)] : []), ...backupsNote(changes), ...restart],
     [webClientSteps(origin)],
   ];
-  print(
-    options,
-    {
-      ok,
-      dry_run: Boolean(dryRun),
-      gateway: origin,
-      mcp_url: `${origin}/mcp`,
-      changes,
-      not_asked: unasked.map(({ flag }) => flag),
-      proof: proof ?? null,
-    },
-    paragraphs.flatMap((lines) => (lines.length > 0 ? ["", ...lines] : [])).join("\n"),
-  );
+  const answer = { ok, dry_run: Boolean(dryRun), gateway: origin, mcp_url: `${origin}/mcp`, changes };
+  const prose = paragraphs.flatMap((lines) => (lines.length > 0 ? ["", ...lines] : [])).join("\n");
+  print(options, { ...answer, not_asked: unasked.map(({ flag }) => flag), proof: check ?? null }, prose);
 }
 
-/** Returns the offers that nobody could be asked about. */
+/** Returns the offers that were not put to the user, as when there is no terminal. */
 async function makeOffers(
   offers: Offer[],
   options: Options,
@@ -92,19 +82,12 @@ async function makeOffers(
 
     const isAccepted = flagged || options.yes;
     const plan = await offer.add(options.dryRun || !isAccepted);
+    const paths = plan.filter(isChange).map(({ path }) => shortPath(path));
     if (isAccepted) show(plan);
-    // Nobody asked for it, so what stands in its way is no failure.
-    else if (!plan.some(isChange)) show(plan.map((each) => (hasFailed(each) ? { ...each, status: "skipped" } : each)));
+    // The user did not request this offer, so a problem with it is reported as skipped, not failed.
+    else if (paths.length === 0) show(plan.map((each) => (hasFailed(each) ? { ...each, status: "skipped" } : each)));
     else if (options.json || options.dryRun || !canAsk()) unasked.push(offer);
-    else if (
-      await ask(
-        `${offer.question} (${plan
-          .filter(isChange)
-          .map(({ path }) => shortPath(path))
-          .join(", ")})`,
-      )
-    )
-      show(await offer.add());
+    else if (await ask(`${offer.question} (${paths.join(", ")})`)) show(await offer.add());
     else if (offer.flag === "hook") hasDeclinedHook = true;
   }
   return unasked;
@@ -119,8 +102,21 @@ function unaskedNote(offers: Offer[], origin: string, { client, all, dryRun }: O
   ].join("\n");
 }
 
-function proofNote(proof: Proof): string {
-  if (!proof.ok) return `The check failed: ${oneLine(proof.problem)}\nRun \`${selfCommand()} doctor\` to find out why.`;
-  const { tools, project } = proof;
+function proofNote(check: Proof): string {
+  if (!check.ok) return `The check failed: ${oneLine(check.problem)}\nRun \`${selfCommand()} doctor\` to find out why.`;
+  const { tools, project } = check;
   return `${styled("green", "It works:")} the server lists ${tools} tools, and lookup_error answered for project ${oneLine(project)}.`;
+}
+
+/** Web clients have no config on this machine, so the user has to add the address. */
+function webClientSteps(origin: string): string {
+  const { protocol, hostname } = new URL(origin);
+  const isPublic = protocol === "https:" && !isLoopback(hostname);
+  return [
+    `For Claude and ChatGPT on the web, the address is ${origin}/mcp`,
+    ...(isPublic ? [] : ["  They call from the internet, so first give the gateway a public https address."]),
+    "  Claude: in its settings, open Connectors, add a custom connector with the address, and sign in.",
+    "  ChatGPT: in its settings, turn on developer mode, create an app with the address and OAuth, and sign in.",
+    `  To let them read and debug a project, keep \`${selfCommand()} relay\` running in it.`,
+  ].join("\n");
 }

@@ -1,5 +1,5 @@
 import { stat } from "node:fs/promises";
-import { checkedKey, loadAccount, whoAmI } from "../../client/account.ts";
+import { checkedKey, gatewayVersion, loadAccount, whoAmI } from "../../client/account.ts";
 import { type Config, configPath, readConfig } from "../../client/config.ts";
 import { chosenOrigin, storedFor } from "../../client/gateway.ts";
 import { howToUpdate, isOlder } from "../../client/update-notice.ts";
@@ -7,11 +7,10 @@ import { Failure, toResult } from "../../core/failure.ts";
 import { VERSION } from "../../core/version.ts";
 import type { Root } from "../../relay/root.ts";
 import { quoted } from "../installation.ts";
-import { gatewayVersion } from "../setup/gateway-version.ts";
 import { shortPath } from "../setup/outcome.ts";
 import { asFault, type Finding, fault, ok, run, warning } from "./finding.ts";
 
-/** Our own config, the gateway that it names, and the key. */
+/** Checks Dejabug's config, the gateway that it names, and the key. */
 export async function checkAccount(root: Root | undefined): Promise<Finding[]> {
   const checks = async (): Promise<Finding[]> => {
     const config = await readConfig();

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { configPath } from "../../client/config.ts";
-import { DEFAULT_CONFIG_PATH } from "../../client/defaults.ts";
+import { DEFAULT_CONFIG_PATH } from "../../client/config-path.ts";
 import type { Client } from "../clients/client.ts";
 import { chosenClients, configFiles } from "../clients/index.ts";
 import { readTextFile } from "../edits/text-file.ts";

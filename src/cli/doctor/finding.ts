@@ -23,7 +23,7 @@ export function run(args: string): string {
   return `Run \`${selfCommand()} ${args}\`.`;
 }
 
-/** For `catch`: an expected failure is itself the finding. */
+/** For `catch`: turns an expected failure into a finding. */
 export function asFault(subject: string, remedy: string, prefix = ""): (error: unknown) => Finding[] {
   return (error) => {
     if (!(error instanceof Failure)) throw error;

@@ -11,7 +11,7 @@ import { addRule } from "../setup/rule.ts";
 import { asFault, type Finding, fault, ok, run, warning } from "./finding.ts";
 import { programTrouble } from "./program.ts";
 
-// The two things that make an agent reach for Dejabug. Both are optional.
+// Checks of the hook and the rule, which prompt an agent to use Dejabug. Both are optional.
 
 export async function checkHook(root: Root | undefined): Promise<Finding[]> {
   if (!isFound(claudeCode)) return [];

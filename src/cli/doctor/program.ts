@@ -7,7 +7,7 @@ import type { Finding } from "./finding.ts";
 
 const FETCHES = /(?:^|[\\/])(?:npx|pnpx|bunx|dlx)(?:\.cmd|\.exe)?$/i;
 
-/** What is wrong with a command that should start this program. It is looked at, and never run. */
+/** What is wrong with a command that should start Dejabug. The command is only inspected, never run. */
 export function programTrouble(argv: string[], subcommand: string): [Finding["level"], string] | undefined {
   if (argv.some((word) => FETCHES.test(word)))
     return ["fault", "fetches a package from npm, where the name dejabug is not ours"];

@@ -2,11 +2,13 @@ import { type JSONPath, parseTree } from "jsonc-parser";
 import * as z from "zod";
 import { applyEdit, nodeAt } from "../../client/jsonc-edit.ts";
 
-/** An object or list that was missing (null) or empty before we put something in it. Afterwards no text shows which. */
+/**
+ * An object or list that was missing (`was` is null) or empty before we added to it. Uninstalling needs to know which.
+ */
 export const Container = z.object({ path: z.array(z.string()), was: z.string().nullable() });
 export type Container = z.infer<typeof Container>;
 
-/** Those on the way to `path`, and at it, outermost first. */
+/** The missing or empty containers along `path`, including its end, outermost first. */
 export function emptyContainers(text: string, path: string[]): Container[] {
   const root = parseTree(text);
   return [[], ...path.map((_, at) => path.slice(0, at + 1))].flatMap((path): Container[] => {
@@ -17,7 +19,7 @@ export function emptyContainers(text: string, path: string[]): Container[] {
   });
 }
 
-/** Puts back as they were the ones that are empty again. One that has gained a member or a comment stays. */
+/** Restores each container that is empty again. One that has gained a member or a comment is left alone. */
 export function restoreContainers(text: string, containers: Container[]): string {
   return containers.toSorted((a, b) => b.path.length - a.path.length).reduce(restore, text);
 }

@@ -1,9 +1,10 @@
 import { access, constants, mkdir, rm, rmdir, writeFile } from "node:fs/promises";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
+import { besideConfig } from "../../client/config-path.ts";
 import { linkTarget, replaceFile } from "../../client/private-file.ts";
 import { codeOf, Failure } from "../../core/failure.ts";
 import { type Container, restoreContainers } from "./containers.ts";
-import { besideConfig, readReceipts, updateReceipts } from "./receipts.ts";
+import { readReceipts, updateReceipts } from "./receipts.ts";
 import { readTextFile, type TextFile } from "./text-file.ts";
 
 interface Target {
@@ -18,17 +19,17 @@ export interface Edited {
   backup?: string;
 }
 
-/** Puts something of ours into a file, and keeps a receipt for `takeFromFile`. */
+/** Adds our entry to a file, and records what `takeFromFile` needs to undo that. */
 export async function addToFile(
-  target: Target,
+  request: Target,
   add: (text: string) => string,
   containersIn: (text: string) => Container[] = () => [],
 ): Promise<Edited> {
-  const file = await readTextFile(target.path);
+  const file = await readTextFile(request.path);
   const text = add(file.text);
   if (text === file.text) return { changed: false };
 
-  return write(target, file, text, async (real) => {
+  return write(request, file, text, async (real) => {
     const madeFolder = await mkdir(dirname(real), { recursive: true });
     await updateReceipts(({ files, madeFolders }) => {
       const earlier = file.saved && files[real];
@@ -41,18 +42,18 @@ export async function addToFile(
   });
 }
 
-/** Takes it out again, along with any object, file or folder that is there only for its sake. */
-export async function takeFromFile(target: Target, take: (text: string) => string): Promise<Edited> {
-  const file = await readTextFile(target.path);
+/** Removes our entry, and any object, file or folder that was created only to hold it. */
+export async function takeFromFile(request: Target, take: (text: string) => string): Promise<Edited> {
+  const file = await readTextFile(request.path);
   const taken = take(file.text);
   if (taken === file.text) return { changed: false };
 
-  const real = await linkTarget(target.path);
-  const receipt = (await readReceipts()).files[real];
+  const real = await linkTarget(request.path);
+  const receipt = readReceipts().files[real];
   const text = restoreContainers(taken, receipt?.containers ?? []);
-  const isSpent = text === "" && (receipt?.madeFile ?? target.isProse);
-  const edited = await write(target, file, isSpent ? undefined : text);
-  if (!target.dryRun) await forget(real);
+  const shouldDelete = text === "" && (receipt?.madeFile ?? request.isProse);
+  const edited = await write(request, file, shouldDelete ? undefined : text);
+  if (!request.dryRun) await forget(real);
   return edited;
 }
 
@@ -83,7 +84,7 @@ async function write(
 }
 
 async function backUp(path: string, { bytes, stats }: NonNullable<TextFile["saved"]>, aside: boolean): Promise<string> {
-  const folder = aside ? besideConfig("backups") : dirname(path);
+  const folder = aside ? resolve(besideConfig("backups")) : dirname(path);
   await mkdir(folder, { recursive: true, mode: 0o700 });
   const backup = join(folder, `${basename(path)}.dejabug-backup-${new Date().toISOString().replace(/[-:.]/g, "")}`);
   try {

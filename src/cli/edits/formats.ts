@@ -1,29 +1,19 @@
-import { type ParseError, parse as parseJsonc, printParseErrorCode } from "jsonc-parser";
 import { parse as parseToml, TomlError } from "smol-toml";
 import type * as z from "zod";
-import { applyEdit, type Edit } from "../../client/jsonc-edit.ts";
+import { applyEdit, type Edit, parseJsonc } from "../../client/jsonc-edit.ts";
 import { Failure } from "../../core/failure.ts";
 import { type Container, emptyContainers } from "./containers.ts";
 import { applyTomlEdit } from "./toml-edit.ts";
 
 export interface FileFormat {
-  /** Its failure names a line and never quotes one, since the line may hold a secret. */
+  /** A failure gives a line's number but not its text, which may hold a secret. */
   parse(text: string): unknown;
   edit(text: string, edit: Edit): string;
   emptyContainers(text: string, path: string[]): Container[];
 }
 
 export const JSONC: FileFormat = {
-  parse(text) {
-    const errors: ParseError[] = [];
-    const value: unknown = parseJsonc(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
-    if (!errors[0]) return value === undefined ? {} : value;
-    const line = text.slice(0, errors[0].offset).split("\n").length;
-    throw new Failure(
-      "invalid_argument",
-      `It is not valid JSON: ${printParseErrorCode(errors[0].error)} on line ${line}.`,
-    );
-  },
+  parse: (text) => parseJsonc(text, "It"),
   edit: applyEdit,
   emptyContainers,
 };

@@ -3,7 +3,7 @@ import { readFile, stat } from "node:fs/promises";
 import { codeOf, Failure, messageOf } from "../../core/failure.ts";
 import { type SavedText, savedText } from "../../relay/files/saved-text.ts";
 
-/** Somebody else's file, read so that it can be written back as it was saved. */
+/** A user's file, read so that it can be written back in the same encoding. */
 export interface TextFile extends SavedText {
   /** Undefined when there is no such file. */
   saved: { bytes: Buffer; stats: Stats } | undefined;

@@ -4,7 +4,8 @@ import { type Edit, lineEndOf } from "../../client/jsonc-edit.ts";
 import { Failure } from "../../core/failure.ts";
 import { withBlock, withoutBlock } from "./block.ts";
 
-// smol-toml keeps no positions or comments, so the text is cut into statements and only the named ones are touched.
+// smol-toml keeps no positions or comments, so the text is split into statements and only the edited ones change.
+// @decimalturn/toml-patch is no substitute: it drops a comment next to a removed table, and trims other lines.
 
 /** A table's header or a `key = value`, as whole lines. */
 interface Statement {
@@ -17,7 +18,7 @@ interface Statement {
 
 const KEY = /^\s*(?<header>\[\[?)?(?<key>(?:"(?:[^"\\]|\\.)*"|'[^']*'|[^"'=\]])+)(?:=[ \t]*)?/;
 
-/** For text that parses. */
+/** `text` must be valid TOML. */
 export function applyTomlEdit(text: string, [path, value]: Edit): string {
   const statements = statementsOf(text);
   if (value === undefined) return without(text, statements, path);

@@ -55,7 +55,10 @@ echo "Dejabug is no longer installed, so this commit was not checked for debug m
 `;
 }
 
-/** A hook may go by its own name, or look for files beside or above it. So it keeps its name, depth and neighbours. */
+/**
+ * Moves the user's hook to a sibling folder. It may read its own name or use relative paths, so it keeps its name and
+ * depth, and its neighbours are linked there.
+ */
 async function moveAside(hook: string): Promise<void> {
   const [folder, name] = [dirname(hook), basename(hook)];
   const aside = await asideOf(hook);
@@ -84,7 +87,7 @@ async function asideOf(hook: string): Promise<string> {
   return (await realpath(dirname(hook))) + ASIDE;
 }
 
-/** latin1 gives back every byte. */
+/** Read as latin1, so that every byte is written back unchanged. */
 function textOf(hook: string): Promise<string> {
   return readFile(hook, "latin1").catch(() => "");
 }

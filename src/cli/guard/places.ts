@@ -8,14 +8,14 @@ export const LAUNCHER = "dejabug-guard";
 
 export interface HookPlaces {
   hook: string;
-  /** Knows where this machine's Dejabug is, so that a hook which is committed or shared need not. */
+  /** A script with this machine's path to Dejabug, so that a committed or shared hook needs no such path. */
   launcher: string;
   /** husky runs this file with sh, whatever its mode and first line. */
   isHusky: boolean;
 }
 
 export function findHookPlaces(repository: string): HookPlaces {
-  // Not the relay's git, which switches hooks off by overriding the very setting that is asked for.
+  // The relay's `git` cannot be used: it overrides core.hooksPath, which is the setting that we need.
   const ask = (...args: string[]): string =>
     resolve(repository, execFileSync("git", ["rev-parse", ...args], { cwd: repository, encoding: "utf8" }).trimEnd());
   const hooks = ask("--git-path", "hooks");
@@ -24,7 +24,7 @@ export function findHookPlaces(repository: string): HookPlaces {
   // husky writes its `_` folder afresh at each install, and the user's hooks are beside it.
   const isHusky = basename(hooks) === "_" && (existsSync(join(hooks, "h")) || basename(dirname(hooks)) === ".husky");
   const hook = join(isHusky ? dirname(hooks) : hooks, "pre-commit");
-  // husky's hook is edited in place, and the repository decides what it is.
+  // husky's hook is edited in place, and a repository could make it a symlink to any file.
   const isInside = (path: string): boolean => within(repository, path) !== undefined;
   if (isHusky && isInside(hook) && !isInside(realPathOf(hook) ?? hook))
     throw new Failure(

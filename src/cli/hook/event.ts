@@ -1,6 +1,8 @@
 import * as z from "zod/mini";
+import { withDeadline, withinDeadline } from "../../core/deadline.ts";
 import { parseJson } from "../../core/json.ts";
-import { Silence } from "./silence.ts";
+import type { JsonCondenser } from "../input/json-condenser.ts";
+import { readPieces } from "../input/text.ts";
 
 const flag = z.optional(z.boolean());
 const text = z.optional(z.string());
@@ -21,8 +23,13 @@ const Payload = z.object({
 const EXIT_CODE = /^Exit code (-?\d+)(?:\r?\n|$)/;
 /** A shell's codes for SIGHUP, SIGINT, SIGKILL, SIGPIPE and SIGTERM. */
 const STOPPED = [129, 130, 137, 141, 143];
-/** From the command's end to our start. */
+/** The estimated time between the command's end and this process's start. */
 const HANDOVER_MS = 100;
+
+/** Up to here, parsing it whole is quicker than loading the streaming parser. */
+const SHORT_CHARS = 1024 * 1024;
+const INPUT_MS = 5_000;
+const MORE_MS_WHEN_LONG = 10_000;
 
 /** A shell command that Claude Code ran to its end. */
 export interface ShellEvent {
@@ -53,4 +60,27 @@ export function parseEvent(input: string): ShellEvent {
     : [response?.stdout, response?.stderr].filter(Boolean).join("\n");
   const startedAt = Date.now() - process.uptime() * 1_000 - HANDOVER_MS - duration_ms;
   return { name, line: tool_input.command, cwd, exitCode, output, startedAt };
+}
+
+/** Ends the hook with no output. The message gives the reason, which only `--verbose` shows. */
+export class Silence extends Error {}
+
+/** Reads the event's JSON, condensing a long output. `extraMs` is the extra time that a long one is allowed. */
+export async function readPayload(): Promise<{ json: string; extraMs: number }> {
+  let short = "";
+  let condenser: JsonCondenser | undefined;
+  const reading = readPieces(process.stdin, (piece) => {
+    if (!condenser && short.length + piece.length > SHORT_CHARS) {
+      const { createCondenser }: typeof import("./long-payload.ts") = require("./long-payload.ts");
+      condenser = createCondenser();
+      condenser.push(short);
+    }
+    if (condenser) condenser.push(piece);
+    else short += piece;
+  });
+
+  await withinDeadline(reading, INPUT_MS);
+  const extraMs = condenser ? MORE_MS_WHEN_LONG : 0;
+  await withDeadline(reading, extraMs, "The input did not end in time.");
+  return { json: condenser ? (condenser.text() ?? "") : short, extraMs };
 }

@@ -12,7 +12,7 @@ import { describeRepository } from "../../relay/git/repository.ts";
 import { gitValue } from "../../relay/git/run.ts";
 import { type Root, requireReadable } from "../../relay/root.ts";
 
-/** For what no stamp sees, such as a file that git's config includes. */
+/** The cache also expires, to catch changes that the stamps miss, such as in a file that git's config includes. */
 const FRESH_MS = 10 * 60 * 1000;
 const GIT_FILES = ["config", "HEAD", "shallow"];
 
@@ -23,12 +23,12 @@ const Cached = z.object({
     folderId: z.string(),
     folderName: z.string(),
   }),
-  /** The files that git's answer came from, and how each stood. */
+  /** The files that git's answer came from, each with its inode, size and change time. */
   stamps: z.array(z.object({ path: z.string(), stamp: z.string() })),
   at: z.number(),
 });
 
-/** `describeRepository`, without its runs of git while nothing that they read has changed. */
+/** `describeRepository`, cached until one of the files that git reads for it changes. */
 export async function knownRepository(root: Root): Promise<Repository> {
   if (!root.repository) return describeRepository(root);
   const path = hookCachePath(`${root.id}.json`);
@@ -40,7 +40,7 @@ export async function knownRepository(root: Root): Promise<Repository> {
   // Stamped first, so that a change made meanwhile shows at the next call.
   const stamps = (await sourcesOf(root.repository)).map((path) => ({ path, stamp: stampOf(path) }));
   const repository = await describeRepository(root);
-  // A first commit gives a repository its name, and changes none of those files.
+  // A repository with neither is not cached: its first commit changes its identity, but none of those files.
   if (repository.remote || repository.rootCommit) {
     await mkdir(dirname(path), { recursive: true, mode: 0o700 })
       .then(() => replacePrivateFile(path, JSON.stringify({ repository, stamps, at: Date.now() })))

@@ -10,7 +10,7 @@ import type { ShellEvent } from "./event.ts";
 import { memoryFor } from "./look-up.ts";
 import type { Outcome } from "./triage.ts";
 
-/** Records and learns as `dejabug run` does. Gives what memory knew of a failure, or else says what was done. */
+/** Records and learns as `dejabug run` does. Returns what memory knew of a failure, or a sentence on what was done. */
 export async function learn(
   { root, command }: { root: Root; command: Command },
   { output, startedAt }: ShellEvent,

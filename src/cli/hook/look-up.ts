@@ -29,12 +29,15 @@ export async function lookUp(root: Root, output: string): Promise<LookedUp> {
     const known = await memory.lookUp(redactAndClip(printable(output)).redacted);
     const isMasked = patchesOf(known).some((patch) => patch.includes(REDACTED));
     const found = findFixesOf(root, known, (_, path) => readHere(root, path, isMasked));
-    // A file that cannot be opened is no reason to keep the fix back.
+    // The fix is still shown if a file cannot be opened.
     return fitToCheckout(known, await found.catch(() => []));
   });
 }
 
-/** Lighter than the read grant, and git is not asked what it ignores: nothing read here is sent or shown. */
+/**
+ * Cheaper than `readGranted`, as it does not ask git what is ignored. That is safe: the text is only compared, never
+ * sent or shown.
+ */
 async function readHere(root: Root, path: string, isMasked: boolean): Promise<TextFile> {
   const refusal = new Failure("refused", `${path} is not for comparing.`);
   const written = resolve(root.path, path);

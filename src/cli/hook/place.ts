@@ -3,8 +3,7 @@ import { isAbsolute, normalize, resolve, sep } from "node:path";
 import { parsed, type Step } from "../../relay/grants/shell-line.ts";
 import { type Root, realPathOf, rootAround } from "../../relay/root.ts";
 import type { Command } from "../../relay/run/command.ts";
-import type { ShellEvent } from "./event.ts";
-import { Silence } from "./silence.ts";
+import { type ShellEvent, Silence } from "./event.ts";
 
 const MOVES = /^(?:cd|pushd|popd|chdir|set-location|push-location|sl)$/;
 
@@ -20,7 +19,10 @@ export function placeOf(event: ShellEvent, steps: Step[]): { root: Root; command
   return { root, command: { argv: ["/bin/sh", "-c", rest], cwd, env: {} } };
 }
 
-/** A guess could send one checkout's errors to another's workspace, so a move that cannot be followed ends the call. */
+/**
+ * The folder that the command ran in. Throws if a `cd` cannot be followed, since a wrong guess could send errors to
+ * another workspace.
+ */
 function folderOf({ cwd, exitCode }: ShellEvent, [first, ...rest]: Step[]): string {
   if (!isAbsolute(cwd)) throw new Silence("The event names no folder.");
   const unknown = (): Silence => new Silence("The command changes folder in a way that cannot be followed.");

@@ -5,10 +5,9 @@ import { stepsOf, withoutFilters } from "../../relay/grants/shell-line.ts";
 import { hasBacklog, hasOpenFailure } from "../../relay/proof/notes.ts";
 import { mayBeTestPass } from "../../relay/runners/may-be-pass.ts";
 import { isCi } from "../run/ci.ts";
-import type { ShellEvent } from "./event.ts";
+import { type ShellEvent, Silence } from "./event.ts";
 import { lookUp } from "./look-up.ts";
 import { placeOf } from "./place.ts";
-import { Silence } from "./silence.ts";
 import { FILTER, triage } from "./triage.ts";
 
 /** What memory knows of a command's failure. With learning on, the failure or the pass is remembered too. */

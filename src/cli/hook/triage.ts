@@ -2,10 +2,12 @@ import { statesError } from "../../core/errors/fallback/error-line.ts";
 import { printable } from "../../core/text/printable.ts";
 import { isPiped, type Step } from "../../relay/grants/shell-line.ts";
 import { mayBeTestPass } from "../../relay/runners/may-be-pass.ts";
-import type { ShellEvent } from "./event.ts";
-import { Silence } from "./silence.ts";
+import { type ShellEvent, Silence } from "./event.ts";
 
-/** After a filter nobody knows the real exit code. Its output then holds an error (`hidden`), or tests that passed. */
+/**
+ * A pipe into a filter such as `tail` hides the exit code. The output then shows an error (`hidden`) or passing tests
+ * (`filtered`).
+ */
 export type Outcome = "failed" | "hidden" | "passed" | "filtered";
 
 export const FILTER =
@@ -16,11 +18,11 @@ const VIEWER =
 /** These exit with 1 to say "no". */
 const QUESTION =
   /^(?:[ef]?grep|rg|pgrep|findstr|diff|cmp|test|\[\[?|which|type|command -v|git (?:diff|grep|check-ignore|merge-base))(?: |$)/;
-/** What a test runner or a system tool says, beside the labelled errors that recognition is sure of. */
+/** Failures in the words of test runners and system tools, which `statesError` does not match. */
 const FAILURE =
   /^\W{0,4}(?:FAIL(?:ED)?|not ok|npm (?:error|ERR!))\b|: (?:No such file or directory|Permission denied|(?:command )?not found)$/m;
 
-/** What a command's end means for memory. Throws when it means nothing. */
+/** Classifies how a command ended. Throws `Silence` when the result is of no use to memory. */
 export function triage({ exitCode, output }: ShellEvent, steps: Step[]): Outcome {
   if (steps.some(isOurs) || /^Dejabug: /m.test(output)) throw new Silence("The command is Dejabug's own.");
   const last = steps.at(-1);

@@ -1,9 +1,12 @@
+import type { Readable } from "node:stream";
 import { Assembler } from "stream-json/core/assembler.js";
 import { jsonParser, type Token } from "stream-json/core/parser.js";
+import { LogReader, MAX_TEXT_LENGTH } from "../../core/errors/log/reader.ts";
+import { StreamDecoder } from "../../core/text/decode.ts";
 
-/** Of all that is not a log. It is more than the gateway takes. */
+/** The limit on everything but the logs. It is more than the gateway accepts. */
 const MAX_KEPT_CHARS = 10 * 1024 * 1024;
-/** What a value or a bracket is counted as, beside its text. */
+/** Each value or bracket counts as this many characters, on top of its text. */
 const TOKEN_CHARS = 2;
 
 export interface TextReader {
@@ -28,8 +31,8 @@ export class JsonCondenser {
   }
 
   /**
-   * The parser makes a token of each escape, so the inside of a log goes past it, to `JSON.parse`. That part starts and
-   * ends after a space or an `n`, which no escape goes on from.
+   * The parser is slow on logs, since it makes a token of each escape, so the middle of a log goes to `JSON.parse`
+   * instead. That part is cut after a space or an `n`, which cannot be in the middle of an escape.
    */
   push(piece: string): void {
     const [start, end] = [piece.search(/[ n]/) + 1, Math.max(piece.lastIndexOf(" "), piece.lastIndexOf("n")) + 1];
@@ -94,4 +97,29 @@ function decodeInsideOfString(text: string): string | undefined {
   } catch {
     return undefined;
   }
+}
+
+/**
+ * Yields lines of JSON as they arrive. In a long line, fields named `logField` are condensed, and an unreadable long
+ * line is undefined. readline would hold a whole line in memory, and splits at characters that JSON may contain.
+ */
+export async function* readJsonLines(stream: Readable, logField: string): AsyncGenerator<string | undefined> {
+  const decoder = new StreamDecoder();
+  let start = "";
+  let condenser: JsonCondenser | undefined;
+  for await (const chunk of stream) {
+    for (const [index, piece] of decoder.write(chunk).split("\n").entries()) {
+      if (index > 0) {
+        yield condenser ? condenser.text() : start;
+        [start, condenser] = ["", undefined];
+      }
+      if (!condenser && start.length + piece.length > MAX_TEXT_LENGTH) {
+        condenser = new JsonCondenser((key) => (key === logField ? new LogReader() : undefined));
+        condenser.push(start);
+      }
+      if (condenser) condenser.push(piece);
+      else start += piece;
+    }
+  }
+  if (condenser || start) yield condenser ? condenser.text() : start;
 }

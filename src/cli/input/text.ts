@@ -13,7 +13,7 @@ export function readPieces(stream: Readable, take: (piece: string) => void): Pro
   });
 }
 
-/** What may explain the failure in a log of any length. */
+/** Reads a log of any length, keeping the parts that may explain its failure. */
 export async function readLog(stream: Readable): Promise<string> {
   const reader = new LogReader();
   await readPieces(stream, (piece) => reader.push(piece));

@@ -1,10 +1,13 @@
 import { type Command, Option } from "commander";
-import { lifetime, list, UNASKED } from "./arguments.ts";
+import { JSON_FLAG, lifetime, list, UNASKED } from "./arguments.ts";
 
 const ROOT = ["--root <dir>", "the checkout (default: the repository that you are in)"] as const;
 
 const leaf = (parent: Command, usage: string, description: string): Command =>
-  parent.command(usage).description(description).option("--json", "print JSON");
+  parent
+    .command(usage)
+    .description(description)
+    .option(...JSON_FLAG);
 
 export function describeAccountCommands(program: Command): void {
   describeSignIn(program);
@@ -31,7 +34,7 @@ function describeSignIn(program: Command): void {
   const account = program.command("account").description("delete your account");
   leaf(account, "delete", "delete your account and your private workspace, and leave your teams")
     .option(...UNASKED)
-    .action(async (options) => (await import("../commands/account.ts")).remove(options));
+    .action(async (options) => (await import("../commands/login.ts")).remove(options));
 }
 
 function describeCheckouts(program: Command): void {

@@ -1,6 +1,6 @@
-import type { Command } from "commander";
-import { DEFAULT_DATA_DIR } from "../../client/defaults.ts";
-import { list, UNASKED } from "./arguments.ts";
+import { type Command, Option } from "commander";
+import { DEFAULT_DATA_DIR, DEFAULT_PORT } from "../../client/config-path.ts";
+import { JSON_FLAG, list, port, UNASKED } from "./arguments.ts";
 
 const VOUCH = ["--vouch", "you know that this unverified account belongs to its address"] as const;
 
@@ -12,7 +12,7 @@ export function describeAdminCommands(program: Command): void {
       .command(usage)
       .description(description)
       .option("--data <dir>", `the gateway's data folder (default: ${DEFAULT_DATA_DIR})`)
-      .option("--json", "print JSON")
+      .option(...JSON_FLAG)
       .addHelpText(
         "after",
         "\nFor a gateway elsewhere, set DEJABUG_API_BASE and DEJABUG_ADMIN_TOKEN instead of --data.",
@@ -53,5 +53,23 @@ export function describeAdminCommands(program: Command): void {
   admin
     .command("migrate")
     .description("bring the database at DATABASE_URL up to date, before a deploy")
-    .action(async () => (await import("../commands/migrate.ts")).migrate());
+    .action(async () => (await adminCommands()).migrate());
+}
+
+export function describeHostingCommands(program: Command): void {
+  program
+    .command("gateway")
+    .description("run the gateway and its database on this machine")
+    .option("--port <number>", "the port to listen on, or 0 for any free one", port, DEFAULT_PORT)
+    .option("--host <address>", "the address to listen on", "127.0.0.1")
+    .option("--data <dir>", "where everything is stored", DEFAULT_DATA_DIR)
+    .addOption(new Option("--public-url <url>", "the address by which others reach it").env("DEJABUG_PUBLIC_URL"))
+    .option("--owner <email>", "the first user, made on the first run", "owner@localhost")
+    .addHelpText("after", "\nSet DATABASE_URL to use Neon or any Postgres instead of the embedded one.")
+    .action(async (options) => (await import("../commands/gateway.ts")).gateway(options));
+
+  program
+    .command("demo")
+    .description("watch the whole loop on a failing program, in a temporary folder")
+    .action(async () => (await import("../commands/demo.ts")).demo());
 }

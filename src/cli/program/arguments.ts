@@ -29,4 +29,6 @@ export function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
 
+export const JSON_FLAG = ["--json", "print JSON"] as const;
+export const PROJECT_ROOT = ["--root <dir>", "the project's folder (default: the repository that you are in)"] as const;
 export const UNASKED = ["-y, --yes", "delete without asking"] as const;

@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander";
+import { JSON_FLAG, PROJECT_ROOT } from "./arguments.ts";
 
 const RUN_HELP = `
 Example:
@@ -34,11 +35,8 @@ export function describeMemoryCommands(program: Command): void {
     .command("hook")
     .description("answer a Claude Code hook: put what memory knows beside a command that failed")
     .option("--verbose", "say on standard error what it did, or why it was silent")
-    .addHelpText("after", HOOK_HELP)
-    .action(async (options) => {
-      await (await import("../commands/hook.ts")).hook(options);
-      process.exit(0);
-    });
+    // Only for its help. main.ts runs the hook itself, without loading this parser.
+    .addHelpText("after", HOOK_HELP);
 
   program
     .command("experiments <root>", { hidden: true })
@@ -52,8 +50,8 @@ export function describeMemoryCommands(program: Command): void {
     memory
       .command(usage)
       .description(description)
-      .option("--root <dir>", "the project's folder (default: the repository that you are in)")
-      .option("--json", "print JSON");
+      .option(...PROJECT_ROOT)
+      .option(...JSON_FLAG);
 
   leaf("show", "look up the error on standard input").action(async (options) => (await commands()).show(options));
   for (const [how, description] of [

@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { collect, port } from "./arguments.ts";
+import { collect, JSON_FLAG, PROJECT_ROOT, port } from "./arguments.ts";
 
 const MCP_HELP = `
 An MCP client starts this, and \`dejabug setup\` writes the entry. To write one by hand:
@@ -61,7 +61,7 @@ export function describeRelayCommands(program: Command): void {
     .description("run your dev server, and let your agents see its terminal, its logs and its pages' consoles")
     .argument("<command...>")
     .usage("[options] -- <command...>")
-    .option("--root <dir>", "the project's folder (default: the repository that you are in)")
+    .option(...PROJECT_ROOT)
     .option("--log <file>", "a log file to follow; repeatable", collect)
     .option("--port <port>", "the proxy's port (default: the same one each time for this folder, if it is free)", port)
     .option("--upstream <url>", "the dev server's address (default: the one that it prints or listens on)")
@@ -75,20 +75,20 @@ export function describeRelayCommands(program: Command): void {
     .description("choose what your agents may read, run and open in a project")
     .argument("[command...]", "in quotes")
     .usage("[options] ['command']")
-    .option("--root <dir>", "the project's folder (default: the repository that you are in)")
+    .option(...PROJECT_ROOT)
     .option("--origin <url>", "an origin that they may open in a headless browser; repeatable", collect)
     .option("--all", "any command and any code, as you")
     .option("--remove", "take that back, or with nothing named everything in this folder")
     .addOption(new Option("--list", "show what is allowed, in every folder").conflicts(["all", "origin", "remove"]))
-    .option("--json", "print JSON")
+    .option(...JSON_FLAG)
     .addHelpText("after", ALLOW_HELP)
     .action(async (words, options) => (await import("../commands/allow.ts")).allow(words, options));
 
   program
     .command("cleanup")
     .description("remove the logging that debug_instrument added, offline")
-    .option("--root <dir>", "the project's folder (default: the repository that you are in)")
-    .option("--json", "print JSON")
+    .option(...PROJECT_ROOT)
+    .option(...JSON_FLAG)
     .action(async (options) => (await import("../commands/cleanup.ts")).cleanup(options));
 
   const guard = program.command("guard").description("refuse commits that hold debug_instrument's logging");

@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { list } from "./arguments.ts";
+import { JSON_FLAG, list } from "./arguments.ts";
 
 const CLIENT = [
   "--client <ids>",
@@ -7,7 +7,6 @@ const CLIENT = [
   (text: string, earlier: string[] = []): string[] => [...earlier, ...list(text)],
 ] as const;
 const DRY_RUN = ["--dry-run", "show what would change, and write nothing"] as const;
-const JSON_FLAG = ["--json", "print JSON"] as const;
 
 const OFFERS = {
   rules: "add the rule to this project's CLAUDE.md, AGENTS.md or the like",

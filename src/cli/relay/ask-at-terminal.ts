@@ -2,8 +2,8 @@ import { spawnSync } from "node:child_process";
 import { createInterface } from "node:readline";
 import { speltOut } from "../../core/text/printable.ts";
 import type { Answer, Question } from "../../relay/grants/questions.ts";
+import { discardTypedAhead } from "../setup/ask.ts";
 import { styled } from "../terminal.ts";
-import { discardTypedAhead } from "../typed-ahead.ts";
 
 export async function askAtTerminal(
   { root, command, choices }: Question,
@@ -11,7 +11,7 @@ export async function askAtTerminal(
 ): Promise<Answer | undefined> {
   if (process.stdin.readableEnded || isInBackground()) return undefined;
   await discardTypedAhead();
-  // The terminal keeps its own line editing, and Ctrl-C stays a signal.
+  // With `terminal: false`, the terminal does the line editing, and Ctrl-C stays a signal.
   const lines = createInterface({ input: process.stdin, terminal: false, signal });
   try {
     const prompt = `Allow it? ${choices.map((choice) => `(${choice[0]})${choice.slice(1)}`).join(", ")}: `;

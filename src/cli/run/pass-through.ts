@@ -21,17 +21,17 @@ const EXIT = { notFound: 127, notRunnable: 126 };
 interface Finished {
   exitCode: number;
   signal: NodeJS.Signals | undefined;
-  /** Somebody stopped it, or it never started, so it neither passed nor failed. */
+  /** It was interrupted or never started, so it neither passed nor failed. */
   isVoid: boolean;
   /** What a `LogReader` keeps of both streams, in the order that they arrived. */
   output: string;
 }
 
 interface Watching {
-  /** In place of our own. */
+  /** Replaces our own environment. */
   env?: NodeJS.ProcessEnv;
   onStart?(pid: number): void;
-  /** Takes the output, of which none is then kept. `stream` is 0 for standard output. */
+  /** Receives the output, which is then not collected. `stream` is 0 for standard output and 1 for standard error. */
   onText?(text: string, stream: number): void;
   /** Runs once the command itself has exited, while what it started can still print. */
   afterExit?(): Promise<void>;
@@ -74,7 +74,8 @@ export async function passThrough(argv: [string, ...string[]], watching: Watchin
     const decoder = new StringDecoder();
     from?.pipe(to, { end: false });
     from?.on("data", (chunk: Buffer) => onText(decoder.write(chunk), stream));
-    // The reader has gone, as after `| head`, and the command must find that out as it would without us.
+    // Our reader has closed the pipe, as `| head` does. Closing ours gives the command the SIGPIPE that it would get
+    // without us.
     to.on("error", () => {
       isVoid = true;
       from?.destroy();
@@ -99,7 +100,7 @@ export async function passThrough(argv: [string, ...string[]], watching: Watchin
   stopFollowing?.();
   for (const terminal of opened) terminal.release();
   await watching.afterExit?.();
-  // A slow reader holds our pipes back, and what is still in them is the command's.
+  // A slow reader pauses our pipes, so keep waiting while they may still hold the command's output.
   const isHeldBack = (): boolean => streams.some(([from]) => from?.isPaused() && !from.destroyed);
   for (let wasHeldBack = true; !isClosed && wasHeldBack; ) {
     wasHeldBack = isHeldBack();
@@ -107,7 +108,7 @@ export async function passThrough(argv: [string, ...string[]], watching: Watchin
     wasHeldBack ||= isHeldBack();
   }
   for (const name of FORWARDED) process.off(name, forward);
-  // What it left in the background would die at its next write, once we have gone.
+  // A background process that still holds the pipe would die of SIGPIPE once we exit, so `cat` takes over reading it.
   for (const [from, to] of IS_POSIX && !isClosed ? streams : []) {
     if (from?.readable)
       spawn("cat", { stdio: [from.unpipe(to), to, "ignore"], detached: true })
@@ -125,7 +126,9 @@ export async function passThrough(argv: [string, ...string[]], watching: Watchin
   };
 }
 
-/** Ends us as the command ended, once all is printed. A request that is still on its way would keep us alive. */
+/**
+ * Flushes our output, then exits with the command's code or signal. A pending request would otherwise keep us alive.
+ */
 export async function endAs(
   { exitCode, signal }: Pick<Finished, "exitCode" | "signal">,
   lastWords = "",

@@ -6,13 +6,15 @@ import { processesOf } from "../../relay/run/processes.ts";
 const GRACE_MS = 2_000;
 const POLL_MS = 50;
 const LIST_EVERY_MS = 5_000;
-/** Only Linux shows another process's environment. Elsewhere an orphan is known by having been listed before. */
+/**
+ * Only Linux exposes another process's environment. Elsewhere, orphans are tracked by listing the processes regularly.
+ */
 const SEES_MARKS = process.platform === "linux";
 
-/** The dev server and all that it starts. They stay in our process group, or they could not read the terminal. */
+/** The dev server and its descendants. They stay in our process group, or they could not read the terminal. */
 export class Family {
   readonly #id = randomUUID();
-  /** The command must start with this. */
+  /** Add this to the command's environment. It marks every descendant. */
   readonly env = { DEJABUG_RUN: this.#id };
   readonly #mark = `DEJABUG_RUN=${this.#id}`;
   #leader: number | undefined;
@@ -31,7 +33,7 @@ export class Family {
     return this.#lastListed;
   }
 
-  /** Asks whatever is left to stop, and then makes it. */
+  /** Sends SIGTERM to the remaining processes, and SIGKILL after a grace period. */
   async end(): Promise<void> {
     let left = await this.pids();
     for (const pid of left) killIfAlive(pid, "SIGTERM");

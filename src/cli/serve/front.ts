@@ -11,10 +11,10 @@ export interface FrontOptions {
   proxy: boolean;
 }
 
-/** What stands between a browser and the dev server. With no proxy, only the Vite plugin's reports come to it. */
+/** The proxy between a browser and the dev server. With --no-proxy, it takes only the Vite plugin's reports. */
 interface Front extends Served {
   env: Record<string, string>;
-  /** The dev server's first page through the proxy, once there are both. */
+  /** The dev server's address through the proxy. Undefined with --no-proxy, or until the server is found. */
   proxied(): string | undefined;
   close(): Promise<void>;
 }
@@ -32,7 +32,7 @@ export async function openFront(
       onlyReports: !isProxied,
       onSignal: (signal) => capture.signal(signal),
     });
-  // A page's storage belongs to its port, so a folder keeps the same one from day to day.
+  // Browser storage is per port, so each folder gets the same port every time.
   const usual = USUAL_PORTS.first + (Number.parseInt(root.id.slice(0, 8), 16) % USUAL_PORTS.count);
   const proxy = await (port === undefined ? start(usual).catch(() => start(0)) : start(port));
   const proxied = (): string | undefined => {

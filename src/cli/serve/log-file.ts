@@ -5,15 +5,17 @@ import type { Inlet } from "../../relay/capture/capture.ts";
 import type { LogRule } from "./log-rules.ts";
 
 const CHUNK_BYTES = 64 * 1024;
-/** A file that was emptied and has grown again since we looked is known by no longer ending in what we last read. */
-const SEAM_BYTES = 64;
+/**
+ * The last bytes read are kept. If the file no longer has them at that offset, it was truncated and has grown again.
+ */
+const TAIL_BYTES = 64;
 const SNIFFED_BYTES = 256;
 
 interface Opened {
   file: FileHandle;
   stats: Stats;
   offset: number;
-  seam: Buffer;
+  tail: Buffer;
   decoder?: StreamDecoder | undefined;
   inlet: Inlet;
 }
@@ -31,12 +33,12 @@ export class LogFile {
     this.#newInlet = newInlet;
   }
 
-  /** What it holds now is from an earlier run. */
+  /** Skips the current content, which is from an earlier run. */
   async skipToEnd(): Promise<void> {
     const opened = await this.#open(await stat(this.#path).catch(() => undefined));
     if (!opened) return;
     opened.offset = opened.stats.size;
-    opened.seam = await bytesOf(opened.file, Math.max(0, opened.offset - SEAM_BYTES), opened.offset);
+    opened.tail = await bytesOf(opened.file, Math.max(0, opened.offset - TAIL_BYTES), opened.offset);
   }
 
   async poll(): Promise<void> {
@@ -63,21 +65,21 @@ export class LogFile {
     const real = named?.isFile() && (await this.#rule(this.#path));
     if (!real) return undefined;
     const file = await open(real, constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW);
-    this.#opened = { file, stats: await file.stat(), offset: 0, seam: Buffer.alloc(0), inlet: this.#newInlet() };
+    this.#opened = { file, stats: await file.stat(), offset: 0, tail: Buffer.alloc(0), inlet: this.#newInlet() };
     return this.#opened;
   }
 
   async #read(opened: Opened): Promise<void> {
-    const { file, seam } = opened;
-    if (!seam.equals(await bytesOf(file, opened.offset - seam.length, opened.offset))) {
+    const { file, tail } = opened;
+    if (!tail.equals(await bytesOf(file, opened.offset - tail.length, opened.offset))) {
       opened.inlet.end();
-      Object.assign(opened, { offset: 0, seam: Buffer.alloc(0), decoder: undefined, inlet: this.#newInlet() });
+      Object.assign(opened, { offset: 0, tail: Buffer.alloc(0), decoder: undefined, inlet: this.#newInlet() });
     }
     for (const { size } = await file.stat(); opened.offset < size; ) {
       const chunk = await bytesOf(file, opened.offset, Math.min(size, opened.offset + CHUNK_BYTES));
       if (chunk.length === 0) return;
       opened.offset += chunk.length;
-      opened.seam = Buffer.from(chunk.subarray(-SEAM_BYTES));
+      opened.tail = Buffer.from(chunk.subarray(-TAIL_BYTES));
       opened.decoder ??= new StreamDecoder(await bytesOf(file, 0, SNIFFED_BYTES));
       opened.inlet.write(opened.decoder.write(chunk));
     }

@@ -9,7 +9,10 @@ import { type Root, within } from "../../relay/root.ts";
 /** Gives the real path of a log, or nothing while it is missing. Throws if it may not be read. */
 export type LogRule = (path: string) => Promise<string | undefined>;
 
-/** The user may name a file anywhere, ignored by git or not. But a link in the root may be the repository's. */
+/**
+ * For --log, which may name any file, even one that git ignores. A path inside the root gets the relay's checks, since
+ * the repository could make it a symlink.
+ */
 export function namedByUser(root: Root): LogRule {
   return async (path) => {
     if ((within(root.path, path) ?? within(root.typedPath, path)) === undefined) return noSecret(path);
@@ -20,7 +23,7 @@ export function namedByUser(root: Root): LogRule {
   };
 }
 
-/** Nobody named these, so none may be a link. */
+/** For files found in a log folder. The user did not name them, so symlinks are refused. */
 export const foundInFolder: LogRule = async (path) => {
   const real = await noSecret(path);
   if (real === undefined || real === join(await realpath(dirname(path)), basename(path))) return real;

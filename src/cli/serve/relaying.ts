@@ -8,7 +8,9 @@ import { stayConnected } from "../../relay/relay.ts";
 
 const RETRY_MS = 5_000;
 
-/** Acts as a relay whenever it can. Nothing that goes wrong here stops the dev server, and each thing is said once. */
+/**
+ * Runs a relay beside the dev server, retrying as needed. No failure stops the dev server, and each is printed once.
+ */
 export async function relayBeside(checkout: Checkout, signal: AbortSignal): Promise<void> {
   const { root, say } = checkout;
   const server = randomUUID();

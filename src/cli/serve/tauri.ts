@@ -6,7 +6,10 @@ import { decodeText } from "../../core/text/decode.ts";
 import { readGranted } from "../../relay/files/read-grant.ts";
 import type { Root } from "../../relay/root.ts";
 
-/** Reverse domain names only. The repository chooses it, so it can be no path, nor a plain name such as `Code`. */
+/**
+ * Only a reverse domain name. The repository chooses it and it becomes a folder, so a path or a name like `Code` is
+ * refused.
+ */
 const IDENTIFIER = /^[A-Za-z\d][\w-]{0,62}(?:\.[\w-]{1,63}){1,8}$/;
 const Identified = z.object({ identifier: z.string() });
 const Config = z.union([

@@ -9,12 +9,12 @@ const FOR_A_BROWSER = /\b(?:Local|Loopback)\b/;
 const MAX_PRINTED = 20;
 const MAX_PORTS_ASKED = 8;
 const TICK_MS = 100;
-/** A server has this long to print its address before its ports are asked. */
+/** A server has this long to print its address before its ports are probed. */
 const SILENCE_MS = 1_000;
 const LOOK_EVERY_MS = { starting: 500, later: 5_000 };
 const STARTING_MS = 30_000;
 
-/** Finds where the dev server listens. It is only ever a port that the command's own processes, and no others, hold. */
+/** Finds where the dev server listens. Only ports held by the command's own processes, and by no others, qualify. */
 export class Upstream {
   url: URL | undefined;
   readonly #pids: () => Promise<number[]>;
@@ -42,7 +42,7 @@ export class Upstream {
     this.#lookAt = 0;
   }
 
-  /** Keeps looking, since a server can restart on another port and a stranger can take its old one. */
+  /** Keeps checking, since the server can restart on another port, and another program can take its old one. */
   async follow(signal: AbortSignal, onChange: () => void): Promise<void> {
     const startedAt = Date.now();
     for (; !signal.aborted; await sleep(TICK_MS)) {
@@ -61,7 +61,7 @@ export class Upstream {
     const ours = [...new Set(all.map(({ port }) => port))].filter((port) => !foreign.has(port)).sort((a, b) => a - b);
     const printed = [...this.#printed].filter(([port]) => ours.includes(port)).map(([, each]) => each);
     const found = (printed.find(({ isLabelled }) => isLabelled) ?? printed[0])?.url ?? (await this.#ask(ours));
-    // While it restarts, its address stands.
+    // Keep the last address while the server restarts, unless another program has taken the port.
     return found ?? (this.url && !foreign.has(Number(this.url.port)) ? this.url : undefined);
   }
 

@@ -3,7 +3,7 @@ import { styled } from "../terminal.ts";
 
 const PATIENCE_MS = 250;
 
-/** Our own lines, between the dev server's and not in the middle of one. */
+/** Prints our messages between the dev server's lines, waiting briefly if it is in the middle of one. */
 export class Voice {
   #held: string[] = [];
   #isMidLine = false;
@@ -15,7 +15,7 @@ export class Voice {
     else this.flush();
   }
 
-  /** Hears what the dev server has just had printed. */
+  /** Call this with each piece of the dev server's output, after it is printed. */
   after(text: string): void {
     this.#isMidLine = !text.endsWith("\n");
     if (!this.#isMidLine) this.flush();

@@ -30,7 +30,7 @@ export function removeEntries(clients: Client[], dryRun?: boolean): Promise<Outc
   return eachInTurn(files, ({ client, path }) =>
     attempt({ what: client.name, path }, async () => {
       const { text } = await readTextFile(path);
-      // A broken file that we were never in is no trouble of ours.
+      // A file that does not mention us is not parsed, so a syntax error in it is not reported.
       if (!text.includes("dejabug")) return { status: "unchanged" };
       const entry = entryIn(client, text);
       const edited = await takeFromFile({ path, dryRun }, (current) => withoutEntries(client, current));
@@ -40,7 +40,7 @@ export function removeEntries(clients: Client[], dryRun?: boolean): Promise<Outc
   );
 }
 
-/** Nothing is written that the client could not read. */
+/** Parses the edited text, so that we never write what the client could not read. */
 function checked(client: Client, text: string): string {
   entryIn(client, text);
   return text;

@@ -11,7 +11,7 @@ const NAME = "dejabug";
 
 const Started = { args: z.array(z.string()).optional(), env: z.record(z.string(), z.unknown()).nullish() };
 const Entry = z.looseObject({
-  // Zed used to nest the three.
+  // Older Zed configs nest path, args and env under `command`.
   command: z.union([z.string(), z.object({ path: z.string(), ...Started })]).optional(),
   ...Started,
 });
@@ -33,7 +33,7 @@ export function folderEntriesIn({ format }: Client, text: string): [folder: stri
   );
 }
 
-/** We never write one of these, so it is the user's. */
+/** An entry with a URL. We never write one, so it is the user's. */
 export function isRemote(entry: Entry): boolean {
   return entry.command === undefined && ["url", "serverUrl", "httpUrl", "transport"].some((name) => name in entry);
 }
@@ -85,7 +85,7 @@ export function withoutEntries(client: Client, text: string): string {
   return after === text ? text : withoutEntries(client, after);
 }
 
-/** The user's own, such as `--allow-run`. */
+/** The arguments that the user added, such as `--allow-run`. */
 function extraArguments(args: string[]): string[] {
   if (args.includes("mcp")) return args.slice(args.indexOf("mcp") + 1);
   const flags = args.findIndex((word) => /^--(?:allow|root)/.test(word));

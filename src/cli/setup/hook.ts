@@ -78,7 +78,7 @@ function withoutHooks(text: string): string {
   return last ? withoutHooks(applyEdit(text, [last.isAlone ? last.path.slice(0, -2) : last.path, undefined])) : text;
 }
 
-/** The user has built it into a command of their own, which is not ours to change. */
+/** The user has wrapped our hook in a command of their own, which we must not change. */
 function isReworked({ line }: FoundHook): boolean {
   return line.needsShell || line.argv.at(-1) !== "hook";
 }

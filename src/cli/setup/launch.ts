@@ -33,7 +33,7 @@ export function programAt(word: string): string | undefined {
 
 const Manifest = z.object({ name: z.literal("dejabug"), version: z.string() });
 
-/** Read from its package, and never by running it: a project's own settings can name any program. */
+/** Reads the version from package.json. The program is never run, since a project's settings can name any program. */
 export function versionAt(word: string): string | undefined {
   const program = programAt(word);
   if (!program || basename(program) !== "cli.js") return undefined;

@@ -16,7 +16,7 @@ export interface Offer {
   flag: OfferFlag;
   summary: string;
   question: string;
-  /** Why it cannot be had here. */
+  /** Why it is not available here. */
   obstacle?: string;
   add(dryRun?: boolean): Promise<Outcome[]>;
 }

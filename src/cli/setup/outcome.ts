@@ -4,7 +4,7 @@ import { Failure } from "../../core/failure.ts";
 import type { Edited } from "../edits/edit-file.ts";
 import { oneLine, styled } from "../terminal.ts";
 
-/** What became of one thing in one file. */
+/** The result of one change, such as adding the hook, to one file. */
 export interface Outcome {
   what: string;
   path: string;
@@ -17,7 +17,7 @@ export interface Outcome {
 
 type Done = Omit<Outcome, "what" | "path">;
 
-/** One file's trouble does not stop the others. */
+/** Turns an expected failure into a "failed" result, so that the other files are still processed. */
 export async function attempt(
   { what, path, paste }: Pick<Outcome, "what" | "path" | "paste">,
   work: () => Promise<Done>,
@@ -42,7 +42,7 @@ export function hasFailed({ status }: Outcome): boolean {
   return status === "failed";
 }
 
-/** In order, since two of them may name one file. */
+/** One at a time, since two items may name the same file. */
 export async function eachInTurn<T>(items: T[], work: (item: T) => Promise<Outcome>): Promise<Outcome[]> {
   const outcomes: Outcome[] = [];
   for (const item of items) outcomes.push(await work(item));

@@ -9,9 +9,7 @@ import { ourLaunch } from "./launch.ts";
 export type Proof = { ok: true; tools: number; project: string } | { ok: false; problem: string };
 
 const SAMPLE = "Error: dejabug setup is checking the connection";
-const Answer = z.object({
-  project: z.union([z.string(), z.object({ name: z.string() }).transform(({ name }) => name)]),
-});
+const Answer = z.object({ project: z.string() });
 
 /** Starts the server as a client would, and makes a call that has to reach the gateway. A lookup stores nothing. */
 export async function prove(): Promise<Proof> {
@@ -21,9 +19,9 @@ export async function prove(): Promise<Proof> {
   );
   const env = { ...Object.fromEntries(inherited), ...launch.env };
   const transport = new StdioClientTransport({ ...launch, env, stderr: "pipe" });
-  let complaints = "";
+  let stderr = "";
   transport.stderr?.on("data", (chunk) => {
-    complaints += chunk;
+    stderr += chunk;
   });
 
   const client = new Client({ name: "dejabug setup", version: VERSION });
@@ -36,7 +34,7 @@ export async function prove(): Promise<Proof> {
     if (answer) return { ok: true, tools: tools.length, project: answer.project };
     return { ok: false, problem: result.content.map((part) => (part.type === "text" ? part.text : "")).join(" ") };
   } catch (error) {
-    return { ok: false, problem: `${messageOf(error)}. ${complaints.slice(-500)}`.trim() };
+    return { ok: false, problem: `${messageOf(error)}. ${stderr.slice(-500)}`.trim() };
   } finally {
     await client.close();
   }

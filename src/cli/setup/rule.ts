@@ -43,7 +43,7 @@ export async function removeRule(root: Root, dryRun?: boolean): Promise<Outcome[
   );
 }
 
-/** One that the user pasted or reworded counts too. */
+/** A rule that the user pasted or reworded counts too. */
 function hasRule(text: string): boolean {
   return MARKED.test(text) || (/dejabug/i.test(text) && text.includes("lookup_error"));
 }

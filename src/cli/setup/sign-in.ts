@@ -1,4 +1,4 @@
-import { whoAmI } from "../../client/account.ts";
+import { gatewayVersion, whoAmI } from "../../client/account.ts";
 import { configPath, editConfig, readConfig } from "../../client/config.ts";
 import { storedFor, storedOrigin } from "../../client/gateway.ts";
 import { Failure } from "../../core/failure.ts";
@@ -7,9 +7,8 @@ import type { Root } from "../../relay/root.ts";
 import { type LoginOptions, login, type Say, signedInAs } from "../commands/login.ts";
 import { howToHost } from "../installation.ts";
 import { oneLine } from "../terminal.ts";
-import { gatewayVersion } from "./gateway-version.ts";
 
-/** Leaves the gateway's address and a key in our config, which is the only place where a client's server looks. */
+/** Stores the gateway's address and a key in our config, the only place where a server started by a client looks. */
 export async function signIn(origin: string, options: LoginOptions, root: Root | undefined, say: Say): Promise<void> {
   await gatewayVersion(origin).catch((error: unknown) => {
     if (!(error instanceof Failure)) throw error;
@@ -36,7 +35,7 @@ export async function signIn(origin: string, options: LoginOptions, root: Root |
   if (root) await bindToTeamOfKey(origin, root, say);
 }
 
-/** A team's key works only in a checkout that is bound to the team, and it was given for this one. */
+/** A team's key works only in a checkout that is bound to the team, so this binds the checkout that setup runs in. */
 async function bindToTeamOfKey(origin: string, root: Root, say: Say): Promise<void> {
   const config = await readConfig();
   const { workspace } = await whoAmI({ origin, token: storedFor(config, origin).api_key ?? "" });

@@ -76,7 +76,7 @@ function findProgram(name: string, folders: string[]): string | undefined {
   return folders.flatMap((folder) => SUFFIXES.map((suffix) => join(folder, name + suffix))).find(isExecutable);
 }
 
-/** Away from the project, whose `conftest.py` would be loaded. */
+/** Runs outside the project, so that pytest does not load its `conftest.py`. */
 async function succeeds(file: string, args: string[]): Promise<boolean> {
   const options = { cwd: dirname(file), env: environmentOf({ env: {} }), timeout: TIMEOUT_MS, windowsHide: true };
   try {

@@ -40,12 +40,9 @@ function formatFailure({ test, file, line, code, error, actual, expected }: Trac
     actual && `actual    ${actual}`,
     expected && `expected  ${expected}`,
   ];
-  return (
-    section(
-      `Failed: ${test ?? error}`,
-      details.flatMap((detail) => detail || []),
-    ) ?? styled("bold", oneLine(`Failed: ${error}`))
-  );
+  const title = `Failed: ${test ?? error}`;
+  const lines = details.flatMap((detail) => detail || []);
+  return section(title, lines) ?? styled("bold", oneLine(`Failed: ${error}`));
 }
 
 function formatSuspect({ file, line, function: name, why, code, values = {}, call }: Suspect, index: number): string[] {
@@ -59,7 +56,5 @@ function formatSuspect({ file, line, function: name, why, code, values = {}, cal
 
 function section(title: string, lines: string[] | undefined): string | undefined {
   if (!lines?.length) return undefined;
-  return [styled("bold", oneLine(title)), ...lines.map((line) => `  ${printable(line).replaceAll("\n", " ")}`)].join(
-    "\n",
-  );
+  return [styled("bold", oneLine(title)), ...lines.map((line) => `  ${oneLine(line)}`)].join("\n");
 }

@@ -6,25 +6,24 @@ import type { Placed } from "../../core/transfer/tally.ts";
 import { describeRepository } from "../../relay/git/repository.ts";
 import { JsonWalk } from "./json-walk.ts";
 import type { Reached } from "./reach.ts";
-import { TOO_LARGE } from "./row-size.ts";
-import { type Report, sendRows } from "./send-rows.ts";
+import { type Report, sendRows, TOO_LARGE } from "./send-rows.ts";
 import type { TextFile } from "./text-file.ts";
 
 /** Imports a recorder's export or a toolkit's pack. */
-export async function importDocument(file: TextFile, reached: Reached, named: string | undefined): Promise<Report> {
+export async function importDocument(file: TextFile, session: Reached, named: string | undefined): Promise<Report> {
   // The version may come after the rows, and none may be stored before it is known.
-  const survey = new JsonWalk([]);
-  await survey.items(file).next();
-  const { outline, damage } = survey;
+  const scan = new JsonWalk([]);
+  await scan.items(file).next();
+  const { outline, damage } = scan;
   if (damage && !("sessions" in outline || "entries" in outline))
     throw new Failure("IMPORT_INVALID", `${file.path} ${damage}. It is no backup, export or pack that can be read.`);
   const document = documentOf(outline, Date.now(), damage === undefined);
 
-  const project = await destination(reached, named);
+  const project = await destination(session, named);
   const [first = "", ...others] = document.lists;
   const isInOrder = Object.keys(outline).find((name) => document.lists.includes(name)) === first;
   const rows = rowsIn(file, document, project.id, isInOrder ? [document.lists] : [[first], others]);
-  const tally = await sendRows(file, rows, (batch) => reached.remote.import(project.id, batch));
+  const tally = await sendRows(file, rows, (batch) => session.remote.import(project.id, batch));
   return { format: document.format, project: project.name, ...tally, damage };
 }
 

@@ -3,7 +3,7 @@ import { appendFile, mkdtemp } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { DocumentPage } from "../../client/transfer.ts";
-import { temporary } from "./output.ts";
+import { removeAtExit } from "./output.ts";
 
 /** The pages as one JSON document, a row to a line. Each page has some of every list, so the later lists wait on disk. */
 export async function* joinPages(
@@ -11,7 +11,7 @@ export async function* joinPages(
   onRows: (list: string, count: number) => void,
 ): AsyncGenerator<string | Buffer> {
   const folder = await mkdtemp(join(tmpdir(), "dejabug-export-"));
-  const remove = temporary(folder);
+  const remove = removeAtExit(folder);
   try {
     let names: string[] | undefined;
     const begun = new Set<string>();

@@ -1,7 +1,7 @@
 import { Assembler } from "stream-json/core/assembler.js";
 import { jsonParser, type Token } from "stream-json/core/parser.js";
 import type { Outline } from "../../core/transfer/document.ts";
-import { MAX_ROW_CHARS } from "./row-size.ts";
+import { MAX_ROW_CHARS } from "./send-rows.ts";
 import type { TextFile } from "./text-file.ts";
 
 const MAX_STRING_CHARS = 64_000_000;
@@ -15,7 +15,7 @@ interface Item {
   value: unknown;
 }
 
-/** One reading of a JSON object whose lists may be larger than memory. */
+/** One streaming pass over a JSON object whose lists may be larger than memory. */
 export class JsonWalk {
   /** Its own fields, in the file's order, with each list left empty. */
   readonly outline: Outline = Object.create(null);
@@ -39,7 +39,7 @@ export class JsonWalk {
     let line = 1;
     for await (const pieces of file.pieces()) {
       const items: Item[] = [];
-      // The parser gives nothing of a piece that it fails on, so none goes past the end of a row.
+      // The parser returns no tokens for a piece with an error, so split at each "}" to keep the rows before it.
       for (const piece of pieces.flatMap((whole) => whole.split(/(?<=\})/))) {
         try {
           const tokens = parse(piece);

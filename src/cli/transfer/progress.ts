@@ -17,7 +17,7 @@ export class Progress {
     process.stderr.write(isTTY ? text.slice(0, (process.stderr.columns || 80) - 1) : `${text}\n`);
   }
 
-  /** A line that stays. */
+  /** Prints a permanent line. */
   say(text: string): void {
     this.clear();
     console.error(oneLine(text));

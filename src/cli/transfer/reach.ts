@@ -5,9 +5,9 @@ import { openRoot, type Root } from "../../relay/root.ts";
 
 export interface Reached {
   remote: RemoteTransfer;
-  /** Its name. */
+  /** The workspace's name. */
   workspace: string;
-  /** None in the home folder, where people keep such files and no project is. */
+  /** Undefined in the home folder, which is no project but is where people keep exports. */
   root: Root | undefined;
 }
 

@@ -5,8 +5,7 @@ import { AnyHeader, BackupLine, End, type Header, headerOf, type ProjectLine } f
 import { batchesOf } from "../../core/transfer/batches.ts";
 import { type Invalid, isInvalid, readRow } from "../../core/transfer/rows.ts";
 import type { Placed } from "../../core/transfer/tally.ts";
-import { MAX_ROW_CHARS, TOO_LARGE } from "./row-size.ts";
-import { type Report, sendRows } from "./send-rows.ts";
+import { MAX_ROW_CHARS, type Report, sendRows, TOO_LARGE } from "./send-rows.ts";
 import type { TextFile } from "./text-file.ts";
 
 const OWN =
@@ -26,7 +25,7 @@ export async function backupHeader(file: TextFile): Promise<Header | undefined> 
 }
 
 export async function restoreBackup(file: TextFile, header: Header, remote: RemoteTransfer): Promise<Report> {
-  // Before any row, so that a refusal comes first.
+  // An empty request first, so that a refusal comes before any row is sent.
   const { is_own } = await remote.restore(header, [], []);
   const reading = new BackupReading();
   const projects = new Map<string, ProjectLine>();

@@ -5,7 +5,11 @@ import { count, newTally, type Placed, type Tally } from "../../core/transfer/ta
 import { Progress } from "./progress.ts";
 import type { TextFile } from "./text-file.ts";
 
-/** What importing a file came to. */
+/** Several times the largest row that can be valid. */
+export const MAX_ROW_CHARS = 4_000_000;
+export const TOO_LARGE: Invalid = { invalid: `it has more than ${MAX_ROW_CHARS.toLocaleString("en")} characters` };
+
+/** The result of importing a file. */
 export interface Report extends Tally {
   format: "dejabug" | "recorder" | "toolkit";
   project?: string;

@@ -23,12 +23,12 @@ export class TextFile {
     return new TextFile(path, found.size);
   }
 
-  /** How far the latest reading has come. */
+  /** How much of the file the current pass has read. */
   get percent(): number {
     return Math.floor((100 * this.#read) / this.#bytes);
   }
 
-  /** The text in order. A piece has no line end in it, but may end with one. */
+  /** Yields the text in batches of pieces. A piece is a line, or part of one, with its line end. */
   async *pieces(): AsyncGenerator<string[]> {
     const decoder = new StreamDecoder();
     this.#read = 0;

@@ -1,16 +1,16 @@
 import { distance } from "fastest-levenshtein";
 
 /**
- * The one candidate that is a few letters from `name`. Two that are equally near are no answer. It may be quite another
- * word, so it is offered in place of `name` only once src/analysis/spelling has judged the pair.
+ * The one candidate within a few typos of `name`, or undefined on a tie. It may be an unrelated word, so check the pair
+ * with src/analysis/spelling before suggesting it.
  */
 export function nearest(name: string, candidates: Iterable<string>): string | undefined {
-  let best: { candidate: string | undefined; slips: number } = { candidate: undefined, slips: allowedSlips(name) + 1 };
+  let best: { candidate: string | undefined; typos: number } = { candidate: undefined, typos: allowedSlips(name) + 1 };
   for (const candidate of new Set(candidates)) {
     if (candidate === name) continue;
-    const slips = slipsBetween(name, candidate);
-    if (slips < best.slips) best = { candidate, slips };
-    else if (slips === best.slips) best.candidate = undefined;
+    const typos = typosBetween(name, candidate);
+    if (typos < best.typos) best = { candidate, typos };
+    else if (typos === best.typos) best.candidate = undefined;
   }
   return best.candidate;
 }
@@ -20,7 +20,7 @@ function allowedSlips({ length }: string): number {
   return length < 8 ? 1 : length < 16 ? 2 : 3;
 }
 
-function slipsBetween(a: string, b: string): number {
+function typosBetween(a: string, b: string): number {
   const [first, second] = [plain(a), plain(b)];
   // `row1` and `row2` are two things, not one misspelt.
   const isNumbered = first !== second && first.replace(/\d/g, "") === second.replace(/\d/g, "");
@@ -31,7 +31,7 @@ function slipsBetween(a: string, b: string): number {
   return edits > 0 && Math.max(first.length, second.length) < 4 ? Number.POSITIVE_INFINITY : edits;
 }
 
-/** Case and separators are the commonest slips, and cost nothing. */
+/** Differences of case and separators are the commonest typos, and are not counted. */
 function plain(name: string): string {
   return name.toLowerCase().replace(/(?<=.)[-_]/g, "");
 }

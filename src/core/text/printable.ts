@@ -10,7 +10,7 @@ const PLAIN_ASCII = /^[\t\n -~]*$/;
  */
 export function printable(text: string): string {
   if (PLAIN_ASCII.test(text)) return text;
-  // Not at the top, since merely making it reads Unicode's tables.
+  // Not a module constant, since compiling it loads Unicode tables, which slows start-up.
   const invisible = /[^\P{Cc}\t\n]|[\p{Cf}\p{Default_Ignorable_Code_Point}]/gu;
   return text.replace(TERMINAL_ESCAPE, "").toWellFormed().replace(LINE_END, "\n").replace(invisible, "");
 }
@@ -22,7 +22,7 @@ export function printableAsSaved(text: string): string {
 }
 
 /**
- * One line, with each invisible character written as an escape. For where it may be the bug, or be hiding
+ * One line, with each invisible character escaped, as in `\u{200b}`. For text in which one may be the bug, or hide
  * something.
  */
 export function speltOut(text: string): string {

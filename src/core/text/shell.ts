@@ -1,4 +1,4 @@
-/** A word of which a POSIX shell makes nothing. */
+/** Quotes a word so that a POSIX shell takes it literally. */
 export function singleQuoted(word: string): string {
   return `'${word.replaceAll("'", "'\\''")}'`;
 }

@@ -30,7 +30,7 @@ function cacheHome(): string {
   return join(homedir(), process.platform === "darwin" ? "Library/Caches" : ".cache");
 }
 
-/** A sticky folder, such as /tmp, lets each user rename only what is theirs. */
+/** In a sticky folder, users can rename only their own entries, so it is safe even if anyone can write to it. */
 function othersCanReplaceEntries(folder: string, user: number): boolean {
   const { uid, mode } = statSync(folder);
   return (uid !== user && uid !== ROOT) || (mode & (ANYONE_WRITES | STICKY)) === ANYONE_WRITES;

@@ -8,7 +8,8 @@ import { SYNCING_START_PARAMS, SyncingFS } from "./syncing-fs.ts";
 
 /** Opens the database in a folder, creating it if need be. The caller holds the folder's lock. */
 export async function openOrCreate(folder: string): Promise<PGlite> {
-  // PGlite copies a new database in file by file, and takes half of one for a whole. The marker outlasts the copy.
+  // PGlite copies a new database in file by file, and would open a partial copy. The marker exists until the copy is
+  // synced.
   const marker = `${folder}.incomplete`;
   if (existsSync(folder) && !existsSync(marker)) return open(folder);
 

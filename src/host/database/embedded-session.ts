@@ -3,7 +3,9 @@ import { type Backend, SqlError, type Statement, type StatementResult } from "./
 
 const { serialize } = protocol;
 
-/** PGlite's one connection, taken in turns, and spoken to in the wire protocol, where values stay raw text. */
+/**
+ * PGlite's single connection, used by one transaction at a time. It speaks the wire protocol, so values stay raw text.
+ */
 export class EmbeddedSession implements Backend {
   readonly #database: PGlite;
   readonly #turn = new Mutex();

@@ -22,7 +22,7 @@ export function openServer(databaseUrl: string): Backend {
     connectionTimeoutMillis: 5000,
     query_timeout: 50_000,
   });
-  // A broken connection fails its query and leaves the pool. Unheard, its error event would end the process too.
+  // A broken connection fails its query and leaves the pool. Without a listener, its error event would end the process.
   pool.on("error", () => {});
   pool.on("connect", (client) => client.on("error", () => {}));
 

@@ -1,11 +1,20 @@
 import type { ChildProcess } from "node:child_process";
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
-import { Failure } from "../../core/failure.ts";
+import { z } from "zod";
+import { FAILURE_CODES, Failure } from "../../core/failure.ts";
+import { parseJson } from "../../core/json.ts";
 import type { FileLock } from "../folder/lock.ts";
 import type { RotatingLog } from "../folder/log.ts";
-import { parseReport, type Report } from "./report.ts";
 import { CONTROL_FD, type Command, spawnTethered } from "./tether.ts";
+
+/** A line on a child's control descriptor. `listen` is workerd's own, and the database process copies it. */
+const reportSchema = z.discriminatedUnion("event", [
+  z.object({ event: z.literal("listen"), port: z.int() }),
+  z.object({ event: z.literal("failure"), code: z.enum(FAILURE_CODES), message: z.string() }),
+]);
+
+export type Report = z.infer<typeof reportSchema>;
 
 export interface Program extends Command {
   /** As it appears at the start of a sentence. */
@@ -42,11 +51,11 @@ export async function startChild(program: Program, { lock, log, signal }: ChildC
     child.on("close", (code, killedBy) => resolve(killedBy ?? `exit code ${code}`));
   });
 
-  let complaint = "";
+  let stderr = "";
   onLine(child.stdout, (line) => log.write(line));
   onLine(child.stderr, (line) => {
     log.write(line);
-    if (complaint.length < QUOTED_CHARS) complaint += ` ${line.trim()}`;
+    if (stderr.length < QUOTED_CHARS) stderr += ` ${line.trim()}`;
   });
 
   signal.addEventListener("abort", kill);
@@ -67,14 +76,14 @@ export async function startChild(program: Program, { lock, log, signal }: ChildC
   const how = await ended;
   signal.throwIfAborted();
   if (report?.event === "failure") throw new Failure(report.code, report.message);
-  const said = complaint.trim().slice(0, QUOTED_CHARS) || "it printed no reason.";
-  throw new Failure("internal", `${program.name} did not start (${how}): ${said}`);
+  const reason = stderr.trim().slice(0, QUOTED_CHARS) || "it printed no reason.";
+  throw new Failure("internal", `${program.name} did not start (${how}): ${reason}`);
 }
 
 function firstReport(child: ChildProcess): Promise<Report> {
   return new Promise((resolve) => {
     onLine(child.stdio[CONTROL_FD], (line) => {
-      const report = parseReport(line);
+      const report = parseJson(reportSchema, line);
       if (report) resolve(report);
     });
   });

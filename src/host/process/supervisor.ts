@@ -52,7 +52,7 @@ export class Supervisor {
       const startedAt = Date.now();
       const how = await this.#child.ended;
       if (Date.now() - startedAt > STEADY_MS) this.#delayMs = FIRST_DELAY_MS;
-      // Wait before speaking: a service manager signals every process at once, and that is no crash.
+      // Wait before reporting a crash: a service manager may be stopping every process at once, including us.
       await this.#backOff();
       onProgress(`${name} stopped unexpectedly (${how}); restarting it.`);
       this.#child = await this.#restart();

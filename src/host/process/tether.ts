@@ -27,7 +27,7 @@ const TETHER = `
 exec "$@" ${LIFELINE_FD}<&-
 `;
 
-/** Starts a child that shares our lock, cannot outlive us, and does not hear the terminal's Ctrl-C. */
+/** Starts a child that shares our lock, cannot outlive us, and does not receive the terminal's Ctrl-C. */
 export function spawnTethered({ file, args, env }: Command, lock: FileLock): ChildProcess {
   const options = {
     env: { ...process.env, ...env },

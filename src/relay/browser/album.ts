@@ -1,16 +1,17 @@
-import { createHash, randomBytes } from "node:crypto";
-import { mkdir, readdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
+import { createHash } from "node:crypto";
+import { mkdir, readdir, readFile, rm, stat } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { besideConfig } from "../../client/config-path.ts";
+import { replacePrivateFile } from "../../client/private-file.ts";
 import { Failure, messageOf } from "../../core/failure.ts";
 
 const KEPT = { files: 100, bytes: 100 * 1024 * 1024, ms: 7 * 24 * 60 * 60_000 };
-/** Only what we named is ever swept. */
+/** Only files with names of this form are ever deleted. */
 const OURS = /^\d{8}T\d{9}Z-[\da-f]{16}-/;
 
 type Kind = "screenshot.png" | "annotated.png" | "after.png" | "difference.png" | "before.json";
 
-/** The pictures and measurements of one subject, in the user's Dejabug folder. They outlast the relay. */
+/** Stores the screenshots and measurements of one page in the user's Dejabug folder, where they outlast the relay. */
 export class Album {
   readonly #folder = resolve(besideConfig("screenshots"));
   readonly #subject: string;
@@ -21,11 +22,9 @@ export class Album {
 
   async save(kind: Kind, content: Buffer | string): Promise<string> {
     const path = join(this.#folder, `${new Date().toISOString().replace(/[-:.]/g, "")}-${this.#subject}-${kind}`);
-    const draft = `${path}.${randomBytes(4).toString("hex")}`;
     try {
       await mkdir(this.#folder, { recursive: true, mode: 0o700 });
-      await writeFile(draft, content, { mode: 0o600 });
-      await rename(draft, path);
+      await replacePrivateFile(path, content);
       await this.#sweep();
       return path;
     } catch (error) {
@@ -53,7 +52,7 @@ export class Album {
     let bytes = 0;
     for (const [index, name] of (await this.#newestFirst()).entries()) {
       const path = join(this.#folder, name);
-      // Another relay may be sweeping too.
+      // Another relay may be deleting old files too.
       const file = await stat(path).catch(() => undefined);
       if (!file) continue;
       bytes += file.size;

@@ -34,7 +34,7 @@ interface BrowserOptions {
   needsPort?: boolean;
 }
 
-/** Lends out a headless browser with a fresh profile. Nothing of either is left afterwards. */
+/** Runs `use` with a headless browser and a fresh profile, and removes both afterwards. */
 export async function withBrowser<T>(options: BrowserOptions, use: (browser: Browser) => Promise<T>): Promise<T> {
   const { destination, signal, needsPort = false } = options;
   const program = requireBrowser(destination.root);

@@ -10,7 +10,7 @@ const HOST_AND_PORT = /^(?:[\w.-]+|\[[\da-f:]+\]):\d+(?:[/?#]|$)/i;
 /** A page that may be opened, and where it may lead. */
 export interface Destination {
   url: string;
-  /** Names the page from one run of the dev server to the next, though its port may change. */
+  /** Identifies the page across runs of the dev server, whose port may change. */
   page: string;
   origins: string[];
   objectionTo: Objector;

@@ -15,7 +15,7 @@ interface Difference {
   resized: string | undefined;
 }
 
-/** Where one picture is larger, all that the other lacks has changed. */
+/** Compares two screenshots. If their sizes differ, the area that only one has counts as changed. */
 export function differenceOf(earlier: Buffer, later: Buffer): Difference {
   const [before, after] = [decode(earlier), decode(later)];
   const width = Math.max(before.width, after.width);

@@ -4,7 +4,7 @@ import type { Browser } from "./browser.ts";
 import canvasScript from "./page/canvas.page.js" with { type: "text" };
 import { Tab } from "./tab.ts";
 
-/** Draws on pictures and shrinks them. The browser has the fonts and the codecs, so it does the work. */
+/** Labels and shrinks screenshots in a browser tab, since the browser has the fonts and the codecs. */
 export class Easel {
   readonly #browser: Browser;
   #tab: Promise<Tab> | undefined;
@@ -14,10 +14,10 @@ export class Easel {
   }
 
   async label(png: Buffer, labels: (Box & { id: number })[]): Promise<Buffer> {
-    return Buffer.from(await this.#draw("withLabels", [png.toString("base64"), labels]), "base64");
+    return Buffer.from(await this.#draw("drawLabels", [png.toString("base64"), labels]), "base64");
   }
 
-  /** The picture itself where it fits, or else a JPEG, as much smaller as it has to be. */
+  /** Returns the PNG if it fits in `maxChars`, or else a JPEG scaled down until it does. */
   async fit(png: Buffer, maxChars: number): Promise<Image & { scale: number }> {
     const original = png.toString("base64");
     if (original.length <= maxChars) return { mimeType: "image/png", data: original, scale: 1 };

@@ -30,10 +30,10 @@ export async function describeElements(tab: Tab, search: Search): Promise<{ coun
   return { count, elements: await Promise.all(described) };
 }
 
-/** Where the first element that is shown lies, with a margin. */
+/** The box of the first visible match, with a margin. */
 export async function areaOf(tab: Tab, query: string, page: Box): Promise<Box> {
   if ((await tab.call("chooseElements", [query, page], z.int())) === 0) throw notShown(query);
-  const box = await tab.value("boxOf(chosen[0])", Box);
+  const box = await tab.value("measureBox(chosen[0])", Box);
   const margin = 8;
   const [x, y] = [Math.max(0, box.x - margin), Math.max(0, box.y - margin)];
   const right = Math.min(page.width, box.x + box.width + margin);

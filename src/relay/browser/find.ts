@@ -34,7 +34,7 @@ export function findBrowser(root?: string): string | undefined {
   return [...installedBrowsers(), ...onPath].find(isExecutable);
 }
 
-/** The user's own, and never a project's, whose code the read grant must not run. */
+/** Finds only the user's own Lighthouse. A project's copy is project code, which the read grant must not run. */
 export function findLighthouse(root?: string): Lighthouse | undefined {
   const packages = [...usersFolders(root).flatMap(packagesBehind), besideConfig("tools", "node_modules", "lighthouse")];
   for (const folder of packages) {
@@ -45,7 +45,7 @@ export function findLighthouse(root?: string): Lighthouse | undefined {
   return undefined;
 }
 
-/** npm and npx put a project's own programs on PATH, by absolute paths. */
+/** The folders on PATH that are not a project's. npm and npx add a project's own, as absolute paths. */
 export function usersFolders(root: string | undefined): string[] {
   const isProjects = (folder: string): boolean =>
     /node_modules[\\/]\.bin[\\/]?$/.test(folder) || (root !== undefined && within(root, folder) !== undefined);

@@ -1,5 +1,5 @@
 const FEATURES_OFF = [
-  // These call home.
+  // These contact Google's servers.
   "AutofillServerCommunication",
   "CertificateTransparencyComponentUpdater",
   "MediaRouter",

@@ -13,7 +13,7 @@ const Paused = z.object({ requestId: z.string(), frameId: z.string(), request: z
  * it also sees frames, popups, each hop of a redirect, and the tab that Lighthouse opens.
  */
 export class Guard {
-  /** Each says where a document was, and why it was stopped. */
+  /** One sentence for each blocked document, with its origin and the reason. */
   readonly #stops = new Set<string>();
   readonly #lastByFrame = new Map<string, string>();
 
@@ -32,7 +32,7 @@ export class Guard {
     return guard;
   }
 
-  /** Why this frame did not get where it was going, if that was our doing. */
+  /** Why this frame's navigation was blocked, if we blocked it. */
   refusalFor(frameId: string): string | undefined {
     const stop = this.#lastByFrame.get(frameId);
     return stop && `The page redirects to ${stop}`;

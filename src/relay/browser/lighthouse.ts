@@ -27,7 +27,7 @@ const Report = z.object({
   audits: z.record(z.string(), z.object({ numericValue: z.number().optional() })),
 });
 
-/** Only its figures. The audits that name elements fail on a browser much newer than Lighthouse. */
+/** Returns only Lighthouse's metrics. Its audits that name elements fail on a browser much newer than it. */
 export async function runLighthouse(
   lighthouse: Lighthouse,
   browser: Browser,

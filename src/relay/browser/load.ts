@@ -39,14 +39,15 @@ export async function load({ guard }: Browser, { channel, id }: Tab, url: string
   };
 
   channel.on("Network.requestWillBeSent", Request, ({ requestId, type }) => {
-    // The end of a worker's script or a frame's document may be told to another target.
+    // Only these types are awaited: the end of a worker's script or a frame's document may be reported to another
+    // target.
     mark(requestId, /^(?:Fetch|XHR|Script|Stylesheet|Image|Font)$/.test(type ?? ""));
   });
   channel.on("Network.loadingFinished", Request, ({ requestId }) => mark(requestId, false));
   channel.on("Network.loadingFailed", Request, ({ requestId }) => mark(requestId, false));
   channel.on("Page.frameStartedLoading", Frame, ({ frameId }) => {
     if (frameId !== id) return;
-    // What the last document was waiting for will never end.
+    // The previous document's pending requests will never finish.
     underWay.clear();
     mark(id, true);
   });

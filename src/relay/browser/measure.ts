@@ -32,17 +32,17 @@ export async function measure(
   { phase = "before", click }: PerfRequest,
   signal: AbortSignal,
 ): Promise<PerfReport> {
-  const album = new Album([destination.root, destination.page]);
-  const saved = phase === "after" ? await album.latest("before.json") : undefined;
+  const store = new Album([destination.root, destination.page]);
+  const saved = phase === "after" ? await store.latest("before.json") : undefined;
   const before = saved && parseJson(Baseline, saved.content.toString());
   const installed = findLighthouse(root.path);
-  // Installed since or not, a comparison needs the same method twice.
+  // A comparison needs the same method twice, even if Lighthouse has been installed in between.
   const lighthouse = before?.method === "browser" ? undefined : installed;
   const run = { url: destination.url, click: click || undefined, lighthouse, signal };
   const options = { destination, signal, needsPort: lighthouse !== undefined };
   const { now, errors, notes } = await withBrowser(options, (browser) => measureIn(browser, run));
 
-  if (phase === "before") await album.save("before.json", JSON.stringify({ ...now, click: run.click }));
+  if (phase === "before") await store.save("before.json", JSON.stringify({ ...now, click: run.click }));
   else if (!before) notes.push('This page has no "before" to compare with.');
   else if (before.method !== now.method) {
     notes.push(`"before" was measured by ${before.method}, and the two methods do not compare. Measure it again.`);

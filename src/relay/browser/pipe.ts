@@ -6,7 +6,7 @@ import { Channel } from "../debug/v8/channel.ts";
 
 const Addressed = z.object({ sessionId: z.string().optional() });
 
-/** A channel to the browser or to one tab, whose failures speak of pages and not of programs. */
+/** A channel to the browser or to one tab. It rewords the debugger's failures in terms of pages. */
 class BrowserChannel extends Channel {
   override ask<T>(method: string, params: object, answer: z.ZodType<T>): Promise<T> {
     return super.ask(method, params, answer).catch((error: unknown) => {

@@ -12,7 +12,7 @@ const HARMLESS: FailureCode[] = ["not_found", "invalid_argument", "too_large"];
 const MAX_NAME_BYTES = 255;
 const MAX_PACKAGES = 200;
 
-/** Says why an address may not be opened, if it may not. */
+/** Returns the reason why an address may not be opened, or undefined if it may. */
 export type Objector = (url: string) => Promise<string | undefined>;
 
 /** A dev server serves the project's files, so an address that names one is held to the read rules. */
@@ -34,7 +34,7 @@ export async function objectorFor(root: Root): Promise<Objector> {
   };
 }
 
-/** A check that could not be made is an objection too. */
+/** An unexpected error also blocks the address, since the check could not be made. */
 function objectionIn(error: unknown): string | undefined {
   return error instanceof Failure && HARMLESS.includes(error.code) ? undefined : messageOf(error);
 }

@@ -24,7 +24,7 @@ const Evaluated = z.object({
 /** One tab, with cookies, storage and cache of its own. */
 export class Tab {
   readonly channel: Channel;
-  /** Also that of its main frame. */
+  /** The id of the tab, and of its main frame. */
   readonly id: string;
   readonly close: () => Promise<void>;
   #world: number | undefined;
@@ -54,7 +54,7 @@ export class Tab {
     this.close = close;
   }
 
-  /** Runs our scripts in a world of their own in the present document, where the page cannot see or change them. */
+  /** Runs our scripts in an isolated world of the current document, where the page cannot see or change them. */
   async install(...scripts: string[]): Promise<void> {
     const wanted = { frameId: this.id, worldName: "dejabug" };
     const world = await this.channel.ask("Page.createIsolatedWorld", wanted, z.object({ executionContextId: z.int() }));
@@ -71,7 +71,7 @@ export class Tab {
     return answer.parse((await this.#evaluate(expression, true)).value);
   }
 
-  /** The id by which the protocol knows the object that this gives. */
+  /** The protocol's object id for an expression's value. */
   async handle(expression: string): Promise<string | undefined> {
     return (await this.#evaluate(expression, false)).objectId;
   }

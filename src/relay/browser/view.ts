@@ -31,8 +31,8 @@ const Facts = z.object({ url: z.string(), title: z.string(), inView: Box, whole:
 
 interface Scene {
   tab: Tab;
-  easel: Easel;
-  album: Album;
+  editor: Easel;
+  store: Album;
   request: VisualRequest;
   facts: z.infer<typeof Facts>;
   notes: string[];
@@ -42,22 +42,22 @@ type Outcome = Partial<VisualReport> & { pictures?: Buffer[] };
 
 export async function view(destination: Destination, request: VisualRequest, signal: AbortSignal): Promise<Seen> {
   const { action, query, fullPage = false, width = DEFAULT_VIEWPORT.width, height = DEFAULT_VIEWPORT.height } = request;
-  const album = new Album([destination.root, destination.page, width, height, query || fullPage]);
-  const earlier = action === "compare" ? await album.latest("screenshot.png") : undefined;
+  const store = new Album([destination.root, destination.page, width, height, query || fullPage]);
+  const earlier = action === "compare" ? await store.latest("screenshot.png") : undefined;
   if (action === "compare" && !earlier) throw new Failure("not_found", NOTHING_EARLIER);
 
   return withBrowser({ destination, signal }, async (browser) => {
     const tab = await Tab.open(browser, { width, height });
     const { errors, notes } = await load(browser, tab, destination.url);
     await tab.install(findScript, describeScript);
-    await tab.call("holdStill", [], z.unknown());
+    await tab.call("freezePage", [], z.unknown());
     const facts = await tab.call("pageFacts", [], Facts);
     if (facts.whole.width > width) notes.push(`The page is ${facts.whole.width} px wide, so it scrolls sideways.`);
 
-    const scene = { tab, easel: new Easel(browser), album, request, facts, notes };
+    const page = { tab, editor: new Easel(browser), store, request, facts, notes };
     const act = action === "inspect" ? inspect : action === "annotate" ? annotate : screenshot;
-    const { pictures = [], ...found } = await (earlier ? compare(scene, earlier) : act(scene));
-    const images = await imagesOf(scene, pictures);
+    const { pictures = [], ...found } = await (earlier ? compare(page, earlier) : act(page));
+    const images = await imagesOf(page, pictures);
     const report = {
       url: fromPage(facts.url, 500),
       title: fromPage(facts.title),
@@ -70,9 +70,9 @@ export async function view(destination: Destination, request: VisualRequest, sig
   });
 }
 
-async function screenshot(scene: Scene): Promise<Outcome> {
-  const { png } = await capture(scene, scene.request.query);
-  return { screenshot: await scene.album.save("screenshot.png", png), pictures: [png] };
+async function screenshot(page: Scene): Promise<Outcome> {
+  const { png } = await capture(page, page.request.query);
+  return { screenshot: await page.store.save("screenshot.png", png), pictures: [png] };
 }
 
 async function inspect({ tab, request: { query }, notes }: Scene): Promise<Outcome> {
@@ -82,9 +82,9 @@ async function inspect({ tab, request: { query }, notes }: Scene): Promise<Outco
   return { count, elements };
 }
 
-async function annotate(scene: Scene): Promise<Outcome> {
-  const { tab, easel, album, request, notes } = scene;
-  const { png, area } = await capture(scene, undefined);
+async function annotate(page: Scene): Promise<Outcome> {
+  const { tab, editor, store, request, notes } = page;
+  const { png, area } = await capture(page, undefined);
   const search = { query: request.query, limit: BROWSER_LIMITS.labels, shownIn: area };
   const { count, elements } = await describeElements(tab, search);
   if (count > elements.length) notes.push(`Only the first ${elements.length} are labelled. A query can narrow them.`);
@@ -92,27 +92,27 @@ async function annotate(scene: Scene): Promise<Outcome> {
     const place = { ...box, x: box.x - area.x, y: box.y - area.y };
     return { id: index + 1, role, name: name ?? text, selector, ...place };
   });
-  const labelled = await easel.label(png, labels);
-  return { screenshot: await album.save("annotated.png", labelled), count, labels, pictures: [labelled] };
+  const labelled = await editor.label(png, labels);
+  return { screenshot: await store.save("annotated.png", labelled), count, labels, pictures: [labelled] };
 }
 
-async function compare(scene: Scene, earlier: { path: string; content: Buffer }): Promise<Outcome> {
-  const { album, request, notes } = scene;
-  const { png: now } = await capture(scene, request.query);
+async function compare(page: Scene, earlier: { path: string; content: Buffer }): Promise<Outcome> {
+  const { store, request, notes } = page;
+  const { png: now } = await capture(page, request.query);
   const { png, resized, ...change } = differenceOf(earlier.content, now);
-  const paths = { before: earlier.path, after: await album.save("after.png", now) };
+  const paths = { before: earlier.path, after: await store.save("after.png", now) };
   if (change.changedPixels === 0) return { ...paths, ...change, pictures: [now] };
   notes.push(
     "The first image is the page now. The second has the changed pixels in red.",
     ...(resized ? [resized] : []),
   );
-  return { ...paths, difference: await album.save("difference.png", png), ...change, pictures: [now, png] };
+  return { ...paths, difference: await store.save("difference.png", png), ...change, pictures: [now, png] };
 }
 
-async function capture(scene: Scene, query: string | undefined): Promise<{ png: Buffer; area: Box }> {
-  const { tab, request, facts, notes } = scene;
-  const page = request.fullPage ? facts.whole : facts.inView;
-  const wanted = query ? await areaOf(tab, query, facts.whole) : page;
+async function capture(page: Scene, query: string | undefined): Promise<{ png: Buffer; area: Box }> {
+  const { tab, request, facts, notes } = page;
+  const extent = request.fullPage ? facts.whole : facts.inView;
+  const wanted = query ? await areaOf(tab, query, facts.whole) : extent;
   const width = Math.min(wanted.width, BROWSER_LIMITS.side);
   const size = { width, height: Math.min(wanted.height, MAX_HEIGHT, Math.floor(MAX_PIXELS / width)) };
   if (size.width < wanted.width || size.height < wanted.height) {
@@ -124,8 +124,8 @@ async function capture(scene: Scene, query: string | undefined): Promise<{ png: 
   return { png: Buffer.from(data, "base64"), area };
 }
 
-async function imagesOf({ easel, notes }: Scene, pictures: Buffer[]): Promise<Image[]> {
-  const fitted = await Promise.all(pictures.map((png) => easel.fit(png, BROWSER_LIMITS.imageChars / pictures.length)));
+async function imagesOf({ editor, notes }: Scene, pictures: Buffer[]): Promise<Image[]> {
+  const fitted = await Promise.all(pictures.map((png) => editor.fit(png, BROWSER_LIMITS.imageChars / pictures.length)));
   const scale = Math.min(...fitted.map((image) => image.scale));
   if (scale < 1) notes.push(`An image was shrunk to ${Math.round(scale * 100)}% to be sent. The saved file is whole.`);
   return fitted.map(({ mimeType, data }) => ({ mimeType, data }));

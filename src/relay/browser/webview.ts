@@ -26,7 +26,7 @@ const ELECTRON: Reliability = {
   advice: "Profile in the window's own DevTools, or record a trace with Electron's contentTracing.",
 };
 
-/** A desktop app's page behaves otherwise outside its webview. */
+/** How far to trust the metrics. A Tauri or Electron page behaves differently outside its webview. */
 export async function reliabilityIn(root: Root): Promise<Reliability> {
   const { survey } = await Survey.from(root, undefined);
   const files = await survey.files();

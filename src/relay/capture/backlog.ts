@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 
-/** Of a longer queue the middle goes, since the first errors are the cause and the last are the present. */
+/** A full queue drops from its middle, since the first errors show the cause and the last show the current state. */
 const MAX_WAITING = 16;
 const REST_PER_WORK = 4;
 const MAX_REST_MS = 1_000;
 
-/** Work that is done in turn, and takes no more than a fifth of our time however much of it comes. */
+/** Runs tasks one at a time, and rests between them so that they take at most a fifth of our time. */
 export class Backlog {
   readonly #waiting: (() => Promise<void>)[] = [];
   #last: Promise<void> = Promise.resolve();
@@ -16,7 +16,7 @@ export class Backlog {
     if (!this.#isWorking) void this.#work();
   }
 
-  /** Does what is waiting without rest, for somebody who needs the result. */
+  /** Runs the queued tasks without resting, for a caller that needs their results. */
   async finish(): Promise<void> {
     for (let left = this.#waiting.length; left > 0; left--) await this.#next();
     await this.#last;

@@ -1,11 +1,11 @@
-/** Tried on every line, so it is crude. `recognise` has the last word. */
+/** A cheap test for every line. `recognise` later decides whether there really is an error. */
 const SIGN = /error|exception|panic|fatal|traceback|fail|segmentation|not found/i;
 const LINES_BEFORE = 40;
 const LINES_AFTER = 150;
 const MAX_LINES = 600;
 const MAX_CHARS = 64 * 1024;
 const QUIET_MS = 200;
-/** A program that never pauses has its block ended all the same. */
+/** A block ends at this age even if the program never pauses. */
 const MAX_AGE_MS = 1_000;
 
 /** Gathers the lines around each sign of an error, so that a report of many lines is read whole. */
@@ -40,7 +40,7 @@ export class Blocks {
     this.#onBlock(this.#lines.splice(0));
   }
 
-  /** Half a report would be signed as another error, so the last one opens the next block. */
+  /** Half of an error report would get a different signature, so the last report moves to the next block. */
   #endBeforeLastReport(lastSign: number): void {
     const rest = lastSign > LINES_BEFORE ? this.#lines.splice(lastSign) : [];
     this.end();

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Location, recognise } from "../../core/errors/recognise.ts";
 import { separateErrors } from "../../core/errors/separate.ts";
-import { type CaptureStatus, SIGNAL_CHARS, type Signal } from "../../core/protocol/capture.ts";
+import { type CaptureStatus, SIGNAL_CHARS, type Signal, type TrackedProcess } from "../../core/protocol/capture.ts";
 import { printable, shorten } from "../../core/text/printable.ts";
 import { FileFinder } from "../files/file-finder.ts";
 import type { Root } from "../root.ts";
@@ -12,13 +12,15 @@ import { Errors } from "./errors.ts";
 import { Events, type Filter, type Source } from "./events.ts";
 import { labelOf } from "./label.ts";
 import { Lines } from "./lines.ts";
-import { Processes } from "./processes.ts";
 
 const TAIL = { lines: 12, chars: 240 };
 const PAGE_ERRORS_PER_SECOND = 200;
 const POLL_MS = 50;
 /** A burst is over after this much quiet, which is long enough for its errors to have been read. */
 const BURST = { quietMs: 300, longestMs: 1_500 };
+
+const KEPT_ENDED = 10;
+const LATELY_MS = 30 * 60_000;
 
 /** One stream of a program's output, or one log file. */
 export interface Inlet {
@@ -39,7 +41,7 @@ export class Capture {
   readonly events = new Events();
   /** Set by `dejabug serve`. */
   describeServed: (() => CaptureStatus["served"]) | undefined;
-  /** How many agents are waiting for news. */
+  /** How many agents are waiting for new events. */
   waiting = 0;
   readonly #root: Root;
   readonly #errors: Errors;
@@ -90,7 +92,7 @@ export class Capture {
     this.#errors.note({ ...signal, text: shorten(redacted, SIGNAL_CHARS), signature, headline, count: 1 }, seq, from);
   }
 
-  /** Gives what to call when the process ends. */
+  /** Returns the function to call when the process ends. */
   track(source: Source, pid: number, command: string): (ending: Ending) => void {
     const onEnd = this.#processes.track(pid, command);
     return ({ code, signal }) => {
@@ -155,4 +157,24 @@ async function placeOf(finder: FileFinder, locations: Location[]): Promise<Pick<
     if (found) return { file: labelOf(found.path), line: location.line };
   }
   return {};
+}
+
+/** The dev server and the commands that were run for their output. */
+class Processes {
+  #tracked: TrackedProcess[] = [];
+
+  /** Returns the function to call when the process ends. */
+  track(pid: number, command: string): (ending: Ending) => void {
+    const tracked: TrackedProcess = { pid, command: labelOf(command), startedAt: Date.now() };
+    this.#tracked.push(tracked);
+    return ({ code, signal }) => {
+      tracked.ended = { at: Date.now(), code, signal };
+      const surplus = this.#tracked.filter(({ ended }) => ended).slice(0, -KEPT_ENDED);
+      this.#tracked = this.#tracked.filter((each) => !surplus.includes(each));
+    };
+  }
+
+  list(): TrackedProcess[] {
+    return this.#tracked.filter(({ ended }) => !ended || Date.now() - ended.at < LATELY_MS);
+  }
 }

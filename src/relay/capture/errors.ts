@@ -1,13 +1,26 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { plainPath } from "../../core/errors/paths/plain-path.ts";
+import { toResult } from "../../core/failure.ts";
+import { relativeTo } from "../../core/projects/checkout.ts";
 import { type CapturedError, MAX_CAPTURED_ERRORS, SOURCES } from "../../core/protocol/capture.ts";
+import { locate } from "../files/read-grant.ts";
+import { treeState } from "../files/tree-state.ts";
 import type { Root } from "../root.ts";
-import { namedFile } from "./named-file.ts";
-import { type TreeState, TreeStates } from "./tree-states.ts";
+import { labelOf } from "./label.ts";
 
 const PER_SOURCE = 50;
 const KEPT_RELOADS = 5;
 const QUIET_MS = 1_000;
 
 type Sighting = Omit<CapturedError, "lastAt" | "isNew" | "stopped" | "names">;
+
+/** Tauri's address for a local file, which is http on Windows and Android, and the browser's own. */
+const ADDRESS = /(?:asset:\/\/localhost\/|https?:\/\/asset\.localhost\/|file:\/\/)(?<path>[^\s"'`)]+)/;
+const MISSING = /(?:ENOENT|No such file or directory)[^'"\n]{0,60}['"](?<path>[^'"\n]+)['"]/;
+
+const SPACING_MS = 250;
+
+type TreeState = Promise<string | undefined>;
 
 interface Entry {
   error: Sighting;
@@ -16,13 +29,13 @@ interface Entry {
   seq: number;
   lastAt: number;
   tree: TreeState;
-  /** Where it last came, if it has ever come in a page. */
+  /** The page in which it last occurred, if any. */
   page: string | undefined;
-  /** Of that page, since then. */
+  /** That page's reloads since the error last occurred. */
   reloads: { at: number; tree: TreeState }[];
 }
 
-/** One entry for each error, however often and wherever it has come. */
+/** The captured errors, one entry for each signature. */
 export class Errors {
   readonly #root: Root;
   readonly #trees: TreeStates;
@@ -47,8 +60,8 @@ export class Errors {
       reloads: [],
     });
     if (earlier) return;
-    const fellows = [...this.#entries.values()].filter(({ error }) => error.source === sighting.source);
-    for (const { error } of fellows.slice(0, -PER_SOURCE)) this.#entries.delete(error.signature);
+    const sameSource = [...this.#entries.values()].filter(({ error }) => error.source === sighting.source);
+    for (const { error } of sameSource.slice(0, -PER_SOURCE)) this.#entries.delete(error.signature);
   }
 
   noteReload(page: string): void {
@@ -58,12 +71,12 @@ export class Errors {
     }
   }
 
-  /** An error went unread, and could have been any of them. */
+  /** Call when an error was dropped unread. It could have been any of these, so none counts as having stopped. */
   doubt(): void {
     for (const entry of this.#entries.values()) entry.reloads = [];
   }
 
-  /** The latest first. Each source has its turn, so that one's many errors do not hide another's few. */
+  /** Latest first. Sources are picked from in turn, so that many errors from one do not hide a few from another. */
   list(since: number): Promise<CapturedError[]> {
     const latest = [...this.#entries.values()].reverse();
     const ranked = SOURCES.flatMap((source) =>
@@ -85,7 +98,7 @@ export class Errors {
 
   async #stopped({ page, seq, tree, reloads }: Entry): Promise<CapturedError["stopped"]> {
     if (page === undefined || reloads.length === 0) return undefined;
-    // A change that breaks the build silences a page, and mends nothing.
+    // An edit that breaks the build also stops a page's errors, but is no fix.
     const breakages = [...this.#entries.values()].filter((each) => each.error.kind === "build" && each.firstSeq > seq);
     const failing = await Promise.all([tree, ...breakages.map((each) => each.tree)]);
     if (failing[0] === undefined) return undefined;
@@ -98,11 +111,47 @@ export class Errors {
   }
 }
 
-/** It keeps the source that first had it, unless that was only a page that we opened or a command that we ran. */
+/** Keeps the error's first source, unless that was only a page that we opened or a command that we ran. */
 function merged(earlier: Sighting, latest: Sighting): Sighting {
   const { source, from } = earlier.source === "automation" || earlier.source === "run" ? latest : earlier;
   const { file, line, text } = latest.file === undefined && earlier.file !== undefined ? earlier : latest;
   const kind = earlier.kind === "build" ? earlier.kind : latest.kind;
   const count = earlier.count + latest.count;
   return { ...latest, source, from: source === latest.source ? latest.from : from, kind, file, line, text, count };
+}
+
+/** The file that an error's headline names, if that is inside the root. */
+async function namedFile(root: Root, headline: string): Promise<CapturedError["names"]> {
+  const address = ADDRESS.exec(headline)?.groups?.path;
+  const path = address ? plainPath(`file://${address.replace(/[.,:;]$/, "")}`) : MISSING.exec(headline)?.groups?.path;
+  if (!path) return undefined;
+  const found = await toResult(() => locate(root, path));
+  if (found.ok) return { path: labelOf(found.value.path), exists: true };
+  if (found.error.code !== "not_found") return undefined;
+  const relative = relativeTo({ root: root.path, typedRoot: root.typedPath }, path);
+  return { path: labelOf(relative ?? path), exists: false };
+}
+
+/**
+ * Batches calls to `treeState`, which may come a thousand times a second. Each result is computed after its request.
+ */
+class TreeStates {
+  readonly #root: Root;
+  #rested: Promise<unknown> = Promise.resolve();
+  #next: TreeState | undefined;
+
+  constructor(root: Root) {
+    this.#root = root;
+  }
+
+  now(): TreeState {
+    if (this.#next) return this.#next;
+    const next = this.#rested.then(() => {
+      this.#next = undefined;
+      return treeState(this.#root).catch(() => undefined);
+    });
+    this.#next = next;
+    this.#rested = next.then(() => sleep(SPACING_MS));
+    return next;
+  }
 }

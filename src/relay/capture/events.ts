@@ -16,10 +16,10 @@ const ERRORS: Bounds = { events: 200, chars: 256 * 1024 };
 /** What the names and values of a block's other fields take in an answer. */
 const BLOCK_CHARS = 120;
 const MAX_READERS = 100;
-/** A run's output has gone to whoever asked for the run. */
+/** The sources that are read by default. A run's output has already gone to the caller that asked for the run. */
 const DRAINED = SOURCES.filter((source) => source !== "run");
 
-/** How far something has been read: to this number, and through so many of each ring's events. */
+/** A read position: the last event's number, and how many of each ring's events come up to it. */
 interface Mark {
   seq: number;
   counts: Map<Ring, number>;
@@ -30,7 +30,7 @@ interface Reader {
   status: Mark;
 }
 
-/** All that has been captured, and how far each agent has read. A flood evicts only events of its own sort. */
+/** All captured events, and each agent's read position. A flood evicts only events of the same source and severity. */
 export class Events {
   seq = 0;
   readonly #rings = new Map<Source, { ordinary: Ring; errors: Ring }>();
@@ -51,7 +51,7 @@ export class Events {
     const events = firstPage(matches, limit, chars);
     const remaining = matches.length - events.length;
     const next = remaining > 0 ? (events.at(-1)?.seq ?? 0) : this.seq;
-    // A bare number does not say how many of those that followed it were one ring's, so that is an upper bound.
+    // `after` does not say how many later events were this ring's, so the count of lost ones is an upper bound.
     const lostFrom = (ring: Ring): number =>
       after === undefined
         ? ring.evicted - (drain.counts.get(ring) ?? 0)
@@ -63,7 +63,7 @@ export class Events {
 
   hasNews(reader: string, { sources = DRAINED, contains }: Filter): boolean {
     const [rings, { seq }] = [this.#ringsOf(sources), this.#reader(reader).drain];
-    // Looked for as it stands first, so that waiting through a flood does not redact all of it.
+    // Search the unredacted text first, so that waiting through a flood does not redact all of it.
     const isLikely = rings.some((ring) => ring.after(seq).some(holding(contains)));
     return isLikely && (!contains || matching(rings, seq, contains).length > 0);
   }
@@ -114,7 +114,7 @@ function newReader(): Reader {
   return { drain: { seq: 0, counts: new Map() }, status: { seq: 0, counts: new Map() } };
 }
 
-/** Matched once redacted, or a filter could spell out a credential. */
+/** Filters after redacting. Otherwise repeated filters could guess a credential letter by letter. */
 function matching(rings: Ring[], after: number, contains: string | undefined): CapturedEvent[] {
   for (const ring of rings) ring.redact();
   return rings.flatMap((ring) => ring.after(after).filter(holding(contains))).sort((a, b) => a.seq - b.seq);
@@ -125,7 +125,7 @@ function holding(contains = ""): (event: CapturedEvent) => boolean {
   return ({ text }) => wanted === "" || text.toLowerCase().includes(wanted);
 }
 
-/** A page that overfilled its answer would be cut there, after it had been marked as read. */
+/** The events that fit in one answer. Any more would be cut from it after being marked as read. */
 function firstPage(events: CapturedEvent[], limit: number, chars: number): CapturedEvent[] {
   let left = chars;
   return events.slice(0, limit).filter((event, index) => {

@@ -19,7 +19,7 @@ export class KeyMask {
     return this.#linesLeft > 0;
   }
 
-  /** For text that is about to be dropped. */
+  /** Looks for a key's header in text, including text that is about to be dropped. */
   notice(text: string): void {
     if (HEADER.test(text) && text.lastIndexOf(FOOTER) <= text.lastIndexOf("-----BEGIN ")) this.#linesLeft = PATIENCE;
   }
@@ -29,7 +29,7 @@ export class KeyMask {
       this.notice(line);
       return line;
     }
-    // The short last line is known by the footer, which has yet to come.
+    // A key's short last line is recognised only by the footer after it, so one is added.
     const masked = redactCredentials(`${OPENING}${line}\n${this.#wasBody ? FOOTER : ""}`).split("\n")[2] ?? "";
     this.#wasBody = BODY.test(line);
     if (line.includes(FOOTER)) this.#linesLeft = 0;

@@ -3,7 +3,7 @@ import { printable, shorten } from "../../core/text/printable.ts";
 
 const LABEL_CHARS = 500;
 
-/** A command, a path or an address, fit to leave the machine. */
+/** Redacts and shortens a command, a path or an address, so that it may leave the machine. */
 export function labelOf(text: string): string {
   return shorten(redactCredentials(printable(text)), LABEL_CHARS);
 }

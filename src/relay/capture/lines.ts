@@ -62,7 +62,7 @@ export class Lines {
     return detached(text.slice(0, chars));
   }
 
-  /** A prompt or a stalled progress bar has no end, and is news all the same. */
+  /** Emits an unfinished line after a pause, since a prompt or a stalled progress bar has no line end. */
   #showUnfinished(): void {
     const whole = visible(this.#unfinished);
     const line = whole.length >= LINE_CHARS ? whole.slice(0, LINE_CHARS) : whole.replace(UNFINISHED_WORD, "");
@@ -81,7 +81,7 @@ function visible(line: string): string {
   return "";
 }
 
-/** A slice keeps the whole of its parent alive. */
+/** Copies a string, since a slice keeps its whole parent in memory. */
 function detached(text: string): string {
   return Buffer.from(text).toString();
 }

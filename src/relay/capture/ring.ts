@@ -11,9 +11,9 @@ export interface Bounds {
   chars: number;
 }
 
-/** The latest events of one kind. They are redacted when somebody asks, since most never are asked for. */
+/** A ring buffer of events. They are redacted only when read, since most never are. */
 export class Ring {
-  /** How many it has ever had, and how many of those it has let go. */
+  /** How many events were ever added, and how many of those were evicted. */
   added = 0;
   evicted = 0;
   lastEvictedSeq = 0;
@@ -54,7 +54,7 @@ export class Ring {
       const whole = lines.slice(at, end).join("\n");
       const text = shorten(event.text.length < LINE_CHARS ? whole : `${whole.slice(0, -MARGIN_CHARS)}…`, SIGNAL_CHARS);
       this.#chars += text.length - event.text.length;
-      // An equal text would be a slice, and keep all the others alive.
+      // Copied, since a slice would keep the whole joined text in memory.
       if (text !== event.text) event.text = Buffer.from(text).toString();
       at = end;
     }

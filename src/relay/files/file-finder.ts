@@ -14,7 +14,7 @@ export interface Spelling {
   folder?: string | undefined;
 }
 
-/** Turns a path as an error spells it into one of the project's files. */
+/** Resolves a path, as written in an error, to one of the project's files. */
 export class FileFinder {
   readonly #root: Root;
   readonly #cwd: string;
@@ -54,19 +54,24 @@ export class FileFinder {
     );
   }
 
-  /** A container's or CI's path, or one relative to a folder that we were not told. Not one that is here and refused or gone. */
+  /**
+   * True for a container's or CI's path, or one relative to an unknown folder. False for a local one that is refused or
+   * missing.
+   */
   #mayBeFromElsewhere(spelling: string, failure: Failure): boolean {
     if (!isAbsolutePath(spelling)) return failure.code === "not_found" || spelling.startsWith("../");
     return relativeTo({ root: this.#root.path, typedRoot: this.#root.typedPath }, spelling) === undefined;
   }
 
-  /** The files that share the longest ending with it; among those, the ones under cwd, then the ones it spells in full. */
+  /**
+   * The files whose paths share the longest suffix with it. Ties go to those under cwd, then to those matched in full.
+   */
   async #bestMatches(spelling: string): Promise<string[]> {
     const wanted = spelling.normalize().split(/[\\/]/).reverse();
     this.#byName ??= this.#list().then(groupByName);
-    const namesakes = ((await this.#byName).get(wanted[0] ?? "") ?? []).filter((path) => !isSecretPath(path));
+    const candidates = ((await this.#byName).get(wanted[0] ?? "") ?? []).filter((path) => !isSecretPath(path));
 
-    const scored = namesakes.map((path) => {
+    const scored = candidates.map((path) => {
       const names = path.normalize().split("/").reverse();
       const differing = names.findIndex((name, depth) => name !== wanted[depth]);
       const isUnderCwd = this.#cwd !== "" && path.startsWith(`${this.#cwd}/`);
@@ -78,13 +83,12 @@ export class FileFinder {
   }
 }
 
-function groupByName(paths: string[]): Map<string, string[]> {
+/** Paths by their file name, in Unicode's composed form. */
+export function groupByName(paths: string[]): Map<string, string[]> {
   const byName = new Map<string, string[]>();
   for (const path of paths) {
     const name = posix.basename(path).normalize();
-    const namesakes = byName.get(name);
-    if (namesakes) namesakes.push(path);
-    else byName.set(name, [path]);
+    if (!byName.get(name)?.push(path)) byName.set(name, [path]);
   }
   return byName;
 }

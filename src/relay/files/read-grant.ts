@@ -35,7 +35,10 @@ export async function locate(root: Root, asked: string): Promise<Place> {
   return { path, realPath };
 }
 
-/** For a path that does not resolve, the nearest folder that does: missing or not, outside must look the same. */
+/**
+ * If the path does not resolve, resolves its nearest ancestor, so that a refusal never reveals whether an outside file
+ * exists.
+ */
 async function realPathOf(path: string): Promise<{ realPath: string; error?: unknown }> {
   try {
     return { realPath: await realpath(path) };

@@ -3,7 +3,7 @@
 /** Everything in these is secret. */
 const SECRET_FOLDER = /^\.(?:git|hg|svn|ssh|gnupg|aws|azure|kube|gcloud|dejabug|terraform|secrets|envs?(?:[._-].*)?)$/i;
 
-/** These hold secrets in one project and the code that handles them in another, so only their data is secret. */
+/** These hold secrets in some projects and source code in others, so only data files in them count as secret. */
 const DOUBTFUL_FOLDER = /^(?:secrets?|credentials?)$/i;
 const DATA = "json|ya?ml|toml|ini|xml|txt|csv|cfg|conf|properties|enc";
 const DATA_FILE = new RegExp(String.raw`^\.?[^.]*$|\.(?:${DATA})$`, "i");
@@ -19,7 +19,7 @@ const SECRET_FILES: readonly RegExp[] = [
   /^(?:client_secret|service[-_]?account).*\.json$|adminsdk.*\.json$|^kubeconfig|^auth\.json$/i,
 ];
 
-/** A copy of a secret is a secret: what editors, backups and environments add to a name. */
+/** Suffixes that editors, backups and environments add. `id.key.bak` is as secret as `id.key`. */
 const COPY_SUFFIX =
   /(?:~|\.(?:bak|backup|old|orig|save|swp|tmp|copy|local|dev|development|staging|prod|production|\d+))$/i;
 const MAX_COPY_SUFFIXES = 4;

@@ -27,15 +27,8 @@ export interface EditedFile {
 
 export function editAllInMemory(root: Root, changes: Change[]): Promise<EditedFile[]> {
   const paths = [...new Set(changes.map(({ file }) => file))];
-  return Promise.all(
-    paths.map((path) =>
-      editInMemory(
-        root,
-        path,
-        changes.filter(({ file }) => file === path),
-      ),
-    ),
-  );
+  const changesTo = (path: string): Change[] => changes.filter(({ file }) => file === path);
+  return Promise.all(paths.map((path) => editInMemory(root, path, changesTo(path))));
 }
 
 /** Edits a copy of the file as it may be read. Matching against the real text would let a caller guess at its secrets. */

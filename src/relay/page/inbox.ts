@@ -11,7 +11,7 @@ import type { SignalWriter } from "./signals.ts";
 import * as wire from "./wire.ts";
 
 const EVENTS_A_SECOND = 2_000;
-/** So that small reports are limited too. */
+/** A report counts as at least this many events, so that small reports are rate-limited too. */
 const EVENTS_PER_REPORT = 10;
 const MAX_WAITING_REPORTS = 32;
 const REMEMBERED_EVENTS = 10_000;

@@ -8,14 +8,11 @@ import { hasLocalHost } from "./http/admit.ts";
 import { answer } from "./http/answers.ts";
 import { Forwarder } from "./http/forward.ts";
 import { tunnel } from "./http/tunnel.ts";
-import { Upstream } from "./http/upstream.ts";
+import { MAX_HEADER_BYTES, Upstream } from "./http/upstream.ts";
 import { Inbox } from "./inbox.ts";
 import { SignalWriter } from "./signals.ts";
 import { Scripts } from "./stacks/scripts.ts";
 import { OWN_PATH, PORT_VARIABLE } from "./wire.ts";
-
-/** Cookies on `localhost` pile up across projects, and the limit is the dev server's to set. */
-const MAX_HEADER_BYTES = 256 * 1024;
 
 interface PageProxyOptions {
   root: Root;
@@ -35,15 +32,10 @@ interface PageProxy {
   close(): Promise<void>;
 }
 
-/** Stands before a dev server, on loopback, and reports what happens in the pages that it serves. */
-export async function startPageProxy({
-  root,
-  port,
-  upstream: originOf,
-  onlyReports = false,
-  onSignal,
-}: PageProxyOptions): Promise<PageProxy> {
-  const upstream = new Upstream(originOf);
+/** Starts a loopback proxy in front of a dev server, which reports what happens in the pages that it serves. */
+export async function startPageProxy(options: PageProxyOptions): Promise<PageProxy> {
+  const { root, port, onlyReports = false, onSignal } = options;
+  const upstream = new Upstream(options.upstream);
   const scripts = new Scripts(upstream);
   const inbox = new Inbox(new SignalWriter(root, upstream, scripts), onSignal);
   const forwarder = new Forwarder(upstream, scripts);

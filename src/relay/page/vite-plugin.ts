@@ -4,7 +4,9 @@ import { answer } from "./http/answers.ts";
 import { Injector } from "./http/inject.ts";
 import { OWN_PATH, PORT_VARIABLE, TOKEN_HEADER } from "./wire.ts";
 
-/** All that the proxy judges a request by. Passed on unchanged, they get a webview the same rules as any page. */
+/**
+ * The headers that the proxy checks. They are forwarded unchanged, so a webview is held to the same rules as any page.
+ */
 const JUDGED = ["origin", "sec-fetch-site", "user-agent", "content-length", TOKEN_HEADER];
 const LOOPBACK_PEER = /^(?:::1$|(?:::ffff:)?127\.)/;
 

@@ -14,7 +14,7 @@ export interface Tool {
   enables: string;
   /** Its version, or its program's name. It may throw a Failure instead of giving nothing. */
   find(root: Root): Promise<string | undefined>;
-  /** Words, where the relay can run them itself. Otherwise a command for the user. */
+  /** An argv if the relay can run the installer itself, or else a command for the user to type. */
   install: Command["argv"] | string;
 }
 
@@ -29,7 +29,7 @@ export function onThisMachine(root: Root, argv: Command["argv"] = ["true"]): Com
 const byPlatform = (commands: Partial<Record<NodeJS.Platform, string>> & { linux: string }): string =>
   commands[process.platform] ?? commands.linux;
 
-/** Later ones need Node 22. */
+/** Later versions need Node 22. */
 const LIGHTHOUSE = Number.parseInt(process.versions.node, 10) < 22 ? "lighthouse@12.2.3" : "lighthouse@13";
 
 export const INTEGRATIONS: Tool[] = [

@@ -31,7 +31,7 @@ export function raiseOrReport(signal: NodeJS.Signals): void {
   process.kill(process.pid, signal);
 }
 
-/** As it exits, Node gives the terminal the modes that it had at the start. By then they may be another job's to set. */
+/** On exit Node restores the terminal's original modes. In the background, that would overwrite another job's. */
 export function detachIfInBackground(): void {
   const stat = readProc("self/stat");
   const [, , group, , , foregroundGroup] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");

@@ -7,7 +7,7 @@ const CHECK_MS = 100;
 /** The alternate screen, the keypad's mode or a cleared screen. What follows may rely on new modes. */
 // biome-ignore lint/suspicious/noControlCharactersInRegex: terminal escapes are what this finds
 const FULL_SCREEN = /\x1b\[(?:\?(?:1049|1047|47|1)h|2J)/;
-/** A digit and its erasure, which leave a pager as it was. */
+/** A digit and a backspace, which leave a pager unchanged. */
 const PROBE = Buffer.from("0\x7f");
 
 /**
@@ -70,7 +70,7 @@ export class ModeCopier {
     }
     this.#copied = modes;
     this.#saved ??= stty(this.#real, "-g");
-    // It was we who turned output processing off, on the pseudo-terminal.
+    // Output processing is off on the pseudo-terminal only because we turned it off, so it stays on here.
     sttyInForeground(this.#real, modes, "opost");
     const flags = stty(this.#pty.slave, "-a")?.split(/\s+/) ?? [];
     if (!flags.includes("-icanon") || !flags.includes("-echo")) this.#stopKeys();

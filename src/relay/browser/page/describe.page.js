@@ -1,5 +1,5 @@
-/** Each with the values that say nothing. */
-const TELLING = {
+/** The CSS properties to report, each with the default values that are left out. */
+const REPORTED_STYLES = {
   display: [],
   position: ["static"],
   inset: ["auto", "0px"],
@@ -33,27 +33,27 @@ const SECRET_FIELD = /pass|pwd|secret|token|key|hidden|one-time|otp|cc-|card|cv[
 /** Shares of the width and height. The middle first, then near each corner. */
 const SAMPLES = [0.5, 0.1, 0.9].flatMap((down) => [0.5, 0.1, 0.9].map((across) => [across, down]));
 
-function lineOf(element) {
+function listAncestors(element) {
   const parent = element.parentElement ?? element.getRootNode().host;
-  return parent ? [element, ...lineOf(parent)] : [element];
+  return parent ? [element, ...listAncestors(parent)] : [element];
 }
 
-function visibilityOf(element) {
-  const line = lineOf(element);
+function describeVisibility(element) {
+  const ancestors = listAncestors(element);
   for (const [property, value] of [
     ["display", "none"],
     ["opacity", "0"],
   ]) {
-    const cause = line.find((at) => getComputedStyle(at)[property] === value);
-    if (cause) return `hidden by ${property}: ${value} on ${selectorOf(cause)}`;
+    const cause = ancestors.find((at) => getComputedStyle(at)[property] === value);
+    if (cause) return `hidden by ${property}: ${value} on ${buildSelector(cause)}`;
   }
   const { visibility } = getComputedStyle(element);
   if (visibility !== "visible") return `hidden by visibility: ${visibility}`;
   if (!element.checkVisibility()) return "not rendered";
   const box = element.getBoundingClientRect();
   if (box.width === 0 || box.height === 0) return "has no size";
-  const clipper = clipperOf(element, line);
-  if (clipper) return `cut off by the overflow of ${selectorOf(clipper)}`;
+  const clipper = findClippingAncestor(element, ancestors);
+  if (clipper) return `cut off by the overflow of ${buildSelector(clipper)}`;
   if (box.right <= 0 || box.bottom <= 0 || box.left >= innerWidth || box.top >= innerHeight) {
     return "outside the viewport";
   }
@@ -61,10 +61,10 @@ function visibilityOf(element) {
 }
 
 /** A positioned element escapes the overflow of the ancestors below its containing block. */
-function clipperOf(element, line) {
+function findClippingAncestor(element, ancestors) {
   const box = element.getBoundingClientRect();
   let { position } = getComputedStyle(element);
-  for (const at of line.slice(1, -2)) {
+  for (const at of ancestors.slice(1, -2)) {
     const style = getComputedStyle(at);
     const escapes = position === "fixed" || (position === "absolute" && style.position === "static");
     if (escapes && style.transform === "none") continue;
@@ -77,33 +77,33 @@ function clipperOf(element, line) {
   return undefined;
 }
 
-function coverOf(element) {
+function findCover(element) {
   const { x, y, width, height } = element.getBoundingClientRect();
   for (const [across, down] of SAMPLES) {
     const stack = element.getRootNode().elementsFromPoint(x + width * across, y + height * down);
     const cover = stack.slice(0, Math.max(stack.indexOf(element), 0)).find((above) => !element.contains(above));
     if (!cover) continue;
     // What matters is the layer that it belongs to, more than the word or icon at that point.
-    const apart = lineOf(cover).filter((at) => !at.contains(element));
+    const apart = listAncestors(cover).filter((at) => !at.contains(element));
     const layer = apart.findLast((at) => getComputedStyle(at).position !== "static") ?? cover;
     const { position, zIndex } = getComputedStyle(layer);
-    return `${selectorOf(layer)} (position: ${position}; z-index: ${zIndex})`;
+    return `${buildSelector(layer)} (position: ${position}; z-index: ${zIndex})`;
   }
   return undefined;
 }
 
-/** Only what is in the viewport can be asked what lies over it. */
-function coverOnceInView(element) {
+/** `elementsFromPoint` works only inside the viewport, so this scrolls to the element and back. */
+function scrollAndFindCover(element) {
   const { top, bottom } = element.getBoundingClientRect();
-  if (bottom > 0 && top < innerHeight) return coverOf(element);
+  if (bottom > 0 && top < innerHeight) return findCover(element);
   const from = { top: scrollY, behavior: "instant" };
   scrollBy({ top: top - innerHeight / 2, behavior: "instant" });
-  const cover = coverOf(element);
+  const cover = findCover(element);
   scrollTo(from);
   return cover;
 }
 
-function fieldValueOf(element) {
+function readFieldValue(element) {
   if (!element.matches("input, select, textarea")) return undefined;
   const clues = ["type", "name", "id", "autocomplete", "placeholder", "aria-label"].map((name) =>
     element.getAttribute(name),
@@ -116,16 +116,16 @@ globalThis.describeElement = (element) => {
   const { scrollWidth, scrollHeight, clientWidth, clientHeight } = element;
   const overflows = clientWidth > 0 && (scrollWidth > clientWidth + 1 || scrollHeight > clientHeight + 2);
   return {
-    selector: selectorOf(element),
+    selector: buildSelector(element),
     // biome-ignore lint/performance/useDomNodeTextContent: what is rendered is the point
     text: element.matches("script, style, textarea") ? undefined : element.innerText?.slice(0, 10_000),
-    value: fieldValueOf(element)?.slice(0, 10_000),
-    box: boxOf(element),
-    visibility: visibilityOf(element),
-    coveredBy: coverOnceInView(element),
+    value: readFieldValue(element)?.slice(0, 10_000),
+    box: measureBox(element),
+    visibility: describeVisibility(element),
+    coveredBy: scrollAndFindCover(element),
     overflow: overflows ? `${scrollWidth}x${scrollHeight} of content in ${clientWidth}x${clientHeight}` : undefined,
     actionable: isControl(element) && isShown(element),
-    styles: Object.entries(TELLING)
+    styles: Object.entries(REPORTED_STYLES)
       .map(([name, usual]) => [name, style.getPropertyValue(name), usual])
       .filter(([, value, usual]) => value && !usual.includes(value))
       .map(([name, value]) => `${name}: ${value}`)
@@ -133,8 +133,8 @@ globalThis.describeElement = (element) => {
   };
 };
 
-/** So that two pictures of an unchanged page are the same. */
-globalThis.holdStill = async () => {
+/** Waits for fonts, and stops animations and the caret, so that two screenshots of an unchanged page match. */
+globalThis.freezePage = async () => {
   await Promise.race([document.fonts.ready, new Promise((resolve) => setTimeout(resolve, 2_000))]);
   for (const animation of document.getAnimations()) {
     try {

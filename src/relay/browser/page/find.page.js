@@ -19,7 +19,7 @@ function bySelector(elements, selector) {
   }
 }
 
-/** The innermost elements that say it. */
+/** The innermost elements that contain the text. */
 function byText(elements, text) {
   const plain = (words) => words.replace(/\s+/g, " ").toLowerCase();
   const says = (element) =>
@@ -46,14 +46,14 @@ globalThis.isShown = (element) => {
   return width > 0 && height > 0 && element.checkVisibility({ checkOpacity: true, checkVisibilityCSS: true });
 };
 
-globalThis.boxOf = (element) => {
+globalThis.measureBox = (element) => {
   const { x, y, width, height } = element.getBoundingClientRect();
   const { round } = Math;
   return { x: round(x + scrollX), y: round(y + scrollY), width: round(width), height: round(height) };
 };
 
 /** The shortest path, of up to four steps, that tells it from the others. */
-globalThis.selectorOf = (node) => {
+globalThis.buildSelector = (node) => {
   const element = node instanceof Element ? node : node?.parentElement;
   if (!element) return undefined;
   const steps = [];
@@ -72,7 +72,7 @@ globalThis.selectorOf = (node) => {
 /** Keeps them as `chosen`, and says how many there are. With an area, only those that it shows. */
 globalThis.chooseElements = (query, area) => {
   const isInArea = (element) => {
-    const { x, y, width, height } = boxOf(element);
+    const { x, y, width, height } = measureBox(element);
     return x < area.x + area.width && area.x < x + width && y < area.y + area.height && area.y < y + height;
   };
   globalThis.chosen = findElements(query).filter((element) => !area || (isShown(element) && isInArea(element)));

@@ -1,5 +1,5 @@
 /** The browser keeps these from the page's start, so this can run once it has loaded. */
-function entriesOf(type) {
+function readEntries(type) {
   const observer = new PerformanceObserver(() => {});
   observer.observe({ type, buffered: true });
   const entries = observer.takeRecords();
@@ -8,17 +8,17 @@ function entriesOf(type) {
 }
 
 globalThis.loadTimings = () => {
-  const largest = entriesOf("largest-contentful-paint").at(-1);
+  const largest = readEntries("largest-contentful-paint").at(-1);
   return {
     firstPaint: performance.getEntriesByName("first-contentful-paint")[0]?.startTime,
-    largestPaint: largest && { at: largest.startTime, element: selectorOf(largest.element) },
-    tasks: entriesOf("longtask").map(({ startTime, duration }) => ({ at: startTime, duration })),
+    largestPaint: largest && { at: largest.startTime, element: buildSelector(largest.element) },
+    tasks: readEntries("longtask").map(({ startTime, duration }) => ({ at: startTime, duration })),
     // Nobody has touched the page, so `hadRecentInput` can only mean that its viewport was set.
-    shifts: entriesOf("layout-shift").map(({ startTime, value, sources }) => ({
+    shifts: readEntries("layout-shift").map(({ startTime, value, sources }) => ({
       at: startTime,
       score: value,
       moved: sources.map(({ node, previousRect: from, currentRect: to }) => ({
-        element: selectorOf(node),
+        element: buildSelector(node),
         area: Math.max(from.width * from.height, to.width * to.height),
         by: from.width > 0 && to.width > 0 ? { x: to.x - from.x, y: to.y - from.y } : undefined,
       })),
@@ -42,7 +42,7 @@ globalThis.prepareClick = (query) => {
   const { x, y, width, height } = element.getBoundingClientRect();
   const point = { x: x + width / 2, y: y + height / 2 };
   const hit = element.getRootNode().elementFromPoint(point.x, point.y);
-  return { ...point, coveredBy: element.contains(hit) ? undefined : (selectorOf(hit) ?? "the edge of the page") };
+  return { ...point, coveredBy: element.contains(hit) ? undefined : (buildSelector(hit) ?? "the edge of the page") };
 };
 
 /** Timings arrive some frames after the paint that ends them. */

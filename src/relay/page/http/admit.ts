@@ -3,12 +3,12 @@ import { isLoopback } from "../../../core/loopback.ts";
 
 const HOST = /^(?<name>[a-z\d.-]+|\[::1\])(?::\d{1,5})?$/i;
 
-/** Browsers resolve these names themselves. Any other could be a foreign site's, rebound to this machine. */
+/** Names that browsers always resolve to this machine. Any other could be a foreign site using DNS rebinding. */
 export function isLocalName(hostname: string): boolean {
   return isLoopback(hostname) || hostname.endsWith(".localhost");
 }
 
-/** On any port, since one may be forwarded here, and the Vite plugin passes on its own. */
+/** Any port is accepted, since one may be forwarded here, and the Vite plugin passes on Vite's. */
 export function hasLocalHost({ headers }: IncomingMessage): boolean {
   return isLocalName(HOST.exec(headers.host ?? "")?.groups?.name?.toLowerCase() ?? "");
 }
@@ -17,7 +17,7 @@ export function hasOwnOrigin({ headers: { origin, host } }: IncomingMessage): bo
   return origin === `http://${host}` || origin === `https://${host}`;
 }
 
-/** By the browser's own word. A page on another port of this machine is foreign too. */
+/** Goes by the browser's Origin and Sec-Fetch-Site headers. A page on another port of this machine is foreign too. */
 export function isFromForeignPage(request: IncomingMessage): boolean {
   const { origin, "sec-fetch-site": site } = request.headers;
   return site === "cross-site" || site === "same-site" || (origin !== undefined && !hasOwnOrigin(request));

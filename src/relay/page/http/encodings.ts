@@ -28,7 +28,7 @@ export function encodingNamed(name = "identity"): Encoding | undefined {
   return ENCODINGS.get(name.trim().toLowerCase());
 }
 
-/** An Accept-Encoding less what cannot be read here, such as zstd. */
+/** Removes from an Accept-Encoding what we cannot decode, such as zstd. */
 export function readableEncodings(accepted = ""): string {
   const kept = accepted.split(",").filter((each) => encodingNamed(each.replace(/;.*/, "")));
   return kept.join(",").trim() || "identity";

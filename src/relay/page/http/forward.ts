@@ -19,7 +19,7 @@ export class Forwarder {
   readonly #upstream: Upstream;
   readonly #scripts: Scripts;
   readonly #nonce = randomBytes(12).toString("hex");
-  /** Ends the ETag of a changed page, so that a copy with no script, or an earlier start's, is never revalidated. */
+  /** Appended to the ETag of an injected page, so that a cached copy without this run's script is never revalidated. */
   readonly #mark = `-dejabug-${randomBytes(4).toString("hex")}`;
 
   constructor(upstream: Upstream, scripts: Scripts) {
@@ -48,7 +48,8 @@ export class Forwarder {
     if (isScript || isNavigation(request)) headers["accept-encoding"] = readableEncodings(headers["accept-encoding"]);
 
     if (validator?.includes(this.#mark)) headers["if-none-match"] = validator.replaceAll(this.#mark, "");
-    // The browser's copy is one that never came through here, so it has no script in it, or its map is not known.
+    // The browser's cached copy never passed through us, so it lacks our script or we lack its map. Force a full
+    // response.
     else if (
       isScript
         ? this.#scripts.wants(request.url ?? "")

@@ -18,7 +18,10 @@ interface Injection {
   nonce: string | undefined;
 }
 
-/** Puts the script first in a document that comes in pieces. It holds back only a tag that is not yet whole. */
+/**
+ * Inserts the script at the start of a streamed document, holding back only an unfinished tag. parse5's rewriting
+ * stream is no substitute: it holds back text, and drops malformed tags.
+ */
 export class Injector {
   readonly #injection: Injection;
   #stage: "preamble" | "head" | "body" = "preamble";

@@ -5,21 +5,22 @@ import { isLocalName } from "./admit.ts";
 
 const FETCH_MS = 5_000;
 const POLL_MS = 50;
-const MAX_HEADER_BYTES = 256 * 1024;
+/** Cookies on `localhost` pile up across projects, so the limit on headers is left to the dev server. */
+export const MAX_HEADER_BYTES = 256 * 1024;
 
 /** The dev server. The proxy connects to nothing else. */
 export class Upstream {
-  readonly #originOf: () => string | undefined;
+  readonly #getOrigin: () => string | undefined;
   readonly #open = new Set<ClientRequest>();
   #isClosed = false;
-  #patientUntil: number | undefined;
+  #waitUntil: number | undefined;
 
-  constructor(originOf: () => string | undefined) {
-    this.#originOf = originOf;
+  constructor(getOrigin: () => string | undefined) {
+    this.#getOrigin = getOrigin;
   }
 
   get url(): URL | undefined {
-    const origin = this.#originOf();
+    const origin = this.#getOrigin();
     return origin && !this.#isClosed && URL.canParse(origin) ? new URL(origin) : undefined;
   }
 
@@ -29,7 +30,7 @@ export class Upstream {
     return host === own?.host || (port === own?.port && isLocalName(hostname) && isLocalName(own.hostname));
   }
 
-  /** Each has a connection of its own, so none finds that a restarted server has closed the one it was to reuse. */
+  /** Each request opens a new connection, since a restarted server would have closed a pooled one. */
   request(url: URL, options: { method?: string; path?: string; headers?: OutgoingHttpHeaders }): ClientRequest {
     const request = (url.protocol === "https:" ? secure : plain)(url, {
       ...options,
@@ -65,10 +66,10 @@ export class Upstream {
     for (const request of this.#open) request.destroy();
   }
 
-  /** A page with the Vite plugin can report before its server has been found. That is waited for once. */
+  /** A page with the Vite plugin can report before its server has been found, so the first few seconds wait for it. */
   async #soonKnown(): Promise<URL | undefined> {
-    this.#patientUntil ??= performance.now() + FETCH_MS;
-    while (!this.url && !this.#isClosed && performance.now() < this.#patientUntil) await sleep(POLL_MS);
+    this.#waitUntil ??= performance.now() + FETCH_MS;
+    while (!this.url && !this.#isClosed && performance.now() < this.#waitUntil) await sleep(POLL_MS);
     return this.url;
   }
 }

@@ -1,7 +1,7 @@
 const WORD = /[\w+/=.:%-]/;
 const LONGEST_WORD = 200;
 
-/** Not in the middle of a word, since half a credential has no shape that redaction knows. */
+/** Shortens text at a word boundary, since redaction cannot recognise half a credential. */
 export function cut(text: string, limit: number): string {
   if (text.length <= limit) return text;
   let end = limit;

@@ -14,7 +14,7 @@ const GATHER_MS = 20;
 const RETRY_MS = 1_000;
 const MAX_FAILURES = 5;
 const MAX_WAITING = 1_000;
-/** Room that a flood of logging cannot take. */
+/** Extra queue space that only errors and other non-log events may use. */
 const KEPT_FOR_ERRORS = 200;
 /** A closing page may send 64 KiB in all, and needs some of that for its own beacons. */
 const PARTING_BYTES = 40 * 1024;
@@ -37,7 +37,7 @@ export class Outbox {
   #failures = 0;
   #isSending = false;
   #isDescribing = false;
-  /** The last event that went as the page closed. */
+  /** The number of the last event that was sent while the page was closing. */
   #parted = 0;
 
   constructor(token: string) {
@@ -101,7 +101,7 @@ export class Outbox {
   #part(): void {
     const unsent = this.#waiting.filter(({ number }) => number > this.#parted);
     if (unsent.length === 0 || this.#failures >= MAX_FAILURES) return;
-    // Parting reports can overtake one another. Repeating the earlier events keeps the order.
+    // Reports sent while the page closes can overtake one another. Repeating the earlier events keeps the order.
     const due = fitting(this.#waiting, RESENT_BYTES).length === this.#waiting.length ? this.#waiting : unsent;
     const isUrgent = (event: PageEvent): number => Number(event.level === "error");
     const kept = fitting(

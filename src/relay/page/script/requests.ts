@@ -75,7 +75,7 @@ function watchXhr(settle: Settle): void {
     apply(original, request: XMLHttpRequest, values: unknown[]) {
       Reflect.apply(original, request, values);
       calls.set(request, { method: textOf(values[0]), address: textOf(values[1]), frames: here() });
-      // Capturing, to hear before a handler of the page's opens it again.
+      // A capturing listener runs before the page's own handler, which may reopen the request.
       for (const type of ["load", "error", "timeout"]) request.addEventListener(type, onEnd, true);
     },
   });

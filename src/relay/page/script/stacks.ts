@@ -29,7 +29,7 @@ export function describeError(error: object, place = "", causes = MAX_CAUSES): s
   return [heading, frames, caused].filter(Boolean).join("\n");
 }
 
-/** Marks where the page is now. An engine writes the frames out only when they are asked for. */
+/** Captures the current stack. The frames are formatted only if the returned function is called. */
 export function here(): () => string {
   const marker = new NativeError();
   return () => framesIn(readText(marker, "stack"));

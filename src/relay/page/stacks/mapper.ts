@@ -68,7 +68,7 @@ export class FrameMapper {
     return placed({ ...frame, address: path, line: line ?? frame.line }, found, line !== undefined);
   }
 
-  /** With no map, a line is known by its text: where it was, or else in the one place that has it. */
+  /** With no map, finds the line by its text: at the same number, or else at the only line that matches. */
   async #sameLine(file: string, code: string, line: number): Promise<number | undefined> {
     const text = trimmedLines(code)[line - 1];
     const lines = await this.#files.linesIn(file);

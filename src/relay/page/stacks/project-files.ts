@@ -4,6 +4,7 @@ import { toResult } from "../../../core/failure.ts";
 import { decodeText } from "../../../core/text/decode.ts";
 import { linesOf } from "../../../core/text/lines.ts";
 import { ownPath } from "../../debug/own-code.ts";
+import { groupByName } from "../../files/file-finder.ts";
 import { listFiles } from "../../files/list-files.ts";
 import { locate, readListed } from "../../files/read-grant.ts";
 import { isSecretPath } from "../../files/secret-files.ts";
@@ -26,7 +27,7 @@ export class ProjectFiles {
     this.#root = root;
   }
 
-  /** `content` is the file's text as the server had it, which tells namesakes apart. */
+  /** `content` is the file's text as the server had it, which tells files of the same name apart. */
   async find(spelling: string, content?: string): Promise<Found | undefined> {
     const path = spelling.replace(/^.*?\/@fs(?:\/(?=[A-Za-z]:))?/, "");
     const dependency = /(?:^|\/)(node_modules\/(?!.*\/node_modules\/).*)/.exec(path)?.[1];
@@ -50,13 +51,15 @@ export class ProjectFiles {
 
   async #bestMatch(path: string, content: string | undefined): Promise<string | undefined> {
     const wanted = path.split("/").reverse();
-    const namesakes = ((await this.#byName()).get(posix.basename(path)) ?? []).map((file) => {
+    const sameName = (await this.#byName()).get(posix.basename(path).normalize()) ?? [];
+    const candidates = sameName.flatMap((file) => {
+      if (isSecretPath(file)) return [];
       const names = file.split("/").reverse();
       const differing = wanted.findIndex((name, depth) => name !== names[depth]);
       return { file, shared: differing < 0 ? wanted.length : differing };
     });
-    const most = namesakes.reduce((best, { shared }) => Math.max(best, shared), 0);
-    const matches = namesakes.filter(({ shared }) => shared === most).map(({ file }) => file);
+    const most = candidates.reduce((best, { shared }) => Math.max(best, shared), 0);
+    const matches = candidates.filter(({ shared }) => shared === most).map(({ file }) => file);
     const isWhole = most === wanted.length;
     if (isWhole && matches.length === 1) return matches[0];
     if (content === undefined) return matches.find((file) => file === path);
@@ -82,13 +85,4 @@ export class ProjectFiles {
 
 export function trimmedLines(text: string): string[] {
   return linesOf(text).map((line) => line.trim());
-}
-
-function groupByName(paths: string[]): Map<string, string[]> {
-  const byName = new Map<string, string[]>();
-  for (const path of paths.filter((each) => !isSecretPath(each))) {
-    const name = posix.basename(path);
-    if (!byName.get(name)?.push(path)) byName.set(name, [path]);
-  }
-  return byName;
 }

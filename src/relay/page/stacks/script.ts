@@ -6,7 +6,7 @@ import { parseMap } from "../../debug/v8/parse-map.ts";
 export const MAX_SCRIPT_BYTES = 32 * 1024 * 1024;
 
 const MAP_COMMENT = "//# sourceMappingURL=";
-/** Stands for the dev server while a relative address is resolved. */
+/** A placeholder origin for resolving relative addresses. */
 const SERVER = "http://server.invalid";
 
 type Fetch = (path: string) => Promise<Buffer | undefined>;
@@ -65,7 +65,7 @@ export class Script {
   #link(limit = MAX_SCRIPT_BYTES): string {
     const at = this.bytes.lastIndexOf(MAP_COMMENT);
     const start = at + MAP_COMMENT.length;
-    // Within a line, it is some module's own, inside a string.
+    // In the middle of a line, the comment is inside a bundled module's string, and is not this script's.
     const isComment = at === 0 || /[\s;]/.test(this.bytes.toString("latin1", at - 1, at));
     return at >= 0 && isComment ? (/^\S*/.exec(this.bytes.toString("utf8", start, start + limit))?.[0] ?? "") : "";
   }

@@ -16,7 +16,7 @@ interface Kept {
 /** The scripts that pages are running, by path and query, so that a stack is mapped by the code that ran. */
 export class Scripts {
   readonly #upstream: Upstream;
-  /** The least lately used first. */
+  /** Least recently used first. */
   readonly #kept = new Map<string, Kept>();
   /** Linked maps are fetched in turn, so as not to slow the page's own requests. */
   #fetching: Promise<unknown> = Promise.resolve();
