@@ -13,9 +13,9 @@ if (!process.features.typescript) {
 const { bridgeBindings, databaseProgram } = await import("../src/host/database/program.ts");
 const { claimFolder } = await import("../src/host/folder/claim.ts");
 const { writePrivateFile } = await import("../src/host/folder/durable.ts");
-const { layoutOf } = await import("../src/host/folder/layout.ts");
+const { getLayout: layoutOf } = await import("../src/host/folder/layout.ts");
 const { RotatingLog } = await import("../src/host/folder/log.ts");
-const { keptSecret, randomSecret } = await import("../src/host/folder/secret.ts");
+const { loadOrCreateSecret: keptSecret, randomSecret } = await import("../src/host/folder/secret.ts");
 const { removeInstance, writeInstance } = await import("../src/host/instance.ts");
 const { startChild } = await import("../src/host/process/child.ts");
 

@@ -6,7 +6,7 @@ import { spawnSync } from "node:child_process";
 import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { table } from "../../src/cli/terminal.ts";
+import { formatTable } from "../../src/cli/terminal.ts";
 import { addUser } from "../../src/client/admin.ts";
 import { readInstance } from "../../src/host/instance.ts";
 import { failure, success } from "../../test/hook/events.ts";
@@ -77,7 +77,7 @@ try {
   const times = cases.map((each) => rounds.map((round) => round.get(each) ?? 0));
   const baseline = median(times[0] ?? []);
   console.log(
-    table(
+    formatTable(
       cases.map(({ what, hits }, at) => ({
         what,
         "median, ms": median(times[at] ?? []).toFixed(1),

@@ -8,7 +8,7 @@ import { mkdtempSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
-import { table } from "../../src/cli/terminal.ts";
+import { formatTable } from "../../src/cli/terminal.ts";
 import { addUser } from "../../src/client/admin.ts";
 import { readInstance } from "../../src/host/instance.ts";
 import { failure } from "../../test/hook/events.ts";
@@ -79,7 +79,7 @@ try {
       rows.push({ log: `${megabytes} MB, ${layout}`, ...Object.fromEntries(figures) });
     }
   }
-  console.log(`${cpus()[0]?.model}, Node ${process.versions.node}\n\n${table(rows)}`);
+  console.log(`${cpus()[0]?.model}, Node ${process.versions.node}\n\n${formatTable(rows)}`);
 } finally {
   await gateway.remove();
   rmSync(folder, { recursive: true, force: true });

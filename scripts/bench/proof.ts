@@ -7,7 +7,7 @@ import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { table } from "../../src/cli/terminal.ts";
+import { formatTable } from "../../src/cli/terminal.ts";
 import { Watch } from "../../src/relay/proof/watch.ts";
 import { openRoot } from "../../src/relay/root.ts";
 import { runCli } from "../../test/support/cli.ts";
@@ -79,7 +79,7 @@ try {
   const wrapped = await medianMs(() => runCli(["run", "--", process.execPath, "main.mjs"], { cwd: small, env }));
 
   console.log(
-    table([
+    formatTable([
       row(`Noting a failure, among ${FILES} files`, snapshot, "git status", status, snapshot, SNAPSHOT_TARGET_MS),
       row(
         "dejabug run, with a silent gateway",

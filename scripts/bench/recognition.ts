@@ -3,7 +3,7 @@
 // Times recognition with redaction, as the best of several runs. The targets are 0.3 ms for 2 KB and 30 ms for 256 KB.
 
 import { cpus } from "node:os";
-import { table } from "../../src/cli/terminal.ts";
+import { formatTable } from "../../src/cli/terminal.ts";
 import { recognise } from "../../src/core/errors/recognise.ts";
 import { normalisedText } from "../eval/baselines.ts";
 import { corpusFiles, loadCases } from "../eval/corpus.ts";
@@ -103,7 +103,7 @@ function row(name: string, texts: string[], runs: number): Record<string, string
 const slowest = worst[0]?.unit ?? "";
 console.log(`${cpus()[0]?.model}, Node ${process.versions.node}\n`);
 console.log(
-  table([
+  formatTable([
     row(`2 KB trace, median of ${traces.length}`, traces, 20),
     row(
       "256 KB log",

@@ -5,7 +5,7 @@ import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import * as z from "zod";
-import { table } from "../../src/cli/terminal.ts";
+import { formatTable } from "../../src/cli/terminal.ts";
 import { launchGateway } from "../../test/support/gateway.ts";
 import { commit, git, write } from "../../test/support/projects.ts";
 import { withRelay } from "../../test/support/with-relay.ts";
@@ -24,7 +24,7 @@ try {
     rows.push(await timeVerdict(0, 2_000), await timeVerdict(1_000, 0), await timeVerdict(5_000, 0));
     rows.push(await timeVerdict(0, 0, 1_000));
   }
-  console.log(table(rows));
+  console.log(formatTable(rows));
   for (const waitMs of IS_TINY ? [0] : [0, 1_000]) {
     const verified = await countFlakyVerdicts(waitMs);
     console.log(

@@ -2,7 +2,7 @@
 // With a model's settings in the environment, such as DEJABUG_ANTHROPIC_API_KEY, that model is scored too.
 
 import { parseArgs } from "node:util";
-import { table } from "../../src/cli/terminal.ts";
+import { formatTable } from "../../src/cli/terminal.ts";
 import { ModelSettings } from "../../src/core/model-settings.ts";
 import { type BrokenProject, brokenProjects } from "../../test/support/broken-projects.ts";
 import { launchGateway } from "../../test/support/gateway.ts";
@@ -46,7 +46,7 @@ for (const settings of hasModel ? [{}, model] : [{}]) {
     await gateway.remove();
   }
 }
-console.log(`\n${table(rows)}`);
+console.log(`\n${formatTable(rows)}`);
 if (!hasModel) console.log("\nNo model is configured, so none was scored.");
 
 function row(set: string, scores: Score[]): Record<string, string | number> {

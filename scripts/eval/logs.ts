@@ -9,7 +9,7 @@
 import { basename } from "node:path";
 import { parseArgs, stripVTControlCharacters } from "node:util";
 import * as z from "zod";
-import { table } from "../../src/cli/terminal.ts";
+import { formatTable } from "../../src/cli/terminal.ts";
 import { type RecognisedError, recognise } from "../../src/core/errors/recognise.ts";
 import { isWeak } from "../../src/core/errors/signature/sign.ts";
 import { readJsonLines } from "./corpus.ts";
@@ -33,7 +33,7 @@ const SAYS_NOTHING =
 const MIN_MATCH = 8;
 
 const { values, positionals } = parseArgs({ options: { misses: { type: "boolean" } }, allowPositionals: true });
-console.log(table(positionals.map(scoreFile)));
+console.log(formatTable(positionals.map(scoreFile)));
 
 function scoreFile(path: string): Record<string, string | number> {
   const logs = readJsonLines(Log, path).map((log): Scored => ({ ...log, error: recognise(log.text).errors[0] }));

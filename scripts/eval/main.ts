@@ -2,7 +2,7 @@
 
 import { basename } from "node:path";
 import { parseArgs } from "node:util";
-import { table } from "../../src/cli/terminal.ts";
+import { formatTable } from "../../src/cli/terminal.ts";
 import { recognise } from "../../src/core/errors/recognise.ts";
 import { redact } from "../../src/core/redaction/redact.ts";
 import { cases as secretCases } from "../../test/fixtures/corpus/secrets.mjs";
@@ -40,7 +40,7 @@ const withBaselines = (name: string, cases: Case[]) => [
 ];
 
 console.log(
-  table([
+  formatTable([
     ...(sets.length > 1 ? sets.map(({ name, cases }) => row(name, cases)) : []),
     ...(positionals.length > 0
       ? withBaselines("all", all)
@@ -68,7 +68,7 @@ if (positionals.length === 0) {
     const ofKind = (kind: Outcome["kind"]): Outcome[] => outcomes.filter((each) => each.kind === kind);
     return [variantRow(name, outcomes), ...KINDS.map((kind) => variantRow(`  ${kind}`, ofKind(kind)))];
   });
-  console.log(`\n${table(rows)}`);
+  console.log(`\n${formatTable(rows)}`);
 }
 
 const planted = Array.from({ length: SECRET_SEEDS }, (_, seed) => secretCases(seed + 1)).flat();

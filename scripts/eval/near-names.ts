@@ -5,7 +5,7 @@ import { readFileSync } from "node:fs";
 import { parseArgs } from "node:util";
 import { loadSpelling } from "../../src/analysis/spelling/spelling.ts";
 import { splitWords } from "../../src/analysis/spelling/vocabulary.ts";
-import { table } from "../../src/cli/terminal.ts";
+import { formatTable } from "../../src/cli/terminal.ts";
 import { nearest } from "../../src/core/text/nearest.ts";
 
 type Pair = [written: string, existing: string];
@@ -24,7 +24,7 @@ const coexisting = [...new Map(files.flatMap(findNearPairs).map((pair) => [pair.
 let seed = 2;
 
 console.log(
-  table([
+  formatTable([
     score("near names in one file", coexisting),
     score("the same, less case and plurals", coexisting.filter(differsInWords)),
     ...(values.misspellings ? [score("misspellings", readMisspellings(values.misspellings))] : []),

@@ -8,7 +8,7 @@ import { tmpdir } from "node:os";
 import { dirname, extname, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
-import { table } from "../../src/cli/terminal.ts";
+import { formatTable } from "../../src/cli/terminal.ts";
 import { changedLines, listPatchedFiles } from "../../src/core/fixes/diff.ts";
 import { launchGateway } from "../../test/support/gateway.ts";
 import { git, write } from "../../test/support/projects.ts";
@@ -42,7 +42,7 @@ try {
   await gateway.remove();
 }
 const count = (pattern: RegExp): number => rows.filter(({ stored }) => pattern.test(String(stored))).length;
-console.log(`${table(rows)}\n\nThe fix and nothing else: ${share(count(/^the/), rows.length)}`);
+console.log(`${formatTable(rows)}\n\nThe fix and nothing else: ${share(count(/^the/), rows.length)}`);
 console.log(`Every line of the real patch: ${share(count(/^the whole/), rows.length)}`);
 
 async function score({ id, command }: z.infer<typeof Bug>, root: string, call: Call): Promise<(typeof rows)[number]> {

@@ -7,7 +7,7 @@ import { mkdtempSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import * as z from "zod";
-import { table } from "../../src/cli/terminal.ts";
+import { formatTable } from "../../src/cli/terminal.ts";
 import { TraceReport } from "../../src/core/protocol/trace.ts";
 import { launchGateway } from "../../test/support/gateway.ts";
 import { withRelay } from "../../test/support/with-relay.ts";
@@ -51,7 +51,7 @@ try {
 const count = (isCounted: (row: Row) => boolean): string => share(rows.filter(isCounted).length, rows.length);
 const median = (key: "tokens" | "ofTarget"): number | undefined =>
   rows.map((row) => row[key]).sort((a, b) => a - b)[rows.length >> 1];
-console.log(`${table(rows.map((row) => ({ ...row })))}
+console.log(`${formatTable(rows.map((row) => ({ ...row })))}
 
 First: ${count(({ rank }) => rank === 1)}
 Among the five: ${count(({ rank }) => rank > 0)}

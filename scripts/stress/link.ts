@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { connect, createServer, type Socket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
-import { addressOf } from "../../src/host/port.ts";
+import { getAddress } from "../../src/host/port.ts";
 
 /** A loopback proxy to one of the run's own servers, which can be cut or slowed. */
 export class Link {
@@ -24,7 +24,7 @@ export class Link {
   }
 
   get port(): number {
-    return addressOf(this.#server).port;
+    return getAddress(this.#server).port;
   }
 
   /** Drops each connection with whatever is on its way, and refuses new ones for a while. */

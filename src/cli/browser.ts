@@ -10,7 +10,7 @@ const OPENERS: Partial<Record<NodeJS.Platform, [string, ...string[]]>> = {
 /**
  * Accepts only http and https. The address comes from a server, and the system's opener would run or mount anything.
  */
-export function webAddress(address: string): URL {
+export function parseWebAddress(address: string): URL {
   const url = URL.canParse(address) ? new URL(address) : undefined;
   if (url?.protocol === "https:" || url?.protocol === "http:") return url;
   throw new Failure("refused", "The gateway named a sign-in page that is not an http or https address.");

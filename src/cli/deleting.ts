@@ -9,7 +9,7 @@ export interface Confirmable extends Format {
   yes?: boolean;
 }
 
-export const Stepped = z.object({ done: z.boolean() });
+export const DeletionStep = z.object({ done: z.boolean() });
 
 /** Has the user type `name`, unless they passed --yes. */
 export async function confirmDeletion(warning: string, name: string, { yes }: Confirmable): Promise<void> {
@@ -24,7 +24,7 @@ export async function confirmDeletion(warning: string, name: string, { yes }: Co
 }
 
 /** Repeats the request until it is done, since each one does only a few seconds of the deletion. */
-export async function untilDeleted(step: () => Promise<{ done: boolean }>): Promise<void> {
+export async function repeatUntilDeleted(step: () => Promise<{ done: boolean }>): Promise<void> {
   try {
     while (!(await step()).done) console.error("Still deleting…");
   } catch (error) {
@@ -44,6 +44,6 @@ export async function deleteAccount(
   const kept =
     teams_left.length > 0 ? ` What it added to ${teams_left.join(", ")} stays there, without its address.` : "";
   await confirmDeletion(`This deletes ${lost}, with all their projects.${kept}`, email, options);
-  await untilDeleted(step);
+  await repeatUntilDeleted(step);
   print(options, plan, oneLine(`Deleted ${lost}.${kept}`));
 }

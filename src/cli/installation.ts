@@ -19,8 +19,8 @@ export function selfLaunch(): [string, ...string[]] {
 /** How this user can run us again. In a clone there is no `dejabug` on PATH. */
 export function selfCommand(): string {
   // A name with no folder was found on PATH, and will be again.
-  if (isSea()) return quoted(basename(process.argv0) === process.argv0 ? process.argv0 : process.execPath);
-  return basename(process.argv[1] ?? "") === "dejabug" ? "dejabug" : `node ${quoted(CLI_PATH)}`;
+  if (isSea()) return quoteForShell(basename(process.argv0) === process.argv0 ? process.argv0 : process.execPath);
+  return basename(process.argv[1] ?? "") === "dejabug" ? "dejabug" : `node ${quoteForShell(CLI_PATH)}`;
 }
 
 /** How this user can start a gateway, in words that follow "with". */
@@ -42,7 +42,7 @@ export function requireFullPackage(command: string): void {
   );
 }
 
-export function quoted(word: string): string {
+export function quoteForShell(word: string): string {
   if (/^[\w@%+=:,./\\-]+$/.test(word)) return word;
   return process.platform === "win32" ? `"${word}"` : singleQuoted(word);
 }

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { PRIVATE } from "../core/principal.ts";
-import { table } from "./terminal.ts";
+import { formatTable } from "./terminal.ts";
 
 export const KeyList = z.object({
   keys: z.array(
@@ -17,7 +17,7 @@ export const KeyList = z.object({
   ),
 });
 
-export function keyTable({ keys }: z.infer<typeof KeyList>): string {
+export function formatKeyTable({ keys }: z.infer<typeof KeyList>): string {
   const rows = keys.map((key) => ({
     id: key.id,
     name: key.name ?? "",
@@ -28,5 +28,5 @@ export function keyTable({ keys }: z.infer<typeof KeyList>): string {
     expires: key.expires_at?.slice(0, 10) ?? "",
     revoked: key.revoked_at?.slice(0, 10) ?? "",
   }));
-  return table(rows) || "There are no keys.";
+  return formatTable(rows) || "There are no keys.";
 }

@@ -7,13 +7,13 @@ const STATE: Record<string, string> = {
   unproven: "This error came back after its fix, perhaps from another cause",
   anti_pattern: "Do not use this fix: the error kept coming back after it",
 };
-const PRESENCE = {
+const FIX_PRESENCE = {
   present: "This checkout has it already, so this may be another cause.",
   absent: "This checkout does not have it.",
   drifted: "The code here has changed since.",
 };
 
-const FURTHER = { errors: 2, headline: 160, fix: 500, failed: 200 };
+const OTHER_ERROR_LIMITS = { errors: 2, headline: 160, fix: 500, failed: 200 };
 const OTHER_FIXES_SHOWN = 2;
 const RULED_OUT_CHARS = 400;
 
@@ -37,22 +37,22 @@ export function describeMemory(known: LookedUp): string[] {
         : `This error was seen ${times} before, and has no fix yet.`,
     describeAdvice(known),
     url ? oneLine(`Its page: ${url}`) : [],
-    describeFurther(known),
+    describeOtherErrors(known),
     near?.fix
-      ? ["A similar error, which is not this one, has a fix:", ...inMargin(`${near.headline}\n${near.fix.text}`)]
+      ? ["A similar error, which is not this one, has a fix:", ...quoteLines(`${near.headline}\n${near.fix.text}`)]
       : [],
   ].flat();
 }
 
 /** Describes the run's other errors, where they have a fix or a failed fix. */
-export function describeFurther({ other_errors = [] }: LookedUp): string[] {
+export function describeOtherErrors({ other_errors = [] }: LookedUp): string[] {
   return other_errors
     .filter(({ fix, failed_fixes }) => fix || failed_fixes?.length)
-    .slice(0, FURTHER.errors)
+    .slice(0, OTHER_ERROR_LIMITS.errors)
     .flatMap((other) => [
       "A further error in the output:",
-      ...inMargin(other.headline, FURTHER.headline),
-      ...describeAdvice({ ...other, failed_fixes: other.failed_fixes?.slice(0, 1) }, FURTHER),
+      ...quoteLines(other.headline, OTHER_ERROR_LIMITS.headline),
+      ...describeAdvice({ ...other, failed_fixes: other.failed_fixes?.slice(0, 1) }, OTHER_ERROR_LIMITS),
     ]);
 }
 
@@ -76,12 +76,12 @@ export function describeAdvice(
     ...ruled_out_causes
       .slice(0, 1)
       .flatMap(({ text, real_cause, author, date }) => [
-        `This is not its cause, says ${nameOf(author)} (${dayOf(date)}):`,
-        ...inMargin(real_cause ? `${text}\nThe real cause: ${real_cause}` : text, RULED_OUT_CHARS),
+        `This is not its cause, says ${formatName(author)} (${formatDay(date)}):`,
+        ...quoteLines(real_cause ? `${text}\nThe real cause: ${real_cause}` : text, RULED_OUT_CHARS),
       ]),
     ...failed_fixes.flatMap(({ text, author, date }) => [
-      `This did not work, says ${nameOf(author)} (${dayOf(date)}):`,
-      ...inMargin(text, chars.failed),
+      `This did not work, says ${formatName(author)} (${formatDay(date)}):`,
+      ...quoteLines(text, chars.failed),
     ]),
   ];
 }
@@ -91,23 +91,23 @@ function describeFix(
   { text, diff, evidence, controlled, watched, author, date, commit, presence, applies }: KnownFix,
   chars: number | undefined,
 ): string[] {
-  const here = presence ? ` ${PRESENCE[presence]}${applies ? " Its diff applies." : ""}` : "";
+  const here = presence ? ` ${FIX_PRESENCE[presence]}${applies ? " Its diff applies." : ""}` : "";
   const control = controlled === undefined ? "" : controlled ? " A control run confirmed it." : " No control was run.";
-  const when = `${dayOf(date)}${commit ? `, on ${oneLine(commit).slice(0, 7)}` : ""}`;
+  const when = `${formatDay(date)}${commit ? `, on ${oneLine(commit).slice(0, 7)}` : ""}`;
   return [
-    `${state}, ${nameOf(evidence)} by ${nameOf(author)} (${when}).${watched ? " A live page was watched." : ""}${control}${here}`,
-    ...inMargin([text, diff].filter(Boolean).join("\n"), chars),
+    `${state}, ${formatName(evidence)} by ${formatName(author)} (${when}).${watched ? " A live page was watched." : ""}${control}${here}`,
+    ...quoteLines([text, diff].filter(Boolean).join("\n"), chars),
   ];
 }
 
-function inMargin(text: string, chars = Number.POSITIVE_INFINITY): string[] {
+function quoteLines(text: string, chars = Number.POSITIVE_INFINITY): string[] {
   return shorten(printable(text).trimEnd().replace(/^/gm, "  | "), chars).split("\n");
 }
 
-export function nameOf(name: string): string {
+export function formatName(name: string): string {
   return shorten(oneLine(name), 100);
 }
 
-function dayOf(date: string): string {
+function formatDay(date: string): string {
   return oneLine(date).slice(0, 10);
 }

@@ -10,7 +10,7 @@ const Workspaces = z.object({ workspaces: z.array(z.string()) });
 const GateStep = z.object({ done: z.boolean(), projects: z.array(ProjectRef) });
 const MemoryStep = z.object({ done: z.boolean(), events: z.number(), total: z.number() });
 
-interface Outcome {
+interface RebuildResult {
   rebuilt: { workspace: string; project: string; events: number }[];
   refused: { workspace: string; project: string | null; reason: string }[];
 }
@@ -18,8 +18,8 @@ interface Outcome {
 /** Rebuilds each object that it can, and says why it left any other as it was. */
 export async function rebuildObjects(gateway: Gateway, named: string[] | undefined, format: Format): Promise<void> {
   const workspaces = named ?? (await callGateway(gateway, "/admin/workspaces", Workspaces)).workspaces;
-  const outcome: Outcome = { rebuilt: [], refused: [] };
-  const refusal = (workspace: string, project: string | null) => (error: unknown) => {
+  const outcome: RebuildResult = { rebuilt: [], refused: [] };
+  const recordRefusal = (workspace: string, project: string | null) => (error: unknown) => {
     if (!(error instanceof Failure)) throw error;
     outcome.refused.push({ workspace, project, reason: error.message });
     console.error(oneLine(`${project ? `${workspace}, ${project}` : workspace} was not rebuilt. ${error.message}`));
@@ -27,8 +27,8 @@ export async function rebuildObjects(gateway: Gateway, named: string[] | undefin
   };
 
   for (const workspace of workspaces) {
-    for (const project of (await rebuildGate(gateway, workspace).catch(refusal(workspace, null))) ?? []) {
-      const events = await rebuildMemory(gateway, workspace, project).catch(refusal(workspace, project.name));
+    for (const project of (await rebuildGate(gateway, workspace).catch(recordRefusal(workspace, null))) ?? []) {
+      const events = await rebuildMemory(gateway, workspace, project).catch(recordRefusal(workspace, project.name));
       if (events !== undefined) outcome.rebuilt.push({ workspace, project: project.name, events });
     }
   }

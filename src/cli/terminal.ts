@@ -1,7 +1,7 @@
 import { styleText } from "node:util";
 import { printable } from "../core/text/printable.ts";
 
-export function styled(style: "bold" | "dim" | "green", text: string): string {
+export function applyStyle(style: "bold" | "dim" | "green", text: string): string {
   return process.stdout.isTTY && !process.env.NO_COLOR ? styleText(style, text) : text;
 }
 
@@ -10,7 +10,7 @@ export function oneLine(text: string): string {
   return printable(text).replaceAll("\n", " ");
 }
 
-export function table(rows: Record<string, string | number>[]): string {
+export function formatTable(rows: Record<string, string | number>[]): string {
   const columns = Object.keys(rows[0] ?? {});
   const cells = [
     columns.map((name) => name.toUpperCase()),

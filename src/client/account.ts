@@ -4,8 +4,8 @@ import { PRIVATE } from "../core/accounts/private.ts";
 import { Failure } from "../core/failure.ts";
 import { parseJson } from "../core/json.ts";
 import { type Config, editConfig, readConfig } from "./config.ts";
-import { chosenOrigin, type Gateway, storedFor } from "./gateway.ts";
-import { callGateway, refusalIn, send } from "./http.ts";
+import { chosenOrigin, type Gateway, getCredentials } from "./gateway.ts";
+import { callGateway, send, toFailure } from "./http.ts";
 
 const Version = z.object({ name: z.literal("dejabug"), version: z.string() });
 
@@ -14,7 +14,7 @@ export interface Account extends Gateway {
   workspace: string | undefined;
 }
 
-const Self = z.object({
+const CurrentUser = z.object({
   email: z.string(),
   workspace: z.string(),
   role: z.string(),
@@ -22,10 +22,10 @@ const Self = z.object({
   credential: z.string(),
   expires_at: z.nullable(z.string()),
 });
-export type Self = z.infer<typeof Self>;
+export type CurrentUser = z.infer<typeof CurrentUser>;
 
-export function whoAmI(gateway: Gateway): Promise<Self> {
-  return callGateway(gateway, "/api/me", Self);
+export function whoAmI(gateway: Gateway): Promise<CurrentUser> {
+  return callGateway(gateway, "/api/me", CurrentUser);
 }
 
 /** The key for a checkout, which `folders` names: its root, and the repository that holds it. */
@@ -33,26 +33,26 @@ export async function loadAccount(folders: (string | undefined)[]): Promise<Acco
   const config = await readConfig();
   const origin = chosenOrigin(config);
   const fromEnvironment = process.env.DEJABUG_API_KEY?.trim();
-  if (fromEnvironment) return { origin, token: checkedKey(fromEnvironment), workspace: undefined };
+  if (fromEnvironment) return { origin, token: validateKey(fromEnvironment), workspace: undefined };
 
-  const workspace = boundWorkspace(config, folders);
+  const workspace = findBoundWorkspace(config, folders);
   const key =
-    storedKey(config, workspace) ?? (storedFor(config, origin).login && (await storeNewKey(origin, workspace)));
-  if (key) return { origin, token: checkedKey(key), workspace };
+    storedKey(config, workspace) ?? (getCredentials(config, origin).login && (await storeNewKey(origin, workspace)));
+  if (key) return { origin, token: validateKey(key), workspace };
   throw new Failure(
     "unauthorized",
     `There is no API key for ${origin}. Run \`dejabug login\`, or set DEJABUG_API_KEY.`,
   );
 }
 
-function boundWorkspace(config: Config, folders: (string | undefined)[]): string {
+function findBoundWorkspace(config: Config, folders: (string | undefined)[]): string {
   const bindings = folders.map((folder) => (folder ? config.checkouts?.[folder] : undefined));
   // Another gateway's team of the same name is another team.
   return bindings.find((binding) => binding?.gateway === chosenOrigin(config))?.workspace ?? PRIVATE;
 }
 
 export function storedKey(config: Config, workspace: string): string | undefined {
-  const { api_key, team_keys = {}, login } = storedFor(config, chosenOrigin(config));
+  const { api_key, team_keys = {}, login } = getCredentials(config, chosenOrigin(config));
   if (workspace === PRIVATE || !login) return api_key?.trim() || undefined;
   return Object.hasOwn(team_keys, workspace) ? team_keys[workspace] : undefined;
 }
@@ -70,15 +70,15 @@ export async function storeNewKey(origin: string, workspace: string): Promise<st
   return api_key;
 }
 
-export function checkedKey(key: string): string {
+export function validateKey(key: string): string {
   if (/^[!-~]+$/.test(key)) return key;
   throw new Failure("unauthorized", "The API key is empty, or holds a space or a stray character. Copy it again.");
 }
 
 /** Fails unless it is a gateway that answers at this address. */
-export async function gatewayVersion(origin: string): Promise<string> {
+export async function fetchGatewayVersion(origin: string): Promise<string> {
   const answer = await send({ origin }, "/version", {}, undefined);
   const version = parseJson(Version, answer.body)?.version;
-  if (version === undefined) throw refusalIn(origin, answer);
+  if (version === undefined) throw toFailure(origin, answer);
   return version;
 }

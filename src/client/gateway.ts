@@ -15,20 +15,20 @@ export interface Gateway {
 }
 
 export function chosenOrigin(config: Config): string {
-  return process.env.DEJABUG_API_BASE ? originOf(process.env.DEJABUG_API_BASE) : storedOrigin(config);
+  return process.env.DEJABUG_API_BASE ? parseGatewayOrigin(process.env.DEJABUG_API_BASE) : storedOrigin(config);
 }
 
 export function storedOrigin(config: Config): string {
-  return originOf(config.api_base || `http://127.0.0.1:${DEFAULT_PORT}`);
+  return parseGatewayOrigin(config.api_base || `http://127.0.0.1:${DEFAULT_PORT}`);
 }
 
 /** The config's credentials, unless they are another gateway's. */
-export function storedFor(config: Config, origin: string): Pick<Config, "api_key" | "team_keys" | "login"> {
-  return config.api_base && originOf(config.api_base) !== origin ? {} : config;
+export function getCredentials(config: Config, origin: string): Pick<Config, "api_key" | "team_keys" | "login"> {
+  return config.api_base && parseGatewayOrigin(config.api_base) !== origin ? {} : config;
 }
 
 /** People paste the MCP address as often as the origin, so any path is dropped. */
-export function originOf(address: string): string {
+export function parseGatewayOrigin(address: string): string {
   const url = URL.canParse(address.trim()) ? new URL(address.trim()) : undefined;
   if (url?.protocol === "http:" || url?.protocol === "https:") return url.origin;
   throw new Failure(
@@ -45,7 +45,7 @@ export function timeoutMs(defaultMs: number = DEFAULT_TIMEOUT_MS): number {
 }
 
 /** HTTPS_PROXY, HTTP_PROXY or ALL_PROXY. Empty when there is none, or NO_PROXY exempts the gateway. */
-export function proxyAddressFor({ origin, direct }: Omit<Gateway, "token">): string {
+export function findProxyAddress({ origin, direct }: Omit<Gateway, "token">): string {
   if (direct) return "";
   const { protocol, hostname } = new URL(origin);
   // Many machines set HTTPS_PROXY alone, and a plain-http gateway elsewhere still needs the tunnel.

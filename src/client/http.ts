@@ -2,20 +2,20 @@ import type { IncomingMessage } from "node:http";
 import * as z from "zod/mini";
 import { codeOf, FAILURE_CODES, Failure, messageOf } from "../core/failure.ts";
 import { parseJson, type Schema } from "../core/json.ts";
-import { type Gateway, proxyAddressFor, timeoutMs } from "./gateway.ts";
+import { findProxyAddress, type Gateway, timeoutMs } from "./gateway.ts";
 
 const Refusal = z.object({
   error: z.object({ code: z.catch(z.enum(FAILURE_CODES), "internal"), message: z.string() }),
 });
 
-export interface Answer {
+export interface HttpAnswer {
   status: number | undefined;
   body: string;
   /** The Retry-After header. */
   retryAfter?: string | undefined;
 }
 
-export interface Patience {
+export interface RequestLimits {
   ms?: number;
   signal?: AbortSignal;
 }
@@ -23,13 +23,13 @@ export interface Patience {
 /** A GET, or with a body a POST. */
 export async function callGateway<T>(gateway: Gateway, path: string, schema: Schema<T>, body?: object): Promise<T> {
   const headers = { Authorization: `Bearer ${gateway.token}`, "Content-Type": "application/json" };
-  return valueIn(gateway.origin, await send(gateway, path, headers, body && JSON.stringify(body)), schema);
+  return parseAnswer(gateway.origin, await send(gateway, path, headers, body && JSON.stringify(body)), schema);
 }
 
 /** Parses the body of a 200. Any other answer is thrown as a `Failure`. */
-export function valueIn<T>(origin: string, answer: Answer, schema: Schema<T>): T {
+export function parseAnswer<T>(origin: string, answer: HttpAnswer, schema: Schema<T>): T {
   const value = answer.status === 200 ? parseJson(schema, answer.body) : undefined;
-  if (value === undefined) throw refusalIn(origin, answer);
+  if (value === undefined) throw toFailure(origin, answer);
   return value;
 }
 
@@ -39,20 +39,20 @@ export async function send(
   path: string,
   headers: Record<string, string>,
   body: string | undefined,
-  { ms = timeoutMs(), signal }: Patience = {},
-): Promise<Answer> {
+  { ms = timeoutMs(), signal }: RequestLimits = {},
+): Promise<HttpAnswer> {
   const { origin } = gateway;
   // TLS and the tunnel are slow to load, and are loaded only for a gateway that needs them.
-  const agent = proxyAddressFor(gateway) ? (await import("./proxy.ts")).proxyAgentFor(gateway) : undefined;
+  const agent = findProxyAddress(gateway) ? (await import("./proxy.ts")).proxyAgentFor(gateway) : undefined;
   const { request } = origin.startsWith("https:")
     ? process.getBuiltinModule("node:https")
     : process.getBuiltinModule("node:http");
   let timer: NodeJS.Timeout | undefined;
   try {
-    return await new Promise<Answer>((resolve, reject) => {
+    return await new Promise<HttpAnswer>((resolve, reject) => {
       const sent = request(origin + path, { method: body ? "POST" : "GET", headers, agent, signal }, (response) => {
         const retryAfter = response.headers["retry-after"];
-        bodyOf(response).then((text) => resolve({ status: response.statusCode, body: text, retryAfter }), reject);
+        readBody(response).then((text) => resolve({ status: response.statusCode, body: text, retryAfter }), reject);
       });
       timer = setTimeout(() => {
         reject(new Failure("timeout", `${origin} did not answer within ${ms} ms.`));
@@ -67,7 +67,7 @@ export async function send(
   }
 }
 
-function bodyOf(response: IncomingMessage): Promise<string> {
+function readBody(response: IncomingMessage): Promise<string> {
   let body = "";
   return new Promise((resolve, reject) => {
     response.setEncoding("utf8").on("data", (chunk: string) => {
@@ -78,11 +78,11 @@ function bodyOf(response: IncomingMessage): Promise<string> {
 }
 
 export async function refusalOf(origin: string, response: IncomingMessage): Promise<Failure> {
-  return refusalIn(origin, { status: response.statusCode, body: await bodyOf(response).catch(() => "") });
+  return toFailure(origin, { status: response.statusCode, body: await readBody(response).catch(() => "") });
 }
 
 /** The gateway's own error, or else a failure saying that something other than the gateway answered. */
-export function refusalIn(origin: string, { status, body }: Answer): Failure {
+export function toFailure(origin: string, { status, body }: HttpAnswer): Failure {
   const refusal = parseJson(Refusal, body);
   if (refusal) return new Failure(refusal.error.code, refusal.error.message);
   return new Failure(

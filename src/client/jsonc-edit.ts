@@ -29,22 +29,22 @@ export function applyEdit(text: string, [path, value]: Edit): string {
   const root = parseTree(text);
   if (value === undefined) {
     const node = nodeAt(root, path);
-    return node ? without(text, node.parent?.type === "property" ? node.parent : node) : text;
+    return node ? removeMember(text, node.parent?.type === "property" ? node.parent : node) : text;
   }
   if (!root) {
-    const eol = lineEndOf(text);
+    const eol = detectLineEnd(text);
     return applyEdit(`${text}${/[^\n]$/.test(text) ? eol : ""}{}${eol}`, [path, value]);
   }
 
   let node = root;
   for (const [depth, step] of path.entries()) {
     const child = nodeAt(node, [step]);
-    if (!child) return withMember(text, node, step, nested(path.slice(depth + 1), value));
+    if (!child) return insertMember(text, node, step, wrapInPath(path.slice(depth + 1), value));
     node = child;
   }
   const layout = isOnOwnLine(text, node.parent?.type === "property" ? node.parent : node);
-  const written = layout ? spread(text, value, indentAt(text, node.offset)) : JSON.stringify(value);
-  return text.slice(0, node.offset) + written + text.slice(endOf(node));
+  const written = layout ? formatMultiline(text, value, indentAt(text, node.offset)) : JSON.stringify(value);
+  return text.slice(0, node.offset) + written + text.slice(endOffset(node));
 }
 
 /** Of two members with one name this finds the last, as every reader of JSON does. */
@@ -56,24 +56,24 @@ export function nodeAt(root: Node | undefined, path: JSONPath): Node | undefined
   }, root);
 }
 
-export function lineEndOf(text: string): string {
+export function detectLineEnd(text: string): string {
   return /\r?\n/.exec(text)?.[0] ?? "\n";
 }
 
-function nested(path: JSONPath, value: unknown): unknown {
+function wrapInPath(path: JSONPath, value: unknown): unknown {
   return path.reduceRight((inner, step) => (typeof step === "number" ? [inner] : { [step]: inner }), value);
 }
 
-function withMember(text: string, parent: Node, step: string | number, value: unknown): string {
+function insertMember(text: string, parent: Node, step: string | number, value: unknown): string {
   const last = parent.children?.at(-1);
-  const comma = last && commaAfter(text, endOf(last));
-  const end = comma === undefined ? (last ? endOf(last) : parent.offset + 1) : comma + 1;
+  const comma = last && commaAfter(text, endOffset(last));
+  const end = comma === undefined ? (last ? endOffset(last) : parent.offset + 1) : comma + 1;
   const before = text.slice(0, end) + (last && comma === undefined ? "," : "");
   const trailing = comma === undefined ? "" : ",";
   const name = typeof step === "string" ? `${JSON.stringify(step)}:` : "";
 
-  const isSpread = last ? isOnOwnLine(text, last) : !parent.parent || isOnOwnLine(text, parent.parent);
-  if (!isSpread) {
+  const isMultiline = last ? isOnOwnLine(text, last) : !parent.parent || isOnOwnLine(text, parent.parent);
+  if (!isMultiline) {
     const space = /": /.test(text) ? " " : "";
     return `${before}${last ? space : ""}${name && name + space}${JSON.stringify(value)}${trailing}${text.slice(end)}`;
   }
@@ -81,21 +81,21 @@ function withMember(text: string, parent: Node, step: string | number, value: un
   // A comment at the end of a line stays with what it is about.
   const [comments = ""] = /^(?:[ \t]*(?:\/\/[^\r\n]*|\/\*.*?\*\/))*/s.exec(text.slice(end)) ?? [];
   const after = text.slice(end + comments.length);
-  const eol = lineEndOf(text);
+  const eol = detectLineEnd(text);
   const outer = indentAt(text, parent.offset);
   const indent = last ? indentAt(text, last.offset) : outer + indentUnit(text);
   const closing = last || /^[ \t]*\r?\n/.test(after) ? "" : eol + outer;
-  const member = `${name && `${name} `}${spread(text, value, indent)}`;
+  const member = `${name && `${name} `}${formatMultiline(text, value, indent)}`;
   return `${before}${comments}${eol}${indent}${member}${trailing}${closing}${after}`;
 }
 
-function without(text: string, member: Node): string {
+function removeMember(text: string, member: Node): string {
   const siblings = member.parent?.children ?? [];
   const previous = siblings[siblings.indexOf(member) - 1];
-  const own = commaAfter(text, endOf(member));
-  const earlier = own === undefined && previous ? commaAfter(text, endOf(previous)) : undefined;
+  const own = commaAfter(text, endOffset(member));
+  const earlier = own === undefined && previous ? commaAfter(text, endOffset(previous)) : undefined;
   const before = textBetween(text, 0, member.offset, earlier);
-  const after = textBetween(text, endOf(member), text.length, own);
+  const after = textBetween(text, endOffset(member), text.length, own);
 
   const lineStart = before.lastIndexOf("\n");
   if (lineStart < 0 || before.slice(lineStart).trim()) return before.replace(/ $/, "") + after;
@@ -122,8 +122,8 @@ function commaAfter(text: string, offset: number): number | undefined {
   return text[scanner.getTokenOffset()] === "," ? scanner.getTokenOffset() : undefined;
 }
 
-function spread(text: string, value: unknown, indent: string): string {
-  return JSON.stringify(value, null, indentUnit(text)).replaceAll("\n", lineEndOf(text) + indent);
+function formatMultiline(text: string, value: unknown, indent: string): string {
+  return JSON.stringify(value, null, indentUnit(text)).replaceAll("\n", detectLineEnd(text) + indent);
 }
 
 function indentUnit(text: string): string {
@@ -142,6 +142,6 @@ function isOnOwnLine(text: string, node: Node): boolean {
   return lineBefore(text, node.offset).trim() === "";
 }
 
-function endOf(node: Node): number {
+function endOffset(node: Node): number {
   return node.offset + node.length;
 }

@@ -7,8 +7,8 @@ import { CLI_CLIENT_ID, DEVICE_GRANT } from "../core/oauth/client.ts";
 import { OAUTH_PATHS } from "../core/oauth/paths.ts";
 import { ALL_SCOPES } from "../core/principal.ts";
 import { type Config, editConfig, type Login, readConfig } from "./config.ts";
-import { chosenOrigin, type Gateway, storedFor } from "./gateway.ts";
-import { callGateway, refusalIn, send } from "./http.ts";
+import { chosenOrigin, type Gateway, getCredentials } from "./gateway.ts";
+import { callGateway, send, toFailure } from "./http.ts";
 
 // The command's own OAuth grant, by which it manages the user's account.
 
@@ -31,7 +31,7 @@ const Tokens = z
 
 const OAuthRefusal = z.object({ error: z.string(), error_description: z.string() });
 
-class Refused extends Failure {
+class OAuthFailure extends Failure {
   readonly oauthCode: string;
 
   constructor({ error, error_description }: z.infer<typeof OAuthRefusal>) {
@@ -56,7 +56,7 @@ export async function awaitApproval(
     try {
       return await post(origin, OAUTH_PATHS.token, Tokens, { grant_type: DEVICE_GRANT, device_code });
     } catch (error) {
-      const code = error instanceof Refused ? error.oauthCode : undefined;
+      const code = error instanceof OAuthFailure ? error.oauthCode : undefined;
       if (code === "slow_down") seconds += SLOW_DOWN_SECONDS;
       else if (code !== "authorization_pending" && !(error instanceof Failure && error.retryable)) throw error;
     }
@@ -68,8 +68,8 @@ export async function awaitApproval(
 export async function loadLogin(named?: string): Promise<Gateway> {
   let config = await readConfig();
   const origin = named ?? chosenOrigin(config);
-  const loginIn = (current: Config): Login => {
-    const { login } = storedFor(current, origin);
+  const requireLogin = (current: Config): Login => {
+    const { login } = getCredentials(current, origin);
     if (login) return login;
     throw new Failure(
       "unauthorized",
@@ -78,13 +78,13 @@ export async function loadLogin(named?: string): Promise<Gateway> {
   };
   const isDue = ({ expires_at }: Login): boolean => expires_at - RENEW_EARLY_MS < Date.now();
 
-  if (isDue(loginIn(config))) {
+  if (isDue(requireLogin(config))) {
     // Looked at again under the lock, since another command may have refreshed it meanwhile.
     config = await editConfig(async (current) =>
-      isDue(loginIn(current)) ? [[["login"], await refresh(origin, loginIn(current))]] : [],
+      isDue(requireLogin(current)) ? [[["login"], await refresh(origin, requireLogin(current))]] : [],
     );
   }
-  return { origin, token: loginIn(config).access_token };
+  return { origin, token: requireLogin(config).access_token };
 }
 
 /** Calls one of the routes that manage the signed-in user's account. */
@@ -99,7 +99,7 @@ export async function revokeLogin(origin: string, { refresh_token }: Login): Pro
 function refresh(origin: string, { refresh_token }: Login): Promise<Login> {
   return post(origin, OAUTH_PATHS.token, Tokens, { grant_type: "refresh_token", refresh_token }).catch(
     (error: unknown) => {
-      const isOver = error instanceof Refused && error.oauthCode === "invalid_grant";
+      const isOver = error instanceof OAuthFailure && error.oauthCode === "invalid_grant";
       throw isOver ? new Failure("unauthorized", "Your sign-in has ended. Run `dejabug login`.") : error;
     },
   );
@@ -111,5 +111,5 @@ async function post<T>(origin: string, path: string, schema: z.ZodType<T>, field
   const value = answer.status === 200 ? parseJson(schema, answer.body) : undefined;
   if (value !== undefined) return value;
   const refusal = parseJson(OAuthRefusal, answer.body);
-  throw refusal ? new Refused(refusal) : refusalIn(origin, answer);
+  throw refusal ? new OAuthFailure(refusal) : toFailure(origin, answer);
 }

@@ -21,7 +21,7 @@ export async function replaceFile(
   content: Content,
   { mode, uid, gid }: { mode: number; uid?: number; gid?: number },
 ): Promise<void> {
-  const target = await linkTarget(path);
+  const target = await resolveLinks(path);
   const draft = draftPath(target);
   try {
     await rm(draft, { force: true });
@@ -42,20 +42,20 @@ export function draftPath(target: string): string {
 }
 
 /** Resolves symlinks, even when the file or the link's target does not exist yet. */
-export async function linkTarget(path: string): Promise<string> {
+export async function resolveLinks(path: string): Promise<string> {
   try {
     return await realpath(path);
   } catch (error) {
     if (codeOf(error) !== "ENOENT" || dirname(path) === path) return path;
-    const folder = await linkTarget(dirname(path));
+    const folder = await resolveLinks(dirname(path));
     const link = await readlink(path).catch(() => undefined);
-    return link === undefined ? join(folder, basename(path)) : linkTarget(resolve(folder, link));
+    return link === undefined ? join(folder, basename(path)) : resolveLinks(resolve(folder, link));
   }
 }
 
 export async function whileLocked<T>(path: string, work: () => Promise<T>): Promise<T> {
   const lock = `${path}.lock`;
-  await take(lock).catch((error: unknown) => {
+  await acquireLock(lock).catch((error: unknown) => {
     throw cannotWrite(path, error);
   });
   const touching = setInterval(() => utimes(lock, new Date(), new Date()).catch(() => {}), STALE_MS / 5);
@@ -72,7 +72,7 @@ export function isLocked(path: string): boolean {
   return held !== undefined && Math.abs(Date.now() - held.mtimeMs) <= STALE_MS;
 }
 
-async function take(lock: string): Promise<void> {
+async function acquireLock(lock: string): Promise<void> {
   await mkdir(dirname(lock), { recursive: true, mode: 0o700 });
   for (;;) {
     try {

@@ -1,11 +1,11 @@
 import type { Agent } from "node:http";
 import { HttpsProxyAgent } from "https-proxy-agent";
 import { Failure } from "../core/failure.ts";
-import { type Gateway, proxyAddressFor } from "./gateway.ts";
+import { findProxyAddress, type Gateway } from "./gateway.ts";
 
 /** A CONNECT tunnel through the gateway's proxy, when it has one. */
 export function proxyAgentFor(gateway: Omit<Gateway, "token">): Agent | undefined {
-  const proxy = proxyAddressFor(gateway);
+  const proxy = findProxyAddress(gateway);
   if (!proxy) return undefined;
   if (/^https?:\/\//i.test(proxy) && URL.canParse(proxy)) return new HttpsProxyAgent(proxy);
   throw new Failure(

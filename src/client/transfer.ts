@@ -5,12 +5,12 @@ import { ProjectRef, type Repository } from "../core/projects/project.ts";
 import { Outcome } from "../core/transfer/rows.ts";
 import type { Account } from "./account.ts";
 import { timeoutMs } from "./gateway.ts";
-import { type Answer, send, valueIn } from "./http.ts";
+import { type HttpAnswer, parseAnswer, send } from "./http.ts";
 
 /** A batch is far more work than the calls that the usual deadline is for. */
 const BATCH_MS = 60_000;
 const RETRY_AFTER_MS = [500, 2_000, 5_000];
-const PASSING = ["timeout", "unavailable", "rate_limited"];
+const TRANSIENT_CODES = ["timeout", "unavailable", "rate_limited"];
 /** How long one batch waits in all for its workspace to come under the rate limit. */
 const THROTTLED_SECONDS = 600;
 
@@ -45,8 +45,10 @@ export class RemoteTransfer {
   /** The name of the workspace that the key is for. */
   async workspace(): Promise<string> {
     const { token, origin } = this.#account;
-    const answer = await inTurn(() => send(this.#account, "/api/me", { Authorization: `Bearer ${token}` }, undefined));
-    return valueIn(origin, answer, z.object({ workspace: z.string() })).workspace;
+    const answer = await waitOutRateLimit(() =>
+      send(this.#account, "/api/me", { Authorization: `Bearer ${token}` }, undefined),
+    );
+    return parseAnswer(origin, answer, z.object({ workspace: z.string() })).workspace;
   }
 
   backup(): AsyncGenerator<BackupPage> {
@@ -90,11 +92,13 @@ export class RemoteTransfer {
     const ms = timeoutMs(BATCH_MS);
     for (let attempt = 0; ; attempt++) {
       try {
-        const answer = await inTurn(() => send(this.#account, `/api/transfer/${path}`, headers, body, { ms }));
-        return valueIn(origin, answer, schema);
+        const answer = await waitOutRateLimit(() =>
+          send(this.#account, `/api/transfer/${path}`, headers, body, { ms }),
+        );
+        return parseAnswer(origin, answer, schema);
       } catch (error) {
         const wait = RETRY_AFTER_MS[attempt];
-        if (wait === undefined || !(error instanceof Failure && PASSING.includes(error.code))) throw error;
+        if (wait === undefined || !(error instanceof Failure && TRANSIENT_CODES.includes(error.code))) throw error;
         await sleep(wait);
       }
     }
@@ -102,7 +106,7 @@ export class RemoteTransfer {
 }
 
 /** On a 429, waits for Retry-After and repeats the request. That does not count as a retry. */
-async function inTurn(request: () => Promise<Answer>): Promise<Answer> {
+async function waitOutRateLimit(request: () => Promise<HttpAnswer>): Promise<HttpAnswer> {
   for (let waited = 0; ; ) {
     const answer = await request();
     const seconds = Math.max(Number(answer.retryAfter), 1);

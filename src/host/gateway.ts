@@ -3,9 +3,9 @@ import { resolve } from "node:path";
 import { bridgeBindings, type DatabaseBindings, databaseProgram } from "./database/program.ts";
 import { isNeon, parseDatabaseUrl } from "./database/url.ts";
 import { claimFolder } from "./folder/claim.ts";
-import { type Layout, layoutOf } from "./folder/layout.ts";
+import { getLayout, type Layout } from "./folder/layout.ts";
 import { RotatingLog } from "./folder/log.ts";
-import { keptSecret, randomSecret } from "./folder/secret.ts";
+import { loadOrCreateSecret, randomSecret } from "./folder/secret.ts";
 import { removeInstance, writeInstance } from "./instance.ts";
 import { reservePort } from "./port.ts";
 import { type Program, startChild } from "./process/child.ts";
@@ -58,7 +58,7 @@ async function launch(options: GatewayOptions, teardown: Teardown): Promise<Runn
   const { packageRoot, onProgress } = options;
   const stopping = teardown.signal;
   const signal = AbortSignal.any(options.signal ? [options.signal, stopping] : [stopping]);
-  const layout = layoutOf(options.dataDir);
+  const layout = getLayout(options.dataDir);
   const binary = findWorkerd();
 
   const lock = await claimFolder(layout);
@@ -69,7 +69,7 @@ async function launch(options: GatewayOptions, teardown: Teardown): Promise<Runn
   teardown.add(port.release);
   const log = new RotatingLog(layout.log);
   teardown.add(() => log.close());
-  const secret = process.env.DEJABUG_SECRET || keptSecret(layout.secret);
+  const secret = process.env.DEJABUG_SECRET || loadOrCreateSecret(layout.secret);
   const adminToken = randomSecret();
 
   let publish = (): void => {};

@@ -3,7 +3,7 @@ import { readFile } from "node:fs/promises";
 import { z } from "zod";
 import { codeOf, Failure } from "../core/failure.ts";
 import { writePrivateFile } from "./folder/durable.ts";
-import { type Layout, layoutOf } from "./folder/layout.ts";
+import { getLayout, type Layout } from "./folder/layout.ts";
 import { tryLock } from "./folder/lock.ts";
 
 const instanceSchema = z.object({
@@ -17,7 +17,7 @@ const instanceSchema = z.object({
 export type Instance = z.infer<typeof instanceSchema>;
 
 export async function readInstance(dataDir: string): Promise<Instance> {
-  const layout = layoutOf(dataDir);
+  const layout = getLayout(dataDir);
   const instance = await readRecord(layout.instance);
   // A killed gateway leaves its file behind, and its pid and port may belong to anyone by now.
   if (instance && isLocked(layout.lock)) return instance;

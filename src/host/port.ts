@@ -18,9 +18,9 @@ export async function reservePort(host: string, port: number): Promise<ReservedP
   try {
     await once(server.listen(port, host), "listening");
   } catch (error) {
-    throw new Failure("invalid_argument", explain(codeOf(error), host, port), { cause: error });
+    throw new Failure("invalid_argument", describeListenError(codeOf(error), host, port), { cause: error });
   }
-  const bound = addressOf(server);
+  const bound = getAddress(server);
   return {
     address: authority(bound.address, bound.port),
     url: `http://${authority(LOOPBACK_OF_WILDCARD[bound.address] ?? bound.address, bound.port)}`,
@@ -28,7 +28,7 @@ export async function reservePort(host: string, port: number): Promise<ReservedP
   };
 }
 
-export function addressOf(server: Server): { address: string; port: number } {
+export function getAddress(server: Server): { address: string; port: number } {
   const address = server.address();
   if (address === null || typeof address === "string") throw new Error("The server is not listening on a TCP port.");
   return address;
@@ -38,7 +38,7 @@ function authority(ip: string, port: number): string {
   return isIPv6(ip) ? `[${ip}]:${port}` : `${ip}:${port}`;
 }
 
-function explain(code: string | undefined, host: string, port: number): string {
+function describeListenError(code: string | undefined, host: string, port: number): string {
   switch (code) {
     case "EADDRINUSE":
       return `Port ${port} is already in use: stop what is listening there, or choose another with --port.`;

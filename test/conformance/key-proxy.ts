@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer, request } from "node:http";
 import { pipeline } from "node:stream";
 import { onTestFinished } from "vitest";
-import { addressOf } from "../../src/host/port.ts";
+import { getAddress } from "../../src/host/port.ts";
 
 /** The conformance tool cannot send a key. This adds one, and passes all else as it came, Host and Origin too. */
 export async function keyProxy(gatewayUrl: string, key: string) {
@@ -21,5 +21,5 @@ export async function keyProxy(gatewayUrl: string, key: string) {
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => server.close().closeAllConnections());
-  return `http://127.0.0.1:${addressOf(server).port}`;
+  return `http://127.0.0.1:${getAddress(server).port}`;
 }

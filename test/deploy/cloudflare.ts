@@ -8,7 +8,7 @@ import { buffer } from "node:stream/consumers";
 import { QUIET } from "../../scripts/deploy/wrangler.ts";
 import { startBridge } from "../../src/host/database/bridge.ts";
 import { openServer } from "../../src/host/database/server.ts";
-import { addressOf, reservePort } from "../../src/host/port.ts";
+import { getAddress, reservePort } from "../../src/host/port.ts";
 import { REPOSITORY } from "../support/cli.ts";
 
 async function freePort() {
@@ -99,7 +99,7 @@ export async function cloudflareStandIn() {
     origin: `http://127.0.0.1:${port}`,
     env: {
       ...env,
-      CLOUDFLARE_API_BASE_URL: `http://127.0.0.1:${addressOf(server).port}/client/v4`,
+      CLOUDFLARE_API_BASE_URL: `http://127.0.0.1:${getAddress(server).port}/client/v4`,
       CLOUDFLARE_API_TOKEN: "stand-in",
       CLOUDFLARE_ACCOUNT_ID: "0".repeat(32),
       DATABASE_HTTP_ENDPOINT: `http://127.0.0.1:${neonPort}/sql`,

@@ -6,7 +6,7 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 
 import { Failure } from "../../src/core/failure.ts";
 import { type GatewayOptions, type RunningGateway, startGateway } from "../../src/host/gateway.ts";
 import { readInstance } from "../../src/host/instance.ts";
-import { addressOf } from "../../src/host/port.ts";
+import { getAddress } from "../../src/host/port.ts";
 import { SERVER_URL, scratchDatabase, switchable } from "../support/scratch-database.ts";
 import { buildPackage, scratchFolder, write } from "./package-root.ts";
 import { commandLineOf, isRunning, runningWith } from "./processes.ts";
@@ -48,7 +48,7 @@ function leftovers() {
 async function listener() {
   const server = createServer();
   await once(server.listen(0, "127.0.0.1"), "listening");
-  return { port: addressOf(server).port, close: () => void server.close() };
+  return { port: getAddress(server).port, close: () => void server.close() };
 }
 
 test("a first start that is cancelled while the database is half made leaves nothing running", async () => {

@@ -17,7 +17,7 @@ async function captured() {
     root,
     capture,
     read,
-    terminal: capture.inlet({ source: "terminal" }),
+    terminal: capture.openSink({ source: "terminal" }),
     texts: (wanted = {}) => read(wanted).events.map(({ text }) => text),
     errors: async (reader?: string) => CaptureStatus.parse(await capture.status(reader)).errors,
     thrown: (text = STACK, kind = "error") =>

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { parse as parseToml } from "smol-toml";
 import { expect, test } from "vitest";
-import { withBlock, withoutBlock } from "../../src/cli/edits/block.ts";
+import { appendBlock, removeBlock } from "../../src/cli/edits/block.ts";
 import { emptyContainers, restoreContainers } from "../../src/cli/edits/containers.ts";
 import { JSONC } from "../../src/cli/edits/formats.ts";
 import { applyTomlEdit } from "../../src/cli/edits/toml-edit.ts";
@@ -72,8 +72,8 @@ test("a block that is added and removed leaves text as it was", () => {
   fc.assert(
     fc.property(fc.array(fc.constantFrom("a", " ", "\n")), fc.constantFrom("\n", "\r\n"), (pieces, eol) => {
       const text = pieces.join("").replaceAll("\n", eol);
-      const added = withBlock(text, "<\n>");
-      expect(withoutBlock(added, added.indexOf("<"), added.indexOf(">") + 1)).toBe(text);
+      const added = appendBlock(text, "<\n>");
+      expect(removeBlock(added, added.indexOf("<"), added.indexOf(">") + 1)).toBe(text);
     }),
     RUNS,
   );

@@ -1,13 +1,15 @@
 import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
-import { foldersOf } from "../../src/cli/clients/folders.ts";
+import { getSystemFolders } from "../../src/cli/clients/folders.ts";
 import { CLIENTS } from "../../src/cli/clients/index.ts";
-import { testCommandIn } from "../../src/cli/setup/test-command.ts";
+import { findTestCommand } from "../../src/cli/setup/test-command.ts";
 import { scratch, write } from "../support/projects.ts";
 
 const filesOn = (...machine) =>
-  Object.fromEntries(CLIENTS.map(({ id, places }) => [id, places(foldersOf(...machine)).map(({ file }) => file)]));
+  Object.fromEntries(
+    CLIENTS.map(({ id, places }) => [id, places(getSystemFolders(...machine)).map(({ file }) => file)]),
+  );
 
 test("Linux, with every folder moved", () => {
   const env = { XDG_CONFIG_HOME: "/x", CLAUDE_CONFIG_DIR: "/claude", CODEX_HOME: "/codex", GEMINI_CLI_HOME: "/g" };
@@ -97,11 +99,11 @@ test.each([
   [undefined, manifest('echo "Error: no test specified" && exit 1'), programs("npm")],
 ])("the test command is %s", async (command, files, installed) => {
   vi.stubEnv("PATH", withPrograms(installed));
-  expect(await testCommandIn(withPrograms(files))).toBe(command);
+  expect(await findTestCommand(withPrograms(files))).toBe(command);
 });
 
 test("an active virtualenv's pytest is offered by name, and is not run before the user agrees", async () => {
   const project = withPrograms({ ...PYTEST, "env/bin/pytest": FAILS });
   vi.stubEnv("PATH", join(project, "env/bin"));
-  expect(await testCommandIn(project)).toBe("pytest");
+  expect(await findTestCommand(project)).toBe("pytest");
 });

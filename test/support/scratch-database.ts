@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { connect, createServer, type Socket } from "node:net";
 import pg from "pg";
-import { addressOf } from "../../src/host/port.ts";
+import { getAddress } from "../../src/host/port.ts";
 
 /** A superuser's URL on a real Postgres server, set by `npm run suite -- postgres`. `npm test` runs on PGlite. */
 export const SERVER_URL = process.env.TEST_DATABASE_URL;
@@ -32,7 +32,7 @@ export async function switchable(databaseUrl: string) {
     client.pipe(upstream).pipe(client);
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
-  const { port } = addressOf(server);
+  const { port } = getAddress(server);
   url.host = `127.0.0.1:${port}`;
   return {
     url: url.href,

@@ -3,7 +3,7 @@
 // Fills Postgres with two workspaces, and times whole signed-in requests to each in turn. The projects' objects are
 // asked as usual and are empty, so a full Patterns page costs somewhat more.
 
-import { table } from "../../../src/cli/terminal.ts";
+import { formatTable } from "../../../src/cli/terminal.ts";
 import { IS_TINY, median, noteMissedTarget, type Row, timed } from "../figures.ts";
 import { realErrors } from "../journal/search-corpus.ts";
 import type { CleanUps } from "../journal/search-subjects.ts";
@@ -50,7 +50,7 @@ try {
   const [small, large] = [await filledGateway(errors, SMALL, cleanUps), await filledGateway(errors, LARGE, cleanUps)];
   const rows: Row[] = [];
   for (const page of PAGES) rows.push(await measure(small, large, page));
-  console.log(`\n${table(rows)}`);
+  console.log(`\n${formatTable(rows)}`);
 } finally {
   for (const cleanUp of cleanUps.reverse()) await cleanUp();
 }

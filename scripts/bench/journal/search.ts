@@ -6,7 +6,7 @@
 // measure recall.
 
 import * as z from "zod";
-import { table } from "../../../src/cli/terminal.ts";
+import { formatTable } from "../../../src/cli/terminal.ts";
 import { IS_TINY, median } from "../figures.ts";
 import { keywordQueries, make, PLANTED, realErrors, withOtherNumbers } from "./search-corpus.ts";
 import { type CleanUps, filledGateway, filledRecorder, type Subject } from "./search-subjects.ts";
@@ -91,12 +91,12 @@ try {
   }
   const nothing = lines.map((): Call => ["list_search_presets", {}]);
   rows.push(await timed(subjects, "a call that reads no rows", nothing, undefined));
-  console.log(`\n${table(rows)}`);
+  console.log(`\n${formatTable(rows)}`);
 
   const recall = [];
   for (const end of ["oldest", "newest"] as const)
     recall.push(await found(subjects, end, "a real line", String), await found(subjects, end, "reworded", reworded));
-  console.log(`\n${table(recall)}`);
+  console.log(`\n${formatTable(recall)}`);
 } finally {
   for (const cleanUp of cleanUps.reverse()) await cleanUp();
 }

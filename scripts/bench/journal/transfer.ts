@@ -8,7 +8,7 @@ import { createWriteStream, mkdtempSync, readFileSync, rmSync, statSync } from "
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
-import { table } from "../../../src/cli/terminal.ts";
+import { formatTable } from "../../../src/cli/terminal.ts";
 import { addUser } from "../../../src/client/admin.ts";
 import { readInstance } from "../../../src/host/instance.ts";
 import { startCli } from "../../../test/support/cli.ts";
@@ -109,7 +109,7 @@ try {
       "workerd's peak so far, MB": beside("workerdMb"),
     };
   });
-  console.log(`${SESSIONS / 10} sessions → ${SESSIONS}\n${table(rows)}`);
+  console.log(`${SESSIONS / 10} sessions → ${SESSIONS}\n${formatTable(rows)}`);
 } finally {
   rmSync(folder, { recursive: true, force: true });
 }

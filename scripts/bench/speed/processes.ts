@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
 import { parse, stringify } from "smol-toml";
-import { layoutOf } from "../../../src/host/folder/layout.ts";
+import { getLayout } from "../../../src/host/folder/layout.ts";
 import { findWorkerd, prepareWorkerd } from "../../../src/host/workerd/program.ts";
 import { REPOSITORY } from "../../../test/support/cli.ts";
 
@@ -36,7 +36,7 @@ export async function packageOf(worker: string, folder: string, changes: object 
 /** workerd alone, with no database. It has evaluated the bundle by the time that it listens. */
 export async function startWorkerd(packageRoot: string, dataDir: string): Promise<Server> {
   mkdirSync(dataDir, { recursive: true });
-  const options = { binary: findWorkerd(), packageRoot, layout: layoutOf(dataDir), address: "127.0.0.1:0" };
+  const options = { binary: findWorkerd(), packageRoot, layout: getLayout(dataDir), address: "127.0.0.1:0" };
   const { file, args } = prepareWorkerd({ ...options, bindings: {} });
   const child = spawn(file, args, { env: {}, stdio: ["ignore", "ignore", "inherit", "pipe"] });
   const ended = once(child, "exit");

@@ -8,12 +8,12 @@ import { statusHintsOf } from "../../core/protocol/offerings.ts";
 import { type GrantFlags, Grants } from "../../relay/grants/grants.ts";
 import type { Root } from "../../relay/root.ts";
 import { oneLine } from "../terminal.ts";
+import { AllowedFolders, type ClientFolders } from "./allowed-folders.ts";
 import { builtInTools, ToolList } from "./catalogue.ts";
-import { type ClientFolders, Folders } from "./folders.ts";
 import { Relays } from "./relays.ts";
-import { type Call, Routing } from "./routing.ts";
+import { type Call, CallRouter } from "./routing.ts";
 import { ChatSignIn } from "./sign-in.ts";
-import { forward } from "./upstream.ts";
+import { sendMcpRequest } from "./upstream.ts";
 
 /** The gateway answers every call within 50 s. */
 const CALL_MS = 55_000;
@@ -45,17 +45,17 @@ interface BridgeOptions {
 /** Forwards a local agent's calls to the gateway, with the key and the relay of the checkout that each is about. */
 export class Bridge {
   readonly #options: BridgeOptions;
-  readonly #folders: Folders;
+  readonly #folders: AllowedFolders;
   readonly #signIn: ChatSignIn;
   readonly #relays: Relays;
-  readonly #routing: Routing;
+  readonly #routing: CallRouter;
   #notice: { text: string; isShown: boolean } | undefined;
 
   constructor(options: BridgeOptions) {
     const { start, wasNamed, flags, report } = options;
     this.#options = options;
-    this.#folders = new Folders(start, wasNamed);
-    this.#routing = new Routing(this.#folders);
+    this.#folders = new AllowedFolders(start, wasNamed);
+    this.#routing = new CallRouter(this.#folders);
     this.#signIn = new ChatSignIn(report);
     this.#relays = new Relays({
       report,
@@ -74,16 +74,16 @@ export class Bridge {
     const { start, path } = this.#options;
     const request = { path, method: "tools/list", params: {}, ms: LIST_MS, signal };
     return loadAccount([start?.path, start?.repository])
-      .then((account) => forward(account, request, ToolList))
+      .then((account) => sendMcpRequest(account, request, ToolList))
       .catch(() => builtInTools(path));
   }
 
   async call(call: Call, clientFolders: ClientFolders, signal: AbortSignal): Promise<CallToolResult> {
     try {
-      return this.#withNotice(await this.#carry(call, clientFolders, signal));
+      return this.#withNotice(await this.#forwardCall(call, clientFolders, signal));
     } catch (error) {
       if (!(error instanceof Failure)) throw error;
-      return failed(error);
+      return toErrorResult(error);
     }
   }
 
@@ -91,12 +91,12 @@ export class Bridge {
   async read(uri: string, clientFolders: ClientFolders, signal: AbortSignal): Promise<z.infer<typeof Resource>> {
     const call = { name: uri, args: statusHintsOf(uri) };
     try {
-      const { account, through } = await this.#reach(call, clientFolders);
+      const { account, through } = await this.#route(call, clientFolders);
       const request = { path: this.#options.path, method: "resources/read", params: { uri }, through, signal };
-      return await forward(account, { ...request, ms: CALL_MS }, Resource).catch(withRemedy);
+      return await sendMcpRequest(account, { ...request, ms: CALL_MS }, Resource).catch(rethrowWithRemedy);
     } catch (error) {
       if (!(error instanceof Failure)) throw error;
-      return { contents: [{ uri, mimeType: "text/plain", text: textOf(error) }] };
+      return { contents: [{ uri, mimeType: "text/plain", text: formatFailure(error) }] };
     }
   }
 
@@ -104,25 +104,27 @@ export class Bridge {
     return this.#relays.close();
   }
 
-  async #carry(call: Call, clientFolders: ClientFolders, signal: AbortSignal): Promise<Result> {
+  async #forwardCall(call: Call, clientFolders: ClientFolders, signal: AbortSignal): Promise<Result> {
     const { name, args } = call;
-    const { root, account, through } = await this.#reach(call, clientFolders);
+    const { root, account, through } = await this.#route(call, clientFolders);
     // The gateway compares paths as text, and cannot follow a link or a relative path.
     const params = { name, arguments: args.projectRoot ? { ...args, projectRoot: root?.path } : args };
     const request = { path: this.#options.path, method: "tools/call", params, through, signal };
-    const result = await forward(account, { ...request, ms: timeoutMs(CALL_MS) }, Result).catch(withRemedy);
+    const result = await sendMcpRequest(account, { ...request, ms: timeoutMs(CALL_MS) }, Result).catch(
+      rethrowWithRemedy,
+    );
 
-    if (root && !result.isError) this.#routing.noteAnswer(call, root, result.structuredContent);
+    if (root && !result.isError) this.#routing.recordHandles(call, root, result.structuredContent);
     return result;
   }
 
-  async #reach(
+  async #route(
     call: Call,
     clientFolders: ClientFolders,
   ): Promise<{ root: Root | undefined; account: Account; through: Through }> {
-    await this.#relays.stop(await this.#folders.withdrawn());
-    const root = await this.#routing.rootFor(call, clientFolders);
-    const account = await this.#signIn.accountFor(root);
+    await this.#relays.stop(await this.#folders.listWithdrawn());
+    const root = await this.#routing.findRoot(call, clientFolders);
+    const account = await this.#signIn.requireAccount(root);
     return { root, account, through: root ? await this.#relays.serve(root, account) : { bridge: this.#relays.bridge } };
   }
 
@@ -139,25 +141,25 @@ export class Bridge {
   }
 }
 
-function withRemedy(error: unknown): never {
+function rethrowWithRemedy(error: unknown): never {
   if (!(error instanceof Failure && error.code === "unauthorized")) throw error;
   const remedy = process.env.DEJABUG_API_KEY ? "It is the one in DEJABUG_API_KEY." : "Run `dejabug login --force`.";
   throw new Failure(error.code, `The gateway no longer accepts this machine's key. ${remedy}`);
 }
 
 /** Formats a failure as the gateway does. */
-function failed(failure: Failure): CallToolResult {
+function toErrorResult(failure: Failure): CallToolResult {
   return {
-    content: [{ type: "text", text: textOf(failure) }],
-    structuredContent: { error: fieldsOf(failure) },
+    content: [{ type: "text", text: formatFailure(failure) }],
+    structuredContent: { error: toErrorFields(failure) },
     isError: true,
   };
 }
 
-function fieldsOf({ code, message, retryable }: Failure): object {
+function toErrorFields({ code, message, retryable }: Failure): object {
   return { code, message: oneLine(message), retryable };
 }
 
-function textOf(failure: Failure): string {
-  return ["error:", ...Object.entries(fieldsOf(failure)).map(([name, value]) => `  ${name}: ${value}`)].join("\n");
+function formatFailure(failure: Failure): string {
+  return ["error:", ...Object.entries(toErrorFields(failure)).map(([name, value]) => `  ${name}: ${value}`)].join("\n");
 }

@@ -7,7 +7,7 @@ import {
   type ServerContext,
 } from "@modelcontextprotocol/server";
 import * as z from "zod";
-import type { ClientFolders } from "./folders.ts";
+import type { ClientFolders } from "./allowed-folders.ts";
 
 const ANSWER_MS = 3_000;
 const HasRoots = z.object({ [CLIENT_CAPABILITIES_META_KEY]: z.object({ roots: z.object({}) }) });
@@ -18,22 +18,25 @@ export const ROOTS_KEY = "roots";
 export class RootsNeeded extends Error {}
 
 /** The client's MCP roots. */
-export function clientFolders(server: Server, { mcpReq: { envelope, inputResponses } }: ServerContext): ClientFolders {
+export function createClientFolders(
+  server: Server,
+  { mcpReq: { envelope, inputResponses } }: ServerContext,
+): ClientFolders {
   return async () => {
     if (!envelope) {
       if (!server.getClientCapabilities()?.roots) return [];
       return server.listRoots(undefined, { timeout: ANSWER_MS }).then(
-        ({ roots }) => pathsOf(roots),
+        ({ roots }) => toPaths(roots),
         () => [],
       );
     }
     if (!inputResponses && HasRoots.safeParse(envelope).success) throw new RootsNeeded();
     const answer = inputResponse(inputResponses, ROOTS_KEY);
-    return answer.kind === "roots" ? pathsOf(answer.roots) : [];
+    return answer.kind === "roots" ? toPaths(answer.roots) : [];
   };
 }
 
-function pathsOf(roots: Root[]): string[] {
+function toPaths(roots: Root[]): string[] {
   return roots.flatMap(({ uri }) => {
     try {
       return fileURLToPath(uri);

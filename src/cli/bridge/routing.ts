@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { Root } from "../../relay/root.ts";
+import type { AllowedFolders, ClientFolders } from "./allowed-folders.ts";
 import { isDebuggerTool } from "./catalogue.ts";
-import type { ClientFolders, Folders } from "./folders.ts";
 
 const Text = z.string().min(1).optional().catch(undefined);
 const Hints = z.object({
@@ -30,34 +30,34 @@ export interface Call {
  * Picks the checkout for a call. A follow-up names only an id, such as `debugLogId`, so the folder of each returned id
  * is remembered.
  */
-export class Routing {
-  readonly #folders: Folders;
-  readonly #folderOfHandle = new Map<string | undefined, string>();
+export class CallRouter {
+  readonly #folders: AllowedFolders;
+  readonly #folderByHandle = new Map<string | undefined, string>();
 
-  constructor(folders: Folders) {
+  constructor(folders: AllowedFolders) {
     this.#folders = folders;
   }
 
-  async rootFor({ name: tool, args }: Call, clientFolders: ClientFolders): Promise<Root | undefined> {
+  async findRoot({ name: tool, args }: Call, clientFolders: ClientFolders): Promise<Root | undefined> {
     const { project, projectRoot, filePath, path, cwd, files, target, name, ...ids } = Hints.parse(args);
     const followsTarget = isDebuggerTool(tool) && !args.target && !args.attach;
     const handle = followsTarget ? targetHandle(name) : (ids.debugLogId ?? ids.sessionId ?? ids.session_id);
-    const folder = projectRoot ?? this.#folderOfHandle.get(handle);
-    if (folder) return this.#folders.named(folder, clientFolders);
+    const folder = projectRoot ?? this.#folderByHandle.get(handle);
+    if (folder) return this.#folders.requireRoot(folder, clientFolders);
 
-    const called = project && (await this.#folders.called(project, clientFolders));
+    const called = project && (await this.#folders.findByName(project, clientFolders));
     if (called) return called;
     for (const place of [filePath, path, cwd, target?.cwd, files[0]]) {
-      const root = place && (await this.#folders.ofPath(place, clientFolders));
+      const root = place && (await this.#folders.findByPath(place, clientFolders));
       if (root) return root;
     }
-    return this.#folders.usual(clientFolders);
+    return this.#folders.findDefault(clientFolders);
   }
 
-  noteAnswer({ name: tool }: Call, root: Root, answer: unknown): void {
+  recordHandles({ name: tool }: Call, root: Root, answer: unknown): void {
     const { name, ...ids } = Handles.safeParse(answer).data ?? {};
     const handles = tool === "reset" ? [LAST_TARGET, targetHandle(name)] : Object.values(ids);
-    for (const handle of handles) if (handle) this.#folderOfHandle.set(handle, root.path);
+    for (const handle of handles) if (handle) this.#folderByHandle.set(handle, root.path);
   }
 }
 

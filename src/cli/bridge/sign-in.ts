@@ -6,7 +6,7 @@ import { withinDeadline } from "../../core/deadline.ts";
 import { Failure, messageOf } from "../../core/failure.ts";
 import { PRIVATE } from "../../core/principal.ts";
 import type { Root } from "../../relay/root.ts";
-import { webAddress } from "../browser.ts";
+import { parseWebAddress } from "../browser.ts";
 import { oneLine } from "../terminal.ts";
 
 const LONGEST_WAIT_MS = 10_000;
@@ -27,7 +27,7 @@ export class ChatSignIn {
   }
 
   /** Read anew for each call, so that a sign-in or a change of workspace needs no restart. */
-  async accountFor(root: Root | undefined): Promise<Account> {
+  async requireAccount(root: Root | undefined): Promise<Account> {
     // The user may have approved a moment ago, which only the next poll can tell.
     const open = await this.#attempt?.catch(() => undefined);
     const load = (): Promise<Account> => loadAccount([root?.path, root?.repository]);
@@ -40,11 +40,11 @@ export class ChatSignIn {
     } catch (error) {
       const isSignedOut =
         error instanceof Failure && error.code === "unauthorized" && !process.env.DEJABUG_API_KEY?.trim();
-      throw isSignedOut ? await this.#invitation() : error;
+      throw isSignedOut ? await this.#promptToSignIn() : error;
     }
   }
 
-  async #invitation(): Promise<Failure> {
+  async #promptToSignIn(): Promise<Failure> {
     this.#attempt ??= this.#start().catch((error: unknown) => {
       this.#attempt = undefined;
       throw error;
@@ -52,7 +52,7 @@ export class ChatSignIn {
     const { verification_uri_complete: page, user_code: code } = (await this.#attempt).request;
     return new Failure(
       "unauthorized",
-      `Dejabug is not signed in on this machine. Ask the user to open ${webAddress(page).href} and approve the code ${oneLine(code)}. Then send this call again; nothing needs a restart.`,
+      `Dejabug is not signed in on this machine. Ask the user to open ${parseWebAddress(page).href} and approve the code ${oneLine(code)}. Then send this call again; nothing needs a restart.`,
     );
   }
 

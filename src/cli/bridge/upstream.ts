@@ -1,7 +1,7 @@
 import { ProtocolError } from "@modelcontextprotocol/server";
 import * as z from "zod";
 import type { Gateway } from "../../client/gateway.ts";
-import { type Patience, refusalIn, send } from "../../client/http.ts";
+import { type RequestLimits, send, toFailure } from "../../client/http.ts";
 import { parseJson } from "../../core/json.ts";
 import { THROUGH_HEADER, type Through } from "../../core/protocol/bridge.ts";
 
@@ -10,7 +10,7 @@ const Reply = z.union([
   z.object({ result: z.looseObject({}) }),
 ]);
 
-interface Request extends Patience {
+interface Request extends RequestLimits {
   path: string;
   method: string;
   params: { name?: string; [name: string]: unknown };
@@ -18,7 +18,7 @@ interface Request extends Patience {
 }
 
 /** One MCP request. The gateway keeps no session, so there is no handshake, and nothing is lost when it restarts. */
-export async function forward<T>(gateway: Gateway, request: Request, schema: z.ZodType<T>): Promise<T> {
+export async function sendMcpRequest<T>(gateway: Gateway, request: Request, schema: z.ZodType<T>): Promise<T> {
   const { path, method, params, through } = request;
   const headers = {
     Authorization: `Bearer ${gateway.token}`,
@@ -35,5 +35,5 @@ export async function forward<T>(gateway: Gateway, request: Request, schema: z.Z
   if (reply && "error" in reply) throw new ProtocolError(reply.error.code, reply.error.message);
   const result = schema.safeParse(reply?.result);
   if (result.success) return result.data;
-  throw refusalIn(gateway.origin, answer);
+  throw toFailure(gateway.origin, answer);
 }

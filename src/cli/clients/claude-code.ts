@@ -1,8 +1,8 @@
 import { JSONC } from "../edits/formats.ts";
 import type { Client } from "./client.ts";
-import type { Folders } from "./folders.ts";
+import type { SystemFolders } from "./folders.ts";
 
-export function inClaudeFolder({ named, home }: Folders, ...parts: string[]): string {
+export function inClaudeFolder({ named, home }: SystemFolders, ...parts: string[]): string {
   return named("CLAUDE_CONFIG_DIR")?.(...parts) ?? home(".claude", ...parts);
 }
 

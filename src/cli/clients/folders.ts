@@ -1,31 +1,31 @@
 import { homedir } from "node:os";
 import { posix, win32 } from "node:path";
 
-type Under = (...parts: string[]) => string;
+type PathBuilder = (...parts: string[]) => string;
 
 /** A system's standard folders. Nothing here reads the disk, so any system's paths can be tested on any other. */
-export interface Folders {
+export interface SystemFolders {
   platform: NodeJS.Platform;
-  home: Under;
+  home: PathBuilder;
   /** The folder that an environment variable names, if it is set. */
-  named(variable: string): Under | undefined;
+  named(variable: string): PathBuilder | undefined;
   /** Where desktop apps keep their settings. */
-  appData: Under;
+  appData: PathBuilder;
   /** The same, for programs that use ~/.config on macOS too. */
-  dotConfig: Under;
+  dotConfig: PathBuilder;
 }
 
-export function foldersOf(
+export function getSystemFolders(
   platform: NodeJS.Platform = process.platform,
   env: NodeJS.ProcessEnv = process.env,
   homeFolder: string = homedir(),
-): Folders {
+): SystemFolders {
   const { resolve } = platform === "win32" ? win32 : posix;
   const under =
-    (...base: string[]): Under =>
+    (...base: string[]): PathBuilder =>
     (...parts) =>
       resolve(...base, ...parts);
-  const named = (variable: string): Under | undefined => (env[variable] ? under(env[variable]) : undefined);
+  const named = (variable: string): PathBuilder | undefined => (env[variable] ? under(env[variable]) : undefined);
   const dotConfig =
     platform === "win32"
       ? (named("APPDATA") ?? under(homeFolder, "AppData/Roaming"))

@@ -7,7 +7,7 @@ import type { Client } from "./client.ts";
 import { cline } from "./cline.ts";
 import { codex } from "./codex.ts";
 import { cursor } from "./cursor.ts";
-import { foldersOf } from "./folders.ts";
+import { getSystemFolders } from "./folders.ts";
 import { geminiCli } from "./gemini-cli.ts";
 import { vscode } from "./vscode.ts";
 import { windsurf } from "./windsurf.ts";
@@ -15,31 +15,31 @@ import { zed } from "./zed.ts";
 
 export const CLIENTS: Client[] = [claudeCode, claudeDesktop, cursor, windsurf, zed, geminiCli, cline, vscode, codex];
 
-export interface Choice {
+export interface ClientChoice {
   client?: string[];
   all?: boolean;
 }
 
 /** The named clients, or all, or else those found on this machine. */
-export function chosenClients({ client: ids, all }: Choice): Client[] {
-  if (!ids) return all ? CLIENTS : CLIENTS.filter(isFound);
+export function selectClients({ client: ids, all }: ClientChoice): Client[] {
+  if (!ids) return all ? CLIENTS : CLIENTS.filter(isClientInstalled);
   const known = CLIENTS.map(({ id }) => id);
   const unknown = ids.find((id) => !known.includes(id));
   if (unknown === undefined) return CLIENTS.filter(({ id }) => ids.includes(id));
   throw new Failure("invalid_argument", `There is no client "${unknown}". Choose from ${known.join(", ")}.`);
 }
 
-export function isFound(client: Client): boolean {
+export function isClientInstalled(client: Client): boolean {
   return filesInUse(client).length > 0;
 }
 
 export function configFiles(client: Client): string[] {
-  return isFound(client) ? filesInUse(client) : [client.places(foldersOf())[0].file];
+  return isClientInstalled(client) ? filesInUse(client) : [client.places(getSystemFolders())[0].file];
 }
 
 function filesInUse(client: Client): string[] {
   return client
-    .places(foldersOf())
+    .places(getSystemFolders())
     .filter(({ file, signs = [dirname(file)] }) => signs.some((sign) => existsSync(sign)))
     .map(({ file }) => file);
 }

@@ -1,18 +1,18 @@
 import * as z from "zod";
 import { changeLimits, type NewUser, addUser as requestUser } from "../../client/admin.ts";
 import { DEFAULT_DATA_DIR } from "../../client/config-path.ts";
-import { type Gateway, originOf } from "../../client/gateway.ts";
+import { type Gateway, parseGatewayOrigin } from "../../client/gateway.ts";
 import { callGateway } from "../../client/http.ts";
 import { AccountDeletion } from "../../core/accounts/deletion.ts";
 import { Failure } from "../../core/failure.ts";
 import type { LimitChanges } from "../../core/limits.ts";
 import { PRIVATE } from "../../core/principal.ts";
 import { readInstance } from "../../host/instance.ts";
-import { type Confirmable, deleteAccount, Stepped } from "../deleting.ts";
+import { type Confirmable, DeletionStep, deleteAccount } from "../deleting.ts";
 import { PACKAGE_ROOT, requireFullPackage } from "../installation.ts";
-import { KeyList, keyTable } from "../key-list.ts";
+import { formatKeyTable, KeyList } from "../key-list.ts";
 import { rebuildObjects } from "../rebuilding.ts";
-import { type Format, print, table } from "../terminal.ts";
+import { type Format, formatTable, print } from "../terminal.ts";
 
 interface Options extends Format {
   data?: string;
@@ -42,7 +42,7 @@ const Backlogs = z.object({
 
 export async function addUser(email: string, options: Options & Omit<NewUser, "email">): Promise<void> {
   const { team, scopes, vouch } = options;
-  const key = await requestUser(await gatewayOf(options), { email, team, scopes, vouch });
+  const key = await requestUser(await findGateway(options), { email, team, scopes, vouch });
   if (!key.email_verified) {
     console.error(
       `Nobody has verified that the account ${key.email} belongs to that address. If in doubt, run \`dejabug admin reset-password ${key.email}\`.`,
@@ -56,12 +56,12 @@ export async function addUser(email: string, options: Options & Omit<NewUser, "e
 export async function users(options: Options): Promise<void> {
   const answer = await callAdmin(options, "/users", Users);
   const rows = answer.users.map(({ email, team, role }) => ({ email, workspace: team ?? PRIVATE, role }));
-  print(options, answer, table(rows));
+  print(options, answer, formatTable(rows));
 }
 
 export async function keys(options: Options): Promise<void> {
   const answer = await callAdmin(options, "/keys", KeyList);
-  print(options, answer, keyTable(answer));
+  print(options, answer, formatKeyTable(answer));
 }
 
 export async function resetPassword(
@@ -84,7 +84,7 @@ export async function revokeKey(key: string, options: Options): Promise<void> {
 
 export async function limit(workspace: string, options: Options & LimitChanges): Promise<void> {
   const { daily, monthly } = options;
-  const answer = await changeLimits(await gatewayOf(options), workspace, { daily, monthly });
+  const answer = await changeLimits(await findGateway(options), workspace, { daily, monthly });
   const rows = answer.limits.map((standing) => ({
     period: standing.period,
     limit: standing.is_default ? `${standing.limit} (default)` : standing.limit,
@@ -92,11 +92,11 @@ export async function limit(workspace: string, options: Options & LimitChanges):
     running: standing.running,
     resets: standing.resets_at,
   }));
-  print(options, answer, table(rows));
+  print(options, answer, formatTable(rows));
 }
 
 export async function outbox(options: Options & { retry?: boolean }): Promise<void> {
-  const gateway = await gatewayOf(options);
+  const gateway = await findGateway(options);
   const backlogs: z.infer<typeof Backlogs>["backlogs"] = [];
   let after: string | undefined;
   do {
@@ -105,27 +105,27 @@ export async function outbox(options: Options & { retry?: boolean }): Promise<vo
     after = page.next;
   } while (after);
   const rows = backlogs.map((backlog) => ({ ...backlog, project: backlog.project ?? "" }));
-  print(options, { backlogs }, rows.length > 0 ? table(rows) : "Postgres has every event.");
+  print(options, { backlogs }, rows.length > 0 ? formatTable(rows) : "Postgres has every event.");
 }
 
 export async function deleteUser(email: string, options: Options & Confirmable): Promise<void> {
-  const gateway = await gatewayOf(options);
+  const gateway = await findGateway(options);
   const plan = await callGateway(gateway, `/admin/user-deletion?${new URLSearchParams({ email })}`, AccountDeletion);
-  await deleteAccount(plan, options, () => callGateway(gateway, "/admin/user-deletion", Stepped, { email }));
+  await deleteAccount(plan, options, () => callGateway(gateway, "/admin/user-deletion", DeletionStep, { email }));
 }
 
 export async function rebuild(options: Options & { workspace?: string[] }): Promise<void> {
-  await rebuildObjects(await gatewayOf(options), options.workspace, options);
+  await rebuildObjects(await findGateway(options), options.workspace, options);
 }
 
 async function callAdmin<T>(options: Options, path: string, schema: z.ZodType<T>, body?: object): Promise<T> {
-  return callGateway(await gatewayOf(options), `/admin${path}`, schema, body);
+  return callGateway(await findGateway(options), `/admin${path}`, schema, body);
 }
 
-async function gatewayOf({ data }: Options): Promise<Gateway> {
+async function findGateway({ data }: Options): Promise<Gateway> {
   const { DEJABUG_API_BASE, DEJABUG_ADMIN_TOKEN } = process.env;
   if (!data && DEJABUG_API_BASE && DEJABUG_ADMIN_TOKEN)
-    return { origin: originOf(DEJABUG_API_BASE), token: DEJABUG_ADMIN_TOKEN };
+    return { origin: parseGatewayOrigin(DEJABUG_API_BASE), token: DEJABUG_ADMIN_TOKEN };
   const { url, adminToken } = await readInstance(data || DEFAULT_DATA_DIR);
   return { origin: url, token: adminToken, direct: true };
 }

@@ -6,7 +6,7 @@ import { originOf, parseOriginGrant } from "../../relay/grants/origins.ts";
 import { parseRunGrant } from "../../relay/grants/run-grant.ts";
 import { type StoredGrants, storedGrants } from "../../relay/grants/stored.ts";
 import { openRoot } from "../../relay/root.ts";
-import { type Format, oneLine, print, table } from "../terminal.ts";
+import { type Format, formatTable, oneLine, print } from "../terminal.ts";
 
 interface Options extends Format {
   root?: string;
@@ -25,7 +25,7 @@ export async function allow(commands: string[], options: Options): Promise<void>
   const path = options.remove ? await withdraw(command, options) : await grant(command, options);
   const now = storedGrants(await readConfig(), { path });
   const prose = now ? `In ${path}, your agents may ${describe(now)}.` : `${path} is no longer listed.`;
-  print(options, rowOf(path, now), oneLine(prose));
+  print(options, toJsonRow(path, now), oneLine(prose));
 }
 
 async function grant(command: string | undefined, { root: named, all, origin = [] }: Options): Promise<string> {
@@ -78,11 +78,11 @@ function notListed(what: string): Failure {
 function list({ grants = {} }: Config, options: Format): void {
   const folders = Object.entries(grants);
   const rows = folders.map(([folder, stored]) => ({ folder, "agents may": describe(stored) }));
-  const prose = rows.length > 0 ? table(rows) : "Nothing is listed. In a project, try: dejabug allow 'npm test'";
-  print(options, { grants: folders.map(([path, stored]) => rowOf(path, stored)) }, prose);
+  const prose = rows.length > 0 ? formatTable(rows) : "Nothing is listed. In a project, try: dejabug allow 'npm test'";
+  print(options, { grants: folders.map(([path, stored]) => toJsonRow(path, stored)) }, prose);
 }
 
-function rowOf(root: string, stored: StoredGrants | undefined): object {
+function toJsonRow(root: string, stored: StoredGrants | undefined): object {
   return {
     root,
     listed: stored !== undefined,

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { callAccount } from "../../client/login.ts";
-import { KeyList, keyTable } from "../key-list.ts";
-import { type Format, oneLine, print, table } from "../terminal.ts";
+import { formatKeyTable, KeyList } from "../key-list.ts";
+import { type Format, formatTable, oneLine, print } from "../terminal.ts";
 
 interface KeyOptions extends Format {
   team?: string;
@@ -54,7 +54,7 @@ export async function createKey({ team, name, scopes, expires, ...format }: KeyO
 
 export async function listKeys(options: Format & { team?: string }): Promise<void> {
   const answer = await callAccount(`/keys?${new URLSearchParams({ workspace: options.team ?? "" })}`, KeyList);
-  print(options, answer, keyTable(answer));
+  print(options, answer, formatKeyTable(answer));
 }
 
 export async function listClients(options: Format): Promise<void> {
@@ -65,7 +65,7 @@ export async function listClients(options: Format): Promise<void> {
     connected: created_at.slice(0, 10),
     refreshed: refreshed_at.slice(0, 10),
   }));
-  print(options, answer, table(rows));
+  print(options, answer, formatTable(rows));
 }
 
 export async function revoke(kind: "keys" | "clients", id: string, options: Format): Promise<void> {
@@ -84,5 +84,5 @@ export async function audit(options: Format & { team?: string; before?: string }
     detail: detail ?? "",
   }));
   const more = answer.more ? `\nFor older entries, add --before ${answer.entries.at(-1)?.seq}.` : "";
-  print(options, answer, (table(rows) || "Nothing has happened here yet.") + more);
+  print(options, answer, (formatTable(rows) || "Nothing has happened here yet.") + more);
 }

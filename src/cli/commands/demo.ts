@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Failure } from "../../core/failure.ts";
 import { howToHost, PACKAGE_ROOT, requireFullPackage } from "../installation.ts";
-import { stopSignal, styled } from "../terminal.ts";
+import { applyStyle, stopSignal } from "../terminal.ts";
 
 export async function demo(): Promise<void> {
   requireFullPackage("demo");
@@ -12,8 +12,10 @@ export async function demo(): Promise<void> {
   // The relays keep their notes beside the config file, and the demo leaves nothing behind.
   process.env.DEJABUG_CONFIG_PATH = join(folder, "config.json");
   try {
-    await demoIn(folder, interrupted);
-    console.log(`\n${styled("green", "The demo passed.")} Start a gateway that keeps its data with ${howToHost()}.`);
+    await runDemo(folder, interrupted);
+    console.log(
+      `\n${applyStyle("green", "The demo passed.")} Start a gateway that keeps its data with ${howToHost()}.`,
+    );
   } catch (error) {
     throw interrupted.aborted ? new Failure("unavailable", "The demo was stopped.") : error;
   } finally {
@@ -21,9 +23,9 @@ export async function demo(): Promise<void> {
   }
 }
 
-async function demoIn(folder: string, interrupted: AbortSignal): Promise<void> {
+async function runDemo(folder: string, interrupted: AbortSignal): Promise<void> {
   const { startGateway } = await import("../../host/gateway.ts");
-  const { tellStory } = await import("../demo/story.ts");
+  const { runScenario: tellStory } = await import("../demo/scenario.ts");
   console.log("Starting a gateway and its database in a temporary folder. This takes a few seconds.");
   const gateway = await startGateway({
     packageRoot: PACKAGE_ROOT,

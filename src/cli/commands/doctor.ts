@@ -8,8 +8,8 @@ import { openRoot } from "../../relay/root.ts";
 import { checkAccount } from "../doctor/account.ts";
 import { checkClients } from "../doctor/clients.ts";
 import { asFault, type Finding, fault, ok } from "../doctor/finding.ts";
-import { checkHook, checkRule } from "../doctor/habits.ts";
-import { type Format, oneLine, print, styled } from "../terminal.ts";
+import { checkHook, checkRule } from "../doctor/hook-and-rule.ts";
+import { applyStyle, type Format, oneLine, print } from "../terminal.ts";
 
 const STYLES = { ok: "green", warning: "bold", fault: "bold" } as const;
 
@@ -24,7 +24,7 @@ export async function doctor(options: Format): Promise<void> {
 }
 
 function describe({ level, subject, message, remedy }: Finding): string {
-  const line = `${styled(STYLES[level], level.padEnd(9))}${subject.padEnd(16)}${oneLine(message)}`;
+  const line = `${applyStyle(STYLES[level], level.padEnd(9))}${subject.padEnd(16)}${oneLine(message)}`;
   return remedy ? `${line}\n${" ".repeat(25)}${oneLine(remedy)}` : line;
 }
 

@@ -4,8 +4,8 @@ import type { Readable } from "node:stream";
 import * as z from "zod";
 import { codeOf, Failure } from "../../core/failure.ts";
 import { parseJson } from "../../core/json.ts";
-import { explanationOf } from "../explain/explanation.ts";
-import { proseOf } from "../explain/prose.ts";
+import { buildExplanation } from "../explain/explanation.ts";
+import { formatExplanation } from "../explain/prose.ts";
 import { readJsonLines } from "../input/json-condenser.ts";
 import { readLog } from "../input/text.ts";
 import type { Format } from "../terminal.ts";
@@ -26,8 +26,8 @@ export async function explain(file: string | undefined, { root, json, jsonl }: O
 
   const text = !file && process.stdin.isTTY ? "" : await readLog(input);
   if (text.trim() === "") throw new Failure("invalid_argument", NO_INPUT);
-  const explanation = await explanationOf(text, root);
-  console.log(json ? JSON.stringify(explanation, null, 2) : proseOf(explanation));
+  const explanation = await buildExplanation(text, root);
+  console.log(json ? JSON.stringify(explanation, null, 2) : formatExplanation(explanation));
 }
 
 async function openFile(path: string): Promise<Readable> {
@@ -45,7 +45,7 @@ async function explainEachLine(input: Readable, defaultRoot: string | undefined)
     number++;
     if (line?.trim() === "") continue;
     const request = parseJson(Request, line ?? "");
-    const answer = request ? await explanationOf(request.text, request.root || defaultRoot) : rejectLine(number);
+    const answer = request ? await buildExplanation(request.text, request.root || defaultRoot) : rejectLine(number);
     if (!process.stdout.write(`${JSON.stringify(answer)}\n`)) await once(process.stdout, "drain");
   }
 }

@@ -3,8 +3,8 @@ import { Failure } from "../../core/failure.ts";
 import { type Format, oneLine, print } from "../terminal.ts";
 import { joinPages } from "../transfer/join-pages.ts";
 import { writeOut } from "../transfer/output.ts";
-import { inWords, Progress } from "../transfer/progress.ts";
-import { reach } from "../transfer/reach.ts";
+import { formatCounts, Progress } from "../transfer/progress.ts";
+import { openTransfer } from "../transfer/session.ts";
 
 type Options = Format & { format: "dejabug" | "recorder" | "toolkit"; project?: string; root?: string };
 
@@ -17,13 +17,13 @@ export async function exportTo(named: string | undefined, options: Options): Pro
     throw new Failure("invalid_argument", "A backup holds the whole workspace. --project needs another --format.");
   if (project?.trim() === "" || file === "") throw new Failure("invalid_argument", "A name cannot be empty.");
 
-  const { remote, workspace } = await reach(options.root);
+  const { remote, workspace } = await openTransfer(options.root);
   const progress = new Progress();
   const exported: Record<string, number> = {};
   const onRows = (list: string, count: number): void => {
     const name = list.replace("saved_search_", "");
     exported[name] = (exported[name] ?? 0) + count;
-    if (count > 0) progress.show(`Exporting: ${inWords(exported)}`);
+    if (count > 0) progress.show(`Exporting: ${formatCounts(exported)}`);
   };
   const content =
     format === "dejabug" ? backupText(remote, onRows, progress) : joinPages(remote.document(format, project), onRows);
@@ -32,7 +32,7 @@ export async function exportTo(named: string | undefined, options: Options): Pro
   const { unreadable: _, ...counts } = exported;
   const answer = { format, workspace, file, exported: counts };
   const prose = oneLine(
-    `Exported the ${workspace} workspace${file ? ` to ${file}` : ""}: ${inWords(counts) || "no rows"}.`,
+    `Exported the ${workspace} workspace${file ? ` to ${file}` : ""}: ${formatCounts(counts) || "no rows"}.`,
   );
   if (file) print(options, answer, prose);
   else console.error(options.json ? JSON.stringify(answer) : prose);

@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
 import { addOwner, type Owner } from "../../client/admin.ts";
 import { DEFAULT_DATA_DIR } from "../../client/config-path.ts";
-import { originOf } from "../../client/gateway.ts";
+import { parseGatewayOrigin } from "../../client/gateway.ts";
 import { OperatorSettings } from "../../core/settings.ts";
-import { PACKAGE_ROOT, quoted, requireFullPackage, selfCommand } from "../installation.ts";
-import { stopSignal, styled } from "../terminal.ts";
+import { PACKAGE_ROOT, quoteForShell, requireFullPackage, selfCommand } from "../installation.ts";
+import { applyStyle, stopSignal } from "../terminal.ts";
 
 interface Options {
   port: number;
@@ -20,7 +20,7 @@ export async function gateway({ port, host, data, owner, ...options }: Options):
   const { startGateway } = await import("../../host/gateway.ts");
   // npm runs scripts in the package's folder, but a relative path means the one that the user is in.
   const dataDir = resolve((process.env.npm_lifecycle_event === "start" && process.env.INIT_CWD) || ".", data);
-  const publicUrl = options.publicUrl ? originOf(options.publicUrl) : undefined;
+  const publicUrl = options.publicUrl ? parseGatewayOrigin(options.publicUrl) : undefined;
 
   const running = await startGateway({
     packageRoot: PACKAGE_ROOT,
@@ -39,9 +39,9 @@ export async function gateway({ port, host, data, owner, ...options }: Options):
 
   try {
     const key = await addOwner({ origin: running.url, token: running.adminToken, direct: true }, owner);
-    console.log(`${styled("green", "Dejabug is ready")} at ${running.url}, with its data in ${dataDir}`);
+    console.log(`${applyStyle("green", "Dejabug is ready")} at ${running.url}, with its data in ${dataDir}`);
     if (key) console.log(howToConnect(publicUrl ?? running.url, key));
-    const dataFlag = dataDir === DEFAULT_DATA_DIR ? "" : ` --data ${quoted(dataDir)}`;
+    const dataFlag = dataDir === DEFAULT_DATA_DIR ? "" : ` --data ${quoteForShell(dataDir)}`;
     console.log(
       `\nFor another key:\n  ${selfCommand()} admin add-user EMAIL [--team SLUG]${dataFlag}\n\nCtrl-C stops it.`,
     );
@@ -63,5 +63,5 @@ function howToConnect(url: string, { email, api_key, password_url }: Owner): str
    Or add ${url}/mcp to any MCP client, and sign in when it asks.
 
 Without a browser, use this key as a client's Bearer token and for the relay. It is shown only now:
-  export DEJABUG_API_BASE=${url} DEJABUG_API_KEY=${styled("bold", api_key)}`;
+  export DEJABUG_API_BASE=${url} DEJABUG_API_KEY=${applyStyle("bold", api_key)}`;
 }

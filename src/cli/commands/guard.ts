@@ -3,7 +3,7 @@ import { codeOf, Failure, messageOf } from "../../core/failure.ts";
 import { stagedMarkers } from "../../relay/instruments/staged.ts";
 import { openRoot } from "../../relay/root.ts";
 import { installGuard, uninstallGuard } from "../guard/hook.ts";
-import { findHookPlaces, type HookPlaces } from "../guard/places.ts";
+import { findHookPaths, type HookPaths } from "../guard/paths.ts";
 import { selfCommand } from "../installation.ts";
 import { oneLine } from "../terminal.ts";
 
@@ -23,7 +23,7 @@ export async function uninstall(options: Options): Promise<void> {
 
 export async function check(options: Options): Promise<void> {
   const index = process.env.GIT_INDEX_FILE;
-  const markers = await stagedMarkers(await repositoryOf(options), index && resolve(index));
+  const markers = await stagedMarkers(await requireRepository(options), index && resolve(index));
   if (markers.length === 0) return;
   const lines = markers.map(({ file, line, id }) => `  ${oneLine(file)}:${line}  ${id}`);
   const remedy = `Run \`${selfCommand()} cleanup\` and stage those files again, or commit with --no-verify.`;
@@ -32,9 +32,9 @@ export async function check(options: Options): Promise<void> {
 
 async function changeHook<T>(
   options: Options,
-  change: (places: HookPlaces) => Promise<T>,
+  change: (places: HookPaths) => Promise<T>,
 ): Promise<{ hook: string; result: T }> {
-  const places = findHookPlaces(await repositoryOf(options));
+  const places = findHookPaths(await requireRepository(options));
   try {
     return { hook: places.hook, result: await change(places) };
   } catch (error) {
@@ -43,7 +43,7 @@ async function changeHook<T>(
   }
 }
 
-async function repositoryOf({ root }: Options): Promise<string> {
+async function requireRepository({ root }: Options): Promise<string> {
   const { path, repository } = await openRoot(root || undefined);
   if (!repository) throw new Failure("not_found", `${path} is not in a git repository.`);
   return repository;

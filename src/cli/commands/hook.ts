@@ -2,7 +2,7 @@ import { writeSync } from "node:fs";
 import { withDeadline } from "../../core/deadline.ts";
 import { messageOf } from "../../core/failure.ts";
 import { printable } from "../../core/text/printable.ts";
-import { contextOf } from "../hook/context.ts";
+import { buildContext } from "../hook/context.ts";
 import { parseEvent, readPayload } from "../hook/event.ts";
 import { respond } from "../hook/respond.ts";
 
@@ -15,17 +15,17 @@ const [STDOUT, STDERR] = [1, 2];
 export async function hook({ verbose = false }: { verbose?: boolean }): Promise<number> {
   let depth = DEPTH.triage;
   const report = (what: string): void => {
-    if (verbose) say(STDERR, `dejabug hook: ${printable(what)}`);
+    if (verbose) writeLine(STDERR, `dejabug hook: ${printable(what)}`);
   };
   process.on("uncaughtException", (error) => report(messageOf(error)));
 
-  const told: string[] = [];
+  const messages: string[] = [];
   let hookSpecificOutput: object | undefined;
   const answer = async (json: string): Promise<string> => {
     const event = parseEvent(json);
-    const known = await respond(event, (lines) => told.push(...lines));
+    const known = await respond(event, (lines) => messages.push(...lines));
     depth = DEPTH.lookup;
-    const additionalContext = contextOf(known);
+    const additionalContext = buildContext(known);
     if (!additionalContext) return `The memory of ${known.project} has no fix for this error.`;
     hookSpecificOutput = { hookEventName: event.name, additionalContext };
     depth = DEPTH.answer;
@@ -36,14 +36,14 @@ export async function hook({ verbose = false }: { verbose?: boolean }): Promise<
   );
   const done = await answering.catch(messageOf);
   // Claude Code shows this to the user, and the context to the model.
-  const systemMessage = told.length > 0 ? `Dejabug: ${printable(told.join("\n"))}` : undefined;
-  if (systemMessage || hookSpecificOutput) say(STDOUT, JSON.stringify({ systemMessage, hookSpecificOutput }));
-  report([...told, done].join("\n"));
+  const systemMessage = messages.length > 0 ? `Dejabug: ${printable(messages.join("\n"))}` : undefined;
+  if (systemMessage || hookSpecificOutput) writeLine(STDOUT, JSON.stringify({ systemMessage, hookSpecificOutput }));
+  report([...messages, done].join("\n"));
   return depth;
 }
 
 /** Writes directly to the descriptor, since setting up `process.stdout` takes longer than the lookup. */
-function say(descriptor: number, line: string): void {
+function writeLine(descriptor: number, line: string): void {
   const bytes = Buffer.from(`${line}\n`);
   try {
     for (let done = 0; done < bytes.length; ) done += writeSync(descriptor, bytes, done);

@@ -4,18 +4,18 @@ import { openRoot } from "../../relay/root.ts";
 import { claudeCode } from "../clients/claude-code.ts";
 import type { Client } from "../clients/client.ts";
 import { cursor } from "../clients/cursor.ts";
-import { type Choice, CLIENTS, chosenClients, configFiles, isFound } from "../clients/index.ts";
-import { readTextFile } from "../edits/text-file.ts";
+import { CLIENTS, type ClientChoice, configFiles, isClientInstalled, selectClients } from "../clients/index.ts";
+import { readUserFile } from "../edits/user-file.ts";
 import { selfCommand } from "../installation.ts";
 import { addEntries, removeEntries } from "../setup/entries.ts";
-import { entryIn, isRemote, withEntry } from "../setup/entry.ts";
+import { isRemote, readEntry, upsertEntry } from "../setup/entry.ts";
 import { removeHook } from "../setup/hook.ts";
-import { backupsNote, describe, hasFailed, type Outcome, restartNote, shortPath } from "../setup/outcome.ts";
+import { backupsNote, describeResult, hasFailed, restartNote, type SetupResult, shortPath } from "../setup/result.ts";
 import { removeRule } from "../setup/rule.ts";
 import { removeSkills, skillFiles } from "../setup/skill.ts";
-import { type Format, print, table } from "../terminal.ts";
+import { type Format, formatTable, print } from "../terminal.ts";
 
-interface Options extends Choice, Format {
+interface Options extends ClientChoice, Format {
   dryRun?: boolean;
 }
 
@@ -23,7 +23,7 @@ export async function install(options: Options & { list?: boolean; remove?: bool
   if (options.list) return list(options);
   if (options.remove) return uninstall(options);
 
-  const changes = await addEntries(chosenClients(options), options.dryRun);
+  const changes = await addEntries(selectClients(options), options.dryRun);
   const hasKey = (await readConfig().catch(unlessDefect))?.api_key;
   const signIn = hasKey ? [] : [`No key is stored yet. Run \`${selfCommand()} login URL\`.`];
   if (changes.length === 0) process.exitCode = 1;
@@ -32,10 +32,10 @@ export async function install(options: Options & { list?: boolean; remove?: bool
 
 export async function uninstall(options: Options): Promise<void> {
   const { client: named, dryRun } = options;
-  const clients = chosenClients({ client: named, all: true });
+  const clients = selectClients({ client: named, all: true });
   const root = named ? undefined : await openRoot(undefined).catch(unlessDefect);
   // Several clients read one skills folder.
-  const stillRead = skillFiles(CLIENTS.filter((client) => !clients.includes(client) && isFound(client)));
+  const stillRead = skillFiles(CLIENTS.filter((client) => !clients.includes(client) && isClientInstalled(client)));
 
   const entries = await removeEntries(clients, dryRun);
   const changes = [
@@ -53,35 +53,42 @@ export async function uninstall(options: Options): Promise<void> {
 
 export function noClientsNote(): string {
   const ids = CLIENTS.map(({ id }) => id).join(", ");
-  return `No client was found. Name one with --client (${ids}), or give this to any other:\n${withEntry(cursor, "").trim()}`;
+  return `No client was found. Name one with --client (${ids}), or give this to any other:\n${upsertEntry(cursor, "").trim()}`;
 }
 
-function report(options: Options, changes: Outcome[], notes: string[], ifNone: string): void {
+function report(options: Options, changes: SetupResult[], notes: string[], ifNone: string): void {
   const { dryRun = false } = options;
   if (changes.some(hasFailed)) process.exitCode = 1;
   const closing = dryRun ? ["Dry run: nothing was written."] : [...backupsNote(changes), ...notes];
-  const lines = changes.length > 0 ? [...changes.map((each) => describe(each, dryRun)), "", ...closing] : [ifNone];
+  const lines =
+    changes.length > 0 ? [...changes.map((each) => describeResult(each, dryRun)), "", ...closing] : [ifNone];
   print(options, { ok: !process.exitCode, dry_run: dryRun, changes }, lines.join("\n").trimEnd());
 }
 
 async function list(options: Options): Promise<void> {
-  const rows = chosenClients({ client: options.client, all: true }).flatMap((client) =>
+  const rows = selectClients({ client: options.client, all: true }).flatMap((client) =>
     configFiles(client).map(async (path) => {
-      return { id: client.id, name: client.name, found: isFound(client), entry: await entryState(client, path), path };
+      return {
+        id: client.id,
+        name: client.name,
+        found: isClientInstalled(client),
+        entry: await readEntryState(client, path),
+        path,
+      };
     }),
   );
   const clients = await Promise.all(rows);
   const readable = clients.map((row) => ({ ...row, found: row.found ? "yes" : "no", path: shortPath(row.path) }));
-  print(options, { clients }, table(readable));
+  print(options, { clients }, formatTable(readable));
 }
 
-async function entryState(client: Client, path: string): Promise<string> {
+async function readEntryState(client: Client, path: string): Promise<string> {
   const state = await toResult(async () => {
-    const { text } = await readTextFile(path);
-    const entry = entryIn(client, text);
+    const { text } = await readUserFile(path);
+    const entry = readEntry(client, text);
     if (!entry) return "none";
     if (isRemote(entry)) return "remote";
-    return withEntry(client, text) === text ? "installed" : "different";
+    return upsertEntry(client, text) === text ? "installed" : "different";
   });
   return state.ok ? state.value : "unreadable";
 }

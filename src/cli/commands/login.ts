@@ -1,5 +1,5 @@
 import { text as readText } from "node:stream/consumers";
-import { checkedKey, type Self, storeNewKey, whoAmI } from "../../client/account.ts";
+import { type CurrentUser, storeNewKey, validateKey, whoAmI } from "../../client/account.ts";
 import {
   type Config,
   configPath,
@@ -8,14 +8,14 @@ import {
   readConfig,
   storeCredential,
 } from "../../client/config.ts";
-import { chosenOrigin, originOf, storedOrigin } from "../../client/gateway.ts";
+import { chosenOrigin, parseGatewayOrigin, storedOrigin } from "../../client/gateway.ts";
 import { awaitApproval, callAccount, loadLogin, requestDeviceCode, revokeLogin } from "../../client/login.ts";
 import { AccountDeletion } from "../../core/accounts/deletion.ts";
 import { Failure, messageOf } from "../../core/failure.ts";
 import { PRIVATE } from "../../core/principal.ts";
-import { openInBrowser, webAddress } from "../browser.ts";
-import { type Confirmable, deleteAccount, Stepped } from "../deleting.ts";
-import { oneLine, styled } from "../terminal.ts";
+import { openInBrowser, parseWebAddress } from "../browser.ts";
+import { type Confirmable, DeletionStep, deleteAccount } from "../deleting.ts";
+import { applyStyle, oneLine } from "../terminal.ts";
 
 export interface LoginOptions {
   key?: string;
@@ -23,58 +23,62 @@ export interface LoginOptions {
   browser: boolean;
 }
 
-export type Say = (line: string) => void;
+export type PrintLine = (line: string) => void;
 
 export async function login(
   address: string | undefined,
   { key, force, browser }: LoginOptions,
-  say: Say = console.log,
+  say: PrintLine = console.log,
 ): Promise<void> {
   const before = await readConfig();
-  const origin = address ? originOf(address) : chosenOrigin(before);
+  const origin = address ? parseGatewayOrigin(address) : chosenOrigin(before);
 
-  const current = force || key !== undefined ? undefined : await signedInAs(before);
+  const current = force || key !== undefined ? undefined : await fetchSignedInUser(before);
   if (current) {
     const sentence = `You are signed in to ${storedOrigin(before)} as ${oneLine(current.email)}.`;
     if (storedOrigin(before) !== origin) throw new Failure("refused", `${sentence} Add --force to move to ${origin}.`);
     return say(`${sentence} Add --force to sign in again.`);
   }
 
-  const self = await (key === undefined ? withBrowser(origin, browser, say) : withKey(origin, key, before));
-  await endAtGateway(before);
-  say(`${styled("green", "Signed in")} to ${origin} as ${oneLine(self.email)}. It is kept in ${configPath()}.`);
+  const self = await (key === undefined ? loginWithBrowser(origin, browser, say) : loginWithKey(origin, key, before));
+  await revokeAtGateway(before);
+  say(`${applyStyle("green", "Signed in")} to ${origin} as ${oneLine(self.email)}. It is kept in ${configPath()}.`);
   const team = self.workspace === PRIVATE ? "TEAM" : oneLine(self.workspace);
   say(`Each checkout is private until you run \`dejabug workspace use ${team}\` in it.`);
   if (chosenOrigin({ api_base: origin }) !== origin)
     say("DEJABUG_API_BASE names another gateway, and wins while it is set.");
-  noteEnvironmentKey(say);
+  warnOfEnvironmentKey(say);
 }
 
 export async function logout(): Promise<void> {
   const before = await readConfig();
   if (before.login || before.api_key) {
     await editConfig(() => FORGET_CREDENTIALS);
-    await endAtGateway(before);
+    await revokeAtGateway(before);
     console.log(before.login ? "Signed out." : "The stored key is removed. It works elsewhere until it is revoked.");
   } else {
     console.log("You were not signed in.");
   }
-  noteEnvironmentKey(console.log);
+  warnOfEnvironmentKey(console.log);
 }
 
-async function withBrowser(origin: string, opens: boolean, say: Say): Promise<Self> {
+async function loginWithBrowser(origin: string, opens: boolean, say: PrintLine): Promise<CurrentUser> {
   // An empty edit tests that the config is writable, before the user is asked to approve.
   await editConfig(() => []);
   const request = await requestDeviceCode(origin);
-  const page = webAddress(request.verification_uri_complete);
-  say(`Open ${page.href}\nand check that it shows ${styled("bold", oneLine(request.user_code))}. Waiting…`);
+  const page = parseWebAddress(request.verification_uri_complete);
+  say(`Open ${page.href}\nand check that it shows ${applyStyle("bold", oneLine(request.user_code))}. Waiting…`);
   if (opens) openInBrowser(page);
   await storeCredential(origin, "login", await awaitApproval(origin, request));
   return whoAmI({ origin, token: await storeNewKey(origin, PRIVATE) });
 }
 
-async function withKey(origin: string, given: string, { login, api_key, team_keys = {} }: Config): Promise<Self> {
-  const token = checkedKey((given === "-" ? await readText(process.stdin) : given).trim());
+async function loginWithKey(
+  origin: string,
+  given: string,
+  { login, api_key, team_keys = {} }: Config,
+): Promise<CurrentUser> {
+  const token = validateKey((given === "-" ? await readText(process.stdin) : given).trim());
   if (login && [api_key, ...Object.values(team_keys)].includes(token)) {
     throw new Failure(
       "refused",
@@ -87,11 +91,11 @@ async function withKey(origin: string, given: string, { login, api_key, team_key
 }
 
 /** Undefined when nothing is stored, or the gateway has ended it. */
-export async function signedInAs(config: Config): Promise<Self | undefined> {
+export async function fetchSignedInUser(config: Config): Promise<CurrentUser | undefined> {
   try {
     const origin = storedOrigin(config);
     if (config.login) return await whoAmI(await loadLogin(origin));
-    return config.api_key ? await whoAmI({ origin, token: checkedKey(config.api_key) }) : undefined;
+    return config.api_key ? await whoAmI({ origin, token: validateKey(config.api_key) }) : undefined;
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
     if (error.code === "unauthorized") return undefined;
@@ -99,20 +103,20 @@ export async function signedInAs(config: Config): Promise<Self | undefined> {
   }
 }
 
-async function endAtGateway({ login, api_base }: Config): Promise<void> {
+async function revokeAtGateway({ login, api_base }: Config): Promise<void> {
   if (!login || !api_base) return;
-  await revokeLogin(originOf(api_base), login).catch((error: unknown) => {
+  await revokeLogin(parseGatewayOrigin(api_base), login).catch((error: unknown) => {
     const problem = oneLine(messageOf(error));
     console.error(`The old sign-in is gone from here, but not revoked. ${problem} Disconnect it at ${api_base}.`);
   });
 }
 
-function noteEnvironmentKey(say: Say): void {
+function warnOfEnvironmentKey(say: PrintLine): void {
   if (process.env.DEJABUG_API_KEY) say("DEJABUG_API_KEY is set, and wins over whatever is stored.");
 }
 
-export async function remove(options: Confirmable): Promise<void> {
+export async function deleteOwnAccount(options: Confirmable): Promise<void> {
   const plan = await callAccount("/deletion", AccountDeletion);
-  await deleteAccount(plan, options, () => callAccount("/deletion", Stepped, { confirm: plan.email }));
+  await deleteAccount(plan, options, () => callAccount("/deletion", DeletionStep, { confirm: plan.email }));
   await editConfig(() => FORGET_CREDENTIALS);
 }

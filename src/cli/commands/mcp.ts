@@ -9,13 +9,13 @@ import { type GrantFlags, Grants } from "../../relay/grants/grants.ts";
 import { openRoot, type Root } from "../../relay/root.ts";
 import { Bridge } from "../bridge/bridge.ts";
 import { INSTRUCTIONS } from "../bridge/catalogue.ts";
-import { clientFolders, ROOTS_KEY, RootsNeeded } from "../bridge/client-folders.ts";
+import { createClientFolders, ROOTS_KEY, RootsNeeded } from "../bridge/client-folders.ts";
 import { readJsonLines } from "../input/json-condenser.ts";
 import { stopSignal } from "../terminal.ts";
 
 /** Standard output carries the protocol, so all messages go to standard error. */
 export async function mcp({ root, tools, ...flags }: GrantFlags & { root?: string; tools?: string }): Promise<void> {
-  const start = root ? await openRoot(root) : await openRoot(undefined).catch(withoutProject);
+  const start = root ? await openRoot(root) : await openRoot(undefined).catch(reportNoProject);
   // A flag that is wrong should stop the start, and not each call.
   if (start) await Grants.from(start, flags);
   const bridge = new Bridge({ start, wasNamed: Boolean(root), flags, path: tools ? `/mcp/${tools}` : "/mcp", report });
@@ -25,7 +25,7 @@ export async function mcp({ root, tools, ...flags }: GrantFlags & { root?: strin
   // If the client closes our standard error, we must still live to stop the programs that we started.
   process.stderr.on("error", () => {});
   const transport = new StdioServerTransport(Readable.from(readMessages(), { objectMode: false }));
-  serveStdio(() => serverOf(bridge), { transport, onerror: ({ message }) => report(message) });
+  serveStdio(() => createServer(bridge), { transport, onerror: ({ message }) => report(message) });
 
   // The transport closes when either stream does, and after a message that is too large.
   const { onclose } = transport;
@@ -46,7 +46,7 @@ async function* readMessages(): AsyncGenerator<string> {
   }
 }
 
-function serverOf(bridge: Bridge): Server {
+function createServer(bridge: Bridge): Server {
   const server = new Server(
     { name: "dejabug", title: "Dejabug", version: VERSION },
     { capabilities: CAPABILITIES, instructions: INSTRUCTIONS },
@@ -54,12 +54,16 @@ function serverOf(bridge: Bridge): Server {
   server.setRequestHandler("tools/list", (_, { mcpReq }) => bridge.listTools(mcpReq.signal));
   server.setRequestHandler("tools/call", ({ params }, context) =>
     bridge
-      .call({ name: params.name, args: params.arguments ?? {} }, clientFolders(server, context), context.mcpReq.signal)
+      .call(
+        { name: params.name, args: params.arguments ?? {} },
+        createClientFolders(server, context),
+        context.mcpReq.signal,
+      )
       .catch(askForRoots),
   );
   offer(server);
   server.setRequestHandler("resources/read", ({ params }, context) =>
-    bridge.read(params.uri, clientFolders(server, context), context.mcpReq.signal).catch(askForRoots),
+    bridge.read(params.uri, createClientFolders(server, context), context.mcpReq.signal).catch(askForRoots),
   );
   return server;
 }
@@ -69,7 +73,7 @@ function askForRoots(error: unknown): ReturnType<typeof inputRequired> {
   return inputRequired({ inputRequests: { [ROOTS_KEY]: inputRequired.listRoots() } });
 }
 
-function withoutProject(error: unknown): Root | undefined {
+function reportNoProject(error: unknown): Root | undefined {
   if (!(error instanceof Failure)) throw error;
   report(`Started with no project. ${error.message}`);
   return undefined;

@@ -14,7 +14,7 @@ type Options = Format & { root?: string; project?: string; fix?: string };
 
 export async function show(options: Options): Promise<void> {
   const root = await openRoot(options.root || undefined);
-  const known = await (await openMemory(root)).lookUp(await errorOnInput("Pipe the error's text in"));
+  const known = await (await openMemory(root)).lookUp(await readErrorFromStdin("Pipe the error's text in"));
   const answer = fitToCheckout(known, await findFixesOf(root, known));
   const history = (answer.earlier_fixes ?? []).map(({ ended, author, text }) =>
     oneLine(`Earlier, ${ended}, by ${author}: ${text}`),
@@ -33,7 +33,7 @@ export async function withdraw(how: "retract" | "forget", signatures: string[], 
   const errors =
     signatures.length > 0
       ? signatures.map((signature) => ({ signature }))
-      : [{ text: await errorOnInput("Give the error's signature, or pipe its text in") }];
+      : [{ text: await readErrorFromStdin("Give the error's signature, or pipe its text in") }];
   let failure: Failure | undefined;
   for (const [index, error] of errors.entries()) {
     const fix = fixes && Number(fixes[index]);
@@ -65,7 +65,7 @@ async function openMemory(root: Root): Promise<RemoteMemory> {
 }
 
 /** Redacted here, so that no credential leaves the machine. */
-async function errorOnInput(advice: string): Promise<string> {
+async function readErrorFromStdin(advice: string): Promise<string> {
   const text = process.stdin.isTTY ? "" : recognise(await readLog(process.stdin)).redacted;
   if (text.trim() === "")
     throw new Failure("invalid_argument", `${advice}, as in: npm test 2>&1 | dejabug memory show`);

@@ -6,33 +6,37 @@ import { Failure } from "../../core/failure.ts";
 import { ProjectRef } from "../../core/projects/project.ts";
 import { describeRepository } from "../../relay/git/repository.ts";
 import { openRoot, type Root } from "../../relay/root.ts";
-import { type Confirmable, confirmDeletion, Stepped, untilDeleted } from "../deleting.ts";
-import { type Format, oneLine, print, table } from "../terminal.ts";
+import { type Confirmable, confirmDeletion, DeletionStep, repeatUntilDeleted } from "../deleting.ts";
+import { type Format, formatTable, oneLine, print } from "../terminal.ts";
 
 type Options = Format & { root?: string };
 
 const Projects = z.object({ projects: z.array(ProjectRef), deleting: z.array(ProjectRef) });
-const Doomed = z.object({ workspace: z.string(), project: ProjectRef });
+const DeletionPlan = z.object({ workspace: z.string(), project: ProjectRef });
 const Linked = z.object({ workspace: z.string(), own: ProjectRef, uses: ProjectRef });
 
 export async function list(options: Options): Promise<void> {
-  const gateway = await gatewayFor(await openRoot(options.root || undefined));
+  const gateway = await loadCheckoutAccount(await openRoot(options.root || undefined));
   const answer = await callGateway(gateway, "/api/projects", Projects);
   const unfinished = answer.deleting.map(({ id, name }) =>
     oneLine(`The deletion of ${name} is unfinished. Run \`dejabug project delete ${id}\`.`),
   );
-  print(options, answer, [table(answer.projects) || "This workspace has no projects yet.", ...unfinished].join("\n"));
+  print(
+    options,
+    answer,
+    [formatTable(answer.projects) || "This workspace has no projects yet.", ...unfinished].join("\n"),
+  );
 }
 
 export async function remove(nameOrId: string, options: Options & Confirmable): Promise<void> {
   if (nameOrId.trim() === "") throw new Failure("invalid_argument", "Name the project to delete.");
-  const gateway = await gatewayFor(await openRoot(options.root || undefined));
+  const gateway = await loadCheckoutAccount(await openRoot(options.root || undefined));
   const path = "/api/projects/deletion";
-  const answer = await callGateway(gateway, `${path}?${new URLSearchParams({ project: nameOrId })}`, Doomed);
+  const answer = await callGateway(gateway, `${path}?${new URLSearchParams({ project: nameOrId })}`, DeletionPlan);
   const { workspace, project } = answer;
   const what = `the project ${project.name} from the ${workspace} workspace, with its errors, fixes and sessions`;
   await confirmDeletion(`This deletes ${what}.`, project.name, options);
-  await untilDeleted(() => callGateway(gateway, path, Stepped, { project: project.id }));
+  await repeatUntilDeleted(() => callGateway(gateway, path, DeletionStep, { project: project.id }));
   print(options, answer, oneLine(`Deleted ${what}.`));
 }
 
@@ -41,14 +45,14 @@ export async function link(project: string | undefined, options: Options): Promi
   if (project?.trim() === "") throw new Failure("invalid_argument", "Name the project to link to.");
   const root = await openRoot(options.root || undefined);
   const request = { repository: await describeRepository(root), project };
-  const answer = await callGateway(await gatewayFor(root), "/api/projects/link", Linked, request);
+  const answer = await callGateway(await loadCheckoutAccount(root), "/api/projects/link", Linked, request);
   const { workspace, own, uses } = answer;
   const memory = own.id === uses.id ? "its own memory" : `the memory of ${uses.name}`;
   print(options, answer, oneLine(`In the ${workspace} workspace, every clone of ${own.name} now uses ${memory}.`));
 }
 
 /** Refuses a key of another workspace, so that a pasted team key never reveals a private checkout to the team. */
-async function gatewayFor(root: Root): Promise<Gateway> {
+async function loadCheckoutAccount(root: Root): Promise<Gateway> {
   const account = await loadAccount([root.path, root.repository]);
   const { workspace } = await whoAmI(account);
   if (workspace === (account.workspace ?? workspace)) return account;

@@ -8,8 +8,8 @@ import { Questions } from "../../relay/grants/questions.ts";
 import { storedGrants } from "../../relay/grants/stored.ts";
 import { runRelay } from "../../relay/relay.ts";
 import { openRoot, type Root } from "../../relay/root.ts";
-import { askAtTerminal } from "../relay/ask-at-terminal.ts";
-import { type Format, oneLine, stopSignal, styled } from "../terminal.ts";
+import { askAtTerminal } from "../ask-at-terminal.ts";
+import { applyStyle, type Format, oneLine, stopSignal } from "../terminal.ts";
 
 interface Options extends GrantFlags, Format {
   root?: string[];
@@ -18,19 +18,19 @@ interface Options extends GrantFlags, Format {
 }
 
 export async function relay(options: Options): Promise<void> {
-  const named = await namedRoots(options);
-  const listed = options.allowed ? await listedRoots() : [];
+  const named = await openNamedRoots(options);
+  const listed = options.allowed ? await openListedRoots() : [];
   const roots = [...new Map([...named, ...listed].map((root) => [root.path, root])).values()];
   if (roots.length === 0) throw new Failure("not_found", "No folder is allowed yet. Run `dejabug allow` in a project.");
   const signal = stopSignal();
-  const feed = feedOf(roots, options);
+  const printActivity = createActivityPrinter(roots, options);
   const canAsk = options.ask && !options.json && process.stdin.isTTY && process.stdout.isTTY;
   const questions = canAsk ? new Questions((question) => askAtTerminal(question, signal)) : undefined;
 
   const notices = new Set<string>();
   let accounts: Promise<unknown> = Promise.resolve();
   const serve = async (root: Root): Promise<void> => {
-    const report = (line: string): void => feed(root, line);
+    const report = (line: string): void => printActivity(root, line);
     const onOutdated = (notice: string): void => {
       if (!notices.has(notice)) report(notice);
       notices.add(notice);
@@ -49,19 +49,19 @@ export async function relay(options: Options): Promise<void> {
   const serving = roots.map((root) =>
     serve(root).catch((error: unknown) => {
       if (--running === 0 || !(error instanceof Failure)) throw error;
-      feed(root, `Not served. ${error.message}`);
+      printActivity(root, `Not served. ${error.message}`);
     }),
   );
   await Promise.all(serving).finally(() => canAsk && process.stdin.destroy());
 }
 
-function namedRoots({ root = [], allowed }: Options): Promise<Root[]> {
+function openNamedRoots({ root = [], allowed }: Options): Promise<Root[]> {
   const folders = root.length > 0 || allowed ? root : [""];
   return Promise.all(folders.map((folder) => openRoot(folder || undefined)));
 }
 
 /** Skips a listed folder that no longer opens, so that the others are still served. */
-async function listedRoots(): Promise<Root[]> {
+async function openListedRoots(): Promise<Root[]> {
   const roots: Root[] = [];
   for (const folder of Object.keys((await readConfig()).grants ?? {})) {
     try {
@@ -82,15 +82,15 @@ async function requireListed(root: Root): Promise<void> {
 }
 
 /** Returns a function that prints a line of activity. With several roots, each line is labelled with its root. */
-function feedOf(roots: Root[], { json }: Format): (root: Root, line: string) => void {
+function createActivityPrinter(roots: Root[], { json }: Format): (root: Root, line: string) => void {
   const names = roots.map(({ path }) => basename(path));
-  const labelOf = ({ path }: Root): string => speltOut(new Set(names).size < names.length ? path : basename(path));
-  const width = Math.max(...roots.map((root) => labelOf(root).length));
+  const formatLabel = ({ path }: Root): string => speltOut(new Set(names).size < names.length ? path : basename(path));
+  const width = Math.max(...roots.map((root) => formatLabel(root).length));
 
   return (root, line) => {
     const now = new Date();
     if (json) return console.log(JSON.stringify({ time: now, root: root.path, message: speltOut(line) }));
-    const label = roots.length > 1 ? `${styled("bold", labelOf(root).padEnd(width))}  ` : "";
-    console.log(`${styled("dim", now.toTimeString().slice(0, 8))} ${label}${speltOut(line)}`);
+    const label = roots.length > 1 ? `${applyStyle("bold", formatLabel(root).padEnd(width))}  ` : "";
+    console.log(`${applyStyle("dim", now.toTimeString().slice(0, 8))} ${label}${speltOut(line)}`);
   };
 }

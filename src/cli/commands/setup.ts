@@ -1,21 +1,29 @@
 import { readConfig } from "../../client/config.ts";
-import { chosenOrigin, originOf } from "../../client/gateway.ts";
+import { chosenOrigin, parseGatewayOrigin } from "../../client/gateway.ts";
 import { unlessDefect } from "../../core/failure.ts";
 import { isLoopback } from "../../core/loopback.ts";
 import { openRoot } from "../../relay/root.ts";
-import { type Choice, chosenClients } from "../clients/index.ts";
+import { type ClientChoice, selectClients } from "../clients/index.ts";
 import { selfCommand } from "../installation.ts";
 import { ask, canAsk, Interrupted } from "../setup/ask.ts";
+import { type ConnectionCheck, checkConnection } from "../setup/connection-check.ts";
 import { addEntries } from "../setup/entries.ts";
-import { type Offer, type OfferFlag, offersFor } from "../setup/offers.ts";
-import { backupsNote, describe, hasFailed, isChange, type Outcome, restartNote, shortPath } from "../setup/outcome.ts";
-import { type Proof, prove } from "../setup/proof.ts";
+import { listOffers, type Offer, type OfferFlag } from "../setup/offers.ts";
+import {
+  backupsNote,
+  describeResult,
+  hasFailed,
+  isChange,
+  restartNote,
+  type SetupResult,
+  shortPath,
+} from "../setup/result.ts";
 import { signIn } from "../setup/sign-in.ts";
-import { type Format, oneLine, print, styled } from "../terminal.ts";
+import { applyStyle, type Format, oneLine, print } from "../terminal.ts";
 import { noClientsNote } from "./install.ts";
 import type { LoginOptions } from "./login.ts";
 
-interface Options extends Choice, LoginOptions, Format, Partial<Record<OfferFlag, boolean>> {
+interface Options extends ClientChoice, LoginOptions, Format, Partial<Record<OfferFlag, boolean>> {
   yes?: boolean;
   dryRun?: boolean;
 }
@@ -34,31 +42,31 @@ async function run(address: string | undefined, options: Options): Promise<void>
   const { dryRun, json } = options;
   // A sign-in's code has to be seen, even when stdout is for JSON.
   const say = json ? console.error : console.log;
-  const clients = chosenClients(options);
-  const origin = address ? originOf(address) : chosenOrigin(await readConfig());
+  const clients = selectClients(options);
+  const origin = address ? parseGatewayOrigin(address) : chosenOrigin(await readConfig());
   const root = await openRoot(undefined).catch(unlessDefect);
 
   if (dryRun) say(`Dry run: nothing is written, and ${origin} is not contacted.`);
   else await signIn(origin, options, root, say);
 
-  const changes: Outcome[] = [];
-  const show = (outcomes: Outcome[]): void => {
+  const changes: SetupResult[] = [];
+  const show = (outcomes: SetupResult[]): void => {
     changes.push(...outcomes);
-    if (!json) for (const outcome of outcomes) say(describe(outcome, dryRun));
+    if (!json) for (const outcome of outcomes) say(describeResult(outcome, dryRun));
   };
   say(clients.length > 0 ? "" : `\n${noClientsNote()}`);
   const entries = await addEntries(clients, dryRun);
   show(entries);
-  const unasked = await makeOffers(await offersFor(clients, root), options, show, say);
+  const unasked = await makeOffers(await listOffers(clients, root), options, show, say);
 
-  const check = dryRun ? undefined : await prove();
+  const check = dryRun ? undefined : await checkConnection();
   const ok = !changes.some(hasFailed) && check?.ok !== false;
   if (!ok) process.exitCode = 1;
   const restart = dryRun ? [] : restartNote(entries);
   const paragraphs = [
-    unasked.length > 0 ? [unaskedNote(unasked, origin, options)] : [],
-    [...(check ? [proofNote(check)] : []), ...backupsNote(changes), ...restart],
-    [webClientSteps(origin)],
+    unasked.length > 0 ? [describeUnasked(unasked, origin, options)] : [],
+    [...(check ? [describeCheck(check)] : []), ...backupsNote(changes), ...restart],
+    [describeWebClients(origin)],
   ];
   const answer = { ok, dry_run: Boolean(dryRun), gateway: origin, mcp_url: `${origin}/mcp`, changes };
   const prose = paragraphs.flatMap((lines) => (lines.length > 0 ? ["", ...lines] : [])).join("\n");
@@ -69,7 +77,7 @@ async function run(address: string | undefined, options: Options): Promise<void>
 async function makeOffers(
   offers: Offer[],
   options: Options,
-  show: (outcomes: Outcome[]) => void,
+  show: (outcomes: SetupResult[]) => void,
   say: (line: string) => void,
 ): Promise<Offer[]> {
   const unasked: Offer[] = [];
@@ -93,7 +101,7 @@ async function makeOffers(
   return unasked;
 }
 
-function unaskedNote(offers: Offer[], origin: string, { client, all, dryRun }: Options): string {
+function describeUnasked(offers: Offer[], origin: string, { client, all, dryRun }: Options): string {
   const choice = client ? [`--client=${client.join(",")}`] : all ? ["--all"] : [];
   return [
     dryRun ? "At a terminal, it would also offer:" : "Not added, since there is no terminal to ask in:",
@@ -102,14 +110,14 @@ function unaskedNote(offers: Offer[], origin: string, { client, all, dryRun }: O
   ].join("\n");
 }
 
-function proofNote(check: Proof): string {
+function describeCheck(check: ConnectionCheck): string {
   if (!check.ok) return `The check failed: ${oneLine(check.problem)}\nRun \`${selfCommand()} doctor\` to find out why.`;
   const { tools, project } = check;
-  return `${styled("green", "It works:")} the server lists ${tools} tools, and lookup_error answered for project ${oneLine(project)}.`;
+  return `${applyStyle("green", "It works:")} the server lists ${tools} tools, and lookup_error answered for project ${oneLine(project)}.`;
 }
 
 /** Web clients have no config on this machine, so the user has to add the address. */
-function webClientSteps(origin: string): string {
+function describeWebClients(origin: string): string {
   const { protocol, hostname } = new URL(origin);
   const isPublic = protocol === "https:" && !isLoopback(hostname);
   return [

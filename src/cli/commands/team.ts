@@ -1,13 +1,13 @@
 import * as z from "zod";
 import { callAccount } from "../../client/login.ts";
-import { type Format, oneLine, print, table } from "../terminal.ts";
+import { type Format, formatTable, oneLine, print } from "../terminal.ts";
 
 const Member = z.object({ email: z.string(), role: z.string() });
 const Roster = z.object({ members: z.array(Member), invitations: z.array(Member.extend({ expires_at: z.string() })) });
 const Invited = Member.extend({ url: z.string(), expires_in_days: z.number() });
 const Removed = z.object({ removed: z.string() });
 
-const pathOf = (team: string): string => `/teams/${encodeURIComponent(team)}`;
+const teamPath = (team: string): string => `/teams/${encodeURIComponent(team)}`;
 
 export async function create(slug: string, options: Format): Promise<void> {
   const answer = await callAccount("/teams", z.object({ team: z.string() }), { team: slug });
@@ -20,7 +20,7 @@ export async function create(slug: string, options: Format): Promise<void> {
 }
 
 export async function members(team: string, options: Format): Promise<void> {
-  const answer = await callAccount(pathOf(team), Roster);
+  const answer = await callAccount(teamPath(team), Roster);
   const rows = [
     ...answer.members.map((member) => ({ ...member, status: "joined" })),
     ...answer.invitations.map(({ expires_at, ...who }) => ({
@@ -28,22 +28,22 @@ export async function members(team: string, options: Format): Promise<void> {
       status: `invited until ${expires_at.slice(0, 10)}`,
     })),
   ];
-  print(options, answer, table(rows));
+  print(options, answer, formatTable(rows));
 }
 
 export async function invite(team: string, email: string, options: Format & { role?: string }): Promise<void> {
-  const answer = await callAccount(`${pathOf(team)}/invite`, Invited, { email, role: options.role });
+  const answer = await callAccount(`${teamPath(team)}/invite`, Invited, { email, role: options.role });
   const terms = `Send this link to ${answer.email}, to join as ${answer.role}. It works once, for ${answer.expires_in_days} days:`;
   print(options, answer, `${oneLine(terms)}\n${oneLine(answer.url)}`);
 }
 
 export async function role(team: string, email: string, role: string, options: Format): Promise<void> {
-  const answer = await callAccount(`${pathOf(team)}/role`, Member, { email, role });
+  const answer = await callAccount(`${teamPath(team)}/role`, Member, { email, role });
   print(options, answer, oneLine(`The role of ${answer.email} in ${team} is now ${answer.role}.`));
 }
 
 export async function remove(team: string, email: string, options: Format): Promise<void> {
-  const answer = await callAccount(`${pathOf(team)}/remove`, Removed, { email });
+  const answer = await callAccount(`${teamPath(team)}/remove`, Removed, { email });
   print(
     options,
     answer,
@@ -52,6 +52,6 @@ export async function remove(team: string, email: string, options: Format): Prom
 }
 
 export async function leave(team: string, options: Format): Promise<void> {
-  const answer = await callAccount(`${pathOf(team)}/leave`, Removed, {});
+  const answer = await callAccount(`${teamPath(team)}/leave`, Removed, {});
   print(options, answer, oneLine(`You have left ${team}. Your keys and clients for it stop within 5 s.`));
 }

@@ -2,7 +2,7 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { codeOf, Failure, messageOf, unlessDefect } from "../../core/failure.ts";
 import { git } from "../../relay/git/run.ts";
-import { quoted, selfCommand } from "../installation.ts";
+import { quoteForShell, selfCommand } from "../installation.ts";
 import { FIRST_BUGS } from "../setup/first-bugs.ts";
 import { type Format, print } from "../terminal.ts";
 
@@ -27,10 +27,10 @@ export async function tryIt(folder: string, options: Format & { lang: keyof type
     `Made ${path}: three files with one bug, in a file that the trace does not name.
 
 1. See it fail with ${error}
-     cd ${quoted(folder.startsWith("-") ? path : folder)}
+     cd ${quoteForShell(folder.startsWith("-") ? path : folder)}
      ${command}
 2. Let your agent run and debug it:
-     ${selfCommand()} allow ${quoted(command)}
+     ${selfCommand()} allow ${quoteForShell(command)}
 3. Start your agent in that folder, and say:
      "${command} fails. Use Dejabug to find the cause, fix it and verify the fix."
 4. Bring the bug back with \`git checkout .\`, and ask again. This time lookup_error has the fix.`,

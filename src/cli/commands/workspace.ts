@@ -1,18 +1,18 @@
 import * as z from "zod";
 import { storedKey, storeNewKey, whoAmI } from "../../client/account.ts";
 import { editConfig, readConfig } from "../../client/config.ts";
-import { chosenOrigin, storedFor } from "../../client/gateway.ts";
+import { chosenOrigin, getCredentials } from "../../client/gateway.ts";
 import { callAccount } from "../../client/login.ts";
 import { Failure } from "../../core/failure.ts";
 import { PRIVATE } from "../../core/principal.ts";
 import { openRoot } from "../../relay/root.ts";
-import { type Format, oneLine, print, table } from "../terminal.ts";
+import { type Format, formatTable, oneLine, print } from "../terminal.ts";
 
 const Workspaces = z.object({ workspaces: z.array(z.object({ name: z.string(), role: z.string() })) });
 
 export async function list(options: Format): Promise<void> {
   const answer = await callAccount("/workspaces", Workspaces);
-  print(options, answer, table(answer.workspaces));
+  print(options, answer, formatTable(answer.workspaces));
 }
 
 export async function use(name: string, options: Format & { root?: string }): Promise<void> {
@@ -36,7 +36,7 @@ async function ensureKey(workspace: string): Promise<void> {
   const config = await readConfig();
   const origin = chosenOrigin(config);
   const token = storedKey(config, workspace);
-  const isLoggedIn = storedFor(config, origin).login !== undefined;
+  const isLoggedIn = getCredentials(config, origin).login !== undefined;
   const self = !token
     ? undefined
     : await whoAmI({ origin, token }).catch((error: unknown) => {

@@ -1,14 +1,14 @@
 import { stat } from "node:fs/promises";
-import { checkedKey, gatewayVersion, loadAccount, whoAmI } from "../../client/account.ts";
+import { fetchGatewayVersion, loadAccount, validateKey, whoAmI } from "../../client/account.ts";
 import { type Config, configPath, readConfig } from "../../client/config.ts";
-import { chosenOrigin, storedFor } from "../../client/gateway.ts";
+import { chosenOrigin, getCredentials } from "../../client/gateway.ts";
 import { howToUpdate, isOlder } from "../../client/update-notice.ts";
 import { Failure, toResult } from "../../core/failure.ts";
 import { VERSION } from "../../core/version.ts";
 import type { Root } from "../../relay/root.ts";
-import { quoted } from "../installation.ts";
-import { shortPath } from "../setup/outcome.ts";
-import { asFault, type Finding, fault, ok, run, warning } from "./finding.ts";
+import { quoteForShell } from "../installation.ts";
+import { shortPath } from "../setup/result.ts";
+import { asFault, type Finding, fault, ok, suggestCommand, warning } from "./finding.ts";
 
 /** Checks Dejabug's config, the gateway that it names, and the key. */
 export async function checkAccount(root: Root | undefined): Promise<Finding[]> {
@@ -33,14 +33,18 @@ async function checkPermissions(): Promise<Finding[]> {
   if ((stats.mode & 0o077) === 0) return [ok("Config", `${shortPath(path)} is private.`)];
   const mode = (stats.mode & 0o777).toString(8);
   return [
-    fault("Config", `${shortPath(path)} is open to other users (mode ${mode}).`, `Run \`chmod 600 ${quoted(path)}\`.`),
+    fault(
+      "Config",
+      `${shortPath(path)} is open to other users (mode ${mode}).`,
+      `Run \`chmod 600 ${quoteForShell(path)}\`.`,
+    ),
   ];
 }
 
 async function checkGateway(origin: string): Promise<{ answers: boolean; findings: Finding[] }> {
-  const answer = await toResult(() => gatewayVersion(origin));
+  const answer = await toResult(() => fetchGatewayVersion(origin));
   if (!answer.ok) {
-    const remedy = `Check that it runs, and that no proxy or VPN is in the way. For another gateway: ${run("setup URL --force")}`;
+    const remedy = `Check that it runs, and that no proxy or VPN is in the way. For another gateway: ${suggestCommand("setup URL --force")}`;
     return { answers: false, findings: [fault("Gateway", answer.error.message, remedy)] };
   }
   const version = answer.value;
@@ -51,15 +55,16 @@ async function checkGateway(origin: string): Promise<{ answers: boolean; finding
 }
 
 async function checkKey(config: Config, origin: string, root: Root | undefined, canTest: boolean): Promise<Finding[]> {
-  const stored = storedFor(config, origin);
+  const stored = getCredentials(config, origin);
   const isInEnvironment = Boolean(process.env.DEJABUG_API_KEY?.trim());
   const isStored = Boolean(stored.api_key || stored.login);
-  if (!isInEnvironment && !isStored) return [fault("Key", `There is none for ${origin}.`, run(`login ${origin}`))];
+  if (!isInEnvironment && !isStored)
+    return [fault("Key", `There is none for ${origin}.`, suggestCommand(`login ${origin}`))];
 
   const source = isInEnvironment ? "DEJABUG_API_KEY" : shortPath(configPath());
   const unstored = isStored
     ? []
-    : [warning("Key", "None is stored, and a client may not inherit this shell's.", run(`setup ${origin}`))];
+    : [warning("Key", "None is stored, and a client may not inherit this shell's.", suggestCommand(`setup ${origin}`))];
   if (!canTest)
     return [warning("Key", `The one from ${source} could not be tested.`, "Mend the gateway first."), ...unstored];
 
@@ -69,10 +74,12 @@ async function checkKey(config: Config, origin: string, root: Root | undefined, 
     const key = ok("Key", `The one from ${source} works, for ${email} in the ${workspace} workspace.`);
     if (!root || (account.workspace ?? workspace) === workspace) return [key, ...unstored];
     const mismatch = `This checkout is in the ${account.workspace} workspace, and the key is not.`;
-    return [key, fault("Key", mismatch, run(`workspace use ${workspace}`))];
+    return [key, fault("Key", mismatch, suggestCommand(`workspace use ${workspace}`))];
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
-    const remedy = isInEnvironment ? "Set it to a key that works, or unset it." : run(`login ${origin} --force`);
+    const remedy = isInEnvironment
+      ? "Set it to a key that works, or unset it."
+      : suggestCommand(`login ${origin} --force`);
     return [
       fault(
         "Key",
@@ -85,11 +92,15 @@ async function checkKey(config: Config, origin: string, root: Root | undefined, 
 
 /** DEJABUG_API_KEY wins in this shell, but a client that does not inherit it uses the stored key. */
 async function checkShadowedKey(config: Config, origin: string): Promise<Finding[]> {
-  const token = storedFor(config, origin).api_key?.trim();
+  const token = getCredentials(config, origin).api_key?.trim();
   if (!token || !process.env.DEJABUG_API_KEY?.trim()) return [];
-  const answer = await toResult(() => whoAmI({ origin, token: checkedKey(token) }));
+  const answer = await toResult(() => whoAmI({ origin, token: validateKey(token) }));
   if (answer.ok) return [];
   return [
-    fault("Key", `The stored one, which clients use, does not work. ${answer.error.message}`, run("login --force")),
+    fault(
+      "Key",
+      `The stored one, which clients use, does not work. ${answer.error.message}`,
+      suggestCommand("login --force"),
+    ),
   ];
 }

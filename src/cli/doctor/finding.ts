@@ -19,7 +19,7 @@ export function fault(subject: string, message: string, remedy: string): Finding
   return { level: "fault", subject, message, remedy };
 }
 
-export function run(args: string): string {
+export function suggestCommand(args: string): string {
   return `Run \`${selfCommand()} ${args}\`.`;
 }
 

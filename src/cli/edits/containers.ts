@@ -25,20 +25,20 @@ export function restoreContainers(text: string, containers: Container[]): string
 }
 
 function restore(text: string, { path, was }: Container): string {
-  const [start, end] = spanOf(text, path) ?? [];
+  const [start, end] = findSpan(text, path) ?? [];
   if (start === undefined) return text;
-  const now = squeezed(text.slice(start, end));
+  const now = stripWhitespace(text.slice(start, end));
   if (was === null) return now === "{}" || now === "[]" ? applyEdit(text, [path, undefined]) : text;
-  const isAsItWas = now === squeezed(was) || now === `${squeezed(was)}{}`;
+  const isAsItWas = now === stripWhitespace(was) || now === `${stripWhitespace(was)}{}`;
   return isAsItWas ? text.slice(0, start) + was + text.slice(end) : text;
 }
 
-function spanOf(text: string, path: JSONPath): [number, number] | undefined {
+function findSpan(text: string, path: JSONPath): [number, number] | undefined {
   if (path.length === 0) return [0, text.length];
   const node = nodeAt(parseTree(text), path);
   return node && [node.offset, node.offset + node.length];
 }
 
-function squeezed(text: string): string {
+function stripWhitespace(text: string): string {
   return text.replace(/\s/g, "");
 }

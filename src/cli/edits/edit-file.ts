@@ -1,31 +1,31 @@
 import { access, constants, mkdir, rm, rmdir, writeFile } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import { besideConfig } from "../../client/config-path.ts";
-import { linkTarget, replaceFile } from "../../client/private-file.ts";
+import { replaceFile, resolveLinks } from "../../client/private-file.ts";
 import { codeOf, Failure } from "../../core/failure.ts";
 import { type Container, restoreContainers } from "./containers.ts";
 import { readReceipts, updateReceipts } from "./receipts.ts";
-import { readTextFile, type TextFile } from "./text-file.ts";
+import { readUserFile, type UserFile } from "./user-file.ts";
 
-interface Target {
+interface EditRequest {
   path: string;
   dryRun?: boolean;
   /** A rule or a skill: not secret, and in a folder where a backup would be committed or read by an agent. */
   isProse?: boolean;
 }
 
-export interface Edited {
+export interface EditResult {
   changed: boolean;
   backup?: string;
 }
 
-/** Adds our entry to a file, and records what `takeFromFile` needs to undo that. */
+/** Adds our entry to a file, and records what `removeFromFile` needs to undo that. */
 export async function addToFile(
-  request: Target,
+  request: EditRequest,
   add: (text: string) => string,
   containersIn: (text: string) => Container[] = () => [],
-): Promise<Edited> {
-  const file = await readTextFile(request.path);
+): Promise<EditResult> {
+  const file = await readUserFile(request.path);
   const text = add(file.text);
   if (text === file.text) return { changed: false };
 
@@ -43,27 +43,27 @@ export async function addToFile(
 }
 
 /** Removes our entry, and any object, file or folder that was created only to hold it. */
-export async function takeFromFile(request: Target, take: (text: string) => string): Promise<Edited> {
-  const file = await readTextFile(request.path);
+export async function removeFromFile(request: EditRequest, take: (text: string) => string): Promise<EditResult> {
+  const file = await readUserFile(request.path);
   const taken = take(file.text);
   if (taken === file.text) return { changed: false };
 
-  const real = await linkTarget(request.path);
+  const real = await resolveLinks(request.path);
   const receipt = readReceipts().files[real];
   const text = restoreContainers(taken, receipt?.containers ?? []);
   const shouldDelete = text === "" && (receipt?.madeFile ?? request.isProse);
   const edited = await write(request, file, shouldDelete ? undefined : text);
-  if (!request.dryRun) await forget(real);
+  if (!request.dryRun) await removeReceipt(real);
   return edited;
 }
 
 /** With no text, deletes the file. */
 async function write(
-  { path, dryRun, isProse }: Target,
-  { saved, encode }: TextFile,
+  { path, dryRun, isProse }: EditRequest,
+  { saved, encode }: UserFile,
   text: string | undefined,
   prepare?: (real: string) => Promise<void>,
-): Promise<Edited> {
+): Promise<EditResult> {
   const bytes = text === undefined ? undefined : encode(text);
   try {
     // A rename would replace a read-only file all the same.
@@ -71,7 +71,7 @@ async function write(
     if (saved) await access(path, constants.W_OK);
     if (dryRun) return { changed: true };
 
-    const real = await linkTarget(path);
+    const real = await resolveLinks(path);
     await prepare?.(real);
     const backup = saved && (await backUp(path, saved, isProse || !bytes));
     if (bytes) await replaceFile(real, bytes, saved?.stats ?? { mode: isProse ? 0o644 : 0o600 });
@@ -83,7 +83,7 @@ async function write(
   }
 }
 
-async function backUp(path: string, { bytes, stats }: NonNullable<TextFile["saved"]>, aside: boolean): Promise<string> {
+async function backUp(path: string, { bytes, stats }: NonNullable<UserFile["saved"]>, aside: boolean): Promise<string> {
   const folder = aside ? resolve(besideConfig("backups")) : dirname(path);
   await mkdir(folder, { recursive: true, mode: 0o700 });
   const backup = join(folder, `${basename(path)}.dejabug-backup-${new Date().toISOString().replace(/[-:.]/g, "")}`);
@@ -96,7 +96,7 @@ async function backUp(path: string, { bytes, stats }: NonNullable<TextFile["save
   }
 }
 
-function forget(real: string): Promise<void> {
+function removeReceipt(real: string): Promise<void> {
   return updateReceipts(async (receipts) => {
     delete receipts.files[real];
     const remaining: string[] = [];

@@ -1,8 +1,8 @@
 import type { JSONPath } from "jsonc-parser";
 import { parse } from "smol-toml";
-import { type Edit, lineEndOf } from "../../client/jsonc-edit.ts";
+import { detectLineEnd, type Edit } from "../../client/jsonc-edit.ts";
 import { Failure } from "../../core/failure.ts";
-import { withBlock, withoutBlock } from "./block.ts";
+import { appendBlock, removeBlock } from "./block.ts";
 
 // smol-toml keeps no positions or comments, so the text is split into statements and only the edited ones change.
 // @decimalturn/toml-patch is no substitute: it drops a comment next to a removed table, and trims other lines.
@@ -20,46 +20,46 @@ const KEY = /^\s*(?<header>\[\[?)?(?<key>(?:"(?:[^"\\]|\\.)*"|'[^']*'|[^"'=\]])+
 
 /** `text` must be valid TOML. */
 export function applyTomlEdit(text: string, [path, value]: Edit): string {
-  const statements = statementsOf(text);
-  if (value === undefined) return without(text, statements, path);
+  const statements = splitStatements(text);
+  if (value === undefined) return removeStatements(text, statements, path);
 
   const holder = statements.find((each) => each.valueStart !== undefined && startsWith(path, each.path));
-  if (holder) return withValue(text, holder, path, value);
+  if (holder) return replaceValue(text, holder, path, value);
   if (isTable(value) && !statements.some((each) => startsWith(each.path, path))) {
-    const lines = Object.entries(value).map(([name, inner]) => `${dotted([name])} = ${inline(inner)}`);
-    return withBlock(text, [`[${dotted(path)}]`, ...lines].join("\n"));
+    const lines = Object.entries(value).map(([name, inner]) => `${formatKey([name])} = ${formatValue(inner)}`);
+    return appendBlock(text, [`[${formatKey(path)}]`, ...lines].join("\n"));
   }
 
   const [table] = statements
     .filter((each) => each.valueStart === undefined && startsWith(path, each.path))
     .toSorted((a, b) => b.path.length - a.path.length);
-  const line = `${dotted(path.slice(table?.path.length))} = ${inline(value)}`;
-  const eol = lineEndOf(text);
+  const line = `${formatKey(path.slice(table?.path.length))} = ${formatValue(value)}`;
+  const eol = detectLineEnd(text);
   return table ? text.slice(0, table.end) + eol + line + text.slice(table.end) : line + eol + text;
 }
 
-function withValue(text: string, holder: Statement, path: JSONPath, value: unknown): string {
+function replaceValue(text: string, holder: Statement, path: JSONPath, value: unknown): string {
   const { valueStart = 0, end } = holder;
-  if (holder.path.length === 1 && path.length > 1) throw inlineTable(holder);
+  if (holder.path.length === 1 && path.length > 1) throw inlineTableFailure(holder);
   const old = text.slice(valueStart, end);
   const comment = [...old.matchAll(/[ \t]*#/g)].find(({ index }) => parses(`a = ${old.slice(0, index)}`));
   const merged = merge(parse(`a = ${old}`).a, path.slice(holder.path.length), value);
-  return text.slice(0, valueStart) + inline(merged) + text.slice(valueStart + (comment?.index ?? old.length));
+  return text.slice(0, valueStart) + formatValue(merged) + text.slice(valueStart + (comment?.index ?? old.length));
 }
 
-function without(text: string, statements: Statement[], path: JSONPath): string {
+function removeStatements(text: string, statements: Statement[], path: JSONPath): string {
   const first = statements.findIndex((each) => startsWith(each.path, path));
   const rest = statements.slice(first);
-  const stranger = rest.findIndex((each) => !startsWith(each.path, path));
-  const [head, last] = [statements[first], stranger < 0 ? rest.at(-1) : rest[stranger - 1]];
-  if (head && last) return withoutBlock(text, head.start, last.end);
+  const firstUnrelated = rest.findIndex((each) => !startsWith(each.path, path));
+  const [head, last] = [statements[first], firstUnrelated < 0 ? rest.at(-1) : rest[firstUnrelated - 1]];
+  if (head && last) return removeBlock(text, head.start, last.end);
 
   const holder = statements.find((each) => each.valueStart !== undefined && startsWith(path, each.path));
-  if (holder) throw inlineTable(holder);
+  if (holder) throw inlineTableFailure(holder);
   return text;
 }
 
-function statementsOf(text: string): Statement[] {
+function splitStatements(text: string): Statement[] {
   const statements: Statement[] = [];
   let table: string[] = [];
   let pending: number | undefined;
@@ -71,7 +71,7 @@ function statementsOf(text: string): Statement[] {
     if (pending !== undefined) continue;
 
     const match = KEY.exec(text.slice(start, end));
-    const names = namesIn(parse(`${match?.groups?.key} = 0`));
+    const names = listKeyNames(parse(`${match?.groups?.key} = 0`));
     if (match?.groups?.header) table = names;
     const valueStart = match?.groups?.header ? undefined : start + (match?.[0].length ?? 0);
     statements.push({ path: valueStart === undefined ? table : [...table, ...names], start, end, valueStart });
@@ -79,9 +79,9 @@ function statementsOf(text: string): Statement[] {
   return statements;
 }
 
-function namesIn(value: unknown): string[] {
+function listKeyNames(value: unknown): string[] {
   const [entry] = isTable(value) ? Object.entries(value) : [];
-  return entry ? [entry[0], ...namesIn(entry[1])] : [];
+  return entry ? [entry[0], ...listKeyNames(entry[1])] : [];
 }
 
 function merge(old: unknown, [name, ...rest]: JSONPath, value: unknown): unknown {
@@ -90,14 +90,14 @@ function merge(old: unknown, [name, ...rest]: JSONPath, value: unknown): unknown
   return { ...table, [name]: merge(table[name], rest, value) };
 }
 
-function inline(value: unknown): string {
-  if (Array.isArray(value)) return `[${value.map(inline).join(", ")}]`;
+function formatValue(value: unknown): string {
+  if (Array.isArray(value)) return `[${value.map(formatValue).join(", ")}]`;
   if (!isTable(value)) return JSON.stringify(value);
-  const pairs = Object.entries(value).map(([name, inner]) => `${dotted([name])} = ${inline(inner)}`);
+  const pairs = Object.entries(value).map(([name, inner]) => `${formatKey([name])} = ${formatValue(inner)}`);
   return `{ ${pairs.join(", ")} }`;
 }
 
-function dotted(path: JSONPath): string {
+function formatKey(path: JSONPath): string {
   return path.map((name) => (/^[\w-]+$/.test(String(name)) ? name : JSON.stringify(name))).join(".");
 }
 
@@ -118,6 +118,6 @@ function startsWith(path: JSONPath, prefix: JSONPath): boolean {
   return prefix.every((name, at) => path[at] === name);
 }
 
-function inlineTable({ path }: Statement): Failure {
-  return new Failure("unsupported", `Its ${dotted(path)} is an inline table, which only a rewrite could change.`);
+function inlineTableFailure({ path }: Statement): Failure {
+  return new Failure("unsupported", `Its ${formatKey(path)} is an inline table, which only a rewrite could change.`);
 }

@@ -5,14 +5,14 @@ import { isAbsolutePath, relativeTo } from "../../core/projects/checkout.ts";
 import { FileFinder } from "../../relay/files/file-finder.ts";
 import { openRoot } from "../../relay/root.ts";
 
-interface Place {
+interface FileLine {
   file: string;
   line: number;
 }
 
-export type Explained = Omit<RecognisedError, "locations" | "testName"> & {
+export type ExplainedError = Omit<RecognisedError, "locations" | "testName"> & {
   test: string | undefined;
-  locations: Place[];
+  locations: FileLine[];
 };
 
 export interface Explanation {
@@ -21,18 +21,22 @@ export interface Explanation {
   weak: true | undefined;
   redacted: string;
   clipped: boolean;
-  locations: Place[];
-  errors: Explained[];
+  locations: FileLine[];
+  errors: ExplainedError[];
 }
 
 const finders = new Map<string, Promise<FileFinder | undefined>>();
 
 /** The root only shortens paths. A signature never depends on it. */
-export async function explanationOf(text: string, root: string | undefined): Promise<Explanation> {
+export async function buildExplanation(text: string, root: string | undefined): Promise<Explanation> {
   const { redacted, clipped, errors: recognised } = recognise(text);
-  const errors: Explained[] = [];
+  const errors: ExplainedError[] = [];
   for (const { testName, locations, ...error } of recognised) {
-    errors.push({ ...error, test: testName, locations: await Promise.all(locations.map((each) => place(each, root))) });
+    errors.push({
+      ...error,
+      test: testName,
+      locations: await Promise.all(locations.map((each) => resolveLocation(each, root))),
+    });
   }
   const { signature } = recognised[0];
   return {
@@ -45,18 +49,18 @@ export async function explanationOf(text: string, root: string | undefined): Pro
   };
 }
 
-async function place(location: Location, named: string | undefined): Promise<Place> {
+async function resolveLocation(location: Location, named: string | undefined): Promise<FileLine> {
   const { file, line } = location;
   if (!named) return { file, line };
   const root = isAbsolutePath(named) ? named : resolve(named);
   const inner = relativeTo({ root }, file);
   if (inner !== undefined) return { file: inner, line };
-  const found = await (await finderFor(root))?.find(location).catch(() => undefined);
+  const found = await (await getFinder(root))?.find(location).catch(() => undefined);
   return { file: found?.path ?? file, line };
 }
 
 /** A root may be a folder on some other machine, with no files here to search. */
-function finderFor(root: string): Promise<FileFinder | undefined> {
+function getFinder(root: string): Promise<FileFinder | undefined> {
   const finder =
     finders.get(root) ??
     openRoot(root).then(

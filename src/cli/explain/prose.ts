@@ -1,12 +1,12 @@
 import { REDACTED } from "../../core/redaction/detector.ts";
 import { shorten } from "../../core/text/printable.ts";
-import { oneLine, styled } from "../terminal.ts";
-import type { Explained, Explanation } from "./explanation.ts";
+import { applyStyle, oneLine } from "../terminal.ts";
+import type { ExplainedError, Explanation } from "./explanation.ts";
 
 const VALUE_CHARS = 200;
 const PLACES_SHOWN = 3;
 
-export function proseOf({ errors, clipped, redacted }: Explanation): string {
+export function formatExplanation({ errors, clipped, redacted }: Explanation): string {
   const masked = redacted.split(REDACTED).length - 1;
   return [
     ...errors.map((error, index) => describe(error, errors.length > 1 ? `${index + 1}. ` : "")),
@@ -20,7 +20,7 @@ export function proseOf({ errors, clipped, redacted }: Explanation): string {
 }
 
 function describe(
-  { headline, signature, weakness, language, test, locations, parts }: Explained,
+  { headline, signature, weakness, language, test, locations, parts }: ExplainedError,
   number: string,
 ): string {
   const field = (name: string, value: string | undefined): string[] =>
@@ -28,13 +28,13 @@ function describe(
   const section = (title: string, counted: boolean): string[] => {
     const lines = parts
       .filter((part) => part.counted === counted)
-      .flatMap(({ name, value, why }) => [...field(name, value), styled("dim", `${" ".repeat(13)}(${why})`)]);
+      .flatMap(({ name, value, why }) => [...field(name, value), applyStyle("dim", `${" ".repeat(13)}(${why})`)]);
     return lines.length > 0 ? ["", ` ${title}`, ...lines] : [];
   };
   const places = locations.slice(0, PLACES_SHOWN).map(({ file, line }) => `${file}:${line}`);
 
   return [
-    styled("bold", number + headline),
+    applyStyle("bold", number + headline),
     ...field("signature", signature),
     ...(weakness ? [`  ${"weak".padEnd(11)}${oneLine(weakness)}`] : []),
     ...field("language", language),

@@ -43,17 +43,19 @@ export interface ShellEvent {
 
 export function parseEvent(input: string): ShellEvent {
   const payload = parseJson(Payload, input);
-  if (!payload) throw new Silence("The input is not a PostToolUse or PostToolUseFailure event of Bash or PowerShell.");
+  if (!payload)
+    throw new NothingToReport("The input is not a PostToolUse or PostToolUseFailure event of Bash or PowerShell.");
   const { hook_event_name: name, cwd, tool_input, tool_response: response, error = "", duration_ms = 0 } = payload;
   if (tool_input.run_in_background || response?.backgroundTaskId)
-    throw new Silence("The command is in the background.");
+    throw new NothingToReport("The command is in the background.");
   // Claude Code counts the 1 of a grep or a diff as a success, and says so here.
-  if (response?.returnCodeInterpretation) throw new Silence("The command's exit code is an answer, not a failure.");
+  if (response?.returnCodeInterpretation)
+    throw new NothingToReport("The command's exit code is an answer, not a failure.");
 
   const exitCode = name === "PostToolUse" ? response && 0 : Number(EXIT_CODE.exec(error)?.[1]) || undefined;
-  if (exitCode === undefined) throw new Silence("The command has no exit code, so it never ran to its end.");
+  if (exitCode === undefined) throw new NothingToReport("The command has no exit code, so it never ran to its end.");
   if (payload.is_interrupt || response?.interrupted || STOPPED.includes(exitCode))
-    throw new Silence("The command was interrupted.");
+    throw new NothingToReport("The command was interrupted.");
 
   const output = exitCode
     ? error.replace(EXIT_CODE, "")
@@ -63,7 +65,7 @@ export function parseEvent(input: string): ShellEvent {
 }
 
 /** Ends the hook with no output. The message gives the reason, which only `--verbose` shows. */
-export class Silence extends Error {}
+export class NothingToReport extends Error {}
 
 /** Reads the event's JSON, condensing a long output. `extraMs` is the extra time that a long one is allowed. */
 export async function readPayload(): Promise<{ json: string; extraMs: number }> {

@@ -7,17 +7,17 @@ import type { Command } from "../../relay/run/command.ts";
 import { learnFix } from "../run/learn-fix.ts";
 import { rememberFailure } from "../run/remember.ts";
 import type { ShellEvent } from "./event.ts";
-import { memoryFor } from "./look-up.ts";
-import type { Outcome } from "./triage.ts";
+import { connectToMemory } from "./look-up.ts";
+import type { CommandOutcome } from "./triage.ts";
 
 /** Records and learns as `dejabug run` does. Returns what memory knew of a failure, or a sentence on what was done. */
 export async function learn(
   { root, command }: { root: Root; command: Command },
   { output, startedAt }: ShellEvent,
-  outcome: Outcome,
+  outcome: CommandOutcome,
   tell: (lines: string[]) => void,
 ): Promise<LookedUp | string> {
-  const run = { root, command, startedAt, ask: await memoryFor(root), tell };
+  const run = { root, command, startedAt, ask: await connectToMemory(root), tell };
   if (outcome === "passed" || outcome === "filtered") {
     const unlearned = await learnFix(run, { output, isCertain: outcome === "passed" });
     return unlearned ?? "The command passed, with nothing more to learn.";

@@ -14,21 +14,21 @@ import { shareable, type TextFile } from "../../relay/files/text-file.ts";
 import { findFixesOf } from "../../relay/proof/find-fix.ts";
 import { type Root, realPathOf, within } from "../../relay/root.ts";
 import { type Ask, asking, memoryOf } from "../run/reach.ts";
-import { knownRepository } from "./known-repository.ts";
+import { describeRepositoryCached } from "./repository-cache.ts";
 
 /** Fails at once when there is no key, before anything is noted. */
-export async function memoryFor(root: Root): Promise<Ask> {
-  const memory = await memoryOf(root, knownRepository);
+export async function connectToMemory(root: Root): Promise<Ask> {
+  const memory = await memoryOf(root, describeRepositoryCached);
   return asking(async () => memory);
 }
 
 /** Sends the redacted output and nothing else. Recognising it is left to the gateway, which has that code loaded. */
 export async function lookUp(root: Root, output: string): Promise<LookedUp> {
-  const ask = await memoryFor(root);
+  const ask = await connectToMemory(root);
   return ask(async (memory) => {
     const known = await memory.lookUp(redactAndClip(printable(output)).redacted);
     const isMasked = patchesOf(known).some((patch) => patch.includes(REDACTED));
-    const found = findFixesOf(root, known, (_, path) => readHere(root, path, isMasked));
+    const found = findFixesOf(root, known, (_, path) => readForComparing(root, path, isMasked));
     // The fix is still shown if a file cannot be opened.
     return fitToCheckout(known, await found.catch(() => []));
   });
@@ -38,7 +38,7 @@ export async function lookUp(root: Root, output: string): Promise<LookedUp> {
  * Cheaper than `readGranted`, as it does not ask git what is ignored. That is safe: the text is only compared, never
  * sent or shown.
  */
-async function readHere(root: Root, path: string, isMasked: boolean): Promise<TextFile> {
+async function readForComparing(root: Root, path: string, isMasked: boolean): Promise<TextFile> {
   const refusal = new Failure("refused", `${path} is not for comparing.`);
   const written = resolve(root.path, path);
   const real = realPathOf(written);

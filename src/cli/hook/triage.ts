@@ -2,13 +2,13 @@ import { statesError } from "../../core/errors/fallback/error-line.ts";
 import { printable } from "../../core/text/printable.ts";
 import { isPiped, type Step } from "../../relay/grants/shell-line.ts";
 import { mayBeTestPass } from "../../relay/runners/may-be-pass.ts";
-import { type ShellEvent, Silence } from "./event.ts";
+import { NothingToReport, type ShellEvent } from "./event.ts";
 
 /**
  * A pipe into a filter such as `tail` hides the exit code. The output then shows an error (`hidden`) or passing tests
  * (`filtered`).
  */
-export type Outcome = "failed" | "hidden" | "passed" | "filtered";
+export type CommandOutcome = "failed" | "hidden" | "passed" | "filtered";
 
 export const FILTER =
   /^(?:tail|head|cat|tee|[ef]?grep|rg|sed|awk|cut|sort|uniq|tr|less|more|findstr|select(?:-object|-string)?|out-string|tee-object)$/;
@@ -22,33 +22,34 @@ const QUESTION =
 const FAILURE =
   /^\W{0,4}(?:FAIL(?:ED)?|not ok|npm (?:error|ERR!))\b|: (?:No such file or directory|Permission denied|(?:command )?not found)$/m;
 
-/** Classifies how a command ended. Throws `Silence` when the result is of no use to memory. */
-export function triage({ exitCode, output }: ShellEvent, steps: Step[]): Outcome {
-  if (steps.some(isOurs) || /^Dejabug: /m.test(output)) throw new Silence("The command is Dejabug's own.");
+/** Classifies how a command ended. Throws `NothingToReport` when the result is of no use to memory. */
+export function triage({ exitCode, output }: ShellEvent, steps: Step[]): CommandOutcome {
+  if (steps.some(isOurs) || /^Dejabug: /m.test(output)) throw new NothingToReport("The command is Dejabug's own.");
   const last = steps.at(-1);
   const source = steps.findLast((step) => !isPiped(step));
   const isFiltered = last !== undefined && isPiped(last) && FILTER.test(last.program);
 
   if (exitCode !== 0) {
-    if (output.trim() === "") throw new Silence("The command printed nothing.");
+    if (output.trim() === "") throw new NothingToReport("The command printed nothing.");
     // In `npm test && grep …` the 1 may be the first command's.
-    const isAnswer = exitCode === 1 && is(QUESTION, last);
+    const isAnswer = exitCode === 1 && isKind(QUESTION, last);
     if (
       isAnswer &&
-      (steps.every((step) => is(QUESTION, step) || is(VIEWER, step) || step.program === "cd") || !holdsError(output))
+      (steps.every((step) => isKind(QUESTION, step) || isKind(VIEWER, step) || step.program === "cd") ||
+        !containsError(output))
     )
-      throw new Silence("The command's exit code is an answer, not a failure.");
+      throw new NothingToReport("The command's exit code is an answer, not a failure.");
     return "failed";
   }
-  if (isFiltered && !is(VIEWER, source)) {
-    if (holdsError(output)) return "hidden";
+  if (isFiltered && !isKind(VIEWER, source)) {
+    if (containsError(output)) return "hidden";
     if (mayBeTestPass(output)) return "filtered";
   }
   if (steps.slice(1).every(({ joint }) => joint === "&&")) return "passed";
-  throw new Silence("The exit code is only that of the line's last command, so it proves no pass.");
+  throw new NothingToReport("The exit code is only that of the line's last command, so it proves no pass.");
 }
 
-function is(kind: RegExp, step: Step | undefined): boolean {
+function isKind(kind: RegExp, step: Step | undefined): boolean {
   return step !== undefined && kind.test(`${step.program} ${step.argv[1] ?? ""}`);
 }
 
@@ -56,7 +57,7 @@ function isOurs({ program, argv }: Step): boolean {
   return program === "dejabug" || (program === "node" && argv[1] === process.argv[1]);
 }
 
-function holdsError(output: string): boolean {
+function containsError(output: string): boolean {
   const text = printable(output);
   const lines = text.split("\n").map((line) => line.slice(0, 1_000));
   return FAILURE.test(text) || lines.some(statesError);

@@ -1,9 +1,9 @@
 import { type Command, Option } from "commander";
-import { JSON_FLAG, lifetime, list, UNASKED } from "./arguments.ts";
+import { JSON_FLAG, parseLifetime, parseList, YES_FLAG } from "./arguments.ts";
 
 const ROOT = ["--root <dir>", "the checkout (default: the repository that you are in)"] as const;
 
-const leaf = (parent: Command, usage: string, description: string): Command =>
+const addJsonCommand = (parent: Command, usage: string, description: string): Command =>
   parent
     .command(usage)
     .description(description)
@@ -28,88 +28,92 @@ function describeSignIn(program: Command): void {
     .command("logout")
     .description("end this machine's sign-in, and remove its keys")
     .action(async () => (await import("../commands/login.ts")).logout());
-  leaf(program, "status", "show which gateway, account and workspace are in use here")
+  addJsonCommand(program, "status", "show which gateway, account and workspace are in use here")
     .option(...ROOT)
     .action(async (options) => (await import("../commands/status.ts")).status(options));
   const account = program.command("account").description("delete your account");
-  leaf(account, "delete", "delete your account and your private workspace, and leave your teams")
-    .option(...UNASKED)
-    .action(async (options) => (await import("../commands/login.ts")).remove(options));
+  addJsonCommand(account, "delete", "delete your account and your private workspace, and leave your teams")
+    .option(...YES_FLAG)
+    .action(async (options) => (await import("../commands/login.ts")).deleteOwnAccount(options));
 }
 
 function describeCheckouts(program: Command): void {
   const workspace = program.command("workspace").description("choose whom a checkout shares its memory with");
   const workspaces = () => import("../commands/workspace.ts");
-  leaf(workspace, "list", "list your workspaces").action(async (options) => (await workspaces()).list(options));
-  leaf(workspace, "use <name>", "bind this checkout to a team, or to private")
+  addJsonCommand(workspace, "list", "list your workspaces").action(async (options) =>
+    (await workspaces()).list(options),
+  );
+  addJsonCommand(workspace, "use <name>", "bind this checkout to a team, or to private")
     .option(...ROOT)
     .action(async (name, options) => (await workspaces()).use(name, options));
 
   const project = program.command("project").description("list, link and delete a workspace's projects");
   const projects = () => import("../commands/project.ts");
-  leaf(project, "list", "list the projects in this checkout's workspace")
+  addJsonCommand(project, "list", "list the projects in this checkout's workspace")
     .option(...ROOT)
     .action(async (options) => (await projects()).list(options));
-  leaf(project, "link <project>", "make this repository use that project's memory")
+  addJsonCommand(project, "link <project>", "make this repository use that project's memory")
     .option(...ROOT)
     .action(async (name, options) => (await projects()).link(name, options));
-  leaf(project, "unlink", "make this repository use its own memory again")
+  addJsonCommand(project, "unlink", "make this repository use its own memory again")
     .option(...ROOT)
     .action(async (options) => (await projects()).link(undefined, options));
-  leaf(project, "delete <project>", "delete a project with its errors, fixes and sessions, for everyone")
+  addJsonCommand(project, "delete <project>", "delete a project with its errors, fixes and sessions, for everyone")
     .option(...ROOT)
-    .option(...UNASKED)
+    .option(...YES_FLAG)
     .action(async (name, options) => (await projects()).remove(name, options));
 }
 
 function describeTeams(program: Command): void {
   const team = program.command("team").description("make a team, and manage who is in it");
   const teams = () => import("../commands/team.ts");
-  leaf(team, "create <team>", "make a team that you own").action(async (slug, options) =>
+  addJsonCommand(team, "create <team>", "make a team that you own").action(async (slug, options) =>
     (await teams()).create(slug, options),
   );
-  leaf(team, "members <team>", "list its members and open invitations").action(async (slug, options) =>
+  addJsonCommand(team, "members <team>", "list its members and open invitations").action(async (slug, options) =>
     (await teams()).members(slug, options),
   );
-  leaf(team, "invite <team> <email>", "print a link by which that person can join")
+  addJsonCommand(team, "invite <team> <email>", "print a link by which that person can join")
     .option("--role <role>", "owner, admin, member or viewer (default: member)")
     .action(async (slug, email, options) => (await teams()).invite(slug, email, options));
-  leaf(team, "role <team> <email> <role>", "make a member an owner, admin, member or viewer").action(
+  addJsonCommand(team, "role <team> <email> <role>", "make a member an owner, admin, member or viewer").action(
     async (slug, email, role, options) => (await teams()).role(slug, email, role, options),
   );
-  leaf(team, "remove <team> <email>", "remove a member, or cancel an invitation").action(async (slug, email, options) =>
-    (await teams()).remove(slug, email, options),
+  addJsonCommand(team, "remove <team> <email>", "remove a member, or cancel an invitation").action(
+    async (slug, email, options) => (await teams()).remove(slug, email, options),
   );
-  leaf(team, "leave <team>", "leave it").action(async (slug, options) => (await teams()).leave(slug, options));
+  addJsonCommand(team, "leave <team>", "leave it").action(async (slug, options) =>
+    (await teams()).leave(slug, options),
+  );
 }
 
 function describeCredentials(program: Command): void {
   const credentials = () => import("../commands/credentials.ts");
   const key = program.command("key").description("manage API keys, for CI and for clients without OAuth");
-  leaf(key, "create", "make a key")
+  addJsonCommand(key, "create", "make a key")
     .option("--team <team>", "the team that it is for (default: your private workspace)")
     .option("--name <name>", "what it is for")
-    .option("--scopes <list>", "some of memory:read,memory:write,relay (default: all)", list)
+    .option("--scopes <list>", "some of memory:read,memory:write,relay (default: all)", parseList)
     .addOption(
       new Option("--expires <time>", "such as 12h or 30d, or never")
-        .argParser(lifetime)
-        .default(lifetime("90d"), "90d"),
+        .argParser(parseLifetime)
+        .default(parseLifetime("90d"), "90d"),
     )
     .action(async (options) => (await credentials()).createKey(options));
-  leaf(key, "list", "list your keys")
+  addJsonCommand(key, "list", "list your keys")
     .option("--team <team>", "only this team's: everyone's, if you are its owner or admin")
     .action(async (options) => (await credentials()).listKeys(options));
-  leaf(key, "revoke <id>", "stop a key, and close its relays").action(async (id, options) =>
+  addJsonCommand(key, "revoke <id>", "stop a key, and close its relays").action(async (id, options) =>
     (await credentials()).revoke("keys", id, options),
   );
 
   const client = program.command("client").description("manage the clients that you have signed in to");
-  leaf(client, "list", "list them").action(async (options) => (await credentials()).listClients(options));
-  leaf(client, "revoke <id>", "disconnect one").action(async (id, options) =>
+  addJsonCommand(client, "list", "list them").action(async (options) => (await credentials()).listClients(options));
+  addJsonCommand(client, "revoke <id>", "disconnect one").action(async (id, options) =>
     (await credentials()).revoke("clients", id, options),
   );
 
-  leaf(program, "audit", "show changes to a workspace's members, keys, clients and limits")
+  addJsonCommand(program, "audit", "show changes to a workspace's members, keys, clients and limits")
     .option("--team <team>", "a team that you own or administer (default: your private workspace)")
     .option("--before <number>", "only entries older than that one")
     .action(async (options) => (await credentials()).audit(options));

@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import { DEFAULT_DATA_DIR, DEFAULT_PORT } from "../../client/config-path.ts";
-import { JSON_FLAG, list, port, UNASKED } from "./arguments.ts";
+import { JSON_FLAG, parseList, parsePort, YES_FLAG } from "./arguments.ts";
 
 const VOUCH = ["--vouch", "you know that this unverified account belongs to its address"] as const;
 
@@ -20,14 +20,14 @@ export function describeAdminCommands(program: Command): void {
 
   adminCommand("add-user <email>", "make a new key, and its user and team if they are missing")
     .option("--team <slug>", "the team that the key is for (default: the user's private workspace)")
-    .option("--scopes <list>", "some of memory:read,memory:write,relay (default: all)", list)
+    .option("--scopes <list>", "some of memory:read,memory:write,relay (default: all)", parseList)
     .option(...VOUCH)
     .action(async (email, options) => (await adminCommands()).addUser(email, options));
   adminCommand("users", "list users and their workspaces").action(async (options) =>
     (await adminCommands()).users(options),
   );
   adminCommand("delete-user <email>", "delete an account and its private workspace")
-    .option(...UNASKED)
+    .option(...YES_FLAG)
     .action(async (email, options) => (await adminCommands()).deleteUser(email, options));
   adminCommand("keys", "list keys").action(async (options) => (await adminCommands()).keys(options));
   adminCommand("revoke-key <key>", "stop a key, named by itself or its id, and close its relays").action(
@@ -60,7 +60,7 @@ export function describeHostingCommands(program: Command): void {
   program
     .command("gateway")
     .description("run the gateway and its database on this machine")
-    .option("--port <number>", "the port to listen on, or 0 for any free one", port, DEFAULT_PORT)
+    .option("--port <number>", "the port to listen on, or 0 for any free one", parsePort, DEFAULT_PORT)
     .option("--host <address>", "the address to listen on", "127.0.0.1")
     .option("--data <dir>", "where everything is stored", DEFAULT_DATA_DIR)
     .addOption(new Option("--public-url <url>", "the address by which others reach it").env("DEJABUG_PUBLIC_URL"))

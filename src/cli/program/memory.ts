@@ -46,19 +46,21 @@ export function describeMemoryCommands(program: Command): void {
     .command("memory")
     .description("see what is stored about an error, retract its fix, or forget it");
   const commands = () => import("../commands/memory.ts");
-  const leaf = (usage: string, description: string): Command =>
+  const addMemoryCommand = (usage: string, description: string): Command =>
     memory
       .command(usage)
       .description(description)
       .option(...PROJECT_ROOT)
       .option(...JSON_FLAG);
 
-  leaf("show", "look up the error on standard input").action(async (options) => (await commands()).show(options));
+  addMemoryCommand("show", "look up the error on standard input").action(async (options) =>
+    (await commands()).show(options),
+  );
   for (const [how, description] of [
     ["retract", "stop offering an error's fix, and keep it as history"],
     ["forget", "delete an error, with its fixes and logs, for the whole workspace"],
   ] as const) {
-    const command = leaf(`${how} [signatures...]`, description)
+    const command = addMemoryCommand(`${how} [signatures...]`, description)
       .option("--project <name>", "a project other than this repository's")
       .addHelpText("after", "\nWith no signature, the error's text is read from standard input.")
       .action(async (signatures, options) => (await commands()).withdraw(how, signatures, options));

@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { collect, JSON_FLAG, PROJECT_ROOT, port } from "./arguments.ts";
+import { collect, JSON_FLAG, PROJECT_ROOT, parsePort } from "./arguments.ts";
 
 const MCP_HELP = `
 An MCP client starts this, and \`dejabug setup\` writes the entry. To write one by hand:
@@ -63,7 +63,11 @@ export function describeRelayCommands(program: Command): void {
     .usage("[options] -- <command...>")
     .option(...PROJECT_ROOT)
     .option("--log <file>", "a log file to follow; repeatable", collect)
-    .option("--port <port>", "the proxy's port (default: the same one each time for this folder, if it is free)", port)
+    .option(
+      "--port <port>",
+      "the proxy's port (default: the same one each time for this folder, if it is free)",
+      parsePort,
+    )
     .option("--upstream <url>", "the dev server's address (default: the one that it prints or listens on)")
     .option("--no-proxy", "put no proxy before the dev server");
   withGrantFlags(serve)

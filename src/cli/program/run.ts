@@ -4,7 +4,7 @@ import { printable } from "../../core/text/printable.ts";
 import { VERSION } from "../../core/version.ts";
 import { describeAccountCommands } from "./account.ts";
 import { describeAdminCommands, describeHostingCommands } from "./admin.ts";
-import { JSON_FLAG, wholeNumber } from "./arguments.ts";
+import { JSON_FLAG, parseWholeNumber } from "./arguments.ts";
 import { describeMemoryCommands } from "./memory.ts";
 import { describeRelayCommands } from "./relay.ts";
 import { describeSetupCommands } from "./setup.ts";
@@ -63,10 +63,12 @@ function describeTraceCommand(program: Command): void {
     .addOption(
       new Option("--function <name>", "show its calls in failing and passing tests").conflicts(["call", "origin"]),
     )
-    .addOption(new Option("--call <number>", "show one call, line by line").argParser(wholeNumber).conflicts("origin"))
+    .addOption(
+      new Option("--call <number>", "show one call, line by line").argParser(parseWholeNumber).conflicts("origin"),
+    )
     .option("--origin <value>", "show where a variable's value came from, such as total or 12.result")
     .option("--request <url>", "for a server: a localhost URL to get once it listens")
-    .option("--timeout <seconds>", "when to stop the command", wholeNumber, 600)
+    .option("--timeout <seconds>", "when to stop the command", parseWholeNumber, 600)
     .option("--json", "print the answer that debug_trace gives")
     .addHelpText("after", TRACE_HELP)
     .action(async (argv, options) => (await import("../commands/trace.ts")).trace(argv, options));

@@ -1,10 +1,10 @@
 import { type Command, Option } from "commander";
-import { JSON_FLAG, list } from "./arguments.ts";
+import { JSON_FLAG, parseList } from "./arguments.ts";
 
 const CLIENT = [
   "--client <ids>",
   "only these, such as cursor,codex (see install --list)",
-  (text: string, earlier: string[] = []): string[] => [...earlier, ...list(text)],
+  (text: string, earlier: string[] = []): string[] => [...earlier, ...parseList(text)],
 ] as const;
 const DRY_RUN = ["--dry-run", "show what would change, and write nothing"] as const;
 

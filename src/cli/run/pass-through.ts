@@ -18,7 +18,7 @@ if (IS_POSIX) FORWARDED.push("SIGQUIT", "SIGUSR1", "SIGUSR2");
 /** A shell's codes for a command that cannot be run. */
 const EXIT = { notFound: 127, notRunnable: 126 };
 
-interface Finished {
+interface CommandResult {
   exitCode: number;
   signal: NodeJS.Signals | undefined;
   /** It was interrupted or never started, so it neither passed nor failed. */
@@ -27,7 +27,7 @@ interface Finished {
   output: string;
 }
 
-interface Watching {
+interface PassThroughOptions {
   /** Replaces our own environment. */
   env?: NodeJS.ProcessEnv;
   onStart?(pid: number): void;
@@ -41,7 +41,10 @@ interface Watching {
  * Runs a command with its input, its output's bytes and its signals passed straight through. It writes to a
  * pseudo-terminal where we write to a terminal, and otherwise to a pipe.
  */
-export async function passThrough(argv: [string, ...string[]], watching: Watching = {}): Promise<Finished> {
+export async function passThrough(
+  argv: [string, ...string[]],
+  watching: PassThroughOptions = {},
+): Promise<CommandResult> {
   const isShared = isOneDestination();
   const terminals = isAtTerminal() ? await import("./terminal/terminals.ts") : undefined;
   const [out, err] = [
@@ -130,10 +133,10 @@ export async function passThrough(argv: [string, ...string[]], watching: Watchin
  * Flushes our output, then exits with the command's code or signal. A pending request would otherwise keep us alive.
  */
 export async function endAs(
-  { exitCode, signal }: Pick<Finished, "exitCode" | "signal">,
+  { exitCode, signal }: Pick<CommandResult, "exitCode" | "signal">,
   lastWords = "",
 ): Promise<never> {
-  await Promise.all([flushed(process.stdout, ""), flushed(process.stderr, lastWords)]);
+  await Promise.all([writeAndFlush(process.stdout, ""), writeAndFlush(process.stderr, lastWords)]);
   if (signal && /^SIG(?:INT|TERM|HUP|KILL)$/.test(signal)) process.kill(process.pid, signal);
   if (isAtTerminal()) {
     const { raiseOrReport, detachIfInBackground } = await import("./terminal/ending.ts");
@@ -143,7 +146,7 @@ export async function endAs(
   process.exit(exitCode);
 }
 
-function flushed(stream: NodeJS.WriteStream, text: string): Promise<void> {
+function writeAndFlush(stream: NodeJS.WriteStream, text: string): Promise<void> {
   return new Promise((resolve) => stream.write(text, () => resolve()));
 }
 

@@ -13,9 +13,9 @@ export type LogRule = (path: string) => Promise<string | undefined>;
  * For --log, which may name any file, even one that git ignores. A path inside the root gets the relay's checks, since
  * the repository could make it a symlink.
  */
-export function namedByUser(root: Root): LogRule {
+export function createUserLogRule(root: Root): LogRule {
   return async (path) => {
-    if ((within(root.path, path) ?? within(root.typedPath, path)) === undefined) return noSecret(path);
+    if ((within(root.path, path) ?? within(root.typedPath, path)) === undefined) return resolveUnlessSecret(path);
     const found = await toResult(() => locate(root, path));
     if (found.ok) return found.value.realPath;
     if (found.error.code === "not_found") return undefined;
@@ -24,13 +24,13 @@ export function namedByUser(root: Root): LogRule {
 }
 
 /** For files found in a log folder. The user did not name them, so symlinks are refused. */
-export const foundInFolder: LogRule = async (path) => {
-  const real = await noSecret(path);
+export const folderLogRule: LogRule = async (path) => {
+  const real = await resolveUnlessSecret(path);
   if (real === undefined || real === join(await realpath(dirname(path)), basename(path))) return real;
   throw new Failure("refused", `${path} is a link, so the relay will not read it.`);
 };
 
-async function noSecret(path: string): Promise<string | undefined> {
+async function resolveUnlessSecret(path: string): Promise<string | undefined> {
   const [real, config] = await Promise.all([path, configPath()].map((each) => realpath(each).catch(() => undefined)));
   const isSecret = [path, real ?? path].some((each) => each === config || isSecretPath(each.replaceAll(sep, "/")));
   if (!isSecret) return real;

@@ -5,7 +5,7 @@ import { codeOf, Failure, messageOf } from "../../core/failure.ts";
 import type { Checkout } from "../../relay/checkout.ts";
 import { within } from "../../relay/root.ts";
 import { LogFile } from "./log-file.ts";
-import { foundInFolder, type LogRule, namedByUser } from "./log-rules.ts";
+import { createUserLogRule, folderLogRule, type LogRule } from "./log-rules.ts";
 
 const MAX_LOGS = 20;
 const POLL_MS = 200;
@@ -22,14 +22,14 @@ export class Logs {
   static async open(checkout: Checkout, named: string[], folder: string | undefined): Promise<Logs> {
     if (named.length > MAX_LOGS) throw new Failure("too_large", `--log can be given at most ${MAX_LOGS} times.`);
     const logs = new Logs(checkout, folder);
-    const rule = namedByUser(checkout.root);
+    const rule = createUserLogRule(checkout.root);
     for (const path of named) {
       const stats = await stat(path).catch(() => undefined);
       if (stats && !stats.isFile()) throw new Failure("invalid_argument", `--log ${path} is not a regular file.`);
       await rule(resolve(path));
       logs.#add(resolve(path), rule);
     }
-    await logs.#each((file) => file.skipToEnd());
+    await logs.#forEachFile((file) => file.skipToEnd());
     return logs;
   }
 
@@ -39,23 +39,23 @@ export class Logs {
   }
 
   get names(): string[] {
-    return [...this.#files.keys()].map((path) => this.#nameOf(path));
+    return [...this.#files.keys()].map((path) => this.#formatName(path));
   }
 
   /** Polled, since watching misses files on network and container mounts. */
   async follow(signal: AbortSignal): Promise<void> {
     while (!signal.aborted && (this.#folder || this.#files.size > 0)) {
       await sleep(POLL_MS, undefined, { signal }).catch(() => {});
-      await this.#each((file) => file.poll());
+      await this.#forEachFile((file) => file.poll());
     }
-    await this.#each((file) => file.close());
+    await this.#forEachFile((file) => file.close());
   }
 
-  async #each(work: (file: LogFile) => Promise<void>): Promise<void> {
+  async #forEachFile(work: (file: LogFile) => Promise<void>): Promise<void> {
     const folder = this.#folder;
     for (const entry of folder ? await readdir(folder, { withFileTypes: true }).catch(() => []) : []) {
       const isCurrent = entry.isFile() && entry.name.endsWith(".log") && !ROTATED.test(entry.name);
-      if (folder && isCurrent) this.#add(join(folder, entry.name), foundInFolder);
+      if (folder && isCurrent) this.#add(join(folder, entry.name), folderLogRule);
     }
     for (const [path, file] of this.#files) {
       await work(file).catch((error: unknown) => {
@@ -70,11 +70,14 @@ export class Logs {
   #add(path: string, rule: LogRule): void {
     if (this.#files.has(path) || this.#files.size === MAX_LOGS) return;
     const { capture, say } = this.#checkout;
-    this.#files.set(path, new LogFile(path, rule, () => capture.inlet({ source: "log", from: this.#nameOf(path) })));
+    this.#files.set(
+      path,
+      new LogFile(path, rule, () => capture.openSink({ source: "log", from: this.#formatName(path) })),
+    );
     say(`Following ${path}`);
   }
 
-  #nameOf(path: string): string {
+  #formatName(path: string): string {
     return within(this.#checkout.root.path, path) ?? basename(path);
   }
 }

@@ -30,23 +30,23 @@ export async function findTauri(root: Root, cwd: string): Promise<Tauri | undefi
     const file = await readGranted(root, posix.join(folder, "tauri.conf.json")).catch(() => undefined);
     if (!file) continue;
     const config = Config.safeParse(parse(decodeText(file.bytes))).data;
-    const logFolder = config && IDENTIFIER.test(config.identifier) ? logFolderOf(config) : undefined;
+    const logFolder = config && IDENTIFIER.test(config.identifier) ? findLogFolder(config) : undefined;
     return { env: { RUST_BACKTRACE: "1", RUST_LOG: "info" }, logFolder };
   }
   return undefined;
 }
 
 /** As documented for `TargetKind::LogDir` in Tauri 2, and for `app_log_dir` in Tauri 1. */
-function logFolderOf({ identifier, version }: z.infer<typeof Config>): string {
+function findLogFolder({ identifier, version }: z.infer<typeof Config>): string {
   if (process.platform === "darwin") return join(homedir(), "Library/Logs", identifier);
   const [data, config] =
     process.platform === "win32"
-      ? [folderIn("LOCALAPPDATA", "AppData/Local"), folderIn("APPDATA", "AppData/Roaming")]
-      : [folderIn("XDG_DATA_HOME", ".local/share"), folderIn("XDG_CONFIG_HOME", ".config")];
+      ? [readFolderVariable("LOCALAPPDATA", "AppData/Local"), readFolderVariable("APPDATA", "AppData/Roaming")]
+      : [readFolderVariable("XDG_DATA_HOME", ".local/share"), readFolderVariable("XDG_CONFIG_HOME", ".config")];
   return join(version === 1 ? config : data, identifier, "logs");
 }
 
-function folderIn(variable: string, underHome: string): string {
+function readFolderVariable(variable: string, underHome: string): string {
   const folder = process.env[variable] ?? "";
   return isAbsolute(folder) ? folder : join(homedir(), underHome);
 }

@@ -3,17 +3,17 @@ import * as z from "zod";
 import type { Edit } from "../../client/jsonc-edit.ts";
 import type { Client } from "../clients/client.ts";
 import { readAs } from "../edits/formats.ts";
-import { type Launch, ourLaunch } from "./launch.ts";
+import { buildLaunch, type Launch } from "./launch.ts";
 
 // The `dejabug` entry in the text of a client's config.
 
 const NAME = "dejabug";
 
-const Started = { args: z.array(z.string()).optional(), env: z.record(z.string(), z.unknown()).nullish() };
+const launchFields = { args: z.array(z.string()).optional(), env: z.record(z.string(), z.unknown()).nullish() };
 const Entry = z.looseObject({
   // Older Zed configs nest path, args and env under `command`.
-  command: z.union([z.string(), z.object({ path: z.string(), ...Started })]).optional(),
-  ...Started,
+  command: z.union([z.string(), z.object({ path: z.string(), ...launchFields })]).optional(),
+  ...launchFields,
 });
 export type Entry = z.infer<typeof Entry>;
 
@@ -22,12 +22,12 @@ const Projects = z.object({
   projects: z.record(z.string(), z.object({ mcpServers: Servers }).catch({})).catch({}),
 });
 
-export function entryIn({ format, section }: Client, text: string): Entry | undefined {
+export function readEntry({ format, section }: Client, text: string): Entry | undefined {
   return readAs(format, z.object({ [section]: Servers }), text)[section]?.[NAME];
 }
 
 /** By folder. `claude mcp add` puts an entry there unless it is given `--scope user`. */
-export function folderEntriesIn({ format }: Client, text: string): [folder: string, entry: Entry][] {
+export function readFolderEntries({ format }: Client, text: string): [folder: string, entry: Entry][] {
   return Object.entries(readAs(format, Projects, text).projects).flatMap(([folder, { mcpServers }]) =>
     mcpServers?.[NAME] ? [[folder, mcpServers[NAME]]] : [],
   );
@@ -38,16 +38,16 @@ export function isRemote(entry: Entry): boolean {
   return entry.command === undefined && ["url", "serverUrl", "httpUrl", "transport"].some((name) => name in entry);
 }
 
-export function launchOf({ command = "", ...outer }: Entry): Omit<Launch, "env"> & { env: Record<string, unknown> } {
+export function readLaunch({ command = "", ...outer }: Entry): Omit<Launch, "env"> & { env: Record<string, unknown> } {
   const { path, args, env } = typeof command === "string" ? { ...outer, path: command } : command;
   return { command: path, args: args ?? [], env: env ?? {} };
 }
 
 /** Adds the entry, or points the one that is there at this program and keeps the rest of it. */
-export function withEntry(client: Client, text: string): string {
+export function upsertEntry(client: Client, text: string): string {
   const { format, section, fields } = client;
-  const { command, args, env } = ourLaunch("mcp");
-  const entry = entryIn(client, text);
+  const { command, args, env } = buildLaunch("mcp");
+  const entry = readEntry(client, text);
   if (!entry) {
     return format.edit(text, [
       [section, NAME],
@@ -55,7 +55,7 @@ export function withEntry(client: Client, text: string): string {
     ]);
   }
 
-  const old = launchOf(entry);
+  const old = readLaunch(entry);
   const allEnv = { ...old.env, ...env };
   const settings: [path: string[], now: unknown, wanted: unknown][] = [
     [["command"], entry.command, command],
@@ -72,17 +72,17 @@ export function withEntry(client: Client, text: string): string {
     .reduce(format.edit, text);
 }
 
-export function withoutEntries(client: Client, text: string): string {
-  const entry = entryIn(client, text);
+export function deleteEntries(client: Client, text: string): string {
+  const entry = readEntry(client, text);
   const paths = [
     ...(entry && !isRemote(entry) ? [[client.section, NAME]] : []),
-    ...folderEntriesIn(client, text).flatMap(([folder, each]) =>
+    ...readFolderEntries(client, text).flatMap(([folder, each]) =>
       isRemote(each) ? [] : [["projects", folder, "mcpServers", NAME]],
     ),
   ];
   const after = paths.map((path): Edit => [path, undefined]).reduce(client.format.edit, text);
   // A name can be there twice, and a TOML table can be in several pieces.
-  return after === text ? text : withoutEntries(client, after);
+  return after === text ? text : deleteEntries(client, after);
 }
 
 /** The arguments that the user added, such as `--allow-run`. */

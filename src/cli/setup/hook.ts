@@ -4,12 +4,12 @@ import { unlessDefect } from "../../core/failure.ts";
 import { shellWord } from "../../core/text/shell.ts";
 import { type CommandLine, parseCommandLine } from "../../relay/grants/command-line.ts";
 import { inClaudeFolder } from "../clients/claude-code.ts";
-import { foldersOf } from "../clients/folders.ts";
-import { addToFile, takeFromFile } from "../edits/edit-file.ts";
+import { getSystemFolders } from "../clients/folders.ts";
+import { addToFile, removeFromFile } from "../edits/edit-file.ts";
 import { JSONC, readAs } from "../edits/formats.ts";
-import { readTextFile } from "../edits/text-file.ts";
-import { namesDejabug, ourLaunch } from "./launch.ts";
-import { attempt, done, type Outcome } from "./outcome.ts";
+import { readUserFile } from "../edits/user-file.ts";
+import { buildLaunch, namesDejabug } from "./launch.ts";
+import { type SetupResult, toChangeResult, tryChange } from "./result.ts";
 
 /** A failure behind a pipe fires only the second, and learning needs to see the command pass. */
 export const HOOK_EVENTS = ["PostToolUseFailure", "PostToolUse"] as const;
@@ -29,32 +29,34 @@ interface FoundHook {
 }
 
 export function userSettingsPath(): string {
-  return inClaudeFolder(foldersOf(), "settings.json");
+  return inClaudeFolder(getSystemFolders(), "settings.json");
 }
 
-export function addHook(dryRun?: boolean): Promise<Outcome> {
+export function addHook(dryRun?: boolean): Promise<SetupResult> {
   const path = userSettingsPath();
-  return attempt({ what: "Hook", path, paste: withHooks("").trim() }, async () => {
-    const wasThere = ourHooksIn((await readTextFile(path)).text).length > 0;
-    const edited = await addToFile({ path, dryRun }, withHooks, (text) =>
+  return tryChange({ what: "Hook", path, paste: upsertHooks("").trim() }, async () => {
+    const wasThere = findOurHooks((await readUserFile(path)).text).length > 0;
+    const edited = await addToFile({ path, dryRun }, upsertHooks, (text) =>
       HOOK_EVENTS.flatMap((event) => JSONC.emptyContainers(text, ["hooks", event])),
     );
-    return done(edited, wasThere ? "updated" : "added");
+    return toChangeResult(edited, wasThere ? "updated" : "added");
   });
 }
 
-export function removeHook(dryRun?: boolean): Promise<Outcome> {
+export function removeHook(dryRun?: boolean): Promise<SetupResult> {
   const path = userSettingsPath();
-  const take = (text: string): string => (/ hook\b/.test(text) ? withoutHooks(text) : text);
-  return attempt({ what: "Hook", path }, async () => done(await takeFromFile({ path, dryRun }, take), "removed"));
+  const take = (text: string): string => (/ hook\b/.test(text) ? deleteHooks(text) : text);
+  return tryChange({ what: "Hook", path }, async () =>
+    toChangeResult(await removeFromFile({ path, dryRun }, take), "removed"),
+  );
 }
 
-export function ourHooksIn(text: string): FoundHook[] {
+export function findOurHooks(text: string): FoundHook[] {
   const { hooks: events } = readAs(JSONC, Settings, text);
   return HOOK_EVENTS.flatMap((event) =>
     (events?.[event] ?? []).flatMap(({ hooks }, group) =>
       hooks.flatMap(({ command = "" }, index) => {
-        const line = ifOurs(command);
+        const line = parseIfOurs(command);
         const path = ["hooks", event, group, "hooks", index];
         return line ? [{ event, line, command, path, isAlone: hooks.length === 1 }] : [];
       }),
@@ -62,36 +64,36 @@ export function ourHooksIn(text: string): FoundHook[] {
   );
 }
 
-function withHooks(text: string): string {
+function upsertHooks(text: string): string {
   return HOOK_EVENTS.reduce((current, event) => {
-    const found = ourHooksIn(current).find((hook) => hook.event === event);
+    const found = findOurHooks(current).find((hook) => hook.event === event);
     const command = hookCommand(found?.line.env);
-    if (found && (found.command === command || isReworked(found))) return current;
+    if (found && (found.command === command || isCustomised(found))) return current;
     if (found) return applyEdit(current, [[...found.path, "command"], command]);
     const group = { matcher: "Bash|PowerShell", hooks: [{ type: "command", command, timeout: 20 }] };
     return applyEdit(current, [["hooks", event, -1], group]);
   }, text);
 }
 
-function withoutHooks(text: string): string {
-  const last = ourHooksIn(text).findLast((hook) => !isReworked(hook));
-  return last ? withoutHooks(applyEdit(text, [last.isAlone ? last.path.slice(0, -2) : last.path, undefined])) : text;
+function deleteHooks(text: string): string {
+  const last = findOurHooks(text).findLast((hook) => !isCustomised(hook));
+  return last ? deleteHooks(applyEdit(text, [last.isAlone ? last.path.slice(0, -2) : last.path, undefined])) : text;
 }
 
 /** The user has wrapped our hook in a command of their own, which we must not change. */
-function isReworked({ line }: FoundHook): boolean {
+function isCustomised({ line }: FoundHook): boolean {
   return line.needsShell || line.argv.at(-1) !== "hook";
 }
 
 /** For a POSIX shell. On Windows that is Git Bash, which takes forward slashes. */
 function hookCommand(usersEnv: Record<string, string> = {}): string {
-  const { command, args, env } = ourLaunch("hook");
+  const { command, args, env } = buildLaunch("hook");
   const word = (text: string): string => shellWord(process.platform === "win32" ? text.replaceAll("\\", "/") : text);
   const settings = Object.entries({ ...usersEnv, ...env }).map(([name, value]) => `${name}=${word(value)}`);
   return [...settings, ...[command, ...args].map(word)].join(" ");
 }
 
-function ifOurs(command: string): CommandLine | undefined {
+function parseIfOurs(command: string): CommandLine | undefined {
   try {
     const line = parseCommandLine(command);
     const isOurs = line.argv.some((word, at) => line.argv[at + 1] === "hook" && namesDejabug(word));

@@ -4,10 +4,10 @@ import type { Root } from "../../relay/root.ts";
 import { claudeCode } from "../clients/claude-code.ts";
 import type { Client } from "../clients/client.ts";
 import { addHook } from "./hook.ts";
-import { attempt, done, type Outcome } from "./outcome.ts";
+import { type SetupResult, toChangeResult, tryChange } from "./result.ts";
 import { addRule } from "./rule.ts";
 import { addSkills } from "./skill.ts";
-import { testCommandIn } from "./test-command.ts";
+import { findTestCommand } from "./test-command.ts";
 
 export type OfferFlag = "rules" | "skill" | "hook" | "learn" | "grant";
 
@@ -18,14 +18,14 @@ export interface Offer {
   question: string;
   /** Why it is not available here. */
   obstacle?: string;
-  add(dryRun?: boolean): Promise<Outcome[]>;
+  add(dryRun?: boolean): Promise<SetupResult[]>;
 }
 
 const NO_PROJECT = "this folder is not a project";
 
-export async function offersFor(clients: Client[], root: Root | undefined): Promise<Offer[]> {
+export async function listOffers(clients: Client[], root: Root | undefined): Promise<Offer[]> {
   const withoutClaude = clients.includes(claudeCode) ? undefined : "Claude Code is not among the clients";
-  const command = root && (await testCommandIn(root.path));
+  const command = root && (await findTestCommand(root.path));
   return [
     {
       flag: "rules",
@@ -64,19 +64,19 @@ export async function offersFor(clients: Client[], root: Root | undefined): Prom
   ];
 }
 
-function switchOnLearning(dryRun?: boolean): Promise<Outcome> {
-  return attempt({ what: "Learning", path: configPath() }, async () => {
+function switchOnLearning(dryRun?: boolean): Promise<SetupResult> {
+  return tryChange({ what: "Learning", path: configPath() }, async () => {
     const changed = !(await readConfig()).learn;
     if (changed && !dryRun) await editConfig(() => [[["learn"], true]]);
-    return done({ changed }, "added");
+    return toChangeResult({ changed }, "added");
   });
 }
 
-function grant(root: Root, command: string, dryRun?: boolean): Promise<Outcome> {
-  return attempt({ what: "Run grant", path: configPath() }, async () => {
+function grant(root: Root, command: string, dryRun?: boolean): Promise<SetupResult> {
+  return tryChange({ what: "Run grant", path: configPath() }, async () => {
     const changed = dryRun
       ? !storedGrants(await readConfig(), root)?.run?.includes(command)
       : await storeRunGrant(root, command);
-    return { ...done({ changed }, "added"), note: changed ? `\`${command}\` in ${root.path}` : undefined };
+    return { ...toChangeResult({ changed }, "added"), note: changed ? `\`${command}\` in ${root.path}` : undefined };
   });
 }

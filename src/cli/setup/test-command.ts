@@ -29,7 +29,7 @@ const BY_MANIFEST = {
 };
 
 /** The command that runs a project's tests, going by the files at its top and the programs on this machine. */
-export async function testCommandIn(folder: string): Promise<string | undefined> {
+export async function findTestCommand(folder: string): Promise<string | undefined> {
   for (const command of await listTestCommands(folder)) if (await isInstalled(command, folder)) return command;
   return undefined;
 }
@@ -38,7 +38,7 @@ export async function testCommandIn(folder: string): Promise<string | undefined>
 async function listTestCommands(folder: string): Promise<string[]> {
   const names = await readdir(folder);
   const read = (name: string): Promise<string> => readFile(join(folder, name)).then(decodeText, () => "");
-  const matching = (table: Record<string, string>): string[] =>
+  const lookUpFiles = (table: Record<string, string>): string[] =>
     Object.entries(table).flatMap(([name, value]) => (names.includes(name) ? value : []));
   const commands: string[] = [];
 
@@ -46,7 +46,7 @@ async function listTestCommands(folder: string): Promise<string[]> {
   // `npm init` writes a test script that only fails.
   if (manifest && !manifest.scripts.test.includes("no test specified")) {
     const manager =
-      /^(?:npm|pnpm|yarn|bun)(?=@)/.exec(manifest.packageManager ?? "")?.[0] ?? matching(BY_LOCKFILE)[0] ?? "npm";
+      /^(?:npm|pnpm|yarn|bun)(?=@)/.exec(manifest.packageManager ?? "")?.[0] ?? lookUpFiles(BY_LOCKFILE)[0] ?? "npm";
     // `bun test` is Bun's own runner, whatever the script says.
     commands.push(manager === "bun" && manifest.scripts.test !== "bun test" ? "bun run test" : `${manager} test`);
     // npm can run a script whoever filled node_modules, and Yarn's Plug'n'Play has no such folder.
@@ -56,11 +56,11 @@ async function listTestCommands(folder: string): Promise<string[]> {
   const mentionsPytest = (await Promise.all(PYTEST_SETTINGS.map(read))).some((text) => text.includes("pytest"));
   if (mentionsPytest || names.includes("pytest.ini") || names.includes("conftest.py")) {
     const inVirtualenvs = VIRTUALENVS.filter((programs) => findProgram("pytest", [join(folder, programs)]));
-    commands.push(...matching(PYTHON_RUNNERS), ...inVirtualenvs.map((programs) => `${programs}/python -m pytest`));
+    commands.push(...lookUpFiles(PYTHON_RUNNERS), ...inVirtualenvs.map((programs) => `${programs}/python -m pytest`));
     commands.push(...MACHINE_PYTEST);
   }
   const hasTarget = /^test\s*:(?!=)/m.test(await read("Makefile"));
-  return [...commands, ...matching(BY_MANIFEST), ...(hasTarget ? ["make test"] : [])];
+  return [...commands, ...lookUpFiles(BY_MANIFEST), ...(hasTarget ? ["make test"] : [])];
 }
 
 async function isInstalled(command: string, folder: string): Promise<boolean> {

@@ -1,6 +1,6 @@
 import type { Suspect, TracedFailure, TraceReport } from "../../core/protocol/trace.ts";
 import { printable } from "../../core/text/printable.ts";
-import { oneLine, styled } from "../terminal.ts";
+import { applyStyle, oneLine } from "../terminal.ts";
 
 const LOOK_CLOSER = "To look closer, run it again with --call NUMBER, --function NAME or --origin VARIABLE.";
 
@@ -10,13 +10,13 @@ export function formatTrace(report: TraceReport): string {
   const heading = report.function ?? report.call;
   const blocks = [
     failure && formatFailure(failure),
-    heading && styled("bold", oneLine(heading)),
+    heading && applyStyle("bold", oneLine(heading)),
     section(
       "The server's answer",
       trigger && [[trigger.status, trigger.body, trigger.error].filter(Boolean).join(" ")],
     ),
     section("Calls", report.calls),
-    suspects?.length && [styled("bold", "Suspects"), ...suspects.flatMap(formatSuspect)].join("\n"),
+    suspects?.length && [applyStyle("bold", "Suspects"), ...suspects.flatMap(formatSuspect)].join("\n"),
     section("In failing tests", report.failing),
     section("In passing tests", report.passing),
     section("Ran only in failing tests", report.only_failing),
@@ -27,7 +27,7 @@ export function formatTrace(report: TraceReport): string {
     section("Also failed (choose one with --test)", report.other_failures),
     section("Output", output === undefined ? undefined : printable(output).split("\n")),
     ...notes.map(oneLine),
-    next && styled("dim", LOOK_CLOSER),
+    next && applyStyle("dim", LOOK_CLOSER),
   ];
   return blocks.filter(Boolean).join("\n\n");
 }
@@ -42,19 +42,19 @@ function formatFailure({ test, file, line, code, error, actual, expected }: Trac
   ];
   const title = `Failed: ${test ?? error}`;
   const lines = details.flatMap((detail) => detail || []);
-  return section(title, lines) ?? styled("bold", oneLine(`Failed: ${error}`));
+  return section(title, lines) ?? applyStyle("bold", oneLine(`Failed: ${error}`));
 }
 
 function formatSuspect({ file, line, function: name, why, code, values = {}, call }: Suspect, index: number): string[] {
   const shown = Object.entries(values).map(([variable, value]) => `${variable} = ${value}`);
   return [
-    `  ${index + 1}. ${styled("bold", oneLine(name))}  ${oneLine(file)}:${line}${call ? styled("dim", `  #${call}`) : ""}`,
+    `  ${index + 1}. ${applyStyle("bold", oneLine(name))}  ${oneLine(file)}:${line}${call ? applyStyle("dim", `  #${call}`) : ""}`,
     ...[code, shown.join(", ")].flatMap((text) => (text ? `     ${oneLine(text)}` : [])),
-    `     ${styled("dim", oneLine(why))}`,
+    `     ${applyStyle("dim", oneLine(why))}`,
   ];
 }
 
 function section(title: string, lines: string[] | undefined): string | undefined {
   if (!lines?.length) return undefined;
-  return [styled("bold", oneLine(title)), ...lines.map((line) => `  ${oneLine(line)}`)].join("\n");
+  return [applyStyle("bold", oneLine(title)), ...lines.map((line) => `  ${oneLine(line)}`)].join("\n");
 }

@@ -2,7 +2,7 @@ import { createWriteStream, rmSync } from "node:fs";
 import { stat } from "node:fs/promises";
 import { constants } from "node:os";
 import { pipeline } from "node:stream/promises";
-import { cannotWrite, draftPath, linkTarget, replacePrivateFile } from "../../client/private-file.ts";
+import { cannotWrite, draftPath, replacePrivateFile, resolveLinks } from "../../client/private-file.ts";
 import { codeOf, Failure } from "../../core/failure.ts";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
@@ -16,7 +16,7 @@ export async function writeOut(file: string | undefined, content: AsyncIterable<
     // Renaming would replace a device or a pipe, not write to it.
     if (existing && !existing.isFile()) return await pipeline(content, createWriteStream(file));
 
-    const removeDraft = removeAtExit(draftPath(await linkTarget(file)));
+    const removeDraft = removeAtExit(draftPath(await resolveLinks(file)));
     await replacePrivateFile(file, content).finally(removeDraft);
   } catch (error) {
     throw error instanceof Failure || !codeOf(error) ? error : cannotWrite(file ?? "to standard output", error);

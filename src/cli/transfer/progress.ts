@@ -31,8 +31,8 @@ export class Progress {
 }
 
 /** As in "2 sessions, 1 fix". Empty when all are 0. */
-export function inWords(counts: Record<string, number>): string {
-  const nameOf = (name: string, count: number): string => {
+export function formatCounts(counts: Record<string, number>): string {
+  const formatName = (name: string, count: number): string => {
     if (name === "unreadable") return count === 1 ? "unreadable line" : "unreadable lines";
     if (name === "entries") return count === 1 ? "entry" : name;
     const word = count === 1 ? (SINGULARS.get(name) ?? name) : name;
@@ -40,6 +40,6 @@ export function inWords(counts: Record<string, number>): string {
   };
   return Object.entries(counts)
     .filter(([, count]) => count > 0)
-    .map(([name, count]) => `${count.toLocaleString("en")} ${nameOf(name, count)}`)
+    .map(([name, count]) => `${count.toLocaleString("en")} ${formatName(name, count)}`)
     .join(", ");
 }

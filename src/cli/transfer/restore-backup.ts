@@ -5,17 +5,17 @@ import { AnyHeader, BackupLine, End, type Header, headerOf, type ProjectLine } f
 import { batchesOf } from "../../core/transfer/batches.ts";
 import { type Invalid, isInvalid, readRow } from "../../core/transfer/rows.ts";
 import type { Placed } from "../../core/transfer/tally.ts";
-import { MAX_ROW_CHARS, type Report, sendRows, TOO_LARGE } from "./send-rows.ts";
-import type { TextFile } from "./text-file.ts";
+import type { ImportFile } from "./import-file.ts";
+import { type ImportReport, MAX_ROW_CHARS, sendRows, TOO_LARGE } from "./send-rows.ts";
 
-const OWN =
+const SAME_WORKSPACE_NOTE =
   "This backup was made of this very workspace, so nothing was changed. To get back what has been deleted since, import it into another workspace.";
 
 const AnyJson = z.unknown();
 const OfKind = z.object({ kind: z.enum(["project", "event", "session", "fix", "command", "preset", "end"]) });
 
 /** Undefined for a file that is no backup of ours. */
-export async function backupHeader(file: TextFile): Promise<Header | undefined> {
+export async function readBackupHeader(file: ImportFile): Promise<Header | undefined> {
   for await (const line of file.lines(MAX_ROW_CHARS)) {
     if (line?.trim() === "") continue;
     const first = line && parseJson(AnyHeader, line);
@@ -24,10 +24,10 @@ export async function backupHeader(file: TextFile): Promise<Header | undefined> 
   return undefined;
 }
 
-export async function restoreBackup(file: TextFile, header: Header, remote: RemoteTransfer): Promise<Report> {
+export async function restoreBackup(file: ImportFile, header: Header, remote: RemoteTransfer): Promise<ImportReport> {
   // An empty request first, so that a refusal comes before any row is sent.
   const { is_own } = await remote.restore(header, [], []);
-  const reading = new BackupReading();
+  const reading = new BackupReader();
   const projects = new Map<string, ProjectLine>();
   const tally = await sendRows(file, reading.rows(file), async (rows) => {
     if (is_own) return rows.map(() => "skipped");
@@ -38,13 +38,13 @@ export async function restoreBackup(file: TextFile, header: Header, remote: Remo
   // A project can be linked to one that came after it.
   const linked = [...projects.values()].filter(({ linked_to }) => linked_to);
   for (const batch of batchesOf(linked)) await remote.restore(header, batch, []);
-  return { format: "dejabug", ...tally, note: is_own ? OWN : undefined, damage: reading.damage };
+  return { format: "dejabug", ...tally, note: is_own ? SAME_WORKSPACE_NOTE : undefined, damage: reading.damage };
 }
 
-class BackupReading {
+class BackupReader {
   damage: string | undefined = "is cut short: it has no end marker";
 
-  async *rows(file: TextFile): AsyncGenerator<Placed<BackupLine | Invalid>> {
+  async *rows(file: ImportFile): AsyncGenerator<Placed<BackupLine | Invalid>> {
     let [number, rows, isPastHeader, hasEnded] = [0, 0, false, false];
     for await (const line of file.lines(MAX_ROW_CHARS)) {
       number++;

@@ -2,15 +2,15 @@ import { Failure } from "../../core/failure.ts";
 import { Batcher } from "../../core/transfer/batches.ts";
 import { type Invalid, isInvalid, type Outcome } from "../../core/transfer/rows.ts";
 import { count, newTally, type Placed, type Tally } from "../../core/transfer/tally.ts";
+import type { ImportFile } from "./import-file.ts";
 import { Progress } from "./progress.ts";
-import type { TextFile } from "./text-file.ts";
 
 /** Several times the largest row that can be valid. */
 export const MAX_ROW_CHARS = 4_000_000;
 export const TOO_LARGE: Invalid = { invalid: `it has more than ${MAX_ROW_CHARS.toLocaleString("en")} characters` };
 
 /** The result of importing a file. */
-export interface Report extends Tally {
+export interface ImportReport extends Tally {
   format: "dejabug" | "recorder" | "toolkit";
   project?: string;
   note?: string | undefined;
@@ -23,7 +23,7 @@ export interface Report extends Tally {
  * the machine. One batch is out at a time, since order matters, and the next is read meanwhile.
  */
 export async function sendRows<Row extends object>(
-  file: TextFile,
+  file: ImportFile,
   rows: AsyncIterable<Placed<Row | Invalid>>,
   send: (rows: Row[]) => Promise<Outcome[]>,
 ): Promise<Tally> {

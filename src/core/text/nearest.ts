@@ -5,23 +5,23 @@ import { distance } from "fastest-levenshtein";
  * with src/analysis/spelling before suggesting it.
  */
 export function nearest(name: string, candidates: Iterable<string>): string | undefined {
-  let best: { candidate: string | undefined; typos: number } = { candidate: undefined, typos: allowedSlips(name) + 1 };
+  let best: { candidate: string | undefined; typos: number } = { candidate: undefined, typos: allowedTypos(name) + 1 };
   for (const candidate of new Set(candidates)) {
     if (candidate === name) continue;
-    const typos = typosBetween(name, candidate);
+    const typos = countTypos(name, candidate);
     if (typos < best.typos) best = { candidate, typos };
     else if (typos === best.typos) best.candidate = undefined;
   }
   return best.candidate;
 }
 
-function allowedSlips({ length }: string): number {
+function allowedTypos({ length }: string): number {
   if (length < 3) return 0;
   return length < 8 ? 1 : length < 16 ? 2 : 3;
 }
 
-function typosBetween(a: string, b: string): number {
-  const [first, second] = [plain(a), plain(b)];
+function countTypos(a: string, b: string): number {
+  const [first, second] = [normalise(a), normalise(b)];
   // `row1` and `row2` are two things, not one misspelt.
   const isNumbered = first !== second && first.replace(/\d/g, "") === second.replace(/\d/g, "");
   if (isNumbered || Math.abs(first.length - second.length) > 3) return Number.POSITIVE_INFINITY;
@@ -32,6 +32,6 @@ function typosBetween(a: string, b: string): number {
 }
 
 /** Differences of case and separators are the commonest typos, and are not counted. */
-function plain(name: string): string {
+function normalise(name: string): string {
   return name.toLowerCase().replace(/(?<=.)[-_]/g, "");
 }

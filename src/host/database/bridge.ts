@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage } from "node:http";
 import { json } from "node:stream/consumers";
 import { codeOf, messageOf } from "../../core/failure.ts";
-import { addressOf } from "../port.ts";
+import { getAddress } from "../port.ts";
 import { type Backend, SqlError } from "./backend.ts";
 import { type NeonRequest, parseNeonRequest } from "./neon-request.ts";
 import { BRIDGE_HOST } from "./settings.ts";
@@ -25,7 +25,7 @@ export async function startBridge(backend: Backend, secret: string, port: number
   server.keepAliveTimeout = 0;
   await once(server.listen(port, BRIDGE_HOST), "listening");
   return {
-    port: addressOf(server).port,
+    port: getAddress(server).port,
     close: () => server.close().closeAllConnections(),
   };
 }

@@ -24,19 +24,19 @@ export async function openOrCreate(folder: string): Promise<PGlite> {
 }
 
 async function open(folder: string): Promise<PGlite> {
-  let complaint: string | undefined;
+  let fatalMessage: string | undefined;
   try {
     return await PGlite.create({
       fs: new SyncingFS(folder),
       startParams: SYNCING_START_PARAMS,
       extensions: { pg_trgm },
       onStderr(line) {
-        complaint ??= /(?:FATAL|PANIC): +(.*)/.exec(line)?.[1];
+        fatalMessage ??= /(?:FATAL|PANIC): +(.*)/.exec(line)?.[1];
         return false;
       },
     });
   } catch (error) {
-    const reason = complaint ?? messageOf(error);
+    const reason = fatalMessage ?? messageOf(error);
     throw new Failure("internal", `The embedded database in ${folder} does not open: ${reason}.`, { cause: error });
   }
 }

@@ -8,14 +8,14 @@ const { serialize } = protocol;
  */
 export class EmbeddedSession implements Backend {
   readonly #database: PGlite;
-  readonly #turn = new Mutex();
+  readonly #mutex = new Mutex();
 
   constructor(database: PGlite) {
     this.#database = database;
   }
 
   transact(statements: Statement[], modes: string[]): Promise<StatementResult[]> {
-    return this.#turn.runExclusive(async () => {
+    return this.#mutex.runExclusive(async () => {
       await this.#run(`begin ${modes.join(", ")}`);
       try {
         const results: StatementResult[] = [];
@@ -31,11 +31,11 @@ export class EmbeddedSession implements Backend {
 
   /** Runs a statement that no transaction may contain, such as VACUUM. */
   async maintain(query: string): Promise<void> {
-    await this.#turn.runExclusive(() => this.#run(query));
+    await this.#mutex.runExclusive(() => this.#run(query));
   }
 
   close(): Promise<void> {
-    return this.#turn.runExclusive(() => this.#database.close());
+    return this.#mutex.runExclusive(() => this.#database.close());
   }
 
   async #run(query: string, params: Statement["params"] = []): Promise<StatementResult> {
@@ -48,14 +48,14 @@ export class EmbeddedSession implements Backend {
       serialize.sync(),
     ]);
     try {
-      return resultOf(await this.#database.execProtocolStream(request));
+      return toStatementResult(await this.#database.execProtocolStream(request));
     } catch (error) {
       throw error instanceof messages.DatabaseError ? new SqlError(error) : error;
     }
   }
 }
 
-function resultOf(replies: messages.BackendMessage[]): StatementResult {
+function toStatementResult(replies: messages.BackendMessage[]): StatementResult {
   let fields: StatementResult["fields"] = [];
   const rows: unknown[] = [];
   for (const reply of replies) {

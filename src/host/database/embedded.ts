@@ -12,7 +12,7 @@ import { bringUpToDate } from "./schema-version.ts";
 const MINUTE_MS = 60_000;
 
 /** PGlite has no background processes, so the checkpointer's and autovacuum's work falls to us. */
-const UPKEEP: [statement: string, everyMs: number][] = [
+const MAINTENANCE: [statement: string, everyMs: number][] = [
   ["checkpoint", 5 * MINUTE_MS],
   ["vacuum (analyze)", 60 * MINUTE_MS],
 ];
@@ -23,7 +23,7 @@ export async function openEmbedded(folder: string, packageRoot: string): Promise
   if (!lock) throw new Failure("refused", `The embedded database in ${folder} is in use by another process.`);
   try {
     const session = new EmbeddedSession(await openMigrated(folder, packageRoot));
-    const timers = UPKEEP.map(([statement, everyMs]) =>
+    const timers = MAINTENANCE.map(([statement, everyMs]) =>
       setInterval(() => session.maintain(statement).catch(console.error), everyMs),
     );
     return {

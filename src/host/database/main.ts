@@ -3,7 +3,7 @@
 import { writeSync } from "node:fs";
 import { Failure, messageOf } from "../../core/failure.ts";
 import type { Report } from "../process/child.ts";
-import { CONTROL_FD } from "../process/tether.ts";
+import { CONTROL_FD } from "../process/watchdog.ts";
 import type { Backend } from "./backend.ts";
 import { startBridge } from "./bridge.ts";
 import { SETTINGS_VARIABLE, type Settings, settingsSchema } from "./settings.ts";

@@ -5,12 +5,12 @@ import type { Layout } from "./layout.ts";
 import { type FileLock, tryLock } from "./lock.ts";
 
 /** The children of a gateway that was just killed hold the lock for the moment they take to die. */
-const PATIENCE_MS = 1500;
+const MAX_WAIT_MS = 1500;
 const RETRY_MS = 50;
 
 /** Makes the data folder if it is missing, and locks it against other gateways. */
 export async function claimFolder(layout: Layout): Promise<FileLock> {
-  const deadline = Date.now() + PATIENCE_MS;
+  const deadline = Date.now() + MAX_WAIT_MS;
   try {
     makePrivateFolder(layout.root);
     do {

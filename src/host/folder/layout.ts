@@ -5,7 +5,7 @@ type Entry = "root" | "lock" | "instance" | "secret" | "log" | "workerdConfig" |
 export type Layout = Readonly<Record<Entry, string>>;
 
 /** Where things live in a data folder. These names are a released format: see docs/self-hosting.md. */
-export function layoutOf(dataDir: string): Layout {
+export function getLayout(dataDir: string): Layout {
   const root = resolve(dataDir);
   return {
     root,

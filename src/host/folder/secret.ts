@@ -8,7 +8,7 @@ export function randomSecret(): string {
 }
 
 /** The secret kept in a file, made on first use. */
-export function keptSecret(path: string): string {
+export function loadOrCreateSecret(path: string): string {
   if (!existsSync(path)) writePrivateFile(path, `${randomSecret()}\n`);
   const secret = readFileSync(path, "utf8").trim();
   if (secret) return secret;

@@ -6,7 +6,7 @@ import { FAILURE_CODES, Failure } from "../../core/failure.ts";
 import { parseJson } from "../../core/json.ts";
 import type { FileLock } from "../folder/lock.ts";
 import type { RotatingLog } from "../folder/log.ts";
-import { CONTROL_FD, type Command, spawnTethered } from "./tether.ts";
+import { CONTROL_FD, type Command, spawnWithWatchdog } from "./watchdog.ts";
 
 /** A line on a child's control descriptor. `listen` is workerd's own, and the database process copies it. */
 const reportSchema = z.discriminatedUnion("event", [
@@ -44,7 +44,7 @@ const QUOTED_CHARS = 600;
 /** Resolves once the program is listening. When it rejects, the process is gone. */
 export async function startChild(program: Program, { lock, log, signal }: ChildContext): Promise<Child> {
   signal.throwIfAborted();
-  const child = spawnTethered(program, lock);
+  const child = spawnWithWatchdog(program, lock);
   const kill = (): void => void child.kill("SIGKILL");
   const ended = new Promise<string>((resolve) => {
     child.on("error", (error) => resolve(error.message));

@@ -7,7 +7,7 @@ import { decodeText } from "../../core/text/decode.ts";
 import { writePrivateFile } from "../folder/durable.ts";
 import type { Layout } from "../folder/layout.ts";
 import type { Program } from "../process/child.ts";
-import { CONTROL_FD } from "../process/tether.ts";
+import { CONTROL_FD } from "../process/watchdog.ts";
 import { SOCKET, STORAGE, workerdConfig } from "./config.ts";
 
 interface WorkerdOptions {

@@ -10,8 +10,8 @@ import { ProcessTree } from "../run/process-tree.ts";
 import { scratchFolder } from "../run/scratch-folder.ts";
 import type { Destination } from "./destination.ts";
 import { findBrowser } from "./find.ts";
-import { flagsFor, PREFERENCES } from "./flags.ts";
-import { Guard } from "./guard.ts";
+import { buildFlags, PREFERENCES } from "./flags.ts";
+import { NavigationGuard } from "./navigation-guard.ts";
 import { Pipe } from "./pipe.ts";
 
 /** The browser makes a socket in its temporary folder, and a socket's whole path must fit about 100 bytes. */
@@ -19,7 +19,7 @@ const SHORT_PATH_CHARS = 50;
 
 export interface Browser {
   pipe: Pipe;
-  guard: Guard;
+  guard: NavigationGuard;
   userAgent: string;
   /** Removed with the browser. */
   folder: string;
@@ -69,7 +69,7 @@ async function start(program: string, folder: string, needsPort: boolean): Promi
   await mkdir(join(profile, "Default"), { recursive: true });
   await writeFile(join(profile, "Default", "Preferences"), JSON.stringify(PREFERENCES));
   const env = { BREAKPAD_DUMP_LOCATION: folder, ...(folder.length <= SHORT_PATH_CHARS && { TMPDIR: folder }) };
-  return ProcessTree.start({ argv: [program, ...flagsFor(profile, needsPort)], cwd: folder, env }, 2);
+  return ProcessTree.start({ argv: [program, ...buildFlags(profile, needsPort)], cwd: folder, env }, 2);
 }
 
 async function connect(tree: ProcessTree, program: string, folder: string, to: Destination): Promise<Browser> {
@@ -89,7 +89,7 @@ async function connect(tree: ProcessTree, program: string, folder: string, to: D
   }
   return {
     pipe,
-    guard: await Guard.over(pipe.browser, to),
+    guard: await NavigationGuard.attach(pipe.browser, to),
     userAgent: `${version.userAgent} Dejabug/${VERSION}`,
     folder,
     port: () => Number(/DevTools listening on ws:\/\/127\.0\.0\.1:(\d+)/.exec(printed.whole)?.[1]) || undefined,

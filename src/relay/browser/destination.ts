@@ -2,7 +2,7 @@ import { Failure } from "../../core/failure.ts";
 import type { Checkout } from "../checkout.ts";
 import { quoted } from "../grants/command-line.ts";
 import { originOf } from "../grants/origins.ts";
-import { type Objector, objectorFor } from "./served-files.ts";
+import { createUrlCheck, type UrlCheck } from "./served-files.ts";
 
 /** As in `localhost:3000/cart`, which would otherwise read as a scheme. */
 const HOST_AND_PORT = /^(?:[\w.-]+|\[[\da-f:]+\]):\d+(?:[/?#]|$)/i;
@@ -13,7 +13,7 @@ export interface Destination {
   /** Identifies the page across runs of the dev server, whose port may change. */
   page: string;
   origins: string[];
-  objectionTo: Objector;
+  checkUrl: UrlCheck;
   root: string;
 }
 
@@ -31,12 +31,12 @@ export async function destinationOf({ root, grants, served }: Checkout, asked = 
     const others = origins.length > 0 ? ` It may open ${origins.join(", ")}.` : "";
     throw new Failure("refused", `The browser may not open ${origin}.${others} ${howToAllow(origin, root.path)}`);
   }
-  const objectionTo = await objectorFor(root);
-  const objection = await objectionTo(url.href);
+  const checkUrl = await createUrlCheck(root);
+  const objection = await checkUrl(url.href);
   if (objection) throw new Failure("refused", `The browser may not open that. ${objection}`);
   const isServed = origin === originOf(served?.url() ?? "");
   const page = (isServed ? "" : origin) + url.pathname + url.search + url.hash;
-  return { url: url.href, page, origins, objectionTo, root: root.path };
+  return { url: url.href, page, origins, checkUrl, root: root.path };
 }
 
 export function howToAllow(origin: string, root: string): string {

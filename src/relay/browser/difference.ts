@@ -16,13 +16,13 @@ interface Difference {
 }
 
 /** Compares two screenshots. If their sizes differ, the area that only one has counts as changed. */
-export function differenceOf(earlier: Buffer, later: Buffer): Difference {
+export function compareImages(earlier: Buffer, later: Buffer): Difference {
   const [before, after] = [decode(earlier), decode(later)];
   const width = Math.max(before.width, after.width);
   const height = Math.max(before.height, after.height);
   const marked = new PNG({ width, height });
   const options = { threshold: THRESHOLD, includeAA: true, alpha: 0.25 };
-  pixelmatch(padded(after, marked), padded(before, marked), marked.data, width, height, options);
+  pixelmatch(padImage(after, marked), padImage(before, marked), marked.data, width, height, options);
 
   const shared = { width: Math.min(before.width, after.width), height: Math.min(before.height, after.height) };
   let [changedPixels, left, top, right, bottom] = [0, width, height, 0, 0];
@@ -57,7 +57,7 @@ function decode(png: Buffer): PNG {
   }
 }
 
-function padded(picture: PNG, { width, height }: PNG): Buffer {
+function padImage(picture: PNG, { width, height }: PNG): Buffer {
   if (picture.width === width && picture.height === height) return picture.data;
   const canvas = new PNG({ width, height, fill: true });
   PNG.bitblt(picture, canvas, 0, 0, picture.width, picture.height, 0, 0);

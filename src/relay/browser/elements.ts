@@ -1,17 +1,17 @@
 import * as z from "zod";
 import { Failure } from "../../core/failure.ts";
 import { Box, PageElement } from "../../core/protocol/browser.ts";
+import { cleanOptionalText, cleanPageText } from "./page-text.ts";
 import type { Tab } from "./tab.ts";
-import { fromPage, ifAny } from "./words.ts";
 
-const Long = z.string().optional();
+const OptionalText = z.string().optional();
 const Described = PageElement.pick({ box: true, actionable: true, overflow: true }).extend({
   selector: z.string(),
   visibility: z.string(),
-  text: Long,
-  value: Long,
-  coveredBy: Long,
-  styles: Long,
+  text: OptionalText,
+  value: OptionalText,
+  coveredBy: OptionalText,
+  styles: OptionalText,
 });
 const Property = z.object({ value: z.string().optional() }).optional();
 const Accessible = z.object({ nodes: z.array(z.object({ role: Property, name: Property })) });
@@ -31,7 +31,7 @@ export async function describeElements(tab: Tab, search: Search): Promise<{ coun
 }
 
 /** The box of the first visible match, with a margin. */
-export async function areaOf(tab: Tab, query: string, page: Box): Promise<Box> {
+export async function findArea(tab: Tab, query: string, page: Box): Promise<Box> {
   if ((await tab.call("chooseElements", [query, page], z.int())) === 0) throw notShown(query);
   const box = await tab.value("measureBox(chosen[0])", Box);
   const margin = 8;
@@ -52,19 +52,19 @@ async function describe(tab: Tab, element: string): Promise<PageElement> {
   const found = await tab.value(`describeElement(${element})`, Described);
   const wanted = { objectId: await tab.handle(element), fetchRelatives: false };
   const [node] = (await tab.channel.ask("Accessibility.getPartialAXTree", wanted, Accessible)).nodes;
-  const name = ifAny(node?.name?.value, 80);
-  const text = ifAny(found.text, 80);
+  const name = cleanOptionalText(node?.name?.value, 80);
+  const text = cleanOptionalText(found.text, 80);
   return {
-    selector: fromPage(found.selector),
-    role: ifAny(node?.role?.value, 40) ?? "none",
+    selector: cleanPageText(found.selector),
+    role: cleanOptionalText(node?.role?.value, 40) ?? "none",
     name,
     text: text === name ? undefined : text,
-    value: ifAny(found.value, 80),
+    value: cleanOptionalText(found.value, 80),
     box: found.box,
-    visibility: fromPage(found.visibility),
-    coveredBy: ifAny(found.coveredBy),
+    visibility: cleanPageText(found.visibility),
+    coveredBy: cleanOptionalText(found.coveredBy),
     overflow: found.overflow,
     actionable: found.actionable,
-    styles: ifAny(found.styles, 600),
+    styles: cleanOptionalText(found.styles, 600),
   };
 }

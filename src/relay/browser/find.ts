@@ -29,14 +29,17 @@ export function findBrowser(root?: string): string | undefined {
   const named = process.env.CHROME_PATH;
   if (named) return [resolve(named)].find(isExecutable);
   const suffix = process.platform === "win32" ? ".exe" : "";
-  const folders = usersFolders(root);
+  const folders = listUserPathFolders(root);
   const onPath = ON_PATH.flatMap((name) => folders.map((folder) => join(folder, name + suffix)));
   return [...installedBrowsers(), ...onPath].find(isExecutable);
 }
 
 /** Finds only the user's own Lighthouse. A project's copy is project code, which the read grant must not run. */
 export function findLighthouse(root?: string): Lighthouse | undefined {
-  const packages = [...usersFolders(root).flatMap(packagesBehind), besideConfig("tools", "node_modules", "lighthouse")];
+  const packages = [
+    ...listUserPathFolders(root).flatMap(findLighthousePackages),
+    besideConfig("tools", "node_modules", "lighthouse"),
+  ];
   for (const folder of packages) {
     const path = join(folder, "cli", "index.js");
     const manifest = parseJson(Manifest, readIfThere(join(folder, "package.json")));
@@ -46,14 +49,14 @@ export function findLighthouse(root?: string): Lighthouse | undefined {
 }
 
 /** The folders on PATH that are not a project's. npm and npx add a project's own, as absolute paths. */
-export function usersFolders(root: string | undefined): string[] {
+export function listUserPathFolders(root: string | undefined): string[] {
   const isProjects = (folder: string): boolean =>
     /node_modules[\\/]\.bin[\\/]?$/.test(folder) || (root !== undefined && within(root, folder) !== undefined);
   return pathFolders({ env: {} }).filter((folder) => ![folder, realPathOf(folder) ?? folder].some(isProjects));
 }
 
 /** npm's global command is a link into its package, or on Windows a script beside `node_modules`. */
-function packagesBehind(folder: string): string[] {
+function findLighthousePackages(folder: string): string[] {
   const command = join(folder, "lighthouse");
   if (!existsSync(command)) return [];
   return [resolve(realpathSync(command), "../.."), join(folder, "node_modules", "lighthouse")];

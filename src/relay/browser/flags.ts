@@ -16,7 +16,7 @@ const NOWHERE = "https://127.0.0.1:0";
 /** A profile's settings. The 2 turns off the loading of pages in advance. */
 export const PREFERENCES = { net: { network_prediction_options: 2 }, signin: { allowed_on_next_startup: false } };
 
-export function flagsFor(profile: string, needsPort: boolean): string[] {
+export function buildFlags(profile: string, needsPort: boolean): string[] {
   return [
     "--headless=new",
     `--user-data-dir=${profile}`,

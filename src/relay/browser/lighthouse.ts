@@ -11,7 +11,7 @@ import { ProcessTree } from "../run/process-tree.ts";
 import type { Browser } from "./browser.ts";
 import type { Lighthouse } from "./find.ts";
 import { DEFAULT_VIEWPORT } from "./tab.ts";
-import { asScore } from "./vitals.ts";
+import { roundScore } from "./vitals.ts";
 
 const DEADLINE_MS = 120_000;
 const METRICS = ["largest-contentful-paint", "cumulative-layout-shift", "total-blocking-time", "speed-index"];
@@ -34,20 +34,20 @@ export async function runLighthouse(
   url: string,
   signal: AbortSignal,
 ): Promise<Omit<Metrics, "INP">> {
-  const { runtimeError, audits } = await reportOf(lighthouse, browser, url, signal);
+  const { runtimeError, audits } = await runAudit(lighthouse, browser, url, signal);
   if (runtimeError) throw new Failure("unavailable", runtimeError.message);
   const [LCP, CLS, TBT, speedIndex] = METRICS.map((name) => audits[name]?.numericValue);
   if (LCP === undefined || CLS === undefined) throw new Failure("unavailable", "Its report has no LCP or no CLS.");
 
   return {
     LCP: Math.round(LCP),
-    CLS: asScore(CLS),
+    CLS: roundScore(CLS),
     TBT: TBT === undefined ? null : Math.round(TBT),
     speedIndex: speedIndex && Math.round(speedIndex),
   };
 }
 
-async function reportOf(
+async function runAudit(
   { path }: Lighthouse,
   { port, userAgent, folder }: Browser,
   url: string,

@@ -2,8 +2,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
 import { Failure } from "../../core/failure.ts";
 import type { Browser } from "./browser.ts";
-import { headlineOf, type Tab, Thrown } from "./tab.ts";
-import { fromPage } from "./words.ts";
+import { cleanPageText } from "./page-text.ts";
+import { describeException, ExceptionDetails, type Tab } from "./tab.ts";
 
 const QUIET_MS = 500;
 /** A page that polls or streams is never quiet. */
@@ -30,12 +30,12 @@ interface Loaded {
 export async function load({ guard }: Browser, { channel, id }: Tab, url: string): Promise<Loaded> {
   const errors = new Set<string>();
   const underWay = new Set<string>();
-  let lastNews = Date.now();
+  let lastActivityAt = Date.now();
   let answer = { status: 0, mimeType: "text/html" };
   const mark = (what: string, isUnderWay: boolean): void => {
     if (isUnderWay) underWay.add(what);
     else underWay.delete(what);
-    lastNews = Date.now();
+    lastActivityAt = Date.now();
   };
 
   channel.on("Network.requestWillBeSent", Request, ({ requestId, type }) => {
@@ -55,15 +55,15 @@ export async function load({ guard }: Browser, { channel, id }: Tab, url: string
   channel.on("Network.responseReceived", Response, ({ frameId, type, response }) => {
     if (frameId === id && type === "Document") answer = response;
   });
-  channel.on("Runtime.exceptionThrown", z.object({ exceptionDetails: Thrown }), ({ exceptionDetails }) => {
-    if (errors.size < ERRORS_KEPT) errors.add(headlineOf(exceptionDetails));
+  channel.on("Runtime.exceptionThrown", z.object({ exceptionDetails: ExceptionDetails }), ({ exceptionDetails }) => {
+    if (errors.size < ERRORS_KEPT) errors.add(describeException(exceptionDetails));
   });
   await Promise.all([channel.tell("Network.enable"), channel.tell("Runtime.enable")]);
 
   const { errorText, isDownload } = await channel.ask("Page.navigate", { url }, Navigated);
-  if (errorText) throw whyNot(url, errorText, guard.refusalFor(id), isDownload);
+  if (errorText) throw toLoadFailure(url, errorText, guard.describeBlock(id), isDownload);
   const deadline = Date.now() + SETTLE_MS;
-  const isQuiet = (): boolean => underWay.size === 0 && Date.now() - lastNews >= QUIET_MS;
+  const isQuiet = (): boolean => underWay.size === 0 && Date.now() - lastActivityAt >= QUIET_MS;
   let isOpen = true;
   channel.onClose(() => {
     isOpen = false;
@@ -72,7 +72,7 @@ export async function load({ guard }: Browser, { channel, id }: Tab, url: string
 
   const { status, mimeType } = answer;
   if (!PAGE_TYPE.test(mimeType)) {
-    const got = `The server answered with status ${status} and ${fromPage(mimeType, 80)}`;
+    const got = `The server answered with status ${status} and ${cleanPageText(mimeType, 80)}`;
     throw new Failure("refused", `${got}, and the browser shows only HTML pages. read_file reads a project's files.`);
   }
   const notes = [
@@ -84,12 +84,12 @@ export async function load({ guard }: Browser, { channel, id }: Tab, url: string
   return { errors, notes };
 }
 
-function whyNot(url: string, errorText: string, refusal: string | undefined, isDownload = false): Failure {
+function toLoadFailure(url: string, errorText: string, refusal: string | undefined, isDownload = false): Failure {
   if (refusal) return new Failure("refused", refusal);
-  if (isDownload) return new Failure("refused", `${fromPage(url)} is a download, and the browser saves none.`);
+  if (isDownload) return new Failure("refused", `${cleanPageText(url)} is a download, and the browser saves none.`);
   if (errorText.includes("UNSAFE_REDIRECT")) {
     return new Failure("refused", "The page redirects to an address that is no web page.");
   }
   const hint = errorText.includes("CONNECTION_REFUSED") ? " Is its server running?" : "";
-  return new Failure("unavailable", `The browser could not load ${fromPage(url)} (${errorText}).${hint}`);
+  return new Failure("unavailable", `The browser could not load ${cleanPageText(url)} (${errorText}).${hint}`);
 }

@@ -3,16 +3,16 @@ import { Failure } from "../../core/failure.ts";
 import { parseJson } from "../../core/json.ts";
 import { Measurement, Metrics, type PerfReport, type PerfRequest } from "../../core/protocol/browser.ts";
 import type { Root } from "../root.ts";
-import { Album } from "./album.ts";
 import { type Browser, withBrowser } from "./browser.ts";
 import type { Destination } from "./destination.ts";
 import { findLighthouse, type Lighthouse } from "./find.ts";
 import { runLighthouse } from "./lighthouse.ts";
 import { load } from "./load.ts";
+import { cleanPageText } from "./page-text.ts";
+import { ScreenshotStore } from "./screenshot-store.ts";
 import { Tab } from "./tab.ts";
-import { asScore, vitalsOf } from "./vitals.ts";
-import { reliabilityIn } from "./webview.ts";
-import { fromPage } from "./words.ts";
+import { measureVitals, roundScore } from "./vitals.ts";
+import { assessReliability } from "./webview.ts";
 
 /** One load differs from the next by about this much, or by a tenth. */
 const NOISE: Record<keyof Metrics, number> = { LCP: 100, CLS: 0.01, TBT: 50, INP: 24, speedIndex: 100 };
@@ -32,7 +32,7 @@ export async function measure(
   { phase = "before", click }: PerfRequest,
   signal: AbortSignal,
 ): Promise<PerfReport> {
-  const store = new Album([destination.root, destination.page]);
+  const store = new ScreenshotStore([destination.root, destination.page]);
   const saved = phase === "after" ? await store.latest("before.json") : undefined;
   const before = saved && parseJson(Baseline, saved.content.toString());
   const installed = findLighthouse(root.path);
@@ -49,14 +49,14 @@ export async function measure(
   } else if (before.click !== run.click) notes.push('INP is not compared, since "before" had another click or none.');
   if (!installed) notes.push("Lighthouse is not installed, so there is no speedIndex. debug_setup can add it.");
   return {
-    url: fromPage(destination.url, 500),
+    url: cleanPageText(destination.url, 500),
     phase,
     ...now,
     comparison:
       before?.method === now.method
         ? compare(before.click === run.click ? before : { ...before, INP: null }, now)
         : undefined,
-    ...(await reliabilityIn(root)),
+    ...(await assessReliability(root)),
     pageErrors: errors.length > 0 ? errors : undefined,
     notes,
   };
@@ -71,13 +71,15 @@ async function measureIn(browser: Browser, run: Run): Promise<{ now: Measurement
 
   const tab = await Tab.open(browser);
   const { errors, notes } = await load(browser, tab, url);
-  const own = await vitalsOf(tab, click, signal);
+  const own = await measureVitals(tab, click, signal);
   await tab.close();
 
   const audited = await (lighthouse &&
     runLighthouse(lighthouse, browser, url, signal).catch((error: unknown) => {
       if (!(error instanceof Failure)) throw error;
-      notes.push(`Lighthouse ${lighthouse.version} failed, so the browser measured. ${fromPage(error.message, 300)}`);
+      notes.push(
+        `Lighthouse ${lighthouse.version} failed, so the browser measured. ${cleanPageText(error.message, 300)}`,
+      );
       return undefined;
     }));
   if (audited)
@@ -91,7 +93,7 @@ function compare(earlier: Metrics, later: Metrics): PerfReport["comparison"] {
   for (const name of Metrics.keyof().options) {
     const [before, after] = [earlier[name], later[name]];
     if (typeof before !== "number" || typeof after !== "number") continue;
-    const change = asScore(after - before);
+    const change = roundScore(after - before);
     const isNoise = Math.abs(change) <= Math.max(NOISE[name], before / 10);
     comparison[name] = { before, after, change, verdict: isNoise ? "same" : change < 0 ? "better" : "worse" };
   }

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { Failure } from "../../core/failure.ts";
 import type { Channel } from "../debug/v8/channel.ts";
 import type { Browser } from "./browser.ts";
-import { fromPage } from "./words.ts";
+import { cleanPageText } from "./page-text.ts";
 
 interface Viewport {
   width: number;
@@ -11,14 +11,14 @@ interface Viewport {
 
 export const DEFAULT_VIEWPORT: Viewport = { width: 1280, height: 720 };
 
-export const Thrown = z.object({
+export const ExceptionDetails = z.object({
   text: z.string(),
   exception: z.object({ description: z.string().optional() }).optional(),
 });
 
 const Evaluated = z.object({
   result: z.object({ value: z.unknown().optional(), objectId: z.string().optional() }),
-  exceptionDetails: Thrown.optional(),
+  exceptionDetails: ExceptionDetails.optional(),
 });
 
 /** One tab, with cookies, storage and cache of its own. */
@@ -80,11 +80,11 @@ export class Tab {
     const params = { expression, contextId: this.#world, returnByValue, awaitPromise: true };
     const { result, exceptionDetails } = await this.channel.ask("Runtime.evaluate", params, Evaluated);
     if (exceptionDetails)
-      throw new Failure("unsupported", `The page could not be read. ${headlineOf(exceptionDetails)}`);
+      throw new Failure("unsupported", `The page could not be read. ${describeException(exceptionDetails)}`);
     return result;
   }
 }
 
-export function headlineOf({ text, exception }: z.infer<typeof Thrown>): string {
-  return fromPage((exception?.description ?? text).split("\n", 1)[0] ?? "");
+export function describeException({ text, exception }: z.infer<typeof ExceptionDetails>): string {
+  return cleanPageText((exception?.description ?? text).split("\n", 1)[0] ?? "");
 }

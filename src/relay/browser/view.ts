@@ -8,17 +8,17 @@ import {
   type VisualReport,
   type VisualRequest,
 } from "../../core/protocol/browser.ts";
-import { Album } from "./album.ts";
 import { withBrowser } from "./browser.ts";
 import type { Destination } from "./destination.ts";
-import { differenceOf } from "./difference.ts";
-import { Easel } from "./easel.ts";
-import { areaOf, describeElements } from "./elements.ts";
+import { compareImages } from "./difference.ts";
+import { describeElements, findArea } from "./elements.ts";
+import { ImageEditor } from "./image-editor.ts";
 import { load } from "./load.ts";
 import describeScript from "./page/describe.page.js" with { type: "text" };
 import findScript from "./page/find.page.js" with { type: "text" };
+import { cleanPageText } from "./page-text.ts";
+import { ScreenshotStore } from "./screenshot-store.ts";
 import { DEFAULT_VIEWPORT, Tab } from "./tab.ts";
-import { fromPage } from "./words.ts";
 
 /** Models refuse a taller picture. */
 const MAX_HEIGHT = 8_000;
@@ -29,20 +29,20 @@ const NOTHING_EARLIER =
 
 const Facts = z.object({ url: z.string(), title: z.string(), inView: Box, whole: Box });
 
-interface Scene {
+interface OpenPage {
   tab: Tab;
-  editor: Easel;
-  store: Album;
+  editor: ImageEditor;
+  store: ScreenshotStore;
   request: VisualRequest;
   facts: z.infer<typeof Facts>;
   notes: string[];
 }
 
-type Outcome = Partial<VisualReport> & { pictures?: Buffer[] };
+type ActionResult = Partial<VisualReport> & { pictures?: Buffer[] };
 
 export async function view(destination: Destination, request: VisualRequest, signal: AbortSignal): Promise<Seen> {
   const { action, query, fullPage = false, width = DEFAULT_VIEWPORT.width, height = DEFAULT_VIEWPORT.height } = request;
-  const store = new Album([destination.root, destination.page, width, height, query || fullPage]);
+  const store = new ScreenshotStore([destination.root, destination.page, width, height, query || fullPage]);
   const earlier = action === "compare" ? await store.latest("screenshot.png") : undefined;
   if (action === "compare" && !earlier) throw new Failure("not_found", NOTHING_EARLIER);
 
@@ -54,13 +54,13 @@ export async function view(destination: Destination, request: VisualRequest, sig
     const facts = await tab.call("pageFacts", [], Facts);
     if (facts.whole.width > width) notes.push(`The page is ${facts.whole.width} px wide, so it scrolls sideways.`);
 
-    const page = { tab, editor: new Easel(browser), store, request, facts, notes };
+    const page = { tab, editor: new ImageEditor(browser), store, request, facts, notes };
     const act = action === "inspect" ? inspect : action === "annotate" ? annotate : screenshot;
     const { pictures = [], ...found } = await (earlier ? compare(page, earlier) : act(page));
-    const images = await imagesOf(page, pictures);
+    const images = await fitImages(page, pictures);
     const report = {
-      url: fromPage(facts.url, 500),
-      title: fromPage(facts.title),
+      url: cleanPageText(facts.url, 500),
+      title: cleanPageText(facts.title),
       viewport: `${width}x${height}`,
       ...found,
       pageErrors: errors.size > 0 ? [...errors] : undefined,
@@ -70,19 +70,19 @@ export async function view(destination: Destination, request: VisualRequest, sig
   });
 }
 
-async function screenshot(page: Scene): Promise<Outcome> {
+async function screenshot(page: OpenPage): Promise<ActionResult> {
   const { png } = await capture(page, page.request.query);
   return { screenshot: await page.store.save("screenshot.png", png), pictures: [png] };
 }
 
-async function inspect({ tab, request: { query }, notes }: Scene): Promise<Outcome> {
+async function inspect({ tab, request: { query }, notes }: OpenPage): Promise<ActionResult> {
   const { count, elements } = await describeElements(tab, { query, limit: BROWSER_LIMITS.elements });
   if (count > elements.length) notes.push(`Only the first ${elements.length} are listed. A query can narrow them.`);
   if (count === 0 && query) notes.push("Nothing matches the query, as a CSS selector or as text.");
   return { count, elements };
 }
 
-async function annotate(page: Scene): Promise<Outcome> {
+async function annotate(page: OpenPage): Promise<ActionResult> {
   const { tab, editor, store, request, notes } = page;
   const { png, area } = await capture(page, undefined);
   const search = { query: request.query, limit: BROWSER_LIMITS.labels, shownIn: area };
@@ -96,10 +96,10 @@ async function annotate(page: Scene): Promise<Outcome> {
   return { screenshot: await store.save("annotated.png", labelled), count, labels, pictures: [labelled] };
 }
 
-async function compare(page: Scene, earlier: { path: string; content: Buffer }): Promise<Outcome> {
+async function compare(page: OpenPage, earlier: { path: string; content: Buffer }): Promise<ActionResult> {
   const { store, request, notes } = page;
   const { png: now } = await capture(page, request.query);
-  const { png, resized, ...change } = differenceOf(earlier.content, now);
+  const { png, resized, ...change } = compareImages(earlier.content, now);
   const paths = { before: earlier.path, after: await store.save("after.png", now) };
   if (change.changedPixels === 0) return { ...paths, ...change, pictures: [now] };
   notes.push(
@@ -109,10 +109,10 @@ async function compare(page: Scene, earlier: { path: string; content: Buffer }):
   return { ...paths, difference: await store.save("difference.png", png), ...change, pictures: [now, png] };
 }
 
-async function capture(page: Scene, query: string | undefined): Promise<{ png: Buffer; area: Box }> {
+async function capture(page: OpenPage, query: string | undefined): Promise<{ png: Buffer; area: Box }> {
   const { tab, request, facts, notes } = page;
   const extent = request.fullPage ? facts.whole : facts.inView;
-  const wanted = query ? await areaOf(tab, query, facts.whole) : extent;
+  const wanted = query ? await findArea(tab, query, facts.whole) : extent;
   const width = Math.min(wanted.width, BROWSER_LIMITS.side);
   const size = { width, height: Math.min(wanted.height, MAX_HEIGHT, Math.floor(MAX_PIXELS / width)) };
   if (size.width < wanted.width || size.height < wanted.height) {
@@ -124,7 +124,7 @@ async function capture(page: Scene, query: string | undefined): Promise<{ png: B
   return { png: Buffer.from(data, "base64"), area };
 }
 
-async function imagesOf({ editor, notes }: Scene, pictures: Buffer[]): Promise<Image[]> {
+async function fitImages({ editor, notes }: OpenPage, pictures: Buffer[]): Promise<Image[]> {
   const fitted = await Promise.all(pictures.map((png) => editor.fit(png, BROWSER_LIMITS.imageChars / pictures.length)));
   const scale = Math.min(...fitted.map((image) => image.scale));
   if (scale < 1) notes.push(`An image was shrunk to ${Math.round(scale * 100)}% to be sent. The saved file is whole.`);

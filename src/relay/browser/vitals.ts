@@ -5,8 +5,8 @@ import type { Measurement } from "../../core/protocol/browser.ts";
 import { notShown } from "./elements.ts";
 import findScript from "./page/find.page.js" with { type: "text" };
 import vitalsScript from "./page/vitals.page.js" with { type: "text" };
+import { cleanOptionalText, cleanPageText } from "./page-text.ts";
 import type { Tab } from "./tab.ts";
-import { fromPage, ifAny } from "./words.ts";
 
 /** Banners and late content arrive after the network has gone quiet. */
 const WATCH_MS = 3_000;
@@ -28,7 +28,7 @@ const Timings = z.object({
 });
 
 /** What the browser itself recorded of the page that has just loaded in this tab. */
-export async function vitalsOf(tab: Tab, click: string | undefined, signal: AbortSignal): Promise<Measurement> {
+export async function measureVitals(tab: Tab, click: string | undefined, signal: AbortSignal): Promise<Measurement> {
   await sleep(WATCH_MS, undefined, { signal }).catch(() => {});
   await tab.install(findScript, vitalsScript);
   const { firstPaint, largestPaint, tasks, shifts } = await tab.call("loadTimings", [], Timings);
@@ -36,10 +36,10 @@ export async function vitalsOf(tab: Tab, click: string | undefined, signal: Abor
   return {
     method: "browser",
     LCP: largestPaint ? Math.round(largestPaint.at) : null,
-    CLS: asScore(worstBurst(shifts)),
+    CLS: roundScore(worstBurst(shifts)),
     TBT: firstPaint === undefined ? null : Math.round(blocking.reduce((sum, ms) => sum + Math.max(0, ms), 0)),
     INP: click ? await timeClick(tab, click) : null,
-    lcpElement: ifAny(largestPaint?.element),
+    lcpElement: cleanOptionalText(largestPaint?.element),
     shifts: shifts
       .toSorted((a, b) => b.score - a.score)
       .slice(0, SHIFTS_NAMED)
@@ -47,7 +47,7 @@ export async function vitalsOf(tab: Tab, click: string | undefined, signal: Abor
   };
 }
 
-export function asScore(score: number): number {
+export function roundScore(score: number): number {
   return Number(score.toFixed(4));
 }
 
@@ -73,8 +73,8 @@ function describe({ at, score, moved }: Shift): Measurement["shifts"][number] {
   const way = (pixels: number, back: string, on: string): string[] =>
     Math.round(pixels) === 0 ? [] : [`${Math.abs(Math.round(pixels))} px ${pixels < 0 ? back : on}`];
   return {
-    element: ifAny(largest?.element) ?? "an element that has since gone",
-    score: asScore(score),
+    element: cleanOptionalText(largest?.element) ?? "an element that has since gone",
+    score: roundScore(score),
     moved: [...way(y, "up", "down"), ...way(x, "left", "right"), `at ${Math.round(at)} ms`].join(", ") + caution,
   };
 }
@@ -84,7 +84,7 @@ async function timeClick(tab: Tab, query: string): Promise<number | null> {
   if (!place) throw notShown(query);
   const { x, y, coveredBy } = place;
   if (coveredBy)
-    throw new Failure("invalid_argument", `"${query}" cannot be clicked: ${fromPage(coveredBy)} is over it.`);
+    throw new Failure("invalid_argument", `"${query}" cannot be clicked: ${cleanPageText(coveredBy)} is over it.`);
   for (const type of ["mousePressed", "mouseReleased"]) {
     await tab.channel.tell("Input.dispatchMouseEvent", { type, x, y, button: "left", clickCount: 1 });
   }

@@ -27,7 +27,7 @@ const ELECTRON: Reliability = {
 };
 
 /** How far to trust the metrics. A Tauri or Electron page behaves differently outside its webview. */
-export async function reliabilityIn(root: Root): Promise<Reliability> {
+export async function assessReliability(root: Root): Promise<Reliability> {
   const { survey } = await Survey.from(root, undefined);
   const files = await survey.files();
   if (files.some((path) => TAURI_CONFIG.test(path))) return TAURI;

@@ -1,5 +1,5 @@
 /** A cheap test for every line. `recognise` later decides whether there really is an error. */
-const SIGN = /error|exception|panic|fatal|traceback|fail|segmentation|not found/i;
+const ERROR_HINT = /error|exception|panic|fatal|traceback|fail|segmentation|not found/i;
 const LINES_BEFORE = 40;
 const LINES_AFTER = 150;
 const MAX_LINES = 600;
@@ -9,7 +9,7 @@ const QUIET_MS = 200;
 const MAX_AGE_MS = 1_000;
 
 /** Gathers the lines around each sign of an error, so that a report of many lines is read whole. */
-export class Blocks {
+export class ErrorBlocks {
   readonly #onBlock: (lines: string[]) => void;
   #lines: string[] = [];
   #open: { timer: NodeJS.Timeout; chars: number; lastSign: number } | undefined;
@@ -19,7 +19,7 @@ export class Blocks {
   }
 
   add(line: string): void {
-    const isSign = SIGN.test(line);
+    const isSign = ERROR_HINT.test(line);
     if (isSign && !this.#open) this.#start();
     const count = this.#lines.push(line);
     const open = this.#open;

@@ -6,12 +6,12 @@ import { printable, shorten } from "../../core/text/printable.ts";
 import { FileFinder } from "../files/file-finder.ts";
 import type { Root } from "../root.ts";
 import type { Ending } from "../run/process-tree.ts";
-import { Backlog } from "./backlog.ts";
-import { Blocks } from "./blocks.ts";
-import { Errors } from "./errors.ts";
-import { Events, type Filter, type Source } from "./events.ts";
-import { labelOf } from "./label.ts";
-import { Lines } from "./lines.ts";
+import { ErrorBlocks } from "./blocks.ts";
+import { CapturedErrors } from "./errors.ts";
+import { EventBuffer, type Filter, type Source } from "./events.ts";
+import { toSafeLabel } from "./label.ts";
+import { LineSplitter } from "./lines.ts";
+import { ThrottledQueue } from "./throttled-queue.ts";
 
 const TAIL = { lines: 12, chars: 240 };
 const PAGE_ERRORS_PER_SECOND = 200;
@@ -23,12 +23,12 @@ const KEPT_ENDED = 10;
 const LATELY_MS = 30 * 60_000;
 
 /** One stream of a program's output, or one log file. */
-export interface Inlet {
+export interface OutputSink {
   write(text: string): void;
   end(): void;
 }
 
-interface Origin {
+interface OutputOrigin {
   source: Source;
   from?: string;
   /** What its relative paths start from, relative to the root. */
@@ -38,28 +38,28 @@ interface Origin {
 
 /** What a developer would see of one checkout, in its terminal and in DevTools. */
 export class Capture {
-  readonly events = new Events();
+  readonly events = new EventBuffer();
   /** Set by `dejabug serve`. */
   describeServed: (() => CaptureStatus["served"]) | undefined;
   /** How many agents are waiting for new events. */
   waiting = 0;
   readonly #root: Root;
-  readonly #errors: Errors;
-  readonly #processes = new Processes();
-  readonly #backlogs = new Map<Source, Backlog>();
+  readonly #errors: CapturedErrors;
+  readonly #processes = new ProcessList();
+  readonly #queues = new Map<Source, ThrottledQueue>();
   #pageErrors = { second: 0, count: 0 };
 
   constructor(root: Root) {
     this.#root = root;
-    this.#errors = new Errors(root);
+    this.#errors = new CapturedErrors(root);
   }
 
-  inlet({ source, cwd, onLine, ...origin }: Origin): Inlet {
-    const from = origin.from && labelOf(origin.from);
-    const backlog = this.#backlogs.get(source) ?? new Backlog();
-    this.#backlogs.set(source, backlog);
-    const blocks = new Blocks((block) => backlog.add(() => this.#readErrors(block, { source, from }, cwd)));
-    const lines = new Lines((text) => {
+  openSink({ source, cwd, onLine, ...origin }: OutputOrigin): OutputSink {
+    const from = origin.from && toSafeLabel(origin.from);
+    const queue = this.#queues.get(source) ?? new ThrottledQueue();
+    this.#queues.set(source, queue);
+    const blocks = new ErrorBlocks((block) => queue.add(() => this.#readErrors(block, { source, from }, cwd)));
+    const lines = new LineSplitter((text) => {
       if (text.trim() !== "") this.events.add({ source, kind: "output", level: "info", text, from });
       blocks.add(text);
       onLine?.(text);
@@ -75,7 +75,7 @@ export class Capture {
 
   /** Takes what a page has reported. */
   signal(reported: Signal): void {
-    const [from, file] = [reported.from, reported.file].map((label) => label && labelOf(label));
+    const [from, file] = [reported.from, reported.file].map((label) => label && toSafeLabel(label));
     const { level, ...signal } = { ...reported, text: printable(reported.text), from, file };
     const seq = this.events.add({ ...signal, level });
     if ((signal.kind === "load" || signal.kind === "update") && from) this.#errors.noteReload(from);
@@ -84,7 +84,7 @@ export class Capture {
     const second = Math.floor(Date.now() / 1_000);
     if (this.#pageErrors.second !== second) this.#pageErrors = { second, count: 0 };
     if (++this.#pageErrors.count > PAGE_ERRORS_PER_SECOND) {
-      this.#errors.doubt();
+      this.#errors.forgetReloads();
       return;
     }
     const { redacted, errors } = recognise(signal.text);
@@ -98,18 +98,18 @@ export class Capture {
     return ({ code, signal }) => {
       onEnd({ code, signal });
       const text = signal ? `Ended by ${signal}.` : `Exited with code ${code}.`;
-      this.events.add({ source, kind: "exit", level: code ? "error" : "info", text, from: labelOf(command) });
+      this.events.add({ source, kind: "exit", level: code ? "error" : "info", text, from: toSafeLabel(command) });
     };
   }
 
   /** Resolves once every block of output that has ended has been read for errors. */
   async caughtUp(): Promise<void> {
-    await Promise.all([...this.#backlogs.values()].map((backlog) => backlog.finish()));
+    await Promise.all([...this.#queues.values()].map((backlog) => backlog.finish()));
   }
 
   async status(reader: string | undefined): Promise<CaptureStatus> {
     await this.caughtUp();
-    const { news, since } = this.events.takeNews(reader);
+    const { news, since } = this.events.takeUnreadCounts(reader);
     const tail = this.events.lastLines("terminal", TAIL.lines).map((line) => shorten(line, TAIL.chars));
     return {
       served: this.describeServed?.(),
@@ -125,7 +125,7 @@ export class Capture {
     this.waiting++;
     try {
       for (let seen = -1; ; await sleep(POLL_MS, undefined, { ref: false })) {
-        if (seen !== this.events.seq && this.events.hasNews(reader, filter)) break;
+        if (seen !== this.events.seq && this.events.hasUnread(reader, filter)) break;
         if (Date.now() >= deadline) return false;
         seen = this.events.seq;
       }
@@ -144,28 +144,32 @@ export class Capture {
     const finder = new FileFinder(this.#root, cwd);
     for (const { error, text, isBuild, count } of separateErrors(block.join("\n"), SIGNAL_CHARS)) {
       const { signature, headline, locations } = error;
-      const found = { ...origin, kind: isBuild ? "build" : "error", ...(await placeOf(finder, locations)) } as const;
+      const found = {
+        ...origin,
+        kind: isBuild ? "build" : "error",
+        ...(await findFileLine(finder, locations)),
+      } as const;
       const seq = this.events.add({ ...found, level: "error", text: headline });
       this.#errors.note({ ...found, text, signature, headline, count }, seq);
     }
   }
 }
 
-async function placeOf(finder: FileFinder, locations: Location[]): Promise<Pick<Signal, "file" | "line">> {
+async function findFileLine(finder: FileFinder, locations: Location[]): Promise<Pick<Signal, "file" | "line">> {
   for (const location of locations) {
     const found = await finder.find(location).catch(() => undefined);
-    if (found) return { file: labelOf(found.path), line: location.line };
+    if (found) return { file: toSafeLabel(found.path), line: location.line };
   }
   return {};
 }
 
 /** The dev server and the commands that were run for their output. */
-class Processes {
+class ProcessList {
   #tracked: TrackedProcess[] = [];
 
   /** Returns the function to call when the process ends. */
   track(pid: number, command: string): (ending: Ending) => void {
-    const tracked: TrackedProcess = { pid, command: labelOf(command), startedAt: Date.now() };
+    const tracked: TrackedProcess = { pid, command: toSafeLabel(command), startedAt: Date.now() };
     this.#tracked.push(tracked);
     return ({ code, signal }) => {
       tracked.ended = { at: Date.now(), code, signal };

@@ -6,13 +6,13 @@ import { type CapturedError, MAX_CAPTURED_ERRORS, SOURCES } from "../../core/pro
 import { locate } from "../files/read-grant.ts";
 import { treeState } from "../files/tree-state.ts";
 import type { Root } from "../root.ts";
-import { labelOf } from "./label.ts";
+import { toSafeLabel } from "./label.ts";
 
 const PER_SOURCE = 50;
 const KEPT_RELOADS = 5;
 const QUIET_MS = 1_000;
 
-type Sighting = Omit<CapturedError, "lastAt" | "isNew" | "stopped" | "names">;
+type Occurrence = Omit<CapturedError, "lastAt" | "isNew" | "stopped" | "names">;
 
 /** Tauri's address for a local file, which is http on Windows and Android, and the browser's own. */
 const ADDRESS = /(?:asset:\/\/localhost\/|https?:\/\/asset\.localhost\/|file:\/\/)(?<path>[^\s"'`)]+)/;
@@ -23,7 +23,7 @@ const SPACING_MS = 250;
 type TreeState = Promise<string | undefined>;
 
 interface Entry {
-  error: Sighting;
+  error: Occurrence;
   /** The numbers of its first and last events. */
   firstSeq: number;
   seq: number;
@@ -36,22 +36,22 @@ interface Entry {
 }
 
 /** The captured errors, one entry for each signature. */
-export class Errors {
+export class CapturedErrors {
   readonly #root: Root;
-  readonly #trees: TreeStates;
+  readonly #trees: TreeStateBatcher;
   /** By signature, the latest last. */
   readonly #entries = new Map<string, Entry>();
 
   constructor(root: Root) {
     this.#root = root;
-    this.#trees = new TreeStates(root);
+    this.#trees = new TreeStateBatcher(root);
   }
 
-  note(sighting: Sighting, seq: number, page?: string): void {
+  note(sighting: Occurrence, seq: number, page?: string): void {
     const earlier = this.#entries.get(sighting.signature);
     this.#entries.delete(sighting.signature);
     this.#entries.set(sighting.signature, {
-      error: earlier ? merged(earlier.error, sighting) : sighting,
+      error: earlier ? mergeOccurrences(earlier.error, sighting) : sighting,
       firstSeq: earlier?.firstSeq ?? seq,
       seq,
       lastAt: Date.now(),
@@ -72,7 +72,7 @@ export class Errors {
   }
 
   /** Call when an error was dropped unread. It could have been any of these, so none counts as having stopped. */
-  doubt(): void {
+  forgetReloads(): void {
     for (const entry of this.#entries.values()) entry.reloads = [];
   }
 
@@ -90,13 +90,13 @@ export class Errors {
           ...entry.error,
           lastAt: entry.lastAt,
           isNew: entry.seq > since,
-          stopped: await this.#stopped(entry),
-          names: await namedFile(this.#root, entry.error.headline),
+          stopped: await this.#findStop(entry),
+          names: await findNamedFile(this.#root, entry.error.headline),
         })),
     );
   }
 
-  async #stopped({ page, seq, tree, reloads }: Entry): Promise<CapturedError["stopped"]> {
+  async #findStop({ page, seq, tree, reloads }: Entry): Promise<CapturedError["stopped"]> {
     if (page === undefined || reloads.length === 0) return undefined;
     // An edit that breaks the build also stops a page's errors, but is no fix.
     const breakages = [...this.#entries.values()].filter((each) => each.error.kind === "build" && each.firstSeq > seq);
@@ -112,7 +112,7 @@ export class Errors {
 }
 
 /** Keeps the error's first source, unless that was only a page that we opened or a command that we ran. */
-function merged(earlier: Sighting, latest: Sighting): Sighting {
+function mergeOccurrences(earlier: Occurrence, latest: Occurrence): Occurrence {
   const { source, from } = earlier.source === "automation" || earlier.source === "run" ? latest : earlier;
   const { file, line, text } = latest.file === undefined && earlier.file !== undefined ? earlier : latest;
   const kind = earlier.kind === "build" ? earlier.kind : latest.kind;
@@ -121,21 +121,21 @@ function merged(earlier: Sighting, latest: Sighting): Sighting {
 }
 
 /** The file that an error's headline names, if that is inside the root. */
-async function namedFile(root: Root, headline: string): Promise<CapturedError["names"]> {
+async function findNamedFile(root: Root, headline: string): Promise<CapturedError["names"]> {
   const address = ADDRESS.exec(headline)?.groups?.path;
   const path = address ? plainPath(`file://${address.replace(/[.,:;]$/, "")}`) : MISSING.exec(headline)?.groups?.path;
   if (!path) return undefined;
   const found = await toResult(() => locate(root, path));
-  if (found.ok) return { path: labelOf(found.value.path), exists: true };
+  if (found.ok) return { path: toSafeLabel(found.value.path), exists: true };
   if (found.error.code !== "not_found") return undefined;
   const relative = relativeTo({ root: root.path, typedRoot: root.typedPath }, path);
-  return { path: labelOf(relative ?? path), exists: false };
+  return { path: toSafeLabel(relative ?? path), exists: false };
 }
 
 /**
  * Batches calls to `treeState`, which may come a thousand times a second. Each result is computed after its request.
  */
-class TreeStates {
+class TreeStateBatcher {
   readonly #root: Root;
   #rested: Promise<unknown> = Promise.resolve();
   #next: TreeState | undefined;

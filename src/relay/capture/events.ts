@@ -17,21 +17,21 @@ const ERRORS: Bounds = { events: 200, chars: 256 * 1024 };
 const BLOCK_CHARS = 120;
 const MAX_READERS = 100;
 /** The sources that are read by default. A run's output has already gone to the caller that asked for the run. */
-const DRAINED = SOURCES.filter((source) => source !== "run");
+const DEFAULT_SOURCES = SOURCES.filter((source) => source !== "run");
 
 /** A read position: the last event's number, and how many of each ring's events come up to it. */
-interface Mark {
+interface ReadPosition {
   seq: number;
   counts: Map<Ring, number>;
 }
 
 interface Reader {
-  drain: Mark;
-  status: Mark;
+  drain: ReadPosition;
+  status: ReadPosition;
 }
 
 /** All captured events, and each agent's read position. A flood evicts only events of the same source and severity. */
-export class Events {
+export class EventBuffer {
   seq = 0;
   readonly #rings = new Map<Source, { ordinary: Ring; errors: Ring }>();
   readonly #readers = new Map<string, Reader>();
@@ -46,8 +46,8 @@ export class Events {
 
   read({ reader, after, limit, chars, sources, contains }: InputOf<"read_capture">): OutputOf<"read_capture"> {
     const { drain } = this.#reader(reader);
-    const rings = this.#ringsOf(sources ?? (after === undefined ? DRAINED : SOURCES));
-    const matches = matching(rings, after ?? drain.seq, contains);
+    const rings = this.#selectRings(sources ?? (after === undefined ? DEFAULT_SOURCES : SOURCES));
+    const matches = findMatches(rings, after ?? drain.seq, contains);
     const events = firstPage(matches, limit, chars);
     const remaining = matches.length - events.length;
     const next = remaining > 0 ? (events.at(-1)?.seq ?? 0) : this.seq;
@@ -57,32 +57,35 @@ export class Events {
         ? ring.evicted - (drain.counts.get(ring) ?? 0)
         : Math.min(ring.evicted, ring.lastEvictedSeq - after);
     const dropped = rings.reduce((sum, ring) => sum + Math.max(0, lostFrom(ring)), 0);
-    if (after === undefined) Object.assign(drain, this.#markAt(next));
+    if (after === undefined) Object.assign(drain, this.#positionAt(next));
     return { events, next, remaining, dropped };
   }
 
-  hasNews(reader: string, { sources = DRAINED, contains }: Filter): boolean {
-    const [rings, { seq }] = [this.#ringsOf(sources), this.#reader(reader).drain];
+  hasUnread(reader: string, { sources = DEFAULT_SOURCES, contains }: Filter): boolean {
+    const [rings, { seq }] = [this.#selectRings(sources), this.#reader(reader).drain];
     // Search the unredacted text first, so that waiting through a flood does not redact all of it.
-    const isLikely = rings.some((ring) => ring.after(seq).some(holding(contains)));
-    return isLikely && (!contains || matching(rings, seq, contains).length > 0);
+    const isLikely = rings.some((ring) => ring.after(seq).some(createTextFilter(contains)));
+    return isLikely && (!contains || findMatches(rings, seq, contains).length > 0);
   }
 
   /** What has come since the reader's last status, which was at `since`. */
-  takeNews(reader: string | undefined): { news: CaptureStatus["news"]; since: number } {
+  takeUnreadCounts(reader: string | undefined): { news: CaptureStatus["news"]; since: number } {
     const { status } = reader === undefined ? newReader() : this.#reader(reader);
     const news: CaptureStatus["news"] = {};
     for (const source of SOURCES) {
-      const count = this.#ringsOf([source]).reduce((sum, ring) => sum + ring.added - (status.counts.get(ring) ?? 0), 0);
+      const count = this.#selectRings([source]).reduce(
+        (sum, ring) => sum + ring.added - (status.counts.get(ring) ?? 0),
+        0,
+      );
       if (count > 0) news[source] = count;
     }
     const since = status.seq;
-    Object.assign(status, this.#markAt(this.seq));
+    Object.assign(status, this.#positionAt(this.seq));
     return { news, since };
   }
 
   lastLines(source: Source, count: number): string[] {
-    const printed = matching(this.#ringsOf([source]), 0, undefined).filter(({ kind }) => kind === "output");
+    const printed = findMatches(this.#selectRings([source]), 0, undefined).filter(({ kind }) => kind === "output");
     return printed.slice(-count).map(({ text }) => text);
   }
 
@@ -92,12 +95,15 @@ export class Events {
     return rings;
   }
 
-  #ringsOf(sources: readonly Source[]): Ring[] {
+  #selectRings(sources: readonly Source[]): Ring[] {
     return [...this.#rings].flatMap(([source, rings]) => (sources.includes(source) ? Object.values(rings) : []));
   }
 
-  #markAt(seq: number): Mark {
-    return { seq, counts: new Map(this.#ringsOf(SOURCES).map((ring) => [ring, ring.added - ring.after(seq).length])) };
+  #positionAt(seq: number): ReadPosition {
+    return {
+      seq,
+      counts: new Map(this.#selectRings(SOURCES).map((ring) => [ring, ring.added - ring.after(seq).length])),
+    };
   }
 
   #reader(name: string): Reader {
@@ -115,12 +121,12 @@ function newReader(): Reader {
 }
 
 /** Filters after redacting. Otherwise repeated filters could guess a credential letter by letter. */
-function matching(rings: Ring[], after: number, contains: string | undefined): CapturedEvent[] {
+function findMatches(rings: Ring[], after: number, contains: string | undefined): CapturedEvent[] {
   for (const ring of rings) ring.redact();
-  return rings.flatMap((ring) => ring.after(after).filter(holding(contains))).sort((a, b) => a.seq - b.seq);
+  return rings.flatMap((ring) => ring.after(after).filter(createTextFilter(contains))).sort((a, b) => a.seq - b.seq);
 }
 
-function holding(contains = ""): (event: CapturedEvent) => boolean {
+function createTextFilter(contains = ""): (event: CapturedEvent) => boolean {
   const wanted = contains.toLowerCase();
   return ({ text }) => wanted === "" || text.toLowerCase().includes(wanted);
 }

@@ -17,7 +17,7 @@ const OVERWRITE = /\r|\x1b\[[01]?G|\x1bc/;
 const UNFINISHED_WORD = /(?<!\S)\S{9,}$/;
 
 /** Turns what a program writes into the lines that its terminal would be left showing. */
-export class Lines {
+export class LineSplitter {
   readonly #onLine: (line: string) => void;
   readonly #keys = new KeyMask();
   readonly #pause = setTimeout(() => this.#showUnfinished(), PAUSE_MS).unref();
@@ -33,8 +33,8 @@ export class Lines {
     const isPlain = PLAIN.test(whole);
     const lines = whole.split("\n");
     const rest = lines.pop() ?? "";
-    for (const line of lines) this.#finish(isPlain ? line : visible(line));
-    this.#unfinished = rest.length > LINE_CHARS ? this.#bounded(rest) : rest;
+    for (const line of lines) this.#finish(isPlain ? line : renderLine(line));
+    this.#unfinished = rest.length > LINE_CHARS ? this.#trimStates(rest) : rest;
     if (rest !== "") this.#pause.refresh();
   }
 
@@ -50,7 +50,7 @@ export class Lines {
   }
 
   /** A progress bar needs only its last two states, of which the last may be half written. */
-  #bounded(rest: string): string {
+  #trimStates(rest: string): string {
     const states = rest.split(OVERWRITE).filter(Boolean).slice(-2);
     // With room for invisible characters, which are yet to be removed.
     return states.map((state) => this.#cut(state, 2 * LINE_CHARS)).join("\r") + (rest.endsWith("\r") ? "\r" : "");
@@ -58,13 +58,13 @@ export class Lines {
 
   #cut(text: string, chars = LINE_CHARS): string {
     if (text.length <= chars) return text;
-    this.#keys.notice(text);
-    return detached(text.slice(0, chars));
+    this.#keys.detectHeader(text);
+    return copyString(text.slice(0, chars));
   }
 
   /** Emits an unfinished line after a pause, since a prompt or a stalled progress bar has no line end. */
   #showUnfinished(): void {
-    const whole = visible(this.#unfinished);
+    const whole = renderLine(this.#unfinished);
     const line = whole.length >= LINE_CHARS ? whole.slice(0, LINE_CHARS) : whole.replace(UNFINISHED_WORD, "");
     if (line === "" || line === this.#shown || this.#keys.isInKey) return;
     this.#shown = line;
@@ -72,16 +72,16 @@ export class Lines {
   }
 }
 
-function visible(line: string): string {
+function renderLine(line: string): string {
   const states = line.split(OVERWRITE);
   for (let state = states.pop(); state !== undefined; state = states.pop()) {
     const text = printable(state).replaceAll("\n", " ");
-    if (text !== "") return states.length > 0 ? detached(text) : text;
+    if (text !== "") return states.length > 0 ? copyString(text) : text;
   }
   return "";
 }
 
 /** Copies a string, since a slice keeps its whole parent in memory. */
-function detached(text: string): string {
+function copyString(text: string): string {
   return Buffer.from(text).toString();
 }

@@ -21,13 +21,13 @@ export async function runCaptured(
   let finished: Promise<Ending> = Promise.resolve({});
   const { wasStopped, output, startedAt } = await execute(await asDebugged(root, command), patience, (tree) => {
     const onEnd = capture.track("run", tree.child.pid ?? 0, from);
-    const inlets = [tree.child.stdout, tree.child.stderr].map((stream) => {
-      const inlet = capture.inlet({ source: "run", from, cwd: within(root.path, command.cwd) });
-      stream.on("data", inlet.write);
-      return inlet;
+    const sinks = [tree.child.stdout, tree.child.stderr].map((stream) => {
+      const sink = capture.openSink({ source: "run", from, cwd: within(root.path, command.cwd) });
+      stream.on("data", sink.write);
+      return sink;
     });
     finished = tree.ended.then(async (ending) => {
-      for (const inlet of inlets) inlet.end();
+      for (const sink of sinks) sink.end();
       await capture.caughtUp();
       onEnd(ending);
       return ending;

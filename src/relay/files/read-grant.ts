@@ -11,14 +11,14 @@ const MB = 1024 * 1024;
 export const MAX_FILE_BYTES = 2 * MB;
 export const MAX_MAP_BYTES = 64 * MB;
 
-interface Place {
+interface LocatedFile {
   /** Relative to the root, with forward slashes. */
   path: string;
   realPath: string;
 }
 
 /** Where a path leads, if that is inside the root and no secret both as written and after symlinks. */
-export async function locate(root: Root, asked: string): Promise<Place> {
+export async function locate(root: Root, asked: string): Promise<LocatedFile> {
   if (asked.includes("\0")) throw new Failure("invalid_argument", "A path cannot hold a NUL character.");
   // Judged as text first, so that a refusal says nothing of what exists outside.
   const absolute = resolve(root.path, asked.replaceAll("\\", "/"));
@@ -26,7 +26,7 @@ export async function locate(root: Root, asked: string): Promise<Place> {
   if (written === undefined) throw refuse(asked, "is outside the project's folder");
   if (isSecretPath(written)) throw refuseSecret(asked);
 
-  const { realPath, error } = await realPathOf(resolve(root.path, written));
+  const { realPath, error } = await resolveNearest(resolve(root.path, written));
   const path = within(root.path, realPath);
   if (path === undefined) throw refuse(asked, "is a link that leads outside the project's folder");
   if (isSecretPath(path) || realPath === (await realpath(configPath()).catch(() => undefined)))
@@ -39,11 +39,11 @@ export async function locate(root: Root, asked: string): Promise<Place> {
  * If the path does not resolve, resolves its nearest ancestor, so that a refusal never reveals whether an outside file
  * exists.
  */
-async function realPathOf(path: string): Promise<{ realPath: string; error?: unknown }> {
+async function resolveNearest(path: string): Promise<{ realPath: string; error?: unknown }> {
   try {
     return { realPath: await realpath(path) };
   } catch (error) {
-    return { realPath: dirname(path) === path ? path : (await realPathOf(dirname(path))).realPath, error };
+    return { realPath: dirname(path) === path ? path : (await resolveNearest(dirname(path))).realPath, error };
   }
 }
 

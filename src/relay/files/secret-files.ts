@@ -4,7 +4,7 @@
 const SECRET_FOLDER = /^\.(?:git|hg|svn|ssh|gnupg|aws|azure|kube|gcloud|dejabug|terraform|secrets|envs?(?:[._-].*)?)$/i;
 
 /** These hold secrets in some projects and source code in others, so only data files in them count as secret. */
-const DOUBTFUL_FOLDER = /^(?:secrets?|credentials?)$/i;
+const MIXED_FOLDER = /^(?:secrets?|credentials?)$/i;
 const DATA = "json|ya?ml|toml|ini|xml|txt|csv|cfg|conf|properties|enc";
 const DATA_FILE = new RegExp(String.raw`^\.?[^.]*$|\.(?:${DATA})$`, "i");
 
@@ -38,16 +38,16 @@ export function isSecretFolder(name: string): boolean {
 
 function isSecret(names: string[]): boolean {
   const file = names.at(-1) ?? "";
-  const inDoubtfulFolder = names.slice(0, -1).some((name) => DOUBTFUL_FOLDER.test(name));
-  const patterns = inDoubtfulFolder ? [...SECRET_FILES, DATA_FILE] : SECRET_FILES;
-  const files = [...new Set([file, originalOf(file)])];
+  const inMixedFolder = names.slice(0, -1).some((name) => MIXED_FOLDER.test(name));
+  const patterns = inMixedFolder ? [...SECRET_FILES, DATA_FILE] : SECRET_FILES;
+  const files = [...new Set([file, stripCopySuffixes(file)])];
   return names.some(isSecretFolder) || patterns.some((pattern) => files.some((name) => pattern.test(name)));
 }
 
 /** One suffix at a time, since a pattern that repeated them takes milliseconds to compile. */
-function originalOf(file: string, left = MAX_COPY_SUFFIXES): string {
+function stripCopySuffixes(file: string, left = MAX_COPY_SUFFIXES): string {
   const shorter = file.replace(COPY_SUFFIX, "");
-  return shorter === file || left === 1 ? shorter : originalOf(shorter, left - 1);
+  return shorter === file || left === 1 ? shorter : stripCopySuffixes(shorter, left - 1);
 }
 
 /** Windows drops trailing dots and spaces, and reads `name:stream` as the file `name`. */

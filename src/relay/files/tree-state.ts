@@ -15,7 +15,7 @@ export async function treeState(root: Root, known?: Status): Promise<string> {
   const { commit, changed: files } = known ?? (await statusOf(root));
   const changed = files.map(({ path }) => path).sort();
   const contents = await Promise.all(
-    changed.map((path, index) => (index < HASHED_FILES ? contentOf(root, path) : stampOf(root, path))),
+    changed.map((path, index) => (index < HASHED_FILES ? readContent(root, path) : readStamp(root, path))),
   );
   const hash = createHash("sha256").update(JSON.stringify([commit, changed]));
   for (const content of contents) hash.update(content).update("\0");
@@ -29,14 +29,14 @@ export async function statusOf(root: Root, filtersOff?: GitConfig): Promise<Stat
   return { changed: (await listFiles(root)).map((path) => ({ path, status: UNTRACKED })) };
 }
 
-function contentOf(root: Root, path: string): Promise<Uint8Array | string> {
+function readContent(root: Root, path: string): Promise<Uint8Array | string> {
   return readGranted(root, path).then(
     ({ bytes }) => bytes,
-    () => stampOf(root, path),
+    () => readStamp(root, path),
   );
 }
 
-function stampOf(root: Root, path: string): Promise<string> {
+function readStamp(root: Root, path: string): Promise<string> {
   return lstat(join(root.path, path)).then(
     ({ size, mtimeMs }) => `${size}@${mtimeMs}`,
     () => "deleted",

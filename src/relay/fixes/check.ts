@@ -6,11 +6,11 @@ import { follow, readerOf } from "../syntax/outline.ts";
 import { isSyntax, type Statement } from "../syntax/reader.ts";
 import { type EditedFile, editAllInMemory } from "./edited-file.ts";
 
-type Verdict = Pick<CheckedChanges, "verification" | "check">;
+type CheckResult = Pick<CheckedChanges, "verification" | "check">;
 
-const APPLIES: Verdict = { verification: "checked", check: "The edit applies." };
-const PARSES: Verdict = { verification: "checked", check: "The edit applies, and the result parses." };
-const RESOLVES: Verdict = {
+const APPLIES: CheckResult = { verification: "checked", check: "The edit applies." };
+const PARSES: CheckResult = { verification: "checked", check: "The edit applies, and the result parses." };
+const RESOLVES: CheckResult = {
   verification: "checked",
   check: "The edit applies, the result parses, and its imports resolve.",
 };
@@ -27,7 +27,7 @@ export async function checkChanges(changes: Change[], survey: Survey): Promise<C
   }
 
   const edited = new Map(files.map(({ path, after }) => [path, after]));
-  const verdicts = await Promise.all(files.map((file) => judge(file, edited, survey)));
+  const verdicts = await Promise.all(files.map((file) => checkFile(file, edited, survey)));
   const [verdict = APPLIES] = verdicts.sort(
     (a, b) =>
       WEAKEST_FIRST.indexOf(a.verification) - WEAKEST_FIRST.indexOf(b.verification) || a.check.length - b.check.length,
@@ -40,11 +40,11 @@ export async function checkChanges(changes: Change[], survey: Survey): Promise<C
   };
 }
 
-async function judge(
+async function checkFile(
   { path, before, after }: EditedFile,
   edited: Map<string, string>,
   survey: Survey,
-): Promise<Verdict> {
+): Promise<CheckResult> {
   if (path.endsWith(".json") && isJson(before)) return isJson(after) ? PARSES : failed(`${path} is no longer JSON`);
   const reader = await readerOf(path);
   if (!reader) return APPLIES;
@@ -55,26 +55,28 @@ async function judge(
   );
   if (!was || !is) return unchecked(`the relay's machine has no parser for ${path}`);
   if (!isSyntax(is)) {
-    const lineOf = (text: string, line: number): string | undefined => text.split("\n")[line - 1];
+    const getLine = (text: string, line: number): string | undefined => text.split("\n")[line - 1];
     // The project may use syntax that is newer than the relay's parser.
     const isAsBefore =
-      !isSyntax(was) && was.problem === is.problem && lineOf(before, was.line) === lineOf(after, is.line);
+      !isSyntax(was) && was.problem === is.problem && getLine(before, was.line) === getLine(after, is.line);
     const problem = `${path} does not parse at line ${is.line} (${is.problem})`;
     return isAsBefore ? unchecked(`${problem}, with the edit or without`) : failed(problem);
   }
 
   const { imports } = await follow(is.imports, path, reader, survey, edited);
-  const keyOf = ({ specifier, names }: Statement): string => JSON.stringify([specifier, names]);
-  const earlier = new Set(isSyntax(was) ? was.imports.map(keyOf) : imports.map(keyOf));
-  const [broken] = imports.filter((each) => !earlier.has(keyOf(each))).flatMap((each) => flawOf(each) ?? []);
+  const toImportKey = ({ specifier, names }: Statement): string => JSON.stringify([specifier, names]);
+  const earlier = new Set(isSyntax(was) ? was.imports.map(toImportKey) : imports.map(toImportKey));
+  const [broken] = imports
+    .filter((each) => !earlier.has(toImportKey(each)))
+    .flatMap((each) => findImportProblem(each) ?? []);
   if (broken) return failed(broken);
-  const untraced = imports.find((each) => each.leadsTo === "unknown" && !earlier.has(keyOf(each)));
+  const untraced = imports.find((each) => each.leadsTo === "unknown" && !earlier.has(toImportKey(each)));
   if (untraced) return unchecked(`the import ${untraced.specifier} could not be traced`);
   // An import that the edit did not touch may be optional, or be another bug.
-  return imports.some((each) => each.leadsTo === "unknown" || flawOf(each)) ? PARSES : RESOLVES;
+  return imports.some((each) => each.leadsTo === "unknown" || findImportProblem(each)) ? PARSES : RESOLVES;
 }
 
-function flawOf({ specifier, leadsTo, names, exports, system }: Import): string | undefined {
+function findImportProblem({ specifier, leadsTo, names, exports, system }: Import): string | undefined {
   if (leadsTo === "nothing") return `the import ${specifier} leads nowhere`;
   const isWhole = (name: string): boolean => name === "*" || (name === "default" && system === "commonjs");
   const missing = exports && names.find(({ imported }) => !isWhole(imported) && !exports.includes(imported));
@@ -90,10 +92,10 @@ function isJson(text: string): boolean {
   }
 }
 
-function failed(reason: string): Verdict {
+function failed(reason: string): CheckResult {
   return { verification: "failed_check", check: `The edit applies, but then ${reason}.` };
 }
 
-function unchecked(reason: string): Verdict {
+function unchecked(reason: string): CheckResult {
   return { verification: "not_checked", check: `The edit applies, but ${reason}.` };
 }

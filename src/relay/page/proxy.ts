@@ -4,14 +4,14 @@ import type { Socket } from "node:net";
 import { Failure } from "../../core/failure.ts";
 import type { Signal } from "../../core/protocol/capture.ts";
 import type { Root } from "../root.ts";
-import { hasLocalHost } from "./http/admit.ts";
 import { answer } from "./http/answers.ts";
 import { Forwarder } from "./http/forward.ts";
+import { hasLocalHost } from "./http/request-checks.ts";
 import { tunnel } from "./http/tunnel.ts";
 import { MAX_HEADER_BYTES, Upstream } from "./http/upstream.ts";
-import { Inbox } from "./inbox.ts";
+import { ReportReceiver } from "./report-receiver.ts";
 import { SignalWriter } from "./signals.ts";
-import { Scripts } from "./stacks/scripts.ts";
+import { ScriptCache } from "./stacks/scripts.ts";
 import { OWN_PATH, PORT_VARIABLE } from "./wire.ts";
 
 interface PageProxyOptions {
@@ -36,15 +36,15 @@ interface PageProxy {
 export async function startPageProxy(options: PageProxyOptions): Promise<PageProxy> {
   const { root, port, onlyReports = false, onSignal } = options;
   const upstream = new Upstream(options.upstream);
-  const scripts = new Scripts(upstream);
-  const inbox = new Inbox(new SignalWriter(root, upstream, scripts), onSignal);
+  const scripts = new ScriptCache(upstream);
+  const receiver = new ReportReceiver(new SignalWriter(root, upstream, scripts), onSignal);
   const forwarder = new Forwarder(upstream, scripts);
   const sockets = new Set<Socket>();
 
   function route(request: IncomingMessage, response: ServerResponse): void {
     if (!hasLocalHost(request)) answer(response, 403, "Dejabug's proxy answers only to localhost and 127.0.0.1.");
     else if (!request.url?.startsWith("/")) answer(response, 400, "Dejabug's proxy serves only its dev server.");
-    else if (request.url.startsWith(OWN_PATH)) inbox.serve(request, response).catch(() => response.destroy());
+    else if (request.url.startsWith(OWN_PATH)) receiver.serve(request, response).catch(() => response.destroy());
     else if (onlyReports) answer(response, 404, "With --no-proxy, open the dev server's own address.");
     else forwarder.forward(request, response).catch(() => response.destroy());
   }
@@ -77,7 +77,7 @@ export async function startPageProxy(options: PageProxyOptions): Promise<PagePro
       const closed = servers.map((each) => new Promise((resolve) => each.close(resolve)));
       for (const socket of sockets) socket.destroy();
       upstream.close();
-      await Promise.all([...closed, inbox.settled()]);
+      await Promise.all([...closed, receiver.settled()]);
     },
   };
 }

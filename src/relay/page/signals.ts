@@ -8,23 +8,23 @@ import type { Upstream } from "./http/upstream.ts";
 import { formatFrame, type MappedFrame, parseFrame } from "./stacks/frames.ts";
 import { FrameMapper } from "./stacks/mapper.ts";
 import { ProjectFiles } from "./stacks/project-files.ts";
-import type { Scripts } from "./stacks/scripts.ts";
+import type { ScriptCache } from "./stacks/scripts.ts";
 import { OWN_PATH, PATH_CHARS, type PageEvent, type Report } from "./wire.ts";
 
 const ADDRESS = /\bhttps?:\/\/[^\s"'`<>()]+/g;
 /** In the overlay's message, or on the line after it. */
 const BUILD_PLACE = /(?:^|\[ ?)(?<file>(?:[A-Za-z]:)?[^\n:[]{1,500}\.\w+)(?::(?<line>\d{1,9}):\d+|$)/gm;
 
-type Place = Pick<Signal, "file" | "line">;
+type FileLine = Pick<Signal, "file" | "line">;
 
 /** Turns what a page reports into signals that read the same on any machine, port and reload. */
 export class SignalWriter {
   readonly #root: Root;
   readonly #upstream: Upstream;
-  readonly #scripts: Scripts;
+  readonly #scripts: ScriptCache;
   readonly #files: ProjectFiles;
 
-  constructor(root: Root, upstream: Upstream, scripts: Scripts) {
+  constructor(root: Root, upstream: Upstream, scripts: ScriptCache) {
     this.#root = root;
     this.#upstream = upstream;
     this.#scripts = scripts;
@@ -34,10 +34,10 @@ export class SignalWriter {
   write({ events, isWebview }: Report, { host, "user-agent": agent = "" }: IncomingHttpHeaders): Promise<Signal[]> {
     const isOwn = (url: URL): boolean => url.host === host || this.#upstream.has(url);
     const mapper = new FrameMapper(this.#scripts, this.#files, isOwn);
-    const source = sourceOf(agent, isWebview);
+    const source = detectSource(agent, isWebview);
     return Promise.all(
       events.map(async (event) => {
-        const { text, file, line } = await (event.kind === "build" ? this.#build(event) : withStack(event, mapper));
+        const { text, file, line } = await (event.kind === "build" ? this.#build(event) : mapStack(event, mapper));
         return {
           source,
           kind: event.kind,
@@ -50,7 +50,7 @@ export class SignalWriter {
     );
   }
 
-  async #build(event: PageEvent): Promise<Place & { text: string }> {
+  async #build(event: PageEvent): Promise<FileLine & { text: string }> {
     const folders = [this.#root.path, this.#root.typedPath].map((folder) => `${folder.replaceAll(sep, "/")}/`);
     const said = printable(event.text);
     const text = folders.reduce((rest, folder) => rest.replaceAll(folder, ""), said);
@@ -68,15 +68,15 @@ function isSameFile(path: string, spelling: string): boolean {
   return `/${path}`.endsWith(`/${spelling}`) || spelling.endsWith(`/${path}`);
 }
 
-function sourceOf(agent: string, isWebview: boolean): Signal["source"] {
+function detectSource(agent: string, isWebview: boolean): Signal["source"] {
   if (/Dejabug\/|Lighthouse/.test(agent)) return "automation";
   return isWebview || /Electron\//.test(agent) ? "webview" : "browser";
 }
 
-async function withStack(
+async function mapStack(
   { text, caller = "", path }: PageEvent,
   mapper: FrameMapper,
-): Promise<Place & { text: string }> {
+): Promise<FileLine & { text: string }> {
   const mapLines = (lines: string): Promise<(MappedFrame | string)[]> =>
     Promise.all(
       printable(lines)
@@ -87,7 +87,7 @@ async function withStack(
           return frame.address.includes(OWN_PATH) ? [] : mapper.map(frame, path);
         }),
     );
-  const firstOwn = (lines: (MappedFrame | string)[]): Place | undefined =>
+  const firstOwn = (lines: (MappedFrame | string)[]): FileLine | undefined =>
     lines.flatMap((line) => (typeof line === "string" ? [] : (line.place ?? [])))[0];
 
   const lines = await mapLines(text);

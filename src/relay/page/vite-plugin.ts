@@ -7,7 +7,7 @@ import { OWN_PATH, PORT_VARIABLE, TOKEN_HEADER } from "./wire.ts";
 /**
  * The headers that the proxy checks. They are forwarded unchanged, so a webview is held to the same rules as any page.
  */
-const JUDGED = ["origin", "sec-fetch-site", "user-agent", "content-length", TOKEN_HEADER];
+const FORWARDED_HEADERS = ["origin", "sec-fetch-site", "user-agent", "content-length", TOKEN_HEADER];
 const LOOPBACK_PEER = /^(?:::1$|(?:::ffff:)?127\.)/;
 
 type Middleware = (request: IncomingMessage, response: ServerResponse, next: () => void) => void;
@@ -52,7 +52,7 @@ function passToProxy(port: number, request: IncomingMessage, response: ServerRes
     return;
   }
   const { method, url: path, headers: given } = request;
-  const judged = Object.entries(given).filter(([name]) => JUDGED.includes(name));
+  const judged = Object.entries(given).filter(([name]) => FORWARDED_HEADERS.includes(name));
   const headers = { ...Object.fromEntries(judged), host: String(given.host ?? given[":authority"]) };
   const onward = send({ host: "127.0.0.1", port, method, path, headers, agent: false }, (reply) => {
     const { connection: _, "transfer-encoding": __, ...kept } = reply.headers;

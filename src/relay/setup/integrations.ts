@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, delimiter, join } from "node:path";
 import { besideConfig } from "../../client/config-path.ts";
-import { findBrowser, findLighthouse, usersFolders } from "../browser/find.ts";
+import { findBrowser, findLighthouse, listUserPathFolders } from "../browser/find.ts";
 import { findDelve } from "../debug/dap/go/delve.ts";
 import { findLldb } from "../debug/dap/native/lldb.ts";
 import { findGdb } from "../debug/dap/native/start-gdb.ts";
@@ -23,7 +23,7 @@ export const toolsFolder = (): string => besideConfig("tools");
 
 /** With no folder of the project's on its PATH, since finding a tool may run it. */
 export function onThisMachine(root: Root, argv: Command["argv"] = ["true"]): Command {
-  return { argv, cwd: toolsFolder(), env: { PATH: usersFolders(root.path).join(delimiter) } };
+  return { argv, cwd: toolsFolder(), env: { PATH: listUserPathFolders(root.path).join(delimiter) } };
 }
 
 const byPlatform = (commands: Partial<Record<NodeJS.Platform, string>> & { linux: string }): string =>

@@ -5,17 +5,17 @@ const { Z_SYNC_FLUSH, BROTLI_OPERATION_FLUSH, BROTLI_PARAM_QUALITY } = zlib.cons
 /** Browsers forgive a body that is empty or lacks its trailer. */
 const FORGIVING = { finishFlush: Z_SYNC_FLUSH };
 
-export interface Encoding {
+export interface ContentEncoding {
   decoder(): Duplex;
   /** It flushes each chunk, so a streamed page stays streamed. */
   encoder(): Duplex;
 }
 
-const ENCODINGS = new Map<string, Encoding>(
+const ENCODINGS = new Map<string, ContentEncoding>(
   Object.entries({
     identity: { decoder: () => new PassThrough(), encoder: () => new PassThrough() },
     gzip: { decoder: () => zlib.createGunzip(FORGIVING), encoder: () => zlib.createGzip({ flush: Z_SYNC_FLUSH }) },
-    deflate: { decoder: inflater, encoder: () => zlib.createDeflate({ flush: Z_SYNC_FLUSH }) },
+    deflate: { decoder: createInflater, encoder: () => zlib.createDeflate({ flush: Z_SYNC_FLUSH }) },
     br: {
       decoder: () => zlib.createBrotliDecompress({ finishFlush: BROTLI_OPERATION_FLUSH }),
       encoder: () =>
@@ -24,18 +24,18 @@ const ENCODINGS = new Map<string, Encoding>(
   }),
 );
 
-export function encodingNamed(name = "identity"): Encoding | undefined {
+export function findEncoding(name = "identity"): ContentEncoding | undefined {
   return ENCODINGS.get(name.trim().toLowerCase());
 }
 
 /** Removes from an Accept-Encoding what we cannot decode, such as zstd. */
 export function readableEncodings(accepted = ""): string {
-  const kept = accepted.split(",").filter((each) => encodingNamed(each.replace(/;.*/, "")));
+  const kept = accepted.split(",").filter((each) => findEncoding(each.replace(/;.*/, "")));
   return kept.join(",").trim() || "identity";
 }
 
 /** Some servers leave off zlib's header (RFC 9110, 8.4.1.2), and the first byte tells. */
-function inflater(): Duplex {
+function createInflater(): Duplex {
   return Duplex.from(async function* (source: AsyncIterable<Buffer>) {
     const chunks = source[Symbol.asyncIterator]();
     const first = await chunks.next();

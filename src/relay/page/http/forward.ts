@@ -1,28 +1,28 @@
 import { randomBytes } from "node:crypto";
 import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from "node:http";
 import { pipeline } from "node:stream/promises";
-import type { Scripts } from "../stacks/scripts.ts";
+import type { ScriptCache } from "../stacks/scripts.ts";
 import { OWN_PATH } from "../wire.ts";
-import { isNavigation } from "./admit.ts";
 import { answerWaiting } from "./answers.ts";
 import { widenPolicy } from "./csp.ts";
-import { encodingNamed, readableEncodings } from "./encodings.ts";
+import { findEncoding, readableEncodings } from "./encodings.ts";
 import { requestHeaders, responseHeaders } from "./headers.ts";
 import { injectInto } from "./inject.ts";
-import { responseTo, type Upstream } from "./upstream.ts";
+import { isNavigation } from "./request-checks.ts";
+import { awaitResponse, type Upstream } from "./upstream.ts";
 
 const POLICY_HEADERS = ["content-security-policy", "content-security-policy-report-only"];
-const OF_THE_OLD_BYTES = ["content-length", "accept-ranges", "content-md5", "content-digest", "repr-digest"];
+const STALE_HEADERS = ["content-length", "accept-ranges", "content-md5", "content-digest", "repr-digest"];
 
 /** Passes requests to the dev server. Only a page's HTML is changed on the way back. */
 export class Forwarder {
   readonly #upstream: Upstream;
-  readonly #scripts: Scripts;
+  readonly #scripts: ScriptCache;
   readonly #nonce = randomBytes(12).toString("hex");
   /** Appended to the ETag of an injected page, so that a cached copy without this run's script is never revalidated. */
-  readonly #mark = `-dejabug-${randomBytes(4).toString("hex")}`;
+  readonly #etagSuffix = `-dejabug-${randomBytes(4).toString("hex")}`;
 
-  constructor(upstream: Upstream, scripts: Scripts) {
+  constructor(upstream: Upstream, scripts: ScriptCache) {
     this.#upstream = upstream;
     this.#scripts = scripts;
   }
@@ -31,23 +31,23 @@ export class Forwarder {
     const target = this.#upstream.url;
     if (!target) return answerWaiting(request, response, "The dev server has not yet printed its address.");
     const { method, url: path = "/" } = request;
-    const onward = this.#upstream.request(target, { method, path, headers: this.#headersFor(request, target) });
+    const onward = this.#upstream.request(target, { method, path, headers: this.#buildHeaders(request, target) });
     response.once("close", () => onward.destroy());
     request.pipe(onward);
-    const reply = await responseTo(onward).catch((error: NodeJS.ErrnoException) => {
+    const reply = await awaitResponse(onward).catch((error: NodeJS.ErrnoException) => {
       request.resume();
       answerWaiting(request, response, `The dev server at ${target.origin} does not answer (${error.code}).`);
     });
     if (reply) await this.#passBack(request, reply, response);
   }
 
-  #headersFor(request: IncomingMessage, target: URL): IncomingHttpHeaders {
+  #buildHeaders(request: IncomingMessage, target: URL): IncomingHttpHeaders {
     const headers = requestHeaders(request, target);
     const { "if-none-match": validator, "sec-fetch-dest": destination, accept } = headers;
     const isScript = destination === "script";
     if (isScript || isNavigation(request)) headers["accept-encoding"] = readableEncodings(headers["accept-encoding"]);
 
-    if (validator?.includes(this.#mark)) headers["if-none-match"] = validator.replaceAll(this.#mark, "");
+    if (validator?.includes(this.#etagSuffix)) headers["if-none-match"] = validator.replaceAll(this.#etagSuffix, "");
     // The browser's cached copy never passed through us, so it lacks our script or we lack its map. Force a full
     // response.
     else if (
@@ -66,14 +66,14 @@ export class Forwarder {
     const { host = "", "if-none-match": validator } = request.headers;
     const headers = responseHeaders(reply, host, this.#upstream);
     const { "content-type": type = "", "content-disposition": disposition = "" } = headers;
-    const encoding = encodingNamed(headers["content-encoding"]);
+    const encoding = findEncoding(headers["content-encoding"]);
     const isShown = isNavigation(request) && !/^\s*attachment/i.test(disposition);
     const isPage = isShown && /^\s*text\/html\b/i.test(type) && encoding && ![204, 206, 304].includes(status);
-    const isUnchangedPage = status === 304 && (validator ? validator.includes(this.#mark) : isShown);
+    const isUnchangedPage = status === 304 && (validator ? validator.includes(this.#etagSuffix) : isShown);
     const injection = { source: host + OWN_PATH, nonce: this.#nonce };
 
     // A 304's headers replace those of the browser's copy.
-    if (isPage || isUnchangedPage) this.#describeChanged(headers, injection.source);
+    if (isPage || isUnchangedPage) this.#rewritePageHeaders(headers, injection.source);
     response.writeHead(status, statusMessage, headers).flushHeaders();
     if (isPage && request.method !== "HEAD") {
       const inject = (body: AsyncIterable<Buffer>): AsyncIterable<Buffer> => injectInto(body, type, injection);
@@ -84,9 +84,9 @@ export class Forwarder {
     return pipeline(reply, response);
   }
 
-  #describeChanged(headers: IncomingHttpHeaders, source: string): void {
-    for (const name of OF_THE_OLD_BYTES) delete headers[name];
-    if (headers.etag) headers.etag = headers.etag.replace(/"?$/, (quote) => this.#mark + quote);
+  #rewritePageHeaders(headers: IncomingHttpHeaders, source: string): void {
+    for (const name of STALE_HEADERS) delete headers[name];
+    if (headers.etag) headers.etag = headers.etag.replace(/"?$/, (quote) => this.#etagSuffix + quote);
     headers.vary = headers.vary ? `${headers.vary}, Sec-Fetch-Mode` : "Sec-Fetch-Mode";
     for (const name of POLICY_HEADERS) {
       if (headers[name]) headers[name] = widenPolicy(String(headers[name]), source, this.#nonce);

@@ -1,5 +1,5 @@
 import type { IncomingHttpHeaders, IncomingMessage } from "node:http";
-import { hasOwnOrigin } from "./admit.ts";
+import { hasOwnOrigin } from "./request-checks.ts";
 import type { Upstream } from "./upstream.ts";
 
 /** RFC 9110, 7.6.1. Node undoes and redoes a chunked body by itself. */

@@ -56,7 +56,7 @@ export class Injector {
     if (body >= 0) this.#stage = "body";
     else if (mayHold(unfinished)) this.#held = unfinished;
     const head = text.slice(0, body < 0 ? text.length - this.#held.length : body);
-    return head.replace(META, (tag) => this.#widened(tag)) + (body < 0 ? "" : text.slice(body));
+    return head.replace(META, (tag) => this.#widenMetaPolicy(tag)) + (body < 0 ? "" : text.slice(body));
   }
 
   #tag(): string {
@@ -66,7 +66,7 @@ export class Injector {
   }
 
   /** A policy in a tag comes too late to stop the script, but would stop its reports. */
-  #widened(tag: string): string {
+  #widenMetaPolicy(tag: string): string {
     if (!/\shttp-equiv\s*=\s*["']?content-security-policy["'\s/>]/i.test(tag)) return tag;
     return tag.replace(/(\scontent\s*=\s*)(["'])(.*?)\2/is, (whole, name: string, _, written: string) => {
       const policy = written.replace(/&(?:#39|#x27|apos);/gi, "'");

@@ -1,7 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import { type Duplex, pipeline } from "node:stream";
-import { hasLocalHost } from "./admit.ts";
 import { requestHeaders } from "./headers.ts";
+import { hasLocalHost } from "./request-checks.ts";
 import type { Upstream } from "./upstream.ts";
 
 /** Passes on a WebSocket's handshake, and then its bytes. */

@@ -1,7 +1,7 @@
 import { type ClientRequest, type IncomingMessage, type OutgoingHttpHeaders, request as plain } from "node:http";
 import { request as secure } from "node:https";
 import { setTimeout as sleep } from "node:timers/promises";
-import { isLocalName } from "./admit.ts";
+import { isLocalName } from "./request-checks.ts";
 
 const FETCH_MS = 5_000;
 const POLL_MS = 50;
@@ -45,12 +45,12 @@ export class Upstream {
 
   /** Undefined unless it comes whole, in time and within the limit. Redirects are not followed. */
   async fetch(path: string, maxBytes: number): Promise<Buffer | undefined> {
-    const url = await this.#soonKnown();
+    const url = await this.#waitForUrl();
     if (!url) return undefined;
     const request = this.request(url, { path, headers: { accept: "*/*" } });
     const timer = setTimeout(() => request.destroy(), FETCH_MS);
     try {
-      const response = await responseTo(request.end());
+      const response = await awaitResponse(request.end());
       const isFound = response.statusCode === 200 && !response.headers["content-type"]?.includes("html");
       return isFound ? await readUpTo(response, maxBytes) : undefined;
     } catch {
@@ -67,14 +67,14 @@ export class Upstream {
   }
 
   /** A page with the Vite plugin can report before its server has been found, so the first few seconds wait for it. */
-  async #soonKnown(): Promise<URL | undefined> {
+  async #waitForUrl(): Promise<URL | undefined> {
     this.#waitUntil ??= performance.now() + FETCH_MS;
     while (!this.url && !this.#isClosed && performance.now() < this.#waitUntil) await sleep(POLL_MS);
     return this.url;
   }
 }
 
-export function responseTo(request: ClientRequest): Promise<IncomingMessage> {
+export function awaitResponse(request: ClientRequest): Promise<IncomingMessage> {
   return new Promise((resolve, reject) => request.once("response", resolve).on("error", reject));
 }
 

@@ -17,14 +17,14 @@ const MAX_WAITING = 1_000;
 /** Extra queue space that only errors and other non-log events may use. */
 const KEPT_FOR_ERRORS = 200;
 /** A closing page may send 64 KiB in all, and needs some of that for its own beacons. */
-const PARTING_BYTES = 40 * 1024;
+const CLOSING_BYTES = 40 * 1024;
 const RESENT_BYTES = 4 * 1024;
 
 // Taken before the page can replace them, and before fetch is watched.
 const { fetch, setTimeout, queueMicrotask } = window;
 const { stringify } = JSON;
 
-type Said = Pick<PageEvent, "text" | "caller">;
+type EventText = Pick<PageEvent, "text" | "caller">;
 
 /** Sends events in order, one report at a time, and keeps each until the proxy has it. */
 export class Outbox {
@@ -38,7 +38,7 @@ export class Outbox {
   #isSending = false;
   #isDescribing = false;
   /** The number of the last event that was sent while the page was closing. */
-  #parted = 0;
+  #lastSentOnClose = 0;
 
   constructor(token: string) {
     this.#token = token;
@@ -47,15 +47,15 @@ export class Outbox {
     });
     addEventListener("pagehide", () => {
       this.isLeaving = true;
-      this.#part();
+      this.#sendOnClose();
     });
   }
 
   /** `describe` is called only if there is room, and what it throws or logs goes no further. */
-  add(kind: PageEvent["kind"], level: PageEvent["level"], describe: () => Said): void {
+  add(kind: PageEvent["kind"], level: PageEvent["level"], describe: () => EventText): void {
     if (this.#isDescribing || this.#failures >= MAX_FAILURES) return;
-    const isChatter = kind === "console" && level !== "error";
-    if (this.#waiting.length >= MAX_WAITING + (isChatter ? 0 : KEPT_FOR_ERRORS)) {
+    const isOrdinaryLog = kind === "console" && level !== "error";
+    if (this.#waiting.length >= MAX_WAITING + (isOrdinaryLog ? 0 : KEPT_FOR_ERRORS)) {
       this.#dropped++;
       return;
     }
@@ -66,16 +66,16 @@ export class Outbox {
       this.#dropped++;
     }
     this.#isDescribing = false;
-    if (this.isLeaving) queueMicrotask(() => this.#part());
+    if (this.isLeaving) queueMicrotask(() => this.#sendOnClose());
     else this.#sendIn(GATHER_MS);
   }
 
-  #event(kind: PageEvent["kind"], level: PageEvent["level"], { text, caller }: Said): PageEvent {
+  #event(kind: PageEvent["kind"], level: PageEvent["level"], { text, caller }: EventText): PageEvent {
     const said = { text: cut(text, EVENT_CHARS - 1), caller: caller?.slice(0, EVENT_CHARS) };
     return { number: ++this.#count, kind, level, ...said, path: location.pathname.slice(0, PATH_CHARS) };
   }
 
-  #noteOfDropped(): PageEvent[] {
+  #reportDropped(): PageEvent[] {
     const text = `Dejabug left out ${this.#dropped} of this page's messages, which came too fast.`;
     const notes = this.#dropped > 0 ? [this.#event("console", "warn", { text })] : [];
     this.#dropped = 0;
@@ -86,8 +86,8 @@ export class Outbox {
     if (this.#isSending) return;
     this.#isSending = true;
     setTimeout(async () => {
-      if (this.#waiting.length < MAX_WAITING) this.#waiting.push(...this.#noteOfDropped());
-      const events = fitting(this.#waiting, REPORT_BYTES / 2);
+      if (this.#waiting.length < MAX_WAITING) this.#waiting.push(...this.#reportDropped());
+      const events = takeFitting(this.#waiting, REPORT_BYTES / 2);
       const status = await this.#post(events, false);
       if (status === 200) this.#waiting = this.#waiting.filter((event) => !events.includes(event));
       if (status === 200 || status === 429) this.#failures = 0;
@@ -98,19 +98,19 @@ export class Outbox {
   }
 
   /** Sends what has not been acknowledged, since a report that is under way may die with the page. */
-  #part(): void {
-    const unsent = this.#waiting.filter(({ number }) => number > this.#parted);
+  #sendOnClose(): void {
+    const unsent = this.#waiting.filter(({ number }) => number > this.#lastSentOnClose);
     if (unsent.length === 0 || this.#failures >= MAX_FAILURES) return;
     // Reports sent while the page closes can overtake one another. Repeating the earlier events keeps the order.
-    const due = fitting(this.#waiting, RESENT_BYTES).length === this.#waiting.length ? this.#waiting : unsent;
+    const due = takeFitting(this.#waiting, RESENT_BYTES).length === this.#waiting.length ? this.#waiting : unsent;
     const isUrgent = (event: PageEvent): number => Number(event.level === "error");
-    const kept = fitting(
+    const kept = takeFitting(
       [...due].sort((a, b) => isUrgent(b) - isUrgent(a)),
-      PARTING_BYTES,
+      CLOSING_BYTES,
     );
     this.#dropped += due.length - kept.length;
-    const events = [...kept.sort((a, b) => a.number - b.number), ...this.#noteOfDropped()];
-    this.#parted = this.#count;
+    const events = [...kept.sort((a, b) => a.number - b.number), ...this.#reportDropped()];
+    this.#lastSentOnClose = this.#count;
     void this.#post(events, true);
   }
 
@@ -136,7 +136,7 @@ export class Outbox {
 }
 
 /** As many from the start as fit in one report, with room for a note. */
-function fitting(events: PageEvent[], bytes: number): PageEvent[] {
+function takeFitting(events: PageEvent[], bytes: number): PageEvent[] {
   const encoder = new TextEncoder();
   let size = 0;
   return events.slice(0, REPORT_EVENTS - 1).filter((event) => {

@@ -1,5 +1,5 @@
 const { getOwnPropertyDescriptor, getPrototypeOf } = Object;
-const sourceOf = Function.prototype.toString;
+const functionToString = Function.prototype.toString;
 const MAX_PROTOTYPES = 20;
 
 /** A property's value, inherited or not. The browser's own getters are run, and never the page's. */
@@ -18,5 +18,5 @@ export function readText(object: object, key: PropertyKey): string {
 }
 
 function isNative(getter: () => unknown): boolean {
-  return /\{\s*\[native code\]\s*\}$/.test(sourceOf.call(getter)) && !getter.name.startsWith("bound ");
+  return /\{\s*\[native code\]\s*\}$/.test(functionToString.call(getter)) && !getter.name.startsWith("bound ");
 }

@@ -17,7 +17,7 @@ export function watchRequests(outbox: Outbox): void {
     if (status === 0 ? outbox.isLeaving : status < 400) return;
     // Worded as Chromium's console has it, so that a copy from there is the same error.
     outbox.add("request", "error", () => ({
-      text: `${method.toUpperCase()} ${plain(address)} ${status || "net::ERR_FAILED"}\n${frames()}`.trim(),
+      text: `${method.toUpperCase()} ${cleanAddress(address)} ${status || "net::ERR_FAILED"}\n${frames()}`.trim(),
     }));
   };
   watchFetch(settle);
@@ -26,7 +26,7 @@ export function watchRequests(outbox: Outbox): void {
 }
 
 /** With no credentials, query or fragment, and none of a `data:` address's content. */
-function plain(address: string): string {
+function cleanAddress(address: string): string {
   try {
     const { protocol, host, pathname } = new URL(address, document.baseURI);
     return host ? `${protocol}//${host}${pathname}` : protocol;
@@ -35,7 +35,7 @@ function plain(address: string): string {
   }
 }
 
-function textOf(address: unknown): string {
+function readAddress(address: unknown): string {
   if (typeof address !== "object" || address === null) return typeof address === "string" ? address : "";
   return readText(address, address instanceof Request ? "url" : "href");
 }
@@ -45,8 +45,12 @@ function watchFetch(settle: Settle): void {
     apply(original, self, values: unknown[]) {
       const answer: Promise<Response> = Reflect.apply(original, self, values);
       const [input, options] = values;
-      const methodOf = (from: unknown): string => (typeof from === "object" && from ? readText(from, "method") : "");
-      const call = { method: methodOf(options) || methodOf(input) || "GET", address: textOf(input), frames: here() };
+      const readMethod = (from: unknown): string => (typeof from === "object" && from ? readText(from, "method") : "");
+      const call = {
+        method: readMethod(options) || readMethod(input) || "GET",
+        address: readAddress(input),
+        frames: here(),
+      };
       // The page gets the derived promise: a handler on its own would keep a rejection from counting as unhandled.
       return answer.then(
         (response) => {
@@ -74,7 +78,7 @@ function watchXhr(settle: Settle): void {
   prototype.open = new Proxy(prototype.open, {
     apply(original, request: XMLHttpRequest, values: unknown[]) {
       Reflect.apply(original, request, values);
-      calls.set(request, { method: textOf(values[0]), address: textOf(values[1]), frames: here() });
+      calls.set(request, { method: readAddress(values[0]), address: readAddress(values[1]), frames: here() });
       // A capturing listener runs before the page's own handler, which may reopen the request.
       for (const type of ["load", "error", "timeout"]) request.addEventListener(type, onEnd, true);
     },
@@ -99,7 +103,7 @@ function watchResources(outbox: Outbox, settle: Settle): void {
     if (status >= 400) settle({ method: "GET", address, frames: () => "" }, status);
     else if (!outbox.isLeaving)
       outbox.add("request", "error", () => ({
-        text: `Failed to load <${target.localName}> ${plain(address)}${imports}`,
+        text: `Failed to load <${target.localName}> ${cleanAddress(address)}${imports}`,
       }));
   };
   // These do not bubble.

@@ -22,7 +22,7 @@ export function describeError(error: object, place = "", causes = MAX_CAUSES): s
   const stack = readText(error, "stack");
   // Only V8 starts a stack with the message, which may itself have lines like frames.
   const isQuoted = message.includes("\n") && stack.includes(message);
-  const frames = framesIn(isQuoted ? stack.slice(stack.indexOf(message) + message.length) : stack) || place;
+  const frames = extractFrames(isQuoted ? stack.slice(stack.indexOf(message) + message.length) : stack) || place;
   const cause = read(error, "cause");
   const caused =
     causes > 0 && cause !== error && isError(cause) && `Caused by: ${describeError(cause, "", causes - 1)}`;
@@ -32,10 +32,10 @@ export function describeError(error: object, place = "", causes = MAX_CAUSES): s
 /** Captures the current stack. The frames are formatted only if the returned function is called. */
 export function here(): () => string {
   const marker = new NativeError();
-  return () => framesIn(readText(marker, "stack"));
+  return () => extractFrames(readText(marker, "stack"));
 }
 
-function framesIn(stack: string): string {
+function extractFrames(stack: string): string {
   const lines = stack.split("\n").filter((line) => line.length < MESSAGE_CHARS && FRAME.test(line));
   return lines.filter((line) => !line.includes(OWN_PATH)).join("\n");
 }

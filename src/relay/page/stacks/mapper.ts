@@ -2,9 +2,9 @@ import { unescape as decodePath } from "node:querystring";
 import { LEAST_UPPER_BOUND, originalPositionFor, sourceContentFor, type TraceMap } from "@jridgewell/trace-mapping";
 import { isDependency } from "../../../core/errors/paths/file-kinds.ts";
 import type { Frame, MappedFrame } from "./frames.ts";
-import { type Found, type ProjectFiles, trimmedLines } from "./project-files.ts";
+import { type FoundFile, type ProjectFiles, trimmedLines } from "./project-files.ts";
 import type { Script } from "./script.ts";
-import type { Scripts } from "./scripts.ts";
+import type { ScriptCache } from "./scripts.ts";
 
 const MAX_SCRIPTS = 64;
 /** Before the path come a project's name, or Next's layer in brackets. */
@@ -13,14 +13,14 @@ const VITE_OWN = /\/@(?:vite\/|react-refresh|id\/)/;
 
 /** Maps the frames of one report to the project's files. A frame that cannot be mapped keeps its served path. */
 export class FrameMapper {
-  readonly #scripts: Scripts;
+  readonly #scripts: ScriptCache;
   readonly #files: ProjectFiles;
   readonly #isOwn: (url: URL) => boolean;
   readonly #scriptAt = new Map<string, Promise<Script | undefined>>();
-  readonly #found = new Map<string, Promise<Found | undefined>>();
+  readonly #found = new Map<string, Promise<FoundFile | undefined>>();
   readonly #mapped = new Map<string, Promise<MappedFrame>>();
 
-  constructor(scripts: Scripts, files: ProjectFiles, isOwn: (url: URL) => boolean) {
+  constructor(scripts: ScriptCache, files: ProjectFiles, isOwn: (url: URL) => boolean) {
     this.#scripts = scripts;
     this.#files = files;
     this.#isOwn = isOwn;
@@ -28,7 +28,7 @@ export class FrameMapper {
 
   map(frame: Frame, pagePath: string): Promise<MappedFrame> {
     const plain = { ...frame, address: withoutQuery(frame.address) };
-    return remembered(this.#mapped, JSON.stringify(frame), () => this.#map(frame, pagePath).catch(() => plain));
+    return getOrCreate(this.#mapped, JSON.stringify(frame), () => this.#map(frame, pagePath).catch(() => plain));
   }
 
   async #map(frame: Frame, pagePath: string): Promise<MappedFrame> {
@@ -37,7 +37,7 @@ export class FrameMapper {
       const path = withoutQuery(address.replace(WEBPACK, ""));
       const module = isDependency(path)
         ? undefined
-        : await this.#script(address, async () => this.#scripts.evaluated(address));
+        : await this.#script(address, async () => this.#scripts.findEvalModule(address));
       return this.#inScript(frame, path, module);
     }
     if (address.startsWith("blob:")) return { ...frame, address: "<anonymous>" };
@@ -55,23 +55,23 @@ export class FrameMapper {
 
   async #inScript(frame: Frame, path: string, script: Script | undefined): Promise<MappedFrame> {
     const map = await script?.map();
-    const original = map && originalOf(map, frame);
+    const original = map && findOriginal(map, frame);
     if (script && map && original) {
-      const source = pathOfSource(original.source, script.base);
+      const source = toSourcePath(original.source, script.base);
       const found = await this.#find(source, () => sourceContentFor(map, original.source) ?? undefined);
-      return placed({ ...frame, address: source, line: original.line, column: original.column + 1 }, found, true);
+      return attachPlace({ ...frame, address: source, line: original.line, column: original.column + 1 }, found, true);
     }
 
     const code = map ? undefined : script?.bytes;
     const found = await this.#find(path, () => code?.toString());
     const line = found?.isOwn && code ? await this.#sameLine(found.path, code.toString(), frame.line) : undefined;
-    return placed({ ...frame, address: path, line: line ?? frame.line }, found, line !== undefined);
+    return attachPlace({ ...frame, address: path, line: line ?? frame.line }, found, line !== undefined);
   }
 
   /** With no map, finds the line by its text: at the same number, or else at the only line that matches. */
   async #sameLine(file: string, code: string, line: number): Promise<number | undefined> {
     const text = trimmedLines(code)[line - 1];
-    const lines = await this.#files.linesIn(file);
+    const lines = await this.#files.readLines(file);
     if (!text || !lines.includes(text)) return undefined;
     if (lines[line - 1] === text) return line;
     return lines.indexOf(text) === lines.lastIndexOf(text) ? lines.indexOf(text) + 1 : undefined;
@@ -79,15 +79,15 @@ export class FrameMapper {
 
   async #script(key: string, load: () => Promise<Script | undefined>): Promise<Script | undefined> {
     const hasRoom = this.#scriptAt.has(key) || this.#scriptAt.size < MAX_SCRIPTS;
-    return hasRoom ? remembered(this.#scriptAt, key, load) : undefined;
+    return hasRoom ? getOrCreate(this.#scriptAt, key, load) : undefined;
   }
 
-  #find(path: string, content: () => string | undefined): Promise<Found | undefined> {
-    return remembered(this.#found, path, () => this.#files.find(path, content()));
+  #find(path: string, content: () => string | undefined): Promise<FoundFile | undefined> {
+    return getOrCreate(this.#found, path, () => this.#files.find(path, content()));
   }
 }
 
-function originalOf(map: TraceMap, frame: Frame): { source: string; line: number; column: number } | undefined {
+function findOriginal(map: TraceMap, frame: Frame): { source: string; line: number; column: number } | undefined {
   const position = { line: frame.line, column: Math.max(0, frame.column - 1) };
   const before = originalPositionFor(map, position);
   const found = before.source === null ? originalPositionFor(map, { ...position, bias: LEAST_UPPER_BOUND }) : before;
@@ -95,13 +95,13 @@ function originalOf(map: TraceMap, frame: Frame): { source: string; line: number
   return source === null || line === null ? undefined : { source, line, column };
 }
 
-function pathOfSource(source: string, base: URL): string {
+function toSourcePath(source: string, base: URL): string {
   if (WEBPACK.test(source)) return withoutQuery(source.replace(WEBPACK, ""));
   if (/^[A-Za-z]:[\\/]/.test(source)) return source.replaceAll("\\", "/");
   return decodePath(new URL(source, base).pathname).replace(/^\/(?=[A-Za-z]:)/, "");
 }
 
-function placed(frame: Frame, found: Found | undefined, isLineKnown: boolean): MappedFrame {
+function attachPlace(frame: Frame, found: FoundFile | undefined, isLineKnown: boolean): MappedFrame {
   const place = found?.isOwn ? { file: found.path, ...(isLineKnown && { line: frame.line }) } : undefined;
   return { ...frame, address: found?.path ?? frame.address, place };
 }
@@ -110,7 +110,7 @@ function withoutQuery(address: string): string {
   return address.replace(/[?#].*/, "");
 }
 
-function remembered<T>(known: Map<string, T>, key: string, make: () => T): T {
+function getOrCreate<T>(known: Map<string, T>, key: string, make: () => T): T {
   const value = known.get(key) ?? make();
   known.set(key, value);
   return value;

@@ -13,7 +13,7 @@ import type { Root } from "../../root.ts";
 const LIST_MS = 2_000;
 const MAX_COMPARED = 20;
 
-export interface Found {
+export interface FoundFile {
   path: string;
   isOwn: boolean;
 }
@@ -28,7 +28,7 @@ export class ProjectFiles {
   }
 
   /** `content` is the file's text as the server had it, which tells files of the same name apart. */
-  async find(spelling: string, content?: string): Promise<Found | undefined> {
+  async find(spelling: string, content?: string): Promise<FoundFile | undefined> {
     const path = spelling.replace(/^.*?\/@fs(?:\/(?=[A-Za-z]:))?/, "");
     const dependency = /(?:^|\/)(node_modules\/(?!.*\/node_modules\/).*)/.exec(path)?.[1];
     if (dependency) return { path: dependency, isOwn: false };
@@ -42,7 +42,7 @@ export class ProjectFiles {
   }
 
   /** Trimmed. None, if the relay may not read the file. */
-  linesIn(path: string): Promise<string[]> {
+  readLines(path: string): Promise<string[]> {
     return readListed(this.#root, path).then(
       (bytes) => trimmedLines(decodeText(bytes)),
       () => [],
@@ -67,7 +67,7 @@ export class ProjectFiles {
     const served = trimmedLines(content).filter(Boolean);
     const compared = await Promise.all(
       matches.slice(0, MAX_COMPARED).map(async (file) => {
-        const lines = new Set((await this.linesIn(file)).filter(Boolean));
+        const lines = new Set((await this.readLines(file)).filter(Boolean));
         const common = new Set(served.filter((line) => lines.has(line))).size;
         return { file, likeness: common / Math.max(1, lines.size, new Set(served).size) };
       }),

@@ -51,7 +51,7 @@ export class Script {
   }
 
   /** webpack writes each module as `eval("…")`, on one line, and ends the text with its address. */
-  evaluated(address: string): Script | undefined {
+  findEvalModule(address: string): Script | undefined {
     const known = this.#modules.get(address);
     const at = known ? -1 : this.bytes.lastIndexOf(`//# sourceURL=${address}\\n`);
     if (at < 0) return known;

@@ -1,23 +1,23 @@
 import type { Readable } from "node:stream";
 import { isDependency } from "../../../core/errors/paths/file-kinds.ts";
-import type { Encoding } from "../http/encodings.ts";
+import type { ContentEncoding } from "../http/encodings.ts";
 import { readUpTo, type Upstream } from "../http/upstream.ts";
 import { MAX_SCRIPT_BYTES, Script } from "./script.ts";
 
 const MAX_KEPT_BYTES = 96 * 1024 * 1024;
 const MAX_KEPT_SCRIPTS = 10_000;
 
-interface Kept {
+interface CachedScript {
   script: Script;
   /** A page got these very bytes. Otherwise they were fetched afterwards, and are only the server's latest. */
   wasServed: boolean;
 }
 
 /** The scripts that pages are running, by path and query, so that a stack is mapped by the code that ran. */
-export class Scripts {
+export class ScriptCache {
   readonly #upstream: Upstream;
   /** Least recently used first. */
-  readonly #kept = new Map<string, Kept>();
+  readonly #kept = new Map<string, CachedScript>();
   /** Linked maps are fetched in turn, so as not to slow the page's own requests. */
   #fetching: Promise<unknown> = Promise.resolve();
   #bytes = 0;
@@ -31,7 +31,7 @@ export class Scripts {
   }
 
   /** Copies a response as it passes. Its map is fetched at once, since the next edit will replace it. */
-  keep(path: string, body: Readable, encoding: Encoding): void {
+  keep(path: string, body: Readable, encoding: ContentEncoding): void {
     if (isDependency(path)) return;
     const decoder = encoding.decoder();
     // Not piped, so that the page never waits for the copy.
@@ -60,10 +60,10 @@ export class Scripts {
   }
 
   /** A module that webpack runs by `eval`, from the latest bundle or hot update that has it. */
-  evaluated(address: string): Script | undefined {
+  findEvalModule(address: string): Script | undefined {
     const latestFirst = [...this.#kept.values()].sort((a, b) => b.script.madeAt - a.script.madeAt);
     for (const { script } of latestFirst) {
-      const module = script.evaluated(address);
+      const module = script.findEvalModule(address);
       if (module) return module;
     }
     return undefined;

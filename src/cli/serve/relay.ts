@@ -11,7 +11,7 @@ const RETRY_MS = 5_000;
 /**
  * Runs a relay beside the dev server, retrying as needed. No failure stops the dev server, and each is printed once.
  */
-export async function relayBeside(checkout: Checkout, signal: AbortSignal): Promise<void> {
+export async function runServerRelay(checkout: Checkout, signal: AbortSignal): Promise<void> {
   const { root, say } = checkout;
   const server = randomUUID();
   const said = new Set<string>();

@@ -3,7 +3,7 @@ import { RemoteTransfer } from "../../client/transfer.ts";
 import { Failure } from "../../core/failure.ts";
 import { openRoot, type Root } from "../../relay/root.ts";
 
-export interface Reached {
+export interface TransferSession {
   remote: RemoteTransfer;
   /** The workspace's name. */
   workspace: string;
@@ -12,7 +12,7 @@ export interface Reached {
 }
 
 /** The workspace of the checkout that the command runs in. */
-export async function reach(folder: string | undefined): Promise<Reached> {
+export async function openTransfer(folder: string | undefined): Promise<TransferSession> {
   const root = await openRoot(folder || undefined).catch((error: unknown) => {
     if (folder || !(error instanceof Failure && error.message.includes("home folder"))) throw error;
     return undefined;

@@ -2,7 +2,7 @@ import { redactCredentials } from "../../core/redaction/redact.ts";
 import { printable, shorten } from "../../core/text/printable.ts";
 
 /** A page's text as one short line. It is redacted first, since half a credential would not be recognised. */
-export function fromPage(text: string, limit = 200): string {
+export function cleanPageText(text: string, limit = 200): string {
   return shorten(
     redactCredentials(printable(text.slice(0, 10_000)))
       .replace(/\s+/g, " ")
@@ -11,6 +11,6 @@ export function fromPage(text: string, limit = 200): string {
   );
 }
 
-export function ifAny(text: string | undefined, limit?: number): string | undefined {
-  return (text && fromPage(text, limit)) || undefined;
+export function cleanOptionalText(text: string | undefined, limit?: number): string | undefined {
+  return (text && cleanPageText(text, limit)) || undefined;
 }

@@ -4,17 +4,17 @@ import { codeOf, Failure, messageOf } from "../../core/failure.ts";
 import { type SavedText, savedText } from "../../relay/files/saved-text.ts";
 
 /** A user's file, read so that it can be written back in the same encoding. */
-export interface TextFile extends SavedText {
+export interface UserFile extends SavedText {
   /** Undefined when there is no such file. */
   saved: { bytes: Buffer; stats: Stats } | undefined;
 }
 
-export async function readTextFile(path: string): Promise<TextFile> {
+export async function readUserFile(path: string): Promise<UserFile> {
   const saved = await readSaved(path);
   return { ...savedText(saved?.bytes ?? Buffer.alloc(0)), saved };
 }
 
-async function readSaved(path: string): Promise<TextFile["saved"]> {
+async function readSaved(path: string): Promise<UserFile["saved"]> {
   try {
     const stats = await stat(path);
     if (stats.isFile()) return { stats, bytes: await readFile(path) };

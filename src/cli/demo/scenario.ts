@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
 import type { Gateway } from "../../client/gateway.ts";
 import { Failure } from "../../core/failure.ts";
-import { styled } from "../terminal.ts";
+import { applyStyle } from "../terminal.ts";
 import { joinTeam } from "./developer.ts";
 import { applyFix, COMMAND, cloneShop, createShop, FIX, runShop } from "./shop.ts";
 
@@ -33,14 +33,14 @@ const Remembered = z.object({
   }),
 });
 
-export async function tellStory(gateway: Gateway, folder: string, signal: AbortSignal): Promise<void> {
+export async function runScenario(gateway: Gateway, folder: string, signal: AbortSignal): Promise<void> {
   const [mine, theirs] = [join(folder, "shop"), join(folder, "elsewhere", "shop-clone")];
   await createShop(mine);
   await cloneShop(mine, theirs);
   const me = await joinTeam(gateway, "you@example.com", mine, signal);
 
-  const errorText = await failureIn(mine);
-  step("Your program fails.", `$ ${COMMAND}`, ...gistOf(errorText));
+  const errorText = await runExpectingFailure(mine);
+  step("Your program fails.", `$ ${COMMAND}`, ...pickErrorLines(errorText));
 
   const unseen = await me.call("lookup_error", { errorText }, Unseen);
   step(
@@ -80,8 +80,12 @@ export async function tellStory(gateway: Gateway, folder: string, signal: AbortS
   }
 
   const teammate = await joinTeam(gateway, "teammate@example.com", theirs, signal);
-  const theirError = await failureIn(theirs);
-  step("A teammate meets the same bug, in another clone at another path.", `$ ${COMMAND}`, ...gistOf(theirError));
+  const theirError = await runExpectingFailure(theirs);
+  step(
+    "A teammate meets the same bug, in another clone at another path.",
+    `$ ${COMMAND}`,
+    ...pickErrorLines(theirError),
+  );
 
   const { state, project, fix } = await teammate.call("lookup_error", { errorText: theirError }, Remembered);
   step(
@@ -92,16 +96,16 @@ export async function tellStory(gateway: Gateway, folder: string, signal: AbortS
   );
 }
 
-async function failureIn(folder: string): Promise<string> {
+async function runExpectingFailure(folder: string): Promise<string> {
   const { passed, output } = await runShop(folder);
   if (passed) throw new Failure("internal", `The demo failed: its program was to fail, and printed:\n${output}`);
   return output;
 }
 
-function gistOf(output: string): string[] {
+function pickErrorLines(output: string): string[] {
   return output.split("\n").filter((line) => /^\w*Error: |^ +at total /.test(line));
 }
 
 function step(title: string, ...lines: string[]): void {
-  console.log([`\n${styled("bold", title)}`, ...lines.map((line) => `    ${line}`)].join("\n"));
+  console.log([`\n${applyStyle("bold", title)}`, ...lines.map((line) => `    ${line}`)].join("\n"));
 }

@@ -2,7 +2,7 @@ import * as z from "zod";
 import type { Channel } from "../debug/v8/channel.ts";
 import { originOf } from "../grants/origins.ts";
 import { type Destination, howToAllow } from "./destination.ts";
-import { fromPage } from "./words.ts";
+import { cleanPageText } from "./page-text.ts";
 
 const STOPS_NAMED = 3;
 
@@ -12,15 +12,15 @@ const Paused = z.object({ requestId: z.string(), frameId: z.string(), request: z
  * Stops every document that may not be opened, before it is requested. It listens to the browser and not to a tab, so
  * it also sees frames, popups, each hop of a redirect, and the tab that Lighthouse opens.
  */
-export class Guard {
+export class NavigationGuard {
   /** One sentence for each blocked document, with its origin and the reason. */
   readonly #stops = new Set<string>();
   readonly #lastByFrame = new Map<string, string>();
 
-  static async over(browser: Channel, destination: Destination): Promise<Guard> {
-    const guard = new Guard();
+  static async attach(browser: Channel, destination: Destination): Promise<NavigationGuard> {
+    const guard = new NavigationGuard();
     browser.on("Fetch.requestPaused", Paused, async ({ requestId, frameId, request }) => {
-      const stop = await whyStop(request.url, destination);
+      const stop = await findBlockReason(request.url, destination);
       if (!stop) return browser.post("Fetch.continueRequest", { requestId });
       guard.#stops.add(stop);
       guard.#lastByFrame.set(frameId, stop);
@@ -33,7 +33,7 @@ export class Guard {
   }
 
   /** Why this frame's navigation was blocked, if we blocked it. */
-  refusalFor(frameId: string): string | undefined {
+  describeBlock(frameId: string): string | undefined {
     const stop = this.#lastByFrame.get(frameId);
     return stop && `The page redirects to ${stop}`;
   }
@@ -44,10 +44,10 @@ export class Guard {
   }
 }
 
-async function whyStop(url: string, { origins, objectionTo, root }: Destination): Promise<string | undefined> {
+async function findBlockReason(url: string, { origins, checkUrl, root }: Destination): Promise<string | undefined> {
   const origin = originOf(url);
   if (!origin) return "an address that is no web page.";
   if (!origins.includes(origin)) return `${origin}, which the browser may not open. ${howToAllow(origin, root)}`;
-  const objection = await objectionTo(url);
-  return objection && `an address that the browser may not open. ${fromPage(objection, 400)}`;
+  const objection = await checkUrl(url);
+  return objection && `an address that the browser may not open. ${cleanPageText(objection, 400)}`;
 }

@@ -10,7 +10,7 @@ export interface Command {
 
 /** The descriptor on which a child reports that it is listening, or why it cannot. */
 export const CONTROL_FD = 3;
-const LIFELINE_FD = 4;
+const WATCHDOG_FD = 4;
 const LOCK_FD = 5;
 
 /** A live Durable Object holds three descriptors. */
@@ -21,14 +21,14 @@ const OPEN_FILES = 65_536;
  * end only we hold: however we die, the read ends and the group is killed, even if the child is busy or stopped.
  * Node has already raised the soft limit on descriptors to the hard one; a privileged user can raise that too.
  */
-const TETHER = `
-/bin/sh -c 'read _; kill -9 0' <&${LIFELINE_FD} >&- 2>&- ${CONTROL_FD}>&- ${LOCK_FD}>&- &
+const WATCHDOG_SCRIPT = `
+/bin/sh -c 'read _; kill -9 0' <&${WATCHDOG_FD} >&- 2>&- ${CONTROL_FD}>&- ${LOCK_FD}>&- &
 { [ "$(ulimit -n)" -lt ${OPEN_FILES} ] && ulimit -n ${OPEN_FILES}; } 2>/dev/null
-exec "$@" ${LIFELINE_FD}<&-
+exec "$@" ${WATCHDOG_FD}<&-
 `;
 
 /** Starts a child that shares our lock, cannot outlive us, and does not receive the terminal's Ctrl-C. */
-export function spawnTethered({ file, args, env }: Command, lock: FileLock): ChildProcess {
+export function spawnWithWatchdog({ file, args, env }: Command, lock: FileLock): ChildProcess {
   const options = {
     env: { ...process.env, ...env },
     stdio: [...Array.from({ length: LOCK_FD }, () => "pipe" as const), lock.fd],
@@ -37,7 +37,7 @@ export function spawnTethered({ file, args, env }: Command, lock: FileLock): Chi
   const child =
     process.platform === "win32"
       ? spawn(file, args, { ...options, windowsHide: true })
-      : spawn("/bin/sh", ["-c", TETHER, "dejabug", file, ...args], { ...options, detached: true });
-  child.once("exit", () => child.stdio[LIFELINE_FD]?.destroy());
+      : spawn("/bin/sh", ["-c", WATCHDOG_SCRIPT, "dejabug", file, ...args], { ...options, detached: true });
+  child.once("exit", () => child.stdio[WATCHDOG_FD]?.destroy());
   return child;
 }

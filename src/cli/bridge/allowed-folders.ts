@@ -4,13 +4,13 @@ import { readConfig } from "../../client/config.ts";
 import { Failure, unlessDefect } from "../../core/failure.ts";
 import { isIgnored } from "../../relay/git/ignored.ts";
 import { openRoot, type Root, within } from "../../relay/root.ts";
-import { quoted } from "../installation.ts";
+import { quoteForShell } from "../installation.ts";
 
 /** The folders that the local client has open. Asking can cost a round trip, so it is done only when it matters. */
 export type ClientFolders = () => Promise<string[]>;
 
 /** Finds the folder to serve a call from. An agent can name one, but only the user or their client can allow it. */
-export class Folders {
+export class AllowedFolders {
   readonly #start: Root | undefined;
   readonly #isProject: boolean;
   /** Maps each folder that is allowed only by the config to the config entry that allows it. */
@@ -22,43 +22,43 @@ export class Folders {
     this.#isProject = wasNamed || start?.repository !== undefined;
   }
 
-  async usual(clientFolders: ClientFolders): Promise<Root | undefined> {
-    return this.#isProject ? this.#start : ((await opened(await clientFolders()))[0] ?? this.#start);
+  async findDefault(clientFolders: ClientFolders): Promise<Root | undefined> {
+    return this.#isProject ? this.#start : ((await openServable(await clientFolders()))[0] ?? this.#start);
   }
 
   /** Resolves a `projectRoot` argument, and refuses a folder that is not allowed. */
-  async named(path: string, clientFolders: ClientFolders): Promise<Root> {
+  async requireRoot(path: string, clientFolders: ClientFolders): Promise<Root> {
     const asked = resolve(this.#start?.path ?? "", path);
-    const root = await this.#holding(asked, clientFolders);
+    const root = await this.#findContaining(asked, clientFolders);
     if (root) return root;
     // The message is the same whether or not the folder exists, so that an agent cannot probe the disk.
     throw new Failure(
       "refused",
-      `${asked} is not a folder that this server may use. ${this.#start ? `It was started in ${this.#start.path}. ` : ""}Only the user can add one, with: dejabug allow --root ${quoted(asked)}`,
+      `${asked} is not a folder that this server may use. ${this.#start ? `It was started in ${this.#start.path}. ` : ""}Only the user can add one, with: dejabug allow --root ${quoteForShell(asked)}`,
     );
   }
 
   /** Finds the allowed folder that holds a path. The path may be from another machine, so a miss is no error. */
-  async ofPath(path: string, clientFolders: ClientFolders): Promise<Root | undefined> {
-    return isAbsolute(path) ? this.#holding(path, clientFolders).catch(unlessDefect) : undefined;
+  async findByPath(path: string, clientFolders: ClientFolders): Promise<Root | undefined> {
+    return isAbsolute(path) ? this.#findContaining(path, clientFolders).catch(unlessDefect) : undefined;
   }
 
   /** Resolves a `project` argument, which an agent often gives as a folder's name. */
-  async called(project: string, clientFolders: ClientFolders): Promise<Root | undefined> {
+  async findByName(project: string, clientFolders: ClientFolders): Promise<Root | undefined> {
     const fits = (folder: string): boolean => basename(folder).toLowerCase() === basename(project).toLowerCase();
     if (this.#start && fits(this.#start.path)) return this.#start;
     const folder = Object.keys((await readConfig()).grants ?? {}).find(fits) ?? (await clientFolders()).find(fits);
-    return folder ? this.ofPath(folder, clientFolders) : undefined;
+    return folder ? this.findByPath(folder, clientFolders) : undefined;
   }
 
   /** The folders that were served because the config listed them, and that it lists no longer. */
-  async withdrawn(): Promise<string[]> {
+  async listWithdrawn(): Promise<string[]> {
     if (this.#listedAs.size === 0) return [];
     const { grants = {} } = await readConfig();
     return [...this.#listedAs].filter(([, entry]) => !Object.hasOwn(grants, entry)).map(([folder]) => folder);
   }
 
-  async #holding(path: string, clientFolders: ClientFolders): Promise<Root | undefined> {
+  async #findContaining(path: string, clientFolders: ClientFolders): Promise<Root | undefined> {
     const real = await realpath(path).catch(() => undefined);
     if (!real) return undefined;
     const nearest = (roots: Root[]): Root | undefined =>
@@ -67,9 +67,9 @@ export class Folders {
     const listed = Object.keys((await readConfig()).grants ?? {}).filter(
       (folder) => within(folder, real) !== undefined,
     );
-    const own = nearest([...(this.#start ? [this.#start] : []), ...(await opened(listed))]);
-    const allowed = own ?? nearest(await opened(await clientFolders()));
-    const root = allowed && (await checkoutIn(allowed, real));
+    const own = nearest([...(this.#start ? [this.#start] : []), ...(await openServable(listed))]);
+    const allowed = own ?? nearest(await openServable(await clientFolders()));
+    const root = allowed && (await findCheckout(allowed, real));
     if (!root) return undefined;
 
     if (own && !this.#isInStart(own.path)) this.#listedAs.set(root.path, own.path);
@@ -83,7 +83,7 @@ export class Folders {
 }
 
 /** A repository inside an allowed folder, such as a worktree, is a checkout of its own. */
-async function checkoutIn(allowed: Root, path: string): Promise<Root | undefined> {
+async function findCheckout(allowed: Root, path: string): Promise<Root | undefined> {
   if (allowed.path === path) return allowed;
   const { repository } = await openRoot((await stat(path)).isDirectory() ? path : dirname(path));
   if (!repository || !within(allowed.path, repository)) return allowed;
@@ -93,7 +93,7 @@ async function checkoutIn(allowed: Root, path: string): Promise<Root | undefined
 }
 
 /** Drops folders that cannot be served, such as the home folder, so that they allow nothing below them either. */
-async function opened(folders: string[]): Promise<Root[]> {
+async function openServable(folders: string[]): Promise<Root[]> {
   const roots = await Promise.all(folders.map((folder) => openRoot(folder).catch(unlessDefect)));
   return roots.filter((root) => root !== undefined);
 }

@@ -29,16 +29,16 @@ const Cached = z.object({
 });
 
 /** `describeRepository`, cached until one of the files that git reads for it changes. */
-export async function knownRepository(root: Root): Promise<Repository> {
+export async function describeRepositoryCached(root: Root): Promise<Repository> {
   if (!root.repository) return describeRepository(root);
   const path = hookCachePath(`${root.id}.json`);
   const cached = parseJson(Cached, readIfThere(path));
   const isFresh = cached && Math.abs(Date.now() - cached.at) < FRESH_MS;
-  if (isFresh && cached.stamps.every(({ path, stamp }) => stampOf(path) === stamp)) return cached.repository;
+  if (isFresh && cached.stamps.every(({ path, stamp }) => readStamp(path) === stamp)) return cached.repository;
 
   await requireReadable(root);
   // Stamped first, so that a change made meanwhile shows at the next call.
-  const stamps = (await sourcesOf(root.repository)).map((path) => ({ path, stamp: stampOf(path) }));
+  const stamps = (await listGitFiles(root.repository)).map((path) => ({ path, stamp: readStamp(path) }));
   const repository = await describeRepository(root);
   // A repository with neither is not cached: its first commit changes its identity, but none of those files.
   if (repository.remote || repository.rootCommit) {
@@ -49,7 +49,7 @@ export async function knownRepository(root: Root): Promise<Repository> {
   return repository;
 }
 
-async function sourcesOf(repository: string): Promise<string[]> {
+async function listGitFiles(repository: string): Promise<string[]> {
   const listed = await gitValue(repository, ["rev-parse", ...GIT_FILES.flatMap((name) => ["--git-path", name])]);
   // A worktree's `.git` is a file, which says whose worktree it is.
   const link = statSync(join(repository, ".git")).isFile() ? [".git"] : [];
@@ -58,7 +58,7 @@ async function sourcesOf(repository: string): Promise<string[]> {
   );
 }
 
-function stampOf(path: string): string {
+function readStamp(path: string): string {
   const stats = statSync(path, { throwIfNoEntry: false });
   return stats ? `${stats.ino} ${stats.size} ${stats.ctimeMs}` : "";
 }

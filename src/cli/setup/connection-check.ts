@@ -4,16 +4,16 @@ import * as z from "zod";
 import { timeoutMs } from "../../client/gateway.ts";
 import { messageOf } from "../../core/failure.ts";
 import { VERSION } from "../../core/version.ts";
-import { ourLaunch } from "./launch.ts";
+import { buildLaunch } from "./launch.ts";
 
-export type Proof = { ok: true; tools: number; project: string } | { ok: false; problem: string };
+export type ConnectionCheck = { ok: true; tools: number; project: string } | { ok: false; problem: string };
 
 const SAMPLE = "Error: dejabug setup is checking the connection";
 const Answer = z.object({ project: z.string() });
 
 /** Starts the server as a client would, and makes a call that has to reach the gateway. A lookup stores nothing. */
-export async function prove(): Promise<Proof> {
-  const launch = ourLaunch("mcp");
+export async function checkConnection(): Promise<ConnectionCheck> {
+  const launch = buildLaunch("mcp");
   const inherited = Object.entries(process.env).flatMap(([name, value]) =>
     value === undefined || name.startsWith("DEJABUG_") ? [] : [[name, value] as const],
   );

@@ -7,22 +7,22 @@ const PRINTED =
 /** Vite, Next, Astro and webpack label the address that is meant for a browser. */
 const FOR_A_BROWSER = /\b(?:Local|Loopback)\b/;
 const MAX_PRINTED = 20;
-const MAX_PORTS_ASKED = 8;
+const MAX_PORTS_PROBED = 8;
 const TICK_MS = 100;
 /** A server has this long to print its address before its ports are probed. */
 const SILENCE_MS = 1_000;
-const LOOK_EVERY_MS = { starting: 500, later: 5_000 };
+const CHECK_EVERY_MS = { starting: 500, later: 5_000 };
 const STARTING_MS = 30_000;
 
 /** Finds where the dev server listens. Only ports held by the command's own processes, and by no others, qualify. */
-export class Upstream {
+export class ServerFinder {
   url: URL | undefined;
   readonly #pids: () => Promise<number[]>;
   /** By port. */
   readonly #printed = new Map<number, { url: URL; isLabelled: boolean }>();
   /** When each port was first seen, and later whether it answered with a page. */
   readonly #ports = new Map<number, { since: number; answer?: { url: URL; isPage: boolean } | undefined }>();
-  #lookAt = 0;
+  #nextCheckAt = 0;
 
   constructor(pids: () => Promise<number[]>) {
     this.#pids = pids;
@@ -39,40 +39,40 @@ export class Upstream {
       url: new URL(`${scheme}://${reachable}:${port}${isLabelled ? path : ""}`),
       isLabelled,
     });
-    this.#lookAt = 0;
+    this.#nextCheckAt = 0;
   }
 
   /** Keeps checking, since the server can restart on another port, and another program can take its old one. */
   async follow(signal: AbortSignal, onChange: () => void): Promise<void> {
     const startedAt = Date.now();
     for (; !signal.aborted; await sleep(TICK_MS)) {
-      if (Date.now() < this.#lookAt) continue;
+      if (Date.now() < this.#nextCheckAt) continue;
       const isStarting = !this.url && Date.now() - startedAt < STARTING_MS;
-      this.#lookAt = Date.now() + (isStarting ? LOOK_EVERY_MS.starting : LOOK_EVERY_MS.later);
-      const [before, found] = [this.url?.href, await this.#look()];
+      this.#nextCheckAt = Date.now() + (isStarting ? CHECK_EVERY_MS.starting : CHECK_EVERY_MS.later);
+      const [before, found] = [this.url?.href, await this.#findUrl()];
       this.url = found;
       if (found && found.href !== before && !signal.aborted) onChange();
     }
   }
 
-  async #look(): Promise<URL | undefined> {
+  async #findUrl(): Promise<URL | undefined> {
     const all = await listeners(this.#pids);
     const foreign = new Set(all.filter(({ isOurs }) => !isOurs).map(({ port }) => port));
     const ours = [...new Set(all.map(({ port }) => port))].filter((port) => !foreign.has(port)).sort((a, b) => a - b);
     const printed = [...this.#printed].filter(([port]) => ours.includes(port)).map(([, each]) => each);
-    const found = (printed.find(({ isLabelled }) => isLabelled) ?? printed[0])?.url ?? (await this.#ask(ours));
+    const found = (printed.find(({ isLabelled }) => isLabelled) ?? printed[0])?.url ?? (await this.#probePorts(ours));
     // Keep the last address while the server restarts, unless another program has taken the port.
     return found ?? (this.url && !foreign.has(Number(this.url.port)) ? this.url : undefined);
   }
 
   /** The lowest port that answers with a page, or else the lowest that speaks HTTP. Each is asked once. */
-  async #ask(ours: number[]): Promise<URL | undefined> {
+  async #probePorts(ours: number[]): Promise<URL | undefined> {
     for (const port of this.#ports.keys()) if (!ours.includes(port)) this.#ports.delete(port);
     const answers = await Promise.all(
-      ours.slice(0, MAX_PORTS_ASKED).map(async (port) => {
+      ours.slice(0, MAX_PORTS_PROBED).map(async (port) => {
         const known = this.#ports.get(port) ?? { since: Date.now() };
         this.#ports.set(port, known);
-        if (!("answer" in known) && Date.now() - known.since >= SILENCE_MS) known.answer = await answerAt(port);
+        if (!("answer" in known) && Date.now() - known.since >= SILENCE_MS) known.answer = await probePort(port);
         return known.answer;
       }),
     );
@@ -80,7 +80,7 @@ export class Upstream {
   }
 }
 
-async function answerAt(port: number): Promise<{ url: URL; isPage: boolean } | undefined> {
+async function probePort(port: number): Promise<{ url: URL; isPage: boolean } | undefined> {
   const options = { headers: { accept: "text/html" }, maxBytes: 1_024 };
   const response = await request(new URL(`http://localhost:${port}`), options).catch(() => undefined);
   // Node's inspector says 400 to all but a debugger.

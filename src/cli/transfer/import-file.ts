@@ -4,7 +4,7 @@ import { codeOf, Failure, messageOf } from "../../core/failure.ts";
 import { StreamDecoder } from "../../core/text/decode.ts";
 
 /** A file of any size, in whichever encoding it was saved. It can be read more than once. */
-export class TextFile {
+export class ImportFile {
   readonly path: string;
   readonly #bytes: number;
   #read = 0;
@@ -14,13 +14,13 @@ export class TextFile {
     this.#bytes = bytes;
   }
 
-  static async open(path: string): Promise<TextFile> {
+  static async open(path: string): Promise<ImportFile> {
     const found = await stat(path).catch((error: unknown) => {
       throw cannotRead(path, error);
     });
     if (!found.isFile()) throw new Failure("invalid_argument", `${path} is not a plain file. Save it as one first.`);
     if (found.size === 0) throw new Failure("IMPORT_INVALID", `${path} is empty.`);
-    return new TextFile(path, found.size);
+    return new ImportFile(path, found.size);
   }
 
   /** How much of the file the current pass has read. */

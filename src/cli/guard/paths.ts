@@ -6,7 +6,7 @@ import { realPathOf, within } from "../../relay/root.ts";
 
 export const LAUNCHER = "dejabug-guard";
 
-export interface HookPlaces {
+export interface HookPaths {
   hook: string;
   /** A script with this machine's path to Dejabug, so that a committed or shared hook needs no such path. */
   launcher: string;
@@ -14,7 +14,7 @@ export interface HookPlaces {
   isHusky: boolean;
 }
 
-export function findHookPlaces(repository: string): HookPlaces {
+export function findHookPaths(repository: string): HookPaths {
   // The relay's `git` cannot be used: it overrides core.hooksPath, which is the setting that we need.
   const ask = (...args: string[]): string =>
     resolve(repository, execFileSync("git", ["rev-parse", ...args], { cwd: repository, encoding: "utf8" }).trimEnd());

@@ -4,8 +4,8 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import * as z from "zod";
 import { parseJson } from "../../core/json.ts";
 import { Signal } from "../../core/protocol/capture.ts";
-import { hasOwnOrigin, isFromForeignPage } from "./http/admit.ts";
 import { answer } from "./http/answers.ts";
+import { hasOwnOrigin, isFromForeignPage } from "./http/request-checks.ts";
 import { readUpTo } from "./http/upstream.ts";
 import type { SignalWriter } from "./signals.ts";
 import * as wire from "./wire.ts";
@@ -44,7 +44,7 @@ const IGNORED = {
 };
 
 /** Serves the page's script, and takes its reports. */
-export class Inbox {
+export class ReportReceiver {
   readonly #writer: SignalWriter;
   readonly #onSignal: (signal: Signal) => void;
   readonly #token = randomBytes(24).toString("hex");

@@ -1,9 +1,9 @@
 import { spawnSync } from "node:child_process";
 import { createInterface } from "node:readline";
-import { speltOut } from "../../core/text/printable.ts";
-import type { Answer, Question } from "../../relay/grants/questions.ts";
-import { discardTypedAhead } from "../setup/ask.ts";
-import { styled } from "../terminal.ts";
+import { speltOut } from "../core/text/printable.ts";
+import type { Answer, Question } from "../relay/grants/questions.ts";
+import { discardTypedAhead } from "./setup/ask.ts";
+import { applyStyle } from "./terminal.ts";
 
 export async function askAtTerminal(
   { root, command, choices }: Question,
@@ -16,7 +16,7 @@ export async function askAtTerminal(
   try {
     const prompt = `Allow it? ${choices.map((choice) => `(${choice[0]})${choice.slice(1)}`).join(", ")}: `;
     process.stdout.write(`\u0007\nAn agent asks to run this in ${speltOut(root.path)}:\n`);
-    process.stdout.write(`  ${styled("bold", speltOut(command))}\n${prompt}`);
+    process.stdout.write(`  ${applyStyle("bold", speltOut(command))}\n${prompt}`);
     for await (const line of lines) {
       const word = line.trim().toLowerCase() || "no";
       const answer = choices.find((choice) => choice.startsWith(word));

@@ -1,8 +1,8 @@
 import { Assembler } from "stream-json/core/assembler.js";
 import { jsonParser, type Token } from "stream-json/core/parser.js";
 import type { Outline } from "../../core/transfer/document.ts";
+import type { ImportFile } from "./import-file.ts";
 import { MAX_ROW_CHARS } from "./send-rows.ts";
-import type { TextFile } from "./text-file.ts";
 
 const MAX_STRING_CHARS = 64_000_000;
 const MAX_FIELDS = 100;
@@ -16,7 +16,7 @@ interface Item {
 }
 
 /** One streaming pass over a JSON object whose lists may be larger than memory. */
-export class JsonWalk {
+export class JsonListReader {
   /** Its own fields, in the file's order, with each list left empty. */
   readonly outline: Outline = Object.create(null);
   /** Why the reading ended early, if it did. */
@@ -34,7 +34,7 @@ export class JsonWalk {
   }
 
   /** The items of the wanted lists, in the file's order. */
-  async *items(file: TextFile): AsyncGenerator<Item> {
+  async *items(file: ImportFile): AsyncGenerator<Item> {
     const parse = jsonParser({ streamValues: false, maxPackedLength: MAX_STRING_CHARS });
     let line = 1;
     for await (const pieces of file.pieces()) {

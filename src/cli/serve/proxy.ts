@@ -6,24 +6,24 @@ import type { Served } from "../../relay/served.ts";
 /** Below the ports that systems hand out at random. */
 const USUAL_PORTS = { first: 20_000, count: 10_000 };
 
-export interface FrontOptions {
+export interface ProxyOptions {
   port?: number;
   proxy: boolean;
 }
 
 /** The proxy between a browser and the dev server. With --no-proxy, it takes only the Vite plugin's reports. */
-interface Front extends Served {
+interface ServerProxy extends Served {
   env: Record<string, string>;
   /** The dev server's address through the proxy. Undefined with --no-proxy, or until the server is found. */
-  proxied(): string | undefined;
+  proxiedUrl(): string | undefined;
   close(): Promise<void>;
 }
 
-export async function openFront(
+export async function openProxy(
   { root, capture }: Checkout,
-  { port, proxy: isProxied }: FrontOptions,
+  { port, proxy: isProxied }: ProxyOptions,
   upstream: () => URL | undefined,
-): Promise<Front> {
+): Promise<ServerProxy> {
   const start = (at: number): ReturnType<typeof startPageProxy> =>
     startPageProxy({
       root,
@@ -35,15 +35,15 @@ export async function openFront(
   // Browser storage is per port, so each folder gets the same port every time.
   const usual = USUAL_PORTS.first + (Number.parseInt(root.id.slice(0, 8), 16) % USUAL_PORTS.count);
   const proxy = await (port === undefined ? start(usual).catch(() => start(0)) : start(port));
-  const proxied = (): string | undefined => {
+  const proxiedUrl = (): string | undefined => {
     const path = upstream()?.pathname;
     return isProxied && path ? proxy.origin + path : undefined;
   };
   return {
     env: proxy.env,
-    proxied,
-    url: () => proxied() ?? upstream()?.href,
-    origins: () => [proxied(), upstream()].flatMap((url) => (url ? new URL(url).origin : [])),
+    proxiedUrl,
+    url: () => proxiedUrl() ?? upstream()?.href,
+    origins: () => [proxiedUrl(), upstream()].flatMap((url) => (url ? new URL(url).origin : [])),
     close: () => proxy.close(),
   };
 }

@@ -3,13 +3,13 @@ import { isAbsolute, normalize, resolve, sep } from "node:path";
 import { parsed, type Step } from "../../relay/grants/shell-line.ts";
 import { type Root, realPathOf, rootAround } from "../../relay/root.ts";
 import type { Command } from "../../relay/run/command.ts";
-import { type ShellEvent, Silence } from "./event.ts";
+import { NothingToReport, type ShellEvent } from "./event.ts";
 
-const MOVES = /^(?:cd|pushd|popd|chdir|set-location|push-location|sl)$/;
+const CHANGES_FOLDER = /^(?:cd|pushd|popd|chdir|set-location|push-location|sl)$/;
 
 /** The checkout that a command ran in, and the command as the relay and `dejabug run` name it. */
-export function placeOf(event: ShellEvent, steps: Step[]): { root: Root; command: Command } {
-  const folder = folderOf(event, steps);
+export function locateCommand(event: ShellEvent, steps: Step[]): { root: Root; command: Command } {
+  const folder = findWorkingFolder(event, steps);
   const root = rootAround(folder);
   const cwd = realPathOf(folder) ?? folder;
   const line = parsed(event.line);
@@ -23,11 +23,12 @@ export function placeOf(event: ShellEvent, steps: Step[]): { root: Root; command
  * The folder that the command ran in. Throws if a `cd` cannot be followed, since a wrong guess could send errors to
  * another workspace.
  */
-function folderOf({ cwd, exitCode }: ShellEvent, [first, ...rest]: Step[]): string {
-  if (!isAbsolute(cwd)) throw new Silence("The event names no folder.");
-  const unknown = (): Silence => new Silence("The command changes folder in a way that cannot be followed.");
-  if (rest.some(({ program }) => MOVES.test(program))) throw unknown();
-  if (!first || !MOVES.test(first.program)) return cwd;
+function findWorkingFolder({ cwd, exitCode }: ShellEvent, [first, ...rest]: Step[]): string {
+  if (!isAbsolute(cwd)) throw new NothingToReport("The event names no folder.");
+  const unknown = (): NothingToReport =>
+    new NothingToReport("The command changes folder in a way that cannot be followed.");
+  if (rest.some(({ program }) => CHANGES_FOLDER.test(program))) throw unknown();
+  if (!first || !CHANGES_FOLDER.test(first.program)) return cwd;
   const [, typed, extra] = first.argv;
   if (!typed || extra || /^-|[$`*?]/.test(typed)) throw unknown();
 

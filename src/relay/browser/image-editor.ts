@@ -5,7 +5,7 @@ import canvasScript from "./page/canvas.page.js" with { type: "text" };
 import { Tab } from "./tab.ts";
 
 /** Labels and shrinks screenshots in a browser tab, since the browser has the fonts and the codecs. */
-export class Easel {
+export class ImageEditor {
   readonly #browser: Browser;
   #tab: Promise<Tab> | undefined;
 

@@ -1,11 +1,11 @@
 import { homedir } from "node:os";
 import { sep } from "node:path";
 import { Failure } from "../../core/failure.ts";
-import type { Edited } from "../edits/edit-file.ts";
-import { oneLine, styled } from "../terminal.ts";
+import type { EditResult } from "../edits/edit-file.ts";
+import { applyStyle, oneLine } from "../terminal.ts";
 
 /** The result of one change, such as adding the hook, to one file. */
-export interface Outcome {
+export interface SetupResult {
   what: string;
   path: string;
   status: "added" | "updated" | "removed" | "unchanged" | "skipped" | "failed";
@@ -15,13 +15,13 @@ export interface Outcome {
   paste?: string;
 }
 
-type Done = Omit<Outcome, "what" | "path">;
+type ChangeResult = Omit<SetupResult, "what" | "path">;
 
 /** Turns an expected failure into a "failed" result, so that the other files are still processed. */
-export async function attempt(
-  { what, path, paste }: Pick<Outcome, "what" | "path" | "paste">,
-  work: () => Promise<Done>,
-): Promise<Outcome> {
+export async function tryChange(
+  { what, path, paste }: Pick<SetupResult, "what" | "path" | "paste">,
+  work: () => Promise<ChangeResult>,
+): Promise<SetupResult> {
   try {
     return { what, path, ...(await work()) };
   } catch (error) {
@@ -30,49 +30,49 @@ export async function attempt(
   }
 }
 
-export function done({ changed, backup }: Edited, status: Outcome["status"]): Done {
+export function toChangeResult({ changed, backup }: EditResult, status: SetupResult["status"]): ChangeResult {
   return { status: changed ? status : "unchanged", backup };
 }
 
-export function isChange({ status }: Outcome): boolean {
+export function isChange({ status }: SetupResult): boolean {
   return status === "added" || status === "updated" || status === "removed";
 }
 
-export function hasFailed({ status }: Outcome): boolean {
+export function hasFailed({ status }: SetupResult): boolean {
   return status === "failed";
 }
 
 /** One at a time, since two items may name the same file. */
-export async function eachInTurn<T>(items: T[], work: (item: T) => Promise<Outcome>): Promise<Outcome[]> {
-  const outcomes: Outcome[] = [];
+export async function mapInSequence<T>(items: T[], work: (item: T) => Promise<SetupResult>): Promise<SetupResult[]> {
+  const outcomes: SetupResult[] = [];
   for (const item of items) outcomes.push(await work(item));
   return outcomes;
 }
 
-const PLANNED: Partial<Record<Outcome["status"], string>> = {
+const PLANNED: Partial<Record<SetupResult["status"], string>> = {
   added: "would add",
   updated: "would update",
   removed: "would remove",
 };
 
-export function describe(outcome: Outcome, dryRun: boolean | undefined): string {
+export function describeResult(outcome: SetupResult, dryRun: boolean | undefined): string {
   const { what, path, status, note, paste } = outcome;
   const word = ((dryRun && PLANNED[status]) || status).padEnd(dryRun ? 13 : 10);
   const style = isChange(outcome) ? "green" : status === "unchanged" ? "dim" : "bold";
   const indent = " ".repeat(word.length + 2);
   return [
-    `  ${styled(style, word)}${what.padEnd(16)}${shortPath(path)}`,
+    `  ${applyStyle(style, word)}${what.padEnd(16)}${shortPath(path)}`,
     ...(note ? [indent + oneLine(note)] : []),
     ...(paste ? [`${indent}Mend it and run this again, or merge this in by hand:`, paste.replace(/^/gm, indent)] : []),
   ].join("\n");
 }
 
-export function backupsNote(outcomes: Outcome[]): string[] {
+export function backupsNote(outcomes: SetupResult[]): string[] {
   const hasBackups = outcomes.some(({ path, backup }) => backup?.startsWith(path));
   return hasBackups ? ["Each client config that changed has a backup beside it, as <file>.dejabug-backup-<time>."] : [];
 }
 
-export function restartNote(outcomes: Outcome[]): string[] {
+export function restartNote(outcomes: SetupResult[]): string[] {
   const names = [...new Set(outcomes.filter(isChange).map(({ what }) => what))];
   return names.length > 0 ? [`Restart ${new Intl.ListFormat("en-GB").format(names)}.`] : [];
 }

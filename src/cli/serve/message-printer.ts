@@ -1,22 +1,22 @@
 import { speltOut } from "../../core/text/printable.ts";
-import { styled } from "../terminal.ts";
+import { applyStyle } from "../terminal.ts";
 
-const PATIENCE_MS = 250;
+const MAX_WAIT_MS = 250;
 
 /** Prints our messages between the dev server's lines, waiting briefly if it is in the middle of one. */
-export class Voice {
+export class MessagePrinter {
   #held: string[] = [];
   #isMidLine = false;
   #timer: NodeJS.Timeout | undefined;
 
-  say(line: string): void {
-    this.#held.push(`${styled("dim", `${new Date().toTimeString().slice(0, 8)} [dejabug]`)} ${speltOut(line)}\n`);
-    if (this.#isMidLine) this.#timer ??= setTimeout(() => this.flush(), PATIENCE_MS);
+  print(line: string): void {
+    this.#held.push(`${applyStyle("dim", `${new Date().toTimeString().slice(0, 8)} [dejabug]`)} ${speltOut(line)}\n`);
+    if (this.#isMidLine) this.#timer ??= setTimeout(() => this.flush(), MAX_WAIT_MS);
     else this.flush();
   }
 
   /** Call this with each piece of the dev server's output, after it is printed. */
-  after(text: string): void {
+  noteOutput(text: string): void {
     this.#isMidLine = !text.endsWith("\n");
     if (!this.#isMidLine) this.flush();
   }

@@ -6,7 +6,7 @@ const REST_PER_WORK = 4;
 const MAX_REST_MS = 1_000;
 
 /** Runs tasks one at a time, and rests between them so that they take at most a fifth of our time. */
-export class Backlog {
+export class ThrottledQueue {
   readonly #waiting: (() => Promise<void>)[] = [];
   #last: Promise<void> = Promise.resolve();
   #isWorking = false;

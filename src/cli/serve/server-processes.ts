@@ -9,10 +9,10 @@ const LIST_EVERY_MS = 5_000;
 /**
  * Only Linux exposes another process's environment. Elsewhere, orphans are tracked by listing the processes regularly.
  */
-const SEES_MARKS = process.platform === "linux";
+const CAN_READ_ENVIRONMENTS = process.platform === "linux";
 
 /** The dev server and its descendants. They stay in our process group, or they could not read the terminal. */
-export class Family {
+export class ServerProcesses {
   readonly #id = randomUUID();
   /** Add this to the command's environment. It marks every descendant. */
   readonly env = { DEJABUG_RUN: this.#id };
@@ -20,16 +20,16 @@ export class Family {
   #leader: number | undefined;
   #lastListed: number[] = [];
 
-  adopt(pid: number): void {
+  track(pid: number): void {
     this.#leader = pid;
     watchOver(pid, this.#mark);
-    if (!SEES_MARKS) setInterval(() => void this.pids(), LIST_EVERY_MS).unref();
+    if (!CAN_READ_ENVIRONMENTS) setInterval(() => void this.pids(), LIST_EVERY_MS).unref();
   }
 
   async pids(): Promise<number[]> {
     if (this.#leader === undefined) return [];
     const listed = await processesOf(this.#leader, this.#mark);
-    this.#lastListed = [...new Set([...listed, ...(SEES_MARKS ? [] : this.#lastListed.filter(isAlive))])];
+    this.#lastListed = [...new Set([...listed, ...(CAN_READ_ENVIRONMENTS ? [] : this.#lastListed.filter(isAlive))])];
     return this.#lastListed;
   }
 

@@ -7,12 +7,12 @@ import { Failure, messageOf } from "../../core/failure.ts";
 
 const KEPT = { files: 100, bytes: 100 * 1024 * 1024, ms: 7 * 24 * 60 * 60_000 };
 /** Only files with names of this form are ever deleted. */
-const OURS = /^\d{8}T\d{9}Z-[\da-f]{16}-/;
+const FILE_NAME = /^\d{8}T\d{9}Z-[\da-f]{16}-/;
 
 type Kind = "screenshot.png" | "annotated.png" | "after.png" | "difference.png" | "before.json";
 
 /** Stores the screenshots and measurements of one page in the user's Dejabug folder, where they outlast the relay. */
-export class Album {
+export class ScreenshotStore {
   readonly #folder = resolve(besideConfig("screenshots"));
   readonly #subject: string;
 
@@ -25,7 +25,7 @@ export class Album {
     try {
       await mkdir(this.#folder, { recursive: true, mode: 0o700 });
       await replacePrivateFile(path, content);
-      await this.#sweep();
+      await this.#deleteOld();
       return path;
     } catch (error) {
       throw new Failure("unavailable", `The relay cannot save to ${this.#folder}: ${messageOf(error)}`);
@@ -43,12 +43,12 @@ export class Album {
   async #newestFirst(): Promise<string[]> {
     const names = await readdir(this.#folder).catch(() => []);
     return names
-      .filter((name) => OURS.test(name))
+      .filter((name) => FILE_NAME.test(name))
       .sort()
       .reverse();
   }
 
-  async #sweep(): Promise<void> {
+  async #deleteOld(): Promise<void> {
     let bytes = 0;
     for (const [index, name] of (await this.#newestFirst()).entries()) {
       const path = join(this.#folder, name);
