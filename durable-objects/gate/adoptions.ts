@@ -1,6 +1,6 @@
 import { newId } from "../../src/core/ids.ts";
+import { findSameProject, identityRank } from "../../src/core/projects/matching.ts";
 import type { Project } from "../../src/core/projects/project.ts";
-import { rankOf, sameProject } from "../../src/core/projects/sameness.ts";
 import { exists } from "../support/sqlite.ts";
 import type { ProjectStore } from "./project-store.ts";
 
@@ -22,15 +22,17 @@ export class Adoptions {
     const { id, name, aliases, linkedTo } = foreign;
     const earlier = this.#find(id);
     const known =
-      earlier ?? sameProject(foreign, this.#projects.withAliases(aliases), (other) => !this.#has("", other.id));
-    const project = known ? withAliasesOf(foreign, known) : { id: newId("prj"), name, aliases };
+      earlier ?? findSameProject(foreign, this.#projects.findByAliases(aliases), (other) => !this.#has("", other.id));
+    const project = known ? mergeAliases(foreign, known) : { id: newId("prj"), name, aliases };
     if (!earlier) this.#sql.exec("REPLACE INTO adoptions VALUES (?, ?, ?)", id, project.id, known ? 0 : 1);
     else if (earlier.id === id) this.#sql.exec("INSERT OR IGNORE INTO adoptions VALUES (?, ?, 0)", id, id);
 
     // A link's target can come later in the backup, so a repeat may add the link.
     const target = linkedTo === undefined ? undefined : this.#find(linkedTo);
     const mayLink = target && !known?.linkedTo && this.#has("AND is_new", project.id);
-    return mayLink && this.#projects.follow(target).id !== project.id ? { ...project, linkedTo: target.id } : project;
+    return mayLink && this.#projects.followLinks(target).id !== project.id
+      ? { ...project, linkedTo: target.id }
+      : project;
   }
 
   #find(id: string): Project | undefined {
@@ -44,7 +46,7 @@ export class Adoptions {
 }
 
 /** A project that was only a name or a folder learns which repository it is. */
-function withAliasesOf(foreign: Project, known: Project): Project {
-  if (rankOf(foreign) >= rankOf(known)) return known;
+function mergeAliases(foreign: Project, known: Project): Project {
+  if (identityRank(foreign) >= identityRank(known)) return known;
   return { ...known, name: foreign.name, aliases: [...new Set([...known.aliases, ...foreign.aliases])] };
 }

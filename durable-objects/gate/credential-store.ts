@@ -8,10 +8,10 @@ export const CREDENTIAL_TABLES = `
   CREATE TABLE doubts (user_id TEXT PRIMARY KEY, until INTEGER NOT NULL) WITHOUT ROWID;`;
 
 /** Outlasts a change to a team, and any read that began before it ended, which is cut off after 10 s. */
-const DOUBT_MS = (CHANGE_SECONDS + 15) * 1_000;
+const SUSPEND_MS = (CHANGE_SECONDS + 15) * 1_000;
 
 /** What Postgres last said of each credential, and which have been revoked since. */
-export class CredentialStore {
+export class CredentialCache {
   readonly #sql: SqlStorage;
 
   constructor(sql: SqlStorage) {
@@ -29,13 +29,13 @@ export class CredentialStore {
   }
 
   /** Forgets a user's credentials, and remembers none for a while. It lapses by itself, so nothing has to follow it. */
-  doubt(userId: string): void {
+  suspendCaching(userId: string): void {
     this.#sql.exec("DELETE FROM credentials WHERE user_id = ?", userId);
-    this.#sql.exec("INSERT OR REPLACE INTO doubts VALUES (?, ?)", userId, Date.now() + DOUBT_MS);
+    this.#sql.exec("INSERT OR REPLACE INTO doubts VALUES (?, ?)", userId, Date.now() + SUSPEND_MS);
   }
 
   /** All who have left or changed their role, which makes it the only list of former members. */
-  doubted(): string[] {
+  listSuspendedUsers(): string[] {
     return Array.from(this.#sql.exec("SELECT user_id FROM doubts"), (row) => String(row.user_id));
   }
 

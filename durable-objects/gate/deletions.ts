@@ -20,9 +20,9 @@ export class Deletions {
   /** An unfinished deletion comes first, since a relay may have started a new project of the same name. */
   find(nameOrId: string): Project[] {
     const alias = nameAlias(nameOrId);
-    const isMeant = ({ id, aliases }: Project): boolean => id === nameOrId || aliases.includes(alias);
-    const unfinished = this.unfinished().filter(isMeant);
-    return unfinished.length > 0 ? unfinished : this.#projects.all().filter(isMeant);
+    const matches = ({ id, aliases }: Project): boolean => id === nameOrId || aliases.includes(alias);
+    const listUnfinished = this.listUnfinished().filter(matches);
+    return listUnfinished.length > 0 ? listUnfinished : this.#projects.all().filter(matches);
   }
 
   /** Call inside a transaction. */
@@ -41,7 +41,7 @@ export class Deletions {
     return exists(this.#sql, "deletions WHERE id = ?", id);
   }
 
-  unfinished(): Project[] {
+  listUnfinished(): Project[] {
     return selectJson(this.#sql, Project, "SELECT project FROM deletions WHERE project NOT NULL");
   }
 

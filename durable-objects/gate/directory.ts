@@ -1,12 +1,12 @@
 import { Failure } from "../../src/core/failure.ts";
 import { isProjectId, newId } from "../../src/core/ids.ts";
 import {
-  aliasesOf,
+  createNamedProject,
+  listAliases,
+  matchRepository,
   nameAlias,
-  namedProject,
   type Project,
   type ProjectRef,
-  projectOf,
   type Repository,
   withRepository,
 } from "../../src/core/projects/project.ts";
@@ -22,7 +22,7 @@ export interface Link {
 }
 
 /** Says which project a name or a repository means, makes those that are missing, and tells Postgres of each change. */
-export class Directory {
+export class ProjectDirectory {
   readonly #ctx: DurableObjectState;
   readonly #projects: ProjectStore;
   readonly #deletions: Deletions;
@@ -39,39 +39,41 @@ export class Directory {
 
   /** The projects that a name or an id could mean. A name follows links, and an id does not. */
   find(nameOrId: string): ProjectRef[] {
-    if (isProjectId(nameOrId)) return [this.#projects.get(nameOrId) ?? []].flat().map(refOf);
-    const found = this.#projects.withAliases([nameAlias(nameOrId)]).map((project) => this.#projects.follow(project));
-    return [...new Map(found.map((project) => [project.id, refOf(project)])).values()];
+    if (isProjectId(nameOrId)) return [this.#projects.get(nameOrId) ?? []].flat().map(toProjectRef);
+    const found = this.#projects
+      .findByAliases([nameAlias(nameOrId)])
+      .map((project) => this.#projects.followLinks(project));
+    return [...new Map(found.map((project) => [project.id, toProjectRef(project)])).values()];
   }
 
   findRepository(repository: Repository): ProjectRef | undefined {
-    const known = this.#knownAs(repository);
-    return known && refOf(this.#projects.follow(known));
+    const known = this.#findByRepository(repository);
+    return known && toProjectRef(this.#projects.followLinks(known));
   }
 
   ensureNamed(workspaceId: string, name: string): ProjectRef {
-    return this.find(name)[0] ?? this.#save(workspaceId, namedProject(newId("prj"), name));
+    return this.find(name)[0] ?? this.#save(workspaceId, createNamedProject(newId("prj"), name));
   }
 
   ensureRepository(workspaceId: string, repository: Repository): ProjectRef {
-    return refOf(this.#projects.follow(this.#ownProject(workspaceId, repository)));
+    return toProjectRef(this.#projects.followLinks(this.#ensureOwnProject(workspaceId, repository)));
   }
 
   /** The project here that a backup's project is, made if need be. It follows no link, and is safe to repeat. */
   adopt(workspaceId: string, foreign: Project): ProjectRef {
     const project = this.#adoptions.adopt(foreign);
     const isUnchanged = JSON.stringify(project) === JSON.stringify(this.#projects.get(project.id));
-    return isUnchanged ? refOf(project) : this.#save(workspaceId, project);
+    return isUnchanged ? toProjectRef(project) : this.#save(workspaceId, project);
   }
 
   /** Makes a repository use another project's memory, or with no target its own again. Nothing is moved or lost. */
   link(workspaceId: string, repository: Repository, targetId: string | undefined): Link {
-    const { linkedTo: _, ...own } = this.#ownProject(workspaceId, repository);
+    const { linkedTo: _, ...own } = this.#ensureOwnProject(workspaceId, repository);
     this.#save(workspaceId, own);
     // With its own link gone, a chain that leads back here ends here, so no link makes a loop.
-    const uses = this.#projects.follow(this.#projects.get(targetId ?? own.id) ?? own);
+    const uses = this.#projects.followLinks(this.#projects.get(targetId ?? own.id) ?? own);
     if (uses.id !== own.id) this.#save(workspaceId, { ...own, linkedTo: uses.id });
-    return { own: refOf(own), uses: refOf(uses) };
+    return { own: toProjectRef(own), uses: toProjectRef(uses) };
   }
 
   /** Nothing finds the project from here on, and those that were linked to it use their own memory again. */
@@ -80,12 +82,12 @@ export class Directory {
     for (const { linkedTo, ...own } of this.#projects.all()) if (linkedTo === projectId) this.#save(workspaceId, own);
   }
 
-  #knownAs(repository: Repository): Project | undefined {
-    return projectOf(repository, this.#projects.withAliases(aliasesOf(repository)));
+  #findByRepository(repository: Repository): Project | undefined {
+    return matchRepository(repository, this.#projects.findByAliases(listAliases(repository)));
   }
 
-  #ownProject(workspaceId: string, repository: Repository): Project {
-    const known = this.#knownAs(repository);
+  #ensureOwnProject(workspaceId: string, repository: Repository): Project {
+    const known = this.#findByRepository(repository);
     const project = withRepository(known ?? { id: newId("prj"), name: "", aliases: [] }, repository);
     if (JSON.stringify(project) !== JSON.stringify(known)) this.#save(workspaceId, project);
     return project;
@@ -99,10 +101,10 @@ export class Directory {
       this.#outbox.append({ type: "project_saved", workspaceId, project, at: Date.now() });
     });
     this.#ctx.waitUntil(this.#outbox.send());
-    return refOf(project);
+    return toProjectRef(project);
   }
 }
 
-export function refOf({ id, name }: Project): ProjectRef {
+export function toProjectRef({ id, name }: Project): ProjectRef {
   return { id, name };
 }

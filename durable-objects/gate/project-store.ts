@@ -20,9 +20,9 @@ export class ProjectStore {
   }
 
   /** The project whose memory this one uses. */
-  follow(project: Project): Project {
+  followLinks(project: Project): Project {
     const next = project.linkedTo && this.get(project.linkedTo);
-    return next ? this.follow(next) : project;
+    return next ? this.followLinks(next) : project;
   }
 
   all(): Project[] {
@@ -30,7 +30,7 @@ export class ProjectStore {
   }
 
   /** The projects that have any of these aliases, oldest first. */
-  withAliases(aliases: string[]): Project[] {
+  findByAliases(aliases: string[]): Project[] {
     return selectJson(
       this.#sql,
       Project,

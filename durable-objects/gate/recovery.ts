@@ -4,7 +4,7 @@ import { type GateRecord, readGateRecord } from "../../src/db/gate-record.ts";
 import { readPrincipals } from "../../src/db/principals.ts";
 import type { ObjectEnv } from "../env.ts";
 import type { Outbox } from "../support/outbox.ts";
-import type { CredentialStore } from "./credential-store.ts";
+import type { CredentialCache } from "./credential-store.ts";
 import type { Deletions } from "./deletions.ts";
 import type { GateEvent } from "./events.ts";
 import type { ProjectStore } from "./project-store.ts";
@@ -14,7 +14,7 @@ const KEY = "recovered";
 const ATTEMPTS = 5;
 
 interface GateParts {
-  credentials: CredentialStore;
+  credentials: CredentialCache;
   projects: ProjectStore;
   deletions: Deletions;
   usage: UsageStore;
@@ -82,7 +82,7 @@ export class Recovery {
       if (record.isClosed) deletions.close();
 
       if (record.limits) usage.setLimits({ daily: DEFAULT_LIMIT, monthly: DEFAULT_LIMIT, ...record.limits });
-      const limits = usage.ownLimits();
+      const limits = usage.readOwnLimits();
       // An earlier release kept limits in the gate alone.
       if (!record.limits && Object.keys(limits).length > 0)
         outbox.append({ type: "limits_saved", workspaceId, limits });

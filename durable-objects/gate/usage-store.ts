@@ -2,15 +2,15 @@ import { Failure } from "../../src/core/failure.ts";
 import {
   DEFAULT_LIMIT,
   dayOf,
-  daysOf,
   defaultLimit,
+  findHardLimitRefusal,
+  formatResetTime,
   type LimitChanges,
   type LimitSettings,
   OwnLimits,
   PERIODS,
   type Period,
-  refusalOf,
-  resetOf,
+  periodDays,
   type Standing,
 } from "../../src/core/limits.ts";
 import { exists } from "../support/sqlite.ts";
@@ -41,7 +41,7 @@ export class UsageStore {
     this.#sql.exec("DELETE FROM holds WHERE lapses_at <= ?", now);
     this.#sql.exec("DELETE FROM usage WHERE day < ?", dayOf(now) - KEPT_DAYS);
     if (exists(this.#sql, "holds WHERE id = ?", id)) return;
-    const refusal = refusalOf(this.standings(now));
+    const refusal = findHardLimitRefusal(this.readUsage(now));
     if (refusal) throw new Failure("limit_reached", refusal);
     this.#sql.exec("INSERT INTO holds VALUES (?, ?, ?)", id, dayOf(now), now + HOLD_MS);
   }
@@ -69,16 +69,16 @@ export class UsageStore {
     }
   }
 
-  ownLimits(): OwnLimits {
+  readOwnLimits(): OwnLimits {
     return OwnLimits.parse(Object.fromEntries(this.#sql.exec("SELECT period, notation FROM limits").raw()));
   }
 
-  standings(now: number): Standing[] {
-    return PERIODS.map((period) => this.#standing(period, now));
+  readUsage(now: number): Standing[] {
+    return PERIODS.map((period) => this.#readPeriod(period, now));
   }
 
-  #standing(period: Period, now: number): Standing {
-    const { first } = daysOf(period, now);
+  #readPeriod(period: Period, now: number): Standing {
+    const { first } = periodDays(period, now);
     const { own, used, running } = this.#sql
       .exec<{ own: string | null; used: number; running: number }>(
         `SELECT (SELECT notation FROM limits WHERE period = ?) AS own,
@@ -91,6 +91,6 @@ export class UsageStore {
       )
       .one();
     const limit = own ?? defaultLimit(this.#defaults, period);
-    return { period, limit, is_default: own === null, used, running, resets_at: resetOf(period, now) };
+    return { period, limit, is_default: own === null, used, running, resets_at: formatResetTime(period, now) };
   }
 }

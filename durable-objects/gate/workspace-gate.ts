@@ -1,9 +1,9 @@
 import { DurableObject } from "cloudflare:workers";
 import { type Result, toResult, unlessDefect } from "../../src/core/failure.ts";
-import { type LimitChanges, type Standing, warningOf } from "../../src/core/limits.ts";
+import { findSoftLimitWarning, type LimitChanges, type Standing } from "../../src/core/limits.ts";
 import { ACCOUNT_SCOPE, hasExpired, type Principal } from "../../src/core/principal.ts";
 import type { Project, ProjectRef, Repository } from "../../src/core/projects/project.ts";
-import { Allowance, rateOf } from "../../src/core/rate-limit.ts";
+import { readRateLimit, TokenBucket } from "../../src/core/rate-limit.ts";
 import { saveProjects } from "../../src/db/deliveries.ts";
 import { findPrincipal } from "../../src/db/principals.ts";
 import type { ObjectEnv } from "../env.ts";
@@ -12,9 +12,9 @@ import { erase } from "../support/erasure.ts";
 import { type Backlog, OUTBOX_TABLE, Outbox } from "../support/outbox.ts";
 import { migrate } from "../support/sqlite.ts";
 import { ADOPTIONS_TABLE } from "./adoptions.ts";
-import { CREDENTIAL_TABLES, CredentialStore } from "./credential-store.ts";
+import { CREDENTIAL_TABLES, CredentialCache } from "./credential-store.ts";
 import { DELETIONS_TABLE, Deletions } from "./deletions.ts";
-import { Directory, type Link, refOf } from "./directory.ts";
+import { type Link, ProjectDirectory, toProjectRef } from "./directory.ts";
 import { GateEvent } from "./events.ts";
 import { PROJECT_TABLES, ProjectStore } from "./project-store.ts";
 import { Recovery } from "./recovery.ts";
@@ -33,12 +33,12 @@ const MIGRATIONS = [
 export class WorkspaceGate extends DurableObject<ObjectEnv> {
   readonly #sql = this.ctx.storage.sql;
   readonly #alarm = new Alarm(this.ctx.storage);
-  readonly #credentials = new CredentialStore(this.#sql);
+  readonly #credentials = new CredentialCache(this.#sql);
   readonly #projects = new ProjectStore(this.#sql);
   readonly #usage = new UsageStore(this.#sql, this.env);
   readonly #outbox = new Outbox(this.#sql, this.#alarm, GateEvent, (delivery) => saveProjects(this.env, delivery));
   readonly #deletions = new Deletions(this.#sql, this.#projects);
-  readonly #directory = new Directory(this.ctx, this.#projects, this.#deletions, this.#outbox);
+  readonly #directory = new ProjectDirectory(this.ctx, this.#projects, this.#deletions, this.#outbox);
   readonly #recovery = new Recovery(this.ctx, this.env, {
     credentials: this.#credentials,
     projects: this.#projects,
@@ -47,13 +47,13 @@ export class WorkspaceGate extends DurableObject<ObjectEnv> {
     outbox: this.#outbox,
   });
   /** In memory only: a gate that is being flooded stays awake, and one that slept has saved up anyway. */
-  readonly #allowance: Allowance | undefined;
+  readonly #bucket: TokenBucket | undefined;
 
   constructor(ctx: DurableObjectState, env: ObjectEnv) {
     super(ctx, env);
     migrate(ctx.storage, MIGRATIONS);
-    const rate = rateOf(env);
-    this.#allowance = rate === undefined ? undefined : new Allowance(rate, Date.now());
+    const rate = readRateLimit(env);
+    this.#bucket = rate === undefined ? undefined : new TokenBucket(rate, Date.now());
   }
 
   /** `handle` is a grant's id or a key's hash. Postgres is asked once for each, until `revoke` or `doubt`. */
@@ -77,13 +77,13 @@ export class WorkspaceGate extends DurableObject<ObjectEnv> {
   }
 
   /** `authenticate`, for a Worker that has let `taken` requests through since it last asked. */
-  async admit(
+  async authenticateAndCharge(
     workspaceId: string,
     handle: string,
     taken: number,
   ): Promise<{ verdict: Result<Principal | undefined>; left: number | undefined }> {
     const verdict = await this.authenticate(workspaceId, handle);
-    return { verdict, left: this.#allowance?.charge(taken, Date.now()) };
+    return { verdict, left: this.#bucket?.charge(taken, Date.now()) };
   }
 
   revoke(credentialId: string): void {
@@ -91,8 +91,8 @@ export class WorkspaceGate extends DurableObject<ObjectEnv> {
   }
 
   /** Called before a membership changes in Postgres, so that whether or not that succeeds, Postgres has the last word. */
-  doubt(userId: string): void {
-    this.#credentials.doubt(userId);
+  suspendCaching(userId: string): void {
+    this.#credentials.suspendCaching(userId);
   }
 
   findProjects(nameOrId: string): ProjectRef[] {
@@ -100,7 +100,7 @@ export class WorkspaceGate extends DurableObject<ObjectEnv> {
   }
 
   listProjects(): ProjectRef[] {
-    return this.#projects.all().map(refOf);
+    return this.#projects.all().map(toProjectRef);
   }
 
   /** For a page, whose reader has shown no credential here, and so may be the first to ask a gate that lost its storage. */
@@ -109,7 +109,7 @@ export class WorkspaceGate extends DurableObject<ObjectEnv> {
   }
 
   survey(): { projects: ProjectRef[]; standings: Standing[] } {
-    return { projects: this.listProjects(), standings: this.#usage.standings(Date.now()) };
+    return { projects: this.listProjects(), standings: this.#usage.readUsage(Date.now()) };
   }
 
   allProjects(): Project[] {
@@ -144,12 +144,12 @@ export class WorkspaceGate extends DurableObject<ObjectEnv> {
   /** Like `release`, it gives the warning of a soft limit that is reached. */
   settle(holdId: string): string | undefined {
     this.ctx.storage.transactionSync(() => this.#usage.settle(holdId, Date.now()));
-    return warningOf(this.#usage.standings(Date.now()));
+    return findSoftLimitWarning(this.#usage.readUsage(Date.now()));
   }
 
   release(holdId: string): string | undefined {
     this.#usage.release(holdId);
-    return warningOf(this.#usage.standings(Date.now()));
+    return findSoftLimitWarning(this.#usage.readUsage(Date.now()));
   }
 
   async changeLimits(workspaceId: string, changes: LimitChanges): Promise<Standing[]> {
@@ -157,16 +157,16 @@ export class WorkspaceGate extends DurableObject<ObjectEnv> {
     if (changes.daily || changes.monthly) {
       this.ctx.storage.transactionSync(() => {
         this.#usage.setLimits(changes);
-        this.#outbox.append({ type: "limits_saved", workspaceId, limits: this.#usage.ownLimits() });
+        this.#outbox.append({ type: "limits_saved", workspaceId, limits: this.#usage.readOwnLimits() });
       });
       this.ctx.waitUntil(this.#outbox.send());
     }
-    return this.#usage.standings(Date.now());
+    return this.#usage.readUsage(Date.now());
   }
 
   /** Unlike `findProjects`, it follows no link: a fork's name must never delete the project that it uses. */
   findToDelete(nameOrId: string): ProjectRef[] {
-    return this.#deletions.find(nameOrId).map(refOf);
+    return this.#deletions.find(nameOrId).map(toProjectRef);
   }
 
   beginDeletion(workspaceId: string, projectId: string): void {
@@ -177,12 +177,12 @@ export class WorkspaceGate extends DurableObject<ObjectEnv> {
     this.#deletions.end(projectId);
   }
 
-  unfinishedDeletions(): ProjectRef[] {
-    return this.#deletions.unfinished().map(refOf);
+  listUnfinishedDeletions(): ProjectRef[] {
+    return this.#deletions.listUnfinished().map(toProjectRef);
   }
 
-  formerMembers(): string[] {
-    return this.#credentials.doubted();
+  listFormerMembers(): string[] {
+    return this.#credentials.listSuspendedUsers();
   }
 
   /** Begins the deletion of the workspace, and so of each project. No key works from here on. */

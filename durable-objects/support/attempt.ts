@@ -13,9 +13,9 @@ export async function attempt<T>(attempts: number, call: () => T, backoffMs = FI
   } catch (cause) {
     const thrown = ThrownFailure.safeParse(cause);
     if (thrown.success) throw new Failure(thrown.data.code, thrown.data.message);
-    const flagged = (flag: string): boolean => cause instanceof Error && Reflect.get(cause, flag) === true;
-    if (!flagged("retryable") && !flagged("overloaded")) throw cause;
-    if (attempts === 1 || flagged("overloaded")) {
+    const hasFlag = (flag: string): boolean => cause instanceof Error && Reflect.get(cause, flag) === true;
+    if (!hasFlag("retryable") && !hasFlag("overloaded")) throw cause;
+    if (attempts === 1 || hasFlag("overloaded")) {
       throw new Failure("unavailable", "The gateway is busy or restarting. Try again shortly.", { cause });
     }
     await scheduler.wait(backoffMs * (0.5 + Math.random()));

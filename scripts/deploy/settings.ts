@@ -1,6 +1,6 @@
 import { Failure, messageOf } from "../../src/core/failure.ts";
 import { OperatorSettings } from "../../src/core/settings.ts";
-import { problemsWith } from "../../src/gateway/http/env.ts";
+import { findSettingProblems } from "../../src/gateway/http/env.ts";
 import { isNeon, parseDatabaseUrl } from "../../src/host/database/url.ts";
 
 const REQUIRED = ["DATABASE_URL", "DEJABUG_PUBLIC_URL", "DEJABUG_ADMIN_TOKEN"];
@@ -33,7 +33,7 @@ export function readSettings(env: NodeJS.ProcessEnv): Settings {
   const problems = new Set([
     ...REQUIRED.filter((name) => !given[name]).map((name) => `${name} is not set`),
     // Only Cloudflare can say whether the secret is needed: the Worker may have one.
-    ...problemsWith(given).filter((problem) => problem !== "DEJABUG_SECRET is not set"),
+    ...findSettingProblems(given).filter((problem) => problem !== "DEJABUG_SECRET is not set"),
     ...Object.keys(given)
       .filter((name) => Buffer.byteLength(given[name]) > MAX_VALUE_BYTES)
       .map((name) => `${name} is longer than the 5 KB that Cloudflare allows`),

@@ -67,36 +67,39 @@ export function dayOf(time: number): number {
 }
 
 /** The first day of the period that `now` is in, and of the next. */
-export function daysOf(period: Period, now: number): { first: number; next: number } {
+export function periodDays(period: Period, now: number): { first: number; next: number } {
   if (period === "daily") return { first: dayOf(now), next: dayOf(now) + 1 };
   const date = new Date(now);
   const [year, month] = [date.getUTCFullYear(), date.getUTCMonth()];
   return { first: dayOf(Date.UTC(year, month)), next: dayOf(Date.UTC(year, month + 1)) };
 }
 
-export function resetOf(period: Period, now: number): string {
-  return new Date(daysOf(period, now).next * DAY_MS).toISOString().replace(".000", "");
+export function formatResetTime(period: Period, now: number): string {
+  return new Date(periodDays(period, now).next * DAY_MS).toISOString().replace(".000", "");
 }
 
 /** Why one more call may not begin, if a hard limit has no room for it. */
-export function refusalOf(standings: Standing[]): string | undefined {
-  const full = lastToReset(standings, ({ used, running }, { answers, isSoft }) => !isSoft && used + running >= answers);
+export function findHardLimitRefusal(standings: Standing[]): string | undefined {
+  const full = findReachedLimit(
+    standings,
+    ({ used, running }, { answers, isSoft }) => !isSoft && used + running >= answers,
+  );
   if (!full) return undefined;
   const { period, used, resets_at, answers } = full;
   const counting = used < answers ? ", counting calls that are still running" : "";
-  return `This workspace has reached its ${period} limit of ${inWords(answers)}${counting}. It resets at ${resets_at}. Do not retry before then, unless the gateway's operator raises the limit. lookup_error and debug_investigate stay free.`;
+  return `This workspace has reached its ${period} limit of ${formatAnswers(answers)}${counting}. It resets at ${resets_at}. Do not retry before then, unless the gateway's operator raises the limit. lookup_error and debug_investigate stay free.`;
 }
 
 /** What to add to an answer, if a soft limit is reached or passed. */
-export function warningOf(standings: Standing[]): string | undefined {
-  const met = lastToReset(standings, ({ used }, { answers, isSoft }) => isSoft && used >= answers);
+export function findSoftLimitWarning(standings: Standing[]): string | undefined {
+  const met = findReachedLimit(standings, ({ used }, { answers, isSoft }) => isSoft && used >= answers);
   if (!met) return undefined;
   const { period, used, resets_at, answers } = met;
-  return `This workspace has ${used > answers ? "passed" : "reached"} its soft ${period} limit of ${inWords(answers)}, with ${used} used. A soft limit refuses nothing. It resets at ${resets_at}.`;
+  return `This workspace has ${used > answers ? "passed" : "reached"} its soft ${period} limit of ${formatAnswers(answers)}, with ${used} used. A soft limit refuses nothing. It resets at ${resets_at}.`;
 }
 
 /** Of two limits that are both reached, the earlier reset would change nothing. */
-function lastToReset(
+function findReachedLimit(
   standings: Standing[],
   isReached: (standing: Standing, limit: Limit) => boolean,
 ): (Standing & Limit) | undefined {
@@ -107,6 +110,6 @@ function lastToReset(
   return reached.find(({ period }) => period === "monthly") ?? reached[0];
 }
 
-function inWords(answers: number): string {
+function formatAnswers(answers: number): string {
   return `${answers} debug_error ${answers === 1 ? "answer" : "answers"}`;
 }

@@ -10,22 +10,22 @@ export function logDefect(where: string, error: unknown, request?: string): void
   log("defect", {
     request,
     where,
-    type: typeOf(error),
-    stack: error instanceof Error ? framesOf(error) : undefined,
+    type: errorType(error),
+    stack: error instanceof Error ? extractFrames(error) : undefined,
   });
 }
 
 /** A failure's message is our own. Any other could quote its input. */
 export function reasonOf(error: unknown): string {
-  return error instanceof Failure ? error.message : typeOf(error);
+  return error instanceof Failure ? error.message : errorType(error);
 }
 
-function typeOf(error: unknown): string {
+function errorType(error: unknown): string {
   return error instanceof Error ? error.name : typeof error;
 }
 
 /** A stack starts with the message, and what that quotes is often a trace with frames of its own. */
-function framesOf({ stack, message }: Error): string | undefined {
+function extractFrames({ stack, message }: Error): string | undefined {
   const frames = stack?.match(/^ {4}at .+:\d+:\d+\)?$/gm);
   return frames?.filter((frame) => !message.includes(frame)).join("\n");
 }

@@ -16,7 +16,7 @@ export const RateSettings = z.object({
 export type RateSettings = z.infer<typeof RateSettings>;
 
 /** Requests a second for each workspace, or undefined for no limit. */
-export function rateOf({ DEJABUG_RATE_LIMIT: setting }: RateSettings): number | undefined {
+export function readRateLimit({ DEJABUG_RATE_LIMIT: setting }: RateSettings): number | undefined {
   return setting === NONE ? undefined : Number(setting ?? DEFAULT_RATE);
 }
 
@@ -24,7 +24,7 @@ export function rateOf({ DEJABUG_RATE_LIMIT: setting }: RateSettings): number | 
  * A token bucket of one workspace's requests. Each Worker takes from its own, and tells the gate what it took when it
  * next asks about a credential. The gate's is charged for them all, and each Worker lowers its own to that.
  */
-export class Allowance {
+export class TokenBucket {
   readonly rate: number;
   #left: number;
   #at: number;

@@ -41,7 +41,7 @@ export async function markAccountDeleted(settings: DatabaseSettings, userId: str
 }
 
 /** The teams that stay and have known the user: the trail names all who joined, left or were invited. */
-export async function teamsThatKnew(settings: DatabaseSettings, { id, email }: Person): Promise<string[]> {
+export async function listTeamsNamingUser(settings: DatabaseSettings, { id, email }: Person): Promise<string[]> {
   const [rows] = await asAccounts(settings, (db) => {
     const named = db
       .select({ id: auditEvents.workspaceId })
@@ -74,7 +74,7 @@ export async function markUserDeleted(
 }
 
 /** Takes a marked user's address out of one batch of a team's rows. True once it is in none. */
-export async function unnameUser(settings: DatabaseSettings, workspaceId: string, user: Person): Promise<boolean> {
+export async function anonymiseUser(settings: DatabaseSettings, workspaceId: string, user: Person): Promise<boolean> {
   const [{ rows }] = await asTenant(settings, workspaceId, (db) => [
     db.execute(sql`select 1 where unname_user(${user.id}, ${user.email}, ${BATCH_ROWS})`),
   ]);

@@ -37,17 +37,17 @@ export const WORKSPACE = {
   kind: workspaces.kind,
 };
 
-export function privateWorkspaceOf(userId: string): SQL {
+export function selectPrivateWorkspace(userId: string): SQL {
   return sql`(select id from ${workspaces} where owner_id = ${userId})`;
 }
 
 /** The user's id, or once they have been signed out everywhere, a null that aborts the batch. */
-export function whileSignedIn({ id, epoch }: User): SQL {
+export function lockSignedInUser({ id, epoch }: User): SQL {
   return sql`(select id from ${users} where id = ${id} and epoch = ${epoch} for share)`;
 }
 
 /** For `catch`, after `whileSignedIn`. */
-export function signedOutMeanwhile(error: unknown): never {
+export function throwSignedOut(error: unknown): never {
   unless("notNull")(error);
   throw new Failure("forbidden", "You have just been signed out. Sign in again.");
 }
@@ -86,13 +86,13 @@ export async function ensureMember(
 ): Promise<{ user: User; workspaceId: string }> {
   const user = (await createUser(settings, { email, emailVerified: true })) ?? (await findUser(settings, email));
   if (!user) throw new Error("A user's address is taken, and by nobody.");
-  if (team !== undefined) await join(settings, user, team);
+  if (team !== undefined) await joinTeam(settings, user, team);
   const place = (await placesOf(settings, user.id)).find(({ name }) => name === (team ?? PRIVATE));
   if (!place) throw new Error("A member who was just added is in no workspace.");
   return { user, workspaceId: place.id };
 }
 
-async function join(settings: DatabaseSettings, user: Person, slug: string): Promise<void> {
+async function joinTeam(settings: DatabaseSettings, user: Person, slug: string): Promise<void> {
   const workspaceId = sql`(select id from ${workspaces} where slug = ${slug})`;
   const members = sql`select from ${memberships} where workspace_id = ${workspaceId}`;
   const role = sql`case when exists (${members}) then 'member' else 'owner' end`;

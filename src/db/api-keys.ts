@@ -1,6 +1,6 @@
 import { and, asc, eq, isNull, or, sql } from "drizzle-orm";
 import type { Scope } from "../core/principal.ts";
-import { type User, whileSignedIn } from "./accounts.ts";
+import { lockSignedInUser, type User } from "./accounts.ts";
 import { audit } from "./audit.ts";
 import { apiKeys, grants, users, workspaces } from "./schema/index.ts";
 import { asAccounts, type DatabaseSettings, unless } from "./transaction.ts";
@@ -34,7 +34,7 @@ export interface ListedKey {
 const KEY_REF = { id: apiKeys.id, workspaceId: apiKeys.workspaceId, userId: apiKeys.userId };
 
 /** Who is making a key: the operator, or a user through the grant of their `dejabug login` or in a browser. */
-export interface Maker {
+export interface KeyCreator {
   actor: string;
   grantId?: string;
   signedIn?: User;
@@ -44,14 +44,14 @@ export interface Maker {
 export async function insertKey(
   settings: DatabaseSettings,
   key: StoredKey,
-  { actor, grantId, signedIn }: Maker,
+  { actor, grantId, signedIn }: KeyCreator,
 ): Promise<boolean> {
   const { id, workspaceId, name, scopes } = key;
   // The lock makes a revocation of the grant wait for this key, and so find it. After one, the null aborts the batch.
   const userId = grantId
     ? sql`(select user_id from ${grants} where id = ${grantId} and revoked_at is null for share)`
     : signedIn
-      ? whileSignedIn(signedIn)
+      ? lockSignedInUser(signedIn)
       : key.userId;
   const detail = `${name ? `${name}: ` : ""}${scopes.join(" ")}`;
   const done = await asAccounts(settings, (db) => [
@@ -120,7 +120,7 @@ export async function listKeys(
 }
 
 /** The working keys of a user, or of one `dejabug login`. */
-export async function liveKeys(
+export async function listLiveKeys(
   settings: DatabaseSettings,
   of: { userId: string } | { grantId: string },
 ): Promise<CredentialRef[]> {

@@ -3,7 +3,7 @@ import { apiKeys, grants } from "./schema/index.ts";
 import { asTenant, type DatabaseSettings } from "./transaction.ts";
 
 /** The names of those among `ids` that are this workspace's keys or clients, revoked or not. */
-export async function credentialNames(
+export async function readCredentialNames(
   settings: DatabaseSettings,
   workspaceId: string,
   ids: string[],

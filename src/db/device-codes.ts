@@ -1,6 +1,6 @@
 import { and, desc, eq, gt, inArray, isNull, sql } from "drizzle-orm";
-import { signedOutMeanwhile } from "./accounts.ts";
-import { grantStatements, type NewGrant } from "./grants.ts";
+import { throwSignedOut } from "./accounts.ts";
+import { buildGrantStatements, type NewGrant } from "./grants.ts";
 import { deviceCodes } from "./schema/index.ts";
 import { asAccounts, type DatabaseSettings, fromNow, unless } from "./transaction.ts";
 
@@ -31,7 +31,10 @@ export async function insertDeviceCode(
   return done !== undefined;
 }
 
-export async function findUnanswered(settings: DatabaseSettings, userCode: string): Promise<DeviceCode | undefined> {
+export async function findUnansweredCode(
+  settings: DatabaseSettings,
+  userCode: string,
+): Promise<DeviceCode | undefined> {
   const [[code]] = await asAccounts(settings, (db) => [
     db
       .select()
@@ -49,8 +52,8 @@ export async function answerDeviceCode(settings: DatabaseSettings, hash: string,
       .set({ answer: grant ? "approved" : "denied", grantId: grant?.id })
       .where(and(eq(deviceCodes.hash, hash), isNull(deviceCodes.answer)))
       .returning({ hash: deviceCodes.hash }),
-    ...(grant ? grantStatements(db, grant) : []),
-  ]).catch(signedOutMeanwhile);
+    ...(grant ? buildGrantStatements(db, grant) : []),
+  ]).catch(throwSignedOut);
   return answered !== undefined;
 }
 

@@ -1,7 +1,7 @@
 import { and, asc, eq, gt, isNull, lt, sql } from "drizzle-orm";
-import { type Client, nameOf } from "../core/oauth/client.ts";
+import { type Client, clientLabel } from "../core/oauth/client.ts";
 import type { Scope } from "../core/principal.ts";
-import { signedOutMeanwhile, type User, WORKSPACE, whileSignedIn } from "./accounts.ts";
+import { lockSignedInUser, throwSignedOut, type User, WORKSPACE } from "./accounts.ts";
 import type { CredentialRef } from "./api-keys.ts";
 import { audit } from "./audit.ts";
 import { grants, oauthClients, workspaces } from "./schema/index.ts";
@@ -35,21 +35,21 @@ export interface ListedGrant extends CredentialRef {
 
 const isLive = isNull(grants.revokedAt);
 
-export function grantStatements(db: Database, { user, client, code, ...grant }: NewGrant): Statement[] {
+export function buildGrantStatements(db: Database, { user, client, code, ...grant }: NewGrant): Statement[] {
   const { id, workspaceId, scopes } = grant;
-  const clientName = nameOf(client);
+  const clientName = clientLabel(client);
   const uncollected = and(eq(grants.generation, 0), lt(grants.createdAt, fromNow(-COLLECT_SECONDS)));
   const detail = `${clientName}: ${scopes.join(" ")}`;
   return [
     db.delete(grants).where(and(eq(grants.userId, user.id), uncollected)),
-    db.insert(grants).values({ ...grant, ...code, userId: whileSignedIn(user), clientId: client.id, clientName }),
+    db.insert(grants).values({ ...grant, ...code, userId: lockSignedInUser(user), clientId: client.id, clientName }),
     db.update(oauthClients).set({ approved: true }).where(eq(oauthClients.id, client.id)),
     audit(db, { workspaceId, actor: user.email, action: "client_connected", subject: id, detail }),
   ];
 }
 
 export async function insertGrant(settings: DatabaseSettings, grant: NewGrant): Promise<void> {
-  await asAccounts(settings, (db) => grantStatements(db, grant)).catch(signedOutMeanwhile);
+  await asAccounts(settings, (db) => buildGrantStatements(db, grant)).catch(throwSignedOut);
 }
 
 export async function findGrant(
@@ -65,7 +65,7 @@ export async function findGrant(
  * Spends a code (generation 0) or a refresh token. One statement decides, so of many at once one is `first`.
  * `raced` is the token just before the current one, still in its grace. `reused` is any other that was spent before.
  */
-export async function spend(
+export async function spendToken(
   settings: DatabaseSettings,
   id: string,
   generation: number,
@@ -107,7 +107,7 @@ export async function markGrantRevoked(
   ]);
 }
 
-export async function liveGrants(settings: DatabaseSettings, userId: string): Promise<ListedGrant[]> {
+export async function listLiveGrants(settings: DatabaseSettings, userId: string): Promise<ListedGrant[]> {
   const [rows] = await asAccounts(settings, (db) => [
     db
       .select({

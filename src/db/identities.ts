@@ -1,10 +1,17 @@
 import { and, eq } from "drizzle-orm";
-import { type Identity, privateWorkspaceOf, signedOutMeanwhile, USER, type User, whileSignedIn } from "./accounts.ts";
+import {
+  type Identity,
+  lockSignedInUser,
+  selectPrivateWorkspace,
+  throwSignedOut,
+  USER,
+  type User,
+} from "./accounts.ts";
 import { audit } from "./audit.ts";
 import { identities, users } from "./schema/index.ts";
 import { asAccounts, type DatabaseSettings, unless } from "./transaction.ts";
 
-export async function userOfIdentity(
+export async function findUserByIdentity(
   settings: DatabaseSettings,
   { issuer, subject }: Identity,
 ): Promise<User | undefined> {
@@ -18,7 +25,7 @@ export async function userOfIdentity(
   return user;
 }
 
-export async function issuersOf(settings: DatabaseSettings, userId: string): Promise<string[]> {
+export async function listIssuers(settings: DatabaseSettings, userId: string): Promise<string[]> {
   const [rows] = await asAccounts(settings, (db) => [
     db.select({ issuer: identities.issuer }).from(identities).where(eq(identities.userId, userId)),
   ]);
@@ -32,13 +39,13 @@ export async function linkIdentity(
   identity: Identity,
   verifies: boolean,
 ): Promise<boolean> {
-  const workspaceId = privateWorkspaceOf(user.id);
+  const workspaceId = selectPrivateWorkspace(user.id);
   const done = await asAccounts(settings, (db) => [
-    db.insert(identities).values({ ...identity, userId: whileSignedIn(user) }),
+    db.insert(identities).values({ ...identity, userId: lockSignedInUser(user) }),
     audit(db, { workspaceId, actor: user.email, action: "provider_linked", subject: identity.issuer }),
     ...(verifies ? [db.update(users).set({ emailVerified: true }).where(eq(users.id, user.id))] : []),
   ])
     .catch(unless("unique"))
-    .catch(signedOutMeanwhile);
+    .catch(throwSignedOut);
   return done !== undefined;
 }

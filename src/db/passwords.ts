@@ -1,7 +1,7 @@
 import { and, eq, gt, sql } from "drizzle-orm";
 import { OPERATOR } from "../core/accounts/audit.ts";
 import type { Person } from "../core/principal.ts";
-import { privateWorkspaceOf, USER, type User } from "./accounts.ts";
+import { selectPrivateWorkspace, USER, type User } from "./accounts.ts";
 import { audit } from "./audit.ts";
 import { identities, passwordLinks, passwords, users } from "./schema/index.ts";
 import { asAccounts, type DatabaseSettings, fromNow, unless } from "./transaction.ts";
@@ -26,7 +26,7 @@ export async function findPassword(
 /** Replaces any earlier link. */
 export async function insertPasswordLink(settings: DatabaseSettings, user: Person, hash: string): Promise<void> {
   const link = { hash, expiresAt: fromNow(PASSWORD_LINK_HOURS * 3_600) };
-  const workspaceId = privateWorkspaceOf(user.id);
+  const workspaceId = selectPrivateWorkspace(user.id);
   await asAccounts(settings, (db) => [
     db
       .insert(passwordLinks)
@@ -36,7 +36,7 @@ export async function insertPasswordLink(settings: DatabaseSettings, user: Perso
   ]);
 }
 
-export async function userOfPasswordLink(settings: DatabaseSettings, hash: string): Promise<User | undefined> {
+export async function findUserByPasswordLink(settings: DatabaseSettings, hash: string): Promise<User | undefined> {
   const [[user]] = await asAccounts(settings, (db) => [
     db
       .select(USER)
@@ -55,7 +55,7 @@ export async function setPassword(
 ): Promise<User | undefined> {
   // Null, which aborts the batch, unless the link is still there.
   const userId = sql`(select user_id from ${passwordLinks} where hash = ${linkHash} for update)`;
-  const workspaceId = privateWorkspaceOf(user.id);
+  const workspaceId = selectPrivateWorkspace(user.id);
   const done = await asAccounts(settings, (db) => [
     db.update(users).set(NEXT_EPOCH).where(eq(users.id, user.id)).returning(USER),
     db.insert(passwords).values({ userId, hash }).onConflictDoUpdate({ target: passwords.userId, set: { hash } }),

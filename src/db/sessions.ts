@@ -4,7 +4,7 @@ import { sessions, users } from "./schema/index.ts";
 import { asAccounts, type DatabaseSettings, fromNow } from "./transaction.ts";
 
 export const SESSION_SECONDS = 14 * 86_400;
-const SESSIONS_EACH = 50;
+const MAX_SESSIONS_PER_USER = 50;
 
 export async function insertSession(
   settings: DatabaseSettings,
@@ -17,7 +17,7 @@ export async function insertSession(
       .from(sessions)
       .where(eq(sessions.userId, userId))
       .orderBy(desc(sessions.expiresAt))
-      .offset(SESSIONS_EACH);
+      .offset(MAX_SESSIONS_PER_USER);
     return [
       db.insert(sessions).values({ hash, userId, epoch, expiresAt: fromNow(SESSION_SECONDS) }),
       db.delete(sessions).where(inArray(sessions.hash, surplus)),
@@ -25,7 +25,7 @@ export async function insertSession(
   });
 }
 
-export async function userOfSession(settings: DatabaseSettings, hash: string): Promise<User | undefined> {
+export async function findUserBySession(settings: DatabaseSettings, hash: string): Promise<User | undefined> {
   const [[user]] = await asAccounts(settings, (db) => [
     db
       .select(USER)

@@ -1,6 +1,6 @@
 import { and, asc, eq, gt, inArray, sql } from "drizzle-orm";
 import type { AuditEntry } from "../core/accounts/audit.ts";
-import { type Member, manages } from "../core/accounts/roster.ts";
+import { manages, type TeamMember } from "../core/accounts/roster.ts";
 import { newId } from "../core/ids.ts";
 import { type Person, ROLES, type Role } from "../core/principal.ts";
 import { audit } from "./audit.ts";
@@ -24,7 +24,7 @@ export interface Roster {
   revision: number;
   /** By the database's clock. A change that was decided on this roster is not written after it. */
   staleAt: string;
-  members: Member[];
+  members: TeamMember[];
   invitations: Invitation[];
 }
 
@@ -32,8 +32,8 @@ export type RosterChange =
   | { type: "invite"; email: string; role: Role; hash: string }
   | { type: "cancel"; email: string }
   | { type: "accept"; role: Role }
-  | { type: "set_role"; member: Member; role: Role }
-  | { type: "remove"; member: Member };
+  | { type: "set_role"; member: TeamMember; role: Role }
+  | { type: "remove"; member: TeamMember };
 
 const isPending = gt(invitations.expiresAt, sql`now()`);
 
@@ -119,7 +119,7 @@ export async function changeRoster(
   const next = sql`case when ${workspaces.revision} = ${roster.revision} then ${workspaces.revision} + 1 end`;
   const done = await asAccounts(settings, (db) => [
     db.update(workspaces).set({ revision: next }).where(eq(workspaces.id, roster.id)),
-    ...statementsFor(db, roster.id, actor, change),
+    ...buildChangeStatements(db, roster.id, actor, change),
     db
       .update(workspaces)
       .set({
@@ -130,15 +130,15 @@ export async function changeRoster(
   return done !== undefined;
 }
 
-function statementsFor(db: Database, workspaceId: string, actor: Person, change: RosterChange): Statement[] {
+function buildChangeStatements(db: Database, workspaceId: string, actor: Person, change: RosterChange): Statement[] {
   const record = (action: AuditEntry["action"], subject: string, detail?: string): Statement =>
     audit(db, { workspaceId, actor: actor.email, action, subject, detail });
   const inTeam = eq(invitations.workspaceId, workspaceId);
-  const membership = ({ id }: Member) => and(eq(memberships.workspaceId, workspaceId), eq(memberships.userId, id));
+  const membership = ({ id }: TeamMember) => and(eq(memberships.workspaceId, workspaceId), eq(memberships.userId, id));
   const dropInvitationTo = (email: string): Statement =>
     db.delete(invitations).where(and(inTeam, eq(invitations.email, email)));
   // Or someone about to be removed could leave themselves a way back in.
-  const dropInvitationsBy = ({ id }: Member, roles: readonly Role[]): Statement =>
+  const dropInvitationsBy = ({ id }: TeamMember, roles: readonly Role[]): Statement =>
     db.delete(invitations).where(and(inTeam, eq(invitations.invitedBy, id), inArray(invitations.role, [...roles])));
 
   switch (change.type) {

@@ -100,14 +100,14 @@ async function transact<T extends Statements>(
     const [, ...results] = await db.batch([enter, ...statements]);
     return results;
   } catch (cause) {
-    throw explain(cause, role);
+    throw translateError(cause, role);
   } finally {
     clearTimeout(timer);
   }
 }
 
 /** Postgres quotes values in its messages, and those can be a user's text: only the code is passed on. */
-function explain(cause: unknown, role: string): Error {
+function translateError(cause: unknown, role: string): Error {
   const code = codeOf(cause);
   if (code && BAD_DATA.test(code)) return new Rejected(code);
   if (code === BYPASS.sqlState && messageOf(cause).includes(BYPASS.setting)) {

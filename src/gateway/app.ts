@@ -9,14 +9,14 @@ import { connectRelay } from "./api/relay.ts";
 import { api } from "./api/routes.ts";
 import { requireAdmin } from "./auth/admin-token.ts";
 import { authenticate } from "./auth/authenticate.ts";
-import { trustedHost, trustedOrigin } from "./auth/trusted-hosts.ts";
+import { requireTrustedHost, requireTrustedOrigin } from "./auth/trusted-hosts.ts";
 import { type AppEnv, checkSettings } from "./http/env.ts";
 import { errorResponse } from "./http/error-response.ts";
 import { identifyRequest } from "./http/request-log.ts";
 import { serveMcp } from "./mcp/server.ts";
 import { ENDPOINTS } from "./mcp/toolsets.ts";
 import { oauth } from "./oauth/routes.ts";
-import { pages } from "./web/pages/routes.tsx";
+import { pages } from "./web/routes.tsx";
 
 // Not strict, because people paste an address with a final slash.
 export const app = new Hono<AppEnv>({ strict: false });
@@ -31,7 +31,7 @@ app.use((c, next) => {
 app.get("/health", (c) => c.json({ status: "ok" }));
 app.get("/version", (c) => c.json({ name: "dejabug", version: VERSION, deployment: c.env.DEJABUG_DEPLOYMENT }));
 
-app.use(trustedHost);
+app.use(requireTrustedHost);
 
 app.route("/", download);
 
@@ -39,7 +39,7 @@ app.route("/", download);
 app.route("/", oauth);
 app.route("/", pages);
 
-app.use(trustedOrigin);
+app.use(requireTrustedOrigin);
 
 for (const endpoint of ENDPOINTS) app.all(endpoint.path, authenticate, serveMcp(endpoint));
 app.get(RELAY_PATH, authenticate, connectRelay);

@@ -2,8 +2,8 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { decodeJwt, decodeProtectedHeader, generateKeyPair, SignJWT, UnsecuredJWT } from "jose";
 import { beforeAll, describe, expect, inject, test } from "vitest";
-import { signAccessToken } from "../../src/gateway/auth/access-token.ts";
-import { keyIdAt, signingKey } from "../../src/gateway/auth/signing-keys.ts";
+import { signAccessToken } from "../../src/gateway/services/auth/access-token.ts";
+import { deriveSigningKey, keyIdAt } from "../../src/gateway/services/auth/signing-keys.ts";
 import { person } from "../support/visitor.ts";
 import { oauthAt } from "./support/oauth.ts";
 
@@ -73,8 +73,8 @@ describe("an access token", () => {
     const sign = (key, changes = {}, payload = claims) =>
       new SignJWT(payload).setProtectedHeader({ ...header, ...changes }).sign(key);
     const signedOn = async (time: number) =>
-      sign((await signingKey(secret, keyIdAt(time))).privateKey, { kid: keyIdAt(time) });
-    const current = await signingKey(secret, header.kid);
+      sign((await deriveSigningKey(secret, keyIdAt(time))).privateKey, { kid: keyIdAt(time) });
+    const current = await deriveSigningKey(secret, header.kid);
     const part = (value: object) => Buffer.from(JSON.stringify(value)).toString("base64url");
     const [head, body, signature] = access_token.split(".");
 

@@ -1,12 +1,12 @@
 import { expect, test } from "vitest";
-import { Allowance, BURST_SECONDS, DEFAULT_RATE, rateOf } from "../../src/core/rate-limit.ts";
+import { BURST_SECONDS, DEFAULT_RATE, readRateLimit, TokenBucket } from "../../src/core/rate-limit.ts";
 import { OperatorSettings } from "../../src/core/settings.ts";
 
-const served = (allowance: Allowance, requests: number, now: number) =>
+const served = (allowance: TokenBucket, requests: number, now: number) =>
   Array.from({ length: requests }, () => allowance.take(now)).filter((wait) => wait === 0).length;
 
 test("the setting is a whole number of requests a second, or none", () => {
-  expect([undefined, "25", "none"].map((DEJABUG_RATE_LIMIT) => rateOf({ DEJABUG_RATE_LIMIT }))).toEqual([
+  expect([undefined, "25", "none"].map((DEJABUG_RATE_LIMIT) => readRateLimit({ DEJABUG_RATE_LIMIT }))).toEqual([
     DEFAULT_RATE,
     25,
     undefined,
@@ -17,7 +17,7 @@ test("the setting is a whole number of requests a second, or none", () => {
 });
 
 test("a burst is served, then only the rate, and refusals use nothing up", () => {
-  const allowance = new Allowance(10, 0);
+  const allowance = new TokenBucket(10, 0);
   expect(served(allowance, 1_000, 0)).toBe(10 * BURST_SECONDS);
   expect(allowance.take(0)).toBe(1);
   expect(served(allowance, 1_000, 2_000)).toBe(20);
@@ -27,8 +27,8 @@ test("a burst is served, then only the rate, and refusals use nothing up", () =>
 
 /** Ten minutes at a limit of 10, through Workers that each ask the gate every 3 s. */
 function throughWorkers(count: number, eachPerSecond: number) {
-  const gate = new Allowance(10, 0);
-  const workers = Array.from({ length: count }, () => new Allowance(10, 0));
+  const gate = new TokenBucket(10, 0);
+  const workers = Array.from({ length: count }, () => new TokenBucket(10, 0));
   let total = 0;
   for (let second = 0, now = 0; second < 600; now = ++second * 1_000) {
     for (const [index, worker] of workers.entries()) {
@@ -50,7 +50,7 @@ test("a workspace that keeps to its rate is never refused, through one Worker or
 });
 
 test("a debt lengthens the wait, up to about a minute, and an old burst is not charged for", () => {
-  const [gate, worker] = [new Allowance(10, 0), new Allowance(10, 0)];
+  const [gate, worker] = [new TokenBucket(10, 0), new TokenBucket(10, 0)];
   worker.lowerTo(gate.charge(1_000_000, 0), 0);
   expect(worker.take(0)).toBe(61);
 

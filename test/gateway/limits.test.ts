@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { beforeEach, expect, inject, test } from "vitest";
 import { changeLimits } from "../../src/client/admin.ts";
-import { type LimitChanges, resetOf } from "../../src/core/limits.ts";
+import { formatResetTime, type LimitChanges } from "../../src/core/limits.ts";
 import { readInstance } from "../../src/host/instance.ts";
 import { runCli } from "../support/cli.ts";
 import { fakeRelay } from "../support/fake-relay.ts";
@@ -17,7 +17,7 @@ const command = (...args: string[]) => runCli(["admin", "limit", ...args, "--dat
 
 // A count would start again in the middle of a test that ran over midnight.
 beforeEach(async () => {
-  const left = Date.parse(resetOf("daily", Date.now())) - Date.now();
+  const left = Date.parse(formatResetTime("daily", Date.now())) - Date.now();
   if (left < 30_000) await sleep(left + 100);
 });
 
@@ -29,7 +29,9 @@ test("50 different calls at once, from two members on three projects, get exactl
   const results = await Promise.all(calls.map((args, n) => members[n % 2].send("debug_error", args)));
 
   const refusals = results.filter(({ isError }) => isError).map(({ structuredContent }) => structuredContent.error);
-  const message = expect.stringContaining(`It resets at ${resetOf("daily", Date.now())}. Do not retry before then`);
+  const message = expect.stringContaining(
+    `It resets at ${formatResetTime("daily", Date.now())}. Do not retry before then`,
+  );
   expect(refusals).toEqual(Array(40).fill({ code: "limit_reached", retryable: false, message }));
 
   // Each answer is one sighting, and a refused call left no log.
@@ -77,7 +79,7 @@ test("a soft limit answers, with a warning from its last answer on", async () =>
 
   expect(await notes("first")).not.toContain("limit");
   expect(await notes("second")).toContain("reached its soft monthly limit of 2");
-  expect(await notes("third")).toContain(`It resets at ${resetOf("monthly", Date.now())}.`);
+  expect(await notes("third")).toContain(`It resets at ${formatResetTime("monthly", Date.now())}.`);
 });
 
 test("a team's limit leaves its member's private workspace alone, which is counted with no limit", async () => {
@@ -103,8 +105,8 @@ test("the command sets one period without the other, goes back to the default, a
 
   expect((await command(email)).stdout.split("\n").map((line) => line.split(/ {2,}/))).toEqual([
     ["PERIOD", "LIMIT", "USED", "RUNNING", "RESETS"],
-    ["daily", "none (default)", "0", "0", resetOf("daily", Date.now())],
-    ["monthly", "1000:soft", "0", "0", resetOf("monthly", Date.now())],
+    ["daily", "none (default)", "0", "0", formatResetTime("daily", Date.now())],
+    ["monthly", "1000:soft", "0", "0", formatResetTime("monthly", Date.now())],
     [""],
   ]);
 });

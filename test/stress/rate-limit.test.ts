@@ -5,7 +5,7 @@ import { text } from "node:stream/consumers";
 import { decodeJwt } from "jose";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { BURST_SECONDS } from "../../src/core/rate-limit.ts";
-import { ACCESS_TOKEN_SECONDS, signAccessToken } from "../../src/gateway/auth/access-token.ts";
+import { ACCESS_TOKEN_SECONDS, signAccessToken } from "../../src/gateway/services/auth/access-token.ts";
 import { oauthAt } from "../accounts/support/oauth.ts";
 import { machine } from "../bridge/support.ts";
 import { failure } from "../hook/events.ts";

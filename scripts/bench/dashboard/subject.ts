@@ -7,7 +7,7 @@ import { PgDialect } from "drizzle-orm/pg-core";
 import pg from "pg";
 import * as z from "zod";
 import { addUser } from "../../../src/client/admin.ts";
-import { newSecret } from "../../../src/gateway/services/auth/seal.ts";
+import { createSecret } from "../../../src/gateway/services/auth/seal.ts";
 import { readInstance } from "../../../src/host/instance.ts";
 import { startCli } from "../../../test/support/cli.ts";
 import { ownedDatabase } from "../../../test/support/owned-database.ts";
@@ -50,7 +50,7 @@ export async function filledGateway(errors: RealError[], size: number, cleanUps:
   // A gate with no storage reads its projects from Postgres.
   rmSync(join(dataDir, "objects"), { recursive: true });
 
-  const session = newSecret();
+  const session = createSecret();
   const connection: Connection = await (database ? connect(database.url) : PGlite.create(join(dataDir, "postgres")));
   const run = async (statement: SQL): Promise<unknown[]> => {
     const { sql: text, params } = new PgDialect().sqlToQuery(statement);

@@ -56,6 +56,6 @@ export function isDocumentId(clientId: string): boolean {
   return clientId.startsWith("https://");
 }
 
-export function nameOf({ id, client_name }: Client): string {
+export function clientLabel({ id, client_name }: Client): string {
   return client_name || (isDocumentId(id) ? new URL(id).host : "An unnamed app");
 }

@@ -26,9 +26,9 @@ export function isAbsolutePath(path: string): boolean {
 /** `path` relative to the checkout's root, or undefined when it lies elsewhere. Compares text only. */
 export function relativeTo(checkout: Pick<Checkout, "root" | "typedRoot">, path: string): string | undefined {
   if (!isAbsolutePath(path)) return undefined;
-  const inner = segmentsOf(path);
+  const inner = splitPath(path);
   for (const root of [checkout.root, checkout.typedRoot ?? checkout.root]) {
-    const outer = segmentsOf(root);
+    const outer = splitPath(root);
     const fold = (segment = ""): string => (WINDOWS_PATH.test(root) ? segment.toLowerCase() : segment);
     if (outer.every((segment, at) => fold(segment) === fold(inner[at]))) return inner.slice(outer.length).join("/");
   }
@@ -43,10 +43,10 @@ export function checkoutsHolding(checkouts: Checkout[], path: string): Checkout[
 }
 
 export function folderNameOf(checkout: Checkout): string | undefined {
-  return segmentsOf(checkout.root).at(-1);
+  return splitPath(checkout.root).at(-1);
 }
 
-function segmentsOf(path: string): string[] {
+function splitPath(path: string): string[] {
   const segments: string[] = [];
   for (const segment of path.normalize().split(/[\\/]/)) {
     if (segment === "..") segments.pop();

@@ -30,12 +30,12 @@ export function nameAlias(name: string): string {
   return `name:${normaliseRemote(name) ?? name.trim().normalize().toLowerCase()}`;
 }
 
-export function namedProject(id: string, name: string): Project {
+export function createNamedProject(id: string, name: string): Project {
   // A name given as a URL may carry credentials.
   return { id, name: normaliseRemote(name) ?? name.trim(), aliases: [nameAlias(name)] };
 }
 
-export function aliasesOf({ remote, rootCommit, folderId, folderName }: Repository): string[] {
+export function listAliases({ remote, rootCommit, folderId, folderName }: Repository): string[] {
   const commit = rootCommit ? [`commit:${rootCommit}`] : [];
   if (!remote) return [...(rootCommit ? commit : [`folder:${folderId}`]), nameAlias(folderName)];
   const names = remote.split("/").map((_, start, segments) => `name:${segments.slice(start).join("/")}`);
@@ -46,16 +46,18 @@ export function aliasesOf({ remote, rootCommit, folderId, folderName }: Reposito
  * The project that a repository belongs to, among those that share any alias with it, oldest first.
  * A weaker alias never overrules a stronger one: forks share a root commit, and folders get reused.
  */
-export function projectOf(repository: Repository, candidates: Project[]): Project | undefined {
+export function matchRepository(repository: Repository, candidates: Project[]): Project | undefined {
   const { remote, rootCommit, folderId } = repository;
   const find = (alias: string, lacking: string[]): Project | undefined =>
-    candidates.find((project) => project.aliases.includes(alias) && !lacking.some((kind) => has(project, kind)));
+    candidates.find(
+      (project) => project.aliases.includes(alias) && !lacking.some((kind) => hasAliasKind(project, kind)),
+    );
 
   return (
     (remote ? find(`remote:${remote}`, []) : undefined) ??
     (rootCommit ? find(`commit:${rootCommit}`, remote ? ["remote"] : []) : undefined) ??
     find(`folder:${folderId}`, ["remote", "commit"]) ??
-    aliasesOf(repository)
+    listAliases(repository)
       .filter((alias) => alias.startsWith("name:"))
       .map((alias) => find(alias, ["remote", "commit", "folder"]))
       .find(Boolean)
@@ -66,16 +68,16 @@ export function projectOf(repository: Repository, candidates: Project[]): Projec
 export function withRepository(project: Project, repository: Repository): Project {
   const { remote, folderName } = repository;
   // What a clone's folder is called says nothing of a repository that is already known.
-  const isAnotherClone = !remote && (has(project, "commit") || has(project, "remote"));
+  const isAnotherClone = !remote && (hasAliasKind(project, "commit") || hasAliasKind(project, "remote"));
   if (isAnotherClone) return project;
   return {
     ...project,
     name: remote ? remote.slice(remote.indexOf("/") + 1) : folderName,
-    aliases: [...new Set([...project.aliases, ...aliasesOf(repository)])],
+    aliases: [...new Set([...project.aliases, ...listAliases(repository)])],
   };
 }
 
-function has(project: Project, kind: string): boolean {
+function hasAliasKind(project: Project, kind: string): boolean {
   return project.aliases.some((alias) => alias.startsWith(`${kind}:`));
 }
 

@@ -18,7 +18,10 @@ import { memberships } from "./teams.ts";
 const scopes = () => text("scopes", { enum: ALL_SCOPES }).array().notNull();
 
 /** A credential goes with its membership, so joining again brings none back. */
-const ofMembership = (name: string, table: { workspaceId: AnyPgColumn; userId: AnyPgColumn }): ForeignKeyBuilder =>
+const membershipForeignKey = (
+  name: string,
+  table: { workspaceId: AnyPgColumn; userId: AnyPgColumn },
+): ForeignKeyBuilder =>
   foreignKey({
     name,
     columns: [table.workspaceId, table.userId],
@@ -41,7 +44,7 @@ export const apiKeys = pgTable(
     revokedAt: timestamp("revoked_at", moment),
   },
   (table) => [
-    ofMembership("api_keys_membership_fk", table),
+    membershipForeignKey("api_keys_membership_fk", table),
     index("api_keys_by_member").on(table.userId, table.workspaceId),
     index("api_keys_by_grant").on(table.grantId),
     tenantPolicy(inThisWorkspace(table.workspaceId)),
@@ -71,7 +74,7 @@ export const grants = pgTable(
     revokedAt: timestamp("revoked_at", moment),
   },
   (table) => [
-    ofMembership("grants_membership_fk", table),
+    membershipForeignKey("grants_membership_fk", table),
     index("grants_by_member").on(table.userId, table.workspaceId),
     tenantPolicy(inThisWorkspace(table.workspaceId)),
     accountsPolicy(),

@@ -4,7 +4,7 @@ import { Email } from "../../core/accounts/names.ts";
 import { Failure } from "../../core/failure.ts";
 import type { AppEnv } from "../http/env.ts";
 import { parseBody } from "../http/parse-arguments.ts";
-import { deleteAccount, planAccountDeletion } from "../services/accounts/delete-account.ts";
+import { deleteAccount, planAccountDeletion } from "../services/deletion/account.ts";
 
 const Confirmed = z.strictObject({ confirm: Email });
 

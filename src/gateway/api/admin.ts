@@ -10,19 +10,19 @@ import { ensureMember, findUser, hasUsers, listMemberships, markVerified, type U
 import { type CredentialRef, findKey, listKeys } from "../../db/api-keys.ts";
 import { insertPasswordLink, PASSWORD_LINK_HOURS } from "../../db/passwords.ts";
 import { readRoster } from "../../db/teams.ts";
-import { listWorkspaces } from "../../db/workspaces.ts";
-import { workspaceOfKey } from "../auth/api-key.ts";
+import { listWorkspaceNames } from "../../db/workspaces.ts";
 import { askGate } from "../auth/authenticate.ts";
 import { originOf } from "../http/addresses.ts";
 import type { AppEnv, Env, Incoming } from "../http/env.ts";
 import { parseArguments, parseBody } from "../http/parse-arguments.ts";
-import { deleteAccount, planAccountDeletion } from "../services/accounts/delete-account.ts";
 import { issueKey } from "../services/accounts/keys.ts";
 import { changeLimits } from "../services/accounts/limits.ts";
 import { noSuchUser } from "../services/accounts/named.ts";
 import { rebuildGate, rebuildMemory } from "../services/accounts/rebuild.ts";
 import { revokeEverything, revokeKey } from "../services/accounts/revoke.ts";
-import { newSecret } from "../services/auth/seal.ts";
+import { readKeyWorkspace } from "../services/auth/api-key.ts";
+import { createSecret } from "../services/auth/seal.ts";
+import { deleteAccount, planAccountDeletion } from "../services/deletion/account.ts";
 
 /** The operator's word that an account which came by invitation or sign-up belongs to its address. */
 const Vouch = z.boolean().default(false);
@@ -49,7 +49,7 @@ const OfProject = OfWorkspace.extend({ project: z.string().max(500) });
 export const admin = new Hono<AppEnv>();
 
 admin.get("/users", async (c) => c.json({ users: await listMemberships(c.env) }));
-admin.get("/workspaces", async (c) => c.json({ workspaces: await listWorkspaces(c.env) }));
+admin.get("/workspaces", async (c) => c.json({ workspaces: await listWorkspaceNames(c.env) }));
 admin.get("/keys", async (c) => c.json({ keys: await listKeys(c.env) }));
 
 admin.post("/users", async (c) => c.json((await addUser(c.env, await parseBody(NewUser, c.req.raw))).answer));
@@ -116,7 +116,7 @@ async function userNamed(env: Env, { email }: z.infer<typeof Someone>): Promise<
 
 /** A key that works while Postgres is down must be revocable then too, so the gate is asked first. */
 async function keyToRevoke(env: Env, keyOrId: string): Promise<CredentialRef> {
-  const workspaceId = workspaceOfKey(env.DEJABUG_SECRET, keyOrId);
+  const workspaceId = readKeyWorkspace(env.DEJABUG_SECRET, keyOrId);
   const live = workspaceId && (await askGate(env, workspaceId, digest(keyOrId)));
   if (live) return { id: live.credentialId, workspaceId: live.workspace.id, userId: live.user.id };
   const stored = await findKey(env, keyOrId.startsWith("key_") ? keyOrId : digest(keyOrId));
@@ -150,7 +150,7 @@ async function addUser(
 }
 
 async function passwordLink(c: Incoming, user: Person): Promise<string> {
-  const { secret, hash } = newSecret();
+  const { secret, hash } = createSecret();
   await insertPasswordLink(c.env, user, hash);
   return `${originOf(c)}/password/${secret}`;
 }

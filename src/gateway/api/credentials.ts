@@ -7,7 +7,7 @@ import { KeyScopes, PRIVATE } from "../../core/principal.ts";
 import { type Place, placesOf } from "../../db/accounts.ts";
 import { findKey } from "../../db/api-keys.ts";
 import { listAudit } from "../../db/audit.ts";
-import { liveGrants } from "../../db/grants.ts";
+import { listLiveGrants } from "../../db/grants.ts";
 import type { AppEnv } from "../http/env.ts";
 import { parseArguments, parseBody } from "../http/parse-arguments.ts";
 import { issueOwnKey, keysSeenBy, mayRevoke } from "../services/accounts/keys.ts";
@@ -63,7 +63,7 @@ credentials.post("/keys/revoke", async (c) => {
 });
 
 credentials.get("/clients", async (c) => {
-  const grants = await liveGrants(c.env, c.var.principal.user.id);
+  const grants = await listLiveGrants(c.env, c.var.principal.user.id);
   const clients = grants.map(({ id, client, workspace, scopes, createdAt, refreshedAt }) => ({
     id,
     client,
@@ -78,7 +78,7 @@ credentials.get("/clients", async (c) => {
 credentials.post("/clients/revoke", async (c) => {
   const { user } = c.var.principal;
   const { id } = await parseBody(Named, c.req.raw);
-  const grant = (await liveGrants(c.env, user.id)).find((each) => each.id === id);
+  const grant = (await listLiveGrants(c.env, user.id)).find((each) => each.id === id);
   if (!grant) throw new Failure("not_found", "You have no such client. `dejabug client list` shows yours.");
   await revokeGrant(c.env, grant, { actor: user.email });
   return c.json({ revoked: id });

@@ -7,8 +7,8 @@ import { recordAudit } from "../../db/audit.ts";
 import { requireScope } from "../auth/scope.ts";
 import type { AppEnv } from "../http/env.ts";
 import { parseArguments, parseBody } from "../http/parse-arguments.ts";
-import { deleteProject, onlyProject, projectToDelete } from "../services/accounts/delete-project.ts";
 import { teamOf } from "../services/accounts/teams.ts";
+import { deleteProject, onlyProject, projectToDelete } from "../services/deletion/project.ts";
 
 /** Without a project, it unlinks. */
 const Link = z.strictObject({ repository: Repository, project: z.string().max(500).optional() });
@@ -25,7 +25,7 @@ projects.get("/", async (c) => {
   const tenant = new Tenant(c.env, principal.workspace.id);
   return c.json({
     projects: await tenant.gate((gate) => gate.listProjects()),
-    deleting: await tenant.gate((gate) => gate.unfinishedDeletions()),
+    deleting: await tenant.gate((gate) => gate.listUnfinishedDeletions()),
   });
 });
 

@@ -5,12 +5,12 @@ import { Failure, unwrap } from "../../core/failure.ts";
 import { OAUTH_PATHS } from "../../core/oauth/paths.ts";
 import { type Principal, SCOPES } from "../../core/principal.ts";
 import { RELAY_PATH } from "../../core/protocol/messages.ts";
-import { originOf, resourceOf } from "../http/addresses.ts";
+import { originOf, parseResource } from "../http/addresses.ts";
 import type { AppEnv, Env } from "../http/env.ts";
-import { type Claims, readAccessToken } from "./access-token.ts";
-import { workspaceOfKey } from "./api-key.ts";
+import { type Claims, readAccessToken } from "../services/auth/access-token.ts";
+import { readKeyWorkspace } from "../services/auth/api-key.ts";
+import { getBucket, limitRate } from "../services/auth/rate-limit.ts";
 import { bearerToken } from "./bearer.ts";
-import { allowanceOf, limitRate } from "./rate-limit.ts";
 
 /** How long a revoked credential can still work. */
 export const TRUST_MS = 3_000;
@@ -32,7 +32,7 @@ export const authenticate: MiddlewareHandler<AppEnv> = async (c, next) => {
   const refuse = (message: string, error?: string): Failure => {
     // RFC 9728 §5.1. This header is what makes a client start its sign-in.
     const origin = originOf(c);
-    const path = resourceOf(c, origin + c.req.path) ? new URL(c.req.url).pathname : "";
+    const path = parseResource(c, origin + c.req.path) ? new URL(c.req.url).pathname : "";
     const metadata = origin + OAUTH_PATHS.resourceMetadata + path;
     const challenge = `resource_metadata="${metadata}", scope="${SCOPES.join(" ")}"`;
     c.header("WWW-Authenticate", `Bearer ${error ? `error="${error}", ` : ""}${challenge}`);
@@ -65,9 +65,11 @@ export async function askGate(env: Env, workspaceId: string, handle: string): Pr
 
 /** The same question, which also carries this Worker's count of requests there and the workspace's back. */
 async function admit(env: Env, workspaceId: string, handle: string): Promise<Principal | undefined> {
-  const allowance = allowanceOf(env, workspaceId);
+  const allowance = getBucket(env, workspaceId);
   const taken = allowance?.report(Date.now()) ?? 0;
-  const { verdict, left } = await new Tenant(env, workspaceId).gate((gate) => gate.admit(workspaceId, handle, taken));
+  const { verdict, left } = await new Tenant(env, workspaceId).gate((gate) =>
+    gate.authenticateAndCharge(workspaceId, handle, taken),
+  );
   if (left !== undefined) allowance?.lowerTo(left, Date.now());
   return unwrap(verdict);
 }
@@ -83,7 +85,7 @@ async function judge(env: Env, token: string, hash: string): Promise<Pick<Verdic
   const known = recent.get(hash);
   if (known && askedAt < known.until) return known;
 
-  const keyWorkspace = workspaceOfKey(env.DEJABUG_SECRET, token);
+  const keyWorkspace = readKeyWorkspace(env.DEJABUG_SECRET, token);
   const claims = keyWorkspace ? undefined : await readAccessToken(env.DEJABUG_SECRET, token);
   const workspaceId = keyWorkspace ?? claims?.workspace;
   if (!workspaceId) return { principal: undefined, claims };

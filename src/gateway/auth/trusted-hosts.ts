@@ -6,8 +6,8 @@ import type { AppEnv, Env } from "../http/env.ts";
 import { REQUEST_ID_HEADER } from "../http/request-log.ts";
 
 /** Stops DNS rebinding (MCP, "Streamable HTTP"). */
-export const trustedHost: MiddlewareHandler<AppEnv> = (c, next) => {
-  if (validateHostHeader(c.req.header("Host"), hostnamesOf(c.env)).ok) return next();
+export const requireTrustedHost: MiddlewareHandler<AppEnv> = (c, next) => {
+  if (validateHostHeader(c.req.header("Host"), listHostnames(c.env)).ok) return next();
   throw new Failure(
     "forbidden",
     "This gateway does not answer to that Host. Its operator names it with --public-url or DEJABUG_PUBLIC_URL.",
@@ -22,11 +22,11 @@ const allowCaller = cors({
 });
 
 /** Stops web pages that call the gateway from a visitor's browser, and lets the allowed ones read its answers. */
-export const trustedOrigin: MiddlewareHandler<AppEnv> = (c, next) => {
+export const requireTrustedOrigin: MiddlewareHandler<AppEnv> = (c, next) => {
   const origin = c.req.header("Origin");
   if (origin === undefined) return next();
   const listed = c.env.DEJABUG_ALLOWED_ORIGINS?.split(",").map((entry) => URL.parse(entry.trim())?.origin);
-  if (validateOriginHeader(origin, hostnamesOf(c.env)).ok || (listed?.includes(origin) && origin !== "null")) {
+  if (validateOriginHeader(origin, listHostnames(c.env)).ok || (listed?.includes(origin) && origin !== "null")) {
     return allowCaller(c, next);
   }
   throw new Failure(
@@ -35,6 +35,6 @@ export const trustedOrigin: MiddlewareHandler<AppEnv> = (c, next) => {
   );
 };
 
-function hostnamesOf({ DEJABUG_PUBLIC_URL }: Env): string[] {
+function listHostnames({ DEJABUG_PUBLIC_URL }: Env): string[] {
   return [...localhostAllowedHostnames(), ...(DEJABUG_PUBLIC_URL ? [new URL(DEJABUG_PUBLIC_URL).hostname] : [])];
 }

@@ -14,7 +14,7 @@ export function invitationUrl(c: Incoming, secret: string): string {
 }
 
 /** The resource that a URL names (RFC 8707): one MCP endpoint, or the origin for the whole gateway. */
-export function resourceOf(c: Incoming, address: string): string | undefined {
+export function parseResource(c: Incoming, address: string): string | undefined {
   const url = URL.parse(address);
   const path = url?.pathname.replace(/\/$/, "");
   const isOurs = url?.origin === originOf(c) && !url.hash && !url.username && !url.password;

@@ -38,7 +38,7 @@ export interface Incoming {
 
 const checked = new WeakSet<Env>();
 
-export function problemsWith(env: Partial<z.infer<typeof Settings>>): string[] {
+export function findSettingProblems(env: Partial<z.infer<typeof Settings>>): string[] {
   return [
     ...(Settings.safeParse(env).error?.issues ?? []).map(({ path, message }) => `${path.join(".")} ${message}`),
     ...SET_TOGETHER.filter(([a, b]) => !env[a] !== !env[b]).map(([a, b]) => `${a} and ${b} must be set together`),
@@ -48,7 +48,7 @@ export function problemsWith(env: Partial<z.infer<typeof Settings>>): string[] {
 
 export function checkSettings(env: Env): void {
   if (checked.has(env)) return;
-  const problems = problemsWith(env);
+  const problems = findSettingProblems(env);
   if (problems.length > 0) throw new Failure("unavailable", `This gateway is misconfigured: ${problems.join("; ")}.`);
   checked.add(env);
 }

@@ -1,9 +1,9 @@
 import { Failure, messageOf } from "../../core/failure.ts";
 import { KeySet } from "../../core/oauth/client.ts";
-import { clientAddress } from "../auth/client-address.ts";
-import { throttle } from "../auth/throttle.ts";
+import { clientAddress } from "../http/client-address.ts";
 import type { Incoming } from "../http/env.ts";
-import { fetchDocument } from "./fetch-document.ts";
+import { throttle } from "../services/auth/throttle.ts";
+import { fetchDocument } from "../services/oauth/fetch-document.ts";
 
 const MAX_BYTES = 16 * 1024;
 const MAX_KEPT = 100;

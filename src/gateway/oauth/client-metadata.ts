@@ -1,5 +1,5 @@
 import { ClientMetadata, DEVICE_GRANT } from "../../core/oauth/client.ts";
-import { OAuthError } from "./oauth-error.ts";
+import { OAuthError } from "../services/oauth/oauth-error.ts";
 
 /** Checks a registration or a client's document. */
 export function parseClientMetadata(sent: unknown): ClientMetadata {

@@ -2,8 +2,8 @@ import type { JWK } from "jose";
 import { AUTH_METHODS, GRANT_TYPES } from "../../core/oauth/client.ts";
 import { OAUTH_PATHS } from "../../core/oauth/paths.ts";
 import { SCOPES } from "../../core/principal.ts";
-import { publishedKeyIds, signingKey } from "../auth/signing-keys.ts";
 import type { Env } from "../http/env.ts";
+import { deriveSigningKey, publishedKeyIds } from "../services/auth/signing-keys.ts";
 
 export const ASSERTION_ALGORITHMS = ["RS256", "PS256", "ES256", "EdDSA", "Ed25519"];
 
@@ -43,7 +43,7 @@ export function resourceMetadata(issuer: string, resource: string): object {
   };
 }
 
-export async function publicKeys(gatewaySecret: string): Promise<{ keys: JWK[] }> {
-  const keys = await Promise.all(publishedKeyIds(Date.now()).map((kid) => signingKey(gatewaySecret, kid)));
+export async function listPublicKeys(gatewaySecret: string): Promise<{ keys: JWK[] }> {
+  const keys = await Promise.all(publishedKeyIds(Date.now()).map((kid) => deriveSigningKey(gatewaySecret, kid)));
   return { keys: keys.map(({ jwk }) => jwk) };
 }

@@ -3,8 +3,8 @@ import { SCOPES } from "../../core/principal.ts";
 import { saveClient } from "../../db/oauth-clients.ts";
 import type { Incoming } from "../http/env.ts";
 import { readJson } from "../http/request-body.ts";
+import { OAuthError } from "../services/oauth/oauth-error.ts";
 import { parseClientMetadata } from "./client-metadata.ts";
-import { OAuthError } from "./oauth-error.ts";
 
 const MAX_REGISTRATION_BYTES = 8 * 1024;
 

@@ -1,17 +1,17 @@
 import { CLIENT } from "../../core/accounts/audit.ts";
 import { findGrant } from "../../db/grants.ts";
-import { readAccessToken } from "../auth/access-token.ts";
 import { readRefreshToken } from "../auth/refresh-token.ts";
 import type { Incoming } from "../http/env.ts";
 import { revokeGrant } from "../services/accounts/revoke.ts";
-import { authenticateClient } from "./client-authentication.ts";
-import { OAuthError } from "./oauth-error.ts";
-import { Parameters } from "./parameters.ts";
+import { readAccessToken } from "../services/auth/access-token.ts";
+import { authenticateClient } from "../services/oauth/client-authentication.ts";
+import { OAuthError } from "../services/oauth/oauth-error.ts";
+import { Parameters } from "../services/oauth/parameters.ts";
 
 /** RFC 7009. Either kind of token ends its whole grant, and an unknown one is no error. */
 export async function revokeToken(c: Incoming): Promise<void> {
   const { env } = c;
-  const parameters = await Parameters.ofBody(c.req.raw);
+  const parameters = await Parameters.fromBody(c.req.raw);
   const client = await authenticateClient(c, parameters);
   const token = parameters.required("token");
   const id =

@@ -2,23 +2,23 @@ import { Hono, type MiddlewareHandler } from "hono";
 import { cors } from "hono/cors";
 import type { Failure } from "../../core/failure.ts";
 import { OAUTH_PATHS } from "../../core/oauth/paths.ts";
-import { throttleByAddress } from "../auth/throttle.ts";
-import { originOf, resourceOf } from "../http/addresses.ts";
+import { originOf, parseResource } from "../http/addresses.ts";
 import type { Env } from "../http/env.ts";
 import { refuse } from "../http/error-response.ts";
-import { startDeviceGrant } from "./device.ts";
-import { publicKeys, resourceMetadata, serverMetadata } from "./metadata.ts";
-import { OAuthError } from "./oauth-error.ts";
+import { throttleByAddress } from "../services/auth/throttle.ts";
+import { startDeviceGrant } from "../services/oauth/device.ts";
+import { OAuthError } from "../services/oauth/oauth-error.ts";
+import { issueTokens } from "../services/oauth/token.ts";
+import { listPublicKeys, resourceMetadata, serverMetadata } from "./metadata.ts";
 import { registerClient } from "./registration.ts";
 import { revokeToken } from "./revocation.ts";
-import { exchange } from "./token.ts";
 
 /** The endpoints that clients call. The authorization endpoint is one that people see, so it is among the pages. */
 export const oauth = new Hono<{ Bindings: Env }>();
 
 // None of these reads a cookie, so a client in any web page may call them.
 const anyOrigin = cors({ allowMethods: ["GET", "POST"], maxAge: 7_200 });
-const cached =
+const cacheControl =
   (policy: string): MiddlewareHandler =>
   (c, next) => {
     c.header("Cache-Control", policy);
@@ -27,19 +27,19 @@ const cached =
 
 oauth.use("/.well-known/*", anyOrigin);
 oauth.get("/.well-known/oauth-authorization-server", (c) => c.json(serverMetadata(originOf(c), c.env)));
-oauth.get(OAUTH_PATHS.keys, cached("public, max-age=3600"), async (c) =>
-  c.json(await publicKeys(c.env.DEJABUG_SECRET)),
+oauth.get(OAUTH_PATHS.keys, cacheControl("public, max-age=3600"), async (c) =>
+  c.json(await listPublicKeys(c.env.DEJABUG_SECRET)),
 );
 oauth.get(`${OAUTH_PATHS.resourceMetadata}/*`, (c) => {
   const typed = originOf(c) + new URL(c.req.url).pathname.slice(OAUTH_PATHS.resourceMetadata.length);
-  return resourceOf(c, typed) ? c.json(resourceMetadata(originOf(c), typed)) : c.notFound();
+  return parseResource(c, typed) ? c.json(resourceMetadata(originOf(c), typed)) : c.notFound();
 });
 
 for (const path of [OAUTH_PATHS.register, OAUTH_PATHS.token, OAUTH_PATHS.revoke, OAUTH_PATHS.device]) {
-  oauth.use(path, anyOrigin, cached("no-store"));
+  oauth.use(path, anyOrigin, cacheControl("no-store"));
 }
 oauth.post(OAUTH_PATHS.register, throttleByAddress("register"), async (c) => c.json(await registerClient(c), 201));
-oauth.post(OAUTH_PATHS.token, throttleByAddress("token"), async (c) => c.json(await exchange(c)));
+oauth.post(OAUTH_PATHS.token, throttleByAddress("token"), async (c) => c.json(await issueTokens(c)));
 oauth.post(OAUTH_PATHS.device, throttleByAddress("device"), async (c) => c.json(await startDeviceGrant(c)));
 oauth.post(OAUTH_PATHS.revoke, throttleByAddress("token"), async (c) => {
   await revokeToken(c);
@@ -52,11 +52,11 @@ oauth.onError(async (error, c) => {
     return c.json({ error: error.code, error_description: error.message }, error.code === "invalid_client" ? 401 : 400);
   }
   const failure = await refuse(error, c);
-  return c.json({ error: wordFor(failure), error_description: failure.message });
+  return c.json({ error: toOAuthCode(failure), error_description: failure.message });
 });
 
 /** Never `invalid_grant`: an outage of ours must not sign anybody out. */
-function wordFor({ code, retryable }: Failure): string {
+function toOAuthCode({ code, retryable }: Failure): string {
   if (retryable) return "temporarily_unavailable";
   return code === "internal" ? "server_error" : "invalid_request";
 }

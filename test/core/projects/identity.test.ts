@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { checkoutsHolding, relativeTo } from "../../../src/core/projects/checkout.ts";
-import { namedProject, projectOf, withRepository } from "../../../src/core/projects/project.ts";
+import { createNamedProject, matchRepository, withRepository } from "../../../src/core/projects/project.ts";
 import { normaliseRemote } from "../../../src/core/projects/remote.ts";
 
 test.each([
@@ -25,21 +25,21 @@ const repository = (fields = {}) => ({ folderId: "folder", folderName: "api", ..
 const projectFor = (id: string, fields = {}) => withRepository({ id, name: "", aliases: [] }, repository(fields));
 
 test("a folder that now holds another repository is another project", () => {
-  expect(projectOf(repository({ rootCommit: "b" }), [projectFor("old", { rootCommit: "a" })])).toBeUndefined();
+  expect(matchRepository(repository({ rootCommit: "b" }), [projectFor("old", { rootCommit: "a" })])).toBeUndefined();
 });
 
 test("a clone with no remote stays with the original when a fork appears", () => {
   const candidates = ["acme", "fork"].map((owner) =>
     projectFor(owner, { rootCommit: "a", remote: `host/${owner}/api` }),
   );
-  expect(projectOf(repository({ rootCommit: "a" }), candidates)?.id).toBe("acme");
+  expect(matchRepository(repository({ rootCommit: "a" }), candidates)?.id).toBe("acme");
 });
 
 test("a project made by name is adopted only by a repository of that name, and only once", () => {
   const [acme, other] = ["acme", "other"].map((owner) => repository({ remote: `host/${owner}/api` }));
-  expect(projectOf(other, [namedProject("named", "acme/api")])).toBeUndefined();
-  expect(projectOf(acme, [namedProject("named", "API")])?.id).toBe("named");
-  expect(projectOf(other, [withRepository(namedProject("named", "api"), acme)])).toBeUndefined();
+  expect(matchRepository(other, [createNamedProject("named", "acme/api")])).toBeUndefined();
+  expect(matchRepository(acme, [createNamedProject("named", "API")])?.id).toBe("named");
+  expect(matchRepository(other, [withRepository(createNamedProject("named", "api"), acme)])).toBeUndefined();
 });
 
 test.each([

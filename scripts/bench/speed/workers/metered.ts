@@ -6,8 +6,8 @@ import { MemoryStore } from "../../../../durable-objects/memory/memory-store.ts"
 import { recognise } from "../../../../src/core/errors/recognise.ts";
 import { newLogId } from "../../../../src/core/ids.ts";
 import type { Actor } from "../../../../src/core/memory/events.ts";
-import { workspaceOfKey } from "../../../../src/gateway/auth/api-key.ts";
 import type { Env } from "../../../../src/gateway/http/env.ts";
+import { readKeyWorkspace } from "../../../../src/gateway/services/auth/api-key.ts";
 import { DIFF, FIXED_EVERY, shortTrace } from "../errors.ts";
 import { meterNamespace, meterStorage, readMeter } from "./meter.ts";
 
@@ -39,7 +39,7 @@ export class ProjectMemory extends BuiltMemory {
 
 async function seed(request: Request, env: Env): Promise<Response> {
   const { key, project, from, to } = Seed.parse(await request.json());
-  const workspaceId = z.string().parse(workspaceOfKey(env.DEJABUG_SECRET, key));
+  const workspaceId = z.string().parse(readKeyWorkspace(env.DEJABUG_SECRET, key));
   const [{ id: projectId }] = await env.WORKSPACE_GATE.getByName(workspaceId).findProjects(project);
   const actor = { workspaceId, projectId, by: { id: "seed", email: "seed@example.com" } };
   await env.PROJECT_MEMORY.getByName(`${workspaceId}/${projectId}`).seed(actor, from, to);

@@ -7,22 +7,22 @@ import { type Place, placesOf } from "../../../db/accounts.ts";
 import {
   type CredentialRef,
   insertKey,
+  type KeyCreator,
   type ListedKey,
   listKeys,
-  liveKeys,
-  type Maker,
+  listLiveKeys,
   type StoredKey,
 } from "../../../db/api-keys.ts";
-import { mintKey } from "../../auth/api-key.ts";
 import { askGate } from "../../auth/authenticate.ts";
 import type { Env } from "../../http/env.ts";
+import { mintKey } from "../auth/api-key.ts";
 
 const MAX_LIVE_KEYS = 500;
 
 export async function issueKey(
   env: Env,
   details: Omit<StoredKey, "id" | "hash">,
-  maker: Maker,
+  maker: KeyCreator,
 ): Promise<{ api_key: string; key_id: string }> {
   const key = mintKey(env.DEJABUG_SECRET, details.workspaceId);
   const stored = { ...details, id: newId("key"), hash: digest(key) };
@@ -35,7 +35,7 @@ export async function issueKey(
 
 /** For a user, who unlike the operator can make only so many. */
 export const issueOwnKey: typeof issueKey = async (env, details, maker) => {
-  if ((await liveKeys(env, { userId: details.userId })).length >= MAX_LIVE_KEYS) {
+  if ((await listLiveKeys(env, { userId: details.userId })).length >= MAX_LIVE_KEYS) {
     throw new Failure("refused", `One user can hold ${MAX_LIVE_KEYS} keys. Revoke some first.`);
   }
   return issueKey(env, details, maker);

@@ -4,7 +4,7 @@ import { OPERATOR } from "../../../core/accounts/audit.ts";
 import { unwrap } from "../../../core/failure.ts";
 import type { ProjectRef } from "../../../core/projects/project.ts";
 import type { Env } from "../../http/env.ts";
-import { finishDeletions, onlyProject } from "./delete-project.ts";
+import { finishDeletions, onlyProject } from "../deletion/project.ts";
 import { workspaceIdOf } from "./named.ts";
 import { Step } from "./steps.ts";
 

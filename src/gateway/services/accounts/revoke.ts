@@ -1,7 +1,7 @@
 import { Tenant } from "../../../../durable-objects/tenant.ts";
 import { Failure } from "../../../core/failure.ts";
-import { type CredentialRef, liveKeys, markKeyRevoked } from "../../../db/api-keys.ts";
-import { liveGrants, markGrantRevoked } from "../../../db/grants.ts";
+import { type CredentialRef, listLiveKeys, markKeyRevoked } from "../../../db/api-keys.ts";
+import { listLiveGrants, markGrantRevoked } from "../../../db/grants.ts";
 import { clearSignIns } from "../../../db/passwords.ts";
 import { deleteInvitationsBy } from "../../../db/teams.ts";
 import type { Env } from "../../http/env.ts";
@@ -26,7 +26,7 @@ export async function revokeGrant(
   by: { actor: string; detail?: string },
 ): Promise<void> {
   const revokeItsKeys = async (): Promise<void> => {
-    for (const key of await liveKeys(env, { grantId: grant.id })) await revokeKey(env, key, by.actor);
+    for (const key of await listLiveKeys(env, { grantId: grant.id })) await revokeKey(env, key, by.actor);
   };
   await stop(env, grant, "This sign-in was revoked.");
   await revokeItsKeys();
@@ -38,8 +38,8 @@ export async function revokeGrant(
 /** For an account that may be in the wrong hands. */
 export async function revokeEverything(env: Env, userId: string, actor: string): Promise<void> {
   await clearSignIns(env, userId);
-  for (const grant of await liveGrants(env, userId)) await revokeGrant(env, grant, { actor });
-  for (const key of await liveKeys(env, { userId })) await revokeKey(env, key, actor);
+  for (const grant of await listLiveGrants(env, userId)) await revokeGrant(env, grant, { actor });
+  for (const key of await listLiveKeys(env, { userId })) await revokeKey(env, key, actor);
   await deleteInvitationsBy(env, userId);
 }
 

@@ -1,11 +1,11 @@
 import { Tenant } from "../../../../durable-objects/tenant.ts";
-import { checkManages, checkRemoval, checkRoleChange, type Member } from "../../../core/accounts/roster.ts";
+import { checkManages, checkRemoval, checkRoleChange, type TeamMember } from "../../../core/accounts/roster.ts";
 import { Failure } from "../../../core/failure.ts";
 import { type Person, type Role, roleAllows } from "../../../core/principal.ts";
 import { placesOf } from "../../../db/accounts.ts";
 import { changeRoster, insertTeam, type Roster, type RosterChange, readRoster } from "../../../db/teams.ts";
 import type { Env } from "../../http/env.ts";
-import { newSecret } from "../auth/seal.ts";
+import { createSecret } from "../auth/seal.ts";
 
 const MAX_TEAMS_OWNED = 50;
 const MAX_TEAMS_JOINED = 500;
@@ -19,7 +19,7 @@ export async function createTeam(env: Env, user: Person, slug: string): Promise<
 }
 
 /** A team, and the user as a member of it. Somebody else's team looks like a missing one. */
-export async function teamOf(env: Env, user: Person, slug: string): Promise<{ roster: Roster; self: Member }> {
+export async function teamOf(env: Env, user: Person, slug: string): Promise<{ roster: Roster; self: TeamMember }> {
   const roster = await readRoster(env, slug);
   if (!roster) throw noSuchTeam(slug);
   return { roster, self: selfIn(roster, user) };
@@ -27,7 +27,7 @@ export async function teamOf(env: Env, user: Person, slug: string): Promise<{ ro
 
 /** Returns the secret for the link. Inviting an address again replaces its link. */
 export async function invite(env: Env, user: Person, slug: string, email: string, role: Role): Promise<string> {
-  const { secret, hash } = newSecret();
+  const { secret, hash } = createSecret();
   await change(env, user, slug, (roster) => {
     const self = selfIn(roster, user);
     checkManages(self, role);
@@ -104,7 +104,7 @@ async function apply(env: Env, roster: Roster, user: Person, decided: RosterChan
 
   const tenant = new Tenant(env, roster.id);
   const { id } = decided.member;
-  await tenant.gate((gate) => gate.doubt(id));
+  await tenant.gate((gate) => gate.suspendCaching(id));
   const done = await changeRoster(env, roster, user, decided).catch(async (error: unknown) => {
     // It may have been committed all the same. A relay that dials again is judged afresh.
     await tenant.hub(id, (hub) => hub.redial());
@@ -118,13 +118,13 @@ async function apply(env: Env, roster: Roster, user: Person, decided: RosterChan
   return done;
 }
 
-function selfIn({ members, slug }: Roster, user: Person): Member {
+function selfIn({ members, slug }: Roster, user: Person): TeamMember {
   const self = members.find(({ id }) => id === user.id);
   if (!self) throw noSuchTeam(slug);
   return self;
 }
 
-function memberIn({ members, slug }: Roster, email: string): Member {
+function memberIn({ members, slug }: Roster, email: string): TeamMember {
   const member = members.find((each) => each.email === email);
   if (!member) throw new Failure("not_found", `${email} is not in ${slug}. \`dejabug team members\` lists who is.`);
   return member;

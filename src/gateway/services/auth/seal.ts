@@ -17,7 +17,7 @@ export function secretsMatch(claimed: string, secret: string): boolean {
 }
 
 /** 160 random bits to hand out, and the hash to store. Being random rather than chosen, they need no slow hash. */
-export function newSecret(): { secret: string; hash: string } {
+export function createSecret(): { secret: string; hash: string } {
   const secret = randomHex(40);
   return { secret, hash: digest(secret) };
 }

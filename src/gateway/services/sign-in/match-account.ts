@@ -1,7 +1,7 @@
 import { Email } from "../../../core/accounts/names.ts";
 import { Failure } from "../../../core/failure.ts";
 import { createUser, findUser, type User } from "../../../db/accounts.ts";
-import { issuersOf, linkIdentity, userOfIdentity } from "../../../db/identities.ts";
+import { findUserByIdentity, linkIdentity, listIssuers } from "../../../db/identities.ts";
 import { findInvitation } from "../../../db/teams.ts";
 import type { Env } from "../../http/env.ts";
 import type { Profile } from "./providers/provider.ts";
@@ -12,7 +12,7 @@ import type { Profile } from "./providers/provider.ts";
  */
 export async function matchAccount(env: Env, profile: Profile, invited: string | undefined): Promise<User> {
   const { identity } = profile;
-  const known = await userOfIdentity(env, identity);
+  const known = await findUserByIdentity(env, identity);
   if (known) return known;
 
   const offered = Email.safeParse(profile.email).data;
@@ -22,7 +22,7 @@ export async function matchAccount(env: Env, profile: Profile, invited: string |
 
   const existing = await findUser(env, email);
   // A second subject of one provider with the same address is the address's next holder.
-  if (existing?.emailVerified && emailVerified && !(await issuersOf(env, existing.id)).includes(identity.issuer)) {
+  if (existing?.emailVerified && emailVerified && !(await listIssuers(env, existing.id)).includes(identity.issuer)) {
     await linkIdentity(env, existing, identity, false);
     return existing;
   }
@@ -45,7 +45,7 @@ export async function matchAccount(env: Env, profile: Profile, invited: string |
 /** For a user who is signed in, and has now proved the identity too. */
 export async function linkAccount(env: Env, user: User, profile: Profile): Promise<void> {
   if (await linkIdentity(env, user, profile.identity, vouchesFor(profile, user.email))) return;
-  if ((await userOfIdentity(env, profile.identity))?.id === user.id) return;
+  if ((await findUserByIdentity(env, profile.identity))?.id === user.id) return;
   throw new Failure("refused", "That sign-in is linked to another account here.");
 }
 

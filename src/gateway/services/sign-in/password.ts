@@ -3,10 +3,10 @@ import { Failure } from "../../../core/failure.ts";
 import { randomHex } from "../../../core/ids.ts";
 import type { User } from "../../../db/accounts.ts";
 import { findPassword } from "../../../db/passwords.ts";
-import { clientAddress } from "../../auth/client-address.ts";
-import { throttle } from "../../auth/throttle.ts";
+import { clientAddress } from "../../http/client-address.ts";
 import type { Env, Incoming } from "../../http/env.ts";
 import { secretsMatch } from "../auth/seal.ts";
+import { throttle } from "../auth/throttle.ts";
 
 export const PASSWORD_LENGTH = { min: 10, max: 256 } as const;
 
@@ -15,7 +15,7 @@ const COST = "32768:8:3";
 /** Checked when there is no account, so that the time taken does not say so. */
 const DECOY = `scrypt:${COST}:0:0`;
 
-export function passwordProblem(password: string): string | undefined {
+export function findPasswordProblem(password: string): string | undefined {
   const { min, max } = PASSWORD_LENGTH;
   if (password.length < min) return `A password needs at least ${min} characters.`;
   return password.length > max ? `A password can have at most ${max} characters.` : undefined;
@@ -23,7 +23,7 @@ export function passwordProblem(password: string): string | undefined {
 
 export async function hashPassword(c: Incoming, password: string): Promise<string> {
   await throttle(c.env, "password-hash", clientAddress(c));
-  return derive(c.env, password, `scrypt:${COST}:${randomHex(32)}`);
+  return deriveHash(c.env, password, `scrypt:${COST}:${randomHex(32)}`);
 }
 
 /** The user, when that is their password. Only failures count against the address's limits. */
@@ -38,7 +38,7 @@ export async function checkPassword(c: Incoming, email: string, password: string
   try {
     const found = await findPassword(c.env, email);
     const stored = found?.hash ?? DECOY;
-    isWrong = !secretsMatch(await derive(c.env, password, stored), stored);
+    isWrong = !secretsMatch(await deriveHash(c.env, password, stored), stored);
     return isWrong ? undefined : found?.user;
   } finally {
     // A password that could not be checked is no guess, so trying again in an outage locks nobody out.
@@ -47,7 +47,7 @@ export async function checkPassword(c: Incoming, email: string, password: string
 }
 
 /** `scrypt:N:r:p:salt:hash`, with the cost and salt of `recipe`. */
-async function derive(env: Env, password: string, recipe: string): Promise<string> {
+async function deriveHash(env: Env, password: string, recipe: string): Promise<string> {
   const [, N, r, p, salt = ""] = recipe.split(":");
   const cost = { N: Number(N), r: Number(r), p: Number(p) };
   const hash = await attempt(2, () =>

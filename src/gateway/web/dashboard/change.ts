@@ -1,7 +1,7 @@
 import type { Handler } from "hono";
 import { Failure } from "../../../core/failure.ts";
-import { throttle } from "../../auth/throttle.ts";
 import { refuse } from "../../http/error-response.ts";
+import { throttle } from "../../services/auth/throttle.ts";
 import type { PageEnv } from "../pages/visit.ts";
 import { asMember, type Member, type Need } from "./member.tsx";
 

@@ -44,9 +44,9 @@ export function may({ place }: Member, need: Need): boolean {
 export function asMember(need: Need, answer: (member: Member) => Response | Promise<Response>): Handler<PageEnv> {
   return async (c) => {
     const { user } = c.var;
-    if (!user) return c.req.method === "POST" ? askToSignIn(c, pageOfForm(c)) : askToSignIn(c);
+    if (!user) return c.req.method === "POST" ? askToSignIn(c, findFormPage(c)) : askToSignIn(c);
     const places = await placesOf(c.env, user.id);
-    const place = choosePlace(c, places);
+    const place = chooseWorkspace(c, places);
     if (!place) throw new Failure("not_found", "You are in no workspace of that name.");
     const journal = { settings: c.env, workspaceId: place.id };
     const { role, ...workspace } = place;
@@ -72,13 +72,13 @@ export function asMember(need: Need, answer: (member: Member) => Response | Prom
 }
 
 /** A form's own address may be no page. */
-function pageOfForm(c: PageContext): string {
+function findFormPage(c: PageContext): string {
   const from = URL.parse(c.req.header("Referer") ?? "");
   return from ? from.pathname + from.search : "/";
 }
 
 /** The one that the address names. Where it names none: the last one visited, or else a team before the private one. */
-function choosePlace(c: PageContext, places: Place[]): Place | undefined {
+function chooseWorkspace(c: PageContext, places: Place[]): Place | undefined {
   const last = cookie(c, LAST_WORKSPACE);
   const named = c.req.param("workspace");
   if (named === undefined) return places.find(({ name }) => name === last.get()) ?? places[1] ?? places[0];

@@ -1,4 +1,4 @@
-import { cookie, goTo, type PageContext } from "../pages/visit.ts";
+import { cookie, type PageContext, redirectTo } from "../pages/visit.ts";
 
 const NOTICE = "dejabug_notice";
 const NOTICE_SECONDS = 30;
@@ -6,7 +6,7 @@ const NOTICE_SECONDS = 30;
 /** Ends a form: goes to `path`, which says what was done. A cookie carries the words, since anyone can write a link. */
 export function done(c: PageContext, path: string, notice: string): Response {
   cookie(c, NOTICE).set(notice, NOTICE_SECONDS);
-  return goTo(c, path);
+  return redirectTo(c, path);
 }
 
 export function takeNotice(c: PageContext): string | undefined {

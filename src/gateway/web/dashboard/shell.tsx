@@ -31,7 +31,7 @@ export function render(
   const { c, place } = member;
   const notice = takeNotice(c);
   return c.html(
-    <Document title={`${title} · ${nameOf(place)}`} style={DASHBOARD_STYLE}>
+    <Document title={`${title} · ${workspaceLabel(place)}`} style={DASHBOARD_STYLE}>
       <a class="skip" href="#content">
         Skip to the content
       </a>
@@ -65,19 +65,19 @@ export function render(
   );
 }
 
-export function nameOf({ kind, name }: Place): string {
+export function workspaceLabel({ kind, name }: Place): string {
   return kind === "private" ? "Private" : name;
 }
 
 const Workspaces: FC<{ member: Member }> = ({ member: { place, places } }) => (
   <details class="menu" name="menu">
-    <summary aria-label={`Workspace: ${nameOf(place)}`}>
-      <span>{nameOf(place)}</span>
+    <summary aria-label={`Workspace: ${workspaceLabel(place)}`}>
+      <span>{workspaceLabel(place)}</span>
     </summary>
     <div>
       {places.map((each) => (
         <a href={workspacePath(each.name)} aria-current={each === place ? "true" : undefined}>
-          {nameOf(each)} <small>{each.kind === "private" ? "only you" : each.role}</small>
+          {workspaceLabel(each)} <small>{each.kind === "private" ? "only you" : each.role}</small>
         </a>
       ))}
       <a href="/account#teams">New team…</a>

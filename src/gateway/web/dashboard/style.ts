@@ -1,4 +1,4 @@
-import { stylesheet } from "../pages/assets.ts";
+import { createStylesheet } from "../pages/assets.ts";
 import activity from "./activity/activity.css";
 import connect from "./connect/connect.css";
 import error from "./error/error.css";
@@ -9,4 +9,14 @@ import relays from "./relays/relays.css";
 import settings from "./settings/settings.css";
 import shell from "./shell.css";
 
-export const DASHBOARD_STYLE = stylesheet(shell, parts, overview, connect, errors, error, activity, relays, settings);
+export const DASHBOARD_STYLE = createStylesheet(
+  shell,
+  parts,
+  overview,
+  connect,
+  errors,
+  error,
+  activity,
+  relays,
+  settings,
+);

@@ -9,16 +9,16 @@ export interface Asset {
 }
 
 /** Named by its content, so that a browser can keep it for good. */
-function asset(extension: string, type: string, text: string): Asset {
+function createAsset(extension: string, type: string, text: string): Asset {
   return { path: `/assets/${digest(text).slice(0, 12)}.${extension}`, type, text };
 }
 
-export function stylesheet(...parts: string[]): Asset {
-  return asset("css", "text/css; charset=utf-8", [theme, ...parts].join("\n"));
+export function createStylesheet(...parts: string[]): Asset {
+  return createAsset("css", "text/css; charset=utf-8", [theme, ...parts].join("\n"));
 }
 
-export const STYLE = stylesheet(css);
-export const ICON = asset(
+export const STYLE = createStylesheet(css);
+export const ICON = createAsset(
   "svg",
   "image/svg+xml",
   `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32"><rect width="32" height="32" rx="8" fill="#0f766e"/>

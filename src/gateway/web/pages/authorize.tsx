@@ -1,17 +1,23 @@
 import { Hono } from "hono";
 import type { FC } from "hono/jsx";
-import { nameOf } from "../../../core/oauth/client.ts";
+import { clientLabel } from "../../../core/oauth/client.ts";
 import { OAUTH_PATHS } from "../../../core/oauth/paths.ts";
 import { staysOnThisDevice } from "../../../core/oauth/redirects.ts";
 import { shorten } from "../../../core/text/printable.ts";
 import { placesOf } from "../../../db/accounts.ts";
 import { insertGrant } from "../../../db/grants.ts";
-import { answerUrl, type Requester, requesterOf, type Terms, termsOf } from "../../oauth/authorization-request.ts";
-import { OAuthError } from "../../oauth/oauth-error.ts";
-import { Parameters } from "../../oauth/parameters.ts";
-import { newSecret } from "../../services/auth/seal.ts";
-import { ConsentForm, grantFrom, isAllowed, Provenance } from "./consent.tsx";
-import { Problem, show } from "./layout.tsx";
+import { createSecret } from "../../services/auth/seal.ts";
+import {
+  buildRedirectUrl,
+  identifyRequester,
+  parseTerms,
+  type Requester,
+  type Terms,
+} from "../../services/oauth/authorization.ts";
+import { OAuthError } from "../../services/oauth/oauth-error.ts";
+import { Parameters } from "../../services/oauth/parameters.ts";
+import { ClientOrigin, ConsentForm, grantFrom, isAllowed } from "./consent.tsx";
+import { Problem, showPage } from "./layout.tsx";
 import { askToSignIn, type PageContext, type PageEnv, visit } from "./visit.ts";
 
 export const authorizePage = new Hono<PageEnv>();
@@ -19,13 +25,13 @@ export const authorizePage = new Hono<PageEnv>();
 // The request stays in the address from first to last, so nothing is stored for one that is never answered.
 authorizePage.on(["GET", "POST"], OAUTH_PATHS.authorize, visit, async (c) => {
   const parameters = new Parameters(new URL(c.req.url).searchParams);
-  const requester = await requesterOf(c, parameters);
+  const requester = await identifyRequester(c, parameters);
   const { client, redirectUri } = requester;
   let terms: Terms;
   try {
-    terms = termsOf(c, parameters, client);
+    terms = parseTerms(c, parameters, client);
   } catch (error) {
-    if (error instanceof OAuthError) return turnAway(c, requester, error);
+    if (error instanceof OAuthError) return refuseRequest(c, requester, error);
     throw error;
   }
 
@@ -33,12 +39,12 @@ authorizePage.on(["GET", "POST"], OAUTH_PATHS.authorize, visit, async (c) => {
   if (!user) return askToSignIn(c);
   const question = { ...terms, user, client, places: await placesOf(c.env, user.id) };
   const ask = (problem?: string): Response | Promise<Response> =>
-    show(
+    showPage(
       c,
-      `Connect ${nameOf(client)}?`,
+      `Connect ${clientLabel(client)}?`,
       <>
         <div class="note">
-          <Provenance client={client} />
+          <ClientOrigin client={client} />
           <Destination uri={redirectUri} />
         </div>
         <ConsentForm c={c} question={question} problem={problem} />
@@ -47,30 +53,33 @@ authorizePage.on(["GET", "POST"], OAUTH_PATHS.authorize, visit, async (c) => {
   if (c.req.method !== "POST") return ask();
 
   if (!isAllowed(c)) {
-    return c.redirect(answerUrl(c, requester, new OAuthError("access_denied", "The user denied the request.")), 303);
+    return c.redirect(
+      buildRedirectUrl(c, requester, new OAuthError("access_denied", "The user denied the request.")),
+      303,
+    );
   }
   const grant = grantFrom(c, question);
   if (typeof grant === "string") {
     c.status(400);
     return ask(grant);
   }
-  const { secret, hash } = newSecret();
+  const { secret, hash } = createSecret();
   await insertGrant(c.env, { ...grant, code: { codeHash: hash, codeChallenge: terms.codeChallenge, redirectUri } });
-  return c.redirect(answerUrl(c, requester, { code: secret }), 303);
+  return c.redirect(buildRedirectUrl(c, requester, { code: secret }), 303);
 });
 
 /** Anyone can register any address, so sending errors there unasked would be an open redirect (RFC 9700 §4.11.2). */
-function turnAway(c: PageContext, requester: Requester, error: OAuthError): Response | Promise<Response> {
-  const back = answerUrl(c, requester, error);
+function refuseRequest(c: PageContext, requester: Requester, error: OAuthError): Response | Promise<Response> {
+  const back = buildRedirectUrl(c, requester, error);
   if (staysOnThisDevice(requester.redirectUri)) return c.redirect(back, 303);
   c.status(400);
-  return show(
+  return showPage(
     c,
     "This app cannot be connected",
     <>
       <Problem text={`${error.code}: ${error.message}`} />
       <p>
-        <a href={back}>Return to {shortly(requester.redirectUri)}</a>
+        <a href={back}>Return to {shortenUri(requester.redirectUri)}</a>
       </p>
     </>,
   );
@@ -78,18 +87,18 @@ function turnAway(c: PageContext, requester: Requester, error: OAuthError): Resp
 
 const Destination: FC<{ uri: string }> = ({ uri }) => (
   <p>
-    Access goes to {placeOf(uri)}
-    <strong>{shortly(uri)}</strong>. Allow it only if you started this yourself.
+    Access goes to {describeDestination(uri)}
+    <strong>{shortenUri(uri)}</strong>. Allow it only if you started this yourself.
   </p>
 );
 
-function placeOf(uri: string): string {
+function describeDestination(uri: string): string {
   const { protocol } = new URL(uri);
   if (protocol === "https:") return "";
   return protocol === "http:" ? "a program on this device, at " : "whichever app opens ";
 }
 
-function shortly(uri: string): string {
+function shortenUri(uri: string): string {
   const { protocol, host } = new URL(uri);
   return /^https?:$/.test(protocol) ? host : shorten(uri, 120);
 }

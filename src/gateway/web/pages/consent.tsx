@@ -17,7 +17,7 @@ interface Question {
   resource: string;
 }
 
-export const MEANINGS: Record<Scope, [title: string, detail: string]> = {
+export const SCOPE_DESCRIPTIONS: Record<Scope, [title: string, detail: string]> = {
   "memory:read": ["Read memory", "Look up the workspace's errors and their fixes."],
   "memory:write": ["Write memory", "Record errors, and what fixed them, under your name."],
   relay: ["Use your relay", "Read files on your machine, and do what else your running relay allows."],
@@ -38,7 +38,7 @@ export function grantFrom(c: PageContext, question: Question): NewGrant | string
 }
 
 /** A name is whatever the client says it is, so the user is told what stands behind it. */
-export const Provenance: FC<{ client: Client }> = ({ client: { id } }) => {
+export const ClientOrigin: FC<{ client: Client }> = ({ client: { id } }) => {
   if (id === CLI_CLIENT_ID) return null;
   return isDocumentId(id) ? (
     <p>
@@ -67,7 +67,7 @@ export const ConsentForm: FC<{ c: PageContext; question: Question; problem: stri
               <input type="radio" name="workspace" value={place.name} checked={at === 0} required />
               <span>
                 {place.kind === "private" ? "Private" : place.name}
-                <small>{describe(place)}</small>
+                <small>{describeWorkspace(place)}</small>
               </span>
             </label>
           ))}
@@ -79,8 +79,8 @@ export const ConsentForm: FC<{ c: PageContext; question: Question; problem: stri
           <label class="choice">
             <input type="checkbox" name="scope" value={scope} checked disabled={!isChoice} />
             <span>
-              {MEANINGS[scope][0]}
-              <small>{MEANINGS[scope][1]}</small>
+              {SCOPE_DESCRIPTIONS[scope][0]}
+              <small>{SCOPE_DESCRIPTIONS[scope][1]}</small>
             </span>
           </label>
         ))}
@@ -102,7 +102,7 @@ function isLogin({ scopes }: Question): boolean {
   return scopes.includes(ACCOUNT_SCOPE);
 }
 
-function describe({ kind, role }: Place): string {
+function describeWorkspace({ kind, role }: Place): string {
   if (kind === "private") return "Only you see what is recorded here.";
   return role === "viewer"
     ? "You are a viewer of this team, so it can only read."

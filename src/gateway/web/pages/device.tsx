@@ -1,12 +1,12 @@
 import { Hono } from "hono";
-import { nameOf } from "../../../core/oauth/client.ts";
+import { clientLabel } from "../../../core/oauth/client.ts";
 import { placesOf } from "../../../db/accounts.ts";
-import { answerDeviceCode, findUnanswered } from "../../../db/device-codes.ts";
-import { throttle } from "../../auth/throttle.ts";
-import { knownClient } from "../../oauth/clients.ts";
-import { normaliseUserCode } from "../../oauth/device.ts";
-import { ConsentForm, grantFrom, isAllowed, Provenance } from "./consent.tsx";
-import { Field, Problem, Submit, show } from "./layout.tsx";
+import { answerDeviceCode, findUnansweredCode } from "../../../db/device-codes.ts";
+import { throttle } from "../../services/auth/throttle.ts";
+import { getStoredClient } from "../../services/oauth/clients.ts";
+import { normaliseUserCode } from "../../services/oauth/device.ts";
+import { ClientOrigin, ConsentForm, grantFrom, isAllowed } from "./consent.tsx";
+import { Field, Problem, Submit, showPage } from "./layout.tsx";
 import { askToSignIn, type PageContext, type PageEnv, visit } from "./visit.ts";
 
 const UNKNOWN_CODE = "That code is wrong, has been answered, or has expired. Check it, or start again on the device.";
@@ -20,12 +20,12 @@ devicePage.on(["GET", "POST"], "/device", visit, async (c) => {
   if (!typed) return askForCode(c);
 
   const refund = await throttle(c.env, "user-code", user.id);
-  const code = await findUnanswered(c.env, normaliseUserCode(typed));
+  const code = await findUnansweredCode(c.env, normaliseUserCode(typed));
   if (!code) return askForCode(c, UNKNOWN_CODE);
   await refund();
 
-  const known = await knownClient(c.env, code.clientId);
-  const client = code.deviceName ? { ...known, client_name: `${nameOf(known)} on ${code.deviceName}` } : known;
+  const known = await getStoredClient(c.env, code.clientId);
+  const client = code.deviceName ? { ...known, client_name: `${clientLabel(known)} on ${code.deviceName}` } : known;
   const question = {
     user,
     client,
@@ -34,16 +34,16 @@ devicePage.on(["GET", "POST"], "/device", visit, async (c) => {
     places: await placesOf(c.env, user.id),
   };
   const ask = (problem?: string): Response | Promise<Response> =>
-    show(
+    showPage(
       c,
       "Connect a device?",
       <>
         <p class="code">{code.userCode}</p>
         <div class="note">
           <p>
-            <strong>{nameOf(client)}</strong> is asking.
+            <strong>{clientLabel(client)}</strong> is asking.
           </p>
-          <Provenance client={client} />
+          <ClientOrigin client={client} />
           <p>Allow it only if your own device shows this code now. If somebody sent you here, deny it.</p>
         </div>
         <ConsentForm c={c} question={question} problem={problem} />
@@ -57,12 +57,12 @@ devicePage.on(["GET", "POST"], "/device", visit, async (c) => {
     return ask(grant);
   }
   if (!(await answerDeviceCode(c.env, code.hash, grant))) return askForCode(c, UNKNOWN_CODE);
-  return show(c, grant ? "The device is connected" : "The request is denied", <p>You can close this page.</p>);
+  return showPage(c, grant ? "The device is connected" : "The request is denied", <p>You can close this page.</p>);
 });
 
 function askForCode(c: PageContext, problem?: string): Response | Promise<Response> {
   if (problem) c.status(400);
-  return show(
+  return showPage(
     c,
     "Connect a device",
     <form method="get" action="/device">

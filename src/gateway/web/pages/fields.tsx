@@ -1,6 +1,6 @@
 import type { FC } from "hono/jsx";
 import { PASSWORD_LENGTH } from "../../services/sign-in/password.ts";
-import { providersOf } from "../../services/sign-in/providers/index.ts";
+import { listProviders } from "../../services/sign-in/providers/index.ts";
 import { Field, Form } from "./layout.tsx";
 import type { PageContext } from "./visit.ts";
 
@@ -33,7 +33,7 @@ export const NewPasswordField: FC = () => (
 
 export const ProviderButtons: FC<{ c: PageContext; next: string }> = ({ c, next }) => (
   <>
-    {providersOf(c.env).map(({ id, name }) => (
+    {listProviders(c.env).map(({ id, name }) => (
       <Form c={c} action={`/sign-in/${id}`} hidden={{ next }}>
         <button type="submit">Continue with {name}</button>
       </Form>

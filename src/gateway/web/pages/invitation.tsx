@@ -6,11 +6,11 @@ import type { Role } from "../../../core/principal.ts";
 import { createUser } from "../../../db/accounts.ts";
 import { findInvitation, type OpenInvitation } from "../../../db/teams.ts";
 import { acceptInvitation } from "../../services/accounts/teams.ts";
-import { hashPassword, passwordProblem } from "../../services/sign-in/password.ts";
+import { findPasswordProblem, hashPassword } from "../../services/sign-in/password.ts";
 import { workspacePath } from "../dashboard/paths.ts";
 import { EmailField, NewPasswordField, ProviderButtons } from "./fields.tsx";
-import { Form, Problem, Submit, show } from "./layout.tsx";
-import { field, goTo, type PageContext, type PageEnv, signIn, visit } from "./visit.ts";
+import { Form, Problem, Submit, showPage } from "./layout.tsx";
+import { field, type PageContext, type PageEnv, redirectTo, signIn, visit } from "./visit.ts";
 
 const AS_ROLE: Record<Role, string> = {
   owner: "as an owner, with full control of the team",
@@ -29,25 +29,25 @@ invitationPage.on(["GET", "POST"], "/invitations/:secret", visit, async (c) => {
   }
   const { email, team } = invitation;
   let { user } = c.var;
-  if (c.req.method !== "POST" || (user && user.email !== email)) return page(c, invitation);
+  if (c.req.method !== "POST" || (user && user.email !== email)) return showInvitation(c, invitation);
 
   if (!user) {
-    const problem = passwordProblem(field(c, "password"));
-    if (problem) return page(c, invitation, problem);
+    const problem = findPasswordProblem(field(c, "password"));
+    if (problem) return showInvitation(c, invitation, problem);
     // The inviter has held this link, so it can make an account but never open one, and it verifies nothing.
     const passwordHash = await hashPassword(c, field(c, "password"));
     user = await createUser(c.env, { email, emailVerified: false }, { passwordHash });
-    if (!user) return page(c, invitation, `${email} has an account already. Sign in to it to accept.`);
+    if (!user) return showInvitation(c, invitation, `${email} has an account already. Sign in to it to accept.`);
     await signIn(c, user);
   }
   await acceptInvitation(c.env, user, team, hash);
-  return goTo(c, workspacePath(team));
+  return redirectTo(c, workspacePath(team));
 });
 
-function page(c: PageContext, invitation: OpenInvitation, problem?: string): Response | Promise<Response> {
+function showInvitation(c: PageContext, invitation: OpenInvitation, problem?: string): Response | Promise<Response> {
   const { team, invitedBy, email, role } = invitation;
   if (c.req.method === "POST") c.status(400);
-  return show(
+  return showPage(
     c,
     `Join ${team}`,
     <>
@@ -55,12 +55,12 @@ function page(c: PageContext, invitation: OpenInvitation, problem?: string): Res
         {invitedBy} has invited {email} {AS_ROLE[role]}. Your private workspace stays yours alone.
       </p>
       <Problem text={problem} />
-      {nextStep(c, invitation)}
+      {renderNextStep(c, invitation)}
     </>,
   );
 }
 
-function nextStep(c: PageContext, { email, team }: OpenInvitation): Child {
+function renderNextStep(c: PageContext, { email, team }: OpenInvitation): Child {
   const { user } = c.var;
   if (user?.email === email) {
     return (

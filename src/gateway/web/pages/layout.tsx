@@ -1,10 +1,10 @@
 import { raw } from "hono/html";
 import type { Child, FC, JSX, PropsWithChildren } from "hono/jsx";
 import { type Asset, ICON, STYLE } from "./assets.ts";
-import { type PageContext, thisPage } from "./visit.ts";
+import { currentPath, type PageContext } from "./visit.ts";
 
 /** Answers with a page whose heading is `title`. */
-export function show(c: PageContext, title: string, content: Child): Response | Promise<Response> {
+export function showPage(c: PageContext, title: string, content: Child): Response | Promise<Response> {
   const { user } = c.var;
   return c.html(
     <Document title={title} style={STYLE}>
@@ -18,7 +18,7 @@ export function show(c: PageContext, title: string, content: Child): Response | 
       </main>
       {user && (
         <footer>
-          <Form c={c} action="/sign-out" hidden={{ next: c.req.method === "GET" ? thisPage(c) : "/" }}>
+          <Form c={c} action="/sign-out" hidden={{ next: c.req.method === "GET" ? currentPath(c) : "/" }}>
             <span>Signed in as {user.email}.</span>
             <button type="submit" class="link">
               Sign out
@@ -49,7 +49,7 @@ export const Document: FC<PropsWithChildren<{ title: string; style: Asset }>> = 
 /** Posts to this page, unless `action` names another. */
 export const Form: FC<PropsWithChildren<{ c: PageContext; action?: string; hidden?: Record<string, string> }>> = ({
   c,
-  action = thisPage(c),
+  action = currentPath(c),
   hidden,
   children,
 }) => (

@@ -4,13 +4,13 @@ import { digest } from "../../../core/digest.ts";
 import { Failure } from "../../../core/failure.ts";
 import { randomHex } from "../../../core/ids.ts";
 import type { User } from "../../../db/accounts.ts";
-import { deleteSession, insertSession, SESSION_SECONDS, userOfSession } from "../../../db/sessions.ts";
-import { clientAddress } from "../../auth/client-address.ts";
-import { throttle } from "../../auth/throttle.ts";
+import { deleteSession, findUserBySession, insertSession, SESSION_SECONDS } from "../../../db/sessions.ts";
 import { originOf } from "../../http/addresses.ts";
+import { clientAddress } from "../../http/client-address.ts";
 import type { Env } from "../../http/env.ts";
 import { readForm } from "../../http/request-body.ts";
-import { newSecret, seal, secretsMatch } from "../../services/auth/seal.ts";
+import { createSecret, seal, secretsMatch } from "../../services/auth/seal.ts";
+import { throttle } from "../../services/auth/throttle.ts";
 
 export interface PageEnv {
   Bindings: Env;
@@ -49,22 +49,22 @@ const HEADERS = {
 };
 
 /** Comes before every page: headers, the rate limit, who the visitor is, and for a POST, that they meant it. */
-export const visit: MiddlewareHandler<PageEnv> = (c, next) => receive(c, next);
+export const visit: MiddlewareHandler<PageEnv> = (c, next) => loadSession(c, next);
 
 /** `visit`, for pages among which is a long form. */
 export function visitWith(longForm: LongForm): MiddlewareHandler<PageEnv> {
-  return (c, next) => receive(c, next, longForm);
+  return (c, next) => loadSession(c, next, longForm);
 }
 
 export async function signIn(c: PageContext, user: User): Promise<void> {
-  await endSession(c);
-  const { secret, hash } = newSecret();
+  await endCurrentSession(c);
+  const { secret, hash } = createSecret();
   await insertSession(c.env, hash, user);
   cookie(c, SESSION).set(secret, SESSION_SECONDS);
 }
 
 export async function signOut(c: PageContext): Promise<void> {
-  await endSession(c);
+  await endCurrentSession(c);
   cookie(c, SESSION).clear();
 }
 
@@ -72,17 +72,17 @@ export function field(c: PageContext, name: string): string {
   return c.var.form.get(name) ?? "";
 }
 
-export function thisPage(c: PageContext): string {
+export function currentPath(c: PageContext): string {
   const { pathname, search } = new URL(c.req.url);
   return pathname + search;
 }
 
-export function askToSignIn(c: PageContext, next = thisPage(c)): Response {
-  return goTo(c, `/sign-in?${new URLSearchParams({ next })}`);
+export function askToSignIn(c: PageContext, next = currentPath(c)): Response {
+  return redirectTo(c, `/sign-in?${new URLSearchParams({ next })}`);
 }
 
 /** To a page of ours, whatever `path` says. 303, because a 307 would send the form on. */
-export function goTo(c: PageContext, path: string): Response {
+export function redirectTo(c: PageContext, path: string): Response {
   const origin = originOf(c);
   const url = URL.parse(path, origin);
   return c.redirect(url?.href.startsWith(`${origin}/`) ? url.href : `${origin}/`, 303);
@@ -102,7 +102,7 @@ export function cookie(
   };
 }
 
-async function receive(c: PageContext, next: Next, longForm?: LongForm): Promise<void> {
+async function loadSession(c: PageContext, next: Next, longForm?: LongForm): Promise<void> {
   for (const [name, value] of Object.entries(HEADERS)) c.header(name, value);
   await throttle(c.env, "page", clientAddress(c));
 
@@ -111,20 +111,20 @@ async function receive(c: PageContext, next: Next, longForm?: LongForm): Promise
   // Not on a POST: another site's comes without our cookie, and must not get to replace it.
   if (!sent && c.req.method !== "POST") cookie(c, SESSION).set(session, SESSION_SECONDS);
   c.set("formToken", seal(c.env.DEJABUG_SECRET, "form", session));
-  if (c.req.method === "POST") c.set("form", await genuineForm(c, longForm));
+  if (c.req.method === "POST") c.set("form", await readVerifiedForm(c, longForm));
   if (session.startsWith(GUEST)) return next();
 
-  c.set("user", await userOfSession(c.env, digest(session)));
+  c.set("user", await findUserBySession(c.env, digest(session)));
   // A redirect to the sign-in page would lose it.
   if (!c.var.user && c.var.written?.length) throw new Failure("unauthorized", "You are no longer signed in.");
   await next();
 }
 
-async function endSession(c: PageContext): Promise<void> {
+async function endCurrentSession(c: PageContext): Promise<void> {
   if (c.var.user) await deleteSession(c.env, digest(cookie(c, SESSION).get() ?? ""));
 }
 
-async function genuineForm(c: PageContext, longForm: LongForm | undefined): Promise<URLSearchParams> {
+async function readVerifiedForm(c: PageContext, longForm: LongForm | undefined): Promise<URLSearchParams> {
   const form = await readForm(c.req.raw, longForm?.maxBytes);
   if (c.req.header("Origin") === originOf(c)) {
     const written = longForm?.fields.flatMap((name) => form?.get(name) || []);

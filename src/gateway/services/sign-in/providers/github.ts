@@ -18,7 +18,7 @@ export function github(env: Env): Provider | undefined {
   const site = new URL(env.DEJABUG_GITHUB_URL || GITHUB).origin;
   const api = site === GITHUB || site.endsWith(".ghe.com") ? site.replace("//", "//api.") : `${site}/api/v3`;
 
-  async function ask<T>(schema: z.ZodType<T>, url: string, sent: URLSearchParams | { token: string }): Promise<T> {
+  async function request<T>(schema: z.ZodType<T>, url: string, sent: URLSearchParams | { token: string }): Promise<T> {
     const headers = { Accept: "application/json", "User-Agent": "Dejabug" };
     const init =
       sent instanceof URLSearchParams
@@ -50,13 +50,13 @@ export function github(env: Env): Provider | undefined {
     async identify(callback, { redirectUri, verifier }) {
       const code = callback.get("code") ?? "";
       const form = { client_id, client_secret, code, redirect_uri: redirectUri, code_verifier: verifier };
-      const answer = await ask(Token, `${site}/login/oauth/access_token`, new URLSearchParams(form));
+      const answer = await request(Token, `${site}/login/oauth/access_token`, new URLSearchParams(form));
       if ("error" in answer) throw new Error(answer.error);
 
       const token = answer.access_token;
       const [{ id }, emails] = await Promise.all([
-        ask(Account, `${api}/user`, { token }),
-        ask(Emails, `${api}/user/emails`, { token }),
+        request(Account, `${api}/user`, { token }),
+        request(Emails, `${api}/user/emails`, { token }),
       ]);
       const primary = emails.find((each) => each.primary);
       // The id, because a login can be given up and taken by somebody else.

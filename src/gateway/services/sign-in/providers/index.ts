@@ -6,6 +6,6 @@ import type { Provider } from "./provider.ts";
 const PROVIDERS = [oidc, github];
 
 /** Those that the operator has configured. */
-export function providersOf(env: Env): Provider[] {
+export function listProviders(env: Env): Provider[] {
   return PROVIDERS.flatMap((configure) => configure(env) ?? []);
 }

@@ -45,11 +45,11 @@ export function oidc(env: Env): Provider | undefined {
     async identify(callback, { redirectUri, state, nonce, verifier }) {
       const server = await discover();
       const answer = oauth.validateAuthResponse(server, client, callback, state);
-      const proof = authentication(server, secret);
+      const clientAuth = chooseClientAuth(server, secret);
       const tokens = await oauth.processAuthorizationCodeResponse(
         server,
         client,
-        await oauth.authorizationCodeGrantRequest(server, client, proof, answer, redirectUri, verifier, http),
+        await oauth.authorizationCodeGrantRequest(server, client, clientAuth, answer, redirectUri, verifier, http),
         { expectedNonce: nonce, requireIdToken: true },
       );
       const idToken = oauth.getValidatedIdTokenClaims(tokens);
@@ -76,7 +76,7 @@ export function oidc(env: Env): Provider | undefined {
 }
 
 /** Basic is the default, but providers disagree on how to escape a secret in it, so the body is used where it can be. */
-function authentication(server: oauth.AuthorizationServer, secret: string | undefined): oauth.ClientAuth {
+function chooseClientAuth(server: oauth.AuthorizationServer, secret: string | undefined): oauth.ClientAuth {
   if (!secret) return oauth.None();
   const takesBody = server.token_endpoint_auth_methods_supported?.includes("client_secret_post");
   return takesBody ? oauth.ClientSecretPost(secret) : oauth.ClientSecretBasic(secret);

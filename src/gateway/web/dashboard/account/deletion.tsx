@@ -1,8 +1,8 @@
 import { Hono } from "hono";
 import { Email } from "../../../../core/accounts/names.ts";
 import { Failure, toResult } from "../../../../core/failure.ts";
-import { deleteAccount, planAccountDeletion } from "../../../services/accounts/delete-account.ts";
-import { Form, Problem, show } from "../../pages/layout.tsx";
+import { deleteAccount, planAccountDeletion } from "../../../services/deletion/account.ts";
+import { Form, Problem, showPage } from "../../pages/layout.tsx";
 import { field, type PageEnv, signOut } from "../../pages/visit.ts";
 import { change } from "../change.ts";
 import { asMember, type Member } from "../member.tsx";
@@ -16,7 +16,7 @@ export const deletionPages = new Hono<PageEnv>();
 
 deletionPages.get(
   "/",
-  asMember("read", (member) => page(member)),
+  asMember("read", (member) => showDeletion(member)),
 );
 
 deletionPages.post(
@@ -29,17 +29,17 @@ deletionPages.post(
         throw new Failure("refused", "That is not your address. Nothing was deleted.");
       }
       if (!(await deleteAccount(c.env, user, user.email))) {
-        return page(member, "Your account is only partly deleted so far. Press the button again to carry on.");
+        return showDeletion(member, "Your account is only partly deleted so far. Press the button again to carry on.");
       }
       await signOut(c);
       c.set("user", undefined);
-      return show(c, "Your account is deleted", <p>Its keys, clients and relays have stopped.</p>);
+      return showPage(c, "Your account is deleted", <p>Its keys, clients and relays have stopped.</p>);
     },
-    page,
+    showDeletion,
   ),
 );
 
-async function page(member: Member, problem?: string): Promise<Response> {
+async function showDeletion(member: Member, problem?: string): Promise<Response> {
   const { c, user } = member;
   const plan = await toResult(() => planAccountDeletion(c.env, user));
   if (!plan.ok) return render(member, HEADING, <Problem text={plan.error.message} />);

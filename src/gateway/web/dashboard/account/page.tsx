@@ -1,6 +1,6 @@
-import { liveGrants } from "../../../../db/grants.ts";
-import { issuersOf } from "../../../../db/identities.ts";
-import { providersOf } from "../../../services/sign-in/providers/index.ts";
+import { listLiveGrants } from "../../../../db/grants.ts";
+import { listIssuers } from "../../../../db/identities.ts";
+import { listProviders } from "../../../services/sign-in/providers/index.ts";
 import { Field, Form, Problem, Submit } from "../../pages/layout.tsx";
 import { field } from "../../pages/visit.ts";
 import type { Member } from "../member.tsx";
@@ -9,12 +9,12 @@ import { Action } from "../parts/forms.tsx";
 import { Badge } from "../parts/text.tsx";
 import { workspacePath } from "../paths.ts";
 import { Clients } from "../settings/clients.tsx";
-import { nameOf, render } from "../shell.tsx";
+import { render, workspaceLabel } from "../shell.tsx";
 
 /** `problem` is why a new team was refused. */
-export async function accountPage(member: Member, problem?: string): Promise<Response> {
+export async function showAccount(member: Member, problem?: string): Promise<Response> {
   const { c, user, places } = member;
-  const [grants, issuers] = await Promise.all([liveGrants(c.env, user.id), issuersOf(c.env, user.id)]);
+  const [grants, issuers] = await Promise.all([listLiveGrants(c.env, user.id), listIssuers(c.env, user.id)]);
   return render(
     member,
     { title: "Your account" },
@@ -26,7 +26,7 @@ export async function accountPage(member: Member, problem?: string): Promise<Res
             <ul class="rows">
               {places.map((place) => (
                 <Row end={<small>{place.kind === "private" ? "only you" : place.role}</small>}>
-                  <a href={workspacePath(place.name)}>{nameOf(place)}</a>
+                  <a href={workspacePath(place.name)}>{workspaceLabel(place)}</a>
                 </Row>
               ))}
             </ul>
@@ -48,7 +48,7 @@ export async function accountPage(member: Member, problem?: string): Promise<Res
           </Card>
           <Card title="Signing in">
             <p>Signed in as {user.email}.</p>
-            {providersOf(c.env).map(({ id, name, issuer }) =>
+            {listProviders(c.env).map(({ id, name, issuer }) =>
               issuers.includes(issuer) ? (
                 <p>
                   {name} <Badge tone="good">Linked</Badge>

@@ -1,10 +1,10 @@
 import { Hono } from "hono";
 import * as z from "zod";
 import { TeamSlug } from "../../../../core/accounts/names.ts";
-import { liveGrants } from "../../../../db/grants.ts";
+import { listLiveGrants } from "../../../../db/grants.ts";
 import { revokeGrant } from "../../../services/accounts/revoke.ts";
 import { createTeam } from "../../../services/accounts/teams.ts";
-import { field, goTo, type PageEnv } from "../../pages/visit.ts";
+import { field, type PageEnv, redirectTo } from "../../pages/visit.ts";
 import { change } from "../change.ts";
 import { asMember } from "../member.tsx";
 import { done } from "../notice.ts";
@@ -12,7 +12,7 @@ import { parseForm } from "../parts/forms.tsx";
 import { oneLine } from "../parts/one-line.ts";
 import { workspacePath } from "../paths.ts";
 import { deletionPages } from "./deletion.tsx";
-import { accountPage } from "./page.tsx";
+import { showAccount } from "./page.tsx";
 
 const NewTeam = z.object({ team: TeamSlug });
 
@@ -20,7 +20,7 @@ export const accountPages = new Hono<PageEnv>();
 
 accountPages.get(
   "/",
-  asMember("read", (member) => accountPage(member)),
+  asMember("read", (member) => showAccount(member)),
 );
 
 accountPages.post(
@@ -32,7 +32,7 @@ accountPages.post(
       await createTeam(c.env, user, team);
       return done(c, workspacePath(team), `You are the owner of ${team}.`);
     },
-    accountPage,
+    showAccount,
   ),
 );
 
@@ -40,8 +40,8 @@ accountPages.route("/delete", deletionPages);
 
 /** Any of the user's clients, in whichever workspace. One that has gone already is no fault. */
 export const disconnect = change("read", async ({ c, user }) => {
-  const grant = (await liveGrants(c.env, user.id)).find(({ id }) => id === field(c, "id"));
-  if (!grant) return goTo(c, "/account");
+  const grant = (await listLiveGrants(c.env, user.id)).find(({ id }) => id === field(c, "id"));
+  if (!grant) return redirectTo(c, "/account");
   await revokeGrant(c.env, grant, { actor: user.email });
   return done(c, "/account", `${oneLine(grant.client)} is disconnected.`);
 });

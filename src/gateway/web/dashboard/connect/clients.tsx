@@ -4,7 +4,7 @@ import { originOf } from "../../../http/addresses.ts";
 import type { Member } from "../member.tsx";
 import { Verbatim } from "../parts/text.tsx";
 import { pathTo } from "../paths.ts";
-import { nameOf } from "../shell.tsx";
+import { workspaceLabel } from "../shell.tsx";
 
 export const LocalSteps: FC<{ member: Member }> = ({ member: { c, place } }) => {
   const origin = originOf(c);
@@ -35,7 +35,7 @@ export const RemoteSteps: FC<{ member: Member }> = ({ member }) => {
     <>
       <p>
         Or add the address to a client, with nothing to install. When it has you sign in, pick{" "}
-        <b>{nameOf(member.place)}</b>.
+        <b>{workspaceLabel(member.place)}</b>.
       </p>
       <Verbatim text={href} />
       <div class="clients">

@@ -19,9 +19,9 @@ interface Step {
 export const Connect: FC<{ member: Member }> = async ({ member }) => {
   const progress = await progressOf(member);
   const steps = [
-    connecting(member, progress),
-    ...(may(member, "write") ? working(member, progress) : []),
-    ...(member.place.kind === "team" && may(member, "manage") ? [inviting(member, progress)] : []),
+    connectStep(member, progress),
+    ...(may(member, "write") ? agentSteps(member, progress) : []),
+    ...(member.place.kind === "team" && may(member, "manage") ? [inviteStep(member, progress)] : []),
   ];
   const next = steps.find(({ proof }) => !proof);
   // A key alone ticks the first, so its steps stay in view until an agent has done something.
@@ -47,7 +47,7 @@ export const Connect: FC<{ member: Member }> = async ({ member }) => {
   );
 };
 
-function connecting(member: Member, { connected }: Progress): Step {
+function connectStep(member: Member, { connected }: Progress): Step {
   const more = connected.length > NAMES_SHOWN ? ` and ${connected.length - NAMES_SHOWN} more` : "";
   return {
     title: "Connect an agent",
@@ -61,7 +61,7 @@ function connecting(member: Member, { connected }: Progress): Step {
   };
 }
 
-function working(member: Member, { relaysOnline, hasHadRelay, hasError, hasFix }: Progress): Step[] {
+function agentSteps(member: Member, { relaysOnline, hasHadRelay, hasError, hasFix }: Progress): Step[] {
   return [
     {
       title: "Let it read your code",
@@ -99,7 +99,7 @@ function working(member: Member, { relaysOnline, hasHadRelay, hasError, hasFix }
   ];
 }
 
-function inviting(member: Member, { hasTeammate }: Progress): Step {
+function inviteStep(member: Member, { hasTeammate }: Progress): Step {
   return {
     title: "Invite a teammate",
     proof: hasTeammate && "somebody is invited or has joined",

@@ -2,7 +2,7 @@ import { Hono } from "hono";
 import * as z from "zod";
 import { type AuditEntry, CLIENT, GATEWAY, OPERATOR } from "../../../../core/accounts/audit.ts";
 import { type ListedEntry, listAudit } from "../../../../db/audit.ts";
-import { credentialNames } from "../../../../db/credential-names.ts";
+import { readCredentialNames } from "../../../../db/credential-names.ts";
 import type { PageEnv } from "../../pages/visit.ts";
 import { asMember } from "../member.tsx";
 import { Card, Empty, Pager, Row } from "../parts/blocks.tsx";
@@ -10,7 +10,7 @@ import { parseQuery } from "../parts/forms.tsx";
 import { oneLine } from "../parts/one-line.ts";
 import { Time } from "../parts/text.tsx";
 import { pathTo } from "../paths.ts";
-import { PAGE_ROWS, renderTab, scopesInWords, tabPath } from "./frame.tsx";
+import { formatScopes, PAGE_ROWS, renderTab, tabPath } from "./frame.tsx";
 
 const Query = z.object({ before: z.coerce.number().int().positive().optional() });
 
@@ -30,9 +30,9 @@ const PHRASES: Record<AuditEntry["action"], (it: string, detail: string) => stri
   role_changed: (it, roles) => `changed ${it} from ${roles}`,
   member_removed: (it) => `removed ${it}`,
   member_left: () => "left the team",
-  key_created: (it, detail) => `made the key ${nameAndScopes(it, detail)}`,
+  key_created: (it, detail) => `made the key ${describeCredential(it, detail)}`,
   key_revoked: (it) => `revoked the key ${it}`,
-  client_connected: (it, detail) => `connected ${nameAndScopes(it, detail)}`,
+  client_connected: (it, detail) => `connected ${describeCredential(it, detail)}`,
   client_revoked: (it, why) => `disconnected ${it}${why && `, because ${why}`}`,
   password_reset: (it) => `made a link for ${it} to set a password`,
   password_set: () => "set a password",
@@ -60,7 +60,7 @@ auditPages.get(
     const entries = found.slice(0, PAGE_ROWS);
     const subjects = entries.map(({ subject }) => subject);
     const named = await Promise.all([
-      credentialNames(c.env, place.id, subjects),
+      readCredentialNames(c.env, place.id, subjects),
       tenant.gate((gate) => gate.listProjects()),
     ]);
     const names = new Map(named.flat().map(({ id, name }) => [id, name]));
@@ -82,7 +82,7 @@ auditPages.get(
                   </small>
                 }
               >
-                <b>{ACTORS.get(entry.actor) ?? oneLine(entry.actor)}</b> {phraseOf(entry, names)}
+                <b>{ACTORS.get(entry.actor) ?? oneLine(entry.actor)}</b> {describeEntry(entry, names)}
               </Row>
             ))}
           </ul>
@@ -93,15 +93,15 @@ auditPages.get(
   }),
 );
 
-function phraseOf({ action, subject, detail }: ListedEntry, names: Map<string, string | null>): string {
+function describeEntry({ action, subject, detail }: ListedEntry, names: Map<string, string | null>): string {
   const [it = "", more = ""] = [subject, detail ?? ""].map((text) => oneLine(names.get(text) || text, 300));
   // A newer gateway may have written it.
   return KNOWN.get(action)?.(it, more) ?? `${oneLine(action).replaceAll("_", " ")} ${it}`;
 }
 
 /** The detail is `name: scopes`, and outlasts the credential, which goes with its member. */
-function nameAndScopes(it: string, detail: string): string {
+function describeCredential(it: string, detail: string): string {
   const at = detail.lastIndexOf(": ");
   const [name, scopes] = at < 0 ? [it, detail] : [detail.slice(0, at), detail.slice(at + 2)];
-  return `${name} (${scopesInWords(scopes.split(" "))})`;
+  return `${name} (${formatScopes(scopes.split(" "))})`;
 }

@@ -2,7 +2,7 @@ import { Hono } from "hono";
 import type { FC } from "hono/jsx";
 import { Failure } from "../../../../core/failure.ts";
 import { ACCOUNT_SCOPE } from "../../../../core/principal.ts";
-import { type ListedGrant, liveGrants } from "../../../../db/grants.ts";
+import { type ListedGrant, listLiveGrants } from "../../../../db/grants.ts";
 import { revokeGrant } from "../../../services/accounts/revoke.ts";
 import { field, type PageEnv } from "../../pages/visit.ts";
 import { change } from "../change.ts";
@@ -13,7 +13,7 @@ import { Action } from "../parts/forms.tsx";
 import { oneLine } from "../parts/one-line.ts";
 import { Time } from "../parts/text.tsx";
 import { pathTo } from "../paths.ts";
-import { renderTab, scopesInWords, tabPath } from "./frame.tsx";
+import { formatScopes, renderTab, tabPath } from "./frame.tsx";
 
 export const clientsPages = new Hono<PageEnv>();
 
@@ -42,7 +42,7 @@ clientsPages.post(
 );
 
 export async function clientsHere({ c, user, place }: Member): Promise<ListedGrant[]> {
-  return (await liveGrants(c.env, user.id)).filter(({ workspaceId }) => workspaceId === place.id);
+  return (await listLiveGrants(c.env, user.id)).filter(({ workspaceId }) => workspaceId === place.id);
 }
 
 export const Clients: FC<{ member: Member; grants: ListedGrant[]; action: string }> = ({ member, grants, action }) =>
@@ -57,7 +57,7 @@ export const Clients: FC<{ member: Member; grants: ListedGrant[]; action: string
         <Row
           details={[
             scopes.includes(ACCOUNT_SCOPE) ? "all workspaces" : workspace,
-            scopesInWords(scopes),
+            formatScopes(scopes),
             <>
               connected <Time at={createdAt} />
             </>,

@@ -39,7 +39,7 @@ export function renderTab(member: Member, tab: Tab, content: Child): Answer {
 }
 
 /** The part of a list that the address asks for. Past the end, the last part, since a row may just have gone. */
-export function pageOf<Item>(member: Member, tab: Tab, items: Item[]): { shown: Item[]; pager: Child } {
+export function paginate<Item>(member: Member, tab: Tab, items: Item[]): { shown: Item[]; pager: Child } {
   const last = Math.max(1, Math.ceil(items.length / PAGE_ROWS));
   const page = Math.min(parseQuery(Paged, member.c).page, last);
   const next = page < last ? pathTo(member, TABS[tab].path, { page: page + 1 }) : undefined;
@@ -49,7 +49,7 @@ export function pageOf<Item>(member: Member, tab: Tab, items: Item[]): { shown: 
   };
 }
 
-export function scopesInWords(scopes: string[]): string {
+export function formatScopes(scopes: string[]): string {
   return scopes.map((scope) => scope.replace("memory:", "")).join(", ");
 }
 

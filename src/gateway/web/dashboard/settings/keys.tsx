@@ -17,8 +17,8 @@ import { Card, Empty, Row } from "../parts/blocks.tsx";
 import { Action, parseForm } from "../parts/forms.tsx";
 import { oneLine } from "../parts/one-line.ts";
 import { Time } from "../parts/text.tsx";
-import { pageOf, renderTab, ShownOnce, scopesInWords, tabPath } from "./frame.tsx";
-import { NewKey, wantedKey } from "./new-key.tsx";
+import { formatScopes, paginate, renderTab, ShownOnce, tabPath } from "./frame.tsx";
+import { NewKey, parseNewKey } from "./new-key.tsx";
 
 const Named = z.object({ id: CredentialId });
 const ADVICE = "Send it as a Bearer token, or set DEJABUG_API_KEY. Whoever has it acts as you.";
@@ -27,7 +27,7 @@ export const keysPages = new Hono<PageEnv>();
 
 keysPages.get(
   "/",
-  asMember("read", (member) => page(member)),
+  asMember("read", (member) => showKeys(member)),
 );
 
 keysPages.post(
@@ -36,11 +36,13 @@ keysPages.post(
     "read",
     async (member) => {
       const { c, user, place } = member;
-      const details = { ...wantedKey(member), workspaceId: place.id, userId: user.id };
+      const details = { ...parseNewKey(member), workspaceId: place.id, userId: user.id };
       const { api_key } = await issueOwnKey(c.env, details, { actor: user.email, signedIn: user });
-      return page(member, { shown: <ShownOnce title={`The key ${details.name}`} secret={api_key} advice={ADVICE} /> });
+      return showKeys(member, {
+        shown: <ShownOnce title={`The key ${details.name}`} secret={api_key} advice={ADVICE} />,
+      });
     },
-    (member, problem) => page(member, { problem }),
+    (member, problem) => showKeys(member, { problem }),
   ),
 );
 
@@ -65,7 +67,10 @@ function keyName({ name }: ListedKey): string {
   return oneLine(name ?? "") || "Unnamed key";
 }
 
-async function page(member: Member, { shown, problem }: { shown?: Child; problem?: string } = {}): Promise<Response> {
+async function showKeys(
+  member: Member,
+  { shown, problem }: { shown?: Child; problem?: string } = {},
+): Promise<Response> {
   const { c, user, place } = member;
   const seesTeam = place.kind === "team" && may(member, "manage");
   const [all, team] = await Promise.all([
@@ -74,7 +79,7 @@ async function page(member: Member, { shown, problem }: { shown?: Child; problem
   ]);
   const managed = team?.roster.members.filter(({ role }) => manages(place.role, role)) ?? [];
   const revocable = new Set([user, ...managed].map(({ email }) => email));
-  const { shown: keys, pager } = pageOf(member, "Keys", all.filter(works).reverse());
+  const { shown: keys, pager } = paginate(member, "Keys", all.filter(works).reverse());
   return renderTab(
     member,
     "Keys",
@@ -108,7 +113,7 @@ const Key: FC<{ member: Member; of: ListedKey; showsOwner: boolean; canRevoke: b
   <Row
     details={[
       showsOwner && oneLine(of.email),
-      scopesInWords(of.scopes),
+      formatScopes(of.scopes),
       <>
         made <Time at={of.created_at} />
       </>,

@@ -15,14 +15,14 @@ import { Card, Empty, Facts, Row } from "../parts/blocks.tsx";
 import { parseForm } from "../parts/forms.tsx";
 import { oneLine } from "../parts/one-line.ts";
 import { Badge, counted } from "../parts/text.tsx";
-import { pageOf, renderTab, ShownOnce, tabPath } from "./frame.tsx";
+import { paginate, renderTab, ShownOnce, tabPath } from "./frame.tsx";
 import { Invitations, Invite, RoleMenu } from "./roster.tsx";
 
 const Someone = z.object({ email: Email });
 const WithRole = Someone.extend({ role: z.enum(ROLES).default("member") });
 const NewRole = Someone.extend({ role: z.enum(ROLES) });
 
-const POWERS: Record<Role, string> = {
+const ROLE_DESCRIPTIONS: Record<Role, string> = {
   owner: "Can do everything.",
   admin: "Manages the team, except its owners.",
   member: "Reads and adds to memory, and runs a relay.",
@@ -31,7 +31,7 @@ const POWERS: Record<Role, string> = {
 
 export const membersPages = new Hono<PageEnv>();
 
-export const members = asMember("read", (member) => page(member));
+export const members = asMember("read", (member) => showMembers(member));
 
 membersPages.get("/", members);
 membersPages.post(
@@ -43,9 +43,11 @@ membersPages.post(
       const { email, role } = parseForm(WithRole, c);
       const link = invitationUrl(c, await invite(c.env, user, place.name, email, role));
       const advice = `No mail is sent, so pass it on yourself. It works once, for ${INVITATION_DAYS} days.`;
-      return page(member, { shown: <ShownOnce title={`The link for ${email}`} secret={link} advice={advice} /> });
+      return showMembers(member, {
+        shown: <ShownOnce title={`The link for ${email}`} secret={link} advice={advice} />,
+      });
     },
-    (member, problem) => page(member, { problem }),
+    (member, problem) => showMembers(member, { problem }),
   ),
 );
 
@@ -87,11 +89,14 @@ membersPages.post(
   }),
 );
 
-async function page(member: Member, { shown, problem }: { shown?: Child; problem?: string } = {}): Promise<Response> {
+async function showMembers(
+  member: Member,
+  { shown, problem }: { shown?: Child; problem?: string } = {},
+): Promise<Response> {
   const { c, user, place } = member;
-  if (place.kind === "private") return renderTab(member, "Members", <Alone problem={problem} />);
+  if (place.kind === "private") return renderTab(member, "Members", <PrivateWorkspace problem={problem} />);
   const { roster } = await teamOf(c.env, user, place.name);
-  const { shown: teammates, pager } = pageOf(member, "Members", roster.members);
+  const { shown: teammates, pager } = paginate(member, "Members", roster.members);
   const owners = roster.members.filter(({ role }) => role === "owner");
   return renderTab(
     member,
@@ -116,7 +121,7 @@ async function page(member: Member, { shown, problem }: { shown?: Child; problem
         <div class="stack">
           {may(member, "manage") && <Invite member={member} wasRefused={problem !== undefined} />}
           <Card title="Roles">
-            <Facts facts={POWERS} />
+            <Facts facts={ROLE_DESCRIPTIONS} />
           </Card>
         </div>
       </div>
@@ -124,7 +129,7 @@ async function page(member: Member, { shown, problem }: { shown?: Child; problem
   );
 }
 
-const Alone: FC<{ problem: string | undefined }> = ({ problem }) => (
+const PrivateWorkspace: FC<{ problem: string | undefined }> = ({ problem }) => (
   <>
     <Problem text={problem} />
     <Card>

@@ -3,7 +3,7 @@ import * as z from "zod";
 import { Label } from "../../../../core/accounts/names.ts";
 import { Failure } from "../../../../core/failure.ts";
 import { roleAllows, SCOPES, type Scope } from "../../../../core/principal.ts";
-import { MEANINGS } from "../../pages/consent.tsx";
+import { SCOPE_DESCRIPTIONS } from "../../pages/consent.tsx";
 import { Field, Form, Submit } from "../../pages/layout.tsx";
 import { field } from "../../pages/visit.ts";
 import type { Member } from "../member.tsx";
@@ -13,15 +13,15 @@ import { tabPath } from "./frame.tsx";
 
 const DAY_MS = 86_400_000;
 const EXPIRIES = ["7", "30", "90", "365", "never"] as const;
-const USUAL = "90";
+const DEFAULT_EXPIRY = "90";
 
-const Wanted = z.object({
+const KeyForm = z.object({
   name: Label.refine((name) => name !== "", "expected some visible text"),
-  expires: z.enum(EXPIRIES).default(USUAL),
+  expires: z.enum(EXPIRIES).default(DEFAULT_EXPIRY),
 });
 
-export function wantedKey(member: Member): { name: string; scopes: Scope[]; expiresAt: Date | undefined } {
-  const { name, expires } = parseForm(Wanted, member.c);
+export function parseNewKey(member: Member): { name: string; scopes: Scope[]; expiresAt: Date | undefined } {
+  const { name, expires } = parseForm(KeyForm, member.c);
   const ticked = member.c.var.form.getAll("scopes");
   const scopes = offered(member).filter((scope) => ticked.includes(scope));
   if (scopes.length === 0) throw new Failure("invalid_argument", "Tick at least one thing that the key may do.");
@@ -45,7 +45,7 @@ export const NewKey: FC<{ member: Member; wasRefused: boolean }> = ({ member, wa
                 checked={!wasRefused || c.var.form.getAll("scopes").includes(scope)}
               />
               <span>
-                {MEANINGS[scope][0]} <small>{MEANINGS[scope][1]}</small>
+                {SCOPE_DESCRIPTIONS[scope][0]} <small>{SCOPE_DESCRIPTIONS[scope][1]}</small>
               </span>
             </label>
           ))}
@@ -53,7 +53,7 @@ export const NewKey: FC<{ member: Member; wasRefused: boolean }> = ({ member, wa
         <Select
           label="Expires"
           name="expires"
-          value={(wasRefused && field(c, "expires")) || USUAL}
+          value={(wasRefused && field(c, "expires")) || DEFAULT_EXPIRY}
           options={EXPIRIES.map((days) => [days, days === "never" ? "Never" : `In ${days} days`])}
         />
         <Submit>Create key</Submit>

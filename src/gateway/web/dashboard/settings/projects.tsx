@@ -3,7 +3,7 @@ import type { FC } from "hono/jsx";
 import { Failure } from "../../../../core/failure.ts";
 import { isProjectId } from "../../../../core/ids.ts";
 import type { ProjectRef } from "../../../../core/projects/project.ts";
-import { deleteProject, onlyProject } from "../../../services/accounts/delete-project.ts";
+import { deleteProject, onlyProject } from "../../../services/deletion/project.ts";
 import { Form, Problem } from "../../pages/layout.tsx";
 import { field, type PageEnv } from "../../pages/visit.ts";
 import { change } from "../change.ts";
@@ -14,7 +14,7 @@ import { Action } from "../parts/forms.tsx";
 import { oneLine } from "../parts/one-line.ts";
 import { Badge } from "../parts/text.tsx";
 import { pathTo } from "../paths.ts";
-import { Confirmation, pageOf, renderTab, tabPath } from "./frame.tsx";
+import { Confirmation, paginate, renderTab, tabPath } from "./frame.tsx";
 
 /** More than any name has, so that the whole of it is typed. */
 const NAME_CHARS = 1_000;
@@ -27,11 +27,11 @@ projectsPages.get(
     const { tenant } = member;
     const [all, unfinished] = await Promise.all([
       tenant.gate((gate) => gate.allProjects()),
-      tenant.gate((gate) => gate.unfinishedDeletions()),
+      tenant.gate((gate) => gate.listUnfinishedDeletions()),
     ]);
-    const names = new Map(all.map((project) => [project.id, nameOf(project)]));
+    const names = new Map(all.map((project) => [project.id, projectLabel(project)]));
     const sorted = [...all].sort((a, b) => a.name.localeCompare(b.name));
-    const { shown, pager } = pageOf(member, "Projects", sorted);
+    const { shown, pager } = paginate(member, "Projects", sorted);
     return renderTab(
       member,
       "Projects",
@@ -52,13 +52,17 @@ projectsPages.get(
                 details={[project.id, project.linkedTo && `uses the memory of ${names.get(project.linkedTo)}`]}
                 end={
                   may(member, "manage") && (
-                    <a class="button" href={deletionPath(member, project)} aria-label={`Delete ${nameOf(project)}`}>
+                    <a
+                      class="button"
+                      href={deletionPath(member, project)}
+                      aria-label={`Delete ${projectLabel(project)}`}
+                    >
                       Delete…
                     </a>
                   )
                 }
               >
-                {nameOf(project)}
+                {projectLabel(project)}
               </Row>
             ))}
           </ul>
@@ -71,7 +75,7 @@ projectsPages.get(
 
 projectsPages.get(
   "/:project/delete",
-  asMember("manage", (member) => confirmation(member)),
+  asMember("manage", (member) => showConfirmation(member)),
 );
 
 projectsPages.post(
@@ -81,8 +85,10 @@ projectsPages.post(
     async (member) => {
       const { c, user, place, tenant } = member;
       const project = await addressed(member);
-      const name = nameOf(project);
-      const hasBegun = (await tenant.gate((gate) => gate.unfinishedDeletions())).some(({ id }) => id === project.id);
+      const name = projectLabel(project);
+      const hasBegun = (await tenant.gate((gate) => gate.listUnfinishedDeletions())).some(
+        ({ id }) => id === project.id,
+      );
       if (!hasBegun && oneLine(field(c, "confirm"), NAME_CHARS) !== name) {
         throw new Failure("refused", "That is not the project's name. Nothing was deleted.");
       }
@@ -90,13 +96,13 @@ projectsPages.post(
       const notice = step.done ? `${name} is deleted.` : `${name} is partly deleted. Press Carry on for the rest.`;
       return done(c, tabPath(member, "Projects"), notice);
     },
-    confirmation,
+    showConfirmation,
   ),
 );
 
-async function confirmation(member: Member, problem?: string): Promise<Response> {
+async function showConfirmation(member: Member, problem?: string): Promise<Response> {
   const { c } = member;
-  const name = nameOf(await addressed(member));
+  const name = projectLabel(await addressed(member));
   return renderTab(
     member,
     "Projects",
@@ -124,13 +130,17 @@ const Unfinished: FC<{ member: Member; project: ProjectRef }> = ({ member, proje
     details={[project.id, "agents no longer find it, but some of its data remains"]}
     end={
       may(member, "manage") && (
-        <Action c={member.c} action={deletionPath(member, project)} label={`Carry on deleting ${nameOf(project)}`}>
+        <Action
+          c={member.c}
+          action={deletionPath(member, project)}
+          label={`Carry on deleting ${projectLabel(project)}`}
+        >
           Carry on
         </Action>
       )
     }
   >
-    {nameOf(project)} <Badge tone="warn">Partly deleted</Badge>
+    {projectLabel(project)} <Badge tone="warn">Partly deleted</Badge>
   </Row>
 );
 
@@ -145,6 +155,6 @@ function deletionPath(member: Member, { id }: ProjectRef): string {
   return tabPath(member, "Projects", `/${id}/delete`);
 }
 
-function nameOf({ id, name }: ProjectRef): string {
+function projectLabel({ id, name }: ProjectRef): string {
   return oneLine(name, NAME_CHARS) || id;
 }

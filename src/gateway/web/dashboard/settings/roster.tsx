@@ -1,5 +1,5 @@
 import type { FC } from "hono/jsx";
-import { manages, type Member as Teammate } from "../../../../core/accounts/roster.ts";
+import { manages, type TeamMember as Teammate } from "../../../../core/accounts/roster.ts";
 import { ROLES } from "../../../../core/principal.ts";
 import type { Invitation } from "../../../../db/teams.ts";
 import { Field, Form, Submit } from "../../pages/layout.tsx";

@@ -1,10 +1,10 @@
 import type { MiddlewareHandler } from "hono";
-import { attempt } from "../../../durable-objects/support/attempt.ts";
-import type { Throttle } from "../../../durable-objects/throttle/throttle.ts";
-import { Failure } from "../../core/failure.ts";
-import type { Env } from "../http/env.ts";
-import { seal } from "../services/auth/seal.ts";
-import { clientAddress } from "./client-address.ts";
+import { attempt } from "../../../../durable-objects/support/attempt.ts";
+import type { Throttle } from "../../../../durable-objects/throttle/throttle.ts";
+import { Failure } from "../../../core/failure.ts";
+import { clientAddress } from "../../http/client-address.ts";
+import type { Env } from "../../http/env.ts";
+import { seal } from "./seal.ts";
 
 const MINUTE = 60;
 

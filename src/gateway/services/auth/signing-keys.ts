@@ -1,6 +1,6 @@
 import { hexToBytes } from "@noble/hashes/utils.js";
 import { exportJWK, importJWK, type JWK } from "jose";
-import { seal } from "../services/auth/seal.ts";
+import { seal } from "./seal.ts";
 
 // Each day has its own key, derived from the gateway's secret. So every Worker rotates at once, with nothing stored.
 
@@ -28,7 +28,7 @@ export function publishedKeyIds(now: number): string[] {
   return [now - DAY_MS, now, now + DAY_MS].map(keyIdAt);
 }
 
-export async function signingKey(gatewaySecret: string, kid: string): Promise<SigningKey> {
+export async function deriveSigningKey(gatewaySecret: string, kid: string): Promise<SigningKey> {
   const seed = seal(gatewaySecret, "signing-key", kid);
   const known = derived.get(seed);
   if (known) return known;

@@ -5,9 +5,9 @@ import type { Person } from "../../../core/principal.ts";
 import type { ProjectRef } from "../../../core/projects/project.ts";
 import { placesOf } from "../../../db/accounts.ts";
 import { markProjectDeleted, purgeProject } from "../../../db/project-deletion.ts";
-import { memberIds } from "../../../db/workspaces.ts";
+import { listMemberIds } from "../../../db/workspaces.ts";
 import type { Env } from "../../http/env.ts";
-import { Step } from "./steps.ts";
+import { Step } from "../accounts/steps.ts";
 
 /** The one project that this user would delete by that name or id. It changes nothing. */
 export async function projectToDelete(
@@ -35,7 +35,7 @@ export async function deleteProject(
 
 /** Carries on with each deletion that has begun. True once there is none. */
 export async function finishDeletions(env: Env, workspaceId: string, actor: string, step: Step): Promise<boolean> {
-  for (const { id } of await new Tenant(env, workspaceId).gate((gate) => gate.unfinishedDeletions())) {
+  for (const { id } of await new Tenant(env, workspaceId).gate((gate) => gate.listUnfinishedDeletions())) {
     if (!(await removeProject(env, workspaceId, id, actor, step)) || step.isOver) return false;
   }
   return true;
@@ -43,8 +43,8 @@ export async function finishDeletions(env: Env, workspaceId: string, actor: stri
 
 /** Everyone who may have a hub in the workspace. */
 export async function hubOwners(env: Env, workspaceId: string): Promise<Set<string>> {
-  const former = await new Tenant(env, workspaceId).gate((gate) => gate.formerMembers());
-  return new Set([...(await memberIds(env, workspaceId)), ...former]);
+  const former = await new Tenant(env, workspaceId).gate((gate) => gate.listFormerMembers());
+  return new Set([...(await listMemberIds(env, workspaceId)), ...former]);
 }
 
 export function onlyProject([first, ...others]: ProjectRef[]): ProjectRef {

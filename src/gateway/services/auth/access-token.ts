@@ -1,7 +1,7 @@
 import { errors, jwtVerify, SignJWT } from "jose";
 import * as z from "zod";
-import { randomHex } from "../../core/ids.ts";
-import { ALGORITHM, keyIdAt, publishedKeyIds, signingKey } from "./signing-keys.ts";
+import { randomHex } from "../../../core/ids.ts";
+import { ALGORITHM, deriveSigningKey, keyIdAt, publishedKeyIds } from "./signing-keys.ts";
 
 export const ACCESS_TOKEN_SECONDS = 3_600;
 /** RFC 9068 §2.1. */
@@ -24,7 +24,7 @@ export async function signAccessToken(
   claims: Omit<Claims, "exp">,
   now: number,
 ): Promise<string> {
-  const { kid, privateKey } = await signingKey(gatewaySecret, keyIdAt(now));
+  const { kid, privateKey } = await deriveSigningKey(gatewaySecret, keyIdAt(now));
   const iat = Math.floor(now / 1_000);
   return new SignJWT({ ...claims, iat, exp: iat + ACCESS_TOKEN_SECONDS, jti: randomHex(24) })
     .setProtectedHeader({ alg: ALGORITHM, typ: TYPE, kid })
@@ -33,12 +33,16 @@ export async function signAccessToken(
 
 /** The claims of an unexpired token that this gateway signed. Its issuer and audience are the caller's to check. */
 export async function readAccessToken(gatewaySecret: string, token: string): Promise<Claims | undefined> {
-  const keyFor = async ({ kid = "" }: { kid?: string }) => {
+  const findKey = async ({ kid = "" }: { kid?: string }) => {
     if (!publishedKeyIds(Date.now()).includes(kid)) throw new errors.JWKSNoMatchingKey();
-    return (await signingKey(gatewaySecret, kid)).publicKey;
+    return (await deriveSigningKey(gatewaySecret, kid)).publicKey;
   };
   try {
-    const { payload } = await jwtVerify(token, keyFor, { algorithms: [ALGORITHM], typ: TYPE, requiredClaims: ["exp"] });
+    const { payload } = await jwtVerify(token, findKey, {
+      algorithms: [ALGORITHM],
+      typ: TYPE,
+      requiredClaims: ["exp"],
+    });
     return Claims.safeParse(payload).data;
   } catch (error) {
     if (error instanceof errors.JOSEError) return undefined;

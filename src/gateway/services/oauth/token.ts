@@ -1,57 +1,58 @@
 import { calculatePKCECodeChallenge } from "oauth4webapi";
-import { GATEWAY } from "../../core/accounts/audit.ts";
-import { digest } from "../../core/digest.ts";
-import { type Client, DEVICE_GRANT } from "../../core/oauth/client.ts";
-import { ALL_SCOPES, type Scope } from "../../core/principal.ts";
-import { findGrant, type Grant, spend } from "../../db/grants.ts";
+import { GATEWAY } from "../../../core/accounts/audit.ts";
+import { digest } from "../../../core/digest.ts";
+import { type Client, DEVICE_GRANT } from "../../../core/oauth/client.ts";
+import { ALL_SCOPES, type Scope } from "../../../core/principal.ts";
+import { findGrant, type Grant, spendToken } from "../../../db/grants.ts";
+import { askGate } from "../../auth/authenticate.ts";
+import { mintRefreshToken, readRefreshToken } from "../../auth/refresh-token.ts";
+import { originOf } from "../../http/addresses.ts";
+import type { Env, Incoming } from "../../http/env.ts";
+import { revokeGrant } from "../accounts/revoke.ts";
 import { ACCESS_TOKEN_SECONDS, signAccessToken } from "../auth/access-token.ts";
-import { askGate } from "../auth/authenticate.ts";
-import { mintRefreshToken, readRefreshToken } from "../auth/refresh-token.ts";
-import { originOf } from "../http/addresses.ts";
-import type { Env, Incoming } from "../http/env.ts";
-import { revokeGrant } from "../services/accounts/revoke.ts";
 import { authenticateClient } from "./client-authentication.ts";
-import { approvedGrant } from "./device.ts";
+import { pollDeviceGrant } from "./device.ts";
 import { OAuthError } from "./oauth-error.ts";
-import { Parameters, resourceAsked } from "./parameters.ts";
+import { Parameters, parseRequestedResource } from "./parameters.ts";
 
 /** What a client has shown that it holds. A code is generation 0, and refresh tokens follow it. */
-interface Proof {
+interface PresentedGrant {
   grant: Grant | undefined;
   generation: number;
 }
 
-const PROOFS = new Map<string, (env: Env, parameters: Parameters, client: Client) => Promise<Proof>>([
-  ["authorization_code", byCode],
-  ["refresh_token", byRefreshToken],
-  [DEVICE_GRANT, async (...request) => ({ grant: await approvedGrant(...request), generation: 0 })],
+const GRANT_READERS = new Map<string, (env: Env, parameters: Parameters, client: Client) => Promise<PresentedGrant>>([
+  ["authorization_code", readCodeGrant],
+  ["refresh_token", readRefreshGrant],
+  [DEVICE_GRANT, async (...request) => ({ grant: await pollDeviceGrant(...request), generation: 0 })],
 ]);
 
 /** The token endpoint. Everything is checked before anything is spent, so a bad request costs the holder nothing. */
-export async function exchange(c: Incoming): Promise<object> {
+export async function issueTokens(c: Incoming): Promise<object> {
   const { env } = c;
-  const parameters = await Parameters.ofBody(c.req.raw);
-  const prove = PROOFS.get(parameters.required("grant_type"));
-  if (!prove) throw new OAuthError("unsupported_grant_type", `grant_type must be one of ${[...PROOFS.keys()]}.`);
+  const parameters = await Parameters.fromBody(c.req.raw);
+  const readGrant = GRANT_READERS.get(parameters.required("grant_type"));
+  if (!readGrant)
+    throw new OAuthError("unsupported_grant_type", `grant_type must be one of ${[...GRANT_READERS.keys()]}.`);
   const client = await authenticateClient(c, parameters);
-  const { grant, generation } = await prove(env, parameters, client);
-  if (grant?.clientId !== client.id) throw dead();
-  const audience = audienceOf(c, parameters, grant);
-  const scope = scopesOf(parameters, grant).join(" ");
+  const { grant, generation } = await readGrant(env, parameters, client);
+  if (grant?.clientId !== client.id) throw invalidGrant();
+  const audience = chooseAudience(c, parameters, grant);
+  const scope = narrowScopes(parameters, grant).join(" ");
   if (!(await askGate(env, grant.workspaceId, grant.id))) {
     // The gate knows of a revocation that Postgres missed, and that may not have reached the grant's keys.
     if (!grant.revokedAt)
       await revokeGrant(env, grant, { actor: GATEWAY, detail: "an earlier revocation was finished" });
-    throw dead();
+    throw invalidGrant();
   }
 
-  const outcome = await spend(env, grant.id, generation);
+  const outcome = await spendToken(env, grant.id, generation);
   if (outcome === "reused") {
     // Two parties hold it, and there is no telling which is the thief (OAuth 2.1 §4.1.3, §4.3.1).
     const detail = `a ${generation === 0 ? "code" : "refresh token"} was used twice`;
     await revokeGrant(env, grant, { actor: GATEWAY, detail });
   }
-  if (outcome === "reused" || outcome === "dead") throw dead();
+  if (outcome === "reused" || outcome === "dead") throw invalidGrant();
 
   const { userId: sub, workspaceId: workspace } = grant;
   const claims = { iss: originOf(c), aud: audience, sub, client_id: client.id, scope, workspace, grant: grant.id };
@@ -64,10 +65,10 @@ export async function exchange(c: Incoming): Promise<object> {
   };
 }
 
-async function byCode(env: Env, parameters: Parameters): Promise<Proof> {
+async function readCodeGrant(env: Env, parameters: Parameters): Promise<PresentedGrant> {
   const verifier = parameters.required("code_verifier");
   const grant = await findGrant(env, { codeHash: digest(parameters.required("code")) });
-  if (!grant) throw dead();
+  if (!grant) throw invalidGrant();
   const challenge = await calculatePKCECodeChallenge(verifier);
   if (!/^[\w.~-]{43,128}$/.test(verifier) || challenge !== grant.codeChallenge) {
     throw new OAuthError("invalid_grant", "code_verifier does not match the challenge.");
@@ -78,15 +79,15 @@ async function byCode(env: Env, parameters: Parameters): Promise<Proof> {
   return { grant, generation: 0 };
 }
 
-async function byRefreshToken(env: Env, parameters: Parameters): Promise<Proof> {
+async function readRefreshGrant(env: Env, parameters: Parameters): Promise<PresentedGrant> {
   const token = readRefreshToken(env.DEJABUG_SECRET, parameters.required("refresh_token"));
-  if (!token) throw dead();
+  if (!token) throw invalidGrant();
   return { grant: await findGrant(env, { id: token.grantId }), generation: token.generation };
 }
 
 /** A grant for the whole gateway can be narrowed to one endpoint, and none can be widened. */
-function audienceOf(c: Incoming, parameters: Parameters, { resource }: Grant): string {
-  const asked = resourceAsked(c, parameters) ?? resource;
+function chooseAudience(c: Incoming, parameters: Parameters, { resource }: Grant): string {
+  const asked = parseRequestedResource(c, parameters) ?? resource;
   const isHere = new URL(resource).origin === originOf(c);
   if (!isHere) throw new OAuthError("invalid_grant", `This sign-in was for ${resource}. Sign in again here.`);
   if (asked === resource || resource === originOf(c)) return asked;
@@ -94,7 +95,7 @@ function audienceOf(c: Incoming, parameters: Parameters, { resource }: Grant): s
 }
 
 /** Clients repeat what they first asked for, even where their user allowed less. So the excess is dropped. */
-function scopesOf(parameters: Parameters, { scopes }: Grant): Scope[] {
+function narrowScopes(parameters: Parameters, { scopes }: Grant): Scope[] {
   const words = parameters.optional("scope")?.split(" ") ?? [];
   if (!ALL_SCOPES.some((scope) => words.includes(scope))) return scopes;
   const narrowed = scopes.filter((scope) => words.includes(scope));
@@ -102,6 +103,6 @@ function scopesOf(parameters: Parameters, { scopes }: Grant): Scope[] {
   return narrowed;
 }
 
-function dead(): OAuthError {
+function invalidGrant(): OAuthError {
   return new OAuthError("invalid_grant", "This code or token is unknown, spent, expired or revoked. Sign in again.");
 }

@@ -1,5 +1,5 @@
-import { ID_DIGITS, randomHex } from "../../core/ids.ts";
-import { seal, secretsMatch } from "../services/auth/seal.ts";
+import { ID_DIGITS, randomHex } from "../../../core/ids.ts";
+import { seal, secretsMatch } from "./seal.ts";
 
 const SECRET_DIGITS = 40;
 const SEAL_DIGITS = 16;
@@ -11,14 +11,14 @@ const KEY = new RegExp(`^(djb_([0-9a-f]{${ID_DIGITS}})[0-9a-f]{${SECRET_DIGITS}}
  */
 export function mintKey(gatewaySecret: string, workspaceId: string): string {
   const body = `djb_${workspaceId.slice("ws_".length)}${randomHex(SECRET_DIGITS)}`;
-  return body + sealOn(gatewaySecret, body);
+  return body + sealKey(gatewaySecret, body);
 }
 
-export function workspaceOfKey(gatewaySecret: string, key: string): string | undefined {
+export function readKeyWorkspace(gatewaySecret: string, key: string): string | undefined {
   const [, body, workspace, claimedSeal] = KEY.exec(key) ?? [];
-  return body && claimedSeal && secretsMatch(claimedSeal, sealOn(gatewaySecret, body)) ? `ws_${workspace}` : undefined;
+  return body && claimedSeal && secretsMatch(claimedSeal, sealKey(gatewaySecret, body)) ? `ws_${workspace}` : undefined;
 }
 
-function sealOn(gatewaySecret: string, body: string): string {
+function sealKey(gatewaySecret: string, body: string): string {
   return seal(gatewaySecret, "api-key", body).slice(0, SEAL_DIGITS);
 }

@@ -3,21 +3,21 @@ import type { AccountDeletion } from "../../../core/accounts/deletion.ts";
 import { Failure } from "../../../core/failure.ts";
 import type { Person } from "../../../core/principal.ts";
 import {
+  anonymiseUser,
   deleteDeviceCodes,
   deleteUser,
+  listTeamsNamingUser,
   markAccountDeleted,
   markTeamDeleted,
   markUserDeleted,
-  teamsThatKnew,
-  unnameUser,
 } from "../../../db/account-deletion.ts";
 import { placesOf } from "../../../db/accounts.ts";
 import { type Roster, readRoster } from "../../../db/teams.ts";
 import { TRUST_MS } from "../../auth/authenticate.ts";
 import type { Env } from "../../http/env.ts";
-import { finishDeletions, hubOwners } from "./delete-project.ts";
-import { Step } from "./steps.ts";
-import { remove } from "./teams.ts";
+import { Step } from "../accounts/steps.ts";
+import { remove } from "../accounts/teams.ts";
+import { finishDeletions, hubOwners } from "./project.ts";
 
 /** What deleting the account would do to its teams, or why it is refused. It changes nothing. */
 export async function planAccountDeletion(env: Env, user: Person): Promise<AccountDeletion> {
@@ -61,10 +61,10 @@ export async function deleteAccount(env: Env, user: Person, actor: string): Prom
   if (left.length > 0) await scheduler.wait(TRUST_MS);
 
   const step = new Step();
-  const staying = await teamsThatKnew(env, user);
+  const staying = await listTeamsNamingUser(env, user);
   for (const workspaceId of staying) {
     await markUserDeleted(env, workspaceId, user, actor);
-    if (!(await step.finishes(() => unnameUser(env, workspaceId, user)))) return false;
+    if (!(await step.finishes(() => anonymiseUser(env, workspaceId, user)))) return false;
   }
   for (const workspaceId of going) if (!(await finishDeletions(env, workspaceId, actor, step))) return false;
 

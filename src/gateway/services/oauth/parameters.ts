@@ -1,8 +1,8 @@
-import { CLI_CLIENT_ID } from "../../core/oauth/client.ts";
-import { ALL_SCOPES, SCOPES, type Scope } from "../../core/principal.ts";
-import { originOf, resourceOf } from "../http/addresses.ts";
-import type { Incoming } from "../http/env.ts";
-import { readForm } from "../http/request-body.ts";
+import { CLI_CLIENT_ID } from "../../../core/oauth/client.ts";
+import { ALL_SCOPES, SCOPES, type Scope } from "../../../core/principal.ts";
+import { originOf, parseResource } from "../../http/addresses.ts";
+import type { Incoming } from "../../http/env.ts";
+import { readForm } from "../../http/request-body.ts";
 import { OAuthError } from "./oauth-error.ts";
 
 /** RFC 6749 §3.1: an empty parameter is an absent one, and none may be sent twice. */
@@ -13,7 +13,7 @@ export class Parameters {
     this.#all = all;
   }
 
-  static async ofBody(request: Request): Promise<Parameters> {
+  static async fromBody(request: Request): Promise<Parameters> {
     const form = await readForm(request);
     if (!form) throw new OAuthError("invalid_request", "Send the body as application/x-www-form-urlencoded.");
     return new Parameters(form);
@@ -37,7 +37,7 @@ export class Parameters {
 }
 
 /** Clients ask for scopes that mean nothing here, such as `offline_access`. Asking for none of ours is asking for all. */
-export function scopesAsked(parameters: Parameters, clientId: string): Scope[] {
+export function parseScopes(parameters: Parameters, clientId: string): Scope[] {
   const words = parameters.optional("scope")?.split(" ") ?? [];
   const offered = clientId === CLI_CLIENT_ID ? ALL_SCOPES : SCOPES;
   const asked = offered.filter((scope) => words.includes(scope));
@@ -45,8 +45,8 @@ export function scopesAsked(parameters: Parameters, clientId: string): Scope[] {
 }
 
 /** RFC 8707 lets this repeat, and Codex does send it twice. */
-export function resourceAsked(c: Incoming, parameters: Parameters): string | undefined {
-  const asked = new Set(parameters.repeatable("resource").map((address) => resourceOf(c, address)));
+export function parseRequestedResource(c: Incoming, parameters: Parameters): string | undefined {
+  const asked = new Set(parameters.repeatable("resource").map((address) => parseResource(c, address)));
   const [resource] = asked;
   if (asked.size > 1 || asked.has(undefined)) {
     throw new OAuthError(

@@ -1,19 +1,19 @@
 import { Hono } from "hono";
-import { Failure } from "../../../core/failure.ts";
-import { refuse } from "../../http/error-response.ts";
-import { OAuthError } from "../../oauth/oauth-error.ts";
-import { dashboard } from "../dashboard/routes.ts";
-import { DASHBOARD_STYLE } from "../dashboard/style.ts";
-import { ICON, STYLE } from "./assets.ts";
-import { authorizePage } from "./authorize.tsx";
-import { devicePage } from "./device.tsx";
-import { invitationPage } from "./invitation.tsx";
-import { Problem, show } from "./layout.tsx";
-import { passwordPage } from "./password.tsx";
-import { providerPages } from "./provider-sign-in.ts";
-import { signInPages } from "./sign-in.tsx";
-import { Unsaved } from "./unsaved.tsx";
-import type { PageEnv } from "./visit.ts";
+import { Failure } from "../../core/failure.ts";
+import { refuse } from "../http/error-response.ts";
+import { OAuthError } from "../services/oauth/oauth-error.ts";
+import { dashboard } from "./dashboard/routes.ts";
+import { DASHBOARD_STYLE } from "./dashboard/style.ts";
+import { ICON, STYLE } from "./pages/assets.ts";
+import { authorizePage } from "./pages/authorize.tsx";
+import { devicePage } from "./pages/device.tsx";
+import { invitationPage } from "./pages/invitation.tsx";
+import { Problem, showPage } from "./pages/layout.tsx";
+import { passwordPage } from "./pages/password.tsx";
+import { providerPages } from "./pages/provider-sign-in.ts";
+import { signInPages } from "./pages/sign-in.tsx";
+import { Unsaved } from "./pages/unsaved.tsx";
+import type { PageEnv } from "./pages/visit.ts";
 
 const PAGES = [dashboard, signInPages, providerPages, passwordPage, invitationPage, authorizePage, devicePage];
 
@@ -28,7 +28,7 @@ pages.onError(async (error, c) => {
   const thrown =
     error instanceof OAuthError ? new Failure("invalid_argument", `${error.code}: ${error.message}`) : error;
   const { message } = await refuse(thrown, c);
-  return show(
+  return showPage(
     c,
     error instanceof OAuthError ? "This app cannot be connected" : "That did not work",
     <>

@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { fetchNamedByOperator } from "../../../durable-objects/support/network.ts";
-import { Failure } from "../../core/failure.ts";
-import { parseJson } from "../../core/json.ts";
-import type { Env } from "../http/env.ts";
-import { readText } from "../http/request-body.ts";
+import { fetchNamedByOperator } from "../../../../durable-objects/support/network.ts";
+import { Failure } from "../../../core/failure.ts";
+import { parseJson } from "../../../core/json.ts";
+import type { Env } from "../../http/env.ts";
+import { readText } from "../../http/request-body.ts";
 
 const TIMEOUT_MS = 10_000;
 /** An address, a name with no dot, or a name under a suffix that is kept for private use. */

@@ -1,11 +1,11 @@
 import * as z from "zod";
-import { Failure } from "../../core/failure.ts";
-import { CLI_CLIENT_ID, type Client, DEVICE_GRANT, isDocumentId } from "../../core/oauth/client.ts";
-import { findClient, saveClient } from "../../db/oauth-clients.ts";
-import { clientAddress } from "../auth/client-address.ts";
+import { Failure } from "../../../core/failure.ts";
+import { CLI_CLIENT_ID, type Client, DEVICE_GRANT, isDocumentId } from "../../../core/oauth/client.ts";
+import { findClient, saveClient } from "../../../db/oauth-clients.ts";
+import { clientAddress } from "../../http/client-address.ts";
+import type { Env, Incoming } from "../../http/env.ts";
+import { parseClientMetadata } from "../../oauth/client-metadata.ts";
 import { throttle } from "../auth/throttle.ts";
-import type { Env, Incoming } from "../http/env.ts";
-import { parseClientMetadata } from "./client-metadata.ts";
 import { fetchDocument } from "./fetch-document.ts";
 import { OAuthError } from "./oauth-error.ts";
 
@@ -21,7 +21,7 @@ const CLI: Client = {
 };
 
 /** A client as it was last seen. Nothing is fetched, so a client's outage cannot hold up a refresh. */
-export async function knownClient(env: Env, id: string): Promise<Client> {
+export async function getStoredClient(env: Env, id: string): Promise<Client> {
   if (id === CLI.id) return CLI;
   const stored = isWellFormed(id) ? await findClient(env, id) : undefined;
   if (stored) return stored.client;
@@ -32,8 +32,8 @@ export async function knownClient(env: Env, id: string): Promise<Client> {
 }
 
 /** A client as it describes itself now, or failing that, as it last did. */
-export async function currentClient(c: Incoming, id: string): Promise<Client> {
-  if (!isDocumentId(id) || c.env.DEJABUG_CLIENT_DOCUMENTS === "off") return knownClient(c.env, id);
+export async function fetchClient(c: Incoming, id: string): Promise<Client> {
+  if (!isDocumentId(id) || c.env.DEJABUG_CLIENT_DOCUMENTS === "off") return getStoredClient(c.env, id);
   if (!isWellFormed(id)) {
     throw new OAuthError("invalid_client", "client_id must be a normalised https URL with a path and no fragment.");
   }

@@ -1,4 +1,4 @@
-import type { Incoming } from "../http/env.ts";
+import type { Incoming } from "./env.ts";
 
 const LOOPBACK = /^(?:127\.|::1$)/;
 
@@ -6,24 +6,24 @@ const LOOPBACK = /^(?:127\.|::1$)/;
 export function clientAddress({ env, req: { raw } }: Incoming): string {
   // Bare workerd reports its peer here. Cloudflare does not, and sets a header that no caller can forge.
   const reported: unknown = raw.cf && Reflect.get(raw.cf, "clientIp");
-  if (typeof reported !== "string") return networkOf(raw.headers.get("CF-Connecting-IP") ?? "");
+  if (typeof reported !== "string") return toNetwork(raw.headers.get("CF-Connecting-IP") ?? "");
 
-  const peer = bare(reported);
+  const peer = stripAddress(reported);
   // workerd speaks plain HTTP, so an https address means a proxy. Only the entry that the proxy added is its word.
   const isProxy = LOOPBACK.test(peer) || /^https:/i.test(env.DEJABUG_PUBLIC_URL ?? "");
   const forwarded = isProxy ? raw.headers.get("X-Forwarded-For")?.split(",").at(-1)?.trim() : undefined;
-  return networkOf(forwarded ? bare(forwarded) : peer);
+  return toNetwork(forwarded ? stripAddress(forwarded) : peer);
 }
 
 /** Without a port, brackets, or IPv6's wrapping of an IPv4 address. */
-function bare(address: string): string {
+function stripAddress(address: string): string {
   return address
     .replace(/^\[(.*)\](?::\d+)?$/, "$1")
     .replace(/^::ffff:(?=\d+\.)/i, "")
     .replace(/^([\d.]+):\d+$/, "$1");
 }
 
-function networkOf(address: string): string {
+function toNetwork(address: string): string {
   const canonical = address.includes(":") && URL.parse(`http://[${address}]`)?.hostname.slice(1, -1);
   if (!canonical) return address;
   const [head = [], tail = []] = canonical.split("::").map((part) => (part ? part.split(":") : []));

@@ -1,13 +1,13 @@
 import { createLocalJWKSet, decodeJwt, jwtVerify } from "jose";
-import { messageOf } from "../../core/failure.ts";
-import { type Client, isDocumentId, type KeySet } from "../../core/oauth/client.ts";
-import { OAUTH_PATHS } from "../../core/oauth/paths.ts";
+import { messageOf } from "../../../core/failure.ts";
+import { type Client, isDocumentId, type KeySet } from "../../../core/oauth/client.ts";
+import { OAUTH_PATHS } from "../../../core/oauth/paths.ts";
+import { originOf } from "../../http/addresses.ts";
+import type { Incoming } from "../../http/env.ts";
+import { publishedKeys } from "../../oauth/client-keys.ts";
+import { ASSERTION_ALGORITHMS } from "../../oauth/metadata.ts";
 import { Throttled, throttle } from "../auth/throttle.ts";
-import { originOf } from "../http/addresses.ts";
-import type { Incoming } from "../http/env.ts";
-import { publishedKeys } from "./client-keys.ts";
-import { currentClient, knownClient } from "./clients.ts";
-import { ASSERTION_ALGORITHMS } from "./metadata.ts";
+import { fetchClient, getStoredClient } from "./clients.ts";
 import { OAuthError } from "./oauth-error.ts";
 import type { Parameters } from "./parameters.ts";
 
@@ -19,12 +19,13 @@ const TOLERANCE_SECONDS = 60;
 /** Which client is calling. `firstContact` lets it be one whose document has not been seen yet. */
 export async function authenticateClient(c: Incoming, parameters: Parameters, firstContact = false): Promise<Client> {
   const assertion = parameters.optional("client_assertion");
-  const id = parameters.optional("client_id") ?? basicUser(c.req.raw) ?? subjectOf(assertion);
+  const id = parameters.optional("client_id") ?? readBasicUser(c.req.raw) ?? readSubject(assertion);
   if (!id) throw new OAuthError("invalid_client", "client_id is required.");
-  const client = await (assertion || firstContact ? currentClient(c, id) : knownClient(c.env, id));
+  const client = await (assertion || firstContact ? fetchClient(c, id) : getStoredClient(c.env, id));
 
   if (assertion) {
-    if (parameters.required("client_assertion_type") !== JWT_BEARER) throw refused(`its type must be ${JWT_BEARER}`);
+    if (parameters.required("client_assertion_type") !== JWT_BEARER)
+      throw assertionRefusal(`its type must be ${JWT_BEARER}`);
     await checkAssertion(c, client, assertion);
   } else if (client.token_endpoint_auth_method === "private_key_jwt" && !isDocumentId(id)) {
     // ChatGPT's document may declare this method and then send nothing, so only a registration is held to it.
@@ -36,7 +37,7 @@ export async function authenticateClient(c: Incoming, parameters: Parameters, fi
 /** RFC 7523 §3. */
 async function checkAssertion(c: Incoming, client: Client, assertion: string): Promise<void> {
   const issuer = originOf(c);
-  const { payload } = await jwtVerify(assertion, createLocalJWKSet(await keysOf(c, client)), {
+  const { payload } = await jwtVerify(assertion, createLocalJWKSet(await loadClientKeys(c, client)), {
     algorithms: ASSERTION_ALGORITHMS,
     issuer: client.id,
     subject: client.id,
@@ -44,7 +45,7 @@ async function checkAssertion(c: Incoming, client: Client, assertion: string): P
     requiredClaims: ["exp", "jti"],
     clockTolerance: TOLERANCE_SECONDS,
   }).catch((error: unknown) => {
-    throw refused(messageOf(error).replaceAll('"', ""));
+    throw assertionRefusal(messageOf(error).replaceAll('"', ""));
   });
 
   const now = Date.now() / 1_000;
@@ -52,20 +53,20 @@ async function checkAssertion(c: Incoming, client: Client, assertion: string): P
     payload.iat === undefined
       ? (payload.exp ?? now) <= now + ASSERTION_SECONDS
       : Math.abs(now - payload.iat) <= ASSERTION_SECONDS / 2;
-  if (!isTimely) throw refused("it must have been issued just now, or without iat, expire within ten minutes");
+  if (!isTimely) throw assertionRefusal("it must have been issued just now, or without iat, expire within ten minutes");
   await throttle(c.env, "assertion", `${client.id} ${payload.jti}`).catch((error: unknown) => {
-    throw error instanceof Throttled ? refused("it has been used before") : error;
+    throw error instanceof Throttled ? assertionRefusal("it has been used before") : error;
   });
 }
 
-async function keysOf(c: Incoming, { jwks, jwks_uri }: Client): Promise<KeySet> {
+async function loadClientKeys(c: Incoming, { jwks, jwks_uri }: Client): Promise<KeySet> {
   if (jwks) return jwks;
-  if (!jwks_uri) throw refused("the client has published no keys");
+  if (!jwks_uri) throw assertionRefusal("the client has published no keys");
   return publishedKeys(c, jwks_uri);
 }
 
 /** Some libraries send a public client's id this way, with no password. */
-function basicUser(request: Request): string | undefined {
+function readBasicUser(request: Request): string | undefined {
   const encoded = /^Basic +(\S+)$/i.exec(request.headers.get("Authorization") ?? "")?.[1];
   try {
     return encoded && decodeURIComponent(atob(encoded).replace(/:[^:]*$/, ""));
@@ -74,7 +75,7 @@ function basicUser(request: Request): string | undefined {
   }
 }
 
-function subjectOf(assertion: string | undefined): string | undefined {
+function readSubject(assertion: string | undefined): string | undefined {
   try {
     const subject: unknown = assertion && decodeJwt(assertion).sub;
     return typeof subject === "string" ? subject : undefined;
@@ -83,6 +84,6 @@ function subjectOf(assertion: string | undefined): string | undefined {
   }
 }
 
-function refused(why: string): OAuthError {
+function assertionRefusal(why: string): OAuthError {
   return new OAuthError("invalid_client", `The client assertion was refused: ${why}.`);
 }
