@@ -7,7 +7,7 @@ import type { ProjectStore } from "./project-store.ts";
 export const ADOPTIONS_TABLE =
   "CREATE TABLE adoptions (foreign_id TEXT PRIMARY KEY, project_id TEXT NOT NULL, is_new INTEGER NOT NULL) WITHOUT ROWID;";
 
-/** Which project here each project of a backup became, so that a repeat finds it and no other takes it for its own. */
+/** Maps each project of a restored backup to one here, so that a repeat finds the same one, and two are not merged. */
 export class Adoptions {
   readonly #sql: SqlStorage;
   readonly #projects: ProjectStore;
@@ -45,7 +45,7 @@ export class Adoptions {
   }
 }
 
-/** A project that was only a name or a folder learns which repository it is. */
+/** A project that was known only by a name or a folder gains the backup's stronger aliases, such as its remote. */
 function mergeAliases(foreign: Project, known: Project): Project {
   if (identityRank(foreign) >= identityRank(known)) return known;
   return { ...known, name: foreign.name, aliases: [...new Set([...known.aliases, ...foreign.aliases])] };

@@ -7,7 +7,7 @@ export const CREDENTIAL_TABLES = `
   CREATE TABLE revoked (credential_id TEXT PRIMARY KEY) WITHOUT ROWID;
   CREATE TABLE doubts (user_id TEXT PRIMARY KEY, until INTEGER NOT NULL) WITHOUT ROWID;`;
 
-/** Outlasts a change to a team, and any read that began before it ended, which is cut off after 10 s. */
+/** Longer than a change to a team can take, plus a read that began just before it ended, which times out after 10 s. */
 const SUSPEND_MS = (CHANGE_SECONDS + 15) * 1_000;
 
 /** What Postgres last said of each credential, and which have been revoked since. */
@@ -28,13 +28,13 @@ export class CredentialCache {
     this.#sql.exec("INSERT OR REPLACE INTO credentials VALUES (?, ?, ?)", handle, userId, JSON.stringify(principal));
   }
 
-  /** Forgets a user's credentials, and remembers none for a while. It lapses by itself, so nothing has to follow it. */
+  /** Forgets a user's credentials, and caches none of theirs for a while. That ends by itself, so nothing need undo it. */
   suspendCaching(userId: string): void {
     this.#sql.exec("DELETE FROM credentials WHERE user_id = ?", userId);
     this.#sql.exec("INSERT OR REPLACE INTO doubts VALUES (?, ?)", userId, Date.now() + SUSPEND_MS);
   }
 
-  /** All who have left or changed their role, which makes it the only list of former members. */
+  /** Everyone who ever left or changed role. Postgres keeps no list of former members. */
   listSuspendedUsers(): string[] {
     return Array.from(this.#sql.exec("SELECT user_id FROM doubts"), (row) => String(row.user_id));
   }

@@ -1,5 +1,7 @@
+import * as z from "zod";
 import { Failure } from "../../src/core/failure.ts";
 import { isProjectId, newId } from "../../src/core/ids.ts";
+import { LimitsSaved } from "../../src/core/limits.ts";
 import {
   createNamedProject,
   listAliases,
@@ -7,14 +9,18 @@ import {
   nameAlias,
   type Project,
   type ProjectRef,
+  ProjectSaved,
   type Repository,
   withRepository,
 } from "../../src/core/projects/project.ts";
 import type { Outbox } from "../support/outbox.ts";
 import { Adoptions } from "./adoptions.ts";
 import type { Deletions } from "./deletions.ts";
-import type { GateEvent } from "./events.ts";
 import type { ProjectStore } from "./project-store.ts";
+
+/** What a gate tells Postgres. */
+export const GateEvent = z.discriminatedUnion("type", [ProjectSaved, LimitsSaved]);
+export type GateEvent = z.infer<typeof GateEvent>;
 
 export interface Link {
   own: ProjectRef;
@@ -59,7 +65,7 @@ export class ProjectDirectory {
     return toProjectRef(this.#projects.followLinks(this.#ensureOwnProject(workspaceId, repository)));
   }
 
-  /** The project here that a backup's project is, made if need be. It follows no link, and is safe to repeat. */
+  /** The project here that matches a backup's, made if need be. It follows no link, and is safe to repeat. */
   adopt(workspaceId: string, foreign: Project): ProjectRef {
     const project = this.#adoptions.adopt(foreign);
     const isUnchanged = JSON.stringify(project) === JSON.stringify(this.#projects.get(project.id));

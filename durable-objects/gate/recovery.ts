@@ -6,7 +6,7 @@ import type { ObjectEnv } from "../env.ts";
 import type { Outbox } from "../support/outbox.ts";
 import type { CredentialCache } from "./credential-store.ts";
 import type { Deletions } from "./deletions.ts";
-import type { GateEvent } from "./events.ts";
+import type { GateEvent } from "./directory.ts";
 import type { ProjectStore } from "./project-store.ts";
 import type { UsageStore } from "./usage-store.ts";
 
@@ -34,7 +34,7 @@ export class Recovery {
     this.#parts = parts;
   }
 
-  /** Once in the life of the gate's storage, since an empty gate cannot tell whether it is new. */
+  /** Runs once for each gate's storage, since an empty gate cannot tell whether it is new or has lost its data. */
   async ensure(workspaceId: string): Promise<void> {
     const isDone = (): boolean => this.#ctx.storage.kv.get(KEY) === true || this.#parts.deletions.isClosed();
     if (isDone()) return;
@@ -57,7 +57,7 @@ export class Recovery {
       const before = outbox.lastNumber();
       await outbox.deliverAll();
       outbox.refuseIfParked();
-      // Together, so that no read is older than a doubt lasts.
+      // In parallel: in turn they could take longer than `suspendCaching` lasts, and a removed member's key would be cached.
       const [record, keys, grants] = await Promise.all([
         readGateRecord(this.#env, workspaceId),
         readPrincipals(this.#env, workspaceId, "keys"),
@@ -83,7 +83,7 @@ export class Recovery {
 
       if (record.limits) usage.setLimits({ daily: DEFAULT_LIMIT, monthly: DEFAULT_LIMIT, ...record.limits });
       const limits = usage.readOwnLimits();
-      // An earlier release kept limits in the gate alone.
+      // Postgres lacks the limits when it comes from an older backup, or when the gate has never delivered them.
       if (!record.limits && Object.keys(limits).length > 0)
         outbox.append({ type: "limits_saved", workspaceId, limits });
       this.#ctx.storage.kv.put(KEY, true);

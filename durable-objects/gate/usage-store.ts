@@ -36,7 +36,7 @@ export class UsageStore {
     this.#defaults = defaults;
   }
 
-  /** Keeps room for one answer, or throws `limit_reached`. */
+  /** Reserves one answer, or throws `limit_reached`. */
   hold(id: string, now: number): void {
     this.#sql.exec("DELETE FROM holds WHERE lapses_at <= ?", now);
     this.#sql.exec("DELETE FROM usage WHERE day < ?", dayOf(now) - KEPT_DAYS);
@@ -46,7 +46,7 @@ export class UsageStore {
     this.#sql.exec("INSERT INTO holds VALUES (?, ?, ?)", id, dayOf(now), now + HOLD_MS);
   }
 
-  /** Counts the answer on the day that had room for it. A lapsed hold's room may be taken, so it counts nothing. */
+  /** Counts the answer on the day that it was reserved. An expired hold counts nothing: another call may have its place. */
   settle(id: string, now: number): void {
     this.#sql.exec(
       `INSERT INTO usage SELECT day, 1 FROM holds WHERE id = ? AND lapses_at > ?

@@ -14,8 +14,7 @@ import { migrate } from "../support/sqlite.ts";
 import { ADOPTIONS_TABLE } from "./adoptions.ts";
 import { CREDENTIAL_TABLES, CredentialCache } from "./credential-store.ts";
 import { DELETIONS_TABLE, Deletions } from "./deletions.ts";
-import { type Link, ProjectDirectory, toProjectRef } from "./directory.ts";
-import { GateEvent } from "./events.ts";
+import { GateEvent, type Link, ProjectDirectory, toProjectRef } from "./directory.ts";
 import { PROJECT_TABLES, ProjectStore } from "./project-store.ts";
 import { Recovery } from "./recovery.ts";
 import { USAGE_TABLES, UsageStore } from "./usage-store.ts";
@@ -46,7 +45,7 @@ export class WorkspaceGate extends DurableObject<ObjectEnv> {
     usage: this.#usage,
     outbox: this.#outbox,
   });
-  /** In memory only: a gate that is being flooded stays awake, and one that slept has saved up anyway. */
+  /** In memory only: a gate that is being flooded stays awake, and the bucket of one that slept would be full anyway. */
   readonly #bucket: TokenBucket | undefined;
 
   constructor(ctx: DurableObjectState, env: ObjectEnv) {
@@ -56,7 +55,7 @@ export class WorkspaceGate extends DurableObject<ObjectEnv> {
     this.#bucket = rate === undefined ? undefined : new TokenBucket(rate, Date.now());
   }
 
-  /** `handle` is a grant's id or a key's hash. Postgres is asked once for each, until `revoke` or `doubt`. */
+  /** `handle` is a grant's id or a key's hash. Postgres is asked once for each, until `revoke` or `suspendCaching`. */
   authenticate(workspaceId: string, handle: string): Promise<Result<Principal | undefined>> {
     return toResult(async () => {
       const known = this.#credentials.get(handle);
@@ -67,7 +66,7 @@ export class WorkspaceGate extends DurableObject<ObjectEnv> {
       // Checked after the await, during which a revocation may have arrived.
       if (!principal || this.#credentials.isRevoked(principal.credentialId)) return undefined;
       if (hasExpired(principal, Date.now())) return undefined;
-      // A sign-in is left just enough to send an unfinished deletion again.
+      // `dejabug login` keeps its account scope alone, so that an unfinished deletion can be sent again.
       if (this.#deletions.isClosed()) {
         return principal.scopes.includes(ACCOUNT_SCOPE) ? { ...principal, scopes: [ACCOUNT_SCOPE] } : undefined;
       }
@@ -90,7 +89,7 @@ export class WorkspaceGate extends DurableObject<ObjectEnv> {
     this.#credentials.revoke(credentialId);
   }
 
-  /** Called before a membership changes in Postgres, so that whether or not that succeeds, Postgres has the last word. */
+  /** Called before a membership changes in Postgres, so that Postgres is asked again whether or not that succeeds. */
   suspendCaching(userId: string): void {
     this.#credentials.suspendCaching(userId);
   }
@@ -103,7 +102,7 @@ export class WorkspaceGate extends DurableObject<ObjectEnv> {
     return this.#projects.all().map(toProjectRef);
   }
 
-  /** For a page, whose reader has shown no credential here, and so may be the first to ask a gate that lost its storage. */
+  /** For the dashboard, which never calls `authenticate`, and so may be the first to reach a gate that lost its storage. */
   recover(workspaceId: string): Promise<Result<void>> {
     return toResult(() => this.#recovery.ensure(workspaceId));
   }

@@ -1,12 +1,12 @@
 import * as z from "zod";
 import { FAILURE_CODES, Failure } from "../../src/core/failure.ts";
 
-/** Any call can find its object deleted. That failure crosses RPC without its class. */
+/** A `Failure` that an object threw, as when it has been deleted. It crosses RPC without its class. */
 const ThrownFailure = z.object({ name: z.literal("Failure"), code: z.enum(FAILURE_CODES), message: z.string() });
 
 const FIRST_BACKOFF_MS = 125;
 
-/** A stub that has thrown stays broken, so each attempt makes a new one. */
+/** Calls an object, with retries. A stub that has thrown stays broken, so `call` must make a new one each time. */
 export async function attempt<T>(attempts: number, call: () => T, backoffMs = FIRST_BACKOFF_MS): Promise<Awaited<T>> {
   try {
     return await call();

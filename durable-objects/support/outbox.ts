@@ -54,7 +54,7 @@ export class Outbox<Event extends { workspaceId: string }> {
 
   /**
    * Call inside the transaction that changes the state, then `send`. Gives the event's number. Numbers keep up with
-   * the clock, so an object that has lost its storage reuses none that Postgres would take for delivered already.
+   * the clock, so an object that has lost its storage reuses none that Postgres would skip as already delivered.
    */
   append(event: Event): number {
     const now = Date.now();
@@ -72,7 +72,7 @@ export class Outbox<Event extends { workspaceId: string }> {
     return Number(this.#sql.exec("SELECT max(seq) AS seq FROM sqlite_sequence WHERE name = 'outbox'").one().seq);
   }
 
-  /** For a clock that has been set back. */
+  /** Makes later numbers higher than `seq`, even if the clock has been set back. */
   continueAfter(seq: number): void {
     if (seq <= this.lastNumber()) return;
     this.#sql.exec("INSERT INTO outbox (seq, queued_at, event) VALUES (?, 0, '')", seq);
@@ -109,7 +109,7 @@ export class Outbox<Event extends { workspaceId: string }> {
     return this.#flushing;
   }
 
-  /** A parked event could be sent again after the tombstone that was to delete it. */
+  /** A parked event is one that Postgres rejected. It could be sent again after the tombstone that was to delete it. */
   dropParked(isDeleted: (event: Event) => boolean): void {
     for (const { seq, event } of this.parked())
       if (isDeleted(event)) this.#sql.exec("DELETE FROM outbox WHERE seq = ?", seq);

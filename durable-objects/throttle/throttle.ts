@@ -34,12 +34,12 @@ export class Throttle extends DurableObject<ObjectEnv> {
     return 0;
   }
 
-  /** Takes back an attempt that turned out well. */
+  /** Takes back an attempt, for limits that count only failures. */
   refund(key: string): void {
     this.#sql.exec("UPDATE windows SET hits = hits - 1 WHERE key = ? AND hits > 0", key);
   }
 
-  /** The busiest windows stay, so that a flood of new callers cannot wash away a count that matters. */
+  /** The busiest windows stay, so that a flood of new callers cannot evict a count that is near its limit. */
   #makeRoom(now: number): void {
     this.#sql.exec("DELETE FROM windows WHERE ends_at <= ?", now);
     this.#sql.exec(

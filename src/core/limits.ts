@@ -34,7 +34,7 @@ export type OwnLimits = z.infer<typeof OwnLimits>;
 export const LimitsSaved = z.object({ type: z.literal("limits_saved"), workspaceId: z.string(), limits: OwnLimits });
 export type LimitsSaved = z.infer<typeof LimitsSaved>;
 
-/** Where a workspace stands in the current day or month. */
+/** A workspace's limit and use in the current day or month. */
 export const Standing = z.object({
   period: z.enum(PERIODS),
   limit: z.string(),
@@ -98,7 +98,7 @@ export function findSoftLimitWarning(standings: Standing[]): string | undefined 
   return `This workspace has ${used > answers ? "passed" : "reached"} its soft ${period} limit of ${formatAnswers(answers)}, with ${used} used. A soft limit refuses nothing. It resets at ${resets_at}.`;
 }
 
-/** Of two limits that are both reached, the earlier reset would change nothing. */
+/** When both limits are reached it gives the monthly one, since the daily reset would not help. */
 function findReachedLimit(
   standings: Standing[],
   isReached: (standing: Standing, limit: Limit) => boolean,

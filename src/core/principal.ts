@@ -26,6 +26,18 @@ export type Person = z.infer<typeof Person>;
 export const Workspace = z.object({ id: z.string(), name: z.string(), kind: z.enum(WORKSPACE_KINDS) });
 export type Workspace = z.infer<typeof Workspace>;
 
+/** An account. */
+export interface User extends Person {
+  emailVerified: boolean;
+  /** Goes up when the user is signed out everywhere. A browser's session holds only for the epoch in which it began. */
+  epoch: number;
+}
+
+/** One of a user's workspaces, with their role in it. */
+export interface UserWorkspace extends Workspace {
+  role: Role;
+}
+
 /** Whom a credential speaks for: one user in one workspace. Nothing else ever picks the tenant. */
 export const Principal = z.object({
   /** A key's id, or an OAuth grant's. */

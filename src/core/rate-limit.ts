@@ -3,7 +3,7 @@ import * as z from "zod";
 export const DEFAULT_RATE = 300;
 /** A quiet workspace saves up this many seconds of its rate, and may spend them at once. */
 export const BURST_SECONDS = 30;
-/** The longest that a workspace waits for what several Workers let through together. */
+/** Several Workers together can overspend. The debt is capped at this many seconds of the rate. */
 const DEBT_SECONDS = 60;
 const NONE = "none";
 
@@ -72,7 +72,7 @@ export class TokenBucket {
 
   #advance(now: number, spent: number): void {
     const seconds = Math.max(now - this.#at, 0) / 1_000;
-    // Time has paid for these, and a late report would charge for them again.
+    // The bucket has refilled since these were taken, so reporting them now would charge for them twice.
     if (seconds > BURST_SECONDS) this.#unreported = 0;
     const left = this.#left + seconds * this.rate - spent;
     this.#left = Math.max(Math.min(left, this.rate * BURST_SECONDS), -this.rate * DEBT_SECONDS);

@@ -4,7 +4,7 @@ import { ModelSettings } from "./model-settings.ts";
 import { ProviderUrl } from "./provider-url.ts";
 import { RateSettings } from "./rate-limit.ts";
 
-/** What an operator may set in either home: as variables of `dejabug gateway`, or with wrangler. */
+/** What an operator may set self-hosted or on Cloudflare: as variables of `dejabug gateway`, or with wrangler. */
 export const OperatorSettings = z.object({
   ...LimitSettings.shape,
   ...RateSettings.shape,

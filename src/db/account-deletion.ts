@@ -2,19 +2,41 @@ import { and, eq, inArray, isNull, or, sql } from "drizzle-orm";
 import { deletedName } from "../core/accounts/audit.ts";
 import type { Person } from "../core/principal.ts";
 import { auditOnce } from "./audit.ts";
-import { BATCH_ROWS } from "./project-deletion.ts";
 import { auditEvents, deviceCodes, grants, invitations, memberships, tombstones, workspaces } from "./schema/index.ts";
 import type { Roster } from "./teams.ts";
+import { nextRevision } from "./teams.ts";
 import { asAccounts, asTenant, type DatabaseSettings, unless } from "./transaction.ts";
 
-/** Marks a team as going with its only member, and frees its name. False when somebody has joined or been invited since. */
+/** Small enough for sessions and events of the largest size to stay far inside a transaction's 10 s. */
+const BATCH_ROWS = 500;
+
+/** From here on Postgres takes no row of the project. A repeat adds nothing to the audit trail. */
+export async function markProjectDeleted(
+  settings: DatabaseSettings,
+  workspaceId: string,
+  id: string,
+  actor: string,
+): Promise<void> {
+  await asAccounts(settings, (db) => [
+    db.insert(tombstones).values({ workspaceId, id }).onConflictDoNothing(),
+    auditOnce(db, { workspaceId, actor, action: "project_deleted", subject: id }),
+  ]);
+}
+
+/** Deletes one batch of a marked project's rows. True once none is left. */
+export async function purgeProject(settings: DatabaseSettings, workspaceId: string, id: string): Promise<boolean> {
+  const [{ rows }] = await asTenant(settings, workspaceId, (db) => [
+    db.execute(sql`select 1 where purge_project(${id}, ${BATCH_ROWS})`),
+  ]);
+  return rows.length > 0;
+}
+
+/** Marks a team as being deleted with its only member, and frees its name. False when somebody has joined or been invited since. */
 export async function markTeamDeleted(settings: DatabaseSettings, roster: Roster, userId: string): Promise<boolean> {
-  // As in `changeRoster`, a stale revision becomes a null that aborts the batch.
-  const revision = sql`case when ${workspaces.revision} = ${roster.revision} then ${workspaces.revision} + 1 end`;
   const done = await asAccounts(settings, (db) => [
     db
       .update(workspaces)
-      .set({ revision, deletedWith: userId, slug: `deleted ${roster.id}` })
+      .set({ revision: nextRevision(roster), deletedWith: userId, slug: `deleted ${roster.id}` })
       .where(eq(workspaces.id, roster.id)),
     db.delete(invitations).where(eq(invitations.workspaceId, roster.id)),
     db.delete(memberships).where(eq(memberships.workspaceId, roster.id)),
@@ -31,7 +53,7 @@ export async function deleteDeviceCodes(settings: DatabaseSettings, userId: stri
   ]);
 }
 
-/** Marks the private workspace, and gives every workspace that goes with the user. */
+/** Marks the private workspace as being deleted, and gives every workspace that is deleted with the user. */
 export async function markAccountDeleted(settings: DatabaseSettings, userId: string): Promise<string[]> {
   const [, rows] = await asAccounts(settings, (db) => [
     db.update(workspaces).set({ deletedWith: userId }).where(eq(workspaces.ownerId, userId)),
@@ -40,7 +62,7 @@ export async function markAccountDeleted(settings: DatabaseSettings, userId: str
   return rows.map(({ id }) => id);
 }
 
-/** The teams that stay and have known the user: the trail names all who joined, left or were invited. */
+/** The teams that are not being deleted and have the user's address: the audit trail names all who joined or were invited. */
 export async function listTeamsNamingUser(settings: DatabaseSettings, { id, email }: Person): Promise<string[]> {
   const [rows] = await asAccounts(settings, (db) => {
     const named = db
@@ -81,7 +103,7 @@ export async function anonymiseUser(settings: DatabaseSettings, workspaceId: str
   return rows.length > 0;
 }
 
-/** What a workspace calls each of these addresses that is a deleted account's. */
+/** For each of these addresses whose account is deleted, its stand-in in this workspace, like "deleted user 3f9a1c". */
 export async function deletedNames(
   settings: DatabaseSettings,
   workspaceId: string,

@@ -1,26 +1,16 @@
-import { asc, eq, type SQL, sql } from "drizzle-orm";
+import { asc, eq, isNull, type SQL, sql } from "drizzle-orm";
 import { OPERATOR } from "../core/accounts/audit.ts";
 import { Failure } from "../core/failure.ts";
 import { newId } from "../core/ids.ts";
-import { type Person, PRIVATE, type Role, type Workspace } from "../core/principal.ts";
+import { type Person, PRIVATE, type User, type UserWorkspace } from "../core/principal.ts";
 import { audit } from "./audit.ts";
 import { identities, memberships, passwords, users, workspaces } from "./schema/index.ts";
 import { asAccounts, type DatabaseSettings, unless } from "./transaction.ts";
-
-export interface User extends Person {
-  emailVerified: boolean;
-  epoch: number;
-}
 
 /** A user at a sign-in provider. */
 export interface Identity {
   issuer: string;
   subject: string;
-}
-
-/** A workspace as one of its members sees it. */
-export interface Place extends Workspace {
-  role: Role;
 }
 
 interface Membership {
@@ -78,18 +68,18 @@ export async function createUser(
   ]).then(() => user, unless("unique"));
 }
 
-/** For the operator: makes whatever is missing of a user, a team, and their place in it. Safe to repeat. */
+/** For the operator: makes whatever is missing of a user, a team, and their membership. Safe to repeat. */
 export async function ensureMember(
   settings: DatabaseSettings,
   email: string,
   team?: string,
 ): Promise<{ user: User; workspaceId: string }> {
   const user = (await createUser(settings, { email, emailVerified: true })) ?? (await findUser(settings, email));
-  if (!user) throw new Error("A user's address is taken, and by nobody.");
+  if (!user) throw new Error("The address is taken, but no user has it.");
   if (team !== undefined) await joinTeam(settings, user, team);
-  const place = (await placesOf(settings, user.id)).find(({ name }) => name === (team ?? PRIVATE));
-  if (!place) throw new Error("A member who was just added is in no workspace.");
-  return { user, workspaceId: place.id };
+  const workspace = (await placesOf(settings, user.id)).find(({ name }) => name === (team ?? PRIVATE));
+  if (!workspace) throw new Error("A member who was just added is in no workspace.");
+  return { user, workspaceId: workspace.id };
 }
 
 async function joinTeam(settings: DatabaseSettings, user: Person, slug: string): Promise<void> {
@@ -110,7 +100,7 @@ async function joinTeam(settings: DatabaseSettings, user: Person, slug: string):
 }
 
 /** The private workspace first, then teams by name. */
-export async function placesOf(settings: DatabaseSettings, userId: string): Promise<Place[]> {
+export async function placesOf(settings: DatabaseSettings, userId: string): Promise<UserWorkspace[]> {
   const [rows] = await asAccounts(settings, (db) => [
     db
       .select({ ...WORKSPACE, role: memberships.role })
@@ -141,5 +131,26 @@ export async function listMemberships(settings: DatabaseSettings): Promise<Membe
 
 export async function listWorkspaceIds(settings: DatabaseSettings): Promise<string[]> {
   const [rows] = await asAccounts(settings, (db) => [db.select({ id: workspaces.id }).from(workspaces)]);
+  return rows.map(({ id }) => id);
+}
+
+/** Each by the operator's name for it: a team's slug, or its user's address. None that is being deleted. */
+export async function listWorkspaceNames(settings: DatabaseSettings): Promise<string[]> {
+  const name = sql<string>`coalesce(${workspaces.slug}, ${users.email})`;
+  const [rows] = await asAccounts(settings, (db) => [
+    db
+      .select({ name })
+      .from(workspaces)
+      .leftJoin(users, eq(users.id, workspaces.ownerId))
+      .where(isNull(workspaces.deletedWith))
+      .orderBy(name),
+  ]);
+  return rows.map((row) => row.name);
+}
+
+export async function listMemberIds(settings: DatabaseSettings, workspaceId: string): Promise<string[]> {
+  const [rows] = await asAccounts(settings, (db) => [
+    db.select({ id: memberships.userId }).from(memberships).where(eq(memberships.workspaceId, workspaceId)),
+  ]);
   return rows.map(({ id }) => id);
 }

@@ -1,6 +1,7 @@
 import { and, asc, eq, isNull, or, sql } from "drizzle-orm";
-import type { Scope } from "../core/principal.ts";
-import { lockSignedInUser, type User } from "./accounts.ts";
+import { isGrantId } from "../core/ids.ts";
+import type { Scope, User } from "../core/principal.ts";
+import { lockSignedInUser } from "./accounts.ts";
 import { audit } from "./audit.ts";
 import { apiKeys, grants, users, workspaces } from "./schema/index.ts";
 import { asAccounts, type DatabaseSettings, unless } from "./transaction.ts";
@@ -40,7 +41,7 @@ export interface KeyCreator {
   signedIn?: User;
 }
 
-/** False when the membership, or its maker's grant or session, has gone. */
+/** False when the membership, or its creator's grant or session, has gone. */
 export async function insertKey(
   settings: DatabaseSettings,
   key: StoredKey,
@@ -73,19 +74,18 @@ export async function findKey(settings: DatabaseSettings, idOrHash: string): Pro
   return key;
 }
 
-export async function markKeyRevoked(
+/** Of a key or a grant. A repeat adds nothing to the audit trail. */
+export async function markRevoked(
   settings: DatabaseSettings,
   { id, workspaceId }: CredentialRef,
-  actor: string,
+  by: { actor: string; detail?: string },
 ): Promise<void> {
-  const live = and(eq(apiKeys.id, id), isNull(apiKeys.revokedAt));
+  const table = isGrantId(id) ? grants : apiKeys;
+  const action = isGrantId(id) ? "client_revoked" : "key_revoked";
+  const live = and(eq(table.id, id), isNull(table.revokedAt));
   await asAccounts(settings, (db) => [
-    audit(
-      db,
-      { workspaceId, actor, action: "key_revoked", subject: id },
-      sql`exists (select from ${apiKeys} where ${live} for update)`,
-    ),
-    db.update(apiKeys).set({ revokedAt: sql`now()` }).where(live),
+    audit(db, { workspaceId, action, subject: id, ...by }, sql`exists (select from ${table} where ${live} for update)`),
+    db.update(table).set({ revokedAt: sql`now()` }).where(live),
   ]);
 }
 

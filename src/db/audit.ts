@@ -1,6 +1,6 @@
-import { and, desc, eq, lt, type SQL, sql } from "drizzle-orm";
+import { and, desc, eq, inArray, lt, type SQL, sql } from "drizzle-orm";
 import type { AuditEntry } from "../core/accounts/audit.ts";
-import { auditEvents } from "./schema/index.ts";
+import { apiKeys, auditEvents, grants } from "./schema/index.ts";
 import { asAccounts, asTenant, type Database, type DatabaseSettings, type Statement } from "./transaction.ts";
 
 export interface ListedEntry {
@@ -12,7 +12,7 @@ export interface ListedEntry {
   detail: string | null;
 }
 
-/** Goes in the transaction of the change that it records. With `when`, it goes first, and only if that holds. */
+/** A statement for the transaction of the change that it records. With a condition in `when`, put it before the change. */
 export function audit(
   db: Database,
   { workspaceId, actor, action, subject, detail }: Omit<AuditEntry, "workspaceId"> & { workspaceId: string | SQL },
@@ -60,4 +60,23 @@ export async function listAudit(
       .limit(limit),
   ]);
   return rows;
+}
+
+/** The names of those among `ids` that are this workspace's keys or clients, revoked or not. */
+export async function readCredentialNames(
+  settings: DatabaseSettings,
+  workspaceId: string,
+  ids: string[],
+): Promise<{ id: string; name: string | null }[]> {
+  const [keys, clients] = await asTenant(settings, workspaceId, (db) => [
+    db
+      .select({ id: apiKeys.id, name: apiKeys.name })
+      .from(apiKeys)
+      .where(and(eq(apiKeys.workspaceId, workspaceId), inArray(apiKeys.id, ids))),
+    db
+      .select({ id: grants.id, name: grants.clientName })
+      .from(grants)
+      .where(and(eq(grants.workspaceId, workspaceId), inArray(grants.id, ids))),
+  ]);
+  return [...keys, ...clients];
 }

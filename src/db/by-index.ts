@@ -7,6 +7,6 @@ import type { Database, Statement } from "./transaction.ts";
  * all of it for each page or each id.
  */
 export function byIndex(db: Database): Statement {
-  // The penalty on a sort that cannot be avoided would otherwise set off compilation.
+  // The penalty on a sort that cannot be avoided would otherwise trigger JIT compilation.
   return db.execute(sql`select set_config('enable_sort', 'off', true), set_config('jit', 'off', true)`);
 }

@@ -59,10 +59,10 @@ export async function answerDeviceCode(settings: DatabaseSettings, hash: string,
 
 /** The code as it was before this poll. */
 export async function pollDeviceCode(settings: DatabaseSettings, hash: string): Promise<DeviceCode | undefined> {
-  const named = eq(deviceCodes.hash, hash);
+  const matches = eq(deviceCodes.hash, hash);
   const [[code]] = await asAccounts(settings, (db) => [
-    db.select().from(deviceCodes).where(named).for("update"),
-    db.update(deviceCodes).set({ polledAt: new Date() }).where(named),
+    db.select().from(deviceCodes).where(matches).for("update"),
+    db.update(deviceCodes).set({ polledAt: new Date() }).where(matches),
   ]);
   return code;
 }

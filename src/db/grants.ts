@@ -1,7 +1,7 @@
 import { and, asc, eq, gt, isNull, lt, sql } from "drizzle-orm";
 import { type Client, clientLabel } from "../core/oauth/client.ts";
-import type { Scope } from "../core/principal.ts";
-import { lockSignedInUser, throwSignedOut, type User, WORKSPACE } from "./accounts.ts";
+import type { Scope, User } from "../core/principal.ts";
+import { lockSignedInUser, throwSignedOut, WORKSPACE } from "./accounts.ts";
 import type { CredentialRef } from "./api-keys.ts";
 import { audit } from "./audit.ts";
 import { grants, oauthClients, workspaces } from "./schema/index.ts";
@@ -56,14 +56,15 @@ export async function findGrant(
   settings: DatabaseSettings,
   by: { id: string } | { codeHash: string },
 ): Promise<Grant | undefined> {
-  const named = "id" in by ? eq(grants.id, by.id) : eq(grants.codeHash, by.codeHash);
-  const [[grant]] = await asAccounts(settings, (db) => [db.select().from(grants).where(named)]);
+  const matches = "id" in by ? eq(grants.id, by.id) : eq(grants.codeHash, by.codeHash);
+  const [[grant]] = await asAccounts(settings, (db) => [db.select().from(grants).where(matches)]);
   return grant;
 }
 
 /**
- * Spends a code (generation 0) or a refresh token. One statement decides, so of many at once one is `first`.
- * `raced` is the token just before the current one, still in its grace. `reused` is any other that was spent before.
+ * Spends a code (generation 0) or a refresh token. One statement decides, so of many simultaneous uses one is `first`.
+ * `raced` is the token just before the current one, within its grace period. `reused` is any other that was spent
+ * before. `dead` is one that has expired, or whose grant is revoked.
  */
 export async function spendToken(
   settings: DatabaseSettings,
@@ -89,22 +90,6 @@ export async function spendToken(
   if (won) return "first";
   if (!now || now.generation <= generation) return "dead";
   return generation > 0 && now.generation === generation + 1 && now.inGrace ? "raced" : "reused";
-}
-
-export async function markGrantRevoked(
-  settings: DatabaseSettings,
-  { id, workspaceId }: CredentialRef,
-  by: { actor: string; detail?: string },
-): Promise<void> {
-  const live = and(eq(grants.id, id), isLive);
-  await asAccounts(settings, (db) => [
-    audit(
-      db,
-      { workspaceId, action: "client_revoked", subject: id, ...by },
-      sql`exists (select from ${grants} where ${live} for update)`,
-    ),
-    db.update(grants).set({ revokedAt: sql`now()` }).where(live),
-  ]);
 }
 
 export async function listLiveGrants(settings: DatabaseSettings, userId: string): Promise<ListedGrant[]> {

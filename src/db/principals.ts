@@ -21,13 +21,13 @@ export async function readPrincipals(
   kind: "grants" | "keys",
   only?: string,
 ): Promise<Map<string, Principal>> {
-  const [table, named, expiry] =
+  const [table, handleColumn, expiry] =
     kind === "grants" ? [grants, grants.id, sql`null`] : [apiKeys, apiKeys.hash, apiKeys.expiresAt];
-  const isWanted = only === undefined ? undefined : eq(named, only);
+  const isWanted = only === undefined ? undefined : eq(handleColumn, only);
   const [rows] = await asTenant(settings, workspaceId, (db) => [
     db
       .select({
-        handle: named,
+        handle: handleColumn,
         credentialId: table.id,
         scopes: table.scopes,
         expiresAt: sql<number | null>`(extract(epoch from ${expiry}::timestamptz) * 1000)::float8`,

@@ -1,4 +1,4 @@
-import { and, asc, eq, gt, inArray, sql } from "drizzle-orm";
+import { and, asc, eq, gt, inArray, type SQL, sql } from "drizzle-orm";
 import type { AuditEntry } from "../core/accounts/audit.ts";
 import { manages, type TeamMember } from "../core/accounts/roster.ts";
 import { newId } from "../core/ids.ts";
@@ -108,17 +108,23 @@ export async function deleteInvitationsBy(settings: DatabaseSettings, userId: st
   await asAccounts(settings, (db) => [db.delete(invitations).where(eq(invitations.invitedBy, userId))]);
 }
 
-/** Applies a change that was decided on `roster`. False, with nothing changed, when the team has moved on since. */
+/** A batch cannot branch, so a stale revision becomes null, and the column's constraint aborts the whole batch. */
+export function nextRevision(roster: Roster): SQL {
+  return sql`case when ${workspaces.revision} = ${roster.revision} then ${workspaces.revision} + 1 end`;
+}
+
+/** Applies a change that was decided on `roster`. False, with nothing changed, when the team has changed since. */
 export async function changeRoster(
   settings: DatabaseSettings,
   roster: Roster,
   actor: Person,
   change: RosterChange,
 ): Promise<boolean> {
-  // A batch cannot branch, so a stale revision becomes null, and the column's constraint aborts the whole batch.
-  const next = sql`case when ${workspaces.revision} = ${roster.revision} then ${workspaces.revision} + 1 end`;
   const done = await asAccounts(settings, (db) => [
-    db.update(workspaces).set({ revision: next }).where(eq(workspaces.id, roster.id)),
+    db
+      .update(workspaces)
+      .set({ revision: nextRevision(roster) })
+      .where(eq(workspaces.id, roster.id)),
     ...buildChangeStatements(db, roster.id, actor, change),
     db
       .update(workspaces)
@@ -137,7 +143,7 @@ function buildChangeStatements(db: Database, workspaceId: string, actor: Person,
   const membership = ({ id }: TeamMember) => and(eq(memberships.workspaceId, workspaceId), eq(memberships.userId, id));
   const dropInvitationTo = (email: string): Statement =>
     db.delete(invitations).where(and(inTeam, eq(invitations.email, email)));
-  // Or someone about to be removed could leave themselves a way back in.
+  // Otherwise someone about to be removed could leave themselves a way back in.
   const dropInvitationsBy = ({ id }: TeamMember, roles: readonly Role[]): Statement =>
     db.delete(invitations).where(and(inTeam, eq(invitations.invitedBy, id), inArray(invitations.role, [...roles])));
 

@@ -1,14 +1,14 @@
+import { encoded, sha256 } from "embedded:tarball";
 import { Hono } from "hono";
+import { etag } from "hono/etag";
+import { base64url } from "jose";
 import { Failure } from "../core/failure.ts";
 import { RELAY_PATH } from "../core/protocol/messages.ts";
 import { VERSION } from "../core/version.ts";
 import { admin } from "./api/admin.ts";
-import { download } from "./api/download.ts";
-import { monitoring } from "./api/monitoring.ts";
 import { connectRelay } from "./api/relay.ts";
 import { api } from "./api/routes.ts";
-import { requireAdmin } from "./auth/admin-token.ts";
-import { authenticate } from "./auth/authenticate.ts";
+import { authenticate, requireAdmin } from "./auth/authenticate.ts";
 import { requireTrustedHost, requireTrustedOrigin } from "./auth/trusted-hosts.ts";
 import { type AppEnv, checkSettings } from "./http/env.ts";
 import { errorResponse } from "./http/error-response.ts";
@@ -33,7 +33,19 @@ app.get("/version", (c) => c.json({ name: "dejabug", version: VERSION, deploymen
 
 app.use(requireTrustedHost);
 
-app.route("/", download);
+// The CLI that was built with this Worker. It is the same for everyone, and needed before anyone can sign in.
+app.get("/dejabug.tgz", etag(), () => {
+  const bytes = base64url.decode(encoded);
+  return new Response(bytes, {
+    headers: {
+      "Content-Type": "application/gzip",
+      "Content-Length": String(bytes.length),
+      // The address outlives a deploy, so npm and any proxy must ask again before they use their copy.
+      "Cache-Control": "public, no-cache",
+      ETag: `"${sha256}"`,
+    },
+  });
+});
 
 // These have their own rules for browsers: the first are open to any origin, and the second to ours alone.
 app.route("/", oauth);
@@ -47,7 +59,6 @@ app.use("/api/*", authenticate);
 app.route("/api", api);
 app.use("/admin/*", requireAdmin);
 app.route("/admin", admin);
-app.route("/admin", monitoring);
 
 app.notFound((c) => errorResponse(new Failure("not_found", "Nothing is served here. MCP clients connect to /mcp."), c));
 app.onError(errorResponse);

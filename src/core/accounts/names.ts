@@ -34,7 +34,7 @@ export const TeamOrUser = z
 
 export const CredentialId = z.string().regex(/^(?:key|grt)_\w{1,100}$/, "expected an id from the list");
 
-/** A name that its giver chose, as one line of visible text. */
+/** A name that a user or a client chose, as one line of visible text. */
 export const Label = z
   .string()
   .max(200)

@@ -8,6 +8,7 @@ export const CLI_CLIENT_ID = "dejabug-cli";
 export const DEVICE_GRANT = "urn:ietf:params:oauth:grant-type:device_code";
 export const GRANT_TYPES = ["authorization_code", "refresh_token", DEVICE_GRANT] as const;
 export const AUTH_METHODS = ["none", "private_key_jwt"] as const;
+export const ASSERTION_ALGORITHMS = ["RS256", "PS256", "ES256", "EdDSA", "Ed25519"];
 
 const Redirect = z
   .string()

@@ -8,13 +8,14 @@ export function identityRank({ aliases }: Project): number {
 }
 
 /**
- * The candidate that is the same repository or name as a project from elsewhere. As in `projectOf`, two are compared
- * by what identifies the weaker. Equals come first. Any other must be free, and a bare name must fit only one.
+ * The candidate that is the same repository or name as a project from elsewhere. As in `matchRepository`, two are
+ * compared by the strongest kind of alias that both have. A candidate of the same rank comes first. Any other must be
+ * unclaimed, and a bare name must fit only one.
  */
 export function findSameProject(
   project: Project,
   candidates: Project[],
-  isFree: (candidate: Project) => boolean,
+  isUnclaimed: (candidate: Project) => boolean,
 ): Project | undefined {
   const rank = identityRank(project);
   const alike = candidates.filter((candidate) => {
@@ -23,5 +24,7 @@ export function findSameProject(
   });
   const equal = alike.find((candidate) => identityRank(candidate) === rank);
   const isAmbiguous = STRONGEST_FIRST[rank] === "name:" && alike.length > 1;
-  return equal ?? (isAmbiguous ? undefined : alike.filter(isFree).sort((a, b) => identityRank(a) - identityRank(b))[0]);
+  return (
+    equal ?? (isAmbiguous ? undefined : alike.filter(isUnclaimed).sort((a, b) => identityRank(a) - identityRank(b))[0])
+  );
 }

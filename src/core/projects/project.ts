@@ -64,7 +64,7 @@ export function matchRepository(repository: Repository, candidates: Project[]): 
   );
 }
 
-/** The project once it has learnt what this repository says of itself. */
+/** The project with this repository's name and aliases added. */
 export function withRepository(project: Project, repository: Repository): Project {
   const { remote, folderName } = repository;
   // What a clone's folder is called says nothing of a repository that is already known.

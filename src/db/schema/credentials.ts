@@ -17,7 +17,7 @@ import { memberships } from "./teams.ts";
 
 const scopes = () => text("scopes", { enum: ALL_SCOPES }).array().notNull();
 
-/** A credential goes with its membership, so joining again brings none back. */
+/** A credential is deleted with its membership, so joining again brings none back. */
 const membershipForeignKey = (
   name: string,
   table: { workspaceId: AnyPgColumn; userId: AnyPgColumn },

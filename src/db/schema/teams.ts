@@ -22,11 +22,11 @@ export const users = pgTable(
     email: text("email").notNull().unique(),
     /** The operator or a provider vouched for the address. The gateway sends no mail, so it cannot check one itself. */
     emailVerified: boolean("email_verified").notNull().default(true),
-    /** Moves on when the user is signed out everywhere, which also ends a sign-in that is under way. */
+    /** Goes up when the user is signed out everywhere, which also ends a sign-in that is under way. */
     epoch: integer("epoch").notNull().default(0),
     createdAt: timestamp("created_at", moment).notNull().defaultNow(),
   },
-  // The subquery is itself held to this workspace's memberships.
+  // The subquery is itself limited to this workspace's memberships.
   (table) => [tenantPolicy(sql`exists (select from memberships where user_id = ${table.id})`), accountsPolicy()],
 );
 
@@ -41,7 +41,7 @@ export const workspaces = pgTable(
       .references(() => users.id, { onDelete: "cascade" }),
     /** Counts changes to members and invitations, so that one decided on an older roster is refused. */
     revision: integer("revision").notNull().default(0),
-    /** The user whose account it goes with, from when that deletion begins. */
+    /** Set once an account's deletion has begun, on each workspace that is deleted with it: that user's id. */
     deletedWith: text("deleted_with"),
     createdAt: timestamp("created_at", moment).notNull().defaultNow(),
   },

@@ -8,7 +8,7 @@ export const tombstones = pgTable(
   {
     workspaceId: workspaceId(),
     id: text("id").notNull(),
-    /** Of a user: what their address is known by, and what stands in its place. */
+    /** For a user: the hash of their address, and the name that replaces the address. */
     addressHash: text("address_hash"),
     label: text("label"),
     /** The last event that has been searched for that address. */

@@ -1,21 +1,103 @@
 import { Hono } from "hono";
 import * as z from "zod";
-import { Email } from "../../core/accounts/names.ts";
+import { CredentialId, Email, Label, WorkspaceName } from "../../core/accounts/names.ts";
+import { PRIVATE } from "../../core/accounts/private.ts";
 import { Failure } from "../../core/failure.ts";
+import { KeyScopes } from "../../core/principal.ts";
+import { getCaller } from "../auth/authenticate.ts";
 import type { AppEnv } from "../http/env.ts";
-import { parseBody } from "../http/parse-arguments.ts";
+import { parseArguments, parseBody } from "../http/parse-arguments.ts";
+import { readAuditTrail } from "../services/accounts/audit.ts";
+import {
+  createKey,
+  disconnectClient,
+  listClients,
+  listOwnKeys,
+  listWorkspaceKeys,
+  revokeKeyById,
+} from "../services/accounts/credentials.ts";
+import { listWorkspaces, switchWorkspace } from "../services/accounts/workspaces.ts";
 import { deleteAccount, planAccountDeletion } from "../services/deletion/account.ts";
 
-const Confirmed = z.strictObject({ confirm: Email });
+const AUDIT_PAGE = 100;
+const TEN_YEARS = 3_650 * 86_400;
 
-/** The signed-in user's own account. */
+const NewKey = z.strictObject({
+  workspace: WorkspaceName.default(PRIVATE),
+  name: Label.optional(),
+  scopes: KeyScopes,
+  /** Seconds. */
+  expires_in: z.int().min(1).max(TEN_YEARS, "a key that expires must do so within ten years").optional(),
+  ends_with_login: z.boolean().default(false),
+});
+const KeyQuery = z.strictObject({ workspace: WorkspaceName.optional() });
+const AuditQuery = z.strictObject({
+  workspace: WorkspaceName.default(PRIVATE),
+  before: z.coerce.number().int().positive().optional(),
+});
+const ById = z.strictObject({ id: CredentialId });
+const Confirmation = z.strictObject({ confirm: Email });
+
+/** The signed-in user's workspaces, keys and clients, the trail of changes to them, and the deletion of the account. */
 export const account = new Hono<AppEnv>();
 
-account.get("/deletion", async (c) => c.json(await planAccountDeletion(c.env, c.var.principal.user)));
+account.get("/workspaces", async (c) => {
+  const workspaces = await listWorkspaces(getCaller(c));
+  return c.json({ workspaces: workspaces.map(({ name, role }) => ({ name, role })) });
+});
+
+account.post("/keys", async (c) => {
+  const { workspace, name, scopes, expires_in, ends_with_login } = await parseBody(NewKey, c.req.raw);
+  const caller = await switchWorkspace(getCaller(c), workspace);
+  const login = { grantId: c.var.principal.credentialId };
+  const expiresAt = expires_in ? new Date(Date.now() + expires_in * 1_000) : undefined;
+  const key = await createKey(caller, { name, scopes, expiresAt, ...(ends_with_login && login) }, login);
+  const { user, role } = caller;
+  return c.json({ ...key, email: user.email, workspace, role, scopes, expires_at: expiresAt ?? null });
+});
+
+account.get("/keys", async (c) => {
+  const { workspace } = parseArguments(KeyQuery, c.req.query());
+  if (workspace === undefined) return c.json({ keys: await listOwnKeys(getCaller(c)) });
+  return c.json({ keys: await listWorkspaceKeys(await switchWorkspace(getCaller(c), workspace)) });
+});
+
+account.post("/keys/revoke", async (c) => {
+  const { id } = await parseBody(ById, c.req.raw);
+  if (await revokeKeyById(getCaller(c), id)) return c.json({ revoked: id });
+  throw new Failure("not_found", "You have no such key. `dejabug key list` shows yours.");
+});
+
+account.get("/clients", async (c) => {
+  const clients = (await listClients(getCaller(c))).map(
+    ({ id, client, workspace, scopes, createdAt, refreshedAt }) => ({
+      id,
+      client,
+      workspace,
+      scopes,
+      created_at: createdAt,
+      refreshed_at: refreshedAt,
+    }),
+  );
+  return c.json({ clients });
+});
+
+account.post("/clients/revoke", async (c) => {
+  const { id } = await parseBody(ById, c.req.raw);
+  if (await disconnectClient(getCaller(c), id)) return c.json({ revoked: id });
+  throw new Failure("not_found", "You have no such client. `dejabug client list` shows yours.");
+});
+
+account.get("/audit", async (c) => {
+  const { workspace, before } = parseArguments(AuditQuery, c.req.query());
+  return c.json(await readAuditTrail(await switchWorkspace(getCaller(c), workspace), before, AUDIT_PAGE));
+});
+
+account.get("/deletion", async (c) => c.json(await planAccountDeletion(getCaller(c))));
 
 account.post("/deletion", async (c) => {
-  const { user } = c.var.principal;
-  const { confirm } = await parseBody(Confirmed, c.req.raw);
-  if (confirm !== user.email) throw new Failure("refused", `You are signed in as ${user.email}. Nothing was deleted.`);
-  return c.json({ done: await deleteAccount(c.env, user, user.email) });
+  const { email } = c.var.principal.user;
+  const { confirm } = await parseBody(Confirmation, c.req.raw);
+  if (confirm !== email) throw new Failure("refused", `You are signed in as ${email}. Nothing was deleted.`);
+  return c.json({ done: await deleteAccount(getCaller(c)) });
 });

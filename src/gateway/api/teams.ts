@@ -3,11 +3,18 @@ import * as z from "zod";
 import { Email, TeamSlug } from "../../core/accounts/names.ts";
 import { isManager } from "../../core/accounts/roster.ts";
 import { ROLES } from "../../core/principal.ts";
-import { INVITATION_DAYS } from "../../db/teams.ts";
+import { getCaller } from "../auth/authenticate.ts";
 import { invitationUrl } from "../http/addresses.ts";
 import type { AppEnv } from "../http/env.ts";
 import { parseArguments, parseBody } from "../http/parse-arguments.ts";
-import { createTeam, invite, remove, setRole, teamOf } from "../services/accounts/teams.ts";
+import {
+  createTeam,
+  INVITATION_DAYS,
+  inviteMember,
+  removeMember,
+  setRole,
+  teamOf,
+} from "../services/accounts/teams.ts";
 
 const Team = z.strictObject({ team: TeamSlug });
 const Someone = z.strictObject({ email: Email });
@@ -16,16 +23,16 @@ const NewInvitation = Someone.extend({ role: z.enum(ROLES).default("member") });
 
 export const teams = new Hono<AppEnv>();
 
-const slugOf = (c: Context<AppEnv>): string => parseArguments(Team, { team: c.req.param("team") }).team;
+const readSlug = (c: Context<AppEnv>): string => parseArguments(Team, { team: c.req.param("team") }).team;
 
 teams.post("/", async (c) => {
   const { team } = await parseBody(Team, c.req.raw);
-  await createTeam(c.env, c.var.principal.user, team);
+  await createTeam(getCaller(c), team);
   return c.json({ team });
 });
 
 teams.get("/:team", async (c) => {
-  const { roster, self } = await teamOf(c.env, c.var.principal.user, slugOf(c));
+  const { roster, self } = await teamOf(c.env, c.var.principal.user, readSlug(c));
   const invitations = isManager(self.role) ? roster.invitations : [];
   return c.json({
     members: roster.members.map(({ email, role }) => ({ email, role })),
@@ -35,24 +42,24 @@ teams.get("/:team", async (c) => {
 
 teams.post("/:team/invite", async (c) => {
   const { email, role } = await parseBody(NewInvitation, c.req.raw);
-  const secret = await invite(c.env, c.var.principal.user, slugOf(c), email, role);
+  const secret = await inviteMember(getCaller(c), readSlug(c), email, role);
   return c.json({ email, role, url: invitationUrl(c, secret), expires_in_days: INVITATION_DAYS });
 });
 
 teams.post("/:team/role", async (c) => {
   const { email, role } = await parseBody(NewRole, c.req.raw);
-  await setRole(c.env, c.var.principal.user, slugOf(c), email, role);
+  await setRole(getCaller(c), readSlug(c), email, role);
   return c.json({ email, role });
 });
 
 teams.post("/:team/remove", async (c) => {
   const { email } = await parseBody(Someone, c.req.raw);
-  await remove(c.env, c.var.principal.user, slugOf(c), email);
+  await removeMember(getCaller(c), readSlug(c), email);
   return c.json({ removed: email });
 });
 
 teams.post("/:team/leave", async (c) => {
   const { user } = c.var.principal;
-  await remove(c.env, user, slugOf(c), user.email);
+  await removeMember(getCaller(c), readSlug(c), user.email);
   return c.json({ removed: user.email });
 });

@@ -9,7 +9,7 @@ export function clientAddress({ env, req: { raw } }: Incoming): string {
   if (typeof reported !== "string") return toNetwork(raw.headers.get("CF-Connecting-IP") ?? "");
 
   const peer = stripAddress(reported);
-  // workerd speaks plain HTTP, so an https address means a proxy. Only the entry that the proxy added is its word.
+  // workerd speaks plain HTTP, so an https address means a proxy. Only the last entry is the proxy's own.
   const isProxy = LOOPBACK.test(peer) || /^https:/i.test(env.DEJABUG_PUBLIC_URL ?? "");
   const forwarded = isProxy ? raw.headers.get("X-Forwarded-For")?.split(",").at(-1)?.trim() : undefined;
   return toNetwork(forwarded ? stripAddress(forwarded) : peer);

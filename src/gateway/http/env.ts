@@ -30,7 +30,7 @@ export interface AppEnv {
   Variables: { principal: Principal; requestId: string; failureCode?: FailureCode };
 }
 
-/** As much of a hono context as says where a request came from and which gateway it reached. */
+/** The part of a hono context that services may see: where a request came from, and which gateway it reached. */
 export interface Incoming {
   env: Env;
   req: { raw: Request };

@@ -1,8 +1,7 @@
 import type { Context } from "hono";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import type { Failure, FailureCode } from "../../core/failure.ts";
-import { Throttled } from "../services/auth/throttle.ts";
-import { asFailure, bodyOf } from "./failures.ts";
+import { asFailure, bodyOf, Throttled } from "./failures.ts";
 import { discardBody } from "./request-body.ts";
 
 const STATUS: Partial<Record<FailureCode, ContentfulStatusCode>> = {

@@ -9,6 +9,17 @@ export function asFailure(error: unknown, where: string, requestId?: string): Fa
   return new Failure("internal", `The gateway met a fault of its own, and has logged it for its operator${under}.`);
 }
 
+export class Throttled extends Failure {
+  /** For the `Retry-After` header. */
+  readonly seconds: number;
+
+  constructor(seconds: number, reason = "There have been too many attempts.") {
+    const wait = seconds > 90 ? `${Math.ceil(seconds / 60)} minutes` : `${seconds} s`;
+    super("rate_limited", `${reason} Try again in ${wait}.`);
+    this.seconds = seconds;
+  }
+}
+
 export function bodyOf({ code, message, retryable }: Failure): {
   error: Pick<Failure, "code" | "message" | "retryable">;
 } {

@@ -42,7 +42,7 @@ export async function discardBody({ body }: Request): Promise<void> {
 
 async function readWithin(request: Request, maxBytes: number): Promise<string> {
   const length = Number(request.headers.get("Content-Length"));
-  // HTTP holds a body to its stated length, and one read costs less than a stream.
+  // A body cannot exceed its Content-Length, and one read costs less than a stream.
   if (length > 0 && length <= maxBytes) return new TextDecoder().decode(await request.arrayBuffer());
   const text = length > maxBytes ? undefined : await readText(request, maxBytes);
   if (text !== undefined) return text;

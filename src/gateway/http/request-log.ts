@@ -5,7 +5,7 @@ import type { AppEnv } from "./env.ts";
 
 export const REQUEST_ID_HEADER = "X-Request-Id";
 
-/** Gives each request an id, and logs those that fail. An id that the caller sent is their text, and is ignored. */
+/** Gives each request an id, and logs those that fail. An id that the caller sent is untrusted, and ignored. */
 export const identifyRequest: MiddlewareHandler<AppEnv> = async (c, next) => {
   const request = crypto.randomUUID();
   const startedAt = Date.now();

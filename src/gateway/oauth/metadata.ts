@@ -1,11 +1,9 @@
 import type { JWK } from "jose";
-import { AUTH_METHODS, GRANT_TYPES } from "../../core/oauth/client.ts";
+import { ASSERTION_ALGORITHMS, AUTH_METHODS, GRANT_TYPES } from "../../core/oauth/client.ts";
 import { OAUTH_PATHS } from "../../core/oauth/paths.ts";
 import { SCOPES } from "../../core/principal.ts";
 import type { Env } from "../http/env.ts";
 import { deriveSigningKey, publishedKeyIds } from "../services/auth/signing-keys.ts";
-
-export const ASSERTION_ALGORITHMS = ["RS256", "PS256", "ES256", "EdDSA", "Ed25519"];
 
 /** RFC 8414. */
 export function serverMetadata(issuer: string, env: Env): object {

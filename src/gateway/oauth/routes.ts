@@ -2,16 +2,20 @@ import { Hono, type MiddlewareHandler } from "hono";
 import { cors } from "hono/cors";
 import type { Failure } from "../../core/failure.ts";
 import { OAUTH_PATHS } from "../../core/oauth/paths.ts";
+import { SCOPES } from "../../core/principal.ts";
 import { originOf, parseResource } from "../http/addresses.ts";
-import type { Env } from "../http/env.ts";
+import type { Env, Incoming } from "../http/env.ts";
 import { refuse } from "../http/error-response.ts";
-import { throttleByAddress } from "../services/auth/throttle.ts";
+import { readForm, readJson } from "../http/request-body.ts";
+import { type Limit, throttleAddress } from "../services/auth/throttle.ts";
+import { registerClient } from "../services/oauth/clients.ts";
 import { startDeviceGrant } from "../services/oauth/device.ts";
 import { OAuthError } from "../services/oauth/oauth-error.ts";
-import { issueTokens } from "../services/oauth/token.ts";
+import { Parameters } from "../services/oauth/parameters.ts";
+import { issueTokens, revokeToken } from "../services/oauth/token.ts";
 import { listPublicKeys, resourceMetadata, serverMetadata } from "./metadata.ts";
-import { registerClient } from "./registration.ts";
-import { revokeToken } from "./revocation.ts";
+
+const MAX_REGISTRATION_BYTES = 8 * 1024;
 
 /** The endpoints that clients call. The authorization endpoint is one that people see, so it is among the pages. */
 export const oauth = new Hono<{ Bindings: Env }>();
@@ -38,11 +42,19 @@ oauth.get(`${OAUTH_PATHS.resourceMetadata}/*`, (c) => {
 for (const path of [OAUTH_PATHS.register, OAUTH_PATHS.token, OAUTH_PATHS.revoke, OAUTH_PATHS.device]) {
   oauth.use(path, anyOrigin, cacheControl("no-store"));
 }
-oauth.post(OAUTH_PATHS.register, throttleByAddress("register"), async (c) => c.json(await registerClient(c), 201));
-oauth.post(OAUTH_PATHS.token, throttleByAddress("token"), async (c) => c.json(await issueTokens(c)));
-oauth.post(OAUTH_PATHS.device, throttleByAddress("device"), async (c) => c.json(await startDeviceGrant(c)));
+oauth.post(OAUTH_PATHS.register, throttleByAddress("register"), async (c) => {
+  const { id, ...metadata } = await registerClient(c.env, await readJson(c.req.raw, MAX_REGISTRATION_BYTES));
+  const issued = { client_id: id, client_id_issued_at: Math.floor(Date.now() / 1_000) };
+  return c.json({ ...metadata, ...issued, response_types: ["code"], scope: SCOPES.join(" ") }, 201);
+});
+oauth.post(OAUTH_PATHS.token, throttleByAddress("token"), async (c) =>
+  c.json(await issueTokens(c, await readParameters(c))),
+);
+oauth.post(OAUTH_PATHS.device, throttleByAddress("device"), async (c) =>
+  c.json(await startDeviceGrant(c, await readParameters(c))),
+);
 oauth.post(OAUTH_PATHS.revoke, throttleByAddress("token"), async (c) => {
-  await revokeToken(c);
+  await revokeToken(c, await readParameters(c));
   return c.json({});
 });
 
@@ -54,6 +66,16 @@ oauth.onError(async (error, c) => {
   const failure = await refuse(error, c);
   return c.json({ error: toOAuthCode(failure), error_description: failure.message });
 });
+
+function throttleByAddress(limit: Limit): MiddlewareHandler<{ Bindings: Env }> {
+  return (c, next) => throttleAddress(c, limit).then(next);
+}
+
+async function readParameters({ req }: Incoming): Promise<Parameters> {
+  const form = await readForm(req.raw);
+  if (!form) throw new OAuthError("invalid_request", "Send the body as application/x-www-form-urlencoded.");
+  return new Parameters(form);
+}
 
 /** Never `invalid_grant`: an outage of ours must not sign anybody out. */
 function toOAuthCode({ code, retryable }: Failure): string {

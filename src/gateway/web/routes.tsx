@@ -8,14 +8,12 @@ import { ICON, STYLE } from "./pages/assets.ts";
 import { authorizePage } from "./pages/authorize.tsx";
 import { devicePage } from "./pages/device.tsx";
 import { invitationPage } from "./pages/invitation.tsx";
-import { Problem, showPage } from "./pages/layout.tsx";
-import { passwordPage } from "./pages/password.tsx";
+import { Problem, showPage, Unsaved } from "./pages/layout.tsx";
 import { providerPages } from "./pages/provider-sign-in.ts";
 import { signInPages } from "./pages/sign-in.tsx";
-import { Unsaved } from "./pages/unsaved.tsx";
 import type { PageEnv } from "./pages/visit.ts";
 
-const PAGES = [dashboard, signInPages, providerPages, passwordPage, invitationPage, authorizePage, devicePage];
+const PAGES = [dashboard, signInPages, providerPages, invitationPage, authorizePage, devicePage];
 
 export const pages = new Hono<PageEnv>();
 

@@ -1,16 +1,16 @@
 import { Tenant } from "../../../../durable-objects/tenant.ts";
 import { Failure } from "../../../core/failure.ts";
-import { type CredentialRef, listLiveKeys, markKeyRevoked } from "../../../db/api-keys.ts";
-import { listLiveGrants, markGrantRevoked } from "../../../db/grants.ts";
-import { clearSignIns } from "../../../db/passwords.ts";
+import { type CredentialRef, listLiveKeys, markRevoked } from "../../../db/api-keys.ts";
+import { listLiveGrants } from "../../../db/grants.ts";
+import { clearSignIns } from "../../../db/sign-in.ts";
 import { deleteInvitationsBy } from "../../../db/teams.ts";
 import type { Env } from "../../http/env.ts";
 
 // The gate is told first. If Postgres then fails, the credential is stopped all the same, and still listed for a retry.
 
 export async function revokeKey(env: Env, key: CredentialRef, actor: string): Promise<void> {
-  await stop(env, key, "This key was revoked.");
-  await markKeyRevoked(env, key, actor).catch((cause: unknown) => {
+  await blockCredential(env, key, "This key was revoked.");
+  await markRevoked(env, key, { actor }).catch((cause: unknown) => {
     throw new Failure(
       "unavailable",
       `${key.id} is stopped, but Postgres could not record that. Run this again when it is back.`,
@@ -28,10 +28,10 @@ export async function revokeGrant(
   const revokeItsKeys = async (): Promise<void> => {
     for (const key of await listLiveKeys(env, { grantId: grant.id })) await revokeKey(env, key, by.actor);
   };
-  await stop(env, grant, "This sign-in was revoked.");
+  await blockCredential(env, grant, "This sign-in was revoked.");
   await revokeItsKeys();
-  await markGrantRevoked(env, grant, by);
-  // Again, for one that was made meanwhile. From here on none can be.
+  await markRevoked(env, grant, by);
+  // Again, for a key that was made meanwhile. Now that the grant is revoked in Postgres, no more can be made.
   await revokeItsKeys();
 }
 
@@ -43,7 +43,7 @@ export async function revokeEverything(env: Env, userId: string, actor: string):
   await deleteInvitationsBy(env, userId);
 }
 
-async function stop(env: Env, { id, workspaceId, userId }: CredentialRef, reason: string): Promise<void> {
+async function blockCredential(env: Env, { id, workspaceId, userId }: CredentialRef, reason: string): Promise<void> {
   const tenant = new Tenant(env, workspaceId);
   await tenant.gate((gate) => gate.revoke(id));
   await tenant.hub(userId, (hub) => hub.disconnect(reason, id));

@@ -1,18 +1,32 @@
 import { Tenant } from "../../../../durable-objects/tenant.ts";
 import { checkManages, checkRemoval, checkRoleChange, type TeamMember } from "../../../core/accounts/roster.ts";
+import { digest } from "../../../core/digest.ts";
 import { Failure } from "../../../core/failure.ts";
 import { type Person, type Role, roleAllows } from "../../../core/principal.ts";
 import { placesOf } from "../../../db/accounts.ts";
-import { changeRoster, insertTeam, type Roster, type RosterChange, readRoster } from "../../../db/teams.ts";
+import {
+  changeRoster,
+  findInvitation,
+  insertTeam,
+  type OpenInvitation,
+  type Roster,
+  type RosterChange,
+  readRoster,
+} from "../../../db/teams.ts";
 import type { Env } from "../../http/env.ts";
 import { createSecret } from "../auth/seal.ts";
+import { type AccountCaller, listWorkspaces, noSuchTeam } from "./workspaces.ts";
+
+export { INVITATION_DAYS, type Invitation } from "../../../db/teams.ts";
+
+export type { OpenInvitation };
 
 const MAX_TEAMS_OWNED = 50;
 const MAX_TEAMS_JOINED = 500;
 const MAX_OPEN_INVITATIONS = 500;
 const ATTEMPTS = 8;
 
-export async function createTeam(env: Env, user: Person, slug: string): Promise<void> {
+export async function createTeam({ env, user }: AccountCaller, slug: string): Promise<void> {
   const owned = (await placesOf(env, user.id)).filter(({ kind, role }) => kind === "team" && role === "owner");
   if (owned.length >= MAX_TEAMS_OWNED) throw new Failure("refused", `One user can own ${MAX_TEAMS_OWNED} teams.`);
   if (!(await insertTeam(env, slug, user))) throw new Failure("refused", `The name ${slug} is taken. Pick another.`);
@@ -22,14 +36,14 @@ export async function createTeam(env: Env, user: Person, slug: string): Promise<
 export async function teamOf(env: Env, user: Person, slug: string): Promise<{ roster: Roster; self: TeamMember }> {
   const roster = await readRoster(env, slug);
   if (!roster) throw noSuchTeam(slug);
-  return { roster, self: selfIn(roster, user) };
+  return { roster, self: requireSelf(roster, user) };
 }
 
 /** Returns the secret for the link. Inviting an address again replaces its link. */
-export async function invite(env: Env, user: Person, slug: string, email: string, role: Role): Promise<string> {
+export async function inviteMember(caller: AccountCaller, slug: string, email: string, role: Role): Promise<string> {
   const { secret, hash } = createSecret();
-  await change(env, user, slug, (roster) => {
-    const self = selfIn(roster, user);
+  await changeTeam(caller, slug, (roster) => {
+    const self = requireSelf(roster, caller.user);
     checkManages(self, role);
     checkManages(self, roster.invitations.find((open) => open.email === email)?.role ?? role);
     if (roster.members.some((member) => member.email === email)) {
@@ -43,44 +57,50 @@ export async function invite(env: Env, user: Person, slug: string, email: string
   return secret;
 }
 
-export async function acceptInvitation(env: Env, user: Person, slug: string, hash: string): Promise<void> {
-  if ((await placesOf(env, user.id)).filter(({ kind }) => kind === "team").length >= MAX_TEAMS_JOINED) {
+/** The open invitation whose link holds this secret. */
+export function findInvitationBySecret(env: Env, secret: string): Promise<OpenInvitation | undefined> {
+  return findInvitation(env, { hash: digest(secret) });
+}
+
+export async function acceptInvitation(caller: AccountCaller, slug: string, secret: string): Promise<void> {
+  const hash = digest(secret);
+  if ((await listWorkspaces(caller)).filter(({ kind }) => kind === "team").length >= MAX_TEAMS_JOINED) {
     throw new Failure("refused", `One user can join ${MAX_TEAMS_JOINED} teams. Leave one first.`);
   }
-  return change(env, user, slug, ({ invitations }) => {
-    const invitation = invitations.find((open) => open.hash === hash && open.email === user.email);
+  return changeTeam(caller, slug, ({ invitations }) => {
+    const invitation = invitations.find((open) => open.hash === hash && open.email === caller.user.email);
     if (!invitation) throw new Failure("not_found", "This invitation has been used or withdrawn. Ask for a new one.");
     return { type: "accept", role: invitation.role };
   });
 }
 
-export function setRole(env: Env, user: Person, slug: string, email: string, role: Role): Promise<void> {
-  return change(env, user, slug, (roster) => {
-    const [self, member] = [selfIn(roster, user), memberIn(roster, email)];
+export function setRole(caller: AccountCaller, slug: string, email: string, role: Role): Promise<void> {
+  return changeTeam(caller, slug, (roster) => {
+    const [self, member] = [requireSelf(roster, caller.user), requireMember(roster, email)];
     checkRoleChange(roster.members, self, member, role);
     return { type: "set_role", member, role };
   });
 }
 
 /** Removes a member, or cancels an invitation. With the user's own address, it leaves. */
-export function remove(env: Env, user: Person, slug: string, email: string): Promise<void> {
-  return change(env, user, slug, (roster) => {
-    const self = selfIn(roster, user);
+export function removeMember(caller: AccountCaller, slug: string, email: string): Promise<void> {
+  return changeTeam(caller, slug, (roster) => {
+    const self = requireSelf(roster, caller.user);
     const invitation = roster.invitations.find((open) => open.email === email);
     if (invitation && !roster.members.some((member) => member.email === email)) {
       checkManages(self, invitation.role);
       return { type: "cancel", email };
     }
-    const member = memberIn(roster, email);
+    const member = requireMember(roster, email);
     checkRemoval(roster.members, self, member);
     return { type: "remove", member };
   });
 }
 
-/** Unlike `remove`, it leaves alone somebody who has accepted meanwhile. */
-export function withdraw(env: Env, user: Person, slug: string, email: string): Promise<void> {
-  return change(env, user, slug, (roster) => {
-    const self = selfIn(roster, user);
+/** Unlike `removeMember`, it leaves alone somebody who has accepted meanwhile. */
+export function withdrawInvitation(caller: AccountCaller, slug: string, email: string): Promise<void> {
+  return changeTeam(caller, slug, (roster) => {
+    const self = requireSelf(roster, caller.user);
     const invitation = roster.invitations.find((open) => open.email === email);
     if (!invitation) throw new Failure("not_found", `${email} has no open invitation. It may have been accepted.`);
     checkManages(self, invitation.role);
@@ -89,24 +109,28 @@ export function withdraw(env: Env, user: Person, slug: string, email: string): P
 }
 
 /** Decides on the roster as it is, and again if it changed meanwhile. So two owners cannot both leave at once. */
-async function change(env: Env, user: Person, slug: string, decide: (roster: Roster) => RosterChange): Promise<void> {
+async function changeTeam(
+  { env, user }: AccountCaller,
+  slug: string,
+  decide: (roster: Roster) => RosterChange,
+): Promise<void> {
   for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
     const roster = await readRoster(env, slug);
     if (!roster) throw noSuchTeam(slug);
-    if (await apply(env, roster, user, decide(roster))) return;
+    if (await applyChange(env, roster, user, decide(roster))) return;
     await scheduler.wait(Math.random() * 20 * 2 ** attempt);
   }
   throw new Failure("unavailable", "The team is being changed by several people at once. Try again.");
 }
 
-async function apply(env: Env, roster: Roster, user: Person, decided: RosterChange): Promise<boolean> {
+async function applyChange(env: Env, roster: Roster, user: Person, decided: RosterChange): Promise<boolean> {
   if (!("member" in decided)) return changeRoster(env, roster, user, decided);
 
   const tenant = new Tenant(env, roster.id);
   const { id } = decided.member;
   await tenant.gate((gate) => gate.suspendCaching(id));
   const done = await changeRoster(env, roster, user, decided).catch(async (error: unknown) => {
-    // It may have been committed all the same. A relay that dials again is judged afresh.
+    // It may have been committed all the same. A relay that reconnects is authenticated again.
     await tenant.hub(id, (hub) => hub.redial());
     throw error;
   });
@@ -118,18 +142,14 @@ async function apply(env: Env, roster: Roster, user: Person, decided: RosterChan
   return done;
 }
 
-function selfIn({ members, slug }: Roster, user: Person): TeamMember {
+function requireSelf({ members, slug }: Roster, user: Person): TeamMember {
   const self = members.find(({ id }) => id === user.id);
   if (!self) throw noSuchTeam(slug);
   return self;
 }
 
-function memberIn({ members, slug }: Roster, email: string): TeamMember {
+function requireMember({ members, slug }: Roster, email: string): TeamMember {
   const member = members.find((each) => each.email === email);
   if (!member) throw new Failure("not_found", `${email} is not in ${slug}. \`dejabug team members\` lists who is.`);
   return member;
-}
-
-export function noSuchTeam(slug: string): Failure {
-  return new Failure("not_found", `You are in no team called ${slug}. \`dejabug workspace list\` shows yours.`);
 }

@@ -7,7 +7,7 @@ const KEY = new RegExp(`^(djb_([0-9a-f]{${ID_DIGITS}})[0-9a-f]{${SECRET_DIGITS}}
 
 /**
  * A key is `djb_`, its workspace, 160 random bits, and the gateway's seal on those. The workspace routes it to
- * its gate without Postgres. The seal turns a made-up key away before it can create an object or wake the database.
+ * its gate without Postgres. The seal lets a made-up key be refused before it can create an object or wake the database.
  */
 export function mintKey(gatewaySecret: string, workspaceId: string): string {
   const body = `djb_${workspaceId.slice("ws_".length)}${randomHex(SECRET_DIGITS)}`;

@@ -1,12 +1,12 @@
 import { ACCOUNT_SCOPE, type Principal } from "../../../core/principal.ts";
 import { type RateSettings, readRateLimit, TokenBucket } from "../../../core/rate-limit.ts";
-import { Throttled } from "./throttle.ts";
+import { Throttled } from "../../http/failures.ts";
 
 const MAX_BUCKETS = 10_000;
 
 const buckets = new Map<string, TokenBucket>();
 
-/** This Worker's, or undefined with no limit. One that was dropped for room learns its level again from the gate. */
+/** This Worker's bucket for a workspace, or undefined with no limit. An evicted one gets its level from the gate again. */
 export function getBucket(settings: RateSettings, workspaceId: string): TokenBucket | undefined {
   const known = buckets.get(workspaceId);
   const rate = readRateLimit(settings);
@@ -27,7 +27,11 @@ export function limitRate(settings: RateSettings, { workspace, scopes }: Princip
   if (seconds) throw new Throttled(seconds, `This workspace is over its limit of ${bucket?.rate} requests a second.`);
 }
 
-/** A JSON-RPC batch was counted as one request before its body was read. */
-export function countBatch(settings: RateSettings, { workspace }: Principal, { length }: unknown[]): void {
+/** Counts the rest of a JSON-RPC batch, which was counted as one request before its body was read. */
+export function countBatch(
+  settings: RateSettings,
+  { workspace }: Pick<Principal, "workspace">,
+  { length }: unknown[],
+): void {
   if (length > 1) getBucket(settings, workspace.id)?.takeMore(length - 1, Date.now());
 }

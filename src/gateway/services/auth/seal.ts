@@ -6,7 +6,7 @@ import { randomHex } from "../../../core/ids.ts";
 
 type Purpose = "api-key" | "refresh-token" | "signing-key" | "form" | "provider-flow" | "throttle";
 
-/** 64 hex digits that only this gateway can make. The purpose keeps one use of its secret from forging another. */
+/** An HMAC of 64 hex digits, which only this gateway can make. The purpose keeps one use of its secret from forging another. */
 export function seal(gatewaySecret: string, purpose: Purpose, text: string): string {
   return bytesToHex(hmac(sha256, utf8ToBytes(gatewaySecret), utf8ToBytes(`${purpose}:${text}`)));
 }

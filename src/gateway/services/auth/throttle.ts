@@ -1,9 +1,8 @@
-import type { MiddlewareHandler } from "hono";
 import { attempt } from "../../../../durable-objects/support/attempt.ts";
 import type { Throttle } from "../../../../durable-objects/throttle/throttle.ts";
-import { Failure } from "../../../core/failure.ts";
 import { clientAddress } from "../../http/client-address.ts";
-import type { Env } from "../../http/env.ts";
+import type { Env, Incoming } from "../../http/env.ts";
+import { Throttled } from "../../http/failures.ts";
 import { seal } from "./seal.ts";
 
 const MINUTE = 60;
@@ -24,21 +23,11 @@ const LIMITS = {
   assertion: [1, 15 * MINUTE],
 } as const;
 
-type Limit = keyof typeof LIMITS;
+export type Limit = keyof typeof LIMITS;
 
-export class Throttled extends Failure {
-  readonly seconds: number;
-
-  constructor(seconds: number, reason = "There have been too many attempts.") {
-    const wait = seconds > 90 ? `${Math.ceil(seconds / MINUTE)} minutes` : `${seconds} s`;
-    super("rate_limited", `${reason} Try again in ${wait}.`);
-    this.seconds = seconds;
-  }
-}
-
-/** Counts an attempt, or throws. Returns what takes it back, for limits that count only failures. */
+/** Counts an attempt, or throws. Returns a function that refunds it, for limits that count only failures. */
 export async function throttle(env: Env, limit: Limit, who: string): Promise<() => Promise<void>> {
-  // Sealed, so that no address is stored and nobody can aim at one shard.
+  // An HMAC, so that no address is stored and no caller can choose their shard.
   const key = seal(env.DEJABUG_SECRET, "throttle", `${limit} ${who}`).slice(0, 32);
   const shard = (): DurableObjectStub<Throttle> => env.THROTTLE.getByName(key.slice(0, 1));
   const [attempts, seconds] = LIMITS[limit];
@@ -47,9 +36,6 @@ export async function throttle(env: Env, limit: Limit, who: string): Promise<() 
   return () => attempt(1, () => shard().refund(key));
 }
 
-export function throttleByAddress(limit: Limit): MiddlewareHandler<{ Bindings: Env }> {
-  return async (c, next) => {
-    await throttle(c.env, limit, clientAddress(c));
-    await next();
-  };
+export async function throttleAddress(c: Incoming, limit: Limit): Promise<void> {
+  await throttle(c.env, limit, clientAddress(c));
 }

@@ -13,14 +13,14 @@ import {
 } from "../../../db/account-deletion.ts";
 import { placesOf } from "../../../db/accounts.ts";
 import { type Roster, readRoster } from "../../../db/teams.ts";
-import { TRUST_MS } from "../../auth/authenticate.ts";
 import type { Env } from "../../http/env.ts";
-import { Step } from "../accounts/steps.ts";
-import { remove } from "../accounts/teams.ts";
-import { finishDeletions, hubOwners } from "./project.ts";
+import { removeMember } from "../accounts/teams.ts";
+import type { AccountCaller } from "../accounts/workspaces.ts";
+import { TRUST_MS } from "../auth/credentials.ts";
+import { finishDeletions, listHubOwners, TimeBudget } from "./project.ts";
 
 /** What deleting the account would do to its teams, or why it is refused. It changes nothing. */
-export async function planAccountDeletion(env: Env, user: Person): Promise<AccountDeletion> {
+export async function planAccountDeletion({ env, user }: AccountCaller): Promise<AccountDeletion> {
   const { left, deleted } = await sortTeams(env, user);
   return {
     email: user.email,
@@ -47,39 +47,40 @@ async function sortTeams(env: Env, user: Person): Promise<{ left: Roster[]; dele
 
 /**
  * One step of the deletion. Call it again until it gives true. Keys and clients stop in the first step. The user's
- * sign-ins last until the end, good for nothing in any workspace, so that a deletion that fails can be sent again.
+ * sign-ins last until the end, with access to no workspace, so that a deletion that fails can be sent again.
  */
-export async function deleteAccount(env: Env, user: Person, actor: string): Promise<boolean> {
+export async function deleteAccount({ env, user }: AccountCaller, actor = user.email): Promise<boolean> {
   const { left, deleted } = await sortTeams(env, user);
   await deleteDeviceCodes(env, user.id);
-  for (const { slug } of left) await remove(env, user, slug, user.email);
+  for (const { slug } of left) await removeMember({ env, user }, slug, user.email);
   for (const roster of deleted) if (!(await markTeamDeleted(env, roster, user.id))) return false;
 
   const going = await markAccountDeleted(env, user.id);
-  for (const workspaceId of going) await close(env, workspaceId, user);
-  // A key that is still trusted could start a project in a team, after its projects have been gone through.
+  for (const workspaceId of going) await closeWorkspace(env, workspaceId, user);
+  // Until Workers' caches expire, the user's key could still start a project in a team, which the steps below would miss.
   if (left.length > 0) await scheduler.wait(TRUST_MS);
 
-  const step = new Step();
+  const budget = new TimeBudget();
   const staying = await listTeamsNamingUser(env, user);
   for (const workspaceId of staying) {
     await markUserDeleted(env, workspaceId, user, actor);
-    if (!(await step.finishes(() => anonymiseUser(env, workspaceId, user)))) return false;
+    if (!(await budget.repeat(() => anonymiseUser(env, workspaceId, user)))) return false;
   }
-  for (const workspaceId of going) if (!(await finishDeletions(env, workspaceId, actor, step))) return false;
+  for (const workspaceId of going) if (!(await finishDeletions(env, workspaceId, actor, budget))) return false;
 
-  for (const workspaceId of staying) await unnameInObjects(env, workspaceId, user);
+  for (const workspaceId of staying) await anonymiseInObjects(env, workspaceId, user);
   for (const workspaceId of going) await new Tenant(env, workspaceId).gate((gate) => gate.erase());
   return deleteUser(env, user.id);
 }
 
-async function close(env: Env, workspaceId: string, user: Person): Promise<void> {
+async function closeWorkspace(env: Env, workspaceId: string, user: Person): Promise<void> {
   const tenant = new Tenant(env, workspaceId);
   await tenant.gate((gate) => gate.close(workspaceId));
-  for (const userId of (await hubOwners(env, workspaceId)).add(user.id)) await tenant.hub(userId, (hub) => hub.erase());
+  for (const userId of (await listHubOwners(env, workspaceId)).add(user.id))
+    await tenant.hub(userId, (hub) => hub.erase());
 }
 
-async function unnameInObjects(env: Env, workspaceId: string, { id, email }: Person): Promise<void> {
+async function anonymiseInObjects(env: Env, workspaceId: string, { id, email }: Person): Promise<void> {
   const tenant = new Tenant(env, workspaceId);
   await tenant.hub(id, (hub) => hub.erase());
   for (const project of await tenant.gate((gate) => gate.listProjects())) {

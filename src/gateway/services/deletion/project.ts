@@ -1,67 +1,81 @@
 import { Tenant } from "../../../../durable-objects/tenant.ts";
 import { isManager } from "../../../core/accounts/roster.ts";
 import { Failure } from "../../../core/failure.ts";
-import type { Person } from "../../../core/principal.ts";
 import type { ProjectRef } from "../../../core/projects/project.ts";
-import { placesOf } from "../../../db/accounts.ts";
-import { markProjectDeleted, purgeProject } from "../../../db/project-deletion.ts";
-import { listMemberIds } from "../../../db/workspaces.ts";
+import { markProjectDeleted, purgeProject } from "../../../db/account-deletion.ts";
+import { listMemberIds } from "../../../db/accounts.ts";
 import type { Env } from "../../http/env.ts";
-import { Step } from "../accounts/steps.ts";
+import { listWorkspaces } from "../accounts/workspaces.ts";
+import { type Caller, tenantFor } from "../caller.ts";
+import { requireOneProject } from "../projects/projects.ts";
 
-/** The one project that this user would delete by that name or id. It changes nothing. */
-export async function projectToDelete(
-  env: Env,
-  user: Person,
-  workspaceId: string,
-  nameOrId: string,
-): Promise<ProjectRef> {
-  const role = (await placesOf(env, user.id)).find(({ id }) => id === workspaceId)?.role;
-  if (!role || !isManager(role))
-    throw new Failure("forbidden", "Only an owner or admin of the team can delete a project.");
-  return onlyProject(await new Tenant(env, workspaceId).gate((gate) => gate.findToDelete(nameOrId)));
+const STEP_MS = 5_000;
+
+/** The time that one request may spend on a long job. The caller sends the request again until the job is done. */
+export class TimeBudget {
+  readonly #endsAt = Date.now() + STEP_MS;
+
+  get isSpent(): boolean {
+    return Date.now() >= this.#endsAt;
+  }
+
+  /** Runs `batch` until it gives true, and at least once. False when the time is up first. */
+  async repeat(batch: () => Promise<boolean>): Promise<boolean> {
+    while (!(await batch())) if (this.isSpent) return false;
+    return true;
+  }
 }
 
-/** One step of the deletion. Call it again, with the project's id, until it is done. */
-export async function deleteProject(
-  env: Env,
-  user: Person,
-  workspaceId: string,
-  nameOrId: string,
-): Promise<{ project: ProjectRef; done: boolean }> {
-  const project = await projectToDelete(env, user, workspaceId, nameOrId);
-  return { project, done: await removeProject(env, workspaceId, project.id, user.email, new Step()) };
+/** The one project that the caller would delete by that name or id. It changes nothing. */
+export async function planProjectDeletion(caller: Caller, nameOrId: string): Promise<ProjectRef> {
+  // From Postgres, since the caller's own role can be a few seconds old.
+  const role = (await listWorkspaces(caller)).find(({ id }) => id === caller.workspace.id)?.role;
+  if (!role || !isManager(role))
+    throw new Failure("forbidden", "Only an owner or admin of the team can delete a project.");
+  return requireOneProject(await tenantFor(caller).gate((gate) => gate.findToDelete(nameOrId)));
+}
+
+/** One step of the deletion. Call it again until it is done, by id: by then the name may be a new project's. */
+export async function deleteProject(caller: Caller, id: string): Promise<{ project: ProjectRef; done: boolean }> {
+  const { env, workspace, user } = caller;
+  const project = await planProjectDeletion(caller, id);
+  return { project, done: await removeProject(env, workspace.id, project.id, user.email, new TimeBudget()) };
 }
 
 /** Carries on with each deletion that has begun. True once there is none. */
-export async function finishDeletions(env: Env, workspaceId: string, actor: string, step: Step): Promise<boolean> {
+export async function finishDeletions(
+  env: Env,
+  workspaceId: string,
+  actor: string,
+  budget: TimeBudget,
+): Promise<boolean> {
   for (const { id } of await new Tenant(env, workspaceId).gate((gate) => gate.listUnfinishedDeletions())) {
-    if (!(await removeProject(env, workspaceId, id, actor, step)) || step.isOver) return false;
+    if (!(await removeProject(env, workspaceId, id, actor, budget)) || budget.isSpent) return false;
   }
   return true;
 }
 
 /** Everyone who may have a hub in the workspace. */
-export async function hubOwners(env: Env, workspaceId: string): Promise<Set<string>> {
+export async function listHubOwners(env: Env, workspaceId: string): Promise<Set<string>> {
   const former = await new Tenant(env, workspaceId).gate((gate) => gate.listFormerMembers());
   return new Set([...(await listMemberIds(env, workspaceId)), ...former]);
 }
 
-export function onlyProject([first, ...others]: ProjectRef[]): ProjectRef {
-  if (!first) throw new Failure("not_found", "This workspace has no such project. `dejabug project list` shows them.");
-  if (others.length === 0) return first;
-  throw new Failure("ambiguous_project", "That name fits several projects. Pass an id from `dejabug project list`.");
-}
-
 // Each part is safe to repeat. Postgres is first, so that while it is down nothing is touched.
-async function removeProject(env: Env, workspaceId: string, id: string, actor: string, step: Step): Promise<boolean> {
+async function removeProject(
+  env: Env,
+  workspaceId: string,
+  id: string,
+  actor: string,
+  budget: TimeBudget,
+): Promise<boolean> {
   const tenant = new Tenant(env, workspaceId);
   await markProjectDeleted(env, workspaceId, id, actor);
   await tenant.gate((gate) => gate.beginDeletion(workspaceId, id));
   await tenant.memory(id, (memory) => memory.erase());
-  const owners = await hubOwners(env, workspaceId);
+  const owners = await listHubOwners(env, workspaceId);
   await Promise.all(Array.from(owners, (userId) => tenant.hub(userId, (hub) => hub.forgetProject(id))));
-  if (!(await step.finishes(() => purgeProject(env, workspaceId, id)))) return false;
+  if (!(await budget.repeat(() => purgeProject(env, workspaceId, id)))) return false;
   await tenant.gate((gate) => gate.endDeletion(id));
   return true;
 }

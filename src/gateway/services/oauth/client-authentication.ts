@@ -1,20 +1,28 @@
 import { createLocalJWKSet, decodeJwt, jwtVerify } from "jose";
-import { messageOf } from "../../../core/failure.ts";
-import { type Client, isDocumentId, type KeySet } from "../../../core/oauth/client.ts";
+import { Failure, messageOf } from "../../../core/failure.ts";
+import { ASSERTION_ALGORITHMS, type Client, isDocumentId, KeySet } from "../../../core/oauth/client.ts";
 import { OAUTH_PATHS } from "../../../core/oauth/paths.ts";
 import { originOf } from "../../http/addresses.ts";
 import type { Incoming } from "../../http/env.ts";
-import { publishedKeys } from "../../oauth/client-keys.ts";
-import { ASSERTION_ALGORITHMS } from "../../oauth/metadata.ts";
-import { Throttled, throttle } from "../auth/throttle.ts";
+import { Throttled } from "../../http/failures.ts";
+import { throttle, throttleAddress } from "../auth/throttle.ts";
 import { fetchClient, getStoredClient } from "./clients.ts";
+import { fetchDocument } from "./fetch-document.ts";
 import { OAuthError } from "./oauth-error.ts";
 import type { Parameters } from "./parameters.ts";
 
 const JWT_BEARER = "urn:ietf:params:oauth:client-assertion-type:jwt-bearer";
-/** With the tolerance at each end, less than the time for which a used assertion is remembered. */
+/** With the tolerance at each end, this must stay below the `assertion` throttle's window, which stops replays. */
 const ASSERTION_SECONDS = 10 * 60;
 const TOLERANCE_SECONDS = 60;
+
+const MAX_KEY_SET_BYTES = 16 * 1024;
+const MAX_KEY_SETS = 100;
+/** Short, so that a client's new key is soon known, and its withdrawn one soon forgotten. */
+const FRESH_MS = 30_000;
+const OUTAGE_MS = 3_600_000;
+
+const keySets = new Map<string, { keys: KeySet; fetchedAt: number }>();
 
 /** Which client is calling. `firstContact` lets it be one whose document has not been seen yet. */
 export async function authenticateClient(c: Incoming, parameters: Parameters, firstContact = false): Promise<Client> {
@@ -59,12 +67,6 @@ async function checkAssertion(c: Incoming, client: Client, assertion: string): P
   });
 }
 
-async function loadClientKeys(c: Incoming, { jwks, jwks_uri }: Client): Promise<KeySet> {
-  if (jwks) return jwks;
-  if (!jwks_uri) throw assertionRefusal("the client has published no keys");
-  return publishedKeys(c, jwks_uri);
-}
-
 /** Some libraries send a public client's id this way, with no password. */
 function readBasicUser(request: Request): string | undefined {
   const encoded = /^Basic +(\S+)$/i.exec(request.headers.get("Authorization") ?? "")?.[1];
@@ -86,4 +88,23 @@ function readSubject(assertion: string | undefined): string | undefined {
 
 function assertionRefusal(why: string): OAuthError {
   return new OAuthError("invalid_client", `The client assertion was refused: ${why}.`);
+}
+
+/** A client's own keys, or those at its `jwks_uri`. The last good copy covers a short outage there. */
+async function loadClientKeys(c: Incoming, { jwks, jwks_uri: address }: Client): Promise<KeySet> {
+  if (jwks) return jwks;
+  if (!address) throw assertionRefusal("the client has published no keys");
+  const last = keySets.get(address);
+  if (last && Date.now() - last.fetchedAt < FRESH_MS) return last.keys;
+  try {
+    await throttleAddress(c, "document");
+    const keys = KeySet.safeParse(await fetchDocument(c.env, address, MAX_KEY_SET_BYTES)).data;
+    if (!keys) throw new Error(`${address} holds no key set.`);
+    if (keySets.size >= MAX_KEY_SETS) keySets.clear();
+    keySets.set(address, { keys, fetchedAt: Date.now() });
+    return keys;
+  } catch (cause) {
+    if (last && Date.now() - last.fetchedAt < OUTAGE_MS) return last.keys;
+    throw new Failure("unavailable", `The client's keys cannot be read: ${messageOf(cause)}`, { cause });
+  }
 }

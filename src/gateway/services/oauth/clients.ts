@@ -1,11 +1,10 @@
 import * as z from "zod";
 import { Failure } from "../../../core/failure.ts";
-import { CLI_CLIENT_ID, type Client, DEVICE_GRANT, isDocumentId } from "../../../core/oauth/client.ts";
+import { newId } from "../../../core/ids.ts";
+import { CLI_CLIENT_ID, type Client, ClientMetadata, DEVICE_GRANT, isDocumentId } from "../../../core/oauth/client.ts";
 import { findClient, saveClient } from "../../../db/oauth-clients.ts";
-import { clientAddress } from "../../http/client-address.ts";
 import type { Env, Incoming } from "../../http/env.ts";
-import { parseClientMetadata } from "../../oauth/client-metadata.ts";
-import { throttle } from "../auth/throttle.ts";
+import { throttleAddress } from "../auth/throttle.ts";
 import { fetchDocument } from "./fetch-document.ts";
 import { OAuthError } from "./oauth-error.ts";
 
@@ -20,7 +19,17 @@ const CLI: Client = {
   token_endpoint_auth_method: "none",
 };
 
-/** A client as it was last seen. Nothing is fetched, so a client's outage cannot hold up a refresh. */
+/** Dynamic client registration (RFC 7591). */
+export async function registerClient(env: Env, sent: unknown): Promise<Client> {
+  const client = { id: newId("app"), ...parseClientMetadata(sent) };
+  if (client.token_endpoint_auth_method === "private_key_jwt" && !client.jwks && !client.jwks_uri) {
+    throw new OAuthError("invalid_client_metadata", "private_key_jwt needs jwks or jwks_uri.");
+  }
+  await saveClient(env, client);
+  return client;
+}
+
+/** A client as it was last stored. Nothing is fetched, so a client's outage cannot hold up a refresh. */
 export async function getStoredClient(env: Env, id: string): Promise<Client> {
   if (id === CLI.id) return CLI;
   const stored = isWellFormed(id) ? await findClient(env, id) : undefined;
@@ -31,7 +40,7 @@ export async function getStoredClient(env: Env, id: string): Promise<Client> {
   );
 }
 
-/** A client as it describes itself now, or failing that, as it last did. */
+/** Like `getStoredClient`, but fetches a metadata document that is not fresh. If that fails, the stored copy is used. */
 export async function fetchClient(c: Incoming, id: string): Promise<Client> {
   if (!isDocumentId(id) || c.env.DEJABUG_CLIENT_DOCUMENTS === "off") return getStoredClient(c.env, id);
   if (!isWellFormed(id)) {
@@ -41,7 +50,7 @@ export async function fetchClient(c: Incoming, id: string): Promise<Client> {
   if (stored && Date.now() - stored.savedAt.getTime() < DOCUMENT_FRESH_MS) return stored.client;
 
   try {
-    await throttle(c.env, "document", clientAddress(c));
+    await throttleAddress(c, "document");
     const client = await readDocument(c.env, id);
     await saveClient(c.env, client);
     return client;
@@ -65,4 +74,28 @@ function isWellFormed(id: string): boolean {
   if (!isDocumentId(id)) return /^app_\w{1,64}$/.test(id);
   const url = id.length <= 1_000 ? URL.parse(id) : null;
   return url !== null && url.pathname !== "/" && id === url.origin + url.pathname + url.search;
+}
+
+/** Checks a registration or a client's document. */
+function parseClientMetadata(sent: unknown): ClientMetadata {
+  // Some serialisers write every absent field as null.
+  const isObject = typeof sent === "object" && sent !== null && !Array.isArray(sent);
+  if (!isObject) throw new OAuthError("invalid_client_metadata", "Client metadata must be a JSON object.");
+  const parsed = ClientMetadata.safeParse(
+    Object.fromEntries(Object.entries(sent).filter(([, value]) => value !== null)),
+  );
+  if (!parsed.success) {
+    const { path = [], message = "" } = parsed.error.issues[0] ?? {};
+    const code = path[0] === "redirect_uris" ? "invalid_redirect_uri" : "invalid_client_metadata";
+    throw new OAuthError(code, `${path.join(".")}: ${message}.`);
+  }
+
+  const { redirect_uris, grant_types } = parsed.data;
+  if (!grant_types.includes(DEVICE_GRANT)) {
+    if (!grant_types.includes("authorization_code")) {
+      throw new OAuthError("invalid_client_metadata", "grant_types must have authorization_code or the device grant.");
+    }
+    if (redirect_uris.length === 0) throw new OAuthError("invalid_redirect_uri", "redirect_uris is required.");
+  }
+  return parsed.data;
 }

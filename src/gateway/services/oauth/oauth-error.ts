@@ -14,7 +14,7 @@ type OAuthCode =
   | "slow_down"
   | "expired_token";
 
-/** A refusal that OAuth has a word for. Clients act on the word: `invalid_grant` makes one throw its tokens away. */
+/** A refusal with one of OAuth's error codes. Clients act on the code: `invalid_grant` makes one throw its tokens away. */
 export class OAuthError extends Error {
   override readonly name = "OAuthError";
   readonly code: OAuthCode;

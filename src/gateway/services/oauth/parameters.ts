@@ -2,7 +2,6 @@ import { CLI_CLIENT_ID } from "../../../core/oauth/client.ts";
 import { ALL_SCOPES, SCOPES, type Scope } from "../../../core/principal.ts";
 import { originOf, parseResource } from "../../http/addresses.ts";
 import type { Incoming } from "../../http/env.ts";
-import { readForm } from "../../http/request-body.ts";
 import { OAuthError } from "./oauth-error.ts";
 
 /** RFC 6749 §3.1: an empty parameter is an absent one, and none may be sent twice. */
@@ -11,12 +10,6 @@ export class Parameters {
 
   constructor(all: URLSearchParams) {
     this.#all = all;
-  }
-
-  static async fromBody(request: Request): Promise<Parameters> {
-    const form = await readForm(request);
-    if (!form) throw new OAuthError("invalid_request", "Send the body as application/x-www-form-urlencoded.");
-    return new Parameters(form);
   }
 
   optional(name: string): string | undefined {

@@ -1,21 +1,24 @@
 import { calculatePKCECodeChallenge } from "oauth4webapi";
-import { GATEWAY } from "../../../core/accounts/audit.ts";
+import { CLIENT, GATEWAY } from "../../../core/accounts/audit.ts";
 import { digest } from "../../../core/digest.ts";
+import { ID_DIGITS } from "../../../core/ids.ts";
 import { type Client, DEVICE_GRANT } from "../../../core/oauth/client.ts";
 import { ALL_SCOPES, type Scope } from "../../../core/principal.ts";
 import { findGrant, type Grant, spendToken } from "../../../db/grants.ts";
-import { askGate } from "../../auth/authenticate.ts";
-import { mintRefreshToken, readRefreshToken } from "../../auth/refresh-token.ts";
 import { originOf } from "../../http/addresses.ts";
 import type { Env, Incoming } from "../../http/env.ts";
 import { revokeGrant } from "../accounts/revoke.ts";
-import { ACCESS_TOKEN_SECONDS, signAccessToken } from "../auth/access-token.ts";
+import { ACCESS_TOKEN_SECONDS, readAccessToken, signAccessToken } from "../auth/access-token.ts";
+import { askGate } from "../auth/credentials.ts";
+import { seal, secretsMatch } from "../auth/seal.ts";
 import { authenticateClient } from "./client-authentication.ts";
 import { pollDeviceGrant } from "./device.ts";
 import { OAuthError } from "./oauth-error.ts";
-import { Parameters, parseRequestedResource } from "./parameters.ts";
+import { type Parameters, parseRequestedResource } from "./parameters.ts";
 
-/** What a client has shown that it holds. A code is generation 0, and refresh tokens follow it. */
+const REFRESH_TOKEN = new RegExp(`^djr_([0-9a-f]{${ID_DIGITS}})_([1-9]\\d{0,8})_[0-9a-f]{64}$`);
+
+/** The grant behind a code or token that a client sent. A code is generation 0, and refresh tokens count on from it. */
 interface PresentedGrant {
   grant: Grant | undefined;
   generation: number;
@@ -28,9 +31,8 @@ const GRANT_READERS = new Map<string, (env: Env, parameters: Parameters, client:
 ]);
 
 /** The token endpoint. Everything is checked before anything is spent, so a bad request costs the holder nothing. */
-export async function issueTokens(c: Incoming): Promise<object> {
+export async function issueTokens(c: Incoming, parameters: Parameters): Promise<object> {
   const { env } = c;
-  const parameters = await Parameters.fromBody(c.req.raw);
   const readGrant = GRANT_READERS.get(parameters.required("grant_type"));
   if (!readGrant)
     throw new OAuthError("unsupported_grant_type", `grant_type must be one of ${[...GRANT_READERS.keys()]}.`);
@@ -63,6 +65,19 @@ export async function issueTokens(c: Incoming): Promise<object> {
     refresh_token: mintRefreshToken(env.DEJABUG_SECRET, grant.id, generation + 1),
     scope,
   };
+}
+
+/** RFC 7009. Either kind of token ends its whole grant, and an unknown one is no error. */
+export async function revokeToken(c: Incoming, parameters: Parameters): Promise<void> {
+  const { env } = c;
+  const client = await authenticateClient(c, parameters);
+  const token = parameters.required("token");
+  const id =
+    readRefreshToken(env.DEJABUG_SECRET, token)?.grantId ?? (await readAccessToken(env.DEJABUG_SECRET, token))?.grant;
+  const grant = id && (await findGrant(env, { id }));
+  if (!grant) return;
+  if (grant.clientId !== client.id) throw new OAuthError("invalid_grant", "This token is another client's.");
+  await revokeGrant(env, grant, { actor: CLIENT, detail: "it signed out" });
 }
 
 async function readCodeGrant(env: Env, parameters: Parameters): Promise<PresentedGrant> {
@@ -105,4 +120,22 @@ function narrowScopes(parameters: Parameters, { scopes }: Grant): Scope[] {
 
 function invalidGrant(): OAuthError {
   return new OAuthError("invalid_grant", "This code or token is unknown, spent, expired or revoked. Sign in again.");
+}
+
+/**
+ * A refresh token is its grant, its generation and the gateway's seal on both. So racing clients can be given the
+ * same successor, and a spent token of any age is recognised, with no token stored.
+ */
+function mintRefreshToken(gatewaySecret: string, grantId: string, generation: number): string {
+  const body = `djr_${grantId.slice("grt_".length)}_${generation}`;
+  return `${body}_${seal(gatewaySecret, "refresh-token", body)}`;
+}
+
+function readRefreshToken(gatewaySecret: string, token: string): { grantId: string; generation: number } | undefined {
+  const match = REFRESH_TOKEN.exec(token);
+  if (!match) return undefined;
+  const [grantId, generation] = [`grt_${match[1]}`, Number(match[2])];
+  return secretsMatch(token, mintRefreshToken(gatewaySecret, grantId, generation))
+    ? { grantId, generation }
+    : undefined;
 }

@@ -1,10 +1,47 @@
+import type { Link } from "../../../../durable-objects/gate/directory.ts";
 import { Failure } from "../../../core/failure.ts";
-import type { ProjectRef } from "../../../core/projects/project.ts";
+import type { Project, ProjectRef, Repository } from "../../../core/projects/project.ts";
+import { recordAudit } from "../../../db/audit.ts";
+import { teamOf } from "../accounts/teams.ts";
 import { type Caller, tenantFor } from "../caller.ts";
 
 /** Oldest first. */
 export function listProjects(caller: Caller): Promise<ProjectRef[]> {
   return tenantFor(caller).gate((gate) => gate.listProjects());
+}
+
+/** With their aliases and links, and beside them those whose deletion is unfinished. */
+export async function listProjectDetails(caller: Caller): Promise<{ projects: Project[]; deleting: ProjectRef[] }> {
+  const [projects, deleting] = await Promise.all([
+    tenantFor(caller).gate((gate) => gate.allProjects()),
+    tenantFor(caller).gate((gate) => gate.listUnfinishedDeletions()),
+  ]);
+  return { projects, deleting };
+}
+
+/** Makes a repository use the memory of the project with that name or id, or without one, its own again. */
+export async function linkRepository(
+  caller: Caller,
+  repository: Repository,
+  project: string | undefined,
+): Promise<Link> {
+  const { env, user, workspace } = caller;
+  const tenant = tenantFor(caller);
+  const target =
+    project === undefined ? undefined : requireOneProject(await tenant.gate((gate) => gate.findProjects(project)));
+  const members = workspace.kind === "team" ? (await teamOf(env, user, workspace.name)).roster.members : [user];
+
+  const { own, uses } = await tenant.gate((gate) => gate.linkRepository(workspace.id, repository, target?.id));
+  await Promise.all(members.map(({ id }) => tenant.hub(id, (hub) => hub.redial())));
+  const isLinked = own.id !== uses.id;
+  await recordAudit(env, {
+    workspaceId: workspace.id,
+    actor: user.email,
+    action: isLinked ? "project_linked" : "project_unlinked",
+    subject: own.id,
+    detail: isLinked ? uses.id : undefined,
+  });
+  return { own, uses };
 }
 
 /** The single match for a name or an id. Throws when there is none, or several. */

@@ -1,16 +1,21 @@
 import { Email } from "../../../core/accounts/names.ts";
 import { Failure } from "../../../core/failure.ts";
-import { createUser, findUser, type User } from "../../../db/accounts.ts";
-import { findUserByIdentity, linkIdentity, listIssuers } from "../../../db/identities.ts";
+import type { User } from "../../../core/principal.ts";
+import { createUser, findUser } from "../../../db/accounts.ts";
+import { findUserByIdentity, linkIdentity, listIssuers } from "../../../db/sign-in.ts";
 import { findInvitation } from "../../../db/teams.ts";
 import type { Env } from "../../http/env.ts";
+import { findInvitationBySecret } from "../accounts/teams.ts";
 import type { Profile } from "./providers/provider.ts";
+
+export { listIssuers } from "../../../db/sign-in.ts";
 
 /**
  * The account that a provider's user signs in to. It is found by the provider's subject, or else by an address
- * that both sides have verified. `invited` is the address on the invitation link that the user came by.
+ * that both sides have verified. `invitation` is the secret of the invitation link that the user came by.
  */
-export async function matchAccount(env: Env, profile: Profile, invited: string | undefined): Promise<User> {
+export async function matchAccount(env: Env, profile: Profile, invitation: string | undefined): Promise<User> {
+  const invited = invitation ? (await findInvitationBySecret(env, invitation))?.email : undefined;
   const { identity } = profile;
   const known = await findUserByIdentity(env, identity);
   if (known) return known;
@@ -21,7 +26,7 @@ export async function matchAccount(env: Env, profile: Profile, invited: string |
   const emailVerified = vouchesFor(profile, email);
 
   const existing = await findUser(env, email);
-  // A second subject of one provider with the same address is the address's next holder.
+  // If another user of this provider is linked already, the address has been given to somebody new, who must not get in.
   if (existing?.emailVerified && emailVerified && !(await listIssuers(env, existing.id)).includes(identity.issuer)) {
     await linkIdentity(env, existing, identity, false);
     return existing;

@@ -1,12 +1,14 @@
 import { attempt } from "../../../../durable-objects/support/attempt.ts";
+import { digest } from "../../../core/digest.ts";
 import { Failure } from "../../../core/failure.ts";
 import { randomHex } from "../../../core/ids.ts";
-import type { User } from "../../../db/accounts.ts";
-import { findPassword } from "../../../db/passwords.ts";
+import type { User } from "../../../core/principal.ts";
+import { createUser } from "../../../db/accounts.ts";
+import { findPassword, findUserByPasswordLink, setPassword } from "../../../db/sign-in.ts";
 import { clientAddress } from "../../http/client-address.ts";
 import type { Env, Incoming } from "../../http/env.ts";
 import { secretsMatch } from "../auth/seal.ts";
-import { throttle } from "../auth/throttle.ts";
+import { throttle, throttleAddress } from "../auth/throttle.ts";
 
 export const PASSWORD_LENGTH = { min: 10, max: 256 } as const;
 
@@ -14,6 +16,7 @@ export const PASSWORD_LENGTH = { min: 10, max: 256 } as const;
 const COST = "32768:8:3";
 /** Checked when there is no account, so that the time taken does not say so. */
 const DECOY = `scrypt:${COST}:0:0`;
+const SPENT_LINK = "This link has been used, or has expired. Ask the gateway's operator for a new one.";
 
 export function findPasswordProblem(password: string): string | undefined {
   const { min, max } = PASSWORD_LENGTH;
@@ -21,9 +24,23 @@ export function findPasswordProblem(password: string): string | undefined {
   return password.length > max ? `A password can have at most ${max} characters.` : undefined;
 }
 
-export async function hashPassword(c: Incoming, password: string): Promise<string> {
-  await throttle(c.env, "password-hash", clientAddress(c));
-  return deriveHash(c.env, password, `scrypt:${COST}:${randomHex(32)}`);
+/** For sign-up and for an invitation, neither of which verifies the address. Undefined when the address is taken. */
+export async function createPasswordAccount(c: Incoming, email: string, password: string): Promise<User | undefined> {
+  return createUser(c.env, { email, emailVerified: false }, { passwordHash: await hashPassword(c, password) });
+}
+
+/** The user of a link from `dejabug admin reset-password`. Looking changes nothing, since chat apps preview links. */
+export async function openPasswordLink(env: Env, secret: string): Promise<User> {
+  const user = await findUserByPasswordLink(env, digest(secret));
+  if (!user) throw new Failure("not_found", SPENT_LINK);
+  return user;
+}
+
+/** Uses the link up, and signs every browser out. Gives the user in their new epoch. */
+export async function redeemPasswordLink(c: Incoming, user: User, secret: string, password: string): Promise<User> {
+  const renewed = await setPassword(c.env, user, { linkHash: digest(secret), hash: await hashPassword(c, password) });
+  if (!renewed) throw new Failure("not_found", SPENT_LINK);
+  return renewed;
 }
 
 /** The user, when that is their password. Only failures count against the address's limits. */
@@ -46,9 +63,14 @@ export async function checkPassword(c: Incoming, email: string, password: string
   }
 }
 
-/** `scrypt:N:r:p:salt:hash`, with the cost and salt of `recipe`. */
-async function deriveHash(env: Env, password: string, recipe: string): Promise<string> {
-  const [, N, r, p, salt = ""] = recipe.split(":");
+async function hashPassword(c: Incoming, password: string): Promise<string> {
+  await throttleAddress(c, "password-hash");
+  return deriveHash(c.env, password, `scrypt:${COST}:${randomHex(32)}`);
+}
+
+/** `scrypt:N:r:p:salt:hash`, with the cost and salt of `template`. */
+async function deriveHash(env: Env, password: string, template: string): Promise<string> {
+  const [, N, r, p, salt = ""] = template.split(":");
   const cost = { N: Number(N), r: Number(r), p: Number(p) };
   const hash = await attempt(2, () =>
     env.PASSWORD_HASHER.getByName("one").hash(password.normalize("NFKC"), salt, cost),

@@ -7,19 +7,19 @@ import { asMember, type Member, type Need } from "./member.tsx";
 
 export type Answer = Response | Promise<Response>;
 
-/** A change to an account, which counts against the same limit as the API's. `again` shows a refused form once more. */
+/** Handles a form that changes an account, under the same limit as the API. `showForm` shows it again if it is refused. */
 export function change(
   need: Need,
   work: (member: Member) => Answer,
-  again?: (member: Member, problem: string) => Answer,
+  showForm?: (member: Member, problem: string) => Answer,
 ): Handler<PageEnv> {
   return asMember(need, async (member) => {
     try {
       await throttle(member.c.env, "account-change", member.user.id);
       return await work(member);
     } catch (error) {
-      if (!again || !(error instanceof Failure)) throw error;
-      return again(member, (await refuse(error, member.c)).message);
+      if (!showForm || !(error instanceof Failure)) throw error;
+      return showForm(member, (await refuse(error, member.c)).message);
     }
   });
 }

@@ -3,7 +3,7 @@ import { cookie, type PageContext, redirectTo } from "../pages/visit.ts";
 const NOTICE = "dejabug_notice";
 const NOTICE_SECONDS = 30;
 
-/** Ends a form: goes to `path`, which says what was done. A cookie carries the words, since anyone can write a link. */
+/** Redirects to `path`, which shows the notice. It travels in a cookie, since anyone could put words in a link. */
 export function done(c: PageContext, path: string, notice: string): Response {
   cookie(c, NOTICE).set(notice, NOTICE_SECONDS);
   return redirectTo(c, path);

@@ -1,10 +1,9 @@
 import type { Child, FC } from "hono/jsx";
-import type { Place } from "../../../db/accounts.ts";
+import { pathTo, workspacePath } from "../../http/paths.ts";
 import { ICON } from "../pages/assets.ts";
-import { Document, Form } from "../pages/layout.tsx";
+import { Document, Form, workspaceLabel } from "../pages/layout.tsx";
 import type { Member } from "./member.tsx";
 import { takeNotice } from "./notice.ts";
-import { pathTo, workspacePath } from "./paths.ts";
 import { DASHBOARD_STYLE } from "./style.ts";
 
 const SECTIONS = {
@@ -28,10 +27,10 @@ export function render(
   { title, section, header }: Heading,
   content: Child,
 ): Response | Promise<Response> {
-  const { c, place } = member;
+  const { c, workspace } = member;
   const notice = takeNotice(c);
   return c.html(
-    <Document title={`${title} · ${workspaceLabel(place)}`} style={DASHBOARD_STYLE}>
+    <Document title={`${title} · ${workspaceLabel(workspace)}`} style={DASHBOARD_STYLE}>
       <a class="skip" href="#content">
         Skip to the content
       </a>
@@ -65,18 +64,14 @@ export function render(
   );
 }
 
-export function workspaceLabel({ kind, name }: Place): string {
-  return kind === "private" ? "Private" : name;
-}
-
-const Workspaces: FC<{ member: Member }> = ({ member: { place, places } }) => (
+const Workspaces: FC<{ member: Member }> = ({ member: { workspace, workspaces } }) => (
   <details class="menu" name="menu">
-    <summary aria-label={`Workspace: ${workspaceLabel(place)}`}>
-      <span>{workspaceLabel(place)}</span>
+    <summary aria-label={`Workspace: ${workspaceLabel(workspace)}`}>
+      <span>{workspaceLabel(workspace)}</span>
     </summary>
     <div>
-      {places.map((each) => (
-        <a href={workspacePath(each.name)} aria-current={each === place ? "true" : undefined}>
+      {workspaces.map((each) => (
+        <a href={workspacePath(each.name)} aria-current={each.id === workspace.id ? "true" : undefined}>
           {workspaceLabel(each)} <small>{each.kind === "private" ? "only you" : each.role}</small>
         </a>
       ))}

@@ -1,22 +1,19 @@
 import { Hono } from "hono";
-import type { FC } from "hono/jsx";
 import { clientLabel } from "../../../core/oauth/client.ts";
 import { OAUTH_PATHS } from "../../../core/oauth/paths.ts";
 import { staysOnThisDevice } from "../../../core/oauth/redirects.ts";
 import { shorten } from "../../../core/text/printable.ts";
-import { placesOf } from "../../../db/accounts.ts";
-import { insertGrant } from "../../../db/grants.ts";
-import { createSecret } from "../../services/auth/seal.ts";
 import {
+  type AuthorizationRequest,
   buildRedirectUrl,
   identifyRequester,
-  parseTerms,
+  issueCode,
+  parseAuthorizationRequest,
   type Requester,
-  type Terms,
 } from "../../services/oauth/authorization.ts";
 import { OAuthError } from "../../services/oauth/oauth-error.ts";
 import { Parameters } from "../../services/oauth/parameters.ts";
-import { ClientOrigin, ConsentForm, grantFrom, isAllowed } from "./consent.tsx";
+import { askForConsent, ClientOrigin } from "./consent.tsx";
 import { Problem, showPage } from "./layout.tsx";
 import { askToSignIn, type PageContext, type PageEnv, visit } from "./visit.ts";
 
@@ -27,9 +24,9 @@ authorizePage.on(["GET", "POST"], OAUTH_PATHS.authorize, visit, async (c) => {
   const parameters = new Parameters(new URL(c.req.url).searchParams);
   const requester = await identifyRequester(c, parameters);
   const { client, redirectUri } = requester;
-  let terms: Terms;
+  let request: AuthorizationRequest;
   try {
-    terms = parseTerms(c, parameters, client);
+    request = parseAuthorizationRequest(c, parameters, client);
   } catch (error) {
     if (error instanceof OAuthError) return refuseRequest(c, requester, error);
     throw error;
@@ -37,35 +34,21 @@ authorizePage.on(["GET", "POST"], OAUTH_PATHS.authorize, visit, async (c) => {
 
   const { user } = c.var;
   if (!user) return askToSignIn(c);
-  const question = { ...terms, user, client, places: await placesOf(c.env, user.id) };
-  const ask = (problem?: string): Response | Promise<Response> =>
-    showPage(
-      c,
-      `Connect ${clientLabel(client)}?`,
-      <>
-        <div class="note">
-          <ClientOrigin client={client} />
-          <Destination uri={redirectUri} />
-        </div>
-        <ConsentForm c={c} question={question} problem={problem} />
-      </>,
-    );
-  if (c.req.method !== "POST") return ask();
-
-  if (!isAllowed(c)) {
-    return c.redirect(
-      buildRedirectUrl(c, requester, new OAuthError("access_denied", "The user denied the request.")),
-      303,
-    );
-  }
-  const grant = grantFrom(c, question);
-  if (typeof grant === "string") {
-    c.status(400);
-    return ask(grant);
-  }
-  const { secret, hash } = createSecret();
-  await insertGrant(c.env, { ...grant, code: { codeHash: hash, codeChallenge: terms.codeChallenge, redirectUri } });
-  return c.redirect(buildRedirectUrl(c, requester, { code: secret }), 303);
+  const intro = (
+    <div class="note">
+      <ClientOrigin client={client} />
+      <p>
+        Access goes to {describeDestination(redirectUri)}
+        <strong>{shortenUri(redirectUri)}</strong>. Allow it only if you started this yourself.
+      </p>
+    </div>
+  );
+  return askForConsent(c, user, request, { title: `Connect ${clientLabel(client)}?`, intro }, async (grant) => {
+    const answer = grant
+      ? { code: await issueCode(c.env, grant, request.codeChallenge, redirectUri) }
+      : new OAuthError("access_denied", "The user denied the request.");
+    return c.redirect(buildRedirectUrl(c, requester, answer), 303);
+  });
 });
 
 /** Anyone can register any address, so sending errors there unasked would be an open redirect (RFC 9700 §4.11.2). */
@@ -84,13 +67,6 @@ function refuseRequest(c: PageContext, requester: Requester, error: OAuthError):
     </>,
   );
 }
-
-const Destination: FC<{ uri: string }> = ({ uri }) => (
-  <p>
-    Access goes to {describeDestination(uri)}
-    <strong>{shortenUri(uri)}</strong>. Allow it only if you started this yourself.
-  </p>
-);
 
 function describeDestination(uri: string): string {
   const { protocol } = new URL(uri);

@@ -1,21 +1,10 @@
-import type { FC } from "hono/jsx";
-import { newId } from "../../../core/ids.ts";
+import type { Child, FC } from "hono/jsx";
 import { CLI_CLIENT_ID, type Client, isDocumentId } from "../../../core/oauth/client.ts";
-import { ACCOUNT_SCOPE, PRIVATE, type Scope } from "../../../core/principal.ts";
-import type { Place, User } from "../../../db/accounts.ts";
-import type { NewGrant } from "../../../db/grants.ts";
-import { Form, Problem } from "./layout.tsx";
+import type { Scope, User, UserWorkspace } from "../../../core/principal.ts";
+import { listWorkspaces } from "../../services/accounts/workspaces.ts";
+import { buildGrant, type ConsentRequest, isLogin, type NewGrant } from "../../services/oauth/authorization.ts";
+import { Form, Problem, showPage, workspaceLabel } from "./layout.tsx";
 import { field, type PageContext } from "./visit.ts";
-
-// The question that an authorization request and a device's request both put to the user.
-
-interface Question {
-  user: User;
-  places: Place[];
-  client: Client;
-  scopes: Scope[];
-  resource: string;
-}
 
 export const SCOPE_DESCRIPTIONS: Record<Scope, [title: string, detail: string]> = {
   "memory:read": ["Read memory", "Look up the workspace's errors and their fixes."],
@@ -24,20 +13,31 @@ export const SCOPE_DESCRIPTIONS: Record<Scope, [title: string, detail: string]> 
   account: ["Manage your account", "Your teams, their members, your keys and your connected clients."],
 };
 
-export const isAllowed = (c: PageContext): boolean => field(c, "decision") === "allow";
-
-/** The grant that the user's answer describes, or what is wrong with the answer. */
-export function grantFrom(c: PageContext, question: Question): NewGrant | string {
-  const { user, places, client, resource } = question;
-  const ticked = c.var.form.getAll("scope");
-  const scopes = question.scopes.filter((scope) => isLogin(question) || ticked.includes(scope));
-  const place = places.find(({ name }) => name === (isLogin(question) ? PRIVATE : field(c, "workspace")));
-  if (!place) return "Choose one of your workspaces.";
-  if (scopes.length === 0) return "Allow at least one thing, or deny the request.";
-  return { id: newId("grt"), user, workspaceId: place.id, client, scopes, resource };
+/**
+ * The consent page of an authorization request or a device's request. Once the user has answered, it calls `finish`
+ * with the grant, or with undefined if they denied it.
+ */
+export async function askForConsent(
+  c: PageContext,
+  user: User,
+  request: ConsentRequest,
+  { title, intro }: { title: string; intro: Child },
+  finish: (grant: NewGrant | undefined) => Promise<Response>,
+): Promise<Response> {
+  const workspaces = await listWorkspaces({ env: c.env, user });
+  let problem: string | undefined;
+  if (c.req.method === "POST") {
+    if (field(c, "decision") !== "allow") return finish(undefined);
+    const chosen = { workspace: field(c, "workspace"), scopes: c.var.form.getAll("scope") };
+    const grant = buildGrant(request, user, workspaces, chosen);
+    if (typeof grant !== "string") return finish(grant);
+    c.status(400);
+    problem = grant;
+  }
+  return showPage(c, title, [intro, <ConsentForm c={c} request={request} workspaces={workspaces} problem={problem} />]);
 }
 
-/** A name is whatever the client says it is, so the user is told what stands behind it. */
+/** A name is whatever the client says it is, so the user is told whether anything backs it up. */
 export const ClientOrigin: FC<{ client: Client }> = ({ client: { id } }) => {
   if (id === CLI_CLIENT_ID) return null;
   return isDocumentId(id) ? (
@@ -49,25 +49,25 @@ export const ClientOrigin: FC<{ client: Client }> = ({ client: { id } }) => {
   );
 };
 
-export const ConsentForm: FC<{ c: PageContext; question: Question; problem: string | undefined }> = ({
-  c,
-  question,
-  problem,
-}) => {
-  const { places, scopes } = question;
-  const isChoice = !isLogin(question);
+const ConsentForm: FC<{
+  c: PageContext;
+  request: ConsentRequest;
+  workspaces: UserWorkspace[];
+  problem: string | undefined;
+}> = ({ c, request, workspaces, problem }) => {
+  const isChoice = !isLogin(request);
   return (
     <Form c={c}>
       <Problem text={problem} />
       {isChoice && (
         <fieldset>
           <legend>Workspace</legend>
-          {places.map((place, at) => (
+          {workspaces.map((workspace, at) => (
             <label class="choice">
-              <input type="radio" name="workspace" value={place.name} checked={at === 0} required />
+              <input type="radio" name="workspace" value={workspace.name} checked={at === 0} required />
               <span>
-                {place.kind === "private" ? "Private" : place.name}
-                <small>{describeWorkspace(place)}</small>
+                {workspaceLabel(workspace)}
+                <small>{describeWorkspace(workspace)}</small>
               </span>
             </label>
           ))}
@@ -75,7 +75,7 @@ export const ConsentForm: FC<{ c: PageContext; question: Question; problem: stri
       )}
       <fieldset>
         <legend>{isChoice ? "Let it" : "In all your workspaces, it can"}</legend>
-        {scopes.map((scope) => (
+        {request.scopes.map((scope) => (
           <label class="choice">
             <input type="checkbox" name="scope" value={scope} checked disabled={!isChoice} />
             <span>
@@ -97,12 +97,7 @@ export const ConsentForm: FC<{ c: PageContext; question: Question; problem: stri
   );
 };
 
-/** `dejabug login` is for the whole account. It picks a workspace later, for each checkout. */
-function isLogin({ scopes }: Question): boolean {
-  return scopes.includes(ACCOUNT_SCOPE);
-}
-
-function describeWorkspace({ kind, role }: Place): string {
+function describeWorkspace({ kind, role }: UserWorkspace): string {
   if (kind === "private") return "Only you see what is recorded here.";
   return role === "viewer"
     ? "You are a viewer of this team, so it can only read."

@@ -1,11 +1,7 @@
 import { Hono } from "hono";
 import { clientLabel } from "../../../core/oauth/client.ts";
-import { placesOf } from "../../../db/accounts.ts";
-import { answerDeviceCode, findUnansweredCode } from "../../../db/device-codes.ts";
-import { throttle } from "../../services/auth/throttle.ts";
-import { getStoredClient } from "../../services/oauth/clients.ts";
-import { normaliseUserCode } from "../../services/oauth/device.ts";
-import { ClientOrigin, ConsentForm, grantFrom, isAllowed } from "./consent.tsx";
+import { answerDeviceCode, findDeviceRequest } from "../../services/oauth/device.ts";
+import { askForConsent, ClientOrigin } from "./consent.tsx";
 import { Field, Problem, Submit, showPage } from "./layout.tsx";
 import { askToSignIn, type PageContext, type PageEnv, visit } from "./visit.ts";
 
@@ -19,45 +15,24 @@ devicePage.on(["GET", "POST"], "/device", visit, async (c) => {
   const typed = c.req.query("user_code");
   if (!typed) return askForCode(c);
 
-  const refund = await throttle(c.env, "user-code", user.id);
-  const code = await findUnansweredCode(c.env, normaliseUserCode(typed));
-  if (!code) return askForCode(c, UNKNOWN_CODE);
-  await refund();
-
-  const known = await getStoredClient(c.env, code.clientId);
-  const client = code.deviceName ? { ...known, client_name: `${clientLabel(known)} on ${code.deviceName}` } : known;
-  const question = {
-    user,
-    client,
-    scopes: code.scopes,
-    resource: code.resource,
-    places: await placesOf(c.env, user.id),
-  };
-  const ask = (problem?: string): Response | Promise<Response> =>
-    showPage(
-      c,
-      "Connect a device?",
-      <>
-        <p class="code">{code.userCode}</p>
-        <div class="note">
-          <p>
-            <strong>{clientLabel(client)}</strong> is asking.
-          </p>
-          <ClientOrigin client={client} />
-          <p>Allow it only if your own device shows this code now. If somebody sent you here, deny it.</p>
-        </div>
-        <ConsentForm c={c} question={question} problem={problem} />
-      </>,
-    );
-  if (c.req.method !== "POST") return ask();
-
-  const grant = isAllowed(c) ? grantFrom(c, question) : undefined;
-  if (typeof grant === "string") {
-    c.status(400);
-    return ask(grant);
-  }
-  if (!(await answerDeviceCode(c.env, code.hash, grant))) return askForCode(c, UNKNOWN_CODE);
-  return showPage(c, grant ? "The device is connected" : "The request is denied", <p>You can close this page.</p>);
+  const request = await findDeviceRequest(c.env, user, typed);
+  if (!request) return askForCode(c, UNKNOWN_CODE);
+  const intro = (
+    <>
+      <p class="code">{request.userCode}</p>
+      <div class="note">
+        <p>
+          <strong>{clientLabel(request.client)}</strong> is asking.
+        </p>
+        <ClientOrigin client={request.client} />
+        <p>Allow it only if your own device shows this code now. If somebody sent you here, deny it.</p>
+      </div>
+    </>
+  );
+  return askForConsent(c, user, request, { title: "Connect a device?", intro }, async (grant) => {
+    if (!(await answerDeviceCode(c.env, request.hash, grant))) return askForCode(c, UNKNOWN_CODE);
+    return showPage(c, grant ? "The device is connected" : "The request is denied", <p>You can close this page.</p>);
+  });
 });
 
 function askForCode(c: PageContext, problem?: string): Response | Promise<Response> {

@@ -1,13 +1,10 @@
 import { Hono } from "hono";
 import type { Child } from "hono/jsx";
-import { digest } from "../../../core/digest.ts";
 import { Failure } from "../../../core/failure.ts";
 import type { Role } from "../../../core/principal.ts";
-import { createUser } from "../../../db/accounts.ts";
-import { findInvitation, type OpenInvitation } from "../../../db/teams.ts";
-import { acceptInvitation } from "../../services/accounts/teams.ts";
-import { findPasswordProblem, hashPassword } from "../../services/sign-in/password.ts";
-import { workspacePath } from "../dashboard/paths.ts";
+import { workspacePath } from "../../http/paths.ts";
+import { acceptInvitation, findInvitationBySecret, type OpenInvitation } from "../../services/accounts/teams.ts";
+import { createPasswordAccount, findPasswordProblem } from "../../services/sign-in/password.ts";
 import { EmailField, NewPasswordField, ProviderButtons } from "./fields.tsx";
 import { Form, Problem, Submit, showPage } from "./layout.tsx";
 import { field, type PageContext, type PageEnv, redirectTo, signIn, visit } from "./visit.ts";
@@ -22,8 +19,8 @@ const AS_ROLE: Record<Role, string> = {
 export const invitationPage = new Hono<PageEnv>();
 
 invitationPage.on(["GET", "POST"], "/invitations/:secret", visit, async (c) => {
-  const hash = digest(c.req.param("secret"));
-  const invitation = await findInvitation(c.env, { hash });
+  const secret = c.req.param("secret");
+  const invitation = await findInvitationBySecret(c.env, secret);
   if (!invitation) {
     throw new Failure("not_found", "This invitation has been used or withdrawn, or has expired. Ask for a new one.");
   }
@@ -34,13 +31,12 @@ invitationPage.on(["GET", "POST"], "/invitations/:secret", visit, async (c) => {
   if (!user) {
     const problem = findPasswordProblem(field(c, "password"));
     if (problem) return showInvitation(c, invitation, problem);
-    // The inviter has held this link, so it can make an account but never open one, and it verifies nothing.
-    const passwordHash = await hashPassword(c, field(c, "password"));
-    user = await createUser(c.env, { email, emailVerified: false }, { passwordHash });
+    // The inviter has seen this link, so it may create an account, but never signs in to one or verifies its address.
+    user = await createPasswordAccount(c, email, field(c, "password"));
     if (!user) return showInvitation(c, invitation, `${email} has an account already. Sign in to it to accept.`);
     await signIn(c, user);
   }
-  await acceptInvitation(c.env, user, team, hash);
+  await acceptInvitation({ env: c.env, user }, team, secret);
   return redirectTo(c, workspacePath(team));
 });
 

@@ -1,5 +1,7 @@
 import { raw } from "hono/html";
 import type { Child, FC, JSX, PropsWithChildren } from "hono/jsx";
+import type { Workspace } from "../../../core/principal.ts";
+import { printable } from "../../../core/text/printable.ts";
 import { type Asset, ICON, STYLE } from "./assets.ts";
 import { currentPath, type PageContext } from "./visit.ts";
 
@@ -90,3 +92,23 @@ export const Problem: FC<{ text: string | undefined }> = ({ text }) =>
 const Sentence: FC<{ text: string }> = ({ text }) => (
   <>{text.split("`").map((part, at) => (at % 2 === 1 ? <code>{part}</code> : part))}</>
 );
+
+/** What was typed, for an error page that cannot show the form again. No page is cached, so going back may find the form empty. */
+export const Unsaved: FC<{ c: PageContext }> = ({ c }) =>
+  c.var.written?.length ? (
+    <>
+      <p>Here is what you wrote. Copy it before you leave this page.</p>
+      {c.var.written.map((text) => (
+        <label class="field">
+          Not saved
+          <textarea readonly rows={8} cols={32}>
+            {printable(text)}
+          </textarea>
+        </label>
+      ))}
+    </>
+  ) : null;
+
+export function workspaceLabel({ kind, name }: Workspace): string {
+  return kind === "private" ? "Private" : name;
+}

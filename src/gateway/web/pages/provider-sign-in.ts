@@ -1,12 +1,10 @@
 import { Hono } from "hono";
 import { AuthorizationResponseError, ResponseBodyError } from "oauth4webapi";
 import * as z from "zod";
-import { digest } from "../../../core/digest.ts";
 import { Failure, messageOf } from "../../../core/failure.ts";
 import { randomHex } from "../../../core/ids.ts";
 import { parseJson } from "../../../core/json.ts";
 import { shorten } from "../../../core/text/printable.ts";
-import { findInvitation } from "../../../db/teams.ts";
 import { originOf } from "../../http/addresses.ts";
 import { seal, secretsMatch } from "../../services/auth/seal.ts";
 import { linkAccount, matchAccount } from "../../services/sign-in/match-account.ts";
@@ -15,7 +13,7 @@ import type { Attempt, Provider } from "../../services/sign-in/providers/provide
 import { cookie, field, type PageContext, type PageEnv, redirectTo, signIn, visit } from "./visit.ts";
 
 const ATTEMPT = "dejabug_attempt";
-/** A cookie of its own, because an authorization request can fill one. */
+/** A cookie of its own, because the address of an authorization request can fill a whole cookie. */
 const NEXT = "dejabug_next";
 const ATTEMPT_SECONDS = 15 * 60;
 
@@ -50,9 +48,7 @@ providerPages.get("/sign-in/:provider/callback", visit, async (c) => {
   if (started.link && c.var.user) {
     await linkAccount(c.env, c.var.user, profile);
   } else {
-    const secret = /^\/invitations\/(\w+)$/.exec(next)?.[1];
-    const invitation = secret ? await findInvitation(c.env, { hash: digest(secret) }) : undefined;
-    await signIn(c, await matchAccount(c.env, profile, invitation?.email));
+    await signIn(c, await matchAccount(c.env, profile, /^\/invitations\/(\w+)$/.exec(next)?.[1]));
   }
   return redirectTo(c, next);
 });

@@ -1,10 +1,14 @@
 import { Hono } from "hono";
 import { Email } from "../../../core/accounts/names.ts";
 import { Failure } from "../../../core/failure.ts";
-import { createUser } from "../../../db/accounts.ts";
-import { clientAddress } from "../../http/client-address.ts";
-import { throttle } from "../../services/auth/throttle.ts";
-import { checkPassword, findPasswordProblem, hashPassword } from "../../services/sign-in/password.ts";
+import { throttleAddress } from "../../services/auth/throttle.ts";
+import {
+  checkPassword,
+  createPasswordAccount,
+  findPasswordProblem,
+  openPasswordLink,
+  redeemPasswordLink,
+} from "../../services/sign-in/password.ts";
 import { EmailField, NewPasswordField, ProviderButtons } from "./fields.tsx";
 import { Field, Form, Problem, Submit, showPage } from "./layout.tsx";
 import { field, type PageContext, type PageEnv, redirectTo, signIn, signOut, visit } from "./visit.ts";
@@ -40,12 +44,34 @@ signInPages.on(["GET", "POST"], "/sign-up", visit, async (c) => {
   const email = Email.safeParse(field(c, "email")).data;
   const problem = findPasswordProblem(field(c, "password"));
   if (!email || problem) return showSignUp(c, problem ?? "Enter an address like dev@example.com.");
-  await throttle(c.env, "sign-up", clientAddress(c));
-  const passwordHash = await hashPassword(c, field(c, "password"));
-  const user = await createUser(c.env, { email, emailVerified: false }, { passwordHash });
+  await throttleAddress(c, "sign-up");
+  const user = await createPasswordAccount(c, email, field(c, "password"));
   if (!user) return showSignUp(c, "That address has an account already. Sign in to it.");
   await signIn(c, user);
   return redirectTo(c, readNext(c));
+});
+
+signInPages.on(["GET", "POST"], "/password/:secret", visit, async (c) => {
+  const secret = c.req.param("secret");
+  const user = await openPasswordLink(c.env, secret);
+
+  const problem = c.req.method === "POST" ? findPasswordProblem(field(c, "password")) : undefined;
+  if (c.req.method === "POST" && !problem) {
+    await signIn(c, await redeemPasswordLink(c, user, secret, field(c, "password")));
+    return redirectTo(c, "/");
+  }
+
+  if (problem) c.status(400);
+  return showPage(
+    c,
+    "Set your password",
+    <Form c={c}>
+      <Problem text={problem} />
+      <EmailField value={user.email} fixed />
+      <NewPasswordField />
+      <Submit>Set password</Submit>
+    </Form>,
+  );
 });
 
 function showSignIn(c: PageContext, email?: string, problem?: string): Response | Promise<Response> {

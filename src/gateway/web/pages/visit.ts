@@ -1,23 +1,21 @@
 import type { Context, MiddlewareHandler, Next } from "hono";
 import { deleteCookie, getCookie, setCookie } from "hono/cookie";
-import { digest } from "../../../core/digest.ts";
 import { Failure } from "../../../core/failure.ts";
 import { randomHex } from "../../../core/ids.ts";
-import type { User } from "../../../db/accounts.ts";
-import { deleteSession, findUserBySession, insertSession, SESSION_SECONDS } from "../../../db/sessions.ts";
+import type { User } from "../../../core/principal.ts";
 import { originOf } from "../../http/addresses.ts";
-import { clientAddress } from "../../http/client-address.ts";
 import type { Env } from "../../http/env.ts";
 import { readForm } from "../../http/request-body.ts";
-import { createSecret, seal, secretsMatch } from "../../services/auth/seal.ts";
-import { throttle } from "../../services/auth/throttle.ts";
+import { seal, secretsMatch } from "../../services/auth/seal.ts";
+import { throttleAddress } from "../../services/auth/throttle.ts";
+import { endSession, findSessionUser, SESSION_SECONDS, startSession } from "../../services/sign-in/sessions.ts";
 
 export interface PageEnv {
   Bindings: Env;
   Variables: {
     requestId: string;
     user: User | undefined;
-    /** Every form sends this back. */
+    /** The CSRF token, which every form sends back. */
     formToken: string;
     /** What a POST sent. It has passed the checks against forgery. */
     form: URLSearchParams;
@@ -27,7 +25,7 @@ export interface PageEnv {
 }
 export type PageContext = Context<PageEnv>;
 
-/** A form in which people write at length. A refusal hands back what its `fields` held. */
+/** A form in which people write at length. If it is refused, the error page shows what its `fields` held. */
 export interface LongForm {
   fields: string[];
   maxBytes: number;
@@ -48,19 +46,17 @@ const HEADERS = {
   "Cache-Control": "no-store",
 };
 
-/** Comes before every page: headers, the rate limit, who the visitor is, and for a POST, that they meant it. */
+/** Middleware for every page: sets security headers, throttles, finds the session's user, and checks a POST for CSRF. */
 export const visit: MiddlewareHandler<PageEnv> = (c, next) => loadSession(c, next);
 
-/** `visit`, for pages among which is a long form. */
+/** `preparePage`, for a group of pages that has a long form. */
 export function visitWith(longForm: LongForm): MiddlewareHandler<PageEnv> {
   return (c, next) => loadSession(c, next, longForm);
 }
 
 export async function signIn(c: PageContext, user: User): Promise<void> {
   await endCurrentSession(c);
-  const { secret, hash } = createSecret();
-  await insertSession(c.env, hash, user);
-  cookie(c, SESSION).set(secret, SESSION_SECONDS);
+  cookie(c, SESSION).set(await startSession(c.env, user), SESSION_SECONDS);
 }
 
 export async function signOut(c: PageContext): Promise<void> {
@@ -81,7 +77,7 @@ export function askToSignIn(c: PageContext, next = currentPath(c)): Response {
   return redirectTo(c, `/sign-in?${new URLSearchParams({ next })}`);
 }
 
-/** To a page of ours, whatever `path` says. 303, because a 307 would send the form on. */
+/** Only ever to a page of this gateway, whatever `path` says. 303, because a 307 would post the form again. */
 export function redirectTo(c: PageContext, path: string): Response {
   const origin = originOf(c);
   const url = URL.parse(path, origin);
@@ -104,7 +100,7 @@ export function cookie(
 
 async function loadSession(c: PageContext, next: Next, longForm?: LongForm): Promise<void> {
   for (const [name, value] of Object.entries(HEADERS)) c.header(name, value);
-  await throttle(c.env, "page", clientAddress(c));
+  await throttleAddress(c, "page");
 
   const sent = cookie(c, SESSION).get();
   const session = sent || GUEST + randomHex(40);
@@ -114,14 +110,14 @@ async function loadSession(c: PageContext, next: Next, longForm?: LongForm): Pro
   if (c.req.method === "POST") c.set("form", await readVerifiedForm(c, longForm));
   if (session.startsWith(GUEST)) return next();
 
-  c.set("user", await findUserBySession(c.env, digest(session)));
-  // A redirect to the sign-in page would lose it.
+  c.set("user", await findSessionUser(c.env, session));
+  // A redirect to the sign-in page would lose what they wrote.
   if (!c.var.user && c.var.written?.length) throw new Failure("unauthorized", "You are no longer signed in.");
   await next();
 }
 
 async function endCurrentSession(c: PageContext): Promise<void> {
-  if (c.var.user) await deleteSession(c.env, digest(cookie(c, SESSION).get() ?? ""));
+  if (c.var.user) await endSession(c.env, cookie(c, SESSION).get() ?? "");
 }
 
 async function readVerifiedForm(c: PageContext, longForm: LongForm | undefined): Promise<URLSearchParams> {

@@ -28,7 +28,7 @@ deletionPages.post(
       if (Email.safeParse(field(c, "confirm")).data !== user.email) {
         throw new Failure("refused", "That is not your address. Nothing was deleted.");
       }
-      if (!(await deleteAccount(c.env, user, user.email))) {
+      if (!(await deleteAccount(member))) {
         return showDeletion(member, "Your account is only partly deleted so far. Press the button again to carry on.");
       }
       await signOut(c);
@@ -41,7 +41,7 @@ deletionPages.post(
 
 async function showDeletion(member: Member, problem?: string): Promise<Response> {
   const { c, user } = member;
-  const plan = await toResult(() => planAccountDeletion(c.env, user));
+  const plan = await toResult(() => planAccountDeletion(member));
   if (!plan.ok) return render(member, HEADING, <Problem text={plan.error.message} />);
   const { teams_deleted, teams_left } = plan.value;
   const alone = teams_deleted.map((slug) => `, and the team ${slug}`).join("");

@@ -1,14 +1,14 @@
 import type { FC, PropsWithChildren } from "hono/jsx";
 import { isLoopback } from "../../../../core/loopback.ts";
 import { originOf } from "../../../http/addresses.ts";
+import { pathTo } from "../../../http/paths.ts";
+import { workspaceLabel } from "../../pages/layout.tsx";
 import type { Member } from "../member.tsx";
 import { Verbatim } from "../parts/text.tsx";
-import { pathTo } from "../paths.ts";
-import { workspaceLabel } from "../shell.tsx";
 
-export const LocalSteps: FC<{ member: Member }> = ({ member: { c, place } }) => {
+export const LocalSteps: FC<{ member: Member }> = ({ member: { c, workspace } }) => {
   const origin = originOf(c);
-  const binding = place.kind === "team" ? [`dejabug workspace use ${place.name}`] : [];
+  const binding = workspace.kind === "team" ? [`dejabug workspace use ${workspace.name}`] : [];
   const commands = [`npm i -g ${origin}/dejabug.tgz`, "cd your-project", `dejabug setup ${origin}`, ...binding];
   return (
     <>
@@ -17,7 +17,7 @@ export const LocalSteps: FC<{ member: Member }> = ({ member: { c, place } }) => 
         restart the client:
       </p>
       <Verbatim text={commands.join("\n")} />
-      {place.kind === "team" && (
+      {workspace.kind === "team" && (
         <p class="quiet">Run the last in each of the team's checkouts. Until then, a checkout is private.</p>
       )}
     </>
@@ -35,7 +35,7 @@ export const RemoteSteps: FC<{ member: Member }> = ({ member }) => {
     <>
       <p>
         Or add the address to a client, with nothing to install. When it has you sign in, pick{" "}
-        <b>{workspaceLabel(member.place)}</b>.
+        <b>{workspaceLabel(member.workspace)}</b>.
       </p>
       <Verbatim text={href} />
       <div class="clients">

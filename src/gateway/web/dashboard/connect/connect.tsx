@@ -1,42 +1,46 @@
+import { Hono } from "hono";
 import type { Child, FC } from "hono/jsx";
-import { type Member, may } from "../member.tsx";
+import { pathTo } from "../../../http/paths.ts";
+import { type Progress, readProgress } from "../../../services/accounts/onboarding.ts";
+import type { PageEnv } from "../../pages/visit.ts";
+import { asMember, type Member, may } from "../member.tsx";
 import { Card } from "../parts/blocks.tsx";
+import { oneLine } from "../parts/one-line.ts";
 import { counted, Verbatim } from "../parts/text.tsx";
-import { pathTo } from "../paths.ts";
+import { render } from "../shell.tsx";
 import { LocalSteps, RemoteSteps } from "./clients.tsx";
-import { type Progress, progressOf } from "./progress.ts";
 
 const NAMES_SHOWN = 3;
 
 interface Step {
   title: string;
   /** What shows that it is done. */
-  proof: string | false;
+  evidence: string | false;
   how: Child;
 }
 
 /** The steps that this member's role allows, each ticked once it has happened. */
 export const Connect: FC<{ member: Member }> = async ({ member }) => {
-  const progress = await progressOf(member);
+  const progress = await readProgress(member);
   const steps = [
     connectStep(member, progress),
     ...(may(member, "write") ? agentSteps(member, progress) : []),
-    ...(member.place.kind === "team" && may(member, "manage") ? [inviteStep(member, progress)] : []),
+    ...(member.workspace.kind === "team" && may(member, "manage") ? [inviteStep(member, progress)] : []),
   ];
-  const next = steps.find(({ proof }) => !proof);
+  const next = steps.find(({ evidence }) => !evidence);
   // A key alone ticks the first, so its steps stay in view until an agent has done something.
   const isOpen = (step: Step): boolean => step === next || (step === steps[0] && !progress.hasError);
   return (
     <Card
       title="Get started"
-      aside={<small>{`${steps.filter(({ proof }) => proof).length} of ${steps.length} done`}</small>}
+      aside={<small>{`${steps.filter(({ evidence }) => evidence).length} of ${steps.length} done`}</small>}
     >
       <ol class="steps">
         {steps.map((step) => (
-          <li class={step.proof ? "ticked" : undefined}>
+          <li class={step.evidence ? "ticked" : undefined}>
             <details open={isOpen(step)}>
               <summary>
-                <b>{step.title}</b> {step.proof && <small>Done: {step.proof}</small>}
+                <b>{step.title}</b> {step.evidence && <small>Done: {step.evidence}</small>}
               </summary>
               <div class="how">{step.how}</div>
             </details>
@@ -47,11 +51,13 @@ export const Connect: FC<{ member: Member }> = async ({ member }) => {
   );
 };
 
-function connectStep(member: Member, { connected }: Progress): Step {
+function connectStep(member: Member, { clientNames, keyNames }: Progress): Step {
+  const keys = keyNames.map((name) => (name ? `the key “${oneLine(name, 60)}”` : "a key"));
+  const connected = [...new Set([...clientNames.map((name) => oneLine(name, 60)), ...keys])];
   const more = connected.length > NAMES_SHOWN ? ` and ${connected.length - NAMES_SHOWN} more` : "";
   return {
     title: "Connect an agent",
-    proof: connected.length > 0 && connected.slice(0, NAMES_SHOWN).join(", ") + more,
+    evidence: connected.length > 0 && connected.slice(0, NAMES_SHOWN).join(", ") + more,
     how: (
       <>
         <LocalSteps member={member} />
@@ -65,7 +71,7 @@ function agentSteps(member: Member, { relaysOnline, hasHadRelay, hasError, hasFi
   return [
     {
       title: "Let it read your code",
-      proof: relaysOnline > 0 ? `${counted(relaysOnline, "relay")} online` : hasHadRelay && "a relay has connected",
+      evidence: relaysOnline > 0 ? `${counted(relaysOnline, "relay")} online` : hasHadRelay && "a relay has connected",
       how: (
         <>
           <p>
@@ -78,7 +84,7 @@ function agentSteps(member: Member, { relaysOnline, hasHadRelay, hasError, hasFi
     },
     {
       title: "Debug a first error",
-      proof: hasError && "an error is in memory",
+      evidence: hasError && "an error is in memory",
       how: (
         <p>
           When a command fails, tell your agent: “Debug this with Dejabug.” With no bug at hand,{" "}
@@ -88,7 +94,7 @@ function agentSteps(member: Member, { relaysOnline, hasHadRelay, hasError, hasFi
     },
     {
       title: "Remember its fix",
-      proof: hasFix && "a fix is in memory",
+      evidence: hasFix && "a fix is in memory",
       how: (
         <p>
           After its edit, have the agent call <code>debug_verify</code>, or <code>report_outcome</code> where no relay
@@ -102,7 +108,7 @@ function agentSteps(member: Member, { relaysOnline, hasHadRelay, hasError, hasFi
 function inviteStep(member: Member, { hasTeammate }: Progress): Step {
   return {
     title: "Invite a teammate",
-    proof: hasTeammate && "somebody is invited or has joined",
+    evidence: hasTeammate && "somebody is invited or has joined",
     how: (
       <p>
         <a href={pathTo(member, "/settings/members#invite")}>Make an invitation</a>, and send them its link.
@@ -110,3 +116,10 @@ function inviteStep(member: Member, { hasTeammate }: Progress): Step {
     ),
   };
 }
+
+export const connectPages = new Hono<PageEnv>();
+
+connectPages.get(
+  "/connect",
+  asMember("read", (member) => render(member, { title: "Connect", section: "Overview" }, <Connect member={member} />)),
+);

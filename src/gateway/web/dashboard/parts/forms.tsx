@@ -4,7 +4,7 @@ import { parseArguments } from "../../../http/parse-arguments.ts";
 import { Form } from "../../pages/layout.tsx";
 import type { PageContext } from "../../pages/visit.ts";
 
-/** A form that is one button. `label` tells it from its like in other rows. */
+/** A form that is one button. `label` tells a screen reader which row's button it is. */
 export const Action: FC<
   PropsWithChildren<{
     c: PageContext;
@@ -41,13 +41,13 @@ export const Select: FC<{ label: string; name: string; value?: string | undefine
 
 /** A field that was left empty counts as absent. */
 export function parseQuery<Schema extends z.ZodObject>(schema: Schema, c: PageContext): z.output<Schema> {
-  return parseArguments(schema, filled([...new URL(c.req.url).searchParams]));
+  return parseArguments(schema, dropEmpty(new URL(c.req.url).searchParams));
 }
 
 export function parseForm<Schema extends z.ZodObject>(schema: Schema, c: PageContext): z.output<Schema> {
-  return parseArguments(schema, filled([...c.var.form]));
+  return parseArguments(schema, dropEmpty(c.var.form));
 }
 
-function filled(entries: [string, string][]): Record<string, string> {
-  return Object.fromEntries(entries.filter(([, value]) => value !== ""));
+function dropEmpty(fields: URLSearchParams): Record<string, string> {
+  return Object.fromEntries([...fields].filter(([, value]) => value !== ""));
 }

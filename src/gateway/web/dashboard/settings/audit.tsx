@@ -1,15 +1,14 @@
 import { Hono } from "hono";
 import * as z from "zod";
 import { type AuditEntry, CLIENT, GATEWAY, OPERATOR } from "../../../../core/accounts/audit.ts";
-import { type ListedEntry, listAudit } from "../../../../db/audit.ts";
-import { readCredentialNames } from "../../../../db/credential-names.ts";
+import { pathTo } from "../../../http/paths.ts";
+import { type ListedEntry, readAuditTrail, readSubjectNames } from "../../../services/accounts/audit.ts";
 import type { PageEnv } from "../../pages/visit.ts";
 import { asMember } from "../member.tsx";
 import { Card, Empty, Pager, Row } from "../parts/blocks.tsx";
 import { parseQuery } from "../parts/forms.tsx";
 import { oneLine } from "../parts/one-line.ts";
 import { Time } from "../parts/text.tsx";
-import { pathTo } from "../paths.ts";
 import { formatScopes, PAGE_ROWS, renderTab, tabPath } from "./frame.tsx";
 
 const Query = z.object({ before: z.coerce.number().int().positive().optional() });
@@ -54,17 +53,10 @@ export const auditPages = new Hono<PageEnv>();
 auditPages.get(
   "/",
   asMember("manage", async (member) => {
-    const { c, place, tenant } = member;
-    const { before } = parseQuery(Query, c);
-    const found = await listAudit(c.env, place.id, { before, limit: PAGE_ROWS + 1 });
-    const entries = found.slice(0, PAGE_ROWS);
-    const subjects = entries.map(({ subject }) => subject);
-    const named = await Promise.all([
-      readCredentialNames(c.env, place.id, subjects),
-      tenant.gate((gate) => gate.listProjects()),
-    ]);
-    const names = new Map(named.flat().map(({ id, name }) => [id, name]));
-    const next = found.length > PAGE_ROWS && pathTo(member, "/settings/audit", { before: entries.at(-1)?.seq });
+    const { before } = parseQuery(Query, member.c);
+    const { entries, more } = await readAuditTrail(member, before, PAGE_ROWS);
+    const names = await readSubjectNames(member, entries);
+    const next = more ? pathTo(member, "/settings/audit", { before: entries.at(-1)?.seq }) : undefined;
     return renderTab(
       member,
       "Audit trail",
@@ -87,7 +79,7 @@ auditPages.get(
             ))}
           </ul>
         </Card>
-        <Pager first={before ? tabPath(member, "Audit trail") : undefined} next={next || undefined} />
+        <Pager first={before ? tabPath(member, "Audit trail") : undefined} next={next} />
       </>,
     );
   }),
@@ -99,7 +91,7 @@ function describeEntry({ action, subject, detail }: ListedEntry, names: Map<stri
   return KNOWN.get(action)?.(it, more) ?? `${oneLine(action).replaceAll("_", " ")} ${it}`;
 }
 
-/** The detail is `name: scopes`, and outlasts the credential, which goes with its member. */
+/** The detail is `name: scopes`, and stays when the credential is deleted with its member. */
 function describeCredential(it: string, detail: string): string {
   const at = detail.lastIndexOf(": ");
   const [name, scopes] = at < 0 ? [it, detail] : [detail.slice(0, at), detail.slice(at + 2)];

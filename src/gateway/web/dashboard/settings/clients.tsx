@@ -2,8 +2,8 @@ import { Hono } from "hono";
 import type { FC } from "hono/jsx";
 import { Failure } from "../../../../core/failure.ts";
 import { ACCOUNT_SCOPE } from "../../../../core/principal.ts";
-import { type ListedGrant, listLiveGrants } from "../../../../db/grants.ts";
-import { revokeGrant } from "../../../services/accounts/revoke.ts";
+import { pathTo } from "../../../http/paths.ts";
+import { disconnectClient, type ListedGrant, listClients } from "../../../services/accounts/credentials.ts";
 import { field, type PageEnv } from "../../pages/visit.ts";
 import { change } from "../change.ts";
 import { asMember, type Member } from "../member.tsx";
@@ -12,7 +12,6 @@ import { Card, Empty, Row } from "../parts/blocks.tsx";
 import { Action } from "../parts/forms.tsx";
 import { oneLine } from "../parts/one-line.ts";
 import { Time } from "../parts/text.tsx";
-import { pathTo } from "../paths.ts";
 import { formatScopes, renderTab, tabPath } from "./frame.tsx";
 
 export const clientsPages = new Hono<PageEnv>();
@@ -24,7 +23,11 @@ clientsPages.get(
       member,
       "Clients",
       <Card title="Your clients in this workspace" aside={<a href="/account#clients">All of yours</a>}>
-        <Clients member={member} grants={await clientsHere(member)} action={tabPath(member, "Clients", "/revoke")} />
+        <Clients
+          member={member}
+          grants={await listClients(member, member.workspace.id)}
+          action={tabPath(member, "Clients", "/revoke")}
+        />
       </Card>,
     ),
   ),
@@ -33,17 +36,12 @@ clientsPages.get(
 clientsPages.post(
   "/revoke",
   change("read", async (member) => {
-    const { c, user } = member;
-    const grant = (await clientsHere(member)).find(({ id }) => id === field(c, "id"));
+    const { c, workspace } = member;
+    const grant = await disconnectClient(member, field(c, "id"), workspace.id);
     if (!grant) throw new Failure("not_found", "You have no such client here. It may be disconnected already.");
-    await revokeGrant(c.env, grant, { actor: user.email });
     return done(c, tabPath(member, "Clients"), `${oneLine(grant.client)} is disconnected.`);
   }),
 );
-
-export async function clientsHere({ c, user, place }: Member): Promise<ListedGrant[]> {
-  return (await listLiveGrants(c.env, user.id)).filter(({ workspaceId }) => workspaceId === place.id);
-}
 
 export const Clients: FC<{ member: Member; grants: ListedGrant[]; action: string }> = ({ member, grants, action }) =>
   grants.length === 0 ? (

@@ -1,11 +1,11 @@
 import type { Child, FC } from "hono/jsx";
 import * as z from "zod";
+import { pathTo } from "../../../http/paths.ts";
 import { Field } from "../../pages/layout.tsx";
 import type { Answer } from "../change.ts";
 import { type Member, may } from "../member.tsx";
 import { Pager, Tabs } from "../parts/blocks.tsx";
 import { parseQuery } from "../parts/forms.tsx";
-import { pathTo } from "../paths.ts";
 import { render } from "../shell.tsx";
 
 const TABS = {
@@ -53,7 +53,7 @@ export function formatScopes(scopes: string[]): string {
   return scopes.map((scope) => scope.replace("memory:", "")).join(", ");
 }
 
-/** It is in the answer to its form and nowhere else, so no address, cookie or later page holds it. */
+/** A new secret. It appears only in the answer to its form, so no address, cookie or later page holds it. */
 export const ShownOnce: FC<{ title: string; secret: string; advice: string }> = ({ title, secret, advice }) => (
   <section class="notice once" role="status">
     <h2>{title}</h2>

@@ -4,9 +4,13 @@ import * as z from "zod";
 import { CredentialId } from "../../../../core/accounts/names.ts";
 import { manages } from "../../../../core/accounts/roster.ts";
 import { Failure } from "../../../../core/failure.ts";
-import { findKey, type ListedKey } from "../../../../db/api-keys.ts";
-import { issueOwnKey, keysSeenBy, mayRevoke } from "../../../services/accounts/keys.ts";
-import { revokeKey } from "../../../services/accounts/revoke.ts";
+import {
+  createKey,
+  isLiveKey,
+  type ListedKey,
+  listWorkspaceKeys,
+  revokeKeyById,
+} from "../../../services/accounts/credentials.ts";
 import { teamOf } from "../../../services/accounts/teams.ts";
 import { Problem } from "../../pages/layout.tsx";
 import type { PageEnv } from "../../pages/visit.ts";
@@ -20,7 +24,7 @@ import { Time } from "../parts/text.tsx";
 import { formatScopes, paginate, renderTab, ShownOnce, tabPath } from "./frame.tsx";
 import { NewKey, parseNewKey } from "./new-key.tsx";
 
-const Named = z.object({ id: CredentialId });
+const ById = z.object({ id: CredentialId });
 const ADVICE = "Send it as a Bearer token, or set DEJABUG_API_KEY. Whoever has it acts as you.";
 
 export const keysPages = new Hono<PageEnv>();
@@ -35,9 +39,8 @@ keysPages.post(
   change(
     "read",
     async (member) => {
-      const { c, user, place } = member;
-      const details = { ...parseNewKey(member), workspaceId: place.id, userId: user.id };
-      const { api_key } = await issueOwnKey(c.env, details, { actor: user.email, signedIn: user });
+      const details = parseNewKey(member);
+      const { api_key } = await createKey(member, details, { signedIn: member.user });
       return showKeys(member, {
         shown: <ShownOnce title={`The key ${details.name}`} secret={api_key} advice={ADVICE} />,
       });
@@ -49,19 +52,12 @@ keysPages.post(
 keysPages.post(
   "/revoke",
   change("read", async (member) => {
-    const { c, user, place } = member;
-    const key = await findKey(c.env, parseForm(Named, c).id);
-    if (key?.workspaceId !== place.id || !(await mayRevoke(c.env, user, key))) {
-      throw new Failure("not_found", "You have no such key here.");
-    }
-    await revokeKey(c.env, key, user.email);
+    const { c, workspace } = member;
+    const isRevoked = await revokeKeyById(member, parseForm(ById, c).id, workspace.id);
+    if (!isRevoked) throw new Failure("not_found", "You have no such key here.");
     return done(c, tabPath(member, "Keys"), "The key is revoked. It stops within 5 seconds.");
   }),
 );
-
-export function works({ revoked_at, expires_at }: ListedKey): boolean {
-  return !revoked_at && (!expires_at || expires_at.getTime() > Date.now());
-}
 
 function keyName({ name }: ListedKey): string {
   return oneLine(name ?? "") || "Unnamed key";
@@ -71,15 +67,15 @@ async function showKeys(
   member: Member,
   { shown, problem }: { shown?: Child; problem?: string } = {},
 ): Promise<Response> {
-  const { c, user, place } = member;
-  const seesTeam = place.kind === "team" && may(member, "manage");
+  const { c, user, workspace } = member;
+  const seesTeam = workspace.kind === "team" && may(member, "manage");
   const [all, team] = await Promise.all([
-    keysSeenBy(c.env, user, place),
-    seesTeam ? teamOf(c.env, user, place.name) : undefined,
+    listWorkspaceKeys(member),
+    seesTeam ? teamOf(c.env, user, workspace.name) : undefined,
   ]);
-  const managed = team?.roster.members.filter(({ role }) => manages(place.role, role)) ?? [];
+  const managed = team?.roster.members.filter(({ role }) => manages(member.role, role)) ?? [];
   const revocable = new Set([user, ...managed].map(({ email }) => email));
-  const { shown: keys, pager } = paginate(member, "Keys", all.filter(works).reverse());
+  const { shown: keys, pager } = paginate(member, "Keys", all.filter(isLiveKey).reverse());
   return renderTab(
     member,
     "Keys",

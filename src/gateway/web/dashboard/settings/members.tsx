@@ -3,9 +3,15 @@ import type { Child, FC } from "hono/jsx";
 import * as z from "zod";
 import { Email } from "../../../../core/accounts/names.ts";
 import { ROLES, type Role } from "../../../../core/principal.ts";
-import { INVITATION_DAYS } from "../../../../db/teams.ts";
 import { invitationUrl } from "../../../http/addresses.ts";
-import { invite, remove, setRole, teamOf, withdraw } from "../../../services/accounts/teams.ts";
+import {
+  INVITATION_DAYS,
+  inviteMember,
+  removeMember,
+  setRole,
+  teamOf,
+  withdrawInvitation,
+} from "../../../services/accounts/teams.ts";
 import { Problem } from "../../pages/layout.tsx";
 import type { PageEnv } from "../../pages/visit.ts";
 import { change } from "../change.ts";
@@ -31,17 +37,17 @@ const ROLE_DESCRIPTIONS: Record<Role, string> = {
 
 export const membersPages = new Hono<PageEnv>();
 
-export const members = asMember("read", (member) => showMembers(member));
+export const membersPage = asMember("read", (member) => showMembers(member));
 
-membersPages.get("/", members);
+membersPages.get("/", membersPage);
 membersPages.post(
   "/",
   change(
     "manage",
     async (member) => {
-      const { c, user, place } = member;
+      const { c, workspace } = member;
       const { email, role } = parseForm(WithRole, c);
-      const link = invitationUrl(c, await invite(c.env, user, place.name, email, role));
+      const link = invitationUrl(c, await inviteMember(member, workspace.name, email, role));
       const advice = `No mail is sent, so pass it on yourself. It works once, for ${INVITATION_DAYS} days.`;
       return showMembers(member, {
         shown: <ShownOnce title={`The link for ${email}`} secret={link} advice={advice} />,
@@ -54,9 +60,9 @@ membersPages.post(
 membersPages.post(
   "/withdraw",
   change("manage", async (member) => {
-    const { c, user, place } = member;
+    const { c, workspace } = member;
     const { email } = parseForm(Someone, c);
-    await withdraw(c.env, user, place.name, email);
+    await withdrawInvitation(member, workspace.name, email);
     return done(c, tabPath(member, "Members"), `The invitation to ${email} is withdrawn.`);
   }),
 );
@@ -64,9 +70,9 @@ membersPages.post(
 membersPages.post(
   "/role",
   change("manage", async (member) => {
-    const { c, user, place } = member;
+    const { c, workspace } = member;
     const { email, role } = parseForm(NewRole, c);
-    await setRole(c.env, user, place.name, email, role);
+    await setRole(member, workspace.name, email, role);
     return done(c, tabPath(member, "Members"), `The role of ${email} is now ${role}.`);
   }),
 );
@@ -74,18 +80,19 @@ membersPages.post(
 membersPages.post(
   "/remove",
   change("manage", async (member) => {
-    const { c, user, place } = member;
+    const { c, user, workspace } = member;
     const { email } = parseForm(Someone, c);
-    await remove(c.env, user, place.name, email);
+    await removeMember(member, workspace.name, email);
     return done(c, email === user.email ? "/account" : tabPath(member, "Members"), `${email} is out of the team.`);
   }),
 );
 
 membersPages.post(
   "/leave",
-  change("read", async ({ c, user, place }) => {
-    await remove(c.env, user, place.name, user.email);
-    return done(c, "/account", `You have left ${place.name}.`);
+  change("read", async (member) => {
+    const { c, user, workspace } = member;
+    await removeMember(member, workspace.name, user.email);
+    return done(c, "/account", `You have left ${workspace.name}.`);
   }),
 );
 
@@ -93,9 +100,9 @@ async function showMembers(
   member: Member,
   { shown, problem }: { shown?: Child; problem?: string } = {},
 ): Promise<Response> {
-  const { c, user, place } = member;
-  if (place.kind === "private") return renderTab(member, "Members", <PrivateWorkspace problem={problem} />);
-  const { roster } = await teamOf(c.env, user, place.name);
+  const { c, user, workspace } = member;
+  if (workspace.kind === "private") return renderTab(member, "Members", <PrivateWorkspace problem={problem} />);
+  const { roster } = await teamOf(c.env, user, workspace.name);
   const { shown: teammates, pager } = paginate(member, "Members", roster.members);
   const owners = roster.members.filter(({ role }) => role === "owner");
   return renderTab(
@@ -109,7 +116,9 @@ async function showMembers(
           <Card title="Members" aside={<small>{counted(roster.members.length, "person", "people")}</small>}>
             <ul class="rows people">
               {teammates.map((each) => (
-                <Row end={<RoleMenu member={member} of={each} isNeeded={owners.length === 1 && owners[0] === each} />}>
+                <Row
+                  end={<RoleMenu member={member} of={each} isLastOwner={owners.length === 1 && owners[0] === each} />}
+                >
                   {oneLine(each.email)} {each.id === user.id && <Badge>you</Badge>}
                 </Row>
               ))}

@@ -2,7 +2,7 @@ import type { FC } from "hono/jsx";
 import * as z from "zod";
 import { Label } from "../../../../core/accounts/names.ts";
 import { Failure } from "../../../../core/failure.ts";
-import { roleAllows, SCOPES, type Scope } from "../../../../core/principal.ts";
+import type { Scope } from "../../../../core/principal.ts";
 import { SCOPE_DESCRIPTIONS } from "../../pages/consent.tsx";
 import { Field, Form, Submit } from "../../pages/layout.tsx";
 import { field } from "../../pages/visit.ts";
@@ -23,7 +23,7 @@ const KeyForm = z.object({
 export function parseNewKey(member: Member): { name: string; scopes: Scope[]; expiresAt: Date | undefined } {
   const { name, expires } = parseForm(KeyForm, member.c);
   const ticked = member.c.var.form.getAll("scopes");
-  const scopes = offered(member).filter((scope) => ticked.includes(scope));
+  const scopes = member.scopes.filter((scope) => ticked.includes(scope));
   if (scopes.length === 0) throw new Failure("invalid_argument", "Tick at least one thing that the key may do.");
   return { name, scopes, expiresAt: expires === "never" ? undefined : new Date(Date.now() + Number(expires) * DAY_MS) };
 }
@@ -36,7 +36,7 @@ export const NewKey: FC<{ member: Member; wasRefused: boolean }> = ({ member, wa
         <Field label="Name" input={{ name: "name", value: wasRefused ? field(c, "name") : "", maxlength: 200 }} />
         <fieldset class="choices">
           <legend>It may</legend>
-          {offered(member).map((scope) => (
+          {member.scopes.map((scope) => (
             <label>
               <input
                 type="checkbox"
@@ -61,7 +61,3 @@ export const NewKey: FC<{ member: Member; wasRefused: boolean }> = ({ member, wa
     </Card>
   );
 };
-
-function offered({ place }: Member): Scope[] {
-  return SCOPES.filter((scope) => roleAllows(place.role, scope));
-}

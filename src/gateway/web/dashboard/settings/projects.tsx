@@ -1,9 +1,10 @@
 import { Hono } from "hono";
 import type { FC } from "hono/jsx";
 import { Failure } from "../../../../core/failure.ts";
-import { isProjectId } from "../../../../core/ids.ts";
 import type { ProjectRef } from "../../../../core/projects/project.ts";
-import { deleteProject, onlyProject } from "../../../services/deletion/project.ts";
+import { pathTo } from "../../../http/paths.ts";
+import { deleteProject } from "../../../services/deletion/project.ts";
+import { listProjectDetails, requireOneProject } from "../../../services/projects/projects.ts";
 import { Form, Problem } from "../../pages/layout.tsx";
 import { field, type PageEnv } from "../../pages/visit.ts";
 import { change } from "../change.ts";
@@ -13,7 +14,6 @@ import { Card, Empty, Row } from "../parts/blocks.tsx";
 import { Action } from "../parts/forms.tsx";
 import { oneLine } from "../parts/one-line.ts";
 import { Badge } from "../parts/text.tsx";
-import { pathTo } from "../paths.ts";
 import { Confirmation, paginate, renderTab, tabPath } from "./frame.tsx";
 
 /** More than any name has, so that the whole of it is typed. */
@@ -24,11 +24,7 @@ export const projectsPages = new Hono<PageEnv>();
 projectsPages.get(
   "/",
   asMember("read", async (member) => {
-    const { tenant } = member;
-    const [all, unfinished] = await Promise.all([
-      tenant.gate((gate) => gate.allProjects()),
-      tenant.gate((gate) => gate.listUnfinishedDeletions()),
-    ]);
+    const { projects: all, deleting: unfinished } = await listProjectDetails(member);
     const names = new Map(all.map((project) => [project.id, projectLabel(project)]));
     const sorted = [...all].sort((a, b) => a.name.localeCompare(b.name));
     const { shown, pager } = paginate(member, "Projects", sorted);
@@ -83,16 +79,13 @@ projectsPages.post(
   change(
     "manage",
     async (member) => {
-      const { c, user, place, tenant } = member;
-      const project = await addressed(member);
+      const { c } = member;
+      const { project, hasBegun } = await findProjectInPath(member);
       const name = projectLabel(project);
-      const hasBegun = (await tenant.gate((gate) => gate.listUnfinishedDeletions())).some(
-        ({ id }) => id === project.id,
-      );
       if (!hasBegun && oneLine(field(c, "confirm"), NAME_CHARS) !== name) {
         throw new Failure("refused", "That is not the project's name. Nothing was deleted.");
       }
-      const step = await deleteProject(c.env, user, place.id, project.id);
+      const step = await deleteProject(member, project.id);
       const notice = step.done ? `${name} is deleted.` : `${name} is partly deleted. Press Carry on for the rest.`;
       return done(c, tabPath(member, "Projects"), notice);
     },
@@ -102,7 +95,7 @@ projectsPages.post(
 
 async function showConfirmation(member: Member, problem?: string): Promise<Response> {
   const { c } = member;
-  const name = projectLabel(await addressed(member));
+  const name = projectLabel((await findProjectInPath(member)).project);
   return renderTab(
     member,
     "Projects",
@@ -145,10 +138,11 @@ const Unfinished: FC<{ member: Member; project: ProjectRef }> = ({ member, proje
 );
 
 /** By id alone, since by the next step its name may be that of a new project. */
-async function addressed({ c, tenant }: Member): Promise<ProjectRef> {
-  const id = c.req.param("project") ?? "";
-  const found = isProjectId(id) ? await tenant.gate((gate) => gate.findToDelete(id)) : [];
-  return onlyProject(found.filter((project) => project.id === id));
+async function findProjectInPath(member: Member): Promise<{ project: ProjectRef; hasBegun: boolean }> {
+  const { projects, deleting } = await listProjectDetails(member);
+  const found = [...deleting, ...projects].find(({ id }) => id === member.c.req.param("project"));
+  const project = requireOneProject(found ? [found] : []);
+  return { project, hasBegun: deleting.includes(project) };
 }
 
 function deletionPath(member: Member, { id }: ProjectRef): string {

@@ -1,7 +1,7 @@
 import type { FC } from "hono/jsx";
-import { manages, type TeamMember as Teammate } from "../../../../core/accounts/roster.ts";
+import { manages, type TeamMember } from "../../../../core/accounts/roster.ts";
 import { ROLES } from "../../../../core/principal.ts";
-import type { Invitation } from "../../../../db/teams.ts";
+import type { Invitation } from "../../../services/accounts/teams.ts";
 import { Field, Form, Submit } from "../../pages/layout.tsx";
 import { field } from "../../pages/visit.ts";
 import type { Member } from "../member.tsx";
@@ -11,13 +11,13 @@ import { oneLine } from "../parts/one-line.ts";
 import { Time } from "../parts/text.tsx";
 import { tabPath } from "./frame.tsx";
 
-/** The last owner `isNeeded`, and can neither step down nor leave. */
-export const RoleMenu: FC<{ member: Member; of: Teammate; isNeeded: boolean }> = ({ member, of, isNeeded }) => {
-  const { c, user, place } = member;
+/** The last owner can neither step down nor leave. */
+export const RoleMenu: FC<{ member: Member; of: TeamMember; isLastOwner: boolean }> = ({ member, of, isLastOwner }) => {
+  const { c, user } = member;
   const { email, role } = of;
-  const [isSelf, isManaged] = [of.id === user.id, manages(place.role, role)];
-  if (isNeeded || !(isSelf || isManaged)) return <span class="role">{role}</span>;
-  const others = isManaged ? ROLES.filter((each) => each !== role && manages(place.role, each)) : [];
+  const [isSelf, isManaged] = [of.id === user.id, manages(member.role, role)];
+  if (isLastOwner || !(isSelf || isManaged)) return <span class="role">{role}</span>;
+  const others = isManaged ? ROLES.filter((each) => each !== role && manages(member.role, each)) : [];
   return (
     <details class="menu end" name="menu">
       <summary aria-label={`${role}: change ${oneLine(email)}`}>{role}</summary>
@@ -49,7 +49,7 @@ export const Invitations: FC<{ member: Member; invitations: Invitation[] }> = ({
             </>,
           ]}
           end={
-            manages(member.place.role, role) && (
+            manages(member.role, role) && (
               <Action
                 c={member.c}
                 action={tabPath(member, "Members", "/withdraw")}
@@ -69,9 +69,9 @@ export const Invitations: FC<{ member: Member; invitations: Invitation[] }> = ({
 );
 
 export const Invite: FC<{ member: Member; wasRefused: boolean }> = ({ member, wasRefused }) => {
-  const { c, place } = member;
+  const { c } = member;
   const typed = (name: string): string | undefined => (wasRefused ? field(c, name) : undefined);
-  const roles = ROLES.filter((role) => manages(place.role, role));
+  const roles = ROLES.filter((role) => manages(member.role, role));
   return (
     <Card title="Invite a teammate" id="invite">
       <Form c={c} action={tabPath(member, "Members")}>

@@ -1,0 +1,151 @@
+import { and, desc, eq, gt, inArray, sql } from "drizzle-orm";
+import { OPERATOR } from "../core/accounts/audit.ts";
+import type { Person, User } from "../core/principal.ts";
+import { type Identity, lockSignedInUser, selectPrivateWorkspace, throwSignedOut, USER } from "./accounts.ts";
+import { audit } from "./audit.ts";
+import { identities, passwordLinks, passwords, sessions, users } from "./schema/index.ts";
+import { asAccounts, type DatabaseSettings, fromNow, unless } from "./transaction.ts";
+
+// Passwords, identities at sign-in providers, and browsers' sessions.
+
+export const PASSWORD_LINK_HOURS = 24;
+export const SESSION_SECONDS = 14 * 86_400;
+const MAX_SESSIONS_PER_USER = 50;
+const NEXT_EPOCH = { epoch: sql`${users.epoch} + 1` };
+
+export async function findPassword(
+  settings: DatabaseSettings,
+  email: string,
+): Promise<{ user: User; hash: string } | undefined> {
+  const [[row]] = await asAccounts(settings, (db) => [
+    db
+      .select({ user: USER, hash: passwords.hash })
+      .from(passwords)
+      .innerJoin(users, eq(users.id, passwords.userId))
+      .where(eq(users.email, email)),
+  ]);
+  return row;
+}
+
+/** Replaces any earlier link. */
+export async function insertPasswordLink(settings: DatabaseSettings, user: Person, hash: string): Promise<void> {
+  const link = { hash, expiresAt: fromNow(PASSWORD_LINK_HOURS * 3_600) };
+  const workspaceId = selectPrivateWorkspace(user.id);
+  await asAccounts(settings, (db) => [
+    db
+      .insert(passwordLinks)
+      .values({ userId: user.id, ...link })
+      .onConflictDoUpdate({ target: passwordLinks.userId, set: link }),
+    audit(db, { workspaceId, actor: OPERATOR, action: "password_reset", subject: user.email }),
+  ]);
+}
+
+export async function findUserByPasswordLink(settings: DatabaseSettings, hash: string): Promise<User | undefined> {
+  const [[user]] = await asAccounts(settings, (db) => [
+    db
+      .select(USER)
+      .from(passwordLinks)
+      .innerJoin(users, eq(users.id, passwordLinks.userId))
+      .where(and(eq(passwordLinks.hash, hash), gt(passwordLinks.expiresAt, sql`now()`))),
+  ]);
+  return user;
+}
+
+/** Uses the link up, and signs every browser out. Undefined when it was used meanwhile. */
+export async function setPassword(
+  settings: DatabaseSettings,
+  user: Person,
+  { linkHash, hash }: { linkHash: string; hash: string },
+): Promise<User | undefined> {
+  // Null, which aborts the batch, unless the link is still there.
+  const userId = sql`(select user_id from ${passwordLinks} where hash = ${linkHash} for update)`;
+  const workspaceId = selectPrivateWorkspace(user.id);
+  const done = await asAccounts(settings, (db) => [
+    db.update(users).set(NEXT_EPOCH).where(eq(users.id, user.id)).returning(USER),
+    db.insert(passwords).values({ userId, hash }).onConflictDoUpdate({ target: passwords.userId, set: { hash } }),
+    db.delete(passwordLinks).where(eq(passwordLinks.userId, user.id)),
+    audit(db, { workspaceId, actor: user.email, action: "password_set", subject: user.email }),
+  ]).catch(unless("notNull"));
+  return done?.[0][0];
+}
+
+/** Removes every way to sign in, and signs every browser out. */
+export async function clearSignIns(settings: DatabaseSettings, userId: string): Promise<void> {
+  await asAccounts(settings, (db) => [
+    db.update(users).set(NEXT_EPOCH).where(eq(users.id, userId)),
+    ...[passwords, passwordLinks, identities].map((table) => db.delete(table).where(eq(table.userId, userId))),
+  ]);
+}
+
+export async function findUserByIdentity(
+  settings: DatabaseSettings,
+  { issuer, subject }: Identity,
+): Promise<User | undefined> {
+  const [[user]] = await asAccounts(settings, (db) => [
+    db
+      .select(USER)
+      .from(identities)
+      .innerJoin(users, eq(users.id, identities.userId))
+      .where(and(eq(identities.issuer, issuer), eq(identities.subject, subject))),
+  ]);
+  return user;
+}
+
+export async function listIssuers(settings: DatabaseSettings, userId: string): Promise<string[]> {
+  const [rows] = await asAccounts(settings, (db) => [
+    db.select({ issuer: identities.issuer }).from(identities).where(eq(identities.userId, userId)),
+  ]);
+  return rows.map(({ issuer }) => issuer);
+}
+
+/** False when the identity is linked already. `verifies` says that its provider vouches for the user's address. */
+export async function linkIdentity(
+  settings: DatabaseSettings,
+  user: User,
+  identity: Identity,
+  verifies: boolean,
+): Promise<boolean> {
+  const workspaceId = selectPrivateWorkspace(user.id);
+  const done = await asAccounts(settings, (db) => [
+    db.insert(identities).values({ ...identity, userId: lockSignedInUser(user) }),
+    audit(db, { workspaceId, actor: user.email, action: "provider_linked", subject: identity.issuer }),
+    ...(verifies ? [db.update(users).set({ emailVerified: true }).where(eq(users.id, user.id))] : []),
+  ])
+    .catch(unless("unique"))
+    .catch(throwSignedOut);
+  return done !== undefined;
+}
+
+export async function insertSession(
+  settings: DatabaseSettings,
+  hash: string,
+  { id: userId, epoch }: User,
+): Promise<void> {
+  await asAccounts(settings, (db) => {
+    const surplus = db
+      .select({ hash: sessions.hash })
+      .from(sessions)
+      .where(eq(sessions.userId, userId))
+      .orderBy(desc(sessions.expiresAt))
+      .offset(MAX_SESSIONS_PER_USER);
+    return [
+      db.insert(sessions).values({ hash, userId, epoch, expiresAt: fromNow(SESSION_SECONDS) }),
+      db.delete(sessions).where(inArray(sessions.hash, surplus)),
+    ];
+  });
+}
+
+export async function findUserBySession(settings: DatabaseSettings, hash: string): Promise<User | undefined> {
+  const [[user]] = await asAccounts(settings, (db) => [
+    db
+      .select(USER)
+      .from(sessions)
+      .innerJoin(users, and(eq(users.id, sessions.userId), eq(users.epoch, sessions.epoch)))
+      .where(and(eq(sessions.hash, hash), gt(sessions.expiresAt, sql`now()`))),
+  ]);
+  return user;
+}
+
+export async function deleteSession(settings: DatabaseSettings, hash: string): Promise<void> {
+  await asAccounts(settings, (db) => [db.delete(sessions).where(eq(sessions.hash, hash))]);
+}

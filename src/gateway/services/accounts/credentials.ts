@@ -1,0 +1,107 @@
+import { isManager, manages } from "../../../core/accounts/roster.ts";
+import { digest } from "../../../core/digest.ts";
+import { Failure } from "../../../core/failure.ts";
+import { newId } from "../../../core/ids.ts";
+import type { Person, User } from "../../../core/principal.ts";
+import { placesOf } from "../../../db/accounts.ts";
+import {
+  type CredentialRef,
+  findKey,
+  insertKey,
+  type KeyCreator,
+  type ListedKey,
+  listKeys,
+  listLiveKeys,
+  type StoredKey,
+} from "../../../db/api-keys.ts";
+import { type ListedGrant, listLiveGrants } from "../../../db/grants.ts";
+import type { Env } from "../../http/env.ts";
+import { mintKey } from "../auth/api-key.ts";
+import { askGate } from "../auth/credentials.ts";
+import type { Caller } from "../caller.ts";
+import { revokeGrant, revokeKey } from "./revoke.ts";
+import type { AccountCaller } from "./workspaces.ts";
+
+// A user's keys, and the OAuth clients that they have allowed.
+
+export type { ListedGrant, ListedKey };
+
+const MAX_LIVE_KEYS = 500;
+
+interface IssuedKey {
+  api_key: string;
+  key_id: string;
+}
+
+/** The operator calls this directly, and so has no limit on keys. */
+export async function issueKey(
+  env: Env,
+  details: Omit<StoredKey, "id" | "hash">,
+  creator: KeyCreator,
+): Promise<IssuedKey> {
+  const key = mintKey(env.DEJABUG_SECRET, details.workspaceId);
+  const stored = { ...details, id: newId("key"), hash: digest(key) };
+  if (!(await insertKey(env, stored, creator))) {
+    throw new Failure("forbidden", "The membership or the sign-in that this key was for has just ended.");
+  }
+  await askGate(env, stored.workspaceId, stored.hash);
+  return { api_key: key, key_id: stored.id };
+}
+
+/** A key for the caller in their workspace. `signIn` must still hold when it is stored. */
+export async function createKey(
+  { env, user, workspace }: Caller,
+  details: Pick<StoredKey, "name" | "scopes" | "expiresAt" | "grantId">,
+  signIn: { grantId: string } | { signedIn: User },
+): Promise<IssuedKey> {
+  if ((await listLiveKeys(env, { userId: user.id })).length >= MAX_LIVE_KEYS) {
+    throw new Failure("refused", `One user can hold ${MAX_LIVE_KEYS} keys. Revoke some first.`);
+  }
+  return issueKey(env, { ...details, workspaceId: workspace.id, userId: user.id }, { actor: user.email, ...signIn });
+}
+
+/** In all of the user's workspaces, unless one is named. */
+export function listOwnKeys({ env, user }: AccountCaller, workspaceId?: string): Promise<ListedKey[]> {
+  return listKeys(env, { userId: user.id, workspaceId });
+}
+
+/** Everyone's for an owner or admin. Otherwise the caller's own. */
+export function listWorkspaceKeys({ env, user, workspace, role }: Caller): Promise<ListedKey[]> {
+  return listKeys(env, { userId: isManager(role) ? undefined : user.id, workspaceId: workspace.id });
+}
+
+export function isLiveKey({ revoked_at, expires_at }: ListedKey): boolean {
+  return !revoked_at && (!expires_at || expires_at.getTime() > Date.now());
+}
+
+/** False when there is no such key, it is not in the named workspace, or the user may not revoke it. */
+export async function revokeKeyById({ env, user }: AccountCaller, id: string, workspaceId?: string): Promise<boolean> {
+  const key = await findKey(env, id);
+  if (!key || (workspaceId && key.workspaceId !== workspaceId) || !(await mayRevoke(env, user, key))) return false;
+  await revokeKey(env, key, user.email);
+  return true;
+}
+
+/** In all of the user's workspaces, unless one is named. */
+export async function listClients({ env, user }: AccountCaller, workspaceId?: string): Promise<ListedGrant[]> {
+  return (await listLiveGrants(env, user.id)).filter((grant) => !workspaceId || grant.workspaceId === workspaceId);
+}
+
+/** Gives the client, or undefined when `listClients` has none with that id. */
+export async function disconnectClient(
+  caller: AccountCaller,
+  id: string,
+  workspaceId?: string,
+): Promise<ListedGrant | undefined> {
+  const grant = (await listClients(caller, workspaceId)).find((each) => each.id === id);
+  if (grant) await revokeGrant(caller.env, grant, { actor: caller.user.email });
+  return grant;
+}
+
+async function mayRevoke(env: Env, user: Person, key: CredentialRef): Promise<boolean> {
+  const findRole = async (userId: string) =>
+    (await placesOf(env, userId)).find(({ id }) => id === key.workspaceId)?.role;
+  if (key.userId === user.id) return true;
+  const [mine, theirs] = [await findRole(user.id), await findRole(key.userId)];
+  return mine !== undefined && theirs !== undefined && manages(mine, theirs);
+}
