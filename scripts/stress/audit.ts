@@ -10,7 +10,10 @@ import { judge, judgeNone, say } from "./report.ts";
 import type { Stack } from "./stack.ts";
 import { inLanes, until } from "./wait.ts";
 
-const Backlogs = z.object({ backlogs: z.array(z.object({ waiting: z.number(), parked: z.number() })) });
+const Backlogs = z.object({
+  backlogs: z.array(z.object({ waiting: z.number(), parked: z.number() })),
+  next: z.string().optional(),
+});
 const Step = z.object({ done: z.boolean(), projects: z.array(z.object({ id: z.string() })).default([]) });
 const Stored = z.array(z.object({ id: z.string() }));
 
@@ -19,9 +22,11 @@ const STORED = `select coalesce(event ->> 'expected', event -> 'report' ->> 'fin
 
 /** Waits for the outboxes to drain by themselves, rebuilds every object, and holds it all against the history. */
 export async function audit(stack: Stack, clients: Clients): Promise<void> {
-  const drained = async (): Promise<boolean> =>
-    (await callGateway(stack.admin, "/admin/outbox", Backlogs, {})).backlogs.every(({ waiting }) => waiting === 0);
-  await until("Postgres has caught up", drained, 1_000);
+  const drained = async (after?: string): Promise<boolean> => {
+    const { backlogs, next } = await callGateway(stack.admin, "/admin/outbox", Backlogs, { after });
+    return backlogs.every(({ waiting }) => waiting === 0) && (next === undefined || drained(next));
+  };
+  await until("Postgres has caught up", () => drained(), 1_000);
 
   const stored = Stored.parse(await asSuperuser(STORED, stack.postgres.url())).map(({ id }) => id);
   const before = await lookUpAll(clients);

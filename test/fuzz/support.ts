@@ -57,7 +57,12 @@ export async function callRaw(user: { headers: object }, name: string, args: unk
 export async function expectDelivered() {
   let backlogs = [];
   const isWaiting = async () => {
-    ({ backlogs } = await asOperator("/outbox", {}));
+    backlogs = [];
+    for (let after = ""; after !== undefined; ) {
+      const page = await asOperator("/outbox", { after });
+      backlogs.push(...page.backlogs);
+      after = page.next;
+    }
     return backlogs.some(({ waiting }) => waiting > 0);
   };
   await expect.poll(isWaiting, { interval: 500, timeout: 120_000 }).toBe(false);

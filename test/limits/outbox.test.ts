@@ -22,7 +22,7 @@ test("the operator's list of backlogs goes on past its first page of 500 objects
   for (const dev of devs) await dev.debug(trace("poison"));
 
   await expect.poll(() => admin(gateway, "outbox"), { timeout: 120_000 }).toMatchObject({ backlogs: [first, second] });
-  expect(await asOperator("/outbox", { paged: true }, gateway)).toMatchObject({
+  expect(await asOperator("/outbox", {}, gateway)).toMatchObject({
     backlogs: [first],
     next: expect.any(String),
   });
