@@ -51,12 +51,8 @@ export async function analyse(
   const matches = matchRules(request);
   const evidence = await gatherEvidence(request, inquiryOf(matches), askRelay);
   const stored = await readMemory();
-  const foundFixes = await findStoredFixes(
-    stored.memory,
-    request.snippet ? undefined : request.relayId,
-    askRelay,
-    FIND_FIX_MS,
-  );
+  const relayId = request.snippet ? undefined : request.relayId;
+  const foundFixes = await findStoredFixes(stored.memory, relayId, askRelay, FIND_FIX_MS);
   const recall = fitRecall(stored, foundFixes);
   const check = (candidates: Candidate[]): Promise<Fix[]> =>
     checked(candidates, request, evidence, askRelay).then((fixes) =>
@@ -98,11 +94,8 @@ export async function analyse(
   if (!askModel || isSettled || nothingToAnalyse) return noteUnseenLine(request, byRules);
 
   const prompt = promptOf(request, evidence, recall, cause ?? undefined);
-  const { answer, notes: onModel } = await consult(
-    askModel,
-    { prompt, tier: byRules.triage.level === "complex" ? "strong" : "fast" },
-    evidence,
-  );
+  const tier = byRules.triage.level === "complex" ? "strong" : "fast";
+  const { answer, notes: onModel } = await consult(askModel, { prompt, tier }, evidence);
   const consulted = { ...byRules, notes: [...notes, ...onModel] };
   if (!answer) return noteUnseenLine(request, { ...consulted, isDegraded: true });
   // A rule's fixes go with its cause.

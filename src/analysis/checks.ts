@@ -1,4 +1,4 @@
-import { Failure } from "../core/failure.ts";
+import { Failure, toResult } from "../core/failure.ts";
 import { applyChanges } from "../core/fixes/apply.ts";
 import type { Change, CheckedChanges } from "../core/fixes/change.ts";
 import { unifiedDiff } from "../core/fixes/diff.ts";
@@ -18,12 +18,8 @@ export async function checkAll(
   if (fixes.length === 0) return [];
   if (snippet) return locally("With codeSnippet, no file is read.");
   if (relayId === undefined) return locally("No relay is connected.");
-  try {
-    return (await askRelay(relayId, "check_fixes", { fixes, cwd })).checks;
-  } catch (error) {
-    if (!(error instanceof Failure)) throw error;
-    return locally(error.message);
-  }
+  const answer = await toResult(() => askRelay(relayId, "check_fixes", { fixes, cwd }));
+  return answer.ok ? answer.value.checks : locally(answer.error.message);
 }
 
 function checkAgainstSeen(

@@ -72,13 +72,8 @@ function candidateOf(
     new_string: printable(new_string),
   }));
   const unseen = changes.find(({ file }) => !shown.some(({ path }) => path === file));
-  const assumed = [
-    ...assumes,
-    ...unseenConstructors(
-      changes.map(({ new_string }) => new_string).join("\n"),
-      shown.flatMap(({ lines }) => lines).join("\n"),
-    ),
-  ];
+  const written = changes.map(({ new_string }) => new_string).join("\n");
+  const assumed = [...assumes, ...unseenConstructors(written, shown.flatMap(({ lines }) => lines).join("\n"))];
   // Some models answer in per cent.
   const chance = Math.min(Math.max(confidence > 1 ? confidence / 100 : confidence, 0), 1);
   return {

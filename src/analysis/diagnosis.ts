@@ -80,13 +80,9 @@ export function conclude(request: DebugRequest, analysis: Analysis, recall: Fitt
     JSON.stringify([cause, memory, fixes, trace, values, git, environment]).length -
     (request.ending ? TRACE_CHARS : 0);
   const definitions = fitDefinitions(evidence.definitions ?? [], room / 3);
+  const foundBy = by === "model" || cause || fixes.length > 0 ? by : undefined;
   return {
-    engine:
-      fixes[0]?.source === "memory"
-        ? "memory"
-        : by === "model" || (by && (cause || fixes.length > 0))
-          ? by
-          : "evidence",
+    engine: fixes[0]?.source === "memory" ? "memory" : (foundBy ?? "evidence"),
     model: analysis.model,
     root_cause: cause,
     fixes,

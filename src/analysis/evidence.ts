@@ -1,4 +1,4 @@
-import { Failure } from "../core/failure.ts";
+import { toResult } from "../core/failure.ts";
 import { filesShown, INQUIRY_ITEMS, type Inquiry, type Source } from "../core/protocol/evidence.ts";
 import type { InputOf, OperationName, OutputOf } from "../core/protocol/operations.ts";
 import { linesOf } from "../core/text/lines.ts";
@@ -43,14 +43,12 @@ export function hasSeenLine(request: DebugRequest, { sources }: Evidence): boole
 }
 
 async function fromRelay(request: DebugRequest, inquiry: Inquiry, askRelay: AskRelay): Promise<Evidence> {
-  if (request.relayId === undefined) return NOTHING;
-  try {
-    const { cwdIgnored, ...gathered } = await askRelay(request.relayId, "gather_evidence", wanted(request, inquiry));
-    return { ...gathered, filesRead: filesShown(gathered), notes: cwdIgnored ? [`cwd ignored: ${cwdIgnored}`] : [] };
-  } catch (error) {
-    if (!(error instanceof Failure)) throw error;
-    return { ...NOTHING, notes: [`No source was read. ${error.message}`] };
-  }
+  const { relayId } = request;
+  if (relayId === undefined) return NOTHING;
+  const answer = await toResult(() => askRelay(relayId, "gather_evidence", wanted(request, inquiry)));
+  if (!answer.ok) return { ...NOTHING, notes: [`No source was read. ${answer.error.message}`] };
+  const { cwdIgnored, ...gathered } = answer.value;
+  return { ...gathered, filesRead: filesShown(gathered), notes: cwdIgnored ? [`cwd ignored: ${cwdIgnored}`] : [] };
 }
 
 function wanted(request: DebugRequest, inquiry: Inquiry): InputOf<"gather_evidence"> {

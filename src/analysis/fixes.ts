@@ -68,12 +68,8 @@ export async function checked(
   askRelay: AskRelay,
 ): Promise<Fix[]> {
   const editing = candidates.filter(({ changes, flaw }) => changes?.length && changes.length <= MAX_CHANGES && !flaw);
-  const checks = await checkAll(
-    editing.map(({ changes = [] }) => changes),
-    request,
-    evidence,
-    askRelay,
-  );
+  const changes = editing.map((candidate) => candidate.changes ?? []);
+  const checks = await checkAll(changes, request, evidence, askRelay);
   return candidates.map((candidate) => fixOf(candidate, checks[editing.indexOf(candidate)], request, evidence));
 }
 
@@ -115,13 +111,8 @@ export function ranked(fixes: Fix[], avoid: (string | FixText)[]): Fix[] {
   const kept: Fix[] = [];
   for (const fix of fixes.toSorted((a, b) => b.confidence - a.confidence)) {
     const advice = { ...fix, diff: fix.unified_diff };
-    const isRepeat =
-      repeats(advice, avoid) ||
-      repeats(
-        advice,
-        kept.map((other) => toRemember(other, null)),
-      );
-    if (!isRepeat) kept.push(fix);
+    const earlier = kept.map((other) => toRemember(other, null));
+    if (!repeats(advice, avoid) && !repeats(advice, earlier)) kept.push(fix);
   }
   return kept;
 }

@@ -1,5 +1,5 @@
 import { isTestFile } from "../core/errors/paths/file-kinds.ts";
-import { Failure } from "../core/failure.ts";
+import { Failure, toResult } from "../core/failure.ts";
 import type { RunReport } from "../core/protocol/debugging.ts";
 import { MAX_SUSPECTS, summariseTrace, type TraceReport, type TraceSummary } from "../core/protocol/trace.ts";
 import type { AskRelay } from "./evidence.ts";
@@ -29,11 +29,8 @@ export async function reproduce(request: DebugRequest, askRelay: AskRelay): Prom
       return { notes: ["reproCommand is still running. For its values, call debug_probe with that command and cwd."] };
     }
     if (!needsTrace(request, values)) return { values, trace: suspectStack(values), notes: [] };
-    const test =
-      request.testName
-        ?.split(/ > |::/)
-        .at(-1)
-        ?.slice(0, 500) || undefined;
+    const names = request.testName?.split(/ > |::/);
+    const test = names?.at(-1)?.slice(0, 500) || undefined;
     return { values, ...(await trace(() => askRelay(relayId, "trace", { command, cwd, test, waitMs: WAIT_MS }))) };
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
@@ -56,14 +53,10 @@ function needsTrace(
 }
 
 async function trace(ask: () => Promise<TraceReport>): Promise<Reproduction> {
-  try {
-    const report = await ask();
-    if (report.status !== "pending") return { trace: summariseTrace(report), notes: [] };
-    return { notes: ["Its calls are still being recorded. For the suspects, call debug_trace with that command."] };
-  } catch (error) {
-    if (!(error instanceof Failure)) throw error;
-    return { notes: [`Its calls were not recorded. ${error.message}`] };
-  }
+  const report = await toResult(ask);
+  if (!report.ok) return { notes: [`Its calls were not recorded. ${report.error.message}`] };
+  if (report.value.status !== "pending") return { trace: summariseTrace(report.value), notes: [] };
+  return { notes: ["Its calls are still being recorded. For the suspects, call debug_trace with that command."] };
 }
 
 /** The functions that a crash passed through. Their variables are in `values`. */

@@ -1,10 +1,9 @@
-import type * as z from "zod";
+import * as z from "zod";
 import { withDeadline } from "../../core/deadline.ts";
 import { parseJson } from "../../core/json.ts";
 import { type ModelSettings, modelTimeoutMs, type ProviderName, providerOrder } from "../../core/model-settings.ts";
 import { anthropic } from "./anthropic.ts";
 import { compatible } from "./compatible.ts";
-import { jsonSchemaOf } from "./json-schema.ts";
 import { openai } from "./openai.ts";
 import type { Call, Fetch, Provider, ProviderFrom, Tier } from "./provider.ts";
 import { stopped, type Trouble, troubleOf } from "./trouble.ts";
@@ -67,4 +66,16 @@ async function attempt<T>(
     request.abort();
     return troubleOf(error);
   }
+}
+
+/** Zod already closes every object and requires every field, as the strict modes demand. */
+function jsonSchemaOf(schema: z.ZodType): Record<string, unknown> {
+  const { $schema: _dialect, ...jsonSchema } = z.toJSONSchema(schema, {
+    // Zod bounds every integer by the safe range, which is only noise to a model.
+    override: ({ jsonSchema: part }) => {
+      if (part.minimum === Number.MIN_SAFE_INTEGER) delete part.minimum;
+      if (part.maximum === Number.MAX_SAFE_INTEGER) delete part.maximum;
+    },
+  });
+  return jsonSchema;
 }

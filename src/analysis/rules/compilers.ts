@@ -95,14 +95,8 @@ const missingSemicolon: Rule = {
   explain(_, facts) {
     const code = facts.line.trim();
     const changes = /[\w)\]"']$/.test(code) && !code.includes("//") ? facts.replacing(code, `${code};`) : undefined;
-    return (
-      changes &&
-      finding(`The statement at ${facts.place} has no semicolon.`, {
-        text: "End it with one.",
-        changes,
-        confidence: LIKELY,
-      })
-    );
+    const cause = `The statement at ${facts.place} has no semicolon.`;
+    return changes && finding(cause, { text: "End it with one.", changes, confidence: LIKELY });
   },
 };
 
@@ -114,19 +108,15 @@ const unusedGoImport: Rule = {
       const text = facts.lineAt(at.file, at.line);
       return name && text?.includes(name) ? { name, change: replacingAt(at, `${text}\n`, "") } : [];
     });
-    if (unused.length === 0) return undefined;
     // A misspelt use also leaves its import unused, and then both errors are printed.
-    const isAlone = !/undefined: /.test(facts.request.text);
-    return isAlone
-      ? finding(
-          `Nothing in ${facts.source?.path} uses ${unused.map(({ name }) => name).join(" or ")}, and Go refuses an unused import.`,
-          {
-            text: "Remove the import.",
-            changes: unused.map(({ change }) => change),
-            confidence: LIKELY,
-          },
-        )
-      : undefined;
+    if (unused.length === 0 || facts.request.text.includes("undefined: ")) return undefined;
+    const names = unused.map(({ name }) => name).join(" or ");
+    const cause = `Nothing in ${facts.source?.path} uses ${names}, and Go refuses an unused import.`;
+    return finding(cause, {
+      text: "Remove the import.",
+      changes: unused.map(({ change }) => change),
+      confidence: LIKELY,
+    });
   },
 };
 

@@ -52,10 +52,23 @@ export class Facts {
     return this.evidence.environment?.cwd ?? "";
   }
 
+  /** Every piece of source that the relay sent. */
+  get excerpts(): Excerpt[] {
+    return [...this.evidence.sources, ...(this.evidence.definitions ?? [])];
+  }
+
+  /** The members and keys that the files which were read define. */
+  get members(): string[] {
+    return this.evidence.outlines?.flatMap(({ members }) => members) ?? [];
+  }
+
+  /** The lines that were read of the failing file, down to and including the failing one. */
+  get linesAbove(): Line[] {
+    return linesIn(this.source).filter(({ line }) => line <= (this.source?.failingLine ?? 0));
+  }
+
   lineAt(file: string, line: number): string | undefined {
-    const windows = [...this.evidence.sources, ...(this.evidence.definitions ?? [])].filter(
-      ({ path }) => path === file,
-    );
+    const windows = this.excerpts.filter(({ path }) => path === file);
     return windows.map(({ startLine, lines }) => lines[line - startLine]).find((text) => text !== undefined);
   }
 

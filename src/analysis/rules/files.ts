@@ -2,7 +2,7 @@ import type { Change } from "../../core/fixes/change.ts";
 import type { PathFact } from "../../core/protocol/evidence.ts";
 import { baseName, folderOf, pathFrom } from "../../core/text/posix-path.ts";
 import { type Facts, linesIn, replacingAt } from "./facts.ts";
-import { installIn } from "./installing.ts";
+import { installDependencies } from "./installing.ts";
 import { notWritten, offerNear } from "./misspelling.ts";
 import { CERTAIN, type Finding, finding, LIKELY, POSSIBLE, type Rule } from "./rule.ts";
 
@@ -127,7 +127,7 @@ function explainMissing(fact: PathFact | undefined, facts: Facts): Finding | und
     );
     const asSlip = finding(`${path} is a misspelling: the real one is ${misspeltFrom}.`, {
       text: `Use ${misspeltFrom}.`,
-      changes: changes.length > 0 ? changes : undefined,
+      changes,
       confidence: facts.mentions(baseName(path)).length > 1 ? POSSIBLE : LIKELY,
     });
     return offerNear(near, asSlip);
@@ -140,7 +140,7 @@ function explainMissing(fact: PathFact | undefined, facts: Facts): Finding | und
     `The file is at ${only}, not at ${path}${isRelative ? ". A relative path starts from the working folder, not from the file that holds it" : ""}.`,
     {
       text: `Use ${pathFrom(facts.cwd, only)}, or build the path from the source file's own folder.`,
-      changes: changes.length > 0 ? changes : undefined,
+      changes,
       confidence: changes.length > 0 ? LIKELY : POSSIBLE,
     },
   );
@@ -170,12 +170,6 @@ function underNodeModules({ path, existingFolder = "" }: PathFact, facts: Facts)
       },
     );
   }
-  return (
-    manifest &&
-    finding(`${path} is not installed: the path exists only as far as ${existingFolder || "the project's root"}.`, {
-      text: "Install the project's dependencies.",
-      command: installIn(manifest.path, facts),
-      confidence: LIKELY,
-    })
-  );
+  const cause = `${path} is not installed: the path exists only as far as ${existingFolder || "the project's root"}.`;
+  return manifest && finding(cause, installDependencies(manifest.path, LIKELY, facts));
 }

@@ -1,11 +1,18 @@
 import { folderOf } from "../../core/text/posix-path.ts";
 import type { Facts } from "./facts.ts";
+import type { Proposal } from "./rule.ts";
 
 // The commands that install packages, in the words of the manager that the project uses.
 
 const NODE_MANAGERS = { "pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "package-lock.json": "npm" };
 const PYTHON_MANAGERS = { "uv.lock": "uv", "poetry.lock": "poetry", "Pipfile.lock": "pipenv" } as const;
 const SYNC = { uv: "uv sync", poetry: "poetry install", pipenv: "pipenv install" };
+
+/** The fix for a package that the manifest declares and that is not installed. */
+export function installDependencies(manifest: string, confidence: number, facts: Facts): Proposal {
+  const command = (manifest.endsWith("package.json") ? installIn : installDeclared)(manifest, facts);
+  return { text: "Install the project's dependencies.", command, confidence };
+}
 
 export function managerOf(facts: Facts): string {
   return facts.lockedBy(NODE_MANAGERS) ?? "npm";
@@ -16,7 +23,7 @@ export function installIn(manifest: string, facts: Facts): string {
   return manager === "npm" && folder !== "." ? `npm --prefix ${folder} install` : `${manager} install`;
 }
 
-export function installDeclared(manifest: string, facts: Facts): string {
+function installDeclared(manifest: string, facts: Facts): string {
   const manager = facts.lockedBy(PYTHON_MANAGERS);
   if (manager) return SYNC[manager];
   const target = manifest.endsWith(".toml")

@@ -68,11 +68,8 @@ const namedFromCommonJs: Rule = {
   ],
   explain(clue, facts) {
     const { binding, from, end } = IMPORT.exec(facts.line)?.groups ?? {};
-    const whole = `${
-      clue("specifier")
-        .replace(/\.\w+$/, "")
-        .match(/[A-Za-z]\w*$/)?.[0] ?? "imported"
-    }Module`;
+    const stem = clue("specifier").replace(/\.\w+$/, "");
+    const whole = `${stem.match(/[A-Za-z]\w*$/)?.[0] ?? "imported"}Module`;
     const destructured = `import ${whole} from ${from}${end}\nconst ${binding?.replaceAll(" as ", ": ")} = ${whole}${end}`;
     return finding(
       `${clue("specifier")} is CommonJS, and Node cannot see ${clue("name")} among its exports without running it.`,

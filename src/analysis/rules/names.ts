@@ -30,7 +30,7 @@ const misspeltMember: Rule = {
   ],
   explain(clue, facts) {
     const name = clue("name");
-    const defined = facts.evidence.outlines?.flatMap(({ members }) => members) ?? [];
+    const defined = facts.members;
     const members = pythonMembers(clue("type")) ?? [...defined, ...(clue("type") ? [] : javascriptMembers())];
     // When something does have this member, the object is not the one that was meant.
     if (members.includes(name) || defined.includes(name)) return undefined;
@@ -51,7 +51,7 @@ const misspeltKey: Rule = {
   explain(clue, facts) {
     const before = [...facts.line.matchAll(/\.([\w$]+)(?=\.([\w$]+))/g)].find(([, , read]) => read === clue("read"));
     const name = clue("key") || before?.[1];
-    const members = facts.evidence.outlines?.flatMap((outline) => outline.members) ?? [];
+    const { members } = facts;
     const near = name && !members.includes(name) ? facts.spelling.findNear(name, members) : undefined;
     const changes = near && facts.replacing(near.written, near.existing);
     if (!near || !changes) return undefined;
@@ -63,11 +63,8 @@ const misspeltKey: Rule = {
 const misspeltKeyword: Rule = {
   matches: [/(?<callee>\w+)(?:\.__init__)?\(\) got an unexpected keyword argument '(?<name>\w+)'/],
   explain(clue, facts) {
-    const windows = [...facts.evidence.sources, ...(facts.evidence.definitions ?? [])].map(({ lines }) =>
-      lines.join("\n"),
-    );
-    const [, parameters = ""] =
-      new RegExp(`(?:def|class) ${clue("callee")}\\b([\\s\\S]{0,400})`).exec(windows.join("\n")) ?? [];
+    const code = facts.excerpts.map(({ lines }) => lines.join("\n")).join("\n");
+    const [, parameters = ""] = new RegExp(`(?:def|class) ${clue("callee")}\\b([\\s\\S]{0,400})`).exec(code) ?? [];
     const near = facts.spelling.findNear(clue("name"), parameters.match(/\w+(?=\s*[,:=)])/g) ?? []);
     const changes = near && facts.replacing(`${near.written}=`, `${near.existing}=`);
     if (!near || !changes) return undefined;

@@ -3,7 +3,7 @@ import type { Change } from "../../core/fixes/change.ts";
 import type { Import } from "../../core/protocol/evidence.ts";
 import { baseName, explicitPathFrom, folderOf } from "../../core/text/posix-path.ts";
 import { type Facts, replacingAt, respecifying } from "./facts.ts";
-import { installIn, managerOf } from "./installing.ts";
+import { installDependencies, installIn, managerOf } from "./installing.ts";
 import { besideOther, offerNear } from "./misspelling.ts";
 import { CERTAIN, type Finding, finding, LAST_RESORT, LIKELY, POSSIBLE, type Rule } from "./rule.ts";
 
@@ -137,11 +137,8 @@ function declaredOnly(name: string, facts: Facts): Finding | undefined {
   const declared = facts.dependencies("npm").find((each) => each.name === name);
   if (!declared) return undefined;
   const state = facts.evidence.environment?.hasNodeModules ? "node_modules lacks it" : "there is no node_modules";
-  return finding(`${name} is declared in ${declared.manifest} but not installed: ${state}.`, {
-    text: "Install the project's dependencies.",
-    command: installIn(declared.manifest, facts),
-    confidence: CERTAIN,
-  });
+  const cause = `${name} is declared in ${declared.manifest} but not installed: ${state}.`;
+  return finding(cause, installDependencies(declared.manifest, CERTAIN, facts));
 }
 
 function localFile(specifier: string, facts: Facts): Finding | undefined {

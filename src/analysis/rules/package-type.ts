@@ -83,7 +83,7 @@ function writtenAsCommonJs(file: Excerpt, wantsDefault: boolean, facts: Facts): 
   });
   return finding(
     `${whyEsm(facts, file.path)}, but it is written as CommonJS, with module.exports.`,
-    { text: "Use export instead.", changes: changes.length > 0 ? changes : undefined, confidence: LIKELY },
+    { text: "Use export instead.", changes, confidence: LIKELY },
     { text: "Or keep it CommonJS: rename it to .cjs, and the paths that lead to it.", confidence: POSSIBLE },
   );
 }

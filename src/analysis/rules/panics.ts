@@ -1,4 +1,4 @@
-import { type Facts, linesIn, placesOf, replacingAt } from "./facts.ts";
+import { type Facts, placesOf, replacingAt } from "./facts.ts";
 import { CERTAIN, finding, LIKELY, POSSIBLE, type Rule } from "./rule.ts";
 
 // Most panics have no rule: their cause is in the values, which only a run can show.
@@ -46,11 +46,7 @@ const trailingNewline: Rule = {
   matches: [/panic: .*Parse(?:Int|Float)Error \{ kind: Empty \}/],
   explain(_, facts) {
     const [split] = /\.split\(["']\\n["']\)/.exec(codeAbove(facts, 5)) ?? [];
-    const at =
-      split &&
-      linesIn(facts.source).findLast(
-        ({ line, text }) => line <= (facts.source?.failingLine ?? 0) && text.includes(split),
-      );
+    const at = split && facts.linesAbove.findLast(({ text }) => text.includes(split));
     if (!split || !at) return undefined;
     return finding(
       `Splitting on newlines at ${placesOf([at])} gives an empty string after the last one, and ${facts.place} parses and unwraps it.`,
@@ -66,8 +62,7 @@ const trailingNewline: Rule = {
 const onePastTheEnd: Rule = {
   matches: [/index out of bounds: the len is (?<length>\d+) but the index is \k<length>$/],
   explain(_, facts) {
-    const above = linesIn(facts.source).filter(({ line }) => line <= (facts.source?.failingLine ?? 0));
-    const at = above.findLast(({ text }) => /\bfor \w+ in /.test(text));
+    const at = facts.linesAbove.findLast(({ text }) => /\bfor \w+ in /.test(text));
     const { index, range, list } =
       /for (?<index>\w+) in \w+(?<range>\.\.=?)(?<list>[\w.]+)\.len\(\) \{/.exec(at?.text ?? "")?.groups ?? {};
     const read = range === "..=" ? `${list}[${index}]` : `${list}[${index} + 1]`;

@@ -3,7 +3,7 @@ import { literally } from "../../core/patterns/literally.ts";
 import { explicitPathFrom, folderOf } from "../../core/text/posix-path.ts";
 import { shellWord } from "../../core/text/shell.ts";
 import { type Facts, replacingAt } from "./facts.ts";
-import { installDeclared, installIn } from "./installing.ts";
+import { installDependencies } from "./installing.ts";
 import { offerNear } from "./misspelling.ts";
 import { CERTAIN, type Finding, finding, LIKELY, POSSIBLE, type Rule } from "./rule.ts";
 
@@ -59,14 +59,8 @@ const missingProgram: Rule = {
       each.ecosystem === "npm" ? each.name === (PACKAGE_OF_TOOL.get(name) ?? name) : provides(each.name, name),
     );
     if (declared) {
-      return finding(
-        `${name} comes with ${declared.name}, which is declared in ${declared.manifest} but not installed.`,
-        {
-          text: "Install the project's dependencies.",
-          command: (declared.ecosystem === "npm" ? installIn : installDeclared)(declared.manifest, facts),
-          confidence: CERTAIN,
-        },
-      );
+      const cause = `${name} comes with ${declared.name}, which is declared in ${declared.manifest} but not installed.`;
+      return finding(cause, installDependencies(declared.manifest, CERTAIN, facts));
     }
     const near = facts.spelling.findNear(name, [fact.nearest]);
     if (!near || near.difference === "different") return finding(null, lookFirst);

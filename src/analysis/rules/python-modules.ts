@@ -3,7 +3,7 @@ import type { PackageFact } from "../../core/protocol/evidence.ts";
 import { folderOf, pathFrom } from "../../core/text/posix-path.ts";
 import type { NearName } from "../spelling/spelling.ts";
 import { type Facts, inserting, replacingAt, respecifying } from "./facts.ts";
-import { addPythonPackage, installDeclared, pythonOf } from "./installing.ts";
+import { addPythonPackage, installDependencies, pythonOf } from "./installing.ts";
 import { besideOther, offerNear } from "./misspelling.ts";
 import { CERTAIN, type Finding, finding, LIKELY, POSSIBLE, type Proposal, type Rule } from "./rule.ts";
 
@@ -122,11 +122,8 @@ function declaredOnly(module: string, facts: Facts): Finding | undefined {
   if (!declared || declared.installed) return undefined;
   const [virtualenv] = facts.evidence.environment?.virtualenvs ?? [];
   const where = virtualenv ? ` in ${virtualenv}` : ", and the project has no virtualenv";
-  return finding(`${declared.name} is declared in ${declared.manifest} but not installed${where}.`, {
-    text: "Install the project's dependencies.",
-    command: installDeclared(declared.manifest, facts),
-    confidence: virtualenv ? CERTAIN : LIKELY,
-  });
+  const cause = `${declared.name} is declared in ${declared.manifest} but not installed${where}.`;
+  return finding(cause, installDependencies(declared.manifest, virtualenv ? CERTAIN : LIKELY, facts));
 }
 
 function localFile({ name, localFiles }: PackageFact, facts: Facts): Finding | undefined {
@@ -231,11 +228,7 @@ function undeclared(module: string, facts: Facts): Finding {
   const unread = manifests.find((each) => each.unread);
   if (unread) {
     const cause = `${module} is not installed. ${unread.path} was not read in full, so it may or may not be declared.`;
-    return finding(cause, {
-      text: "Install the project's dependencies.",
-      command: installDeclared(unread.path, facts),
-      confidence: POSSIBLE,
-    });
+    return finding(cause, installDependencies(unread.path, POSSIBLE, facts));
   }
   const distribution = distributionOf(module);
   const where = manifests.map(({ path }) => path).join(" or ") || "any manifest";

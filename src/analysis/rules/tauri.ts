@@ -8,27 +8,21 @@ const missingPermission: Rule = {
   matches: [/(?<command>[\w.|:-]+) not allowed\. Permissions associated with this command: (?<permissions>[\w:, -]+)/],
   asks: () => ({ literals: ["permissions"] }),
   explain(clue, facts) {
-    const offered = clue("permissions")
-      .split(",")
-      .map((name) => name.trim());
-    const own = `allow-${clue("command")
-      .replace(/.*[.|]/, "")
-      .replaceAll("_", "-")}`;
+    const [command, permissions] = [clue("command"), clue("permissions")];
+    const offered = permissions.split(",").map((name) => name.trim());
+    const own = `allow-${command.replace(/.*[.|]/, "").replaceAll("_", "-")}`;
     const permission = offered.find((name) => name.endsWith(`:${own}`)) ?? offered[0];
     const list = facts
       .mentions("permissions")
       .find(({ file, text }) => /capabilities\/.*\.json$/.test(file) && /"permissions": \[(?!\])/.test(text));
     const gap = list?.text.trimEnd().endsWith("[") ? `\n${list.text.match(/^\s*/)?.[0].repeat(2)}` : "";
-    return finding(
-      `No capability of this window grants ${clue("command")}, and Tauri denies whatever is not granted.`,
-      {
-        text: `Add ${permission}, the narrowest that allows it, to ${list?.file ?? "a file in src-tauri/capabilities"}. ${REBUILD}`,
-        changes: list && [
-          replacingAt(list, '"permissions": [', `"permissions": [${gap}"${permission}",${gap ? "" : " "}`),
-        ],
-        confidence: LIKELY,
-      },
-    );
+    return finding(`No capability of this window grants ${command}, and Tauri denies whatever is not granted.`, {
+      text: `Add ${permission}, the narrowest that allows it, to ${list?.file ?? "a file in src-tauri/capabilities"}. ${REBUILD}`,
+      changes: list && [
+        replacingAt(list, '"permissions": [', `"permissions": [${gap}"${permission}",${gap ? "" : " "}`),
+      ],
+      confidence: LIKELY,
+    });
   },
 };
 

@@ -1,8 +1,12 @@
-import { Sieve } from "../patterns/sieve.ts";
 import type { Finding, Format } from "./formats/format.ts";
 import { FORMATS } from "./formats/index.ts";
 
-const BY_OPENING = new Sieve(FORMATS, ({ opening }) => opening);
+/**
+ * Most lines of a log open no format, and two tests rule them out much faster than one test for each format would.
+ * They are separate so that the second stays anchored, and is tried only at the start of a line.
+ */
+const ANY_KEYWORD = joinPatterns(FORMATS.flatMap(({ keyword }) => keyword ?? []));
+const ANY_OTHER_OPENING = joinPatterns(FORMATS.flatMap(({ keyword, opening }) => (keyword ? [] : opening)));
 
 /**
  * Looking at a line is cheap and reading one is not, and no answer lists more than a few failures. So reading
@@ -39,6 +43,18 @@ export function scan(lines: readonly string[]): Passage[] {
   return scanner.passages;
 }
 
+/** The formats that may open on a line, in order. */
+export function selectFormats(line: string): readonly Format[] {
+  const [hasKeyword, hasOpening] = [ANY_KEYWORD.test(line), ANY_OTHER_OPENING.test(line)];
+  if (!hasKeyword && !hasOpening) return [];
+  return FORMATS.filter(({ keyword }) => (keyword ? hasKeyword && keyword.test(line) : hasOpening));
+}
+
+/** One alternation. Groups lose their names, which must not repeat in a pattern. */
+function joinPatterns(patterns: readonly RegExp[]): RegExp {
+  return new RegExp([...new Set(patterns.map(({ source }) => source.replace(/\(\?<\w+>/g, "(?:")))].join("|"));
+}
+
 class Scanner {
   readonly passages: Passage[] = [];
   readonly #lines: readonly string[];
@@ -58,8 +74,7 @@ class Scanner {
     while (this.#at < this.#lines.length && this.#budget > 0) {
       const line = this.#lines[this.#at] ?? "";
       const isSurplus = this.#warnings >= MAX_WARNINGS && SAYS_WARNING.test(line) && !SAYS_ERROR.test(line);
-      const isRead =
-        line !== "" && !isSurplus && BY_OPENING.candidates(line).some((format) => this.#read(format, line));
+      const isRead = line !== "" && !isSurplus && selectFormats(line).some((format) => this.#read(format, line));
       if (!isRead) this.skipTo(this.#at + 1);
     }
   }
@@ -90,7 +105,7 @@ class Scanner {
     if (!reading) return false;
     this.#budget -= cost;
 
-    const { opening: _opening, read: _read, ...traits } = format;
+    const { opening: _opening, keyword: _keyword, read: _read, ...traits } = format;
     const findings = reading.findings.map((finding) => ({ ...traits, ...finding }));
     this.#warnings += findings.filter(({ kind }) => kind === "warning").length;
     this.passages.push({ floor: this.#floor, at: this.#at, end: reading.end + offset, findings });

@@ -3,7 +3,7 @@ import { findLine } from "../log/lines.ts";
 import { WEAKNESSES } from "../weakness.ts";
 import { isChatter, isRemark, signOf } from "./error-line.ts";
 import { isGeneric, isRelayed } from "./generic.ts";
-import { findPlaces } from "./places.ts";
+import { findFrames } from "./places.ts";
 import { withoutPlaces } from "./statement.ts";
 
 const MAX_LINES = 20;
@@ -23,7 +23,7 @@ export function readDescription(allLines: readonly string[]): Finding {
   const signs = lines.slice(0, MAX_LINES * 10).map(signOf);
   const listsTests = signs.includes("failed test") || signs.filter((sign) => sign === "passed test").length > 1;
   const isLog = !isWrittenByHand || listsTests || said.length * 4 < lines.length;
-  return toFinding((said.length > 0 ? said : lines).slice(0, MAX_LINES), isLog ? WEAKNESSES.noError : undefined);
+  return toDescription((said.length > 0 ? said : lines).slice(0, MAX_LINES), isLog ? WEAKNESSES.noError : undefined);
 }
 
 /**
@@ -44,11 +44,11 @@ export function readLastWords(allLines: readonly string[]): Finding | undefined 
   const lead = (isShort ? faults[0] : faults.at(-1)) ?? remarks.at(-1);
   if (lead === undefined) return undefined;
   const isTelling = faults.length > 0 && (isShort || lead === said.findLast((line) => !isGeneric(line)));
-  return toFinding([lead, ...remarks.filter((line) => line !== lead)], isTelling ? undefined : WEAKNESSES.noError);
+  return toDescription([lead, ...remarks.filter((line) => line !== lead)], isTelling ? undefined : WEAKNESSES.noError);
 }
 
-function toFinding(lines: readonly string[], weakness: string | undefined): Finding {
+function toDescription(lines: readonly string[], weakness: string | undefined): Finding {
   const message = lines.map((line) => withoutPlaces(line) || line).join("\n");
-  const frames = lines.flatMap((line) => findPlaces(line).map(({ frame }) => frame));
+  const frames = lines.flatMap(findFrames);
   return { kind: "error", chain: [{ type: undefined, message, frames }], isPathAsTyped: true, weakness };
 }

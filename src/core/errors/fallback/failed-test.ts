@@ -1,5 +1,5 @@
 import type { Finding } from "../formats/format.ts";
-import { findLine, indentOf } from "../log/lines.ts";
+import { indentOf, takeUntil } from "../log/lines.ts";
 import { toThrown } from "../thrown.ts";
 import { WEAKNESSES } from "../weakness.ts";
 import { FAILED_TEST, FAILURES_HEADING, isWork, LEVEL_TAG, type Sign, signOf } from "./error-line.ts";
@@ -26,7 +26,7 @@ export function readFailedTest({ own: tagged, before }: Surroundings): Finding {
   const isPlaceFirst = isHeading && /^\s*\S+:\d+:$/.test(own[1] ?? "");
   const [line = "", ...following] = own.slice(Number(isHeading) + Number(isPlaceFirst));
   const { testName, reason } = parseTitle(line);
-  const report = following.slice(0, findLine(following, 0, endsReport, MAX_REPORT_LINES));
+  const report = takeUntil(following, 0, endsReport, MAX_REPORT_LINES);
   const below = reasonsIn(report, indentOf(line));
   const above = before.slice(Math.max(before.findLastIndex(endsReport) + 1, before.length - MAX_REPORT_LINES));
   const reasons = reason || below.length > 0 ? [reason, ...below] : reasonsIn(above, Number.POSITIVE_INFINITY);

@@ -40,6 +40,10 @@ export function findPlaces(line: string): Place[] {
   return places.length > 0 ? places : [leadingScript(line) ?? apart(line)].filter((place) => place !== undefined);
 }
 
+export function findFrames(line: string): Frame[] {
+  return findPlaces(line).map(({ frame }) => frame);
+}
+
 function adjoining(line: string): Place[] {
   const places: Place[] = [];
   let floor = 0;

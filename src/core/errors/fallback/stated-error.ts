@@ -1,11 +1,12 @@
 import type { Finding } from "../formats/format.ts";
+import { splitAt } from "../formats/reading.ts";
 import { toFrame } from "../frame.ts";
 import { findLine } from "../log/lines.ts";
 import type { Frame, Thrown } from "../recognition.ts";
 import { toThrown } from "../thrown.ts";
 import { WEAKNESSES } from "../weakness.ts";
 import { isChatter, isRemark, type Sign } from "./error-line.ts";
-import { findPlaces } from "./places.ts";
+import { findFrames, findPlaces } from "./places.ts";
 import { isProse, statementOf, withoutPlaces } from "./statement.ts";
 
 export const CAUSE = /^\s*Caused by: (?=\S)/i;
@@ -35,8 +36,8 @@ export interface Surroundings {
 
 /** An error in the output of a tool that has no format. */
 export function readStatedError({ own, before, earlier, next, isLast }: Surroundings, sign: Sign): Finding {
-  const [error, ...causes] = splitAtCauses(own).map(parseLink);
-  const reported = error ?? parseLink(own);
+  const links = splitAt(own, CAUSE).filter((link) => link.length > 0);
+  const [reported = parseLink(own), ...causes] = links.map(parseLink);
   const [line = ""] = own;
   if (findPlaces(line).length === 0) reported.frames.unshift(...placeAbove(line, before, earlier));
   const [site] = reported.frames;
@@ -46,7 +47,7 @@ export function readStatedError({ own, before, earlier, next, isLast }: Surround
   if (reported.frames.length === 0 && next) reported.frames = framesIn([next]);
   if (sign === "summary") {
     // The place is that of the rule or the script that ran the command.
-    reported.frames = findPlaces(line).map(({ frame }) => frame);
+    reported.frames = findFrames(line);
     return { kind: "symptom", chain: [reported], isPathAsTyped: true, weakness: WEAKNESSES.summary };
   }
   const isDoubtful = !site && (sign === "complaint" || sign === "mention");
@@ -61,28 +62,11 @@ function withLastWords(message: string, own: readonly string[]): string {
   return [message, ...last.filter((line) => !message.includes(line))].join("\n");
 }
 
-function splitAtCauses(lines: readonly string[]): string[][] {
-  const links: string[][] = [];
-  for (const line of lines) {
-    if (links.length === 0 || CAUSE.test(line)) links.push([]);
-    links.at(-1)?.push(line.replace(CAUSE, ""));
-  }
-  return links;
-}
-
 function parseLink(lines: readonly string[]): Thrown {
   const [first = "", ...details] = statementOf(lines).split("\n");
   const { type, message } = toThrown(first);
-  return {
-    type,
-    message: [message, ...details].join("\n").trim(),
-    frames: framesIn(
-      lines.slice(
-        0,
-        findLine(lines, 1, (line) => RULE.test(line)),
-      ),
-    ),
-  };
+  const frames = framesIn(lines.slice(0, findLine(lines, 1, RULE)));
+  return { type, message: [message, ...details].join("\n").trim(), frames };
 }
 
 /** Many tools give the place first, then the line of source, and the error last. */
@@ -95,7 +79,7 @@ function placeAbove(line: string, before: readonly string[], earlier: readonly s
 
 export function framesIn(lines: readonly string[]): Frame[] {
   return lines.flatMap((line) => {
-    const frames = findPlaces(line).map(({ frame }) => frame);
+    const frames = findFrames(line);
     return frames.length > 0 && isChatter(line) && !/^\s*at /.test(line) ? [] : frames;
   });
 }

@@ -5,9 +5,14 @@ import type { MessageRule } from "../signature/message-rules.ts";
 /** One way in which tools print a failure. */
 export interface Format {
   /** Assumed when the failure names no file that says otherwise. */
-  language: Language | undefined;
-  /** Tried on each line that holds its literal text, so it should be anchored, and have some that is rare. */
+  language?: Language | undefined;
+  /** Matches the line on which reading starts. It has no flags, and is anchored unless there is a `keyword`. */
   opening: RegExp;
+  /**
+   * Text that every line matching `opening` contains, as `.java:` for javac. It only saves time: give one when
+   * `opening` starts with a wildcard, such as a file's path, and so would read far into every line of a log.
+   */
+  keyword?: RegExp;
   /** What varies in this tool's messages alone. Applied before the general rules, and only for the signature. */
   wording?: readonly MessageRule[];
   /** A compiler's, bundler's or linter's report, of code that has not run. It plays no part in a signature. */
@@ -32,8 +37,10 @@ export interface Cursor {
   /** Lines before this one belong to an earlier reading. */
   floor: number;
   /** The named groups of the opening pattern. */
-  groups: Partial<Record<string, string>>;
+  groups: Groups;
 }
+
+export type Groups = Partial<Record<string, string>>;
 
 export interface Reading {
   findings: Finding[];
@@ -42,7 +49,7 @@ export interface Reading {
 }
 
 /** How a tool's failures are to be signed. A finding has its format's, unless it says otherwise. */
-type Traits = Partial<Omit<Format, "opening" | "read">>;
+export type Traits = Omit<Format, "opening" | "keyword" | "read">;
 
 export interface Finding extends Traits {
   /** A symptom is a line that scripts print and survive, or that only echoes a failure. */

@@ -1,6 +1,6 @@
 import { shorten } from "../../text/printable.ts";
 import { expandReports } from "../reports/expand.ts";
-import { unfence, unlink } from "./markdown.ts";
+import { namesErrorType } from "../thrown.ts";
 import { stripPrefixes } from "./prefixes.ts";
 import { stripSharedPrefixes } from "./shared-prefix.ts";
 import { unescapeLine, unescapeText } from "./unescape.ts";
@@ -15,6 +15,9 @@ const FOLD_MARK = /(?:travis_(?:time|fold)|section_(?:start|end)):[\w.:=,[\]-]{1
 
 const ERROR_MARK = "##[error]";
 const LABELLED = /^\s|^$|^\S*(?:error|exception|fatal|fail|panic)|\berror(?::| [A-Z]+\d)|^\S+\.\w+[:(]\d/i;
+const FENCE = /^ {0,3}`{3,}[\w+-]* *$/;
+/** A person's own words around a pasted log are few. More than this, and the fences are part of the log. */
+const MAX_PROSE_LINES = 6;
 
 /** The log that a text holds, before a chat, a page or a JSON field wrapped it. */
 export function unwrap(text: string): string {
@@ -56,16 +59,29 @@ export function dedent(lines: readonly string[]): string[] {
   return lines.map((line) => line.slice(margin));
 }
 
+/** A line passes a list of tests if it passes any of them. */
+type LineTest = RegExp | ((line: string) => boolean) | LineTest[];
+
+function passes(line: string, test: LineTest): boolean {
+  if (test instanceof RegExp) return test.test(line);
+  return Array.isArray(test) ? test.some((each) => passes(line, each)) : test(line);
+}
+
 /** The index of the first line from `start` that passes the test, or `end` if none before it does. */
-export function findLine(
-  lines: readonly string[],
-  start: number,
-  test: (line: string) => boolean,
-  end: number = lines.length,
-): number {
+export function findLine(lines: readonly string[], start: number, test: LineTest, end = lines.length): number {
   let at = start;
-  while (at < Math.min(end, lines.length) && !test(lines[at] ?? "")) at++;
+  while (at < Math.min(end, lines.length) && !passes(lines[at] ?? "", test)) at++;
   return at;
+}
+
+/** The index of the first line from `start` that fails the test, or `end` if none before it does. */
+export function skipLines(lines: readonly string[], start: number, test: LineTest, end = lines.length): number {
+  return findLine(lines, start, (line) => !passes(line, test), end);
+}
+
+/** The lines from `start` up to the first that passes the test. */
+export function takeUntil(lines: readonly string[], start: number, test: LineTest, end = lines.length): string[] {
+  return lines.slice(start, findLine(lines, start, test, end));
 }
 
 export function skipBlanks(lines: readonly string[], start: number): number {
@@ -82,4 +98,21 @@ export function endOfIndent(lines: readonly string[], at: number): number {
 export function endOfBlock(lines: readonly string[], at: number): number {
   const margin = indentOf(lines[at] ?? "");
   return findLine(lines, at + 1, (line) => line !== "" && indentOf(line) <= margin);
+}
+
+/** A log that was pasted into a message as one fenced block is that block. Any other text only loses its fences. */
+function unfence(lines: readonly string[]): readonly string[] {
+  const fences = lines.flatMap((line, at) => (line.includes("```") && FENCE.test(line) ? [at] : []));
+  const [open, close] = fences;
+  if (open === undefined) return lines;
+
+  const prose = [...lines.slice(0, open), ...lines.slice((close ?? open) + 1)].filter(Boolean);
+  const block = lines.slice(open + 1, close);
+  const isPaste = fences.length === 2 && prose.length <= MAX_PROSE_LINES && !prose.some(namesErrorType);
+  return isPaste ? block : lines.filter((line) => !FENCE.test(line));
+}
+
+/** GitHub's log page links each line's number, and a copy can put that link on the same digits inside the line. */
+function unlink(text: string): string {
+  return text.includes("](http") ? text.replace(/\[(\d{1,7})\]\(https?:\/\/[^\s()]{1,300}\)/g, "$1") : text;
 }

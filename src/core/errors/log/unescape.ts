@@ -1,3 +1,5 @@
+import * as z from "zod";
+import { parseJson } from "../../json.ts";
 import { redact } from "../../redaction/redact.ts";
 import { printable } from "../../text/printable.ts";
 import { isJestReport } from "../reports/json.ts";
@@ -12,7 +14,7 @@ const WINDOWS_PATH = /\b[A-Za-z]:\\(?![\\n])/;
 /** A whole log that was saved as a JSON string, with or without its quotes, or as the fields of one object. */
 export function unescapeText(text: string): string {
   const body = text.trim();
-  if (body.startsWith("{") && body.endsWith("}")) return outputOf(parse(body)) ?? text;
+  if (body.startsWith("{") && body.endsWith("}")) return outputOf(parseJson(z.unknown(), body)) ?? text;
   if (body.includes("\n") || body.startsWith("::error ")) return text;
   const isEscaped = body.includes("\\n") && !WINDOWS_PATH.test(body);
   return decode(body) ?? (isEscaped ? decode(`"${body}"`) : undefined) ?? text;
@@ -20,7 +22,9 @@ export function unescapeText(text: string): string {
 
 /** What one line of a structured log stands for: a stack in some field, perhaps inside a container's record. */
 export function unescapeLine(record: string): string {
-  const line = (record.startsWith('{"log":"') ? outputOf(parse(record))?.replace(/\n$/, "") : undefined) ?? record;
+  const line =
+    (record.startsWith('{"log":"') ? outputOf(parseJson(z.unknown(), record))?.replace(/\n$/, "") : undefined) ??
+    record;
   if (!line.includes('{"') || !ESCAPED_TRACE.test(line) || isJestReport(line)) return line;
   const field = line.match(JSON_STRING)?.find((string) => ESCAPED_TRACE.test(string));
   return (field && decode(field)) ?? line;
@@ -34,16 +38,8 @@ function outputOf(value: unknown): string | undefined {
 }
 
 function decode(json: string): string | undefined {
-  const value = json.startsWith('"') ? parse(json) : undefined;
+  const value = json.startsWith('"') ? parseJson(z.unknown(), json) : undefined;
   return typeof value === "string" ? clean(value) : undefined;
-}
-
-function parse(json: string): unknown {
-  try {
-    return JSON.parse(json);
-  } catch {
-    return undefined;
-  }
 }
 
 /** Escapes can hide colours and credentials from the first cleaning. */

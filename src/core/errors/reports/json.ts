@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { parseJson } from "../../json.ts";
 import { toCleanLines, writeDiff, writeFailure } from "./failure-block.ts";
 
 const JEST_REPORT = /\{"num(?:Failed|Total)TestSuites":/;
@@ -33,7 +34,7 @@ export function expandJestJson(lines: readonly string[], isRepeated: () => boole
   if (!lines.some(isJestReport)) return lines;
   if (isRepeated()) return lines.filter((line) => !isJestReport(line));
   return lines.flatMap((line) => {
-    const report = isJestReport(line) ? parse(JestReport, line) : undefined;
+    const report = isJestReport(line) ? parseJson(JestReport, line) : undefined;
     if (!report) return line;
     return report.testResults.flatMap(({ message = "", assertionResults }) => {
       // Jest includes its default report, and Vitest only what stopped a file from running.
@@ -51,7 +52,7 @@ export function expandMochaJson(lines: readonly string[]): readonly string[] {
   const start = lines.indexOf('  "stats": {') - 1;
   if (start < 0) return lines;
   const end = lines.findIndex((line, at) => at > start && line.startsWith("}"));
-  const report = parse(MochaReport, ["{", ...lines.slice(start + 1, end), "}"].join("\n"));
+  const report = parseJson(MochaReport, ["{", ...lines.slice(start + 1, end), "}"].join("\n"));
   if (!report) return lines;
   const failures = report.failures.flatMap(({ title, fullTitle, err }) => {
     const suites = fullTitle.slice(0, fullTitle.length - title.length).trim();
@@ -64,12 +65,4 @@ function writeMochaError({ message = "", stack = message, actual, expected }: z.
   const isCompared = typeof actual === "string" && typeof expected === "string";
   const diff = isCompared ? writeDiff("+ expected - actual", actual, expected) : "";
   return stack.replace(FIRST_FRAME, (frame) => `\n${diff}${frame}`);
-}
-
-function parse<Report>(schema: z.ZodType<Report>, json: string): Report | undefined {
-  try {
-    return schema.safeParse(JSON.parse(json)).data;
-  } catch {
-    return undefined;
-  }
 }

@@ -9,7 +9,8 @@ const OPENS_QUOTE = /^ +(?:message|actual|expected): "(.*)/;
 const CLOSES_QUOTE = /(?<!\\)"$/;
 /** Vitest's TAP names these, and its diffs do not. */
 const PROTOTYPE = /\b(?:Object|Array) (?=[[{])/g;
-const SAYS_NOTHING = /^(?:test failed|\d+ subtests? failed)?$/;
+/** All that `node --test` says of a suite or a file in which a test failed. */
+export const PARENT_FAILED = /^(?:test failed|\d+ subtests? failed)?$/;
 const TAPES_STACK = /^Error: (?<description>.+)/;
 const CALL = /^ +(?:at:? "?)?(?!location: )(?<call>\S.*:\d+:\d+\)?)"?$/;
 const MAX_LINES = 1000;
@@ -70,7 +71,7 @@ export function writeCutError(block: readonly string[]): string {
 }
 
 function writeNodes(fields: Fields, message: string): string {
-  if (SAYS_NOTHING.test(message)) return "";
+  if (PARENT_FAILED.test(message)) return "";
   // A timeout has no stack, which leaves the place where the test was declared.
   const calls = fields.get("stack") ?? unquote(fields.get("location"));
   const [name, code] = [unquote(fields.get("name")) || "Error", fields.get("code")];

@@ -1,5 +1,4 @@
 import { statesBothValues } from "./assertion.ts";
-import { masksDifference } from "./compared-values.ts";
 import { maskPaths } from "./message-paths.ts";
 import { MESSAGE_RULES, type MessageRule, RULES_FOR_VALUES } from "./message-rules.ts";
 import { maskNumbers, maskVolatileNumbers } from "./numbers.ts";
@@ -20,6 +19,13 @@ const HAS_DIFF = /^.*\s+(?:[+-] expected|expected: |actual expected)/i;
 const BRACKETS = /^[+-][\s,[\]{}]*$/;
 /** What is held to a bound is usually measured, as a duration is. */
 const BOUND = /(?:less|greater) ?than|to be (?:above|below|at least|at most|within) |^assert .* [<>]=? /i;
+/** `expected 1 to be 2`, `assert 1 == 2`, `got 1, want 2` or `1 !== 2`, perhaps after a label. */
+const BEFORE_VALUES = /^(?:expected:? |assert |got |[A-Z][\w ]{0,30}: )/;
+const OPERATOR = /,? (?:to be|to (?:deeply |strictly )?equal|[!=]==?|want|but was:) /;
+const REMARK = " // Object.is equality";
+/** A line that holds one side, in a diff or under a label. */
+const ONE_SIDE = /^(?:-|[Ee]xpected:|left:) */;
+const OTHER_SIDE = /^(?:\+|Received:|[Aa]ctual:|got:|right:) */;
 
 /** A message without what varies between runs. `files` are those that its trace names. */
 export function normaliseMessage(
@@ -91,4 +97,17 @@ function tellingLines(message: string): string[] {
   // How much context surrounds a diff depends on the tool's version.
   const changes = details.filter((line) => DIFF_LINE.test(line));
   return [first, ...(changes.length > 0 ? changes : details)];
+}
+
+/**
+ * Whether `mask` makes two values that a check found to differ look alike, as it does two dates or two checksums.
+ * What it hides is then the very thing that went wrong.
+ */
+function masksDifference(lines: readonly string[], mask: (text: string) => string): boolean {
+  const side = (mark: RegExp): string[] => lines.flatMap((line) => (mark.test(line) ? line.replace(mark, "") : []));
+  const operands = lines.map((line) => line.replace(BEFORE_VALUES, "").replace(REMARK, "").split(OPERATOR));
+  const ours = new Set([...side(ONE_SIDE), ...operands.flatMap(([left = "", right]) => (right ? left : []))]);
+  const theirs = new Set([...side(OTHER_SIDE), ...operands.flatMap(([, right]) => right ?? [])]);
+  const masked = new Set([...ours].filter((value) => !theirs.has(value)).map(mask));
+  return [...theirs].some((value) => !ours.has(value) && masked.has(mask(value)));
 }

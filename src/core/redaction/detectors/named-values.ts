@@ -15,7 +15,7 @@ const END_OF_BARE_VALUE = /[\s"'`,;)}\\]|&[\w.-]{1,64}=|<\/|$/g;
 const SHELL_SETTING = /^(?:[A-Z\d_]+|--.+)=$/;
 const END_OF_SHELL_VALUE = /[,;)}]{0,4}(?:[\s"'`\\]|$)|[,;&][\w.-]{1,64}=/g;
 const AFTER_A_STRING = /^(?:\s|[,;)\]}+.][\s;),]|[)\]]$)/;
-const END_OF_LINE = /[\r\n]|$/g;
+
 const CONTEXT = 24;
 
 interface Value extends Span {
@@ -41,12 +41,9 @@ export function* namedValues(text: string): Iterable<Span> {
     const { start, end, quoted } = valueAt(text, match.index + match[0].length, bareEnd);
     if (start === end || (end - start === REDACTED.length && text.startsWith(REDACTED, start))) continue;
 
-    const [above, below] = [
-      text.slice(Math.max(0, match.index - CONTEXT), match.index),
-      text.slice(end, end + CONTEXT),
-    ];
+    const above = text.slice(Math.max(0, match.index - CONTEXT), match.index);
     const before = above.slice(above.lastIndexOf("\n") + 1);
-    const after = below.slice(0, searchFrom(below, 0, END_OF_LINE));
+    const [after = ""] = text.slice(end, end + CONTEXT).split(/[\r\n]/, 1);
     const value = text.slice(start, end);
     const isSecret = isSecretValue({ name, secrecy, operator, value, quoted, before, after });
     if (isSecret) yield { start, end };

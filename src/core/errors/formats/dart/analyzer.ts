@@ -1,5 +1,6 @@
 import { toFrame } from "../../frame.ts";
 import type { Format } from "../format.ts";
+import { toReading } from "../reading.ts";
 
 const SEVERITY = /^\s*(?<severity>error|warning|info) [-•] /.source;
 const PLACE = /(?<file>[^\s•][^•]{0,300}?\.(?:dart|yaml)):(?<line>\d+):(?<column>\d+)/.source;
@@ -14,8 +15,8 @@ const LAYOUTS = {
 
 export const ANALYZER_FORMATS = Object.values(LAYOUTS).map(
   (opening): Format => ({
-    language: "dart",
     opening,
+    isPathAsTyped: true,
     wording: [
       { name: "advice, which only one layout gives", pattern: /(?<=[.?]) (?:Try|Use) .*/g, becomes: "" },
       { name: "full stop", pattern: /\.$/g, becomes: "" },
@@ -23,10 +24,7 @@ export const ANALYZER_FORMATS = Object.values(LAYOUTS).map(
     read({ at, groups }) {
       const { severity = "", code = "", text = "" } = groups;
       const error = { type: code.toLowerCase(), message: text, frames: [toFrame(groups)] };
-      return {
-        findings: [{ kind: /error/i.test(severity) ? "error" : "warning", isPathAsTyped: true, chain: [error] }],
-        end: at + 1,
-      };
+      return toReading(/error/i.test(severity) ? "error" : "warning", error, at + 1);
     },
   }),
 );

@@ -1,5 +1,6 @@
 import { findLine } from "../../log/lines.ts";
 import type { Format } from "../format.ts";
+import { joinTrimmed, toReading } from "../reading.ts";
 import { isStackLine, parseFrames } from "./frames.ts";
 import { DART_WORDING, toDartError } from "./thrown.ts";
 
@@ -9,15 +10,13 @@ const SUITE = /^.*?_test\.dart: /;
 const REPORTED_ELSEWHERE = /^\s*(?:Failed to load "|Test failed\. See exception logs above)/;
 
 export const dartTest: Format = {
-  language: "dart",
   opening: /^(?:\d\d:\d\d )?\+\d+(?: ~\d+)?(?: -\d+)?: (?<test>.+) \[E\]$/,
   wording: DART_WORDING,
   read({ lines, at, groups: { test = "" } }) {
     if (REPORTED_ELSEWHERE.test(lines[at + 1] ?? "")) return undefined;
     const end = findLine(lines, at + 1, (line) => line !== "" && !line.startsWith(" "));
     const stack = findLine(lines, at + 1, isStackLine, end);
-    const said = lines.slice(at + 1, stack).map((line) => line.trim());
-    const error = toDartError(said.join("\n"), parseFrames(lines.slice(stack, end)));
-    return { findings: [{ kind: "test", testName: test.replace(SUITE, ""), chain: [error] }], end };
+    const error = toDartError(joinTrimmed(lines.slice(at + 1, stack), "\n"), parseFrames(lines.slice(stack, end)));
+    return toReading("test", error, end, { testName: test.replace(SUITE, "") });
   },
 };

@@ -1,6 +1,7 @@
 import { toFrame } from "../../frame.ts";
 import { findLine } from "../../log/lines.ts";
 import type { Format } from "../format.ts";
+import { toReading } from "../reading.ts";
 import { isStackLine, parseFrames } from "./frames.ts";
 import { DART_WORDING, toDartError } from "./thrown.ts";
 
@@ -14,14 +15,13 @@ const WIDGET = /(?<file>file:\/\/\S+\.dart):(?<line>\d+):(?<column>\d+)/;
 
 /** The box in which the framework reports an error that it caught. */
 export const flutterBox: Format = {
-  language: "dart",
   opening: HEADING,
   wording: [...DART_WORDING, { name: "assertion's position", pattern: /line \d+ pos \d+/g, becomes: "" }],
   read({ lines, at }) {
-    const end = findLine(lines, at + 1, (line) => BOTTOM.test(line) || HEADING.test(line), at + MAX_BOX_LINES);
+    const end = findLine(lines, at + 1, [BOTTOM, HEADING], at + MAX_BOX_LINES);
     const box = lines.slice(at + 1, end).map((line) => line.trim());
     const start = PREAMBLE.test(box[0] ?? "") ? box.findIndex((line) => line.endsWith(":")) + 1 : 0;
-    const stop = findLine(box, start, (line) => SECTION.test(line) || isStackLine(line));
+    const stop = findLine(box, start, [SECTION, isStackLine]);
     // A layout error has no stack, only the place where the widget was made.
     const widget = WIDGET.exec(box.find((line) => WIDGET.test(line) && !isStackLine(line)) ?? "")?.groups;
     const frames = [...parseFrames(box), ...(widget ? [toFrame(widget)] : [])];
@@ -29,6 +29,6 @@ export const flutterBox: Format = {
     const error = toDartError(box.slice(start, stop).join(" "), frames);
     const description = box.indexOf("The test description was:");
     const testName = description < 0 ? undefined : box[description + 1];
-    return { findings: [{ kind: testName ? "test" : "error", testName, chain: [error] }], end };
+    return toReading(testName ? "test" : "error", error, end, { testName });
   },
 };

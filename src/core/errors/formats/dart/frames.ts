@@ -1,6 +1,6 @@
 import { toFrame } from "../../frame.ts";
 import type { Frame } from "../../recognition.ts";
-import type { Cursor } from "../format.ts";
+import { matchLines } from "../reading.ts";
 
 export const VM_FRAME =
   /^\s*#\d+ +(?<name>[^\s(][^(]*) \((?<uri>dart:[^:]+|.+?\.dart)(?::(?<line>\d+)(?::(?<column>\d+))?)?\)$/;
@@ -22,10 +22,7 @@ export function isStackLine(line: string): boolean {
  * so the outermost package that is not well known is taken for the project's.
  */
 export function parseFrames(lines: readonly string[]): Frame[] {
-  const calls = lines.flatMap((line): Cursor["groups"][] => {
-    const groups = (VM_FRAME.exec(line) ?? TERSE_FRAME.exec(line))?.groups;
-    return groups ? [groups] : [];
-  });
+  const calls = matchLines(lines, VM_FRAME, TERSE_FRAME);
   const project = calls.map(({ uri }) => packageOf(uri)).findLast((name) => name && !WELL_KNOWN.test(name));
   return calls.map(({ uri = "", name = "", line, column }) => {
     const owner = packageOf(uri);

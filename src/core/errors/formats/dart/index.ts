@@ -1,4 +1,5 @@
 import type { Format } from "../format.ts";
+import { withDefaults } from "../reading.ts";
 import { ANALYZER_FORMATS } from "./analyzer.ts";
 import { dartCompiler } from "./compiler.ts";
 import { dartTest } from "./dart-test.ts";
@@ -6,4 +7,11 @@ import { flutterBox } from "./flutter.ts";
 import { pub } from "./pub.ts";
 import { dartVm } from "./vm.ts";
 
-export const DART_FORMATS: readonly Format[] = [dartVm, dartTest, flutterBox, dartCompiler, ...ANALYZER_FORMATS, pub];
+export const DART_FORMATS: readonly Format[] = withDefaults({ language: "dart" }, [
+  dartVm,
+  dartTest,
+  flutterBox,
+  dartCompiler,
+  ...ANALYZER_FORMATS,
+  pub,
+]);

@@ -1,5 +1,6 @@
-import { findLine } from "../../log/lines.ts";
+import { skipLines } from "../../log/lines.ts";
 import type { Cursor, Format } from "../format.ts";
+import { toReading } from "../reading.ts";
 import { isStackLine, parseFrames, VM_FRAME } from "./frames.ts";
 import { DART_WORDING, toDartError } from "./thrown.ts";
 
@@ -8,14 +9,13 @@ const MAX_MESSAGE_LINES = 20;
 const UNHANDLED = /^(?:\[.*\] )?Unhandled [Ee]xception:/;
 
 export const dartVm: Format = {
-  language: "dart",
   opening: VM_FRAME,
   wording: DART_WORDING,
   read(cursor) {
     const { lines, at } = cursor;
-    const end = findLine(lines, at + 1, (line) => !isStackLine(line));
+    const end = skipLines(lines, at + 1, isStackLine);
     const said = lines.slice(startOfMessage(cursor), at).join("\n").replace(UNHANDLED, "");
-    return { findings: [{ kind: "error", chain: [toDartError(said, parseFrames(lines.slice(at, end)))] }], end };
+    return toReading("error", toDartError(said, parseFrames(lines.slice(at, end))), end);
   },
 };
 

@@ -1,5 +1,6 @@
-import { findLine } from "../../log/lines.ts";
+import { findLine, skipLines } from "../../log/lines.ts";
 import type { Format } from "../format.ts";
+import { toReading } from "../reading.ts";
 import { parseFrame } from "./frames.ts";
 import { EXCEPTION_WORDING, parseTrace } from "./trace.ts";
 
@@ -19,23 +20,22 @@ const STACK_GOES_ON = /^\s*(?:--|at )/;
 
 export const DOTNET_TEST_FORMATS = Object.values(VERDICTS).map(
   (opening): Format => ({
-    language: "csharp",
     opening,
     wording: [...EXCEPTION_WORDING, { name: "xUnit 2.5's summary", pattern: /(?<=\(\) Failure): .*/g, becomes: "" }],
     read({ lines, at, groups: { test = "" } }) {
       const isOver = (line: string): boolean => opening.test(line) || END_OF_REPORT.test(line);
       const isFrame = (line: string): boolean => parseFrame(line) !== undefined;
-      const stack = findLine(lines, at + 1, (line) => isFrame(line) || isOver(line), at + MAX_MESSAGE_LINES);
+      const stack = findLine(lines, at + 1, [isFrame, isOver], at + MAX_MESSAGE_LINES);
       // Any tool might say "Failed", so it takes a stack or a label to be sure.
       if (!isFrame(lines[stack] ?? "") && !LABEL.test(lines[at + 1] ?? "")) return undefined;
-      const end = findLine(lines, stack, (line) => !isFrame(line) && !STACK_GOES_ON.test(line));
+      const end = skipLines(lines, stack, [isFrame, STACK_GOES_ON]);
       const chain = parseTrace(lines.slice(at + 1, end).filter((line) => !LABEL.test(line)));
       // Loggers differ on whether the class and the namespace are part of the name.
       const testName = test
         .replace(/ ?\(.*/, "")
         .split(".")
         .at(-1);
-      return { findings: [{ kind: "test", testName, chain }], end };
+      return toReading("test", chain, end, { testName });
     },
   }),
 );

@@ -1,5 +1,6 @@
-import { findLine } from "../../log/lines.ts";
-import type { Cursor, Finding, Format } from "../format.ts";
+import { skipLines } from "../../log/lines.ts";
+import type { Cursor, Format } from "../format.ts";
+import { splitAt, toFinding } from "../reading.ts";
 import { FRAME, parseFrame, UNITY_FRAME } from "./frames.ts";
 import { EXCEPTION_WORDING, parseTrace, TYPE } from "./trace.ts";
 
@@ -14,7 +15,6 @@ const SIBLING = /^\s*---> \(Inner Exception #\d+\) /;
 
 /** `Exception.ToString()`, whether the runtime or a logger called it. */
 export const dotnetException: Format = {
-  language: "csharp",
   opening: FRAME,
   wording: EXCEPTION_WORDING,
   read(cursor) {
@@ -23,12 +23,11 @@ export const dotnetException: Format = {
     const end = endOfStack(lines, at);
     const first = (lines[start] ?? "").replace(INTRODUCTION, "");
     const header = start < at ? first.slice(Math.max(0, first.search(NAMED))) : first;
-    const traces: string[][] = [[]];
-    for (const line of [header, ...lines.slice(start + 1, end)]) {
-      if (SIBLING.test(line)) traces.push([]);
-      traces.at(-1)?.push(line.replace(SIBLING, "").replace(/<---$/, ""));
-    }
-    return { findings: traces.map((trace): Finding => ({ kind: "error", chain: parseTrace(trace) })), end };
+    const traces = splitAt(
+      [header, ...lines.slice(start + 1, end)].map((line) => line.replace(/<---$/, "")),
+      SIBLING,
+    );
+    return { findings: traces.map((trace) => toFinding("error", parseTrace(trace))), end };
   },
 };
 
@@ -47,7 +46,7 @@ function endOfStack(lines: readonly string[], at: number): number {
   const isStack = (line: string): boolean =>
     parseFrame(line.replace(/<---$/, "")) !== undefined || RULE.test(line) || SIBLING.test(line);
   let end = at;
-  do end = findLine(lines, end + 1, (line) => !isStack(line));
+  do end = skipLines(lines, end + 1, isStack);
   while (lines[end] === "" && SIBLING.test(lines[end + 1] ?? ""));
   return end;
 }

@@ -1,11 +1,12 @@
 import type { Format } from "../format.ts";
+import { withDefaults } from "../reading.ts";
 import { DOTNET_TEST_FORMATS } from "./dotnet-test.ts";
 import { dotnetException, unityException } from "./exception.ts";
 import { msbuild } from "./msbuild.ts";
 import { pester } from "./pester.ts";
 import { conciseView, normalView, promptError } from "./powershell.ts";
 
-export const DOTNET_FORMATS: readonly Format[] = [
+export const DOTNET_FORMATS: readonly Format[] = withDefaults({ language: "csharp" }, [
   dotnetException,
   unityException,
   ...DOTNET_TEST_FORMATS,
@@ -14,4 +15,4 @@ export const DOTNET_FORMATS: readonly Format[] = [
   normalView,
   promptError,
   pester,
-];
+]);

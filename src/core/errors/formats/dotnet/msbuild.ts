@@ -1,6 +1,7 @@
 import { toFrame } from "../../frame.ts";
 import { findLine } from "../../log/lines.ts";
 import type { Format } from "../format.ts";
+import { toReading } from "../reading.ts";
 
 const NODE = /\s*(?:\d+(?::\d+)?>)?/.source;
 const ORIGIN = /(?<file>(?:[A-Za-z]:)?[^\s:][^:]{0,400}?)(?:\((?<line>\d+)(?:,(?<column>\d+))?[\d,-]*\))? ?: /.source;
@@ -16,7 +17,8 @@ const VISUAL_CPP_CODE = /^(?:C|D|LNK)\d/;
 
 /** The canonical `origin(line,column): error CODE: text` of csc, MSBuild, NuGet and Visual C++. */
 export const msbuild: Format = {
-  language: "csharp",
+  isPathAsTyped: true,
+  keyword: /error |warning /,
   opening: DIAGNOSTIC,
   wording: [
     { name: "hint", pattern: / \(are you missing .*|\s\(https:\/\/\S+\)$/g, becomes: "" },
@@ -34,16 +36,6 @@ export const msbuild: Format = {
       .join("\n");
     const frames = line ? [toFrame(groups, TOOLSET.test(file))] : [];
     const language = VISUAL_CPP_CODE.test(code ?? "") ? "cpp" : "csharp";
-    return {
-      findings: [
-        {
-          kind: severity === "error" ? "error" : "warning",
-          language,
-          isPathAsTyped: true,
-          chain: [{ type: code, message, frames }],
-        },
-      ],
-      end,
-    };
+    return toReading(severity === "error" ? "error" : "warning", { type: code, message, frames }, end, { language });
   },
 };

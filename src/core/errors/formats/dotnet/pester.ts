@@ -1,5 +1,6 @@
-import { findLine } from "../../log/lines.ts";
+import { findLine, skipLines } from "../../log/lines.ts";
 import type { Format } from "../format.ts";
+import { joinTrimmed, matchLines, toReading } from "../reading.ts";
 import { POWERSHELL_WORDING, toScriptFrame } from "./powershell.ts";
 
 const MAX_MESSAGE_LINES = 30;
@@ -14,16 +15,14 @@ export const pester: Format = {
   opening: /^\s*\[-\] (?<testName>\S.{0,300}?) [\d.]+m?s(?: \([\d.]+m?s\|[\d.]+m?s\))?$/,
   wording: POWERSHELL_WORDING,
   read({ lines, at, groups: { testName } }) {
-    const stack = findLine(lines, at + 1, (line) => FRAME.test(line) || VERDICT.test(line), at + MAX_MESSAGE_LINES);
-    const end = findLine(lines, stack, (line) => !FRAME.test(line));
+    const stack = findLine(lines, at + 1, [FRAME, VERDICT], at + MAX_MESSAGE_LINES);
+    const end = skipLines(lines, stack, FRAME);
     if (end === stack) return undefined;
-    const frames = lines.slice(stack, end).map((text) => {
-      const { early, line = early, file, name = "" } = FRAME.exec(text)?.groups ?? {};
+    const frames = matchLines(lines.slice(stack, end), FRAME).map(({ early, line = early, file, name = "" }) => {
       // An assertion's frame shows its code where others show a function.
       return toScriptFrame({ file, line, name: name.includes(" ") ? undefined : FUNCTION_NAME.exec(name)?.[0] });
     });
-    const said = lines.slice(at + 1, stack).map((line) => line.trim());
-    const { type, message = "" } = TYPED.exec(said.join("\n"))?.groups ?? {};
-    return { findings: [{ kind: "test", testName, chain: [{ type, message, frames }] }], end };
+    const { type, message = "" } = TYPED.exec(joinTrimmed(lines.slice(at + 1, stack), "\n"))?.groups ?? {};
+    return toReading("test", { type, message, frames }, end, { testName });
   },
 };

@@ -1,8 +1,9 @@
 import { type FrameText, toFrame } from "../../frame.ts";
-import { findLine } from "../../log/lines.ts";
+import { findLine, skipLines } from "../../log/lines.ts";
 import type { Frame } from "../../recognition.ts";
 import type { MessageRule } from "../../signature/message-rules.ts";
 import type { Cursor, Finding, Format } from "../format.ts";
+import { joinTrimmed, toFinding } from "../reading.ts";
 
 const MAX_MESSAGE_LINES = 8;
 /** A line at least this long may have been wrapped by the console. */
@@ -27,13 +28,10 @@ export function toScriptFrame(text: FrameText): Frame {
   return toFrame(text, INSTALLED_MODULE.test(file) || STEP_SCRIPT.test(file));
 }
 
-function toFinding(command: string | undefined, said: readonly string[], place: FrameText): Finding {
-  const message = said
-    .map((line) => line.trim())
-    .join(" ")
-    .trim();
+function toErrorRecord(command: string | undefined, said: readonly string[], place: FrameText): Finding {
+  const message = joinTrimmed(said, " ").trim();
   const type = command && COMMAND.test(command) ? command.split(/[\\/]/).at(-1) : undefined;
-  return { kind: "error", chain: [{ type, message, frames: place.file ? [toScriptFrame(place)] : [] }] };
+  return toFinding("error", { type, message, frames: place.file ? [toScriptFrame(place)] : [] });
 }
 
 function underlined(code = "", marks = ""): string {
@@ -51,10 +49,10 @@ export const conciseView: Format = {
   wording: POWERSHELL_WORDING,
   read({ lines, at }) {
     const { command, ...place } = CONCISE_HEADING.exec(lines[at - 1]?.trim() ?? "")?.groups ?? {};
-    const end = findLine(lines, at + 1, (line) => !GUTTER.test(line));
+    const end = skipLines(lines, at + 1, GUTTER);
     const [code, ...rest] = lines.slice(at + 1, end).map((line) => line.replace(GUTTER, ""));
     const said = rest.filter((line) => !/^\s*~+$/.test(line));
-    return { findings: [toFinding(command, said, { ...place, statement: underlined(code, rest[0]) })], end };
+    return { findings: [toErrorRecord(command, said, { ...place, statement: underlined(code, rest[0]) })], end };
   },
 };
 
@@ -65,10 +63,10 @@ export const promptError: Format = {
     /^(?<command>(?:Get|Set|New|Remove|Add|Copy|Move|Import|Export|Install|Invoke|Start|Stop|Test|Write|Convert(?:From|To))-(?!Cookie)[A-Z]\w+): (?!.*:\d+$)(?<text>\S.*)/,
   wording: POWERSHELL_WORDING,
   read({ lines, at, groups: { command, text = "" } }) {
-    const position = findLine(lines, at, (line) => POSITION.test(line), at + MAX_MESSAGE_LINES);
+    const position = findLine(lines, at, POSITION, at + MAX_MESSAGE_LINES);
     return POSITION.test(lines[position] ?? "")
       ? undefined
-      : { findings: [toFinding(command, [text], {})], end: at + 1 };
+      : { findings: [toErrorRecord(command, [text], {})], end: at + 1 };
   },
 };
 
@@ -88,8 +86,8 @@ export const normalView: Format = {
     const isParseError = stop > quoted;
     const [first = "", ...rest] = isParseError ? lines.slice(quoted, stop) : lines.slice(startOfMessage(cursor), at);
     const place = { ...groups, statement: underlined(lines[at + 1], lines[at + 2]) };
-    const finding = toFinding(BLAME.exec(first)?.groups?.command, [first.replace(BLAME, ""), ...rest], place);
-    return { findings: [finding], end: findLine(lines, stop, (line) => !PROPERTY.test(line)) };
+    const finding = toErrorRecord(BLAME.exec(first)?.groups?.command, [first.replace(BLAME, ""), ...rest], place);
+    return { findings: [finding], end: skipLines(lines, stop, PROPERTY) };
   },
 };
 

@@ -2,8 +2,8 @@ import { toFrame } from "../../frame.ts";
 import { findLine, indentOf, skipBlanks } from "../../log/lines.ts";
 import type { Thrown } from "../../recognition.ts";
 import type { Format } from "../format.ts";
+import { toFinding } from "../reading.ts";
 import { FRAME, parseFrames } from "./stack.ts";
-import { ELIXIR_WORDING } from "./wording.ts";
 
 export const BANNER = /^\s*\*\* \((?<type>[A-Z][\w.]*|exit|throw|stop)(?: from [^)]{1,60})?\)(?: (?<said>.*)|$)/;
 const EXIT = /^(?:exit|EXIT|stop)$/;
@@ -18,17 +18,15 @@ const MAX_MESSAGE_LINES = 40;
 
 /** Anything raised, thrown or exited with, whether it ends a script, a Mix task or a GenServer. */
 export const elixirException: Format = {
-  language: "elixir",
   opening: BANNER,
-  wording: ELIXIR_WORDING,
   read({ lines, at }) {
     // A long message has lines at the margin, so the report runs at least to its stack trace, if it has one.
     const isTrace = (line: string): boolean => indentOf(line) >= TRACE_INDENT && FRAME.test(line);
-    const next = findLine(lines, at + 1, (line) => isTrace(line) || NEXT_REPORT.test(line), at + MAX_MESSAGE_LINES);
+    const next = findLine(lines, at + 1, [isTrace, NEXT_REPORT], at + MAX_MESSAGE_LINES);
     const last = isTrace(lines[next] ?? "") ? next : at;
     const end = findLine(lines, last + 1, (line) => line !== "" && indentOf(line) === 0);
     const thrown = parseException(lines.slice(at, end));
-    return { findings: ALREADY_REPORTED.test(thrown.message) ? [] : [{ kind: "error", chain: [thrown] }], end };
+    return { findings: ALREADY_REPORTED.test(thrown.message) ? [] : [toFinding("error", thrown)], end };
   },
 };
 
@@ -56,6 +54,6 @@ export function parseException(lines: readonly string[]): Thrown {
 function withTerm(said: string, rest: readonly string[]): string {
   if (said !== "" && !said.endsWith(":")) return said;
   const start = skipBlanks(rest, 0);
-  const end = findLine(rest, start, (line) => END_OF_TERM.test(line) || FRAME.test(line));
+  const end = findLine(rest, start, [END_OF_TERM, FRAME]);
   return [said, ...rest.slice(start, end).map((line) => line.trim())].join(" ").trim();
 }

@@ -2,18 +2,16 @@ import { isOwn, toFrame } from "../../frame.ts";
 import { endOfBlock, findLine } from "../../log/lines.ts";
 import type { Thrown } from "../../recognition.ts";
 import type { Format } from "../format.ts";
+import { toReading } from "../reading.ts";
 import { BANNER, parseException } from "./exception.ts";
 import { parseFrames } from "./stack.ts";
-import { ELIXIR_WORDING } from "./wording.ts";
 
 const DEFINITION = /^\s+(?<file>\S.*\.exs?):(?<line>\d+)$/;
 const AFTER_REPORT = /^\s+(?:stacktrace:|The following output was logged:)$/;
 const CODE = /^code: +/;
 
 export const exunit: Format = {
-  language: "elixir",
   opening: /^\s*\d+\) (?:test |(?=doctest |property ))(?<title>.+) \((?<module>[A-Z][\w.]*)\)$/,
-  wording: ELIXIR_WORDING,
   read({ lines, at, groups: { title, module } }) {
     const definition = DEFINITION.exec(lines[at + 1] ?? "")?.groups;
     if (!definition) return undefined;
@@ -21,12 +19,12 @@ export const exunit: Format = {
     const report = lines.slice(at + 2, end);
     const thrown = BANNER.test(report[0] ?? "") ? parseException(report) : parseAssertion(report);
     if (!thrown.frames.some(isOwn)) thrown.frames.push(toFrame(definition));
-    return { findings: [{ kind: "test", testName: `${module} > ${title}`, chain: [thrown] }], end };
+    return toReading("test", thrown, end, { testName: `${module} > ${title}` });
   },
 };
 
 function parseAssertion(report: readonly string[]): Thrown {
-  const trace = findLine(report, 0, (line) => AFTER_REPORT.test(line));
+  const trace = findLine(report, 0, AFTER_REPORT);
   const said = report.slice(0, trace).map((line) => line.trim());
   const frames = parseFrames(report.slice(trace));
   const site = frames.find(isOwn);

@@ -1,17 +1,18 @@
 import { findLine } from "../../log/lines.ts";
 import type { Finding, Format } from "../format.ts";
+import { toFinding } from "../reading.ts";
 
 const DEPENDENCY = /^\* (?<name>\w+) \(/;
 
 export const mixDependencies: Format = {
-  language: "elixir",
   opening: /^(?:Unchecked dependencies for environment \w+|Dependencies have diverged):$/,
+  wording: [],
   read({ lines, at }) {
     const last = findLine(lines, at + 1, (line) => !DEPENDENCY.test(line) && /^\S/.test(line));
     const findings = lines.slice(at + 1, last).flatMap((line, index, list): Finding[] => {
       const name = DEPENDENCY.exec(line)?.groups?.name;
       const message = `${name}: ${list[index + 1]?.trim() ?? ""}`;
-      return name ? [{ kind: "error", chain: [{ type: "Mix", message, frames: [] }] }] : [];
+      return name ? [toFinding("error", { type: "Mix", message })] : [];
     });
     return { findings, end: lines[last]?.startsWith("** (Mix) Can't continue") ? last + 1 : last };
   },

@@ -1,6 +1,7 @@
 import { toFrame } from "../../frame.ts";
 import { indentOf } from "../../log/lines.ts";
 import type { Frame } from "../../recognition.ts";
+import { matchLines } from "../reading.ts";
 
 export const FRAME =
   /^\s*(?:\((?<app>\w+)(?: (?<version>[\w.+-]+))?\) )?(?<file>(?:[A-Za-z]:)?[^\s:][^:]*\.(?:exs?|h?eex|erl)|nofile|iex):(?<line>\d+)(?::\d+)?: (?<call>.+)/;
@@ -17,10 +18,8 @@ const FUNCTION = /\.(?<name>[a-z_]\w*[?!]?)(?:\/\d+$|\()/;
 export function parseFrames(lines: readonly string[]): Frame[] {
   const all = lines.filter((line) => FRAME.test(line));
   const margin = indentOf(all[0] ?? "");
-  const entries = all
-    .filter((line) => indentOf(line) === margin)
-    .map((line) => FRAME.exec(line)?.groups)
-    .filter((groups) => groups !== undefined);
+  const atMargin = all.filter((line) => indentOf(line) === margin);
+  const entries = matchLines(atMargin, FRAME);
   const knowsProject = entries.some(({ version }) => version === UNRELEASED);
   return entries.map(({ app = "", version = UNRELEASED, file = "", line, call = "" }) => {
     const isLibrary = LIBRARY_APP.test(app) || LIBRARY_FILE.test(file) || (knowsProject && version !== UNRELEASED);

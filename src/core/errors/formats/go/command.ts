@@ -1,7 +1,7 @@
 import { toFrame } from "../../frame.ts";
 import { findLine } from "../../log/lines.ts";
 import type { Format } from "../format.ts";
-import { single } from "../reading.ts";
+import { toReading } from "../reading.ts";
 
 const PROGRESS =
   /^(?:downloading|finding|found|extracting|added|upgraded|downgraded|removed|creating|to add|warning:) /;
@@ -9,7 +9,6 @@ const IN_MANIFEST = /^\s*(?<file>.*go\.(?:mod|work)):(?<line>\d+)(?::\d+)?: (?<m
 
 /** The go command's own errors, mostly about modules. An indented chain of imports ends in the reason. */
 export const goCommand: Format = {
-  language: "go",
   opening: /^go: (?<said>.+)/,
   wording: [
     { name: "installed version", pattern: / \(running go .*/g, becomes: "" },
@@ -20,8 +19,8 @@ export const goCommand: Format = {
     const end = findLine(lines, at + 1, (line) => !line.startsWith("\t") && !IN_MANIFEST.test(line));
     const details = lines.slice(at + 1, end);
     const place = IN_MANIFEST.exec(details[0] ?? said)?.groups;
-    if (place?.message) return single("error", { message: place.message, frames: [toFrame(place)] }, end);
+    if (place?.message) return toReading("error", { message: place.message, frames: [toFrame(place)] }, end);
     const reason = / (?:imports|requires)$/.test(said) ? details.find((line) => line.includes(": ")) : undefined;
-    return single("error", { message: reason?.trim() ?? said }, end);
+    return toReading("error", { message: reason?.trim() ?? said }, end);
   },
 };

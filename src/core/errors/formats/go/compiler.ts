@@ -1,11 +1,11 @@
 import { toFrame } from "../../frame.ts";
 import { findLine } from "../../log/lines.ts";
 import type { Format } from "../format.ts";
-import { single } from "../reading.ts";
+import { toReading } from "../reading.ts";
 
 /** The compiler, vet and golangci-lint. The column is what tells these from a line of the `log` package. */
 export const goCompiler: Format = {
-  language: "go",
+  keyword: /\.go:/,
   opening:
     /^(?:vet: |Error: )?(?<file>(?:[A-Za-z]:)?[^\s:]+\.go|(?:[A-Za-z]:|\/)[^:]+\.go):(?<line>\d+):(?<column>\d+): (?<message>.+)/,
   wording: [
@@ -26,6 +26,6 @@ export const goCompiler: Format = {
   ],
   read({ lines, at, groups: { message = "", ...place } }) {
     const end = findLine(lines, at + 1, (line) => !line.startsWith("\t"));
-    return single("error", { message, frames: [toFrame(place)] }, end);
+    return toReading("error", { message, frames: [toFrame(place)] }, end);
   },
 };

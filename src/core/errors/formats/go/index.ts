@@ -1,9 +1,15 @@
 import type { Format } from "../format.ts";
-import { withPathsAsTyped } from "../reading.ts";
+import { withDefaults } from "../reading.ts";
 import { goCommand } from "./command.ts";
 import { goCompiler } from "./compiler.ts";
 import { goPanic } from "./panic.ts";
 import { goRace } from "./race.ts";
 import { goTest } from "./test.ts";
 
-export const GO_FORMATS: readonly Format[] = [goCommand, goCompiler, goPanic, goRace, goTest].map(withPathsAsTyped);
+export const GO_FORMATS: readonly Format[] = withDefaults({ language: "go", isPathAsTyped: true }, [
+  goCommand,
+  goCompiler,
+  goPanic,
+  goRace,
+  goTest,
+]);

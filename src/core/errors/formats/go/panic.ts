@@ -1,7 +1,8 @@
 import { isOwn } from "../../frame.ts";
-import { findLine, skipBlanks } from "../../log/lines.ts";
+import { findLine, skipBlanks, takeUntil } from "../../log/lines.ts";
 import type { Frame } from "../../recognition.ts";
 import type { Format } from "../format.ts";
+import { toReading } from "../reading.ts";
 import { readStack } from "./stack.ts";
 
 const GOROUTINE = /^\s*goroutine \d+ (?:gp=.*)?\[.*\]:$/;
@@ -15,7 +16,7 @@ const MAX_PREAMBLE = 60;
 
 /** A panic or a fatal error, whether it ended the program or net/http logged it. */
 export const goPanic: Format = {
-  language: "go",
+  keyword: /panic|fatal error/,
   opening: /^(?:(?<type>panic|fatal error)|(?:\S+ ){0,3}http2?: panic serving \S+): (?<said>.+)/,
   wording: [
     { name: "index", pattern: /(out of range) \[.*/g, becomes: "$1" },
@@ -24,21 +25,16 @@ export const goPanic: Format = {
     { name: "unparsable input", pattern: /(strconv\.\w+: parsing) ".*"/g, becomes: "$1" },
   ],
   read({ lines, at, groups: { type = "panic", said = "" } }) {
-    const first = findLine(lines, at + 1, (line) => GOROUTINE.test(line), at + MAX_PREAMBLE);
+    const first = findLine(lines, at + 1, GOROUTINE, at + MAX_PREAMBLE);
     const hasStack = GOROUTINE.test(lines[first] ?? "");
     // C compilers say "fatal error:" too.
     if (!hasStack && type !== "panic") return undefined;
-    const rest = hasStack
-      ? lines.slice(
-          at + 1,
-          findLine(lines, at + 1, (line) => END_OF_MESSAGE.test(line)),
-        )
-      : [];
+    const rest = hasStack ? takeUntil(lines, at + 1, END_OF_MESSAGE) : [];
     const { frames, end } = hasStack ? readGoroutines(lines, first) : { frames: [], end: at + 1 };
     const waitingOn = said.endsWith("deadlock!") ? (WAITING_ON.exec(lines[first] ?? "")?.slice(1) ?? []) : [];
     const message = [said.replace(RECOVERED, ""), ...rest, ...waitingOn].join("\n");
     const testName = testNameIn(frames) ?? RUNNING_TEST.exec(lines.slice(at, first).join("\n"))?.[1];
-    return { findings: [{ kind: testName ? "test" : "error", testName, chain: [{ type, message, frames }] }], end };
+    return toReading(testName ? "test" : "error", { type, message, frames }, end, { testName });
   },
 };
 

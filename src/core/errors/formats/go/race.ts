@@ -2,13 +2,13 @@ import { skipBlanks } from "../../log/lines.ts";
 import type { Frame } from "../../recognition.ts";
 import type { Format } from "../format.ts";
 import { eitherAccess } from "../native/frames.ts";
+import { toReading } from "../reading.ts";
 import { testNameIn } from "./panic.ts";
 import { readStack } from "./stack.ts";
 
 const ACCESS = /^(?:Previous )?(?:atomic )?(?:read|write) at 0x/i;
 
 export const goRace: Format = {
-  language: "go",
   opening: /^WARNING: DATA RACE$/,
   read({ lines, at }) {
     const accesses: Frame[][] = [];
@@ -20,7 +20,6 @@ export const goRace: Format = {
     }
     const frames = eitherAccess(accesses);
     const testName = testNameIn(frames);
-    const race = { type: undefined, message: "data race", frames };
-    return { findings: [{ kind: testName ? "test" : "error", testName, chain: [race] }], end };
+    return toReading(testName ? "test" : "error", { message: "data race", frames }, end, { testName });
   },
 };

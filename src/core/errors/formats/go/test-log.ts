@@ -1,6 +1,7 @@
 import { toFrame } from "../../frame.ts";
 import { dedent, findLine } from "../../log/lines.ts";
 import type { Thrown } from "../../recognition.ts";
+import { matchLines } from "../reading.ts";
 
 /** One call to `t.Log`, `t.Error` or `t.Fatal`. */
 export interface Entry {
@@ -28,10 +29,7 @@ export function failureIn(entries: readonly Entry[], folder: string | undefined)
 
 function parseTestify(lines: readonly string[]): Thrown | undefined {
   const start = lines.findIndex((line) => TESTIFY_FIELD.exec(line)?.groups?.label === "Error");
-  const frames = lines.slice(0, Math.max(start, 0)).flatMap((line) => {
-    const place = TESTIFY_PLACE.exec(line)?.groups;
-    return place ? toFrame(place) : [];
-  });
+  const frames = matchLines(lines.slice(0, Math.max(start, 0)), TESTIFY_PLACE).map((place) => toFrame(place));
   if (frames.length === 0) return undefined;
   const end = findLine(lines, start + 1, (line) => TESTIFY_FIELD.test(line) || line.trim() === "Diff:");
   const said = TESTIFY_FIELD.exec(lines[start] ?? "")?.groups?.value;

@@ -1,5 +1,6 @@
 import { findLine, indentOf } from "../../log/lines.ts";
 import type { Finding, Format } from "../format.ts";
+import { toFinding } from "../reading.ts";
 import { type Entry, failureIn } from "./test-log.ts";
 
 const HEADING =
@@ -13,7 +14,6 @@ const MAX_OUTPUT = 200;
 
 /** One package's tests. A test's log follows its verdict, or with `-v` comes before it, mixed with other tests'. */
 export const goTest: Format = {
-  language: "go",
   opening: /^\s*(?:=== RUN {3}|--- FAIL: |=== FAIL: )\S/,
   read({ lines, at }) {
     const { logs, failed, end } = readRun(lines, at);
@@ -28,7 +28,7 @@ export const goTest: Format = {
         entries.some((entry) => entry.lines[0] === RACE_NOTICE) ||
         (index === 0 && lines[at - 1]?.endsWith(RACE_NOTICE));
       if (isParent || hasRaced || hasCrashed) return [];
-      return [{ kind: "test", testName, chain: [failureIn(entries, folder)] }];
+      return [toFinding("test", failureIn(entries, folder), { testName })];
     });
     return { findings, end };
   },

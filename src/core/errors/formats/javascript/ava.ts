@@ -2,6 +2,7 @@ import { toFrame } from "../../frame.ts";
 import { findLine } from "../../log/lines.ts";
 import { namesErrorType } from "../../thrown.ts";
 import type { Finding, Format } from "../format.ts";
+import { firstMatch, toFinding } from "../reading.ts";
 import { parseChain } from "./chain.ts";
 import { isFrame } from "./frames.ts";
 
@@ -15,12 +16,11 @@ const MAX_TESTS_AFTER = 200;
 
 /** AVA's details lie between two short rules, with three blank lines from one test to the next. */
 export const ava: Format = {
-  language: "javascript",
   opening: RULE,
   read({ lines, at, floor }) {
     if (lines[at + 1] !== "") return undefined;
     if (!lines.slice(Math.max(floor, at - MAX_TESTS_AFTER), at).some((line) => FAILED.test(line))) return undefined;
-    const end = findLine(lines, at + 1, (line) => RULE.test(line), at + MAX_REPORT);
+    const end = findLine(lines, at + 1, RULE, at + MAX_REPORT);
     const reports = lines
       .slice(at + 1, end)
       .join("\n")
@@ -33,7 +33,7 @@ function parseReport([title = "", ...body]: readonly string[]): Finding {
   const said = body.filter((line) => !PLACE.test(line) && !CODE.test(line)).map((line) => line.replace(CALL, "$1at "));
   const thrown = said.findIndex((line, at) => namesErrorType(line) && isFrame(said[at + 1]));
   const chain = parseChain(said.slice(Math.max(0, thrown)));
-  const place = body.map((line) => PLACE.exec(line)?.groups).find(Boolean);
+  const place = firstMatch(body, PLACE);
   if (place) chain[0].frames.unshift(toFrame(place));
-  return { kind: "test", testName: title.replaceAll(" › ", " > "), chain };
+  return toFinding("test", chain, { testName: title.replaceAll(" › ", " > ") });
 }

@@ -1,5 +1,6 @@
 import { skipBlanks } from "../../log/lines.ts";
 import type { Format } from "../format.ts";
+import { toReading } from "../reading.ts";
 import { parseChain } from "./chain.ts";
 import { EXCERPT } from "./excerpt.ts";
 import { endOfError } from "./v8-stack.ts";
@@ -10,7 +11,6 @@ const BOUNDARY = /^(?:\((?:pass|fail)\)|[✓✗]|Bun v\d)|^ *\d+ \| /;
 
 /** Bun prints the code first and the error under its caret. A test's name comes last. */
 export const bun: Format = {
-  language: "javascript",
   opening: /^(?:error: |(?=\w*(?:Error|Exception): ))(?<said>.*)/,
   read({ lines, at, groups: { said = "" } }) {
     const code = lines[at - 2] ?? "";
@@ -18,6 +18,6 @@ export const bun: Format = {
     const end = endOfError(lines, at, BOUNDARY);
     const chain = parseChain([said, ...lines.slice(at + 1, end), code]);
     const testName = VERDICT.exec(lines[skipBlanks(lines, end)] ?? "")?.groups?.testName;
-    return { findings: [{ kind: testName ? "test" : "error", testName, chain }], end };
+    return toReading(testName ? "test" : "error", chain, end, { testName });
   },
 };

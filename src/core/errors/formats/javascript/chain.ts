@@ -4,11 +4,10 @@ import { isTestFile } from "../../paths/file-kinds.ts";
 import type { Frame, Thrown } from "../../recognition.ts";
 import { toThrown } from "../../thrown.ts";
 import type { Chain } from "../format.ts";
-import { firstMatch } from "../reading.ts";
+import { firstMatch, splitAt } from "../reading.ts";
 import { findCompileError } from "./compile-error.ts";
 import { EXCERPT, statementAt } from "./excerpt.ts";
 import { isFrame, parseFrame } from "./frames.ts";
-import { withoutInvocation } from "./prisma-client.ts";
 
 const CAUSE = /^\s*(?:(?:\[cause\]|cause): (?=\[?[A-Z])|Caused [bB]y: |Cause:$|\[errors\]: \[$)/;
 /** What comes after a stack and may hold other stacks. */
@@ -22,6 +21,7 @@ const NODE_CODE = /^ERR_|^MODULE_NOT_FOUND$/;
 const PLACE_PROPERTIES = /^ +fileName: '(?<file>.+)',\n +loc: \{ line: (?<line>\d+), column: (?<column>\d+)/m;
 /** How Node prints an error that has no stack. */
 const BRACKETED = /^\s*\[(?<error>[A-Z].*)\](?: \{)?$/;
+const INVOCATION = /^Invalid `[^`]*?(?<call>[\w$]+\.[\w$]+\(\))` invocation(?: in|:)$/m;
 
 /** An error and its causes, from lines that start with its message, as Node and its test runners print them. */
 export function parseChain(lines: readonly string[]): Chain {
@@ -29,12 +29,7 @@ export function parseChain(lines: readonly string[]): Chain {
   const compileError = innermost && isOwn(innermost) ? undefined : findCompileError(lines);
   if (compileError) return [compileError];
 
-  const links: string[][] = [[]];
-  for (const line of lines) {
-    if (CAUSE.test(line)) links.push([]);
-    links.at(-1)?.push(line.replace(CAUSE, ""));
-  }
-  const [first = [], ...rest] = links;
+  const [first, ...rest] = splitAt(lines, CAUSE);
   const error = parseLink(first);
   // Jest gives some errors as their own cause.
   const isEcho = (cause: Thrown): boolean => cause.type === error.type && cause.message === error.message;
@@ -88,4 +83,10 @@ function withCode(message: string, code: string | undefined, label = "code"): st
   return !message || !code || NODE_CODE.test(code) || message.includes(code)
     ? message
     : `${message}\n${label}: ${code}`;
+}
+
+/** Between the call and the reason, Prisma prints the code or the query's data, depending on its settings. */
+function withoutInvocation(message: string): string {
+  const call = INVOCATION.exec(message)?.groups?.call;
+  return call ? `${call}: ${message.slice(message.lastIndexOf("\n") + 1).trim()}` : message;
 }

@@ -1,10 +1,10 @@
 import { isOwn } from "../../frame.ts";
-import { findLine, indentOf } from "../../log/lines.ts";
+import { findLine, indentOf, skipLines } from "../../log/lines.ts";
 import { isTestFile } from "../../paths/file-kinds.ts";
 import { namesErrorType } from "../../thrown.ts";
 import { WEAKNESSES } from "../../weakness.ts";
 import type { Format } from "../format.ts";
-import { groupsIn } from "../reading.ts";
+import { matchLines, toReading } from "../reading.ts";
 import { EXCERPT } from "./excerpt.ts";
 import { isFrame } from "./frames.ts";
 import { parseJestReport } from "./jest.ts";
@@ -23,23 +23,22 @@ const DECLARATION = /^\s*(?:it|test)(?:\.\w+)?\((["'`])(?<name>.+?)\1,/;
 
 /** The end of a report by Jest, Vitest or Mocha, as `tail` leaves it at the start of a text. It opens on the place. */
 export const cutReport: Format = {
-  language: "javascript",
   opening: /^\s*(?:> +\d+ \| |❯ (?:\S+ )?\S+:\d+:\d+$)|^(?: {6,}at | *at (?:async )?Context\.).*:\d+:\d+\)?$/,
   read({ lines, at, floor }) {
     if (floor > 0 || at > MAX_LINES) return undefined;
-    const stackEnd = findLine(lines, at, (line) => !isFrame(line), at + MAX_LINES);
+    const stackEnd = skipLines(lines, at, isFrame, at + MAX_LINES);
     const isMocha = lines.length <= MAX_LINES && lines.slice(at, stackEnd).some((line) => CALLED_BY_MOCHA.test(line));
-    const end = isMocha ? stackEnd : findLine(lines, at, (line) => END.test(line), at + MAX_LINES);
+    const end = isMocha ? stackEnd : findLine(lines, at, END, at + MAX_LINES);
     const around = isMocha ? lines : lines.slice(0, end);
     if (around.some((line) => TESTS_RUN.test(line)) || !(isMocha || END.test(lines[end] ?? ""))) return undefined;
 
     const start = findMessage(lines.slice(0, at), isMocha);
-    const report = lines.slice(start ?? findLine(lines, 0, (line) => EXCERPT.test(line), at), end);
+    const report = lines.slice(start ?? findLine(lines, 0, EXCERPT, at), end);
     const chain = isMocha ? parseTestError(report) : parseJestReport(report);
     const frames = chain.flatMap((thrown) => thrown.frames.filter(isOwn));
     if (!report.some(isFrame) || !frames.some(({ file }) => isTestFile(file))) return undefined;
     const weakness = start === undefined ? WEAKNESSES.abbreviated : undefined;
-    return { findings: [{ kind: "test", testName: findTestName(report, frames[0]?.line), chain, weakness }], end };
+    return toReading("test", chain, end, { testName: findTestName(report, frames[0]?.line), weakness });
   },
 };
 
@@ -53,7 +52,7 @@ function findMessage(above: readonly string[], isMocha: boolean): number | undef
 
 /** A short test's declaration is among the lines that are shown above the failing one. */
 function findTestName(report: readonly string[], failingLine: number | undefined): string | undefined {
-  const rows = groupsIn(report, EXCERPT);
+  const rows = matchLines(report, EXCERPT);
   const failing = rows.findIndex(({ line }) => Number(line) === failingLine);
   const code = rows.slice(0, failing + 1).map(({ statement = "" }) => statement);
   const margin = indentOf(code.at(-1) ?? "");

@@ -1,5 +1,6 @@
 import { findLine } from "../../log/lines.ts";
 import type { Format } from "../format.ts";
+import { toReading } from "../reading.ts";
 import { parseChain } from "./chain.ts";
 import { isFrame } from "./frames.ts";
 import { endOfError } from "./v8-stack.ts";
@@ -23,6 +24,6 @@ export const deno: Format = {
     const chain = parseChain([said, ...rest]);
     if (code) chain[0].type = code;
     const testName = TEST.exec(lines[at - 1] ?? "")?.groups?.testName;
-    return { findings: [{ kind: testName ? "test" : "error", testName, chain }], end };
+    return toReading(testName ? "test" : "error", chain, end, { testName });
   },
 };

@@ -1,9 +1,12 @@
+import { matchLines } from "../reading.ts";
+
 /** A numbered line of a code frame, or the row of carets under one. */
 export const EXCERPT = /^\s*(?:> +)?(?:(?<line>\d+) {0,2})?[|│](?<statement>.*)/;
 
 /** The code that a report's code frame shows for one line. */
 export function statementAt(lines: readonly string[], line: number | string | undefined): string | undefined {
   if (line === undefined) return undefined;
-  const rows = lines.map((row) => EXCERPT.exec(row)?.groups);
-  return rows.find((row) => row?.line === String(line))?.statement?.trim();
+  return matchLines(lines, EXCERPT)
+    .find((row) => row.line === String(line))
+    ?.statement?.trim();
 }

@@ -1,14 +1,14 @@
 import { endOfBlock } from "../../log/lines.ts";
 import type { Format } from "../format.ts";
+import { toReading } from "../reading.ts";
 import { parseTestError } from "./test-error.ts";
 
 /** A failure from a report in JSON, XML or TAP, as `expandReports` has written it out. */
 export const expandedReport: Format = {
-  language: "javascript",
   opening: /^✖ Failed test:(?: (?<testName>.+))?$/,
   read({ lines, at, groups: { testName } }) {
     const end = endOfBlock(lines, at);
     const chain = parseTestError(lines.slice(at + 1, end).filter((line, index, all) => line || all[index + 1]));
-    return { findings: [{ kind: "test", testName, chain }], end };
+    return toReading("test", chain, end, { testName });
   },
 };

@@ -1,4 +1,5 @@
 import type { Format } from "../format.ts";
+import { withDefaults } from "../reading.ts";
 import { ava } from "./ava.ts";
 import { bun } from "./bun.ts";
 import { cutReport } from "./cut-report.ts";
@@ -16,22 +17,25 @@ import { v8Stack } from "./v8-stack.ts";
 import { vitest } from "./vitest.ts";
 import { JAVASCRIPT_WORDING } from "./wording.ts";
 
-export const JAVASCRIPT_FORMATS: readonly Format[] = [
-  ava,
-  bun,
-  cutReport,
-  deno,
-  eslint,
-  expandedReport,
-  jasmine,
-  jest,
-  jestFileHeading,
-  mocha,
-  mochaTap,
-  nodeCrash,
-  nodeTestSpec,
-  playwright,
-  tsc,
-  v8Stack,
-  vitest,
-].map((format) => ({ wording: JAVASCRIPT_WORDING, ...format }));
+export const JAVASCRIPT_FORMATS: readonly Format[] = withDefaults(
+  { language: "javascript", wording: JAVASCRIPT_WORDING },
+  [
+    ava,
+    bun,
+    cutReport,
+    deno,
+    eslint,
+    expandedReport,
+    jasmine,
+    jest,
+    jestFileHeading,
+    mocha,
+    mochaTap,
+    nodeCrash,
+    nodeTestSpec,
+    playwright,
+    tsc,
+    v8Stack,
+    vitest,
+  ],
+);

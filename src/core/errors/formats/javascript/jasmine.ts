@@ -1,10 +1,10 @@
 import { endOfBlock, findLine } from "../../log/lines.ts";
 import type { Format } from "../format.ts";
+import { toReading } from "../reading.ts";
 import { parseChain } from "./chain.ts";
 import { isFrame } from "./frames.ts";
 
 export const jasmine: Format = {
-  language: "javascript",
   opening: /^\d+\) (?<testName>.+)/,
   read({ lines, at, groups: { testName } }) {
     if (lines[at + 1] !== "  Message:") return undefined;
@@ -13,6 +13,6 @@ export const jasmine: Format = {
     const next = findLine(lines, at + 2, (line) => line === "  Message:", end);
     const stack = findLine(lines, at + 2, (line) => line === "  Stack:", next);
     const chain = parseChain([...lines.slice(at + 2, stack), ...lines.slice(stack, next).filter(isFrame)]);
-    return { findings: [{ kind: "test", testName, chain }], end };
+    return toReading("test", chain, end, { testName });
   },
 };

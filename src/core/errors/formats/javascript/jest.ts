@@ -3,7 +3,7 @@ import { endOfBlock, findLine } from "../../log/lines.ts";
 import type { Frame } from "../../recognition.ts";
 import { namesErrorType } from "../../thrown.ts";
 import type { Chain, Format } from "../format.ts";
-import { firstMatch } from "../reading.ts";
+import { firstMatch, toReading } from "../reading.ts";
 import { parseChain } from "./chain.ts";
 
 const NOT_A_FAILURE = /^(?:Console|Deprecation Warning:?|Validation Warning:?)$/;
@@ -17,7 +17,6 @@ const FAILING_LINE = /^\s*> +(?<line>\d+) \| (?<code>.*)/;
 const GLUED_ROOT = /(?<=\))(?:\.\.\/)+/;
 
 export const jest: Format = {
-  language: "javascript",
   opening: /^ {0,2}● (?<title>.+)/,
   read({ lines, at, groups: { title = "" } }) {
     // systemd marks its units with the same bullet, but leaves no blank line. Nor does `grep`.
@@ -28,13 +27,12 @@ export const jest: Format = {
     if (NOT_A_FAILURE.test(title)) return { findings: [], end };
     if (!isTest && end <= at + 2) return undefined;
     const testName = title === NO_TEST ? undefined : title.replaceAll(" › ", " > ");
-    return { findings: [{ kind: "test", testName, chain: parseJestReport(lines.slice(at + 1, end)) }], end };
+    return toReading("test", parseJestReport(lines.slice(at + 1, end)), end, { testName });
   },
 };
 
 /** The line above a file's failures, which is not one itself. */
 export const jestFileHeading: Format = {
-  language: "javascript",
   opening: FILE_HEADING,
   read: ({ at }) => ({ findings: [], end: at + 1 }),
 };

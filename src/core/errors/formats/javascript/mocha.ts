@@ -1,5 +1,6 @@
-import { endOfBlock, findLine, skipBlanks } from "../../log/lines.ts";
+import { endOfBlock, findLine, skipBlanks, skipLines } from "../../log/lines.ts";
 import type { Finding, Format } from "../format.ts";
+import { toFinding, toReading } from "../reading.ts";
 import { isFrame } from "./frames.ts";
 import { parseTestError } from "./test-error.ts";
 import { endOfError } from "./v8-stack.ts";
@@ -11,7 +12,6 @@ const MAX_CUT_LINES = 200;
 
 /** The list under "2 failing". Each title runs down the suites, one to a line, and ends with a colon. */
 export const mocha: Format = {
-  language: "javascript",
   opening: new RegExp(String.raw`${HEADING.source}|^(?<entry>(?: {2})?\d+\) )`),
   read({ lines, at, groups: { entry } }) {
     if (entry && !isCutList(lines, at)) return undefined;
@@ -22,7 +22,7 @@ export const mocha: Format = {
       const end = findEnd(lines, skipBlanks(lines, start));
       const titles = lines.slice(next, start).map((line) => line.replace(NUMBERED, "").trim());
       const testName = titles.filter(Boolean).join(" > ").replace(/:$/, "");
-      findings.push({ kind: "test", testName, chain: parseTestError(lines.slice(start, end)) });
+      findings.push(toFinding("test", parseTestError(lines.slice(start, end)), { testName }));
       next = skipBlanks(lines, skipSecondStack(lines, end));
     }
     return { findings, end: next };
@@ -32,7 +32,7 @@ export const mocha: Format = {
 /** An error may have more under its stack, as supertest's has a rule and then the stack of its own check. */
 function skipSecondStack(lines: readonly string[], end: number): number {
   const hasMore = lines[end] && !NUMBERED.test(lines[end]) && isFrame(lines[end + 1]);
-  return hasMore ? findLine(lines, end + 1, (line) => !isFrame(line)) : end;
+  return hasMore ? skipLines(lines, end + 1, isFrame) : end;
 }
 
 /** Whether an entry is one of that list, in a text whose heading `tail` cut off. */
@@ -50,13 +50,10 @@ function findEnd(lines: readonly string[], start: number): number {
 
 /** `--reporter tap`, which indents the error under its test, with no YAML. */
 export const mochaTap: Format = {
-  language: "javascript",
   opening: /^not ok \d+ (?:- )?(?<testName>.+)/,
   read({ lines, at, groups: { testName } }) {
     const end = endOfBlock(lines, at);
     const report = lines.slice(at + 1, end);
-    return report.some(isFrame)
-      ? { findings: [{ kind: "test", testName, chain: parseTestError(report) }], end }
-      : undefined;
+    return report.some(isFrame) ? toReading("test", parseTestError(report), end, { testName }) : undefined;
   },
 };

@@ -1,6 +1,7 @@
 import { isOwn, toFrame } from "../../frame.ts";
 import { skipBlanks } from "../../log/lines.ts";
 import type { Format } from "../format.ts";
+import { toReading } from "../reading.ts";
 import { parseChain } from "./chain.ts";
 import { endOfError } from "./v8-stack.ts";
 
@@ -9,7 +10,6 @@ const FOOTER = /^Node\.js v\d|^\(Use `node /;
 
 /** An uncaught error: Node prints the throwing line under its place, then the error. */
 export const nodeCrash: Format = {
-  language: "javascript",
   opening: /^(?<file>node:[\w/]+|(?:file:|[A-Za-z]:)?[/\\].*\.[cm]?[jt]sx?):(?<line>\d+)$/,
   read({ lines, at, groups }) {
     if (!CARET.test(lines[at + 2] ?? "none")) return undefined;
@@ -22,6 +22,6 @@ export const nodeCrash: Format = {
     const banner = toFrame({ ...groups, statement: lines[at + 1] });
     const isOnStack = frames.some((frame) => frame.file === banner.file);
     if (isOwn(banner) && !isOnStack && (type === "SyntaxError" || frames.length === 0)) frames.unshift(banner);
-    return { findings: [{ kind: "error", chain }], end };
+    return toReading("error", chain, end);
   },
 };

@@ -1,13 +1,14 @@
 import { toFrame } from "../../frame.ts";
 import { endOfBlock } from "../../log/lines.ts";
+import { PARENT_FAILED } from "../../reports/tap-diagnostics.ts";
 import type { Format } from "../format.ts";
+import { toFinding } from "../reading.ts";
 import { parseChain } from "./chain.ts";
 
 const DECLARED = /^test at (?<file>.+):(?<line>\d+):(?<column>\d+)$/;
 
 /** `node --test` with the spec reporter. */
 export const nodeTestSpec: Format = {
-  language: "javascript",
   opening: /^\s*✖ (?<testName>.+) \([\d.]+ms\)$/,
   read({ lines, at, groups: { testName } }) {
     const end = endOfBlock(lines, at);
@@ -17,11 +18,6 @@ export const nodeTestSpec: Format = {
     const declared = DECLARED.exec(lines[at - 1] ?? "")?.groups;
     if (error.frames.length === 0 && declared) error.frames.push(toFrame(declared));
     if (!error.type) error.message = error.message.replace(/^'(.*)'$/, "$1");
-    return { findings: isEcho(error.message) ? [] : [{ kind: "test", testName, chain }], end };
+    return { findings: PARENT_FAILED.test(error.message) ? [] : [toFinding("test", chain, { testName })], end };
   },
 };
-
-/** A suite or a file fails when something in it does, and has nothing of its own to say. */
-function isEcho(message: string): boolean {
-  return /^(?:test failed|\d+ subtests? failed)?$/.test(message);
-}

@@ -1,7 +1,8 @@
 import { toFrame } from "../../frame.ts";
-import { dedent, endOfBlock, findLine } from "../../log/lines.ts";
+import { dedent, endOfBlock, takeUntil } from "../../log/lines.ts";
 import { namesErrorType } from "../../thrown.ts";
 import type { Format } from "../format.ts";
+import { toReading } from "../reading.ts";
 import { parseChain } from "./chain.ts";
 
 const AFTERMATH = /^(?:Retry #\d|attachment #\d|Error Context:)/;
@@ -14,15 +15,12 @@ export const playwright: Format = {
   read({ lines, at, groups }) {
     const end = endOfBlock(lines, at);
     const body = dedent(lines.slice(at + 1, end));
-    const attempt = body.slice(
-      0,
-      findLine(body, 0, (line) => AFTERMATH.test(line)),
-    );
+    const attempt = takeUntil(body, 0, AFTERMATH);
     // A test's timeout is announced above the error of the step that was waiting.
     const chain = parseChain(attempt.slice(Math.max(0, attempt.findIndex(namesErrorType))));
     const [error] = chain;
     error.message = error.message.replace(CALL_LOG, "\n$<step>");
     if (error.frames.length === 0) error.frames.push(toFrame(groups));
-    return { findings: [{ kind: "test", testName: groups.title?.trim().replaceAll(" › ", " > "), chain }], end };
+    return toReading("test", chain, end, { testName: groups.title?.trim().replaceAll(" › ", " > ") });
   },
 };

@@ -24,7 +24,7 @@ export function parseTestError(lines: readonly string[]): Chain {
 
 function unwrap(lines: readonly string[]): readonly string[] {
   if (!WRAPPER.test(lines[0] ?? "")) return lines;
-  const start = findLine(lines, 0, (line) => WRAPPED.test(line));
+  const start = findLine(lines, 0, WRAPPED);
   const [cause, ...rest] = dedent(lines.slice(start, -1));
   // A timeout's cause is only a string, which the wrapper repeats.
   return cause ? [cause.replace(WRAPPED, ""), ...rest] : [lines[0]?.replace(WRAPPER, "").replace(/\] \{.*/, "") ?? ""];

@@ -1,7 +1,8 @@
-import { endOfIndent, findLine } from "../../log/lines.ts";
+import { endOfIndent, findLine, skipLines } from "../../log/lines.ts";
 import { languageOfFile } from "../../paths/file-kinds.ts";
 import { namesErrorType } from "../../thrown.ts";
 import type { Cursor, Format } from "../format.ts";
+import { toReading } from "../reading.ts";
 import { parseChain } from "./chain.ts";
 import { isFrame, parseFrame } from "./frames.ts";
 
@@ -19,7 +20,6 @@ const LOG_LINE = /^\W{0,2}(?:TRACE|DEBUG|INFO|WARN)\b/i;
 
 /** `error.stack` as Node, Deno, Bun and Chrome write it, wherever it was logged. */
 export const v8Stack: Format = {
-  language: "javascript",
   // The column sets these apart from the JVM's frames.
   opening:
     /^\s*(?:at .*(?::\d+:\d+\)?|\(<anonymous>\))(?: \{)?|(?<= {2})at [a-z][a-z\d]{0,9}|in \w+ \((?:at|created by) .*\))$/,
@@ -31,7 +31,7 @@ export const v8Stack: Format = {
     const chain = parseChain(lines.slice(start, end));
     const isFolderHidden = lines.slice(at, end).some((line) => SERVED.test(line));
     const isWarning = chain[0].type?.endsWith("Warning") || ECHO.test(chain[0].message);
-    return { findings: [{ kind: isWarning ? "warning" : "error", chain, isFolderHidden }], end };
+    return toReading(isWarning ? "warning" : "error", chain, end, { isFolderHidden });
   },
 };
 
@@ -53,12 +53,12 @@ function startOfMessage({ lines, at, floor }: Cursor): number | undefined {
 
 /** The end of an error whose message starts at line `at`. It has no stack if a `boundary` line comes before one. */
 export function endOfError(lines: readonly string[], at: number, boundary: RegExp): number {
-  const stack = findLine(lines, at, (line) => boundary.test(line) || isFrame(line), at + MAX_MESSAGE_LINES);
+  const stack = findLine(lines, at, [boundary, isFrame], at + MAX_MESSAGE_LINES);
   return isFrame(lines[stack]) ? endOfStack(lines, stack) : endOfIndent(lines, at);
 }
 
 /** Past the frames from line `at` on, and past the error's properties if they follow in braces. */
 function endOfStack(lines: readonly string[], at: number): number {
-  const end = findLine(lines, at + 1, (line) => !isFrame(line) && !STACK_GOES_ON.test(line));
+  const end = skipLines(lines, at + 1, [isFrame, STACK_GOES_ON]);
   return lines[end - 1]?.endsWith(" {") ? endOfIndent(lines, end) : end;
 }

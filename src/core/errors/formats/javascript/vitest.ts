@@ -1,5 +1,6 @@
-import { findLine } from "../../log/lines.ts";
+import { findLine, skipLines } from "../../log/lines.ts";
 import type { Format } from "../format.ts";
+import { toReading } from "../reading.ts";
 import { parseChain } from "./chain.ts";
 
 /** A project's label comes before the file: between bars, or in colour with a space on each side. */
@@ -8,13 +9,12 @@ const UNHANDLED = /^⎯+ (?:Unhandled Rejection|Uncaught Exception|Unhandled Err
 const END = /^⎯{3}|^ ?FAIL {2}|^ ?Test Files {2}/;
 
 export const vitest: Format = {
-  language: "javascript",
   opening: new RegExp(`${TITLE.source}|${UNHANDLED.source}`),
   read({ lines, at, groups: { testName } }) {
     // Tests that failed with one error are listed together above it.
-    const start = findLine(lines, at + 1, (line) => !TITLE.test(line));
-    const end = findLine(lines, start, (line) => END.test(line));
+    const start = skipLines(lines, at + 1, TITLE);
+    const end = findLine(lines, start, END);
     const chain = parseChain(lines.slice(start, end));
-    return { findings: [{ kind: "test", testName, chain }], end };
+    return toReading("test", chain, end, { testName });
   },
 };

@@ -1,6 +1,7 @@
 import { toFrame } from "../../frame.ts";
 import { findLine } from "../../log/lines.ts";
-import type { Cursor, Finding } from "../format.ts";
+import type { Cursor, Finding, Groups } from "../format.ts";
+import { toFinding } from "../reading.ts";
 import { kindOf, untagged } from "./tags.ts";
 
 const CARET = /^\s*\^+$/;
@@ -9,8 +10,8 @@ const CARET = /^\s*\^+$/;
 export const PATH = /(?:file:\/{1,3})?(?:\/?[A-Za-z]:)?[^\s:[][^:]{0,400}/.source;
 
 /** The line of code is left out, because Maven and Gradle do not always pass it on. */
-export function toDiagnostic(groups: Cursor["groups"], message: string, type?: string): Finding {
-  return { kind: kindOf(groups), chain: [{ type, message, frames: [toFrame(groups)] }], isPathAsTyped: true };
+export function toDiagnostic(groups: Groups, message: string, type?: string): Finding {
+  return toFinding(kindOf(groups), { type, message, frames: [toFrame(groups)] }, { isPathAsTyped: true });
 }
 
 /** The line that marks a column under the quoted code, if one comes within `distance` and before the `next` diagnostic. */

@@ -2,6 +2,7 @@ import { toFrame } from "../../frame.ts";
 import { endOfBlock, findLine } from "../../log/lines.ts";
 import type { Thrown } from "../../recognition.ts";
 import type { Chain, Format } from "../format.ts";
+import { matchLines, toReading } from "../reading.ts";
 import { toFailedTest } from "./junit.ts";
 import { CLASS_NAME, endOfThrowable, parseTrace } from "./trace.ts";
 import { THROWABLE_WORDING } from "./wording.ts";
@@ -19,7 +20,6 @@ const ADVICE = /^\s*(?:Searched in the following|Required by:|Possible solutions
 
 /** The "What went wrong" section, where each `>` is the cause of the line above. */
 export const gradleFailure: Format = {
-  language: "java",
   opening: /^\* What went wrong:$/,
   wording: [
     { name: "task, which depends on the command", pattern: /^Task \S+ failed: /g, becomes: "" },
@@ -34,13 +34,13 @@ export const gradleFailure: Format = {
     const [error, ...causes] = messagesOf(section).map((message): Thrown => ({ type: undefined, message, frames }));
     const task = TASK.exec(section[0] ?? "")?.groups?.task;
     if (error && task && !TASK.test(error.message)) error.message = `Task ${task} failed: ${error.message}`;
-    return error && { findings: [{ kind: "error", chain: [error, ...causes] }], end };
+    return error && toReading("error", [error, ...causes], end);
   },
 };
 
 /** The first line of each link that says something, and all of the root cause's. */
 function messagesOf(section: readonly string[]): string[] {
-  const advice = findLine(section, 1, (line) => ADVICE.test(line));
+  const advice = findLine(section, 1, ADVICE);
   const links = section.slice(0, advice).join("\n").split(CAUSE);
   const root = links.splice(-1);
   return [...links.filter((link) => !CONTEXT.test(link)).map((link) => link.replace(/\n.*/s, "")), ...root];
@@ -48,7 +48,6 @@ function messagesOf(section: readonly string[]): string[] {
 
 /** With `--stacktrace`, the same failure again. */
 export const gradleStackTrace: Format = {
-  language: "java",
   opening: /^\* Exception is:$/,
   read: ({ lines, at }) => ({ findings: [], end: endOfThrowable(lines, at, /^\* /) }),
 };
@@ -56,7 +55,7 @@ export const gradleStackTrace: Format = {
 const SHORT_FORM = new RegExp(String.raw`^\s*(?:Caused by: )?(?<type>${CLASS_NAME}) at (?<file>\S+):(?<line>-?\d+)$`);
 
 export const gradleTest: Format = {
-  language: "java",
+  keyword: /FAILED/,
   opening: /^(?=.* FAILED$)(?<path>[^\s>].{0,300}) > (?<method>.{1,300}) FAILED$/,
   wording: THROWABLE_WORDING,
   read({ lines, at, groups: { path = "", method = "" } }) {
@@ -71,9 +70,8 @@ export const gradleTest: Format = {
 
 /** By default Gradle prints only each throwable's class and the line of the test. */
 function parseShortForm(block: readonly string[]): Chain | undefined {
-  const [error, ...causes] = block.flatMap((line): Thrown[] => {
-    const groups = SHORT_FORM.exec(line)?.groups;
-    return groups ? [{ type: groups.type, message: "", frames: [toFrame(groups)] }] : [];
-  });
+  const [error, ...causes] = matchLines(block, SHORT_FORM).map(
+    (groups): Thrown => ({ type: groups.type, message: "", frames: [toFrame(groups)] }),
+  );
   return error && [error, ...causes];
 }

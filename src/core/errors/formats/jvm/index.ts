@@ -1,4 +1,5 @@
 import type { Format } from "../format.ts";
+import { withDefaults } from "../reading.ts";
 import { gradleFailure, gradleStackTrace, gradleTest } from "./gradle.ts";
 import { javac } from "./javac.ts";
 import { junit4, junit5 } from "./junit.ts";
@@ -13,7 +14,7 @@ import { jvmStackTrace } from "./stack-trace.ts";
 import { surefire, surefireSummary } from "./surefire.ts";
 
 /** The linters come before the compilers, whose shapes they borrow. */
-export const JVM_FORMATS: readonly Format[] = [
+export const JVM_FORMATS: readonly Format[] = withDefaults({ language: "java" }, [
   jvmStackTrace,
   javaLauncher,
   springBoot,
@@ -35,4 +36,4 @@ export const JVM_FORMATS: readonly Format[] = [
   gradleFailure,
   gradleStackTrace,
   gradleTest,
-];
+]);

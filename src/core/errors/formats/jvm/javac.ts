@@ -11,7 +11,7 @@ const DETAIL = /^\s*(?:symbol|location|required|found) *: /;
 const LINT = /^\[[a-z-]+\] |has been deprecated|^unchecked |^found raw type|^non-varargs call/;
 
 export const javac: Format = {
-  language: "java",
+  keyword: /\.java:/,
   opening: DIAGNOSTIC,
   wording: [{ name: "packages, which Maven spells out", pattern: /(?<![\w.])(?:[a-z]\w*\.)+(?=[A-Z])/g, becomes: "" }],
   read(cursor) {

@@ -1,5 +1,6 @@
 import { endOfBlock } from "../../log/lines.ts";
 import type { Chain, Finding, Format } from "../format.ts";
+import { toFinding } from "../reading.ts";
 import { endOfThrowable, parseTrace } from "./trace.ts";
 import { THROWABLE_WORDING } from "./wording.ts";
 
@@ -8,13 +9,12 @@ export function toFailedTest(owner: string | undefined, method: string, chain: C
   const name = method.replace(/[([{].*/, "").trim() || method;
   const file = chain[0].frames.findLast((frame) => frame.function === name)?.file;
   const className = owner?.split(/[.$]/).at(-1) ?? file?.split(".")[0];
-  return { kind: "test", testName: className ? `${className}.${name}` : name, chain };
+  return toFinding("test", chain, { testName: className ? `${className}.${name}` : name });
 }
 
 const NUMBERED = /^\d+\) (?<method>[^()]+)\((?<owner>[\w.$]+)\)$/;
 
 export const junit4: Format = {
-  language: "java",
   opening: NUMBERED,
   wording: THROWABLE_WORDING,
   read({ lines, at, groups: { owner, method = "" } }) {
@@ -28,7 +28,6 @@ const ARROW = /^\s*=> /;
 
 /** The list of failures that the JUnit Platform's console launcher ends with. */
 export const junit5: Format = {
-  language: "java",
   opening: /^\s*(?:Method|Class)Source \[className = '(?<owner>[\w.$]+)', (?:methodName = '(?<method>[^']+)')?/,
   wording: THROWABLE_WORDING,
   read({ lines, at, groups: { owner, method = "initializationError" } }) {

@@ -11,6 +11,7 @@ const MISMATCH = "Type mismatch: expected $<expected>, actual $<actual>";
 
 export const kotlinc: Format = {
   language: "kotlin",
+  keyword: /\.kts?:/,
   opening: DIAGNOSTIC,
   wording: [
     { name: "punctuation and packages, added in K2", pattern: /\.$|'|\bkotlin\.(?:[a-z]+\.)*/g, becomes: "" },

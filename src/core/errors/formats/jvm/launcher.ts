@@ -1,17 +1,17 @@
-import { findLine } from "../../log/lines.ts";
+import { skipLines } from "../../log/lines.ts";
 import type { Format } from "../format.ts";
+import { toReading } from "../reading.ts";
 import { endOfThrowable, parseTrace } from "./trace.ts";
 import { THROWABLE_WORDING } from "./wording.ts";
 
 /** The `java` command's own failures, and an uncaught throwable that was pasted or thrown without its frames. */
 export const javaLauncher: Format = {
-  language: "java",
   opening:
     /^(?:Exception in thread "[^"]*" |Error: (?=Could not find or load main|Unable to initialize main|LinkageError occurred))(?<text>.*)/,
   wording: THROWABLE_WORDING,
   read({ lines, at, groups: { text = "" } }) {
-    const details = findLine(lines, at + 1, (line) => !/^(?:Caused by: |\s+)java\./.test(line));
+    const details = skipLines(lines, at + 1, /^(?:Caused by: |\s+)java\./);
     const end = Math.max(details, endOfThrowable(lines, at, /^Exception in thread |^Error: /));
-    return { findings: [{ kind: "error", chain: parseTrace([text, ...lines.slice(at + 1, end)]) }], end };
+    return toReading("error", parseTrace([text, ...lines.slice(at + 1, end)]), end);
   },
 };

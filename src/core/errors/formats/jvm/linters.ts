@@ -6,7 +6,7 @@ const PLACE = String.raw`(?:\[ant:\w+\] )?${LEVEL}(?<file>${PATH}\.(?:java|kts?)
 
 function linter(report: RegExp): Format {
   return {
-    language: "java",
+    keyword: /\.(?:java|kts?):/,
     opening: new RegExp(`^${PLACE}${report.source}`),
     read: ({ at, groups }) => ({ findings: [toDiagnostic(groups, groups.text ?? "", groups.rule)], end: at + 1 }),
   };

@@ -1,5 +1,6 @@
 import { findLine } from "../../log/lines.ts";
 import type { Format } from "../format.ts";
+import { toReading } from "../reading.ts";
 import { toDiagnostic } from "./diagnostic.ts";
 import { LEVEL, untagged } from "./tags.ts";
 import { THROWABLE_WORDING } from "./wording.ts";
@@ -12,7 +13,6 @@ const HELP_LINK = / ?-> \[Help \d+\]$/;
 const DEPENDENCY = /^dependency: /;
 
 export const mavenGoal: Format = {
-  language: "java",
   opening: new RegExp(
     `^${LEVEL}(?:${GOAL}|(?=Plugin \\S+ or one of its dependencies|No plugin found for prefix|Unknown lifecycle phase))(?<text>.*)`,
   ),
@@ -25,10 +25,7 @@ export const mavenGoal: Format = {
     if (WRAPPER.test(text)) return undefined;
     const end = findLine(lines, at + 1, (line) => !DEPENDENCY.test(untagged(line)));
     const said = [text.replace(HELP_LINK, ""), ...lines.slice(at + 1, end).map(untagged)].join("\n");
-    return {
-      findings: [{ kind: "error", chain: [{ type: plugin, message: unresolved(said) ?? said, frames: [] }] }],
-      end,
-    };
+    return toReading("error", { type: plugin, message: unresolved(said) ?? said }, end);
   },
 };
 
@@ -44,7 +41,6 @@ function unresolved(message: string): string | undefined {
 
 /** A problem in the POM itself, which ends with its position. */
 export const mavenModel: Format = {
-  language: "java",
   opening: new RegExp(
     String.raw`^${LEVEL}\s*(?:\[(?<severity>ERROR|FATAL|WARNING)\] )?(?<text>(?:'[\w.]+[.'[]|Non-(?:parseable|resolvable) |Malformed POM ).*) @ (?:\S+, )?(?:(?<file>\S+\.xml), )?line (?<line>\d+), column (?<column>\d+)`,
   ),

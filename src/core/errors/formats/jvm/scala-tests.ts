@@ -1,6 +1,7 @@
 import { isOwn, toFrame } from "../../frame.ts";
 import { findLine, indentOf } from "../../log/lines.ts";
 import type { Format } from "../format.ts";
+import { toReading } from "../reading.ts";
 import { LEVEL, untagged } from "./tags.ts";
 import { endOfThrowable, parseTrace } from "./trace.ts";
 import { THROWABLE_WORDING } from "./wording.ts";
@@ -9,6 +10,7 @@ const TRAILING_PLACE = / \((?<file>[\w$]+\.scala):(?<line>\d+)\)$/;
 
 export const scalaTest: Format = {
   language: "scala",
+  keyword: /\*\*\* /,
   opening: new RegExp(String.raw`^${LEVEL}\s*(?:- )?(?<testName>\S.{0,300}) \*\*\* (?:FAILED|ABORTED) \*\*\*`),
   wording: THROWABLE_WORDING,
   read({ lines, at, groups: { testName } }) {
@@ -22,7 +24,7 @@ export const scalaTest: Format = {
       place ? block.slice(0, placed + 1).map((line) => line.replace(TRAILING_PLACE, "")) : block,
     );
     if (place) chain[0].frames.push(toFrame(place));
-    return { findings: [{ kind: "test", testName, chain }], end };
+    return toReading("test", chain, end, { testName });
   },
 };
 
@@ -42,6 +44,6 @@ export const munit: Format = {
     const chain = parseTrace([thrown.replace(LEADING_PLACE, ""), ...rest]);
     const place = LEADING_PLACE.exec(thrown)?.groups;
     if (place && !chain[0].frames.some(isOwn)) chain[0].frames.unshift(toFrame(place));
-    return { findings: [{ kind: "test", testName, chain }], end };
+    return toReading("test", chain, end, { testName });
   },
 };

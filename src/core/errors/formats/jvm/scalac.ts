@@ -10,6 +10,7 @@ const MAX_MESSAGE_LINES = 20;
 /** The message, then the line of code, then a caret. */
 export const scalac2: Format = {
   language: "scala",
+  keyword: /\.(?:scala|sbt|sc):/,
   opening: DIAGNOSTIC,
   wording: [{ name: "suggestion", pattern: /^did you mean .*/g, becomes: "" }],
   read(cursor) {
@@ -35,7 +36,7 @@ export const scalac3: Format = {
     const body = lines.slice(at + 1, end).map((line) => untagged(line).replace(GUTTER, "").trim());
     const start = body.findIndex((line) => UNDERLINE.test(line)) + 1;
     // Explanations follow a blank line or a rule, and depend on flags.
-    const stop = findLine(body, start, (line) => /^-*$/.test(line));
+    const stop = findLine(body, start, /^-*$/);
     return { findings: [toDiagnostic(groups, body.slice(start, stop).join("\n"), groups.code)], end };
   },
 };

@@ -1,11 +1,11 @@
 import { findLine, skipBlanks } from "../../log/lines.ts";
 import type { Format } from "../format.ts";
+import { toReading } from "../reading.ts";
 
 const MAX_DESCRIPTION_LINES = 30;
 
 /** The report that Spring Boot prints in place of a stack trace. */
 export const springBoot: Format = {
-  language: "java",
   opening: /^APPLICATION FAILED TO START$/,
   wording: [{ name: "where a bean was loaded from", pattern: / defined in (?:file|URL) \[.*/g, becomes: "" }],
   read({ lines, at }) {
@@ -15,9 +15,6 @@ export const springBoot: Format = {
     const action = findLine(lines, start, (line) => line === "Action:", start + MAX_DESCRIPTION_LINES);
     const end = lines[action] === "Action:" ? action : findLine(lines, start, (line) => line === "");
     const message = lines.slice(start, end).join("\n").trim();
-    return {
-      findings: [{ kind: "error", chain: [{ type: "APPLICATION FAILED TO START", message, frames: [] }] }],
-      end,
-    };
+    return toReading("error", { type: "APPLICATION FAILED TO START", message }, end);
   },
 };

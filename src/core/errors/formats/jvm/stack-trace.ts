@@ -1,4 +1,5 @@
 import type { Cursor, Format } from "../format.ts";
+import { toReading } from "../reading.ts";
 import { CALL, isFrame } from "./frames.ts";
 import { LEVEL, untagged } from "./tags.ts";
 import { CLASS_NAME, endOfStack, MAX_MESSAGE_LINES, parseTrace } from "./trace.ts";
@@ -12,7 +13,6 @@ const THROWABLE_CLASS = new RegExp(
 
 /** `printStackTrace`, whether the JVM or a logger called it. Opens on a frame, since a throwable can have any name. */
 export const jvmStackTrace: Format = {
-  language: "java",
   opening: new RegExp(String.raw`^${LEVEL}\s*at ${CALL}`),
   wording: THROWABLE_WORDING,
   read(cursor) {
@@ -21,7 +21,7 @@ export const jvmStackTrace: Format = {
     if (!header) return undefined;
     const end = Math.max(endOfStack(lines, at), at + 1);
     const chain = parseTrace([header.text, ...lines.slice(header.at + 1, end)]);
-    return { findings: [{ kind: "error", chain }], end };
+    return toReading("error", chain, end);
   },
 };
 

@@ -13,7 +13,7 @@ const METHOD_FIRST = /^(?<method>[^.()]+)\((?<owner>(?:[a-z]\w*\.)+[\w$]+|\w+Tes
 const CLASS_FIRST = /^(?:(?<owner>[\w.$]+)\.)?(?<method>.*)/;
 
 export const surefire: Format = {
-  language: "java",
+  keyword: /<<< /,
   opening: VERDICT,
   wording: THROWABLE_WORDING,
   read({ lines, at, groups: { test = "" } }) {
@@ -25,7 +25,6 @@ export const surefire: Format = {
 
 /** A row of the closing summary, which is all that the tail of a log shows. */
 export const surefireSummary: Format = {
-  language: "java",
   opening: new RegExp(
     String.raw`^${LEVEL} {2}(?<owner>[A-Z]\w*(?:Tests?|IT))\.(?<method>\w+):(?<line>\d+)\S* (?:» )?(?<message>.*)`,
   ),

@@ -1,3 +1,5 @@
+import type { Groups } from "../format.ts";
+
 /** Maven and sbt put a level before some lines. */
 export const LEVEL = /(?:\[(?<level>ERROR|FATAL|WARN|WARNING|INFO|error|warn|info)\](?: |$))?/.source;
 
@@ -8,6 +10,6 @@ export function untagged(line = ""): string {
 }
 
 /** A compiler's own word for a diagnostic, or else the level at which the build tool logged it. */
-export function kindOf({ severity, level }: Partial<Record<string, string>>): "error" | "warning" {
+export function kindOf({ severity, level }: Groups): "error" | "warning" {
   return /^[wi]/i.test(severity ?? level ?? "") ? "warning" : "error";
 }

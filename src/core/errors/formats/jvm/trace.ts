@@ -1,6 +1,7 @@
 import { findLine, indentOf } from "../../log/lines.ts";
 import type { Thrown } from "../../recognition.ts";
 import type { Chain } from "../format.ts";
+import { parseTypedMessage, splitAt } from "../reading.ts";
 import { isFrame, parseFrame } from "./frames.ts";
 import { untagged } from "./tags.ts";
 
@@ -14,11 +15,7 @@ const ELISION = /^\s*(?:\.\.\.(?: \d+ .*)?|\[\.\.\.\]|at [^(]*\(.*\)|\(Coroutine
 
 /** A throwable with its causes, from lines that begin with its `toString()`. */
 export function parseTrace(block: readonly string[]): Chain {
-  const links: string[][] = [[]];
-  for (const line of withoutSuppressed(block.map(untagged))) {
-    if (CAUSE.test(line)) links.push([]);
-    links.at(-1)?.push(line.replace(CAUSE, ""));
-  }
+  const links = splitAt(withoutSuppressed(block.map(untagged)), CAUSE);
   const [error = parseLink([]), ...causes] = links.filter((link) => link.some(Boolean)).map(parseLink);
   // A wrapper that was given no message of its own repeats its cause.
   const [cause] = causes;
@@ -38,11 +35,10 @@ function withoutSuppressed(block: readonly string[]): string[] {
 
 function parseLink(link: readonly string[]): Thrown {
   const start = findLine(link, 0, Boolean);
-  const stack = findLine(link, start, (line) => isFrame(line) || ELISION.test(line));
-  const [first = "", ...rest] = link.slice(start, stack).map((line) => line.trim());
-  const { type, message = "" } = THROWABLE.exec(first)?.groups ?? { message: first };
+  const stack = findLine(link, start, [isFrame, ELISION]);
+  const messageLines = link.slice(start, stack).map((line) => line.trim());
   const frames = link.slice(stack).flatMap((line) => parseFrame(line) ?? []);
-  return { type, message: [message, ...rest].join("\n").trim(), frames };
+  return parseTypedMessage(messageLines, THROWABLE, frames);
 }
 
 /** The end of a trace whose message starts at line `at`. It has no frames if a `boundary` line comes before any. */

@@ -1,6 +1,7 @@
-import { findLine } from "../../log/lines.ts";
+import { findLine, skipLines } from "../../log/lines.ts";
 import type { Finding, Format } from "../format.ts";
-import { LUA_WORDING, parseError } from "./error.ts";
+import { toFinding } from "../reading.ts";
+import { parseError } from "./error.ts";
 
 const TITLE = /^(?:Failure|Error) (?:->|→) \S.*\.lua(?: @ \d+)?$/;
 const TAP_PLACE = /^# \S.*\.lua @ \d+$/;
@@ -8,36 +9,32 @@ const TAP_COMMENT = /^# ?(?:(?:Failure|Error) message: )?/;
 const MAX_MESSAGE_LINES = 100;
 
 export const busted: Format = {
-  language: "lua",
   opening: TITLE,
-  wording: LUA_WORDING,
   read({ lines, at }) {
     const endOfParagraph = (start: number): number =>
       findLine(lines, start, (line) => line === "" || TITLE.test(line), start + MAX_MESSAGE_LINES);
     const blank = endOfParagraph(at + 1);
     const end = lines[blank + 1] === "stack traceback:" ? endOfParagraph(blank + 1) : blank;
-    return { findings: [toFinding(lines[at + 1], lines.slice(at + 2, end))], end };
+    return { findings: [toFailedTest(lines[at + 1], lines.slice(at + 2, end))], end };
   },
 };
 
 export const bustedTap: Format = {
-  language: "lua",
   opening: /^not ok \d+ - (?<title>.+)/,
-  wording: LUA_WORDING,
   read({ lines, at, groups: { title } }) {
     if (!TAP_PLACE.test(lines[at + 1] ?? "")) return undefined;
-    const end = findLine(lines, at + 2, (line) => !TAP_COMMENT.test(line));
+    const end = skipLines(lines, at + 2, TAP_COMMENT);
     const report = lines.slice(at + 2, end).map((line) => line.replace(TAP_COMMENT, ""));
-    return { findings: [toFinding(title, report)], end };
+    return { findings: [toFailedTest(title, report)], end };
   },
 };
 
-function toFinding(testName: string | undefined, report: readonly string[]): Finding {
+function toFailedTest(testName: string | undefined, report: readonly string[]): Finding {
   // Where `require` looked depends on the machine.
   const thrown = parseError(report.filter((line) => !/^\s+no (?:file|field) /.test(line)));
   // Only --verbose prints the traceback, so the names in it cannot count.
   const frames = thrown.frames.map((frame) => ({ ...frame, function: undefined }));
   // Nothing marks the end of a report, and the interpreter's own errors take one line.
   const message = thrown.message.replace(/^(attempt to .*)\n[\s\S]*/, "$1");
-  return { kind: "test", testName, chain: [{ ...thrown, message, frames }] };
+  return toFinding("test", { ...thrown, message, frames }, { testName });
 }

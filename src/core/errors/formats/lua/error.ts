@@ -1,8 +1,9 @@
 import { toFrame } from "../../frame.ts";
-import { findLine } from "../../log/lines.ts";
+import { findLine, skipLines } from "../../log/lines.ts";
 import type { Frame, Thrown } from "../../recognition.ts";
 import type { MessageRule } from "../../signature/message-rules.ts";
-import type { Format } from "../format.ts";
+import type { Format, Groups } from "../format.ts";
+import { matchLines, toReading } from "../reading.ts";
 
 const PLACE = /(?<file>(?:[A-Za-z]:)?[^\s:][^:]{0,200}\.lua|\[string "[^\]]{0,80}\]):(?<line>\d+):/.source;
 const INTERPRETER = /(?:\S{0,100}[\\/])?lua(?:jit|c)?[\d.]*(?:\.exe)?: /.source;
@@ -10,6 +11,7 @@ const INTERPRETER = /(?:\S{0,100}[\\/])?lua(?:jit|c)?[\d.]*(?:\.exe)?: /.source;
 const HOST = /.{0,200}?(?:[Ee]rror(?: executing [\w. ]{1,30})?:|Error executing lua|chunk:) /.source;
 const POSITIONED = new RegExp(String.raw`^\s*${PLACE} (?<message>.*)`);
 const ENTRY = new RegExp(String.raw`^\s*${PLACE} in (?:\w+ '(?<name>[^']+)')?`);
+const INDENTED = /^\s/;
 const TRACEBACK = /^\s*stack traceback:$/;
 const LIBRARY = /\/share\/lua\/|(?:^|\/)(?:\.luarocks|lua_modules|lualib|n?vim\/runtime)\/|^\[string |^vim\//;
 /** Lua keeps only the end of a long path, cutting through a folder's name. */
@@ -27,43 +29,37 @@ export const LUA_WORDING: readonly MessageRule[] = [
 ];
 
 export const luaError: Format = {
-  language: "lua",
+  keyword: /lua|\[string /,
   opening: new RegExp(`^(?:${INTERPRETER}|(?:${HOST})?(?=${PLACE} ))(?<said>.+)`),
-  wording: LUA_WORDING,
   read({ lines, at, groups: { said = "" } }) {
-    const isIndented = (line: string): boolean => /^\s/.test(line);
-    const next = findLine(lines, at + 1, (line) => TRACEBACK.test(line) || !isIndented(line), at + MAX_MESSAGE_LINES);
-    const end = TRACEBACK.test(lines[next] ?? "") ? findLine(lines, next + 1, (line) => !isIndented(line)) : next;
+    const next = findLine(
+      lines,
+      at + 1,
+      (line) => TRACEBACK.test(line) || !INDENTED.test(line),
+      at + MAX_MESSAGE_LINES,
+    );
+    const end = TRACEBACK.test(lines[next] ?? "") ? skipLines(lines, next + 1, INDENTED) : next;
     const thrown = parseError([said, ...lines.slice(at + 1, end)]);
-    return {
-      findings: [{ kind: "error", chain: [{ ...thrown, message: thrown.message.split("\n", 1).join() }] }],
-      end,
-    };
+    return toReading("error", { ...thrown, message: thrown.message.split("\n", 1).join() }, end);
   },
 };
 
 /** From a message, which usually starts with its place, and the traceback under it. */
 export function parseError(lines: readonly string[]): Thrown {
-  const traceback = findLine(lines, 0, (line) => TRACEBACK.test(line));
+  const traceback = findLine(lines, 0, TRACEBACK);
   const [first = "", ...rest] = lines.slice(lines[0]?.startsWith("error loading module") ? 1 : 0, traceback);
-  const callers = lines
-    .slice(traceback)
-    .map((line) => ENTRY.exec(line)?.groups)
-    .filter((groups) => groups !== undefined);
-  const places: Partial<Record<string, string>>[] = [];
+  const callers = matchLines(lines.slice(traceback), ENTRY);
+  const places: Groups[] = [];
   let message = first;
   // Each time an error is caught and raised again, it gains a place in front.
   for (let place = POSITIONED.exec(message)?.groups; place; place = POSITIONED.exec(message)?.groups) {
     places.unshift(place);
     message = place.message ?? "";
   }
-  return {
-    type: undefined,
-    message: [message, ...rest].join("\n").trim(),
-    frames: [...places, ...callers].map(toLuaFrame),
-  };
+  const frames = [...places, ...callers].map(toLuaFrame);
+  return { type: undefined, message: [message, ...rest].join("\n").trim(), frames };
 }
 
-function toLuaFrame({ file = "", line, name }: Partial<Record<string, string>>): Frame {
+function toLuaFrame({ file = "", line, name }: Groups): Frame {
   return toFrame({ file: file.replace(CUT_PATH, ""), line, name: name?.split(/[.:]/).at(-1) }, LIBRARY.test(file));
 }

@@ -1,7 +1,10 @@
 import type { Format } from "../format.ts";
-import { withPathsAsTyped } from "../reading.ts";
+import { withDefaults } from "../reading.ts";
 import { busted, bustedTap } from "./busted.ts";
-import { luaError } from "./error.ts";
+import { LUA_WORDING, luaError } from "./error.ts";
 import { luacheck } from "./luacheck.ts";
 
-export const LUA_FORMATS: readonly Format[] = [busted, bustedTap, luacheck, luaError].map(withPathsAsTyped);
+export const LUA_FORMATS: readonly Format[] = withDefaults(
+  { language: "lua", wording: LUA_WORDING, isPathAsTyped: true },
+  [busted, bustedTap, luacheck, luaError],
+);

@@ -1,19 +1,17 @@
 import { toFrame } from "../../frame.ts";
 import type { Format } from "../format.ts";
+import { toReading } from "../reading.ts";
 
 /** Without --codes, only its words tell a syntax error from a warning. */
 const SYNTAX_ERROR = /^(?:expected|unexpected|unfinished|malformed|invalid) /;
 
 export const luacheck: Format = {
-  language: "lua",
+  keyword: /\.lua:/,
   opening:
     /^\s*(?<file>(?:[A-Za-z]:)?[^\s:][^:]*\.lua):(?<line>\d+):(?<column>\d+)(?:-\d+)?: (?:\([EW]\d{3}\) )?(?<message>.+)/,
   wording: [{ name: "quotes, which colour replaces", pattern: /'/g, becomes: "" }],
   read({ at, groups: { message = "", ...place } }) {
     const kind = SYNTAX_ERROR.test(message) ? "error" : "warning";
-    return {
-      findings: [{ kind, chain: [{ type: undefined, message, frames: [toFrame(place)] }] }],
-      end: at + 1,
-    };
+    return toReading(kind, { message, frames: [toFrame(place)] }, at + 1);
   },
 };

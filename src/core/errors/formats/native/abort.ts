@@ -1,5 +1,5 @@
 import type { Format } from "../format.ts";
-import { single } from "../reading.ts";
+import { toReading } from "../reading.ts";
 import { toNativeFrame } from "./frames.ts";
 
 /** glibc, Apple's libc and Microsoft's, then musl. */
@@ -13,12 +13,13 @@ const WHAT = /^\s+what\(\): +(?<what>.*)/;
 
 export const cAssertion: Format = {
   language: "c",
+  keyword: /Assertion /,
   opening: /^(?:Assertion failed: |(?:[^\s:]+: )?[^:]+:\d+: .*: Assertion [`'‘])/,
   read({ lines, at }) {
     const groups = ASSERTIONS.map((pattern) => pattern.exec(lines[at] ?? "")?.groups).find(Boolean);
     if (!groups) return undefined;
     const failure = { type: "Assertion failed", message: groups.condition ?? "", frames: [toNativeFrame(groups)] };
-    return { findings: [{ kind: "error", chain: [failure] }], end: at + 1 };
+    return toReading("error", failure, at + 1);
   },
 };
 
@@ -28,7 +29,7 @@ export const libcAbort: Format = {
   opening:
     /^(?:\*\*\* (?<smashed>[a-z ]+ detected) \*\*\*|(?<heap>(?:free|malloc|realloc|munmap_chunk)\(\): .+|double free or corruption.*|corrupted (?:size|double-linked).*)|\S+\(\d+,0x[\da-f]+\) malloc: (?:\*\*\* )?(?!set a breakpoint|nano zone)(?<apple>.+))/,
   read: ({ at, groups: { smashed, heap, apple = "" } }) =>
-    single("error", { message: smashed ?? heap ?? apple }, at + 1),
+    toReading("error", { message: smashed ?? heap ?? apple }, at + 1),
 };
 
 /** An uncaught C++ exception, in the words of libstdc++ or libc++. */
@@ -39,7 +40,6 @@ export const terminate: Format = {
   read({ lines, at, groups: { gnu, llvm, reason, said } }) {
     const what = WHAT.exec(lines[at + 1] ?? "")?.groups?.what;
     const type = (gnu ?? llvm)?.replace(/__(?:cxx11|1|fs)::/g, "");
-    const exception = { type, message: what ?? said ?? reason ?? "", frames: [] };
-    return { findings: [{ kind: "error", chain: [exception] }], end: what === undefined ? at + 1 : at + 2 };
+    return toReading("error", { type, message: what ?? said ?? reason ?? "" }, what === undefined ? at + 1 : at + 2);
   },
 };

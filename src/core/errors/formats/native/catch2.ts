@@ -1,5 +1,6 @@
 import { findLine } from "../../log/lines.ts";
 import type { Cursor, Format } from "../format.ts";
+import { joinTrimmed, toReading } from "../reading.ts";
 import { toAssertionFrame } from "./frames.ts";
 
 const RULE = /^(?:-{70,}|={70,})$/;
@@ -9,6 +10,7 @@ const MAX_DISTANCE = 40;
 /** Catch2, and doctest, which took its layout. */
 export const catch2: Format = {
   language: "cpp",
+  keyword: /FAILED:|ERROR: /,
   opening:
     /^(?<file>(?:[A-Za-z]:)?[^:]+\.c\w{0,2})[:(](?<line>\d+)\)?: (?:FAILED:$|(?:FATAL )?ERROR: (?<said>(?:CHECK|REQUIRE|test case ).*))/,
   read(cursor) {
@@ -16,8 +18,7 @@ export const catch2: Format = {
     const end = findLine(lines, at + 1, (line) => line === "" || RULE.test(line), at + MAX_DISTANCE);
     const message = [groups.said, ...lines.slice(at + 1, end)].join("\n").trim();
     const testName = testNameAbove(cursor);
-    const failure = { type: undefined, message, frames: [toAssertionFrame(groups, testName)] };
-    return { findings: [{ kind: "test", testName, chain: [failure] }], end };
+    return toReading("test", { message, frames: [toAssertionFrame(groups, testName)] }, end, { testName });
   },
 };
 
@@ -28,8 +29,5 @@ function testNameAbove({ lines, at }: Cursor): string | undefined {
   if (named) return named.replace(DOCTEST_CASE, "");
   const [top, bottom] = above.flatMap((line, index) => (RULE.test(line) ? index : [])).slice(-2);
   if (top === undefined || bottom === undefined) return undefined;
-  return above
-    .slice(top + 1, bottom)
-    .map((line) => line.trim())
-    .join(" > ");
+  return joinTrimmed(above.slice(top + 1, bottom), " > ");
 }

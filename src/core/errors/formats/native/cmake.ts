@@ -1,7 +1,7 @@
 import { toFrame } from "../../frame.ts";
 import { findLine } from "../../log/lines.ts";
 import type { Format } from "../format.ts";
-import { groupsIn, single } from "../reading.ts";
+import { matchLines, toReading } from "../reading.ts";
 
 const CALLER = /^ {2}(?<file>.+):(?<line>\d+) \(\w+\)$/;
 const BUNDLED_MODULE =
@@ -9,7 +9,7 @@ const BUNDLED_MODULE =
 const PROJECT_MODULE = /^cmake\//;
 
 export const cmake: Format = {
-  language: undefined,
+  isPathAsTyped: false,
   opening:
     /^CMake (?:Deprecation )?(?<level>Error|Warning)(?: \(dev\))?(?: (?:at|in) (?<file>.+?)(?::(?<line>\d+)(?: \(\w+\))?)?:$|: (?<said>.+))/,
   wording: [
@@ -22,18 +22,15 @@ export const cmake: Format = {
     { name: "unset variables", pattern: / \(missing: [^()]*\)/g, becomes: "" },
   ],
   read({ lines, at, groups: { level, said = "", ...place } }) {
-    const end = findLine(lines, at + 1, (line) => /^(?!Call Stack )\S/.test(line));
+    const end = findLine(lines, at + 1, /^(?!Call Stack )\S/);
     const body = lines.slice(at + 1, end);
     const stack = findLine(body, 0, (line) => line.startsWith("Call Stack "));
-    const callers = groupsIn(body.slice(stack), CALLER);
+    const callers = matchLines(body.slice(stack), CALLER);
     const frames = [place, ...callers].flatMap(({ file, line }) =>
       file ? toFrame({ file, line }, BUNDLED_MODULE.test(file) && !PROJECT_MODULE.test(file)) : [],
     );
-    return single(
-      level === "Error" ? "error" : "warning",
-      { message: said || gist(body.slice(0, stack)), frames },
-      end,
-    );
+    const message = said || gist(body.slice(0, stack));
+    return toReading(level === "Error" ? "error" : "warning", { message, frames }, end);
   },
 };
 

@@ -1,6 +1,7 @@
-import { findLine } from "../../log/lines.ts";
+import { skipLines } from "../../log/lines.ts";
 import type { Frame } from "../../recognition.ts";
-import type { Cursor, Format } from "../format.ts";
+import type { Format, Groups } from "../format.ts";
+import { joinTrimmed, toReading } from "../reading.ts";
 import { toNativeFrame } from "./frames.ts";
 
 const GDB_FRAME = /^(?:#(?<depth>\d+) +)?(?:0x[\da-f]+ in )?(?<name>\S.*?) \((?:\w+(?:@entry)?=|\.{0,3}\))/;
@@ -13,7 +14,6 @@ const MAX_GAP = 40;
 
 /** A program that a signal stopped under gdb or lldb, and the backtrace if one was asked for. */
 export const debuggerStop: Format = {
-  language: undefined,
   opening:
     /^(?:(?:Program|Thread [\d.]+(?: "[^"]*")?) (?:received|terminated with) signal (?<signal>SIG\w+), (?<meaning>[^.]+)|\* thread #\d+.* stop reason = (?:signal )?(?<stop>SIG\w+|EXC_BAD\w+)|#0 {2}(?:0x[\da-f]+ in |[\w:~]+ \())/,
   read({ lines, at, groups: { signal, stop, meaning = "" } }) {
@@ -33,28 +33,23 @@ export const debuggerStop: Format = {
     if (frames.length === 0) frames = stopFrame(lines, at);
     const message = meaning || (type ? "stopped the program" : "backtrace");
     // A backtrace by itself only follows whatever went wrong.
-    return { findings: [{ kind: type ? "error" : "symptom", chain: [{ type, message, frames }] }], end };
+    return toReading(type ? "error" : "symptom", { type, message, frames }, end);
   },
 };
 
 /** gdb breaks a long frame at the terminal's width, and indents the rest by four. */
 function unwrapped(lines: readonly string[], at: number): string {
-  const end = findLine(lines, at + 1, (line) => !/^ {4}\S/.test(line), at + 4);
-  return lines
-    .slice(at, end)
-    .map((line) => line.trim())
-    .join(" ");
+  const end = skipLines(lines, at + 1, /^ {4}\S/, at + 4);
+  return joinTrimmed(lines.slice(at, end), " ");
 }
 
-function parseGdbFrame(line: string): Cursor["groups"] | undefined {
+function parseGdbFrame(line: string): Groups | undefined {
   const call = GDB_FRAME.exec(line)?.groups;
   return call && { ...call, ...GDB_PLACE.exec(line.slice(line.lastIndexOf(") at ") + 1))?.groups };
 }
 
 function stopFrame(lines: readonly string[], at: number): Frame[] {
-  const place = lines
-    .slice(at + 1, at + 3)
-    .map(parseGdbFrame)
-    .find(Boolean);
+  const below = lines.slice(at + 1, at + 3);
+  const place = below.map(parseGdbFrame).find(Boolean);
   return place ? [toNativeFrame(place)] : [];
 }

@@ -2,7 +2,7 @@ import { isOwn } from "../../frame.ts";
 import type { Frame } from "../../recognition.ts";
 import type { MessageRule } from "../../signature/message-rules.ts";
 import type { Cursor, Format } from "../format.ts";
-import { groupsIn, single } from "../reading.ts";
+import { matchLines, toReading } from "../reading.ts";
 import { toNativeFrame } from "./frames.ts";
 
 /** Only an absolute path can be known to hold spaces. */
@@ -36,7 +36,7 @@ const WORDING: readonly MessageRule[] = [
 
 /** `file:line:column: error: message`, as gcc, clang, swiftc, mypy and many other tools write it. */
 export const diagnostic: Format = {
-  language: undefined,
+  keyword: /(?:rror|arning)[[:]/,
   opening: new RegExp(String.raw`^${PLACE}: ${LEVEL}: (?!.*\[SC\d+\]$)(?<message>.+)`),
   wording: WORDING,
   read(cursor) {
@@ -46,19 +46,19 @@ export const diagnostic: Format = {
     const site = toNativeFrame({ ...place, statement: quotedCode(cursor) });
     const frames = isOwn(site) ? [site] : [site, ...howItWasReached(cursor, end)];
     const kind = level.toLowerCase() === "warning" ? "warning" : "error";
-    return { findings: [{ kind, chain: [{ type: code, message, frames }] }], end };
+    return toReading(kind, { type: code, message, frames }, end);
   },
 };
 
 /** An error with no place, such as an unknown flag or a missing input. */
 export const compilerDriver: Format = {
-  language: undefined,
+  keyword: /error: /,
   opening:
     /^(?:[\w.-]{0,40}(?:gcc|g\+\+|clang(?:\+\+)?)(?:-\d+)?|cc|c\+\+|cc1\w*|collect2|<unknown>:0)(?:\.exe)?: (?:fatal )?error: (?<said>.+)/,
   read: ({ at, groups: { said = "" } }) =>
     /^(?:ld returned|link(?:er)? command failed|no input files)/.test(said) && at > 0
       ? { findings: [], end: at + 1 }
-      : single("error", { message: said }, at + 1),
+      : toReading("error", { message: said }, at + 1),
 };
 
 function quotedCode({ lines, at, groups }: Cursor): string | undefined {
@@ -81,7 +81,7 @@ function endOfNotes(lines: readonly string[], at: number): number {
 /** The way into a library's header: gcc lists instantiations above the error, and clang in notes under it. */
 function howItWasReached({ lines, at, floor }: Cursor, end: number): Frame[] {
   const above = lines.slice(Math.max(floor, at - MAX_CONTEXT), at);
-  const placesIn = (some: readonly string[], pattern: RegExp): Frame[] => groupsIn(some, pattern).map(toNativeFrame);
+  const placesIn = (some: readonly string[], pattern: RegExp): Frame[] => matchLines(some, pattern).map(toNativeFrame);
   const uses = [...placesIn(above, REQUIRED_FROM), ...placesIn(lines.slice(at + 1, end), NOTE)];
   if (uses.some(isOwn)) return uses;
   // gcc lists includes innermost first, and clang outermost first with the whole phrase on each line.

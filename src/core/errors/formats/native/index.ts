@@ -1,5 +1,5 @@
 import type { Format } from "../format.ts";
-import { withPathsAsTyped } from "../reading.ts";
+import { withDefaults } from "../reading.ts";
 import { cAssertion, libcAbort, terminate } from "./abort.ts";
 import { catch2 } from "./catch2.ts";
 import { cmake } from "./cmake.ts";
@@ -12,24 +12,23 @@ import { make, makefile, ninja } from "./make.ts";
 import { sanitizer, undefinedBehaviour } from "./sanitizer.ts";
 import { valgrind } from "./valgrind.ts";
 
-export const NATIVE_FORMATS: readonly Format[] = [
+export const NATIVE_FORMATS: readonly Format[] = withDefaults({ isPathAsTyped: true }, [
   cmake,
-  ...[
-    cAssertion,
-    libcAbort,
-    terminate,
-    sanitizer,
-    undefinedBehaviour,
-    valgrind,
-    debuggerStop,
-    googleTest,
-    catch2,
-    ctestSummary,
-    make,
-    makefile,
-    ninja,
-    linker,
-    compilerDriver,
-    diagnostic,
-  ].map(withPathsAsTyped),
-];
+
+  cAssertion,
+  libcAbort,
+  terminate,
+  sanitizer,
+  undefinedBehaviour,
+  valgrind,
+  debuggerStop,
+  googleTest,
+  catch2,
+  ctestSummary,
+  make,
+  makefile,
+  ninja,
+  linker,
+  compilerDriver,
+  diagnostic,
+]);

@@ -1,6 +1,7 @@
 import { findLine } from "../../log/lines.ts";
 import type { Frame, Thrown } from "../../recognition.ts";
 import type { Format } from "../format.ts";
+import { toReading } from "../reading.ts";
 import { toNativeFrame } from "./frames.ts";
 
 const LINKER = /(?:\S*[\\/-])?(?:ld(?:64)?(?:\.\w+)?|lld|mold)(?:\.exe)?: (?:(?:fatal )?error: )?/.source;
@@ -17,7 +18,7 @@ const NOT_A_FAILURE =
 
 /** GNU ld, gold, lld, mold and Apple's linker. */
 export const linker: Format = {
-  language: undefined,
+  keyword: /ld(?:64|[.:])|undefined ref|multiple def|Undefined sym|duplicate sym/,
   opening: OPENING,
   wording: [
     {
@@ -40,7 +41,7 @@ export const linker: Format = {
   read({ lines, at }) {
     const end = findLine(lines, at + 1, (line) => !/^(?:>>>| {2})/.test(line) || OPENING.test(line));
     const failure = linkFailureIn(lines.slice(at, end));
-    return failure && { findings: [{ kind: "error", chain: [failure] }], end };
+    return failure && toReading("error", failure, end);
   },
 };
 

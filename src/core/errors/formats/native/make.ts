@@ -1,6 +1,6 @@
 import { toFrame } from "../../frame.ts";
 import type { Format } from "../format.ts";
-import { single } from "../reading.ts";
+import { readOneLine, toReading } from "../reading.ts";
 
 const RECIPE_FAILED = /^\[(?:(?<file>[^:\]]+):(?<line>\d+): )?(?<target>.+)\] (?<status>.+)/;
 const NOT_A_FAILURE = /^(?:Waiting for unfinished|Deleting )/;
@@ -8,36 +8,30 @@ const MAKE = /(?:mingw32-|g)?make(?:\.exe)?(?:\[\d+\])?: /.source;
 const MISSING_PROGRAM = /(?<program>[^\s:]+): (?:No such file or directory|Command not found)$/.source;
 
 export const make: Format = {
-  language: undefined,
   opening: new RegExp(String.raw`^${MAKE}(?:\*\*\* (?<said>.+?)(?: {2}Stop\.)?$|${MISSING_PROGRAM})`),
   read({ lines, at, groups: { said = "", program } }) {
     if (program) {
       const place = RECIPE_FAILED.exec(lines[at + 1]?.split("*** ")[1] ?? "")?.groups;
-      return single(
-        "error",
-        { message: `${program}: command not found`, frames: place?.file ? [toFrame(place)] : [] },
-        at + 1,
-      );
+      const frames = place?.file ? [toFrame(place)] : [];
+      return toReading("error", { message: `${program}: command not found`, frames }, at + 1);
     }
     // A recipe's own output says why it failed, even when no format knows that output.
     return RECIPE_FAILED.test(said) || NOT_A_FAILURE.test(said)
       ? undefined
-      : single("error", { message: said }, at + 1);
+      : toReading("error", { message: said }, at + 1);
   },
 };
 
 /** An error in the makefile itself. */
 export const makefile: Format = {
-  language: undefined,
+  keyword: /Stop\.|No such file/,
   opening:
     /^(?<file>[^\s:]+):(?<line>\d+): (?:\*\*\* (?<said>.+?)\.? {2}Stop\.|(?<missing>\S+: No such file or directory))$/,
   read: ({ at, groups: { said, missing = "", ...place } }) =>
-    single("error", { message: said ?? missing, frames: [toFrame(place)] }, at + 1),
+    toReading("error", { message: said ?? missing, frames: [toFrame(place)] }, at + 1),
 };
 
 export const ninja: Format = {
-  language: undefined,
-  opening: /^ninja: (?:error|fatal): (?:(?<file>\S+\.ninja):(?<line>\d+): )?(?<said>.+)/,
-  read: ({ at, groups: { said = "", ...place } }) =>
-    single("error", { message: said, frames: place.file ? [toFrame(place)] : [] }, at + 1),
+  opening: /^ninja: (?:error|fatal): (?:(?<file>\S+\.ninja):(?<line>\d+): )?(?<message>.+)/,
+  read: readOneLine(),
 };

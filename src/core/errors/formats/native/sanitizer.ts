@@ -1,7 +1,7 @@
-import { findLine } from "../../log/lines.ts";
+import { findLine, skipLines } from "../../log/lines.ts";
 import type { Frame } from "../../recognition.ts";
 import type { Format } from "../format.ts";
-import { single } from "../reading.ts";
+import { firstMatch, toReading } from "../reading.ts";
 import { eitherAccess, toNativeFrame } from "./frames.ts";
 
 const HEADING = /^(?:==\d+== ?)?(?:ERROR|WARNING): (?<tool>\w+Sanitizer): (?<said>.+)/;
@@ -15,28 +15,27 @@ const MAX_LINES = 600;
 
 /** The address, leak, thread and memory sanitizers. */
 export const sanitizer: Format = {
-  language: undefined,
   opening: HEADING,
   read({ lines, at, groups: { tool, said = "" } }) {
     const end = findLine(lines, at + 1, (line) => line.startsWith("SUMMARY: ") || HEADING.test(line), at + MAX_LINES);
     const report = lines.slice(at + 1, end);
-    const access = report.map((line) => ACCESS.exec(line)?.groups?.access).find(Boolean);
+    const access = firstMatch(report, ACCESS)?.access;
     const fault = said.replace(PARTICULARS, "");
     const stacks = stacksIn(report);
     const frames = fault === "data race" ? eitherAccess(stacks) : (stacks[0] ?? []);
     const message = access ? `${fault} (${access})` : fault;
-    return { findings: [{ kind: "error", chain: [{ type: tool, message, frames }] }], end };
+    return toReading("error", { type: tool, message, frames }, end);
   },
 };
 
 /** Its stack is printed only on request, so the first line is all that is read. */
 export const undefinedBehaviour: Format = {
-  language: undefined,
+  keyword: /runtime error/,
   opening: /^(?<file>(?:[A-Za-z]:)?[^:]+):(?<line>\d+):(?<column>\d+): runtime error: (?<message>.+)/,
   wording: [{ name: "sign of a value", pattern: /(?<= )-(?=\d)/g, becomes: "" }],
   read({ lines, at, groups: { message = "", ...place } }) {
-    const end = findLine(lines, at + 1, (line) => !FRAME.test(line));
-    return single("error", { message, frames: [toNativeFrame(place)] }, end);
+    const end = skipLines(lines, at + 1, FRAME);
+    return toReading("error", { message, frames: [toNativeFrame(place)] }, end);
   },
 };
 

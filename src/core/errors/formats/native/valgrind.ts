@@ -1,6 +1,6 @@
-import { findLine } from "../../log/lines.ts";
+import { findLine, skipLines } from "../../log/lines.ts";
 import type { Format } from "../format.ts";
-import { single } from "../reading.ts";
+import { matchLines, toReading } from "../reading.ts";
 import { toNativeFrame } from "./frames.ts";
 
 const FRAME = /^==\d+== +(?:at|by) 0x[\dA-F]+: (?<name>.+?)(?: \((?:(?<file>[^():]+):(?<line>\d+)|in [^()]+)\))?$/;
@@ -9,7 +9,6 @@ const DETAIL = /^==\d+== {2}/;
 const MAX_PREAMBLE = 3;
 
 export const valgrind: Format = {
-  language: undefined,
   opening: /^==\d+== (?<message>\S.*)/,
   wording: [
     { name: "size of a leak", pattern: /^[\d,]+ .* blocks are (\w+ \w+) in loss record .*/g, becomes: "blocks are $1" },
@@ -17,13 +16,9 @@ export const valgrind: Format = {
   ],
   read({ lines, at, groups: { message = "" } }) {
     const first = findLine(lines, at + 1, (line) => FRAME.test(line) || !DETAIL.test(line), at + MAX_PREAMBLE);
-    const last = findLine(lines, first, (line) => !FRAME.test(line));
+    const last = skipLines(lines, first, FRAME);
     if (last === first) return undefined;
-    const frames = lines.slice(first, last).map((line) => toNativeFrame(FRAME.exec(line)?.groups ?? {}));
-    return single(
-      "error",
-      { message, frames },
-      findLine(lines, last, (line) => !DETAIL.test(line)),
-    );
+    const frames = matchLines(lines.slice(first, last), FRAME).map(toNativeFrame);
+    return toReading("error", { message, frames }, skipLines(lines, last, DETAIL));
   },
 };

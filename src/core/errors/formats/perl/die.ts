@@ -1,6 +1,7 @@
-import { findLine } from "../../log/lines.ts";
+import { skipLines } from "../../log/lines.ts";
 import type { Format } from "../format.ts";
-import { framesIn, PERL_WORDING, PLACE } from "./place.ts";
+import { toReading } from "../reading.ts";
+import { framesIn, PLACE } from "./place.ts";
 
 const LAST_READ = /(?:, <[^>]{0,40}> (?:line|chunk) \d+)?/.source;
 const ENDING = /(?:\.$|, (?<near>near ".*|at end of line|at EOF|within \w+))/.source;
@@ -16,18 +17,14 @@ const WARNING =
   /^(?:Use of uninitialized|Wide character|Odd number of|Deep recursion|Useless use|Possible |Scalar value|Reference found|Unquoted string|Use of .* deprecated)|isn't numeric|found where operator expected|masks earlier declaration|redefined$|used only once|is (?:experimental|deprecated)|on (?:closed|unopened) filehandle/;
 
 export const perlDie: Format = {
-  language: "perl",
+  keyword: / line \d|@INC/,
   opening: OPENING,
-  wording: PERL_WORDING,
   read({ lines, at, floor, groups: { message = lines[at] ?? "", near } }) {
-    const end = findLine(lines, at + 1, (line) => !TRAILER.test(line));
+    const end = skipLines(lines, at + 1, TRAILER);
     // Carp puts the place on a line of its own after a message that ends in a newline.
     const said = message || (at > floor && lines[at - 1]) || "Died";
     const kind = WARNING.test(said) || TRAILER.test(said) ? "warning" : "error";
     const frames = framesIn(lines.slice(at, end));
-    return {
-      findings: [{ kind, chain: [{ type: undefined, message: near ? `${said}, ${near}` : said, frames }] }],
-      end,
-    };
+    return toReading(kind, { message: near ? `${said}, ${near}` : said, frames }, end);
   },
 };

@@ -1,6 +1,10 @@
 import type { Format } from "../format.ts";
-import { withPathsAsTyped } from "../reading.ts";
+import { withDefaults } from "../reading.ts";
 import { perlDie } from "./die.ts";
+import { PERL_WORDING } from "./place.ts";
 import { testMore } from "./test-more.ts";
 
-export const PERL_FORMATS: readonly Format[] = [testMore, perlDie].map(withPathsAsTyped);
+export const PERL_FORMATS: readonly Format[] = withDefaults(
+  { language: "perl", wording: PERL_WORDING, isPathAsTyped: true },
+  [testMore, perlDie],
+);

@@ -1,6 +1,7 @@
 import { toFrame } from "../../frame.ts";
 import type { Frame } from "../../recognition.ts";
 import type { MessageRule } from "../../signature/message-rules.ts";
+import { matchLines } from "../reading.ts";
 
 export const PLACE =
   /at (?<file>\(eval \d+\)|\S+|(?:[A-Za-z]:)?[\\/](?:(?! at )[^:]){1,200}?\.(?:p[lm]|t)) line (?<line>\d+)/.source;
@@ -16,6 +17,5 @@ export const PERL_WORDING: readonly MessageRule[] = [
 
 /** Frames go unnamed, because only Carp's optional backtrace names subroutines. */
 export function framesIn(lines: readonly string[]): Frame[] {
-  const places = lines.map((line) => ANY_PLACE.exec(line)?.groups).filter((groups) => groups !== undefined);
-  return places.map((place) => toFrame(place, LIBRARY.test(place.file ?? "")));
+  return matchLines(lines, ANY_PLACE).map((place) => toFrame(place, LIBRARY.test(place.file ?? "")));
 }

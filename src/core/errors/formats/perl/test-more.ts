@@ -1,6 +1,7 @@
 import { findLine, indentOf } from "../../log/lines.ts";
 import type { Format } from "../format.ts";
-import { framesIn, PERL_WORDING, PLACE } from "./place.ts";
+import { toReading } from "../reading.ts";
+import { framesIn, PLACE } from "./place.ts";
 
 const FAILED = /^\s*# +Failed test(?: '(?<name>.*?)'?$| at |$)/;
 const COMMENT = /^\s*# */;
@@ -11,9 +12,7 @@ const MAX_GAP = 3;
 
 /** Test::More's and Test2's diagnostics, which `prove` passes through unchanged. */
 export const testMore: Format = {
-  language: "perl",
   opening: FAILED,
-  wording: PERL_WORDING,
   read({ lines, at, groups: { name } }) {
     const end = findLine(lines, at + 1, (line) => !COMMENT.test(line) || FAILED.test(line) || TOTALS.test(line));
     const margin = indentOf(lines[at] ?? "");
@@ -26,9 +25,6 @@ export const testMore: Format = {
     const details = said.slice(1).filter((line) => !PLACE_LINE.test(line));
     const message = [name ? `Failed test '${name}'` : "Failed test", ...details].join("\n");
     const frames = framesIn(said.filter((line) => PLACE_LINE.test(line)));
-    return {
-      findings: [{ kind: "test", testName: name, chain: [{ type: undefined, message, frames }] }],
-      end,
-    };
+    return toReading("test", { message, frames }, end, { testName: name });
   },
 };

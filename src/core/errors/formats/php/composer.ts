@@ -1,11 +1,11 @@
 import { endOfBlock } from "../../log/lines.ts";
 import type { Format } from "../format.ts";
+import { toReading } from "../reading.ts";
 
 const STEP = /^\s+- (?=\S)/;
 
 /** One of the reasons why requirements cannot be resolved. Its last step is the one that cannot be met. */
 export const composerProblem: Format = {
-  language: "php",
   opening: /^ {0,2}Problem \d+$/,
   wording: [
     { name: "versions on offer", pattern: /\[[^\]]{0,300}\]/g, becomes: "" },
@@ -17,7 +17,6 @@ export const composerProblem: Format = {
     const end = endOfBlock(lines, at);
     const steps = lines.slice(at + 1, end).filter((line) => STEP.test(line) && !line.endsWith(".ini"));
     const step = steps.findLast((line) => !/ -> satisfiable by | is locked to version /.test(line)) ?? steps[0] ?? "";
-    const thrown = { type: undefined, message: step.replace(STEP, ""), frames: [] };
-    return { findings: [{ kind: "error", chain: [thrown] }], end };
+    return toReading("error", { message: step.replace(STEP, "") }, end);
   },
 };

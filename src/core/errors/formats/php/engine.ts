@@ -1,8 +1,8 @@
-import { findLine } from "../../log/lines.ts";
+import { findLine, skipLines } from "../../log/lines.ts";
 import type { Thrown } from "../../recognition.ts";
 import type { Cursor, Format, Reading } from "../format.ts";
+import { toChainReading, toReading } from "../reading.ts";
 import { CLASS, parseStack, STACK_ENTRY, toPhpFrame } from "./stack.ts";
-import { PHP_WORDING } from "./wording.ts";
 
 const LEVEL = /(?<level>(?:Recoverable f|Catchable f|F)atal error|Parse error|Warning|Notice|Deprecated)/.source;
 /** Whatever a web server or a log file put in front ends with the word PHP. */
@@ -24,9 +24,8 @@ const MAX_MESSAGE_LINES = 20;
 
 /** What PHP itself reports. With `log_errors` and `display_errors` both on, it comes twice and signs the same. */
 export const phpEngine: Format = {
-  language: "php",
+  keyword: /(?:error|Warning|Notice|Deprecated)[<:]/,
   opening: OPENING,
-  wording: PHP_WORDING,
   read(cursor) {
     const { level = "", said = "" } = cursor.groups;
     if (LINK.test(said)) return readUncaught(cursor);
@@ -35,7 +34,7 @@ export const phpEngine: Format = {
     if (!message || !(cursor.lines[cursor.at]?.includes("PHP ") || /\.(?:php|phtml|inc)\b/.test(said)))
       return undefined;
     const kind = level.endsWith("error") ? "error" : "warning";
-    return { findings: [{ kind, chain: [{ type: level, message, frames: [toPhpFrame(place)] }] }], end: cursor.at + 1 };
+    return toReading(kind, { type: level, message, frames: [toPhpFrame(place)] }, cursor.at + 1);
   },
 };
 
@@ -51,26 +50,22 @@ function readUncaught({ lines, at, groups: { said = "" } }: Cursor): Reading | u
     links.at(-1)?.push(line);
   }
   // The root cause is printed first.
-  const [error, ...causes] = links.reverse().map(parseLink);
-  return error && { findings: [{ kind: "error", chain: [error, ...causes] }], end };
+  return toChainReading(links.reverse().map(parseLink), end);
 }
 
 function endOfReport(lines: readonly string[], at: number): number {
   let end = at + 1;
   for (let link = at; link === at || lines[link]?.startsWith("Next "); link = lines[end] === "" ? end + 1 : end) {
-    const isEdge = (line: string): boolean => STACK_ENTRY.test(line) || OPENING.test(line);
-    const stack = findLine(lines, link + 1, isEdge, link + MAX_MESSAGE_LINES);
+    const stack = findLine(lines, link + 1, [STACK_ENTRY, OPENING], link + MAX_MESSAGE_LINES);
     if (!STACK_ENTRY.test(lines[stack] ?? "")) return link + 1;
-    end = findLine(lines, stack, (line) => !STACK_ENTRY.test(line));
+    end = skipLines(lines, stack, STACK_ENTRY);
   }
   return THROWN_IN.test(lines[end] ?? "") ? end + 1 : end;
 }
 
 function parseLink(lines: readonly string[]): Thrown {
-  const last = Math.max(
-    0,
-    lines.findIndex((line) => THROW_SITE.test(line)),
-  );
+  const siteLine = lines.findIndex((line) => THROW_SITE.test(line));
+  const last = Math.max(0, siteLine);
   const said = lines.slice(0, last + 1).join("\n");
   const site = THROW_SITE.exec(lines[last] ?? "");
   const message = said.slice(0, said.length - (site?.[0].length ?? 0)).replace(LINK, "");

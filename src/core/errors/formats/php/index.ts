@@ -1,4 +1,5 @@
 import type { Format } from "../format.ts";
+import { withDefaults } from "../reading.ts";
 import { artisan, pest } from "./collision.ts";
 import { composerProblem } from "./composer.ts";
 import { phpEngine } from "./engine.ts";
@@ -6,8 +7,9 @@ import { monolog } from "./monolog.ts";
 import { phpstan } from "./phpstan.ts";
 import { phpunit, phpunitNotFailures, phpunitTestdox } from "./phpunit.ts";
 import { symfonyConsole } from "./symfony-console.ts";
+import { PHP_WORDING } from "./wording.ts";
 
-export const PHP_FORMATS: readonly Format[] = [
+export const PHP_FORMATS: readonly Format[] = withDefaults({ language: "php", wording: PHP_WORDING }, [
   monolog,
   phpEngine,
   phpunit,
@@ -18,4 +20,4 @@ export const PHP_FORMATS: readonly Format[] = [
   symfonyConsole,
   phpstan,
   composerProblem,
-];
+]);

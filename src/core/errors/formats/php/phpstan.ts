@@ -1,7 +1,7 @@
 import { findLine } from "../../log/lines.ts";
 import type { Finding, Format } from "../format.ts";
+import { toFinding } from "../reading.ts";
 import { toPhpFrame } from "./stack.ts";
-import { PHP_WORDING } from "./wording.ts";
 
 const RULE = /^\s*-{4,} -{4,}$/;
 const ROW = /^\s*:?(?<line>\d+) {2,}(?<message>\S.*)/;
@@ -9,9 +9,7 @@ const ROW = /^\s*:?(?<line>\d+) {2,}(?<message>\S.*)/;
 const NOTE = /^\s*(?:🪪|💡|✏)/;
 
 export const phpstan: Format = {
-  language: "php",
   opening: /^\s*Line {2,}(?<file>\S.*?\.php)(?: \(in context of .*)?$/,
-  wording: PHP_WORDING,
   read({ lines, at, groups: { file } }) {
     if (!RULE.test(lines[at + 1] ?? "")) return undefined;
     const end = findLine(lines, at + 2, (line) => line === "" || RULE.test(line));
@@ -19,9 +17,9 @@ export const phpstan: Format = {
     const findings = rows.flatMap((row, index): Finding[] => {
       const { line, message } = ROW.exec(row)?.groups ?? {};
       if (!message) return [];
-      const last = findLine(rows, index + 1, (each) => ROW.test(each) || NOTE.test(each));
+      const last = findLine(rows, index + 1, [ROW, NOTE]);
       const whole = [message, ...rows.slice(index + 1, last).map((each) => each.trim())].join(" ");
-      return [{ kind: "error", chain: [{ type: undefined, message: whole, frames: [toPhpFrame({ file, line })] }] }];
+      return [toFinding("error", { message: whole, frames: [toPhpFrame({ file, line })] })];
     });
     return { findings, end };
   },

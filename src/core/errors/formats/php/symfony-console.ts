@@ -1,6 +1,7 @@
 import { findLine, skipBlanks } from "../../log/lines.ts";
 import type { Thrown } from "../../recognition.ts";
 import type { Format } from "../format.ts";
+import { toChainReading } from "../reading.ts";
 import { CLASS, toPhpFrame } from "./stack.ts";
 import { PHP_WORDING } from "./wording.ts";
 
@@ -9,7 +10,6 @@ const VERBOSE_TYPE = new RegExp(String.raw`^ {2}\[${CLASS}(?: \(-?\d+\))?\]$`);
 
 /** The box in which Symfony's console, and so Composer and Doctrine, shows an exception and each previous one. */
 export const symfonyConsole: Format = {
-  language: "php",
   opening: HEADING,
   wording: [...PHP_WORDING, { name: "wrapping, which falls anywhere", pattern: / /g, becomes: "" }],
   read({ lines, at }) {
@@ -29,7 +29,6 @@ export const symfonyConsole: Format = {
           findLine(lines, end + 1, (line) => !line.startsWith(" ")),
         );
     }
-    const [error, ...causes] = links;
-    return error && { findings: [{ kind: "error", chain: [error, ...causes] }], end };
+    return toChainReading(links, end);
   },
 };

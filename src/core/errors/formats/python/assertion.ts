@@ -1,4 +1,4 @@
-import { findLine } from "../../log/lines.ts";
+import { takeUntil } from "../../log/lines.ts";
 import type { Thrown } from "../../recognition.ts";
 import type { MessageRule } from "../../signature/message-rules.ts";
 
@@ -48,10 +48,7 @@ export function withoutExplanation(thrown: Thrown): Thrown {
         ...(COMPARES_TEXT.test(first) ? differingText(rest) : []),
         ...(SAYS_NOTHING.test(first) ? origin(rest) : []),
       ]
-    : rest.slice(
-        0,
-        findLine(rest, 0, (line) => EXPLANATION.test(line)),
-      );
+    : takeUntil(rest, 0, EXPLANATION);
   return { ...thrown, message: [first, ...details].join("\n").trim() };
 }
 
@@ -64,10 +61,7 @@ function differingItems(explanation: readonly string[]): string[] {
 
 function extraItems(explanation: readonly string[]): string[] {
   const start = explanation.findIndex((line) => EXTRA_IN_SET.test(line)) + 1;
-  const items = explanation.slice(
-    start,
-    findLine(explanation, start, (line) => END_OF_SET.test(line)),
-  );
+  const items = takeUntil(explanation, start, END_OF_SET);
   return start > 0 ? [`${explanation[start - 1]} ${items.sort().join(", ")}`] : [];
 }
 

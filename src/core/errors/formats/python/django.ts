@@ -1,20 +1,21 @@
-import { findLine } from "../../log/lines.ts";
-import type { Finding, Format } from "../format.ts";
+import { skipLines } from "../../log/lines.ts";
+import type { Format } from "../format.ts";
+import { matchLines, toFinding } from "../reading.ts";
 
 const ISSUE = /^(?<subject>\S.*?): \((?<id>[\w.]+\.(?<level>[CEW])\d{3})\) (?<said>.+)/;
 const LAYOUT = /^(?:$|(?:CRITICALS|ERRORS|WARNINGS):$|\s+HINT: )/;
 
 /** Django's system checks. */
 export const djangoChecks: Format = {
-  language: "python",
   opening: /^(?:[\w.]*SystemCheckError: ){0,2}System check identified some issues:$/,
   read({ lines, at }) {
-    const end = findLine(lines, at + 1, (line) => !ISSUE.test(line) && !LAYOUT.test(line));
-    const findings = lines.slice(at + 1, end).flatMap((line): Finding[] => {
-      const { subject, id, level, said } = ISSUE.exec(line)?.groups ?? {};
-      const thrown = { type: id, message: subject === "?" ? `${said}` : `${subject}: ${said}`, frames: [] };
-      return id ? [{ kind: level === "W" ? "warning" : "error", chain: [thrown] }] : [];
-    });
+    const end = skipLines(lines, at + 1, [ISSUE, LAYOUT]);
+    const findings = matchLines(lines.slice(at + 1, end), ISSUE).map(({ subject, id, level, said = "" }) =>
+      toFinding(level === "W" ? "warning" : "error", {
+        type: id,
+        message: subject === "?" ? said : `${subject}: ${said}`,
+      }),
+    );
     return { findings, end };
   },
 };

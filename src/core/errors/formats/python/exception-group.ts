@@ -1,21 +1,22 @@
-import { findLine } from "../../log/lines.ts";
+import { skipLines } from "../../log/lines.ts";
 import type { Finding, Format } from "../format.ts";
+import { toFinding } from "../reading.ts";
 import { FRAME, readTraceback } from "./traceback.ts";
 
 const GUTTER = /^\s*(?:\| ?|\+[-+].*)/;
 
 /** Each member of an ExceptionGroup is an error of its own: the group only carries them. */
 export const exceptionGroup: Format = {
-  language: "python",
+  keyword: /Exception Group/,
   opening: /\+ Exception Group Traceback \(most recent call last\):$/,
   read({ lines, at }) {
-    const end = findLine(lines, at + 1, (line) => !GUTTER.test(line));
+    const end = skipLines(lines, at + 1, GUTTER);
     const inner = lines.slice(at + 1, end).map((line) => line.replace(GUTTER, ""));
     const findings: Finding[] = [];
     for (let next = 0; next < inner.length; next++) {
       if (!FRAME.test(inner[next] ?? "")) continue;
       const traceback = readTraceback(inner, next);
-      findings.push({ kind: "error", chain: traceback.chain });
+      findings.push(toFinding("error", traceback.chain));
       next = traceback.end - 1;
     }
     const members = findings.filter(({ chain }) => !chain[0].type?.endsWith("ExceptionGroup"));

@@ -1,12 +1,12 @@
 import type { Frame, Thrown } from "../../recognition.ts";
+import { parseTypedMessage } from "../reading.ts";
 
 export const CHAINED = /^\s*(?:The above exception was the direct cause|During handling of the above exception)/;
 export const EXCEPTION = /^(?<type>[A-Za-z_][\w.<>]*)(?:: (?<message>.*)|:?$)/;
 
 /** From `Type: message` and the message's further lines. Python lists frames outermost first. */
-export function toException([first = "", ...rest]: readonly string[], frames: readonly Frame[]): Thrown {
-  const { type, message = type ? "" : first } = EXCEPTION.exec(first)?.groups ?? {};
-  return { type, message: [message, ...rest].join("\n").trim(), frames: frames.toReversed() };
+export function toException(lines: readonly string[], frames: readonly Frame[]): Thrown {
+  return parseTypedMessage(lines, EXCEPTION, frames.toReversed());
 }
 
 /** pytest leaves the type off a plain `assert`. */

@@ -1,4 +1,5 @@
 import type { Format } from "../format.ts";
+import { withDefaults } from "../reading.ts";
 import { djangoChecks } from "./django.ts";
 import { exceptionGroup } from "./exception-group.ts";
 import { pip, poetry, uv } from "./installers.ts";
@@ -15,7 +16,7 @@ import { unittest, unittestUntitled } from "./unittest.ts";
 import { pythonWarning } from "./warning.ts";
 import { PYTHON_WORDING } from "./wording.ts";
 
-export const PYTHON_FORMATS: readonly Format[] = [
+export const PYTHON_FORMATS: readonly Format[] = withDefaults({ language: "python", wording: PYTHON_WORDING }, [
   djangoChecks,
   exceptionGroup,
   ipython,
@@ -38,4 +39,4 @@ export const PYTHON_FORMATS: readonly Format[] = [
   ruffGrouped,
   unittest,
   uv,
-].map((format) => ({ wording: PYTHON_WORDING, ...format }));
+]);

@@ -1,7 +1,7 @@
 import { toFrame } from "../../frame.ts";
-import { findLine } from "../../log/lines.ts";
+import { skipLines } from "../../log/lines.ts";
 import type { Format } from "../format.ts";
-import { groupsIn, single } from "../reading.ts";
+import { matchLines, toReading } from "../reading.ts";
 
 const PIP_ECHO = /^ERROR: (?:No matching distribution found|ResolutionImpossible)/;
 const REQUIREMENT_LINE = /\(from line (?<line>\d+) of (?<file>.+)\)$/;
@@ -10,7 +10,6 @@ const UV_REASON = /^(?: +|(?=[╰├│]))(?!hint:|help:)\S/;
 const MAX_UV_LINES = 20;
 
 export const pip: Format = {
-  language: "python",
   opening:
     /^(?:ERROR: (?=Could not (?:find a version|open requirements|install packages)|Cannot (?:un)?install|Invalid requirement|Package '\S+' requires a different|\S+ is not a (?:supported wheel|valid editable))|error: (?=externally-managed-environment))(?<message>.*)/,
   isPathAsTyped: true,
@@ -21,32 +20,30 @@ export const pip: Format = {
   ],
   read({ lines, at, groups: { message = "" } }) {
     const end = PIP_ECHO.test(lines[at + 1] ?? "") ? at + 2 : at + 1;
-    const frames = groupsIn(lines.slice(at, at + 3), REQUIREMENT_LINE).map((place) => toFrame(place));
-    return single("error", { message, frames }, end);
+    const frames = matchLines(lines.slice(at, at + 3), REQUIREMENT_LINE).map((place) => toFrame(place));
+    return toReading("error", { message, frames }, end);
   },
 };
 
 /** uv gives a heading and then its reasons, wrapped to the terminal's width. */
 export const uv: Format = {
-  language: "python",
   opening:
     /^ *(?:×|error:) (?<heading>No solution found when resolving.*|Failed to (?:build|download|fetch|parse|prepare|install|spawn)\b.*)/,
   read({ lines, at, groups: { heading = "" } }) {
-    const end = findLine(lines, at + 1, (line) => !UV_REASON.test(line), at + MAX_UV_LINES);
+    const end = skipLines(lines, at + 1, UV_REASON, at + MAX_UV_LINES);
     const reasons = lines.slice(at + 1, end);
     if (!reasons.some((line) => UV_CAUSE.test(line))) return undefined;
     const said = reasons.map((line) => line.replace(UV_CAUSE, "").replace(/^ *│/, "").trim());
-    return single("error", { message: `${heading.replace(/:$/, "")}: ${said.join(" ")}` }, end);
+    return toReading("error", { message: `${heading.replace(/:$/, "")}: ${said.join(" ")}` }, end);
   },
 };
 
 export const poetry: Format = {
-  language: "python",
   opening:
     /^ *(?<message>(?:Because \S+ (?:\(\S+\) )?depends on |The current project's (?:supported )?Python |pyproject\.toml changed significantly).*)/,
   wording: [{ name: "project", pattern: /^Because \S+ depends/g, becomes: "Because the project depends" }],
   read({ lines, at, groups: { message = "" } }) {
-    const end = findLine(lines, at + 1, (line) => !/^\s*(?:and|And because|So, because|Thus,|-) /.test(line));
-    return single("error", { message: [message, ...lines.slice(at + 1, end)].join("\n") }, end);
+    const end = skipLines(lines, at + 1, /^\s*(?:and|And because|So, because|Thus,|-) /);
+    return toReading("error", { message: [message, ...lines.slice(at + 1, end)].join("\n") }, end);
   },
 };

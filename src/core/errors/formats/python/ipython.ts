@@ -1,6 +1,7 @@
 import { type FrameText, toFrame } from "../../frame.ts";
 import { findLine } from "../../log/lines.ts";
 import type { Format } from "../format.ts";
+import { toReading } from "../reading.ts";
 import { toException } from "./exception.ts";
 import { endOfMessage, type Link, readChain } from "./traceback.ts";
 
@@ -13,11 +14,10 @@ const MAX_LINES = 1000;
 
 /** IPython and Jupyter. */
 export const ipython: Format = {
-  language: "python",
   opening: HEADING,
   read({ lines, at }) {
     const { chain, end } = readChain(lines, at, HEADING, readLink);
-    return { findings: [{ kind: "error", chain }], end };
+    return toReading("error", chain, end);
   },
 };
 

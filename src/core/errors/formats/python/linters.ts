@@ -1,6 +1,7 @@
 import { type FrameText, toFrame } from "../../frame.ts";
-import { findLine } from "../../log/lines.ts";
+import { skipLines } from "../../log/lines.ts";
 import type { Finding, Format } from "../format.ts";
+import { toFinding } from "../reading.ts";
 
 const RULE = /(?<code>[A-Z]{1,5}\d{3,4}|invalid-syntax|SyntaxError):? (?:\[\*\] )?(?<said>.+)/.source;
 const ARROW = /^ *--> (?<file>.+\.(?:pyi?|ipynb)):(?<line>\d+):(?<column>\d+)$/;
@@ -12,36 +13,39 @@ const PYLINT_SYMBOL = / \([a-z-]+\)$/;
 
 /** flake8, pylint and Ruff's concise report. */
 export const lintLine: Format = {
-  language: "python",
+  keyword: /\.pyi?:/,
   opening: new RegExp(String.raw`^(?<file>(?:[A-Za-z]:)?[^\s:][^:]*\.pyi?):(?<line>\d+):(?<column>\d+): ${RULE}`),
-  read: ({ at, groups }) => ({ findings: [toFinding(groups)], end: at + 1 }),
+  read: ({ at, groups }) => ({ findings: [toLintFinding(groups)], end: at + 1 }),
 };
 
 export const ruffFull: Format = {
-  language: "python",
   opening: new RegExp(`^${RULE}`),
   read({ lines, at, groups }) {
     const place = ARROW.exec(lines[at + 1] ?? "")?.groups;
     if (!place) return undefined;
     return {
-      findings: [toFinding({ ...groups, ...place })],
-      end: findLine(lines, at + 2, (line) => !EXCERPT.test(line)),
+      findings: [toLintFinding({ ...groups, ...place })],
+      end: skipLines(lines, at + 2, EXCERPT),
     };
   },
 };
 
 export const ruffGrouped: Format = {
-  language: "python",
+  keyword: /\.pyi?:/,
   opening: /^(?<file>\S+\.pyi?):$/,
   read({ lines, at, groups: { file } }) {
-    const end = findLine(lines, at + 1, (line) => !GROUPED.test(line));
-    const findings = lines.slice(at + 1, end).map((row) => toFinding({ file, ...GROUPED.exec(row)?.groups }));
+    const end = skipLines(lines, at + 1, GROUPED);
+    const findings = lines.slice(at + 1, end).map((row) => toLintFinding({ file, ...GROUPED.exec(row)?.groups }));
     return findings.length > 0 ? { findings, end } : undefined;
   },
 };
 
-function toFinding({ code = "", said = "", ...place }: FrameText & Partial<Record<"code" | "said", string>>): Finding {
+function toLintFinding({
+  code = "",
+  said = "",
+  ...place
+}: FrameText & Partial<Record<"code" | "said", string>>): Finding {
   // Ruff took over flake8's rules and their words, but starts them with a capital.
   const message = said.replace(PYLINT_SYMBOL, "").replace(/^[a-z]/, (letter) => letter.toUpperCase());
-  return { kind: MINOR.test(code) ? "warning" : "error", chain: [{ type: code, message, frames: [toFrame(place)] }] };
+  return toFinding(MINOR.test(code) ? "warning" : "error", { type: code, message, frames: [toFrame(place)] });
 }

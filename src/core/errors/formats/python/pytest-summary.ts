@@ -1,7 +1,8 @@
 import { toFrame } from "../../frame.ts";
-import { findLine } from "../../log/lines.ts";
+import { skipLines, takeUntil } from "../../log/lines.ts";
 import { WEAKNESSES } from "../../weakness.ts";
 import type { Finding, Format } from "../format.ts";
+import { toFinding } from "../reading.ts";
 import { withoutExplanation } from "./assertion.ts";
 import { toException, typed } from "./exception.ts";
 
@@ -17,7 +18,6 @@ const IN_SUMMARY = /^(?:FAILED|ERROR|PASSED|SKIPPED|XFAIL|XPASS) |^ |^$/;
 
 /** The closing list of failures. It cuts messages short, so it counts only where nothing fuller came before. */
 export const pytestSummary: Format = {
-  language: "python",
   opening: FAILED,
   read({ lines, at, floor }) {
     const { findings, end } = readSummary(lines, at);
@@ -41,20 +41,17 @@ function hasHeading(lines: readonly string[], at: number): boolean {
 
 /** Each failure of the list that goes on from line `at`. On CI and with `-vv`, its explanation follows it. */
 export function readSummary(lines: readonly string[], at: number): { findings: Finding[]; end: number } {
-  const end = findLine(lines, at, (line) => !IN_SUMMARY.test(line));
+  const end = skipLines(lines, at, IN_SUMMARY);
   const findings = lines.slice(at, end).flatMap((line, offset): Finding[] => {
     const { file, test, said = "" } = FAILED.exec(line)?.groups ?? {};
     if (!file) return [];
     const next = at + offset + 1;
-    const explanation = lines.slice(
-      next,
-      findLine(lines, next, (each) => /^\S/.test(each), end),
-    );
+    const explanation = takeUntil(lines, next, /^\S/, end);
     const thrown = withoutExplanation(
       toException([typed(said.replace(CUT_TYPE, "")), ...explanation], [toFrame({ file })]),
     );
     const weakness = test && thrown.message === "" && !thrown.type ? WEAKNESSES.abbreviated : undefined;
-    return [{ kind: "test", testName: test?.replaceAll("::", "."), chain: [thrown], weakness }];
+    return [toFinding("test", thrown, { testName: test?.replaceAll("::", "."), weakness })];
   });
   return { findings, end };
 }

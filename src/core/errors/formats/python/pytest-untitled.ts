@@ -1,6 +1,7 @@
 import { findLine, skipBlanks } from "../../log/lines.ts";
 import { WEAKNESSES } from "../../weakness.ts";
 import type { Chain, Finding, Format } from "../format.ts";
+import { firstMatch, toFinding } from "../reading.ts";
 import { CHAINED } from "./exception.ts";
 import { END_OF_REPORT, parseReport, RAISED, TITLE } from "./pytest.ts";
 import { FAILED, readSummary } from "./pytest-summary.ts";
@@ -15,18 +16,18 @@ const MAX_LINES_TO_SUMMARY = 300;
 
 /** Reports with no title: those of `--tb=line`, and the one whose top `tail` cut off. The summary has their names. */
 export const pytestUntitled: Format = {
-  language: "python",
+  keyword: /^E |\.py:/,
   opening: new RegExp(`^E {3}|${LAST_LINE.source}`),
   read({ lines, at, floor }) {
     const isEnd = (line: string): boolean => FAILED.test(line) || TITLE.test(line);
     const start = floor === 0 && at <= MAX_LINES_ABOVE ? 0 : at;
-    const end = findLine(lines, at, (line) => isEnd(line) || END_OF_REPORT.test(line), at + MAX_LINES_TO_SUMMARY);
+    const end = findLine(lines, at, [isEnd, END_OF_REPORT], at + MAX_LINES_TO_SUMMARY);
     const reports = splitReports(lines.slice(start, end));
     const list = findLine(lines, end, isEnd, end + MAX_LINES_TO_SUMMARY);
     const summary = FAILED.test(lines[list] ?? "") ? readSummary(lines, list) : undefined;
     const listed = summary?.findings.slice(-reports.length) ?? [];
     const findings = reports.flatMap((report, index) =>
-      toFinding(report, listed.length === reports.length ? listed[index] : undefined),
+      parseFailedTest(report, listed.length === reports.length ? listed[index] : undefined),
     );
     return findings.length > 0 ? { findings, end: summary?.end ?? end } : undefined;
   },
@@ -41,15 +42,15 @@ function splitReports(lines: readonly string[]): string[][] {
   return reports.filter((report) => report.some((line) => LAST_LINE.test(line) || RAISED.test(line)));
 }
 
-function toFinding(report: readonly string[], listed: Finding | undefined): Finding[] {
+function parseFailedTest(report: readonly string[], listed: Finding | undefined): Finding[] {
   const chain = parseReport(inLongStyle(report));
   if (!chain || !(listed || hasPlace(chain))) return [];
   const [error] = chain;
   if (error.message === "" && listed) error.message = listed.chain[0].message;
-  const defined = report.map((line) => TEST_DEFINITION.exec(line)?.groups?.name).find(Boolean);
+  const defined = firstMatch(report, TEST_DEFINITION)?.name;
   // Only the first line of a message has its type.
   const weakness = error.type === undefined && RAISED.test(report[0] ?? "") ? WEAKNESSES.abbreviated : undefined;
-  return [{ kind: "test", testName: listed?.testName ?? defined, chain, weakness }];
+  return [toFinding("test", chain, { testName: listed?.testName ?? defined, weakness })];
 }
 
 /** The message on lines marked `E`, and the place under it. */

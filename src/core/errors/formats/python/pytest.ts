@@ -1,8 +1,9 @@
 import { isCode, toFrame } from "../../frame.ts";
-import { dedent, findLine } from "../../log/lines.ts";
+import { dedent, findLine, skipLines } from "../../log/lines.ts";
 import type { Frame, Thrown } from "../../recognition.ts";
 import { WEAKNESSES } from "../../weakness.ts";
 import type { Chain, Format } from "../format.ts";
+import { toReading } from "../reading.ts";
 import { withoutExplanation } from "./assertion.ts";
 import { CHAINED, toException, typed } from "./exception.ts";
 import { FRAME, parseFrames, readTraceback } from "./traceback.ts";
@@ -16,26 +17,21 @@ const DEFINITION = /^>?\s+(?:async )?def (?<name>\w+)/;
 export const RAISED = /^E(?: {3}|$)/;
 
 export const pytest: Format = {
-  language: "python",
   opening: TITLE,
   read({ lines, at, groups: { title, collecting } }) {
-    const end = findLine(lines, at + 1, (line) => TITLE.test(line) || END_OF_REPORT.test(line));
+    const end = findLine(lines, at + 1, [TITLE, END_OF_REPORT]);
     const report = lines.slice(at + 1, end);
     const testName = collecting ? undefined : title;
     const chain = parseReport(report);
-    if (chain) return { findings: [{ kind: "test", testName, chain }], end };
+    if (chain) return toReading("test", chain, end, { testName });
     // `head` has cut the report off above its message.
     if (end < lines.length || !report.some((line) => DEFINITION.test(line))) return undefined;
-    return {
-      findings: [{ kind: "test", testName, chain: [parseLink(report)], weakness: WEAKNESSES.abbreviated }],
-      end,
-    };
+    return toReading("test", parseLink(report), end, { testName, weakness: WEAKNESSES.abbreviated });
   },
 };
 
 /** A `conftest.py` that does not import stops the run before there is any test to report on. */
 export const pytestConftest: Format = {
-  language: "python",
   opening: /^ImportError while loading conftest /,
   read({ lines, at }) {
     const raised = findLine(
@@ -43,9 +39,9 @@ export const pytestConftest: Format = {
       at + 1,
       (line) => RAISED.test(line) || line === "" || line.startsWith("ImportError"),
     );
-    const end = findLine(lines, raised, (line) => !RAISED.test(line));
+    const end = skipLines(lines, raised, RAISED);
     const chain = parseReport(lines.slice(at + 1, end));
-    return chain && { findings: [{ kind: "test", chain }], end };
+    return chain && toReading("test", chain, end);
   },
 };
 
@@ -69,7 +65,7 @@ export function parseReport(lines: readonly string[]): Chain | undefined {
 function parseLink(lines: readonly string[]): Thrown {
   const raised = dedent(lines.filter((line) => RAISED.test(line)).map((line) => line.slice(1)));
   // A syntax error quotes its place first, as Python does.
-  const start = findLine(raised, 0, (line) => /^\S/.test(line));
+  const start = findLine(raised, 0, /^\S/);
   const frames = [...parseEntries(lines), ...parseFrames(raised.slice(0, start))];
   const [first = "", ...rest] = raised.slice(start);
   return withoutExplanation(toException([typed(first), ...rest], frames));

@@ -2,6 +2,7 @@ import { toFrame } from "../../frame.ts";
 import { findLine } from "../../log/lines.ts";
 import type { Frame } from "../../recognition.ts";
 import type { Format } from "../format.ts";
+import { toReading } from "../reading.ts";
 import { toException } from "./exception.ts";
 import { endOfMessage, type Link, readChain } from "./traceback.ts";
 
@@ -13,11 +14,10 @@ const MAX_PLACE_LENGTH = 400;
 
 /** Rich's boxed tracebacks, which Typer and structlog print too. */
 export const rich: Format = {
-  language: "python",
   opening: TOP,
   read({ lines, at }) {
     const { chain, end } = readChain(lines, at, TOP, readLink);
-    return { findings: [{ kind: "error", chain }], end };
+    return toReading("error", chain, end);
   },
 };
 

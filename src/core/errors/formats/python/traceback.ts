@@ -2,6 +2,7 @@ import { toFrame } from "../../frame.ts";
 import { findLine, indentOf } from "../../log/lines.ts";
 import type { Frame, Thrown } from "../../recognition.ts";
 import type { Chain, Format } from "../format.ts";
+import { toReading } from "../reading.ts";
 import { CHAINED, EXCEPTION, toException } from "./exception.ts";
 
 export const FRAME = /^\s*File "(?<file>[^"]+)", line (?<line>\d+)(?:, in (?<name>.+))?$/;
@@ -15,13 +16,12 @@ const MAX_GAP = 12;
 
 /** Opens on a frame, since a syntax error and a hasty paste both come without the heading. */
 export const pythonTraceback: Format = {
-  language: "python",
   opening: FRAME,
   read({ lines, at }) {
     const { chain, end } = readTraceback(lines, at);
     // Django's checks are raised as one exception, but each is a finding of its own.
     if (chain[0].type?.endsWith("SystemCheckError")) return { findings: [], end: end - 1 };
-    return { findings: [{ kind: "error", chain }], end };
+    return toReading("error", chain, end);
   },
 };
 
@@ -94,8 +94,8 @@ export function endOfMessage(lines: readonly string[], at: number): number {
 }
 
 function nextLink(lines: readonly string[], from: number, start: RegExp): number | undefined {
-  const joint = findLine(lines, from, (line) => CHAINED.test(line) || HEADER.test(line), from + MAX_GAP);
+  const joint = findLine(lines, from, [CHAINED, HEADER], from + MAX_GAP);
   if (!CHAINED.test(lines[joint] ?? "")) return undefined;
-  const frame = findLine(lines, joint, (line) => start.test(line), joint + MAX_GAP);
+  const frame = findLine(lines, joint, start, joint + MAX_GAP);
   return start.test(lines[frame] ?? "") ? frame : undefined;
 }

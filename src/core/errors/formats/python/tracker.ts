@@ -1,8 +1,9 @@
 import { toFrame } from "../../frame.ts";
-import { findLine, indentOf } from "../../log/lines.ts";
+import { findLine, indentOf, skipLines } from "../../log/lines.ts";
 import type { Frame, Thrown } from "../../recognition.ts";
 import { namesErrorType, toThrown } from "../../thrown.ts";
 import type { Format } from "../format.ts";
+import { toReading } from "../reading.ts";
 import { EXCEPTION } from "./exception.ts";
 
 /** The ways in which error trackers write a frame, for any language. */
@@ -29,7 +30,6 @@ const MAX_GAP = 6;
 
 /** An error copied from Sentry or the like, which put the exception above its frames, and a cause above its effect. */
 export const tracker: Format = {
-  language: "python",
   opening: /^\s*(?:File "[^"]+", line \d|"[^"]+" in "[^"]+" at line \d|\S+ in \S+ at line \d)/,
   read({ lines, at, floor }) {
     const heading = findHeading(lines, at, floor);
@@ -40,7 +40,7 @@ export const tracker: Format = {
       causes.push(link.thrown);
       link = next;
     }
-    return { findings: [{ kind: "error", chain: [link.thrown, ...causes.reverse()] }], end: link.end };
+    return toReading("error", [link.thrown, ...causes.reverse()], link.end);
   },
 };
 
@@ -55,7 +55,7 @@ function readLink(lines: readonly string[], at: number): { thrown: Thrown; end: 
   const heading = (lines[at] ?? "").replace(/^[#*\s]+|\*\*$/g, "");
   const isException = namesErrorType(heading) || /^(?:\w+\.)*[A-Z][a-z]+[A-Z]\w*: /.test(heading);
   if (!isException) return undefined;
-  const first = findLine(lines, at + 1, (line) => !FILLER.test(line), at + MAX_GAP);
+  const first = skipLines(lines, at + 1, FILLER, at + MAX_GAP);
   const layout = LAYOUTS.find(({ pattern }) => pattern.test(lines[first] ?? ""));
   if (!layout) return undefined;
   const margin = indentOf(lines[first] ?? "");

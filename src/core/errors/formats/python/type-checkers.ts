@@ -1,7 +1,7 @@
 import { toFrame } from "../../frame.ts";
 import { endOfBlock, findLine } from "../../log/lines.ts";
 import type { Format } from "../format.ts";
-import { groupsIn } from "../reading.ts";
+import { matchLines, toReading } from "../reading.ts";
 
 const MYPY_CODE = /(?:^| )\[(?<code>[a-z][a-z-]*)\]$/;
 /** A note at the margin is advice, which changes with the version. An indented one lists what is wrong. */
@@ -11,28 +11,28 @@ const PYRIGHT_RULE = / \((?<rule>report\w+)\)$/m;
 const MAX_WRAPPED_LINES = 6;
 
 export const mypy: Format = {
-  language: "python",
+  keyword: /\.pyi?:/,
   opening: /^(?<file>(?:[A-Za-z]:)?[^\s:][^:]*\.pyi?):(?<line>\d+)(?::(?<column>\d+)(?::\d+:\d+)?)?: error:(?<said>.*)/,
   read({ lines, at, groups }) {
     const end = endOfWrapping(lines, at);
     const said = [groups.said, ...lines.slice(at + 1, end)].join(" ");
     const type = MYPY_CODE.exec(said)?.groups?.code;
     const last = findLine(lines, end, (line) => !line.includes(": note: "), end + MAX_WRAPPED_LINES);
-    const particulars = groupsIn(lines.slice(end, last), PARTICULAR).map(({ text }) => text);
+    const particulars = matchLines(lines.slice(end, last), PARTICULAR).map(({ text }) => text);
     const message = [said.replace(MYPY_CODE, "").trim(), ...particulars].join("\n");
-    return { findings: [{ kind: "error", chain: [{ type, message, frames: [toFrame(groups)] }] }], end };
+    return toReading("error", { type, message, frames: [toFrame(groups)] }, end);
   },
 };
 
 /** `--pretty` wraps a message, whose last word is its code. */
 function endOfWrapping(lines: readonly string[], at: number): number {
-  const next = findLine(lines, at + 1, (line) => NOT_WRAPPED.test(line), at + MAX_WRAPPED_LINES);
-  const last = findLine(lines, at, (line) => MYPY_CODE.test(line), next);
+  const next = findLine(lines, at + 1, NOT_WRAPPED, at + MAX_WRAPPED_LINES);
+  const last = findLine(lines, at, MYPY_CODE, next);
   return last < next ? last + 1 : at + 1;
 }
 
 export const pyright: Format = {
-  language: "python",
+  keyword: /\.pyi?:/,
   opening:
     /^\s*(?<file>(?:[A-Za-z]:)?[^\s:][^:]*\.pyi?):(?<line>\d+):(?<column>\d+) - (?<severity>error|warning): (?<said>.*)/,
   read({ lines, at, groups }) {
@@ -40,6 +40,6 @@ export const pyright: Format = {
     const said = [groups.said, ...lines.slice(at + 1, end)].join("\n");
     const type = PYRIGHT_RULE.exec(said)?.groups?.rule;
     const thrown = { type, message: said.replace(PYRIGHT_RULE, "").trim(), frames: [toFrame(groups)] };
-    return { findings: [{ kind: groups.severity === "error" ? "error" : "warning", chain: [thrown] }], end };
+    return toReading(groups.severity === "error" ? "error" : "warning", thrown, end);
   },
 };

@@ -1,6 +1,7 @@
 import { isOwn } from "../../frame.ts";
 import { findLine, skipBlanks } from "../../log/lines.ts";
 import type { Chain, Format } from "../format.ts";
+import { toReading } from "../reading.ts";
 import { FRAME, readTraceback } from "./traceback.ts";
 
 /** A docstring, a rule and a heading, and for a module that did not import, one line more. */
@@ -12,21 +13,19 @@ const CAPTURED = /^Std(?:out|err):$/;
 const TOTALS = /^Ran \d+ tests? in /;
 
 export const unittest: Format = {
-  language: "python",
   opening: /^(?:FAIL|ERROR): (?<method>\S+) \((?<owner>[\w.]+)\)(?<subtest> [[(].*)?/,
   read({ lines, at, groups: { method = "", owner = "", subtest = "" } }) {
-    const first = findLine(lines, at, (line) => FRAME.test(line), at + MAX_PREAMBLE);
+    const first = findLine(lines, at, FRAME, at + MAX_PREAMBLE);
     if (!FRAME.test(lines[first] ?? "")) return undefined;
     const { chain, end } = readFailure(lines, first);
     // Python 3.11 began to repeat the method, and the module's name depends on where discovery started.
     const testCase = owner.split(".").findLast((name) => name !== method);
-    return { findings: [{ kind: "test", testName: `${testCase}.${method}${subtest}`, chain }], end };
+    return toReading("test", chain, end, { testName: `${testCase}.${method}${subtest}` });
   },
 };
 
 /** The last report of a run, whose title `tail` cut off. The test is the outermost call. */
 export const unittestUntitled: Format = {
-  language: "python",
   opening: FRAME,
   read({ lines, at, floor }) {
     if (floor > 0 || lines.length > MAX_CUT_LINES || !lines.some((line) => TOTALS.test(line))) return undefined;
@@ -34,9 +33,7 @@ export const unittestUntitled: Format = {
     const method = chain[0].frames.findLast(isOwn)?.function;
     const isLast =
       TOTALS.test(lines[skipBlanks(lines, end) + 1] ?? "") && lines.some((line) => line.startsWith("FAILED ("));
-    return isLast && method?.startsWith("test")
-      ? { findings: [{ kind: "test", testName: method, chain }], end }
-      : undefined;
+    return isLast && method?.startsWith("test") ? toReading("test", chain, end, { testName: method }) : undefined;
   },
 };
 

@@ -2,7 +2,7 @@ import { toFrame } from "../../frame.ts";
 import { findLine } from "../../log/lines.ts";
 import type { Frame, Thrown } from "../../recognition.ts";
 import type { Chain } from "../format.ts";
-import { firstMatch } from "../reading.ts";
+import { firstMatch, matchLines, splitAt } from "../reading.ts";
 
 const CAUSED_BY = /^Caused by (?=error|warning)/;
 /** Base R leaves a space before the colon; rlang and testthat quote the call instead. */
@@ -20,13 +20,8 @@ const FILE_WARNING = /cannot open (?:compressed )?(?:file|URL) .*/;
 
 /** From `Error in call : message` and whatever base R or rlang prints under it. */
 export function parseCondition(lines: readonly string[]): Chain {
-  const last = findLine(lines, 1, (line) => AFTER_MESSAGE.test(line));
-  const links: string[][] = [[]];
-  for (const line of lines.slice(0, last)) {
-    if (CAUSED_BY.test(line)) links.push([]);
-    links.at(-1)?.push(line.replace(CAUSED_BY, ""));
-  }
-  const [first = [], ...causes] = links;
+  const last = findLine(lines, 1, AFTER_MESSAGE);
+  const [first, ...causes] = splitAt(lines.slice(0, last), CAUSED_BY);
   const chain: Chain = [parseLink(first), ...causes.map(parseLink)];
   const [error] = chain;
   error.frames.push(...parseBacktrace(lines.slice(last)));
@@ -56,8 +51,5 @@ function parseLink([first = "", ...rest]: readonly string[]): Thrown {
 }
 
 function framesIn(lines: readonly string[]): Frame[] {
-  return lines
-    .map((line) => SOURCE_REFERENCE.exec(line)?.groups)
-    .filter((groups) => groups !== undefined)
-    .map((place) => toFrame(place));
+  return matchLines(lines, SOURCE_REFERENCE).map((place) => toFrame(place));
 }

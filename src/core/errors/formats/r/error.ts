@@ -1,5 +1,6 @@
-import { findLine } from "../../log/lines.ts";
+import { findLine, skipLines } from "../../log/lines.ts";
 import type { Format } from "../format.ts";
+import { toFinding, toReading } from "../reading.ts";
 import { parseCondition } from "./condition.ts";
 
 const OPENING = /^Error(?: in \S| ?:)/;
@@ -13,30 +14,28 @@ const MAX_MESSAGE_LINES = 12;
 const MAX_LINES = 120;
 
 export const rError: Format = {
-  language: "r",
   opening: OPENING,
   read({ lines, at }) {
     const heading = lines[at] ?? "";
     // A message may go on at the margin, which shows only if one of R's closing lines follows.
-    const sequel = findLine(lines, at + 1, (line) => R_SEQUEL.test(line) || OPENING.test(line), at + MAX_MESSAGE_LINES);
+    const sequel = findLine(lines, at + 1, [R_SEQUEL, OPENING], at + MAX_MESSAGE_LINES);
     const start = R_SEQUEL.test(lines[sequel] ?? "") ? sequel : at + 1;
-    const last = findLine(lines, start, (line) => !CONTINUATION.test(line), at + MAX_LINES);
+    const last = skipLines(lines, start, CONTINUATION, at + MAX_LINES);
     const isR = R_HEADING.test(heading) || lines.slice(at + 1, last + 1).some((line) => R_SEQUEL.test(line));
     if (!isR) return undefined;
     const end = lines[last] === "Execution halted" ? last + 1 : last;
     return {
-      findings: TESTS_FAILED.test(heading) ? [] : [{ kind: "error", chain: parseCondition(lines.slice(at, end)) }],
+      findings: TESTS_FAILED.test(heading) ? [] : [toFinding("error", parseCondition(lines.slice(at, end)))],
       end,
     };
   },
 };
 
 export const rWarning: Format = {
-  language: "r",
   opening: /^Warning messages?:$/,
   read({ lines, at }) {
-    const end = findLine(lines, at + 2, (line) => !/^\s/.test(line));
+    const end = skipLines(lines, at + 2, /^\s/);
     const report = lines.slice(at + 1, end).map((line) => line.replace(/^1: /, ""));
-    return { findings: [{ kind: "warning", chain: parseCondition(report) }], end };
+    return toReading("warning", parseCondition(report), end);
   },
 };

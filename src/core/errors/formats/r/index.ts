@@ -1,8 +1,14 @@
 import type { Format } from "../format.ts";
-import { withPathsAsTyped } from "../reading.ts";
+import { withDefaults } from "../reading.ts";
 import { rError, rWarning } from "./error.ts";
 import { rInstall } from "./install.ts";
 import { lintr } from "./lintr.ts";
 import { testthat } from "./testthat.ts";
 
-export const R_FORMATS: readonly Format[] = [testthat, rError, rWarning, rInstall, lintr].map(withPathsAsTyped);
+export const R_FORMATS: readonly Format[] = withDefaults({ language: "r", isPathAsTyped: true }, [
+  testthat,
+  rError,
+  rWarning,
+  rInstall,
+  lintr,
+]);

@@ -1,6 +1,7 @@
 import { toFrame } from "../../frame.ts";
 import { findLine } from "../../log/lines.ts";
 import type { Chain, Format } from "../format.ts";
+import { toReading } from "../reading.ts";
 import { parseBacktrace, parseCondition } from "./condition.ts";
 
 const TITLE =
@@ -11,16 +12,15 @@ const END_OF_REPORT = /^(?:[─═]{2}|-{20}|== |\[ FAIL \d|Error: Test failures
 const CLASSES = /^<[\w/]+>$/;
 
 export const testthat: Format = {
-  language: "r",
   opening: TITLE,
   read({ lines, at, groups: { verdict, title = "", file, line } }) {
-    const end = findLine(lines, at + 1, (each) => TITLE.test(each) || END_OF_REPORT.test(each));
+    const end = findLine(lines, at + 1, [TITLE, END_OF_REPORT]);
     if (verdict === "Skip") return { findings: [], end };
     const report = lines.slice(at + 1, end).filter((each) => each !== "" && !CLASSES.test(each));
     const chain = verdict === "Error" ? parseCondition(report) : parseExpectation(report);
     chain[0].frames.push(toFrame({ file, line }));
     const kind = verdict === "Warning" ? "warning" : "test";
-    return { findings: [{ kind, testName: title.replace(RULE_AFTER_TITLE, ""), chain }], end };
+    return toReading(kind, chain, end, { testName: title.replace(RULE_AFTER_TITLE, "") });
   },
 };
 

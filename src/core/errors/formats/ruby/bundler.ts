@@ -1,6 +1,7 @@
 import { toFrame } from "../../frame.ts";
-import { findLine } from "../../log/lines.ts";
+import { findLine, skipLines } from "../../log/lines.ts";
 import type { Format } from "../format.ts";
+import { toReading } from "../reading.ts";
 import { RUBY_WORDING } from "./wording.ts";
 
 /** Bundler prints these bare, or with their class when they stop a program from starting. */
@@ -17,24 +18,21 @@ const GEMFILE_PLACE = /^ # {2}from (?<file>.+):(?<line>\d+)$/;
 const MAX_GEMFILE_ERROR_LINES = 12;
 
 export const bundlerComplaints: readonly Format[] = COMPLAINTS.map(([type, opening]) => ({
-  language: "ruby",
   opening: new RegExp(`^${opening.source}`),
-  wording: RUBY_WORDING,
   read({ lines, at }) {
-    const end = findLine(lines, at + 1, (line) => !/^\s/.test(line));
+    const end = skipLines(lines, at + 1, /^\s/);
     const message = lines.slice(at, Math.min(end, at + 2)).join("\n");
-    return { findings: [{ kind: "error", chain: [{ type, message, frames: [] }] }], end };
+    return toReading("error", { type, message }, end);
   },
 }));
 
 export const gemfileError: Format = {
-  language: "ruby",
   opening: /^(?:\[!\] )?There was an error (?:parsing|while loading) `[^`]+`: (?<message>.*)/,
   wording: [{ name: "closing words", pattern: /\.* Bundler cannot continue\.$/g, becomes: "" }, ...RUBY_WORDING],
   read({ lines, at, groups: { message = "" } }) {
-    const last = findLine(lines, at, (line) => GEMFILE_PLACE.test(line), at + MAX_GEMFILE_ERROR_LINES);
+    const last = findLine(lines, at, GEMFILE_PLACE, at + MAX_GEMFILE_ERROR_LINES);
     const place = GEMFILE_PLACE.exec(lines[last] ?? "")?.groups;
     const thrown = { type: "Bundler::GemfileError", message, frames: place ? [toFrame(place)] : [] };
-    return { findings: [{ kind: "error", chain: [thrown] }], end: (place ? last : at) + 1 };
+    return toReading("error", thrown, (place ? last : at) + 1);
   },
 };

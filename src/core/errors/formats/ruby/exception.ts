@@ -1,5 +1,7 @@
 import { toFrame } from "../../frame.ts";
+import { findLine, skipLines } from "../../log/lines.ts";
 import type { Frame, Thrown } from "../../recognition.ts";
+import { matchLines } from "../reading.ts";
 import { parseSyntaxError } from "./syntax-error.ts";
 
 export const CLASS = /[A-Z]\w*(?:::[A-Z]\w*)*/.source;
@@ -14,15 +16,15 @@ const LIBRARY = /^[\w-]+ \(\d[\w.]*\) |\/lib\/ruby\/|(?:^|\/)bin\/(?:bundle|rail
 const UNNAMED = />$|__\d+_\d+$/;
 const METHOD = /[^\s#.]+$/;
 const TYPE_FIRST = new RegExp(`^(?<type>${CLASS}):(?: (?<message>.*)|$)`);
+const MAX_MESSAGE_LINES = 12;
+const ELISION = /^\s+\.\.\. \d+ levels\.\.\.$/;
 
 export function isFrame(line: string = ""): boolean {
   return FRAME.test(line) || TEMPLATE_FRAME.test(line);
 }
 
 export function parseFrames(lines: readonly string[]): Frame[] {
-  const places = lines
-    .map((line) => (FRAME.exec(line) ?? TEMPLATE_FRAME.exec(line))?.groups)
-    .filter((groups) => groups !== undefined);
+  const places = matchLines(lines, FRAME, TEMPLATE_FRAME);
   return places.flatMap(({ file = "", line, label = "" }, depth) => {
     // A method written in C borrows its caller's place, and which methods those are changes with the version.
     const caller = places[depth + 1];
@@ -42,4 +44,11 @@ export function toException(type: string | undefined, lines: readonly string[]):
 export function parseException([first = "", ...rest]: readonly string[], defaultType?: string): Thrown {
   const { type = defaultType, message = "" } = TYPE_FIRST.exec(first.trim())?.groups ?? { message: first };
   return toException(type, [message, ...rest]);
+}
+
+/** Where the backtrace under the message at `at` ends, if one comes before the next report does. */
+export function endOfBacktrace(lines: readonly string[], at: number, opening: RegExp): number | undefined {
+  const first = findLine(lines, at + 1, [isFrame, opening], at + MAX_MESSAGE_LINES);
+  if (!isFrame(lines[first])) return undefined;
+  return skipLines(lines, first, [isFrame, ELISION]);
 }

@@ -1,5 +1,5 @@
 import type { Format } from "../format.ts";
-import { withPathsAsTyped } from "../reading.ts";
+import { withDefaults } from "../reading.ts";
 import { bundlerComplaints, gemfileError } from "./bundler.ts";
 import { rubyLogged } from "./logged.ts";
 import { minitest } from "./minitest.ts";
@@ -9,17 +9,21 @@ import { rubocop } from "./rubocop.ts";
 import { rubySyntaxError } from "./syntax-error.ts";
 import { rubyUncaught } from "./uncaught.ts";
 import { rubyWarning } from "./warning.ts";
+import { RUBY_WORDING } from "./wording.ts";
 
-export const RUBY_FORMATS: readonly Format[] = [
-  rspec,
-  rspecLoadError,
-  minitest,
-  rake,
-  rubocop,
-  gemfileError,
-  ...bundlerComplaints,
-  rubySyntaxError,
-  rubyUncaught,
-  rubyLogged,
-  rubyWarning,
-].map(withPathsAsTyped);
+export const RUBY_FORMATS: readonly Format[] = withDefaults(
+  { language: "ruby", wording: RUBY_WORDING, isPathAsTyped: true },
+  [
+    rspec,
+    rspecLoadError,
+    minitest,
+    rake,
+    rubocop,
+    gemfileError,
+    ...bundlerComplaints,
+    rubySyntaxError,
+    rubyUncaught,
+    rubyLogged,
+    rubyWarning,
+  ],
+);

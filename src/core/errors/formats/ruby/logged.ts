@@ -1,8 +1,7 @@
 import type { Thrown } from "../../recognition.ts";
 import type { Format } from "../format.ts";
-import { endOfBacktrace } from "./backtrace.ts";
-import { CLASS, toException } from "./exception.ts";
-import { RUBY_WORDING } from "./wording.ts";
+import { toReading } from "../reading.ts";
+import { CLASS, endOfBacktrace, toException } from "./exception.ts";
 
 const LOGGER = /[EF], \[[^\]]{1,50}\] +(?:ERROR|FATAL) -- [^:]{0,40}: /.source;
 /** Rails tags each line with the id of its request. */
@@ -19,18 +18,13 @@ const MAX_LINES = 200;
 
 /** A rescued exception, as Rails, Logger or a `rescue` clause writes it to a log. */
 export const rubyLogged: Format = {
-  language: "ruby",
   opening: OPENING,
-  wording: RUBY_WORDING,
   read({ lines, at }) {
     // Most openings are other languages' errors, so the lines are only copied once a backtrace is in sight.
     if (endOfBacktrace(lines, at, OPENING) === undefined) return undefined;
     const report = lines.slice(at, at + MAX_LINES).map((line) => line.replace(PREFIX, ""));
     const length = endOfBacktrace(report, 0, OPENING) ?? 1;
-    return {
-      findings: [{ kind: "error", chain: [parseReport(report.slice(0, length))] }],
-      end: at + length,
-    };
+    return toReading("error", parseReport(report.slice(0, length)), at + length);
   },
 };
 

@@ -1,9 +1,8 @@
 import { toFrame } from "../../frame.ts";
 import { findLine } from "../../log/lines.ts";
 import type { Format } from "../format.ts";
-import { endOfBacktrace } from "./backtrace.ts";
-import { parseException } from "./exception.ts";
-import { RUBY_WORDING } from "./wording.ts";
+import { toReading } from "../reading.ts";
+import { endOfBacktrace, parseException } from "./exception.ts";
 
 /** Rails prints the same report without the number. */
 const HEADING = /^\s*(?:\d+\) )?(?:Failure|Error):$/;
@@ -13,9 +12,7 @@ const SPEC_NUMBER = /(?<=#test_)\d{4}_/;
 const MAX_MESSAGE_LINES = 60;
 
 export const minitest: Format = {
-  language: "ruby",
   opening: HEADING,
-  wording: RUBY_WORDING,
   read({ lines, at }) {
     const { test, file, line } = TEST.exec(lines[at + 1] ?? "")?.groups ?? {};
     if (!test) return undefined;
@@ -25,9 +22,6 @@ export const minitest: Format = {
     const thrown = file
       ? { type: undefined, message: body.join("\n"), frames: [toFrame({ file, line })] }
       : parseException(body);
-    return {
-      findings: [{ kind: "test", testName: test.replace(SPEC_NUMBER, ""), chain: [thrown] }],
-      end,
-    };
+    return toReading("test", thrown, end, { testName: test.replace(SPEC_NUMBER, "") });
   },
 };

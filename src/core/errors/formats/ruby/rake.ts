@@ -1,17 +1,14 @@
 import { skipBlanks } from "../../log/lines.ts";
 import type { Thrown } from "../../recognition.ts";
 import type { Format } from "../format.ts";
-import { endOfBacktrace } from "./backtrace.ts";
-import { parseException } from "./exception.ts";
-import { RUBY_WORDING } from "./wording.ts";
+import { toReading } from "../reading.ts";
+import { endOfBacktrace, parseException } from "./exception.ts";
 
 const ABORTED = /^(?:bin\/)?(?:rake|rails) aborted!$/;
 const CHILD_FAILED = /^Command failed with status/;
 
 export const rake: Format = {
-  language: "ruby",
   opening: ABORTED,
-  wording: RUBY_WORDING,
   read({ lines, at }) {
     const links: Thrown[] = [];
     let next = at;
@@ -23,15 +20,6 @@ export const rake: Format = {
       next = skipBlanks(lines, end);
     } while (lines[next] === "Caused by:");
     const [error, ...causes] = links;
-    if (!error) return undefined;
-    return {
-      findings: [
-        {
-          kind: CHILD_FAILED.test(error.message) ? "warning" : "error",
-          chain: [error, ...causes],
-        },
-      ],
-      end,
-    };
+    return error && toReading(CHILD_FAILED.test(error.message) ? "warning" : "error", [error, ...causes], end);
   },
 };

@@ -1,9 +1,9 @@
 import { isOwn } from "../../frame.ts";
-import { dedent, endOfBlock, findLine, skipBlanks } from "../../log/lines.ts";
+import { dedent, endOfBlock, findLine, skipBlanks, takeUntil } from "../../log/lines.ts";
 import type { Thrown } from "../../recognition.ts";
 import type { Chain, Format } from "../format.ts";
+import { toReading } from "../reading.ts";
 import { CLASS, isFrame, parseException, parseFrames } from "./exception.ts";
-import { RUBY_WORDING } from "./wording.ts";
 
 const FAILURE = /^\s*(?:\d+\.\d+\) )?Failure\/Error:(?: (?<code>.*))?$/;
 const SEVERAL_FAILURES = /^\s+Got \d+ failures?/;
@@ -16,29 +16,21 @@ const AFTER_LOADING = /^(?:No examples found|Finished in |Run options)/;
 const MAX_LOAD_ERROR_LINES = 200;
 
 export const rspec: Format = {
-  language: "ruby",
   opening: /^ {0,4}\d+\) (?<title>\S.*)/,
-  wording: RUBY_WORDING,
   read({ lines, at, groups: { title } }) {
     const next = lines[at + 1] ?? "";
     if (!FAILURE.test(next) && !SEVERAL_FAILURES.test(next) && !(TYPE.test(next) && next.includes("::")))
       return undefined;
     const end = endOfBlock(lines, at);
-    return {
-      findings: [{ kind: "test", testName: title, chain: parseReport(lines.slice(at + 1, end)) }],
-      end,
-    };
+    return toReading("test", parseReport(lines.slice(at + 1, end)), end, { testName: title });
   },
 };
 
 export const rspecLoadError: Format = {
-  language: "ruby",
   opening: OUTSIDE_EXAMPLES,
-  wording: RUBY_WORDING,
   read({ lines, at }) {
-    const isAfter = (line: string): boolean => AFTER_LOADING.test(line) || OUTSIDE_EXAMPLES.test(line);
-    const end = findLine(lines, at + 1, isAfter, at + MAX_LOAD_ERROR_LINES);
-    return { findings: [{ kind: "error", chain: parseReport(lines.slice(at + 1, end)) }], end };
+    const end = findLine(lines, at + 1, [AFTER_LOADING, OUTSIDE_EXAMPLES], at + MAX_LOAD_ERROR_LINES);
+    return toReading("error", parseReport(lines.slice(at + 1, end)), end);
   },
 };
 
@@ -65,7 +57,6 @@ function parseFailure(lines: readonly string[]): Thrown {
 }
 
 function parseExpectation(lines: readonly string[]): Thrown {
-  const isAfter = (line: string): boolean => isFrame(line) || ADVICE.test(line) || FAILURE.test(line);
-  const said = dedent(lines.slice(0, findLine(lines, 0, isAfter)).filter(Boolean));
+  const said = dedent(takeUntil(lines, 0, [isFrame, ADVICE, FAILURE]).filter(Boolean));
   return { type: undefined, message: said.join("\n"), frames: parseFrames(lines) };
 }

@@ -2,7 +2,7 @@ import { toFrame } from "../../frame.ts";
 import { findLine } from "../../log/lines.ts";
 import type { Thrown } from "../../recognition.ts";
 import type { Format } from "../format.ts";
-import { RUBY_WORDING } from "./wording.ts";
+import { firstMatch, toReading } from "../reading.ts";
 
 /** The place may follow the name of the script, or the frame that required the file. */
 const HEADING =
@@ -12,22 +12,23 @@ const MARKED_LINE = /^\s*> +(?<line>\d+) \|/;
 const EXPLANATION = /^\s*\| +\^~* (?<message>.+)/;
 
 export const rubySyntaxError: Format = {
-  language: "ruby",
+  keyword: /syntax error|SyntaxError/,
   opening: HEADING,
-  wording: RUBY_WORDING,
   read({ lines, at }) {
-    const end = findLine(lines, at + 1, (line) => /^[^\s>]/.test(line));
+    const end = findLine(lines, at + 1, /^[^\s>]/);
     const error = parseSyntaxError(lines.slice(at, end));
-    return error && { findings: [{ kind: "error", chain: [error] }], end };
+    return error && toReading("error", error, end);
   },
 };
 
 /** The backtrace is left out: it only says who loaded the file. */
 export function parseSyntaxError(lines: readonly string[]): Thrown | undefined {
-  const first = (pattern: RegExp): Partial<Record<string, string>> | undefined =>
-    pattern.exec(lines.find((line) => pattern.test(line)) ?? "")?.groups;
-  const heading = first(HEADING);
+  const heading = firstMatch(lines, HEADING);
   if (!heading) return undefined;
-  const { message = "", ...place } = { ...heading, ...first(MARKED_LINE), ...first(EXPLANATION) };
+  const { message = "", ...place } = {
+    ...heading,
+    ...firstMatch(lines, MARKED_LINE),
+    ...firstMatch(lines, EXPLANATION),
+  };
   return { type: "SyntaxError", message: message.replace(/ \(SyntaxError\)$/, ""), frames: [toFrame(place)] };
 }

@@ -1,17 +1,15 @@
 import type { Thrown } from "../../recognition.ts";
 import type { Format } from "../format.ts";
-import { endOfBacktrace } from "./backtrace.ts";
-import { CLASS, PLACE, toException } from "./exception.ts";
-import { RUBY_WORDING } from "./wording.ts";
+import { toReading } from "../reading.ts";
+import { CLASS, endOfBacktrace, PLACE, toException } from "./exception.ts";
 
 const HEADING = new RegExp(`^(?<frame>${PLACE}): (?<said>.*)`);
 const TYPE_LAST = new RegExp(String.raw`^(?<message>.*?) ?\((?<type>${CLASS})\)$`);
 
 /** What the interpreter prints as it dies: the exception, then each of its causes in the same form. */
 export const rubyUncaught: Format = {
-  language: "ruby",
+  keyword: /:in /,
   opening: HEADING,
-  wording: RUBY_WORDING,
   read({ lines, at, groups: { said = "" } }) {
     // A guess at where a syntax error is. The error itself follows.
     if (said.startsWith("--> ")) return { findings: [], end: at + 1 };
@@ -24,7 +22,7 @@ export const rubyUncaught: Format = {
       if (cause.thrown.message !== first.thrown.message) causes.push(cause.thrown);
       end = cause.end;
     }
-    return { findings: [{ kind: "error", chain: [first.thrown, ...causes] }], end };
+    return toReading("error", [first.thrown, ...causes], end);
   },
 };
 

@@ -1,7 +1,7 @@
 import { findLine } from "../../log/lines.ts";
-import type { Thrown } from "../../recognition.ts";
-import type { Format, Reading } from "../format.ts";
+import type { Format } from "../format.ts";
 import { linkFailureIn } from "../native/linker.ts";
+import { toReading } from "../reading.ts";
 import { PANIC, PANIC_WORDING, readPanic } from "./panic.ts";
 import { toLink } from "./returned-error.ts";
 
@@ -14,7 +14,6 @@ const MAX_LINES = 400;
 
 /** Cargo's own errors. A build script's panic and the linker's complaint are quoted inside them. */
 export const cargo: Format = {
-  language: "rust",
   isBuild: true,
   opening: /^error: (?<said>.+)/,
   wording: [...PANIC_WORDING, { name: "checkout or version", pattern: /`([\w-]+) v\d[^`]*`/g, becomes: "`$1`" }],
@@ -22,20 +21,16 @@ export const cargo: Format = {
     if (SUMMARY.test(said)) return { findings: [], end: at + 1 };
     const hasCauses = lines[at + 1] === "" && lines[at + 2] === "Caused by:";
     if (!hasCauses && !CARGO_SAYS.test(said)) return undefined;
-    const end = findLine(lines, at + 1, (line) => END_OF_ERROR.test(line), at + MAX_LINES);
+    const end = findLine(lines, at + 1, END_OF_ERROR, at + MAX_LINES);
     const body = lines.slice(at + 1, end);
 
     const panic = body.findIndex((line) => PANIC.test(line));
-    if (panic >= 0) return failure(end, readPanic(body, panic).thrown);
+    if (panic >= 0) return toReading("error", readPanic(body, panic).thrown, end);
     const link = linkFailureIn(body.map((line) => line.replace(/^\s*(?:= note: )?/, "")));
-    if (link) return failure(end, link);
+    if (link) return toReading("error", link, end);
 
     const title = SEARCHED.test(lines[end] ?? "") ? `${said}\n${lines[end]}` : said;
     const causes = body.filter((_, index) => body[index - 1] === "Caused by:").map((line) => toLink(line.trim()));
-    return failure(end, toLink(title), causes);
+    return toReading("error", [toLink(title), ...causes], end);
   },
 };
-
-function failure(end: number, error: Thrown, causes: readonly Thrown[] = []): Reading {
-  return { findings: [{ kind: "error", chain: [error, ...causes] }], end };
-}

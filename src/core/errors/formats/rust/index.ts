@@ -1,8 +1,17 @@
 import type { Format } from "../format.ts";
+import { withDefaults } from "../reading.ts";
 import { cargo } from "./cargo.ts";
 import { rustPanic } from "./panic.ts";
 import { returnedError } from "./returned-error.ts";
 import { rustc, rustcShort } from "./rustc.ts";
 import { cargoTest, nextest } from "./test.ts";
 
-export const RUST_FORMATS: readonly Format[] = [rustc, rustcShort, cargo, rustPanic, returnedError, cargoTest, nextest];
+export const RUST_FORMATS: readonly Format[] = withDefaults({ language: "rust" }, [
+  rustc,
+  rustcShort,
+  cargo,
+  rustPanic,
+  returnedError,
+  cargoTest,
+  nextest,
+]);

@@ -1,7 +1,8 @@
 import { findLine, skipBlanks } from "../../log/lines.ts";
 import type { Thrown } from "../../recognition.ts";
 import type { MessageRule } from "../../signature/message-rules.ts";
-import type { Format } from "../format.ts";
+import type { Format, Groups } from "../format.ts";
+import { toReading } from "../reading.ts";
 import { readBacktrace, toRustFrame } from "./backtrace.ts";
 
 export const PANIC =
@@ -28,19 +29,13 @@ export const PANIC_WORDING: readonly MessageRule[] = [
 ];
 
 export const rustPanic: Format = {
-  language: "rust",
   opening: PANIC,
   wording: PANIC_WORDING,
   isColumnTelling: true,
   read({ lines, at, groups: { thread = "" } }) {
     const { thrown, end } = readPanic(lines, at);
     const testName = isTest(thread, lines, at) ? thread : undefined;
-    return {
-      findings: [
-        { kind: testName ? "test" : "error", testName, chain: [testName ? inTest(thrown, testName) : thrown] },
-      ],
-      end,
-    };
+    return toReading(testName ? "test" : "error", testName ? inTest(thrown, testName) : thrown, end, { testName });
   },
 };
 
@@ -77,28 +72,22 @@ export function readPanic(lines: readonly string[], at: number): { thrown: Throw
 
 interface Message {
   message: string;
-  place: Partial<Record<string, string>> | undefined;
+  place: Groups | undefined;
   end: number;
 }
 
 function readMessage(rest: string, lines: readonly string[], at: number): Message {
   const limit = at + MAX_MESSAGE_LINES;
-  const stop = findLine(lines, at + 2, (line) => END_OF_MESSAGE.test(line), limit);
+  const stop = findLine(lines, at + 2, END_OF_MESSAGE, limit);
   // Only a thread's first panic ends with a note. Without one, what is not indented is some other output.
   const isClosed = /^\s*(?:note: |stack backtrace:)/.test(lines[stop] ?? "");
   const end = isClosed ? stop : findLine(lines, at + 2, (line) => !line.startsWith(" "), stop);
-  return {
-    message: lines
-      .slice(at + 1, end)
-      .join("\n")
-      .trim(),
-    place: PLACE.exec(rest)?.groups,
-    end,
-  };
+  const message = lines.slice(at + 1, end).join("\n");
+  return { message: message.trim(), place: PLACE.exec(rest)?.groups, end };
 }
 
 function readOldMessage(rest: string, lines: readonly string[], at: number): Message {
-  const last = findLine(lines, at, (line) => OLD_ENDING.test(line), at + MAX_MESSAGE_LINES);
+  const last = findLine(lines, at, OLD_ENDING, at + MAX_MESSAGE_LINES);
   const place = OLD_ENDING.exec(lines[last] ?? "")?.groups;
   const end = place ? last + 1 : at + 1;
   const text = [rest.slice(1), ...lines.slice(at + 1, end)].join("\n").replace(OLD_ENDING, "");

@@ -1,6 +1,7 @@
 import { findLine, skipBlanks } from "../../log/lines.ts";
 import type { Thrown } from "../../recognition.ts";
 import type { Chain, Format } from "../format.ts";
+import { toReading } from "../reading.ts";
 import { readBacktrace, toRustFrame } from "./backtrace.ts";
 import { PANIC_WORDING } from "./panic.ts";
 
@@ -11,13 +12,12 @@ const SOUNDS_LIKE_RUST = /^[A-Z]\w+(?:\([A-Z]\w+)? \{ \w+: |\(os error \d+\)$/;
 
 /** An `Err` returned from `main`, with the causes that anyhow and eyre list under it. */
 export const returnedError: Format = {
-  language: "rust",
   opening: RETURNED,
   wording: PANIC_WORDING,
   read({ lines, at, groups: { said = "" } }) {
     const { chain, end } = readReturned(lines, at);
     const isRust = end > at + 1 || (SOUNDS_LIKE_RUST.test(said) && !/^\s+at /.test(lines[end] ?? ""));
-    return isRust ? { findings: [{ kind: "error", chain }], end } : undefined;
+    return isRust ? toReading("error", chain, end) : undefined;
   },
 };
 

@@ -1,7 +1,7 @@
-import { findLine } from "../../log/lines.ts";
+import { findLine, takeUntil } from "../../log/lines.ts";
 import type { MessageRule } from "../../signature/message-rules.ts";
-import type { Finding, Format } from "../format.ts";
-import { groupsIn } from "../reading.ts";
+import type { Format } from "../format.ts";
+import { firstMatch, matchLines, toReading } from "../reading.ts";
 import { toRustFrame } from "./backtrace.ts";
 
 const ARROW = /^\s*(?:-->|:::) (?<file>.+?):(?<line>\d+):(?<column>\d+)$/;
@@ -20,42 +20,32 @@ const WORDING: readonly MessageRule[] = [
 
 /** rustc and clippy, and cargo when it points into a manifest. */
 export const rustc: Format = {
-  language: "rust",
   isBuild: true,
   opening: /^(?<level>error|warning)(?:\[(?<code>\w+)\])?: (?<title>.+)/,
   wording: WORDING,
   read({ lines, at, groups: { level, code, title = "" } }) {
     const file = ARROW.exec(lines[at + 1] ?? "")?.groups?.file;
     if (!/\.(?:rs|toml)$/.test(file ?? "") && !/^E\d{4}$/.test(code ?? "")) return undefined;
-    const end = findLine(lines, at + 1, (line) => END_OF_DIAGNOSTIC.test(line), at + MAX_LINES);
+    const end = findLine(lines, at + 1, END_OF_DIAGNOSTIC, at + MAX_LINES);
     const body = lines.slice(at + 1, end);
-    const excerpt = body.slice(
-      0,
-      findLine(body, 0, (line) => /^(?:note|help)\b/.test(line)),
-    );
-    const label = excerpt.map((line) => PRIMARY_LABEL.exec(line)?.groups?.label).find(Boolean);
-    const sources = groupsIn(excerpt, SOURCE);
-    const frames = groupsIn(excerpt, ARROW).map((place) =>
+    const excerpt = takeUntil(body, 0, /^(?:note|help)\b/);
+    const label = firstMatch(excerpt, PRIMARY_LABEL)?.label;
+    const sources = matchLines(excerpt, SOURCE);
+    const frames = matchLines(excerpt, ARROW).map((place) =>
       toRustFrame({ ...place, statement: sources.find(({ line }) => line === place.line)?.code }),
     );
     const message = label && !label.startsWith("help:") ? `${title}: ${label}` : title;
-    return { findings: [{ kind: kindOf(level), chain: [{ type: code, message, frames }] }], end };
+    return toReading(level === "warning" ? "warning" : "error", { type: code, message, frames }, end);
   },
 };
 
 /** `--message-format short`. */
 export const rustcShort: Format = {
-  language: "rust",
   isBuild: true,
+  keyword: /\.rs:/,
   opening:
     /^(?<file>\S+\.rs):(?<line>\d+):(?<column>\d+): (?<level>error|warning)(?:\[(?<code>\w+)\])?: (?<message>.+)/,
   wording: WORDING,
-  read: ({ at, groups: { level, code, message = "", ...place } }) => ({
-    findings: [{ kind: kindOf(level), chain: [{ type: code, message, frames: [toRustFrame(place)] }] }],
-    end: at + 1,
-  }),
+  read: ({ at, groups: { level, code, message = "", ...place } }) =>
+    toReading(level === "warning" ? "warning" : "error", { type: code, message, frames: [toRustFrame(place)] }, at + 1),
 };
-
-function kindOf(level: string | undefined): Finding["kind"] {
-  return level === "warning" ? "warning" : "error";
-}

@@ -1,5 +1,6 @@
 import { dedent, findLine } from "../../log/lines.ts";
 import type { Chain, Format, Reading } from "../format.ts";
+import { firstMatch, toReading } from "../reading.ts";
 import { toRustFrame } from "./backtrace.ts";
 import { inTest, PANIC, PANIC_WORDING, readPanic } from "./panic.ts";
 import { RETURNED, readReturned, toLink } from "./returned-error.ts";
@@ -11,7 +12,6 @@ const NO_PANIC = /^\s*note: (?<said>test did not panic as expected)(?: at (?<fil
 const MAX_OUTPUT = 1000;
 
 export const cargoTest: Format = {
-  language: "rust",
   opening: CAPTURED,
   wording: PANIC_WORDING,
   isColumnTelling: true,
@@ -20,7 +20,6 @@ export const cargoTest: Format = {
 };
 
 export const nextest: Format = {
-  language: "rust",
   opening: /^\s*(?:TRY \d+ )?(?:FAIL|SIG[A-Z]+|ABORT) \[ *[\d.]+s\] (?:\([^()]*\) )?\S+ +(?<name>\S+)$/,
   wording: PANIC_WORDING,
   read: ({ lines, at, groups: { name = "" } }) => readOutput(lines, at, name, (line) => STATUS.test(line)),
@@ -32,7 +31,7 @@ function readOutput(lines: readonly string[], at: number, name: string, isEnd: (
   const testName = name.replace(/ \(line \d+\)$/, "");
   const chain = failureIn(dedent(lines.slice(at + 1, end)), testName);
   // Output with no failure of its own is left to other formats: a doctest that does not compile quotes rustc.
-  return chain ? { findings: [{ kind: "test", testName, chain }], end } : { findings: [], end: at + 1 };
+  return chain ? toReading("test", chain, end, { testName }) : { findings: [], end: at + 1 };
 }
 
 function failureIn(output: readonly string[], testName: string): Chain | undefined {
@@ -40,6 +39,6 @@ function failureIn(output: readonly string[], testName: string): Chain | undefin
   if (panic >= 0) return [inTest(readPanic(output, panic).thrown, testName)];
   const returned = output.findLastIndex((line) => RETURNED.test(line));
   if (returned >= 0) return readReturned(output, returned).chain;
-  const note = output.map((line) => NO_PANIC.exec(line)?.groups).find(Boolean);
+  const note = firstMatch(output, NO_PANIC);
   return note && [{ ...toLink(note.said ?? ""), frames: note.file ? [toRustFrame({ ...note, name: testName })] : [] }];
 }

@@ -1,8 +1,8 @@
-import { toFrame } from "../../frame.ts";
 import type { Format } from "../format.ts";
+import { readOneLine } from "../reading.ts";
 
 export const mysql: Format = {
-  language: "sql",
+  isPathAsTyped: true,
   opening:
     /^(?<type>ERROR \d{4})(?: \(\w{5}\))?(?: at line (?<line>\d+)(?: in file: '(?<file>[^']+)')?)?: (?<message>.+)/,
   wording: [
@@ -16,8 +16,5 @@ export const mysql: Format = {
     { name: "refused value", pattern: /(Incorrect \w+ value): '.*?'/g, becomes: "$1" },
     { name: "client's host", pattern: /'@'[^']*'/g, becomes: "'" },
   ],
-  read({ at, groups: { type, message = "", file, line } }) {
-    const frames = file ? [toFrame({ file, line })] : [];
-    return { findings: [{ kind: "error", isPathAsTyped: true, chain: [{ type, message, frames }] }], end: at + 1 };
-  },
+  read: readOneLine(),
 };

@@ -1,6 +1,6 @@
-import { findLine } from "../../log/lines.ts";
-import type { Thrown } from "../../recognition.ts";
+import { skipLines } from "../../log/lines.ts";
 import type { Format } from "../format.ts";
+import { matchLines, toChainReading } from "../reading.ts";
 
 const CODED = /^(?:SQL Error(?: \[\w+\])*: |PL\/SQL: )?(?<type>(?:ORA|PLS|TNS|SP2)-\d{4,5}): (?<message>.*)/;
 const NOTE = /^(?:PL\/SQL: |Help: https:)/;
@@ -9,16 +9,13 @@ const POSITION = /^ORA-(?:06512|06550|04088)$/;
 
 /** Oracle prints a stack of coded errors, the outermost first. */
 export const oracle: Format = {
-  language: "sql",
   opening: CODED,
   wording: [{ name: "schema of a constraint", pattern: /(constraint \()\w+\./g, becomes: "$1" }],
   read({ lines, at }) {
-    const end = findLine(lines, at + 1, (line) => !CODED.test(line) && !NOTE.test(line));
-    const stack = lines.slice(at, end).flatMap((line): Thrown[] => {
-      const { type, message = "" } = CODED.exec(line)?.groups ?? {};
-      return type && !POSITION.test(type) ? [{ type, message, frames: [] }] : [];
-    });
-    const [error, ...causes] = stack;
-    return { findings: error ? [{ kind: "error", chain: [error, ...causes] }] : [], end };
+    const end = skipLines(lines, at + 1, [CODED, NOTE]);
+    const stack = matchLines(lines.slice(at, end), CODED)
+      .filter(({ type = "" }) => !POSITION.test(type))
+      .map(({ type, message = "" }) => ({ type, message, frames: [] }));
+    return toChainReading(stack, end) ?? { findings: [], end };
   },
 };

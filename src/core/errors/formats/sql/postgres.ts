@@ -1,6 +1,7 @@
 import { toFrame } from "../../frame.ts";
-import { findLine } from "../../log/lines.ts";
+import { skipLines } from "../../log/lines.ts";
 import type { Format } from "../format.ts";
+import { toReading } from "../reading.ts";
 
 const SCRIPT = /psql:(?<file>.{1,300}?):(?<line>\d+): /.source;
 const SERVER_LOG = /.{0,60}\[\d+\](?: \S+@\S+)? /.source;
@@ -10,7 +11,8 @@ const FIELD = new RegExp(
 const ABORTED = /^current transaction is aborted/;
 
 export const postgres: Format = {
-  language: "sql",
+  isPathAsTyped: true,
+  keyword: /(?:ERROR|FATAL|PANIC|WARNING): /,
   opening: new RegExp(
     String.raw`^(?:${SCRIPT}|${SERVER_LOG})?(?<level>ERROR|FATAL|PANIC|WARNING): {2}(?:[\dA-Z]{5}: )?(?<message>\S.*)`,
   ),
@@ -25,16 +27,16 @@ export const postgres: Format = {
   read({ lines, at, groups: { level, message = "", file, line } }) {
     // Uvicorn pads its warnings in the same way.
     if (level === "WARNING" && !file) return undefined;
-    const end = findLine(lines, at + 1, (each) => !FIELD.test(each));
+    const end = skipLines(lines, at + 1, FIELD);
     // Every statement after the one that failed is refused in these words.
     const kind = level === "WARNING" || ABORTED.test(message) ? "warning" : "error";
     const frames = file ? [toFrame({ file, line })] : [];
-    return { findings: [{ kind, isPathAsTyped: true, chain: [{ type: undefined, message, frames }] }], end };
+    return toReading(kind, { message, frames }, end);
   },
 };
 
 export const psqlClient: Format = {
-  language: "sql",
+  isPathAsTyped: true,
   opening: new RegExp(`^(?:${SCRIPT}|psql: )error: (?<message>.+)`),
   wording: [
     { name: "resolved address", pattern: / \([\da-f.:]+\)(?=, port)/g, becomes: "" },
@@ -42,8 +44,8 @@ export const psqlClient: Format = {
   ],
   read({ lines, at, groups: { message = "", file, line } }) {
     // A host with several addresses is tried at each.
-    const end = findLine(lines, at + 1, (each) => !/^(?:\s|connection to server )/.test(each));
+    const end = skipLines(lines, at + 1, /^(?:\s|connection to server )/);
     const frames = file ? [toFrame({ file, line })] : [];
-    return { findings: [{ kind: "error", isPathAsTyped: true, chain: [{ type: undefined, message, frames }] }], end };
+    return toReading("error", { message, frames }, end);
   },
 };

@@ -1,10 +1,10 @@
 import type { Format } from "../format.ts";
+import { toReading } from "../reading.ts";
 
 /** Up to this severity a message is information. */
 const MAX_INFORMATIONAL_LEVEL = 10;
 
 export const sqlServer: Format = {
-  language: "sql",
   opening: /^(?<type>Msg \d+), Level (?<level>\d+), State \d+\b/,
   wording: [
     { name: "duplicate key", pattern: / The duplicate key value is .*/g, becomes: "" },
@@ -14,6 +14,6 @@ export const sqlServer: Format = {
   ],
   read({ lines, at, groups: { type, level } }) {
     const kind = Number(level) > MAX_INFORMATIONAL_LEVEL ? "error" : "warning";
-    return { findings: [{ kind, chain: [{ type, message: lines[at + 1] ?? "", frames: [] }] }], end: at + 2 };
+    return toReading(kind, { type, message: lines[at + 1] ?? "" }, at + 2);
   },
 };

@@ -1,15 +1,15 @@
 import type { Format } from "../format.ts";
+import { toReading } from "../reading.ts";
 
 const POINTER = /^\s*(?:\^--- error here|error here ---\^)$/;
 
 /** The shell's preamble depends on its version and on how it was given the statement. It never names a file. */
 export const sqlite: Format = {
-  language: "sql",
   opening:
     /^(?:(?:Parse|Runtime) error near line \d+: |Error: (?:near line \d+: (?:in prepare, |stepping, )?|in prepare, |stepping, )|(?:Parse error|Runtime error|Error): (?=no such (?:table|column|function): |near ".*": syntax error|[A-Z ]+ constraint failed))(?<message>.+)/,
   wording: [{ name: "result code", pattern: / \(\d+\)$/g, becomes: "" }],
   read({ lines, at, groups: { message = "" } }) {
     const end = at + (POINTER.test(lines[at + 2] ?? "") ? 3 : 1);
-    return { findings: [{ kind: "error", chain: [{ type: undefined, message, frames: [] }] }], end };
+    return toReading("error", { message }, end);
   },
 };

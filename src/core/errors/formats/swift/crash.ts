@@ -1,8 +1,8 @@
 import { isOwn, toFrame } from "../../frame.ts";
 import { findLine, skipBlanks } from "../../log/lines.ts";
 import type { Frame } from "../../recognition.ts";
-import type { Format } from "../format.ts";
-import { groupsIn } from "../reading.ts";
+import type { Format, Groups } from "../format.ts";
+import { matchLines, toReading } from "../reading.ts";
 
 const OLD_PLACE = /(?:^|: )file (?<file>.+\.swift), line (?<line>\d+)$/;
 const LIBRARY =
@@ -16,7 +16,7 @@ const FUNCTION = /(?<name>\w+)(?:<[^<>]*>)?\(|(?<property>\w+)\.(?:getter|setter
 const MAX_PREAMBLE = 50;
 
 export const swiftFatalError: Format = {
-  language: "swift",
+  keyword: /Fatal error|ion failed/,
   opening:
     /^(?:(?<file>[^:]+\.swift):(?<line>\d+): |Thread \d+: |(?=[^:]+: (?:.*: )?file .*\.swift, line \d+$))(?<type>Fatal error|Precondition failed|Assertion failed)(?:: (?<said>.*))?$/,
   read({ lines, at, groups: { type, said = "", ...place } }) {
@@ -25,33 +25,32 @@ export const swiftFatalError: Format = {
     // Not every run has a backtrace, so it is used only when the message points into a library.
     const frames = isOwn(site) ? [site] : [site, ...backtrace.frames];
     const message = said.replace(OLD_PLACE, "");
-    return { findings: [{ kind: "error", chain: [{ type, message, frames }] }], end: backtrace.end };
+    return toReading("error", { type, message, frames }, backtrace.end);
   },
 };
 
 /** A trap or a signal that came with no message. */
 export const swiftCrash: Format = {
-  language: "swift",
   opening: /^(?:\*\*\*|💣) (?:Program crashed|Swift runtime failure): (?<message>.+?)(?: at 0x[\da-f]+)?(?: \*\*\*)?$/,
   wording: [
     { name: "a trap's signal, which differs by processor", pattern: /System trap/g, becomes: "Illegal instruction" },
   ],
   read({ lines, at, groups: { message = "" } }) {
     const { frames, end } = readBacktrace(lines, at);
-    return { findings: [{ kind: "error", chain: [{ type: undefined, message, frames }] }], end };
+    return toReading("error", { message, frames }, end);
   },
 };
 
 function readBacktrace(lines: readonly string[], at: number): { frames: Frame[]; end: number } {
-  const thread = findLine(lines, at, (line) => CRASHED_THREAD.test(line), at + MAX_PREAMBLE);
+  const thread = findLine(lines, at, CRASHED_THREAD, at + MAX_PREAMBLE);
   if (!CRASHED_THREAD.test(lines[thread] ?? "")) return { frames: [], end: at + 1 };
   const start = skipBlanks(lines, thread + 1);
   const end = findLine(lines, start, (line) => line !== "" && !NUMBERED.test(line) && !line.startsWith("  "));
-  const frames = groupsIn(lines.slice(start, end), FRAME);
+  const frames = matchLines(lines.slice(start, end), FRAME);
   return { frames: frames.map(toSwiftFrame), end };
 }
 
-function toSwiftFrame({ call = "", ...place }: Partial<Record<string, string>>): Frame {
+function toSwiftFrame({ call = "", ...place }: Groups): Frame {
   const { name, property } = FUNCTION.exec(call)?.groups ?? {};
   return toFrame({ ...place, name: name ?? property }, LIBRARY.test(place.file ?? ""));
 }

@@ -1,13 +1,12 @@
 import type { Format } from "../format.ts";
-import { single } from "../reading.ts";
+import { toReading } from "../reading.ts";
 
 const SUMMARY = /^(?:fatalError$|Invalid manifest|[\w-]+ command failed with exit code)/;
 
 /** SwiftPM. The name in quotes before a message is that of the checkout's folder. */
 export const swiftPackage: Format = {
-  language: "swift",
   opening:
     /^error: (?:'[\w.-]+': |(?=fatalError$|[\w-]+ command failed with exit code|Dependencies could not be resolved|no such module '|Could not find Package\.swift))(?<said>.+)/,
   read: ({ at, groups: { said = "" } }) =>
-    SUMMARY.test(said) ? { findings: [], end: at + 1 } : single("error", { message: said }, at + 1),
+    SUMMARY.test(said) ? { findings: [], end: at + 1 } : toReading("error", { message: said }, at + 1),
 };

@@ -1,16 +1,15 @@
 import { toFrame } from "../../frame.ts";
 import type { Format } from "../format.ts";
+import { toReading } from "../reading.ts";
 
 const ISSUE = / at (?<file>[^\s:]+\.swift):(?<line>\d+):(?<column>\d+): (?<message>.+)/;
 
 /** The symbol that starts the line depends on the terminal and its fonts. */
 export const swiftTesting: Format = {
-  language: "swift",
   opening: /^(?:\S{1,3} +)?Test (?<name>"[^"]+"|\S+) recorded an issue /,
   read({ lines, at, groups: { name = "" } }) {
     const { message, ...place } = ISSUE.exec(lines[at] ?? "")?.groups ?? {};
     if (!message) return undefined;
-    const issue = { type: undefined, message, frames: [toFrame(place)] };
-    return { findings: [{ kind: "test", testName: name.replaceAll('"', ""), chain: [issue] }], end: at + 1 };
+    return toReading("test", { message, frames: [toFrame(place)] }, at + 1, { testName: name.replaceAll('"', "") });
   },
 };

@@ -1,15 +1,16 @@
 import { toFrame } from "../../frame.ts";
 import type { Format } from "../format.ts";
+import { toReading } from "../reading.ts";
 
 /** A test is `-[Module.Suite test]` on Apple's systems and `Suite.test` elsewhere. */
 export const xctest: Format = {
-  language: "swift",
+  keyword: /error: /,
   opening:
     /^(?<file>[^:]+):(?<line>\d+): error: (?:-\[(?:\w+\.)?(?<class>\w+) (?<method>\w+)\]|(?<name>\w+\.test\w*)) : (?<said>.*)/,
   read({ at, groups }) {
     const { file, line, name: testName = `${groups.class}.${groups.method}`, said = "" } = groups;
     // Outside Apple's systems the dash before a custom message is printed even when there is none.
-    const failure = { type: undefined, message: said.replace(/ -$/, ""), frames: [toFrame({ file, line })] };
-    return { findings: [{ kind: "test", testName, chain: [failure] }], end: at + 1 };
+    const failure = { message: said.replace(/ -$/, ""), frames: [toFrame({ file, line })] };
+    return toReading("test", failure, at + 1, { testName });
   },
 };

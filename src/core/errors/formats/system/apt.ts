@@ -1,29 +1,20 @@
-import type { Cursor, Format } from "../format.ts";
-import { single } from "../reading.ts";
+import type { Format } from "../format.ts";
+import { matchLines, toReading } from "../reading.ts";
 
 const ECHO = /^(?:Sub-process \S+ returned|Unable to (?:acquire|lock|fetch some)|Some index files)/;
 const UNMET = /^ (?<need>\S+ : (?:Pre)?Depends: \S+)/;
 const MAX_DISTANCE = 30;
 
 export const apt: Format = {
-  language: undefined,
   opening: /^(?:E: |dpkg: (?=error )|Error: (?=Unable to locate package))(?<said>[A-Za-z].+)/,
   wording: [
     { name: "lock's holder", pattern: /\. It is held by .*| - open \(11: .*/g, becomes: "" },
     { name: "mirror's address", pattern: / \[IP: [^\]]*\]/g, becomes: "" },
   ],
-  read(cursor) {
-    const {
-      at,
-      floor,
-      groups: { said = "" },
-    } = cursor;
+  read({ lines, at, floor, groups: { said = "" } }) {
     if (ECHO.test(said) && floor > 0) return { findings: [], end: at + 1 };
-    return single("error", { message: [said, ...unmetAbove(cursor)].join("\n") }, at + 1);
+    // "Broken packages" is the same sentence for every package, so the unmet dependencies above it are added.
+    const unmet = matchLines(lines.slice(Math.max(floor, at - MAX_DISTANCE), at), UNMET).map(({ need }) => need);
+    return toReading("error", { message: [said, ...unmet].join("\n") }, at + 1);
   },
 };
-
-/** "Broken packages" is the same sentence for every one of them. */
-function unmetAbove({ lines, at, floor }: Cursor): string[] {
-  return lines.slice(Math.max(floor, at - MAX_DISTANCE), at).flatMap((line) => UNMET.exec(line)?.groups?.need ?? []);
-}

@@ -1,7 +1,7 @@
 import { toFrame } from "../../frame.ts";
-import { findLine } from "../../log/lines.ts";
+import { skipLines } from "../../log/lines.ts";
 import type { Format } from "../format.ts";
-import { single } from "../reading.ts";
+import { toReading } from "../reading.ts";
 
 const HUNK = /^@@ -(?<line>\d+)/;
 const BODY = /^(?:$|[ \t+\\-]|@@ )/;
@@ -13,15 +13,14 @@ const MAX_CHANGES = 4;
  * so their words are no sign of an error.
  */
 export const diff: Format = {
-  language: undefined,
   opening: /^(?:\+\+\+ (?:b\/)?(?<file>\S+)|Diff in (?<formatted>\S+?)(?::| at line )(?<line>\d+):$)/,
   read({ lines, at, groups: { file, formatted, line } }) {
     const hunk = HUNK.exec(lines[at + 1] ?? "")?.groups;
     if (file && !hunk) return undefined;
-    const end = findLine(lines, at + 1, (each) => !BODY.test(each));
+    const end = skipLines(lines, at + 1, BODY);
     const changes = lines.slice(at + 1, end).filter((each) => CHANGE.test(each));
     const frame = toFrame({ file: file ?? formatted, line: line ?? hunk?.line });
     const message = [`${frame.file} differs`, ...changes.slice(0, MAX_CHANGES)].join("\n");
-    return single("symptom", { message, frames: [frame] }, end);
+    return toReading("symptom", { message, frames: [frame] }, end);
   },
 };

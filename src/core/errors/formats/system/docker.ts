@@ -1,15 +1,14 @@
 import { toFrame } from "../../frame.ts";
 import type { Format } from "../format.ts";
-import { single } from "../reading.ts";
+import { readOneLine, toReading } from "../reading.ts";
 
 const STEP_FAILED = /^(?:executor failed running|process ".*" did not complete|The command '.*' returned a non-zero)/;
 const PLACE = /^(?<file>\S*(?:Docker|Container)file[\w.-]*):(?<line>\d+)$/i;
 const MAX_DISTANCE = 100;
 
 export const dockerDaemon: Format = {
-  language: undefined,
   opening:
-    /^(?:docker: |ERROR: )?(?:Error response from daemon: |(?=Cannot connect to the Docker daemon|(?:Got )?permission denied while trying to connect to the Docker|error during connect: |invalid reference format|dependency failed to start: |service "[^"]+" (?:depends on|refers to|has neither)|no configuration file provided))(?<said>.+)/,
+    /^(?:docker: |ERROR: )?(?:Error response from daemon: |(?=Cannot connect to the Docker daemon|(?:Got )?permission denied while trying to connect to the Docker|error during connect: |invalid reference format|dependency failed to start: |service "[^"]+" (?:depends on|refers to|has neither)|no configuration file provided))(?<message>.+)/,
   wording: [
     {
       name: "container's name",
@@ -25,12 +24,11 @@ export const dockerDaemon: Format = {
     { name: "request", pattern: /: (?:Get|Head|Post) "http:\/\/%2F.*/g, becomes: "" },
     { name: "older full stop", pattern: /(?:: unknown)?\.?$/g, becomes: "" },
   ],
-  read: ({ at, groups: { said = "" } }) => single("error", { message: said }, at + 1),
+  read: readOneLine(),
 };
 
 /** BuildKit says this once where the step ends, and again in full at the end of the build. */
 export const dockerStep: Format = {
-  language: undefined,
   opening: /^#\d+ ERROR: /,
   read: ({ lines, at }) =>
     lines.slice(at + 1, at + MAX_DISTANCE).some((line) => dockerBuild.opening.test(line))
@@ -40,7 +38,6 @@ export const dockerStep: Format = {
 
 /** The last line of a failed build, by BuildKit or the builder before it. */
 export const dockerBuild: Format = {
-  language: undefined,
   opening:
     /^(?:(?:ERROR: )?(?:failed to build: )?(?:target \S+ )?failed to solve: (?:rpc error: code = \w+ desc = )?|(?=The command '.*' returned a non-zero code|COPY failed: ))(?<said>.+)/,
   wording: [
@@ -59,6 +56,6 @@ export const dockerBuild: Format = {
     const above = lines.slice(Math.max(floor, at - MAX_DISTANCE), at);
     const place = above.map((line) => PLACE.exec(line)?.groups).findLast(Boolean);
     const frames = place ? [toFrame(place)] : [];
-    return single(STEP_FAILED.test(said) ? "symptom" : "error", { message: said, frames }, at + 1);
+    return toReading(STEP_FAILED.test(said) ? "symptom" : "error", { message: said, frames }, at + 1);
   },
 };

@@ -1,6 +1,6 @@
 import { findLine } from "../../log/lines.ts";
 import type { Format } from "../format.ts";
-import { single } from "../reading.ts";
+import { toReading } from "../reading.ts";
 
 const ERROR =
   /pathspec |src refspec |failed to push|Your local changes|The following untracked|could not (?:apply|lock)|cannot (?:lock|pull|rebase)|RPC failed|patch failed|gpg failed|you need to resolve|\w+ is not possible because/
@@ -12,7 +12,6 @@ const OFTEN_HARMLESS = /^(?:not a git repository|No names found|no tag exactly)/
 const MAX_ECHO_DISTANCE = 6;
 
 export const git: Format = {
-  language: undefined,
   opening: new RegExp(
     String.raw`^(?:fatal: (?!\[)|error: (?=${ERROR})|(?=CONFLICT \()| ?! (?=\[(?:remote )?rejected\]))(?<said>.+)`,
   ),
@@ -28,10 +27,7 @@ export const git: Format = {
   read({ lines, at, floor, groups: { said = "" } }) {
     if (ECHO.test(said) && floor > 0 && at - floor <= MAX_ECHO_DISTANCE) return { findings: [], end: at + 1 };
     const end = findLine(lines, at + 1, (line) => !line.startsWith("\t"));
-    return single(
-      OFTEN_HARMLESS.test(said) ? "symptom" : "error",
-      { message: [said, ...lines.slice(at + 1, end)].join("\n") },
-      end,
-    );
+    const message = [said, ...lines.slice(at + 1, end)].join("\n");
+    return toReading(OFTEN_HARMLESS.test(said) ? "symptom" : "error", { message }, end);
   },
 };

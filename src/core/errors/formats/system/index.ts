@@ -1,5 +1,5 @@
 import type { Format } from "../format.ts";
-import { withPathsAsTyped } from "../reading.ts";
+import { withDefaults } from "../reading.ts";
 import { apt } from "./apt.ts";
 import { diff } from "./diff.ts";
 import { dockerBuild, dockerDaemon, dockerStep } from "./docker.ts";
@@ -15,29 +15,28 @@ import { signal } from "./signal.ts";
 import { tap } from "./tap.ts";
 import { terraform } from "./terraform.ts";
 
-export const SYSTEM_FORMATS: readonly Format[] = [
+export const SYSTEM_FORMATS: readonly Format[] = withDefaults({ isPathAsTyped: true }, [
   terraform,
-  ...[
-    apt,
-    curl,
-    ssh,
-    diff,
-    dockerStep,
-    dockerBuild,
-    dockerDaemon,
-    git,
-    kubectl,
-    loader,
-    podTable,
-    shellcheck,
-    shellcheckShort,
-    signal,
-    tap,
-    zsh,
-    fish,
-    posixShell,
-    cmd,
-    osError,
-    windowsError,
-  ].map(withPathsAsTyped),
-];
+
+  apt,
+  curl,
+  ssh,
+  diff,
+  dockerStep,
+  dockerBuild,
+  dockerDaemon,
+  git,
+  kubectl,
+  loader,
+  podTable,
+  shellcheck,
+  shellcheckShort,
+  signal,
+  tap,
+  zsh,
+  fish,
+  posixShell,
+  cmd,
+  osError,
+  windowsError,
+]);

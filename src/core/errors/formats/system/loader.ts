@@ -1,5 +1,5 @@
 import type { Format } from "../format.ts";
-import { single } from "../reading.ts";
+import { readOneLine } from "../reading.ts";
 
 const GLIBC =
   /[^:]+: (?=error while loading shared libraries: |symbol lookup error: |[^:]+: version `\w+[\d.]*' not found)/.source;
@@ -8,8 +8,8 @@ const MUSL = /(?=Error (?:loading shared library|relocating) )/.source;
 
 /** The dynamic loader. The program's name is left out, since the fault lies with the library. */
 export const loader: Format = {
-  language: undefined,
-  opening: new RegExp(`^(?:${GLIBC}|${DYLD}|${MUSL})(?<said>.+)`),
+  keyword: /rror (?:while loading|loading|relocating)|symbol lookup|version `|dyld/,
+  opening: new RegExp(`^(?:${GLIBC}|${DYLD}|${MUSL})(?<message>.+)`),
   wording: [
     { name: "who needed it", pattern: / \((?:required|needed) by .*/g, becomes: "" },
     { name: "folder", pattern: /(?<!\S)[^\s/]*\/\S*\/(?=lib)/g, becomes: "" },
@@ -21,5 +21,5 @@ export const loader: Format = {
       becomes: "$1_v$2_v$3_v$4",
     },
   ],
-  read: ({ at, groups: { said = "" } }) => single("error", { message: said }, at + 1),
+  read: readOneLine(),
 };

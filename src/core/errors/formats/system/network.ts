@@ -1,8 +1,7 @@
 import type { Format } from "../format.ts";
-import { single } from "../reading.ts";
+import { readOneLine, toReading } from "../reading.ts";
 
 export const curl: Format = {
-  language: undefined,
   // The progress meter may share the line.
   opening: /^[\d\s.:kMG-]*curl: \((?<code>\d+)\) (?<message>.+)/,
   wording: [
@@ -13,20 +12,16 @@ export const curl: Format = {
     },
     { name: "reason phrase", pattern: /(returned error: \d{3}) .*/g, becomes: "$1" },
   ],
-  read: ({ at, groups: { code, message = "" } }) => ({
-    findings: [{ kind: "error", chain: [{ type: `curl (${code})`, message, frames: [] }] }],
-    end: at + 1,
-  }),
+  read: ({ at, groups: { code, message = "" } }) => toReading("error", { type: `curl (${code})`, message }, at + 1),
 };
 
 export const ssh: Format = {
-  language: undefined,
   opening:
-    /^(?<said>ssh: (?:connect to host|Could not resolve hostname) .+|(?:\S+@\S+: )?Permission denied \([\w,-]+\)|Host key verification failed|(?:kex|ssh)_exchange_identification: .+|Permissions \d+ for .+ are too open|Unable to negotiate with .+)/,
+    /^(?<message>ssh: (?:connect to host|Could not resolve hostname) .+|(?:\S+@\S+: )?Permission denied \([\w,-]+\)|Host key verification failed|(?:kex|ssh)_exchange_identification: .+|Permissions \d+ for .+ are too open|Unable to negotiate with .+)/,
   wording: [
     { name: "resolver's words", pattern: /(Could not resolve hostname [^\s:]+):.*/g, becomes: "$1" },
     { name: "Apple's timeout", pattern: /Operation timed out/g, becomes: "Connection timed out" },
     { name: "account, which is not an email address", pattern: /^\S+@(?=\S+: Permission)/g, becomes: "" },
   ],
-  read: ({ at, groups: { said = "" } }) => single("error", { message: said }, at + 1),
+  read: readOneLine(),
 };

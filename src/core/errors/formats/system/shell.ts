@@ -2,7 +2,7 @@ import { toFrame } from "../../frame.ts";
 import type { Frame } from "../../recognition.ts";
 import type { MessageRule } from "../../signature/message-rules.ts";
 import type { Format } from "../format.ts";
-import { single } from "../reading.ts";
+import { toReading } from "../reading.ts";
 
 const SHELL = /(?:\S*\/|-)?(?:ba|da|a|k|z)?sh(?:\.exe)?/.source;
 /** With `-c` a shell gives its own name for the script's, and CI runs each step from a file that it made up. */
@@ -28,6 +28,7 @@ const WORDING: readonly MessageRule[] = [
 /** bash writes `script: line 3:`, dash `script: 3:`, and at a prompt both give only their name. */
 export const posixShell: Format = {
   language: "shell",
+  keyword: /\d: |sh(?:\.exe)?: /,
   opening: new RegExp(
     String.raw`^(?:(?<file>[^\s:][^:]*): (?:(?:-c|eval): )?(?:line )?(?<line>\d+)|${SHELL}): (?<said>.+)`,
   ),
@@ -37,7 +38,7 @@ export const posixShell: Format = {
     // After a syntax error bash quotes the line under the same heading.
     const end = lines[at + 1]?.includes(`: line ${line}: \``) ? at + 2 : at + 1;
     const isHarmless = /^(?:warning:|cannot set terminal|no job control)/.test(said);
-    return single(isHarmless ? "warning" : "error", { message: said, frames: placeIn(file, line) }, end);
+    return toReading(isHarmless ? "warning" : "error", { message: said, frames: placeIn(file, line) }, end);
   },
 };
 
@@ -48,25 +49,26 @@ export const zsh: Format = {
   wording: WORDING,
   read({ at, groups: { file = "", line, said = "" } }) {
     // Inside a function zsh gives the function's name, and counts lines from its start.
-    return single("error", { message: said, frames: /[./]/.test(file) ? placeIn(file, line) : [] }, at + 1);
+    return toReading("error", { message: said, frames: /[./]/.test(file) ? placeIn(file, line) : [] }, at + 1);
   },
 };
 
 export const fish: Format = {
   language: "shell",
+  keyword: /fish/,
   opening: /^(?:fish|(?<file>[^():]+\.fish) \(line (?<line>\d+)\)): (?<said>.+)/,
   wording: WORDING,
   read({ lines, at, groups: { said = "", ...own } }) {
     const below = FISH_PLACE.exec(lines[at + 1] ?? "")?.groups;
     const { file, line } = own.file ? own : (below ?? {});
-    return single("error", { message: said, frames: placeIn(file, line) }, at + 1);
+    return toReading("error", { message: said, frames: placeIn(file, line) }, at + 1);
   },
 };
 
 export const cmd: Format = {
   language: "shell",
   opening: /^'(?<program>[^']+)' is not recognized as an internal or external command/,
-  read: ({ at, groups: { program } }) => single("error", { message: `${program}: command not found` }, at + 1),
+  read: ({ at, groups: { program } }) => toReading("error", { message: `${program}: command not found` }, at + 1),
 };
 
 export function placeIn(file: string | undefined, line: string | undefined): Frame[] {

@@ -1,6 +1,6 @@
 import { baseName } from "../../paths/plain-path.ts";
 import type { Format } from "../format.ts";
-import { single } from "../reading.ts";
+import { toReading } from "../reading.ts";
 import { placeIn } from "./shell.ts";
 
 const SIGNAL =
@@ -10,17 +10,14 @@ const REPORTER = /(?:(?<file>[^:]+): line (?<line>\d+): +\d+ |g?make(?:\[\d+\])?
 
 /** A shell's or make's note that a signal ended a program. */
 export const signal: Format = {
-  language: undefined,
+  keyword: new RegExp(SIGNAL),
   opening: new RegExp(
     String.raw`^${REPORTER}?(?<name>${SIGNAL})(?:: \d+)?(?: *\(core dumped\))?(?:$|(?:(?<=\)) | {2,})(?<command>\S+))`,
   ),
   read({ at, floor, groups: { file, line, name = "", command } }) {
     // A program that aborts has just said why.
     if (name.startsWith("Abort") && floor > 0 && at - floor <= 1) return { findings: [], end: at + 1 };
-    return single(
-      "symptom",
-      { message: command ? `${name}: ${baseName(command)}` : name, frames: placeIn(file, line) },
-      at + 1,
-    );
+    const message = command ? `${name}: ${baseName(command)}` : name;
+    return toReading("symptom", { message, frames: placeIn(file, line) }, at + 1);
   },
 };

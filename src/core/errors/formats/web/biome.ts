@@ -2,7 +2,7 @@ import { toFrame } from "../../frame.ts";
 import { endOfBlock } from "../../log/lines.ts";
 import type { Format } from "../format.ts";
 import { statementAt } from "../javascript/excerpt.ts";
-import { firstMatch, single } from "../reading.ts";
+import { firstMatch, toReading } from "../reading.ts";
 
 const VERDICT = /^ +(?<mark>[×✖!⚠iℹ]) (?<message>.+)/;
 const ERROR_MARK = /[×✖]/;
@@ -10,8 +10,8 @@ const SUMMARY = /^Some (?:errors|warnings) were emitted/;
 const UNFORMATTED = /^File content differs from formatting output|^Formatter would have printed.*/;
 
 export const biome: Format = {
-  language: "javascript",
   isBuild: true,
+  keyword: /━/,
   opening: /^(?:(?<file>\S+?)(?::(?<line>\d+):(?<column>\d+))? )?(?<rule>[a-z][\w/]*) +(?:[A-Z]+ +)?━{3,}$/,
   read({ lines, at, groups }) {
     const end = endOfBlock(lines, at);
@@ -20,6 +20,6 @@ export const biome: Format = {
     if (!message || SUMMARY.test(message)) return { findings: [], end };
     const frames = groups.file ? [toFrame({ ...groups, statement: statementAt(report, groups.line) })] : [];
     const thrown = { type: groups.rule, message: message.replace(UNFORMATTED, "The file is not formatted"), frames };
-    return single(ERROR_MARK.test(mark) ? "error" : "warning", thrown, end);
+    return toReading(ERROR_MARK.test(mark) ? "error" : "warning", thrown, end);
   },
 };

@@ -1,7 +1,7 @@
-import { findLine } from "../../log/lines.ts";
+import { skipLines } from "../../log/lines.ts";
 import type { Format } from "../format.ts";
 import { findCompileError } from "../javascript/compile-error.ts";
-import { single } from "../reading.ts";
+import { toReading } from "../reading.ts";
 
 const DRAWING = /^(?:\s+\S|\d+ +[│|]|> +\d+ \|)/;
 const RULE = /^(?<rule>[\w-]+\([\w/-]+\)): /;
@@ -9,19 +9,18 @@ const WARNING = /^\s*[!⚠] /;
 
 /** oxlint, SWC and Sass, run on their own: a message, and under it a box drawn round the code. */
 export const boxedReport: Format = {
-  language: "javascript",
   isBuild: true,
   opening: /^ +(?:(?:,-|╭─)\[.+:\d+:\d+ ?\]|[╷,])$/,
   read({ lines, at, floor }) {
     const said = lines[at - 1] ?? "";
     if (at === floor || said === "") return undefined;
-    const end = findLine(lines, at + 1, (line) => !DRAWING.test(line));
+    const end = skipLines(lines, at + 1, DRAWING);
     const thrown = findCompileError([said.replace(WARNING, ""), ...lines.slice(at, end)]);
     if (!thrown) return { findings: [], end };
     const type = RULE.exec(thrown.message)?.groups?.rule;
     // A linter has terser reports too, which show no code.
     const frames = thrown.frames.map((frame) => (type ? { ...frame, statement: undefined } : frame));
     const message = thrown.message.replace(RULE, "");
-    return single(WARNING.test(said) ? "warning" : "error", { type, message, frames }, end);
+    return toReading(WARNING.test(said) ? "warning" : "error", { type, message, frames }, end);
   },
 };

@@ -3,7 +3,7 @@ import type { Frame } from "../../recognition.ts";
 import { toThrown } from "../../thrown.ts";
 import type { Format, Reading } from "../format.ts";
 import { toScriptFrame } from "../javascript/frames.ts";
-import { single } from "../reading.ts";
+import { toReading } from "../reading.ts";
 import { isAnyFrame, parseBrowserFrame, readStack } from "./browser-frames.ts";
 
 /** Chromium puts the place that logged a message before it. */
@@ -17,13 +17,13 @@ const MAX_MESSAGE_LINES = 6;
 
 /** An uncaught error, copied from the console of any browser. */
 export const browserConsole: Format = {
-  language: "javascript",
   isFolderHidden: true,
+  keyword: /Uncaught|\[Error\]|Unhandled/,
   opening: new RegExp(
     String.raw`^${SOURCE}(?:Uncaught (?:\(in promise\) |\w*(?:Error|Exception)\b)|\[Error\] (?:\w*Error: |Unhandled Promise)|Unhandled Promise Rejection: )`,
   ),
   read({ lines, at, groups }) {
-    const next = findLine(lines, at + 1, (line) => isAnyFrame(line) || ENTRY.test(line), at + MAX_MESSAGE_LINES);
+    const next = findLine(lines, at + 1, [isAnyFrame, ENTRY], at + MAX_MESSAGE_LINES);
     const stack = isAnyFrame(lines[next] ?? "") ? next : at + 1;
     return readEntry(lines, at, stack, groups.file ? [toScriptFrame(groups)] : []);
   },
@@ -31,8 +31,8 @@ export const browserConsole: Format = {
 
 /** A stack that is not V8's, under whatever was logged with it. */
 export const browserStack: Format = {
-  language: "javascript",
   isFolderHidden: true,
+  keyword: /:\d+$/,
   opening:
     /^(?:\s*(?!\s)[^@:]{0,200}@(?:\s\S+|(?:https?|file|webpack[\w-]*):\/\/\S+|\S+\.[cm]?[jt]sx?:\d+)|\s+\S+ (?:https?|webpack[\w-]*):\/\/\S+\.[a-z]{2,6}(?:\?[^\s:]*)?):\d+$/,
   read({ lines, at, floor }) {
@@ -53,5 +53,5 @@ function readEntry(lines: readonly string[], at: number, stack: number, source: 
     message: [message, ...lines.slice(at + 1, stack)].join("\n").trim(),
     frames: frames.length > 0 ? frames : logged,
   };
-  return single(type?.endsWith("Warning") ? "warning" : "error", thrown, end);
+  return toReading(type?.endsWith("Warning") ? "warning" : "error", thrown, end);
 }

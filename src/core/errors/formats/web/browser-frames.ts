@@ -1,4 +1,4 @@
-import { findLine } from "../../log/lines.ts";
+import { skipLines } from "../../log/lines.ts";
 import type { Frame } from "../../recognition.ts";
 import { parseFrame, toScriptFrame } from "../javascript/frames.ts";
 
@@ -35,7 +35,7 @@ export function isAnyFrame(line: string): boolean {
 
 /** The frames from line `at` on. Chromium follows an error's own stack with the one that logged it. */
 export function readStack(lines: readonly string[], at: number): { frames: Frame[]; end: number } {
-  const end = findLine(lines, at, (line) => !isAnyFrame(line) && !FILLER.test(line));
+  const end = skipLines(lines, at, [isAnyFrame, FILLER]);
   const stack = lines.slice(at, end);
   const thrown = stack.flatMap((line) => parseFrame(line) ?? []);
   return { frames: thrown.length > 0 ? thrown : stack.flatMap((line) => parseBrowserFrame(line) ?? []), end };

@@ -2,7 +2,7 @@ import { isOwn } from "../../frame.ts";
 import type { MessageRule } from "../../signature/message-rules.ts";
 import type { Format } from "../format.ts";
 import { toScriptFrame } from "../javascript/frames.ts";
-import { single } from "../reading.ts";
+import { toReading } from "../reading.ts";
 import { SOURCE } from "./browser-console.ts";
 import { readStack } from "./browser-frames.ts";
 
@@ -14,7 +14,7 @@ const QUERY: MessageRule = { name: "query", pattern: /\?\S*?(?=:? )/g, becomes: 
 
 /** A request that failed, in Chromium's console. */
 export const failedRequest: Format = {
-  language: "javascript",
+  keyword: /(?:GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS) http/,
   opening: new RegExp(
     String.raw`^\s*${SOURCE}(?<request>${METHOD} https?:\/\/\S+) (?:(?:net::ERR_ABORTED )?(?<status>[45]\d\d)(?: \([\w ]*\))?$|(?<failure>net::ERR_\w+))`,
   ),
@@ -24,13 +24,12 @@ export const failedRequest: Format = {
     // The stack is there only if it was unfolded before copying, so its functions must not count.
     const places = [...(groups.file ? [toScriptFrame(groups)] : []), ...frames].filter(isOwn);
     const message = `${groups.request} failed with ${groups.failure ?? `status ${groups.status}`}`;
-    return single("error", { message, frames: places.map((frame) => ({ ...frame, function: undefined })) }, end);
+    return toReading("error", { message, frames: places.map((frame) => ({ ...frame, function: undefined })) }, end);
   },
 };
 
 /** The same in Firefox's, which a copy spreads over as many as three lines. */
 export const firefoxRequest: Format = {
-  language: "javascript",
   opening: new RegExp(`^(?:XHR ?)?${METHOD}(?: ?http.*)?$`),
   wording: [QUERY],
   read({ lines, at }) {
@@ -38,12 +37,12 @@ export const firefoxRequest: Format = {
     if (!match) return undefined;
     const { method, url, status } = match.groups ?? {};
     const message = `${method} ${url} failed with status ${status}`;
-    return single("error", { message }, at + match[0].split("\n").length);
+    return toReading("error", { message }, at + match[0].split("\n").length);
   },
 };
 
 export const cors: Format = {
-  language: "javascript",
+  keyword: /CORS policy|Cross-Origin/,
   opening:
     /^(?:\S{1,200}:\d+ +)?(?:Access to \w+ at '(?<url>[^']+)'.{0,300} blocked by CORS policy: |Cross-Origin Request Blocked: .{0,80} resource at (?<geckoUrl>\S+?)\.? \(Reason: )(?<reason>.*)/,
   wording: [
@@ -56,6 +55,6 @@ export const cors: Format = {
     },
   ],
   read({ at, groups: { url, geckoUrl, reason } }) {
-    return single("error", { message: `CORS blocked ${url ?? geckoUrl}: ${reason}` }, at + 1);
+    return toReading("error", { message: `CORS blocked ${url ?? geckoUrl}: ${reason}` }, at + 1);
   },
 };

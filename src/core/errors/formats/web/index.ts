@@ -1,5 +1,6 @@
 import type { Format } from "../format.ts";
 import { JAVASCRIPT_WORDING } from "../javascript/wording.ts";
+import { withDefaults } from "../reading.ts";
 import { biome } from "./biome.ts";
 import { boxedReport } from "./boxed-report.ts";
 import { browserConsole, browserStack } from "./browser-console.ts";
@@ -19,7 +20,7 @@ import { vueWarning } from "./vue.ts";
 import { webpack } from "./webpack.ts";
 import { yarn } from "./yarn.ts";
 
-export const WEB_FORMATS: readonly Format[] = [
+export const WEB_FORMATS: readonly Format[] = withDefaults({ language: "javascript", wording: JAVASCRIPT_WORDING }, [
   biome,
   boxedReport,
   browserConsole,
@@ -44,4 +45,4 @@ export const WEB_FORMATS: readonly Format[] = [
   vueWarning,
   webpack,
   yarn,
-].map((format) => ({ wording: JAVASCRIPT_WORDING, ...format }));
+]);

@@ -1,7 +1,7 @@
 import { toFrame } from "../../frame.ts";
 import type { Format } from "../format.ts";
 import { endOfError } from "../javascript/v8-stack.ts";
-import { firstMatch, single } from "../reading.ts";
+import { firstMatch, toReading } from "../reading.ts";
 
 const UNRESOLVED =
   /^(?:\s*(?:error|ERROR|Error|bundling failed):? +){0,3}Unable to resolve (?:module )?["`]?(?<name>[^\s"`]+)["`]? from ["`]?(?<file>[^"`]+?\.[cm]?[jt]sx?)\b/;
@@ -9,12 +9,11 @@ const MARKED = /^> +(?<line>\d+) \|/;
 
 /** React Native's and Expo's bundler. Its syntax errors are Babel's. */
 export const metro: Format = {
-  language: "javascript",
   isBuild: true,
   opening: UNRESOLVED,
   read({ lines, at, groups: { name, file } }) {
     const end = endOfError(lines, at + 1, UNRESOLVED);
     const frames = [toFrame({ file, ...firstMatch(lines.slice(at, end), MARKED) })];
-    return single("error", { message: `Unable to resolve "${name}"`, frames }, end);
+    return toReading("error", { message: `Unable to resolve "${name}"`, frames }, end);
   },
 };

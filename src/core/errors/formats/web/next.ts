@@ -3,7 +3,7 @@ import { findLine, skipBlanks } from "../../log/lines.ts";
 import type { Format } from "../format.ts";
 import { findCompileError } from "../javascript/compile-error.ts";
 import { EXCERPT, statementAt } from "../javascript/excerpt.ts";
-import { single } from "../reading.ts";
+import { toReading } from "../reading.ts";
 
 const FILE = /^(?: ?⨯ |Error: )?(?<file>\.\/[^\s:]+\.\w+)(?::(?<line>\d+):(?<column>\d+))?$/;
 const COMPLAINT =
@@ -16,7 +16,6 @@ const MAX_REPORT = 60;
 
 /** Next.js, with webpack or Turbopack: a file on a line of its own, then what is wrong with it. */
 export const next: Format = {
-  language: "javascript",
   isBuild: true,
   opening: FILE,
   read({ lines, at, groups }) {
@@ -25,10 +24,10 @@ export const next: Format = {
     const isCategory = CATEGORY.test(heading);
     if (!isCategory && !COMPLAINT.test(heading)) return undefined;
 
-    const reason = isCategory ? findLine(lines, start + 1, (line) => PROSE.test(line), start + MAX_REPORT) : start;
+    const reason = isCategory ? findLine(lines, start + 1, PROSE, start + MAX_REPORT) : start;
     const end = findLine(lines, reason + 1, (line) => FILE.test(line) || !(TRAILER.test(line) || EXCERPT.test(line)));
     const report = lines.slice(start, end);
     const frames = [toFrame({ ...groups, statement: statementAt(report, groups.line) })];
-    return single("error", findCompileError(report) ?? { message: lines[reason] ?? heading, frames }, end);
+    return toReading("error", findCompileError(report) ?? { message: lines[reason] ?? heading, frames }, end);
   },
 };

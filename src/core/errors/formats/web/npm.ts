@@ -1,10 +1,10 @@
-import { findLine } from "../../log/lines.ts";
+import { skipLines } from "../../log/lines.ts";
 import type { Thrown } from "../../recognition.ts";
 import type { MessageRule } from "../../signature/message-rules.ts";
 import { namesErrorType } from "../../thrown.ts";
 import type { Format } from "../format.ts";
 import { parseChain } from "../javascript/chain.ts";
-import { firstMatch, single } from "../reading.ts";
+import { firstMatch, toReading } from "../reading.ts";
 
 const PREFIX = /^npm (?:error|ERR!)(?: |$)/;
 const CODE = /^code (?<code>\S+)$/;
@@ -26,7 +26,6 @@ export const REGISTRY: MessageRule = {
 };
 
 export const npm: Format = {
-  language: "javascript",
   opening: PREFIX,
   wording: [
     REGISTRY,
@@ -34,19 +33,19 @@ export const npm: Format = {
     { name: "the registry's own words", pattern: /^(Not Found - GET \S+) - .*/g, becomes: "$1" },
   ],
   read({ lines, at }) {
-    const end = findLine(lines, at, (line) => !PREFIX.test(line));
+    const end = skipLines(lines, at, PREFIX);
     const report = lines.slice(at, end).map((line) => line.replace(PREFIX, ""));
     const said = report.map((line) => line.replace(LABEL, "")).filter((line) => !BOOKKEEPING.test(line));
     const type = firstMatch(report, CODE)?.code;
     const isOwnScript = type === "ELIFECYCLE" || report.some((line) => OWN_SCRIPT_FAILED.test(line));
     if (said.length === 0 || isOwnScript) return { findings: [], end };
     // A dependency's install script runs unseen, and npm quotes its output.
-    if (report.some((line) => SCRIPT_FAILED.test(line))) return single("error", quoted(said), end);
+    if (report.some((line) => SCRIPT_FAILED.test(line))) return toReading("error", quoted(said), end);
 
     const [first = "", second = ""] = said;
     const details = said.filter((line) => CONFLICT.test(line) || OUT_OF_SYNC.test(line)).slice(0, 2);
     const message = [first, ...(first === "Unsupported engine" ? [second] : details)].join("\n");
-    return single("error", { type, message }, end);
+    return toReading("error", { type, message }, end);
   },
 };
 

@@ -1,14 +1,13 @@
 import type { Format } from "../format.ts";
-import { single } from "../reading.ts";
+import { toReading } from "../reading.ts";
 import { REGISTRY } from "./npm.ts";
 
 const SCRIPT_FAILED = /^ERR_PNPM_RECURSIVE_(?:RUN_FIRST_FAIL|FAIL)$/;
 
 export const pnpm: Format = {
-  language: "javascript",
   opening: /^\s*\[?(?<type>ERR_PNPM_\w+)\]?\s+(?<message>\S.*)/,
   wording: [{ name: "source", pattern: / while fetching it from .*/g, becomes: "" }, REGISTRY],
   read({ at, groups: { type = "", message = "" } }) {
-    return SCRIPT_FAILED.test(type) ? undefined : single("error", { type, message }, at + 1);
+    return SCRIPT_FAILED.test(type) ? undefined : toReading("error", { type, message }, at + 1);
   },
 };

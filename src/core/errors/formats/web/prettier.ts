@@ -1,27 +1,26 @@
 import { toFrame } from "../../frame.ts";
-import { findLine } from "../../log/lines.ts";
+import { skipLines } from "../../log/lines.ts";
 import type { Finding, Format } from "../format.ts";
 import { findCompileError } from "../javascript/compile-error.ts";
-import { single } from "../reading.ts";
+import { toFinding, toReading } from "../reading.ts";
 
 const LEVEL = /^\[(?:error|warn)\] ?/;
 const UNFORMATTED = /^(?:\[warn\] )?(?<file>\S+\.\w+)$/;
 
 /** A syntax error from Prettier, whose `[error]` may have been taken for a prefix. */
 export const prettierSyntax: Format = {
-  language: "javascript",
   isPathAsTyped: true,
+  keyword: /SyntaxError/,
   opening: /^(?:\[error\] )?(?:[^\s:][^:]*: \w*SyntaxError: .*\(\d+:\d+\))$/,
   read({ lines, at }) {
-    const end = findLine(lines, at + 1, (line) => !/^(?:\[error\] )?[\s>\d]+\|/.test(line));
+    const end = skipLines(lines, at + 1, /^(?:\[error\] )?[\s>\d]+\|/);
     const thrown = findCompileError(lines.slice(at, end).map((line) => line.replace(LEVEL, "")));
-    return thrown && single("error", thrown, end);
+    return thrown && toReading("error", thrown, end);
   },
 };
 
 /** `prettier --check` lists the files, and only then says what the list is. */
 export const prettierCheck: Format = {
-  language: "javascript",
   isPathAsTyped: true,
   opening: /^(?:\[warn\] )?Code style issues found in /,
   read({ lines, at, floor }) {
@@ -29,12 +28,8 @@ export const prettierCheck: Format = {
     for (let above = at - 1; above >= floor; above--) {
       const place = UNFORMATTED.exec(lines[above] ?? "")?.groups;
       if (!place) break;
-      const thrown = {
-        type: "prettier",
-        message: `Code style issues found in ${place.file}`,
-        frames: [toFrame(place)],
-      };
-      findings.push({ kind: "error", chain: [thrown] });
+      const message = `Code style issues found in ${place.file}`;
+      findings.push(toFinding("error", { type: "prettier", message, frames: [toFrame(place)] }));
     }
     return { findings: findings.reverse(), end: at + 1 };
   },

@@ -1,14 +1,13 @@
 import { toFrame } from "../../frame.ts";
 import type { Format } from "../format.ts";
-import { single } from "../reading.ts";
+import { toReading } from "../reading.ts";
 
 const PLACE = /^ +--> +(?<file>.+\.prisma):(?<line>\d+)$/;
 
 export const prismaSchema: Format = {
-  language: "javascript",
   opening: /^error: (?<message>.+)/,
   read({ lines, at, groups: { message = "" } }) {
     const place = PLACE.exec(lines[at + 1] ?? "")?.groups;
-    return place && single("error", { message, frames: [toFrame(place)] }, at + 2);
+    return place && toReading("error", { message, frames: [toFrame(place)] }, at + 2);
   },
 };

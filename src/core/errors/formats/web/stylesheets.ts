@@ -1,9 +1,9 @@
 import { toFrame } from "../../frame.ts";
-import { findLine } from "../../log/lines.ts";
+import { skipLines } from "../../log/lines.ts";
 import type { Format } from "../format.ts";
 import { findCompileError } from "../javascript/compile-error.ts";
 import { endOfError } from "../javascript/v8-stack.ts";
-import { single } from "../reading.ts";
+import { matchLines, toReading } from "../reading.ts";
 
 const LIBSASS_PLACE = /^ +(?:on|from) line (?<line>\d+)(?::(?<column>\d+))? of (?<file>[^,]+)/;
 const POSTCSS = /^CssSyntaxError: /;
@@ -15,9 +15,9 @@ export const libSass: Format = {
   opening: /^ +on line \d+(?::\d+)? of \S.*\.s[ac]ss\b/,
   read({ lines, at, floor }) {
     if (at === floor) return undefined;
-    const end = findLine(lines, at, (line) => !LIBSASS_PLACE.test(line));
-    const frames = lines.slice(at, end).map((line) => toFrame({ ...LIBSASS_PLACE.exec(line)?.groups }));
-    return single("error", { message: (lines[at - 1] ?? "").replace(/^\w*Error: /, ""), frames }, end);
+    const end = skipLines(lines, at, LIBSASS_PLACE);
+    const frames = matchLines(lines.slice(at, end), LIBSASS_PLACE).map((place) => toFrame(place));
+    return toReading("error", { message: (lines[at - 1] ?? "").replace(/^\w*Error: /, ""), frames }, end);
   },
 };
 
@@ -27,11 +27,11 @@ export const less: Format = {
   opening:
     /^(?<type>\w+Error): (?<message>.+?) in (?<file>(?:[A-Za-z]:)?\S[^:]{0,300}\.less) on line (?<line>\d+), column (?<column>\d+):$/,
   read({ lines, at, groups }) {
-    const end = findLine(lines, at + 1, (line) => !/^\d+(?: |$)/.test(line));
+    const end = skipLines(lines, at + 1, /^\d+(?: |$)/);
     const number = `${groups.line} `;
     const statement = lines.slice(at + 1, end).find((line) => line.startsWith(number));
     const frames = [toFrame({ ...groups, statement: statement?.slice(number.length) })];
-    return single("error", { type: groups.type, message: groups.message ?? "", frames }, end);
+    return toReading("error", { type: groups.type, message: groups.message ?? "", frames }, end);
   },
 };
 
@@ -41,6 +41,6 @@ export const postCss: Format = {
   opening: POSTCSS,
   read({ lines, at }) {
     const thrown = findCompileError(lines.slice(at, at + 1));
-    return thrown && single("error", thrown, endOfError(lines, at + 1, POSTCSS));
+    return thrown && toReading("error", thrown, endOfError(lines, at + 1, POSTCSS));
   },
 };

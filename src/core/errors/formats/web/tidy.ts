@@ -1,11 +1,9 @@
 import type { Format } from "../format.ts";
-import { single } from "../reading.ts";
+import { readOneLine } from "../reading.ts";
 
 /** HTML Tidy gives a line but no file, so there is no place to point to. */
 export const tidy: Format = {
   language: "html",
   opening: /^line \d+ column \d+ - (?<severity>Error|Warning): (?<message>.+)/,
-  read({ at, groups: { severity, message = "" } }) {
-    return single(severity === "Error" ? "error" : "warning", { message }, at + 1);
-  },
+  read: readOneLine(),
 };

@@ -1,12 +1,12 @@
 import { toFrame } from "../../frame.ts";
-import { findLine, skipBlanks } from "../../log/lines.ts";
+import { skipBlanks, skipLines } from "../../log/lines.ts";
 import type { Thrown } from "../../recognition.ts";
 import { toThrown } from "../../thrown.ts";
 import type { Format } from "../format.ts";
 import { parseChain } from "../javascript/chain.ts";
 import { findCompileError } from "../javascript/compile-error.ts";
 import { endOfError } from "../javascript/v8-stack.ts";
-import { firstMatch, single } from "../reading.ts";
+import { firstMatch, toReading } from "../reading.ts";
 
 const NEXT_REPORT = /\[vite\] |^\[!\] |^error during build:/;
 const COUNT = /^\s*(?:(?:\[[\w:@/-]+\] )?(?:Build|Transform) failed with \d+ errors?:)?$/;
@@ -16,7 +16,6 @@ const IMPORTER = / from "(?<file>[^"]+)"/;
 
 /** Vite's build, its development server and its overlay, and Rollup's command line. */
 export const vite: Format = {
-  language: "javascript",
   isBuild: true,
   isPathAsTyped: true,
   opening:
@@ -25,9 +24,9 @@ export const vite: Format = {
     const isCount = said !== "" && COUNT.test(said);
     const end = endOfError(lines, isCount ? skipBlanks(lines, at + 1) : at + 1, NEXT_REPORT);
     const report = [said, ...lines.slice(at + 1, end)];
-    const body = report.slice(findLine(report, 0, (line) => !COUNT.test(line)));
+    const body = report.slice(skipLines(report, 0, COUNT));
     if (body.length === 0) return undefined;
-    return single("error", findCompileError(body) ?? parsePluginError(body), end);
+    return toReading("error", findCompileError(body) ?? parsePluginError(body), end);
   },
 };
 

@@ -5,7 +5,7 @@ import { toThrown } from "../../thrown.ts";
 import type { Format } from "../format.ts";
 import { findCompileError } from "../javascript/compile-error.ts";
 import { statementAt } from "../javascript/excerpt.ts";
-import { firstMatch, single } from "../reading.ts";
+import { firstMatch, toReading } from "../reading.ts";
 
 const NEXT_REPORT = /^(?:(?:ERROR|WARNING)(?:\[\w+\])? in |webpack .*compiled |\d+ errors? ha(?:s|ve) detailed)/;
 const PREAMBLE = /^(?:Module (?:build failed|Error|Warning) \(from .*\):|\S+ \d+:[\d-]+|\[tsl\] .*|)$/;
@@ -17,7 +17,6 @@ const ASIDE = / \((?:\d+:\d+|possible exports: .*|module has no exports)\)$/;
 const MAX_REPORT = 200;
 
 export const webpack: Format = {
-  language: "javascript",
   isBuild: true,
   opening:
     /^(?<severity>ERROR|WARNING)(?:\[\w+\])? in (?<file>(?:[A-Za-z]:)?[^\s:]+\.\w+)(?:\?\S*)?(?: \(\S+\))?(?:[ :](?<line>\d+):(?<column>\d+)[\d:-]*)?$/,
@@ -28,13 +27,13 @@ export const webpack: Format = {
     const place = firstMatch(report, TS_LOADER) ?? (!groups.line && importer?.file === groups.file ? importer : groups);
     const frames = [toFrame({ ...place, statement: statementAt(report, place?.line) })];
     const thrown = findCompileError(report) ?? { ...parseComplaint(report), frames };
-    return single(groups.severity === "ERROR" ? "error" : "warning", thrown, end);
+    return toReading(groups.severity === "ERROR" ? "error" : "warning", thrown, end);
   },
 };
 
 /** A blank line ends a report, unless a code frame or a stack goes on after it. */
 function endOfReport(lines: readonly string[], at: number): number {
-  const limit = findLine(lines, at + 1, (line) => NEXT_REPORT.test(line), at + MAX_REPORT);
+  const limit = findLine(lines, at + 1, NEXT_REPORT, at + MAX_REPORT);
   let end = at + 1;
   while (end < limit && (lines[end] !== "" || /^[\s>]/.test(lines[end + 1] ?? ""))) end++;
   return end;

@@ -1,7 +1,7 @@
 import { findLine } from "../../log/lines.ts";
 import type { Format } from "../format.ts";
 import { isFrame } from "../javascript/frames.ts";
-import { single } from "../reading.ts";
+import { toReading } from "../reading.ts";
 import { REGISTRY } from "./npm.ts";
 
 /** Yarn 1 says only "error", so its messages are known by how they begin. */
@@ -11,11 +11,10 @@ const CLASSIC =
 const MODERN = /➤ (?<type>YN00(?:01|09|16|18|27|28|35|41|82)): (?:│ )?/;
 
 export const yarn: Format = {
-  language: "javascript",
   opening: new RegExp(`^(?:${CLASSIC.source}|${MODERN.source})(?<message>.+)`),
   wording: [REGISTRY],
   read({ lines, at, groups: { type, message = "" } }) {
     const end = findLine(lines, at + 1, (line) => !isFrame(line) && !(type && line.includes(type)));
-    return single("error", { type, message: message.replace(/(?<=found)"\.$/, "") }, end);
+    return toReading("error", { type, message: message.replace(/(?<=found)"\.$/, "") }, end);
   },
 };
