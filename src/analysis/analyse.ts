@@ -1,22 +1,22 @@
 import type { FoundFix } from "../core/memory/fit.ts";
 import { fitRecall, type Recall } from "../core/memory/recall.ts";
-import { consult } from "./consult.ts";
+import { consultModel } from "./consult.ts";
 import { type AskRelay, type Evidence, gatherEvidence, hasSeenLine } from "./evidence.ts";
-import { type Candidate, candidateFrom, checked, type Fix, ranked } from "./fixes.ts";
+import { type Candidate, checkCandidates, type Fix, rankFixes, toMemoryCandidate } from "./fixes.ts";
 import type { AskModel } from "./models/models.ts";
-import { promptOf } from "./prompt.ts";
-import { type DebugRequest, namedLine } from "./request.ts";
+import { buildPrompt } from "./prompt.ts";
+import { type DebugRequest, findNamedLine } from "./request.ts";
 import { Facts } from "./rules/facts.ts";
-import { applyRules, inquiryOf, matchRules } from "./rules/index.ts";
+import { applyRules, buildInquiry, matchRules } from "./rules/index.ts";
 import { LAST_RESORT, LIKELY } from "./rules/rule.ts";
 import { loadSpelling } from "./spelling/spelling.ts";
 import { findStoredFixes } from "./stored-fix.ts";
 import { type Triage, triage } from "./triage.ts";
-import { tried } from "./trials.ts";
+import { tryFixes } from "./trials.ts";
 
 const FIND_FIX_MS = 3_000;
 
-interface Means {
+interface AnalysisDependencies {
   askRelay: AskRelay;
   recall(): Recall | Promise<Recall>;
   askModel?: AskModel | undefined;
@@ -30,7 +30,7 @@ export interface Analysis {
   /** Who found it. */
   by: "rules" | "model" | undefined;
   model?: string;
-  /** Checked, but neither ranked nor sifted: memory may change before the answer is given. */
+  /** Checked, but not yet ranked or filtered, since memory may change before the answer is given. */
   fixes: Fix[];
   triage: Triage;
   notes: string[];
@@ -40,23 +40,23 @@ export interface Analysis {
 
 /** Whether there is nothing in the text to analyse, which is known before any work is done. */
 export function isFree(request: DebugRequest): boolean {
-  return matchRules(request).some(({ rule }) => rule.isFree);
+  return matchRules(request).some(({ rule }) => rule.hasNothingToAnalyse);
 }
 
-/** Evidence, then memory and rules, then a model if there is one and they leave the error open. */
+/** Gathers evidence and applies memory and rules. If those do not settle the error, asks any configured model. */
 export async function analyse(
   request: DebugRequest,
-  { askRelay, askModel, recall: readMemory }: Means,
+  { askRelay, askModel, recall: readMemory }: AnalysisDependencies,
 ): Promise<Analysis> {
   const matches = matchRules(request);
-  const evidence = await gatherEvidence(request, inquiryOf(matches), askRelay);
+  const evidence = await gatherEvidence(request, buildInquiry(matches), askRelay);
   const stored = await readMemory();
   const relayId = request.snippet ? undefined : request.relayId;
   const foundFixes = await findStoredFixes(stored.memory, relayId, askRelay, FIND_FIX_MS);
   const recall = fitRecall(stored, foundFixes);
   const check = (candidates: Candidate[]): Promise<Fix[]> =>
-    checked(candidates, request, evidence, askRelay).then((fixes) =>
-      tried(fixes, recall.avoid, request, evidence, askRelay),
+    checkCandidates(candidates, request, evidence, askRelay).then((fixes) =>
+      tryFixes(fixes, recall.avoid, request, evidence, askRelay),
     );
 
   const projectNames = evidence.outlines?.flatMap(({ declared, members }) => [...declared, ...members]) ?? [];
@@ -66,15 +66,15 @@ export async function analyse(
       : undefined;
   const wasRejected = recall.wrongCauses.includes(found?.cause ?? "");
   const fixes = await check([
-    ...(recall.trusted ? [candidateFrom(recall.trusted, recall.memory)] : []),
+    ...(recall.trusted ? [toMemoryCandidate(recall.trusted, recall.memory)] : []),
     ...(found?.fixes ?? []).map(
       (fix): Candidate => ({ ...fix, source: "rules", ...(wasRejected && { confidence: LAST_RESORT }) }),
     ),
   ]);
   const cause = wasRejected ? null : (found?.cause ?? null);
   const holdsHere = fixes.some(({ source, trial }) => source === "memory" && trial !== "still_failing");
-  const isSettled = Boolean(holdsHere || (cause && (ranked(fixes, recall.avoid)[0]?.confidence ?? 0) >= LIKELY));
-  const nothingToAnalyse = matches.some(({ rule }) => rule.isFree);
+  const isSettled = Boolean(holdsHere || (cause && (rankFixes(fixes, recall.avoid)[0]?.confidence ?? 0) >= LIKELY));
+  const nothingToAnalyse = matches.some(({ rule }) => rule.hasNothingToAnalyse);
   const notes = [
     wasRejected && "A rule matches, but its cause was reported as wrong, so it is not given again.",
     nothingToAnalyse &&
@@ -93,12 +93,12 @@ export async function analyse(
   };
   if (!askModel || isSettled || nothingToAnalyse) return noteUnseenLine(request, byRules);
 
-  const prompt = promptOf(request, evidence, recall, cause ?? undefined);
+  const prompt = buildPrompt(request, evidence, recall, cause ?? undefined);
   const tier = byRules.triage.level === "complex" ? "strong" : "fast";
-  const { answer, notes: onModel } = await consult(askModel, { prompt, tier }, evidence);
+  const { answer, notes: onModel } = await consultModel(askModel, { prompt, tier }, evidence);
   const consulted = { ...byRules, notes: [...notes, ...onModel] };
   if (!answer) return noteUnseenLine(request, { ...consulted, isDegraded: true });
-  // A rule's fixes go with its cause.
+  // When the model replaces a rule's cause, that rule's fixes are dropped too.
   const kept = fixes.filter(({ source }) => source === "memory" || !answer.cause);
   return noteUnseenLine(request, {
     ...consulted,
@@ -112,6 +112,6 @@ export async function analyse(
 function noteUnseenLine(request: DebugRequest, analysis: Analysis): Analysis {
   if (hasSeenLine(request, analysis.evidence) || analysis.fixes.every(({ source }) => source === "memory"))
     return analysis;
-  const note = `Line ${namedLine(request)}, which the error names, was never seen, so confidence is capped. Send the lines around it as codeSnippet, with snippetStartLine.`;
+  const note = `Line ${findNamedLine(request)}, which the error names, was never seen, so confidence is capped. Send the lines around it as codeSnippet, with snippetStartLine.`;
   return { ...analysis, notes: [...analysis.notes, note] };
 }

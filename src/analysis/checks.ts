@@ -6,7 +6,7 @@ import type { AskRelay, Evidence } from "./evidence.ts";
 import type { DebugRequest } from "./request.ts";
 
 /** Has the relay check each fix. Where it cannot, the lines that were seen show at least whether an edit applies. */
-export async function checkAll(
+export async function checkChanges(
   fixes: Change[][],
   request: DebugRequest,
   evidence: Evidence,
@@ -30,7 +30,7 @@ function checkAgainstSeen(
 ): CheckedChanges {
   const source = sources.find(({ path }) => changes.every(({ file }) => file === path || file === snippet?.file));
   if (!source) {
-    // An edit from memory is exact as it stands. Any other would need the file to be made so.
+    // An edit from memory is exact already. One that is given by line number cannot be made exact without the file.
     const edits = changes.every(({ line }) => line === undefined) ? changes : [];
     return { verification: "not_checked", check: why, edits };
   }

@@ -9,8 +9,8 @@ import type { AskModel, Question } from "./models/models.ts";
 import { INSTRUCTIONS } from "./prompt.ts";
 
 const TEXT_CHARS = 700;
-/** For a fix that leans on code or an API that was not among the evidence. */
-const ASSUMING = 0.6;
+/** The highest confidence of a fix that relies on code or an API that the model was not shown. */
+const ASSUMPTION_CAP = 0.6;
 const CONSTRUCTOR_CALL = /\bnew ([A-Z]\w*)(?:<[^<>()]*>)?\(([^()]*)\)/g;
 const BUILT_IN =
   /^(?:\w*(?:Error|Exception|Array)|Date|Map|Promise|RegExp|Set|URL|ArrayList|HashMap|List|StringBuilder)$/;
@@ -33,7 +33,7 @@ interface Consultation {
 }
 
 /** A reply that cannot be read fails the call, so that nothing is logged, charged or taken for a fix. */
-export async function consult(
+export async function consultModel(
   askModel: AskModel,
   question: Pick<Question<unknown>, "prompt" | "tier">,
   evidence: Evidence,
@@ -53,14 +53,14 @@ export async function consult(
   const candidates = fixes
     .filter(({ text }) => text.trim() !== "")
     .slice(0, MAX_FIXES)
-    .map((fix) => candidateOf(fix, evidence));
+    .map((fix) => toCandidate(fix, evidence));
   return {
     answer: { model: reply.model, cause: (root_cause && quote(root_cause, TEXT_CHARS, redact)) || null, candidates },
     notes: problems ? [`A fallback model answered: ${problems}`] : [],
   };
 }
 
-function candidateOf(
+function toCandidate(
   { text, confidence, edits, command, assumes }: z.infer<typeof ModelFix>,
   evidence: Evidence,
 ): Candidate {
@@ -73,13 +73,13 @@ function candidateOf(
   }));
   const unseen = changes.find(({ file }) => !shown.some(({ path }) => path === file));
   const written = changes.map(({ new_string }) => new_string).join("\n");
-  const assumed = [...assumes, ...unseenConstructors(written, shown.flatMap(({ lines }) => lines).join("\n"))];
+  const assumed = [...assumes, ...findUnseenConstructors(written, shown.flatMap(({ lines }) => lines).join("\n"))];
   // Some models answer in per cent.
   const chance = Math.min(Math.max(confidence > 1 ? confidence / 100 : confidence, 0), 1);
   return {
     source: "model",
     text: quote(text, TEXT_CHARS),
-    confidence: assumed.length > 0 ? Math.min(chance, ASSUMING) : chance,
+    confidence: assumed.length > 0 ? Math.min(chance, ASSUMPTION_CAP) : chance,
     assumes: assumed.length > 0 ? assumed.slice(0, 3).map((each) => quote(each, 150)) : undefined,
     command: (command && quote(command, 500)) || undefined,
     changes,
@@ -88,13 +88,13 @@ function candidateOf(
 }
 
 /** Calls with a number of arguments that nothing shown calls or declares that constructor with. */
-function unseenConstructors(written: string, shown: string): string[] {
-  const countOf = (list: string): number => (list.trim() === "" ? 0 : list.split(",").length);
+function findUnseenConstructors(written: string, shown: string): string[] {
+  const countArguments = (list: string): number => (list.trim() === "" ? 0 : list.split(",").length);
   return [...written.matchAll(CONSTRUCTOR_CALL)].flatMap(([call, name = "", list = ""]) => {
     const known = [
       ...shown.matchAll(new RegExp(String.raw`\b(?:${name}|constructor)(?:<[^<>()]*>)?\(([^()]*)\)`, "g")),
     ];
-    return BUILT_IN.test(name) || known.some(([, other = ""]) => countOf(other) === countOf(list))
+    return BUILT_IN.test(name) || known.some(([, other = ""]) => countArguments(other) === countArguments(list))
       ? []
       : `that ${call} is a valid call`;
   });

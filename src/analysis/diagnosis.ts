@@ -8,8 +8,8 @@ import { GitFacts, Unread } from "../core/protocol/evidence.ts";
 import { TraceSummary } from "../core/protocol/trace.ts";
 import type { Analysis } from "./analyse.ts";
 import { isAssertion } from "./classify.ts";
-import { EnvironmentSummary, environmentSummary } from "./environment-summary.ts";
-import { candidateFrom, Fix, fixOf, MAX_FIXES, ranked } from "./fixes.ts";
+import { EnvironmentSummary, summariseEnvironment } from "./environment-summary.ts";
+import { buildFix, Fix, MAX_FIXES, rankFixes, toMemoryCandidate } from "./fixes.ts";
 import type { DebugRequest } from "./request.ts";
 import { DefinitionWindow, fitDefinitions, fitSources, SourceWindow } from "./source-windows.ts";
 import { Triage } from "./triage.ts";
@@ -59,13 +59,13 @@ export const Diagnosis = z.object({
 });
 export type Diagnosis = z.infer<typeof Diagnosis>;
 
-/** Sets an analysis against memory as it is now, and fits it to one answer. */
+/** Combines an analysis with the current state of memory, and fits the result to one answer. */
 export function conclude(request: DebugRequest, analysis: Analysis, recall: FittedRecall): Findings {
   const { evidence, cause, by } = analysis;
   const found = analysis.fixes.filter(({ source }) => source !== "memory");
-  const allowed = ranked(found, recall.avoid);
-  const remembered = rememberedFix(request, analysis, recall);
-  const others = recall.trusted ? ranked(allowed, [recall.trusted]) : allowed;
+  const allowed = rankFixes(found, recall.avoid);
+  const remembered = findRememberedFix(request, analysis, recall);
+  const others = recall.trusted ? rankFixes(allowed, [recall.trusted]) : allowed;
   // Memory's fix comes first, unless it was run here and another did better.
   const passing =
     remembered?.trial && remembered.trial !== "verified" ? others.filter(({ trial }) => trial === "verified") : [];
@@ -74,7 +74,7 @@ export function conclude(request: DebugRequest, analysis: Analysis, recall: Fitt
 
   const { memory } = recall;
   const { values, trace, git, filesRead, unread } = evidence;
-  const environment = isAssertion(request) ? undefined : environmentSummary(request, evidence, DEPENDENCIES);
+  const environment = isAssertion(request) ? undefined : summariseEnvironment(request, evidence, DEPENDENCIES);
   const room =
     FINDINGS_CHARS -
     JSON.stringify([cause, memory, fixes, trace, values, git, environment]).length -
@@ -99,20 +99,20 @@ export function conclude(request: DebugRequest, analysis: Analysis, recall: Fitt
     notes: [
       ...evidence.notes,
       ...analysis.notes,
-      ranked(found, []).length > allowed.length && "A fix was left out, because memory says that it did not hold.",
+      rankFixes(found, []).length > allowed.length && "A fix was left out, because memory says that it did not hold.",
       isCut && "Some diffs or later fixes were left out to fit the answer.",
     ].filter((note) => note !== false),
   };
 }
 
-/** An answer as it may wait on disk for its caller. A program's values are never stored. */
+/** The form of an answer that is stored for a retry. A program's values are never stored, so they are removed. */
 export function withoutValues({ values, trace_id, suspects, calls, ...diagnosis }: Diagnosis): Diagnosis {
   const lost =
     "The values from reproCommand were not kept for this retry. Call debug_probe or debug_trace to see them.";
   return values ? { ...diagnosis, notes: [...diagnosis.notes, lost] } : diagnosis;
 }
 
-function rememberedFix(
+function findRememberedFix(
   request: DebugRequest,
   { fixes, evidence }: Analysis,
   { trusted, memory }: FittedRecall,
@@ -121,8 +121,8 @@ function rememberedFix(
   // It may have been stored while the analysis ran, and so not have been checked.
   const fix =
     fixes.find(({ source, text }) => source === "memory" && text === trusted.text) ??
-    fixOf(
-      candidateFrom(trusted, memory),
+    buildFix(
+      toMemoryCandidate(trusted, memory),
       { verification: "not_checked", check: "It was stored just now.", edits: trusted.edits ?? [] },
       request,
       evidence,
@@ -131,7 +131,7 @@ function rememberedFix(
   return { ...fix, kind, evidence: proof, controlled, author, date };
 }
 
-/** An edit that is cut short would do harm, so whole diffs go first, and then whole fixes. */
+/** A truncated edit would do harm, so this drops whole diffs first, and then whole fixes. */
 function fitFixes(all: Fix[]): { fixes: Fix[]; isCut: boolean } {
   let fixes = all;
   while (JSON.stringify(fixes).length > FIXES_CHARS) {

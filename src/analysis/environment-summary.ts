@@ -15,7 +15,7 @@ export const EnvironmentSummary = z.object({
 export type EnvironmentSummary = z.infer<typeof EnvironmentSummary>;
 
 /** With up to `limit` dependencies, those that the error or the failing files mention first. */
-export function environmentSummary(
+export function summariseEnvironment(
   request: DebugRequest,
   { environment, outlines = [] }: Evidence,
   limit: number,

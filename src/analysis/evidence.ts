@@ -4,8 +4,8 @@ import type { InputOf, OperationName, OutputOf } from "../core/protocol/operatio
 import { linesOf } from "../core/text/lines.ts";
 import { baseName } from "../core/text/posix-path.ts";
 import { type Reproduction, reproduce } from "./reproduce.ts";
-import { type DebugRequest, namedLine } from "./request.ts";
-import { termsOf } from "./terms.ts";
+import { type DebugRequest, findNamedLine } from "./request.ts";
+import { listSearchTerms } from "./terms.ts";
 
 export type AskRelay = <Name extends OperationName>(
   relayId: string,
@@ -18,18 +18,18 @@ export interface Evidence extends Omit<OutputOf<"gather_evidence">, "cwdIgnored"
 }
 
 const LOCATIONS_ASKED = 20;
-const NOTHING: Evidence = { sources: [], filesRead: [], unread: [], notes: [] };
+const NO_EVIDENCE: Evidence = { sources: [], filesRead: [], unread: [], notes: [] };
 
-/** A relay that is missing or fails makes the evidence thinner. It never fails the call. */
+/** A missing or failing relay gives less evidence, and never fails the call. */
 export async function gatherEvidence(request: DebugRequest, inquiry: Inquiry, askRelay: AskRelay): Promise<Evidence> {
   // Files first, since running the command can change them.
-  const files = await fromRelay(request, inquiry, askRelay);
+  const files = await askForEvidence(request, inquiry, askRelay);
   const { notes: onRun, ...run } = await reproduce(request, askRelay);
   const evidence = { ...files, ...run, notes: [...files.notes, ...onRun] };
   if (!request.snippet) return evidence;
 
-  const source = snippetSource(request, request.snippet);
-  const missed = source.failingLine === undefined && namedLine(request);
+  const source = toSnippetSource(request, request.snippet);
+  const missed = source.failingLine === undefined && findNamedLine(request);
   const held = `codeSnippet holds lines ${source.startLine} to ${source.totalLines}`;
   const notes = missed ? [`The error names line ${missed}, but ${held}. Check snippetStartLine.`] : [];
   return { ...evidence, sources: [source], notes: [...evidence.notes, ...notes] };
@@ -37,48 +37,48 @@ export async function gatherEvidence(request: DebugRequest, inquiry: Inquiry, as
 
 /** False when the error names a line and no source shows it. */
 export function hasSeenLine(request: DebugRequest, { sources }: Evidence): boolean {
-  const line = namedLine(request);
+  const line = findNamedLine(request);
   // A parser reports an unexpected end of input on the line after the last.
   return line === undefined || sources.some(({ failingLine }) => failingLine === line || failingLine === line - 1);
 }
 
-async function fromRelay(request: DebugRequest, inquiry: Inquiry, askRelay: AskRelay): Promise<Evidence> {
+async function askForEvidence(request: DebugRequest, inquiry: Inquiry, askRelay: AskRelay): Promise<Evidence> {
   const { relayId } = request;
-  if (relayId === undefined) return NOTHING;
-  const answer = await toResult(() => askRelay(relayId, "gather_evidence", wanted(request, inquiry)));
-  if (!answer.ok) return { ...NOTHING, notes: [`No source was read. ${answer.error.message}`] };
+  if (relayId === undefined) return NO_EVIDENCE;
+  const answer = await toResult(() => askRelay(relayId, "gather_evidence", buildEvidenceRequest(request, inquiry)));
+  if (!answer.ok) return { ...NO_EVIDENCE, notes: [`No source was read. ${answer.error.message}`] };
   const { cwdIgnored, ...gathered } = answer.value;
   return { ...gathered, filesRead: filesShown(gathered), notes: cwdIgnored ? [`cwd ignored: ${cwdIgnored}`] : [] };
 }
 
-function wanted(request: DebugRequest, inquiry: Inquiry): InputOf<"gather_evidence"> {
+function buildEvidenceRequest(request: DebugRequest, inquiry: Inquiry): InputOf<"gather_evidence"> {
   const { snippet, locations, filePath, cwd } = request;
   const { npmPackages, pythonModules, paths, programs } = inquiry;
   // A caller who sends a snippet has chosen what leaves the machine, so no source is asked for.
   if (snippet) return { locations: [], cwd, inquiry: { npmPackages, pythonModules, paths, programs } };
 
   const files = [...(inquiry.files ?? []), ...request.files].slice(0, INQUIRY_ITEMS);
-  // A rule that asks about something has recognised the error, and does not need its words guessed at.
+  // If a rule asks for something it has recognised the error, so there is no need to search by the error's words.
   const isRecognised = Object.values(inquiry).some((asked) => Array.isArray(asked) && asked.length > 0);
   return {
     locations: locations.slice(0, LOCATIONS_ASKED),
     filePath,
     cwd,
-    statedLine: locations.length === 0 ? namedLine(request) : undefined,
-    terms: termsOf(request),
+    statedLine: locations.length === 0 ? findNamedLine(request) : undefined,
+    terms: listSearchTerms(request),
     maySearch: locations.length === 0 && files.length === 0 && filePath === undefined && !isRecognised,
     inquiry: { ...inquiry, files },
   };
 }
 
-function snippetSource(request: DebugRequest, { text, startLine }: { text: string; startLine: number }): Source {
+function toSnippetSource(request: DebugRequest, { text, startLine }: { text: string; startLine: number }): Source {
   const { filePath, locations } = request;
   const lines = linesOf(text);
   const endLine = startLine + lines.length - 1;
   const named = locations
     .filter(({ file }) => !filePath || baseName(file) === baseName(filePath))
     .map(({ line }) => line);
-  const failingLine = (locations.length > 0 ? named : [namedLine(request) ?? 0]).find(
+  const failingLine = (locations.length > 0 ? named : [findNamedLine(request) ?? 0]).find(
     (line) => line >= startLine && line <= endLine,
   );
   return { path: filePath ?? "codeSnippet", startLine, lines, totalLines: endLine, failingLine };

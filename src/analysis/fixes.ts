@@ -10,7 +10,7 @@ import { VERDICTS } from "../core/protocol/proof.ts";
 import { redactCode } from "../core/redaction/redact.ts";
 import { printableAsSaved } from "../core/text/printable.ts";
 import { shellPath } from "../core/text/shell.ts";
-import { checkAll } from "./checks.ts";
+import { checkChanges } from "./checks.ts";
 import { type AskRelay, type Evidence, hasSeenLine } from "./evidence.ts";
 import type { DebugRequest } from "./request.ts";
 import type { Proposal } from "./rules/rule.ts";
@@ -53,15 +53,15 @@ export interface Candidate extends Proposal, Pick<Fix, "source" | "assumes"> {
   flaw?: string | undefined;
 }
 
-/** An error that has had another cause may have it here too, unless the lines that this fix changes are in the checkout. */
-export function candidateFrom({ text, evidence, edits, diff }: StoredFix, memory: Lookup): Candidate {
+/** Confidence is lower if the error has had another cause, unless the checkout has the lines that this fix changes. */
+export function toMemoryCandidate({ text, evidence, edits, diff }: StoredFix, memory: Lookup): Candidate {
   const hasOtherCause = memory.state !== "confirmed" || memory.other_fixes !== undefined;
   const confidence = hasOtherCause && memory.fix?.presence !== "absent" ? REMEMBERED.inDoubt : REMEMBERED[evidence];
   return { source: "memory", text, confidence, changes: diff ? changesIn(diff) : edits };
 }
 
 /** Checks each candidate, and lowers its confidence to what the checks allow. */
-export async function checked(
+export async function checkCandidates(
   candidates: Candidate[],
   request: DebugRequest,
   evidence: Evidence,
@@ -69,11 +69,11 @@ export async function checked(
 ): Promise<Fix[]> {
   const editing = candidates.filter(({ changes, flaw }) => changes?.length && changes.length <= MAX_CHANGES && !flaw);
   const changes = editing.map((candidate) => candidate.changes ?? []);
-  const checks = await checkAll(changes, request, evidence, askRelay);
-  return candidates.map((candidate) => fixOf(candidate, checks[editing.indexOf(candidate)], request, evidence));
+  const checks = await checkChanges(changes, request, evidence, askRelay);
+  return candidates.map((candidate) => buildFix(candidate, checks[editing.indexOf(candidate)], request, evidence));
 }
 
-export function fixOf(
+export function buildFix(
   candidate: Candidate,
   result: CheckedChanges | undefined,
   request: DebugRequest,
@@ -82,7 +82,7 @@ export function fixOf(
   const { source, text, command, assumes, flaw } = candidate;
   const { verification, check, edits, diff }: CheckedChanges = flaw
     ? { verification: "failed_check", check: flaw, edits: [] }
-    : fitted(result, candidate);
+    : limitEdits(result, candidate);
   const caps = [
     verification === "failed_check" ? CAPS.failedCheck : 1,
     source !== "memory" && !hasSeenLine(request, evidence) ? CAPS.unseenLine : 1,
@@ -107,7 +107,7 @@ export function fixOf(
 }
 
 /** Most confident first, without any that repeats advice to avoid, or one ranked above it. */
-export function ranked(fixes: Fix[], avoid: (string | FixText)[]): Fix[] {
+export function rankFixes(fixes: Fix[], avoid: (string | FixText)[]): Fix[] {
   const kept: Fix[] = [];
   for (const fix of fixes.toSorted((a, b) => b.confidence - a.confidence)) {
     const advice = { ...fix, diff: fix.unified_diff };
@@ -117,7 +117,7 @@ export function ranked(fixes: Fix[], avoid: (string | FixText)[]): Fix[] {
   return kept;
 }
 
-/** What memory keeps if the fix holds. The next person has not seen the answer, so it says the cause too. */
+/** The fix as memory stores it. The text includes the cause, since the next reader has not seen this answer. */
 export function toRemember({ text, kind, command, edits, unified_diff }: Fix, cause: string | null): FixText {
   const storable = (each: string): string => redactCode(printableAsSaved(each));
   const stored = edits.map(({ file, old_string, new_string }) => ({
@@ -133,7 +133,7 @@ export function toRemember({ text, kind, command, edits, unified_diff }: Fix, ca
   };
 }
 
-function fitted(result: CheckedChanges | undefined, { changes = [] }: Candidate): CheckedChanges {
+function limitEdits(result: CheckedChanges | undefined, { changes = [] }: Candidate): CheckedChanges {
   if (changes.length === 0) return { verification: "not_checked", check: "It has no edit to check.", edits: [] };
   if (result && JSON.stringify(result.edits).length <= MAX_EDIT_CHARS) return result;
   return { verification: "not_checked", check: "Its edits are too long for an answer, and were left out.", edits: [] };

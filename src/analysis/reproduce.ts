@@ -39,8 +39,8 @@ export async function reproduce(request: DebugRequest, askRelay: AskRelay): Prom
 }
 
 /**
- * A test or an assertion has no fault on its stack, so its calls are recorded in a second run. A program that crashed
- * is not run again, since it may not be safe to repeat, and a compiler's complaint is about code that did not run.
+ * Only a failed test or assertion is run again to record its calls, since the faulty code is not on its stack. A
+ * crashed program may not be safe to repeat, and a compile error is about code that did not run.
  */
 function needsTrace(
   { language = "", locations, testName }: DebugRequest,

@@ -32,6 +32,6 @@ export interface DebugRequest {
 }
 
 /** The line that the error names, with a file or without, as in `Line 44: Undefined symbol`. */
-export function namedLine({ locations, headline }: DebugRequest): number | undefined {
+export function findNamedLine({ locations, headline }: DebugRequest): number | undefined {
   return locations[0]?.line ?? (Number(/\bline (\d{1,7})\b/i.exec(headline)?.[1]) || undefined);
 }

@@ -4,7 +4,7 @@ import { type FoundFix, patchesOf } from "../core/memory/fit.ts";
 import type { Lookup } from "../core/memory/lookup.ts";
 import type { AskRelay } from "./evidence.ts";
 
-/** Which of the stored fixes a checkout has. A laptop may be asleep, so after `deadlineMs` nobody can tell. */
+/** Which stored fixes the checkout has. A laptop may be asleep, so one with no answer by `deadlineMs` is left out. */
 export async function findStoredFixes(
   memory: Lookup,
   relayId: string | undefined,

@@ -3,7 +3,7 @@ import type { DebugRequest } from "./request.ts";
 
 const READ_CHARS = 2_000;
 
-/** Most telling first: quoted text, file names, routes, tags, CSS classes, and names that are plainly code. */
+/** Most distinctive first: quoted text, file names, routes, tags, CSS classes, and names that are plainly code. */
 const CODE_LIKE = [
   /(?<=^|[\s(])["'`“‘]([^"'`”’\n]{3,60})["'`”’]/g,
   /\b([\w-]{2,60}\.[a-z]{1,5})\b/g,
@@ -22,18 +22,18 @@ const COMMON = new Set(
 );
 
 /** The words by which the code that an error or a description is about can be found. */
-export function termsOf({ testName, chain }: DebugRequest): string[] {
+export function listSearchTerms({ testName, chain }: DebugRequest): string[] {
   const text = chain
     .map(({ message }) => message)
     .join("\n")
     .slice(0, READ_CHARS);
   const code = CODE_LIKE.flatMap((pattern) => [...text.matchAll(pattern)].flatMap(([, term]) => term ?? []));
   const words = text.toLowerCase().match(/\b[a-z]+\b/g) ?? [];
-  const isTelling = (word = ""): boolean => word.length > 2 && word.length < 30 && !COMMON.has(word);
+  const isDistinctive = (word = ""): boolean => word.length > 2 && word.length < 30 && !COMMON.has(word);
   const pairs = words.flatMap((word, index) =>
-    isTelling(word) && isTelling(words[index + 1]) ? `${word} ${words[index + 1]}` : [],
+    isDistinctive(word) && isDistinctive(words[index + 1]) ? `${word} ${words[index + 1]}` : [],
   );
-  const stems = words.filter(isTelling).map((word) => word.replace(/(?<=\w{3}[^s])s$/, ""));
+  const stems = words.filter(isDistinctive).map((word) => word.replace(/(?<=\w{3}[^s])s$/, ""));
 
   const test = testName
     ?.split(/::| [>›] |\./)

@@ -3,7 +3,7 @@ import { toResult } from "../core/failure.ts";
 import { LIMITS } from "../core/protocol/debugging.ts";
 import type { Trials, Verification } from "../core/protocol/proof.ts";
 import type { AskRelay, Evidence } from "./evidence.ts";
-import { type Fix, ranked } from "./fixes.ts";
+import { type Fix, rankFixes } from "./fixes.ts";
 import type { DebugRequest } from "./request.ts";
 
 const MAX_TRIED = 4;
@@ -13,7 +13,7 @@ const WAITS = 3;
 const CONFIDENCE = { verified: 0.99, different_error: 0.5, still_failing: 0.1, unproven: 0.1 };
 
 /** Runs `reproCommand` on a copy with each fix. That takes the `all` grant, and without it the fixes stay as they are. */
-export async function tried(
+export async function tryFixes(
   fixes: Fix[],
   avoid: string[],
   request: DebugRequest,
@@ -21,7 +21,7 @@ export async function tried(
   askRelay: AskRelay,
 ): Promise<Fix[]> {
   const { relayId, reproCommand: command, cwd, query, snippet } = request;
-  const worthTrying = ranked(fixes, avoid)
+  const worthTrying = rankFixes(fixes, avoid)
     .filter(({ edits, verification }) => edits.length > 0 && verification !== "failed_check")
     .slice(0, MAX_TRIED);
   if (!relayId || !command || snippet || !evidence.values?.exit_code || worthTrying.length === 0) return fixes;

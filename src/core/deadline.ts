@@ -10,7 +10,7 @@ export async function withDeadline<T>(work: Promise<T>, ms: number, message: str
   return finished.value;
 }
 
-/** The same, giving undefined when the time is up. */
+/** Like `withDeadline`, but returns undefined when the time is up. */
 export async function withinDeadline<T>(work: Promise<T>, ms: number): Promise<T | undefined> {
   let timer: ReturnType<typeof setTimeout> | undefined;
   const expired = new Promise<undefined>((resolve) => {

@@ -1,5 +1,5 @@
-/** As debug-recorder-mcp has them. It calls these retryable, since the same call can be corrected. */
-const MENDABLE_IN_JOURNAL = [
+/** debug-recorder-mcp's codes. It marks them retryable, since the call can be corrected and sent again. */
+const RETRYABLE_IN_JOURNAL = [
   "SESSION_NOT_FOUND",
   "PRESET_NOT_FOUND",
   "CONFIRMATION_REQUIRED",
@@ -23,12 +23,17 @@ export const FAILURE_CODES = [
   "unavailable",
   "internal",
   "IMPORT_INCOMPATIBLE",
-  ...MENDABLE_IN_JOURNAL,
+  ...RETRYABLE_IN_JOURNAL,
 ] as const;
 
 export type FailureCode = (typeof FAILURE_CODES)[number];
 
-const RETRYABLE: ReadonlySet<FailureCode> = new Set(["rate_limited", "timeout", "unavailable", ...MENDABLE_IN_JOURNAL]);
+const RETRYABLE: ReadonlySet<FailureCode> = new Set([
+  "rate_limited",
+  "timeout",
+  "unavailable",
+  ...RETRYABLE_IN_JOURNAL,
+]);
 
 export interface FailureData {
   code: FailureCode;
@@ -67,7 +72,7 @@ export function unwrap<T>(result: Result<T>): T {
   throw new Failure(result.error.code, result.error.message);
 }
 
-/** For `catch`: an expected failure means that there is nothing to be had. */
+/** For `catch`: turns an expected failure into undefined, and rethrows a defect. */
 export function unlessDefect(error: unknown): undefined {
   if (error instanceof Failure) return undefined;
   throw error;

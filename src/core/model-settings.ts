@@ -9,7 +9,7 @@ const DEFAULT_TIMEOUT_MS = 90_000;
 const MAX_TIMEOUT_MS = 120_000;
 
 /** Empty means unset: `dejabug gateway` drops an empty variable, but wrangler passes it on. */
-function variable(isValid: (value: string) => boolean, mistake: string): z.ZodOptional<z.ZodString> {
+function optionalVariable(isValid: (value: string) => boolean, mistake: string): z.ZodOptional<z.ZodString> {
   return z
     .string("must be a string")
     .refine((value) => value === "" || isValid(value), mistake)
@@ -19,11 +19,11 @@ function variable(isValid: (value: string) => boolean, mistake: string): z.ZodOp
 /** A path is appended to it, and fetch refuses a URL with a password. */
 function baseUrl(kind: z.ZodType<string>, mistake: string): z.ZodOptional<z.ZodString> {
   const isBare = (url: string): boolean => /^https?:\/\/[^\s/@?#]+(?:\/[^\s?#]*)?$/i.test(url);
-  return variable((url) => kind.safeParse(url).success && isBare(url), `${mistake}, with no password or query`);
+  return optionalVariable((url) => kind.safeParse(url).success && isBare(url), `${mistake}, with no password or query`);
 }
 
-const Key = variable((key) => /^[!-~]+$/.test(key), "must be plain ASCII, with no spaces or line breaks");
-const Model = variable((model) => model === model.trim(), "must not start or end with a space");
+const Key = optionalVariable((key) => /^[!-~]+$/.test(key), "must be plain ASCII, with no spaces or line breaks");
+const Model = optionalVariable((model) => model === model.trim(), "must not start or end with a space");
 const HostedUrl = baseUrl(ProviderUrl, "must be an https URL (or http on loopback)");
 
 export const ModelSettings = z.object({
@@ -40,11 +40,11 @@ export const ModelSettings = z.object({
   DEJABUG_COMPATIBLE_BASE_URL: baseUrl(z.url(), "must be an http or https URL"),
   DEJABUG_COMPATIBLE_FAST_MODEL: Model,
   DEJABUG_COMPATIBLE_STRONG_MODEL: Model,
-  DEJABUG_MODEL_ORDER: variable(
-    (order) => listed(order).every((name) => PROVIDER_NAMES.some((known) => known === name)),
+  DEJABUG_MODEL_ORDER: optionalVariable(
+    (order) => splitList(order).every((name) => PROVIDER_NAMES.some((known) => known === name)),
     `must list only ${PROVIDER_NAMES.join(", ")}, separated by commas`,
   ),
-  DEJABUG_MODEL_TIMEOUT_MS: variable(
+  DEJABUG_MODEL_TIMEOUT_MS: optionalVariable(
     (ms) => /^[1-9]\d*$/.test(ms) && Number(ms) <= MAX_TIMEOUT_MS,
     `must be a whole number of milliseconds from 1 to ${MAX_TIMEOUT_MS}`,
   ),
@@ -58,7 +58,7 @@ const SWITCHES = [
   ["DEJABUG_COMPATIBLE_", "DEJABUG_COMPATIBLE_BASE_URL"],
 ] as const;
 
-/** The mistakes that no single variable shows. */
+/** Finds variables that are set without another that they need. */
 export function missingModelSettings(settings: ModelSettings): string[] {
   const given = ModelSettings.keyof().options.filter((name) => settings[name]);
   const problems = SWITCHES.flatMap(([prefix, needed]) => {
@@ -74,7 +74,7 @@ export function missingModelSettings(settings: ModelSettings): string[] {
 
 /** Every provider once: those that the operator listed, then the rest. */
 export function providerOrder(settings: ModelSettings): ProviderName[] {
-  const first = listed(settings.DEJABUG_MODEL_ORDER ?? "").flatMap((name) =>
+  const first = splitList(settings.DEJABUG_MODEL_ORDER ?? "").flatMap((name) =>
     PROVIDER_NAMES.filter((known) => known === name),
   );
   return [...new Set([...first, ...PROVIDER_NAMES])];
@@ -84,7 +84,7 @@ export function modelTimeoutMs(settings: ModelSettings): number {
   return Number(settings.DEJABUG_MODEL_TIMEOUT_MS || DEFAULT_TIMEOUT_MS);
 }
 
-function listed(order: string): string[] {
+function splitList(order: string): string[] {
   return order
     .split(",")
     .map((name) => name.trim())

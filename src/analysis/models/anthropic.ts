@@ -1,7 +1,7 @@
 import type { MessageCreateParamsNonStreaming, StopReason } from "@anthropic-ai/sdk/resources/messages";
 import * as z from "zod";
 import type { ModelSettings } from "../../core/model-settings.ts";
-import { clientOptions } from "./client-options.ts";
+import { buildClientOptions } from "./client-options.ts";
 import { type Call, type Completion, MAX_TOKENS, type Provider, type Stop } from "./provider.ts";
 
 /** The one that the SDK's types describe. A test fails when the SDK moves on. */
@@ -34,7 +34,7 @@ export function anthropic(settings: ModelSettings): Provider | undefined {
 
 async function complete(baseURL: string, key: string, call: Call): Promise<Completion> {
   const { BaseAnthropic, transformJSONSchema } = await import("./anthropic-sdk.ts");
-  const options = clientOptions({ baseURL, key, headers: { "anthropic-version": API_VERSION } }, call);
+  const options = buildClientOptions({ baseURL, key, headers: { "anthropic-version": API_VERSION } }, call);
   const client = new BaseAnthropic({ ...options, openTelemetry: false });
   const body: MessageCreateParamsNonStreaming = {
     model: call.model,

@@ -16,7 +16,7 @@ interface ClientOptions {
 }
 
 /** Options for either SDK. What is left out, an SDK takes from the environment or from a credentials file. */
-export function clientOptions({ baseURL, key, headers }: Endpoint, { fetch, signal }: Call): ClientOptions {
+export function buildClientOptions({ baseURL, key, headers }: Endpoint, { fetch, signal }: Call): ClientOptions {
   return {
     baseURL,
     apiKey: key ?? "none",

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { ModelSettings } from "../../core/model-settings.ts";
-import { clientOptions } from "./client-options.ts";
+import { buildClientOptions } from "./client-options.ts";
 import type { Call, Completion, Provider } from "./provider.ts";
 
 /** Lower than for the others: some servers refuse a limit that, with the prompt, exceeds a small model's window. */
@@ -25,7 +25,7 @@ export function compatible(settings: ModelSettings): Provider | undefined {
 
 async function complete(baseURL: string, key: string | undefined, call: Call): Promise<Completion> {
   const { OpenAI } = await import("openai/client");
-  const client = new OpenAI(clientOptions({ baseURL, key }, call));
+  const client = new OpenAI(buildClientOptions({ baseURL, key }, call));
   // A server may only constrain sampling by the schema, and then the model would never read its descriptions.
   const system = `${call.instructions}\n\nAnswer with JSON of this schema:\n${JSON.stringify(call.jsonSchema)}`;
   const completion = await client.chat.completions.create({
@@ -43,11 +43,11 @@ async function complete(baseURL: string, key: string | undefined, call: Call): P
   if (message.refusal) return { stop: "refused" };
   if (finish_reason === "length") return { stop: "truncated" };
   if (finish_reason === "content_filter") return { stop: "filtered" };
-  return { text: unwrapped(message.content ?? "") };
+  return { text: extractJson(message.content ?? "") };
 }
 
 /** Open models often think aloud first, and put JSON in a Markdown fence. */
-function unwrapped(content: string): string {
+function extractJson(content: string): string {
   const text = content.replace(/^\s*<think>.*?<\/think>/s, "").trim();
   return /^```(?:json)?(.*)```$/is.exec(text)?.[1] ?? text;
 }

@@ -5,10 +5,10 @@ import { type ModelSettings, modelTimeoutMs, type ProviderName, providerOrder } 
 import { anthropic } from "./anthropic.ts";
 import { compatible } from "./compatible.ts";
 import { openai } from "./openai.ts";
-import type { Call, Fetch, Provider, ProviderFrom, Tier } from "./provider.ts";
-import { stopped, type Trouble, troubleOf } from "./trouble.ts";
+import type { Call, Fetch, Provider, ProviderFactory, Tier } from "./provider.ts";
+import { describeError, describeStop, type ProviderProblem } from "./trouble.ts";
 
-const PROVIDERS: Record<ProviderName, ProviderFrom> = { anthropic, openai, compatible };
+const PROVIDERS: Record<ProviderName, ProviderFactory> = { anthropic, openai, compatible };
 
 export interface Question<T> {
   instructions: string;
@@ -34,9 +34,9 @@ export function modelsFrom(settings: ModelSettings, fetch: Fetch): AskModel | un
   const timeoutMs = modelTimeoutMs(settings);
 
   return async <T>({ instructions, prompt, schema, tier }: Question<T>): Promise<Reply<T>> => {
-    const jsonSchema = jsonSchemaOf(schema);
+    const jsonSchema = toJsonSchema(schema);
     const problems: string[] = [];
-    let outcome: Trouble["outcome"] = "down";
+    let outcome: ProviderProblem["outcome"] = "down";
     for (const { name, provider } of providers) {
       const model = provider.models[tier];
       const result = await attempt(provider, { model, instructions, prompt, jsonSchema, fetch }, schema, timeoutMs);
@@ -53,23 +53,23 @@ async function attempt<T>(
   call: Omit<Call, "signal">,
   schema: z.ZodType<T>,
   timeoutMs: number,
-): Promise<{ value: T } | Trouble> {
+): Promise<{ value: T } | ProviderProblem> {
   // Not AbortSignal.timeout, whose timer cannot be cleared and keeps a Durable Object awake.
   const request = new AbortController();
   try {
     const work = provider.complete({ ...call, signal: request.signal });
     const completion = await withDeadline(work, timeoutMs, `did not answer within ${timeoutMs / 1000} s`);
-    if ("stop" in completion) return stopped(completion.stop);
+    if ("stop" in completion) return describeStop(completion.stop);
     const value = parseJson(schema, completion.text);
-    return value === undefined ? stopped("off_schema") : { value };
+    return value === undefined ? describeStop("off_schema") : { value };
   } catch (error) {
     request.abort();
-    return troubleOf(error);
+    return describeError(error);
   }
 }
 
 /** Zod already closes every object and requires every field, as the strict modes demand. */
-function jsonSchemaOf(schema: z.ZodType): Record<string, unknown> {
+function toJsonSchema(schema: z.ZodType): Record<string, unknown> {
   const { $schema: _dialect, ...jsonSchema } = z.toJSONSchema(schema, {
     // Zod bounds every integer by the safe range, which is only noise to a model.
     override: ({ jsonSchema: part }) => {

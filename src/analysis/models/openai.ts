@@ -1,7 +1,7 @@
 import type { ResponseCreateParamsNonStreaming } from "openai/resources/responses/responses";
 import * as z from "zod";
 import type { ModelSettings } from "../../core/model-settings.ts";
-import { clientOptions } from "./client-options.ts";
+import { buildClientOptions } from "./client-options.ts";
 import { type Call, type Completion, MAX_TOKENS, type Provider } from "./provider.ts";
 
 const Part = z.object({ type: z.string(), text: z.string().optional() });
@@ -28,7 +28,7 @@ export function openai(settings: ModelSettings): Provider | undefined {
 
 async function complete(baseURL: string, key: string, call: Call): Promise<Completion> {
   const { OpenAI } = await import("openai/client");
-  const client = new OpenAI(clientOptions({ baseURL, key }, call));
+  const client = new OpenAI(buildClientOptions({ baseURL, key }, call));
   const body: ResponseCreateParamsNonStreaming = {
     model: call.model,
     max_output_tokens: MAX_TOKENS,

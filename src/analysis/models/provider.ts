@@ -26,4 +26,4 @@ export interface Provider {
 }
 
 /** Undefined when the operator has not turned the provider on. */
-export type ProviderFrom = (settings: ModelSettings) => Provider | undefined;
+export type ProviderFactory = (settings: ModelSettings) => Provider | undefined;

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { codeOf, Failure } from "../../core/failure.ts";
 import type { Stop } from "./provider.ts";
 
-export interface Trouble {
+export interface ProviderProblem {
   outcome: "unreadable" | "down";
   /** Follows the provider's name. Every tenant sees it, so it never quotes the provider, its address or its key. */
   words: string;
@@ -28,17 +28,17 @@ const STATUSES: Record<number, string> = {
 /** What both SDKs throw for a status outside 2xx. Their classes are not loaded until they are used. */
 const HttpError = z.object({ status: z.int() });
 
-export function stopped(stop: Stop): Trouble {
+export function describeStop(stop: Stop): ProviderProblem {
   return { outcome: "unreadable", words: STOPS[stop] };
 }
 
-export function troubleOf(error: unknown): Trouble {
+export function describeError(error: unknown): ProviderProblem {
   // Azure's filter answers with a 400.
-  if (codeOf(error) === "content_filter") return stopped("filtered");
-  return { outcome: "down", words: whyDown(error) };
+  if (codeOf(error) === "content_filter") return describeStop("filtered");
+  return { outcome: "down", words: explainOutage(error) };
 }
 
-function whyDown(error: unknown): string {
+function explainOutage(error: unknown): string {
   if (error instanceof Failure) return error.message;
   if (error instanceof z.ZodError || error instanceof SyntaxError) return "sent something other than a model's answer";
   const status = HttpError.safeParse(error).data?.status;

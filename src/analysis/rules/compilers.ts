@@ -1,10 +1,10 @@
 import { distance } from "fastest-levenshtein";
 import type { Change } from "../../core/fixes/change.ts";
 import type { NearName } from "../spelling/spelling.ts";
-import { type Facts, inserting, replacingAt } from "./facts.ts";
-import { notWritten, offerNear } from "./misspelling.ts";
-import { CERTAIN, finding, LIKELY, POSSIBLE, type Rule } from "./rule.ts";
-import { type Rename, rustcSuggestions } from "./rustc-suggestions.ts";
+import { type Facts, insertLines, replaceAt } from "./facts.ts";
+import { explainNearName, explainNotWritten } from "./misspelling.ts";
+import { CERTAIN, LIKELY, POSSIBLE, type Rule, toExplanation } from "./rule.ts";
+import { parseRustcSuggestions, type Rename } from "./rustc-suggestions.ts";
 
 /** `file:1:2: message`, as most compilers print it, and tsc's `file(1,2): message`. */
 const DIAGNOSTIC = /^(?<file>[^\s:(]{1,300})[:(](?<line>\d+)[:,](?<column>\d+)\)?(?::| -) (?<message>.{1,600})/gm;
@@ -20,17 +20,17 @@ interface Diagnostic {
 const suggestedName: Rule = {
   matches: [/[Dd]id you mean|but (?:does )?have |undefined reference to/],
   explain(_, facts) {
-    const suggested = diagnosticsIn(facts).flatMap(({ at, message }) => {
+    const suggested = parseDiagnostics(facts).flatMap(({ at, message }) => {
       const match = SUGGESTED.exec(message);
       const meant = match?.groups?.quoted ?? match?.groups?.bare;
-      // Whoever can make a program fail can write its message, so only a name is ever taken from one.
+      // An error's message is untrusted, so only a plain name is ever taken from one.
       if (!match || !meant || !/^[\w$./-]+$/.test(meant)) return [];
       // The wrong word is whichever one in the message is nearest to the suggestion.
       const words = message.slice(0, match.index).match(/[\w$]+/g) ?? [];
       const [wrong] = meant.startsWith(".")
         ? [meant.replace(/\.\w+$/, "")]
-        : words.filter((word) => word !== meant).sort((a, b) => gap(a, meant) - gap(b, meant));
-      return wrong && (meant.startsWith(".") || gap(wrong, meant) <= Math.max(meant.length / 2, 2))
+        : words.filter((word) => word !== meant).sort((a, b) => measureDistance(a, meant) - measureDistance(b, meant));
+      return wrong && (meant.startsWith(".") || measureDistance(wrong, meant) <= Math.max(meant.length / 2, 2))
         ? { ...at, old_string: wrong, new_string: meant }
         : [];
     });
@@ -41,7 +41,7 @@ const suggestedName: Rule = {
     const changes = judged
       .filter((each) => [near.difference, "slip"].includes(each.near.difference))
       .map(({ change }) => change);
-    const asSlip = finding(
+    const asSlip = toExplanation(
       `${first.old_string} at ${first.file}:${first.line} should be ${first.new_string}, as the compiler suggests.`,
       {
         text: `Write ${[...new Set(changes.map(({ new_string }) => new_string))].join(", ")}.`,
@@ -49,7 +49,7 @@ const suggestedName: Rule = {
         confidence: LIKELY,
       },
     );
-    return offerNear(near, asSlip);
+    return explainNearName(near, asSlip);
   },
 };
 
@@ -58,7 +58,7 @@ const missingHeader: Rule = {
     /unknown type name|undeclared|implicit declaration|was not declared|is not a member of|does not name a type|incomplete type/,
   ],
   explain(_, facts) {
-    const found = diagnosticsIn(facts).flatMap(({ at, message }) => {
+    const found = parseDiagnostics(facts).flatMap(({ at, message }) => {
       const [header] = Object.values(HEADER.exec(message)?.groups ?? {}).filter(Boolean);
       // gcc points at where the line belongs. Any other note is at the use.
       return header ? { file: at.file, line: at.column === 1 ? at.line : 1, header } : [];
@@ -66,9 +66,9 @@ const missingHeader: Rule = {
     const [first] = found;
     if (!first) return undefined;
     const headers = [...new Set(found.filter(({ file }) => file === first.file).map(({ header }) => header))];
-    return finding(`${first.file} does not include ${headers.join(" or ")}, which declares what it uses.`, {
+    return toExplanation(`${first.file} does not include ${headers.join(" or ")}, which declares what it uses.`, {
       text: `Include ${headers.join(" and ")}.`,
-      changes: [inserting(first.file, first.line, ...headers.map((header) => `#include ${header}`))],
+      changes: [insertLines(first.file, first.line, ...headers.map((header) => `#include ${header}`))],
       confidence: CERTAIN,
     });
   },
@@ -77,12 +77,12 @@ const missingHeader: Rule = {
 const memberOperator: Rule = {
   matches: [/is a pointer; did you mean to use [‘']->/],
   explain(_, facts) {
-    const changes = diagnosticsIn(facts).flatMap(({ at, message }) => {
+    const changes = parseDiagnostics(facts).flatMap(({ at, message }) => {
       const name = /[‘'](\w+)[’'] is a pointer/.exec(message)?.[1];
       return name ? { ...at, old_string: `${name}.`, new_string: `${name}->` } : [];
     });
     if (changes.length === 0) return undefined;
-    return finding(`${facts.place} reaches a member of a pointer with a dot.`, {
+    return toExplanation(`${facts.place} reaches a member of a pointer with a dot.`, {
       text: "Use -> instead.",
       changes,
       confidence: CERTAIN,
@@ -94,25 +94,25 @@ const missingSemicolon: Rule = {
   matches: [/^(?:expected [‘'];[’']|';' expected)/],
   explain(_, facts) {
     const code = facts.line.trim();
-    const changes = /[\w)\]"']$/.test(code) && !code.includes("//") ? facts.replacing(code, `${code};`) : undefined;
+    const changes = /[\w)\]"']$/.test(code) && !code.includes("//") ? facts.replaceOnLine(code, `${code};`) : undefined;
     const cause = `The statement at ${facts.place} has no semicolon.`;
-    return changes && finding(cause, { text: "End it with one.", changes, confidence: LIKELY });
+    return changes && toExplanation(cause, { text: "End it with one.", changes, confidence: LIKELY });
   },
 };
 
 const unusedGoImport: Rule = {
   matches: [/^"[\w./-]+" imported (?:as \w+ )?and not used/],
   explain(_, facts) {
-    const unused = diagnosticsIn(facts).flatMap(({ at, message }) => {
+    const unused = parseDiagnostics(facts).flatMap(({ at, message }) => {
       const name = /^("[\w./-]+") imported (?:as \w+ )?and not used/.exec(message)?.[1];
       const text = facts.lineAt(at.file, at.line);
-      return name && text?.includes(name) ? { name, change: replacingAt(at, `${text}\n`, "") } : [];
+      return name && text?.includes(name) ? { name, change: replaceAt(at, `${text}\n`, "") } : [];
     });
     // A misspelt use also leaves its import unused, and then both errors are printed.
     if (unused.length === 0 || facts.request.text.includes("undefined: ")) return undefined;
     const names = unused.map(({ name }) => name).join(" or ");
     const cause = `Nothing in ${facts.source?.path} uses ${names}, and Go refuses an unused import.`;
-    return finding(cause, {
+    return toExplanation(cause, {
       text: "Remove the import.",
       changes: unused.map(({ change }) => change),
       confidence: LIKELY,
@@ -126,12 +126,13 @@ const rustcHelp: Rule = {
   explain(_, facts) {
     // A running program can print what looks like a compiler's words.
     const { language, chain } = facts.request;
-    const suggestions = language === "rust" && /^(?:E\d+)?$/.test(chain[0]?.type ?? "") ? rustcSuggestions(facts) : [];
+    const suggestions =
+      language === "rust" && /^(?:E\d+)?$/.test(chain[0]?.type ?? "") ? parseRustcSuggestions(facts) : [];
     const [first, ...rest] = suggestions;
     if (!first) return undefined;
     const renamed = first.renames.map(([old, name]) => facts.spelling.compare(old, name));
     const other = renamed.find(({ difference }) => difference === "different");
-    if (other) return notWritten(other);
+    if (other) return explainNotWritten(other);
     const isSlip = ([old, name]: Rename): boolean => facts.spelling.compare(old, name).difference === "slip";
     const offered = [first, ...rest.filter(({ renames }) => renames.every(isSlip))];
     const written = first.changes.map(({ new_string }) => new_string.trim()).join(" ");
@@ -140,7 +141,7 @@ const rustcHelp: Rule = {
       /clon|convert|unwrap|expect|ignore|remov/i.test(first.help) ||
       renamed.some(({ difference }) => difference === "doubtful");
     const verb = isDoubtful ? "offers a way to compile, which may not be what was meant" : "can tell what is wanted";
-    return finding(`At ${facts.place}, rustc ${verb}: ${first.help}${written && ` (${written})`}.`, {
+    return toExplanation(`At ${facts.place}, rustc ${verb}: ${first.help}${written && ` (${written})`}.`, {
       text: `Apply the compiler's suggestion${offered.length > 1 ? "s" : ""}.`,
       changes: offered.flatMap(({ changes }) => changes),
       confidence: isDoubtful ? POSSIBLE : LIKELY,
@@ -157,11 +158,15 @@ export const COMPILER_RULES = [
   rustcHelp,
 ];
 
-function diagnosticsIn(facts: Facts): Diagnostic[] {
-  // An exception's message is no compiler's, whatever it looks like.
+function parseDiagnostics(facts: Facts): Diagnostic[] {
+  // An exception's message is never read as a compiler's diagnostic, even if it looks like one.
   if (/(?:Error|Exception|panic)$/.test(facts.request.chain[0]?.type ?? "")) return [];
   return [...facts.request.text.matchAll(DIAGNOSTIC)].slice(0, 50).map(({ groups = {} }) => ({
-    at: { file: facts.fileOf(groups.file ?? ""), line: Number(groups.line) || 1, column: Number(groups.column) || 1 },
+    at: {
+      file: facts.resolveFile(groups.file ?? ""),
+      line: Number(groups.line) || 1,
+      column: Number(groups.column) || 1,
+    },
     message: groups.message ?? "",
   }));
 }
@@ -172,6 +177,6 @@ function judgeSuggestion({ old_string: written, new_string: existing }: Change, 
   return { ...facts.spelling.compare(written, bare), existing };
 }
 
-function gap(word: string, meant: string): number {
+function measureDistance(word: string, meant: string): number {
   return distance(word.toLowerCase(), meant.toLowerCase().replace(/^\w+\./, ""));
 }

@@ -20,7 +20,7 @@ import type { Evidence } from "../evidence.ts";
 import type { DebugRequest } from "../request.ts";
 import type { Spelling } from "../spelling/spelling.ts";
 
-/** An error and its evidence, arranged for rules to ask questions of. With no relay, most answers are undefined. */
+/** An error and its evidence, with the queries that rules need. With no relay, most of them return undefined. */
 export class Facts {
   readonly request: DebugRequest;
   readonly evidence: Evidence;
@@ -64,7 +64,7 @@ export class Facts {
 
   /** The lines that were read of the failing file, down to and including the failing one. */
   get linesAbove(): Line[] {
-    return linesIn(this.source).filter(({ line }) => line <= (this.source?.failingLine ?? 0));
+    return listLines(this.source).filter(({ line }) => line <= (this.source?.failingLine ?? 0));
   }
 
   lineAt(file: string, line: number): string | undefined {
@@ -73,26 +73,26 @@ export class Facts {
   }
 
   /** A change on the failing line, when that line holds the text. */
-  replacing(old: string, replacement: string): Change[] | undefined {
+  replaceOnLine(old: string, replacement: string): Change[] | undefined {
     if (!this.source?.failingLine || !this.line.includes(old)) return undefined;
     const { path: file, failingLine: line } = this.source;
     return [{ file, line, column: this.request.locations[0]?.column, old_string: old, new_string: replacement }];
   }
 
   /** A change to each use of a name that was asked about. */
-  renaming({ path: file, uses }: Outline, old: string, replacement: string): Change[] {
+  renameUses({ path: file, uses }: Outline, old: string, replacement: string): Change[] {
     const places = uses.filter(({ name }) => name === old);
     return places.map(({ line, column }) => ({ file, line, column, old_string: old, new_string: replacement }));
   }
 
   /** The first import, in any file that was read, that fits. */
-  importWhere(fits: (each: Import) => boolean): { outline: Outline; found: Import } | undefined {
+  findImport(fits: (each: Import) => boolean): { outline: Outline; found: Import } | undefined {
     const all = this.evidence.outlines?.flatMap((outline) => outline.imports.map((found) => ({ outline, found })));
     return all?.find(({ found }) => fits(found));
   }
 
-  /** A path as a tool spelt it, as the project's. */
-  fileOf(spelt: string): string {
+  /** Converts a path that a tool printed to one relative to the project. */
+  resolveFile(spelt: string): string {
     const path = spelt.replace(/^\.\//, "");
     const isSame = (source: Source): boolean =>
       `/${source.path}`.endsWith(`/${path}`) || path.endsWith(`/${source.path}`);
@@ -102,7 +102,7 @@ export class Facts {
   }
 
   /** A project's path as an argument of a command in the working folder. */
-  argument(path: string): string {
+  toArgument(path: string): string {
     return shellPath(pathFrom(this.cwd, path));
   }
 
@@ -115,7 +115,7 @@ export class Facts {
   }
 
   /** Whichever of these tools the nearest lockfile is from. */
-  lockedBy<Tool extends string>(lockfiles: Record<string, Tool>): Tool | undefined {
+  findLockTool<Tool extends string>(lockfiles: Record<string, Tool>): Tool | undefined {
     const found = this.evidence.environment?.lockfiles.flatMap((path) =>
       Object.entries(lockfiles).filter(([name]) => path.endsWith(name)),
     );
@@ -138,7 +138,7 @@ export class Facts {
     return this.evidence.names?.find((each) => each.name === name);
   }
 
-  /** Only a declaration of that name, and not the start of a file that stands in for one. */
+  /** The declaration of a name. It ignores a file's start, which the relay sends when it finds no declaration. */
   definition(name: string): Definition | undefined {
     return this.evidence.definitions?.find((each) => each.name === name && !each.isWholeFile);
   }
@@ -150,24 +150,24 @@ export class Facts {
 
 export type Line = Omit<Mention, "literal">;
 
-export function linesIn(excerpt: Excerpt | undefined): Line[] {
+export function listLines(excerpt: Excerpt | undefined): Line[] {
   return excerpt?.lines.map((text, index) => ({ file: excerpt.path, line: excerpt.startLine + index, text })) ?? [];
 }
 
-export function inserting(file: string, line: number, ...lines: string[]): Change {
+export function insertLines(file: string, line: number, ...lines: string[]): Change {
   return { file, line, old_string: "", new_string: `${lines.join("\n")}\n` };
 }
 
-export function replacingAt({ file, line }: Pick<Mention, "file" | "line">, old: string, replacement: string): Change {
+export function replaceAt({ file, line }: Pick<Mention, "file" | "line">, old: string, replacement: string): Change {
   return { file, line, old_string: old, new_string: replacement };
 }
 
-export function placesOf(lines: Line[]): string {
+export function formatPlaces(lines: Line[]): string {
   return lines.map(({ file, line }) => `${file}:${line}`).join(", ");
 }
 
 /** A change to an import's specifier, or to the part of it that is `old`. */
-export function respecifying(
+export function replaceSpecifier(
   { path: file }: Outline,
   found: Import,
   replacement: string,

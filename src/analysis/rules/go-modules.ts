@@ -1,6 +1,6 @@
 import { folderOf, pathFrom } from "../../core/text/posix-path.ts";
-import { besideOther, offerNear } from "./misspelling.ts";
-import { finding, LIKELY, type Rule } from "./rule.ts";
+import { explainNearName, mentionNearName } from "./misspelling.ts";
+import { LIKELY, type Rule, toExplanation } from "./rule.ts";
 
 const missingPackage: Rule = {
   matches: [
@@ -8,13 +8,13 @@ const missingPackage: Rule = {
     /package (?<path>\w[\w.~/-]*) is not in (?:std|GOROOT)/,
   ],
   // Where the module's own name ends is not known yet.
-  asks: (clue) => ({
-    paths: clue("path")
+  asks: (group) => ({
+    paths: group("path")
       .split("/")
       .map((_, start, names) => names.slice(start).join("/")),
   }),
-  explain(clue, facts) {
-    const [path, [manifest]] = [clue("path"), facts.manifests("go")];
+  explain(group, facts) {
+    const [path, [manifest]] = [group("path"), facts.manifests("go")];
     if (!manifest?.name) return undefined;
     const fact = path.startsWith(`${manifest.name}/`) ? facts.path(path.slice(manifest.name.length + 1)) : undefined;
     const folder = fact?.misspeltFrom ?? (fact?.namesakes?.length === 1 ? fact.namesakes[0] : undefined);
@@ -24,16 +24,19 @@ const missingPackage: Rule = {
     if (near && (own || near.difference !== "different")) {
       const meant = near.existing;
       const cause = `${facts.place} imports ${path}, but the package is ${own ? "the project's own, at" : "declared as"} ${meant}.`;
-      const changes = facts.replacing(path, meant);
-      return offerNear(near, finding(cause, { text: `Import ${meant}.`, changes, confidence: LIKELY }));
+      const changes = facts.replaceOnLine(path, meant);
+      return explainNearName(near, toExplanation(cause, { text: `Import ${meant}.`, changes, confidence: LIKELY }));
     }
     if (fact || !/^[\w-]+\.\w/.test(path)) return undefined;
-    const undeclared = finding(`${path} is not part of ${manifest.name}, and is not declared in ${manifest.path}.`, {
-      text: "Add it, once you have seen that it is the package you mean.",
-      command: `go get ${path}`,
-      confidence: LIKELY,
-    });
-    return besideOther(undeclared, near);
+    const undeclared = toExplanation(
+      `${path} is not part of ${manifest.name}, and is not declared in ${manifest.path}.`,
+      {
+        text: "Add it, once you have seen that it is the package you mean.",
+        command: `go get ${path}`,
+        confidence: LIKELY,
+      },
+    );
+    return mentionNearName(undeclared, near);
   },
 };
 

@@ -1,10 +1,10 @@
 import type { Change } from "../../core/fixes/change.ts";
 import type { Import, Outline } from "../../core/protocol/evidence.ts";
-import { type Facts, replacingAt, respecifying } from "./facts.ts";
-import { offerNear } from "./misspelling.ts";
-import { CERTAIN, type Finding, finding, LIKELY, type Rule } from "./rule.ts";
+import { type Facts, replaceAt, replaceSpecifier } from "./facts.ts";
+import { explainNearName } from "./misspelling.ts";
+import { CERTAIN, type Explanation, LIKELY, type Rule, toExplanation } from "./rule.ts";
 
-interface Wrong {
+interface BadImport {
   outline: Outline;
   found: Import;
   exports: string[];
@@ -25,88 +25,96 @@ const missingExport: Rule = {
     // CommonJS and test runners import undefined without a word, and fail at the call.
     /TypeError: (?:\(0\s*,\s*\S+\.)?(?<name>[\w$]+)\)? is not a (?:function|constructor)/,
   ],
-  asks: (clue) => ({ names: [clue("name")] }),
-  explain(clue, facts) {
-    const name = clue("name");
+  asks: (group) => ({ names: [group("name")] }),
+  explain(group, facts) {
+    const name = group("name");
     const fits = ({ imported, local }: Import["names"][number]): boolean => imported === name || local === name;
     const { outline, found } =
-      facts.importWhere(({ names, exports }) =>
+      facts.findImport(({ names, exports }) =>
         names.some((each) => fits(each) && exports?.includes(each.imported) === false),
       ) ?? {};
     const binding = found?.names.find(fits);
     if (!outline || !found?.exports || !binding) return undefined;
     const wrong = { outline, found, exports: found.exports, ...binding };
     return (
-      defaultOrNamed(wrong, facts) ?? notExported(wrong, facts) ?? misspelt(wrong, facts) ?? elsewhere(wrong, facts)
+      explainDefaultMixUp(wrong, facts) ??
+      explainNotExported(wrong, facts) ??
+      explainMisspelling(wrong, facts) ??
+      explainWrongFile(wrong, facts)
     );
   },
 };
 
 export const IMPORTED_NAME_RULES = [missingExport];
 
-function defaultOrNamed({ outline, found, exports, imported, local }: Wrong, facts: Facts): Finding | undefined {
+function explainDefaultMixUp(
+  { outline, found, exports, imported, local }: BadImport,
+  facts: Facts,
+): Explanation | undefined {
   const at = { file: outline.path, line: found.line };
-  const rebinding = (pattern: RegExp, replacement: string): Change[] | undefined => {
+  const replaceBinding = (pattern: RegExp, replacement: string): Change[] | undefined => {
     const [old] = pattern.exec(facts.lineAt(at.file, at.line) ?? "") ?? [];
-    return old && found.names.length === 1 ? [replacingAt(at, old, replacement)] : undefined;
+    return old && found.names.length === 1 ? [replaceAt(at, old, replacement)] : undefined;
   };
   if ((imported === "default" || imported === "*") && exports.includes(local)) {
-    return finding(`${found.file} exports ${local} by name, and it is imported as the default or the whole module.`, {
-      text: "Import it by name, in braces.",
-      changes: rebinding(/(?<=^\s*(?:import|const|let|var) )[\w$]+(?= from| =)/, `{ ${local} }`),
-      confidence: CERTAIN,
-    });
+    return toExplanation(
+      `${found.file} exports ${local} by name, and it is imported as the default or the whole module.`,
+      {
+        text: "Import it by name, in braces.",
+        changes: replaceBinding(/(?<=^\s*(?:import|const|let|var) )[\w$]+(?= from| =)/, `{ ${local} }`),
+        confidence: CERTAIN,
+      },
+    );
   }
   const isDefault =
     exports.includes("default") &&
     (exports.length === 1 || /export default/.test(facts.definition(imported)?.lines[0] ?? ""));
   if (!isDefault || outline.system !== "esm") return undefined;
-  return finding(`${found.file} has it as its default export, and ${imported} is imported by name.`, {
+  return toExplanation(`${found.file} has it as its default export, and ${imported} is imported by name.`, {
     text: "Import the default, without braces.",
-    changes: rebinding(/\{[^}]*\}/, local),
+    changes: replaceBinding(/\{[^}]*\}/, local),
     confidence: facts.definition(imported) ? CERTAIN : LIKELY,
   });
 }
 
-function notExported({ found, imported }: Wrong, facts: Facts): Finding | undefined {
+function explainNotExported({ found, imported }: BadImport, facts: Facts): Explanation | undefined {
   const definition = facts.definition(imported);
   const [declaration = ""] = definition?.lines ?? [];
-  if (
-    !definition ||
-    definition.path !== found.file ||
-    !/^(?:async )?(?:function|class|const|let|interface|type|enum)\b/.test(declaration)
-  )
-    return undefined;
+  const isExportable = /^(?:async )?(?:function|class|const|let|interface|type|enum)\b/.test(declaration);
+  if (!definition || definition.path !== found.file || !isExportable) return undefined;
   const at = { file: definition.path, line: definition.startLine };
-  return finding(`${found.file} declares ${imported} but does not export it.`, {
+  return toExplanation(`${found.file} declares ${imported} but does not export it.`, {
     text: found.system === "esm" ? "Export it." : "Add it to module.exports.",
-    changes: found.system === "esm" ? [replacingAt(at, declaration, `export ${declaration}`)] : undefined,
+    changes: found.system === "esm" ? [replaceAt(at, declaration, `export ${declaration}`)] : undefined,
     confidence: CERTAIN,
   });
 }
 
-function misspelt({ outline, found, exports, imported, local }: Wrong, facts: Facts): Finding | undefined {
+function explainMisspelling(
+  { outline, found, exports, imported, local }: BadImport,
+  facts: Facts,
+): Explanation | undefined {
   const near = facts.definition(imported)?.specifier ? undefined : facts.spelling.findNear(imported, exports);
   if (!near) return undefined;
   const meant = near.existing;
-  const uses = local === imported ? facts.renaming(outline, imported, meant) : [];
-  const asSlip = finding(`${outline.path} imports ${imported}, but what ${found.file} exports is ${meant}.`, {
+  const uses = local === imported ? facts.renameUses(outline, imported, meant) : [];
+  const asSlip = toExplanation(`${outline.path} imports ${imported}, but what ${found.file} exports is ${meant}.`, {
     text: `Use the name ${meant}.`,
     changes: [
-      replacingAt({ file: outline.path, line: found.line }, imported, meant),
+      replaceAt({ file: outline.path, line: found.line }, imported, meant),
       ...uses.filter(({ line }) => line !== found.line),
     ],
     confidence: CERTAIN,
   });
-  return offerNear(near, asSlip);
+  return explainNearName(near, asSlip);
 }
 
-function elsewhere({ outline, found, imported }: Wrong, facts: Facts): Finding | undefined {
+function explainWrongFile({ outline, found, imported }: BadImport, facts: Facts): Explanation | undefined {
   const { path, specifier } = facts.definition(imported) ?? {};
   if (!specifier) return undefined;
-  return finding(`${imported} is defined in ${path}, not in ${found.file}.`, {
+  return toExplanation(`${imported} is defined in ${path}, not in ${found.file}.`, {
     text: `Import it from ${specifier}.`,
-    changes: found.names.length === 1 ? [respecifying(outline, found, specifier)] : undefined,
+    changes: found.names.length === 1 ? [replaceSpecifier(outline, found, specifier)] : undefined,
     confidence: LIKELY,
   });
 }

@@ -15,11 +15,11 @@ import { PACKAGE_TYPE_RULES } from "./package-type.ts";
 import { PANIC_RULES } from "./panics.ts";
 import { PROGRAM_RULES } from "./programs.ts";
 import { PYTHON_MODULE_RULES } from "./python-modules.ts";
-import type { Clue, Finding, Rule } from "./rule.ts";
+import type { Explanation, MatchGroups, Rule } from "./rule.ts";
 import { SHELL_RULES } from "./shells.ts";
 import { TAURI_RULES } from "./tauri.ts";
 
-/** The first whose evidence bears it out gives the answer, so the more particular come first. */
+/** The first rule that the evidence confirms gives the answer, so the more specific come first. */
 const RULES: readonly Rule[] = [
   ...NOTHING_TO_ANALYSE_RULES,
   ...NODE_PACKAGE_RULES,
@@ -46,7 +46,7 @@ const WORD_CHARS = 200;
 
 interface Match {
   rule: Rule;
-  clue: Clue;
+  group: MatchGroups;
 }
 
 export function matchRules({ chain, text }: DebugRequest): Match[] {
@@ -58,13 +58,13 @@ export function matchRules({ chain, text }: DebugRequest): Match[] {
     const [match] = subjects
       .flatMap((subject) => rule.matches.map((pattern) => pattern.exec(subject)))
       .filter((each) => each !== null);
-    return match ? { rule, clue: (group) => match.groups?.[group] ?? "" } : [];
+    return match ? { rule, group: (name) => match.groups?.[name] ?? "" } : [];
   });
 }
 
 /** What the matching rules ask, together, so that one trip to the relay serves them all. */
-export function inquiryOf(matches: Match[]): Inquiry {
-  const asked = matches.map(({ rule, clue }) => rule.asks?.(clue) ?? {});
+export function buildInquiry(matches: Match[]): Inquiry {
+  const asked = matches.map(({ rule, group }) => rule.asks?.(group) ?? {});
   const all = (list: (inquiry: Inquiry) => string[] | undefined): string[] =>
     [...new Set(asked.flatMap((inquiry) => list(inquiry) ?? []))]
       .filter((item) => item !== "" && item.length <= WORD_CHARS)
@@ -82,14 +82,14 @@ export function inquiryOf(matches: Match[]): Inquiry {
   };
 }
 
-/** The first finding with a cause, or else the first fallback, or else the first that at least says what to check. */
-export function applyRules(matches: Match[], facts: Facts): Finding | undefined {
-  const leads: Finding[] = [];
-  for (const { rule, clue } of matches) {
-    const found = rule.explain(clue, facts);
+/** The first explanation with a cause, or else the first fallback, or else the first that says what to check. */
+export function applyRules(matches: Match[], facts: Facts): Explanation | undefined {
+  const hints: Explanation[] = [];
+  for (const { rule, group } of matches) {
+    const found = rule.explain(group, facts);
     if (!found) continue;
-    if ((found.cause && !found.isFallback) || rule.isFree) return found;
-    leads.push(found);
+    if ((found.cause && !found.isFallback) || rule.hasNothingToAnalyse) return found;
+    hints.push(found);
   }
-  return leads.find(({ isFallback }) => isFallback) ?? leads[0];
+  return hints.find(({ isFallback }) => isFallback) ?? hints[0];
 }

@@ -10,36 +10,36 @@ const SYNC = { uv: "uv sync", poetry: "poetry install", pipenv: "pipenv install"
 
 /** The fix for a package that the manifest declares and that is not installed. */
 export function installDependencies(manifest: string, confidence: number, facts: Facts): Proposal {
-  const command = (manifest.endsWith("package.json") ? installIn : installDeclared)(manifest, facts);
+  const command = (manifest.endsWith("package.json") ? buildNodeInstall : buildPythonInstall)(manifest, facts);
   return { text: "Install the project's dependencies.", command, confidence };
 }
 
-export function managerOf(facts: Facts): string {
-  return facts.lockedBy(NODE_MANAGERS) ?? "npm";
+export function findNodeManager(facts: Facts): string {
+  return facts.findLockTool(NODE_MANAGERS) ?? "npm";
 }
 
-export function installIn(manifest: string, facts: Facts): string {
-  const [manager, folder] = [managerOf(facts), facts.argument(folderOf(manifest))];
+export function buildNodeInstall(manifest: string, facts: Facts): string {
+  const [manager, folder] = [findNodeManager(facts), facts.toArgument(folderOf(manifest))];
   return manager === "npm" && folder !== "." ? `npm --prefix ${folder} install` : `${manager} install`;
 }
 
-function installDeclared(manifest: string, facts: Facts): string {
-  const manager = facts.lockedBy(PYTHON_MANAGERS);
+function buildPythonInstall(manifest: string, facts: Facts): string {
+  const manager = facts.findLockTool(PYTHON_MANAGERS);
   if (manager) return SYNC[manager];
   const target = manifest.endsWith(".toml")
-    ? `-e ${facts.argument(folderOf(manifest))}`
-    : `-r ${facts.argument(manifest)}`;
-  return `${pythonOf(facts)} -m pip install ${target}`;
+    ? `-e ${facts.toArgument(folderOf(manifest))}`
+    : `-r ${facts.toArgument(manifest)}`;
+  return `${findPython(facts)} -m pip install ${target}`;
 }
 
-export function addPythonPackage(distribution: string, facts: Facts): string {
-  const manager = facts.lockedBy(PYTHON_MANAGERS);
-  if (!manager) return `${pythonOf(facts)} -m pip install ${distribution}`;
+export function buildPythonAdd(distribution: string, facts: Facts): string {
+  const manager = facts.findLockTool(PYTHON_MANAGERS);
+  if (!manager) return `${findPython(facts)} -m pip install ${distribution}`;
   return `${manager} ${manager === "pipenv" ? "install" : "add"} ${distribution}`;
 }
 
-export function pythonOf(facts: Facts, virtualenv = facts.evidence.environment?.virtualenvs[0]): string {
+export function findPython(facts: Facts, virtualenv = facts.evidence.environment?.virtualenvs[0]): string {
   const isWindows = facts.evidence.environment?.platform === "win32";
   if (virtualenv === undefined) return isWindows ? "py" : "python3";
-  return facts.argument(`${virtualenv}/${isWindows ? "Scripts" : "bin"}/python`);
+  return facts.toArgument(`${virtualenv}/${isWindows ? "Scripts" : "bin"}/python`);
 }

@@ -1,8 +1,8 @@
 import valid from "semver/functions/valid.js";
 import gtr from "semver/ranges/gtr.js";
 import validRange from "semver/ranges/valid.js";
-import { managerOf } from "./installing.ts";
-import { CERTAIN, finding, LAST_RESORT, LIKELY, POSSIBLE, type Rule } from "./rule.ts";
+import { findNodeManager } from "./installing.ts";
+import { CERTAIN, LAST_RESORT, LIKELY, POSSIBLE, type Rule, toExplanation } from "./rule.ts";
 
 const PACKAGE = String.raw`(?:@[\w.-]+\/)?\w[\w.-]*`;
 
@@ -17,8 +17,8 @@ const staleLockfile: Rule = {
       ? "pnpm"
       : /npm ci/.test(facts.request.headline)
         ? "npm"
-        : managerOf(facts);
-    return finding(
+        : findNodeManager(facts);
+    return toExplanation(
       `package.json was changed${changed && ` (${changed})`} without updating the lockfile, and this kind of install never updates it.`,
       {
         text: "Update the lockfile, and commit it with package.json. Do not delete it.",
@@ -33,14 +33,14 @@ const noLockfile: Rule = {
   matches: [/`npm ci` command can only install with an existing package-lock\.json/],
   explain(_, facts) {
     if (!facts.evidence.environment) return undefined;
-    const manager = managerOf(facts);
+    const manager = findNodeManager(facts);
     return manager === "npm"
-      ? finding("No package-lock.json has been made or committed, and npm ci installs only from one.", {
+      ? toExplanation("No package-lock.json has been made or committed, and npm ci installs only from one.", {
           text: "Make one, and commit it.",
           command: "npm install",
           confidence: LIKELY,
         })
-      : finding(`The project's lockfile is ${manager}'s, which npm ci cannot read.`, {
+      : toExplanation(`The project's lockfile is ${manager}'s, which npm ci cannot read.`, {
           text: `Install with ${manager}.`,
           command: `${manager} install --frozen-lockfile`,
           confidence: CERTAIN,
@@ -55,7 +55,7 @@ const otherStaleLockfile: Rule = {
     /changed significantly since (?<poetry>poetry\.lock)/,
     /missing (?<go>go\.sum) entry|updates to (?<mod>go\.mod) needed/,
   ],
-  explain(clue) {
+  explain(group) {
     const commands = {
       cargo: "cargo update --workspace",
       uv: "uv lock",
@@ -63,9 +63,9 @@ const otherStaleLockfile: Rule = {
       go: "go mod tidy",
       mod: "go mod tidy",
     };
-    const [tool = "", command] = Object.entries(commands).find(([name]) => clue(name)) ?? [];
-    return finding(
-      `The dependencies were changed without updating ${clue(tool)}, and this command may not update it.`,
+    const [tool = "", command] = Object.entries(commands).find(([name]) => group(name)) ?? [];
+    return toExplanation(
+      `The dependencies were changed without updating ${group(tool)}, and this command may not update it.`,
       { text: "Update it, and commit it.", command, confidence: CERTAIN },
     );
   },
@@ -77,8 +77,8 @@ const peerConflict: Rule = {
       String.raw`ERESOLVE[\s\S]*?peer(?:Optional)? (?<peer>${PACKAGE})@"(?<range>[^"]{1,80})" from (?<plugin>${PACKAGE})@(?<version>[\w.+-]+)`,
     ),
   ],
-  explain(clue, facts) {
-    const [peer, range, plugin] = [clue("peer"), clue("range"), clue("plugin")];
+  explain(group, facts) {
+    const [peer, range, plugin] = [group("peer"), group("range"), group("plugin")];
     const found = [...facts.request.text.matchAll(/Found: (\S+)@(\S+)/g)].find(([, name]) => name === peer)?.[2];
     const declared = facts.dependencies("npm").find(({ name }) => name === peer);
     const entry = (version: string): string => `"${peer}": "${version}"`;
@@ -87,8 +87,8 @@ const peerConflict: Rule = {
     // Going back a major version to suit a plugin is rarely what anyone wants.
     const isPluginBehind = Boolean(found && valid(found) && validRange(range) && gtr(found, range));
     const has = `${found ?? declared?.declared ?? "another version"}${declared ? ` (${declared.manifest})` : ""}`;
-    return finding(
-      `${plugin}@${clue("version")} needs ${peer} ${range} as a peer, but the project has ${has}.`,
+    return toExplanation(
+      `${plugin}@${group("version")} needs ${peer} ${range} as a peer, but the project has ${has}.`,
       {
         text: `${isPluginBehind ? "Downgrade" : "Upgrade"} ${peer} to a version that satisfies ${range}, if the rest of the project allows it.`,
         changes: isEditable

@@ -1,39 +1,41 @@
 import type { Change } from "../../core/fixes/change.ts";
 import type { NearName } from "../spelling/spelling.ts";
-import { type Finding, finding, LIKELY, POSSIBLE } from "./rule.ts";
+import { type Explanation, LIKELY, POSSIBLE, toExplanation } from "./rule.ts";
 
-/** Every offer of a near name passes through here. `asSlip` is what to say if it is one. */
-export function offerNear(near: NearName, asSlip: Finding): Finding {
+/** Every suggestion of a similar name goes through here. `asSlip` is the explanation to give if it is a typo. */
+export function explainNearName(near: NearName, asSlip: Explanation): Explanation {
   const { written, existing, difference } = near;
   if (difference === "slip") return asSlip;
-  if (difference === "different") return notWritten(near);
-  return doubted(
+  if (difference === "different") return explainNotWritten(near);
+  return lowerConfidence(
     asSlip,
     `${written} does not exist. It may be a misspelling of ${existing}, or something that was never made.`,
   );
 }
 
-export function misspelling(near: NearName, place: string, changes: Change[]): Finding {
+export function explainMisspeltName(near: NearName, place: string, changes: Change[]): Explanation {
   const cause = `${near.written} at ${place} is a misspelling of ${near.existing}.`;
-  return offerNear(near, finding(cause, { text: `Use ${near.existing}.`, changes, confidence: LIKELY }));
+  return explainNearName(near, toExplanation(cause, { text: `Use ${near.existing}.`, changes, confidence: LIKELY }));
 }
 
-export function notWritten({ written, existing }: NearName): Finding {
+export function explainNotWritten({ written, existing }: NearName): Explanation {
   const isMissing = /[./]/.test(written) ? "does not exist" : "is not defined";
   const cause = `${written} ${isMissing}, and may not be written yet. ${describeOther(existing)}`;
   const text = `Write ${written}, or find where it is. Use ${existing} only if you have seen that it does what is wanted here.`;
-  return { ...finding(cause, { text, confidence: POSSIBLE }), isFallback: true };
+  return { ...toExplanation(cause, { text, confidence: POSSIBLE }), isFallback: true };
 }
 
-/** A package beside one with a near name is not installed without a look, since the other may be meant after all. */
-export function besideOther(found: Finding, near: NearName | undefined): Finding {
-  return near?.difference === "different" ? doubted(found, `${found.cause} ${describeOther(near.existing)}`) : found;
+/** Lowers the confidence in installing a package when a similarly named one exists, since that may be meant. */
+export function mentionNearName(found: Explanation, near: NearName | undefined): Explanation {
+  return near?.difference === "different"
+    ? lowerConfidence(found, `${found.cause} ${describeOther(near.existing)}`)
+    : found;
 }
 
 function describeOther(existing: string): string {
   return `${existing} exists, but that is a different name, and probably a different thing.`;
 }
 
-function doubted({ fixes }: Finding, cause: string): Finding {
-  return finding(cause, ...fixes.map((fix) => ({ ...fix, confidence: Math.min(fix.confidence, POSSIBLE) })));
+function lowerConfidence({ fixes }: Explanation, cause: string): Explanation {
+  return toExplanation(cause, ...fixes.map((fix) => ({ ...fix, confidence: Math.min(fix.confidence, POSSIBLE) })));
 }

@@ -1,6 +1,6 @@
 import type { Change } from "../../core/fixes/change.ts";
-import { type Facts, inserting, replacingAt } from "./facts.ts";
-import { CERTAIN, finding, LIKELY, type Rule } from "./rule.ts";
+import { type Facts, insertLines, replaceAt } from "./facts.ts";
+import { CERTAIN, LIKELY, type Rule, toExplanation } from "./rule.ts";
 
 const REQUIRE =
   /^(?:const|let|var) (?<binding>[\w$]+|\{[^}]*\}) = require\((?<from>(?<quote>["'])[^"']+\k<quote>)\)(?<end>;?)$/;
@@ -12,16 +12,16 @@ const requireInEsm: Rule = {
   explain(_, facts) {
     const { outline } = facts;
     if (!outline || !isEsm(facts)) return undefined;
-    const imports = outline.uses.map(({ line }) => asImport(outline.path, line, facts));
+    const imports = outline.uses.map(({ line }) => convertToImport(outline.path, line, facts));
     const converted = imports.every((change) => change !== undefined) && imports.length > 0 ? imports : undefined;
     const shim = ['import { createRequire } from "node:module";', "const require = createRequire(import.meta.url);"];
     const first = Math.min(outline.importLine, ...outline.uses.map(({ line }) => line));
-    return finding(
-      `${whyEsm(facts)}, so it has no require().`,
+    return toExplanation(
+      `${explainWhyEsm(facts)}, so it has no require().`,
       converted && { text: "Use import instead.", changes: converted, confidence: CERTAIN },
       {
         text: "Make a require for this file with createRequire.",
-        changes: [inserting(outline.path, first, ...shim)],
+        changes: [insertLines(outline.path, first, ...shim)],
         confidence: LIKELY,
       },
     );
@@ -31,12 +31,12 @@ const requireInEsm: Rule = {
 const dirnameInEsm: Rule = {
   matches: [/(?<name>__(?:dir|file)name) is not defined/],
   asks: () => ({ names: ["__dirname", "__filename"] }),
-  explain(clue, facts) {
+  explain(group, facts) {
     if (!facts.outline || !isEsm(facts)) return undefined;
     const { outline } = facts;
-    return finding(`${whyEsm(facts)}, so it has no ${clue("name")}.`, {
+    return toExplanation(`${explainWhyEsm(facts)}, so it has no ${group("name")}.`, {
       text: "Use import.meta.dirname and import.meta.filename, which Node has from 20.11. Before that, use fileURLToPath(import.meta.url).",
-      changes: ["dirname", "filename"].flatMap((name) => facts.renaming(outline, `__${name}`, `import.meta.${name}`)),
+      changes: ["dirname", "filename"].flatMap((name) => facts.renameUses(outline, `__${name}`, `import.meta.${name}`)),
       confidence: CERTAIN,
     });
   },
@@ -51,11 +51,11 @@ const requireOfEsm: Rule = {
     const isInAsync =
       /^\s/.test(facts.line) && /\basync\b/.test(above.findLast((line) => /\bfunction\b|=>/.test(line)) ?? "");
     const dynamic = facts.line.includes(`${call}.`) ? `(await import(${from}))` : `await import(${from})`;
-    return finding(
+    return toExplanation(
       `${facts.place} loads ${from} with require(), but it is an ES module that only import can load here.`,
       {
         text: `Load it with a dynamic import, ${dynamic}, inside an async function. Or make this file an ES module.`,
-        changes: isInAsync ? facts.replacing(call, dynamic) : undefined,
+        changes: isInAsync ? facts.replaceOnLine(call, dynamic) : undefined,
         confidence: LIKELY,
       },
     );
@@ -66,16 +66,16 @@ const namedFromCommonJs: Rule = {
   matches: [
     /Named export '(?<name>[\w$]+)' not found\. The requested module '(?<specifier>[^']+)' is a CommonJS module/,
   ],
-  explain(clue, facts) {
+  explain(group, facts) {
     const { binding, from, end } = IMPORT.exec(facts.line)?.groups ?? {};
-    const stem = clue("specifier").replace(/\.\w+$/, "");
+    const stem = group("specifier").replace(/\.\w+$/, "");
     const whole = `${stem.match(/[A-Za-z]\w*$/)?.[0] ?? "imported"}Module`;
     const destructured = `import ${whole} from ${from}${end}\nconst ${binding?.replaceAll(" as ", ": ")} = ${whole}${end}`;
-    return finding(
-      `${clue("specifier")} is CommonJS, and Node cannot see ${clue("name")} among its exports without running it.`,
+    return toExplanation(
+      `${group("specifier")} is CommonJS, and Node cannot see ${group("name")} among its exports without running it.`,
       {
         text: "Import its default, and take the names from that.",
-        changes: binding?.startsWith("{") ? facts.replacing(facts.line, destructured) : undefined,
+        changes: binding?.startsWith("{") ? facts.replaceOnLine(facts.line, destructured) : undefined,
         confidence: LIKELY,
       },
     );
@@ -84,15 +84,15 @@ const namedFromCommonJs: Rule = {
 
 const jsonImport: Rule = {
   matches: [/Module "file:.*\/(?<name>[^/]+\.json)" needs an import (?:attribute|assertion)/],
-  asks: (clue) => ({ literals: [clue("name")] }),
-  explain(clue, facts) {
-    const changes = facts.mentions(clue("name")).flatMap((at) => {
+  asks: (group) => ({ literals: [group("name")] }),
+  explain(group, facts) {
+    const changes = facts.mentions(group("name")).flatMap((at) => {
       const from = IMPORT.exec(at.text)?.groups?.from;
-      return from ? replacingAt(at, from, `${from} with { type: "json" }`) : [];
+      return from ? replaceAt(at, from, `${from} with { type: "json" }`) : [];
     });
-    const cause = `An ES module imports ${clue("name")} without saying that it is JSON.`;
+    const cause = `An ES module imports ${group("name")} without saying that it is JSON.`;
     return changes.length > 0
-      ? finding(cause, { text: 'Add with { type: "json" }.', changes, confidence: CERTAIN })
+      ? toExplanation(cause, { text: 'Add with { type: "json" }.', changes, confidence: CERTAIN })
       : undefined;
   },
 };
@@ -106,7 +106,7 @@ function isEsm({ request, outline }: Facts): boolean {
   );
 }
 
-export function whyEsm(facts: Facts, file = facts.source?.path ?? "The file"): string {
+export function explainWhyEsm(facts: Facts, file = facts.source?.path ?? "The file"): string {
   const [manifest] = facts.manifests("npm");
   if (/\.m[jt]s$/.test(file)) return `${file} is an ES module by its extension`;
   return manifest?.moduleType === "module"
@@ -114,7 +114,7 @@ export function whyEsm(facts: Facts, file = facts.source?.path ?? "The file"): s
     : `${file} is loaded as an ES module`;
 }
 
-function asImport(file: string, line: number, facts: Facts): Change | undefined {
+function convertToImport(file: string, line: number, facts: Facts): Change | undefined {
   const text = facts.lineAt(file, line) ?? "";
   const { binding, from, quote, end } = REQUIRE.exec(text)?.groups ?? {};
   const found = facts.outline?.imports.find((each) => each.line === line);
@@ -130,7 +130,7 @@ function asImport(file: string, line: number, facts: Facts): Change | undefined 
   const isNamespace = !binding.startsWith("{") && found.system === "esm" && !found.exports?.includes("default");
   const clause = isNamespace ? `* as ${binding}` : binding.replace(/\s*:\s*/g, " as ");
   const target = found.corrected ? `${quote}${found.corrected}${quote}` : from;
-  return replacingAt(
+  return replaceAt(
     { file, line },
     text,
     `import ${clause} from ${target}${isJson ? ' with { type: "json" }' : ""}${end}`,

@@ -1,18 +1,18 @@
 import type { Outline } from "../../core/protocol/evidence.ts";
 import type { NearName } from "../spelling/spelling.ts";
-import { type Facts, inserting } from "./facts.ts";
-import { misspelling, offerNear } from "./misspelling.ts";
-import { CERTAIN, type Finding, finding, LIKELY, POSSIBLE, type Rule } from "./rule.ts";
-import { goMembers, javascriptMembers, pythonMembers, standardHome } from "./standard-names.ts";
+import { type Facts, insertLines } from "./facts.ts";
+import { explainMisspeltName, explainNearName } from "./misspelling.ts";
+import { CERTAIN, type Explanation, LIKELY, POSSIBLE, type Rule, toExplanation } from "./rule.ts";
+import { findStandardModule, goMembers, javascriptMembers, pythonMembers } from "./standard-names.ts";
 
 const undefinedName: Rule = {
   matches: [/ReferenceError: (?<name>[\w$]+) is not defined/, /TS(?:2304|2552): Cannot find name '(?<name>[\w$]+)'/],
-  asks: (clue) => ({ names: [clue("name")], npmPackages: [clue("name")] }),
-  explain(clue, facts) {
-    const [name, { outline }] = [clue("name"), facts];
+  asks: (group) => ({ names: [group("name")], npmPackages: [group("name")] }),
+  explain(group, facts) {
+    const [name, { outline }] = [group("name"), facts];
     // A name that is bound somewhere in the file is out of scope or not yet set, however near another is.
     if (!outline || outline.declared.includes(name) || outline.visible.includes(name)) return undefined;
-    return notImported(name, outline, facts) ?? misspeltName(name, outline, facts);
+    return explainMissingImport(name, outline, facts) ?? explainNameInScope(name, outline, facts);
   },
 };
 
@@ -20,7 +20,7 @@ const undefinedName: Rule = {
 const undefinedPythonName: Rule = {
   ...undefinedName,
   matches: [/NameError: name '(?<name>\w+)' is not defined/],
-  asks: (clue) => ({ names: [clue("name")], pythonModules: [clue("name")] }),
+  asks: (group) => ({ names: [group("name")], pythonModules: [group("name")] }),
 };
 
 const misspeltMember: Rule = {
@@ -28,48 +28,51 @@ const misspeltMember: Rule = {
     /AttributeError: (?:type object |module )?'(?<type>[\w.]+)'(?: object)? has no attribute '(?<name>\w+)'/,
     /TypeError: .*\.(?<name>[\w$]+) is not a (?:function|constructor)/,
   ],
-  explain(clue, facts) {
-    const name = clue("name");
+  explain(group, facts) {
+    const name = group("name");
     const defined = facts.members;
-    const members = pythonMembers(clue("type")) ?? [...defined, ...(clue("type") ? [] : javascriptMembers())];
+    const members = pythonMembers(group("type")) ?? [...defined, ...(group("type") ? [] : javascriptMembers())];
     // When something does have this member, the object is not the one that was meant.
     if (members.includes(name) || defined.includes(name)) return undefined;
     const suggested = new RegExp(`attribute '${name}'\\. Did you mean: '(\\w+)'`).exec(facts.request.text)?.[1];
     // Short names lie close together, as `text` and `test` do, unless the type is known or the letters are the same.
-    const lettersOf = (word: string): string => [...word.toLowerCase()].sort().join("");
+    const sortLetters = (word: string): string => [...word.toLowerCase()].sort().join("");
     const isPlausible = (other: string): boolean =>
-      clue("type") !== "" || name.length > 5 || defined.includes(other) || lettersOf(other) === lettersOf(name);
+      group("type") !== "" || name.length > 5 || defined.includes(other) || sortLetters(other) === sortLetters(name);
     const near = facts.spelling.findNear(name, suggested ? [suggested] : members.filter(isPlausible));
-    const changes = near && facts.replacing(`.${name}`, `.${near.existing}`);
-    return near && changes && misspelling(near, facts.place, changes);
+    const changes = near && facts.replaceOnLine(`.${name}`, `.${near.existing}`);
+    return near && changes && explainMisspeltName(near, facts.place, changes);
   },
 };
 
 /** A misspelt key or property fails only later, and data may really have it, so this is never more than possible. */
 const misspeltKey: Rule = {
   matches: [/KeyError: '(?<key>\w+)'$/, /Cannot read properties of undefined \(reading '(?<read>[\w$]+)'\)/],
-  explain(clue, facts) {
-    const before = [...facts.line.matchAll(/\.([\w$]+)(?=\.([\w$]+))/g)].find(([, , read]) => read === clue("read"));
-    const name = clue("key") || before?.[1];
+  explain(group, facts) {
+    const before = [...facts.line.matchAll(/\.([\w$]+)(?=\.([\w$]+))/g)].find(([, , read]) => read === group("read"));
+    const name = group("key") || before?.[1];
     const { members } = facts;
     const near = name && !members.includes(name) ? facts.spelling.findNear(name, members) : undefined;
-    const changes = near && facts.replacing(near.written, near.existing);
+    const changes = near && facts.replaceOnLine(near.written, near.existing);
     if (!near || !changes) return undefined;
     const cause = `Nothing that was read sets ${name}. It may be a misspelling of ${near.existing}, which is set.`;
-    return offerNear(near, finding(cause, { text: `Use ${near.existing}.`, changes, confidence: POSSIBLE }));
+    return explainNearName(
+      near,
+      toExplanation(cause, { text: `Use ${near.existing}.`, changes, confidence: POSSIBLE }),
+    );
   },
 };
 
 const misspeltKeyword: Rule = {
   matches: [/(?<callee>\w+)(?:\.__init__)?\(\) got an unexpected keyword argument '(?<name>\w+)'/],
-  explain(clue, facts) {
+  explain(group, facts) {
     const code = facts.excerpts.map(({ lines }) => lines.join("\n")).join("\n");
-    const [, parameters = ""] = new RegExp(`(?:def|class) ${clue("callee")}\\b([\\s\\S]{0,400})`).exec(code) ?? [];
-    const near = facts.spelling.findNear(clue("name"), parameters.match(/\w+(?=\s*[,:=)])/g) ?? []);
-    const changes = near && facts.replacing(`${near.written}=`, `${near.existing}=`);
+    const [, parameters = ""] = new RegExp(`(?:def|class) ${group("callee")}\\b([\\s\\S]{0,400})`).exec(code) ?? [];
+    const near = facts.spelling.findNear(group("name"), parameters.match(/\w+(?=\s*[,:=)])/g) ?? []);
+    const changes = near && facts.replaceOnLine(`${near.written}=`, `${near.existing}=`);
     if (!near || !changes) return undefined;
-    const cause = `${near.written} is a misspelling: the parameter of ${clue("callee")} is ${near.existing}.`;
-    return offerNear(near, finding(cause, { text: `Pass ${near.existing}.`, changes, confidence: LIKELY }));
+    const cause = `${near.written} is a misspelling: the parameter of ${group("callee")} is ${near.existing}.`;
+    return explainNearName(near, toExplanation(cause, { text: `Pass ${near.existing}.`, changes, confidence: LIKELY }));
   },
 };
 
@@ -83,24 +86,24 @@ const unknownSymbol: Rule = {
     /(?:The name|does not contain a definition for|Unresolved reference:?|undefined reference to) [`']?(?<name>\w+)/,
     /undefined (?:local variable or )?method [`'](?<name>\w+)'(?! for nil)/,
   ],
-  asks: (clue) => ({ names: [clue("name")] }),
-  explain(clue, facts) {
-    const [name, fact, file] = [clue("name"), facts.name(clue("name")), facts.source?.path];
+  asks: (group) => ({ names: [group("name")] }),
+  explain(group, facts) {
+    const [name, fact, file] = [group("name"), facts.name(group("name")), facts.source?.path];
     if (!fact || fact.isDeclared || !file) return undefined;
     const language = file.endsWith(".go") ? "go" : file.endsWith(".java") ? "java" : undefined;
-    const home = language && standardHome(language, name);
+    const home = language && findStandardModule(language, name);
     if (home !== undefined) {
       const statement = language === "go" ? `import "${home && `${home}/`}${name}"` : `import ${home}.${name};`;
-      return finding(`${file} uses ${name} without importing it.`, {
+      return toExplanation(`${file} uses ${name} without importing it.`, {
         text: `Add ${statement}`,
-        changes: [inserting(file, fact.importLine, statement)],
+        changes: [insertLines(file, fact.importLine, statement)],
         confidence: LIKELY,
       });
     }
     const near =
-      facts.spelling.findNear(name, goMembers(clue("owner"))) ?? facts.spelling.findNear(name, [fact.nearest]);
-    const changes = near && facts.replacing(name, near.existing);
-    return near && changes && misspelling(near, facts.place, changes);
+      facts.spelling.findNear(name, goMembers(group("owner"))) ?? facts.spelling.findNear(name, [fact.nearest]);
+    const changes = near && facts.replaceOnLine(name, near.existing);
+    return near && changes && explainMisspeltName(near, facts.place, changes);
   },
 };
 
@@ -113,29 +116,29 @@ export const NAME_RULES = [
   unknownSymbol,
 ];
 
-function misspeltName(name: string, outline: Outline, facts: Facts): Finding | undefined {
+function explainNameInScope(name: string, outline: Outline, facts: Facts): Explanation | undefined {
   const self = outline.path.endsWith(".py") ? "self" : "this";
   const isMember = facts.source?.lines.some((line) => line.includes(`${self}.${name} =`));
-  const near = isMember ? undefined : nearestVisible(name, outline, facts);
+  const near = isMember ? undefined : findNearestVisible(name, outline, facts);
   const meant = isMember ? `${self}.${name}` : near?.existing;
-  const changes = meant && facts.renaming(outline, name, meant);
+  const changes = meant && facts.renameUses(outline, name, meant);
   if (!meant || !changes || changes.length === 0) return undefined;
-  if (near) return misspelling(near, facts.place, changes);
-  return finding(`${name} is a member, and is used without ${self}.`, {
+  if (near) return explainMisspeltName(near, facts.place, changes);
+  return toExplanation(`${name} is a member, and is used without ${self}.`, {
     text: `Use ${meant}.`,
     changes,
     confidence: LIKELY,
   });
 }
 
-/** Ordinary words lie near the language's own names, as `data` does `Date`, so those are held to more. */
-function nearestVisible(name: string, { visible, declared }: Outline, facts: Facts): NearName | undefined {
+/** Ordinary words are often close to built-in names, as `data` is to `Date`, so a built-in must pass stricter tests. */
+function findNearestVisible(name: string, { visible, declared }: Outline, facts: Facts): NearName | undefined {
   const isPlausible = (other: string): boolean =>
     declared.includes(other) || (other[0] === name[0] && `${other}s` !== name);
   return facts.spelling.findNear(name, visible.filter(isPlausible));
 }
 
-function notImported(name: string, outline: Outline, facts: Facts): Finding | undefined {
+function explainMissingImport(name: string, outline: Outline, facts: Facts): Explanation | undefined {
   const isPython = outline.path.endsWith(".py");
   const own = facts.definition(name);
   const module = facts.package(name);
@@ -143,24 +146,27 @@ function notImported(name: string, outline: Outline, facts: Facts): Finding | un
   // `datetime.now()` is the class, and `datetime.datetime` the module.
   const isClass =
     name === "datetime" && /datetime(?:\(|\.(?:now|utcnow|today|strptime|from\w+|combine)\b)/.test(facts.line);
-  const from = own?.specifier ?? (isClass ? name : standardHome(isPython ? "python" : "node", name));
+  const from = own?.specifier ?? (isClass ? name : findStandardModule(isPython ? "python" : "node", name));
   if (from === undefined && !isModule) return undefined;
-  // `count` may be anybody's word, so a slip for a name in scope is likelier than another file's export.
+  // For a common word such as `count`, a typo of a name in scope is likelier than a missing import.
   const near = own?.specifier && /^[a-z]+$/.test(name) && facts.spelling.findNear(name, outline.declared);
   if (near && near.difference !== "different") return undefined;
 
   const whole = module?.isStandard && !isPython ? `node:${name}` : name;
   const statement = isPython
     ? `${from ? `from ${from} ` : ""}import ${name}`
-    : javascriptImport(from ? `{ ${name} }` : name, from ?? whole, outline, facts);
-  return finding(`${outline.path} uses ${name} without importing it${own?.specifier ? ` from ${own.path}` : ""}.`, {
-    text: `Add ${statement}`,
-    changes: [inserting(outline.path, outline.importLine, statement)],
-    confidence: own?.specifier || isModule ? CERTAIN : LIKELY,
-  });
+    : writeJavascriptImport(from ? `{ ${name} }` : name, from ?? whole, outline, facts);
+  return toExplanation(
+    `${outline.path} uses ${name} without importing it${own?.specifier ? ` from ${own.path}` : ""}.`,
+    {
+      text: `Add ${statement}`,
+      changes: [insertLines(outline.path, outline.importLine, statement)],
+      confidence: own?.specifier || isModule ? CERTAIN : LIKELY,
+    },
+  );
 }
 
-function javascriptImport(binding: string, from: string, outline: Outline, facts: Facts): string {
+function writeJavascriptImport(binding: string, from: string, outline: Outline, facts: Facts): string {
   const code = facts.source?.lines.join("\n") ?? "";
   const quote = code.split("'").length > code.split('"').length ? "'" : '"';
   const end = /;$/m.test(code) ? ";" : "";

@@ -1,5 +1,5 @@
-import { type Facts, placesOf, replacingAt } from "./facts.ts";
-import { finding, LAST_RESORT, LIKELY, POSSIBLE, type Rule } from "./rule.ts";
+import { type Facts, formatPlaces, replaceAt } from "./facts.ts";
+import { LAST_RESORT, LIKELY, POSSIBLE, type Rule, toExplanation } from "./rule.ts";
 
 const SERVICES: Record<string, string> = {
   3306: "MySQL",
@@ -20,18 +20,18 @@ const portInUse: Rule = {
     /[Pp]ort (?<port>\d{2,5}) (?:is|was) (?:already )?in use/,
     /[Aa]ddress already in use/,
   ],
-  asks: (clue) => ({ literals: [clue("port")] }),
-  explain(clue, facts) {
-    const port = clue("port") || portNear(facts);
+  asks: (group) => ({ literals: [group("port")] }),
+  explain(group, facts) {
+    const port = group("port") || findPortInSource(facts);
     const settings = facts.mentions(port).filter(({ text }) => setsPort(text, port));
     const [first, second] = settings;
     // Twice in one file is two servers. In two files it is more often a server and its client.
     if (first && second && first.file === second.file) {
-      return finding(
-        `Port ${port} is set twice, at ${placesOf([first, second])}, so the second server finds the first on the same port.`,
+      return toExplanation(
+        `Port ${port} is set twice, at ${formatPlaces([first, second])}, so the second server finds the first on the same port.`,
         {
           text: `Give the second a different port: ${second.text.trim()}`,
-          changes: [replacingAt(second, port, String(Number(port) + 1))],
+          changes: [replaceAt(second, port, String(Number(port) + 1))],
           confidence: LIKELY,
         },
       );
@@ -40,8 +40,8 @@ const portInUse: Rule = {
     const holder = bindsTwice
       ? `another listener in ${facts.source?.path}, or an earlier run`
       : "another process, most often an earlier run of this one";
-    return finding(
-      `Something is already listening on ${port ? `port ${port}` : "that port"}${first ? ` (set at ${placesOf([first])})` : ""}: ${holder}.`,
+    return toExplanation(
+      `Something is already listening on ${port ? `port ${port}` : "that port"}${first ? ` (set at ${formatPlaces([first])})` : ""}: ${holder}.`,
       {
         text: "See which process holds the port, and stop it if it is yours.",
         command: `lsof -nP -iTCP${port && `:${port}`} -sTCP:LISTEN`,
@@ -54,8 +54,8 @@ const portInUse: Rule = {
 
 const privilegedPort: Rule = {
   matches: [/listen EACCES.*:(?<port>\d{1,3}|10[01]\d|102[0-3])$/, /:(?<port>\d{1,3}): bind: permission denied/],
-  explain: (clue) =>
-    finding(`Port ${clue("port")} is below 1024, which only root may listen on.`, {
+  explain: (group) =>
+    toExplanation(`Port ${group("port")} is below 1024, which only root may listen on.`, {
       text: "Listen on a port above 1023, and put a proxy in front if need be.",
       confidence: LIKELY,
     }),
@@ -69,16 +69,16 @@ const nothingListening: Rule = {
       String.raw`${LOCAL}(?::|', port=|".*port )(?<port>\d+).{0,400}(?:ERR_CONNECTION_REFUSED|[Cc]onnection refused)`,
     ),
   ],
-  explain(clue) {
-    const port = clue("port");
+  explain(group) {
+    const port = group("port");
     const service = SERVICES[port];
-    return finding(
+    return toExplanation(
       `Nothing on this machine is listening on port ${port}: ${service ?? "the server"} is not running, stopped as it started, or listens on another port.`,
       {
         text: `Start ${service ?? "the server"} in a terminal of its own, where its first lines can be read. They say which port it took, or why it stopped.`,
         confidence: POSSIBLE,
       },
-      clue("host").includes("::1") && {
+      group("host").includes("::1") && {
         text: "localhost led to IPv6. If the server listens on IPv4 only, connect to 127.0.0.1.",
         confidence: POSSIBLE,
       },
@@ -92,7 +92,7 @@ const playwrightWait: Rule = {
     /Timeout \d+ms exceeded[\s\S]{0,2000}?waiting for (?:element to be visible, enabled and stable|(?:locator|getBy\w+)\()/,
   ],
   explain: () =>
-    finding(
+    toExplanation(
       null,
       {
         text: "This is the driver saying that it could not act, and no fault in the app yet. Print await locator.count(): 0 means that the element is not on the page, and more means that it is there but covered, disabled or moving.",
@@ -107,7 +107,7 @@ const playwrightWait: Rule = {
 
 export const NETWORK_RULES = [portInUse, privilegedPort, nothingListening, playwrightWait];
 
-function portNear({ line, source }: Facts): string {
+function findPortInSource({ line, source }: Facts): string {
   return (/\b\d{4,5}\b/.exec(line) ?? /(?<=port\w*\W{1,4})\d{4,5}\b/i.exec(source?.lines.join("\n") ?? ""))?.[0] ?? "";
 }
 

@@ -1,8 +1,8 @@
 import type { Change } from "../../core/fixes/change.ts";
 import type { Excerpt } from "../../core/protocol/evidence.ts";
-import { type Facts, type Line, linesIn, replacingAt } from "./facts.ts";
-import { IMPORT, whyEsm } from "./module-systems.ts";
-import { CERTAIN, type Finding, finding, LIKELY, POSSIBLE, type Proposal, type Rule } from "./rule.ts";
+import { type Facts, type Line, listLines, replaceAt } from "./facts.ts";
+import { explainWhyEsm, IMPORT } from "./module-systems.ts";
+import { CERTAIN, type Explanation, LIKELY, POSSIBLE, type Proposal, type Rule, toExplanation } from "./rule.ts";
 
 // A file that is written in one module system, and loaded as the other.
 
@@ -10,16 +10,16 @@ const EXPORT = /^(?:module\.)?exports(?:\.(?<name>[\w$]+))? = (?<value>.*?);?$/;
 
 const exportsInEsm: Rule = {
   matches: [/\b(?:module|exports) is not defined in ES module scope/],
-  explain: (_, facts) => facts.source && writtenAsCommonJs(facts.source, false, facts),
+  explain: (_, facts) => facts.source && explainCommonJsExports(facts.source, false, facts),
 };
 
 const importOfCommonJs: Rule = {
   matches: [/The requested module '(?<specifier>[^']+\.js)' does not provide an export named '(?<name>[\w$]+)'/],
-  explain(clue, facts) {
-    const { found } = facts.importWhere(({ specifier }) => specifier === clue("specifier")) ?? {};
+  explain(group, facts) {
+    const { found } = facts.findImport(({ specifier }) => specifier === group("specifier")) ?? {};
     const file = facts.evidence.definitions?.find(({ path }) => path === found?.file);
     const isMisloaded = found?.system === "commonjs" && facts.manifests("npm")[0]?.moduleType === "module";
-    return file && isMisloaded ? writtenAsCommonJs(file, clue("name") === "default", facts) : undefined;
+    return file && isMisloaded ? explainCommonJsExports(file, group("name") === "default", facts) : undefined;
   },
 };
 
@@ -34,21 +34,21 @@ const esmInCommonJs: Rule = {
     // A test runner or TypeScript has settings of its own for this.
     if (!source || !/\.c?js$/.test(source.path) || /Jest encountered|node_modules\/jest/.test(facts.request.text))
       return undefined;
-    const lines = linesIn(source);
-    const required = lines.filter(({ text }) => /^(?:import|export)\b/.test(text)).map(asRequire);
+    const lines = listLines(source);
+    const required = lines.filter(({ text }) => /^(?:import|export)\b/.test(text)).map(convertToRequire);
     const isMixed =
       source.path.endsWith(".cjs") ||
       lines.some(({ text }) => /\brequire\(|\bmodule\.exports\b/.test(text)) ||
       outline?.imports.some(({ system }) => system === "commonjs");
-    return finding(
-      `${source.path} uses ES module syntax, but Node loads it as CommonJS: ${whyCommonJs(source.path, facts)}.`,
+    return toExplanation(
+      `${source.path} uses ES module syntax, but Node loads it as CommonJS: ${explainWhyCommonJs(source.path, facts)}.`,
       required.length > 0 &&
         required.every((change) => change !== undefined) && {
           text: "Use require, as CommonJS does.",
           changes: required,
           confidence: isMixed ? CERTAIN : POSSIBLE,
         },
-      makeModule(source.path, isMixed ? POSSIBLE : LIKELY, facts),
+      proposeModuleType(source.path, isMixed ? POSSIBLE : LIKELY, facts),
       { text: "Rename the file to .mjs.", confidence: POSSIBLE },
     );
   },
@@ -63,9 +63,9 @@ const topLevelAwait: Rule = {
     // An indented await is in a function that lacks `async`.
     if (!facts.source || !/^\S/.test(facts.line)) return undefined;
     const { path, lines } = facts.source;
-    return finding(
-      `${path} has a top-level await, which only an ES module may, and is loaded as CommonJS: ${whyCommonJs(path, facts)}.`,
-      makeModule(path, lines.some((line) => /\brequire\(/.test(line)) ? POSSIBLE : LIKELY, facts),
+    return toExplanation(
+      `${path} has a top-level await, which only an ES module may, and is loaded as CommonJS: ${explainWhyCommonJs(path, facts)}.`,
+      proposeModuleType(path, lines.some((line) => /\brequire\(/.test(line)) ? POSSIBLE : LIKELY, facts),
       { text: "Or move that code into an async function, and call it.", confidence: POSSIBLE },
     );
   },
@@ -73,29 +73,29 @@ const topLevelAwait: Rule = {
 
 export const PACKAGE_TYPE_RULES = [exportsInEsm, importOfCommonJs, esmInCommonJs, topLevelAwait];
 
-function writtenAsCommonJs(file: Excerpt, wantsDefault: boolean, facts: Facts): Finding {
-  const changes = linesIn(file).flatMap((at) => {
+function explainCommonJsExports(file: Excerpt, wantsDefault: boolean, facts: Facts): Explanation {
+  const changes = listLines(file).flatMap((at) => {
     const { name, value } = EXPORT.exec(at.text)?.groups ?? {};
     if (value === undefined) return [];
     const isList = /^\{[\w$, ]*\}$/.test(value) && !wantsDefault;
-    const named = name === value ? `export { ${name} }` : `export const ${name} = ${value}`;
-    return replacingAt(at, at.text.replace(/;$/, ""), name ? named : `export ${isList ? "" : "default "}${value}`);
+    const namedExport = name === value ? `export { ${name} }` : `export const ${name} = ${value}`;
+    return replaceAt(at, at.text.replace(/;$/, ""), name ? namedExport : `export ${isList ? "" : "default "}${value}`);
   });
-  return finding(
-    `${whyEsm(facts, file.path)}, but it is written as CommonJS, with module.exports.`,
+  return toExplanation(
+    `${explainWhyEsm(facts, file.path)}, but it is written as CommonJS, with module.exports.`,
     { text: "Use export instead.", changes, confidence: LIKELY },
     { text: "Or keep it CommonJS: rename it to .cjs, and the paths that lead to it.", confidence: POSSIBLE },
   );
 }
 
-function whyCommonJs(file: string, facts: Facts): string {
+function explainWhyCommonJs(file: string, facts: Facts): string {
   const [manifest] = facts.manifests("npm");
   if (/\.c[jt]s$/.test(file)) return "its extension says so";
   if (!manifest) return 'no package.json says "type": "module"';
   return `${manifest.path} ${manifest.moduleType ? `says "type": "${manifest.moduleType}"` : 'does not say "type": "module"'}`;
 }
 
-function makeModule(file: string, confidence: number, facts: Facts): Proposal | undefined {
+function proposeModuleType(file: string, confidence: number, facts: Facts): Proposal | undefined {
   const [manifest] = facts.manifests("npm");
   if (!manifest || /\.c[jt]s$/.test(file)) return undefined;
   const change: Change = manifest.moduleType
@@ -106,8 +106,8 @@ function makeModule(file: string, confidence: number, facts: Facts): Proposal | 
   return { text, changes: [change], confidence };
 }
 
-function asRequire(at: Line): Change | undefined {
+function convertToRequire(at: Line): Change | undefined {
   const { binding, from, end } = IMPORT.exec(at.text)?.groups ?? {};
   const declaration = binding ? `const ${binding.replaceAll(" as ", ": ")} = ` : "";
-  return from ? replacingAt(at, at.text, `${declaration}require(${from})${end}`) : undefined;
+  return from ? replaceAt(at, at.text, `${declaration}require(${from})${end}`) : undefined;
 }

@@ -2,10 +2,10 @@ import { provides } from "../../core/dependencies/names.ts";
 import { literally } from "../../core/patterns/literally.ts";
 import { explicitPathFrom, folderOf } from "../../core/text/posix-path.ts";
 import { shellWord } from "../../core/text/shell.ts";
-import { type Facts, replacingAt } from "./facts.ts";
+import { type Facts, replaceAt } from "./facts.ts";
 import { installDependencies } from "./installing.ts";
-import { offerNear } from "./misspelling.ts";
-import { CERTAIN, type Finding, finding, LIKELY, POSSIBLE, type Rule } from "./rule.ts";
+import { explainNearName } from "./misspelling.ts";
+import { CERTAIN, type Explanation, LIKELY, POSSIBLE, type Rule, toExplanation } from "./rule.ts";
 
 export const NOT_FOUND = [
   /(?:^|: )(?<name>[^\s:]+): (?:command )?not found/,
@@ -30,9 +30,9 @@ const PACKAGE_OF_TOOL = new Map([
 
 const missingProgram: Rule = {
   matches: NOT_FOUND,
-  asks: (clue) => ({ programs: [clue("name"), ALSO_CALLED.get(clue("name")) ?? ""], literals: [clue("name")] }),
-  explain(clue, facts) {
-    const name = clue("name");
+  asks: (group) => ({ programs: [group("name"), ALSO_CALLED.get(group("name")) ?? ""], literals: [group("name")] }),
+  explain(group, facts) {
+    const name = group("name");
     if (!/^\w[\w.+-]*$/.test(name)) return undefined;
     const lookFirst = {
       text: `Look for ${name} before installing or running anything by that name.`,
@@ -40,14 +40,14 @@ const missingProgram: Rule = {
       confidence: POSSIBLE,
     };
     const fact = facts.program(name);
-    if (!fact) return finding(null, lookFirst);
+    if (!fact) return toExplanation(null, lookFirst);
 
     const other = ALSO_CALLED.get(name);
-    if (fact.inProject) return notOnPath(name, fact.inProject, facts);
+    if (fact.inProject) return explainNotOnPath(name, fact.inProject, facts);
     if (other && facts.program(other)?.isOnPath)
-      return calledInstead(`This machine has ${other}, and no ${name}.`, name, other, facts);
+      return proposeCommand(`This machine has ${other}, and no ${name}.`, name, other, facts);
     if (fact.isOnPath) {
-      return finding(
+      return toExplanation(
         `${name} is installed and on the relay's PATH, so the failing command ran with a different PATH.`,
         {
           text: `Find what sets or replaces PATH for that command, and keep the existing entries. Or call ${name} by its full path.`,
@@ -60,21 +60,21 @@ const missingProgram: Rule = {
     );
     if (declared) {
       const cause = `${name} comes with ${declared.name}, which is declared in ${declared.manifest} but not installed.`;
-      return finding(cause, installDependencies(declared.manifest, CERTAIN, facts));
+      return toExplanation(cause, installDependencies(declared.manifest, CERTAIN, facts));
     }
     const near = facts.spelling.findNear(name, [fact.nearest]);
-    if (!near || near.difference === "different") return finding(null, lookFirst);
+    if (!near || near.difference === "different") return toExplanation(null, lookFirst);
     const cause = `${name} is a misspelling of the project's tool ${near.existing}.`;
-    return offerNear(near, calledInstead(cause, name, near.existing, facts));
+    return explainNearName(near, proposeCommand(cause, name, near.existing, facts));
   },
 };
 
 export const PROGRAM_RULES = [missingProgram];
 
-function notOnPath(name: string, file: string, facts: Facts): Finding {
+function explainNotOnPath(name: string, file: string, facts: Facts): Explanation {
   const isNpmTool = file.includes("node_modules/");
   const cause = `${name} is the project's own, at ${file}, and ${folderOf(file) || "the project's root"} is not on PATH.`;
-  return calledInstead(
+  return proposeCommand(
     cause,
     name,
     isNpmTool ? `npx --no-install ${name}` : shellWord(explicitPathFrom(facts.cwd, file)),
@@ -82,16 +82,16 @@ function notOnPath(name: string, file: string, facts: Facts): Finding {
   );
 }
 
-function calledInstead(cause: string, name: string, command: string, facts: Facts): Finding {
+function proposeCommand(cause: string, name: string, command: string, facts: Facts): Explanation {
   const startsCommand = new RegExp(String.raw`(?:^\s*@?|&& |; |\| |": "|env )${literally(name)}(?: |"|$)`);
   const calls = facts.mentions(name).filter(({ text }) => startsCommand.test(text));
   const changes =
-    facts.replacing(name, command) ??
-    calls.map((at) => ({ ...replacingAt(at, name, command), column: at.text.search(startsCommand) + 3 }));
+    facts.replaceOnLine(name, command) ??
+    calls.map((at) => ({ ...replaceAt(at, name, command), column: at.text.search(startsCommand) + 3 }));
   // In code, the name is a string that a command line cannot stand in for.
   const isEditable =
     changes.length > 0 && (!command.includes(" ") || !/\.(?:[cm]?[jt]s|py)$/.test(changes[0]?.file ?? ""));
-  return finding(cause, {
+  return toExplanation(cause, {
     text: `Call it as ${command}.`,
     changes: isEditable ? changes : undefined,
     confidence: LIKELY,

@@ -2,34 +2,34 @@ import { distributionOf, provides } from "../../core/dependencies/names.ts";
 import type { PackageFact } from "../../core/protocol/evidence.ts";
 import { folderOf, pathFrom } from "../../core/text/posix-path.ts";
 import type { NearName } from "../spelling/spelling.ts";
-import { type Facts, inserting, replacingAt, respecifying } from "./facts.ts";
-import { addPythonPackage, installDependencies, pythonOf } from "./installing.ts";
-import { besideOther, offerNear } from "./misspelling.ts";
-import { CERTAIN, type Finding, finding, LIKELY, POSSIBLE, type Proposal, type Rule } from "./rule.ts";
+import { type Facts, insertLines, replaceAt, replaceSpecifier } from "./facts.ts";
+import { buildPythonAdd, findPython, installDependencies } from "./installing.ts";
+import { explainNearName, mentionNearName } from "./misspelling.ts";
+import { CERTAIN, type Explanation, LIKELY, POSSIBLE, type Proposal, type Rule, toExplanation } from "./rule.ts";
 
 const missingModule: Rule = {
   matches: [/No module named '?(?<module>(?<top>\w+)[\w.]*)/],
-  asks: (clue) => ({
-    pythonModules: [clue("top")],
-    names: [clue("top")],
-    imports: clue("module").split(".").slice(-1),
+  asks: (group) => ({
+    pythonModules: [group("top")],
+    names: [group("top")],
+    imports: group("module").split(".").slice(-1),
     literals: ["[tool.pytest", "[pytest]"],
   }),
-  explain(clue, facts) {
-    const [module, top] = [clue("module"), clue("top")];
+  explain(group, facts) {
+    const [module, top] = [group("module"), group("top")];
     const fact = facts.package(top);
-    if (!fact) return finding(null, whichInterpreter(top));
+    if (!fact) return toExplanation(null, proposeInterpreterCheck(top));
     if (module !== top) {
-      const found = misspelt(module, facts);
-      return found?.isFallback ? (shadowing(top, facts) ?? found) : (found ?? shadowing(top, facts));
+      const found = explainMisspelling(module, facts);
+      return found?.isFallback ? (explainShadowing(top, facts) ?? found) : (found ?? explainShadowing(top, facts));
     }
     if (fact.isStandard) return undefined;
     return (
-      otherInterpreter(fact, facts) ??
-      declaredOnly(top, facts) ??
-      localFile(fact, facts) ??
-      misspelt(top, facts) ??
-      besideOther(undeclared(top, facts), nearPackage(top, facts))
+      explainOtherInterpreter(fact, facts) ??
+      explainNotInstalled(top, facts) ??
+      explainLocalModule(fact, facts) ??
+      explainMisspelling(top, facts) ??
+      mentionNearName(explainUndeclared(top, facts), findNearPackage(top, facts))
     );
   },
 };
@@ -39,8 +39,8 @@ const shadowedModule: Rule = {
     /module '(?<top>\w+)'(?: from '.*')? has no attribute/,
     /cannot import name '\w+' from (?:\w+ \w+ module )?'(?<top>\w+)'/,
   ],
-  asks: (clue) => ({ pythonModules: [clue("top")] }),
-  explain: (clue, facts) => shadowing(clue("top"), facts),
+  asks: (group) => ({ pythonModules: [group("top")] }),
+  explain: (group, facts) => explainShadowing(group("top"), facts),
 };
 
 const circularImport: Rule = {
@@ -48,7 +48,7 @@ const circularImport: Rule = {
   explain(_, { evidence }) {
     const [inner, outer] = new Set(evidence.sources.map(({ path }) => path));
     if (!inner || !outer) return undefined;
-    return finding(
+    return toExplanation(
       `The import is circular: ${outer} imports ${inner} while it loads, and ${inner} needs a name that is not defined yet.`,
       {
         text: `Move that import in ${inner} into the function that uses it, or move what both need into a third module.`,
@@ -63,11 +63,14 @@ const runAsScript: Rule = {
   explain(_, facts) {
     const module = facts.source && pathFrom(facts.cwd, facts.source.path).replace(/^src\/|\.py$/g, "");
     if (!module || !/^\w+(?:\/\w+)+$/.test(module)) return undefined;
-    return finding(`${facts.source?.path} was run as a script, so Python does not know that it is in a package.`, {
-      text: "Run it as a module.",
-      command: `python3 -m ${module.replaceAll("/", ".")}`,
-      confidence: LIKELY,
-    });
+    return toExplanation(
+      `${facts.source?.path} was run as a script, so Python does not know that it is in a package.`,
+      {
+        text: "Run it as a module.",
+        command: `python3 -m ${module.replaceAll("/", ".")}`,
+        confidence: LIKELY,
+      },
+    );
   },
 };
 
@@ -75,7 +78,7 @@ const oneLiner: Rule = {
   matchesWholeText: true,
   matches: [/^\s*File "<string>", line 1\n(?:.*\n){0,2}(?:Syntax|Indentation)Error/],
   explain: () =>
-    finding(
+    toExplanation(
       "The code given to python -c never ran: it did not parse. Often the shell has rewritten its quotes, or a statement such as for or if follows a semicolon.",
       { text: "Save the code to a file and run that.", confidence: LIKELY },
       { text: "Pipe it in as a literal block: python3 - <<'EOF', the code, then EOF.", confidence: LIKELY },
@@ -85,7 +88,7 @@ const oneLiner: Rule = {
 
 export const PYTHON_MODULE_RULES = [missingModule, shadowedModule, circularImport, runAsScript, oneLiner];
 
-function whichInterpreter(module: string): Proposal {
+function proposeInterpreterCheck(module: string): Proposal {
   return {
     text: `Before installing anything, see which Python runs and whether it finds ${module}. It may be installed for another interpreter, be a file of the project's, or be misspelt.`,
     command: `python3 -c "import sys, importlib.util as u; print(sys.executable, u.find_spec('${module}'))"`,
@@ -93,21 +96,21 @@ function whichInterpreter(module: string): Proposal {
   };
 }
 
-function otherInterpreter({ name, installedIn }: PackageFact, facts: Facts): Finding | undefined {
+function explainOtherInterpreter({ name, installedIn }: PackageFact, facts: Facts): Explanation | undefined {
   const virtualenv = installedIn.find((label) => label !== "system");
   if (virtualenv === undefined) {
     // With a virtualenv of its own, the project is meant to install it there.
     if (installedIn.length === 0 || facts.evidence.environment?.virtualenvs.length) return undefined;
-    return finding(
+    return toExplanation(
       `${name} is installed for the Python on the relay's PATH, so the command ran under another interpreter.`,
-      whichInterpreter(name),
+      proposeInterpreterCheck(name),
     );
   }
-  const python = pythonOf(facts, virtualenv);
+  const python = findPython(facts, virtualenv);
   const rerun = /^(?:\S*\/)?(?:python[\d.]*|py) (?<rest>.*)|^(?<tool>pytest\b.*)/.exec(
     facts.request.reproCommand ?? "",
   )?.groups;
-  return finding(
+  return toExplanation(
     `${name} is installed in the virtualenv ${virtualenv}, but the command ran under another interpreter.`,
     {
       text: `Run it with ${python}, or activate that virtualenv first. Nothing needs installing.`,
@@ -117,24 +120,24 @@ function otherInterpreter({ name, installedIn }: PackageFact, facts: Facts): Fin
   );
 }
 
-function declaredOnly(module: string, facts: Facts): Finding | undefined {
+function explainNotInstalled(module: string, facts: Facts): Explanation | undefined {
   const declared = facts.dependencies("python").find(({ name }) => provides(name, module));
   if (!declared || declared.installed) return undefined;
   const [virtualenv] = facts.evidence.environment?.virtualenvs ?? [];
   const where = virtualenv ? ` in ${virtualenv}` : ", and the project has no virtualenv";
   const cause = `${declared.name} is declared in ${declared.manifest} but not installed${where}.`;
-  return finding(cause, installDependencies(declared.manifest, virtualenv ? CERTAIN : LIKELY, facts));
+  return toExplanation(cause, installDependencies(declared.manifest, virtualenv ? CERTAIN : LIKELY, facts));
 }
 
-function localFile({ name, localFiles }: PackageFact, facts: Facts): Finding | undefined {
+function explainLocalModule({ name, localFiles }: PackageFact, facts: Facts): Explanation | undefined {
   const file = localFiles.find((path) => path !== facts.source?.path);
   if (!file) return undefined;
   const folder = file.slice(0, Math.max(`/${file}`.search(new RegExp(`/${name}(?:/|\\.py$)`)) - 1, 0));
   const cause = `${name} is a local module (${file}), not a package to install, and ${folder || "the project's root"} is not on sys.path.`;
   const command = facts.request.reproCommand;
   const onPath: Proposal = {
-    text: `Put that folder on the path with PYTHONPATH=${facts.argument(folder)}, or run from it with python3 -m.`,
-    command: command && `PYTHONPATH=${facts.argument(folder)} ${command}`,
+    text: `Put that folder on the path with PYTHONPATH=${facts.toArgument(folder)}, or run from it with python3 -m.`,
+    command: command && `PYTHONPATH=${facts.toArgument(folder)} ${command}`,
     confidence: LIKELY,
   };
 
@@ -144,7 +147,7 @@ function localFile({ name, localFiles }: PackageFact, facts: Facts): Finding | u
   const forPytest: Proposal | false | undefined = settings &&
     /^E {2,}/m.test(facts.request.text) && {
       text: "Tell pytest to put that folder on the path.",
-      changes: [inserting(settings.file, settings.line + 1, pythonPath(settings.file, folder))],
+      changes: [insertLines(settings.file, settings.line + 1, writePythonPath(settings.file, folder))],
       confidence: LIKELY,
     };
 
@@ -152,49 +155,51 @@ function localFile({ name, localFiles }: PackageFact, facts: Facts): Finding | u
   const isScript = !/runpy|pytest|unittest|^E {2,}/m.test(facts.request.text);
   const start = isScript ? folderOf(facts.evidence.sources.at(-1)?.path ?? "") : facts.cwd;
   const parent = pathFrom(start, folder).replaceAll("/", ".");
-  const { outline, found } = facts.importWhere(({ specifier }) => specifier.split(".")[0] === name) ?? {};
+  const { outline, found } = facts.findImport(({ specifier }) => specifier.split(".")[0] === name) ?? {};
   if (!outline || !found || !/^\w[\w.]*$/.test(parent) || /^src\b/.test(parent))
-    return finding(cause, forPytest, onPath);
+    return toExplanation(cause, forPytest, onPath);
 
   const at = { file: outline.path, line: found.line };
   const isWhole = found.names[0]?.imported === "*" && facts.lineAt(at.file, at.line)?.trim().startsWith("import");
-  if (isWhole && found.specifier !== name) return finding(cause, forPytest, onPath);
+  if (isWhole && found.specifier !== name) return toExplanation(cause, forPytest, onPath);
   const change = isWhole
-    ? replacingAt(at, `import ${name}`, `from ${parent} import ${name}`)
-    : replacingAt(at, `from ${found.specifier}`, `from ${parent}.${found.specifier}`);
-  return finding(
+    ? replaceAt(at, `import ${name}`, `from ${parent} import ${name}`)
+    : replaceAt(at, `from ${found.specifier}`, `from ${parent}.${found.specifier}`);
+  return toExplanation(
     cause,
     { text: `Import it through its package, ${parent}.`, changes: [change], confidence: LIKELY },
     { ...onPath, confidence: POSSIBLE },
   );
 }
 
-function pythonPath(settings: string, folder: string): string {
+function writePythonPath(settings: string, folder: string): string {
   const path = pathFrom(folderOf(settings), folder);
   return `pythonpath = ${settings.endsWith(".toml") ? JSON.stringify([path]) : path}`;
 }
 
-function misspelt(module: string, facts: Facts): Finding | undefined {
+function explainMisspelling(module: string, facts: Facts): Explanation | undefined {
   const { outline, found } =
-    facts.importWhere(
+    facts.findImport(
       ({ specifier }) =>
         `${specifier}.`.startsWith(`${module}.`) ||
         (specifier.startsWith(".") && module.endsWith(specifier.replace(/^\.+/, "."))),
     ) ?? {};
   if (!outline || !found) return undefined;
-  const near = found.corrected ? compareModules(found.specifier, found.corrected, facts) : nearPackage(module, facts);
-  // Beside another package, this is one to install, and not one to write.
+  const near = found.corrected
+    ? compareModules(found.specifier, found.corrected, facts)
+    : findNearPackage(module, facts);
+  // If the similar package is a different one, this package should be installed, which a later rule proposes.
   if (!near || (!found.corrected && near.difference === "different")) return undefined;
   const meant = found.corrected ?? found.specifier.replace(module, near.existing);
 
   const [old = "", fixed = ""] = [found.specifier, meant].map((name) => name.split(".")[0]);
   const bindsName = found.names.some(({ imported, local }) => imported === "*" && local === old) && old !== fixed;
-  const asSlip = finding(`${found.specifier} is a misspelling: the module is ${meant}.`, {
+  const asSlip = toExplanation(`${found.specifier} is a misspelling: the module is ${meant}.`, {
     text: `Import ${meant}.`,
-    changes: [respecifying(outline, found, meant), ...(bindsName ? facts.renaming(outline, old, fixed) : [])],
+    changes: [replaceSpecifier(outline, found, meant), ...(bindsName ? facts.renameUses(outline, old, fixed) : [])],
     confidence: found.corrected ? CERTAIN : LIKELY,
   });
-  return offerNear(near, asSlip);
+  return explainNearName(near, asSlip);
 }
 
 function compareModules(written: string, existing: string, facts: Facts): NearName {
@@ -202,19 +207,19 @@ function compareModules(written: string, existing: string, facts: Facts): NearNa
   return { written, existing, difference };
 }
 
-function nearPackage(module: string, facts: Facts): NearName | undefined {
+function findNearPackage(module: string, facts: Facts): NearName | undefined {
   const declared = facts.dependencies("python").map(({ name }) => name.replaceAll("-", "_").toLowerCase());
   return facts.spelling.findNear(module, [facts.package(module)?.nearest]) ?? facts.spelling.findNear(module, declared);
 }
 
-function shadowing(module: string, facts: Facts): Finding | undefined {
+function explainShadowing(module: string, facts: Facts): Explanation | undefined {
   const fact = facts.package(module);
   const entry = folderOf(facts.evidence.sources.at(-1)?.path ?? "");
   const file = fact?.localFiles.find(
     (path) => path.endsWith(`${module}.py`) && [entry, facts.cwd].includes(folderOf(path)),
   );
   if (!fact || !file || !(fact.isStandard || fact.installedIn.length > 0)) return undefined;
-  return finding(
+  return toExplanation(
     `The project's ${file} shadows the ${fact.isStandard ? "standard" : "installed"} module ${module}, and is imported in its place.`,
     {
       text: `Rename ${file}, and the imports that mean it.`,
@@ -223,20 +228,20 @@ function shadowing(module: string, facts: Facts): Finding | undefined {
   );
 }
 
-function undeclared(module: string, facts: Facts): Finding {
+function explainUndeclared(module: string, facts: Facts): Explanation {
   const manifests = facts.manifests("python");
   const unread = manifests.find((each) => each.unread);
   if (unread) {
     const cause = `${module} is not installed. ${unread.path} was not read in full, so it may or may not be declared.`;
-    return finding(cause, installDependencies(unread.path, POSSIBLE, facts));
+    return toExplanation(cause, installDependencies(unread.path, POSSIBLE, facts));
   }
   const distribution = distributionOf(module);
   const where = manifests.map(({ path }) => path).join(" or ") || "any manifest";
-  return finding(
+  return toExplanation(
     `${distribution} is not declared in ${where}, is not installed for the project, and is no file of the project's.`,
     {
       text: `Add ${distribution} to the dependencies and install it, once you have seen that it is the package you mean.`,
-      command: addPythonPackage(distribution, facts),
+      command: buildPythonAdd(distribution, facts),
       confidence: LIKELY,
     },
   );

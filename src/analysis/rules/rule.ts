@@ -2,8 +2,8 @@ import type { Change } from "../../core/fixes/change.ts";
 import type { Inquiry } from "../../core/protocol/evidence.ts";
 import type { Facts } from "./facts.ts";
 
-/** The named groups of the pattern that matched. One that it lacks is empty. */
-export type Clue = (group: string) => string;
+/** Returns a named group of the pattern that matched, or "" if it has no such group. */
+export type MatchGroups = (name: string) => string;
 
 /** One common failure, and how the evidence tells its cause. */
 export interface Rule {
@@ -12,14 +12,14 @@ export interface Rule {
   /** For what shows only in the text as a whole. */
   matchesWholeText?: boolean;
   /** There is nothing to analyse: the answer is final, and is not counted against a limit. */
-  isFree?: boolean;
-  asks?(clue: Clue): Inquiry;
-  /** Undefined when the evidence does not bear it out, so that the next rule is tried. */
-  explain(clue: Clue, facts: Facts): Finding | undefined;
+  hasNothingToAnalyse?: boolean;
+  asks?(group: MatchGroups): Inquiry;
+  /** Undefined when the evidence does not confirm the rule, so that the next one is tried. */
+  explain(group: MatchGroups, facts: Facts): Explanation | undefined;
 }
 
-export interface Finding {
-  /** Must say more than the message did. Null leaves the fixes as checks that would tell. */
+export interface Explanation {
+  /** Must add something to the error's message. With null, the fixes are checks that would reveal the cause. */
   cause: string | null;
   fixes: Proposal[];
   /** Given only when no other rule finds a cause. */
@@ -40,6 +40,6 @@ export const LIKELY = 0.8;
 export const POSSIBLE = 0.5;
 export const LAST_RESORT = 0.3;
 
-export function finding(cause: string | null, ...fixes: (Proposal | false | undefined)[]): Finding {
+export function toExplanation(cause: string | null, ...fixes: (Proposal | false | undefined)[]): Explanation {
   return { cause, fixes: fixes.filter((fix) => fix !== false && fix !== undefined) };
 }

@@ -1,5 +1,5 @@
 import type { Change } from "../../core/fixes/change.ts";
-import { type Facts, inserting, replacingAt } from "./facts.ts";
+import { type Facts, insertLines, replaceAt } from "./facts.ts";
 
 const MAX_ERRORS = 5;
 const MAX_LINES = 500;
@@ -11,7 +11,7 @@ const INLINE_HELP = /^ *\| (?<marks>[ ^|-]*)help: (?<help>.*): `(?<code>.*)`$/;
 /** Suggestions that are to be filled in, or that only hide the error. */
 const NOT_A_FIX = /\/\* .* \*\/|"REASON"|\b(?:todo|unimplemented)!/;
 
-/** Help that rests on how a name looks, and not on types. */
+/** Help that is based on a similar name, and not on types. */
 const BY_LIKENESS = /similar|\bmeant?\b/;
 
 interface Suggestion {
@@ -22,13 +22,13 @@ interface Suggestion {
 export type Rename = [old: string, name: string];
 
 /** The first suggestion under each error, as long as the first error has one. */
-export function rustcSuggestions(facts: Facts): (Suggestion & { renames: Rename[] })[] {
+export function parseRustcSuggestions(facts: Facts): (Suggestion & { renames: Rename[] })[] {
   const lines = facts.request.text.split("\n", MAX_LINES).filter(({ length }) => length <= LINE_CHARS);
   const errors = lines
     .join("\n")
     .split(/^(?=error|warning)/m)
     .filter((block) => block.startsWith("error") && PLACE.test(block));
-  const suggestions = errors.slice(0, MAX_ERRORS).map((block) => suggestionIn(block, facts));
+  const suggestions = errors.slice(0, MAX_ERRORS).map((block) => parseSuggestion(block, facts));
   if (!suggestions[0]) return [];
   // Several errors often share one suggestion, such as an import.
   const distinct = new Map(suggestions.flatMap((each) => (each ? [[JSON.stringify(each.changes), each]] : [])));
@@ -47,12 +47,13 @@ function findRenames({ help, changes }: Suggestion): Rename[] {
   });
 }
 
-function suggestionIn(block: string, facts: Facts): Suggestion | undefined {
+function parseSuggestion(block: string, facts: Facts): Suggestion | undefined {
   const [error = "", ...parts] = block.split(/^(?=help: |note: )/m);
-  const fileIn = (part: string): string => facts.fileOf((PLACE.exec(part) ?? PLACE.exec(error))?.groups?.file ?? "");
+  const findFile = (part: string): string =>
+    facts.resolveFile((PLACE.exec(part) ?? PLACE.exec(error))?.groups?.file ?? "");
   const found = [
-    inline(error, fileIn(error)),
-    ...parts.filter((part) => part.startsWith("help: ")).map((part) => spelledOut(part, fileIn(part), facts)),
+    parseInlineHelp(error, findFile(error)),
+    ...parts.filter((part) => part.startsWith("help: ")).map((part) => parseHelpSection(part, findFile(part), facts)),
   ];
   return found.find(
     (each) => each && each.changes.length > 0 && !each.changes.some(({ new_string }) => NOT_A_FIX.test(new_string)),
@@ -60,7 +61,7 @@ function suggestionIn(block: string, facts: Facts): Suggestion | undefined {
 }
 
 /** `^^^^ help: a local variable with a similar name exists: `count``, under the text to replace. */
-function inline(error: string, file: string): Suggestion | undefined {
+function parseInlineHelp(error: string, file: string): Suggestion | undefined {
   const lines = error.split("\n");
   const at = lines.findIndex((line) => INLINE_HELP.test(line));
   const { marks = "", help = "", code = "" } = INLINE_HELP.exec(lines[at] ?? "")?.groups ?? {};
@@ -74,11 +75,11 @@ function inline(error: string, file: string): Suggestion | undefined {
   const length = /^(?:\^+|-+)/.exec(underline.slice(start))?.[0].length;
   if (start < 0 || !length) return undefined;
   const fixed = row.code.slice(0, start) + code + row.code.slice(start + length);
-  return { help, changes: [rewriting(file, Number(row.line), row.code, fixed)] };
+  return { help, changes: [toMinimalChange(file, Number(row.line), row.code, fixed)] };
 }
 
 /** A `help:` section that shows the code as it should be. Of several alternatives, the first. */
-function spelledOut(part: string, file: string, facts: Facts): Suggestion {
+function parseHelpSection(part: string, file: string, facts: Facts): Suggestion {
   const [title = "", ...body] = part.split("\n");
   const [first = ""] = body
     .join("\n")
@@ -92,31 +93,32 @@ function spelledOut(part: string, file: string, facts: Facts): Suggestion {
     // A removed line has its old number, and any other its new one.
     const line = Math.max(Number(number) - (sign === "-" ? 0 : shift), 1);
     const last = changes.at(-1);
-    if (sign === "-") changes.push(replacingAt({ file, line }, `${code}\n`, ""));
+    if (sign === "-") changes.push(replaceAt({ file, line }, `${code}\n`, ""));
     else if (sign === "+" && last?.old_string.endsWith("\n")) last.new_string += `${code}\n`;
-    else if (sign === "+") changes.push(inserting(file, line, code));
+    else if (sign === "+") changes.push(insertLines(file, line, code));
     else {
       const old = facts.lineAt(file, line);
-      if (old && old.trim() !== code.trim() && !code.startsWith("...")) changes.push(rewriting(file, line, old, code));
+      if (old && old.trim() !== code.trim() && !code.startsWith("..."))
+        changes.push(toMinimalChange(file, line, old, code));
     }
     shift += Number(sign === "+") - Number(sign === "-");
   }
   const narrowed = changes.map((change) => {
     const [old, fixed] = [change.old_string, change.new_string].map((text) => /^(.+)\n$/.exec(text)?.[1]);
-    return old && fixed ? rewriting(file, change.line ?? 1, old, fixed) : change;
+    return old && fixed ? toMinimalChange(file, change.line ?? 1, old, fixed) : change;
   });
   return { help: title.replace(/^help: /, "").replace(/[:.]$/, ""), changes: narrowed };
 }
 
 /** Only the words that differ, so that two suggestions for one line do not overlap. */
-function rewriting(file: string, line: number, old: string, fixed: string): Change {
-  const wordsOf = (text: string): string[] => text.trim().match(/\w+|\W/g) ?? [];
-  const [before, after] = [wordsOf(old), wordsOf(fixed)];
+function toMinimalChange(file: string, line: number, old: string, fixed: string): Change {
+  const splitTokens = (text: string): string[] => text.trim().match(/\w+|\W/g) ?? [];
+  const [before, after] = [splitTokens(old), splitTokens(fixed)];
   let [start, end] = [0, 0];
   const hasRoom = (): boolean => start + end < Math.min(before.length - 1, after.length);
   while (hasRoom() && before[start] === after[start]) start++;
   while (hasRoom() && before.at(-1 - end) === after.at(-1 - end)) end++;
-  const middleOf = (words: string[]): string => words.slice(start, words.length - end).join("");
+  const takeMiddle = (words: string[]): string => words.slice(start, words.length - end).join("");
   const column = old.search(/\S/) + before.slice(0, start).join("").length + 1;
-  return { file, line, column, old_string: middleOf(before), new_string: middleOf(after) };
+  return { file, line, column, old_string: takeMiddle(before), new_string: takeMiddle(after) };
 }

@@ -1,8 +1,8 @@
 import { literally } from "../../core/patterns/literally.ts";
 import { baseName } from "../../core/text/posix-path.ts";
-import { replacingAt } from "./facts.ts";
+import { replaceAt } from "./facts.ts";
 import { NOT_FOUND } from "./programs.ts";
-import { CERTAIN, finding, LIKELY, type Rule } from "./rule.ts";
+import { CERTAIN, LIKELY, type Rule, toExplanation } from "./rule.ts";
 
 const BASH_ONLY =
   /\[\[|=\(|<<<|<\(|\bpipefail\b|^\s*(?:function|source|declare|shopt|pushd)\b|\$\{\w+(?:\/|\^|,|:\d|\[)|\(\(|\{\d+\.\.\d+\}| == /;
@@ -29,16 +29,16 @@ const bashInSh: Rule = {
       );
     const shebang = source?.startLine === 1 ? source.lines[0] : undefined;
     const changes = [
-      ...callers.map((at) => ({ ...replacingAt(at, "sh", "bash"), column: at.text.search(/(?<![\w./-])sh /) + 1 })),
+      ...callers.map((at) => ({ ...replaceAt(at, "sh", "bash"), column: at.text.search(/(?<![\w./-])sh /) + 1 })),
       ...(script && shebang && /^#!.*[/ ]sh$/.test(shebang)
-        ? [replacingAt({ file: script, line: 1 }, shebang, "#!/usr/bin/env bash")]
+        ? [replaceAt({ file: script, line: 1 }, shebang, "#!/usr/bin/env bash")]
         : []),
     ];
-    return finding(
+    return toExplanation(
       `${script ? facts.place : "The command"} uses bash syntax, but was run by sh, which here is a plainer shell.`,
       {
         text: "Run it with bash. Naming sh before a script overrides its first line.",
-        ...(changes.length > 0 ? { changes } : { command: script && `bash ${facts.argument(script)}` }),
+        ...(changes.length > 0 ? { changes } : { command: script && `bash ${facts.toArgument(script)}` }),
         confidence: source ? CERTAIN : LIKELY,
       },
     );
@@ -50,15 +50,15 @@ const crlfScript: Rule = {
     /(?:\^M|\\r)[’']?: (?:bad interpreter|No such file|command not found)/,
     /(?<path>\.{0,2}\/[\w./-]+): (?:not found|cannot execute: required file not found|No such file)/,
   ],
-  asks: (clue) => ({ paths: [clue("path")] }),
-  explain(clue, facts) {
-    const fact = facts.path(clue("path"));
-    if (clue("path") && !fact?.hasCrlfShebang) return undefined;
-    return finding(
+  asks: (group) => ({ paths: [group("path")] }),
+  explain(group, facts) {
+    const fact = facts.path(group("path"));
+    if (group("path") && !fact?.hasCrlfShebang) return undefined;
+    return toExplanation(
       `${fact?.path ?? "The script"} has Windows (CRLF) line ends, so a carriage return is taken as part of the interpreter's or a command's name.`,
       {
         text: "Convert it to LF, and keep it so with `*.sh text eol=lf` in .gitattributes.",
-        command: fact && `perl -pi -e 's/\\r$//' ${facts.argument(fact.path)}`,
+        command: fact && `perl -pi -e 's/\\r$//' ${facts.toArgument(fact.path)}`,
         confidence: CERTAIN,
       },
     );
@@ -67,15 +67,15 @@ const crlfScript: Rule = {
 
 const otherShell: Rule = {
   matches: NOT_FOUND,
-  explain(clue, { request }) {
-    const name = clue("name");
+  explain(group, { request }) {
+    const name = group("name");
     const isPowerShell = /is not recognized as (?:the |a )name of a cmdlet/.test(request.text);
     const isWindows = /is not recognized as/.test(request.text);
     if (
       (!isPowerShell && /^\$env:|^[A-Z][a-z]+-[A-Z]\w+$/.test(name)) ||
       (isWindows && !isPowerShell && name.startsWith("$"))
     ) {
-      return finding(
+      return toExplanation(
         `This is PowerShell, handed to ${isWindows ? "Command Prompt" : "a POSIX shell"}. It is the wrong shell, and no tool is missing.`,
         {
           text: `Run it in PowerShell, or as ${isWindows ? "powershell" : "pwsh"} -NoProfile -Command "…".`,
@@ -84,7 +84,7 @@ const otherShell: Rule = {
       );
     }
     if (isWindows && /^(?:export|source|[A-Z_]+(?:=.*)?)$/.test(name)) {
-      return finding(
+      return toExplanation(
         "This is POSIX shell syntax, handed to a Windows shell. It is the wrong shell, and no tool is missing.",
         {
           text: `Set a variable with ${isPowerShell ? "$env:NAME='value'" : "set NAME=value"}, use cross-env in an npm script, or run it in Git Bash.`,
@@ -95,20 +95,23 @@ const otherShell: Rule = {
     const path = isWindows ? SHIPS_WITH_WINDOWS.get(name.toLowerCase().replace(/\.exe$/, "")) : undefined;
     return path === undefined
       ? undefined
-      : finding(`${name} ships with Windows, so this shell's PATH has lost its folder. Nothing needs installing.`, {
-          text: `Call it by its full path: ${isPowerShell ? `& "${path.replace(/%(\w+)%/, "$$env:$1")}"` : `"${path}"`}`,
-          confidence: LIKELY,
-        });
+      : toExplanation(
+          `${name} ships with Windows, so this shell's PATH has lost its folder. Nothing needs installing.`,
+          {
+            text: `Call it by its full path: ${isPowerShell ? `& "${path.replace(/%(\w+)%/, "$$env:$1")}"` : `"${path}"`}`,
+            confidence: LIKELY,
+          },
+        );
   },
 };
 
 const scriptsBlocked: Rule = {
   matches: [/(?<name>\w+)\.ps1 cannot be loaded because running scripts is disabled/],
-  explain: (clue) =>
-    finding(
-      `PowerShell chose ${clue("name")}.ps1, and its execution policy blocks scripts. The .${clue("name") === "Activate" ? "bat" : "cmd"} beside it is not blocked.`,
+  explain: (group) =>
+    toExplanation(
+      `PowerShell chose ${group("name")}.ps1, and its execution policy blocks scripts. The .${group("name") === "Activate" ? "bat" : "cmd"} beside it is not blocked.`,
       {
-        text: `Call ${clue("name") === "Activate" ? "the virtualenv's python.exe directly" : `${clue("name")}.cmd instead`}. No security setting needs to change.`,
+        text: `Call ${group("name") === "Activate" ? "the virtualenv's python.exe directly" : `${group("name")}.cmd instead`}. No security setting needs to change.`,
         confidence: CERTAIN,
       },
     ),

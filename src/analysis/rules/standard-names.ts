@@ -50,7 +50,7 @@ const FROM: Record<"python" | "node" | "java" | "go", Record<string, string>> = 
   },
 };
 
-export function standardHome(language: keyof typeof FROM, name: string): string | undefined {
+export function findStandardModule(language: keyof typeof FROM, name: string): string | undefined {
   return Object.entries(FROM[language]).find(([, names]) => names.split(" ").includes(name))?.[0];
 }
 

@@ -1,5 +1,5 @@
-import { placesOf, replacingAt } from "./facts.ts";
-import { finding, LIKELY, POSSIBLE, type Rule } from "./rule.ts";
+import { formatPlaces, replaceAt } from "./facts.ts";
+import { LIKELY, POSSIBLE, type Rule, toExplanation } from "./rule.ts";
 
 const REBUILD =
   "Then restart the Rust side: Tauri compiles these settings in, and a reload of the page does not pick them up.";
@@ -7,8 +7,8 @@ const REBUILD =
 const missingPermission: Rule = {
   matches: [/(?<command>[\w.|:-]+) not allowed\. Permissions associated with this command: (?<permissions>[\w:, -]+)/],
   asks: () => ({ literals: ["permissions"] }),
-  explain(clue, facts) {
-    const [command, permissions] = [clue("command"), clue("permissions")];
+  explain(group, facts) {
+    const [command, permissions] = [group("command"), group("permissions")];
     const offered = permissions.split(",").map((name) => name.trim());
     const own = `allow-${command.replace(/.*[.|]/, "").replaceAll("_", "-")}`;
     const permission = offered.find((name) => name.endsWith(`:${own}`)) ?? offered[0];
@@ -16,11 +16,9 @@ const missingPermission: Rule = {
       .mentions("permissions")
       .find(({ file, text }) => /capabilities\/.*\.json$/.test(file) && /"permissions": \[(?!\])/.test(text));
     const gap = list?.text.trimEnd().endsWith("[") ? `\n${list.text.match(/^\s*/)?.[0].repeat(2)}` : "";
-    return finding(`No capability of this window grants ${command}, and Tauri denies whatever is not granted.`, {
+    return toExplanation(`No capability of this window grants ${command}, and Tauri denies whatever is not granted.`, {
       text: `Add ${permission}, the narrowest that allows it, to ${list?.file ?? "a file in src-tauri/capabilities"}. ${REBUILD}`,
-      changes: list && [
-        replacingAt(list, '"permissions": [', `"permissions": [${gap}"${permission}",${gap ? "" : " "}`),
-      ],
+      changes: list && [replaceAt(list, '"permissions": [', `"permissions": [${gap}"${permission}",${gap ? "" : " "}`)],
       confidence: LIKELY,
     });
   },
@@ -36,9 +34,9 @@ const assetScope: Rule = {
     const set = facts.mentions("assetProtocol");
     const cause =
       set.length > 0
-        ? `The asset protocol is configured at ${placesOf(set)}, but its scope does not cover this file.`
+        ? `The asset protocol is configured at ${formatPlaces(set)}, but its scope does not cover this file.`
         : "Tauri serves a file through asset: only when app.security.assetProtocol is enabled and its scope covers that file.";
-    return finding(
+    return toExplanation(
       cause,
       {
         text: `In tauri.conf.json, set assetProtocol to { "enable": true, "scope": […] } with the narrowest pattern that holds the file, such as "$APPDATA/**". ${REBUILD}`,
@@ -52,7 +50,7 @@ const assetScope: Rule = {
 const fileScope: Rule = {
   matches: [/forbidden path: |path not allowed on the configured scope/],
   explain: () =>
-    finding("The command is permitted, but this path is outside the scope that its capability gives it.", {
+    toExplanation("The command is permitted, but this path is outside the scope that its capability gives it.", {
       text: `Add the path to that permission's "allow" list in src-tauri/capabilities. ${REBUILD}`,
       confidence: LIKELY,
     }),
@@ -61,7 +59,7 @@ const fileScope: Rule = {
 const unmanagedState: Rule = {
   matches: [/state not managed for field|state\(\) called before manage\(\)/],
   explain: () =>
-    finding("No value of exactly this type was given to manage(). A Mutex or an Arc around it is another type.", {
+    toExplanation("No value of exactly this type was given to manage(). A Mutex or an Arc around it is another type.", {
       text: "Pass the builder's manage() the very type that the command takes in State<…>.",
       confidence: LIKELY,
     }),

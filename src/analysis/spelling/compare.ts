@@ -3,23 +3,23 @@ import { findKeystroke, listVariants } from "./keystrokes.ts";
 import { splitWords, stripPrefixes, type Vocabulary } from "./vocabulary.ts";
 
 /**
- * How a name that does not exist differs from one that does. `doubtful` is as often a thing that was never made as it
- * is a slip, as `item` is beside `items`.
+ * How a missing name differs from an existing one. `slip` is a typo. `doubtful` could equally be a typo or something
+ * that was never written, as with `item` and `items`.
  */
 export type Difference = "slip" | "doubtful" | "different";
 
 const MAX_NAME_CHARS = 200;
 const MAX_WORD_CHARS = 30;
-/** The shorter an unknown word is, the likelier it is an abbreviation, so the more is asked of a slip. */
+/** A short unknown word is likely to be an abbreviation, so the shorter it is, the stricter the test for a typo. */
 const SHORT = 3;
 const LONG = 6;
 const LONG_FORMS = new Map(Object.entries({ htm: "html", jpg: "jpeg", yml: "yaml" }));
 
-export function worst(differences: Difference[]): Difference {
+export function pickWorst(differences: Difference[]): Difference {
   return (["different", "doubtful"] as const).find((each) => differences.includes(each)) ?? "slip";
 }
 
-/** The one judgement behind every offer of a near name. */
+/** Decides whether `written` is a typo of `existing`. Every suggestion of a similar name relies on this. */
 export function compareNames(written: string, existing: string, vocabulary: Vocabulary): Difference {
   if (Math.max(written.length, existing.length) > MAX_NAME_CHARS) return "different";
   if (written.match(/\d+/g)?.join("") !== existing.match(/\d+/g)?.join("")) return "different";
@@ -38,7 +38,7 @@ export function compareNames(written: string, existing: string, vocabulary: Voca
     return areKnown(typed) ? "different" : compareWords(typed.join(""), meant.join(""), vocabulary, areKnown(meant));
   }
   if (typed.length !== meant.length) return "different";
-  return worst(typed.map((word, at) => compareWords(word, meant[at] ?? "", vocabulary)));
+  return pickWorst(typed.map((word, at) => compareWords(word, meant[at] ?? "", vocabulary)));
 }
 
 function compareWords(
@@ -51,7 +51,7 @@ function compareWords(
   if (isPlural(typed, meant) || isPlural(meant, typed)) return "doubtful";
   if (typed.length > MAX_WORD_CHARS) return "different";
   if (!vocabulary.has(typed)) return isSlip(typed, meant, isMeantKnown, vocabulary) ? "slip" : "different";
-  // Two swapped letters make an uncommon word more often than anybody chooses it.
+  // An uncommon word that is a common one with two letters swapped is more likely a typo than a choice.
   if (findKeystroke(typed, meant)?.kind === "swapped" && !vocabulary.isCommon(typed) && vocabulary.isCommon(meant))
     return "slip";
   // The slip may be in the declaration.
@@ -94,7 +94,7 @@ function changesAffix(typed: string, meant: string, vocabulary: Vocabulary): boo
   return listStems(typed).some((stem) => stems.includes(stem));
 }
 
-/** Not when another word is nearer: `reactivte` is a slip, but not for `deactivate`. */
+/** Whether two keystrokes separate them and no word is nearer: `reactivte` is a typo, but not of `deactivate`. */
 function isTwoSlips(typed: string, meant: string, vocabulary: Vocabulary): boolean {
   if (meant.length <= LONG || typed.slice(0, 2) !== meant.slice(0, 2) || vocabulary.isCoined(typed)) return false;
   const variants = listVariants(typed);

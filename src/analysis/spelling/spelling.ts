@@ -1,6 +1,6 @@
 import { distance } from "fastest-levenshtein";
 import { nearest } from "../../core/text/nearest.ts";
-import { compareNames, type Difference, worst } from "./compare.ts";
+import { compareNames, type Difference, pickWorst } from "./compare.ts";
 import { type English, splitWords, Vocabulary } from "./vocabulary.ts";
 
 /** A name that does not exist, beside one that does. */
@@ -10,7 +10,7 @@ export interface NearName {
   difference: Difference;
 }
 
-/** Tells a slip of the fingers from another name, knowing English, programmers' words and the project's own. */
+/** Distinguishes a typo from a different name, using English, programmers' jargon and the project's own words. */
 export class Spelling {
   readonly #english: English;
   readonly #projectNames: string[][];
@@ -48,10 +48,10 @@ export class Spelling {
       const isElsewhere = height > 0 && distance(name, other) > Math.max(2, name.length / 3);
       return name === other || isElsewhere ? [] : this.compare(name, other).difference;
     });
-    return { written, existing, difference: worst(differences) };
+    return { written, existing, difference: pickWorst(differences) };
   }
 
-  /** The two names cannot vouch for their own words, since either may hold the slip. */
+  /** The project's vocabulary without the two names being compared, since either may contain the typo. */
   #vocabularyBeside(...names: string[]): Vocabulary {
     const own = names.map((name) => splitWords(name).join());
     const words = this.#projectNames.filter((each) => !own.includes(each.join()));

@@ -1,18 +1,18 @@
-import { FAILURES_HEADING, isWork, PROBLEMS_HEADING, type Sign, signOf } from "./fallback/error-line.ts";
+import { classifyLine, FAILURES_HEADING, isProgress, PROBLEMS_HEADING, type Sign } from "./fallback/error-line.ts";
 import { parseTitle, readFailedTest } from "./fallback/failed-test.ts";
-import { failsOnWarnings, isAdvice as givesAdvice, isRelayed } from "./fallback/generic.ts";
+import { failsOnWarnings, isAdvice as givesAdvice, saysChildFailed } from "./fallback/generic.ts";
 import { findPlaces } from "./fallback/places.ts";
 import { CAUSE, readStatedError, type Surroundings } from "./fallback/stated-error.ts";
 import type { Finding } from "./formats/format.ts";
-import { findLine } from "./log/lines.ts";
+import { findLine } from "./lines.ts";
 import { FAILURE_HEADING } from "./reports/failure-block.ts";
 import { type Passage, scan } from "./scan.ts";
 import { findWeakness, WEAKNESSES } from "./weakness.ts";
 
-/** Of each sign, this many lines are read from the start of a text and as many from its end. */
+/** For each kind of sign, only this many lines are read from the start of a text, and as many from its end. */
 const MAX_OF_A_SIGN = 20;
 const LINES_AROUND = 40;
-/** An error this close under a failed test's name is how that test failed. */
+/** An error within this many lines below a failed test's name is taken as that test's failure. */
 const LINES_UNDER_NAME = 8;
 
 const ERROR_TAG = /^(?:\[error\]|npm err)/i;
@@ -27,7 +27,7 @@ const IN_HELP = /^(?:\s|$|[A-Z][\w ]{1,30}:$)/;
 const ERROR_SIGNS = ["failed test", "label", "place", "complaint", "mention", "summary"] as const;
 export type ErrorSign = (typeof ERROR_SIGNS)[number];
 
-/** What each line is. A line that a format took is "read". */
+/** The sign of each line. A line that a format has consumed is "read". */
 export type LineSigns = (Sign | "read" | undefined)[];
 
 /** Something in a text that may be why the run failed. */
@@ -38,15 +38,15 @@ export interface Candidate {
   sign: ErrorSign | undefined;
   /** The lines that it was read from. Several findings can share them. */
   passage: Passage;
-  /** It is only what a failed step printed last. */
-  isLastWords?: boolean;
+  /** It has no sign of an error, and is only the last output of a step that failed. */
+  isLastOutput?: boolean;
 }
 
-/** What the formats find in a step's output, and the lines between that look like errors, in the text's order. */
+/** The errors that formats find in a step's output, and the other lines that look like errors, in the text's order. */
 export function findCandidates(lines: readonly string[]): { candidates: Candidate[]; signs: LineSigns } {
   const passages = scan(lines);
   const read = passages.flatMap((passage) => passage.findings.map((finding) => toCandidate(finding, passage)));
-  // Nothing outranks a test's failure that is told in full, or as fully as its reporter tells any.
+  // A test failure with its details, even abbreviated ones, always ranks first, so other lines need not be read.
   if (
     read.some(({ finding, weakness }) => finding.kind === "test" && (!weakness || weakness === WEAKNESSES.abbreviated))
   )
@@ -56,31 +56,36 @@ export function findCandidates(lines: readonly string[]): { candidates: Candidat
   const named = read.map((candidate) => addTestName(candidate, lines, signs));
   const names = read.map(({ finding }) => finding.testName ?? "").join("\n");
   const stated = ERROR_SIGNS.flatMap((sign) => readLinesWith(sign, lines, signs)).filter(
-    (candidate) => !repeatsName(candidate, names),
+    (candidate) => !repeatsTestName(candidate, names),
   );
   return { candidates: [...named, ...stated].sort((a, b) => a.passage.at - b.passage.at), signs };
 }
 
 function readSigns(lines: readonly string[], passages: readonly Passage[], read: readonly Candidate[]): LineSigns {
   const signs: LineSigns = lines.map(() => undefined);
-  const vague = new Set(read.filter((each) => each.weakness || isRelay(each)).map(({ passage }) => passage));
+  const vague = new Set(
+    read.filter((each) => each.weakness || reportsOnlyChildFailure(each)).map(({ passage }) => passage),
+  );
   for (const passage of passages) {
     const { at, end, findings } = passage;
-    const said = findings
+    const messageLines = findings
       .slice(0, MAX_OF_A_SIGN)
       .map(({ testName, chain }) => testName ?? chain[0].message.slice(0, 40));
-    // The general reader of failed tests may find how they failed, unless their report was written out, and is whole.
+    // If the format found only test names, the fallback may find their details. Not in a report that `expandReports`
+    // wrote.
     const hasOnlyNames =
       vague.has(passage) &&
       !lines[at]?.startsWith(FAILURE_HEADING) &&
       findings.every((each) => findWeakness(each) === WEAKNESSES.test);
     for (const [offset, line] of lines.slice(at, end).entries()) {
       // A format also takes lines in which it finds no failure, such as tests that passed and a wrapper's notes.
-      const sign = findings.length === 0 ? signOf(line) : undefined;
-      // A report that says nothing of its own may have the detail in lines that its format passed over.
-      const isPassedOver = vague.has(passage) && offset > 0 && !said.some((words) => words && line.includes(words));
-      if (!isPassedOver && !(hasOnlyNames && signOf(line) === "failed test"))
-        signs[at + offset] = isWork(sign) || sign === "summary" ? sign : "read";
+      const sign = findings.length === 0 ? classifyLine(line) : undefined;
+      // When a finding is vague, the lines that its format did not use stay open to the fallback, as they may hold the
+      // detail.
+      const isPassedOver =
+        vague.has(passage) && offset > 0 && !messageLines.some((words) => words && line.includes(words));
+      if (!isPassedOver && !(hasOnlyNames && classifyLine(line) === "failed test"))
+        signs[at + offset] = isProgress(sign) || sign === "summary" ? sign : "read";
     }
   }
   // Once a wrapper has said that its child failed, the lines that it goes on to tag as errors are advice.
@@ -88,32 +93,32 @@ function readSigns(lines: readonly string[], passages: readonly Passage[], read:
   let isHelp = false;
   for (const [at, line] of lines.entries()) {
     const isTagged = ERROR_TAG.test(line);
-    isAdvice = isTagged && (isAdvice || isRelayed(line) || givesAdvice(line));
+    isAdvice = isTagged && (isAdvice || saysChildFailed(line) || givesAdvice(line));
     isHelp = HELP_HEADING.test(line) || (isHelp && IN_HELP.test(line));
     if (isHelp) signs[at] ??= "read";
     if (IGNORES_LAST_LINE.test(lines[at + 1] ?? "")) signs[at] ??= "warning";
-    if (line !== "") signs[at] ??= isAdvice && findPlaces(line).length === 0 ? "summary" : signOf(line);
+    if (line !== "") signs[at] ??= isAdvice && findPlaces(line).length === 0 ? "summary" : classifyLine(line);
     // Right above a test that passed, "when the file does not exist" is its heading.
-    if (signs[at] === "passed test" && isDoubtful(signs[at - 1])) signs[at - 1] = undefined;
+    if (signs[at] === "passed test" && isWeakSign(signs[at - 1])) signs[at - 1] = undefined;
   }
   const isPlacedWarning = (sign: LineSigns[number], at: number): boolean =>
     sign === "warning" && findPlaces(lines[at] ?? "").length > 0;
   return failsOnWarnings(lines) ? signs.map((sign, at) => (isPlacedWarning(sign, at) ? "complaint" : sign)) : signs;
 }
 
-export function isDoubtful(sign: LineSigns[number]): boolean {
+export function isWeakSign(sign: LineSigns[number]): boolean {
   return sign === "complaint" || sign === "mention";
 }
 
-/** A test may be called "does not throw", which reads like the reason why it failed. */
-function repeatsName({ finding: { chain } }: Candidate, names: string): boolean {
-  const said = chain[0].message.split(/:?$\n?/m).filter(Boolean);
-  return chain[0].type === undefined && said.length > 0 && said.every((line) => names.includes(line));
+/** Whether a line only repeats a failed test's name. A name such as "does not throw" looks like an error message. */
+function repeatsTestName({ finding: { chain } }: Candidate, names: string): boolean {
+  const messageLines = chain[0].message.split(/:?$\n?/m).filter(Boolean);
+  return chain[0].type === undefined && messageLines.length > 0 && messageLines.every((line) => names.includes(line));
 }
 
-/** Whether all that it says is that a child process failed. */
-export function isRelay({ finding: { chain } }: Candidate): boolean {
-  return chain.every(({ message }) => !message.includes("\n") && isRelayed(message));
+/** Whether its only message is that a child process failed, as in `exited with code 1`. */
+export function reportsOnlyChildFailure({ finding: { chain } }: Candidate): boolean {
+  return chain.every(({ message }) => !message.includes("\n") && saysChildFailed(message));
 }
 
 function toCandidate(read: Finding, passage: Passage, sign?: ErrorSign): Candidate {
@@ -122,14 +127,14 @@ function toCandidate(read: Finding, passage: Passage, sign?: ErrorSign): Candida
   return { finding, weakness: findWeakness(finding), sign, passage };
 }
 
-/** Joins an error that a format read to the name above it, of a test whose runner has no format. */
+/** When a test runner has no format, attaches the failed test's name to the error that a format read below it. */
 function addTestName(candidate: Candidate, lines: readonly string[], signs: LineSigns): Candidate {
   const { finding, passage } = candidate;
   if (finding.kind === "test" || finding.kind === "warning" || finding.isBuild || passage.findings.length > 1)
     return candidate;
   const floor = Math.max(passage.floor, passage.at - LINES_UNDER_NAME);
   const at = floor + signs.slice(floor, passage.at).lastIndexOf("failed test");
-  if (at < floor || signs.slice(at, passage.at).some(isWork)) return candidate;
+  if (at < floor || signs.slice(at, passage.at).some(isProgress)) return candidate;
   const title = FAILURES_HEADING.test(lines[at] ?? "") ? findLine(lines, at + 1, Boolean) : at;
   const named: Finding = { ...finding, kind: "test", testName: parseTitle(lines[title] ?? "").testName };
   return toCandidate(named, { ...passage, at, findings: [named] });
@@ -139,7 +144,7 @@ function readLinesWith(sign: ErrorSign, lines: readonly string[], signs: LineSig
   const starts: number[] = [];
   for (let at = signs.indexOf(sign); at >= 0; at = signs.indexOf(sign, at + 1)) {
     const previous = starts.at(-1);
-    if (previous === undefined || !carriesOn(lines, previous, at)) starts.push(at);
+    if (previous === undefined || !continuesPrevious(lines, previous, at)) starts.push(at);
   }
   const unread = (from: number, to: number): string[] =>
     lines.slice(from, to).filter((line, offset) => line !== "" && signs[from + offset] !== "read");
@@ -165,7 +170,7 @@ function readLinesWith(sign: ErrorSign, lines: readonly string[], signs: LineSig
 }
 
 /** A cause, the rest of a sentence, or the first entry under a heading belongs to the line above it. */
-function carriesOn(lines: readonly string[], previous: number, at: number): boolean {
+function continuesPrevious(lines: readonly string[], previous: number, at: number): boolean {
   const above = lines[previous] ?? "";
   if (FAILURES_HEADING.test(above)) return at - previous < LINES_UNDER_NAME && !FAILURES_HEADING.test(lines[at] ?? "");
   return CAUSE.test(lines[at] ?? "") || (previous === at - 1 && above.endsWith(":"));

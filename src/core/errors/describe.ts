@@ -3,7 +3,7 @@ import type { Chain, Finding } from "./formats/format.ts";
 import { isOwn } from "./frame.ts";
 import { languageOfFile } from "./paths/file-kinds.ts";
 import type { Location, RecognisedError, Thrown } from "./recognition.ts";
-import { partsOf } from "./signature/parts.ts";
+import { buildSignatureParts } from "./signature/parts.ts";
 import { sign } from "./signature/sign.ts";
 
 const MAX_HEADLINE_LENGTH = 300;
@@ -12,23 +12,23 @@ const MAX_CAUSES = 8;
 const MAX_FRAMES = 50;
 const MAX_LOCATIONS = 10;
 
-export type Described = Omit<RecognisedError, "isFailure" | "excerpt">;
+export type DescribedError = Omit<RecognisedError, "isFailure" | "excerpt">;
 
 /** Turns what a format found into a signed error of bounded size. */
-export function describe(finding: Finding, weakness: string | undefined): Described {
+export function describeFinding(finding: Finding, weakness: string | undefined): DescribedError {
   const [reported, ...allCauses] = finding.chain;
-  const error = bounded(reported);
-  const causes = allCauses.slice(-MAX_CAUSES).map(bounded);
+  const error = limitSize(reported);
+  const causes = allCauses.slice(-MAX_CAUSES).map(limitSize);
   const chain: Chain = [error, ...causes];
-  const parts = partsOf({ ...finding, chain });
-  const locations = locationsOf(chain);
+  const parts = buildSignatureParts({ ...finding, chain });
+  const locations = listLocations(chain);
   return {
     type: error.type,
     message: error.message,
     frames: error.frames,
     signature: sign(parts, weakness !== undefined),
     weakness,
-    headline: headlineOf(chain),
+    headline: buildHeadline(chain),
     causes,
     testName: finding.testName,
     language: languageOfFile(locations[0]?.file ?? "") ?? finding.language,
@@ -37,27 +37,27 @@ export function describe(finding: Finding, weakness: string | undefined): Descri
   };
 }
 
-/** What a cut of the text must keep of an error: its signature, and its test and place, which that may not count. */
-export function identify({ signature, testName, locations: [place] }: Described): string {
+/** What a shortened text must preserve: the signature, and the test and location, which may not be part of it. */
+export function buildIdentity({ signature, testName, locations: [place] }: DescribedError): string {
   return [signature, testName, place?.file, place?.line].join();
 }
 
 /** In a deep stack the project's own frames are the ones worth keeping. */
-function bounded({ type, message, frames }: Thrown): Thrown {
+function limitSize({ type, message, frames }: Thrown): Thrown {
   const kept = frames.filter((frame, depth) => depth < MAX_FRAMES / 2 || isOwn(frame)).slice(0, MAX_FRAMES);
   return { type, message: shorten(message, MAX_MESSAGE_LENGTH), frames: kept };
 }
 
-function headlineOf(chain: Chain): string {
+function buildHeadline(chain: Chain): string {
   const { type, message } = chain.find((thrown) => thrown.message !== "") ?? chain[0];
   const [first = "", second = ""] = message.split(/\n+/, 2);
   // A message that is JSON opens with a bracket alone.
   const opening = /^[[{]$/.test(first) ? message.replace(/\s+/g, " ") : first;
-  const said = first.endsWith(":") ? `${first} ${second.trim()}`.trim() : opening;
-  return shorten([type, said].filter(Boolean).join(": ") || "(no message)", MAX_HEADLINE_LENGTH);
+  const text = first.endsWith(":") ? `${first} ${second.trim()}`.trim() : opening;
+  return shorten([type, text].filter(Boolean).join(": ") || "(no message)", MAX_HEADLINE_LENGTH);
 }
 
-function locationsOf(chain: Chain): Location[] {
+function listLocations(chain: Chain): Location[] {
   const locations = new Map<string, Location>();
   for (const { file, line, column, folder } of chain.toReversed().flatMap(({ frames }) => frames.filter(isOwn))) {
     const key = `${file}:${line}`;

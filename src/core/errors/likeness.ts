@@ -7,7 +7,7 @@ import { identifyTest, TestIdentity, testKey, testsAgree } from "./test-identity
 
 const MAX_WORDS = 24;
 const WORD = /<\w+>|[\p{L}\p{N}_]{1,64}/gu;
-/** They stand in almost any message, and before one that was pasted with its log level. */
+/** Words that occur in almost any message, or in the log level before one. */
 const FILLER = new Set("error fatal uncaught exception a an the of in to for is at on e".split(" "));
 
 /** Below this, two messages share only the kind of words that unrelated errors do. */
@@ -20,15 +20,15 @@ const SAME_TEST = 0.2;
 const Statement = z.object({ type: z.string().optional(), words: z.array(z.string()) });
 type Statement = z.infer<typeof Statement>;
 
-/** The little of an error that is compared to find near ones. */
+/** The few fields of an error that are compared to find similar errors. */
 export const Gist = z.object({
-  /** What was reported, and what its root cause said. */
+  /** The words of the reported error's message, and of its root cause's. */
   statements: z.array(Statement),
   file: z.string().optional(),
   function: z.string().optional(),
   /** The failing test's identity, as one word of letters and digits. It is the second key. */
   test: z.string().optional(),
-  /** What tells that test from others of its name, and how it failed. */
+  /** What distinguishes that test from others with the same name, and how it failed. */
   identity: TestIdentity.optional(),
   failure: TestFailure.optional(),
 });
@@ -40,7 +40,7 @@ export function gistOf(error: RecognisedError): Gist {
   const file = error.locations[0]?.file;
   return {
     statements: [error, ...error.causes.slice(-1)]
-      .flatMap(statementsOf)
+      .flatMap(buildStatements)
       .concat(identity?.check ? { words: [identity.check] } : []),
     file: file && baseName(file),
     function: error.parts.find(({ name }) => name === "function")?.value,
@@ -50,14 +50,17 @@ export function gistOf(error: RecognisedError): Gist {
   };
 }
 
-/** Whether two errors are one failure of one test, told by different reporters or with part of it cut off. */
+/** Whether two errors are the same failure of the same test, though from different reporters or partly cut off. */
 export function isSameTestFailure(a: Gist, b: Gist): boolean {
   return isSameTest(a, b) && a.failure !== undefined && b.failure !== undefined && failuresAgree(a.failure, b.failure);
 }
 
 /** How alike two errors are: 0 when not worth mentioning, and 1 or a little more for the same words. */
 export function likeness(a: Gist, b: Gist): number {
-  const wording = Math.max(0, ...a.statements.flatMap((one) => b.statements.map((other) => agreement(one, other))));
+  const wording = Math.max(
+    0,
+    ...a.statements.flatMap((one) => b.statements.map((other) => scoreAgreement(one, other))),
+  );
   const isSameFile = a.file !== undefined && a.file === b.file;
   const isSameFunction = isSameFile && a.function !== undefined && a.function === b.function;
   const score = wording + (isSameFile ? SAME_FILE : 0) + (isSameFunction ? SAME_FUNCTION : 0);
@@ -69,33 +72,33 @@ function isSameTest(a: Gist, b: Gist): boolean {
   return a.identity !== undefined && b.identity !== undefined && testsAgree(a.identity, b.identity);
 }
 
-/** A long message is also known by its first line alone, which is all that people paste of it. */
-function statementsOf({ type, message, frames }: Thrown): Statement[] {
+/** A message of several lines is also compared by its first line alone, since people often paste only that. */
+function buildStatements({ type, message, frames }: Thrown): Statement[] {
   const files = frames.map(({ file }) => file);
   const [firstLine = ""] = message.split("\n", 1);
   return (
     [...new Set([firstLine, message])]
-      .map((text) => wordsOf(normaliseMessage(text, files)))
-      // A message such as `3 != 4` has no words, and is known by its type.
-      .map((words) => ({ type, words: words.length > 0 ? words : wordsOf(type?.split(/\W+/).at(-1) ?? "") }))
+      .map((text) => listWords(normaliseMessage(text, files)))
+      // A message such as `3 != 4` has no words, so the words of its type are used.
+      .map((words) => ({ type, words: words.length > 0 ? words : listWords(type?.split(/\W+/).at(-1) ?? "") }))
       .filter(({ words }) => words.length > 0)
   );
 }
 
-function wordsOf(text: string): string[] {
+function listWords(text: string): string[] {
   const words = text.toLowerCase().match(WORD) ?? [];
   return [...new Set(words.filter((word) => !word.startsWith("<") && !FILLER.has(word)))].slice(0, MAX_WORDS);
 }
 
-function agreement(a: Statement, b: Statement): number {
-  // A pasted line may hold the type among its words, where a whole trace has it apart.
-  const [ours, theirs] = [withoutTypeOf(b, a.words), withoutTypeOf(a, b.words)];
+function scoreAgreement(a: Statement, b: Statement): number {
+  // A pasted line may have the error's type inside its message, while a whole trace has it as a separate field.
+  const [ours, theirs] = [removeTypeWords(b, a.words), removeTypeWords(a, b.words)];
   const shared = ours.filter((word) => theirs.includes(word)).length;
   const dice = (2 * shared) / (ours.length + theirs.length);
   return dice + (a.type !== undefined && a.type === b.type ? SAME_TYPE : 0);
 }
 
-function withoutTypeOf(other: Statement, words: string[]): string[] {
-  const typeWords = wordsOf(other.type ?? "");
+function removeTypeWords(other: Statement, words: string[]): string[] {
+  const typeWords = listWords(other.type ?? "");
   return words.filter((word) => other.words.includes(word) || !typeWords.includes(word));
 }

@@ -1,6 +1,6 @@
-import { type Choice, type Chosen, choose } from "./choose.ts";
-import { type Described, describe, identify } from "./describe.ts";
-import { EXCERPT_LENGTH, fit, joinLines } from "./excerpt.ts";
+import { type Choice, type ChosenError, chooseCause } from "./choose.ts";
+import { buildIdentity, type DescribedError, describeFinding } from "./describe.ts";
+import { EXCERPT_LENGTH, fitLines, joinLines } from "./excerpt.ts";
 import { redactAndClip } from "./log/clip.ts";
 
 export const MAX_ERRORS = 20;
@@ -15,19 +15,19 @@ const CONTEXTS: readonly [above: number, below: number][] = [
   [60, 20],
 ];
 
-export interface Signed {
-  chosen: Chosen;
-  error: Described;
+export interface SignedError {
+  chosen: ChosenError;
+  error: DescribedError;
 }
 
-export interface Reading extends Omit<Choice, "chosen"> {
+export interface TextReading extends Omit<Choice, "chosen"> {
   redacted: string;
   /** Distinct by signature, the cause first. */
-  signed: [Signed, ...Signed[]];
+  signed: [SignedError, ...SignedError[]];
 }
 
-/** Reads a text, and then as little of it as has the same failures, since that part is what gets stored. */
-export function readNarrowly(redacted: string): Reading {
+/** Recognises a text, then shortens it for as long as it gives the same failures, since the result is stored. */
+export function readAndShorten(redacted: string): TextReading {
   let reading = read(redacted);
   for (let round = 0; round < MAX_ROUNDS; round++) {
     const shorter = findShorter(reading);
@@ -37,23 +37,25 @@ export function readNarrowly(redacted: string): Reading {
   return reading;
 }
 
-function read(redacted: string): Reading {
-  const { chosen, ...choice } = choose(redacted);
+function read(redacted: string): TextReading {
+  const { chosen, ...choice } = chooseCause(redacted);
   const [primary, ...others] = chosen;
-  const signed: Reading["signed"] = [{ chosen: primary, error: describe(primary.finding, primary.weakness) }];
+  const signed: TextReading["signed"] = [
+    { chosen: primary, error: describeFinding(primary.finding, primary.weakness) },
+  ];
   for (const each of others.slice(0, MAX_FINDINGS)) {
     if (signed.length === MAX_ERRORS) break;
-    const error = describe(each.finding, each.weakness);
+    const error = describeFinding(each.finding, each.weakness);
     if (signed.every((earlier) => earlier.error.signature !== error.signature)) signed.push({ chosen: each, error });
   }
   return { ...choice, redacted, signed };
 }
 
-/** A cut should keep every failure. One that keeps only the cause is still better than a whole log. */
-function findShorter(reading: Reading): Reading | undefined {
+/** Prefers a cut that keeps every failure. For a very long log, one that keeps only the cause will do. */
+function findShorter(reading: TextReading): TextReading | undefined {
   const failures = listFailures(reading);
-  let withCause: Reading | undefined;
-  for (const cut of cutsOf(reading)) {
+  let withCause: TextReading | undefined;
+  for (const cut of listCuts(reading)) {
     if (cut.length >= reading.redacted.length) continue;
     const shorter = read(redactAndClip(cut).redacted);
     const kept = listFailures(shorter);
@@ -63,11 +65,11 @@ function findShorter(reading: Reading): Reading | undefined {
   return reading.redacted.length > MAX_ERRORS * EXCERPT_LENGTH ? withCause : undefined;
 }
 
-function listFailures({ signed }: Reading): string[] {
-  return signed.flatMap(({ chosen, error }) => (chosen.isFailure ? identify(error) : []));
+function listFailures({ signed }: TextReading): string[] {
+  return signed.flatMap(({ chosen, error }) => (chosen.isFailure ? buildIdentity(error) : []));
 }
 
-function* cutsOf({ redacted, steps, signed }: Reading): Iterable<string> {
+function* listCuts({ redacted, steps, signed }: TextReading): Iterable<string> {
   const whole = steps?.map(({ lines, ending }) => joinLines([joinLines(lines), ending])).join("\n");
   if ((whole ?? redacted).length > EXCERPT_LENGTH) {
     const all = signed.map(({ chosen }) => chosen);
@@ -81,7 +83,7 @@ function* cutsOf({ redacted, steps, signed }: Reading): Iterable<string> {
 }
 
 /** The reports with the lines around them, in the log's order, and each step's ending. */
-function cutAround(chosen: readonly Chosen[], above: number, below: number, limit: number): string {
+function cutAround(chosen: readonly ChosenError[], above: number, below: number, limit: number): string {
   const texts: string[] = [];
   for (const output of new Set(chosen.map((each) => each.output))) {
     const passages = chosen.filter((each) => each.output === output).map(({ passage }) => passage);
@@ -91,7 +93,7 @@ function cutAround(chosen: readonly Chosen[], above: number, below: number, limi
       if (start >= end + below) continue;
       if (start > done) texts.push("");
       done = end + below;
-      texts.push(fit(output.lines.slice(start, done).join("\n"), limit));
+      texts.push(fitLines(output.lines.slice(start, done).join("\n"), limit));
     }
     texts.push(output.ending);
   }

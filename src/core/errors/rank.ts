@@ -1,9 +1,9 @@
-import { type Candidate, type ErrorSign, isDoubtful, isRelay, type LineSigns } from "./candidates.ts";
+import { type Candidate, type ErrorSign, isWeakSign, type LineSigns, reportsOnlyChildFailure } from "./candidates.ts";
 import { failsOnWarnings } from "./fallback/generic.ts";
 import type { Finding } from "./formats/format.ts";
 import { WEAKNESSES } from "./weakness.ts";
 
-/** One scale for what a format read and for a line that only looks like an error. */
+/** Base scores, on one scale for the findings of formats and for lines that only look like errors. */
 const STRENGTH: Record<Finding["kind"] | ErrorSign, number> = {
   test: 100,
   "failed test": 75,
@@ -16,20 +16,20 @@ const STRENGTH: Record<Finding["kind"] | ErrorSign, number> = {
   summary: 30,
   warning: 5,
 };
-/** Any detail is better than a finding that says nothing of its own. */
+/** A weak finding keeps only this share of its score, so that any error with details ranks above it. */
 const WEAK_SHARE = 0.4;
-/** A test's name is still the best pointer when its runner tells no more. */
+/** The score of a failed test of which only the name is known. */
 const WEAK_TEST = 58;
-/** A failure whose values are cut off loses only to one that is told in full. */
+/** The score of a failed test whose values are cut off. Only a complete test failure ranks higher. */
 const ABBREVIATED_TEST = 84;
-/** A linter fails on its warnings, so one that only a summary follows is the cause. */
+/** A linter can fail on warnings, so a warning followed only by a summary may be the cause. */
 const LAST_WARNING = 20;
-/** So is the first one of a run that ends by counting them. */
+/** The score of a warning in a run that ends by counting its warnings. */
 const COUNTED_WARNING = 33;
-/** After a crash, a doubtful line is more likely to be normal output. */
+/** A crash with no location still ranks above a line with a weak sign, which is likely to be normal output. */
 const CRASH = 45;
-/** A script's exception about its child's exit loses to whatever the child said. */
-const RELAY = 30;
+/** A script's error that only reports its child's exit ranks below the child's own error. */
+const CHILD_FAILURE = 30;
 
 /** A line that shows the program at work counts as this many other lines of output. */
 const PROGRESS_WEIGHT = 4;
@@ -41,8 +41,8 @@ const MAX_GAP = 7;
 const MAX_GAP_IN_A_BUILD = 60;
 
 /**
- * A program that goes on printing has survived an error. So an error loses a share of its strength each time that the
- * output after its report doubles, beyond a `grace` that leaves room for advice and totals.
+ * An error that much output follows was probably not fatal. So it loses `share` of its score, up to `limit`, each time
+ * that output doubles. The first `grace` lines are free, which leaves room for advice and totals.
  */
 const DECAY = {
   sure: { grace: 14, share: 0.1, limit: 0.5 },
@@ -53,38 +53,41 @@ const DECAY = {
   test: { grace: 50, share: 0.03, limit: 0.15 },
 };
 
-export interface Ranked extends Candidate {
+export interface RankedCandidate extends Candidate {
   score: number;
   isFailure: boolean;
 }
 
-interface Scored extends Candidate {
+interface ScoredCandidate extends Candidate {
   score: number;
   /** How much output followed the report that it is part of. */
   after: number;
 }
 
-/** The candidates that are worth telling, the cause first. */
-export function rank(candidates: readonly Candidate[], lines: readonly string[], signs: LineSigns): Ranked[] {
+/** The candidates worth reporting, the cause first. */
+export function rank(candidates: readonly Candidate[], lines: readonly string[], signs: LineSigns): RankedCandidate[] {
   const output = measureOutput(lines, signs, weighPassedTest(candidates, lines));
-  const sorted = score(candidates, asFirstPrinted(candidates, lines, output), failsOnWarnings(lines)).sort(
+  const sorted = score(candidates, measureFromFirstCopy(candidates, lines, output), failsOnWarnings(lines)).sort(
     (a, b) => b.score - a.score,
   );
   const [cause] = sorted;
   if (!cause) return [];
   return sorted
-    .filter((each) => each === cause || isWorthTelling(each, cause))
-    .map((each) => ({ ...each, isFailure: each === cause || failsWith(each, cause) }));
+    .filter((each) => each === cause || isWorthReporting(each, cause))
+    .map((each) => ({ ...each, isFailure: each === cause || alsoFailsRun(each, cause) }));
 }
 
-/** An error among passing tests was logged by one of them, unless some test failed and nothing else says which. */
+/**
+ * How many lines of output a passed test counts as. An error followed by passing tests was probably only logged by one,
+ * unless the totals show a failure and no failed test is named.
+ */
 function weighPassedTest(candidates: readonly Candidate[], lines: readonly string[]): number {
   const isNamed = candidates.some(({ finding }) => finding.kind === "test");
   const isCounted = candidates.some(({ passage }) => SOME_FAILED.test(lines[passage.at] ?? ""));
   return isCounted && !isNamed ? PROGRESS_WEIGHT : PASSED_TEST_WEIGHT;
 }
 
-/** For each line, how much output that is no part of any error came after it. */
+/** For each line, the amount of normal output that follows it. */
 function measureOutput(lines: readonly string[], signs: LineSigns, passedTest: number): number[] {
   const weights: Partial<Record<string, number>> = { progress: PROGRESS_WEIGHT, "passed test": passedTest };
   const after = signs.map(() => 0);
@@ -95,12 +98,16 @@ function measureOutput(lines: readonly string[], signs: LineSigns, passedTest: n
   return after;
 }
 
-/** A doubtful line that is printed again and again has been survived for as long as its first copy. */
-function asFirstPrinted(candidates: readonly Candidate[], lines: readonly string[], outputAfter: number[]): number[] {
+/** When a line with a weak sign is repeated, every copy counts the output that followed the first one. */
+function measureFromFirstCopy(
+  candidates: readonly Candidate[],
+  lines: readonly string[],
+  outputAfter: number[],
+): number[] {
   const first = new Map<string | undefined, number>();
   const adjusted = [...outputAfter];
   for (const { sign, passage } of candidates) {
-    if (!isDoubtful(sign)) continue;
+    if (!isWeakSign(sign)) continue;
     const { at } = passage;
     adjusted[at] = first.get(lines[at]) ?? outputAfter[at] ?? 0;
     first.set(lines[at], adjusted[at]);
@@ -108,7 +115,7 @@ function asFirstPrinted(candidates: readonly Candidate[], lines: readonly string
   return adjusted;
 }
 
-function score(candidates: readonly Candidate[], outputAfter: readonly number[], isLinted: boolean): Scored[] {
+function score(candidates: readonly Candidate[], outputAfter: readonly number[], isLinted: boolean): ScoredCandidate[] {
   let next: { own: number; after: number; kind: string } | undefined;
   const scored = candidates.toReversed().map((candidate) => {
     const own = outputAfter[candidate.passage.at] ?? 0;
@@ -139,18 +146,18 @@ function rateStrength(candidate: Candidate): number {
   if (weakness === WEAKNESSES.crash) return Math.min(strength, CRASH);
   if (weakness === WEAKNESSES.abbreviated && finding.kind === "test") return ABBREVIATED_TEST;
   if (weakness) return finding.testName && finding.kind === "test" ? WEAK_TEST : strength * WEAK_SHARE;
-  return finding.kind === "error" && isRelay(candidate) ? Math.min(strength, RELAY) : strength;
+  return finding.kind === "error" && reportsOnlyChildFailure(candidate) ? Math.min(strength, CHILD_FAILURE) : strength;
 }
 
-/** A line that only looks like an error is told when it is like the cause, since it may be part of another report. */
-function isWorthTelling(other: Candidate, cause: Candidate): boolean {
+/** A line that no format read is reported only if it has the same strong sign as the cause. */
+function isWorthReporting(other: Candidate, cause: Candidate): boolean {
   if (other.sign === undefined) return true;
   const isSure = STRENGTH[other.sign] >= STRENGTH.place;
   return isSure && other.sign === cause.sign && (!other.weakness || cause.weakness !== undefined);
 }
 
 /** Every failed test fails a run, and so does every error of the report that holds the cause. */
-function failsWith({ finding, after }: Scored, cause: Scored): boolean {
+function alsoFailsRun({ finding, after }: ScoredCandidate, cause: ScoredCandidate): boolean {
   if (finding.kind !== cause.finding.kind || finding.kind === "warning") return false;
   const isOfTheBuild = classify(finding) === "diagnostic" && classify(cause.finding) === "diagnostic";
   return finding.kind === "test" || isOfTheBuild || after === cause.after;

@@ -1,6 +1,6 @@
 import { EXCERPT_LENGTH, findExcerpt } from "./excerpt.ts";
 import { redactAndClip } from "./log/clip.ts";
-import { readNarrowly, type Signed } from "./narrow.ts";
+import { readAndShorten, type SignedError } from "./narrow.ts";
 import type { RecognisedError, Recognition } from "./recognition.ts";
 
 export { MAX_ERRORS } from "./narrow.ts";
@@ -9,7 +9,7 @@ export type { Frame, Location, RecognisedError, Recognition, Thrown } from "./re
 /** Finds and signs the errors in any text. Everything is read from `redacted`, so storing that loses nothing. */
 export function recognise(text: string): Recognition {
   const { redacted: whole, clipped } = redactAndClip(text);
-  const { redacted, hasError, signed } = readNarrowly(whole);
+  const { redacted, hasError, signed } = readAndShorten(whole);
   const [first, ...others] = signed;
   const isAlone = others.length === 0 && redacted.length <= EXCERPT_LENGTH;
   const primary = toError(first, (isAlone ? undefined : cutOut(first)) ?? redacted);
@@ -20,10 +20,10 @@ export function recognise(text: string): Recognition {
   return { redacted, clipped, hasError, errors: [primary, ...rest] };
 }
 
-function cutOut({ chosen, error }: Signed): string | undefined {
+function cutOut({ chosen, error }: SignedError): string | undefined {
   return findExcerpt(chosen, chosen.output, error);
 }
 
-function toError({ chosen, error }: Signed, excerpt: string): RecognisedError {
+function toError({ chosen, error }: SignedError, excerpt: string): RecognisedError {
   return { ...error, isFailure: chosen.isFailure, excerpt };
 }

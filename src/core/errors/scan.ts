@@ -1,3 +1,4 @@
+import { joinPatterns } from "../patterns/join.ts";
 import type { Finding, Format } from "./formats/format.ts";
 import { FORMATS } from "./formats/index.ts";
 
@@ -9,15 +10,15 @@ const ANY_KEYWORD = joinPatterns(FORMATS.flatMap(({ keyword }) => keyword ?? [])
 const ANY_OTHER_OPENING = joinPatterns(FORMATS.flatMap(({ keyword, opening }) => (keyword ? [] : opening)));
 
 /**
- * Looking at a line is cheap and reading one is not, and no answer lists more than a few failures. So reading
- * has a budget, counted in lines. When the start of a log uses that up, its last lines get a budget of their own.
+ * Reading a report costs far more than matching a line, and an answer lists only a few failures. So reading has a
+ * budget, counted in lines. When the start of a log uses it up, the last lines get a budget of their own.
  */
 const BUDGET = 3_000;
-/** A format that has had this much is not asked again, so that logged traces leave room for a runner's verdict. */
+/** A format that has spent this much is skipped, so that many logged traces leave budget for a test runner's report. */
 const BUDGET_OF_A_FORMAT = 1_200;
 const LAST_LINES = 300;
 const LAST_BUDGET = 600;
-/** What it costs to ask a format, whatever comes of it. */
+/** What each call of a format's `read` costs, whether or not it finds anything. */
 const COST_OF_ASKING = 4;
 const LINES_BEHIND = 300;
 
@@ -48,11 +49,6 @@ export function selectFormats(line: string): readonly Format[] {
   const [hasKeyword, hasOpening] = [ANY_KEYWORD.test(line), ANY_OTHER_OPENING.test(line)];
   if (!hasKeyword && !hasOpening) return [];
   return FORMATS.filter(({ keyword }) => (keyword ? hasKeyword && keyword.test(line) : hasOpening));
-}
-
-/** One alternation. Groups lose their names, which must not repeat in a pattern. */
-function joinPatterns(patterns: readonly RegExp[]): RegExp {
-  return new RegExp([...new Set(patterns.map(({ source }) => source.replace(/\(\?<\w+>/g, "(?:")))].join("|"));
 }
 
 class Scanner {

@@ -1,14 +1,14 @@
 import { findCandidates } from "./candidates.ts";
-import { describe } from "./describe.ts";
-import { findExcerpt, fit } from "./excerpt.ts";
+import { describeFinding } from "./describe.ts";
+import { findExcerpt, fitLines } from "./excerpt.ts";
 import { redactAndClip } from "./log/clip.ts";
-import { cleanLines } from "./log/lines.ts";
+import { cleanLines } from "./log/unwrap.ts";
 import { MAX_ERRORS } from "./recognise.ts";
 import type { RecognisedError } from "./recognition.ts";
 
 const SAYS_ERROR = /error|exception|fatal|panic/i;
 
-interface Separated {
+interface SeparateError {
   error: Pick<RecognisedError, "signature" | "headline" | "locations">;
   /** Redacted, and as little of the log as is recognised as this same error. */
   text: string;
@@ -18,10 +18,10 @@ interface Separated {
 }
 
 /**
- * Each error of a running program's log, in order and counted. Such a log is mostly not a failure, so nothing is
- * chosen as its cause, and warnings and the doubtful lines that `recognise` falls back on are passed over.
+ * The errors in a running program's log, in order and with counts. Such a log is mostly normal output, so no cause is
+ * chosen, and warnings and lines with weak signs are ignored.
  */
-export function separateErrors(log: string, maxChars: number): Separated[] {
+export function separateErrors(log: string, maxChars: number): SeparateError[] {
   const lines = cleanLines(redactAndClip(log).redacted);
   const { candidates } = findCandidates(lines);
   const tiers = [
@@ -29,16 +29,16 @@ export function separateErrors(log: string, maxChars: number): Separated[] {
     candidates.filter(({ sign, passage }) => sign === "label" && SAYS_ERROR.test(lines[passage.at] ?? "")),
     candidates.filter(({ sign, finding }) => !sign && finding.kind === "symptom"),
   ];
-  const errors = new Map<string, Separated>();
+  const errors = new Map<string, SeparateError>();
   for (const candidate of tiers.find((tier) => tier.length > 0) ?? []) {
     const { finding, weakness, passage } = candidate;
-    const error = describe(finding, weakness);
+    const error = describeFinding(finding, weakness);
     const earlier = errors.get(error.signature);
     if (earlier) earlier.count++;
     else if (errors.size === MAX_ERRORS) break;
     else {
       const excerpt = findExcerpt(candidate, { lines, ending: "" }, error);
-      const text = fit(excerpt ?? lines.slice(passage.at, passage.end).join("\n"), maxChars);
+      const text = fitLines(excerpt ?? lines.slice(passage.at, passage.end).join("\n"), maxChars);
       errors.set(error.signature, { error, text, isBuild: finding.isBuild === true, count: 1 });
     }
   }

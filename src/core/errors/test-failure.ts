@@ -17,7 +17,7 @@ const MAX_SUMMARY_LENGTH = 300;
 const DIGEST_LENGTH = 16;
 /** A line that was cut to the terminal's width. */
 const CUT = /(?:\.\.\.|…)$/;
-/** `tail` has left a diff, but not the line above it. */
+/** Matches when `tail` kept a diff but cut off the message above it. */
 const STARTS_WITH_DIFF = /^(?:- |Expected(?: (?!values)\w+)?: )/;
 const NAMES_A_VALUE = /['\d]/;
 
@@ -43,10 +43,10 @@ export const TestFailure = z.object({
   details: z.string().optional(),
   message: z.string().optional(),
   wrapper: z.string().optional(),
-  /** The message is more than what any check could say. */
+  /** The message has words beyond those that any assertion prints. */
   isSpecific: z.boolean(),
   place: Place.optional(),
-  /** The test's call of a helper, when the helper's check says too little. */
+  /** Where the test called a helper, when the helper's assertion is too generic to identify the failure. */
   call: z.string().optional(),
 });
 type TestFailure = z.infer<typeof TestFailure>;
@@ -81,11 +81,11 @@ export function describeTestFailure(error: RecognisedError): TestFailure {
   };
 }
 
-/** Of two failures of one test: whether all that both tell agrees, and is enough to tell this bug from another. */
+/** Whether two failures of one test agree in each field that both have, and those are enough to identify the bug. */
 export function failuresAgree(a: TestFailure, b: TestFailure): boolean {
   const isSpecific = a.isSpecific && b.isSpecific;
   return (
-    agreeIfTold(a.type, b.type) &&
+    agreeIfBothPresent(a.type, b.type) &&
     a.wrapper === b.wrapper &&
     a.call === b.call &&
     messagesAgree(a, b) &&
@@ -95,7 +95,7 @@ export function failuresAgree(a: TestFailure, b: TestFailure): boolean {
 
 function messagesAgree(a: TestFailure, b: TestFailure): boolean {
   if (a.message === undefined || b.message === undefined) {
-    // An exception may have a type and nothing to say.
+    // An exception may have a type and no message.
     return a.message === b.message && a.type !== undefined && a.type === b.type;
   }
   if (a.details !== undefined && b.details !== undefined) {
@@ -111,16 +111,16 @@ function isEnoughAlone({ isAssertion, summary }: TestFailure): boolean {
   return isAssertion ? statesBothValues(summary) : NAMES_A_VALUE.test(summary) && !summary.endsWith(":");
 }
 
-/** The cut must have taken nothing that could differ between two bugs. */
+/** Whether `cut` is `whole` ended by an ellipsis, and still shows the actual value, in which bugs would differ. */
 function isCutFrom(cut: TestFailure, whole: TestFailure): boolean {
   const kept = cut.summary.replace(CUT, "");
   return kept !== cut.summary && whole.summary.startsWith(kept) && showsActualValue(kept);
 }
 
 function placesAgree(a: Place, b: Place, isMessageSpecific: boolean): boolean {
-  // Babel's source maps shift the names of functions, which only a report that shows the code lets us put right.
+  // Babel's source maps give frames the wrong function names, so at the same line and column the names may differ.
   const isSameSpot = a.line === b.line && a.column !== undefined && a.column === b.column;
-  if (!pathsAgree(a.file, b.file) || !(isSameSpot || agreeIfTold(a.function, b.function))) return false;
+  if (!pathsAgree(a.file, b.file) || !(isSameSpot || agreeIfBothPresent(a.function, b.function))) return false;
   if (a.statement !== undefined && b.statement !== undefined) {
     // A test can make one check twice, and then only its line or the code above tells which failed.
     const isSameCheck =
@@ -128,7 +128,8 @@ function placesAgree(a: Place, b: Place, isMessageSpecific: boolean): boolean {
     return isSameCheck && statementsAgree(a.statement, b.statement);
   }
   if (a.line === b.line) return true;
-  // Lines move with every edit, so another line is the same place only if something else says so.
+  // Lines move with every edit, so different lines match only with a specific message, and the same column or a test
+  // file.
   return isMessageSpecific && (a.column !== undefined ? a.column === b.column : isTestFile(a.file));
 }
 
@@ -138,7 +139,7 @@ function statementsAgree(a: string, b: string): boolean {
   );
 }
 
-function agreeIfTold(a: string | undefined, b: string | undefined): boolean {
+function agreeIfBothPresent(a: string | undefined, b: string | undefined): boolean {
   return a === undefined || b === undefined || a === b;
 }
 

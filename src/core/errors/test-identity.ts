@@ -11,7 +11,7 @@ const KEY_WORDS = 3;
 /** `TestCart.test_total[2.5]`, as Python and the JVM name a test. */
 const IN_A_CLASS = /^(?<classes>(?:\w+\.)+)(?<name>\w+(?: ?[[(].*[\])])?)$/;
 
-/** What tells a test from others of the same name. A reporter may leave out any of it. */
+/** What distinguishes a test from others with the same name. A reporter may leave out any of it. */
 export const TestIdentity = z.object({
   /** Its suites, outermost first, and then its own. */
   names: z.array(z.string()),
@@ -22,7 +22,7 @@ export const TestIdentity = z.object({
 });
 type TestIdentity = z.infer<typeof TestIdentity>;
 
-/** From the end of the test's own name. Some reporters print no suites, and some do not mark where they end. */
+/** A digest of the name's last words, since some reporters omit suites and others do not mark where they end. */
 export function testKey(testName: string): string {
   const words = splitName(testName).at(-1)?.split(" ") ?? [];
   return digest(words.slice(-KEY_WORDS).join(" ")).slice(0, KEY_LENGTH);
@@ -36,13 +36,13 @@ export function identifyTest({ testName, frames }: RecognisedError): TestIdentit
   return { names: testName ? splitName(testName) : [], files: [...new Set(inTests.map((frame) => frame.file))], check };
 }
 
-/** Whether two reports name one test, and nothing that both give sets it apart. */
+/** Whether two reports are of the same test: the names agree, and so do the files if both have any. */
 export function testsAgree(a: TestIdentity, b: TestIdentity): boolean {
   const isNamed = a.names.length > 0 && b.names.length > 0;
-  const isFileUntold = a.files.length === 0 || b.files.length === 0;
+  const isFileUnknown = a.files.length === 0 || b.files.length === 0;
   return (
     (isNamed ? namesAgree(a.names, b.names) : a.check === b.check) &&
-    (isFileUntold || a.files.some((one) => b.files.some((other) => pathsAgree(one, other))))
+    (isFileUnknown || a.files.some((one) => b.files.some((other) => pathsAgree(one, other))))
   );
 }
 
@@ -50,7 +50,10 @@ function namesAgree(a: readonly string[], b: readonly string[]): boolean {
   return endsAgree(a, b) || a.join(" ") === b.join(" ");
 }
 
-/** A relative path starts wherever the runner did. Of two absolute ones, all but the name may be the checkout's. */
+/**
+ * Compares paths from the end, since a relative one starts at the runner's folder. Two absolute paths may be of
+ * different checkouts, so only their file names are compared.
+ */
 export function pathsAgree(a: string, b: string): boolean {
   const depth = isAbsolute(a) && isAbsolute(b) ? 1 : Number.POSITIVE_INFINITY;
   const names = (path: string): string[] => path.split("/").filter((name) => name !== "..");

@@ -24,7 +24,7 @@ export const WEAKNESSES = {
     "Nothing in the text reads as an error. Send the output of the step that failed, with its standard error, or run it again with more verbose output.",
 } as const;
 
-/** What a finding lacks, if its signature would not tell two bugs apart: it has no words of its own, and no place. */
+/** If a finding is too generic for its signature to identify one bug, says what is missing and what to send instead. */
 export function findWeakness({ chain, testName, kind, weakness }: Finding): string | undefined {
   if (weakness) return weakness;
   const root = chain.at(-1) ?? chain[0];

@@ -1,5 +1,5 @@
 import { literally } from "../patterns/literally.ts";
-import { matchesOf } from "../patterns/matches.ts";
+import { findMatches } from "../patterns/matches.ts";
 
 export const REDACTED = "[REDACTED]";
 
@@ -13,10 +13,10 @@ export interface Span {
 export type Detector = (text: string) => Iterable<Span>;
 
 /** Global patterns whose every match ends with the value, as the group `secret`. */
-export function matching(...patterns: RegExp[]): Detector {
+export function detectByPatterns(...patterns: RegExp[]): Detector {
   return function* (text) {
     for (const pattern of patterns) {
-      for (const match of matchesOf(pattern, text)) {
+      for (const match of findMatches(pattern, text)) {
         const secret = match.groups?.secret ?? "";
         const end = match.index + match[0].length;
         if (!isPlaceholder(secret)) yield { start: end - secret.length, end };
@@ -26,16 +26,16 @@ export function matching(...patterns: RegExp[]): Detector {
 }
 
 /**
- * Skips a text that holds none of `clues`, in any case. Each value that `detect` finds must stand by one.
- * For a short command, compiling a pattern costs far more than running it.
+ * Skips a text that has none of `keywords`, in any letter case, so every match of `detect` must contain or follow one.
+ * This saves a short command from compiling patterns, which costs far more than running them.
  */
-export function onlyWith(clues: string[], detect: Detector): Detector {
-  const anyClue = new RegExp(clues.map(literally).join("|"), "i");
-  return (text) => (anyClue.test(text) ? detect(text) : []);
+export function requireKeyword(keywords: string[], detect: Detector): Detector {
+  const anyKeyword = new RegExp(keywords.map(literally).join("|"), "i");
+  return (text) => (anyKeyword.test(text) ? detect(text) : []);
 }
 
 /** Keeps only the values that pass a test. */
-export function where(detect: Detector, passes: (value: string) => boolean): Detector {
+export function filterValues(detect: Detector, passes: (value: string) => boolean): Detector {
   return (text) => [...detect(text)].filter(({ start, end }) => passes(text.slice(start, end)));
 }
 

@@ -14,7 +14,7 @@ interface Shift {
 }
 
 /** Also finds what shows only once the text is percent-decoded, and gives its place in the text as written. */
-export function throughPercentEncoding(detect: Detector, levels = MAX_LEVELS): Detector {
+export function withPercentDecoding(detect: Detector, levels = MAX_LEVELS): Detector {
   return function* (text): Iterable<Span> {
     yield* detect(text);
     if (levels === 0 || !ESCAPE.test(text)) return;
@@ -25,12 +25,12 @@ export function throughPercentEncoding(detect: Detector, levels = MAX_LEVELS): D
       shifts.push({ at: at - shift, shift: shift + written.length - 1 });
       return written.startsWith("%") ? decodeURIComponent(written) : "\n";
     });
-    for (const { start, end } of throughPercentEncoding(detect, levels - 1)(decoded))
-      yield { start: asWritten(shifts, start), end: asWritten(shifts, end) };
+    for (const { start, end } of withPercentDecoding(detect, levels - 1)(decoded))
+      yield { start: toEncodedPosition(shifts, start), end: toEncodedPosition(shifts, end) };
   };
 }
 
-function asWritten(shifts: readonly Shift[], position: number): number {
+function toEncodedPosition(shifts: readonly Shift[], position: number): number {
   let [low, high] = [0, shifts.length];
   while (low < high) {
     const middle = (low + high) >> 1;

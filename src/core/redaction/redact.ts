@@ -1,7 +1,7 @@
 import { type Detector, REDACTED, type Span } from "./detector.ts";
 import { cardNumbers } from "./detectors/card-numbers.ts";
 import { commandLines } from "./detectors/command-lines.ts";
-import { emailAddresses, isNobodysAddress } from "./detectors/email-addresses.ts";
+import { emailAddresses, isNonPersonalAddress } from "./detectors/email-addresses.ts";
 import { cookies, httpAuthorization } from "./detectors/http.ts";
 import { logins } from "./detectors/logins.ts";
 import { namedValues } from "./detectors/named-values.ts";
@@ -12,7 +12,7 @@ import { phrases, sentences } from "./detectors/phrases.ts";
 import { privateKeys } from "./detectors/private-keys.ts";
 import { urls } from "./detectors/urls.ts";
 import { vendorTokens } from "./detectors/vendor-tokens.ts";
-import { throughPercentEncoding } from "./percent-encoding.ts";
+import { withPercentDecoding } from "./percent-encoding.ts";
 import { rowsInMessages } from "./sql/messages.ts";
 import { valuesInStatements } from "./sql/values.ts";
 
@@ -33,7 +33,7 @@ const CREDENTIALS: readonly Detector[] = [
 const IN_OUTPUT = [...CREDENTIALS, emailAddresses, cardNumbers, nationalIds, valuesInStatements, rowsInMessages];
 const IN_CODE = [
   ...CREDENTIALS,
-  except(emailAddresses, isNobodysAddress),
+  except(emailAddresses, isNonPersonalAddress),
   except(cardNumbers, isMadeUpNumber),
   except(nationalIds, isMadeUpNumber),
 ];
@@ -42,7 +42,7 @@ export type Redactor = (text: string) => string;
 
 const MAX_PASSES = 8;
 
-// Each of these leaves every line where it was, and changes nothing more when it is run twice.
+// The three functions below keep line numbers, and running one twice changes nothing more.
 
 /** For what a program printed, and prose about it: replaces credentials, personal data and a database's values. */
 export function redact(text: string): string {
@@ -60,7 +60,7 @@ export function redactCredentials(text: string): string {
 }
 
 function replaceAll(text: string, detectors: readonly Detector[]): string {
-  const detect = throughPercentEncoding((each) => detectors.flatMap((detector) => [...detector(each)]));
+  const detect = withPercentDecoding((each) => detectors.flatMap((detector) => [...detector(each)]));
   // Removing one value can uncover the edge of another that was glued to it.
   let current = text;
   for (let pass = 0; pass < MAX_PASSES; pass++) {
@@ -85,7 +85,7 @@ function except(detect: Detector, stays: (text: string, span: Span) => boolean):
   return (text) => [...detect(text)].filter((span) => !stays(text, span));
 }
 
-/** As payment providers' test cards are, with few distinct digits, or as people type one, by counting. */
+/** Whether a number is test data: it has few distinct digits, as providers' test cards do, or a run such as 123456. */
 function isMadeUpNumber(text: string, { start, end }: Span): boolean {
   const digits = text.slice(start, end).replace(/\D/g, "");
   return new Set(digits).size <= digits.length / 4 || /123456|0{6}/.test(digits);

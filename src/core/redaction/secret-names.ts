@@ -1,4 +1,4 @@
-import { wordsOf } from "./randomness.ts";
+import { splitName } from "./randomness.ts";
 
 /**
  * `certain`: whatever it holds is a credential. `possible`: only if it looks like one, as lexers have tokens too.
@@ -25,7 +25,7 @@ const NAME_CHARACTER = /[\w-]/;
 const MAX_NAME = 64;
 
 /** Where the name that holds position `at` begins. */
-export function startOfName(text: string, at: number): number {
+export function findNameStart(text: string, at: number): number {
   let start = at;
   while (at - start < MAX_NAME && NAME_CHARACTER.test(text.charAt(start - 1))) start--;
   // After a backslash, the first letter belongs to an escape such as `\n`.
@@ -33,7 +33,7 @@ export function startOfName(text: string, at: number): number {
 }
 
 export function secrecyOf(name: string): Secrecy | undefined {
-  const phrase = wordsOf(name).join(" ").toLowerCase().replace(QUALIFIER, "");
+  const phrase = splitName(name).join(" ").toLowerCase().replace(QUALIFIER, "");
   if (CERTAIN.some((pattern) => pattern.test(phrase))) return "certain";
   if (HARMLESS_KEY.test(phrase)) return undefined;
   if (POSSIBLE.test(phrase) || ENVIRONMENT_KEY.test(name)) return "possible";

@@ -43,7 +43,7 @@ export function isSecretValue(assignment: Assignment): boolean {
   return quoted ? !isLabel(assignment) : isLiteral(assignment);
 }
 
-/** For a value that nothing assigns: it must be unlike a word, a name, a path or a version. */
+/** Whether a value that is not assigned to a name looks generated: unlike a word, a name, a path or a version. */
 export function isGeneratedSecret(value: string): boolean {
   if (/^[a-z]*$/.test(value) || isPlaceholder(value) || PATH.test(value) || (WORDS.test(value) && !UUID.test(value)))
     return false;

@@ -1,4 +1,4 @@
-import { isAdvice, isGeneric, isRelayed, isTotal } from "./generic.ts";
+import { isAdvice, isGeneric, isTotal, saysChildFailed } from "./generic.ts";
 
 /** What one line of any tool's output is, going by the signs that most tools share. */
 export type Sign =
@@ -12,7 +12,7 @@ export type Sign =
   | "complaint"
   /** A word such as "failed". */
   | "mention"
-  /** It says that something failed and not why: a total, or a wrapper's note of its child's exit. */
+  /** It says that something failed but not why: a total, or a wrapper's note that its child exited. */
   | "summary"
   | "warning"
   | "passed test"
@@ -69,7 +69,7 @@ const PROGRESS: readonly RegExp[] = [
   /^\W{0,4}(?:\d+%\] |\d+ ?(?:\/|of) ?\d+\] |make\S*: )?(?:Compiling|Building|Downloading|Downloaded|Installing|Fetching|Copying|Linking|Unpacking|Setting up|Collecting|Checking|checking|Running|Generating|Processing|Uploading|Resolving|Preparing|Looking for|Performing|Entering|Leaving)\b(?!.*\b(?:failed|FAILED|error:))/,
 ];
 const FRAME = /^\s*(?:at |#\d+ +(?:0x|\S+\()|\d+: (?:[([]|0x)|from \S+:\d+|\S+:\d+:in [`'][^']*'$)/;
-/** It tells what a program is doing or has done. */
+/** A line that reports what a program is doing or has done. */
 const ACTIVITY =
   /^\W*(?!Missing|Warning|Expect|Unexpect|Detect|Unused|Need|Outdated|\w*thing|String)(?:[a-z]+(?:ing|ed)|wrote|built|ran) |(?:\.\.\.|…)$/i;
 /** make and `set -x` echo each command. */
@@ -77,18 +77,18 @@ const COMMAND =
   /^\s*(?:[a-z./]\S* (?:\S+ ){0,2}--?[A-Za-z]|\.\/\S+(?: |$)(?<!:\s)|(?:echo|cd|cp|mv|rm|mkdir|test|exit|node|python3?|go|cargo|npm|npx|sh|bash|docker|git|make) )/;
 const NONE_FAILED = /\b(?:0|no) (?:errors?|failures?|failed)\b|\b(?:errors|failures|failed)[:=] ?0\b/gi;
 /** Every line with a sign of failure has one of these, and most others have none. */
-const CLUE =
+const FAILURE_KEYWORD =
   /err|fail|exception|fatal|panic|emerg|crit|severe|not |n't|no |un[a-z]{4}|denied|refused|invalid|illegal|missing|timed out|fault|out of|mismatch|stale|too |exceed|abort|crash|killed|exit|problem|violation|offen|finding|[a-z]-\w{4}-\w{4}|[✕✗✘✖×❌⨯*!]|\[-\]|\(X\)|\d[:)]|:\d|^E: |^[a-z]{1,3}\d{3}/i;
 
-export function signOf(line: string): Sign | undefined {
+export function classifyLine(line: string): Sign | undefined {
   if (FRAME.test(line.replace(LEVEL_TAG, ""))) return undefined;
   if (PASSED_TEST.test(line)) return "passed test";
   if (PROBLEMS_HEADING.test(line)) return "label";
-  if (!CLUE.test(line)) return signOfWork(line);
+  if (!FAILURE_KEYWORD.test(line)) return classifyProgress(line);
   if (FAILURES_HEADING.test(line.replace(LEVEL_TAG, ""))) return "failed test";
   const failing = line.replace(NONE_FAILED, "");
   if (
-    isRelayed(line) ||
+    saysChildFailed(line) ||
     (isTotal(failing) && MENTION.test(failing.replace(/problem|violation|offen[sc]e|finding/, "error ")))
   )
     return "summary";
@@ -97,40 +97,44 @@ export function signOf(line: string): Sign | undefined {
     if (isGeneric(line)) return "summary";
     return MARKED_COMPLAINT.test(line) ? "label" : "failed test";
   }
-  const sign = signOfWork(line) ?? (isAdvice(line) ? undefined : signOfError(failing));
+  const sign = classifyProgress(line) ?? (isAdvice(line) ? undefined : classifyError(failing));
   return sign === "mention" && isGeneric(line) && !line.endsWith(":") ? "summary" : sign;
 }
 
-function signOfWork(line: string): Sign | undefined {
+function classifyProgress(line: string): Sign | undefined {
   if (PROGRESS.some((pattern) => pattern.test(line))) return "progress";
   return TOLERATED.test(line) || (WARNING.test(line) && !/\berror:/i.test(line)) ? "warning" : undefined;
 }
 
-/** Whether the program went on with its work. */
-export function isWork(sign: string | undefined): boolean {
+/** Whether a sign shows that the program kept working. */
+export function isProgress(sign: string | undefined): boolean {
   return sign === "progress" || sign === "passed test";
 }
 
-function signOfError(line: string): Sign | undefined {
+function classifyError(line: string): Sign | undefined {
   if (LABEL.test(line)) return "label";
   if (PLACE.test(line)) return "place";
   if (COMPLAINT.test(line)) return "complaint";
   return MENTION.test(line) ? "mention" : undefined;
 }
 
-/** Whether a line is no part of any error's message. */
-export function isChatter(line: string): boolean {
-  const sign = signOf(line);
-  return isWork(sign) || sign === "summary" || sign === "warning" || FRAME.test(line);
+/** Whether a line is progress, a summary, a warning or a frame, and so not part of an error's message. */
+export function isNoise(line: string): boolean {
+  const sign = classifyLine(line);
+  return isProgress(sign) || sign === "summary" || sign === "warning" || FRAME.test(line);
 }
 
 /** Whether a line with no sign of failure could be a program's complaint, and not a note of what it is doing. */
-export function isRemark(line: string): boolean {
-  return !isWork(signOf(line)) && ![FRAME, ACTIVITY, COMMAND].some((pattern) => pattern.test(line)) && !isGeneric(line);
+export function mayBeComplaint(line: string): boolean {
+  return (
+    !isProgress(classifyLine(line)) &&
+    ![FRAME, ACTIVITY, COMMAND].some((pattern) => pattern.test(line)) &&
+    !isGeneric(line)
+  );
 }
 
 /** Whether a line surely states an error. */
 export function statesError(line: string): boolean {
-  const sign = signOf(line);
+  const sign = classifyLine(line);
   return sign === "label" || sign === "place";
 }

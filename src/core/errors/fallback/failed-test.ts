@@ -1,10 +1,10 @@
 import type { Finding } from "../formats/format.ts";
-import { indentOf, takeUntil } from "../log/lines.ts";
+import { measureIndent, takeUntil } from "../lines.ts";
 import { toThrown } from "../thrown.ts";
 import { WEAKNESSES } from "../weakness.ts";
-import { FAILED_TEST, FAILURES_HEADING, isWork, LEVEL_TAG, type Sign, signOf } from "./error-line.ts";
+import { classifyLine, FAILED_TEST, FAILURES_HEADING, isProgress, LEVEL_TAG, type Sign } from "./error-line.ts";
 import { isGeneric, isGenericAssertion } from "./generic.ts";
-import { framesIn, type Surroundings } from "./stated-error.ts";
+import { collectFrames, type Surroundings } from "./stated-error.ts";
 import { isProse, withoutPlaces } from "./statement.ts";
 
 const MAX_REPORT_LINES = 14;
@@ -27,16 +27,16 @@ export function readFailedTest({ own: tagged, before }: Surroundings): Finding {
   const [line = "", ...following] = own.slice(Number(isHeading) + Number(isPlaceFirst));
   const { testName, reason } = parseTitle(line);
   const report = takeUntil(following, 0, endsReport, MAX_REPORT_LINES);
-  const below = reasonsIn(report, indentOf(line));
+  const below = findReasons(report, measureIndent(line));
   const above = before.slice(Math.max(before.findLastIndex(endsReport) + 1, before.length - MAX_REPORT_LINES));
-  const reasons = reason || below.length > 0 ? [reason, ...below] : reasonsIn(above, Number.POSITIVE_INFINITY);
+  const reasons = reason || below.length > 0 ? [reason, ...below] : findReasons(above, Number.POSITIVE_INFINITY);
   const details = reasons.map((each) => withoutPlaces(each.replace(FAILED_TEST, ""))).filter((each) => /\w/.test(each));
   const [first = "test failed", ...rest] = details.slice(0, MAX_DETAILS);
   const { type, message } = toThrown(first);
   const thrown = {
     type,
     message: [message, ...rest].join("\n").trim(),
-    frames: framesIn([...(isPlaceFirst ? own.slice(1, 2) : []), line, ...report]),
+    frames: collectFrames([...(isPlaceFirst ? own.slice(1, 2) : []), line, ...report]),
   };
   const weakness = details.length === 0 && testName ? WEAKNESSES.test : undefined;
   return { kind: "test", testName, chain: [thrown], isPathAsTyped: true, weakness };
@@ -46,23 +46,23 @@ export function readFailedTest({ own: tagged, before }: Surroundings): Finding {
 export function parseTitle(line: string): { testName: string | undefined; reason: string } {
   const title = line.replace(FAILED_TEST, "").replace(NUMBERING, "").replace(TIMING, "").trim();
   const split = BEFORE_REASON.exec(title);
-  const named = title.slice(0, split?.index);
-  const name = (withoutPlaces(named) || named.replace(/:\d+/, "")).replace(/[ .:]+$/, "");
+  const rawName = title.slice(0, split?.index);
+  const name = (withoutPlaces(rawName) || rawName.replace(/:\d+/, "")).replace(/[ .:]+$/, "");
   const reason = split ? title.slice(split.index + split[0].length) : "";
   return { testName: isGenericAssertion(name) ? undefined : name, reason: isGenericAssertion(name) ? title : reason };
 }
 
 function endsReport(line: string): boolean {
-  const sign = signOf(line);
-  return isWork(sign) || (sign === "summary" && /\d/.test(line));
+  const sign = classifyLine(line);
+  return isProgress(sign) || (sign === "summary" && /\d/.test(line));
 }
 
 /** Other tests may print in between, so a reason is indented under the name, or reads as one. */
-function reasonsIn(lines: readonly string[], margin: number): string[] {
+function findReasons(lines: readonly string[], margin: number): string[] {
   return lines.filter(
     (line) =>
       isProse(line) &&
       !isGeneric(line) &&
-      (indentOf(line) > margin || COMPARISON.test(line) || REASONS.includes(signOf(line))),
+      (measureIndent(line) > margin || COMPARISON.test(line) || REASONS.includes(classifyLine(line))),
   );
 }

@@ -1,18 +1,16 @@
+import { joinPatterns } from "../../patterns/join.ts";
+
 /** A wrapper's note that its child failed. It may name a target or a command, which is the same whatever went wrong. */
-const RELAYED = new RegExp(
-  [
-    /\b(?:exit(?:ed)?|returned|finished|terminated|completed|failed)(?: (?:with|abnormally|a|an|error|non-zero|nonzero))* (?:exit|return|status|code)(?: (?:code|status|value))?\W{1,3}(?![345]\d\d\b)[1-9]|\bexited (?:with |\()[1-9]|\bnon-?zero (?:exit|code|status|return)|\d exit status|returned an error (?:exit|code)|\bExit(?: ?code|Failure)\W{1,3}[1-9]/,
-    /\*\*\* (?:\[.*\] Error \d|Waiting for)|recipe for target .* failed|not remade because of errors|ninja: build stopped|^FAILED: (?:\[code=\d+\] )?\S+[./]\w+(?: |$)/,
-    /^npm (?:error|ERR!)(?:$| (?:Lifecycle|code \d|path|workspace|location|command|A complete log|Test failed))|ELIFECYCLE|ERR_PNPM_RECURSIVE/,
-    /^(?:> Task )?:\S+ FAILED$|Execution failed for task '[^']*'\.?$|Failed to execute goal .*(?:There (?:are|were) test failures|Compilation failure|Command execution failed)|The forked VM terminated|\.xml:\d+: (?:exec|Java) returned: [1-9]|There were failing tests|^(?:\[ERROR\] )?(?:-> )?\[Help \d\]/,
-    /[Cc]ould not compile [`']|aborting due to|to rerun pass|^FAIL\s+\S+\s+(?:[\d.]+s|\[\w+ failed\])$|[Cc]ompilation (?:aborted|failed|terminated)|InvocationError|: commands failed$/,
-    /^.{0,4}The command .* failed(?:\. Retrying| \d times)|did not complete successfully|errored during testing|Some tests did not pass|has failed this build|found too many warnings/,
-    /^\W{0,4}(?:Error|ERROR|Warning):? (?:Task )?\S+ failed(?: while [^:]*: \w*abort\w*|\. Use --force.*)$/,
-    /^\W{0,4}(?:(?:Error|ERROR):? |[\w-]{1,40}: )?(?:[\w.-]{1,30} ){1,3}(?:[Tt]ests?|[Cc]hecks?|[Bb]uild|[Ss]tep|[Jj]ob|[Tt]ask|[Ss]cript|[Ss]uite) (?:has |have )?(?:failed|FAILED)[.!]*$/,
-  ]
-    .map(({ source }) => source)
-    .join("|"),
-);
+const CHILD_FAILED = joinPatterns([
+  /\b(?:exit(?:ed)?|returned|finished|terminated|completed|failed)(?: (?:with|abnormally|a|an|error|non-zero|nonzero))* (?:exit|return|status|code)(?: (?:code|status|value))?\W{1,3}(?![345]\d\d\b)[1-9]|\bexited (?:with |\()[1-9]|\bnon-?zero (?:exit|code|status|return)|\d exit status|returned an error (?:exit|code)|\bExit(?: ?code|Failure)\W{1,3}[1-9]/,
+  /\*\*\* (?:\[.*\] Error \d|Waiting for)|recipe for target .* failed|not remade because of errors|ninja: build stopped|^FAILED: (?:\[code=\d+\] )?\S+[./]\w+(?: |$)/,
+  /^npm (?:error|ERR!)(?:$| (?:Lifecycle|code \d|path|workspace|location|command|A complete log|Test failed))|ELIFECYCLE|ERR_PNPM_RECURSIVE/,
+  /^(?:> Task )?:\S+ FAILED$|Execution failed for task '[^']*'\.?$|Failed to execute goal .*(?:There (?:are|were) test failures|Compilation failure|Command execution failed)|The forked VM terminated|\.xml:\d+: (?:exec|Java) returned: [1-9]|There were failing tests|^(?:\[ERROR\] )?(?:-> )?\[Help \d\]/,
+  /[Cc]ould not compile [`']|aborting due to|to rerun pass|^FAIL\s+\S+\s+(?:[\d.]+s|\[\w+ failed\])$|[Cc]ompilation (?:aborted|failed|terminated)|InvocationError|: commands failed$/,
+  /^.{0,4}The command .* failed(?:\. Retrying| \d times)|did not complete successfully|errored during testing|Some tests did not pass|has failed this build|found too many warnings/,
+  /^\W{0,4}(?:Error|ERROR|Warning):? (?:Task )?\S+ failed(?: while [^:]*: \w*abort\w*|\. Use --force.*)$/,
+  /^\W{0,4}(?:(?:Error|ERROR):? |[\w-]{1,40}: )?(?:[\w.-]{1,30} ){1,3}(?:[Tt]ests?|[Cc]hecks?|[Bb]uild|[Ss]tep|[Jj]ob|[Tt]ask|[Ss]cript|[Ss]uite) (?:has |have )?(?:failed|FAILED)[.!]*$/,
+]);
 
 /** A count of errors or of tests that failed, with no more said of any of them. */
 const TOTAL =
@@ -24,7 +22,7 @@ const CLOSING_LINES = 5;
 const ADVICE =
   /^\W{0,4}(?:(?:ERROR|error|INFO|info|note)\W{1,3})?(?:(?:Please )?(?:[Ss]ee|[Rr]efer to|[Cc]heck|[Vv]isit|[Rr]ead|Get more help)\b.*(?:logs?\b|report|https?:|details|above|documentation|results|output|files|trace)|For (?:more|further) |To (?:see|rerun|re-run) |(?:Re-r|R)un (?:with|Maven) |After correcting the problems)/;
 
-/** A runtime's sentences about an error that has no words of its own. */
+/** Fixed sentences that runtimes and CI systems print for any failure. */
 const STOCK_PHRASES =
   /(?:note: )?This error originates from a subprocess.*|This error originated either by throwing.*?with the reason|\bcode: 'ERR_UNHANDLED_REJECTION'|No output has been received.*|The job (?:exceeded|running on|has exceeded).*|Ran all test suites.*|Inspect your code changes or re-run .*/g;
 
@@ -48,7 +46,7 @@ const GENERIC_WORDS = new Set(
   ),
 );
 
-/** What any assertion says. With a test's name it tells how that test failed, and without one it tells nothing. */
+/** Words that any assertion prints. They identify a failure only together with a test's name. */
 const ASSERTION_WORDS = new Set(
   `assert assertion asserting expect expected expectation received actual got want wanted but equal equals equality
   strict strictly deep deeply true false value values should did match left right`.split(/\s+/),
@@ -58,11 +56,11 @@ const ASSERTION_WORDS = new Set(
 const WORD = /<\w+>|\[REDACTED\]|\p{Lu}?\p{Ll}+|\p{Lu}+(?!\p{Ll})|\p{L}+/gu;
 /** An error code or an HTTP status names a kind of failure, as a count or an exit code does not. */
 const CODE = /\b[A-Z]{1,4}-?\d{3,5}\b|(?:status|code|HTTP|[Ee]rror)\W{1,3}(?!500)[345]\d\d\b|\b0x[8cC]0\w{6}\b|'\w'/;
-/** A tool's name says something when it is the tool that is missing. */
+/** A tool's name is generic, except when that tool is what is missing. */
 const MISSING = /not found: \w|\w: (?:command )?not found|\bno \w+ found/i;
 
-export function isRelayed(line: string): boolean {
-  return RELAYED.test(line);
+export function saysChildFailed(line: string): boolean {
+  return CHILD_FAILED.test(line);
 }
 
 /** Whether a run ends by counting its warnings, as a linter does that fails on them. */
@@ -89,11 +87,11 @@ export function isGenericAssertion(line: string): boolean {
 }
 
 function hasWordOutside(line: string, ...vocabularies: ReadonlySet<string>[]): boolean {
-  if (isRelayed(line) || isTotal(line) || isAdvice(line)) return false;
-  const said = line.replace(STOCK_PHRASES, "");
-  for (const [word] of said.matchAll(WORD)) {
+  if (saysChildFailed(line) || isTotal(line) || isAdvice(line)) return false;
+  const text = line.replace(STOCK_PHRASES, "");
+  for (const [word] of text.matchAll(WORD)) {
     const isWord = /^(?:\p{L}{2}|\p{Lo})/u.test(word);
     if (isWord && !vocabularies.some((words) => words.has(word.toLowerCase()))) return true;
   }
-  return CODE.test(said) || MISSING.test(said);
+  return CODE.test(text) || MISSING.test(text);
 }

@@ -8,7 +8,7 @@ const EXTENSION = String.raw`\.(?<extension>[A-Za-z]\w{0,9})`;
 const BUILD_FILE = "(?<buildFile>[A-Z][a-z]{2,12}file|BUILD|makefile)";
 const POSITION = new RegExp(`(?:${EXTENSION}|${BUILD_FILE})${AFTER_NAME}`, "g");
 
-/** A script with no extension is known only by leading its line, with its folder. */
+/** A script with no extension is recognised only at the start of a line, and with its folder. */
 const LEADING_SCRIPT = /^(?<file>[\w.~-]{0,100}(?:\/[\w.-]{1,100}){0,20}\/[\w-]{1,100}):(?: line )?(?<line>\d{1,7}):/;
 /** `line 3 of file a.f90`, and a file and its line with words between them. */
 const LINE_NUMBER = /\b[Ll]ine:? (?<line>\d{1,7})\b/;
@@ -23,7 +23,7 @@ const MAX_PATH_LENGTH = 300;
 const MAX_PLACES = 8;
 
 const ROOT = /(?:^|[\s"'`(<[=:])(?=\/[^\s/]|[A-Za-z]:[\\/]|file:\/\/)/g;
-/** Between a root and a file's name these mean that the root was some other path's. */
+/** If one of these stands between a leading `/` and the file's name, the two are not one path. */
 const NOT_IN_A_PATH = /["'`<>|]|: |\.\w+ |, | (?:in|at|to|from|on) /;
 
 interface Place {
@@ -36,22 +36,24 @@ interface Place {
 /** Every place in a file that a line mentions. */
 export function findPlaces(line: string): Place[] {
   if (!/\d/.test(line)) return [];
-  const places = adjoining(line);
-  return places.length > 0 ? places : [leadingScript(line) ?? apart(line)].filter((place) => place !== undefined);
+  const places = findJoinedPlaces(line);
+  return places.length > 0
+    ? places
+    : [findLeadingScript(line) ?? findSplitPlace(line)].filter((place) => place !== undefined);
 }
 
 export function findFrames(line: string): Frame[] {
   return findPlaces(line).map(({ frame }) => frame);
 }
 
-function adjoining(line: string): Place[] {
+function findJoinedPlaces(line: string): Place[] {
   const places: Place[] = [];
   let floor = 0;
   let tries = 0;
   for (const match of line.matchAll(POSITION)) {
     if (tries++ === MAX_PLACES) break;
     const { extension, buildFile, joint = "", ...position } = match.groups ?? {};
-    const stem = pathBefore(line, match.index, floor);
+    const stem = readPathBefore(line, match.index, floor);
     const [start, end] = [match.index - stem.length, match.index + match[0].length];
     const isFile = extension
       ? stem !== "" && isFileName(stem, extension, joint, line.slice(0, start))
@@ -75,18 +77,18 @@ function isKnown(extension: string): boolean {
   return languageOfFile(extension) !== undefined || DATA_EXTENSION.test(extension);
 }
 
-function leadingScript(line: string): Place | undefined {
+function findLeadingScript(line: string): Place | undefined {
   const match = LEADING_SCRIPT.exec(line);
   return match ? { frame: toFrame(match.groups ?? {}), start: 0, end: match[0].length } : undefined;
 }
 
-function apart(line: string): Place | undefined {
+function findSplitPlace(line: string): Place | undefined {
   const position = LINE_NUMBER.exec(line)?.groups;
   if (!position) return undefined;
   let tries = 0;
   for (const match of line.matchAll(FILE_NAME)) {
     if (tries++ === MAX_PLACES) break;
-    const stem = pathBefore(line, match.index, 0);
+    const stem = readPathBefore(line, match.index, 0);
     if (!stem || !(isKnown(match.groups?.extension ?? "") || /^[^:]*[\\/]/.test(stem))) continue;
     const frame = toFrame({ file: stem + match[0], ...position });
     return { frame, start: match.index - stem.length, end: match.index + match[0].length };
@@ -95,7 +97,7 @@ function apart(line: string): Place | undefined {
 }
 
 /** The path that ends at `end`. Only an absolute one can be known to hold spaces. */
-function pathBefore(line: string, end: number, floor: number): string {
+function readPathBefore(line: string, end: number, floor: number): string {
   const text = line.slice(Math.max(floor, end - MAX_PATH_LENGTH), end);
   const root = [...text.matchAll(ROOT)].findLast(
     ({ 0: lead, index }) => lead !== ":" || /\w\w$/.test(text.slice(0, index)),

@@ -1,13 +1,12 @@
 import type { Finding } from "../formats/format.ts";
-import { splitAt } from "../formats/reading.ts";
 import { toFrame } from "../frame.ts";
-import { findLine } from "../log/lines.ts";
+import { findLine, splitAt } from "../lines.ts";
 import type { Frame, Thrown } from "../recognition.ts";
 import { toThrown } from "../thrown.ts";
 import { WEAKNESSES } from "../weakness.ts";
-import { isChatter, isRemark, type Sign } from "./error-line.ts";
+import { isNoise, mayBeComplaint, type Sign } from "./error-line.ts";
 import { findFrames, findPlaces } from "./places.ts";
-import { isProse, statementOf, withoutPlaces } from "./statement.ts";
+import { isProse, readStatement, withoutPlaces } from "./statement.ts";
 
 export const CAUSE = /^\s*Caused by: (?=\S)/i;
 /** Linters name a file once, and then give only `line:column` for each problem in it. */
@@ -18,7 +17,7 @@ const UNDERLINE = /^[\s|%]*[~^]+[\s~^]*$/;
 const GUTTER = /^[\s%]*(?:\d+ ?\|)?\s*/;
 const RULE = /^[-=]{5,}$/;
 const LINES_BEFORE = 4;
-const LAST_WORDS = 2;
+const LAST_LINES = 2;
 
 /** A line with a sign of failure, and the lines around it that are not blank. */
 export interface Surroundings {
@@ -39,47 +38,47 @@ export function readStatedError({ own, before, earlier, next, isLast }: Surround
   const links = splitAt(own, CAUSE).filter((link) => link.length > 0);
   const [reported = parseLink(own), ...causes] = links.map(parseLink);
   const [line = ""] = own;
-  if (findPlaces(line).length === 0) reported.frames.unshift(...placeAbove(line, before, earlier));
+  if (findPlaces(line).length === 0) reported.frames.unshift(...findPlaceAbove(line, before, earlier));
   const [site] = reported.frames;
-  // The line of source, known by the underlining below it.
+  // A line with underlining below it is the line of source.
   if (site && UNDERLINE.test(own[2] ?? "")) site.statement = own[1]?.replace(GUTTER, "");
-  // A complaint in several steps may give its place only with the next.
-  if (reported.frames.length === 0 && next) reported.frames = framesIn([next]);
+  // An error printed as several messages may have its location only in the next one.
+  if (reported.frames.length === 0 && next) reported.frames = collectFrames([next]);
   if (sign === "summary") {
     // The place is that of the rule or the script that ran the command.
     reported.frames = findFrames(line);
     return { kind: "symptom", chain: [reported], isPathAsTyped: true, weakness: WEAKNESSES.summary };
   }
   const isDoubtful = !site && (sign === "complaint" || sign === "mention");
-  if (isLast && isDoubtful) reported.message = withLastWords(reported.message, own);
+  if (isLast && isDoubtful) reported.message = appendLastLines(reported.message, own);
   return { kind: "error", chain: [reported, ...causes], isPathAsTyped: true };
 }
 
-/** A doubtful line may be one that every run prints, so what the program said last is signed with it. */
-function withLastWords(message: string, own: readonly string[]): string {
-  const said = own.slice(1).filter((line) => /^\S/.test(line) && isProse(line) && isRemark(line));
-  const last = said.slice(-LAST_WORDS).map(withoutPlaces);
+/** A line with a weak sign may be printed by every run, so the last lines are added to distinguish failures. */
+function appendLastLines(message: string, own: readonly string[]): string {
+  const messageLines = own.slice(1).filter((line) => /^\S/.test(line) && isProse(line) && mayBeComplaint(line));
+  const last = messageLines.slice(-LAST_LINES).map(withoutPlaces);
   return [message, ...last.filter((line) => !message.includes(line))].join("\n");
 }
 
 function parseLink(lines: readonly string[]): Thrown {
-  const [first = "", ...details] = statementOf(lines).split("\n");
+  const [first = "", ...details] = readStatement(lines).split("\n");
   const { type, message } = toThrown(first);
-  const frames = framesIn(lines.slice(0, findLine(lines, 1, RULE)));
+  const frames = collectFrames(lines.slice(0, findLine(lines, 1, RULE)));
   return { type, message: [message, ...details].join("\n").trim(), frames };
 }
 
 /** Many tools give the place first, then the line of source, and the error last. */
-function placeAbove(line: string, before: readonly string[], earlier: readonly string[]): Frame[] {
+function findPlaceAbove(line: string, before: readonly string[], earlier: readonly string[]): Frame[] {
   const position = BARE_POSITION.exec(line)?.groups;
-  if (!position) return framesIn(before.slice(-LINES_BEFORE)).slice(-1);
+  if (!position) return collectFrames(before.slice(-LINES_BEFORE)).slice(-1);
   const file = earlier.map((each) => BARE_FILE.exec(each)?.groups?.file).findLast(Boolean);
   return file ? [toFrame({ file, ...position })] : [];
 }
 
-export function framesIn(lines: readonly string[]): Frame[] {
+export function collectFrames(lines: readonly string[]): Frame[] {
   return lines.flatMap((line) => {
     const frames = findFrames(line);
-    return frames.length > 0 && isChatter(line) && !/^\s*at /.test(line) ? [] : frames;
+    return frames.length > 0 && isNoise(line) && !/^\s*at /.test(line) ? [] : frames;
   });
 }

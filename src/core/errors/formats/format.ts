@@ -1,5 +1,7 @@
+import { toFrame } from "../frame.ts";
 import type { Language } from "../language.ts";
-import type { Thrown } from "../recognition.ts";
+import type { Groups } from "../lines.ts";
+import type { Frame, Thrown } from "../recognition.ts";
 import type { MessageRule } from "../signature/message-rules.ts";
 
 /** One way in which tools print a failure. */
@@ -17,15 +19,15 @@ export interface Format {
   wording?: readonly MessageRule[];
   /** A compiler's, bundler's or linter's report, of code that has not run. It plays no part in a signature. */
   isBuild?: boolean;
-  /** The tool repeats a path as it was given one, relative today and absolute tomorrow. */
+  /** The tool prints paths as they were passed, so one file may be relative in one run and absolute in another. */
   isPathAsTyped?: boolean;
   /** Some views of the same failure, such as a browser's console, show a file's name alone. */
   isFolderHidden?: boolean;
-  /** The tool always gives a column and never a function or a line of code, so nothing else tells two places apart. */
-  isColumnTelling?: boolean;
+  /** The column is signed, because the tool prints no function or line of code to distinguish two places. */
+  signsColumn?: boolean;
   /**
-   * Reads from an opening line, or declines it. Scanning resumes at the reading's end, so a format
-   * keeps the scan linear by looking only a bounded distance beyond the lines that it takes.
+   * Reads a report from its opening line, or returns undefined if it is not this format's. Scanning resumes at the
+   * reading's end. To keep the scan linear, look only a bounded distance beyond that.
    */
   read(cursor: Cursor): Reading | undefined;
 }
@@ -39,8 +41,6 @@ export interface Cursor {
   /** The named groups of the opening pattern. */
   groups: Groups;
 }
-
-export type Groups = Partial<Record<string, string>>;
 
 export interface Reading {
   findings: Finding[];
@@ -57,8 +57,53 @@ export interface Finding extends Traits {
   /** The error as reported first, its root cause last. */
   chain: Chain;
   testName?: string | undefined;
-  /** What the text lacks, where its reader knows that the words it has would not tell two bugs apart. */
+  /** Set by a format that knows the text is too incomplete to identify one bug. It says what is missing. */
   weakness?: string | undefined;
 }
 
 export type Chain = [Thrown, ...Thrown[]];
+
+type Details = Omit<Finding, "kind" | "chain">;
+
+/** `error` is a chain of causes, or one error whose missing fields are empty. */
+export function toFinding(kind: Finding["kind"], error: Partial<Thrown> | Chain, details?: Details): Finding {
+  const chain: Chain = Array.isArray(error) ? error : [{ type: undefined, message: "", frames: [], ...error }];
+  return { kind, chain, ...details };
+}
+
+/** A reading with one finding. */
+export function toReading(
+  kind: Finding["kind"],
+  error: Partial<Thrown> | Chain,
+  end: number,
+  details?: Details,
+): Reading {
+  return { findings: [toFinding(kind, error, details)], end };
+}
+
+/** A reading of an error followed by its causes, or undefined if the list is empty. */
+export function toChainReading([error, ...causes]: readonly Thrown[], end: number): Reading | undefined {
+  return error && toReading("error", [error, ...causes], end);
+}
+
+/**
+ * The `read` of a format whose opening line is the whole report. It takes the groups `message`, `type`, `file`, `line`
+ * and `column`. With a group `severity`, anything but an error is a warning.
+ */
+export function readOneLine(kind: Finding["kind"] = "error"): Format["read"] {
+  return ({ at, groups: { severity = "error", type, message = "", ...place } }) => {
+    const frames = place.file ? [toFrame(place)] : [];
+    return toReading(severity.toLowerCase() === "error" ? kind : "warning", { type, message, frames }, at + 1);
+  };
+}
+
+/** An error from the lines of its message. The first may match `heading`, which has the groups `type` and `message`. */
+export function parseTypedMessage([first = "", ...rest]: readonly string[], heading: RegExp, frames: Frame[]): Thrown {
+  const { type, message = type ? "" : first } = heading.exec(first)?.groups ?? {};
+  return { type, message: [message, ...rest].join("\n").trim(), frames };
+}
+
+/** Gives each format the traits that it does not set itself. */
+export function withDefaults(defaults: Traits, formats: readonly Format[]): Format[] {
+  return formats.map((format) => ({ ...defaults, ...format }));
+}

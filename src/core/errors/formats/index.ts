@@ -18,7 +18,7 @@ import { SWIFT_FORMATS } from "./swift/index.ts";
 import { SYSTEM_FORMATS } from "./system/index.ts";
 import { WEB_FORMATS } from "./web/index.ts";
 
-/** Where two formats open on the same line the earlier is asked first, so the least particular come last. */
+/** When two formats match the same line the earlier is tried first, so the most general come last. */
 export const FORMATS: readonly Format[] = [
   ...JVM_FORMATS,
   ...DOTNET_FORMATS,

@@ -46,7 +46,7 @@ export class BlockSplitter {
   }
 }
 
-/** A cut can leave half a credential that no rule knows, so each end is redacted with a margin that is then dropped. */
+/** A cut can split a credential so that no detector matches it. So each end is redacted before it is trimmed. */
 function joinEnds(head: string, tail: string): string {
   const start = redact(printable(head)).slice(0, -MARGIN);
   const end = redact(printable(tail)).slice(MARGIN);

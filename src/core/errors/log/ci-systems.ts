@@ -1,8 +1,8 @@
 /** How a CI system or a build tool marks its steps in a log. The patterns meet lines that still have their prefixes. */
 export interface StepMarks {
   name: string;
-  /** Found only in this system's logs. */
-  clue: RegExp;
+  /** Text that is found only in this system's logs. */
+  identifier: RegExp;
   /** Opens a step. It takes in the echo of the step's script, which is not output. */
   start: RegExp;
   /** Opens what runs after the work, whether that passed or failed. A `failed` mark refers to the step before it. */
@@ -25,7 +25,7 @@ const travisEnd = (ending: string): RegExp =>
 export const CI_SYSTEMS: readonly StepMarks[] = [
   {
     name: "Azure Pipelines",
-    clue: /##\[section\]|##\[error\][\w.]{1,20} exited with code/,
+    identifier: /##\[section\]|##\[error\][\w.]{1,20} exited with code/,
     start: /##\[section\]Starting: (?:.*\n(?:(?!.*##\[|\[… ).*\n){0,100}?.*= Starting Command Output =)?/,
     cleanup: /##\[section\]Finishing: /,
     failed: /##\[error\][\w.]{1,20} exited with code/,
@@ -34,7 +34,7 @@ export const CI_SYSTEMS: readonly StepMarks[] = [
   },
   {
     name: "GitHub Actions",
-    clue: /##\[(?:group|error)\]|Process completed with exit code|Current runner version: /,
+    identifier: /##\[(?:group|error)\]|Process completed with exit code|Current runner version: /,
     start:
       /##\[group\]Run (?:.*\n(?:(?!.*##\[|\[… ).*\n){0,400}.*##\[endgroup\])?|^Run .*\n(?: {2}.*\n){0,200}? {2}shell: |Current runner version: /,
     cleanup: /Post job cleanup\.|Cleaning up orphan processes/,
@@ -44,7 +44,7 @@ export const CI_SYSTEMS: readonly StepMarks[] = [
   },
   {
     name: "Travis CI",
-    clue: /travis_(?:time|fold):|" (?:failed and )?exited with \d/,
+    identifier: /travis_(?:time|fold):|" (?:failed and )?exited with \d/,
     start: /travis_time:start:\w{1,40}\n\$ /,
     cleanup: /travis_fold:start:(?:after_(?:script|failure|success)|before_cache|cache\.2)|Done\. Your build exited/,
     passed: travisEnd(String.raw` exited with 0\.$`),
@@ -52,7 +52,7 @@ export const CI_SYSTEMS: readonly StepMarks[] = [
   },
   {
     name: "GitLab CI",
-    clue: /section_start:\d|Running with gitlab-runner|ERROR: Job failed/,
+    identifier: /section_start:\d|Running with gitlab-runner|ERROR: Job failed/,
     start: /section_start:\d+:(?:prepare|get_sources|restore|download|step_)|Executing "step_|(?:^|\d[OE]\+? ?)\$ /,
     cleanup:
       /section_start:\d+:(?:after_script|upload_|archive_|cleanup_)|Running after[_ ]script|Uploading artifacts for failed job|Cleaning up (?:project directory|file based)/,
@@ -60,26 +60,26 @@ export const CI_SYSTEMS: readonly StepMarks[] = [
   },
   {
     name: "Jenkins",
-    clue: /\[Pipeline\] |marked build as failure/,
+    identifier: /\[Pipeline\] |marked build as failure/,
     start: /\[Pipeline\] (?:sh|bat|powershell)$|^\[.{1,80}\] \$ /,
     cleanup: /\[Pipeline\] (?:\{ \(Declarative: Post Actions\)|End of Pipeline)/,
     failed: /ERROR: script returned exit code|Build step '.{1,80}' marked build as failure/,
   },
   {
     name: "CircleCI",
-    clue: /Exited with code (?:exit status )?[1-9]/,
+    identifier: /Exited with code (?:exit status )?[1-9]/,
     start: /^#!\/bin\/(?:ba)?sh .{0,20}-eo pipefail/,
     failed: /^Exited with code (?:exit status )?[1-9]/,
   },
   {
     name: "Buildkite",
-    clue: /The command exited with status [1-9]/,
+    identifier: /The command exited with status [1-9]/,
     start: /^~~~ /,
     failed: /Error: The command exited with status [1-9]/,
   },
   {
     name: "Docker's classic builder",
-    clue: /' returned a non-zero code/,
+    identifier: /' returned a non-zero code/,
     start: /^.{0,40}Step \d+(?:\/\d+)? : /,
     failed: /^.{0,80}The command '.*' returned a non-zero code/,
   },

@@ -6,7 +6,7 @@ export { MAX_TEXT_LENGTH } from "./reader.ts";
 
 /** How `gh run view`, `cat -v` and some pages show the escape character that starts a colour. */
 const SHOWN_ESCAPE = /(?:\^\[|[␛←\ufffd]|#033)(?=\[[\d;]{0,40}[mK])/g;
-/** A paste can lose that character altogether. A colour is then known by the code that ends it. */
+/** A paste can lose the escape character altogether. Colours are then detected by a reset code, such as `[0m`. */
 const BARE_RESET = /(?<![^\P{Cc}\s]|\\\w{1,5})\[(?:0|39|22)m(?!\])/u;
 const BARE_COLOUR = /(?<![^\P{Cc}\s]|\\\w{1,5})(?=\[\d{1,2}(?:;\d{1,3}){0,8}m)/gu;
 

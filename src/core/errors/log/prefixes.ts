@@ -1,10 +1,15 @@
+import { joinPatterns } from "../../patterns/join.ts";
+
 interface Prefix {
   name: string;
   /** Its group `source`, if it has one, names which of several programs wrote the line. */
   pattern: RegExp;
-  /** Ordinary output can look like this too, so it must be the same on a run of lines, or else be on most. */
+  /**
+   * Ordinary output can match too. "needs a run": consecutive lines must share one source. "needs many": that, or most
+   * lines match.
+   */
   ambiguous?: "needs many" | "needs a run";
-  /** A line that leaves no such doubt. */
+  /** If any line matches this, the prefix is accepted without those checks. */
   under?: RegExp;
 }
 
@@ -55,12 +60,10 @@ const PREFIXES: readonly Prefix[] = [
 ];
 
 /** One test for a line that has none, as most do. Each pattern starts with `^`. */
-const HAS_PREFIX = new RegExp(
-  `^(?:${PREFIXES.map(({ pattern }) => pattern.source.slice(1).replace("(?<source>", "(?:")).join("|")})`,
-);
-/** Which prefixes a log has is told from this many of its prefixed lines, spread over it. */
+const HAS_PREFIX = joinPatterns(PREFIXES.map(({ pattern }) => pattern));
+/** The prefixes of a log are detected from a sample of this many prefixed lines. */
 const SAMPLE = 200;
-/** CI around Compose around a logger. */
+/** Prefixes can nest, as when CI runs Compose, which runs a logger. */
 const MAX_LAYERS = 5;
 const MIN_RUN = 4;
 
@@ -104,7 +107,7 @@ function strip(lines: readonly string[], pattern: RegExp): string[] {
     own.push(match ? line.slice(match[0].length) : line);
     bySource.set(source, own);
   }
-  // How the output ends tells which error it ended with.
+  // The program that wrote the last line stays last, since ranking depends on how the output ends.
   const last = bySource.get(source) ?? [];
   return [...[...bySource.values()].filter((own) => own !== last), last].flat();
 }

@@ -27,12 +27,12 @@ interface Block {
   index: number;
   text: string;
   cost: number;
-  /** Its own signs of a failure, or its neighbours'. */
+  /** How likely it is to explain the failure, from its own signs or those of the blocks next to it. */
   strength: number;
   step: Step;
   /** The lines in it that start or end a step. They stay when it goes, so that steps do not run together. */
   marks: string[];
-  /** The same, of the blocks that were dropped between the previous kept one and this. */
+  /** The step marks of the blocks that were dropped between the previous kept block and this one. */
   marksBefore: string[];
   /** The text around it, which may show that part of it is a credential. */
   before: string[];
@@ -91,14 +91,14 @@ export class LogReader {
     const block: Block = {
       index,
       text,
-      cost: costOf(text),
+      cost: measureCost(text),
       strength: this.#rate(text, index),
       step: this.#step,
-      marks: firstAndLast(marks)
+      marks: keepEnds(marks)
         .map(({ start, end }) => plain.slice(start, end).trimEnd())
         .filter((mark) => mark.length <= MAX_MARK_LENGTH),
       marksBefore: [],
-      before: previous ? lastOf([...previous.before, previous.text], MARGIN) : [],
+      before: previous ? takeLast([...previous.before, previous.text], MARGIN) : [],
       after: "",
     };
     if (previous) previous.after = text;
@@ -153,11 +153,11 @@ export function condense(text: string): string {
 function fits(text: string): boolean {
   return (
     text.length * MIN_LINE_COST <= MAX_TEXT_LENGTH ||
-    (text.length <= MAX_TEXT_LENGTH && costOf(text) <= MAX_TEXT_LENGTH)
+    (text.length <= MAX_TEXT_LENGTH && measureCost(text) <= MAX_TEXT_LENGTH)
   );
 }
 
-function costOf(text: string): number {
+function measureCost(text: string): number {
   let lines = 0;
   for (let at = text.indexOf("\n"); at >= 0; at = text.indexOf("\n", at + 1)) lines++;
   return Math.max(text.length, lines * MIN_LINE_COST);
@@ -173,16 +173,16 @@ function dropWeakest(blocks: Block[], count: number, following?: Block): number 
   }
   const [dropped] = blocks.splice(weakest, 1);
   const next = blocks[weakest] ?? following;
-  if (dropped && next) next.marksBefore = firstAndLast([...dropped.marksBefore, ...dropped.marks, ...next.marksBefore]);
+  if (dropped && next) next.marksBefore = keepEnds([...dropped.marksBefore, ...dropped.marks, ...next.marksBefore]);
   return dropped?.cost ?? 0;
 }
 
-function firstAndLast<Item>(marks: Item[]): Item[] {
+function keepEnds<Item>(marks: Item[]): Item[] {
   return marks.length > MARKS_IN_A_GAP ? marks.toSpliced(MARKS_IN_A_GAP / 2, marks.length - MARKS_IN_A_GAP) : marks;
 }
 
 /** The fewest of the last texts that have `length` characters together. */
-function lastOf(texts: string[], length: number): string[] {
+function takeLast(texts: string[], length: number): string[] {
   let [start, total] = [texts.length, 0];
   while (start > 0 && total < length) total += texts[--start]?.length ?? 0;
   return texts.slice(start);
@@ -199,7 +199,7 @@ function render(blocks: readonly Block[], rest: string): string {
   return runs.map((run) => renderRun(run, run === runs.at(-1) ? rest : undefined)).join("");
 }
 
-/** Redacted along with the text around it, since a key's body is known only by its header. Redaction moves no line. */
+/** Redacts a run with the text around it, since a key's body is detected by its header. Line numbers stay the same. */
 function renderRun(run: readonly Block[], rest: string | undefined): string {
   const { index = 0, marksBefore = [], before = [] } = run[0] ?? {};
   const lead = printable(before.join(""));

@@ -14,27 +14,27 @@ const NAMES_A_SOURCE = /[A-Za-z]{2}|0[:/-]0[:/.-]0/;
 const IS_OUTPUT = /\.\w+[:(]0(?![^ ]*\])|^ *(?:npm|at) |\b[A-Z]{2}0:/;
 
 /**
- * Removes a prefix that no list knows, from each run of lines that begin in the same shape. What shows it to be a
- * prefix is that the program's own layout goes on behind it: a line that is blank there, or indented.
+ * Removes an unlisted prefix from each run of lines that start in the same shape. It counts as a prefix only if the
+ * program's own layout shows after it: some line is blank or indented there.
  */
 export function stripSharedPrefixes(lines: readonly string[]): string[] {
   const stripped = [...lines];
-  const firsts = lines.map((line) => shapeOf(FIRST_WORD.exec(line)?.[0] ?? ""));
+  const firsts = lines.map((line) => maskVaryingParts(FIRST_WORD.exec(line)?.[0] ?? ""));
   for (let start = 0, end = 1; start < lines.length; start = end++) {
     while (end < lines.length && firsts[end] === firsts[start]) end++;
     if (end - start < MIN_RUN || firsts[start] === "") continue;
-    const rests = behindPrefix(lines.slice(start, end));
+    const rests = stripRunPrefix(lines.slice(start, end));
     for (const [index, rest] of rests.entries()) stripped[start + index] = rest;
   }
   return stripped;
 }
 
-function shapeOf(word: string): string {
+function maskVaryingParts(word: string): string {
   return word.replace(VARYING, "0").replace(LEVEL, "<level>");
 }
 
 /** The run's lines without their prefix, or none if they have no prefix. */
-function behindPrefix(run: readonly string[]): string[] {
+function stripRunPrefix(run: readonly string[]): string[] {
   const shapes: string[] = [];
   let ends = run.map(() => 0);
   let rests: string[] = [];
@@ -66,8 +66,8 @@ function nextSharedWord(
     const word = WORD.exec(line)?.[0].trimStart();
     if (word === undefined) return undefined;
     next.push(WORD.lastIndex);
-    shape ??= shapeOf(word);
-    if (shapeOf(word) !== shape) return undefined;
+    shape ??= maskVaryingParts(word);
+    if (maskVaryingParts(word) !== shape) return undefined;
   }
   return shape === undefined ? undefined : { shape, ends: next };
 }

@@ -1,5 +1,5 @@
 /** Words that a line about a failure has, in any tool. Most lines of a long log have none, and are passed over at once. */
-const CLUE =
+const FAILURE_KEYWORD =
   /rror|RROR|ERR|[Ff]ail|FAIL|xception|atal|FATAL|anic|raceback|ssert|not |n't|enied|efused|nable to|nvalid|ndefined|imed out|xpected|fault|bort|illed|[✕✗✘✖×●]|\.\w{1,6}[:(]\d/g;
 const FAILED_TEST = /FAIL|[✕✗✘✖×●]|not ok |\bFailure\b|\bfailing\b|Assertion|panicked|^E {3}/;
 const LABELLED_ERROR = /(?:[Ee]rror|Exception|[Ff]atal|panic)\b[^ ]{0,12}[:\]]|ERR|FATAL|Traceback|\berror [A-Z]+\d/;
@@ -17,11 +17,11 @@ export class SignRater {
   /** From 0, for a block with no new sign of a failure, to `MAX_STRENGTH`. */
   rate(block: string): number {
     let strength = 0;
-    CLUE.lastIndex = 0;
-    while (strength < MAX_STRENGTH && CLUE.test(block)) {
-      const start = block.lastIndexOf("\n", CLUE.lastIndex - 1) + 1;
-      const end = block.indexOf("\n", CLUE.lastIndex) + 1 || block.length;
-      CLUE.lastIndex = end;
+    FAILURE_KEYWORD.lastIndex = 0;
+    while (strength < MAX_STRENGTH && FAILURE_KEYWORD.test(block)) {
+      const start = block.lastIndexOf("\n", FAILURE_KEYWORD.lastIndex - 1) + 1;
+      const end = block.indexOf("\n", FAILURE_KEYWORD.lastIndex) + 1 || block.length;
+      FAILURE_KEYWORD.lastIndex = end;
       if (this.#isNew(block, start, end)) strength = Math.max(strength, rateLine(block.slice(start, end).trimEnd()));
     }
     return strength;

@@ -1,7 +1,8 @@
+import { joinPatterns } from "../../patterns/join.ts";
 import { CI_SYSTEMS, type StepMarks } from "./ci-systems.ts";
 
 const KINDS = ["cleanup", "start", "passed", "failed", "annotation"] as const;
-const ANY_CLUE = new RegExp(CI_SYSTEMS.map(({ clue }) => clue.source).join("|"));
+const ANY_SYSTEM = joinPatterns(CI_SYSTEMS.map(({ identifier }) => identifier));
 const MAX_STEPS = 6;
 
 /** BuildKit runs steps side by side, so it numbers every line. */
@@ -30,25 +31,25 @@ const patterns = new Map<StepMarks, RegExp>();
  * early, the last ones. A text with no steps gives `undefined`, and a job that passed gives none.
  */
 export function findSuspectSteps(text: string): Step[] | undefined {
-  if (!ANY_CLUE.test(text)) return undefined;
+  if (!ANY_SYSTEM.test(text)) return undefined;
   let suspects: Step[] | undefined;
   for (const system of CI_SYSTEMS) {
     const outer = suspects ?? [{ output: text, outcome: "unknown", ending: "" }];
-    if (!outer.some(({ output }) => system.clue.test(output))) continue;
-    const inner = outer.map((step) => narrow(step, system));
+    if (!outer.some(({ output }) => system.identifier.test(output))) continue;
+    const inner = outer.map((step) => findInnerSteps(step, system));
     if (inner.some(Boolean)) suspects = outer.flatMap((step, index) => inner[index] ?? step).slice(0, MAX_STEPS);
   }
   return suspects;
 }
 
 /** The steps of one system inside a step of another, or inside the whole log. */
-function narrow(outer: Step, system: StepMarks): Step[] | undefined {
-  const marks = system.clue.test(outer.output) ? findMarksOf(system, outer.output) : [];
+function findInnerSteps(outer: Step, system: StepMarks): Step[] | undefined {
+  const marks = system.identifier.test(outer.output) ? findSystemMarks(system, outer.output) : [];
   if (marks.length === 0) return undefined;
   const steps = splitAtMarks(outer.output, marks);
-  const having = (outcome: Step["outcome"]): Step[] => steps.filter((step) => step.outcome === outcome);
-  if (outer.outcome !== "unknown") return having("failed").length > 0 ? having("failed") : undefined;
-  const failed = [having("failed"), having("annotated")].find((some) => some.length > 0);
+  const withOutcome = (outcome: Step["outcome"]): Step[] => steps.filter((step) => step.outcome === outcome);
+  if (outer.outcome !== "unknown") return withOutcome("failed").length > 0 ? withOutcome("failed") : undefined;
+  const failed = [withOutcome("failed"), withOutcome("annotated")].find((some) => some.length > 0);
   if (failed) return system.stopsAtFailure ? failed.reverse() : failed;
   const lastPassed = steps.findLastIndex(({ outcome }) => outcome === "passed");
   const unfinished = steps.slice(lastPassed + 1).filter(({ output }) => output.trim() !== "");
@@ -95,17 +96,17 @@ export function dropPassedBuildSteps(text: string): string {
 /** The marks in a part of a log, of the first system that has any there. */
 export function findMarks(text: string): Mark[] {
   for (const system of CI_SYSTEMS) {
-    const marks = system.clue.test(text) ? findMarksOf(system, text) : [];
+    const marks = system.identifier.test(text) ? findSystemMarks(system, text) : [];
     if (marks.length > 0) return marks;
   }
   return [];
 }
 
 export function mayHaveMarks(text: string): boolean {
-  return ANY_CLUE.test(text);
+  return ANY_SYSTEM.test(text);
 }
 
-function findMarksOf(system: StepMarks, text: string): Mark[] {
+function findSystemMarks(system: StepMarks, text: string): Mark[] {
   const pattern = compile(system);
   const marks: Mark[] = [];
   pattern.lastIndex = 0;

@@ -14,7 +14,7 @@ const WINDOWS_PATH = /\b[A-Za-z]:\\(?![\\n])/;
 /** A whole log that was saved as a JSON string, with or without its quotes, or as the fields of one object. */
 export function unescapeText(text: string): string {
   const body = text.trim();
-  if (body.startsWith("{") && body.endsWith("}")) return outputOf(parseJson(z.unknown(), body)) ?? text;
+  if (body.startsWith("{") && body.endsWith("}")) return readOutputFields(parseJson(z.unknown(), body)) ?? text;
   if (body.includes("\n") || body.startsWith("::error ")) return text;
   const isEscaped = body.includes("\\n") && !WINDOWS_PATH.test(body);
   return decode(body) ?? (isEscaped ? decode(`"${body}"`) : undefined) ?? text;
@@ -23,14 +23,15 @@ export function unescapeText(text: string): string {
 /** What one line of a structured log stands for: a stack in some field, perhaps inside a container's record. */
 export function unescapeLine(record: string): string {
   const line =
-    (record.startsWith('{"log":"') ? outputOf(parseJson(z.unknown(), record))?.replace(/\n$/, "") : undefined) ??
-    record;
+    (record.startsWith('{"log":"')
+      ? readOutputFields(parseJson(z.unknown(), record))?.replace(/\n$/, "")
+      : undefined) ?? record;
   if (!line.includes('{"') || !ESCAPED_TRACE.test(line) || isJestReport(line)) return line;
   const field = line.match(JSON_STRING)?.find((string) => ESCAPED_TRACE.test(string));
   return (field && decode(field)) ?? line;
 }
 
-function outputOf(value: unknown): string | undefined {
+function readOutputFields(value: unknown): string | undefined {
   const fields = Object.entries(value ?? {}).flatMap(([name, field]) =>
     typeof field === "string" && field.includes("\n") && OUTPUT_FIELD.test(name) ? [field] : [],
   );

@@ -1,6 +1,6 @@
 import { LANGUAGES, type Language } from "../language.ts";
 
-const NOT_THE_PROJECTS: readonly RegExp[] = [
+const DEPENDENCY_PATHS: readonly RegExp[] = [
   /^$|^<|^\[\w+\]$|^(?:native|undefined|evalmachine\.<anonymous>)$/,
   /^(?:node|bun|ext|deno|jsr|npm|[a-z]+-extension):|^internal\/.*\.js$/,
   /(?:^|\/)(?:node_modules|bower_components|\.yarn|\.pnpm|\.pnp\.c?js)(?:\/|$)/,
@@ -45,7 +45,7 @@ const LANGUAGE_BY_EXTENSION = new Map(
 );
 
 export function isDependency(file: string): boolean {
-  return NOT_THE_PROJECTS.some((pattern) => pattern.test(file));
+  return DEPENDENCY_PATHS.some((pattern) => pattern.test(file));
 }
 
 export function isTestFile(file: string): boolean {

@@ -1,4 +1,4 @@
-import { indentOf } from "../log/lines.ts";
+import { measureIndent } from "../lines.ts";
 import { writeFailure } from "./failure-block.ts";
 
 const BY_VITEST = /^ *× (?<title>.+)/;
@@ -19,7 +19,7 @@ export function expandProgressList(lines: readonly string[], isRepeated: () => b
     if (title === undefined || REASON.test(next)) return title;
     // Other tools use the same marks for an error, or put a report under them.
     const isListed = BY_MOCHA.test(line) ? hasPassed : DURATION.test(line);
-    return isListed && (next === "" || indentOf(next) <= indentOf(line)) ? title : undefined;
+    return isListed && (next === "" || measureIndent(next) <= measureIndent(line)) ? title : undefined;
   };
   if (!lines.some((_, at) => readTitle(at)) || isRepeated()) return lines;
   return lines.flatMap((line, at) => {

@@ -11,7 +11,7 @@ const CLOSES_QUOTE = /(?<!\\)"$/;
 const PROTOTYPE = /\b(?:Object|Array) (?=[[{])/g;
 /** All that `node --test` says of a suite or a file in which a test failed. */
 export const PARENT_FAILED = /^(?:test failed|\d+ subtests? failed)?$/;
-const TAPES_STACK = /^Error: (?<description>.+)/;
+const TAPE_STACK = /^Error: (?<description>.+)/;
 const CALL = /^ +(?:at:? "?)?(?!location: )(?<call>\S.*:\d+:\d+\)?)"?$/;
 const MAX_LINES = 1000;
 
@@ -53,24 +53,24 @@ function unquote(value = ""): string {
 export function writeError(fields: Fields, description: string): string {
   const error = fields.get("error");
   if (error === undefined)
-    return fields.has("operator") ? writeTapes(fields, description) : writeNodeTaps(fields, description);
-  return /^name: ".*\nmessage: /.test(error) ? writeVitests(fields, error) : writeNodes(fields, unquote(error));
+    return fields.has("operator") ? writeTapeError(fields, description) : writeNodeTapError(fields, description);
+  return /^name: ".*\nmessage: /.test(error) ? writeVitestError(fields, error) : writeNodeError(fields, unquote(error));
 }
 
-/** The same from the last lines of a block. Where they do not have all of the message, only its stack is written. */
+/** Like `writeError`, for a block whose start was cut off. If the message is incomplete, only the stack is written. */
 export function writeCutError(block: readonly string[]): string {
   const fieldLines = block.filter((line) => FIELD.test(line.trimStart()));
   const margin = Math.min(...fieldLines.map((line) => line.search(/\S/)));
   const start = block.findIndex((line) => line.search(/\S/) === margin && fieldLines.includes(line));
   const fields = parseFields(start < 0 ? [] : block.slice(start), 0);
   if (fields.has("error")) return writeError(fields, "");
-  const description = TAPES_STACK.exec(fields.get("stack") ?? "")?.groups?.description;
-  if (description && fields.has("expected")) return writeTapes(fields, description);
+  const description = TAPE_STACK.exec(fields.get("stack") ?? "")?.groups?.description;
+  if (description && fields.has("expected")) return writeTapeError(fields, description);
   const calls = block.flatMap((line) => CALL.exec(line)?.groups?.call ?? []);
   return writeFrames(calls.join("\n")).join("\n");
 }
 
-function writeNodes(fields: Fields, message: string): string {
+function writeNodeError(fields: Fields, message: string): string {
   if (PARENT_FAILED.test(message)) return "";
   // A timeout has no stack, which leaves the place where the test was declared.
   const calls = fields.get("stack") ?? unquote(fields.get("location"));
@@ -79,7 +79,7 @@ function writeNodes(fields: Fields, message: string): string {
   return [`${name}: ${message}`, ...writeFrames(calls), ...(calls ? properties : [])].join("\n");
 }
 
-function writeVitests(fields: Fields, error: string): string {
+function writeVitestError(fields: Fields, error: string): string {
   const [, name, message] = /^name: (.*)\nmessage: (.*)/s.exec(error) ?? [];
   const [expected = "", actual = ""] = ["expected", "actual"].map((key) =>
     unquote(fields.get(key)).replace(PROTOTYPE, ""),
@@ -92,7 +92,7 @@ function writeVitests(fields: Fields, error: string): string {
   return [`${unquote(name)}: ${unquote(message)}`, "", diff, ...writeFrames(unquote(fields.get("at")))].join("\n");
 }
 
-function writeTapes(fields: Fields, description: string): string {
+function writeTapeError(fields: Fields, description: string): string {
   const stack = fields.get("stack") ?? "";
   if (fields.get("operator") === "error" && stack) return stack;
   const values = ["expected", "actual"].flatMap((key) => (fields.has(key) ? `${key}: ${fields.get(key)}` : []));
@@ -101,7 +101,7 @@ function writeTapes(fields: Fields, description: string): string {
 }
 
 /** node-tap also fails each test around a failed assertion, with a place and no stack. */
-function writeNodeTaps(fields: Fields, description: string): string {
+function writeNodeTapError(fields: Fields, description: string): string {
   const stack = fields.get("stack");
   const diff = fields.get("diff")?.replace(/^(?:---|\+\+\+|@@) .*\n/gm, "") ?? "";
   return stack ? [description, diff, ...writeFrames(stack)].join("\n") : "";

@@ -42,7 +42,8 @@ export function expandTap(lines: readonly string[]): readonly string[] {
       const end = findEnd(lines, at + 1);
       const fields = parseFields(lines.slice(at + 2, end), lines[at + 1]?.indexOf("-") ?? 0);
       const isClosed = lines[end]?.trim() === "...";
-      // Only a whole block shows that there is no stack, and that the test's declaration is all the place it has.
+      // The test's declaration is used as its location only if the block is complete, since a cut may have removed the
+      // stack.
       if (!isClosed) fields.delete("location");
       const isAssertion = !dash && fields.has("operator");
       const title = isAssertion ? comment : [...suites.map(({ name }) => name), description].join(" > ");

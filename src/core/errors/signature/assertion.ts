@@ -17,16 +17,16 @@ const STOCK_WORDS = new Set(
   undefined value values was`.split(/\s+/),
 );
 /** First lines of Jest, Node, Vitest, tape and Python's mocks, whose values come under them. */
-const ONLY_INTRODUCES =
+const HEADING_WITHOUT_VALUES =
   /^expect\(received\)\.\w+\(expected\)|^Expected values to be [\w -]+:$|^Snapshot .* mismatched$|^should be \w+ equ\w+$|^expected "[^"]*" to (?:be|have been) [\w ]*called |^expected call not found\.$|^STACK_TRACE_ERROR$/;
-/** Not a date, a path or the like, of which a signature keeps nothing. */
+/** The actual value of a pytest assertion, unless it is a date, a path or the like, which signatures mask. */
 const ACTUAL_VALUE = /^assert (?:-?[\d.]{1,7}|[[(][\d, ]+[\])]|[^\d@/]+?)(?= ==| =$)/;
 /** In the last link of a chain, it shows that the cause was cut off. */
 const RAISED_FROM = /^raise .* from (?!None)\w+$/;
-/** A runtime says this wherever a value is missing, and one test can reach many such places. */
+/** A runtime prints these for any missing value, and one test can reach many such places. */
 const ABOUT_A_MISSING_VALUE =
   /^Cannot (?:read|set) propert.* of (?:undefined|null)|^'NoneType' object |index out of range$|division by zero$/;
-/** The default reporter explains these. Of pytest's other abbreviated lines, no report has more. */
+/** Abbreviated lines for which the default reporter has more detail. For pytest's other abbreviated lines, none has. */
 const HAS_FULLER_REPORT = /^expected |^assert [[{('"].* == [[{('"]/;
 const DIFF_LEGEND = /^ *[+-] (?:actual|expected|snapshot)\b/im;
 const WORD = /[\p{L}\p{N}]+/gu;
@@ -42,7 +42,7 @@ export function isAbbreviated(text: string): boolean {
   return ELISION.test(text);
 }
 
-/** The line holds both values whole, so a diff under it only repeats them, in a layout that each reporter chooses. */
+/** Whether the line has both values in full. A diff under it then only repeats them, in a layout that varies. */
 export function statesBothValues(line: string): boolean {
   return COMPARISON.test(line) && !isAbbreviated(line);
 }
@@ -63,7 +63,7 @@ export function hidesFailure(thrown: Thrown): boolean {
   const [first = ""] = message.split("\n", 1);
   const isOneLine = first === message;
   if (!isPlaced && isOneLine && message.endsWith("...")) return !showsActualValue(message.slice(0, -3));
-  if (isOneLine && ONLY_INTRODUCES.test(message)) return true;
+  if (isOneLine && HEADING_WITHOUT_VALUES.test(message)) return true;
   if (!isAssertion(thrown))
     return isPlaced ? RAISED_FROM.test(frames[0]?.statement ?? "") : ABOUT_A_MISSING_VALUE.test(message);
   if (isOneLine && isAbbreviated(message)) return !isPlaced || HAS_FULLER_REPORT.test(message);
@@ -71,7 +71,7 @@ export function hidesFailure(thrown: Thrown): boolean {
   return !isPlaced && (hasOnlyStockWords(message) || (DIFF_LEGEND.test(message) && !statesBothValues(first)));
 }
 
-/** pytest's line up to the expected value, which is the test's own and the same for every bug. */
+/** Whether a cut pytest line still has the actual value. The expected one is the same for every bug. */
 export function showsActualValue(line: string): boolean {
   const actual = ACTUAL_VALUE.exec(line)?.[0];
   return actual !== undefined && !isAbbreviated(line) && !hasOnlyStockWords(actual);

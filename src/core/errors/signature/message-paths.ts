@@ -1,4 +1,4 @@
-import { baseName, folderOf, plainPath } from "../paths/plain-path.ts";
+import { baseName, parentFolder, plainPath } from "../paths/plain-path.ts";
 import { stableName } from "./bundles.ts";
 
 const ROOT = /(?:(?:file|unix):\/\/\/?)?(?:[A-Za-z]:[\\/]|~?\/(?![/\s]))/.source;
@@ -23,14 +23,14 @@ const GENERATED_NAME = /^tmp|[-_.](?:[A-Za-z\d]{6}|\w{8})(?:\.|$)|\d/;
 export function maskPaths(line: string, files: readonly string[]): string {
   return line.replace(ABSOLUTE_PATH, (spelling) => {
     const stop = spelling.endsWith(".") ? "." : "";
-    return portable(plainPath(spelling).replace(/[./]$/, ""), files) + stop;
+    return toPortablePath(plainPath(spelling).replace(/[./]$/, ""), files) + stop;
   });
 }
 
-function portable(path: string, files: readonly string[]): string {
+function toPortablePath(path: string, files: readonly string[]): string {
   const name = baseName(path);
   const extension = EXTENSION.exec(name)?.[0] ?? "";
-  if (TEMPORARY_FOLDER.test(folderOf(path)) && GENERATED_NAME.test(name)) return `<temporary>${extension}`;
+  if (TEMPORARY_FOLDER.test(parentFolder(path)) && GENERATED_NAME.test(name)) return `<temporary>${extension}`;
   if (files.some((file) => file.startsWith(`${path}/`))) return "<folder>";
   if (extension) return stableName(path);
   const top = path.slice(0, path.indexOf("/", 1) + 1);

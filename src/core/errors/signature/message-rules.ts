@@ -44,7 +44,7 @@ const WORDING: readonly MessageRule[] = [
   { name: "quotes", pattern: /["`‘’“”]/g, becomes: "'" },
 ];
 
-/** What no test would choose as a value. */
+/** Generated values, which no test would have as its expected value. */
 const GENERATED: readonly MessageRule[] = [
   { name: "pytest's folder", pattern: /pytest-of-[\w.-]{1,40}\/pytest-\d+(?:\/popen-gw\d+)?/g, becomes: "<temporary>" },
   { name: "temporary name", pattern: /\btmp(?=[a-z]{0,7}[\d_])[a-z\d_]{8}\b/g, becomes: "<temporary>" },

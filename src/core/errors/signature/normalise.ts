@@ -17,7 +17,7 @@ const DIFF_LINE = /^[+-]/;
 const PREAMBLE = /^(?!expected |assert )[^'=]{1,200}?: (?=got |want |expected )/;
 const HAS_DIFF = /^.*\s+(?:[+-] expected|expected: |actual expected)/i;
 const BRACKETS = /^[+-][\s,[\]{}]*$/;
-/** What is held to a bound is usually measured, as a duration is. */
+/** A value that is compared with a bound is usually a measurement, such as a duration, and varies between runs. */
 const BOUND = /(?:less|greater) ?than|to be (?:above|below|at least|at most|within) |^assert .* [<>]=? /i;
 /** `expected 1 to be 2`, `assert 1 == 2`, `got 1, want 2` or `1 !== 2`, perhaps after a label. */
 const BEFORE_VALUES = /^(?:expected:? |assert |got |[A-Z][\w ]{0,30}: )/;
@@ -33,28 +33,28 @@ export function normaliseMessage(
   files: readonly string[],
   wording: readonly MessageRule[] = [],
 ): string {
-  return normaliseLines(tellingLines(message).slice(0, MAX_LINES), MAX_LENGTH, (line) =>
+  return normaliseLines(selectSignedLines(message).slice(0, MAX_LINES), MAX_LENGTH, (line) =>
     normaliseText(maskPaths(applyRules(line, wording), files)),
   );
 }
 
-/** The same for a failed assertion, whose values are all that tells two bugs in one test apart. */
+/** Like `normaliseMessage`, but keeps the compared values, since only they distinguish two bugs in one test. */
 export function normaliseAssertion(
   message: string,
   files: readonly string[],
   wording: readonly MessageRule[] = [],
 ): string {
-  const lines = tellingLines(message);
+  const lines = selectSignedLines(message);
   const [first = ""] = lines;
   const isBounded = BOUND.test(first);
   const isRestated = HAS_DIFF.test(message) && statesBothValues(first);
-  const told = (isRestated ? [first] : inFixedOrder(lines))
+  const kept = (isRestated ? [first] : sortDiffLines(lines))
     .slice(0, MAX_ASSERTION_LINES)
     .map((line) => applyRules(line, wording).replace(/\s+/g, " "));
   const mask = (text: string): string =>
     maskVolatileNumbers(maskVolatileText(maskPaths(text, files)).replace(PREAMBLE, maskNumbers), isBounded);
   const maskLess = (text: string): string => applyRules(text, RULES_FOR_VALUES);
-  return normaliseLines(told, MAX_ASSERTION_LENGTH, masksDifference(told, mask) ? maskLess : mask);
+  return normaliseLines(kept, MAX_ASSERTION_LENGTH, masksDifference(kept, mask) ? maskLess : mask);
 }
 
 export function normaliseText(line: string): string {
@@ -67,11 +67,11 @@ export function maskVolatileText(line: string): string {
   return spaced && applyRules(spaced, MESSAGE_RULES);
 }
 
-/** Two ways of diffing pair up lines and brackets differently, but remove and add the same values. */
-function inFixedOrder([first = "", ...rest]: readonly string[]): string[] {
-  const marked = (mark: string): string[] =>
+/** Removed lines, then added ones. Diff tools order lines and brackets differently, but agree on the values. */
+function sortDiffLines([first = "", ...rest]: readonly string[]): string[] {
+  const linesMarked = (mark: string): string[] =>
     rest.filter((line) => line.startsWith(mark) && !BRACKETS.test(line)).map((line) => `${mark} ${line.slice(1)}`);
-  const changes = [...marked("-"), ...marked("+")];
+  const changes = [...linesMarked("-"), ...linesMarked("+")];
   return [first, ...(changes.length > 0 ? changes : rest)];
 }
 
@@ -90,7 +90,7 @@ function applyRules(line: string, rules: readonly MessageRule[]): string {
   }, line);
 }
 
-function tellingLines(message: string): string[] {
+function selectSignedLines(message: string): string[] {
   const [first = "", ...rest] = message.split("\n").map((line) => line.trim());
   const appendix = rest.findIndex((line) => APPENDIX.test(line));
   const details = (appendix < 0 ? rest : rest.slice(0, appendix)).filter((line) => !DIFF_LEGEND.test(line));
@@ -100,8 +100,8 @@ function tellingLines(message: string): string[] {
 }
 
 /**
- * Whether `mask` makes two values that a check found to differ look alike, as it does two dates or two checksums.
- * What it hides is then the very thing that went wrong.
+ * Whether `mask` makes two compared values equal, as with two dates or checksums. It would then hide the very
+ * difference that failed the test.
  */
 function masksDifference(lines: readonly string[], mask: (text: string) => string): boolean {
   const side = (mark: RegExp): string[] => lines.flatMap((line) => (mark.test(line) ? line.replace(mark, "") : []));

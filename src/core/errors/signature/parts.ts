@@ -4,7 +4,7 @@ import { isTestFile } from "../paths/file-kinds.ts";
 import type { Frame, SignaturePart } from "../recognition.ts";
 import { hasOnlyStockWords, hasRareValues, isAssertion } from "./assertion.ts";
 import { isMinified, isMinifiedName, MINIFIED_WORDING } from "./bundles.ts";
-import { fileIdentity } from "./file-identity.ts";
+import { identifyFile } from "./file-identity.ts";
 import { maskVolatileText, normaliseAssertion, normaliseMessage, normaliseText } from "./normalise.ts";
 
 /** Runners cut long lines of code to the terminal's width. */
@@ -21,9 +21,9 @@ const TIMEOUT = /Timeout|TimedOut/;
 const ONLY_BRACKETS = /^[\s)\]},;]+$/;
 const RAISES = /^(?:raise|throw)\b/;
 
-/** Everything that could tell this error from another, and whether it does. */
-export function partsOf(finding: Finding): SignaturePart[] {
-  const { chain, testName, kind, language, isPathAsTyped, isFolderHidden, isColumnTelling } = finding;
+/** Every field that could distinguish this error from another, each marked with whether it counts in the signature. */
+export function buildSignatureParts(finding: Finding): SignaturePart[] {
+  const { chain, testName, kind, language, isPathAsTyped, isFolderHidden, signsColumn } = finding;
   const [error] = chain;
   const root = chain.at(-1) ?? error;
   const frames = chain.toReversed().flatMap((thrown) => thrown.frames.filter((frame) => !frame.isOptional));
@@ -33,68 +33,69 @@ export function partsOf(finding: Finding): SignaturePart[] {
   const isInBundle = site !== undefined && isMinified(site);
   const wording = [...(finding.wording ?? []), ...(isInBundle ? MINIFIED_WORDING : [])];
   const failedInTest = site ? isTestFile(site.file) && (kind === "test" || isAssertion(root)) : kind === "test";
-  // It is thrown by whatever waited, which is the same for everything that never came.
+  // A timeout is thrown from the code that waited, whatever it waited for, so only the test's name identifies it.
   const isTimedOut = kind === "test" && TIMEOUT.test(root.type ?? "");
   const isCheck = failedInTest && isAssertion(root);
   const message = (isCheck ? normaliseAssertion : normaliseMessage)(root.message, files, wording);
   const wrappers = chain.slice(0, -1).map((thrown) => normaliseMessage(thrown.message, files, wording));
 
-  const [thrower, caller] = functionNames(
+  const [thrower, caller] = listFunctionNames(
     own.filter((frame) => !((kind === "test" || isCheck) && isTestFile(frame.file))),
   );
   const isStockCheck = isCheck && hasOnlyStockWords(message);
-  // With nothing else to go by, numbers tell one check from the next, and one row of a table of tests from the next.
+  // With a generic message, the numbers in the code are kept: only they distinguish two checks, or two rows of a table
+  // test.
   const normalise = isStockCheck ? maskVolatileText : normaliseText;
   const quote = (code = ""): string => normalise(code.slice(0, STATEMENT_LENGTH));
   const statement = quote(site?.statement);
   const isVague = (!NAMES_SOMETHING.test(message) || ABOUT_A_BUILT_IN.test(message)) && !RAISES.test(statement);
   // Some reporters print no line of code. With rare values, the column is enough in its place.
-  const isToldByValues = isCheck && site?.column !== undefined && hasRareValues(message);
+  const isIdentifiedByValues = isCheck && site?.column !== undefined && hasRareValues(message);
   // Several runners show no code around a check, and `pytest --tb=line` none around an exception.
   const isUnderBrackets = ONLY_BRACKETS.test(site?.previous ?? "");
-  const isToldByLine = isStockCheck
+  const isIdentifiedByLine = isStockCheck
     ? isUnderBrackets || (language === "javascript" && statement === "") || (language === "python" && !site?.previous)
     : language === "python" && kind === "test" && statement === "" && isVague && !isCheck;
   const ownFiles = own.map((frame) => frame.file);
-  // Merging two bugs hands out a wrong fix, while splitting one still finds it as similar.
-  // So a folder that may come and go is doubted only for a lone place, and not in a stack.
-  const isFolderDoubtful = isFolderHidden === true || (isPathAsTyped === true && !thrower);
-  const file = site && fileIdentity(site, ownFiles, isFolderDoubtful);
+  // Merging two bugs gives out a wrong fix, while a bug that is split in two is still found as similar. So a folder
+  // that depends on how the path was typed is left out only for a single location, and not for a stack.
+  const isFolderUnreliable = isFolderHidden === true || (isPathAsTyped === true && !thrower);
+  const file = site && identifyFile(site, ownFiles, isFolderUnreliable);
 
   return [
     root.type === "Error"
-      ? ignored("type", root.type, "some tools leave the plain type out")
-      : counted("type", root.type?.split(".").at(-1), "the kind of the root cause"),
-    counted("message", message, "what the root cause says, less ids, times, counts and machine paths"),
-    counted("wrapper", [...new Set(wrappers)].join(" ← "), "what the root cause was reported as"),
-    counted("file", file, "the innermost file of the project's own"),
-    counted("function", thrower, "the innermost named function of the project's own"),
-    counted(
+      ? ignorePart("type", root.type, "some tools leave the plain type out")
+      : countPart("type", root.type?.split(".").at(-1), "the kind of the root cause"),
+    countPart("message", message, "what the root cause says, less ids, times, counts and machine paths"),
+    countPart("wrapper", [...new Set(wrappers)].join(" ← "), "what the root cause was reported as"),
+    countPart("file", file, "the innermost file of the project's own"),
+    countPart("function", thrower, "the innermost named function of the project's own"),
+    countPart(
       "class",
       isFolderHidden || failedInTest || isInBundle ? "" : CLASS.exec(site?.function ?? "")?.groups?.name,
       "two classes in one file can have methods of one name",
     ),
-    counted("caller", caller, "a shared helper fails in the same words for each caller's bug"),
-    (failedInTest || isVague) && !isToldByValues
-      ? counted("statement", statement, "the message alone does not say which line failed")
-      : ignored("statement", statement, "the message says enough, and an edit to the line is not a new bug"),
+    countPart("caller", caller, "a shared helper fails in the same words for each caller's bug"),
+    (failedInTest || isVague) && !isIdentifiedByValues
+      ? countPart("statement", statement, "the message alone does not say which line failed")
+      : ignorePart("statement", statement, "the message says enough, and an edit to the line is not a new bug"),
     failedInTest || isTimedOut
-      ? counted("test", normalise(testName?.replaceAll(" > ", " ") ?? ""), "the test itself failed, or timed out")
-      : ignored("test", testName, "many tests can reach one bug"),
-    counted(
+      ? countPart("test", normalise(testName?.replaceAll(" > ", " ") ?? ""), "the test itself failed, or timed out")
+      : ignorePart("test", testName, "many tests can reach one bug"),
+    countPart(
       "previous",
       isStockCheck && !isUnderBrackets ? quote(site?.previous) : "",
       "a test can make the very same check twice",
     ),
-    counted("call", isStockCheck ? describeCall(own) : "", "a test's helper fails in the same words for each call"),
-    counted(
+    countPart("call", isStockCheck ? describeCall(own) : "", "a test's helper fails in the same words for each call"),
+    countPart(
       "column",
-      isToldByValues || (isColumnTelling && isVague && !thrower) ? site?.column?.toString() : "",
+      isIdentifiedByValues || (signsColumn && isVague && !thrower) ? site?.column?.toString() : "",
       "nothing else tells two places in the file apart",
     ),
-    isToldByLine
-      ? counted("line", (site ?? frames[0])?.line?.toString(), "nothing else tells two checks in the test apart")
-      : ignored("line", site?.line?.toString(), "lines move with every edit"),
+    isIdentifiedByLine
+      ? countPart("line", (site ?? frames[0])?.line?.toString(), "nothing else tells two checks in the test apart")
+      : ignorePart("line", site?.line?.toString(), "lines move with every edit"),
   ].filter((part) => part.value !== "");
 }
 
@@ -106,7 +107,7 @@ function describeCall([site, ...callers]: readonly Frame[]): string | undefined 
 }
 
 /** Without receivers and modifiers (`Object.`, `async`), which differ between runtimes. */
-function functionNames(frames: readonly Frame[]): string[] {
+function listFunctionNames(frames: readonly Frame[]): string[] {
   const names = frames.flatMap((frame) => {
     const name = frame.function?.split(/[. ]/).at(-1) ?? "";
     return ANONYMOUS.test(name) || isMinifiedName(name, frame) ? [] : name;
@@ -114,10 +115,10 @@ function functionNames(frames: readonly Frame[]): string[] {
   return [...new Set(names)];
 }
 
-function counted(name: string, value: string | undefined, why: string): SignaturePart {
+function countPart(name: string, value: string | undefined, why: string): SignaturePart {
   return { name, value: value ?? "", counted: true, why };
 }
 
-function ignored(name: string, value: string | undefined, why: string): SignaturePart {
+function ignorePart(name: string, value: string | undefined, why: string): SignaturePart {
   return { name, value: value ?? "", counted: false, why };
 }

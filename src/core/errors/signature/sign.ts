@@ -10,7 +10,7 @@ export function sign(parts: readonly SignaturePart[], weak: boolean): string {
   return `${weak ? WEAK_PREFIX : `${SIGNATURE_VERSION}:`}${digest(JSON.stringify(counted)).slice(0, 32)}`;
 }
 
-/** False for a signature that an earlier release made. One of a later release is not ours to change. */
+/** False for a signature of an earlier version. A later version's counts as current, so that it is left alone. */
 export function isCurrent(signature: string): boolean {
   return !(Number.parseInt(signature.slice(1), 10) < Number(SIGNATURE_VERSION.slice(1)));
 }

@@ -1,4 +1,4 @@
-import { matching, onlyWith, type Span, where } from "../detector.ts";
+import { detectByPatterns, filterValues, requireKeyword, type Span } from "../detector.ts";
 
 /** Not part of a longer number, a decimal or a name. */
 const NUMBER =
@@ -9,15 +9,15 @@ const NUMBER =
  */
 const ISSUED = /^(?:(?:4\d|5[1-5]|2[2-7]|35|6[0245])\d{14}|3[47]\d{13}|3[0689]\d{12})$/;
 
-const byShape = where(matching(NUMBER), (number) => {
+const byShape = filterValues(detectByPatterns(NUMBER), (number) => {
   const digits = number.replace(/\D/g, "");
   return ISSUED.test(digits) && passesLuhn(digits);
 });
 
-/** With no check, because a mistyped number is the one that an error quotes. */
-const byLabel = onlyWith(
+/** Labelled numbers skip Luhn's check, because an error often quotes a mistyped number. */
+const byLabel = requireKeyword(
   ["card", "cc", "pan", "cvv", "cvc"],
-  matching(
+  detectByPatterns(
     /(?:card|(?<![a-z])(?:cc|pan))(?:[ _-]?(?:number|num|no))?(?: is)?[\\"'\]:=># ]{1,8}(?<secret>\d(?:[ -]?\d){12,18})(?!\w)/gi,
     /(?<![a-z])cv[vc]2?[\\"'\]:=> ]{1,8}(?<secret>\d{3,4})(?![\w.])/gi,
   ),

@@ -1,4 +1,4 @@
-import { type Detector, matching, onlyWith } from "../detector.ts";
+import { type Detector, detectByPatterns, requireKeyword } from "../detector.ts";
 
 /** What stands between two arguments, in a shell line or in a printed argv. */
 const GAP = /(?:["'], ?["']| ["']?)/.source;
@@ -7,26 +7,29 @@ const ARGUMENT = /(?<secret>[^\s"'`<[-][^\s"'`]*)/.source;
 const NOT_PROSE =
   /(?![A-Z_]+\b|(?:is|was|or|and|to|for|on|in|flags?|options?|arguments?|requires?d?|must|can(?:not)?)\b)/.source;
 
-function after(lead: RegExp, gap: string): RegExp {
+function buildPattern(lead: RegExp, gap: string): RegExp {
   return new RegExp(`${lead.source}${gap}${ARGUMENT}`, "g");
 }
 
-const afterFlags = matching(
-  after(/--(?:[a-z]{1,16}-){0,2}(?:password|passwd|pass|passphrase|token|secret|api-?key)/, GAP + NOT_PROSE),
-  after(/\b(?:sshpass|mongo(?:sh|dump|restore)?|(?:docker|podman|az|oc|registry) login)\b[^\r\n]{0,120}?-p/, GAP),
-  after(/\bredis-cli\b[^\r\n]{0,120}?[ "']-a/, GAP),
-  after(/\b(?:mysql|mariadb)[a-z-]{0,8}[ "'][^\r\n]{0,120}?(?<=[ "'])-p/, `["']?`),
-  after(/\bcurl\b[^\r\n]{0,200}?[ "'](?:-u|--user)/, `${GAP}[^\\s:]{0,64}:`),
-  after(/\b(?:sqlcmd|bcp)\b[^\r\n]{0,120}? -P/, GAP),
-  after(/\bldap[a-z]{3,6}\b[^\r\n]{0,120}? -w/, GAP),
-  after(/ -(?:storepass|keypass)/, GAP),
-  after(/ -pass(?:in|out|word)? pass:/, ""),
-  after(/ConvertTo-SecureString(?: -String)?/, ` ["']`),
+const afterFlags = detectByPatterns(
+  buildPattern(/--(?:[a-z]{1,16}-){0,2}(?:password|passwd|pass|passphrase|token|secret|api-?key)/, GAP + NOT_PROSE),
+  buildPattern(
+    /\b(?:sshpass|mongo(?:sh|dump|restore)?|(?:docker|podman|az|oc|registry) login)\b[^\r\n]{0,120}?-p/,
+    GAP,
+  ),
+  buildPattern(/\bredis-cli\b[^\r\n]{0,120}?[ "']-a/, GAP),
+  buildPattern(/\b(?:mysql|mariadb)[a-z-]{0,8}[ "'][^\r\n]{0,120}?(?<=[ "'])-p/, `["']?`),
+  buildPattern(/\bcurl\b[^\r\n]{0,200}?[ "'](?:-u|--user)/, `${GAP}[^\\s:]{0,64}:`),
+  buildPattern(/\b(?:sqlcmd|bcp)\b[^\r\n]{0,120}? -P/, GAP),
+  buildPattern(/\bldap[a-z]{3,6}\b[^\r\n]{0,120}? -w/, GAP),
+  buildPattern(/ -(?:storepass|keypass)/, GAP),
+  buildPattern(/ -pass(?:in|out|word)? pass:/, ""),
+  buildPattern(/ConvertTo-SecureString(?: -String)?/, ` ["']`),
   /\becho ["']?(?<secret>[^\s"'`]{1,256})(?=["']? ?\|[^\r\n|]{1,120}--password-stdin)/g,
-  after(/\bmachine \S{1,128} login \S{1,128} password/, " "),
+  buildPattern(/\bmachine \S{1,128} login \S{1,128} password/, " "),
 );
 
-export const commandLines: Detector = onlyWith(
+export const commandLines: Detector = requireKeyword(
   [
     "pass",
     "token",

@@ -1,5 +1,5 @@
-import { matchesOf } from "../../patterns/matches.ts";
-import { type Detector, onlyWith, type Span } from "../detector.ts";
+import { findMatches } from "../../patterns/matches.ts";
+import { type Detector, requireKeyword, type Span } from "../detector.ts";
 
 const LETTER = String.raw`A-Za-z\u00c0-\u1fff`;
 /** It starts at the `@`, which is quick to find. A first letter after `\` or `%` belongs to an escape. */
@@ -18,8 +18,8 @@ const NO_MAILBOX = /:\/\/[^\s/?#"',;]*$|(?:^|[^\w.+-])(?:git|hg|this|super|retur
 const PLACE = /^:(?:\d{1,5}(?!\w)|[~/]|[\w.-]+\/)/;
 const CONTEXT = 100;
 
-export const emailAddresses: Detector = onlyWith(["@"], function* (text) {
-  for (const match of matchesOf(ADDRESS, text)) {
+export const emailAddresses: Detector = requireKeyword(["@"], function* (text) {
+  for (const match of findMatches(ADDRESS, text)) {
     const { user = "", domain = "" } = match.groups ?? {};
     const end = match.index + match[0].length;
     if (NO_MAIL_DOMAIN.test(domain) || PLACE.test(text.slice(end, end + CONTEXT))) continue;
@@ -34,8 +34,8 @@ const ROLE =
   /^(?:no-?reply|support|help|info|hello|contact|sales|billing|admin|security|abuse|(?:post|web|host)master|team|dev|ops|alerts?|notifications?|test|user|foo)@/i;
 const CREDIT = /(?:author|maintainer|copyright)[^\n]*$/i;
 
-/** In source code: an address that is made up, is a role's, or credits an author. It is no customer's. */
-export function isNobodysAddress(text: string, { start, end }: Span): boolean {
+/** Whether an address in source code is an example, a role's or an author's credit, and so is not a customer's. */
+export function isNonPersonalAddress(text: string, { start, end }: Span): boolean {
   const address = text.slice(start, end);
   return EXAMPLE_DOMAIN.test(address) || ROLE.test(address) || CREDIT.test(textBefore(text, start));
 }

@@ -1,4 +1,4 @@
-import { type Detector, matching, where } from "../detector.ts";
+import { type Detector, detectByPatterns, filterValues } from "../detector.ts";
 import { isGeneratedSecret } from "../secret-values.ts";
 
 const SIGNS_IN =
@@ -6,11 +6,11 @@ const SIGNS_IN =
 const ARGUMENT = /(?:["'][^"'\r\n]{0,200}["']|[$\w.]{1,40}), ?/.source;
 
 /** A call that takes a user and then a password, as a stack with arguments or a line of source shows it. */
-const afterUser = matching(
+const afterUser = detectByPatterns(
   new RegExp(String.raw`${SIGNS_IN}${ARGUMENT}["'](?<secret>[^\s"']{8,128})(?=["']\s?\))`, "g"),
   new RegExp(String.raw`${SIGNS_IN}${ARGUMENT}${ARGUMENT}["'](?<secret>[^\s"']{8,128})`, "g"),
   // A Redis client prints the command that failed.
   /name: 'auth',\s{1,20}args: \[ (?:'[^'\r\n]{1,64}', )?'(?<secret>[^'\r\n]{1,256})(?=' \])/g,
 );
 
-export const logins: Detector = where(afterUser, isGeneratedSecret);
+export const logins: Detector = filterValues(afterUser, isGeneratedSecret);

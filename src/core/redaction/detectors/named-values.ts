@@ -1,6 +1,6 @@
-import { matchesOf } from "../../patterns/matches.ts";
+import { findMatches } from "../../patterns/matches.ts";
 import { REDACTED, type Span } from "../detector.ts";
-import { type Secrecy, secrecyOf, startOfName } from "../secret-names.ts";
+import { findNameStart, type Secrecy, secrecyOf } from "../secret-names.ts";
 import { isSecretValue } from "../secret-values.ts";
 
 /** A name and what gives it a value, in JSON, YAML, XML, a query, an environment or code, perhaps escaped. */
@@ -27,9 +27,9 @@ export function* namedValues(text: string): Iterable<Span> {
   let readUpTo = 0;
   // A log repeats the same few names.
   const secrecies = new Map<string, Secrecy | undefined>();
-  for (const hint of matchesOf(HINT, text)) {
+  for (const hint of findMatches(HINT, text)) {
     if (hint.index < readUpTo) continue;
-    NAME_AND_OPERATOR.lastIndex = startOfName(text, hint.index);
+    NAME_AND_OPERATOR.lastIndex = findNameStart(text, hint.index);
     const match = NAME_AND_OPERATOR.exec(text);
     if (!match) continue;
 
@@ -38,7 +38,7 @@ export function* namedValues(text: string): Iterable<Span> {
     const secrecy = secrecies.get(name);
     if (!secrecy) continue;
     const bareEnd = SHELL_SETTING.test(name + operator) ? END_OF_SHELL_VALUE : END_OF_BARE_VALUE;
-    const { start, end, quoted } = valueAt(text, match.index + match[0].length, bareEnd);
+    const { start, end, quoted } = readValue(text, match.index + match[0].length, bareEnd);
     if (start === end || (end - start === REDACTED.length && text.startsWith(REDACTED, start))) continue;
 
     const above = text.slice(Math.max(0, match.index - CONTEXT), match.index);
@@ -51,13 +51,13 @@ export function* namedValues(text: string): Iterable<Span> {
   }
 }
 
-function valueAt(text: string, at: number, bareEnd: RegExp): Value {
+function readValue(text: string, at: number, bareEnd: RegExp): Value {
   const opening = OPENING_QUOTE.exec(text.slice(at, at + 5));
   if (!opening) return { start: at, end: searchFrom(text, at, bareEnd), quoted: false };
   const start = at + opening[0].length;
   // In `"token=" + token` the quote closes a string, and opens none.
   if (AFTER_A_STRING.test(text.slice(start, start + 2))) return { start, end: start, quoted: true };
-  return { start, end: closingQuote(text, start, opening.groups?.quote ?? ""), quoted: true };
+  return { start, end: findClosingQuote(text, start, opening.groups?.quote ?? ""), quoted: true };
 }
 
 function searchFrom(text: string, start: number, pattern: RegExp): number {
@@ -66,7 +66,7 @@ function searchFrom(text: string, start: number, pattern: RegExp): number {
 }
 
 /** The end of the line stands in for a quote that was cut off. */
-function closingQuote(text: string, start: number, quote: string): number {
+function findClosingQuote(text: string, start: number, quote: string): number {
   let end = start;
   while (end < text.length && !"\r\n".includes(text.charAt(end))) {
     if (text.startsWith(quote, end) && text.charAt(end - 1) !== "\\") break;

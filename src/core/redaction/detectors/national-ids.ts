@@ -1,5 +1,5 @@
-import { matchesOf } from "../../patterns/matches.ts";
-import { matching, type Span, where } from "../detector.ts";
+import { findMatches } from "../../patterns/matches.ts";
+import { detectByPatterns, filterValues, type Span } from "../detector.ts";
 
 interface Kind {
   shape: RegExp;
@@ -36,8 +36,8 @@ const KINDS: Record<string, Kind> = {
 };
 
 const byShape = Object.values(KINDS).map(({ shape, isValid }) =>
-  where(
-    matching(new RegExp(String.raw`(?<![\w-](?<!\\[nrt])|\d\.)(?<secret>${shape.source})(?!\w|[.-]\d)`, "g")),
+  filterValues(
+    detectByPatterns(new RegExp(String.raw`(?<![\w-](?<!\\[nrt])|\d\.)(?<secret>${shape.source})(?!\w|[.-]\d)`, "g")),
     (id) => isValid?.(id.replaceAll(" ", "")) ?? true,
   ),
 );
@@ -62,7 +62,7 @@ export function* nationalIds(text: string): Iterable<Span> {
 }
 
 function* byLabel(text: string): Iterable<Span> {
-  for (const label of matchesOf(LABEL, text)) {
+  for (const label of findMatches(LABEL, text)) {
     if (INSIDE_WORD.test(text.charAt(label.index - 1) + text.charAt(label.index))) continue;
     AFTER_LABEL.lastIndex = label.index + label[0].length;
     const id = AFTER_LABEL.exec(text)?.groups?.id ?? "";

@@ -1,9 +1,9 @@
-import { matchesOf } from "../../patterns/matches.ts";
-import { type Detector, onlyWith, type Span } from "../detector.ts";
-import { secrecyOf, startOfName } from "../secret-names.ts";
+import { findMatches } from "../../patterns/matches.ts";
+import { type Detector, requireKeyword, type Span } from "../detector.ts";
+import { findNameStart, secrecyOf } from "../secret-names.ts";
 import { isGeneratedSecret } from "../secret-values.ts";
 
-// Here nothing assigns the value to the name: it only stands next to it. So the value has to look generated.
+// Finds a value that stands next to a credential's name with no assignment. To count, it must look generated.
 
 const NAME_ENDS = ["password", "passwd", "pass", "secret", "token", "key"];
 const NAME_END = `(?:${NAME_ENDS.join("|")})`;
@@ -19,16 +19,16 @@ const ESCAPED = String.raw`&quot;: ?&quot;(?<escaped>[^\s"'&]{8,256})`;
 
 const NEIGHBOUR = new RegExp(`${NAME_END}(?=(?<gap>${IN_CODE}|${IN_TEXT}|${ESCAPED}))`, "gi");
 
-export const neighbours: Detector = onlyWith(NAME_ENDS, besideNames);
+export const neighbours: Detector = requireKeyword(NAME_ENDS, findValuesBesideNames);
 
-function* besideNames(text: string): Iterable<Span> {
-  for (const match of matchesOf(NEIGHBOUR, text)) {
+function* findValuesBesideNames(text: string): Iterable<Span> {
+  for (const match of findMatches(NEIGHBOUR, text)) {
     const { gap = "", quoted, bare, escaped } = match.groups ?? {};
     const value = quoted ?? bare ?? escaped ?? "";
     if (!isGeneratedSecret(value)) continue;
 
     const nameEnd = match.index + match[0].length;
-    const name = text.slice(startOfName(text, match.index), nameEnd);
+    const name = text.slice(findNameStart(text, match.index), nameEnd);
     const secrecy = secrecyOf(name);
     // In a sentence, any word may follow "token" or "secret".
     const isNamed = bare

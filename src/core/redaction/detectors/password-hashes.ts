@@ -1,4 +1,5 @@
-import { type Detector, matching, onlyWith } from "../detector.ts";
+import { joinPatterns } from "../../patterns/join.ts";
+import { type Detector, detectByPatterns, requireKeyword } from "../detector.ts";
 
 /** The scheme, its settings and the salt, each ended by `$`, and then the hash, which a database may have cut short. */
 const SHAPES: Record<string, RegExp> = {
@@ -11,12 +12,10 @@ const SHAPES: Record<string, RegExp> = {
   ldapAndSpring: /\{(?:S?SHA\d{0,3}|S?MD5|pbkdf2|scrypt)\}[\w+/=$]{20,}/,
 };
 
-const ANY_SHAPE = Object.values(SHAPES)
-  .map((shape) => shape.source)
-  .join("|");
+const ANY_SHAPE = joinPatterns(Object.values(SHAPES)).source;
 
 /** Not inside a name, as the JVM's `Cart$1$apply$…` is. Django puts `argon2` before that scheme's own prefix. */
-export const passwordHashes: Detector = onlyWith(
+export const passwordHashes: Detector = requireKeyword(
   ["$", "sha", "md5}", "{pbkdf2"],
-  matching(new RegExp(String.raw`(?<!\w(?<!\\[nrt]|argon2))(?<secret>${ANY_SHAPE})`, "g")),
+  detectByPatterns(new RegExp(String.raw`(?<!\w(?<!\\[nrt]|argon2))(?<secret>${ANY_SHAPE})`, "g")),
 );

@@ -1,4 +1,4 @@
-import { type Detector, matching, onlyWith, where } from "../detector.ts";
+import { type Detector, detectByPatterns, filterValues, requireKeyword } from "../detector.ts";
 import { looksRandom } from "../randomness.ts";
 
 const SECRET_WORDS = ["password", "secret", "token", "key"];
@@ -17,9 +17,9 @@ const AFTER_AWS_ID = /A[KS]IA[A-Z\d]{16}["']?[:,;\s] {0,4}["']?(?<secret>[A-Za-z
 /** Some APIs call their key this. Elsewhere an application's id is a name, a number or a UUID. */
 const APP_ID = /app[_-]?id[\\"']{0,4} ?(?:=>|[:=]) ?[\\"']{0,4}(?<secret>[a-f\d]{20,})(?![\w-])/gi;
 
-export const phrases: Detector = onlyWith(
+export const phrases: Detector = requireKeyword(
   [...SECRET_WORDS, "identified", "pwd", "akia", "asia", "appid", "app_id", "app-id"],
-  matching(SQL, NAME_THEN_VALUE, ODBC, AFTER_AWS_ID, APP_ID),
+  detectByPatterns(SQL, NAME_THEN_VALUE, ODBC, AFTER_AWS_ID, APP_ID),
 );
 
 const IN_PROSE =
@@ -27,7 +27,7 @@ const IN_PROSE =
 const HEX_OR_UUID = /^(?=.*\d)[a-f\d-]+$/i;
 
 /** "Invalid token Zx81…": a sentence gives no syntax to go by, so the value has to look generated. */
-export const sentences: Detector = onlyWith(
+export const sentences: Detector = requireKeyword(
   SECRET_WORDS,
-  where(matching(IN_PROSE), (value) => HEX_OR_UUID.test(value) || looksRandom(value)),
+  filterValues(detectByPatterns(IN_PROSE), (value) => HEX_OR_UUID.test(value) || looksRandom(value)),
 );

@@ -1,4 +1,4 @@
-import { matchesOf } from "../../patterns/matches.ts";
+import { findMatches } from "../../patterns/matches.ts";
 import type { Span } from "../detector.ts";
 
 const HEADER = /-----BEGIN [A-Z\d ]{0,24}PRIVATE KEY(?: BLOCK)?-----|^Private-Lines: \d+/gm;
@@ -13,13 +13,13 @@ const MAX_GAP = 160;
 
 /** The body of a PEM block, line by line, whether it is whole, cut off, escaped into one line or behind log prefixes. */
 export function* privateKeys(text: string): Iterable<Span> {
-  const headers = matchesOf(HEADER, text);
+  const headers = findMatches(HEADER, text);
   for (const [index, header] of headers.entries()) {
     const offset = header.index + header[0].length;
     const block = text.slice(offset, headers[index + 1]?.index);
     const footer = block.indexOf(FOOTER);
     let previousEnd = 0;
-    for (const line of matchesOf(BODY, block)) {
+    for (const line of findMatches(BODY, block)) {
       const isPastFooter = footer >= 0 && line.index > footer;
       const isStrayWord = previousEnd === 0 && line[0].length < 40;
       if (isPastFooter || line.index - previousEnd > MAX_GAP) break;

@@ -1,4 +1,4 @@
-import { type Detector, matching, onlyWith } from "../detector.ts";
+import { type Detector, detectByPatterns, requireKeyword } from "../detector.ts";
 
 /** Runs to the last `@`, because people do not escape the ones in their passwords. */
 const PASSWORD = /:\/\/[^\s:/"'`[]{0,128}:(?!\d{1,5}[/?#])(?<secret>[^\s/"`\\]{1,256})(?=@[\w[$-])/g;
@@ -13,7 +13,15 @@ const QUERY_PARAMETER =
 const WEBHOOK =
   /(?:hooks\.slack\.com\/\w+(?:\/[A-Z\d]{1,24}){1,3}|discord(?:app)?\.com\/api\/webhooks\/\d+)\/(?<secret>[\w-]{16,})/g;
 
-export const urls: Detector = onlyWith(
+export const urls: Detector = requireKeyword(
   ["@", "?", "&", "hooks"],
-  matching(PASSWORD, PASSWORD_WITH_SLASH, ORACLE_PASSWORD, TOKEN_AS_USER, GO_MYSQL_PASSWORD, QUERY_PARAMETER, WEBHOOK),
+  detectByPatterns(
+    PASSWORD,
+    PASSWORD_WITH_SLASH,
+    ORACLE_PASSWORD,
+    TOKEN_AS_USER,
+    GO_MYSQL_PASSWORD,
+    QUERY_PARAMETER,
+    WEBHOOK,
+  ),
 );

@@ -1,6 +1,7 @@
-import { type Detector, matching } from "../detector.ts";
+import { joinPatterns } from "../../patterns/join.ts";
+import { type Detector, detectByPatterns } from "../detector.ts";
 
-/** Credentials that announce themselves by a prefix, wherever they stand. */
+/** Credentials with a recognisable prefix, which are redacted wherever they occur. */
 const SHAPES: Record<string, RegExp> = {
   age: /AGE-SECRET-KEY-1[A-Z\d]{40,}/,
   airtable: /pat[A-Za-z\d]{14}\.[a-f\d]{64}/,
@@ -41,8 +42,6 @@ const SHAPES: Record<string, RegExp> = {
 /** Not inside a longer word, though an escape that was printed literally (`\n`, `%3D`, `[1m`) may come just before. */
 const WORD_START = /(?<![\w-](?<!\\[nrt]|%[\dA-F]{2}|[[;]\d{1,3}m))/;
 
-const ANY_SHAPE = Object.values(SHAPES)
-  .map((shape) => shape.source)
-  .join("|");
+const ANY_SHAPE = joinPatterns(Object.values(SHAPES)).source;
 
-export const vendorTokens: Detector = matching(new RegExp(`${WORD_START.source}(?<secret>${ANY_SHAPE})`, "g"));
+export const vendorTokens: Detector = detectByPatterns(new RegExp(`${WORD_START.source}(?<secret>${ANY_SHAPE})`, "g"));

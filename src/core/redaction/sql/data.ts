@@ -1,4 +1,4 @@
-import { matchesOf } from "../../patterns/matches.ts";
+import { findMatches } from "../../patterns/matches.ts";
 import type { Span } from "../detector.ts";
 import { matchAt, ValueReader } from "./value-reader.ts";
 
@@ -14,27 +14,28 @@ const KEY =
 const BARE = /[^,()[\]{}\r\n]{0,256}/y;
 const AFTER_VALUE = /(?: \([^()\r\n]{1,64}\)){0,4}[\s\]}]{0,200}/y;
 
-/** All of a value or a list, line by line, unless it holds only placeholders. A list's length is data too. */
-export function* whole(text: string, { start, end }: Span): Iterable<Span> {
+/** A span for each line of a value, unless it has only placeholders. A list is one value, as its length is data too. */
+export function* findDataSpans(text: string, { start, end }: Span): Iterable<Span> {
   const value = text.slice(start, end);
   if (!WORD_CHARACTER.test(value.replace(NO_DATA, ""))) return;
-  for (const line of matchesOf(LINE, value))
+  for (const line of findMatches(LINE, value))
     yield { start: start + line.index, end: start + line.index + line[0].length };
 }
 
-/** The values of a list that names its columns, which stay. Whatever is not of that form goes whole. */
-export function* withoutNames(text: string, list: Span): Iterable<Span> {
+/** The values in a list of `name: value` pairs, leaving the names. Any part not in that form is redacted whole. */
+export function* findValueSpans(text: string, list: Span): Iterable<Span> {
   const inside = text.slice(0, list.end);
   const reader = new ValueReader(inside);
   let at = list.start;
   for (let key = matchAt(KEY, inside, at); key; key = matchAt(KEY, inside, at)) {
     const start = at + key[0].length;
     const bareEnd = start + (matchAt(BARE, inside, start)?.[0].length ?? 0);
-    const string = reader.stringAt(start);
-    const end = string?.next ?? (/[([{]/.test(inside.charAt(bareEnd)) ? reader.listAt(bareEnd).next : bareEnd);
+    const string = reader.readString(start);
+    const end = string?.next ?? (/[([{]/.test(inside.charAt(bareEnd)) ? reader.readList(bareEnd).next : bareEnd);
     // MongoDB makes these itself.
-    if (!/^(?:new )?ObjectId\(/.test(inside.slice(start, bareEnd + 1))) yield* whole(inside, string ?? { start, end });
+    if (!/^(?:new )?ObjectId\(/.test(inside.slice(start, bareEnd + 1)))
+      yield* findDataSpans(inside, string ?? { start, end });
     at = end + (matchAt(AFTER_VALUE, inside, end)?.[0].length ?? 0);
   }
-  yield* whole(inside, { start: at, end: list.end });
+  yield* findDataSpans(inside, { start: at, end: list.end });
 }

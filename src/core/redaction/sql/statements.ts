@@ -1,4 +1,4 @@
-import { matchesOf } from "../../patterns/matches.ts";
+import { findMatches } from "../../patterns/matches.ts";
 import type { Span } from "../detector.ts";
 import { endOfLine, matchAt } from "./value-reader.ts";
 
@@ -7,7 +7,7 @@ export interface Statement extends Span {
   isUnquoted: boolean;
 }
 
-/** Not inside a word, though an escaped line end may come just before. */
+/** Matches at the start of a word, or after an escaped line end such as `\n`. */
 export const WORD_START = /(?<![\w.-](?<!\\[nrt]))/.source;
 
 /** Postgres quotes part of a statement after `LINE 1:`. */
@@ -25,7 +25,7 @@ const LARAVEL = /[(,] ?SQL: $/;
 export function findStatements(text: string): Statement[] {
   const statements: Statement[] = [];
   let [end, searchedUpTo] = [0, 0];
-  for (const { 0: opening, index: start, groups: { select, fragment } = {} } of matchesOf(OPENING, text)) {
+  for (const { 0: opening, index: start, groups: { select, fragment } = {} } of findMatches(OPENING, text)) {
     if (start < (statements.at(-1)?.end ?? 0) || (fragment && fragment !== fragment.toUpperCase())) continue;
     if (select && start < searchedUpTo) continue;
     if (start + opening.length > end) end = endOfStatement(text, start + opening.length);

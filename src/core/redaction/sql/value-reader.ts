@@ -18,7 +18,7 @@ export interface Extent {
 /** Finds where printed values end, from first to last. They may hold quotes, brackets and line ends, or be cut short. */
 export class ValueReader {
   readonly text: string;
-  /** Where the last search that failed gave up. Up to there no other leaves its line, which keeps the time linear. */
+  /** Where the last failed search stopped. Searches before it stay on their own line, which keeps the time linear. */
   #searchedUpTo = 0;
 
   constructor(text: string) {
@@ -26,7 +26,7 @@ export class ValueReader {
   }
 
   /** The string that opens here, if one does. One that never closes takes the rest of its line. */
-  stringAt(at: number): Extent | undefined {
+  readString(at: number): Extent | undefined {
     const { text } = this;
     const opening = matchAt(OPENING_QUOTE, text, at);
     const quote = opening?.groups?.quote;
@@ -46,7 +46,7 @@ export class ValueReader {
   }
 
   /** The list whose bracket opens here. One that never closes takes the rest of its line. */
-  listAt(at: number): Extent {
+  readList(at: number): Extent {
     const { text } = this;
     const start = at + 1;
     let end = start;
@@ -55,7 +55,7 @@ export class ValueReader {
       if ("([{".includes(char)) depth++;
       else if (")]}".includes(char) && --depth === 0) return { start, end, next: end + 1 };
       else if ("\"'\\bENux".includes(char)) {
-        const string = this.stringAt(end);
+        const string = this.readString(end);
         if (string && string.next === string.end) break;
         if (string) end = string.next - 1;
       } else if (isLineEnd(text, end) && (++lines > MAX_LINES.list || this.#stopsAt(end))) break;
@@ -64,9 +64,9 @@ export class ValueReader {
   }
 
   /** A list of values that are printed with no quotes, so that only the words after it tell where it closes. */
-  unquotedListAt(at: number, upToClosing: RegExp): Extent {
+  readUnquotedList(at: number, upToClosing: RegExp): Extent {
     const inside = matchAt(upToClosing, this.text, at + 1)?.[0];
-    if (inside === undefined) return this.listAt(at);
+    if (inside === undefined) return this.readList(at);
     const end = at + 1 + inside.length;
     return { start: at + 1, end, next: end + 1 };
   }

@@ -1,6 +1,6 @@
-import { matchesOf } from "../../patterns/matches.ts";
-import { type Detector, onlyWith, type Span } from "../detector.ts";
-import { whole, withoutNames } from "./data.ts";
+import { findMatches } from "../../patterns/matches.ts";
+import { type Detector, requireKeyword, type Span } from "../detector.ts";
+import { findDataSpans, findValueSpans } from "./data.ts";
 import { findStatements, type Statement, WORD_START } from "./statements.ts";
 import { type Extent, matchAt, restOfLine, ValueReader } from "./value-reader.ts";
 
@@ -36,82 +36,82 @@ const OPENS_LIST = /\\?["']?(?!\[REDACTED\])[([{]/y;
 const NEAR = 2_000;
 
 /** The values in SQL statements, and the lists of parameters that are printed beside them. */
-export const valuesInStatements: Detector = onlyWith(
+export const valuesInStatements: Detector = requireKeyword(
   ["into", "update", "delete", "select", "where", "values", "line "],
   function* (text) {
     const statements = findStatements(text);
     const reader = new ValueReader(text);
-    for (const statement of statements) yield* literals(reader, statement);
-    if (statements.length > 0) yield* parameters(text, statements);
+    for (const statement of statements) yield* findLiterals(reader, statement);
+    if (statements.length > 0) yield* findParameters(text, statements);
   },
 );
 
-function* literals(reader: ValueReader, { start, end, isUnquoted }: Statement): Iterable<Span> {
+function* findLiterals(reader: ValueReader, { start, end, isUnquoted }: Statement): Iterable<Span> {
   const { text } = reader;
   let readUpTo = start;
   let isInClause = text.startsWith("LINE", start);
-  for (const match of matchesOf(BEFORE_VALUE, text.slice(start, end))) {
+  for (const match of findMatches(BEFORE_VALUE, text.slice(start, end))) {
     const { rows, clause, column = "", range, set, binds } = match.groups ?? {};
     const at = start + match.index + match[0].length;
     isInClause ||= clause !== undefined;
     if (at < readUpTo) continue;
 
     if (binds !== undefined) {
-      const list = reader.listAt(at);
-      yield* withoutNames(text, list);
+      const list = reader.readList(at);
+      yield* findValueSpans(text, list);
       readUpTo = list.next;
       continue;
     }
     let value: Extent | undefined;
-    if (rows) value = rowsAt(reader, at, isUnquoted);
-    else if (set) value = matchAt(SUBQUERY, text, at) ? undefined : reader.listAt(at);
-    else if (isInClause) value = literalAt(reader, at, column, isUnquoted);
+    if (rows) value = readRows(reader, at, isUnquoted);
+    else if (set) value = matchAt(SUBQUERY, text, at) ? undefined : reader.readList(at);
+    else if (isInClause) value = readLiteral(reader, at, column, isUnquoted);
     if (!value) continue;
-    yield* whole(text, value);
+    yield* findDataSpans(text, value);
     readUpTo = value.next;
 
     const upper = range && matchAt(RANGE_GOES_ON, text, value.next);
-    const limit = upper && literalAt(reader, value.next + upper[0].length, column, isUnquoted);
-    if (limit) yield* whole(text, limit);
+    const limit = upper && readLiteral(reader, value.next + upper[0].length, column, isUnquoted);
+    if (limit) yield* findDataSpans(text, limit);
   }
 }
 
 /** Every row of an insert as one, so that their number does not change the error's signature. */
-function rowsAt(reader: ValueReader, at: number, isUnquoted: boolean): Extent {
+function readRows(reader: ValueReader, at: number, isUnquoted: boolean): Extent {
   const { text } = reader;
-  if (isUnquoted) return reader.unquotedListAt(at, UNQUOTED_ROWS);
-  let row = reader.listAt(at);
+  if (isUnquoted) return reader.readUnquotedList(at, UNQUOTED_ROWS);
+  let row = reader.readList(at);
   for (let gap = matchAt(NEXT_ROW, text, row.next); gap; gap = matchAt(NEXT_ROW, text, row.next))
-    row = reader.listAt(row.next + gap[0].length);
+    row = reader.readList(row.next + gap[0].length);
   return { ...row, start: at + 1 };
 }
 
-function literalAt(reader: ValueReader, at: number, column: string, isUnquoted: boolean): Extent | undefined {
+function readLiteral(reader: ValueReader, at: number, column: string, isUnquoted: boolean): Extent | undefined {
   const { text } = reader;
   const opening = at + (matchAt(WRAPPER, text, at)?.[0].length ?? 0);
   const isName = matchAt(column.includes('"') ? DOUBLE_QUOTE : QUALIFIER, text, opening);
-  const string = isName ? undefined : reader.stringAt(opening);
+  const string = isName ? undefined : reader.readString(opening);
   if (string) return string;
   const bare = matchAt(isUnquoted ? UNQUOTED_VALUE : NUMBER, text, at)?.[0];
   return bare ? { start: at, end: at + bare.length, next: at + bare.length } : undefined;
 }
 
-function* parameters(text: string, statements: readonly Statement[]): Iterable<Span> {
+function* findParameters(text: string, statements: readonly Statement[]): Iterable<Span> {
   const reader = new ValueReader(text);
   let [nearest, readUpTo] = [0, 0];
-  for (const label of matchesOf(PARAMETERS, text)) {
+  for (const label of findMatches(PARAMETERS, text)) {
     while ((statements[nearest]?.end ?? text.length) + NEAR < label.index) nearest++;
     const isNear = (statements[nearest]?.start ?? Number.POSITIVE_INFINITY) - NEAR <= label.index;
     if (!isNear || label.index < readUpTo) continue;
 
     const at = label.index + label[0].length;
     const opening = matchAt(OPENS_LIST, text, at)?.[0];
-    const string = opening ? undefined : reader.stringAt(at);
+    const string = opening ? undefined : reader.readString(at);
     // Drizzle, MyBatis and Postgres put no brackets around theirs.
     const isBare = !opening && !string && /^param\w+: $/i.test(label[0]);
-    const list = opening ? reader.listAt(at + opening.length - 1) : isBare ? restOfLine(text, at) : undefined;
-    if (string) yield* whole(text, string);
-    if (list) yield* withoutNames(text, list);
+    const list = opening ? reader.readList(at + opening.length - 1) : isBare ? restOfLine(text, at) : undefined;
+    if (string) yield* findDataSpans(text, string);
+    if (list) yield* findValueSpans(text, list);
     readUpTo = (string ?? list)?.next ?? at;
   }
 }

@@ -1,6 +1,5 @@
 import { toFrame } from "../../frame.ts";
-import type { Format } from "../format.ts";
-import { toReading } from "../reading.ts";
+import { type Format, toReading } from "../format.ts";
 
 const SEVERITY = /^\s*(?<severity>error|warning|info) [-•] /.source;
 const PLACE = /(?<file>[^\s•][^•]{0,300}?\.(?:dart|yaml)):(?<line>\d+):(?<column>\d+)/.source;

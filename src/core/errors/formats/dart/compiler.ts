@@ -1,7 +1,6 @@
 import { toFrame } from "../../frame.ts";
-import { findLine } from "../../log/lines.ts";
-import type { Format } from "../format.ts";
-import { toReading } from "../reading.ts";
+import { findLine } from "../../lines.ts";
+import { type Format, toReading } from "../format.ts";
 
 const DIAGNOSTIC =
   /^\s*(?<file>(?:file:|[A-Za-z]:)?[^\s:][^:]{0,400}\.dart):(?<line>\d+):(?<column>\d+): (?<severity>Error|Warning|Context): (?<message>.*)/;

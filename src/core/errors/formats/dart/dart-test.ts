@@ -1,6 +1,5 @@
-import { findLine } from "../../log/lines.ts";
-import type { Format } from "../format.ts";
-import { joinTrimmed, toReading } from "../reading.ts";
+import { findLine, joinTrimmed } from "../../lines.ts";
+import { type Format, toReading } from "../format.ts";
 import { isStackLine, parseFrames } from "./frames.ts";
 import { DART_WORDING, toDartError } from "./thrown.ts";
 

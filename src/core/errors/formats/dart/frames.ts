@@ -1,6 +1,6 @@
 import { toFrame } from "../../frame.ts";
+import { matchLines } from "../../lines.ts";
 import type { Frame } from "../../recognition.ts";
-import { matchLines } from "../reading.ts";
 
 export const VM_FRAME =
   /^\s*#\d+ +(?<name>[^\s(][^(]*) \((?<uri>dart:[^:]+|.+?\.dart)(?::(?<line>\d+)(?::(?<column>\d+))?)?\)$/;
@@ -23,15 +23,15 @@ export function isStackLine(line: string): boolean {
  */
 export function parseFrames(lines: readonly string[]): Frame[] {
   const calls = matchLines(lines, VM_FRAME, TERSE_FRAME);
-  const project = calls.map(({ uri }) => packageOf(uri)).findLast((name) => name && !WELL_KNOWN.test(name));
+  const project = calls.map(({ uri }) => readPackageName(uri)).findLast((name) => name && !WELL_KNOWN.test(name));
   return calls.map(({ uri = "", name = "", line, column }) => {
-    const owner = packageOf(uri);
+    const owner = readPackageName(uri);
     const isLibrary = owner ? owner !== project : /^(?:dart:|dart-sdk\/|org-dartlang-sdk:)/.test(uri);
     const file = isLibrary ? uri : uri.replace(PACKAGE, "lib/");
     return toFrame({ file, line, column, name: name.replace(/\.<(?:anonymous closure|fn)>/g, "") }, isLibrary);
   });
 }
 
-function packageOf(uri = ""): string | undefined {
+function readPackageName(uri = ""): string | undefined {
   return PACKAGE.exec(uri)?.groups?.name;
 }

@@ -1,5 +1,4 @@
-import type { Format } from "../format.ts";
-import { withDefaults } from "../reading.ts";
+import { type Format, withDefaults } from "../format.ts";
 import { ANALYZER_FORMATS } from "./analyzer.ts";
 import { dartCompiler } from "./compiler.ts";
 import { dartTest } from "./dart-test.ts";

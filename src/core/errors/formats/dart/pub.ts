@@ -1,6 +1,5 @@
-import { findLine } from "../../log/lines.ts";
-import type { Format } from "../format.ts";
-import { joinTrimmed, toReading } from "../reading.ts";
+import { findLine, joinTrimmed } from "../../lines.ts";
+import { type Format, toReading } from "../format.ts";
 
 const MAX_EXPLANATION_LINES = 30;
 const CONCLUSION = /(?:^|solving )failed\.$/;

@@ -16,8 +16,8 @@ export const DART_WORDING: readonly MessageRule[] = [
 ];
 
 /** Dart prints `toString()`, which for many errors does not name their class. */
-export function toDartError(said: string, frames: Frame[]): Thrown {
-  const text = said.trim().replace(QUOTED_INPUT, "");
+export function toDartError(rawMessage: string, frames: Frame[]): Thrown {
+  const text = rawMessage.trim().replace(QUOTED_INPUT, "");
   const assertion = ASSERTION.exec(text)?.groups;
   const { type, message = text } = assertion
     ? { ...assertion, type: "AssertionError" }

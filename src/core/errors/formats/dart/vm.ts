@@ -1,6 +1,5 @@
-import { skipLines } from "../../log/lines.ts";
-import type { Cursor, Format } from "../format.ts";
-import { toReading } from "../reading.ts";
+import { skipLines } from "../../lines.ts";
+import { type Cursor, type Format, toReading } from "../format.ts";
 import { isStackLine, parseFrames, VM_FRAME } from "./frames.ts";
 import { DART_WORDING, toDartError } from "./thrown.ts";
 
@@ -14,8 +13,8 @@ export const dartVm: Format = {
   read(cursor) {
     const { lines, at } = cursor;
     const end = skipLines(lines, at + 1, isStackLine);
-    const said = lines.slice(startOfMessage(cursor), at).join("\n").replace(UNHANDLED, "");
-    return toReading("error", toDartError(said, parseFrames(lines.slice(at, end))), end);
+    const text = lines.slice(startOfMessage(cursor), at).join("\n").replace(UNHANDLED, "");
+    return toReading("error", toDartError(text, parseFrames(lines.slice(at, end))), end);
   },
 };
 

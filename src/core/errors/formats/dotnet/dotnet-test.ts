@@ -1,6 +1,5 @@
-import { findLine, skipLines } from "../../log/lines.ts";
-import type { Format } from "../format.ts";
-import { toReading } from "../reading.ts";
+import { findLine, skipLines } from "../../lines.ts";
+import { type Format, toReading } from "../format.ts";
 import { parseFrame } from "./frames.ts";
 import { EXCEPTION_WORDING, parseTrace } from "./trace.ts";
 
@@ -26,7 +25,7 @@ export const DOTNET_TEST_FORMATS = Object.values(VERDICTS).map(
       const isOver = (line: string): boolean => opening.test(line) || END_OF_REPORT.test(line);
       const isFrame = (line: string): boolean => parseFrame(line) !== undefined;
       const stack = findLine(lines, at + 1, [isFrame, isOver], at + MAX_MESSAGE_LINES);
-      // Any tool might say "Failed", so it takes a stack or a label to be sure.
+      // Any tool might print "Failed", so a stack or a label must follow.
       if (!isFrame(lines[stack] ?? "") && !LABEL.test(lines[at + 1] ?? "")) return undefined;
       const end = skipLines(lines, stack, [isFrame, STACK_GOES_ON]);
       const chain = parseTrace(lines.slice(at + 1, end).filter((line) => !LABEL.test(line)));

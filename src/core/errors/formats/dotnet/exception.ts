@@ -1,6 +1,5 @@
-import { skipLines } from "../../log/lines.ts";
-import type { Cursor, Format } from "../format.ts";
-import { splitAt, toFinding } from "../reading.ts";
+import { skipLines, splitAt } from "../../lines.ts";
+import { type Cursor, type Format, toFinding } from "../format.ts";
 import { FRAME, parseFrame, UNITY_FRAME } from "./frames.ts";
 import { EXCEPTION_WORDING, parseTrace, TYPE } from "./trace.ts";
 

@@ -26,13 +26,13 @@ export function parseFrame(text: string): Frame | undefined {
   const names = method.replace(/\[.*?\]|`\d+/g, "").split(/[.+]+/);
   const name = (LOCAL_FUNCTION.exec(method) ?? HOLDER.exec(method))?.[1] ?? names.at(-1);
   const hasSource = file !== undefined && !file.startsWith("<");
-  // Without symbols, the class is all that tells one file from another.
+  // Without debug symbols there is no file name, so the class's name is used.
   const className = names.slice(0, -1).findLast((part) => !part.startsWith("<"));
   return toFrame(hasSource ? { file, line, name } : { file: `${className}.cs`, name }, LIBRARY.test(method));
 }
 
-/** When the project was built with symbols, a frame without them is somebody else's. */
-export function preferringSymbols(frames: readonly Frame[], trace: readonly Frame[]): Frame[] {
+/** If the project's frames have line numbers, a frame without one is from a dependency. */
+export function markFramesWithoutSymbols(frames: readonly Frame[], trace: readonly Frame[]): Frame[] {
   const hasSymbols = trace.some((frame) => frame.line && frame.origin === "own");
   return frames.map((frame) => (hasSymbols && !frame.line ? { ...frame, origin: "dependency" } : frame));
 }

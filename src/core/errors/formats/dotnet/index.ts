@@ -1,5 +1,4 @@
-import type { Format } from "../format.ts";
-import { withDefaults } from "../reading.ts";
+import { type Format, withDefaults } from "../format.ts";
 import { DOTNET_TEST_FORMATS } from "./dotnet-test.ts";
 import { dotnetException, unityException } from "./exception.ts";
 import { msbuild } from "./msbuild.ts";

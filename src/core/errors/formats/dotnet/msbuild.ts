@@ -1,7 +1,6 @@
 import { toFrame } from "../../frame.ts";
-import { findLine } from "../../log/lines.ts";
-import type { Format } from "../format.ts";
-import { toReading } from "../reading.ts";
+import { findLine } from "../../lines.ts";
+import { type Format, toReading } from "../format.ts";
 
 const NODE = /\s*(?:\d+(?::\d+)?>)?/.source;
 const ORIGIN = /(?<file>(?:[A-Za-z]:)?[^\s:][^:]{0,400}?)(?:\((?<line>\d+)(?:,(?<column>\d+))?[\d,-]*\))? ?: /.source;
@@ -32,7 +31,7 @@ export const msbuild: Format = {
     const prefix = lines[at]?.slice(0, -text.length) ?? "";
     const end = findLine(lines, at + 1, (next) => !next.startsWith(`${prefix} `));
     const message = [text, ...lines.slice(at + 1, end).map((next) => next.slice(prefix.length))]
-      .map((said) => said.replace(PROJECT, ""))
+      .map((rawMessage) => rawMessage.replace(PROJECT, ""))
       .join("\n");
     const frames = line ? [toFrame(groups, TOOLSET.test(file))] : [];
     const language = VISUAL_CPP_CODE.test(code ?? "") ? "cpp" : "csharp";

@@ -1,6 +1,5 @@
-import { findLine, skipLines } from "../../log/lines.ts";
-import type { Format } from "../format.ts";
-import { joinTrimmed, matchLines, toReading } from "../reading.ts";
+import { findLine, joinTrimmed, matchLines, skipLines } from "../../lines.ts";
+import { type Format, toReading } from "../format.ts";
 import { POWERSHELL_WORDING, toScriptFrame } from "./powershell.ts";
 
 const MAX_MESSAGE_LINES = 30;

@@ -1,9 +1,8 @@
 import { type FrameText, toFrame } from "../../frame.ts";
-import { findLine, skipLines } from "../../log/lines.ts";
+import { findLine, joinTrimmed, skipLines } from "../../lines.ts";
 import type { Frame } from "../../recognition.ts";
 import type { MessageRule } from "../../signature/message-rules.ts";
-import type { Cursor, Finding, Format } from "../format.ts";
-import { joinTrimmed, toFinding } from "../reading.ts";
+import { type Cursor, type Finding, type Format, toFinding } from "../format.ts";
 
 const MAX_MESSAGE_LINES = 8;
 /** A line at least this long may have been wrapped by the console. */
@@ -14,9 +13,9 @@ const STATEMENT_LENGTH = 30;
 const INSTALLED_MODULE = /[\\/](?:Windows)?PowerShell[\\/](?:[\w.]+[\\/])?Modules[\\/]/i;
 /** CI systems write each step to a script with a random name. */
 const STEP_SCRIPT = /[\da-f]{12}\.ps1$/;
-/** When no command is to blame, the concise view shows a category such as `InvalidOperation` in its place. */
+/** When no command failed, the concise view shows a category such as `InvalidOperation` in its place. */
 const COMMAND = /^[a-z]|[-.]/;
-const BLAME = /^(?<command>[\w.\\/:-]+)(?: :|(?<=^[a-z]\S*|-\w+|\.\w+):)(?: |$)/;
+const FAILED_COMMAND = /^(?<command>[\w.\\/:-]+)(?: :|(?<=^[a-z]\S*|-\w+|\.\w+):)(?: |$)/;
 
 export const POWERSHELL_WORDING: readonly MessageRule[] = [
   { name: "unknown command", pattern: /(is not recognized) as (?:a|the) name of a cmdlet.*/g, becomes: "$1" },
@@ -28,13 +27,13 @@ export function toScriptFrame(text: FrameText): Frame {
   return toFrame(text, INSTALLED_MODULE.test(file) || STEP_SCRIPT.test(file));
 }
 
-function toErrorRecord(command: string | undefined, said: readonly string[], place: FrameText): Finding {
-  const message = joinTrimmed(said, " ").trim();
+function toErrorRecord(command: string | undefined, messageLines: readonly string[], place: FrameText): Finding {
+  const message = joinTrimmed(messageLines, " ").trim();
   const type = command && COMMAND.test(command) ? command.split(/[\\/]/).at(-1) : undefined;
   return toFinding("error", { type, message, frames: place.file ? [toScriptFrame(place)] : [] });
 }
 
-function underlined(code = "", marks = ""): string {
+function readUnderlined(code = "", marks = ""): string {
   const start = marks.indexOf("~");
   return start < 0 ? "" : code.slice(start, marks.lastIndexOf("~") + 1).slice(0, STATEMENT_LENGTH);
 }
@@ -51,12 +50,15 @@ export const conciseView: Format = {
     const { command, ...place } = CONCISE_HEADING.exec(lines[at - 1]?.trim() ?? "")?.groups ?? {};
     const end = skipLines(lines, at + 1, GUTTER);
     const [code, ...rest] = lines.slice(at + 1, end).map((line) => line.replace(GUTTER, ""));
-    const said = rest.filter((line) => !/^\s*~+$/.test(line));
-    return { findings: [toErrorRecord(command, said, { ...place, statement: underlined(code, rest[0]) })], end };
+    const messageLines = rest.filter((line) => !/^\s*~+$/.test(line));
+    return {
+      findings: [toErrorRecord(command, messageLines, { ...place, statement: readUnderlined(code, rest[0]) })],
+      end,
+    };
   },
 };
 
-/** At the prompt there is no script to quote, so it takes a cmdlet's name to know the line for an error. */
+/** An error at the prompt has no location, so it is recognised only by a cmdlet's name. */
 export const promptError: Format = {
   language: "powershell",
   opening:
@@ -85,15 +87,20 @@ export const normalView: Format = {
     // Only the parser puts its message after the code.
     const isParseError = stop > quoted;
     const [first = "", ...rest] = isParseError ? lines.slice(quoted, stop) : lines.slice(startOfMessage(cursor), at);
-    const place = { ...groups, statement: underlined(lines[at + 1], lines[at + 2]) };
-    const finding = toErrorRecord(BLAME.exec(first)?.groups?.command, [first.replace(BLAME, ""), ...rest], place);
+    const place = { ...groups, statement: readUnderlined(lines[at + 1], lines[at + 2]) };
+    const finding = toErrorRecord(
+      FAILED_COMMAND.exec(first)?.groups?.command,
+      [first.replace(FAILED_COMMAND, ""), ...rest],
+      place,
+    );
     return { findings: [finding], end: skipLines(lines, stop, PROPERTY) };
   },
 };
 
 function startOfMessage({ lines, at, floor }: Cursor): number {
   const limit = Math.max(floor, at - MAX_MESSAGE_LINES);
-  for (let start = at - 1; start >= limit && lines[start]; start--) if (BLAME.test(lines[start] ?? "")) return start;
+  for (let start = at - 1; start >= limit && lines[start]; start--)
+    if (FAILED_COMMAND.test(lines[start] ?? "")) return start;
   let start = Math.max(limit, at - 1);
   while (start > limit && isWrapped(lines[start - 1] ?? "")) start--;
   return start;

@@ -1,8 +1,8 @@
-import { findLine } from "../../log/lines.ts";
+import { findLine } from "../../lines.ts";
 import type { Frame, Thrown } from "../../recognition.ts";
 import type { MessageRule } from "../../signature/message-rules.ts";
 import type { Chain } from "../format.ts";
-import { parseFrame, preferringSymbols } from "./frames.ts";
+import { markFramesWithoutSymbols, parseFrame } from "./frames.ts";
 
 export const TYPE = /(?:[A-Z]\w{0,60}[.+]){0,10}\w{0,80}(?:Exception|Error)(?:`\d\[[^\]]*\])?/.source;
 const CODE = /(?: \([\w, -]+\))?/.source;
@@ -13,8 +13,8 @@ const INNER = new RegExp(String.raw`\s-{3,}>? (?=${TYPE}${CODE} ?:|(?:[A-Z]\w*\.
 /** The runtime prints the innermost exception's frames first. Test frameworks print them last. */
 const END_OF_INNER = /^\s*--- End of inner exception/;
 const START_OF_INNER = /^\s*(?:-+ Inner Stack Trace|--\w+Exception$)/;
-/** These say nothing of their own, and come and go with the way a task is awaited or a method called. */
-const CARRIER = /\.(?:Aggregate|TargetInvocation)Exception$/;
+/** Wrappers with no information, which appear or not depending on how a task was awaited or a method called. */
+const WRAPPER_TYPE = /\.(?:Aggregate|TargetInvocation)Exception$/;
 
 export const EXCEPTION_WORDING: readonly MessageRule[] = [
   { name: "unparsable input", pattern: /^The input string '.*' was not/g, becomes: "Input string was not" },
@@ -37,7 +37,7 @@ export function parseTrace(block: readonly string[]): Chain {
     for (const frame of frames) link?.frames.push(frame);
   }
   const [error = parseHeader(""), ...causes] = links;
-  return withoutCarriers([error, ...causes]);
+  return removeWrappers([error, ...causes]);
 }
 
 function parseHeader(text: string): Thrown {
@@ -55,11 +55,11 @@ function parseStacks(lines: readonly string[]): Frame[][] {
   }
   if (!lines.some((line) => START_OF_INNER.test(line))) stacks.reverse();
   const all = stacks.flat();
-  return stacks.map((frames) => preferringSymbols(frames, all));
+  return stacks.map((frames) => markFramesWithoutSymbols(frames, all));
 }
 
-function withoutCarriers(chain: Chain): Chain {
-  const start = chain.findIndex(({ type = "" }) => !CARRIER.test(type));
+function removeWrappers(chain: Chain): Chain {
+  const start = chain.findIndex(({ type = "" }) => !WRAPPER_TYPE.test(type));
   const error = chain[start];
   if (!error) return chain;
   const frames = chain

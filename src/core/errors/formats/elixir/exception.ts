@@ -1,11 +1,10 @@
 import { toFrame } from "../../frame.ts";
-import { findLine, indentOf, skipBlanks } from "../../log/lines.ts";
+import { findLine, measureIndent, skipBlanks } from "../../lines.ts";
 import type { Thrown } from "../../recognition.ts";
-import type { Format } from "../format.ts";
-import { toFinding } from "../reading.ts";
+import { type Format, toFinding } from "../format.ts";
 import { FRAME, parseFrames } from "./stack.ts";
 
-export const BANNER = /^\s*\*\* \((?<type>[A-Z][\w.]*|exit|throw|stop)(?: from [^)]{1,60})?\)(?: (?<said>.*)|$)/;
+export const BANNER = /^\s*\*\* \((?<type>[A-Z][\w.]*|exit|throw|stop)(?: from [^)]{1,60})?\)(?: (?<text>.*)|$)/;
 const EXIT = /^(?:exit|EXIT|stop)$/;
 const SOURCE_PLACE =
   /^(?:[a-z ]+ (?:on|in) )?(?<file>(?:[A-Za-z]:)?[^\s:][^:]*\.(?:exs?|h?eex)):(?<line>\d+)(?::(?<column>\d+))?: ?(?<message>.*)/;
@@ -21,39 +20,39 @@ export const elixirException: Format = {
   opening: BANNER,
   read({ lines, at }) {
     // A long message has lines at the margin, so the report runs at least to its stack trace, if it has one.
-    const isTrace = (line: string): boolean => indentOf(line) >= TRACE_INDENT && FRAME.test(line);
+    const isTrace = (line: string): boolean => measureIndent(line) >= TRACE_INDENT && FRAME.test(line);
     const next = findLine(lines, at + 1, [isTrace, NEXT_REPORT], at + MAX_MESSAGE_LINES);
     const last = isTrace(lines[next] ?? "") ? next : at;
-    const end = findLine(lines, last + 1, (line) => line !== "" && indentOf(line) === 0);
+    const end = findLine(lines, last + 1, (line) => line !== "" && measureIndent(line) === 0);
     const thrown = parseException(lines.slice(at, end));
     return { findings: ALREADY_REPORTED.test(thrown.message) ? [] : [toFinding("error", thrown)], end };
   },
 };
 
-/** An exit that only carries another process's exception is that exception, as the process itself logged it. */
+/** An exit that wraps another process's exception is read as that exception, to match that process's own log. */
 export function parseException(lines: readonly string[]): Thrown {
   const banners = lines.flatMap((line, at) => {
-    const { type, said = "" } = BANNER.exec(line)?.groups ?? {};
-    return type ? { type, said, at } : [];
+    const { type, text = "" } = BANNER.exec(line)?.groups ?? {};
+    return type ? { type, text, at } : [];
   });
   const raised = banners.find(({ type }) => !EXIT.test(type));
   if (!raised) {
-    return { type: "exit", message: banners.map(({ said }) => said).join(" ** "), frames: parseFrames(lines) };
+    return { type: "exit", message: banners.map(({ text }) => text).join(" ** "), frames: parseFrames(lines) };
   }
-  const { type, said, at } = raised;
+  const { type, text, at } = raised;
   const rest = lines.slice(at + 1);
-  const { message, ...place } = SOURCE_PLACE.exec(said)?.groups ?? {};
-  if (message === undefined) return { type, message: withTerm(said, rest), frames: parseFrames(rest) };
+  const { message, ...place } = SOURCE_PLACE.exec(text)?.groups ?? {};
+  if (message === undefined) return { type, message: withTerm(text, rest), frames: parseFrames(rest) };
   const diagnosis = rest.find((line) => DIAGNOSIS.test(line))?.replace(DIAGNOSIS, "");
   // Before 1.16 this was one more syntax error.
   const kind = type === "MismatchedDelimiterError" ? "SyntaxError" : type;
-  return { type: kind, message: message || (diagnosis ?? said), frames: [toFrame(place)] };
+  return { type: kind, message: message || (diagnosis ?? text), frames: [toFrame(place)] };
 }
 
 /** Since 1.19 the offending term has a paragraph of its own. */
-function withTerm(said: string, rest: readonly string[]): string {
-  if (said !== "" && !said.endsWith(":")) return said;
+function withTerm(text: string, rest: readonly string[]): string {
+  if (text !== "" && !text.endsWith(":")) return text;
   const start = skipBlanks(rest, 0);
   const end = findLine(rest, start, [END_OF_TERM, FRAME]);
-  return [said, ...rest.slice(start, end).map((line) => line.trim())].join(" ").trim();
+  return [text, ...rest.slice(start, end).map((line) => line.trim())].join(" ").trim();
 }

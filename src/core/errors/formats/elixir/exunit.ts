@@ -1,8 +1,7 @@
 import { isOwn, toFrame } from "../../frame.ts";
-import { endOfBlock, findLine } from "../../log/lines.ts";
+import { endOfBlock, findLine } from "../../lines.ts";
 import type { Thrown } from "../../recognition.ts";
-import type { Format } from "../format.ts";
-import { toReading } from "../reading.ts";
+import { type Format, toReading } from "../format.ts";
 import { BANNER, parseException } from "./exception.ts";
 import { parseFrames } from "./stack.ts";
 
@@ -25,9 +24,9 @@ export const exunit: Format = {
 
 function parseAssertion(report: readonly string[]): Thrown {
   const trace = findLine(report, 0, AFTER_REPORT);
-  const said = report.slice(0, trace).map((line) => line.trim());
+  const messageLines = report.slice(0, trace).map((line) => line.trim());
   const frames = parseFrames(report.slice(trace));
   const site = frames.find(isOwn);
-  if (site) site.statement = said.find((line) => CODE.test(line))?.replace(CODE, "");
-  return { type: undefined, message: said.filter((line) => line && !CODE.test(line)).join("\n"), frames };
+  if (site) site.statement = messageLines.find((line) => CODE.test(line))?.replace(CODE, "");
+  return { type: undefined, message: messageLines.filter((line) => line && !CODE.test(line)).join("\n"), frames };
 }

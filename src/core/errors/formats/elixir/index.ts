@@ -1,5 +1,4 @@
-import type { Format } from "../format.ts";
-import { withDefaults } from "../reading.ts";
+import { type Format, withDefaults } from "../format.ts";
 import { elixirDiagnostic } from "./diagnostic.ts";
 import { elixirException } from "./exception.ts";
 import { exunit } from "./exunit.ts";

@@ -1,5 +1,4 @@
-import type { Format } from "../format.ts";
-import { withDefaults } from "../reading.ts";
+import { type Format, withDefaults } from "../format.ts";
 import { goCommand } from "./command.ts";
 import { goCompiler } from "./compiler.ts";
 import { goPanic } from "./panic.ts";

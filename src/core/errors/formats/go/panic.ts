@@ -1,8 +1,7 @@
 import { isOwn } from "../../frame.ts";
-import { findLine, skipBlanks, takeUntil } from "../../log/lines.ts";
+import { findLine, skipBlanks, takeUntil } from "../../lines.ts";
 import type { Frame } from "../../recognition.ts";
-import type { Format } from "../format.ts";
-import { toReading } from "../reading.ts";
+import { type Format, toReading } from "../format.ts";
 import { readStack } from "./stack.ts";
 
 const GOROUTINE = /^\s*goroutine \d+ (?:gp=.*)?\[.*\]:$/;
@@ -17,23 +16,23 @@ const MAX_PREAMBLE = 60;
 /** A panic or a fatal error, whether it ended the program or net/http logged it. */
 export const goPanic: Format = {
   keyword: /panic|fatal error/,
-  opening: /^(?:(?<type>panic|fatal error)|(?:\S+ ){0,3}http2?: panic serving \S+): (?<said>.+)/,
+  opening: /^(?:(?<type>panic|fatal error)|(?:\S+ ){0,3}http2?: panic serving \S+): (?<text>.+)/,
   wording: [
     { name: "index", pattern: /(out of range) \[.*/g, becomes: "$1" },
     { name: "whichever access noticed", pattern: /(concurrent map) .*/g, becomes: "$1 access" },
     { name: "time limit", pattern: /(test timed out) after \S+/g, becomes: "$1" },
     { name: "unparsable input", pattern: /(strconv\.\w+: parsing) ".*"/g, becomes: "$1" },
   ],
-  read({ lines, at, groups: { type = "panic", said = "" } }) {
+  read({ lines, at, groups: { type = "panic", text = "" } }) {
     const first = findLine(lines, at + 1, GOROUTINE, at + MAX_PREAMBLE);
     const hasStack = GOROUTINE.test(lines[first] ?? "");
     // C compilers say "fatal error:" too.
     if (!hasStack && type !== "panic") return undefined;
     const rest = hasStack ? takeUntil(lines, at + 1, END_OF_MESSAGE) : [];
     const { frames, end } = hasStack ? readGoroutines(lines, first) : { frames: [], end: at + 1 };
-    const waitingOn = said.endsWith("deadlock!") ? (WAITING_ON.exec(lines[first] ?? "")?.slice(1) ?? []) : [];
-    const message = [said.replace(RECOVERED, ""), ...rest, ...waitingOn].join("\n");
-    const testName = testNameIn(frames) ?? RUNNING_TEST.exec(lines.slice(at, first).join("\n"))?.[1];
+    const waitingOn = text.endsWith("deadlock!") ? (WAITING_ON.exec(lines[first] ?? "")?.slice(1) ?? []) : [];
+    const message = [text.replace(RECOVERED, ""), ...rest, ...waitingOn].join("\n");
+    const testName = findTestName(frames) ?? RUNNING_TEST.exec(lines.slice(at, first).join("\n"))?.[1];
     return toReading(testName ? "test" : "error", { type, message, frames }, end, { testName });
   },
 };
@@ -51,7 +50,7 @@ function readGoroutines(lines: readonly string[], at: number): { frames: Frame[]
   return { frames: stacks.find((frames) => frames.some(isOwn)) ?? stacks[0] ?? [], end };
 }
 
-export function testNameIn(frames: readonly Frame[]): string | undefined {
+export function findTestName(frames: readonly Frame[]): string | undefined {
   const tests = frames.filter(({ file }) => file.endsWith("_test.go"));
   return tests.map((frame) => TEST_FUNCTION.exec(frame.function ?? "")?.[1]).findLast(Boolean);
 }

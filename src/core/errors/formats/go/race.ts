@@ -1,9 +1,8 @@
-import { skipBlanks } from "../../log/lines.ts";
+import { skipBlanks } from "../../lines.ts";
 import type { Frame } from "../../recognition.ts";
-import type { Format } from "../format.ts";
-import { eitherAccess } from "../native/frames.ts";
-import { toReading } from "../reading.ts";
-import { testNameIn } from "./panic.ts";
+import { type Format, toReading } from "../format.ts";
+import { pickRaceStack } from "../native/frames.ts";
+import { findTestName } from "./panic.ts";
 import { readStack } from "./stack.ts";
 
 const ACCESS = /^(?:Previous )?(?:atomic )?(?:read|write) at 0x/i;
@@ -18,8 +17,8 @@ export const goRace: Format = {
       accesses.push(stack.frames);
       end = stack.end;
     }
-    const frames = eitherAccess(accesses);
-    const testName = testNameIn(frames);
+    const frames = pickRaceStack(accesses);
+    const testName = findTestName(frames);
     return toReading(testName ? "test" : "error", { message: "data race", frames }, end, { testName });
   },
 };

@@ -1,7 +1,6 @@
 import { toFrame } from "../../frame.ts";
-import { dedent, findLine } from "../../log/lines.ts";
+import { dedent, findLine, matchLines } from "../../lines.ts";
 import type { Thrown } from "../../recognition.ts";
-import { matchLines } from "../reading.ts";
 
 /** One call to `t.Log`, `t.Error` or `t.Fatal`. */
 export interface Entry {
@@ -11,7 +10,7 @@ export interface Entry {
 
 const TESTIFY_FIELD = /^\s*(?<label>Error Trace|Error|Test|Messages):\s+(?<value>.*)/;
 const TESTIFY_PLACE = /^\s*(?:Error Trace:\s+)?(?<file>\S.*\.go):(?<line>\d+)$/;
-/** `t.Log` and `t.Error` print alike, so only the words can tell them apart. The surest come first. */
+/** `t.Log` and `t.Error` print alike, so a failure is recognised by its wording. The most reliable comes first. */
 const COMPLAINTS: readonly RegExp[] = [
   /\bError Trace:/,
   /\b(?:want(?:ed)?|(?:un)?expected|mismatch)\b|!=/i,
@@ -19,7 +18,7 @@ const COMPLAINTS: readonly RegExp[] = [
 ];
 
 /** Why a test failed, from all that it logged. */
-export function failureIn(entries: readonly Entry[], folder: string | undefined): Thrown {
+export function findFailure(entries: readonly Entry[], folder: string | undefined): Thrown {
   const complaints = COMPLAINTS.map((words) => entries.find(({ lines }) => lines.some((line) => words.test(line))));
   const entry = complaints.find(Boolean) ?? entries.at(-1);
   if (!entry) return { type: undefined, message: "test failed", frames: [] };
@@ -32,6 +31,6 @@ function parseTestify(lines: readonly string[]): Thrown | undefined {
   const frames = matchLines(lines.slice(0, Math.max(start, 0)), TESTIFY_PLACE).map((place) => toFrame(place));
   if (frames.length === 0) return undefined;
   const end = findLine(lines, start + 1, (line) => TESTIFY_FIELD.test(line) || line.trim() === "Diff:");
-  const said = TESTIFY_FIELD.exec(lines[start] ?? "")?.groups?.value;
-  return { type: undefined, message: [said, ...dedent(lines.slice(start + 1, end))].join("\n").trim(), frames };
+  const text = TESTIFY_FIELD.exec(lines[start] ?? "")?.groups?.value;
+  return { type: undefined, message: [text, ...dedent(lines.slice(start + 1, end))].join("\n").trim(), frames };
 }

@@ -1,11 +1,10 @@
-import { findLine, indentOf } from "../../log/lines.ts";
-import type { Finding, Format } from "../format.ts";
-import { toFinding } from "../reading.ts";
-import { type Entry, failureIn } from "./test-log.ts";
+import { findLine, measureIndent } from "../../lines.ts";
+import { type Finding, type Format, toFinding } from "../format.ts";
+import { type Entry, findFailure } from "./test-log.ts";
 
 const HEADING =
   /^\s*(?:=== (?:RUN|CONT|NAME|PAUSE)|(?:---|===) (?<verdict>FAIL|PASS|SKIP):(?: [\w./-]+(?= \S+ \(\d))?) +(?<name>\S+)/;
-const ENTRY = /^\s+(?<file>[^\s:]+\.go):(?<line>\d+):(?: (?<said>.*)|$)/;
+const ENTRY = /^\s+(?<file>[^\s:]+\.go):(?<line>\d+):(?: (?<text>.*)|$)/;
 const PACKAGE_VERDICT = /^(?:FAIL|ok)\s+(?:\S*\/(?<folder>[^\s/]+)|\S+)\s/;
 const CRASH = /^(?:panic: |fatal error: |WARNING: DATA RACE)/;
 const RACE_NOTICE = "race detected during execution of test";
@@ -28,7 +27,7 @@ export const goTest: Format = {
         entries.some((entry) => entry.lines[0] === RACE_NOTICE) ||
         (index === 0 && lines[at - 1]?.endsWith(RACE_NOTICE));
       if (isParent || hasRaced || hasCrashed) return [];
-      return [toFinding("test", failureIn(entries, folder), { testName })];
+      return [toFinding("test", findFailure(entries, folder), { testName })];
     });
     return { findings, end };
   },
@@ -47,19 +46,16 @@ function readRun(lines: readonly string[], at: number): { logs: Map<string, Entr
     const line = lines[next] ?? "";
     if (endsRun(line)) break;
     const { name, verdict } = HEADING.exec(line)?.groups ?? {};
-    const { said = "", ...place } = ENTRY.exec(line)?.groups ?? {};
+    const { text = "", ...place } = ENTRY.exec(line)?.groups ?? {};
     if (name) {
       log = logs.get(name) ?? [];
       logs.set(name, log);
       if (verdict === "FAIL") failed.push(name);
       end = next + 1;
     } else if (place.file) {
-      end = findLine(
-        lines,
-        next + 1,
-        (more) => more !== "" && (indentOf(more) <= indentOf(line) || HEADING.test(more)),
-      );
-      log.push({ place, lines: [said, ...lines.slice(next + 1, end)] });
+      const isOutdented = (more: string): boolean => more !== "" && measureIndent(more) <= measureIndent(line);
+      end = findLine(lines, next + 1, [isOutdented, HEADING]);
+      log.push({ place, lines: [text, ...lines.slice(next + 1, end)] });
     }
   }
   return { logs, failed, end };

@@ -1,8 +1,7 @@
 import { toFrame } from "../../frame.ts";
-import { findLine } from "../../log/lines.ts";
+import { findLine, firstMatch } from "../../lines.ts";
 import { namesErrorType } from "../../thrown.ts";
-import type { Finding, Format } from "../format.ts";
-import { firstMatch, toFinding } from "../reading.ts";
+import { type Finding, type Format, toFinding } from "../format.ts";
 import { parseChain } from "./chain.ts";
 import { isFrame } from "./frames.ts";
 
@@ -30,9 +29,11 @@ export const ava: Format = {
 };
 
 function parseReport([title = "", ...body]: readonly string[]): Finding {
-  const said = body.filter((line) => !PLACE.test(line) && !CODE.test(line)).map((line) => line.replace(CALL, "$1at "));
-  const thrown = said.findIndex((line, at) => namesErrorType(line) && isFrame(said[at + 1]));
-  const chain = parseChain(said.slice(Math.max(0, thrown)));
+  const messageLines = body
+    .filter((line) => !PLACE.test(line) && !CODE.test(line))
+    .map((line) => line.replace(CALL, "$1at "));
+  const thrown = messageLines.findIndex((line, at) => namesErrorType(line) && isFrame(messageLines[at + 1]));
+  const chain = parseChain(messageLines.slice(Math.max(0, thrown)));
   const place = firstMatch(body, PLACE);
   if (place) chain[0].frames.unshift(toFrame(place));
   return toFinding("test", chain, { testName: title.replaceAll(" › ", " > ") });

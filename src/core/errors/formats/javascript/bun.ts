@@ -1,6 +1,5 @@
-import { skipBlanks } from "../../log/lines.ts";
-import type { Format } from "../format.ts";
-import { toReading } from "../reading.ts";
+import { skipBlanks } from "../../lines.ts";
+import { type Format, toReading } from "../format.ts";
 import { parseChain } from "./chain.ts";
 import { EXCERPT } from "./excerpt.ts";
 import { endOfError } from "./v8-stack.ts";
@@ -11,12 +10,12 @@ const BOUNDARY = /^(?:\((?:pass|fail)\)|[✓✗]|Bun v\d)|^ *\d+ \| /;
 
 /** Bun prints the code first and the error under its caret. A test's name comes last. */
 export const bun: Format = {
-  opening: /^(?:error: |(?=\w*(?:Error|Exception): ))(?<said>.*)/,
-  read({ lines, at, groups: { said = "" } }) {
+  opening: /^(?:error: |(?=\w*(?:Error|Exception): ))(?<text>.*)/,
+  read({ lines, at, groups: { text = "" } }) {
     const code = lines[at - 2] ?? "";
     if (!CARET.test(lines[at - 1] ?? "") || !EXCERPT.test(code)) return undefined;
     const end = endOfError(lines, at, BOUNDARY);
-    const chain = parseChain([said, ...lines.slice(at + 1, end), code]);
+    const chain = parseChain([text, ...lines.slice(at + 1, end), code]);
     const testName = VERDICT.exec(lines[skipBlanks(lines, end)] ?? "")?.groups?.testName;
     return toReading(testName ? "test" : "error", chain, end, { testName });
   },

@@ -1,12 +1,11 @@
 import { isCode, isOwn, toFrame } from "../../frame.ts";
-import { dedent, indentOf } from "../../log/lines.ts";
+import { dedent, firstMatch, measureIndent, splitAt } from "../../lines.ts";
 import { isTestFile } from "../../paths/file-kinds.ts";
 import type { Frame, Thrown } from "../../recognition.ts";
 import { toThrown } from "../../thrown.ts";
 import type { Chain } from "../format.ts";
-import { firstMatch, splitAt } from "../reading.ts";
 import { findCompileError } from "./compile-error.ts";
-import { EXCERPT, statementAt } from "./excerpt.ts";
+import { EXCERPT, findStatement } from "./excerpt.ts";
 import { isFrame, parseFrame } from "./frames.ts";
 
 const CAUSE = /^\s*(?:(?:\[cause\]|cause): (?=\[?[A-Z])|Caused [bB]y: |Cause:$|\[errors\]: \[$)/;
@@ -40,42 +39,42 @@ export function parseChain(lines: readonly string[]): Chain {
 }
 
 function parseLink(lines: readonly string[]): Thrown {
-  const said: string[] = [];
+  const messageLines: string[] = [];
   const frames: Frame[] = [];
   let isPastMessage = false;
   for (const line of lines) {
     const frame = parseFrame(line);
     if (frame) frames.push(frame);
     isPastMessage ||= frame !== undefined || EXCERPT.test(line);
-    if (!isPastMessage && (line || said.length > 0)) said.push(line);
-    if (END_OF_STACK.test(line) || (said.length === 1 && BRACKETED.test(line))) break;
+    if (!isPastMessage && (line || messageLines.length > 0)) messageLines.push(line);
+    if (END_OF_STACK.test(line) || (messageLines.length === 1 && BRACKETED.test(line))) break;
   }
 
   // Node shows the failing line only on a crash, so outside tests it cannot be relied on.
   const failing = frames.find(isOwn);
   if (failing?.line && isTestFile(failing.file)) {
     const { line } = failing;
-    failing.statement = statementAt(lines, line);
-    failing.previous = [1, 2].map((distance) => statementAt(lines, line - distance)).find(isCode);
+    failing.statement = findStatement(lines, line);
+    failing.previous = [1, 2].map((distance) => findStatement(lines, line - distance)).find(isCode);
   }
   const place = PLACE_PROPERTIES.exec(lines.join("\n"))?.groups;
   if (place) frames.unshift(toFrame(place));
 
-  const [first = "", ...rest] = said;
+  const [first = "", ...rest] = messageLines;
   const { type, message } = toThrown(BRACKETED.exec(first)?.groups?.error ?? first);
   const code = firstMatch(lines, CODE_PROPERTY)?.code;
-  const properties = ownProperties(lines);
+  const properties = findOwnProperties(lines);
   const status = firstMatch(properties, STATUS_PROPERTY)?.status;
   const input = code === "ERR_INVALID_URL" ? firstMatch(properties, INPUT_PROPERTY)?.input : undefined;
   const whole = withCode(withoutInvocation([message, ...dedent(rest)].join("\n").trim()), code);
   return { type, message: withCode(withCode(whole, status, "status"), input, "input"), frames };
 }
 
-/** Those of the error itself, which follow its stack, and not of the request or socket that it holds. */
-function ownProperties(lines: readonly string[]): string[] {
+/** The properties of the error itself, which follow its stack, without those of a request or socket that it holds. */
+function findOwnProperties(lines: readonly string[]): string[] {
   const start = lines.findIndex((line) => line.endsWith(" {") && isFrame(line)) + 1;
-  const indent = indentOf(lines[start] ?? "");
-  return start === 0 ? [] : lines.slice(start).filter((line) => indentOf(line) === indent);
+  const indent = measureIndent(lines[start] ?? "");
+  return start === 0 ? [] : lines.slice(start).filter((line) => measureIndent(line) === indent);
 }
 
 /** Libraries give one message to many failures and tell them apart by `code`. Node's own codes add nothing. */

@@ -1,6 +1,6 @@
 import { toFrame } from "../../frame.ts";
 import type { Thrown } from "../../recognition.ts";
-import { statementAt } from "./excerpt.ts";
+import { findStatement } from "./excerpt.ts";
 
 const FILE = /(?<file>(?:[A-Za-z]:)?[^\s:][^:\n]{0,300}?\.[a-z]{1,6})/.source;
 const POSITION = /(?<line>\d+):(?<column>\d+)/.source;
@@ -15,21 +15,27 @@ interface Compiler {
   showsCode: boolean;
 }
 
-function compiler(name: string, source: string, showsCode = true): Compiler {
+function defineCompiler(name: string, source: string, showsCode = true): Compiler {
   return { name, pattern: new RegExp(TAGS + source, "m"), showsCode };
 }
 
 const COMPILERS: readonly Compiler[] = [
-  compiler("esbuild", `${FILE}:${POSITION}: ERROR: (?<message>.+)`, false),
-  compiler("Babel", String.raw`(?:SyntaxError: )?${FILE}: (?:SyntaxError: )?(?<message>.+?)\.? \(${POSITION}\):?$`),
-  compiler("Rollup", String.raw`${FILE} \(${POSITION}\): (?<message>.+)`, false),
-  compiler(
+  defineCompiler("esbuild", `${FILE}:${POSITION}: ERROR: (?<message>.+)`, false),
+  defineCompiler(
+    "Babel",
+    String.raw`(?:SyntaxError: )?${FILE}: (?:SyntaxError: )?(?<message>.+?)\.? \(${POSITION}\):?$`,
+  ),
+  defineCompiler("Rollup", String.raw`${FILE} \(${POSITION}\): (?<message>.+)`, false),
+  defineCompiler(
     "PostCSS",
     String.raw`(?:CssSyntaxError: |(?<=\[postcss\] ))(?:[\w-]+: )?${FILE}:${POSITION}: (?<message>.+)`,
     false,
   ),
-  compiler("SWC, Oxc, Rolldown", String.raw`(?:[x×] )?(?<message>\S.*)\n +(?:,-|╭─)\[ ?${FILE}:${POSITION} ?\]`),
-  compiler("Sass", String.raw`(?:SassError: )?(?<message>\S.*)\n +[╷,]\n(?:.*\n){1,12}? +[╵']\n +${FILE} ${POSITION} `),
+  defineCompiler("SWC, Oxc, Rolldown", String.raw`(?:[x×] )?(?<message>\S.*)\n +(?:,-|╭─)\[ ?${FILE}:${POSITION} ?\]`),
+  defineCompiler(
+    "Sass",
+    String.raw`(?:SassError: )?(?<message>\S.*)\n +[╷,]\n(?:.*\n){1,12}? +[╵']\n +${FILE} ${POSITION} `,
+  ),
 ];
 
 /**
@@ -42,7 +48,7 @@ export function findCompileError(lines: readonly string[]): Thrown | undefined {
   for (const { pattern, showsCode } of COMPILERS) {
     const groups = pattern.exec(text)?.groups;
     if (!groups) continue;
-    const statement = showsCode ? statementAt(report, groups.line) : undefined;
+    const statement = showsCode ? findStatement(report, groups.line) : undefined;
     return { type: undefined, message: groups.message ?? "", frames: [toFrame({ ...groups, statement })] };
   }
   return undefined;

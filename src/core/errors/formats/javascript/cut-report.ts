@@ -1,10 +1,9 @@
 import { isOwn } from "../../frame.ts";
-import { findLine, indentOf, skipLines } from "../../log/lines.ts";
+import { findLine, matchLines, measureIndent, skipLines } from "../../lines.ts";
 import { isTestFile } from "../../paths/file-kinds.ts";
 import { namesErrorType } from "../../thrown.ts";
 import { WEAKNESSES } from "../../weakness.ts";
-import type { Format } from "../format.ts";
-import { matchLines, toReading } from "../reading.ts";
+import { type Format, toReading } from "../format.ts";
 import { EXCERPT } from "./excerpt.ts";
 import { isFrame } from "./frames.ts";
 import { parseJestReport } from "./jest.ts";
@@ -55,7 +54,7 @@ function findTestName(report: readonly string[], failingLine: number | undefined
   const rows = matchLines(report, EXCERPT);
   const failing = rows.findIndex(({ line }) => Number(line) === failingLine);
   const code = rows.slice(0, failing + 1).map(({ statement = "" }) => statement);
-  const margin = indentOf(code.at(-1) ?? "");
-  const enclosing = code.findLast((line) => line !== "" && (indentOf(line) < margin || DECLARATION.test(line)));
+  const margin = measureIndent(code.at(-1) ?? "");
+  const enclosing = code.findLast((line) => line !== "" && (measureIndent(line) < margin || DECLARATION.test(line)));
   return DECLARATION.exec(enclosing ?? "")?.groups?.name;
 }

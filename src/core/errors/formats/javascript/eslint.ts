@@ -1,7 +1,6 @@
 import { toFrame } from "../../frame.ts";
-import { skipLines } from "../../log/lines.ts";
-import type { Format } from "../format.ts";
-import { matchLines, toFinding } from "../reading.ts";
+import { matchLines, skipLines } from "../../lines.ts";
+import { type Format, toFinding } from "../format.ts";
 
 const PROBLEM = /^ *(?<line>\d+):(?<column>\d+) +(?<severity>error|warning|Error:|Warning:|[✖×⚠‼]) +(?<text>\S.*)/;
 const WARNING = /^[w⚠‼]/i;

@@ -1,6 +1,5 @@
-import { endOfBlock } from "../../log/lines.ts";
-import type { Format } from "../format.ts";
-import { toReading } from "../reading.ts";
+import { endOfBlock } from "../../lines.ts";
+import { type Format, toReading } from "../format.ts";
 import { parseTestError } from "./test-error.ts";
 
 /** A failure from a report in JSON, XML or TAP, as `expandReports` has written it out. */

@@ -1,5 +1,4 @@
-import type { Format } from "../format.ts";
-import { withDefaults } from "../reading.ts";
+import { type Format, withDefaults } from "../format.ts";
 import { ava } from "./ava.ts";
 import { bun } from "./bun.ts";
 import { cutReport } from "./cut-report.ts";

@@ -1,6 +1,5 @@
-import { endOfBlock, findLine } from "../../log/lines.ts";
-import type { Format } from "../format.ts";
-import { toReading } from "../reading.ts";
+import { endOfBlock, findLine } from "../../lines.ts";
+import { type Format, toReading } from "../format.ts";
 import { parseChain } from "./chain.ts";
 import { isFrame } from "./frames.ts";
 

@@ -1,9 +1,8 @@
 import { toFrame } from "../../frame.ts";
-import { endOfBlock, findLine } from "../../log/lines.ts";
+import { endOfBlock, findLine, firstMatch } from "../../lines.ts";
 import type { Frame } from "../../recognition.ts";
 import { namesErrorType } from "../../thrown.ts";
-import type { Chain, Format } from "../format.ts";
-import { firstMatch, toReading } from "../reading.ts";
+import { type Chain, type Format, toReading } from "../format.ts";
 import { parseChain } from "./chain.ts";
 
 const NOT_A_FAILURE = /^(?:Console|Deprecation Warning:?|Validation Warning:?)$/;

@@ -1,6 +1,5 @@
-import { endOfBlock, findLine, skipBlanks, skipLines } from "../../log/lines.ts";
-import type { Finding, Format } from "../format.ts";
-import { toFinding, toReading } from "../reading.ts";
+import { endOfBlock, findLine, skipBlanks, skipLines } from "../../lines.ts";
+import { type Finding, type Format, toFinding, toReading } from "../format.ts";
 import { isFrame } from "./frames.ts";
 import { parseTestError } from "./test-error.ts";
 import { endOfError } from "./v8-stack.ts";

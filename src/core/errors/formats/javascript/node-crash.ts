@@ -1,7 +1,6 @@
 import { isOwn, toFrame } from "../../frame.ts";
-import { skipBlanks } from "../../log/lines.ts";
-import type { Format } from "../format.ts";
-import { toReading } from "../reading.ts";
+import { skipBlanks } from "../../lines.ts";
+import { type Format, toReading } from "../format.ts";
 import { parseChain } from "./chain.ts";
 import { endOfError } from "./v8-stack.ts";
 

@@ -1,8 +1,7 @@
 import { toFrame } from "../../frame.ts";
-import { endOfBlock } from "../../log/lines.ts";
+import { endOfBlock } from "../../lines.ts";
 import { PARENT_FAILED } from "../../reports/tap-diagnostics.ts";
-import type { Format } from "../format.ts";
-import { toFinding } from "../reading.ts";
+import { type Format, toFinding } from "../format.ts";
 import { parseChain } from "./chain.ts";
 
 const DECLARED = /^test at (?<file>.+):(?<line>\d+):(?<column>\d+)$/;

@@ -1,12 +1,11 @@
 import { toFrame } from "../../frame.ts";
-import { dedent, endOfBlock, takeUntil } from "../../log/lines.ts";
+import { dedent, endOfBlock, takeUntil } from "../../lines.ts";
 import { namesErrorType } from "../../thrown.ts";
-import type { Format } from "../format.ts";
-import { toReading } from "../reading.ts";
+import { type Format, toReading } from "../format.ts";
 import { parseChain } from "./chain.ts";
 
 const AFTERMATH = /^(?:Retry #\d|attachment #\d|Error Context:)/;
-/** What follows is a diary of retries, whose length depends on timing. */
+/** The log of retries, whose length depends on timing. Only its first step is kept. */
 const CALL_LOG = /\n\s*Call log:\n\s*(?:- (?:Expect|expect\.).*\n\s*)?(?:- )?(?<step>.*)[\s\S]*/;
 
 export const playwright: Format = {

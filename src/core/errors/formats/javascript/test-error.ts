@@ -1,4 +1,4 @@
-import { dedent, findLine } from "../../log/lines.ts";
+import { dedent, findLine } from "../../lines.ts";
 import { namesErrorType } from "../../thrown.ts";
 import type { Chain } from "../format.ts";
 import { parseChain } from "./chain.ts";
@@ -11,7 +11,7 @@ const INLINE_DIFF = /\n *actual expected(?:\n.*|$)/s;
 const WRAPPER = /^\s*\[?Error \[ERR_TEST_FAILURE\]: /;
 const WRAPPED = /^\s*cause: (?!')/;
 
-/** What a test threw, less what reporters say twice. */
+/** What a test threw, without the parts that reporters print twice. */
 export function parseTestError(lines: readonly string[]): Chain {
   const chain = parseChain(withoutRepeatedMessage(unwrap(lines)));
   const [error] = chain;

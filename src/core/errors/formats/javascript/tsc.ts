@@ -1,7 +1,6 @@
 import { toFrame } from "../../frame.ts";
-import { findLine } from "../../log/lines.ts";
-import type { Format } from "../format.ts";
-import { toReading } from "../reading.ts";
+import { findLine } from "../../lines.ts";
+import { type Format, toReading } from "../format.ts";
 
 /** `file(1,2): error TS…` when piped, and `file:1:2 - error TS…` in a terminal. Angular's compiler writes the same. */
 export const tsc: Format = {

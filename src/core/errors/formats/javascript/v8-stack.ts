@@ -1,8 +1,7 @@
-import { endOfIndent, findLine, skipLines } from "../../log/lines.ts";
+import { endOfIndent, findLine, skipLines } from "../../lines.ts";
 import { languageOfFile } from "../../paths/file-kinds.ts";
 import { namesErrorType } from "../../thrown.ts";
-import type { Cursor, Format } from "../format.ts";
-import { toReading } from "../reading.ts";
+import { type Cursor, type Format, toReading } from "../format.ts";
 import { parseChain } from "./chain.ts";
 import { isFrame, parseFrame } from "./frames.ts";
 

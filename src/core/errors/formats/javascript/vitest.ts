@@ -1,6 +1,5 @@
-import { findLine, skipLines } from "../../log/lines.ts";
-import type { Format } from "../format.ts";
-import { toReading } from "../reading.ts";
+import { findLine, skipLines } from "../../lines.ts";
+import { type Format, toReading } from "../format.ts";
 import { parseChain } from "./chain.ts";
 
 /** A project's label comes before the file: between bars, or in colour with a space on each side. */

@@ -1,8 +1,7 @@
 import { toFrame } from "../../frame.ts";
-import { findLine } from "../../log/lines.ts";
-import type { Cursor, Finding, Groups } from "../format.ts";
-import { toFinding } from "../reading.ts";
-import { kindOf, untagged } from "./tags.ts";
+import { findLine, type Groups } from "../../lines.ts";
+import { type Cursor, type Finding, toFinding } from "../format.ts";
+import { readSeverity, stripLevel } from "./tags.ts";
 
 const CARET = /^\s*\^+$/;
 
@@ -11,11 +10,11 @@ export const PATH = /(?:file:\/{1,3})?(?:\/?[A-Za-z]:)?[^\s:[][^:]{0,400}/.sourc
 
 /** The line of code is left out, because Maven and Gradle do not always pass it on. */
 export function toDiagnostic(groups: Groups, message: string, type?: string): Finding {
-  return toFinding(kindOf(groups), { type, message, frames: [toFrame(groups)] }, { isPathAsTyped: true });
+  return toFinding(readSeverity(groups), { type, message, frames: [toFrame(groups)] }, { isPathAsTyped: true });
 }
 
 /** The line that marks a column under the quoted code, if one comes within `distance` and before the `next` diagnostic. */
 export function findCaret({ lines, at }: Cursor, distance: number, next: RegExp): number | undefined {
-  const caret = findLine(lines, at + 1, (line) => CARET.test(untagged(line)) || next.test(line), at + distance);
-  return CARET.test(untagged(lines[caret])) ? caret : undefined;
+  const caret = findLine(lines, at + 1, (line) => CARET.test(stripLevel(line)) || next.test(line), at + distance);
+  return CARET.test(stripLevel(lines[caret])) ? caret : undefined;
 }

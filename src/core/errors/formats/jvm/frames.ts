@@ -34,7 +34,7 @@ const GENERATED_CLASS = /\$\$(?!anon|inlined)|\$Proxy\d|\$(?:HibernateProxy|Mock
 /** Kotlin and older Scala compile a lambda to a class, named after the function that holds it. */
 const LAMBDA_ENTRY = /^(?:invoke|invokeSuspend|apply)(?:\$|$)/;
 const LAMBDA_CLASS = /\$(?!anon|inlined)(?<holder>[a-z]\w*)\$/;
-const COMPILERS_WORD = /^(?:lambda|anonfun|access|\d*)$/;
+const GENERATED_WORD = /^(?:lambda|anonfun|access|\d*)$/;
 
 export function isFrame(line: string): boolean {
   return FRAME.test(line);
@@ -48,19 +48,19 @@ export function parseFrame(text: string): Frame | undefined {
   const isLibrary = GENERATED_CLASS.test(className) || LIBRARY_PREFIXES.some((prefix) => owner.startsWith(prefix));
   return toFrame(
     {
-      // Without debug information, the class is all that tells one file from another.
+      // Without debug information there is no file name, so the class's name is used.
       file: file ?? `${className.split("$")[0]}.java`,
       line: file && line,
       folder: packages.join("/") || undefined,
-      name: writtenName(className, method),
+      name: toSourceName(className, method),
     },
     isLibrary,
   );
 }
 
 /** `total`, from `lambda$total$0`, `total$lambda$0`, `$anonfun$total$1` or `Cart$total$1.invoke`. */
-function writtenName(className: string, method: string): string | undefined {
+function toSourceName(className: string, method: string): string | undefined {
   const holder = LAMBDA_ENTRY.test(method) ? LAMBDA_CLASS.exec(className)?.groups?.holder : undefined;
   if (method === "<init>") return "new";
-  return holder ?? method.split("$").find((word) => !COMPILERS_WORD.test(word));
+  return holder ?? method.split("$").find((word) => !GENERATED_WORD.test(word));
 }

@@ -1,8 +1,7 @@
 import { toFrame } from "../../frame.ts";
-import { endOfBlock, findLine } from "../../log/lines.ts";
+import { endOfBlock, findLine, matchLines } from "../../lines.ts";
 import type { Thrown } from "../../recognition.ts";
-import type { Chain, Format } from "../format.ts";
-import { matchLines, toReading } from "../reading.ts";
+import { type Chain, type Format, toReading } from "../format.ts";
 import { toFailedTest } from "./junit.ts";
 import { CLASS_NAME, endOfThrowable, parseTrace } from "./trace.ts";
 import { THROWABLE_WORDING } from "./wording.ts";
@@ -31,7 +30,7 @@ export const gradleFailure: Format = {
     if (section.some((line) => WRAPPER.test(line))) return { findings: [], end: at + 1 };
     const place = WHERE.exec(lines[at - 2] ?? "")?.groups;
     const frames = place ? [toFrame(place)] : [];
-    const [error, ...causes] = messagesOf(section).map((message): Thrown => ({ type: undefined, message, frames }));
+    const [error, ...causes] = readMessages(section).map((message): Thrown => ({ type: undefined, message, frames }));
     const task = TASK.exec(section[0] ?? "")?.groups?.task;
     if (error && task && !TASK.test(error.message)) error.message = `Task ${task} failed: ${error.message}`;
     return error && toReading("error", [error, ...causes], end);
@@ -39,7 +38,7 @@ export const gradleFailure: Format = {
 };
 
 /** The first line of each link that says something, and all of the root cause's. */
-function messagesOf(section: readonly string[]): string[] {
+function readMessages(section: readonly string[]): string[] {
   const advice = findLine(section, 1, ADVICE);
   const links = section.slice(0, advice).join("\n").split(CAUSE);
   const root = links.splice(-1);

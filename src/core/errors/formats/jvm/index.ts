@@ -1,5 +1,4 @@
-import type { Format } from "../format.ts";
-import { withDefaults } from "../reading.ts";
+import { type Format, withDefaults } from "../format.ts";
 import { gradleFailure, gradleStackTrace, gradleTest } from "./gradle.ts";
 import { javac } from "./javac.ts";
 import { junit4, junit5 } from "./junit.ts";

@@ -1,7 +1,7 @@
-import { findLine } from "../../log/lines.ts";
+import { findLine } from "../../lines.ts";
 import type { Format } from "../format.ts";
 import { findCaret, PATH, toDiagnostic } from "./diagnostic.ts";
-import { LEVEL, untagged } from "./tags.ts";
+import { LEVEL, stripLevel } from "./tags.ts";
 
 /** `A.java:3: error: …` from javac, `A.java:[3,5] …` from Maven and `A.java:3:5: …` from sbt. */
 const DIAGNOSTIC = new RegExp(
@@ -18,8 +18,8 @@ export const javac: Format = {
     const { lines, at, groups } = cursor;
     const { text = "", severity = LINT.test(text) ? "warning" : undefined } = groups;
     const start = (findCaret(cursor, 2, DIAGNOSTIC) ?? at) + 1;
-    const end = findLine(lines, start, (line) => !DETAIL.test(untagged(line)));
-    const details = lines.slice(start, end).map((line) => untagged(line).trim());
+    const end = findLine(lines, start, (line) => !DETAIL.test(stripLevel(line)));
+    const details = lines.slice(start, end).map((line) => stripLevel(line).trim());
     return { findings: [toDiagnostic({ ...groups, severity }, [text, ...details].join("\n"))], end };
   },
 };

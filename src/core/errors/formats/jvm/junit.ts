@@ -1,6 +1,5 @@
-import { endOfBlock } from "../../log/lines.ts";
-import type { Chain, Finding, Format } from "../format.ts";
-import { toFinding } from "../reading.ts";
+import { endOfBlock } from "../../lines.ts";
+import { type Chain, type Finding, type Format, toFinding } from "../format.ts";
 import { endOfThrowable, parseTrace } from "./trace.ts";
 import { THROWABLE_WORDING } from "./wording.ts";
 

@@ -1,6 +1,5 @@
-import { skipLines } from "../../log/lines.ts";
-import type { Format } from "../format.ts";
-import { toReading } from "../reading.ts";
+import { skipLines } from "../../lines.ts";
+import { type Format, toReading } from "../format.ts";
 import { endOfThrowable, parseTrace } from "./trace.ts";
 import { THROWABLE_WORDING } from "./wording.ts";
 

@@ -4,7 +4,7 @@ import { LEVEL } from "./tags.ts";
 
 const PLACE = String.raw`(?:\[ant:\w+\] )?${LEVEL}(?<file>${PATH}\.(?:java|kts?)):\[?(?<line>\d+)(?:[:,](?<column>\d+))?[:\]] (?!error: |warning: )`;
 
-function linter(report: RegExp): Format {
+function defineLinter(report: RegExp): Format {
   return {
     keyword: /\.(?:java|kts?):/,
     opening: new RegExp(`^${PLACE}${report.source}`),
@@ -13,8 +13,8 @@ function linter(report: RegExp): Format {
 }
 
 /** detekt prints this shape too. */
-export const checkstyle = linter(/(?<text>.*) \[(?<rule>[A-Z][A-Za-z]+)\]$/);
-export const mavenCheckstyle = linter(/\([a-z]+\) (?<rule>[A-Z]\w+): (?<text>.*)/);
-export const ktlint = linter(
+export const checkstyle = defineLinter(/(?<text>.*) \[(?<rule>[A-Z][A-Za-z]+)\]$/);
+export const mavenCheckstyle = defineLinter(/\([a-z]+\) (?<rule>[A-Z]\w+): (?<text>.*)/);
+export const ktlint = defineLinter(
   /(?<text>.*?)(?: \(cannot be auto-corrected\))? \((?:[a-z-]+:)?(?<rule>(?<=:)[a-z-]+|[a-z]+-[a-z-]+|indent)\)$/,
 );

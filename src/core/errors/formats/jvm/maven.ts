@@ -1,8 +1,7 @@
-import { findLine } from "../../log/lines.ts";
-import type { Format } from "../format.ts";
-import { toReading } from "../reading.ts";
+import { findLine } from "../../lines.ts";
+import { type Format, toReading } from "../format.ts";
 import { toDiagnostic } from "./diagnostic.ts";
-import { LEVEL, untagged } from "./tags.ts";
+import { LEVEL, stripLevel } from "./tags.ts";
 import { THROWABLE_WORDING } from "./wording.ts";
 
 const GOAL = /Failed to execute goal (?:[\w.-]+:(?<plugin>[\w.-]+):\S+ \(\S+\) )?on project [^:]+: /.source;
@@ -23,16 +22,16 @@ export const mavenGoal: Format = {
   ],
   read({ lines, at, groups: { plugin, text = "" } }) {
     if (WRAPPER.test(text)) return undefined;
-    const end = findLine(lines, at + 1, (line) => !DEPENDENCY.test(untagged(line)));
-    const said = [text.replace(HELP_LINK, ""), ...lines.slice(at + 1, end).map(untagged)].join("\n");
-    return toReading("error", { type: plugin, message: unresolved(said) ?? said }, end);
+    const end = findLine(lines, at + 1, (line) => !DEPENDENCY.test(stripLevel(line)));
+    const rawMessage = [text.replace(HELP_LINK, ""), ...lines.slice(at + 1, end).map(stripLevel)].join("\n");
+    return toReading("error", { type: plugin, message: describeMissingArtifact(rawMessage) ?? rawMessage }, end);
   },
 };
 
 const ARTIFACT = /(?:artifacts? |find |resolved: |POM for |descriptor for |dependency: |: )([\w.-]+(?::[\w.-]+){3,4})/;
 
 /** The wording around a missing artifact depends on the version, the mirror and whether an earlier miss was cached. */
-function unresolved(message: string): string | undefined {
+function describeMissingArtifact(message: string): string | undefined {
   const artifact = /^Could not resolve dependencies|^Plugin /.test(message) && ARTIFACT.exec(message)?.[1];
   if (!artifact) return undefined;
   const transfer = /Could not transfer .*? from\/to \S+ \(\S+\)(: .*)/.exec(message)?.[1] ?? "";

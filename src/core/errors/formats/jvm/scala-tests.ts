@@ -1,8 +1,7 @@
 import { isOwn, toFrame } from "../../frame.ts";
-import { findLine, indentOf } from "../../log/lines.ts";
-import type { Format } from "../format.ts";
-import { toReading } from "../reading.ts";
-import { LEVEL, untagged } from "./tags.ts";
+import { findLine, measureIndent } from "../../lines.ts";
+import { type Format, toReading } from "../format.ts";
+import { LEVEL, stripLevel } from "./tags.ts";
 import { endOfThrowable, parseTrace } from "./trace.ts";
 import { THROWABLE_WORDING } from "./wording.ts";
 
@@ -14,14 +13,14 @@ export const scalaTest: Format = {
   opening: new RegExp(String.raw`^${LEVEL}\s*(?:- )?(?<testName>\S.{0,300}) \*\*\* (?:FAILED|ABORTED) \*\*\*`),
   wording: THROWABLE_WORDING,
   read({ lines, at, groups: { testName } }) {
-    const margin = indentOf(untagged(lines[at]));
-    const end = findLine(lines, at + 1, (line) => indentOf(untagged(line)) <= margin);
+    const margin = measureIndent(stripLevel(lines[at]));
+    const end = findLine(lines, at + 1, (line) => measureIndent(stripLevel(line)) <= margin);
     const block = lines.slice(at + 1, end);
-    const placed = block.findIndex((line) => TRAILING_PLACE.test(line));
-    const place = TRAILING_PLACE.exec(block[placed] ?? "")?.groups;
+    const placeLine = block.findIndex((line) => TRAILING_PLACE.test(line));
+    const place = TRAILING_PLACE.exec(block[placeLine] ?? "")?.groups;
     // After an assertion's position come an analysis and a stack, which both depend on flags.
     const chain = parseTrace(
-      place ? block.slice(0, placed + 1).map((line) => line.replace(TRAILING_PLACE, "")) : block,
+      place ? block.slice(0, placeLine + 1).map((line) => line.replace(TRAILING_PLACE, "")) : block,
     );
     if (place) chain[0].frames.push(toFrame(place));
     return toReading("test", chain, end, { testName });
@@ -40,7 +39,7 @@ export const munit: Format = {
   wording: THROWABLE_WORDING,
   read({ lines, at, groups: { testName, thrown = "" } }) {
     const end = endOfThrowable(lines, at, MUNIT_FAILURE);
-    const rest = lines.slice(at + 1, end).filter((line) => !QUOTED_CODE.test(untagged(line)));
+    const rest = lines.slice(at + 1, end).filter((line) => !QUOTED_CODE.test(stripLevel(line)));
     const chain = parseTrace([thrown.replace(LEADING_PLACE, ""), ...rest]);
     const place = LEADING_PLACE.exec(thrown)?.groups;
     if (place && !chain[0].frames.some(isOwn)) chain[0].frames.unshift(toFrame(place));

@@ -1,7 +1,7 @@
-import { findLine } from "../../log/lines.ts";
+import { findLine } from "../../lines.ts";
 import type { Format } from "../format.ts";
 import { findCaret, PATH, toDiagnostic } from "./diagnostic.ts";
-import { LEVEL, untagged } from "./tags.ts";
+import { LEVEL, stripLevel } from "./tags.ts";
 
 const PLACE = String.raw`(?<file>${PATH}\.(?:scala|sbt|sc)):(?<line>\d+)(?::(?<column>\d+))?`;
 const DIAGNOSTIC = new RegExp(`^${LEVEL}${PLACE}: (?:(?<severity>error|warning): )?(?<text>.*)`);
@@ -16,7 +16,7 @@ export const scalac2: Format = {
   read(cursor) {
     const { lines, at, groups } = cursor;
     const caret = findCaret(cursor, MAX_MESSAGE_LINES, DIAGNOSTIC);
-    const details = caret ? lines.slice(at + 1, caret - 1).map(untagged) : [];
+    const details = caret ? lines.slice(at + 1, caret - 1).map(stripLevel) : [];
     return { findings: [toDiagnostic(groups, [groups.text, ...details].join("\n").trim())], end: (caret ?? at) + 1 };
   },
 };
@@ -32,8 +32,8 @@ export const scalac3: Format = {
   ),
   wording: [{ name: "suggestion", pattern: / - did you mean .*/g, becomes: "" }],
   read({ lines, at, groups }) {
-    const end = findLine(lines, at + 1, (line) => !GUTTER.test(untagged(line)));
-    const body = lines.slice(at + 1, end).map((line) => untagged(line).replace(GUTTER, "").trim());
+    const end = findLine(lines, at + 1, (line) => !GUTTER.test(stripLevel(line)));
+    const body = lines.slice(at + 1, end).map((line) => stripLevel(line).replace(GUTTER, "").trim());
     const start = body.findIndex((line) => UNDERLINE.test(line)) + 1;
     // Explanations follow a blank line or a rule, and depend on flags.
     const stop = findLine(body, start, /^-*$/);

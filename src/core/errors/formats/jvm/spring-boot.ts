@@ -1,6 +1,5 @@
-import { findLine, skipBlanks } from "../../log/lines.ts";
-import type { Format } from "../format.ts";
-import { toReading } from "../reading.ts";
+import { findLine, skipBlanks } from "../../lines.ts";
+import { type Format, toReading } from "../format.ts";
 
 const MAX_DESCRIPTION_LINES = 30;
 

@@ -1,7 +1,6 @@
-import type { Cursor, Format } from "../format.ts";
-import { toReading } from "../reading.ts";
+import { type Cursor, type Format, toReading } from "../format.ts";
 import { CALL, isFrame } from "./frames.ts";
-import { LEVEL, untagged } from "./tags.ts";
+import { LEVEL, stripLevel } from "./tags.ts";
 import { CLASS_NAME, endOfStack, MAX_MESSAGE_LINES, parseTrace } from "./trace.ts";
 import { THROWABLE_WORDING } from "./wording.ts";
 
@@ -29,7 +28,7 @@ export const jvmStackTrace: Format = {
 function findHeader({ lines, at, floor }: Cursor): { at: number; text: string } | undefined {
   let mention: { at: number; text: string } | undefined;
   for (let above = at - 1; above >= Math.max(floor, at - MAX_MESSAGE_LINES); above--) {
-    const line = untagged(lines[above]);
+    const line = stripLevel(lines[above]);
     if (isFrame(line)) break;
     const text = line.replace(INTRODUCTION, "").trim();
     const start = text.search(THROWABLE_CLASS);
@@ -38,6 +37,6 @@ function findHeader({ lines, at, floor }: Cursor): { at: number; text: string } 
     if (start > 0) mention ??= { at: above, text: text.slice(start) };
     if (start > 0 && above === at - 1) break;
   }
-  const previous = at > floor ? untagged(lines[at - 1]) : "";
+  const previous = at > floor ? stripLevel(lines[at - 1]) : "";
   return mention ?? (previous && !isFrame(previous) ? { at: at - 1, text: previous } : undefined);
 }

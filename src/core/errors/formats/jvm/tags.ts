@@ -1,15 +1,15 @@
-import type { Groups } from "../format.ts";
+import type { Groups } from "../../lines.ts";
 
 /** Maven and sbt put a level before some lines. */
 export const LEVEL = /(?:\[(?<level>ERROR|FATAL|WARN|WARNING|INFO|error|warn|info)\](?: |$))?/.source;
 
 const LEVEL_TAG = new RegExp(`^${LEVEL}`);
 
-export function untagged(line = ""): string {
+export function stripLevel(line = ""): string {
   return line.replace(LEVEL_TAG, "");
 }
 
 /** A compiler's own word for a diagnostic, or else the level at which the build tool logged it. */
-export function kindOf({ severity, level }: Groups): "error" | "warning" {
+export function readSeverity({ severity, level }: Groups): "error" | "warning" {
   return /^[wi]/i.test(severity ?? level ?? "") ? "warning" : "error";
 }

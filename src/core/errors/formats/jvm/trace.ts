@@ -1,9 +1,8 @@
-import { findLine, indentOf } from "../../log/lines.ts";
+import { findLine, measureIndent, splitAt } from "../../lines.ts";
 import type { Thrown } from "../../recognition.ts";
-import type { Chain } from "../format.ts";
-import { parseTypedMessage, splitAt } from "../reading.ts";
+import { type Chain, parseTypedMessage } from "../format.ts";
 import { isFrame, parseFrame } from "./frames.ts";
-import { untagged } from "./tags.ts";
+import { stripLevel } from "./tags.ts";
 
 export const MAX_MESSAGE_LINES = 40;
 export const CLASS_NAME = /(?:[a-z][\w$]{0,60}\.){1,12}[A-Z][\w$]{0,120}/.source;
@@ -15,7 +14,7 @@ const ELISION = /^\s*(?:\.\.\.(?: \d+ .*)?|\[\.\.\.\]|at [^(]*\(.*\)|\(Coroutine
 
 /** A throwable with its causes, from lines that begin with its `toString()`. */
 export function parseTrace(block: readonly string[]): Chain {
-  const links = splitAt(withoutSuppressed(block.map(untagged)), CAUSE);
+  const links = splitAt(withoutSuppressed(block.map(stripLevel)), CAUSE);
   const [error = parseLink([]), ...causes] = links.filter((link) => link.some(Boolean)).map(parseLink);
   // A wrapper that was given no message of its own repeats its cause.
   const [cause] = causes;
@@ -27,8 +26,8 @@ export function parseTrace(block: readonly string[]): Chain {
 function withoutSuppressed(block: readonly string[]): string[] {
   let margin = Infinity;
   return block.filter((line) => {
-    if (CAUSE.test(line) && indentOf(line) < margin) margin = Infinity;
-    else if (SUPPRESSED.test(line)) margin = Math.min(margin, Math.max(indentOf(line), 1));
+    if (CAUSE.test(line) && measureIndent(line) < margin) margin = Infinity;
+    else if (SUPPRESSED.test(line)) margin = Math.min(margin, Math.max(measureIndent(line), 1));
     return margin === Infinity;
   });
 }
@@ -51,7 +50,7 @@ export function endOfThrowable(lines: readonly string[], at: number, boundary?: 
 export function endOfStack(lines: readonly string[], at: number): number {
   let end = at;
   while (end < lines.length) {
-    const line = untagged(lines[end]);
+    const line = stripLevel(lines[end]);
     if (isFrame(line) || ELISION.test(line)) end++;
     else if (CAUSE.test(line) || SUPPRESSED.test(line)) end = findStack(lines, end + 1, CAUSE) ?? end + 1;
     else break;
@@ -60,7 +59,7 @@ export function endOfStack(lines: readonly string[], at: number): number {
 }
 
 function findStack(lines: readonly string[], from: number, boundary?: RegExp): number | undefined {
-  const isStack = (line = ""): boolean => isFrame(untagged(line)) || ELISION.test(untagged(line));
+  const isStack = (line = ""): boolean => isFrame(stripLevel(line)) || ELISION.test(stripLevel(line));
   const at = findLine(lines, from, (line) => isStack(line) || !!boundary?.test(line), from + MAX_MESSAGE_LINES);
   return isStack(lines[at]) ? at : undefined;
 }

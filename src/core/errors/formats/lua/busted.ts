@@ -1,6 +1,5 @@
-import { findLine, skipLines } from "../../log/lines.ts";
-import type { Finding, Format } from "../format.ts";
-import { toFinding } from "../reading.ts";
+import { findLine, skipLines } from "../../lines.ts";
+import { type Finding, type Format, toFinding } from "../format.ts";
 import { parseError } from "./error.ts";
 
 const TITLE = /^(?:Failure|Error) (?:->|→) \S.*\.lua(?: @ \d+)?$/;

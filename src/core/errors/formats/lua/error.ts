@@ -1,9 +1,8 @@
 import { toFrame } from "../../frame.ts";
-import { findLine, skipLines } from "../../log/lines.ts";
+import { findLine, type Groups, matchLines, skipLines } from "../../lines.ts";
 import type { Frame, Thrown } from "../../recognition.ts";
 import type { MessageRule } from "../../signature/message-rules.ts";
-import type { Format, Groups } from "../format.ts";
-import { matchLines, toReading } from "../reading.ts";
+import { type Format, toReading } from "../format.ts";
 
 const PLACE = /(?<file>(?:[A-Za-z]:)?[^\s:][^:]{0,200}\.lua|\[string "[^\]]{0,80}\]):(?<line>\d+):/.source;
 const INTERPRETER = /(?:\S{0,100}[\\/])?lua(?:jit|c)?[\d.]*(?:\.exe)?: /.source;
@@ -30,8 +29,8 @@ export const LUA_WORDING: readonly MessageRule[] = [
 
 export const luaError: Format = {
   keyword: /lua|\[string /,
-  opening: new RegExp(`^(?:${INTERPRETER}|(?:${HOST})?(?=${PLACE} ))(?<said>.+)`),
-  read({ lines, at, groups: { said = "" } }) {
+  opening: new RegExp(`^(?:${INTERPRETER}|(?:${HOST})?(?=${PLACE} ))(?<text>.+)`),
+  read({ lines, at, groups: { text = "" } }) {
     const next = findLine(
       lines,
       at + 1,
@@ -39,7 +38,7 @@ export const luaError: Format = {
       at + MAX_MESSAGE_LINES,
     );
     const end = TRACEBACK.test(lines[next] ?? "") ? skipLines(lines, next + 1, INDENTED) : next;
-    const thrown = parseError([said, ...lines.slice(at + 1, end)]);
+    const thrown = parseError([text, ...lines.slice(at + 1, end)]);
     return toReading("error", { ...thrown, message: thrown.message.split("\n", 1).join() }, end);
   },
 };

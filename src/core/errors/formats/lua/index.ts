@@ -1,5 +1,4 @@
-import type { Format } from "../format.ts";
-import { withDefaults } from "../reading.ts";
+import { type Format, withDefaults } from "../format.ts";
 import { busted, bustedTap } from "./busted.ts";
 import { LUA_WORDING, luaError } from "./error.ts";
 import { luacheck } from "./luacheck.ts";

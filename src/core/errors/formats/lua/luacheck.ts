@@ -1,6 +1,5 @@
 import { toFrame } from "../../frame.ts";
-import type { Format } from "../format.ts";
-import { toReading } from "../reading.ts";
+import { type Format, toReading } from "../format.ts";
 
 /** Without --codes, only its words tell a syntax error from a warning. */
 const SYNTAX_ERROR = /^(?:expected|unexpected|unfinished|malformed|invalid) /;

@@ -1,5 +1,4 @@
-import type { Format } from "../format.ts";
-import { toReading } from "../reading.ts";
+import { type Format, toReading } from "../format.ts";
 import { toNativeFrame } from "./frames.ts";
 
 /** glibc, Apple's libc and Microsoft's, then musl. */
@@ -36,10 +35,10 @@ export const libcAbort: Format = {
 export const terminate: Format = {
   language: "cpp",
   opening:
-    /^(?:terminate called (?:after throwing an instance of '(?<gnu>.+)'|(?<reason>.+))|libc\+\+abi(?:\.dylib)?: terminating (?:with|due to) uncaught exception of type (?<llvm>.+?)(?:: (?<said>.*))?)$/,
-  read({ lines, at, groups: { gnu, llvm, reason, said } }) {
+    /^(?:terminate called (?:after throwing an instance of '(?<gnu>.+)'|(?<reason>.+))|libc\+\+abi(?:\.dylib)?: terminating (?:with|due to) uncaught exception of type (?<llvm>.+?)(?:: (?<text>.*))?)$/,
+  read({ lines, at, groups: { gnu, llvm, reason, text } }) {
     const what = WHAT.exec(lines[at + 1] ?? "")?.groups?.what;
     const type = (gnu ?? llvm)?.replace(/__(?:cxx11|1|fs)::/g, "");
-    return toReading("error", { type, message: what ?? said ?? reason ?? "" }, what === undefined ? at + 1 : at + 2);
+    return toReading("error", { type, message: what ?? text ?? reason ?? "" }, what === undefined ? at + 1 : at + 2);
   },
 };

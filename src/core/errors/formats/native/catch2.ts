@@ -1,6 +1,5 @@
-import { findLine } from "../../log/lines.ts";
-import type { Cursor, Format } from "../format.ts";
-import { joinTrimmed, toReading } from "../reading.ts";
+import { findLine, joinTrimmed } from "../../lines.ts";
+import { type Cursor, type Format, toReading } from "../format.ts";
 import { toAssertionFrame } from "./frames.ts";
 
 const RULE = /^(?:-{70,}|={70,})$/;
@@ -12,18 +11,18 @@ export const catch2: Format = {
   language: "cpp",
   keyword: /FAILED:|ERROR: /,
   opening:
-    /^(?<file>(?:[A-Za-z]:)?[^:]+\.c\w{0,2})[:(](?<line>\d+)\)?: (?:FAILED:$|(?:FATAL )?ERROR: (?<said>(?:CHECK|REQUIRE|test case ).*))/,
+    /^(?<file>(?:[A-Za-z]:)?[^:]+\.c\w{0,2})[:(](?<line>\d+)\)?: (?:FAILED:$|(?:FATAL )?ERROR: (?<text>(?:CHECK|REQUIRE|test case ).*))/,
   read(cursor) {
     const { lines, at, groups } = cursor;
     const end = findLine(lines, at + 1, (line) => line === "" || RULE.test(line), at + MAX_DISTANCE);
-    const message = [groups.said, ...lines.slice(at + 1, end)].join("\n").trim();
-    const testName = testNameAbove(cursor);
+    const message = [groups.text, ...lines.slice(at + 1, end)].join("\n").trim();
+    const testName = findTestName(cursor);
     return toReading("test", { message, frames: [toAssertionFrame(groups, testName)] }, end, { testName });
   },
 };
 
 /** Catch2 puts the test case and its sections between two rules. */
-function testNameAbove({ lines, at }: Cursor): string | undefined {
+function findTestName({ lines, at }: Cursor): string | undefined {
   const above = lines.slice(Math.max(0, at - MAX_DISTANCE), at);
   const named = above.findLast((line) => DOCTEST_CASE.test(line));
   if (named) return named.replace(DOCTEST_CASE, "");

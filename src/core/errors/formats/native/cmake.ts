@@ -1,7 +1,6 @@
 import { toFrame } from "../../frame.ts";
-import { findLine } from "../../log/lines.ts";
-import type { Format } from "../format.ts";
-import { matchLines, toReading } from "../reading.ts";
+import { findLine, matchLines } from "../../lines.ts";
+import { type Format, toReading } from "../format.ts";
 
 const CALLER = /^ {2}(?<file>.+):(?<line>\d+) \(\w+\)$/;
 const BUNDLED_MODULE =
@@ -11,7 +10,7 @@ const PROJECT_MODULE = /^cmake\//;
 export const cmake: Format = {
   isPathAsTyped: false,
   opening:
-    /^CMake (?:Deprecation )?(?<level>Error|Warning)(?: \(dev\))?(?: (?:at|in) (?<file>.+?)(?::(?<line>\d+)(?: \(\w+\))?)?:$|: (?<said>.+))/,
+    /^CMake (?:Deprecation )?(?<level>Error|Warning)(?: \(dev\))?(?: (?:at|in) (?<file>.+?)(?::(?<line>\d+)(?: \(\w+\))?)?:$|: (?<text>.+))/,
   wording: [
     { name: "search mode", pattern: /^By not providing "Find(\S+)\.cmake".*/g, becomes: "Could NOT find $1" },
     {
@@ -21,7 +20,7 @@ export const cmake: Format = {
     },
     { name: "unset variables", pattern: / \(missing: [^()]*\)/g, becomes: "" },
   ],
-  read({ lines, at, groups: { level, said = "", ...place } }) {
+  read({ lines, at, groups: { level, text = "", ...place } }) {
     const end = findLine(lines, at + 1, /^(?!Call Stack )\S/);
     const body = lines.slice(at + 1, end);
     const stack = findLine(body, 0, (line) => line.startsWith("Call Stack "));
@@ -29,13 +28,13 @@ export const cmake: Format = {
     const frames = [place, ...callers].flatMap(({ file, line }) =>
       file ? toFrame({ file, line }, BUNDLED_MODULE.test(file) && !PROJECT_MODULE.test(file)) : [],
     );
-    const message = said || gist(body.slice(0, stack));
+    const message = text || readFirstParagraph(body.slice(0, stack));
     return toReading(level === "Error" ? "error" : "warning", { message, frames }, end);
   },
 };
 
 /** The first paragraph, unwrapped, and the next if the first only introduces it. The rest is advice. */
-function gist(body: readonly string[]): string {
+function readFirstParagraph(body: readonly string[]): string {
   const [first = "", second = ""] = body.join("\n").trim().split("\n\n", 2);
   return (first.endsWith(":") ? `${first} ${second}` : first).replace(/\s+/g, " ");
 }

@@ -1,7 +1,6 @@
-import { skipLines } from "../../log/lines.ts";
+import { type Groups, joinTrimmed, skipLines } from "../../lines.ts";
 import type { Frame } from "../../recognition.ts";
-import type { Format, Groups } from "../format.ts";
-import { joinTrimmed, toReading } from "../reading.ts";
+import { type Format, toReading } from "../format.ts";
 import { toNativeFrame } from "./frames.ts";
 
 const GDB_FRAME = /^(?:#(?<depth>\d+) +)?(?:0x[\da-f]+ in )?(?<name>\S.*?) \((?:\w+(?:@entry)?=|\.{0,3}\))/;
@@ -23,22 +22,22 @@ export const debuggerStop: Format = {
     for (let next = at; next < Math.min(lines.length, end + MAX_GAP); next++) {
       const line = lines[next] ?? "";
       if (!NUMBERED.test(line)) continue;
-      const groups = LLDB_FRAME.exec(line)?.groups ?? parseGdbFrame(unwrapped(lines, next));
+      const groups = LLDB_FRAME.exec(line)?.groups ?? parseGdbFrame(joinWrappedFrame(lines, next));
       // The stop is shown as a frame 0 before the backtrace. A later frame 0 starts another thread's.
       if (groups?.depth === "0" && frames.length > 1) break;
       if (groups?.depth === "0") frames = [];
       if (groups) frames.push(toNativeFrame(groups));
       end = next + 1;
     }
-    if (frames.length === 0) frames = stopFrame(lines, at);
+    if (frames.length === 0) frames = readStopFrame(lines, at);
     const message = meaning || (type ? "stopped the program" : "backtrace");
-    // A backtrace by itself only follows whatever went wrong.
+    // A backtrace with no signal is only a symptom of an earlier error.
     return toReading(type ? "error" : "symptom", { type, message, frames }, end);
   },
 };
 
 /** gdb breaks a long frame at the terminal's width, and indents the rest by four. */
-function unwrapped(lines: readonly string[], at: number): string {
+function joinWrappedFrame(lines: readonly string[], at: number): string {
   const end = skipLines(lines, at + 1, /^ {4}\S/, at + 4);
   return joinTrimmed(lines.slice(at, end), " ");
 }
@@ -48,7 +47,7 @@ function parseGdbFrame(line: string): Groups | undefined {
   return call && { ...call, ...GDB_PLACE.exec(line.slice(line.lastIndexOf(") at ") + 1))?.groups };
 }
 
-function stopFrame(lines: readonly string[], at: number): Frame[] {
+function readStopFrame(lines: readonly string[], at: number): Frame[] {
   const below = lines.slice(at + 1, at + 3);
   const place = below.map(parseGdbFrame).find(Boolean);
   return place ? [toNativeFrame(place)] : [];

@@ -1,8 +1,8 @@
 import { isOwn } from "../../frame.ts";
+import { matchLines } from "../../lines.ts";
 import type { Frame } from "../../recognition.ts";
 import type { MessageRule } from "../../signature/message-rules.ts";
-import type { Cursor, Format } from "../format.ts";
-import { matchLines, toReading } from "../reading.ts";
+import { type Cursor, type Format, toReading } from "../format.ts";
 import { toNativeFrame } from "./frames.ts";
 
 /** Only an absolute path can be known to hold spaces. */
@@ -43,8 +43,8 @@ export const diagnostic: Format = {
     const { lines, at, groups } = cursor;
     const { level = "", code, message = "", ...place } = groups;
     const end = endOfNotes(lines, at);
-    const site = toNativeFrame({ ...place, statement: quotedCode(cursor) });
-    const frames = isOwn(site) ? [site] : [site, ...howItWasReached(cursor, end)];
+    const site = toNativeFrame({ ...place, statement: readQuotedCode(cursor) });
+    const frames = isOwn(site) ? [site] : [site, ...readIncludeTrail(cursor, end)];
     const kind = level.toLowerCase() === "warning" ? "warning" : "error";
     return toReading(kind, { type: code, message, frames }, end);
   },
@@ -54,14 +54,14 @@ export const diagnostic: Format = {
 export const compilerDriver: Format = {
   keyword: /error: /,
   opening:
-    /^(?:[\w.-]{0,40}(?:gcc|g\+\+|clang(?:\+\+)?)(?:-\d+)?|cc|c\+\+|cc1\w*|collect2|<unknown>:0)(?:\.exe)?: (?:fatal )?error: (?<said>.+)/,
-  read: ({ at, groups: { said = "" } }) =>
-    /^(?:ld returned|link(?:er)? command failed|no input files)/.test(said) && at > 0
+    /^(?:[\w.-]{0,40}(?:gcc|g\+\+|clang(?:\+\+)?)(?:-\d+)?|cc|c\+\+|cc1\w*|collect2|<unknown>:0)(?:\.exe)?: (?:fatal )?error: (?<text>.+)/,
+  read: ({ at, groups: { text = "" } }) =>
+    /^(?:ld returned|link(?:er)? command failed|no input files)/.test(text) && at > 0
       ? { findings: [], end: at + 1 }
-      : toReading("error", { message: said }, at + 1),
+      : toReading("error", { message: text }, at + 1),
 };
 
-function quotedCode({ lines, at, groups }: Cursor): string | undefined {
+function readQuotedCode({ lines, at, groups }: Cursor): string | undefined {
   if (CARET.test(lines[at + 2] ?? "")) return lines[at + 1];
   const excerpt = lines.slice(at + 1, at + 5).map((line) => GUTTER.exec(line)?.groups);
   return excerpt[0] && excerpt.find((row) => row?.line === groups.line)?.code;
@@ -78,13 +78,14 @@ function endOfNotes(lines: readonly string[], at: number): number {
   return end;
 }
 
-/** The way into a library's header: gcc lists instantiations above the error, and clang in notes under it. */
-function howItWasReached({ lines, at, floor }: Cursor, end: number): Frame[] {
+/** How the project reached a library's header: gcc lists instantiations above the error, and clang in notes below. */
+function readIncludeTrail({ lines, at, floor }: Cursor, end: number): Frame[] {
   const above = lines.slice(Math.max(floor, at - MAX_CONTEXT), at);
-  const placesIn = (some: readonly string[], pattern: RegExp): Frame[] => matchLines(some, pattern).map(toNativeFrame);
-  const uses = [...placesIn(above, REQUIRED_FROM), ...placesIn(lines.slice(at + 1, end), NOTE)];
+  const readPlaces = (some: readonly string[], pattern: RegExp): Frame[] =>
+    matchLines(some, pattern).map(toNativeFrame);
+  const uses = [...readPlaces(above, REQUIRED_FROM), ...readPlaces(lines.slice(at + 1, end), NOTE)];
   if (uses.some(isOwn)) return uses;
   // gcc lists includes innermost first, and clang outermost first with the whole phrase on each line.
-  const includes = placesIn(above, INCLUDED_FROM);
+  const includes = readPlaces(above, INCLUDED_FROM);
   return above.some((line) => line.endsWith(",")) ? includes : includes.reverse();
 }

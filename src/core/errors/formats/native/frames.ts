@@ -14,7 +14,7 @@ const TEMPLATE_ARGUMENTS = /<[^<>]*>/g;
 const MAX_TEMPLATE_DEPTH = 6;
 
 export function toNativeFrame({ name: signature, ...place }: FrameText): Frame {
-  const name = signature && functionName(signature);
+  const name = signature && simplifyFunctionName(signature);
   const file = place.file?.replaceAll("\\", "/") ?? "";
   const isSystem = SYSTEM_FILES.some((pattern) => pattern.test(file)) || SYSTEM_FUNCTION.test(name ?? "");
   return toFrame({ ...place, name }, isSystem);
@@ -26,7 +26,7 @@ export function toAssertionFrame(place: FrameText, testName: string | undefined)
 }
 
 /** Without its return type, template arguments and parameters, or an optimiser's suffix such as `.part.0`. */
-function functionName(signature: string): string | undefined {
+function simplifyFunctionName(signature: string): string | undefined {
   let bare = signature.replaceAll("(anonymous namespace)::", "");
   for (let depth = 0; depth < MAX_TEMPLATE_DEPTH; depth++) bare = bare.replace(TEMPLATE_ARGUMENTS, "");
   return bare
@@ -36,8 +36,8 @@ function functionName(signature: string): string | undefined {
     .at(-1);
 }
 
-/** Either side of a data race may be reported first, so the one that stands for it is chosen by name. */
-export function eitherAccess(stacks: readonly Frame[][]): Frame[] {
+/** Either stack of a data race may be printed first, so one is chosen by name, to keep the signature stable. */
+export function pickRaceStack(stacks: readonly Frame[][]): Frame[] {
   const nameOf = (frames: readonly Frame[]): string =>
     frames.flatMap((frame) => (isOwn(frame) ? `${frame.function}` : [])).join();
   const [first = [], second = []] = stacks;

@@ -1,6 +1,5 @@
-import { findLine } from "../../log/lines.ts";
-import type { Format } from "../format.ts";
-import { toReading } from "../reading.ts";
+import { findLine } from "../../lines.ts";
+import { type Format, toReading } from "../format.ts";
 import { toAssertionFrame } from "./frames.ts";
 
 const FAILURE = /^(?:(?<file>(?:[A-Za-z]:)?[^:]+):(?<line>\d+)|unknown file): Failure$/;
@@ -8,7 +7,7 @@ const STATUS = /^\[ +(?:RUN|OK|FAILED) +\] (?<name>[^\s,]+)/;
 const END_OF_MESSAGE = /^$|^(?:Google Test trace|Stack trace|With diff):/;
 const MAX_LINES = 200;
 
-/** A test's first failure stands for it: the later ones tend to follow from that. */
+/** Only a test's first failure is read, since the later ones tend to follow from it. */
 export const googleTest: Format = {
   language: "cpp",
   keyword: /: Failure/,

@@ -1,5 +1,4 @@
-import type { Format } from "../format.ts";
-import { withDefaults } from "../reading.ts";
+import { type Format, withDefaults } from "../format.ts";
 import { cAssertion, libcAbort, terminate } from "./abort.ts";
 import { catch2 } from "./catch2.ts";
 import { cmake } from "./cmake.ts";

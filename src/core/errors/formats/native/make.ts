@@ -1,6 +1,5 @@
 import { toFrame } from "../../frame.ts";
-import type { Format } from "../format.ts";
-import { readOneLine, toReading } from "../reading.ts";
+import { type Format, readOneLine, toReading } from "../format.ts";
 
 const RECIPE_FAILED = /^\[(?:(?<file>[^:\]]+):(?<line>\d+): )?(?<target>.+)\] (?<status>.+)/;
 const NOT_A_FAILURE = /^(?:Waiting for unfinished|Deleting )/;
@@ -8,17 +7,17 @@ const MAKE = /(?:mingw32-|g)?make(?:\.exe)?(?:\[\d+\])?: /.source;
 const MISSING_PROGRAM = /(?<program>[^\s:]+): (?:No such file or directory|Command not found)$/.source;
 
 export const make: Format = {
-  opening: new RegExp(String.raw`^${MAKE}(?:\*\*\* (?<said>.+?)(?: {2}Stop\.)?$|${MISSING_PROGRAM})`),
-  read({ lines, at, groups: { said = "", program } }) {
+  opening: new RegExp(String.raw`^${MAKE}(?:\*\*\* (?<text>.+?)(?: {2}Stop\.)?$|${MISSING_PROGRAM})`),
+  read({ lines, at, groups: { text = "", program } }) {
     if (program) {
       const place = RECIPE_FAILED.exec(lines[at + 1]?.split("*** ")[1] ?? "")?.groups;
       const frames = place?.file ? [toFrame(place)] : [];
       return toReading("error", { message: `${program}: command not found`, frames }, at + 1);
     }
-    // A recipe's own output says why it failed, even when no format knows that output.
-    return RECIPE_FAILED.test(said) || NOT_A_FAILURE.test(said)
+    // A failed recipe is not read here: its own output gives the reason, even if no format matches that output.
+    return RECIPE_FAILED.test(text) || NOT_A_FAILURE.test(text)
       ? undefined
-      : toReading("error", { message: said }, at + 1);
+      : toReading("error", { message: text }, at + 1);
   },
 };
 
@@ -26,9 +25,9 @@ export const make: Format = {
 export const makefile: Format = {
   keyword: /Stop\.|No such file/,
   opening:
-    /^(?<file>[^\s:]+):(?<line>\d+): (?:\*\*\* (?<said>.+?)\.? {2}Stop\.|(?<missing>\S+: No such file or directory))$/,
-  read: ({ at, groups: { said, missing = "", ...place } }) =>
-    toReading("error", { message: said ?? missing, frames: [toFrame(place)] }, at + 1),
+    /^(?<file>[^\s:]+):(?<line>\d+): (?:\*\*\* (?<text>.+?)\.? {2}Stop\.|(?<missing>\S+: No such file or directory))$/,
+  read: ({ at, groups: { text, missing = "", ...place } }) =>
+    toReading("error", { message: text ?? missing, frames: [toFrame(place)] }, at + 1),
 };
 
 export const ninja: Format = {

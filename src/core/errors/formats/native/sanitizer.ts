@@ -1,28 +1,27 @@
-import { findLine, skipLines } from "../../log/lines.ts";
+import { findLine, firstMatch, skipLines } from "../../lines.ts";
 import type { Frame } from "../../recognition.ts";
-import type { Format } from "../format.ts";
-import { firstMatch, toReading } from "../reading.ts";
-import { eitherAccess, toNativeFrame } from "./frames.ts";
+import { type Format, toReading } from "../format.ts";
+import { pickRaceStack, toNativeFrame } from "./frames.ts";
 
-const HEADING = /^(?:==\d+== ?)?(?:ERROR|WARNING): (?<tool>\w+Sanitizer): (?<said>.+)/;
+const HEADING = /^(?:==\d+== ?)?(?:ERROR|WARNING): (?<tool>\w+Sanitizer): (?<text>.+)/;
 const FRAME = /^\s+#(?<depth>\d+) (?:0x[\da-f]+ +(?:in )?)?(?<rest>.*)/;
 const MODULE = / ?\((?:[^()]*\+0x|BuildId: )[\da-f]+\)/g;
 /** A path holds spaces only if it is absolute. */
 const SOURCE = /^(?<name>.+?) (?<file>(?:[A-Za-z]:)?[\\/][^:]+|[^\s:]+):(?<line>\d+)(?::(?<column>\d+))?$/;
-const PARTICULARS = / (?:on (?:unknown )?(?:address|0x)|\(pid=|\(pc |at pc |in thread |0x).*|: .*/;
+const RUN_DETAILS = / (?:on (?:unknown )?(?:address|0x)|\(pid=|\(pc |at pc |in thread |0x).*|: .*/;
 const ACCESS = /^(?:==\d+==The signal is caused by a )?(?<access>READ|WRITE) /;
 const MAX_LINES = 600;
 
 /** The address, leak, thread and memory sanitizers. */
 export const sanitizer: Format = {
   opening: HEADING,
-  read({ lines, at, groups: { tool, said = "" } }) {
+  read({ lines, at, groups: { tool, text = "" } }) {
     const end = findLine(lines, at + 1, (line) => line.startsWith("SUMMARY: ") || HEADING.test(line), at + MAX_LINES);
     const report = lines.slice(at + 1, end);
     const access = firstMatch(report, ACCESS)?.access;
-    const fault = said.replace(PARTICULARS, "");
-    const stacks = stacksIn(report);
-    const frames = fault === "data race" ? eitherAccess(stacks) : (stacks[0] ?? []);
+    const fault = text.replace(RUN_DETAILS, "");
+    const stacks = parseStacks(report);
+    const frames = fault === "data race" ? pickRaceStack(stacks) : (stacks[0] ?? []);
     const message = access ? `${fault} (${access})` : fault;
     return toReading("error", { type: tool, message, frames }, end);
   },
@@ -39,7 +38,7 @@ export const undefinedBehaviour: Format = {
   },
 };
 
-function stacksIn(report: readonly string[]): Frame[][] {
+function parseStacks(report: readonly string[]): Frame[][] {
   const stacks: Frame[][] = [];
   for (const line of report) {
     const { depth, rest } = FRAME.exec(line)?.groups ?? {};

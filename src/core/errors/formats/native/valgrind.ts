@@ -1,6 +1,5 @@
-import { findLine, skipLines } from "../../log/lines.ts";
-import type { Format } from "../format.ts";
-import { matchLines, toReading } from "../reading.ts";
+import { findLine, matchLines, skipLines } from "../../lines.ts";
+import { type Format, toReading } from "../format.ts";
 import { toNativeFrame } from "./frames.ts";
 
 const FRAME = /^==\d+== +(?:at|by) 0x[\dA-F]+: (?<name>.+?)(?: \((?:(?<file>[^():]+):(?<line>\d+)|in [^()]+)\))?$/;

@@ -1,7 +1,6 @@
-import { skipLines } from "../../log/lines.ts";
-import type { Format } from "../format.ts";
-import { toReading } from "../reading.ts";
-import { framesIn, PLACE } from "./place.ts";
+import { skipLines } from "../../lines.ts";
+import { type Format, toReading } from "../format.ts";
+import { PLACE, parseFrames } from "./place.ts";
 
 const LAST_READ = /(?:, <[^>]{0,40}> (?:line|chunk) \d+)?/.source;
 const ENDING = /(?:\.$|, (?<near>near ".*|at end of line|at EOF|within \w+))/.source;
@@ -22,9 +21,9 @@ export const perlDie: Format = {
   read({ lines, at, floor, groups: { message = lines[at] ?? "", near } }) {
     const end = skipLines(lines, at + 1, TRAILER);
     // Carp puts the place on a line of its own after a message that ends in a newline.
-    const said = message || (at > floor && lines[at - 1]) || "Died";
-    const kind = WARNING.test(said) || TRAILER.test(said) ? "warning" : "error";
-    const frames = framesIn(lines.slice(at, end));
-    return toReading(kind, { message: near ? `${said}, ${near}` : said, frames }, end);
+    const text = message || (at > floor && lines[at - 1]) || "Died";
+    const kind = WARNING.test(text) || TRAILER.test(text) ? "warning" : "error";
+    const frames = parseFrames(lines.slice(at, end));
+    return toReading(kind, { message: near ? `${text}, ${near}` : text, frames }, end);
   },
 };

@@ -1,5 +1,4 @@
-import type { Format } from "../format.ts";
-import { withDefaults } from "../reading.ts";
+import { type Format, withDefaults } from "../format.ts";
 import { perlDie } from "./die.ts";
 import { PERL_WORDING } from "./place.ts";
 import { testMore } from "./test-more.ts";

@@ -1,7 +1,7 @@
 import { toFrame } from "../../frame.ts";
+import { matchLines } from "../../lines.ts";
 import type { Frame } from "../../recognition.ts";
 import type { MessageRule } from "../../signature/message-rules.ts";
-import { matchLines } from "../reading.ts";
 
 export const PLACE =
   /at (?<file>\(eval \d+\)|\S+|(?:[A-Za-z]:)?[\\/](?:(?! at )[^:]){1,200}?\.(?:p[lm]|t)) line (?<line>\d+)/.source;
@@ -16,6 +16,6 @@ export const PERL_WORDING: readonly MessageRule[] = [
 ];
 
 /** Frames go unnamed, because only Carp's optional backtrace names subroutines. */
-export function framesIn(lines: readonly string[]): Frame[] {
+export function parseFrames(lines: readonly string[]): Frame[] {
   return matchLines(lines, ANY_PLACE).map((place) => toFrame(place, LIBRARY.test(place.file ?? "")));
 }

@@ -1,7 +1,6 @@
-import { findLine, indentOf } from "../../log/lines.ts";
-import type { Format } from "../format.ts";
-import { toReading } from "../reading.ts";
-import { framesIn, PLACE } from "./place.ts";
+import { findLine, measureIndent } from "../../lines.ts";
+import { type Format, toReading } from "../format.ts";
+import { PLACE, parseFrames } from "./place.ts";
 
 const FAILED = /^\s*# +Failed test(?: '(?<name>.*?)'?$| at |$)/;
 const COMMENT = /^\s*# */;
@@ -15,16 +14,16 @@ export const testMore: Format = {
   opening: FAILED,
   read({ lines, at, groups: { name } }) {
     const end = findLine(lines, at + 1, (line) => !COMMENT.test(line) || FAILED.test(line) || TOTALS.test(line));
-    const margin = indentOf(lines[at] ?? "");
+    const margin = measureIndent(lines[at] ?? "");
     const before = lines.slice(Math.max(0, at - MAX_GAP), at);
     // A subtest fails because of the failures already reported inside it.
-    if (before.some((line) => line.includes("# Looks like you failed") && indentOf(line) > margin))
+    if (before.some((line) => line.includes("# Looks like you failed") && measureIndent(line) > margin))
       return { findings: [], end };
 
-    const said = lines.slice(at, end).map((line) => line.replace(COMMENT, ""));
-    const details = said.slice(1).filter((line) => !PLACE_LINE.test(line));
+    const messageLines = lines.slice(at, end).map((line) => line.replace(COMMENT, ""));
+    const details = messageLines.slice(1).filter((line) => !PLACE_LINE.test(line));
     const message = [name ? `Failed test '${name}'` : "Failed test", ...details].join("\n");
-    const frames = framesIn(said.filter((line) => PLACE_LINE.test(line)));
+    const frames = parseFrames(messageLines.filter((line) => PLACE_LINE.test(line)));
     return toReading("test", { message, frames }, end, { testName: name });
   },
 };

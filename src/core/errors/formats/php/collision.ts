@@ -1,7 +1,6 @@
-import { findLine, indentOf } from "../../log/lines.ts";
+import { findLine, matchLines, measureIndent } from "../../lines.ts";
 import type { Thrown } from "../../recognition.ts";
-import type { Format } from "../format.ts";
-import { matchLines, toReading } from "../reading.ts";
+import { type Format, toReading } from "../format.ts";
 import { CLASS, toPhpFrame } from "./stack.ts";
 
 const PEST_TITLE = /^\s*(?:FAILED {1,2}|• )(?:\w+\\)+(?<title>\w+ > .*)/;
@@ -35,13 +34,13 @@ export const artisan: Format = {
 function readReport(lines: readonly string[], at: number, type?: string): { thrown: Thrown; end: number } | undefined {
   const site = findLine(lines, at + 1, [SITE, PEST_TITLE], at + MAX_MESSAGE_LINES);
   if (!SITE.test(lines[site] ?? "")) return undefined;
-  const margin = indentOf(lines[site] ?? "");
-  const isOutside = (line: string): boolean => line !== "" && indentOf(line) < margin;
+  const margin = measureIndent(lines[site] ?? "");
+  const isOutside = (line: string): boolean => line !== "" && measureIndent(line) < margin;
   const end = findLine(lines, site + 1, [isOutside, END_OF_REPORT, PEST_TITLE]);
   const trace = lines.slice(site, end);
   const statement = matchLines(trace, MARKED_CODE).find(({ code }) => code)?.code;
   const places = matchLines(trace, SITE, CALLER);
   const frames = places.map((place, depth) => toPhpFrame(depth === 0 ? { ...place, statement } : place));
-  const said = lines.slice(at + 1, site).map((line) => line.trim());
-  return { thrown: { type, message: said.filter(Boolean).join("\n"), frames }, end };
+  const messageLines = lines.slice(at + 1, site).map((line) => line.trim());
+  return { thrown: { type, message: messageLines.filter(Boolean).join("\n"), frames }, end };
 }

@@ -1,6 +1,5 @@
-import { endOfBlock } from "../../log/lines.ts";
-import type { Format } from "../format.ts";
-import { toReading } from "../reading.ts";
+import { endOfBlock } from "../../lines.ts";
+import { type Format, toReading } from "../format.ts";
 
 const STEP = /^\s+- (?=\S)/;
 

@@ -1,12 +1,11 @@
-import { findLine, skipLines } from "../../log/lines.ts";
+import { findLine, skipLines } from "../../lines.ts";
 import type { Thrown } from "../../recognition.ts";
-import type { Cursor, Format, Reading } from "../format.ts";
-import { toChainReading, toReading } from "../reading.ts";
+import { type Cursor, type Format, type Reading, toChainReading, toReading } from "../format.ts";
 import { CLASS, parseStack, STACK_ENTRY, toPhpFrame } from "./stack.ts";
 
 const LEVEL = /(?<level>(?:Recoverable f|Catchable f|F)atal error|Parse error|Warning|Notice|Deprecated)/.source;
 /** Whatever a web server or a log file put in front ends with the word PHP. */
-const OPENING = new RegExp(`^(?:.{0,300}?PHP |<b>)?${LEVEL}(?:</b>)?: {1,2}(?<said>.+)`);
+const OPENING = new RegExp(`^(?:.{0,300}?PHP |<b>)?${LEVEL}(?:</b>)?: {1,2}(?<text>.+)`);
 const FILE = /(?<file>(?:[A-Za-z]:)?(?:(?! in )[^:]|:\/\/){1,300}?)/.source;
 const DIAGNOSTIC = new RegExp(String.raw`^(?<message>.*) in ${FILE} on line (?<line>\d+)(?=$|[,"'])`);
 const LINK = new RegExp(`^(?:Uncaught|Next) (?<type>${CLASS})(?:: |(?= in )|$)`);
@@ -27,23 +26,23 @@ export const phpEngine: Format = {
   keyword: /(?:error|Warning|Notice|Deprecated)[<:]/,
   opening: OPENING,
   read(cursor) {
-    const { level = "", said = "" } = cursor.groups;
-    if (LINK.test(said)) return readUncaught(cursor);
-    const { message, ...place } = DIAGNOSTIC.exec(withoutMarkup(said))?.groups ?? {};
+    const { level = "", text = "" } = cursor.groups;
+    if (LINK.test(text)) return readUncaught(cursor);
+    const { message, ...place } = DIAGNOSTIC.exec(withoutMarkup(text))?.groups ?? {};
     // Other tools say "Warning: … in … on line 3" too.
-    if (!message || !(cursor.lines[cursor.at]?.includes("PHP ") || /\.(?:php|phtml|inc)\b/.test(said)))
+    if (!message || !(cursor.lines[cursor.at]?.includes("PHP ") || /\.(?:php|phtml|inc)\b/.test(text)))
       return undefined;
     const kind = level.endsWith("error") ? "error" : "warning";
     return toReading(kind, { type: level, message, frames: [toPhpFrame(place)] }, cursor.at + 1);
   },
 };
 
-function readUncaught({ lines, at, groups: { said = "" } }: Cursor): Reading | undefined {
+function readUncaught({ lines, at, groups: { text = "" } }: Cursor): Reading | undefined {
   const end = endOfReport(lines, at);
   // Apache writes the whole report on one line.
-  const heading = said.includes("\\nStack trace:")
-    ? said.split(/\\n(?=Stack trace:|#\d|Next |\\n| {2}thrown)/)
-    : [said];
+  const heading = text.includes("\\nStack trace:")
+    ? text.split(/\\n(?=Stack trace:|#\d|Next |\\n| {2}thrown)/)
+    : [text];
   const links: string[][] = [];
   for (const line of [...heading, ...lines.slice(at + 1, end)].map(withoutMarkup)) {
     if (LINK.test(line)) links.push([]);
@@ -66,10 +65,10 @@ function endOfReport(lines: readonly string[], at: number): number {
 function parseLink(lines: readonly string[]): Thrown {
   const siteLine = lines.findIndex((line) => THROW_SITE.test(line));
   const last = Math.max(0, siteLine);
-  const said = lines.slice(0, last + 1).join("\n");
+  const text = lines.slice(0, last + 1).join("\n");
   const site = THROW_SITE.exec(lines[last] ?? "");
-  const message = said.slice(0, said.length - (site?.[0].length ?? 0)).replace(LINK, "");
-  return { type: LINK.exec(said)?.groups?.type, message, frames: parseStack(site?.groups ?? {}, lines) };
+  const message = text.slice(0, text.length - (site?.[0].length ?? 0)).replace(LINK, "");
+  return { type: LINK.exec(text)?.groups?.type, message, frames: parseStack(site?.groups ?? {}, lines) };
 }
 
 /** `html_errors` is on by default under a web server. */

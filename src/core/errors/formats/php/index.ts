@@ -1,5 +1,4 @@
-import type { Format } from "../format.ts";
-import { withDefaults } from "../reading.ts";
+import { type Format, withDefaults } from "../format.ts";
 import { artisan, pest } from "./collision.ts";
 import { composerProblem } from "./composer.ts";
 import { phpEngine } from "./engine.ts";

@@ -1,6 +1,5 @@
-import { findLine } from "../../log/lines.ts";
-import type { Finding, Format } from "../format.ts";
-import { toFinding } from "../reading.ts";
+import { findLine } from "../../lines.ts";
+import { type Finding, type Format, toFinding } from "../format.ts";
 import { toPhpFrame } from "./stack.ts";
 
 const RULE = /^\s*-{4,} -{4,}$/;

@@ -1,7 +1,6 @@
-import { findLine, skipLines, takeUntil } from "../../log/lines.ts";
+import { findLine, matchLines, skipLines, splitAt, takeUntil } from "../../lines.ts";
 import type { Thrown } from "../../recognition.ts";
-import type { Chain, Format } from "../format.ts";
-import { matchLines, parseTypedMessage, splitAt, toReading } from "../reading.ts";
+import { type Chain, type Format, parseTypedMessage, toReading } from "../format.ts";
 import { CLASS, toPhpFrame } from "./stack.ts";
 
 const TITLE = /^\d+\) (?:\w+\\)*(?<test>\w+::\w+)(?: with data set .*|#\d+.*|@.*)?$/;

@@ -1,7 +1,6 @@
-import { findLine, skipBlanks } from "../../log/lines.ts";
+import { findLine, skipBlanks, skipLines } from "../../lines.ts";
 import type { Thrown } from "../../recognition.ts";
-import type { Format } from "../format.ts";
-import { toChainReading } from "../reading.ts";
+import { type Format, toChainReading } from "../format.ts";
 import { CLASS, toPhpFrame } from "./stack.ts";
 import { PHP_WORDING } from "./wording.ts";
 
@@ -20,14 +19,14 @@ export const symfonyConsole: Format = {
       const start = skipBlanks(lines, end + 1);
       end = findLine(lines, start, (line) => !line.startsWith("  "));
       // The class is shown only with -v, so it cannot count.
-      const said = lines.slice(start, end).filter((line) => !VERBOSE_TYPE.test(line));
-      links.push({ type: undefined, message: said.map((line) => line.slice(2)).join(""), frames: [toPhpFrame(place)] });
+      const messageLines = lines.slice(start, end).filter((line) => !VERBOSE_TYPE.test(line));
+      links.push({
+        type: undefined,
+        message: messageLines.map((line) => line.slice(2)).join(""),
+        frames: [toPhpFrame(place)],
+      });
       end = skipBlanks(lines, end);
-      if (lines[end] === "Exception trace:")
-        end = skipBlanks(
-          lines,
-          findLine(lines, end + 1, (line) => !line.startsWith(" ")),
-        );
+      if (lines[end] === "Exception trace:") end = skipBlanks(lines, skipLines(lines, end + 1, /^ /));
     }
     return toChainReading(links, end);
   },

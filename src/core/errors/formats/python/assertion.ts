@@ -1,4 +1,4 @@
-import { takeUntil } from "../../log/lines.ts";
+import { takeUntil } from "../../lines.ts";
 import type { Thrown } from "../../recognition.ts";
 import type { MessageRule } from "../../signature/message-rules.ts";
 
@@ -16,7 +16,7 @@ const EXTRA_IN_SET = /^Extra items in the (?:left|right) set:$/;
 const END_OF_SET = /^(?:Extra items |Use -v|Full diff|\.\.\.|$)/;
 const KEY = /^\{(?<key>'[^']*'): /;
 const MORE_ITEMS = /^(?:Left|Right) contains \d+ more items?:$/;
-const SAYS_NOTHING = /^assert (?:False|None|not True)$/;
+const BARE_ASSERT = /^assert (?:False|None|not True)$/;
 const WHERE = /^\+ +where /;
 const MAX_ORIGINS = 3;
 const TOKEN = /[\w.:-]+|./g;
@@ -29,43 +29,46 @@ export const ASSERTION_WORDING: readonly MessageRule[] = [
   { name: "right operand", pattern: /(?<= [=!]= )[[{('"<A-Zb].*/g, becomes: abbreviate },
 ];
 
-/** Of an object, the ends that pytest always shows. The explanation says where a container or a text differs. */
+/**
+ * Shortens an object to the ends that pytest always shows. A long container or string is masked, since the explanation
+ * gives its difference.
+ */
 function abbreviate(operand: string): string {
   const isLong = operand.length > MAX_OPERAND_LENGTH;
   if (!CONTAINER_OR_TEXT.test(operand)) return isLong ? `${operand.slice(0, KEPT)}...${operand.slice(-KEPT)}` : operand;
   return isLong || operand.includes("...") || operand.split(", ").length > MAX_ITEMS ? "<value>" : operand;
 }
 
-/** Of pytest's explanation under a failed `assert`, only what every verbosity shows. */
+/** Keeps only the part of pytest's explanation of a failed `assert` that every verbosity level shows. */
 export function withoutExplanation(thrown: Thrown): Thrown {
   if (thrown.type !== "AssertionError") return thrown;
   const [first = "", ...rest] = thrown.message.split("\n").map((line) => line.trim());
   const details = first.startsWith("assert ")
     ? [
-        ...differingItems(rest),
-        ...differingKeys(rest),
-        ...extraItems(rest),
-        ...(COMPARES_TEXT.test(first) ? differingText(rest) : []),
-        ...(SAYS_NOTHING.test(first) ? origin(rest) : []),
+        ...findDifferingItems(rest),
+        ...findDifferingKeys(rest),
+        ...findExtraItems(rest),
+        ...(COMPARES_TEXT.test(first) ? findDifferingText(rest) : []),
+        ...(BARE_ASSERT.test(first) ? findOrigins(rest) : []),
       ]
     : takeUntil(rest, 0, EXPLANATION);
   return { ...thrown, message: [first, ...details].join("\n").trim() };
 }
 
-function differingItems(explanation: readonly string[]): string[] {
+function findDifferingItems(explanation: readonly string[]): string[] {
   return explanation.flatMap((line, at) => {
     if (explanation[at - 1] === "Differing attributes:") return `Differing attributes: ${line}`;
     return FIRST_DIFFERENCE.test(line) || EXTRA_ITEM.test(line) ? line : [];
   });
 }
 
-function extraItems(explanation: readonly string[]): string[] {
+function findExtraItems(explanation: readonly string[]): string[] {
   const start = explanation.findIndex((line) => EXTRA_IN_SET.test(line)) + 1;
   const items = takeUntil(explanation, start, END_OF_SET);
   return start > 0 ? [`${explanation[start - 1]} ${items.sort().join(", ")}`] : [];
 }
 
-function differingKeys(explanation: readonly string[]): string[] {
+function findDifferingKeys(explanation: readonly string[]): string[] {
   const changed = explanation.filter((line) => line.includes("} != {")).sort();
   const extra = explanation.filter((_, at) => MORE_ITEMS.test(explanation[at - 1] ?? ""));
   return [
@@ -75,7 +78,7 @@ function differingKeys(explanation: readonly string[]): string[] {
 }
 
 /** How much text surrounds a change depends on the verbosity, but the change does not. */
-function differingText(explanation: readonly string[]): string[] {
+function findDifferingText(explanation: readonly string[]): string[] {
   const changes = explanation.filter((line) => CHANGED.test(line)).map((line) => line.replace(/\.\.\.$/, ""));
   const [expected = [], actual = []] = ["-", "+"].map((mark): string[] => {
     const text = changes.find((line) => line.startsWith(mark))?.slice(2);
@@ -93,7 +96,7 @@ function countShared(ours: readonly string[], theirs: readonly string[]): number
 }
 
 /** The calls that gave a bare `False`, whose arguments are all the values that the report has. */
-function origin(explanation: readonly string[]): string[] {
+function findOrigins(explanation: readonly string[]): string[] {
   return explanation
     .filter((line) => WHERE.test(line))
     .slice(0, MAX_ORIGINS)

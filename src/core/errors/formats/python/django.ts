@@ -1,8 +1,7 @@
-import { skipLines } from "../../log/lines.ts";
-import type { Format } from "../format.ts";
-import { matchLines, toFinding } from "../reading.ts";
+import { matchLines, skipLines } from "../../lines.ts";
+import { type Format, toFinding } from "../format.ts";
 
-const ISSUE = /^(?<subject>\S.*?): \((?<id>[\w.]+\.(?<level>[CEW])\d{3})\) (?<said>.+)/;
+const ISSUE = /^(?<subject>\S.*?): \((?<id>[\w.]+\.(?<level>[CEW])\d{3})\) (?<text>.+)/;
 const LAYOUT = /^(?:$|(?:CRITICALS|ERRORS|WARNINGS):$|\s+HINT: )/;
 
 /** Django's system checks. */
@@ -10,10 +9,10 @@ export const djangoChecks: Format = {
   opening: /^(?:[\w.]*SystemCheckError: ){0,2}System check identified some issues:$/,
   read({ lines, at }) {
     const end = skipLines(lines, at + 1, [ISSUE, LAYOUT]);
-    const findings = matchLines(lines.slice(at + 1, end), ISSUE).map(({ subject, id, level, said = "" }) =>
+    const findings = matchLines(lines.slice(at + 1, end), ISSUE).map(({ subject, id, level, text = "" }) =>
       toFinding(level === "W" ? "warning" : "error", {
         type: id,
-        message: subject === "?" ? said : `${subject}: ${said}`,
+        message: subject === "?" ? text : `${subject}: ${text}`,
       }),
     );
     return { findings, end };

@@ -1,6 +1,5 @@
-import { skipLines } from "../../log/lines.ts";
-import type { Finding, Format } from "../format.ts";
-import { toFinding } from "../reading.ts";
+import { skipLines } from "../../lines.ts";
+import { type Finding, type Format, toFinding } from "../format.ts";
 import { FRAME, readTraceback } from "./traceback.ts";
 
 const GUTTER = /^\s*(?:\| ?|\+[-+].*)/;

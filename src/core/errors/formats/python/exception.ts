@@ -1,5 +1,5 @@
 import type { Frame, Thrown } from "../../recognition.ts";
-import { parseTypedMessage } from "../reading.ts";
+import { parseTypedMessage } from "../format.ts";
 
 export const CHAINED = /^\s*(?:The above exception was the direct cause|During handling of the above exception)/;
 export const EXCEPTION = /^(?<type>[A-Za-z_][\w.<>]*)(?:: (?<message>.*)|:?$)/;
@@ -10,6 +10,6 @@ export function toException(lines: readonly string[], frames: readonly Frame[]):
 }
 
 /** pytest leaves the type off a plain `assert`. */
-export function typed(said: string): string {
-  return said.replace(/^assert /, "AssertionError: $&");
+export function addAssertionType(text: string): string {
+  return text.replace(/^assert /, "AssertionError: $&");
 }

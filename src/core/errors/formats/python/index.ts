@@ -1,5 +1,4 @@
-import type { Format } from "../format.ts";
-import { withDefaults } from "../reading.ts";
+import { type Format, withDefaults } from "../format.ts";
 import { djangoChecks } from "./django.ts";
 import { exceptionGroup } from "./exception-group.ts";
 import { pip, poetry, uv } from "./installers.ts";

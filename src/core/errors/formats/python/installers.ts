@@ -1,7 +1,6 @@
 import { toFrame } from "../../frame.ts";
-import { skipLines } from "../../log/lines.ts";
-import type { Format } from "../format.ts";
-import { matchLines, toReading } from "../reading.ts";
+import { matchLines, skipLines } from "../../lines.ts";
+import { type Format, toReading } from "../format.ts";
 
 const PIP_ECHO = /^ERROR: (?:No matching distribution found|ResolutionImpossible)/;
 const REQUIREMENT_LINE = /\(from line (?<line>\d+) of (?<file>.+)\)$/;
@@ -33,8 +32,8 @@ export const uv: Format = {
     const end = skipLines(lines, at + 1, UV_REASON, at + MAX_UV_LINES);
     const reasons = lines.slice(at + 1, end);
     if (!reasons.some((line) => UV_CAUSE.test(line))) return undefined;
-    const said = reasons.map((line) => line.replace(UV_CAUSE, "").replace(/^ *│/, "").trim());
-    return toReading("error", { message: `${heading.replace(/:$/, "")}: ${said.join(" ")}` }, end);
+    const messageLines = reasons.map((line) => line.replace(UV_CAUSE, "").replace(/^ *│/, "").trim());
+    return toReading("error", { message: `${heading.replace(/:$/, "")}: ${messageLines.join(" ")}` }, end);
   },
 };
 

@@ -1,7 +1,6 @@
 import { type FrameText, toFrame } from "../../frame.ts";
-import { findLine } from "../../log/lines.ts";
-import type { Format } from "../format.ts";
-import { toReading } from "../reading.ts";
+import { findLine } from "../../lines.ts";
+import { type Format, toReading } from "../format.ts";
 import { toException } from "./exception.ts";
 import { endOfMessage, type Link, readChain } from "./traceback.ts";
 

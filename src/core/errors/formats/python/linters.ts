@@ -1,9 +1,8 @@
-import { type FrameText, toFrame } from "../../frame.ts";
-import { skipLines } from "../../log/lines.ts";
-import type { Finding, Format } from "../format.ts";
-import { toFinding } from "../reading.ts";
+import { toFrame } from "../../frame.ts";
+import { type Groups, skipLines } from "../../lines.ts";
+import { type Finding, type Format, toFinding } from "../format.ts";
 
-const RULE = /(?<code>[A-Z]{1,5}\d{3,4}|invalid-syntax|SyntaxError):? (?:\[\*\] )?(?<said>.+)/.source;
+const RULE = /(?<code>[A-Z]{1,5}\d{3,4}|invalid-syntax|SyntaxError):? (?:\[\*\] )?(?<text>.+)/.source;
 const ARROW = /^ *--> (?<file>.+\.(?:pyi?|ipynb)):(?<line>\d+):(?<column>\d+)$/;
 const GROUPED = new RegExp(String.raw`^ +(?<line>\d+):(?<column>\d+) +${RULE}`);
 const EXCERPT = /^(?:\s*\d* [|+-]|help: )/;
@@ -40,12 +39,8 @@ export const ruffGrouped: Format = {
   },
 };
 
-function toLintFinding({
-  code = "",
-  said = "",
-  ...place
-}: FrameText & Partial<Record<"code" | "said", string>>): Finding {
+function toLintFinding({ code = "", text = "", ...place }: Groups): Finding {
   // Ruff took over flake8's rules and their words, but starts them with a capital.
-  const message = said.replace(PYLINT_SYMBOL, "").replace(/^[a-z]/, (letter) => letter.toUpperCase());
+  const message = text.replace(PYLINT_SYMBOL, "").replace(/^[a-z]/, (letter) => letter.toUpperCase());
   return toFinding(MINOR.test(code) ? "warning" : "error", { type: code, message, frames: [toFrame(place)] });
 }

@@ -1,12 +1,11 @@
 import { toFrame } from "../../frame.ts";
-import { skipLines, takeUntil } from "../../log/lines.ts";
+import { skipLines, takeUntil } from "../../lines.ts";
 import { WEAKNESSES } from "../../weakness.ts";
-import type { Finding, Format } from "../format.ts";
-import { toFinding } from "../reading.ts";
+import { type Finding, type Format, toFinding } from "../format.ts";
 import { withoutExplanation } from "./assertion.ts";
-import { toException, typed } from "./exception.ts";
+import { addAssertionType, toException } from "./exception.ts";
 
-export const FAILED = /^(?:FAILED|ERROR) (?<file>\S+\.py)(?:::(?<test>[^\s[]+(?:\[.*?\])?))?(?: - (?<said>.+))?$/;
+export const FAILED = /^(?:FAILED|ERROR) (?<file>\S+\.py)(?:::(?<test>[^\s[]+(?:\[.*?\])?))?(?: - (?<text>.+))?$/;
 const SUMMARY_HEADING = /^=+ short test summary info =+$/;
 const REPORTS_HEADING = /^=+ (?:FAILURES|ERRORS) =+$/;
 const IN_A_REPORT = /^E {3}|^\S+:\d+: |^[\w.]+(?:Error|Exception)\b|^ +File "/;
@@ -43,12 +42,12 @@ function hasHeading(lines: readonly string[], at: number): boolean {
 export function readSummary(lines: readonly string[], at: number): { findings: Finding[]; end: number } {
   const end = skipLines(lines, at, IN_SUMMARY);
   const findings = lines.slice(at, end).flatMap((line, offset): Finding[] => {
-    const { file, test, said = "" } = FAILED.exec(line)?.groups ?? {};
+    const { file, test, text = "" } = FAILED.exec(line)?.groups ?? {};
     if (!file) return [];
     const next = at + offset + 1;
     const explanation = takeUntil(lines, next, /^\S/, end);
     const thrown = withoutExplanation(
-      toException([typed(said.replace(CUT_TYPE, "")), ...explanation], [toFrame({ file })]),
+      toException([addAssertionType(text.replace(CUT_TYPE, "")), ...explanation], [toFrame({ file })]),
     );
     const weakness = test && thrown.message === "" && !thrown.type ? WEAKNESSES.abbreviated : undefined;
     return [toFinding("test", thrown, { testName: test?.replaceAll("::", "."), weakness })];

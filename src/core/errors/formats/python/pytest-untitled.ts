@@ -1,14 +1,13 @@
-import { findLine, skipBlanks } from "../../log/lines.ts";
+import { findLine, firstMatch, skipBlanks } from "../../lines.ts";
 import { WEAKNESSES } from "../../weakness.ts";
-import type { Chain, Finding, Format } from "../format.ts";
-import { firstMatch, toFinding } from "../reading.ts";
+import { type Chain, type Finding, type Format, toFinding } from "../format.ts";
 import { CHAINED } from "./exception.ts";
 import { END_OF_REPORT, parseReport, RAISED, TITLE } from "./pytest.ts";
 import { FAILED, readSummary } from "./pytest-summary.ts";
 
 /** A report's last line. With `--tb=line` it has the message too. */
 const LAST_LINE =
-  /^(?<place>\S.*\.py:\d+:) (?<said>assert .*|(?:[\w.]+(?:Error|Exception)|Failed|StopIteration)(?:: .*)?)$/;
+  /^(?<place>\S.*\.py:\d+:) (?<text>assert .*|(?:[\w.]+(?:Error|Exception)|Failed|StopIteration)(?:: .*)?)$/;
 const TEST_DEFINITION = /^>?\s+(?:async )?def (?<name>test\w*)/;
 const MAX_LINES_ABOVE = 200;
 /** Captured output and warnings stand between the reports and the summary. */
@@ -43,7 +42,7 @@ function splitReports(lines: readonly string[]): string[][] {
 }
 
 function parseFailedTest(report: readonly string[], listed: Finding | undefined): Finding[] {
-  const chain = parseReport(inLongStyle(report));
+  const chain = parseReport(toLongStyle(report));
   if (!chain || !(listed || hasPlace(chain))) return [];
   const [error] = chain;
   if (error.message === "" && listed) error.message = listed.chain[0].message;
@@ -54,16 +53,16 @@ function parseFailedTest(report: readonly string[], listed: Finding | undefined)
 }
 
 /** The message on lines marked `E`, and the place under it. */
-function inLongStyle(report: readonly string[]): string[] {
+function toLongStyle(report: readonly string[]): string[] {
   const hasMessage = report.some((line) => RAISED.test(line));
   const showsCode = report.some((line) => line.startsWith(">"));
   let isInMessage = false;
   return report.flatMap((line) => {
-    const { place, said } = LAST_LINE.exec(line)?.groups ?? {};
+    const { place, text } = LAST_LINE.exec(line)?.groups ?? {};
     // With `--tb=line`, only a message's first line is marked.
     const isUnmarked = isInMessage && line.startsWith("    ");
     isInMessage = RAISED.test(line) || (isInMessage && (line === "" || isUnmarked));
-    if (place) return hasMessage ? place : [`E   ${said}`, place];
+    if (place) return hasMessage ? place : [`E   ${text}`, place];
     return isUnmarked && !showsCode ? `E${line.slice(1)}` : line;
   });
 }

@@ -1,11 +1,10 @@
 import { isCode, toFrame } from "../../frame.ts";
-import { dedent, findLine, skipLines } from "../../log/lines.ts";
+import { dedent, findLine, skipLines } from "../../lines.ts";
 import type { Frame, Thrown } from "../../recognition.ts";
 import { WEAKNESSES } from "../../weakness.ts";
-import type { Chain, Format } from "../format.ts";
-import { toReading } from "../reading.ts";
+import { type Chain, type Format, toReading } from "../format.ts";
 import { withoutExplanation } from "./assertion.ts";
-import { CHAINED, toException, typed } from "./exception.ts";
+import { addAssertionType, CHAINED, toException } from "./exception.ts";
 import { FRAME, parseFrames, readTraceback } from "./traceback.ts";
 
 export const TITLE = /^_+ (?:ERROR at \w+ of |(?<collecting>ERROR collecting ))?(?<title>[^\s_].*|_\w.*) _+$/;
@@ -68,7 +67,7 @@ function parseLink(lines: readonly string[]): Thrown {
   const start = findLine(raised, 0, /^\S/);
   const frames = [...parseEntries(lines), ...parseFrames(raised.slice(0, start))];
   const [first = "", ...rest] = raised.slice(start);
-  return withoutExplanation(toException([typed(first), ...rest], frames));
+  return withoutExplanation(toException([addAssertionType(first), ...rest], frames));
 }
 
 function parseEntries(lines: readonly string[]): Frame[] {

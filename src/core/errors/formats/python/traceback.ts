@@ -1,8 +1,7 @@
 import { toFrame } from "../../frame.ts";
-import { findLine, indentOf } from "../../log/lines.ts";
+import { findLine, measureIndent } from "../../lines.ts";
 import type { Frame, Thrown } from "../../recognition.ts";
-import type { Chain, Format } from "../format.ts";
-import { toReading } from "../reading.ts";
+import { type Chain, type Format, toReading } from "../format.ts";
 import { CHAINED, EXCEPTION, toException } from "./exception.ts";
 
 export const FRAME = /^\s*File "(?<file>[^"]+)", line (?<line>\d+)(?:, in (?<name>.+))?$/;
@@ -53,11 +52,11 @@ export function readChain(
 }
 
 function readLink(lines: readonly string[], at: number): Link {
-  const margin = indentOf(lines[at] ?? "");
+  const margin = measureIndent(lines[at] ?? "");
   const last = findLine(
     lines,
     at + 1,
-    (line) => line !== "" && !FRAME.test(line) && indentOf(line) < Math.max(margin, 1),
+    (line) => line !== "" && !FRAME.test(line) && measureIndent(line) < Math.max(margin, 1),
   );
   const frames = parseFrames(lines.slice(at, last));
   const first = lines[last]?.trim() ?? "";
@@ -70,15 +69,15 @@ export function parseFrames(lines: readonly string[]): Frame[] {
   return lines.flatMap((line, at) => {
     const groups = FRAME.exec(line)?.groups;
     const next = lines[at + 1] ?? "";
-    const statement = indentOf(next) > indentOf(line) ? next : undefined;
+    const statement = measureIndent(next) > measureIndent(line) ? next : undefined;
     return groups ? toFrame({ ...groups, statement }) : [];
   });
 }
 
-/** Nothing marks the end of a message, so it goes on only while lines are indented or listed, or head such a line. */
+/** Nothing marks the end of a message, so it continues only over indented or bulleted lines, and their headings. */
 export function endOfMessage(lines: readonly string[], at: number): number {
-  const margin = indentOf(lines[at] ?? "");
-  const isDetail = (line = ""): boolean => (indentOf(line) > margin || BULLET.test(line)) && !FRAME.test(line);
+  const margin = measureIndent(lines[at] ?? "");
+  const isDetail = (line = ""): boolean => (measureIndent(line) > margin || BULLET.test(line)) && !FRAME.test(line);
   // pytest leaves a blank line above its explanation.
   const heads = (line: string): boolean => FIELD_NAME.test(line) || (line === "" && REWRITTEN.test(lines[at] ?? ""));
   let end = at + 1;

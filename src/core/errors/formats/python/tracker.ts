@@ -1,9 +1,8 @@
 import { toFrame } from "../../frame.ts";
-import { findLine, indentOf, skipLines } from "../../log/lines.ts";
+import { findLine, measureIndent, skipLines } from "../../lines.ts";
 import type { Frame, Thrown } from "../../recognition.ts";
 import { namesErrorType, toThrown } from "../../thrown.ts";
-import type { Format } from "../format.ts";
-import { toReading } from "../reading.ts";
+import { type Format, toReading } from "../format.ts";
 import { EXCEPTION } from "./exception.ts";
 
 /** The ways in which error trackers write a frame, for any language. */
@@ -58,11 +57,11 @@ function readLink(lines: readonly string[], at: number): { thrown: Thrown; end: 
   const first = skipLines(lines, at + 1, FILLER, at + MAX_GAP);
   const layout = LAYOUTS.find(({ pattern }) => pattern.test(lines[first] ?? ""));
   if (!layout) return undefined;
-  const margin = indentOf(lines[first] ?? "");
+  const margin = measureIndent(lines[first] ?? "");
   const end = findLine(
     lines,
     first,
-    (line) => !layout.pattern.test(line) && !FILLER.test(line) && indentOf(line) <= margin,
+    (line) => !layout.pattern.test(line) && !FILLER.test(line) && measureIndent(line) <= margin,
   );
   // Python's own traceback has its exception straight under its last frame.
   if (!FILLER.test(lines[end - 1] ?? "") && EXCEPTION.test(lines[end] ?? "")) return undefined;
@@ -70,7 +69,7 @@ function readLink(lines: readonly string[], at: number): { thrown: Thrown; end: 
   const frames = lines.slice(first, end).flatMap((line, offset): Frame[] => {
     const groups = layout.pattern.exec(line)?.groups;
     const next = lines[first + offset + 1] ?? "";
-    const statement = indentOf(next) > margin && groups?.file?.endsWith(".py") ? next : undefined;
+    const statement = measureIndent(next) > margin && groups?.file?.endsWith(".py") ? next : undefined;
     return groups ? [toFrame({ ...groups, statement }, LIBRARY.test(groups.file ?? ""))] : [];
   });
   const { type, message = "" } = EXCEPTION.exec(heading)?.groups ?? toThrown(heading);

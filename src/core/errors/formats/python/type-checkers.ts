@@ -1,10 +1,9 @@
 import { toFrame } from "../../frame.ts";
-import { endOfBlock, findLine } from "../../log/lines.ts";
-import type { Format } from "../format.ts";
-import { matchLines, toReading } from "../reading.ts";
+import { endOfBlock, findLine, matchLines } from "../../lines.ts";
+import { type Format, toReading } from "../format.ts";
 
 const MYPY_CODE = /(?:^| )\[(?<code>[a-z][a-z-]*)\]$/;
-/** A note at the margin is advice, which changes with the version. An indented one lists what is wrong. */
+/** An unindented note is advice, which changes with the version. An indented one gives details of the error. */
 const PARTICULAR = /: note: {5}(?<text>[\w, ]+)$/;
 const NOT_WRAPPED = /^\s|\.pyi?:\d/;
 const PYRIGHT_RULE = / \((?<rule>report\w+)\)$/m;
@@ -12,14 +11,15 @@ const MAX_WRAPPED_LINES = 6;
 
 export const mypy: Format = {
   keyword: /\.pyi?:/,
-  opening: /^(?<file>(?:[A-Za-z]:)?[^\s:][^:]*\.pyi?):(?<line>\d+)(?::(?<column>\d+)(?::\d+:\d+)?)?: error:(?<said>.*)/,
+  opening:
+    /^(?<file>(?:[A-Za-z]:)?[^\s:][^:]*\.pyi?):(?<line>\d+)(?::(?<column>\d+)(?::\d+:\d+)?)?: error:(?<rawMessage>.*)/,
   read({ lines, at, groups }) {
     const end = endOfWrapping(lines, at);
-    const said = [groups.said, ...lines.slice(at + 1, end)].join(" ");
-    const type = MYPY_CODE.exec(said)?.groups?.code;
+    const rawMessage = [groups.rawMessage, ...lines.slice(at + 1, end)].join(" ");
+    const type = MYPY_CODE.exec(rawMessage)?.groups?.code;
     const last = findLine(lines, end, (line) => !line.includes(": note: "), end + MAX_WRAPPED_LINES);
     const particulars = matchLines(lines.slice(end, last), PARTICULAR).map(({ text }) => text);
-    const message = [said.replace(MYPY_CODE, "").trim(), ...particulars].join("\n");
+    const message = [rawMessage.replace(MYPY_CODE, "").trim(), ...particulars].join("\n");
     return toReading("error", { type, message, frames: [toFrame(groups)] }, end);
   },
 };
@@ -34,12 +34,12 @@ function endOfWrapping(lines: readonly string[], at: number): number {
 export const pyright: Format = {
   keyword: /\.pyi?:/,
   opening:
-    /^\s*(?<file>(?:[A-Za-z]:)?[^\s:][^:]*\.pyi?):(?<line>\d+):(?<column>\d+) - (?<severity>error|warning): (?<said>.*)/,
+    /^\s*(?<file>(?:[A-Za-z]:)?[^\s:][^:]*\.pyi?):(?<line>\d+):(?<column>\d+) - (?<severity>error|warning): (?<rawMessage>.*)/,
   read({ lines, at, groups }) {
     const end = endOfBlock(lines, at);
-    const said = [groups.said, ...lines.slice(at + 1, end)].join("\n");
-    const type = PYRIGHT_RULE.exec(said)?.groups?.rule;
-    const thrown = { type, message: said.replace(PYRIGHT_RULE, "").trim(), frames: [toFrame(groups)] };
+    const rawMessage = [groups.rawMessage, ...lines.slice(at + 1, end)].join("\n");
+    const type = PYRIGHT_RULE.exec(rawMessage)?.groups?.rule;
+    const thrown = { type, message: rawMessage.replace(PYRIGHT_RULE, "").trim(), frames: [toFrame(groups)] };
     return toReading(groups.severity === "error" ? "error" : "warning", thrown, end);
   },
 };

@@ -1,7 +1,6 @@
 import { isOwn } from "../../frame.ts";
-import { findLine, skipBlanks } from "../../log/lines.ts";
-import type { Chain, Format } from "../format.ts";
-import { toReading } from "../reading.ts";
+import { findLine, skipBlanks } from "../../lines.ts";
+import { type Chain, type Format, toReading } from "../format.ts";
 import { FRAME, readTraceback } from "./traceback.ts";
 
 /** A docstring, a rule and a heading, and for a module that did not import, one line more. */

@@ -1,5 +1,4 @@
-import type { Format } from "../format.ts";
-import { readOneLine } from "../reading.ts";
+import { type Format, readOneLine } from "../format.ts";
 
 /** What the `warnings` module prints. */
 export const pythonWarning: Format = {

@@ -1,13 +1,12 @@
 import { toFrame } from "../../frame.ts";
-import { findLine } from "../../log/lines.ts";
+import { findLine, firstMatch, matchLines, splitAt } from "../../lines.ts";
 import type { Frame, Thrown } from "../../recognition.ts";
 import type { Chain } from "../format.ts";
-import { firstMatch, matchLines, splitAt } from "../reading.ts";
 
 const CAUSED_BY = /^Caused by (?=error|warning)/;
 /** Base R leaves a space before the colon; rlang and testthat quote the call instead. */
 const HEADING =
-  /^(?:[Ee]rror|warning|In)(?: (?:in )?(?:`(?<quoted>.+?)`(?: at \S+)?|(?<call>.+?) ))?:(?: (?<said>.*)|$)/;
+  /^(?:[Ee]rror|warning|In)(?: (?:in )?(?:`(?<quoted>.+?)`(?: at \S+)?|(?<call>.+?) ))?:(?: (?<text>.*)|$)/;
 const AFTER_MESSAGE =
   /^(?:Calls: |In addition: |Backtrace:|Traceback:|Execution halted|Run `rlang::|No traceback|\d+: )/;
 const SOURCE_REFERENCE = /(?:\bat |\(from )(?<file>\S+\.[Rr](?:md)?)[#:](?<line>\d+)/;
@@ -36,20 +35,20 @@ export function parseCondition(lines: readonly string[]): Chain {
 }
 
 export function parseBacktrace(lines: readonly string[]): Frame[] {
-  const frames = framesIn(lines);
+  const frames = parseFrames(lines);
   // `traceback()` lists the innermost call first, and rlang lists it last.
   return lines.includes("Backtrace:") ? frames.reverse() : frames;
 }
 
 function parseLink([first = "", ...rest]: readonly string[]): Thrown {
-  const { quoted, call = quoted ?? "", said = "" } = HEADING.exec(first)?.groups ?? { said: first };
-  const body = [said, ...rest].map((line) => line.trim().replace(/^! /, "")).filter(Boolean);
+  const { quoted, call = quoted ?? "", text = "" } = HEADING.exec(first)?.groups ?? { text: first };
+  const body = [text, ...rest].map((line) => line.trim().replace(/^! /, "")).filter(Boolean);
   const place = PARSE_PLACE.exec(body[0] ?? "")?.groups;
   if (place) return { type: undefined, message: (body[0] ?? "").replace(PARSE_PLACE, ""), frames: [toFrame(place)] };
   const caller = call === "" || LAUNCHER.test(call) ? "" : `${call.replace(/ \(from \S+\)$/, "")}: `;
-  return { type: undefined, message: caller + body.join("\n"), frames: framesIn([first]) };
+  return { type: undefined, message: caller + body.join("\n"), frames: parseFrames([first]) };
 }
 
-function framesIn(lines: readonly string[]): Frame[] {
+function parseFrames(lines: readonly string[]): Frame[] {
   return matchLines(lines, SOURCE_REFERENCE).map((place) => toFrame(place));
 }

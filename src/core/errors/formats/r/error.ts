@@ -1,6 +1,5 @@
-import { findLine, skipLines } from "../../log/lines.ts";
-import type { Format } from "../format.ts";
-import { toFinding, toReading } from "../reading.ts";
+import { findLine, skipLines } from "../../lines.ts";
+import { type Format, toFinding, toReading } from "../format.ts";
 import { parseCondition } from "./condition.ts";
 
 const OPENING = /^Error(?: in \S| ?:)/;

@@ -1,5 +1,4 @@
-import type { Format } from "../format.ts";
-import { withDefaults } from "../reading.ts";
+import { type Format, withDefaults } from "../format.ts";
 import { rError, rWarning } from "./error.ts";
 import { rInstall } from "./install.ts";
 import { lintr } from "./lintr.ts";

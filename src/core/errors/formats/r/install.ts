@@ -1,5 +1,4 @@
-import type { Format } from "../format.ts";
-import { toReading } from "../reading.ts";
+import { type Format, toReading } from "../format.ts";
 
 /** These follow the compiler's or R's own error, which says more. */
 const STEP_FAILED = /^(?:compilation|configuration|lazy loading|loading) failed/;

@@ -1,7 +1,6 @@
 import { toFrame } from "../../frame.ts";
-import { findLine } from "../../log/lines.ts";
-import type { Chain, Format } from "../format.ts";
-import { toReading } from "../reading.ts";
+import { findLine } from "../../lines.ts";
+import { type Chain, type Format, toReading } from "../format.ts";
 import { parseBacktrace, parseCondition } from "./condition.ts";
 
 const TITLE =

@@ -1,7 +1,6 @@
 import { toFrame } from "../../frame.ts";
-import { findLine, skipLines } from "../../log/lines.ts";
-import type { Format } from "../format.ts";
-import { toReading } from "../reading.ts";
+import { findLine, skipLines } from "../../lines.ts";
+import { type Format, toReading } from "../format.ts";
 import { RUBY_WORDING } from "./wording.ts";
 
 /** Bundler prints these bare, or with their class when they stop a program from starting. */

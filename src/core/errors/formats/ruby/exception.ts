@@ -1,7 +1,6 @@
 import { toFrame } from "../../frame.ts";
-import { findLine, skipLines } from "../../log/lines.ts";
+import { findLine, matchLines, skipLines } from "../../lines.ts";
 import type { Frame, Thrown } from "../../recognition.ts";
-import { matchLines } from "../reading.ts";
 import { parseSyntaxError } from "./syntax-error.ts";
 
 export const CLASS = /[A-Z]\w*(?:::[A-Z]\w*)*/.source;
@@ -26,7 +25,8 @@ export function isFrame(line: string = ""): boolean {
 export function parseFrames(lines: readonly string[]): Frame[] {
   const places = matchLines(lines, FRAME, TEMPLATE_FRAME);
   return places.flatMap(({ file = "", line, label = "" }, depth) => {
-    // A method written in C borrows its caller's place, and which methods those are changes with the version.
+    // A method written in C has its caller's location. It is skipped, since which methods are in C changes with the
+    // version.
     const caller = places[depth + 1];
     if (caller?.file === file && caller.line === line) return [];
     return toFrame({ file, line, name: UNNAMED.test(label) ? undefined : METHOD.exec(label)?.[0] }, LIBRARY.test(file));

@@ -1,5 +1,4 @@
-import type { Format } from "../format.ts";
-import { withDefaults } from "../reading.ts";
+import { type Format, withDefaults } from "../format.ts";
 import { bundlerComplaints, gemfileError } from "./bundler.ts";
 import { rubyLogged } from "./logged.ts";
 import { minitest } from "./minitest.ts";

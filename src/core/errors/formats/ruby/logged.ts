@@ -1,6 +1,5 @@
 import type { Thrown } from "../../recognition.ts";
-import type { Format } from "../format.ts";
-import { toReading } from "../reading.ts";
+import { type Format, toReading } from "../format.ts";
 import { CLASS, endOfBacktrace, toException } from "./exception.ts";
 
 const LOGGER = /[EF], \[[^\]]{1,50}\] +(?:ERROR|FATAL) -- [^:]{0,40}: /.source;

@@ -1,7 +1,6 @@
 import { toFrame } from "../../frame.ts";
-import { findLine } from "../../log/lines.ts";
-import type { Format } from "../format.ts";
-import { toReading } from "../reading.ts";
+import { findLine } from "../../lines.ts";
+import { type Format, toReading } from "../format.ts";
 import { endOfBacktrace, parseException } from "./exception.ts";
 
 /** Rails prints the same report without the number. */

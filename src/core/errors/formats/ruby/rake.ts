@@ -1,7 +1,6 @@
-import { skipBlanks } from "../../log/lines.ts";
+import { skipBlanks } from "../../lines.ts";
 import type { Thrown } from "../../recognition.ts";
-import type { Format } from "../format.ts";
-import { toReading } from "../reading.ts";
+import { type Format, toReading } from "../format.ts";
 import { endOfBacktrace, parseException } from "./exception.ts";
 
 const ABORTED = /^(?:bin\/)?(?:rake|rails) aborted!$/;

@@ -1,8 +1,7 @@
 import { isOwn } from "../../frame.ts";
-import { dedent, endOfBlock, findLine, skipBlanks, takeUntil } from "../../log/lines.ts";
+import { dedent, endOfBlock, findLine, skipBlanks, takeUntil } from "../../lines.ts";
 import type { Thrown } from "../../recognition.ts";
-import type { Chain, Format } from "../format.ts";
-import { toReading } from "../reading.ts";
+import { type Chain, type Format, toReading } from "../format.ts";
 import { CLASS, isFrame, parseException, parseFrames } from "./exception.ts";
 
 const FAILURE = /^\s*(?:\d+\.\d+\) )?Failure\/Error:(?: (?<code>.*))?$/;
@@ -57,6 +56,6 @@ function parseFailure(lines: readonly string[]): Thrown {
 }
 
 function parseExpectation(lines: readonly string[]): Thrown {
-  const said = dedent(takeUntil(lines, 0, [isFrame, ADVICE, FAILURE]).filter(Boolean));
-  return { type: undefined, message: said.join("\n"), frames: parseFrames(lines) };
+  const messageLines = dedent(takeUntil(lines, 0, [isFrame, ADVICE, FAILURE]).filter(Boolean));
+  return { type: undefined, message: messageLines.join("\n"), frames: parseFrames(lines) };
 }

@@ -1,8 +1,7 @@
 import { toFrame } from "../../frame.ts";
-import { findLine } from "../../log/lines.ts";
+import { findLine, firstMatch } from "../../lines.ts";
 import type { Thrown } from "../../recognition.ts";
-import type { Format } from "../format.ts";
-import { firstMatch, toReading } from "../reading.ts";
+import { type Format, toReading } from "../format.ts";
 
 /** The place may follow the name of the script, or the frame that required the file. */
 const HEADING =

@@ -1,24 +1,23 @@
 import type { Thrown } from "../../recognition.ts";
-import type { Format } from "../format.ts";
-import { toReading } from "../reading.ts";
+import { type Format, toReading } from "../format.ts";
 import { CLASS, endOfBacktrace, PLACE, toException } from "./exception.ts";
 
-const HEADING = new RegExp(`^(?<frame>${PLACE}): (?<said>.*)`);
+const HEADING = new RegExp(`^(?<frame>${PLACE}): (?<text>.*)`);
 const TYPE_LAST = new RegExp(String.raw`^(?<message>.*?) ?\((?<type>${CLASS})\)$`);
 
-/** What the interpreter prints as it dies: the exception, then each of its causes in the same form. */
+/** An uncaught exception, followed by each of its causes in the same form. */
 export const rubyUncaught: Format = {
   keyword: /:in /,
   opening: HEADING,
-  read({ lines, at, groups: { said = "" } }) {
+  read({ lines, at, groups: { text = "" } }) {
     // A guess at where a syntax error is. The error itself follows.
-    if (said.startsWith("--> ")) return { findings: [], end: at + 1 };
+    if (text.startsWith("--> ")) return { findings: [], end: at + 1 };
     const first = readLink(lines, at);
     const causes: Thrown[] = [];
     let { end } = first;
     while (HEADING.test(lines[end] ?? "")) {
       const cause = readLink(lines, end);
-      // A thread reports its exception, and then whoever joins it dies of the same one.
+      // A thread prints its exception, and the thread that joins it then prints the same one.
       if (cause.thrown.message !== first.thrown.message) causes.push(cause.thrown);
       end = cause.end;
     }
@@ -27,8 +26,8 @@ export const rubyUncaught: Format = {
 };
 
 function readLink(lines: readonly string[], at: number): { thrown: Thrown; end: number } {
-  const { frame = "", said = "" } = HEADING.exec(lines[at] ?? "")?.groups ?? {};
-  const { type, message = said } = TYPE_LAST.exec(said)?.groups ?? {};
+  const { frame = "", text = "" } = HEADING.exec(lines[at] ?? "")?.groups ?? {};
+  const { type, message = text } = TYPE_LAST.exec(text)?.groups ?? {};
   const end = endOfBacktrace(lines, at, HEADING) ?? at + 1;
   return { thrown: toException(type, [message, frame, ...lines.slice(at + 1, end)]), end };
 }

@@ -1,5 +1,4 @@
-import type { Format } from "../format.ts";
-import { readOneLine } from "../reading.ts";
+import { type Format, readOneLine } from "../format.ts";
 
 export const rubyWarning: Format = {
   keyword: /\.rb:/,

@@ -1,8 +1,6 @@
 import { toFrame } from "../../frame.ts";
-import { skipLines } from "../../log/lines.ts";
+import { type Groups, matchLines, skipLines } from "../../lines.ts";
 import type { Frame } from "../../recognition.ts";
-import type { Groups } from "../format.ts";
-import { matchLines } from "../reading.ts";
 
 const HEADING = /^\s*[sS]tack backtrace:$/;
 const CALL = /^\s*\d+: +\S/;

@@ -1,5 +1,4 @@
-import type { Format } from "../format.ts";
-import { withDefaults } from "../reading.ts";
+import { type Format, withDefaults } from "../format.ts";
 import { cargo } from "./cargo.ts";
 import { rustPanic } from "./panic.ts";
 import { returnedError } from "./returned-error.ts";

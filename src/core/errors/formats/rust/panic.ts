@@ -1,8 +1,7 @@
-import { findLine, skipBlanks } from "../../log/lines.ts";
+import { findLine, type Groups, skipBlanks } from "../../lines.ts";
 import type { Thrown } from "../../recognition.ts";
 import type { MessageRule } from "../../signature/message-rules.ts";
-import type { Format, Groups } from "../format.ts";
-import { toReading } from "../reading.ts";
+import { type Format, toReading } from "../format.ts";
 import { readBacktrace, toRustFrame } from "./backtrace.ts";
 
 export const PANIC =
@@ -31,11 +30,13 @@ export const PANIC_WORDING: readonly MessageRule[] = [
 export const rustPanic: Format = {
   opening: PANIC,
   wording: PANIC_WORDING,
-  isColumnTelling: true,
+  signsColumn: true,
   read({ lines, at, groups: { thread = "" } }) {
     const { thrown, end } = readPanic(lines, at);
     const testName = isTest(thread, lines, at) ? thread : undefined;
-    return toReading(testName ? "test" : "error", testName ? inTest(thrown, testName) : thrown, end, { testName });
+    return toReading(testName ? "test" : "error", testName ? attributeToTest(thrown, testName) : thrown, end, {
+      testName,
+    });
   },
 };
 
@@ -49,7 +50,7 @@ function isTest(thread: string, lines: readonly string[], at: number): boolean {
  * Unit tests share a file with the code they test, so the file cannot say which of the two panicked.
  * An assertion is taken to be the test's, and so is a deliberate panic in the test's own module.
  */
-export function inTest(panic: Thrown, testName: string): Thrown {
+export function attributeToTest(panic: Thrown, testName: string): Thrown {
   const [site, ...callers] = panic.frames;
   const module = testName
     .split("::")
@@ -57,8 +58,8 @@ export function inTest(panic: Thrown, testName: string): Thrown {
     .findLast((name) => !/^tests?$/.test(name));
   const moduleOfFile = MODULE_OF_FILE.exec(site?.file ?? "")?.groups?.module;
   const isDeliberate = module === moduleOfFile && !RUNTIME_CHECK.test(panic.message);
-  const isTheTests = site && (panic.message.startsWith("assertion") || isDeliberate);
-  return isTheTests ? { ...panic, frames: [{ ...site, function: testName }, ...callers] } : panic;
+  const isInTestCode = site && (panic.message.startsWith("assertion") || isDeliberate);
+  return isInTestCode ? { ...panic, frames: [{ ...site, function: testName }, ...callers] } : panic;
 }
 
 export function readPanic(lines: readonly string[], at: number): { thrown: Thrown; end: number } {

@@ -1,29 +1,28 @@
-import { findLine, skipBlanks } from "../../log/lines.ts";
+import { findLine, skipBlanks } from "../../lines.ts";
 import type { Thrown } from "../../recognition.ts";
-import type { Chain, Format } from "../format.ts";
-import { toReading } from "../reading.ts";
+import { type Chain, type Format, toReading } from "../format.ts";
 import { readBacktrace, toRustFrame } from "./backtrace.ts";
 import { PANIC_WORDING } from "./panic.ts";
 
-export const RETURNED = /^\s*Error: (?<said>.+)/;
+export const RETURNED = /^\s*Error: (?<text>.+)/;
 const NUMBERED = /^\s+\d+: /;
 const EYRE_PLACE = /^\s+(?<file>.+\.rs):(?<line>\d+)(?::(?<column>\d+))?$/;
-const SOUNDS_LIKE_RUST = /^[A-Z]\w+(?:\([A-Z]\w+)? \{ \w+: |\(os error \d+\)$/;
+const RUST_WORDING = /^[A-Z]\w+(?:\([A-Z]\w+)? \{ \w+: |\(os error \d+\)$/;
 
 /** An `Err` returned from `main`, with the causes that anyhow and eyre list under it. */
 export const returnedError: Format = {
   opening: RETURNED,
   wording: PANIC_WORDING,
-  read({ lines, at, groups: { said = "" } }) {
+  read({ lines, at, groups: { text = "" } }) {
     const { chain, end } = readReturned(lines, at);
-    const isRust = end > at + 1 || (SOUNDS_LIKE_RUST.test(said) && !/^\s+at /.test(lines[end] ?? ""));
+    const isRust = end > at + 1 || (RUST_WORDING.test(text) && !/^\s+at /.test(lines[end] ?? ""));
     return isRust ? toReading("error", chain, end) : undefined;
   },
 };
 
 export function readReturned(lines: readonly string[], at: number): { chain: Chain; end: number } {
   const causes: Thrown[] = [];
-  const error: Thrown = { ...toLink(RETURNED.exec(lines[at] ?? "")?.groups?.said ?? ""), type: "Error" };
+  const error: Thrown = { ...toLink(RETURNED.exec(lines[at] ?? "")?.groups?.text ?? ""), type: "Error" };
   let end = at + 1;
   if (lines[end] === "" && lines[end + 1]?.trim() === "Caused by:") {
     const start = end + 2;

@@ -1,7 +1,6 @@
-import { findLine, takeUntil } from "../../log/lines.ts";
+import { findLine, firstMatch, matchLines, takeUntil } from "../../lines.ts";
 import type { MessageRule } from "../../signature/message-rules.ts";
-import type { Format } from "../format.ts";
-import { firstMatch, matchLines, toReading } from "../reading.ts";
+import { type Format, toReading } from "../format.ts";
 import { toRustFrame } from "./backtrace.ts";
 
 const ARROW = /^\s*(?:-->|:::) (?<file>.+?):(?<line>\d+):(?<column>\d+)$/;

@@ -1,5 +1,4 @@
-import type { Format } from "../format.ts";
-import { withDefaults } from "../reading.ts";
+import { type Format, withDefaults } from "../format.ts";
 import { mysql } from "./mysql.ts";
 import { oracle } from "./oracle.ts";
 import { postgres, psqlClient } from "./postgres.ts";

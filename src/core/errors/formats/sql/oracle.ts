@@ -1,6 +1,5 @@
-import { skipLines } from "../../log/lines.ts";
-import type { Format } from "../format.ts";
-import { matchLines, toChainReading } from "../reading.ts";
+import { matchLines, skipLines } from "../../lines.ts";
+import { type Format, toChainReading } from "../format.ts";
 
 const CODED = /^(?:SQL Error(?: \[\w+\])*: |PL\/SQL: )?(?<type>(?:ORA|PLS|TNS|SP2)-\d{4,5}): (?<message>.*)/;
 const NOTE = /^(?:PL\/SQL: |Help: https:)/;

@@ -1,5 +1,4 @@
-import type { Format } from "../format.ts";
-import { toReading } from "../reading.ts";
+import { type Format, toReading } from "../format.ts";
 
 /** Up to this severity a message is information. */
 const MAX_INFORMATIONAL_LEVEL = 10;

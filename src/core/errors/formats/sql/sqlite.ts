@@ -1,5 +1,4 @@
-import type { Format } from "../format.ts";
-import { toReading } from "../reading.ts";
+import { type Format, toReading } from "../format.ts";
 
 const POINTER = /^\s*(?:\^--- error here|error here ---\^)$/;
 

@@ -1,8 +1,7 @@
 import { isOwn, toFrame } from "../../frame.ts";
-import { findLine, skipBlanks } from "../../log/lines.ts";
+import { findLine, type Groups, matchLines, skipBlanks } from "../../lines.ts";
 import type { Frame } from "../../recognition.ts";
-import type { Format, Groups } from "../format.ts";
-import { matchLines, toReading } from "../reading.ts";
+import { type Format, toReading } from "../format.ts";
 
 const OLD_PLACE = /(?:^|: )file (?<file>.+\.swift), line (?<line>\d+)$/;
 const LIBRARY =
@@ -18,13 +17,13 @@ const MAX_PREAMBLE = 50;
 export const swiftFatalError: Format = {
   keyword: /Fatal error|ion failed/,
   opening:
-    /^(?:(?<file>[^:]+\.swift):(?<line>\d+): |Thread \d+: |(?=[^:]+: (?:.*: )?file .*\.swift, line \d+$))(?<type>Fatal error|Precondition failed|Assertion failed)(?:: (?<said>.*))?$/,
-  read({ lines, at, groups: { type, said = "", ...place } }) {
-    const site = toSwiftFrame(OLD_PLACE.exec(said)?.groups ?? place);
+    /^(?:(?<file>[^:]+\.swift):(?<line>\d+): |Thread \d+: |(?=[^:]+: (?:.*: )?file .*\.swift, line \d+$))(?<type>Fatal error|Precondition failed|Assertion failed)(?:: (?<text>.*))?$/,
+  read({ lines, at, groups: { type, text = "", ...place } }) {
+    const site = toSwiftFrame(OLD_PLACE.exec(text)?.groups ?? place);
     const backtrace = readBacktrace(lines, at);
     // Not every run has a backtrace, so it is used only when the message points into a library.
     const frames = isOwn(site) ? [site] : [site, ...backtrace.frames];
-    const message = said.replace(OLD_PLACE, "");
+    const message = text.replace(OLD_PLACE, "");
     return toReading("error", { type, message, frames }, backtrace.end);
   },
 };

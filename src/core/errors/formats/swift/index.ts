@@ -1,5 +1,4 @@
-import type { Format } from "../format.ts";
-import { withDefaults } from "../reading.ts";
+import { type Format, withDefaults } from "../format.ts";
 import { swiftCrash, swiftFatalError } from "./crash.ts";
 import { swiftPackage } from "./package.ts";
 import { swiftTesting } from "./swift-testing.ts";

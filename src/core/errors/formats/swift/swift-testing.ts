@@ -1,6 +1,5 @@
 import { toFrame } from "../../frame.ts";
-import type { Format } from "../format.ts";
-import { toReading } from "../reading.ts";
+import { type Format, toReading } from "../format.ts";
 
 const ISSUE = / at (?<file>[^\s:]+\.swift):(?<line>\d+):(?<column>\d+): (?<message>.+)/;
 

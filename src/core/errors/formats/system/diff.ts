@@ -1,7 +1,6 @@
 import { toFrame } from "../../frame.ts";
-import { skipLines } from "../../log/lines.ts";
-import type { Format } from "../format.ts";
-import { toReading } from "../reading.ts";
+import { skipLines } from "../../lines.ts";
+import { type Format, toReading } from "../format.ts";
 
 const HUNK = /^@@ -(?<line>\d+)/;
 const BODY = /^(?:$|[ \t+\\-]|@@ )/;

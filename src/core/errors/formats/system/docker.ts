@@ -1,6 +1,5 @@
 import { toFrame } from "../../frame.ts";
-import type { Format } from "../format.ts";
-import { readOneLine, toReading } from "../reading.ts";
+import { type Format, readOneLine, toReading } from "../format.ts";
 
 const STEP_FAILED = /^(?:executor failed running|process ".*" did not complete|The command '.*' returned a non-zero)/;
 const PLACE = /^(?<file>\S*(?:Docker|Container)file[\w.-]*):(?<line>\d+)$/i;
@@ -39,7 +38,7 @@ export const dockerStep: Format = {
 /** The last line of a failed build, by BuildKit or the builder before it. */
 export const dockerBuild: Format = {
   opening:
-    /^(?:(?:ERROR: )?(?:failed to build: )?(?:target \S+ )?failed to solve: (?:rpc error: code = \w+ desc = )?|(?=The command '.*' returned a non-zero code|COPY failed: ))(?<said>.+)/,
+    /^(?:(?:ERROR: )?(?:failed to build: )?(?:target \S+ )?failed to solve: (?:rpc error: code = \w+ desc = )?|(?=The command '.*' returned a non-zero code|COPY failed: ))(?<text>.+)/,
   wording: [
     {
       name: "cache reference",
@@ -52,10 +51,10 @@ export const dockerBuild: Format = {
       becomes: "'$1' not found",
     },
   ],
-  read({ lines, at, floor, groups: { said = "" } }) {
+  read({ lines, at, floor, groups: { text = "" } }) {
     const above = lines.slice(Math.max(floor, at - MAX_DISTANCE), at);
     const place = above.map((line) => PLACE.exec(line)?.groups).findLast(Boolean);
     const frames = place ? [toFrame(place)] : [];
-    return toReading(STEP_FAILED.test(said) ? "symptom" : "error", { message: said, frames }, at + 1);
+    return toReading(STEP_FAILED.test(text) ? "symptom" : "error", { message: text, frames }, at + 1);
   },
 };

@@ -1,5 +1,4 @@
-import type { Format } from "../format.ts";
-import { withDefaults } from "../reading.ts";
+import { type Format, withDefaults } from "../format.ts";
 import { apt } from "./apt.ts";
 import { diff } from "./diff.ts";
 import { dockerBuild, dockerDaemon, dockerStep } from "./docker.ts";

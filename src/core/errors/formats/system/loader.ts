@@ -1,5 +1,4 @@
-import type { Format } from "../format.ts";
-import { readOneLine } from "../reading.ts";
+import { type Format, readOneLine } from "../format.ts";
 
 const GLIBC =
   /[^:]+: (?=error while loading shared libraries: |symbol lookup error: |[^:]+: version `\w+[\d.]*' not found)/.source;

@@ -1,5 +1,4 @@
-import type { Format } from "../format.ts";
-import { readOneLine, toReading } from "../reading.ts";
+import { type Format, readOneLine, toReading } from "../format.ts";
 
 export const curl: Format = {
   // The progress meter may share the line.

@@ -1,5 +1,4 @@
-import type { Format } from "../format.ts";
-import { readOneLine } from "../reading.ts";
+import { type Format, readOneLine } from "../format.ts";
 
 const STRERROR =
   /No such (?:file or directory|device|process)|Permission denied|Operation not (?:permitted|supported)|(?:Is|Not) a directory|File exists|Directory not empty|No space left on device|Read-only file system|Too many (?:open files|levels of symbolic links)|Device or resource busy|Text file busy|Argument list too long|Cannot allocate memory|Address already in use|Connection (?:refused|reset by peer|timed out)|Input\/output error|Disk quota exceeded|Invalid (?:argument|cross-device link)|Exec format error|File name too long/

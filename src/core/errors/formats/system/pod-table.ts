@@ -1,6 +1,5 @@
-import { skipLines } from "../../log/lines.ts";
-import type { Format } from "../format.ts";
-import { matchLines, toFinding } from "../reading.ts";
+import { matchLines, skipLines } from "../../lines.ts";
+import { type Format, toFinding } from "../format.ts";
 
 const ROW = /^(?:\S+ +)?(?<pod>\S+) +\d+\/\d+ +(?<status>\S+) /;
 const FAILING = /BackOff|Err|OOMKilled|Evicted|Failed|Invalid|CannotRun/;

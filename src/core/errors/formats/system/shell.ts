@@ -1,8 +1,7 @@
 import { toFrame } from "../../frame.ts";
 import type { Frame } from "../../recognition.ts";
 import type { MessageRule } from "../../signature/message-rules.ts";
-import type { Format } from "../format.ts";
-import { toReading } from "../reading.ts";
+import { type Format, toReading } from "../format.ts";
 
 const SHELL = /(?:\S*\/|-)?(?:ba|da|a|k|z)?sh(?:\.exe)?/.source;
 /** With `-c` a shell gives its own name for the script's, and CI runs each step from a file that it made up. */
@@ -11,7 +10,7 @@ const IS_SCRIPT = new RegExp(String.raw`^(?:${SHELL}|.*\.(?:ba|k|z)?sh|.*/\.?[\w
 const SHELL_SAYS = /(?:not found|unbound variable|Permission denied|No such file or directory)$|^[sS]yntax error/;
 const FISH_PLACE = /^(?<file>[^():]+) \(line (?<line>\d+)\):/;
 
-/** Each shell's words for the commonest mistakes, put into bash's. */
+/** Rewrites other shells' wording of the commonest errors to bash's. */
 const WORDING: readonly MessageRule[] = [
   { name: "dash's missing command", pattern: /: not found$/g, becomes: ": command not found" },
   {
@@ -30,38 +29,38 @@ export const posixShell: Format = {
   language: "shell",
   keyword: /\d: |sh(?:\.exe)?: /,
   opening: new RegExp(
-    String.raw`^(?:(?<file>[^\s:][^:]*): (?:(?:-c|eval): )?(?:line )?(?<line>\d+)|${SHELL}): (?<said>.+)`,
+    String.raw`^(?:(?<file>[^\s:][^:]*): (?:(?:-c|eval): )?(?:line )?(?<line>\d+)|${SHELL}): (?<text>.+)`,
   ),
   wording: WORDING,
-  read({ lines, at, groups: { file, line, said = "" } }) {
-    if (file && !IS_SCRIPT.test(file) && !SHELL_SAYS.test(said)) return undefined;
+  read({ lines, at, groups: { file, line, text = "" } }) {
+    if (file && !IS_SCRIPT.test(file) && !SHELL_SAYS.test(text)) return undefined;
     // After a syntax error bash quotes the line under the same heading.
     const end = lines[at + 1]?.includes(`: line ${line}: \``) ? at + 2 : at + 1;
-    const isHarmless = /^(?:warning:|cannot set terminal|no job control)/.test(said);
-    return toReading(isHarmless ? "warning" : "error", { message: said, frames: placeIn(file, line) }, end);
+    const isHarmless = /^(?:warning:|cannot set terminal|no job control)/.test(text);
+    return toReading(isHarmless ? "warning" : "error", { message: text, frames: toScriptFrames(file, line) }, end);
   },
 };
 
 export const zsh: Format = {
   language: "shell",
   opening:
-    /^(?<file>[^\s:]+):(?:(?<builtin>[a-z.]+):)?(?<line>\d+): (?<said>(?:command not found|permission denied|no such file or directory|no matches found|parse error near|bad (?:substitution|pattern|math)|division by zero|\w+: parameter not set).*)/,
+    /^(?<file>[^\s:]+):(?:(?<builtin>[a-z.]+):)?(?<line>\d+): (?<text>(?:command not found|permission denied|no such file or directory|no matches found|parse error near|bad (?:substitution|pattern|math)|division by zero|\w+: parameter not set).*)/,
   wording: WORDING,
-  read({ at, groups: { file = "", line, said = "" } }) {
+  read({ at, groups: { file = "", line, text = "" } }) {
     // Inside a function zsh gives the function's name, and counts lines from its start.
-    return toReading("error", { message: said, frames: /[./]/.test(file) ? placeIn(file, line) : [] }, at + 1);
+    return toReading("error", { message: text, frames: /[./]/.test(file) ? toScriptFrames(file, line) : [] }, at + 1);
   },
 };
 
 export const fish: Format = {
   language: "shell",
   keyword: /fish/,
-  opening: /^(?:fish|(?<file>[^():]+\.fish) \(line (?<line>\d+)\)): (?<said>.+)/,
+  opening: /^(?:fish|(?<file>[^():]+\.fish) \(line (?<line>\d+)\)): (?<text>.+)/,
   wording: WORDING,
-  read({ lines, at, groups: { said = "", ...own } }) {
+  read({ lines, at, groups: { text = "", ...own } }) {
     const below = FISH_PLACE.exec(lines[at + 1] ?? "")?.groups;
     const { file, line } = own.file ? own : (below ?? {});
-    return toReading("error", { message: said, frames: placeIn(file, line) }, at + 1);
+    return toReading("error", { message: text, frames: toScriptFrames(file, line) }, at + 1);
   },
 };
 
@@ -71,6 +70,6 @@ export const cmd: Format = {
   read: ({ at, groups: { program } }) => toReading("error", { message: `${program}: command not found` }, at + 1),
 };
 
-export function placeIn(file: string | undefined, line: string | undefined): Frame[] {
+export function toScriptFrames(file: string | undefined, line: string | undefined): Frame[] {
   return file && !NO_SCRIPT.test(file) ? [toFrame({ file, line })] : [];
 }

@@ -1,7 +1,6 @@
 import { toFrame } from "../../frame.ts";
-import { skipLines } from "../../log/lines.ts";
-import type { Format } from "../format.ts";
-import { matchLines, readOneLine, toFinding } from "../reading.ts";
+import { matchLines, skipLines } from "../../lines.ts";
+import { type Format, readOneLine, toFinding } from "../format.ts";
 
 const REMARK = /^\s*\^-*\^? (?<code>SC\d+)(?: \((?<level>\w+)\))?: (?<message>.+)/;
 

@@ -1,7 +1,6 @@
 import { baseName } from "../../paths/plain-path.ts";
-import type { Format } from "../format.ts";
-import { toReading } from "../reading.ts";
-import { placeIn } from "./shell.ts";
+import { type Format, toReading } from "../format.ts";
+import { toScriptFrames } from "./shell.ts";
 
 const SIGNAL =
   /Segmentation fault|Bus error|Illegal instruction|Floating point exception|Trace\/(?:breakpoint|BPT) trap|Abort(?:ed| trap)|Killed/
@@ -15,9 +14,9 @@ export const signal: Format = {
     String.raw`^${REPORTER}?(?<name>${SIGNAL})(?:: \d+)?(?: *\(core dumped\))?(?:$|(?:(?<=\)) | {2,})(?<command>\S+))`,
   ),
   read({ at, floor, groups: { file, line, name = "", command } }) {
-    // A program that aborts has just said why.
+    // A program that aborts has just printed the reason, which is the better finding.
     if (name.startsWith("Abort") && floor > 0 && at - floor <= 1) return { findings: [], end: at + 1 };
     const message = command ? `${name}: ${baseName(command)}` : name;
-    return toReading("symptom", { message, frames: placeIn(file, line) }, at + 1);
+    return toReading("symptom", { message, frames: toScriptFrames(file, line) }, at + 1);
   },
 };

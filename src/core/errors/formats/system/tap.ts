@@ -1,7 +1,6 @@
 import { findFrames, findPlaces } from "../../fallback/places.ts";
-import { findLine } from "../../log/lines.ts";
-import type { Format } from "../format.ts";
-import { toReading } from "../reading.ts";
+import { findLine } from "../../lines.ts";
+import { type Format, toReading } from "../format.ts";
 
 /** The Test Anything Protocol with its reasons in comments, as bats and many small runners write it. */
 export const tap: Format = {

@@ -1,7 +1,6 @@
 import { toFrame } from "../../frame.ts";
-import { findLine } from "../../log/lines.ts";
-import type { Format } from "../format.ts";
-import { firstMatch, toReading } from "../reading.ts";
+import { findLine, firstMatch } from "../../lines.ts";
+import { type Format, toReading } from "../format.ts";
 
 const BOX = /^│ ?/;
 const TITLE = /^(?:│ )?(?<level>Error|Warning): (?<title>.+)/;

@@ -1,8 +1,7 @@
 import { toFrame } from "../../frame.ts";
-import { endOfBlock } from "../../log/lines.ts";
-import type { Format } from "../format.ts";
-import { statementAt } from "../javascript/excerpt.ts";
-import { firstMatch, toReading } from "../reading.ts";
+import { endOfBlock, firstMatch } from "../../lines.ts";
+import { type Format, toReading } from "../format.ts";
+import { findStatement } from "../javascript/excerpt.ts";
 
 const VERDICT = /^ +(?<mark>[×✖!⚠iℹ]) (?<message>.+)/;
 const ERROR_MARK = /[×✖]/;
@@ -18,7 +17,7 @@ export const biome: Format = {
     const report = lines.slice(at + 1, end);
     const { mark = "", message = "" } = firstMatch(report, VERDICT) ?? {};
     if (!message || SUMMARY.test(message)) return { findings: [], end };
-    const frames = groups.file ? [toFrame({ ...groups, statement: statementAt(report, groups.line) })] : [];
+    const frames = groups.file ? [toFrame({ ...groups, statement: findStatement(report, groups.line) })] : [];
     const thrown = { type: groups.rule, message: message.replace(UNFORMATTED, "The file is not formatted"), frames };
     return toReading(ERROR_MARK.test(mark) ? "error" : "warning", thrown, end);
   },

@@ -1,7 +1,6 @@
-import { skipLines } from "../../log/lines.ts";
-import type { Format } from "../format.ts";
+import { skipLines } from "../../lines.ts";
+import { type Format, toReading } from "../format.ts";
 import { findCompileError } from "../javascript/compile-error.ts";
-import { toReading } from "../reading.ts";
 
 const DRAWING = /^(?:\s+\S|\d+ +[│|]|> +\d+ \|)/;
 const RULE = /^(?<rule>[\w-]+\([\w/-]+\)): /;
@@ -12,15 +11,15 @@ export const boxedReport: Format = {
   isBuild: true,
   opening: /^ +(?:(?:,-|╭─)\[.+:\d+:\d+ ?\]|[╷,])$/,
   read({ lines, at, floor }) {
-    const said = lines[at - 1] ?? "";
-    if (at === floor || said === "") return undefined;
+    const text = lines[at - 1] ?? "";
+    if (at === floor || text === "") return undefined;
     const end = skipLines(lines, at + 1, DRAWING);
-    const thrown = findCompileError([said.replace(WARNING, ""), ...lines.slice(at, end)]);
+    const thrown = findCompileError([text.replace(WARNING, ""), ...lines.slice(at, end)]);
     if (!thrown) return { findings: [], end };
     const type = RULE.exec(thrown.message)?.groups?.rule;
     // A linter has terser reports too, which show no code.
     const frames = thrown.frames.map((frame) => (type ? { ...frame, statement: undefined } : frame));
     const message = thrown.message.replace(RULE, "");
-    return toReading(WARNING.test(said) ? "warning" : "error", { type, message, frames }, end);
+    return toReading(WARNING.test(text) ? "warning" : "error", { type, message, frames }, end);
   },
 };

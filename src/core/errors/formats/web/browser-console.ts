@@ -1,15 +1,14 @@
-import { findLine } from "../../log/lines.ts";
+import { findLine } from "../../lines.ts";
 import type { Frame } from "../../recognition.ts";
 import { toThrown } from "../../thrown.ts";
-import type { Format, Reading } from "../format.ts";
+import { type Format, type Reading, toReading } from "../format.ts";
 import { toScriptFrame } from "../javascript/frames.ts";
-import { toReading } from "../reading.ts";
 import { isAnyFrame, parseBrowserFrame, readStack } from "./browser-frames.ts";
 
-/** Chromium puts the place that logged a message before it. */
+/** Chromium prints the location that logged a message before the message. */
 export const SOURCE = /(?:(?<file>[^\s:]{1,200}):(?<line>\d+) +)?/.source;
 const LABELS = /^(?:\S+:\d+ +)?(?:\[Error\] )?(?:Uncaught (?:\(in promise\) )?|Unhandled Promise Rejection: )?/;
-/** Firefox and Safari put it after, as Chromium does for a syntax error. */
+/** Firefox and Safari print the location after the message, as Chromium does for a syntax error. */
 const TRAILING_PLACE =
   /\s(?:\((?:at )?)?(?<file>[^\s:(]{1,200}\.\w{2,6}(?:\?[^\s:]*)?)(?::|, line )(?<line>\d+)(?::(?<column>\d+))?\)?$/;
 const ENTRY = /^(?:\S+:\d+ |Uncaught |\[(?:Error|Warning|Log)\] )/;
@@ -42,9 +41,9 @@ export const browserStack: Format = {
 };
 
 function readEntry(lines: readonly string[], at: number, stack: number, source: Frame[]): Reading {
-  const said = (lines[at] ?? "").replace(LABELS, "");
-  const trailing = TRAILING_PLACE.exec(said)?.groups;
-  const { type, message } = toThrown(said.replace(TRAILING_PLACE, ""));
+  const text = (lines[at] ?? "").replace(LABELS, "");
+  const trailing = TRAILING_PLACE.exec(text)?.groups;
+  const { type, message } = toThrown(text.replace(TRAILING_PLACE, ""));
   const { frames, end } = readStack(lines, stack);
   const logged = trailing ? [toScriptFrame(trailing)] : source;
   const thrown = {

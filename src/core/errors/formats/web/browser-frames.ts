@@ -1,4 +1,4 @@
-import { skipLines } from "../../log/lines.ts";
+import { skipLines } from "../../lines.ts";
 import type { Frame } from "../../recognition.ts";
 import { parseFrame, toScriptFrame } from "../javascript/frames.ts";
 

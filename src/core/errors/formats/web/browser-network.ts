@@ -1,8 +1,7 @@
 import { isOwn } from "../../frame.ts";
 import type { MessageRule } from "../../signature/message-rules.ts";
-import type { Format } from "../format.ts";
+import { type Format, toReading } from "../format.ts";
 import { toScriptFrame } from "../javascript/frames.ts";
-import { toReading } from "../reading.ts";
 import { SOURCE } from "./browser-console.ts";
 import { readStack } from "./browser-frames.ts";
 
@@ -28,7 +27,7 @@ export const failedRequest: Format = {
   },
 };
 
-/** The same in Firefox's, which a copy spreads over as many as three lines. */
+/** A request that failed, in Firefox's console. Copying can spread it over three lines. */
 export const firefoxRequest: Format = {
   opening: new RegExp(`^(?:XHR ?)?${METHOD}(?: ?http.*)?$`),
   wording: [QUERY],

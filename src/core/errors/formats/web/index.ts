@@ -1,6 +1,5 @@
-import type { Format } from "../format.ts";
+import { type Format, withDefaults } from "../format.ts";
 import { JAVASCRIPT_WORDING } from "../javascript/wording.ts";
-import { withDefaults } from "../reading.ts";
 import { biome } from "./biome.ts";
 import { boxedReport } from "./boxed-report.ts";
 import { browserConsole, browserStack } from "./browser-console.ts";

@@ -1,7 +1,7 @@
 import { toFrame } from "../../frame.ts";
-import type { Format } from "../format.ts";
+import { firstMatch } from "../../lines.ts";
+import { type Format, toReading } from "../format.ts";
 import { endOfError } from "../javascript/v8-stack.ts";
-import { firstMatch, toReading } from "../reading.ts";
 
 const UNRESOLVED =
   /^(?:\s*(?:error|ERROR|Error|bundling failed):? +){0,3}Unable to resolve (?:module )?["`]?(?<name>[^\s"`]+)["`]? from ["`]?(?<file>[^"`]+?\.[cm]?[jt]sx?)\b/;

@@ -1,9 +1,8 @@
 import { toFrame } from "../../frame.ts";
-import { findLine, skipBlanks } from "../../log/lines.ts";
-import type { Format } from "../format.ts";
+import { findLine, skipBlanks } from "../../lines.ts";
+import { type Format, toReading } from "../format.ts";
 import { findCompileError } from "../javascript/compile-error.ts";
-import { EXCERPT, statementAt } from "../javascript/excerpt.ts";
-import { toReading } from "../reading.ts";
+import { EXCERPT, findStatement } from "../javascript/excerpt.ts";
 
 const FILE = /^(?: ?⨯ |Error: )?(?<file>\.\/[^\s:]+\.\w+)(?::(?<line>\d+):(?<column>\d+))?$/;
 const COMPLAINT =
@@ -27,7 +26,7 @@ export const next: Format = {
     const reason = isCategory ? findLine(lines, start + 1, PROSE, start + MAX_REPORT) : start;
     const end = findLine(lines, reason + 1, (line) => FILE.test(line) || !(TRAILER.test(line) || EXCERPT.test(line)));
     const report = lines.slice(start, end);
-    const frames = [toFrame({ ...groups, statement: statementAt(report, groups.line) })];
+    const frames = [toFrame({ ...groups, statement: findStatement(report, groups.line) })];
     return toReading("error", findCompileError(report) ?? { message: lines[reason] ?? heading, frames }, end);
   },
 };

@@ -1,16 +1,15 @@
-import { skipLines } from "../../log/lines.ts";
+import { firstMatch, skipLines } from "../../lines.ts";
 import type { Thrown } from "../../recognition.ts";
 import type { MessageRule } from "../../signature/message-rules.ts";
 import { namesErrorType } from "../../thrown.ts";
-import type { Format } from "../format.ts";
+import { type Format, toReading } from "../format.ts";
 import { parseChain } from "../javascript/chain.ts";
-import { firstMatch, toReading } from "../reading.ts";
 
 const PREFIX = /^npm (?:error|ERR!)(?: |$)/;
 const CODE = /^code (?<code>\S+)$/;
 /** A heading that npm repeats before each line of some reports. */
 const LABEL = /^(?:\d{3}|notarget|enoent|engine|notsup|network|JSON\.parse|ERESOLVE)(?: +|$)/;
-const BOOKKEEPING =
+const METADATA =
   /^(?:$|(?:code|errno|syscall|path|dest|signal|workspace|location|command) |Lifecycle script|A complete log|Error: command failed| +(?:in workspace|at location)|(?:Linux|Darwin|Windows_NT) \d|argv "|(?:node|npm) +v\d|.*_logs[\\/])/;
 const SCRIPT_FAILED = /^(?:command failed|Lifecycle script|code ELIFECYCLE)/;
 const OWN_SCRIPT_FAILED = /^(?:Failed at the \S+ \S+ script|This is probably not a problem with npm)/;
@@ -18,7 +17,7 @@ const CONFLICT = /^(?:Found: |peer(?:Optional)? \S+ from )/;
 const OUT_OF_SYNC = /^(?:Missing|Invalid): /;
 const COMPLAINS = /\b(?:error:|not found|denied)/i;
 
-/** A mirror is not another bug. */
+/** Removes the registry's address, so that an error has the same signature through a mirror. */
 export const REGISTRY: MessageRule = {
   name: "registry",
   pattern: /https?:\/\/\S*?\/((?:@[\w.-]+(?:\/|%2[fF]))?[\w.-]*)(?=:?(?: |$))/g,
@@ -35,21 +34,22 @@ export const npm: Format = {
   read({ lines, at }) {
     const end = skipLines(lines, at, PREFIX);
     const report = lines.slice(at, end).map((line) => line.replace(PREFIX, ""));
-    const said = report.map((line) => line.replace(LABEL, "")).filter((line) => !BOOKKEEPING.test(line));
+    const messageLines = report.map((line) => line.replace(LABEL, "")).filter((line) => !METADATA.test(line));
     const type = firstMatch(report, CODE)?.code;
     const isOwnScript = type === "ELIFECYCLE" || report.some((line) => OWN_SCRIPT_FAILED.test(line));
-    if (said.length === 0 || isOwnScript) return { findings: [], end };
+    if (messageLines.length === 0 || isOwnScript) return { findings: [], end };
     // A dependency's install script runs unseen, and npm quotes its output.
-    if (report.some((line) => SCRIPT_FAILED.test(line))) return toReading("error", quoted(said), end);
+    if (report.some((line) => SCRIPT_FAILED.test(line)))
+      return toReading("error", parseQuotedOutput(messageLines), end);
 
-    const [first = "", second = ""] = said;
-    const details = said.filter((line) => CONFLICT.test(line) || OUT_OF_SYNC.test(line)).slice(0, 2);
+    const [first = "", second = ""] = messageLines;
+    const details = messageLines.filter((line) => CONFLICT.test(line) || OUT_OF_SYNC.test(line)).slice(0, 2);
     const message = [first, ...(first === "Unsupported engine" ? [second] : details)].join("\n");
     return toReading("error", { type, message }, end);
   },
 };
 
-function quoted(output: readonly string[]): Thrown {
+function parseQuotedOutput(output: readonly string[]): Thrown {
   const thrown = output.findIndex(namesErrorType);
   const start = thrown >= 0 ? thrown : output.findLastIndex((line) => COMPLAINS.test(line));
   const [{ type, message, frames }] = parseChain(output.slice(Math.max(0, start)));

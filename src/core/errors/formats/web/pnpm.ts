@@ -1,5 +1,4 @@
-import type { Format } from "../format.ts";
-import { toReading } from "../reading.ts";
+import { type Format, toReading } from "../format.ts";
 import { REGISTRY } from "./npm.ts";
 
 const SCRIPT_FAILED = /^ERR_PNPM_RECURSIVE_(?:RUN_FIRST_FAIL|FAIL)$/;

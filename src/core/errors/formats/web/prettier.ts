@@ -1,8 +1,7 @@
 import { toFrame } from "../../frame.ts";
-import { skipLines } from "../../log/lines.ts";
-import type { Finding, Format } from "../format.ts";
+import { skipLines } from "../../lines.ts";
+import { type Finding, type Format, toFinding, toReading } from "../format.ts";
 import { findCompileError } from "../javascript/compile-error.ts";
-import { toFinding, toReading } from "../reading.ts";
 
 const LEVEL = /^\[(?:error|warn)\] ?/;
 const UNFORMATTED = /^(?:\[warn\] )?(?<file>\S+\.\w+)$/;

@@ -1,9 +1,8 @@
 import { toFrame } from "../../frame.ts";
-import { skipLines } from "../../log/lines.ts";
-import type { Format } from "../format.ts";
+import { matchLines, skipLines } from "../../lines.ts";
+import { type Format, toReading } from "../format.ts";
 import { findCompileError } from "../javascript/compile-error.ts";
 import { endOfError } from "../javascript/v8-stack.ts";
-import { matchLines, toReading } from "../reading.ts";
 
 const LIBSASS_PLACE = /^ +(?:on|from) line (?<line>\d+)(?::(?<column>\d+))? of (?<file>[^,]+)/;
 const POSTCSS = /^CssSyntaxError: /;

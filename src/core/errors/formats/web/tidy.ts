@@ -1,5 +1,4 @@
-import type { Format } from "../format.ts";
-import { readOneLine } from "../reading.ts";
+import { type Format, readOneLine } from "../format.ts";
 
 /** HTML Tidy gives a line but no file, so there is no place to point to. */
 export const tidy: Format = {

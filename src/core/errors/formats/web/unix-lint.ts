@@ -1,5 +1,4 @@
-import type { Format } from "../format.ts";
-import { readOneLine } from "../reading.ts";
+import { type Format, readOneLine } from "../format.ts";
 
 /** The `unix` report of oxlint and ESLint. */
 export const unixLint: Format = {

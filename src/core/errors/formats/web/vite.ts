@@ -1,12 +1,11 @@
 import { toFrame } from "../../frame.ts";
-import { skipBlanks, skipLines } from "../../log/lines.ts";
+import { firstMatch, skipBlanks, skipLines } from "../../lines.ts";
 import type { Thrown } from "../../recognition.ts";
 import { toThrown } from "../../thrown.ts";
-import type { Format } from "../format.ts";
+import { type Format, toReading } from "../format.ts";
 import { parseChain } from "../javascript/chain.ts";
 import { findCompileError } from "../javascript/compile-error.ts";
 import { endOfError } from "../javascript/v8-stack.ts";
-import { firstMatch, toReading } from "../reading.ts";
 
 const NEXT_REPORT = /\[vite\] |^\[!\] |^error during build:/;
 const COUNT = /^\s*(?:(?:\[[\w:@/-]+\] )?(?:Build|Transform) failed with \d+ errors?:)?$/;
@@ -19,11 +18,11 @@ export const vite: Format = {
   isBuild: true,
   isPathAsTyped: true,
   opening:
-    /^(?:error during build:$|\[!\] (?=\(plugin |\w*Error: )|(?=\[plugin:[\w:@/-]+\] )|(?:[\d:]+ (?:[AP]M )?)?\[vite\] (?:\(\w+\) )?(?:Internal server|Pre-transform) error: )(?<said>.*)/,
-  read({ lines, at, groups: { said = "" } }) {
-    const isCount = said !== "" && COUNT.test(said);
+    /^(?:error during build:$|\[!\] (?=\(plugin |\w*Error: )|(?=\[plugin:[\w:@/-]+\] )|(?:[\d:]+ (?:[AP]M )?)?\[vite\] (?:\(\w+\) )?(?:Internal server|Pre-transform) error: )(?<text>.*)/,
+  read({ lines, at, groups: { text = "" } }) {
+    const isCount = text !== "" && COUNT.test(text);
     const end = endOfError(lines, isCount ? skipBlanks(lines, at + 1) : at + 1, NEXT_REPORT);
-    const report = [said, ...lines.slice(at + 1, end)];
+    const report = [text, ...lines.slice(at + 1, end)];
     const body = report.slice(skipLines(report, 0, COUNT));
     if (body.length === 0) return undefined;
     return toReading("error", findCompileError(body) ?? parsePluginError(body), end);

@@ -1,6 +1,5 @@
-import { skipLines } from "../../log/lines.ts";
-import type { Format } from "../format.ts";
-import { firstMatch, toReading } from "../reading.ts";
+import { firstMatch, skipLines } from "../../lines.ts";
+import { type Format, toReading } from "../format.ts";
 import { SOURCE } from "./browser-console.ts";
 import { readStack } from "./browser-frames.ts";
 
@@ -10,11 +9,11 @@ const COMPONENT = /(?:at|--->) <(?<name>\w+)/;
 /** Vue's warning and its trace of components, of which the first is the one at fault. */
 export const vueWarning: Format = {
   keyword: /Vue warn/,
-  opening: new RegExp(String.raw`^(?:\[Warning\] )?${SOURCE}\[Vue warn\]: (?<said>.*)`),
-  read({ lines, at, groups: { said = "" } }) {
+  opening: new RegExp(String.raw`^(?:\[Warning\] )?${SOURCE}\[Vue warn\]: (?<text>.*)`),
+  read({ lines, at, groups: { text = "" } }) {
     const traceEnd = skipLines(lines, at + 1, TRACE);
     const name = firstMatch(lines.slice(at, traceEnd), COMPONENT)?.name;
-    const message = said.replace(/ at <.*/, "").trim() + (name ? ` (in <${name}>)` : "");
+    const message = text.replace(/ at <.*/, "").trim() + (name ? ` (in <${name}>)` : "");
     return toReading("warning", { type: "Vue warn", message }, readStack(lines, traceEnd).end);
   },
 };

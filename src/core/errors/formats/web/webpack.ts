@@ -1,11 +1,10 @@
 import { toFrame } from "../../frame.ts";
-import { findLine } from "../../log/lines.ts";
+import { findLine, firstMatch } from "../../lines.ts";
 import type { Thrown } from "../../recognition.ts";
 import { toThrown } from "../../thrown.ts";
-import type { Format } from "../format.ts";
+import { type Format, toReading } from "../format.ts";
 import { findCompileError } from "../javascript/compile-error.ts";
-import { statementAt } from "../javascript/excerpt.ts";
-import { firstMatch, toReading } from "../reading.ts";
+import { findStatement } from "../javascript/excerpt.ts";
 
 const NEXT_REPORT = /^(?:(?:ERROR|WARNING)(?:\[\w+\])? in |webpack .*compiled |\d+ errors? ha(?:s|ve) detailed)/;
 const PREAMBLE = /^(?:Module (?:build failed|Error|Warning) \(from .*\):|\S+ \d+:[\d-]+|\[tsl\] .*|)$/;
@@ -25,7 +24,7 @@ export const webpack: Format = {
     const report = lines.slice(at + 1, end);
     const importer = firstMatch(report, IMPORTED_AT);
     const place = firstMatch(report, TS_LOADER) ?? (!groups.line && importer?.file === groups.file ? importer : groups);
-    const frames = [toFrame({ ...place, statement: statementAt(report, place?.line) })];
+    const frames = [toFrame({ ...place, statement: findStatement(report, place?.line) })];
     const thrown = findCompileError(report) ?? { ...parseComplaint(report), frames };
     return toReading(groups.severity === "ERROR" ? "error" : "warning", thrown, end);
   },
@@ -40,7 +39,7 @@ function endOfReport(lines: readonly string[], at: number): number {
 }
 
 function parseComplaint(report: readonly string[]): Thrown {
-  const said = (report.find((line) => !PREAMBLE.test(line)) ?? "").trim().replace(ASIDE, "");
-  const { type, message = said } = TYPE_ERROR.exec(said)?.groups ?? {};
-  return type || said.startsWith("Module ") ? { type, message, frames: [] } : toThrown(said);
+  const text = (report.find((line) => !PREAMBLE.test(line)) ?? "").trim().replace(ASIDE, "");
+  const { type, message = text } = TYPE_ERROR.exec(text)?.groups ?? {};
+  return type || text.startsWith("Module ") ? { type, message, frames: [] } : toThrown(text);
 }

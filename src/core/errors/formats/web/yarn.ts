@@ -1,7 +1,6 @@
-import { findLine } from "../../log/lines.ts";
-import type { Format } from "../format.ts";
+import { findLine } from "../../lines.ts";
+import { type Format, toReading } from "../format.ts";
 import { isFrame } from "../javascript/frames.ts";
-import { toReading } from "../reading.ts";
 import { REGISTRY } from "./npm.ts";
 
 /** Yarn 1 says only "error", so its messages are known by how they begin. */
