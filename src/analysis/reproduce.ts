@@ -28,7 +28,7 @@ export async function reproduce(request: DebugRequest, askRelay: AskRelay): Prom
     if (values.status === "pending") {
       return { notes: ["reproCommand is still running. For its values, call debug_probe with that command and cwd."] };
     }
-    if (!needsTrace(request, values)) return { values, trace: suspectStack(values), notes: [] };
+    if (!needsTrace(request, values)) return { values, trace: listStackSuspects(values), notes: [] };
     const names = request.testName?.split(/ > |::/);
     const test = names?.at(-1)?.slice(0, 500) || undefined;
     return { values, ...(await trace(() => askRelay(relayId, "trace", { command, cwd, test, waitMs: WAIT_MS }))) };
@@ -60,7 +60,7 @@ async function trace(ask: () => Promise<TraceReport>): Promise<Reproduction> {
 }
 
 /** The functions that a crash passed through. Their variables are in `values`. */
-function suspectStack({ exit_code, cause, exception }: RunReport): TraceSummary | undefined {
+function listStackSuspects({ exit_code, cause, exception }: RunReport): TraceSummary | undefined {
   const frames = exit_code === 0 ? [] : [...(cause?.frames ?? []), ...(exception?.frames ?? [])];
   const distinct = frames.filter(
     (frame, at) => frames.findIndex((other) => other.file === frame.file && other.function === frame.function) === at,

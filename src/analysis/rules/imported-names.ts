@@ -37,9 +37,9 @@ const missingExport: Rule = {
     if (!outline || !found?.exports || !binding) return undefined;
     const wrong = { outline, found, exports: found.exports, ...binding };
     return (
-      explainDefaultMixUp(wrong, facts) ??
+      explainDefault(wrong, facts) ??
       explainNotExported(wrong, facts) ??
-      explainMisspelling(wrong, facts) ??
+      explainTypo(wrong, facts) ??
       explainWrongFile(wrong, facts)
     );
   },
@@ -47,7 +47,7 @@ const missingExport: Rule = {
 
 export const IMPORTED_NAME_RULES = [missingExport];
 
-function explainDefaultMixUp(
+function explainDefault(
   { outline, found, exports, imported, local }: BadImport,
   facts: Facts,
 ): Explanation | undefined {
@@ -57,14 +57,9 @@ function explainDefaultMixUp(
     return old && found.names.length === 1 ? [replaceAt(at, old, replacement)] : undefined;
   };
   if ((imported === "default" || imported === "*") && exports.includes(local)) {
-    return toExplanation(
-      `${found.file} exports ${local} by name, and it is imported as the default or the whole module.`,
-      {
-        text: "Import it by name, in braces.",
-        changes: replaceBinding(/(?<=^\s*(?:import|const|let|var) )[\w$]+(?= from| =)/, `{ ${local} }`),
-        confidence: CERTAIN,
-      },
-    );
+    const cause = `${found.file} exports ${local} by name, and it is imported as the default or the whole module.`;
+    const changes = replaceBinding(/(?<=^\s*(?:import|const|let|var) )[\w$]+(?= from| =)/, `{ ${local} }`);
+    return toExplanation(cause, { text: "Import it by name, in braces.", changes, confidence: CERTAIN });
   }
   const isDefault =
     exports.includes("default") &&
@@ -90,10 +85,7 @@ function explainNotExported({ found, imported }: BadImport, facts: Facts): Expla
   });
 }
 
-function explainMisspelling(
-  { outline, found, exports, imported, local }: BadImport,
-  facts: Facts,
-): Explanation | undefined {
+function explainTypo({ outline, found, exports, imported, local }: BadImport, facts: Facts): Explanation | undefined {
   const near = facts.definition(imported)?.specifier ? undefined : facts.spelling.findNear(imported, exports);
   if (!near) return undefined;
   const meant = near.existing;

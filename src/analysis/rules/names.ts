@@ -3,7 +3,7 @@ import type { NearName } from "../spelling/spelling.ts";
 import { type Facts, insertLines } from "./facts.ts";
 import { explainMisspeltName, explainNearName } from "./misspelling.ts";
 import { CERTAIN, type Explanation, LIKELY, POSSIBLE, type Rule, toExplanation } from "./rule.ts";
-import { findStandardModule, goMembers, javascriptMembers, pythonMembers } from "./standard-names.ts";
+import { findStandardModule, listGoMembers, listJavascriptMembers, listPythonMembers } from "./standard-names.ts";
 
 const undefinedName: Rule = {
   matches: [/ReferenceError: (?<name>[\w$]+) is not defined/, /TS(?:2304|2552): Cannot find name '(?<name>[\w$]+)'/],
@@ -31,7 +31,7 @@ const misspeltMember: Rule = {
   explain(group, facts) {
     const name = group("name");
     const defined = facts.members;
-    const members = pythonMembers(group("type")) ?? [...defined, ...(group("type") ? [] : javascriptMembers())];
+    const members = listPythonMembers(group("type")) ?? [...defined, ...(group("type") ? [] : listJavascriptMembers())];
     // When something does have this member, the object is not the one that was meant.
     if (members.includes(name) || defined.includes(name)) return undefined;
     const suggested = new RegExp(`attribute '${name}'\\. Did you mean: '(\\w+)'`).exec(facts.request.text)?.[1];
@@ -101,7 +101,7 @@ const unknownSymbol: Rule = {
       });
     }
     const near =
-      facts.spelling.findNear(name, goMembers(group("owner"))) ?? facts.spelling.findNear(name, [fact.nearest]);
+      facts.spelling.findNear(name, listGoMembers(group("owner"))) ?? facts.spelling.findNear(name, [fact.nearest]);
     const changes = near && facts.replaceOnLine(name, near.existing);
     return near && changes && explainMisspeltName(near, facts.place, changes);
   },

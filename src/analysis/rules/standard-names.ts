@@ -65,7 +65,7 @@ const PYTHON_MEMBERS: Record<string, string> = {
 };
 
 /** Undefined for a type that is not Python's own. */
-export function pythonMembers(type: string): string[] | undefined {
+export function listPythonMembers(type: string): string[] | undefined {
   return Object.hasOwn(PYTHON_MEMBERS, type) ? PYTHON_MEMBERS[type]?.split(" ") : undefined;
 }
 
@@ -78,11 +78,11 @@ const GO_MEMBERS: Record<string, string> = {
     "Builder Contains Count Cut EqualFold Fields HasPrefix HasSuffix Index Join NewReader Repeat Replace ReplaceAll Split SplitN ToLower ToUpper Trim TrimLeft TrimPrefix TrimRight TrimSpace TrimSuffix",
 };
 
-export function goMembers(name: string): string[] {
+export function listGoMembers(name: string): string[] {
   return Object.entries(GO_MEMBERS).flatMap(([each, members]) => (each === name ? members.split(" ") : []));
 }
 
-export function javascriptMembers(): string[] {
+export function listJavascriptMembers(): string[] {
   const types = [Array, Date, Map, Number, Object, Promise, RegExp, Set, String];
   const owners = [...types, ...types.map(({ prototype }) => prototype), JSON, Math, console];
   return owners.flatMap((owner) => Object.getOwnPropertyNames(owner));

@@ -50,13 +50,13 @@ export function skipBlanks(lines: readonly string[], start: number): number {
 }
 
 /** Where the lines after `at` stop being indented, at least as far as it is. */
-export function endOfIndent(lines: readonly string[], at: number): number {
+export function findIndentEnd(lines: readonly string[], at: number): number {
   const margin = Math.max(measureIndent(lines[at] ?? ""), 1);
   return findLine(lines, at + 1, (line) => line !== "" && measureIndent(line) < margin);
 }
 
 /** Where the lines indented under line `at` end. Blank lines belong to the block. */
-export function endOfBlock(lines: readonly string[], at: number): number {
+export function findBlockEnd(lines: readonly string[], at: number): number {
   const margin = measureIndent(lines[at] ?? "");
   return findLine(lines, at + 1, (line) => line !== "" && measureIndent(line) <= margin);
 }

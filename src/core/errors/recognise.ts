@@ -12,15 +12,15 @@ export function recognise(text: string): Recognition {
   const { redacted, hasError, signed } = readAndShorten(whole);
   const [first, ...others] = signed;
   const isAlone = others.length === 0 && redacted.length <= EXCERPT_LENGTH;
-  const primary = toError(first, (isAlone ? undefined : cutOut(first)) ?? redacted);
+  const primary = toError(first, (isAlone ? undefined : extractExcerpt(first)) ?? redacted);
   const rest = others.flatMap((other) => {
-    const excerpt = cutOut(other);
+    const excerpt = extractExcerpt(other);
     return excerpt === undefined ? [] : toError(other, excerpt);
   });
   return { redacted, clipped, hasError, errors: [primary, ...rest] };
 }
 
-function cutOut({ chosen, error }: SignedError): string | undefined {
+function extractExcerpt({ chosen, error }: SignedError): string | undefined {
   return findExcerpt(chosen, chosen.output, error);
 }
 

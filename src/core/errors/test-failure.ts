@@ -63,11 +63,11 @@ export function describeTestFailure(error: RecognisedError): TestFailure {
     type: root.type === "Error" ? undefined : part("type"),
     isAssertion: isAssertionFailure,
     summary: normalise(first, files).slice(0, MAX_SUMMARY_LENGTH).toWellFormed(),
-    details: shortDigest(normalise(["", ...rest].join("\n"), files)),
-    message: shortDigest(part("message")),
-    wrapper: shortDigest(part("wrapper")),
+    details: toShortDigest(normalise(["", ...rest].join("\n"), files)),
+    message: toShortDigest(part("message")),
+    wrapper: toShortDigest(part("wrapper")),
     isSpecific: !hasOnlyStockWords(part("message") ?? ""),
-    call: shortDigest(part("call")),
+    call: toShortDigest(part("call")),
     place: site?.line
       ? {
           file: site.file,
@@ -75,7 +75,7 @@ export function describeTestFailure(error: RecognisedError): TestFailure {
           column: site.column,
           function: isTestFile(site.file) ? undefined : part("function"),
           statement: isOwn(site) ? part("statement") : undefined,
-          previous: shortDigest(part("previous")),
+          previous: toShortDigest(part("previous")),
         }
       : undefined,
   };
@@ -143,6 +143,6 @@ function agreeIfBothPresent(a: string | undefined, b: string | undefined): boole
   return a === undefined || b === undefined || a === b;
 }
 
-function shortDigest(text: string | undefined): string | undefined {
+function toShortDigest(text: string | undefined): string | undefined {
   return text ? digest(text).slice(0, DIGEST_LENGTH) : undefined;
 }

@@ -18,7 +18,7 @@ export interface StepMarks {
 }
 
 /** Travis quotes the command, which may have several lines. */
-const travisEnd = (ending: string): RegExp =>
+const matchTravisEnd = (ending: string): RegExp =>
   new RegExp(String.raw`^.{0,40}The command (?:(?!.*(?:exited with|" failed|travis_time)).*\n){0,200}.*${ending}`);
 
 /** The outer ones first, since a Docker build can be one step of a CI job. */
@@ -47,8 +47,8 @@ export const CI_SYSTEMS: readonly StepMarks[] = [
     identifier: /travis_(?:time|fold):|" (?:failed and )?exited with \d/,
     start: /travis_time:start:\w{1,40}\n\$ /,
     cleanup: /travis_fold:start:(?:after_(?:script|failure|success)|before_cache|cache\.2)|Done\. Your build exited/,
-    passed: travisEnd(String.raw` exited with 0\.$`),
-    failed: travisEnd(String.raw`" (?:failed and )?exited with [1-9]\d{0,2}(?:\.$| during )`),
+    passed: matchTravisEnd(String.raw` exited with 0\.$`),
+    failed: matchTravisEnd(String.raw`" (?:failed and )?exited with [1-9]\d{0,2}(?:\.$| during )`),
   },
   {
     name: "GitLab CI",

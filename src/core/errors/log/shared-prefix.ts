@@ -39,7 +39,7 @@ function stripRunPrefix(run: readonly string[]): string[] {
   let ends = run.map(() => 0);
   let rests: string[] = [];
   while (shapes.length < MAX_WORDS) {
-    const shared = nextSharedWord(run, ends);
+    const shared = findSharedWord(run, ends);
     if (!shared) break;
     ends = shared.ends;
     shapes.push(shared.shape);
@@ -55,7 +55,7 @@ function stripRunPrefix(run: readonly string[]): string[] {
 }
 
 /** The shape of the word after `ends`, if it is the same in each line. */
-function nextSharedWord(
+function findSharedWord(
   run: readonly string[],
   ends: readonly number[],
 ): { shape: string; ends: number[] } | undefined {

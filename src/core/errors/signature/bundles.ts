@@ -16,7 +16,7 @@ const MINIFIED_COLUMN = 400;
 const MINIFIED_NAME = /^[\w$]{1,2}$|^(?![a-z]{3})[\w$]{3}$/;
 
 /** A file's name, less what a bundler changes in each build. */
-export function stableName(file: string): string {
+export function toStableName(file: string): string {
   const name = baseName(file);
   if (HEX_HASH.test(name)) return name.replace(HEX_HASH, "").replace(NUMBERED_CHUNK, "<chunk>");
   if (!BUILD_OUTPUT.test(file)) return name;
@@ -24,7 +24,7 @@ export function stableName(file: string): string {
 }
 
 export function isMinified({ file, column = 0 }: Frame): boolean {
-  return column > MINIFIED_COLUMN || stableName(file) !== baseName(file);
+  return column > MINIFIED_COLUMN || toStableName(file) !== baseName(file);
 }
 
 /** A minifier hands out its short names afresh in each build. */
@@ -44,5 +44,5 @@ export const MINIFIED_WORDING: readonly MessageRule[] = [
 export const BUNDLE_IN_MESSAGE: MessageRule = {
   name: "bundle's hash",
   pattern: /(?<![\w./~-])[\w./~-]{1,300}\.(?:[cm]?js|css)\b/g,
-  becomes: (path) => path.slice(0, path.length - baseName(path).length) + stableName(path),
+  becomes: (path) => path.slice(0, path.length - baseName(path).length) + toStableName(path),
 };

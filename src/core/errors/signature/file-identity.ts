@@ -1,6 +1,6 @@
 import { baseName, isAbsolute, parentFolder } from "../paths/plain-path.ts";
 import type { Frame } from "../recognition.ts";
-import { stableName } from "./bundles.ts";
+import { toStableName } from "./bundles.ts";
 
 /** Folders that say nothing about a file, and that one tool shows where another does not. */
 const CONVENTIONAL = /^(?:src|lib|app|bin|scripts?|dist|build|out|tests?|spec|t|__tests__|\.{0,2})$/;
@@ -25,7 +25,7 @@ export function identifyFile(
   otherFiles: readonly string[],
   isFolderUnreliable: boolean,
 ): string {
-  const name = stableName(file);
+  const name = toStableName(file);
   const isCommonName = COMMON_FILE_NAME.test(name);
   const member = isCommonName ? IN_A_WORKSPACE.exec(file)?.groups?.member : undefined;
   if (member) return `${member}/${name}`;

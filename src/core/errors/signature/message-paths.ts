@@ -1,5 +1,5 @@
 import { baseName, parentFolder, plainPath } from "../paths/plain-path.ts";
-import { stableName } from "./bundles.ts";
+import { toStableName } from "./bundles.ts";
 
 const ROOT = /(?:(?:file|unix):\/\/\/?)?(?:[A-Za-z]:[\\/]|~?\/(?![/\s]))/.source;
 const WORD = /[^\s\\/'"`:,;()<>]/.source;
@@ -32,7 +32,7 @@ function toPortablePath(path: string, files: readonly string[]): string {
   const extension = EXTENSION.exec(name)?.[0] ?? "";
   if (TEMPORARY_FOLDER.test(parentFolder(path)) && GENERATED_NAME.test(name)) return `<temporary>${extension}`;
   if (files.some((file) => file.startsWith(`${path}/`))) return "<folder>";
-  if (extension) return stableName(path);
+  if (extension) return toStableName(path);
   const top = path.slice(0, path.indexOf("/", 1) + 1);
   const isNearTheCode = top !== "" && files.some((file) => file.startsWith(top));
   if (!isNearTheCode && !MACHINE_SPECIFIC.test(path)) return path;

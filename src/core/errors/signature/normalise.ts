@@ -69,9 +69,9 @@ export function maskVolatileText(line: string): string {
 
 /** Removed lines, then added ones. Diff tools order lines and brackets differently, but agree on the values. */
 function sortDiffLines([first = "", ...rest]: readonly string[]): string[] {
-  const linesMarked = (mark: string): string[] =>
+  const pickLines = (mark: string): string[] =>
     rest.filter((line) => line.startsWith(mark) && !BRACKETS.test(line)).map((line) => `${mark} ${line.slice(1)}`);
-  const changes = [...linesMarked("-"), ...linesMarked("+")];
+  const changes = [...pickLines("-"), ...pickLines("+")];
   return [first, ...(changes.length > 0 ? changes : rest)];
 }
 

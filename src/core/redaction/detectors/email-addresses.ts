@@ -23,7 +23,7 @@ export const emailAddresses: Detector = requireKeyword(["@"], function* (text) {
     const { user = "", domain = "" } = match.groups ?? {};
     const end = match.index + match[0].length;
     if (NO_MAIL_DOMAIN.test(domain) || PLACE.test(text.slice(end, end + CONTEXT))) continue;
-    if (!NO_MAILBOX.test(textBefore(text, match.index))) yield { start: match.index - user.length, end };
+    if (!NO_MAILBOX.test(readTextBefore(text, match.index))) yield { start: match.index - user.length, end };
   }
 });
 
@@ -37,9 +37,9 @@ const CREDIT = /(?:author|maintainer|copyright)[^\n]*$/i;
 /** Whether an address in source code is an example, a role's or an author's credit, and so is not a customer's. */
 export function isNonPersonalAddress(text: string, { start, end }: Span): boolean {
   const address = text.slice(start, end);
-  return EXAMPLE_DOMAIN.test(address) || ROLE.test(address) || CREDIT.test(textBefore(text, start));
+  return EXAMPLE_DOMAIN.test(address) || ROLE.test(address) || CREDIT.test(readTextBefore(text, start));
 }
 
-function textBefore(text: string, at: number): string {
+function readTextBefore(text: string, at: number): string {
   return text.slice(Math.max(0, at - CONTEXT), at);
 }

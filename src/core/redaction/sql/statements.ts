@@ -1,6 +1,6 @@
 import { findMatches } from "../../patterns/matches.ts";
 import type { Span } from "../detector.ts";
-import { endOfLine, matchAt } from "./value-reader.ts";
+import { findLineEnd, matchAt } from "./value-reader.ts";
 
 export interface Statement extends Span {
   /** Laravel writes the values into the statement with no quotes. */
@@ -28,15 +28,15 @@ export function findStatements(text: string): Statement[] {
   for (const { 0: opening, index: start, groups: { select, fragment } = {} } of findMatches(OPENING, text)) {
     if (start < (statements.at(-1)?.end ?? 0) || (fragment && fragment !== fragment.toUpperCase())) continue;
     if (select && start < searchedUpTo) continue;
-    if (start + opening.length > end) end = endOfStatement(text, start + opening.length);
+    if (start + opening.length > end) end = findStatementEnd(text, start + opening.length);
     if (select && !FROM.test(text.slice(start, end))) searchedUpTo = end;
     else statements.push({ start, end, isUnquoted: LARAVEL.test(text.slice(Math.max(0, start - 8), start)) });
   }
   return statements;
 }
 
-function endOfStatement(text: string, from: number): number {
-  let end = endOfLine(text, from);
-  while (matchAt(GOES_ON, text, end)) end = endOfLine(text, text.indexOf("\n", end) + 1);
+function findStatementEnd(text: string, from: number): number {
+  let end = findLineEnd(text, from);
+  while (matchAt(GOES_ON, text, end)) end = findLineEnd(text, text.indexOf("\n", end) + 1);
   return end;
 }

@@ -77,11 +77,11 @@ export class ValueReader {
 
   #giveUp(start: number, reached: number): Extent {
     this.#searchedUpTo = Math.max(this.#searchedUpTo, reached);
-    return restOfLine(this.text, start);
+    return readRestOfLine(this.text, start);
   }
 }
 
-export function endOfLine(text: string, at: number): number {
+export function findLineEnd(text: string, at: number): number {
   LINE_END.lastIndex = at;
   return LINE_END.exec(text)?.index ?? text.length;
 }
@@ -92,8 +92,8 @@ export function matchAt(pattern: RegExp, text: string, at: number): RegExpExecAr
   return pattern.exec(text);
 }
 
-export function restOfLine(text: string, start: number): Extent {
-  const end = endOfLine(text, start);
+export function readRestOfLine(text: string, start: number): Extent {
+  const end = findLineEnd(text, start);
   return { start, end, next: end };
 }
 

@@ -2,7 +2,7 @@ import { findMatches } from "../../patterns/matches.ts";
 import { type Detector, requireKeyword, type Span } from "../detector.ts";
 import { findDataSpans, findValueSpans } from "./data.ts";
 import { findStatements, type Statement, WORD_START } from "./statements.ts";
-import { type Extent, matchAt, restOfLine, ValueReader } from "./value-reader.ts";
+import { type Extent, matchAt, readRestOfLine, ValueReader } from "./value-reader.ts";
 
 /** What leads to a value: `values`, a column and its operator, or the name of one of Rails's binds. */
 const BEFORE_VALUE = new RegExp(
@@ -109,7 +109,7 @@ function* findParameters(text: string, statements: readonly Statement[]): Iterab
     const string = opening ? undefined : reader.readString(at);
     // Drizzle, MyBatis and Postgres put no brackets around theirs.
     const isBare = !opening && !string && /^param\w+: $/i.test(label[0]);
-    const list = opening ? reader.readList(at + opening.length - 1) : isBare ? restOfLine(text, at) : undefined;
+    const list = opening ? reader.readList(at + opening.length - 1) : isBare ? readRestOfLine(text, at) : undefined;
     if (string) yield* findDataSpans(text, string);
     if (list) yield* findValueSpans(text, list);
     readUpTo = (string ?? list)?.next ?? at;

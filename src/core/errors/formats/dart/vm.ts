@@ -13,12 +13,12 @@ export const dartVm: Format = {
   read(cursor) {
     const { lines, at } = cursor;
     const end = skipLines(lines, at + 1, isStackLine);
-    const text = lines.slice(startOfMessage(cursor), at).join("\n").replace(UNHANDLED, "");
+    const text = lines.slice(findMessageStart(cursor), at).join("\n").replace(UNHANDLED, "");
     return toReading("error", toDartError(text, parseFrames(lines.slice(at, end))), end);
   },
 };
 
-function startOfMessage({ lines, at, floor }: Cursor): number {
+function findMessageStart({ lines, at, floor }: Cursor): number {
   const limit = Math.max(floor, at - MAX_MESSAGE_LINES);
   const above = lines.slice(limit, at);
   const heading = above.findLastIndex((line) => UNHANDLED.test(line));

@@ -19,7 +19,7 @@ export const dotnetException: Format = {
   read(cursor) {
     const { lines, at } = cursor;
     const start = findHeader(cursor);
-    const end = endOfStack(lines, at);
+    const end = findStackEnd(lines, at);
     const first = (lines[start] ?? "").replace(INTRODUCTION, "");
     const header = start < at ? first.slice(Math.max(0, first.search(NAMED))) : first;
     const traces = splitAt(
@@ -41,7 +41,7 @@ function findHeader({ lines, at, floor }: Cursor): number {
   return Math.max(floor, at - 1);
 }
 
-function endOfStack(lines: readonly string[], at: number): number {
+function findStackEnd(lines: readonly string[], at: number): number {
   const isStack = (line: string): boolean =>
     parseFrame(line.replace(/<---$/, "")) !== undefined || RULE.test(line) || SIBLING.test(line);
   let end = at;

@@ -51,10 +51,8 @@ export const conciseView: Format = {
     const end = skipLines(lines, at + 1, GUTTER);
     const [code, ...rest] = lines.slice(at + 1, end).map((line) => line.replace(GUTTER, ""));
     const messageLines = rest.filter((line) => !/^\s*~+$/.test(line));
-    return {
-      findings: [toErrorRecord(command, messageLines, { ...place, statement: readUnderlined(code, rest[0]) })],
-      end,
-    };
+    const statement = readUnderlined(code, rest[0]);
+    return { findings: [toErrorRecord(command, messageLines, { ...place, statement })], end };
   },
 };
 
@@ -86,18 +84,15 @@ export const normalView: Format = {
     const stop = findLine(lines, quoted, (line) => line === "" || PROPERTY.test(line), quoted + MAX_MESSAGE_LINES);
     // Only the parser puts its message after the code.
     const isParseError = stop > quoted;
-    const [first = "", ...rest] = isParseError ? lines.slice(quoted, stop) : lines.slice(startOfMessage(cursor), at);
+    const [first = "", ...rest] = isParseError ? lines.slice(quoted, stop) : lines.slice(findMessageStart(cursor), at);
     const place = { ...groups, statement: readUnderlined(lines[at + 1], lines[at + 2]) };
-    const finding = toErrorRecord(
-      FAILED_COMMAND.exec(first)?.groups?.command,
-      [first.replace(FAILED_COMMAND, ""), ...rest],
-      place,
-    );
+    const command = FAILED_COMMAND.exec(first)?.groups?.command;
+    const finding = toErrorRecord(command, [first.replace(FAILED_COMMAND, ""), ...rest], place);
     return { findings: [finding], end: skipLines(lines, stop, PROPERTY) };
   },
 };
 
-function startOfMessage({ lines, at, floor }: Cursor): number {
+function findMessageStart({ lines, at, floor }: Cursor): number {
   const limit = Math.max(floor, at - MAX_MESSAGE_LINES);
   for (let start = at - 1; start >= limit && lines[start]; start--)
     if (FAILED_COMMAND.test(lines[start] ?? "")) return start;

@@ -1,5 +1,5 @@
 import { isOwn, toFrame } from "../../frame.ts";
-import { endOfBlock, findLine } from "../../lines.ts";
+import { findBlockEnd, findLine } from "../../lines.ts";
 import type { Thrown } from "../../recognition.ts";
 import { type Format, toReading } from "../format.ts";
 import { BANNER, parseException } from "./exception.ts";
@@ -14,7 +14,7 @@ export const exunit: Format = {
   read({ lines, at, groups: { title, module } }) {
     const definition = DEFINITION.exec(lines[at + 1] ?? "")?.groups;
     if (!definition) return undefined;
-    const end = endOfBlock(lines, at);
+    const end = findBlockEnd(lines, at);
     const report = lines.slice(at + 2, end);
     const thrown = BANNER.test(report[0] ?? "") ? parseException(report) : parseAssertion(report);
     if (!thrown.frames.some(isOwn)) thrown.frames.push(toFrame(definition));

@@ -2,7 +2,7 @@ import { skipBlanks } from "../../lines.ts";
 import { type Format, toReading } from "../format.ts";
 import { parseChain } from "./chain.ts";
 import { EXCERPT } from "./excerpt.ts";
-import { endOfError } from "./v8-stack.ts";
+import { findErrorEnd } from "./v8-stack.ts";
 
 const CARET = /^ *\^$/;
 const VERDICT = /^(?:\(fail\)|✗) (?<testName>.+?)(?: \[[\d.]+m?s\])?$/;
@@ -14,7 +14,7 @@ export const bun: Format = {
   read({ lines, at, groups: { text = "" } }) {
     const code = lines[at - 2] ?? "";
     if (!CARET.test(lines[at - 1] ?? "") || !EXCERPT.test(code)) return undefined;
-    const end = endOfError(lines, at, BOUNDARY);
+    const end = findErrorEnd(lines, at, BOUNDARY);
     const chain = parseChain([text, ...lines.slice(at + 1, end), code]);
     const testName = VERDICT.exec(lines[skipBlanks(lines, end)] ?? "")?.groups?.testName;
     return toReading(testName ? "test" : "error", chain, end, { testName });

@@ -2,7 +2,7 @@ import { findLine } from "../../lines.ts";
 import { type Format, toReading } from "../format.ts";
 import { parseChain } from "./chain.ts";
 import { isFrame } from "./frames.ts";
-import { endOfError } from "./v8-stack.ts";
+import { findErrorEnd } from "./v8-stack.ts";
 
 const TEST = /^(?<testName>.+) => \S+:\d+:\d+$/;
 const UNDERLINE = /^\s*[\^~]+$/;
@@ -14,7 +14,7 @@ export const deno: Format = {
   opening:
     /^(?:error: (?:Uncaught (?:\(in promise\) )?|(?=\w*Error: |Module not found "|Relative import path ))|(?:error: )?(?<code>TS\d+) \[ERROR\]: )(?<text>.*)/,
   read({ lines, at, groups: { code, text = "" } }) {
-    const end = endOfError(lines, at + 1, NEXT_ERROR);
+    const end = findErrorEnd(lines, at + 1, NEXT_ERROR);
     const rest = lines.slice(at + 1, end);
     const stack = findLine(rest, 0, isFrame);
     if (stack === rest.length) return undefined;

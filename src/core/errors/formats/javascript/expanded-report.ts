@@ -1,4 +1,4 @@
-import { endOfBlock } from "../../lines.ts";
+import { findBlockEnd } from "../../lines.ts";
 import { type Format, toReading } from "../format.ts";
 import { parseTestError } from "./test-error.ts";
 
@@ -6,7 +6,7 @@ import { parseTestError } from "./test-error.ts";
 export const expandedReport: Format = {
   opening: /^✖ Failed test:(?: (?<testName>.+))?$/,
   read({ lines, at, groups: { testName } }) {
-    const end = endOfBlock(lines, at);
+    const end = findBlockEnd(lines, at);
     const chain = parseTestError(lines.slice(at + 1, end).filter((line, index, all) => line || all[index + 1]));
     return toReading("test", chain, end, { testName });
   },

@@ -1,4 +1,4 @@
-import { endOfBlock, findLine } from "../../lines.ts";
+import { findBlockEnd, findLine } from "../../lines.ts";
 import { type Format, toReading } from "../format.ts";
 import { parseChain } from "./chain.ts";
 import { isFrame } from "./frames.ts";
@@ -7,7 +7,7 @@ export const jasmine: Format = {
   opening: /^\d+\) (?<testName>.+)/,
   read({ lines, at, groups: { testName } }) {
     if (lines[at + 1] !== "  Message:") return undefined;
-    const end = endOfBlock(lines, at);
+    const end = findBlockEnd(lines, at);
     // A spec goes on after a failed expectation, and the first is the one to look at.
     const next = findLine(lines, at + 2, (line) => line === "  Message:", end);
     const stack = findLine(lines, at + 2, (line) => line === "  Stack:", next);

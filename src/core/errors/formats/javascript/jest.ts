@@ -1,5 +1,5 @@
 import { toFrame } from "../../frame.ts";
-import { endOfBlock, findLine, firstMatch } from "../../lines.ts";
+import { findBlockEnd, findLine, firstMatch } from "../../lines.ts";
 import type { Frame } from "../../recognition.ts";
 import { namesErrorType } from "../../thrown.ts";
 import { type Chain, type Format, toReading } from "../format.ts";
@@ -22,7 +22,7 @@ export const jest: Format = {
     const isTest =
       title.includes(" › ") || FILE_HEADING.test(lines[at - 1] ?? "") || namesErrorType(lines[at + 1] ?? "");
     if (lines[at + 1] !== "" && !isTest) return undefined;
-    const end = endOfBlock(lines, at);
+    const end = findBlockEnd(lines, at);
     if (NOT_A_FAILURE.test(title)) return { findings: [], end };
     if (!isTest && end <= at + 2) return undefined;
     const testName = title === NO_TEST ? undefined : title.replaceAll(" › ", " > ");

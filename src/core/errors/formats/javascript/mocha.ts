@@ -1,8 +1,8 @@
-import { endOfBlock, findLine, skipBlanks, skipLines } from "../../lines.ts";
+import { findBlockEnd, findLine, skipBlanks, skipLines } from "../../lines.ts";
 import { type Finding, type Format, toFinding, toReading } from "../format.ts";
 import { isFrame } from "./frames.ts";
 import { parseTestError } from "./test-error.ts";
-import { endOfError } from "./v8-stack.ts";
+import { findErrorEnd } from "./v8-stack.ts";
 
 const NUMBERED = /^ {0,2}\d+\)(?: |$)/;
 const HEADING = /^ {0,2}\d+ failing$/;
@@ -44,14 +44,14 @@ function isCutList(lines: readonly string[], at: number): boolean {
 /** The message of `node:assert` has lines with no indent, so where `head` cut the stack off, it runs to the end. */
 function findEnd(lines: readonly string[], start: number): number {
   const isCut = lines.length <= MAX_CUT_LINES && lines[start]?.includes("[ERR_ASSERTION]");
-  return isCut && !lines.slice(start).some(isFrame) ? lines.length : endOfError(lines, start, NUMBERED);
+  return isCut && !lines.slice(start).some(isFrame) ? lines.length : findErrorEnd(lines, start, NUMBERED);
 }
 
 /** `--reporter tap`, which indents the error under its test, with no YAML. */
 export const mochaTap: Format = {
   opening: /^not ok \d+ (?:- )?(?<testName>.+)/,
   read({ lines, at, groups: { testName } }) {
-    const end = endOfBlock(lines, at);
+    const end = findBlockEnd(lines, at);
     const report = lines.slice(at + 1, end);
     return report.some(isFrame) ? toReading("test", parseTestError(report), end, { testName }) : undefined;
   },

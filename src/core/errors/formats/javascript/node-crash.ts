@@ -2,7 +2,7 @@ import { isOwn, toFrame } from "../../frame.ts";
 import { skipBlanks } from "../../lines.ts";
 import { type Format, toReading } from "../format.ts";
 import { parseChain } from "./chain.ts";
-import { endOfError } from "./v8-stack.ts";
+import { findErrorEnd } from "./v8-stack.ts";
 
 const CARET = /^\s*\^*$/;
 const FOOTER = /^Node\.js v\d|^\(Use `node /;
@@ -13,7 +13,7 @@ export const nodeCrash: Format = {
   read({ lines, at, groups }) {
     if (!CARET.test(lines[at + 2] ?? "none")) return undefined;
     const start = skipBlanks(lines, at + 3);
-    const end = endOfError(lines, start, FOOTER);
+    const end = findErrorEnd(lines, start, FOOTER);
     const chain = parseChain(lines.slice(start, end));
 
     // Code that did not compile is on no stack, and a thrown string has none.

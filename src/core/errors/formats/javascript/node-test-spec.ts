@@ -1,5 +1,5 @@
 import { toFrame } from "../../frame.ts";
-import { endOfBlock } from "../../lines.ts";
+import { findBlockEnd } from "../../lines.ts";
 import { PARENT_FAILED } from "../../reports/tap-diagnostics.ts";
 import { type Format, toFinding } from "../format.ts";
 import { parseChain } from "./chain.ts";
@@ -10,7 +10,7 @@ const DECLARED = /^test at (?<file>.+):(?<line>\d+):(?<column>\d+)$/;
 export const nodeTestSpec: Format = {
   opening: /^\s*✖ (?<testName>.+) \([\d.]+ms\)$/,
   read({ lines, at, groups: { testName } }) {
-    const end = endOfBlock(lines, at);
+    const end = findBlockEnd(lines, at);
     const chain = parseChain(lines.slice(at + 1, end));
     const [error] = chain;
     // A timeout is a quoted string with no stack, which leaves the place where the test was declared.

@@ -1,5 +1,5 @@
 import { toFrame } from "../../frame.ts";
-import { dedent, endOfBlock, takeUntil } from "../../lines.ts";
+import { dedent, findBlockEnd, takeUntil } from "../../lines.ts";
 import { namesErrorType } from "../../thrown.ts";
 import { type Format, toReading } from "../format.ts";
 import { parseChain } from "./chain.ts";
@@ -12,7 +12,7 @@ export const playwright: Format = {
   language: "typescript",
   opening: /^ {0,2}\d+\) (?:\[[^\]]{1,60}\] › )?(?<file>[^›]+?):(?<line>\d+):(?<column>\d+) › (?<title>[^─]+)(?:─+)?$/,
   read({ lines, at, groups }) {
-    const end = endOfBlock(lines, at);
+    const end = findBlockEnd(lines, at);
     const body = dedent(lines.slice(at + 1, end));
     const attempt = takeUntil(body, 0, AFTERMATH);
     // A test's timeout is announced above the error of the step that was waiting.

@@ -1,4 +1,4 @@
-import { endOfIndent, findLine, skipLines } from "../../lines.ts";
+import { findIndentEnd, findLine, skipLines } from "../../lines.ts";
 import { languageOfFile } from "../../paths/file-kinds.ts";
 import { namesErrorType } from "../../thrown.ts";
 import { type Cursor, type Format, toReading } from "../format.ts";
@@ -24,9 +24,9 @@ export const v8Stack: Format = {
     /^\s*(?:at .*(?::\d+:\d+\)?|\(<anonymous>\))(?: \{)?|(?<= {2})at [a-z][a-z\d]{0,9}|in \w+ \((?:at|created by) .*\))$/,
   read(cursor) {
     const { lines, at } = cursor;
-    const start = isFirstFrame(cursor) ? startOfMessage(cursor) : undefined;
+    const start = isFirstFrame(cursor) ? findMessageStart(cursor) : undefined;
     if (start === undefined) return undefined;
-    const end = endOfStack(lines, at);
+    const end = findStackEnd(lines, at);
     const chain = parseChain(lines.slice(start, end));
     const isFolderHidden = lines.slice(at, end).some((line) => SERVED.test(line));
     const isWarning = chain[0].type?.endsWith("Warning") || ECHO.test(chain[0].message);
@@ -40,7 +40,7 @@ function isFirstFrame({ lines, at }: Cursor): boolean {
 }
 
 /** The nearest line above that names a type, or else the line just above. */
-function startOfMessage({ lines, at, floor }: Cursor): number | undefined {
+function findMessageStart({ lines, at, floor }: Cursor): number | undefined {
   if (at > floor && ANY_NAME.test(lines[at - 1] ?? "")) return at - 1;
   for (let start = at - 1; start >= Math.max(floor, at - MAX_MESSAGE_LINES); start--) {
     const line = lines[start] ?? "";
@@ -51,13 +51,13 @@ function startOfMessage({ lines, at, floor }: Cursor): number | undefined {
 }
 
 /** The end of an error whose message starts at line `at`. It has no stack if a `boundary` line comes before one. */
-export function endOfError(lines: readonly string[], at: number, boundary: RegExp): number {
+export function findErrorEnd(lines: readonly string[], at: number, boundary: RegExp): number {
   const stack = findLine(lines, at, [boundary, isFrame], at + MAX_MESSAGE_LINES);
-  return isFrame(lines[stack]) ? endOfStack(lines, stack) : endOfIndent(lines, at);
+  return isFrame(lines[stack]) ? findStackEnd(lines, stack) : findIndentEnd(lines, at);
 }
 
 /** Past the frames from line `at` on, and past the error's properties if they follow in braces. */
-function endOfStack(lines: readonly string[], at: number): number {
+function findStackEnd(lines: readonly string[], at: number): number {
   const end = skipLines(lines, at + 1, [isFrame, STACK_GOES_ON]);
-  return lines[end - 1]?.endsWith(" {") ? endOfIndent(lines, end) : end;
+  return lines[end - 1]?.endsWith(" {") ? findIndentEnd(lines, end) : end;
 }

@@ -1,9 +1,9 @@
 import { toFrame } from "../../frame.ts";
-import { endOfBlock, findLine, matchLines } from "../../lines.ts";
+import { findBlockEnd, findLine, matchLines } from "../../lines.ts";
 import type { Thrown } from "../../recognition.ts";
 import { type Chain, type Format, toReading } from "../format.ts";
 import { toFailedTest } from "./junit.ts";
-import { CLASS_NAME, endOfThrowable, parseTrace } from "./trace.ts";
+import { CLASS_NAME, findThrowableEnd, parseTrace } from "./trace.ts";
 import { THROWABLE_WORDING } from "./wording.ts";
 
 const WHERE = /^[A-Za-z ]+ '(?<file>.+)' line: (?<line>\d+)$/;
@@ -48,7 +48,7 @@ function readMessages(section: readonly string[]): string[] {
 /** With `--stacktrace`, the same failure again. */
 export const gradleStackTrace: Format = {
   opening: /^\* Exception is:$/,
-  read: ({ lines, at }) => ({ findings: [], end: endOfThrowable(lines, at, /^\* /) }),
+  read: ({ lines, at }) => ({ findings: [], end: findThrowableEnd(lines, at, /^\* /) }),
 };
 
 const SHORT_FORM = new RegExp(String.raw`^\s*(?:Caused by: )?(?<type>${CLASS_NAME}) at (?<file>\S+):(?<line>-?\d+)$`);
@@ -58,7 +58,7 @@ export const gradleTest: Format = {
   opening: /^(?=.* FAILED$)(?<path>[^\s>].{0,300}) > (?<method>.{1,300}) FAILED$/,
   wording: THROWABLE_WORDING,
   read({ lines, at, groups: { path = "", method = "" } }) {
-    const end = endOfBlock(lines, at);
+    const end = findBlockEnd(lines, at);
     const block = lines.slice(at + 1, end).filter(Boolean);
     if (block.length === 0) return undefined;
     // A parameterised test adds a level for each set of arguments.

@@ -1,6 +1,6 @@
-import { endOfBlock } from "../../lines.ts";
+import { findBlockEnd } from "../../lines.ts";
 import { type Chain, type Finding, type Format, toFinding } from "../format.ts";
-import { endOfThrowable, parseTrace } from "./trace.ts";
+import { findThrowableEnd, parseTrace } from "./trace.ts";
 import { THROWABLE_WORDING } from "./wording.ts";
 
 /** Runners agree on a test's simple class name and its method, but not on packages, parameters or nesting. */
@@ -17,7 +17,7 @@ export const junit4: Format = {
   opening: NUMBERED,
   wording: THROWABLE_WORDING,
   read({ lines, at, groups: { owner, method = "" } }) {
-    const end = endOfThrowable(lines, at, NUMBERED);
+    const end = findThrowableEnd(lines, at, NUMBERED);
     if (end === at + 1) return undefined;
     return { findings: [toFailedTest(owner, method, parseTrace(lines.slice(at + 1, end)))], end };
   },
@@ -33,7 +33,7 @@ export const junit5: Format = {
     const first = lines[at + 1] ?? "";
     if (!ARROW.test(first)) return undefined;
     // The later lines of a message are not indented.
-    const end = Math.max(endOfThrowable(lines, at + 1, ARROW), endOfBlock(lines, at + 1));
+    const end = Math.max(findThrowableEnd(lines, at + 1, ARROW), findBlockEnd(lines, at + 1));
     const chain = parseTrace([first.replace(ARROW, ""), ...lines.slice(at + 2, end)]);
     return { findings: [toFailedTest(owner, method, chain)], end };
   },

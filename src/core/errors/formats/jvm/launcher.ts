@@ -1,6 +1,6 @@
 import { skipLines } from "../../lines.ts";
 import { type Format, toReading } from "../format.ts";
-import { endOfThrowable, parseTrace } from "./trace.ts";
+import { findThrowableEnd, parseTrace } from "./trace.ts";
 import { THROWABLE_WORDING } from "./wording.ts";
 
 /** The `java` command's own failures, and an uncaught throwable that was pasted or thrown without its frames. */
@@ -10,7 +10,7 @@ export const javaLauncher: Format = {
   wording: THROWABLE_WORDING,
   read({ lines, at, groups: { text = "" } }) {
     const details = skipLines(lines, at + 1, /^(?:Caused by: |\s+)java\./);
-    const end = Math.max(details, endOfThrowable(lines, at, /^Exception in thread |^Error: /));
+    const end = Math.max(details, findThrowableEnd(lines, at, /^Exception in thread |^Error: /));
     return toReading("error", parseTrace([text, ...lines.slice(at + 1, end)]), end);
   },
 };

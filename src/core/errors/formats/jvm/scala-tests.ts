@@ -2,7 +2,7 @@ import { isOwn, toFrame } from "../../frame.ts";
 import { findLine, measureIndent } from "../../lines.ts";
 import { type Format, toReading } from "../format.ts";
 import { LEVEL, stripLevel } from "./tags.ts";
-import { endOfThrowable, parseTrace } from "./trace.ts";
+import { findThrowableEnd, parseTrace } from "./trace.ts";
 import { THROWABLE_WORDING } from "./wording.ts";
 
 const TRAILING_PLACE = / \((?<file>[\w$]+\.scala):(?<line>\d+)\)$/;
@@ -38,7 +38,7 @@ export const munit: Format = {
   opening: MUNIT_FAILURE,
   wording: THROWABLE_WORDING,
   read({ lines, at, groups: { testName, thrown = "" } }) {
-    const end = endOfThrowable(lines, at, MUNIT_FAILURE);
+    const end = findThrowableEnd(lines, at, MUNIT_FAILURE);
     const rest = lines.slice(at + 1, end).filter((line) => !QUOTED_CODE.test(stripLevel(line)));
     const chain = parseTrace([thrown.replace(LEADING_PLACE, ""), ...rest]);
     const place = LEADING_PLACE.exec(thrown)?.groups;

@@ -1,7 +1,7 @@
 import { type Cursor, type Format, toReading } from "../format.ts";
 import { CALL, isFrame } from "./frames.ts";
 import { LEVEL, stripLevel } from "./tags.ts";
-import { CLASS_NAME, endOfStack, MAX_MESSAGE_LINES, parseTrace } from "./trace.ts";
+import { CLASS_NAME, findStackEnd, MAX_MESSAGE_LINES, parseTrace } from "./trace.ts";
 import { THROWABLE_WORDING } from "./wording.ts";
 
 const INTRODUCTION = /^\s*(?:Exception in thread ".*?" |Caused by: )/;
@@ -18,7 +18,7 @@ export const jvmStackTrace: Format = {
     const { lines, at } = cursor;
     const header = findHeader(cursor);
     if (!header) return undefined;
-    const end = Math.max(endOfStack(lines, at), at + 1);
+    const end = Math.max(findStackEnd(lines, at), at + 1);
     const chain = parseTrace([header.text, ...lines.slice(header.at + 1, end)]);
     return toReading("error", chain, end);
   },

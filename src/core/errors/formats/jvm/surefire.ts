@@ -2,7 +2,7 @@ import { toFrame } from "../../frame.ts";
 import type { Format } from "../format.ts";
 import { toFailedTest } from "./junit.ts";
 import { LEVEL } from "./tags.ts";
-import { endOfThrowable, parseTrace } from "./trace.ts";
+import { findThrowableEnd, parseTrace } from "./trace.ts";
 import { THROWABLE_WORDING } from "./wording.ts";
 
 const VERDICT = new RegExp(
@@ -18,7 +18,7 @@ export const surefire: Format = {
   wording: THROWABLE_WORDING,
   read({ lines, at, groups: { test = "" } }) {
     const { owner, method = "" } = (METHOD_FIRST.exec(test) ?? CLASS_FIRST.exec(test))?.groups ?? {};
-    const end = endOfThrowable(lines, at + 1, NEXT_REPORT);
+    const end = findThrowableEnd(lines, at + 1, NEXT_REPORT);
     return { findings: [toFailedTest(owner, method, parseTrace(lines.slice(at + 1, end)))], end };
   },
 };

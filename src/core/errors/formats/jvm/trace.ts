@@ -41,13 +41,13 @@ function parseLink(link: readonly string[]): Thrown {
 }
 
 /** The end of a trace whose message starts at line `at`. It has no frames if a `boundary` line comes before any. */
-export function endOfThrowable(lines: readonly string[], at: number, boundary?: RegExp): number {
+export function findThrowableEnd(lines: readonly string[], at: number, boundary?: RegExp): number {
   const stack = findStack(lines, at + 1, boundary);
-  return stack === undefined ? at + 1 : endOfStack(lines, stack);
+  return stack === undefined ? at + 1 : findStackEnd(lines, stack);
 }
 
 /** Past the frames from line `at` on, and past every cause that follows them. */
-export function endOfStack(lines: readonly string[], at: number): number {
+export function findStackEnd(lines: readonly string[], at: number): number {
   let end = at;
   while (end < lines.length) {
     const line = stripLevel(lines[end]);

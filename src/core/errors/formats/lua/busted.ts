@@ -10,10 +10,10 @@ const MAX_MESSAGE_LINES = 100;
 export const busted: Format = {
   opening: TITLE,
   read({ lines, at }) {
-    const endOfParagraph = (start: number): number =>
+    const findParagraphEnd = (start: number): number =>
       findLine(lines, start, (line) => line === "" || TITLE.test(line), start + MAX_MESSAGE_LINES);
-    const blank = endOfParagraph(at + 1);
-    const end = lines[blank + 1] === "stack traceback:" ? endOfParagraph(blank + 1) : blank;
+    const blank = findParagraphEnd(at + 1);
+    const end = lines[blank + 1] === "stack traceback:" ? findParagraphEnd(blank + 1) : blank;
     return { findings: [toFailedTest(lines[at + 1], lines.slice(at + 2, end))], end };
   },
 };

@@ -42,7 +42,7 @@ export const diagnostic: Format = {
   read(cursor) {
     const { lines, at, groups } = cursor;
     const { level = "", code, message = "", ...place } = groups;
-    const end = endOfNotes(lines, at);
+    const end = findNotesEnd(lines, at);
     const site = toNativeFrame({ ...place, statement: readQuotedCode(cursor) });
     const frames = isOwn(site) ? [site] : [site, ...readIncludeTrail(cursor, end)];
     const kind = level.toLowerCase() === "warning" ? "warning" : "error";
@@ -68,7 +68,7 @@ function readQuotedCode({ lines, at, groups }: Cursor): string | undefined {
 }
 
 /** An `#include` trail belongs to this diagnostic only if a note follows it. */
-function endOfNotes(lines: readonly string[], at: number): number {
+function findNotesEnd(lines: readonly string[], at: number): number {
   let end = at + 1;
   for (let next = end; next < Math.min(lines.length, end + MAX_CONTEXT); next++) {
     const line = lines[next] ?? "";

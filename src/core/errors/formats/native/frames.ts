@@ -38,9 +38,9 @@ function simplifyFunctionName(signature: string): string | undefined {
 
 /** Either stack of a data race may be printed first, so one is chosen by name, to keep the signature stable. */
 export function pickRaceStack(stacks: readonly Frame[][]): Frame[] {
-  const nameOf = (frames: readonly Frame[]): string =>
+  const joinNames = (frames: readonly Frame[]): string =>
     frames.flatMap((frame) => (isOwn(frame) ? `${frame.function}` : [])).join();
   const [first = [], second = []] = stacks;
-  const [a, b] = [nameOf(first), nameOf(second)];
+  const [a, b] = [joinNames(first), joinNames(second)];
   return b !== "" && (a === "" || b < a) ? second : first;
 }

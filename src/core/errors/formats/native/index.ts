@@ -13,7 +13,6 @@ import { valgrind } from "./valgrind.ts";
 
 export const NATIVE_FORMATS: readonly Format[] = withDefaults({ isPathAsTyped: true }, [
   cmake,
-
   cAssertion,
   libcAbort,
   terminate,

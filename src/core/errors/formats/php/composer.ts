@@ -1,4 +1,4 @@
-import { endOfBlock } from "../../lines.ts";
+import { findBlockEnd } from "../../lines.ts";
 import { type Format, toReading } from "../format.ts";
 
 const STEP = /^\s+- (?=\S)/;
@@ -13,7 +13,7 @@ export const composerProblem: Format = {
   ],
   read({ lines, at }) {
     if (!STEP.test(lines[at + 1] ?? "")) return undefined;
-    const end = endOfBlock(lines, at);
+    const end = findBlockEnd(lines, at);
     const steps = lines.slice(at + 1, end).filter((line) => STEP.test(line) && !line.endsWith(".ini"));
     const step = steps.findLast((line) => !/ -> satisfiable by | is locked to version /.test(line)) ?? steps[0] ?? "";
     return toReading("error", { message: step.replace(STEP, "") }, end);

@@ -38,7 +38,7 @@ export const phpEngine: Format = {
 };
 
 function readUncaught({ lines, at, groups: { text = "" } }: Cursor): Reading | undefined {
-  const end = endOfReport(lines, at);
+  const end = findReportEnd(lines, at);
   // Apache writes the whole report on one line.
   const heading = text.includes("\\nStack trace:")
     ? text.split(/\\n(?=Stack trace:|#\d|Next |\\n| {2}thrown)/)
@@ -52,7 +52,7 @@ function readUncaught({ lines, at, groups: { text = "" } }: Cursor): Reading | u
   return toChainReading(links.reverse().map(parseLink), end);
 }
 
-function endOfReport(lines: readonly string[], at: number): number {
+function findReportEnd(lines: readonly string[], at: number): number {
   let end = at + 1;
   for (let link = at; link === at || lines[link]?.startsWith("Next "); link = lines[end] === "" ? end + 1 : end) {
     const stack = findLine(lines, link + 1, [STACK_ENTRY, OPENING], link + MAX_MESSAGE_LINES);

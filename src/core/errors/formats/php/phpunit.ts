@@ -34,7 +34,7 @@ export const phpunitTestdox: Format = {
     if (end === at + 1) return undefined;
     const heading = lines.slice(Math.max(0, at - MAX_TESTS_IN_CLASS), at).findLast((line) => /^\S/.test(line));
     const owner = TESTDOX_CLASS.exec(heading ?? "")?.groups?.title ?? "";
-    const testName = `${pascalCase(owner)}Test::test${pascalCase(title)}`;
+    const testName = `${toPascalCase(owner)}Test::test${toPascalCase(title)}`;
     const report = lines.slice(at + 1, end).map((line) => line.replace(GUTTER, ""));
     return toReading("test", parseReport(report), end, { testName });
   },
@@ -50,6 +50,6 @@ function parseLink(lines: readonly string[]): Thrown {
   return parseTypedMessage(messageLines, TYPE_FIRST, matchLines(lines, PLACE).map(toPhpFrame));
 }
 
-function pascalCase(prose: string): string {
+function toPascalCase(prose: string): string {
   return prose.replace(/(?:^| )(\w)/g, (_, initial: string) => initial.toUpperCase());
 }

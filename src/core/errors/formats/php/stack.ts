@@ -16,7 +16,7 @@ export function toPhpFrame(place: FrameText): Frame {
 export function parseStack(site: FrameText, lines: readonly string[]): Frame[] {
   const entries = matchLines(lines, STACK_ENTRY);
   const frames = [site, ...entries].map(({ file, line }, depth) =>
-    toPhpFrame({ file, line, name: functionName(entries[depth]?.call ?? "") }),
+    toPhpFrame({ file, line, name: parseFunctionName(entries[depth]?.call ?? "") }),
   );
   // A built-in function throws at the place of its call.
   const [first, second] = frames;
@@ -24,6 +24,6 @@ export function parseStack(site: FrameText, lines: readonly string[]): Frame[] {
   return frames.slice(isBuiltIn ? 1 : 0).filter((frame) => frame.file !== "");
 }
 
-function functionName(call: string): string | undefined {
+function parseFunctionName(call: string): string | undefined {
   return NOT_A_FUNCTION.test(call) ? undefined : call.split(/\\|->|::/).at(-1) || undefined;
 }

@@ -2,7 +2,7 @@ import { type FrameText, toFrame } from "../../frame.ts";
 import { findLine } from "../../lines.ts";
 import { type Format, toReading } from "../format.ts";
 import { toException } from "./exception.ts";
-import { endOfMessage, type Link, readChain } from "./traceback.ts";
+import { findMessageEnd, type Link, readChain } from "./traceback.ts";
 
 const HEADING = /^(?<type>[\w.]+) +Traceback \(most recent call last\)$/;
 const CELL =
@@ -25,7 +25,7 @@ function readLink(lines: readonly string[], at: number): Link {
   const isLast = (line: string): boolean => line === type || line.startsWith(`${type}:`) || HEADING.test(line);
   const last = findLine(lines, at + 1, isLast, at + MAX_LINES);
   const isWhole = lines[last]?.split(":")[0] === type;
-  const end = isWhole ? endOfMessage(lines, last) : last;
+  const end = isWhole ? findMessageEnd(lines, last) : last;
   const frames = parseEntries(lines.slice(at + 1, last)).map((text) => toFrame(text));
   return { thrown: toException(isWhole ? lines.slice(last, end) : [type ?? ""], frames), end };
 }

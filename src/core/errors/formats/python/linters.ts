@@ -22,10 +22,7 @@ export const ruffFull: Format = {
   read({ lines, at, groups }) {
     const place = ARROW.exec(lines[at + 1] ?? "")?.groups;
     if (!place) return undefined;
-    return {
-      findings: [toLintFinding({ ...groups, ...place })],
-      end: skipLines(lines, at + 2, EXCERPT),
-    };
+    return { findings: [toLintFinding({ ...groups, ...place })], end: skipLines(lines, at + 2, EXCERPT) };
   },
 };
 

@@ -3,7 +3,7 @@ import { findLine } from "../../lines.ts";
 import type { Frame } from "../../recognition.ts";
 import { type Format, toReading } from "../format.ts";
 import { toException } from "./exception.ts";
-import { endOfMessage, type Link, readChain } from "./traceback.ts";
+import { findMessageEnd, type Link, readChain } from "./traceback.ts";
 
 const TOP = /^[╭┌]─+ Traceback \(most recent call last\) ─+[╮┐]$/;
 const PLACE = /^(?<file>.+):(?<line>\d+) ?in ?(?<name>\S+)$/;
@@ -23,7 +23,7 @@ export const rich: Format = {
 function readLink(lines: readonly string[], at: number): Link {
   const bottom = findLine(lines, at + 1, (line) => !line.startsWith("│"));
   const rows = lines.slice(at + 1, bottom).map((line) => line.slice(1, -1).trim());
-  const end = endOfMessage(lines, bottom + 1);
+  const end = findMessageEnd(lines, bottom + 1);
   return { thrown: toException(lines.slice(bottom + 1, end), parseRows(rows)), end };
 }
 

@@ -44,7 +44,11 @@ export function readChain(
 ): { chain: Chain; end: number } {
   const causes: Thrown[] = [];
   let link = read(lines, at);
-  for (let next = nextLink(lines, link.end, start); next !== undefined; next = nextLink(lines, link.end, start)) {
+  for (
+    let next = findNextLink(lines, link.end, start);
+    next !== undefined;
+    next = findNextLink(lines, link.end, start)
+  ) {
     causes.push(link.thrown);
     link = read(lines, next);
   }
@@ -61,7 +65,7 @@ function readLink(lines: readonly string[], at: number): Link {
   const frames = parseFrames(lines.slice(at, last));
   const first = lines[last]?.trim() ?? "";
   if (!EXCEPTION.test(first)) return { thrown: toException([], frames), end: last };
-  const end = endOfMessage(lines, last);
+  const end = findMessageEnd(lines, last);
   return { thrown: toException([first, ...lines.slice(last + 1, end)], frames), end };
 }
 
@@ -75,7 +79,7 @@ export function parseFrames(lines: readonly string[]): Frame[] {
 }
 
 /** Nothing marks the end of a message, so it continues only over indented or bulleted lines, and their headings. */
-export function endOfMessage(lines: readonly string[], at: number): number {
+export function findMessageEnd(lines: readonly string[], at: number): number {
   const margin = measureIndent(lines[at] ?? "");
   const isDetail = (line = ""): boolean => (measureIndent(line) > margin || BULLET.test(line)) && !FRAME.test(line);
   // pytest leaves a blank line above its explanation.
@@ -92,7 +96,7 @@ export function endOfMessage(lines: readonly string[], at: number): number {
   return end;
 }
 
-function nextLink(lines: readonly string[], from: number, start: RegExp): number | undefined {
+function findNextLink(lines: readonly string[], from: number, start: RegExp): number | undefined {
   const joint = findLine(lines, from, [CHAINED, HEADER], from + MAX_GAP);
   if (!CHAINED.test(lines[joint] ?? "")) return undefined;
   const frame = findLine(lines, joint, start, joint + MAX_GAP);

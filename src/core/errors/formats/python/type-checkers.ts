@@ -1,5 +1,5 @@
 import { toFrame } from "../../frame.ts";
-import { endOfBlock, findLine, matchLines } from "../../lines.ts";
+import { findBlockEnd, findLine, matchLines } from "../../lines.ts";
 import { type Format, toReading } from "../format.ts";
 
 const MYPY_CODE = /(?:^| )\[(?<code>[a-z][a-z-]*)\]$/;
@@ -14,7 +14,7 @@ export const mypy: Format = {
   opening:
     /^(?<file>(?:[A-Za-z]:)?[^\s:][^:]*\.pyi?):(?<line>\d+)(?::(?<column>\d+)(?::\d+:\d+)?)?: error:(?<rawMessage>.*)/,
   read({ lines, at, groups }) {
-    const end = endOfWrapping(lines, at);
+    const end = findWrapEnd(lines, at);
     const rawMessage = [groups.rawMessage, ...lines.slice(at + 1, end)].join(" ");
     const type = MYPY_CODE.exec(rawMessage)?.groups?.code;
     const last = findLine(lines, end, (line) => !line.includes(": note: "), end + MAX_WRAPPED_LINES);
@@ -25,7 +25,7 @@ export const mypy: Format = {
 };
 
 /** `--pretty` wraps a message, whose last word is its code. */
-function endOfWrapping(lines: readonly string[], at: number): number {
+function findWrapEnd(lines: readonly string[], at: number): number {
   const next = findLine(lines, at + 1, NOT_WRAPPED, at + MAX_WRAPPED_LINES);
   const last = findLine(lines, at, MYPY_CODE, next);
   return last < next ? last + 1 : at + 1;
@@ -36,7 +36,7 @@ export const pyright: Format = {
   opening:
     /^\s*(?<file>(?:[A-Za-z]:)?[^\s:][^:]*\.pyi?):(?<line>\d+):(?<column>\d+) - (?<severity>error|warning): (?<rawMessage>.*)/,
   read({ lines, at, groups }) {
-    const end = endOfBlock(lines, at);
+    const end = findBlockEnd(lines, at);
     const rawMessage = [groups.rawMessage, ...lines.slice(at + 1, end)].join("\n");
     const type = PYRIGHT_RULE.exec(rawMessage)?.groups?.rule;
     const thrown = { type, message: rawMessage.replace(PYRIGHT_RULE, "").trim(), frames: [toFrame(groups)] };

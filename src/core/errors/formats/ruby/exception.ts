@@ -47,7 +47,7 @@ export function parseException([first = "", ...rest]: readonly string[], default
 }
 
 /** Where the backtrace under the message at `at` ends, if one comes before the next report does. */
-export function endOfBacktrace(lines: readonly string[], at: number, opening: RegExp): number | undefined {
+export function findBacktraceEnd(lines: readonly string[], at: number, opening: RegExp): number | undefined {
   const first = findLine(lines, at + 1, [isFrame, opening], at + MAX_MESSAGE_LINES);
   if (!isFrame(lines[first])) return undefined;
   return skipLines(lines, first, [isFrame, ELISION]);

@@ -1,6 +1,6 @@
 import type { Thrown } from "../../recognition.ts";
 import { type Format, toReading } from "../format.ts";
-import { CLASS, endOfBacktrace, toException } from "./exception.ts";
+import { CLASS, findBacktraceEnd, toException } from "./exception.ts";
 
 const LOGGER = /[EF], \[[^\]]{1,50}\] +(?:ERROR|FATAL) -- [^:]{0,40}: /.source;
 /** Rails tags each line with the id of its request. */
@@ -20,9 +20,9 @@ export const rubyLogged: Format = {
   opening: OPENING,
   read({ lines, at }) {
     // Most openings are other languages' errors, so the lines are only copied once a backtrace is in sight.
-    if (endOfBacktrace(lines, at, OPENING) === undefined) return undefined;
+    if (findBacktraceEnd(lines, at, OPENING) === undefined) return undefined;
     const report = lines.slice(at, at + MAX_LINES).map((line) => line.replace(PREFIX, ""));
-    const length = endOfBacktrace(report, 0, OPENING) ?? 1;
+    const length = findBacktraceEnd(report, 0, OPENING) ?? 1;
     return toReading("error", parseReport(report.slice(0, length)), at + length);
   },
 };

@@ -1,7 +1,7 @@
 import { toFrame } from "../../frame.ts";
 import { findLine } from "../../lines.ts";
 import { type Format, toReading } from "../format.ts";
-import { endOfBacktrace, parseException } from "./exception.ts";
+import { findBacktraceEnd, parseException } from "./exception.ts";
 
 /** Rails prints the same report without the number. */
 const HEADING = /^\s*(?:\d+\) )?(?:Failure|Error):$/;
@@ -15,8 +15,8 @@ export const minitest: Format = {
   read({ lines, at }) {
     const { test, file, line } = TEST.exec(lines[at + 1] ?? "")?.groups ?? {};
     if (!test) return undefined;
-    const endOfMessage = findLine(lines, at + 2, (each) => each === "", at + MAX_MESSAGE_LINES);
-    const end = file ? endOfMessage : (endOfBacktrace(lines, at + 2, HEADING) ?? endOfMessage);
+    const messageEnd = findLine(lines, at + 2, (each) => each === "", at + MAX_MESSAGE_LINES);
+    const end = file ? messageEnd : (findBacktraceEnd(lines, at + 2, HEADING) ?? messageEnd);
     const body = lines.slice(at + 2, end);
     const thrown = file
       ? { type: undefined, message: body.join("\n"), frames: [toFrame({ file, line })] }

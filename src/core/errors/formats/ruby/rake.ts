@@ -1,7 +1,7 @@
 import { skipBlanks } from "../../lines.ts";
 import type { Thrown } from "../../recognition.ts";
 import { type Format, toReading } from "../format.ts";
-import { endOfBacktrace, parseException } from "./exception.ts";
+import { findBacktraceEnd, parseException } from "./exception.ts";
 
 const ABORTED = /^(?:bin\/)?(?:rake|rails) aborted!$/;
 const CHILD_FAILED = /^Command failed with status/;
@@ -13,7 +13,7 @@ export const rake: Format = {
     let next = at;
     let end: number;
     do {
-      end = endOfBacktrace(lines, next + 1, ABORTED) ?? next + 2;
+      end = findBacktraceEnd(lines, next + 1, ABORTED) ?? next + 2;
       // Rake names every class but this one.
       links.push(parseException(lines.slice(next + 1, end), "RuntimeError"));
       next = skipBlanks(lines, end);

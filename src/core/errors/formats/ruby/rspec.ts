@@ -1,5 +1,5 @@
 import { isOwn } from "../../frame.ts";
-import { dedent, endOfBlock, findLine, skipBlanks, takeUntil } from "../../lines.ts";
+import { dedent, findBlockEnd, findLine, skipBlanks, takeUntil } from "../../lines.ts";
 import type { Thrown } from "../../recognition.ts";
 import { type Chain, type Format, toReading } from "../format.ts";
 import { CLASS, isFrame, parseException, parseFrames } from "./exception.ts";
@@ -20,7 +20,7 @@ export const rspec: Format = {
     const next = lines[at + 1] ?? "";
     if (!FAILURE.test(next) && !SEVERAL_FAILURES.test(next) && !(TYPE.test(next) && next.includes("::")))
       return undefined;
-    const end = endOfBlock(lines, at);
+    const end = findBlockEnd(lines, at);
     return toReading("test", parseReport(lines.slice(at + 1, end)), end, { testName: title });
   },
 };

@@ -1,6 +1,6 @@
 import type { Thrown } from "../../recognition.ts";
 import { type Format, toReading } from "../format.ts";
-import { CLASS, endOfBacktrace, PLACE, toException } from "./exception.ts";
+import { CLASS, findBacktraceEnd, PLACE, toException } from "./exception.ts";
 
 const HEADING = new RegExp(`^(?<frame>${PLACE}): (?<text>.*)`);
 const TYPE_LAST = new RegExp(String.raw`^(?<message>.*?) ?\((?<type>${CLASS})\)$`);
@@ -28,6 +28,6 @@ export const rubyUncaught: Format = {
 function readLink(lines: readonly string[], at: number): { thrown: Thrown; end: number } {
   const { frame = "", text = "" } = HEADING.exec(lines[at] ?? "")?.groups ?? {};
   const { type, message = text } = TYPE_LAST.exec(text)?.groups ?? {};
-  const end = endOfBacktrace(lines, at, HEADING) ?? at + 1;
+  const end = findBacktraceEnd(lines, at, HEADING) ?? at + 1;
   return { thrown: toException(type, [message, frame, ...lines.slice(at + 1, end)]), end };
 }

@@ -16,7 +16,6 @@ import { terraform } from "./terraform.ts";
 
 export const SYSTEM_FORMATS: readonly Format[] = withDefaults({ isPathAsTyped: true }, [
   terraform,
-
   apt,
   curl,
   ssh,

@@ -1,5 +1,5 @@
 import { toFrame } from "../../frame.ts";
-import { endOfBlock, firstMatch } from "../../lines.ts";
+import { findBlockEnd, firstMatch } from "../../lines.ts";
 import { type Format, toReading } from "../format.ts";
 import { findStatement } from "../javascript/excerpt.ts";
 
@@ -13,7 +13,7 @@ export const biome: Format = {
   keyword: /━/,
   opening: /^(?:(?<file>\S+?)(?::(?<line>\d+):(?<column>\d+))? )?(?<rule>[a-z][\w/]*) +(?:[A-Z]+ +)?━{3,}$/,
   read({ lines, at, groups }) {
-    const end = endOfBlock(lines, at);
+    const end = findBlockEnd(lines, at);
     const report = lines.slice(at + 1, end);
     const { mark = "", message = "" } = firstMatch(report, VERDICT) ?? {};
     if (!message || SUMMARY.test(message)) return { findings: [], end };

@@ -1,5 +1,5 @@
 import { toFrame } from "../../frame.ts";
-import { endOfBlock, firstMatch } from "../../lines.ts";
+import { findBlockEnd, firstMatch } from "../../lines.ts";
 import { type Format, toReading } from "../format.ts";
 
 const PLACE = /^ +(?<file>\S.*):(?<line>\d+):(?<column>\d+):$/;
@@ -10,7 +10,7 @@ export const esbuild: Format = {
   isBuild: true,
   opening: /^[✘X▲] \[(?<severity>ERROR|WARNING)\] (?:(?<code>(?:TS|NG)-?\d+): )?(?<text>.+)/,
   read({ lines, at, groups: { severity, code, text = "" } }) {
-    const end = endOfBlock(lines, at);
+    const end = findBlockEnd(lines, at);
     const place = firstMatch(lines.slice(at + 1, end), PLACE);
     const thrown = { type: code, message: text.replace(ORIGIN, ""), frames: place ? [toFrame(place)] : [] };
     return toReading(severity === "ERROR" ? "error" : "warning", thrown, end);

@@ -1,7 +1,7 @@
 import { toFrame } from "../../frame.ts";
 import { firstMatch } from "../../lines.ts";
 import { type Format, toReading } from "../format.ts";
-import { endOfError } from "../javascript/v8-stack.ts";
+import { findErrorEnd } from "../javascript/v8-stack.ts";
 
 const UNRESOLVED =
   /^(?:\s*(?:error|ERROR|Error|bundling failed):? +){0,3}Unable to resolve (?:module )?["`]?(?<name>[^\s"`]+)["`]? from ["`]?(?<file>[^"`]+?\.[cm]?[jt]sx?)\b/;
@@ -12,7 +12,7 @@ export const metro: Format = {
   isBuild: true,
   opening: UNRESOLVED,
   read({ lines, at, groups: { name, file } }) {
-    const end = endOfError(lines, at + 1, UNRESOLVED);
+    const end = findErrorEnd(lines, at + 1, UNRESOLVED);
     const frames = [toFrame({ file, ...firstMatch(lines.slice(at, end), MARKED) })];
     return toReading("error", { message: `Unable to resolve "${name}"`, frames }, end);
   },

@@ -2,7 +2,7 @@ import { toFrame } from "../../frame.ts";
 import { matchLines, skipLines } from "../../lines.ts";
 import { type Format, toReading } from "../format.ts";
 import { findCompileError } from "../javascript/compile-error.ts";
-import { endOfError } from "../javascript/v8-stack.ts";
+import { findErrorEnd } from "../javascript/v8-stack.ts";
 
 const LIBSASS_PLACE = /^ +(?:on|from) line (?<line>\d+)(?::(?<column>\d+))? of (?<file>[^,]+)/;
 const POSTCSS = /^CssSyntaxError: /;
@@ -40,6 +40,6 @@ export const postCss: Format = {
   opening: POSTCSS,
   read({ lines, at }) {
     const thrown = findCompileError(lines.slice(at, at + 1));
-    return thrown && toReading("error", thrown, endOfError(lines, at + 1, POSTCSS));
+    return thrown && toReading("error", thrown, findErrorEnd(lines, at + 1, POSTCSS));
   },
 };

@@ -5,7 +5,7 @@ import { toThrown } from "../../thrown.ts";
 import { type Format, toReading } from "../format.ts";
 import { parseChain } from "../javascript/chain.ts";
 import { findCompileError } from "../javascript/compile-error.ts";
-import { endOfError } from "../javascript/v8-stack.ts";
+import { findErrorEnd } from "../javascript/v8-stack.ts";
 
 const NEXT_REPORT = /\[vite\] |^\[!\] |^error during build:/;
 const COUNT = /^\s*(?:(?:\[[\w:@/-]+\] )?(?:Build|Transform) failed with \d+ errors?:)?$/;
@@ -21,7 +21,7 @@ export const vite: Format = {
     /^(?:error during build:$|\[!\] (?=\(plugin |\w*Error: )|(?=\[plugin:[\w:@/-]+\] )|(?:[\d:]+ (?:[AP]M )?)?\[vite\] (?:\(\w+\) )?(?:Internal server|Pre-transform) error: )(?<text>.*)/,
   read({ lines, at, groups: { text = "" } }) {
     const isCount = text !== "" && COUNT.test(text);
-    const end = endOfError(lines, isCount ? skipBlanks(lines, at + 1) : at + 1, NEXT_REPORT);
+    const end = findErrorEnd(lines, isCount ? skipBlanks(lines, at + 1) : at + 1, NEXT_REPORT);
     const report = [text, ...lines.slice(at + 1, end)];
     const body = report.slice(skipLines(report, 0, COUNT));
     if (body.length === 0) return undefined;

@@ -20,7 +20,7 @@ export const webpack: Format = {
   opening:
     /^(?<severity>ERROR|WARNING)(?:\[\w+\])? in (?<file>(?:[A-Za-z]:)?[^\s:]+\.\w+)(?:\?\S*)?(?: \(\S+\))?(?:[ :](?<line>\d+):(?<column>\d+)[\d:-]*)?$/,
   read({ lines, at, groups }) {
-    const end = endOfReport(lines, at);
+    const end = findReportEnd(lines, at);
     const report = lines.slice(at + 1, end);
     const importer = firstMatch(report, IMPORTED_AT);
     const place = firstMatch(report, TS_LOADER) ?? (!groups.line && importer?.file === groups.file ? importer : groups);
@@ -31,7 +31,7 @@ export const webpack: Format = {
 };
 
 /** A blank line ends a report, unless a code frame or a stack goes on after it. */
-function endOfReport(lines: readonly string[], at: number): number {
+function findReportEnd(lines: readonly string[], at: number): number {
   const limit = findLine(lines, at + 1, NEXT_REPORT, at + MAX_REPORT);
   let end = at + 1;
   while (end < limit && (lines[end] !== "" || /^[\s>]/.test(lines[end + 1] ?? ""))) end++;
