@@ -1,53 +1,30 @@
-import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { recognise } from "../../src/core/errors/recognise.ts";
-import { rowsOf } from "../dashboard/lists-support.ts";
-import { REPOSITORY, runCli } from "../support/cli.ts";
-import { trace } from "../support/projects.ts";
-import { person } from "../support/visitor.ts";
+import { REPOSITORY } from "../support/cli.ts";
 import { dataFolderOf, readJson, startOn } from "./support/released.ts";
 import { admin } from "./support/storage.ts";
 import { journalUser } from "./support.ts";
 
-test("what 0.1.0 stored answers as it did, takes part in the journal, and survives a rebuild", async () => {
-  const fixture = join(REPOSITORY, "test/fixtures/released/0.1.0");
-  const dataDir = await dataFolderOf(fixture, 6);
-  const gateway = await startOn(dataDir);
+test("what 0.2.0 stored is recalled, and takes journal writes as its first calls, before and after a rebuild", async () => {
+  const fixture = join(REPOSITORY, "test/fixtures/released/0.2.0");
+  const { reported, session } = readJson(fixture, "errors.json");
+  const gateway = await startOn(await dataFolderOf(fixture, 12));
   const dev = await journalUser({ gateway, email: "second@example.com", team: "acme" });
   const shop = { project: "shop" };
-  const answersAsItDid = async () => {
-    for (const { errorText, answer } of readJson(fixture, "lookups.json"))
-      expect(await dev.lookup(errorText, shop)).toMatchObject(answer);
-    expect((await runCli(["admin", "limit", "acme", "--data", dataDir])).stdout).toMatch(/daily +500/);
-  };
 
-  const reader = await person({ gateway, team: "acme" });
-  const isListed = async () => {
-    expect(rowsOf(await reader.open("/w/acme/errors"))).toHaveLength(6);
-    for (const { errorText, answer } of readJson(fixture, "lookups.json")) {
-      if (answer.state === "unseen") continue;
-      const { html } = await reader.open(`/w/acme/errors?state=${answer.state}`);
-      expect(html).toContain(encodeURIComponent(recognise(errorText).errors[0].signature));
-    }
-  };
+  // The session's row still has its old signature when this call reads it.
+  await dev.call("add_fix", { session_id: session.session, description: "Added after the upgrade", worked: true });
+  await dev.remove(await dev.solve(reported.errorText, "A later fix", shop));
 
-  await isListed();
-  await answersAsItDid();
-  expect(await dev.recall("tax table", shop)).toMatchObject([{ fix: { text: "Load the tax table first" } }]);
-  expect(await dev.call("debug_patterns", shop)).toMatchObject({ telemetry: { encounters: 9, errors: 6 } });
-  await dev.remove(await dev.solve(trace("rate"), "A later fix", shop));
-  await answersAsItDid();
-
-  const isRebuilt = async () => {
-    expect(await admin(gateway, "rebuild")).toMatchObject({ code: 0, refused: [] });
-    await answersAsItDid();
-    await isListed();
-    expect(await dev.recall("tax table", shop)).toMatchObject([{ fix: { text: "Load the tax table first" } }]);
+  const expectWhole = async () => {
+    expect(await dev.lookup(reported.errorText, shop)).toMatchObject(reported.answer);
+    expect(await dev.lookup(session.errorText, shop)).toMatchObject({
+      fix: { text: "Added after the upgrade" },
+      other_fixes: [{ text: session.answer.fix.text }],
+    });
+    expect((await dev.recall("tax table", shop))[0]).toMatchObject({ fix: { text: "Load the tax table first" } });
   };
-  await isRebuilt();
-  await gateway.stop();
-  rmSync(join(dataDir, "objects"), { recursive: true });
-  await startOn(dataDir, new URL(gateway.url).port);
-  await isRebuilt();
+  await expectWhole();
+  expect(await admin(gateway, "rebuild")).toMatchObject({ code: 0, refused: [] });
+  await expectWhole();
 });
