@@ -6,7 +6,7 @@ import type { ObjectEnv } from "../env.ts";
 
 const storageKey = (userId: string): string => `departed:${userId}`;
 
-/** The users whose accounts are deleted. What they contributed stays, under their id and not their address. */
+/** The users whose accounts are deleted. What they contributed stays, with a placeholder for their email address. */
 export class DeletedUsers {
   readonly #storage: DurableObjectStorage;
 
@@ -28,7 +28,10 @@ export class DeletedUsers {
   }
 }
 
-/** A backup can know a deleted account by another id, or go to a project made since. So Postgres is asked, by address. */
+/**
+ * A backup may have a deleted account under another id, or go to a project created since. So Postgres is asked, by
+ * email address.
+ */
 export async function anonymiseDeletedUsers(env: ObjectEnv, events: MemoryEvent[]): Promise<MemoryEvent[]> {
   if (!events[0]) return [];
   const names = await deletedNames(env, events[0].workspaceId, [...new Set(events.map(({ by }) => by.email))]);

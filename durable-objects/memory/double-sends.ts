@@ -11,8 +11,8 @@ const UNCOLLECTED_MS = 5 * 60_000;
 const QUEUEING_MS = 30_000;
 
 /**
- * Gives the repeats of a call the first one's answer. An answer moves through three places:
- * running, then uncollected (on disk, to outlast hibernation), then just collected.
+ * Answers the repeats of a call with the first call's answer. An answer is first running, then uncollected (on disk, so
+ * that it survives hibernation, until a caller has received it), then collected (kept for two more seconds).
  */
 export class DoubleSends<Answer> {
   readonly #sql: SqlStorage;
@@ -48,7 +48,7 @@ export class DoubleSends<Answer> {
     return { answer: await running, cached: false };
   }
 
-  /** A caller was still there for the answer, so only an immediate repeat is a double send. */
+  /** Call once the answer has reached its caller. From then on, only an immediate repeat counts as a double send. */
   collect(key: string): void {
     const answer = this.#findUncollected(key);
     if (!answer) return;
@@ -64,14 +64,14 @@ export class DoubleSends<Answer> {
     }
   }
 
-  /** An answer can quote what has just been deleted. A retry is then a fresh call. */
+  /** Call after a deletion, since a kept answer may quote what was deleted. A retry then runs afresh. */
   clear(): void {
     this.#sql.exec("DELETE FROM uncollected");
     this.#whole.clear();
     this.#collected.clear();
   }
 
-  /** Answers hold source code, which is not ours to keep. */
+  /** Deletes expired answers. They hold users' source code, which must not stay on the gateway. */
   expire(): void {
     const expired = this.#sql.exec("DELETE FROM uncollected WHERE expires_at <= ? RETURNING key", Date.now());
     for (const { key } of expired) this.#whole.delete(String(key));

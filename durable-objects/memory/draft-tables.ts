@@ -1,4 +1,7 @@
-/** All that is folded from events. The ledger and the tombstones are not: a replay only adds to them. */
+/**
+ * The tables that are computed from events. AppliedEvents and Tombstones are left out, since a replay only adds to
+ * them.
+ */
 const TABLES = [
   "errors",
   "logs",

@@ -21,7 +21,9 @@ import { Upgrade } from "./upgrade.ts";
 
 const REFOLD_ATTEMPTS = 5;
 
-/** The one way in which a project's memory changes: an event, committed with its effect, and sent on to Postgres. */
+/**
+ * Every change to a project's memory goes through here: an event is committed with its effect, then sent to Postgres.
+ */
 export class EventLog {
   readonly outbox: Outbox<MemoryEvent>;
   readonly rebuild: Rebuild;
@@ -53,7 +55,7 @@ export class EventLog {
     return record;
   }
 
-  /** For many events at once. The caller then sends the outbox. */
+  /** Commits without sending, for many events in a row. The caller then sends the outbox. */
   append(sent: MemoryEvent): ErrorRecord | undefined {
     if (isErased(this.#ctx.storage)) throw projectDeleted();
     if (!isCurrent(sent.signature)) this.upgrade.refuseIfDue();
@@ -87,20 +89,20 @@ export class EventLog {
     });
   }
 
-  /** What has been read from Postgres so far holds something that is now deleted. */
+  /** Restarts any rebuild or refold, since the events that it has read include something that is now deleted. */
   discardReads(): void {
     for (const refold of this.#refolding) refold.isStale = true;
     this.rebuild.discard();
   }
 
-  /** Ends once Postgres has every event that it will take. */
+  /** Resolves once Postgres has every event that is not parked, and throws if it is not answering. */
   async flush(): Promise<void> {
     await this.outbox.send();
     if ((await this.outbox.backlog(false)).waiting === 0) return;
     throw new Failure("unavailable", "The gateway's database is not answering. Try again shortly.");
   }
 
-  /** Works errors' records out again from Postgres, after some of their events were changed or deleted there. */
+  /** Recomputes these errors' records from Postgres, after some of their events were changed or deleted there. */
   async refold(project: ProjectKey, signatures: string[]): Promise<void> {
     const refold = { signatures, isStale: false };
     this.#refolding.add(refold);

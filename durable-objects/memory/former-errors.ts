@@ -9,7 +9,7 @@ export const FORMER_TABLES = `
   CREATE TABLE former_fixes (former TEXT PRIMARY KEY, signature TEXT NOT NULL, fix TEXT NOT NULL) WITHOUT ROWID;
   CREATE INDEX former_fixes_by_error ON former_fixes (signature);`;
 
-/** Where the errors of an earlier signature version have gone, and the one fix that each had. */
+/** Maps the signatures of an earlier version to today's, and tracks the single fix that each old error had. */
 export class FormerErrors implements EarlierEvents {
   readonly #sql: SqlStorage;
 
@@ -37,7 +37,7 @@ export class FormerErrors implements EarlierEvents {
     return this.#signatures("SELECT log ->> 'signature' AS signature FROM logs WHERE id = ?", logId)[0];
   }
 
-  /** This error and all that were once stored with it, whose events may depend on its own. */
+  /** This error, and every error that once shared an old signature with it. Their events may depend on each other. */
   withRelated(signature: string): string[] {
     return this.#signatures(
       `WITH RECURSIVE related (name) AS (

@@ -24,13 +24,13 @@ export const MEMORY_TABLES = `
   CREATE TABLE logs (id TEXT PRIMARY KEY, log TEXT NOT NULL) WITHOUT ROWID;
   ${INDEX_TABLES}`;
 
-/** As much of one `debug_error` answer as a report on it needs. */
+/** The parts of a `debug_error` answer that are needed to interpret a report on it. */
 const Log = z.object({
   signature: z.string(),
   rootCause: z.string().optional(),
   offered: z.array(FixText),
   shown: z.string().optional(),
-  /** A fingerprint of each report taken. */
+  /** A digest of each report that was accepted. */
   reports: z.array(z.string()),
   /** Whether one of them stored a fix. */
   settled: z.boolean(),
@@ -88,7 +88,7 @@ export class MemoryStore implements MemoryReader {
     return this.#index.gistOf(signature)?.path;
   }
 
-  /** The signature that an error, or a session about it, has now. */
+  /** Today's signature for an error that may be named by an old one, or for a session about it. */
   currentSignature(signature: string, sessionId?: string): string {
     return currentSignature(signature, this.formerErrors, sessionId);
   }
@@ -128,7 +128,7 @@ export class MemoryStore implements MemoryReader {
     this.#fold(event);
   }
 
-  /** Makes some errors' records and logs those of these events alone. */
+  /** Replaces these errors' records and logs with the result of folding `events`. */
   replace(signatures: string[], events: MemoryEvent[]): void {
     this.#forget(signatures);
     for (const event of events) this.#fold(event);

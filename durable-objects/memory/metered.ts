@@ -4,8 +4,8 @@ import { log, logDefect } from "../../src/core/log.ts";
 import type { Tenant } from "../tenant.ts";
 
 /**
- * Counts `work` as one answer against the workspace's limits, unless it is free or throws.
- * At a hard limit it throws `limit_reached`, and the work never starts. `warning` speaks for a soft limit.
+ * Counts `work` as one answer against the workspace's limits, unless it is free or throws. At a hard limit it throws
+ * `limit_reached`, and the work never starts. Past a soft limit it returns a `warning`.
  */
 export async function runMetered<T>(
   tenant: Tenant,

@@ -4,33 +4,33 @@ import { isSameFix } from "../../src/core/memory/advice.ts";
 import type { Activity, Actor, Lesson, Report, Sighted } from "../../src/core/memory/events.ts";
 import type { RunFailure } from "../../src/core/memory/failures.ts";
 import type { FoundFix } from "../../src/core/memory/fit.ts";
-import { interpretReport } from "../../src/core/memory/lesson.ts";
 import { findWatchedFix, type LiveWatch } from "../../src/core/memory/live-watch.ts";
 import { findRecord } from "../../src/core/memory/lookup.ts";
 import { presencesOf } from "../../src/core/memory/recall.ts";
 import { type Recollection, recollect } from "../../src/core/memory/recollection.ts";
 import { type MemoryState, stateOf } from "../../src/core/memory/record.ts";
+import { interpretReport } from "../../src/core/memory/report.ts";
 import { buildReviewEvent, type Review } from "../../src/core/memory/review.ts";
 import { allFixes } from "../../src/core/memory/stored-fixes.ts";
 import { printable } from "../../src/core/text/printable.ts";
 import type { EventLog } from "./event-log.ts";
 import { digestReport, type MemoryStore } from "./memory-store.ts";
 
-/** Room for each offered fix to fail before one holds. */
+/** Enough for every offered fix to be reported as failed before one works. */
 const REPORTS_PER_LOG = 5;
 
 export type WatchedRun = Pick<Sighted, "reproCommand" | "witness"> & { failures: RunFailure[] };
 
 export interface ReportResult {
   signature: string;
-  /** Absent when the report repeats an earlier one, or comes after the log was settled. */
+  /** Absent when the report repeats an earlier one, or the log has a fix already. */
   lesson: Lesson | undefined;
-  /** The fix that held is stored behind another, which has stronger evidence. */
+  /** The reported fix ranks below another, which has stronger evidence. */
   isOutranked?: boolean;
   state: MemoryState;
 }
 
-/** Turns what people say of an error, and what their relays saw, into events. */
+/** Turns reports, reviews and watched runs into events. */
 export class OutcomeWriter {
   readonly #store: MemoryStore;
   readonly #log: EventLog;
@@ -40,7 +40,7 @@ export class OutcomeWriter {
     this.#log = log;
   }
 
-  /** Gives no receipt for a log that this project does not have. */
+  /** Returns undefined for a log that this project does not have. */
   report(actor: Actor, logId: string, report: Report): ReportResult | undefined {
     const log = this.#store.log(logId);
     if (!log) return undefined;
@@ -54,7 +54,7 @@ export class OutcomeWriter {
     return { signature, lesson, isOutranked, state: stateOf(after) };
   }
 
-  /** Records each failure of a run on which no answer is given, and gives what memory now holds on the first. */
+  /** Records a sighting of each failure in a run, with no diagnosis. Returns what memory now holds on the first. */
   sightRun(actor: Actor, { failures, ...run }: WatchedRun, found: FoundFix[]): Recollection {
     const counted = new Set<string>();
     const [first] = failures.map(({ headline, language, text, file, isFurther, ...key }) => {
@@ -84,7 +84,7 @@ export class OutcomeWriter {
     return recollect(first, Date.now());
   }
 
-  /** A person's correction or verdict. False when memory says so already. */
+  /** Records a person's correction or verdict. Returns false when it would change nothing. */
   review(actor: Actor, signature: string, review: Review): boolean {
     this.#log.upgrade.refuseIfDue();
     const change = buildReviewEvent(review, this.#store.record(signature), Date.now());
@@ -92,13 +92,18 @@ export class OutcomeWriter {
     return change !== undefined;
   }
 
-  /** Only of an error that memory holds, since no other could be forgotten. */
+  /**
+   * Ignored for an error that memory does not hold, since nobody could then delete the note by forgetting the error.
+   */
   note(actor: Actor, signature: string, activity: Activity): void {
     if (this.#store.record(signature))
       this.#log.commit({ ...actor, type: "noted", signature, activity, at: Date.now() });
   }
 
-  /** True when one of them strengthened a fix. A repeat changes nothing. */
+  /**
+   * Marks the fixes after which a live page stopped having its error, and returns whether there were any. A repeat
+   * changes nothing.
+   */
   watch(actor: Actor, watches: LiveWatch[]): boolean {
     const strengthened = watches.filter((watch) => {
       const { signature, record } = findRecord(watch, this.#store);

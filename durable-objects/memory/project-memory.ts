@@ -3,7 +3,6 @@ import type { DebugRequest } from "../../src/analysis/request.ts";
 import { type Result, toResult } from "../../src/core/failure.ts";
 import type { JournalEvent } from "../../src/core/journal/events.ts";
 import type { Authored, FixRow, StoredSession } from "../../src/core/journal/rows.ts";
-import { type Brief, buildBrief } from "../../src/core/memory/brief.ts";
 import type { ErrorKey } from "../../src/core/memory/error-key.ts";
 import type { Activity, Actor, MemoryEvent, Report } from "../../src/core/memory/events.ts";
 import type { FoundFix } from "../../src/core/memory/fit.ts";
@@ -12,6 +11,7 @@ import { findRecord, type Lookup, lookUp, type Query } from "../../src/core/memo
 import type { Observation } from "../../src/core/memory/observation.ts";
 import { type Recall, recall } from "../../src/core/memory/recall.ts";
 import { type Recollection, recollect } from "../../src/core/memory/recollection.ts";
+import { type Brief, buildBrief } from "../../src/core/memory/record.ts";
 import type { Review } from "../../src/core/memory/review.ts";
 import type { StoredFix } from "../../src/core/memory/stored-fixes.ts";
 import type { Person } from "../../src/core/principal.ts";
@@ -23,11 +23,11 @@ import { erase } from "../support/erasure.ts";
 import { type Backlog, OUTBOX_TABLE } from "../support/outbox.ts";
 import { migrate } from "../support/sqlite.ts";
 import { APPLIED_EVENTS_TABLES, PROOFS_TABLE } from "./applied-events.ts";
+import { type Answered, DiagnosisRunner } from "./diagnosis-runner.ts";
 import { UNCOLLECTED_TABLE } from "./double-sends.ts";
 import { TEST_INDEX } from "./error-index.ts";
 import { EventLog } from "./event-log.ts";
 import { FORMER_TABLES } from "./former-errors.ts";
-import { type Answered, DiagnosisRunner } from "./investigations.ts";
 import { JOURNAL_IDS_TABLE, JournalWriter } from "./journal-writer.ts";
 import { type Dossier, MEMORY_TABLES, MemoryStore } from "./memory-store.ts";
 import { OutcomeWriter, type ReportResult, type WatchedRun } from "./outcome-writer.ts";
@@ -52,8 +52,8 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
   readonly #alarm = new Alarm(this.ctx.storage);
   readonly #store = new MemoryStore(this.ctx.storage.sql);
   readonly #log = new EventLog(this.ctx, this.env, this.#store, this.#alarm);
-  readonly #investigations = new DiagnosisRunner(this.ctx, this.env, this.#store, this.#log, this.#alarm);
-  readonly #doubleSends = this.#investigations.doubleSends;
+  readonly #diagnoses = new DiagnosisRunner(this.ctx, this.env, this.#store, this.#log, this.#alarm);
+  readonly #doubleSends = this.#diagnoses.doubleSends;
   readonly #outcomes = new OutcomeWriter(this.#store, this.#log);
   readonly #proofs = new ProofWriter(this.#store, this.#log);
   readonly #withdrawals = new Withdrawals(this.#store, this.#log, this.#doubleSends);
@@ -73,7 +73,7 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
     return recall(query, this.#store, Date.now());
   }
 
-  /** What each error is stored under. An address, a script or a backup may have an earlier release's signature. */
+  /** Today's signature for each error. A URL, a script or a backup may have an earlier release's. */
   currentSignatures(errors: { signature: string; sessionId?: string }[]): string[] {
     return errors.map(({ signature, sessionId }) => this.#store.currentSignature(signature, sessionId));
   }
@@ -96,7 +96,7 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
     sentKey: string,
     receivedAt: number,
   ): Promise<Result<Answered | undefined>> {
-    return toResult(() => this.#investigations.answer(actor, request, sentKey, receivedAt));
+    return toResult(() => this.#diagnoses.answer(actor, request, sentKey, receivedAt));
   }
 
   collect(key: string): void {
@@ -182,7 +182,7 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
     });
   }
 
-  /** For a reader of Postgres, who must see what has been acknowledged. */
+  /** Call before reading events from Postgres, so that no acknowledged one is missing. */
   flush(): Promise<Result<void>> {
     return toResult(() => this.#log.flush());
   }

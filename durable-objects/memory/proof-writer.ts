@@ -13,7 +13,7 @@ export interface Learned extends Pick<Recollection, "state" | "fix"> {
   proof: string;
   headline: string;
   signature: string;
-  /** What to retract it by. Absent when it is somebody else's fix, which the proof only confirmed. */
+  /** The fix's time, by which it can be retracted. Absent when the proof only confirmed somebody else's fix. */
   fixAt: number | undefined;
 }
 
@@ -27,7 +27,7 @@ export class ProofWriter {
     this.#log = log;
   }
 
-  /** Gives each observation's fix, or undefined where memory does not hold it. A repeat changes nothing. */
+  /** Returns each observation's stored fix, or undefined where it was not stored. A repeat changes nothing. */
   observe(actor: Actor, observations: Observation[], logId?: string): (Learned | undefined)[] {
     // Decided before any is stored, since storing one gives its error a record.
     const allowed = observations.map((observation) => this.#withoutForgotten(observation));
@@ -43,7 +43,8 @@ export class ProofWriter {
     const { signature } = findRecord(observation, this.#store);
     if (isRetractedSince(this.#store.record(signature), fix, observation.failedAt)) return undefined;
     const logged = logId === undefined ? undefined : this.#store.log(logId)?.signature;
-    // The log of a weak text is about whichever failure its command had.
+    // A log with a weak signature cannot be matched by signature, so it is taken to be about its command's first
+    // failure.
     const settles = logged === signature || (isFirstOfLog && logged !== undefined && isWeak(logged));
     const about = { signature, headline, text, file, logId: settles ? logId : undefined };
     const proofId = `${proof}_${observation.signature.slice(-16)}`;
@@ -70,7 +71,8 @@ export class ProofWriter {
     const { tombstones } = this.#store;
     const times = [
       ...tombstones.timesBySignature([error.signature, signature]),
-      // A record that outlasted the forgetting is of another error, however alike their digests are.
+      // A record that is older than the tombstone was not forgotten, so it is another error, however alike the digests
+      // are.
       ...tombstones.timesByTest(error).filter((at) => !record || at <= record.firstSeenAt),
     ];
     return times.some((at) => (failedAt === undefined ? !record : failedAt <= at));

@@ -14,12 +14,12 @@ import type { Summariser } from "./summariser.ts";
 
 /** It names the signature version, so that a draft which an earlier release left half done is not carried on. */
 const KEY = `rebuild ${SIGNATURE_VERSION}`;
-/** Not a time, since on Cloudflare the clock stands still while code runs. */
+/** A step is limited by pages and not by time, since on Cloudflare the clock stands still while code runs. */
 const PAGES_PER_STEP = 4;
 
 /**
- * How far the draft has got. It is stored with the draft, so a rebuild that is cut off carries on. One that is cut off
- * while `isAhead`, with new signatures that Postgres may lack, starts again.
+ * The draft's progress. It is stored with the draft, so an interrupted rebuild carries on. `isAhead` means that the
+ * draft has new signatures which Postgres may lack, and an interruption then restarts it.
  */
 const Checkpoint = z.object({ after: z.number(), events: z.number(), isAhead: z.boolean().optional() });
 type Checkpoint = z.infer<typeof Checkpoint>;
@@ -83,7 +83,7 @@ export class Rebuild {
     this.#running?.step.tail.push(committed);
   }
 
-  /** History has changed under the draft, so the next step starts again. */
+  /** Drops the draft, because events that it has folded were changed. The next step starts again. */
   discard(): void {
     if (this.#running) this.#running.step.isDiscarded = true;
     if (this.#storage.kv.delete(KEY)) this.#tables.drop();
@@ -116,15 +116,18 @@ export class Rebuild {
   }
 
   /**
-   * An upgrade cannot wait for an operator, so it takes parked events too. A parked tombstone must be delivered first,
-   * since it names events by their old signature.
+   * A rebuild refuses to run while events are parked. An upgrade cannot wait for an operator, so it folds those in too,
+   * unless one is a tombstone: that names events by their old signature, and so must be delivered first.
    */
   #refuseIfParked(): void {
     if (!this.#live.hasOldSignatures() || this.#outbox.parked().some(({ event }) => isTombstone(event)))
       this.#outbox.refuseIfParked();
   }
 
-  /** A tombstone can reach Postgres past an event that is then parked, and would not name it once it is signed again. */
+  /**
+   * Whether a later tombstone covers this parked event. Once the event has a new signature, the tombstone would miss
+   * it.
+   */
   #wasDeleted(event: MemoryEvent): boolean {
     const record = this.#live.record(event.signature);
     if (!record) return true;
@@ -149,7 +152,9 @@ export class Rebuild {
     });
   }
 
-  /** Folds in a page with the parked events up to `last`, in order. Gives what Postgres must change in its events. */
+  /**
+   * Folds in a page, and the parked events up to `last`, in order. Returns the new signatures for Postgres to store.
+   */
   #fold(page: Numbered<MemoryEvent>[], last = page.at(-1)?.seq ?? 0): Resigned {
     if (this.#storage.kv.get(KEY) === undefined) this.#tables.create();
     const { after, events } = this.#checkpoint();

@@ -12,7 +12,7 @@ export const TOMBSTONES_TABLE = `
 
 const OfTest = z.object({ at: z.number(), test: TestDigests });
 
-/** When each error was last forgotten. As with the ledger, a rebuild only adds to it. */
+/** When each error was last forgotten, so that a late proof cannot bring it back. A rebuild only adds to it. */
 export class Tombstones {
   readonly #sql: SqlStorage;
 

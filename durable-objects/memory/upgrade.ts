@@ -11,8 +11,8 @@ const WAIT_MS = 15_000;
 const RETRY_MS = 5_000;
 
 /**
- * Brings a project that an earlier release stored under today's signatures, by rebuilding it from Postgres. Until that
- * is done its old errors match no lookup. It keeps no state of its own: it is due while any record has an old signature.
+ * Moves a project that an earlier release stored to today's signatures, by rebuilding it from Postgres. Until that is
+ * done, its old errors match no lookup. It keeps no state of its own: it is due while any record has an old signature.
  */
 export class Upgrade {
   readonly #ctx: DurableObjectState;
@@ -34,7 +34,10 @@ export class Upgrade {
     return !this.#isDone;
   }
 
-  /** For what would change old events while they are being signed again. New errors are recorded meanwhile. */
+  /**
+   * Call before changing old events, which is unsafe while they are being signed again. New errors can still be
+   * recorded.
+   */
   refuseIfDue(): void {
     if (this.isDue) throw new Failure("unavailable", "This project's memory is being upgraded. Try again shortly.");
   }

@@ -13,7 +13,10 @@ import type { MemoryStore } from "./memory-store.ts";
 export type Withdrawal = "retracted" | "forgotten";
 export type Withdrawn = Recollection & { signature: string; headline: string };
 
-/** Takes things back out of memory. What is deleted also leaves the parked events and the answers kept for a retry. */
+/**
+ * Retracts fixes, and deletes errors and sessions from memory, from parked events and from the answers kept for a
+ * retry.
+ */
 export class Withdrawals {
   readonly #store: MemoryStore;
   readonly #log: EventLog;
@@ -26,8 +29,8 @@ export class Withdrawals {
   }
 
   /**
-   * Gives what memory held until now, and changes nothing when that has no fix to retract or no error to forget.
-   * `fixAt` names the fix to retract, which is otherwise the one that leads. It is the answer's `fix`.
+   * Returns what memory held until now, or undefined when there is no fix to retract or no error to forget. `fixAt`
+   * names the fix to retract, by default the best one. That fix is the answer's `fix`.
    */
   withdraw(actor: Actor, error: ErrorKey, type: Withdrawal, fixAt?: number): Withdrawn | undefined {
     this.#log.upgrade.refuseIfDue();

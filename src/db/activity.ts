@@ -7,7 +7,10 @@ import type { Journal } from "./journal/sessions.ts";
 import { debugLogs, memoryEvents, outcomes } from "./schema/index.ts";
 import { asTenant } from "./transaction.ts";
 
-/** A proof follows its log closely, and an error that is met all day has too many events to read. */
+/**
+ * How many events after a log are searched for its proof. A proof comes soon, and a frequent error has too many to
+ * read.
+ */
 const EVENTS_AFTER_LOG = 12;
 
 /** The last row of the page before. */

@@ -58,7 +58,10 @@ function insertDerivedRows(db: NeonHttpDatabase, { seq, event }: Numbered<Memory
   return [];
 }
 
-/** The delivery's own, and any that got here before it: a late or repeated delivery brings what they deleted. */
+/**
+ * Applies this delivery's tombstones, and any later ones that arrived first, since a late or repeated delivery may have
+ * brought back events that they deleted.
+ */
 function applyTombstones(db: NeonHttpDatabase, [{ seq, event }]: Delivery<MemoryEvent>): BatchItem<"pg"> {
   return db.execute(sql`
     select case type when 'forgotten' then forget_error(project_id, seq) else forget_session(project_id, seq) end

@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { percent } from "../journal/stats.ts";
-import type { Brief } from "../memory/brief.ts";
 import type { MemoryEvent } from "../memory/events.ts";
 import { timestamp } from "../memory/recollection.ts";
+import type { Brief } from "../memory/record.ts";
 import { MEMORY_STATES } from "../memory/record.ts";
 import { isFromPack } from "../transfer/toolkit.ts";
 
@@ -15,7 +15,7 @@ const PATTERN_TYPES = ["regression", "recurring_error", "hot_file", "error_clust
 
 export const Pattern = z.object({
   type: z.enum(PATTERN_TYPES),
-  /** How many times it was met. Of a cluster, how many errors it has. */
+  /** How many times it occurred. For a cluster, how many different errors it has. */
   count: z.number(),
   error: z.string().optional(),
   errorType: z.string().optional(),
@@ -36,10 +36,10 @@ export const Telemetry = z.object({
   topErrors: z.array(z.object({ error: z.string(), count: z.number(), state: z.enum(MEMORY_STATES) })),
 });
 
-/** One time that somebody met an error: a sighting, or a session or proof that no sighting has just announced. */
+/** One occurrence of an error: a sighting, or a session or proof with no occurrence in the two hours before it. */
 interface Encounter extends Brief {
   at: number;
-  /** Its time is only that of a pack's export. */
+  /** It came from a pack, whose entries all have the time of the export. */
   isUndated: boolean;
 }
 

@@ -4,7 +4,7 @@ import { printable, shorten } from "../text/printable.ts";
 const CHARS = 300;
 const LAST_DATE = 8.64e15;
 
-/** As much of an error's record as a list shows. It names nobody. */
+/** The parts of an error's record that a list shows. It names no user. */
 export interface Summary {
   signature: string;
   state: MemoryState;
@@ -16,7 +16,10 @@ export interface Summary {
   fixAt: number | null;
 }
 
-/** Blank for an error that is gone. Whatever an import held, Postgres takes it, so that it never holds an event up. */
+/**
+ * Blank for an error that is gone. Values are clamped, so that Postgres never refuses a summary and so blocks its
+ * event.
+ */
 export function summaryOf(signature: string, record: ErrorRecord | undefined, namedFile: string | undefined): Summary {
   const file = record && (record.file ?? namedFile);
   return {

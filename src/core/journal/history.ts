@@ -39,8 +39,8 @@ export function historyOf(events: MemoryEvent[]): HistoryEntry[] {
   return events
     .toSorted((a, b) => a.at - b.at)
     .flatMap((event) => {
-      const told = describeEvent(event);
-      return told ? { ...told, author: event.by.email, date: timestamp(event.at) } : [];
+      const entry = describeEvent(event);
+      return entry ? { ...entry, author: event.by.email, date: timestamp(event.at) } : [];
     });
 }
 
@@ -58,18 +58,18 @@ function describeEvent(event: MemoryEvent): Omit<HistoryEntry, "author" | "date"
     case "reported":
     case "journaled": {
       const { held, failed, wrongCause } = event.lesson ?? {};
-      const lesson = {
+      const texts = {
         fix: shortenText(held && adviceOf(held)),
         failed_fix: shortenText(failed),
         wrong_cause: shortenText(wrongCause),
       };
       if (event.type === "reported")
-        return { kind: "report_outcome", debug_log_id: event.logId, result: event.report.result, ...lesson };
+        return { kind: "report_outcome", debug_log_id: event.logId, result: event.report.result, ...texts };
       return {
         kind: "session",
         session_id: event.sessionId,
         result: held ? "worked" : failed ? "failed" : "opened",
-        ...lesson,
+        ...texts,
       };
     }
     case "observed":

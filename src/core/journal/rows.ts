@@ -14,7 +14,10 @@ export const MAX_PRESETS = 5_000;
 /** How many of a session's latest fixes, and commands, are read with it. No answer has room for more. */
 export const ENTRIES_READ = 100;
 
-/** Text as it was written, colours and line ends too, less what is redacted and what Postgres refuses. */
+/**
+ * Text to be stored. It is redacted, and loses the characters that Postgres refuses. Colours and line ends stay unless
+ * something was redacted.
+ */
 export function kept(maxChars: number, minChars = 0, redactor: Redactor = redact): z.ZodType<string, string> {
   return z
     .string()
@@ -29,12 +32,12 @@ export function kept(maxChars: number, minChars = 0, redactor: Redactor = redact
     });
 }
 
-/** A fix or a command, which somebody will want to use. */
+/** For a fix or a command, which is redacted less so that it stays usable. */
 export function storedCode(maxChars: number, minChars = 0): z.ZodType<string, string> {
   return kept(maxChars, minChars, redactCode);
 }
 
-/** What a member, a project or a preset is known by, which may be an address. */
+/** For the name of a member, a project or a preset, which may be an email address. */
 export function keptName(maxChars: number): z.ZodType<string, string> {
   return kept(maxChars, 1, redactCredentials);
 }
@@ -112,7 +115,7 @@ export const PresetRow = z.object({
 });
 export type PresetRow = z.infer<typeof PresetRow>;
 
-/** An address. */
+/** `author` is an email address. */
 export type Authored<Row> = Row & { author: string };
 
 export interface StoredSession extends Authored<SessionRow> {

@@ -19,7 +19,7 @@ export function repeats(fix: FixContent & { command?: string | undefined }, earl
       .split("\n")
       .filter((line) => !line.startsWith("```"))
       .map(removeWhitespace);
-    // Somebody's own report may be a diff, or just the code that they wrote.
+    // A person's report may be a diff, or just the code that they wrote.
     if (changed.length > 0)
       return hasSameLines(changedLines(text).map(removeWhitespace), changed) || hasSameLines(lines, added);
     if (fix.command)
@@ -49,7 +49,7 @@ export function isPartOfFix(part: FixContent, whole: FixContent): boolean {
   return [...left.values()].every((count) => count >= 0) && listChangedFiles(part).every((file) => files.has(file));
 }
 
-/** What a relay can look for: the fix's own diff, or its text when somebody reported one. */
+/** The patch that a relay can look for in a checkout: the fix's diff, or its text if that is a diff. */
 export function patchOf({ text, diff }: FixContent): string | undefined {
   return diff ?? (/^@@ -\d/m.test(text) ? `${text.replace(/^```.*\n?/gm, "").trimEnd()}\n` : undefined);
 }

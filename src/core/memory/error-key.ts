@@ -2,7 +2,7 @@ import { type Gist, gistOf, isSameTestFailure } from "../errors/likeness.ts";
 import type { RecognisedError } from "../errors/recognition.ts";
 import { isWeak } from "../errors/signature/sign.ts";
 
-/** What an error is known by: its signature, and for a failing test also the test and how it failed. */
+/** Identifies an error: its signature, and for a failing test also the test and how it failed. */
 export interface ErrorKey {
   signature: string;
   gist?: Gist | undefined;
@@ -12,7 +12,7 @@ export function keyOf(error: RecognisedError): ErrorKey & { gist: Gist } {
   return { signature: error.signature, gist: gistOf(error) };
 }
 
-/** Equal weak signatures count here, since the caller compares runs of one command, and hands out no fix. */
+/** Equal weak signatures match here. That is safe, since the caller compares runs of one command and offers no fix. */
 export function findError(errors: readonly RecognisedError[], key: ErrorKey): RecognisedError | undefined {
   return errors.find(({ signature }) => signature === key.signature) ?? errors.find((it) => isSameTest(keyOf(it), key));
 }

@@ -28,13 +28,13 @@ const envelope = {
   workspaceId: z.string(),
   projectId: z.string(),
   signature: z.string(),
-  /** Those that earlier releases stored it under, oldest first. */
+  /** The signatures that earlier releases stored this event under, oldest first. */
   formerSignatures: z.array(z.string()).optional(),
-  /** The time of the one fix that the error had under the last of those, if the event was about that fix. */
+  /** Under its last former signature the error had a single fix. This is that fix's time, if the event was about it. */
   formerFixAt: z.number().optional(),
   by: Person,
   at: z.number(),
-  /** Of an event that was imported: the workspace and project where it first happened, and its number there. */
+  /** For an imported event: the workspace and project where it first happened, and its number there. */
   origin: z.object({ source: z.string(), seq: z.number() }).optional(),
 };
 
@@ -58,10 +58,12 @@ export const Sighted = z.object({
   reproCommand: z.string().optional(),
   expected: z.string().optional(),
   witness: Witness,
-  /** What that checkout had of each stored fix. Events from when an error had one fix have `presence` instead. */
+  /**
+   * Whether that checkout had each stored fix. Events from 0.2.0, where an error had one fix, have `presence` instead.
+   */
   presences: z.array(z.object({ fixAt: z.number(), presence: z.enum(PRESENCES) })).optional(),
   presence: z.enum(PRESENCES).optional(),
-  /** No answer was given on it: `dejabug run` watched it, or it was a further failure in a `debug_error` call. */
+  /** It got no diagnosis: `dejabug run` watched it, or it was a further failure in a `debug_error` call. */
   isFromRun: z.boolean().optional(),
   /** It was not the first failure in its text, so nobody looked for its fixes in the checkout. */
   isFurther: z.boolean().optional(),
@@ -84,7 +86,7 @@ export const Report = z.object({
 });
 export type Report = z.infer<typeof Report>;
 
-/** What memory took from a report. It is stored beside the report, so that a replay never judges it again. */
+/** What memory concluded from a report. It is stored with the report, so that a replay reaches the same result. */
 export const Lesson = z.object({
   held: FixText.optional(),
   failed: z.string().optional(),
@@ -111,13 +113,15 @@ export const Observed = z.object({
   fix: FixText.extend({
     command: z.string(),
     commit: z.string().optional(),
-    /** Whether a control was run. Events from before there were controls have none, and fold as they did then. */
+    /** Whether the command was also run without the fix. Events from 0.2.0 lack this, and fold as they did then. */
     controlled: z.boolean().optional(),
   }),
 });
 export type Observed = z.infer<typeof Observed>;
 
-/** A session of the journal is about this error, or one of its fixes worked or failed. It is no sighting. */
+/**
+ * A journal session was started on this error, or one of its fixes worked or failed. It does not count as a sighting.
+ */
 export const Journaled = z.object({
   ...envelope,
   ...Sighted.pick({ headline: true, text: true }).shape,
@@ -129,7 +133,7 @@ export const Journaled = z.object({
 });
 export type Journaled = z.infer<typeof Journaled>;
 
-/** The tombstone of a session. What it taught is deleted, and the error's record is folded again without it. */
+/** The tombstone of a session. Its events are deleted, and the error's record is folded again without them. */
 const Unjournaled = z.object({ ...envelope, type: z.literal("unjournaled"), sessionId: z.string() });
 
 /** Work on an error that belongs in its history, and changes nothing in its record. */
@@ -144,15 +148,15 @@ export type Activity = z.infer<typeof Activity>;
 
 const Noted = z.object({ ...envelope, type: z.literal("noted"), activity: Activity });
 
-/** The time of the stored fix that an event is about. Events from when an error had one fix have none. */
+/** The time of the stored fix that an event is about. Events from 0.2.0, where an error had one fix, lack it. */
 const fixAt = z.number().optional();
 
 /** A live page stopped having the error after the change that its stored fix reports. */
 const Watched = z.object({ ...envelope, type: z.literal("watched"), page: z.string(), fixAt });
 
 /**
- * A person wrote the fix themselves. It replaces the one at `fixAt`, even an observed one. It names its error, by the
- * headline alone, so that it outlasts a deleted session through which the error was known.
+ * A person wrote the fix themselves. It replaces the one at `fixAt`, even an observed one. It carries the error's
+ * headline, so that the error survives the deletion of a session that was its only other source.
  */
 export const Corrected = z.object({
   ...envelope,
@@ -163,7 +167,9 @@ export const Corrected = z.object({
 });
 export type Corrected = z.infer<typeof Corrected>;
 
-/** A person said whether a fix held. `fixAt` names that fix, so that no replay holds it against another. */
+/**
+ * A person said whether a fix worked. `fixAt` names that fix, so that a replay never applies the verdict to another.
+ */
 export const Judged = z.object({ ...envelope, type: z.literal("judged"), held: z.boolean(), fixAt: z.number() });
 export type Judged = z.infer<typeof Judged>;
 

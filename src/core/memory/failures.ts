@@ -15,7 +15,7 @@ export interface RunFailure extends ErrorKey {
   isFurther?: boolean;
 }
 
-/** The errors that a run failed with, the primary one first. Beside a specific one, a weak one adds nothing. */
+/** The errors that a run failed with, the primary one first. Further errors with weak signatures are left out. */
 export function failingErrors([primary, ...others]: Recognition["errors"]): Recognition["errors"] {
   return [primary, ...others.filter(({ isFailure, signature }) => isFailure && !isWeak(signature))];
 }

@@ -2,9 +2,9 @@ import type { Presence } from "../fixes/presence.ts";
 import { shorten } from "../text/printable.ts";
 import { adviceOf, patchOf } from "./advice.ts";
 
-// The hook runs this too, so it loads no schema.
+// The hook imports this file and must start quickly, so it loads no zod schema.
 
-/** What the fixes under `other_fixes` may take together. */
+/** The most characters for all of `other_fixes` together. */
 const OTHER_FIXES_CHARS = 4_000;
 
 /** Whether a checkout has one stored diff. */
@@ -35,7 +35,7 @@ export function patchesOf({ fix, other_fixes = [] }: ShownFixes): string[] {
   return [fix ?? [], other_fixes].flat().flatMap((each) => patchOf(each) ?? []);
 }
 
-/** A lookup as its caller gets it: each fix says whether the checkout has it, and the one that fits best leads. */
+/** Adds to each fix of a lookup whether the checkout has it, and puts the one that fits best first. */
 export function fitToCheckout<Lookup extends ShownFixes>(lookup: Lookup, found: FoundFix[]): Lookup {
   if (!lookup.fix) return lookup;
   const [lead, ...others] = [{ ...lookup.fix, state: lookup.state }, ...(lookup.other_fixes ?? [])]
@@ -53,7 +53,10 @@ export function fitToCheckout<Lookup extends ShownFixes>(lookup: Lookup, found: 
   };
 }
 
-/** Each fix whole if its share of the characters allows. Part of a diff would not apply, so a cut one is only text. */
+/**
+ * Shares `chars` equally among the fixes. One that is too long becomes plain text, since part of a diff would not
+ * apply.
+ */
 export function withinBudget<Fix extends ShownFix>(fixes: Fix[], chars: number): Fix[] {
   const share = Math.floor(chars / fixes.length);
   return fixes.map((fix) => (fix.text.length + (fix.diff?.length ?? 0) <= share ? fix : asShortText(fix, share)));
@@ -65,8 +68,9 @@ export function asShortText<Fix extends ShownFix>(fix: Fix, chars: number): Fix 
 }
 
 /**
- * A diff with no control may be an unrelated edit, which applies anywhere. So it stays behind each confirmed fix that
- * memory puts before it, unless that one changes code and is in the checkout already or does not apply there.
+ * Lower is better. A diff that was never tested by running without it may be an unrelated edit, which would apply
+ * anywhere. So it stays behind each confirmed fix that memory ranks higher, unless that one changes code and is in the
+ * checkout already or does not apply there.
  */
 function rank(fix: FixWithState, before: FixWithState[]): number {
   const mayHelp = ({ state, kind, presence, applies }: FixWithState): boolean =>
@@ -76,8 +80,8 @@ function rank(fix: FixWithState, before: FixWithState[]): number {
 }
 
 /**
- * Lowest for a fix whose faulty lines are in the checkout as they were. Short of that, a fix that was only reported
- * never overtakes one that was watched working.
+ * Lowest when the checkout still has the faulty lines that the fix changes. Otherwise, a fix that was only reported
+ * never overtakes an observed one.
  */
 function scoreMismatch({ state, evidence, presence, applies }: FixWithState): number {
   if (state === "anti_pattern") return 4;

@@ -10,7 +10,7 @@ const ACTIONS: readonly RegExp[] = [
   /^(?:re)?(?:start|install)(?:ed)? (?:the |your |local )*(?:\S+ )?(?:server|service|daemon|database|dependencies)\W*$/i,
 ];
 
-/** Guesses narrowly: a fix taken for an action can never be demoted, so anything doubtful is code. */
+/** An action can never be demoted by the error coming back, so anything doubtful is taken for code. */
 export function guessFixKind(text: string): FixText["kind"] {
   const command = text.trim().replace(LEAD_IN, "");
   const standsAlone = !/\n|\b(?:and|then)\b/.test(command);

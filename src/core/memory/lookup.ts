@@ -10,7 +10,7 @@ import type { ErrorRecord } from "./record.ts";
 
 const MAX_SIMILAR = 3;
 const HEADLINE_CHARS = 160;
-/** What the fixes of one list may take together. The primary error's own fix is never shortened. */
+/** The most characters for all the fixes of one list. The primary error's own fix is never shortened. */
 const FIX_CHARS = { similar: 1_800, others: 3_000 };
 
 const brief = {
@@ -87,8 +87,8 @@ export function findRecord(key: ErrorKey, memory: MemoryReader): { signature: st
 }
 
 /**
- * The signatures under which this failure of a test is stored. Output that was cut can fit two failures of one test
- * which do not fit each other, and is then neither's.
+ * The signatures under which this failure of a test is stored. Truncated output can match two different failures of one
+ * test, and then counts as neither.
  */
 export function findSameTest(key: ErrorKey, memory: MemoryReader): string[] {
   const { gist } = key;
@@ -103,7 +103,7 @@ export function findSameTest(key: ErrorKey, memory: MemoryReader): string[] {
 /** Its `other_fixes` are whole and in memory's order, until `fitToCheckout`. */
 export function lookUp(query: Query, memory: MemoryReader, now: number): Lookup {
   const { signature, record } = findRecord(query, memory);
-  // What is stored under a weak signature may be another bug, and so is only near.
+  // What is stored under a weak signature may be another bug, so it is listed as similar.
   const itself = record && signature;
   return {
     ...recollect(record, now),
@@ -133,7 +133,7 @@ export function findNeighbours(query: Near, memory: MemoryReader, now: number, m
     .map(({ signature, gist }) => ({ signature, file: gist.file, score: likeness(query.gist, gist) }))
     .filter(({ signature, score }) => score > 0 && signature !== query.signature)
     .sort((a, b) => b.score - a.score);
-  // A record only breaks a tie, so those of the rest are not read.
+  // Records are needed only to break ties, so those of candidates that score too low are not read.
   const least = scored[most - 1]?.score ?? 0;
   return scored
     .flatMap((candidate) => {

@@ -24,14 +24,14 @@ export interface Observation extends RunFailure, Pick<Observed, "fix" | "logId">
   proof: string;
   /** When the failure was seen, by the gateway's clock. */
   failedAt: number | undefined;
-  /** The run's other errors, which `text` may quote, and the least of the output that explains this one. */
+  /** The run's other errors, which `text` may quote. `excerpt` is the shortest output that explains this one. */
   otherErrors: NamedError[];
   excerpt: string;
 }
 
 /**
- * What the proofs of one pass teach: a fix for each failure of each run, the error in question first. Of two runs that
- * had one failure, a controlled proof counts, and otherwise the later run, which comes first among the proofs.
+ * Turns the proofs of one passing run into a fix for each failure, the error in question first. When two proofs cover
+ * the same failure, a controlled one wins, and otherwise the later run, which comes first in `proofs`.
  */
 export function observationsOf(proofs: Proof[], receivedAt = Date.now()): Observation[] {
   const recognitions = new Map<string, Recognition>();
@@ -48,7 +48,9 @@ export function observationsOf(proofs: Proof[], receivedAt = Date.now()): Observ
   return [...bySignature.values()];
 }
 
-/** As much of a failure's text as holds none of these errors. Some reports cannot be cut into one for each error. */
+/**
+ * The longest form of a failure's text that quotes none of these errors: all of it, its excerpt, or only its headline.
+ */
 export function removeOtherErrors({ text, excerpt, headline }: Observation, errors: NamedError[]): string {
   if (errors.length === 0) return text;
   const isClean = (candidate: string): boolean => {
@@ -81,7 +83,8 @@ function readProof(proof: Proof, recognition: Recognition, receivedAt: number): 
   return [first, ...failures.filter((failure) => failure !== first && !isWeak(failure.signature))]
     .filter(({ signature }) => fixes?.includes(signature) ?? true)
     .map((failure) => {
-      // Having a new dependency's line is not having it installed, so this error can recur beside the diff.
+      // A checkout can have the new dependency in its manifest and not have installed it, so the error can recur with
+      // the diff.
       const needsInstall = isOfManifests && NOT_INSTALLED.test(failure.headline);
       return {
         ...failure,

@@ -58,6 +58,22 @@ export function stateOf(record: ErrorRecord | undefined): MemoryState {
   return record.fix ? fixState(record.fix) : "seen";
 }
 
+/** The parts of an error's record that finding patterns needs. */
+export interface Brief {
+  signature: string;
+  headline: string;
+  file: string | undefined;
+  state: MemoryState;
+  /** A fix was stored, and the error came back in a checkout that had it. */
+  hasRegressed: boolean;
+}
+
+export function buildBrief(signature: string, record: ErrorRecord, namedFile: string | undefined): Brief {
+  const { headline, file = namedFile } = record;
+  const hasRegressed = allFixes(record).some((fix) => fixState(fix) !== "confirmed");
+  return { signature, headline, file, state: stateOf(record), hasRegressed };
+}
+
 /** The state machine. A record is the fold of this function over its error's events. */
 export function applyEvent(record: ErrorRecord | undefined, event: MemoryEvent): ErrorRecord | undefined {
   if (event.type === "forgotten") return undefined;
@@ -65,7 +81,7 @@ export function applyEvent(record: ErrorRecord | undefined, event: MemoryEvent):
   if (event.type === "observed") return applyProof(record ?? createRecord(event), event);
   if (event.type === "journaled") return applyConclusion(record ?? createRecord(event), event);
   if (event.type === "corrected") return applyCorrection(record ?? createRecord(event), event);
-  // With no record, all that came before was of a session that has been deleted.
+  // A record is missing here when all the earlier events belonged to a session that has been deleted.
   if (!record || event.type === "noted" || event.type === "unjournaled") return record;
   if (event.type === "reported") return applyConclusion(record, event);
   if (event.type === "judged") return applyVerdict(record, event);
@@ -79,7 +95,7 @@ export function applyEvent(record: ErrorRecord | undefined, event: MemoryEvent):
 
 function applyRetraction(record: ErrorRecord, retraction: MemoryEvent): ErrorRecord {
   const former = retraction.formerSignatures?.at(-1);
-  // In an earlier release it left its error with no fix, so those that had been replaced go too.
+  // In 0.2.0 a retraction left its error with no fix at all, so the fixes that had been replaced go too.
   const { fixes, ended } =
     former !== undefined && retraction.formerFixAt !== undefined
       ? unlinkFormerSignature(record, former, allFixes(record))
@@ -116,16 +132,16 @@ function applyConclusion(record: ErrorRecord, event: Reported | Journaled): Erro
   const { lesson = {}, by, at } = event;
   const { held, failed, wrongCause } = lesson;
   if (wrongCause) {
-    const told = event.type === "reported" ? event.report.actualFix : undefined;
-    const entry = { text: wrongCause, realCause: told && shorten(told, REAL_CAUSE_CHARS), by, at };
+    const realCause = event.type === "reported" ? event.report.actualFix : undefined;
+    const entry = { text: wrongCause, realCause: realCause && shorten(realCause, REAL_CAUSE_CHARS), by, at };
     const earlier = (record.ruledOut ?? []).filter(({ text }) => text !== wrongCause);
     const diagnosis = record.diagnosis?.text === wrongCause ? undefined : record.diagnosis;
     return { ...record, ruledOut: [entry, ...earlier].slice(0, WRONG_CAUSES_KEPT), diagnosis };
   }
   const others = record.failedFixes.filter(({ text }) => text !== failed);
   const failedFixes = failed === undefined ? others : [{ text: failed, by, at }, ...others].slice(0, FAILED_FIXES_KEPT);
-  const told = { ...record, failedFixes };
-  return held ? withFix(told, newFix(held, "reported", event), event) : told;
+  const updated = { ...record, failedFixes };
+  return held ? withFix(updated, newFix(held, "reported", event), event) : updated;
 }
 
 function applyCorrection(record: ErrorRecord, correction: Corrected): ErrorRecord {

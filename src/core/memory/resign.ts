@@ -6,14 +6,14 @@ import type { Corrected, Journaled, MemoryEvent, Observed, Sighted } from "./eve
 import { type FormerFix, findFixInEvent, isAbout } from "./former-fix.ts";
 import { formerTimeOfFix } from "./stored-fixes.ts";
 
-// Brings events that an earlier release stored under today's signatures. Each goes by its own text, and not by its
-// record's, since one old signature may have stood for several bugs. An event with no text follows an earlier one.
+// Gives today's signatures to events that an earlier release stored. Each is signed by its own text and not its
+// record's, since one old signature may have covered several bugs. An event with no text follows an earlier one.
 
-/** Where the events before this one have gone. */
+/** The new signatures of the events that came before this one. */
 export interface EarlierEvents {
   /** The signatures that they were given under one of the keys below, latest first. */
   findLinked(key: string, limit?: number): string[];
-  /** Of the errors that have events from under this old signature: the first, and whether one is among them. */
+  /** The first error that got an event from this old signature. */
   firstError(former: string): string | undefined;
   hasError(former: string, signature: string): boolean;
   formerFix(former: string): FormerFix | undefined;
@@ -31,7 +31,7 @@ const KEYS = {
 export type Resigning = Pick<MemoryEvent, "signature" | "formerSignatures" | "formerFixAt"> &
   Partial<Pick<Sighted, "headline" | "text">>;
 
-/** Undefined for an event that stays as it is. A tombstone has done its work, and names nothing that is left. */
+/** Undefined for an event that stays as it is. That includes tombstones, whose events are already deleted. */
 export function resign(event: MemoryEvent, earlier: EarlierEvents): Resigning | undefined {
   if (isCurrent(event.signature) || event.type === "forgotten" || event.type === "unjournaled") return undefined;
   const change = "text" in event ? signText(event, earlier) : { signature: inheritSignature(event, earlier) };
@@ -42,7 +42,7 @@ export function resign(event: MemoryEvent, earlier: EarlierEvents): Resigning | 
   return { ...change, signature, formerSignatures, formerFixAt: fix && isAbout(event, fix) ? fix.at : undefined };
 }
 
-/** The keys under which later events, old addresses and old sessions find this event's signature. */
+/** The keys by which later events, old URLs and old sessions find this event's new signature. */
 export function listLinkKeys(event: MemoryEvent): string[] {
   return (event.formerSignatures ?? []).flatMap((former) => [
     ...("text" in event ? [KEYS.text(former)] : []),
@@ -52,7 +52,10 @@ export function listLinkKeys(event: MemoryEvent): string[] {
   ]);
 }
 
-/** Its own error first. A person's word on an old fix counts for each of the errors that now share that fix. */
+/**
+ * The event's own error first. A retraction, verdict or correction of an old fix applies to every error that now shares
+ * that fix.
+ */
 export function listChangedErrors(event: MemoryEvent, earlier: EarlierEvents): string[] {
   const { type, signature, formerSignatures = [], formerFixAt } = event;
   if (formerFixAt === undefined || !(type === "retracted" || type === "judged" || type === "corrected"))
@@ -72,7 +75,8 @@ function signText(event: Sighted | Observed | Journaled | Corrected, earlier: Ea
   // Redaction finds more than it did, and these texts go into every backup.
   const text = redact(event.text);
   const { errors } = recognise(text);
-  // With no fix yet, a person wrote one on a page that showed the old error's first text.
+  // A correction belongs to the error that has the old fix. With no fix, it was written on a page that showed the first
+  // error.
   const named =
     event.type === "corrected"
       ? (earlier.formerFix(event.signature)?.signature ?? earlier.firstError(event.signature))
@@ -91,8 +95,9 @@ function signText(event: Sighted | Observed | Journaled | Corrected, earlier: Ea
 }
 
 /**
- * A session could be opened on an error by its id, with a title or a few words of its own for a text. Its event does not
- * say so. It is taken for one when its author had seen the error, and its text shows no other failure than it did.
+ * A session could be started from an error's id, and its text is then only a title or a few words, which would sign as
+ * another error. The event does not record this. It is assumed when the author had seen the error, and the text shows
+ * no different failure.
  */
 function findSessionError(event: Journaled, own: RecognisedError, earlier: EarlierEvents): string | undefined {
   const ofSession = findLatestLink(earlier, KEYS.session(event.sessionId));

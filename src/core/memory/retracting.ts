@@ -1,6 +1,6 @@
 import { shellWord } from "../text/shell.ts";
 
-/** One error's fix. With no `fix`, the user's only confirmed a teammate's. */
+/** One error's fix. `fix` is absent when the user's change only confirmed a teammate's. */
 interface Stored {
   signature: string;
   fix?: number | undefined;

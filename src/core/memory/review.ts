@@ -15,7 +15,7 @@ type Change =
   | Pick<Corrected, "type" | "headline" | "text" | "fix" | "fixAt" | "at">
   | Pick<Judged, "type" | "held" | "fixAt" | "at">;
 
-/** The event that a review comes to. There is none when memory says so already, as after a double click. */
+/** The event for a review, or undefined when it would change nothing, as after a double click. */
 export function buildReviewEvent(review: Review, record: ErrorRecord | undefined, now: number): Change | undefined {
   if (!record) throw noSuchError();
   const stored = findFixAt(record, review.fixAt) ?? record.fix;

@@ -12,7 +12,10 @@ export type FixState = (typeof FIX_STATES)[number];
 
 export const EVIDENCE = ["reported", "observed"] as const;
 
-/** `outranked` was never stored: it is a correction that an import brought after a newer fix. */
+/**
+ * Why a fix left the record. An `outranked` one was never in it: it is a correction that was imported after a newer
+ * fix.
+ */
 export const ENDINGS = ["replaced", "retracted", "outranked"] as const;
 
 /** A record is one row, which every lookup of its error reads. */
@@ -70,7 +73,10 @@ export function findFixAt(fixes: Fixes | undefined, at: number | undefined): Sto
   return allFixes(fixes).find((fix) => fix.at === at);
 }
 
-/** The stored fix that this one is again. One with no control may be a controlled fix together with unrelated edits. */
+/**
+ * The stored fix that equals this one. An uncontrolled fix also matches a controlled one that it contains, since the
+ * rest is unrelated edits.
+ */
 export function findSameFix(fixes: Fixes | undefined, fix: ProvedFix): StoredFix | undefined {
   const all = allFixes(fixes);
   const isTrimmedVersion = (stored: StoredFix): boolean =>
@@ -78,14 +84,16 @@ export function findSameFix(fixes: Fixes | undefined, fix: ProvedFix): StoredFix
   return all.find((stored) => isSameFix(stored, fix)) ?? all.find(isTrimmedVersion);
 }
 
-/** A return may have another cause, so returns alone never condemn a fix that was watched working. */
+/** An error that comes back may have another cause, so returns alone never make an observed fix an `anti_pattern`. */
 export function fixState({ isRejected, returns, evidence }: StoredFix): FixState {
   if (isRejected) return "anti_pattern";
   if (returns.length === 0) return "confirmed";
   return evidence === "observed" || returns.length < RETURNS_FOR_ANTI_PATTERN ? "unproven" : "anti_pattern";
 }
 
-/** The fixes that an event is about, best first. One that names none is about all that it knew of. */
+/**
+ * The fixes that an event is about, best first. An event that names none is about every fix that existed at its time.
+ */
 export function findFixesForEvent(event: MemoryEvent, fixes: Fixes): StoredFix[] {
   const former = event.formerSignatures?.at(-1);
   const fixAt = "fixAt" in event ? event.fixAt : undefined;
@@ -107,17 +115,20 @@ export function newFix(fix: ProvedFix, evidence: StoredFix["evidence"], event: M
   return { ...fix, evidence, by, at, holders: [by.id], returns: [], formerTimes };
 }
 
-/** The time that an earlier release gave the fix which this event stores. One that held again kept its own. */
+/**
+ * The time that an earlier release gave the fix which this event stores. A fix that was confirmed again kept its first
+ * time.
+ */
 export function formerTimeOfFix({ type, at, formerFixAt }: MemoryEvent): number {
   return type === "corrected" ? at : (formerFixAt ?? at);
 }
 
-/** Stores a fix that held. It leads, unless a confirmed one has stronger evidence or is newer. */
+/** Stores a fix that worked. It comes first, unless a confirmed one has stronger evidence or is newer. */
 export function addFix(fixes: Fixes, fix: StoredFix, event: MemoryEvent): Fixes {
   if (fix.controlled === false) return addUncontrolledFix(fixes, fix, event);
   const all = allFixes(fixes);
   const same = findSameFix(fixes, fix);
-  // These are the same fix with edits that it did not need, which no lookup should show even as history.
+  // Earlier versions of this fix with unneeded edits. They are dropped, and not even kept as history.
   const untrimmed = all.filter(
     (stored) =>
       fix.controlled &&
@@ -133,12 +144,12 @@ export function addFix(fixes: Fixes, fix: StoredFix, event: MemoryEvent): Fixes 
     .filter((stored) => stored !== same && !isObsolete(stored))
     .map((stored) => (same || fix.evidence !== "observed" ? stored : explainReturns(stored, event)));
 
-  // What its author was told to retract it by still names it.
+  // Keeps the earlier version's time, since its author was given that as the way to retract it.
   const at = untrimmed.find(({ by }) => by.id === fix.by.id)?.at ?? fix.at;
   const added = same ? confirmAgain(same, fix) : withUniqueTime({ ...fix, at }, kept);
   const outranks = (stored: StoredFix): boolean =>
     strength(stored) > strength(added) || (strength(stored) === strength(added) && predates(event, stored));
-  // A fix with no control that waits behind a weaker one must not pass it now.
+  // An uncontrolled fix that was ranked behind a weaker one must not overtake it now.
   const firstOutranked = kept.findIndex((stored) => stored === same || !outranks(stored));
   const waiting = firstOutranked < 0 ? [] : kept.slice(firstOutranked).filter(({ controlled }) => controlled === false);
   const isAhead = (stored: StoredFix): boolean => outranks(stored) && !waiting.some(({ at }) => at === stored.at);
@@ -168,7 +179,7 @@ function strength({ evidence, controlled }: StoredFix): number {
   return evidence === "reported" ? 0 : controlled ? 2 : 1;
 }
 
-/** A person's own wording takes the place of `old`, and leads. */
+/** A person's correction replaces `old`, and comes first. */
 export function replaceFix(fixes: Fixes, old: StoredFix | undefined, fix: StoredFix): Fixes {
   const all = allFixes(fixes);
   const isGone = (stored: StoredFix): boolean => stored === old || isSameFix(stored, fix);
@@ -181,14 +192,16 @@ export function retractFixes(fixes: Fixes, retracted: StoredFix[], at: number): 
   return sortAndTrim(addToHistory(fixes, retracted, "retracted", at), kept);
 }
 
-/** Whether this change was retracted after its failure was last seen. Only a new failure may teach it again. */
+/** Whether this change was retracted after its failure was last seen. Only a new failure may store it again. */
 export function isRetractedSince(fixes: Fixes | undefined, fix: ProvedFix, failedAt = 0): boolean {
   const retractions = fixes?.earlierFixes?.flatMap(({ retraction }) => retraction ?? []) ?? [];
   const isRetracted = retractions.some(({ at, change }) => failedAt <= at && change === digestChange(fix));
   return isRetracted && !findSameFix(fixes, fix);
 }
 
-/** Takes fixes from what one old signature had. One that another old signature had too stays, and is not in `ended`. */
+/**
+ * Unlinks fixes from one old signature. `ended` has those that belonged to no other old signature, and so should go.
+ */
 export function unlinkFormerSignature(
   fixes: Fixes,
   former: string,
@@ -218,7 +231,10 @@ export function markRejected(fix: StoredFix): StoredFix {
   return { ...fix, isRejected: true, watched: undefined };
 }
 
-/** Holding again restores a fix, and leaves the credit with its author. Only a person's "no" undoes a proof. */
+/**
+ * A fix that works again is confirmed again, and its author keeps the credit. An observed fix keeps its proof unless a
+ * person has rejected it, or the new proof is better.
+ */
 export function confirmAgain(stored: StoredFix, again: StoredFix): StoredFix {
   const isProved = stored.evidence === "observed" && !stored.isRejected;
   const gain = strength(again) - strength(stored);
@@ -232,7 +248,10 @@ export function confirmAgain(stored: StoredFix, again: StoredFix): StoredFix {
   return { ...withFormerTimes(stored, again), ...proof, holders, returns: [], isRejected: undefined };
 }
 
-/** Counts a sighting against each fix that its checkout had, unless it lacked another, which explains the error. */
+/**
+ * Counts a sighting as a return of the error for each fix that its checkout had. If the checkout lacked another fix,
+ * that explains the error, and nothing is counted.
+ */
 export function countReturn(fixes: Fixes, sighting: Sighted): Fixes {
   const { by, witness, isFromRun, isFurther, presences } = sighting;
   const known = findFixesForEvent(sighting, fixes);
@@ -248,7 +267,7 @@ export function countReturn(fixes: Fixes, sighting: Sighted): Fixes {
   return changeFixes(fixes, (fix) => {
     const presence = findPresence(fix);
     const isHolder = fix.holders.includes(by.id);
-    // Where nobody can tell, only someone who had a fix on another's word can be presumed to have it.
+    // With no relay to check, a user is presumed to have a reported fix only if they wrote it or were given it.
     const isPresumed = isHolder && fix.evidence === "reported" && !isFurther;
     const hasFix = presence ? presence === "present" : isPresumed;
     const isCounted =
@@ -279,7 +298,7 @@ export function addToHistory(
   return { ...fixes, earlierFixes: [...entries, ...(fixes.earlierFixes ?? [])].slice(0, HISTORY.fixes) };
 }
 
-/** Whether the two were in one record when the event happened. */
+/** Whether the fix was in the event's record at the time. Two old signatures can have merged into one record since. */
 function wasKnownTo({ formerSignatures }: MemoryEvent, { formerTimes = {} }: StoredFix): boolean {
   return formerSignatures?.some((former) => former in formerTimes) ?? true;
 }
@@ -292,7 +311,7 @@ function withUniqueTime(fix: StoredFix, others: StoredFix[]): StoredFix {
   return others.some(({ at }) => at === fix.at) ? withUniqueTime({ ...fix, at: fix.at + 1 }, others) : fix;
 }
 
-/** Orders the list by state, and otherwise as it is. Those for which there is no room become history. */
+/** Sorts the list by state, and keeps the order within each. Fixes past the limits move to the history. */
 function sortAndTrim(fixes: Fixes, list: StoredFix[]): Fixes {
   const [fix, ...rest] = list.toSorted((a, b) => FIX_STATES.indexOf(fixState(a)) - FIX_STATES.indexOf(fixState(b)));
   let room = KEPT.chars;

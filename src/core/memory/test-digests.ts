@@ -7,7 +7,9 @@ const DIGEST_LENGTH = 16;
 const CUT = /(?:\.\.\.|…)$/;
 const Digest = z.string().optional();
 
-/** A failure of a test with none of its text, by which a forgotten one is recognised under another signature. */
+/**
+ * Digests of a test's failure. They recognise a forgotten failure under another signature, without keeping its text.
+ */
 export const TestDigests = z.object({
   name: Digest,
   file: Digest,

@@ -1,4 +1,7 @@
-/** Of one request or transaction. At three bytes a character, it stays within the 4 MB of a request's body. */
+/**
+ * The limits of one request or transaction. At three bytes a character, a batch stays within the 4 MB of a request's
+ * body.
+ */
 export const BATCH = { rows: 500, chars: 500_000 };
 
 /** Gathers items into batches. One that is too large for any goes alone. */
@@ -6,7 +9,7 @@ export class Batcher<Item> {
   #items: Item[] = [];
   #chars = 0;
 
-  /** Gives the batch before this item, if the item has no room in it. */
+  /** Returns the batch so far if this item does not fit in it, and starts the next with the item. */
   add(item: Item, chars: number): Item[] | undefined {
     const isFull = this.#items.length === BATCH.rows || this.#chars + chars > BATCH.chars;
     const full = isFull ? this.take() : undefined;

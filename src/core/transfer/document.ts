@@ -7,7 +7,7 @@ import { convertEntry, PackEntry } from "./toolkit.ts";
 
 // A document is a recorder's export or a toolkit's pack: one JSON object, with lists of rows.
 
-/** A document's own fields. Of a list, only that it is one matters. */
+/** A document's top-level fields. A list may be given empty, since only its presence is checked. */
 export type Outline = Record<string, unknown>;
 
 export interface Document {
@@ -60,7 +60,7 @@ export function rowsOf(
   if (recorded) return [{ position, kind: recorded.kind, row: readRow(recorded.schema, value) }];
   const entry = readRow(PackEntry, value);
   if (isInvalid(entry)) return [{ position, kind: "session", row: entry }];
-  // Entries have no times, so only this keeps a later fix after an earlier one.
+  // Entries have no times, so adding the index is what keeps their fixes in order.
   return convertEntry(entry, projectId, at + index).map((row) => ({ position, kind: row.kind, row }));
 }
 

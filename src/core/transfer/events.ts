@@ -7,7 +7,7 @@ import type { Person } from "../principal.ts";
 import { type Redactor, redact, redactCode, redactCredentials } from "../redaction/redact.ts";
 import { printableAsSaved } from "../text/printable.ts";
 
-// Memory's own schemas trust their writer. These are for events that come from a file.
+// Memory's own schemas set no limits and redact nothing. These do, for events that come from a file.
 
 /** An object's rows hold 2 MB. */
 const MAX_EVENT_BYTES = 1_500_000;
@@ -43,7 +43,10 @@ export function formatSource({ workspaceId, projectId }: Pick<MemoryEvent, "work
   return `${workspaceId}/${projectId}`;
 }
 
-/** What a tombstone deleted is in no backup, and elsewhere it would delete what others have learnt. */
+/**
+ * Tombstones are left out of backups: what they deleted is gone already, and in another workspace they would delete
+ * other people's events.
+ */
 export function isTombstone({ type }: MemoryEvent): boolean {
   return type === "forgotten" || type === "unjournaled";
 }
@@ -54,7 +57,7 @@ export function toBackupEvent({ seq, event }: Numbered<MemoryEvent>): object {
   return { ...rest, origin: event.origin ?? { source: formatSource(event), seq } };
 }
 
-/** The event as one of this project's. Someone who is a member here, by address, is that member. */
+/** Moves an event into this project. An author whose email address is a member's here gets that member's id. */
 export function moveEvent(event: MemoryEvent, workspaceId: string, projectId: string, members: Person[]): MemoryEvent {
   const by = { ...event.by, id: members.find(({ email }) => email === event.by.email)?.id ?? event.by.id };
   const log = "logId" in event && event.logId ? { logId: movedLogId(event.logId, projectId) } : {};
@@ -65,13 +68,16 @@ function isSmall(json: string): boolean {
   return json.length * 3 <= MAX_EVENT_BYTES || new TextEncoder().encode(json).length <= MAX_EVENT_BYTES;
 }
 
-/** As each field was redacted when it was first stored. An author is known by their address. */
+/**
+ * The redactor that the field had when it was first stored. An author's email address is kept, since it identifies
+ * them.
+ */
 function redactorFor(path: Path): Redactor {
   if (path[0] === "by") return redactCredentials;
   return /^(?:text|headline|report\.(?:newError|toolFeedback))$/.test(path.join(".")) ? redact : redactCode;
 }
 
-/** Goes by shape and not by name, so that a field added to an event is bounded and redacted too. */
+/** Bounds and redacts every string in the value, so that a field added to an event later is covered too. */
 function sanitise(value: unknown, path: Path, refuse: (path: Path, message: string) => void): unknown {
   if (typeof value === "string") {
     const limit = path.length === 1 && path[0] === "text" ? MAX_TEXT_LENGTH : 2 * CHARS.long;

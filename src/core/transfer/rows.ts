@@ -27,7 +27,7 @@ export function isInvalid(value: object | string): value is Invalid {
 export function readRow<Row extends object>(schema: z.ZodType<Row>, value: unknown): Row | Invalid {
   const parsed = schema.safeParse(value);
   if (parsed.success) return parsed.data;
-  // Again, since keeping the inputs slows the rows that are good.
+  // Parsed again only on failure, since `reportInput` would slow down the valid rows.
   const [issue] = schema.safeParse(value, { reportInput: true }).error?.issues ?? [];
   return { invalid: issue ? describeIssue(issue) : "it cannot be read" };
 }

@@ -52,7 +52,7 @@ export function convertEntry(entry: PackEntry, projectId: string, at: number): J
     framework: null,
     tags: [],
     chain: { category, files, ...cause },
-    // A diagnosis is no fix: the toolkit writes one whenever any command passes.
+    // A diagnosis does not resolve a session, since the toolkit writes one whenever any command passes.
     status: fixDescription ? "resolved" : "open",
     created_at: at,
     updated_at: at,
@@ -73,11 +73,11 @@ export function packHead(now: number): Record<string, string> {
 }
 
 /** A pack holds what was learnt, so a session that is unresolved and came from no pack is left out. */
-export function toEntries(sessions: StoredSession[], heldFixes: FixRow[]): PackEntry[] {
-  const held = new Map(heldFixes.map((fix) => [fix.session_id, fix]));
+export function toEntries(sessions: StoredSession[], workedFixes: FixRow[]): PackEntry[] {
+  const bySession = new Map(workedFixes.map((fix) => [fix.session_id, fix]));
   return sessions.flatMap((session) => {
     const { chain, status, error_type, description, title } = session;
-    const fix = held.get(session.id);
+    const fix = bySession.get(session.id);
     if (!fix && !chain && status !== "resolved") return [];
     const rootCause = {
       trigger: chain?.trigger ?? "",

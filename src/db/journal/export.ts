@@ -14,11 +14,14 @@ const [OWN, FIXES, COMMANDS] = [0, 1, 2];
 
 const Text = z.string().refine((text) => !text.includes("\0"));
 
-/** A row's place: its session's time and id, then whether it is that session, a fix or a command, its time and id. */
+/**
+ * A row's sort key: its session's time and id, its part (the session itself, a fix or a command), then its own time and
+ * id.
+ */
 const Key = z.tuple([z.int(), Text, z.int(), z.int(), Text]);
 type Key = z.infer<typeof Key>;
 
-/** The last row that was given. Presets come after all sessions. */
+/** The last row of the previous page. Presets come after all sessions. */
 export const ExportPosition = z.union([z.object({ row: Key }), z.object({ preset: Text })]);
 export type ExportPosition = z.infer<typeof ExportPosition>;
 
@@ -37,7 +40,7 @@ type Sized = z.infer<typeof Sized>[number];
 interface Selection {
   projectId?: string | undefined;
   /** Beside the sessions: everything, the last fix that worked for each, or nothing. */
-  with: "all" | "held" | "nothing";
+  with: "all" | "lastWorked" | "nothing";
 }
 
 interface JournalPage {
@@ -75,12 +78,12 @@ async function readSizes(journal: Journal, selection: Selection, after: Key | un
     union all select s.created_at, s.id, e.* from s, lateral (
       select ${fields} from ${table}
       where ${table.workspaceId} = ${journal.workspaceId} and ${table.session_id} = s.id ${ending}) e`;
-  const [each, lastHeld] = [sql`order by 2`, sql`and ${fixes.worked} order by 2 desc, 3 desc limit 1`];
+  const [each, lastWorked] = [sql`order by 2`, sql`and ${fixes.worked} order by 2 desc, 3 desc limit 1`];
   const ofFixes = sql`${FIXES}::int, ${fixes.created_at}, ${fixes.id}, ${FIX_BYTES}`;
   const ofCommands = sql`${COMMANDS}::int, ${commands.ran_at}, ${commands.id}, ${COMMAND_BYTES}`;
   const others = {
     all: sql`${entries(fixes, ofFixes, each)} ${entries(commands, ofCommands, each)}`,
-    held: entries(fixes, ofFixes, lastHeld),
+    lastWorked: entries(fixes, ofFixes, lastWorked),
     nothing: sql``,
   }[selection.with];
 
@@ -100,7 +103,7 @@ async function readSizes(journal: Journal, selection: Selection, after: Key | un
   return Sized.parse(rows);
 }
 
-/** At least two, so that a session is never parted from its only fix. */
+/** How many rows fit. It is at least two, so that a session is never separated from its only fix. */
 function countFitting(rows: { bytes: number }[], room: number): number {
   let used = 0;
   const firstOut = rows.findIndex(({ bytes }, index) => {

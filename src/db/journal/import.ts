@@ -13,7 +13,7 @@ import type { Journal } from "./sessions.ts";
 
 const SESSION_BYTES_READ = 1_000_000;
 
-/** By the kind of row. A preset's id is its name. */
+/** One collection for each kind of row. A preset's id is its name. */
 type Ids<Collection> = Record<"session" | "fix" | "command" | "preset", Collection>;
 
 /** Stores one batch of rows, and returns the outcome of each. A session must come before its fixes and commands. */
@@ -92,7 +92,7 @@ async function findTakenIds({ settings, workspaceId }: Journal, ids: Ids<string[
   return { session: toSet(session), fix: toSet(fix), command: toSet(command), preset: toSet(preset) };
 }
 
-/** All or none. A preset replaces the one of its name, times too. */
+/** One transaction. A preset replaces the one of the same name, including its times. */
 async function insertImported({ settings, workspaceId }: Journal, rows: Rows, presets: PresetRow[]): Promise<void> {
   const replace = (db: Database, preset: PresetRow): Statement =>
     db

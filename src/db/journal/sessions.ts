@@ -84,7 +84,10 @@ export async function withEntries({ settings, workspaceId }: Journal, session: S
   return { ...session, fixes: fixes.reverse(), commands: commands.reverse() };
 }
 
-/** No answer has room for more, and a hundred whole ones would strain a Worker's memory. */
+/**
+ * Keeps the start and end of a long text. No answer has room for more, and a hundred whole ones would strain a Worker's
+ * memory.
+ */
 function keepEnds(text: PgColumn): SQL<string | null> {
   return sql`case when length(${text}) > 17000 then left(${text}, 16000) || '…' || right(${text}, 1000) else ${text} end`;
 }
@@ -137,7 +140,8 @@ export async function insertEntry(journal: Journal, entry: Authored<FixRow> | Au
 /** Writes `after` over `before`. False, and nothing is written, when the session has changed or gone since. */
 export async function replaceSession(journal: Journal, before: StoredSession, after: StoredSession): Promise<boolean> {
   const { title, description, tags, status, updated_at, closed_at, chain } = after;
-  // A null aborts the transaction, which over HTTP is the only way to make the index's change depend on this one.
+  // If the row has changed, this is null and aborts the transaction. Over HTTP there is no other way to skip the
+  // index's update.
   const ifUnchanged = sql`case when ${journalSessions.updated_at} = ${before.updated_at} then ${updated_at}::bigint end`;
   const update = (db: Database) =>
     db

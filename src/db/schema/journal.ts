@@ -33,7 +33,7 @@ export const journalSessions = pgTable(
   (table) => [
     primaryKey({ columns: [table.workspaceId, table.id] }),
     index("journal_sessions_by_age").on(table.workspaceId, table.created_at, table.id),
-    // Led by the workspace, it would look as good as the key to a planner with no statistics.
+    // It does not start with the workspace, or a planner with no statistics could prefer it to the primary key.
     index("journal_sessions_by_error").on(table.project_id, table.signature),
     tenantPolicy(inThisWorkspace(table.workspaceId)),
   ],

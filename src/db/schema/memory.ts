@@ -21,7 +21,7 @@ export const projects = pgTable(
   (table) => [primaryKey({ columns: [table.workspaceId, table.id] }), tenantPolicy(inThisWorkspace(table.workspaceId))],
 );
 
-/** The record: a project's memory is the fold of these, in order. */
+/** The source of truth: a project's memory is the fold of these, in order. */
 export const memoryEvents = pgTable(
   "memory_events",
   {

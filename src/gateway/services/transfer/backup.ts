@@ -13,7 +13,7 @@ import { readEvents } from "../../../db/memory-events.ts";
 import { asFailure } from "../../http/failures.ts";
 import { requireScope } from "../auth/access.ts";
 import { type Caller, journalFor, tenantFor } from "../caller.ts";
-import { decodeCursor, encodeCursor } from "./cursor.ts";
+import { decodeCursor, encodeCursor } from "./export.ts";
 
 const Step = z.discriminatedUnion("part", [
   /** Projects go in the order of their ids. */
@@ -55,7 +55,8 @@ export async function readBackupPage(caller: Caller, cursor: string | undefined)
     ? listProjects().then(async (all) => [await readMemoryPart(caller, all, step), all] as const)
     : readJournalPart(caller, step.after).then(async (read) => [read, await listProjects()] as const));
 
-  // A project that is made during the export must still come before its rows, so then all are written again.
+  // A project that is created during the export must still come before its rows, so all projects are then written
+  // again.
   const written = digest(projects.map(({ id }) => id).join()).slice(0, 16);
   const rows = [...(written === before.projects ? [] : projects.map(toProjectLine)), ...part.rows];
   const total = before.rows + rows.length;

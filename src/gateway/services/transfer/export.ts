@@ -1,9 +1,11 @@
+import { base64url } from "jose";
+import { Failure } from "../../../core/failure.ts";
+import { parseJson, type Schema } from "../../../core/json.ts";
 import { recorderHead, toRecorder } from "../../../core/transfer/recorder.ts";
 import { packHead, toEntries } from "../../../core/transfer/toolkit.ts";
 import { ExportPosition, readJournalPage } from "../../../db/journal/export.ts";
 import { readStats } from "../../../db/journal/stats.ts";
 import { type Caller, journalFor } from "../caller.ts";
-import { decodeCursor, encodeCursor } from "./cursor.ts";
 
 /** `head` and `lists` together are a document that can be imported alone. */
 interface DocumentPage {
@@ -24,7 +26,7 @@ export async function exportDocument(
   const isPack = format === "toolkit";
   const page = await readJournalPage(
     journalFor(caller),
-    { projectId, with: isPack ? "held" : "all" },
+    { projectId, with: isPack ? "lastWorked" : "all" },
     decodeCursor(ExportPosition, cursor),
   );
   const next_cursor = encodeCursor(page.next);
@@ -55,4 +57,17 @@ export async function exportSummary(
   });
   const more = page.next && { next_cursor: encodeCursor(page.next) };
   return { ...recorderHead(caller.receivedAt), format: "summary", stats, sessions, ...more };
+}
+
+/** A cursor is only a position in the caller's own workspace, so it need not be signed. */
+export function encodeCursor(position: object | undefined): string | undefined {
+  return position && base64url.encode(JSON.stringify(position));
+}
+
+export function decodeCursor<Position>(schema: Schema<Position>, cursor: string | undefined): Position | undefined {
+  if (cursor === undefined) return undefined;
+  const isEncoded = /^[\w-]{2,4096}$/.test(cursor) && cursor.length % 4 !== 1;
+  const position = isEncoded ? parseJson(schema, new TextDecoder().decode(base64url.decode(cursor))) : undefined;
+  if (position) return position;
+  throw new Failure("invalid_argument", "cursor is not a next_cursor of this export. Leave it out to start again.");
 }

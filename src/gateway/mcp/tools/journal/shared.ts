@@ -80,7 +80,7 @@ export function fieldsOf({ chain: _, ...session }: Session): z.infer<typeof Sess
   return session;
 }
 
-/** With as many of its latest fixes and commands as fit an answer beside `others`. */
+/** The session, with as many of its latest fixes and commands as fit in an answer beside `others`. */
 export function fitSession(whole: Session, others: object = {}): z.infer<typeof SessionFields> {
   const { fixes, commands, ...session } = fieldsOf(whole);
   let room = ANSWER_CHARS - NOTES_CHARS - leastChars({ ...session, ...others });

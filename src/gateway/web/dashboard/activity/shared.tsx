@@ -51,7 +51,7 @@ export function renderList(member: Member, title: keyof typeof LISTS, content: C
   return render(member, { title, section: "Activity", header }, content);
 }
 
-/** The page that the address asks for, and the links to its neighbours. */
+/** The page that the URL asks for, and the links to the first and the next. */
 export async function loadPage<Item extends Position>(
   member: Member,
   path: string,

@@ -23,7 +23,7 @@ import { runMetered } from "./metered.ts";
 import { OutcomeWriter } from "./outcome-writer.ts";
 import { PendingTrees } from "./pending-trees.ts";
 
-/** Of a call's 50 s. The rest is for the way back. */
+/** A call has 50 s. The rest is left for returning the answer. */
 const PENDING_AFTER_MS = 45_000;
 const TREE_MS = 3_000;
 
@@ -34,7 +34,7 @@ export interface Answered {
   key: string;
 }
 
-/** The work of `debug_error`: an analysis, made once however often it is sent, and the sighting that it ends in. */
+/** Runs `debug_error`: analyses the error once, however often the call is sent, and records the sighting. */
 export class DiagnosisRunner {
   readonly doubleSends: DoubleSends<Diagnosis>;
   readonly #pendingTrees: PendingTrees;
@@ -55,8 +55,8 @@ export class DiagnosisRunner {
   }
 
   /**
-   * Calls with one key are one call. The work runs in the object so that it outlives a caller who hangs up, and gives
-   * nothing while it is still running when the call's time is up.
+   * Calls with the same key share one analysis. It runs in the object so that it outlives a caller who hangs up.
+   * Returns undefined if the analysis is still running when the call's time is up.
    */
   async answer(
     actor: Actor,
@@ -67,8 +67,8 @@ export class DiagnosisRunner {
     const treeNow = async (): Promise<string | undefined> => {
       const { relayId } = request;
       if (relayId === undefined) return undefined;
-      const told = await toResult(() => this.#createRelayClient(actor)(relayId, "tree_state", {}));
-      return told.ok ? told.value.treeState : undefined;
+      const reply = await toResult(() => this.#createRelayClient(actor)(relayId, "tree_state", {}));
+      return reply.ok ? reply.value.treeState : undefined;
     };
     const key = await this.#pendingTrees.currentKey(sentKey, treeNow);
     const work = this.doubleSends.once(key, receivedAt, () => this.#diagnose(actor, request));

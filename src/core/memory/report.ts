@@ -3,7 +3,7 @@ import { adviceOf } from "./advice.ts";
 import type { FixText, Lesson, Report } from "./events.ts";
 import { guessFixKind } from "./fix-kind.ts";
 
-/** What one `debug_error` answer put before its caller. */
+/** What one `debug_error` answer told its caller. */
 interface GivenAnswer {
   rootCause?: string | undefined;
   offered: FixText[];
@@ -11,11 +11,11 @@ interface GivenAnswer {
   shown?: string | undefined;
 }
 
-/** What a report teaches, given the answer that it is about. */
+/** What memory concludes from a report, given the answer that it is about. */
 export function interpretReport(report: Report, advice: GivenAnswer): Lesson {
   const own = (text: string | undefined): FixText | undefined =>
     text === undefined ? undefined : { text, kind: report.fixKind ?? guessFixKind(text) };
-  // Beside an offered fix, `actualFix` is only logged. With none offered it is all that memory can learn.
+  // `actualFix` becomes the stored fix only when the answer offered none. Otherwise it is just logged.
   const foundAlone = advice.offered.length === 0 ? own(report.actualFix) : undefined;
 
   switch (report.result) {
