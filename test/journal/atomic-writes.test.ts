@@ -1,20 +1,39 @@
 import { cpSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, expect, test } from "vitest";
 import { launchGateway } from "../support/gateway.ts";
 import { scratch, trace } from "../support/projects.ts";
 import { journalUser, teammates } from "./support.ts";
 import { exportOf, fix, session } from "./transfer-support.ts";
 
-const CREATE_FAIL = "create function fail() returns trigger language plpgsql as $$ begin raise disk_full; end $$";
-const failOn = (action: string, table: string) =>
-  `create trigger fail before ${action} on ${table} for each row execute function fail()`;
 const UNAVAILABLE = { code: "unavailable" };
+/** An unfinished write is retried every 5 s. */
+const SLOWLY = { interval: 500 };
 
-async function ownGateway() {
-  const gateway = await launchGateway();
-  onTestFinished(gateway.remove);
-  return { gateway, dev: await journalUser({ gateway }) };
+// A step fails in a workspace for as long as that has a search preset of the step's name, so no restart is needed.
+const FAULTS = [
+  `create function fail_if_asked(step text) returns boolean language plpgsql as $$ begin
+     if exists (select from public.journal_presets where name = step) then raise disk_full; end if;
+     return true; end $$`,
+  `create function fail() returns trigger language plpgsql as $$ begin
+     perform public.fail_if_asked(tg_argv[0]); return coalesce(new, old); end $$`,
+  "create trigger fail before insert on journal_fixes for each row execute function fail('storing a fix')",
+  "create trigger fail before insert on memory_events for each row execute function fail('storing an event')",
+  "create trigger fail before delete on journal_sessions for each row execute function fail('deleting a session')",
+  "create policy fail on journal_fixes as restrictive for select using (id <> 'f' or fail_if_asked('reading fix f'))",
+];
+
+let gateway: Awaited<ReturnType<typeof launchGateway>>;
+beforeAll(async () => {
+  gateway = await launchGateway();
+  await gateway.sql(...FAULTS);
+});
+afterAll(() => gateway.remove());
+
+/** Makes a step fail in this user's workspace, and returns what ends the fault. */
+async function breakStep(dev, name: string) {
+  await dev.call("save_search_preset", { name, query: "fault" });
+  return () => dev.call("remove_search_preset", { name });
 }
 
 test("a double send of a session or a fix is stored once, and both calls get its id", async () => {
@@ -64,10 +83,10 @@ test("of fixes that race a deletion none is left, and the session can be importe
 });
 
 test("a fix whose object dies after Postgres has the row still reaches memory, and a retry adds nothing", async () => {
-  const { gateway, dev } = await ownGateway();
+  const dev = await journalUser({ gateway });
   const session_id = await dev.start({ stack_trace: trace() });
   const sent = { session_id, description: "Guard it", worked: true };
-  await gateway.sql(CREATE_FAIL, failOn("insert", "journal_fixes"));
+  const allowFixes = await breakStep(dev, "storing a fix");
   expect(await dev.fail("add_fix", sent)).toMatchObject(UNAVAILABLE);
   expect(await dev.lookup(trace())).toMatchObject({ state: "seen" });
   expect(await dev.get(session_id)).toMatchObject({ status: "open", fixes: [] });
@@ -77,49 +96,54 @@ test("a fix whose object dies after Postgres has the row still reaches memory, a
   await gateway.killEverything();
   cpSync(objects, copy, { recursive: true });
   await gateway.restart();
-  await gateway.sql("drop trigger fail on journal_fixes", failOn("insert", "memory_events"));
-  await expect.poll(() => dev.call("get_stats", {})).toMatchObject({ resolved: 1 });
+  const allowEvents = await breakStep(dev, "storing an event");
+  await allowFixes();
+  await expect.poll(() => dev.call("get_stats", {}), SLOWLY).toMatchObject({ resolved: 1 });
   await gateway.killEverything();
   rmSync(objects, { recursive: true });
   cpSync(copy, objects, { recursive: true });
   await gateway.restart();
-  await gateway.sql("drop function fail cascade");
+  await allowEvents();
 
-  await expect.poll(() => dev.lookup(trace())).toMatchObject({ state: "confirmed", fix: { text: "Guard it" } });
+  await expect.poll(() => dev.lookup(trace()), SLOWLY).toMatchObject({ state: "confirmed", fix: { text: "Guard it" } });
   const { fix_id } = await dev.call("add_fix", sent);
   expect((await dev.get(session_id)).fixes).toMatchObject([{ id: fix_id }]);
   expect((await dev.call("debug_session", { sessionId: session_id })).history).toHaveLength(2);
 });
 
-test("an import, a deletion and a new session that fail between the two stores finish by themselves", async () => {
-  const { gateway, dev } = await ownGateway();
-  const doomed = await dev.solve(trace("doomed"), "Goes away", { project: "deleting" });
-  await gateway.sql(
-    CREATE_FAIL,
-    failOn("delete", "journal_sessions"),
-    // An import can then store its fixes, and cannot read them back for memory.
-    "revoke select on journal_fixes from dejabug_tenant",
-    "grant select (workspace_id, id) on journal_fixes to dejabug_tenant",
-  );
-  const importing = { project: "importing" };
+test("an import that fails between the two stores finishes by itself, and a session sent meanwhile starts once", async () => {
+  const dev = await journalUser({ gateway });
+  const allowReading = await breakStep(dev, "reading fix f");
   const payload = exportOf({
     sessions: [session("a", { stack_trace: trace(), error_message: null })],
     fixes: [fix("f", "a", { description: "Imported", code_snippet: null, worked: 1 })],
   });
-  expect(await dev.fail("import_sessions", { payload, ...importing })).toMatchObject(UNAVAILABLE);
-  expect(await dev.call("get_stats", importing)).toMatchObject({ total: 1 });
-  expect(await dev.lookup(trace(), importing)).toMatchObject({ state: "unseen" });
-  const starting = { title: "Waits behind the import", stack_trace: trace("waiting"), ...importing };
+  expect(await dev.fail("import_sessions", { payload })).toMatchObject(UNAVAILABLE);
+  expect(await dev.call("get_stats", {})).toMatchObject({ total: 1 });
+  expect(await dev.lookup(trace())).toMatchObject({ state: "unseen" });
+  const starting = { title: "Waits behind the import", stack_trace: trace("waiting") };
   for (const _ of [1, 2]) expect(await dev.fail("start_debug_session", starting)).toMatchObject(UNAVAILABLE);
-  expect(await dev.fail("delete_session", { session_id: doomed, confirm: true })).toMatchObject(UNAVAILABLE);
 
-  await gateway.sql("drop function fail cascade", "grant select on journal_fixes to dejabug_tenant");
-  await expect.poll(() => dev.lookup(trace(), importing)).toMatchObject({ fix: { text: "Imported" } });
-  await expect.poll(() => dev.lookup(trace("waiting"), importing)).toMatchObject({ state: "seen" });
-  await expect.poll(() => dev.call("get_stats", { project: "deleting" })).toMatchObject({ total: 0 });
-  expect(await dev.lookup(trace("doomed"), { project: "deleting" })).toMatchObject({ state: "unseen" });
+  await allowReading();
+  await expect.poll(() => dev.lookup(trace("waiting")), SLOWLY).toMatchObject({ state: "seen" });
+  expect(await dev.lookup(trace())).toMatchObject({ fix: { text: "Imported" } });
   await dev.call("start_debug_session", starting);
-  expect(await dev.call("get_stats", importing)).toMatchObject({ total: 2 });
+  expect(await dev.call("get_stats", {})).toMatchObject({ total: 2 });
+});
+
+test("a deletion that fails between the two stores finishes by itself, before a fix that was sent after it", async () => {
+  const dev = await journalUser({ gateway });
+  const session_id = await dev.solve(trace(), "Goes away");
+  const allowDeleting = await breakStep(dev, "deleting a session");
+  expect(await dev.fail("delete_session", { session_id, confirm: true })).toMatchObject(UNAVAILABLE);
+  expect(await dev.lookup(trace())).toMatchObject({ state: "unseen" });
+  expect(await dev.fail("add_fix", { session_id, description: "Late", worked: true })).toMatchObject(UNAVAILABLE);
+
+  await allowDeleting();
+  await expect.poll(() => dev.call("get_stats", {}), SLOWLY).toMatchObject({ total: 0 });
+  // Writes run in order, so once this one is answered the late fix has had its turn.
+  await dev.start();
+  expect(await dev.lookup(trace())).toMatchObject({ state: "unseen" });
 });
 
 test("an imported fix for a session of another project goes to that project's memory", async () => {

@@ -47,7 +47,7 @@ describe("the recorder's export", () => {
     expect(await summary).toMatchObject({ sessions: (await theirs).sessions, stats: { total, resolutionRate } });
   });
 
-  test("teaches memory the fixes that worked, and holds nothing against the rest", async () => {
+  test("adds the fixes that worked to memory, and does not list the rest as failed", async () => {
     const dev = await mover();
     await dev.imported(SAMPLE);
     const [postgres, , , deadlock, , port] = await Promise.all(
@@ -127,7 +127,7 @@ test("bad rows are reported by position and cause, and the good ones are kept an
   expect(JSON.stringify(stored)).not.toContain("hunter2secret");
 });
 
-test("a row whose id is taken teaches what is stored, and not what it says", async () => {
+test("for a row whose id is taken, memory gets the stored row and not the imported one", async () => {
   const dev = await mover();
   const sessions = [session("one", { stack_trace: trace() })];
   await dev.imported(exportOf({ sessions, fixes: [fix("tried", "one", { worked: 0 })] }));
