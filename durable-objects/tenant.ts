@@ -9,7 +9,7 @@ import type { ProjectMemory } from "./memory/project-memory.ts";
 import { attempt } from "./support/attempt.ts";
 
 const ATTEMPTS = 3;
-/** As `JSON.stringify` writes a NUL or half of a surrogate pair. An event that held one would be parked. */
+/** As `JSON.stringify` writes a NUL or half of a surrogate pair. Postgres would refuse an event that held one. */
 const ILL_FORMED = /\\u(?:0000|d[89a-f])/;
 
 type Call<Class extends Rpc.DurableObjectBranded, T> = (stub: DurableObjectStub<Class>) => T;
@@ -49,7 +49,7 @@ export class Tenant {
     input: InputOf<Name>,
   ): Promise<OutputOf<Name>> {
     const request = { relayId, operation, input: JSON.stringify(input) };
-    return outputOf(operation, unwrap(await attempt(1, () => this.#hub(userId).ask(request))));
+    return parseOutput(operation, unwrap(await attempt(1, () => this.#hub(userId).ask(request))));
   }
 
   /** The same, of whichever relay holds a debugger's target. */
@@ -62,7 +62,7 @@ export class Tenant {
     const { project, reply } = unwrap(
       await attempt(1, () => this.#hub(userId).askTarget(which, operation, JSON.stringify(input))),
     );
-    return { ...outputOf(operation, reply), project };
+    return { ...parseOutput(operation, reply), project };
   }
 
   #hub(userId: string): DurableObjectStub<RelayHub> {
@@ -70,9 +70,9 @@ export class Tenant {
   }
 }
 
-function outputOf<Name extends OperationName>(operation: Name, reply: string): OutputOf<Name> {
-  const mend = (_: string, value: unknown): unknown => (typeof value === "string" ? wellFormed(value) : value);
-  const output = SCHEMAS[operation].output.safeParse(JSON.parse(reply, ILL_FORMED.test(reply) ? mend : undefined));
+function parseOutput<Name extends OperationName>(operation: Name, reply: string): OutputOf<Name> {
+  const repair = (_: string, value: unknown): unknown => (typeof value === "string" ? wellFormed(value) : value);
+  const output = SCHEMAS[operation].output.safeParse(JSON.parse(reply, ILL_FORMED.test(reply) ? repair : undefined));
   if (output.success) return output.data;
   throw new Failure("unsupported", "The relay's answer made no sense to this gateway. Update Dejabug on that machine.");
 }

@@ -14,10 +14,10 @@ import {
 import type { ObjectEnv } from "../env.ts";
 import { erase, isErased } from "../support/erasure.ts";
 import { migrate } from "../support/sqlite.ts";
+import { Admission } from "./admission.ts";
 import { type Connections, listConnections, listOnlineRelays, type OnlineRelay } from "./connections.ts";
 import { CHECKOUTS_TABLE, DELETED_PROJECTS_TABLE, FolderStore } from "./folder-store.ts";
-import { Reception } from "./reception.ts";
-import { Session, sessionOf } from "./session.ts";
+import { readSession, Session } from "./session.ts";
 import { CLOSE_GOING_AWAY, Sockets } from "./sockets.ts";
 import { type NamedTarget, TargetNames, type WhichTarget } from "./target-names.ts";
 
@@ -28,7 +28,7 @@ export class RelayHub extends DurableObject<ObjectEnv> {
   readonly #sockets = new Sockets(this.ctx);
   readonly #folders = new FolderStore(this.ctx.storage);
   readonly #targets = new TargetNames(this.ctx.storage.kv);
-  readonly #reception = new Reception(this.ctx, this.env, this.#sockets, this.#folders);
+  readonly #admission = new Admission(this.ctx, this.env, this.#sockets, this.#folders);
 
   constructor(ctx: DurableObjectState, env: ObjectEnv) {
     super(ctx, env);
@@ -56,7 +56,7 @@ export class RelayHub extends DurableObject<ObjectEnv> {
   }
 
   dismiss(processId: string): boolean {
-    return this.#reception.dismiss(processId);
+    return this.#admission.dismiss(processId);
   }
 
   noteUse(project: ProjectRef): void {
@@ -121,8 +121,8 @@ export class RelayHub extends DurableObject<ObjectEnv> {
     }
     const message = parseJson(FromRelay, data);
     if (message?.type === "reply") return this.#sockets.pending.settle(socket, message.id, message.result);
-    if (sessionOf(socket).relayId !== undefined) return;
-    if (message) return this.#reception.welcome(socket, message);
+    if (readSession(socket).relayId !== undefined) return;
+    if (message) return this.#admission.welcome(socket, message);
     this.#sockets.close(socket, CLOSE_BAD_MESSAGE, "The first message must be a well-formed hello.");
   }
 

@@ -9,7 +9,6 @@ const Process = z.object({
   kind: z.enum(["relay", "bridge", "server"]),
   version: z.string(),
   machine: z.string().optional(),
-  knowsDismissal: z.boolean(),
 });
 export type Process = z.infer<typeof Process>;
 
@@ -18,22 +17,23 @@ export const Session = z.object({
   principal: Principal,
   /** What the gate knows the credential by. */
   handle: z.string(),
+  /** The gateway's own, for telling an old relay where to get an update. Release 0.2.0 stored none. */
+  origin: z.string().optional(),
   connectedAt: z.number(),
   relayId: z.string().optional(),
   process: Process.optional(),
 });
 export type Session = z.infer<typeof Session>;
 
-export function sessionOf(socket: WebSocket): Session {
+export function readSession(socket: WebSocket): Session {
   return Session.parse(socket.deserializeAttachment());
 }
 
-export function processOf({ folder, bridge, server, instance, version, machine }: Hello): Process {
+export function describeProcess({ folder, bridge, server, instance, version, machine }: Hello): Process {
   return {
     id: relayIdOf(folder.id, bridge ?? server ?? instance ?? crypto.randomUUID()),
     kind: bridge ? "bridge" : server ? "server" : "relay",
     version,
     machine,
-    knowsDismissal: instance !== undefined,
   };
 }

@@ -3,11 +3,11 @@ import { hasExpired } from "../../src/core/principal.ts";
 import { CLOSE_REVOKED, PING_INTERVAL_MS } from "../../src/core/protocol/messages.ts";
 import { clearRecentConnections } from "./connections.ts";
 import { PendingCalls, relayGone } from "./pending-calls.ts";
-import { type Session, sessionOf } from "./session.ts";
+import { readSession, type Session } from "./session.ts";
 
 export const CLOSE_GOING_AWAY = 1001;
 
-/** A laptop that falls asleep closes nothing. Its silence is the only sign. */
+/** A laptop that falls asleep does not close its socket, so a relay that stops pinging counts as gone. */
 const SILENCE_MS = 3 * PING_INTERVAL_MS;
 const REDIAL_MS = 3_000;
 const POLL_MS = 50;
@@ -39,7 +39,7 @@ export class Sockets {
   live(): (Session & { socket: WebSocket })[] {
     return this.#ctx
       .getWebSockets()
-      .map((socket) => ({ ...sessionOf(socket), socket }))
+      .map((socket) => ({ ...readSession(socket), socket }))
       .filter(({ socket, connectedAt }) => {
         const heardAt = this.#ctx.getWebSocketAutoResponseTimestamp(socket)?.getTime() ?? connectedAt;
         if (Date.now() - heardAt > SILENCE_MS) this.close(socket, CLOSE_GOING_AWAY, "Silent for too long.");
@@ -70,7 +70,7 @@ export class Sockets {
   closeExpired(): void {
     let next = Number.POSITIVE_INFINITY;
     for (const socket of this.#ctx.getWebSockets()) {
-      const { principal } = sessionOf(socket);
+      const { principal } = readSession(socket);
       if (hasExpired(principal, Date.now())) this.close(socket, CLOSE_REVOKED, "This key has expired.");
       else next = Math.min(next, principal.expiresAt ?? next);
     }

@@ -45,7 +45,7 @@ export class TargetNames {
     );
   }
 
-  /** The one started last, of those that fit. One agent's session never moves the program of another. */
+  /** The one started last, of those that fit. The bridge must match, so that no agent steps another agent's program. */
   find({ name, folderId, bridge }: WhichTarget): NamedTarget {
     const found = this.#all().find(
       (target) =>

@@ -1,9 +1,12 @@
 import * as z from "zod/mini";
-import type { Schema } from "../core/json.ts";
+import { Failure } from "../core/failure.ts";
+import { parseJson, type Schema } from "../core/json.ts";
 import type { Repository } from "../core/projects/project.ts";
 import type { Proof } from "../core/protocol/proof.ts";
+import { describeOldGateway, isTooOld, USER_AGENT_PREFIX } from "../core/protocol/versions.ts";
+import { VERSION } from "../core/version.ts";
 import type { Account } from "./account.ts";
-import { callGateway } from "./http.ts";
+import { send, valueIn } from "./http.ts";
 
 // Only what the commands read is named here. The rest passes through to `--json`, a newer gateway's too.
 const [text, maybeText] = [z.string(), z.optional(z.string())];
@@ -20,13 +23,13 @@ const Fix = z.looseObject({
   presence: z.optional(z.enum(["present", "absent", "drifted"])),
   applies: z.optional(z.boolean()),
 });
-const held = { state: text, fix: z.optional(Fix) };
-const named = { signature: text, project: text };
-const Another = z.looseObject({ ...held, headline: text, failed_fixes: z.optional(z.array(Attributed)) });
+const stateAndFix = { state: text, fix: z.optional(Fix) };
+const identity = { signature: text, project: text };
+const OtherError = z.looseObject({ ...stateAndFix, headline: text, failed_fixes: z.optional(z.array(Attributed)) });
 
 const LookedUp = z.looseObject({
-  ...held,
-  ...named,
+  ...stateAndFix,
+  ...identity,
   seen_count: z.number(),
   url: maybeText,
   weakness: maybeText,
@@ -34,18 +37,35 @@ const LookedUp = z.looseObject({
   ruled_out_causes: z.optional(z.array(z.looseObject({ ...attributed, real_cause: maybeText }))),
   failed_fixes: z.array(Attributed),
   earlier_fixes: z.optional(z.array(z.looseObject({ ...attributed, ended: text }))),
-  similar: z.array(Another),
-  other_errors: z.optional(z.array(Another)),
+  similar: z.array(OtherError),
+  other_errors: z.optional(z.array(OtherError)),
 });
 export type LookedUp = z.infer<typeof LookedUp>;
 
-const Withdrawn = z.extend(Another, { ...named, other_fixes: LookedUp.shape.other_fixes });
+const Sighted = z.object({
+  lookup: LookedUp,
+  /** The error's state after this sighting. Absent when it was not recorded. */
+  stateNow: maybeText,
+  /** It was not recorded yet. Send it again with `foundFixes`. */
+  needsFoundFixes: z.optional(z.boolean()),
+});
+
+interface Sighting {
+  text: string;
+  command: string;
+  witness: object;
+  files: object;
+  /** Which of the stored diffs the checkout has. */
+  foundFixes?: object[];
+}
+
+const Withdrawn = z.extend(OtherError, { ...identity, other_fixes: LookedUp.shape.other_fixes });
 
 const Learned = z.object({
   learned: z.array(text),
   project: text,
-  /** An older gateway gives none. `fix` is for `retract --fix`, and absent when the proof confirmed a teammate's fix. */
-  fixes: z.optional(z.array(z.object({ proof: text, headline: text, signature: text, fix: z.optional(z.number()) }))),
+  /** `fix` is for `retract --fix`, and absent when the proof confirmed a teammate's fix. */
+  fixes: z.array(z.object({ proof: text, headline: text, signature: text, fix: z.optional(z.number()) })),
 });
 export type Learned = z.infer<typeof Learned>;
 
@@ -63,29 +83,45 @@ export class RemoteMemory {
     return this.#post("lookup", LookedUp, { text: error });
   }
 
-  sight(sighting: {
-    text: string;
-    command: string;
-    witness: object;
-    files: object;
-    foundFixes: object[];
-  }): Promise<{ state: string }> {
-    return this.#post("sightings", z.object({ state: z.string() }), sighting);
+  /** Looks up a failed run's error, and records it. */
+  sight(sighting: Sighting): Promise<z.infer<typeof Sighted>> {
+    return this.#post("sightings", Sighted, sighting);
   }
 
   learn(proofs: Proof[]): Promise<Learned> {
     return this.#post("proofs", Learned, { proofs });
   }
 
-  withdraw(
+  async withdraw(
     how: "retract" | "forget",
     error: { text?: string; signature?: string; project?: string | undefined; fix?: number | undefined },
   ): Promise<z.infer<typeof Withdrawn>> {
+    // An old gateway would ignore `fix`, and retract another.
+    if (error.fix !== undefined) await this.#refuseOldGateway();
     return this.#post(how, Withdrawn, error);
   }
 
-  #post<T>(path: string, schema: Schema<T>, body: object): Promise<T> {
-    const from = { repository: this.#repository, workspace: this.account.workspace };
-    return callGateway(this.account, `/api/memory/${path}`, schema, { ...from, ...body });
+  async #post<T>(path: string, schema: Schema<T>, fields: object): Promise<T> {
+    const { origin, token, workspace } = this.account;
+    const headers = {
+      Authorization: `Bearer ${token}`,
+      "Content-Type": "application/json",
+      "User-Agent": USER_AGENT_PREFIX + VERSION,
+    };
+    const body = JSON.stringify({ repository: this.#repository, workspace, ...fields });
+    const answer = await send(this.account, `/api/memory/${path}`, headers, body);
+    try {
+      return valueIn(origin, answer, schema);
+    } catch (error) {
+      // A success of another shape may be an old gateway's.
+      if (answer.status === 200) await this.#refuseOldGateway();
+      throw error;
+    }
+  }
+
+  async #refuseOldGateway(): Promise<void> {
+    const { body } = await send(this.account, "/version", {}, undefined);
+    const version = parseJson(z.object({ version: text }), body)?.version;
+    if (version && isTooOld(version)) throw new Failure("unsupported", describeOldGateway(this.account.origin));
   }
 }

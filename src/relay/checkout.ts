@@ -62,19 +62,9 @@ export class Checkout {
   }
 
   async close(): Promise<void> {
-    const { probes, verifications, background, trials, runs, views, measurements, installs, targets } = this;
-    const parts = [
-      probes,
-      verifications,
-      background,
-      trials,
-      runs,
-      views,
-      measurements,
-      installs,
-      targets,
-      this.recordings,
-    ];
+    const { probes, recordings, verifications, background, trials, runs, views, measurements, installs, targets } =
+      this;
+    const parts = [probes, recordings, verifications, background, trials, runs, views, measurements, installs, targets];
     await Promise.all(parts.map((part) => part.close()));
   }
 }

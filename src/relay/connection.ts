@@ -19,6 +19,7 @@ import {
   RELAY_PATH,
   type Welcome,
 } from "../core/protocol/messages.ts";
+import { describeOldGateway, isTooOld } from "../core/protocol/versions.ts";
 
 const CLOSE_NORMAL = 1000;
 const CLOSE_WAIT_MS = 1_000;
@@ -72,19 +73,20 @@ export function connect(account: Account, hello: Hello, listener: Listener, sign
     socket.on("open", () => send(hello));
     socket.on("unexpected-response", async (_request, response) => end(await refusalOf(origin, response)));
     socket.on("error", (error) => end(unreachable(origin, error)));
-    socket.on("close", (code, reason) => end(closeReason(code, reason.toString())));
+    socket.on("close", (code, reason) => end(explainClose(code, reason.toString())));
     socket.on("message", async (data) => {
       heard = true;
       const message = parseJson(FromGateway, data.toString());
       if (message?.type === "ask") send({ type: "reply", id: message.id, result: await listener.onAsk(message) });
       if (message?.type !== "welcome") return;
+      if (isTooOld(message.version ?? "")) return end(new Failure("unsupported", describeOldGateway(origin)));
       clearTimeout(greeting);
       listener.onWelcome(message);
     });
   });
 }
 
-function closeReason(code: number, reason: string): Failure {
+function explainClose(code: number, reason: string): Failure {
   if (code === CLOSE_DISMISSED) return new Dismissed("refused", reason);
   if (code === CLOSE_REVOKED) return new Failure("unauthorized", `${reason} \`dejabug status\` shows what is in use.`);
   if (code === CLOSE_BAD_MESSAGE) return new Failure("unsupported", `The gateway closed the connection: ${reason}`);

@@ -81,7 +81,7 @@ export async function stayConnected(
     },
   };
 
-  let hello = await helloFrom(root, names);
+  let hello = await buildHello(root, names);
   while (!signal.aborted) {
     const ended = await connect(account, hello, listener, signal);
     if (signal.aborted) return;
@@ -93,12 +93,12 @@ export async function stayConnected(
     welcomedAt = Number.POSITIVE_INFINITY;
     const longest = checkout.targets.running.length > 0 ? DEBUGGING_REDIAL_MS : Number.POSITIVE_INFINITY;
     await sleep(Math.min(backoffMs(failures++), longest), undefined, { signal }).catch(() => {});
-    // Described anew, so that a remote added since is noticed. If git is slow just now, the last word stands.
-    hello = await helloFrom(root, names).catch(() => hello);
+    // Described anew, so that a remote added since is noticed. If git fails just now, the last hello is used.
+    hello = await buildHello(root, names).catch(() => hello);
   }
 }
 
-async function helloFrom(root: Root, names: Pick<Hello, "bridge" | "server" | "instance">): Promise<Hello> {
+async function buildHello(root: Root, names: Pick<Hello, "bridge" | "server" | "instance">): Promise<Hello> {
   return {
     type: "hello",
     version: VERSION,

@@ -21,14 +21,14 @@ const WSL_PROFILE = /^\/mnt\/[a-z](?:\/users(?:\/[^/]+)?)?$/i;
 
 /** The named folder, or else the repository that holds the working folder. */
 export async function openRoot(named: string | undefined): Promise<Root> {
-  const root = placeRoot(resolve(named ?? "."), named !== undefined);
+  const root = locateRoot(resolve(named ?? "."), named !== undefined);
   await requireReadable(root);
   return root;
 }
 
 /** The repository that holds a folder, or else that folder. git is not asked: see `requireReadable`. */
 export function rootAround(folder: string): Root {
-  return placeRoot(folder, false);
+  return locateRoot(folder, false);
 }
 
 /** Serving a broken repository as a plain folder would serve the files that git ignores. */
@@ -39,10 +39,10 @@ export async function requireReadable({ repository }: Root): Promise<void> {
     throw new Failure("refused", `git cannot read the repository at ${repository}: ${stderr.split("\n")[0]}`);
 }
 
-function placeRoot(typedPath: string, isNamed: boolean): Root {
+function locateRoot(typedPath: string, isNamed: boolean): Root {
   const start = realPathOf(typedPath);
   if (!start || !statSync(start).isDirectory()) throw new Failure("not_found", `${typedPath} is not a folder.`);
-  const homes = homeFolders().map((home) => realPathOf(home) ?? home);
+  const homes = listHomeFolders().map((home) => realPathOf(home) ?? home);
   if (isTooWide(start, homes)) {
     throw new Failure(
       "refused",
@@ -53,7 +53,7 @@ function placeRoot(typedPath: string, isNamed: boolean): Root {
   if (start.split(sep).some(isSecretFolder))
     throw new Failure("refused", `${start} is a kind of folder that holds secrets, and is never served.`);
 
-  const repository = repositoryOf(start, homes);
+  const repository = findRepository(start, homes);
   const path = isNamed ? start : (repository ?? start);
   return {
     id: digest(`${hostname()}\n${path}`).slice(0, 24),
@@ -77,7 +77,7 @@ export function realPathOf(path: string): string | undefined {
   }
 }
 
-function repositoryOf(start: string, homes: string[]): string | undefined {
+function findRepository(start: string, homes: string[]): string | undefined {
   // A dotfiles repository in the home folder does not make one project of everything below it.
   for (let folder = start; !isTooWide(folder, homes); folder = dirname(folder)) {
     if (existsSync(join(folder, ".git"))) return folder;
@@ -92,7 +92,7 @@ function isTooWide(folder: string, homes: string[]): boolean {
 }
 
 /** HOME can be pointed elsewhere, and the account's real home stays just as private. */
-function homeFolders(): string[] {
+function listHomeFolders(): string[] {
   try {
     return [homedir(), userInfo().homedir].filter(Boolean);
   } catch {

@@ -77,24 +77,24 @@ test("a dev server that is disconnected runs on", async () => {
   expect(await countOf(dev)).toBe(0);
 });
 
-test("a relay that is silent or old is listed with what is missing, and an old one is ended as it understands", async () => {
+test("a relay that is silent or declines is listed with what is missing, and can be disconnected", async () => {
   const dev = await member();
   const relay = await fakeRelay(dev.agent);
   expect((await relays(dev)).text).toMatch(/\/fake.*did not answer in time/s);
 
   const [asked, loading] = [relay.nextAsk(), relays(dev)];
-  const result = { ok: false, error: { code: "unsupported", message: "This relay does not know the operation." } };
+  const result = { ok: false, error: { code: "refused", message: "This folder is no longer served." } };
   relay.socket.send(JSON.stringify({ type: "reply", id: (await asked).id, result }));
   const page = await loading;
-  expect(page.text).toContain("needs an update");
+  expect(page.text).toContain("declined to answer");
   const [[code, reason]] = await Promise.all([once(relay.socket, "close"), page.press("Disconnect")]);
-  expect([code, String(reason)]).toEqual([4401, expect.stringContaining(WHY)]);
+  expect([code, String(reason)]).toEqual([4403, expect.stringContaining(WHY)]);
 });
 
 test.for([
-  ["a relay that slept through it", { instance: "one" }, 4403],
-  ["an old bridge", { bridge: "one" }, 4401],
-])("once disconnected, %s is turned away when it dials again", async ([, names, code]) => {
+  ["a relay that slept through it", { instance: "one" }],
+  ["a bridge", { bridge: "one", instance: "two" }],
+])("once disconnected, %s is turned away when it dials again", async ([, names]) => {
   const dev = await member();
   const dial = async () => {
     const socket = new WebSocket(`${inject("gateway").url.replace("http", "ws")}/relay`, {
@@ -108,7 +108,7 @@ test.for([
   };
   await once(await dial(), "message");
   await (await relays(dev)).press("Disconnect");
-  expect((await once(await dial(), "close"))[0]).toBe(code);
+  expect((await once(await dial(), "close"))[0]).toBe(4403);
 });
 
 test("the page is usable, empty and full", async (context) => {

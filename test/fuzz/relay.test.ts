@@ -57,7 +57,7 @@ test("a relay answers or refuses a damaged request, and outlives messages that i
 test("the gateway welcomes a damaged hello, or closes with a reason", async () => {
   const dev = await newUser();
   const hello = {
-    ...{ type: "hello", version: "0.2.0", machine: "laptop", instance: "0".repeat(32) },
+    ...{ type: "hello", version: "0.3.0", machine: "laptop", instance: "0".repeat(32) },
     folder: { id: "folder", root: "/srv/shop", typedRoot: "/shop" },
     repository: { remote: "example.com/acme/shop#", rootCommit: "c#", folderId: "f#", folderName: "shop#" },
   };

@@ -55,14 +55,12 @@ test.each(["2025-03-26", "2025-06-18", "2025-11-25"])(
   },
 );
 
-const LEFT_TO_THE_SDK = { "io.modelcontextprotocol/more": 1 };
-
 function call(args: object, _meta = {}, more = {}) {
   const params = { name: "lookup_error", arguments: args, _meta };
   return JSON.stringify({ jsonrpc: "2.0", id: "a", method: "tools/call", params, ...more });
 }
 
-describe("a plain read of memory in revision 2026-07-28", () => {
+describe("a lookup in revision 2026-07-28", () => {
   const HEADERS = { "MCP-Protocol-Version": "2026-07-28", "Mcp-Method": "tools/call", "Mcp-Name": "lookup_error" };
   const ENVELOPE = {
     "io.modelcontextprotocol/protocolVersion": "2026-07-28",
@@ -79,28 +77,24 @@ describe("a plain read of memory in revision 2026-07-28", () => {
     [400, { errorText: trace() }, {}, { "io.modelcontextprotocol/protocolVersion": "2027-01-01" }],
     [400, { errorText: trace() }, {}, { "io.modelcontextprotocol/clientCapabilities": undefined }],
     [400, { errorText: trace() }, {}, { "io.modelcontextprotocol/clientInfo": { name: 1 } }],
-  ])("gets the SDK's own answer, a %i, in case %#", async (status, args, headers, meta) => {
+  ])("gets JSON with status %i, in case %#", async (status, args, headers, meta) => {
     const dev = await newUser();
-    await dev.call("debug_error", { errorText: trace() });
-    const sent = { ...dev.headers, ...HEADERS, ...headers };
-    const plain = await post(sent, call(args, { ...ENVELOPE, ...meta }));
-    const whole = await post(sent, call(args, { ...ENVELOPE, ...meta, ...LEFT_TO_THE_SDK }));
-    expect([plain.status, whole.status]).toEqual([status, status]);
-    expect(plain.headers["content-type"]).toBe(whole.headers["content-type"]);
-    expect(JSON.parse(plain.body)).toEqual(JSON.parse(whole.body));
+    const answer = await post({ ...dev.headers, ...HEADERS, ...headers }, call(args, { ...ENVELOPE, ...meta }));
+    expect([answer.status, answer.headers["content-type"]]).toEqual([status, "application/json"]);
+    expect(JSON.parse(answer.body)).toHaveProperty(status === 200 ? "result.structuredContent" : "error.code");
   });
 });
 
-describe("an old client's plain read of memory", () => {
+describe("a lookup in revision 2025-11-25", () => {
   const OLD = { "MCP-Protocol-Version": "2025-11-25" };
 
-  test.each([{ errorText: trace() }, { wrong: 1 }])("of %o gets as JSON what the SDK would stream", async (args) => {
-    const dev = await newUser();
-    await dev.call("debug_error", { errorText: trace() });
-    const plain = await post({ ...dev.headers, ...OLD }, call(args, { progressToken: 1, "example.com/more": 1 }));
-    const streamed = await post({ ...dev.headers, ...OLD }, call(args, LEFT_TO_THE_SDK));
-    expect(plain.headers["content-type"]).toBe("application/json");
-    expect(JSON.parse(plain.body)).toEqual(JSON.parse(/^data: (.+)/m.exec(streamed.body)[1]));
+  test.each([
+    [{ errorText: trace() }, { state: "unseen" }],
+    [{ wrong: 1 }, { error: { code: "invalid_argument" } }],
+  ])("of %o gets its answer as an event", async (args, answer) => {
+    const sent = { ...(await newUser()).headers, ...OLD };
+    const { body } = await post(sent, call(args, { progressToken: 1, "example.com/more": 1 }));
+    expect(JSON.parse(/^data: (.+)/m.exec(body)[1]).result.structuredContent).toMatchObject(answer);
   });
 
   test.each([

@@ -1,4 +1,5 @@
 import { spawnSync } from "node:child_process";
+import { createServer as createHttpServer, request } from "node:http";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { expect, inject, test } from "vitest";
@@ -36,6 +37,62 @@ test("it records a failure, learns the fix at the pass, and shows a teammate the
   expect(stderr).toContain("does not have it. Its diff applies.\n");
   expect(stderr).toContain("  | +  return order.sum - (order.coupon?.amount ?? 0);\n");
   expect(await show(dev, root, error)).toMatchObject({ state: "confirmed", seen_count: 2, fix: { diff: PATCH } });
+});
+
+/** Stands before the gateway, and lists what each run sends. */
+async function countRequests() {
+  const paths: string[] = [];
+  const server = createHttpServer((incoming, response) => {
+    const { url, method, headers } = incoming;
+    paths.push(url);
+    const passed = request(inject("gateway").url + url, { method, headers }, (answer) =>
+      answer.pipe(response.writeHead(answer.statusCode, answer.headers)),
+    );
+    incoming.pipe(passed.on("error", () => response.destroy()));
+  });
+  const env = { DEJABUG_API_BASE: `http://127.0.0.1:${await listen(server)}` };
+  return async (user, root: string) => {
+    const { stderr } = await dejabug(user, root, RUN, { env });
+    // On a busy machine the real gateway can be slow enough to be asked for its health. The next test counts that too.
+    return { stderr, paths: paths.splice(0).filter((path) => path !== "/health") };
+  };
+}
+
+test("a failure is looked up and recorded in one request, and in two when a stored diff must be compared", async () => {
+  const team = unique("team");
+  const [dev, root, run] = [await newUser({ team }), repository(), await countRequests()];
+  const [error, unfixed] = [failureOf(root), clone(root)];
+  const SIGHTING = "/api/memory/sightings";
+  expect(await run(dev, root)).toEqual({ stderr: expect.stringContaining("is new"), paths: [SIGHTING] });
+  expect((await run(dev, write(root, FIXED))).paths).toEqual(["/api/memory/proofs"]);
+
+  const shown = expect.stringContaining("Its diff applies.");
+  const reader = await newUser({ team, scopes: ["memory:read"] });
+  expect(await run(reader, unfixed)).toEqual({ stderr: shown, paths: [SIGHTING] });
+  expect(await run(dev, unfixed)).toEqual({ stderr: shown, paths: [SIGHTING, SIGHTING] });
+  expect(await show(dev, root, error)).toMatchObject({ state: "confirmed", seen_count: 2 });
+});
+
+test.each([
+  ["a prompt gateway gets one request for a failure", SHOP, 0, ["/api/memory/sightings"], "is new"],
+  ["a prompt gateway gets none for a pass", { ...SHOP, ...FIXED }, 0, [], ""],
+  [
+    "a slow gateway is asked if it is there, and waited for",
+    SHOP,
+    1_500,
+    ["/api/memory/sightings", "/health"],
+    "is new",
+  ],
+])("%s", async (_, files, delayMs, expected, said) => {
+  const lookup = { state: "unseen", signature: "s", project: "shop", seen_count: 0, failed_fixes: [], similar: [] };
+  const paths: string[] = [];
+  const server = createHttpServer(({ url }, response) => {
+    paths.push(url);
+    setTimeout(() => response.end(JSON.stringify({ lookup })), url === "/health" ? 0 : delayMs);
+  });
+  const env = { DEJABUG_API_BASE: `http://127.0.0.1:${await listen(server)}` };
+  const { stderr } = await dejabug({ key: "key" }, repository({ files }), RUN, { env });
+  expect({ paths, stderr }).toEqual({ paths: expected, stderr: said && expect.stringContaining(said) });
 });
 
 test("a failure that it watched is one that debug_verify can prove", async () => {

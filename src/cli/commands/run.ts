@@ -3,17 +3,15 @@ import { messageOf } from "../../core/failure.ts";
 import { printable } from "../../core/text/printable.ts";
 import { openRoot } from "../../relay/root.ts";
 import { isCi } from "../run/ci.ts";
-import type { Follower } from "../run/follow.ts";
+import { type Follower, follow } from "../run/follow.ts";
 import { endAs, passThrough } from "../run/pass-through.ts";
-import { Reach } from "../run/reach.ts";
+import { createImpatientAsk } from "../run/reach.ts";
 
 /** Whatever goes wrong on our side is one line on standard error, and never changes how the command ends. */
 export async function run(argv: [string, ...string[]], { learn = !isCi() }: { learn?: boolean }): Promise<void> {
-  const reach = new Reach();
-  const follower = await prepare(argv, learn, reach).catch((error: unknown) => messageOf(error));
+  const follower = await prepare(argv, learn).catch((error: unknown) => messageOf(error));
   const startedAt = Date.now();
   const { exitCode, signal, isVoid, output } = await passThrough(argv);
-  reach.refresh();
 
   const lines: string[] = [];
   const tell = (more: string[]): void => void lines.push(...more);
@@ -30,8 +28,7 @@ export async function run(argv: [string, ...string[]], { learn = !isCi() }: { le
   await endAs({ exitCode, signal }, said.join(""));
 }
 
-async function prepare(argv: [string, ...string[]], learns: boolean, reach: Reach): Promise<Follower> {
-  // Loaded while the gateway is being asked whether it is there.
-  const [{ follow }, root, cwd] = await Promise.all([import("../run/follow.ts"), openRoot(undefined), realpath(".")]);
-  return follow(root, { argv, cwd, env: {} }, (work) => reach.with(root, work), learns);
+async function prepare(argv: [string, ...string[]], learns: boolean): Promise<Follower> {
+  const [root, cwd] = await Promise.all([openRoot(undefined), realpath(".")]);
+  return follow(root, { argv, cwd, env: {} }, createImpatientAsk(root), learns);
 }

@@ -8,9 +8,10 @@ import { Failure, type Result, toResult, unwrap } from "../../core/failure.ts";
 import { describeRepository } from "../../relay/git/repository.ts";
 import type { Root } from "../../relay/root.ts";
 
-const ALIVE_MS = 550;
+/** An answer that takes longer than this makes us ask whether the gateway is there at all. */
+const SLOW_MS = 300;
+const ALIVE_MS = 400;
 const GRACE_MS = 50;
-const FRESH_MS = 2_000;
 const ANSWER_MS = 5_000;
 
 /** Does some work with a project's memory, within a deadline. */
@@ -25,30 +26,32 @@ export async function memoryOf(root: Root, describe = describeRepository): Promi
   return new RemoteMemory(account, repository);
 }
 
-/** The gateway, for work that a command's caller is waiting behind. One that is not there is given up on quickly. */
-export class Reach {
-  #alive = probe();
-  #probedAt = Date.now();
-
-  /** A short command has run while the first probe was out, and after a long one its answer is stale. */
-  refresh(): void {
-    if (Date.now() - this.#probedAt < FRESH_MS) return;
-    [this.#alive, this.#probedAt] = [probe(), Date.now()];
-  }
-
-  async with<T>(root: Root, work: (memory: RemoteMemory) => Promise<T>): Promise<T> {
-    const done = asking(() => memoryOf(root))(work);
-    return Promise.race([done, this.#alive.then(unwrap).then(() => done)]);
-  }
+/**
+ * For work that the user's command is waiting behind. A gateway that is slow gets the whole deadline, and one that is
+ * not there is given up on in under a second.
+ */
+export function createImpatientAsk(root: Root): Ask {
+  let health: Promise<Result<void>> | undefined;
+  return async (work) => {
+    const repository = await describeRepository(root);
+    const done = asking(() => memoryOf(root, async () => repository))(work);
+    if (!health) {
+      const early = await withinDeadline(
+        done.then((value) => ({ value })),
+        SLOW_MS,
+      );
+      if (early) return early.value;
+      health = toResult(checkHealth);
+    }
+    return Promise.race([done, health.then(unwrap).then(() => done)]);
+  };
 }
 
 /** A live gateway answers `/health` at once, even while it is slow to wake its database. */
-function probe(): Promise<Result<void>> {
-  return toResult(async () => {
-    const origin = chosenOrigin(await readConfig());
-    const answer = send({ origin }, "/health", {}, undefined);
-    // Asked twice, since the first wait may have gone on our own work and left an answer unread.
-    const answered = (await withinDeadline(answer, ALIVE_MS)) ?? (await withinDeadline(answer, GRACE_MS));
-    if (!answered) throw new Failure("timeout", `${origin} did not answer.`);
-  });
+async function checkHealth(): Promise<void> {
+  const origin = chosenOrigin(await readConfig());
+  const answer = send({ origin }, "/health", {}, undefined);
+  // Awaited twice, since the first wait may have gone on our own work and left an answer unread.
+  const answered = (await withinDeadline(answer, ALIVE_MS)) ?? (await withinDeadline(answer, GRACE_MS));
+  if (!answered) throw new Failure("timeout", `${origin} did not answer.`);
 }

@@ -1,7 +1,7 @@
 import type { LookedUp } from "../../client/memory.ts";
 import { quote } from "../../core/debug/quote.ts";
 import type { Recognition } from "../../core/errors/recognise.ts";
-import { Failure, toResult, unlessDefect } from "../../core/failure.ts";
+import { toResult, unlessDefect } from "../../core/failure.ts";
 import { fitToCheckout } from "../../core/memory/fit.ts";
 import { statusOf, treeState } from "../../relay/files/tree-state.ts";
 import { forgetPass } from "../../relay/proof/cases.ts";
@@ -41,24 +41,24 @@ export async function rememberFailure(
   };
   const noted = learns && note();
   const tree = status.then((known) => treeState(root, known)).catch(unlessDefect);
-  const answer = ask(async (memory) => {
-    const known = await memory.lookUp(text);
-    const found = await findFixesOf(root, known);
-    const fitted = fitToCheckout(known, found);
-    if (!isSighting) return fitted;
+  const lookUp = async (): Promise<LookedUp> => {
+    if (!isSighting) {
+      const known = await ask((memory) => memory.lookUp(text));
+      return fitToCheckout(known, await findFixesOf(root, known));
+    }
     const witness = { checkout: root.id, tree: await tree };
-    const sighted = await memory
-      .sight({ text, command: quote(watch.typed, 500), witness, files: await files, foundFixes: found })
-      .catch(unlessReadOnly);
-    return known.fix && sighted ? { ...fitted, state: sighted.state } : fitted;
-  });
+    const sighting = { text, command: quote(watch.typed, 500), witness, files: await files };
+    const first = await ask((memory) => memory.sight(sighting));
+    const foundFixes = await findFixesOf(root, first.lookup);
+    // A second request only when memory has a diff: whether the failure counts against it depends on this checkout.
+    const { stateNow } = first.needsFoundFixes
+      ? await ask((memory) => memory.sight({ ...sighting, foundFixes }))
+      : first;
+    const fitted = fitToCheckout(first.lookup, foundFixes);
+    return fitted.fix && stateNow ? { ...fitted, state: stateNow } : fitted;
+  };
+  const answer = lookUp();
   // The note is what a later pass is judged by, so it is finished even when the gateway is away.
   await Promise.allSettled([files, noted, answer]);
   return answer;
-}
-
-/** A key that may only read still gets its answer. */
-function unlessReadOnly(error: unknown): undefined {
-  if (error instanceof Failure && error.code === "forbidden") return undefined;
-  throw error;
 }

@@ -204,7 +204,7 @@ export const GitFacts = z.object({
 });
 export type GitFacts = z.infer<typeof GitFacts>;
 
-/** All optional, since an older relay sends none of it, and a slow part is left out. */
+/** All optional, since a part that is slow to gather is left out. */
 export const Surroundings = z.object({
   definitions: z.array(Definition).optional(),
   outlines: z.array(Outline).optional(),

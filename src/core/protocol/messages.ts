@@ -4,7 +4,7 @@ import { Folder } from "../projects/checkout.ts";
 import { ProjectRef, Repository } from "../projects/project.ts";
 import { BridgeId } from "./bridge.ts";
 
-// A relay and its gateway upgrade separately, so each side ignores fields and messages that it does not know.
+// A relay and its gateway can be of different supported releases, so each ignores fields and messages that it does not know.
 
 export const RELAY_PATH = "/relay";
 export const MAX_MESSAGE_BYTES = 1024 * 1024;
@@ -17,7 +17,7 @@ export const PING_INTERVAL_MS = 20_000;
 /** Close codes after which dialling again cannot help. */
 export const CLOSE_REVOKED = 4401;
 export const CLOSE_BAD_MESSAGE = 4400;
-/** Its owner disconnected it. Only for a relay that gave an `instance`: an older one would dial again. */
+/** Its owner disconnected it. */
 export const CLOSE_DISMISSED = 4403;
 
 export const MACHINE_CHARS = 100;

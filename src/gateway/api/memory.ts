@@ -1,40 +1,37 @@
 import { type Context, Hono } from "hono";
 import * as z from "zod";
-import type { Learned } from "../../../durable-objects/memory/proof-writer.ts";
-import { Tenant } from "../../../durable-objects/tenant.ts";
 import { recognise } from "../../core/errors/recognise.ts";
 import { Failure } from "../../core/failure.ts";
 import { Presence } from "../../core/fixes/presence.ts";
 import { keyOf } from "../../core/memory/error-key.ts";
-import { type Actor, Witness } from "../../core/memory/events.ts";
-import { failuresOf } from "../../core/memory/failures.ts";
-import { fitToCheckout } from "../../core/memory/fit.ts";
-import { EMPTY_MEMORY, type Lookup, lookUp, queryOf } from "../../core/memory/lookup.ts";
-import { observationsOf } from "../../core/memory/observation.ts";
-import type { Recollection } from "../../core/memory/recollection.ts";
-import type { Principal, Scope } from "../../core/principal.ts";
+import { Witness } from "../../core/memory/events.ts";
+import type { Scope } from "../../core/principal.ts";
 import { Repository } from "../../core/projects/project.ts";
 import { MAX_PROOFS, ProjectFiles, Proof } from "../../core/protocol/proof.ts";
-import { requireBinding } from "../auth/binding.ts";
-import { requireScope } from "../auth/scope.ts";
+import { describeOldClient, isTooOld, USER_AGENT_PREFIX } from "../../core/protocol/versions.ts";
 import { originOf } from "../http/addresses.ts";
 import type { AppEnv } from "../http/env.ts";
 import { parseBody } from "../http/parse-arguments.ts";
-import { storable } from "../mcp/tools/shared/parameters.ts";
-import { withdraw } from "../services/accounts/withdraw.ts";
-import { errorUrl } from "../web/dashboard/error/url.ts";
+import { errorUrl } from "../http/paths.ts";
+import { storable } from "../http/storable.ts";
+import { requireBinding, requireScope } from "../services/auth/access.ts";
+import { type Caller, createCaller } from "../services/caller.ts";
+import { chooseProject } from "../services/choose-project.ts";
+import { type ErrorLookup, lookUpError, recordFailedRun } from "../services/memory/look-up.ts";
+import { storeRepositoryProofs } from "../services/memory/outcomes.ts";
+import { withdraw } from "../services/memory/review.ts";
 
-// A command line and its gateway upgrade separately, so unknown fields are ignored.
+// A command line may be newer than its gateway, so unknown fields are ignored.
 const FromCheckout = z.object({ repository: Repository, workspace: z.string().optional() });
-const OfError = FromCheckout.extend({ text: z.string() });
-const Sighting = OfError.extend({
+const ErrorText = FromCheckout.extend({ text: z.string() });
+const Sighting = ErrorText.extend({
   command: storable(500),
   witness: Witness.refine((witness) => JSON.stringify(witness).length < 200, "it is too long"),
   files: ProjectFiles.optional(),
   foundFixes: z
     .array(z.object({ patch: z.string(), presence: Presence }))
     .max(20)
-    .default([]),
+    .optional(),
 });
 const Proofs = FromCheckout.extend({ proofs: z.array(Proof).min(1).max(MAX_PROOFS) });
 const Withdrawal = FromCheckout.extend({
@@ -48,43 +45,34 @@ const Withdrawal = FromCheckout.extend({
 /** A project's memory, for `dejabug run` and `dejabug memory`, which have a checkout and no relay. */
 export const memory = new Hono<AppEnv>();
 
-memory.post("/lookup", async (c) => {
-  const body = await parseBody(OfError, c.req.raw);
-  const principal = admit(c, body, ["memory:read"]);
-  const tenant = new Tenant(c.env, principal.workspace.id);
-  const project = await tenant.gate((gate) => gate.findRepositoryProject(body.repository));
-  const { errors } = recognise(body.text);
-  const query = queryOf(errors);
-  const known: Lookup = project
-    ? await tenant.memory(project.id, (stub) => stub.lookup(query))
-    : lookUp(query, EMPTY_MEMORY, Date.now());
-  const { signature } = known;
-  const isKnown = project && known.state !== "unseen";
-  const url = isKnown ? errorUrl({ origin: originOf(c), principal }, project.id, signature) : undefined;
-  return c.json({ ...known, weakness: errors[0].weakness, url, project: project?.name ?? body.repository.folderName });
+memory.use((c, next) => {
+  // Release 0.2.0 sent no User-Agent at all. Other HTTP clients, such as curl, send their own.
+  const agent = c.req.header("User-Agent");
+  const isOld = !agent || (agent.startsWith(USER_AGENT_PREFIX) && isTooOld(agent.slice(USER_AGENT_PREFIX.length)));
+  if (isOld) throw new Failure("unsupported", describeOldClient(originOf(c)));
+  return next();
 });
 
+memory.post("/lookup", async (c) => {
+  const { repository, workspace, text } = await parseBody(ErrorText, c.req.raw);
+  const caller = admit(c, workspace, "memory:read");
+  return c.json(showLookup(c, caller, await lookUpError(caller, text, { repository })));
+});
+
+// The answer is a lookup too, so that a failing command costs one request.
 memory.post("/sightings", async (c) => {
-  const body = await parseBody(Sighting, c.req.raw);
-  const { tenant, actor } = await enter(c, body, "memory:write");
-  const failures = failuresOf(recognise(body.text), body.files);
-  const run = { failures, reproCommand: body.command, witness: body.witness };
-  // What a checkout holds is a relay's word.
-  const found = c.var.principal.scopes.includes("relay") ? body.foundFixes : [];
-  const known: Recollection = await tenant.memory(actor.projectId, (stub) => stub.sightRun(actor, run, found), {
-    mayRetry: false,
-  });
-  return c.json({ state: fitToCheckout(known, found).state });
+  const { repository, workspace, text, ...run } = await parseBody(Sighting, c.req.raw);
+  const caller = admit(c, workspace, "memory:read");
+  const lookup = await lookUpError(caller, text, { repository });
+  return c.json({ lookup: showLookup(c, caller, lookup), ...(await recordFailedRun(caller, lookup, run)) });
 });
 
 memory.post("/proofs", async (c) => {
-  const receivedAt = Date.now();
-  const body = await parseBody(Proofs, c.req.raw);
-  const { tenant, actor, project } = await enter(c, body, "memory:write", "relay");
-  const observations = observationsOf(body.proofs, receivedAt);
-  const stored: Learned[] = await tenant.memory(actor.projectId, (stub) => stub.learn(actor, observations));
-  const fixes = stored.map(({ proof, headline, signature, fixAt }) => ({ proof, headline, signature, fix: fixAt }));
-  return c.json({ learned: fixes.map(({ headline }) => headline), project, fixes });
+  const { repository, workspace, proofs } = await parseBody(Proofs, c.req.raw);
+  const caller = admit(c, workspace, "memory:write", "relay");
+  const { project, offered } = await storeRepositoryProofs(caller, repository, proofs);
+  const fixes = offered.map(({ proof, headline, signature, fixAt }) => ({ proof, headline, signature, fix: fixAt }));
+  return c.json({ learned: fixes.map(({ headline }) => headline), project: project.name, fixes });
 });
 
 for (const [path, type] of [
@@ -92,41 +80,31 @@ for (const [path, type] of [
   ["/forget", "forgotten"],
 ] as const) {
   memory.post(path, async (c) => {
-    const body = await parseBody(Withdrawal, c.req.raw);
-    const { actor, project } = await enter(c, body, "memory:read", "memory:write");
-    const error = body.signature ? { signature: body.signature } : body.text && keyOf(recognise(body.text).errors[0]);
+    const { workspace, text, signature, fix, ...hints } = await parseBody(Withdrawal, c.req.raw);
+    const caller = admit(c, workspace, "memory:read", "memory:write");
+    const error = signature ? { signature } : text && keyOf(recognise(text).errors[0]);
     if (!error) throw new Failure("invalid_argument", "Name the error by its signature or its text.");
-    const was = await withdraw(c.env, actor, error, type, body.fix);
-    const fix = body.fix === undefined ? "fix for that error" : "such fix for that error";
-    if (!was)
-      throw new Failure("not_found", `The project ${project} has no ${type === "retracted" ? fix : "such error"}.`);
-    return c.json({ ...was, project });
+    const { project } = await chooseProject(caller, hints);
+    const was = await withdraw(caller, project.id, error, type, fix);
+    if (was) return c.json({ ...was, project: project.name });
+    if (hints.project && !project.id)
+      throw new Failure("not_found", "No one project has that name. `dejabug project list` shows their ids.");
+    const missing = type === "forgotten" ? "such error" : `${fix === undefined ? "" : "such "}fix for that error`;
+    throw new Failure("not_found", `The project ${project.name} has no ${missing}.`);
   });
 }
 
-function admit(
-  { var: { principal } }: Context<AppEnv>,
-  { workspace }: z.infer<typeof FromCheckout>,
-  scopes: Scope[],
-): Principal {
-  for (const scope of scopes) requireScope(principal, scope, "This");
-  requireBinding(principal, workspace);
-  return principal;
+/** `bound` is the workspace that the checkout is bound to. */
+function admit(c: Context<AppEnv>, bound: string | undefined, ...scopes: Scope[]): Caller {
+  const caller = createCaller(c.env, c.var.principal);
+  for (const scope of scopes) requireScope(caller, scope, "This");
+  requireBinding(caller, bound);
+  return caller;
 }
 
-/** For a call that stores something: makes the repository's project if it is new. */
-async function enter(
-  c: Context<AppEnv>,
-  body: z.infer<typeof FromCheckout> & { project?: string | undefined },
-  ...scopes: Scope[]
-): Promise<{ tenant: Tenant; actor: Actor; project: string }> {
-  const { workspace, user } = admit(c, body, scopes);
-  const { repository, project: named } = body;
-  const tenant = new Tenant(c.env, workspace.id);
-  const [found, another] = await tenant.gate(async (gate) =>
-    named ? gate.findProjects(named) : [await gate.ensureRepositoryProject(workspace.id, repository)],
-  );
-  if (!found || another)
-    throw new Failure("not_found", "No one project has that name. `dejabug project list` shows their ids.");
-  return { tenant, actor: { workspaceId: workspace.id, projectId: found.id, by: user }, project: found.name };
+function showLookup(c: Context<AppEnv>, { workspace }: Caller, { memory, choice, recognition }: ErrorLookup): object {
+  const { id, name } = choice.project;
+  const hasPage = id && memory.state !== "unseen";
+  const url = hasPage ? errorUrl({ origin: originOf(c), workspace }, id, memory.signature) : undefined;
+  return { ...memory, weakness: recognition.errors[0].weakness, url, project: name };
 }

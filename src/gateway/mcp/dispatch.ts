@@ -1,9 +1,8 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
 import { withDeadline } from "../../core/deadline.ts";
 import { log } from "../../core/log.ts";
-import { requireBinding } from "../auth/binding.ts";
-import { requireScope } from "../auth/scope.ts";
 import { asFailure, bodyOf } from "../http/failures.ts";
+import { requireBinding, requireScope } from "../services/auth/access.ts";
 import { countCall } from "../services/journal/call-counts.ts";
 import { present } from "./present.ts";
 import type { CallContext, Tool } from "./tools/tool.ts";
@@ -14,15 +13,15 @@ const DEADLINE_MS = 50_000;
 /** Every call passes through here: scope, validation, deadline, output cap, audit and errors. */
 export async function dispatch(tool: Tool, sent: unknown, context: CallContext): Promise<CallToolResult> {
   try {
-    requireScope(context.principal, tool.scope, tool.name);
-    requireBinding(context.principal, context.through?.workspace);
+    requireScope(context, tool.scope, tool.name);
+    requireBinding(context, context.through?.workspace);
     const answer = await withDeadline(
       tool.run(sent, context),
       DEADLINE_MS,
       `${tool.name} ran out of time. Send it again.`,
     );
     audit(tool, context, "ok");
-    if (tool.toolset === "journal") countCall(context.principal.workspace.id, tool.name);
+    if (tool.toolset === "journal") countCall(context.workspace.id, tool.name);
     return present(answer, tool.form);
   } catch (error) {
     const failure = asFailure(error, tool.name, context.requestId);
@@ -31,10 +30,10 @@ export async function dispatch(tool: Tool, sent: unknown, context: CallContext):
   }
 }
 
-function audit(tool: Tool, { principal, receivedAt, requestId }: CallContext, outcome: string): void {
+function audit(tool: Tool, context: CallContext, outcome: string): void {
   // Reading memory is most of the traffic, and neither changes anything nor touches a machine.
   if (tool.scope === "memory:read" && outcome === "ok") return;
-  const { workspace, user, credentialId } = principal;
+  const { workspace, user, credentialId, receivedAt, requestId } = context;
   const ms = Date.now() - receivedAt;
   log("tool_call", {
     request: requestId,

@@ -1,6 +1,9 @@
 import { createMcpHandler, ProtocolError, ProtocolErrorCode, Server } from "@modelcontextprotocol/server";
 import type { Handler } from "hono";
 import { Tenant } from "../../../durable-objects/tenant.ts";
+import { Failure } from "../../core/failure.ts";
+import { parseJson } from "../../core/json.ts";
+import { THROUGH_HEADER, Through } from "../../core/protocol/bridge.ts";
 import { CAPABILITIES, offer } from "../../core/protocol/offerings.ts";
 import { shorten } from "../../core/text/printable.ts";
 import { VERSION } from "../../core/version.ts";
@@ -11,9 +14,7 @@ import { readJson } from "../http/request-body.ts";
 import { createCaller } from "../services/caller.ts";
 import { dispatch } from "./dispatch.ts";
 import { INSTRUCTIONS } from "./instructions.ts";
-import { plainAnswer, plainCallOf } from "./plain-call.ts";
 import { readResource } from "./resources.ts";
-import { throughOf } from "./through.ts";
 import { TOOLS } from "./tools/registry.ts";
 import type { CallContext } from "./tools/tool.ts";
 import type { Endpoint } from "./toolsets.ts";
@@ -35,7 +36,7 @@ export function serveMcp(endpoint: Endpoint): Handler<AppEnv> {
   const names = endpoint.tools.map(({ name }) => name).join(", ");
 
   // The low-level Server, because McpServer rebuilds its schemas for each request and holds listen streams open.
-  const serverFor = (context: CallContext): Server => {
+  const createServer = (context: CallContext): Server => {
     const server = new Server(IDENTITY, { capabilities: CAPABILITIES, instructions: INSTRUCTIONS });
     server.setRequestHandler("tools/list", () => list);
     server.setRequestHandler("tools/call", ({ params }) => {
@@ -59,7 +60,7 @@ export function serveMcp(endpoint: Endpoint): Handler<AppEnv> {
     if (Array.isArray(parsedBody)) countBatch(c.env, principal, parsedBody);
     const tenant = new Tenant(c.env, principal.workspace.id);
     const journal = { settings: c.env, workspaceId: principal.workspace.id };
-    const through = throughOf(c.req.raw);
+    const through = readThrough(c.req.raw);
     const context: CallContext = {
       ...createCaller(c.env, principal),
       principal,
@@ -70,16 +71,19 @@ export function serveMcp(endpoint: Endpoint): Handler<AppEnv> {
       requestId: c.var.requestId,
       signal: c.req.raw.signal,
     };
-    const call = plainCallOf(c.req.raw, parsedBody);
-    const reader = call && TOOLS_BY_NAME.get(call.message.params.name);
-    // These are quick and change nothing, so they need no stream to notice that their caller has gone.
-    if (call && reader?.scope === "memory:read") {
-      return plainAnswer(call, await dispatch(reader, call.message.params.arguments, context), IDENTITY);
-    }
     // workerd notices a closed connection only when it writes, so a call that records something gets a stream.
     const called = TOOLS_BY_NAME.get(c.req.header("Mcp-Name") ?? "");
     const records = called && !called.annotations.readOnlyHint;
     const options = { responseMode: records ? "sse" : "auto", keepAliveMs: KEEP_ALIVE_MS } as const;
-    return createMcpHandler(() => serverFor(context), options).fetch(c.req.raw, { parsedBody });
+    return createMcpHandler(() => createServer(context), options).fetch(c.req.raw, { parsedBody });
   };
+}
+
+/** Undefined for a client that connects directly. It can only choose among the caller's own projects and relays. */
+function readThrough(request: Request): Through | undefined {
+  const header = request.headers.get(THROUGH_HEADER);
+  if (header === null) return undefined;
+  const through = parseJson(Through, new URLSearchParams(`json=${header}`).get("json") ?? "");
+  if (through) return through;
+  throw new Failure("invalid_argument", `The ${THROUGH_HEADER} header is not as \`dejabug mcp\` writes it.`);
 }

@@ -1,3 +1,4 @@
+import { MCP_PATHS, type McpPath } from "../http/addresses.ts";
 import { TOOLS } from "./tools/registry.ts";
 import type { Tool, Toolset } from "./tools/tool.ts";
 
@@ -7,13 +8,14 @@ export interface Endpoint {
   tools: Tool[];
 }
 
-function endpoint(path: string, toolsets: Toolset[]): Endpoint {
-  return { path, tools: TOOLS.filter(({ toolset }) => toolsets.includes(toolset)) };
-}
+const TOOLSETS: Record<McpPath, Toolset[]> = {
+  "/mcp": ["core", "debugger", "runtime"],
+  "/mcp/core": ["core"],
+  "/mcp/journal": ["core", "journal"],
+  "/mcp/all": ["core", "debugger", "runtime", "journal"],
+};
 
-export const ENDPOINTS: Endpoint[] = [
-  endpoint("/mcp", ["core", "debugger", "runtime"]),
-  endpoint("/mcp/core", ["core"]),
-  endpoint("/mcp/journal", ["core", "journal"]),
-  endpoint("/mcp/all", ["core", "debugger", "runtime", "journal"]),
-];
+export const ENDPOINTS: Endpoint[] = MCP_PATHS.map((path) => ({
+  path,
+  tools: TOOLS.filter(({ toolset }) => TOOLSETS[path].includes(toolset)),
+}));

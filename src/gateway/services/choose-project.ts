@@ -118,7 +118,8 @@ export async function useProject(caller: Caller, choice: ProjectChoice): Promise
 
 /** Who writes to a project's memory, as its events record it. */
 export function createActor({ workspace, user }: Caller, projectId: string): Actor {
-  return { workspaceId: workspace.id, projectId, by: user };
+  // A signed-in user has more fields, and none of those may enter an event.
+  return { workspaceId: workspace.id, projectId, by: { id: user.id, email: user.email } };
 }
 
 /** The checkouts that the caller's relays serve, and the project that the caller used last. */

@@ -134,7 +134,7 @@ export async function noteIfFailed(
   root: Root,
   command: Command,
   { code, signal }: Ending,
-  output: string,
+  output: string | Recognition,
   startedAt: number,
   pasted?: ErrorKey,
 ): Promise<void> {

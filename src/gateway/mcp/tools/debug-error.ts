@@ -1,13 +1,12 @@
 import * as z from "zod";
 import { classify } from "../../../analysis/classify.ts";
 import { Diagnosis } from "../../../analysis/diagnosis.ts";
-import { digest } from "../../../core/digest.ts";
-import { unwrap } from "../../../core/failure.ts";
 import { Lookup } from "../../../core/memory/lookup.ts";
 import { summariseTrace } from "../../../core/protocol/trace.ts";
 import { VERSION } from "../../../core/version.ts";
-import { errorUrl } from "../../web/dashboard/error/url.ts";
-import { prepareRequest, runForOutput } from "./shared/debug-request.ts";
+import { errorUrl } from "../../http/paths.ts";
+import { diagnoseError } from "../../services/diagnosis/diagnose.ts";
+import { ADVICE_BY_PRESENCE, listRequestNotes } from "./shared/advice.ts";
 import {
   cwd,
   errorText,
@@ -20,8 +19,6 @@ import {
   storable,
   url,
 } from "./shared/parameters.ts";
-import { PICK_UP } from "./shared/pick-up.ts";
-import { useProject } from "./shared/target.ts";
 import { defineTool } from "./tool.ts";
 
 const STILL_RUNNING = "The analysis is still running. Send the same call again to collect it, before editing any file.";
@@ -76,35 +73,15 @@ export const debugError = defineTool({
   }),
 
   async handler(args, context) {
-    const { tenant, principal, receivedAt, signal } = context;
-    const ran = args.errorText === undefined ? await runForOutput(args, context) : undefined;
-    if (ran?.status === "pending") return { status: "pending", project: ran.project, next: STILL_RUNNING };
-    const prepared = await prepareRequest({ ...args, errorText: args.errorText ?? ran?.printed ?? "" }, context);
-    const { target, checkout, notes: onRequest } = prepared;
-    const request = ran
-      ? { ...prepared.request, ending: { status: ran.status ?? "exited", exit_code: ran.exit_code } }
-      : prepared.request;
-    const project = await useProject(target, context);
-    const actor = { workspaceId: principal.workspace.id, projectId: project.id, by: principal.user };
-    // What a command prints differs from run to run, in its timings at least.
-    const key = digest(
-      JSON.stringify([principal.user.id, ran ? [args, request.relayId, request.query.signature] : request]),
-    );
-    // A second attempt could run the command a second time.
-    const mayRetry = !(request.reproCommand && checkout);
-    const answered = unwrap(
-      await tenant.memory(project.id, (memory) => memory.debug(actor, request, key, receivedAt), { mayRetry }),
-    );
-    if (!answered) return { status: "pending", project: project.name, next: STILL_RUNNING };
-    const { answer, cached } = answered;
-    if (!signal.aborted) await tenant.memory(project.id, (memory) => memory.collect(answered.key));
-
+    const diagnosed = await diagnoseError(context, args, context.signal);
+    if ("pendingIn" in diagnosed) return { status: "pending", project: diagnosed.pendingIn, next: STILL_RUNNING };
+    const { request, project, checkout, cached, trace } = diagnosed;
     const { headline, language } = request;
-    const { notes, ...diagnosis }: Diagnosis = answer;
+    const { notes, ...diagnosis } = diagnosed.diagnosis;
     const { signature } = diagnosis.memory;
     return {
       ...diagnosis,
-      ...(ran && summariseTrace(ran)),
+      ...(trace && summariseTrace(trace)),
       cached,
       error: { headline, language, framework: classify(request).framework, signature },
       memory: { ...diagnosis.memory, project: project.name },
@@ -112,19 +89,20 @@ export const debugError = defineTool({
       checkout: checkout?.root,
       url: errorUrl(context, project.id, signature),
       version: VERSION,
-      notes: notesOf(...onRequest, ...notes),
-      next: nextStep(answer),
+      notes: notesOf(...listRequestNotes(diagnosed), ...notes),
+      next: adviseNextStep(diagnosed.diagnosis),
     };
   },
 });
 
-function nextStep({ fixes, memory, state_now }: Diagnosis): string {
+function adviseNextStep({ fixes, memory, state_now }: Diagnosis): string {
   const close = "call debug_verify with the command, or else report_outcome";
   const own = `Find the cause and fix it. Then ${close} with worked_modified and your change as finalFix.`;
   if (memory.fix?.presence === "present" && fixes.length === 0)
     return `This checkout has the stored fix, and the error is back, so this may be another cause. ${own}`;
   if (fixes.length === 0) return memory.fix ? `The stored fix has failed before, so do not rely on it. ${own}` : own;
-  if (fixes[0]?.source === "memory" && memory.fix?.presence) return `${PICK_UP[memory.fix.presence]} Then ${close}.`;
+  if (fixes[0]?.source === "memory" && memory.fix?.presence)
+    return `${ADVICE_BY_PRESENCE[memory.fix.presence]} Then ${close}.`;
   if (state_now === memory.state || fixes[0]?.source !== "memory")
     return `Check that fix 1 fits, and apply it. Then ${close}.`;
   return `You had fix 1 already and the error is back. If it is not applied here, apply it and report worked. Otherwise: ${own}`;

@@ -1,18 +1,16 @@
 import * as z from "zod";
-import { analyse } from "../../../analysis/analyse.ts";
-import { Classification, classify } from "../../../analysis/classify.ts";
-import { conclude, Findings } from "../../../analysis/diagnosis.ts";
+import { Classification } from "../../../analysis/classify.ts";
+import { Findings } from "../../../analysis/diagnosis.ts";
 import { sessionIdOf } from "../../../core/ids.ts";
-import { EMPTY_MEMORY } from "../../../core/memory/lookup.ts";
-import { fitRecall, type Recall, recall } from "../../../core/memory/recall.ts";
-import { noteActivity } from "../../services/journal/history.ts";
+import { VisualReport } from "../../../core/protocol/browser.ts";
+import { type Investigation, investigateError } from "../../services/diagnosis/diagnose.ts";
 import { IMAGES } from "../present.ts";
-import { autoCapture, VisualCapture } from "./runtime/visual.ts";
-import { prepareRequest } from "./shared/debug-request.ts";
+import { listRequestNotes } from "./shared/advice.ts";
 import { cwd, next, notesOf, path, projectFields, projectParameters } from "./shared/parameters.ts";
 import { defineTool } from "./tool.ts";
 
 const { sources, memory, ...shared } = Findings.omit({ model: true, values: true }).shape;
+const VisualCapture = VisualReport.pick({ url: true, screenshot: true });
 
 export const debugInvestigate = defineTool({
   name: "debug_investigate",
@@ -46,26 +44,11 @@ export const debugInvestigate = defineTool({
   }),
 
   async handler({ error: errorText, ...args }, context) {
-    const { tenant, principal } = context;
-    const { request, target, checkout, notes } = await prepareRequest({ ...args, errorText }, context);
-    const { id } = target.project;
-    const known: Recall = id
-      ? await tenant.memory(id, (stub) => stub.recall(request.query))
-      : recall(request.query, EMPTY_MEMORY, Date.now());
-    const classification = classify(request);
+    const investigation = await investigateError(context, { ...args, errorText });
+    const { request, choice, classification, screenshot } = investigation;
+    const { sources, memory, ...findings } = investigation.findings;
     const isVisualBug = classification.category === "visual";
-    const analysing = analyse(request, {
-      askRelay: (relayId, operation, input) => tenant.relay(principal.user.id, relayId, operation, input),
-      recall: () => known,
-    });
-    const [analysis, seen] = await Promise.all([
-      analysing,
-      isVisualBug && checkout ? autoCapture(checkout, context) : undefined,
-    ]);
-
-    const { sources, memory, ...findings } = conclude(request, analysis, fitRecall(known, analysis.found));
-    const rootCause = findings.root_cause ?? undefined;
-    await noteActivity(context, id, memory.signature, { tool: "debug_investigate", rootCause });
+    const seen = screenshot?.ok && screenshot.value.status === "done" ? screenshot.value : undefined;
     const [best] = findings.fixes;
     return {
       sessionId: sessionIdOf(memory.signature),
@@ -79,13 +62,20 @@ export const debugInvestigate = defineTool({
       sourceCode: sources,
       pastSolutions: memory,
       visualHint: isVisualBug ? { isVisualBug } : undefined,
-      visualCapture: seen?.capture,
+      visualCapture: seen && VisualCapture.parse(seen.report),
       [IMAGES]: seen?.images,
-      project: target.project.name,
-      notes: notesOf(...notes, ...findings.notes, ...(seen?.notes ?? [])),
+      project: choice.project.name,
+      notes: notesOf(...listRequestNotes(investigation), ...findings.notes, ...listScreenshotNotes(investigation)),
       nextStep: best
         ? "Check that fix 1 fits, apply it, and run the command again."
         : "Call debug_trace or debug_probe to see what the code did, or debug_error to record the error and its fix.",
     };
   },
 });
+
+function listScreenshotNotes({ screenshot }: Investigation): string[] {
+  if (!screenshot) return [];
+  if (!screenshot.ok) return [`No screenshot was taken. ${screenshot.error.message}`];
+  if (screenshot.value.status === "pending") return ["The page was too slow for a screenshot. Call debug_visual."];
+  return screenshot.value.status === "done" ? (screenshot.value.report.notes ?? []) : [];
+}

@@ -1,7 +1,8 @@
 import * as z from "zod";
 import { LIMITS, RunReport } from "../../../core/protocol/debugging.ts";
-import { lineNumber, notesOf, path, projectFields, projectParameters, runParameters } from "./shared/parameters.ts";
-import { findCheckoutToRun } from "./shared/target.ts";
+import { askCheckout } from "../../services/relays/ask.ts";
+import { addProject } from "./shared/advice.ts";
+import { lineNumber, path, projectFields, projectParameters, runParameters } from "./shared/parameters.ts";
 import { defineTool } from "./tool.ts";
 
 const code = z.string().max(2_000);
@@ -36,12 +37,10 @@ export const debugProbe = defineTool({
   }),
   output: RunReport.extend(projectFields),
 
-  async handler({ project: name, projectRoot, ...wanted }, context) {
+  async handler({ project, projectRoot, ...wanted }, context) {
     const mentioned = wanted.probes?.flatMap(({ file }) => file ?? []) ?? [];
-    const hints = { project: name, projectRoot, filePath: wanted.cwd ?? mentioned[0], mentioned };
-    const { project, checkout, note } = await findCheckoutToRun(hints, context);
-    const input = { ...wanted, waitMs: LIMITS.waitMs };
-    const report = await context.tenant.relay(context.principal.user.id, checkout.relayId, "probe", input);
-    return { ...report, notes: notesOf(note, ...(report.notes ?? [])), project: project.name };
+    const hints = { project, projectRoot, filePath: wanted.cwd ?? mentioned[0], mentioned };
+    const answer = await askCheckout(context, hints, "probe", { ...wanted, waitMs: LIMITS.waitMs });
+    return addProject(answer.output, answer);
   },
 });

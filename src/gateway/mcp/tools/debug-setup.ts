@@ -2,9 +2,10 @@ import * as z from "zod";
 import { Failure } from "../../../core/failure.ts";
 import { LIMITS } from "../../../core/protocol/debugging.ts";
 import { Integration } from "../../../core/protocol/setup.ts";
+import { askCheckout } from "../../services/relays/ask.ts";
+import { checkSetup, type SetupCheck } from "../../services/relays/relays.ts";
 import { next, notesOf, projectFields, projectParameters } from "./shared/parameters.ts";
-import { findCheckoutToRun, findTarget, type Hints } from "./shared/target.ts";
-import { type CallContext, defineTool } from "./tool.ts";
+import { defineTool } from "./tool.ts";
 
 /** The relay may first wait 20 s for its owner's yes. */
 const INSTALL_WAIT_MS = LIMITS.waitMs - 20_000;
@@ -48,46 +49,29 @@ export const debugSetup = defineTool({
   async handler({ action = "check", integration: name, ...hints }, context) {
     if (action !== "install") {
       const unneeded = action !== "check" && "There is nothing to connect: a browser is started for each call.";
-      return { ...(await check(hints, context)), notes: notesOf(unneeded) };
+      return { ...showSetup(await checkSetup(context, hints)), notes: notesOf(unneeded) };
     }
     if (!name) throw new Failure("invalid_argument", "Pass the integration to install. A check lists them.");
-    const { project, checkout } = await findCheckoutToRun(hints, context);
     const wanted = { name, waitMs: INSTALL_WAIT_MS };
-    const done = await context.tenant.relay(context.principal.user.id, checkout.relayId, "install_integration", wanted);
-    if ("status" in done)
-      return { status: "pending", project: project.name, next: "It is installing. Send the same call again." };
-    return {
-      ...done,
-      project: project.name,
-      next: done.success ? "It can be used now." : "Tell the user why it failed.",
-    };
+    const { output: done, project } = await askCheckout(context, hints, "install_integration", wanted);
+    if ("status" in done) return { status: "pending", project, next: "It is installing. Send the same call again." };
+    return { ...done, project, next: done.success ? "It can be used now." : "Tell the user why it failed." };
   },
 });
 
-async function check(hints: Hints, context: CallContext): Promise<z.infer<typeof Output>> {
-  const { tenant, principal, through } = context;
-  const { checkouts } = await tenant.hub(principal.user.id, (hub) => hub.connections(through?.bridge));
+function showSetup({ checkouts, choice, setup }: SetupCheck): z.infer<typeof Output> {
   const relays = checkouts
     .slice(0, RELAYS_LISTED)
     .map(({ project, root, servers }) => ({ project: project.name, root, dev_servers: servers.length }));
-  const target = await findTarget(hints, context).catch((error: unknown) => {
-    if (error instanceof Failure && error.code === "ambiguous_project") return undefined;
-    throw error;
-  });
-  if (!target) return { relays, next: "Pass one of these as project, for its grants and tools." };
-  const { project, checkout } = target;
-  if (!checkout) {
+  if (!choice) return { relays, next: "Pass one of these as project, for its grants and tools." };
+  const { project, checkout } = choice;
+  if (!checkout || !setup) {
     const next = "No relay serves this project, so only memory works. The user can run `dejabug relay` in its folder.";
     return { relays, project: project.name, next };
   }
 
-  const { version, grants, integrations } = await tenant.relay(
-    principal.user.id,
-    checkout.relayId,
-    "describe_setup",
-    {},
-  );
-  const namesOf = (has: (each: Integration) => unknown): string[] => integrations.filter(has).map(({ name }) => name);
+  const { version, grants, integrations } = setup;
+  const listNames = (has: (each: Integration) => unknown): string[] => integrations.filter(has).map(({ name }) => name);
   const steps = [
     !grants.all && grants.run.length === 0 && "To let commands run, the user can give `dejabug allow 'npm test'`.",
     !grants.all && "Expressions and instrumenting need `dejabug allow --all`.",
@@ -100,9 +84,9 @@ async function check(hints: Hints, context: CallContext): Promise<z.infer<typeof
     grants,
     integrations,
     summary: {
-      available: namesOf(({ available }) => available),
-      missing: namesOf(({ available }) => !available),
-      autoInstallable: namesOf(({ autoInstallable }) => autoInstallable),
+      available: listNames(({ available }) => available),
+      missing: listNames(({ available }) => !available),
+      autoInstallable: listNames(({ autoInstallable }) => autoInstallable),
     },
     project: project.name,
     next: steps.filter(Boolean).join(" ") || "Nothing is missing.",

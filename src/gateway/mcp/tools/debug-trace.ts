@@ -2,8 +2,9 @@ import * as z from "zod";
 import { Failure } from "../../../core/failure.ts";
 import { LIMITS } from "../../../core/protocol/debugging.ts";
 import { CloserLook, TraceReport } from "../../../core/protocol/trace.ts";
-import { notesOf, projectFields, projectParameters, runParameters } from "./shared/parameters.ts";
-import { findCheckoutToRun } from "./shared/target.ts";
+import { askCheckout } from "../../services/relays/ask.ts";
+import { addProject } from "./shared/advice.ts";
+import { projectFields, projectParameters, runParameters } from "./shared/parameters.ts";
 import { defineTool } from "./tool.ts";
 
 /** Agents copy `#12` from an answer as readily as `12`. */
@@ -32,27 +33,18 @@ export const debugTrace = defineTool({
   }),
   output: TraceReport.extend(projectFields),
 
-  async handler({ project: name, projectRoot, command, cwd, trigger, timeoutMs, traceId, ...look }, context) {
+  async handler({ project, projectRoot, command, cwd, trigger, timeoutMs, traceId, ...look }, context) {
     const { test, ...closer } = look;
     const views = Object.values(closer).filter((view) => view !== undefined).length;
     if (views > 1) throw new Failure("invalid_argument", "Pass only one of function, call and origin.");
     if (traceId === undefined && (command === undefined || views > 0)) {
       throw new Failure("invalid_argument", "Pass command to record a run, or the traceId of one to look closer.");
     }
-    const { project, checkout, note } = await findCheckoutToRun({ project: name, projectRoot, filePath: cwd }, context);
-    const [{ tenant }, userId] = [context, context.principal.user.id];
-    const { relayId } = checkout;
-    const report =
+    const hints = { project, projectRoot, filePath: cwd };
+    const answer =
       command !== undefined && views === 0
-        ? await tenant.relay(userId, relayId, "trace", {
-            command,
-            cwd,
-            test,
-            trigger,
-            timeoutMs,
-            waitMs: LIMITS.waitMs,
-          })
-        : await tenant.relay(userId, relayId, "read_trace", { traceId: traceId ?? "", ...look });
-    return { ...TraceReport.parse(report), notes: notesOf(note, ...(report.notes ?? [])), project: project.name };
+        ? await askCheckout(context, hints, "trace", { command, cwd, test, trigger, timeoutMs, waitMs: LIMITS.waitMs })
+        : await askCheckout(context, hints, "read_trace", { traceId: traceId ?? "", ...look });
+    return addProject(TraceReport.parse(answer.output), answer);
   },
 });

@@ -1,26 +1,18 @@
 import * as z from "zod";
 import { quote } from "../../../core/debug/quote.ts";
-import { recognise } from "../../../core/errors/recognise.ts";
 import { isWeak } from "../../../core/errors/signature/sign.ts";
-import { Failure } from "../../../core/failure.ts";
 import { Edit, MAX_CHANGES } from "../../../core/fixes/change.ts";
 import { listPatchedFiles } from "../../../core/fixes/diff.ts";
-import { signatureOfSession } from "../../../core/ids.ts";
-import type { ErrorKey } from "../../../core/memory/error-key.ts";
-import { Lookup, queryOf } from "../../../core/memory/lookup.ts";
-import { observationsOf } from "../../../core/memory/observation.ts";
+import { Lookup } from "../../../core/memory/lookup.ts";
 import { Recollection } from "../../../core/memory/recollection.ts";
 import { describeRetracting } from "../../../core/memory/retracting.ts";
 import { LIMITS } from "../../../core/protocol/debugging.ts";
-import { type Judgement, type Proof, VERDICTS, type Verification } from "../../../core/protocol/proof.ts";
-import { findSession } from "../../../db/journal/sessions.ts";
-import { noteActivity } from "../../services/journal/history.ts";
-import { errorUrl } from "../../web/dashboard/error/url.ts";
-import { errorOfLog } from "./shared/log.ts";
-import { lookUpThrough } from "./shared/look-up.ts";
+import { type Judgement, type Proof, VERDICTS } from "../../../core/protocol/proof.ts";
+import { errorUrl } from "../../http/paths.ts";
+import { verifyFix } from "../../services/diagnosis/verify.ts";
+import type { StoredProofs } from "../../services/memory/outcomes.ts";
 import { cwd, next, notesOf, projectFields, projectParameters, url } from "./shared/parameters.ts";
-import { findCheckoutToRun } from "./shared/target.ts";
-import { type CallContext, defineTool } from "./tool.ts";
+import { defineTool } from "./tool.ts";
 
 const NEXT: Record<Judgement["verdict"], string> = {
   verified: "Nothing more is needed.",
@@ -31,6 +23,7 @@ const NEXT: Record<Judgement["verdict"], string> = {
 const AFTER_TRIAL = "Your tree is as it was. Apply the edits, and call debug_verify without them to store the fix.";
 const ONLY_SIMILAR = "The failure's output would not tell two bugs apart, so lookups show this fix only under similar.";
 const NOT_REVIVED = "Nothing was stored: this error has been forgotten since it failed, or this fix retracted.";
+const NO_WRITE_SCOPE = "Nothing was stored: this key lacks the memory:write scope.";
 const STILL_RUNNING = "It is still running. Send the same call again, before editing any file.";
 
 export const debugVerify = defineTool({
@@ -66,112 +59,47 @@ export const debugVerify = defineTool({
     next,
   }),
 
-  async handler({ debugLogId, sessionId, edits = [], command, cwd, timeoutMs, expectNoErrors, ...hints }, context) {
-    const { tenant, principal } = context;
-    const about =
-      debugLogId === undefined ? await errorOfSession(sessionId, context) : await errorOfLog(debugLogId, context);
-    const target = await findCheckoutToRun(
-      { ...hints, project: about.projectId ?? hints.project, filePath: cwd },
-      context,
-    );
-    const { project, checkout } = target;
-    const error = await findErrorToVerify(about, checkout.project.id, context);
-    const mayStore = principal.scopes.includes("memory:write");
-    const run = { command, cwd, error, timeoutMs, waitMs: LIMITS.waitMs };
-
-    const answer =
-      edits.length > 0
-        ? await tenant.relay(principal.user.id, checkout.relayId, "try_fixes", { ...run, fixes: [edits] })
-        : await tenant.relay(principal.user.id, checkout.relayId, "verify", {
-            ...run,
-            expectNoErrors,
-            logId: debugLogId,
-            mayStore,
-          });
-    if ("status" in answer) return { status: "pending", project: project.name, next: STILL_RUNNING };
-    const result = "trials" in answer ? (answer.trials[0] ?? untried(answer.obstacle)) : answer;
-    const { verdict, reason, passed, exitCode, output, errorText, proofs, isCutting } = result;
-
-    const actor = { workspaceId: principal.workspace.id, projectId: checkout.project.id, by: principal.user };
-    const observations = observationsOf(proofs);
-    const stored =
-      observations.length > 0 && mayStore
-        ? await tenant.memory(actor.projectId, (memory) => memory.observe(actor, observations, debugLogId))
-        : undefined;
-    const query = errorText?.trim() ? queryOf(recognise(errorText).errors) : undefined;
-    // A stored proof is in the history already, and a trial is not the checkout's own run.
-    if (!stored && !isCutting && edits.length === 0) {
-      const activity = { tool: "debug_verify", command: quote(command, 500), verdict, exitCode } as const;
-      await noteActivity(context, project.id, error?.signature ?? about.signature ?? query?.signature, activity);
-    }
-    const mayRead = principal.scopes.includes("memory:read");
+  async handler(args, context) {
+    const verified = await verifyFix(context, args);
+    if ("pendingIn" in verified) return { status: "pending", project: verified.pendingIn, next: STILL_RUNNING };
+    const { choice, result, stored, memory } = verified;
+    const { verdict, reason, passed, exitCode, output, proofs, isCutting } = result;
+    const first = stored?.first;
+    const wasTrial = Boolean(args.edits?.length);
+    const isOfWeakError = first !== undefined && isWeak(first.signature);
     return {
       verdict,
       reason,
       passed,
       exit_code: exitCode,
       output: output || undefined,
-      state: stored && isWeak(stored.signature) ? "seen" : stored?.state,
-      fix: mayRead ? stored?.fix : undefined,
-      url: stored && errorUrl(context, actor.projectId, stored.signature),
-      memory: query && mayRead ? await lookUpThrough(target, query, context) : undefined,
-      project: project.name,
+      state: isOfWeakError ? "seen" : first?.state,
+      fix: context.scopes.includes("memory:read") ? first?.fix : undefined,
+      url: first && errorUrl(context, choice.checkout.project.id, first.signature),
+      memory,
+      project: choice.project.name,
       notes: notesOf(
-        target.note,
+        choice.note,
         ...result.notes,
-        stored && isWeak(stored.signature) && ONLY_SIMILAR,
+        isOfWeakError && ONLY_SIMILAR,
         stored && describeStored(proofs, stored),
-        proofs.length > 0 && mayStore && !stored && NOT_REVIVED,
-        verdict === "verified" &&
-          edits.length === 0 &&
-          !mayStore &&
-          "Nothing was stored: this key lacks the memory:write scope.",
+        verdict === "verified" && !wasTrial && !context.scopes.includes("memory:write") && NO_WRITE_SCOPE,
       ),
-      next: nextStep(verdict, edits.length > 0, stored !== undefined || isCutting === true),
+      next: adviseNextStep(verdict, wasTrial, first !== undefined || isCutting === true),
     };
   },
 });
 
-function describeStored(
-  proofs: Proof[],
-  { signature, fixAt }: { signature: string; fixAt?: number | undefined },
-): string {
+function describeStored(proofs: Proof[], { first, offered }: StoredProofs): string {
+  const stored = [...(first ? [first] : []), ...offered];
+  if (stored.length === 0) return NOT_REVIVED;
   const files = listPatchedFiles(proofs.map(({ diff }) => diff).join("")).join(", ");
-  return `Tell the user that the change to ${quote(files, 500)} was stored. ${describeRetracting({ signature, fix: fixAt })}`;
+  const undo = describeRetracting(...stored.map(({ signature, fixAt }) => ({ signature, fix: fixAt })));
+  return `Tell the user that the change to ${quote(files, 500)} was stored. ${undo}`;
 }
 
-function nextStep(verdict: Judgement["verdict"], wasTrial: boolean, wasStored: boolean): string {
+function adviseNextStep(verdict: Judgement["verdict"], wasTrial: boolean, wasStored: boolean): string {
   if (verdict !== "verified") return NEXT[verdict];
   if (wasTrial) return AFTER_TRIAL;
   return wasStored ? NEXT.verified : NEXT.unproven;
-}
-
-/** A weak signature is of a text that says less than the command does, so then the command's own failure is meant. */
-async function findErrorToVerify(
-  { signature, gist }: Partial<ErrorKey>,
-  projectId: string,
-  { tenant }: CallContext,
-): Promise<ErrorKey | undefined> {
-  if (signature === undefined) return undefined;
-  const key = gist ? { signature, gist } : await tenant.memory(projectId, (memory) => memory.keyOf(signature));
-  return isWeak(key.signature) ? undefined : key;
-}
-
-async function errorOfSession(
-  id: string | undefined,
-  { journal }: CallContext,
-): Promise<Partial<ErrorKey> & { projectId?: string }> {
-  if (id === undefined) return {};
-  const signature = signatureOfSession(id);
-  if (signature) return { signature };
-  const session = id.includes("\0") ? undefined : await findSession(journal, id);
-  if (session) return { projectId: session.project_id, ...(session.signature && { signature: session.signature }) };
-  throw new Failure(
-    "not_found",
-    "No session has that sessionId. Pass one from debug_investigate or the journal, or leave it out.",
-  );
-}
-
-function untried(reason = ""): Verification {
-  return { verdict: "unproven", reason, passed: false, output: "", proofs: [], notes: [] };
 }

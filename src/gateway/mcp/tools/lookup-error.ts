@@ -1,21 +1,10 @@
 import * as z from "zod";
-import { recognise } from "../../../core/errors/recognise.ts";
-import { Lookup, queryOf } from "../../../core/memory/lookup.ts";
+import { Lookup } from "../../../core/memory/lookup.ts";
 import type { MemoryState } from "../../../core/memory/record.ts";
-import { errorUrl } from "../../web/dashboard/error/url.ts";
-import { lookUpThrough } from "./shared/look-up.ts";
-import {
-  CLIPPED,
-  errorText,
-  filePath,
-  next,
-  notesOf,
-  projectFields,
-  projectParameters,
-  url,
-} from "./shared/parameters.ts";
-import { NOT_ENOUGH, PICK_UP } from "./shared/pick-up.ts";
-import { findTargetToLookUp } from "./shared/target.ts";
+import { errorUrl } from "../../http/paths.ts";
+import { lookUpError } from "../../services/memory/look-up.ts";
+import { ADVICE_BY_PRESENCE, CLIPPED, TOO_VAGUE } from "./shared/advice.ts";
+import { errorText, filePath, next, notesOf, projectFields, projectParameters, url } from "./shared/parameters.ts";
 import { defineTool } from "./tool.ts";
 
 const NEXT: Record<MemoryState, string> = {
@@ -42,31 +31,26 @@ export const lookupError = defineTool({
     next,
   }),
 
-  async handler(args, context) {
-    const { errors, clipped } = recognise(args.errorText);
-    const target = await findTargetToLookUp(
-      { ...args, mentioned: errors[0].locations.map(({ file }) => file) },
-      context,
-    );
-    const memory = await lookUpThrough(target, queryOf(errors), context);
-    const { id } = target.project;
+  async handler({ errorText, ...hints }, context) {
+    const { memory, choice, recognition } = await lookUpError(context, errorText, hints);
+    const { id, name } = choice.project;
     return {
       ...memory,
       url: id && memory.state !== "unseen" ? errorUrl(context, id, memory.signature) : undefined,
-      project: target.project.name,
-      notes: notesOf(clipped && CLIPPED, target.note),
-      next: nextStep(memory, errors[0].weakness),
+      project: name,
+      notes: notesOf(recognition.clipped && CLIPPED, choice.note),
+      next: adviseNextStep(memory, recognition.errors[0].weakness),
     };
   },
 });
 
-function nextStep(
+function adviseNextStep(
   { state, fix, other_fixes, similar, other_errors = [] }: Lookup,
   weakness: string | undefined,
 ): string {
   const isSound = state === "confirmed" || (state === "unproven" && fix?.evidence === "observed");
   return [
-    weakness ? `${NOT_ENOUGH} ${weakness}` : isSound && fix?.presence ? PICK_UP[fix.presence] : NEXT[state],
+    weakness ? `${TOO_VAGUE} ${weakness}` : isSound && fix?.presence ? ADVICE_BY_PRESENCE[fix.presence] : NEXT[state],
     other_fixes && "This error has had several causes: if that fix does not fit the code, see other_fixes.",
     similar.length > 0 && "The errors under similar are not this one: take their fixes only as hints.",
     other_errors.some((other) => other.state === "confirmed") &&

@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { Failure } from "../../../core/failure.ts";
 import { numbered } from "../../../core/text/lines.ts";
+import { askCheckout } from "../../services/relays/ask.ts";
 import { lineNumber, notesOf, path, projectFields, projectParameters } from "./shared/parameters.ts";
-import { findCheckout } from "./shared/target.ts";
 import { defineTool } from "./tool.ts";
 
 export const readFile = defineTool({
@@ -33,12 +33,8 @@ export const readFile = defineTool({
     if (startLine && endLine && endLine < startLine) {
       throw new Failure("invalid_argument", `endLine (${endLine}) comes before startLine (${startLine}).`);
     }
-    const { project, checkout, note } = await findCheckout({ ...hints, filePath: path }, context);
-    const file = await context.tenant.relay(context.principal.user.id, checkout.relayId, "read_file", {
-      path,
-      startLine,
-      endLine,
-    });
+    const answer = await askCheckout(context, { ...hints, filePath: path }, "read_file", { path, startLine, endLine });
+    const { output: file, project, root, note } = answer;
     const lastLine = file.startLine + file.lines.length - 1;
     const wanted = Math.min(endLine ?? file.totalLines, file.totalLines);
     return {
@@ -48,8 +44,8 @@ export const readFile = defineTool({
       total_lines: file.totalLines,
       content: numbered(file.lines, file.startLine),
       next_start_line: lastLine < wanted ? lastLine + 1 : undefined,
-      project: project.name,
-      checkout: checkout.root,
+      project,
+      checkout: root,
       notes: notesOf(
         note,
         lastLine < wanted && `Cut after line ${lastLine} to fit. Call again with startLine ${lastLine + 1} for more.`,

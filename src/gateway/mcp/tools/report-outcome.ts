@@ -1,12 +1,10 @@
 import * as z from "zod";
 import { isWeak } from "../../../core/errors/signature/sign.ts";
-import { unwrap } from "../../../core/failure.ts";
-import { FIX_KINDS, type Lesson, OUTCOMES } from "../../../core/memory/events.ts";
+import { FIX_KINDS, OUTCOMES } from "../../../core/memory/events.ts";
 import { MEMORY_STATES } from "../../../core/memory/record.ts";
 import { redact } from "../../../core/redaction/redact.ts";
-import { askLivePages } from "../../services/runtime/live-watch.ts";
-import { errorUrl } from "../../web/dashboard/error/url.ts";
-import { findProjectOfLog, unknownLog } from "./shared/log.ts";
+import { errorUrl } from "../../http/paths.ts";
+import { type ReportedOutcome, recordOutcome } from "../../services/memory/outcomes.ts";
 import { projectFields, projectParameters, storable, url } from "./shared/parameters.ts";
 import { defineTool } from "./tool.ts";
 
@@ -14,7 +12,6 @@ const OUTRANKED =
   "It is stored under other_fixes, beside a fix that was seen to work. debug_verify would prove this one too.";
 const WEAK =
   "The report is kept on the error's page. That error's text would not tell two bugs apart, so lookups show its fix only under similar.";
-const WATCHED = " It says that a live page was watched, and stopped having the error.";
 const IMPLIED = "Not needed.";
 
 export const reportOutcome = defineTool({
@@ -60,34 +57,28 @@ export const reportOutcome = defineTool({
   }),
 
   async handler({ debugLogId, project: _project, projectRoot: _projectRoot, ...report }, context) {
-    const { tenant, principal } = context;
-    const project = await findProjectOfLog(debugLogId, context);
-    const actor = { workspaceId: principal.workspace.id, projectId: project.id, by: principal.user };
-    const receipt = unwrap(await tenant.memory(project.id, (memory) => memory.report(actor, debugLogId, report)));
-    if (!receipt) throw unknownLog();
-    const wasWatched = receipt.lesson?.held && (await askLivePages(context, project.id));
-    const isOfWeak = receipt.lesson?.held && isWeak(receipt.signature);
+    const outcome = await recordOutcome(context, debugLogId, report);
+    const { project, signature, lesson, state } = outcome;
     return {
-      recorded: receipt.lesson !== undefined,
-      effect: isOfWeak
-        ? WEAK
-        : receipt.isOutranked
-          ? OUTRANKED
-          : effectOf(receipt.lesson) + (wasWatched ? WATCHED : ""),
-      state: isWeak(receipt.signature) ? "seen" : receipt.state,
-      url: errorUrl(context, project.id, receipt.signature),
+      recorded: lesson !== undefined,
+      effect: describeEffect(outcome),
+      state: isWeak(signature) ? "seen" : state,
+      url: errorUrl(context, project.id, signature),
       project: project.name,
     };
   },
 });
 
-function effectOf(lesson: Lesson | undefined): string {
+function describeEffect({ signature, lesson, isOutranked, wasWatched }: ReportedOutcome): string {
+  if (lesson?.held && isWeak(signature)) return WEAK;
+  if (isOutranked) return OUTRANKED;
   if (!lesson)
     return "This answer was already reported on or verified, and nothing changed. To report something new, call debug_error again.";
   const effects = [
     lesson.failed && "The fix that failed is listed for a week as one not to repeat.",
     lesson.wrongCause && "That cause will not be given for this error again, and lookups list it as ruled out.",
     lesson.held && "The fix that held is stored, and the next lookup of this error returns it.",
+    wasWatched && "It says that a live page was watched, and stopped having the error.",
   ].filter(Boolean);
   return effects.join(" ") || "The report is logged. It changes nothing in memory.";
 }

@@ -1,7 +1,10 @@
 import { withinDeadline } from "../../../core/deadline.ts";
 import { type Result, toResult } from "../../../core/failure.ts";
+import type { Checkout } from "../../../core/projects/checkout.ts";
+import { BROWSER_OPERATIONS } from "../../../core/protocol/browser.ts";
 import type { InputOf, OperationName, OutputOf } from "../../../core/protocol/operations.ts";
 import { type Caller, tenantFor } from "../caller.ts";
+import { chooseCheckout, chooseCheckoutToRun, type ProjectHints } from "../choose-project.ts";
 
 /** Time for a relay that is awake to answer from its memory. */
 const BRIEF_WAIT_MS = 2_000;
@@ -14,6 +17,33 @@ export function askRelay<Name extends OperationName>(
   input: InputOf<Name>,
 ): Promise<OutputOf<Name>> {
   return tenantFor(caller).relay(caller.user.id, relayId, operation, input);
+}
+
+/** A relay's answer, with the project and the folder that gave it. */
+export interface CheckoutAnswer<Output> {
+  output: Output;
+  project: string;
+  root: string;
+  note: string | undefined;
+}
+
+/** Has the checkout that the hints point to perform an operation. */
+export async function askCheckout<Name extends OperationName>(
+  caller: Caller,
+  hints: ProjectHints,
+  operation: Name,
+  input: InputOf<Name>,
+): Promise<CheckoutAnswer<OutputOf<Name>>> {
+  const choose = operation === "read_file" ? chooseCheckout : chooseCheckoutToRun;
+  const { project, checkout, note } = await choose(caller, hints);
+  const relayId = operation in BROWSER_OPERATIONS ? choosePageRelay(checkout) : checkout.relayId;
+  const output = await askRelay(caller, relayId, operation, input);
+  return { output, project: project.name, root: checkout.root, note };
+}
+
+/** The relay that knows which origins are being served, where there is one. */
+export function choosePageRelay({ servers, relayId }: Checkout): string {
+  return servers[0] ?? relayId;
 }
 
 /** Undefined when the relay does not answer at once, as when its machine is asleep. */

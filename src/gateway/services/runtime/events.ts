@@ -4,14 +4,15 @@ import { timestamp } from "../../../core/memory/recollection.ts";
 import type { Checkout } from "../../../core/projects/checkout.ts";
 import { type CapturedEvent, continues, Signal } from "../../../core/protocol/capture.ts";
 import type { InputOf } from "../../../core/protocol/operations.ts";
-import type { CallContext } from "../../mcp/tools/tool.ts";
-import { capturingRelays, readerOf } from "./relays.ts";
+import type { Caller } from "../caller.ts";
+import { askRelay } from "../relays/ask.ts";
 
 /** Of an answer's 16,000. The status has most of the rest. */
 const PAGE_CHARS = 5_000;
 const FROM_START = "start";
 
 export const ShownEvent = Signal.extend({ date: z.string() });
+export type ShownEvent = z.infer<typeof ShownEvent>;
 
 export type Filter = Pick<InputOf<"read_capture">, "sources" | "contains">;
 
@@ -19,30 +20,40 @@ interface Page {
   events: CapturedEvent[];
   remaining: number;
   dropped: number;
-  /** Where this page ended. A drain needs none. */
+  /** Where this page ended. Absent when the call had no cursor, since the relay keeps that place. */
   cursor: string | undefined;
 }
 
-/** A cursor says how far each relay has been read. That of a run has one relay, and stays with its source. */
-export function cursorOfRun(relayId: string, after: number): string {
-  return `run,${keyOf(relayId)}.${after}`;
+/** Each process that may have captured something in a checkout: its dev servers, and the relay that runs commands. */
+export function listCapturingRelays({ servers, relayId }: Checkout): string[] {
+  return [...new Set([...servers, relayId])];
+}
+
+/** Who is reading. A relay keeps a place for each, so two agents of one user each get what is new to them. */
+export function identifyReader({ credentialId, through }: Caller): string {
+  return `${credentialId} ${through?.bridge ?? ""}`;
+}
+
+/** A cursor says how far each relay has been read. A run's cursor names one relay, and reads only that run's output. */
+export function createRunCursor(relayId: string, after: number): string {
+  return `run,${abbreviateRelayId(relayId)}.${after}`;
 }
 
 /** With no cursor, what the caller has not had yet. */
 export async function readPage(
-  context: CallContext,
+  caller: Caller,
   checkout: Checkout,
   { cursor, limit, ...filter }: Filter & { cursor: string | undefined; limit: number },
 ): Promise<Page> {
   const isRun = cursor?.startsWith("run,") ?? false;
-  const starts = startsOf(cursor, capturingRelays(checkout));
+  const starts = parseCursor(cursor, listCapturingRelays(checkout));
   const pages = await Promise.all(
     starts.map(async ({ relayId, after }) => ({
       relayId,
-      ...(await context.tenant.relay(context.principal.user.id, relayId, "read_capture", {
+      ...(await askRelay(caller, relayId, "read_capture", {
         ...filter,
         ...(isRun && { sources: ["run"] }),
-        reader: readerOf(context),
+        reader: identifyReader(caller),
         after,
         limit,
         chars: Math.floor(PAGE_CHARS / Math.max(1, isRun ? 1 : checkout.servers.length)),
@@ -50,7 +61,7 @@ export async function readPage(
     })),
   );
   const total = (field: "remaining" | "dropped"): number => pages.reduce((sum, page) => sum + page[field], 0);
-  const ends = pages.map(({ relayId, next }) => `${keyOf(relayId)}.${next}`);
+  const ends = pages.map(({ relayId, next }) => `${abbreviateRelayId(relayId)}.${next}`);
   return {
     events: pages.flatMap(({ events }) => events).sort((a, b) => a.at - b.at),
     remaining: total("remaining"),
@@ -60,8 +71,8 @@ export async function readPage(
 }
 
 /** A block costs a fraction of the tokens that its lines would. */
-export function inBlocks(events: CapturedEvent[]): z.infer<typeof ShownEvent>[] {
-  const blocks: z.infer<typeof ShownEvent>[] = [];
+export function joinIntoBlocks(events: CapturedEvent[]): ShownEvent[] {
+  const blocks: ShownEvent[] = [];
   for (const { seq: _, at, ...signal } of events) {
     const last = blocks.at(-1);
     if (last && continues(last, signal)) last.text += `\n${signal.text}`;
@@ -70,11 +81,11 @@ export function inBlocks(events: CapturedEvent[]): z.infer<typeof ShownEvent>[] 
   return blocks;
 }
 
-function startsOf(cursor: string | undefined, relayIds: string[]): { relayId: string; after?: number }[] {
+function parseCursor(cursor: string | undefined, relayIds: string[]): { relayId: string; after?: number }[] {
   if (cursor === undefined) return relayIds.map((relayId) => ({ relayId }));
   if (cursor === FROM_START) return relayIds.map((relayId) => ({ relayId, after: 0 }));
   const ends = new Map([...cursor.matchAll(/,([\w-]+)\.(\d{1,15})/g)].map(([, key, after]) => [key, Number(after)]));
-  const starts = relayIds.map((relayId) => ({ relayId, after: ends.get(keyOf(relayId)) }));
+  const starts = relayIds.map((relayId) => ({ relayId, after: ends.get(abbreviateRelayId(relayId)) }));
   const known = starts.filter(({ after }) => after !== undefined);
   if (known.length > 0) return known;
   throw new Failure(
@@ -83,6 +94,6 @@ function startsOf(cursor: string | undefined, relayIds: string[]): { relayId: st
   );
 }
 
-function keyOf(relayId: string): string {
+function abbreviateRelayId(relayId: string): string {
   return relayId.slice(-6).replace(/[^\w-]/g, "_");
 }

@@ -4,8 +4,10 @@ import { Recollection, timestamp } from "../../../core/memory/recollection.ts";
 import type { Checkout } from "../../../core/projects/checkout.ts";
 import { type CapturedError, type CaptureStatus, KINDS, SOURCES } from "../../../core/protocol/capture.ts";
 import { shorten } from "../../../core/text/printable.ts";
-import type { CallContext } from "../../mcp/tools/tool.ts";
-import { capturingRelays, readerOf } from "./relays.ts";
+import { type Caller, tenantFor } from "../caller.ts";
+import { chooseCheckout, type ProjectHints } from "../choose-project.ts";
+import { askRelay } from "../relays/ask.ts";
+import { identifyReader, listCapturingRelays } from "./events.ts";
 
 const ERRORS = { shown: 8, withText: 4 };
 const CHARS = { text: 700, fix: 300, tail: 500 };
@@ -38,17 +40,23 @@ export const Status = z.object({
 });
 export type Status = z.infer<typeof Status>;
 
+/** What the checkout that the hints point to has captured. */
+export async function readStatus(caller: Caller, hints: ProjectHints): Promise<Status & { project: string }> {
+  const { project, checkout } = await chooseCheckout(caller, hints);
+  const status = await describeStatus(caller, checkout, await Promise.all(askStatuses(caller, checkout)));
+  return { ...status, project: project.name };
+}
+
 /** Marks it all as read for this caller. */
-export function askStatuses(context: CallContext, checkout: Checkout): Promise<CaptureStatus>[] {
-  const { tenant, principal } = context;
-  return capturingRelays(checkout).map((relayId) =>
-    tenant.relay(principal.user.id, relayId, "capture_status", { reader: readerOf(context) }),
+export function askStatuses(caller: Caller, checkout: Checkout): Promise<CaptureStatus>[] {
+  return listCapturingRelays(checkout).map((relayId) =>
+    askRelay(caller, relayId, "capture_status", { reader: identifyReader(caller) }),
   );
 }
 
-/** One status for a checkout, with memory's word on each error. */
+/** One status for a checkout, with what memory holds on each error. */
 export async function describeStatus(
-  { tenant, principal, receivedAt }: CallContext,
+  caller: Caller,
   { project }: Checkout,
   statuses: CaptureStatus[],
 ): Promise<Status> {
@@ -57,8 +65,8 @@ export async function describeStatus(
     .sort((a, b) => Number(Boolean(a.stopped)) - Number(Boolean(b.stopped)) || b.lastAt - a.lastAt);
   const errors = all.slice(0, ERRORS.shown);
   const signatures = errors.map(({ signature }) => signature);
-  const mayRead = principal.scopes.includes("memory:read") && errors.length > 0;
-  const known = mayRead ? await tenant.memory(project.id, (memory) => memory.recollections(signatures)) : [];
+  const mayRead = caller.scopes.includes("memory:read") && errors.length > 0;
+  const known = mayRead ? await tenantFor(caller).memory(project.id, (memory) => memory.recollections(signatures)) : [];
   const counts = SOURCES.map((source) => [source, statuses.reduce((sum, { news }) => sum + (news[source] ?? 0), 0)]);
   return {
     serving: statuses
@@ -75,14 +83,14 @@ export async function describeStatus(
         pid,
         command,
         state: ended ? `ended with ${ended.signal ?? ended.code}` : "running",
-        seconds: Math.max(0, Math.round(((ended?.at ?? receivedAt) - startedAt) / 1000)),
+        seconds: Math.max(0, Math.round(((ended?.at ?? caller.receivedAt) - startedAt) / 1000)),
       })),
     terminal: statuses.map(({ tail }) => lastLines(tail)).find(Boolean),
   };
 }
 
-/** What to do about it, in our own words. */
-export function adviceOn({ serving, errors }: Status, hasRun: boolean): string {
+/** What to do next. It quotes nothing that was captured. */
+export function adviseOnStatus({ serving, errors }: Status, hasRun: boolean): string {
   const current = errors.filter(({ stopped }) => !stopped);
   if (current.some(({ memory }) => memory?.state === "confirmed"))
     return "Memory has a fix for one of these errors. Call lookup_error with its text for the whole of it.";

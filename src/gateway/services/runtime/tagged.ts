@@ -2,8 +2,9 @@ import * as z from "zod";
 import type { Checkout } from "../../../core/projects/checkout.ts";
 import type { CapturedEvent } from "../../../core/protocol/capture.ts";
 import { shorten } from "../../../core/text/printable.ts";
-import type { CallContext } from "../../mcp/tools/tool.ts";
-import { capturingRelays, glance, readerOf } from "./relays.ts";
+import type { Caller } from "../caller.ts";
+import { tryAskRelay } from "../relays/ask.ts";
+import { identifyReader, listCapturingRelays } from "./events.ts";
 
 const TAG = "[DBG_";
 const LINES = { read: 500, shown: 5, chars: 200 };
@@ -17,14 +18,15 @@ export const Tagged = z.object({
   hits: z.number(),
   output: z.array(z.string()),
 });
+export type Tagged = z.infer<typeof Tagged>;
 
 /** Each marker in the checkout, with its hypothesis and the last lines that it printed among these events. */
 export async function taggedAmong(
-  context: CallContext,
+  caller: Caller,
   { relayId }: Checkout,
   readEvents: () => Promise<CapturedEvent[]>,
-): Promise<z.infer<typeof Tagged>[] | undefined> {
-  const { instruments = [] } = (await glance(context, relayId, "list_instruments", {})) ?? {};
+): Promise<Tagged[] | undefined> {
+  const { instruments = [] } = (await tryAskRelay(caller, relayId, "list_instruments", {})) ?? {};
   if (instruments.length === 0) return undefined;
   const events = await readEvents();
   return instruments.slice(-INSTRUMENTS_SHOWN).map(({ id, file, line, hypothesis }) => {
@@ -34,23 +36,19 @@ export async function taggedAmong(
   });
 }
 
-/** The first few hundred tagged lines that these relays hold, read or not. */
-export async function readTagged(
-  context: CallContext,
-  checkout: Checkout,
-  ofRun?: { after: number },
-): Promise<CapturedEvent[]> {
+/** The first few hundred tagged lines, read or not: of the run whose events follow `runAfter`, or else of the checkout. */
+export async function readTagged(caller: Caller, checkout: Checkout, runAfter?: number): Promise<CapturedEvent[]> {
   const wanted = {
-    reader: readerOf(context),
-    after: ofRun?.after ?? 0,
+    reader: identifyReader(caller),
+    after: runAfter ?? 0,
     contains: TAG,
     limit: LINES.read,
     chars: 100_000,
   };
   const pages = await Promise.all(
-    ofRun
-      ? [glance(context, checkout.relayId, "read_capture", { ...wanted, sources: ["run"] })]
-      : capturingRelays(checkout).map((relayId) => glance(context, relayId, "read_capture", wanted)),
+    runAfter === undefined
+      ? listCapturingRelays(checkout).map((relayId) => tryAskRelay(caller, relayId, "read_capture", wanted))
+      : [tryAskRelay(caller, checkout.relayId, "read_capture", { ...wanted, sources: ["run"] })],
   );
   return pages.flatMap((page) => page?.events ?? []).sort((a, b) => a.at - b.at);
 }

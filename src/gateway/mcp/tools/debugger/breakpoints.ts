@@ -2,9 +2,10 @@ import * as z from "zod";
 import { Failure } from "../../../../core/failure.ts";
 import { ExceptionMode } from "../../../../core/protocol/debugging.ts";
 import { OPERATIONS } from "../../../../core/protocol/operations.ts";
+import { askTarget } from "../../../services/relays/targets.ts";
 import { lineNumber, path } from "../shared/parameters.ts";
 import { defineTool } from "../tool.ts";
-import { answeredBy, askTarget, DEBUGGER, SETS_UP, whichTarget } from "./shared.ts";
+import { answeredBy, CONFIGURES, DEBUGGER, whichTarget } from "./shared.ts";
 
 const code = z.string().max(2_000).optional();
 
@@ -14,7 +15,7 @@ export const setBreakpoint = defineTool({
   title: "Set a breakpoint",
   description: "Set a breakpoint in the source as written, by file and line or by urlRegex and lineNumber.",
   // A condition or a logpoint is code.
-  annotations: { ...SETS_UP, destructiveHint: true },
+  annotations: { ...CONFIGURES, destructiveHint: true },
   input: z.strictObject({
     file: path.optional().describe("Relative to the project root."),
     line: lineNumber.optional().describe("Counting from 1."),
@@ -32,13 +33,7 @@ export const setBreakpoint = defineTool({
     if (line === undefined || (fromOne !== undefined && fromOne !== line)) {
       throw new Failure("invalid_argument", "Pass one of line, counting from 1, and lineNumber, counting from 0.");
     }
-    return askTarget(which, context, "set_breakpoint", {
-      file,
-      urlRegex,
-      line,
-      condition,
-      logMessage,
-    });
+    return askTarget(context, which, "set_breakpoint", { file, urlRegex, line, condition, logMessage });
   },
 });
 
@@ -47,13 +42,13 @@ export const removeBreakpoint = defineTool({
   name: "remove_breakpoint",
   title: "Remove a breakpoint",
   description: "Remove a breakpoint or logpoint.",
-  annotations: SETS_UP,
+  annotations: CONFIGURES,
   input: z.strictObject({
     breakpointId: z.string().max(64).optional().describe("Default: all of them."),
     ...whichTarget,
   }),
   output: OPERATIONS.remove_breakpoint.output.extend(answeredBy),
-  handler: ({ breakpointId: id, ...which }, context) => askTarget(which, context, "remove_breakpoint", { id }),
+  handler: ({ breakpointId: id, ...which }, context) => askTarget(context, which, "remove_breakpoint", { id }),
 });
 
 export const setPauseOnExceptions = defineTool({
@@ -61,8 +56,8 @@ export const setPauseOnExceptions = defineTool({
   name: "set_pause_on_exceptions",
   title: "Pause on exceptions",
   description: "Choose which exceptions pause the program. Under a test runner, which catches them, use all.",
-  annotations: SETS_UP,
+  annotations: CONFIGURES,
   input: z.strictObject({ state: ExceptionMode.describe("It starts as uncaught."), ...whichTarget }),
   output: OPERATIONS.set_exceptions.output.extend(answeredBy),
-  handler: ({ state: mode, ...which }, context) => askTarget(which, context, "set_exceptions", { mode }),
+  handler: ({ state: mode, ...which }, context) => askTarget(context, which, "set_exceptions", { mode }),
 });

@@ -1,10 +1,10 @@
 import * as z from "zod";
 import { Failure } from "../../../../core/failure.ts";
 import { TargetState } from "../../../../core/protocol/debugging.ts";
+import { askTarget, startTarget } from "../../../services/relays/targets.ts";
 import { path, projectParameters } from "../shared/parameters.ts";
-import { findCheckoutToRun } from "../shared/target.ts";
 import { defineTool } from "../tool.ts";
-import { answeredBy, askTarget, DEBUGGER, RUNS_CODE, targetName, whichTarget } from "./shared.ts";
+import { answeredBy, DEBUGGER, RUNS_CODE, targetName, whichTarget } from "./shared.ts";
 
 const word = z.string().max(8_000);
 
@@ -36,22 +36,8 @@ export const reset = defineTool({
 
   async handler({ target: launch, attach, ...which }, context) {
     if (launch && attach) throw new Failure("invalid_argument", "Pass target or attach, and not both.");
-    if (!launch && !attach) return askTarget(which, context, "start_target", {});
-
-    const { tenant, principal, through } = context;
-    const { name = "default" } = which;
-    const { project, checkout } = await findCheckoutToRun({ ...which, filePath: launch?.cwd }, context);
-    const target = { name, checkoutId: checkout.relayId, project: project.name, bridge: through?.bridge };
-    const note = (): Promise<void> => tenant.hub(principal.user.id, (hub) => hub.noteTarget(target));
-    const state = await tenant
-      .relay(principal.user.id, checkout.relayId, "start_target", { name, launch, attach })
-      .catch(async (error) => {
-        // It may have started all the same. A refused one must not take the place of the target in use.
-        if (error instanceof Failure && error.retryable) await note();
-        throw error;
-      });
-    await note();
-    return { ...state, project: project.name };
+    if (!launch && !attach) return askTarget(context, which, "start_target", {});
+    return startTarget(context, which, { launch, attach });
   },
 });
 
@@ -63,5 +49,5 @@ export const stop = defineTool({
   annotations: { ...RUNS_CODE, idempotentHint: true, openWorldHint: false },
   input: z.strictObject(whichTarget),
   output: TargetState.extend(answeredBy),
-  handler: (which, context) => askTarget(which, context, "stop_target", {}),
+  handler: (which, context) => askTarget(context, which, "stop_target", {}),
 });

@@ -1,8 +1,9 @@
 import * as z from "zod";
 import { LIMITS, type Move, TargetState } from "../../../../core/protocol/debugging.ts";
+import { askTarget } from "../../../services/relays/targets.ts";
 import { notesOf } from "../shared/parameters.ts";
 import { defineTool, type Tool } from "../tool.ts";
-import { answeredBy, askTarget, DEBUGGER, LOOKS, RUNS_CODE, SETS_UP, whichTarget } from "./shared.ts";
+import { answeredBy, CONFIGURES, DEBUGGER, READS, RUNS_CODE, whichTarget } from "./shared.ts";
 
 const DEFAULT_WAIT_MS = 20_000;
 const STILL_RUNNING = "It is still running. Call wait_for_pause to go on waiting, or pause to see where it is.";
@@ -11,7 +12,13 @@ const output = TargetState.extend(answeredBy);
 const timeoutMs = z.int().min(0).max(LIMITS.waitMs).optional().describe("Default 20000, up to 45000.");
 
 /** A tool that moves a program, waits, and answers with where it stopped. */
-function mover(name: string, title: string, move: Move, annotations: Tool["annotations"], description: string): Tool {
+function defineMove(
+  name: string,
+  title: string,
+  move: Move,
+  annotations: Tool["annotations"],
+  description: string,
+): Tool {
   return defineTool({
     ...DEBUGGER,
     name,
@@ -21,7 +28,7 @@ function mover(name: string, title: string, move: Move, annotations: Tool["annot
     input: z.strictObject({ timeoutMs, ...whichTarget }),
     output,
     async handler({ timeoutMs: waitMs = DEFAULT_WAIT_MS, ...which }, context) {
-      const state = await askTarget(which, context, "move_target", { move, waitMs });
+      const state = await askTarget(context, which, "move_target", { move, waitMs });
       return { ...state, notes: notesOf(state.state === "running" && STILL_RUNNING, ...(state.notes ?? [])) };
     },
   });
@@ -35,30 +42,30 @@ export const continueTool = defineTool({
   annotations: RUNS_CODE,
   input: z.strictObject(whichTarget),
   output,
-  handler: (which, context) => askTarget(which, context, "move_target", { move: "continue", waitMs: 0 }),
+  handler: (which, context) => askTarget(context, which, "move_target", { move: "continue", waitMs: 0 }),
 });
 
-export const resume = mover(
+export const resume = defineMove(
   "resume",
   "Resume",
   "resume",
   RUNS_CODE,
   "Run to the next pause. Every pause comes with its source, stack and locals.",
 );
-export const pause = mover("pause", "Pause", "pause", SETS_UP, "Interrupt the running program.");
-export const waitForPause = mover(
+export const pause = defineMove("pause", "Pause", "pause", CONFIGURES, "Interrupt the running program.");
+export const waitForPause = defineMove(
   "wait_for_pause",
   "Wait for a pause",
   "wait",
-  LOOKS,
+  READS,
   "Wait for a pause, or return one that has already come.",
 );
-export const stepOver = mover("step_over", "Step over", "over", RUNS_CODE, "Run the current statement.");
-export const stepInto = mover(
+export const stepOver = defineMove("step_over", "Step over", "over", RUNS_CODE, "Run the current statement.");
+export const stepInto = defineMove(
   "step_into",
   "Step into",
   "into",
   RUNS_CODE,
   "Enter the next call in the project's code.",
 );
-export const stepOut = mover("step_out", "Step out", "out", RUNS_CODE, "Run until this function returns.");
+export const stepOut = defineMove("step_out", "Step out", "out", RUNS_CODE, "Run until this function returns.");

@@ -1,21 +1,22 @@
 import * as z from "zod";
 import { OPERATIONS } from "../../../../core/protocol/operations.ts";
+import { askTarget } from "../../../services/relays/targets.ts";
 import { defineTool } from "../tool.ts";
-import { answeredBy, askTarget, DEBUGGER, frame, LOOKS, RUNS_CODE, whichTarget } from "./shared.ts";
+import { answeredBy, DEBUGGER, frame, READS, RUNS_CODE, whichTarget } from "./shared.ts";
 
 export const getVariables = defineTool({
   ...DEBUGGER,
   name: "get_variables",
   title: "Read variables",
   description: "Read a paused frame's variables, or open one value. It runs none of the program's code.",
-  annotations: LOOKS,
+  annotations: READS,
   input: z.strictObject({
     path: z.string().max(1_000).optional().describe("Such as order.lines[0]."),
     frame,
     ...whichTarget,
   }),
   output: OPERATIONS.read_variables.output.extend(answeredBy),
-  handler: ({ path, frame, ...which }, context) => askTarget(which, context, "read_variables", { path, frame }),
+  handler: ({ path, frame, ...which }, context) => askTarget(context, which, "read_variables", { path, frame }),
 });
 
 export const evaluate = defineTool({
@@ -30,5 +31,5 @@ export const evaluate = defineTool({
     ...whichTarget,
   }),
   output: OPERATIONS.evaluate.output.extend(answeredBy),
-  handler: ({ expression, frame, ...which }, context) => askTarget(which, context, "evaluate", { expression, frame }),
+  handler: ({ expression, frame, ...which }, context) => askTarget(context, which, "evaluate", { expression, frame }),
 });

@@ -5,11 +5,10 @@ import { Removal } from "../../../../core/protocol/instruments.ts";
 import { type Redactor, redact, redactCode } from "../../../../core/redaction/redact.ts";
 import { requireScope } from "../../../auth/scope.ts";
 import { findSubject, saveDiagnosis } from "../../../services/journal/save-diagnosis.ts";
-import { askLivePages } from "../../../services/runtime/live-watch.ts";
-import { notesOf, projectFields, projectParameters, storable } from "../shared/parameters.ts";
+import { checkLivePages } from "../../../services/memory/outcomes.ts";
+import { notesOf, projectFields, projectParameters, sessionId, storable } from "../shared/parameters.ts";
 import { findCheckoutToRun, findTarget, useProject } from "../shared/target.ts";
 import { defineTool } from "../tool.ts";
-import { sessionId } from "./shared.ts";
 
 /** An agent often sends an empty string for what it does not know. */
 const optional = (redactor: Redactor): z.ZodOptional<z.ZodType<string | undefined, string>> =>
@@ -70,7 +69,7 @@ export const debugCleanup = defineTool({
       throw new Failure(removal.error.code, notesOf(removal.error.message, unsaved)?.join(" ") ?? "");
 
     const saved = saving?.ok ? saving.value : undefined;
-    if (saved?.signature && rootCause.fixDescription) await askLivePages(context, saved.project_id);
+    if (saved?.signature && rootCause.fixDescription) await checkLivePages(context, saved.project_id);
     const found = removal.ok ? removal.value : undefined;
     return {
       ...found,

@@ -1,10 +1,18 @@
 import * as z from "zod";
 import { INSTRUMENT_LIMITS } from "../../../../core/protocol/instruments.ts";
 import { shorten } from "../../../../core/text/printable.ts";
-import { lineNumber, next, notesOf, path, projectFields, projectParameters, storable } from "../shared/parameters.ts";
-import { findCheckoutToRun } from "../shared/target.ts";
+import { askCheckout } from "../../../services/relays/ask.ts";
+import {
+  lineNumber,
+  next,
+  notesOf,
+  path,
+  projectFields,
+  projectParameters,
+  sessionId,
+  storable,
+} from "../shared/parameters.ts";
 import { defineTool } from "../tool.ts";
-import { sessionId } from "./shared.ts";
 
 const { codeChars, hypothesisChars } = INSTRUMENT_LIMITS;
 const code = z.string().trim().max(codeChars);
@@ -37,8 +45,7 @@ export const debugInstrument = defineTool({
   }),
 
   async handler({ filePath, lineNumber: line, expression, condition, hypothesis, ...hints }, context) {
-    const { project, checkout, note } = await findCheckoutToRun({ ...hints, filePath }, context);
-    const marker = await context.tenant.relay(context.principal.user.id, checkout.relayId, "instrument", {
+    const answer = await askCheckout(context, { ...hints, filePath }, "instrument", {
       file: filePath,
       line,
       expression,
@@ -46,13 +53,14 @@ export const debugInstrument = defineTool({
       // Redaction can make it longer.
       hypothesis: hypothesis && shorten(hypothesis, hypothesisChars),
     });
+    const { output: marker, project, note } = answer;
     return {
       markerTag: marker.id,
       file: marker.file,
       line: marker.line,
       code: marker.statement,
       hypothesis,
-      project: project.name,
+      project,
       notes: notesOf(note, `What was line ${line} is now line ${line + marker.linesAdded}.`),
       nextStep: `Run the code, read the lines tagged [${marker.id}] with debug_capture, and end with debug_cleanup. For a command that you can rerun, debug_probe shows values with no edit.`,
     };

@@ -1,10 +1,10 @@
 import * as z from "zod";
 import { PerfReport, PerfRequest } from "../../../../core/protocol/browser.ts";
 import { LIMITS } from "../../../../core/protocol/debugging.ts";
-import { notesOf, projectFields, projectParameters } from "../shared/parameters.ts";
-import { findCheckoutToRun } from "../shared/target.ts";
+import { askCheckout } from "../../../services/relays/ask.ts";
+import { addProject } from "../shared/advice.ts";
+import { projectFields, projectParameters, sessionId } from "../shared/parameters.ts";
 import { defineTool } from "../tool.ts";
-import { relayWithPages, sessionId } from "./shared.ts";
 
 export const debugPerf = defineTool({
   name: "debug_perf",
@@ -24,13 +24,10 @@ export const debugPerf = defineTool({
   }),
   output: PerfReport.extend(projectFields),
 
-  async handler({ project: name, projectRoot, sessionId: _, ...request }, context) {
-    const { project, checkout, note } = await findCheckoutToRun({ project: name, projectRoot }, context);
+  async handler({ project, projectRoot, sessionId: _, ...request }, context) {
     const input = { ...request, waitMs: LIMITS.waitMs };
-    const done = await context.tenant.relay(context.principal.user.id, relayWithPages(checkout), "measure_page", input);
-    if (done.status === "pending") {
-      return { status: "pending", project: project.name, next: "It is still measuring. Send the same call again." };
-    }
-    return { ...done.report, notes: notesOf(note, ...(done.report.notes ?? [])), project: project.name };
+    const answer = await askCheckout(context, { project, projectRoot }, "measure_page", input);
+    if (answer.output.status === "done") return addProject(answer.output.report, answer);
+    return { status: "pending", project: answer.project, next: "It is still measuring. Send the same call again." };
   },
 });

@@ -1,27 +1,23 @@
 import * as z from "zod";
 import { LIMITS } from "../../../../core/protocol/debugging.ts";
-import { type Redactor, redactCode, redactCredentials } from "../../../../core/redaction/redact.ts";
-import { printable } from "../../../../core/text/printable.ts";
+import { redactCredentials } from "../../../../core/redaction/redact.ts";
+import { storable } from "../../../http/storable.ts";
+
+export { storable };
 
 // Some clients drop a schema's bounds, so a description repeats any that a caller could meet.
 
 export const path = z.string().max(4096);
 export const lineNumber = z.int().min(1).max(100_000_000);
 
-/** A caller's own words, made safe to store. Most are a fix or a command. */
-export function storable(maxChars: number, redactor: Redactor = redactCode): z.ZodType<string, string> {
-  return z
-    .string()
-    .max(maxChars)
-    .transform((text) => redactor(printable(text)).replace(/^\n+/, "").trimEnd())
-    .refine((text) => text !== "", "it holds no visible text");
-}
-
 export const errorText = z.string().describe("The whole failing output or trace.");
 
 export const filePath = path.optional().describe("The file that threw.");
 
 export const cwd = path.optional().describe("Default: the project root.");
+
+/** debug-toolkit's users pass it to each run-time tool. None needs it. */
+export const sessionId = z.string().trim().max(128).optional();
 
 /** For the tools that run a command to its end. */
 export const runParameters = {
@@ -60,6 +56,3 @@ export function notesOf(...notes: (string | false | undefined)[]): string[] | un
   const given = notes.filter((note) => typeof note === "string");
   return given.length > 0 ? given : undefined;
 }
-
-export const CLIPPED =
-  "The error text was over 256 KB or 16,384 lines. All of it was read, and the parts that may explain its failure were kept.";

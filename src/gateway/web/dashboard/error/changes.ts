@@ -1,21 +1,20 @@
 import * as z from "zod";
-import { Failure, toResult, unwrap } from "../../../../core/failure.ts";
+import { Failure, toResult } from "../../../../core/failure.ts";
 import { changedLines } from "../../../../core/fixes/diff.ts";
 import { FIX_KINDS } from "../../../../core/memory/events.ts";
-import { FIX_CHANGED, noSuchError, type Review } from "../../../../core/memory/review.ts";
+import { FIX_CHANGED, noSuchError } from "../../../../core/memory/review.ts";
 import { findFixAt } from "../../../../core/memory/stored-fixes.ts";
 import { redactCode } from "../../../../core/redaction/redact.ts";
 import { printable } from "../../../../core/text/printable.ts";
 import { refuse } from "../../../http/error-response.ts";
-import { storable } from "../../../mcp/tools/shared/parameters.ts";
-import { withdraw } from "../../../services/accounts/withdraw.ts";
+import { pathTo } from "../../../http/paths.ts";
+import { storable } from "../../../http/storable.ts";
+import { flushChanges, readError, reviewFix, withdraw } from "../../../services/memory/review.ts";
 import { field } from "../../pages/visit.ts";
 import { done } from "../notice.ts";
 import { parseForm } from "../parts/forms.tsx";
-import { pathTo } from "../paths.ts";
 import { FIX_CHARS, showFixForm, showForgetForm } from "./forms.tsx";
-import { ifPossible } from "./if-possible.ts";
-import { dossierOf, type Subject } from "./subject.ts";
+import { type Subject, tryPostgres } from "./subject.ts";
 
 const STALE_FORM = "The fix changed while you were writing, so yours is not saved yet. Save again to store it anyway.";
 
@@ -46,12 +45,12 @@ export async function correct(subject: Subject): Promise<Response> {
   const { c } = subject.member;
   const saved = await toResult(() => {
     const { fix: fixAt, ...correction } = parseForm(Correction, c);
-    return review(subject, { fixAt, correction });
+    return reviewFix(subject.member, subject, { fixAt, correction });
   });
   if (saved.ok)
     return finish(subject, saved.value ? "Saved. The next lookup returns this fix." : "The fix says that already.");
 
-  const { record } = await dossierOf(subject);
+  const { record } = await readError(subject.member, subject);
   const { message } = await refuse(new Failure(saved.error.code, saved.error.message), c);
   const typed = { text: field(c, "text"), diff: field(c, "diff"), kind: field(c, "kind") };
   const fix = findFixAt(record, Number(field(c, "fix") || Number.NaN)) ?? record.fix;
@@ -63,35 +62,31 @@ export async function correct(subject: Subject): Promise<Response> {
 
 export async function judge(subject: Subject): Promise<Response> {
   const { fix: fixAt, held, next } = parseForm(Verdict, subject.member.c);
-  await review(subject, { fixAt, held: held === "yes" });
+  await reviewFix(subject.member, subject, { fixAt, held: held === "yes" });
   const notice =
     held === "yes" ? "The fix is confirmed, and agents get it." : "Agents are now told not to apply that fix.";
   return finish(subject, notice, next);
 }
 
 export async function retract(subject: Subject): Promise<Response> {
-  const { member, actor, signature } = subject;
+  const { member, project, signature } = subject;
   const { fix } = parseForm(z.object({ fix: FixAt }), member.c);
-  if (await withdraw(member.c.env, actor, { signature }, "retracted", fix))
+  if (await withdraw(member, project.id, { signature }, "retracted", fix))
     return finish(subject, "The fix is retracted, and stays as history.");
-  const { record } = await dossierOf(subject);
+  const { record } = await readError(subject.member, subject);
   throw new Failure("invalid_argument", record.fix ? FIX_CHANGED : "This error has no fix to retract.");
 }
 
 export async function forget(subject: Subject): Promise<Response> {
-  const { member, actor, signature } = subject;
-  if (field(member.c, "confirm") !== "yes") return showForgetForm(subject, (await dossierOf(subject)).record);
-  if (!(await withdraw(member.c.env, actor, { signature }, "forgotten"))) throw noSuchError();
+  const { member, project, signature } = subject;
+  if (field(member.c, "confirm") !== "yes")
+    return showForgetForm(subject, (await readError(subject.member, subject)).record);
+  if (!(await withdraw(member, project.id, { signature }, "forgotten"))) throw noSuchError();
   return finish(subject, "The error is forgotten.", pathTo(member, "/errors"));
-}
-
-async function review({ member, actor, signature }: Subject, said: Review): Promise<boolean> {
-  return unwrap(await member.tenant.memory(actor.projectId, (memory) => memory.review(actor, signature, said)));
 }
 
 /** The lists are read from Postgres, so it gets the change before the next page is asked for. */
 async function finish({ member, project, path }: Subject, notice: string, next = path): Promise<Response> {
-  const flushed = member.tenant.memory(project.id, (memory) => memory.flush());
-  await ifPossible(member, flushed);
+  await tryPostgres(member, flushChanges(member, project.id));
   return done(member.c, next, notice);
 }

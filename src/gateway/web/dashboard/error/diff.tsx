@@ -17,7 +17,7 @@ interface Line {
 /** Signs as well as colours tell its lines apart. */
 export const Diff: FC<{ diff: string; isNumbered: boolean }> = ({ diff, isNumbered }) => {
   if (diff.trim() === "") return null;
-  const lines = linesOf(printable(shorten(diff, MAX.chars)).trimEnd());
+  const lines = parseDiff(printable(shorten(diff, MAX.chars)).trimEnd());
   const hasNumbers = isNumbered && lines.some(({ number }) => number);
   return (
     <div class="diff">
@@ -38,7 +38,7 @@ export const Diff: FC<{ diff: string; isNumbered: boolean }> = ({ diff, isNumber
 };
 
 /** Lenient, since people edit diffs by hand and leave the counts wrong. A removed line has its old number. */
-function linesOf(diff: string): Line[] {
+function parseDiff(diff: string): Line[] {
   const rows = diff.split("\n");
   const lines: Line[] = [];
   let next: { old: number; now: number } | undefined;
@@ -47,7 +47,7 @@ function linesOf(diff: string): Line[] {
     const [before, after] = [text, rows[at + 1] ?? ""].map((row) => FILE.exec(row)?.[1]);
     const hunk = HUNK.exec(text);
     if (before && after && text.startsWith("-") && rows[at + 1]?.startsWith("+")) {
-      lines.push({ kind: "file", text: nameOf(before, after) });
+      lines.push({ kind: "file", text: describeFile(before, after) });
       at++;
     } else if (hunk) {
       next = { old: Number(hunk[1]), now: Number(hunk[2]) };
@@ -62,7 +62,7 @@ function linesOf(diff: string): Line[] {
   return lines;
 }
 
-function nameOf(before: string, after: string): string {
+function describeFile(before: string, after: string): string {
   const path = (after === "/dev/null" ? before : after).replace(/^[ab]\/|\t.*/g, "");
   return after === "/dev/null" ? `${path} (deleted)` : before === "/dev/null" ? `${path} (new)` : path;
 }

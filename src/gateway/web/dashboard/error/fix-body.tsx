@@ -19,7 +19,7 @@ export const FixBody: FC<{ fix: FixText }> = ({ fix }) => (
 /** Words that may end in a change: a pasted diff, or the changed lines that memory keeps of a past fix. */
 export const Advice: FC<{ text: string }> = ({ text: stored }) => {
   const text = printable(shorten(stored, MAX.chars));
-  const start = DIFF_START.exec(text)?.index ?? startOfChangedLines(text);
+  const start = DIFF_START.exec(text)?.index ?? findChangedLines(text);
   const words = text.slice(0, start).trimEnd();
   return (
     <>
@@ -30,7 +30,7 @@ export const Advice: FC<{ text: string }> = ({ text: stored }) => {
 };
 
 /** Without an added line, lines that start with a dash are a list. */
-function startOfChangedLines(text: string): number {
+function findChangedLines(text: string): number {
   const lines = text.split("\n");
   const changed = lines.slice(lines.findLastIndex((line) => changedLines(line).length === 0) + 1);
   return text.length - (changed.some((line) => line.startsWith("+")) ? changed.join("\n").length : 0);

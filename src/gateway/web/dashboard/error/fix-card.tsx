@@ -47,7 +47,7 @@ export const FixCards: FC<{ subject: Subject; record: ErrorRecord }> = ({ subjec
   );
 };
 
-interface OfFix {
+interface FixProps {
   subject: Subject;
   record: ErrorRecord;
   fix: StoredFix;
@@ -55,9 +55,9 @@ interface OfFix {
   index: number;
 }
 
-const FixCard: FC<OfFix> = (props) => {
+const FixCard: FC<FixProps> = (props) => {
   const { subject, record, fix, index } = props;
-  const doubt = doubtAbout(record, fix);
+  const doubt = describeDoubt(record, fix);
   const isWatched = fix.evidence === "reported" && fix.watched !== undefined;
   const evidence = isWatched ? "watched" : fix.controlled ? "controlled" : fix.evidence;
   const { label, meaning } = EVIDENCE[evidence];
@@ -92,7 +92,7 @@ const FixCard: FC<OfFix> = (props) => {
   );
 };
 
-function doubtAbout(record: ErrorRecord, fix: StoredFix): string | undefined {
+function describeDoubt(record: ErrorRecord, fix: StoredFix): string | undefined {
   if (isTrusted(record, Date.now(), [fix])) return undefined;
   const state = fixState(fix);
   if (state === "anti_pattern") return "This fix did not hold. Agents are told not to apply it.";
@@ -102,7 +102,7 @@ function doubtAbout(record: ErrorRecord, fix: StoredFix): string | undefined {
   return "Somebody saw this fix fail in the last week, so it is not being offered.";
 }
 
-const Actions: FC<OfFix> = ({ subject, record, fix, index }) => {
+const Actions: FC<FixProps> = ({ subject, record, fix, index }) => {
   const { member, path } = subject;
   const { c } = member;
   const which = { fix: String(fix.at) };

@@ -9,8 +9,8 @@ const END = { lines: 15, chars: 2_000 };
 export const LongText: FC<{ text: string }> = ({ text }) => {
   const lines = text.split("\n");
   if (lines.length <= SHORT.lines && text.length <= SHORT.chars) return <Verbatim text={text} />;
-  const head = fitting(lines);
-  const tail = fitting(lines.slice(head.length).reverse()).reverse();
+  const head = takeLinesThatFit(lines);
+  const tail = takeLinesThatFit(lines.slice(head.length).reverse()).reverse();
   const middle = lines.slice(head.length, lines.length - tail.length);
   return (
     <div class="long-text">
@@ -24,7 +24,7 @@ export const LongText: FC<{ text: string }> = ({ text }) => {
   );
 };
 
-function fitting(lines: string[]): string[] {
+function takeLinesThatFit(lines: string[]): string[] {
   let room = END.chars;
   return lines.slice(0, END.lines).filter((line) => {
     room -= line.length;

@@ -1,20 +1,19 @@
 import type { FC } from "hono/jsx";
-import type { Dossier } from "../../../../../durable-objects/memory/memory-store.ts";
 import { isWeak } from "../../../../core/errors/signature/sign.ts";
 import { stateOf } from "../../../../core/memory/record.ts";
 import { printable, shorten } from "../../../../core/text/printable.ts";
 import { latestSessions } from "../../../../db/journal/sessions.ts";
+import { pathTo } from "../../../http/paths.ts";
 import { readLatest } from "../../../services/journal/history.ts";
+import { type Dossier, readError } from "../../../services/memory/review.ts";
 import { may } from "../member.tsx";
 import { Card, Details, Facts } from "../parts/blocks.tsx";
 import { oneLine } from "../parts/one-line.ts";
 import { counted, figure, State, Time } from "../parts/text.tsx";
-import { pathTo } from "../paths.ts";
 import { render } from "../shell.tsx";
 import { FixCards } from "./fix-card.tsx";
-import { ifPossible } from "./if-possible.ts";
 import { EarlierFixes, FailedFixes, RuledOutCauses, Sessions, SimilarErrors } from "./related.tsx";
-import { dossierOf, type Subject } from "./subject.ts";
+import { type Subject, tryPostgres } from "./subject.ts";
 import { TIMELINE_EVENTS, Timeline } from "./timeline.tsx";
 import { ReadTrace, readingOf } from "./trace.tsx";
 
@@ -26,9 +25,9 @@ export async function showError(subject: Subject): Promise<Response> {
   const { member, project, signature, path } = subject;
   const about = { projectId: project.id, signature };
   const [dossier, events, sessions = []] = await Promise.all([
-    dossierOf(subject),
-    ifPossible(member, readLatest(member, about, TIMELINE_EVENTS)),
-    ifPossible(member, latestSessions(member.journal, about, SESSIONS_LISTED)),
+    readError(member, subject),
+    tryPostgres(member, readLatest(member, about, TIMELINE_EVENTS)),
+    tryPostgres(member, latestSessions(member.journal, about, SESSIONS_LISTED)),
   ]);
   const { record, file, similar } = dossier;
   const { diagnosis } = record;

@@ -1,35 +1,25 @@
-import type { Dossier } from "../../../../../durable-objects/memory/memory-store.ts";
-import { isProjectId } from "../../../../core/ids.ts";
-import type { Actor } from "../../../../core/memory/events.ts";
-import { noSuchError } from "../../../../core/memory/review.ts";
-import type { ProjectRef } from "../../../../core/projects/project.ts";
-import { Signature } from "../../../../core/transfer/events.ts";
-import { findSignature } from "../../../mcp/tools/shared/log.ts";
+import { withinDeadline } from "../../../../core/deadline.ts";
+import { asFailure } from "../../../http/failures.ts";
+import { errorPath, pathTo } from "../../../http/paths.ts";
+import { type ErrorRef, resolveError } from "../../../services/memory/review.ts";
 import type { Member } from "../member.tsx";
-import { errorPath, pathTo } from "../paths.ts";
 
-/** The error that an address names, and who is asking. Memory may not hold it. */
-export interface Subject {
+const POSTGRES_MS = 3_000;
+
+/** The error that a page is about, and who is asking. */
+export interface Subject extends ErrorRef {
   member: Member;
-  actor: Actor;
-  project: ProjectRef;
-  signature: string;
   path: string;
 }
 
-export async function subjectOf(member: Member): Promise<Subject> {
-  const { c, tenant, place, user } = member;
-  const { project: projectId = "", signature: asked = "" } = c.req.param();
-  const isWellFormed = isProjectId(projectId) && Signature.safeParse(asked).success;
-  const [project] = isWellFormed ? await tenant.gate((gate) => gate.findProjects(projectId)) : [];
-  if (!project) throw noSuchError();
-  const signature = await findSignature(tenant, project.id, asked);
-  const actor = { workspaceId: place.id, projectId, by: { id: user.id, email: user.email } };
-  return { member, actor, project, signature, path: pathTo(member, errorPath(projectId, signature)) };
+export async function findSubject(member: Member): Promise<Subject> {
+  const { project = "", signature = "" } = member.c.req.param();
+  const error = await resolveError(member, project, signature);
+  return { ...error, member, path: pathTo(member, errorPath(project, error.signature)) };
 }
 
-export async function dossierOf({ member, project, signature }: Subject): Promise<Dossier> {
-  const dossier = await member.tenant.memory(project.id, (memory) => memory.dossier(signature));
-  if (!dossier) throw noSuchError();
-  return dossier;
+/** For work on Postgres, which an error's page can do without. Undefined if it is slow or fails. A defect is logged. */
+export function tryPostgres<T>({ c }: Member, work: Promise<T>): Promise<T | undefined> {
+  const tried = work.catch((error) => void asFailure(error, "error page", c.var.requestId));
+  return withinDeadline(tried, POSTGRES_MS);
 }

@@ -1,19 +1,19 @@
 import type { FC } from "hono/jsx";
 import { type HistoryEntry, historyOf } from "../../../../core/journal/history.ts";
 import type { MemoryEvent } from "../../../../core/memory/events.ts";
+import { logPath, pathTo, sessionPath } from "../../../http/paths.ts";
 import type { Member } from "../member.tsx";
 import { Card, Details, Empty } from "../parts/blocks.tsx";
 import { oneLine } from "../parts/one-line.ts";
 import { counted, Time, type Tone } from "../parts/text.tsx";
-import { logPath, pathTo, sessionPath } from "../paths.ts";
 import { runsOf } from "./runs.ts";
 
 export const TIMELINE_EVENTS = 50;
 const OPEN_ENTRIES = 12;
 
-type Told = [title: string, tone: Tone];
+type Caption = [title: string, tone: Tone];
 
-const BY_KIND: Record<HistoryEntry["kind"], Told> = {
+const BY_KIND: Record<HistoryEntry["kind"], Caption> = {
   debug_error: ["Debugged", "plain"],
   debug_investigate: ["Investigated", "plain"],
   debug_verify: ["Verified, with no proof", "plain"],
@@ -27,7 +27,7 @@ const BY_KIND: Record<HistoryEntry["kind"], Told> = {
 };
 
 /** Where the result says more than the kind. */
-const BY_RESULT = new Map<string, Told>([
+const BY_RESULT = new Map<string, Caption>([
   ["debug_verify still_failing", ["Verified: still failing", "bad"]],
   ["debug_verify different_error", ["Verified: a different error", "warn"]],
   ["report_outcome failed", ["A fix failed", "bad"]],
@@ -39,7 +39,7 @@ const BY_RESULT = new Map<string, Told>([
   ["judged failed", ["Said that the fix did not hold", "bad"]],
 ]);
 
-function tell({ kind, result, fix, failed_fix }: HistoryEntry): Told {
+function chooseCaption({ kind, result, fix, failed_fix }: HistoryEntry): Caption {
   if (kind === "debug_verify" && fix) return ["Fix proved", "good"];
   if (kind === "report_outcome" && fix) return [failed_fix ? "One fix failed, another held" : "Fix reported", "good"];
   return BY_RESULT.get(`${kind} ${result}`) ?? BY_KIND[kind];
@@ -69,7 +69,7 @@ export const Timeline: FC<{ member: Member; events: MemoryEvent[] | undefined }>
 
 const Entry: FC<{ member: Member; entry: HistoryEntry; times: number }> = ({ member, entry, times }) => {
   const { author, date, command, debug_log_id: logId, session_id: sessionId } = entry;
-  const [title, tone] = tell(entry);
+  const [title, tone] = chooseCaption(entry);
   const path = logId ? logPath(logId) : sessionId && sessionPath(sessionId);
   return (
     <li class={tone}>

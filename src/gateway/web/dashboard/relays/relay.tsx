@@ -1,19 +1,15 @@
 import type { FC } from "hono/jsx";
-import type { OnlineRelay } from "../../../../../durable-objects/hub/connections.ts";
 import { type Deed, HISTORY } from "../../../../core/protocol/history.ts";
-import type { OutputOf } from "../../../../core/protocol/operations.ts";
 import type { GrantList } from "../../../../core/protocol/setup.ts";
+import { pathTo } from "../../../http/paths.ts";
+import { type ListedRelay, MAX_RELAYS_ASKED } from "../../../services/relays/relays.ts";
 import type { Member } from "../member.tsx";
 import { Card, Facts } from "../parts/blocks.tsx";
 import { Action } from "../parts/forms.tsx";
 import { oneLine } from "../parts/one-line.ts";
 import { Badge, figure, Time } from "../parts/text.tsx";
-import { pathTo } from "../paths.ts";
 
-/** What a relay said of itself, or why it said nothing. */
-export type Told = OutputOf<"describe_relay"> | string;
-
-const KINDS: Record<OnlineRelay["kind"], { what: string; command: string }> = {
+const KINDS: Record<ListedRelay["kind"], { what: string; command: string }> = {
   relay: { what: "Relay", command: "dejabug relay" },
   bridge: { what: "A local agent's", command: "dejabug mcp" },
   server: { what: "Dev server", command: "dejabug serve" },
@@ -21,8 +17,8 @@ const KINDS: Record<OnlineRelay["kind"], { what: string; command: string }> = {
 const OPEN_LINES = 8;
 const GRANTS_SHOWN = 20;
 
-export const Relay: FC<{ member: Member; relay: OnlineRelay; told: Told }> = ({ member, relay, told }) => {
-  const { id, kind, root, machine, project, version, connectedAt } = relay;
+export const Relay: FC<{ member: Member; relay: ListedRelay }> = ({ member, relay }) => {
+  const { id, kind, root, machine, project, version, connectedAt, description } = relay;
   const folder = oneLine(root);
   const facts = {
     Kind: (
@@ -34,7 +30,7 @@ export const Relay: FC<{ member: Member; relay: OnlineRelay; told: Told }> = ({ 
     Folder: <code>{folder}</code>,
     Version: oneLine(version),
     Connected: <Time at={connectedAt} />,
-    May: typeof told !== "string" && <Grants {...told.grants} />,
+    May: description?.ok && <Grants {...description.value.grants} />,
   };
   const action = pathTo(member, "/relays/disconnect");
   const button = (
@@ -46,15 +42,20 @@ export const Relay: FC<{ member: Member; relay: OnlineRelay; told: Told }> = ({ 
     <Card title={oneLine(project.name) || project.id} aside={button}>
       <div class="relay">
         <Facts facts={facts} />
-        {typeof told === "string" ? (
-          <p class="quiet">{told}, so its grants and what was done through it are not shown.</p>
+        {description?.ok ? (
+          <History entries={description.value.history} />
         ) : (
-          <History deeds={told.history} />
+          <p class="quiet">{explainSilence(relay)}, so its grants and what was done through it are not shown.</p>
         )}
       </div>
     </Card>
   );
 };
+
+function explainSilence({ wasAsked, description }: ListedRelay): string {
+  if (!wasAsked) return `Only the newest ${MAX_RELAYS_ASKED} relays are asked`;
+  return description ? "It declined to answer" : "It did not answer in time";
+}
 
 const Grants: FC<GrantList> = ({ run, all, origins }) => {
   const granted = [
@@ -75,22 +76,22 @@ const Grants: FC<GrantList> = ({ run, all, origins }) => {
   );
 };
 
-const History: FC<{ deeds: Deed[] }> = ({ deeds }) => (
+const History: FC<{ entries: Deed[] }> = ({ entries }) => (
   <div>
     <h3>Done through it</h3>
-    {deeds.length === 0 ? <p class="quiet">Nothing yet.</p> : <Deeds deeds={deeds.slice(0, OPEN_LINES)} />}
-    {deeds.length > OPEN_LINES && (
+    {entries.length === 0 ? <p class="quiet">Nothing yet.</p> : <Entries entries={entries.slice(0, OPEN_LINES)} />}
+    {entries.length > OPEN_LINES && (
       <details>
-        <summary class="quiet">{deeds.length - OPEN_LINES} earlier</summary>
-        <Deeds deeds={deeds.slice(OPEN_LINES)} />
+        <summary class="quiet">{entries.length - OPEN_LINES} earlier</summary>
+        <Entries entries={entries.slice(OPEN_LINES)} />
       </details>
     )}
   </div>
 );
 
-const Deeds: FC<{ deeds: Deed[] }> = ({ deeds }) => (
+const Entries: FC<{ entries: Deed[] }> = ({ entries }) => (
   <ol class="deeds">
-    {deeds.map(({ line, agoMs, times }) => (
+    {entries.map(({ line, agoMs, times }) => (
       <li>
         <small>
           <Time at={Date.now() - agoMs} />

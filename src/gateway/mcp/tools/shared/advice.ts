@@ -1,0 +1,35 @@
+import type { Presence } from "../../../../core/fixes/presence.ts";
+import type { PreparedRequest } from "../../../services/diagnosis/request.ts";
+import type { CheckoutAnswer } from "../../../services/relays/ask.ts";
+import { notesOf } from "./parameters.ts";
+
+// What several tools say alike.
+
+/** What to do about a confirmed fix, by whether the caller's checkout has it. */
+export const ADVICE_BY_PRESENCE: Record<Presence["presence"], string> = {
+  absent: "This checkout does not have the fix yet. Pick it up: pull or merge it, or apply its diff.",
+  drifted: "The code here has changed since the fix. Pick it up by making the same change by hand.",
+  present:
+    "This checkout has the fix already, so this may be another cause. If the error stays after a rebuild, reinstall or restart, call debug_error.",
+};
+
+/** Followed by what the text lacks. */
+export const TOO_VAGUE = "This text is not enough to tell one bug from another, so it was matched to none.";
+
+export const CLIPPED =
+  "The error text was over 256 KB or 16,384 lines. All of it was read, and the parts that may explain its failure were kept.";
+
+/** What was cut, ignored or out of reach when an error's text was read. */
+export function listRequestNotes({ recognition, choice, noCheckoutNote }: PreparedRequest): string[] {
+  const { weakness } = recognition.errors[0];
+  const notes = [weakness && `${TOO_VAGUE} ${weakness}`, recognition.clipped && CLIPPED, choice.note, noCheckoutNote];
+  return notesOf(...notes) ?? [];
+}
+
+/** A relay's report as a tool's answer. */
+export function addProject<Report extends { notes?: string[] | undefined }>(
+  report: Report,
+  { project, note }: CheckoutAnswer<unknown>,
+): Report & { project: string } {
+  return { ...report, notes: notesOf(note, ...(report.notes ?? [])), project };
+}

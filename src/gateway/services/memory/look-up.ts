@@ -1,0 +1,76 @@
+import { findStoredFixes } from "../../../analysis/stored-fix.ts";
+import { type Recognition, recognise } from "../../../core/errors/recognise.ts";
+import type { Sighted } from "../../../core/memory/events.ts";
+import { failuresOf } from "../../../core/memory/failures.ts";
+import { type FoundFix, fitToCheckout, patchesOf } from "../../../core/memory/fit.ts";
+import { EMPTY_MEMORY, type Lookup, lookUp, type Query, queryOf } from "../../../core/memory/lookup.ts";
+import type { Recollection } from "../../../core/memory/recollection.ts";
+import type { ProjectFiles } from "../../../core/protocol/proof.ts";
+import { type Caller, tenantFor } from "../caller.ts";
+import { chooseProject, createActor, ensureProject, type ProjectChoice, type ProjectHints } from "../choose-project.ts";
+import { askRelay } from "../relays/ask.ts";
+
+/** Time for a relay that is awake to read a few files, and no more. */
+const FIND_FIX_MS = 750;
+
+export interface ErrorLookup {
+  memory: Lookup;
+  choice: ProjectChoice;
+  recognition: Recognition;
+}
+
+/** What memory holds on the error in a text. It changes nothing. */
+export async function lookUpError(caller: Caller, text: string, hints: ProjectHints): Promise<ErrorLookup> {
+  const recognition = recognise(text);
+  const mentioned = recognition.errors[0].locations.map(({ file }) => file);
+  const choice = await chooseProject(caller, { ...hints, mentioned }, { mayBeStale: true });
+  // A command line compares the fixes with its own files, and needs every diff whole for that.
+  const read = hints.repository ? readMemory : lookUpInProject;
+  return { memory: await read(caller, choice, queryOf(recognition.errors)), choice, recognition };
+}
+
+/** What memory holds, with the fix that fits the caller's checkout first. */
+export async function lookUpInProject(caller: Caller, choice: ProjectChoice, query: Query): Promise<Lookup> {
+  const memory = await readMemory(caller, choice, query);
+  const relayId = caller.scopes.includes("relay") ? choice.checkout?.relayId : undefined;
+  const found = await findStoredFixes(memory, relayId, (...ask) => askRelay(caller, ...ask), FIND_FIX_MS);
+  return fitToCheckout(memory, found);
+}
+
+interface FailedRun extends Pick<Sighted, "witness"> {
+  command: string;
+  files?: ProjectFiles | undefined;
+  /** Which of the stored diffs the checkout has. Undefined until the caller has seen them and looked. */
+  foundFixes?: FoundFix[] | undefined;
+}
+
+/**
+ * Records a failed run whose error has just been looked up, and gives the error's state afterwards. Whether the failure
+ * counts against a stored diff depends on whether the checkout has that diff. So until the caller has said, nothing
+ * is recorded, and it is asked to send the run again.
+ */
+export async function recordFailedRun(
+  caller: Caller,
+  { memory, choice, recognition }: ErrorLookup,
+  { command, witness, files, foundFixes }: FailedRun,
+): Promise<{ stateNow?: string; needsFoundFixes?: true }> {
+  // A key that may only read still gets its lookup.
+  if (!caller.scopes.includes("memory:write")) return {};
+  // Only a key that may run a relay is believed about what a checkout holds.
+  const found = caller.scopes.includes("relay") ? foundFixes : [];
+  if (!found && patchesOf(memory).length > 0) return { needsFoundFixes: true };
+
+  const { id } = await ensureProject(caller, choice);
+  const run = { failures: failuresOf(recognition, files), reproCommand: command, witness };
+  const after: Recollection = await tenantFor(caller).memory(
+    id,
+    (stub) => stub.sightRun(createActor(caller, id), run, found ?? []),
+    { mayRetry: false },
+  );
+  return { stateNow: fitToCheckout(after, found ?? []).state };
+}
+
+async function readMemory(caller: Caller, { project }: ProjectChoice, query: Query): Promise<Lookup> {
+  if (!project.id) return lookUp(query, EMPTY_MEMORY, caller.receivedAt);
+  return tenantFor(caller).memory(project.id, (stub) => stub.lookup(query));
+}

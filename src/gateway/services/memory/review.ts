@@ -1,0 +1,68 @@
+import type { Dossier } from "../../../../durable-objects/memory/memory-store.ts";
+import type { Withdrawal, Withdrawn } from "../../../../durable-objects/memory/withdrawals.ts";
+import { unwrap } from "../../../core/failure.ts";
+import { isProjectId } from "../../../core/ids.ts";
+import type { ErrorKey } from "../../../core/memory/error-key.ts";
+import { noSuchError, type Review } from "../../../core/memory/review.ts";
+import type { ProjectRef } from "../../../core/projects/project.ts";
+import { Signature } from "../../../core/transfer/events.ts";
+import { recordAudit } from "../../../db/audit.ts";
+import { type Caller, tenantFor } from "../caller.ts";
+import { createActor } from "../choose-project.ts";
+import { findSignature } from "./find-error.ts";
+
+export type { Dossier };
+
+const AUDIT_ACTIONS = { retracted: "fix_retracted", forgotten: "error_forgotten" } as const;
+
+/** One error of one project. Memory may not hold it. */
+export interface ErrorRef {
+  project: ProjectRef;
+  signature: string;
+}
+
+/** The error that a page's URL names. */
+export async function resolveError(caller: Caller, projectId: string, signature: string): Promise<ErrorRef> {
+  const isWellFormed = isProjectId(projectId) && Signature.safeParse(signature).success;
+  const [project] = isWellFormed ? await tenantFor(caller).gate((gate) => gate.findProjects(projectId)) : [];
+  if (!project) throw noSuchError();
+  return { project, signature: await findSignature(caller, project.id, signature) };
+}
+
+/** All that memory holds on an error. */
+export async function readError(caller: Caller, { project, signature }: ErrorRef): Promise<Dossier> {
+  const dossier = await tenantFor(caller).memory(project.id, (memory) => memory.dossier(signature));
+  if (!dossier) throw noSuchError();
+  return dossier;
+}
+
+/** Stores a person's correction of a fix, or verdict on it. False when memory says so already. */
+export async function reviewFix(caller: Caller, { project, signature }: ErrorRef, review: Review): Promise<boolean> {
+  const actor = createActor(caller, project.id);
+  return unwrap(await tenantFor(caller).memory(project.id, (memory) => memory.review(actor, signature, review)));
+}
+
+/** Retracts an error's fix or forgets the error, with a line in the audit trail. Gives what was there, if anything. */
+export async function withdraw(
+  caller: Caller,
+  projectId: string | undefined,
+  error: ErrorKey,
+  type: Withdrawal,
+  fixAt?: number,
+): Promise<Withdrawn | undefined> {
+  if (!projectId) return undefined;
+  const { env, workspace, user } = caller;
+  const was = await tenantFor(caller).memory(projectId, (memory) =>
+    memory.withdraw(createActor(caller, projectId), error, type, fixAt),
+  );
+  if (!was) return undefined;
+  const entry = { action: AUDIT_ACTIONS[type], subject: projectId, detail: was.signature };
+  // The event is the record. With Postgres down, a missing line in the trail must not report the change as undone.
+  await recordAudit(env, { ...entry, workspaceId: workspace.id, actor: user.email }).catch(() => {});
+  return was;
+}
+
+/** Delivers a project's latest changes to Postgres, which the dashboard's lists are read from. */
+export async function flushChanges(caller: Caller, projectId: string): Promise<void> {
+  unwrap(await tenantFor(caller).memory(projectId, (memory) => memory.flush()));
+}
