@@ -112,14 +112,9 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
     return log && this.#buildKey(log.signature);
   }
 
-  /** Stores proofs, and gives the fix of the error in question. */
-  observe(actor: Actor, observations: Observation[], logId?: string): Learned | undefined {
-    return this.#proofs.observe(actor, observations, logId)[0];
-  }
-
-  /** Stores proofs, and gives each of their fixes that will be offered. */
-  learn(actor: Actor, observations: Observation[]): Learned[] {
-    return this.#proofs.observe(actor, observations).flatMap((it) => (it && it.state !== "anti_pattern" ? it : []));
+  /** Stores proofs, and gives each one's fix, or undefined where memory does not hold it. */
+  observe(actor: Actor, observations: Observation[], logId?: string): (Learned | undefined)[] {
+    return this.#proofs.observe(actor, observations, logId);
   }
 
   sightRun(actor: Actor, run: WatchedRun, found: FoundFix[]): Recollection {

@@ -6,7 +6,7 @@ import type { Proof } from "../core/protocol/proof.ts";
 import { describeOldGateway, isTooOld, USER_AGENT_PREFIX } from "../core/protocol/versions.ts";
 import { VERSION } from "../core/version.ts";
 import type { Account } from "./account.ts";
-import { send, valueIn } from "./http.ts";
+import { parseAnswer, send } from "./http.ts";
 
 // Only what the commands read is named here. The rest passes through to `--json`, a newer gateway's too.
 const [text, maybeText] = [z.string(), z.optional(z.string())];
@@ -111,7 +111,7 @@ export class RemoteMemory {
     const body = JSON.stringify({ repository: this.#repository, workspace, ...fields });
     const answer = await send(this.account, `/api/memory/${path}`, headers, body);
     try {
-      return valueIn(origin, answer, schema);
+      return parseAnswer(origin, answer, schema);
     } catch (error) {
       // A success of another shape may be an old gateway's.
       if (answer.status === 200) await this.#refuseOldGateway();

@@ -7,7 +7,7 @@ import { BATCH } from "../../core/transfer/batches.ts";
 import { JournalLine, readRow } from "../../core/transfer/rows.ts";
 import type { AppEnv } from "../http/env.ts";
 import { parseBody } from "../http/parse-arguments.ts";
-import { projectParameters } from "../mcp/tools/shared/parameters.ts";
+import { projectName } from "../http/storable.ts";
 import { requireBinding, requireScope } from "../services/auth/access.ts";
 import { type Caller, createCaller } from "../services/caller.ts";
 import { readBackupPage } from "../services/transfer/backup.ts";
@@ -17,7 +17,7 @@ import { restoreBatch } from "../services/transfer/restore.ts";
 
 /** `workspace` is what the caller's checkout is bound to. It can only make a call fail. */
 const Bound = z.object({ workspace: z.string().optional() });
-const { project } = projectParameters;
+const project = projectName.optional();
 const rows = z.array(z.unknown()).max(BATCH.rows);
 
 const Backup = Bound.extend({ cursor: z.string().optional() });

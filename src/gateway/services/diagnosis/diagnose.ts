@@ -11,7 +11,7 @@ import type { OutputOf } from "../../../core/protocol/operations.ts";
 import { REDACTED } from "../../../core/redaction/detector.ts";
 import { type Caller, tenantFor } from "../caller.ts";
 import { createActor, useProject } from "../choose-project.ts";
-import { noteActivity } from "../memory/outcomes.ts";
+import { noteActivity } from "../journal/history.ts";
 import { askCheckout, askRelay, type CheckoutAnswer, choosePageRelay } from "../relays/ask.ts";
 import { type ErrorDescription, type PreparedRequest, prepareRequest } from "./request.ts";
 

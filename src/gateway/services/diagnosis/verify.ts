@@ -1,19 +1,18 @@
 import { quote } from "../../../core/debug/quote.ts";
 import { recognise } from "../../../core/errors/recognise.ts";
 import { isWeak } from "../../../core/errors/signature/sign.ts";
-import { Failure } from "../../../core/failure.ts";
 import type { Edit } from "../../../core/fixes/change.ts";
-import { signatureOfSession } from "../../../core/ids.ts";
 import type { ErrorKey } from "../../../core/memory/error-key.ts";
 import { type Lookup, queryOf } from "../../../core/memory/lookup.ts";
 import { LIMITS } from "../../../core/protocol/debugging.ts";
 import type { Verification } from "../../../core/protocol/proof.ts";
-import { findSession } from "../../../db/journal/sessions.ts";
-import { type Caller, journalFor, tenantFor } from "../caller.ts";
+import { type Caller, tenantFor } from "../caller.ts";
 import { type CheckoutChoice, chooseCheckoutToRun, type ProjectHints } from "../choose-project.ts";
+import { noteActivity } from "../journal/history.ts";
+import { findSubject } from "../journal/save-diagnosis.ts";
 import { findLogError } from "../memory/find-error.ts";
 import { lookUpInProject } from "../memory/look-up.ts";
-import { noteActivity, type StoredProofs, storeProofs } from "../memory/outcomes.ts";
+import { type StoredProofs, storeProofs } from "../memory/outcomes.ts";
 import { askRelay } from "../relays/ask.ts";
 
 interface VerifyRequest extends ProjectHints {
@@ -90,15 +89,8 @@ async function findSessionError(
   caller: Caller,
   id: string | undefined,
 ): Promise<Partial<ErrorKey> & { projectId?: string }> {
-  if (id === undefined) return {};
-  const signature = signatureOfSession(id);
-  if (signature) return { signature };
-  const session = id.includes("\0") ? undefined : await findSession(journalFor(caller), id);
-  if (session) return { projectId: session.project_id, ...(session.signature && { signature: session.signature }) };
-  throw new Failure(
-    "not_found",
-    "No session has that sessionId. Pass one from debug_investigate or the journal, or leave it out.",
-  );
+  const { session, ...subject } = await findSubject(caller, id);
+  return session?.signature ? { ...subject, signature: session.signature } : subject;
 }
 
 function createUntried(reason = ""): Verification {

@@ -15,7 +15,7 @@ interface Subject {
   projectId?: string;
 }
 
-type Finding = Partial<
+export type Finding = Partial<
   Record<"diagnosis" | "trigger" | "errorFile" | "causeFile" | "fixDescription", string | undefined>
 >;
 

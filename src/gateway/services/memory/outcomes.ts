@@ -1,6 +1,6 @@
 import type { Learned } from "../../../../durable-objects/memory/proof-writer.ts";
 import { unwrap } from "../../../core/failure.ts";
-import type { Activity, Lesson, Report } from "../../../core/memory/events.ts";
+import type { Lesson, Report } from "../../../core/memory/events.ts";
 import { observationsOf } from "../../../core/memory/observation.ts";
 import type { MemoryState } from "../../../core/memory/record.ts";
 import type { ProjectRef, Repository } from "../../../core/projects/project.ts";
@@ -50,9 +50,9 @@ export async function storeProofs(
   proofs: Proof[],
   logId?: string,
 ): Promise<StoredProofs> {
-  const observations = observationsOf(proofs).map((each) => ({ ...each, logId: each.logId ?? logId }));
+  const [actor, observations] = [createActor(caller, projectId), observationsOf(proofs)];
   const all: (Learned | undefined)[] = await tenantFor(caller).memory(projectId, (memory) =>
-    memory.learn(createActor(caller, projectId), observations),
+    memory.observe(actor, observations, logId),
   );
   return { first: all[0], offered: all.flatMap((each) => (each && each.state !== "anti_pattern" ? each : [])) };
 }
@@ -65,18 +65,6 @@ export async function storeRepositoryProofs(
 ): Promise<StoredProofs & { project: ProjectRef }> {
   const project = await ensureProject(caller, await chooseProject(caller, { repository }));
   return { ...(await storeProofs(caller, project.id, proofs)), project };
-}
-
-/** Adds a line to an error's history, if memory holds that error and the caller may write. */
-export async function noteActivity(
-  caller: Caller,
-  projectId: string | undefined,
-  signature: string | undefined,
-  activity: Activity,
-): Promise<void> {
-  if (!projectId || !signature || !caller.scopes.includes("memory:write")) return;
-  const actor = createActor(caller, projectId);
-  await tenantFor(caller).memory(projectId, (memory) => memory.note(actor, signature, activity), { mayRetry: false });
 }
 
 /** Tells memory of the errors that a live page saw stop. True if that strengthened a fix. */

@@ -2,12 +2,14 @@ import type { Dossier } from "../../../../durable-objects/memory/memory-store.ts
 import type { Withdrawal, Withdrawn } from "../../../../durable-objects/memory/withdrawals.ts";
 import { unwrap } from "../../../core/failure.ts";
 import { isProjectId } from "../../../core/ids.ts";
+import type { StoredSession } from "../../../core/journal/rows.ts";
 import type { ErrorKey } from "../../../core/memory/error-key.ts";
 import { noSuchError, type Review } from "../../../core/memory/review.ts";
 import type { ProjectRef } from "../../../core/projects/project.ts";
 import { Signature } from "../../../core/transfer/events.ts";
 import { recordAudit } from "../../../db/audit.ts";
-import { type Caller, tenantFor } from "../caller.ts";
+import { latestSessions } from "../../../db/journal/sessions.ts";
+import { type Caller, journalFor, tenantFor } from "../caller.ts";
 import { createActor } from "../choose-project.ts";
 import { findSignature } from "./find-error.ts";
 
@@ -34,6 +36,15 @@ export async function readError(caller: Caller, { project, signature }: ErrorRef
   const dossier = await tenantFor(caller).memory(project.id, (memory) => memory.dossier(signature));
   if (!dossier) throw noSuchError();
   return dossier;
+}
+
+/** The journal's latest sessions about an error. */
+export function listErrorSessions(
+  caller: Caller,
+  { project, signature }: ErrorRef,
+  limit: number,
+): Promise<StoredSession[]> {
+  return latestSessions(journalFor(caller), { projectId: project.id, signature }, limit);
 }
 
 /** Stores a person's correction of a fix, or verdict on it. False when memory says so already. */

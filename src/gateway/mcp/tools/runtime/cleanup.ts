@@ -1,13 +1,9 @@
 import * as z from "zod";
-import { Failure, toResult, unwrap } from "../../../../core/failure.ts";
 import { CHARS } from "../../../../core/journal/rows.ts";
 import { Removal } from "../../../../core/protocol/instruments.ts";
 import { type Redactor, redact, redactCode } from "../../../../core/redaction/redact.ts";
-import { requireScope } from "../../../auth/scope.ts";
-import { findSubject, saveDiagnosis } from "../../../services/journal/save-diagnosis.ts";
-import { checkLivePages } from "../../../services/memory/outcomes.ts";
+import { cleanUp } from "../../../services/runtime/cleanup.ts";
 import { notesOf, projectFields, projectParameters, sessionId, storable } from "../shared/parameters.ts";
-import { findCheckoutToRun, findTarget, useProject } from "../shared/target.ts";
 import { defineTool } from "../tool.ts";
 
 /** An agent often sends an empty string for what it does not know. */
@@ -17,7 +13,7 @@ const optional = (redactor: Redactor): z.ZodOptional<z.ZodType<string | undefine
     .transform((text) => (text.trim() ? text : undefined))
     .pipe(storable(CHARS.short, redactor).optional())
     .optional();
-const told = optional(redact);
+const prose = optional(redact);
 
 export const debugCleanup = defineTool({
   name: "debug_cleanup",
@@ -27,9 +23,9 @@ export const debugCleanup = defineTool({
   description: "Remove all that debug_instrument wrote, and save the diagnosis for debug_recall and lookup_error.",
   annotations: { readOnlyHint: false, destructiveHint: false, idempotentHint: true, openWorldHint: false },
   input: z.strictObject({
-    diagnosis: told,
+    diagnosis: prose,
     rootCause: z
-      .strictObject({ trigger: told, errorFile: told, causeFile: told, fixDescription: optional(redactCode) })
+      .strictObject({ trigger: prose, errorFile: prose, causeFile: prose, fixDescription: optional(redactCode) })
       .optional(),
     sessionId: sessionId.describe("Names the error. A debug_log_id will do."),
     ...projectParameters,
@@ -45,43 +41,22 @@ export const debugCleanup = defineTool({
   }),
 
   async handler({ diagnosis, rootCause = {}, sessionId, ...hints }, context) {
-    const { tenant, principal } = context;
-    // Neither half may hold up the other: markers go while Postgres is down, and a diagnosis is kept with no relay.
-    const subject = await toResult(() => findSubject(context, sessionId));
-    const where = { ...hints, project: hints.project ?? (subject.ok ? subject.value.projectId : undefined) };
-    const target = await findTarget(where, context);
-    const removal = await toResult(async () => {
-      const { checkout } = await findCheckoutToRun(where, context);
-      return tenant.relay(principal.user.id, checkout.relayId, "remove_instruments", {});
+    const { choice, removal, saved, unsavedNote } = await cleanUp(context, hints, sessionId, {
+      diagnosis,
+      ...rootCause,
     });
-
-    const hasLesson = [diagnosis, ...Object.values(rootCause)].some(Boolean);
-    const saving = hasLesson
-      ? await toResult(async () => {
-          requireScope(principal, "memory:write", "Saving it");
-          const about = unwrap(subject);
-          const projectId = about.projectId ?? (await useProject(target, context)).id;
-          return saveDiagnosis(context, { ...about, projectId }, { diagnosis, ...rootCause });
-        })
-      : undefined;
-    const unsaved = saving && !saving.ok && `The diagnosis was not saved. ${saving.error.message}`;
-    if (!removal.ok && !saving?.ok)
-      throw new Failure(removal.error.code, notesOf(removal.error.message, unsaved)?.join(" ") ?? "");
-
-    const saved = saving?.ok ? saving.value : undefined;
-    if (saved?.signature && rootCause.fixDescription) await checkLivePages(context, saved.project_id);
     const found = removal.ok ? removal.value : undefined;
     return {
       ...found,
       verified: found?.left.length === 0,
       savedToMemory: saved !== undefined,
       session_id: saved?.id,
-      project: target.project.name,
+      project: choice.project.name,
       notes: notesOf(
-        target.note,
+        choice.note,
         !removal.ok && `No marker was removed. ${removal.error.message} \`dejabug cleanup\` does it offline.`,
         Boolean(found?.staged.length) && "The files under staged must be added to git again before a commit.",
-        unsaved,
+        unsavedNote,
         saved?.signature === null &&
           "No error was named, so debug_recall finds this and lookup_error does not. To name one, pass a debug_log_id or debug_investigate's sessionId as sessionId.",
       ),

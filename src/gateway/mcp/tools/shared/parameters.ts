@@ -1,7 +1,6 @@
 import * as z from "zod";
 import { LIMITS } from "../../../../core/protocol/debugging.ts";
-import { redactCredentials } from "../../../../core/redaction/redact.ts";
-import { storable } from "../../../http/storable.ts";
+import { projectName, storable } from "../../../http/storable.ts";
 
 export { storable };
 
@@ -39,7 +38,7 @@ export const runParameters = {
 };
 
 export const projectParameters = {
-  project: storable(200, redactCredentials).optional().describe("Name or id, if there are several."),
+  project: projectName.optional().describe("Name or id, if there are several."),
   projectRoot: path.optional().describe("The repository's absolute path."),
 };
 

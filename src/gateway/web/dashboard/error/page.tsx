@@ -2,10 +2,9 @@ import type { FC } from "hono/jsx";
 import { isWeak } from "../../../../core/errors/signature/sign.ts";
 import { stateOf } from "../../../../core/memory/record.ts";
 import { printable, shorten } from "../../../../core/text/printable.ts";
-import { latestSessions } from "../../../../db/journal/sessions.ts";
 import { pathTo } from "../../../http/paths.ts";
 import { readLatest } from "../../../services/journal/history.ts";
-import { type Dossier, readError } from "../../../services/memory/review.ts";
+import { type Dossier, listErrorSessions, readError } from "../../../services/memory/review.ts";
 import { may } from "../member.tsx";
 import { Card, Details, Facts } from "../parts/blocks.tsx";
 import { oneLine } from "../parts/one-line.ts";
@@ -23,11 +22,10 @@ const DIAGNOSIS_CHARS = 4_000;
 
 export async function showError(subject: Subject): Promise<Response> {
   const { member, project, signature, path } = subject;
-  const about = { projectId: project.id, signature };
   const [dossier, events, sessions = []] = await Promise.all([
     readError(member, subject),
-    tryPostgres(member, readLatest(member, about, TIMELINE_EVENTS)),
-    tryPostgres(member, latestSessions(member.journal, about, SESSIONS_LISTED)),
+    tryPostgres(member, readLatest(member, { projectId: project.id, signature }, TIMELINE_EVENTS)),
+    tryPostgres(member, listErrorSessions(member, subject, SESSIONS_LISTED)),
   ]);
   const { record, file, similar } = dossier;
   const { diagnosis } = record;

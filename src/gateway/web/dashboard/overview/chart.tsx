@@ -1,5 +1,5 @@
 import type { FC } from "hono/jsx";
-import type { DayCounts } from "../../../../db/errors/daily-counts.ts";
+import type { DayCounts } from "../../../services/memory/overview.ts";
 import { counted, figure } from "../parts/text.tsx";
 
 const PLOT = { height: 200, labels: 22, leastBar: 2 };
@@ -9,15 +9,15 @@ const BARS = { errors: 0.12, fixes: 0.52, width: 0.36 };
 
 const dates = new Intl.DateTimeFormat("en", { month: "short", day: "numeric", timeZone: "UTC" });
 const compact = new Intl.NumberFormat("en", { notation: "compact" });
-const dateOf = (day: number): string => dates.format(day * 86_400_000);
+const formatDay = (day: number): string => dates.format(day * 86_400_000);
 
 /** Widths are percentages and there is no viewBox, so on a phone the bars narrow and the text keeps its size. */
 export const Chart: FC<{ days: DayCounts[] }> = ({ days }) => {
-  const top = 2 * roundedUp(Math.max(...days.flatMap(({ errors, fixes }) => [errors, fixes])) / 2);
+  const top = 2 * roundUp(Math.max(...days.flatMap(({ errors, fixes }) => [errors, fixes])) / 2);
   const across = (at: number): string => `${((100 * at) / days.length).toFixed(2)}%`;
-  const heightOf = (count: number): number => Math.round((PLOT.height * count) / top);
+  const scale = (count: number): number => Math.round((PLOT.height * count) / top);
   const bar = (series: "errors" | "fixes", count: number, at: number) => {
-    const height = Math.max(heightOf(count), PLOT.leastBar);
+    const height = Math.max(scale(count), PLOT.leastBar);
     const place = { x: across(at + BARS[series]), y: PLOT.height - height, width: across(BARS.width), height };
     return count > 0 && <rect class={`of-${series}`} {...place} rx="1" />;
   };
@@ -26,7 +26,7 @@ export const Chart: FC<{ days: DayCounts[] }> = ({ days }) => {
       <svg role="img" width="100%" height={PLOT.height + PLOT.labels}>
         <title>{`New errors and fixes on each of the last ${days.length} days. The table below has the figures.`}</title>
         {[0, top / 2, top].map((count) => {
-          const y = PLOT.height - heightOf(count) + 0.5;
+          const y = PLOT.height - scale(count) + 0.5;
           return (
             <>
               <line x1="0" x2="100%" y1={y} y2={y} />
@@ -38,13 +38,13 @@ export const Chart: FC<{ days: DayCounts[] }> = ({ days }) => {
         })}
         {days.map(({ day, errors, fixes }, at) => (
           <g>
-            <title>{`${dateOf(day)}: ${counted(errors, "new error")}, ${counted(fixes, "fix", "fixes")}`}</title>
+            <title>{`${formatDay(day)}: ${counted(errors, "new error")}, ${counted(fixes, "fix", "fixes")}`}</title>
             <rect class="day" x={across(at)} width={across(1)} height={PLOT.height} />
             {bar("errors", errors, at)}
             {bar("fixes", fixes, at)}
             {(days.length - 1 - at) % DAYS_PER_LABEL === 0 && (
               <text x={across(at + 0.5)} y={PLOT.height + PLOT.labels - 4} text-anchor="middle">
-                {dateOf(day)}
+                {formatDay(day)}
               </text>
             )}
           </g>
@@ -69,7 +69,7 @@ const Table: FC<{ days: DayCounts[] }> = ({ days }) => (
       <tbody>
         {days.toReversed().map(({ day, errors, fixes }) => (
           <tr>
-            <th scope="row">{dateOf(day)}</th>
+            <th scope="row">{formatDay(day)}</th>
             <td>{figure(errors)}</td>
             <td>{figure(fixes)}</td>
           </tr>
@@ -80,7 +80,7 @@ const Table: FC<{ days: DayCounts[] }> = ({ days }) => (
 );
 
 /** To a whole number with one significant digit, and at least 2. */
-function roundedUp(value: number): number {
+function roundUp(value: number): number {
   const least = Math.max(value, 2);
   const unit = 10 ** Math.floor(Math.log10(least));
   return Math.ceil(least / unit) * unit;

@@ -1,29 +1,29 @@
 import type { FC } from "hono/jsx";
 import { percent } from "../../../../core/journal/stats.ts";
 import { type Period, parseLimit, type Standing } from "../../../../core/limits.ts";
-import type { DayCounts } from "../../../../db/errors/daily-counts.ts";
+import type { DayCounts } from "../../../services/memory/overview.ts";
 import { Card } from "../parts/blocks.tsx";
 import { Badge, counted, figure, Time } from "../parts/text.tsx";
 import { Chart } from "./chart.tsx";
 
 const PERIOD_NAMES: Record<Period, string> = { daily: "Today", monthly: "This month" };
 
-function total(days: DayCounts[], of: keyof DayCounts): number {
+function sumDays(days: DayCounts[], of: keyof DayCounts): number {
   return days.reduce((sum, day) => sum + day[of], 0);
 }
 
 export const OverTime: FC<{ days: DayCounts[] }> = ({ days }) => (
   <Card title="Errors and fixes" aside={<small>{days.length} days</small>}>
     <p class="legend">
-      <span class="of-errors">{counted(total(days, "errors"), "new error")}</span>{" "}
-      <span class="of-fixes">{counted(total(days, "fixes"), "fix", "fixes")}</span>
+      <span class="of-errors">{counted(sumDays(days, "errors"), "new error")}</span>{" "}
+      <span class="of-fixes">{counted(sumDays(days, "fixes"), "fix", "fixes")}</span>
     </p>
     <Chart days={days} />
   </Card>
 );
 
 export const MemoryHits: FC<{ days: DayCounts[] }> = ({ days }) => {
-  const [hits, answers] = [total(days, "fromMemory"), total(days, "answers")];
+  const [hits, answers] = [sumDays(days, "fromMemory"), sumDays(days, "answers")];
   return (
     <Card title="Memory had the answer" aside={<small>{days.length} days</small>}>
       {answers > 0 && <p class="share">{percent(hits, answers)}%</p>}
@@ -38,7 +38,7 @@ export const MemoryHits: FC<{ days: DayCounts[] }> = ({ days }) => {
 export const Usage: FC<{ standings: Standing[] }> = ({ standings }) => (
   <Card title="Usage">
     {standings.map((standing) => (
-      <Use standing={standing} />
+      <PeriodUsage standing={standing} />
     ))}
     <p class="quiet">
       Only <code>debug_error</code> answers count.
@@ -46,7 +46,7 @@ export const Usage: FC<{ standings: Standing[] }> = ({ standings }) => (
   </Card>
 );
 
-const Use: FC<{ standing: Standing }> = ({ standing: { period, used, resets_at, limit: notation } }) => {
+const PeriodUsage: FC<{ standing: Standing }> = ({ standing: { period, used, resets_at, limit: notation } }) => {
   const limit = parseLimit(notation);
   const isReached = limit !== undefined && used >= limit.answers;
   return (

@@ -1,19 +1,16 @@
 import { Hono } from "hono";
-import { readDailyCounts } from "../../../../db/errors/daily-counts.ts";
-import { listErrors } from "../../../../db/errors/list.ts";
+import { pathTo } from "../../../http/paths.ts";
+import { readOverview } from "../../../services/memory/overview.ts";
 import type { PageEnv } from "../../pages/visit.ts";
 import { Connect } from "../connect/connect.tsx";
 import { ErrorRows, withProjects } from "../errors/rows.tsx";
 import { Incomplete, survey } from "../errors/survey.tsx";
 import { asMember } from "../member.tsx";
 import { Card } from "../parts/blocks.tsx";
-import { pathTo } from "../paths.ts";
 import { render } from "../shell.tsx";
-import { ComingBack, comingBack } from "./coming-back.tsx";
+import { ComingBack } from "./coming-back.tsx";
 import { MemoryHits, OverTime, Usage } from "./figures.tsx";
 
-const DAYS = 30;
-const LATEST_ROWS = 6;
 const HEADING = { title: "Overview", section: "Overview" } as const;
 
 export const overviewPages = new Hono<PageEnv>();
@@ -21,13 +18,10 @@ export const overviewPages = new Hono<PageEnv>();
 export const overview = asMember("read", async (member) => {
   const surveyed = await survey(member);
   const { projects, standings, isComplete } = surveyed;
-  const [latest, days, returning] = await Promise.all([
-    listErrors(member.journal, { limit: LATEST_ROWS }),
-    readDailyCounts(member.journal, DAYS),
-    comingBack(member, projects, DAYS),
-  ]);
+  const { latest, days, returning } = await readOverview(member, projects);
   if (latest.length === 0 && isComplete) return render(member, HEADING, <Connect member={member} />);
 
+  const comingBack = returning.flatMap((error) => withProjects([error], projects).map((row) => ({ ...error, ...row })));
   const header = (
     <div class="line apart">
       <h1>{HEADING.title}</h1>
@@ -48,7 +42,7 @@ export const overview = asMember("read", async (member) => {
           <Usage standings={standings} />
         </div>
       </div>
-      <ComingBack member={member} errors={returning} />
+      <ComingBack member={member} errors={comingBack} />
       <Card title="Latest errors" aside={<a href={pathTo(member, "/errors")}>All errors</a>}>
         <ErrorRows member={member} errors={withProjects(latest, projects)} />
       </Card>
