@@ -49,9 +49,7 @@ export function applyHunks(before: string, hunks: LineHunk[]): string {
   return text + lines.slice(next).join("");
 }
 
-/**
- * Applies the change from `before` to `after` to `other`. Undefined when `other` differs in the lines that it edits.
- */
+/** Makes the change from `before` to `after` in `other`. Undefined when `other` differs in the edited lines. */
 export function rebase(before: string, after: string, other: string): string | undefined {
   const [own, theirs] = [splitIntoHunks(before, after).flat(), splitIntoHunks(before, other).flat()];
   const end = ({ at, removed }: LineHunk): number => at + removed.length;
@@ -67,9 +65,7 @@ function splitLines(text: string): string[] {
   return text.match(/[^\n]*\n|[^\n]+/g) ?? [];
 }
 
-/**
- * Splits a block whose lines were edited in place into one hunk for each line, and one for each run added or removed.
- */
+/** Where lines were edited in place, makes a hunk of each, and of each run added or removed between them. */
 function pairLines(block: LineHunk): LineHunk[] {
   const { at, removed, added } = block;
   const lines = [...removed, ...added];

@@ -33,9 +33,7 @@ export class ProjectIndex {
     return this.#files.has(path);
   }
 
-  /**
-   * The first candidate that exists. If the change added or deleted it, the next ones too, up to one that it did not.
-   */
+  /** The candidates that exist, up to the first that exists on both sides of the change. */
   pick(candidates: string[]): string[] {
     const files = [...new Set(candidates)].filter((path) => this.has(path));
     const lasting = files.findIndex((path) => !this.isAddedOrDeleted(path));

@@ -27,10 +27,9 @@ const MANIFEST_BY_LOCKFILE = new Map(
   }).flatMap(([manifest, lockfiles]) => lockfiles.map((lockfile) => [lockfile, manifest])),
 );
 
-/**
- * A name in quotes. COMPOUND is a name with a separator or an inner capital, such as `no-unused` or `esModuleInterop`.
- */
+/** A name in quotes. */
 const QUOTED = /["'`‘](?:--?)?([@\w][\w@/.-]{1,80})["'`’]/g;
+/** A name that is no ordinary word, such as `no-unused-vars` or `esModuleInterop`. */
 const COMPOUND = /(?<![\w/.@-])(?:--)?(@?[A-Za-z][a-z\d]*(?:(?:[-_/][A-Za-z]|[A-Z])[a-z\d]*)+)(?![\w/-]|\.\w)/g;
 const THROWN_IN_PACKAGE = /.*(?:node_modules|site-packages)\/((?:@[^/]+\/)?[^/]+)/;
 /** Words too common, in both manifests and errors, to connect the two. */
@@ -82,9 +81,7 @@ export function changesScript(path: string, changedLines: string, lines: ScriptL
   );
 }
 
-/**
- * The lines that only one side has. Trailing commas are ignored, since adding a list item gives the previous line one.
- */
+/** The lines that only one side has. Trailing commas are ignored: a new list item gives the line above it one. */
 export function joinChangedLines({ before = "", after = "" }: FileChange): string {
   const split = (text: string): Set<string> => new Set(text.split("\n").map((line) => line.trim().replace(/,$/, "")));
   const [was, is] = [split(before), split(after)];

@@ -21,9 +21,7 @@ const STRING_OR_COMMENT = /"[^"]*"|'[^']*'|\/\/.*|\s#.*/g;
 const TEMPLATE = /`[^`]*`/g;
 const STATEMENT = /^\s*(?:return|if|else|for|while|switch|match|case|await|throw|new|catch)\b/;
 
-/**
- * A pattern for lines that declare one of these names, in most languages. It suits both `git grep -E` and JavaScript.
- */
+/** Matches lines that declare one of these names, in most languages. It suits `git grep -E` and JavaScript alike. */
 export function buildDeclarationPattern(names: string[]): string {
   const name = `(${names.map(literally).join("|")})`;
   return [

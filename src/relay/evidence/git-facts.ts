@@ -39,9 +39,7 @@ export async function gatherGitFacts(ranges: LineRange[], survey: Survey): Promi
   };
 }
 
-/**
- * Computed here from both versions, each redacted whole, since a hunk of git's diff could start inside a private key.
- */
+/** Both versions are redacted whole and compared here, since a hunk of git's could start inside a private key. */
 async function diffUncommitted(path: string, survey: Survey): Promise<string> {
   const { status, stdout } = await git(survey.root.path, ["cat-file", "blob", `HEAD:./${path}`]);
   if (status !== 0 || stdout.length > MAX_BLOB_CHARS || stdout.includes("\0")) return "";

@@ -55,9 +55,7 @@ export function misspeltFrom(path: string, real: string[]): string | undefined {
   return found.length === 1 ? found[0] : undefined;
 }
 
-/**
- * Either the stem or the extension must be exact. Otherwise a long extension would allow a short name too many typos.
- */
+/** The stem or the extension must be exact, or a long extension would allow a short name too many typos. */
 function findNearestFileName(name: string, candidates: string[]): string | undefined {
   const [stem, extension] = splitExtension(name);
   const parts = candidates.map(splitExtension);

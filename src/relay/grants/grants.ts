@@ -62,9 +62,7 @@ export class Grants {
     return { run: [...new Set(runs.map(({ text }) => text))], all, origins };
   }
 
-  /**
-   * Throws unless the relay may install a tool. No run grant covers that, since an install runs other people's code.
-   */
+  /** Throws unless a tool may be installed. No run grant covers that, since it runs other people's code. */
   async permitInstall(command: Command, typed: string): Promise<void> {
     if ((await this.#readAllowed()).all || (await this.#questions?.allows(this.#root, command, typed))) return;
     throw new Failure(
@@ -83,10 +81,7 @@ export class Grants {
     return this.#permit(launch, await this.#readAllowed(), this.#questions);
   }
 
-  /**
-   * Like `permit`, for background work: it asks nobody and does not throw. With `isNamed`, `allow --all` does not
-   * count.
-   */
+  /** Like `permit`, but asks nobody and does not throw. With `isNamed`, `allow --all` does not count. */
   async findGranted(command: string, { isNamed = false } = {}): Promise<Command | undefined> {
     const { all, ...rest } = await this.#readAllowed();
     return this.#permit({ command, cwd: "." }, { ...rest, all: all && !isNamed }, undefined).catch(unlessDefect);
@@ -119,9 +114,7 @@ export class Grants {
     );
   }
 
-  /**
-   * The config is read each time, so `dejabug allow` needs no restart. A grant that cannot be parsed allows nothing.
-   */
+  /** Read each time, so `dejabug allow` needs no restart. A grant that cannot be parsed allows nothing. */
   async #readAllowed(): Promise<Allowed> {
     const config = await readConfig().catch(unlessDefect);
     const { run = [], all = false, origins = [] } = storedGrants(config ?? {}, this.#root) ?? {};

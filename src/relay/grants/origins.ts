@@ -1,9 +1,7 @@
 import { Failure } from "../../core/failure.ts";
 import { shorten } from "../../core/text/printable.ts";
 
-/**
- * The URL standard allows quotes, commas and stars in a host. We do not: origins go into commands and browser flags.
- */
+/** A URL's host may hold quotes, commas and stars. Ours may not, since it goes into commands and browser flags. */
 const PLAIN_HOST = /^(?:[\w.-]+|\[[\da-f:]+\])$/;
 
 /** The origin of an http or https address. */

@@ -67,9 +67,7 @@ export class Questions {
   }
 }
 
-/**
- * Whether storing `typed` as a grant would allow only this command and subsets of its tests. A final `*` allows more.
- */
+/** Whether `typed`, as a grant, would allow only this command and subsets of its tests. A final `*` allows more. */
 async function isExactGrant(root: Root, typed: string, command: Command): Promise<boolean> {
   const grant = await parseRunGrant(root, typed).catch(unlessDefect);
   return grant !== undefined && !grant.takesMore && isDeepStrictEqual(grant.command, command);

@@ -9,9 +9,7 @@ import { type Root, within } from "../root.ts";
 import type { Command } from "../run/command.ts";
 import { explain } from "./command-line.ts";
 
-/**
- * A URL or a `~` path. `test:unit` is a script's name, so a scheme counts only before a slash, or if runtimes load it.
- */
+/** A URL or a `~` path. Since `test:unit` is a script's name, only known schemes count without a slash after them. */
 const ELSEWHERE =
   /^\s*(?:~|[a-z][\w+.-]*:[/\\]|(?:file|data|blob|node|npm|jsr|git|github|gitlab|bitbucket|gist|link|https?):)/i;
 

@@ -5,9 +5,7 @@ import type { Checkout } from "../checkout.ts";
 export const PENDING = { status: "pending" } as const;
 export const SEND_AGAIN = "It is still running. Send the same call again.";
 
-/**
- * Handles one kind of request from the gateway. `did` is a line for the relay's owner, who sees every remote action.
- */
+/** Handles one kind of request. `did` is a line for the relay's owner, who sees every remote action. */
 export type Operation<Name extends OperationName> = (
   checkout: Checkout,
   input: InputOf<Name>,

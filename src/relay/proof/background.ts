@@ -17,15 +17,11 @@ import { findRepeatable, openWorkFolder, type WaitingWork } from "./waiting-work
 
 const RETRY_MS = 5_000;
 
-/**
- * Work that `debug_verify` has begun. Its first case has a verdict, and the caller may still be waiting for the fix.
- */
-export interface StartedWork {
+/** Work from `debug_verify`. Its first case has a verdict, and the caller may still be waiting for the fix. */
+interface StartedWork {
   setup: ExperimentSetup;
   verified: Verified;
-  /**
-   * Receives the first case's finding. Returns true if the caller is still waiting, so that their answer will show it.
-   */
+  /** Receives the first case's finding. Returns whether the caller is still waiting, and so will be shown it. */
   onFirst(finding: Finding): boolean;
 }
 
@@ -52,9 +48,7 @@ export class Background {
     return this.#stopping.signal;
   }
 
-  /**
-   * A runner that stops if the command's grant is withdrawn. A run allowed at the terminal has no grant, and goes on.
-   */
+  /** The runner stops if the command's grant is withdrawn. A run allowed at the terminal has no grant, and goes on. */
   async openRunner(typed: string, pass: Pick<Pass, "isClaimed">): Promise<TreeRunner> {
     const isGranted = async (): Promise<boolean> =>
       Boolean(await findRepeatable(this.#root, this.#grants, typed, pass));
@@ -67,15 +61,15 @@ export class Background {
   /** Finishes work that `debug_verify` began. It takes over the runner, and closes it. */
   finish(work: WaitingWork, started: StartedWork): Promise<void> {
     const [folder, name] = [openWorkFolder(), nameForNow(this.#root)];
-    let isStarted = false;
+    let hasLock = false;
     const run = async (): Promise<void> => {
-      isStarted = true;
+      hasLock = true;
       await folder.write(name, work).catch(unlessDefect);
       await this.#run(name, work, started);
     };
     // If the lock cannot be written, as on a full disk, the work is done anyway. It just would not survive a restart.
     const locked = whileLocked(folder.pathTo(name), run).catch((error: unknown) =>
-      isStarted ? Promise.reject(error) : run(),
+      hasLock ? Promise.reject(error) : run(),
     );
     return this.#track(locked.finally(() => started.setup.runner.close()));
   }

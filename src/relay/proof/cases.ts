@@ -47,9 +47,7 @@ const Finding = z.object({
 });
 export type Finding = z.infer<typeof Finding>;
 
-/**
- * A command's last pass. With it `debug_verify` can test a fix that the hook has learned, and answer a repeated call.
- */
+/** Kept so that `debug_verify` can test a fix that the hook has learned, and answer a repeated call. */
 const LastPass = z.object({
   tree: z.string(),
   cases: z.array(Case),
@@ -67,9 +65,7 @@ export interface PassingRun {
   isCertain: boolean;
 }
 
-/**
- * The open failures that a run ends, newest first: its own command's, and other commands' tests that it shows passing.
- */
+/** The open failures that a run ends, newest first: its command's own, and any other test that it shows passing. */
 export async function findCases(root: Root, run: PassingRun): Promise<Case[]> {
   const watch = new Watch(root, run.command);
   const own = watch.read();
@@ -95,9 +91,7 @@ export function listErrors({ failure, signatures }: Case): [RecognisedError, ...
   return [first, ...rest];
 }
 
-/**
- * Which of a failure's errors `named` refers to. It may be a text that was pasted to `debug_error` with the command.
- */
+/** Which of a failure's errors `named` means. It may be a text pasted to `debug_error` along with the command. */
 export function findNamedError(failure: WatchedFailure, named: ErrorKey): RecognisedError | undefined {
   const errors = errorsOf(failure);
   const wasPasted = failure.pasted?.some((key) => key.signature === named.signature || isSameTest(key, named));

@@ -16,7 +16,7 @@ import { measureParallelism, type RunTask, runInParallel } from "./parallel-runs
 import { CannotRunFromCopy, type TreeRun, type TreeRunner } from "./tree-runner.ts";
 import { errorsOf } from "./watch.ts";
 
-/** How many runs must agree. A test that fails half the time passes 6 by chance once in 64, and 8 once in 256. */
+/** How many runs must agree. For a test that fails half the time, 6 agree by chance once in 64, and 8 once in 256. */
 const RUNS = { least: 6, enough: 8 };
 /** A first run this much slower than the real one has built something, which every further copy would build again. */
 const COLD_RUN = { times: 2, ms: 1_000 };
@@ -95,7 +95,7 @@ export class Experiment {
     const until = Date.now() + MINIMIZING.ms;
     let [runs, isOverBudget] = [0, false];
     const fixes = async (subset: Hunk[], ended: RecognisedError[]): Promise<boolean> => {
-      const known = this.#results.get(this.#keyFor(subset));
+      const known = this.#results.get(this.#toCacheKey(subset));
       isOverBudget ||= !known && (++runs > MINIMIZING.runs || Date.now() > until);
       return !isOverBudget && this.#isFixed(known ?? (await this.#run(subset)), ended);
     };
@@ -122,8 +122,8 @@ export class Experiment {
       const adaptations = findAdaptations(own, unneeded);
       const adapted = hunks.filter((hunk) => own.includes(hunk) || adaptations.includes(hunk));
       const kept = (await fixes(adapted, [error])) ? adapted : own;
-      const complete = completed.get(this.#keyFor(kept)) ?? (await this.#withNewImports(kept));
-      completed.set(this.#keyFor(kept), complete);
+      const complete = completed.get(this.#toCacheKey(kept)) ?? (await this.#withNewImports(kept));
+      completed.set(this.#toCacheKey(kept), complete);
       fixed.push({ error, hunks: complete });
     }
     return fixed;
@@ -155,9 +155,7 @@ export class Experiment {
     return this.#runFirst(until);
   }
 
-  /**
-   * The first run without the change and the first with it. If time is short, it does all the needed runs in parallel.
-   */
+  /** The first run without the change and the first with it. If time is short, the others too, in parallel. */
   async #runFirst(until: number): Promise<Unproven | undefined> {
     const { hunks, errors } = this.#change;
     const [error] = errors;
@@ -179,16 +177,13 @@ export class Experiment {
       if (this.#isFlaky) return this.#blameOutsideCause();
     }
 
-    const within = await this.#run(hunks);
-    this.#errors = errors.filter((each) => failsWith(without, each) && !failsWith(within, each));
-    if (!this.#isFixed(within, [error])) {
-      if (!this.#change.failure.isReproduced && findError(within.recognition.errors, keyOf(error)))
-        return unproven(FLAKY);
-      throw new CannotRunFromCopy(
-        within.wasStopped
-          ? "it did not end in time there."
-          : `what passes here fails there (${within.recognition.errors[0].headline}).`,
-      );
+    const withChange = await this.#run(hunks);
+    this.#errors = errors.filter((each) => failsWith(without, each) && !failsWith(withChange, each));
+    if (!this.#isFixed(withChange, [error])) {
+      const { errors: printed } = withChange.recognition;
+      if (!this.#change.failure.isReproduced && findError(printed, keyOf(error))) return unproven(FLAKY);
+      if (withChange.wasStopped) throw new CannotRunFromCopy("it did not end in time there.");
+      throw new CannotRunFromCopy(`what passes here fails there (${printed[0].headline}).`);
     }
     if (this.#errors[0] !== error) {
       const instead = without.wasStopped ? "does not end" : `fails with: ${without.recognition.errors[0].headline}`;
@@ -200,30 +195,28 @@ export class Experiment {
     return undefined;
   }
 
-  /**
-   * Whether the parallel runs all agree that the change is the fix. If not they may have interfered, and none counts.
-   */
+  /** Whether all the runs agree that the change is the fix. If not, they may have interfered, and none counts. */
   async #runRestInParallel(first: TreeRun, atOnce: number): Promise<boolean> {
     const { hunks, errors: all } = this.#change;
     const [[error], errors] = [all, all.filter((each) => failsWith(first, each))];
     // Parallel runs slow each other down.
-    const timeoutMs = Math.min(2 * this.#hangMs(), this.#setup.limits.timeoutMs);
+    const timeoutMs = Math.min(2 * this.#estimateHangMs(), this.#setup.limits.timeoutMs);
     const without: RunTask = async (runner) => {
       const run = await this.#runIn(runner, this.#baseline, timeoutMs);
       this.#isFlaky ||= run.exitCode === 0 && !failsWith(run, error);
       return errors.every((each) => failsWith(run, each));
     };
-    const within: RunTask = async (runner) => {
+    const withChange: RunTask = async (runner) => {
       const run = await this.#runIn(runner, hunks, timeoutMs);
       // The runs interfered, or the test is flaky. More runs tell which.
       if (failsWith(run, error)) this.#leastRuns = RUNS.enough;
       const isFixed = this.#isFixed(run, errors);
-      if (isFixed) this.#results.set(this.#keyFor(hunks), run);
+      if (isFixed) this.#results.set(this.#toCacheKey(hunks), run);
       return isFixed;
     };
-    const jobs = Array.from({ length: this.#leastRuns - 1 }, (_, index) => (index % 2 === 0 ? within : without));
-    this.#haveRunsInterfered = !(await runInParallel(this.#setup.runner, jobs, atOnce));
-    if (!this.#haveRunsInterfered) [this.#errors, this.runs] = [errors, jobs.length + 1];
+    const tasks = Array.from({ length: this.#leastRuns - 1 }, (_, index) => (index % 2 === 0 ? withChange : without));
+    this.#haveRunsInterfered = !(await runInParallel(this.#setup.runner, tasks, atOnce));
+    if (!this.#haveRunsInterfered) [this.#errors, this.runs] = [errors, tasks.length + 1];
     return !this.#haveRunsInterfered;
   }
 
@@ -241,11 +234,11 @@ export class Experiment {
   async #run(hunks: Hunk[]): Promise<TreeRun> {
     const { runner, limits } = this.#setup;
     // The first run in a copy may have to build everything.
-    const hangMs = this.#results.size < 2 ? limits.timeoutMs : this.#hangMs();
+    const hangMs = this.#results.size < 2 ? limits.timeoutMs : this.#estimateHangMs();
     const run = await this.#runIn(runner, hunks, Math.min(hangMs, limits.timeoutMs));
     const lastMs = Date.now() - run.startedAt;
     this.#time = { lastMs, longestMs: Math.max(this.#time.longestMs, run.wasStopped ? 0 : lastMs) };
-    this.#results.set(this.#keyFor(hunks), run);
+    this.#results.set(this.#toCacheKey(hunks), run);
     return run;
   }
 
@@ -254,11 +247,11 @@ export class Experiment {
     return runner.run(tree, this.#command, { ...this.#setup.limits, timeoutMs });
   }
 
-  #hangMs(): number {
+  #estimateHangMs(): number {
     return Math.max(HANG.times * Math.max(this.#time.longestMs, this.#pass.durationMs), HANG.leastMs);
   }
 
-  #keyFor(hunks: Hunk[]): string {
+  #toCacheKey(hunks: Hunk[]): string {
     return `${this.#command === this.#setup.command} ${hunks.map((hunk) => this.#change.hunks.indexOf(hunk))}`;
   }
 }

@@ -23,12 +23,12 @@ export async function measureParallelism<T>(run: () => Promise<T>): Promise<{ re
  * Runs the tasks in several copies at once, and returns whether all returned true. A further copy is made only while a
  * task is still waiting, so a project that is slow to copy gets few.
  */
-export async function runInParallel(first: TreeRunner, jobs: RunTask[], atOnce: number): Promise<boolean> {
-  const [waiting, forks]: [RunTask[], TreeRunner[]] = [[...jobs], []];
+export async function runInParallel(first: TreeRunner, tasks: RunTask[], atOnce: number): Promise<boolean> {
+  const [waiting, forks]: [RunTask[], TreeRunner[]] = [[...tasks], []];
   let isStopped = false;
   const work = async (runner: TreeRunner): Promise<void> => {
-    for (let job = waiting.shift(); job && !isStopped; job = waiting.shift()) {
-      if (!(await job(runner).catch(unlessDefect))) isStopped = true;
+    for (let task = waiting.shift(); task && !isStopped; task = waiting.shift()) {
+      if (!(await task(runner).catch(unlessDefect))) isStopped = true;
     }
   };
   const workers = [Promise.allSettled([work(first)])];

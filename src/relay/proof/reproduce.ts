@@ -10,9 +10,7 @@ import type { Watch } from "./watch.ts";
 const NO_SUCH_COMMAND =
   /Missing script|No rule to make target|Command "[^"]+" not found|no test files|No tests found|no tests ran/i;
 
-/**
- * When no failure was watched, reproduces it in a copy of the last commit. Returns the reason if that is impossible.
- */
+/** Reproduces a failure that nobody watched, in a copy of the last commit. Returns the reason if it cannot. */
 export async function reproduce(
   { runner, command, limits }: ExperimentSetup,
   watch: Watch,

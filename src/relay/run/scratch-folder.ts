@@ -11,10 +11,7 @@ export interface ScratchFolder {
   remove(): Promise<void>;
 }
 
-/**
- * A temporary folder that only this user can enter. It may hold a program's values, so it is deleted even if the relay
- * is killed.
- */
+/** A private temporary folder. It may hold a program's values, so it is deleted even if the relay is killed. */
 export async function scratchFolder(): Promise<ScratchFolder> {
   const path = await mkdtemp(join(resolve(tmpdir()), "dejabug-"));
   const cleaner = spawn("/bin/sh", ["-c", CLEANUP_SCRIPT, "dejabug", path], {

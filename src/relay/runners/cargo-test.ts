@@ -47,9 +47,7 @@ export const cargoTest: Runner = {
         names: name.split("::"),
       }),
     ),
-  /**
-   * Each target prints a summary, and cargo stops at the first failure. So it counts only if the test's target has run.
-   */
+  /** Each target has a summary, and cargo stops at the first failure. So the test's own target must have run. */
   hasPassingSummary(output, run, { file }) {
     if (!file || !/^test result: ok\. [1-9]/m.test(output) || /^(?:test result: FAILED|error\b)/m.test(output))
       return false;

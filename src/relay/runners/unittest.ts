@@ -79,9 +79,7 @@ function isTestMethod({ file = "", names }: Test): boolean {
   return names.length === 2 && names[1]?.startsWith("test") === true && isDeclared;
 }
 
-/**
- * Reads a file or a dotted name. It must import only the project's packages, and end at a module, test class or test.
- */
+/** A file or dotted name must import only the project's packages, and end at a module, a test class or a test. */
 function readTestName(operand: string, cwd: string): OperandTests | undefined {
   const isFile = operand.endsWith(".py") && existsSync(resolve(cwd, operand));
   const parts = isFile ? relativePath(cwd, resolve(cwd, operand)).slice(0, -3).split("/") : operand.split(".");

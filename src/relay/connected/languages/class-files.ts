@@ -34,9 +34,7 @@ export const ruby: Language = {
   },
 };
 
-/**
- * The files of these classes. Of several with one name, it takes those in the code's folder or a package that it names.
- */
+/** Of several files with a class's name, only those in the code's folder or in a package that it names count. */
 function findClasses(
   stems: string[],
   { files }: Language,

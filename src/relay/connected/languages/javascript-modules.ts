@@ -82,9 +82,7 @@ async function findExport(folder: string, subpath: string, project: ProjectIndex
   return files.length > 0 ? files : findModule(joinPath(folder, subpath), project);
 }
 
-/**
- * Looks a specifier up in a table such as `paths` or `exports`, whose keys may hold one `*`. Every condition counts.
- */
+/** Looks in a table such as `paths` or `exports`, whose keys may hold one `*`. Every condition counts. */
 function lookUp(table: Record<string, unknown>, specifier: string): string[] {
   return Object.entries(table).flatMap(([key, targets]) => {
     const [start = "", end] = key.split("*");

@@ -83,9 +83,7 @@ async function checkAddedWords(
   return undefined;
 }
 
-/**
- * Adds the arguments in a variable such as `PYTEST_ADDOPTS`, which are part of the grant. Undefined for an open quote.
- */
+/** Arguments in a variable such as `PYTEST_ADDOPTS` are part of the grant. Undefined if they have an open quote. */
 function withArgumentsFromEnvironment(granted: TestRun, { env }: Command): TestRun | undefined {
   const { launch, runner } = granted;
   const text = { ...env, ...launch.env }[runner.selection.argumentsVariable ?? ""];

@@ -47,18 +47,14 @@ async function listMatches(root: Root, { path }: OperandTests, { cwd }: TestRun)
   return files.filter((file) => within(cwd, file)?.toLowerCase().includes(filter));
 }
 
-/**
- * Whether this is a folder outside the grant's folders. A runner may run more there than tests, as node does fixtures.
- */
+/** A folder must be inside one of the grant's, since a runner may run more than tests in it, as node does fixtures. */
 async function isWiderFolder({ path, isPackage }: OperandTests, { cwd, operands }: TestRun): Promise<boolean> {
   const absolute = resolve(cwd, path);
   if (isPackage || operands.length === 0 || !(await stat(absolute)).isDirectory()) return false;
   return operands.every((operand) => within(resolve(cwd, operand), absolute) === undefined);
 }
 
-/**
- * Values of unknown options that may really be operands. In `mocha --new-flag test/unit`, the folder could be either.
- */
+/** Values of unknown options that may really be operands, like the folder in `mocha --new-flag test/unit`. */
 function listPossiblePaths(run: TestRun): string[] {
   return listOptions(run, "unknown")
     .flatMap(({ value }) => value ?? [])

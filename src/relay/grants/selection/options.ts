@@ -14,9 +14,7 @@ const OPTION_LIKE = /^[\s\-@']/;
 /** pnpm 8 and npm 6 pass arguments to a shell in double quotes. A `$` at the end of a pattern is harmless there. */
 const SHELL_ACTIVE = /["`\p{Cc}]|\$(?![|)]|$)|\\$|%\w+%/u;
 
-/**
- * Parses the added words using only the runner's admitted options, so an abbreviation or an alias counts as unknown.
- */
+/** Parses by the runner's admitted options only, so an abbreviation or an alias counts as unknown. */
 export function parseAdded(words: string[], runner: Runner): AddedArguments {
   const rules = indexRules(runner.selection);
   const neutral = [...rules].map(([flag, rule]) => (rule === "switch" ? flag : `${flag}=`)).join(" ");
@@ -51,10 +49,7 @@ function checkValue(flag: string, value: string | undefined, rule: NonNullable<R
   return rule === "operand" || rule.test(value) ? undefined : explain(value, `is no value of ${flag}`);
 }
 
-/**
- * Whether an option could widen the grant's filter: a second `-m` replaces it, a second name pattern adds to it, and
- * `--invert` reverses it.
- */
+/** A second `-m` replaces the grant's, a second name pattern adds to it, and `--invert` reverses it. */
 function replacesFilter(flag: string, granted: TestRun): boolean {
   const { runner, options } = granted;
   const loosened = runner.selection.loosens?.[flag];
