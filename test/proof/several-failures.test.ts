@@ -130,6 +130,18 @@ test("one command takes back a change that fixed several failures", async () => 
   expect([known, ...known.other_errors].map(({ state }) => state)).toEqual(["seen", "seen"]);
 });
 
+test("debug_verify names every error to retract when one change fixed several", async () => {
+  const dev = await developer({ files: ONE_CAUSE, command: COMMAND });
+  const output = outputOf(dev.root);
+  expect((await dev.verify()).verdict).toBe("still_failing");
+  dev.edit({ "src/price.mjs": PRICE.good });
+  const { notes } = await dev.verify();
+  const words = /dejabug (memory retract .*)/.exec(notes.join("\n"))[1].split(" ");
+  expect((await dejabug(dev, dev.root, words)).stdout.match(/Retracted/g)).toHaveLength(2);
+  const known = await dev.lookup(output);
+  expect([known, ...known.other_errors].map(({ state }) => state)).toEqual(["seen", "seen"]);
+});
+
 test("a failure that was only skipped is not learned with the one that was fixed", async () => {
   const dev = await newUser();
   const root = repository({ files: THREE_FAILURES });
