@@ -2,16 +2,7 @@
  * The tables that are computed from events. AppliedEvents and Tombstones are left out, since a replay only adds to
  * them.
  */
-const TABLES = [
-  "errors",
-  "logs",
-  "error_texts",
-  "error_words",
-  "recall_words",
-  "unindexed",
-  "signature_links",
-  "former_fixes",
-];
+const TABLES = ["errors", "logs", "error_texts", "error_words", "signature_links", "former_fixes"];
 const TABLE_NAME = new RegExp(`\\b(?:${TABLES.join("|")})\\b`, "g");
 const PREFIX = "draft_";
 

@@ -16,7 +16,6 @@ import { selectJson } from "../support/sqlite.ts";
 import { AppliedEvents } from "./applied-events.ts";
 import { ErrorIndex, INDEX_TABLES } from "./error-index.ts";
 import { FormerErrors } from "./former-errors.ts";
-import { RecallIndex } from "./recall-index.ts";
 import { Tombstones } from "./tombstones.ts";
 
 export const MEMORY_TABLES = `
@@ -54,7 +53,6 @@ export function digestReport({ result, fixRank = 1, finalFix, actualFix }: Repor
 export class MemoryStore implements MemoryReader {
   readonly appliedEvents: AppliedEvents;
   readonly tombstones: Tombstones;
-  readonly recallIndex: RecallIndex;
   readonly formerErrors: FormerErrors;
   readonly #sql: SqlStorage;
   readonly #index: ErrorIndex;
@@ -62,7 +60,6 @@ export class MemoryStore implements MemoryReader {
   constructor(sql: SqlStorage) {
     this.appliedEvents = new AppliedEvents(sql);
     this.tombstones = new Tombstones(sql);
-    this.recallIndex = new RecallIndex(sql);
     this.formerErrors = new FormerErrors(sql);
     this.#sql = sql;
     this.#index = new ErrorIndex(sql);
@@ -155,7 +152,6 @@ export class MemoryStore implements MemoryReader {
     }
     this.#sql.exec("INSERT OR REPLACE INTO errors VALUES (?, ?)", signature, JSON.stringify(after));
     if (!before && "text" in event) this.#index.add(signature, event.text);
-    this.recallIndex.update(signature, before, after);
 
     if (event.type === "sighted" && !event.isFromRun) {
       const { rootCause, offered } = event;
@@ -178,14 +174,13 @@ export class MemoryStore implements MemoryReader {
 
   #forget(signatures: string[]): void {
     for (const signature of signatures) {
-      this.recallIndex.update(signature, this.record(signature), undefined);
       this.#sql.exec("DELETE FROM errors WHERE signature = ?", signature);
       this.formerErrors.remove(signature);
       this.#index.remove(signature);
     }
     const ofErrors = "log ->> 'signature' IN (SELECT value FROM json_each(?))";
     this.#sql.exec(`DELETE FROM logs WHERE ${ofErrors}`, JSON.stringify(signatures));
-    for (const index of [this.#index, this.recallIndex]) index.dropDeleted();
+    this.#index.dropDeleted();
   }
 
   #putLog(id: string, log: Log): void {

@@ -1,5 +1,6 @@
 import { DurableObject } from "cloudflare:workers";
 import type { DebugRequest } from "../../src/analysis/request.ts";
+import type { Gist } from "../../src/core/errors/likeness.ts";
 import { type Result, toResult } from "../../src/core/failure.ts";
 import type { JournalEvent } from "../../src/core/journal/events.ts";
 import type { Authored, FixRow, StoredSession } from "../../src/core/journal/rows.ts";
@@ -25,7 +26,7 @@ import { migrate } from "../support/sqlite.ts";
 import { APPLIED_EVENTS_TABLES, PROOFS_TABLE } from "./applied-events.ts";
 import { type Answered, DiagnosisRunner } from "./diagnosis-runner.ts";
 import { UNCOLLECTED_TABLE } from "./double-sends.ts";
-import { TEST_INDEX } from "./error-index.ts";
+import { type ComparedError, DROP_RECALL_TABLES, ErrorIndex, RECALL_TABLES, TEST_INDEX } from "./error-index.ts";
 import { EventLog } from "./event-log.ts";
 import { FORMER_TABLES } from "./former-errors.ts";
 import { JOURNAL_IDS_TABLE, JournalWriter } from "./journal-writer.ts";
@@ -34,7 +35,6 @@ import { OutcomeWriter, type ReportResult, type WatchedRun } from "./outcome-wri
 import { PENDING_TREES_TABLE } from "./pending-trees.ts";
 import { type Learned, ProofWriter } from "./proof-writer.ts";
 import type { RebuildProgress } from "./rebuild.ts";
-import { type Candidate, RECALL_TABLES } from "./recall-index.ts";
 import { TOMBSTONES_TABLE } from "./tombstones.ts";
 import { type Withdrawal, Withdrawals, type Withdrawn } from "./withdrawals.ts";
 
@@ -45,6 +45,7 @@ const MIGRATIONS = [
   FORMER_TABLES + TEST_INDEX,
   TOMBSTONES_TABLE,
   `${JOURNAL_IDS_TABLE} DROP TABLE deleted_sessions;`,
+  DROP_RECALL_TABLES,
 ];
 
 /** One for each project in each workspace. It is the only writer of that memory, so counts are exact. */
@@ -166,8 +167,8 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
     return signatures.map((signature) => recollect(findRecord({ signature }, this.#store).record, Date.now()));
   }
 
-  search(words: string[], signatures: string[]): Candidate[] {
-    return this.#store.recallIndex.candidates(words, signatures);
+  readErrors(signatures: string[], near?: Gist): ComparedError[] {
+    return new ErrorIndex(this.ctx.storage.sql).read(signatures, near);
   }
 
   briefs(signatures: string[]): Brief[] {

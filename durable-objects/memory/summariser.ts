@@ -1,12 +1,16 @@
 import * as z from "zod";
 import { summaryOf } from "../../src/core/insights/summary.ts";
 import { log, reasonOf } from "../../src/core/log.ts";
+import { adviceOf } from "../../src/core/memory/advice.ts";
 import type { MemoryEvent } from "../../src/core/memory/events.ts";
-import { type ProjectKey, type Summaries, saveSummaries, signaturesAfter } from "../../src/db/errors/summaries.ts";
+import type { ErrorRecord } from "../../src/core/memory/record.ts";
+import { allFixes } from "../../src/core/memory/stored-fixes.ts";
+import { listSignaturesAfter, type ProjectKey, type Summaries, saveSummaries } from "../../src/db/errors/summaries.ts";
 import type { ObjectEnv } from "../env.ts";
 import type { Alarm } from "../support/alarm.ts";
 import { isErased } from "../support/erasure.ts";
 import type { Outbox } from "../support/outbox.ts";
+import { ErrorIndex } from "./error-index.ts";
 import type { MemoryStore } from "./memory-store.ts";
 
 const KEY = "sweep";
@@ -18,8 +22,8 @@ const Sweep = z.object({ workspaceId: z.string(), projectId: z.string(), began: 
 type Sweep = z.infer<typeof Sweep>;
 
 /**
- * Keeps Postgres's summary of each error equal to its record. Most go with the events that changed them. A sweep
- * sends them all, a step at each alarm: for errors that an earlier release stored, and after a rebuild.
+ * Keeps each error's summary and search words in Postgres equal to its record. Most go with the events that changed
+ * them. A sweep sends them all, a step at each alarm: for errors that an earlier release stored, and after a rebuild.
  */
 export class Summariser {
   readonly #storage: DurableObjectStorage;
@@ -44,9 +48,11 @@ export class Summariser {
   }
 
   read(signatures: string[]): Summaries {
-    const errors = [...new Set(signatures)].map((signature) =>
-      summaryOf(signature, this.#store.record(signature), this.#store.fileOf(signature)),
-    );
+    const index = new ErrorIndex(this.#storage.sql);
+    const errors = [...new Set(signatures)].map((signature) => {
+      const [record, gist] = [this.#store.record(signature), index.gistOf(signature)];
+      return { ...summaryOf(signature, record, gist?.path), context: gist?.context, lessons: joinLessons(record) };
+    });
     return { seq: this.#outbox.lastNumber(), errors };
   }
 
@@ -87,7 +93,7 @@ export class Summariser {
   }
 
   async #step(sweep: Sweep): Promise<void> {
-    const signatures = await signaturesAfter(this.#env, sweep, sweep.after, EVENTS_PER_STEP);
+    const signatures = await listSignaturesAfter(this.#env, sweep, sweep.after, EVENTS_PER_STEP);
     const after = signatures.at(EVENTS_PER_STEP - 1);
     await saveSummaries(this.#env, sweep, this.read(signatures), { isLast: after === undefined });
     if (this.#sweep()?.began === sweep.began) {
@@ -96,4 +102,10 @@ export class Summariser {
     }
     if (this.#sweep()) this.#alarm.wakeBy(Date.now());
   }
+}
+
+/** An error's diagnosis, and each fix with the files that it changed. */
+function joinLessons(record: ErrorRecord | undefined): string {
+  const fixes = allFixes(record).map((fix) => [adviceOf(fix), fix.diff?.match(/^\+\+\+ .*/gm)]);
+  return [record?.diagnosis?.text, fixes].flat(3).join("\n");
 }

@@ -96,7 +96,7 @@ test("a malformed query is refused by name", async () => {
     { sort: "x" },
     { project: "\0" },
   ];
-  for (const query of [...queries, { q: "a".repeat(1001) }]) {
+  for (const query of [...queries, { q: "a".repeat(20_001) }]) {
     const { status, html } = await errorsPage(dev, query);
     expect([status, html]).toEqual([400, expect.stringContaining(`role="alert">${Object.keys(query)[0]}`)]);
   }

@@ -41,6 +41,7 @@ const STORED_TABLES = [
   "error_summaries",
   "summarised_projects",
   "daily_counts",
+  "search_index",
   ...TABLES.filter((table) => table.startsWith("journal_")),
 ];
 const TENANT_TABLES = [
@@ -223,8 +224,8 @@ test("a tenant can change only its own events, only to a later signature version
 });
 
 test("the list of errors, which runs as the owner, gives only the tenant's whatever it is asked", async () => {
-  const list = "select workspace_id from list_errors('!nothing', false, 9, 9, '', '', 9)";
-  expect(await query(ours.workspaceId, list)).toEqual([{ workspace_id: ours.workspaceId }]);
+  const list = "select signature from search_matches('error', array['!nothing']::tsquery[], 9)";
+  expect(await query(ours.workspaceId, list)).toEqual([{ signature: "v1:a" }]);
   expect(await query("", list)).toEqual([]);
 });
 
@@ -238,10 +239,9 @@ test("an error too far down the list to be walked to is found by its words, in o
   const found = await listErrors({ settings, workspaceId: mine.workspaceId }, { words: ["rar"], limit: 2 });
   expect(found.map(({ signature }) => signature)).toEqual(["v1:2", "v1:1"]);
 
-  const theirWord = `''${other.workspaceId.slice(-5)}rare'':*`;
-  expect(await query(mine.workspaceId, `select 1 from list_errors('${theirWord}', false, 9, 999, '', '', 1)`)).toEqual(
-    [],
-  );
+  const theirs = `select 1 from search_matches('error', array['''${other.workspaceId.slice(-5)}#rare'':*']::tsquery[], 1)`;
+  expect(await query(other.workspaceId, theirs)).toHaveLength(1);
+  expect(await query(mine.workspaceId, theirs)).toEqual([]);
 });
 
 test("a deleted project takes no late delivery or session, and another workspace's of the same id is untouched", async () => {

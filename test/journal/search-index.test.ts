@@ -1,13 +1,16 @@
 import { join } from "node:path";
 import { sql } from "drizzle-orm";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { summaryOf } from "../../src/core/insights/summary.ts";
 import { SessionRow } from "../../src/core/journal/rows.ts";
+import { applyEvent } from "../../src/core/memory/record.ts";
 import { ensureMember } from "../../src/db/accounts.ts";
+import { saveSummaries } from "../../src/db/errors/summaries.ts";
 import { insertRows } from "../../src/db/journal/rows.ts";
-import { listSessions, recallSessions, similarErrors } from "../../src/db/journal/search.ts";
-import { searchSessions } from "../../src/db/journal/search-query.ts";
 import { deleteSession, insertEntry, replaceSession } from "../../src/db/journal/sessions.ts";
+import { recallSessions } from "../../src/db/search/sessions.ts";
 import { asAccounts, asTenant } from "../../src/db/transaction.ts";
+import { findSimilarSessions, listSessions, searchSessions } from "../../src/gateway/services/search/sessions.ts";
 import { startBridge } from "../../src/host/database/bridge.ts";
 import { openEmbedded } from "../../src/host/database/embedded.ts";
 import { migrateServer } from "../../src/host/database/migrate.ts";
@@ -15,6 +18,7 @@ import { bridgeBindings } from "../../src/host/database/program.ts";
 import { openServer } from "../../src/host/database/server.ts";
 import { scratchFolder } from "../host/package-root.ts";
 import { REPOSITORY } from "../support/cli.ts";
+import { sighted } from "../support/events.ts";
 import { ownedDatabase } from "../support/owned-database.ts";
 import { SERVER_URL } from "../support/scratch-database.ts";
 import { unique } from "../support/users.ts";
@@ -52,7 +56,8 @@ const store = ({ workspaceId }, rows) => asTenant(settings, workspaceId, (db) =>
 async function workspace(rows = {}) {
   const { workspaceId } = await ensureMember(settings, `${unique("dev")}@example.com`);
   await store({ workspaceId }, rows);
-  return { settings, workspaceId };
+  // Both a `Journal` and as much of a `Caller` as search reads.
+  return { settings, workspaceId, env: settings, workspace: { id: workspaceId } };
 }
 
 async function openBackend() {
@@ -110,13 +115,13 @@ test("pages hold every match once, in order, to the end and past it", async () =
 
 test("the oldest error is found as surely as the newest, among others that differ by one word", async () => {
   for (const n of [0, 2, 700, SIZE - 1]) {
-    const [same] = await similarErrors(large, reading(`field${n}`), {}, 5);
-    const [reworded, next] = await similarErrors(large, `Uncaught ${reading(`field${n}`)} at line 7`, {}, 5);
+    const [same] = await findSimilarSessions(large, reading(`field${n}`), {}, 5);
+    const [reworded, next] = await findSimilarSessions(large, `Uncaught ${reading(`field${n}`)} at line 7`, {}, 5);
     expect(same).toMatchObject({ session: { id: MANY[n].id }, score: 1 });
     expect(reworded.session.id).toBe(MANY[n].id);
     expect(reworded.score).toBeGreaterThan(next.score);
   }
-  expect(idsOf(await similarErrors(large, "cannot read properties", {}, 1))).toEqual([MANY[1].id]);
+  expect(idsOf(await findSimilarSessions(large, "cannot read properties", {}, 1))).toEqual([MANY[1].id]);
 });
 
 test("an old error that has no rare word is found among newer ones that add to it", async () => {
@@ -124,7 +129,7 @@ test("an old error that has no rare word is found among newer ones that add to i
     n === 0 ? "quota exceeded on line 4" : `quota exceeded on line ${n % 2} for volume${n}`;
   const alike = Array.from({ length: 80 }, (_, n) => session(`q${n}`, { created_at: n - 80, error_message: error(n) }));
   const journal = await workspace({ sessions: [...alike, ...MANY.slice(0, 150)] });
-  expect(idsOf(await similarErrors(journal, "[worker] quota exceeded on line 9", {}, 1))).toEqual(["q0"]);
+  expect(idsOf(await findSimilarSessions(journal, "[worker] quota exceeded on line 9", {}, 1))).toEqual(["q0"]);
 });
 
 test("among equal errors, one that was fixed comes first", async () => {
@@ -132,7 +137,7 @@ test("among equal errors, one that was fixed comes first", async () => {
     session(`s${n}`, { created_at: n, error_message: "disk full" }),
   );
   const journal = await workspace({ sessions, fixes: [fix("s0", "prune images")] });
-  expect(idsOf(await similarErrors(journal, "Disk full!", {}, 3))).toEqual(["s0", "s39", "s38"]);
+  expect(idsOf(await findSimilarSessions(journal, "Disk full!", {}, 3))).toEqual(["s0", "s39", "s38"]);
 });
 
 test("recall gives the project's lessons, and a rare word counts for more", async () => {
@@ -150,9 +155,9 @@ test("recall gives the project's lessons, and a rare word counts for more", asyn
   await insertEntry(journal, fix("rare", "use UTC"));
   const recalled = await recallSessions(journal, "shop", ["crash", "leap", "unheard"], 10);
   expect(idsOf(recalled)).toEqual(["rare", "c", "b", "a"]);
-  expect(recalled[0].fixes).toMatchObject([{ description: "use UTC" }]);
+  expect(recalled[0].session.fixes).toMatchObject([{ description: "use UTC" }]);
   expect(await recallSessions(journal, "shop", ["clock"], 10)).toMatchObject([
-    { chain: { causeFile: "src/clock.ts" } },
+    { session: { chain: { causeFile: "src/clock.ts" } } },
   ]);
 });
 
@@ -160,9 +165,9 @@ test("the SQL functions answer for the transaction's tenant, whatever lexemes th
   const stranger = await workspace({ sessions: [session("own")] });
   const theirs = `'${large.workspaceId.slice(-5)}timeout.t'`;
   const calls = [
-    `select * from journal_search(array[${theirs}]::tsquery[], 5)`,
-    `select * from journal_known(array[${theirs}]::tsquery[])`,
-    `select * from journal_closest(array[${theirs}]::tsquery[], '{1}', null, ${theirs}, ${theirs}, 5)`,
+    `select * from search_matches('session', array[${theirs}]::tsquery[], 5)`,
+    `select * from search_known(array[${theirs}]::tsquery[])`,
+    `select * from search_closest('session', array[${theirs}]::tsquery[], '{1}', null, ${theirs}, ${theirs}, 5)`,
     "select 1 where journal_hits('{s0000}', 1, 10) ->> 0 is not null",
   ];
   for (const call of calls) {
@@ -171,37 +176,47 @@ test("the SQL functions answer for the transaction's tenant, whatever lexemes th
     expect(await query({ workspaceId: "" }, call), call).toEqual([]);
     await expect(asAccounts(settings, (db) => [db.execute(sql.raw(call))])).rejects.toThrow("42501");
   }
-  expect(await query(stranger, "select id from journal_search(array['!nothing']::tsquery[], 5)")).toEqual([
+  expect(await query(stranger, "select id from search_matches('session', array['!nothing']::tsquery[], 5)")).toEqual([
     { id: "own" },
   ]);
-  await expect(query(stranger, "select journal_sample()")).rejects.toThrow("42501");
+  await expect(query(stranger, "select search_sample('session')")).rejects.toThrow("42501");
 });
 
 test("the functions' owner can use the index of words", async () => {
-  const statements = [
-    "set local enable_seqscan = off",
-    "explain select from journal_words where words @@ 'a'::tsquery",
-  ];
+  const statements = ["set local enable_seqscan = off", "explain select from search_index where words @@ 'a'::tsquery"];
   const [, plan] = await backend.transact(
     statements.map((query) => ({ query, params: [] })),
     [],
   );
-  expect(plan.rows.join()).toContain("journal_words_by_word");
+  expect(plan.rows.join()).toContain("search_index_by_word");
 });
 
 test("another tenant's sessions change no score", async () => {
   const journal = await workspace({ sessions: MANY.slice(0, 30) });
-  const ask = () => similarErrors(journal, `${reading("field3")} again`, {}, 5);
+  const ask = () => searchSessions(journal, `${reading("field3")} again`, {}, PAGE);
   const before = await ask();
+  expect(before.how).toBe("closest");
   await workspace({ sessions: MANY.slice(0, 200).map((one) => ({ ...one, error_message: "field3 again" })) });
   expect(await ask()).toEqual(before);
 });
 
 test("a deleted session leaves no words", async () => {
   const journal = await workspace({ sessions: [session("gone")], fixes: [fix("gone", "walrus")] });
-  expect(JSON.stringify(await query(journal, "select words from journal_words"))).toContain("walrus");
+  expect(JSON.stringify(await query(journal, "select words from search_index"))).toContain("walrus");
   await deleteSession(journal, "gone");
-  expect(await query(journal, "select words from journal_words")).toEqual([]);
+  expect(await query(journal, "select words from search_index")).toEqual([]);
+});
+
+test("a forgotten error leaves no row, and a late summary does not bring it back", async () => {
+  const journal = await workspace();
+  const save = (seq: number, record) =>
+    saveSummaries(settings, { ...journal, projectId: "shop" }, { seq, errors: [summaryOf("v2:a", record, undefined)] });
+  const record = applyEvent(undefined, sighted({ headline: "No walrusTusk" }));
+  await save(1, record);
+  expect(JSON.stringify(await query(journal, "select words from search_index"))).toContain("#tusk.");
+  await save(3, undefined);
+  await save(2, record);
+  expect(await query(journal, "select 1 from search_index")).toEqual([]);
 });
 
 test("a session with more words than an index row holds is stored, and its later fix is found", async () => {
@@ -228,5 +243,5 @@ test("a session with more words than an index row holds is stored, and its later
   const before = { ...huge, updated_at: 6 };
   expect(await replaceSession(journal, before, { ...before, title: "otter", updated_at: 7 })).toBe(true);
   expect((await searchSessions(journal, "otter walrus lastframe", {}, PAGE)).how).toBe("every word");
-  expect((await similarErrors(journal, noise(), {}, 5)).filter(({ score }) => score > 0)).toEqual([]);
+  expect(await findSimilarSessions(journal, noise(), {}, 5)).toEqual([]);
 });

@@ -1,9 +1,12 @@
 import { expect, test } from "vitest";
 import { ANSWER_CHARS } from "../../src/gateway/mcp/present.ts";
-import { SEARCH_TOOLS } from "../../src/gateway/mcp/tools/journal/search.ts";
+import { listSessions } from "../../src/gateway/mcp/tools/journal/list.ts";
+import { searchSessions } from "../../src/gateway/mcp/tools/journal/search-sessions.ts";
+import { findSimilarErrors } from "../../src/gateway/mcp/tools/journal/similar.ts";
 import { recorderFor } from "../support/recorder.ts";
 import { newUser, unique } from "../support/users.ts";
 
+const SEARCH_TOOLS = [searchSessions, findSimilarErrors, listSessions];
 const TOOLS = SEARCH_TOOLS.map(({ name }) => name);
 const REFUSED = {
   title: "Orders cannot reach Postgres",

@@ -4,7 +4,7 @@ import type { Summary } from "../../../src/core/insights/summary.ts";
 import type { MemoryState } from "../../../src/core/memory/record.ts";
 import { printable, shorten } from "../../../src/core/text/printable.ts";
 import { upsertSummaries } from "../../../src/db/errors/summaries.ts";
-import { cursorOf } from "../../../src/gateway/web/dashboard/errors/query.ts";
+import { formatCursor } from "../../../src/gateway/web/dashboard/errors/query.ts";
 import { type RealError, withOtherNumbers } from "../journal/search-corpus.ts";
 
 const PROJECTS = 5;
@@ -110,8 +110,8 @@ export async function seed(
   return {
     busyProject: projectIdOf(1),
     dormantProject: projectIdOf(0),
-    deepCursor: cursorOf(errorAt(errors, old, size, now)),
-    lastCursor: cursorOf(errorAt(errors, size - 10, size, now)),
+    deepCursor: formatCursor(errorAt(errors, old, size, now)),
+    lastCursor: formatCursor(errorAt(errors, size - 10, size, now)),
     rareWord: nameOf(old + 50),
     message: errorAt(errors, 3, size, now).headline,
   };

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import * as z from "zod";
 import { recognise } from "../../../src/core/errors/recognise.ts";
 import type { Authored, CommandRow, FixRow, StoredSession } from "../../../src/core/journal/rows.ts";
-import { wordsOf } from "../../../src/core/journal/words.ts";
+import { splitWords } from "../../../src/core/search/words.ts";
 import { REPOSITORY } from "../../../test/support/cli.ts";
 
 const FOLDER = join(REPOSITORY, "test/fixtures/corpus");
@@ -57,7 +57,7 @@ export function realErrors(): RealError[] {
       const { text, language = null, toolchain = null } = Sample.parse(JSON.parse(row));
       const { redacted, errors: found } = recognise(text);
       const line = found[0].headline;
-      const words = wordsOf(line).filter((word) => !/^\d+$/.test(word));
+      const words = splitWords(line).filter((word) => !/^\d+$/.test(word));
       const trace = redacted.slice(0, 800).toWellFormed();
       if (words.length >= 4) errors.set(words.sort().join(), { line, trace, language, toolchain });
     }

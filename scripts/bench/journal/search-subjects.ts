@@ -87,7 +87,7 @@ async function fill(databaseUrl: string, errors: RealError[], size: number): Pro
     const seconds = Math.round((performance.now() - start) / 1000);
     // Now, so that autovacuum does not do it during the timing.
     await asSuperuser("vacuum analyze", databaseUrl);
-    const [{ bytes }] = await asSuperuser("select pg_total_relation_size('journal_words') as bytes", databaseUrl);
+    const [{ bytes }] = await asSuperuser("select pg_total_relation_size('search_index') as bytes", databaseUrl);
     console.log(`Stored ${size} sessions in ${seconds} s. Their index takes ${Math.round(bytes / 1e6)} MB.`);
   } finally {
     bridge.close();

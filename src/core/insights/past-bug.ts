@@ -1,7 +1,7 @@
 import type * as z from "zod";
 import { patchesIn } from "../fixes/presence.ts";
 import type { Chain, Session } from "../journal/rows.ts";
-import { adviceOf, patchOf } from "../memory/advice.ts";
+import { patchOf } from "../memory/advice.ts";
 import type { Recollection, RememberedFix } from "../memory/recollection.ts";
 import { isTrusted, rankFixes, recollect, timestamp } from "../memory/recollection.ts";
 import { type ErrorRecord, type MemoryState, stateOf } from "../memory/record.ts";
@@ -11,7 +11,6 @@ const MAX_FILES = 5;
 interface KnownError {
   signature: string;
   record: ErrorRecord;
-  text: string;
 }
 
 /** A bug about which something was learned, from an error's record, its sessions, or both. */
@@ -32,7 +31,6 @@ export interface PastBug {
   files: string[];
   /** When the fix, or else the diagnosis, was written. */
   learnedAt: number;
-  searchedText: string;
 }
 
 /**
@@ -51,10 +49,9 @@ export function pastBugsOf(errors: KnownError[], sessions: Session[], now: numbe
   return [...ofErrors, ...ofSessions].filter(({ fix, diagnosis }) => fix || diagnosis);
 }
 
-function fromError({ signature, record, text }: KnownError, sessions: Session[], now: number): PastBug {
+function fromError({ signature, record }: KnownError, sessions: Session[], now: number): PastBug {
   const { file, headline } = record;
-  const fixes = rankFixes(record, now);
-  const [fix] = fixes;
+  const [fix] = rankFixes(record, now);
   const explained = sessions.filter(({ chain }) => chain).sort((a, b) => b.updated_at - a.updated_at)[0];
   const told = explained && fromSession(explained);
   const found = record.diagnosis && {
@@ -85,7 +82,6 @@ function fromError({ signature, record, text }: KnownError, sessions: Session[],
     chain,
     files,
     learnedAt: fix?.at ?? told?.learnedAt ?? record.diagnosis?.at ?? record.lastSeenAt,
-    searchedText: [text, found?.text, ...fixes.map(adviceOf), ...files, ...sessions.map(joinSessionText)].join("\n"),
   };
 }
 
@@ -113,12 +109,7 @@ function fromSession(session: Session): PastBug {
     chain: { trigger: chain?.trigger, errorFile: chain?.errorFile, causeFile: chain?.causeFile },
     files,
     learnedAt: worked?.created_at ?? updated_at,
-    searchedText: [joinSessionText(session), fixText, worked?.notes].join("\n"),
   };
-}
-
-function joinSessionText({ title, description, error_type, tags, chain }: Session): string {
-  return [title, description, error_type, tags, Object.values(chain ?? {})].flat(2).join("\n");
 }
 
 function uniqueFiles(paths: (string | undefined)[]): string[] {

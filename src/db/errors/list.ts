@@ -1,11 +1,12 @@
-import { sql } from "drizzle-orm";
+import { type SQL, sql } from "drizzle-orm";
 import * as z from "zod";
 import { dayOf } from "../../core/limits.ts";
-import { MEMORY_STATES } from "../../core/memory/record.ts";
+import { MEMORY_STATES, type MemoryState } from "../../core/memory/record.ts";
 import { byIndex } from "../by-index.ts";
 import type { Journal } from "../journal/sessions.ts";
+import { Lexemes, matchAll, matchLexeme, type TsQuery } from "../search/lexemes.ts";
+import { asTsQueries, Rank, rankLessons, rankRows } from "../search/ranking.ts";
 import { asTenant } from "../transaction.ts";
-import { type ErrorFilter, queryOf } from "./lexemes.ts";
 
 export const TREND_DAYS = 14;
 
@@ -31,15 +32,66 @@ export type ListPlace = Pick<ListedError, "seenCount" | "lastSeenAt" | "projectI
 
 const TOP: ListPlace = { seenCount: 2 ** 31 - 1, lastSeenAt: Number.MAX_SAFE_INTEGER, projectId: "", signature: "" };
 
-interface Listing extends ErrorFilter {
+const RankedError = Rank.extend({ signature: z.string() });
+export type RankedError = z.infer<typeof RankedError>;
+
+interface ErrorFilter {
+  projectId?: string | undefined;
+  state?: MemoryState | undefined;
+  language?: string | undefined;
+  /** Its fix failed, or it has none and keeps coming. */
+  isRecurring?: boolean;
+}
+
+export interface Listing extends ErrorFilter {
+  /** Each must start one of the error's words, or a part of a name. */
+  words?: string[];
   /** Most seen first, and not last seen. */
   byCount?: boolean;
   after?: ListPlace | undefined;
   limit: number;
 }
 
-export async function listErrors({ settings, workspaceId }: Journal, listing: Listing): Promise<ListedError[]> {
-  const { byCount = false, after = TOP, limit } = listing;
+export function listErrors(journal: Journal, listing: Listing): Promise<ListedError[]> {
+  const { words = [], byCount = false, after = TOP, limit } = listing;
+  const lexemes = new Lexemes(journal.workspaceId, "error");
+  const parts = [...words.map((word) => lexemes.matchStart(word)), ...buildScope(lexemes, listing)];
+  const query = parts.length > 0 ? matchAll(parts) : matchLexeme(lexemes.fact("listed", ""));
+  const place = sql`${after.seenCount}, ${after.lastSeenAt}, ${`${after.projectId} ${after.signature}`}`;
+  return readErrors(journal, sql`search_matches('error', ${asTsQueries([query])}, ${limit}, ${byCount}, ${place})`);
+}
+
+/** Those that hold most of the words, where none need hold them all. */
+export function rankErrors(
+  journal: Journal,
+  words: string[],
+  filter: ErrorFilter,
+  limit: number,
+): Promise<ListedError[]> {
+  const lexemes = new Lexemes(journal.workspaceId, "error");
+  const match = (word: string): TsQuery => lexemes.matchIn([word], ["error"]);
+  return readErrors(journal, rankRows(lexemes, { words, match, scope: buildScope(lexemes, filter), limit }));
+}
+
+export async function recallErrors(
+  { settings, workspaceId }: Journal,
+  projectId: string,
+  words: string[],
+  limit: number,
+): Promise<RankedError[]> {
+  const ranked = rankLessons(new Lexemes(workspaceId, "error"), projectId, words, limit);
+  const [{ rows }] = await asTenant(settings, workspaceId, (db) => [db.execute(sql`select * from ${ranked}`)]);
+  return z.array(RankedError).parse(rows);
+}
+
+function buildScope(lexemes: Lexemes, { projectId, state, language, isRecurring }: ErrorFilter): TsQuery[] {
+  const facts = lexemes.facts({ projectId, state, recurring: isRecurring ? "yes" : null });
+  // Postgres writes a language's lexeme, so its name follows the digest and is no part of it.
+  return [...facts, ...(language ? [lexemes.fact("language", "") + language] : [])].map(matchLexeme);
+}
+
+/** The summaries that rows of the index name, in their order. */
+async function readErrors({ settings, workspaceId }: Journal, found: SQL): Promise<ListedError[]> {
   const firstDay = dayOf(Date.now()) - TREND_DAYS + 1;
   const [, { rows }] = await asTenant(settings, workspaceId, (db) => [
     byIndex(db),
@@ -60,9 +112,11 @@ export async function listErrors({ settings, workspaceId }: Journal, listing: Li
           ) by_day
         )
       ) as error
-      from list_errors(
-        ${queryOf(workspaceId, listing)}::tsquery, ${byCount}, ${after.seenCount}, ${after.lastSeenAt},
-        ${after.projectId}, ${after.signature}, ${limit}
+      from (
+        select summary.* from ${found} found, lateral (
+          select * from error_summaries where workspace_id = ${workspaceId} and project_id = found.project_id
+            and signature >= found.signature order by signature limit 1
+        ) summary
       ) listed`),
   ]);
   return rows.map(({ error }) => {

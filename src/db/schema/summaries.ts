@@ -1,6 +1,5 @@
-import { bigint, index, integer, pgTable, primaryKey, text } from "drizzle-orm/pg-core";
+import { bigint, integer, pgTable, primaryKey, text } from "drizzle-orm/pg-core";
 import { MEMORY_STATES } from "../../core/memory/record.ts";
-import { tsvector } from "./journal-search.ts";
 import { inThisWorkspace, tenantPolicy } from "./policies.ts";
 import { workspaceId } from "./teams.ts";
 
@@ -13,7 +12,7 @@ export const errorSummaries = pgTable(
     workspaceId: workspaceId(),
     projectId: text("project_id").notNull(),
     signature: text("signature").notNull(),
-    /** The object's last number when it read the record, so that a late write cannot undo a newer one. */
+    /** The object's latest event number when it read the record, so that a late write cannot undo a newer one. */
     seq: bigint("seq", { mode: "number" }).notNull(),
     state: text("state", { enum: MEMORY_STATES }).notNull(),
     headline: text("headline").notNull(),
@@ -22,19 +21,14 @@ export const errorSummaries = pgTable(
     firstSeenAt: bigint("first_seen_at", { mode: "number" }),
     lastSeenAt: bigint("last_seen_at", { mode: "number" }).notNull(),
     fixAt: bigint("fix_at", { mode: "number" }),
-    /** What it is found by: its words, and a lexeme for each filter that it passes. */
-    words: tsvector("words").notNull(),
   },
-  ({ workspaceId, projectId, signature, lastSeenAt, seenCount, words }) => [
+  ({ workspaceId, projectId, signature }) => [
     primaryKey({ columns: [workspaceId, projectId, signature] }),
-    index("error_summaries_by_age").on(workspaceId, lastSeenAt, projectId, signature),
-    index("error_summaries_by_count").on(workspaceId, seenCount, lastSeenAt, projectId, signature),
-    index("error_summaries_by_word").using("gin", words).with({ fastupdate: "off" }),
     tenantPolicy(inThisWorkspace(workspaceId)),
   ],
 );
 
-/** The projects of which even the errors that an earlier release stored have a summary. */
+/** The projects in which every error has a summary, including those that an earlier release stored. */
 export const summarisedProjects = pgTable(
   "summarised_projects",
   { workspaceId: workspaceId(), projectId: text("project_id").notNull() },

@@ -1,19 +1,15 @@
 import * as z from "zod";
-import { recognise } from "../../../core/errors/recognise.ts";
 import { sessionIdOf } from "../../../core/ids.ts";
-import { type Confidence, confidenceIn, Factors } from "../../../core/insights/confidence.ts";
-import { queryWordsOf, type Relevant, relevantAmong } from "../../../core/insights/relevance.ts";
+import { Factors } from "../../../core/insights/confidence.ts";
 import { withinBudget } from "../../../core/memory/fit.ts";
 import { Attributed, Recollection, RememberedFix } from "../../../core/memory/recollection.ts";
 import { MEMORY_STATES } from "../../../core/memory/record.ts";
 import { shorten } from "../../../core/text/printable.ts";
-import { findDrifts, findPastBugs } from "../../services/journal/recall.ts";
+import { chooseProject } from "../../services/choose-project.ts";
+import { type RecalledBug, recallBugs } from "../../services/search/recall.ts";
 import { next, notesOf, projectFields, projectParameters } from "./shared/parameters.ts";
-import { findTarget } from "./shared/target.ts";
 import { defineTool } from "./tool.ts";
 
-/** Each has up to five files, and a relay is asked about a hundred. */
-const WEIGHED = 20;
 const TEXT_CHARS = 1_000;
 
 const Match = z.object({
@@ -56,50 +52,25 @@ export const debugRecall = defineTool({
   }),
 
   async handler({ query, limit, explain = false, ...hints }, context) {
-    const { project, checkout, note } = await findTarget(hints, context);
-    const recognition = recognise(query);
-    const [words, { signature }] = [queryWordsOf(recognition), recognition.errors[0]];
-    const { bugs, lacksJournal } = project.id
-      ? await findPastBugs(context, project.id, { words, signature })
-      : { bugs: [], lacksJournal: false };
-
-    const relevant = relevantAmong(bugs, words, signature);
-    const likeliest = ranked(
-      relevant.map((each) => ({ ...each, ...confidenceIn(each.bug, [], context.receivedAt) })),
-    ).slice(0, WEIGHED);
-    const drifts = await findDrifts(
-      context,
-      checkout?.relayId,
-      likeliest.map(({ bug }) => bug),
-    );
-    const weighed = likeliest.map((each) => ({
-      ...each,
-      ...confidenceIn(each.bug, drifts.get(each.bug) ?? [], context.receivedAt),
-    }));
-    const matches = ranked(weighed).slice(0, limit);
+    const choice = await chooseProject(context, hints);
+    const { bugs, lacksIndex } = await recallBugs(context, choice, query);
     return {
-      matches: matches.map((match) => matchOf(match, explain)),
-      project: project.name,
-      notes: notesOf(note, lacksJournal && "The journal is not answering, so this is from memory alone."),
+      matches: bugs.slice(0, limit).map((bug) => formatMatch(bug, explain)),
+      project: choice.project.name,
+      notes: notesOf(
+        choice.note,
+        lacksIndex && "The journal is not answering, so this is from memory alone: only errors like the query.",
+      ),
       next:
-        matches.length > 0
+        bugs.length > 0
           ? "These are past bugs that share words with yours. Check each against the code as it is now, and do not apply a fix whose state is anti_pattern."
           : "Nothing here matches. Try fewer or other words, or call debug_error with the error.",
     };
   },
 });
 
-type Weighed = Relevant & Confidence;
-
-function ranked(matches: Weighed[]): Weighed[] {
-  const score = ({ relevance, confidence }: Weighed): number => relevance * confidence;
-  return matches.toSorted(
-    (a, b) => Number(a.stale) - Number(b.stale) || score(b) - score(a) || b.bug.learnedAt - a.bug.learnedAt,
-  );
-}
-
-function matchOf(
-  { bug, relevance, matched, confidence, stale, factors }: Weighed,
+function formatMatch(
+  { bug, relevance, matched, confidence, stale, factors }: RecalledBug,
   explain: boolean,
 ): z.infer<typeof Match> {
   const { problem, state, diagnosis, chain, fix, otherFixes, sessionId, signature } = bug;

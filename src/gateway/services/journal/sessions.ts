@@ -5,7 +5,6 @@ import type { HistoryEntry } from "../../../core/journal/history.ts";
 import { Id, type Session, type StoredSession, unknownSession } from "../../../core/journal/rows.ts";
 import type { Stats } from "../../../core/journal/stats.ts";
 import type { MemoryState } from "../../../core/memory/record.ts";
-import * as search from "../../../db/journal/search.ts";
 import * as rows from "../../../db/journal/sessions.ts";
 import { readStats } from "../../../db/journal/stats.ts";
 import { type Caller, journalFor, tenantFor } from "../caller.ts";
@@ -60,16 +59,6 @@ export async function findProjectFilter(
 ): Promise<string | undefined> {
   if (!project && !projectRoot) return undefined;
   return (await chooseProject(caller, { project, projectRoot })).project.id ?? NO_PROJECT;
-}
-
-/** Newest first, without their fixes and commands. */
-export async function listSessions(
-  caller: Caller,
-  { status, language, framework, ...hints }: rows.Filter & ProjectHints,
-  page: { offset: number; limit: number },
-): Promise<Session[]> {
-  const projectId = await findProjectFilter(caller, hints);
-  return search.listSessions(journalFor(caller), { projectId, status, language, framework }, page);
 }
 
 export async function countSessions(caller: Caller, hints: ProjectHints): Promise<Stats> {

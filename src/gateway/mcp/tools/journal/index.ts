@@ -1,10 +1,12 @@
 import type { Tool } from "../tool.ts";
 import { closeSession, deleteSession, updateSession } from "./change.ts";
 import { debugSession } from "./debug-session.ts";
+import { listSessions } from "./list.ts";
 import { listSearchPresets, removeSearchPreset, saveSearchPreset } from "./presets.ts";
 import { getSession, getSessionContext } from "./read.ts";
 import { addFix, recordCommand, startDebugSession } from "./record.ts";
-import { SEARCH_TOOLS } from "./search.ts";
+import { searchSessions } from "./search-sessions.ts";
+import { findSimilarErrors } from "./similar.ts";
 import { getDiagnostics, getStats } from "./stats.ts";
 import { TRANSFER_TOOLS } from "./transfer.ts";
 
@@ -18,7 +20,9 @@ export const JOURNAL_TOOLS: Tool[] = [
   deleteSession,
   getSession,
   getSessionContext,
-  ...SEARCH_TOOLS,
+  searchSessions,
+  findSimilarErrors,
+  listSessions,
   saveSearchPreset,
   listSearchPresets,
   removeSearchPreset,

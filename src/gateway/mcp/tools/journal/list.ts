@@ -1,5 +1,6 @@
 import * as z from "zod";
-import * as journal from "../../../services/journal/sessions.ts";
+import { findProjectFilter } from "../../../services/journal/sessions.ts";
+import * as search from "../../../services/search/sessions.ts";
 import { defineTool } from "../tool.ts";
 import { filters, offset } from "./paging.ts";
 import { fieldsOf, narrowing, READS, SessionFields } from "./shared.ts";
@@ -21,8 +22,9 @@ export const listSessions = defineTool({
     next_offset: z.number().nullable().describe("Null on the last page."),
   }),
 
-  async handler({ limit, offset, ...filter }, context) {
-    const found = await journal.listSessions(context, filter, { offset, limit: limit + 1 });
+  async handler({ limit, offset, project, projectRoot, ...given }, context) {
+    const filter = { ...given, projectId: await findProjectFilter(context, { project, projectRoot }) };
+    const found = await search.listSessions(context, filter, { offset, limit: limit + 1 });
     const sessions = found.slice(0, limit).map(fieldsOf);
     return { count: sessions.length, sessions, next_offset: found.length > limit ? offset + limit : null };
   },

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { CHARS, kept, STATUSES } from "../../../../core/journal/rows.ts";
-import { FIXES_IN_HIT } from "../../../../db/journal/search-hits.ts";
+import { FIXES_IN_HIT } from "../../../services/search/sessions.ts";
 import { SessionFields } from "./shared.ts";
 
 const label = kept(CHARS.label).optional();

@@ -1,7 +1,6 @@
 import * as z from "zod";
-import { Failure } from "../../../../core/failure.ts";
-import { CHARS, kept, keptName, MAX_PRESETS, STATUSES } from "../../../../core/journal/rows.ts";
-import { countPresets, deletePreset, listPresets, savePreset } from "../../../../db/journal/presets.ts";
+import { CHARS, kept, keptName, STATUSES } from "../../../../core/journal/rows.ts";
+import { readPresets, removePreset, storePreset } from "../../../services/search/presets.ts";
 import { projectParameters } from "../shared/parameters.ts";
 import { defineTool } from "../tool.ts";
 import { offset } from "./paging.ts";
@@ -36,13 +35,8 @@ export const saveSearchPreset = defineTool({
   }),
   output: z.object({ success: z.boolean(), preset: Preset }),
 
-  async handler({ name, query, language = null, framework = null, status = null, limit }, { journal }) {
-    if ((await countPresets(journal)) >= MAX_PRESETS && (await listPresets(journal, name)).length === 0) {
-      throw new Failure("limit_reached", `A workspace can have ${MAX_PRESETS} presets. Remove one first.`);
-    }
-    const now = Date.now();
-    const preset = { name, query, language, framework, status, limit, created_at: now, updated_at: now };
-    return { success: true, preset: await savePreset(journal, preset) };
+  async handler({ name, query, language = null, framework = null, status = null, limit }, context) {
+    return { success: true, preset: await storePreset(context, { name, query, language, framework, status, limit }) };
   },
 });
 
@@ -58,8 +52,8 @@ export const listSearchPresets = defineTool({
     next_offset: z.number().optional().describe("Present while there are more."),
   }),
 
-  async handler({ offset }, { journal }) {
-    const [count, presets] = await Promise.all([countPresets(journal), listPresets(journal, undefined, offset)]);
+  async handler({ offset }, context) {
+    const { count, presets } = await readPresets(context, offset);
     const end = offset + presets.length;
     return { count, presets, next_offset: end < count ? end : undefined };
   },
@@ -73,8 +67,8 @@ export const removeSearchPreset = defineTool({
   input: z.strictObject({ name, ...projectParameters }),
   output: z.object({ success: z.boolean(), name: z.string(), deleted: z.boolean() }),
 
-  async handler({ name }, { journal }) {
-    if (await deletePreset(journal, name)) return { success: true, name, deleted: true };
-    throw new Failure("PRESET_NOT_FOUND", "No preset has that name. list_search_presets gives the names.");
+  async handler({ name }, context) {
+    await removePreset(context, name);
+    return { success: true, name, deleted: true };
   },
 });

@@ -1,15 +1,14 @@
 import * as z from "zod";
 import { Failure } from "../../../../core/failure.ts";
-import { REASONS, relatedGroups } from "../../../../core/journal/related.ts";
-import { CHARS, kept, keptName, type PresetRow } from "../../../../core/journal/rows.ts";
-import { searchMarkdown } from "../../../../core/journal/search-markdown.ts";
-import { listPresets } from "../../../../db/journal/presets.ts";
-import { CLOSEST_WINDOW, type Found, searchSessions as search } from "../../../../db/journal/search-query.ts";
-import type { Journal } from "../../../../db/journal/sessions.ts";
+import { CHARS, kept, keptName } from "../../../../core/journal/rows.ts";
+import { formatMarkdown, groupRelated, REASONS } from "../../../../core/search/report.ts";
+import { findProjectFilter } from "../../../services/journal/sessions.ts";
+import { requirePreset } from "../../../services/search/presets.ts";
+import { CLOSEST_WINDOW, type FoundSessions, searchSessions as search } from "../../../services/search/sessions.ts";
 import { notesOf, projectFields } from "../shared/parameters.ts";
 import { defineTool } from "../tool.ts";
 import { filters, HitFields, offset } from "./paging.ts";
-import { fieldsOf, narrowedTo, narrowing, READS } from "./shared.ts";
+import { fieldsOf, narrowing, READS } from "./shared.ts";
 
 const DEFAULT_LIMIT = 10;
 
@@ -51,8 +50,8 @@ export const searchSessions = defineTool({
 
   async handler({ preset: name, offset, include_related, markdown, project, projectRoot, ...given }, context) {
     const [preset, projectId] = await Promise.all([
-      name === undefined ? undefined : requirePreset(context.journal, name),
-      narrowedTo({ project, projectRoot }, context),
+      name === undefined ? undefined : requirePreset(context, name),
+      findProjectFilter(context, { project, projectRoot }),
     ]);
     const query = given.query ?? preset?.query;
     if (query === undefined) throw new Failure("invalid_argument", "Pass query, or the name of a preset.");
@@ -64,10 +63,10 @@ export const searchSessions = defineTool({
       status: given.status ?? preset?.status ?? undefined,
     };
 
-    const found = await search(context.journal, query, filter, { offset, limit: limit + 1 });
+    const found = await search(context, query, filter, { offset, limit: limit + 1 });
     const [hits, hasMore] = [found.hits.slice(0, limit), found.hits.length > limit];
     const sessions = hits.map(({ session }) => session);
-    const groups = include_related ? relatedGroups(sessions) : [];
+    const groups = include_related ? groupRelated(sessions) : [];
     const truncated = found.how === "closest of many";
     return {
       count: hits.length,
@@ -82,19 +81,13 @@ export const searchSessions = defineTool({
         window_limit: truncated ? CLOSEST_WINDOW : null,
       },
       related_groups: groups,
-      markdown: markdown ? searchMarkdown({ query, offset, hasMore, sessions, groups }) : undefined,
-      notes: notesOn(found),
+      markdown: markdown ? formatMarkdown({ query, offset, hasMore, sessions, groups }) : undefined,
+      notes: explainSearch(found),
     };
   },
 });
 
-async function requirePreset(journal: Journal, name: string): Promise<PresetRow> {
-  const [preset] = await listPresets(journal, name);
-  if (!preset) throw new Failure("PRESET_NOT_FOUND", "No preset has that name. list_search_presets gives the names.");
-  return preset;
-}
-
-function notesOn({ hits, respelt, how }: Found): string[] | undefined {
+function explainSearch({ hits, respelt, how }: FoundSessions): string[] | undefined {
   if (how === "no words") return ["The query has no letters or digits, and punctuation is not searched."];
   if (hits.length === 0) return undefined;
   return notesOf(

@@ -1,10 +1,7 @@
 import * as z from "zod";
 import { CHARS, type Session, STATUSES } from "../../../../core/journal/rows.ts";
-import type { ProjectHints } from "../../../services/choose-project.ts";
-import { findProjectFilter } from "../../../services/journal/sessions.ts";
 import { ANSWER_CHARS, leastChars } from "../../present.ts";
 import { projectParameters } from "../shared/parameters.ts";
-import type { CallContext } from "../tool.ts";
 
 const NOTES_CHARS = 500;
 const OMITTED = "Earlier fixes or commands did not fit. export_sessions has them all.";
@@ -102,6 +99,3 @@ export function fitSession(whole: Session, others: object = {}): z.infer<typeof 
 
 /** The journal is the whole workspace's, so here these narrow a call and pick nothing by default. */
 export const narrowing = projectParameters;
-
-export const narrowedTo = (hints: ProjectHints, context: CallContext): Promise<string | undefined> =>
-  findProjectFilter(context, hints);

@@ -1,12 +1,10 @@
 import * as z from "zod";
 import { CHARS, kept } from "../../../../core/journal/rows.ts";
-import { similarErrors } from "../../../../db/journal/search.ts";
+import { findProjectFilter } from "../../../services/journal/sessions.ts";
+import { findSimilarSessions } from "../../../services/search/sessions.ts";
 import { defineTool } from "../tool.ts";
 import { HitFields } from "./paging.ts";
-import { fieldsOf, narrowedTo, narrowing, READS } from "./shared.ts";
-
-/** Below this, two errors share little more than "error" and "in". */
-const LEAST_SIMILARITY = 35;
+import { fieldsOf, narrowing, READS } from "./shared.ts";
 
 export const findSimilarErrors = defineTool({
   ...READS,
@@ -25,15 +23,12 @@ export const findSimilarErrors = defineTool({
   }),
 
   async handler({ error_message, limit, ...where }, context) {
-    const hits = await similarErrors(
-      context.journal,
-      error_message,
-      { projectId: await narrowedTo(where, context) },
-      limit,
-    );
-    const results = hits
-      .map(({ session, score }) => ({ session: fieldsOf(session), similarity: Math.floor(score * 100) }))
-      .filter(({ similarity }) => similarity >= LEAST_SIMILARITY);
+    const filter = { projectId: await findProjectFilter(context, where) };
+    const hits = await findSimilarSessions(context, error_message, filter, limit);
+    const results = hits.map(({ session, score }) => ({
+      session: fieldsOf(session),
+      similarity: Math.floor(score * 100),
+    }));
     const message =
       results.length > 0
         ? "The most alike is first. Similar words need not mean the same cause."

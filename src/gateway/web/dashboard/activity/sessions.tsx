@@ -1,9 +1,8 @@
 import type { FC } from "hono/jsx";
 import * as z from "zod";
 import { CHARS, kept, STATUSES, type Status } from "../../../../core/journal/rows.ts";
-import { searchSessions } from "../../../../db/journal/search-query.ts";
 import { pathTo, sessionPath } from "../../../http/paths.ts";
-import { listSessions } from "../../../services/journal/sessions.ts";
+import { listSessions, searchSessions } from "../../../services/search/sessions.ts";
 import { asMember } from "../member.tsx";
 import { Card, Empty, Pager, Row } from "../parts/blocks.tsx";
 import { parseQuery, Select } from "../parts/forms.tsx";
@@ -18,7 +17,7 @@ const LOOKS: Record<Status, [string, Tone]> = {
 };
 
 const Query = z.object({
-  q: kept(CHARS.short).optional(),
+  q: kept(CHARS.long).optional(),
   status: z.enum(STATUSES).optional(),
   from: z.coerce.number().int().min(0).max(1e9).default(0),
 });
@@ -33,7 +32,7 @@ export const sessions = asMember("read", async (member) => {
   const [found, projects] = await Promise.all([
     q === undefined
       ? listSessions(member, { status }, page)
-      : searchSessions(member.journal, q, { status }, page).then(({ hits }) => hits.map(({ session }) => session)),
+      : searchSessions(member, q, { status }, page).then(({ hits }) => hits.map(({ session }) => session)),
     readProjectNames(member),
   ]);
   const pageFrom = (offset: number): string => pathTo(member, "/sessions", { q, status, from: offset });

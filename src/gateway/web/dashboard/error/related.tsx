@@ -3,11 +3,11 @@ import type { StoredSession } from "../../../../core/journal/rows.ts";
 import type { Neighbour } from "../../../../core/memory/lookup.ts";
 import { recentFailures } from "../../../../core/memory/recollection.ts";
 import { type ErrorRecord, stateOf } from "../../../../core/memory/record.ts";
+import { errorPath, pathTo, sessionPath } from "../../../http/paths.ts";
 import type { Member } from "../member.tsx";
 import { Card, Row } from "../parts/blocks.tsx";
 import { oneLine } from "../parts/one-line.ts";
 import { counted, State, Time } from "../parts/text.tsx";
-import { errorPath, pathTo, sessionPath } from "../paths.ts";
 import { Advice } from "./fix-body.tsx";
 import type { Subject } from "./subject.ts";
 

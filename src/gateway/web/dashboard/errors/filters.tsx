@@ -2,16 +2,16 @@ import type { FC } from "hono/jsx";
 import { LANGUAGES, type Language } from "../../../../core/errors/language.ts";
 import type { ProjectRef } from "../../../../core/projects/project.ts";
 import { printable } from "../../../../core/text/printable.ts";
+import { pathTo } from "../../../http/paths.ts";
 import type { Member } from "../member.tsx";
 import { Select } from "../parts/forms.tsx";
 import { STATES } from "../parts/text.tsx";
-import { pathTo } from "../paths.ts";
 import { type ErrorsQuery, ListedState, SEARCH_CHARS, SORTS } from "./query.ts";
 import { projectName } from "./rows.tsx";
 
 type Option = [value: string, text: string];
 
-/** Those that a capital does not spell. */
+/** Languages whose name is not their id with a capital letter. */
 const SPELLINGS: Partial<Record<Language, string>> = {
   javascript: "JavaScript",
   typescript: "TypeScript",
@@ -32,7 +32,7 @@ export const Filters: FC<{ member: Member; projects: ProjectRef[]; query: Errors
   projects,
   query,
 }) => {
-  const named = projects.map((project): Option => [project.id, projectName(project)]);
+  const projectOptions = projects.map((project): Option => [project.id, projectName(project)]);
   const states = ListedState.options.map((state): Option => [state, STATES[state].label]);
   const languages = LANGUAGES.map((id): Option => [id, SPELLINGS[id] ?? id.charAt(0).toUpperCase() + id.slice(1)]);
   return (
@@ -45,10 +45,10 @@ export const Filters: FC<{ member: Member; projects: ProjectRef[]; query: Errors
             name="q"
             value={printable(query.q ?? "")}
             maxlength={SEARCH_CHARS}
-            placeholder="A message, a few words or a file"
+            placeholder="A few words, a file, a test or a trace"
           />
         </label>
-        <Select label="Project" name="project" value={query.project} options={[ALL, ...named.sort(byText)]} />
+        <Select label="Project" name="project" value={query.project} options={[ALL, ...projectOptions.sort(byText)]} />
         <Select label="State" name="state" value={query.state} options={[ALL, ...states]} />
         <Select label="Language" name="language" value={query.language} options={[ALL, ...languages.sort(byText)]} />
         <Select label="Sort" name="sort" value={query.sort} options={Object.entries(SORTS)} />

@@ -1,10 +1,12 @@
 import * as z from "zod";
 import { LANGUAGES } from "../../../../core/errors/language.ts";
 import { isProjectId } from "../../../../core/ids.ts";
+import { CHARS } from "../../../../core/journal/rows.ts";
 import { MEMORY_STATES } from "../../../../core/memory/record.ts";
-import type { ListPlace } from "../../../../db/errors/list.ts";
+import type { ListPlace } from "../../../services/search/errors.ts";
 
-export const SEARCH_CHARS = 1_000;
+/** As for `search_sessions`, so that a pasted trace fits. */
+export const SEARCH_CHARS = CHARS.long;
 export const SORTS = { last_seen: "Last seen", most_seen: "Most seen" } as const;
 
 const CURSOR = /^(\d{1,9})\.(\d{1,16})\.(prj_[0-9a-f]+)\.(v\d{1,3}:[0-9a-f]{32})$/;
@@ -30,6 +32,6 @@ export const ErrorsQuery = z.object({
 });
 export type ErrorsQuery = z.output<typeof ErrorsQuery>;
 
-export function cursorOf({ seenCount, lastSeenAt, projectId, signature }: ListPlace): string {
+export function formatCursor({ seenCount, lastSeenAt, projectId, signature }: ListPlace): string {
   return [seenCount, lastSeenAt, projectId, signature].join(".");
 }

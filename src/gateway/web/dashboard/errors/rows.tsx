@@ -1,11 +1,11 @@
 import type { Child, FC } from "hono/jsx";
 import type { ProjectRef } from "../../../../core/projects/project.ts";
-import { type ListedError, TREND_DAYS } from "../../../../db/errors/list.ts";
+import { errorPath, pathTo } from "../../../http/paths.ts";
+import { type ListedError, type Survey, TREND_DAYS } from "../../../services/search/errors.ts";
 import type { Member } from "../member.tsx";
 import { Row } from "../parts/blocks.tsx";
 import { oneLine } from "../parts/one-line.ts";
 import { counted, figure, State, Time } from "../parts/text.tsx";
-import { errorPath, pathTo } from "../paths.ts";
 
 const BAR = { step: 6, width: 4, least: 4, most: 22 };
 /** So that one sighting does not look like a flood. */
@@ -35,6 +35,13 @@ export const Headline: FC<{ member: Member; error: ShownError }> = ({ member, er
 export function detailsOf({ file, project, lastSeenAt }: ShownError): Child[] {
   return [file && oneLine(file), project, <Time at={lastSeenAt} />];
 }
+
+export const Incomplete: FC<{ survey: Survey }> = ({ survey: { isComplete } }) =>
+  isComplete ? null : (
+    <p class="notice" role="status">
+      Older errors are still being added. Reload in a moment to see them all.
+    </p>
+  );
 
 export const ErrorRows: FC<{ member: Member; errors: ShownError[] }> = ({ member, errors }) => (
   <ul class="rows error-rows">

@@ -1,10 +1,10 @@
 import { Hono } from "hono";
 import { pathTo } from "../../../http/paths.ts";
 import { readOverview } from "../../../services/memory/overview.ts";
+import { surveyProjects } from "../../../services/search/errors.ts";
 import type { PageEnv } from "../../pages/visit.ts";
 import { Connect } from "../connect/connect.tsx";
-import { ErrorRows, withProjects } from "../errors/rows.tsx";
-import { Incomplete, survey } from "../errors/survey.tsx";
+import { ErrorRows, Incomplete, withProjects } from "../errors/rows.tsx";
 import { asMember } from "../member.tsx";
 import { Card } from "../parts/blocks.tsx";
 import { render } from "../shell.tsx";
@@ -16,7 +16,7 @@ const HEADING = { title: "Overview", section: "Overview" } as const;
 export const overviewPages = new Hono<PageEnv>();
 
 export const overview = asMember("read", async (member) => {
-  const surveyed = await survey(member);
+  const surveyed = await surveyProjects(member);
   const { projects, standings, isComplete } = surveyed;
   const { latest, days, returning } = await readOverview(member, projects);
   if (latest.length === 0 && isComplete) return render(member, HEADING, <Connect member={member} />);

@@ -1,12 +1,16 @@
+import { isNumber } from "./words.ts";
+
 const ALPHABETS = ["abcdefghijklmnopqrstuvwxyz", "абвгдежзиклмнопрстуфхцчшщъыьэюяіє", "αβγδεζηθικλμνξοπρσςτυφχψω"];
+const ENDINGS = ["", "ies", "ied", "y", "ing", "ed", "es", "e", "s"];
+const ENDING = /(?<=^[a-z]{3,})(?:ies|ied|y|ing|ed|es|e|(?<!s)s)$/;
 
 /** In a shorter word or a number, one wrong character makes another word. */
 export function mayBeTypo(word: string): boolean {
-  return [...word].length >= 4 && !/^\d+$/.test(word);
+  return [...word].length >= 4 && !isNumber(word);
 }
 
 /** Every word that is one letter more, fewer or other, or two neighbours swapped. */
-export function respellings(word: string): string[] {
+export function listRespellings(word: string): string[] {
   const letters = [...word];
   const known = ALPHABETS.filter((alphabet) => letters.some((letter) => alphabet.includes(letter)));
   const alphabet = new Set([...letters, ...known.join("")]);
@@ -21,4 +25,10 @@ export function respellings(word: string): string[] {
   }
   found.delete(word);
   return [...found];
+}
+
+/** The word with each English ending that leaves it the same stem, so that `property` finds `properties`. */
+export function listInflections(word: string): string[] {
+  const stem = word.replace(ENDING, "");
+  return ENDINGS.map((ending) => stem + ending).filter((form) => form === word || form.replace(ENDING, "") === stem);
 }

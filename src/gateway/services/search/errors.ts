@@ -1,0 +1,62 @@
+import { unlessDefect } from "../../../core/failure.ts";
+import type { Standing } from "../../../core/limits.ts";
+import type { ProjectRef } from "../../../core/projects/project.ts";
+import { MESSAGE_WORDS, parseSearchQuery } from "../../../core/search/query.ts";
+import { isNumber, limitWords, splitWords } from "../../../core/search/words.ts";
+import { type ListedError, type Listing, listErrors, rankErrors } from "../../../db/errors/list.ts";
+import { listSummarisedProjects } from "../../../db/errors/summaries.ts";
+import { type Caller, journalFor, tenantFor } from "../caller.ts";
+
+export { type ListedError, type ListPlace, TREND_DAYS } from "../../../db/errors/list.ts";
+
+const SWEEPS_PER_PAGE = 25;
+const PASTED_WORDS = 400;
+/** Not all of them, since a long headline ends in a word that is cut. */
+const QUOTED_SHARE = 0.9;
+
+export interface Survey {
+  projects: ProjectRef[];
+  standings: Standing[];
+  /** False while errors that an earlier release stored are still on their way to the lists. */
+  isComplete: boolean;
+}
+
+/** Call it before reading a list of errors, since it starts the backfill of each project that has had none. */
+export async function surveyProjects(caller: Caller): Promise<Survey> {
+  const tenant = tenantFor(caller);
+  const [{ projects, standings }, summarised] = await Promise.all([
+    tenant.gate((gate) => gate.survey()),
+    listSummarisedProjects(journalFor(caller)),
+  ]);
+  const behind = projects.filter(({ id }) => !summarised.has(id));
+  const ended = await Promise.all(
+    behind
+      .slice(0, SWEEPS_PER_PAGE)
+      .map(({ id }) => tenant.memory(id, (memory) => memory.summarise(caller.workspace.id, id)).catch(unlessDefect)),
+  );
+  return { projects, standings, isComplete: ended.filter(Boolean).length === behind.length };
+}
+
+/** One page of the workspace's errors. With `text`, those that have its words, or the words of the error in it. */
+export async function searchErrors(
+  caller: Caller,
+  text: string | undefined,
+  { limit, ...listing }: Listing,
+): Promise<{ errors: ListedError[]; hasMore: boolean }> {
+  const journal = journalFor(caller);
+  for (const words of text === undefined ? [[]] : parseSearchQuery(text).errorWords) {
+    const found = await listErrors(journal, { ...listing, words, limit: limit + 1 });
+    if (found.length > 0) return { errors: found.slice(0, limit), hasMore: found.length > limit };
+  }
+
+  // A search box joins a log's lines, after which its error may not be recognised. So look for headlines that it quotes.
+  const pasted = splitWords(text ?? "");
+  if (pasted.length <= MESSAGE_WORDS || listing.after) return { errors: [], hasMore: false };
+  const closest = await rankErrors(journal, limitWords(pasted, PASTED_WORDS), listing, limit);
+  return { errors: closest.filter(({ headline }) => isQuoted(headline, pasted)), hasMore: false };
+}
+
+function isQuoted(headline: string, pasted: string[]): boolean {
+  const words = splitWords(headline).filter((word) => !isNumber(word));
+  return words.filter((word) => pasted.includes(word)).length / words.length >= QUOTED_SHARE;
+}
