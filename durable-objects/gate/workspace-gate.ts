@@ -111,6 +111,7 @@ export class WorkspaceGate extends DurableObject<ObjectEnv> {
     return { projects: this.listProjects(), standings: this.#usage.readUsage(Date.now()) };
   }
 
+  /** With their aliases and links. */
   allProjects(): Project[] {
     return this.#projects.all();
   }
@@ -176,8 +177,8 @@ export class WorkspaceGate extends DurableObject<ObjectEnv> {
     this.#deletions.end(projectId);
   }
 
-  listUnfinishedDeletions(): ProjectRef[] {
-    return this.#deletions.listUnfinished().map(toProjectRef);
+  listProjectDetails(): { projects: Project[]; deleting: ProjectRef[] } {
+    return { projects: this.#projects.all(), deleting: this.#deletions.listUnfinished().map(toProjectRef) };
   }
 
   listFormerMembers(): string[] {

@@ -77,7 +77,7 @@ export async function ensureMember(
   const user = (await createUser(settings, { email, emailVerified: true })) ?? (await findUser(settings, email));
   if (!user) throw new Error("The address is taken, but no user has it.");
   if (team !== undefined) await joinTeam(settings, user, team);
-  const workspace = (await placesOf(settings, user.id)).find(({ name }) => name === (team ?? PRIVATE));
+  const workspace = (await listUserWorkspaces(settings, user.id)).find(({ name }) => name === (team ?? PRIVATE));
   if (!workspace) throw new Error("A member who was just added is in no workspace.");
   return { user, workspaceId: workspace.id };
 }
@@ -100,7 +100,7 @@ async function joinTeam(settings: DatabaseSettings, user: Person, slug: string):
 }
 
 /** The private workspace first, then teams by name. */
-export async function placesOf(settings: DatabaseSettings, userId: string): Promise<UserWorkspace[]> {
+export async function listUserWorkspaces(settings: DatabaseSettings, userId: string): Promise<UserWorkspace[]> {
   const [rows] = await asAccounts(settings, (db) => [
     db
       .select({ ...WORKSPACE, role: memberships.role })

@@ -42,12 +42,11 @@ const Limits = z.strictObject({
   // Nested, because a blank argument is dropped, and a blank limit is a mistake.
   limits: LimitChanges.default({}),
 });
-const Someone = z.strictObject({ email: Email });
-const OfWorkspace = z.strictObject({ workspace: TeamOrUser });
-const OfProject = OfWorkspace.extend({ project: z.string().max(500) });
+const ByEmail = z.strictObject({ email: Email });
+const ByWorkspace = z.strictObject({ workspace: TeamOrUser });
+const ByProject = ByWorkspace.extend({ project: z.string().max(500) });
 const OutboxQuery = z.strictObject({
   retry: z.boolean().default(false),
-  paged: z.literal(true).optional(),
   after: z.string().max(100).default(""),
 });
 
@@ -66,12 +65,12 @@ admin.post("/owner", async (c) => c.json({ owner: await addFirstUser(c, await pa
 admin.post("/reset-password", async (c) => c.json(await resetPassword(c, await parseBody(Reset, c.req.raw))));
 
 admin.get("/user-deletion", async (c) => {
-  const { email } = parseArguments(Someone, c.req.query());
+  const { email } = parseArguments(ByEmail, c.req.query());
   return c.json(await planAccountDeletion(await requireAccount(c.env, email)));
 });
 
 admin.post("/user-deletion", async (c) => {
-  const { email } = await parseBody(Someone, c.req.raw);
+  const { email } = await parseBody(ByEmail, c.req.raw);
   return c.json({ done: await deleteAccount(await requireAccount(c.env, email), OPERATOR) });
 });
 
@@ -86,11 +85,11 @@ admin.post("/limits", async (c) => {
 });
 
 admin.post("/rebuild/gate", async (c) => {
-  const { workspace } = await parseBody(OfWorkspace, c.req.raw);
+  const { workspace } = await parseBody(ByWorkspace, c.req.raw);
   return c.json(await rebuildGate(c.env, workspace));
 });
 
 admin.post("/rebuild/memory", async (c) => {
-  const { workspace, project } = await parseBody(OfProject, c.req.raw);
+  const { workspace, project } = await parseBody(ByProject, c.req.raw);
   return c.json(await rebuildMemory(c.env, workspace, project));
 });

@@ -11,15 +11,15 @@ import {
   createTeam,
   INVITATION_DAYS,
   inviteMember,
+  readTeam,
   removeMember,
   setRole,
-  teamOf,
 } from "../services/accounts/teams.ts";
 
 const Team = z.strictObject({ team: TeamSlug });
-const Someone = z.strictObject({ email: Email });
-const NewRole = Someone.extend({ role: z.enum(ROLES) });
-const NewInvitation = Someone.extend({ role: z.enum(ROLES).default("member") });
+const ByEmail = z.strictObject({ email: Email });
+const NewRole = ByEmail.extend({ role: z.enum(ROLES) });
+const NewInvitation = ByEmail.extend({ role: z.enum(ROLES).default("member") });
 
 export const teams = new Hono<AppEnv>();
 
@@ -32,7 +32,7 @@ teams.post("/", async (c) => {
 });
 
 teams.get("/:team", async (c) => {
-  const { roster, self } = await teamOf(c.env, c.var.principal.user, readSlug(c));
+  const { roster, self } = await readTeam(getCaller(c), readSlug(c));
   const invitations = isManager(self.role) ? roster.invitations : [];
   return c.json({
     members: roster.members.map(({ email, role }) => ({ email, role })),
@@ -53,7 +53,7 @@ teams.post("/:team/role", async (c) => {
 });
 
 teams.post("/:team/remove", async (c) => {
-  const { email } = await parseBody(Someone, c.req.raw);
+  const { email } = await parseBody(ByEmail, c.req.raw);
   await removeMember(getCaller(c), readSlug(c), email);
   return c.json({ removed: email });
 });

@@ -18,7 +18,7 @@ export function parseArguments<Schema extends z.ZodObject>(schema: Schema, sent:
 
   const problems = parsed.error.issues
     .slice(0, PROBLEMS_SHOWN)
-    .map((issue) => explain(issue, Object.keys(schema.shape)));
+    .map((issue) => explainIssue(issue, Object.keys(schema.shape)));
   throw new Failure("invalid_argument", problems.join(" "));
 }
 
@@ -35,7 +35,7 @@ function isBlank(value: unknown): boolean {
   return typeof value === "string" && value.trim() === "";
 }
 
-function explain(issue: z.core.$ZodIssue, accepted: string[]): string {
+function explainIssue(issue: z.core.$ZodIssue, accepted: string[]): string {
   const name = issue.path.join(".");
   if (issue.code === "unrecognized_keys") {
     return `Unknown argument ${shorten(issue.keys.join(", "), 200)}: the arguments are ${accepted.join(", ")}.`;

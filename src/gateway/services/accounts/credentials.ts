@@ -3,7 +3,7 @@ import { digest } from "../../../core/digest.ts";
 import { Failure } from "../../../core/failure.ts";
 import { newId } from "../../../core/ids.ts";
 import type { Person, User } from "../../../core/principal.ts";
-import { placesOf } from "../../../db/accounts.ts";
+import { listUserWorkspaces } from "../../../db/accounts.ts";
 import {
   type CredentialRef,
   findKey,
@@ -100,7 +100,7 @@ export async function disconnectClient(
 
 async function mayRevoke(env: Env, user: Person, key: CredentialRef): Promise<boolean> {
   const findRole = async (userId: string) =>
-    (await placesOf(env, userId)).find(({ id }) => id === key.workspaceId)?.role;
+    (await listUserWorkspaces(env, userId)).find(({ id }) => id === key.workspaceId)?.role;
   if (key.userId === user.id) return true;
   const [mine, theirs] = [await findRole(user.id), await findRole(key.userId)];
   return mine !== undefined && theirs !== undefined && manages(mine, theirs);

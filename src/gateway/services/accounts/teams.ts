@@ -3,7 +3,7 @@ import { checkManages, checkRemoval, checkRoleChange, type TeamMember } from "..
 import { digest } from "../../../core/digest.ts";
 import { Failure } from "../../../core/failure.ts";
 import { type Person, type Role, roleAllows } from "../../../core/principal.ts";
-import { placesOf } from "../../../db/accounts.ts";
+import { listUserWorkspaces } from "../../../db/accounts.ts";
 import {
   changeRoster,
   findInvitation,
@@ -15,6 +15,7 @@ import {
 } from "../../../db/teams.ts";
 import type { Env } from "../../http/env.ts";
 import { createSecret } from "../auth/seal.ts";
+import type { Caller } from "../caller.ts";
 import { type AccountCaller, listWorkspaces, noSuchTeam } from "./workspaces.ts";
 
 export { INVITATION_DAYS, type Invitation } from "../../../db/teams.ts";
@@ -27,16 +28,27 @@ const MAX_OPEN_INVITATIONS = 500;
 const ATTEMPTS = 8;
 
 export async function createTeam({ env, user }: AccountCaller, slug: string): Promise<void> {
-  const owned = (await placesOf(env, user.id)).filter(({ kind, role }) => kind === "team" && role === "owner");
+  const owned = (await listUserWorkspaces(env, user.id)).filter(
+    ({ kind, role }) => kind === "team" && role === "owner",
+  );
   if (owned.length >= MAX_TEAMS_OWNED) throw new Failure("refused", `One user can own ${MAX_TEAMS_OWNED} teams.`);
   if (!(await insertTeam(env, slug, user))) throw new Failure("refused", `The name ${slug} is taken. Pick another.`);
 }
 
 /** A team, and the user as a member of it. Somebody else's team looks like a missing one. */
-export async function teamOf(env: Env, user: Person, slug: string): Promise<{ roster: Roster; self: TeamMember }> {
+export async function readTeam(
+  { env, user }: AccountCaller,
+  slug: string,
+): Promise<{ roster: Roster; self: TeamMember }> {
   const roster = await readRoster(env, slug);
   if (!roster) throw noSuchTeam(slug);
   return { roster, self: requireSelf(roster, user) };
+}
+
+/** Everyone in the caller's workspace. Throws if the caller has just left it. */
+export async function listMembers(caller: Caller): Promise<Person[]> {
+  const { kind, name } = caller.workspace;
+  return kind === "team" ? (await readTeam(caller, name)).roster.members : [caller.user];
 }
 
 /** Returns the secret for the link. Inviting an address again replaces its link. */

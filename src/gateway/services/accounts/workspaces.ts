@@ -1,6 +1,6 @@
 import { Failure, unwrap } from "../../../core/failure.ts";
 import { ACCOUNT_SCOPE, roleAllows, type UserWorkspace } from "../../../core/principal.ts";
-import { placesOf } from "../../../db/accounts.ts";
+import { listUserWorkspaces } from "../../../db/accounts.ts";
 import { requireScope } from "../auth/access.ts";
 import { type Caller, tenantFor } from "../caller.ts";
 /** The caller of an operation on a user's account, which belongs to no one workspace. */
@@ -8,7 +8,7 @@ export type AccountCaller = Pick<Caller, "env" | "user">;
 
 /** The private workspace first, then teams by name. */
 export function listWorkspaces({ env, user }: AccountCaller): Promise<UserWorkspace[]> {
-  return placesOf(env, user.id);
+  return listUserWorkspaces(env, user.id);
 }
 
 /** The caller in another of their workspaces. Only for `dejabug login`, whose token covers the whole account. */

@@ -11,7 +11,7 @@ import {
   markTeamDeleted,
   markUserDeleted,
 } from "../../../db/account-deletion.ts";
-import { placesOf } from "../../../db/accounts.ts";
+import { listUserWorkspaces } from "../../../db/accounts.ts";
 import { type Roster, readRoster } from "../../../db/teams.ts";
 import type { Env } from "../../http/env.ts";
 import { removeMember } from "../accounts/teams.ts";
@@ -30,7 +30,7 @@ export async function planAccountDeletion({ env, user }: AccountCaller): Promise
 }
 
 async function sortTeams(env: Env, user: Person): Promise<{ left: Roster[]; deleted: Roster[] }> {
-  const teams = (await placesOf(env, user.id)).filter(({ kind }) => kind === "team");
+  const teams = (await listUserWorkspaces(env, user.id)).filter(({ kind }) => kind === "team");
   const rosters = (await Promise.all(teams.map(({ name }) => readRoster(env, name)))).flatMap((roster) => roster ?? []);
   const othersIn = ({ members }: Roster): Roster["members"] => members.filter(({ id }) => id !== user.id);
   const left = rosters.filter((roster) => othersIn(roster).length > 0);
@@ -55,21 +55,21 @@ export async function deleteAccount({ env, user }: AccountCaller, actor = user.e
   for (const { slug } of left) await removeMember({ env, user }, slug, user.email);
   for (const roster of deleted) if (!(await markTeamDeleted(env, roster, user.id))) return false;
 
-  const going = await markAccountDeleted(env, user.id);
-  for (const workspaceId of going) await closeWorkspace(env, workspaceId, user);
+  const deletedIds = await markAccountDeleted(env, user.id);
+  for (const workspaceId of deletedIds) await closeWorkspace(env, workspaceId, user);
   // Until Workers' caches expire, the user's key could still start a project in a team, which the steps below would miss.
   if (left.length > 0) await scheduler.wait(TRUST_MS);
 
   const budget = new TimeBudget();
-  const staying = await listTeamsNamingUser(env, user);
-  for (const workspaceId of staying) {
+  const remainingIds = await listTeamsNamingUser(env, user);
+  for (const workspaceId of remainingIds) {
     await markUserDeleted(env, workspaceId, user, actor);
     if (!(await budget.repeat(() => anonymiseUser(env, workspaceId, user)))) return false;
   }
-  for (const workspaceId of going) if (!(await finishDeletions(env, workspaceId, actor, budget))) return false;
+  for (const workspaceId of deletedIds) if (!(await finishDeletions(env, workspaceId, actor, budget))) return false;
 
-  for (const workspaceId of staying) await anonymiseInObjects(env, workspaceId, user);
-  for (const workspaceId of going) await new Tenant(env, workspaceId).gate((gate) => gate.erase());
+  for (const workspaceId of remainingIds) await anonymiseInObjects(env, workspaceId, user);
+  for (const workspaceId of deletedIds) await new Tenant(env, workspaceId).gate((gate) => gate.erase());
   return deleteUser(env, user.id);
 }
 

@@ -49,7 +49,8 @@ export async function finishDeletions(
   actor: string,
   budget: TimeBudget,
 ): Promise<boolean> {
-  for (const { id } of await new Tenant(env, workspaceId).gate((gate) => gate.listUnfinishedDeletions())) {
+  const { deleting } = await new Tenant(env, workspaceId).gate((gate) => gate.listProjectDetails());
+  for (const { id } of deleting) {
     if (!(await removeProject(env, workspaceId, id, actor, budget)) || budget.isSpent) return false;
   }
   return true;

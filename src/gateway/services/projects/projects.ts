@@ -2,7 +2,7 @@ import type { Link } from "../../../../durable-objects/gate/directory.ts";
 import { Failure } from "../../../core/failure.ts";
 import type { Project, ProjectRef, Repository } from "../../../core/projects/project.ts";
 import { recordAudit } from "../../../db/audit.ts";
-import { teamOf } from "../accounts/teams.ts";
+import { listMembers } from "../accounts/teams.ts";
 import { type Caller, tenantFor } from "../caller.ts";
 
 /** Oldest first. */
@@ -11,12 +11,8 @@ export function listProjects(caller: Caller): Promise<ProjectRef[]> {
 }
 
 /** With their aliases and links, and beside them those whose deletion is unfinished. */
-export async function listProjectDetails(caller: Caller): Promise<{ projects: Project[]; deleting: ProjectRef[] }> {
-  const [projects, deleting] = await Promise.all([
-    tenantFor(caller).gate((gate) => gate.allProjects()),
-    tenantFor(caller).gate((gate) => gate.listUnfinishedDeletions()),
-  ]);
-  return { projects, deleting };
+export function listProjectDetails(caller: Caller): Promise<{ projects: Project[]; deleting: ProjectRef[] }> {
+  return tenantFor(caller).gate((gate) => gate.listProjectDetails());
 }
 
 /** Makes a repository use the memory of the project with that name or id, or without one, its own again. */
@@ -29,7 +25,7 @@ export async function linkRepository(
   const tenant = tenantFor(caller);
   const target =
     project === undefined ? undefined : requireOneProject(await tenant.gate((gate) => gate.findProjects(project)));
-  const members = workspace.kind === "team" ? (await teamOf(env, user, workspace.name)).roster.members : [user];
+  const members = await listMembers(caller);
 
   const { own, uses } = await tenant.gate((gate) => gate.linkRepository(workspace.id, repository, target?.id));
   await Promise.all(members.map(({ id }) => tenant.hub(id, (hub) => hub.redial())));

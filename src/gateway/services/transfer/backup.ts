@@ -6,7 +6,7 @@ import type { Project } from "../../../core/projects/project.ts";
 import { BACKUP_VERSION, type Header } from "../../../core/transfer/backup.ts";
 import { isTombstone, toBackupEvent } from "../../../core/transfer/events.ts";
 import { type Counts, type Kind, noCounts, PLURALS } from "../../../core/transfer/tally.ts";
-import { findUser, placesOf } from "../../../db/accounts.ts";
+import { findUser, listUserWorkspaces } from "../../../db/accounts.ts";
 import { recordAudit, recordAuditUnlessRecent } from "../../../db/audit.ts";
 import { ExportPosition, readJournalPage } from "../../../db/journal/export.ts";
 import { readEvents } from "../../../db/memory-events.ts";
@@ -82,7 +82,7 @@ export async function streamBackup(
   const { env, user, workspace } = caller;
   const read = async (cursor: string | undefined): Promise<BackupPage> => {
     // A download can outlast the member's role, or their sign-in.
-    const [account, workspaces] = await Promise.all([findUser(env, user.email), placesOf(env, user.id)]);
+    const [account, workspaces] = await Promise.all([findUser(env, user.email), listUserWorkspaces(env, user.id)]);
     const role = workspaces.find(({ id }) => id === workspace.id)?.role;
     if (!role || account?.epoch !== user.epoch) throw new Failure("forbidden", "You are no longer signed in here.");
     const page = await readBackupPage({ ...caller, role }, cursor);

@@ -14,7 +14,7 @@ import { formatSource, isTombstone, moveEvent } from "../../../core/transfer/eve
 import { type Invalid, isInvalid, type Outcome, readRow } from "../../../core/transfer/rows.ts";
 import { recordAudit, recordAuditUnlessRecent } from "../../../db/audit.ts";
 import { storeLines } from "../../../db/journal/import.ts";
-import { teamOf } from "../accounts/teams.ts";
+import { listMembers } from "../accounts/teams.ts";
 import { type Caller, journalFor, tenantFor } from "../caller.ts";
 import { requireAdministrator } from "./backup.ts";
 
@@ -37,7 +37,7 @@ export async function restoreBatch(caller: Caller, batch: Batch): Promise<{ outc
   // Whatever a workspace lacks of its own backup was deleted on purpose, and stays deleted.
   if (source.id === workspace.id) return { outcomes: rows.map(defaultOutcome), is_own: true };
 
-  const members = workspace.kind === "team" ? (await teamOf(env, user, workspace.name)).roster.members : [user];
+  const members = await listMembers(caller);
   if (rows.length + batch.projects.length > 0) {
     // A backup starts with its projects, unless somebody has cut them out.
     const record = rows.some((row) => "aliases" in row) ? recordAudit : recordAuditUnlessRecent;

@@ -77,9 +77,9 @@ function findFormPage(c: PageContext): string {
 /** The one that the address names. Where it names none: the last one visited, or else a team before the private one. */
 function chooseWorkspace(c: PageContext, workspaces: UserWorkspace[]): UserWorkspace | undefined {
   const last = cookie(c, LAST_WORKSPACE);
-  const named = c.req.param("workspace");
-  if (named === undefined) return workspaces.find(({ name }) => name === last.get()) ?? workspaces[1] ?? workspaces[0];
-  const workspace = workspaces.find(({ name }) => name === named);
-  if (workspace && last.get() !== named) last.set(named, SESSION_SECONDS);
+  const inPath = c.req.param("workspace");
+  if (inPath === undefined) return workspaces.find(({ name }) => name === last.get()) ?? workspaces[1] ?? workspaces[0];
+  const workspace = workspaces.find(({ name }) => name === inPath);
+  if (workspace && last.get() !== inPath) last.set(inPath, SESSION_SECONDS);
   return workspace;
 }

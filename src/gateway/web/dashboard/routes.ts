@@ -1,6 +1,6 @@
 import { Hono } from "hono";
 import { Failure } from "../../../core/failure.ts";
-import { type PageEnv, visit, visitWith } from "../pages/visit.ts";
+import { type PageEnv, preparePage, preparePageWith } from "../pages/visit.ts";
 import { accountPages, disconnect } from "./account/routes.tsx";
 import { activityPages } from "./activity/routes.tsx";
 import { connectPages } from "./connect/connect.tsx";
@@ -37,12 +37,12 @@ const WORKSPACE_PAGES = [
 
 export const dashboard = new Hono<PageEnv>();
 
-dashboard.get("/", visit, overview);
-dashboard.use("/w/*", visitWith(FIX_FORM));
+dashboard.get("/", preparePage, overview);
+dashboard.use("/w/*", preparePageWith(FIX_FORM));
 for (const pages of WORKSPACE_PAGES) dashboard.route("/w/:workspace", pages);
-dashboard.use("/account/*", visit);
+dashboard.use("/account/*", preparePage);
 dashboard.route("/account", accountPages);
-dashboard.post("/disconnect", visit, disconnect);
+dashboard.post("/disconnect", preparePage, disconnect);
 for (const rest of ["/w/*", "/account/*"]) {
   dashboard.use(rest, () => {
     throw new Failure("not_found", "There is no page at this address.");

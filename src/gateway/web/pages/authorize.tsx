@@ -15,12 +15,12 @@ import { OAuthError } from "../../services/oauth/oauth-error.ts";
 import { Parameters } from "../../services/oauth/parameters.ts";
 import { askForConsent, ClientOrigin } from "./consent.tsx";
 import { Problem, showPage } from "./layout.tsx";
-import { askToSignIn, type PageContext, type PageEnv, visit } from "./visit.ts";
+import { askToSignIn, type PageContext, type PageEnv, preparePage } from "./visit.ts";
 
 export const authorizePage = new Hono<PageEnv>();
 
 // The request stays in the address from first to last, so nothing is stored for one that is never answered.
-authorizePage.on(["GET", "POST"], OAUTH_PATHS.authorize, visit, async (c) => {
+authorizePage.on(["GET", "POST"], OAUTH_PATHS.authorize, preparePage, async (c) => {
   const parameters = new Parameters(new URL(c.req.url).searchParams);
   const requester = await identifyRequester(c, parameters);
   const { client, redirectUri } = requester;

@@ -3,13 +3,13 @@ import { clientLabel } from "../../../core/oauth/client.ts";
 import { answerDeviceCode, findDeviceRequest } from "../../services/oauth/device.ts";
 import { askForConsent, ClientOrigin } from "./consent.tsx";
 import { Field, Problem, Submit, showPage } from "./layout.tsx";
-import { askToSignIn, type PageContext, type PageEnv, visit } from "./visit.ts";
+import { askToSignIn, type PageContext, type PageEnv, preparePage } from "./visit.ts";
 
 const UNKNOWN_CODE = "That code is wrong, has been answered, or has expired. Check it, or start again on the device.";
 
 export const devicePage = new Hono<PageEnv>();
 
-devicePage.on(["GET", "POST"], "/device", visit, async (c) => {
+devicePage.on(["GET", "POST"], "/device", preparePage, async (c) => {
   const { user } = c.var;
   if (!user) return askToSignIn(c);
   const typed = c.req.query("user_code");

@@ -7,7 +7,7 @@ import { acceptInvitation, findInvitationBySecret, type OpenInvitation } from ".
 import { createPasswordAccount, findPasswordProblem } from "../../services/sign-in/password.ts";
 import { EmailField, NewPasswordField, ProviderButtons } from "./fields.tsx";
 import { Form, Problem, Submit, showPage } from "./layout.tsx";
-import { field, type PageContext, type PageEnv, redirectTo, signIn, visit } from "./visit.ts";
+import { field, type PageContext, type PageEnv, preparePage, redirectTo, signIn } from "./visit.ts";
 
 const AS_ROLE: Record<Role, string> = {
   owner: "as an owner, with full control of the team",
@@ -18,7 +18,7 @@ const AS_ROLE: Record<Role, string> = {
 
 export const invitationPage = new Hono<PageEnv>();
 
-invitationPage.on(["GET", "POST"], "/invitations/:secret", visit, async (c) => {
+invitationPage.on(["GET", "POST"], "/invitations/:secret", preparePage, async (c) => {
   const secret = c.req.param("secret");
   const invitation = await findInvitationBySecret(c.env, secret);
   if (!invitation) {

@@ -10,7 +10,7 @@ import { seal, secretsMatch } from "../../services/auth/seal.ts";
 import { linkAccount, matchAccount } from "../../services/sign-in/match-account.ts";
 import { listProviders } from "../../services/sign-in/providers/index.ts";
 import type { Attempt, Provider } from "../../services/sign-in/providers/provider.ts";
-import { cookie, field, type PageContext, type PageEnv, redirectTo, signIn, visit } from "./visit.ts";
+import { cookie, field, type PageContext, type PageEnv, preparePage, redirectTo, signIn } from "./visit.ts";
 
 const ATTEMPT = "dejabug_attempt";
 /** A cookie of its own, because the address of an authorization request can fill a whole cookie. */
@@ -21,7 +21,7 @@ const AttemptCookie = z.object({ seed: z.string(), link: z.boolean() });
 
 export const providerPages = new Hono<PageEnv>();
 
-providerPages.post("/sign-in/:provider", visit, async (c) => {
+providerPages.post("/sign-in/:provider", preparePage, async (c) => {
   const provider = requireProvider(c);
   const started = { seed: randomHex(40), link: field(c, "link") !== "" };
   const url = await provider
@@ -32,7 +32,7 @@ providerPages.post("/sign-in/:provider", visit, async (c) => {
   return c.redirect(url.href, 303);
 });
 
-providerPages.get("/sign-in/:provider/callback", visit, async (c) => {
+providerPages.get("/sign-in/:provider/callback", preparePage, async (c) => {
   const provider = requireProvider(c);
   const callback = new URL(c.req.url).searchParams;
   const started = parseJson(AttemptCookie, cookie(c, ATTEMPT).get() ?? "");

@@ -11,17 +11,17 @@ import {
 } from "../../services/sign-in/password.ts";
 import { EmailField, NewPasswordField, ProviderButtons } from "./fields.tsx";
 import { Field, Form, Problem, Submit, showPage } from "./layout.tsx";
-import { field, type PageContext, type PageEnv, redirectTo, signIn, signOut, visit } from "./visit.ts";
+import { field, type PageContext, type PageEnv, preparePage, redirectTo, signIn, signOut } from "./visit.ts";
 
 export const signInPages = new Hono<PageEnv>();
 
 const readNext = (c: PageContext): string => c.req.query("next") ?? "/";
 const withNext = (c: PageContext, path: string): string => `${path}?${new URLSearchParams({ next: readNext(c) })}`;
-const isOpen = (c: PageContext): boolean => c.env.DEJABUG_SIGNUP === "open";
+const isSignUpOpen = (c: PageContext): boolean => c.env.DEJABUG_SIGNUP === "open";
 
-signInPages.get("/sign-in", visit, (c) => (c.var.user ? redirectTo(c, readNext(c)) : showSignIn(c)));
+signInPages.get("/sign-in", preparePage, (c) => (c.var.user ? redirectTo(c, readNext(c)) : showSignIn(c)));
 
-signInPages.post("/sign-in", visit, async (c) => {
+signInPages.post("/sign-in", preparePage, async (c) => {
   const email = Email.safeParse(field(c, "email")).data;
   const user = email && (await checkPassword(c, email, field(c, "password")));
   if (!user) {
@@ -32,13 +32,14 @@ signInPages.post("/sign-in", visit, async (c) => {
   return redirectTo(c, readNext(c));
 });
 
-signInPages.post("/sign-out", visit, async (c) => {
+signInPages.post("/sign-out", preparePage, async (c) => {
   await signOut(c);
   return redirectTo(c, field(c, "next"));
 });
 
-signInPages.on(["GET", "POST"], "/sign-up", visit, async (c) => {
-  if (!isOpen(c)) throw new Failure("forbidden", "New accounts here are by invitation. Ask an admin of your team.");
+signInPages.on(["GET", "POST"], "/sign-up", preparePage, async (c) => {
+  if (!isSignUpOpen(c))
+    throw new Failure("forbidden", "New accounts here are by invitation. Ask an admin of your team.");
   if (c.req.method !== "POST") return showSignUp(c);
 
   const email = Email.safeParse(field(c, "email")).data;
@@ -51,7 +52,7 @@ signInPages.on(["GET", "POST"], "/sign-up", visit, async (c) => {
   return redirectTo(c, readNext(c));
 });
 
-signInPages.on(["GET", "POST"], "/password/:secret", visit, async (c) => {
+signInPages.on(["GET", "POST"], "/password/:secret", preparePage, async (c) => {
   const secret = c.req.param("secret");
   const user = await openPasswordLink(c.env, secret);
 
@@ -90,8 +91,8 @@ function showSignIn(c: PageContext, email?: string, problem?: string): Response 
       </Form>
       <ProviderButtons c={c} next={readNext(c)} />
       <p class="quiet">
-        {isOpen(c) ? <a href={withNext(c, "/sign-up")}>Create an account</a> : "New accounts are by invitation"}. If you
-        have no password, the gateway's operator can give you a link to set one.
+        {isSignUpOpen(c) ? <a href={withNext(c, "/sign-up")}>Create an account</a> : "New accounts are by invitation"}.
+        If you have no password, the gateway's operator can give you a link to set one.
       </p>
     </>,
   );

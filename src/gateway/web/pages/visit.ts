@@ -47,10 +47,10 @@ const HEADERS = {
 };
 
 /** Middleware for every page: sets security headers, throttles, finds the session's user, and checks a POST for CSRF. */
-export const visit: MiddlewareHandler<PageEnv> = (c, next) => loadSession(c, next);
+export const preparePage: MiddlewareHandler<PageEnv> = (c, next) => loadSession(c, next);
 
 /** `preparePage`, for a group of pages that has a long form. */
-export function visitWith(longForm: LongForm): MiddlewareHandler<PageEnv> {
+export function preparePageWith(longForm: LongForm): MiddlewareHandler<PageEnv> {
   return (c, next) => loadSession(c, next, longForm);
 }
 

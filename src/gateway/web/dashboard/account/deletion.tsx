@@ -14,10 +14,7 @@ const HEADING = { title: "Delete your account" };
 
 export const deletionPages = new Hono<PageEnv>();
 
-deletionPages.get(
-  "/",
-  asMember("read", (member) => showDeletion(member)),
-);
+deletionPages.get("/", asMember("read", showDeletion));
 
 deletionPages.post(
   "/",

@@ -24,10 +24,7 @@ const NewTeam = z.object({ team: TeamSlug });
 
 export const accountPages = new Hono<PageEnv>();
 
-accountPages.get(
-  "/",
-  asMember("read", (member) => showAccount(member)),
-);
+accountPages.get("/", asMember("read", showAccount));
 
 accountPages.post(
   "/",

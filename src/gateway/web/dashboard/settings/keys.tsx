@@ -11,7 +11,7 @@ import {
   listWorkspaceKeys,
   revokeKeyById,
 } from "../../../services/accounts/credentials.ts";
-import { teamOf } from "../../../services/accounts/teams.ts";
+import { readTeam } from "../../../services/accounts/teams.ts";
 import { Problem } from "../../pages/layout.tsx";
 import type { PageEnv } from "../../pages/visit.ts";
 import { change } from "../change.ts";
@@ -29,10 +29,7 @@ const ADVICE = "Send it as a Bearer token, or set DEJABUG_API_KEY. Whoever has i
 
 export const keysPages = new Hono<PageEnv>();
 
-keysPages.get(
-  "/",
-  asMember("read", (member) => showKeys(member)),
-);
+keysPages.get("/", asMember("read", showKeys));
 
 keysPages.post(
   "/",
@@ -41,11 +38,13 @@ keysPages.post(
     async (member) => {
       const details = parseNewKey(member);
       const { api_key } = await createKey(member, details, { signedIn: member.user });
-      return showKeys(member, {
-        shown: <ShownOnce title={`The key ${details.name}`} secret={api_key} advice={ADVICE} />,
-      });
+      return showKeys(
+        member,
+        undefined,
+        <ShownOnce title={`The key ${details.name}`} secret={api_key} advice={ADVICE} />,
+      );
     },
-    (member, problem) => showKeys(member, { problem }),
+    showKeys,
   ),
 );
 
@@ -63,15 +62,12 @@ function keyName({ name }: ListedKey): string {
   return oneLine(name ?? "") || "Unnamed key";
 }
 
-async function showKeys(
-  member: Member,
-  { shown, problem }: { shown?: Child; problem?: string } = {},
-): Promise<Response> {
-  const { c, user, workspace } = member;
+async function showKeys(member: Member, problem?: string, newKey?: Child): Promise<Response> {
+  const { user, workspace } = member;
   const seesTeam = workspace.kind === "team" && may(member, "manage");
   const [all, team] = await Promise.all([
     listWorkspaceKeys(member),
-    seesTeam ? teamOf(c.env, user, workspace.name) : undefined,
+    seesTeam ? readTeam(member, workspace.name) : undefined,
   ]);
   const managed = team?.roster.members.filter(({ role }) => manages(member.role, role)) ?? [];
   const revocable = new Set([user, ...managed].map(({ email }) => email));
@@ -80,7 +76,7 @@ async function showKeys(
     member,
     "Keys",
     <>
-      {shown}
+      {newKey}
       <Problem text={problem} />
       <div class="columns">
         <div class="stack">

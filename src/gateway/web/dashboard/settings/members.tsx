@@ -7,9 +7,9 @@ import { invitationUrl } from "../../../http/addresses.ts";
 import {
   INVITATION_DAYS,
   inviteMember,
+  readTeam,
   removeMember,
   setRole,
-  teamOf,
   withdrawInvitation,
 } from "../../../services/accounts/teams.ts";
 import { Problem } from "../../pages/layout.tsx";
@@ -24,9 +24,9 @@ import { Badge, counted } from "../parts/text.tsx";
 import { paginate, renderTab, ShownOnce, tabPath } from "./frame.tsx";
 import { Invitations, Invite, RoleMenu } from "./roster.tsx";
 
-const Someone = z.object({ email: Email });
-const WithRole = Someone.extend({ role: z.enum(ROLES).default("member") });
-const NewRole = Someone.extend({ role: z.enum(ROLES) });
+const ByEmail = z.object({ email: Email });
+const NewInvitation = ByEmail.extend({ role: z.enum(ROLES).default("member") });
+const NewRole = ByEmail.extend({ role: z.enum(ROLES) });
 
 const ROLE_DESCRIPTIONS: Record<Role, string> = {
   owner: "Can do everything.",
@@ -37,7 +37,7 @@ const ROLE_DESCRIPTIONS: Record<Role, string> = {
 
 export const membersPages = new Hono<PageEnv>();
 
-export const membersPage = asMember("read", (member) => showMembers(member));
+export const membersPage = asMember("read", showMembers);
 
 membersPages.get("/", membersPage);
 membersPages.post(
@@ -46,14 +46,16 @@ membersPages.post(
     "manage",
     async (member) => {
       const { c, workspace } = member;
-      const { email, role } = parseForm(WithRole, c);
+      const { email, role } = parseForm(NewInvitation, c);
       const link = invitationUrl(c, await inviteMember(member, workspace.name, email, role));
       const advice = `No mail is sent, so pass it on yourself. It works once, for ${INVITATION_DAYS} days.`;
-      return showMembers(member, {
-        shown: <ShownOnce title={`The link for ${email}`} secret={link} advice={advice} />,
-      });
+      return showMembers(
+        member,
+        undefined,
+        <ShownOnce title={`The link for ${email}`} secret={link} advice={advice} />,
+      );
     },
-    (member, problem) => showMembers(member, { problem }),
+    showMembers,
   ),
 );
 
@@ -61,7 +63,7 @@ membersPages.post(
   "/withdraw",
   change("manage", async (member) => {
     const { c, workspace } = member;
-    const { email } = parseForm(Someone, c);
+    const { email } = parseForm(ByEmail, c);
     await withdrawInvitation(member, workspace.name, email);
     return done(c, tabPath(member, "Members"), `The invitation to ${email} is withdrawn.`);
   }),
@@ -81,7 +83,7 @@ membersPages.post(
   "/remove",
   change("manage", async (member) => {
     const { c, user, workspace } = member;
-    const { email } = parseForm(Someone, c);
+    const { email } = parseForm(ByEmail, c);
     await removeMember(member, workspace.name, email);
     return done(c, email === user.email ? "/account" : tabPath(member, "Members"), `${email} is out of the team.`);
   }),
@@ -96,20 +98,17 @@ membersPages.post(
   }),
 );
 
-async function showMembers(
-  member: Member,
-  { shown, problem }: { shown?: Child; problem?: string } = {},
-): Promise<Response> {
-  const { c, user, workspace } = member;
+async function showMembers(member: Member, problem?: string, newLink?: Child): Promise<Response> {
+  const { user, workspace } = member;
   if (workspace.kind === "private") return renderTab(member, "Members", <PrivateWorkspace problem={problem} />);
-  const { roster } = await teamOf(c.env, user, workspace.name);
+  const { roster } = await readTeam(member, workspace.name);
   const { shown: teammates, pager } = paginate(member, "Members", roster.members);
   const owners = roster.members.filter(({ role }) => role === "owner");
   return renderTab(
     member,
     "Members",
     <>
-      {shown}
+      {newLink}
       <Problem text={problem} />
       <div class="columns">
         <div class="stack">

@@ -69,10 +69,7 @@ projectsPages.get(
   }),
 );
 
-projectsPages.get(
-  "/:project/delete",
-  asMember("manage", (member) => showConfirmation(member)),
-);
+projectsPages.get("/:project/delete", asMember("manage", showConfirmation));
 
 projectsPages.post(
   "/:project/delete",
