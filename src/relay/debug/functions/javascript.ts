@@ -1,5 +1,5 @@
 import type { Function as FunctionNode, Node } from "@babel/types";
-import { treeOf } from "../../syntax/javascript/reader.ts";
+import { isFunction, listBoundNames, listChildren, parseSource } from "../../syntax/javascript/tree.ts";
 import type { SourceFunction } from "./source-function.ts";
 
 /** Throws if the text does not parse. */
@@ -17,7 +17,7 @@ export function listFunctions(path: string, text: string): SourceFunction[] {
     const passesName = own.length > 0 || isNamed;
     for (const child of listChildren(node)) visit(child, names, passesName && child === inner);
   };
-  visit(treeOf({ path, text }).program, [], false);
+  visit(parseSource(path, text).program, [], false);
   return found;
 }
 
@@ -48,7 +48,7 @@ function describe(node: FunctionNode): Omit<SourceFunction, "names"> {
     line: loc?.start.line ?? 1,
     column: (loc?.start.column ?? 0) + 1,
   });
-  const parameters = node.params.flatMap(listBound);
+  const parameters = node.params.flatMap(listBoundNames);
   const assigned = new Set(listAssigned(node.body));
   return {
     start: startOf(node),
@@ -60,30 +60,7 @@ function describe(node: FunctionNode): Omit<SourceFunction, "names"> {
   };
 }
 
-/** The variables in a pattern. */
-function listBound(node: Node): string[] {
-  if (node.type === "Identifier") return [node.name];
-  if (node.type === "AssignmentPattern") return listBound(node.left);
-  if (node.type === "ObjectProperty") return listBound(node.value);
-  const isPattern = /^(?:(?:Object|Array)Pattern|RestElement|TSParameterProperty)$/.test(node.type);
-  return isPattern ? listChildren(node).flatMap(listBound) : [];
-}
-
 function listAssigned(node: Node): string[] {
   const target = node.type === "AssignmentExpression" ? node.left : node.type === "UpdateExpression" && node.argument;
-  return [...(target ? listBound(target) : []), ...listChildren(node).flatMap(listAssigned)];
-}
-
-function isFunction(node: Node): node is FunctionNode {
-  return /^(?:Function(?:Declaration|Expression)|ArrowFunctionExpression|(?:Object|Class|ClassPrivate)Method)$/.test(
-    node.type,
-  );
-}
-
-function listChildren(node: Node): Node[] {
-  return Object.values(node).flat().filter(isNode);
-}
-
-function isNode(value: unknown): value is Node {
-  return typeof value === "object" && value !== null && "type" in value && "start" in value;
+  return [...(target ? listBoundNames(target) : []), ...listChildren(node).flatMap(listAssigned)];
 }

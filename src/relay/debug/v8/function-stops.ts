@@ -1,14 +1,13 @@
-import type { AnyNode, Function as FunctionNode, Node } from "acorn";
-import { ancestor, full } from "acorn-walk";
+import type { Function as FunctionNode, Node } from "@babel/types";
+import { endOffset, hasNode, isFunction, parseScript, sliceNode, walk } from "../../syntax/javascript/tree.ts";
 import type { SourceFunction } from "../functions/source-function.ts";
-import { parseScript } from "./first-statement.ts";
 import type { Location, Position } from "./protocol.ts";
 
 type Place = SourceFunction["body"];
 type Possible = Location & { type?: string | undefined };
 
 /** Evaluating one of these early could give another value than the program's own evaluation, or change something. */
-const NOT_REPEATABLE = /^(?:Call|New|TaggedTemplate|Import|Await|Yield|Assignment|Update)Expression$/;
+const NOT_REPEATABLE = /^(?:Call|OptionalCall|New|TaggedTemplate|Await|Yield|Assignment|Update)Expression$/;
 
 /** Where a function's calls can be seen to start and to return. */
 export interface FunctionStops {
@@ -28,6 +27,30 @@ export interface Compiled {
   isCurried: boolean;
 }
 
+/**
+ * Where the statements that run as a script loads begin, in order. After its own come those of its outermost
+ * function, since a bundler or a test runner wraps everything in one.
+ */
+export function listOpeningStatements(script: string): Position[] {
+  const program = parseScript(script);
+  if (!program) return [{ lineNumber: 0, columnNumber: 0 }];
+  let wrapper: Node[] = [];
+  // A walk reaches an outer function after those within it.
+  walk(program, (node) => {
+    if (isFunction(node)) wrapper = [node.body];
+  });
+  return [...program.body, ...wrapper].flatMap(listRunnableStarts);
+}
+
+function listRunnableStarts(node: Node): Position[] {
+  if (node.type === "BlockStatement") return node.body.flatMap(listRunnableStarts);
+  if (node.type === "ExportNamedDeclaration" || node.type === "ExportDefaultDeclaration")
+    return node.declaration ? listRunnableStarts(node.declaration) : [];
+  const onlyDeclares = /^(?:(?:Function|Class|Import|ExportAll)Declaration|EmptyStatement)$/.test(node.type);
+  const hasNoValues = node.type === "VariableDeclaration" && node.declarations.every(({ init }) => !init);
+  return onlyDeclares || hasNoValues ? [] : [startOf(node)];
+}
+
 /** The function in a script that `wanted` was compiled to. `toSource` maps a position into the file of `wanted`. */
 export function findCompiled(
   script: string,
@@ -36,13 +59,15 @@ export function findCompiled(
 ): Compiled | undefined {
   const program = parseScript(script);
   const found: (Compiled & { place: Place })[] = [];
-  // A compiler need not map the brace that opens a body, which then counts as part of the signature before it.
-  const visit = (node: FunctionNode, _state: unknown, ancestors: AnyNode[]): void => {
+  const visit = (node: Node, ancestors: Node[]): void => {
+    if (!isFunction(node)) return;
+    // A compiler need not map the brace that opens a body, which then counts as part of the signature before it.
     const place = toSource(startOf(node.body));
     if (!place || compare(wanted.start, place) > 0 || compare(place, wanted.body) > 0) return;
-    found.push({ node, place, isCurried: node.expression && ancestors.at(-2)?.type === "ArrowFunctionExpression" });
+    const isCurried = node.body.type !== "BlockStatement" && ancestors.at(-1)?.type === "ArrowFunctionExpression";
+    found.push({ node, place, isCurried });
   };
-  if (program) ancestor(program, { Function: visit });
+  if (program) walk(program, visit);
   return found.sort((a, b) => compare(b.place, a.place))[0];
 }
 
@@ -50,9 +75,9 @@ export function findCompiled(
 export function chooseStops(script: string, compiled: Compiled, locations: Possible[]): FunctionStops | undefined {
   const [first] = locations;
   if (!first) return undefined;
-  let loop: AnyNode | undefined;
+  let loop: Node | undefined;
   // A walk reaches an outer loop after those within it.
-  full(compiled.node.body, (node) => {
+  walk(compiled.node.body, (node) => {
     if (/^(?:For|While|DoWhile)/.test(node.type) && holds(node, first)) loop = node;
   });
   // What a `for` evaluates before its first turn runs once.
@@ -82,24 +107,18 @@ export function chooseStops(script: string, compiled: Compiled, locations: Possi
 function listUnseenReturns({ node: { body }, isCurried }: Compiled): { statement: Node; value: Node | undefined }[] {
   if (isCurried) return [{ statement: body, value: body }];
   const found: { statement: Node; value: Node | undefined }[] = [];
-  ancestor(body, {
-    ReturnStatement(statement, _state, ancestors) {
-      const delays = (node: AnyNode): boolean =>
-        node.type === "ForOfStatement" ||
-        (node.type === "TryStatement" && statement.end <= (node.finalizer?.start ?? 0));
-      const isNested = ancestors.some(({ type }) => type.includes("Function"));
-      if (!isNested && ancestors.some(delays)) found.push({ statement, value: statement.argument ?? undefined });
-    },
+  walk(body, (statement, ancestors) => {
+    if (statement.type !== "ReturnStatement" || ancestors.some(isFunction)) return;
+    const delays = (node: Node): boolean =>
+      node.type === "ForOfStatement" ||
+      (node.type === "TryStatement" && endOffset(statement) <= (node.finalizer?.start ?? 0));
+    if (ancestors.some(delays)) found.push({ statement, value: statement.argument ?? undefined });
   });
   return found;
 }
 
 function readRepeatable(script: string, value: Node): string | undefined {
-  let isRepeatable = true;
-  full(value, ({ type }) => {
-    if (NOT_REPEATABLE.test(type)) isRepeatable = false;
-  });
-  return isRepeatable ? `(${script.slice(value.start, value.end)})` : undefined;
+  return hasNode(value, ({ type }) => NOT_REPEATABLE.test(type)) ? undefined : `(${sliceNode(script, value)})`;
 }
 
 export function startOf({ loc }: Node): Position {

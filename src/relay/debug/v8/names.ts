@@ -1,5 +1,4 @@
-import { parseExpressionAt } from "acorn";
-import { simple } from "acorn-walk";
+import { parseScript, walk } from "../../syntax/javascript/tree.ts";
 import type { Position } from "./protocol.ts";
 import type { Range, SourceMap } from "./source-map.ts";
 
@@ -96,13 +95,17 @@ export class Names {
 /** The variables that an expression reads, and those that it declares. None, if it does not parse. */
 export function freeNamesIn(expression: string): Set<string> {
   const names = new Set<string>();
-  try {
-    simple(parseExpressionAt(expression, 0, { ecmaVersion: "latest", checkPrivateFields: false }), {
-      Identifier: ({ name }) => names.add(name),
-    });
-  } catch {
-    // The program's own engine will say what is wrong with it.
-  }
+  // `this.#total` is an error outside its class, but one that the parser can read past.
+  const program = parseScript(`(${expression}\n)`, { errorRecovery: true });
+  if (!program) return names;
+  walk(program, (node, ancestors) => {
+    const parent = ancestors.at(-1);
+    if (node.type !== "Identifier" || !parent || parent.type === "PrivateName") return;
+    const key = "property" in parent ? parent.property : "key" in parent && parent.key;
+    const isMemberName = key === node && !("computed" in parent && parent.computed);
+    const isAssigned = parent.type === "AssignmentExpression" && parent.left === node;
+    if (!isMemberName && !isAssigned) names.add(node.name);
+  });
   return names;
 }
 

@@ -3,8 +3,7 @@ import type { Frame } from "../debuggee.ts";
 import type { SourceFunction } from "../functions/source-function.ts";
 import { fileOf } from "./agent/settings.ts";
 import type { Channel } from "./channel.ts";
-import { openingStatements } from "./first-statement.ts";
-import { chooseStops, type FunctionStops, findCompiled, startOf } from "./function-stops.ts";
+import { chooseStops, type FunctionStops, findCompiled, listOpeningStatements, startOf } from "./function-stops.ts";
 import { Handlers } from "./handlers.ts";
 import { withImports } from "./imports.ts";
 import { Names } from "./names.ts";
@@ -66,7 +65,9 @@ export class Script {
   /** The first place in own code that runs as it loads, if it does more than declare things. */
   async entry(): Promise<Location | undefined> {
     const { path, map } = await this.origin();
-    const start = openingStatements(await this.#source()).find((position) => (map ? map.originalOf(position) : path));
+    const start = listOpeningStatements(await this.#source()).find((position) =>
+      map ? map.originalOf(position) : path,
+    );
     return start && { scriptId: this.id, ...start };
   }
 

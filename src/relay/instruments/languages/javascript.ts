@@ -1,6 +1,6 @@
 import type { File, Node } from "@babel/types";
 import { messageOf } from "../../../core/failure.ts";
-import { treeOf } from "../../syntax/javascript/reader.ts";
+import { containsOffset, hasNode, listChildren, parseSource } from "../../syntax/javascript/tree.ts";
 import { ASSIGNS, IS, type Language, NOT_ONE_EXPRESSION, opensBranch } from "./language.ts";
 
 const BLOCKS = /^(?:BlockStatement|StaticBlock|TSModuleBlock)$/;
@@ -14,7 +14,7 @@ export const javascript: Language = {
   read(text, path) {
     if (/\.d\.[cm]?ts$/i.test(path)) return "it only declares types";
     try {
-      const file = treeOf({ path, text });
+      const file = parseSource(path, text);
       return { faults: 0, objectionAt: (offset) => objectionAt(file, text, offset) };
     } catch (error) {
       return `it does not parse: ${messageOf(error)}`;
@@ -27,7 +27,7 @@ export const javascript: Language = {
     const privates = [...new Set(expression.match(/#[\p{ID_Continue}$]+/gu))].map((name) => `${name};`).join("");
     let file: File;
     try {
-      file = treeOf({ path, text: `${head}${expression}, 0) } ${privates} }` });
+      file = parseSource(path, `${head}${expression}, 0) } ${privates} }`);
     } catch {
       return NOT_ONE_EXPRESSION;
     }
@@ -35,7 +35,7 @@ export const javascript: Language = {
     const [value, end] = call?.type === "CallExpression" ? call.arguments : [];
     if (!value || end?.start !== head.length + expression.length + ", ".length) return NOT_ONE_EXPRESSION;
     if (value.type === "SpreadElement" || file.comments?.length) return NOT_ONE_EXPRESSION;
-    return assigns(value) ? ASSIGNS : undefined;
+    return hasNode(value, isAssignment) ? ASSIGNS : undefined;
   },
 
   statement({ id, expression, condition }) {
@@ -47,7 +47,7 @@ export const javascript: Language = {
 };
 
 function objectionAt(file: File, text: string, offset: number): string | undefined {
-  if (file.comments?.some((comment) => holds(comment, offset))) return IS.inComment;
+  if (file.comments?.some((comment) => containsOffset(comment, offset))) return IS.inComment;
   const nodes = nodesAt(file, offset);
   const at = nodes.findIndex((node, depth) => depth > 1 && node.start === offset);
   const [parent, node] = at < 0 ? [nodes.at(-1), undefined] : [nodes[at - 1], nodes[at]];
@@ -84,24 +84,14 @@ function statementsOf(node: Node): Node[] {
 /** From the file inwards. */
 function nodesAt(file: File, offset: number): Node[] {
   const nodes: Node[] = [file];
-  for (let node: Node | undefined = file.program; node; node = childrenOf(node).find((child) => holds(child, offset)))
+  for (let node: Node | undefined = file.program; node; ) {
     nodes.push(node);
+    node = listChildren(node).find((child) => containsOffset(child, offset));
+  }
   return nodes;
 }
 
-function holds({ start, end }: Pick<Node, "start" | "end">, offset: number): boolean {
-  return (start ?? 0) <= offset && offset < (end ?? 0);
-}
-
-function assigns(node: Node): boolean {
+function isAssignment(node: Node): boolean {
   const isDelete = node.type === "UnaryExpression" && node.operator === "delete";
-  return isDelete || /^(?:Assignment|Update)Expression$/.test(node.type) || childrenOf(node).some(assigns);
-}
-
-function childrenOf(node: Node): Node[] {
-  return Object.values(node).flat().filter(isNode);
-}
-
-function isNode(value: unknown): value is Node {
-  return typeof value === "object" && value !== null && "type" in value && "start" in value;
+  return isDelete || /^(?:Assignment|Update)Expression$/.test(node.type);
 }

@@ -1,7 +1,15 @@
-import type { AnyNode, Function as FunctionNode, Program, Statement } from "acorn";
+import type { Function as FunctionNode, Node, Program, Statement } from "@babel/types";
+import {
+  endOffset,
+  isFunction,
+  listBoundNames,
+  listChildren,
+  sliceNode,
+  startOffset,
+} from "../../syntax/javascript/tree.ts";
 import type { FunctionRecord } from "../format.ts";
 import { encodeSite, type SiteKind } from "../site.ts";
-import { listBoundNames, nameFunction } from "./function-names.ts";
+import { nameFunction } from "./function-names.ts";
 import { Insertions, RECORDER } from "./insertions.ts";
 import type { Origins } from "./origins.ts";
 
@@ -35,7 +43,7 @@ class Instrumenter implements Instrumented {
   readonly #code: string;
   readonly #origins: Origins;
   readonly #prefix: string;
-  readonly #parents: AnyNode[] = [];
+  readonly #parents: Node[] = [];
   readonly #sitesOnLine = new Map<number, number>();
 
   constructor(code: string, origins: Origins, prefix: string) {
@@ -44,51 +52,52 @@ class Instrumenter implements Instrumented {
     this.#prefix = prefix;
   }
 
-  visit(node: AnyNode, scope: Scope): void {
-    if ("params" in node) this.#visitFunction(node);
-    else this.#visitOther(node, scope);
+  visit(node: Node, scope: Scope): void {
+    if (isFunction(node)) {
+      // A method's computed key runs in the function around it.
+      if ("key" in node) this.visit(node.key, scope);
+      this.#visitFunction(node);
+    } else this.#visitOther(node, scope);
   }
 
-  #visitOther(node: AnyNode, scope: Scope): void {
+  #visitOther(node: Node, scope: Scope): void {
     this.#parents.push(node);
     const close = typeof scope === "object" ? this.#open(node, scope.isTest) : undefined;
     const list = listStatements(node);
     // A field's initialiser and a static block run apart from the function around the class.
-    const inner = node.type === "PropertyDefinition" || node.type === "StaticBlock" ? "none" : scope;
+    const inner = /^(?:Class(?:Private)?Property|StaticBlock)$/.test(node.type) ? "none" : scope;
     if (node.type === "SwitchCase" && node.test) this.visit(node.test, scope);
-    if (list) this.#visitList(list, node.type === "BlockStatement" ? node.start + 1 : undefined, inner);
+    if (list) this.#visitList(list, findListStart(node), inner);
     else for (const child of listChildren(node)) this.#visitChild(node, child, inner);
-    if (close) this.insertions.add(node.end, close);
+    if (close) this.insertions.add(endOffset(node), close);
     this.#parents.pop();
   }
 
-  #visitChild(parent: AnyNode, child: AnyNode, scope: Scope): void {
+  #visitChild(parent: Node, child: Node, scope: Scope): void {
     const [open, close] = typeof scope === "object" ? this.#wrapChild(parent, child, scope) : [];
-    if (open) this.insertions.add(child.start, open);
+    if (open) this.insertions.add(startOffset(child), open);
     this.visit(child, scope);
-    if (close) this.insertions.add(child.end, close);
+    if (close) this.insertions.add(endOffset(child), close);
   }
 
   /** A probe goes at the end of the statement before, so that the columns of its own line do not move. */
-  #visitList(statements: AnyNode[], start: number | undefined, scope: Scope): void {
+  #visitList(statements: Node[], start: number | undefined, scope: Scope): void {
     let at = start;
     for (const statement of statements) {
-      const probe = isDirective(statement) ? "" : this.#probe(statement, scope);
-      if (probe) this.insertions.add(at ?? statement.start, `;${probe}`);
+      const probe = this.#probe(statement, scope);
+      if (probe) this.insertions.add(at ?? startOffset(statement), `;${probe}`);
       this.visit(statement, scope);
       const writes = this.#reportWrites(statement, scope);
-      if (writes) this.insertions.add(statement.end, `;${writes}`);
-      at = statement.end;
+      if (writes) this.insertions.add(endOffset(statement), `;${writes}`);
+      at = endOffset(statement);
     }
   }
 
-  #visitFunction(node: AnyNode & FunctionNode): void {
+  #visitFunction(node: FunctionNode): void {
     const place = this.#isExportGetter(node) ? undefined : this.#origins.findFunction(node);
     const name = nameFunction(node, this.#parents, this.#code);
     const { body } = node;
-    const isConstructor = this.#parents.some(
-      (each) => "kind" in each && each.kind === "constructor" && each.value === node,
-    );
+    const isConstructor = node.type === "ClassMethod" && node.kind === "constructor";
     this.#parents.push(node);
     for (const param of node.params) this.visit(param, "none");
     if (!place || (body.type === "BlockStatement" ? hasClashingNames(body.body) : this.#holdsSnapshot(node))) {
@@ -107,42 +116,38 @@ class Instrumenter implements Instrumented {
     const exit = `}catch(${CALL}e){throw ${CALL}.fail(${CALL}e)}finally{${CALL}.exit()}`;
     const scope = { isTest };
     if (body.type === "BlockStatement") {
-      const start = body.body.findLast(isDirective)?.end ?? body.start + 1;
+      const start = findListStart(body) ?? 0;
       this.insertions.add(start, `;${enter}`);
-      this.#visitList(
-        body.body.filter((each) => !isDirective(each)),
-        start,
-        scope,
-      );
-      this.insertions.add(body.end - 1, `${isConstructor ? `;${CALL}.ret(this)` : ""}${exit}`);
+      this.#visitList(body.body, start, scope);
+      this.insertions.add(endOffset(body) - 1, `${isConstructor ? `;${CALL}.ret(this)` : ""}${exit}`);
     } else {
-      this.insertions.add(body.start, `{${enter}${this.#probe(body, scope)}return ${CALL}.ret((`);
+      this.insertions.add(startOffset(body), `{${enter}${this.#probe(body, scope)}return ${CALL}.ret((`);
       this.visit(body, scope);
-      this.insertions.add(body.end, `))${exit}}`);
+      this.insertions.add(endOffset(body), `))${exit}}`);
     }
     this.#parents.pop();
   }
 
   /** Compilers turn each export into a function that reads it. */
-  #isExportGetter(node: AnyNode & FunctionNode): boolean {
+  #isExportGetter(node: FunctionNode): boolean {
     const call = this.#parents.slice(-3).find(({ type }) => type === "CallExpression");
     return (
       node.params.length === 0 &&
       call !== undefined &&
-      EXPORT_CALL.test(this.#code.slice(call.start, call.start + 50)) &&
+      EXPORT_CALL.test(this.#text(call).slice(0, 50)) &&
       EXPORT_GETTER.test(this.#text(node.body))
     );
   }
 
   /** Starts a wrapper around a node, and gives its end. */
-  #open(node: AnyNode, isTest: boolean): string | undefined {
+  #open(node: Node, isTest: boolean): string | undefined {
     if (node.type !== "AwaitExpression" && node.type !== "YieldExpression") return undefined;
     if (isTest && this.#holdsSnapshot(node)) return undefined;
-    this.insertions.add(node.start, `${CALL}.resume(`);
+    this.insertions.add(startOffset(node), `${CALL}.resume(`);
     return node.argument ? ")" : ` ${CALL}.pause())`;
   }
 
-  #wrapChild(parent: AnyNode, child: AnyNode, scope: { isTest: boolean }): [string, string] | [] {
+  #wrapChild(parent: Node, child: Node, scope: { isTest: boolean }): [string, string] | [] {
     if (isBranchBody(parent, child)) {
       const variables = this.#reportLoopVariables(parent, scope);
       if (child.type === "BlockStatement") return variables ? [`{${variables}`, "}"] : [];
@@ -170,13 +175,13 @@ class Instrumenter implements Instrumented {
     return [];
   }
 
-  #probe(node: AnyNode, scope: Scope): string {
+  #probe(node: Node, scope: Scope): string {
     if (scope === "none" || (NO_PROBE.test(node.type) && node.type !== "VariableDeclaration")) return "";
     const site = this.#site(node, "statement");
     if (!site) return "";
     if (scope !== "top") return `${CALL}.${scope.isTest ? "statement" : "at"}(${site});`;
     // A file that runs no function of its own still needs a key, by which its path is known.
-    const file = this.#origins.find(node.start)?.file ?? "";
+    const file = this.#origins.find(startOffset(node))?.file ?? "";
     const key = `m${this.#prefix}${this.#origins.indexOf(file)}`;
     if (!this.functions.some((each) => each.key === key)) {
       this.functions.push({ key, file, name: "(top level)", line: 0, endLine: 0, params: [] });
@@ -185,7 +190,7 @@ class Instrumenter implements Instrumented {
   }
 
   /** Reads a statement's variables after it has run, which leaves the names of functions assigned to them alone. */
-  #reportWrites(statement: AnyNode, scope: Scope): string {
+  #reportWrites(statement: Node, scope: Scope): string {
     if (typeof scope !== "object") return "";
     if (statement.type === "VariableDeclaration") {
       return this.#report(statement.declarations.flatMap(({ id, init }) => (init ? listBoundNames(id) : [])));
@@ -201,7 +206,7 @@ class Instrumenter implements Instrumented {
   }
 
   /** A loop with no condition has no site of its own for each round, so it gets one here. */
-  #reportLoopVariables(loop: AnyNode, scope: { isTest: boolean }): string {
+  #reportLoopVariables(loop: Node, scope: { isTest: boolean }): string {
     const head = loop.type === "ForStatement" ? loop.init : "left" in loop ? loop.left : undefined;
     if (head?.type !== "VariableDeclaration") return "";
     const round = loop.type === "ForStatement" || scope.isTest ? "" : this.#probe(loop, scope);
@@ -212,8 +217,8 @@ class Instrumenter implements Instrumented {
     return names.map((name) => (TEMPORARY.test(name) ? "" : `${CALL}.set("${name}",${name});`)).join("");
   }
 
-  #site(node: AnyNode, kind: SiteKind): number | undefined {
-    const line = this.#origins.find(node.start, node.end)?.line;
+  #site(node: Node, kind: SiteKind): number | undefined {
+    const line = this.#origins.find(startOffset(node), endOffset(node))?.line;
     if (line === undefined) return undefined;
     const ordinal = this.#sitesOnLine.get(line) ?? 0;
     this.#sitesOnLine.set(line, ordinal + 1);
@@ -221,46 +226,40 @@ class Instrumenter implements Instrumented {
   }
 
   /** A runner writes a new inline snapshot at the column that a stack trace gives, so that column must not move. */
-  #holdsSnapshot(node: AnyNode): boolean {
+  #holdsSnapshot(node: Node): boolean {
     return this.#text(node).includes("InlineSnapshot");
   }
 
-  #text({ start, end }: AnyNode): string {
-    return this.#code.slice(start, end);
+  #text(node: Node): string {
+    return sliceNode(this.#code, node);
   }
 }
 
-function listStatements(node: AnyNode): AnyNode[] | undefined {
+function listStatements(node: Node): Node[] | undefined {
   if (node.type === "SwitchCase") return node.consequent;
   return node.type === "Program" || node.type === "BlockStatement" || node.type === "StaticBlock"
     ? node.body
     : undefined;
 }
 
-function listChildren(node: AnyNode): AnyNode[] {
-  const children: unknown[] = Object.values(node).flat();
-  return children.filter(isNode).sort((a, b) => a.start - b.start);
+/** Where a first statement can go in a block or a file: after any directive, such as "use strict". */
+function findListStart(node: Node): number | undefined {
+  const directive = "directives" in node ? node.directives.at(-1) : undefined;
+  if (directive) return endOffset(directive);
+  return node.type === "BlockStatement" ? startOffset(node) + 1 : undefined;
 }
 
-function isNode(value: unknown): value is AnyNode {
-  return typeof value === "object" && value !== null && "type" in value && "start" in value;
-}
-
-function isDirective(node: AnyNode): boolean {
-  return "directive" in node;
-}
-
-function isBranchBody(parent: AnyNode, child: AnyNode): boolean {
+function isBranchBody(parent: Node, child: Node): boolean {
   if (parent.type === "IfStatement") return child !== parent.test;
   return /^(?:For|While|DoWhile)/.test(parent.type) && "body" in parent && parent.body === child;
 }
 
 /** A function's body may declare one name twice, with `function` and `var`. The `try` block around it may not. */
 function hasClashingNames(body: Statement[]): boolean {
-  const declared = body.flatMap((each) => (each.type === "FunctionDeclaration" ? each.id.name : []));
-  const bindsOne = (node: AnyNode): boolean =>
+  const declared = body.flatMap((each) => (each.type === "FunctionDeclaration" ? (each.id?.name ?? []) : []));
+  const bindsOne = (node: Node): boolean =>
     node.type === "VariableDeclaration" && node.kind === "var"
       ? node.declarations.some(({ id }) => listBoundNames(id).some((name) => declared.includes(name)))
-      : !("params" in node) && listChildren(node).some(bindsOne);
+      : !isFunction(node) && listChildren(node).some(bindsOne);
   return declared.length > 0 && (new Set(declared).size < declared.length || body.some(bindsOne));
 }

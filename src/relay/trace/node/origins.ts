@@ -1,10 +1,11 @@
 import { Buffer } from "node:buffer";
 import { dirname, isAbsolute, relative, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
+import type { Function as FunctionNode } from "@babel/types";
 import { encode } from "@jridgewell/sourcemap-codec";
 import { AnyMap, decodedMappings, type SourceMapSegment, type TraceMap } from "@jridgewell/trace-mapping";
-import type { Function as FunctionNode } from "acorn";
 import { isDependency } from "../../../core/errors/paths/file-kinds.ts";
+import { endOffset, startOffset } from "../../syntax/javascript/tree.ts";
 import { TEST_CODE } from "../plan.ts";
 import { readText } from "./files.ts";
 import type { Insertions } from "./insertions.ts";
@@ -73,13 +74,16 @@ export class Origins {
   }
 
   findFunction(node: FunctionNode): (Place & { endLine: number; isTest: boolean }) | undefined {
-    const place = this.isWrapper(node) ? undefined : this.find(node.start, node.end);
+    // A method is placed by its parameters, as a function expression is, and not by its key.
+    const start = "key" in node ? this.#code.indexOf("(", endOffset(node.key)) : startOffset(node);
+    const place = this.isWrapper(node) ? undefined : this.find(start, endOffset(node));
     if (!place) return undefined;
-    const endLine = Math.max(place.line, this.find(node.end - 1)?.line ?? 0);
+    const endLine = Math.max(place.line, this.find(endOffset(node) - 1)?.line ?? 0);
     return { ...place, endLine, isTest: TEST_CODE.test(findOwnPath(this.#root, place.file) ?? "") };
   }
 
-  isWrapper({ start, end }: FunctionNode): boolean {
+  isWrapper(node: FunctionNode): boolean {
+    const [start, end] = [startOffset(node), endOffset(node)];
     return this.#isWrapped && this.#lineIndex(start) === 0 && WRAPPER_TAIL.test(this.#code.slice(end, end + 7));
   }
 

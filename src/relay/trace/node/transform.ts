@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { type Options, type Program, parse } from "acorn";
+import { parseScript } from "../../syntax/javascript/tree.ts";
 import type { Plan } from "../plan.ts";
 import { readText, replaceFile } from "./files.ts";
 import { RECORDER } from "./insertions.ts";
@@ -10,12 +10,6 @@ import { findOwnPath, Origins } from "./origins.ts";
 
 /** Longer code is a bundle of dependencies, or data. */
 const MAX_CHARS = 5_000_000;
-const OPTIONS: Options = {
-  ecmaVersion: "latest",
-  allowReturnOutsideFunction: true,
-  allowAwaitOutsideFunction: false,
-  preserveParens: true,
-};
 
 /**
  * Instruments JavaScript that is about to be compiled, if it is the project's. This is after any TypeScript or JSX has
@@ -31,21 +25,15 @@ export function transform({ root, folder }: Plan, code: string, location: string
     const cached = readText(cache);
     if (cached !== undefined) return cached;
 
+    const program = parseScript(code, { createParenthesizedExpressions: true });
+    if (!program) return code;
     const origins = new Origins(root, file, code, isWrapped);
-    const { insertions, functions } = instrument(parseEither(code), code, origins, prefix);
+    const { insertions, functions } = instrument(program, code, origins, prefix);
     const rewritten = origins.rewrite(insertions);
     replaceFile(join(folder, `functions-${prefix}.jsonl`), functions.map((each) => JSON.stringify(each)).join("\n"));
     replaceFile(cache, rewritten);
     return rewritten;
   } catch {
     return code;
-  }
-}
-
-function parseEither(code: string): Program {
-  try {
-    return parse(code, { ...OPTIONS, sourceType: "script" });
-  } catch {
-    return parse(code, { ...OPTIONS, sourceType: "module", allowAwaitOutsideFunction: true });
   }
 }
