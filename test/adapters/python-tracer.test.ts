@@ -4,13 +4,13 @@ import { delimiter, join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import type { Value, Variable } from "../../src/core/debug/value.ts";
 import { Breakpoint } from "../../src/relay/debug/breakpoint.ts";
-import { spanLines } from "../../src/relay/debug/functions/source-function.ts";
 import { CAPS, Findings } from "../../src/relay/debug/probe/findings.ts";
 import { prepareTracer } from "../../src/relay/debug/python/tracer.ts";
 import { openRoot } from "../../src/relay/root.ts";
 import type { Command } from "../../src/relay/run/command.ts";
 import { Output } from "../../src/relay/run/output.ts";
 import { ProcessTree } from "../../src/relay/run/process-tree.ts";
+import { spanLines } from "../../src/relay/syntax/source-function.ts";
 import { needs } from "../support/programs.ts";
 import { scratch, write } from "../support/projects.ts";
 

@@ -265,3 +265,47 @@ describe("a run that does not end", () => {
     });
   });
 });
+
+describe("a file that git ignores", () => {
+  const files = {
+    ".gitignore": "node_modules\ndist\nlib\nprivate\n__pycache__\n",
+    "private/plan.js":
+      'exports.read = (limit) => {\n  const customer = "Acme merger";\n  throw new Error("too long");\n};',
+    "main.js": 'function count(limit) {\n  return require("./private/plan.js").read(limit);\n}\ncount(3);',
+    "private/plan.py": 'def read(limit):\n    customer = "Acme merger"\n    raise ValueError("too long")\n',
+    "main.py": "def count(limit):\n    return read(limit)\nfrom private.plan import read\ncount(3)\n",
+  };
+
+  test.for([
+    ["node main.js", "main.js", "private/plan.js"],
+    ["python3 main.py", "main.py", "private/plan.py"],
+  ])("shows no frame and takes no probe under %s", async ([command, file, ignored]) => {
+    const dev = await developer(files);
+    const answer = await dev.probe(command);
+    expect(answer.exception.frames[0]).toMatchObject({ file, line: 2, locals: { limit: "3" } });
+    expect(JSON.stringify(answer)).not.toContain("Acme");
+    await expect(dev.probe(command, { probes: [{ file: ignored, line: 3 }] })).rejects.toThrow("is ignored by git");
+  });
+
+  test("is stepped over", async () => {
+    const dev = await developer({ ...files, "private/plan.js": 'exports.read = () => {\n  return "Acme".length;\n};' });
+    await dev.start("node main.js");
+    for (let step = 0; step < 3; step++) expect(await dev.do("step_into")).toMatchObject({ file: "main.js" });
+  });
+
+  test("is debugged if it is in a build folder, or through its source map", async (context) => {
+    needsJobTools(context);
+    const dev = await developer(
+      { ...files, "price.js": PRICE, "dist/price.js": PRICE, "a.js": "require(process.argv[2]).price(3);" },
+      { build: ["esbuild", "price.js", "--sourcemap", "--outdir=lib"] },
+    );
+    for (const [loaded, file] of [
+      ["./dist/price.js", "dist/price.js"],
+      ["./lib/price.js", "price.js"],
+    ]) {
+      const { exception, probes } = await dev.probe(`node a.js ${loaded}`, { probes: [{ file, line: 3 }] });
+      expect(exception.frames[0]).toMatchObject({ file, line: 3, locals: { key: "'sku:3'" } });
+      expect(probes[0].count).toBe(1);
+    }
+  });
+});

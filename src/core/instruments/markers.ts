@@ -14,6 +14,16 @@ export interface Marker {
   kind: "intact" | "edited" | "import";
 }
 
+export type LanguageName = "javascript" | "python" | "go" | "rust";
+
+const EXTENSIONS: [LanguageName, RegExp][] = [
+  ["javascript", /\.(?:[cm]?[jt]s|[jt]sx)$/i],
+  ["python", /\.pyw?$/i],
+  ["go", /\.go$/],
+  ["rust", /\.rs$/],
+];
+const COPY_SUFFIX = /(?:~|\.(?:bak|backup|old|orig|save|copy))$/i;
+
 /** Each with its own line end. */
 export function splitLines(text: string): string[] {
   return text.split(/(?<=\n)/);
@@ -85,4 +95,13 @@ export function labelOf(text: string, { id, first, last }: Marker): string {
     .join("");
   const label = new RegExp(String.raw`\[${id}\] (.*?) =(?: %\+v\\n| \{:\?\})?["']`).exec(code)?.[1] ?? "";
   return label.replace(/\\(.)/g, "$1");
+}
+
+export function languageToInstrument(path: string): LanguageName | undefined {
+  return EXTENSIONS.find(([, extension]) => extension.test(path))?.[0];
+}
+
+/** Source, or a copy of it. A marker that a document or a patch quotes is the user's own text. */
+export function mayHoldMarkers(path: string): boolean {
+  return languageToInstrument(path.replace(COPY_SUFFIX, "")) !== undefined;
 }

@@ -1,4 +1,4 @@
-import type { SourceFunction } from "./functions/source-function.ts";
+import type { SourceFunction } from "../syntax/source-function.ts";
 
 export interface BreakpointSpec {
   id: string;
@@ -39,8 +39,26 @@ export class Breakpoint {
     this.spec = spec;
   }
 
-  conditionThrew(message: string): void {
-    this.timesThrew++;
-    this.conditionError = message;
+  /** Counts one evaluation of its condition, and says whether that held. A string is the error that it threw. */
+  countCondition(outcome: boolean | string): boolean {
+    if (outcome === false) this.timesFalse++;
+    if (typeof outcome === "string") {
+      this.timesThrew++;
+      this.conditionError = outcome;
+    }
+    return outcome === true;
   }
+}
+
+/** The breakpoints that have no condition, or whose condition holds. `evaluate` gives its truth, or its error. */
+export async function filterByCondition(
+  breakpoints: Breakpoint[],
+  evaluate: (condition: string) => Promise<boolean | string>,
+): Promise<Breakpoint[]> {
+  const met: Breakpoint[] = [];
+  for (const breakpoint of breakpoints) {
+    const { condition } = breakpoint.spec;
+    if (!condition || breakpoint.countCondition(await evaluate(condition))) met.push(breakpoint);
+  }
+  return met;
 }

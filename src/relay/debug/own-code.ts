@@ -1,7 +1,9 @@
-import { isAbsolute } from "node:path";
+// The trace recorder loads this inside users' programs, so it imports nothing that reaches git or zod.
+
+import { isAbsolute, relative, sep } from "node:path";
 import { isDependency } from "../../core/errors/paths/file-kinds.ts";
 import { isSecretPath } from "../files/secret-files.ts";
-import { type Root, within } from "../root.ts";
+import type { Root } from "../root.ts";
 
 const BUILT = /(?:^|\/)(?:dist|build|out|\.next|\.output)\/|[.-](?:min|bundle)\.[cm]?js$|(?:^|\/)bundle\.[cm]?js$/;
 
@@ -9,9 +11,15 @@ export function looksBuilt(path: string): boolean {
   return BUILT.test(path);
 }
 
+/** The path of an absolute `file` relative to `folder`, if it is inside that folder and not in a dependency. */
+export function findProjectPath(folder: string, file: string): string | undefined {
+  const path = relative(folder, file).replaceAll(sep, "/");
+  const isInside = isAbsolute(file) && !isAbsolute(path) && !/^(?:\.\.(?:\/|$)|$)/.test(path);
+  return isInside && !isDependency(path) ? path : undefined;
+}
+
 /** The root-relative path of a file that is the project's own code: inside the root, and no dependency or secret. */
-export function ownPath(root: Root, absolute: string): string | undefined {
-  if (!isAbsolute(absolute)) return undefined;
-  const path = within(root.path, absolute) ?? within(root.typedPath, absolute);
-  return path && !isDependency(path) && !isSecretPath(path) ? path : undefined;
+export function ownPath(root: Root, file: string): string | undefined {
+  const path = findProjectPath(root.path, file) ?? findProjectPath(root.typedPath, file);
+  return path && !isSecretPath(path) ? path : undefined;
 }

@@ -9,6 +9,7 @@ import { type Root, within } from "../root.ts";
 import type { BreakpointSpec } from "./breakpoint.ts";
 import { ownPath } from "./own-code.ts";
 import type { SourceLines } from "./source-lines.ts";
+import { VisibleFiles } from "./visible-files.ts";
 
 const LINEAR: string = "l";
 
@@ -34,6 +35,8 @@ export async function inFile(
       `${path} is in a dependency. Stop on the line of the project's own code that calls it.`,
     );
   }
+  if (!(await new VisibleFiles(root).has(path)))
+    throw new Failure("refused", `${path} is ignored by git, so the relay will not show its variables.`);
   const count = (await sources.of(path))?.length ?? line;
   if (line > count)
     throw new Failure("invalid_argument", `There is no line ${line} in ${path}, which ends at line ${count}.`);

@@ -1,9 +1,20 @@
 import { quote } from "../../core/debug/quote.ts";
+import type { Language } from "../../core/errors/language.ts";
 import { languageOfFile } from "../../core/errors/paths/file-kinds.ts";
 import type { Breakpoint } from "./breakpoint.ts";
-import { explainUnsupported } from "./languages.ts";
 
 const ERROR_CHARS = 200;
+
+/** HTML stands for the scripts in a page. */
+const DEBUGGED: readonly Language[] = ["javascript", "typescript", "html", "python", "go", "c", "cpp", "rust"];
+const SPELLINGS: Partial<Record<Language, string>> = {
+  csharp: "C#",
+  php: "PHP",
+  sql: "SQL",
+  css: "CSS",
+  shell: "shell scripts",
+  powershell: "PowerShell",
+};
 
 /** Why a breakpoint or a probe has not fired. */
 export function whyNot(breakpoint: Breakpoint, hasExited: boolean): string {
@@ -35,4 +46,11 @@ export function movedNote({ spec, boundLine = spec.line }: Breakpoint): string |
 
 function times(count: number): string {
   return `${count} ${count === 1 ? "time" : "times"}`;
+}
+
+/** Says so, if there is no debugger for a language. */
+export function explainUnsupported(language: Language | undefined): string | undefined {
+  if (!language || DEBUGGED.includes(language)) return undefined;
+  const name = SPELLINGS[language] ?? language.charAt(0).toUpperCase() + language.slice(1);
+  return `Dejabug cannot debug ${name}. It debugs JavaScript, TypeScript, Python, Go, C, C++ and Rust.`;
 }

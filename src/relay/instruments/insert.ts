@@ -1,14 +1,22 @@
 import { quote } from "../../core/debug/quote.ts";
 import { Failure } from "../../core/failure.ts";
-import { languageToInstrument } from "../../core/instruments/languages.ts";
+import type { LanguageName } from "../../core/instruments/markers.ts";
+import { languageToInstrument } from "../../core/instruments/markers.ts";
 import { SEAL } from "../../core/instruments/seal.ts";
 import { printable } from "../../core/text/printable.ts";
-import { LANGUAGES } from "./languages/index.ts";
 import type { Language, Request } from "./languages/language.ts";
 import { type Insertion, Places, type Source } from "./places.ts";
 
 /** How far to look for another line, and how many to try in full, since each try parses the file again. */
 const NEARBY = { lines: 200, tries: 4 };
+
+/** Each parser is loaded when it is first needed. */
+const LANGUAGES: Record<LanguageName, () => Promise<Language>> = {
+  javascript: async () => (await import("./languages/javascript.ts")).javascript,
+  python: async () => (await import("./languages/python.ts")).python,
+  go: async () => (await import("./languages/go.ts")).go,
+  rust: async () => (await import("./languages/rust.ts")).rust,
+};
 
 /** The text with a marker before one line. A refusal names the cause, and a line that would do. */
 export async function insertMarker(source: Source, line: number, request: Request): Promise<Insertion> {

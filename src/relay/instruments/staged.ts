@@ -1,6 +1,5 @@
 import { Failure } from "../../core/failure.ts";
-import { mayHoldMarkers } from "../../core/instruments/languages.ts";
-import { findMarkers } from "../../core/instruments/markers.ts";
+import { findMarkers, mayHoldMarkers } from "../../core/instruments/markers.ts";
 import { decodeText } from "../../core/text/decode.ts";
 import { isSecretPath } from "../files/secret-files.ts";
 import { git, gitBlob } from "../git/run.ts";

@@ -1,6 +1,5 @@
 import { unlessDefect } from "../../core/failure.ts";
-import { mayHoldMarkers } from "../../core/instruments/languages.ts";
-import { withoutMarkers } from "../../core/instruments/markers.ts";
+import { mayHoldMarkers, withoutMarkers } from "../../core/instruments/markers.ts";
 import { savedText } from "../files/saved-text.ts";
 
 /** The second is also in big-endian UTF-16, one byte along. */

@@ -1,19 +1,21 @@
 import type { Changes } from "./changes.ts";
 import type { Checked } from "./checked-value.ts";
-import { type Call, type FailingRun, isRelevant, type ReadLines, type Role } from "./failing-run.ts";
-import type { Func } from "./recording.ts";
+import { type Call, type FailingRun, isRelevant, type Role } from "./failing-run.ts";
+import type { Func, Recording } from "./recording.ts";
+import type { Sources } from "./sources.ts";
 import { identifyFunction, type Spectrum } from "./spectrum.ts";
 
 const RELEVANCE: Record<Role, number> = { failing: 1, leading: 0.8, setup: 0.6, earlier: 0.15, checked: 0 };
 
-/** All that is known of one failure. */
+/** All that is known of one failure. Every answer about a trace is made from it. */
 export interface Evidence {
+  recording: Recording;
   run: FailingRun;
+  /** `run`, and then those of the other tests that failed. */
+  runs: FailingRun[];
   spectrum: Spectrum;
   checked: Checked | undefined;
-  readLines: ReadLines;
-  /** The names of the tests that passed. */
-  passedNames: string[];
+  sources: Sources;
   changes: Changes;
 }
 

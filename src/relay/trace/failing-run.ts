@@ -1,3 +1,4 @@
+import { Failure } from "../../core/failure.ts";
 import type { CallRecord, SegmentRecord, Snapshot, Thrown, UnitRecord } from "./format.ts";
 import { BOUNDS } from "./plan.ts";
 import type { Func, Recording } from "./recording.ts";
@@ -253,4 +254,12 @@ function gatherCalls(calls: Call[]): Statement {
 export function findLine({ steps, func }: Call, at: number = Number.POSITIVE_INFINITY): number {
   const step = steps.findLast((each) => each.at <= at);
   return step ? siteLine(step.site) : func.line;
+}
+
+export function findCall(id: number, runs: FailingRun[]): { call: Call; run: FailingRun } {
+  for (const run of runs) {
+    const call = run.calls.find((each) => each.id === id);
+    if (call) return { call, run };
+  }
+  throw new Failure("not_found", `This trace has no call ${id}. Calls are numbered with # in its answers.`);
 }

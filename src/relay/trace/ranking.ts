@@ -42,7 +42,7 @@ export function rankFunctions(evidence: Evidence): Ranked[] {
 
 /** The line that threw or, failing that, the one with the most against it. */
 function locate({ func, sites, calls }: Candidate, context: Context): Pick<Ranked, "site" | "line" | "call"> {
-  const { run, spectrum, readLines, changes, checked, wording } = context;
+  const { run, spectrum, sources, changes, checked, wording } = context;
   const onStack = run.stack.find((call) => call.func === func);
   const made = checked?.made?.call.func === func ? checked.made : undefined;
   const fewest = Math.min(...sites.map((site) => spectrum.countPassing(func, site)));
@@ -54,7 +54,7 @@ function locate({ func, sites, calls }: Candidate, context: Context): Pick<Ranke
       (changes.lines.get(func.path)?.has(line) ? 2.5 : 0) +
       (isTelling && spectrum.countPassing(func, site) === fewest ? (fewest === 0 ? 2 : 1) : 0) +
       (made?.line === line ? 0.8 : 0) +
-      Math.min(wording.countTitleWords(readLines(func.path)?.[line - 1] ?? ""), 2) * 0.3 +
+      Math.min(wording.countTitleWords(sources.readLines(func.path)?.[line - 1] ?? ""), 2) * 0.3 +
       (siteKind(site) === "statement" ? 0 : 0.1)
     );
   };

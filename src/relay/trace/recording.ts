@@ -1,9 +1,7 @@
 import { lstat, readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { parseJson, type Schema } from "../../core/json.ts";
-import { looksBuilt, ownPath } from "../debug/own-code.ts";
-import { isIgnored } from "../git/ignored.ts";
-import type { Root } from "../root.ts";
+import type { VisibleFiles } from "../debug/visible-files.ts";
 import { FunctionRecord, PassedRecord, UnitRecord } from "./format.ts";
 
 /** How much of each kind of file is read. The rest of a larger run is left out. */
@@ -26,7 +24,7 @@ export interface Recording {
   isCut: boolean;
 }
 
-export async function readRecording(root: Root, folder: string): Promise<Recording> {
+export async function readRecording(visibleFiles: VisibleFiles, folder: string): Promise<Recording> {
   const names = (await readdir(folder)).filter((name) => /\.jsonl?$/.test(name));
   const files = await Promise.all(names.map(async (name) => ({ name, stats: await lstat(join(folder, name)) })));
   let isCut = false;
@@ -58,18 +56,9 @@ export async function readRecording(root: Root, folder: string): Promise<Recordi
   const beside = new Set(units.map(({ process }) => `passed-${process}.jsonl`));
   const passed = await read("passed", PassedRecord, (name) => beside.has(name));
   const functions = new Map<string, Func>();
-  const paths = new Map<string, string | undefined>();
   for (const { file, ...record } of await read("functions", FunctionRecord)) {
-    if (!paths.has(file)) paths.set(file, await findShownPath(root, file));
-    const path = paths.get(file);
+    const path = await visibleFiles.find(file);
     if (path) functions.set(record.key, { ...record, path, isTest: !record.key.startsWith("f") });
   }
   return { functions, units, passed, isCut };
-}
-
-/** A file that git ignores may not be read, so neither may its functions' values. Build output is the project's code. */
-async function findShownPath(root: Root, file: string): Promise<string | undefined> {
-  const path = ownPath(root, file);
-  if (!path || looksBuilt(path)) return path;
-  return (await isIgnored(root, join(root.path, path)).catch(() => true)) ? undefined : path;
 }

@@ -1,8 +1,10 @@
-import { recognise } from "../../core/errors/recognise.ts";
+import { type Recognition, recognise } from "../../core/errors/recognise.ts";
 import type { ErrorKey } from "../../core/memory/error-key.ts";
 import { failingErrors } from "../../core/memory/failures.ts";
+import { VisibleFiles } from "../debug/visible-files.ts";
 import { asDebugged } from "../proof/execute.ts";
 import { noteIfFailed } from "../proof/watch.ts";
+import type { Root } from "../root.ts";
 import type { Command } from "../run/command.ts";
 import { Output } from "../run/output.ts";
 import { findTestRun } from "../runners/index.ts";
@@ -12,7 +14,8 @@ import { removeInsertions } from "./node/insertions.ts";
 import { type RecordedRun, record, type Wanted } from "./record.ts";
 import type { Recording } from "./recording.ts";
 
-export interface TraceRequest extends Pick<Wanted, "root" | "command" | "trigger" | "timeoutMs" | "signal"> {
+export interface TraceRequest extends Pick<Wanted, "command" | "trigger" | "timeoutMs" | "signal"> {
+  root: Root;
   /** Part of the name of the failed test to explain. By default, the first. */
   test: string | undefined;
   pasted?: ErrorKey | undefined;
@@ -23,7 +26,8 @@ export interface TraceRequest extends Pick<Wanted, "root" | "command" | "trigger
 export interface Recorded extends RecordedRun {
   /** What the command printed, which is not yet redacted. */
   printed: string;
-  /** The redacted end of that. */
+  recognition: Recognition;
+  /** The redacted end of the output. */
   tail: string;
 }
 
@@ -36,22 +40,25 @@ const TAIL_CHARS = 900;
 export async function recordFailure(request: TraceRequest): Promise<Recorded> {
   const { root, test, trigger } = request;
   const [startedAt, isTestRun] = [Date.now(), (await findTestRun(root, request.command)) !== undefined];
-  const command = await asDebugged(root, request.command);
+  const debugged = {
+    ...request,
+    command: await asDebugged(root, request.command),
+    visibleFiles: new VisibleFiles(root),
+  };
   const output = new Output();
   const first = await record({
-    ...request,
-    command,
+    ...debugged,
     output,
     tests: [],
     recordsProcess: !isTestRun || trigger !== undefined,
   });
   const printed = removeInsertions(output.whole);
-  const recorded = { ...first, printed, tail: removeInsertions(output.tail(TAIL_CHARS)) };
+  const recognition = recognise(printed);
+  const recorded = { ...first, printed, recognition, tail: removeInsertions(output.tail(TAIL_CHARS)) };
   const noted = noteIfFailed(root, request.command, first.outcome, printed, startedAt, request.pasted);
 
   const unit = first.outcome.code ? chooseUnit(first.recording, test) : undefined;
-  const again =
-    unit && !unit.isComplete && !trigger ? await recordAgain({ ...request, command }, unit, printed) : undefined;
+  const again = unit && !unit.isComplete && !trigger ? await recordAgain(debugged, unit, recognition) : undefined;
   await noted;
   const functions = new Map([...(again?.recording.functions ?? []), ...first.recording.functions]);
   const units = first.recording.units.flatMap((each) => (again && each === unit ? again.units : each));
@@ -87,13 +94,13 @@ export function chooseUnit({ units }: Recording, test: string | undefined): Unit
 }
 
 async function recordAgain(
-  request: TraceRequest,
+  request: TraceRequest & Pick<Wanted, "visibleFiles">,
   unit: UnitRecord,
-  printed: string,
+  recognition: Recognition,
 ): Promise<{ recording: Recording; units: UnitRecord[] } | undefined> {
   const { name } = unit;
   const lastName = name?.split(/ > |::/).at(-1);
-  const errors = failingErrors(recognise(printed).errors);
+  const errors = failingErrors(recognition.errors);
   const reported = errors.filter(({ testName }) => lastName && testName?.endsWith(lastName));
   const narrowed = await narrowCommand(request.root, request.command, reported);
   const commands: Command[] = narrowed ? [narrowed, request.command] : [request.command];

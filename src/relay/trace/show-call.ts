@@ -1,20 +1,19 @@
 import { quote } from "../../core/debug/quote.ts";
 import type { TraceReport } from "../../core/protocol/trace.ts";
 import { counted } from "../../core/text/counted.ts";
+import type { Evidence } from "./candidates.ts";
 import { describeCall, describeName, describeValue } from "./describe.ts";
-import { type Call, listCallers } from "./failing-run.ts";
+import { type Call, findCall, listCallers } from "./failing-run.ts";
 import type { Func } from "./recording.ts";
 import { siteKind, siteLine } from "./site.ts";
 import type { Sources } from "./sources.ts";
 import { readHead } from "./statements.ts";
 
-import { findCall, type Subject } from "./subject.ts";
-
 const SHOWN = { callers: 6, lines: 70, remarks: 5 };
 const CHARS = { head: 600, call: 220, value: 160 };
 
 /** One call, line by line. */
-export function showCall(id: number, { runs, sources }: Subject): TraceReport {
+export function showCall(id: number, { runs, sources }: Evidence): TraceReport {
   const { call } = findCall(id, runs);
   const { func, steps, self, skippedSteps, isLate } = call;
   const rows = listRows(call, sources);

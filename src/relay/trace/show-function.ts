@@ -3,20 +3,21 @@ import { Failure } from "../../core/failure.ts";
 import type { TraceReport } from "../../core/protocol/trace.ts";
 import { counted } from "../../core/text/counted.ts";
 import { nearest } from "../../core/text/nearest.ts";
+import type { Evidence } from "./candidates.ts";
 import { describeCall, describeName, describeSite } from "./describe.ts";
 import { isRelevant } from "./failing-run.ts";
-import type { Ranked } from "./ranking.ts";
+import { type Ranked, rankFunctions } from "./ranking.ts";
 import type { Func, Recording } from "./recording.ts";
 import { siteKind, siteLine } from "./site.ts";
 import { CALLED, identifyFunction } from "./spectrum.ts";
-
-import type { Subject } from "./subject.ts";
 
 const SHOWN = { failing: 12, passing: 6, sites: 8 };
 const CHARS = { call: 220, test: 70 };
 
 /** `asked` is a name such as `total` or `Cart.total`, a `file:name`, or a `file:line` inside the function. */
-export function showFunction(asked: string, { recording, runs, ranked, spectrum, sources }: Subject): TraceReport {
+export function showFunction(asked: string, evidence: Evidence): TraceReport {
+  const { recording, runs, spectrum, sources } = evidence;
+  const ranked = rankFunctions(evidence);
   const [func, ...namesakes] = findFunctions(asked, recording, ranked);
   const isIt = (other: Func | undefined): boolean =>
     other !== undefined && identifyFunction(other) === identifyFunction(func);

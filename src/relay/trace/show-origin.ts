@@ -2,13 +2,13 @@ import { quote } from "../../core/debug/quote.ts";
 import { Failure } from "../../core/failure.ts";
 import type { TraceReport } from "../../core/protocol/trace.ts";
 import { REDACTED } from "../../core/redaction/detector.ts";
+import type { Evidence } from "./candidates.ts";
 import { followCheckedValue } from "./checked-value.ts";
 import { describeName, describeValue } from "./describe.ts";
-import { type Call, type FailingRun, isRelevant } from "./failing-run.ts";
+import { type Call, type FailingRun, findCall, isRelevant } from "./failing-run.ts";
 import type { Snapshot } from "./format.ts";
 import { findLatest, followOrigin, type Hop, listSightings } from "./origin.ts";
 import type { Sources } from "./sources.ts";
-import { findCall, type Subject } from "./subject.ts";
 
 const VALUE_CHARS = 120;
 const SHOWN_HOPS = 20;
@@ -20,8 +20,8 @@ interface Start {
   target: Snapshot;
 }
 
-export function showOrigin(asked: string, subject: Subject): TraceReport {
-  const { runs, sources } = subject;
+export function showOrigin(asked: string, evidence: Evidence): TraceReport {
+  const { runs, sources } = evidence;
   const [, id, path = asked.trim()] = /^#?(\d+)[.: ]([\p{ID_Start}$_].*)$/u.exec(asked.trim()) ?? [];
   const within = id === undefined ? undefined : findCall(Number(id), runs);
   const run = within?.run ?? runs[0];

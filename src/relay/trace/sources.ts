@@ -2,7 +2,8 @@ import { unlessDefect } from "../../core/failure.ts";
 import { decodeText } from "../../core/text/decode.ts";
 import { linesOf } from "../../core/text/lines.ts";
 import { shorten } from "../../core/text/printable.ts";
-import { readGranted } from "../files/read-grant.ts";
+import { looksBuilt } from "../debug/own-code.ts";
+import { readGranted, readListed } from "../files/read-grant.ts";
 import { shareable } from "../files/text-file.ts";
 import type { Root } from "../root.ts";
 import { readHead } from "./statements.ts";
@@ -17,10 +18,18 @@ export class Sources {
   readonly #lines = new Map<string, string[]>();
   readonly #redacted = new Map<string, string[]>();
 
+  /** `paths` are a recording's, so git has been asked about each one that is not build output. */
   static async read(root: Root, paths: Iterable<string>): Promise<Sources> {
-    const files = await Promise.all([...paths].map((path) => readGranted(root, path).catch(unlessDefect)));
-    const texts = files.flatMap((file) => (file ? [[file.path, decodeText(file.bytes)] as const] : []));
-    return new Sources(new Map(texts.filter(([, text]) => !text.includes("\0"))));
+    const read = async (path: string): Promise<Uint8Array> =>
+      looksBuilt(path) ? (await readGranted(root, path)).bytes : readListed(root, path);
+    const texts = await Promise.all(
+      [...paths].map(async (path) => {
+        const bytes = await read(path).catch(unlessDefect);
+        const text = bytes && decodeText(bytes);
+        return text === undefined || text.includes("\0") ? [] : [[path, text] as const];
+      }),
+    );
+    return new Sources(new Map(texts.flat()));
   }
 
   private constructor(texts: Map<string, string>) {

@@ -31,8 +31,6 @@ export interface Summarised extends Recorded {
   sources: Sources;
   /** Hides the secrets that the recording showed. */
   mask(text: string): string;
-  /** The failure as the output reports it, on one line. */
-  headline: string;
   /** What the caller asked for. */
   test: string | undefined;
 }
@@ -42,7 +40,7 @@ export function hasFailed({ status, code, trigger }: Outcome): boolean {
 }
 
 export function summarise(subject: Summarised, evidence: Evidence | undefined): TraceReport {
-  const { outcome, recording, tail, sources, mask, test } = subject;
+  const { outcome, recording, tail, mask, test } = subject;
   const { status, code: exit_code, trigger } = outcome;
   const unit = evidence?.run.unit;
   const isFailure = hasFailed(outcome) || unit?.hasFailed === true;
@@ -68,7 +66,7 @@ export function summarise(subject: Summarised, evidence: Evidence | undefined): 
     status,
     exit_code,
     failure: isFailure ? describeFailure(subject, evidence?.run) : null,
-    suspects: evidence ? suspects.map((suspect, rank) => describeSuspect(suspect, rank, evidence, sources)) : [],
+    suspects: evidence ? suspects.map((suspect, rank) => describeSuspect(suspect, rank, evidence)) : [],
     calls: evidence ? tellStory(evidence, suspects, ranked) : [],
     other_failures:
       others.length > OTHER_FAILURES
@@ -108,10 +106,13 @@ function describeFailure(subject: Summarised, run: FailingRun | undefined): Trac
   };
 }
 
-function describeEnding({ outcome: { status, trigger }, headline }: Summarised, run: FailingRun | undefined): string {
+function describeEnding(
+  { outcome: { status, trigger }, recognition }: Summarised,
+  run: FailingRun | undefined,
+): string {
   if (run?.error) return `${run.error.type}: ${run.error.message}`;
   if (status === "timed_out") return "It ran out of time.";
-  if (!trigger?.status) return headline;
+  if (!trigger?.status) return recognition.errors[0].headline;
   const threw = run?.stack[0]?.threw;
   return `The server answered ${trigger.status}. ${threw ? describeValue("", threw, CHARS.message) : ""}`;
 }

@@ -9,7 +9,6 @@ import type { Snapshot } from "./format.ts";
 import type { Ranked } from "./ranking.ts";
 import { heldCheckedValue, ranChangedLine, startedThrow } from "./signals.ts";
 import { siteLine } from "./site.ts";
-import type { Sources } from "./sources.ts";
 import { CALLED } from "./spectrum.ts";
 import { listVariables, readHead } from "./statements.ts";
 
@@ -28,9 +27,10 @@ export function standsOut([first]: Ranked[]): boolean {
   return first !== undefined && first.share >= CLEAR_SHARE;
 }
 
-export function describeSuspect(suspect: Ranked, rank: number, evidence: Evidence, sources: Sources): Suspect {
+export function describeSuspect(suspect: Ranked, rank: number, evidence: Evidence): Suspect {
   const { func, line, call } = suspect;
-  const text = readHead(evidence.readLines(func.path), line);
+  const { sources } = evidence;
+  const text = readHead(sources.readLines(func.path), line);
   const variables = call ? findValues(call, line, listVariables(text)) : [];
   const { "…": _, ...values } = previewAll(variables, VALUES_CHARS[rank] ?? 0, new Set(text.match(/[\w$]+/g)));
   return {

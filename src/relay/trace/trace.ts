@@ -1,6 +1,4 @@
 import { randomBytes } from "node:crypto";
-import { recognise } from "../../core/errors/recognise.ts";
-import type { Recognition } from "../../core/errors/recognition.ts";
 import { Failure } from "../../core/failure.ts";
 import type { CloserLook, TraceReport } from "../../core/protocol/trace.ts";
 import type { Root } from "../root.ts";
@@ -9,7 +7,6 @@ import { type Changes, findChanges } from "./changes.ts";
 import { followCheckedValue } from "./checked-value.ts";
 import { buildFailingRun, type FailingRun, type Surroundings } from "./failing-run.ts";
 import type { UnitRecord } from "./format.ts";
-import { rankFunctions } from "./ranking.ts";
 import { maskSecrets } from "./secrets.ts";
 import { chooseUnit, type Recorded } from "./session.ts";
 import { showCall } from "./show-call.ts";
@@ -17,7 +14,6 @@ import { showFunction } from "./show-function.ts";
 import { showOrigin } from "./show-origin.ts";
 import { Sources } from "./sources.ts";
 import { Spectrum } from "./spectrum.ts";
-import type { Subject } from "./subject.ts";
 import { hasFailed, summarise } from "./summary.ts";
 
 /** Failed tests beyond these do not count towards the ranking. */
@@ -32,7 +28,6 @@ export class Trace {
   readonly #sources: Sources;
   readonly #changes: Changes;
   readonly #mask: (text: string) => string;
-  readonly #recognition: Recognition;
   readonly #runs = new Map<UnitRecord, FailingRun>();
   #test: string | undefined;
   #lastId = 0;
@@ -57,12 +52,11 @@ export class Trace {
     this.#sources = sources;
     this.#changes = changes;
     this.#mask = maskSecrets(recorded.recording);
-    this.#recognition = recognise(recorded.printed);
   }
 
   /** The redacted part of the output that explains a failure. */
   get printed(): string | undefined {
-    return hasFailed(this.#recorded.outcome) ? this.#mask(this.#recognition.redacted) : undefined;
+    return hasFailed(this.#recorded.outcome) ? this.#mask(this.#recorded.recognition.redacted) : undefined;
   }
 
   /** The failing test that an earlier call chose stays chosen. */
@@ -72,53 +66,40 @@ export class Trace {
   }
 
   #show({ function: name, call, origin }: CloserLook, evidence: Evidence | undefined): TraceReport {
-    if (call !== undefined) return showCall(call, this.#toSubject(evidence));
-    if (name !== undefined) return showFunction(name, this.#toSubject(evidence));
-    if (origin !== undefined) return showOrigin(origin, this.#toSubject(evidence));
-    const { headline } = this.#recognition.errors[0];
-    return summarise(
-      { ...this.#recorded, sources: this.#sources, mask: this.#mask, headline, test: this.#test },
-      evidence,
-    );
-  }
-
-  #toSubject(evidence: Evidence | undefined): Subject {
-    if (!evidence) throw new Failure("not_found", "This trace has no failure whose calls could be looked at.");
-    const { run, spectrum } = evidence;
-    const runs = [...new Set([run, ...this.#runs.values()])];
-    return {
-      recording: this.#recorded.recording,
-      runs,
-      ranked: rankFunctions(evidence),
-      spectrum,
-      sources: this.#sources,
+    const requireEvidence = (): Evidence => {
+      if (evidence) return evidence;
+      throw new Failure("not_found", "This trace has no failure whose calls could be looked at.");
     };
+    if (call !== undefined) return showCall(call, requireEvidence());
+    if (name !== undefined) return showFunction(name, requireEvidence());
+    if (origin !== undefined) return showOrigin(origin, requireEvidence());
+    return summarise({ ...this.#recorded, sources: this.#sources, mask: this.#mask, test: this.#test }, evidence);
   }
 
   #gatherEvidence(): Evidence | undefined {
     const { recording } = this.#recorded;
     const unit = chooseUnit(recording, this.#test);
     if (!unit) return undefined;
-    const { readLines } = this.#sources;
     const run = this.#buildRun(unit);
     const failed = recording.units.filter((other) => other !== unit && other.name !== undefined && other.hasFailed);
     const others = failed.slice(0, COMPARED_FAILURES).map((other) => this.#buildRun(other));
     return {
+      recording,
       run,
+      runs: [...new Set([run, ...this.#runs.values()])],
       spectrum: new Spectrum(recording, [run, ...others]),
-      checked: followCheckedValue(run, readLines),
-      readLines,
+      checked: followCheckedValue(run, this.#sources.readLines),
+      sources: this.#sources,
       changes: this.#changes,
-      passedNames: recording.passed.map(({ name }) => name),
     };
   }
 
   /** Once for each, so that calls keep their numbers. */
   #buildRun(unit: UnitRecord): FailingRun {
-    const { recording, sentAt: since } = this.#recorded;
+    const { recording, outcome } = this.#recorded;
     const surroundings: Surroundings = {
       recording,
-      since,
+      since: outcome.sentAt,
       readLines: this.#sources.readLines,
       nextId: () => ++this.#lastId,
       findThrower: () => this.#findThrower(unit),
@@ -130,7 +111,7 @@ export class Trace {
 
   #findThrower({ error }: UnitRecord): ReturnType<Surroundings["findThrower"]> {
     const opening = error?.message.slice(0, OPENING_CHARS);
-    const reported = this.#recognition.errors.find(({ message }) => opening && message.startsWith(opening));
+    const reported = this.#recorded.recognition.errors.find(({ message }) => opening && message.startsWith(opening));
     const { file = "", line = 0 } = reported?.frames[0] ?? {};
     const printed = `/${file.replaceAll("\\", "/")}`;
     const [func] = [...this.#recorded.recording.functions.values()]

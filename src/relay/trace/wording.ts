@@ -28,16 +28,16 @@ export class Wording {
   readonly #inPaths: Weigh;
   readonly #nearestPath: number;
 
-  constructor({ run, readLines, passedNames }: Evidence, candidates: Candidate[]) {
+  constructor({ run, sources, recording }: Evidence, candidates: Candidate[]) {
     const readBody = ({ path, line, endLine }: Func): string =>
-      (readLines(path) ?? []).slice(line - 1, Math.min(endLine, line + BODY_LINES)).join("\n");
+      (sources.readLines(path) ?? []).slice(line - 1, Math.min(endLine, line + BODY_LINES)).join("\n");
     this.#title = listWords(run.unit.name ?? "");
     this.#message = listWords(run.error?.message.slice(0, MESSAGE_CHARS) ?? "");
     this.#testFile = listWords(baseName(run.unit.file ?? run.failed?.path ?? ""));
     this.#testPath = listWords(run.failed?.path ?? "");
     this.#bodies = new Map(candidates.map(({ func }) => [func, listWords(readBody(func))]));
     this.#inCode = weighByRarity([...this.#bodies.values()]);
-    this.#inTitles = weighByRarity(passedNames.map(listWords));
+    this.#inTitles = weighByRarity(recording.passed.map(({ name }) => listWords(name)));
     this.#inPaths = weighByRarity(candidates.map(({ func }) => listWords(func.path)));
     this.#nearestPath = candidates.reduce((most, { func }) => Math.max(most, this.#sumPath(func)), 0.3);
   }

@@ -12,11 +12,11 @@ export interface Adapter {
   language: "python" | "go" | "native";
   accepts(command: Command): Promise<boolean>;
   /** Starts the program, and gives each of its processes to `debug`. */
-  start(command: Command, launch: Launch, debug: (dialect: Dialect) => Promise<void>): Promise<Started>;
-}
-
-export interface Started {
-  ended: Promise<Ending>;
+  start(
+    command: Command,
+    launch: Launch,
+    debug: (dialect: Dialect) => Promise<void>,
+  ): Promise<{ ended: Promise<Ending> }>;
 }
 
 /** One process under an adapter, and all that the protocol leaves each adapter to do in its own way. */

@@ -1,6 +1,5 @@
 import { join } from "node:path";
-import { readerFiles } from "../python/reader-files.ts";
-import { writeFiles } from "../python/write-files.ts";
+import { listValueReaderFiles, writeFiles } from "../python/files.ts";
 import type { Launch } from "./launch.ts";
 import gdbHelper from "./native/gdb_helper.py";
 import gdbScope from "./native/gdb_scope.py";
@@ -14,7 +13,7 @@ const PACKAGE = "_dejabug_helper";
 
 /** The Python that runs inside debuggers. It is laid out as in the source, so that its imports hold in both. */
 const FILES = {
-  ...readerFiles("python/agent"),
+  ...listValueReaderFiles("python/agent"),
   "dap/native/gdb_helper.py": gdbHelper,
   "dap/native/gdb_scope.py": gdbScope,
   "dap/native/gdb_values.py": gdbValues,

@@ -1,11 +1,13 @@
+import { messageOf } from "../../../core/failure.ts";
 import type { Command } from "../../run/command.ts";
 import type { Debuggee, Setup } from "../debuggee.ts";
-import type { Adapter } from "./adapter.ts";
-import { DapDebuggee } from "./debuggee.ts";
+import type { Adapter, Dialect } from "./adapter.ts";
 import { delve } from "./go/delve.ts";
+import { Launch } from "./launch.ts";
 import { gdb } from "./native/gdb.ts";
 import { lldb } from "./native/lldb.ts";
 import { debugpy } from "./python/debugpy.ts";
+import { Session, type Watch } from "./session/session.ts";
 
 export type { Adapter };
 
@@ -18,7 +20,58 @@ export async function adapterFor(command: Command): Promise<Adapter | undefined>
   return undefined;
 }
 
-/** Builds the program where the command would, and resolves once it is running. A halt can come sooner. */
-export function launchWithAdapter(adapter: Adapter, command: Command, setup: Setup): Promise<Debuggee> {
-  return DapDebuggee.start(adapter, command, setup);
+/**
+ * Builds the program if the command would, and resolves once it is running, with a session for each of its processes.
+ * `onHalt` can be called before then.
+ */
+export async function launchWithAdapter(adapter: Adapter, command: Command, setup: Setup): Promise<Debuggee> {
+  const launch = await Launch.open(setup);
+  const sessions = new Set<Session>();
+  const watch: Watch = {
+    ...setup,
+    onBroken(error) {
+      if (launch.isClosed) return;
+      launch.caveats.add(`The program was ended, because its debugger failed: ${messageOf(error)}`);
+      launch.close().catch(() => {});
+    },
+  };
+  const debug = (dialect: Dialect): Promise<void> => {
+    const session = new Session(dialect, watch);
+    sessions.add(session);
+    dialect.connection.onClose(() => sessions.delete(session));
+    return session.begin();
+  };
+  // A request fails if its process ends meanwhile, which is no error.
+  const inEachSession = async (act: (session: Session) => Promise<void>): Promise<void> => {
+    const acts = [...sessions].map((session) =>
+      act(session).catch((error: unknown) => {
+        if (session.isLive) throw error;
+      }),
+    );
+    await Promise.all(acts);
+  };
+
+  const { ended } = await adapter.start(command, launch, debug).catch(async (error: unknown) => {
+    await launch.close();
+    throw error;
+  });
+  return {
+    output: launch.output,
+    ended: ended.catch((error: unknown) => {
+      watch.onBroken(error);
+      return { signal: "SIGKILL" };
+    }),
+    setBreakpoints(breakpoints) {
+      watch.breakpoints = breakpoints;
+      return inEachSession((session) => session.applyBreakpoints());
+    },
+    setExceptions(mode) {
+      watch.exceptions = mode;
+      return inEachSession((session) => session.applyExceptions());
+    },
+    pause: () => inEachSession((session) => session.pause()),
+    pids: () => launch.pids(),
+    caveats: () => [...launch.caveats],
+    close: () => launch.close(),
+  };
 }

@@ -1,6 +1,8 @@
+import { parsePath } from "../../../core/debug/path.ts";
 import { plain, type Value, type Variable } from "../../../core/debug/value.ts";
 import type { Breakpoint } from "../breakpoint.ts";
 import type { Frame, Test, Thrown } from "../debuggee.ts";
+import type { SourceLines } from "../source-lines.ts";
 import { History, type Hit } from "./history.ts";
 
 /**
@@ -135,4 +137,17 @@ function addTo(histories: Map<Probe, History>, probe: Probe, hit: Hit): void {
 
 function isSamePlace(a: Frame | undefined, b: Frame | undefined): boolean {
   return a?.path === b?.path && a?.line === b?.line;
+}
+
+/** The names whose values a probe at `place` is most wanted for, first to last. */
+export async function listMentioned(
+  { breakpoint: { spec }, whole = [] }: Probe,
+  place: Pick<Frame, "path" | "line">,
+  sources: SourceLines,
+): Promise<Set<string>> {
+  const { function: definition } = spec;
+  const inCode = definition
+    ? await sources.mentionedBetween(place.path, definition.start.line, definition.lastLine)
+    : await sources.mentioned(place);
+  return new Set([...whole.flatMap((path) => parsePath(path).slice(0, 1)), ...inCode]);
 }

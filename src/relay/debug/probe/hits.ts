@@ -1,10 +1,10 @@
-import { changesIn } from "../../../core/debug/changes.ts";
 import { preview, previewAll } from "../../../core/debug/preview.ts";
 import { quote } from "../../../core/debug/quote.ts";
 import type { Variable } from "../../../core/debug/value.ts";
 import type { HitReport } from "../../../core/protocol/debugging.ts";
 import type { Test } from "../debuggee.ts";
 import type { Hit } from "./history.ts";
+import { changesIn } from "./history.ts";
 
 /** What each part may take at full scale. */
 const CHARS = { hit: 700, expression: 300, result: 350 };

@@ -1,14 +1,21 @@
+import { join } from "node:path";
 import { quote } from "../../../core/debug/quote.ts";
+import { recognise } from "../../../core/errors/recognise.ts";
+import { FileFinder } from "../../files/file-finder.ts";
+import type { Root } from "../../root.ts";
 import { within } from "../../root.ts";
-import { explainUnsupported } from "../languages.ts";
-import { conditionErrors, movedNote } from "../why-not.ts";
+import type { Frame } from "../debuggee.ts";
+import { VisibleFiles } from "../visible-files.ts";
+import { conditionErrors, explainUnsupported, movedNote } from "../why-not.ts";
 import type { Culprit } from "./culprit.ts";
-import { leadsIn } from "./leads.ts";
 import type { Primary } from "./primary.ts";
 import type { Run } from "./report.ts";
 
 const NOTES = 5;
 const NOTE_CHARS = 400;
+
+const SOUGHT = 6;
+const OFFERED = 2;
 
 /** What a report's reader should know, and could not tell from the values. */
 export async function notesOn(
@@ -59,4 +66,25 @@ function leadsOf({ root, command, output, findings, probes }: Run, culprit: Culp
 function asyncFramesIn(printed: string): string {
   const frames = printed.split("\n").filter((line) => /^\s+at async /.test(line));
   return frames.length > 0 ? ["Error", ...frames].join("\n") : "";
+}
+
+/**
+ * Own lines in a failed run's trace whose values are not `known`. A suspended `await` has no frame to read, and
+ * an error that is handed to a callback is never thrown there.
+ */
+async function leadsIn(
+  printed: string,
+  root: Root,
+  cwd: string,
+  known: Pick<Frame, "path" | "line">[],
+): Promise<string[]> {
+  const finder = new FileFinder(root, cwd);
+  const files = new VisibleFiles(root);
+  const places = new Set<string>();
+  for (const { line, ...spelling } of recognise(printed).errors[0].locations.slice(0, SOUGHT)) {
+    const { path } = (await finder.find(spelling).catch(() => undefined)) ?? {};
+    const isKnown = known.some((frame) => frame.path === path && frame.line === line);
+    if (path && !isKnown && (await files.find(join(root.path, path)))) places.add(`${path}:${line}`);
+  }
+  return [...places].slice(0, OFFERED);
 }

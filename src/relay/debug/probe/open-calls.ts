@@ -1,6 +1,6 @@
 import type { Variable } from "../../../core/debug/value.ts";
+import type { SourceFunction } from "../../syntax/source-function.ts";
 import type { Halt } from "../debuggee.ts";
-import type { SourceFunction } from "../functions/source-function.ts";
 import type { Hit } from "./history.ts";
 
 const MAX_OPEN = 200;

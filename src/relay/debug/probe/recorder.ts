@@ -3,8 +3,7 @@ import { Failure } from "../../../core/failure.ts";
 import type { Breakpoint } from "../breakpoint.ts";
 import type { Halt, Test } from "../debuggee.ts";
 import type { SourceLines } from "../source-lines.ts";
-import { CAPS, type Findings, type Probe, type Throw, threw } from "./findings.ts";
-import { listMentioned } from "./mentioned.ts";
+import { CAPS, type Findings, listMentioned, type Probe, type Throw, threw } from "./findings.ts";
 import { OpenCalls } from "./open-calls.ts";
 
 const READING_MS = 15_000;

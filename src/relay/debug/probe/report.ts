@@ -4,13 +4,13 @@ import type { ExceptionReport, FrameReport, ProbeReport, RunReport } from "../..
 import type { Root } from "../../root.ts";
 import type { Command } from "../../run/command.ts";
 import type { Output } from "../../run/output.ts";
-import type { Ending } from "../../run/process-tree.ts";
+import type { RunOutcome } from "../../run/wait.ts";
 import type { SourceLines } from "../source-lines.ts";
 import { whyNot } from "../why-not.ts";
 import { type Culprit, findCulprit } from "./culprit.ts";
 import type { Findings, Probe, Throw } from "./findings.ts";
+import { listMentioned } from "./findings.ts";
 import { drawHits, type Hits, nameTest, show } from "./hits.ts";
-import { listMentioned } from "./mentioned.ts";
 import { notesOn } from "./notes.ts";
 import { findPrimary, type Primary } from "./primary.ts";
 import { showWhole } from "./whole.ts";
@@ -24,8 +24,7 @@ const BUDGET = { first: 2_300, nextProbe: 1_100, expression: 200 };
 const CHARS = { frame: 900, message: 400, body: 300, output: 700 };
 const SCALES = [1, 0.8, 0.65, 0.5, 0.4, 0.3, 0.2];
 
-export interface Outcome extends Ending {
-  status: Exclude<RunReport["status"], "pending">;
+export interface Outcome extends Omit<RunOutcome, "trigger"> {
   trigger?: RunReport["trigger"];
   runningAt?: Throw["frames"] | undefined;
 }

@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import { withinDeadline } from "../../../core/deadline.ts";
 import { messageOf } from "../../../core/failure.ts";
 import type { ErrorKey } from "../../../core/memory/error-key.ts";
 import type { RunReport } from "../../../core/protocol/debugging.ts";
@@ -6,6 +6,7 @@ import { noteIfFailed } from "../../proof/watch.ts";
 import type { Root } from "../../root.ts";
 import type { Command } from "../../run/command.ts";
 import type { Trigger } from "../../run/trigger.ts";
+import { waitForEnd } from "../../run/wait.ts";
 import { adapterFor, launchWithAdapter } from "../dap/index.ts";
 import { inVirtualenv } from "../dap/virtualenv.ts";
 import type { Debuggee, Halt, Setup } from "../debuggee.ts";
@@ -40,7 +41,6 @@ export class ProbeRun {
   readonly #findings = new Findings();
   readonly #recorder: Recorder;
   readonly #abandoned = new AbortController();
-  readonly #over = new AbortController();
   #debuggee: Debuggee | undefined;
   #tracer: Tracer | undefined;
   #onPaused: ((frames: Throw["frames"]) => void) | undefined;
@@ -57,7 +57,6 @@ export class ProbeRun {
 
   async abandon(): Promise<void> {
     this.#abandoned.abort();
-    this.#over.abort();
     await this.report.catch(() => {});
   }
 
@@ -65,10 +64,7 @@ export class ProbeRun {
     const startedAt = Date.now();
     const debuggee = await this.#launch();
     this.#debuggee = debuggee;
-    const outcome = await this.#watch(debuggee).finally(() => {
-      this.#over.abort();
-      return debuggee.close();
-    });
+    const outcome = await this.#wait(debuggee).finally(() => debuggee.close());
     await this.#tracer?.collect(this.#findings);
     for (const caveat of debuggee.caveats()) this.#findings.notes.add(caveat);
     const [report] = await Promise.all([
@@ -100,24 +96,14 @@ export class ProbeRun {
     return launchNode({ ...command, env: { ...command.env, ...this.#tracer.env } }, setup);
   }
 
-  async #watch(debuggee: Debuggee): Promise<Outcome> {
-    const { signal } = this.#over;
-    const exited = debuggee.ended.then((ending): Outcome => ({ status: "exited", ...ending }));
-    const expired = sleep(this.#plan.timeoutMs, undefined, { signal }).then(
-      (): Outcome => ({ status: "timed_out" }),
-      (): Outcome => ({ status: "stopped" }),
-    );
-    const answer = this.#fire(debuggee);
-    const answered = answer?.then(() => sleep<Outcome>(SETTLE_MS, { status: "stopped" }));
-
-    const outcome = await Promise.race([exited, expired, ...(answered ? [answered] : [])]);
-    const runningAt = outcome.status === "timed_out" ? await this.#whereIs(debuggee) : undefined;
-    this.#over.abort();
-    return { ...outcome, runningAt, trigger: await answer };
-  }
-
-  #fire(debuggee: Debuggee): Promise<Outcome["trigger"]> | undefined {
-    return this.#plan.trigger?.tryFire(() => debuggee.pids(), this.#over.signal);
+  async #wait(debuggee: Debuggee): Promise<Outcome> {
+    let runningAt: Outcome["runningAt"];
+    const onTimeout = async (): Promise<void> => {
+      runningAt = await this.#whereIs(debuggee);
+    };
+    const { signal } = this.#abandoned;
+    const outcome = await waitForEnd(debuggee, { ...this.#plan, signal, settleMs: SETTLE_MS, onTimeout });
+    return { ...outcome, runningAt };
   }
 
   #whereIs(debuggee: Debuggee): Promise<Throw["frames"] | undefined> {
@@ -125,7 +111,7 @@ export class ProbeRun {
       this.#onPaused = resolve;
     });
     debuggee.pause().catch(() => {});
-    return Promise.race([paused, sleep(PAUSE_MS, undefined)]);
+    return withinDeadline(paused, PAUSE_MS);
   }
 
   async #onHalt(halt: Halt): Promise<void> {

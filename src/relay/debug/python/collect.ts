@@ -1,9 +1,9 @@
 import type { Root } from "../../root.ts";
 import type { Breakpoint } from "../breakpoint.ts";
 import type { Test } from "../debuggee.ts";
-import { ownPath } from "../own-code.ts";
 import { CAPS, type Findings, type Probe, type Throw } from "../probe/findings.ts";
 import type { Hit } from "../probe/history.ts";
+import { VisibleFiles } from "../visible-files.ts";
 import { type Entry, type Event, eventOf, readJournal } from "./journal.ts";
 
 const NOTES = {
@@ -22,6 +22,7 @@ export async function collectEvents(folder: string, root: Root, probes: Probe[],
   if (isCut) findings.notes.add(NOTES.cut);
   if (entries.length === 0 && probes.length > 0) findings.notes.add(NOTES.unreached);
 
+  const files = new VisibleFiles(root);
   const throwEntries = new Map<string, Entry>();
   const tests = new Map<string | undefined, Test>();
   const openCalls = new Map<string, Hit>();
@@ -56,10 +57,10 @@ export async function collectEvents(folder: string, root: Root, probes: Probe[],
         break;
       case "throw":
         throwEntries.set(event.identity, entry);
-        addThrow(findings, root, event, { isUncaught: false, test: tests.get(event.test) });
+        await addThrow(findings, files, event, { isUncaught: false, test: tests.get(event.test) });
         break;
       case "uncaught":
-        markUncaught(findings, root, event.identity, throwEntries.get(event.identity));
+        await markUncaught(findings, files, event.identity, throwEntries.get(event.identity));
         throwEntries.delete(event.identity);
         break;
       case "missed":
@@ -76,7 +77,12 @@ function markLoaded(breakpoint: Breakpoint, line: number | undefined): void {
   breakpoint.obstacle = breakpoint.boundLine ? undefined : `${label} has no code at or after line ${wanted}.`;
 }
 
-function markUncaught(findings: Findings, root: Root, identity: string, entry: Entry | undefined): void {
+async function markUncaught(
+  findings: Findings,
+  files: VisibleFiles,
+  identity: string,
+  entry: Entry | undefined,
+): Promise<void> {
   const kept = findings.throws.find((thrown) => thrown.identity === identity);
   if (kept) {
     kept.isUncaught = true;
@@ -84,19 +90,20 @@ function markUncaught(findings: Findings, root: Root, identity: string, entry: E
   }
   // Those that were raised while it unwound have pushed it out.
   const event = entry && eventOf(entry);
-  if (event?.event === "throw") addThrow(findings, root, event, { isUncaught: true });
+  if (event?.event === "throw") await addThrow(findings, files, event, { isUncaught: true });
 }
 
-function addThrow(
+async function addThrow(
   findings: Findings,
-  root: Root,
+  files: VisibleFiles,
   event: Event & { event: "throw" },
   known: Pick<Throw, "isUncaught" | "test">,
-): void {
+): Promise<void> {
   const { type, message, identity, causeIdentity } = event;
-  const frames: Throw["frames"] = event.frames.slice(0, CAPS.frames).flatMap((frame) => {
-    const path = ownPath(root, frame.path);
-    return path ? [{ ...frame, path }] : [];
-  });
+  const frames: Throw["frames"] = [];
+  for (const frame of event.frames.slice(0, CAPS.frames)) {
+    const path = await files.find(frame.path);
+    if (path) frames.push({ ...frame, path });
+  }
   if (frames.length > 0) findings.addThrow({ type, message, identity, causeIdentity, frames, ...known });
 }

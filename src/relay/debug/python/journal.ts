@@ -1,7 +1,12 @@
+import { createReadStream } from "node:fs";
+import { readdir } from "node:fs/promises";
+import { endianness } from "node:os";
+import { join } from "node:path";
+import { buffer } from "node:stream/consumers";
 import * as z from "zod";
 import { Value, Variable } from "../../../core/debug/value.ts";
 import { parseJson } from "../../../core/json.ts";
-import { filesIn, readStart } from "./agent-output.ts";
+import type { Probe } from "../probe/findings.ts";
 
 const MAX_BYTES = 64 * 1024 * 1024;
 const MAX_LINES = 100_000;
@@ -54,6 +59,11 @@ export interface Entry {
   json: Buffer;
 }
 
+// The program can write in the agent's folder too, so nothing there is trusted, and it may even be gone.
+
+/** Two doubles, the times that a condition was false and that it threw, and then its last error, padded with zeros. */
+export const TALLY_BYTES = 512;
+
 /** Each process has a file, with a time, a space and an event on each line. */
 export async function readJournal(folder: string): Promise<Journal> {
   const entries: Entry[] = [];
@@ -84,4 +94,34 @@ function* wholeLines(bytes: Buffer): Generator<Buffer> {
   for (let start = 0, end = bytes.indexOf("\n"); end >= 0; start = end + 1, end = bytes.indexOf("\n", start)) {
     yield bytes.subarray(start, end);
   }
+}
+
+/** Regular files only, since reading a pipe would never end. */
+export async function filesIn(folder: string, suffix: string): Promise<string[]> {
+  const entries = await readdir(folder, { withFileTypes: true }).catch(() => []);
+  return entries.filter((entry) => entry.isFile() && entry.name.endsWith(suffix)).map(({ name }) => join(folder, name));
+}
+
+export function readStart(file: string, bytes: number): Promise<Buffer> {
+  return buffer(createReadStream(file, { end: bytes - 1, highWaterMark: Math.min(bytes, 1 << 20) })).catch(() =>
+    Buffer.alloc(0),
+  );
+}
+
+/** Each process has a file for each condition that it evaluated. */
+export async function collectTallies(folder: string, probes: Probe[]): Promise<void> {
+  for (const file of await filesIn(folder, ".tally")) {
+    const breakpoint = probes[Number(/\.(\d+)\.tally$/.exec(file)?.[1])]?.breakpoint;
+    const tally = await readStart(file, TALLY_BYTES);
+    if (!breakpoint || tally.length < TALLY_BYTES) continue;
+    const timesThrew = countAt(tally, 8);
+    breakpoint.timesFalse += countAt(tally, 0);
+    breakpoint.timesThrew += timesThrew;
+    if (timesThrew > 0) breakpoint.conditionError = tally.toString("utf8", 16).split("\0")[0];
+  }
+}
+
+function countAt(tally: Buffer, offset: number): number {
+  const count = endianness() === "LE" ? tally.readDoubleLE(offset) : tally.readDoubleBE(offset);
+  return Number.isSafeInteger(count) && count > 0 ? count : 0;
 }

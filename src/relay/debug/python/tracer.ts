@@ -1,14 +1,14 @@
 import { delimiter, join } from "node:path";
 import { languageOfFile } from "../../../core/errors/paths/file-kinds.ts";
+import { singleQuoted } from "../../../core/text/shell.ts";
 import type { Root } from "../../root.ts";
 import { type Command, environmentOf } from "../../run/command.ts";
+import { onPath } from "../../run/programs.ts";
 import { scratchFolder } from "../../run/scratch-folder.ts";
 import { CAPS, type Findings, type Probe } from "../probe/findings.ts";
-import { AGENT_FILES } from "./agent-files.ts";
 import { collectEvents } from "./collect.ts";
-import { shimsFor } from "./shims.ts";
-import { collectTallies, TALLY_BYTES } from "./tallies.ts";
-import { writeFiles } from "./write-files.ts";
+import { type Files, listAgentFiles, PROBE_MODULES, writeFiles } from "./files.ts";
+import { collectTallies, TALLY_BYTES } from "./journal.ts";
 
 /** Probes every Python process under a command, through a `sitecustomize` that each imports as it starts. */
 export interface Tracer {
@@ -19,10 +19,12 @@ export interface Tracer {
   remove(): Promise<void>;
 }
 
+const SHIMMED = ["python", "python3", "pytest"];
+
 export async function prepareTracer(root: Root, command: Command, probes: Probe[]): Promise<Tracer> {
   const inPython = probes.filter(({ breakpoint }) => languageOfFile(breakpoint.spec.file ?? "") === "python");
   const { path: folder, remove } = await scratchFolder();
-  const files = { ...AGENT_FILES, "plan.json": planOf(root, inPython) };
+  const files = listAgentFiles(PROBE_MODULES, planOf(root, inPython));
   const env = await preloadInPython(folder, command, files).catch(async (error: unknown) => {
     await remove();
     throw error;
@@ -39,21 +41,16 @@ export async function prepareTracer(root: Root, command: Command, probes: Probe[
 }
 
 /** The variables that make every Python under a command import the `sitecustomize.py` among `files`. */
-export async function preloadInPython(
-  folder: string,
-  command: Command,
-  files: Record<string, string>,
-): Promise<Record<string, string>> {
-  const shims = shimsFor(command, folder);
+export async function preloadInPython(folder: string, command: Command, files: Files): Promise<Record<string, string>> {
   await writeFiles(folder, files);
-  await writeFiles(folder, shims.files, 0o700);
+  const shims = await installShims(command, folder);
   // An empty entry would stand for the working folder.
-  return { ...shims.env, PYTHONPATH: [folder, environmentOf(command).PYTHONPATH].filter(Boolean).join(delimiter) };
+  return { ...shims, PYTHONPATH: [folder, environmentOf(command).PYTHONPATH].filter(Boolean).join(delimiter) };
 }
 
 /** Python reads it as a literal, so it may hold no booleans or nulls. */
-function planOf(root: Root, probes: Probe[]): string {
-  return JSON.stringify({
+function planOf(root: Root, probes: Probe[]): object {
+  return {
     root: root.path,
     caps: CAPS,
     tallyBytes: TALLY_BYTES,
@@ -64,5 +61,37 @@ function planOf(root: Root, probes: Probe[]): string {
       condition: spec.condition ?? "",
       expressions,
     })),
-  });
+  };
+}
+
+/**
+ * Writes executables, and gives the variables that put them on PATH. A script such as `PYTHONPATH=src pytest` replaces
+ * the path that leads to the agent, and they put it back.
+ */
+async function installShims(command: Command, folder: string): Promise<Record<string, string>> {
+  // Only those that exist, since a script may choose between them with `command -v`.
+  const names = SHIMMED.filter((name) => onPath(name, command).length > 0);
+  if (process.platform === "win32" || SHIMMED.includes(command.argv[0]) || names.length === 0) return {};
+  await writeFiles(folder, Object.fromEntries(names.map((name) => [`bin/${name}`, shim(name, folder)])), 0o700);
+  return { PATH: join(folder, "bin") + delimiter + environmentOf(command).PATH };
+}
+
+/**
+ * It leaves PATH for good. pyenv's own shim runs the next program of its name, and the two would take turns
+ * forever.
+ */
+function shim(name: string, folder: string): string {
+  const tracer = singleQuoted(folder);
+  return `#!/bin/sh
+case $PYTHONPATH: in ${tracer}:*) ;; *) export PYTHONPATH=${tracer}"\${PYTHONPATH:+:$PYTHONPATH}" ;; esac
+PATH=$(
+  rest=$PATH:
+  while [ -n "$rest" ]; do
+    [ "\${rest%%:*}/${name}" -ef "$0" ] || printf %s: "\${rest%%:*}"
+    rest=\${rest#*:}
+  done
+)
+PATH=\${PATH%:}
+exec ${name} "$@"
+`;
 }

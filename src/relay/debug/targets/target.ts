@@ -3,6 +3,7 @@ import { Failure, messageOf } from "../../../core/failure.ts";
 import { isStep, type Launch, type Move } from "../../../core/protocol/debugging.ts";
 import type { Root } from "../../root.ts";
 import type { Ending } from "../../run/process-tree.ts";
+import { filterByCondition } from "../breakpoint.ts";
 import type { Debuggee, ExceptionMode, Halt, Motion, Setup } from "../debuggee.ts";
 import { Step } from "../step.ts";
 import type { BreakpointList } from "./breakpoint-list.ts";
@@ -128,19 +129,13 @@ export class Target {
   }
 
   /** The program stopped on its first line before they were set, and would now run past them. */
-  async #breakpointsAt({ frames: [top], evaluate }: Halt): Promise<Halt["breakpoints"]> {
+  #breakpointsAt({ frames: [top], evaluate }: Halt): Promise<Halt["breakpoints"]> {
     const here = this.opening.breakpoints.active.filter(
       ({ spec, boundLine }) => top && boundLine === top.line && spec.covers(top.path),
     );
-    const met: Halt["breakpoints"] = [];
-    for (const breakpoint of here) {
-      const { condition } = breakpoint.spec;
-      const value =
-        condition && (await evaluate(0, condition).catch((error) => breakpoint.conditionThrew(messageOf(error))));
-      if (!condition || (value && /^true$/i.test(value.text))) met.push(breakpoint);
-      else if (value) breakpoint.timesFalse++;
-    }
-    return met;
+    return filterByCondition(here, (condition) =>
+      evaluate(0, condition).then(({ text }) => /^true$/i.test(text), messageOf),
+    );
   }
 
   async #onHalt(halt: Halt): Promise<void> {

@@ -11,7 +11,11 @@ import type { Location } from "./protocol.ts";
 import type { Script } from "./script.ts";
 
 /** Where a breakpoint belongs in this script, if anywhere. Its tally learns what was found. */
-export async function bind(breakpoint: Breakpoint, script: Script, { setup, notes }: Program): Promise<Location[]> {
+export async function bind(
+  breakpoint: Breakpoint,
+  script: Script,
+  { setup, notes, visibleFiles }: Program,
+): Promise<Location[]> {
   const { covers, line, condition, function: definition, isAtReturn } = breakpoint.spec;
   const origin = await script.origin();
   const source = origin.map?.paths.find(covers);
@@ -20,6 +24,7 @@ export async function bind(breakpoint: Breakpoint, script: Script, { setup, note
     if (!breakpoint.isLoaded) breakpoint.obstacle ??= missingMap(origin, breakpoint);
     return [];
   }
+  if (!(await visibleFiles.has(path))) return [];
 
   if (source && origin.path && (await isNewer(setup.root, source, origin.path))) {
     notes.add(`${source} has changed since ${origin.path} was built, so their lines may not agree.`);

@@ -1,15 +1,24 @@
+import * as z from "zod";
+import { preview } from "../../../core/debug/preview.ts";
+import { startOf } from "../../../core/debug/value.ts";
+import { digest } from "../../../core/digest.ts";
 import type { ExceptionMode, Frame, Thrown } from "../debuggee.ts";
 import { CAPS } from "../probe/findings.ts";
 import type { Channel } from "./channel.ts";
-import { escapesModule } from "./escape.ts";
-import { catchesOwnThrow } from "./handlers.ts";
+import { catchesOwnThrow, escapesModule } from "./handlers.ts";
+import { Members } from "./members.ts";
 import type { Program } from "./program.ts";
-import { type CallFrame, keyOf, type Paused, type Position } from "./protocol.ts";
+import { type CallFrame, keyOf, type Paused, type Position, RemoteObject } from "./protocol.ts";
 import type { Script } from "./script.ts";
-import { describeThrown, type Exception } from "./thrown.ts";
+import { ValueReader, withoutStack } from "./values.ts";
 
 /** Reading a dependency's source is worth it only for a place that keeps throwing. */
 const THROWS_BEFORE_READING = 2;
+
+const MESSAGE_CHARS = 300;
+
+const Exception = RemoteObject.extend({ uncaught: z.boolean().default(false) });
+type Exception = z.infer<typeof Exception>;
 
 /** Which exceptions halt one thread, and what keeps one that throws in a loop from pausing every time. */
 export class Exceptions {
@@ -91,4 +100,31 @@ export class Exceptions {
     const positions = ranges.flat().sort((a, b) => a.lineNumber - b.lineNumber || a.columnNumber - b.columnNumber);
     void this.#channel.post("Debugger.setBlackboxedRanges", { scriptId, positions });
   }
+}
+
+export function exceptionOf({ reason, data }: Paused): Exception | undefined {
+  return reason === "exception" || reason === "promiseRejection" ? Exception.safeParse(data).data : undefined;
+}
+
+async function describeThrown(exception: Exception, paused: Paused, channel: Channel, thread: string): Promise<Thrown> {
+  const members = new Members(channel);
+  const { className, type, subtype, description = "", uncaught: isUncaught } = exception;
+  if (subtype !== "error") {
+    const message = preview({ name: "", value: await new ValueReader(members).value(exception) }, MESSAGE_CHARS);
+    return { type: className ?? type, message, isUncaught };
+  }
+
+  const handler = paused.callFrames[0]?.scopeChain.find((scope) => scope.type === "catch");
+  const [own, handled] = await Promise.all([members.all(exception), handler && members.all(handler.object)]);
+  const field = (wanted: string): RemoteObject | undefined => own.result.find(({ name }) => name === wanted)?.value;
+  const message = field("message")?.value;
+  const cause = field("cause") ?? handled?.result[0]?.value;
+  // An error's description holds the stack from when it was made, which throwing it on does not change.
+  return {
+    type: className ?? "Error",
+    message: typeof message === "string" ? startOf(message) : withoutStack(description).replace(/^\w+:? ?/, ""),
+    isUncaught,
+    identity: digest(thread + description),
+    causeIdentity: cause?.subtype === "error" ? digest(thread + cause.description) : undefined,
+  };
 }

@@ -1,6 +1,6 @@
 import type { Function as FunctionNode, Node } from "@babel/types";
 import { endOffset, hasNode, isFunction, parseScript, sliceNode, walk } from "../../syntax/javascript/tree.ts";
-import type { SourceFunction } from "../functions/source-function.ts";
+import type { SourceFunction } from "../../syntax/source-function.ts";
 import type { Location, Position } from "./protocol.ts";
 
 type Place = SourceFunction["body"];

@@ -1,10 +1,25 @@
 import type { Node } from "@babel/types";
+import * as z from "zod";
 import { containsOffset, isFunction, parseScript, startOffset, walk } from "../../syntax/javascript/tree.ts";
 import type { Channel } from "./channel.ts";
 import { type Location, ScriptSource } from "./protocol.ts";
+import type { Script } from "./script.ts";
 
 const MAX_PARSED_CHARS = 200_000;
 const CATCHING_METHOD = /^(?:catch|then|allSettled|any)$/;
+
+/** The paused stack and then the calls that await it, as [script, offset], without the frames of this expression. */
+const STACK = `(function sites() {
+  const { prepareStackTrace, stackTraceLimit } = Error;
+  Object.assign(Error, { prepareStackTrace: (_, sites) => sites, stackTraceLimit: 200 });
+  try {
+    return new Error().stack.filter((site) => site.getFileName()).map((site) => [site.getFileName(), site.getPosition()]);
+  } finally {
+    Object.assign(Error, { prepareStackTrace, stackTraceLimit });
+  }
+})()`;
+
+const Stack = z.object({ result: z.object({ value: z.array(z.tuple([z.string(), z.number()])).catch([]) }) });
 
 /** Whether the function at `location`, in any script, is known to catch what is thrown there. */
 export async function catchesOwnThrow(channel: Channel, location: Location): Promise<boolean> {
@@ -50,4 +65,25 @@ export class Handlers {
     const method = "property" in node.callee ? node.callee.property : undefined;
     if (method?.type === "Identifier" && CATCHING_METHOD.test(method.name)) this.#guarded.push(node.callee);
   }
+}
+
+/**
+ * Whether an exception will pass through own code alone, and out of the top of an ES module. V8 calls such a one
+ * caught, because Node's loader catches it, though only to end the process with it.
+ */
+export async function escapesModule(channel: Channel, scripts: Script[]): Promise<boolean> {
+  const { result } = await channel.ask(
+    "Runtime.evaluate",
+    { expression: STACK, returnByValue: true, silent: true },
+    Stack,
+  );
+  for (const [name, offset] of result.value) {
+    // What starts a microtask comes between the stack and those who await it.
+    if (name.startsWith("node:internal/")) continue;
+    const script = scripts.findLast((each) => each.isNamed(name));
+    const handlers = await script?.handlers();
+    if (!script || !handlers || handlers.catchesAt(offset)) return false;
+    if (script.isModule && handlers.isTopLevel(offset)) return true;
+  }
+  return false;
 }

@@ -36,18 +36,15 @@ export async function launchNode(command: Command, setup: Setup): Promise<Debugg
     return agent.remove();
   };
 
+  const output = new Output();
   let tree: ProcessTree;
   try {
     await once(server.listen(agent.socket), "listening");
-    tree = await ProcessTree.start({ ...command, env: { ...command.env, ...agent.env } });
+    tree = await ProcessTree.startWithOutput({ ...command, env: { ...command.env, ...agent.env } }, output);
   } catch (error) {
     await cleanUp();
     throw error;
   }
-  const output = new Output();
-  output.follow(tree.child.stdout);
-  output.follow(tree.child.stderr);
-  tree.child.stdin.end();
 
   return {
     output,

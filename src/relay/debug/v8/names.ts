@@ -12,6 +12,9 @@ interface Renaming extends Position {
   original: string;
 }
 
+/** What Vite, esbuild, Babel and tsc call an imported module. */
+const MODULE = String.raw`(?:__vi\w*import_\d+__|import_\w+|_[A-Za-z]\w*|\w+_\d+)`;
+
 /**
  * What a minifier or bundler has renamed. A map gives names by position, so the generated text has to say what
  * is there.
@@ -114,4 +117,17 @@ function nestingOf(code: string): number {
   return (
     tokens.filter((token) => "([{".includes(token)).length - tokens.filter((token) => ")]}".includes(token)).length
   );
+}
+
+/** A compiler turns an imported `name` into `module.name`. This gives an expression the plain name back. */
+export function withImports(expression: string, generated: string): string {
+  const imports = [...freeNamesIn(expression)].flatMap((name) => {
+    const use = new RegExp(String.raw`(?<![.\w$])(${MODULE})\.${name.replaceAll("$", "\\$")}(?![\w$])`).exec(generated);
+    return use ? [{ name, module: use[1] }] : [];
+  });
+  if (imports.length === 0) return expression;
+  const values = imports.map(
+    ({ name, module }) => `(() => { try { return ${name} } catch { return ${module}.${name} } })()`,
+  );
+  return `((${imports.map(({ name }) => name)}) => (${expression}\n))(${values})`;
 }

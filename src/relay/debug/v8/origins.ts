@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import { unescape as percentDecode } from "node:querystring";
 import { isDependency } from "../../../core/errors/paths/file-kinds.ts";
 import { Failure } from "../../../core/failure.ts";
 import { isLoopback } from "../../../core/loopback.ts";
@@ -60,7 +61,7 @@ export class Origins {
       const comma = mapUrl.indexOf(",");
       const data = mapUrl.slice(comma + 1);
       const isBase64 = mapUrl.slice(0, comma).endsWith(";base64");
-      return { text: isBase64 ? Buffer.from(data, "base64").toString() : decoded(data), base: scriptUrl };
+      return { text: isBase64 ? Buffer.from(data, "base64").toString() : percentDecode(data), base: scriptUrl };
     }
     const url = URL.parse(mapUrl, scriptUrl);
     const file = url && fileOf(url.href);
@@ -82,13 +83,13 @@ export class Origins {
     }
     const folder = inBundle === source ? dirname(fileOf(base) ?? join(this.#cwd, "script")) : this.#cwd;
     // Tools disagree on whether a source is a path or a URL.
-    const spellings = [fileOf(source) ?? inBundle, decoded(inBundle).replace(/\?.*/, "")];
+    const spellings = [fileOf(source) ?? inBundle, percentDecode(inBundle).replace(/\?.*/, "")];
     return spellings.map((spelling) => this.#existing(resolve(folder, spelling))).find(Boolean);
   }
 
   /** A dev server's paths start wherever it was told to serve from. */
   async #served(pathname: string): Promise<string | undefined> {
-    const spelling = decoded(pathname).replace(/^\/@fs\//, "/");
+    const spelling = percentDecode(pathname).replace(/^\/@fs\//, "/");
     if (isDependency(spelling) || spelling.startsWith("/@")) return undefined;
     const file = spelling.endsWith("/") ? `${spelling}index.html` : spelling;
     const found = await this.#finder.find({ file: this.#existing(file) ?? file.slice(1) }).catch(() => undefined);
@@ -107,12 +108,4 @@ function isServed(url: string): boolean {
 
 function underRoot(sourceRoot: string | undefined, source: string): string {
   return sourceRoot && !/^(?:\/|[\w-]+:)/.test(source) ? `${sourceRoot.replace(/\/$/, "")}/${source}` : source;
-}
-
-function decoded(text: string): string {
-  try {
-    return decodeURIComponent(text);
-  } catch {
-    return text;
-  }
 }

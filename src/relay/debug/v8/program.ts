@@ -1,5 +1,6 @@
 import type { Breakpoint } from "../breakpoint.ts";
 import type { ExceptionMode, Halt, Setup } from "../debuggee.ts";
+import { VisibleFiles } from "../visible-files.ts";
 import type { Channel } from "./channel.ts";
 import { Origins } from "./origins.ts";
 import type { Paused } from "./protocol.ts";
@@ -24,6 +25,7 @@ export class Program {
   readonly setup: Setup;
   readonly loading: Loading;
   readonly origins: Origins;
+  readonly visibleFiles: VisibleFiles;
   readonly notes = new Set<string>();
   breakpoints: Breakpoint[];
   exceptions: ExceptionMode;
@@ -34,6 +36,7 @@ export class Program {
     this.setup = setup;
     this.loading = loading;
     this.origins = new Origins(setup.root, cwd);
+    this.visibleFiles = new VisibleFiles(setup.root);
     this.breakpoints = setup.breakpoints;
     this.exceptions = setup.exceptions;
     this.wantsEntry = setup.stopOnEntry;

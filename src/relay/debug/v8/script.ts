@@ -1,13 +1,13 @@
 import * as z from "zod";
+import type { SourceFunction } from "../../syntax/source-function.ts";
 import type { Frame } from "../debuggee.ts";
-import type { SourceFunction } from "../functions/source-function.ts";
 import { fileOf } from "./agent/settings.ts";
 import type { Channel } from "./channel.ts";
 import { chooseStops, type FunctionStops, findCompiled, listOpeningStatements, startOf } from "./function-stops.ts";
 import { Handlers } from "./handlers.ts";
-import { withImports } from "./imports.ts";
-import { Names } from "./names.ts";
-import type { Origin, Origins } from "./origins.ts";
+import { Names, withImports } from "./names.ts";
+import type { Origin } from "./origins.ts";
+import type { Program } from "./program.ts";
 import { type CallFrame, keyOf, Location, type ScriptParsed, ScriptSource } from "./protocol.ts";
 
 /** How far a breakpoint may slide from a line that has no code. */
@@ -22,24 +22,24 @@ export class Script {
   readonly isModule: boolean;
   readonly #parsed: ScriptParsed;
   readonly #channel: Channel;
-  readonly #origins: Origins;
+  readonly #program: Program;
   #origin: Promise<Origin> | undefined;
   #names: Promise<Names | undefined> | undefined;
   #text: Promise<z.infer<typeof ScriptSource>> | undefined;
   #handlers: Promise<Handlers> | undefined;
   readonly #stops = new Map<SourceFunction, Promise<FunctionStops | undefined>>();
 
-  constructor(parsed: ScriptParsed, channel: Channel, origins: Origins) {
+  constructor(parsed: ScriptParsed, channel: Channel, program: Program) {
     this.id = parsed.scriptId;
     this.url = parsed.url;
     this.isModule = parsed.isModule;
     this.#parsed = parsed;
     this.#channel = channel;
-    this.#origins = origins;
+    this.#program = program;
   }
 
   origin(): Promise<Origin> {
-    this.#origin ??= this.#origins.of(this.#parsed);
+    this.#origin ??= this.#program.origins.of(this.#parsed);
     return this.#origin;
   }
 
@@ -65,10 +65,11 @@ export class Script {
   /** The first place in own code that runs as it loads, if it does more than declare things. */
   async entry(): Promise<Location | undefined> {
     const { path, map } = await this.origin();
-    const start = listOpeningStatements(await this.#source()).find((position) =>
-      map ? map.originalOf(position) : path,
-    );
-    return start && { scriptId: this.id, ...start };
+    for (const start of listOpeningStatements(await this.#source())) {
+      const file = map ? map.originalOf(start)?.path : path;
+      if (file && (await this.#program.visibleFiles.has(file))) return { scriptId: this.id, ...start };
+    }
+    return undefined;
   }
 
   /** A stack trace names a module by its URL, and CommonJS by its path. */
@@ -83,6 +84,7 @@ export class Script {
     const place = map ? map.originalOf(location) : unmapped;
     // esbuild maps the getters that it makes for exports to the very start of their file.
     if (!place || (map && functionName && place.line === 1 && place.column === 1)) return undefined;
+    if (!(await this.#program.visibleFiles.has(place.path))) return undefined;
     const names = functionName && functionLocation ? await this.names() : undefined;
     const name = names && functionLocation ? names.ofFunction(functionName, functionLocation) : functionName;
     return { ...place, name: name || "(anonymous)" };

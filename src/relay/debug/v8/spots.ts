@@ -31,12 +31,9 @@ export class Spots {
     this.#program = program;
     this.#channel = channel;
     channel.on("Runtime.bindingCalled", z.object({ name: z.literal(REPORT), payload: z.string() }), ({ payload }) => {
-      const [id = "", outcome] = parseJson(Report, payload) ?? [];
+      const [id = "", outcome = false] = parseJson(Report, payload) ?? [];
       const breakpoint = this.#conditional.get(id);
-      if (!breakpoint) return;
-      if (outcome === true) this.#met.add(breakpoint);
-      else if (outcome === false) breakpoint.timesFalse++;
-      else breakpoint.conditionThrew(outcome ?? "");
+      if (breakpoint?.countCondition(outcome)) this.#met.add(breakpoint);
     });
   }
 

@@ -5,13 +5,12 @@ import type { Frame, Halt, Motion, Test } from "../debuggee.ts";
 import { Call, readersOf } from "./call.ts";
 import type { Channel } from "./channel.ts";
 import { Course, type Whereabouts } from "./course.ts";
-import { Exceptions } from "./exceptions.ts";
+import { Exceptions, exceptionOf } from "./exceptions.ts";
 import type { Program } from "./program.ts";
 import { BreakpointSet, type CallFrame, Paused, ScriptParsed } from "./protocol.ts";
 import { Script } from "./script.ts";
 import { Spots } from "./spots.ts";
 import { Tests } from "./tests.ts";
-import { exceptionOf } from "./thrown.ts";
 
 const METHODS: Record<Motion, string> = {
   continue: "Debugger.resume",
@@ -119,9 +118,9 @@ export class Thread {
   }
 
   #onScript(parsed: ScriptParsed): void {
-    const { loading, origins } = this.#program;
+    const { loading } = this.#program;
     if (!loading.mayBeOwn(parsed.url)) return;
-    const script = new Script(parsed, this.#channel, origins);
+    const script = new Script(parsed, this.#channel, this.#program);
     this.#scripts.set(script.id, script);
     this.#hasModules ||= script.isModule && parsed.url.startsWith("file:");
     // No sooner: a worker starts with a pause pending, and would crawl through skipped code in search of a

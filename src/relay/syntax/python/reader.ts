@@ -1,8 +1,13 @@
+import { posix } from "node:path";
 import * as z from "zod";
+import { baseName, folderOf, pathFrom, upFrom } from "../../../core/text/posix-path.ts";
+import { isInstalled } from "../../evidence/installed/python.ts";
+import { misspeltFrom } from "../../evidence/paths.ts";
+import type { Survey } from "../../evidence/survey.ts";
+import type { Resolution } from "../reader.ts";
 import { Parsed, type SyntaxReader } from "../reader.ts";
 import { machinePython, runPython } from "./interpreter.ts";
 import outlineScript from "./outline.py";
-import { correctImport, resolveImport, specifierOf } from "./resolve.ts";
 
 export const python: SyntaxReader = {
   async parse(files, { root }) {
@@ -14,3 +19,79 @@ export const python: SyntaxReader = {
   correct: correctImport,
   specifierOf,
 };
+
+/** `sys.path` is not known without running anything, so every folder that commonly is on it counts. */
+async function resolveImport(specifier: string, importer: string, survey: Survey): Promise<Resolution> {
+  const { dots, dotted, bases, pathIn } = startOf(specifier, importer, survey);
+  const modules = await modulesOf(survey);
+  const found = bases.map(pathIn).find((path) => modules.has(path));
+  if (found !== undefined) {
+    const submodules = [...modules.keys()].filter((path) => path !== "" && folderOf(path) === found).map(baseName);
+    const file = modules.get(found);
+    return file ? { leadsTo: "file", file, submodules } : { leadsTo: "package" };
+  }
+
+  const [top = ""] = dotted.split(".");
+  const isOwn = dots !== "" || bases.some((base) => modules.has(posix.join(base, top)));
+  return { leadsTo: !isOwn && (await isInstalled(top, folderOf(importer), survey)) ? "package" : "nothing" };
+}
+
+async function correctImport(specifier: string, importer: string, survey: Survey): Promise<string | undefined> {
+  const { dots, dotted, bases, pathIn } = startOf(specifier, importer, survey);
+  const modules = [...(await modulesOf(survey)).keys()];
+  for (const base of dotted ? bases : []) {
+    const meant = misspeltFrom(
+      pathIn(base),
+      modules.filter((path) => path.startsWith(base && `${base}/`)),
+    );
+    if (meant) return dots + dottedFrom(base, meant);
+  }
+  return undefined;
+}
+
+/** From the top of the importer's package, or from its own folder when it is in none. */
+async function specifierOf(file: string, importer: string, survey: Survey): Promise<string> {
+  const modules = await modulesOf(survey);
+  const outside = upFrom(folderOf(importer)).filter((folder) => !modules.get(folder)?.endsWith("__init__.py"));
+  const base = outside.find((folder) => file.startsWith(folder && `${folder}/`)) ?? "";
+  return dottedFrom(base, modulePath(file)).replace(/^src\./, "");
+}
+
+/** The folders that an import may start from, and the path that it means in each. */
+function startOf(
+  specifier: string,
+  importer: string,
+  survey: Survey,
+): { dots: string; dotted: string; bases: string[]; pathIn(base: string): string } {
+  const [, dots = "", dotted = ""] = /^(\.*)(.*)$/.exec(specifier) ?? [];
+  const bases = dots ? upFrom(folderOf(importer)).slice(dots.length - 1, dots.length) : searchPath(importer, survey);
+  return { dots, dotted, bases, pathIn: (base) => [base, ...dotted.split(".")].filter(Boolean).join("/") };
+}
+
+function searchPath(importer: string, { cwd }: Survey): string[] {
+  return [...new Set([...upFrom(folderOf(importer)), cwd].flatMap((folder) => [folder, posix.join(folder, "src")]))];
+}
+
+const indexes = new WeakMap<string[], Map<string, string | undefined>>();
+
+/** Each importable path with its file. A folder with no `__init__.py` has none. */
+async function modulesOf(survey: Survey): Promise<Map<string, string | undefined>> {
+  const files = await survey.files();
+  const known = indexes.get(files);
+  if (known) return known;
+  const modules = new Map<string, string | undefined>();
+  for (const file of files.filter((path) => path.endsWith(".py"))) {
+    for (const folder of upFrom(folderOf(file))) if (!modules.has(folder)) modules.set(folder, undefined);
+    modules.set(modulePath(file), file);
+  }
+  indexes.set(files, modules);
+  return modules;
+}
+
+function modulePath(file: string): string {
+  return file.replace(/(?:(?:^|\/)__init__)?\.py$/, "");
+}
+
+function dottedFrom(base: string, path: string): string {
+  return pathFrom(base, path).replaceAll("/", ".");
+}

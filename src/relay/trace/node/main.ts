@@ -1,7 +1,7 @@
 // Preloaded into every Node process and worker thread of a traced command, and loaded as a hook for ES modules.
 
 import { isMainThread, parentPort } from "node:worker_threads";
-import { onlyLaunches } from "../../debug/v8/agent/launchers.ts";
+import { onlyLaunches } from "../../debug/v8/agent/settings.ts";
 import type { Plan } from "../plan.ts";
 import { exposeRecorder, hookCompilers } from "./compile-hooks.ts";
 import { hookModuleLoader, transformLoaded } from "./module-hooks.ts";

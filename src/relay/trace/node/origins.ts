@@ -1,10 +1,10 @@
 import { Buffer } from "node:buffer";
-import { dirname, isAbsolute, relative, resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Function as FunctionNode } from "@babel/types";
 import { encode } from "@jridgewell/sourcemap-codec";
 import { AnyMap, decodedMappings, type SourceMapSegment, type TraceMap } from "@jridgewell/trace-mapping";
-import { isDependency } from "../../../core/errors/paths/file-kinds.ts";
+import { findProjectPath } from "../../debug/own-code.ts";
 import { endOffset, startOffset } from "../../syntax/javascript/tree.ts";
 import { TEST_CODE } from "../plan.ts";
 import { readText } from "./files.ts";
@@ -18,12 +18,6 @@ const COMMENT_LINE = /^\s*(?:$|\/\/|\/\*(?!.*\*\/\s*\S)|\*(?:\s|\/|$))/;
 interface Place {
   file: string;
   line: number;
-}
-
-/** The root-relative path of one of the project's own files. */
-export function findOwnPath(root: string, file: string): string | undefined {
-  const path = relative(root, file).replaceAll("\\", "/");
-  return isAbsolute(file) && !path.startsWith("../") && !isAbsolute(path) && !isDependency(path) ? path : undefined;
 }
 
 /** Where each part of the code that runs came from, through its source map if it has one. */
@@ -54,7 +48,7 @@ export class Origins {
     );
     // A tool that compiles one file at a time may name it from any folder.
     const files = inline && sources?.length === 1 && readText(sources[0] ?? "") === undefined ? [file] : sources;
-    this.#files = (files ?? (this.#hasLinesOf(file) ? [file] : [])).map((each) => findOwnPath(root, each) && each);
+    this.#files = (files ?? (this.#hasLinesOf(file) ? [file] : [])).map((each) => findProjectPath(root, each) && each);
   }
 
   /** The place of the code at `start` or, if the map skips that, of the first code before `end`. */
@@ -79,7 +73,7 @@ export class Origins {
     const place = this.isWrapper(node) ? undefined : this.find(start, endOffset(node));
     if (!place) return undefined;
     const endLine = Math.max(place.line, this.find(endOffset(node) - 1)?.line ?? 0);
-    return { ...place, endLine, isTest: TEST_CODE.test(findOwnPath(this.#root, place.file) ?? "") };
+    return { ...place, endLine, isTest: TEST_CODE.test(findProjectPath(this.#root, place.file) ?? "") };
   }
 
   isWrapper(node: FunctionNode): boolean {

@@ -1,12 +1,13 @@
 import { createHash } from "node:crypto";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { findProjectPath } from "../../debug/own-code.ts";
 import { parseScript } from "../../syntax/javascript/tree.ts";
 import type { Plan } from "../plan.ts";
 import { readText, replaceFile } from "./files.ts";
 import { RECORDER } from "./insertions.ts";
 import { instrument } from "./instrument.ts";
-import { findOwnPath, Origins } from "./origins.ts";
+import { Origins } from "./origins.ts";
 
 /** Longer code is a bundle of dependencies, or data. */
 const MAX_CHARS = 5_000_000;
@@ -18,7 +19,7 @@ const MAX_CHARS = 5_000_000;
 export function transform({ root, folder }: Plan, code: string, location: string, isWrapped = false): string {
   try {
     const file = location.startsWith("file:") ? fileURLToPath(location) : location.replace(/\?.*/, "");
-    if (!findOwnPath(root, file) || code.length > MAX_CHARS || code.includes(`${RECORDER}.`)) return code;
+    if (!findProjectPath(root, file) || code.length > MAX_CHARS || code.includes(`${RECORDER}.`)) return code;
     const prefix = createHash("sha1").update(file).update(code).digest("hex").slice(0, 8);
     // Each test file of a run loads the same modules again, often in another process.
     const cache = join(folder, `code-${prefix}.js`);

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import _thread
 import atexit
 import sys
+from _thread import start_new_thread
 from os import O_CREAT, close, getpid, remove
 from os import open as open_file
 from os.path import exists, join
@@ -13,6 +13,7 @@ from time import sleep
 from . import tests
 from .plan import FOLDER, RECORDS_PROCESS
 from .recorder import Recorder
+from .threads import trace_new_threads
 
 _POLL_SECONDS = 0.03
 
@@ -20,31 +21,12 @@ _POLL_SECONDS = 0.03
 def start() -> None:
     recorder = Recorder()
     tests.watch(recorder.start_test, recorder.end_test)
-    _trace_new_threads(recorder)
+    trace_new_threads(recorder.trace)
     atexit.register(_finish, recorder)
     if RECORDS_PROCESS:
         # `threading` does not list this thread, so no test sees it.
-        _start_thread(_save_when_asked, (recorder,))
+        start_new_thread(_save_when_asked, (recorder,))
     sys.settrace(recorder.trace)
-
-
-_start_thread = _thread.start_new_thread
-
-
-def _trace_new_threads(recorder: Recorder) -> None:
-    """Importing `threading` here would be slow, and would hide a project's modules behind those that it imports."""
-    if "threading" in sys.modules:
-        sys.modules["threading"].settrace(recorder.trace)
-    for name in ("start_new_thread", "start_joinable_thread"):
-        if hasattr(_thread, name):
-
-            def start_thread(*arguments: object, start: object = getattr(_thread, name), **options: object) -> object:  # noqa: B008
-                threading = sys.modules.get("threading")
-                if getattr(threading, "_trace_hook", True) is None:
-                    threading.settrace(recorder.trace)
-                return start(*arguments, **options)
-
-            setattr(_thread, name, start_thread)
 
 
 def _save_when_asked(recorder: Recorder) -> None:

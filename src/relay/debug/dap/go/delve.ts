@@ -10,15 +10,17 @@ import type { Adapter, Unbound } from "../adapter.ts";
 import { binaryKind, lacksDebugInfo } from "../binary.ts";
 import { type Launch, portOf } from "../launch.ts";
 import { Connection } from "../protocol/connection.ts";
-import { Anything, Exited, Printed, type Stop } from "../protocol/messages.ts";
+import { Anything, Exited, Printed, StackTrace, type Stop, Threads } from "../protocol/messages.ts";
 import { launchThenConfigure } from "../session/handshake.ts";
-import { listedValues } from "../values/listed.ts";
-import { unescaped } from "../values/unescaped.ts";
+import type { Call } from "../session/stack.ts";
+import { listedValues, unescaped } from "../values/listed.ts";
 import { goProgram, isGoCommand } from "./build.ts";
-import { goroutinesAlongside } from "./goroutines.ts";
 import { goNotation } from "./notation.ts";
 
 const INSTALL = "Install it with: go install github.com/go-delve/delve/cmd/dlv@latest";
+
+/** How delve marks a goroutine that was running, and so could have come to a breakpoint. */
+const ON_A_THREAD = /\(Thread \d+\)$/;
 
 export const delve: Adapter = {
   language: "go",
@@ -104,4 +106,19 @@ function thrownAt({ reason, description = "panic", text = "" }: Stop): Thrown | 
 function whyUnbound(message: string): Unbound {
   if (/could not find file/.test(message)) return "not loaded";
   return /could not find|exists/.test(message) ? "no code on the line" : { obstacle: `delve refused it: ${message}` };
+}
+
+/** delve reports one goroutine at each stop. Any other is known by standing where one has been reported before. */
+function goroutinesAlongside(connection: Connection): (reported: Call) => Promise<number[]> {
+  const addresses = new Set<string>();
+  return async ({ threadId: reported, address }) => {
+    if (address) addresses.add(address);
+    const { threads } = await connection.ask("threads", {}, Threads);
+    const found: number[] = [];
+    for (const { id } of threads.filter(({ id, name }) => id !== reported && ON_A_THREAD.test(name))) {
+      const trace = await connection.ask("stackTrace", { threadId: id, levels: 1 }, StackTrace).catch(() => undefined);
+      if (addresses.has(trace?.stackFrames[0]?.instructionPointerReference ?? "")) found.push(id);
+    }
+    return found;
+  };
 }

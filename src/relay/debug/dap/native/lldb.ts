@@ -1,7 +1,10 @@
 import { readdirSync } from "node:fs";
 import { constants, devNull } from "node:os";
-import { join } from "node:path";
+import { basename, dirname, join, sep } from "node:path";
+import { plain, stringValue } from "../../../../core/debug/value.ts";
 import { Failure } from "../../../../core/failure.ts";
+import { readTextFile } from "../../../files/text-file.ts";
+import type { Root } from "../../../root.ts";
 import type { Command } from "../../../run/command.ts";
 import type { Ending } from "../../../run/process-tree.ts";
 import { printedBy } from "../../../run/processes.ts";
@@ -9,12 +12,11 @@ import { isExecutable, pathFolders } from "../../../run/programs.ts";
 import type { Adapter } from "../adapter.ts";
 import { isRust } from "../binary.ts";
 import { Connection } from "../protocol/connection.ts";
-import { Exited, Printed, Stop } from "../protocol/messages.ts";
+import { Bindings, Entries, Exited, Printed, Stop } from "../protocol/messages.ts";
 import { launchThenConfigure } from "../session/handshake.ts";
-import { listedValues } from "../values/listed.ts";
+import type { Notation } from "../values/listed.ts";
+import { listedValues, unescaped } from "../values/listed.ts";
 import { crashAt } from "./crash.ts";
-import { codeFinder } from "./lldb-code-finder.ts";
-import { lldbNotation } from "./lldb-notation.ts";
 import { debugInfoObstacle, isNative, nativeProgram, rustScripts } from "./program.ts";
 
 const INSTALL = process.platform === "darwin" ? "xcode-select --install" : "apt install gdb, or apt install lldb";
@@ -30,6 +32,11 @@ const MACH_EXCEPTIONS: Record<string, string> = {
   EXC_ARITHMETIC: "SIGFPE",
   EXC_BAD_INSTRUCTION: "SIGILL",
 };
+
+const TRIAL_LINES = 40;
+
+const STRING = /^(?:0x[\da-f]+ )?"(.*)"(?:\.\.\.)?$/s;
+const SIZE = /\bsize=(\d+)/;
 
 export const lldb: Adapter = {
   language: "native",
@@ -119,4 +126,51 @@ function namesIn(folder: string): string[] {
 function rustCommands(folder: string): string[] {
   const path = (name: string): string => JSON.stringify(join(folder, name));
   return [`command script import ${path("lldb_lookup.py")}`, `command source -s 1 ${path("lldb_commands")}`];
+}
+
+/**
+ * Tells whether a file is part of the program, by trying breakpoints spread across it. lldb says the same
+ * of a missing file as of a blank line, and asking version 19 for `breakpointLocations` kills it.
+ */
+function codeFinder(connection: Connection, root: Root): (file: string) => Promise<boolean> {
+  const found = new Set<string>();
+  return async (file) => {
+    if (found.has(file)) return true;
+    const lineCount = (await readTextFile(root, file).catch(() => undefined))?.lines.length || 1;
+    const stride = Math.ceil(lineCount / TRIAL_LINES);
+    const trials = Array.from({ length: Math.ceil(lineCount / stride) }, (_, index) => ({ line: index * stride + 1 }));
+    // Another spelling of the path leaves the file's own breakpoints alone.
+    const source = { path: [dirname(file), ".", basename(file)].join(sep) };
+    const { breakpoints } = await connection.ask("setBreakpoints", { source, breakpoints: trials }, Bindings);
+    await connection.tell("setBreakpoints", { source, breakpoints: [] });
+    if (breakpoints.some(({ verified }) => verified)) found.add(file);
+    return found.has(file);
+  };
+}
+
+function lldbNotation(connection: Connection): Notation {
+  return {
+    async describe({ value, type, variablesReference, indexedVariables }) {
+      const content = STRING.exec(value)?.[1];
+      if (content !== undefined) {
+        const text = unescaped(content);
+        return stringValue(type.endsWith("]") ? (text.split("\0")[0] ?? "") : text);
+      }
+      if (/^(?:0x0+|nullptr|<null>)$/.test(value) && type.endsWith("*")) return plain("NULL");
+      if (variablesReference === 0) return plain(value);
+      const isList = indexedVariables !== undefined || type.endsWith("]") || SIZE.test(value);
+      return { kind: isList ? "list" : "record", text: type.replace(/<.*>/, "") };
+    },
+
+    async members({ variablesReference }, start, count) {
+      if (variablesReference === 0) return [];
+      const { variables } = await connection.ask("variables", { variablesReference, start, count }, Entries);
+      return variables
+        .filter(({ name }) => !/^(?:\[raw\]|<error>|\(Return Value\)|__\D.*)$/.test(name))
+        .map((entry) => ({ ...entry, name: entry.name.replace(/^\[(\d+)\]$/, "$1").replace(/^::| @ .*$/g, "") }));
+    },
+
+    length: ({ indexedVariables, value }) => indexedVariables ?? (Number(SIZE.exec(value)?.[1]) || undefined),
+    asBoolean: (condition) => `(bool)(${condition})`,
+  };
 }

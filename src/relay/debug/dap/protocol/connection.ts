@@ -1,101 +1,85 @@
 import type { Readable, Writable } from "node:stream";
 import type * as z from "zod";
-import { withDeadline } from "../../../../core/deadline.ts";
 import { Failure } from "../../../../core/failure.ts";
 import { parseJson } from "../../../../core/json.ts";
-import { Anything, ErrorBody, Incoming } from "./messages.ts";
-import { readMessages, writeMessage } from "./transport.ts";
+import { ProtocolClient } from "../../protocol-client.ts";
+import { ErrorBody, Incoming } from "./messages.ts";
 
-const ANSWER_MS = 20_000;
+const HEADER_END = "\r\n\r\n";
+const HEADER_BYTES = 8 * 1024;
+const MESSAGE_BYTES = 64 * 1024 * 1024;
 
-/** Requests to one debug adapter, and its events. Every request ends: in an answer, or in a Failure. */
-export class Connection {
+/** The Debug Adapter Protocol with one adapter, over a pair of streams. */
+export class Connection extends ProtocolClient {
   readonly name: string;
-  readonly closed: Promise<void>;
+  readonly closed = new Promise<void>((resolve) => this.onClose(resolve));
   readonly #output: Writable;
-  readonly #pending = new Map<number, { resolve(body: unknown): void; reject(failure: Failure): void }>();
-  readonly #listeners: { event: string; hear(body: unknown): void }[] = [];
-  #sequence = 0;
-  #isOpen = true;
 
   constructor(name: string, input: Readable, output: Writable) {
+    super();
     this.name = name;
     this.#output = output;
     // A close follows any error.
     for (const stream of [input, output]) stream.on("error", () => {});
     readMessages(input, (text) => this.#receive(text));
-    this.closed = new Promise((resolve) => {
-      input.once("close", () => {
-        this.#isOpen = false;
-        for (const { reject } of this.#pending.values()) reject(this.#gone());
-        resolve();
-      });
-    });
-  }
-
-  get isOpen(): boolean {
-    return this.#isOpen;
-  }
-
-  /** The adapter's own refusal is an `invalid_argument`, in its words. */
-  async ask<T>(command: string, args: object, answer: z.ZodType<T>, ms = ANSWER_MS): Promise<T> {
-    if (!this.#isOpen) throw this.#gone();
-    const seq = ++this.#sequence;
-    const answered = new Promise((resolve, reject) => this.#pending.set(seq, { resolve, reject }));
-    writeMessage(this.#output, { seq, type: "request", command, arguments: args });
-    try {
-      const late = `${this.name} did not answer "${command}" within ${ms / 1000} s.`;
-      const body = answer.safeParse(await withDeadline(answered, ms, late));
-      if (body.success) return body.data;
-      throw new Failure(
-        "unsupported",
-        `${this.name}'s answer to "${command}" was not understood. Try a newer version.`,
-      );
-    } finally {
-      this.#pending.delete(seq);
-    }
-  }
-
-  async tell(command: string, args: object = {}, ms = ANSWER_MS): Promise<void> {
-    await this.ask(command, args, Anything, ms);
-  }
-
-  /** An event of another shape is dropped. */
-  on<T>(event: string, shape: z.ZodType<T>, listener: (body: T) => void): void {
-    const hear = (body: unknown): void => {
-      const parsed = shape.safeParse(body);
-      if (parsed.success) listener(parsed.data);
-    };
-    this.#listeners.push({ event, hear });
+    input.once("close", () => this.close());
   }
 
   /** Stays pending if the event never comes. */
-  next<T>(event: string, shape: z.ZodType<T>): Promise<T> {
-    return new Promise((resolve) => this.on(event, shape, resolve));
+  next<T>(event: string, schema: z.ZodType<T>): Promise<T> {
+    return new Promise((resolve) => this.on(event, schema, resolve));
+  }
+
+  /** One write, since a header sent alone would wait on TCP's delayed acknowledgement. */
+  protected send(seq: number, command: string, args: object): void {
+    const body = JSON.stringify({ seq, type: "request", command, arguments: args });
+    this.#output.write(`Content-Length: ${Buffer.byteLength(body)}${HEADER_END}${body}`);
+  }
+
+  protected describeTimeout(command: string, ms: number): string {
+    return `${this.name} did not answer "${command}" within ${ms / 1000} s.`;
+  }
+
+  protected createMalformedFailure(command: string): Failure {
+    return new Failure("unsupported", `${this.name}'s answer to "${command}" was not understood. Try a newer version.`);
+  }
+
+  protected createClosedFailure(): Failure {
+    return new Failure("unavailable", `The program has ended, or ${this.name} has. Start it again.`);
   }
 
   #receive(text: string): void {
     const message = parseJson(Incoming, text);
     if (!message) return;
-    if (message.type === "event") {
-      for (const { event, hear } of this.#listeners) if (event === message.event) hear(message.body);
-      return;
-    }
-    const request = this.#pending.get(message.request_seq);
-    if (message.success) {
-      request?.resolve(message.body);
-    } else {
+    if (message.type === "event") this.emit(message.event, message.body);
+    else if (message.success) this.pending.get(message.request_seq)?.resolve(message.body);
+    else {
       const reason = ErrorBody.safeParse(message.body).data?.error.format ?? message.message;
-      request?.reject(new Failure("invalid_argument", reason?.trim() || `${this.name} refused.`));
+      const refusal = new Failure("invalid_argument", reason?.trim() || `${this.name} refused.`);
+      this.pending.get(message.request_seq)?.reject(refusal);
     }
-  }
-
-  #gone(): Failure {
-    return new Failure("unavailable", `The program has ended, or ${this.name} has. Start it again.`);
   }
 }
 
 /** Whether the adapter answered, and said no. */
 export function isRefusal(error: unknown): error is Failure {
   return error instanceof Failure && error.code === "invalid_argument";
+}
+
+/** Hands over each message's text. Destroys the stream when what arrives is not framed as the protocol says. */
+function readMessages(stream: Readable, onMessage: (text: string) => void): void {
+  let unread: Buffer = Buffer.alloc(0);
+  stream.on("data", (chunk: Buffer) => {
+    unread = Buffer.concat([unread, chunk]);
+    for (let headerEnd = unread.indexOf(HEADER_END); headerEnd >= 0; headerEnd = unread.indexOf(HEADER_END)) {
+      const length = Number(/Content-Length: *(\d+)/i.exec(unread.toString("latin1", 0, headerEnd))?.[1]);
+      if (Number.isNaN(length) || length > MESSAGE_BYTES) return void stream.destroy();
+      const start = headerEnd + HEADER_END.length;
+      if (unread.length < start + length) return;
+      const text = unread.toString("utf8", start, start + length);
+      unread = unread.subarray(start + length);
+      onMessage(text);
+    }
+    if (unread.length > HEADER_BYTES) stream.destroy();
+  });
 }

@@ -6,7 +6,6 @@ import type { Breakpoint } from "../../breakpoint.ts";
 import { ownPath } from "../../own-code.ts";
 import type { Dialect } from "../adapter.ts";
 import { type Binding, BindingChanged, Bindings, LoadedSource, Passed, type Stop } from "../protocol/messages.ts";
-import { tally } from "./conditions.ts";
 import type { Call } from "./stack.ts";
 
 /** How far down a breakpoint moves to find code, where the adapter does not move it. */
@@ -37,7 +36,9 @@ export class Placements {
         for (const placement of changed) if (binding.verified) this.#bind(file, placement, binding);
       }
     });
-    dialect.connection.on("dejabug/passed", Passed, ({ key, outcomes }) => tally(this.#gated.get(key) ?? [], outcomes));
+    dialect.connection.on("dejabug/passed", Passed, ({ key, outcomes }) => {
+      for (const [index, each] of this.#gated.get(key)?.entries() ?? []) each.countCondition(outcomes[index] ?? false);
+    });
     dialect.connection.on("loadedSource", LoadedSource, ({ source }) => {
       const file = ownPath(root, source.path ?? "");
       if (!file) return;

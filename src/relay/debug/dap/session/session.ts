@@ -1,9 +1,10 @@
-import type { Motion, Setup } from "../../debuggee.ts";
-import type { Dialect } from "../adapter.ts";
+import { Failure } from "../../../../core/failure.ts";
+import { type Breakpoint, filterByCondition } from "../../breakpoint.ts";
+import type { Halt, Motion, Setup } from "../../debuggee.ts";
+import { VisibleFiles } from "../../visible-files.ts";
+import type { Dialect, Values } from "../adapter.ts";
 import { isRefusal } from "../protocol/connection.ts";
 import { Anything, Stop, Threads } from "../protocol/messages.ts";
-import { thoseMet } from "./conditions.ts";
-import { type Cause, haltAt } from "./halt.ts";
 import { Placements } from "./placements.ts";
 import { type Call, isOwn, stackOf, stackWithOwnCode } from "./stack.ts";
 import { Step } from "./step.ts";
@@ -16,11 +17,14 @@ export interface Watch extends Setup {
   onBroken(error: unknown): void;
 }
 
+type Cause = Pick<Halt, "reason" | "breakpoints" | "thrown">;
+
 /** One process, whose threads stop and go together. It decides which of the adapter's stops are halts. */
 export class Session {
   readonly #dialect: Dialect;
   readonly #watch: Watch;
   readonly #placements: Placements;
+  readonly #files: VisibleFiles;
   /** Nothing is sent in the middle of deciding on a stop. */
   #turn: Promise<unknown> = Promise.resolve();
   #halted: string | undefined;
@@ -35,6 +39,7 @@ export class Session {
     this.#dialect = dialect;
     this.#watch = watch;
     this.#placements = new Placements(dialect, watch.root);
+    this.#files = new VisibleFiles(watch.root);
     const { connection } = dialect;
     connection.on("stopped", Stop, (stop) => {
       // Evaluating a call stops the program once more.
@@ -107,11 +112,10 @@ export class Session {
 
   async #decide(stop: Stop, stack: Call[]): Promise<void> {
     const { connection } = this.#dialect;
-    const { root } = this.#watch;
     const cause = await this.#causeOf(stop, stack);
     if (cause) {
       const isElsewhere = cause.reason !== "entry" && !stack.some(isOwn);
-      return this.#halt(cause, stop, (isElsewhere && (await stackWithOwnCode(connection, root))) || stack);
+      return this.#halt(cause, stop, (isElsewhere && (await stackWithOwnCode(connection, this.#files))) || stack);
     }
 
     const step = this.#step;
@@ -126,7 +130,7 @@ export class Session {
 
   /** Empty for a thread that has ended. */
   #stackOf(threadId: number): Promise<Call[]> {
-    return stackOf(this.#dialect.connection, this.#watch.root, threadId).catch((error: unknown) => {
+    return stackOf(this.#dialect.connection, this.#files, threadId).catch((error: unknown) => {
       if (isRefusal(error)) return [];
       throw error;
     });
@@ -138,10 +142,19 @@ export class Session {
     const [top] = stack;
     const step = this.#dialect.stepsOntoBreakpoints && stop.reason === "step" ? this.#step : undefined;
     const isAtBreakpoint = top && (/breakpoint|entry/.test(stop.reason) || step?.isAtNewLine(stack));
-    const breakpoints = isAtBreakpoint ? await thoseMet(this.#placements.at(stop, top), top, this.#dialect.values) : [];
+    const breakpoints = isAtBreakpoint ? await this.#findHitBreakpoints(stop, top) : [];
     if (this.#watch.stopOnEntry) return { reason: "entry", breakpoints };
     if (breakpoints.length > 0) return { reason: "breakpoint", breakpoints };
     return this.#wantsPause ? { reason: "pause", breakpoints } : undefined;
+  }
+
+  /** Conditions are evaluated here, because adapters do not count false ones, and some say nothing when one throws. */
+  #findHitBreakpoints(stop: Stop, top: Call): Promise<Breakpoint[]> {
+    return filterByCondition(this.#placements.at(stop, top), (condition) =>
+      this.#dialect.values
+        .holds(top, condition)
+        .catch((error) => (isRefusal(error) ? error.message : Promise.reject(error))),
+    );
   }
 
   #halt(cause: Cause, stop: Stop, stack: Call[]): void {
@@ -178,4 +191,40 @@ export class Session {
       await this.#move("continue", threadId);
     }
   }
+}
+
+function haltAt(
+  thread: string,
+  cause: Cause,
+  stack: Call[],
+  values: Values,
+  proceed: (motion: Motion) => Promise<void>,
+): Halt {
+  const calls = stack.filter(isOwn);
+  let hasProceeded = false;
+
+  function requireStanding(): void {
+    if (hasProceeded) throw new Failure("invalid_argument", "The program has moved on from that pause.");
+  }
+
+  function callAt(frame: number): Call {
+    requireStanding();
+    const call = calls[frame];
+    if (call) return call;
+    throw new Failure("not_found", `There is no frame ${frame}: the stack has ${calls.length} in the project's code.`);
+  }
+
+  return {
+    ...cause,
+    thread,
+    frames: calls.map(({ name, path, line }) => ({ name, path, line })),
+    locals: async (frame, mentioned) => values.locals(callAt(frame), mentioned),
+    lookUp: async (frame, path) => values.lookUp(callAt(frame), path),
+    evaluate: async (frame, expression) => values.evaluate(callAt(frame), expression),
+    async proceed(motion) {
+      requireStanding();
+      hasProceeded = true;
+      await proceed(motion);
+    },
+  };
 }

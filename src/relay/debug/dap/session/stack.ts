@@ -1,5 +1,4 @@
-import type { Root } from "../../../root.ts";
-import { ownPath } from "../../own-code.ts";
+import type { VisibleFiles } from "../../visible-files.ts";
 import type { Connection } from "../protocol/connection.ts";
 import { StackTrace, Threads } from "../protocol/messages.ts";
 
@@ -30,22 +29,23 @@ export function isOwn(call: Call): call is OwnCall {
   return call.path !== undefined;
 }
 
-export async function stackOf(connection: Connection, root: Root, threadId: number): Promise<Call[]> {
+export async function stackOf(connection: Connection, files: VisibleFiles, threadId: number): Promise<Call[]> {
   const { stackFrames } = await connection.ask("stackTrace", { threadId, startFrame: 0, levels: LEVELS }, StackTrace);
-  return stackFrames
+  const frames = stackFrames
     .filter(({ name }) => !CHAINED.test(name))
-    .map(({ id, name, line, source, instructionPointerReference: address }, level) => {
+    .map(async ({ id, name, line, source, instructionPointerReference: address }, level) => {
       // lldb makes up a path for disassembly, which it marks with a reference.
-      const path = source?.path && !source.sourceReference && line > 0 ? ownPath(root, source.path) : undefined;
+      const path = source?.path && !source.sourceReference && line > 0 ? await files.find(source.path) : undefined;
       return { id, threadId, level, name: name.replace(DECORATION, ""), path, line, address };
     });
+  return Promise.all(frames);
 }
 
 /** A pause, a deadlock or a timeout can be reported on a thread of the runtime's, which would show nothing. */
-export async function stackWithOwnCode(connection: Connection, root: Root): Promise<Call[] | undefined> {
+export async function stackWithOwnCode(connection: Connection, files: VisibleFiles): Promise<Call[] | undefined> {
   const { threads } = await connection.ask("threads", {}, Threads);
   for (const { id } of threads.slice(0, SEARCHED_THREADS)) {
-    const stack = await stackOf(connection, root, id).catch(() => []);
+    const stack = await stackOf(connection, files, id).catch(() => []);
     if (stack.some(isOwn)) return stack;
   }
   return undefined;

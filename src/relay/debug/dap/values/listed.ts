@@ -21,6 +21,9 @@ export interface Notation {
   asBoolean(condition: string): string;
 }
 
+const ESCAPE = /\\(?:u([\da-f]{4})|U([\da-f]{8})|x([\da-f]{2})|(.))/gis;
+const LETTERS: Record<string, string> = { a: "\x07", b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v", 0: "\0" };
+
 /** Values by the protocol's own `scopes`, `variables` and `evaluate`. */
 export function listedValues(connection: Connection, notation: Notation): Values {
   async function capture(entry: Entry, call: Call, depth = 0): Promise<Value> {
@@ -93,4 +96,13 @@ function pick(entries: Entry[], wanted: string, owner: string): Entry {
   if (entry) return entry;
   const names = entries.slice(0, CAPTURE.members).map(({ name }) => name);
   throw new Failure("not_found", `${owner} has no ${wanted}. It has: ${names.join(", ") || "nothing"}.`);
+}
+
+/** The content of a string that a debugger has written with C's or Go's escapes, given without its quotes. */
+export function unescaped(text: string): string {
+  return text.replace(ESCAPE, (whole, short?: string, long?: string, byte?: string, letter?: string) => {
+    if (letter !== undefined) return LETTERS[letter] ?? letter;
+    const code = Number.parseInt(short ?? long ?? byte ?? "", 16);
+    return code <= 0x10ffff ? String.fromCodePoint(code) : whole;
+  });
 }

@@ -7,12 +7,14 @@ each turn of a comprehension, on leaving a `with`. Only the statement's first in
 from __future__ import annotations
 
 import _ast
+import _warnings
+import sys
 from _io import open as open_file
 
 from .bytecode import CodeType, Instruction, instructions, with_nested
-from .quiet import compile_quietly
 
 _BLOCKS = ("body", "handlers", "orelse", "finalbody", "cases")
+_IGNORE_ALL = ("ignore", None, Warning, None, 0)
 
 
 class Binding:
@@ -76,3 +78,13 @@ class Module:
 def _first_line(node: _ast.AST) -> int:
     decorators = getattr(node, "decorator_list", None)
     return (decorators[0] if decorators else getattr(node, "pattern", node)).lineno
+
+
+def compile_quietly(source: str | bytes, mode: str, flags: int = 0) -> object:
+    """Prints none of the warnings that the program's own compiler prints, or has printed."""
+    filters = getattr(sys.modules.get("warnings"), "filters", _warnings.filters)
+    filters.insert(0, _IGNORE_ALL)
+    try:
+        return compile(source, "<probe>", mode, flags, dont_inherit=True)
+    finally:
+        filters.remove(_IGNORE_ALL)

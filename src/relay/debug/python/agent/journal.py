@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from _json import encode_basestring_ascii, make_encoder
 
 # Bound now, since tests replace the clock and the file system.
@@ -12,6 +13,10 @@ from os import write as write_bytes
 from time import time_ns
 
 from .plan import FOLDER
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
 _APPEND = os.O_WRONLY | os.O_CREAT | os.O_APPEND | getattr(os, "O_BINARY", 0)
 _PREFIX = os.path.join(FOLDER, "")
@@ -66,3 +71,19 @@ def note(reason: str) -> None:
     if reason not in _noted:
         _noted.add(reason)
         write({"event": "missed", "reason": reason})
+
+
+def guarded(action: Callable, *arguments: object) -> object:
+    """Calls `action`. If it fails, that is noted, and the program never sees the error."""
+    try:
+        return action(*arguments)
+    except RecursionError:
+        # Before 3.10 it is raised only once, and a program that recursed on would be aborted.
+        if sys.version_info < (3, 10):
+            raise
+    except Exception:
+        try:
+            note("defect")
+        except RecursionError:
+            pass
+    return None

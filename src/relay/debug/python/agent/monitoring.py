@@ -6,7 +6,7 @@ from sys import _getframe, monitoring
 
 from . import journal, throws
 from .bytecode import loop_exits
-from .guard import guarded
+from .journal import guarded
 from .own_code import own_path, paths
 from .probes import bind_module, on_return, on_unwind, open_calls, reach_site, sites
 

@@ -7,8 +7,7 @@ from itertools import count
 from os.path import normcase, realpath
 
 from . import current_test, journal
-from .binding import Binding, Module
-from .expression import Expression
+from .binding import Binding, Module, compile_quietly
 from .plan import CAPS, PROBES
 from .scopes import variables_of
 from .static import message_of, name_of
@@ -22,6 +21,23 @@ if TYPE_CHECKING:
 
 # What `sys.exit()` in an expression raises is the expression's failure too.
 _FAILURES = (Exception, SystemExit)
+
+
+class Expression:
+    """A probe's condition, or one of its expressions."""
+
+    def __init__(self, source: str) -> None:
+        self.source = source
+        self._code = None
+        # An inner scope sees only globals, and an assignment must not reach the program's variables.
+        self._needs_copy = any(word in source for word in ("for", "lambda", ":="))
+
+    def evaluate(self, frame: FrameType) -> object:
+        if self._code is None:
+            self._code = compile_quietly(self.source.strip(), "eval")
+        if self._needs_copy:
+            return eval(self._code, {**frame.f_globals, **frame.f_locals})
+        return eval(self._code, frame.f_globals, frame.f_locals)
 
 
 class Probe:

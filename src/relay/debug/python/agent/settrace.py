@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import _thread
 import atexit
 import sys
 
 from . import journal, throws
 from .bytecode import is_returning, is_unwinding
-from .guard import guarded
+from .journal import guarded
 from .own_code import own_path, paths
 from .probes import bind_module, on_return, on_unwind, open_calls, reach_site, sites
+from .threads import trace_new_threads
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,25 +31,9 @@ def install() -> None:
     if sys.gettrace() is not None:
         journal.note("displaced")
         return
-    _trace_new_threads()
+    trace_new_threads(_on_call)
     atexit.register(_check_still_tracing)
     sys.settrace(_on_call)
-
-
-def _trace_new_threads() -> None:
-    if "threading" in sys.modules:
-        sys.modules["threading"].settrace(_on_call)
-        return
-    start = _thread.start_new_thread
-
-    # Importing `threading` here would be slow, and would hide a project's modules behind those that it imports.
-    def start_new_thread(*arguments: object) -> int:
-        threading = sys.modules.get("threading")
-        if getattr(threading, "_trace_hook", True) is None:
-            threading.settrace(_on_call)
-        return start(*arguments)
-
-    _thread.start_new_thread = start_new_thread
 
 
 def _check_still_tracing() -> None:

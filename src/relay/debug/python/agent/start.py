@@ -1,14 +1,19 @@
 """Puts the tracer to work in this process."""
 
+from __future__ import annotations
+
+import _thread
+import atexit
 import sys
 
-from . import current_test, journal, uncaught
-from .guard import guarded
+from . import current_test, journal
+from .journal import guarded
+from .throws import on_uncaught
 
 
 def start() -> None:
     journal.begin()
-    guarded(uncaught.install)
+    guarded(_watch_uncaught)
     guarded(current_test.install)
     guarded(_install_events)
 
@@ -19,3 +24,30 @@ def _install_events() -> None:
     else:
         from .settrace import install
     install()
+
+
+def _watch_uncaught() -> None:
+    """Reports the exceptions that end the program or a thread."""
+    print_error = sys.excepthook
+    threading = sys.modules.get("threading")
+    print_thread_error = threading.excepthook if threading else _thread._excepthook
+
+    def excepthook(cls: type, error: BaseException, traceback: object) -> None:
+        guarded(on_uncaught, error)
+        print_error(cls, error, traceback)
+
+    def thread_excepthook(failure: _thread._ExceptHookArgs) -> None:
+        guarded(on_uncaught, failure.exc_value)
+        print_thread_error(failure)
+
+    def check_replaced_hook() -> None:
+        if sys.excepthook is not excepthook and hasattr(sys, "last_value"):
+            guarded(on_uncaught, sys.last_value)
+
+    sys.excepthook = excepthook
+    atexit.register(check_replaced_hook)
+    if threading:
+        threading.excepthook = thread_excepthook
+    else:
+        # `threading` takes its hook from here, if the program ever imports it.
+        _thread._excepthook = thread_excepthook

@@ -3,8 +3,7 @@
 import { Session, waitForDebugger } from "node:inspector";
 import { isMainThread, Worker } from "node:worker_threads";
 import { type BridgeData, Link } from "./bridge.ts";
-import { onlyLaunches } from "./launchers.ts";
-import { type AgentSettings, isGated } from "./settings.ts";
+import { type AgentSettings, isGated, onlyLaunches } from "./settings.ts";
 import { reportTests } from "./tests.ts";
 
 export { runBridge } from "./bridge.ts";

@@ -1,4 +1,5 @@
 import { sep } from "node:path";
+import process from "node:process";
 import { fileURLToPath } from "node:url";
 
 /** What the relay tells the agent that it puts into each Node process. */
@@ -8,6 +9,8 @@ export interface AgentSettings {
   /** The project's root, in each of its spellings. */
   roots: string[];
 }
+
+const PACKAGE_MANAGER = /[\\/](?:npm|npx|npm-cli|npx-cli|npm-prefix|yarn|pnpm|pnpx|corepack)(?:\.[cm]?js)?$/;
 
 /** The file that a script's URL names, if it names one. */
 export function fileOf(url: string): string | undefined {
@@ -37,4 +40,11 @@ export interface TestEvent {
   name: string;
   status: "running" | "passed" | "failed" | "skipped";
   failure?: { type: string; message: string } | undefined;
+}
+
+/** These run none of the project's code, and the inspector crashes the parent of `node --test` on Node 20. */
+export function onlyLaunches(): boolean {
+  const flags = process.execArgv.join(" ");
+  const isTestParent = /(?:^| )--test(?: |$)/.test(flags) && !/isolation[= ]none/.test(flags);
+  return (isTestParent && !process.env.NODE_TEST_CONTEXT) || PACKAGE_MANAGER.test(process.argv[1] ?? "");
 }

@@ -1,7 +1,7 @@
 import type { SyntaxNode } from "@lezer/common";
 import { parser } from "@lezer/python";
 import { ancestry } from "../../instruments/languages/trees.ts";
-import { type SourceFunction, spanLines } from "./source-function.ts";
+import { type SourceFunction, spanLines } from "../source-function.ts";
 
 const SCOPE = /^(?:Function|Class)Definition$/;
 /** Such a definition only declares types. */

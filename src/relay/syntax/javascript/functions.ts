@@ -1,6 +1,6 @@
 import type { Function as FunctionNode, Node } from "@babel/types";
-import { isFunction, listBoundNames, listChildren, parseSource } from "../../syntax/javascript/tree.ts";
-import type { SourceFunction } from "./source-function.ts";
+import type { SourceFunction } from "../source-function.ts";
+import { isFunction, listBoundNames, listChildren, parseSource } from "./tree.ts";
 
 /** Throws if the text does not parse. */
 export function listFunctions(path: string, text: string): SourceFunction[] {
