@@ -5,7 +5,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import type { Value, Variable } from "../../src/core/debug/value.ts";
 import { Breakpoint } from "../../src/relay/debug/breakpoint.ts";
 import { CAPS, Findings } from "../../src/relay/debug/probe/findings.ts";
-import { prepareTracer } from "../../src/relay/debug/python/tracer.ts";
+import { preparePythonAgent } from "../../src/relay/debug/python/agent.ts";
 import { openRoot } from "../../src/relay/root.ts";
 import type { Command } from "../../src/relay/run/command.ts";
 import { Output } from "../../src/relay/run/output.ts";
@@ -42,7 +42,7 @@ async function trace(cwd: string, { argv, places = [], env = {}, killAt }: Run) 
     }),
     expressions,
   }));
-  const tracer = await prepareTracer(await openRoot(cwd), { argv, cwd, env }, probes);
+  const tracer = await preparePythonAgent(await openRoot(cwd), { argv, cwd, env }, probes);
   onTestFinished(tracer.remove);
   const tree = await ProcessTree.start({ argv, cwd, env: { ...env, ...tracer.env } });
   onTestFinished(() => tree.kill());
@@ -61,7 +61,7 @@ async function trace(cwd: string, { argv, places = [], env = {}, killAt }: Run) 
     throws: findings.throws,
     failed: findings.failed,
     tallies: probes.map(({ breakpoint }) => breakpoint),
-    hits: probes.map((probe) => findings.hitsOf(probe)),
+    hits: probes.map((probe) => findings.listHits(probe)),
   };
 }
 
@@ -536,7 +536,7 @@ WAS_MANAGED=1 exec "$next"`,
 
 test("has a private folder, ignores what it cannot read there, and removes it", async () => {
   const cwd = project("");
-  const tracer = await prepareTracer(await openRoot(cwd), { argv: ["node"], cwd, env: { PYTHONPATH: "" } }, []);
+  const tracer = await preparePythonAgent(await openRoot(cwd), { argv: ["node"], cwd, env: { PYTHONPATH: "" } }, []);
   const folder = tracer.env.PYTHONPATH;
   expect(statSync(folder).mode & 0o777).toBe(0o700);
   const outside = {

@@ -41,7 +41,7 @@ describe("under a test runner", () => {
       { "a.js": suite(`${REQUIRES} const test = it;`, { more: 'it("is not ready", function () { this.skip() });' }) },
     ],
     ["node:test", "node --test a.js", { "a.js": suite(`${REQUIRES} const test = require("node:test");`) }],
-  ])("%s: a failing test's hits lead, with its exception", async ([, command, files], context) => {
+  ])("%s: a failing test's hits come first, with its exception", async ([, command, files], context) => {
     needsJobTools(context);
     const dev = await developer({ "fee.js": FEE, ...files });
     const answer = await dev.send("debug_probe", { command, probes: [{ function: "fee" }] });
@@ -58,7 +58,7 @@ describe("under a test runner", () => {
     expect(tokensOf(answer)).toBeLessThanOrEqual(600);
   });
 
-  test("tape: the hits up to a failed assertion lead, and no exception is guessed", async (context) => {
+  test("tape: the hits up to a failed assertion come first, and no exception is guessed", async (context) => {
     needsJobTools(context);
     const main = `${REQUIRES} const test = require("tape");
       test("large amounts", (t) => setTimeout(() => { t.equal(fee(150), 150, "overcharged"); fee(160); t.end() }, 1));
@@ -138,7 +138,7 @@ class Fees(unittest.TestCase):
   test.for([
     ["pytest", "Fees::"],
     ["unittest", "Fees."],
-  ])("%s: a failing test's hits lead after the cap, with its exception", async ([runner, prefix], context) => {
+  ])("%s: a failing test's hits come first after the cap, with its exception", async ([runner, prefix], context) => {
     needs(context, runner, ["python3", "-c", `import ${runner}`]);
     const fee = 'def fee(amount):\n    if amount < 0: raise ValueError("negative")\n    return amount * 2\n';
     const dev = await developer({ "fee.py": fee, "test_fee.py": CASES });

@@ -290,7 +290,11 @@ describe("a file that git ignores", () => {
   test("is stepped over", async () => {
     const dev = await developer({ ...files, "private/plan.js": 'exports.read = () => {\n  return "Acme".length;\n};' });
     await dev.start("node main.js");
-    for (let step = 0; step < 3; step++) expect(await dev.do("step_into")).toMatchObject({ file: "main.js" });
+    const places: string[] = [];
+    for (let at = await dev.do("step_into"); at.state === "paused"; at = await dev.do("step_into"))
+      places.push(`${at.file}:${at.line}`);
+    expect(places).toContain("main.js:2");
+    expect(places.join()).not.toContain("private");
   });
 
   test("is debugged if it is in a build folder, or through its source map", async (context) => {

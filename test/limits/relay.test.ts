@@ -1,7 +1,7 @@
 import { truncateSync } from "node:fs";
 import { join } from "node:path";
 import { expect, inject, test } from "vitest";
-import { idOf, sealed } from "../../src/core/instruments/seal.ts";
+import { addChecksumComment, formatMarkerId } from "../../src/core/instruments/seal.ts";
 import { ALL, developer } from "../debugger/support.ts";
 import { runCli } from "../support/cli.ts";
 import { relayUnderTest } from "../support/fake-gateway.ts";
@@ -37,7 +37,7 @@ test("arguments of more than 1 MB are refused, and the relay stays connected", a
 
 test("a checkout holds up to 200 markers", async () => {
   const markers = Array.from({ length: 200 }, (_, at) =>
-    sealed(`console.log("[${idOf(at + 1)}]", 1); `, idOf(at + 1), "//"),
+    addChecksumComment(`console.log("[${formatMarkerId(at + 1)}]", 1); `, formatMarkerId(at + 1), "//"),
   );
   const dev = await developer({ "a.js": `${markers.join("\n")}\n`, "b.js": "let a = 1;\n" });
   expect(await dev.fail("debug_instrument", { filePath: "b.js", lineNumber: 1, expression: "1" })).toMatchObject({

@@ -2,7 +2,7 @@ import { copyFileSync, mkdirSync, readdirSync, renameSync, rmSync } from "node:f
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { withoutMarkers } from "../../src/core/instruments/markers.ts";
-import { sealed } from "../../src/core/instruments/seal.ts";
+import { addChecksumComment } from "../../src/core/instruments/seal.ts";
 import { COMMAND, FIXED, PATCH } from "../proof/support.ts";
 import { REPOSITORY, runCli } from "../support/cli.ts";
 import { needs } from "../support/programs.ts";
@@ -117,9 +117,11 @@ describe("removal", () => {
   });
 
   test("follows a Python marker into brackets, but not around a line of the user's", () => {
-    const seal = sealed('print("[DBG_001] x =", repr(x), flush=True) if (x > 1) else None', "DBG_001", "  #").split(
-      "None",
-    )[1];
+    const seal = addChecksumComment(
+      'print("[DBG_001] x =", repr(x), flush=True) if (x > 1) else None',
+      "DBG_001",
+      "  #",
+    ).split("None")[1];
     const spread = (inner) =>
       `a()\n(\n    print(\n        '[DBG_001] x =',\n${inner}        repr(x),\n        flush=True,\n    )\n    if x > 1\n    else None${seal}\n)\nb()\n`;
     expect(withoutMarkers(spread(""))).toEqual({ text: "a()\nb()\n", removed: 1 });

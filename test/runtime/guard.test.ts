@@ -1,11 +1,11 @@
 import { chmodSync, existsSync, lstatSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { sealed } from "../../src/core/instruments/seal.ts";
+import { addChecksumComment } from "../../src/core/instruments/seal.ts";
 import { runCli } from "../support/cli.ts";
 import { commit, git, repository, scratch, write } from "../support/projects.ts";
 
-const MARKED = `a();\n${sealed('console.log("[DBG_004] a =", a);', "DBG_004", " //")}\nb();\n`;
+const MARKED = `a();\n${addChecksumComment('console.log("[DBG_004] a =", a);', "DBG_004", " //")}\nb();\n`;
 const RAN = "ran.log";
 
 async function guard(cwd, action) {

@@ -4,7 +4,7 @@ import { secrecyOf } from "../redaction/secret-names.ts";
 import { shorten, speltOut } from "../text/printable.ts";
 import { CAPTURE, type Value, type Variable } from "./value.ts";
 
-/** Less room than this is not worth giving: it is better to show fewer values well. */
+/** The least room that a value gets. Showing fewer values is better than cutting each one shorter than this. */
 const LEAST_CHARS = { leaf: 40, container: 64, mentioned: 110 };
 const NAME_CHARS = 60;
 const CUT_CHARS = 300;
@@ -16,17 +16,17 @@ const ESCAPES: Record<string, string> = { "\n": "\\n", "\r": "\\r", "\t": "\\t",
 
 /** One redacted line of about `chars` at most. When members must be left out, the first `mentioned` ones stay. */
 export function preview({ name, value }: Variable, chars: number, mentioned: ReadonlySet<string> = NOTHING): string {
-  if (value.kind === "plain" || value.kind === "string") return leaf(name, value, chars);
+  if (value.kind === "plain" || value.kind === "string") return previewLeaf(name, value, chars);
   const isList = value.kind === "list";
-  const open = `${value.text && `${oneLine(value.text, NAME_CHARS)} `}${isList ? "[" : "{"}`;
+  const open = `${value.text && `${formatLabel(value.text, NAME_CHARS)} `}${isList ? "[" : "{"}`;
   const close = isList ? "]" : "}";
   if (!value.members) return `${open}…${close}`;
   if (value.members.length > 0 && namesSecret(name)) return `${open}${REDACTED}${close}`;
 
-  const shown = share(value.members, chars - open.length - 6, SEPARATOR.length, mentioned, (member, room) => {
-    // What is in `tokens` is judged as a `token`.
+  const shown = divideRoom(value.members, chars - open.length - 6, SEPARATOR.length, mentioned, (member, room) => {
+    // An item of a list called `tokens` is redacted as if it were called `token`.
     if (isList) return preview({ name: name.replace(/s$/, ""), value: member.value }, room, mentioned);
-    const label = `${oneLine(member.name, NAME_CHARS).replace(/^$|^ .*|.* $/, "'$&'")}: `;
+    const label = `${formatLabel(member.name, NAME_CHARS).replace(/^$|^ .*|.* $/, "'$&'")}: `;
     return label + preview(member, room - label.length, mentioned);
   });
   const left = value.members.length - shown.size + (value.omitted ?? 0);
@@ -39,8 +39,8 @@ export function previewAll(
   chars: number,
   mentioned: ReadonlySet<string> = NOTHING,
 ): Record<string, string> {
-  const labels = new Map(variables.map((variable) => [variable, oneLine(variable.name, 2 * NAME_CHARS)]));
-  const shown = share(variables, chars, FIELD_CHARS, mentioned, (variable, room) => {
+  const labels = new Map(variables.map((variable) => [variable, formatLabel(variable.name, 2 * NAME_CHARS)]));
+  const shown = divideRoom(variables, chars, FIELD_CHARS, mentioned, (variable, room) => {
     const label = labels.get(variable) ?? "";
     return label + preview(variable, room - label.length, mentioned);
   });
@@ -51,8 +51,8 @@ export function previewAll(
   );
 }
 
-/** Divides `chars` among as many as can have a useful amount. Short ones are whole, and long ones split the rest. */
-function share(
+/** Divides `chars` among as many variables as fit. Short values are shown whole, and long ones split what is left. */
+function divideRoom(
   variables: Variable[],
   chars: number,
   overhead: number,
@@ -61,9 +61,9 @@ function share(
 ): Map<Variable, string> {
   const admitted: { variable: Variable; whole: string }[] = [];
   let left = chars;
-  for (const variable of variables.toSorted((a, b) => interestOf(b, mentioned) - interestOf(a, mentioned))) {
+  for (const variable of variables.toSorted((a, b) => scoreInterest(b, mentioned) - scoreInterest(a, mentioned))) {
     const whole = render(variable, chars - overhead);
-    left -= overhead + Math.min(whole.length, leastFor(variable, mentioned));
+    left -= overhead + Math.min(whole.length, findLeastRoom(variable, mentioned));
     if (left < 0 && (admitted.length > 0 || chars < LEAST_CHARS.leaf / 2)) break;
     admitted.push({ variable, whole });
   }
@@ -79,23 +79,23 @@ function share(
   return new Map(variables.flatMap((variable) => (texts.has(variable) ? [[variable, texts.get(variable) ?? ""]] : [])));
 }
 
-function leastFor({ name, value }: Variable, mentioned: ReadonlySet<string>): number {
+function findLeastRoom({ name, value }: Variable, mentioned: ReadonlySet<string>): number {
   if (!value.members) return LEAST_CHARS.leaf;
   return mentioned.has(name) ? LEAST_CHARS.mentioned : LEAST_CHARS.container;
 }
 
-function interestOf({ name, value }: Variable, mentioned: ReadonlySet<string>): number {
+function scoreInterest({ name, value }: Variable, mentioned: ReadonlySet<string>): number {
   if (/^\d+$/.test(name)) return 0;
   if (mentioned.has(name)) return (value.members ? 2 : 3) + 1 / (2 + [...mentioned].indexOf(name));
   if (name.startsWith("_") || value.text === "[function]") return -1;
   return Number(value.kind === "string" && value.text !== "");
 }
 
-/** Redacting is the costly part, and a value is rendered several times on the way to its size. */
+/** A cache. Redacting is slow, and a value is rendered several times while its size is chosen. */
 const cleaned = new WeakMap<Value, string>();
 
-function leaf(name: string, value: Value, chars: number): string {
-  const text = cleaned.get(value) ?? clean(name, value);
+function previewLeaf(name: string, value: Value, chars: number): string {
+  const text = cleaned.get(value) ?? redactValue(name, value);
   cleaned.set(value, text);
   const room = Math.max(chars, LEAST_CHARS.leaf / 2);
   if (value.kind === "plain") return shorten(text, room);
@@ -104,13 +104,13 @@ function leaf(name: string, value: Value, chars: number): string {
   return `'${shorten(`${text}…`, Math.max(room - size.length - 2, 8))}'${size}`;
 }
 
-/** Redacted before it is cut, and beside its name, which is often the only sign that it is a secret. */
-function clean(name: string, { kind, text, omitted }: Value): string {
-  const word = lastWordOf(name);
+/** Redacts before the text is cut, and with its variable's name, which is often the only sign that it is a secret. */
+function redactValue(name: string, { kind, text, omitted }: Value): string {
+  const word = findLastWord(name);
   const isSet = kind === "string" ? text !== "" : /^b?['"]..|^\d{4}/.test(text);
   if (isSet && namesSecret(name)) return REDACTED;
 
-  // A credential that was cut in two as it was captured may no longer look like one.
+  // A credential that was cut off during capture may no longer match any pattern, so the last word is dropped.
   const whole =
     omitted || text.length >= CAPTURE.chars
       ? text.slice(0, -CUT_CHARS) + text.slice(-CUT_CHARS).replace(/\S*$/, "")
@@ -124,16 +124,16 @@ function clean(name: string, { kind, text, omitted }: Value): string {
   );
 }
 
-function oneLine(text: string, chars: number): string {
+function formatLabel(text: string, chars: number): string {
   return shorten(speltOut(redactCredentials(text)), chars);
 }
 
-/** Whether all that a variable of this name holds is a credential, as with `password` or `apiKeys`. */
+/** Whether a variable's whole value is a credential, going by its name, as with `password` or `apiKeys`. */
 export function namesSecret(name: string): boolean {
-  const word = lastWordOf(name);
+  const word = findLastWord(name);
   return secrecyOf(word) === "certain" || secrecyOf(word.replace(/s$/i, "")) === "certain";
 }
 
-function lastWordOf(name: string): string {
+function findLastWord(name: string): string {
   return /[\w-]*$/.exec(name.slice(-NAME_CHARS).replace(/["'\]]+$/, ""))?.[0] ?? "";
 }

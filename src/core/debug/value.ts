@@ -44,10 +44,10 @@ export function plain(text: string): Value {
 /** `length` is the whole string's, when `text` is only its start. */
 export function stringValue(text: string, length: number = text.length): Value {
   const omitted = length - Math.min(text.length, CAPTURE.chars);
-  return omitted > 0 ? { kind: "string", text: startOf(text), omitted } : { kind: "string", text };
+  return omitted > 0 ? { kind: "string", text: truncateText(text), omitted } : { kind: "string", text };
 }
 
-/** As much as is captured. It is a copy, since a slice would keep the whole string in memory. */
-export function startOf(text: string): string {
+/** Cuts text to the capture limit. It copies, since a slice would keep the whole string in memory. */
+export function truncateText(text: string): string {
   return text.length <= CAPTURE.chars ? text : text.slice(0, CAPTURE.chars).split("").join("");
 }

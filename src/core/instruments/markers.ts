@@ -1,7 +1,7 @@
-import { checksumOf, GO_IMPORT, goPackageOf, SEAL } from "./seal.ts";
+import { CHECKSUM_COMMENT, computeChecksum, GO_IMPORT, nameGoImport } from "./seal.ts";
 
-/** The most that a formatter could make of one statement. */
-const SPREAD = { lines: 300, chars: 30_000, closingLines: 3 };
+/** How large one marker may become when a formatter rewraps it. */
+const MAX_REFORMATTED = { lines: 300, chars: 30_000, closingLines: 3 };
 const ONLY_CLOSES = /^\s*[)}][\s)};,]*$/;
 const COMMENTED_OUT = /^[ \t]*(?:\/\/|#)/gm;
 
@@ -10,7 +10,7 @@ export interface Marker {
   id: string;
   first: number;
   last: number;
-  /** `edited` has our comment, on code that is no longer only what we wrote. */
+  /** `edited` still has the marker's comment, but its code no longer matches the checksum. `import` is Go's. */
   kind: "intact" | "edited" | "import";
 }
 
@@ -24,7 +24,7 @@ const EXTENSIONS: [LanguageName, RegExp][] = [
 ];
 const COPY_SUFFIX = /(?:~|\.(?:bak|backup|old|orig|save|copy))$/i;
 
-/** Each with its own line end. */
+/** Each line keeps its line end. */
 export function splitLines(text: string): string[] {
   return text.split(/(?<=\n)/);
 }
@@ -36,32 +36,32 @@ export function findMarkers(text: string): Marker[] {
   for (const [at, line] of lines.entries()) {
     if (!line.includes("DBG_")) continue;
     const imported = GO_IMPORT.exec(line)?.[1];
-    const seal = SEAL.exec(line);
+    const match = CHECKSUM_COMMENT.exec(line);
     if (imported) markers.push({ id: imported, first: at, last: at, kind: "import" });
-    else if (seal) markers.push(sealedAt(lines, at, seal, (markers.at(-1)?.last ?? -1) + 1));
+    else if (match) markers.push(findMarkerExtent(lines, at, match, (markers.at(-1)?.last ?? -1) + 1));
   }
   return markers;
 }
 
-/** The fewest whole lines around a seal that have its checksum, starting no earlier than `floor`. */
-function sealedAt(lines: string[], at: number, seal: RegExpExecArray, floor: number): Marker {
-  const [comment, id = "", checksum] = seal;
+/** The fewest whole lines around a marker's comment that match its checksum, starting no earlier than line `floor`. */
+function findMarkerExtent(lines: string[], at: number, match: RegExpExecArray, floor: number): Marker {
+  const [comment, id = "", checksum] = match;
   const edited: Marker = { id, first: at, last: at, kind: "edited" };
-  if (seal.input.slice(seal.index + comment.length).trim() !== "") return edited;
+  if (match.input.slice(match.index + comment.length).trim() !== "") return edited;
 
   // A formatter may leave the comment inside the statement's last brackets.
   const endings = [""];
-  for (const line of lines.slice(at + 1, at + 1 + SPREAD.closingLines)) {
+  for (const line of lines.slice(at + 1, at + 1 + MAX_REFORMATTED.closingLines)) {
     if (!ONLY_CLOSES.test(line)) break;
     endings.push(endings.at(-1) + line);
   }
   let code = "";
-  for (let first = at; first >= Math.max(floor, at - SPREAD.lines); first--) {
-    const line = first === at ? seal.input.slice(0, seal.index) : (lines[first] ?? "");
+  for (let first = at; first >= Math.max(floor, at - MAX_REFORMATTED.lines); first--) {
+    const line = first === at ? match.input.slice(0, match.index) : (lines[first] ?? "");
     code = line.replace(COMMENTED_OUT, "") + code;
-    if (code.length > SPREAD.chars) break;
+    if (code.length > MAX_REFORMATTED.chars) break;
     if (!code.includes(`[${id}]`)) continue;
-    const closing = endings.findIndex((ending) => checksumOf(code + ending) === checksum);
+    const closing = endings.findIndex((ending) => computeChecksum(code + ending) === checksum);
     if (closing < 0) continue;
     // Python's formatters put a long statement in brackets of its own.
     const isBracketed =
@@ -72,7 +72,7 @@ function sealedAt(lines: string[], at: number, seal: RegExpExecArray, floor: num
   return edited;
 }
 
-/** The text less every line that is provably ours, and how many statements those made. */
+/** Removes every intact marker from the text, and counts them. */
 export function withoutMarkers(text: string): { text: string; removed: number } {
   const markers = findMarkers(text);
   if (markers.length === 0) return { text, removed: 0 };
@@ -81,15 +81,15 @@ export function withoutMarkers(text: string): { text: string; removed: number } 
   const intact = markers.filter(({ kind }) => kind === "intact");
   intact.forEach(drop);
 
-  // Code that has to stay still needs its import.
+  // An edited marker stays in the file, so its import must stay too.
   const used = new Set(lines.join("").match(/\bdejabugDBG_\d+(?=\.)/g));
-  markers.filter(({ kind, id }) => kind === "import" && !used.has(goPackageOf(id))).forEach(drop);
+  markers.filter(({ kind, id }) => kind === "import" && !used.has(nameGoImport(id))).forEach(drop);
   const rest = lines.join("");
   return { text: text.endsWith("\n") ? rest : rest.replace(/\r?\n$/, ""), removed: intact.length };
 }
 
-/** What a marker says that it prints, for when the record of it is lost. */
-export function labelOf(text: string, { id, first, last }: Marker): string {
+/** The expression in a marker's log label, for when the registry has no entry for it. */
+export function readMarkerLabel(text: string, { id, first, last }: Marker): string {
   const code = splitLines(text)
     .slice(first, last + 1)
     .join("");
@@ -97,11 +97,11 @@ export function labelOf(text: string, { id, first, last }: Marker): string {
   return label.replace(/\\(.)/g, "$1");
 }
 
-export function languageToInstrument(path: string): LanguageName | undefined {
+export function findInstrumentLanguage(path: string): LanguageName | undefined {
   return EXTENSIONS.find(([, extension]) => extension.test(path))?.[0];
 }
 
-/** Source, or a copy of it. A marker that a document or a patch quotes is the user's own text. */
+/** Whether a file is source code or a backup of it. A marker that a document or a patch quotes is never removed. */
 export function mayHoldMarkers(path: string): boolean {
-  return languageToInstrument(path.replace(COPY_SUFFIX, "")) !== undefined;
+  return findInstrumentLanguage(path.replace(COPY_SUFFIX, "")) !== undefined;
 }

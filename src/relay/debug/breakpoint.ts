@@ -4,26 +4,28 @@ export interface BreakpointSpec {
   id: string;
   /** For answers: the file, or the pattern that stands for it. */
   label: string;
-  /** Whether it is in the file at this root-relative path. */
+  /** Whether the breakpoint applies to the file at this root-relative path. */
   covers(path: string): boolean;
   /** Root-relative. Absent when a pattern picks the files. */
   file?: string | undefined;
   /** Counting from 1, in the source as it was written. */
   line: number;
   condition?: string | undefined;
-  /** With this, it is where each call of the function starts, or with `isAtReturn` where each returns. */
+  /** If set, the breakpoint is at the start of this function, or with `isAtReturn` at its returns. */
   function?: SourceFunction | undefined;
   isAtReturn?: boolean;
 }
 
-/** A breakpoint or a probe, and all that is known of why it has or has not fired. Debuggers fill in the tally. */
+/**
+ * A breakpoint or a probe, with the counts and flags that explain why it has or has not fired. Debuggers update them.
+ */
 export class Breakpoint {
   readonly spec: BreakpointSpec;
-  /** Whether its file has become part of the program. */
+  /** Whether the program has loaded its file. */
   isLoaded = false;
-  /** Where it took hold: later than its own line, when that has no code. */
+  /** The line that it was bound to. That is a later one if the requested line has no code. */
   boundLine: number | undefined;
-  /** Why it could not take hold, as a sentence. */
+  /** Why it could not be bound, as a sentence. */
   obstacle: string | undefined;
   /** Its function begins with a loop, so one call can reach it many times. */
   isRepeated = false;

@@ -5,7 +5,7 @@ import type { Output } from "../run/output.ts";
 import type { Ending } from "../run/process-tree.ts";
 import type { Breakpoint } from "./breakpoint.ts";
 
-// What every debugger looks like from above. Probes and interactive targets know nothing else of them.
+// The interface of every debugger. Probes and interactive targets use nothing else.
 
 export type { ExceptionMode };
 export type Motion = "continue" | "over" | "into" | "out";
@@ -26,7 +26,7 @@ export interface Thrown {
   message: string;
   /** Nothing will handle it, as far as the debugger can tell. */
   isUncaught: boolean;
-  /** The same each time that one exception is thrown on, where the debugger can tell. */
+  /** Stays the same when the exception is rethrown, if the debugger can tell. */
   identity?: string | undefined;
   /** The identity of the exception that was being handled, or that it names as its cause. */
   causeIdentity?: string | undefined;
@@ -45,43 +45,42 @@ export interface Halt {
   /** Names the process or thread, and is the same for each of its halts. */
   thread: string;
   reason: "entry" | "breakpoint" | "step" | "exception" | "pause";
-  /** Those that it stopped at, with their conditions met. */
+  /** The breakpoints that it stopped at, whose conditions were true. */
   breakpoints: Breakpoint[];
   thrown?: Thrown | undefined;
-  /** The test that it is working for, where `onTest` was given and the debugger can tell. */
+  /** The test that this code is running for, if `onTest` was given and the debugger can tell. */
   test?: Test | undefined;
   /** Own code only, innermost first. */
   frames: Frame[];
   /** Runs none of the program's code. Of outer scopes, it gives only the variables that are `mentioned`. */
   locals(frame: number, mentioned: ReadonlySet<string>): Promise<Variable[]>;
   /**
-   * A variable, then a member of it, and so on. It evaluates nothing, and throws a Failure that lists what is
-   * there.
+   * Reads a path such as `["order", "total"]` without evaluating it. For a missing name, the Failure lists the others.
    */
   lookUp(frame: number, path: string[]): Promise<Value>;
   /** Throws a Failure with the program's own error. */
   evaluate(frame: number, expression: string): Promise<Value>;
   /** At a breakpoint that `isAtReturn`: the value that is being returned, or that an async function resolves to. */
   result?(isAsync: boolean): Promise<Value>;
-  /** Takes breakpoints out of this thread until a test next starts or ends in it, or puts them back. */
-  setAside?(breakpoints: Breakpoint[], isAside: boolean): Promise<void>;
+  /** Disables breakpoints in this thread until a test next starts or ends in it, or enables them again. */
+  setDisabled?(breakpoints: Breakpoint[], isDisabled: boolean): Promise<void>;
   /** A step ends in own code, with another halt. */
   proceed(motion: Motion): Promise<void>;
 }
 
-/** In force before any of the program's own code runs. */
+/** What a debugger sets up before any of the program's own code runs. */
 export interface Setup {
   root: Root;
   breakpoints: Breakpoint[];
   exceptions: ExceptionMode;
   /** Makes the first halt an `entry`. */
   stopOnEntry: boolean;
-  /** Cuts short a build that has to come first. */
+  /** Aborts a build that must finish before the program starts. */
   signal?: AbortSignal;
   onHalt(halt: Halt): void;
   /** Called as a test starts, and again with the same object when it has ended. */
   onTest?(test: Test): void;
-  /** A thread has ended, or gone on by itself, so a halt of it no longer stands. */
+  /** Called when a halted thread has ended or resumed by itself. */
   onGone(thread: string): void;
 }
 

@@ -24,7 +24,7 @@ export async function inFile(
   asked: string,
   line: number,
 ): Promise<Placement> {
-  // A path that points outside is refused as it stands, rather than matched to a file of the same name.
+  // A path outside the root is refused, and not matched to a project file of the same name.
   if (isAbsolutePath(asked) || asked.split(/[\\/]/).includes("..")) {
     await locate(root, isAbsolutePath(asked) ? asked : join(cwd, asked));
   }
@@ -37,7 +37,7 @@ export async function inFile(
   }
   if (!(await new VisibleFiles(root).has(path)))
     throw new Failure("refused", `${path} is ignored by git, so the relay will not show its variables.`);
-  const count = (await sources.of(path))?.length ?? line;
+  const count = (await sources.read(path))?.length ?? line;
   if (line > count)
     throw new Failure("invalid_argument", `There is no line ${line} in ${path}, which ends at line ${count}.`);
   return { label: path, file: path, line, covers: (other) => other.normalize() === path.normalize() };
@@ -53,7 +53,7 @@ export function byPattern(root: Root, urlRegex: string, line: number): Placement
   return { label: `/${urlRegex}/`, line, covers };
 }
 
-/** With V8's engine that never backtracks, so that no pattern can stall the relay. */
+/** Uses V8's non-backtracking engine, so that no pattern can stall the relay. */
 function compile(urlRegex: string): RegExp {
   setFlagsFromString("--enable-experimental-regexp-engine");
   try {

@@ -24,8 +24,8 @@ export class SourceLines {
   }
 
   /** Undefined for a file that may not be read, such as build output. */
-  async of(path: string): Promise<string[] | undefined> {
-    const changedAt = changeTimeOf(join(this.#root.path, path));
+  async read(path: string): Promise<string[] | undefined> {
+    const changedAt = readChangeTime(join(this.#root.path, path));
     const known = this.#files.get(path);
     if (known && known.changedAt === changedAt) return known.lines;
     const lines = readTextFile(this.#root, path).then(
@@ -38,24 +38,26 @@ export class SourceLines {
 
   async around({ path, line }: Place): Promise<string | undefined> {
     const start = Math.max(line - SHOWN.before, 1);
-    const lines = (await this.of(path))?.slice(start - 1, line + SHOWN.after).map((text) => shorten(text, LINE_CHARS));
+    const lines = (await this.read(path))
+      ?.slice(start - 1, line + SHOWN.after)
+      .map((text) => shorten(text, LINE_CHARS));
     return lines?.length ? numbered(lines, start, line) : undefined;
   }
 
-  async at({ path, line }: Place): Promise<string | undefined> {
-    const text = (await this.of(path))?.[line - 1]?.trim();
+  async showLine({ path, line }: Place): Promise<string | undefined> {
+    const text = (await this.read(path))?.[line - 1]?.trim();
     return text && shorten(text, LINE_CHARS);
   }
 
   /** The names in the nearby code, nearest first. Their values are the ones most worth showing. */
   async mentioned({ path, line }: Place): Promise<Set<string>> {
-    const lines = await this.of(path);
+    const lines = await this.read(path);
     return listNames(lines ? SEARCHED.map((offset) => lines[line - 1 + offset] ?? "") : ["this"]);
   }
 
   /** The names in the first few of these lines, in order. */
-  async mentionedBetween(path: string, first: number, last: number): Promise<Set<string>> {
-    return listNames((await this.of(path))?.slice(first - 1, last).slice(0, SEARCHED.length) ?? []);
+  async listNamesBetween(path: string, first: number, last: number): Promise<Set<string>> {
+    return listNames((await this.read(path))?.slice(first - 1, last).slice(0, SEARCHED.length) ?? []);
   }
 }
 
@@ -64,7 +66,7 @@ function listNames(lines: string[]): Set<string> {
 }
 
 /** Asked at every step, where a trip through the thread pool would cost more than the call. */
-function changeTimeOf(file: string): number | undefined {
+function readChangeTime(file: string): number | undefined {
   try {
     return statSync(file).ctimeMs;
   } catch {

@@ -3,8 +3,7 @@ import type { Halt, Motion } from "./debuggee.ts";
 type Stop = Pick<Halt, "frames" | "reason">;
 
 /**
- * A step that is under way. Any pause ends a step, even one that is passed over, such as a logpoint's. This
- * finishes it.
+ * A step in progress. A debugger cancels its step at any pause, even a logpoint's, so this works out how to finish it.
  */
 export class Step {
   readonly #from: Halt["frames"];
@@ -17,7 +16,7 @@ export class Step {
   }
 
   /** How to go on from a pause of the stepping thread, or undefined when the step ends here. */
-  onward({ frames, reason }: Stop, isInterruption: boolean): Motion | undefined {
+  chooseMotion({ frames, reason }: Stop, isInterruption: boolean): Motion | undefined {
     const isOnTheWayBack = this.#wasInterrupted && reason === "step";
     if (this.#motion === "into" || !(isInterruption || isOnTheWayBack)) return undefined;
 

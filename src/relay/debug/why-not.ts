@@ -5,7 +5,7 @@ import type { Breakpoint } from "./breakpoint.ts";
 
 const ERROR_CHARS = 200;
 
-/** HTML stands for the scripts in a page. */
+/** HTML is listed for the scripts in a page. */
 const DEBUGGED: readonly Language[] = ["javascript", "typescript", "html", "python", "go", "c", "cpp", "rust"];
 const SPELLINGS: Partial<Record<Language, string>> = {
   csharp: "C#",
@@ -17,10 +17,10 @@ const SPELLINGS: Partial<Record<Language, string>> = {
 };
 
 /** Why a breakpoint or a probe has not fired. */
-export function whyNot(breakpoint: Breakpoint, hasExited: boolean): string {
+export function explainNoHits(breakpoint: Breakpoint, hasExited: boolean): string {
   const { spec, isLoaded, obstacle, timesFalse, boundLine = spec.line } = breakpoint;
-  const threw = conditionErrors(breakpoint);
-  const wasFalse = timesFalse > 0 ? `Its condition was false ${times(timesFalse)}.` : undefined;
+  const threw = describeConditionErrors(breakpoint);
+  const wasFalse = timesFalse > 0 ? `Its condition was false ${formatTimes(timesFalse)}.` : undefined;
   if (threw || wasFalse) return [threw, wasFalse].filter(Boolean).join(" ");
   const unsupported = !isLoaded && explainUnsupported(languageOfFile(spec.file ?? ""));
   if (unsupported) return unsupported;
@@ -32,10 +32,10 @@ export function whyNot(breakpoint: Breakpoint, hasExited: boolean): string {
   return hasExited ? `The program exited, and line ${boundLine} never ran.` : `Line ${boundLine} has not run.`;
 }
 
-/** Worth saying even of one that did fire. */
-export function conditionErrors({ timesThrew, conditionError = "" }: Breakpoint): string | undefined {
+/** Reported even for a breakpoint that did fire. */
+export function describeConditionErrors({ timesThrew, conditionError = "" }: Breakpoint): string | undefined {
   if (timesThrew === 0) return undefined;
-  return `Its condition threw ${times(timesThrew)}: ${quote(conditionError, ERROR_CHARS).replace(/\.$/, "")}.`;
+  return `Its condition threw ${formatTimes(timesThrew)}: ${quote(conditionError, ERROR_CHARS).replace(/\.$/, "")}.`;
 }
 
 export function movedNote({ spec, boundLine = spec.line }: Breakpoint): string | undefined {
@@ -44,11 +44,11 @@ export function movedNote({ spec, boundLine = spec.line }: Breakpoint): string |
     : `Line ${spec.line} of ${spec.label} has no code, so line ${boundLine} stands in.`;
 }
 
-function times(count: number): string {
+function formatTimes(count: number): string {
   return `${count} ${count === 1 ? "time" : "times"}`;
 }
 
-/** Says so, if there is no debugger for a language. */
+/** A sentence for a language that has no debugger, and otherwise undefined. */
 export function explainUnsupported(language: Language | undefined): string | undefined {
   if (!language || DEBUGGED.includes(language)) return undefined;
   const name = SPELLINGS[language] ?? language.charAt(0).toUpperCase() + language.slice(1);

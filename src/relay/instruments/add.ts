@@ -1,13 +1,13 @@
 import { quote } from "../../core/debug/quote.ts";
 import { Failure } from "../../core/failure.ts";
-import { idOf, numberOf } from "../../core/instruments/seal.ts";
+import { formatMarkerId, parseMarkerId } from "../../core/instruments/seal.ts";
 import { INSTRUMENT_LIMITS } from "../../core/protocol/instruments.ts";
 import type { InputOf, OutputOf } from "../../core/protocol/operations.ts";
 import { MAX_FILE_BYTES, readGranted } from "../files/read-grant.ts";
 import { savedText } from "../files/saved-text.ts";
 import type { Root } from "../root.ts";
 import { insertMarker } from "./insert.ts";
-import { type Ledger, withLedger, writeLedger } from "./ledger.ts";
+import { type MarkerRegistry, withRegistry, writeRegistry } from "./registry.ts";
 import { rewrite } from "./rewrite.ts";
 import { searchChanges, searchEverywhere } from "./search.ts";
 
@@ -15,29 +15,29 @@ export function addMarker(
   root: Root,
   { file, line, expression, condition, hypothesis }: InputOf<"instrument">,
 ): Promise<OutputOf<"instrument">> {
-  return withLedger(root, async (ledger) => {
+  return withRegistry(root, async (registry) => {
     const { path, bytes } = await readGranted(root, file);
     const { text, encode } = savedText(bytes);
-    const number = await nextNumber(root, ledger);
-    const request = { id: idOf(number), expression, condition };
+    const number = await findNextNumber(root, registry);
+    const request = { id: formatMarkerId(number), expression, condition };
     const { text: marked, ...insertion } = await insertMarker({ root, path, text }, line, request);
     const after = encode(marked);
     if (after.length > MAX_FILE_BYTES)
       throw new Failure("too_large", `With a marker ${path} would pass 2 MB, and the relay could not read it back.`);
 
-    // The ledger goes first, so that no crash leaves a marker or a draft that it does not know.
+    // The registry is written first, so that a crash never leaves a marker or a temporary file that it does not list.
     const entry = { ...request, file: path, hypothesis, pid: process.pid };
-    await writeLedger(root, { lastNumber: number, entries: [...ledger.entries, entry] });
+    await writeRegistry(root, { lastNumber: number, entries: [...registry.entries, entry] });
     await rewrite(root, path, bytes, after);
     return { ...insertion, id: request.id, file: path, statement: quote(insertion.statement, 4_000) };
   });
 }
 
-/** The files are asked too, since the ledger may be lost, or another relay may keep its own. */
-async function nextNumber(root: Root, ledger: Ledger): Promise<number> {
-  const { files } = await (ledger.lastNumber === 0 ? searchEverywhere : searchChanges)(root, ledger);
+/** The files are searched too, since the registry may be lost, or another relay may keep its own. */
+async function findNextNumber(root: Root, registry: MarkerRegistry): Promise<number> {
+  const { files } = await (registry.lastNumber === 0 ? searchEverywhere : searchChanges)(root, registry);
   const ids = new Set(files.flatMap(({ markers }) => markers.map(({ id }) => id)));
   if (ids.size >= INSTRUMENT_LIMITS.listed)
     throw new Failure("limit_reached", `This checkout has ${ids.size} markers already. Call debug_cleanup first.`);
-  return Math.max(ledger.lastNumber, ...[...ids].map(numberOf)) + 1;
+  return Math.max(registry.lastNumber, ...[...ids].map(parseMarkerId)) + 1;
 }

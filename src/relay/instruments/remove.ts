@@ -4,21 +4,21 @@ import { splitLines, withoutMarkers } from "../../core/instruments/markers.ts";
 import { INSTRUMENT_LIMITS, type Leftover, type Removal } from "../../core/protocol/instruments.ts";
 import { locate } from "../files/read-grant.ts";
 import type { Root } from "../root.ts";
-import { type Ledger, withLedger, writeLedger } from "./ledger.ts";
+import { type MarkerRegistry, withRegistry, writeRegistry } from "./registry.ts";
 import { rewrite } from "./rewrite.ts";
 import { type MarkedFile, searchEverywhere } from "./search.ts";
 import { stagedMarkers } from "./staged.ts";
 
 const EDITED = "was edited, or shares its lines with other code. Remove it by hand.";
 
-/** Takes out every line that is provably ours, then searches again. */
+/** Removes every marker that matches its checksum, and then searches again for what is left. */
 export function removeMarkers(root: Root): Promise<Removal> {
-  return withLedger(root, async (ledger) => {
-    await removeDrafts(root, ledger);
+  return withRegistry(root, async (registry) => {
+    await removeDrafts(root, registry);
     const files: string[] = [];
     const unwritten = new Map<string, string>();
     let removed = 0;
-    for (const { path, bytes, text, encode } of (await searchEverywhere(root, ledger)).files) {
+    for (const { path, bytes, text, encode } of (await searchEverywhere(root, registry)).files) {
       const clean = withoutMarkers(text);
       if (clean.text === text) continue;
       try {
@@ -31,11 +31,14 @@ export function removeMarkers(root: Root): Promise<Removal> {
       }
     }
 
-    const after = await searchEverywhere(root, ledger);
-    const left = [...after.unread, ...after.files.flatMap((file) => leftIn(file, ledger, unwritten.get(file.path)))];
-    const entries = ledger.entries.filter((entry) => left.some(({ file }) => file === entry.file));
-    // The count goes on, so that output which is still in some buffer is never taken for a new marker's.
-    if (entries.length < ledger.entries.length) await writeLedger(root, { ...ledger, entries });
+    const after = await searchEverywhere(root, registry);
+    const left = [
+      ...after.unread,
+      ...after.files.flatMap((file) => listLeftovers(file, registry, unwritten.get(file.path))),
+    ];
+    const entries = registry.entries.filter((entry) => left.some(({ file }) => file === entry.file));
+    // `lastNumber` is kept, so that old output in a log is never mistaken for a new marker's.
+    if (entries.length < registry.entries.length) await writeRegistry(root, { ...registry, entries });
     const staged = (root.repository && (await stagedMarkers(root.path).catch(unlessDefect))) || [];
     const listed = <Item>(items: Item[]): Item[] => items.slice(0, INSTRUMENT_LIMITS.listed);
     return {
@@ -47,23 +50,27 @@ export function removeMarkers(root: Root): Promise<Removal> {
   });
 }
 
-function leftIn({ path: file, text, markers }: MarkedFile, ledger: Ledger, trouble: string | undefined): Leftover[] {
-  const sealed = markers.map(({ id, first, kind }) => {
+function listLeftovers(
+  { path: file, text, markers }: MarkedFile,
+  registry: MarkerRegistry,
+  trouble: string | undefined,
+): Leftover[] {
+  const commented = markers.map(({ id, first, kind }) => {
     const reason = kind === "import" ? "still needs this import. Remove both." : EDITED;
     return { file, line: first + 1, reason: trouble ?? `${id} ${reason}` };
   });
-  // With its comment gone nothing proves a line to be ours, but the ledger knows that we wrote one like it.
-  const unsealed = ledger.entries
+  // A marker that lost its comment cannot be removed safely, but the registry knows its id, so it is reported.
+  const uncommented = registry.entries
     .filter((entry) => entry.file === file && !markers.some(({ id, kind }) => id === entry.id && kind !== "import"))
     .flatMap(({ id }) => {
       const line = splitLines(text).findIndex((content) => content.includes(`[${id}] `)) + 1;
       return line > 0 ? { file, line, reason: `${id} has lost its comment. Remove it by hand.` } : [];
     });
-  return [...sealed, ...unsealed];
+  return [...commented, ...uncommented];
 }
 
 /** What a relay that was killed in mid-write left beside a file. */
-async function removeDrafts(root: Root, { entries }: Ledger): Promise<void> {
+async function removeDrafts(root: Root, { entries }: MarkerRegistry): Promise<void> {
   for (const { file, pid } of entries) {
     const place = await locate(root, file).catch(unlessDefect);
     if (place) await rm(`${place.realPath}.${pid}.tmp`, { force: true });

@@ -1,6 +1,6 @@
 import { existsSync, lstatSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { setImmediate as breathe } from "node:timers/promises";
+import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import { codeOf, Failure } from "../../core/failure.ts";
 import { findMarkers, type Marker, mayHoldMarkers } from "../../core/instruments/markers.ts";
 import type { Leftover } from "../../core/protocol/instruments.ts";
@@ -10,8 +10,8 @@ import { type SavedText, savedText } from "../files/saved-text.ts";
 import { isSecretPath } from "../files/secret-files.ts";
 import { statusOf } from "../files/tree-state.ts";
 import type { Root } from "../root.ts";
-import type { Ledger } from "./ledger.ts";
-import { spellsId } from "./unmarked.ts";
+import type { MarkerRegistry } from "./registry.ts";
+import { containsMarkerId } from "./unmarked.ts";
 
 const FILES_AT_A_TIME = 200;
 
@@ -21,33 +21,33 @@ export interface MarkedFile extends SavedText {
   markers: Marker[];
 }
 
-interface Found {
+interface SearchResult {
   files: MarkedFile[];
   /** Files that were instrumented, or mention a marker, and cannot be read now. */
   unread: Leftover[];
 }
 
 /** Every source file, since a marker may have been moved, copied or committed. */
-export async function searchEverywhere(root: Root, ledger: Ledger): Promise<Found> {
-  return search(root, ledger, await withNestedFiles(root));
+export async function searchEverywhere(root: Root, registry: MarkerRegistry): Promise<SearchResult> {
+  return search(root, registry, await listFilesRecursively(root));
 }
 
-/** Only what differs from the last commit or is in the ledger, which is quick in a large repository. */
-export async function searchChanges(root: Root, ledger: Ledger): Promise<Found> {
+/** Only files that differ from the last commit or are in the registry, which is quick in a large repository. */
+export async function searchChanges(root: Root, registry: MarkerRegistry): Promise<SearchResult> {
   const { changed } = await statusOf(root);
   return search(
     root,
-    ledger,
+    registry,
     changed.map(({ path }) => path),
   );
 }
 
-async function search(root: Root, { entries }: Ledger, listed: string[]): Promise<Found> {
+async function search(root: Root, { entries }: MarkerRegistry, listed: string[]): Promise<SearchResult> {
   const recorded = new Set(entries.map(({ file }) => file));
   const paths = [...new Set([...recorded, ...listed])].filter((path) => mayHoldMarkers(path) && !isSecretPath(path));
-  const found: Found = { files: [], unread: [] };
+  const found: SearchResult = { files: [], unread: [] };
   for (const [index, path] of paths.sort().entries()) {
-    if (index % FILES_AT_A_TIME === 0) await breathe();
+    if (index % FILES_AT_A_TIME === 0) await yieldToEventLoop();
     if (!(mayMentionMarker(join(root.path, path)) ?? recorded.has(path))) continue;
     try {
       const bytes = await readListed(root, path);
@@ -61,20 +61,20 @@ async function search(root: Root, { entries }: Ledger, listed: string[]): Promis
   return found;
 }
 
-/** A sieve before the read grant's slower checks. Undefined when it cannot be told. */
+/** A quick filter before the read grant's slower checks. Undefined when it cannot tell. */
 function mayMentionMarker(path: string): boolean | undefined {
   try {
     const stats = lstatSync(path);
     if (!stats.isFile()) return false;
     if (stats.size > MAX_FILE_BYTES) return undefined;
-    return spellsId(readFileSync(path));
+    return containsMarkerId(readFileSync(path));
   } catch (error) {
     return codeOf(error) === "ENOENT" || codeOf(error) === "ENOTDIR" ? false : undefined;
   }
 }
 
 /** git lists a submodule or a nested repository as one entry. */
-async function withNestedFiles(root: Root): Promise<string[]> {
+async function listFilesRecursively(root: Root): Promise<string[]> {
   const listed = await listFiles(root);
   const nested = listed.filter((entry) => {
     const path = join(root.path, entry);
@@ -85,7 +85,7 @@ async function withNestedFiles(root: Root): Promise<string[]> {
     nested.map(async (entry) => {
       const folder = entry.replace(/\/$/, "");
       const path = join(root.path, folder);
-      return (await withNestedFiles({ ...root, path, repository: path })).map((file) => `${folder}/${file}`);
+      return (await listFilesRecursively({ ...root, path, repository: path })).map((file) => `${folder}/${file}`);
     }),
   );
   return [listed, ...inner].flat();

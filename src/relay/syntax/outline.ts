@@ -34,17 +34,17 @@ export async function outlineOf(code: Code, failedImports: string[], survey: Sur
   const isInQuestion = ({ names, exports = [] }: Import): boolean =>
     exports.length <= FEW_EXPORTS ||
     names.some(({ imported, local }) => code.names?.some((name) => name === imported || name === local));
-  const bounded = (names: string[]): string[] => [...new Set(names)].filter(isName).slice(0, MAX_NAMES);
+  const limitNames = (names: string[]): string[] => [...new Set(names)].filter(isName).slice(0, MAX_NAMES);
   return {
     path: code.path,
     system: syntax.system,
-    visible: bounded(syntax.visible),
-    declared: bounded(syntax.declared),
-    members: bounded([...syntax.members, ...members]),
+    visible: limitNames(syntax.visible),
+    declared: limitNames(syntax.declared),
+    members: limitNames([...syntax.members, ...members]),
     uses: syntax.uses.slice(0, MAX_NAMES),
     imports: imports.map((each) => ({
       ...each,
-      exports: each.exports && isInQuestion(each) ? bounded(each.exports) : undefined,
+      exports: each.exports && isInQuestion(each) ? limitNames(each.exports) : undefined,
     })),
     importLine: syntax.importLine,
   };

@@ -27,7 +27,7 @@ export type Parsed = z.infer<typeof Parsed>;
 export type Resolution = Pick<Import, "leadsTo" | "file" | "corrected"> & {
   /** What a Python package offers besides the names in its `__init__.py`. */
   submodules?: string[];
-  /** Of one of the language's own modules. */
+  /** The members of a standard library module. */
   members?: string[];
 };
 

@@ -1,8 +1,8 @@
 import type { Changes } from "./changes.ts";
-import type { Checked } from "./checked-value.ts";
+import type { CheckedValue } from "./checked-value.ts";
 import { type Call, type FailingRun, isRelevant, type Role } from "./failing-run.ts";
 import type { Func, Recording } from "./recording.ts";
-import type { Sources } from "./sources.ts";
+import type { RecordedSources } from "./sources.ts";
 import { identifyFunction, type Spectrum } from "./spectrum.ts";
 
 const RELEVANCE: Record<Role, number> = { failing: 1, leading: 0.8, setup: 0.6, earlier: 0.15, checked: 0 };
@@ -14,8 +14,8 @@ export interface Evidence {
   /** `run`, and then those of the other tests that failed. */
   runs: FailingRun[];
   spectrum: Spectrum;
-  checked: Checked | undefined;
-  sources: Sources;
+  checked: CheckedValue | undefined;
+  sources: RecordedSources;
   changes: Changes;
 }
 
@@ -24,7 +24,7 @@ export interface Candidate {
   func: Func;
   /** From 1 if the failing statement ran it, to 0 if only an assertion that passed did. */
   relevance: number;
-  /** Its calls and the sites that they ran: in the statements that bear on the failure, if it ran in any. */
+  /** Its calls and the sites that they ran. If it ran in statements relevant to the failure, only those count. */
   calls: Call[];
   sites: number[];
 }

@@ -3,7 +3,7 @@ import { quote } from "../../core/debug/quote.ts";
 import type { Variable } from "../../core/debug/value.ts";
 import type { CallRecord, Snapshot } from "./format.ts";
 import type { Func } from "./recording.ts";
-import { siteKind } from "./site.ts";
+import { decodeSiteKind } from "./site.ts";
 
 const NAME_CHARS = 60;
 const NOTHING = /^(?:undefined|None)$/;
@@ -38,9 +38,9 @@ export function describeCall(
   return `${head} → ${describeValue(func.name, result, room, mentioned)}`;
 }
 
-/** What ran, said of one line. */
+/** Describes what happened at a site, as in "this condition is true". */
 export function describeSite(site: number): string {
-  const kind = siteKind(site);
+  const kind = decodeSiteKind(site);
   if (kind === "statement") return "this line runs";
   return kind === "operand" ? "a later part of this line is reached" : `this condition is ${kind}`;
 }

@@ -2,7 +2,7 @@ import { Failure } from "../../core/failure.ts";
 import type { CallRecord, SegmentRecord, Snapshot, Thrown, UnitRecord } from "./format.ts";
 import { BOUNDS } from "./plan.ts";
 import type { Func, Recording } from "./recording.ts";
-import { encodeSite, siteLine } from "./site.ts";
+import { decodeSiteLine, encodeSite } from "./site.ts";
 import { isAssertion, listChanged, listVariables, readStatement } from "./statements.ts";
 
 /** A file's lines as they were when the run was recorded. Undefined for one that may not be read. */
@@ -20,9 +20,9 @@ export interface Call extends Omit<CallRecord, "fn" | "parent"> {
 }
 
 /**
- * How a statement of a test bears on its failure. `failing` is the one that failed, and `leading` those since the last
- * assertion that passed. Before that, a statement is `setup` if the failure uses what it made, `checked` if an
- * assertion passed on its work, and otherwise `earlier`.
+ * How a statement of a test relates to its failure. `failing` is the one that failed, and `leading` those since the
+ * last assertion that passed. An earlier statement is `setup` if the failure uses its variables, `checked` if it is an
+ * assertion that passed, and otherwise `earlier`.
  */
 export type Role = "failing" | "leading" | "setup" | "earlier" | "checked";
 
@@ -50,7 +50,7 @@ export interface FailingRun {
   stack: Call[];
 }
 
-export interface Surroundings {
+export interface RunContext {
   recording: Recording;
   readLines: ReadLines;
   nextId(): number;
@@ -60,10 +60,10 @@ export interface Surroundings {
   findThrower(): { func: Func; line: number } | undefined;
 }
 
-export function buildFailingRun(unit: UnitRecord, surroundings: Surroundings): FailingRun {
-  const { recording, since } = surroundings;
+export function buildFailingRun(unit: UnitRecord, context: RunContext): FailingRun {
+  const { recording, since } = context;
   const endsAt = unit.error?.at ?? Number.POSITIVE_INFINITY;
-  const toStatement = (segment: SegmentRecord): Statement => readSegment(segment, surroundings);
+  const toStatement = (segment: SegmentRecord): Statement => readSegment(segment, context);
   const own = unit.segments.filter(({ at }) => at <= endsAt).map(toStatement);
   const suite = recording.units.find((other) => other !== unit && other.process === unit.process && !other.name);
   const setUp =
@@ -73,7 +73,7 @@ export function buildFailingRun(unit: UnitRecord, surroundings: Surroundings): F
   const statements = [...setUp, ...own];
 
   const earlier = suite?.calls.filter(({ at }) => at < (own[0]?.at ?? 0)) ?? [];
-  const calls = linkCalls([...earlier, ...unit.calls.filter(({ at }) => at <= endsAt)], statements, surroundings);
+  const calls = linkCalls([...earlier, ...unit.calls.filter(({ at }) => at <= endsAt)], statements, context);
   const ending = findEnding(
     calls.filter(({ at }) => at >= (own[0]?.at ?? 0)),
     unit.error,
@@ -96,32 +96,31 @@ export function buildFailingRun(unit: UnitRecord, surroundings: Surroundings): F
   }
   for (const other of recording.units.filter(({ process, hasTests }) => process !== unit.process && !hasTests)) {
     const during = other.calls.filter(({ clock }) => clock >= (since ?? unit.startedAt) && clock <= unit.endedAt);
-    const linked = linkCalls(during, own.slice(-1), surroundings).map((call) =>
-      Object.assign(call, { isElsewhere: true }),
-    );
+    const linked = linkCalls(during, own.slice(-1), context).map((call) => Object.assign(call, { isElsewhere: true }));
     calls.push(...linked);
     add(linked);
   }
-  // Those that were still running explain a hang. When an assertion fails in a callback, they only called it.
+  // Calls that were still running explain a hang. After an error they do not count, unless the error passed through
+  // them.
   const stack = ending.filter(
     ({ func, statement, threw }) => !func.isTest && statement.role !== "earlier" && (threw || !unit.error),
   );
-  const thrower = unit.error && !stack[0]?.threw ? surroundings.findThrower() : undefined;
+  const thrower = unit.error && !stack[0]?.threw ? context.findThrower() : undefined;
   const last = own.at(-1);
   if (thrower && last) {
-    const call = inferCall(thrower, unit.error, last, surroundings.nextId(), ending[0]);
+    const call = inferCall(thrower, unit.error, last, context.nextId(), ending[0]);
     calls.push(call);
     stack.unshift(call);
   }
   return { unit, error: unit.error, statements, calls, failed: since === undefined ? failed : undefined, stack };
 }
 
-/** Whether a statement's work is what the failure is about. */
+/** Whether a statement is relevant to the failure. */
 export function isRelevant({ role }: Statement): boolean {
   return role === "failing" || role === "leading" || role === "setup";
 }
 
-function readSegment({ at, file, line, coverage }: SegmentRecord, { recording, readLines }: Surroundings): Statement {
+function readSegment({ at, file, line, coverage }: SegmentRecord, { recording, readLines }: RunContext): Statement {
   const path = file === undefined ? undefined : recording.functions.get(file)?.path;
   const entries = Object.entries(coverage).flatMap(([key, [count = 0, ...sites]]) => {
     const func = recording.functions.get(key);
@@ -131,7 +130,7 @@ function readSegment({ at, file, line, coverage }: SegmentRecord, { recording, r
   return { at, path, line, text, role: "earlier", coverage: new Map(entries) };
 }
 
-function linkCalls(records: CallRecord[], statements: Statement[], { recording, nextId }: Surroundings): Call[] {
+function linkCalls(records: CallRecord[], statements: Statement[], { recording, nextId }: RunContext): Call[] {
   const byTime = new Map<number, Call>();
   const depths = new Map<number, number>();
   let index = 0;
@@ -167,7 +166,7 @@ function findEnding(calls: Call[], error: Thrown | undefined, endsAt: number): C
   for (let call: Call | undefined = last; call; ) {
     const [{ children, steps }, threw]: [Call, Snapshot | undefined] = [call, call.threw];
     const throwers = children.filter((child) => child.threw && !child.isCallback);
-    // The first to throw this very error, since a handler may throw it again. Or else one that nothing caught.
+    // The first child that threw this same error, since a handler may rethrow it. Otherwise, one that nothing caught.
     const same: Call | undefined = throwers.find(
       (child) => child.threw?.text === threw?.text && (child.threw?.id ?? 0) === (threw?.id ?? 0),
     );
@@ -184,7 +183,7 @@ export function listCallers(call: Call | undefined): Call[] {
   return callers;
 }
 
-/** The same, without those of test code. */
+/** Like `listCallers`, without the calls of test code. */
 export function listOwnCallers(call: Call | undefined): Call[] {
   return listCallers(call).filter(({ func }) => !func.isTest);
 }
@@ -253,7 +252,7 @@ function gatherCalls(calls: Call[]): Statement {
 /** The line that a call was on at a moment, by default its last. */
 export function findLine({ steps, func }: Call, at: number = Number.POSITIVE_INFINITY): number {
   const step = steps.findLast((each) => each.at <= at);
-  return step ? siteLine(step.site) : func.line;
+  return step ? decodeSiteLine(step.site) : func.line;
 }
 
 export function findCall(id: number, runs: FailingRun[]): { call: Call; run: FailingRun } {

@@ -13,16 +13,16 @@ export interface Plan {
 
 /** What a recorder keeps, whatever the length of the run. */
 export const BOUNDS = {
-  /** Of one function's calls during one statement of a test: the first and the last ones. */
+  /** How many of a function's first and last calls are kept, in one statement of a test. */
   firstCalls: 8,
   lastCalls: 3,
-  /** Of one call's steps: half from its start and half from its end. */
+  /** Steps in one call: half from its start and half from its end. */
   steps: 300,
-  /** Of one test's statements, likewise. */
+  /** Statements in one test, divided in the same way. */
   statements: 200,
-  /** Of one test's calls, the latest. */
+  /** Calls in one test. The latest are kept. */
   calls: 3_000,
-  /** Of one chain of calls. A call below that has no caller. */
+  /** The depth of a chain of calls. A deeper call is recorded with no caller. */
   depth: 200,
   /** Failed tests that keep their calls, in one process. */
   failedTests: 8,

@@ -1,12 +1,12 @@
 import { type Candidate, type Evidence, listCandidates } from "./candidates.ts";
 import { type Call, findLine } from "./failing-run.ts";
-import { type Context, SIGNALS } from "./signals.ts";
-import { siteKind, siteLine } from "./site.ts";
+import { type RankingContext, SIGNALS } from "./signals.ts";
+import { decodeSiteKind, decodeSiteLine } from "./site.ts";
 import { CALLED } from "./spectrum.ts";
-import { Wording } from "./wording.ts";
+import { WordMatcher } from "./word-matcher.ts";
 
 export interface Ranked extends Candidate {
-  /** Its share of all candidates' odds of being at fault. */
+  /** Its estimated probability of being the faulty function. All candidates' shares add up to 1. */
   share: number;
   /** Its most suspect site, and a call that ran it. */
   site: number | undefined;
@@ -21,7 +21,7 @@ export function rankFunctions(evidence: Evidence): Ranked[] {
   const candidates = listCandidates(evidence.run);
   const own = evidence.run.calls.filter(({ func }) => !func.isTest);
   const ends = own.map(({ end }) => end ?? Number.MAX_SAFE_INTEGER).sort((a, b) => b - a);
-  const context: Context = { ...evidence, wording: new Wording(evidence, candidates), ends };
+  const context: RankingContext = { ...evidence, wordMatcher: new WordMatcher(evidence, candidates), ends };
   const odds = candidates.map((candidate) =>
     Math.exp(
       Object.values(SIGNALS).reduce(
@@ -33,36 +33,39 @@ export function rankFunctions(evidence: Evidence): Ranked[] {
   const total = odds.reduce((sum, each) => sum + each, 0);
   const ranked = candidates.map((candidate, index) => ({
     ...candidate,
-    ...locate(candidate, context),
+    ...findSuspectLine(candidate, context),
     share: (odds[index] ?? 0) / total,
-    sharedWords: context.wording.listShared(candidate.func),
+    sharedWords: context.wordMatcher.listShared(candidate.func),
   }));
   return ranked.sort((a, b) => b.share - a.share);
 }
 
-/** The line that threw or, failing that, the one with the most against it. */
-function locate({ func, sites, calls }: Candidate, context: Context): Pick<Ranked, "site" | "line" | "call"> {
-  const { run, spectrum, sources, changes, checked, wording } = context;
+/** The function's most suspect line: the one that threw, or else the one with the highest score. */
+function findSuspectLine(
+  { func, sites, calls }: Candidate,
+  context: RankingContext,
+): Pick<Ranked, "site" | "line" | "call"> {
+  const { run, spectrum, sources, changes, checked, wordMatcher } = context;
   const onStack = run.stack.find((call) => call.func === func);
   const made = checked?.made?.call.func === func ? checked.made : undefined;
   const fewest = Math.min(...sites.map((site) => spectrum.countPassing(func, site)));
-  const isTelling = fewest < spectrum.countPassing(func, CALLED);
+  const isRarelyPassed = fewest < spectrum.countPassing(func, CALLED);
   const scoreSite = (site: number): number => {
-    const line = siteLine(site);
+    const line = decodeSiteLine(site);
     return (
       (onStack && findLine(onStack) === line ? (onStack === run.stack[0] ? 4 : 1.5) : 0) +
       (changes.lines.get(func.path)?.has(line) ? 2.5 : 0) +
-      (isTelling && spectrum.countPassing(func, site) === fewest ? (fewest === 0 ? 2 : 1) : 0) +
+      (isRarelyPassed && spectrum.countPassing(func, site) === fewest ? (fewest === 0 ? 2 : 1) : 0) +
       (made?.line === line ? 0.8 : 0) +
-      Math.min(wording.countTitleWords(sources.readLines(func.path)?.[line - 1] ?? ""), 2) * 0.3 +
-      (siteKind(site) === "statement" ? 0 : 0.1)
+      Math.min(wordMatcher.countTitleWords(sources.readLines(func.path)?.[line - 1] ?? ""), 2) * 0.3 +
+      (decodeSiteKind(site) === "statement" ? 0 : 0.1)
     );
   };
   const scores = sites.map(scoreSite);
   const best = Math.max(...scores);
-  // Of a branch that only the failing test takes, its start says most. With nothing to go by, the last line does.
+  // For a branch that only the failing test takes, its first line is best. With no evidence, the last line is used.
   const site = sites[best >= 1 ? scores.indexOf(best) : scores.lastIndexOf(best)];
-  const line = site === undefined ? (onStack ? findLine(onStack) : func.line) : siteLine(site);
+  const line = site === undefined ? (onStack ? findLine(onStack) : func.line) : decodeSiteLine(site);
   const ranIt = calls.filter(({ steps }) => steps.some((step) => step.site === site));
   const preferred = [onStack, made?.call].find((call) => call && ranIt.includes(call));
   const nearest = ranIt.find(({ statement }) => statement === ranIt.at(-1)?.statement);

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import type { Outcome } from "../debug/probe/report.ts";
+import { preloadInPython } from "../debug/python/agent.ts";
 import { type Files, listAgentFiles } from "../debug/python/files.ts";
-import { preloadInPython } from "../debug/python/tracer.ts";
 import { preloadInNode } from "../debug/v8/install-agent.ts";
 import type { VisibleFiles } from "../debug/visible-files.ts";
 import type { Command } from "../run/command.ts";
@@ -28,7 +28,7 @@ const RECORDER = fileURLToPath(new URL("node-recorder.cjs", import.meta.url));
 /** How long a program that is about to be killed gets to write what it recorded. */
 const SAVE = { leastMs: 250, pollMs: 25, polls: 60 };
 
-export interface Wanted extends Pick<Plan, "tests" | "recordsProcess">, WaitOptions {
+export interface RecordOptions extends Pick<Plan, "tests" | "recordsProcess">, WaitOptions {
   visibleFiles: VisibleFiles;
   command: Command;
   output: Output;
@@ -40,12 +40,12 @@ export interface RecordedRun {
 }
 
 /** Runs a command once, with a recorder in each Node and Python process that it starts. */
-export async function record(wanted: Wanted): Promise<RecordedRun> {
-  const { visibleFiles, command, tests, recordsProcess, output } = wanted;
+export async function record(options: RecordOptions): Promise<RecordedRun> {
+  const { visibleFiles, command, tests, recordsProcess, output } = options;
   const { path: folder, remove } = await scratchFolder();
   try {
     const plan: Plan = { root: visibleFiles.root.path, folder, tests, recordsProcess };
-    const inNode = await preloadInNode(folder, command, writePreload(plan));
+    const inNode = await preloadInNode(folder, command, buildPreload(plan));
     const inPython = await preloadInPython(folder, command, listPythonFiles(plan));
     const tree = await ProcessTree.startWithOutput(
       { ...command, env: { ...command.env, ...inPython, ...inNode } },
@@ -53,8 +53,8 @@ export async function record(wanted: Wanted): Promise<RecordedRun> {
     );
     let outcome: Outcome;
     try {
-      outcome = await waitForEnd(tree, wanted);
-      if (outcome.status !== "exited" && !wanted.signal.aborted) await letSave(folder);
+      outcome = await waitForEnd(tree, options);
+      if (outcome.status !== "exited" && !options.signal.aborted) await waitForSave(folder);
     } finally {
       await tree.kill();
     }
@@ -72,7 +72,7 @@ function listPythonFiles(plan: Plan): Files {
 }
 
 /** The recorder gets a realm of its own, whose globals and prototypes no test can change. */
-function writePreload(plan: Plan): string {
+function buildPreload(plan: Plan): string {
   return `const [vm, file, recorder] = [require("node:vm"), ${JSON.stringify(RECORDER)}, {}];
 const code = require("node:fs").readFileSync(file, "utf8");
 vm.compileFunction(code, ["require", "module"], { filename: "node:dejabug", parsingContext: vm.createContext() })(require, recorder);
@@ -81,7 +81,7 @@ recorder.exports.start(${JSON.stringify(plan)}, globalThis, file);
 }
 
 /** Node's recorder writes by itself soon after the project's code has run. Python's writes when asked by this file. */
-async function letSave(folder: string): Promise<void> {
+async function waitForSave(folder: string): Promise<void> {
   await writeFile(join(folder, "save"), "");
   await sleep(SAVE.leastMs);
   const isSaving = async (): Promise<boolean> => (await readdir(folder)).some((name) => name.startsWith("will-save-"));

@@ -13,8 +13,8 @@ const BYTES = /^b(["'])(.*)\1/s;
 
 /**
  * A trace shows a value under every name that it had, and only one of them may say that it is a secret: `password`
- * becomes `text` in the next call. So what would be redacted under one name is masked in the whole recording.
- * Gives what masks the same in other text.
+ * becomes `text` in the next call. So what would be redacted under one name is masked in the whole recording. Returns a
+ * function that masks the same secrets in other text.
  */
 export function maskSecrets(recording: Recording): (text: string) => string {
   const secrets = findSecrets(recording);

@@ -11,10 +11,10 @@ import { findTestRun } from "../runners/index.ts";
 import { narrowCommand } from "../runners/narrow.ts";
 import type { UnitRecord } from "./format.ts";
 import { removeInsertions } from "./node/insertions.ts";
-import { type RecordedRun, record, type Wanted } from "./record.ts";
+import { type RecordedRun, type RecordOptions, record } from "./record.ts";
 import type { Recording } from "./recording.ts";
 
-export interface TraceRequest extends Pick<Wanted, "command" | "trigger" | "timeoutMs" | "signal"> {
+export interface TraceRequest extends Pick<RecordOptions, "command" | "trigger" | "timeoutMs" | "signal"> {
   root: Root;
   /** Part of the name of the failed test to explain. By default, the first. */
   test: string | undefined;
@@ -34,7 +34,7 @@ export interface Recorded extends RecordedRun {
 const TAIL_CHARS = 900;
 
 /**
- * Records a command. One run is enough, unless the failing test was too long to follow as one among many. Then that
+ * Records a command. One run is enough, unless the failing test exceeded the limits for recording every test. Then that
  * test is run again, alone if its runner allows, and the first run supplies the passing tests.
  */
 export async function recordFailure(request: TraceRequest): Promise<Recorded> {
@@ -94,7 +94,7 @@ export function chooseUnit({ units }: Recording, test: string | undefined): Unit
 }
 
 async function recordAgain(
-  request: TraceRequest & Pick<Wanted, "visibleFiles">,
+  request: TraceRequest & Pick<RecordOptions, "visibleFiles">,
   unit: UnitRecord,
   recognition: Recognition,
 ): Promise<{ recording: Recording; units: UnitRecord[] } | undefined> {

@@ -5,8 +5,8 @@ import type { Evidence } from "./candidates.ts";
 import { describeCall, describeName, describeValue } from "./describe.ts";
 import { type Call, findCall, listCallers } from "./failing-run.ts";
 import type { Func } from "./recording.ts";
-import { siteKind, siteLine } from "./site.ts";
-import type { Sources } from "./sources.ts";
+import { decodeSiteKind, decodeSiteLine } from "./site.ts";
+import type { RecordedSources } from "./sources.ts";
 import { readHead } from "./statements.ts";
 
 const SHOWN = { callers: 6, lines: 70, remarks: 5 };
@@ -49,12 +49,12 @@ export function showCall(id: number, { runs, sources }: Evidence): TraceReport {
 }
 
 /** One for each statement that ran, however many lines it takes, with what happened in it. */
-function listRows({ func, steps, children }: Call, sources: Sources): { line: number; remarks: string[] }[] {
+function listRows({ func, steps, children }: Call, sources: RecordedSources): { line: number; remarks: string[] }[] {
   const events = [...steps, ...children.filter(({ isCallback }) => !isCallback)].sort((a, b) => a.at - b.at);
   const rows: { line: number; endLine: number; sites: Set<number>; remarks: string[] }[] = [];
   for (const event of events) {
     if ("site" in event && !event.name) {
-      const [row, line, kind] = [rows.at(-1), siteLine(event.site), siteKind(event.site)];
+      const [row, line, kind] = [rows.at(-1), decodeSiteLine(event.site), decodeSiteKind(event.site)];
       const isInRow =
         row &&
         row.line <= line &&
@@ -74,7 +74,7 @@ function listRows({ func, steps, children }: Call, sources: Sources): { line: nu
 }
 
 /** Python reports lines and not conditions. A condition held if the next line to run is in its block. */
-function readPythonBranch({ path }: Func, line: number, next: number | undefined, sources: Sources): string[] {
+function readPythonBranch({ path }: Func, line: number, next: number | undefined, sources: RecordedSources): string[] {
   const lines = sources.readLines(path) ?? [];
   const indent = (at: number): number => lines[at - 1]?.search(/\S/) ?? 0;
   if (

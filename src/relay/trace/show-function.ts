@@ -8,7 +8,7 @@ import { describeCall, describeName, describeSite } from "./describe.ts";
 import { isRelevant } from "./failing-run.ts";
 import { type Ranked, rankFunctions } from "./ranking.ts";
 import type { Func, Recording } from "./recording.ts";
-import { siteKind, siteLine } from "./site.ts";
+import { decodeSiteKind, decodeSiteLine } from "./site.ts";
 import { CALLED, identifyFunction } from "./spectrum.ts";
 
 const SHOWN = { failing: 12, passing: 6, sites: 8 };
@@ -50,9 +50,9 @@ export function showFunction(asked: string, evidence: Evidence): TraceReport {
 
   const sites = ranked.find((each) => isIt(each.func))?.sites ?? [];
   const listSites = (some: number[]): string[] | undefined => {
-    const lines = new Map(some.toSorted((a, b) => a - b).map((site) => [siteLine(site), site]));
+    const lines = new Map(some.toSorted((a, b) => a - b).map((site) => [decodeSiteLine(site), site]));
     const shown = [...lines].slice(0, SHOWN.sites).map(([line, site]) => {
-      const how = siteKind(site) === "statement" ? "" : `  [${describeSite(site)}]`;
+      const how = decodeSiteKind(site) === "statement" ? "" : `  [${describeSite(site)}]`;
       return `${line}: ${sources.show(func.path, line) ?? ""}${how}`;
     });
     return shown.length > 0

@@ -7,17 +7,17 @@ import { followCheckedValue } from "./checked-value.ts";
 import { describeName, describeValue } from "./describe.ts";
 import { type Call, type FailingRun, findCall, isRelevant } from "./failing-run.ts";
 import type { Snapshot } from "./format.ts";
-import { findLatest, followOrigin, type Hop, listSightings } from "./origin.ts";
-import type { Sources } from "./sources.ts";
+import { findLatest, followOrigin, listValueUses, type ValueUse } from "./origin.ts";
+import type { RecordedSources } from "./sources.ts";
 
 const VALUE_CHARS = 120;
-const SHOWN_HOPS = 20;
+const SHOWN_USES = 20;
 const HOW =
   "Name a variable such as `total` or `order.total`, one of a call such as `12.total` or `12.result`, a value such as `NaN`, or `actual`.";
 
 interface Start {
-  hop: Hop;
-  target: Snapshot;
+  use: ValueUse;
+  followed: Snapshot;
 }
 
 export function showOrigin(asked: string, evidence: Evidence): TraceReport {
@@ -28,11 +28,11 @@ export function showOrigin(asked: string, evidence: Evidence): TraceReport {
   const start = run && findStart(path, within?.call, run, sources);
   if (!run || !start)
     throw new Failure("not_found", `The trace has no ${quote(asked, 100)} before the failure. ${HOW}`);
-  const hops = followOrigin(run, start.hop, start.target, sources.readLines);
-  const lines = hops.map((hop) => describeHop(hop, sources));
-  const half = SHOWN_HOPS / 2;
-  const shown = lines.length > SHOWN_HOPS ? [...lines.slice(0, half), "…", ...lines.slice(-half)] : lines;
-  const last = hops.at(-1) ?? start.hop;
+  const uses = followOrigin(run, start.use, start.followed, sources.readLines);
+  const lines = uses.map((use) => describeUse(use, sources));
+  const half = SHOWN_USES / 2;
+  const shown = lines.length > SHOWN_USES ? [...lines.slice(0, half), "…", ...lines.slice(-half)] : lines;
+  const last = uses.at(-1) ?? start.use;
   const { parent, from } = last.call;
   const source =
     parent && from
@@ -45,35 +45,35 @@ export function showOrigin(asked: string, evidence: Evidence): TraceReport {
   return { origin: [...shown, ending] };
 }
 
-function findStart(path: string, call: Call | undefined, run: FailingRun, sources: Sources): Start | undefined {
+function findStart(path: string, call: Call | undefined, run: FailingRun, sources: RecordedSources): Start | undefined {
   const relevant = run.calls.filter(({ statement, func }) => isRelevant(statement) || func.isTest);
   for (const calls of call ? [[call]] : [relevant, run.calls]) {
     const found =
-      findBy(calls, (hop) => readPath(hop, path, call !== undefined)) ??
+      findBy(calls, (use) => readPath(use, path, call !== undefined)) ??
       findBy(calls, ({ holder }) => findText(holder, path));
     if (found) return found;
   }
   const checked = /^(?:actual|result)$/.test(path) ? followCheckedValue(run, sources.readLines) : undefined;
-  if (checked?.hops[0]) return { hop: checked.hops[0], target: checked.target };
+  if (checked?.uses[0]) return { use: checked.uses[0], followed: checked.followed };
   const member = call?.self?.members?.find(({ name }) => `this.${name}` === path || `self.${name}` === path);
-  const [entry] = call ? listSightings(call) : [];
+  const [entry] = call ? listValueUses(call) : [];
   return (
     call &&
     member && {
-      hop: { ...entry, kind: "written", call, at: call.at, line: call.func.line, name: path, holder: member.value },
-      target: member.value,
+      use: { ...entry, kind: "written", call, at: call.at, line: call.func.line, name: path, holder: member.value },
+      followed: member.value,
     }
   );
 }
 
-function findBy(calls: Call[], read: (hop: Hop) => Snapshot | undefined): Start | undefined {
-  const hop = findLatest(calls, (each) => read(each) !== undefined);
-  const target = hop && read(hop);
-  return hop && target && { hop, target };
+function findBy(calls: Call[], read: (use: ValueUse) => Snapshot | undefined): Start | undefined {
+  const use = findLatest(calls, (each) => read(each) !== undefined);
+  const followed = use && read(use);
+  return use && followed && { use, followed };
 }
 
-/** The value at a path such as `order.items[0]`, if this is a sighting of its variable or of that member. */
-function readPath({ kind, name, holder, call }: Hop, path: string, isInCall: boolean): Snapshot | undefined {
+/** The value at a path such as `order.items[0]`, if this use is of that variable or that member. */
+function readPath({ kind, name, holder, call }: ValueUse, path: string, isInCall: boolean): Snapshot | undefined {
   const split = (text: string): string[] => text.split(/[.[\]'"]+/).filter(Boolean);
   const own = split(kind === "returned" ? (isInCall ? "result" : call.func.name) : (name ?? ""));
   const parts = split(path);
@@ -93,7 +93,7 @@ function findText(value: Snapshot, asked: string): Snapshot | undefined {
   return value.members.map((member) => findText(member.value, asked)).find(Boolean);
 }
 
-function describeHop({ kind, call, line, name = "", holder }: Hop, sources: Sources): string {
+function describeUse({ kind, call, line, name = "", holder }: ValueUse, sources: RecordedSources): string {
   const value = describeValue(name || call.func.name, holder, VALUE_CHARS);
   const what = {
     returned: `returns ${value}`,

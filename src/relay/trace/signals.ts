@@ -1,11 +1,11 @@
 import type { Candidate, Evidence } from "./candidates.ts";
 import type { Call } from "./failing-run.ts";
-import { siteLine } from "./site.ts";
+import { decodeSiteLine } from "./site.ts";
 import { CALLED } from "./spectrum.ts";
-import type { Wording } from "./wording.ts";
+import type { WordMatcher } from "./word-matcher.ts";
 
-export interface Context extends Evidence {
-  wording: Wording;
+export interface RankingContext extends Evidence {
+  wordMatcher: WordMatcher;
   /** When each of the project's calls ended, latest first. */
   ends: number[];
 }
@@ -14,7 +14,7 @@ interface Signal {
   /** What a measure of 1 adds to the logarithm of a function's odds of being the one that the fix changes. */
   weight: number;
   /** From 0 to about 1. */
-  measure(candidate: Candidate, context: Context): number | boolean;
+  measure(candidate: Candidate, context: RankingContext): number | boolean;
 }
 
 /** The weights were fitted to real bugs, as docs/tracing.md tells. Those bugs have no history, so the last two were set. */
@@ -46,7 +46,7 @@ export const SIGNALS: Record<string, Signal> = {
   },
   ranManyLines: {
     weight: 1.2,
-    measure: ({ sites }) => Math.min(Math.log1p(new Set(sites.map(siteLine)).size) / 2.5, 1),
+    measure: ({ sites }) => Math.min(Math.log1p(new Set(sites.map(decodeSiteLine)).size) / 2.5, 1),
   },
   madeWrongValue: {
     weight: 1.4,
@@ -61,11 +61,11 @@ export const SIGNALS: Record<string, Signal> = {
       return index < 0 ? 0 : 1 / (1 + index);
     },
   },
-  codeLikeTestName: { weight: 3, measure: ({ func }, { wording }) => wording.matchBody(func) },
-  nameLikeTestName: { weight: 2.4, measure: ({ func }, { wording }) => wording.matchName(func) },
-  codeLikeMessage: { weight: 1, measure: ({ func }, { wording }) => wording.matchMessage(func) },
-  fileLikeTestFile: { weight: 1.9, measure: ({ func }, { wording }) => wording.matchFile(func) },
-  pathLikeTestPath: { weight: 0.7, measure: ({ func }, { wording }) => wording.matchPath(func) },
+  codeLikeTestName: { weight: 3, measure: ({ func }, { wordMatcher }) => wordMatcher.matchBody(func) },
+  nameLikeTestName: { weight: 2.4, measure: ({ func }, { wordMatcher }) => wordMatcher.matchName(func) },
+  codeLikeMessage: { weight: 1, measure: ({ func }, { wordMatcher }) => wordMatcher.matchMessage(func) },
+  fileLikeTestFile: { weight: 1.9, measure: ({ func }, { wordMatcher }) => wordMatcher.matchFile(func) },
+  pathLikeTestPath: { weight: 0.7, measure: ({ func }, { wordMatcher }) => wordMatcher.matchPath(func) },
   uncommitted: {
     weight: 3,
     measure: (candidate, context) => !context.changes.isCommitted && ranChangedLine(candidate, context),
@@ -77,7 +77,7 @@ export const SIGNALS: Record<string, Signal> = {
 };
 
 export function heldCheckedValue({ func }: Candidate, { checked }: Evidence): boolean {
-  return checked?.hops.some(({ call, kind }) => call.func === func && kind !== "passed") ?? false;
+  return checked?.uses.some(({ call, kind }) => call.func === func && kind !== "passed") ?? false;
 }
 
 export function startedThrow({ threw, children }: Call): boolean {
@@ -85,5 +85,5 @@ export function startedThrow({ threw, children }: Call): boolean {
 }
 
 export function ranChangedLine({ func, sites }: Candidate, { changes }: Evidence): boolean {
-  return sites.some((site) => changes.lines.get(func.path)?.has(siteLine(site)));
+  return sites.some((site) => changes.lines.get(func.path)?.has(decodeSiteLine(site)));
 }

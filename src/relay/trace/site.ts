@@ -11,10 +11,10 @@ export function encodeSite(line: number, ordinal: number, kind: SiteKind): numbe
   return line * SITES_PER_LINE + Math.min(ordinal, LAST_ORDINAL) * SITE_KINDS.length + SITE_KINDS.indexOf(kind);
 }
 
-export function siteLine(site: number): number {
+export function decodeSiteLine(site: number): number {
   return Math.floor(site / SITES_PER_LINE);
 }
 
-export function siteKind(site: number): SiteKind {
+export function decodeSiteKind(site: number): SiteKind {
   return SITE_KINDS[site % SITE_KINDS.length] ?? "statement";
 }

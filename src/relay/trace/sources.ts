@@ -13,13 +13,13 @@ const CODE_CHARS = 140;
 const LINE_CHARS = 400;
 
 /** The files that a run executed, as they were just after it, so that a trace stays right while they are edited. */
-export class Sources {
+export class RecordedSources {
   readonly #texts: Map<string, string>;
   readonly #lines = new Map<string, string[]>();
   readonly #redacted = new Map<string, string[]>();
 
   /** `paths` are a recording's, so git has been asked about each one that is not build output. */
-  static async read(root: Root, paths: Iterable<string>): Promise<Sources> {
+  static async read(root: Root, paths: Iterable<string>): Promise<RecordedSources> {
     const read = async (path: string): Promise<Uint8Array> =>
       looksBuilt(path) ? (await readGranted(root, path)).bytes : readListed(root, path);
     const texts = await Promise.all(
@@ -29,7 +29,7 @@ export class Sources {
         return text === undefined || text.includes("\0") ? [] : [[path, text] as const];
       }),
     );
-    return new Sources(new Map(texts.flat()));
+    return new RecordedSources(new Map(texts.flat()));
   }
 
   private constructor(texts: Map<string, string>) {
@@ -41,7 +41,7 @@ export class Sources {
       );
   }
 
-  /** For weighing evidence. It is not redacted, so none of it may be shown. */
+  /** For ranking only. These lines are not redacted, so they must never be shown. */
   readonly readLines = (path: string): string[] | undefined => this.#lines.get(path);
 
   /** The statement at a line, redacted and on one line. Undefined for a file that may not be read. */

@@ -1,7 +1,7 @@
 import { type FailingRun, isRelevant } from "./failing-run.ts";
 import type { Func, Recording } from "./recording.ts";
 
-/** The site that stands for a function's being called at all. */
+/** A pseudo-site that counts calls of a function, whichever lines ran. */
 export const CALLED = -1;
 
 type Counts = Map<string, Map<number, number>>;

@@ -4,14 +4,14 @@ import { quote } from "../../core/debug/quote.ts";
 import type { TracedFailure, TraceReport } from "../../core/protocol/trace.ts";
 import { counted } from "../../core/text/counted.ts";
 import type { Outcome } from "../debug/probe/report.ts";
+import { renderCallTree } from "./call-tree.ts";
 import type { Evidence } from "./candidates.ts";
 import { describeValue } from "./describe.ts";
 import { type FailingRun, findLine } from "./failing-run.ts";
 import { rankFunctions } from "./ranking.ts";
 import type { Recorded } from "./session.ts";
-import type { Sources } from "./sources.ts";
+import type { RecordedSources } from "./sources.ts";
 import { readStatement } from "./statements.ts";
-import { tellStory } from "./story.ts";
 import { chooseSuspects, describeSuspect, standsOut } from "./suspects.ts";
 
 const CHARS = { message: 360, value: 200, test: 160, body: 300 };
@@ -27,8 +27,8 @@ const NOTES = {
 };
 const NEXT = "To look closer, pass traceId with a call's number, a function's name, or the origin of a variable.";
 
-export interface Summarised extends Recorded {
-  sources: Sources;
+export interface SummaryInput extends Recorded {
+  sources: RecordedSources;
   /** Hides the secrets that the recording showed. */
   mask(text: string): string;
   /** What the caller asked for. */
@@ -39,8 +39,8 @@ export function hasFailed({ status, code, trigger }: Outcome): boolean {
   return status === "exited" ? code !== 0 : status === "timed_out" || (trigger?.status ?? 500) >= 400;
 }
 
-export function summarise(subject: Summarised, evidence: Evidence | undefined): TraceReport {
-  const { outcome, recording, tail, mask, test } = subject;
+export function summarise(input: SummaryInput, evidence: Evidence | undefined): TraceReport {
+  const { outcome, recording, tail, mask, test } = input;
   const { status, code: exit_code, trigger } = outcome;
   const unit = evidence?.run.unit;
   const isFailure = hasFailed(outcome) || unit?.hasFailed === true;
@@ -65,9 +65,9 @@ export function summarise(subject: Summarised, evidence: Evidence | undefined): 
   return {
     status,
     exit_code,
-    failure: isFailure ? describeFailure(subject, evidence?.run) : null,
+    failure: isFailure ? describeFailure(input, evidence?.run) : null,
     suspects: evidence ? suspects.map((suspect, rank) => describeSuspect(suspect, rank, evidence)) : [],
-    calls: evidence ? tellStory(evidence, suspects, ranked) : [],
+    calls: evidence ? renderCallTree(evidence, suspects, ranked) : [],
     other_failures:
       others.length > OTHER_FAILURES
         ? [...named, `…+${others.length - OTHER_FAILURES}`]
@@ -86,8 +86,8 @@ export function summarise(subject: Summarised, evidence: Evidence | undefined): 
   };
 }
 
-function describeFailure(subject: Summarised, run: FailingRun | undefined): TracedFailure {
-  const { sources, mask } = subject;
+function describeFailure(input: SummaryInput, run: FailingRun | undefined): TracedFailure {
+  const { sources, mask } = input;
   const { error, failed, unit, stack: [thrower] = [] } = run ?? {};
   const isInTest = failed?.path !== undefined && (unit?.name !== undefined || (!thrower && error !== undefined));
   const [file, line] = isInTest ? [failed.path, failed.line] : [thrower?.func.path, thrower && findLine(thrower)];
@@ -100,14 +100,14 @@ function describeFailure(subject: Summarised, run: FailingRun | undefined): Trac
     file,
     line,
     code: file && line ? sources.show(file, line, CHARS.value, readStatement) : undefined,
-    error: quote(mask(describeEnding(subject, run)), CHARS.message).replace(/\s+/g, " "),
+    error: quote(mask(describeEnding(input, run)), CHARS.message).replace(/\s+/g, " "),
     actual,
     expected,
   };
 }
 
 function describeEnding(
-  { outcome: { status, trigger }, recognition }: Summarised,
+  { outcome: { status, trigger }, recognition }: SummaryInput,
   run: FailingRun | undefined,
 ): string {
   if (run?.error) return `${run.error.type}: ${run.error.message}`;

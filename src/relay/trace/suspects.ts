@@ -8,11 +8,11 @@ import { type Call, isRelevant, listOwnCallers } from "./failing-run.ts";
 import type { Snapshot } from "./format.ts";
 import type { Ranked } from "./ranking.ts";
 import { heldCheckedValue, ranChangedLine, startedThrow } from "./signals.ts";
-import { siteLine } from "./site.ts";
+import { decodeSiteLine } from "./site.ts";
 import { CALLED } from "./spectrum.ts";
 import { listVariables, readHead } from "./statements.ts";
 
-/** Of all candidates' odds. With less for the first, nothing stands out. */
+/** If the first suspect's share is below this, the answer says that nothing stands out. */
 const CLEAR_SHARE = 0.2;
 /** A function with less than this is not worth a reader's time. */
 export const LEAST_SHARE = 0.002;
@@ -49,8 +49,8 @@ function findValues({ func, args, self, steps }: Call, line: number, names: stri
   const known = new Map<string, Snapshot>(args.map((value, index) => [func.params[index] ?? "", value]));
   const given = [...known].map(([name, value]) => ({ name, value }));
   for (const { name, value } of self?.members ?? []) known.set(`this.${name}`, value).set(`self.${name}`, value);
-  const reached = steps.findIndex(({ site }) => siteLine(site) === line);
-  const left = steps.findIndex(({ site }, index) => index > reached && siteLine(site) !== line);
+  const reached = steps.findIndex(({ site }) => decodeSiteLine(site) === line);
+  const left = steps.findIndex(({ site }, index) => index > reached && decodeSiteLine(site) !== line);
   for (const { name, value } of steps.slice(0, left < 0 ? undefined : left)) if (name && value) known.set(name, value);
   const used = [...new Set(names)].flatMap((name) => {
     const value = known.get(name);
@@ -70,7 +70,7 @@ function listReasons(suspect: Ranked, evidence: Evidence): string[] {
   const caught = isOnStack ? undefined : calls.find(startedThrow)?.threw;
   const made = checked?.made?.call.func === func ? checked.made : undefined;
   const value = checked?.isWrong
-    ? `The wrong value ${describeValue(made?.name ?? func.name, checked.target, 50)}`
+    ? `The wrong value ${describeValue(made?.name ?? func.name, checked.followed, 50)}`
     : "The value that the test checks";
   const [, caller] = listOwnCallers(call);
   const reasons = [

@@ -5,14 +5,14 @@ import type { Root } from "../root.ts";
 import type { Evidence } from "./candidates.ts";
 import { type Changes, findChanges } from "./changes.ts";
 import { followCheckedValue } from "./checked-value.ts";
-import { buildFailingRun, type FailingRun, type Surroundings } from "./failing-run.ts";
+import { buildFailingRun, type FailingRun, type RunContext } from "./failing-run.ts";
 import type { UnitRecord } from "./format.ts";
 import { maskSecrets } from "./secrets.ts";
 import { chooseUnit, type Recorded } from "./session.ts";
 import { showCall } from "./show-call.ts";
 import { showFunction } from "./show-function.ts";
 import { showOrigin } from "./show-origin.ts";
-import { Sources } from "./sources.ts";
+import { RecordedSources } from "./sources.ts";
 import { Spectrum } from "./spectrum.ts";
 import { hasFailed, summarise } from "./summary.ts";
 
@@ -25,7 +25,7 @@ const OPENING_CHARS = 30;
 export class Trace {
   readonly id = randomBytes(6).toString("hex");
   readonly #recorded: Recorded;
-  readonly #sources: Sources;
+  readonly #sources: RecordedSources;
   readonly #changes: Changes;
   readonly #mask: (text: string) => string;
   readonly #runs = new Map<UnitRecord, FailingRun>();
@@ -41,13 +41,13 @@ export class Trace {
       recorded.printed.includes(path),
     );
     const [sources, changes] = await Promise.all([
-      Sources.read(root, new Set([...ran.map(({ path }) => path), ...printed])),
+      RecordedSources.read(root, new Set([...ran.map(({ path }) => path), ...printed])),
       findChanges(root, [...new Set(ran.flatMap(({ isTest, path }) => (isTest ? [] : path)))]),
     ]);
     return new Trace(recorded, sources, changes);
   }
 
-  private constructor(recorded: Recorded, sources: Sources, changes: Changes) {
+  private constructor(recorded: Recorded, sources: RecordedSources, changes: Changes) {
     this.#recorded = recorded;
     this.#sources = sources;
     this.#changes = changes;
@@ -94,22 +94,22 @@ export class Trace {
     };
   }
 
-  /** Once for each, so that calls keep their numbers. */
+  /** Built once for each unit, so that calls keep their numbers between answers. */
   #buildRun(unit: UnitRecord): FailingRun {
     const { recording, outcome } = this.#recorded;
-    const surroundings: Surroundings = {
+    const context: RunContext = {
       recording,
       since: outcome.sentAt,
       readLines: this.#sources.readLines,
       nextId: () => ++this.#lastId,
       findThrower: () => this.#findThrower(unit),
     };
-    const run = this.#runs.get(unit) ?? buildFailingRun(unit, surroundings);
+    const run = this.#runs.get(unit) ?? buildFailingRun(unit, context);
     this.#runs.set(unit, run);
     return run;
   }
 
-  #findThrower({ error }: UnitRecord): ReturnType<Surroundings["findThrower"]> {
+  #findThrower({ error }: UnitRecord): ReturnType<RunContext["findThrower"]> {
     const opening = error?.message.slice(0, OPENING_CHARS);
     const reported = this.#recorded.recognition.errors.find(({ message }) => opening && message.startsWith(opening));
     const { file = "", line = 0 } = reported?.frames[0] ?? {};

@@ -30,7 +30,7 @@ test.for([
   },
 );
 
-test("says to build with -g, and lets a crash by when exceptions are off", async (context) => {
+test("says to build with -g, and does not halt at a crash when exceptions are off", async (context) => {
   needsAll(context, "gdb", "g++");
   const folder = project({ "main.cpp": CRASHES }, ["g++", "main.cpp"]);
   const breakpoint = at("main.cpp", 5);

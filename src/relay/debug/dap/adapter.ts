@@ -2,52 +2,54 @@ import type { Value, Variable } from "../../../core/debug/value.ts";
 import type { Command } from "../../run/command.ts";
 import type { Ending } from "../../run/process-tree.ts";
 import type { ExceptionMode, Thrown } from "../debuggee.ts";
-import type { Launch } from "./launch.ts";
+import type { AdapterLaunch } from "./launch.ts";
 import type { Connection } from "./protocol/connection.ts";
 import type { Stop } from "./protocol/messages.ts";
-import type { Call } from "./session/stack.ts";
+import type { StackFrame } from "./session/stack.ts";
 
-/** A debugger that speaks the Debug Adapter Protocol, and the commands that it can stand in for. */
+/** A debugger that speaks the Debug Adapter Protocol, and the commands that it can debug. */
 export interface Adapter {
   language: "python" | "go" | "native";
   accepts(command: Command): Promise<boolean>;
   /** Starts the program, and gives each of its processes to `debug`. */
   start(
     command: Command,
-    launch: Launch,
+    launch: AdapterLaunch,
     debug: (dialect: Dialect) => Promise<void>,
   ): Promise<{ ended: Promise<Ending> }>;
 }
 
-/** One process under an adapter, and all that the protocol leaves each adapter to do in its own way. */
+/** One process under an adapter, with the operations that each adapter does in its own way. */
 export interface Dialect {
   connection: Connection;
-  /** Tells its threads from those of the program's other processes. */
+  /** A prefix for its threads' names, when a program has several processes. */
   process?: string;
   /** Sends what starts the program, and calls `configure` when breakpoints can be set. */
   begin(configure: () => Promise<void>): Promise<void>;
   watchExceptions(mode: ExceptionMode): Promise<void>;
   /** Undefined when the stop is no exception, or one that is only control flow. */
-  thrownAt(stop: Stop, stack: Call[]): Promise<Thrown | undefined>;
+  findThrown(stop: Stop, stack: StackFrame[]): Promise<Thrown | undefined>;
   /** Why a breakpoint in this file was not verified. */
-  whyUnbound(file: string, message: string): Promise<Unbound>;
+  explainUnbound(file: string, message: string): Promise<UnboundReason>;
   /** It verifies a breakpoint in any file, and sends `loadedSource` for those that the program comes to use. */
   announcesSources?: boolean;
   /** It calls a stop a step even when the step has come to a breakpoint. */
   stepsOntoBreakpoints?: boolean;
-  /** A condition of the adapter's own that judges these without stopping, and sends `dejabug/passed` if none holds. */
-  gate?(key: string, conditions: string[]): string;
-  /** Threads that came to a breakpoint along with the one at `reported`, and got no event of their own. */
-  alsoAtBreakpoints?(reported: Call): Promise<number[]>;
-  values: Values;
+  /**
+   * Builds one adapter condition that tests all of these without stopping. It sends `dejabug/passed` if none is true.
+   */
+  buildCondition?(key: string, conditions: string[]): string;
+  /** Other threads that reached a breakpoint together with `reported`, and got no `stopped` event. */
+  listOtherStoppedThreads?(reported: StackFrame): Promise<number[]>;
+  values: FrameReader;
 }
 
-export type Unbound = "no code on the line" | "not loaded" | { obstacle: string };
+export type UnboundReason = "no code on the line" | "not loaded" | { obstacle: string };
 
-export interface Values {
-  locals(call: Call, mentioned: ReadonlySet<string>): Promise<Variable[]>;
-  lookUp(call: Call, path: string[]): Promise<Value>;
-  evaluate(call: Call, expression: string): Promise<Value>;
-  /** By the language's own idea of truth. */
-  holds(call: Call, condition: string): Promise<boolean>;
+export interface FrameReader {
+  locals(call: StackFrame, mentioned: ReadonlySet<string>): Promise<Variable[]>;
+  lookUp(call: StackFrame, path: string[]): Promise<Value>;
+  evaluate(call: StackFrame, expression: string): Promise<Value>;
+  /** Whether a condition is true by the rules of the program's language. */
+  testCondition(call: StackFrame, condition: string): Promise<boolean>;
 }

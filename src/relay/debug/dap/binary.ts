@@ -11,12 +11,12 @@ const ELF_64 = "7f454c460201";
 /** ELF, Mach-O, universal Mach-O and PE. */
 const MAGIC = /^(?:7f454c46|c[ef]faedfe|cafebabe|4d5a)/;
 const GO_BUILD_ID = /Go build ID: "|Go\0\0[\w-]+\/[\w-]+/;
-/** Compiled programs that are run for the sake of another program. */
+/** Interpreters and launchers. They are binaries, but never the program that the user wants to debug. */
 const RUNNER =
   /^(?:node(?:js)?|bun|deno|electron|(?:ba|da|z)?sh|env|make|ruby|perl|php|java|dotnet|go|cargo|uv)[\d.]*$/;
 
 /** What kind of compiled program of the user's own the command names by its path, if any. */
-export async function binaryKind(command: Command): Promise<"go" | "native" | undefined> {
+export async function detectBinaryKind(command: Command): Promise<"go" | "native" | undefined> {
   const file = resolve(command.cwd, command.argv[0]);
   if (!hasFolder(command.argv[0]) || RUNNER.test(programName(command))) return undefined;
   if (isDependency(file) || /^\/s?bin\//.test(file)) return undefined;
@@ -25,14 +25,18 @@ export async function binaryKind(command: Command): Promise<"go" | "native" | un
   return GO_BUILD_ID.test(head.toString("latin1")) ? "go" : "native";
 }
 
-/** Known only of 64-bit ELF, from the names of its sections. */
+/** Reads the section names of a 64-bit ELF file. False for any other format. */
 export async function lacksDebugInfo(file: string): Promise<boolean> {
   const header = await bytesOf(file, 0, 64);
   if (header.length < 64 || header.toString("hex", 0, 6) !== ELF_64) return false;
-  const [sections, sectionSize, namesIndex] = [offsetAt(header, 40), header.readUInt16LE(58), header.readUInt16LE(62)];
+  const [sections, sectionSize, namesIndex] = [
+    readOffset(header, 40),
+    header.readUInt16LE(58),
+    header.readUInt16LE(62),
+  ];
   const section = await bytesOf(file, sections + namesIndex * sectionSize, 64);
   if (section.length < 64) return false;
-  const names = await bytesOf(file, offsetAt(section, 24), Math.min(offsetAt(section, 32), NAMES_BYTES));
+  const names = await bytesOf(file, readOffset(section, 24), Math.min(readOffset(section, 32), NAMES_BYTES));
   return !/debug_info|gnu_debuglink/.test(names.toString("latin1"));
 }
 
@@ -45,6 +49,6 @@ export async function isRust(file: string): Promise<boolean> {
   }
 }
 
-function offsetAt(bytes: Buffer, position: number): number {
+function readOffset(bytes: Buffer, position: number): number {
   return bytes.readUIntLE(position, 6);
 }

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { listValueReaderFiles, writeFiles } from "../python/files.ts";
-import type { Launch } from "./launch.ts";
+import type { AdapterLaunch } from "./launch.ts";
 import gdbHelper from "./native/gdb_helper.py";
 import gdbScope from "./native/gdb_scope.py";
 import gdbValues from "./native/gdb_values.py";
@@ -30,7 +30,7 @@ export const GDB_HELPER = `${PACKAGE}.dap.native.gdb_helper`;
  * Gives the Python that imports `module` and calls its `install` with `words`. The package is never looked for
  * on `sys.path`, so the project's path stays as it is, and none of its modules can stand in for ours.
  */
-export async function writeHelper(launch: Launch, module: string, words: string[] = []): Promise<string> {
+export async function writeHelper(launch: AdapterLaunch, module: string, words: string[] = []): Promise<string> {
   const folder = join(launch.folder, "helper");
   await writeFiles(folder, FILES);
   return `import importlib, sys, types

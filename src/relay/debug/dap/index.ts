@@ -3,15 +3,15 @@ import type { Command } from "../../run/command.ts";
 import type { Debuggee, Setup } from "../debuggee.ts";
 import type { Adapter, Dialect } from "./adapter.ts";
 import { delve } from "./go/delve.ts";
-import { Launch } from "./launch.ts";
+import { AdapterLaunch } from "./launch.ts";
 import { gdb } from "./native/gdb.ts";
 import { lldb } from "./native/lldb.ts";
 import { debugpy } from "./python/debugpy.ts";
-import { Session, type Watch } from "./session/session.ts";
+import { Session, type SessionSetup } from "./session/session.ts";
 
 export type { Adapter };
 
-/** The first that accepts a command gets it. */
+/** The first adapter that accepts a command debugs it. */
 const ADAPTERS: readonly Adapter[] = [debugpy, delve, gdb, lldb];
 
 /** Undefined when the command is in none of their languages. */
@@ -25,9 +25,9 @@ export async function adapterFor(command: Command): Promise<Adapter | undefined>
  * `onHalt` can be called before then.
  */
 export async function launchWithAdapter(adapter: Adapter, command: Command, setup: Setup): Promise<Debuggee> {
-  const launch = await Launch.open(setup);
+  const launch = await AdapterLaunch.open(setup);
   const sessions = new Set<Session>();
-  const watch: Watch = {
+  const shared: SessionSetup = {
     ...setup,
     onBroken(error) {
       if (launch.isClosed) return;
@@ -36,7 +36,7 @@ export async function launchWithAdapter(adapter: Adapter, command: Command, setu
     },
   };
   const debug = (dialect: Dialect): Promise<void> => {
-    const session = new Session(dialect, watch);
+    const session = new Session(dialect, shared);
     sessions.add(session);
     dialect.connection.onClose(() => sessions.delete(session));
     return session.begin();
@@ -58,15 +58,15 @@ export async function launchWithAdapter(adapter: Adapter, command: Command, setu
   return {
     output: launch.output,
     ended: ended.catch((error: unknown) => {
-      watch.onBroken(error);
+      shared.onBroken(error);
       return { signal: "SIGKILL" };
     }),
     setBreakpoints(breakpoints) {
-      watch.breakpoints = breakpoints;
+      shared.breakpoints = breakpoints;
       return inEachSession((session) => session.applyBreakpoints());
     },
     setExceptions(mode) {
-      watch.exceptions = mode;
+      shared.exceptions = mode;
       return inEachSession((session) => session.applyExceptions());
     },
     pause: () => inEachSession((session) => session.pause()),

@@ -15,8 +15,8 @@ export const START_MS = 60_000;
 const BUILD_MS = 10 * 60_000;
 const ERROR_CHARS = 3_000;
 
-/** All that one debugged run holds on the machine, so that it can be given back at once. */
-export class Launch {
+/** The folder, processes and sockets of one run under an adapter, so that `close` can release them all. */
+export class AdapterLaunch {
   readonly setup: Setup;
   /** Temporary, and open to this user alone. */
   readonly folder: string;
@@ -28,8 +28,8 @@ export class Launch {
   readonly #sockets = new Set<Socket>();
   #closed: Promise<void> | undefined;
 
-  static async open(setup: Setup): Promise<Launch> {
-    return new Launch(setup, await scratchFolder());
+  static async open(setup: Setup): Promise<AdapterLaunch> {
+    return new AdapterLaunch(setup, await scratchFolder());
   }
 
   private constructor(setup: Setup, scratch: ScratchFolder) {
@@ -58,7 +58,7 @@ export class Launch {
   }
 
   /** Starts a command with empty input, whose output is the program's. */
-  async startAloud(command: Command): Promise<ProcessTree> {
+  async startWithOutput(command: Command): Promise<ProcessTree> {
     const tree = await this.start(command);
     tree.child.stdin.end();
     this.output.follow(tree.child.stdout);
@@ -67,7 +67,7 @@ export class Launch {
   }
 
   /** Runs a step that comes before the program, such as a build, and returns what it printed to stdout. */
-  async prepare(command: Command): Promise<string> {
+  async runBuildStep(command: Command): Promise<string> {
     const what = command.argv.slice(0, 2).join(" ");
     const tree = await this.start(command);
     const errors = new Output();
@@ -93,8 +93,8 @@ export class Launch {
     return server;
   }
 
-  /** Waits for an adapter to make contact, unless it ends first. */
-  contact<T>(name: string, tree: ProcessTree, made: Promise<T>): Promise<T> {
+  /** Waits for an adapter to connect, and fails if it exits first. */
+  waitForAdapter<T>(name: string, tree: ProcessTree, made: Promise<T>): Promise<T> {
     const ended = tree.ended.then(() => {
       throw new Failure("unsupported", `${name} ended as it started:\n${this.output.tail(ERROR_CHARS)}`);
     });
@@ -119,7 +119,7 @@ export class Launch {
   }
 }
 
-export function portOf(server: Server): number {
+export function readPort(server: Server): number {
   const address = server.address();
   if (typeof address !== "object" || address === null) throw new Error("The server is not on a TCP port.");
   return address.port;

@@ -9,13 +9,13 @@ const PROGRAMS = process.platform === "win32" ? "Scripts" : "bin";
 /** The command as it would run with the project's virtualenv activated, or unchanged when there is none. */
 export async function inVirtualenv(root: Root, command: Command): Promise<Command> {
   const { PATH, Path, VIRTUAL_ENV } = environmentOf(command);
-  const virtualenv = nearest(root, command.cwd) ?? VIRTUAL_ENV;
+  const virtualenv = findNearestVirtualenv(root, command.cwd) ?? VIRTUAL_ENV;
   if (!virtualenv || !isVirtualenv(virtualenv)) return command;
   const path = [join(virtualenv, PROGRAMS), PATH ?? Path].filter(Boolean).join(delimiter);
   return { ...command, env: { ...command.env, VIRTUAL_ENV: virtualenv, PATH: path } };
 }
 
-function nearest(root: Root, cwd: string): string | undefined {
+function findNearestVirtualenv(root: Root, cwd: string): string | undefined {
   const isInRoot = (folder: string): boolean =>
     (within(root.path, folder) ?? within(root.typedPath, folder)) !== undefined;
   for (let folder = cwd; isInRoot(folder) && folder !== dirname(folder); folder = dirname(folder)) {

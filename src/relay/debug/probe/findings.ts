@@ -3,11 +3,11 @@ import { plain, type Value, type Variable } from "../../../core/debug/value.ts";
 import type { Breakpoint } from "../breakpoint.ts";
 import type { Frame, Test, Thrown } from "../debuggee.ts";
 import type { SourceLines } from "../source-lines.ts";
-import { History, type Hit } from "./history.ts";
+import { type Hit, HitHistory } from "./history.ts";
 
 /**
- * What one run may cost. Past these, a probe or a place that throws is no longer watched. Any test may turn out to
- * fail, so after `hits` each still gets `hitsPerTest`, and after `manyHits` it gets `leastHitsPerTest`.
+ * Limits for one run. Past them, a probe or a line that throws is no longer watched. Any test may still fail, so after
+ * `hits` each test gets `hitsPerTest` more, and after `manyHits` it gets `leastHitsPerTest`.
  */
 export const CAPS = {
   hits: 500,
@@ -44,13 +44,13 @@ export class Findings {
   readonly notes = new Set<string>();
   /** In the order in which they ended. */
   readonly failed: Test[] = [];
-  /** How many hits a probe had when it first went unwatched. */
+  /** How many hits each probe had when it reached its cap. */
   readonly capped = new Map<Probe, number>();
   hasTests = false;
-  readonly #all = new Map<Probe, History>();
-  /** Only of tests that have failed or still may. */
-  readonly #byTest = new Map<Test, Map<Probe, History>>();
-  readonly #withoutTest = new Map<Probe, History>();
+  readonly #all = new Map<Probe, HitHistory>();
+  /** Kept only for tests that have failed or are still running. */
+  readonly #byTest = new Map<Test, Map<Probe, HitHistory>>();
+  readonly #withoutTest = new Map<Probe, HitHistory>();
   readonly #lastPassing = new Map<Probe, Hit>();
 
   /** Called as a test starts, and again when it has ended. */
@@ -76,15 +76,15 @@ export class Findings {
     addTo(this.#all, probe, hit);
     if (!hit.test) addTo(this.#withoutTest, probe, hit);
     else if (hit.test.status === "running") {
-      const histories = this.#byTest.get(hit.test) ?? new Map<Probe, History>();
+      const histories = this.#byTest.get(hit.test) ?? new Map<Probe, HitHistory>();
       this.#byTest.set(hit.test, histories);
       addTo(histories, probe, hit);
     }
     return hit;
   }
 
-  /** What is kept of all of a probe's hits, whatever their tests. */
-  hitsOf(probe: Probe): Hit[] {
+  /** The hits that were kept for a probe, across all tests. */
+  listHits(probe: Probe): Hit[] {
     return this.#all.get(probe)?.kept ?? [];
   }
 
@@ -104,7 +104,7 @@ export class Findings {
     return [...ranked.slice(0, 3), ...(passing ? [passing] : []), ...failing, ...ranked.slice(3)];
   }
 
-  /** An exception that is only being thrown on keeps the frames of where it began. */
+  /** A rethrown exception keeps the frames of its first throw. */
   addThrow(thrown: Throw): void {
     const earlier = this.throws.findLast(({ identity }) => identity !== undefined && identity === thrown.identity);
     if (earlier && earlier.test === thrown.test && !isSamePlace(earlier.frames[0], thrown.frames[0])) {
@@ -113,24 +113,24 @@ export class Findings {
     }
     this.throws.push(thrown);
     if (this.throws.length <= KEPT_THROWS) return;
-    const spare = this.throws.findIndex((each, at) => at >= KEPT_THROWS / 4 && !this.#endedFailure(each));
+    const spare = this.throws.findIndex((each, at) => at >= KEPT_THROWS / 4 && !this.#isLastOfFailedTest(each));
     this.throws.splice(spare, 1);
   }
 
   /** Whether it is the last exception of a test that failed. */
-  #endedFailure(thrown: Throw): boolean {
+  #isLastOfFailedTest(thrown: Throw): boolean {
     const { test } = thrown;
     return !!test && this.failed.includes(test) && this.throws.findLast((each) => each.test === test) === thrown;
   }
 }
 
-/** Stands for the value of an expression or a call that threw. */
-export function threw(error: string): Value {
+/** The placeholder value of an expression or a call that threw. */
+export function createThrewValue(error: string): Value {
   return plain(`<threw ${error}>`);
 }
 
-function addTo(histories: Map<Probe, History>, probe: Probe, hit: Hit): void {
-  const history = histories.get(probe) ?? new History();
+function addTo(histories: Map<Probe, HitHistory>, probe: Probe, hit: Hit): void {
+  const history = histories.get(probe) ?? new HitHistory();
   histories.set(probe, history);
   history.add(hit);
 }
@@ -139,7 +139,7 @@ function isSamePlace(a: Frame | undefined, b: Frame | undefined): boolean {
   return a?.path === b?.path && a?.line === b?.line;
 }
 
-/** The names whose values a probe at `place` is most wanted for, first to last. */
+/** The variables that matter most for a probe at `place`, in order of importance. */
 export async function listMentioned(
   { breakpoint: { spec }, whole = [] }: Probe,
   place: Pick<Frame, "path" | "line">,
@@ -147,7 +147,7 @@ export async function listMentioned(
 ): Promise<Set<string>> {
   const { function: definition } = spec;
   const inCode = definition
-    ? await sources.mentionedBetween(place.path, definition.start.line, definition.lastLine)
+    ? await sources.listNamesBetween(place.path, definition.start.line, definition.lastLine)
     : await sources.mentioned(place);
   return new Set([...whole.flatMap((path) => parsePath(path).slice(0, 1)), ...inCode]);
 }

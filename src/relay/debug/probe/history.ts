@@ -3,7 +3,7 @@ import type { Test } from "../debuggee.ts";
 
 const FIRST_HITS = 5;
 const LAST_HITS = 3;
-const TURNS = 3;
+const CHANGE_HITS = 3;
 
 export interface Hit {
   /** Counts the probe's recorded hits, from 1. */
@@ -16,51 +16,53 @@ export interface Hit {
   result?: Value | undefined;
 }
 
-/** Of a series of hits: the first few, the last few, and a few at which something that had been steady changed. */
-export class History {
+/** Keeps the first few hits, the last few, and a few at which a value changed for the first time. */
+export class HitHistory {
   readonly kept: Hit[] = [];
-  readonly #turns = new Set<Hit>();
+  readonly #changeHits = new Set<Hit>();
   /** The paths of the values that have changed so far. */
   readonly #varying = new Set<string>();
 
   add(hit: Hit): void {
     const { kept } = this;
-    const changed = pathsOf(changesIn(hit.locals, kept.at(-1)?.locals ?? hit.locals));
-    const isTurn = kept.length >= FIRST_HITS && changed.some((path) => !this.#varying.has(path));
-    if (isTurn && this.#turns.size < TURNS) this.#turns.add(hit);
+    const changed = listValuePaths(findChangedVariables(hit.locals, kept.at(-1)?.locals ?? hit.locals));
+    const isNewChange = kept.length >= FIRST_HITS && changed.some((path) => !this.#varying.has(path));
+    if (isNewChange && this.#changeHits.size < CHANGE_HITS) this.#changeHits.add(hit);
     for (const path of changed) this.#varying.add(path);
     kept.push(hit);
 
     const at = kept.length - 1 - LAST_HITS;
     const leaving = kept[at];
-    if (at >= FIRST_HITS && leaving && !this.#turns.has(leaving)) kept.splice(at, 1);
+    if (at >= FIRST_HITS && leaving && !this.#changeHits.has(leaving)) kept.splice(at, 1);
   }
 
-  /** The last, the first, the turns, and then the rest from the end backwards. */
+  /** The last hit, the first, those where a value first changed, and then the rest from the end backwards. */
   get ranked(): Hit[] {
     const { kept } = this;
-    return [...new Set([...kept.slice(-1), ...kept.slice(0, 1), ...this.#turns, ...kept.toReversed()])];
+    return [...new Set([...kept.slice(-1), ...kept.slice(0, 1), ...this.#changeHits, ...kept.toReversed()])];
   }
 }
 
-/** The variables that differ from before. Of a record, only the members that do. */
-export function changesIn(now: Variable[], before: Variable[]): Variable[] {
+/** The variables that differ from `before`. A record keeps only the members that differ. */
+export function findChangedVariables(now: Variable[], before: Variable[]): Variable[] {
   const earlier = new Map(before.map(({ name, value }) => [name, value]));
   return now.flatMap(({ name, value }) => {
     const was = earlier.get(name);
-    return JSON.stringify(was) === JSON.stringify(value) ? [] : [{ name, value: narrowed(value, was) }];
+    return JSON.stringify(was) === JSON.stringify(value) ? [] : [{ name, value: keepChangedMembers(value, was) }];
   });
 }
 
-function narrowed(value: Value, was: Value | undefined): Value {
+function keepChangedMembers(value: Value, was: Value | undefined): Value {
   if (value.kind !== "record" || !value.members || !was?.members) return value;
-  const members = changesIn(value.members, was.members);
+  const members = findChangedVariables(value.members, was.members);
   return { ...value, members, omitted: (value.omitted ?? 0) + value.members.length - members.length };
 }
 
-/** Such as `order.state`. A list or a map counts as one, since its keys come and go. */
-function pathsOf(variables: Variable[]): string[] {
+/** Paths such as `order.state`. A list or a map is one path, since its keys come and go. */
+function listValuePaths(variables: Variable[]): string[] {
   return variables.flatMap(({ name, value: { kind, text, members } }) =>
-    kind === "record" && members && !text.endsWith(")") ? pathsOf(members).map((path) => `${name}.${path}`) : [name],
+    kind === "record" && members && !text.endsWith(")")
+      ? listValuePaths(members).map((path) => `${name}.${path}`)
+      : [name],
   );
 }

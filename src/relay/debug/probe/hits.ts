@@ -4,15 +4,15 @@ import type { Variable } from "../../../core/debug/value.ts";
 import type { HitReport } from "../../../core/protocol/debugging.ts";
 import type { Test } from "../debuggee.ts";
 import type { Hit } from "./history.ts";
-import { changesIn } from "./history.ts";
+import { findChangedVariables } from "./history.ts";
 
 /** What each part may take at full scale. */
 const CHARS = { hit: 700, expression: 300, result: 350 };
 const NAME_CHARS = 100;
-/** How many hits are shown, at the smallest scale and at full scale, when each takes more room than what changed. */
+/** How many hits are shown at the smallest scale and at full scale, for a function's probe or under a test runner. */
 const SHOWN = { least: 3, most: 9 };
 
-export interface Hits {
+export interface ProbeHits {
   /** The most worth showing first. */
   ranked: Hit[];
   whole: Map<Hit, Record<string, string>>;
@@ -22,7 +22,7 @@ export interface Hits {
 }
 
 /** The hits of one test stay together, in the order in which they happened. */
-export function drawHits({ ranked, whole, mentioned, functionName }: Hits, scale: number): HitReport[] {
+export function renderHits({ ranked, whole, mentioned, functionName }: ProbeHits, scale: number): HitReport[] {
   const isPlain = !functionName && ranked.every(({ test }) => !test);
   const chosen = isPlain ? ranked : ranked.slice(0, Math.max(Math.round(SHOWN.most * scale), SHOWN.least));
   const tests = [...new Set(chosen.map(({ test }) => test))];
@@ -42,9 +42,9 @@ export function drawHits({ ranked, whole, mentioned, functionName }: Hits, scale
       hit: number,
       test: test && nameTest(test),
       outcome: test?.status,
-      locals: isChange ? undefined : show(locals, room, mentioned),
-      changed: isChange ? show(changesIn(locals, before.locals), room, mentioned) : undefined,
-      expressions: show(expressions, CHARS.expression * scale * expressions.length, mentioned),
+      locals: isChange ? undefined : previewVariables(locals, room, mentioned),
+      changed: isChange ? previewVariables(findChangedVariables(locals, before.locals), room, mentioned) : undefined,
+      expressions: previewVariables(expressions, CHARS.expression * scale * expressions.length, mentioned),
       result: result && preview({ name: functionName ?? "", value: result }, (CHARS.result * scale) / (isLead ? 1 : 2)),
       whole: uncut,
     };
@@ -57,7 +57,7 @@ export function nameTest({ name }: Test): string {
   return safe.length > NAME_CHARS ? `…${safe.slice(1 - NAME_CHARS).toWellFormed()}` : safe;
 }
 
-export function show(
+export function previewVariables(
   variables: Variable[] | undefined,
   chars: number,
   mentioned: Set<string>,

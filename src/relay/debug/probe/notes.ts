@@ -6,10 +6,10 @@ import type { Root } from "../../root.ts";
 import { within } from "../../root.ts";
 import type { Frame } from "../debuggee.ts";
 import { VisibleFiles } from "../visible-files.ts";
-import { conditionErrors, explainUnsupported, movedNote } from "../why-not.ts";
-import type { Culprit } from "./culprit.ts";
-import type { Primary } from "./primary.ts";
-import type { Run } from "./report.ts";
+import { describeConditionErrors, explainUnsupported, movedNote } from "../why-not.ts";
+import type { FailureException } from "./failure-exception.ts";
+import type { PrimaryFailure } from "./primary.ts";
+import type { FinishedRun } from "./report.ts";
 
 const NOTES = 5;
 const NOTE_CHARS = 400;
@@ -17,20 +17,20 @@ const NOTE_CHARS = 400;
 const SOUGHT = 6;
 const OFFERED = 2;
 
-/** What a report's reader should know, and could not tell from the values. */
-export async function notesOn(
-  run: Run,
-  primary: Primary,
-  culprit: Culprit | undefined,
+/** Notes for a report, on what its values alone do not show. */
+export async function listNotes(
+  run: FinishedRun,
+  primary: PrimaryFailure,
+  chosen: FailureException | undefined,
   hasFailed: boolean,
 ): Promise<string[]> {
   const { findings, probes, outcome } = run;
-  const unsupported = culprit ? undefined : explainUnsupported(primary.language);
-  const leads = hasFailed && !unsupported ? await leadsOf(run, culprit) : [];
+  const unsupported = chosen ? undefined : explainUnsupported(primary.language);
+  const unread = hasFailed && !unsupported ? await findUnreadPlaces(run, chosen) : [];
   const onProbes = probes.flatMap((probe) => {
     const { breakpoint } = probe;
     const at = `${breakpoint.spec.label}:${breakpoint.spec.line}`;
-    const errors = breakpoint.hits > 0 && conditionErrors(breakpoint);
+    const errors = breakpoint.hits > 0 && describeConditionErrors(breakpoint);
     const capAt = findings.capped.get(probe);
     const cap = findings.hasTests
       ? `After ${capAt} hits of ${at}, only each test's first were watched. Run one test to see its later ones.`
@@ -46,33 +46,38 @@ export async function notesOn(
   });
   return [
     probes.length === 0 && unsupported,
-    culprit?.isGuess && "The output does not name this exception. It is the last that was thrown, and was caught.",
-    leads.length > 0 &&
-      `The trace also names ${leads.join(" and ")}, where no values could be read. Put a probe there.`,
+    chosen?.isGuess && "The output does not name this exception. It is the last that was thrown, and was caught.",
+    unread.length > 0 &&
+      `The trace also names ${unread.join(" and ")}, where no values could be read. Put a probe there.`,
     outcome.status === "timed_out" && "It was still running at timeoutMs, and was killed.",
     ...onProbes,
     ...[...findings.notes].slice(0, NOTES).map((note) => quote(note, NOTE_CHARS)),
   ].filter((note) => typeof note === "string");
 }
 
-function leadsOf({ root, command, output, findings, probes }: Run, culprit: Culprit | undefined): Promise<string[]> {
-  // A trace in generated lines cannot be compared with frames, and a sure exception needs only its awaiting callers.
-  const printed = culprit?.exception.frames.length && !culprit.isGuess ? asyncFramesIn(output.whole) : output.whole;
+function findUnreadPlaces(
+  { root, command, output, findings, probes }: FinishedRun,
+  chosen: FailureException | undefined,
+): Promise<string[]> {
+  // With a known exception, only the `at async` lines of its trace add anything. The others may be in generated code.
+  const printed = chosen?.exception.frames.length && !chosen.isGuess ? keepAsyncFrames(output.whole) : output.whole;
   const probed = probes.map(({ breakpoint: { spec } }) => ({ path: spec.label, line: spec.line }));
   const known = [...findings.throws.flatMap(({ frames }) => frames), ...probed];
-  return printed.trim() ? leadsIn(printed, root, within(root.path, command.cwd) ?? "", known) : Promise.resolve([]);
+  return printed.trim()
+    ? findPlacesInTrace(printed, root, within(root.path, command.cwd) ?? "", known)
+    : Promise.resolve([]);
 }
 
-function asyncFramesIn(printed: string): string {
+function keepAsyncFrames(printed: string): string {
   const frames = printed.split("\n").filter((line) => /^\s+at async /.test(line));
   return frames.length > 0 ? ["Error", ...frames].join("\n") : "";
 }
 
 /**
- * Own lines in a failed run's trace whose values are not `known`. A suspended `await` has no frame to read, and
- * an error that is handed to a callback is never thrown there.
+ * Lines of own code in a printed stack trace for which no values were read. A function waiting at an `await` has no
+ * frame to read, and an error that is passed to a callback is never thrown there.
  */
-async function leadsIn(
+async function findPlacesInTrace(
   printed: string,
   root: Root,
   cwd: string,

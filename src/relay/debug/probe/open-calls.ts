@@ -5,7 +5,7 @@ import type { Hit } from "./history.ts";
 
 const MAX_OPEN = 200;
 
-interface Call {
+interface OpenCall {
   hit: Hit;
   /** How many own frames the stack had when it started. */
   depth: number;
@@ -20,7 +20,7 @@ export class OpenCalls {
   readonly #function: SourceFunction;
   /** Calls for which the condition was false return too. */
   readonly #isConditional: boolean;
-  #calls: Call[] = [];
+  #calls: OpenCall[] = [];
 
   constructor(definition: SourceFunction, isConditional: boolean) {
     this.#function = definition;
@@ -32,7 +32,7 @@ export class OpenCalls {
   }
 
   open(hit: Hit, depth: number): void {
-    // One that was as deep as this has ended, by throwing.
+    // An open call at this depth or deeper must have ended by throwing.
     const live = this.#calls.filter((call) => this.#function.canSuspend || call.depth < depth);
     this.#calls = [...live, { hit, depth }].slice(-MAX_OPEN);
   }
@@ -41,7 +41,9 @@ export class OpenCalls {
     this.#calls = this.#calls.filter((call) => call.hit !== hit);
   }
 
-  /** When returns will no longer be seen, it cannot be said that an exception ended a call that is on the stack. */
+  /**
+   * Stops tracking. A call that is still on the stack may yet catch its exception, so its `<threw>` result is cleared.
+   */
   abandon(depth: number): void {
     for (const call of this.#calls) if (call.depth < depth) call.hit.result = undefined;
     this.#calls = [];
@@ -57,16 +59,18 @@ export class OpenCalls {
     const mayBeUnrecorded = this.#isConditional && (canSuspend || first?.result !== undefined);
     if (!first || (possible.length === 1 && !mayBeUnrecorded)) return first;
 
-    const steady = parameters.filter((name) => !reassigned.includes(name));
-    if (mayBeUnrecorded && steady.length === 0) return undefined;
-    const now = pick(await halt.locals(frame, new Set()), steady);
-    const matching = possible.filter(({ locals }) => pick(locals, steady) === now);
+    const unchanged = parameters.filter((name) => !reassigned.includes(name));
+    if (mayBeUnrecorded && unchanged.length === 0) return undefined;
+    const now = serialiseVariables(await halt.locals(frame, new Set()), unchanged);
+    const matching = possible.filter(({ locals }) => serialiseVariables(locals, unchanged) === now);
     const unfailed = matching.filter(({ result }) => !result);
     const likely = unfailed.length > 0 ? unfailed : matching;
-    return new Set(likely.map(({ locals }) => pick(locals, parameters))).size === 1 ? likely[0] : undefined;
+    return new Set(likely.map(({ locals }) => serialiseVariables(locals, parameters))).size === 1
+      ? likely[0]
+      : undefined;
   }
 }
 
-function pick(variables: Variable[], names: string[]): string {
+function serialiseVariables(variables: Variable[], names: string[]): string {
   return JSON.stringify(names.map((name) => variables.find((variable) => variable.name === name)));
 }

@@ -28,7 +28,7 @@ const PARSERS: Record<string, () => Promise<{ listFunctions: ListFunctions }>> =
   python: () => import("../../syntax/python/functions.ts"),
 };
 
-interface Found {
+interface FoundFunction {
   path: string;
   definition: SourceFunction;
 }
@@ -70,7 +70,7 @@ async function findFunction(
   name: string,
   path: string | undefined,
   line: number | undefined,
-): Promise<Found> {
+): Promise<FoundFunction> {
   const names = name.split(/\.|::/).filter((part) => part !== "prototype");
   const paths = path ? [path] : await searchFiles(root, name, names.at(-1) ?? "");
   const listed = await Promise.all(
@@ -101,12 +101,12 @@ async function searchFiles(root: Root, name: string, word: string): Promise<stri
   throw new Failure("invalid_argument", `${paths.length} files mention ${name}. Add the file that defines it.`);
 }
 
-async function findInFile(root: Root, path: string, names: string[]): Promise<Found[]> {
+async function findInFile(root: Root, path: string, names: string[]): Promise<FoundFunction[]> {
   const text = decodeText((await readGranted(root, path)).bytes);
   const parser = await PARSERS[languageOfFile(path) ?? ""]?.();
   if (!parser) return findDeclarations(text, names.at(-1) ?? "").map((definition) => ({ path, definition }));
   try {
-    const matching = parser.listFunctions(path, text).filter((each) => isCalled(each, names));
+    const matching = parser.listFunctions(path, text).filter((each) => hasName(each, names));
     return matching.map((definition) => ({ path, definition }));
   } catch (error) {
     if (!(error instanceof SyntaxError)) throw error;
@@ -114,7 +114,7 @@ async function findInFile(root: Root, path: string, names: string[]): Promise<Fo
   }
 }
 
-function isCalled({ names, alias }: SourceFunction, wanted: string[]): boolean {
+function hasName({ names, alias }: SourceFunction, wanted: string[]): boolean {
   return [alias, names.slice(-wanted.length).join(".")].includes(wanted.join("."));
 }
 

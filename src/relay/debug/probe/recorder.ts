@@ -3,27 +3,27 @@ import { Failure } from "../../../core/failure.ts";
 import type { Breakpoint } from "../breakpoint.ts";
 import type { Halt, Test } from "../debuggee.ts";
 import type { SourceLines } from "../source-lines.ts";
-import { CAPS, type Findings, listMentioned, type Probe, type Throw, threw } from "./findings.ts";
+import { CAPS, createThrewValue, type Findings, listMentioned, type Probe, type Throw } from "./findings.ts";
 import { OpenCalls } from "./open-calls.ts";
 
 const READING_MS = 15_000;
 const EXHAUSTED = "Reading exceptions' values took 15 s in all. After that, only uncaught ones were watched.";
 
 /** How often a probe has halted the program. */
-interface Spending {
+interface HaltCounts {
   total: number;
   byTest: WeakMap<Test, number>;
 }
 
-/** Takes what a probe wants from each halt. */
-export class Recorder {
+/** Reads the values that the probes ask for at each halt. */
+export class HaltRecorder {
   readonly #probes: Probe[];
   readonly #findings: Findings;
   readonly #sources: SourceLines;
-  readonly #spending = new Map<Probe, Spending>();
+  readonly #haltCounts = new Map<Probe, HaltCounts>();
   /** By a breakpoint's id and a thread. */
   readonly #calls = new Map<string, OpenCalls>();
-  /** Past their cap, under a debugger that cannot set them aside for a time. */
+  /** Probes past their cap, under a debugger that cannot disable a breakpoint for one test. */
   readonly #dropped = new Set<Probe>();
   readonly #spentMs = { hits: 0, throws: 0 };
 
@@ -44,7 +44,7 @@ export class Recorder {
 
   async record(halt: Halt): Promise<void> {
     const startedAt = Date.now();
-    if (halt.thrown) this.#findings.addThrow({ ...halt.thrown, test: halt.test, frames: await this.framesOf(halt) });
+    if (halt.thrown) this.#findings.addThrow({ ...halt.thrown, test: halt.test, frames: await this.readFrames(halt) });
     for (const probe of this.#probes) {
       if (halt.thrown) await this.#onThrow(probe, halt, `${halt.thrown.type}: ${halt.thrown.message}`);
       if (halt.breakpoints.includes(probe.breakpoint)) await this.#onHit(probe, halt);
@@ -54,87 +54,90 @@ export class Recorder {
     if (this.isExhausted) this.#findings.notes.add(EXHAUSTED);
   }
 
-  framesOf(halt: Halt): Promise<Throw["frames"]> {
+  readFrames(halt: Halt): Promise<Throw["frames"]> {
     return Promise.all(
       halt.frames.slice(0, CAPS.frames).map(async (frame, index) => ({
         ...frame,
         locals:
           index < CAPS.framesWithLocals
-            ? await this.#localsOf(halt, index, await this.#sources.mentioned(frame))
+            ? await this.#readLocals(halt, index, await this.#sources.mentioned(frame))
             : undefined,
       })),
     );
   }
 
   async #onHit(probe: Probe, halt: Halt): Promise<void> {
-    if (!this.#spend(probe, halt.test)) return this.#stopWatching(probe, halt);
-    const calls = this.#callsOf(probe, halt);
+    if (!this.#countHalt(probe, halt.test)) return this.#stopWatching(probe, halt);
+    const calls = this.#getOpenCalls(probe, halt);
     if (probe.breakpoint.isRepeated) {
       const ongoing = await calls?.find(halt, 0);
       if (ongoing && !ongoing.result) return;
     }
 
     const [top] = halt.frames;
-    const read = top && (await this.#localsOf(halt, 0, await listMentioned(probe, top, this.#sources)));
+    const read = top && (await this.#readLocals(halt, 0, await listMentioned(probe, top, this.#sources)));
     const { parameters } = probe.breakpoint.spec.function ?? {};
     // As a call starts, its own variables are not yet set.
     const isUnset = ({ name, value }: Variable): boolean =>
       !!parameters && !parameters.includes(name) && value.kind === "plain" && value.text === "undefined";
     const expressions: Variable[] = [];
     for (const name of probe.expressions) {
-      expressions.push({ name, value: await halt.evaluate(0, name).catch((error) => threw(expected(error).message)) });
+      expressions.push({
+        name,
+        value: await halt.evaluate(0, name).catch((error) => createThrewValue(requireFailure(error).message)),
+      });
     }
     const locals = (read ?? []).filter((variable) => !isUnset(variable));
     const hit = this.#findings.addHit(probe, { test: halt.test, locals, expressions });
     calls?.open(hit, halt.frames.length);
     if (!probe.exit) return;
     if (probe.breakpoint.isAlsoReturn) await this.#onReturn(probe, probe.exit, halt);
-    else await halt.setAside?.([probe.exit], false);
+    else await halt.setDisabled?.([probe.exit], false);
   }
 
   async #onReturn(probe: Probe, exit: Breakpoint, halt: Halt): Promise<void> {
-    const calls = this.#callsOf(probe, halt);
+    const calls = this.#getOpenCalls(probe, halt);
     const hit = await calls?.find(halt, 0);
     if (hit) {
       calls?.close(hit);
       hit.result = await halt.result?.(exit.spec.function?.canSuspend ?? false);
-    } else if (calls?.isEmpty) await halt.setAside?.([exit], true);
-    else if (!this.#spend(probe, halt.test)) await this.#stopWatching(probe, halt);
+    } else if (calls?.isEmpty) await halt.setDisabled?.([exit], true);
+    else if (!this.#countHalt(probe, halt.test)) await this.#stopWatching(probe, halt);
   }
 
   async #onThrow(probe: Probe, halt: Halt, error: string): Promise<void> {
     const { covers, function: definition } = probe.breakpoint.spec;
-    const calls = this.#callsOf(probe, halt);
+    const calls = this.#getOpenCalls(probe, halt);
     if (!definition || !calls || calls.isEmpty) return;
     for (const [frame, { path, line }] of halt.frames.entries()) {
       const isWithin = covers(path) && definition.start.line <= line && line <= definition.lastLine;
       const hit = isWithin && (await calls.find(halt, frame));
-      if (hit) hit.result = threw(error);
+      if (hit) hit.result = createThrewValue(error);
     }
   }
 
   /** Counts a halt against a probe's caps. False when it is past them. */
-  #spend(probe: Probe, test: Test | undefined): boolean {
-    const spending = this.#spending.get(probe) ?? { total: 0, byTest: new WeakMap() };
-    this.#spending.set(probe, spending);
-    const inTest = (test && spending.byTest.get(test)) ?? 0;
+  #countHalt(probe: Probe, test: Test | undefined): boolean {
+    const counts = this.#haltCounts.get(probe) ?? { total: 0, byTest: new WeakMap() };
+    this.#haltCounts.set(probe, counts);
+    const inTest = (test && counts.byTest.get(test)) ?? 0;
     const isSlow = this.#spentMs.hits > READING_MS;
-    const perTest = isSlow || spending.total >= CAPS.manyHits ? CAPS.leastHitsPerTest : CAPS.hitsPerTest;
-    const isAllowed = (spending.total < CAPS.hits && !isSlow) || (test !== undefined && inTest < perTest);
+    const perTest = isSlow || counts.total >= CAPS.manyHits ? CAPS.leastHitsPerTest : CAPS.hitsPerTest;
+    const isAllowed = (counts.total < CAPS.hits && !isSlow) || (test !== undefined && inTest < perTest);
     if (!isAllowed) return false;
-    spending.total++;
-    if (test) spending.byTest.set(test, inTest + 1);
+    counts.total++;
+    if (test) counts.byTest.set(test, inTest + 1);
     return true;
   }
 
   async #stopWatching(probe: Probe, halt: Halt): Promise<void> {
     this.#findings.noteCap(probe);
-    this.#callsOf(probe, halt)?.abandon(halt.frames.length);
-    if (halt.setAside) await halt.setAside(listBreakpoints(probe), true);
+    this.#getOpenCalls(probe, halt)?.abandon(halt.frames.length);
+    if (halt.setDisabled) await halt.setDisabled(listBreakpoints(probe), true);
     else this.#dropped.add(probe);
   }
 
-  #callsOf({ breakpoint: { spec } }: Probe, { thread }: Halt): OpenCalls | undefined {
+  #getOpenCalls({ breakpoint: { spec } }: Probe, { thread }: Halt): OpenCalls | undefined {
     if (!spec.function) return undefined;
     const key = `${spec.id} ${thread}`;
     const calls = this.#calls.get(key) ?? new OpenCalls(spec.function, spec.condition !== undefined);
@@ -142,9 +145,9 @@ export class Recorder {
     return calls;
   }
 
-  #localsOf(halt: Halt, frame: number, mentioned: ReadonlySet<string>): Promise<Variable[] | undefined> {
+  #readLocals(halt: Halt, frame: number, mentioned: ReadonlySet<string>): Promise<Variable[] | undefined> {
     return halt.locals(frame, mentioned).catch((error) => {
-      this.#findings.notes.add(`Some values could not be read. ${expected(error).message}`);
+      this.#findings.notes.add(`Some values could not be read. ${requireFailure(error).message}`);
       return undefined;
     });
   }
@@ -154,7 +157,7 @@ function listBreakpoints({ breakpoint, exit }: Probe): Breakpoint[] {
   return exit ? [breakpoint, exit] : [breakpoint];
 }
 
-function expected(error: unknown): Failure {
+function requireFailure(error: unknown): Failure {
   if (error instanceof Failure) return error;
   throw error;
 }

@@ -10,12 +10,12 @@ import { waitForEnd } from "../../run/wait.ts";
 import { adapterFor, launchWithAdapter } from "../dap/index.ts";
 import { inVirtualenv } from "../dap/virtualenv.ts";
 import type { Debuggee, Halt, Setup } from "../debuggee.ts";
-import { prepareTracer, type Tracer } from "../python/tracer.ts";
+import { type PythonAgent, preparePythonAgent } from "../python/agent.ts";
 import type { SourceLines } from "../source-lines.ts";
 import { launchNode } from "../v8/launch.ts";
 import { Findings, type Probe, type Throw } from "./findings.ts";
-import { Recorder } from "./recorder.ts";
-import { type Outcome, reportOf } from "./report.ts";
+import { HaltRecorder } from "./recorder.ts";
+import { buildReport, type Outcome } from "./report.ts";
 
 /** A server often logs an error, or throws one, just after it has answered. */
 const SETTLE_MS = 150;
@@ -39,16 +39,16 @@ export class ProbeRun {
   readonly report: Promise<RunReport>;
   readonly #plan: Plan;
   readonly #findings = new Findings();
-  readonly #recorder: Recorder;
+  readonly #recorder: HaltRecorder;
   readonly #abandoned = new AbortController();
   #debuggee: Debuggee | undefined;
-  #tracer: Tracer | undefined;
+  #pythonAgent: PythonAgent | undefined;
   #onPaused: ((frames: Throw["frames"]) => void) | undefined;
 
   constructor(plan: Plan) {
     this.#plan = plan;
-    this.#recorder = new Recorder(plan.probes, this.#findings, plan.sources);
-    this.report = this.#run().finally(() => this.#tracer?.remove());
+    this.#recorder = new HaltRecorder(plan.probes, this.#findings, plan.sources);
+    this.report = this.#run().finally(() => this.#pythonAgent?.remove());
   }
 
   get outputSoFar(): string | undefined {
@@ -65,10 +65,10 @@ export class ProbeRun {
     const debuggee = await this.#launch();
     this.#debuggee = debuggee;
     const outcome = await this.#wait(debuggee).finally(() => debuggee.close());
-    await this.#tracer?.collect(this.#findings);
+    await this.#pythonAgent?.collect(this.#findings);
     for (const caveat of debuggee.caveats()) this.#findings.notes.add(caveat);
     const [report] = await Promise.all([
-      reportOf({ ...this.#plan, outcome, findings: this.#findings, output: debuggee.output }),
+      buildReport({ ...this.#plan, outcome, findings: this.#findings, output: debuggee.output }),
       noteIfFailed(this.#plan.root, this.#plan.command, outcome, debuggee.output.whole, startedAt, this.#plan.pasted),
     ]);
     return report;
@@ -90,23 +90,23 @@ export class ProbeRun {
     const adapter = await adapterFor(this.#plan.command);
     if (adapter && adapter.language !== "python") return launchWithAdapter(adapter, this.#plan.command, setup);
 
-    // Only for Python, or a file in the repository could stand in for any granted program.
+    // Only a Python command gets the virtualenv. Otherwise a file in the repository could replace any granted program.
     const command = adapter ? await inVirtualenv(root, this.#plan.command) : this.#plan.command;
-    this.#tracer = await prepareTracer(root, command, probes);
-    return launchNode({ ...command, env: { ...command.env, ...this.#tracer.env } }, setup);
+    this.#pythonAgent = await preparePythonAgent(root, command, probes);
+    return launchNode({ ...command, env: { ...command.env, ...this.#pythonAgent.env } }, setup);
   }
 
   async #wait(debuggee: Debuggee): Promise<Outcome> {
     let runningAt: Outcome["runningAt"];
     const onTimeout = async (): Promise<void> => {
-      runningAt = await this.#whereIs(debuggee);
+      runningAt = await this.#pauseAndReadFrames(debuggee);
     };
     const { signal } = this.#abandoned;
     const outcome = await waitForEnd(debuggee, { ...this.#plan, signal, settleMs: SETTLE_MS, onTimeout });
     return { ...outcome, runningAt };
   }
 
-  #whereIs(debuggee: Debuggee): Promise<Throw["frames"] | undefined> {
+  #pauseAndReadFrames(debuggee: Debuggee): Promise<Throw["frames"] | undefined> {
     const paused = new Promise<Throw["frames"]>((resolve) => {
       this.#onPaused = resolve;
     });
@@ -121,7 +121,7 @@ export class ProbeRun {
       const { watched } = this.#recorder;
       if (watched.length < before) await this.#debuggee?.setBreakpoints(watched);
       if (this.#recorder.isExhausted) await this.#debuggee?.setExceptions("uncaught");
-      if (halt.frames.length > 0) this.#onPaused?.(await this.#recorder.framesOf(halt));
+      if (halt.frames.length > 0) this.#onPaused?.(await this.#recorder.readFrames(halt));
     } catch (error) {
       this.#findings.notes.add(`Some values could not be read. ${messageOf(error)}`);
     }

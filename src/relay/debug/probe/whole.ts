@@ -32,7 +32,7 @@ export function showWhole(probe: Probe, ranked: Hit[], share: number): Map<Hit, 
   return shown;
 }
 
-/** A result goes under its function's name, which is often the only sign that it is a secret. */
+/** A result is redacted under its function's name, which is often the only sign that it is a secret. */
 function findAsked({ breakpoint }: Probe, { locals, result }: Hit, path: string): Variable {
   const [first = "", ...rest] = parsePath(path);
   const name = breakpoint.spec.function?.names.at(-1);
@@ -47,6 +47,6 @@ function lookUp(variables: Variable[], [name = "", ...rest]: string[]): Variable
   if (rest.length === 0) return variable;
   if (namesSecret(name)) return { name, value: plain(REDACTED) };
   const member = lookUp(variable.value.members ?? [], rest);
-  // What is in `tokens` is judged as a `token`.
+  // An item of a list called `tokens` is redacted as if it were called `token`.
   return variable.value.kind === "list" && rest.length === 1 ? { ...member, name: name.replace(/s$/, "") } : member;
 }

@@ -4,7 +4,7 @@ import type { Test } from "../debuggee.ts";
 import { CAPS, type Findings, type Probe, type Throw } from "../probe/findings.ts";
 import type { Hit } from "../probe/history.ts";
 import { VisibleFiles } from "../visible-files.ts";
-import { type Entry, type Event, eventOf, readJournal } from "./journal.ts";
+import { type Entry, type Event, parseEvent, readEventLog } from "./agent-output.ts";
 
 const NOTES = {
   throwsPerPlace: `A Python line raised more than ${CAPS.throwsPerPlace} exceptions; later ones that the project caught were not recorded.`,
@@ -18,7 +18,7 @@ const NOTES = {
 } as const;
 
 export async function collectEvents(folder: string, root: Root, probes: Probe[], findings: Findings): Promise<void> {
-  const { entries, isCut } = await readJournal(folder);
+  const { entries, isCut } = await readEventLog(folder);
   if (isCut) findings.notes.add(NOTES.cut);
   if (entries.length === 0 && probes.length > 0) findings.notes.add(NOTES.unreached);
 
@@ -27,7 +27,7 @@ export async function collectEvents(folder: string, root: Root, probes: Probe[],
   const tests = new Map<string | undefined, Test>();
   const openCalls = new Map<string, Hit>();
   for (const entry of entries) {
-    const event = eventOf(entry);
+    const event = parseEvent(entry);
     const probe = event && "probe" in event ? probes[event.probe] : undefined;
     switch (event?.event) {
       case "loaded":
@@ -88,8 +88,8 @@ async function markUncaught(
     kept.isUncaught = true;
     return;
   }
-  // Those that were raised while it unwound have pushed it out.
-  const event = entry && eventOf(entry);
+  // It was dropped to make room for exceptions raised while it unwound, so it is added again.
+  const event = entry && parseEvent(entry);
   if (event?.event === "throw") await addThrow(findings, files, event, { isUncaught: true });
 }
 

@@ -6,7 +6,7 @@ import { CAPTURE } from "../../../core/debug/value.ts";
 import binding from "./agent/binding.py";
 import bytecode from "./agent/bytecode.py";
 import currentTest from "./agent/current_test.py";
-import journal from "./agent/journal.py";
+import eventLog from "./agent/event_log.py";
 import limits from "./agent/limits.py";
 import monitoring from "./agent/monitoring.py";
 import ownCode from "./agent/own_code.py";
@@ -32,7 +32,7 @@ export const PROBE_MODULES = {
   binding,
   bytecode,
   current_test: currentTest,
-  journal,
+  event_log: eventLog,
   monitoring,
   plan,
   probes,

@@ -5,37 +5,37 @@ import { CAPS } from "../probe/findings.ts";
 
 const MAX_BREAKPOINTS = 50;
 
-interface Wanted extends Placement {
+interface BreakpointRequest extends Placement {
   condition: string | undefined;
   logMessage: string | undefined;
 }
 
 /** One target's breakpoints and logpoints. */
 export class BreakpointList {
-  readonly #wanted = new Map<Breakpoint, Wanted>();
+  readonly #wanted = new Map<Breakpoint, BreakpointRequest>();
   #lastId = 0;
 
   get all(): Breakpoint[] {
     return [...this.#wanted.keys()];
   }
 
-  /** Less the logpoints that have said enough. */
+  /** All but the logpoints that have reached their cap. */
   get active(): Breakpoint[] {
-    return this.all.filter((breakpoint) => !this.messageOf(breakpoint) || breakpoint.hits < CAPS.hits);
+    return this.all.filter((breakpoint) => !this.getLogMessage(breakpoint) || breakpoint.hits < CAPS.hits);
   }
 
   get holdsCode(): boolean {
     return [...this.#wanted.values()].some(({ condition, logMessage }) => condition || logMessage);
   }
 
-  messageOf(breakpoint: Breakpoint): string | undefined {
+  getLogMessage(breakpoint: Breakpoint): string | undefined {
     return this.#wanted.get(breakpoint)?.logMessage;
   }
 
   /** It replaces one that is on the same line. */
-  add(wanted: Wanted): Breakpoint {
-    const twin = this.all.find(({ spec }) => spec.label === wanted.label && spec.line === wanted.line);
-    if (twin) this.#wanted.delete(twin);
+  add(wanted: BreakpointRequest): Breakpoint {
+    const existing = this.all.find(({ spec }) => spec.label === wanted.label && spec.line === wanted.line);
+    if (existing) this.#wanted.delete(existing);
     if (this.#wanted.size >= MAX_BREAKPOINTS) {
       throw new Failure("too_large", `A target can have ${MAX_BREAKPOINTS} breakpoints. Remove one first.`);
     }

@@ -7,7 +7,7 @@ import type { Halt } from "../debuggee.ts";
 const KEPT = { first: 10, last: 20 };
 const LINE_CHARS = 200;
 
-/** What logpoints have said since it was last taken: the first few lines and the last. */
+/** The output of logpoints since the last `take`: its first few lines and its last. */
 export class Logs {
   #lines: string[] = [];
   #dropped = 0;

@@ -5,7 +5,7 @@ import type { TargetState } from "../../../core/protocol/debugging.ts";
 import type { Frame, Halt } from "../debuggee.ts";
 import { CAPS } from "../probe/findings.ts";
 import type { SourceLines } from "../source-lines.ts";
-import { conditionErrors, whyNot } from "../why-not.ts";
+import { describeConditionErrors, explainNoHits } from "../why-not.ts";
 import { placeOf } from "./breakpoint-list.ts";
 import type { Target } from "./target.ts";
 
@@ -17,15 +17,21 @@ export async function stateOf(target: Target, sources: SourceLines): Promise<Tar
   const { name, ending, othersHalted } = target;
   const debuggee = await target.debuggee;
   const { all, active } = target.opening.breakpoints;
-  const { notes: onPause = [], ...pause } = halt ? await pauseOf(halt, sources) : {};
+  const { notes: onPause = [], ...pause } = halt ? await describePause(halt, sources) : {};
   const notHit = all
     .filter(({ hits }) => hits === 0 && !halt)
-    .map((each) => ({ breakpoint_id: each.spec.id, at: placeOf(each), why_not: whyNot(each, ending !== undefined) }));
+    .map((each) => ({
+      breakpoint_id: each.spec.id,
+      at: placeOf(each),
+      why_not: explainNoHits(each, ending !== undefined),
+    }));
 
   const notes = [
     ...onPause,
     othersHalted > 0 && `${othersHalted} more paused in other threads or processes, to be shown when this one goes on.`,
-    ...all.map((each) => (halt || each.hits > 0) && each.timesThrew > 0 && `${each.spec.id}: ${conditionErrors(each)}`),
+    ...all.map(
+      (each) => (halt || each.hits > 0) && each.timesThrew > 0 && `${each.spec.id}: ${describeConditionErrors(each)}`,
+    ),
     ...all.map((each) => !active.includes(each) && `${each.spec.id} logged ${CAPS.hits} times, and is now silent.`),
     ...debuggee.caveats().map((caveat) => quote(caveat, CHARS.message)),
   ].filter((note) => typeof note === "string");
@@ -42,7 +48,7 @@ export async function stateOf(target: Target, sources: SourceLines): Promise<Tar
   };
 }
 
-async function pauseOf(halt: Halt, sources: SourceLines): Promise<Partial<TargetState>> {
+async function describePause(halt: Halt, sources: SourceLines): Promise<Partial<TargetState>> {
   const { reason, breakpoints, thrown, frames, thread } = halt;
   const why = {
     reason,

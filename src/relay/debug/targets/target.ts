@@ -12,9 +12,9 @@ import { Logs } from "./logpoints.ts";
 /** How long a step's own thread is waited for, while another thread's halt is ready to show. */
 const OWN_THREAD_MS = 1_000;
 
-/** How a target was started, which is how it starts again. */
+/** How to start a target. It is kept for restarts. */
 export interface Opening {
-  /** For the relay's owner. */
+  /** Shown in the relay's terminal. */
   description: string;
   cwd: string;
   /** Absent for an attached program. */
@@ -35,8 +35,8 @@ export class Target {
   ending: Ending | undefined;
   #halts: Halt[] = [];
   #shown: Halt | undefined;
-  #step: { thread: string; course: Step } | undefined;
-  #turn: Promise<unknown> = Promise.resolve();
+  #step: { thread: string; step: Step } | undefined;
+  #queue: Promise<unknown> = Promise.resolve();
   readonly #closed = new AbortController();
   readonly #changes = new EventEmitter().setMaxListeners(0);
 
@@ -75,10 +75,10 @@ export class Target {
     throw new Failure("invalid_argument", `${this.name} is running. Call pause or wait_for_pause first.`);
   }
 
-  /** Two steps sent together are two steps, and each is answered before the next begins. */
+  /** Runs calls one at a time, so that two steps sent together are both taken and both answered. */
   inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const done = this.#turn.then(work);
-    this.#turn = done.catch(() => {});
+    const done = this.#queue.then(work);
+    this.#queue = done.catch(() => {});
     return done;
   }
 
@@ -90,7 +90,7 @@ export class Target {
     if (halt && (move === "continue" || (move === "resume" && halt === this.#shown)))
       await this.#proceed(halt, "continue");
     if (move === "pause" && !halt && !this.ending) await (await this.debuggee).pause();
-    if (move !== "continue") await this.#until(() => this.#halts.length > 0, deadline);
+    if (move !== "continue") await this.#waitUntil(() => this.#halts.length > 0, deadline);
   }
 
   async applyBreakpoints(): Promise<void> {
@@ -112,24 +112,26 @@ export class Target {
     const from = this.requireHalt();
     const isOwn = ({ thread }: Halt): boolean => thread === from.thread;
     await this.#proceed(from, motion);
-    await this.#until(() => this.#halts.some(isOwn), Math.min(Date.now() + OWN_THREAD_MS, deadline));
-    await this.#until(() => this.#halts.length > 0, deadline);
+    await this.#waitUntil(() => this.#halts.some(isOwn), Math.min(Date.now() + OWN_THREAD_MS, deadline));
+    await this.#waitUntil(() => this.#halts.length > 0, deadline);
     this.#halts.sort((a, b) => Number(isOwn(b)) - Number(isOwn(a)));
   }
 
   async #proceed(halt: Halt, motion: Motion): Promise<void> {
     this.#drop((other) => other === halt);
-    this.#step = motion === "continue" ? undefined : { thread: halt.thread, course: new Step(halt.frames, motion) };
-    const underfoot =
+    this.#step = motion === "continue" ? undefined : { thread: halt.thread, step: new Step(halt.frames, motion) };
+    const atEntry =
       halt.reason === "entry" && halt.breakpoints.length === 0 && motion === "continue"
-        ? await this.#breakpointsAt(halt)
+        ? await this.#findBreakpointsAtEntry(halt)
         : [];
-    if (underfoot.length > 0) return this.#onHalt({ ...halt, reason: "breakpoint", breakpoints: underfoot });
+    if (atEntry.length > 0) return this.#onHalt({ ...halt, reason: "breakpoint", breakpoints: atEntry });
     await halt.proceed(motion);
   }
 
-  /** The program stopped on its first line before they were set, and would now run past them. */
-  #breakpointsAt({ frames: [top], evaluate }: Halt): Promise<Halt["breakpoints"]> {
+  /**
+   * Breakpoints on the line of the entry pause. They were set after the program stopped there, so it would skip them.
+   */
+  #findBreakpointsAtEntry({ frames: [top], evaluate }: Halt): Promise<Halt["breakpoints"]> {
     const here = this.opening.breakpoints.active.filter(
       ({ spec, boundLine }) => top && boundLine === top.line && spec.covers(top.path),
     );
@@ -143,16 +145,16 @@ export class Target {
     const active = breakpoints.active.length;
     for (const breakpoint of halt.breakpoints) {
       breakpoint.hits++;
-      const message = breakpoints.messageOf(breakpoint);
+      const message = breakpoints.getLogMessage(breakpoint);
       if (message) await this.logs.add(message, halt);
     }
     if (breakpoints.active.length < active) await this.applyBreakpoints();
 
-    const stopping = halt.breakpoints.filter((breakpoint) => !breakpoints.messageOf(breakpoint));
+    const stopping = halt.breakpoints.filter((breakpoint) => !breakpoints.getLogMessage(breakpoint));
     const isOnlyLogging = halt.reason !== "entry" && halt.breakpoints.length > 0 && stopping.length === 0;
-    const step = this.#step?.thread === halt.thread ? this.#step.course : undefined;
-    const onward = step ? step.onward(halt, isOnlyLogging) : isOnlyLogging && "continue";
-    if (onward) return halt.proceed(onward);
+    const step = this.#step?.thread === halt.thread ? this.#step.step : undefined;
+    const motion = step ? step.chooseMotion(halt, isOnlyLogging) : isOnlyLogging && "continue";
+    if (motion) return halt.proceed(motion);
 
     if (step) this.#step = undefined;
     if (this.ending) return;
@@ -170,7 +172,7 @@ export class Target {
     this.#changes.emit("change");
   }
 
-  async #until(isMet: () => boolean, deadline: number): Promise<void> {
+  async #waitUntil(isMet: () => boolean, deadline: number): Promise<void> {
     const signal = AbortSignal.timeout(Math.max(deadline - Date.now(), 0));
     while (!isMet() && !this.ending && !signal.aborted) await once(this.#changes, "change", { signal }).catch(() => {});
   }

@@ -5,12 +5,12 @@ import { shorten } from "../../../core/text/printable.ts";
 import { Output } from "../../run/output.ts";
 import { request } from "../../run/request.ts";
 import type { Debuggee, Setup } from "../debuggee.ts";
-import { isGated } from "./agent/settings.ts";
+import { isHeldScript } from "./agent/settings.ts";
 import type { Channel } from "./channel.ts";
 import { openInspector } from "./inspector-socket.ts";
+import { LoadPauses } from "./load-pauses.ts";
 import { type Loading, Program } from "./program.ts";
 import { RemoteObject } from "./protocol.ts";
-import { WakeUps } from "./wake-ups.ts";
 import { watchWorkers } from "./workers.ts";
 
 const Listing = z.array(z.object({ type: z.string(), url: z.string(), webSocketDebuggerUrl: z.url().optional() }));
@@ -25,24 +25,24 @@ interface Inspector {
 
 /** Debugs a Node process or a Chromium page whose inspector is listening on loopback. */
 export async function attach(inspector: Inspector, setup: Setup): Promise<Debuggee> {
-  const { url, isNode, name } = await find(inspector);
+  const { url, isNode, name } = await findInspector(inspector);
   const main = await openInspector(url, isNode);
   const roots = [setup.root.path, setup.root.typedPath];
-  const wakeUps = new WakeUps(setup.root);
+  const loadPauses = new LoadPauses(setup.root);
   const loading: Loading = {
     skipped: ["^node:", "/node_modules/", "^chrome-extension:"],
-    isGated: false,
+    holdsScripts: false,
     mayBeOwn: (script) =>
-      isGated(script, roots) || (script.startsWith("http://") && !script.includes("/node_modules/")),
-    isWakeUp: (paused) => wakeUps.explains(paused),
+      isHeldScript(script, roots) || (script.startsWith("http://") && !script.includes("/node_modules/")),
+    isLoadPause: (paused) => loadPauses.isCauseOf(paused),
   };
   const program = new Program({ ...setup, stopOnEntry: false }, loading, setup.root.path);
   const output = new Output();
 
-  const adopt = async (channel: Channel, label: string): Promise<void> => {
+  const addThread = async (channel: Channel, label: string): Promise<void> => {
     followConsole(channel, output);
     const thread = await program.add(channel, label);
-    await Promise.all([channel.tell("Runtime.enable"), wakeUps.add(channel, program.breakpoints)]);
+    await Promise.all([channel.tell("Runtime.enable"), loadPauses.add(channel, program.breakpoints)]);
     thread.keepsBreakOnStart = channel === main;
     await channel.tell("Runtime.runIfWaitingForDebugger");
   };
@@ -54,10 +54,10 @@ export async function attach(inspector: Inspector, setup: Setup): Promise<Debugg
       await watchWorkers(
         main,
         { existing: "attach" },
-        (worker, id) => void adopt(worker, `worker ${id}`).catch(() => {}),
+        (worker, id) => void addThread(worker, `worker ${id}`).catch(() => {}),
       );
     }
-    await adopt(main, name);
+    await addThread(main, name);
   } catch (error) {
     main.close();
     throw error;
@@ -68,7 +68,7 @@ export async function attach(inspector: Inspector, setup: Setup): Promise<Debugg
     ended: new Promise((resolve) => main.onClose(() => resolve({}))),
     async setBreakpoints(breakpoints) {
       await program.setBreakpoints(breakpoints);
-      await wakeUps.update(breakpoints);
+      await loadPauses.update(breakpoints);
     },
     setExceptions: (mode) => program.setExceptions(mode),
     pause: () => program.pause(),
@@ -79,7 +79,7 @@ export async function attach(inspector: Inspector, setup: Setup): Promise<Debugg
   };
 }
 
-async function find({ port, page = "" }: Inspector): Promise<{ url: string; isNode: boolean; name: string }> {
+async function findInspector({ port, page = "" }: Inspector): Promise<{ url: string; isNode: boolean; name: string }> {
   const answer = await request(new URL(`http://localhost:${port}/json/list`)).catch(() => undefined);
   const listing = parseJson(Listing, answer?.body ?? "");
   if (!answer || !listing) {
@@ -96,17 +96,17 @@ async function find({ port, page = "" }: Inspector): Promise<{ url: string; isNo
       `Choose one page by passing part of its URL as page. There are: ${pages || "none"}.`,
     );
   }
-  // Only the path is taken from the listing, which could name any host.
+  // Only the path is taken from the listing, because the listing could name any host.
   const url = `ws://${answer.host}:${port}${new URL(chosen.webSocketDebuggerUrl).pathname}`;
   return { url, isNode: chosen.type === "node", name: chosen.type };
 }
 
-/** Its streams are not ours, so its console stands in for them. */
+/** An attached program's stdout cannot be read, so its console calls are collected instead. */
 function followConsole(channel: Channel, output: Output): void {
-  const textOf = ({ type, value, description }: RemoteObject): string =>
+  const formatValue = ({ type, value, description }: RemoteObject): string =>
     type === "function" ? "[function]" : (description ?? String(value));
-  channel.on("Runtime.consoleAPICalled", Logged, ({ args }) => output.append(`${args.map(textOf).join(" ")}\n`));
+  channel.on("Runtime.consoleAPICalled", Logged, ({ args }) => output.append(`${args.map(formatValue).join(" ")}\n`));
   channel.on("Runtime.exceptionThrown", Uncaught, ({ exceptionDetails: { exception } }) => {
-    if (exception) output.append(`Uncaught ${textOf(exception)}\n`);
+    if (exception) output.append(`Uncaught ${formatValue(exception)}\n`);
   });
 }

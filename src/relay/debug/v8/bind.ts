@@ -10,18 +10,20 @@ import type { Program } from "./program.ts";
 import type { Location } from "./protocol.ts";
 import type { Script } from "./script.ts";
 
-/** Where a breakpoint belongs in this script, if anywhere. Its tally learns what was found. */
-export async function bind(
+/**
+ * Where a breakpoint belongs in this script, if anywhere. It also records on the breakpoint why it could not be bound.
+ */
+export async function findBreakpointLocations(
   breakpoint: Breakpoint,
   script: Script,
   { setup, notes, visibleFiles }: Program,
 ): Promise<Location[]> {
   const { covers, line, condition, function: definition, isAtReturn } = breakpoint.spec;
-  const origin = await script.origin();
+  const origin = await script.getOrigin();
   const source = origin.map?.paths.find(covers);
   const path = source ?? (origin.path && covers(origin.path) ? origin.path : undefined);
   if (!path) {
-    if (!breakpoint.isLoaded) breakpoint.obstacle ??= missingMap(origin, breakpoint);
+    if (!breakpoint.isLoaded) breakpoint.obstacle ??= explainMissingMap(origin, breakpoint);
     return [];
   }
   if (!(await visibleFiles.has(path))) return [];
@@ -30,10 +32,10 @@ export async function bind(
     notes.add(`${source} has changed since ${origin.path} was built, so their lines may not agree.`);
   }
   breakpoint.isLoaded = true;
-  breakpoint.obstacle = condition && syntaxProblem(condition);
+  breakpoint.obstacle = condition && checkConditionSyntax(condition);
   if (breakpoint.obstacle) return [];
   if (definition) {
-    const stops = await script.stopsIn(definition, path, source !== undefined);
+    const stops = await script.findFunctionStops(definition, path, source !== undefined);
     if (!stops) {
       if (breakpoint.boundLine === undefined)
         breakpoint.obstacle = `${definition.names.at(-1)} is not a function in the code that ran. Probe a line of it.`;
@@ -44,14 +46,14 @@ export async function bind(
     breakpoint.isAlsoReturn = stops.isEntryReturn;
     return isAtReturn ? stops.returns : [stops.entry];
   }
-  const stop = await script.stopOn(path, line, source !== undefined);
+  const stop = await script.findLineStop(path, line, source !== undefined);
   breakpoint.boundLine = stop?.line ?? breakpoint.boundLine;
   if (breakpoint.boundLine === undefined)
     breakpoint.obstacle = `${path} has no code to stop at on or just after line ${line}.`;
   return stop ? [stop.location] : [];
 }
 
-function missingMap({ path, map, mapProblem }: Origin, { spec }: Breakpoint): string | undefined {
+function explainMissingMap({ path, map, mapProblem }: Origin, { spec }: Breakpoint): string | undefined {
   if (!path || (spec.file && !/\.(?:[cm]?[jt]sx?|vue|svelte|astro|coffee)$/.test(spec.file))) return undefined;
   if (map && map.paths.length < 2) return undefined;
   if (map)
@@ -64,7 +66,7 @@ function missingMap({ path, map, mapProblem }: Origin, { spec }: Breakpoint): st
 }
 
 /** V8 takes a condition that does not parse for a false one, and says nothing. */
-function syntaxProblem(condition: string): string | undefined {
+function checkConditionSyntax(condition: string): string | undefined {
   try {
     new Compiled(`(${condition}\n)`);
     return undefined;

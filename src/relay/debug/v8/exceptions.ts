@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { preview } from "../../../core/debug/preview.ts";
-import { startOf } from "../../../core/debug/value.ts";
+import { truncateText } from "../../../core/debug/value.ts";
 import { digest } from "../../../core/digest.ts";
 import type { ExceptionMode, Frame, Thrown } from "../debuggee.ts";
 import { CAPS } from "../probe/findings.ts";
@@ -8,9 +8,9 @@ import type { Channel } from "./channel.ts";
 import { catchesOwnThrow, escapesModule } from "./handlers.ts";
 import { Members } from "./members.ts";
 import type { Program } from "./program.ts";
-import { type CallFrame, keyOf, type Paused, type Position, RemoteObject } from "./protocol.ts";
+import { type CallFrame, formatLocation, type Paused, type Position, RemoteObject } from "./protocol.ts";
 import type { Script } from "./script.ts";
-import { ValueReader, withoutStack } from "./values.ts";
+import { removeStack, ValueReader } from "./values.ts";
 
 /** Reading a dependency's source is worth it only for a place that keeps throwing. */
 const THROWS_BEFORE_READING = 2;
@@ -20,7 +20,7 @@ const MESSAGE_CHARS = 300;
 const Exception = RemoteObject.extend({ uncaught: z.boolean().default(false) });
 type Exception = z.infer<typeof Exception>;
 
-/** Which exceptions halt one thread, and what keeps one that throws in a loop from pausing every time. */
+/** Decides which exceptions halt one thread, and mutes code that throws in a loop. */
 export class Exceptions {
   readonly #channel: Channel;
   readonly #thread: string;
@@ -29,7 +29,7 @@ export class Exceptions {
   /** By script, the start and end of each function that has thrown enough. */
   readonly #muted = new Map<string, [Position, Position][]>();
   #total = 0;
-  #told: ExceptionMode = "none";
+  #sentState: ExceptionMode = "none";
 
   constructor(channel: Channel, thread: string, program: Program) {
     this.#channel = channel;
@@ -37,18 +37,18 @@ export class Exceptions {
     this.#program = program;
   }
 
-  /** With `hasModules`, V8's word on what is caught cannot be taken, so it is asked for every exception. */
+  /** With ES modules, V8 calls some uncaught exceptions caught, so it is asked to pause for all of them. */
   async watch(hasModules: boolean): Promise<void> {
     const mode = this.#program.exceptions;
     const wantsAll = mode === "all" || (mode === "uncaught" && hasModules);
     const state = mode === "none" ? mode : wantsAll && this.#total < CAPS.throws ? "all" : "uncaught";
-    if (state === this.#told) return;
-    this.#told = state;
+    if (state === this.#sentState) return;
+    this.#sentState = state;
     await this.#channel.post("Debugger.setPauseOnExceptions", { state });
   }
 
   /** Undefined for one that should not halt. `own` is the innermost own-code frame. */
-  async judge(
+  async findThrown(
     exception: Exception,
     paused: Paused,
     own: Frame | undefined,
@@ -64,9 +64,9 @@ export class Exceptions {
 
   #count(top: CallFrame, own: Frame | undefined): void {
     const { notes, loading } = this.#program;
-    const times = (this.#timesByPlace.get(keyOf(top.location)) ?? 0) + 1;
-    this.#timesByPlace.set(keyOf(top.location), times);
-    // Steps would pass over a muted function, so only a run that takes none has any.
+    const times = (this.#timesByPlace.get(formatLocation(top.location)) ?? 0) + 1;
+    this.#timesByPlace.set(formatLocation(top.location), times);
+    // Steps would skip a muted function, so muting is only for probes, which never step.
     if (times === CAPS.throwsPerPlace && loading.skipped.length === 0) {
       this.#mute(top);
       if (own)
@@ -80,7 +80,7 @@ export class Exceptions {
 
   /** Libraries test a value's type by calling a method that throws, hundreds of times in one deep comparison. */
   async #muteIfSelfCaught(top: CallFrame): Promise<void> {
-    const isDue = this.#timesByPlace.get(keyOf(top.location)) === THROWS_BEFORE_READING;
+    const isDue = this.#timesByPlace.get(formatLocation(top.location)) === THROWS_BEFORE_READING;
     if (!isDue || this.#program.loading.skipped.length > 0) return;
     if (await catchesOwnThrow(this.#channel, top.location)) this.#mute(top);
   }
@@ -102,7 +102,7 @@ export class Exceptions {
   }
 }
 
-export function exceptionOf({ reason, data }: Paused): Exception | undefined {
+export function parseException({ reason, data }: Paused): Exception | undefined {
   return reason === "exception" || reason === "promiseRejection" ? Exception.safeParse(data).data : undefined;
 }
 
@@ -115,14 +115,14 @@ async function describeThrown(exception: Exception, paused: Paused, channel: Cha
   }
 
   const handler = paused.callFrames[0]?.scopeChain.find((scope) => scope.type === "catch");
-  const [own, handled] = await Promise.all([members.all(exception), handler && members.all(handler.object)]);
+  const [own, handled] = await Promise.all([members.readAll(exception), handler && members.readAll(handler.object)]);
   const field = (wanted: string): RemoteObject | undefined => own.result.find(({ name }) => name === wanted)?.value;
   const message = field("message")?.value;
   const cause = field("cause") ?? handled?.result[0]?.value;
-  // An error's description holds the stack from when it was made, which throwing it on does not change.
+  // An error's description holds the stack from when it was made, which a rethrow does not change.
   return {
     type: className ?? "Error",
-    message: typeof message === "string" ? startOf(message) : withoutStack(description).replace(/^\w+:? ?/, ""),
+    message: typeof message === "string" ? truncateText(message) : removeStack(description).replace(/^\w+:? ?/, ""),
     isUncaught,
     identity: digest(thread + description),
     causeIdentity: cause?.subtype === "error" ? digest(thread + cause.description) : undefined,

@@ -4,7 +4,7 @@ import type { SourceFunction } from "../../syntax/source-function.ts";
 import type { Location, Position } from "./protocol.ts";
 
 type Place = SourceFunction["body"];
-type Possible = Location & { type?: string | undefined };
+type BreakLocation = Location & { type?: string | undefined };
 
 /** Evaluating one of these early could give another value than the program's own evaluation, or change something. */
 const NOT_REPEATABLE = /^(?:Call|OptionalCall|New|TaggedTemplate|Await|Yield|Assignment|Update)Expression$/;
@@ -21,7 +21,7 @@ export interface FunctionStops {
   early: { location: Location; code: string | undefined }[];
 }
 
-export interface Compiled {
+export interface CompiledFunction {
   node: FunctionNode;
   /** It has no braces, and is the whole body of an arrow function. */
   isCurried: boolean;
@@ -48,7 +48,7 @@ function listRunnableStarts(node: Node): Position[] {
     return node.declaration ? listRunnableStarts(node.declaration) : [];
   const onlyDeclares = /^(?:(?:Function|Class|Import|ExportAll)Declaration|EmptyStatement)$/.test(node.type);
   const hasNoValues = node.type === "VariableDeclaration" && node.declarations.every(({ init }) => !init);
-  return onlyDeclares || hasNoValues ? [] : [startOf(node)];
+  return onlyDeclares || hasNoValues ? [] : [findStartPosition(node)];
 }
 
 /** The function in a script that `wanted` was compiled to. `toSource` maps a position into the file of `wanted`. */
@@ -56,13 +56,13 @@ export function findCompiled(
   script: string,
   wanted: SourceFunction,
   toSource: (position: Position) => Place | undefined,
-): Compiled | undefined {
+): CompiledFunction | undefined {
   const program = parseScript(script);
-  const found: (Compiled & { place: Place })[] = [];
+  const found: (CompiledFunction & { place: Place })[] = [];
   const visit = (node: Node, ancestors: Node[]): void => {
     if (!isFunction(node)) return;
     // A compiler need not map the brace that opens a body, which then counts as part of the signature before it.
-    const place = toSource(startOf(node.body));
+    const place = toSource(findStartPosition(node.body));
     if (!place || compare(wanted.start, place) > 0 || compare(place, wanted.body) > 0) return;
     const isCurried = node.body.type !== "BlockStatement" && ancestors.at(-1)?.type === "ArrowFunctionExpression";
     found.push({ node, place, isCurried });
@@ -72,20 +72,24 @@ export function findCompiled(
 }
 
 /** `locations` are all those of the function's own body, in order. */
-export function chooseStops(script: string, compiled: Compiled, locations: Possible[]): FunctionStops | undefined {
+export function chooseStops(
+  script: string,
+  compiled: CompiledFunction,
+  locations: BreakLocation[],
+): FunctionStops | undefined {
   const [first] = locations;
   if (!first) return undefined;
   let loop: Node | undefined;
   // A walk reaches an outer loop after those within it.
   walk(compiled.node.body, (node) => {
-    if (/^(?:For|While|DoWhile)/.test(node.type) && holds(node, first)) loop = node;
+    if (/^(?:For|While|DoWhile)/.test(node.type) && containsPosition(node, first)) loop = node;
   });
   // What a `for` evaluates before its first turn runs once.
   const once = loop?.type === "ForStatement" ? loop.init : loop && "right" in loop ? loop.right : undefined;
-  const entry = once && locations.find((location) => holds(once, location));
+  const entry = once && locations.find((location) => containsPosition(once, location));
 
   const early = listUnseenReturns(compiled).flatMap(({ statement, value }) => {
-    const location = locations.find((each) => holds(statement, each));
+    const location = locations.find((each) => containsPosition(statement, each));
     return location ? { location, code: value ? readRepeatable(script, value) : "undefined" } : [];
   });
   const seen = compiled.isCurried ? [] : locations.filter(({ type }) => type === "return");
@@ -104,7 +108,10 @@ export function chooseStops(script: string, compiled: Compiled, locations: Possi
  * V8 has no place to stop at after a `return` that must first close an iterator or run a `finally`. Nor has it one
  * in `a => b => a + b`, where both functions end at the same place.
  */
-function listUnseenReturns({ node: { body }, isCurried }: Compiled): { statement: Node; value: Node | undefined }[] {
+function listUnseenReturns({
+  node: { body },
+  isCurried,
+}: CompiledFunction): { statement: Node; value: Node | undefined }[] {
   if (isCurried) return [{ statement: body, value: body }];
   const found: { statement: Node; value: Node | undefined }[] = [];
   walk(body, (statement, ancestors) => {
@@ -121,11 +128,11 @@ function readRepeatable(script: string, value: Node): string | undefined {
   return hasNode(value, ({ type }) => NOT_REPEATABLE.test(type)) ? undefined : `(${sliceNode(script, value)})`;
 }
 
-export function startOf({ loc }: Node): Position {
+export function findStartPosition({ loc }: Node): Position {
   return { lineNumber: (loc?.start.line ?? 1) - 1, columnNumber: loc?.start.column ?? 0 };
 }
 
-function holds({ loc }: Node, { lineNumber, columnNumber }: Position): boolean {
+function containsPosition({ loc }: Node, { lineNumber, columnNumber }: Position): boolean {
   const place = { line: lineNumber + 1, column: columnNumber };
   return !!loc && compare(loc.start, place) <= 0 && compare(place, loc.end) < 0;
 }

@@ -78,10 +78,10 @@ export async function escapesModule(channel: Channel, scripts: Script[]): Promis
     Stack,
   );
   for (const [name, offset] of result.value) {
-    // What starts a microtask comes between the stack and those who await it.
+    // Node's microtask frames come between the stack and its awaiting callers.
     if (name.startsWith("node:internal/")) continue;
     const script = scripts.findLast((each) => each.isNamed(name));
-    const handlers = await script?.handlers();
+    const handlers = await script?.getHandlers();
     if (!script || !handlers || handlers.catchesAt(offset)) return false;
     if (script.isModule && handlers.isTopLevel(offset)) return true;
   }

@@ -8,7 +8,7 @@ import type { Command } from "../../run/command.ts";
 import { Output } from "../../run/output.ts";
 import { ProcessTree } from "../../run/process-tree.ts";
 import type { Debuggee, Setup } from "../debuggee.ts";
-import { isGated } from "./agent/settings.ts";
+import { isHeldScript } from "./agent/settings.ts";
 import { Channel } from "./channel.ts";
 import { installAgent } from "./install-agent.ts";
 import { type Loading, Program } from "./program.ts";
@@ -20,8 +20,13 @@ const Process = z.object({ pid: z.number(), script: z.string() });
 export async function launchNode(command: Command, setup: Setup): Promise<Debuggee> {
   const roots = [...new Set([setup.root.path, setup.root.typedPath])];
   // V8 does not pause for a caught exception in a skipped script. A probe needs those, and never steps.
-  const skipped = setup.stopOnEntry ? outside(roots) : [];
-  const loading: Loading = { skipped, isGated: true, mayBeOwn: (url) => isGated(url, roots), isWakeUp: () => false };
+  const skipped = setup.stopOnEntry ? listSkipPatterns(roots) : [];
+  const loading: Loading = {
+    skipped,
+    holdsScripts: true,
+    mayBeOwn: (url) => isHeldScript(url, roots),
+    isLoadPause: () => false,
+  };
   const program = new Program(setup, loading, command.cwd);
 
   const agent = await installAgent(roots, command);
@@ -65,7 +70,7 @@ function serve(socket: Socket, program: Program): void {
     .on("error", () => {})
     .on("line", (line) => main.receive(line));
 
-  const adopt = (channel: Channel, name: string, alongside?: Promise<void>): void => {
+  const addThread = (channel: Channel, name: string, alongside?: Promise<void>): void => {
     // A thread that ends while it is being set up needs nothing more.
     const started = program.add(channel, name).catch(() => {});
     void Promise.all([started, alongside]).then(() => channel.post("Runtime.runIfWaitingForDebugger"));
@@ -74,13 +79,13 @@ function serve(socket: Socket, program: Program): void {
     const name = `${basename(script) || "node"} (pid ${pid})`;
     // The only worker so far is the bridge.
     const watching = watchWorkers(main, { existing: "ignore" }, (worker, id) =>
-      adopt(worker, `worker ${id} of ${name}`),
+      addThread(worker, `worker ${id} of ${name}`),
     );
-    adopt(main, name, watching);
+    addThread(main, name, watching);
   });
 }
 
-function outside(roots: string[]): string[] {
+function listSkipPatterns(roots: string[]): string[] {
   const prefixes = roots.flatMap((root) => [root, pathToFileURL(root).href, `file://${root}`]).map(escapeRegExp);
   return [`^(?!webpack|(?:${prefixes.join("|")})/)`, `^(?:${prefixes.join("|")}).*/node_modules/`];
 }

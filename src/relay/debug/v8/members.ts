@@ -46,21 +46,21 @@ export class Members {
     this.#channel = channel;
   }
 
-  all({ objectId }: RemoteObject, generatePreview = true): Promise<Properties> {
+  readAll({ objectId }: RemoteObject, generatePreview = true): Promise<Properties> {
     return this.#channel.ask("Runtime.getProperties", { objectId, ownProperties: true, generatePreview }, Properties);
   }
 
-  async first(wrapped: RemoteObject, limit: number): Promise<{ properties: Property[]; omitted: number }> {
-    const object = await this.#unwrapped(wrapped);
+  async readFirst(wrapped: RemoteObject, limit: number): Promise<{ properties: Property[]; omitted: number }> {
+    const object = await this.#unwrapProxy(wrapped);
     const length = Number(/\((\d+)\)$/.exec(object.description ?? "")?.[1]);
     const isSmall =
       object.subtype === "array" ? length <= limit : !object.subtype && object.preview?.overflow === false;
-    const { result, privateProperties, internalProperties } = await this.all(
-      isSmall ? object : await this.#excerpt(object, limit),
+    const { result, privateProperties, internalProperties } = await this.readAll(
+      isSmall ? object : await this.#copyMembers(object, limit),
     );
 
     const summary = await summariseFetchObject(this.#channel, [...result, ...privateProperties]);
-    if (summary) return this.first(summary, limit);
+    if (summary) return this.readFirst(summary, limit);
 
     const own = result.filter(({ name, enumerable, symbol }) => enumerable && !symbol && name !== SIZE);
     const state = internalProperties.filter(({ name }) => /^\[\[(?:Promise|Primitive)/.test(name));
@@ -69,23 +69,23 @@ export class Members {
     return { properties: found.slice(0, limit), omitted: size - Math.min(found.length, limit) };
   }
 
-  async named(wrapped: RemoteObject, name: string): Promise<Property | undefined> {
-    const object = await this.#unwrapped(wrapped);
+  async findByName(wrapped: RemoteObject, name: string): Promise<Property | undefined> {
+    const object = await this.#unwrapProxy(wrapped);
     // Private fields and V8's own slots are not properties.
     const holder =
-      /^(?:#|\[\[Promise)/.test(name) && object.subtype !== "map" ? object : await this.#excerpt(object, 1, name);
-    const { result, privateProperties, internalProperties } = await this.all(holder);
+      /^(?:#|\[\[Promise)/.test(name) && object.subtype !== "map" ? object : await this.#copyMembers(object, 1, name);
+    const { result, privateProperties, internalProperties } = await this.readAll(holder);
     const slots = holder === object ? [...privateProperties, ...internalProperties] : [];
     return [...result, ...slots].find((property) => property.name === name);
   }
 
-  async #unwrapped(object: RemoteObject): Promise<RemoteObject> {
+  async #unwrapProxy(object: RemoteObject): Promise<RemoteObject> {
     if (object.subtype !== "proxy") return object;
-    const target = (await this.all(object)).internalProperties.find(({ name }) => name === "[[Target]]")?.value;
-    return target?.objectId ? this.#unwrapped(target) : { type: "undefined" };
+    const target = (await this.readAll(object)).internalProperties.find(({ name }) => name === "[[Target]]")?.value;
+    return target?.objectId ? this.#unwrapProxy(target) : { type: "undefined" };
   }
 
-  async #excerpt({ objectId, subtype }: RemoteObject, limit: number, only?: string): Promise<RemoteObject> {
+  async #copyMembers({ objectId, subtype }: RemoteObject, limit: number, only?: string): Promise<RemoteObject> {
     const values = [subtype, limit, only].map((value) => ({ value }));
     const call = { objectId, functionDeclaration: EXCERPT, arguments: values, silent: true };
     return (await this.#channel.ask("Runtime.callFunctionOn", call, Evaluated)).result;

@@ -16,10 +16,10 @@ interface Renaming extends Position {
 const MODULE = String.raw`(?:__vi\w*import_\d+__|import_\w+|_[A-Za-z]\w*|\w+_\d+)`;
 
 /**
- * What a minifier or bundler has renamed. A map gives names by position, so the generated text has to say what
- * is there.
+ * The original names of what a minifier or bundler renamed. A source map gives only the original name at a position, so
+ * the generated name is read from the script's text.
  */
-export class Names {
+export class OriginalNames {
   readonly #map: SourceMap;
   readonly #lines: string[];
   readonly #byScope = new Map<string, Map<string, string>>();
@@ -34,24 +34,29 @@ export class Names {
   }
 
   /** From generated names to original ones, for the variables that a scope declares. */
-  inScope(scope: Range): Map<string, string> {
+  listInScope(scope: Range): Map<string, string> {
     const key = JSON.stringify(scope);
-    const names = this.#byScope.get(key) ?? this.#declaredIn(scope);
+    const names = this.#byScope.get(key) ?? this.#findDeclared(scope);
     this.#byScope.set(key, names);
     return names;
   }
 
-  ofFunction(generated: string, { lineNumber, columnNumber }: Position): string {
+  findFunctionName(generated: string, { lineNumber, columnNumber }: Position): string {
     const isNear = (at: Position): boolean => Math.abs(at.columnNumber - columnNumber) <= generated.length + NAME_REACH;
-    return this.#onLine(lineNumber).find((each) => each.generated === generated && isNear(each))?.original ?? generated;
+    return (
+      this.#listRenamings(lineNumber).find((each) => each.generated === generated && isNear(each))?.original ??
+      generated
+    );
   }
 
   /** Makes an expression that uses the source's names work at `position`, going by each name's nearest use. */
   translate(expression: string, position: Position): string {
-    const wanted = freeNamesIn(expression);
+    const wanted = listExpressionNames(expression);
     const distance = ({ lineNumber, columnNumber }: Position): number =>
       Math.abs((lineNumber - position.lineNumber) * 80 + columnNumber - position.columnNumber);
-    const uses = this.#lines.flatMap((_, line) => this.#onLine(line).filter(({ original }) => wanted.has(original)));
+    const uses = this.#lines.flatMap((_, line) =>
+      this.#listRenamings(line).filter(({ original }) => wanted.has(original)),
+    );
     const nearest = new Map(uses.sort((a, b) => distance(b) - distance(a)).map((use) => [use.original, use.generated]));
     const renamed = [...nearest].filter(([original, generated]) => original !== generated);
     if (renamed.length === 0) return expression;
@@ -60,30 +65,30 @@ export class Names {
   }
 
   /** An inner function can reuse a short name, so the least nested use of each is the one that counts. */
-  #declaredIn({ start, end }: Range): Map<string, string> {
+  #findDeclared({ start, end }: Range): Map<string, string> {
     const best = new Map<string, { original: string; depth: number }>();
     let depth = 0;
     for (let line = start.lineNumber; line <= end.lineNumber; line++) {
       const text = this.#lines[line] ?? "";
       let from = line === start.lineNumber ? start.columnNumber : 0;
       const to = line === end.lineNumber ? end.columnNumber : text.length;
-      for (const { generated, original, columnNumber } of this.#onLine(line)) {
+      for (const { generated, original, columnNumber } of this.#listRenamings(line)) {
         if (columnNumber < from || columnNumber >= to) continue;
-        depth += nestingOf(text.slice(from, columnNumber));
+        depth += countNesting(text.slice(from, columnNumber));
         from = columnNumber;
         const isOwnStart = line === start.lineNumber && columnNumber === start.columnNumber;
         const nested = depth + Number(!isOwnStart && text.startsWith("=>", columnNumber + generated.length));
         if (nested < (best.get(generated)?.depth ?? Number.POSITIVE_INFINITY))
           best.set(generated, { original, depth: nested });
       }
-      depth += nestingOf(text.slice(from, to));
+      depth += countNesting(text.slice(from, to));
     }
     return new Map([...best].map(([generated, { original }]) => [generated, original]));
   }
 
-  #onLine(lineNumber: number): Renaming[] {
+  #listRenamings(lineNumber: number): Renaming[] {
     const text = this.#lines[lineNumber] ?? "";
-    return [...this.#map.namesOnLine(lineNumber)].flatMap(({ name, columnNumber }) => {
+    return [...this.#map.listNamesOnLine(lineNumber)].flatMap(({ name, columnNumber }) => {
       IDENTIFIER.lastIndex = columnNumber;
       const generated = IDENTIFIER.exec(text)?.[0];
       const isProperty = text[columnNumber - 1] === "." && text[columnNumber - 2] !== ".";
@@ -96,7 +101,7 @@ export class Names {
 }
 
 /** The variables that an expression reads, and those that it declares. None, if it does not parse. */
-export function freeNamesIn(expression: string): Set<string> {
+export function listExpressionNames(expression: string): Set<string> {
   const names = new Set<string>();
   // `this.#total` is an error outside its class, but one that the parser can read past.
   const program = parseScript(`(${expression}\n)`, { errorRecovery: true });
@@ -112,7 +117,7 @@ export function freeNamesIn(expression: string): Set<string> {
   return names;
 }
 
-function nestingOf(code: string): number {
+function countNesting(code: string): number {
   const tokens = code.match(STRING_OR_BRACKET) ?? [];
   return (
     tokens.filter((token) => "([{".includes(token)).length - tokens.filter((token) => ")]}".includes(token)).length
@@ -120,8 +125,8 @@ function nestingOf(code: string): number {
 }
 
 /** A compiler turns an imported `name` into `module.name`. This gives an expression the plain name back. */
-export function withImports(expression: string, generated: string): string {
-  const imports = [...freeNamesIn(expression)].flatMap((name) => {
+export function restoreImportNames(expression: string, generated: string): string {
+  const imports = [...listExpressionNames(expression)].flatMap((name) => {
     const use = new RegExp(String.raw`(?<![.\w$])(${MODULE})\.${name.replaceAll("$", "\\$")}(?![\w$])`).exec(generated);
     return use ? [{ name, module: use[1] }] : [];
   });

@@ -10,7 +10,7 @@ import { MAX_MAP_BYTES, readSourceMap } from "../../files/read-grant.ts";
 import type { Root } from "../../root.ts";
 import { request } from "../../run/request.ts";
 import { ownPath } from "../own-code.ts";
-import { fileOf } from "./agent/settings.ts";
+import { urlToFile } from "./agent/settings.ts";
 import { parseMap } from "./parse-map.ts";
 import type { ScriptParsed } from "./protocol.ts";
 import { SourceMap } from "./source-map.ts";
@@ -25,8 +25,8 @@ export interface Origin {
 
 const BUNDLER_PREFIX = /^webpack[\w-]*:\/\/[^/]*\/(?:\([\w-]+\)\/)?|^turbopack:\/\/\/\[project\]\//;
 
-/** Traces scripts to the project's files. What a map holds of its sources is never used: they are read from disk. */
-export class Origins {
+/** Maps scripts to the project's files. A source map's `sourcesContent` is never used: sources are read from disk. */
+export class ScriptOrigins {
   readonly #root: Root;
   readonly #cwd: string;
   readonly #finder: FileFinder;
@@ -38,14 +38,16 @@ export class Origins {
     this.#finder = new FileFinder(root);
   }
 
-  async of({ url, sourceMapURL }: ScriptParsed): Promise<Origin> {
-    const path = await this.#pathOf(url, url);
+  async find({ url, sourceMapURL }: ScriptParsed): Promise<Origin> {
+    const path = await this.#resolveSource(url, url);
     const isVirtual = isServed(url) || BUNDLER_PREFIX.test(url);
     if (!sourceMapURL || (isVirtual ? isDependency(url) : !path)) return { path };
     try {
       const { text, base } = await this.#read(sourceMapURL, url);
       const traced = parseMap(text);
-      const sources = traced.sources.map((source) => this.#pathOf(underRoot(traced.sourceRoot, source ?? ""), base));
+      const sources = traced.sources.map((source) =>
+        this.#resolveSource(applySourceRoot(traced.sourceRoot, source ?? ""), base),
+      );
       const map = new SourceMap(traced, await Promise.all(sources));
       if (map.paths.length > 0) return { path, map };
       return { path, mapProblem: "Its source map names no file of this project." };
@@ -64,7 +66,7 @@ export class Origins {
       return { text: isBase64 ? Buffer.from(data, "base64").toString() : percentDecode(data), base: scriptUrl };
     }
     const url = URL.parse(mapUrl, scriptUrl);
-    const file = url && fileOf(url.href);
+    const file = url && urlToFile(url.href);
     if (file) return { text: decodeText(await readSourceMap(this.#root, file)), base: url.href };
     if (!url || !isServed(scriptUrl) || url.origin !== new URL(scriptUrl).origin) {
       throw new Failure("refused", "Its source map is on another host, so the relay will not fetch it.");
@@ -74,29 +76,29 @@ export class Origins {
     throw new Failure("not_found", `The server answers ${status} for its source map.`);
   }
 
-  async #pathOf(source: string, base: string): Promise<string | undefined> {
+  async #resolveSource(source: string, base: string): Promise<string | undefined> {
     if (source === "" || source.startsWith("node:")) return undefined;
     const inBundle = source.replace(BUNDLER_PREFIX, "");
     if (isServed(base) && !source.startsWith("file:")) {
       const served = URL.parse(inBundle, inBundle === source ? base : new URL(base).origin);
-      return served ? this.#served(served.pathname) : undefined;
+      return served ? this.#resolveServed(served.pathname) : undefined;
     }
-    const folder = inBundle === source ? dirname(fileOf(base) ?? join(this.#cwd, "script")) : this.#cwd;
+    const folder = inBundle === source ? dirname(urlToFile(base) ?? join(this.#cwd, "script")) : this.#cwd;
     // Tools disagree on whether a source is a path or a URL.
-    const spellings = [fileOf(source) ?? inBundle, percentDecode(inBundle).replace(/\?.*/, "")];
-    return spellings.map((spelling) => this.#existing(resolve(folder, spelling))).find(Boolean);
+    const spellings = [urlToFile(source) ?? inBundle, percentDecode(inBundle).replace(/\?.*/, "")];
+    return spellings.map((spelling) => this.#findExisting(resolve(folder, spelling))).find(Boolean);
   }
 
   /** A dev server's paths start wherever it was told to serve from. */
-  async #served(pathname: string): Promise<string | undefined> {
+  async #resolveServed(pathname: string): Promise<string | undefined> {
     const spelling = percentDecode(pathname).replace(/^\/@fs\//, "/");
     if (isDependency(spelling) || spelling.startsWith("/@")) return undefined;
     const file = spelling.endsWith("/") ? `${spelling}index.html` : spelling;
-    const found = await this.#finder.find({ file: this.#existing(file) ?? file.slice(1) }).catch(() => undefined);
+    const found = await this.#finder.find({ file: this.#findExisting(file) ?? file.slice(1) }).catch(() => undefined);
     return found && ownPath(this.#root, join(this.#root.path, found.path));
   }
 
-  #existing(file: string): string | undefined {
+  #findExisting(file: string): string | undefined {
     const path = ownPath(this.#root, file);
     return path && existsSync(file) ? path : undefined;
   }
@@ -106,6 +108,6 @@ function isServed(url: string): boolean {
   return url.startsWith("http://") && isLoopback(URL.parse(url)?.hostname ?? "");
 }
 
-function underRoot(sourceRoot: string | undefined, source: string): string {
+function applySourceRoot(sourceRoot: string | undefined, source: string): string {
   return sourceRoot && !/^(?:\/|[\w-]+:)/.test(source) ? `${sourceRoot.replace(/\/$/, "")}/${source}` : source;
 }

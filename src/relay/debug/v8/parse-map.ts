@@ -17,7 +17,7 @@ export function parseMap(text: string): TraceMap {
   // A server may put this before JSON, to keep it from being run as a script.
   const json = text.replace(/^\)\]\}'.*/, "");
   const extent = parseJson(Extent, json);
-  if (extent && linesIn(extent) > MAX_LINES)
+  if (extent && countLines(extent) > MAX_LINES)
     throw new Failure("too_large", "Its source map covers over two million lines.");
   try {
     if (extent) return AnyMap(json);
@@ -28,7 +28,7 @@ export function parseMap(text: string): TraceMap {
 }
 
 /** Each takes memory, and a section's offset can claim any number of them in a few bytes. */
-function linesIn({ mappings = "", sections = [] }: Extent): number {
+function countLines({ mappings = "", sections = [] }: Extent): number {
   const own = mappings.length - mappings.replaceAll(";", "").length;
-  return sections.reduce((most, { offset, map }) => Math.max(most, offset.line + linesIn(map)), own);
+  return sections.reduce((most, { offset, map }) => Math.max(most, offset.line + countLines(map)), own);
 }

@@ -2,7 +2,7 @@ import type { Breakpoint } from "../breakpoint.ts";
 import type { ExceptionMode, Halt, Setup } from "../debuggee.ts";
 import { VisibleFiles } from "../visible-files.ts";
 import type { Channel } from "./channel.ts";
-import { Origins } from "./origins.ts";
+import { ScriptOrigins } from "./origins.ts";
 import type { Paused } from "./protocol.ts";
 import { Thread } from "./thread.ts";
 
@@ -11,20 +11,20 @@ const BLOCKED_MS = 1_000;
 
 /** How a script is kept from running before it has its breakpoints. Launching and attaching do this differently. */
 export interface Loading {
-  /** Patterns for the URLs of scripts that steps pass over. */
+  /** Patterns for the URLs of scripts that steps skip. */
   skipped: string[];
   mayBeOwn(url: string): boolean;
-  /** Such a script waits until it is released. */
-  isGated: boolean;
-  /** Whether a pause was only to give us time. */
-  isWakeUp(paused: Paused): boolean;
+  /** Whether each such script waits for `Runtime.runIfWaitingForDebugger` before it runs. */
+  holdsScripts: boolean;
+  /** Whether V8 paused only so that breakpoints could be placed in a new script. */
+  isLoadPause(paused: Paused): boolean;
 }
 
 /** What all the JavaScript threads of one debuggee share. */
 export class Program {
   readonly setup: Setup;
   readonly loading: Loading;
-  readonly origins: Origins;
+  readonly origins: ScriptOrigins;
   readonly visibleFiles: VisibleFiles;
   readonly notes = new Set<string>();
   breakpoints: Breakpoint[];
@@ -35,7 +35,7 @@ export class Program {
   constructor(setup: Setup, loading: Loading, cwd: string) {
     this.setup = setup;
     this.loading = loading;
-    this.origins = new Origins(setup.root, cwd);
+    this.origins = new ScriptOrigins(setup.root, cwd);
     this.visibleFiles = new VisibleFiles(setup.root);
     this.breakpoints = setup.breakpoints;
     this.exceptions = setup.exceptions;
@@ -52,25 +52,25 @@ export class Program {
 
   setBreakpoints(breakpoints: Breakpoint[]): Promise<void> {
     this.breakpoints = breakpoints;
-    return this.#onEach((thread) => thread.placeBreakpoints());
+    return this.#forEachThread((thread) => thread.placeBreakpoints());
   }
 
   setExceptions(mode: ExceptionMode): Promise<void> {
     this.exceptions = mode;
-    return this.#onEach((thread) => thread.watchExceptions());
+    return this.#forEachThread((thread) => thread.watchExceptions());
   }
 
   pause(): Promise<void> {
-    return this.#onEach((thread) => thread.pause());
+    return this.#forEachThread((thread) => thread.pause());
   }
 
   onHalt(halt: Halt): void {
     this.wantsEntry = false;
-    for (const thread of this.#threads) thread.settle();
+    for (const thread of this.#threads) thread.cancelPendingHalt();
     this.setup.onHalt(halt);
   }
 
-  async #onEach(action: (thread: Thread) => Promise<void>): Promise<void> {
+  async #forEachThread(action: (thread: Thread) => Promise<void>): Promise<void> {
     const done = Promise.all([...this.#threads].filter(({ hasOwnCode }) => hasOwnCode).map(action));
     await Promise.race([done, new Promise((resolve) => setTimeout(resolve, BLOCKED_MS).unref())]);
   }

@@ -85,6 +85,6 @@ export const ScriptParsed = z.object({
 });
 export type ScriptParsed = z.infer<typeof ScriptParsed>;
 
-export function keyOf({ scriptId, lineNumber, columnNumber }: Location): string {
+export function formatLocation({ scriptId, lineNumber, columnNumber }: Location): string {
   return `${scriptId}:${lineNumber}:${columnNumber}`;
 }

@@ -37,19 +37,19 @@ export class SourceMap {
   }
 
   /** Undefined in a bundled dependency, or in code that the compiler made up. */
-  originalOf({ lineNumber, columnNumber }: Position): Original | undefined {
+  findOriginal({ lineNumber, columnNumber }: Position): Original | undefined {
     const segment = traceSegment(this.#map, lineNumber, columnNumber);
-    const path = segment && this.#pathOf(segment);
+    const path = segment && this.#findSourcePath(segment);
     return segment && segment.length !== 1 && path ? { path, line: segment[2] + 1, column: segment[3] + 1 } : undefined;
   }
 
   /** The stretches of generated code that come from lines `from` to `to` of a file, earliest source line first. */
-  rangesOf(path: string, from: number, to: number): (Range & { line: number })[] {
+  listRanges(path: string, from: number, to: number): (Range & { line: number })[] {
     const ranges: (Range & { line: number })[] = [];
     decodedMappings(this.#map).forEach((segments, lineNumber) => {
       let open: (typeof ranges)[number] | undefined;
       for (const segment of segments) {
-        const line = segment.length !== 1 && this.#pathOf(segment) === path ? segment[2] + 1 : 0;
+        const line = segment.length !== 1 && this.#findSourcePath(segment) === path ? segment[2] + 1 : 0;
         if (open?.line === line) continue;
         const start = { lineNumber, columnNumber: segment[0] };
         if (open) open.end = start;
@@ -63,14 +63,14 @@ export class SourceMap {
     return ranges.sort((a, b) => a.line - b.line);
   }
 
-  *namesOnLine(lineNumber: number): Iterable<NamedPosition> {
+  *listNamesOnLine(lineNumber: number): Iterable<NamedPosition> {
     for (const segment of decodedMappings(this.#map)[lineNumber] ?? []) {
       const name = segment.length === 5 ? this.#map.names[segment[4]] : undefined;
       if (name) yield { name, lineNumber, columnNumber: segment[0] };
     }
   }
 
-  #pathOf(segment: Readonly<SourceMapSegment>): string | undefined {
+  #findSourcePath(segment: Readonly<SourceMapSegment>): string | undefined {
     return segment.length === 1 ? undefined : this.#paths[segment[1]];
   }
 }

@@ -1,8 +1,8 @@
 import type { SyntaxNode, Tree } from "@lezer/common";
 import { parser } from "@lezer/go";
-import { goPackageOf } from "../../../core/instruments/seal.ts";
-import { IS, type Language, opensBranch } from "./language.ts";
-import { ancestry, before, faultsIn, objectionToExpression, statementAt } from "./trees.ts";
+import { nameGoImport } from "../../../core/instruments/seal.ts";
+import { type Language, LINE_PROBLEMS, opensBranch } from "./language.ts";
+import { checkExpression, countSyntaxErrors, findPreviousSibling, findStatement, listAncestors } from "./trees.ts";
 
 const LISTS = /^(?:Block|SwitchBlock|SelectBlock)$/;
 const JUMP = /^(?:Return|Goto|Fallthrough)Statement$/;
@@ -19,45 +19,45 @@ export const go: Language = {
     const heading = tree.topNode.getChildren("ImportDecl").at(-1) ?? tree.topNode.getChild("PackageClause");
     if (!heading) return "it has no package clause";
     return {
-      faults: faultsIn(tree),
-      objectionAt: (offset) => objectionAt(tree, text, offset),
-      preamble: (id) => ({ code: `import ${goPackageOf(id)} "fmt"`, after: heading.to }),
+      syntaxErrors: countSyntaxErrors(tree),
+      findLineProblem: (offset) => findLineProblem(tree, text, offset),
+      buildPreamble: (id) => ({ code: `import ${nameGoImport(id)} "fmt"`, after: heading.to }),
     };
   },
 
-  objectionTo: (expression) =>
-    objectionToExpression(parser, ["package p\nvar _ = ", expression, "\n"], (node) =>
+  findExpressionProblem: (expression) =>
+    checkExpression(parser, ["package p\nvar _ = ", expression, "\n"], (node) =>
       node.name === "<-" ? "receives from a channel, which would change what the program does" : undefined,
     ),
 
-  statement({ id, expression, condition }) {
+  buildStatement({ id, expression, condition }) {
     const format = JSON.stringify(`[${id}] ${expression.replaceAll("%", "%%")} = %+v\n`);
-    const print = `${goPackageOf(id)}.Printf(${format}, ${expression})`;
+    const print = `${nameGoImport(id)}.Printf(${format}, ${expression})`;
     if (!condition) return print;
     // A bare composite literal would be read as the block.
     return `if ${condition.includes("{") ? `(${condition})` : condition} { ${print} }`;
   },
 };
 
-function objectionAt(tree: Tree, text: string, offset: number): string | undefined {
-  if (!ancestry(tree.resolveInner(offset, 1)).some(({ name }) => name === "Block")) return IS.topLevel;
-  const node = statementAt(tree, offset, LISTS, [
+function findLineProblem(tree: Tree, text: string, offset: number): string | undefined {
+  if (!listAncestors(tree.resolveInner(offset, 1)).some(({ name }) => name === "Block")) return LINE_PROBLEMS.topLevel;
+  const node = findStatement(tree, offset, LISTS, [
     [/^LabeledStatement$/, "is between a label and its statement"],
-    [/^IfStatement$/, IS.clause],
+    [/^IfStatement$/, LINE_PROBLEMS.clause],
   ]);
   if (typeof node === "string") return node;
-  if (node.name === "Case" || opensBranch(text, offset)) return IS.clause;
-  if (node.name === "{") return IS.inStatement;
+  if (node.name === "Case" || opensBranch(text, offset)) return LINE_PROBLEMS.clause;
+  if (node.name === "{") return LINE_PROBLEMS.inStatement;
   if (node.name !== "}") return undefined;
   if (node.parent?.name !== "Block") return "ends a switch or a select";
-  const last = before(node);
-  return last && mayEndFunction(last, text) ? IS.unreached : undefined;
+  const last = findPreviousSibling(node);
+  return last && mayEndFunction(last, text) ? LINE_PROBLEMS.unreached : undefined;
 }
 
 function mayEndFunction(last: SyntaxNode, text: string): boolean {
   if (last.name === ";") return true;
   if (JUMP.test(last.name) || text.startsWith("panic(", last.from)) return true;
-  const owner = ancestry(last).find(({ name }) => /^(?:FunctionDecl|MethodDecl|FunctionLiteral)$/.test(name));
+  const owner = listAncestors(last).find(({ name }) => /^(?:FunctionDecl|MethodDecl|FunctionLiteral)$/.test(name));
   const signatureEnd = owner?.getChild("Block")?.prevSibling;
   const lists = owner?.name === "MethodDecl" ? 2 : 1;
   const hasResults = signatureEnd?.name !== "Parameters" || (owner?.getChildren("Parameters").length ?? 0) > lists;

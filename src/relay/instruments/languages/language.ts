@@ -1,19 +1,19 @@
 import type { Root } from "../../root.ts";
 
-export interface Request {
+export interface MarkerRequest {
   id: string;
   expression: string;
   condition?: string | undefined;
 }
 
 /** One file, parsed. */
-export interface Reading {
-  /** Why no statement can go before the line whose code starts here. It ends a sentence that begins "line 7". */
-  objectionAt(offset: number): string | undefined;
+export interface ParsedFile {
+  /** Why no statement can go before the line whose code starts at `offset`. It completes "line 7 …". */
+  findLineProblem(offset: number): string | undefined;
   /** How many places the parser could not read. */
-  faults: number;
-  /** A line that the statement needs elsewhere, and an offset in the line that it must follow. */
-  preamble?(id: string): { code: string; after: number };
+  syntaxErrors: number;
+  /** A line that the statement needs elsewhere, such as an import, and an offset in the line that it must follow. */
+  buildPreamble?(id: string): { code: string; after: number };
 }
 
 export interface Language {
@@ -21,20 +21,20 @@ export interface Language {
   /** With the space that goes before it. */
   commentStart: string;
   /** A string is the reason that the file cannot be read at all. */
-  read(text: string, path: string): Reading | string;
-  /** Why some text will not do as a value to print or to test. It ends a sentence that begins with that text. */
-  objectionTo(expression: string, path: string): string | undefined;
+  read(text: string, path: string): ParsedFile | string;
+  /** Why some text cannot be printed or used as a condition. It completes "the expression …". */
+  findExpressionProblem(expression: string, path: string): string | undefined;
   /** On one line. */
-  statement(request: Request): string;
-  /** What the language's own compiler says of the new text, if it took the old. */
-  compilerObjection?(root: Root, before: string, after: string): Promise<string | undefined>;
+  buildStatement(request: MarkerRequest): string;
+  /** The compiler's error for the new text, if the old text compiled. */
+  findCompilerProblem?(root: Root, before: string, after: string): Promise<string | undefined>;
 }
 
 export const NOT_ONE_EXPRESSION = "is not one expression";
 export const ASSIGNS = "assigns, which would change what the program does";
 export const JUMPS = "leaves the function, which would change what the program does";
 
-export const IS = {
+export const LINE_PROBLEMS = {
   inComment: "is a comment, or inside one",
   inString: "is inside a string",
   inStatement: "is in the middle of a statement or an expression",

@@ -3,8 +3,8 @@ import { parser } from "@lezer/python";
 import * as z from "zod";
 import { machinePython, runPython } from "../../syntax/python/interpreter.ts";
 import compileScript from "./compiles.py";
-import { ASSIGNS, IS, JUMPS, type Language } from "./language.ts";
-import { ancestry, before, faultsIn, objectionToExpression, statementAt } from "./trees.ts";
+import { ASSIGNS, JUMPS, type Language, LINE_PROBLEMS } from "./language.ts";
+import { checkExpression, countSyntaxErrors, findPreviousSibling, findStatement, listAncestors } from "./trees.ts";
 
 const SCOPES = /^(?:FunctionDefinition|ClassDefinition|Script)$/;
 
@@ -13,52 +13,52 @@ export const python: Language = {
   commentStart: "  #",
 
   read(text) {
-    // The grammar takes a carriage return for a line end of its own. Two characters for two keep the offsets.
+    // The grammar takes a carriage return for a separate line end. It is replaced by a space, which keeps the offsets.
     const tree = parser.parse(text.replace(/(\\?)\r\n/g, " $1\n"));
     const futures = tree.topNode
       .getChildren("ImportStatement")
       .filter(({ from, to }) => /^from\s+__future__\b/.test(text.slice(from, to)));
     return {
-      faults: faultsIn(tree),
-      objectionAt: (offset) =>
-        objectionAt(tree, text, offset) ??
+      syntaxErrors: countSyntaxErrors(tree),
+      findLineProblem: (offset) =>
+        findLineProblem(tree, text, offset) ??
         (offset < (futures.at(-1)?.to ?? 0) ? "is a __future__ import, which must come first" : undefined),
     };
   },
 
-  objectionTo: (expression) =>
-    objectionToExpression(parser, ["_ = ", expression, "\n"], ({ name, parent }) => {
+  findExpressionProblem: (expression) =>
+    checkExpression(parser, ["_ = ", expression, "\n"], ({ name, parent }) => {
       if (name === "NamedExpression") return ASSIGNS;
       if (name === "*" && parent?.name === "ParenthesizedExpression") return "is not one value";
       return name === "YieldExpression" ? JUMPS : undefined;
     }),
 
-  statement({ id, expression, condition }) {
+  buildStatement({ id, expression, condition }) {
     const print = `print(${JSON.stringify(`[${id}] ${expression} =`)}, repr(${expression}), flush=True)`;
     // An if statement would open a block, which a formatter would indent and a later line could join.
     return condition ? `${print} if (${condition}) else None` : print;
   },
 
-  async compilerObjection(root, ...versions) {
+  async findCompilerProblem(root, ...versions) {
     const interpreter = await machinePython(root);
     if (!interpreter) return undefined;
-    const Complaints = z.array(z.string().nullable());
+    const CompileErrors = z.array(z.string().nullable());
     const [old, now] =
-      (await runPython(interpreter.executable, compileScript, Complaints, JSON.stringify(versions))) ?? [];
+      (await runPython(interpreter.executable, compileScript, CompileErrors, JSON.stringify(versions))) ?? [];
     return old === null && now ? now : undefined;
   },
 };
 
-function objectionAt(tree: Tree, text: string, offset: number): string | undefined {
-  const node = statementAt(tree, offset, /^(?:Script|Body)$/, [
-    [/^DecoratedStatement$/, IS.decorated],
-    [/^(?:(?:If|Try|For|While)Statement|MatchBody)$/, IS.clause],
+function findLineProblem(tree: Tree, text: string, offset: number): string | undefined {
+  const node = findStatement(tree, offset, /^(?:Script|Body)$/, [
+    [/^DecoratedStatement$/, LINE_PROBLEMS.decorated],
+    [/^(?:(?:If|Try|For|While)Statement|MatchBody)$/, LINE_PROBLEMS.clause],
   ]);
   if (typeof node === "string") return node;
-  if (node.name === ":" || followsBackslash(tree, text, offset)) return IS.inStatement;
-  const scope = ancestry(node).find((outer) => outer.from < offset && SCOPES.test(outer.name));
+  if (node.name === ":" || followsBackslash(tree, text, offset)) return LINE_PROBLEMS.inStatement;
+  const scope = listAncestors(node).find((outer) => outer.from < offset && SCOPES.test(outer.name));
   if (isDocstring(node)) return "is a docstring, which must come first";
-  return scope?.name === "ClassDefinition" ? IS.inClass : undefined;
+  return scope?.name === "ClassDefinition" ? LINE_PROBLEMS.inClass : undefined;
 }
 
 function followsBackslash(tree: Tree, text: string, offset: number): boolean {
@@ -69,7 +69,7 @@ function followsBackslash(tree: Tree, text: string, offset: number): boolean {
 
 function isDocstring(node: SyntaxNode): boolean {
   const { parent } = node;
-  const isFirst = [undefined, ":"].includes(before(node)?.name);
+  const isFirst = [undefined, ":"].includes(findPreviousSibling(node)?.name);
   if (!isFirst || !SCOPES.test((parent?.parent ?? parent)?.name ?? "")) return false;
   const statement = node.name === "StatementGroup" ? node.firstChild : node;
   let value = statement?.name === "ExpressionStatement" ? statement.firstChild : null;

@@ -1,7 +1,7 @@
 import type { SyntaxNode, Tree } from "@lezer/common";
 import { parser } from "@lezer/rust";
-import { ASSIGNS, IS, JUMPS, type Language, opensBranch } from "./language.ts";
-import { ancestry, before, faultsIn, objectionToExpression, statementAt } from "./trees.ts";
+import { ASSIGNS, JUMPS, type Language, LINE_PROBLEMS, opensBranch } from "./language.ts";
+import { checkExpression, countSyntaxErrors, findPreviousSibling, findStatement, listAncestors } from "./trees.ts";
 
 const DIVERGES = /^(?:return|break|continue|panic|unreachable|todo|unimplemented|bail|(?:\w+::)*(?:exit|abort))\b/;
 /** The standard library's methods that take `self`, and are the likeliest to be called on a variable. */
@@ -14,11 +14,11 @@ export const rust: Language = {
   read(text) {
     if (/^#!\[no_std\]/m.test(text)) return "it is no_std, and so has no eprintln!";
     const tree = parser.parse(text);
-    return { faults: faultsIn(tree), objectionAt: (offset) => objectionAt(tree, text, offset) };
+    return { syntaxErrors: countSyntaxErrors(tree), findLineProblem: (offset) => findLineProblem(tree, text, offset) };
   },
 
-  objectionTo: (expression) =>
-    objectionToExpression(parser, ["fn f() { let _ = ", expression, "; }"], (node, text) => {
+  findExpressionProblem: (expression) =>
+    checkExpression(parser, ["fn f() { let _ = ", expression, "; }"], (node, text) => {
       if (node.name === "AssignmentExpression") return ASSIGNS;
       if (/^(?:Return|Try|Break|Continue)Expression$/.test(node.name)) return JUMPS;
       return node.name === "FieldIdentifier" && CONSUMES.test(text) && isCalledOnPlace(node)
@@ -26,7 +26,7 @@ export const rust: Language = {
         : undefined;
     }),
 
-  statement({ id, expression, condition }) {
+  buildStatement({ id, expression, condition }) {
     const format = JSON.stringify(`[${id}] ${expression.replace(/[{}]/g, "$&$&")} = {:?}`);
     // The macro borrows its arguments, so nothing is moved.
     const print = `eprintln!(${format}, ${expression});`;
@@ -34,31 +34,33 @@ export const rust: Language = {
   },
 };
 
-/** On a variable or a field, and not on what another call has just made. */
+/** Whether a method is called on a variable or a field, and not on another call's result. */
 function isCalledOnPlace({ parent: method }: SyntaxNode): boolean {
   return method?.nextSibling?.name === "ArgList" && method.firstChild?.name !== "CallExpression";
 }
 
-function objectionAt(tree: Tree, text: string, offset: number): string | undefined {
-  const outer = ancestry(tree.resolveInner(offset, 1)).filter(({ from }) => from < offset);
-  const node = statementAt(tree, offset, /^Block$/, [
+function findLineProblem(tree: Tree, text: string, offset: number): string | undefined {
+  const outer = listAncestors(tree.resolveInner(offset, 1)).filter(({ from }) => from < offset);
+  const node = findStatement(tree, offset, /^Block$/, [
     [/Tokens$|^Macro/, "is inside a macro, whose syntax is its own"],
-    [/^(?:SourceFile|DeclarationList)$/, IS.topLevel],
-    [/^AttributeItem$/, IS.decorated],
+    [/^(?:SourceFile|DeclarationList)$/, LINE_PROBLEMS.topLevel],
+    [/^AttributeItem$/, LINE_PROBLEMS.decorated],
     [/^MatchBlock$/, "is an arm of a match, and no statement of its own"],
   ]);
-  if (typeof node === "string") return outer[0]?.firstChild?.name === "Attribute" ? IS.decorated : node;
+  if (typeof node === "string") return outer[0]?.firstChild?.name === "Attribute" ? LINE_PROBLEMS.decorated : node;
   const owner = outer.find(({ name }) => /^(?:FunctionItem|ClosureExpression|Const\w+|StaticItem)$/.test(name));
-  if (!owner) return IS.topLevel;
+  if (!owner) return LINE_PROBLEMS.topLevel;
   if (owner.name === "StaticItem" || owner.name.startsWith("Const") || owner.getChild("const"))
     return "is in constant code, which cannot print";
-  if (node.name === "InnerAttribute" || /^\/[/*]!/.test(text.slice(offset, offset + 3))) return IS.decorated;
-  if (node.name === "{" || node.name === ";") return IS.inStatement;
-  const last = before(node);
-  if (node.name !== "}") return continuesBlock(last, text, offset) ? IS.inStatement : undefined;
-  if (opensBranch(text, offset)) return IS.clause;
+  if (node.name === "InnerAttribute" || /^\/[/*]!/.test(text.slice(offset, offset + 3))) return LINE_PROBLEMS.decorated;
+  if (node.name === "{" || node.name === ";") return LINE_PROBLEMS.inStatement;
+  const last = findPreviousSibling(node);
+  if (node.name !== "}") return continuesBlock(last, text, offset) ? LINE_PROBLEMS.inStatement : undefined;
+  if (opensBranch(text, offset)) return LINE_PROBLEMS.clause;
   if (!last || last.name === "{") return undefined;
-  return text[last.to - 1] === ";" && !DIVERGES.test(text.slice(last.from, last.to)) ? undefined : IS.unreached;
+  return text[last.to - 1] === ";" && !DIVERGES.test(text.slice(last.from, last.to))
+    ? undefined
+    : LINE_PROBLEMS.unreached;
 }
 
 /** As `.len()` does on the line after a `match { … }`. */

@@ -23,16 +23,16 @@ export function listFunctions(path: string, text: string): SourceFunction[] {
 
 /** The name that a node declares or assigns to, in parts: `Cart.prototype.add` is `Cart` and `add`. */
 function listNames(node: Node): string[] {
-  if (node.type === "AssignmentExpression") return spell(node.left);
-  if ("key" in node) return spell(node.key);
-  return "id" in node && node.id ? spell(node.id) : [];
+  if (node.type === "AssignmentExpression") return splitName(node.left);
+  if ("key" in node) return splitName(node.key);
+  return "id" in node && node.id ? splitName(node.id) : [];
 }
 
-function spell(node: Node): string[] {
+function splitName(node: Node): string[] {
   if (node.type === "Identifier") return node.name === "prototype" ? [] : [node.name];
   if (node.type === "StringLiteral") return [node.value];
   if (node.type === "PrivateName") return [`#${node.id.name}`];
-  return node.type === "MemberExpression" ? [...spell(node.object), ...spell(node.property)] : [];
+  return node.type === "MemberExpression" ? [...splitName(node.object), ...splitName(node.property)] : [];
 }
 
 /** What takes the name that a node has or was given. */
@@ -44,15 +44,15 @@ function findValue(node: Node): unknown {
 }
 
 function describe(node: FunctionNode): Omit<SourceFunction, "names"> {
-  const startOf = ({ loc }: Node): SourceFunction["start"] => ({
+  const findStart = ({ loc }: Node): SourceFunction["start"] => ({
     line: loc?.start.line ?? 1,
     column: (loc?.start.column ?? 0) + 1,
   });
   const parameters = node.params.flatMap(listBoundNames);
   const assigned = new Set(listAssigned(node.body));
   return {
-    start: startOf(node),
-    body: startOf(node.body),
+    start: findStart(node),
+    body: findStart(node.body),
     lastLine: node.loc?.end.line ?? 1,
     parameters,
     reassigned: parameters.filter((name) => assigned.has(name)),

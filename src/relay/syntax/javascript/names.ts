@@ -6,15 +6,15 @@ const ALSO_GLOBAL = ["window", "document", "localStorage", "require", "module", 
 
 type Names = Pick<Syntax, "visible" | "declared" | "members" | "uses">;
 
-// What is asked of every node compares `type`: each `t.is…` is behind two getters, and costs more than parsing did.
-export function namesOf(file: t.File, { line = 1, names = [] }: Code): Names {
+// Checks that run on every node compare `type`, because calling a `t.is…` function on each costs more than parsing.
+export function readNames(file: t.File, { line = 1, names = [] }: Code): Names {
   const found: Names = { visible: [], declared: [], members: [], uses: [] };
   t.traverse(file, (node, ancestors) => {
-    for (const { bound, scope } of bindingsAt(node, ancestors)) {
+    for (const { bound, scope } of listBindings(node, ancestors)) {
       found.declared.push(...bound);
-      if (t.isProgram(scope) || spans(scope, line)) found.visible.push(...bound);
+      if (t.isProgram(scope) || containsLine(scope, line)) found.visible.push(...bound);
     }
-    const member = memberDefinedBy(node);
+    const member = findDefinedMember(node);
     if (member) found.members.push(member);
 
     const [parent, grandparent] = [ancestors.at(-1)?.node, ancestors.at(-2)?.node];
@@ -33,8 +33,8 @@ export function namesOf(file: t.File, { line = 1, names = [] }: Code): Names {
   return found;
 }
 
-function bindingsAt(node: t.Node, ancestors: t.TraversalAncestors): { bound: string[]; scope: t.Node | undefined }[] {
-  const namesIn = (pattern: t.Node): string[] =>
+function listBindings(node: t.Node, ancestors: t.TraversalAncestors): { bound: string[]; scope: t.Node | undefined }[] {
+  const listBound = (pattern: t.Node): string[] =>
     Object.keys(t.getBindingIdentifiers(t.isTSParameterProperty(pattern) ? pattern.parameter : pattern));
   const nearest = (fits: (outer: t.Node) => boolean): t.Node | undefined =>
     ancestors.findLast((outer) => fits(outer.node))?.node;
@@ -42,32 +42,32 @@ function bindingsAt(node: t.Node, ancestors: t.TraversalAncestors): { bound: str
 
   if (node.type === "VariableDeclaration") {
     const scope = node.kind === "var" ? nearest((outer) => t.isFunction(outer) || t.isProgram(outer)) : block();
-    return [{ bound: namesIn(node), scope }];
+    return [{ bound: listBound(node), scope }];
   }
-  if (node.type === "ImportDeclaration") return [{ bound: namesIn(node), scope: block() }];
-  if (node.type === "CatchClause") return [{ bound: namesIn(node), scope: node }];
+  if (node.type === "ImportDeclaration") return [{ bound: listBound(node), scope: block() }];
+  if (node.type === "CatchClause") return [{ bound: listBound(node), scope: node }];
 
   if (node.type === "VariableDeclarator" || !("id" in node || "params" in node)) return [];
   const own = "id" in node && t.isIdentifier(node.id) ? [node.id.name] : [];
   return [
     { bound: own, scope: own.length > 0 && t.isDeclaration(node) ? block() : node },
-    { bound: t.isFunction(node) ? node.params.flatMap(namesIn) : [], scope: node },
+    { bound: t.isFunction(node) ? node.params.flatMap(listBound) : [], scope: node },
   ];
 }
 
-function memberDefinedBy(node: t.Node): string | undefined {
+function findDefinedMember(node: t.Node): string | undefined {
   if (node.type === "AssignmentExpression" && t.isMemberExpression(node.left))
-    return keyOf(node.left.property, node.left);
+    return readKey(node.left.property, node.left);
   if (node.type === "TSParameterProperty") return Object.keys(t.getBindingIdentifiers(node.parameter))[0];
-  if (node.type === "TSEnumMember") return keyOf(node.id, node);
-  return "key" in node ? keyOf(node.key, node) : undefined;
+  if (node.type === "TSEnumMember") return readKey(node.id, node);
+  return "key" in node ? readKey(node.key, node) : undefined;
 }
 
-export function keyOf(key: t.Node, owner: t.Node): string | undefined {
+export function readKey(key: t.Node, owner: t.Node): string | undefined {
   if (t.isStringLiteral(key)) return key.value;
   return t.isIdentifier(key) && !("computed" in owner && owner.computed) ? key.name : undefined;
 }
 
-function spans(node: t.Node | undefined, line: number): boolean {
+function containsLine(node: t.Node | undefined, line: number): boolean {
   return node?.loc != null && node.loc.start.line <= line && line <= node.loc.end.line;
 }

@@ -8,8 +8,8 @@ import { installedNpmVersion } from "../../evidence/installed/npm.ts";
 import { misspeltFrom } from "../../evidence/paths.ts";
 import type { Survey } from "../../evidence/survey.ts";
 import type { Code, Parsed, Resolution, SyntaxReader } from "../reader.ts";
-import { modulesOf } from "./modules.ts";
-import { namesOf } from "./names.ts";
+import { readModules } from "./modules.ts";
+import { readNames } from "./names.ts";
 import { parseSource } from "./tree.ts";
 
 const Located = z.object({ loc: z.object({ line: z.number() }) });
@@ -24,24 +24,24 @@ export const javascript: SyntaxReader = {
   parse: async (files) => files.map(parseOne),
   resolve: resolveImport,
   correct: correctImport,
-  specifierOf,
+  specifierOf: buildSpecifier,
 };
 
 function parseOne(code: Code): Parsed {
   try {
     const file = parseSource(code.path, code.text);
-    return { ...namesOf(file, code), ...modulesOf(file, code.path) };
+    return { ...readNames(file, code), ...readModules(file, code.path) };
   } catch (error) {
     const line = Located.safeParse(error).data?.loc.line ?? 1;
     return { problem: messageOf(error).replace(/\.? \(\d+:\d+\)$/, ""), line };
   }
 }
 
-/** As leniently as any bundler or runtime, so that `nothing` means nothing for them all. */
+/** Resolves as leniently as any bundler or runtime does, so that `nothing` means that none of them would find it. */
 async function resolveImport(specifier: string, importer: string, survey: Survey): Promise<Resolution> {
   if (!RELATIVE.test(specifier)) return resolveBare(specifier, importer, survey);
   const folder = folderOf(importer);
-  const path = pathOf(specifier, importer);
+  const path = resolvePath(specifier, importer);
   if (path.startsWith("../")) return { leadsTo: "unknown" };
 
   const file = await survey.firstFile([
@@ -51,23 +51,23 @@ async function resolveImport(specifier: string, importer: string, survey: Survey
     ...EXTENSIONS.map((extension) => path + extension),
     ...EXTENSIONS.map((extension) => posix.join(path, `index${extension}`)),
   ]);
-  if (file) return { leadsTo: "file", file, corrected: explicitPathFrom(folder, asCompiled(file)) };
+  if (file) return { leadsTo: "file", file, corrected: explicitPathFrom(folder, toCompiledName(file)) };
   if (await survey.firstFile([`${path}/package.json`])) return { leadsTo: "package" };
   return { leadsTo: "nothing" };
 }
 
 async function correctImport(specifier: string, importer: string, survey: Survey): Promise<string | undefined> {
   const meant = RELATIVE.test(specifier)
-    ? await meantFile(pathOf(specifier, importer), survey)
-    : await fileAbove(specifier, importer, survey);
-  return meant && inStyleOf(specifier, explicitPathFrom(folderOf(importer), meant));
+    ? await guessFile(resolvePath(specifier, importer), survey)
+    : await findFileAbove(specifier, importer, survey);
+  return meant && matchImportStyle(specifier, explicitPathFrom(folderOf(importer), meant));
 }
 
-async function specifierOf(file: string, importer: string, survey: Survey): Promise<string> {
+async function buildSpecifier(file: string, importer: string, survey: Survey): Promise<string> {
   const path = explicitPathFrom(folderOf(importer), file);
   const { lines } = await survey.read(importer);
   const example = /["'](\.\.?\/[^"']*)["']/.exec(lines.filter((line) => /\b(?:from|require)\b/.test(line)).join("\n"));
-  return inStyleOf(example?.[1] ?? "./any.js", path);
+  return matchImportStyle(example?.[1] ?? "./any.js", path);
 }
 
 async function resolveBare(specifier: string, importer: string, survey: Survey): Promise<Resolution> {
@@ -87,7 +87,7 @@ async function resolveBare(specifier: string, importer: string, survey: Survey):
 }
 
 /** A bare specifier that is really a path, from the importer's folder or one above it. */
-async function fileAbove(specifier: string, importer: string, survey: Survey): Promise<string | undefined> {
+async function findFileAbove(specifier: string, importer: string, survey: Survey): Promise<string | undefined> {
   for (const folder of upFrom(folderOf(importer))) {
     const { file } = await resolveImport(`./${specifier}`, posix.join(folder, baseName(importer)), survey);
     if (file && file !== importer) return file;
@@ -95,26 +95,26 @@ async function fileAbove(specifier: string, importer: string, survey: Survey): P
   return undefined;
 }
 
-function pathOf(specifier: string, importer: string): string {
+function resolvePath(specifier: string, importer: string): string {
   return posix.join(folderOf(importer), specifier.replace(/[?#].*/, "")).replace(/\/$/, "");
 }
 
-/** The file whose path is a slip away, or else the only one of that name. */
-async function meantFile(path: string, survey: Survey): Promise<string | undefined> {
-  const stemOf = (file: string): string => file.replace(CODE_ENDING, "").replace(/\/index$/, "");
-  const byStem = new Map((await survey.files()).map((file) => [stemOf(file), file]));
-  const stem = stemOf(path);
+/** The file whose path differs by a typo, or else the only one with that name. */
+async function guessFile(path: string, survey: Survey): Promise<string | undefined> {
+  const removeEnding = (file: string): string => file.replace(CODE_ENDING, "").replace(/\/index$/, "");
+  const byStem = new Map((await survey.files()).map((file) => [removeEnding(file), file]));
+  const stem = removeEnding(path);
   const namesakes = [...byStem.keys()].filter((other) => baseName(other) === baseName(stem));
   const meant = byStem.has(stem) ? stem : misspeltFrom(stem, [...byStem.keys()]);
   return byStem.get(meant ?? (namesakes.length === 1 ? (namesakes[0] ?? "") : ""));
 }
 
-function asCompiled(file: string): string {
+function toCompiledName(file: string): string {
   return file.replace(/(?:\.d)?\.([cm]?)tsx?$/, ".$1js");
 }
 
 /** With an extension or without, as `example` is. */
-function inStyleOf(example: string, path: string): string {
+function matchImportStyle(example: string, path: string): string {
   if (/\.[cm]?tsx?$/.test(example)) return path;
-  return /\.\w+$/.test(baseName(example)) ? asCompiled(path) : path.replace(/(?:\/index)?(?:\.d)?\.[jt]sx?$/, "");
+  return /\.\w+$/.test(baseName(example)) ? toCompiledName(path) : path.replace(/(?:\/index)?(?:\.d)?\.[jt]sx?$/, "");
 }

@@ -1,6 +1,6 @@
 import type { SyntaxNode } from "@lezer/common";
 import { parser } from "@lezer/python";
-import { ancestry } from "../../instruments/languages/trees.ts";
+import { listAncestors } from "../../instruments/languages/trees.ts";
 import { type SourceFunction, spanLines } from "../source-function.ts";
 
 const SCOPE = /^(?:Function|Class)Definition$/;
@@ -19,7 +19,7 @@ export function listFunctions(_path: string, saved: string): SourceFunction[] {
     enter({ node }) {
       if (node.name !== "FunctionDefinition") return;
       if (node.parent?.name === "DecoratedStatement" && OVERLOAD.test(text.slice(node.parent.from, node.from))) return;
-      const scopes = ancestry(node).filter(({ name }) => SCOPE.test(name));
+      const scopes = listAncestors(node).filter(({ name }) => SCOPE.test(name));
       const line = lineAt(node.from);
       const length = text.slice(node.from, node.to).trimEnd().split("\n").length;
       found.push(spanLines(scopes.reverse().map(readName), line, line + length - 1));

@@ -17,13 +17,13 @@ export const python: SyntaxReader = {
   },
   resolve: resolveImport,
   correct: correctImport,
-  specifierOf,
+  specifierOf: buildSpecifier,
 };
 
 /** `sys.path` is not known without running anything, so every folder that commonly is on it counts. */
 async function resolveImport(specifier: string, importer: string, survey: Survey): Promise<Resolution> {
-  const { dots, dotted, bases, pathIn } = startOf(specifier, importer, survey);
-  const modules = await modulesOf(survey);
+  const { dots, dotted, bases, pathIn } = parseSpecifier(specifier, importer, survey);
+  const modules = await indexModules(survey);
   const found = bases.map(pathIn).find((path) => modules.has(path));
   if (found !== undefined) {
     const submodules = [...modules.keys()].filter((path) => path !== "" && folderOf(path) === found).map(baseName);
@@ -37,61 +37,63 @@ async function resolveImport(specifier: string, importer: string, survey: Survey
 }
 
 async function correctImport(specifier: string, importer: string, survey: Survey): Promise<string | undefined> {
-  const { dots, dotted, bases, pathIn } = startOf(specifier, importer, survey);
-  const modules = [...(await modulesOf(survey)).keys()];
+  const { dots, dotted, bases, pathIn } = parseSpecifier(specifier, importer, survey);
+  const modules = [...(await indexModules(survey)).keys()];
   for (const base of dotted ? bases : []) {
     const meant = misspeltFrom(
       pathIn(base),
       modules.filter((path) => path.startsWith(base && `${base}/`)),
     );
-    if (meant) return dots + dottedFrom(base, meant);
+    if (meant) return dots + toDottedName(base, meant);
   }
   return undefined;
 }
 
 /** From the top of the importer's package, or from its own folder when it is in none. */
-async function specifierOf(file: string, importer: string, survey: Survey): Promise<string> {
-  const modules = await modulesOf(survey);
+async function buildSpecifier(file: string, importer: string, survey: Survey): Promise<string> {
+  const modules = await indexModules(survey);
   const outside = upFrom(folderOf(importer)).filter((folder) => !modules.get(folder)?.endsWith("__init__.py"));
   const base = outside.find((folder) => file.startsWith(folder && `${folder}/`)) ?? "";
-  return dottedFrom(base, modulePath(file)).replace(/^src\./, "");
+  return toDottedName(base, toModulePath(file)).replace(/^src\./, "");
 }
 
 /** The folders that an import may start from, and the path that it means in each. */
-function startOf(
+function parseSpecifier(
   specifier: string,
   importer: string,
   survey: Survey,
 ): { dots: string; dotted: string; bases: string[]; pathIn(base: string): string } {
   const [, dots = "", dotted = ""] = /^(\.*)(.*)$/.exec(specifier) ?? [];
-  const bases = dots ? upFrom(folderOf(importer)).slice(dots.length - 1, dots.length) : searchPath(importer, survey);
+  const bases = dots
+    ? upFrom(folderOf(importer)).slice(dots.length - 1, dots.length)
+    : listSearchFolders(importer, survey);
   return { dots, dotted, bases, pathIn: (base) => [base, ...dotted.split(".")].filter(Boolean).join("/") };
 }
 
-function searchPath(importer: string, { cwd }: Survey): string[] {
+function listSearchFolders(importer: string, { cwd }: Survey): string[] {
   return [...new Set([...upFrom(folderOf(importer)), cwd].flatMap((folder) => [folder, posix.join(folder, "src")]))];
 }
 
 const indexes = new WeakMap<string[], Map<string, string | undefined>>();
 
 /** Each importable path with its file. A folder with no `__init__.py` has none. */
-async function modulesOf(survey: Survey): Promise<Map<string, string | undefined>> {
+async function indexModules(survey: Survey): Promise<Map<string, string | undefined>> {
   const files = await survey.files();
   const known = indexes.get(files);
   if (known) return known;
   const modules = new Map<string, string | undefined>();
   for (const file of files.filter((path) => path.endsWith(".py"))) {
     for (const folder of upFrom(folderOf(file))) if (!modules.has(folder)) modules.set(folder, undefined);
-    modules.set(modulePath(file), file);
+    modules.set(toModulePath(file), file);
   }
   indexes.set(files, modules);
   return modules;
 }
 
-function modulePath(file: string): string {
+function toModulePath(file: string): string {
   return file.replace(/(?:(?:^|\/)__init__)?\.py$/, "");
 }
 
-function dottedFrom(base: string, path: string): string {
+function toDottedName(base: string, path: string): string {
   return pathFrom(base, path).replaceAll("/", ".");
 }

@@ -1,13 +1,13 @@
 import type { CallRecord, Snapshot, Step } from "../format.ts";
 import { BOUNDS } from "../plan.ts";
-import { siteLine } from "../site.ts";
+import { decodeSiteLine } from "../site.ts";
 import { snapshot } from "./snapshot.ts";
 import { isObject } from "./tests/listener.ts";
 import type { Hits, Unit } from "./unit.ts";
 
-/** Past this many steps in one call, a test that is one among many records only which sites ran. */
-const SURVEYED_STEPS = 5_000;
-/** A loop that never ends is written down this often, in steps. */
+/** Past this many steps in one call, a test that was not chosen records only which sites ran. */
+const UNCHOSEN_STEPS = 5_000;
+/** The recording is saved once in this many steps, so that an endless loop leaves one. */
 const CHECK_STEPS = 1 << 22;
 
 /** What the calls of one thread share. */
@@ -22,8 +22,8 @@ export interface Thread {
   translate(error: unknown): unknown;
 }
 
-/** An object that has been read already. Any other value is held as it is, and read when the test has failed. */
-class Read {
+/** An object's snapshot, taken when it was seen. Other values are held as they are, and read if the test fails. */
+class EagerSnapshot {
   readonly #snapshot: Snapshot;
 
   constructor(value: object) {
@@ -31,12 +31,12 @@ class Read {
   }
 
   /** `instanceof` would run a proxy's trap. */
-  static reveal(kept: unknown): Snapshot {
+  static resolve(kept: unknown): Snapshot {
     return isObject(kept) && #snapshot in kept ? kept.#snapshot : snapshot(kept);
   }
 }
 
-/** Instrumented code calls these methods. This one stands for a call that is only counted, with the sites it ran. */
+/** Instrumented code calls these methods. This base class only counts a call, and the sites that it ran. */
 export class CountedCall {
   protected readonly hits: Hits;
   protected readonly thread: Thread;
@@ -91,7 +91,7 @@ export class Call extends CountedCall {
   readonly parent: Call | undefined;
   /** Its parent scheduled it, and did not call it. */
   readonly isCallback: boolean;
-  /** Whether its objects are read as they are met, which costs far more than holding them. */
+  /** Whether its objects are copied when they are seen, which costs far more than keeping a reference. */
   readonly isEager: boolean;
   #site = 0;
   readonly #from: number;
@@ -180,10 +180,10 @@ export class Call extends CountedCall {
   }
 
   toRecord(withSteps: boolean): CallRecord {
-    const outcome = this.#endedAt === undefined ? undefined : Read.reveal(this.#result);
+    const outcome = this.#endedAt === undefined ? undefined : EagerSnapshot.resolve(this.#result);
     const steps = (withSteps ? this.#steps : []).map(
       ({ at, site, name, value }): Step =>
-        name === undefined ? { at, site } : { at, site, name, value: Read.reveal(value) },
+        name === undefined ? { at, site } : { at, site, name, value: EagerSnapshot.resolve(value) },
     );
     return {
       fn: this.key,
@@ -192,9 +192,9 @@ export class Call extends CountedCall {
       clock: this.#clock || Date.now(),
       parent: this.parent?.startedAt,
       isCallback: this.isCallback || undefined,
-      from: siteLine(this.#from) || undefined,
-      self: this.#self === undefined ? undefined : Read.reveal(this.#self),
-      args: copy(this.#args, Read.reveal),
+      from: decodeSiteLine(this.#from) || undefined,
+      self: this.#self === undefined ? undefined : EagerSnapshot.resolve(this.#self),
+      args: copy(this.#args, EagerSnapshot.resolve),
       [this.#hasThrown ? "threw" : "result"]: outcome,
       steps,
       skippedSteps: this.#skippedSteps || undefined,
@@ -213,13 +213,13 @@ export class Call extends CountedCall {
   /** Makes room by dropping steps from the middle. */
   #mayStep(): boolean {
     if (this.#steps.length < 2 * BOUNDS.steps) return true;
-    if (this.#skippedSteps >= SURVEYED_STEPS && !this.unit.mayGoOn()) return false;
+    if (this.#skippedSteps >= UNCHOSEN_STEPS && !this.unit.mayExceedLimit()) return false;
     this.#skippedSteps += this.#steps.splice(BOUNDS.steps / 2, BOUNDS.steps).length;
     return true;
   }
 
   #keep(value: unknown): unknown {
-    return this.isEager && isObject(value) && this.unit.mayRead() ? new Read(value) : value;
+    return this.isEager && isObject(value) && this.unit.mayRead() ? new EagerSnapshot(value) : value;
   }
 }
 

@@ -11,7 +11,7 @@ import type { FunctionRecord } from "../format.ts";
 import { encodeSite, type SiteKind } from "../site.ts";
 import { nameFunction } from "./function-names.ts";
 import { Insertions, RECORDER } from "./insertions.ts";
-import type { Origins } from "./origins.ts";
+import type { SourcePositions } from "./source-positions.ts";
 
 const CALL = "$dj";
 const MUTATORS = /^(?:push|unshift|splice|pop|shift|sort|reverse|fill|add|set|delete|clear|append)$/;
@@ -31,7 +31,7 @@ export interface Instrumented {
 }
 
 /** Adds calls of the recorder to each of the project's functions. `prefix` makes their keys unique in a run. */
-export function instrument(program: Program, code: string, origins: Origins, prefix: string): Instrumented {
+export function instrument(program: Program, code: string, origins: SourcePositions, prefix: string): Instrumented {
   const instrumenter = new Instrumenter(code, origins, prefix);
   instrumenter.visit(program, "top");
   return instrumenter;
@@ -41,12 +41,12 @@ class Instrumenter implements Instrumented {
   readonly insertions = new Insertions();
   readonly functions: FunctionRecord[] = [];
   readonly #code: string;
-  readonly #origins: Origins;
+  readonly #origins: SourcePositions;
   readonly #prefix: string;
   readonly #parents: Node[] = [];
   readonly #sitesOnLine = new Map<number, number>();
 
-  constructor(code: string, origins: Origins, prefix: string) {
+  constructor(code: string, origins: SourcePositions, prefix: string) {
     this.#code = code;
     this.#origins = origins;
     this.#prefix = prefix;
@@ -139,7 +139,7 @@ class Instrumenter implements Instrumented {
     );
   }
 
-  /** Starts a wrapper around a node, and gives its end. */
+  /** Inserts the start of a wrapper around `await` or `yield`, and returns the text that closes it. */
   #open(node: Node, isTest: boolean): string | undefined {
     if (node.type !== "AwaitExpression" && node.type !== "YieldExpression") return undefined;
     if (isTest && this.#holdsSnapshot(node)) return undefined;

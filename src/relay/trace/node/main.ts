@@ -1,7 +1,7 @@
 // Preloaded into every Node process and worker thread of a traced command, and loaded as a hook for ES modules.
 
 import { isMainThread, parentPort } from "node:worker_threads";
-import { onlyLaunches } from "../../debug/v8/agent/settings.ts";
+import { isLauncherProcess } from "../../debug/v8/agent/settings.ts";
 import type { Plan } from "../plan.ts";
 import { exposeRecorder, hookCompilers } from "./compile-hooks.ts";
 import { hookModuleLoader, transformLoaded } from "./module-hooks.ts";
@@ -14,7 +14,7 @@ import { watchTests } from "./tests/index.ts";
  */
 export function start(plan: Plan, global: typeof globalThis, self: string): void {
   const isLoaderThread = !isMainThread && !parentPort;
-  if (isLoaderThread || onlyLaunches()) return;
+  if (isLoaderThread || isLauncherProcess()) return;
   const recorder = new Recorder(plan, global);
   exposeRecorder(global, recorder, global.Function.prototype);
   hookCompilers(plan, recorder);

@@ -4,7 +4,7 @@ import { setTimeout } from "node:timers";
 import { isMainThread } from "node:worker_threads";
 import type { PassedRecord, Thrown, UnitRecord } from "../format.ts";
 import { BOUNDS, type Plan } from "../plan.ts";
-import { siteLine } from "../site.ts";
+import { decodeSiteLine } from "../site.ts";
 import type { Call, CountedCall, Thread } from "./call.ts";
 import { describeError, isAssertionError } from "./errors.ts";
 import { appendLine, replaceFile, THREAD } from "./files.ts";
@@ -57,22 +57,22 @@ export class Recorder implements Thread, TestListener {
 
   enter(key: string, args: unknown[], self?: unknown): CountedCall {
     const cause = this.current ? undefined : this.#causes.get(executionAsyncResource());
-    const unit = this.#choose(this.current?.unit ?? cause?.unit);
+    const unit = this.#chooseUnit(this.current?.unit ?? cause?.unit);
     return unit.enter(key, cause?.unit === unit ? cause.call : undefined, args, self);
   }
 
   /** A statement outside any function. While a module is loaded by a call, it belongs to that call. */
   top(file: string, site: number): void {
-    if (!this.current) this.#latest.startSegment(file, siteLine(site));
+    if (!this.current) this.#latest.startSegment(file, decodeSiteLine(site));
   }
 
   startStatement(call: Call, site: number): void {
-    this.#choose(call.unit).startSegment(call.key, siteLine(site));
+    this.#chooseUnit(call.unit).startSegment(call.key, decodeSiteLine(site));
   }
 
   start(test: RunningTest): void {
     // A thread that has run no test yet looks like a worker that another thread's test started.
-    if (this.#testCount === 0) this.#withdraw(this.#outside);
+    if (this.#testCount === 0) this.#discardSaved(this.#outside);
     this.#latest = new Unit(this, test, this.#plan.tests.includes(test.name));
     this.#numbers.set(this.#latest, ++this.#testCount);
     this.#running.set(test, this.#latest);
@@ -84,7 +84,7 @@ export class Recorder implements Thread, TestListener {
     this.#running.delete(test);
     this.#latest = [...this.#running.values()].at(-1) ?? this.#outside;
     if (unit && status === "passed") this.#writePassed(unit, test);
-    if (unit && status !== "failed") this.#withdraw(unit);
+    if (unit && status !== "failed") this.#discardSaved(unit);
     if (status !== "failed") return;
     const { firstAssertion, escapedAt = this.time } = unit ?? this.#outside;
     // vitest reports a copy of the error, whose values it has turned into text.
@@ -110,8 +110,10 @@ export class Recorder implements Thread, TestListener {
       : error;
   }
 
-  /** A server that one test started also serves the next, so a test that has ended gives way to the latest. */
-  #choose(unit: Unit | undefined): Unit {
+  /**
+   * A server that one test started also serves the next, so calls from a test that has ended count for the latest test.
+   */
+  #chooseUnit(unit: Unit | undefined): Unit {
     return unit === this.#latest || !unit?.test || !this.#running.has(unit.test) || this.#isParent(unit)
       ? this.#latest
       : unit;
@@ -164,7 +166,7 @@ export class Recorder implements Thread, TestListener {
   }
 
   /** Empties what was written of a unit before it had ended. */
-  #withdraw(unit: Unit): void {
+  #discardSaved(unit: Unit): void {
     if (this.#saved.delete(unit)) replaceFile(this.#nameFile(unit), "");
   }
 

@@ -98,36 +98,38 @@ function readObject(value: object, depth: number): Snapshot {
     return plain(typeof name === "string" && name ? `[function ${name}]` : "[function]");
   }
   const label = readClassName(value);
-  if (Array.isArray(value)) return list(label === "Array" ? "" : label, value.length, indexed(value), depth);
+  if (Array.isArray(value)) return readList(label === "Array" ? "" : label, value.length, iterateItems(value), depth);
   if (isNativeError(value)) return plain(`${label}: ${String(readData(value, "message")).slice(0, STRING_CHARS)}`);
   if (isPromise(value) || isAnyArrayBuffer(value)) return plain(label);
   if (isRegExp(value)) return plain(String(new RegExp(value)));
   if (isDate(value)) return plain(`Date(${new Date(value).toJSON() ?? "invalid"})`);
   if (isTypedArray(value)) {
-    if (label !== "Buffer") return list(label, value.length, indexed(value), depth);
+    if (label !== "Buffer") return readList(label, value.length, iterateItems(value), depth);
     const start = Buffer.from(value.buffer, value.byteOffset, Math.min(value.length, BYTES)).toString();
     return plain(`b${JSON.stringify(start)} (a Buffer of ${value.length})`);
   }
   if (isSet(value))
-    return list(label, Reflect.get(Set.prototype, "size", value), Set.prototype.values.call(value), depth);
+    return readList(label, Reflect.get(Set.prototype, "size", value), Set.prototype.values.call(value), depth);
   if (isMap(value)) {
-    return container("record", label, Reflect.get(Map.prototype, "size", value), namedEntries(value), depth);
+    return readContainer("record", label, Reflect.get(Map.prototype, "size", value), iterateMapEntries(value), depth);
   }
   const web = WEB_CLASSES.get(label);
   if (web && Object.getPrototypeOf(value) === readData(Reflect.get(PROGRAM, label), "prototype")) {
     const entries = web(value);
-    return container("record", label, entries.length, entries, Math.min(depth, 1));
+    return readContainer("record", label, entries.length, entries, Math.min(depth, 1));
   }
   const text = label === "Object" ? "" : label;
   const keys = findWidth(text, depth) > 0 ? Object.keys(value) : undefined;
-  return keys ? container("record", text, keys.length, ownEntries(value, keys), depth) : { kind: "record", text };
+  return keys
+    ? readContainer("record", text, keys.length, iterateOwnEntries(value, keys), depth)
+    : { kind: "record", text };
 }
 
-function list(text: string, size: number, items: Iterable<unknown>, depth: number): Snapshot {
-  return container("list", text, size, numbered(items), depth);
+function readList(text: string, size: number, items: Iterable<unknown>, depth: number): Snapshot {
+  return readContainer("list", text, size, numberItems(items), depth);
 }
 
-function container(
+function readContainer(
   kind: "list" | "record",
   text: string,
   size: number,
@@ -153,7 +155,7 @@ function findWidth(className: string, depth: number): number {
 const GETTER = Symbol();
 
 /** Methods come last, since an object's data says more. */
-function* ownEntries(value: object, keys: string[]): Iterable<[string, unknown]> {
+function* iterateOwnEntries(value: object, keys: string[]): Iterable<[string, unknown]> {
   const methods: [string, unknown][] = [];
   for (const key of keys) {
     const descriptor = Object.getOwnPropertyDescriptor(value, key);
@@ -164,16 +166,16 @@ function* ownEntries(value: object, keys: string[]): Iterable<[string, unknown]>
   yield* methods;
 }
 
-function* indexed(value: ArrayLike<unknown>): Iterable<unknown> {
+function* iterateItems(value: ArrayLike<unknown>): Iterable<unknown> {
   for (let index = 0; index < value.length; index++) yield Object.getOwnPropertyDescriptor(value, index)?.value;
 }
 
-function* numbered(items: Iterable<unknown>): Iterable<[string, unknown]> {
+function* numberItems(items: Iterable<unknown>): Iterable<[string, unknown]> {
   let index = 0;
   for (const item of items) yield [String(index++), item];
 }
 
-function* namedEntries(map: Map<unknown, unknown>): Iterable<[string, unknown]> {
+function* iterateMapEntries(map: Map<unknown, unknown>): Iterable<[string, unknown]> {
   for (const [key, member] of Map.prototype.entries.call(map)) yield [readValue(key, WIDTHS.length).text, member];
 }
 

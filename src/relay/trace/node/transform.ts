@@ -7,14 +7,14 @@ import type { Plan } from "../plan.ts";
 import { readText, replaceFile } from "./files.ts";
 import { RECORDER } from "./insertions.ts";
 import { instrument } from "./instrument.ts";
-import { Origins } from "./origins.ts";
+import { SourcePositions } from "./source-positions.ts";
 
 /** Longer code is a bundle of dependencies, or data. */
 const MAX_CHARS = 5_000_000;
 
 /**
  * Instruments JavaScript that is about to be compiled, if it is the project's. This is after any TypeScript or JSX has
- * been compiled away, so no runner's cache ever holds the result. Code that cannot be parsed is left for Node to judge.
+ * been compiled away, so no runner's cache ever holds the result. Code that does not parse is returned unchanged.
  */
 export function transform({ root, folder }: Plan, code: string, location: string, isWrapped = false): string {
   try {
@@ -28,7 +28,7 @@ export function transform({ root, folder }: Plan, code: string, location: string
 
     const program = parseScript(code, { createParenthesizedExpressions: true });
     if (!program) return code;
-    const origins = new Origins(root, file, code, isWrapped);
+    const origins = new SourcePositions(root, file, code, isWrapped);
     const { insertions, functions } = instrument(program, code, origins, prefix);
     const rewritten = origins.rewrite(insertions);
     replaceFile(join(folder, `functions-${prefix}.jsonl`), functions.map((each) => JSON.stringify(each)).join("\n"));

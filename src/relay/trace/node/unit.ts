@@ -5,10 +5,12 @@ import { isAssertionError } from "./errors.ts";
 import { snapshotCount } from "./snapshot.ts";
 import type { RunningTest } from "./tests/listener.ts";
 
-/** How many values may be read as they are met: in one test among many, in a process's tests, and in a chosen one. */
-const READS = { surveyed: 100_000, process: 1_500_000, chosen: 600_000 };
-/** Past this many calls of one function in one statement, a test that is one among many only counts them. */
-const SURVEYED_CALLS = 2_000;
+/**
+ * How many values may be copied when seen: in a test that was not chosen, in all of a process's, and in a chosen one.
+ */
+const READS = { unchosen: 100_000, process: 1_500_000, chosen: 600_000 };
+/** Past this many calls of one function in one statement, a test that was not chosen only counts them. */
+const UNCHOSEN_CALLS = 2_000;
 const KEPT_THROWS = 30;
 
 /** One function during one statement of a test. */
@@ -40,7 +42,7 @@ export class Unit {
   callCount = 0;
   /** When an error last left a function of test code. */
   escapedAt: number | undefined;
-  /** An assertion in a handler can be caught by the code under test, so that the test fails later, in other words. */
+  /** The code under test can catch an assertion's error, so that the test fails later with a different message. */
   firstAssertion: { error: unknown; at: number } | undefined;
   readonly #thread: Thread;
   readonly #isChosen: boolean;
@@ -54,7 +56,7 @@ export class Unit {
     this.test = test;
     this.#thread = thread;
     this.#isChosen = isChosen;
-    this.#lastRead = isChosen ? snapshotCount + READS.chosen : Math.min(snapshotCount + READS.surveyed, READS.process);
+    this.#lastRead = isChosen ? snapshotCount + READS.chosen : Math.min(snapshotCount + READS.unchosen, READS.process);
     this.startSegment(undefined, 0);
   }
 
@@ -72,7 +74,7 @@ export class Unit {
       this.#hits.set(key, hits);
     }
     this.callCount++;
-    if (++hits.count > SURVEYED_CALLS && !this.mayGoOn()) {
+    if (++hits.count > UNCHOSEN_CALLS && !this.mayExceedLimit()) {
       hits.counted ??= new CountedCall(this.#thread, hits);
       return hits.counted;
     }
@@ -84,12 +86,12 @@ export class Unit {
 
   mayRead(): boolean {
     if (snapshotCount < this.#lastRead) return true;
-    this.mayGoOn();
+    this.mayExceedLimit();
     return false;
   }
 
-  /** Asked at a limit that only a chosen unit may pass. */
-  mayGoOn(): boolean {
+  /** Called at a limit. Only a chosen unit may exceed it, and any other is marked incomplete. */
+  mayExceedLimit(): boolean {
     this.isComplete &&= this.#isChosen;
     return this.#isChosen;
   }

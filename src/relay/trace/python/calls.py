@@ -6,7 +6,7 @@ from opcode import opmap
 from time import time as now
 
 from .plan import BOUNDS, SITES_PER_LINE
-from .shapes import shape_of
+from .shapes import get_shape
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -101,7 +101,7 @@ class Call:
             name, _, attribute = path.partition(".")
             value = variables.get(name, _MISSING)
             if attribute and value is not _MISSING:
-                value = shape_of(value).layout.attributes(value).get(attribute, _MISSING)
+                value = get_shape(value).layout.attributes(value).get(attribute, _MISSING)
             if value is not _MISSING:
                 self._step((self.unit.tick(), self.site, path, self._keep(value)))
         self._writes = ()
@@ -144,7 +144,7 @@ class Call:
 
 
 def find_call(frame: FrameType | None) -> Call | None:
-    """That of the frame, or of its nearest caller that has one."""
+    """The recorded call of a frame, or of its nearest caller that has one."""
     while frame is not None:
         call = getattr(frame.f_trace, "__self__", None)
         if type(call) is Call:

@@ -6,7 +6,7 @@ import os
 import re
 from dis import findlinestarts
 
-from .own_code import own_path
+from .own_code import find_own_path
 from .plan import ROOT, TEST_CODE
 
 TYPE_CHECKING = False
@@ -64,7 +64,7 @@ class Function:
         }
 
     def find_statement(self, line: int) -> Statement:
-        """Of the statement that holds `line`: its first line, the variables that it writes, and if it is a `with`."""
+        """For the statement that holds `line`: its first line, the variables that it writes, and if it is a `with`."""
         if self._statements is None:
             self._statements = self._read_statements()
         return self._statements.get(line) or (line, (), False)
@@ -85,7 +85,7 @@ class Function:
 
 def register(frame: FrameType) -> Function | None:
     code = frame.f_code
-    path = own_path(code.co_filename)
+    path = find_own_path(code.co_filename)
     function = None
     if path and code.co_name not in _COMPREHENSIONS:
         is_test = bool(_TEST_CODE.search(os.path.relpath(path, ROOT).replace(os.sep, "/")))

@@ -13,7 +13,7 @@ from .calls import Call
 from .functions import functions, register, reporters
 from .plan import BOUNDS, FOLDER, RECORDS_PROCESS, TESTS
 from .snapshots import Printer
-from .static import message_of, name_of
+from .static import get_message, get_name
 from .units import Unit
 
 TYPE_CHECKING = False
@@ -25,14 +25,14 @@ if TYPE_CHECKING:
 
 # What may be spent on tests that are not chosen, in the microseconds that units count. Each may use a share of what
 # is left, so that the last of a thousand tests still gets some.
-_SURVEY = {"total": 700_000, "share": 0.1, "least": 8_000, "outside": 5_000}
+_UNCHOSEN = {"total": 700_000, "share": 0.1, "least": 8_000, "outside": 5_000}
 _FOREIGN_CALL_COST = 0.4
 _settrace, _gettrace = sys.settrace, sys.gettrace
 
 
 class Recorder:
     def __init__(self) -> None:
-        self.outside = Unit(None if RECORDS_PROCESS else _SURVEY["outside"], is_test=False)
+        self.outside = Unit(None if RECORDS_PROCESS else _UNCHOSEN["outside"], is_test=False)
         self.unit: Unit | None = self.outside
         self.crash: dict | None = None
         self._test: dict = {}
@@ -40,7 +40,7 @@ class Recorder:
         self._failed: list[Unit] = []
         self._passed: list[tuple[dict, list[Call]]] = []
         self._samples: dict[Function, int] = {}
-        self._left = _SURVEY["total"]
+        self._left = _UNCHOSEN["total"]
         self._displaced: Callable | None = None
 
     def trace(self, frame: FrameType, event: str, argument: object) -> Callable | None:
@@ -67,8 +67,8 @@ class Recorder:
     def start_test(self, name: str, file: str) -> None:
         self._test_count += 1
         self._test = {"name": name, **({"file": file} if file else {})}
-        least = _SURVEY["least"] if self._left > -_SURVEY["total"] else _SURVEY["least"] / 4
-        allowance = max(self._left * _SURVEY["share"], least)
+        least = _UNCHOSEN["least"] if self._left > -_UNCHOSEN["total"] else _UNCHOSEN["least"] / 4
+        allowance = max(self._left * _UNCHOSEN["share"], least)
         # When some tests are chosen, the others were recorded by an earlier run.
         self.unit = Unit(None) if name in TESTS else None if TESTS else Unit(allowance)
         self._displaced = None if _gettrace() == self.trace else _gettrace()
@@ -107,7 +107,7 @@ class Recorder:
         unit.add_traceback(error)
         failed_at = unit.reported_at if type(error) is AssertionError and unit.reported_at else unit.escaped_at
         at = {"at": failed_at} if failed_at else {}
-        return {"type": name_of(type(error)), "message": message_of(error), **at, **unit.describe_compared(error)}
+        return {"type": get_name(type(error)), "message": get_message(error), **at, **unit.describe_compared(error)}
 
     def _pause(self) -> None:
         if self.unit and not self.unit.is_over:

@@ -1,11 +1,11 @@
-"""Reads values as they are met, without running any of the program's code."""
+"""Copies values when they are seen, without running any of the program's code."""
 
 from __future__ import annotations
 
 from time import monotonic
 
-from .shapes import shape_of
-from .static import bases_of, message_of, name_of, namespace_of
+from .shapes import get_shape
+from .static import get_bases, get_message, get_name, get_namespace
 from .values import Capture, plain
 
 _PRINTING_SECONDS = 0.25
@@ -27,8 +27,8 @@ class Printable:
 
 
 class Reader(Capture):
-    def __init__(self, is_thrifty: bool) -> None:
-        super().__init__(is_thrifty)
+    def __init__(self, is_brief: bool) -> None:
+        super().__init__(is_brief)
         self.count = 0
         self._classes: dict[int, tuple[type, bool, dict | None]] = {}
 
@@ -46,10 +46,10 @@ class Reader(Capture):
         if cls is str and len(value) < _SHORT_CHARS:
             return {"kind": "string", "text": value}
         if issubclass(cls, BaseException):
-            return plain(f"{name_of(cls)}: {message_of(value)[:_SHORT_CHARS]}")
+            return plain(f"{get_name(cls)}: {get_message(value)[:_SHORT_CHARS]}")
         known = self._classes.get(id(cls))
         if known is None:
-            shape = shape_of(value)
+            shape = get_shape(value)
             closed = {"kind": "record", "text": shape.label} if shape.kind == "object" else None
             known = self._classes[id(cls)] = (cls, _is_printable(value), closed)
         _, is_printable, closed = known
@@ -60,16 +60,16 @@ class Reader(Capture):
 
 
 def _is_printable(value: object) -> bool:
-    own = [namespace_of(base) for base in bases_of(type(value))[:-1]]
+    own = [get_namespace(base) for base in get_bases(type(value))[:-1]]
     hasher = next((names["__hash__"] for names in own if "__hash__" in names), None)
     # A row of a database is hashed by its key, and printing it can run a query.
     is_row = any("_meta" in names or "_sa_class_manager" in names for names in own)
     has_repr = any("__repr__" in names for names in own)
-    return shape_of(value).kind == "object" and hasher is not None and has_repr and not is_row
+    return get_shape(value).kind == "object" and hasher is not None and has_repr and not is_row
 
 
 class Printer:
-    """Turns what was read into JSON. Those that come after its time is up show only their class."""
+    """Turns what was read into JSON. After its time limit, values show only their class."""
 
     def __init__(self) -> None:
         self._deadline = monotonic() + _PRINTING_SECONDS

@@ -1,4 +1,4 @@
-"""Puts the recorder to work in this process."""
+"""Starts the recorder in this process."""
 
 from __future__ import annotations
 
@@ -30,17 +30,17 @@ def start() -> None:
 
 
 def _save_when_asked(recorder: Recorder) -> None:
-    """The relay asks before it kills a server or a command that ran too long, and waits for each promise to go."""
-    request, promise = join(FOLDER, "save"), join(FOLDER, f"will-save-{getpid()}")
+    """The relay asks before it kills a server or a command that ran too long, and waits for each marker file to go."""
+    request, marker = join(FOLDER, "save"), join(FOLDER, f"will-save-{getpid()}")
     while recorder.outside.call_count == 0:
         sleep(_POLL_SECONDS)
-    close(open_file(promise, O_CREAT, 0o600))
+    close(open_file(marker, O_CREAT, 0o600))
     while True:
         sleep(_POLL_SECONDS)
         try:
             if exists(request):
                 recorder.save()
-                return remove(promise)
+                return remove(marker)
         except Exception:
             pass  # Another thread changed what was being written. It is tried again.
 

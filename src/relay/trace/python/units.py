@@ -22,14 +22,14 @@ if TYPE_CHECKING:
 _COST = {"call": 1, "record": 8, "line": 2, "site": 0.4, "value": 1.5}
 # A chosen test starts each of its statements with this much again, up to the most.
 _CHOSEN = {"statement": 120_000, "most": 700_000}
-# A test that is one among many records values until it has used this share of its allowance, and then only lines.
-# With a small allowance it records only lines, which are what the ranking needs of a test that passes.
+# A test that was not chosen records values until it has used this share of its allowance, and then only lines. With a
+# small allowance it records only lines, which is all that the ranking needs from a passing test.
 _DETAILED = {"share": 0.7, "least": 25_000}
 _COVERED_CALLS = 30
-# Of one function in one statement. A script may make more, since its last calls are often the ones that matter.
+# Calls kept for one function in one statement. A script keeps more, since its last calls often matter most.
 _HELD_CALLS = {"test": 40, "script": 20_000}
 
-_reader, _whole_reader = Reader(is_thrifty=True), Reader(is_thrifty=False)
+_reader, _whole_reader = Reader(is_brief=True), Reader(is_brief=False)
 _time = count(1)
 
 

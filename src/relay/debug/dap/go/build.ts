@@ -2,28 +2,28 @@ import { join, resolve } from "node:path";
 import { Failure } from "../../../../core/failure.ts";
 import type { Command } from "../../../run/command.ts";
 import { programName } from "../../../run/programs.ts";
-import type { Launch } from "../launch.ts";
+import type { AdapterLaunch } from "../launch.ts";
 
 const UNOPTIMISED = "-gcflags=all=-N -l";
-const BUILD_VALUES = names(`C asmflags buildmode compiler covermode coverpkg exec gccgoflags gcflags installsuffix
+const BUILD_VALUES = toWordSet(`C asmflags buildmode compiler covermode coverpkg exec gccgoflags gcflags installsuffix
   ldflags mod modfile o overlay p pgo pkgdir tags toolexec vet`);
-const BUILD_SWITCHES = names("a asan buildvcs c cover json linkshared modcacherw msan race trimpath work x");
+const BUILD_SWITCHES = toWordSet("a asan buildvcs c cover json linkshared modcacherw msan race trimpath work x");
 /** These would hide the source from the debugger, or put the program where it is not looked for. */
-const DROPPED = names("gcflags json o trimpath");
+const DROPPED = toWordSet("gcflags json o trimpath");
 /** With these, `go` would not run the program itself, so running it would be more than was allowed. */
-const NOT_A_RUN = names("c exec n");
-const TEST_VALUES = names(`bench benchtime blockprofile count coverprofile cpu cpuprofile fuzz fuzztime list
+const NOT_A_RUN = toWordSet("c exec n");
+const TEST_VALUES = toWordSet(`bench benchtime blockprofile count coverprofile cpu cpuprofile fuzz fuzztime list
   memprofile mutexprofile outputdir parallel run shuffle skip timeout trace`);
-const TEST_SWITCHES = names("benchmem failfast fullpath short v");
+const TEST_SWITCHES = toWordSet("benchmem failfast fullpath short v");
 const TESTED_FOLDERS = "{{if or .TestGoFiles .XTestGoFiles}}{{.Dir}}{{end}}";
 
-interface Program {
+interface GoProgram {
   program: string;
   args: string[];
   cwd: string;
 }
 
-interface Parts {
+interface GoArguments {
   flags: string[];
   packages: string[];
   args: string[];
@@ -34,13 +34,13 @@ export function isGoCommand(command: Command): boolean {
 }
 
 /** What `go run` or `go test` would run, built outside the project. A binary is taken as it is. */
-export async function goProgram(command: Command, launch: Launch): Promise<Program> {
+export async function buildGoProgram(command: Command, launch: AdapterLaunch): Promise<GoProgram> {
   const { argv, cwd } = command;
   if (!isGoCommand(command)) return { program: resolve(cwd, argv[0]), args: argv.slice(1), cwd };
   const program = join(launch.folder, process.platform === "win32" ? "program.exe" : "program");
   const isTest = argv[1] === "test";
-  const { flags, packages, args } = split(argv.slice(2), isTest);
-  const go = (...words: string[]): Promise<string> => launch.prepare({ ...command, argv: [argv[0], ...words] });
+  const { flags, packages, args } = splitArguments(argv.slice(2), isTest);
+  const go = (...words: string[]): Promise<string> => launch.runBuildStep({ ...command, argv: [argv[0], ...words] });
   const output = [...flags, UNOPTIMISED, "-trimpath=false", "-o", program];
   const [, base = "."] = /^-C=(.*)/s.exec(flags[0] ?? "") ?? [];
   if (!isTest) {
@@ -55,8 +55,8 @@ export async function goProgram(command: Command, launch: Launch): Promise<Progr
   return { program, args, cwd: folder };
 }
 
-/** Each package's tests are a program of their own, and the breakpoints may say which is meant. */
-function chooseFolder(folders: string[], { setup, caveats }: Launch): string {
+/** Each package's tests are a separate program. With several packages, the one that has the breakpoints is chosen. */
+function chooseFolder(folders: string[], { setup, caveats }: AdapterLaunch): string {
   const marked = setup.breakpoints.flatMap(({ spec }) => (spec.file ? [join(setup.root.path, spec.file, "..")] : []));
   const [folder, another] = folders.length > 1 ? folders.filter((each) => marked.includes(each)) : folders;
   const shown = (each: string): string => each.replace(setup.root.path, ".");
@@ -70,8 +70,8 @@ function chooseFolder(folders: string[], { setup, caveats }: Launch): string {
   throw new Failure("invalid_argument", `Go debugs one package's tests at a time. Name one of: ${choices}.`);
 }
 
-function split(words: string[], isTest: boolean): Parts {
-  const parts: Parts = { flags: [], packages: [], args: [] };
+function splitArguments(words: string[], isTest: boolean): GoArguments {
+  const parts: GoArguments = { flags: [], packages: [], args: [] };
   for (let word = words.shift(); word !== undefined; word = words.shift()) {
     const [, name, attached] = /^--?(?:test\.)?([^=]+)(=.*)?$/s.exec(word) ?? [];
     if (name === "args") {
@@ -91,11 +91,11 @@ function split(words: string[], isTest: boolean): Parts {
   return parts;
 }
 
-/** A flag of the tests' own, which the next word may belong to. */
+/** A flag that the tests define, which may take the next word as its value. */
 function isUnknownFlag(word = ""): boolean {
   return /^-(?!test\.)[^=]+$/.test(word);
 }
 
-function names(list: string): ReadonlySet<string> {
+function toWordSet(list: string): ReadonlySet<string> {
   return new Set(list.split(/\s+/));
 }

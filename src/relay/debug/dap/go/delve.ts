@@ -6,16 +6,16 @@ import { type Command, environmentOf } from "../../../run/command.ts";
 import type { Ending } from "../../../run/process-tree.ts";
 import { isExecutable, onPath } from "../../../run/programs.ts";
 import type { Thrown } from "../../debuggee.ts";
-import type { Adapter, Unbound } from "../adapter.ts";
-import { binaryKind, lacksDebugInfo } from "../binary.ts";
-import { type Launch, portOf } from "../launch.ts";
+import type { Adapter, UnboundReason } from "../adapter.ts";
+import { detectBinaryKind, lacksDebugInfo } from "../binary.ts";
+import { type AdapterLaunch, readPort } from "../launch.ts";
 import { Connection } from "../protocol/connection.ts";
-import { Anything, Exited, Printed, StackTrace, type Stop, Threads } from "../protocol/messages.ts";
+import { Anything, Exited, OutputEvent, StackTrace, type Stop, Threads } from "../protocol/messages.ts";
 import { launchThenConfigure } from "../session/handshake.ts";
-import type { Call } from "../session/stack.ts";
-import { listedValues, unescaped } from "../values/listed.ts";
-import { goProgram, isGoCommand } from "./build.ts";
-import { goNotation } from "./notation.ts";
+import type { StackFrame } from "../session/stack.ts";
+import { createProtocolReader, unescapeString } from "../values/listed.ts";
+import { buildGoProgram, isGoCommand } from "./build.ts";
+import { createGoNotation } from "./notation.ts";
 
 const INSTALL = "Install it with: go install github.com/go-delve/delve/cmd/dlv@latest";
 
@@ -24,15 +24,15 @@ const ON_A_THREAD = /\(Thread \d+\)$/;
 
 export const delve: Adapter = {
   language: "go",
-  accepts: async (command) => isGoCommand(command) || (await binaryKind(command)) === "go",
+  accepts: async (command) => isGoCommand(command) || (await detectBinaryKind(command)) === "go",
   async start(command, launch, debug) {
     const dlv = findDelve(command);
-    const program = await goProgram(command, launch);
+    const program = await buildGoProgram(command, launch);
     if (await lacksDebugInfo(program.program)) {
       throw new Failure("unsupported", "The program has no debug information. Build it without -ldflags -s and -w.");
     }
     const connection = await connect(dlv, command, launch);
-    const ended = endingOf(connection);
+    const ended = waitForExit(connection);
     // The launch can fail before anyone waits for this.
     ended.catch(() => {});
     await debug({
@@ -45,11 +45,11 @@ export const delve: Adapter = {
         }),
       // It stops at every panic that nothing recovers, and at no other.
       watchExceptions: async () => {},
-      thrownAt: async (stop) => thrownAt(stop),
-      whyUnbound: async (_file, message) => whyUnbound(message),
+      findThrown: async (stop) => describePanic(stop),
+      explainUnbound: async (_file, message) => explainUnbound(message),
       stepsOntoBreakpoints: true,
-      alsoAtBreakpoints: goroutinesAlongside(connection),
-      values: listedValues(connection, goNotation(connection)),
+      listOtherStoppedThreads: createGoroutineFinder(connection),
+      values: createProtocolReader(connection, createGoNotation(connection)),
     });
     return { ended };
   },
@@ -62,54 +62,54 @@ export function findDelve(command: Command): string {
   return dlv;
 }
 
-/** delve dials us, so there is never a port that takes its orders. The program inherits its output. */
-async function connect(dlv: string, command: Command, launch: Launch): Promise<Connection> {
+/** delve connects to us, so it never listens on a port that others could use. The program inherits its output. */
+async function connect(dlv: string, command: Command, launch: AdapterLaunch): Promise<Connection> {
   const path = process.platform === "win32" ? undefined : join(launch.folder, "dlv.sock");
   const server = await launch.listen(path ? { path } : { host: "127.0.0.1", port: 0 });
   const dialled = new Promise<Socket>((resolve) => server.once("connection", resolve));
-  const address = path ? `unix:${path}` : `127.0.0.1:${portOf(server)}`;
-  const tree = await launch.startAloud({
+  const address = path ? `unix:${path}` : `127.0.0.1:${readPort(server)}`;
+  const tree = await launch.startWithOutput({
     argv: [dlv, "dap", "--check-go-version=false", `--client-addr=${address}`],
     cwd: command.cwd,
     env: { ...command.env, DEBUGINFOD_URLS: "" },
   });
-  const socket = await launch.contact("delve", tree, dialled).catch((error: unknown) => {
+  const socket = await launch.waitForAdapter("delve", tree, dialled).catch((error: unknown) => {
     throw error instanceof Failure ? new Failure(error.code, `${error.message}\nIt may be too old. ${INSTALL}`) : error;
   });
   server.close();
   return new Connection("delve", socket, socket);
 }
 
-async function endingOf(connection: Connection): Promise<Ending> {
+async function waitForExit(connection: Connection): Promise<Ending> {
   let status: number | undefined;
   connection.on("exited", Exited, ({ exitCode }) => {
     status = exitCode;
   });
-  connection.on("output", Printed, ({ output }) => {
+  connection.on("output", OutputEvent, ({ output }) => {
     const said = /has exited with status (-?\d+)/.exec(output)?.[1];
     if (said) status ??= Number(said);
   });
   await Promise.race([connection.next("terminated", Anything), connection.closed]);
-  // Older versions give the status only as they say goodbye.
+  // Older versions report the exit status only on `disconnect`.
   await connection.tell("disconnect");
   if (status === undefined || status >= 0) return { code: status };
   const number = -status;
   return { signal: Object.entries(constants.signals).find(([, each]) => each === number)?.[0] };
 }
 
-function thrownAt({ reason, description = "panic", text = "" }: Stop): Thrown | undefined {
+function describePanic({ reason, description = "panic", text = "" }: Stop): Thrown | undefined {
   if (reason !== "exception") return undefined;
   const quoted = /^"(.*)"$/s.exec(text)?.[1];
-  return { type: description, message: quoted === undefined ? text : unescaped(quoted), isUncaught: true };
+  return { type: description, message: quoted === undefined ? text : unescapeString(quoted), isUncaught: true };
 }
 
-function whyUnbound(message: string): Unbound {
+function explainUnbound(message: string): UnboundReason {
   if (/could not find file/.test(message)) return "not loaded";
   return /could not find|exists/.test(message) ? "no code on the line" : { obstacle: `delve refused it: ${message}` };
 }
 
-/** delve reports one goroutine at each stop. Any other is known by standing where one has been reported before. */
-function goroutinesAlongside(connection: Connection): (reported: Call) => Promise<number[]> {
+/** delve reports one goroutine at each stop. Others are found by being at an address where it has stopped before. */
+function createGoroutineFinder(connection: Connection): (reported: StackFrame) => Promise<number[]> {
   const addresses = new Set<string>();
   return async ({ threadId: reported, address }) => {
     if (address) addresses.add(address);

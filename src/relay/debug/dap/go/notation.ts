@@ -2,9 +2,9 @@ import { posix } from "node:path";
 import { CAPTURE, plain, type Value } from "../../../../core/debug/value.ts";
 import type { Connection } from "../protocol/connection.ts";
 import { Entries, type Entry, Evaluated, Scopes } from "../protocol/messages.ts";
-import type { Call } from "../session/stack.ts";
+import type { StackFrame } from "../session/stack.ts";
 import type { Notation } from "../values/listed.ts";
-import { unescaped } from "../values/listed.ts";
+import { unescapeString } from "../values/listed.ts";
 
 /** A string, perhaps in an interface or behind a pointer, and how much delve left out. */
 const STRING = /^(?:[\w./ {}]+\(string\) |\*)?"((?:[^"\\]|\\.)*?)(?:\.\.\.\+(\d+) more)?"$/s;
@@ -14,7 +14,7 @@ const PSEUDO = /^(?:len\(\)|string\(\)|~[rb]\d+|\.\w+)$/;
 /** What delve loads of a list or a map unless it is asked for a range. */
 const LOADED_MEMBERS = 64;
 
-export function goNotation(connection: Connection): Notation {
+export function createGoNotation(connection: Connection): Notation {
   async function list(entry: Entry, range: object = {}): Promise<Entry[]> {
     const { variablesReference } = entry;
     if (variablesReference === 0) return [];
@@ -23,12 +23,12 @@ export function goNotation(connection: Connection): Notation {
 
   const notation: Notation = {
     async describe(entry, call) {
-      const text = stringOf(entry.value);
+      const text = parseGoString(entry.value);
       if (text?.omitted && entry.evaluateName) {
         // Only in this context does delve load more than the start of a string.
         const request = { expression: entry.evaluateName, frameId: call.id, context: "clipboard" };
         const longer = await connection.ask("evaluate", request, Evaluated).catch(() => undefined);
-        return (longer && stringOf(longer.result)) ?? text;
+        return (longer && parseGoString(longer.result)) ?? text;
       }
       if (text) return text;
       if (NIL.test(entry.value)) return plain("nil");
@@ -54,31 +54,31 @@ export function goNotation(connection: Connection): Notation {
       return entries
         .filter(({ name }) => !PSEUDO.test(name))
         .slice(0, count)
-        .map((member) => ({ ...member, name: plainName(member.name) }));
+        .map((member) => ({ ...member, name: cleanMemberName(member.name) }));
     },
 
     length: ({ indexedVariables, value }) =>
       indexedVariables || Number(/^[^"{]*? len: (\d+)/.exec(value)?.[1]) || undefined,
-    outerNames: packageVariables(connection),
+    outerNames: createPackageVariableLister(connection),
     asBoolean: (condition) => condition,
   };
   return notation;
 }
 
-function stringOf(written: string): Value | undefined {
+function parseGoString(written: string): Value | undefined {
   const [, content, more = "0"] = STRING.exec(written) ?? [];
   if (content === undefined) return undefined;
-  const text = unescaped(content);
+  const text = unescapeString(content);
   const omitted = Number(more) + Math.max(0, text.length - CAPTURE.chars);
   return { kind: "string", text: text.slice(0, CAPTURE.chars), ...(omitted > 0 && { omitted }) };
 }
 
-function plainName(name: string): string {
-  return /^\[(\d+)\]$/.exec(name)?.[1] ?? stringOf(name)?.text ?? name;
+function cleanMemberName(name: string): string {
+  return /^\[(\d+)\]$/.exec(name)?.[1] ?? parseGoString(name)?.text ?? name;
 }
 
 /** Listing a package's variables takes delve longer than all the rest of a step, so it is done once for their names. */
-function packageVariables(connection: Connection): (call: Call) => Promise<string[]> {
+function createPackageVariableLister(connection: Connection): (call: StackFrame) => Promise<string[]> {
   const byFolder = new Map<string, string[]>();
   const show = (isShown: boolean): Promise<void> =>
     connection.tell("evaluate", { expression: `dlv config showGlobalVariables ${isShown}`, context: "repl" });
@@ -94,7 +94,7 @@ function packageVariables(connection: Connection): (call: Call) => Promise<strin
   let turn = Promise.resolve<string[]>([]);
   return ({ id, path = "" }) => {
     const folder = posix.dirname(path);
-    // In turn, since the setting is shared.
+    // One at a time, since the setting is global.
     turn = turn
       .then(async () => {
         const names = byFolder.get(folder) ?? (await list(id));

@@ -1,6 +1,6 @@
 import type { Output } from "../../../run/output.ts";
 import type { Thrown } from "../../debuggee.ts";
-import type { Call } from "../session/stack.ts";
+import type { StackFrame } from "../session/stack.ts";
 
 /** Every Rust panic passes through this, after its message is printed and before anything is unwound. */
 export const PANIC_FUNCTIONS = ["rust_panic", "__rustc::rust_panic"];
@@ -19,8 +19,11 @@ const UNCAUGHT =
   /terminate called after throwing an instance of '(.+)'\n(?: +what\(\): +(.*))?|uncaught exception of type (.+?)(?:: (.*))?$/m;
 const ASSERTION = /Assertion (?:[`'].*' failed|failed: .*)/;
 
-/** The runtime prints why it is giving up just before it does, and says more than its signal. */
-export function crashAt(signal: string | undefined, [top]: Call[], output: Output): Thrown | undefined {
+/**
+ * Describes a panic or a fatal signal. The runtime's last output, such as a failed assertion, says more than the
+ * signal.
+ */
+export function describeCrash(signal: string | undefined, [top]: StackFrame[], output: Output): Thrown | undefined {
   const last = (): string => output.whole.slice(-LAST_CHARS);
   if (top && /\brust_panic\b/.test(top.name)) {
     return { type: "panic", message: PANIC.exec(last())?.[1] ?? "", isUncaught: true };

@@ -6,22 +6,22 @@ import { START_MS } from "../launch.ts";
 import type { Connection } from "../protocol/connection.ts";
 import { Anything, Exited } from "../protocol/messages.ts";
 import { initialize } from "../session/handshake.ts";
-import { scriptedValues } from "../values/scripted.ts";
-import { crashAt, PANIC_FUNCTIONS } from "./crash.ts";
-import { debugInfoObstacle, isNative, nativeProgram, rustScripts } from "./program.ts";
+import { createScriptedReader } from "../values/scripted.ts";
+import { describeCrash, PANIC_FUNCTIONS } from "./crash.ts";
+import { buildNativeProgram, checkDebugInfo, findRustScripts, isNative } from "./program.ts";
 import { findGdb, PROGRAM_LINK, startGdb } from "./start-gdb.ts";
 
 const Signals = z.object({ stop: z.string().nullable(), exit: z.string().nullable() });
-const Found = z.object({ isFound: z.boolean() });
+const SourceFound = z.object({ isFound: z.boolean() });
 
 export const gdb: Adapter = {
   language: "native",
   accepts: async (command) => (await isNative(command)) && (await findGdb(command)) !== undefined,
   async start(command, launch, debug) {
-    const program = await nativeProgram(command, launch);
-    const obstacle = await debugInfoObstacle(program, launch);
+    const program = await buildNativeProgram(command, launch);
+    const obstacle = await checkDebugInfo(program, launch);
     const hasRust = await isRust(program.argv[0]);
-    const printers = hasRust ? await rustScripts(command, launch) : undefined;
+    const printers = hasRust ? await findRustScripts(command, launch) : undefined;
     const found = await findGdb(command);
     const connection = await startGdb(found?.file ?? "gdb", program, launch);
     const exited = connection.next("exited", Exited);
@@ -44,25 +44,25 @@ export const gdb: Adapter = {
         await Promise.all([launched, connection.tell("configurationDone")]);
       },
       watchExceptions: async () => {},
-      async thrownAt({ reason }, stack) {
+      async findThrown({ reason }, stack) {
         const signal = reason === "breakpoint" ? null : (await connection.ask("dejabug/signal", {}, Signals)).stop;
-        return crashAt(signal ?? undefined, stack, launch.output);
+        return describeCrash(signal ?? undefined, stack, launch.output);
       },
-      async whyUnbound(file) {
+      async explainUnbound(file) {
         if (obstacle) return obstacle;
-        const { isFound } = await connection.ask("dejabug/hasSource", { file }, Found);
+        const { isFound } = await connection.ask("dejabug/hasSource", { file }, SourceFound);
         return isFound ? "no code on the line" : "not loaded";
       },
-      values: scriptedValues(({ threadId: thread, level }, question) =>
+      values: createScriptedReader(({ threadId: thread, level }, question) =>
         connection.ask("dejabug/ask", { thread, level, question }, Anything),
       ),
     });
-    return { ended: endingOf(connection, exited) };
+    return { ended: waitForExit(connection, exited) };
   },
 };
 
 /** Its `exited` event says 0 of a program that a signal killed. */
-async function endingOf(connection: Connection, exited: Promise<{ exitCode: number }>): Promise<Ending> {
+async function waitForExit(connection: Connection, exited: Promise<{ exitCode: number }>): Promise<Ending> {
   const event = await Promise.race([exited, connection.closed]);
   const { exit } = await connection.ask("dejabug/signal", {}, Signals);
   return exit ? { signal: exit } : { code: event?.exitCode };

@@ -57,37 +57,37 @@ def describe(value: object) -> Description:
         return Description("plain", "<optimized out>")
     printer = gdb.default_visualizer(value)
     if printer:
-        return _printed(printer, _short_name(value.type))
+        return _describe_printed(printer, _short_name(value.type))
     if kind.code == gdb.TYPE_CODE_PTR:
-        return _pointer(value, kind)
+        return _describe_pointer(value, kind)
     if kind.code == gdb.TYPE_CODE_ARRAY:
-        return _array(value, kind)
+        return _describe_array(value, kind)
     if kind.code in _RECORDS:
-        return _record(value)
+        return _describe_record(value)
     return Description("plain", value.format_string())
 
 
-def _pointer(value: gdb.Value, kind: gdb.Type) -> Description:
+def _describe_pointer(value: gdb.Value, kind: gdb.Type) -> Description:
     target = kind.target().strip_typedefs()
     if int(value) == 0:
         return Description("plain", "NULL")
     if _CHARACTER.match(str(target)):
-        return _text_at(value)
+        return _read_text(value)
     if target.code in _RECORDS or str(kind).startswith(("&", "*mut", "*const")):
         gdb.selected_inferior().read_memory(int(value), 1)
         return describe(value.dereference())
     return Description("plain", value.format_string())
 
 
-def _array(value: gdb.Value, kind: gdb.Type) -> Description:
+def _describe_array(value: gdb.Value, kind: gdb.Type) -> Description:
     low, high = kind.range()
     size = high - low + 1
     if _CHARACTER.match(str(kind.target().strip_typedefs())) and value.address is not None and size > 0:
-        return Description("string", _text_at(value.address, size).text.split("\0")[0])
+        return Description("string", _read_text(value.address, size).text.split("\0")[0])
     return Description("list", "", ((str(index), value[index]) for index in range(low, high + 1)), size)
 
 
-def _record(value: gdb.Value) -> Description:
+def _describe_record(value: gdb.Value) -> Description:
     members = list(_fields(value))
     # A Rust enum has one field, named for the variant that it holds.
     if len(members) == 1 and str(members[0][1].type).endswith("::" + members[0][0]):
@@ -107,11 +107,11 @@ def _fields(value: gdb.Value) -> Iterator[tuple[str, gdb.Value]]:
             yield re.sub(r"^__(?=\d+$)", "", field.name), value[field]
 
 
-def _printed(printer: object, name: str) -> Description:
+def _describe_printed(printer: object, name: str) -> Description:
     hint = printer.display_hint() if hasattr(printer, "display_hint") else None
     summary = printer.to_string() if hasattr(printer, "to_string") else None
     if type(summary).__name__ == "LazyString":
-        return _text_at(summary.address, summary.length if summary.length >= 0 else None)
+        return _read_text(summary.address, summary.length if summary.length >= 0 else None)
     if not hasattr(printer, "children"):
         if isinstance(summary, gdb.Value):
             return describe(summary)
@@ -119,18 +119,18 @@ def _printed(printer: object, name: str) -> Description:
     stated = re.search(r"(?:length |with |size=)(\d+)", summary) if isinstance(summary, str) else None
     size, children = stated and int(stated.group(1)), iter(printer.children())
     if hint == "map":
-        return Description("record", name, _pairs(children), size)
+        return Description("record", name, _pair_entries(children), size)
     if hint == "array" or size is not None:
         return Description("list", name, ((str(index), child) for index, (_, child) in enumerate(children)), size)
     return Description("record", name, ((label.strip("[]"), child) for label, child in children))
 
 
-def _pairs(children: Iterator[tuple[str, object]]) -> Iterator[tuple[str, object]]:
+def _pair_entries(children: Iterator[tuple[str, object]]) -> Iterator[tuple[str, object]]:
     for (_, key), (_, value) in zip(children, children):
         yield describe(key).text[:_KEY_CHARS], value
 
 
-def _text_at(pointer: gdb.Value, length: int | None = None) -> Description:
+def _read_text(pointer: gdb.Value, length: int | None = None) -> Description:
     wanted = CAPTURE["chars"] if length is None else min(length, CAPTURE["chars"])
     address, read = int(pointer), b""
     # A page at a time, since the next one may not be mapped.

@@ -12,12 +12,12 @@ import { isExecutable, pathFolders } from "../../../run/programs.ts";
 import type { Adapter } from "../adapter.ts";
 import { isRust } from "../binary.ts";
 import { Connection } from "../protocol/connection.ts";
-import { Bindings, Entries, Exited, Printed, Stop } from "../protocol/messages.ts";
+import { Bindings, Entries, Exited, OutputEvent, Stop } from "../protocol/messages.ts";
 import { launchThenConfigure } from "../session/handshake.ts";
 import type { Notation } from "../values/listed.ts";
-import { listedValues, unescaped } from "../values/listed.ts";
-import { crashAt } from "./crash.ts";
-import { debugInfoObstacle, isNative, nativeProgram, rustScripts } from "./program.ts";
+import { createProtocolReader, unescapeString } from "../values/listed.ts";
+import { describeCrash } from "./crash.ts";
+import { buildNativeProgram, checkDebugInfo, findRustScripts, isNative } from "./program.ts";
 
 const INSTALL = process.platform === "darwin" ? "xcode-select --install" : "apt install gdb, or apt install lldb";
 const SETTINGS = [
@@ -43,11 +43,11 @@ export const lldb: Adapter = {
   accepts: isNative,
   async start(command, launch, debug) {
     const adapter = await findLldb(command);
-    const built = await nativeProgram(command, launch);
+    const built = await buildNativeProgram(command, launch);
     const [program, ...args] = built.argv;
-    const obstacle = await debugInfoObstacle(built, launch);
+    const obstacle = await checkDebugInfo(built, launch);
     const hasRust = await isRust(program);
-    const printers = hasRust ? await rustScripts(command, launch) : undefined;
+    const printers = hasRust ? await findRustScripts(command, launch) : undefined;
     // Started outside the project, where it finds no .lldbinit.
     const { child } = await launch.start({
       argv: [adapter],
@@ -56,7 +56,7 @@ export const lldb: Adapter = {
     });
     child.stderr.resume();
     const connection = new Connection("lldb", child.stdout, child.stdin);
-    connection.on("output", Printed, ({ category, output }) => {
+    connection.on("output", OutputEvent, ({ category, output }) => {
       if (category === "stdout" || category === "stderr") launch.output.append(output);
     });
     const exited = connection.next("exited", Exited);
@@ -66,8 +66,8 @@ export const lldb: Adapter = {
       lastSignal = MACH_EXCEPTIONS[name ?? ""] ?? name;
     });
 
-    const hasCode = codeFinder(connection, launch.setup.root);
-    const initCommands = [...SETTINGS, ...(printers ? rustCommands(printers) : [])];
+    const hasCode = createSourceChecker(connection, launch.setup.root);
+    const initCommands = [...SETTINGS, ...(printers ? listRustCommands(printers) : [])];
     const functions = [...(hasRust ? ["rust_panic"] : []), ...(launch.setup.stopOnEntry ? ["main"] : [])];
     await debug({
       connection,
@@ -81,9 +81,9 @@ export const lldb: Adapter = {
           },
         ),
       watchExceptions: async () => {},
-      thrownAt: async (_stop, stack) => crashAt(lastSignal, stack, launch.output),
-      whyUnbound: async (file) => obstacle ?? ((await hasCode(file)) ? "no code on the line" : "not loaded"),
-      values: listedValues(connection, lldbNotation(connection)),
+      findThrown: async (_stop, stack) => describeCrash(lastSignal, stack, launch.output),
+      explainUnbound: async (file) => obstacle ?? ((await hasCode(file)) ? "no code on the line" : "not loaded"),
+      values: createProtocolReader(connection, createLldbNotation(connection)),
     });
 
     const ended = Promise.race([exited, connection.closed]).then((event): Ending => {
@@ -98,16 +98,18 @@ export const lldb: Adapter = {
 
 /** Debian puts the version in the name, and before version 18 it was lldb-vscode. */
 export async function findLldb(command: Command): Promise<string> {
-  const named = (pattern: RegExp): string[] =>
+  const findMatching = (pattern: RegExp): string[] =>
     pathFolders(command).flatMap((folder) =>
-      namesIn(folder)
+      listFolder(folder)
         .filter((name) => pattern.test(name))
         .map((name) => join(folder, name)),
     );
   const xcode = process.platform === "darwin" ? [(await printedBy("xcrun", ["-f", "lldb-dap"])).trim()] : [];
-  const found = [...named(/^lldb-dap(?:-\d+|\.exe)?$/), ...xcode, ...named(/^lldb-vscode(?:-\d+)?$/)].find(
-    isExecutable,
-  );
+  const found = [
+    ...findMatching(/^lldb-dap(?:-\d+|\.exe)?$/),
+    ...xcode,
+    ...findMatching(/^lldb-vscode(?:-\d+)?$/),
+  ].find(isExecutable);
   if (found) return found;
   throw new Failure(
     "unsupported",
@@ -115,7 +117,7 @@ export async function findLldb(command: Command): Promise<string> {
   );
 }
 
-function namesIn(folder: string): string[] {
+function listFolder(folder: string): string[] {
   try {
     return readdirSync(folder);
   } catch {
@@ -123,7 +125,7 @@ function namesIn(folder: string): string[] {
   }
 }
 
-function rustCommands(folder: string): string[] {
+function listRustCommands(folder: string): string[] {
   const path = (name: string): string => JSON.stringify(join(folder, name));
   return [`command script import ${path("lldb_lookup.py")}`, `command source -s 1 ${path("lldb_commands")}`];
 }
@@ -132,7 +134,7 @@ function rustCommands(folder: string): string[] {
  * Tells whether a file is part of the program, by trying breakpoints spread across it. lldb says the same
  * of a missing file as of a blank line, and asking version 19 for `breakpointLocations` kills it.
  */
-function codeFinder(connection: Connection, root: Root): (file: string) => Promise<boolean> {
+function createSourceChecker(connection: Connection, root: Root): (file: string) => Promise<boolean> {
   const found = new Set<string>();
   return async (file) => {
     if (found.has(file)) return true;
@@ -148,12 +150,12 @@ function codeFinder(connection: Connection, root: Root): (file: string) => Promi
   };
 }
 
-function lldbNotation(connection: Connection): Notation {
+function createLldbNotation(connection: Connection): Notation {
   return {
     async describe({ value, type, variablesReference, indexedVariables }) {
       const content = STRING.exec(value)?.[1];
       if (content !== undefined) {
-        const text = unescaped(content);
+        const text = unescapeString(content);
         return stringValue(type.endsWith("]") ? (text.split("\0")[0] ?? "") : text);
       }
       if (/^(?:0x0+|nullptr|<null>)$/.test(value) && type.endsWith("*")) return plain("NULL");

@@ -4,9 +4,9 @@ import { Failure } from "../../../../core/failure.ts";
 import { parseJson } from "../../../../core/json.ts";
 import type { Command } from "../../../run/command.ts";
 import { onPath, programName } from "../../../run/programs.ts";
-import type { Unbound } from "../adapter.ts";
-import { binaryKind, lacksDebugInfo } from "../binary.ts";
-import type { Launch } from "../launch.ts";
+import type { UnboundReason } from "../adapter.ts";
+import { detectBinaryKind, lacksDebugInfo } from "../binary.ts";
+import type { AdapterLaunch } from "../launch.ts";
 
 const TAKES_VALUE =
   /^(?:-[pjFZ]|--(?:package|bin|example|test|bench|features|target|target-dir|profile|manifest-path|jobs|exclude|config|color))$/;
@@ -20,27 +20,30 @@ const Artifact = z.object({
 type Artifact = z.infer<typeof Artifact>;
 
 export async function isNative(command: Command): Promise<boolean> {
-  return cargoVerb(command) !== undefined || (await binaryKind(command)) === "native";
+  return parseCargoVerb(command) !== undefined || (await detectBinaryKind(command)) === "native";
 }
 
-/** The compiled program that the command comes down to, by its absolute path. */
-export async function nativeProgram(command: Command, launch: Launch): Promise<Command> {
-  const verb = cargoVerb(command);
+/** The binary that the command runs, by its absolute path. A cargo command is built first. */
+export async function buildNativeProgram(command: Command, launch: AdapterLaunch): Promise<Command> {
+  const verb = parseCargoVerb(command);
   const [program, ...args] = command.argv;
   if (!verb) return { ...command, argv: [resolve(command.cwd, program), ...args] };
 
   const toolchain = args.splice(0, args[0]?.startsWith("+") ? 2 : 1).slice(0, -1);
-  const { options, passed } = split(args, verb);
+  const { options, passed } = splitArguments(args, verb);
   if (options.includes("--no-run")) throw new Failure("invalid_argument", "With --no-run there is nothing to debug.");
   const build = verb === "run" ? ["build"] : ["test", "--no-run"];
   const json = "--message-format=json-render-diagnostics";
-  const printed = await launch.prepare({ ...command, argv: [program, ...toolchain, ...build, "-q", json, ...options] });
+  const printed = await launch.runBuildStep({
+    ...command,
+    argv: [program, ...toolchain, ...build, "-q", json, ...options],
+  });
   const artifacts = printed
     .split("\n")
     .flatMap((line) => parseJson(Artifact, line) ?? [])
     .filter(({ profile, target }) => profile.test === (verb === "test") && !target.kind.includes("custom-build"));
-  const { executable, manifest_path } = choose(
-    verb === "test" ? await withTests(artifacts, passed, command, launch) : artifacts,
+  const { executable, manifest_path } = chooseArtifact(
+    verb === "test" ? await filterWithTests(artifacts, passed, command, launch) : artifacts,
   );
   const folder = dirname(manifest_path);
   // A panic's message is read from the output, which the test harness would hold back.
@@ -48,8 +51,11 @@ export async function nativeProgram(command: Command, launch: Launch): Promise<C
   return { argv: [executable, ...passed], cwd: verb === "test" ? folder : command.cwd, env };
 }
 
-/** Why no breakpoint can take hold in this program, if that is so. */
-export async function debugInfoObstacle({ argv: [program] }: Command, launch: Launch): Promise<Unbound | undefined> {
+/** Gives the reason, and notes it, if the program has no debug information. */
+export async function checkDebugInfo(
+  { argv: [program] }: Command,
+  launch: AdapterLaunch,
+): Promise<UnboundReason | undefined> {
   if (!(await lacksDebugInfo(program))) return undefined;
   const obstacle = "The program has no debug information. Build it with -g, or with cargo's dev profile.";
   launch.caveats.add(obstacle);
@@ -57,23 +63,23 @@ export async function debugInfoObstacle({ argv: [program] }: Command, launch: La
 }
 
 /** Where Rust keeps its debugger scripts. Asked outside the project, whose toolchain file could name any program. */
-export async function rustScripts(command: Command, launch: Launch): Promise<string | undefined> {
+export async function findRustScripts(command: Command, launch: AdapterLaunch): Promise<string | undefined> {
   const [rustc] = onPath("rustc", command);
   if (!rustc) return undefined;
   const sysroot = await launch
-    .prepare({ ...command, cwd: launch.folder, argv: [rustc, "--print", "sysroot"] })
+    .runBuildStep({ ...command, cwd: launch.folder, argv: [rustc, "--print", "sysroot"] })
     .catch(() => "");
   return sysroot ? join(sysroot.trim(), "lib", "rustlib", "etc") : undefined;
 }
 
-function cargoVerb(command: Command): "run" | "test" | undefined {
+function parseCargoVerb(command: Command): "run" | "test" | undefined {
   if (programName(command) !== "cargo") return undefined;
   const verb = command.argv.slice(1).find((word) => !word.startsWith("+"));
   if (verb === "run" || verb === "r") return "run";
   return verb === "test" || verb === "t" ? "test" : undefined;
 }
 
-function split(words: string[], verb: "run" | "test"): { options: string[]; passed: string[] } {
+function splitArguments(words: string[], verb: "run" | "test"): { options: string[]; passed: string[] } {
   const options: string[] = [];
   const passed: string[] = [];
   for (let word = words.shift(); word !== undefined && word !== "--"; word = words.shift()) {
@@ -85,24 +91,24 @@ function split(words: string[], verb: "run" | "test"): { options: string[]; pass
 }
 
 /** A crate builds a test program for each target, and most of them hold none of the tests that were asked for. */
-async function withTests(
+async function filterWithTests(
   artifacts: Artifact[],
   passed: string[],
   command: Command,
-  launch: Launch,
+  launch: AdapterLaunch,
 ): Promise<Artifact[]> {
   if (artifacts.length < 2) return artifacts;
   const kept: Artifact[] = [];
   for (const artifact of artifacts) {
     const listed = await launch
-      .prepare({ ...command, argv: [artifact.executable, ...passed, "--list"] })
+      .runBuildStep({ ...command, argv: [artifact.executable, ...passed, "--list"] })
       .catch(() => "");
     if (/: test$/m.test(listed)) kept.push(artifact);
   }
   return kept;
 }
 
-function choose(artifacts: Artifact[]): Artifact {
+function chooseArtifact(artifacts: Artifact[]): Artifact {
   const [artifact, another] = artifacts;
   if (!artifact) throw new Failure("not_found", "cargo built no program, or no test, that matches the command.");
   if (!another) return artifact;

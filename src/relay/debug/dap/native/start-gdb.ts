@@ -5,7 +5,7 @@ import { type Command, environmentOf } from "../../../run/command.ts";
 import { printedBy } from "../../../run/processes.ts";
 import { onPath } from "../../../run/programs.ts";
 import { GDB_HELPER, writeHelper } from "../helper.ts";
-import type { Launch } from "../launch.ts";
+import type { AdapterLaunch } from "../launch.ts";
 import { Connection } from "../protocol/connection.ts";
 import { FATAL_SIGNALS } from "./crash.ts";
 
@@ -13,7 +13,9 @@ import { FATAL_SIGNALS } from "./crash.ts";
 export const PROGRAM_LINK = "program";
 
 const CHECK = ["-nx", "-batch", "-ex", "python import gdb.dap; print(gdb.VERSION)"];
-/** By file and change time, since one may be upgraded while the relay runs. NaN for one that will not do. */
+/**
+ * gdb's versions, by file and change time, since one may be upgraded while the relay runs. NaN if it has no adapter.
+ */
 const versions = new Map<string, number>();
 
 /** The first along PATH that has the adapter, which came with version 14 and needs Python. */
@@ -23,7 +25,7 @@ export async function findGdb(command: Command): Promise<{ file: string; version
   for (const file of onPath("gdb", command)) {
     const key = `${file} ${(await stat(file)).ctimeMs}`;
     const version = versions.get(key) ?? Number(/\d+/.exec(await printedBy(file, CHECK))?.[0]);
-    // A check that timed out on a busy machine looks like a failed one, so failures count only beside a success.
+    // A timeout on a busy machine looks like a failed check, so failures are cached only once another gdb has passed.
     checked.set(key, version);
     if (Number.isNaN(version)) continue;
     for (const entry of checked) versions.set(...entry);
@@ -36,7 +38,7 @@ export async function findGdb(command: Command): Promise<{ file: string; version
  * gdb pastes the program's name, folder and arguments into commands and into a shell line, and mixes its own
  * output with the program's. So it sees only names of ours, and a wrapper starts the program on descriptor 3.
  */
-export async function startGdb(file: string, program: Command, launch: Launch): Promise<Connection> {
+export async function startGdb(file: string, program: Command, launch: AdapterLaunch): Promise<Connection> {
   const { folder } = launch;
   const { SHELL } = environmentOf(program);
   const script = [

@@ -61,12 +61,12 @@ export class Connection extends ProtocolClient {
   }
 }
 
-/** Whether the adapter answered, and said no. */
+/** Whether the adapter refused a request, as opposed to timing out or ending. */
 export function isRefusal(error: unknown): error is Failure {
   return error instanceof Failure && error.code === "invalid_argument";
 }
 
-/** Hands over each message's text. Destroys the stream when what arrives is not framed as the protocol says. */
+/** Calls `onMessage` with each message's text. Destroys the stream if the framing is invalid. */
 function readMessages(stream: Readable, onMessage: (text: string) => void): void {
   let unread: Buffer = Buffer.alloc(0);
   stream.on("data", (chunk: Buffer) => {

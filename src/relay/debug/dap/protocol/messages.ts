@@ -2,7 +2,7 @@ import * as z from "zod";
 
 // The parts of the Debug Adapter Protocol that we read. Adapters written in Go send null for an empty list.
 
-function listOf<T>(item: z.ZodType<T>): z.ZodType<T[]> {
+function nullableList<T>(item: z.ZodType<T>): z.ZodType<T[]> {
   return z
     .array(item)
     .nullish()
@@ -30,16 +30,19 @@ export const Stop = z.object({
   threadId: z.number().default(1),
   description: z.string().optional(),
   text: z.string().optional(),
-  hitBreakpointIds: listOf(z.number()),
+  hitBreakpointIds: nullableList(z.number()),
 });
 export type Stop = z.infer<typeof Stop>;
 
 export const Exited = z.object({ exitCode: z.number() });
-export const Printed = z.object({ category: z.string().optional(), output: z.string() });
+export const OutputEvent = z.object({ category: z.string().optional(), output: z.string() });
 export const LoadedSource = z.object({ source: Source });
 
-/** Our own event: a thread passed a gate. Each outcome is `false`, or what the condition threw. */
-export const Passed = z.object({ key: z.string(), outcomes: z.array(z.union([z.literal(false), z.string()])) });
+/** Our own event: a thread reached a line, and no condition there was true. Each outcome is `false` or an error. */
+export const ConditionsNotMet = z.object({
+  key: z.string(),
+  outcomes: z.array(z.union([z.literal(false), z.string()])),
+});
 
 export const Binding = z
   .object({
@@ -51,13 +54,13 @@ export const Binding = z
   // gdb 14 calls a pending breakpoint verified, but gives it no line.
   .transform((binding) => ({ ...binding, verified: binding.verified && binding.line !== undefined }));
 export type Binding = z.infer<typeof Binding>;
-export const Bindings = z.object({ breakpoints: listOf(Binding) });
+export const Bindings = z.object({ breakpoints: nullableList(Binding) });
 export const BindingChanged = z.object({ breakpoint: Binding });
 
-export const Threads = z.object({ threads: listOf(z.object({ id: z.number(), name: z.string().default("") })) });
+export const Threads = z.object({ threads: nullableList(z.object({ id: z.number(), name: z.string().default("") })) });
 
 export const StackTrace = z.object({
-  stackFrames: listOf(
+  stackFrames: nullableList(
     z.object({
       id: z.number(),
       name: z.string(),
@@ -68,9 +71,11 @@ export const StackTrace = z.object({
   ),
 });
 
-export const Scopes = z.object({ scopes: listOf(z.object({ name: z.string(), variablesReference: z.number() })) });
+export const Scopes = z.object({
+  scopes: nullableList(z.object({ name: z.string(), variablesReference: z.number() })),
+});
 
-const described = {
+const valueFields = {
   type: z.string().default(""),
   variablesReference: z.number().default(0),
   indexedVariables: z.number().optional(),
@@ -80,11 +85,11 @@ export const Entry = z.object({
   name: z.string(),
   value: z.string().default(""),
   evaluateName: z.string().optional(),
-  ...described,
+  ...valueFields,
 });
 export type Entry = z.infer<typeof Entry>;
-export const Entries = z.object({ variables: listOf(Entry) });
-export const Evaluated = z.object({ result: z.string(), ...described });
+export const Entries = z.object({ variables: nullableList(Entry) });
+export const Evaluated = z.object({ result: z.string(), ...valueFields });
 
 export const ExceptionInfo = z.object({
   exceptionId: z.string(),

@@ -6,27 +6,27 @@ import { Failure, messageOf } from "../../../../core/failure.ts";
 import { environmentOf } from "../../../run/command.ts";
 import type { Adapter } from "../adapter.ts";
 import { DEBUGPY_HELPER, writeHelper } from "../helper.ts";
-import { portOf } from "../launch.ts";
+import { readPort } from "../launch.ts";
 import { Connection } from "../protocol/connection.ts";
 import { inVirtualenv } from "../virtualenv.ts";
-import { debugpyDialect, installHelper } from "./dialect.ts";
-import { findDebugpy, missingDebugpy } from "./find-debugpy.ts";
-import { invocationOf, isPython, runsTests } from "./invocation.ts";
+import { createDebugpyDialect, installHelper } from "./dialect.ts";
+import { createMissingDebugpyFailure, findDebugpy } from "./find-debugpy.ts";
+import { isPython, parseInvocation, runsTests } from "./invocation.ts";
 
 const HOST = "127.0.0.1";
 const Authorized = z.object({ clientAccessToken: z.string().nullish() });
 const SystemInfo = z.object({ process: z.object({ pid: z.number() }) });
 
 /**
- * The half of debugpy that runs inside the program speaks the protocol itself, so each process dials us directly.
- * That leaves out its adapter and launcher, and the port on which they would take orders from anyone.
+ * The part of debugpy that runs inside the program speaks the protocol itself, so each process connects to us directly.
+ * That avoids debugpy's adapter and launcher, and the port on which they would accept any local client.
  */
 export const debugpy: Adapter = {
   language: "python",
   accepts: isPython,
   async start(typed, launch, debug) {
     const command = await inVirtualenv(launch.setup.root, typed);
-    const invocation = await invocationOf(command, launch);
+    const invocation = await parseInvocation(command, launch);
     const { interpreter, options, target } = invocation;
     const { folder, borrowedPath } = await findDebugpy(interpreter, command, launch);
     const installer = await writeHelper(launch, DEBUGPY_HELPER);
@@ -34,20 +34,20 @@ export const debugpy: Adapter = {
     const token = randomUUID();
     let isFirst = true;
 
-    async function admit(connection: Connection): Promise<void> {
+    async function acceptProcess(connection: Connection): Promise<void> {
       const { clientAccessToken } = await connection.ask("pydevdAuthorize", {}, Authorized);
       if (clientAccessToken !== token) throw new Failure("unauthorized", "It is not a process of this program.");
       const stopOnEntry = isFirst && launch.setup.stopOnEntry;
       isFirst = false;
       await installHelper(connection, installer);
       const { pid } = (await connection.ask("pydevdSystemInfo", {}, SystemInfo)).process;
-      await debug(debugpyDialect(connection, { pid, stopOnEntry, runsTests: runsTests(invocation) }));
+      await debug(createDebugpyDialect(connection, { pid, stopOnEntry, runsTests: runsTests(invocation) }));
     }
 
     const begun = new Promise<void>((resolve) => {
       server.on("connection", (socket: Socket) => {
         const connection = new Connection("debugpy", socket, socket);
-        admit(connection).then(resolve, (error: unknown) => {
+        acceptProcess(connection).then(resolve, (error: unknown) => {
           if (connection.isOpen) launch.caveats.add(`A Python process could not be debugged: ${messageOf(error)}`);
           socket.destroy();
         });
@@ -55,8 +55,8 @@ export const debugpy: Adapter = {
     });
 
     const path = [environmentOf(command).PYTHONPATH, borrowedPath].filter(Boolean).join(delimiter);
-    const connect = ["--connect", `${HOST}:${portOf(server)}`, "--adapter-access-token", token];
-    const tree = await launch.startAloud({
+    const connect = ["--connect", `${HOST}:${readPort(server)}`, "--adapter-access-token", token];
+    const tree = await launch.startWithOutput({
       argv: [interpreter, ...options, "-X", "frozen_modules=off", folder, ...connect, ...target],
       cwd: command.cwd,
       env: {
@@ -67,8 +67,8 @@ export const debugpy: Adapter = {
         ...(path && { PYTHONPATH: path }),
       },
     });
-    await launch.contact("debugpy", tree, begun).catch((error: unknown) => {
-      throw missingDebugpy(interpreter, messageOf(error));
+    await launch.waitForAdapter("debugpy", tree, begun).catch((error: unknown) => {
+      throw createMissingDebugpyFailure(interpreter, messageOf(error));
     });
     return { ended: tree.ended };
   },

@@ -5,7 +5,7 @@ import { DEBUGPY_HELPER } from "../helper.ts";
 import type { Connection } from "../protocol/connection.ts";
 import { Anything, Evaluated, ExceptionInfo } from "../protocol/messages.ts";
 import { initialize } from "../session/handshake.ts";
-import { scriptedValues } from "../values/scripted.ts";
+import { createScriptedReader } from "../values/scripted.ts";
 
 const HELPER = `__import__("sys").modules["${DEBUGPY_HELPER}"]`;
 
@@ -25,7 +25,7 @@ export function installHelper(connection: Connection, installer: string): Promis
   return connection.tell("evaluate", { expression: `exec(${JSON.stringify(installer)}, {})`, context: "watch" });
 }
 
-export function debugpyDialect(connection: Connection, { pid, stopOnEntry, runsTests }: PythonProcess): Dialect {
+export function createDebugpyDialect(connection: Connection, { pid, stopOnEntry, runsTests }: PythonProcess): Dialect {
   const escaping = runsTests ? "userUnhandled" : "uncaught";
   const filters: Record<ExceptionMode, string[]> = { none: [], uncaught: [escaping], all: ["raised", escaping] };
   let watched: ExceptionMode = "none";
@@ -50,7 +50,7 @@ export function debugpyDialect(connection: Connection, { pid, stopOnEntry, runsT
       watched = mode;
       return connection.tell("setExceptionBreakpoints", { filters: filters[mode] });
     },
-    async thrownAt({ reason, threadId }, [top]) {
+    async findThrown({ reason, threadId }, [top]) {
       if (reason !== "exception") return undefined;
       const { exceptionId, description, breakMode } = await connection.ask(
         "exceptionInfo",
@@ -64,15 +64,15 @@ export function debugpyDialect(connection: Connection, { pid, stopOnEntry, runsT
       const isUncaught = watched === "uncaught" || breakMode !== "always";
       return { type, message: description, isUncaught, identity: identity || undefined };
     },
-    whyUnbound: async (_file, message) => ({ obstacle: `debugpy refused it: ${message.split("\n")[0]}` }),
-    gate: (key, conditions) => `${HELPER}.gate(${asData([key, conditions])})`,
-    values: scriptedValues(async ({ id }, question) =>
-      parseJson(Anything, await callHelper(id, `ask(${asData(question)})`)),
+    explainUnbound: async (_file, message) => ({ obstacle: `debugpy refused it: ${message.split("\n")[0]}` }),
+    buildCondition: (key, conditions) => `${HELPER}.gate(${toPythonLiteral([key, conditions])})`,
+    values: createScriptedReader(async ({ id }, question) =>
+      parseJson(Anything, await callHelper(id, `ask(${toPythonLiteral(question)})`)),
     ),
   };
 }
 
 /** A JSON string is also a Python string literal, so nothing in it can become code. */
-function asData(data: object): string {
+function toPythonLiteral(data: object): string {
   return JSON.stringify(JSON.stringify(data));
 }

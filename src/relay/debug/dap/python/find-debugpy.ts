@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { Failure } from "../../../../core/failure.ts";
 import type { Command } from "../../../run/command.ts";
 import { onPath } from "../../../run/programs.ts";
-import type { Launch } from "../launch.ts";
+import type { AdapterLaunch } from "../launch.ts";
 import locateDebugpy from "./locate_debugpy.py";
 
 interface Debugpy {
@@ -14,23 +14,23 @@ interface Debugpy {
   borrowedPath?: string;
 }
 
-export async function findDebugpy(interpreter: string, command: Command, launch: Launch): Promise<Debugpy> {
+export async function findDebugpy(interpreter: string, command: Command, launch: AdapterLaunch): Promise<Debugpy> {
   const locate = async (python: string): Promise<string | undefined> => {
-    const printed = await launch.prepare({ ...command, argv: [python, "-c", locateDebugpy] });
+    const printed = await launch.runBuildStep({ ...command, argv: [python, "-c", locateDebugpy] });
     const origin = printed.trim().split("\n").at(-1) ?? "";
     return existsSync(origin) ? dirname(origin) : undefined;
   };
   const own = await locate(interpreter);
-  if (own) return isUnbundled(own) ? borrow(own, launch) : { folder: own };
+  if (own) return isUnbundled(own) ? linkDebugpy(own, launch) : { folder: own };
 
-  for (const lender of [...onPath("python3", command), ...onPath("python", command)]) {
-    const lent = await locate(lender).catch(() => undefined);
-    if (lent) return borrow(lent, launch);
+  for (const otherPython of [...onPath("python3", command), ...onPath("python", command)]) {
+    const lent = await locate(otherPython).catch(() => undefined);
+    if (lent) return linkDebugpy(lent, launch);
   }
-  throw missingDebugpy(interpreter, "Debugging Python needs debugpy.");
+  throw createMissingDebugpyFailure(interpreter, "Debugging Python needs debugpy.");
 }
 
-export function missingDebugpy(interpreter: string, why: string): Failure {
+export function createMissingDebugpyFailure(interpreter: string, why: string): Failure {
   return new Failure("unsupported", `${why}\nInstall it with: ${interpreter} -m pip install --upgrade debugpy`);
 }
 
@@ -39,8 +39,8 @@ function isUnbundled(folder: string): boolean {
   return existsSync(join(folder, "..", "pydevd.py"));
 }
 
-/** A folder that holds the debugger alone, so that the lender's other packages stay out of the program. */
-async function borrow(lent: string, launch: Launch): Promise<Debugpy> {
+/** Makes a folder that holds only debugpy, so that the other Python's packages stay off the program's path. */
+async function linkDebugpy(lent: string, launch: AdapterLaunch): Promise<Debugpy> {
   const borrowedPath = join(launch.folder, "site-packages");
   const folder = join(borrowedPath, "debugpy");
   await mkdir(borrowedPath);

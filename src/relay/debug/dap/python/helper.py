@@ -15,27 +15,27 @@ from ..values.questions import answer
 from . import patches
 from .scope import PythonScope
 
-# What a gate found, by thread, kept so that the stop does not evaluate a condition a second time.
-_judged: dict[int, dict[str, dict]] = {}
+# The results of `gate`, by thread, kept so that the stop does not evaluate a condition a second time.
+_condition_results: dict[int, dict[str, dict]] = {}
 
 
 def install() -> None:
     """Called again in a forked process, which keeps this module and gets a new debugger."""
-    _judged.clear()
+    _condition_results.clear()
     patches.apply(pydevd.get_global_debugger())
 
 
 def ask(text: str) -> str:
     question = json.loads(text)
-    known = _judged.get(get_ident(), {}).pop(question.get("condition"), None)
-    return json.dumps(known or answer(PythonScope(_asked_frame()), question))
+    known = _condition_results.get(get_ident(), {}).pop(question.get("condition"), None)
+    return json.dumps(known or answer(PythonScope(_find_evaluated_frame()), question))
 
 
 def gate(text: str) -> bool:
     (key, conditions), frame = json.loads(text), sys._getframe(1)
     answers = [answer(PythonScope(frame), {"condition": each}) for each in conditions]
     if any(each.get("result") for each in answers):
-        _judged[get_ident()] = dict(zip(conditions, answers))
+        _condition_results[get_ident()] = dict(zip(conditions, answers))
         return True
     outcomes = [each.get("message", False) for each in answers]
     patches.send(pydevd.get_global_debugger(), "dejabug/passed", {"key": key, "outcomes": outcomes})
@@ -51,11 +51,11 @@ def is_returning() -> bool:
 
 
 def exception_identity() -> str:
-    thrown = _asked_frame().f_locals.get("__exception__")
+    thrown = _find_evaluated_frame().f_locals.get("__exception__")
     return f"{os.getpid()}:{id(thrown[1])}" if thrown else ""
 
 
-def _asked_frame() -> FrameType:
+def _find_evaluated_frame() -> FrameType:
     """What debugpy evaluates runs in one namespace, in which locals can no longer be told from globals."""
     caller = sys._getframe()
     while caller.f_code.co_name != "evaluate_expression":

@@ -2,14 +2,14 @@ import { basename } from "node:path";
 import { Failure } from "../../../../core/failure.ts";
 import type { Command } from "../../../run/command.ts";
 import { bytesOf, programFile, programName } from "../../../run/programs.ts";
-import type { Launch } from "../launch.ts";
+import type { AdapterLaunch } from "../launch.ts";
 
 const INTERPRETER = /^(?:python|pypy)[\d.]*t?$/;
 const TEST_RUNNER = /^(?:py\.?test|unittest)(?:-[\d.]+)?$/;
 /** `#!/usr/bin/python3 -u`, `#!/usr/bin/env python3`, and the form that pip writes for a path with a space. */
 const SHEBANG = /^#! *(?:\/bin\/sh\n'''exec' ["']?([^"'\n]+?)["']? "\$0"|(?:\S*\/env +(?:-S +)?)?(\S+)(.*))/;
 
-/** A Python command, split where the debugger goes in. */
+/** A Python command, split at the point where debugpy's own arguments are inserted. */
 interface Invocation {
   interpreter: string;
   options: string[];
@@ -18,11 +18,13 @@ interface Invocation {
 }
 
 export async function isPython(command: Command): Promise<boolean> {
-  return /^py\.?test$/.test(programName(command)) || (await spelledOut(command)) !== undefined;
+  return /^py\.?test$/.test(programName(command)) || (await resolveInterpreter(command)) !== undefined;
 }
 
-export async function invocationOf(command: Command, launch: Launch): Promise<Invocation> {
-  const [interpreter = "python3", ...words] = [...((await spelledOut(command)) ?? (await viaScript(command, launch)))];
+export async function parseInvocation(command: Command, launch: AdapterLaunch): Promise<Invocation> {
+  const [interpreter = "python3", ...words] = [
+    ...((await resolveInterpreter(command)) ?? (await writePytestScript(command, launch))),
+  ];
   const options: string[] = [];
   for (let word = words.shift(); word !== undefined && word !== "-"; word = words.shift()) {
     if (word === "--" && words.length > 0) return { interpreter, options, target: words };
@@ -45,7 +47,7 @@ export function runsTests({ target: [first = "", second = ""] }: Invocation): bo
 }
 
 /** The command with its interpreter in front, or undefined when that is not Python. */
-async function spelledOut(command: Command): Promise<string[] | undefined> {
+async function resolveInterpreter(command: Command): Promise<string[] | undefined> {
   if (INTERPRETER.test(programName(command))) return command.argv;
   const file = programFile(command);
   const [, quoted, bare, options = ""] = (file && SHEBANG.exec((await bytesOf(file, 0, 1024)).toString())) || [];
@@ -55,7 +57,7 @@ async function spelledOut(command: Command): Promise<string[] | undefined> {
 }
 
 /** pyenv's shims and Windows' launchers name no interpreter, and `-m pytest` would put the folder on sys.path. */
-async function viaScript({ argv }: Command, launch: Launch): Promise<string[]> {
+async function writePytestScript({ argv }: Command, launch: AdapterLaunch): Promise<string[]> {
   const script = await launch.write("pytest", "import sys, pytest\nsys.exit(pytest.console_main())\n");
   return [process.platform === "win32" ? "python" : "python3", script, ...argv.slice(1)];
 }

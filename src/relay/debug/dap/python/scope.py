@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from types import FrameType
 
 from ...python.agent.static import is_data
-from ...python.agent.values import Capture, members_of
+from ...python.agent.values import Capture, iterate_members
 from ..values.questions import Scope
 
 
@@ -25,7 +25,7 @@ class PythonScope(Scope):
                 yield name, self._outer[name]
 
     def members(self, value: object) -> Iterator[tuple[str, object]]:
-        yield from members_of(value)
+        yield from iterate_members(value)
         # A capture shows only the message that is made of them.
         if issubclass(type(value), BaseException):
             yield "args", BaseException.args.__get__(value)

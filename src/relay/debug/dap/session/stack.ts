@@ -11,7 +11,7 @@ const CHAINED = /^\[Chained Exc: /;
 const DECORATION = / \(Current frame\)$|::h[\da-f]{16}$/;
 
 /** A frame, in own code or not. */
-export interface Call {
+export interface StackFrame {
   id: number;
   threadId: number;
   /** 0 is the innermost. */
@@ -23,13 +23,13 @@ export interface Call {
   address: string | undefined;
 }
 
-type OwnCall = Call & { path: string };
+type OwnFrame = StackFrame & { path: string };
 
-export function isOwn(call: Call): call is OwnCall {
+export function isOwn(call: StackFrame): call is OwnFrame {
   return call.path !== undefined;
 }
 
-export async function stackOf(connection: Connection, files: VisibleFiles, threadId: number): Promise<Call[]> {
+export async function readStack(connection: Connection, files: VisibleFiles, threadId: number): Promise<StackFrame[]> {
   const { stackFrames } = await connection.ask("stackTrace", { threadId, startFrame: 0, levels: LEVELS }, StackTrace);
   const frames = stackFrames
     .filter(({ name }) => !CHAINED.test(name))
@@ -42,10 +42,13 @@ export async function stackOf(connection: Connection, files: VisibleFiles, threa
 }
 
 /** A pause, a deadlock or a timeout can be reported on a thread of the runtime's, which would show nothing. */
-export async function stackWithOwnCode(connection: Connection, files: VisibleFiles): Promise<Call[] | undefined> {
+export async function findStackWithOwnCode(
+  connection: Connection,
+  files: VisibleFiles,
+): Promise<StackFrame[] | undefined> {
   const { threads } = await connection.ask("threads", {}, Threads);
   for (const { id } of threads.slice(0, SEARCHED_THREADS)) {
-    const stack = await stackOf(connection, files, id).catch(() => []);
+    const stack = await readStack(connection, files, id).catch(() => []);
     if (stack.some(isOwn)) return stack;
   }
   return undefined;

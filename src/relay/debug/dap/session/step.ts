@@ -1,20 +1,20 @@
 import type { Motion } from "../../debuggee.ts";
-import { type Call, isOwn } from "./stack.ts";
+import { isOwn, type StackFrame } from "./stack.ts";
 
 /**
- * A step that was asked for. The adapter forgets its own at any stop, and ends it in any code,
- * so this steers the thread on from a library, a false condition or a skipped exception.
+ * A step that the user asked for. The adapter cancels its own step at any stop, and may end it in a library. This
+ * continues the step after a false condition or a skipped exception, and until it is back in own code.
  */
-export class Step {
+export class AdapterStep {
   readonly threadId: number;
   readonly #motion: Motion;
-  readonly #from: Call;
+  readonly #from: StackFrame;
   readonly #depth: number;
-  #hasStrayed = false;
+  #hasLeftStep = false;
   #last: Motion | undefined;
 
   /** `from` is the innermost own call of `stack`. */
-  constructor(motion: Motion, from: Call, stack: Call[]) {
+  constructor(motion: Motion, from: StackFrame, stack: StackFrame[]) {
     this.threadId = from.threadId;
     this.#motion = motion;
     this.#from = from;
@@ -22,28 +22,28 @@ export class Step {
   }
 
   first(): Motion {
-    this.#hasStrayed = this.#from.level > 0;
-    this.#last = this.#hasStrayed ? "out" : this.#motion;
+    this.#hasLeftStep = this.#from.level > 0;
+    this.#last = this.#hasLeftStep ? "out" : this.#motion;
     return this.#last;
   }
 
   /** Whether the thread has come to the start of another line, as against returning into the middle of one. */
-  isAtNewLine(stack: Call[]): boolean {
+  isAtNewLine(stack: StackFrame[]): boolean {
     if (this.#last === "out" || stack.length < this.#depth) return false;
     return stack.length > this.#depth || stack[0]?.line !== this.#from.line;
   }
 
-  /** What to do from here, or undefined when the step is over. `isStepEnd` says that the adapter's own step is. */
-  next(stack: Call[], isStepEnd: boolean): Motion | undefined {
-    this.#last = this.#steer(stack, isStepEnd);
+  /** The next motion, or undefined when the step is over. `isStepEnd` says that the adapter's own step has ended. */
+  next(stack: StackFrame[], isStepEnd: boolean): Motion | undefined {
+    this.#last = this.#chooseMotion(stack, isStepEnd);
     return this.#last;
   }
 
-  #steer(stack: Call[], isStepEnd: boolean): Motion | undefined {
+  #chooseMotion(stack: StackFrame[], isStepEnd: boolean): Motion | undefined {
     const [top] = stack;
     if (!top || !stack.some(isOwn)) return "continue";
-    if (isOwn(top) && isStepEnd && !this.#hasStrayed) return undefined;
-    this.#hasStrayed = true;
+    if (isOwn(top) && isStepEnd && !this.#hasLeftStep) return undefined;
+    this.#hasLeftStep = true;
 
     const isSameCall = stack.length === this.#depth && top.name === this.#from.name;
     // A library's macro puts lines of its own file into the caller.

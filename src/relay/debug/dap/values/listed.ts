@@ -1,21 +1,21 @@
 import { CAPTURE, type Value, type Variable } from "../../../../core/debug/value.ts";
 import { Failure } from "../../../../core/failure.ts";
-import type { Values } from "../adapter.ts";
+import type { FrameReader } from "../adapter.ts";
 import { type Connection, isRefusal } from "../protocol/connection.ts";
 import { type Entry, Evaluated, Scopes } from "../protocol/messages.ts";
-import type { Call } from "../session/stack.ts";
+import type { StackFrame } from "../session/stack.ts";
 
 const SEARCHED_MEMBERS = 2_000;
 
 /** How one adapter writes its language's values. */
 export interface Notation {
-  /** Without members. A list or a record is then asked for them. */
-  describe(entry: Entry, call: Call): Promise<Value>;
+  /** The value without its members, which `members` then fetches. */
+  describe(entry: Entry, call: StackFrame): Promise<Value>;
   /** At most `count` real members from `start`, under their plain names. */
   members(entry: Entry, start: number, count: number): Promise<Entry[]>;
   /** The names that an outer scope has, where the adapter leaves that scope out. */
-  outerNames?(call: Call): Promise<string[]>;
-  /** Of a list or a map. */
+  outerNames?(call: StackFrame): Promise<string[]>;
+  /** The number of items in a list or a map. */
   length(entry: Entry): number | undefined;
   /** An expression whose value is written `true` or `false`. */
   asBoolean(condition: string): string;
@@ -24,9 +24,9 @@ export interface Notation {
 const ESCAPE = /\\(?:u([\da-f]{4})|U([\da-f]{8})|x([\da-f]{2})|(.))/gis;
 const LETTERS: Record<string, string> = { a: "\x07", b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v", 0: "\0" };
 
-/** Values by the protocol's own `scopes`, `variables` and `evaluate`. */
-export function listedValues(connection: Connection, notation: Notation): Values {
-  async function capture(entry: Entry, call: Call, depth = 0): Promise<Value> {
+/** Reads values with the protocol's standard `scopes`, `variables` and `evaluate` requests. */
+export function createProtocolReader(connection: Connection, notation: Notation): FrameReader {
+  async function capture(entry: Entry, call: StackFrame, depth = 0): Promise<Value> {
     const value = await notation.describe(entry, call);
     if (value.kind === "plain" || value.kind === "string" || depth >= CAPTURE.depth) return value;
     const limit = depth === 0 ? CAPTURE.members : CAPTURE.innerMembers;
@@ -40,11 +40,11 @@ export function listedValues(connection: Connection, notation: Notation): Values
     return omitted > 0 ? { ...value, members, omitted } : { ...value, members };
   }
 
-  function captureAll(entries: Entry[], call: Call, depth: number): Promise<Variable[]> {
+  function captureAll(entries: Entry[], call: StackFrame, depth: number): Promise<Variable[]> {
     return Promise.all(entries.map(async (entry) => ({ name: entry.name, value: await capture(entry, call, depth) })));
   }
 
-  async function variables(call: Call, mentioned: ReadonlySet<string>): Promise<Entry[]> {
+  async function listVariables(call: StackFrame, mentioned: ReadonlySet<string>): Promise<Entry[]> {
     const { scopes } = await connection.ask("scopes", { frameId: call.id }, Scopes);
     const found: Entry[] = [];
     const isWanted = (name: string): boolean => mentioned.has(name) && !found.some((inner) => inner.name === name);
@@ -60,30 +60,31 @@ export function listedValues(connection: Connection, notation: Notation): Values
     return [...found, ...outer.flat()];
   }
 
-  async function memberOf(entry: Entry, name: string, owner: string): Promise<Entry> {
+  async function findMember(entry: Entry, name: string, owner: string): Promise<Entry> {
     const index = /^\d+$/.test(name) ? Number(name) : Number.POSITIVE_INFINITY;
     const [element] = index < (notation.length(entry) ?? 0) ? await notation.members(entry, index, 1) : [];
     if (element?.name === name) return element;
-    return pick(await notation.members(entry, 0, SEARCHED_MEMBERS), name, owner);
+    return requireEntry(await notation.members(entry, 0, SEARCHED_MEMBERS), name, owner);
   }
 
-  async function evaluate(call: Call, expression: string): Promise<Entry> {
+  async function evaluate(call: StackFrame, expression: string): Promise<Entry> {
     const request = { expression, frameId: call.id, context: "watch" };
     const { result, ...rest } = await connection.ask("evaluate", request, Evaluated);
     return { ...rest, name: expression, value: result, evaluateName: expression };
   }
 
   return {
-    locals: async (call, mentioned) => captureAll((await variables(call, mentioned)).slice(0, CAPTURE.locals), call, 0),
+    locals: async (call, mentioned) =>
+      captureAll((await listVariables(call, mentioned)).slice(0, CAPTURE.locals), call, 0),
     async lookUp(call, [first = "", ...rest]) {
-      let entry = pick(await variables(call, new Set([first])), first, "The frame");
+      let entry = requireEntry(await listVariables(call, new Set([first])), first, "The frame");
       for (const [index, name] of rest.entries()) {
-        entry = await memberOf(entry, name, [first, ...rest.slice(0, index)].join("."));
+        entry = await findMember(entry, name, [first, ...rest.slice(0, index)].join("."));
       }
       return capture(entry, call);
     },
     evaluate: async (call, expression) => capture(await evaluate(call, expression), call),
-    async holds(call, condition) {
+    async testCondition(call, condition) {
       const { value } = await evaluate(call, notation.asBoolean(condition));
       if (value === "true" || value === "false") return value === "true";
       throw new Failure("invalid_argument", "The condition is neither true nor false.");
@@ -91,7 +92,7 @@ export function listedValues(connection: Connection, notation: Notation): Values
   };
 }
 
-function pick(entries: Entry[], wanted: string, owner: string): Entry {
+function requireEntry(entries: Entry[], wanted: string, owner: string): Entry {
   const entry = entries.find(({ name }) => name === wanted);
   if (entry) return entry;
   const names = entries.slice(0, CAPTURE.members).map(({ name }) => name);
@@ -99,7 +100,7 @@ function pick(entries: Entry[], wanted: string, owner: string): Entry {
 }
 
 /** The content of a string that a debugger has written with C's or Go's escapes, given without its quotes. */
-export function unescaped(text: string): string {
+export function unescapeString(text: string): string {
   return text.replace(ESCAPE, (whole, short?: string, long?: string, byte?: string, letter?: string) => {
     if (letter !== undefined) return LETTERS[letter] ?? letter;
     const code = Number.parseInt(short ?? long ?? byte ?? "", 16);

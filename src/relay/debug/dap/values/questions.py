@@ -16,7 +16,7 @@ class Scope(ABC):
 
     @abstractmethod
     def variables(self, mentioned: list[str]) -> Iterable[tuple[str, object]]:
-        """The frame's own, then those of `mentioned` that are further out."""
+        """The frame's variables, then the outer ones that are in `mentioned`."""
 
     @abstractmethod
     def members(self, value: object) -> Iterable[tuple[str, object]]:
@@ -39,14 +39,14 @@ class _Missing(Exception):
 
 def answer(scope: Scope, question: dict) -> dict:
     try:
-        return {"result": _result_of(scope, question)}
+        return {"result": _compute_result(scope, question)}
     except _Missing as error:
         return {"code": "not_found", "message": str(error)}
     except BaseException as error:
         return {"code": "invalid_argument", "message": scope.explain(error)[: CAPTURE["chars"]]}
 
 
-def _result_of(scope: Scope, question: dict) -> object:
+def _compute_result(scope: Scope, question: dict) -> object:
     if "mentioned" in question:
         variables = islice(scope.variables(question["mentioned"]), CAPTURE["locals"])
         return [{"name": name, "value": scope.capture(value)} for name, value in variables]

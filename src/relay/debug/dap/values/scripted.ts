@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { Value, Variable } from "../../../../core/debug/value.ts";
 import { Failure } from "../../../../core/failure.ts";
-import type { Values } from "../adapter.ts";
-import type { Call } from "../session/stack.ts";
+import type { FrameReader } from "../adapter.ts";
+import type { StackFrame } from "../session/stack.ts";
 
 const Refused = z.object({ code: z.enum(["not_found", "invalid_argument"]), message: z.string() });
 
@@ -10,8 +10,8 @@ const Refused = z.object({ code: z.enum(["not_found", "invalid_argument"]), mess
  * Reads values from inside the debugger, in one round trip: `send` carries a question to `answer` in questions.py.
  * The protocol's own `variables` would walk the whole of a container in gdb, and run getters and `__repr__` in debugpy.
  */
-export function scriptedValues(send: (call: Call, question: object) => Promise<unknown>): Values {
-  async function ask<T>(call: Call, question: object, result: z.ZodType<T>): Promise<T> {
+export function createScriptedReader(send: (call: StackFrame, question: object) => Promise<unknown>): FrameReader {
+  async function ask<T>(call: StackFrame, question: object, result: z.ZodType<T>): Promise<T> {
     const answer = await send(call, question);
     const refused = Refused.safeParse(answer).data;
     if (refused) throw new Failure(refused.code, refused.message);
@@ -24,6 +24,6 @@ export function scriptedValues(send: (call: Call, question: object) => Promise<u
     locals: (call, mentioned) => ask(call, { mentioned: [...mentioned] }, z.array(Variable)),
     lookUp: (call, path) => ask(call, { path }, Value),
     evaluate: (call, expression) => ask(call, { expression }, Value),
-    holds: (call, condition) => ask(call, { condition }, z.boolean()),
+    testCondition: (call, condition) => ask(call, { condition }, z.boolean()),
   };
 }

@@ -11,7 +11,7 @@ import _warnings
 import sys
 from _io import open as open_file
 
-from .bytecode import CodeType, Instruction, instructions, with_nested
+from .bytecode import CodeType, Instruction, instructions, iterate_code
 
 _BLOCKS = ("body", "handlers", "orelse", "finalbody", "cases")
 _IGNORE_ALL = ("ignore", None, Warning, None, 0)
@@ -29,7 +29,7 @@ class Binding:
 class Module:
     def __init__(self, code: CodeType, path: str) -> None:
         # Annotations are compiled to functions that seldom run.
-        self._codes = [(each, instructions(each)) for each in with_nested(code) if each.co_name != "__annotate__"]
+        self._codes = [(each, instructions(each)) for each in iterate_code(code) if each.co_name != "__annotate__"]
         self._lines = {instruction.line for _, listed in self._codes for instruction in listed}
         self._last_lines: dict[int, int] = {}
         self._signature_lines: set[int] = set()

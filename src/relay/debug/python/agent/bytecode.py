@@ -33,7 +33,7 @@ class Instruction:
 
 
 def instructions(code: CodeType) -> list[Instruction]:
-    """Those that can begin a line, so without the prologue that ends in RESUME."""
+    """The instructions that can begin a line, so without the prologue that ends in RESUME."""
     found: list[Instruction] = []
     raw = code.co_code
     start = extension = 0
@@ -65,19 +65,19 @@ def _positions(code: CodeType) -> Iterator[tuple]:
         yield from [(line,)] * len(code.co_code)
 
 
-def with_nested(code: CodeType) -> Iterator[CodeType]:
+def iterate_code(code: CodeType) -> Iterator[CodeType]:
     """Each comes before those that it contains."""
     yield code
     for constant in code.co_consts:
         if type(constant) is CodeType:
-            yield from with_nested(constant)
+            yield from iterate_code(constant)
 
 
 def global_names(code: CodeType) -> list[str]:
     shift = 1 if sys.version_info >= (3, 11) else 0
     return [
         inner.co_names[instruction.argument >> shift if instruction.name == "LOAD_GLOBAL" else instruction.argument]
-        for inner in with_nested(code)
+        for inner in iterate_code(code)
         for instruction in instructions(inner)
         if instruction.name in ("LOAD_GLOBAL", "STORE_GLOBAL", "LOAD_NAME")
     ]
@@ -90,10 +90,10 @@ def loop_exits(code: CodeType) -> dict[int, int]:
 
 
 def is_returning(frame: FrameType) -> bool:
-    """Of a frame that is being left: for good and with a value, rather than at a `yield` or an `await`."""
+    """Whether a frame that is being left is returning, rather than pausing at a `yield` or an `await`."""
     return opname[frame.f_code.co_code[frame.f_lasti]] == "RETURN_VALUE"
 
 
 def is_unwinding(frame: FrameType) -> bool:
-    """Of a frame that is being left: `sys.settrace` reports a return either way."""
+    """Whether a frame is being left by an exception. `sys.settrace` reports that as a return too."""
     return opname[frame.f_code.co_code[frame.f_lasti]] not in ("RETURN_VALUE", "YIELD_VALUE", "YIELD_FROM")

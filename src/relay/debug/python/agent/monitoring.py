@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from sys import _getframe, monitoring
 
-from . import journal, throws
+from . import event_log, throws
 from .bytecode import loop_exits
-from .journal import guarded
-from .own_code import own_path, paths
+from .event_log import run_guarded
+from .own_code import find_own_path, paths
 from .probes import bind_module, on_return, on_unwind, open_calls, reach_site, sites
 
 TYPE_CHECKING = False
@@ -19,18 +19,18 @@ _UNASSIGNED_TOOLS = (4, 3)
 _DISABLE = monitoring.DISABLE
 _events = monitoring.events
 _tool = next((tool for tool in _UNASSIGNED_TOOLS if monitoring.get_tool(tool) is None), None)
-_traceback_of = BaseException.__traceback__.__get__
+_get_traceback = BaseException.__traceback__.__get__
 
 # Python 3.14 can leave a line unreported when a loop runs out into it, so those are watched by instruction.
 # By the id of a code object, the line at each such offset.
 _loop_exits: dict[int, dict[int, int]] = {}
 
-# At the recursion limit even the call to `guarded` fails, so each callback allows for that.
+# At the recursion limit even the call to `run_guarded` fails, so each callback allows for that.
 
 
 def install() -> None:
     if _tool is None:
-        journal.note("displaced")
+        event_log.note("displaced")
         return
     monitoring.use_tool_id(_tool, "dejabug")
     monitoring.register_callback(_tool, _events.PY_START, _on_start)
@@ -45,7 +45,7 @@ def install() -> None:
 def _on_start(code: CodeType, offset: int) -> object:
     try:
         if code.co_name == "<module>" or code.co_filename not in paths:
-            guarded(_watch, code)
+            run_guarded(_watch, code)
     except RecursionError:
         return None
     # Once this event is off, Python 3.13 no longer reports a body that is on the line of its `def`.
@@ -53,7 +53,7 @@ def _on_start(code: CodeType, offset: int) -> object:
 
 
 def _watch(code: CodeType) -> None:
-    path = own_path(code.co_filename)
+    path = find_own_path(code.co_filename)
     if path and code.co_name == "<module>":
         for probed in bind_module(code, path):
             exits = {offset: line for offset, line in loop_exits(probed).items() if line in sites[id(probed)]}
@@ -69,7 +69,7 @@ def _on_line(code: CodeType, line: int) -> object:
         if frame.f_lasti in _loop_exits[id(code)]:
             # Disabling it would also skip this turn's instruction event.
             return None
-        return _DISABLE if site is None or guarded(reach_site, site, frame) else None
+        return _DISABLE if site is None or run_guarded(reach_site, site, frame) else None
     except (RecursionError, KeyError):
         return None
 
@@ -77,7 +77,7 @@ def _on_line(code: CodeType, line: int) -> object:
 def _on_instruction(code: CodeType, offset: int) -> object:
     try:
         site = sites[id(code)].get(_loop_exits[id(code)].get(offset))
-        return _DISABLE if site is None or guarded(reach_site, site, _getframe(1)) else None
+        return _DISABLE if site is None or run_guarded(reach_site, site, _getframe(1)) else None
     except (RecursionError, KeyError):
         return None
 
@@ -85,16 +85,16 @@ def _on_instruction(code: CodeType, offset: int) -> object:
 def _on_return(code: CodeType, offset: int, value: object) -> None:
     try:
         if open_calls:
-            guarded(on_return, _getframe(1), value)
+            run_guarded(on_return, _getframe(1), value)
     except RecursionError:
         pass
 
 
 def _on_raise(code: CodeType, offset: int, error: BaseException) -> None:
     try:
-        traceback = paths.get(code.co_filename) and _traceback_of(error)
+        traceback = paths.get(code.co_filename) and _get_traceback(error)
         if traceback:
-            guarded(throws.on_raise, error, traceback)
+            run_guarded(throws.on_raise, error, traceback)
     except RecursionError:
         pass
 
@@ -102,13 +102,13 @@ def _on_raise(code: CodeType, offset: int, error: BaseException) -> None:
 def _on_unwind(code: CodeType, offset: int, error: BaseException) -> None:
     try:
         if open_calls:
-            guarded(on_unwind, _getframe(1), error)
+            run_guarded(on_unwind, _getframe(1), error)
         if throws.has_dropped and paths.get(code.co_filename):
-            guarded(_leave, _getframe(1), error)
+            run_guarded(_leave, _getframe(1), error)
     except RecursionError:
         pass
 
 
 def _leave(frame: FrameType, error: BaseException) -> None:
     if throws.is_outermost(frame):
-        throws.on_escape(error, _traceback_of(error))
+        throws.on_escape(error, _get_traceback(error))

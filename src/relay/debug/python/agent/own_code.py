@@ -1,4 +1,4 @@
-"""Which files are the project's. The relay has the last word; this keeps libraries from costing anything."""
+"""Which files are the project's. The relay checks again. This only avoids the cost of watching libraries."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _FOREIGN = tuple(prefix for prefix in map(_as_prefix, _INSTALLATIONS) if not _RO
 paths: dict[str, str] = {}
 
 
-def own_path(filename: str) -> str:
+def find_own_path(filename: str) -> str:
     path = paths.get(filename)
     if path is None:
         path = paths[filename] = _resolve(filename)

@@ -6,11 +6,11 @@ import os
 from itertools import count
 from os.path import normcase, realpath
 
-from . import current_test, journal
+from . import current_test, event_log
 from .binding import Binding, Module, compile_quietly
 from .plan import CAPS, PROBES
-from .scopes import variables_of
-from .static import message_of, name_of
+from .scopes import read_variables
+from .static import get_message, get_name
 from .tally import Tally
 from .values import Capture, plain
 
@@ -69,7 +69,7 @@ class Probe:
                     self.tally.was_false()
                     return
             except _FAILURES as error:
-                self.tally.raised(_summary(error))
+                self.tally.raised(_summarise(error))
                 return
         self._hits += 1
         repeats, write = self._hits, current_test.write
@@ -77,12 +77,12 @@ class Probe:
             repeats = test.hits[self.index] = test.hits.get(self.index, 0) + 1
             if self._hits > CAPS["hits"]:
                 write = test.held.append
-        capture = Capture(journal.calls_for_thrift(repeats))
-        variables = variables_of(frame, capture)
-        expressions = [{"name": each.source, "value": _value_of(each, frame, capture)} for each in self._expressions]
+        capture = Capture(event_log.should_capture_less(repeats))
+        variables = read_variables(frame, capture)
+        expressions = [{"name": each.source, "value": _evaluate(each, frame, capture)} for each in self._expressions]
         event = {"event": "hit", "probe": self.index, "locals": variables, "expressions": expressions}
         if self.function:
-            event["call"] = f"{journal.process}-{next(_serials)}"
+            event["call"] = f"{event_log.process}-{next(_serials)}"
             open_calls.setdefault(frame, {})[self] = (event["call"], write, capture)
         write(event)
 
@@ -93,10 +93,10 @@ class Probe:
         return test is not None and test.hits.get(self.index, 0) < per_test
 
     def _note_cap(self) -> None:
-        self.is_watched = current_test.may_come()
+        self.is_watched = current_test.may_start()
         if not self._is_capped:
             self._is_capped = True
-            journal.write({"event": "capped", "probe": self.index})
+            event_log.write({"event": "capped", "probe": self.index})
 
 
 _serials = count(1)
@@ -111,23 +111,23 @@ def on_return(frame: FrameType, value: object) -> None:
 
 def on_unwind(frame: FrameType, error: BaseException) -> None:
     for call, write, _ in open_calls.pop(frame, {}).values():
-        write({"event": "result", "call": call, "value": _threw(error)})
+        write({"event": "result", "call": call, "value": _describe_throw(error)})
 
 
-def _value_of(expression: Expression, frame: FrameType, capture: Capture) -> dict:
+def _evaluate(expression: Expression, frame: FrameType, capture: Capture) -> dict:
     try:
         result = expression.evaluate(frame)
     except _FAILURES as error:
-        return _threw(error)
+        return _describe_throw(error)
     return capture.value(result)
 
 
-def _threw(error: BaseException) -> dict:
-    return plain(f"<threw {_summary(error)}>")
+def _describe_throw(error: BaseException) -> dict:
+    return plain(f"<threw {_summarise(error)}>")
 
 
-def _summary(error: BaseException) -> str:
-    return f"{name_of(type(error))}: {message_of(error)}"
+def _summarise(error: BaseException) -> str:
+    return f"{get_name(type(error))}: {get_message(error)}"
 
 
 _probes = [Probe(index, planned) for index, planned in enumerate(PROBES)]
@@ -145,7 +145,7 @@ def bind_module(code: CodeType, path: str) -> list[CodeType]:
     watched = []
     for probe in probes:
         binding = module.bind_function(probe.function, probe.line) if probe.function else module.bind(probe.line)
-        journal.write({"event": "loaded", "probe": probe.index, **({"line": binding.line} if binding else {})})
+        event_log.write({"event": "loaded", "probe": probe.index, **({"line": binding.line} if binding else {})})
         if binding:
             site = sites.setdefault(id(binding.code), {}).setdefault(binding.entry_line, [])
             if all(probe is not bound for bound, _ in site):
@@ -155,7 +155,7 @@ def bind_module(code: CodeType, path: str) -> list[CodeType]:
 
 
 def reach_site(site: list[tuple[Probe, Binding]], frame: FrameType) -> bool:
-    """Gives whether nothing more is wanted from this line."""
+    """Runs the probes on a line. Returns True when none of them is watched any more."""
     is_spent = True
     for probe, binding in site:
         if probe.is_watched:

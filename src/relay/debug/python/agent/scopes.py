@@ -14,10 +14,10 @@ if TYPE_CHECKING:
 
 _CO_OPTIMIZED = 1
 
-_globals_named: dict[int, tuple[CodeType, list[str]]] = {}
+_globals_used: dict[int, tuple[CodeType, list[str]]] = {}
 
 
-def variables_of(frame: FrameType, capture: Capture) -> list[dict]:
+def read_variables(frame: FrameType, capture: Capture) -> list[dict]:
     scope = _function_scope(frame) if frame.f_code.co_flags & _CO_OPTIMIZED else _top_level_scope(frame)
     # The compiler's `.0` and pytest's `@py_assert1` are not identifiers.
     named = [(name, value) for name, value in scope.items() if name.isidentifier()]
@@ -28,7 +28,7 @@ def _function_scope(frame: FrameType) -> dict[str, object]:
     code, own, outer = frame.f_code, dict(frame.f_locals), frame.f_globals
     # Parameters come first in `co_varnames`.
     scope = {name: own[name] for name in code.co_varnames + code.co_cellvars if name in own}
-    for names, source in ((code.co_freevars, own), (_named_by(code), outer)):
+    for names, source in ((code.co_freevars, own), (_list_globals_used(code), outer)):
         for name in names:
             if dict.__contains__(source, name) and _is_shown(name, dict.get(source, name)):
                 scope.setdefault(name, dict.get(source, name))
@@ -36,7 +36,7 @@ def _function_scope(frame: FrameType) -> dict[str, object]:
 
 
 def _top_level_scope(frame: FrameType) -> dict[str, object]:
-    """Of a module or a class body, whose namespace can be any mapping."""
+    """The variables of a module or a class body, whose namespace can be any mapping."""
     namespace = frame.f_locals
     if type(namespace).__name__ == "FrameLocalsProxy":
         namespace = {**frame.f_globals, **namespace}
@@ -51,7 +51,7 @@ def _is_shown(name: object, value: object) -> bool:
     return type(name) is str and not (name.startswith("__") and name.endswith("__")) and is_data(value)
 
 
-def _named_by(code: CodeType) -> list[str]:
-    if id(code) not in _globals_named:
-        _globals_named[id(code)] = (code, list(dict.fromkeys(global_names(code))))
-    return _globals_named[id(code)][1]
+def _list_globals_used(code: CodeType) -> list[str]:
+    if id(code) not in _globals_used:
+        _globals_used[id(code)] = (code, list(dict.fromkeys(global_names(code))))
+    return _globals_used[id(code)][1]

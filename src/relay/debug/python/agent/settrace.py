@@ -5,10 +5,10 @@ from __future__ import annotations
 import atexit
 import sys
 
-from . import journal, throws
+from . import event_log, throws
 from .bytecode import is_returning, is_unwinding
-from .journal import guarded
-from .own_code import own_path, paths
+from .event_log import run_guarded
+from .own_code import find_own_path, paths
 from .probes import bind_module, on_return, on_unwind, open_calls, reach_site, sites
 from .threads import trace_new_threads
 
@@ -29,7 +29,7 @@ _raised: dict[FrameType, tuple[BaseException, int]] = {}
 
 def install() -> None:
     if sys.gettrace() is not None:
-        journal.note("displaced")
+        event_log.note("displaced")
         return
     trace_new_threads(_on_call)
     atexit.register(_check_still_tracing)
@@ -38,7 +38,7 @@ def install() -> None:
 
 def _check_still_tracing() -> None:
     if sys.gettrace() is not _on_call:
-        journal.note("displaced")
+        event_log.note("displaced")
 
 
 def _on_call(frame: FrameType, event: str, argument: object) -> Callable | None:
@@ -46,13 +46,13 @@ def _on_call(frame: FrameType, event: str, argument: object) -> Callable | None:
         if not paths[frame.f_code.co_filename]:
             return None
     except KeyError:
-        if not guarded(own_path, frame.f_code.co_filename):
+        if not run_guarded(find_own_path, frame.f_code.co_filename):
             return None
     code = frame.f_code
     try:
         isinstance(None, _ROOM_TO_RECOVER)
         if code.co_name == "<module>":
-            guarded(bind_module, code, paths[code.co_filename])
+            run_guarded(bind_module, code, paths[code.co_filename])
     except RecursionError:
         pass
     else:
@@ -67,15 +67,15 @@ def _on_event(frame: FrameType, event: str, argument: object) -> None:
     try:
         if event == "line":
             site = sites[id(frame.f_code)].get(frame.f_lineno)
-            if site is not None and guarded(reach_site, site, frame):
-                guarded(_stop_watching, frame)
+            if site is not None and run_guarded(reach_site, site, frame):
+                run_guarded(_stop_watching, frame)
         elif event == "exception":
-            guarded(_on_exception, frame, argument[1], argument[2])
+            run_guarded(_on_exception, frame, argument[1], argument[2])
         else:
             if open_calls and frame in open_calls:
-                guarded(_end_call, frame, argument)
+                run_guarded(_end_call, frame, argument)
             if _pending and frame in _pending:
-                guarded(_on_return, frame)
+                run_guarded(_on_return, frame)
         return
     except KeyError:
         frame.f_trace_lines = False

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .scalars import SCALARS
-from .static import Layout, bases_of, name_of, namespace_of, package_of, stdlib_name
+from .static import Layout, get_bases, get_name, get_namespace, get_package, get_stdlib_name
 
 _KINDS = {
     **dict.fromkeys(SCALARS, "scalar"),
@@ -37,30 +37,30 @@ class Shape:
     def __init__(self, cls: type) -> None:
         # Held so that its id is not given to another class.
         self.cls = cls
-        self.label = "" if cls is dict or cls is list else name_of(cls)
+        self.label = "" if cls is dict or cls is list else get_name(cls)
         self.layout = Layout(cls)
-        known = {stdlib_name(base): base for base in bases_of(cls)}
+        known = {get_stdlib_name(base): base for base in get_bases(cls)}
         # An IntEnum is an int first.
         name = "enum.Enum" if "enum.Enum" in known else next((name for name in known if name in _KINDS), "")
         self.base = known[name] if name else object
         self.kind = _KINDS.get(name, "object")
         self.write = SCALARS.get(name)
-        self.fields = _fields_of(cls) if self.base is tuple else None
+        self.fields = _find_fields(cls) if self.base is tuple else None
         self.is_control_flow = issubclass(cls, _CONTROL_FLOW) or any(
-            (package_of(base), name_of(base)) in _CONTROL_FLOW_NAMES for base in bases_of(cls)
+            (get_package(base), get_name(base)) in _CONTROL_FLOW_NAMES for base in get_bases(cls)
         )
 
 
-def _fields_of(cls: type) -> tuple | None:
-    """Those of a namedtuple."""
-    found = (namespace_of(base).get("_fields") for base in bases_of(cls))
+def _find_fields(cls: type) -> tuple | None:
+    """The field names of a namedtuple."""
+    found = (get_namespace(base).get("_fields") for base in get_bases(cls))
     return next((fields for fields in found if type(fields) is tuple), None)
 
 
 _shapes: dict[int, Shape] = {}
 
 
-def shape_of(value: object) -> Shape:
+def get_shape(value: object) -> Shape:
     cls = type(value)
     shape = _shapes.get(id(cls))
     if shape is None:

@@ -22,7 +22,7 @@ def _start_tracer(folder):
             del sys.modules[name]
 
 
-def _stand_aside():
+def _run_next_sitecustomize():
     folder = os.path.dirname(__file__)
     sys.path[:] = [entry for entry in sys.path if entry != folder]
     # Python 2 empties a module that nothing refers to.
@@ -35,4 +35,4 @@ def _stand_aside():
             _start_tracer(folder)
 
 
-_stand_aside()
+_run_next_sitecustomize()

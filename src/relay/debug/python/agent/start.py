@@ -1,4 +1,4 @@
-"""Puts the tracer to work in this process."""
+"""Starts watching for probes and exceptions in this process."""
 
 from __future__ import annotations
 
@@ -6,16 +6,16 @@ import _thread
 import atexit
 import sys
 
-from . import current_test, journal
-from .journal import guarded
+from . import current_test, event_log
+from .event_log import run_guarded
 from .throws import on_uncaught
 
 
 def start() -> None:
-    journal.begin()
-    guarded(_watch_uncaught)
-    guarded(current_test.install)
-    guarded(_install_events)
+    event_log.begin()
+    run_guarded(_watch_uncaught)
+    run_guarded(current_test.install)
+    run_guarded(_install_events)
 
 
 def _install_events() -> None:
@@ -33,16 +33,16 @@ def _watch_uncaught() -> None:
     print_thread_error = threading.excepthook if threading else _thread._excepthook
 
     def excepthook(cls: type, error: BaseException, traceback: object) -> None:
-        guarded(on_uncaught, error)
+        run_guarded(on_uncaught, error)
         print_error(cls, error, traceback)
 
     def thread_excepthook(failure: _thread._ExceptHookArgs) -> None:
-        guarded(on_uncaught, failure.exc_value)
+        run_guarded(on_uncaught, failure.exc_value)
         print_thread_error(failure)
 
     def check_replaced_hook() -> None:
         if sys.excepthook is not excepthook and hasattr(sys, "last_value"):
-            guarded(on_uncaught, sys.last_value)
+            run_guarded(on_uncaught, sys.last_value)
 
     sys.excepthook = excepthook
     atexit.register(check_replaced_hook)

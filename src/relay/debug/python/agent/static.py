@@ -10,10 +10,10 @@ import sys
 
 from .limits import CAPTURE
 
-name_of = type.__dict__["__name__"].__get__
-bases_of = type.__dict__["__mro__"].__get__
-namespace_of = type.__dict__["__dict__"].__get__
-_module_of = type.__dict__["__module__"].__get__
+get_name = type.__dict__["__name__"].__get__
+get_bases = type.__dict__["__mro__"].__get__
+get_namespace = type.__dict__["__dict__"].__get__
+_get_module = type.__dict__["__module__"].__get__
 
 ModuleType = type(sys)
 FunctionType = type(lambda: None)
@@ -24,34 +24,34 @@ _CODE_TYPES = (type, ModuleType, FunctionType, type(len), staticmethod, classmet
 _CODE_NAMES = {"builtins.method", "functools._lru_cache_wrapper", "__future__._Feature", "types.GenericAlias"}
 
 
-def package_of(cls: type) -> str:
+def get_package(cls: type) -> str:
     try:
-        module = _module_of(cls)
+        module = _get_module(cls)
     except AttributeError:
         return ""
     return module.partition(".")[0] if type(module) is str else ""
 
 
-def stdlib_name(cls: type) -> str:
+def get_stdlib_name(cls: type) -> str:
     """Such as `decimal.Decimal`. Empty for any other class, even one from a project's own `decimal.py`."""
-    package = package_of(cls)
+    package = get_package(cls)
     module = sys.modules.get(package)
     file = module.__dict__.get("__file__") if type(module) is ModuleType else None
     is_stdlib = file.startswith(_STDLIB) and "-packages" not in file if type(file) is str else package != "__main__"
-    return f"{package}.{name_of(cls)}" if is_stdlib else ""
+    return f"{package}.{get_name(cls)}" if is_stdlib else ""
 
 
 def is_data(value: object) -> bool:
     cls = type(value)
-    package = package_of(cls)
-    return not (issubclass(cls, _CODE_TYPES) or package == "typing" or f"{package}.{name_of(cls)}" in _CODE_NAMES)
+    package = get_package(cls)
+    return not (issubclass(cls, _CODE_TYPES) or package == "typing" or f"{package}.{get_name(cls)}" in _CODE_NAMES)
 
 
 class Layout:
     """Where the instances of a class keep their attributes."""
 
     def __init__(self, cls: type) -> None:
-        entries = [entry for base in reversed(bases_of(cls)) for entry in list(namespace_of(base).items())]
+        entries = [entry for base in reversed(get_bases(cls)) for entry in list(get_namespace(base).items())]
         entries = [(name, entry) for name, entry in entries if type(name) is str]
         built_in = [(name, entry) for name, entry in entries if type(entry) is _Slot or type(entry) is _Getter]
         self._dict = dict(built_in).get("__dict__")
@@ -71,7 +71,7 @@ class Layout:
         return slots
 
 
-def message_of(error: BaseException) -> str:
+def get_message(error: BaseException) -> str:
     """As a traceback prints it. This alone may run the program's code: its `__str__`."""
     try:
         text = str(error.msg if issubclass(type(error), SyntaxError) and error.msg else error)

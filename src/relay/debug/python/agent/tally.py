@@ -7,7 +7,7 @@ from itertools import count
 from mmap import mmap
 from os import close, write
 
-from . import journal
+from . import event_log
 from .plan import TALLY_BYTES
 
 _CREATE = os.O_RDWR | os.O_CREAT | getattr(os, "O_BINARY", 0)
@@ -18,7 +18,7 @@ class Tally:
     """The times false and the times raised, as two doubles, and then the last error, padded with zeros."""
 
     def __init__(self, probe: int) -> None:
-        descriptor = journal.open_own(f"{probe}.tally", _CREATE)
+        descriptor = event_log.open_process_file(f"{probe}.tally", _CREATE)
         try:
             write(descriptor, bytes(TALLY_BYTES))
             memory = memoryview(mmap(descriptor, TALLY_BYTES))

@@ -29,15 +29,15 @@ def watch(
     """
     tests = _Tests(on_start, on_end)
     hooks = {
-        "_pytest.config": lambda module: _quietly(_hook_pytest, module, tests),
-        "unittest.case": lambda module: _quietly(_hook_unittest, module, tests),
+        "_pytest.config": lambda module: _ignore_errors(_hook_pytest, module, tests),
+        "unittest.case": lambda module: _ignore_errors(_hook_unittest, module, tests),
     }
     for name in hooks.keys() & sys.modules.keys():
         hooks.pop(name)(sys.modules[name])
     sys.meta_path.insert(0, _Finder(hooks))
 
 
-def _quietly(action: Callable, *arguments: object) -> object:
+def _ignore_errors(action: Callable, *arguments: object) -> object:
     try:
         return action(*arguments)
     except Exception:
@@ -72,16 +72,18 @@ class _Tests:
 
     def start(self, identify: Callable[[object], tuple[str, str]], subject: object) -> _Test | None:
         """None inside another test, which is how a unittest case under pytest is reported once."""
-        identity = None if get_ident() in self._by_thread else _quietly(identify, subject)
+        identity = None if get_ident() in self._by_thread else _ignore_errors(identify, subject)
         if identity is None:
             return None
         test = self._by_thread[get_ident()] = _Test(*identity)
-        _quietly(self._on_start, test.name, test.file)
+        _ignore_errors(self._on_start, test.name, test.file)
         return test
 
     def end(self, test: _Test) -> None:
         self._by_thread.pop(get_ident(), None)
-        _quietly(self._on_end, test.name, test.file, test.status, test.exception if test.status == "failed" else None)
+        _ignore_errors(
+            self._on_end, test.name, test.file, test.status, test.exception if test.status == "failed" else None
+        )
         test.exception = None
 
 
@@ -106,7 +108,7 @@ def _hook_pytest(module: ModuleType, tests: _Tests) -> None:
             if self.test and call.excinfo and not outcome.excinfo and outcome.get_result().failed:
                 self.test.offer(call.excinfo.value)
 
-        # Only this has the last word, since a plugin can run a failed test again.
+        # Only this report is final, since a plugin can run a failed test again.
         def pytest_runtest_logreport(self, report: object) -> None:
             if self.test and report.failed:
                 self.test.fail()
@@ -117,7 +119,7 @@ def _hook_pytest(module: ModuleType, tests: _Tests) -> None:
 
     def get_config(*arguments: object, **options: object) -> object:
         config = make_config(*arguments, **options)
-        _quietly(config.pluginmanager.register, Plugin())
+        _ignore_errors(config.pluginmanager.register, Plugin())
         return config
 
     module.get_config = get_config
@@ -155,7 +157,7 @@ def _identify_case(case: object) -> tuple[str, str]:
 
 
 def _listen(result: object, case: object, test: _Test) -> Callable[[], None]:
-    """Wraps the methods of the runner's own result, since a test may look at that object. Gives the undoing."""
+    """Wraps the methods of the runner's own result, since a test may look at that object. Returns the undo."""
     listeners = {
         "addError": lambda _, error: test.fail(error[1]),
         "addFailure": lambda _, error: test.fail(error[1]),
@@ -166,7 +168,9 @@ def _listen(result: object, case: object, test: _Test) -> Callable[[], None]:
     }
     own = vars(result)
     replaced = {name: own[name] for name in listeners if name in own}
-    wrapped = {name: _preceded(getattr(result, name), listeners[name]) for name in listeners if hasattr(result, name)}
+    wrapped = {
+        name: _with_listener(getattr(result, name), listeners[name]) for name in listeners if hasattr(result, name)
+    }
     own.update(wrapped)
 
     def stop() -> None:
@@ -177,9 +181,9 @@ def _listen(result: object, case: object, test: _Test) -> Callable[[], None]:
     return stop
 
 
-def _preceded(method: Callable, listener: Callable) -> Callable:
+def _with_listener(method: Callable, listener: Callable) -> Callable:
     def both(*arguments: object, **options: object) -> object:
-        _quietly(listener, *arguments)
+        _ignore_errors(listener, *arguments)
         return method(*arguments, **options)
 
     return both

@@ -8,12 +8,12 @@ from __future__ import annotations
 
 from itertools import count
 
-from . import current_test, journal
-from .own_code import own_path
+from . import current_test, event_log
+from .own_code import find_own_path
 from .plan import CAPS
-from .scopes import variables_of
-from .shapes import shape_of
-from .static import message_of, name_of
+from .scopes import read_variables
+from .shapes import get_shape
+from .static import get_message, get_name
 from .values import Capture
 
 TYPE_CHECKING = False
@@ -22,13 +22,13 @@ if TYPE_CHECKING:
 
 _CALLS_TO_CAPTURE = 25
 
-_traceback_of = BaseException.__traceback__.__get__
+_get_traceback = BaseException.__traceback__.__get__
 _serials = count(1)
 _recorded: dict[int, tuple[str, tuple]] = {}
 _overflows: dict[int, tuple[int, int, int]] = {}
 
 
-class _Allowance:
+class _ThrowLimit:
     def __init__(self) -> None:
         self._by_place: dict[tuple, int] = {}
         self._total = 0
@@ -37,19 +37,19 @@ class _Allowance:
         """How many this place has now had, or 0 when it can have no more."""
         taken = self._by_place.get(place, 0)
         if taken >= CAPS["throwsPerPlace"]:
-            journal.note("throwsPerPlace")
+            event_log.note("throwsPerPlace")
             return 0
         if self._total >= CAPS["throws"]:
-            journal.note("throws")
+            event_log.note("throws")
             return 0
         self._total += 1
         self._by_place[place] = taken + 1
         return taken + 1
 
 
-_raised = _Allowance()
-# Apart, so that a test's failure is not crowded out by what the program caught itself.
-_escaped = _Allowance()
+_raised = _ThrowLimit()
+# A separate limit, so that exceptions which the program caught cannot crowd out a test's failure.
+_escaped = _ThrowLimit()
 has_dropped = False
 
 
@@ -64,13 +64,13 @@ def on_raise(error: BaseException, traceback: TracebackType) -> None:
 
 def _on_overflow(error: RecursionError, traceback: TracebackType, inner: TracebackType | None) -> None:
     """There is no room to record it until it has left some frames, so it is followed from each to the next."""
-    if inner is None or _overflows.get(id(error)) != _mark(inner):
+    if inner is None or _overflows.get(id(error)) != _fingerprint(inner):
         _require_room(_CALLS_TO_CAPTURE)
         _on_new(error, traceback)
-    _overflows[id(error)] = _mark(traceback)
+    _overflows[id(error)] = _fingerprint(traceback)
 
 
-def _mark(traceback: TracebackType) -> tuple[int, int, int]:
+def _fingerprint(traceback: TracebackType) -> tuple[int, int, int]:
     return id(traceback), id(traceback.tb_frame), traceback.tb_lasti
 
 
@@ -92,14 +92,14 @@ def _on_new(error: BaseException, traceback: TracebackType) -> None:
 
 
 def is_outermost(frame: FrameType) -> bool:
-    """Whether an exception that leaves this own frame is in a library's hands."""
-    return frame.f_back is None or not own_path(frame.f_back.f_code.co_filename)
+    """Whether an exception that leaves this own frame goes next to a library, or out of the program."""
+    return frame.f_back is None or not find_own_path(frame.f_back.f_code.co_filename)
 
 
 def on_escape(error: BaseException, traceback: TracebackType | None) -> None:
-    if _is_control_flow(error) or _identity_of(error, traceback):
+    if _is_control_flow(error) or _find_identity(error, traceback):
         return
-    repeats = _escaped.take(_origin(error, traceback))
+    repeats = _escaped.take(_find_origin(error, traceback))
     if repeats:
         _record(error, traceback, repeats)
 
@@ -107,56 +107,56 @@ def on_escape(error: BaseException, traceback: TracebackType | None) -> None:
 def on_uncaught(error: BaseException) -> None:
     if _is_control_flow(error):
         return
-    traceback = _traceback_of(error)
-    identity = _identity_of(error, traceback) or _record(error, traceback, 1)
-    journal.write({"event": "uncaught", "identity": identity})
+    traceback = _get_traceback(error)
+    identity = _find_identity(error, traceback) or _record(error, traceback, 1)
+    event_log.write({"event": "uncaught", "identity": identity})
 
 
 def _record(error: BaseException, traceback: TracebackType | None, repeats: int) -> str:
-    identity = f"{journal.process}-{next(_serials)}"
+    identity = f"{event_log.process}-{next(_serials)}"
     event = {
         "event": "throw",
-        "type": name_of(type(error)),
-        "message": message_of(error),
+        "type": get_name(type(error)),
+        "message": get_message(error),
         "identity": identity,
-        "frames": _frames(error, traceback, Capture(journal.calls_for_thrift(repeats))),
+        "frames": _describe_frames(error, traceback, Capture(event_log.should_capture_less(repeats))),
     }
     cause = BaseException.__cause__.__get__(error)
     if cause is None:
         cause = BaseException.__context__.__get__(error)
-    cause_identity = None if cause is None else _identity_of(cause, _traceback_of(cause))
+    cause_identity = None if cause is None else _find_identity(cause, _get_traceback(cause))
     current_test.write({**event, "causeIdentity": cause_identity} if cause_identity else event)
-    _recorded[id(error)] = (identity, _origin(error, traceback))
+    _recorded[id(error)] = (identity, _find_origin(error, traceback))
     return identity
 
 
-def _identity_of(error: BaseException, traceback: TracebackType | None) -> str | None:
+def _find_identity(error: BaseException, traceback: TracebackType | None) -> str | None:
     identity, origin = _recorded.get(id(error), (None, None))
     # The id may have been a dead exception's.
-    return identity if identity and origin == _origin(error, traceback) else None
+    return identity if identity and origin == _find_origin(error, traceback) else None
 
 
-def _origin(error: BaseException, traceback: TracebackType | None) -> tuple:
+def _find_origin(error: BaseException, traceback: TracebackType | None) -> tuple:
     innermost = [(frame.f_code.co_filename, line) for frame, line in _own_entries(traceback)[-1:]]
     return (id(type(error)), *innermost)
 
 
-def _frames(error: BaseException, traceback: TracebackType | None, capture: Capture) -> list[dict]:
+def _describe_frames(error: BaseException, traceback: TracebackType | None, capture: Capture) -> list[dict]:
     entries = _own_entries(traceback)[::-1]
     caller = traceback.tb_frame.f_back if traceback else None
     while caller and len(entries) < CAPS["frames"]:
-        if own_path(caller.f_code.co_filename):
+        if find_own_path(caller.f_code.co_filename):
             entries.append((caller, caller.f_lineno))
         caller = caller.f_back
 
     frames = []
-    if issubclass(type(error), SyntaxError) and type(error.filename) is str and own_path(error.filename):
-        frames.append({"name": "<module>", "path": own_path(error.filename), "line": error.lineno or 1})
+    if issubclass(type(error), SyntaxError) and type(error.filename) is str and find_own_path(error.filename):
+        frames.append({"name": "<module>", "path": find_own_path(error.filename), "line": error.lineno or 1})
     for frame, line in entries[: CAPS["frames"] - len(frames)]:
         code = frame.f_code
-        described = {"name": code.co_name, "path": own_path(code.co_filename), "line": line or code.co_firstlineno}
+        described = {"name": code.co_name, "path": find_own_path(code.co_filename), "line": line or code.co_firstlineno}
         if len(frames) < CAPS["framesWithLocals"]:
-            described["locals"] = variables_of(frame, capture)
+            described["locals"] = read_variables(frame, capture)
         frames.append(described)
     return frames
 
@@ -165,17 +165,17 @@ def _own_entries(traceback: TracebackType | None) -> list[tuple[FrameType, int]]
     """Outermost first."""
     entries = []
     while traceback:
-        if own_path(traceback.tb_frame.f_code.co_filename):
+        if find_own_path(traceback.tb_frame.f_code.co_filename):
             entries.append((traceback.tb_frame, traceback.tb_lineno))
         traceback = traceback.tb_next
     return entries
 
 
 def _next_own(traceback: TracebackType | None) -> TracebackType | None:
-    while traceback and not own_path(traceback.tb_frame.f_code.co_filename):
+    while traceback and not find_own_path(traceback.tb_frame.f_code.co_filename):
         traceback = traceback.tb_next
     return traceback
 
 
 def _is_control_flow(error: BaseException) -> bool:
-    return shape_of(error).is_control_flow
+    return get_shape(error).is_control_flow

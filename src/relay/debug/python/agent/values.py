@@ -5,8 +5,8 @@ from __future__ import annotations
 from itertools import islice
 
 from .limits import CAPTURE
-from .shapes import Shape, shape_of
-from .static import message_of
+from .shapes import Shape, get_shape
+from .static import get_message
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _SHORT_CHARS = 200
 # Once a variable has this much text, the rest of its strings are short.
 _VARIABLE_CHARS = 5 * CAPTURE["chars"]
-_THRIFTY_WIDTHS = (8, 4)
+_BRIEF_WIDTHS = (8, 4)
 _ORDERED_KEYS = 1_000
 
 
@@ -24,11 +24,11 @@ def plain(text: str) -> dict:
 
 
 class Capture:
-    """One moment's values. A thrifty capture takes fewer members and less text."""
+    """One moment's values. A brief capture takes fewer members and less text."""
 
-    def __init__(self, is_thrifty: bool = False) -> None:
-        self._widths = _THRIFTY_WIDTHS if is_thrifty else (CAPTURE["members"], CAPTURE["innerMembers"])
-        self._allowance = _SHORT_CHARS if is_thrifty else _VARIABLE_CHARS
+    def __init__(self, is_brief: bool = False) -> None:
+        self._widths = _BRIEF_WIDTHS if is_brief else (CAPTURE["members"], CAPTURE["innerMembers"])
+        self._allowance = _SHORT_CHARS if is_brief else _VARIABLE_CHARS
         self._chars_left = 0
 
     def value(self, value: object) -> dict:
@@ -36,7 +36,7 @@ class Capture:
         return self._read(value, 0)
 
     def _read(self, value: object, depth: int) -> dict:
-        shape = shape_of(value)
+        shape = get_shape(value)
         try:
             if shape.kind == "scalar":
                 return plain(shape.write(shape.base, value))
@@ -56,11 +56,11 @@ class Capture:
         return {"kind": "string", "text": text, "omitted": omitted} if omitted else {"kind": "string", "text": text}
 
     def _container(self, shape: Shape, value: object, depth: int) -> dict:
-        kind, size, entries = _contents(shape, value)
+        kind, size, entries = _read_contents(shape, value)
         if size == 0 and shape.kind == "object":
             return plain(f"<{shape.label}>")
         if size == 1 and shape.kind == "exception":
-            return plain(f"{shape.label}({message_of(value)!r})")
+            return plain(f"{shape.label}({get_message(value)!r})")
         result: dict = {"kind": kind, "text": shape.label}
         if depth < CAPTURE["depth"]:
             taken = list(islice(entries, self._widths[min(depth, 1)]))
@@ -71,15 +71,15 @@ class Capture:
         return result
 
 
-def members_of(value: object) -> Iterator[tuple[str, object]]:
+def iterate_members(value: object) -> Iterator[tuple[str, object]]:
     """All of them, under the names that a capture gives them."""
-    shape = shape_of(value)
+    shape = get_shape(value)
     if shape.kind not in ("scalar", "string"):
-        _, _, entries = _contents(shape, value)
+        _, _, entries = _read_contents(shape, value)
         yield from ((_name(key), each) for key, each in entries)
 
 
-def _contents(shape: Shape, value: object) -> tuple[str, int, Iterable[tuple]]:
+def _read_contents(shape: Shape, value: object) -> tuple[str, int, Iterable[tuple]]:
     if shape.kind == "mapping":
         return "record", dict.__len__(value), _items(shape.base, value)
     if shape.kind == "sequence":
@@ -88,7 +88,7 @@ def _contents(shape: Shape, value: object) -> tuple[str, int, Iterable[tuple]]:
     attributes = shape.layout.attributes(value)
     if shape.kind == "exception":
         extras = [entry for entry in dict.items(attributes) if entry[1] is not None]
-        return "record", len(extras) + 1, [("message", message_of(value)), *extras]
+        return "record", len(extras) + 1, [("message", get_message(value)), *extras]
     return "record", dict.__len__(attributes), dict.items(attributes)
 
 
@@ -106,17 +106,17 @@ def _is_simple(key: object) -> bool:
 def _name(key: object) -> str:
     if type(key) is str:
         return key[:_SHORT_CHARS]
-    return _brief(key, is_inner=False)[:_SHORT_CHARS]
+    return _format_key(key, is_inner=False)[:_SHORT_CHARS]
 
 
-def _brief(key: object, is_inner: bool) -> str:
-    shape = shape_of(key)
+def _format_key(key: object, is_inner: bool) -> str:
+    shape = get_shape(key)
     if shape.kind == "scalar":
         return shape.write(shape.base, key)
     if shape.kind == "string":
         text = str.__getitem__(key, slice(_SHORT_CHARS))
         return repr(text) if is_inner else text
     if shape.base is tuple and not is_inner:
-        parts = [_brief(part, is_inner=True) for part in islice(tuple.__iter__(key), CAPTURE["innerMembers"])]
+        parts = [_format_key(part, is_inner=True) for part in islice(tuple.__iter__(key), CAPTURE["innerMembers"])]
         return f"({', '.join(parts)}{', …' if tuple.__len__(key) > len(parts) else ''})"
     return f"<{shape.label}>"

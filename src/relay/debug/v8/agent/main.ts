@@ -3,7 +3,7 @@
 import { Session, waitForDebugger } from "node:inspector";
 import { isMainThread, Worker } from "node:worker_threads";
 import { type BridgeData, Link } from "./bridge.ts";
-import { type AgentSettings, isGated, onlyLaunches } from "./settings.ts";
+import { type AgentSettings, isHeldScript, isLauncherProcess } from "./settings.ts";
 import { reportTests } from "./tests.ts";
 
 export { runBridge } from "./bridge.ts";
@@ -14,8 +14,8 @@ const FLUSH_MS = 2_000;
 /** `file` is this module's own, for the bridge's thread to load. */
 export function start(settings: AgentSettings, file: string): void {
   try {
-    if (isMainThread && (onlyLaunches() || !connect(settings, file))) return;
-    openGate(settings);
+    if (isMainThread && (isLauncherProcess() || !connect(settings, file))) return;
+    holdScriptsForRelay(settings);
     reportTests();
   } catch {
     // This Node has no inspector or may not start a thread. The program runs without us.
@@ -31,7 +31,7 @@ function connect(settings: AgentSettings, file: string): boolean {
   // The inspector's messages interrupt this wait, so the relay can set things up during it.
   Atomics.wait(link, 0, Link.connecting, CONNECT_MS);
 
-  afterExitListeners(() => {
+  runAfterExitListeners(() => {
     bridge.postMessage("leave");
     Atomics.wait(link, 0, Link.open, FLUSH_MS);
     // The session ends by an interrupt of this thread, which may not have been served yet.
@@ -44,7 +44,7 @@ function connect(settings: AgentSettings, file: string): boolean {
  * Node writes to stderr if a debugger is still there at exit. A listener of ours would run before the program's
  * own. One that calls `process.exit`, as tape's does, never returns.
  */
-function afterExitListeners(leave: () => void): void {
+function runAfterExitListeners(leave: () => void): void {
   process.emit = new Proxy(process.emit, {
     apply(emit, self, args): unknown {
       const result: unknown = Reflect.apply(emit, self, args);
@@ -64,7 +64,7 @@ function afterExitListeners(leave: () => void): void {
  * Holds each of the project's scripts between compiling and running, until the relay has read its source map and
  * placed breakpoints. Only a session on this same thread hears of a script in time, for every kind of loader.
  */
-function openGate({ roots }: AgentSettings): void {
+function holdScriptsForRelay({ roots }: AgentSettings): void {
   const gate = new Session();
   gate.connect();
   gate.post("Debugger.enable");
@@ -72,6 +72,6 @@ function openGate({ roots }: AgentSettings): void {
   // V8 skips code only if every session says so, and the choice is the relay's.
   gate.post("Debugger.setBlackboxPatterns", { patterns: ["."] });
   gate.on("Debugger.scriptParsed", ({ params }) => {
-    if (isGated(params.url, roots)) waitForDebugger();
+    if (isHeldScript(params.url, roots)) waitForDebugger();
   });
 }

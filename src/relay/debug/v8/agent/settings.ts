@@ -13,7 +13,7 @@ export interface AgentSettings {
 const PACKAGE_MANAGER = /[\\/](?:npm|npx|npm-cli|npx-cli|npm-prefix|yarn|pnpm|pnpx|corepack)(?:\.[cm]?js)?$/;
 
 /** The file that a script's URL names, if it names one. */
-export function fileOf(url: string): string | undefined {
+export function urlToFile(url: string): string | undefined {
   try {
     return url.startsWith("file:") ? fileURLToPath(url) : undefined;
   } catch {
@@ -22,9 +22,9 @@ export function fileOf(url: string): string | undefined {
 }
 
 /** Whether a script waits for the relay before it runs. Both sides ask this, and must agree. */
-export function isGated(url: string, roots: string[]): boolean {
+export function isHeldScript(url: string, roots: string[]): boolean {
   if (/^webpack[\w-]*:/.test(url)) return !url.includes("node_modules");
-  const file = fileOf(url) ?? url;
+  const file = urlToFile(url) ?? url;
   const root = roots.find((folder) => file.startsWith(folder + sep));
   return root !== undefined && !file.includes(`${sep}node_modules${sep}`, root.length);
 }
@@ -43,7 +43,7 @@ export interface TestEvent {
 }
 
 /** These run none of the project's code, and the inspector crashes the parent of `node --test` on Node 20. */
-export function onlyLaunches(): boolean {
+export function isLauncherProcess(): boolean {
   const flags = process.execArgv.join(" ");
   const isTestParent = /(?:^| )--test(?: |$)/.test(flags) && !/isolation[= ]none/.test(flags);
   return (isTestParent && !process.env.NODE_TEST_CONTEXT) || PACKAGE_MANAGER.test(process.argv[1] ?? "");

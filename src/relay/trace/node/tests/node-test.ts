@@ -16,12 +16,12 @@ export function createNodeTestWatcher(listener: TestListener): (test: object) =>
   return (test) => {
     // Suites, hooks and whole files are subclasses.
     if (read(test, "constructor", "name") !== "Test") return;
-    before(test, "run", () => read(test, "parent") && tests.start(test, read(test, "loc", "file")));
-    before(test, "postRun", () => end(test));
+    runBefore(test, "run", () => read(test, "parent") && tests.start(test, read(test, "loc", "file")));
+    runBefore(test, "postRun", () => end(test));
   };
 }
 
-function before(test: object, method: string, action: () => void): void {
+function runBefore(test: object, method: string, action: () => void): void {
   const original = read(test, method);
   if (typeof original !== "function") return;
   const value = (...args: unknown[]): unknown => {

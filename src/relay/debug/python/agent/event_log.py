@@ -21,8 +21,8 @@ if TYPE_CHECKING:
 _APPEND = os.O_WRONLY | os.O_CREAT | os.O_APPEND | getattr(os, "O_BINARY", 0)
 _PREFIX = os.path.join(FOLDER, "")
 _encode = make_encoder(None, None, encode_basestring_ascii, None, ":", ",", False, False, False)
-# Once a process has written this much, places that it has already shown in full get fewer members.
-_THRIFT_BYTES = 2_000_000
+# Once a process has written this much, places that it has already captured in full get fewer members.
+_BRIEF_AFTER_BYTES = 2_000_000
 _FULL_REPEATS = 5
 
 process = ""
@@ -42,7 +42,7 @@ def _name_process() -> None:
     process = f"{getpid()}-{urandom(4).hex()}"
 
 
-def open_own(suffix: str, flags: int) -> int:
+def open_process_file(suffix: str, flags: int) -> int:
     return open_file(f"{_PREFIX}{process}.{suffix}", flags, 0o600)
 
 
@@ -52,7 +52,7 @@ def write(event: dict) -> None:
     _bytes_written += len(line)
     try:
         # Not kept open: a daemon closes every descriptor, and the number would then be one of its own files.
-        descriptor = open_own("events", _APPEND)
+        descriptor = open_process_file("events", _APPEND)
         try:
             write_bytes(descriptor, line)
         finally:
@@ -61,19 +61,19 @@ def write(event: dict) -> None:
         pass
 
 
-def calls_for_thrift(repeats: int) -> bool:
-    """At a place that has now been captured `repeats` times."""
-    return repeats > _FULL_REPEATS and _bytes_written > _THRIFT_BYTES
+def should_capture_less(repeats: int) -> bool:
+    """Whether to capture fewer members at a place that has now been captured `repeats` times."""
+    return repeats > _FULL_REPEATS and _bytes_written > _BRIEF_AFTER_BYTES
 
 
 def note(reason: str) -> None:
-    """Says, once, why something was missed. The relay has the sentence."""
+    """Reports, once, why something was missed. `reason` is a key of NOTES in collect.ts."""
     if reason not in _noted:
         _noted.add(reason)
         write({"event": "missed", "reason": reason})
 
 
-def guarded(action: Callable, *arguments: object) -> object:
+def run_guarded(action: Callable, *arguments: object) -> object:
     """Calls `action`. If it fails, that is noted, and the program never sees the error."""
     try:
         return action(*arguments)

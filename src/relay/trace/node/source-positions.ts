@@ -21,7 +21,7 @@ interface Place {
 }
 
 /** Where each part of the code that runs came from, through its source map if it has one. */
-export class Origins {
+export class SourcePositions {
   readonly #root: string;
   readonly #code: string;
   readonly #isWrapped: boolean;

@@ -2,20 +2,20 @@ import { posix } from "node:path";
 import { isTestFile } from "../../../core/errors/paths/file-kinds.ts";
 import type { Frame } from "../debuggee.ts";
 import type { Findings, Throw } from "./findings.ts";
-import { likenessOf, type Primary } from "./primary.ts";
+import { compareErrors, type PrimaryFailure } from "./primary.ts";
 
 const MESSAGE_CHARS = 120;
 const FRAMES_SOUGHT = 3;
 /** The score of an exception whose message is in the output. */
 const REPORTED = 2;
-/** More than all that the output can add to a score. */
+/** The score for matching the primary failure. It is higher than any score from the output alone. */
 const LIKE_PRIMARY = 10;
 
-export interface Culprit {
+export interface FailureException {
   exception: Throw;
   cause?: Throw | undefined;
   other?: Throw | undefined;
-  /** Nothing ties it to the failure but that it came last. */
+  /** It was chosen only because it was thrown last. */
   isGuess: boolean;
 }
 
@@ -23,23 +23,24 @@ export interface Culprit {
  * Which exception made a run fail. A test runner or a server catches them all, and passing tests throw on purpose,
  * so it is the one that the primary failure reports.
  */
-export function findCulprit(
+export function findFailureException(
   { throws, hasTests }: Findings,
-  { test, error }: Primary,
+  { test, error }: PrimaryFailure,
   printed: string,
   hasFailed: boolean,
-): Culprit | undefined {
-  // What has no test may be from a hook, or from a process that the test started.
+): FailureException | undefined {
+  // An exception with no test may come from a hook, or from a process that the test started.
   const possible = throws.filter((thrown) =>
     test ? (thrown.test ?? test) === test : thrown.test?.status !== "skipped",
   );
   const scored = possible.map((thrown) => {
-    const score = scoreOf(thrown, printed, hasFailed);
-    // A runner's word is enough. A printed message may be that of many exceptions, so it only breaks a tie.
+    const score = scoreException(thrown, printed, hasFailed);
+    // The error that a test runner reported decides. A printed message may fit many exceptions, so it only breaks a
+    // tie.
     const weight = test ? LIKE_PRIMARY + Number(thrown.test === test) : score >= REPORTED ? 0.1 : 0;
-    // Jest words the errors of `assert` in its own way, and adds their trace.
-    const isTracedThere = error && thrown.frames.slice(0, 1).some((top) => isTraced(top, error.message));
-    return { thrown, score: score + weight * (error ? likenessOf(thrown, error) || Number(isTracedThere) : 0) };
+    // Jest rewrites the messages of `assert`, but includes their stack trace.
+    const isTracedThere = error && thrown.frames.slice(0, 1).some((top) => isInPrintedTrace(top, error.message));
+    return { thrown, score: score + weight * (error ? compareErrors(thrown, error) || Number(isTracedThere) : 0) };
   });
   // The sort is stable, so the latest of equals comes first.
   const [best, ...rest] = scored.reverse().sort((a, b) => b.score - a.score);
@@ -62,9 +63,9 @@ export function findCulprit(
   // A test may throw the same error on purpose before it fails with it.
   const others = [best.thrown, ...reported].filter(
     ({ frames: [top], message }) =>
-      top && placeOf(top) !== placeOf(exception.frames[0]) && !(test && message === exception.message),
+      top && formatPlace(top) !== formatPlace(exception.frames[0]) && !(test && message === exception.message),
   );
-  // A failed assertion is often only the echo of an error in the code under test.
+  // A failed assertion is often only a result of an error in the code under test.
   const other = others.find(({ frames: [top] }) => top && !isTestFile(top.path)) ?? others[0];
   return {
     exception: { ...exception, test: test ?? exception.test },
@@ -79,28 +80,28 @@ function isOrigin(thrown: Throw, relayed: Throw): boolean {
   const isSame =
     thrown.type === relayed.type && thrown.message === relayed.message && relayed.isUncaught && !thrown.isUncaught;
   return (
-    placeOf(thrown.frames[0]) !== placeOf(relayed.frames[0]) &&
+    formatPlace(thrown.frames[0]) !== formatPlace(relayed.frames[0]) &&
     thrown.frames.length > 0 &&
     (isSame || relayed.type.endsWith("ExceptionGroup"))
   );
 }
 
-function scoreOf({ type, message, frames, isUncaught }: Throw, printed: string, hasFailed: boolean): number {
+function scoreException({ type, message, frames, isUncaught }: Throw, printed: string, hasFailed: boolean): number {
   const headline = message.trim().split("\n")[0]?.slice(0, MESSAGE_CHARS) ?? "";
   // A test's title can quote the message that it expects, but seldom after the error's type.
   const isLabelled = printed.includes(headline ? `: ${headline}` : type);
   const isQuoted = headline.length > 3 && printed.includes(headline);
   const sought = frames.slice(0, FRAMES_SOUGHT);
-  const traced = sought.filter((frame) => isTraced(frame, printed)).length / Math.max(sought.length, 1);
+  const traced = sought.filter((frame) => isInPrintedTrace(frame, printed)).length / Math.max(sought.length, 1);
   return Number(isLabelled) + Number(isQuoted) + 2 * traced + 2 * Number(isUncaught && hasFailed);
 }
 
-function isTraced({ path, line }: Frame, printed: string): boolean {
+function isInPrintedTrace({ path, line }: Frame, printed: string): boolean {
   const name = posix.basename(path);
   const spellings = [`${name}:${line}`, `${encodeURI(name)}:${line}`, `${name}", line ${line}`];
   return spellings.some((spelling) => [":", ",", ")", " ", "\n"].some((end) => printed.includes(spelling + end)));
 }
 
-function placeOf(frame: Frame | undefined): string {
+function formatPlace(frame: Frame | undefined): string {
   return `${frame?.path}:${frame?.line}`;
 }

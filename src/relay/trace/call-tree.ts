@@ -6,16 +6,16 @@ import { LEAST_SHARE } from "./suspects.ts";
 
 const MAX_CALLS = 14;
 const CHARS = { important: 170, other: 110 };
-/** Of a long way down to a call, how many calls are shown at each end. */
+/** How many calls are shown at each end of a long chain of callers. */
 const END_CALLS = 2;
 
 /** The calls that say most about a failure, in the order in which they ran, each under the one that led to it. */
-export function tellStory(evidence: Evidence, suspects: Ranked[], ranked: Ranked[]): string[] {
+export function renderCallTree(evidence: Evidence, suspects: Ranked[], ranked: Ranked[]): string[] {
   const chosen = chooseCalls(evidence, suspects, ranked);
   const inOrder = evidence.run.calls.filter((call) => chosen.has(call));
   const testCode = evidence.run.statements.filter(isRelevant).map(({ text }) => text);
   const mentioned = new Set(testCode.join(" ").match(/[\w$]+/g));
-  const tell = (above: Call | undefined, depth: number): string[] =>
+  const renderChildren = (above: Call | undefined, depth: number): string[] =>
     inOrder.flatMap((call) => {
       const callers = listOwnCallers(call).slice(1);
       if (callers.find((each) => chosen.has(each)) !== above) return [];
@@ -23,11 +23,11 @@ export function tellStory(evidence: Evidence, suspects: Ranked[], ranked: Ranked
       const text = describeCall(call.func, call, isImportant ? CHARS.important : CHARS.other, mentioned);
       const gap = callers[0] === above ? "" : "… ";
       return [
-        `${"  ".repeat(depth)}${gap}#${call.id} ${text}${describeManner(call, inOrder)}`,
-        ...tell(call, depth + 1),
+        `${"  ".repeat(depth)}${gap}#${call.id} ${text}${describeRemarks(call, inOrder)}`,
+        ...renderChildren(call, depth + 1),
       ];
     });
-  return tell(undefined, 0);
+  return renderChildren(undefined, 0);
 }
 
 function chooseCalls({ run, checked }: Evidence, suspects: Ranked[], ranked: Ranked[]): Set<Call> {
@@ -58,7 +58,7 @@ function chooseCalls({ run, checked }: Evidence, suspects: Ranked[], ranked: Ran
   return chosen;
 }
 
-function describeManner(call: Call, shown: Call[]): string {
+function describeRemarks(call: Call, shown: Call[]): string {
   const alike = shown.filter(({ func, statement }) => func === call.func && statement === call.statement);
   const count = call.statement.coverage.get(call.func)?.count ?? 1;
   const remarks = [

@@ -1,10 +1,10 @@
 import * as z from "zod";
 import { parseJson } from "../../../core/json.ts";
 import type { Breakpoint } from "../breakpoint.ts";
-import { bind } from "./bind.ts";
+import { findBreakpointLocations } from "./bind.ts";
 import type { Channel } from "./channel.ts";
 import type { Program } from "./program.ts";
-import { BreakpointSet, keyOf, type Location, type Paused } from "./protocol.ts";
+import { BreakpointSet, formatLocation, type Location, type Paused } from "./protocol.ts";
 import type { Script } from "./script.ts";
 
 /** A function that V8 adds to the program's globals. Calling it sends us an event. */
@@ -12,17 +12,17 @@ const REPORT = "__dejabugCondition";
 const Report = z.tuple([z.string(), z.union([z.boolean(), z.string()])]);
 
 /** One of V8's breakpoints. It allows only one at a place, so several of ours may share it. */
-interface Spot {
+interface V8Breakpoint {
   id: string;
   breakpoints: Breakpoint[];
   condition: string;
 }
 
 /** Where one thread's breakpoints are placed. V8 tests their conditions, so a false one costs no pause. */
-export class Spots {
+export class ThreadBreakpoints {
   readonly #channel: Channel;
   readonly #program: Program;
-  readonly #byScript = new Map<string, Map<string, Spot>>();
+  readonly #byScript = new Map<string, Map<string, V8Breakpoint>>();
   readonly #conditional = new Map<string, Breakpoint>();
   readonly #met = new Set<Breakpoint>();
   #reporting: Promise<unknown> | undefined;
@@ -41,51 +41,51 @@ export class Spots {
   async place(script: Script, breakpoints: Breakpoint[]): Promise<void> {
     const wanted = new Map<string, { location: Location; breakpoints: Breakpoint[] }>();
     for (const breakpoint of breakpoints) {
-      for (const location of await bind(breakpoint, script, this.#program)) {
-        const sharing = wanted.get(keyOf(location))?.breakpoints ?? [];
-        wanted.set(keyOf(location), { location, breakpoints: [...sharing, breakpoint] });
+      for (const location of await findBreakpointLocations(breakpoint, script, this.#program)) {
+        const sharing = wanted.get(formatLocation(location))?.breakpoints ?? [];
+        wanted.set(formatLocation(location), { location, breakpoints: [...sharing, breakpoint] });
       }
     }
 
-    const spots = this.#byScript.get(script.id) ?? new Map<string, Spot>();
-    this.#byScript.set(script.id, spots);
-    for (const [key, spot] of spots) {
-      if (idsOf(spot.breakpoints) === idsOf(wanted.get(key)?.breakpoints ?? [])) continue;
+    const placed = this.#byScript.get(script.id) ?? new Map<string, V8Breakpoint>();
+    this.#byScript.set(script.id, placed);
+    for (const [key, spot] of placed) {
+      if (joinIds(spot.breakpoints) === joinIds(wanted.get(key)?.breakpoints ?? [])) continue;
       await this.#channel.tell("Debugger.removeBreakpoint", { breakpointId: spot.id });
-      spots.delete(key);
+      placed.delete(key);
     }
     for (const [key, { location, breakpoints: sharing }] of wanted) {
-      if (spots.has(key)) continue;
-      const condition = await this.#conditionFor(sharing, script, location);
+      if (placed.has(key)) continue;
+      const condition = await this.#buildCondition(sharing, script, location);
       const { breakpointId } = await this.#channel.ask(
         "Debugger.setBreakpoint",
         { location, condition },
         BreakpointSet,
       );
-      spots.set(key, { id: breakpointId, breakpoints: sharing, condition });
+      placed.set(key, { id: breakpointId, breakpoints: sharing, condition });
     }
   }
 
   /** The breakpoints that a pause is at. With `isLate`, V8 may have stopped here before they were placed. */
-  async hitBy({ hitBreakpoints, callFrames: [top] }: Paused, isLate: boolean): Promise<Breakpoint[]> {
+  async findHit({ hitBreakpoints, callFrames: [top] }: Paused, isLate: boolean): Promise<Breakpoint[]> {
     if (!top) return [];
     const { location, callFrameId } = top;
-    const spot = this.#byScript.get(location.scriptId)?.get(keyOf(location));
-    const isHit = spot && hitBreakpoints.includes(spot.id);
-    if (spot?.condition && !isHit && isLate) {
+    const native = this.#byScript.get(location.scriptId)?.get(formatLocation(location));
+    const isHit = native && hitBreakpoints.includes(native.id);
+    if (native?.condition && !isHit && isLate) {
       await this.#channel.tell("Debugger.evaluateOnCallFrame", {
         callFrameId,
-        expression: spot.condition,
+        expression: native.condition,
         silent: true,
       });
     }
-    const here = isHit || isLate ? (spot?.breakpoints ?? []) : [];
+    const here = isHit || isLate ? (native?.breakpoints ?? []) : [];
     const hit = here.filter((breakpoint) => !breakpoint.spec.condition || this.#met.has(breakpoint));
     this.#met.clear();
     return hit;
   }
 
-  async #conditionFor(breakpoints: Breakpoint[], script: Script, location: Location): Promise<string> {
+  async #buildCondition(breakpoints: Breakpoint[], script: Script, location: Location): Promise<string> {
     if (!breakpoints.some(({ spec }) => spec.condition)) return "";
     // Without Runtime enabled, a context made later (as Jest makes) would lack the function.
     this.#reporting ??= Promise.all([
@@ -105,6 +105,6 @@ export class Spots {
   }
 }
 
-function idsOf(breakpoints: Breakpoint[]): string {
+function joinIds(breakpoints: Breakpoint[]): string {
   return breakpoints.map(({ spec }) => spec.id).join();
 }

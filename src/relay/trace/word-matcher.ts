@@ -17,7 +17,7 @@ type Words = Map<string, string>;
 type Weigh = (stem: string) => number;
 
 /** Compares the words of a failure with those of each function. A word counts for more the fewer functions have it. */
-export class Wording {
+export class WordMatcher {
   readonly #title: Words;
   readonly #message: Words;
   readonly #testFile: Words;
@@ -42,18 +42,20 @@ export class Wording {
     this.#nearestPath = candidates.reduce((most, { func }) => Math.max(most, this.#sumPath(func)), 0.3);
   }
 
-  /** Of the test's name, in the function's code. A long function has more words by chance. */
+  /**
+   * How much of the test's name is in the function's code, scaled down for long functions, which match more by chance.
+   */
   matchBody(func: Func): number {
     const body = this.#readBody(func);
     return (3 * sum(this.#title, body, this.#inBoth)) / Math.sqrt(body.size + 4);
   }
 
-  /** Of the test's name, in the function's. */
+  /** How much of the test's name is in the function's name. */
   matchName({ name }: Func): number {
     return Math.min(sum(listWords(name), this.#title, this.#inBoth), 1);
   }
 
-  /** Of the error's message, in the function's code. */
+  /** How much of the error's message is in the function's code. */
   matchMessage(func: Func): number {
     return Math.log1p(sum(this.#message, this.#readBody(func), (stem) => this.#inCode(stem) ** 2));
   }

@@ -5,17 +5,17 @@ import type { Channel } from "./channel.ts";
 import { Members } from "./members.ts";
 import { type CallFrame, Evaluated, type Property, type RemoteObject, type Scope } from "./protocol.ts";
 import type { Script } from "./script.ts";
-import { ValueReader, withoutStack } from "./values.ts";
+import { removeStack, ValueReader } from "./values.ts";
 
 /** V8 frees this group's objects when the thread goes on. */
 const EVALUATION = { objectGroup: "backtrace", silent: true, timeout: 5_000 };
 const NAMES_LISTED = 30;
 /** What a module's wrapper or a compiler declares. */
-const PLUMBING = /^(?:exports|require|module|jest|__\w+|_interop\w+)$/;
+const GENERATED_NAME = /^(?:exports|require|module|jest|__\w+|_interop\w+)$/;
 const IMPORTED = /^(?:__vi\w+__|import_\w+)$/;
 
 /** One own-code call of a paused thread, with its variables under the names that the source gives them. */
-export class Call {
+export class PausedFrame {
   readonly frame: Frame;
   readonly #callFrame: CallFrame;
   readonly #script: Script;
@@ -31,9 +31,9 @@ export class Call {
   }
 
   async locals(mentioned: ReadonlySet<string>): Promise<Variable[]> {
-    const shown = (await this.#visible()).filter(({ name, value, isOuter, isTopLevel }) => {
+    const shown = (await this.#listVisible()).filter(({ name, value, isOuter, isTopLevel }) => {
       if (IMPORTED.test(name)) return false;
-      if ((isOuter || isTopLevel) && (value?.type === "function" || PLUMBING.test(name))) return false;
+      if ((isOuter || isTopLevel) && (value?.type === "function" || GENERATED_NAME.test(name))) return false;
       return !isOuter || mentioned.has(name);
     });
     const reader = new ValueReader(this.#members);
@@ -42,23 +42,23 @@ export class Call {
   }
 
   async lookUp([first = "", ...rest]: string[]): Promise<Value> {
-    const visible = await this.#visible();
+    const visible = await this.#listVisible();
     let object = visible.find(({ name }) => name === first)?.value;
     if (!object)
-      throw missing(
+      throw createNotFound(
         `No variable here is called ${first}`,
-        visible.filter(({ name }) => !PLUMBING.test(name)),
+        visible.filter(({ name }) => !GENERATED_NAME.test(name)),
       );
 
     let reached = first;
     for (const name of rest) {
       if (!object.objectId)
         throw new Failure("not_found", `${reached} has no members: it is of type ${object.subtype ?? object.type}.`);
-      const member = await this.#members.named(object, name);
+      const member = await this.#members.findByName(object, name);
       if (!member)
-        throw missing(
+        throw createNotFound(
           `${reached} has no ${name} of its own`,
-          (await this.#members.first(object, NAMES_LISTED)).properties,
+          (await this.#members.readFirst(object, NAMES_LISTED)).properties,
         );
       reached += `.${name}`;
       if (!member.value)
@@ -68,18 +68,18 @@ export class Call {
     return new ValueReader(this.#members).value(object);
   }
 
-  /** Of a call that is paused at one of its function's returns. */
+  /** The value being returned, for a call that is paused at a return. */
   async result(isAsync: boolean): Promise<Value> {
     const returned = this.#callFrame.returnValue ?? (await this.#readEarly());
     if (!returned) return plain(`<returned at line ${this.frame.line}, where V8 does not give the value>`);
     const slots =
-      isAsync && returned.subtype === "promise" ? (await this.#members.all(returned)).internalProperties : [];
+      isAsync && returned.subtype === "promise" ? (await this.#members.readAll(returned)).internalProperties : [];
     const slot = (wanted: string): RemoteObject | undefined => slots.find(({ name }) => name === wanted)?.value;
     const resolved = slot("[[PromiseState]]")?.value === "fulfilled" ? slot("[[PromiseResult]]") : undefined;
     return new ValueReader(this.#members).value(resolved ?? returned);
   }
 
-  /** V8 stops the evaluation before anything that has an effect. */
+  /** Evaluates a `return`'s expression before it runs. V8 aborts the evaluation before any side effect. */
   async #readEarly(): Promise<RemoteObject | undefined> {
     const { callFrameId, location } = this.#callFrame;
     const expression = await this.#script.findReturnedCode(location);
@@ -95,16 +95,16 @@ export class Call {
     const request = { callFrameId, expression, ...EVALUATION };
     const { result, exceptionDetails } = await this.#channel.ask("Debugger.evaluateOnCallFrame", request, Evaluated);
     if (exceptionDetails)
-      throw new Failure("invalid_argument", withoutStack(result.description ?? String(result.value)));
+      throw new Failure("invalid_argument", removeStack(result.description ?? String(result.value)));
     return new ValueReader(this.#members).value(result);
   }
 
-  /** Innermost first, less the globals and whatever is shadowed. */
-  async #visible(): Promise<(Property & { isOuter: boolean; isTopLevel: boolean })[]> {
+  /** The variables in scope, innermost first, without globals or shadowed names. */
+  async #listVisible(): Promise<(Property & { isOuter: boolean; isTopLevel: boolean })[]> {
     const { scopeChain, this: self, returnValue } = this.#callFrame;
     const scopes = scopeChain.filter(({ type }) => type !== "global");
     const ownScopes = scopes.findIndex(({ type }) => ["local", "module", "script"].includes(type)) + 1 || scopes.length;
-    const declared = await Promise.all(scopes.map((scope, depth) => this.#declaredIn(scope, depth < ownScopes)));
+    const declared = await Promise.all(scopes.map((scope, depth) => this.#listDeclared(scope, depth < ownScopes)));
     const variables = declared.flatMap((properties, depth) => {
       const isTopLevel = scopes[depth]?.type === "module" || properties.some(({ name }) => name === "require");
       return properties.map((property) => ({ ...property, isOuter: depth >= ownScopes, isTopLevel }));
@@ -123,23 +123,28 @@ export class Call {
     return [...variables, ...extras].filter(({ name, value }) => !seen.has(name) && seen.add(name) && value);
   }
 
-  async #declaredIn(
+  async #listDeclared(
     { object, startLocation: start, endLocation: end }: Scope,
     isShownWhole: boolean,
   ): Promise<Property[]> {
-    const [{ result }, names] = await Promise.all([this.#members.all(object, isShownWhole), this.#script.names()]);
+    const [{ result }, names] = await Promise.all([
+      this.#members.readAll(object, isShownWhole),
+      this.#script.getNames(),
+    ]);
     const whole = {
       start: { lineNumber: 0, columnNumber: 0 },
       end: { lineNumber: names?.lineCount ?? 0, columnNumber: 0 },
     };
-    const originals = names?.inScope(start && end ? { start, end } : whole);
+    const originals = names?.listInScope(start && end ? { start, end } : whole);
     return result.map((property) => ({ ...property, name: originals?.get(property.name) ?? property.name }));
   }
 }
 
 /** The part of a halt that reads its frames. */
-export function readersOf(calls: Call[]): Pick<Halt, "frames" | "locals" | "lookUp" | "evaluate" | "result"> {
-  const at = (frame: number): Call => {
+export function createFrameReaders(
+  calls: PausedFrame[],
+): Pick<Halt, "frames" | "locals" | "lookUp" | "evaluate" | "result"> {
+  const at = (frame: number): PausedFrame => {
     if (calls[frame]) return calls[frame];
     throw new Failure("not_found", "The program is not stopped in any of the project's own code.");
   };
@@ -157,7 +162,7 @@ function isLibrary({ members = [] }: Value): boolean {
   return members.length > 10 && members.filter(({ value }) => value.text === "[function]").length > members.length / 2;
 }
 
-function missing(problem: string, present: Property[]): Failure {
+function createNotFound(problem: string, present: Property[]): Failure {
   const names = present.slice(0, NAMES_LISTED).map(({ name }) => name);
   return new Failure(
     "not_found",

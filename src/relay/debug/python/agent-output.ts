@@ -48,8 +48,8 @@ export const Event = z.discriminatedUnion("event", [
 ]);
 export type Event = z.infer<typeof Event>;
 
-interface Journal {
-  /** Those of all processes, in time order. They are kept as bytes, and parsed one at a time. */
+interface EventLog {
+  /** The events of all processes, in time order. They are kept as bytes, and parsed one at a time. */
   entries: Entry[];
   isCut: boolean;
 }
@@ -65,20 +65,20 @@ export interface Entry {
 export const TALLY_BYTES = 512;
 
 /** Each process has a file, with a time, a space and an event on each line. */
-export async function readJournal(folder: string): Promise<Journal> {
+export async function readEventLog(folder: string): Promise<EventLog> {
   const entries: Entry[] = [];
   let bytesLeft = MAX_BYTES;
   let linesLeft = MAX_LINES;
-  for (const file of await filesIn(folder, ".events")) {
+  for (const file of await listOutputFiles(folder, ".events")) {
     if (bytesLeft <= 0 || linesLeft <= 0) break;
     const bytes = await readStart(file, bytesLeft);
     bytesLeft -= bytes.length;
     let time = 0;
-    for (const line of wholeLines(bytes)) {
+    for (const line of splitWholeLines(bytes)) {
       if (linesLeft-- <= 0) break;
       const stamp = /^\d+ /.exec(line.toString("latin1", 0, 20))?.[0];
       if (!stamp) continue;
-      // A process's own order stands even if its clock goes back.
+      // A process's events keep their order even if its clock goes back.
       time = Math.max(time, Number(stamp));
       entries.push({ time, json: line.subarray(stamp.length) });
     }
@@ -86,18 +86,18 @@ export async function readJournal(folder: string): Promise<Journal> {
   return { entries: entries.sort((a, b) => a.time - b.time), isCut: bytesLeft <= 0 || linesLeft <= 0 };
 }
 
-export function eventOf({ json }: Entry): Event | undefined {
+export function parseEvent({ json }: Entry): Event | undefined {
   return parseJson(Event, json.toString());
 }
 
-function* wholeLines(bytes: Buffer): Generator<Buffer> {
+function* splitWholeLines(bytes: Buffer): Generator<Buffer> {
   for (let start = 0, end = bytes.indexOf("\n"); end >= 0; start = end + 1, end = bytes.indexOf("\n", start)) {
     yield bytes.subarray(start, end);
   }
 }
 
 /** Regular files only, since reading a pipe would never end. */
-export async function filesIn(folder: string, suffix: string): Promise<string[]> {
+export async function listOutputFiles(folder: string, suffix: string): Promise<string[]> {
   const entries = await readdir(folder, { withFileTypes: true }).catch(() => []);
   return entries.filter((entry) => entry.isFile() && entry.name.endsWith(suffix)).map(({ name }) => join(folder, name));
 }
@@ -109,19 +109,19 @@ export function readStart(file: string, bytes: number): Promise<Buffer> {
 }
 
 /** Each process has a file for each condition that it evaluated. */
-export async function collectTallies(folder: string, probes: Probe[]): Promise<void> {
-  for (const file of await filesIn(folder, ".tally")) {
+export async function collectConditionCounts(folder: string, probes: Probe[]): Promise<void> {
+  for (const file of await listOutputFiles(folder, ".tally")) {
     const breakpoint = probes[Number(/\.(\d+)\.tally$/.exec(file)?.[1])]?.breakpoint;
     const tally = await readStart(file, TALLY_BYTES);
     if (!breakpoint || tally.length < TALLY_BYTES) continue;
-    const timesThrew = countAt(tally, 8);
-    breakpoint.timesFalse += countAt(tally, 0);
+    const timesThrew = readCount(tally, 8);
+    breakpoint.timesFalse += readCount(tally, 0);
     breakpoint.timesThrew += timesThrew;
     if (timesThrew > 0) breakpoint.conditionError = tally.toString("utf8", 16).split("\0")[0];
   }
 }
 
-function countAt(tally: Buffer, offset: number): number {
+function readCount(tally: Buffer, offset: number): number {
   const count = endianness() === "LE" ? tally.readDoubleLE(offset) : tally.readDoubleBE(offset);
   return Number.isSafeInteger(count) && count > 0 ? count : 0;
 }

@@ -6,12 +6,12 @@ import { type Command, environmentOf } from "../../run/command.ts";
 import { onPath } from "../../run/programs.ts";
 import { scratchFolder } from "../../run/scratch-folder.ts";
 import { CAPS, type Findings, type Probe } from "../probe/findings.ts";
+import { collectConditionCounts, TALLY_BYTES } from "./agent-output.ts";
 import { collectEvents } from "./collect.ts";
 import { type Files, listAgentFiles, PROBE_MODULES, writeFiles } from "./files.ts";
-import { collectTallies, TALLY_BYTES } from "./journal.ts";
 
 /** Probes every Python process under a command, through a `sitecustomize` that each imports as it starts. */
-export interface Tracer {
+export interface PythonAgent {
   /** Added to the command's. */
   env: Record<string, string>;
   /** Called once, after the run has ended or been killed. */
@@ -21,10 +21,10 @@ export interface Tracer {
 
 const SHIMMED = ["python", "python3", "pytest"];
 
-export async function prepareTracer(root: Root, command: Command, probes: Probe[]): Promise<Tracer> {
+export async function preparePythonAgent(root: Root, command: Command, probes: Probe[]): Promise<PythonAgent> {
   const inPython = probes.filter(({ breakpoint }) => languageOfFile(breakpoint.spec.file ?? "") === "python");
   const { path: folder, remove } = await scratchFolder();
-  const files = listAgentFiles(PROBE_MODULES, planOf(root, inPython));
+  const files = listAgentFiles(PROBE_MODULES, buildPlan(root, inPython));
   const env = await preloadInPython(folder, command, files).catch(async (error: unknown) => {
     await remove();
     throw error;
@@ -34,7 +34,7 @@ export async function prepareTracer(root: Root, command: Command, probes: Probe[
     env,
     async collect(findings: Findings): Promise<void> {
       await collectEvents(folder, root, inPython, findings);
-      await collectTallies(folder, inPython);
+      await collectConditionCounts(folder, inPython);
     },
     remove,
   };
@@ -48,8 +48,8 @@ export async function preloadInPython(folder: string, command: Command, files: F
   return { ...shims, PYTHONPATH: [folder, environmentOf(command).PYTHONPATH].filter(Boolean).join(delimiter) };
 }
 
-/** Python reads it as a literal, so it may hold no booleans or nulls. */
-function planOf(root: Root, probes: Probe[]): object {
+/** Python reads the plan as a literal, so it may hold no booleans or nulls. */
+function buildPlan(root: Root, probes: Probe[]): object {
   return {
     root: root.path,
     caps: CAPS,
@@ -72,15 +72,12 @@ async function installShims(command: Command, folder: string): Promise<Record<st
   // Only those that exist, since a script may choose between them with `command -v`.
   const names = SHIMMED.filter((name) => onPath(name, command).length > 0);
   if (process.platform === "win32" || SHIMMED.includes(command.argv[0]) || names.length === 0) return {};
-  await writeFiles(folder, Object.fromEntries(names.map((name) => [`bin/${name}`, shim(name, folder)])), 0o700);
+  await writeFiles(folder, Object.fromEntries(names.map((name) => [`bin/${name}`, buildShim(name, folder)])), 0o700);
   return { PATH: join(folder, "bin") + delimiter + environmentOf(command).PATH };
 }
 
-/**
- * It leaves PATH for good. pyenv's own shim runs the next program of its name, and the two would take turns
- * forever.
- */
-function shim(name: string, folder: string): string {
+/** The shim removes itself from PATH. pyenv's shim also runs the next program of its name, so the two would loop. */
+function buildShim(name: string, folder: string): string {
   const tracer = singleQuoted(folder);
   return `#!/bin/sh
 case $PYTHONPATH: in ${tracer}:*) ;; *) export PYTHONPATH=${tracer}"\${PYTHONPATH:+:$PYTHONPATH}" ;; esac

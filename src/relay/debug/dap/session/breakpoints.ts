@@ -5,27 +5,34 @@ import type { Root } from "../../../root.ts";
 import type { Breakpoint } from "../../breakpoint.ts";
 import { ownPath } from "../../own-code.ts";
 import type { Dialect } from "../adapter.ts";
-import { type Binding, BindingChanged, Bindings, LoadedSource, Passed, type Stop } from "../protocol/messages.ts";
-import type { Call } from "./stack.ts";
+import {
+  type Binding,
+  BindingChanged,
+  Bindings,
+  ConditionsNotMet,
+  LoadedSource,
+  type Stop,
+} from "../protocol/messages.ts";
+import type { StackFrame } from "./stack.ts";
 
 /** How far down a breakpoint moves to find code, where the adapter does not move it. */
 const SLIDE_LINES = 20;
 const FILES_PER_PATTERN = 200;
 
 /** A breakpoint in one of its files. */
-interface Placement {
+interface FileBreakpoint {
   breakpoint: Breakpoint;
   line: number;
   binding?: Binding | undefined;
 }
 
-/** The breakpoints that one process has been given. */
-export class Placements {
+/** The breakpoints that have been sent to one process. */
+export class SessionBreakpoints {
   readonly #dialect: Dialect;
   readonly #root: Root;
   readonly #announced = new Set<string>();
-  readonly #byFile = new Map<string, Placement[]>();
-  readonly #gated = new Map<string, Breakpoint[]>();
+  readonly #byFile = new Map<string, FileBreakpoint[]>();
+  readonly #conditional = new Map<string, Breakpoint[]>();
 
   constructor(dialect: Dialect, root: Root) {
     this.#dialect = dialect;
@@ -36,8 +43,9 @@ export class Placements {
         for (const placement of changed) if (binding.verified) this.#bind(file, placement, binding);
       }
     });
-    dialect.connection.on("dejabug/passed", Passed, ({ key, outcomes }) => {
-      for (const [index, each] of this.#gated.get(key)?.entries() ?? []) each.countCondition(outcomes[index] ?? false);
+    dialect.connection.on("dejabug/passed", ConditionsNotMet, ({ key, outcomes }) => {
+      for (const [index, each] of this.#conditional.get(key)?.entries() ?? [])
+        each.countCondition(outcomes[index] ?? false);
     });
     dialect.connection.on("loadedSource", LoadedSource, ({ source }) => {
       const file = ownPath(root, source.path ?? "");
@@ -49,7 +57,7 @@ export class Placements {
 
   async replace(breakpoints: Breakpoint[]): Promise<void> {
     const listed = breakpoints.some(({ spec }) => spec.file === undefined) ? await listFiles(this.#root) : [];
-    const wanted = new Map([...this.#byFile.keys()].map((file): [string, Placement[]] => [file, []]));
+    const wanted = new Map([...this.#byFile.keys()].map((file): [string, FileBreakpoint[]] => [file, []]));
     for (const breakpoint of breakpoints) {
       const { spec } = breakpoint;
       const files = spec.file === undefined ? listed.filter((file) => spec.covers(file)) : [spec.file];
@@ -66,24 +74,24 @@ export class Placements {
     }
   }
 
-  /** Those that a thread has stopped at, whatever their conditions. */
-  at(stop: Stop, top: Call): Breakpoint[] {
+  /** The breakpoints at a stop, before their conditions are tested. */
+  findHit(stop: Stop, top: StackFrame): Breakpoint[] {
     const isHit = ({ id, line, verified }: Binding): boolean =>
       verified && (line === top.line || (id !== undefined && stop.hitBreakpointIds.includes(id)));
     const placements = this.#byFile.get(top.path ?? "") ?? [];
     return placements.filter(({ binding }) => binding && isHit(binding)).map(({ breakpoint }) => breakpoint);
   }
 
-  async #place(file: string, placements: Placement[]): Promise<void> {
+  async #place(file: string, placements: FileBreakpoint[]): Promise<void> {
     const source = { path: join(this.#root.path, file) };
     const lines = [...new Set(placements.map(({ line }) => line))];
     const request = {
       source,
-      breakpoints: lines.map((line) => ({ line, condition: this.#gateAt(file, line, placements) })),
+      breakpoints: lines.map((line) => ({ line, condition: this.#buildLineCondition(file, line, placements) })),
     };
     const { breakpoints: bindings } = await this.#dialect.connection.ask("setBreakpoints", request, Bindings);
 
-    const adrift: Placement[] = [];
+    const withoutCode: FileBreakpoint[] = [];
     for (const placement of placements) {
       const binding = bindings[lines.indexOf(placement.line)] ?? { verified: false };
       // debugpy moves a breakpoint up, to where the line before it has yet to run.
@@ -92,13 +100,13 @@ export class Placements {
         continue;
       }
       placement.binding = binding;
-      const why = binding.verified || (await this.#dialect.whyUnbound(source.path, binding.message ?? ""));
+      const why = binding.verified || (await this.#dialect.explainUnbound(source.path, binding.message ?? ""));
       if (typeof why === "object") placement.breakpoint.obstacle = why.obstacle;
-      else if (why !== "not loaded") adrift.push(placement);
+      else if (why !== "not loaded") withoutCode.push(placement);
     }
-    if (adrift.length === 0) return;
+    if (withoutCode.length === 0) return;
 
-    for (const placement of adrift) {
+    for (const placement of withoutCode) {
       const { breakpoint } = placement;
       this.#noteLoaded(file, breakpoint);
       placement.binding = undefined;
@@ -111,16 +119,16 @@ export class Placements {
     await this.#place(file, remaining);
   }
 
-  #gateAt(file: string, line: number, placements: Placement[]): string | undefined {
+  #buildLineCondition(file: string, line: number, placements: FileBreakpoint[]): string | undefined {
     const breakpoints = placements.filter((placed) => placed.line === line).map(({ breakpoint }) => breakpoint);
     const conditions = breakpoints.flatMap(({ spec }) => spec.condition || []);
     if (conditions.length < breakpoints.length) return undefined;
     const key = `${file}:${line}`;
-    this.#gated.set(key, breakpoints);
-    return this.#dialect.gate?.(key, conditions);
+    this.#conditional.set(key, breakpoints);
+    return this.#dialect.buildCondition?.(key, conditions);
   }
 
-  #bind(file: string, placement: Placement, binding: Binding): void {
+  #bind(file: string, placement: FileBreakpoint, binding: Binding): void {
     placement.binding = binding;
     placement.breakpoint.boundLine = binding.line;
     placement.breakpoint.obstacle = undefined;

@@ -9,10 +9,10 @@ import { BreakpointSet, type Paused } from "./protocol.ts";
 type Request = [method: string, params: object];
 
 /**
- * An attached program has no gate. So while there are breakpoints, V8 is asked to pause as each new script starts,
- * which gives time to place them.
+ * An attached program has no agent to hold its scripts. So while there are breakpoints, V8 is asked to pause as each
+ * new script starts, which gives time to place them.
  */
-export class WakeUps {
+export class LoadPauses {
   readonly #root: Root;
   readonly #ids = new Map<Channel, string[]>();
 
@@ -29,7 +29,7 @@ export class WakeUps {
     await Promise.all([...this.#ids.keys()].map((channel) => this.#replace(channel, breakpoints)));
   }
 
-  explains({ reason, hitBreakpoints }: Paused): boolean {
+  isCauseOf({ reason, hitBreakpoints }: Paused): boolean {
     const ids = [...this.#ids.values()].flat();
     return reason === "instrumentation" || hitBreakpoints.some((id) => ids.includes(id));
   }
@@ -37,7 +37,7 @@ export class WakeUps {
   async #replace(channel: Channel, breakpoints: Breakpoint[]): Promise<void> {
     const old = this.#ids.get(channel) ?? [];
     await Promise.all(old.map((breakpointId) => channel.post("Debugger.removeBreakpoint", { breakpointId })));
-    const requests = this.#requestsFor(breakpoints);
+    const requests = this.#listRequests(breakpoints);
     const set = await Promise.allSettled(
       requests.map(([method, params]) => channel.ask(method, params, BreakpointSet)),
     );
@@ -47,7 +47,7 @@ export class WakeUps {
     );
   }
 
-  #requestsFor(breakpoints: Breakpoint[]): Request[] {
+  #listRequests(breakpoints: Breakpoint[]): Request[] {
     if (breakpoints.length === 0) return [];
     const beforeScripts: Request = [
       "Debugger.setInstrumentationBreakpoint",
@@ -58,10 +58,10 @@ export class WakeUps {
 
     // That does not fire for CommonJS, which gets a breakpoint at its start and, in case it has no map, on
     // the line itself.
-    const urlOf = (path: string): string => pathToFileURL(join(this.#root.path, path)).href;
-    const starts = { urlRegex: `^${escapeRegExp(urlOf("."))}/(?!.*node_modules)`, lineNumber: 0 };
+    const toUrl = (path: string): string => pathToFileURL(join(this.#root.path, path)).href;
+    const starts = { urlRegex: `^${escapeRegExp(toUrl("."))}/(?!.*node_modules)`, lineNumber: 0 };
     const lines = unloaded.flatMap(({ spec }) =>
-      spec.file ? [{ url: urlOf(spec.file), lineNumber: spec.line - 1 }] : [],
+      spec.file ? [{ url: toUrl(spec.file), lineNumber: spec.line - 1 }] : [],
     );
     return [beforeScripts, ...[starts, ...lines].map((params): Request => ["Debugger.setBreakpointByUrl", params])];
   }
