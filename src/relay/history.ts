@@ -1,4 +1,4 @@
-import { type Deed, HISTORY } from "../core/protocol/history.ts";
+import { HISTORY, type RelayLogLine } from "../core/protocol/setup.ts";
 import { redactCredentials } from "../core/redaction/redact.ts";
 import { shorten, speltOut } from "../core/text/printable.ts";
 
@@ -21,7 +21,7 @@ export class History {
     this.#entries = [];
   }
 
-  list(): Deed[] {
+  list(): RelayLogLine[] {
     return this.#entries.map(({ line, at, times }) => ({
       line: shorten(speltOut(redactCredentials(line)), HISTORY.chars),
       agoMs: Math.max(0, Date.now() - at),

@@ -6,7 +6,6 @@ import { updateNotice } from "../client/update-notice.ts";
 import { toResult } from "../core/failure.ts";
 import { type Hello, MACHINE_CHARS } from "../core/protocol/messages.ts";
 import { VERSION } from "../core/version.ts";
-import { backoffMs } from "./backoff.ts";
 import { Checkout } from "./checkout.ts";
 import { connect, type Listener } from "./connection.ts";
 import { describeRepository } from "./git/repository.ts";
@@ -14,6 +13,7 @@ import type { Grants } from "./grants/grants.ts";
 import { perform } from "./operations/perform.ts";
 import type { Root } from "./root.ts";
 
+const BACKOFF_MS = { first: 250, longest: 15_000 };
 /** A connection that lasted this long was healthy, so the next failure starts the backoff afresh. */
 const HEALTHY_MS = 5_000;
 /** An agent is in the middle of debugging, and its next call will wait only a few seconds for us. */
@@ -96,6 +96,12 @@ export async function stayConnected(
     // Described anew, so that a remote added since is noticed. If git fails just now, the last hello is used.
     hello = await buildHello(root, names).catch(() => hello);
   }
+}
+
+/** Doubles with each failure. Half is random, so that relays cut off together do not all return together. */
+export function backoffMs(failures: number, random: number = Math.random()): number {
+  const ceiling = Math.min(BACKOFF_MS.first * 2 ** failures, BACKOFF_MS.longest);
+  return (ceiling * (1 + random)) / 2;
 }
 
 async function buildHello(root: Root, names: Pick<Hello, "bridge" | "server" | "instance">): Promise<Hello> {

@@ -3,7 +3,7 @@ import { connect } from "node:net";
 import { join } from "node:path";
 import { createServer as createTlsServer } from "node:tls";
 import { expect, inject, onTestFinished, test } from "vitest";
-import { backoffMs } from "../../src/relay/backoff.ts";
+import { backoffMs } from "../../src/relay/relay.ts";
 import { localhostCertificate } from "../support/certificate.ts";
 import { runCli, startCli } from "../support/cli.ts";
 import { fakeRelay } from "../support/fake-relay.ts";

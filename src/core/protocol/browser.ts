@@ -1,14 +1,12 @@
 import * as z from "zod";
-import { LIMITS } from "./debugging.ts";
+import { Pending, WaitMs } from "./debugging.ts";
 
 /** `imageChars` is all the base64 that one answer may hold, which leaves the rest of a relay's message for its words. */
 export const BROWSER_LIMITS = { side: 3_840, elements: 10, labels: 50, imageChars: 900_000 } as const;
 
 const Text = z.string().max(4_096);
 const Side = z.int().min(100).max(BROWSER_LIMITS.side);
-const WaitMs = z.int().min(0).max(LIMITS.waitMs);
 const Notes = z.array(Text).max(20);
-const Unfinished = z.object({ status: z.literal("pending") });
 
 export const Image = z.object({ mimeType: z.enum(["image/png", "image/jpeg"]), data: z.base64() });
 export type Image = z.infer<typeof Image>;
@@ -117,14 +115,14 @@ export const PerfReport = z.object({
 export type PerfReport = z.infer<typeof PerfReport>;
 
 export const BROWSER_OPERATIONS = {
-  view_page: { input: VisualRequest.extend({ waitMs: WaitMs }), output: z.union([Seen, Unfinished]) },
+  view_page: { input: VisualRequest.extend({ waitMs: WaitMs }), output: z.union([Seen, Pending]) },
   /** A screenshot that no agent asked for. The user's config decides whether it is taken. */
   auto_capture: {
     input: z.object({ waitMs: WaitMs }),
-    output: z.union([Seen, Unfinished, z.object({ status: z.literal("declined") })]),
+    output: z.union([Seen, Pending, z.object({ status: z.literal("declined") })]),
   },
   measure_page: {
     input: PerfRequest.extend({ waitMs: WaitMs }),
-    output: z.union([z.object({ status: z.literal("done"), report: PerfReport }), Unfinished]),
+    output: z.union([z.object({ status: z.literal("done"), report: PerfReport }), Pending]),
   },
 } as const;

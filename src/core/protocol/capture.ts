@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { LIMITS } from "./debugging.ts";
+import { Pending, TimeoutMs, WaitMs } from "./debugging.ts";
 
 /** `automation` is a page that `debug_visual` or `debug_perf` opened, and `run` a command that `debug_capture` ran. */
 export const SOURCES = ["terminal", "log", "run", "browser", "webview", "automation"] as const;
@@ -76,7 +76,11 @@ export type CaptureStatus = z.infer<typeof CaptureStatus>;
 
 /** One agent. A relay remembers how far each has read. */
 const Reader = z.string().max(128);
-const WaitMs = z.int().min(0).max(LIMITS.waitMs);
+const Reading = z.object({
+  reader: Reader,
+  sources: z.array(z.enum(SOURCES)).optional(),
+  contains: z.string().max(200).optional(),
+});
 
 export const CAPTURE_OPERATIONS = {
   /** With no reader, it marks nothing as read. */
@@ -86,14 +90,11 @@ export const CAPTURE_OPERATIONS = {
    * not had, which leaves out `run`. A filter marks what it passes over as read too.
    */
   read_capture: {
-    input: z.object({
-      reader: Reader,
+    input: Reading.extend({
       after: z.int().min(0).optional(),
       limit: z.int().min(1).max(500),
       /** It ends before the texts pass this, but gives one event if there is any. */
       chars: z.int().min(1).max(100_000),
-      sources: z.array(z.enum(SOURCES)).optional(),
-      contains: z.string().max(200).optional(),
     }),
     output: z.object({
       events: z.array(CapturedEvent).max(500),
@@ -104,14 +105,9 @@ export const CAPTURE_OPERATIONS = {
       dropped: z.int(),
     }),
   },
-} as const;
-
-export const WAITING_CAPTURE_OPERATIONS = {
   /** Ends when a drain with this filter would give something, and a burst has had a moment to finish. */
   await_capture: {
-    input: CAPTURE_OPERATIONS.read_capture.input
-      .pick({ reader: true, sources: true, contains: true })
-      .extend({ waitMs: WaitMs }),
+    input: Reading.extend({ waitMs: WaitMs }),
     output: z.object({ hasNews: z.boolean() }),
   },
   /** What it prints becomes events of the source `run`, numbered above `after`. */
@@ -119,11 +115,11 @@ export const WAITING_CAPTURE_OPERATIONS = {
     input: z.object({
       command: z.string().min(1).max(8_000),
       cwd: z.string().max(4096).optional(),
-      timeoutMs: z.int().min(1).max(LIMITS.runMs).optional(),
+      timeoutMs: TimeoutMs.optional(),
       waitMs: WaitMs,
     }),
     output: z.union([
-      z.object({ status: z.literal("pending") }),
+      Pending,
       z.object({
         exitCode: z.number().optional(),
         signal: z.string().max(20).optional(),

@@ -2,17 +2,24 @@ import * as z from "zod";
 import { Gist } from "../errors/likeness.ts";
 
 // What the relay is asked to run, and what it answers. Values are rendered and redacted there, so answers pass
-// through the gateway as they are, and these descriptions are the tools' own.
+// through the gateway as they are, and the tool reference is generated from these descriptions.
 
 export const LIMITS = { probes: 10, expressions: 10, waitMs: 45_000, runMs: 600_000 } as const;
 
 export const NamedError = z.object({ signature: z.string().max(100), gist: Gist.optional() });
 
-const Path = z.string().min(1).max(4096);
-const Code = z.string().min(1).max(2_000);
+// The fields that many operations have.
+export const Path = z.string().min(1).max(4096);
+/** How long a command may run. */
+export const TimeoutMs = z.int().min(1).max(LIMITS.runMs);
+/** How long one call may wait for it. */
+export const WaitMs = z.int().min(0).max(LIMITS.waitMs);
+/** The wait is over, and the work goes on. The same call collects it. */
+export const Pending = z.object({ status: z.literal("pending") });
+
 const LineNumber = z.int().min(1).max(100_000_000);
+const Code = z.string().min(1).max(2_000);
 const Strings = z.record(z.string().max(256), z.string().max(8_000));
-const WaitMs = z.int().min(0).max(LIMITS.waitMs);
 const Locals = z.record(z.string(), z.string());
 
 export const Launch = z.object({
@@ -147,8 +154,8 @@ export function isStep(move: Move): move is "over" | "into" | "out" {
 export const ExceptionMode = z.enum(["none", "uncaught", "all"]);
 export type ExceptionMode = z.infer<typeof ExceptionMode>;
 
-const Named = z.object({ name: z.string().min(1).max(64) });
-const InFrame = Named.extend({ frame: z.int().min(0).default(0) });
+const OfTarget = z.object({ name: z.string().min(1).max(64) });
+const InFrame = OfTarget.extend({ frame: z.int().min(0).default(0) });
 
 export const DEBUGGING_OPERATIONS = {
   probe: {
@@ -157,25 +164,23 @@ export const DEBUGGING_OPERATIONS = {
       trigger: TriggerSpec.strip().optional(),
       /** The error that `debug_error` was given with this command. */
       pasted: NamedError.optional(),
-      /** How long the command may run. */
-      timeoutMs: z.int().min(1).max(LIMITS.runMs).optional(),
-      /** How long this call may wait for it. */
+      timeoutMs: TimeoutMs.optional(),
       waitMs: WaitMs.default(LIMITS.waitMs),
     }),
     output: RunReport,
   },
   start_target: {
     /** With neither, the target of that name starts again. */
-    input: Named.extend({
+    input: OfTarget.extend({
       launch: Launch.optional(),
       attach: z.object({ port: z.int().min(1).max(65_535), page: z.string().max(2_000).optional() }).optional(),
     }),
     output: TargetState,
   },
-  stop_target: { input: Named, output: TargetState },
-  move_target: { input: Named.extend({ move: z.enum(MOVES), waitMs: WaitMs }), output: TargetState },
+  stop_target: { input: OfTarget, output: TargetState },
+  move_target: { input: OfTarget.extend({ move: z.enum(MOVES), waitMs: WaitMs }), output: TargetState },
   set_breakpoint: {
-    input: Named.extend({
+    input: OfTarget.extend({
       file: Path.optional(),
       urlRegex: z.string().max(500).optional(),
       line: LineNumber,
@@ -191,11 +196,11 @@ export const DEBUGGING_OPERATIONS = {
     }),
   },
   remove_breakpoint: {
-    input: Named.extend({ id: z.string().max(64).optional() }),
+    input: OfTarget.extend({ id: z.string().max(64).optional() }),
     output: z.object({ name, breakpoints: z.array(z.string()).describe("Those that are left.") }),
   },
   set_exceptions: {
-    input: Named.extend({ mode: ExceptionMode }),
+    input: OfTarget.extend({ mode: ExceptionMode }),
     output: z.object({ name, state: ExceptionMode.describe("Which exceptions now pause it.") }),
   },
   read_variables: {

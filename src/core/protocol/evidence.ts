@@ -1,8 +1,8 @@
 import * as z from "zod";
+import { Path } from "./debugging.ts";
 
 // What the relay finds out about a failure, under the read grant. Paths are relative to the root.
 
-const Path = z.string().min(1).max(4096);
 const LineNumber = z.int().min(1);
 const Word = z.string().min(1).max(214);
 

@@ -1,8 +1,8 @@
 import * as z from "zod";
+import { Path } from "./debugging.ts";
 
 export const INSTRUMENT_LIMITS = { codeChars: 500, hypothesisChars: 500, listed: 200 } as const;
 
-const Path = z.string().min(1).max(4096);
 const LineNumber = z.int().min(1);
 const Code = z.string().min(1).max(INSTRUMENT_LIMITS.codeChars);
 const listOf = <Item extends z.ZodType>(item: Item): z.ZodArray<Item> => z.array(item).max(INSTRUMENT_LIMITS.listed);
@@ -32,10 +32,6 @@ export type Removal = z.infer<typeof Removal>;
 
 export const INSTRUMENT_OPERATIONS = {
   list_instruments: { input: z.object({}), output: z.object({ instruments: listOf(Instrument) }) },
-} as const;
-
-/** These may read every source file of the checkout. */
-export const MARKING_OPERATIONS = {
   instrument: {
     input: z.object({
       file: Path,

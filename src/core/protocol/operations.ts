@@ -1,17 +1,15 @@
 import * as z from "zod";
 import { Change, CheckedChanges, MAX_CHANGES } from "../fixes/change.ts";
 import { BROWSER_OPERATIONS } from "./browser.ts";
-import { CAPTURE_OPERATIONS, WAITING_CAPTURE_OPERATIONS } from "./capture.ts";
-import { DEBUGGING_OPERATIONS, LIMITS } from "./debugging.ts";
+import { CAPTURE_OPERATIONS } from "./capture.ts";
+import { DEBUGGING_OPERATIONS, LIMITS, Path } from "./debugging.ts";
 import { DRIFT_OPERATIONS } from "./drift.ts";
 import { Excerpt, INQUIRY_ITEMS, Inquiry, Source, Surroundings, Unread } from "./evidence.ts";
-import { HISTORY_OPERATIONS } from "./history.ts";
-import { INSTRUMENT_OPERATIONS, MARKING_OPERATIONS } from "./instruments.ts";
-import { PROOF_OPERATIONS, RUNNING_PROOF_OPERATIONS } from "./proof.ts";
-import { RUNNING_SETUP_OPERATIONS, SETUP_OPERATIONS } from "./setup.ts";
+import { INSTRUMENT_OPERATIONS } from "./instruments.ts";
+import { PROOF_OPERATIONS } from "./proof.ts";
+import { SETUP_OPERATIONS } from "./setup.ts";
 import { TRACE_OPERATIONS } from "./trace.ts";
 
-const Path = z.string().min(1).max(4096);
 const LineNumber = z.int().min(1);
 
 /** All that a gateway can ask of a relay. The relay checks each against its own grants. */
@@ -52,15 +50,11 @@ export const OPERATIONS = {
   ...BROWSER_OPERATIONS,
   ...DRIFT_OPERATIONS,
   ...INSTRUMENT_OPERATIONS,
-  ...MARKING_OPERATIONS,
   ...PROOF_OPERATIONS,
   ...DEBUGGING_OPERATIONS,
   ...TRACE_OPERATIONS,
   ...CAPTURE_OPERATIONS,
-  ...WAITING_CAPTURE_OPERATIONS,
   ...SETUP_OPERATIONS,
-  ...RUNNING_SETUP_OPERATIONS,
-  ...HISTORY_OPERATIONS,
 } as const;
 
 export type OperationName = keyof typeof OPERATIONS;
@@ -72,20 +66,24 @@ export const SCHEMAS: {
   [Name in OperationName]: { input: z.ZodType<InputOf<Name>>; output: z.ZodType<OutputOf<Name>> };
 } = OPERATIONS;
 
-/** Whatever involves a program may wait on it. */
-const SLOW_OPERATIONS = {
-  ...DEBUGGING_OPERATIONS,
-  ...TRACE_OPERATIONS,
-  ...RUNNING_PROOF_OPERATIONS,
-  ...WAITING_CAPTURE_OPERATIONS,
-  ...MARKING_OPERATIONS,
-  ...BROWSER_OPERATIONS,
-  ...RUNNING_SETUP_OPERATIONS,
-};
+/** These answer from the relay's memory, or by reading a few files. Any other may wait on a program, or read every file. */
+const QUICK_OPERATIONS: ReadonlySet<string> = new Set<OperationName>([
+  "read_file",
+  "gather_evidence",
+  "tree_state",
+  "check_fixes",
+  "file_drift",
+  "list_instruments",
+  "find_fix",
+  "capture_status",
+  "read_capture",
+  "describe_setup",
+  "describe_relay",
+]);
 
 /** How long a relay has to answer. */
 export function deadlineOf(operation: string): number {
-  return Object.hasOwn(SLOW_OPERATIONS, operation) ? LIMITS.waitMs + 3_000 : 10_000;
+  return QUICK_OPERATIONS.has(operation) ? 10_000 : LIMITS.waitMs + 3_000;
 }
 
 export function isOperation(name: string): name is OperationName {

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { Edit, MAX_CHANGES } from "../fixes/change.ts";
 import { Presence } from "../fixes/presence.ts";
 import { printable } from "../text/printable.ts";
-import { Launch, LIMITS, NamedError } from "./debugging.ts";
+import { Launch, NamedError, Pending, TimeoutMs, WaitMs } from "./debugging.ts";
 
 export const MAX_DIFF_CHARS = 6_000;
 /** As many as one text can have errors, since each may have a fix of its own. */
@@ -13,8 +13,8 @@ const Edits = z.array(Edit).min(1).max(MAX_CHANGES);
 const Run = Launch.pick({ command: true, cwd: true }).extend({
   /** The error that the run is about, when the caller has named one. */
   error: NamedError.optional(),
-  timeoutMs: z.int().min(1).max(LIMITS.runMs).optional(),
-  waitMs: z.int().min(0).max(LIMITS.waitMs),
+  timeoutMs: TimeoutMs.optional(),
+  waitMs: WaitMs,
 });
 
 /** For each path that a failure's text prints, the project's file that it means. */
@@ -70,8 +70,6 @@ export const Verification = Judgement.extend({
 });
 export type Verification = z.infer<typeof Verification>;
 
-const Pending = z.object({ status: z.literal("pending") });
-
 export const Trials = z.object({
   /** Why the project cannot be run from a copy. */
   obstacle: z.string().optional(),
@@ -79,7 +77,7 @@ export const Trials = z.object({
 });
 export type Trials = z.infer<typeof Trials>;
 
-export const RUNNING_PROOF_OPERATIONS = {
+export const PROOF_OPERATIONS = {
   verify: {
     input: Run.extend({
       expectNoErrors: z.boolean().optional(),
@@ -90,9 +88,5 @@ export const RUNNING_PROOF_OPERATIONS = {
     output: z.union([Pending, Verification]),
   },
   try_fixes: { input: Run.extend({ fixes: z.array(Edits).min(1).max(4) }), output: z.union([Pending, Trials]) },
-} as const;
-
-export const PROOF_OPERATIONS = {
-  ...RUNNING_PROOF_OPERATIONS,
   find_fix: { input: z.object({ diff: z.string().max(20_000) }), output: z.object({ found: Presence.optional() }) },
 } as const;

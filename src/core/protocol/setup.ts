@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { LIMITS } from "./debugging.ts";
+import { Pending, WaitMs } from "./debugging.ts";
 
 const Text = z.string().max(2_000);
 
@@ -19,6 +19,12 @@ export type Integration = z.infer<typeof Integration>;
 export const GrantList = z.object({ run: z.array(z.string()), all: z.boolean(), origins: z.array(z.string()) });
 export type GrantList = z.infer<typeof GrantList>;
 
+export const HISTORY = { lines: 100, chars: 300 };
+
+/** A line that the relay printed, `times` in a row. It gives an age, since its clock may be wrong. */
+const RelayLogLine = z.object({ line: z.string().max(HISTORY.chars), agoMs: z.int().min(0), times: z.int().min(1) });
+export type RelayLogLine = z.infer<typeof RelayLogLine>;
+
 export const SETUP_OPERATIONS = {
   describe_setup: {
     input: z.object({}),
@@ -28,12 +34,14 @@ export const SETUP_OPERATIONS = {
       integrations: z.array(Integration).max(20),
     }),
   },
-} as const;
-
-export const RUNNING_SETUP_OPERATIONS = {
+  /** For its owner's page. The history is newest first. */
+  describe_relay: {
+    input: z.object({}),
+    output: z.object({ grants: GrantList, history: z.array(RelayLogLine).max(HISTORY.lines) }),
+  },
   /** The gateway names an integration, and the relay alone knows the command. */
   install_integration: {
-    input: z.object({ name: z.string().max(64), waitMs: z.int().min(0).max(LIMITS.waitMs) }),
-    output: z.union([z.object({ status: z.literal("pending") }), z.object({ success: z.boolean(), message: Text })]),
+    input: z.object({ name: z.string().max(64), waitMs: WaitMs }),
+    output: z.union([Pending, z.object({ success: z.boolean(), message: Text })]),
   },
 } as const;

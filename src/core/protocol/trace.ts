@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { Launch, LIMITS, NamedError, RunReport, TriggerSpec } from "./debugging.ts";
+import { Launch, LIMITS, NamedError, RunReport, TimeoutMs, TriggerSpec, WaitMs } from "./debugging.ts";
 
-// As with probes, values are rendered and redacted by the relay, and these descriptions are the tool's own.
+// As with probes, values are rendered and redacted by the relay, and the tool reference shows these descriptions.
 
 export const MAX_SUSPECTS = 5;
 
@@ -80,8 +80,8 @@ export const TRACE_OPERATIONS = {
       test: CloserLook.shape.test,
       trigger: TriggerSpec.strip().optional(),
       pasted: NamedError.optional(),
-      timeoutMs: z.int().min(1).max(LIMITS.runMs).optional(),
-      waitMs: z.int().min(0).max(LIMITS.waitMs).default(LIMITS.waitMs),
+      timeoutMs: TimeoutMs.optional(),
+      waitMs: WaitMs.default(LIMITS.waitMs),
     }),
     output: TraceReport.extend({
       /** The redacted part of the command's output that explains its failure. */

@@ -42,30 +42,30 @@ export type Form = "outline" | "page" | "export";
 
 /** Some clients show a model only the text and others only the structure, so both carry the whole answer. */
 export function present(answer: Answer, form: Form = "outline"): CallToolResult {
-  if (form === "export") return resultOf(JSON.stringify(answer), answer);
-  const textOf = (fields: Fields): string => (form === "outline" ? outline(fields).join("\n") : JSON.stringify(fields));
-  let fields = within(answer, UNLIMITED);
-  let text = textOf(fields);
+  if (form === "export") return buildResult(JSON.stringify(answer), answer);
+  const render = (fields: Fields): string => (form === "outline" ? outline(fields).join("\n") : JSON.stringify(fields));
+  let fields = cleanAndCut(answer, UNLIMITED);
+  let text = render(fields);
   for (const limits of TIGHTER) {
     if (text.length <= ANSWER_CHARS && JSON.stringify(fields).length <= ANSWER_CHARS) break;
-    fields = within(answer, form === "page" ? { ...UNLIMITED, chars: limits.chars } : limits);
-    text = textOf(fields);
+    fields = cleanAndCut(answer, form === "page" ? { ...UNLIMITED, chars: limits.chars } : limits);
+    text = render(fields);
   }
-  return resultOf(text, fields, answer[IMAGES]);
+  return buildResult(text, fields, answer[IMAGES]);
 }
 
 /** The least room that these fields can take on a page. */
 export function leastChars(fields: object): number {
-  const { cut: _, ...shortest } = within(fields, { ...UNLIMITED, chars: FEWEST_CHARS });
+  const { cut: _, ...shortest } = cleanAndCut(fields, { ...UNLIMITED, chars: FEWEST_CHARS });
   return JSON.stringify(shortest).length + 1;
 }
 
-function resultOf(text: string, structuredContent: Record<string, unknown>, images: Image[] = []): CallToolResult {
+function buildResult(text: string, structuredContent: Record<string, unknown>, images: Image[] = []): CallToolResult {
   const pictures = images.map((image) => ({ type: "image" as const, ...image }));
   return { content: [{ type: "text", text }, ...pictures], structuredContent };
 }
 
-function within(answer: object, limits: Limits): Fields {
+function cleanAndCut(answer: object, limits: Limits): Fields {
   const cut = new Set<string>();
 
   const cleanFields = (object: object, prefix: string): Fields =>
@@ -78,7 +78,7 @@ function within(answer: object, limits: Limits): Fields {
   const clean = (value: unknown, path: string): Value => {
     if (typeof value === "string") {
       const text = VERBATIM.test(path) ? printableAsSaved(value) : printable(value);
-      // A page's own rendering of itself is bounded by its tool, and useless in part.
+      // A tool bounds its own Markdown, and a part of it would be of no use.
       if (path === "markdown") return text;
       if (text.length > limits.chars) cut.add(path);
       return shorten(text, limits.chars);
@@ -101,17 +101,17 @@ function outline(value: Value): string[] {
   if (Array.isArray(value)) {
     return value.flatMap((item) => outline(item).map((line, index) => (index === 0 ? `- ${line}` : `  ${line}`)));
   }
-  if (typeof value === "object" && value !== null) return Object.entries(value).flatMap(labelled);
-  if (typeof value === "string" && value.includes("\n")) return ["|", ...indented(value.split("\n"))];
+  if (typeof value === "object" && value !== null) return Object.entries(value).flatMap(outlineField);
+  if (typeof value === "string" && value.includes("\n")) return ["|", ...indent(value.split("\n"))];
   return [String(value)];
 }
 
-function labelled([name, value]: [string, Value]): string[] {
+function outlineField([name, value]: [string, Value]): string[] {
   const [first = Array.isArray(value) ? "[]" : "{}", ...rest] = outline(value);
   const isNested = typeof value === "object" && value !== null && Object.keys(value).length > 0;
-  return isNested ? [`${name}:`, ...indented([first, ...rest])] : [`${name}: ${first}`, ...rest];
+  return isNested ? [`${name}:`, ...indent([first, ...rest])] : [`${name}: ${first}`, ...rest];
 }
 
-function indented(lines: string[]): string[] {
+function indent(lines: string[]): string[] {
   return lines.map((line) => `  ${line}`);
 }

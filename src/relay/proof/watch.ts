@@ -15,7 +15,7 @@ import { NoteFolder } from "./note-folder.ts";
 import { folderFor, nameForCommand, WEEK_MS } from "./notes.ts";
 import { Snapshot, takeSnapshot, writtenSince } from "./snapshot.ts";
 
-/** After this long, a repeat of an error is a new piece of work. */
+/** An error that repeats after this long is a new problem, and its fix starts from the tree as it is then. */
 const EPISODE_MS = 12 * 60 * 60 * 1000;
 const KEPT = { failures: 10, pasted: 5 };
 
@@ -37,7 +37,7 @@ export const WatchedFailure = z.object({
   /** It was seen only in a scratch copy. */
   isReproduced: z.boolean().optional(),
   latest: Snapshot,
-  /** The tree when this error was first seen. A fix made in several tries is the whole way from there. */
+  /** The tree when this error was first seen. A fix that took several tries is the diff from there. */
   earliest: z.object({ at: z.number(), snapshot: Snapshot }).optional(),
   /** Files that the command itself wrote. */
   outputs: z.array(z.string()),
@@ -46,7 +46,7 @@ export const WatchedFailure = z.object({
 });
 export type WatchedFailure = z.infer<typeof WatchedFailure>;
 
-interface Known {
+interface AlreadyKnown {
   tree?: Snapshot | Promise<Snapshot>;
   files?: Promise<ProjectFiles>;
   pasted?: ErrorKey | undefined;
@@ -82,7 +82,7 @@ export class Watch {
   }
 
   /** The snapshot is taken after the run, so that what the command wrote is in it and in no later diff. */
-  async noteFailure(output: string | Recognition, startedAt: number, known: Known = {}): Promise<void> {
+  async noteFailure(output: string | Recognition, startedAt: number, known: AlreadyKnown = {}): Promise<void> {
     const recognition = typeof output === "string" ? recognise(output) : output;
     const failure = await this.describeFailure(recognition, startedAt, known);
     const [failures, { errors }] = [this.read(), recognition];
@@ -97,13 +97,13 @@ export class Watch {
       ...(isSameWork && { earliest, outputs: [...new Set([...failure.outputs, ...same.outputs])] }),
       pasted: [...(known.pasted ? [known.pasted] : []), ...(same?.pasted ?? [])].slice(0, KEPT.pasted),
     };
-    // A run that had a failure which this one lacks is what that failure's fix is learned from.
+    // An earlier run is kept if it had a failure that this one lacks, since that failure's fix is learned from it.
     const isRepeated = same && failingErrors(errorsOf(same)).every((error) => findError(errors, keyOf(error)));
     const earlier = failures.filter((other) => other !== same || !isRepeated);
     await this.write([noted, ...earlier].slice(0, KEPT.failures));
   }
 
-  async describeFailure(recognition: Recognition, startedAt: number, known: Known): Promise<WatchedFailure> {
+  async describeFailure(recognition: Recognition, startedAt: number, known: AlreadyKnown): Promise<WatchedFailure> {
     const [latest, files] = await Promise.all([
       known.tree ?? takeSnapshot(this.#root),
       known.files ?? this.findFiles(recognition),

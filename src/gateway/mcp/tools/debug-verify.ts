@@ -6,7 +6,7 @@ import { listPatchedFiles } from "../../../core/fixes/diff.ts";
 import { Lookup } from "../../../core/memory/lookup.ts";
 import { Recollection } from "../../../core/memory/recollection.ts";
 import { describeRetracting } from "../../../core/memory/retracting.ts";
-import { LIMITS } from "../../../core/protocol/debugging.ts";
+import { TimeoutMs } from "../../../core/protocol/debugging.ts";
 import { type Judgement, type Proof, VERDICTS } from "../../../core/protocol/proof.ts";
 import { errorUrl } from "../../http/paths.ts";
 import { verifyFix } from "../../services/diagnosis/verify.ts";
@@ -41,7 +41,7 @@ export const debugVerify = defineTool({
     sessionId: z.string().trim().optional().describe("Of debug_investigate or the journal."),
     edits: z.array(Edit).max(MAX_CHANGES).optional().describe("Try these in a scratch copy. Needs --allow-all."),
     expectNoErrors: z.boolean().optional().describe("Fail on a printed exception too."),
-    timeoutMs: z.int().min(1).max(LIMITS.runMs).optional().describe("Default 120000."),
+    timeoutMs: TimeoutMs.optional().describe("Default 120000."),
     ...projectParameters,
   }),
   output: z.object({

@@ -2,7 +2,7 @@ import type { Tool as McpTool } from "@modelcontextprotocol/server";
 import * as z from "zod";
 import type { Tool } from "./tool.ts";
 
-// Every listing is paid for in each conversation, so it leaves out what a refusal or the instructions say as well.
+// The tool list costs tokens in every conversation, so it leaves out whatever an error or the instructions also say.
 
 export type Listing = McpTool & { securitySchemes: object[] };
 

@@ -1,12 +1,19 @@
 import * as z from "zod";
 import { Failure } from "../../../../core/failure.ts";
 import { SOURCES } from "../../../../core/protocol/capture.ts";
-import { LIMITS } from "../../../../core/protocol/debugging.ts";
 import { captureOutput, LONGEST_WAIT_MS } from "../../../services/runtime/capture.ts";
 import { ShownEvent } from "../../../services/runtime/events.ts";
 import { adviseOnStatus, Status } from "../../../services/runtime/status.ts";
 import { Tagged } from "../../../services/runtime/tagged.ts";
-import { cwd, next, notesOf, projectFields, projectParameters, sessionId } from "../shared/parameters.ts";
+import {
+  cwd,
+  next,
+  notesOf,
+  projectFields,
+  projectParameters,
+  runParameters,
+  sessionId,
+} from "../shared/parameters.ts";
 import { defineTool } from "../tool.ts";
 
 const DEFAULT_WAIT_MS = 30_000;
@@ -22,7 +29,7 @@ export const debugCapture = defineTool({
   input: z.strictObject({
     command: z.string().trim().min(1).max(8_000).optional().describe("Run this instead."),
     cwd,
-    timeoutMs: z.int().min(1).max(LIMITS.runMs).optional().describe("When to kill it. Default 120000."),
+    timeoutMs: runParameters.timeoutMs,
     wait: z.boolean().optional().describe("Block until there is something new."),
     waitTimeoutMs: z.int().min(0).optional().describe(`Default ${DEFAULT_WAIT_MS}, cut to ${LONGEST_WAIT_MS}.`),
     source: z.enum(SOURCES).optional(),

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { LIMITS } from "../../../../core/protocol/debugging.ts";
+import { TimeoutMs, TriggerSpec } from "../../../../core/protocol/debugging.ts";
 import { projectName, storable } from "../../../http/storable.ts";
 
 export { storable };
@@ -22,19 +22,8 @@ export const sessionId = z.string().trim().max(128).optional();
 export const runParameters = {
   command: z.string().max(8_000).describe("As typed, such as npm test."),
   cwd,
-  trigger: z
-    .strictObject({
-      url: path,
-      method: z
-        .string()
-        .regex(/^[A-Za-z]{1,16}$/)
-        .optional(),
-      body: z.string().max(100_000).optional(),
-      headers: z.record(z.string(), z.string()).optional(),
-    })
-    .optional()
-    .describe("For a server: a localhost request to send once it listens."),
-  timeoutMs: z.int().min(1).max(LIMITS.runMs).optional().describe("When to kill it. Default 120000."),
+  trigger: TriggerSpec.optional().describe("For a server: a localhost request to send once it listens."),
+  timeoutMs: TimeoutMs.optional().describe("When to kill it. Default 120000."),
 };
 
 export const projectParameters = {

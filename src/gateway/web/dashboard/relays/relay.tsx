@@ -1,6 +1,5 @@
 import type { FC } from "hono/jsx";
-import { type Deed, HISTORY } from "../../../../core/protocol/history.ts";
-import type { GrantList } from "../../../../core/protocol/setup.ts";
+import { type GrantList, HISTORY, type RelayLogLine } from "../../../../core/protocol/setup.ts";
 import { pathTo } from "../../../http/paths.ts";
 import { type ListedRelay, MAX_RELAYS_ASKED } from "../../../services/relays/relays.ts";
 import type { Member } from "../member.tsx";
@@ -76,7 +75,7 @@ const Grants: FC<GrantList> = ({ run, all, origins }) => {
   );
 };
 
-const History: FC<{ entries: Deed[] }> = ({ entries }) => (
+const History: FC<{ entries: RelayLogLine[] }> = ({ entries }) => (
   <div>
     <h3>Done through it</h3>
     {entries.length === 0 ? <p class="quiet">Nothing yet.</p> : <Entries entries={entries.slice(0, OPEN_LINES)} />}
@@ -89,7 +88,7 @@ const History: FC<{ entries: Deed[] }> = ({ entries }) => (
   </div>
 );
 
-const Entries: FC<{ entries: Deed[] }> = ({ entries }) => (
+const Entries: FC<{ entries: RelayLogLine[] }> = ({ entries }) => (
   <ol class="deeds">
     {entries.map(({ line, agoMs, times }) => (
       <li>
