@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { toResult } from "../../src/core/failure.ts";
-import { relayIdOf } from "../../src/core/protocol/bridge.ts";
+import { buildRelayId } from "../../src/core/protocol/bridge.ts";
 import {
   CLOSE_BAD_MESSAGE,
   CLOSE_DISMISSED,
@@ -67,7 +67,7 @@ export class Admission {
 
     const project = { id: found.value.id, name: found.value.name };
     this.#folders.put({ ...folder, project });
-    const relayId = relayIdOf(folder.id, bridge ?? server);
+    const relayId = buildRelayId(folder.id, bridge ?? server);
     socket.serializeAttachment({ ...session, relayId, process } satisfies Session);
     const welcome: Welcome = {
       type: "welcome",

@@ -1,6 +1,6 @@
 import type { Checkout, ProjectFolder } from "../../src/core/projects/checkout.ts";
 import type { ProjectRef } from "../../src/core/projects/project.ts";
-import { folderIdOf, relayIdOf } from "../../src/core/protocol/bridge.ts";
+import { buildRelayId, folderIdOf } from "../../src/core/protocol/bridge.ts";
 import type { Process, Session } from "./session.ts";
 
 const RECENT_MS = 1_000;
@@ -27,7 +27,7 @@ export function listConnections(newestFirst: Session[], folders: Folders, bridge
   const findCheckout = (id: string): Checkout | [] => {
     const here = relays.filter(({ relayId }) => folderIdOf(relayId) === id);
     const chosen =
-      here.find(({ relayId }) => bridge && relayId === relayIdOf(id, bridge)) ??
+      here.find(({ relayId }) => bridge && relayId === buildRelayId(id, bridge)) ??
       here.find(({ relayId, isServer }) => isServer || relayId === id);
     if (!chosen) return [];
     const servers = [...new Set(here.flatMap(({ relayId, isServer }) => (isServer ? relayId : [])))];

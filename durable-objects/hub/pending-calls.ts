@@ -2,7 +2,7 @@ import { withDeadline } from "../../src/core/deadline.ts";
 import { Failure, type Result } from "../../src/core/failure.ts";
 import { isTooDeep, MAX_JSON_DEPTH } from "../../src/core/json.ts";
 import { type Ask, MAX_MESSAGE_BYTES } from "../../src/core/protocol/messages.ts";
-import { deadlineOf } from "../../src/core/protocol/operations.ts";
+import { getDeadlineMs } from "../../src/core/protocol/operations.ts";
 
 const TOO_DEEP: Result<never> = {
   ok: false,
@@ -25,7 +25,7 @@ export class PendingCalls {
     try {
       return await withDeadline(
         reply,
-        deadlineOf(operation),
+        getDeadlineMs(operation),
         "The relay did not answer in time. Is its machine asleep?",
       );
     } finally {

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { Principal } from "../../src/core/principal.ts";
-import { relayIdOf } from "../../src/core/protocol/bridge.ts";
+import { buildRelayId } from "../../src/core/protocol/bridge.ts";
 import type { Hello } from "../../src/core/protocol/messages.ts";
 
 /** What a relay's owner is shown of it. Unlike a `relayId`, `id` tells two `dejabug relay`s in one folder apart. */
@@ -31,7 +31,7 @@ export function readSession(socket: WebSocket): Session {
 
 export function describeProcess({ folder, bridge, server, instance, version, machine }: Hello): Process {
   return {
-    id: relayIdOf(folder.id, bridge ?? server ?? instance ?? crypto.randomUUID()),
+    id: buildRelayId(folder.id, bridge ?? server ?? instance ?? crypto.randomUUID()),
     kind: bridge ? "bridge" : server ? "server" : "relay",
     version,
     machine,

@@ -17,7 +17,7 @@ export const Through = z.object({
 export type Through = z.infer<typeof Through>;
 
 /** How a hub addresses the process that serves a folder. */
-export function relayIdOf(folderId: string, bridge: string | undefined): string {
+export function buildRelayId(folderId: string, bridge: string | undefined): string {
   return bridge ? `${folderId}:${bridge}` : folderId;
 }
 

@@ -82,7 +82,7 @@ const QUICK_OPERATIONS: ReadonlySet<string> = new Set<OperationName>([
 ]);
 
 /** How long a relay has to answer. */
-export function deadlineOf(operation: string): number {
+export function getDeadlineMs(operation: string): number {
   return QUICK_OPERATIONS.has(operation) ? 10_000 : LIMITS.waitMs + 3_000;
 }
 

@@ -1,16 +1,15 @@
 import { createMcpHandler, ProtocolError, ProtocolErrorCode, Server } from "@modelcontextprotocol/server";
 import type { Handler } from "hono";
-import { Tenant } from "../../../durable-objects/tenant.ts";
 import { Failure } from "../../core/failure.ts";
 import { parseJson } from "../../core/json.ts";
 import { THROUGH_HEADER, Through } from "../../core/protocol/bridge.ts";
 import { CAPABILITIES, offer } from "../../core/protocol/offerings.ts";
 import { shorten } from "../../core/text/printable.ts";
 import { VERSION } from "../../core/version.ts";
-import { countBatch } from "../auth/rate-limit.ts";
 import { originOf } from "../http/addresses.ts";
 import type { AppEnv } from "../http/env.ts";
 import { readJson } from "../http/request-body.ts";
+import { countBatch } from "../services/auth/rate-limit.ts";
 import { createCaller } from "../services/caller.ts";
 import { dispatch } from "./dispatch.ts";
 import { readResource } from "./resources.ts";
@@ -69,15 +68,9 @@ export function serveMcp(endpoint: Endpoint): Handler<AppEnv> {
 
     const { principal } = c.var;
     if (Array.isArray(parsedBody)) countBatch(c.env, principal, parsedBody);
-    const tenant = new Tenant(c.env, principal.workspace.id);
-    const journal = { settings: c.env, workspaceId: principal.workspace.id };
-    const through = readThrough(c.req.raw);
     const context: CallContext = {
       ...createCaller(c.env, principal),
-      principal,
-      tenant,
-      journal,
-      through,
+      through: readThrough(c.req.raw),
       origin: originOf(c),
       requestId: c.var.requestId,
       signal: c.req.raw.signal,

@@ -17,7 +17,7 @@ const InputSchema = z.object({
   required: z.array(z.string()).optional(),
 });
 
-export function listingOf({
+export function buildListing({
   name,
   title,
   description,
@@ -25,7 +25,7 @@ export function listingOf({
   input,
   scope,
 }: Omit<Tool, "listing" | "run">): Listing {
-  const schema = InputSchema.parse(z.toJSONSchema(input, { io: "input", override: withoutBounds }));
+  const schema = InputSchema.parse(z.toJSONSchema(input, { io: "input", override: removeBounds }));
   const { idempotentHint, ...hints } = annotations;
   // ChatGPT reads this on the tool or in its `_meta`, depending on its version.
   const securitySchemes = [{ type: "oauth2", scopes: [scope] }];
@@ -44,7 +44,7 @@ export function listingOf({
   };
 }
 
-function withoutBounds({ jsonSchema }: { jsonSchema: z.core.JSONSchema.BaseSchema }): void {
+function removeBounds({ jsonSchema }: { jsonSchema: z.core.JSONSchema.BaseSchema }): void {
   for (const bound of BOUNDS) delete jsonSchema[bound];
   if (jsonSchema.additionalProperties === false) delete jsonSchema.additionalProperties;
 }

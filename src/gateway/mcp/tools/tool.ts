@@ -1,19 +1,14 @@
 import type * as z from "zod";
-import type { Tenant } from "../../../../durable-objects/tenant.ts";
-import type { Principal, Scope } from "../../../core/principal.ts";
-import type { Journal } from "../../../db/journal/sessions.ts";
+import type { Scope } from "../../../core/principal.ts";
 import { parseArguments } from "../../http/parse-arguments.ts";
 import type { Caller } from "../../services/caller.ts";
 import type { Answer, Form } from "../present.ts";
-import { type Listing, listingOf } from "./listing.ts";
+import { buildListing, type Listing } from "./listing.ts";
 
 export type Toolset = "core" | "debugger" | "runtime" | "journal";
 
-/** All that a tool can reach. `tenant` and `journal` are already bound to the caller's workspace. */
+/** The caller, which a tool passes to a service, and what only an MCP request has. */
 export interface CallContext extends Caller {
-  principal: Principal;
-  tenant: Tenant;
-  journal: Journal;
   /** The gateway's own, for links to its pages. */
   origin: string;
   requestId: string;
@@ -51,7 +46,7 @@ export function defineTool<Input extends z.ZodObject, Output extends z.ZodObject
 }: Definition<Input, Output>): Tool {
   return {
     ...definition,
-    listing: listingOf(definition),
+    listing: buildListing(definition),
     run: async (sent, context) => handler(parseArguments(definition.input, sent), context),
   };
 }

@@ -7,7 +7,7 @@ import { noteStoppedErrors } from "../memory/outcomes.ts";
 import { askRelay } from "../relays/ask.ts";
 import { createRunCursor, type Filter, identifyReader, joinIntoBlocks, readPage, type ShownEvent } from "./events.ts";
 import { askStatuses, describeStatus, type Status } from "./status.ts";
-import { readTagged, type Tagged, taggedAmong } from "./tagged.ts";
+import { describeMarkers, readTagged, type Tagged } from "./tagged.ts";
 
 /** The rest of the call's time is for reading what came. */
 export const LONGEST_WAIT_MS = LIMITS.waitMs - 5_000;
@@ -84,7 +84,7 @@ async function run(
     timed_out: ran.timedOut || undefined,
     output: ran.tail,
     cursor: createRunCursor(checkout.relayId, ran.after),
-    tagged: await taggedAmong(caller, checkout, () => readTagged(caller, checkout, ran.after)),
+    tagged: await describeMarkers(caller, checkout, () => readTagged(caller, checkout, ran.after)),
   };
 }
 
@@ -98,7 +98,7 @@ async function readEvents(caller: Caller, checkout: Checkout, request: CaptureRe
     remaining: page.remaining || undefined,
     dropped: page.dropped || undefined,
     cursor: page.cursor,
-    tagged: await taggedAmong(caller, checkout, async () => page.events),
+    tagged: await describeMarkers(caller, checkout, async () => page.events),
   };
 }
 

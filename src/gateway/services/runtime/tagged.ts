@@ -21,7 +21,7 @@ export const Tagged = z.object({
 export type Tagged = z.infer<typeof Tagged>;
 
 /** Each marker in the checkout, with its hypothesis and the last lines that it printed among these events. */
-export async function taggedAmong(
+export async function describeMarkers(
   caller: Caller,
   { relayId }: Checkout,
   readEvents: () => Promise<CapturedEvent[]>,

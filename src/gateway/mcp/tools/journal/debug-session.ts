@@ -4,7 +4,7 @@ import { buildOverview, Overview } from "../../../../core/journal/overview.ts";
 import { STATUSES } from "../../../../core/journal/rows.ts";
 import { MEMORY_STATES } from "../../../../core/memory/record.ts";
 import { readBug } from "../../../services/journal/sessions.ts";
-import { readTagged, Tagged, taggedAmong } from "../../../services/runtime/tagged.ts";
+import { describeMarkers, readTagged, Tagged } from "../../../services/runtime/tagged.ts";
 import { projectFields, projectParameters } from "../shared/parameters.ts";
 import { defineTool } from "../tool.ts";
 import { READS, session_id } from "./shared.ts";
@@ -42,7 +42,7 @@ export const debugSession = defineTool({
       status: sessions[0]?.status,
       state,
       ...buildOverview(history, sessions),
-      instruments: checkout && (await taggedAmong(context, checkout, () => readTagged(context, checkout))),
+      instruments: checkout && (await describeMarkers(context, checkout, () => readTagged(context, checkout))),
       history: history.slice(-HISTORY_SHOWN),
       project: project.name,
     };

@@ -14,7 +14,7 @@ import { FixCards } from "./fix-card.tsx";
 import { EarlierFixes, FailedFixes, RuledOutCauses, Sessions, SimilarErrors } from "./related.tsx";
 import { type Subject, tryPostgres } from "./subject.ts";
 import { TIMELINE_EVENTS, Timeline } from "./timeline.tsx";
-import { ReadTrace, readingOf } from "./trace.tsx";
+import { parseTrace, TraceView } from "./trace.tsx";
 
 const SESSIONS_LISTED = 10;
 const TITLE_CHARS = 80;
@@ -29,7 +29,7 @@ export async function showError(subject: Subject): Promise<Response> {
   ]);
   const { record, file, similar } = dossier;
   const { diagnosis } = record;
-  const reading = readingOf(dossier.text, signature);
+  const reading = parseTrace(dossier.text, signature);
   const { language, testName } = reading.error;
   const header = <Header subject={subject} dossier={dossier} />;
   return render(
@@ -44,7 +44,7 @@ export async function showError(subject: Subject): Promise<Response> {
           </p>
         )}
         <Card title="Trace">
-          <ReadTrace {...reading} />
+          <TraceView {...reading} />
         </Card>
         {diagnosis && (
           <Card title="Diagnosis" aside={<Details items={[oneLine(diagnosis.by.email), <Time at={diagnosis.at} />]} />}>

@@ -1,5 +1,5 @@
 /** Neighbours with the same key, together. */
-export function runsOf<Item>(items: Item[], keyOf: (item: Item) => string): [Item, ...Item[]][] {
+export function groupAdjacent<Item>(items: Item[], keyOf: (item: Item) => string): [Item, ...Item[]][] {
   const runs: [Item, ...Item[]][] = [];
   for (const item of items) {
     const last = runs.at(-1);

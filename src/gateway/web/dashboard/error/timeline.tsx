@@ -6,7 +6,7 @@ import type { Member } from "../member.tsx";
 import { Card, Details, Empty } from "../parts/blocks.tsx";
 import { oneLine } from "../parts/one-line.ts";
 import { counted, Time, type Tone } from "../parts/text.tsx";
-import { runsOf } from "./runs.ts";
+import { groupAdjacent } from "./runs.ts";
 
 export const TIMELINE_EVENTS = 50;
 const OPEN_ENTRIES = 12;
@@ -48,7 +48,7 @@ function chooseCaption({ kind, result, fix, failed_fix }: HistoryEntry): Caption
 /** `events` is undefined when they could not be read. */
 export const Timeline: FC<{ member: Member; events: MemoryEvent[] | undefined }> = ({ member, events }) => {
   const entries = historyOf(events ?? []).reverse();
-  const runs = runsOf(entries, (entry) => JSON.stringify({ ...entry, date: undefined }));
+  const runs = groupAdjacent(entries, (entry) => JSON.stringify({ ...entry, date: undefined }));
   const items = runs.map((run) => <Entry member={member} entry={run[0]} times={run.length} />);
   return (
     <Card title="Timeline" aside={events?.length === TIMELINE_EVENTS && <small>Latest {TIMELINE_EVENTS}</small>}>

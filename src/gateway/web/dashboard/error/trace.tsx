@@ -5,31 +5,31 @@ import { type Frame, type RecognisedError, recognise, type Thrown } from "../../
 import { printable } from "../../../../core/text/printable.ts";
 import { Badge, counted } from "../parts/text.tsx";
 import { LongText } from "./long-text.tsx";
-import { runsOf } from "./runs.ts";
+import { groupAdjacent } from "./runs.ts";
 
-interface Reading {
+interface ParsedTrace {
   /** Printable, redacted and bounded. */
   text: string;
   error: RecognisedError;
 }
 
 /** A text can hold several failures. `signature` picks one, and otherwise it is the primary one. */
-export function readingOf(text: string, signature?: string): Reading {
+export function parseTrace(text: string, signature?: string): ParsedTrace {
   const { errors, redacted } = recognise(text);
   return { text: redacted.trimEnd(), error: errors.find((error) => error.signature === signature) ?? errors[0] };
 }
 
-export const Trace: FC<{ text: string }> = ({ text }) => <ReadTrace {...readingOf(text)} />;
+export const Trace: FC<{ text: string }> = ({ text }) => <TraceView {...parseTrace(text)} />;
 
 /** One layout for every language: the error and then its causes, each with its innermost frame first. */
-export const ReadTrace: FC<Reading> = ({ text, error }) => {
+export const TraceView: FC<ParsedTrace> = ({ text, error }) => {
   const chain = [error, ...error.causes];
   const frames = chain.flatMap((thrown) => thrown.frames);
   if (frames.length === 0) return <LongText text={text} />;
   return (
     <div class="trace">
       {chain.map((thrown, depth) => (
-        <Link thrown={thrown} isCause={depth > 0} foldsLibraries={frames.some(isOwn)} />
+        <ThrownError thrown={thrown} isCause={depth > 0} foldsLibraries={frames.some(isOwn)} />
       ))}
       {/* With one frame it is a compiler's or a test's report, whose excerpt is the point. */}
       <details class="as-printed" open={frames.length === 1}>
@@ -40,7 +40,7 @@ export const ReadTrace: FC<Reading> = ({ text, error }) => {
   );
 };
 
-const Link: FC<{ thrown: Thrown; isCause: boolean; foldsLibraries: boolean }> = ({
+const ThrownError: FC<{ thrown: Thrown; isCause: boolean; foldsLibraries: boolean }> = ({
   thrown: { type, message, frames },
   isCause,
   foldsLibraries,
@@ -55,7 +55,7 @@ const Link: FC<{ thrown: Thrown; isCause: boolean; foldsLibraries: boolean }> = 
     {message && <LongText text={message} />}
     {frames.length > 0 && (
       <ol class="frames">
-        {runsOf(frames, ({ origin }) => origin).map((run) =>
+        {groupAdjacent(frames, ({ origin }) => origin).map((run) =>
           foldsLibraries && !isOwn(run[0]) && run.length > 1 ? <Folded frames={run} /> : <Frames frames={run} />,
         )}
       </ol>
@@ -77,7 +77,7 @@ const Folded: FC<{ frames: Frame[] }> = ({ frames }) => (
 /** A recursion's frame stands once. */
 const Frames: FC<{ frames: Frame[] }> = ({ frames }) => (
   <>
-    {runsOf(frames, (frame) => JSON.stringify(frame)).map(([frame, ...repeats]) => (
+    {groupAdjacent(frames, (frame) => JSON.stringify(frame)).map(([frame, ...repeats]) => (
       <li class={isOwn(frame) ? "frame own" : "frame"}>
         <span class="unseen">{isOwn(frame) ? "Your code: " : "Library: "}</span>
         <Place frame={frame} /> {repeats.length > 0 && <Badge>repeated</Badge>}
