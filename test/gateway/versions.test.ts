@@ -78,7 +78,7 @@ test.each([
 test("a socket that hibernated under 0.2.0 is still read", () => {
   const principal = {
     user: { id: "u", email: "dev@example.com" },
-    workspace: { id: "w", name: "private" },
+    workspace: { id: "w", name: "private", kind: "private" },
     role: "owner",
     scopes: ["relay"],
     credentialId: "k",
