@@ -132,6 +132,6 @@ function describeLearned({ learned, project, fixes }: Learned, { diff, controlle
     // Several tests can fail in the same words.
     ...[...new Set(learned)].map((headline) => `Learned the fix, for ${project}, of: ${headline}`),
     `  Stored the change to ${listPatchedFiles(diff).join(", ")}. ${evidence}`,
-    `  ${describeRetracting(...(fixes ?? []))}`,
+    `  ${describeRetracting(...fixes)}`,
   ];
 }
