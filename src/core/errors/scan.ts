@@ -8,6 +8,8 @@ import { FORMATS } from "./formats/index.ts";
  */
 const ANY_KEYWORD = joinPatterns(FORMATS.flatMap(({ keyword }) => keyword ?? []));
 const ANY_OTHER_OPENING = joinPatterns(FORMATS.flatMap(({ keyword, opening }) => (keyword ? [] : opening)));
+/** Formats have many different shapes, which makes reading `keyword` from each of them slow. */
+const KEYWORDS = FORMATS.map(({ keyword }) => keyword);
 
 /**
  * Reading a report costs far more than matching a line, and an answer lists only a few failures. So reading has a
@@ -46,9 +48,9 @@ export function scan(lines: readonly string[]): Passage[] {
 
 /** The formats that may open on a line, in order. */
 export function selectFormats(line: string): readonly Format[] {
-  const [hasKeyword, hasOpening] = [ANY_KEYWORD.test(line), ANY_OTHER_OPENING.test(line)];
-  if (!hasKeyword && !hasOpening) return [];
-  return FORMATS.filter(({ keyword }) => (keyword ? hasKeyword && keyword.test(line) : hasOpening));
+  const hasOpening = ANY_OTHER_OPENING.test(line);
+  if (!hasOpening && !ANY_KEYWORD.test(line)) return [];
+  return FORMATS.filter((_, index) => KEYWORDS[index]?.test(line) ?? hasOpening);
 }
 
 class Scanner {

@@ -12,7 +12,7 @@ const PYLINT_SYMBOL = / \([a-z-]+\)$/;
 
 /** flake8, pylint and Ruff's concise report. */
 export const lintLine: Format = {
-  keyword: /\.pyi?:/,
+  keyword: /\.pyi?:(?:\d|$)/,
   opening: new RegExp(String.raw`^(?<file>(?:[A-Za-z]:)?[^\s:][^:]*\.pyi?):(?<line>\d+):(?<column>\d+): ${RULE}`),
   read: ({ at, groups }) => ({ findings: [toLintFinding(groups)], end: at + 1 }),
 };
@@ -27,7 +27,7 @@ export const ruffFull: Format = {
 };
 
 export const ruffGrouped: Format = {
-  keyword: /\.pyi?:/,
+  keyword: /\.pyi?:(?:\d|$)/,
   opening: /^(?<file>\S+\.pyi?):$/,
   read({ lines, at, groups: { file } }) {
     const end = skipLines(lines, at + 1, GROUPED);

@@ -15,7 +15,7 @@ const MAX_LINES_TO_SUMMARY = 300;
 
 /** Reports with no title: those of `--tb=line`, and the one whose top `tail` cut off. The summary has their names. */
 export const pytestUntitled: Format = {
-  keyword: /^E |\.py:/,
+  keyword: /^E |\.py:\d/,
   opening: new RegExp(`^E {3}|${LAST_LINE.source}`),
   read({ lines, at, floor }) {
     const isEnd = (line: string): boolean => FAILED.test(line) || TITLE.test(line);

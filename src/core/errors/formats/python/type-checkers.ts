@@ -10,7 +10,7 @@ const PYRIGHT_RULE = / \((?<rule>report\w+)\)$/m;
 const MAX_WRAPPED_LINES = 6;
 
 export const mypy: Format = {
-  keyword: /\.pyi?:/,
+  keyword: /\.pyi?:(?:\d|$)/,
   opening:
     /^(?<file>(?:[A-Za-z]:)?[^\s:][^:]*\.pyi?):(?<line>\d+)(?::(?<column>\d+)(?::\d+:\d+)?)?: error:(?<rawMessage>.*)/,
   read({ lines, at, groups }) {
@@ -32,7 +32,7 @@ function findWrapEnd(lines: readonly string[], at: number): number {
 }
 
 export const pyright: Format = {
-  keyword: /\.pyi?:/,
+  keyword: /\.pyi?:(?:\d|$)/,
   opening:
     /^\s*(?<file>(?:[A-Za-z]:)?[^\s:][^:]*\.pyi?):(?<line>\d+):(?<column>\d+) - (?<severity>error|warning): (?<rawMessage>.*)/,
   read({ lines, at, groups }) {
