@@ -5,7 +5,6 @@ import { type Role, roleAllows, SCOPES, type User, type UserWorkspace } from "..
 import { refuse } from "../../http/error-response.ts";
 import { listWorkspaces, recoverGate } from "../../services/accounts/workspaces.ts";
 import type { Caller } from "../../services/caller.ts";
-import { journalFor, tenantFor } from "../../services/caller.ts";
 import { SESSION_SECONDS } from "../../services/sign-in/sessions.ts";
 import { Problem, Unsaved } from "../pages/layout.tsx";
 import { askToSignIn, cookie, type PageContext, type PageEnv } from "../pages/visit.ts";
@@ -19,9 +18,6 @@ export interface Member extends Caller {
   user: User;
   /** All of the user's workspaces. */
   workspaces: UserWorkspace[];
-  place: UserWorkspace;
-  tenant: ReturnType<typeof tenantFor>;
-  journal: ReturnType<typeof journalFor>;
 }
 
 const NEEDS = {
@@ -48,8 +44,7 @@ export function asMember(need: Need, answer: (member: Member) => Response | Prom
     if (!chosen) throw new Failure("not_found", "You are in no workspace of that name.");
     const { role, ...workspace } = chosen;
     const scopes = SCOPES.filter((scope) => roleAllows(role, scope));
-    const caller = { env: c.env, user, workspace, role, scopes, receivedAt: Date.now() };
-    const member = { ...caller, c, workspaces, place: chosen, tenant: tenantFor(caller), journal: journalFor(caller) };
+    const member = { env: c.env, user, workspace, role, scopes, receivedAt: Date.now(), c, workspaces };
     try {
       if (!may(member, need)) throw new Failure("forbidden", NEEDS[need].refusal);
       await recoverGate(member);

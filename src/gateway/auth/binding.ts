@@ -1,1 +1,0 @@
-export { requireBinding } from "../services/auth/access.ts";

@@ -1,1 +1,0 @@
-export { countBatch } from "../services/auth/rate-limit.ts";

@@ -1,1 +1,0 @@
-export { errorPath, logPath, pathTo, sessionPath, workspacePath } from "../../http/paths.ts";
