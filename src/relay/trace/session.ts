@@ -14,7 +14,7 @@ import { removeInsertions } from "./node/insertions.ts";
 import { type RecordedRun, type RecordOptions, record } from "./record.ts";
 import type { Recording } from "./recording.ts";
 
-export interface TraceRequest extends Pick<RecordOptions, "command" | "trigger" | "timeoutMs" | "signal"> {
+interface TraceRequest extends Pick<RecordOptions, "command" | "trigger" | "timeoutMs" | "signal"> {
   root: Root;
   /** Part of the name of the failed test to explain. By default, the first. */
   test: string | undefined;
@@ -55,7 +55,7 @@ export async function recordFailure(request: TraceRequest): Promise<Recorded> {
   const printed = removeInsertions(output.whole);
   const recognition = recognise(printed);
   const recorded = { ...first, printed, recognition, tail: removeInsertions(output.tail(TAIL_CHARS)) };
-  const noted = noteIfFailed(root, request.command, first.outcome, printed, startedAt, request.pasted);
+  const noted = noteIfFailed(root, request.command, first.outcome, recognition, startedAt, request.pasted);
 
   const unit = first.outcome.code ? chooseUnit(first.recording, test) : undefined;
   const again = unit && !unit.isComplete && !trigger ? await recordAgain(debugged, unit, recognition) : undefined;

@@ -1,5 +1,5 @@
 /** A place in a function that ran: a statement, the right side of `&&`, `||` or `??`, or a condition's outcome. */
-export const SITE_KINDS = ["statement", "operand", "false", "true"] as const;
+const SITE_KINDS = ["statement", "operand", "false", "true"] as const;
 export type SiteKind = (typeof SITE_KINDS)[number];
 
 /** Python's recorder writes only `line * SITES_PER_LINE`. */

@@ -27,7 +27,7 @@ const NOTES = {
 };
 const NEXT = "To look closer, pass traceId with a call's number, a function's name, or the origin of a variable.";
 
-export interface SummaryInput extends Recorded {
+interface SummaryInput extends Recorded {
   sources: RecordedSources;
   /** Hides the secrets that the recording showed. */
   mask(text: string): string;

@@ -52,14 +52,14 @@ export function findFailureException(
   const mayGuess = hasFailed && (!hasTests || ["failed", "running"].includes(best?.thrown.test?.status ?? ""));
   if (!best || (best.score < REPORTED && !mayGuess)) return undefined;
 
-  const causeOf = ({ causeIdentity }: Throw): Throw | undefined =>
+  const findCause = ({ causeIdentity }: Throw): Throw | undefined =>
     throws.findLast(({ identity }) => identity !== undefined && identity === causeIdentity);
   const reported = rest.filter(({ score }) => score >= REPORTED).map(({ thrown }) => thrown);
   const exception =
-    reported.find((thrown) => causeOf(thrown) === best.thrown) ??
+    reported.find((thrown) => findCause(thrown) === best.thrown) ??
     reported.findLast((thrown) => isOrigin(thrown, best.thrown)) ??
     best.thrown;
-  const cause = causeOf(exception);
+  const cause = findCause(exception);
   // A test may throw the same error on purpose before it fails with it.
   const others = [best.thrown, ...reported].filter(
     ({ frames: [top], message }) =>

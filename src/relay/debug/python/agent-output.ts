@@ -97,12 +97,12 @@ function* splitWholeLines(bytes: Buffer): Generator<Buffer> {
 }
 
 /** Regular files only, since reading a pipe would never end. */
-export async function listOutputFiles(folder: string, suffix: string): Promise<string[]> {
+async function listOutputFiles(folder: string, suffix: string): Promise<string[]> {
   const entries = await readdir(folder, { withFileTypes: true }).catch(() => []);
   return entries.filter((entry) => entry.isFile() && entry.name.endsWith(suffix)).map(({ name }) => join(folder, name));
 }
 
-export function readStart(file: string, bytes: number): Promise<Buffer> {
+function readStart(file: string, bytes: number): Promise<Buffer> {
   return buffer(createReadStream(file, { end: bytes - 1, highWaterMark: Math.min(bytes, 1 << 20) })).catch(() =>
     Buffer.alloc(0),
   );

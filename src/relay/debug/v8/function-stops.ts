@@ -21,7 +21,7 @@ export interface FunctionStops {
   early: { location: Location; code: string | undefined }[];
 }
 
-export interface CompiledFunction {
+interface CompiledFunction {
   node: FunctionNode;
   /** It has no braces, and is the whole body of an arrow function. */
   isCurried: boolean;

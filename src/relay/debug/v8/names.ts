@@ -101,7 +101,7 @@ export class OriginalNames {
 }
 
 /** The variables that an expression reads, and those that it declares. None, if it does not parse. */
-export function listExpressionNames(expression: string): Set<string> {
+function listExpressionNames(expression: string): Set<string> {
   const names = new Set<string>();
   // `this.#total` is an error outside its class, but one that the parser can read past.
   const program = parseScript(`(${expression}\n)`, { errorRecovery: true });

@@ -48,7 +48,9 @@ export class SourcePositions {
     );
     // A tool that compiles one file at a time may name it from any folder.
     const files = inline && sources?.length === 1 && readText(sources[0] ?? "") === undefined ? [file] : sources;
-    this.#files = (files ?? (this.#hasLinesOf(file) ? [file] : [])).map((each) => findProjectPath(root, each) && each);
+    this.#files = (files ?? (this.#matchesLineCount(file) ? [file] : [])).map(
+      (each) => findProjectPath(root, each) && each,
+    );
   }
 
   /** The place of the code at `start` or, if the map skips that, of the first code before `end`. */
@@ -119,7 +121,7 @@ export class SourcePositions {
   }
 
   /** Code that was compiled without a map has lines of its own, which would be reported as the file's. */
-  #hasLinesOf(file: string): boolean {
+  #matchesLineCount(file: string): boolean {
     const lines = readText(file)?.split("\n").length;
     return lines !== undefined && Math.abs(lines - this.#lineStarts.length) <= 2;
   }
