@@ -120,6 +120,7 @@ export class JournalWriter {
     call: { subject: object; content: object; id: string; repeatMs: number },
     buildWrite: (id: string) => Write,
   ): Promise<string> {
+    if (isErased(this.#ctx.storage)) throw projectDeleted();
     const { sql } = this.#ctx.storage;
     const [subject, content] = [call.subject, call.content].map((part) => digest(JSON.stringify(part)));
     sql.exec("DELETE FROM journal_ids WHERE expires_at <= ?", Date.now());
