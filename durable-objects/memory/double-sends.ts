@@ -8,7 +8,7 @@ export const UNCOLLECTED_TABLE = `
 const REPEAT_WINDOW_MS = 2_000;
 const UNCOLLECTED_MS = 5 * 60_000;
 /** A repeat is timed from when the Worker received it, and may queue this long on its way here. */
-const QUEUEING_MS = 30_000;
+export const QUEUEING_MS = 30_000;
 
 /**
  * Answers the repeats of a call with the first call's answer. An answer is first running, then uncollected (on disk, so

@@ -14,6 +14,7 @@ import { unless } from "../../src/db/transaction.ts";
 import type { ObjectEnv } from "../env.ts";
 import type { Alarm } from "../support/alarm.ts";
 import { isErased } from "../support/erasure.ts";
+import { QUEUEING_MS } from "./double-sends.ts";
 import type { EventLog } from "./event-log.ts";
 import type { MemoryStore } from "./memory-store.ts";
 import type { Withdrawals } from "./withdrawals.ts";
@@ -71,11 +72,11 @@ export class JournalWriter {
     this.#alarm = alarm;
   }
 
-  /** Returns the session's id. Once a call has succeeded, an identical one starts another session. */
-  startSession(actor: Actor, session: StoredSession): Promise<string> {
+  /** Returns the session's id. An identical call that the Worker receives after this one has succeeded starts another. */
+  startSession(actor: Actor, session: StoredSession, receivedAt: number): Promise<string> {
     const { id, created_at: _created, updated_at: _updated, ...content } = session;
     this.#refuseIfUpgrading(session.signature);
-    return this.#writeOnce({ subject: content, content, id, repeatMs: 0 }, (id) => ({
+    return this.#writeOnce({ subject: content, content, id, receivedAt, repeatMs: 0 }, (id) => ({
       actor,
       type: "session",
       session: { ...session, id },
@@ -87,12 +88,15 @@ export class JournalWriter {
     const subject = [actor.by.id, fix.session_id, fix.description, fix.code_snippet];
     const content = [fix.worked, fix.notes, event !== undefined];
     this.#refuseIfUpgrading(event?.signature);
-    return this.#writeOnce({ subject, content, id: fix.id, repeatMs: REPEAT_MS.fix }, (id) => ({
-      actor,
-      type: "fix",
-      fix: { ...fix, id },
-      event: event && { ...event, entryId: id },
-    }));
+    return this.#writeOnce(
+      { subject, content, id: fix.id, receivedAt: fix.created_at, repeatMs: REPEAT_MS.fix },
+      (id) => ({
+        actor,
+        type: "fix",
+        fix: { ...fix, id },
+        event: event && { ...event, entryId: id },
+      }),
+    );
   }
 
   importLines(actor: Actor, lines: StoredLine[], skipExisting: boolean): Promise<Outcome[]> {
@@ -117,16 +121,15 @@ export class JournalWriter {
 
   /** Writes under `id`, or under the last id for this subject if the content is the same. Both stores skip a known id. */
   async #writeOnce(
-    call: { subject: object; content: object; id: string; repeatMs: number },
+    call: { subject: object; content: object; id: string; receivedAt: number; repeatMs: number },
     buildWrite: (id: string) => Write,
   ): Promise<string> {
     if (isErased(this.#ctx.storage)) throw projectDeleted();
     const { sql } = this.#ctx.storage;
     const [subject, content] = [call.subject, call.content].map((part) => digest(JSON.stringify(part)));
-    sql.exec("DELETE FROM journal_ids WHERE expires_at <= ?", Date.now());
-    const [earlier] = sql
-      .exec<{ id: string }>("SELECT id FROM journal_ids WHERE subject = ? AND content = ?", subject, content)
-      .toArray();
+    sql.exec("DELETE FROM journal_ids WHERE expires_at <= ?", Date.now() - QUEUEING_MS);
+    const query = "SELECT id FROM journal_ids WHERE subject = ? AND content = ? AND expires_at > ?";
+    const [earlier] = sql.exec<{ id: string }>(query, subject, content, call.receivedAt).toArray();
     const id = earlier?.id ?? call.id;
     sql.exec("REPLACE INTO journal_ids VALUES (?, ?, ?, ?)", subject, content, id, Date.now() + REPEAT_MS.unfinished);
     await this.#write(buildWrite(id));

@@ -135,8 +135,8 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
     );
   }
 
-  startSession(actor: Actor, session: StoredSession): Promise<Result<string>> {
-    return toResult(() => this.#journal.startSession(actor, session));
+  startSession(actor: Actor, session: StoredSession, receivedAt: number): Promise<Result<string>> {
+    return toResult(() => this.#journal.startSession(actor, session, receivedAt));
   }
 
   addFix(actor: Actor, fix: Authored<FixRow>, event: JournalEvent | undefined): Promise<Result<string>> {

@@ -1,6 +1,6 @@
 import { cpSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { launchGateway } from "../support/gateway.ts";
 import { scratch, trace } from "../support/projects.ts";
 import { journalUser, teammates } from "./support.ts";
@@ -22,13 +22,6 @@ const FAULTS = [
   "create trigger fail before delete on journal_sessions for each row execute function fail('deleting a session')",
   "create policy fail on journal_fixes as restrictive for select using (id <> 'f' or fail_if_asked('reading fix f'))",
 ];
-
-let gateway: Awaited<ReturnType<typeof launchGateway>>;
-beforeAll(async () => {
-  gateway = await launchGateway();
-  await gateway.sql(...FAULTS);
-});
-afterAll(() => gateway.remove());
 
 /** Makes a step fail in this user's workspace, and returns what ends the fault. */
 async function breakStep(dev, name: string) {
@@ -82,70 +75,6 @@ test("of fixes that race a deletion none is left, and the session can be importe
   }
 });
 
-test("a fix whose object dies after Postgres has the row still reaches memory, and a retry adds nothing", async () => {
-  const dev = await journalUser({ gateway });
-  const session_id = await dev.start({ stack_trace: trace() });
-  const sent = { session_id, description: "Guard it", worked: true };
-  const allowFixes = await breakStep(dev, "storing a fix");
-  expect(await dev.fail("add_fix", sent)).toMatchObject(UNAVAILABLE);
-  expect(await dev.lookup(trace())).toMatchObject({ state: "seen" });
-  expect(await dev.get(session_id)).toMatchObject({ status: "open", fixes: [] });
-
-  // The row is stored and its event is held back. The object then goes back to before both, as a crash would leave it.
-  const [objects, copy] = [join(gateway.dataDir, "objects"), scratch()];
-  await gateway.killEverything();
-  cpSync(objects, copy, { recursive: true });
-  await gateway.restart();
-  const allowEvents = await breakStep(dev, "storing an event");
-  await allowFixes();
-  await expect.poll(() => dev.call("get_stats", {}), SLOWLY).toMatchObject({ resolved: 1 });
-  await gateway.killEverything();
-  rmSync(objects, { recursive: true });
-  cpSync(copy, objects, { recursive: true });
-  await gateway.restart();
-  await allowEvents();
-
-  await expect.poll(() => dev.lookup(trace()), SLOWLY).toMatchObject({ state: "confirmed", fix: { text: "Guard it" } });
-  const { fix_id } = await dev.call("add_fix", sent);
-  expect((await dev.get(session_id)).fixes).toMatchObject([{ id: fix_id }]);
-  expect((await dev.call("debug_session", { sessionId: session_id })).history).toHaveLength(2);
-});
-
-test("an import that fails between the two stores finishes by itself, and a session sent meanwhile starts once", async () => {
-  const dev = await journalUser({ gateway });
-  const allowReading = await breakStep(dev, "reading fix f");
-  const payload = exportOf({
-    sessions: [session("a", { stack_trace: trace(), error_message: null })],
-    fixes: [fix("f", "a", { description: "Imported", code_snippet: null, worked: 1 })],
-  });
-  expect(await dev.fail("import_sessions", { payload })).toMatchObject(UNAVAILABLE);
-  expect(await dev.call("get_stats", {})).toMatchObject({ total: 1 });
-  expect(await dev.lookup(trace())).toMatchObject({ state: "unseen" });
-  const starting = { title: "Waits behind the import", stack_trace: trace("waiting") };
-  for (const _ of [1, 2]) expect(await dev.fail("start_debug_session", starting)).toMatchObject(UNAVAILABLE);
-
-  await allowReading();
-  await expect.poll(() => dev.lookup(trace("waiting")), SLOWLY).toMatchObject({ state: "seen" });
-  expect(await dev.lookup(trace())).toMatchObject({ fix: { text: "Imported" } });
-  await dev.call("start_debug_session", starting);
-  expect(await dev.call("get_stats", {})).toMatchObject({ total: 2 });
-});
-
-test("a deletion that fails between the two stores finishes by itself, before a fix that was sent after it", async () => {
-  const dev = await journalUser({ gateway });
-  const session_id = await dev.solve(trace(), "Goes away");
-  const allowDeleting = await breakStep(dev, "deleting a session");
-  expect(await dev.fail("delete_session", { session_id, confirm: true })).toMatchObject(UNAVAILABLE);
-  expect(await dev.lookup(trace())).toMatchObject({ state: "unseen" });
-  expect(await dev.fail("add_fix", { session_id, description: "Late", worked: true })).toMatchObject(UNAVAILABLE);
-
-  await allowDeleting();
-  await expect.poll(() => dev.call("get_stats", {}), SLOWLY).toMatchObject({ total: 0 });
-  // Writes run in order, so once this one is answered the late fix has had its turn.
-  await dev.start();
-  expect(await dev.lookup(trace())).toMatchObject({ state: "unseen" });
-});
-
 test("an imported fix for a session of another project goes to that project's memory", async () => {
   const dev = await journalUser();
   const sessions = [session("a", { stack_trace: trace(), error_message: null })];
@@ -154,4 +83,79 @@ test("an imported fix for a session of another project goes to that project's me
   await dev.call("import_sessions", { payload: exportOf({ sessions, fixes }), project: "second" });
   expect(await dev.lookup(trace(), { project: "first" })).toMatchObject({ fix: { text: "Later" } });
   expect(await dev.lookup(trace(), { project: "second" })).toMatchObject({ state: "unseen" });
+});
+
+describe("when Postgres fails", () => {
+  let gateway: Awaited<ReturnType<typeof launchGateway>>;
+  beforeAll(async () => {
+    gateway = await launchGateway();
+    await gateway.sql(...FAULTS);
+  });
+  afterAll(() => gateway.remove());
+
+  test("a fix whose object dies after Postgres has the row still reaches memory, and a retry adds nothing", async () => {
+    const dev = await journalUser({ gateway });
+    const session_id = await dev.start({ stack_trace: trace() });
+    const sent = { session_id, description: "Guard it", worked: true };
+    const allowFixes = await breakStep(dev, "storing a fix");
+    expect(await dev.fail("add_fix", sent)).toMatchObject(UNAVAILABLE);
+    expect(await dev.lookup(trace())).toMatchObject({ state: "seen" });
+    expect(await dev.get(session_id)).toMatchObject({ status: "open", fixes: [] });
+
+    // The row is stored and its event is held back. The object then goes back to before both, as a crash would leave it.
+    const [objects, copy] = [join(gateway.dataDir, "objects"), scratch()];
+    await gateway.killEverything();
+    cpSync(objects, copy, { recursive: true });
+    await gateway.restart();
+    const allowEvents = await breakStep(dev, "storing an event");
+    await allowFixes();
+    await expect.poll(() => dev.call("get_stats", {}), SLOWLY).toMatchObject({ resolved: 1 });
+    await gateway.killEverything();
+    rmSync(objects, { recursive: true });
+    cpSync(copy, objects, { recursive: true });
+    await gateway.restart();
+    await allowEvents();
+
+    await expect
+      .poll(() => dev.lookup(trace()), SLOWLY)
+      .toMatchObject({ state: "confirmed", fix: { text: "Guard it" } });
+    const { fix_id } = await dev.call("add_fix", sent);
+    expect((await dev.get(session_id)).fixes).toMatchObject([{ id: fix_id }]);
+    expect((await dev.call("debug_session", { sessionId: session_id })).history).toHaveLength(2);
+  });
+
+  test("an import that fails between the two stores finishes by itself, and a session sent meanwhile starts once", async () => {
+    const dev = await journalUser({ gateway });
+    const allowReading = await breakStep(dev, "reading fix f");
+    const payload = exportOf({
+      sessions: [session("a", { stack_trace: trace(), error_message: null })],
+      fixes: [fix("f", "a", { description: "Imported", code_snippet: null, worked: 1 })],
+    });
+    expect(await dev.fail("import_sessions", { payload })).toMatchObject(UNAVAILABLE);
+    expect(await dev.call("get_stats", {})).toMatchObject({ total: 1 });
+    expect(await dev.lookup(trace())).toMatchObject({ state: "unseen" });
+    const starting = { title: "Waits behind the import", stack_trace: trace("waiting") };
+    for (const _ of [1, 2]) expect(await dev.fail("start_debug_session", starting)).toMatchObject(UNAVAILABLE);
+
+    await allowReading();
+    await expect.poll(() => dev.lookup(trace("waiting")), SLOWLY).toMatchObject({ state: "seen" });
+    expect(await dev.lookup(trace())).toMatchObject({ fix: { text: "Imported" } });
+    await dev.call("start_debug_session", starting);
+    expect(await dev.call("get_stats", {})).toMatchObject({ total: 2 });
+  });
+
+  test("a deletion that fails between the two stores finishes by itself, before a fix that was sent after it", async () => {
+    const dev = await journalUser({ gateway });
+    const session_id = await dev.solve(trace(), "Goes away");
+    const allowDeleting = await breakStep(dev, "deleting a session");
+    expect(await dev.fail("delete_session", { session_id, confirm: true })).toMatchObject(UNAVAILABLE);
+    expect(await dev.lookup(trace())).toMatchObject({ state: "unseen" });
+    expect(await dev.fail("add_fix", { session_id, description: "Late", worked: true })).toMatchObject(UNAVAILABLE);
+
+    await allowDeleting();
+    await expect.poll(() => dev.call("get_stats", {}), SLOWLY).toMatchObject({ total: 0 });
+    // Writes run in order, so once this one is answered the late fix has had its turn.
+    await dev.start();
+    expect(await dev.lookup(trace())).toMatchObject({ state: "unseen" });
+  });
 });

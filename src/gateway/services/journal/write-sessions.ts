@@ -69,7 +69,9 @@ export async function storeSession(
   const now = Date.now();
   const session = { ...BLANK_SESSION, ...fields, author: caller.user.email, created_at: now, updated_at: now };
   const actor = createActor(caller, session.project_id);
-  return unwrap(await tenantFor(caller).memory(actor.projectId, (memory) => memory.startSession(actor, session)));
+  return unwrap(
+    await tenantFor(caller).memory(actor.projectId, (memory) => memory.startSession(actor, session, caller.receivedAt)),
+  );
 }
 
 /** Returns the fix's id, which is the first call's if this one repeats it. Without `worked`, memory is not told. */
