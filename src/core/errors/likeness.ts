@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { splitWords } from "../search/words.ts";
 import { baseName } from "./paths/plain-path.ts";
 import type { RecognisedError, Thrown } from "./recognition.ts";
 import { normaliseMessage } from "./signature/normalise.ts";
@@ -6,7 +7,8 @@ import { describeTestFailure, failuresAgree, TestFailure } from "./test-failure.
 import { identifyTest, TestIdentity, testKey, testsAgree } from "./test-identity.ts";
 
 const MAX_WORDS = 24;
-const WORD = /<\w+>|[\p{L}\p{N}_]{1,64}/gu;
+/** What stands for a number, a path or an id in a normalised message. */
+const PLACEHOLDER = /<\w+>/g;
 /** Words that occur in almost any message, or in the log level before one. */
 const FILLER = new Set("error fatal uncaught exception a an the of in to for is at on e".split(" "));
 
@@ -86,8 +88,8 @@ function buildStatements({ type, message, frames }: Thrown): Statement[] {
 }
 
 function listWords(text: string): string[] {
-  const words = text.toLowerCase().match(WORD) ?? [];
-  return [...new Set(words.filter((word) => !word.startsWith("<") && !FILLER.has(word)))].slice(0, MAX_WORDS);
+  const words = splitWords(text.replace(PLACEHOLDER, " "));
+  return words.filter((word) => !FILLER.has(word)).slice(0, MAX_WORDS);
 }
 
 function scoreAgreement(a: Statement, b: Statement): number {
