@@ -28,19 +28,33 @@ GRANT SELECT, INSERT, UPDATE, DELETE ON "search_index" TO "dejabug_tenant";--> s
 
 -- The old index of sessions lacks the parts of names. For names in ASCII, this is `splitNames` of src/core/search/words.ts.
 CREATE FUNCTION "name_part_lexemes"("in_workspace" text, "field" text, "texts" text) RETURNS tsvector
-LANGUAGE sql IMMUTABLE AS $$
-  SELECT array_to_tsvector(ARRAY(
-    SELECT DISTINCT right(in_workspace, 5) || left(lower(array_to_string(parts[head:tail], '') COLLATE "C"), 24) || field
-    FROM (
-      SELECT DISTINCT string_to_array(
-        regexp_replace(name, '(?<=[a-z])(?=[A-Z])|(?<=[A-Z0-9])(?=[A-Z][a-z])|(?<=^[A-Za-z]+)(?=[0-9]+$)', ' ', 'g'), ' '
-      ) AS parts
-      FROM regexp_split_to_table(texts, '[^A-Za-z0-9]+') name WHERE length(name) <= 64 AND name ~ '.[A-Z]|[A-Za-z][0-9]+$'
-    ) names, generate_subscripts(parts, 1) head, generate_series(head, cardinality(parts)) tail
-    WHERE cardinality(parts) <= 8 AND tail - head + 1 < cardinality(parts) LIMIT 1000
-  ))
+LANGUAGE plpgsql IMMUTABLE AS $$
+DECLARE
+  name text;
+  parts text[];
+  lexemes text[] := '{}';
+BEGIN
+  FOREACH name IN ARRAY regexp_split_to_array(texts, '[^A-Za-z0-9]+') LOOP
+    CONTINUE WHEN length(name) > 64 OR name !~ '.[A-Z]|[A-Za-z][0-9]+$';
+    name := regexp_replace(name, '^([A-Za-z]+)([0-9]+)$', '\1 \2');
+    parts := string_to_array(regexp_replace(name, '(?<=[a-z])(?=[A-Z])|(?<=[A-Z0-9])(?=[A-Z][a-z])', ' ', 'g'), ' ');
+    CONTINUE WHEN cardinality(parts) > 8;
+    FOR head IN 1..cardinality(parts) LOOP
+      FOR tail IN head..cardinality(parts) - (head = 1)::int LOOP
+        name := right(in_workspace, 5) || left(lower(array_to_string(parts[head:tail], '') COLLATE "C"), 24) || field;
+        IF name <> ALL (lexemes) THEN lexemes := lexemes || name; END IF;
+      END LOOP;
+    END LOOP;
+    EXIT WHEN cardinality(lexemes) >= 1000;
+  END LOOP;
+  RETURN array_to_tsvector(lexemes);
+END
 $$;--> statement-breakpoint
 
+-- With no statistics the planner takes a workspace for one row, and would read all of it again for each session.
+SET LOCAL enable_nestloop = off;--> statement-breakpoint
+SET LOCAL enable_mergejoin = off;--> statement-breakpoint
+SET LOCAL jit = off;--> statement-breakpoint
 -- The owner sees past these policies for one statement of the migration's transaction.
 ALTER TABLE "journal_sessions" NO FORCE ROW LEVEL SECURITY;--> statement-breakpoint
 ALTER TABLE "journal_fixes" NO FORCE ROW LEVEL SECURITY;--> statement-breakpoint
@@ -51,7 +65,7 @@ SELECT w.workspace_id, 'session', session_id, session_id, w.created_at, error_wo
     ' ', title, tags, error_message, error_type, description, environment, language, framework,
     jsonb_path_query_array(chain, '$.*'), stack_trace
   ))
-  || name_part_lexemes(w.workspace_id, '.f', tried) || name_part_lexemes(w.workspace_id, '.o', output)
+  || name_part_lexemes(w.workspace_id, '.f', coalesce(tried, '')) || name_part_lexemes(w.workspace_id, '.o', coalesce(output, ''))
 FROM "journal_words" w JOIN "journal_sessions" s ON (s.workspace_id, s.id) = (w.workspace_id, session_id)
 LEFT JOIN (
   SELECT workspace_id, session_id, string_agg(tried, ' ') AS tried, string_agg(output, ' ') AS output FROM (
@@ -62,6 +76,8 @@ LEFT JOIN (
 ALTER TABLE "journal_sessions" FORCE ROW LEVEL SECURITY;--> statement-breakpoint
 ALTER TABLE "journal_fixes" FORCE ROW LEVEL SECURITY;--> statement-breakpoint
 ALTER TABLE "journal_commands" FORCE ROW LEVEL SECURITY;--> statement-breakpoint
+RESET enable_nestloop;--> statement-breakpoint
+RESET enable_mergejoin;--> statement-breakpoint
 DROP FUNCTION "name_part_lexemes";--> statement-breakpoint
 
 -- Errors keep their old words, now marked as an error's, until their project's object has sent them all again.

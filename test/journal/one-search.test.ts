@@ -3,11 +3,12 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { PGlite } from "@electric-sql/pglite";
 import { pg_trgm } from "@electric-sql/pglite/contrib/pg_trgm";
-import { beforeEach, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
 import { CHARS } from "../../src/core/journal/rows.ts";
 import { splitNames } from "../../src/core/search/words.ts";
 import { rowsOf } from "../dashboard/lists-support.ts";
 import { REPOSITORY } from "../support/cli.ts";
+import { launchGateway } from "../support/gateway.ts";
 import { trace } from "../support/projects.ts";
 import { unique } from "../support/users.ts";
 import { person } from "../support/visitor.ts";
@@ -61,16 +62,22 @@ const QUERIES = {
 
 describe("one team's errors", () => {
   const team = unique("team");
+  let gateway: Awaited<ReturnType<typeof launchGateway>>;
   let dev: Awaited<ReturnType<typeof journalUser>>;
   let reader: Awaited<ReturnType<typeof person>>;
   const page = async (list: string, q: string) =>
     rowsOf(await reader.open(`/w/${team}/${list}?${new URLSearchParams({ q })}`));
 
+  beforeAll(async () => {
+    gateway = await launchGateway();
+  });
+  afterAll(() => gateway.remove());
+
   // A client lasts for one test, and the first also stores what they all read.
   beforeEach(async () => {
-    dev = await journalUser({ team });
+    dev = await journalUser({ gateway, team });
     if (reader) return;
-    reader = await person({ team });
+    reader = await person({ gateway, team });
     // Fixes are in one project and sessions in another, so that neither is found through the other.
     const errors = { Parcel: thrown("/srv", 12), Refund: failedTest(3), Coupon: trace("amount") };
     for (const [title, text] of Object.entries(errors)) await dev.teach(text, `Fix ${title}`, shop);
@@ -110,7 +117,7 @@ describe("one team's errors", () => {
   });
 
   test("a session whose error is in the middle of a long log is similar to that error", async () => {
-    const other = await journalUser();
+    const other = await journalUser({ gateway });
     const id = await other.start({ stack_trace: LONG_LOG });
     const { results } = await other.call("find_similar_errors", { error_message: thrown("/srv", 12) });
     expect(results).toMatchObject([{ session: { id }, similarity: 100 }]);

@@ -39,8 +39,9 @@ export function rankRows(lexemes: Lexemes, { words, match, scope, same, limit }:
 export function rankLessons(lexemes: Lexemes, projectId: string, words: string[], limit: number): SQL {
   const hasLesson = matchAny([lexemes.flag("fixed"), lexemes.flag("chained")].map(matchLexeme));
   const scope = [matchLexeme(lexemes.fact("projectId", projectId)), hasLesson];
-  // The body has the names in frames, and "totals" should not find every error that passed through `total()`.
+  // The other fields hold the names in frames, and "totals" should not find every error that passed through `total()`.
+  const inflected: Field[] = [lexemes.kind === "session" ? "title" : "error", "fix"];
   const match = (word: string): TsQuery =>
-    matchAny([lexemes.matchIn(listInflections(word), ["title", "error", "fix"]), lexemes.matchIn([word], ["body"])]);
+    matchAny([lexemes.matchIn(listInflections(word), inflected), lexemes.matchIn([word], ["error", "body"])]);
   return rankRows(lexemes, { words, match, scope, limit });
 }
