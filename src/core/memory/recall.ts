@@ -5,7 +5,7 @@ import { findRecord, type Lookup, lookUp, type MemoryReader, type PreviousAnswer
 import { mayOffer, recentFailures } from "./recollection.ts";
 import { allFixes, fixState, type StoredFix } from "./stored-fixes.ts";
 
-/** What memory gives an analysis: a lookup's answer, and what is not shown in one. */
+/** What memory gives an analysis: a lookup's answer, and facts that a lookup does not show. */
 export interface Recall {
   memory: Lookup;
   /** The stored fixes that may be recommended to a checkout that lacks them. */
@@ -40,19 +40,19 @@ export function recall(query: Query, reader: MemoryReader, now: number): Recall 
 export function fitRecall(known: Recall, found: FoundFix[]): FittedRecall {
   const memory = fitToCheckout(known.memory, found);
   const lead = known.offerable.find((fix) => memory.fix && adviceOf(fix) === adviceOf(memory.fix));
-  const spent = known.offerable.filter((fix) => fix.kind === "code" && presenceIn(found, fix) === "present");
-  const trusted = lead && !spent.includes(lead) ? lead : undefined;
-  return { ...known, memory, trusted, avoid: [...spent.map(adviceOf), ...known.avoid] };
+  const applied = known.offerable.filter((fix) => fix.kind === "code" && findPresence(found, fix) === "present");
+  const trusted = lead && !applied.includes(lead) ? lead : undefined;
+  return { ...known, memory, trusted, avoid: [...applied.map(adviceOf), ...known.avoid] };
 }
 
-/** What a sighting stores of the fixes that its checkout looked for. */
+/** Whether the checkout has each fix that it looked for, as a sighting stores it. */
 export function presencesOf(fixes: StoredFix[], found: FoundFix[]): NonNullable<Sighted["presences"]> {
   return fixes.flatMap((fix) => {
-    const presence = presenceIn(found, fix);
+    const presence = findPresence(found, fix);
     return presence ? { fixAt: fix.at, presence } : [];
   });
 }
 
-function presenceIn(found: FoundFix[], fix: StoredFix): Sighted["presence"] {
+function findPresence(found: FoundFix[], fix: StoredFix): Sighted["presence"] {
   return found.find(({ patch }) => patch === patchOf(fix))?.presence.presence;
 }

@@ -13,7 +13,7 @@ const FAILED_FIX_CHARS = 500;
 const RULED_OUT = { shown: 3, chars: 400 };
 const WATCHED = "A live page was watched: the error stopped after the change and a reload.";
 
-/** Stored text only ever leaves like this: as a labelled field, with who wrote it and when. */
+/** Stored text is always returned as a labelled field, with who wrote it and when. */
 export const Attributed = z.object({ text: z.string(), author: z.string(), date: z.string() });
 
 export const RememberedFix = Attributed.extend({
@@ -87,7 +87,7 @@ export function recollect(record: ErrorRecord | undefined, now: number, first?: 
   };
 }
 
-/** Best first. One that somebody has just seen fail gives way to one that may be offered. */
+/** Best first, except that a fix which may be offered comes before one that may not. */
 export function rankFixes(record: ErrorRecord, now: number): StoredFix[] {
   return allFixes(record).toSorted((a, b) => Number(mayOffer(b, record, now)) - Number(mayOffer(a, record, now)));
 }
@@ -107,7 +107,7 @@ export function showFix(fix: StoredFix): z.infer<typeof RememberedFix> {
   };
 }
 
-/** Whether a fix is beyond doubt: it is confirmed, and nobody has just seen it fail. By default, any of the error's. */
+/** Whether one of `fixes` is confirmed, and nobody has seen it fail this week. */
 export function isTrusted(record: ErrorRecord | undefined, now: number, fixes = allFixes(record)): boolean {
   return fixes.some((fix) => record && fixState(fix) === "confirmed" && mayOffer(fix, record, now));
 }

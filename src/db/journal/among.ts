@@ -18,7 +18,7 @@ export function among(db: Database, key: PgColumn, workspaceId: string, keys: st
     ) found where found.${name} = wanted`);
 }
 
-/** Postgres knows a text's length without reading it. */
+/** A row's size as JSON, roughly. Postgres knows a text's length without reading it. */
 export function bytesOf(...texts: (PgColumn | SQL)[]): SQL<number> {
   const lengths = texts.map((text) => sql`coalesce(octet_length(${text}), 0)`);
   return sql`(${sql.join(lengths, sql` + `)} + ${sql.raw(String(ROW_BYTES))})`.mapWith(Number);

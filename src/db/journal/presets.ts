@@ -5,7 +5,7 @@ import { asTenant } from "../transaction.ts";
 import { PRESET } from "./rows.ts";
 import type { Journal } from "./sessions.ts";
 
-function named({ workspaceId }: Journal, name: string | undefined): SQL | undefined {
+function matchName({ workspaceId }: Journal, name: string | undefined): SQL | undefined {
   return and(
     eq(journalPresets.workspaceId, workspaceId),
     name === undefined ? undefined : eq(journalPresets.name, name),
@@ -16,7 +16,7 @@ const PRESETS_LISTED = 200;
 
 export async function countPresets(journal: Journal): Promise<number> {
   const [[row]] = await asTenant(journal.settings, journal.workspaceId, (db) => [
-    db.select({ presets: count() }).from(journalPresets).where(named(journal, undefined)),
+    db.select({ presets: count() }).from(journalPresets).where(matchName(journal, undefined)),
   ]);
   return row?.presets ?? 0;
 }
@@ -27,7 +27,7 @@ export async function listPresets(journal: Journal, name?: string, offset = 0): 
     db
       .select(PRESET)
       .from(journalPresets)
-      .where(named(journal, name))
+      .where(matchName(journal, name))
       .orderBy(desc(journalPresets.updated_at), journalPresets.name)
       .limit(PRESETS_LISTED)
       .offset(offset),
@@ -50,7 +50,7 @@ export async function savePreset({ settings, workspaceId }: Journal, preset: Pre
 
 export async function deletePreset(journal: Journal, name: string): Promise<boolean> {
   const [rows] = await asTenant(journal.settings, journal.workspaceId, (db) => [
-    db.delete(journalPresets).where(named(journal, name)).returning({ name: journalPresets.name }),
+    db.delete(journalPresets).where(matchName(journal, name)).returning({ name: journalPresets.name }),
   ]);
   return rows.length > 0;
 }
