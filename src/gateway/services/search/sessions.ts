@@ -29,7 +29,8 @@ export const LEAST_SHARE = 0.3;
 /** A query with more unknown words than this is about something else. */
 const MAX_TYPOS = 3;
 const MAX_RESPELLINGS = 5;
-const ERRORS_COMPARED = 20;
+/** Each error that is compared must be recognised again, so only this many more are read than were asked for. */
+const SPARE_CANDIDATES = 5;
 
 export interface FoundSessions {
   /** A lower score is a better one. */
@@ -110,10 +111,10 @@ export async function findSimilarSessions(caller: Caller, text: string, filter: 
   const highest = likeness(gist, gist);
   if (words.length === 0 || highest === 0) return [];
 
-  const candidates = await rankSessionErrors(journal, { words, testWords }, filter, ERRORS_COMPARED);
+  const candidates = await rankSessionErrors(journal, { words, testWords }, filter, limit + SPARE_CANDIDATES);
   const similar = candidates
     .map((session) => {
-      const best = Math.max(0, ...recogniseErrors(session).map((other) => likeness(gist, gistOf(other))));
+      const best = Math.max(0, ...recogniseErrors(session, isTrace).map((other) => likeness(gist, gistOf(other))));
       return { id: session.id, score: Math.min(best / highest, 1) };
     })
     .filter(({ score }) => score > 0)
@@ -121,9 +122,10 @@ export async function findSimilarSessions(caller: Caller, text: string, filter: 
   return similar.length > 0 ? readScoredSessions(journal, similar.slice(0, limit)) : [];
 }
 
-/** A session's message need not be the one in its trace, and it may give no more than a type. */
-function recogniseErrors(session: SessionError): RecognisedError[] {
-  const message = session.error_message || session.error_type;
-  const inTrace = session.stack_trace ? recogniseSessionError(session)?.errors : undefined;
+/** A session's trace is read when it has no message, or when the query has a file and a test to compare with it. */
+function recogniseErrors(session: SessionError, withTrace: boolean): RecognisedError[] {
+  const { error_message, error_type, stack_trace } = session;
+  const message = error_message || error_type;
+  const inTrace = stack_trace && (withTrace || !error_message) ? recogniseSessionError(session)?.errors : undefined;
   return [...(message ? recognise(message).errors : []), ...(inTrace ?? [])];
 }
