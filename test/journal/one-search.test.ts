@@ -43,7 +43,7 @@ const noise = (from: number, lines: number) =>
     return `Compiling crate${name} from workspace${name} with feature${name}`;
   }).join("\n");
 const frames = Array.from({ length: 60 }, (_, at) => `    at layer${at} (/opt/node_modules/pkg${at}/index.js:1:1)`);
-const LONG_LOG = [noise(0, 145), thrown("/home/ben", 40), ...frames, noise(200, 145)].join("\n");
+const LONG_LOG = [noise(0, 155), thrown("/home/ben", 40), ...frames, noise(200, 155)].join("\n");
 
 const [PARCEL, REFUND] = [/parcel/i, /refund|assert/i];
 const QUERIES = {
@@ -98,6 +98,12 @@ describe("one team's errors", () => {
   test("that log is nearly as long as a query may be, and its session is found from a search box too", async () => {
     expect(LONG_LOG.length).toBeGreaterThan(0.9 * CHARS.long);
     expect(await page("sessions", LONG_LOG.replaceAll("\n", " "))).toEqual([expect.stringMatching(PARCEL)]);
+  });
+
+  test("the list of errors finds a headline that a pasted text quotes, where no error is recognised", async () => {
+    const pasted = `${noise(0, 100)} rangeerror the parcel is over its weight limit ${noise(200, 100)}`;
+    expect(await page("errors", pasted.replaceAll("\n", " "))).toEqual(Array(2).fill(expect.stringMatching(PARCEL)));
+    expect(await page("errors", pasted.replace("weight limit", ""))).toEqual([]);
   });
 
   test("find_similar_errors and a lookup's `similar` name the same errors", async () => {

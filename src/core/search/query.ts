@@ -7,9 +7,11 @@ export const MESSAGE_WORDS = 16;
 /** With this many other words, a number is likelier a port or a line that differs each time than the point. */
 const WORDS_WITHOUT_NUMBERS = 3;
 
-/** A search box turns a trace's line ends into spaces. These were before a frame, or before Python's last line. */
+/** A search box turns a trace's line ends into spaces. These were before a frame. */
 const LOST_LINE_END = /(?<! ) (?= {2,}\S|\t|at \S[^:]{0,300}:\d)/g;
-const PYTHONS_LAST_LINE = /^(Traceback .*) (?=[\w.]+(?:Error|Exception)\b:)/s;
+/** In a text too long to be one message, or in Python's trace, these were before an error's own line. */
+const BEFORE_ERROR = / (?=[\w.]+(?:Error|Exception)\b:)/g;
+const MESSAGE_CHARS = 500;
 /** A file's path and nothing else, perhaps with a line and a column. */
 const PATH = /^(\S+\.[a-z]\w*)(?::\d+){0,2}$/i;
 
@@ -25,8 +27,7 @@ export interface SearchQuery {
 }
 
 export function parseSearchQuery(text: string): SearchQuery {
-  const lines = text.includes("\n") ? text : text.replace(LOST_LINE_END, "\n").replace(PYTHONS_LAST_LINE, "$1\n");
-  const { redacted, hasError, errors } = recognise(lines);
+  const { redacted, hasError, errors } = recognise(text.includes("\n") ? text : restoreLineEnds(text));
   const [error] = errors;
   const path = PATH.exec(redacted.trim())?.[1];
   const typed = splitQuery(path ? shortenPath(path) : redacted);
@@ -39,6 +40,11 @@ export function parseSearchQuery(text: string): SearchQuery {
   const lists = test.length > 0 ? [[...new Set([...message, ...test])], message, test] : [message];
   const words = keepEnds(isTrace ? [...new Set([...message, ...test, ...typed])] : typed, QUERY_WORDS);
   return { words, isTrace, errorWords: lists.filter(({ length }) => length > 0), error };
+}
+
+function restoreLineEnds(text: string): string {
+  const lines = text.replace(LOST_LINE_END, "\n");
+  return text.length > MESSAGE_CHARS || text.startsWith("Traceback ") ? lines.replace(BEFORE_ERROR, "\n") : lines;
 }
 
 /** Where an absolute path's project begins is not known, and its end is enough to tell files of one name apart. */

@@ -10,7 +10,7 @@ import { type Caller, journalFor, tenantFor } from "../caller.ts";
 export { type ListedError, type ListPlace, TREND_DAYS } from "../../../db/errors/list.ts";
 
 const SWEEPS_PER_PAGE = 25;
-const PASTED_WORDS = 400;
+const PASTED_WORDS = 2_000;
 /** Not all of them, since a long headline ends in a word that is cut. */
 const QUOTED_SHARE = 0.9;
 
