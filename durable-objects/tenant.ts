@@ -6,7 +6,7 @@ import type { WorkspaceGate } from "./gate/workspace-gate.ts";
 import type { RelayHub } from "./hub/relay-hub.ts";
 import type { WhichTarget } from "./hub/target-names.ts";
 import type { ProjectMemory } from "./memory/project-memory.ts";
-import { attempt } from "./support/attempt.ts";
+import { callWithRetry } from "./support/attempt.ts";
 
 const ATTEMPTS = 3;
 /** As `JSON.stringify` writes a NUL or half of a surrogate pair. Postgres would refuse an event that held one. */
@@ -28,17 +28,17 @@ export class Tenant {
   }
 
   gate<T>(call: Call<WorkspaceGate, T>): Promise<Awaited<T>> {
-    return attempt(ATTEMPTS, () => call(this.#env.WORKSPACE_GATE.getByName(this.#workspaceId)));
+    return callWithRetry(ATTEMPTS, () => call(this.#env.WORKSPACE_GATE.getByName(this.#workspaceId)));
   }
 
   /** Even a read creates an object's storage, so `projectId` must be one that the gate knows. */
   memory<T>(projectId: string, call: Call<ProjectMemory, T>, { mayRetry = true } = {}): Promise<Awaited<T>> {
     const name = `${this.#workspaceId}/${projectId}`;
-    return attempt(mayRetry ? ATTEMPTS : 1, () => call(this.#env.PROJECT_MEMORY.getByName(name)));
+    return callWithRetry(mayRetry ? ATTEMPTS : 1, () => call(this.#env.PROJECT_MEMORY.getByName(name)));
   }
 
   hub<T>(userId: string, call: Call<RelayHub, T>): Promise<Awaited<T>> {
-    return attempt(ATTEMPTS, () => call(this.#hub(userId)));
+    return callWithRetry(ATTEMPTS, () => call(this.#hub(userId)));
   }
 
   /** Asks one of this user's relays. Never retried: the relay may have acted already. */
@@ -49,7 +49,7 @@ export class Tenant {
     input: InputOf<Name>,
   ): Promise<OutputOf<Name>> {
     const request = { relayId, operation, input: JSON.stringify(input) };
-    return parseOutput(operation, unwrap(await attempt(1, () => this.#hub(userId).ask(request))));
+    return parseOutput(operation, unwrap(await callWithRetry(1, () => this.#hub(userId).ask(request))));
   }
 
   /** The same, of whichever relay holds a debugger's target. */
@@ -60,7 +60,7 @@ export class Tenant {
     input: Omit<InputOf<Name>, "name">,
   ): Promise<OutputOf<Name> & { project: string }> {
     const { project, reply } = unwrap(
-      await attempt(1, () => this.#hub(userId).askTarget(which, operation, JSON.stringify(input))),
+      await callWithRetry(1, () => this.#hub(userId).askTarget(which, operation, JSON.stringify(input))),
     );
     return { ...parseOutput(operation, reply), project };
   }

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Tool } from "../src/gateway/mcp/tools/tool.ts";
+import type { Tool } from "../src/gateway/mcp/tools/shared/tool.ts";
 import type { Endpoint } from "../src/gateway/mcp/toolsets.ts";
 
 type Schema = z.core.JSONSchema.JSONSchema;

@@ -1,17 +1,17 @@
 import { Failure } from "../../src/core/failure.ts";
 import {
   DEFAULT_LIMIT,
-  dayOf,
   defaultLimit,
   findHardLimitRefusal,
   formatResetTime,
   type LimitChanges,
   type LimitSettings,
+  type LimitUsage,
   OwnLimits,
   PERIODS,
   type Period,
   periodDays,
-  type Standing,
+  toDayNumber,
 } from "../../src/core/limits.ts";
 import { exists } from "../support/sqlite.ts";
 
@@ -39,11 +39,11 @@ export class UsageStore {
   /** Reserves one answer, or throws `limit_reached`. */
   hold(id: string, now: number): void {
     this.#sql.exec("DELETE FROM holds WHERE lapses_at <= ?", now);
-    this.#sql.exec("DELETE FROM usage WHERE day < ?", dayOf(now) - KEPT_DAYS);
+    this.#sql.exec("DELETE FROM usage WHERE day < ?", toDayNumber(now) - KEPT_DAYS);
     if (exists(this.#sql, "holds WHERE id = ?", id)) return;
     const refusal = findHardLimitRefusal(this.readUsage(now));
     if (refusal) throw new Failure("limit_reached", refusal);
-    this.#sql.exec("INSERT INTO holds VALUES (?, ?, ?)", id, dayOf(now), now + HOLD_MS);
+    this.#sql.exec("INSERT INTO holds VALUES (?, ?, ?)", id, toDayNumber(now), now + HOLD_MS);
   }
 
   /** Counts the answer on the day that it was reserved. An expired hold counts nothing: another call may have its place. */
@@ -73,11 +73,11 @@ export class UsageStore {
     return OwnLimits.parse(Object.fromEntries(this.#sql.exec("SELECT period, notation FROM limits").raw()));
   }
 
-  readUsage(now: number): Standing[] {
+  readUsage(now: number): LimitUsage[] {
     return PERIODS.map((period) => this.#readPeriod(period, now));
   }
 
-  #readPeriod(period: Period, now: number): Standing {
+  #readPeriod(period: Period, now: number): LimitUsage {
     const { first } = periodDays(period, now);
     const { own, used, running } = this.#sql
       .exec<{ own: string | null; used: number; running: number }>(

@@ -1,6 +1,6 @@
 import { DurableObject } from "cloudflare:workers";
-import { type Result, toResult, unlessDefect } from "../../src/core/failure.ts";
-import { findSoftLimitWarning, type LimitChanges, type Standing } from "../../src/core/limits.ts";
+import { ignoreFailure, type Result, toResult } from "../../src/core/failure.ts";
+import { findSoftLimitWarning, type LimitChanges, type LimitUsage } from "../../src/core/limits.ts";
 import { ACCOUNT_SCOPE, hasExpired, type Principal } from "../../src/core/principal.ts";
 import type { Project, ProjectRef, Repository } from "../../src/core/projects/project.ts";
 import { readRateLimit, TokenBucket } from "../../src/core/rate-limit.ts";
@@ -60,7 +60,7 @@ export class WorkspaceGate extends DurableObject<ObjectEnv> {
     return toResult(async () => {
       const known = this.#credentials.get(handle);
       // A gate that lost its storage knows no credential, so nobody gets in before it has its projects and limits again.
-      if (known) this.ctx.waitUntil(this.#recovery.ensure(workspaceId).catch(unlessDefect));
+      if (known) this.ctx.waitUntil(this.#recovery.ensure(workspaceId).catch(ignoreFailure));
       else await this.#recovery.ensure(workspaceId);
       const principal = known ?? (await findPrincipal(this.env, workspaceId, handle));
       // Checked after the await, during which a revocation may have arrived.
@@ -107,7 +107,7 @@ export class WorkspaceGate extends DurableObject<ObjectEnv> {
     return toResult(() => this.#recovery.ensure(workspaceId));
   }
 
-  survey(): { projects: ProjectRef[]; standings: Standing[] } {
+  readProjectsAndUsage(): { projects: ProjectRef[]; standings: LimitUsage[] } {
     return { projects: this.listProjects(), standings: this.#usage.readUsage(Date.now()) };
   }
 
@@ -152,7 +152,7 @@ export class WorkspaceGate extends DurableObject<ObjectEnv> {
     return findSoftLimitWarning(this.#usage.readUsage(Date.now()));
   }
 
-  async changeLimits(workspaceId: string, changes: LimitChanges): Promise<Standing[]> {
+  async changeLimits(workspaceId: string, changes: LimitChanges): Promise<LimitUsage[]> {
     await this.#recovery.ensure(workspaceId);
     if (changes.daily || changes.monthly) {
       this.ctx.storage.transactionSync(() => {
@@ -209,7 +209,7 @@ export class WorkspaceGate extends DurableObject<ObjectEnv> {
   }
 
   override alarm(): Promise<void> {
-    this.#alarm.rang();
+    this.#alarm.markFired();
     return this.#outbox.send();
   }
 }

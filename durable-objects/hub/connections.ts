@@ -1,6 +1,6 @@
 import type { Checkout, ProjectFolder } from "../../src/core/projects/checkout.ts";
 import type { ProjectRef } from "../../src/core/projects/project.ts";
-import { buildRelayId, folderIdOf } from "../../src/core/protocol/bridge.ts";
+import { buildRelayId, parseFolderId } from "../../src/core/protocol/bridge.ts";
 import type { Process, Session } from "./session.ts";
 
 const RECENT_MS = 1_000;
@@ -25,7 +25,7 @@ export function listConnections(newestFirst: Session[], folders: Folders, bridge
     relayId ? { relayId, isServer: process?.kind === "server" } : [],
   );
   const findCheckout = (id: string): Checkout | [] => {
-    const here = relays.filter(({ relayId }) => folderIdOf(relayId) === id);
+    const here = relays.filter(({ relayId }) => parseFolderId(relayId) === id);
     const chosen =
       here.find(({ relayId }) => bridge && relayId === buildRelayId(id, bridge)) ??
       here.find(({ relayId, isServer }) => isServer || relayId === id);
@@ -35,7 +35,7 @@ export function listConnections(newestFirst: Session[], folders: Folders, bridge
     return folder ? { ...folder, relayId: chosen.relayId, servers } : [];
   };
   return {
-    checkouts: [...new Set(relays.map(({ relayId }) => folderIdOf(relayId)))].flatMap(findCheckout),
+    checkouts: [...new Set(relays.map(({ relayId }) => parseFolderId(relayId)))].flatMap(findCheckout),
     lastProject: folders.lastProject(),
   };
 }
@@ -44,7 +44,7 @@ export function listConnections(newestFirst: Session[], folders: Folders, bridge
 export function listOnlineRelays(newestFirst: Session[], folders: Folders): OnlineRelay[] {
   const relays = newestFirst.flatMap(({ relayId, process, connectedAt }) => {
     if (!relayId || !process) return [];
-    const folder = folders.get(folderIdOf(relayId));
+    const folder = folders.get(parseFolderId(relayId));
     return folder ? { ...process, root: folder.root, project: folder.project, connectedAt } : [];
   });
   return relays.filter(({ id }, at) => relays.findIndex((other) => other.id === id) === at);

@@ -2,7 +2,7 @@ import { DurableObject } from "cloudflare:workers";
 import { type Result, toResult } from "../../src/core/failure.ts";
 import { parseJson } from "../../src/core/json.ts";
 import type { ProjectRef } from "../../src/core/projects/project.ts";
-import { folderIdOf } from "../../src/core/protocol/bridge.ts";
+import { parseFolderId } from "../../src/core/protocol/bridge.ts";
 import {
   CLOSE_BAD_MESSAGE,
   CLOSE_REVOKED,
@@ -69,7 +69,7 @@ export class RelayHub extends DurableObject<ObjectEnv> {
     this.#targets.forgetIn(folderIds);
     for (const { socket, relayId } of this.#sockets.live()) {
       // One that is being welcomed may have been given the project already.
-      if (!relayId || folderIds.includes(folderIdOf(relayId)))
+      if (!relayId || folderIds.includes(parseFolderId(relayId)))
         this.#sockets.close(socket, CLOSE_GOING_AWAY, "Dial again.");
     }
   }

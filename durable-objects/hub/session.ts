@@ -8,7 +8,7 @@ const Process = z.object({
   id: z.string(),
   kind: z.enum(["relay", "bridge", "server"]),
   version: z.string(),
-  machine: z.string().optional(),
+  machine: z.string(),
 });
 export type Process = z.infer<typeof Process>;
 
@@ -31,7 +31,7 @@ export function readSession(socket: WebSocket): Session {
 
 export function describeProcess({ folder, bridge, server, instance, version, machine }: Hello): Process {
   return {
-    id: buildRelayId(folder.id, bridge ?? server ?? instance ?? crypto.randomUUID()),
+    id: buildRelayId(folder.id, bridge ?? server ?? instance),
     kind: bridge ? "bridge" : server ? "server" : "relay",
     version,
     machine,

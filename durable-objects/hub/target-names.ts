@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { Failure } from "../../src/core/failure.ts";
-import { folderIdOf } from "../../src/core/protocol/bridge.ts";
+import { parseFolderId } from "../../src/core/protocol/bridge.ts";
 
 const KEY = "debug_targets";
 const KEPT = 32;
@@ -41,7 +41,7 @@ export class TargetNames {
   forgetIn(folderIds: string[]): void {
     this.#kv.put(
       KEY,
-      this.#all().filter(({ checkoutId }) => !folderIds.includes(folderIdOf(checkoutId))),
+      this.#all().filter(({ checkoutId }) => !folderIds.includes(parseFolderId(checkoutId))),
     );
   }
 
@@ -51,7 +51,7 @@ export class TargetNames {
       (target) =>
         target.bridge === bridge &&
         (name ?? target.name) === target.name &&
-        (folderId === undefined || folderId === folderIdOf(target.checkoutId)),
+        (folderId === undefined || folderId === parseFolderId(target.checkoutId)),
     );
     if (found) return found;
     throw new Failure(

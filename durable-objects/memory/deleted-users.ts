@@ -1,7 +1,7 @@
 import { deletedName } from "../../src/core/accounts/audit.ts";
 import type { MemoryEvent } from "../../src/core/memory/events.ts";
 import type { Person } from "../../src/core/principal.ts";
-import { deletedNames } from "../../src/db/account-deletion.ts";
+import { readDeletedNames } from "../../src/db/deletion.ts";
 import type { ObjectEnv } from "../env.ts";
 
 const storageKey = (userId: string): string => `departed:${userId}`;
@@ -34,6 +34,6 @@ export class DeletedUsers {
  */
 export async function anonymiseDeletedUsers(env: ObjectEnv, events: MemoryEvent[]): Promise<MemoryEvent[]> {
   if (!events[0]) return [];
-  const names = await deletedNames(env, events[0].workspaceId, [...new Set(events.map(({ by }) => by.email))]);
+  const names = await readDeletedNames(env, events[0].workspaceId, [...new Set(events.map(({ by }) => by.email))]);
   return events.map((event) => ({ ...event, by: { ...event.by, email: names.get(event.by.email) ?? event.by.email } }));
 }

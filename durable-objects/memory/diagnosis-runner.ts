@@ -1,17 +1,17 @@
-import { type Analysis, analyse, isFree } from "../../src/analysis/analyse.ts";
-import { conclude, Diagnosis, withoutValues } from "../../src/analysis/diagnosis.ts";
+import { type Analysis, analyse, hasNothingToAnalyse } from "../../src/analysis/analyse.ts";
+import { buildFindings, Diagnosis, withoutValues } from "../../src/analysis/diagnosis.ts";
 import type { AskRelay } from "../../src/analysis/evidence.ts";
-import { toRemember } from "../../src/analysis/fixes.ts";
-import { modelsFrom } from "../../src/analysis/models/models.ts";
+import { toStorableFix } from "../../src/analysis/fixes.ts";
+import { createModelClient } from "../../src/analysis/models/models.ts";
 import type { DebugRequest } from "../../src/analysis/request.ts";
 import { withinDeadline } from "../../src/core/deadline.ts";
 import { toResult } from "../../src/core/failure.ts";
 import { newLogId } from "../../src/core/ids.ts";
 import { type Actor, FixText } from "../../src/core/memory/events.ts";
-import { fitRecall, presencesOf, recall } from "../../src/core/memory/recall.ts";
-import { stateOf } from "../../src/core/memory/record.ts";
+import { fitRecall, listFixPresences, recall } from "../../src/core/memory/recall.ts";
+import { getMemoryState } from "../../src/core/memory/record.ts";
 import { allFixes } from "../../src/core/memory/stored-fixes.ts";
-import { folderIdOf } from "../../src/core/protocol/bridge.ts";
+import { parseFolderId } from "../../src/core/protocol/bridge.ts";
 import type { ObjectEnv } from "../env.ts";
 import type { Alarm } from "../support/alarm.ts";
 import { fetchNamedByOperator } from "../support/network.ts";
@@ -89,12 +89,12 @@ export class DiagnosisRunner {
     const work = async (): Promise<{ value: Analysis; isFree: boolean }> => {
       const analysis = await analyse(request, {
         askRelay: this.#createRelayClient(actor),
-        askModel: modelsFrom(this.#env, (url, init) => fetchNamedByOperator(this.#env, url, init)),
+        askModel: createModelClient(this.#env, (url, init) => fetchNamedByOperator(this.#env, url, init)),
         recall: () => recall(request.query, this.#store, Date.now()),
       });
       return { value: analysis, isFree: analysis.isDegraded ?? false };
     };
-    if (isFree(request)) return this.#recordSighting(actor, request, (await work()).value);
+    if (hasNothingToAnalyse(request)) return this.#recordSighting(actor, request, (await work()).value);
     const { value: analysis, warning } = await runMetered(new Tenant(this.#env, actor.workspaceId), work);
     return this.#recordSighting(actor, request, { ...analysis, notes: [...analysis.notes, warning ?? []].flat() });
   }
@@ -106,9 +106,9 @@ export class DiagnosisRunner {
     const at = Date.now();
     const logId = newLogId(actor.projectId);
     const known = fitRecall(recall(query, this.#store, at), analysis.found);
-    const findings = conclude(request, analysis, known);
+    const findings = buildFindings(request, analysis, known);
     const { signature, weak } = known.memory;
-    const witness = { checkout: request.relayId && folderIdOf(request.relayId), tree: analysis.evidence.treeState };
+    const witness = { checkout: request.relayId && parseFolderId(request.relayId), tree: analysis.evidence.treeState };
     const after = this.#log.commit({
       ...actor,
       type: "sighted",
@@ -122,15 +122,15 @@ export class DiagnosisRunner {
       reproCommand,
       expected,
       witness,
-      presences: presencesOf(allFixes(this.#store.record(signature)), analysis.found),
+      presences: listFixPresences(allFixes(this.#store.record(signature)), analysis.found),
       filesRead: findings.local_files_read,
       engine: findings.engine,
       rootCause: findings.root_cause ?? undefined,
       offered: findings.fixes.map((fix) =>
-        fix.source === "memory" ? FixText.parse(known.trusted) : toRemember(fix, findings.root_cause),
+        fix.source === "memory" ? FixText.parse(known.trusted) : toStorableFix(fix, findings.root_cause),
       ),
     });
     this.#outcomes.sightRun(actor, { failures: further, reproCommand, witness }, analysis.found);
-    return { debug_log_id: logId, ...findings, state_now: weak ? "seen" : stateOf(after) };
+    return { debug_log_id: logId, ...findings, state_now: weak ? "seen" : getMemoryState(after) };
   }
 }

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { Gist, gistOf, likeness } from "../../src/core/errors/likeness.ts";
+import { buildGist, Gist, scoreLikeness } from "../../src/core/errors/likeness.ts";
 import { type RecognisedError, recognise } from "../../src/core/errors/recognise.ts";
 import { ErrorRecord } from "../../src/core/memory/record.ts";
 import { shortenPath } from "../../src/core/search/query.ts";
@@ -59,7 +59,7 @@ export class ErrorIndex {
     const { errors } = recognise(text);
     const error = errors.find((each) => each.signature === signature) ?? errors[0];
     const path = error.locations[0] && shortenPath(error.locations[0].file);
-    const gist = { ...gistOf(error), path, context: describeContext(error) };
+    const gist = { ...buildGist(error), path, context: describeContext(error) };
     const words = gist.statements.flatMap(({ words }) => [joinPhrase(words), ...words]);
     this.#sql.exec(
       "INSERT INTO error_texts (signature, gist, text) VALUES (?, ?, ?)",
@@ -70,11 +70,11 @@ export class ErrorIndex {
     this.#sql.exec("INSERT INTO error_words (rowid, words) VALUES (last_insert_rowid(), ?)", words.join(" "));
   }
 
-  gistOf(signature: string): z.infer<typeof StoredGist> | undefined {
+  readGist(signature: string): z.infer<typeof StoredGist> | undefined {
     return selectJson(this.#sql, StoredGist, "SELECT gist FROM error_texts WHERE signature = ?", signature)[0];
   }
 
-  textOf(signature: string): string | undefined {
+  readText(signature: string): string | undefined {
     const query = "SELECT text FROM error_texts WHERE signature = ?";
     return this.#sql.exec<{ text: string }>(query, signature).toArray()[0]?.text;
   }
@@ -113,7 +113,7 @@ export class ErrorIndex {
     const query = `SELECT json_object('signature', signature, 'record', json(record), 'gist', json(gist))
       FROM error_texts JOIN errors USING (signature) WHERE signature IN (SELECT value FROM json_each(?))`;
     const errors = selectJson(this.#sql, StoredError, query, JSON.stringify(wanted));
-    return errors.map((error) => ({ ...error, likeness: near ? likeness(near, error.gist) : 0 }));
+    return errors.map((error) => ({ ...error, likeness: near ? scoreLikeness(near, error.gist) : 0 }));
   }
 
   /** The rows that have all of the words that any row has, and those that have the rarest. */

@@ -4,7 +4,7 @@ import { MemoryEvent } from "../../src/core/memory/events.ts";
 import type { ErrorRecord } from "../../src/core/memory/record.ts";
 import { listChangedErrors, resign } from "../../src/core/memory/resign.ts";
 import type { Person } from "../../src/core/principal.ts";
-import { projectDeleted } from "../../src/core/projects/deletion.ts";
+import { projectDeleted } from "../../src/core/projects/project.ts";
 import { isTombstone } from "../../src/core/transfer/events.ts";
 import { saveMemoryEvents } from "../../src/db/deliveries.ts";
 import type { ProjectKey } from "../../src/db/errors/summaries.ts";

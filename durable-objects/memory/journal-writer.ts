@@ -3,14 +3,14 @@ import { isCurrent } from "../../src/core/errors/signature/sign.ts";
 import { Failure } from "../../src/core/failure.ts";
 import { buildFixEvent, buildSessionEvent, type JournalEvent } from "../../src/core/journal/events.ts";
 import { type Authored, type FixRow, type StoredSession, unknownSession } from "../../src/core/journal/rows.ts";
-import { log, logDefect, reasonOf } from "../../src/core/log.ts";
+import { describeForLog, log, logDefect } from "../../src/core/log.ts";
 import type { Actor, MemoryEvent } from "../../src/core/memory/events.ts";
-import { projectDeleted } from "../../src/core/projects/deletion.ts";
+import { projectDeleted } from "../../src/core/projects/project.ts";
 import type { StoredLine } from "../../src/core/transfer/backup.ts";
 import type { Outcome } from "../../src/core/transfer/rows.ts";
 import { readSessionsWithErrors, readWorkedFixes, storeLines } from "../../src/db/journal/import.ts";
 import { deleteSession, insertEntry, insertSession, type Journal } from "../../src/db/journal/sessions.ts";
-import { unless } from "../../src/db/transaction.ts";
+import { ignoreViolation } from "../../src/db/transaction.ts";
 import type { ObjectEnv } from "../env.ts";
 import type { Alarm } from "../support/alarm.ts";
 import { isErased } from "../support/erasure.ts";
@@ -111,7 +111,8 @@ export class JournalWriter {
   /** For the alarm: finishes the writes whose callers have gone. */
   async resume(): Promise<void> {
     const [[lastKey] = []] = this.#ctx.storage.kv.list({ prefix: KEY_PREFIX, reverse: true, limit: 1 });
-    if (lastKey) await this.#enqueue(lastKey).catch((error) => log("journal_delayed", { reason: reasonOf(error) }));
+    if (lastKey)
+      await this.#enqueue(lastKey).catch((error) => log("journal_delayed", { reason: describeForLog(error) }));
   }
 
   /** Refused before it is saved, since it would hold up the writes behind it until the upgrade ends. */
@@ -185,11 +186,11 @@ export class JournalWriter {
     const journal = { settings: this.#env, workspaceId: actor.workspaceId };
     switch (write.type) {
       case "session":
-        await insertSession(journal, write.session).catch(unless("unique"));
+        await insertSession(journal, write.session).catch(ignoreViolation("unique"));
         this.#appendOnce(actor, buildSessionEvent(write.session));
         return [];
       case "fix":
-        if ((await insertEntry(journal, write.fix).catch(unless("unique"))) === false) throw unknownSession();
+        if ((await insertEntry(journal, write.fix).catch(ignoreViolation("unique"))) === false) throw unknownSession();
         this.#appendOnce(actor, write.event);
         return [];
       case "import": {

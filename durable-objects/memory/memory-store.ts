@@ -2,7 +2,7 @@ import * as z from "zod";
 import { digest } from "../../src/core/digest.ts";
 import type { Gist } from "../../src/core/errors/likeness.ts";
 import { isCurrent, isWeak } from "../../src/core/errors/signature/sign.ts";
-import { adviceOf } from "../../src/core/memory/advice.ts";
+import { formatFix } from "../../src/core/memory/advice.ts";
 import { FixText, type MemoryEvent, type Report } from "../../src/core/memory/events.ts";
 import {
   findNeighbours,
@@ -39,7 +39,7 @@ type Log = z.infer<typeof Log>;
 const MAX_NEIGHBOURS = 5;
 
 /** All that memory holds on one error, for a person to read. */
-export interface Dossier extends Neighbour {
+export interface ErrorDetails extends Neighbour {
   /** As it was first seen. */
   text: string;
   similar: Neighbour[];
@@ -78,11 +78,11 @@ export class MemoryStore implements MemoryReader {
   }
 
   findGist(signature: string): Gist | undefined {
-    return this.#index.gistOf(signature);
+    return this.#index.readGist(signature);
   }
 
-  fileOf(signature: string): string | undefined {
-    return this.#index.gistOf(signature)?.path;
+  findFile(signature: string): string | undefined {
+    return this.#index.readGist(signature)?.path;
   }
 
   /** Today's signature for an error that may be named by an old one, or for a session about it. */
@@ -97,11 +97,11 @@ export class MemoryStore implements MemoryReader {
     return !isCurrent(first) || this.hasOldSignatures(`${first.split(":", 1)[0]};`);
   }
 
-  readDetails(signature: string, now: number): Dossier | undefined {
-    const [record, gist] = [this.record(signature), this.#index.gistOf(signature)];
+  readDetails(signature: string, now: number): ErrorDetails | undefined {
+    const [record, gist] = [this.record(signature), this.#index.readGist(signature)];
     if (!record) return undefined;
     const similar = gist ? findNeighbours({ signature, gist }, this, now, MAX_NEIGHBOURS) : [];
-    return { signature, record, file: record.file ?? gist?.path, text: this.#index.textOf(signature) ?? "", similar };
+    return { signature, record, file: record.file ?? gist?.path, text: this.#index.readText(signature) ?? "", similar };
   }
 
   log(id: string): Log | undefined {
@@ -111,7 +111,7 @@ export class MemoryStore implements MemoryReader {
   answer(logId: string): PreviousAnswer | undefined {
     const log = this.log(logId);
     if (!log || (!log.rootCause && log.offered.length === 0)) return undefined;
-    return { rootCause: log.rootCause, fixes: log.offered.map(adviceOf) };
+    return { rootCause: log.rootCause, fixes: log.offered.map(formatFix) };
   }
 
   apply(event: MemoryEvent): ErrorRecord | undefined {
@@ -155,7 +155,7 @@ export class MemoryStore implements MemoryReader {
 
     if (event.type === "sighted" && !event.isFromRun) {
       const { rootCause, offered } = event;
-      const shown = offered.length === 0 && before?.fix && !isWeak(signature) ? adviceOf(before.fix) : undefined;
+      const shown = offered.length === 0 && before?.fix && !isWeak(signature) ? formatFix(before.fix) : undefined;
       this.#putLog(event.logId, { signature, rootCause, offered, shown, reports: [], settled: false });
     } else if (event.type === "reported") {
       const [report, settled] = [digestReport(event.report), event.lesson.held !== undefined];

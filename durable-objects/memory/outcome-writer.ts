@@ -1,14 +1,14 @@
 import { isWeak } from "../../src/core/errors/signature/sign.ts";
 import { newLogId } from "../../src/core/ids.ts";
 import { isSameFix } from "../../src/core/memory/advice.ts";
-import type { Activity, Actor, Lesson, Report, Sighted } from "../../src/core/memory/events.ts";
+import type { Activity, Actor, Conclusion, Report, Sighted } from "../../src/core/memory/events.ts";
 import type { RunFailure } from "../../src/core/memory/failures.ts";
 import type { FoundFix } from "../../src/core/memory/fit.ts";
 import { findWatchedFix, type LiveWatch } from "../../src/core/memory/live-watch.ts";
 import { findRecord } from "../../src/core/memory/lookup.ts";
-import { presencesOf } from "../../src/core/memory/recall.ts";
+import { listFixPresences } from "../../src/core/memory/recall.ts";
 import { type Recollection, recollect } from "../../src/core/memory/recollection.ts";
-import { type MemoryState, stateOf } from "../../src/core/memory/record.ts";
+import { getMemoryState, type MemoryState } from "../../src/core/memory/record.ts";
 import { interpretReport } from "../../src/core/memory/report.ts";
 import { buildReviewEvent, type Review } from "../../src/core/memory/review.ts";
 import { allFixes } from "../../src/core/memory/stored-fixes.ts";
@@ -24,7 +24,7 @@ export type WatchedRun = Pick<Sighted, "reproCommand" | "witness"> & { failures:
 export interface ReportResult {
   signature: string;
   /** Absent when the report repeats an earlier one, or the log has a fix already. */
-  lesson: Lesson | undefined;
+  lesson: Conclusion | undefined;
   /** The reported fix ranks below another, which has stronger evidence. */
   isOutranked?: boolean;
   state: MemoryState;
@@ -46,12 +46,12 @@ export class OutcomeWriter {
     if (!log) return undefined;
     const { signature, reports, settled } = log;
     if (settled || reports.includes(digestReport(report)) || reports.length >= REPORTS_PER_LOG) {
-      return { signature, lesson: undefined, state: stateOf(this.#store.record(signature)) };
+      return { signature, lesson: undefined, state: getMemoryState(this.#store.record(signature)) };
     }
     const lesson = interpretReport(report, log);
     const after = this.#log.commit({ ...actor, type: "reported", signature, logId, at: Date.now(), report, lesson });
     const isOutranked = lesson.held && after?.fix && !isSameFix(after.fix, lesson.held);
-    return { signature, lesson, isOutranked, state: stateOf(after) };
+    return { signature, lesson, isOutranked, state: getMemoryState(after) };
   }
 
   /** Records a sighting of each failure in a run, with no diagnosis. Returns what memory now holds on the first. */
@@ -73,7 +73,7 @@ export class OutcomeWriter {
         isFromRun: true,
         isFurther,
         logId: newLogId(actor.projectId),
-        presences: presencesOf(allFixes(record), found),
+        presences: listFixPresences(allFixes(record), found),
         filesRead: [],
         offered: [],
         engine: "evidence",

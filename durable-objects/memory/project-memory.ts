@@ -30,7 +30,7 @@ import { type ComparedError, DROP_RECALL_TABLES, ErrorIndex, RECALL_TABLES, TEST
 import { EventLog } from "./event-log.ts";
 import { FORMER_TABLES } from "./former-errors.ts";
 import { JOURNAL_IDS_TABLE, JournalWriter } from "./journal-writer.ts";
-import { type Dossier, MEMORY_TABLES, MemoryStore } from "./memory-store.ts";
+import { type ErrorDetails, MEMORY_TABLES, MemoryStore } from "./memory-store.ts";
 import { OutcomeWriter, type ReportResult, type WatchedRun } from "./outcome-writer.ts";
 import { PENDING_TREES_TABLE } from "./pending-trees.ts";
 import { type Learned, ProofWriter } from "./proof-writer.ts";
@@ -79,11 +79,11 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
     return errors.map(({ signature, sessionId }) => this.#store.currentSignature(signature, sessionId));
   }
 
-  keyOf(signature: string): ErrorKey {
+  findKey(signature: string): ErrorKey {
     return this.#buildKey(this.#store.currentSignature(signature));
   }
 
-  dossier(signature: string): Dossier | undefined {
+  readDetails(signature: string): ErrorDetails | undefined {
     return this.#store.readDetails(signature, Date.now());
   }
 
@@ -108,7 +108,7 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
     return toResult(() => this.#outcomes.report(actor, logId, report));
   }
 
-  errorOfLog(logId: string): ErrorKey | undefined {
+  findLogError(logId: string): ErrorKey | undefined {
     const log = this.#store.log(logId);
     return log && this.#buildKey(log.signature);
   }
@@ -171,10 +171,10 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
     return new ErrorIndex(this.ctx.storage.sql).read(signatures, near);
   }
 
-  briefs(signatures: string[]): Brief[] {
+  readBriefs(signatures: string[]): Brief[] {
     return signatures.flatMap((signature) => {
       const record = this.#store.record(signature);
-      return record ? buildBrief(signature, record, this.#store.fileOf(signature)) : [];
+      return record ? buildBrief(signature, record, this.#store.findFile(signature)) : [];
     });
   }
 
@@ -190,7 +190,7 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
     return erase(this.ctx, MIGRATIONS);
   }
 
-  unname(person: Person): void {
+  anonymiseUser(person: Person): void {
     this.#log.anonymiseUser(person);
     this.#doubleSends.clear();
   }
@@ -213,7 +213,7 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
   }
 
   override async alarm(): Promise<void> {
-    this.#alarm.rang();
+    this.#alarm.markFired();
     this.#doubleSends.expire();
     await Promise.all([
       this.#log.outbox.send(),

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { isCurrent, SIGNATURE_VERSION } from "../../src/core/errors/signature/sign.ts";
 import type { MemoryEvent, Numbered } from "../../src/core/memory/events.ts";
 import { type Resigning, resign } from "../../src/core/memory/resign.ts";
-import { projectDeleted } from "../../src/core/projects/deletion.ts";
+import { projectDeleted } from "../../src/core/projects/project.ts";
 import { isTombstone } from "../../src/core/transfer/events.ts";
 import { type EventQuery, measureEvents, readEvents, saveResignings } from "../../src/db/memory-events.ts";
 import type { ObjectEnv } from "../env.ts";

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { summaryOf } from "../../src/core/insights/summary.ts";
-import { log, reasonOf } from "../../src/core/log.ts";
-import { adviceOf } from "../../src/core/memory/advice.ts";
+import { buildSummary } from "../../src/core/insights/summary.ts";
+import { describeForLog, log } from "../../src/core/log.ts";
+import { formatFix } from "../../src/core/memory/advice.ts";
 import type { MemoryEvent } from "../../src/core/memory/events.ts";
 import type { ErrorRecord } from "../../src/core/memory/record.ts";
 import { allFixes } from "../../src/core/memory/stored-fixes.ts";
@@ -50,8 +50,8 @@ export class Summariser {
   read(signatures: string[]): Summaries {
     const index = new ErrorIndex(this.#storage.sql);
     const errors = [...new Set(signatures)].map((signature) => {
-      const [record, gist] = [this.#store.record(signature), index.gistOf(signature)];
-      return { ...summaryOf(signature, record, gist?.path), context: gist?.context, lessons: joinLessons(record) };
+      const [record, gist] = [this.#store.record(signature), index.readGist(signature)];
+      return { ...buildSummary(signature, record, gist?.path), context: gist?.context, lessons: joinLessons(record) };
     });
     return { seq: this.#outbox.lastNumber(), errors };
   }
@@ -81,7 +81,7 @@ export class Summariser {
     if (!sweep) return;
     this.#alarm.wakeBy(Date.now() + RETRY_MS);
     this.#stepping ??= this.#step(sweep)
-      .catch((error) => log("sweep_delayed", { workspace: sweep.workspaceId, reason: reasonOf(error) }))
+      .catch((error) => log("sweep_delayed", { workspace: sweep.workspaceId, reason: describeForLog(error) }))
       .finally(() => {
         this.#stepping = undefined;
       });
@@ -106,6 +106,6 @@ export class Summariser {
 
 /** An error's diagnosis, and each fix with the files that it changed. */
 function joinLessons(record: ErrorRecord | undefined): string {
-  const fixes = allFixes(record).map((fix) => [adviceOf(fix), fix.diff?.match(/^\+\+\+ .*/gm)]);
+  const fixes = allFixes(record).map((fix) => [formatFix(fix), fix.diff?.match(/^\+\+\+ .*/gm)]);
   return [record?.diagnosis?.text, fixes].flat(3).join("\n");
 }

@@ -1,6 +1,6 @@
 import { withinDeadline } from "../../src/core/deadline.ts";
 import { Failure } from "../../src/core/failure.ts";
-import { log, reasonOf } from "../../src/core/log.ts";
+import { describeForLog, log } from "../../src/core/log.ts";
 import type { ProjectKey } from "../../src/db/errors/summaries.ts";
 import type { Alarm } from "../support/alarm.ts";
 import type { MemoryStore } from "./memory-store.ts";
@@ -53,7 +53,7 @@ export class Upgrade {
     if (!this.isDue || !project) return;
     this.#alarm.wakeBy(Date.now() + RETRY_MS);
     this.#running ??= this.#run(project)
-      .catch((error) => log("upgrade_delayed", { workspace: project.workspaceId, reason: reasonOf(error) }))
+      .catch((error) => log("upgrade_delayed", { workspace: project.workspaceId, reason: describeForLog(error) }))
       .finally(() => {
         this.#running = undefined;
       });

@@ -15,7 +15,7 @@ export class Alarm {
   }
 
   /** Call first in `alarm()`. Every part that still has work must then ask again. */
-  rang(): void {
+  markFired(): void {
     this.#dueAt = Number.POSITIVE_INFINITY;
   }
 }

@@ -7,7 +7,11 @@ const ThrownFailure = z.object({ name: z.literal("Failure"), code: z.enum(FAILUR
 const FIRST_BACKOFF_MS = 125;
 
 /** Calls an object, with retries. A stub that has thrown stays broken, so `call` must make a new one each time. */
-export async function attempt<T>(attempts: number, call: () => T, backoffMs = FIRST_BACKOFF_MS): Promise<Awaited<T>> {
+export async function callWithRetry<T>(
+  attempts: number,
+  call: () => T,
+  backoffMs = FIRST_BACKOFF_MS,
+): Promise<Awaited<T>> {
   try {
     return await call();
   } catch (cause) {
@@ -19,6 +23,6 @@ export async function attempt<T>(attempts: number, call: () => T, backoffMs = FI
       throw new Failure("unavailable", "The gateway is busy or restarting. Try again shortly.", { cause });
     }
     await scheduler.wait(backoffMs * (0.5 + Math.random()));
-    return attempt(attempts - 1, call, backoffMs * 2);
+    return callWithRetry(attempts - 1, call, backoffMs * 2);
   }
 }

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { withinDeadline } from "../../src/core/deadline.ts";
 import { Failure } from "../../src/core/failure.ts";
 import { parseJson } from "../../src/core/json.ts";
-import { log, reasonOf } from "../../src/core/log.ts";
+import { describeForLog, log } from "../../src/core/log.ts";
 import type { Delivery } from "../../src/db/deliveries.ts";
 import { Rejected } from "../../src/db/transaction.ts";
 import type { Alarm } from "./alarm.ts";
@@ -167,7 +167,7 @@ export class Outbox<Event extends { workspaceId: string }> {
         const lagMs = Date.now() - batch[0].queued_at;
         const delay = Math.min(Math.max(lagMs / 4, RETRY_MS.min), RETRY_MS.max);
         this.#alarm.wakeBy(Date.now() + delay * (0.75 + Math.random() / 2));
-        return log("outbox_delayed", { lagMs, reason: reasonOf(error) });
+        return log("outbox_delayed", { lagMs, reason: describeForLog(error) });
       }
     }
   }

@@ -21,7 +21,7 @@ export async function buildWorker(tarball) {
   });
 }
 
-/** Supplies the module that src/gateway/api/tarball.d.ts declares. */
+/** Supplies the module that src/gateway/tarball.d.ts declares. */
 function embed(tarball) {
   return {
     name: "embed-tarball",

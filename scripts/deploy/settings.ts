@@ -1,4 +1,4 @@
-import { Failure, messageOf } from "../../src/core/failure.ts";
+import { Failure, getErrorMessage } from "../../src/core/failure.ts";
 import { OperatorSettings } from "../../src/core/settings.ts";
 import { findSettingProblems } from "../../src/gateway/http/env.ts";
 import { isNeon, parseDatabaseUrl } from "../../src/host/database/url.ts";
@@ -59,7 +59,7 @@ function databaseProblems(ownerUrl: string, endpoint: string | undefined): strin
     }
     return url.pathname.length > 1 ? [] : ["DATABASE_URL must name its database, after the host"];
   } catch (error) {
-    return [messageOf(error)];
+    return [getErrorMessage(error)];
   }
 }
 

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
-import { Failure, messageOf } from "../../src/core/failure.ts";
+import { Failure, getErrorMessage } from "../../src/core/failure.ts";
 import { parseJson } from "../../src/core/json.ts";
 
 /** A new version, and a new name's certificate, take a while to reach every location. */
@@ -53,7 +53,7 @@ async function retry<T>(work: () => Promise<T>, mayRetry: (attempts: number) => 
     try {
       return await work();
     } catch (error) {
-      const reason = messageOf(error instanceof Error && error.cause ? error.cause : error);
+      const reason = getErrorMessage(error instanceof Error && error.cause ? error.cause : error);
       if (!mayRetry(attempts)) throw new Failure("unavailable", `${failed}.\n  ${reason}`);
     }
     await sleep(RETRY_MS);

@@ -6,7 +6,7 @@ import { parseArgs } from "node:util";
 import { loadSpelling } from "../../src/analysis/spelling/spelling.ts";
 import { splitWords } from "../../src/analysis/spelling/vocabulary.ts";
 import { formatTable } from "../../src/cli/terminal.ts";
-import { nearest } from "../../src/core/text/nearest.ts";
+import { findNearest } from "../../src/core/text/nearest.ts";
 
 type Pair = [written: string, existing: string];
 
@@ -52,7 +52,7 @@ function readNames(path: string): string[] {
 
 function findNearPairs(inFile: string[]): Pair[] {
   return inFile.flatMap((name): Pair[] => {
-    const other = nearest(name, inFile);
+    const other = findNearest(name, inFile);
     return other ? [[name, other]] : [];
   });
 }

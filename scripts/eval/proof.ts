@@ -9,7 +9,7 @@ import { dirname, extname, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
 import { formatTable } from "../../src/cli/terminal.ts";
-import { changedLines, listPatchedFiles } from "../../src/core/fixes/diff.ts";
+import { listDiffLines, listPatchedFiles } from "../../src/core/fixes/diff.ts";
 import { launchGateway } from "../../test/support/gateway.ts";
 import { git, write } from "../../test/support/projects.ts";
 import { withRelay } from "../../test/support/with-relay.ts";
@@ -75,7 +75,7 @@ async function score({ id, command }: z.infer<typeof Bug>, root: string, call: C
   git(root, "checkout", ".");
   git(root, "clean", "-fd");
   git(write(root, { "stored.patch": fix.diff }), "apply", "stored.patch");
-  const [lines, realLines] = [changedLines(fix.diff), changedLines(real)];
+  const [lines, realLines] = [listDiffLines(fix.diff), listDiffLines(real)];
   // A diff can show one change in several ways, so unrelated lines are told by their names.
   if (/unrelated/i.test(lines.join())) return { ...row, stored: "unrelated edits too" };
   if (!fix.controlled || !run().passed) return { ...row, stored: fix.controlled ? "too little" : "no control" };

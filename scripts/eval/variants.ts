@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { likeness } from "../../src/core/errors/likeness.ts";
+import { scoreLikeness } from "../../src/core/errors/likeness.ts";
 import { recognise } from "../../src/core/errors/recognise.ts";
 import { isWeak } from "../../src/core/errors/signature/sign.ts";
-import { isSameTest, keyOf } from "../../src/core/memory/error-key.ts";
+import { isSameTest, toErrorKey } from "../../src/core/memory/error-key.ts";
 import { readJsonLines } from "./corpus.ts";
 
 export const TUNED_RUNS = "test/fixtures/variants/tuned.jsonl.br";
@@ -16,7 +16,7 @@ export type Run = z.infer<typeof Run>;
 export const KINDS = ["reporter or flag", "wrapped by a log", "cut"] as const;
 type Kind = (typeof KINDS)[number];
 type Edit = (lines: string[]) => string[];
-type Key = ReturnType<typeof keyOf>;
+type Key = ReturnType<typeof toErrorKey>;
 
 export interface Outcome extends Run {
   kind: Kind;
@@ -94,14 +94,14 @@ function withEdits(run: Run): (Run & { kind: Kind })[] {
 function readKeys({ variant, text }: Run): (Key & { report: string })[] {
   const failures = recognise(text).errors.filter(({ isFailure }, at) => isFailure || at === 0);
   return failures.map((error) => ({
-    ...keyOf(variant === "base" ? recognise(error.excerpt).errors[0] : error),
+    ...toErrorKey(variant === "base" ? recognise(error.excerpt).errors[0] : error),
     report: error.excerpt.replace(DURATION, ""),
   }));
 }
 
 function answer(asked: Key, stored: readonly Key[]): Outcome["answer"] {
   if (stored.some((each) => isSameError(asked, each))) return "same";
-  return stored.some(({ gist }) => likeness(asked.gist, gist) > 0) ? "similar" : "none";
+  return stored.some(({ gist }) => scoreLikeness(asked.gist, gist) > 0) ? "similar" : "none";
 }
 
 export function isSameError(a: Key, b: Key): boolean {

@@ -2,7 +2,7 @@ import http from "node:http";
 import * as z from "zod";
 import type { Gateway } from "../../src/client/gateway.ts";
 import { send } from "../../src/client/http.ts";
-import { messageOf } from "../../src/core/failure.ts";
+import { getErrorMessage } from "../../src/core/failure.ts";
 import { parseJson } from "../../src/core/json.ts";
 
 /** Past the gateway's own deadline of 50 s. */
@@ -42,6 +42,6 @@ export async function callTool(gateway: Gateway, name: string, args: object): Pr
     const value = result.structuredContent;
     return result.isError ? { outcome: value.error?.code ?? "internal" } : { outcome: "ok", value };
   } catch (error) {
-    return { outcome: messageOf(error).includes("ECONNREFUSED") ? "not connected" : "no answer" };
+    return { outcome: getErrorMessage(error).includes("ECONNREFUSED") ? "not connected" : "no answer" };
   }
 }

@@ -13,7 +13,7 @@
 // Both end with the check: an acknowledged write is stored once and in order, an unanswered one at most once, and a
 // refused one never. Each lookup fits model.ts at some moment during its call, and each object equals its rebuild.
 
-import { messageOf } from "../../src/core/failure.ts";
+import { getErrorMessage } from "../../src/core/failure.ts";
 import { Teardown } from "../../src/host/teardown.ts";
 import { faults } from "./faults.ts";
 import { load } from "./load.ts";
@@ -22,7 +22,7 @@ import { readOptions } from "./options.ts";
 let teardown = new Teardown();
 
 async function abandon(reason: unknown): Promise<never> {
-  console.error(`The run stopped: ${messageOf(reason)}`);
+  console.error(`The run stopped: ${getErrorMessage(reason)}`);
   await teardown.run();
   process.exit(1);
 }

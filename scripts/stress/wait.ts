@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { messageOf } from "../../src/core/failure.ts";
+import { getErrorMessage } from "../../src/core/failure.ts";
 
 const PATIENCE_MS = 180_000;
 
@@ -11,7 +11,7 @@ export async function until<T>(what: string, check: () => T | Promise<T>, everyM
       const value = await check();
       if (value) return value;
     } catch (error) {
-      lastError = messageOf(error);
+      lastError = getErrorMessage(error);
     }
   }
   throw new Error(`Gave up waiting until ${what}. ${lastError}`);

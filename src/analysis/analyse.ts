@@ -39,7 +39,7 @@ export interface Analysis {
 }
 
 /** Whether there is nothing in the text to analyse, which is known before any work is done. */
-export function isFree(request: DebugRequest): boolean {
+export function hasNothingToAnalyse(request: DebugRequest): boolean {
   return matchRules(request).some(({ rule }) => rule.hasNothingToAnalyse);
 }
 

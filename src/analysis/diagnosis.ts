@@ -60,7 +60,7 @@ export const Diagnosis = z.object({
 export type Diagnosis = z.infer<typeof Diagnosis>;
 
 /** Combines an analysis with the current state of memory, and fits the result to one answer. */
-export function conclude(request: DebugRequest, analysis: Analysis, recall: FittedRecall): Findings {
+export function buildFindings(request: DebugRequest, analysis: Analysis, recall: FittedRecall): Findings {
   const { evidence, cause, by } = analysis;
   const found = analysis.fixes.filter(({ source }) => source !== "memory");
   const allowed = rankFixes(found, recall.avoid);

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { packageOf, provides } from "../core/dependencies/names.ts";
+import { parsePackageName, provides } from "../core/dependencies/names.ts";
 import { Dependency, Manifest } from "../core/protocol/evidence.ts";
 import type { Evidence } from "./evidence.ts";
 import type { DebugRequest } from "./request.ts";
@@ -24,7 +24,9 @@ export function summariseEnvironment(
   const specifiers = outlines.flatMap(({ imports }) => imports.map(({ specifier }) => specifier));
   const isMentioned = ({ name }: Dependency): boolean =>
     request.text.includes(name) ||
-    specifiers.some((specifier) => packageOf(specifier) === name || provides(name, specifier.replace(/\..*/, "")));
+    specifiers.some(
+      (specifier) => parsePackageName(specifier) === name || provides(name, specifier.replace(/\..*/, "")),
+    );
   const mentioned = new Set(environment.dependencies.filter(isMentioned));
   return {
     manifests: environment.manifests.map(({ path, unread }) => ({ path, unread })),

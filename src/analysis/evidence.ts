@@ -1,7 +1,7 @@
 import { toResult } from "../core/failure.ts";
-import { filesShown, INQUIRY_ITEMS, type Inquiry, type Source } from "../core/protocol/evidence.ts";
+import { INQUIRY_ITEMS, type Inquiry, listFilesShown, type Source } from "../core/protocol/evidence.ts";
 import type { InputOf, OperationName, OutputOf } from "../core/protocol/operations.ts";
-import { linesOf } from "../core/text/lines.ts";
+import { splitLines } from "../core/text/lines.ts";
 import { baseName } from "../core/text/posix-path.ts";
 import { type Reproduction, reproduce } from "./reproduce.ts";
 import { type DebugRequest, findNamedLine } from "./request.ts";
@@ -48,7 +48,7 @@ async function askForEvidence(request: DebugRequest, inquiry: Inquiry, askRelay:
   const answer = await toResult(() => askRelay(relayId, "gather_evidence", buildEvidenceRequest(request, inquiry)));
   if (!answer.ok) return { ...NO_EVIDENCE, notes: [`No source was read. ${answer.error.message}`] };
   const { cwdIgnored, ...gathered } = answer.value;
-  return { ...gathered, filesRead: filesShown(gathered), notes: cwdIgnored ? [`cwd ignored: ${cwdIgnored}`] : [] };
+  return { ...gathered, filesRead: listFilesShown(gathered), notes: cwdIgnored ? [`cwd ignored: ${cwdIgnored}`] : [] };
 }
 
 function buildEvidenceRequest(request: DebugRequest, inquiry: Inquiry): InputOf<"gather_evidence"> {
@@ -73,7 +73,7 @@ function buildEvidenceRequest(request: DebugRequest, inquiry: Inquiry): InputOf<
 
 function toSnippetSource(request: DebugRequest, { text, startLine }: { text: string; startLine: number }): Source {
   const { filePath, locations } = request;
-  const lines = linesOf(text);
+  const lines = splitLines(text);
   const endLine = startLine + lines.length - 1;
   const named = locations
     .filter(({ file }) => !filePath || baseName(file) === baseName(filePath))

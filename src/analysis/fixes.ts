@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { type CheckedChanges, Edit, MAX_CHANGES, MAX_EDIT_CHARS, VERIFICATIONS } from "../core/fixes/change.ts";
-import { changesIn } from "../core/fixes/presence.ts";
-import { repeats } from "../core/memory/advice.ts";
+import { parseChanges } from "../core/fixes/presence.ts";
+import { repeatsEarlierFix } from "../core/memory/advice.ts";
 import { FIX_KINDS, type FixText } from "../core/memory/events.ts";
 import type { Lookup } from "../core/memory/lookup.ts";
 import { RememberedFix } from "../core/memory/recollection.ts";
@@ -57,7 +57,7 @@ export interface Candidate extends Proposal, Pick<Fix, "source" | "assumes"> {
 export function toMemoryCandidate({ text, evidence, edits, diff }: StoredFix, memory: Lookup): Candidate {
   const hasOtherCause = memory.state !== "confirmed" || memory.other_fixes !== undefined;
   const confidence = hasOtherCause && memory.fix?.presence !== "absent" ? REMEMBERED.inDoubt : REMEMBERED[evidence];
-  return { source: "memory", text, confidence, changes: diff ? changesIn(diff) : edits };
+  return { source: "memory", text, confidence, changes: diff ? parseChanges(diff) : edits };
 }
 
 /** Checks each candidate, and lowers its confidence to what the checks allow. */
@@ -111,14 +111,14 @@ export function rankFixes(fixes: Fix[], avoid: (string | FixText)[]): Fix[] {
   const kept: Fix[] = [];
   for (const fix of fixes.toSorted((a, b) => b.confidence - a.confidence)) {
     const advice = { ...fix, diff: fix.unified_diff };
-    const earlier = kept.map((other) => toRemember(other, null));
-    if (!repeats(advice, avoid) && !repeats(advice, earlier)) kept.push(fix);
+    const earlier = kept.map((other) => toStorableFix(other, null));
+    if (!repeatsEarlierFix(advice, avoid) && !repeatsEarlierFix(advice, earlier)) kept.push(fix);
   }
   return kept;
 }
 
 /** The fix as memory stores it. The text includes the cause, since the next reader has not seen this answer. */
-export function toRemember({ text, kind, command, edits, unified_diff }: Fix, cause: string | null): FixText {
+export function toStorableFix({ text, kind, command, edits, unified_diff }: Fix, cause: string | null): FixText {
   const storable = (each: string): string => redactCode(printableAsSaved(each));
   const stored = edits.map(({ file, old_string, new_string }) => ({
     file,

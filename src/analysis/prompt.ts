@@ -1,7 +1,7 @@
 import { randomHex } from "../core/ids.ts";
 import type { Recall } from "../core/memory/recall.ts";
 import type { Source } from "../core/protocol/evidence.ts";
-import { numbered } from "../core/text/lines.ts";
+import { numberLines } from "../core/text/lines.ts";
 import { summariseEnvironment } from "./environment-summary.ts";
 import { type Evidence, hasSeenLine } from "./evidence.ts";
 import { type DebugRequest, findNamedLine } from "./request.ts";
@@ -35,7 +35,7 @@ export function buildPrompt(
     return !text || /^(?:\[\]|\{\})$/.test(text) ? [] : [`${title}:\n<${tag}>\n${text}\n</${tag}>`];
   };
   const code = ({ path, lines, startLine, failingLine }: Source): string =>
-    `${path}\n${numbered(lines, startLine, failingLine)}`;
+    `${path}\n${numberLines(lines, startLine, failingLine)}`;
   const { memory, previous, avoid } = recall;
   return [
     `The data is between <${tag}> and </${tag}>.`,

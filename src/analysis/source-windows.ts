@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { Definition, Source } from "../core/protocol/evidence.ts";
-import { costOf, numbered } from "../core/text/lines.ts";
+import { measureLine, numberLines } from "../core/text/lines.ts";
 import { shorten } from "../core/text/printable.ts";
 
 const LINE_CHARS = 300;
@@ -26,10 +26,10 @@ export function fitDefinitions(definitions: Definition[], budget: number): Defin
     let left = budget / definitions.length;
     const shown: string[] = [];
     for (const line of lines.map((each) => shorten(each, LINE_CHARS))) {
-      left -= costOf(line);
+      left -= measureLine(line);
       if (left >= 0) shown.push(line);
     }
-    return shown.length > 0 ? { name, path, code: numbered(shown, startLine) } : [];
+    return shown.length > 0 ? { name, path, code: numberLines(shown, startLine) } : [];
   });
 }
 
@@ -43,7 +43,7 @@ export function fitSources(sources: Source[], budget: number): SourceWindow[] {
     const share = index === 0 && sources.length > 1 ? left * 0.6 : left / (sources.length - index);
 
     const slice = (radius: number): string[] => lines.slice(Math.max(centre - radius, 0), centre + radius + 1);
-    const cost = (radius: number): number => slice(radius).reduce((sum, line) => sum + costOf(line), 0);
+    const cost = (radius: number): number => slice(radius).reduce((sum, line) => sum + measureLine(line), 0);
     let radius = 0;
     while (radius < reach && cost(radius + 1) <= share) radius++;
     left -= cost(radius);
@@ -55,7 +55,7 @@ export function fitSources(sources: Source[], budget: number): SourceWindow[] {
       line: source.failingLine,
       start_line: startLine,
       end_line: startLine + slice(radius).length - 1,
-      code: numbered(slice(radius), startLine, source.failingLine),
+      code: numberLines(slice(radius), startLine, source.failingLine),
     };
   });
 }

@@ -1,6 +1,6 @@
 import { withinDeadline } from "../core/deadline.ts";
 import { toResult } from "../core/failure.ts";
-import { type FoundFix, patchesOf } from "../core/memory/fit.ts";
+import { type FoundFix, listPatches } from "../core/memory/fit.ts";
 import type { Lookup } from "../core/memory/lookup.ts";
 import type { AskRelay } from "./evidence.ts";
 
@@ -12,7 +12,7 @@ export async function findStoredFixes(
   deadlineMs: number,
 ): Promise<FoundFix[]> {
   if (relayId === undefined) return [];
-  const asked = patchesOf(memory).map(async (patch) => {
+  const asked = listPatches(memory).map(async (patch) => {
     const asking = toResult(() => askRelay(relayId, "find_fix", { diff: patch }));
     const answer = await withinDeadline(asking, deadlineMs);
     return answer?.ok && answer.value.found ? [{ patch, presence: answer.value.found }] : [];

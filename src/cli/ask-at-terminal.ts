@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { createInterface } from "node:readline";
-import { speltOut } from "../core/text/printable.ts";
+import { escapeInvisible } from "../core/text/printable.ts";
 import type { Answer, Question } from "../relay/grants/questions.ts";
 import { discardTypedAhead } from "./setup/ask.ts";
 import { applyStyle } from "./terminal.ts";
@@ -15,8 +15,8 @@ export async function askAtTerminal(
   const lines = createInterface({ input: process.stdin, terminal: false, signal });
   try {
     const prompt = `Allow it? ${choices.map((choice) => `(${choice[0]})${choice.slice(1)}`).join(", ")}: `;
-    process.stdout.write(`\u0007\nAn agent asks to run this in ${speltOut(root.path)}:\n`);
-    process.stdout.write(`  ${applyStyle("bold", speltOut(command))}\n${prompt}`);
+    process.stdout.write(`\u0007\nAn agent asks to run this in ${escapeInvisible(root.path)}:\n`);
+    process.stdout.write(`  ${applyStyle("bold", escapeInvisible(command))}\n${prompt}`);
     for await (const line of lines) {
       const word = line.trim().toLowerCase() || "no";
       const answer = choices.find((choice) => choice.startsWith(word));

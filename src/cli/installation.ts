@@ -3,7 +3,7 @@ import { basename, join } from "node:path";
 import { isSea } from "node:sea";
 import { fileURLToPath } from "node:url";
 import { Failure } from "../core/failure.ts";
-import { singleQuoted } from "../core/text/shell.ts";
+import { singleQuote } from "../core/text/shell.ts";
 
 // Every chunk of the bundle lies directly in dist/.
 export const PACKAGE_ROOT = fileURLToPath(new URL("..", import.meta.url));
@@ -44,5 +44,5 @@ export function requireFullPackage(command: string): void {
 
 export function quoteForShell(word: string): string {
   if (/^[\w@%+=:,./\\-]+$/.test(word)) return word;
-  return process.platform === "win32" ? `"${word}"` : singleQuoted(word);
+  return process.platform === "win32" ? `"${word}"` : singleQuote(word);
 }

@@ -3,7 +3,7 @@ import type { Gateway } from "../client/gateway.ts";
 import { callGateway } from "../client/http.ts";
 import { Failure } from "../core/failure.ts";
 import { ProjectRef } from "../core/projects/project.ts";
-import { counted } from "../core/text/counted.ts";
+import { formatCount } from "../core/text/counted.ts";
 import { type Format, oneLine, print } from "./terminal.ts";
 
 const Workspaces = z.object({ workspaces: z.array(z.string()) });
@@ -36,7 +36,7 @@ export async function rebuildObjects(gateway: Gateway, named: string[] | undefin
   const { rebuilt, refused } = outcome;
   const gates = workspaces.length - refused.filter(({ project }) => project === null).length;
   const events = rebuilt.reduce((sum, each) => sum + each.events, 0);
-  const summary = `Rebuilt ${counted(gates, "workspace")} and ${counted(rebuilt.length, "project")}, from ${counted(events, "event")}.`;
+  const summary = `Rebuilt ${formatCount(gates, "workspace")} and ${formatCount(rebuilt.length, "project")}, from ${formatCount(events, "event")}.`;
   print(format, outcome, summary);
   if (refused.length > 0) process.exitCode = 1;
 }
@@ -52,7 +52,7 @@ async function rebuildGate(gateway: Gateway, workspace: string): Promise<Project
 async function rebuildMemory(gateway: Gateway, workspace: string, { id, name }: ProjectRef): Promise<number> {
   for (;;) {
     const step = await callGateway(gateway, "/admin/rebuild/memory", MemoryStep, { workspace, project: id });
-    console.error(oneLine(`${workspace}, ${name}: ${step.events} of ${counted(step.total, "event")}`));
+    console.error(oneLine(`${workspace}, ${name}: ${step.events} of ${formatCount(step.total, "event")}`));
     if (step.done) return step.events;
   }
 }

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import * as z from "zod/mini";
 import english from "zod/v4/locales/en.js";
-import { codeOf, Failure, messageOf } from "../core/failure.ts";
+import { Failure, getErrorCode, getErrorMessage } from "../core/failure.ts";
 import { decodeText } from "../core/text/decode.ts";
 import { configPath } from "./config-path.ts";
 import { applyEdit, type Edit, parseJsonc } from "./jsonc-edit.ts";
@@ -68,8 +68,8 @@ function readText(path: string): string {
   try {
     return decodeText(readFileSync(path));
   } catch (error) {
-    if (codeOf(error) === "ENOENT") return "";
-    throw new Failure("invalid_argument", `Cannot read ${path}: ${messageOf(error)}`);
+    if (getErrorCode(error) === "ENOENT") return "";
+    throw new Failure("invalid_argument", `Cannot read ${path}: ${getErrorMessage(error)}`);
   }
 }
 

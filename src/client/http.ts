@@ -1,6 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import * as z from "zod/mini";
-import { codeOf, FAILURE_CODES, Failure, messageOf } from "../core/failure.ts";
+import { FAILURE_CODES, Failure, getErrorCode, getErrorMessage } from "../core/failure.ts";
 import { parseJson, type Schema } from "../core/json.ts";
 import { findProxyAddress, type Gateway, timeoutMs } from "./gateway.ts";
 
@@ -43,7 +43,7 @@ export async function send(
 ): Promise<HttpAnswer> {
   const { origin } = gateway;
   // TLS and the tunnel are slow to load, and are loaded only for a gateway that needs them.
-  const agent = findProxyAddress(gateway) ? (await import("./proxy.ts")).proxyAgentFor(gateway) : undefined;
+  const agent = findProxyAddress(gateway) ? (await import("./proxy.ts")).createProxyAgent(gateway) : undefined;
   const { request } = origin.startsWith("https:")
     ? process.getBuiltinModule("node:https")
     : process.getBuiltinModule("node:http");
@@ -77,7 +77,7 @@ function readBody(response: IncomingMessage): Promise<string> {
   });
 }
 
-export async function refusalOf(origin: string, response: IncomingMessage): Promise<Failure> {
+export async function readFailure(origin: string, response: IncomingMessage): Promise<Failure> {
   return toFailure(origin, { status: response.statusCode, body: await readBody(response).catch(() => "") });
 }
 
@@ -92,5 +92,8 @@ export function toFailure(origin: string, { status, body }: HttpAnswer): Failure
 }
 
 export function unreachable(origin: string, error: unknown): Failure {
-  return new Failure("unavailable", `Cannot reach the gateway at ${origin} (${codeOf(error) ?? messageOf(error)}).`);
+  return new Failure(
+    "unavailable",
+    `Cannot reach the gateway at ${origin} (${getErrorCode(error) ?? getErrorMessage(error)}).`,
+  );
 }

@@ -62,7 +62,6 @@ interface Sighting {
 const Withdrawn = z.extend(OtherError, { ...identity, other_fixes: LookedUp.shape.other_fixes });
 
 const Learned = z.object({
-  learned: z.array(text),
   project: text,
   /** `fix` is for `retract --fix`, and absent when the proof confirmed a teammate's fix. */
   fixes: z.array(z.object({ proof: text, headline: text, signature: text, fix: z.optional(z.number()) })),

@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { chmod, chown, mkdir, open, readlink, realpath, rename, rm, stat, utimes, writeFile } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { codeOf, Failure, messageOf } from "../core/failure.ts";
+import { Failure, getErrorCode, getErrorMessage } from "../core/failure.ts";
 
 /** A lock's holder keeps updating its time, so a lock this old was left by a killed process. */
 const STALE_MS = 5_000;
@@ -46,7 +46,7 @@ export async function resolveLinks(path: string): Promise<string> {
   try {
     return await realpath(path);
   } catch (error) {
-    if (codeOf(error) !== "ENOENT" || dirname(path) === path) return path;
+    if (getErrorCode(error) !== "ENOENT" || dirname(path) === path) return path;
     const folder = await resolveLinks(dirname(path));
     const link = await readlink(path).catch(() => undefined);
     return link === undefined ? join(folder, basename(path)) : resolveLinks(resolve(folder, link));
@@ -78,7 +78,7 @@ async function acquireLock(lock: string): Promise<void> {
     try {
       return await (await open(lock, "wx", 0o600)).close();
     } catch (error) {
-      if (codeOf(error) !== "EEXIST") throw error;
+      if (getErrorCode(error) !== "EEXIST") throw error;
     }
     const held = await stat(lock).catch(() => undefined);
     if (held && Math.abs(Date.now() - held.mtimeMs) > STALE_MS) await rm(lock, { force: true });
@@ -87,6 +87,6 @@ async function acquireLock(lock: string): Promise<void> {
 }
 
 export function cannotWrite(path: string, error: unknown): Failure {
-  const cause = CAUSES[codeOf(error) ?? ""] ?? messageOf(error);
+  const cause = CAUSES[getErrorCode(error) ?? ""] ?? getErrorMessage(error);
   return new Failure("invalid_argument", `Cannot write ${path}: ${cause}`);
 }

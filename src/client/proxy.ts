@@ -4,7 +4,7 @@ import { Failure } from "../core/failure.ts";
 import { findProxyAddress, type Gateway } from "./gateway.ts";
 
 /** A CONNECT tunnel through the gateway's proxy, when it has one. */
-export function proxyAgentFor(gateway: Omit<Gateway, "token">): Agent | undefined {
+export function createProxyAgent(gateway: Omit<Gateway, "token">): Agent | undefined {
   const proxy = findProxyAddress(gateway);
   if (!proxy) return undefined;
   if (/^https?:\/\//i.test(proxy) && URL.canParse(proxy)) return new HttpsProxyAgent(proxy);

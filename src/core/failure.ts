@@ -73,17 +73,17 @@ export function unwrap<T>(result: Result<T>): T {
 }
 
 /** For `catch`: turns an expected failure into undefined, and rethrows a defect. */
-export function unlessDefect(error: unknown): undefined {
+export function ignoreFailure(error: unknown): undefined {
   if (error instanceof Failure) return undefined;
   throw error;
 }
 
-export function messageOf(error: unknown): string {
+export function getErrorMessage(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
 /** The `code` of a system or Postgres error, such as `ENOENT` or `23505`. */
-export function codeOf(error: unknown): string | undefined {
+export function getErrorCode(error: unknown): string | undefined {
   if (typeof error !== "object" || error === null || !("code" in error)) return undefined;
   return typeof error.code === "string" ? error.code : undefined;
 }

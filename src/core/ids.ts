@@ -27,20 +27,20 @@ export function newLogId(projectId: string): string {
 }
 
 /** The id that a log has once it is restored into another project. */
-export function movedLogId(logId: string, projectId: string): string {
+export function rebaseLogId(logId: string, projectId: string): string {
   return `log_${projectId.slice("prj_".length)}${logId.slice(-16)}`;
 }
 
-export function projectOfLog(logId: string): string | undefined {
+export function parseLogProjectId(logId: string): string | undefined {
   const digits = LOG_ID.exec(logId)?.[1];
   return digits && `prj_${digits}`;
 }
 
 /** A session stands for one error, so its id is that error's signature, and nothing need be stored. */
-export function sessionIdOf(signature: string): string {
+export function toSessionId(signature: string): string {
   return `ses_${signature.replace(":", "_")}`;
 }
 
-export function signatureOfSession(sessionId: string): string | undefined {
+export function parseSessionSignature(sessionId: string): string | undefined {
   return /^ses_(v\d{1,3}_(?:weak-)?[0-9a-f]{32})$/.exec(sessionId)?.[1]?.replace("_", ":");
 }

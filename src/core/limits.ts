@@ -35,7 +35,7 @@ export const LimitsSaved = z.object({ type: z.literal("limits_saved"), workspace
 export type LimitsSaved = z.infer<typeof LimitsSaved>;
 
 /** A workspace's limit and use in the current day or month. */
-export const Standing = z.object({
+export const LimitUsage = z.object({
   period: z.enum(PERIODS),
   limit: z.string(),
   is_default: z.boolean(),
@@ -44,7 +44,7 @@ export const Standing = z.object({
   running: z.number(),
   resets_at: z.string(),
 });
-export type Standing = z.infer<typeof Standing>;
+export type LimitUsage = z.infer<typeof LimitUsage>;
 
 interface Limit {
   answers: number;
@@ -62,16 +62,16 @@ export function defaultLimit(settings: LimitSettings, period: Period): string {
 }
 
 /** UTC days since 1970. */
-export function dayOf(time: number): number {
+export function toDayNumber(time: number): number {
   return Math.floor(time / DAY_MS);
 }
 
 /** The first day of the period that `now` is in, and of the next. */
 export function periodDays(period: Period, now: number): { first: number; next: number } {
-  if (period === "daily") return { first: dayOf(now), next: dayOf(now) + 1 };
+  if (period === "daily") return { first: toDayNumber(now), next: toDayNumber(now) + 1 };
   const date = new Date(now);
   const [year, month] = [date.getUTCFullYear(), date.getUTCMonth()];
-  return { first: dayOf(Date.UTC(year, month)), next: dayOf(Date.UTC(year, month + 1)) };
+  return { first: toDayNumber(Date.UTC(year, month)), next: toDayNumber(Date.UTC(year, month + 1)) };
 }
 
 export function formatResetTime(period: Period, now: number): string {
@@ -79,7 +79,7 @@ export function formatResetTime(period: Period, now: number): string {
 }
 
 /** Why one more call may not begin, if a hard limit has no room for it. */
-export function findHardLimitRefusal(standings: Standing[]): string | undefined {
+export function findHardLimitRefusal(standings: LimitUsage[]): string | undefined {
   const full = findReachedLimit(
     standings,
     ({ used, running }, { answers, isSoft }) => !isSoft && used + running >= answers,
@@ -91,7 +91,7 @@ export function findHardLimitRefusal(standings: Standing[]): string | undefined 
 }
 
 /** What to add to an answer, if a soft limit is reached or passed. */
-export function findSoftLimitWarning(standings: Standing[]): string | undefined {
+export function findSoftLimitWarning(standings: LimitUsage[]): string | undefined {
   const met = findReachedLimit(standings, ({ used }, { answers, isSoft }) => isSoft && used >= answers);
   if (!met) return undefined;
   const { period, used, resets_at, answers } = met;
@@ -100,9 +100,9 @@ export function findSoftLimitWarning(standings: Standing[]): string | undefined 
 
 /** When both limits are reached it gives the monthly one, since the daily reset would not help. */
 function findReachedLimit(
-  standings: Standing[],
-  isReached: (standing: Standing, limit: Limit) => boolean,
-): (Standing & Limit) | undefined {
+  standings: LimitUsage[],
+  isReached: (standing: LimitUsage, limit: Limit) => boolean,
+): (LimitUsage & Limit) | undefined {
   const reached = standings.flatMap((standing) => {
     const limit = parseLimit(standing.limit);
     return limit && isReached(standing, limit) ? [{ ...standing, ...limit }] : [];

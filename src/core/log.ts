@@ -16,7 +16,7 @@ export function logDefect(where: string, error: unknown, request?: string): void
 }
 
 /** A failure's message is our own. Any other could quote its input. */
-export function reasonOf(error: unknown): string {
+export function describeForLog(error: unknown): string {
   return error instanceof Failure ? error.message : errorType(error);
 }
 

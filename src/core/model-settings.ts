@@ -59,7 +59,7 @@ const SWITCHES = [
 ] as const;
 
 /** Finds variables that are set without another that they need. */
-export function missingModelSettings(settings: ModelSettings): string[] {
+export function findMissingModelSettings(settings: ModelSettings): string[] {
   const given = ModelSettings.keyof().options.filter((name) => settings[name]);
   const problems = SWITCHES.flatMap(([prefix, needed]) => {
     const first = given.find((name) => name.startsWith(prefix));

@@ -5,7 +5,7 @@ import { newId } from "../core/ids.ts";
 import { type Person, PRIVATE, type User, type UserWorkspace } from "../core/principal.ts";
 import { audit } from "./audit.ts";
 import { identities, memberships, passwords, users, workspaces } from "./schema/index.ts";
-import { asAccounts, type DatabaseSettings, unless } from "./transaction.ts";
+import { asAccounts, type DatabaseSettings, ignoreViolation } from "./transaction.ts";
 
 /** A user at a sign-in provider. */
 export interface Identity {
@@ -38,7 +38,7 @@ export function lockSignedInUser({ id, epoch }: User): SQL {
 
 /** For `catch`, after `whileSignedIn`. */
 export function throwSignedOut(error: unknown): never {
-  unless("notNull")(error);
+  ignoreViolation("notNull")(error);
   throw new Failure("forbidden", "You have just been signed out. Sign in again.");
 }
 
@@ -65,7 +65,7 @@ export async function createUser(
     db.insert(memberships).values({ workspaceId, userId, role: "owner" }),
     ...(passwordHash ? [db.insert(passwords).values({ userId, hash: passwordHash })] : []),
     ...(identity ? [db.insert(identities).values({ ...identity, userId })] : []),
-  ]).then(() => user, unless("unique"));
+  ]).then(() => user, ignoreViolation("unique"));
 }
 
 /** For the operator: makes whatever is missing of a user, a team, and their membership. Safe to repeat. */

@@ -2,7 +2,7 @@ import { and, desc, eq, isNotNull, type SQL, sql } from "drizzle-orm";
 import type { PgColumn } from "drizzle-orm/pg-core";
 import * as z from "zod";
 import { OUTCOMES, Reported, Sighted } from "../core/memory/events.ts";
-import { byIndex } from "./by-index.ts";
+import { preferIndexOrder } from "./by-index.ts";
 import type { Journal } from "./journal/sessions.ts";
 import { debugLogs, memoryEvents, outcomes } from "./schema/index.ts";
 import { asTenant } from "./transaction.ts";
@@ -82,7 +82,7 @@ function olderThan(position: Position | undefined, at: PgColumn, id: PgColumn): 
 export async function listLogs(journal: Journal, after: Position | undefined, limit: number): Promise<ListedLog[]> {
   const { workspaceId, createdAt, id } = debugLogs;
   const [, rows] = await asTenant(journal.settings, journal.workspaceId, (db) => [
-    byIndex(db),
+    preferIndexOrder(db),
     db
       .select(LOG)
       .from(debugLogs)
@@ -97,7 +97,7 @@ export async function findLog({ settings, workspaceId }: Journal, id: string): P
   const eventAt = (row: SQL): SQL<unknown> =>
     sql`(select e.event from ${memoryEvents} e where (e.workspace_id, e.project_id, e.seq) = ${row})`;
   const [, [log], reports] = await asTenant(settings, workspaceId, (db) => [
-    byIndex(db),
+    preferIndexOrder(db),
     db
       .select({ ...LOG, event: eventAt(sql`(debug_logs.workspace_id, debug_logs.project_id, debug_logs.seq)`) })
       .from(debugLogs)
@@ -117,7 +117,7 @@ export async function findLog({ settings, workspaceId }: Journal, id: string): P
 export async function listFeedback(journal: Journal, after: Position | undefined, limit: number): Promise<Feedback[]> {
   const { workspaceId, createdAt, logId, projectId, result, toolFeedback } = outcomes;
   const [, rows] = await asTenant(journal.settings, journal.workspaceId, (db) => [
-    byIndex(db),
+    preferIndexOrder(db),
     db
       .select({
         id: logId,

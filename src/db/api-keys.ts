@@ -4,7 +4,7 @@ import type { Scope, User } from "../core/principal.ts";
 import { lockSignedInUser } from "./accounts.ts";
 import { audit } from "./audit.ts";
 import { apiKeys, grants, users, workspaces } from "./schema/index.ts";
-import { asAccounts, type DatabaseSettings, unless } from "./transaction.ts";
+import { asAccounts, type DatabaseSettings, ignoreViolation } from "./transaction.ts";
 
 /** Enough to find a key or a grant at its gate and its hub. */
 export interface CredentialRef {
@@ -59,8 +59,8 @@ export async function insertKey(
     db.insert(apiKeys).values({ ...key, userId }),
     audit(db, { workspaceId, actor, action: "key_created", subject: id, detail }),
   ])
-    .catch(unless("foreignKey"))
-    .catch(unless("notNull"));
+    .catch(ignoreViolation("foreignKey"))
+    .catch(ignoreViolation("notNull"));
   return done !== undefined;
 }
 

@@ -6,7 +6,7 @@ import type { Database, Statement } from "./transaction.ts";
  * statistics, and the embedded Postgres gathers none. Believing that a workspace has one row, the planner would read
  * all of it for each page or each id.
  */
-export function byIndex(db: Database): Statement {
+export function preferIndexOrder(db: Database): Statement {
   // The penalty on a sort that cannot be avoided would otherwise trigger JIT compilation.
   return db.execute(sql`select set_config('enable_sort', 'off', true), set_config('jit', 'off', true)`);
 }

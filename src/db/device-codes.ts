@@ -2,7 +2,7 @@ import { and, desc, eq, gt, inArray, isNull, sql } from "drizzle-orm";
 import { throwSignedOut } from "./accounts.ts";
 import { buildGrantStatements, type NewGrant } from "./grants.ts";
 import { deviceCodes } from "./schema/index.ts";
-import { asAccounts, type DatabaseSettings, fromNow, unless } from "./transaction.ts";
+import { asAccounts, type DatabaseSettings, fromNow, ignoreViolation } from "./transaction.ts";
 
 export const DEVICE_CODE_SECONDS = 10 * 60;
 /** Anyone can ask for one, so past this the oldest make room. */
@@ -27,7 +27,7 @@ export async function insertDeviceCode(
       db.insert(deviceCodes).values({ ...code, expiresAt: fromNow(DEVICE_CODE_SECONDS) }),
       db.delete(deviceCodes).where(inArray(deviceCodes.hash, surplus)),
     ];
-  }).catch(unless("unique"));
+  }).catch(ignoreViolation("unique"));
   return done !== undefined;
 }
 

@@ -1,7 +1,7 @@
 import { and, count, desc, eq, gt, inArray, lt, max, sql } from "drizzle-orm";
 import { MemoryEvent, type Numbered } from "../core/memory/events.ts";
 import type { Resigning } from "../core/memory/resign.ts";
-import { byIndex } from "./by-index.ts";
+import { preferIndexOrder } from "./by-index.ts";
 import { memoryEvents } from "./schema/index.ts";
 import { asTenant, type DatabaseSettings } from "./transaction.ts";
 
@@ -38,7 +38,7 @@ export async function readEvents(
       .limit(PAGE.events)
       .as("page");
     return [
-      byIndex(db),
+      preferIndexOrder(db),
       db.select({ seq: page.seq, event: page.event }).from(page).where(lt(page.before, PAGE.bytes)).orderBy(page.seq),
     ];
   });
@@ -71,13 +71,13 @@ export async function measureEvents(
 }
 
 /** Newest first, and without the errors' texts, which are most of their size. */
-export async function latestEvents(
+export async function readLatestEvents(
   settings: DatabaseSettings,
   query: EventQuery,
   limit: number,
 ): Promise<MemoryEvent[]> {
   const [, rows] = await asTenant(settings, query.workspaceId, (db) => [
-    byIndex(db),
+    preferIndexOrder(db),
     db
       .select({ event: sql<unknown>`jsonb_set(${memoryEvents.event}, '{text}', '""', false)` })
       .from(memoryEvents)

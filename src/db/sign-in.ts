@@ -4,7 +4,7 @@ import type { Person, User } from "../core/principal.ts";
 import { type Identity, lockSignedInUser, selectPrivateWorkspace, throwSignedOut, USER } from "./accounts.ts";
 import { audit } from "./audit.ts";
 import { identities, passwordLinks, passwords, sessions, users } from "./schema/index.ts";
-import { asAccounts, type DatabaseSettings, fromNow, unless } from "./transaction.ts";
+import { asAccounts, type DatabaseSettings, fromNow, ignoreViolation } from "./transaction.ts";
 
 // Passwords, identities at sign-in providers, and browsers' sessions.
 
@@ -65,7 +65,7 @@ export async function setPassword(
     db.insert(passwords).values({ userId, hash }).onConflictDoUpdate({ target: passwords.userId, set: { hash } }),
     db.delete(passwordLinks).where(eq(passwordLinks.userId, user.id)),
     audit(db, { workspaceId, actor: user.email, action: "password_set", subject: user.email }),
-  ]).catch(unless("notNull"));
+  ]).catch(ignoreViolation("notNull"));
   return done?.[0][0];
 }
 
@@ -111,7 +111,7 @@ export async function linkIdentity(
     audit(db, { workspaceId, actor: user.email, action: "provider_linked", subject: identity.issuer }),
     ...(verifies ? [db.update(users).set({ emailVerified: true }).where(eq(users.id, user.id))] : []),
   ])
-    .catch(unless("unique"))
+    .catch(ignoreViolation("unique"))
     .catch(throwSignedOut);
   return done !== undefined;
 }

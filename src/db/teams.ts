@@ -5,7 +5,14 @@ import { newId } from "../core/ids.ts";
 import { type Person, ROLES, type Role } from "../core/principal.ts";
 import { audit } from "./audit.ts";
 import { invitations, memberships, users, workspaces } from "./schema/index.ts";
-import { asAccounts, type Database, type DatabaseSettings, fromNow, type Statement, unless } from "./transaction.ts";
+import {
+  asAccounts,
+  type Database,
+  type DatabaseSettings,
+  fromNow,
+  ignoreViolation,
+  type Statement,
+} from "./transaction.ts";
 
 export const INVITATION_DAYS = 7;
 /** Giving up on a transaction does not stop it, so a change to a team carries a deadline of its own. */
@@ -44,7 +51,7 @@ export async function insertTeam(settings: DatabaseSettings, slug: string, owner
     db.insert(workspaces).values({ id: workspaceId, kind: "team", slug }),
     db.insert(memberships).values({ workspaceId, userId: owner.id, role: "owner" }),
     audit(db, { workspaceId, actor: owner.email, action: "team_created", subject: slug }),
-  ]).catch(unless("unique"));
+  ]).catch(ignoreViolation("unique"));
   return done !== undefined;
 }
 
@@ -132,7 +139,7 @@ export async function changeRoster(
         revision: sql`case when clock_timestamp() < ${roster.staleAt}::timestamptz then ${workspaces.revision} end`,
       })
       .where(eq(workspaces.id, roster.id)),
-  ]).catch(unless("notNull"));
+  ]).catch(ignoreViolation("notNull"));
   return done !== undefined;
 }
 

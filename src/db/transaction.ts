@@ -2,8 +2,8 @@ import { neon, neonConfig } from "@neondatabase/serverless";
 import { type SQL, sql } from "drizzle-orm";
 import type { BatchItem, BatchResponse } from "drizzle-orm/batch";
 import { drizzle, type NeonHttpDatabase } from "drizzle-orm/neon-http";
-import { codeOf, Failure, messageOf } from "../core/failure.ts";
-import { bypassesRowSecurity } from "../core/row-security.ts";
+import { Failure, getErrorCode, getErrorMessage } from "../core/failure.ts";
+import { rowSecurityRefusal } from "../core/row-security.ts";
 import { accountsRole, tenantRole, WORKSPACE_SETTING } from "./schema/index.ts";
 
 export interface DatabaseSettings {
@@ -45,7 +45,7 @@ export class Rejected extends Error {
 const SQL_STATE = { notNull: "23502", foreignKey: "23503", unique: "23505" } as const;
 
 /** For `catch`: turns one kind of rejection into undefined, and lets all else through. */
-export function unless(constraint: keyof typeof SQL_STATE): (error: unknown) => undefined {
+export function ignoreViolation(constraint: keyof typeof SQL_STATE): (error: unknown) => undefined {
   return (error) => {
     if (error instanceof Rejected && error.sqlState === SQL_STATE[constraint]) return undefined;
     throw error;
@@ -108,12 +108,12 @@ async function transact<T extends Statements>(
 
 /** Postgres quotes values in its messages, and those can be a user's text: only the code is passed on. */
 function translateError(cause: unknown, role: string): Error {
-  const code = codeOf(cause);
+  const code = getErrorCode(cause);
   if (code && BAD_DATA.test(code)) return new Rejected(code);
-  if (code === BYPASS.sqlState && messageOf(cause).includes(BYPASS.setting)) {
-    return new Failure("unavailable", bypassesRowSecurity(role), { cause });
+  if (code === BYPASS.sqlState && getErrorMessage(cause).includes(BYPASS.setting)) {
+    return new Failure("unavailable", rowSecurityRefusal(role), { cause });
   }
-  if (TOO_LARGE.test(messageOf(cause))) {
+  if (TOO_LARGE.test(getErrorMessage(cause))) {
     return new Failure("too_large", "That is more than the gateway's database takes at once. Ask for less.", { cause });
   }
   const reason = code ? `failed with SQLSTATE ${code}` : "is not answering";

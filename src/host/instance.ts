@@ -1,7 +1,7 @@
 import { rmSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { z } from "zod";
-import { codeOf, Failure } from "../core/failure.ts";
+import { Failure, getErrorCode } from "../core/failure.ts";
 import { writePrivateFile } from "./folder/durable.ts";
 import { getLayout, type Layout } from "./folder/layout.ts";
 import { tryLock } from "./folder/lock.ts";
@@ -39,7 +39,7 @@ async function readRecord(path: string): Promise<Instance | undefined> {
   try {
     return instanceSchema.parse(JSON.parse(await readFile(path, "utf8")));
   } catch (error) {
-    if (codeOf(error) !== "EACCES") return undefined;
+    if (getErrorCode(error) !== "EACCES") return undefined;
     throw new Failure("forbidden", `Cannot read ${path}: run this as the user who runs the gateway.`);
   }
 }

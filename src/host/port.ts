@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { createServer, isIPv6, type Server } from "node:net";
-import { codeOf, Failure } from "../core/failure.ts";
+import { Failure, getErrorCode } from "../core/failure.ts";
 
 interface ReservedPort {
   /** What to listen on, as `ip:port`. */
@@ -18,7 +18,7 @@ export async function reservePort(host: string, port: number): Promise<ReservedP
   try {
     await once(server.listen(port, host), "listening");
   } catch (error) {
-    throw new Failure("invalid_argument", describeListenError(codeOf(error), host, port), { cause: error });
+    throw new Failure("invalid_argument", describeListenError(getErrorCode(error), host, port), { cause: error });
   }
   const bound = getAddress(server);
   return {

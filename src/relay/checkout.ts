@@ -8,7 +8,7 @@ import { SourceLines } from "./debug/source-lines.ts";
 import { Targets } from "./debug/targets/targets.ts";
 import type { Grants } from "./grants/grants.ts";
 import { History } from "./history.ts";
-import { Background } from "./proof/background.ts";
+import { BackgroundProver } from "./proof/background.ts";
 import type { Root } from "./root.ts";
 import { Jobs } from "./run/jobs.ts";
 import type { Served } from "./served.ts";
@@ -28,7 +28,7 @@ export class Checkout {
   readonly recordings: Jobs<OutputOf<"trace">>;
   readonly traces = new Traces();
   readonly verifications: Jobs<Verification>;
-  readonly background: Background;
+  readonly background: BackgroundProver;
   readonly trials: Jobs<Trials>;
   readonly runs: Jobs<CapturedRun>;
   readonly views: Jobs<Seen>;
@@ -51,7 +51,7 @@ export class Checkout {
     this.probes = new Jobs(root);
     this.recordings = new Jobs(root);
     this.verifications = new Jobs(root);
-    this.background = new Background(root, grants, this.report);
+    this.background = new BackgroundProver(root, grants, this.report);
     this.trials = new Jobs(root);
     this.runs = new Jobs(root);
     this.views = new Jobs(root);

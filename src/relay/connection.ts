@@ -1,8 +1,8 @@
 import WebSocket from "ws";
 import type { Account } from "../client/account.ts";
 import { timeoutMs } from "../client/gateway.ts";
-import { refusalOf, unreachable } from "../client/http.ts";
-import { proxyAgentFor } from "../client/proxy.ts";
+import { readFailure, unreachable } from "../client/http.ts";
+import { createProxyAgent } from "../client/proxy.ts";
 import { Failure, type Result } from "../core/failure.ts";
 import { parseJson } from "../core/json.ts";
 import {
@@ -38,7 +38,7 @@ export function connect(account: Account, hello: Hello, listener: Listener, sign
   const query = workspace === undefined ? "" : `?${new URLSearchParams({ workspace })}`;
   const socket = new WebSocket(origin.replace(/^http/, "ws") + RELAY_PATH + query, {
     headers: { Authorization: `Bearer ${token}` },
-    agent: proxyAgentFor(account),
+    agent: createProxyAgent(account),
     maxPayload: MAX_MESSAGE_BYTES,
     // Messages are small, and compressing each would add a millisecond to a debugger's step.
     perMessageDeflate: false,
@@ -71,7 +71,7 @@ export function connect(account: Account, hello: Hello, listener: Listener, sign
 
     signal.addEventListener("abort", leave);
     socket.on("open", () => send(hello));
-    socket.on("unexpected-response", async (_request, response) => end(await refusalOf(origin, response)));
+    socket.on("unexpected-response", async (_request, response) => end(await readFailure(origin, response)));
     socket.on("error", (error) => end(unreachable(origin, error)));
     socket.on("close", (code, reason) => end(explainClose(code, reason.toString())));
     socket.on("message", async (data) => {
@@ -79,7 +79,7 @@ export function connect(account: Account, hello: Hello, listener: Listener, sign
       const message = parseJson(FromGateway, data.toString());
       if (message?.type === "ask") send({ type: "reply", id: message.id, result: await listener.onAsk(message) });
       if (message?.type !== "welcome") return;
-      if (isTooOld(message.version ?? "")) return end(new Failure("unsupported", describeOldGateway(origin)));
+      if (isTooOld(message.version)) return end(new Failure("unsupported", describeOldGateway(origin)));
       clearTimeout(greeting);
       listener.onWelcome(message);
     });

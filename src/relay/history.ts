@@ -1,6 +1,6 @@
 import { HISTORY, type RelayLogLine } from "../core/protocol/setup.ts";
 import { redactCredentials } from "../core/redaction/redact.ts";
-import { shorten, speltOut } from "../core/text/printable.ts";
+import { escapeInvisible, shorten } from "../core/text/printable.ts";
 
 /** Far more than is shown, so that a credential is still whole when it is looked for. */
 const KEPT_CHARS = 8_000;
@@ -23,7 +23,7 @@ export class History {
 
   list(): RelayLogLine[] {
     return this.#entries.map(({ line, at, times }) => ({
-      line: shorten(speltOut(redactCredentials(line)), HISTORY.chars),
+      line: shorten(escapeInvisible(redactCredentials(line)), HISTORY.chars),
       agoMs: Math.max(0, Date.now() - at),
       times,
     }));

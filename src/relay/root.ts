@@ -27,7 +27,7 @@ export async function openRoot(named: string | undefined): Promise<Root> {
 }
 
 /** The repository that holds a folder, or else that folder. git is not asked: see `requireReadable`. */
-export function rootAround(folder: string): Root {
+export function findRootAround(folder: string): Root {
   return locateRoot(folder, false);
 }
 
@@ -40,9 +40,9 @@ export async function requireReadable({ repository }: Root): Promise<void> {
 }
 
 function locateRoot(typedPath: string, isNamed: boolean): Root {
-  const start = realPathOf(typedPath);
+  const start = tryRealPath(typedPath);
   if (!start || !statSync(start).isDirectory()) throw new Failure("not_found", `${typedPath} is not a folder.`);
-  const homes = listHomeFolders().map((home) => realPathOf(home) ?? home);
+  const homes = listHomeFolders().map((home) => tryRealPath(home) ?? home);
   if (isTooWide(start, homes)) {
     throw new Failure(
       "refused",
@@ -64,12 +64,12 @@ function locateRoot(typedPath: string, isNamed: boolean): Root {
 }
 
 /** `path` relative to `folder`, with forward slashes, or undefined when it is not inside. */
-export function within(folder: string, path: string): string | undefined {
+export function relativeInside(folder: string, path: string): string | undefined {
   const inner = relative(folder, path);
   return inner === ".." || inner.startsWith(`..${sep}`) || isAbsolute(inner) ? undefined : inner.replaceAll(sep, "/");
 }
 
-export function realPathOf(path: string): string | undefined {
+export function tryRealPath(path: string): string | undefined {
   try {
     return realpathSync.native(path);
   } catch {
@@ -87,7 +87,9 @@ function findRepository(start: string, homes: string[]): string | undefined {
 
 function isTooWide(folder: string, homes: string[]): boolean {
   return (
-    dirname(folder) === folder || WSL_PROFILE.test(folder) || homes.some((home) => within(folder, home) !== undefined)
+    dirname(folder) === folder ||
+    WSL_PROFILE.test(folder) ||
+    homes.some((home) => relativeInside(folder, home) !== undefined)
   );
 }
 

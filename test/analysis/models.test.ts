@@ -1,7 +1,7 @@
 import { BaseAnthropic } from "@anthropic-ai/sdk/client";
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import * as z from "zod";
-import { modelsFrom } from "../../src/analysis/models/models.ts";
+import { createModelClient } from "../../src/analysis/models/models.ts";
 import { modelTimeoutMs } from "../../src/core/model-settings.ts";
 import { checkSettings } from "../../src/gateway/http/env.ts";
 import { type ModelAnswer, type ModelServer, modelServer } from "../support/model-server.ts";
@@ -88,7 +88,7 @@ const loopbackFetch = (url: string, init?: RequestInit) =>
   new URL(url).hostname === "127.0.0.1" ? fetch(url, init) : Promise.reject(new Error("Not loopback"));
 
 function ask(settings, { tier = "fast", fetch = loopbackFetch } = {}) {
-  return modelsFrom(settings, fetch)?.({ instructions: "Diagnose.", prompt: "It broke.", schema, tier });
+  return createModelClient(settings, fetch)?.({ instructions: "Diagnose.", prompt: "It broke.", schema, tier });
 }
 
 const asked = () => server.requests.map(({ provider }) => provider);
@@ -189,7 +189,7 @@ describe.each(ALL)("%s", (provider) => {
     await ask(server.settings(provider));
 
     expect(server.requests[1]).toEqual(server.requests[0]);
-    expect(modelsFrom({}, loopbackFetch)).toBeUndefined();
+    expect(createModelClient({}, loopbackFetch)).toBeUndefined();
   });
 });
 
@@ -278,7 +278,7 @@ describe("settings", () => {
     const names = [...Object.keys(server.settings(...ALL)), "DEJABUG_MODEL_ORDER", "DEJABUG_MODEL_TIMEOUT_MS"];
     const empty = Object.fromEntries(names.map((name) => [name, ""]));
     expect(check(empty)).not.toThrow();
-    expect(modelsFrom(empty, loopbackFetch)).toBeUndefined();
+    expect(createModelClient(empty, loopbackFetch)).toBeUndefined();
     expect(modelTimeoutMs(empty)).toBe(90_000);
   });
 

@@ -4,7 +4,7 @@ import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { WebSocketServer } from "ws";
-import { quoted } from "../../src/relay/grants/command-line.ts";
+import { quoteWords } from "../../src/relay/grants/command-line.ts";
 import { CLEAN_ENV, REPOSITORY, startCli, watch } from "../support/cli.ts";
 import { needs } from "../support/programs.ts";
 import { repository, write } from "../support/projects.ts";
@@ -84,7 +84,7 @@ test("at a terminal it asks about a command outside its grants", async (context)
   needs(context, "util-linux's script", ["script", "--version"]);
   const [user, root] = [await newUser(), repository()];
   const dev = machine(user.key);
-  const line = `exec ${quoted(process.execPath, join(REPOSITORY, "dist/cli.js"), "relay")}`;
+  const line = `exec ${quoteWords(process.execPath, join(REPOSITORY, "dist/cli.js"), "relay")}`;
   const relay = watch(spawn("script", ["-qefc", line, "/dev/null"], { cwd: root, env: { ...CLEAN_ENV, ...dev.env } }));
   onTestFinished(() => void relay.child.kill("SIGKILL"));
   await relay.said("ready");

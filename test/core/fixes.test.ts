@@ -3,8 +3,8 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { applyChanges } from "../../src/core/fixes/apply.ts";
 import { unifiedDiff } from "../../src/core/fixes/diff.ts";
-import { repeats } from "../../src/core/memory/advice.ts";
-import { nearest } from "../../src/core/text/nearest.ts";
+import { repeatsEarlierFix } from "../../src/core/memory/advice.ts";
+import { findNearest } from "../../src/core/text/nearest.ts";
 
 const change = (old_string: string, new_string: string, place = {}) => ({
   file: "a.js",
@@ -67,14 +67,14 @@ test.each([
   ["bars", ["bats", "cars"], undefined],
   ["format", ["formatPrice"], undefined],
 ])("the nearest to %s among %j is %s", (name, candidates, meant) => {
-  expect(nearest(name, candidates)).toBe(meant);
+  expect(findNearest(name, candidates)).toBe(meant);
 });
 
 test("a fix repeats another by its change or its command, whatever its words", () => {
   const fix = { text: "Guard it.", edits: [change("  return a.b;", "  return a?.b;")] };
-  expect(repeats(fix, ["Other words.\n-  return a.b;\n+  return a?.b;"])).toBe(true);
-  expect(repeats(fix, ["```js\nreturn a?.b;\n```"])).toBe(true);
-  expect(repeats(fix, ["Guard it.\n-  return a.b;\n+  return a && a.b;"])).toBe(false);
-  expect(repeats({ text: "Install.", command: "npm install" }, ["Run `npm install`"])).toBe(true);
-  expect(repeats({ text: "Install.", command: "npm install" }, ["npm install left-pad"])).toBe(false);
+  expect(repeatsEarlierFix(fix, ["Other words.\n-  return a.b;\n+  return a?.b;"])).toBe(true);
+  expect(repeatsEarlierFix(fix, ["```js\nreturn a?.b;\n```"])).toBe(true);
+  expect(repeatsEarlierFix(fix, ["Guard it.\n-  return a.b;\n+  return a && a.b;"])).toBe(false);
+  expect(repeatsEarlierFix({ text: "Install.", command: "npm install" }, ["Run `npm install`"])).toBe(true);
+  expect(repeatsEarlierFix({ text: "Install.", command: "npm install" }, ["npm install left-pad"])).toBe(false);
 });

@@ -6,17 +6,17 @@ import {
   findSoftLimitWarning,
   formatResetTime,
   LimitChanges,
+  type LimitUsage,
   type Period,
   parseLimit,
   periodDays,
-  type Standing,
 } from "../../src/core/limits.ts";
 import { OperatorSettings } from "../../src/core/settings.ts";
 
 const NOW = Date.parse("2027-03-14T15:00:00Z");
 const [TOMORROW, NEXT_MONTH] = ["2027-03-15T00:00:00Z", "2027-04-01T00:00:00Z"];
 
-function standing(period: Period, limit: string, used: number, running = 0): Standing {
+function standing(period: Period, limit: string, used: number, running = 0): LimitUsage {
   return { period, limit, is_default: false, used, running, resets_at: formatResetTime(period, NOW) };
 }
 

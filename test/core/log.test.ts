@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { Failure } from "../../src/core/failure.ts";
-import { logDefect, reasonOf } from "../../src/core/log.ts";
+import { describeForLog, logDefect } from "../../src/core/log.ts";
 
 test("a defect's own frames are logged, and not those of a user's trace that its message quotes", () => {
   const printed = vi.spyOn(console, "log").mockImplementation(() => {});
@@ -15,6 +15,8 @@ test("a defect's own frames are logged, and not those of a user's trace that its
 });
 
 test("a delay's reason is a failure's message, and only the type of anything else", () => {
-  expect(reasonOf(new Failure("unavailable", "The database is not answering."))).toBe("The database is not answering.");
-  expect(reasonOf(new SyntaxError('Unexpected token in "a user\'s text"'))).toBe("SyntaxError");
+  expect(describeForLog(new Failure("unavailable", "The database is not answering."))).toBe(
+    "The database is not answering.",
+  );
+  expect(describeForLog(new SyntaxError('Unexpected token in "a user\'s text"'))).toBe("SyntaxError");
 });

@@ -2,12 +2,12 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { applyChanges } from "../../src/core/fixes/apply.ts";
 import { unifiedDiff } from "../../src/core/fixes/diff.ts";
-import { changesIn, detectPresence, patchesIn } from "../../src/core/fixes/presence.ts";
+import { detectPresence, parseChanges, parseFilePatches } from "../../src/core/fixes/presence.ts";
 import { classifyChange } from "../../src/core/fixes/substance.ts";
 
 const text = (lines: string[]) => `${lines.join("\n")}\n`;
 const found = (before: string[], after: string[], now: string[]) =>
-  detectPresence(patchesIn(unifiedDiff("a.js", text(before), text(after))), new Map([["a.js", now]]));
+  detectPresence(parseFilePatches(unifiedDiff("a.js", text(before), text(after))), new Map([["a.js", now]]));
 
 test("any fix is absent before it, present after it, and turns into edits that make it", () => {
   fc.assert(
@@ -20,7 +20,7 @@ test("any fix is absent before it, present after it, and turns into edits that m
       fc.pre(steps.some((step) => step !== "keep"));
       expect(found(before, after, before)).toEqual({ presence: "absent", applies: true });
       expect(found(before, after, after)).toEqual({ presence: "present" });
-      expect(applyChanges(text(before), changesIn(unifiedDiff("a.js", text(before), text(after)))).after).toBe(
+      expect(applyChanges(text(before), parseChanges(unifiedDiff("a.js", text(before), text(after)))).after).toBe(
         text(after),
       );
     }),

@@ -2,7 +2,7 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { admin, caughtUp, newMarker } from "../journal/support/storage.ts";
-import { mover } from "../journal/transfer-support.ts";
+import { transferUser } from "../journal/transfer-support.ts";
 import { launchGateway } from "../support/gateway.ts";
 import { trace } from "../support/projects.ts";
 import { unique } from "../support/users.ts";
@@ -18,7 +18,7 @@ const project = "shop";
 
 async function team() {
   const name = unique("team");
-  const agent = await mover({ gateway, team: name });
+  const agent = await transferUser({ gateway, team: name });
   const human = await person({ gateway, team: name });
   const urlOf = async (error: string) => (await agent.lookup(trace(error), { project })).url;
   return { name, agent, human, urlOf };
@@ -49,7 +49,7 @@ test("corrections and verdicts survive their author's deletion, a rebuild, and a
   expect(await admin(gateway, "rebuild", "--workspace", name)).toMatchObject({ code: 0, refused: [] });
   expect(await lookups(agent)).toEqual(before);
 
-  const [backup, moved] = [await agent.backup(), await mover({ gateway })];
+  const [backup, moved] = [await agent.backup(), await transferUser({ gateway })];
   expect(backup).not.toContain(human.email);
   expect(await moved.importFile(backup)).toMatchObject({ code: 0, imported: { events: 10 } });
   expect(await moved.importFile(backup)).toMatchObject({ code: 0, imported: { events: 0 } });

@@ -3,7 +3,7 @@ import { isOwn } from "../../src/core/errors/frame.ts";
 import { baseName } from "../../src/core/errors/paths/plain-path.ts";
 import { recognise } from "../../src/core/errors/recognise.ts";
 import { plainCases } from "../core/errors/corpus.ts";
-import { mover } from "../journal/transfer-support.ts";
+import { transferUser } from "../journal/transfer-support.ts";
 import { runCli } from "../support/cli.ts";
 import { failureOf, repository, SHOP, trace, write } from "../support/projects.ts";
 import { newUser } from "../support/users.ts";
@@ -154,7 +154,7 @@ test("the diagnosis is shown as the cause until somebody rules it out", async ()
 });
 
 test("a fix that was stored as edits is shown as a diff, without line numbers that it does not know", async () => {
-  const [dev, source] = [await member(), await mover()];
+  const [dev, source] = [await member(), await transferUser()];
   await source.teach(trace(), "Guard it", { project: "shop" });
   const lines = (await source.backup())
     .trim()
@@ -162,7 +162,7 @@ test("a fix that was stored as edits is shown as a diff, without line numbers th
     .map((line) => JSON.parse(line));
   const { held } = lines.find(({ event }) => event?.lesson).event.lesson;
   held.edits = [{ file: "src/cart.mjs", old_string: "coupon.amount", new_string: "coupon?.amount" }];
-  const owner = await mover({ team: dev.team, email: dev.email });
+  const owner = await transferUser({ team: dev.team, email: dev.email });
   expect(await owner.importFile(lines.map((line) => `${JSON.stringify(line)}\n`).join(""))).toMatchObject({ code: 0 });
   const { text } = await dev.open((await owner.lookup(trace(), { project: "shop" })).url);
   expect(text).toContain("Guard itsrc/cart.mjs-coupon.amount+coupon?.amount");

@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import { digest } from "../../src/core/digest.ts";
-import { mover } from "../journal/transfer-support.ts";
+import { transferUser } from "../journal/transfer-support.ts";
 import { reported, sighted } from "../support/events.ts";
 
 const DAY_MS = 86_400_000;
@@ -55,7 +55,7 @@ export async function restore(dev, errors) {
   }));
   const header = { format: "dejabug", version: 1, exported_at: "", workspace: { id: "ws_other", name: "other" } };
   const lines = [header, ...projects, ...events, { kind: "end", rows: projects.length + events.length }];
-  const importer = await mover({ gateway: dev.gateway, team: dev.team, email: dev.email });
+  const importer = await transferUser({ gateway: dev.gateway, team: dev.team, email: dev.email });
   const outcome = await importer.importFile(lines.map((line) => `${JSON.stringify(line)}\n`).join(""));
   expect(outcome, JSON.stringify(outcome)).toMatchObject({ code: 0 });
 }

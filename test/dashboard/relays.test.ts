@@ -103,7 +103,7 @@ test.for([
     onTestFinished(() => socket.terminate());
     await once(socket, "open");
     const where = { folder: { id: "f", root: "/f" }, repository: { folderId: "f", folderName: "f" } };
-    socket.send(JSON.stringify({ type: "hello", version: "0", ...where, ...names }));
+    socket.send(JSON.stringify({ type: "hello", version: "0.3.0", machine: "laptop", ...where, ...names }));
     return socket;
   };
   await once(await dial(), "message");

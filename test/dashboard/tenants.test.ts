@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { dashboard } from "../../src/gateway/web/dashboard/routes.ts";
+import { dashboard } from "../../src/gateway/web/dashboard-routes.ts";
 import { oauthAt } from "../accounts/support/oauth.ts";
 import { repository, trace } from "../support/projects.ts";
 import { unique } from "../support/users.ts";

@@ -3,13 +3,13 @@ import { sql } from "drizzle-orm";
 import { getTableConfig, PgTable } from "drizzle-orm/pg-core";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { deletedName } from "../../src/core/accounts/audit.ts";
-import { summaryOf } from "../../src/core/insights/summary.ts";
+import { buildSummary } from "../../src/core/insights/summary.ts";
 import { SessionRow } from "../../src/core/journal/rows.ts";
 import { applyEvent } from "../../src/core/memory/record.ts";
-import { deleteUser, markProjectDeleted, markUserDeleted, purgeProject } from "../../src/db/account-deletion.ts";
 import { ensureMember } from "../../src/db/accounts.ts";
 import { insertKey } from "../../src/db/api-keys.ts";
 import { recordAudit } from "../../src/db/audit.ts";
+import { deleteUser, markProjectDeleted, markUserDeleted, purgeProject } from "../../src/db/deletion.ts";
 import { saveMemoryEvents, saveProjects } from "../../src/db/deliveries.ts";
 import { listErrors } from "../../src/db/errors/list.ts";
 import { saveSummaries } from "../../src/db/errors/summaries.ts";
@@ -55,8 +55,8 @@ const TENANT_TABLES = [
   "tombstones",
 ];
 
-const SEEN = { seq: 1, errors: [summaryOf("v1:a", applyEvent(undefined, sighted()), undefined)] };
-const GONE = { seq: 99, errors: [summaryOf("v1:a", undefined, undefined)] };
+const SEEN = { seq: 1, errors: [buildSummary("v1:a", applyEvent(undefined, sighted()), undefined)] };
+const GONE = { seq: 99, errors: [buildSummary("v1:a", undefined, undefined)] };
 
 let settings: ReturnType<typeof bridgeBindings>;
 let ours: Awaited<ReturnType<typeof populate>>;
@@ -232,7 +232,7 @@ test("the list of errors, which runs as the owner, gives only the tenant's whate
 test("an error too far down the list to be walked to is found by its words, in one workspace alone", async () => {
   const [mine, other] = [await populate("deep"), await populate("shallow")];
   const errors = Array.from({ length: 300 }, (_, at) =>
-    summaryOf(`v1:${at}`, applyEvent(undefined, sighted({ headline: at < 3 ? "rare" : "common", at })), undefined),
+    buildSummary(`v1:${at}`, applyEvent(undefined, sighted({ headline: at < 3 ? "rare" : "common", at })), undefined),
   );
   for (const { workspaceId } of [mine, other])
     await saveSummaries(settings, { workspaceId, projectId: "prj" }, { seq: 1, errors });

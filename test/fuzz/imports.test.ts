@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { exportOf, fixture, mover, SAMPLE } from "../journal/transfer-support.ts";
+import { exportOf, fixture, SAMPLE, transferUser } from "../journal/transfer-support.ts";
 import { trace } from "../support/projects.ts";
 import { damaged, mutated, toJson } from "./mutate.ts";
 import { callRaw, expectCause, expectDelivered, fuzz, post } from "./support.ts";
@@ -31,7 +31,7 @@ test.each([
   ["recorder's export", EXPORT, 100],
   ["toolkit's pack", PACK, 50],
 ])("a damaged %s is imported, or refused by row", async (_, document, count) => {
-  const dev = await mover();
+  const dev = await transferUser();
   let serial = 0;
   await fuzz(mutated(document), count, async (changed) => {
     // New ids each time, or a row would be skipped before Postgres saw it.
@@ -44,7 +44,7 @@ test.each([
 });
 
 test("a damaged backup is restored, or refused by row", async () => {
-  const dev = await mover();
+  const dev = await transferUser();
   const lines = [project, ...rows.slice(0, -1)];
   const batches = fc.oneof(...lines.map((line, at) => mutated(line).map((changed) => ({ at, changed }))));
   let serial = 0;
@@ -64,7 +64,7 @@ test("a damaged backup is restored, or refused by row", async () => {
 });
 
 test("dejabug import says what is wrong with a damaged file", async () => {
-  const dev = await mover();
+  const dev = await transferUser();
   const documents = [EXPORT, PACK].flatMap((each) => [mutated(each).map(toJson), damaged(JSON.stringify(each))]);
   const backup = mutated(rows[0]).map((row) => [header, project, row].map(toJson).join("\n"));
   await fuzz(fc.oneof(...documents, backup, damaged(BACKUP)), 6, async (text) => {

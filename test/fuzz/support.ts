@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, inject } from "vitest";
-import { messageOf } from "../../src/core/failure.ts";
+import { getErrorMessage } from "../../src/core/failure.ts";
 import { asOperator } from "../support/visitor.ts";
 import { toJson } from "./mutate.ts";
 
@@ -19,7 +19,7 @@ export async function fuzz<T>(cases: fc.Arbitrary<T>, count: number, check: (val
       await check(value);
     } catch (error) {
       const input = JSON.stringify(value).replace(/(.{1,8}?)\1{20,}/gu, "$1…");
-      failures.set(messageOf(error).slice(0, 300), input.slice(0, 1_500));
+      failures.set(getErrorMessage(error).slice(0, 300), input.slice(0, 1_500));
     }
   }
   const report = [...failures].slice(0, SHOWN).map(([problem, input]) => `${problem}\n  given ${input}`);

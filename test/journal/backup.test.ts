@@ -3,7 +3,7 @@ import { runCli } from "../support/cli.ts";
 import { launchGateway } from "../support/gateway.ts";
 import { failureOf, repository, SHOP, trace, write } from "../support/projects.ts";
 import { unique } from "../support/users.ts";
-import { fixture, mover, NONE, RESAVED, rowsOf, SAMPLE } from "./transfer-support.ts";
+import { fixture, NONE, RESAVED, rowsOf, SAMPLE, transferUser } from "./transfer-support.ts";
 
 const NOTHING = { ...NONE, projects: 0, events: 0 };
 const FIX = "return order.sum - (order.coupon?.amount ?? 0);";
@@ -17,7 +17,7 @@ const textOf = (lines: unknown[]) => lines.map((line) => `${JSON.stringify(line)
 
 test("restored into an empty gateway, a backup gives identical lookups, and memory goes on from there", async () => {
   const team = unique("team");
-  const [ana, ben] = [await mover({ team }), await mover({ team })];
+  const [ana, ben] = [await transferUser({ team }), await transferUser({ team })];
   const project = "api";
   await ana.debug(trace("seen"), { project });
   for (const [name, returns] of Object.entries({ confirmed: 0, unproven: 1, condemned: 2 })) {
@@ -63,7 +63,7 @@ test("restored into an empty gateway, a backup gives identical lookups, and memo
 
   const gateway = await launchGateway();
   onTestFinished(gateway.remove);
-  const moved = await mover({ gateway, team, email: ana.email });
+  const moved = await transferUser({ gateway, team, email: ana.email });
   const backup = await ana.backup();
   expect(await moved.importFile(backup)).toMatchObject({ code: 0, skipped: NOTHING, imported: { projects: 2 } });
   expect(await lookups(moved)).toEqual(before);
@@ -81,7 +81,7 @@ test("restored into an empty gateway, a backup gives identical lookups, and memo
 });
 
 test("a workspace's own backup changes nothing, and brings nothing back", async () => {
-  const dev = await mover();
+  const dev = await transferUser();
   await dev.teach(trace("forgotten"), FIX, { project: "shop" });
   const session = await dev.solve(trace("deleted"), FIX);
   const backup = await dev.backup();
@@ -94,7 +94,7 @@ test("a workspace's own backup changes nothing, and brings nothing back", async 
 });
 
 test("old events leave alone a fix that has been learnt since", async () => {
-  const [old, dev] = [await mover(), await mover()];
+  const [old, dev] = [await transferUser(), await transferUser()];
   await old.teach(trace(), "An old fix", { project: "shop" });
   await runCli(["memory", "retract"], { cwd: old.folder, env: old.env, stdin: trace() });
   await dev.teach(trace(), FIX, { project: "shop" });
@@ -103,7 +103,7 @@ test("old events leave alone a fix that has been learnt since", async () => {
 });
 
 test("a link to a later project is restored", async () => {
-  const [dev, copy] = [await mover(), await mover()];
+  const [dev, copy] = [await transferUser(), await transferUser()];
   const inFork = { cwd: repository({ remote: "git@example.com:ana/fork.git" }), stdin: trace() };
   await runCli(["project", "unlink"], { ...inFork, env: dev.env });
   await dev.teach(trace(), FIX, { project: "upstream" });
@@ -115,9 +115,9 @@ test("a link to a later project is restored", async () => {
 test("a backup is for owners and admins, and a member can move only the journal", async () => {
   const team = unique("team");
   const [owner, member, reader] = [
-    await mover({ team }),
-    await mover({ team }),
-    await mover({ scopes: ["memory:read"] }),
+    await transferUser({ team }),
+    await transferUser({ team }),
+    await transferUser({ scopes: ["memory:read"] }),
   ];
   const refusal = { code: 1, stderr: expect.stringContaining("owner or admin") };
   expect(await member.cli("export")).toMatchObject({ ...refusal, stdout: "" });
@@ -134,7 +134,7 @@ test("a backup is for owners and admins, and a member can move only the journal"
 test("a backup or a restore that leaves out its start is in the audit trail too, and once", async () => {
   const gateway = await launchGateway();
   onTestFinished(gateway.remove);
-  const [whole, partial] = [await mover({ gateway }), await mover({ gateway })];
+  const [whole, partial] = [await transferUser({ gateway }), await transferUser({ gateway })];
   await whole.importFile(VERSION_1);
   await whole.backup();
 
@@ -160,7 +160,7 @@ test("a backup or a restore that leaves out its start is in the audit trail too,
 });
 
 test("a backup goes to the caller's workspace, whichever it names", async () => {
-  const [other, dev] = [await mover(), await mover()];
+  const [other, dev] = [await transferUser(), await transferUser()];
   await other.teach(trace("theirs"), FIX, { project: "shop" });
   const [header, project, ...theirs] = linesOf(await other.backup());
   const named = { workspaceId: header.workspace.id, projectId: project.id };
@@ -174,7 +174,7 @@ test("a backup goes to the caller's workspace, whichever it names", async () => 
 
 describe("the backup of version 1", () => {
   test.each(Object.entries({ "no change": (text) => text, ...RESAVED }))("saved with %s imports", async (_, resave) => {
-    const dev = await mover();
+    const dev = await transferUser();
     expect(await dev.importFile(resave(VERSION_1))).toMatchObject({
       code: 0,
       imported: { projects: 1, events: 6, sessions: 1, fixes: 1, commands: 1, presets: 1 },
@@ -188,7 +188,7 @@ describe("the backup of version 1", () => {
   });
 
   test("is told when it is cut short or has lost a line, and the whole file then completes it", async () => {
-    const dev = await mover();
+    const dev = await transferUser();
     const cut = await dev.importFile(VERSION_1.slice(0, VERSION_1.length / 2));
     expect(cut).toMatchObject({ code: 1, stderr: expect.stringContaining("no end marker") });
     const holed = await dev.importFile(VERSION_1.replace(/^\{"kind":"preset".*\n/m, ""));
@@ -201,12 +201,12 @@ describe("the backup of version 1", () => {
   });
 
   test("is refused when it says that it is newer", async () => {
-    const answer = await (await mover()).importFile(VERSION_1.replace('"version":1', '"version":2'));
+    const answer = await (await transferUser()).importFile(VERSION_1.replace('"version":1', '"version":2'));
     expect(answer).toEqual({ code: 1, stderr: expect.stringContaining("of version 2") });
   });
 
   test("is checked and redacted line by line, by the gateway too", async () => {
-    const dev = await mover();
+    const dev = await transferUser();
     const [header, project, sighted] = linesOf(VERSION_1);
     const changed = (seq: number, fields) => ({
       ...sighted,

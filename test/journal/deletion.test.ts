@@ -9,7 +9,7 @@ import { repository, scratch, trace } from "../support/projects.ts";
 import { newUser, unique } from "../support/users.ts";
 import { PASSWORD, person, visitor } from "../support/visitor.ts";
 import { admin, filesWith, forget, needsSqlite, newMarker, plant, projectCli, tablesWith } from "./support/storage.ts";
-import { mover } from "./transfer-support.ts";
+import { transferUser } from "./transfer-support.ts";
 
 let gateway: Awaited<ReturnType<typeof launchGateway>>;
 beforeAll(async () => {
@@ -251,7 +251,7 @@ test("a deleted session and a forgotten error leave no word in memory's indexes"
 
 test("a backup does not bring a deleted member's address back to their team", async () => {
   const [team, email, shop] = [unique("team"), `${newMarker()}@example.com`, { project: "shop" }];
-  const [owner, leaver] = [await mover({ gateway, team }), await mover({ gateway, email })];
+  const [owner, leaver] = [await transferUser({ gateway, team }), await transferUser({ gateway, email })];
   await user({ team, email });
   const { error } = await plant(leaver, "restored", shop);
   const backup = await leaver.backup();

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { REPOSITORY } from "../support/cli.ts";
 import { trace } from "../support/projects.ts";
-import { mover } from "./transfer-support.ts";
+import { transferUser } from "./transfer-support.ts";
 
 // Histories of version 1, in which one signature stood for two bugs, or two for one. A backup is signed as an upgrade is.
 
@@ -69,7 +69,7 @@ async function restored(history, ...rows) {
     },
   }));
   const lines = [...events, ...rows, { kind: "end", rows: events.length + rows.length + 1 }];
-  const dev = await mover();
+  const dev = await transferUser();
   const backup = [HEADER, PROJECT, ...lines.map((line) => JSON.stringify(line)), ""].join("\n");
   expect(await dev.importFile(backup)).toMatchObject({ code: 0 });
   return dev;
@@ -147,7 +147,7 @@ test.each([
 ])("%s", async (_name, history, expected) => {
   const dev = await restored(history);
   expect(await fixesOf(dev)).toEqual(expected);
-  const next = await mover();
+  const next = await transferUser();
   await next.importFile(await dev.backup());
   expect(await fixesOf(next)).toEqual(expected);
 });
@@ -163,7 +163,7 @@ test.each([
   expect(await dev.cli("memory", "forget", signature, "--project", "shop")).toMatchObject({ code: 0 });
   const backup = await dev.backup();
   expect(backup).not.toContain("price");
-  const next = await mover();
+  const next = await transferUser();
   await next.importFile(backup);
   expect([await fixesOf(dev), await fixesOf(next)]).toEqual([
     ["", expected],

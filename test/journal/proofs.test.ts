@@ -9,7 +9,7 @@ import { launchGateway } from "../support/gateway.ts";
 import { scratch, trace, write } from "../support/projects.ts";
 import { unique } from "../support/users.ts";
 import { admin, caughtUp, needsSqlite, newMarker, tablesWith } from "./support/storage.ts";
-import { mover } from "./transfer-support.ts";
+import { transferUser } from "./transfer-support.ts";
 
 /** The fake relay's. */
 const repository = { folderId: "fake", folderName: "fake" };
@@ -27,7 +27,7 @@ const proof = (fields = {}) => ({
 });
 
 async function developer(options = {}) {
-  const user = await mover(options);
+  const user = await transferUser(options);
   async function post(path: string, body: object) {
     const response = await fetch(`${(options.gateway ?? inject("gateway")).url}/api/memory/${path}`, {
       method: "POST",
@@ -81,7 +81,6 @@ test("each failure of one text gets only the diff that fixes it", async () => {
   const proofs = [pears, plums].map(({ signature }, at) => proof({ text, diff: diff(`f${at}`), fixes: [signature] }));
   expect(await dev.prove(...proofs)).toEqual({
     project,
-    learned: [pears.headline, plums.headline],
     fixes: [pears, plums].map(({ headline, signature }, at) => ({
       proof: proofs[at].id,
       headline,
@@ -116,7 +115,7 @@ test.each(["API", "debug_verify"])(
       return (await verified).fix;
     }
     const ways = [
-      async () => expect((await dev.prove(sent)).learned).toHaveLength(1),
+      async () => expect((await dev.prove(sent)).fixes).toHaveLength(1),
       async () => expect(await verify()).toMatchObject({ controlled: true, diff: sent.diff }),
     ];
     for (const send of first === "API" ? ways : ways.toReversed()) await send();
@@ -125,11 +124,7 @@ test.each(["API", "debug_verify"])(
     expect((await dev.known()).other_fixes).toBeUndefined();
 
     await dev.post("retract", { text: trace() });
-    expect([(await dev.prove(sent)).learned, await verify(), (await dev.known()).state]).toEqual([
-      [],
-      undefined,
-      "seen",
-    ]);
+    expect([(await dev.prove(sent)).fixes, await verify(), (await dev.known()).state]).toEqual([[], undefined, "seen"]);
   },
 );
 
@@ -150,7 +145,7 @@ test("the CLI retracts the fix that one has stored, and leaves a teammate's", as
 
 test("a forgotten error is learned again only from a failure seen since", async () => {
   const dev = await developer();
-  const learned = async (fields = {}) => (await dev.prove(proof(fields))).learned.length;
+  const learned = async (fields = {}) => (await dev.prove(proof(fields))).fixes.length;
   await dev.sight(trace());
   await dev.post("forget", { text: trace() });
   expect([await learned(), await learned({ failedMsAgo: LONG_AGO })]).toEqual([0, 0]);
@@ -187,7 +182,9 @@ test("after a rebuild, a forgotten failure comes back neither by its test nor in
   const withoutStack = failing([inTest]).replace(/^ +at .*\n/gm, "");
   expect(recognise(withoutStack).errors[0].signature).not.toBe(recognise(text).errors[0].signature);
   const learned = async (output: string) =>
-    (await dev.prove(proof({ text: output, failedMsAgo: LONG_AGO, controlled: true }))).learned;
+    (await dev.prove(proof({ text: output, failedMsAgo: LONG_AGO, controlled: true }))).fixes.map(
+      ({ headline }) => headline,
+    );
   expect(await learned(withoutStack)).toEqual([]);
   for (const output of [text, failing([inTest, "plums"], "tap")])
     expect(await learned(output)).toEqual([expect.stringContaining("plums")]);

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { sql } from "drizzle-orm";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { summaryOf } from "../../src/core/insights/summary.ts";
+import { buildSummary } from "../../src/core/insights/summary.ts";
 import { SessionRow } from "../../src/core/journal/rows.ts";
 import { applyEvent } from "../../src/core/memory/record.ts";
 import { ensureMember } from "../../src/db/accounts.ts";
@@ -210,7 +210,11 @@ test("a deleted session leaves no words", async () => {
 test("a forgotten error leaves no row, and a late summary does not bring it back", async () => {
   const journal = await workspace();
   const save = (seq: number, record) =>
-    saveSummaries(settings, { ...journal, projectId: "shop" }, { seq, errors: [summaryOf("v2:a", record, undefined)] });
+    saveSummaries(
+      settings,
+      { ...journal, projectId: "shop" },
+      { seq, errors: [buildSummary("v2:a", record, undefined)] },
+    );
   const record = applyEvent(undefined, sighted({ headline: "No walrusTusk" }));
   await save(1, record);
   expect(JSON.stringify(await query(journal, "select words from search_index"))).toContain("#tusk.");

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { ANSWER_CHARS } from "../../src/gateway/mcp/present.ts";
 import { listSessions } from "../../src/gateway/mcp/tools/journal/list.ts";
 import { searchSessions } from "../../src/gateway/mcp/tools/journal/search-sessions.ts";
 import { findSimilarErrors } from "../../src/gateway/mcp/tools/journal/similar.ts";
+import { ANSWER_CHARS } from "../../src/gateway/mcp/tools/shared/present.ts";
 import { recorderFor } from "../support/recorder.ts";
 import { newUser, unique } from "../support/users.ts";
 

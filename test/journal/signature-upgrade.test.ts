@@ -3,14 +3,14 @@ import { join } from "node:path";
 import { PGlite } from "@electric-sql/pglite";
 import { pg_trgm } from "@electric-sql/pglite/contrib/pg_trgm";
 import { expect, test } from "vitest";
-import { sessionIdOf } from "../../src/core/ids.ts";
+import { toSessionId } from "../../src/core/ids.ts";
 import { rowsOf } from "../dashboard/lists-support.ts";
 import { REPOSITORY } from "../support/cli.ts";
 import { scratch, trace } from "../support/projects.ts";
 import { person } from "../support/visitor.ts";
 import { dataFolderOf, readJson, startOn } from "./support/released.ts";
 import { admin, caughtUp } from "./support/storage.ts";
-import { mover } from "./transfer-support.ts";
+import { transferUser } from "./transfer-support.ts";
 
 const FIXTURE = join(REPOSITORY, "test/fixtures/released/0.2.0");
 const OLD = readJson(FIXTURE, "errors.json");
@@ -54,7 +54,7 @@ async function expectUpgraded(dev) {
 test("a data folder with signatures of version 1 opens whole, at the first lookup and after a rebuild", async () => {
   const dataDir = await dataFolderOf(FIXTURE, 12);
   const gateway = await startOn(dataDir);
-  const dev = await mover({ gateway, email: "second@example.com", team: "acme" });
+  const dev = await transferUser({ gateway, email: "second@example.com", team: "acme" });
   await expectUpgraded(dev);
   expect(await dev.lookup(OLD.waiting.errorText, shop)).toMatchObject(OLD.waiting.answer);
 
@@ -70,11 +70,11 @@ test("a data folder with signatures of version 1 opens whole, at the first looku
 
   const { signature } = await dev.lookup(OLD.byId.errorText, shop);
   expect(await dev.get(OLD.byId.session)).toMatchObject({ signature });
-  expect(await dev.call("debug_session", { sessionId: sessionIdOf(OLD.byId.signature), ...shop })).toMatchObject({
+  expect(await dev.call("debug_session", { sessionId: toSessionId(OLD.byId.signature), ...shop })).toMatchObject({
     problem: "Vouchers crash checkout",
     state: "confirmed",
   });
-  const owner = await mover({ gateway, email: "first@example.com", team: "acme" });
+  const owner = await transferUser({ gateway, email: "first@example.com", team: "acme" });
   const backup = await owner.backup();
   expect(backup).not.toContain("jo.bloggs");
   expect(backup).not.toContain('"signature":"v1:');
@@ -127,7 +127,7 @@ test("while Postgres refuses the upgrade, new errors are recorded and old ones a
   };
   await asOwner("revoke execute on function resign_events from dejabug_tenant");
   const gateway = await startOn(dataDir);
-  const dev = await mover({ gateway, email: "second@example.com", team: "acme" });
+  const dev = await transferUser({ gateway, email: "second@example.com", team: "acme" });
   await dev.teach(trace("meanwhile"), "A fix from during the upgrade", shop);
   expect(await dev.lookup(OLD.reported.errorText, shop)).toMatchObject({
     state: "unseen",
@@ -147,7 +147,7 @@ test("while Postgres refuses the upgrade, new errors are recorded and old ones a
 
 test("a backup with signatures of version 1 is restored whole, once, and is then a backup of today's", async () => {
   const [gateway, team] = [await startOn(scratch()), "acme"];
-  const dev = await mover({ gateway, team });
+  const dev = await transferUser({ gateway, team });
   expect(await dev.importFile(BACKUP)).toMatchObject({ code: 0 });
   await dev.importFile(BACKUP);
   await expectUpgraded(dev);
@@ -160,7 +160,7 @@ test("a backup with signatures of version 1 is restored whole, once, and is then
   );
   expect((await reader.open(oldAddress)).text).toContain("Check that the voucher exists");
 
-  const next = await mover();
+  const next = await transferUser();
   expect(await next.importFile(await dev.backup())).toMatchObject({ code: 0 });
   await expectUpgraded(next);
   await next.remove(OLD.session.session);

@@ -7,19 +7,19 @@ import { write } from "../support/projects.ts";
 import {
   exportOf,
   fixture,
-  mover,
   NONE,
   RESAVED,
   rowsOf,
   SAMPLE,
   session,
   solvedSessions,
+  transferUser,
 } from "./transfer-support.ts";
 
 const TEXT = fixture("recorder-export-v2.json");
 
 test("an import says where it went, and an export is the same rows in a private file", async () => {
-  const dev = await mover();
+  const dev = await transferUser();
   write(dev.folder, { "old.json": TEXT });
   expect(await dev.cli("import", "old.json")).toMatchObject({
     code: 0,
@@ -39,13 +39,13 @@ test.each(
       JSON.stringify(Object.fromEntries(Object.entries(JSON.parse(text)).sort())),
   }),
 )("an export saved with %s imports the same", async (_, resave) => {
-  const dev = await mover();
+  const dev = await transferUser();
   expect(await dev.importFile(resave(TEXT))).toMatchObject({ code: 0, invalid: NONE });
   expect(rowsOf(await dev.exported())).toEqual(rowsOf(SAMPLE));
 });
 
 test("an export saved as Windows-1252 keeps its accents and signs", async () => {
-  const dev = await mover();
+  const dev = await transferUser();
   await dev.importFile(
     Buffer.from(JSON.stringify(exportOf({ sessions: [session("a", { title: "café \x80" })] })), "latin1"),
   );
@@ -53,7 +53,7 @@ test("an export saved as Windows-1252 keeps its accents and signs", async () => 
 });
 
 test("an export whose first character beyond ASCII is U+FFFD is still UTF-8", async () => {
-  const dev = await mover();
+  const dev = await transferUser();
   const garbled = session("a", { title: "bad \ufffd byte", description: "long ".repeat(4_000) });
   const plain = ["b", "c", "d", "e"].map((id) => session(id, { description: garbled.description }));
   const sessions = [garbled, ...plain, session("f", { title: "文字化け" })];
@@ -62,7 +62,7 @@ test("an export whose first character beyond ASCII is U+FFFD is still UTF-8", as
 });
 
 test("bad rows and a cut end are told, and what is whole is kept", async () => {
-  const dev = await mover();
+  const dev = await transferUser();
   const sessions = [session("a"), 7, session("b", { created_at: "May" }), session("c"), session("d")];
   const text = JSON.stringify(exportOf({ sessions }));
   const { code, stderr, imported } = await dev.importFile(text.slice(0, text.indexOf("Bug d")));
@@ -73,7 +73,7 @@ test("bad rows and a cut end are told, and what is whole is kept", async () => {
 });
 
 test("JSON on one line that breaks off gives the rows before that place", async () => {
-  const dev = await mover();
+  const dev = await transferUser();
   const text = JSON.stringify(exportOf({ sessions: [session("a"), session("b"), session("c")] }));
   expect(await dev.importFile(text.replace('"Bug c"', "NaN"))).toMatchObject({
     code: 1,
@@ -83,7 +83,7 @@ test("JSON on one line that breaks off gives the rows before that place", async 
 });
 
 test("a file that cannot be imported says why, and makes no project", async () => {
-  const dev = await mover();
+  const dev = await transferUser();
   for (const [content, cause] of [
     ["", "is empty"],
     ["id,title\n1,A bug\n", "not valid JSON on line 1"],
@@ -95,7 +95,7 @@ test("a file that cannot be imported says why, and makes no project", async () =
 });
 
 test("an import that is killed resumes when it is run again", async () => {
-  const dev = await mover();
+  const dev = await transferUser();
   const journal = solvedSessions(600);
   write(dev.folder, { "old.json": JSON.stringify(journal) });
   const first = dev.startCli("import", "old.json");
@@ -112,7 +112,7 @@ test("an import that is killed resumes when it is run again", async () => {
 });
 
 test("a repeat teaches what reached Postgres and not memory", async () => {
-  const [source, dev] = [await mover(), await mover()];
+  const [source, dev] = [await transferUser(), await transferUser()];
   const journal = solvedSessions(2);
   await source.imported(journal);
   // A backup without its events leaves just what a crash between the two would.
@@ -124,7 +124,7 @@ test("a repeat teaches what reached Postgres and not memory", async () => {
 });
 
 test("an export that fails or is stopped halfway leaves the earlier file, and nothing else", async () => {
-  const dev = await mover();
+  const dev = await transferUser();
   write(dev.folder, { "backup.jsonl": "last night's" });
   let onSecondPage = (response) =>
     response.writeHead(401).end('{"error":{"code":"unauthorized","message":"Revoked."}}');

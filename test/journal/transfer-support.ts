@@ -11,7 +11,7 @@ export const NONE = { sessions: 0, fixes: 0, commands: 0, presets: 0 };
 export const LISTS = ["sessions", "fixes", "commands", "saved_search_presets"];
 
 /** A user who also has the command line, in a folder called shop. */
-export async function mover(options = {}) {
+export async function transferUser(options = {}) {
   const user = await journalUser(options);
   const folder = join(write(scratch(), { "shop/.keep": "" }), "shop");
   const env = { DEJABUG_API_BASE: (options.gateway ?? inject("gateway")).url, DEJABUG_API_KEY: user.key };

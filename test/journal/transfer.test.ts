@@ -1,7 +1,17 @@
 import { describe, expect, test } from "vitest";
 import { trace } from "../support/projects.ts";
 import { recorderFor } from "../support/recorder.ts";
-import { exportOf, fix, LISTS, mover, NONE, rowsOf, SAMPLE, session, solvedSessions } from "./transfer-support.ts";
+import {
+  exportOf,
+  fix,
+  LISTS,
+  NONE,
+  rowsOf,
+  SAMPLE,
+  session,
+  solvedSessions,
+  transferUser,
+} from "./transfer-support.ts";
 
 const ALL = { sessions: 6, fixes: 7, commands: 5, presets: 2 };
 const errorOf = ({ error_message, stack_trace }) =>
@@ -15,7 +25,7 @@ async function pagesOf(user, args = {}) {
 
 describe("the recorder's export", () => {
   test("goes in, comes out with equal rows, and is skipped the second time", async () => {
-    const dev = await mover();
+    const dev = await transferUser();
     expect(await dev.imported(SAMPLE, { project: "orders" })).toEqual({
       success: true,
       format_version: 2,
@@ -30,13 +40,13 @@ describe("the recorder's export", () => {
     expect(await dev.imported(SAMPLE)).toMatchObject({ imported: NONE, skipped: ALL });
 
     expect((await dev.exported({ project: "another" })).sessions).toEqual([]);
-    const stranger = await mover();
+    const stranger = await transferUser();
     expect(rowsOf(await stranger.exported())).toEqual(rowsOf(exportOf({})));
     expect(await stranger.imported(SAMPLE)).toMatchObject({ imported: ALL });
   });
 
   test("is imported by the real recorder from us, which then exports and summarises as we do", async (context) => {
-    const [recorder, dev] = [await recorderFor(context), await mover()];
+    const [recorder, dev] = [await recorderFor(context), await transferUser()];
     await dev.imported(SAMPLE);
     await dev.solve(trace(), "Guard the coupon", { tags: ["cart"] });
     const ours = await dev.exported();
@@ -48,7 +58,7 @@ describe("the recorder's export", () => {
   });
 
   test("adds the fixes that worked to memory, and does not list the rest as failed", async () => {
-    const dev = await mover();
+    const dev = await transferUser();
     await dev.imported(SAMPLE);
     const [postgres, , , deadlock, , port] = await Promise.all(
       SAMPLE.sessions.map((row) => row.error_message && dev.lookup(errorOf(row))),
@@ -60,7 +70,7 @@ describe("the recorder's export", () => {
   });
 
   test("of format 1 needs no presets, and a closed session is closed when it last changed", async () => {
-    const dev = await mover();
+    const dev = await transferUser();
     const sessions = SAMPLE.sessions.map(({ closed_at: _, ...row }) => row);
     const answer = await dev.imported({ schema_version: 2, sessions, fixes: [], commands: [] });
     expect(answer).toMatchObject({ format_version: 1, schema_version: 2, imported: { sessions: 6 } });
@@ -70,7 +80,7 @@ describe("the recorder's export", () => {
   });
 
   test("without skip_existing replaces presets, and overwrites nothing else", async () => {
-    const dev = await mover();
+    const dev = await transferUser();
     await dev.imported(SAMPLE);
     const preset = { ...SAMPLE.saved_search_presets[0], query: "redis", created_at: 1, updated_at: 2 };
     const sessions = [{ ...SAMPLE.sessions[0], title: "Another" }];
@@ -84,7 +94,7 @@ describe("the recorder's export", () => {
   });
 
   test("is refused whole when it is newer, partial or something else", async () => {
-    const dev = await mover();
+    const dev = await transferUser();
     const codeOf = async (payload) => (await dev.fail("import_sessions", { payload })).code;
     expect(await codeOf({ ...SAMPLE, format_version: 3 })).toBe("IMPORT_INCOMPATIBLE");
     expect(await codeOf({ version: "2.0", entries: [] })).toBe("IMPORT_INCOMPATIBLE");
@@ -97,7 +107,7 @@ describe("the recorder's export", () => {
 });
 
 test("bad rows are reported by position and cause, and the good ones are kept and redacted", async () => {
-  const dev = await mover();
+  const dev = await transferUser();
   const answer = await dev.imported(
     exportOf({
       sessions: [
@@ -128,7 +138,7 @@ test("bad rows are reported by position and cause, and the good ones are kept an
 });
 
 test("for a row whose id is taken, memory gets the stored row and not the imported one", async () => {
-  const dev = await mover();
+  const dev = await transferUser();
   const sessions = [session("one", { stack_trace: trace() })];
   await dev.imported(exportOf({ sessions, fixes: [fix("tried", "one", { worked: 0 })] }));
   await dev.imported(exportOf({ sessions, fixes: [fix("tried", "one")] }));
@@ -136,14 +146,14 @@ test("for a row whose id is taken, memory gets the stored row and not the import
 });
 
 test("two imports of one export at once store each row once", async () => {
-  const dev = await mover();
+  const dev = await transferUser();
   const answers = await Promise.all([1, 2].map(() => dev.imported(solvedSessions(20), { project: "shop" })));
   expect(answers.flatMap(({ errors }) => errors)).toEqual([]);
   expect(answers[0].imported.sessions + answers[1].imported.sessions).toBe(20);
 });
 
 test("a large journal comes in pages, each of which the real recorder imports alone", async (context) => {
-  const [recorder, dev] = [await recorderFor(context), await mover()];
+  const [recorder, dev] = [await recorderFor(context), await transferUser()];
   const sessions = Array.from({ length: 1_010 }, (_, index) => session(`s${String(index).padStart(4, "0")}`));
   const output = "a line of output\n".repeat(5_000);
   const commands = [..."abcdefgh"].map((id) => ({ ...SAMPLE.commands[0], id, session_id: "s1005", output }));
@@ -160,7 +170,7 @@ test("a large journal comes in pages, each of which the real recorder imports al
 
   expect((await pagesOf(dev, { format: "summary" })).flatMap((page) => page.sessions)).toHaveLength(1_010);
   expect(rowsOf(JSON.parse((await dev.cli("export", "--format", "recorder")).stdout))).toEqual(rowsOf(journal));
-  const copy = await mover();
+  const copy = await transferUser();
   expect(await copy.importFile(await dev.backup())).toMatchObject({
     code: 0,
     skipped: NONE,
@@ -183,7 +193,7 @@ describe("a pack", () => {
   const pack = { version: "1.0", name: "shop", description: "", exportedAt: "2025-03-01T10:00:00.000Z", entries };
 
   test("gives a fix only where it describes one, and comes out as it went in", async () => {
-    const dev = await mover();
+    const dev = await transferUser();
     expect(await dev.imported(pack)).toMatchObject({ imported: { sessions: 2, fixes: 1 }, project: "default" });
     expect((await dev.lookup(trace())).fix).toMatchObject({ text: rootCause.fixDescription, evidence: "reported" });
     expect(await dev.lookup(trace("rate"))).toMatchObject({ state: "seen" });
@@ -197,7 +207,7 @@ describe("a pack", () => {
   });
 
   test("keeps its order, so that the later of two fixes for one error stands", async () => {
-    const dev = await mover();
+    const dev = await transferUser();
     const tries = Array.from({ length: 12 }, (_, n) => ({
       ...entries[0],
       rootCause: { ...rootCause, fixDescription: `Try ${n}` },
@@ -208,14 +218,14 @@ describe("a pack", () => {
   });
 
   test("makes no cluster of errors that were only exported together", async () => {
-    const dev = await mover();
+    const dev = await transferUser();
     const problems = ["KeyError: 'sku'", "RangeError: too many coupons", "Error: connect ECONNREFUSED"];
     await dev.imported({ ...pack, entries: problems.map((problem) => ({ problem })) });
     expect(await dev.call("debug_patterns", {})).toMatchObject({ patterns: [], telemetry: { errors: 3 } });
   });
 
   test("holds what the journal solved, with the last fix that worked", async () => {
-    const dev = await mover();
+    const dev = await transferUser();
     await dev.imported(SAMPLE);
     const fixes = (await dev.exported({ format: "toolkit" })).entries.map((entry) => entry.rootCause.fixDescription);
     expect(fixes.map((text) => text.split("\n")[0])).toEqual([

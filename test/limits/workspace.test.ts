@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { expect, inject, onTestFinished, test } from "vitest";
 import WebSocket from "ws";
 import { journalUser } from "../journal/support.ts";
-import { exportOf, mover, SAMPLE, session } from "../journal/transfer-support.ts";
+import { exportOf, SAMPLE, session, transferUser } from "../journal/transfer-support.ts";
 import { startCli } from "../support/cli.ts";
 import { repository } from "../support/projects.ts";
 import { newUser } from "../support/users.ts";
@@ -43,7 +43,7 @@ test("one call imports up to 20,000 rows", async () => {
 });
 
 test("a row of more than 4,000,000 characters is listed, in an export or a backup, and the next is imported", async () => {
-  const [dev, other] = [await mover(), await mover()];
+  const [dev, other] = [await transferUser(), await transferUser()];
   const huge = session("huge", { description: "x".repeat(4_000_001) });
   const listed = { code: 1, imported: { sessions: 1 }, stderr: expect.stringContaining("4,000,000 characters") };
   expect(await dev.importFile(JSON.stringify(exportOf({ sessions: [huge, session("next")] })))).toMatchObject(listed);

@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join, posix } from "node:path";
 import { describe, expect, test } from "vitest";
-import { changedLines, listPatchedFiles } from "../../src/core/fixes/diff.ts";
+import { listDiffLines, listPatchedFiles } from "../../src/core/fixes/diff.ts";
 import { JOB_TOOLS } from "../support/jobs.ts";
 import { needs } from "../support/programs.ts";
 import { clone, commit, git, repository, SHOP, scratch, write } from "../support/projects.ts";
@@ -199,7 +199,7 @@ export function total(order) {
 
     const stored = await storedFix(teammate, teammate.error());
     expect(stored).toMatchObject({ evidence: "observed", controlled: true, applies: true });
-    expect(changedLines(stored.diff)).toEqual(FIX_LINES);
+    expect(listDiffLines(stored.diff)).toEqual(FIX_LINES);
     expect(JSON.stringify(stored)).not.toMatch(/salaries|query|taxRate|secretPlan/);
     expect((await dev.verify()).notes.join()).toMatch(/src\/cart\.mjs.*dejabug memory retract \w+/);
   });
@@ -218,7 +218,7 @@ export function total(order) {
     const { diff } = await storedFix(dev, error);
     const theirs = write(clone(dev.root), { "fix.patch": diff });
     git(theirs, "apply", "fix.patch");
-    expect([outputOf(theirs, COMMAND), changedLines(diff).join().includes("LIMIT")]).toEqual(["5\n", false]);
+    expect([outputOf(theirs, COMMAND), listDiffLines(diff).join().includes("LIMIT")]).toEqual(["5\n", false]);
   });
 
   test("each failure of a run gets its own", async () => {
@@ -232,8 +232,8 @@ export function total(order) {
     await dev.verify();
     dev.edit({ ...SUM_FIXED, "src/half.mjs": half.replace("3", "2") });
     await dev.verify();
-    expect(changedLines((await storedFix(dev, errors[0])).diff)).toEqual(["-  return a - b;", "+  return a + b;"]);
-    expect(changedLines((await storedFix(dev, errors[1])).diff)).toEqual(["-  return a / 3;", "+  return a / 2;"]);
+    expect(listDiffLines((await storedFix(dev, errors[0])).diff)).toEqual(["-  return a - b;", "+  return a + b;"]);
+    expect(listDiffLines((await storedFix(dev, errors[1])).diff)).toEqual(["-  return a / 3;", "+  return a / 2;"]);
   });
 
   test("when the relay is stopped while it cuts, by the next one", async () => {
@@ -255,7 +255,7 @@ ${SHOP["main.mjs"]}`;
     await dev.relay.stop();
     write(join(gate, ".."), { open: "" });
     await dev.startRelay();
-    expect(changedLines((await storedFix(dev, error)).diff)).toEqual(FIX_LINES);
+    expect(listDiffLines((await storedFix(dev, error)).diff)).toEqual(FIX_LINES);
   });
 });
 

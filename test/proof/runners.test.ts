@@ -3,8 +3,8 @@ import { symlinkSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { recognise } from "../../src/core/errors/recognise.ts";
-import { failingErrors } from "../../src/core/memory/failures.ts";
-import { parseCommandLine, quoted } from "../../src/relay/grants/command-line.ts";
+import { selectFailingErrors } from "../../src/core/memory/failures.ts";
+import { parseCommandLine, quoteWords } from "../../src/relay/grants/command-line.ts";
 import { openRoot } from "../../src/relay/root.ts";
 import { mayBeTestPass } from "../../src/relay/runners/may-be-pass.ts";
 import { narrowCommand } from "../../src/relay/runners/narrow.ts";
@@ -164,7 +164,7 @@ describe.for(RUNNERS)("$name", ({ probe, files, command, narrowed, whileFailing,
       return { command: { argv, env, cwd: join(root.path, folder) }, output };
     };
     const first = run(command);
-    const failed = { command: first.command, errors: failingErrors(recognise(first.output).errors) };
+    const failed = { command: first.command, errors: selectFailingErrors(recognise(first.output).errors) };
     const check = async (line: string, expected: unknown[]) => {
       const later = run(line);
       expect.soft(await findPassedTests(root, failed, later), `${line}\n${later.output}`).toEqual(expected);
@@ -172,7 +172,7 @@ describe.for(RUNNERS)("$name", ({ probe, files, command, narrowed, whileFailing,
     };
 
     const narrow = await narrowCommand(root, failed.command, failed.errors);
-    expect(quoted(...(narrow?.argv ?? []))).toBe(narrowed);
+    expect(quoteWords(...(narrow?.argv ?? []))).toBe(narrowed);
     expect(recognise(run(narrowed).output).errors[0].signature).toBe(failed.errors[0].signature);
 
     expect(await findPassedTests(root, failed, first)).toEqual([]);

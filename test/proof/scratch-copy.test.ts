@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { openRoot } from "../../src/relay/root.ts";
-import { environmentOf } from "../../src/relay/run/command.ts";
+import { buildEnvironment } from "../../src/relay/run/command.ts";
 import { ScratchCopy } from "../../src/relay/scratch/scratch-copy.ts";
 import { type RealRuns, WrittenPackages } from "../../src/relay/scratch/written-packages.ts";
 import { JOB_TOOLS } from "../support/jobs.ts";
@@ -48,7 +48,7 @@ async function copyOf(path: string, runs = READ_ONLY) {
     read: (file: string) => readFileSync(join(copy.path, file), "utf8"),
     run(script: string, env = {}) {
       const command = copy.commandFor({ argv: ["sh", "-ec", script], cwd: path, env: { ...ENV, ...env } });
-      const options = { cwd: command.cwd, env: environmentOf(command), encoding: "utf8" as const };
+      const options = { cwd: command.cwd, env: buildEnvironment(command), encoding: "utf8" as const };
       const { stdout, stderr } = spawnSync(command.argv[0], command.argv.slice(1), options);
       return (stdout + stderr).trim();
     },

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { changedLines } from "../../src/core/fixes/diff.ts";
+import { listDiffLines } from "../../src/core/fixes/diff.ts";
 import { failure, success } from "../hook/events.ts";
 import { machine } from "../hook/support.ts";
 import { runCli } from "../support/cli.ts";
@@ -204,7 +204,7 @@ describe("another selection of tests", () => {
     write(root, SUM_FIXED);
     expect((await hook(success(root, outputOf(root, passing), { command: passing }))).told).toContain("src/sum.mjs");
     const { diff } = await storedFix(dev, error, SHOP_PROJECT);
-    expect(changedLines(diff)).toEqual(["-  return a - b;", "+  return a + b;"]);
+    expect(listDiffLines(diff)).toEqual(["-  return a - b;", "+  return a + b;"]);
     expect((await hook(success(root, outputOf(root, ONE), { command: ONE }))).why).toContain("not seen failing");
   });
 

@@ -1,18 +1,18 @@
 import { expect, test } from "vitest";
 import { findDefinitions } from "../../src/relay/evidence/definitions.ts";
-import { Survey } from "../../src/relay/evidence/survey.ts";
+import { ProjectReader } from "../../src/relay/evidence/project-reader.ts";
 import { openRoot } from "../../src/relay/root.ts";
-import { outlineOf } from "../../src/relay/syntax/outline.ts";
+import { buildOutline } from "../../src/relay/syntax/outline.ts";
 import { repository } from "../support/projects.ts";
 
 /** What is defined for the last line of the first file, as "name path:line". */
 async function definitionsIn(files: Record<string, string>) {
   const [[path, text]] = Object.entries(files);
-  const { survey } = await Survey.from(await openRoot(repository({ files })), undefined);
+  const { project } = await ProjectReader.from(await openRoot(repository({ files })), undefined);
   const lines = text.split("\n");
-  const outline = await outlineOf({ path, text, line: lines.length }, [], survey);
+  const outline = await buildOutline({ path, text, line: lines.length }, [], project);
   const source = { path, lines, startLine: 1, totalLines: lines.length, failingLine: lines.length };
-  const definitions = await findDefinitions(source, outline ? [outline] : [], [], survey);
+  const definitions = await findDefinitions(source, outline ? [outline] : [], [], project);
   return definitions.map(({ name, path, startLine }) => `${name} ${path}:${startLine}`);
 }
 

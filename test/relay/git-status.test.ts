@@ -1,7 +1,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { statusOf } from "../../src/relay/files/tree-state.ts";
+import { readStatus } from "../../src/relay/files/tree-state.ts";
 import { openRoot } from "../../src/relay/root.ts";
 import { commit, git, repository, scratch, write } from "../support/projects.ts";
 
@@ -21,7 +21,7 @@ test("each kind of change has git's letters and its own name, relative to the se
   write(root, { "app/edited": "3", "app/both": "3", [`app/${odd}`]: "3", "app/? new": "3", outside: "3" });
   rmSync(join(root, "app/gone"));
 
-  const { changed, ...where } = await statusOf(await openRoot(join(root, "app")));
+  const { changed, ...where } = await readStatus(await openRoot(join(root, "app")));
   expect(where).toEqual({ commit: head(root), branch: "feature/x" });
   expect(Object.fromEntries(changed.map(({ path, status }) => [path, status]))).toEqual({
     edited: "M",
@@ -39,6 +39,6 @@ test("a detached checkout has no branch, and a new repository no commit", async 
   const [detached, fresh] = [repository(), scratch()];
   git(detached, "checkout", "--detach");
   git(fresh, "init", "--initial-branch=trunk");
-  expect(await statusOf(await openRoot(detached))).toEqual({ commit: head(detached), changed: [] });
-  expect(await statusOf(await openRoot(fresh))).toEqual({ branch: "trunk", changed: [] });
+  expect(await readStatus(await openRoot(detached))).toEqual({ commit: head(detached), changed: [] });
+  expect(await readStatus(await openRoot(fresh))).toEqual({ branch: "trunk", changed: [] });
 });

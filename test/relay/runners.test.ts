@@ -2,7 +2,7 @@ import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { recognise } from "../../src/core/errors/recognise.ts";
-import { parseCommandLine, quoted } from "../../src/relay/grants/command-line.ts";
+import { parseCommandLine, quoteWords } from "../../src/relay/grants/command-line.ts";
 import { openRoot } from "../../src/relay/root.ts";
 import { findTestRun } from "../../src/relay/runners/index.ts";
 import { mayBeTestPass } from "../../src/relay/runners/may-be-pass.ts";
@@ -54,7 +54,7 @@ async function project(files = {}) {
     find: (line: string) => findTestRun(root, parse(line)),
     async narrow(line: string, error = COUPON) {
       const command = await narrowCommand(root, parse(line), [error]);
-      return command && quoted(...command.argv);
+      return command && quoteWords(...command.argv);
     },
     async passed(earlier: string, later: string, output: string, error = COUPON) {
       const failed = { command: parse(earlier), errors: [error] };

@@ -98,7 +98,7 @@ test("a credential is not given away by a filter, a pause or a cut", async () =>
   terminal.write(`cloning with ${token.slice(0, 25)}`);
   await eventually(() => expect(texts()).toEqual(["cloning with "]));
   terminal.write(`${token.slice(25)}\n${"x ".repeat(1_990)}${token} ${"y ".repeat(2_000)}\n`);
-  expect(await capture.awaitNews("agent", { contains: "ghp_aB" }, 0)).toBe(false);
+  expect(await capture.waitForEvents("agent", { contains: "ghp_aB" }, 0)).toBe(false);
   expect(texts({ after: 0, contains: "ghp_" })).toEqual([]);
   expect(texts()[0]).toBe("cloning with [REDACTED]");
 });

@@ -1,9 +1,9 @@
 import { appendFileSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { ANSWER_CHARS } from "../../src/gateway/mcp/present.ts";
-import { inBlocks } from "../../src/gateway/services/runtime/events.ts";
-import { noteStopped } from "../../src/gateway/services/runtime/live-watch.ts";
+import { ANSWER_CHARS } from "../../src/gateway/mcp/tools/shared/present.ts";
+import { noteStoppedErrors } from "../../src/gateway/services/memory/outcomes.ts";
+import { joinIntoBlocks } from "../../src/gateway/services/runtime/events.ts";
 import { describeStatus } from "../../src/gateway/services/runtime/status.ts";
 import { Capture } from "../../src/relay/capture/capture.ts";
 import { openRoot } from "../../src/relay/root.ts";
@@ -65,7 +65,7 @@ test("a page of many short events fits an answer, so none is drained and then cu
   for (let at = 0; at < 200; at++)
     capture.signal({ ...request, text: `GET /${at} 404`, file: "src/cart.mjs", line: 2 });
   const { events, remaining } = capture.events.read({ reader: "agent", limit: 100, chars: 5_000 });
-  expect(JSON.stringify(inBlocks(events)).length).toBeLessThan(ANSWER_CHARS / 2);
+  expect(JSON.stringify(joinIntoBlocks(events)).length).toBeLessThan(ANSWER_CHARS / 2);
   expect(events.length + remaining).toBe(200);
 });
 
@@ -108,12 +108,12 @@ test("a page's path stays in its own field, and out of the workspace's memory", 
   const status = await capture.status(undefined);
   status.errors[0].stopped = { page, at: 1 };
   const watch = vi.fn();
-  const principal = { scopes: ["memory:write"], workspace: { id: "w" }, user: { id: "u" } };
-  const context = { principal, tenant: { memory: (_, use) => use({ watch }) } };
+  const env = { PROJECT_MEMORY: { getByName: () => ({ watch }) } };
+  const context = { env, scopes: ["memory:write"], workspace: { id: "w" }, user: { id: "u" } };
 
   const [error] = (await describeStatus(context, {}, [status])).errors;
   expect(error).toMatchObject({ from: page, stopped: expect.not.stringContaining("ada") });
-  await noteStopped(context, "p", status.errors);
+  await noteStoppedErrors(context, "p", status.errors);
   expect(watch).toHaveBeenCalledOnce();
   expect(JSON.stringify(watch.mock.calls)).not.toContain("ada");
 });

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { parse } from "jsonc-parser";
 import { expect, onTestFinished } from "vitest";
 import { decodeText } from "../../src/core/text/decode.ts";
-import { singleQuoted } from "../../src/core/text/shell.ts";
+import { singleQuote } from "../../src/core/text/shell.ts";
 import { REPOSITORY, watch } from "../support/cli.ts";
 import { repository, SHOP, scratch, write } from "../support/projects.ts";
 
@@ -87,7 +87,7 @@ export function machine(files = {}, { projectFiles = {}, env: own = {} } = {}) {
     },
     json: async (args: string[], options = {}) => JSON.parse((await run([...args, "--json"], options)).stdout),
     startInTerminal(args: string[]) {
-      const line = `stty cols 200 rows 50; exec ${[process.execPath, CLI, ...args].map(singleQuoted).join(" ")}`;
+      const line = `stty cols 200 rows 50; exec ${[process.execPath, CLI, ...args].map(singleQuote).join(" ")}`;
       return launch(["script", "--quiet", "--return", "--command", line, "/dev/null"], { env: { NO_COLOR: "1" } });
     },
   };

@@ -22,7 +22,8 @@ export async function relayUnderTest(root: string, env = {}, flags: string[] = [
   const messages = on(socket, "message");
   const next = async () => JSON.parse(String((await messages.next()).value[0]));
   const hello = await next();
-  socket.send(JSON.stringify({ type: "welcome", project: { id: "p", name: "p" }, workspace: "w", user: "u" }));
+  const welcome = { type: "welcome", project: { id: "p", name: "p" }, workspace: "w", user: "u" };
+  socket.send(JSON.stringify({ ...welcome, version: hello.version }));
 
   async function ask(operation: string, input: unknown) {
     socket.send(JSON.stringify({ type: "ask", id: randomUUID(), operation, input }));

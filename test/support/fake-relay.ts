@@ -10,7 +10,9 @@ export async function fakeRelay(user: { headers: Record<string, string> }, gatew
   const next = async () => JSON.parse(String((await once(socket, "message"))[0]));
   const hello = {
     type: "hello",
-    version: "0",
+    version: "0.3.0",
+    instance: crypto.randomUUID(),
+    machine: "fake",
     folder: { id: "fake", root: "/fake" },
     repository: { folderId: "fake", folderName: "fake" },
   };

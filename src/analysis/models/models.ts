@@ -25,7 +25,7 @@ export type Reply<T> =
 export type AskModel = <T>(question: Question<T>) => Promise<Reply<T>>;
 
 /** Tries each configured provider once, in order, until one answers. Undefined when none is configured. */
-export function modelsFrom(settings: ModelSettings, fetch: Fetch): AskModel | undefined {
+export function createModelClient(settings: ModelSettings, fetch: Fetch): AskModel | undefined {
   const providers = providerOrder(settings).flatMap((name) => {
     const provider = PROVIDERS[name](settings);
     return provider ? [{ name, provider }] : [];

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { codeOf, Failure } from "../../core/failure.ts";
+import { Failure, getErrorCode } from "../../core/failure.ts";
 import type { Stop } from "./provider.ts";
 
 export interface ProviderProblem {
@@ -34,7 +34,7 @@ export function describeStop(stop: Stop): ProviderProblem {
 
 export function describeError(error: unknown): ProviderProblem {
   // Azure's filter answers with a 400.
-  if (codeOf(error) === "content_filter") return describeStop("filtered");
+  if (getErrorCode(error) === "content_filter") return describeStop("filtered");
   return { outcome: "down", words: explainOutage(error) };
 }
 

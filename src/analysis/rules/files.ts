@@ -1,6 +1,6 @@
 import type { Change } from "../../core/fixes/change.ts";
 import type { PathFact } from "../../core/protocol/evidence.ts";
-import { baseName, folderOf, pathFrom } from "../../core/text/posix-path.ts";
+import { baseName, parentFolder, pathFrom } from "../../core/text/posix-path.ts";
 import { type Facts, listLines, replaceAt } from "./facts.ts";
 import { installDependencies } from "./installing.ts";
 import { explainNearName, explainNotWritten } from "./misspelling.ts";
@@ -17,7 +17,10 @@ const missingPath: Rule = {
     /(?:^|open |: )(?<path>[\w./-]*[./][\w.-]+): (?:no such file or directory|not found)/i,
     /cannot open (?<path>\S+): No such file/,
   ],
-  asks: (group) => ({ paths: [group("path")], literals: [baseName(group("path")), baseName(folderOf(group("path")))] }),
+  asks: (group) => ({
+    paths: [group("path")],
+    literals: [baseName(group("path")), baseName(parentFolder(group("path")))],
+  }),
   explain: (group, facts) => explainMissing(facts.path(group("path")), facts),
 };
 
@@ -106,12 +109,12 @@ function explainMissing(fact: PathFact | undefined, facts: Facts): Explanation |
   const near = fact.misspeltFrom ? facts.spelling.comparePaths(path, fact.misspeltFrom) : undefined;
   const misspeltFrom = near?.difference === "different" ? undefined : near?.existing;
   const isWrite = WRITES.test(facts.line.replace(baseName(path), ""));
-  if (isWrite && existingFolder !== folderOf(path) && !misspeltFrom) {
+  if (isWrite && existingFolder !== parentFolder(path) && !misspeltFrom) {
     return toExplanation(
-      `${facts.place} writes to ${path}, but the folder ${folderOf(path)} does not exist, and writing does not create it.`,
+      `${facts.place} writes to ${path}, but the folder ${parentFolder(path)} does not exist, and writing does not create it.`,
       {
         text: "Create the folder in the code before writing, or by hand.",
-        command: `mkdir -p ${facts.toArgument(folderOf(path))}`,
+        command: `mkdir -p ${facts.toArgument(parentFolder(path))}`,
         confidence: LIKELY,
       },
     );

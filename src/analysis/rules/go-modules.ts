@@ -1,4 +1,4 @@
-import { folderOf, pathFrom } from "../../core/text/posix-path.ts";
+import { parentFolder, pathFrom } from "../../core/text/posix-path.ts";
 import { explainNearName, mentionNearName } from "./misspelling.ts";
 import { LIKELY, type Rule, toExplanation } from "./rule.ts";
 
@@ -18,7 +18,7 @@ const missingPackage: Rule = {
     if (!manifest?.name) return undefined;
     const fact = path.startsWith(`${manifest.name}/`) ? facts.path(path.slice(manifest.name.length + 1)) : undefined;
     const folder = fact?.misspeltFrom ?? (fact?.namesakes?.length === 1 ? fact.namesakes[0] : undefined);
-    const own = folder && `${manifest.name}/${pathFrom(folderOf(manifest.path), folder)}`;
+    const own = folder && `${manifest.name}/${pathFrom(parentFolder(manifest.path), folder)}`;
     const declared = facts.dependencies("go").map(({ name }) => name);
     const near = own ? facts.spelling.comparePaths(path, own) : facts.spelling.findNear(path, declared);
     if (near && (own || near.difference !== "different")) {

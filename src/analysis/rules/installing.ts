@@ -1,4 +1,4 @@
-import { folderOf } from "../../core/text/posix-path.ts";
+import { parentFolder } from "../../core/text/posix-path.ts";
 import type { Facts } from "./facts.ts";
 import type { Proposal } from "./rule.ts";
 
@@ -19,7 +19,7 @@ export function findNodeManager(facts: Facts): string {
 }
 
 export function buildNodeInstall(manifest: string, facts: Facts): string {
-  const [manager, folder] = [findNodeManager(facts), facts.toArgument(folderOf(manifest))];
+  const [manager, folder] = [findNodeManager(facts), facts.toArgument(parentFolder(manifest))];
   return manager === "npm" && folder !== "." ? `npm --prefix ${folder} install` : `${manager} install`;
 }
 
@@ -27,7 +27,7 @@ function buildPythonInstall(manifest: string, facts: Facts): string {
   const manager = facts.findLockTool(PYTHON_MANAGERS);
   if (manager) return SYNC[manager];
   const target = manifest.endsWith(".toml")
-    ? `-e ${facts.toArgument(folderOf(manifest))}`
+    ? `-e ${facts.toArgument(parentFolder(manifest))}`
     : `-r ${facts.toArgument(manifest)}`;
   return `${findPython(facts)} -m pip install ${target}`;
 }

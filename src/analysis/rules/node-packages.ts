@@ -1,7 +1,7 @@
-import { packageOf } from "../../core/dependencies/names.ts";
+import { parsePackageName } from "../../core/dependencies/names.ts";
 import type { Change } from "../../core/fixes/change.ts";
 import type { Import } from "../../core/protocol/evidence.ts";
-import { baseName, explicitPathFrom, folderOf } from "../../core/text/posix-path.ts";
+import { baseName, explicitPathFrom, parentFolder } from "../../core/text/posix-path.ts";
 import { type Facts, replaceAt, replaceSpecifier } from "./facts.ts";
 import { buildNodeInstall, findNodeManager, installDependencies } from "./installing.ts";
 import { explainNearName, mentionNearName } from "./misspelling.ts";
@@ -18,12 +18,12 @@ const missingPackage: Rule = {
   matches: NOT_FOUND,
   asks: (group) => ({
     imports: [baseName(group("specifier"))],
-    npmPackages: [packageOf(group("specifier")) ?? ""],
+    npmPackages: [parsePackageName(group("specifier")) ?? ""],
     files: [group("importer")],
   }),
   explain(group, facts) {
     const specifier = group("specifier");
-    const name = packageOf(specifier);
+    const name = parsePackageName(specifier);
     if (name === undefined || /^[A-Z]:/.test(specifier)) return undefined;
     const fact = facts.package(name);
     if (!fact) {
@@ -90,7 +90,7 @@ const missingScript: Rule = {
     if (elsewhere) {
       return toExplanation(`The script ${script} is in ${elsewhere.path}, not in the package.json where npm ran.`, {
         text: "Run it in that package.",
-        command: `npm --prefix ${facts.toArgument(folderOf(elsewhere.path))} run ${script}`,
+        command: `npm --prefix ${facts.toArgument(parentFolder(elsewhere.path))} run ${script}`,
         confidence: CERTAIN,
       });
     }
@@ -124,7 +124,7 @@ const wrongFolder: Rule = {
     return toExplanation(
       `npm ran in the wrong folder: the package.json is at ${found.join(" or ")}.`,
       ...found.map((path) => ({
-        text: `Point npm at ${folderOf(path) || "the root"}, as in: ${command(facts.toArgument(folderOf(path)))}`,
+        text: `Point npm at ${parentFolder(path) || "the root"}, as in: ${command(facts.toArgument(parentFolder(path)))}`,
         confidence: found.length === 1 ? CERTAIN : POSSIBLE,
       })),
     );
@@ -145,7 +145,7 @@ function explainLocalFile(specifier: string, facts: Facts): Explanation | undefi
   const { outline, found } = facts.findImport((each) => each.specifier === specifier) ?? {};
   const [namesake, another] = facts.package(specifier)?.localFiles.filter((path) => path !== outline?.path) ?? [];
   if (!outline || !found || found.leadsTo === "unknown") return undefined;
-  const elsewhere = namesake && !another ? explicitPathFrom(folderOf(outline.path), namesake) : undefined;
+  const elsewhere = namesake && !another ? explicitPathFrom(parentFolder(outline.path), namesake) : undefined;
   const path = found.corrected ?? elsewhere?.replace(/\.([cm]?)tsx?$/, ".$1js");
   if (!path) return undefined;
   return toExplanation(
@@ -165,7 +165,7 @@ function withoutEnding(specifier: string): string {
 function explainUnknownPackage(name: string, facts: Facts): Explanation {
   const declared = facts.dependencies("npm").map((each) => each.name);
   const near = facts.spelling.findNear(name, declared) ?? facts.spelling.findNear(name, [facts.package(name)?.nearest]);
-  const { outline, found } = facts.findImport(({ specifier }) => packageOf(specifier) === name) ?? {};
+  const { outline, found } = facts.findImport(({ specifier }) => parsePackageName(specifier) === name) ?? {};
   if (!near || near.difference === "different") return mentionNearName(explainUndeclared(name, facts), near);
   const meant = near.existing;
   if (!outline || !found || (found.specifier !== name && !declared.includes(meant)))
@@ -196,7 +196,9 @@ function explainUndeclared(name: string, facts: Facts): Explanation {
     );
   }
   // An alias that is wrongly configured also looks like this, and so does a dependency's own import.
-  const isPlain = facts.findImport(({ specifier, leadsTo }) => packageOf(specifier) === name && leadsTo === "nothing");
+  const isPlain = facts.findImport(
+    ({ specifier, leadsTo }) => parsePackageName(specifier) === name && leadsTo === "nothing",
+  );
   const where = manifests.map(({ path }) => path).join(" or ") || "any package.json";
   return toExplanation(`${name} is not declared in ${where}, and is not installed.`, {
     text: `Add ${name} to the dependencies, once you have seen that it is the package you mean.`,

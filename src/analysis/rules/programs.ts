@@ -1,6 +1,6 @@
 import { provides } from "../../core/dependencies/names.ts";
-import { literally } from "../../core/patterns/literally.ts";
-import { explicitPathFrom, folderOf } from "../../core/text/posix-path.ts";
+import { escapeRegExp } from "../../core/patterns/literally.ts";
+import { explicitPathFrom, parentFolder } from "../../core/text/posix-path.ts";
 import { shellWord } from "../../core/text/shell.ts";
 import { type Facts, replaceAt } from "./facts.ts";
 import { installDependencies } from "./installing.ts";
@@ -73,7 +73,7 @@ export const PROGRAM_RULES = [missingProgram];
 
 function explainNotOnPath(name: string, file: string, facts: Facts): Explanation {
   const isNpmTool = file.includes("node_modules/");
-  const cause = `${name} is the project's own, at ${file}, and ${folderOf(file) || "the project's root"} is not on PATH.`;
+  const cause = `${name} is the project's own, at ${file}, and ${parentFolder(file) || "the project's root"} is not on PATH.`;
   return proposeCommand(
     cause,
     name,
@@ -83,7 +83,7 @@ function explainNotOnPath(name: string, file: string, facts: Facts): Explanation
 }
 
 function proposeCommand(cause: string, name: string, command: string, facts: Facts): Explanation {
-  const startsCommand = new RegExp(String.raw`(?:^\s*@?|&& |; |\| |": "|env )${literally(name)}(?: |"|$)`);
+  const startsCommand = new RegExp(String.raw`(?:^\s*@?|&& |; |\| |": "|env )${escapeRegExp(name)}(?: |"|$)`);
   const calls = facts.mentions(name).filter(({ text }) => startsCommand.test(text));
   const changes =
     facts.replaceOnLine(name, command) ??

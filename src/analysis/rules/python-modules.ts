@@ -1,6 +1,6 @@
-import { distributionOf, provides } from "../../core/dependencies/names.ts";
+import { findDistribution, provides } from "../../core/dependencies/names.ts";
 import type { PackageFact } from "../../core/protocol/evidence.ts";
-import { folderOf, pathFrom } from "../../core/text/posix-path.ts";
+import { parentFolder, pathFrom } from "../../core/text/posix-path.ts";
 import type { NearName } from "../spelling/spelling.ts";
 import { type Facts, insertLines, replaceAt, replaceSpecifier } from "./facts.ts";
 import { buildPythonAdd, findPython, installDependencies } from "./installing.ts";
@@ -153,7 +153,7 @@ function explainLocalModule({ name, localFiles }: PackageFact, facts: Facts): Ex
 
   // Python starts from the entry script's folder, or under -m and pytest from the working folder.
   const isScript = !/runpy|pytest|unittest|^E {2,}/m.test(facts.request.text);
-  const start = isScript ? folderOf(facts.evidence.sources.at(-1)?.path ?? "") : facts.cwd;
+  const start = isScript ? parentFolder(facts.evidence.sources.at(-1)?.path ?? "") : facts.cwd;
   const parent = pathFrom(start, folder).replaceAll("/", ".");
   const { outline, found } = facts.findImport(({ specifier }) => specifier.split(".")[0] === name) ?? {};
   if (!outline || !found || !/^\w[\w.]*$/.test(parent) || /^src\b/.test(parent))
@@ -173,7 +173,7 @@ function explainLocalModule({ name, localFiles }: PackageFact, facts: Facts): Ex
 }
 
 function writePythonPath(settings: string, folder: string): string {
-  const path = pathFrom(folderOf(settings), folder);
+  const path = pathFrom(parentFolder(settings), folder);
   return `pythonpath = ${settings.endsWith(".toml") ? JSON.stringify([path]) : path}`;
 }
 
@@ -214,9 +214,9 @@ function findNearPackage(module: string, facts: Facts): NearName | undefined {
 
 function explainShadowing(module: string, facts: Facts): Explanation | undefined {
   const fact = facts.package(module);
-  const entry = folderOf(facts.evidence.sources.at(-1)?.path ?? "");
+  const entry = parentFolder(facts.evidence.sources.at(-1)?.path ?? "");
   const file = fact?.localFiles.find(
-    (path) => path.endsWith(`${module}.py`) && [entry, facts.cwd].includes(folderOf(path)),
+    (path) => path.endsWith(`${module}.py`) && [entry, facts.cwd].includes(parentFolder(path)),
   );
   if (!fact || !file || !(fact.isStandard || fact.installedIn.length > 0)) return undefined;
   return toExplanation(
@@ -235,7 +235,7 @@ function explainUndeclared(module: string, facts: Facts): Explanation {
     const cause = `${module} is not installed. ${unread.path} was not read in full, so it may or may not be declared.`;
     return toExplanation(cause, installDependencies(unread.path, POSSIBLE, facts));
   }
-  const distribution = distributionOf(module);
+  const distribution = findDistribution(module);
   const where = manifests.map(({ path }) => path).join(" or ") || "any manifest";
   return toExplanation(
     `${distribution} is not declared in ${where}, is not installed for the project, and is no file of the project's.`,

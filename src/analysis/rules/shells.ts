@@ -1,4 +1,4 @@
-import { literally } from "../../core/patterns/literally.ts";
+import { escapeRegExp } from "../../core/patterns/literally.ts";
 import { baseName } from "../../core/text/posix-path.ts";
 import { replaceAt } from "./facts.ts";
 import { NOT_FOUND } from "./programs.ts";
@@ -25,7 +25,7 @@ const bashInSh: Rule = {
     const callers = facts
       .mentions("sh")
       .filter(
-        ({ text }) => script && new RegExp(String.raw`(?<![\w./-])sh \S*${literally(baseName(script))}`).test(text),
+        ({ text }) => script && new RegExp(String.raw`(?<![\w./-])sh \S*${escapeRegExp(baseName(script))}`).test(text),
       );
     const shebang = source?.startLine === 1 ? source.lines[0] : undefined;
     const changes = [

@@ -1,5 +1,5 @@
 import { distance } from "fastest-levenshtein";
-import { nearest } from "../../core/text/nearest.ts";
+import { findNearest } from "../../core/text/nearest.ts";
 import { compareNames, type Difference, pickWorst } from "./compare.ts";
 import { type English, splitWords, Vocabulary } from "./vocabulary.ts";
 
@@ -31,7 +31,7 @@ export class Spelling {
   /** The one candidate that is nearest, whether or not it is a slip. */
   findNear(written: string, candidates: (string | undefined)[]): NearName | undefined {
     const names = candidates.filter((each) => each !== undefined);
-    const existing = nearest(written, names);
+    const existing = findNearest(written, names);
     return existing === undefined ? undefined : this.compare(written, existing);
   }
 

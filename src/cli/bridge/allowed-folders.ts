@@ -1,9 +1,9 @@
 import { realpath, stat } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { readConfig } from "../../client/config.ts";
-import { Failure, unlessDefect } from "../../core/failure.ts";
+import { Failure, ignoreFailure } from "../../core/failure.ts";
 import { isIgnored } from "../../relay/git/ignored.ts";
-import { openRoot, type Root, within } from "../../relay/root.ts";
+import { openRoot, type Root, relativeInside } from "../../relay/root.ts";
 import { quoteForShell } from "../installation.ts";
 
 /** The folders that the local client has open. Asking can cost a round trip, so it is done only when it matters. */
@@ -40,7 +40,7 @@ export class AllowedFolders {
 
   /** Finds the allowed folder that holds a path. The path may be from another machine, so a miss is no error. */
   async findByPath(path: string, clientFolders: ClientFolders): Promise<Root | undefined> {
-    return isAbsolute(path) ? this.#findContaining(path, clientFolders).catch(unlessDefect) : undefined;
+    return isAbsolute(path) ? this.#findContaining(path, clientFolders).catch(ignoreFailure) : undefined;
   }
 
   /** Resolves a `project` argument, which an agent often gives as a folder's name. */
@@ -62,10 +62,12 @@ export class AllowedFolders {
     const real = await realpath(path).catch(() => undefined);
     if (!real) return undefined;
     const nearest = (roots: Root[]): Root | undefined =>
-      roots.filter((root) => within(root.path, real) !== undefined).sort((a, b) => b.path.length - a.path.length)[0];
+      roots
+        .filter((root) => relativeInside(root.path, real) !== undefined)
+        .sort((a, b) => b.path.length - a.path.length)[0];
 
     const listed = Object.keys((await readConfig()).grants ?? {}).filter(
-      (folder) => within(folder, real) !== undefined,
+      (folder) => relativeInside(folder, real) !== undefined,
     );
     const own = nearest([...(this.#start ? [this.#start] : []), ...(await openServable(listed))]);
     const allowed = own ?? nearest(await openServable(await clientFolders()));
@@ -78,7 +80,7 @@ export class AllowedFolders {
   }
 
   #isInStart(path: string): boolean {
-    return this.#start !== undefined && within(this.#start.path, path) !== undefined;
+    return this.#start !== undefined && relativeInside(this.#start.path, path) !== undefined;
   }
 }
 
@@ -86,7 +88,7 @@ export class AllowedFolders {
 async function findCheckout(allowed: Root, path: string): Promise<Root | undefined> {
   if (allowed.path === path) return allowed;
   const { repository } = await openRoot((await stat(path)).isDirectory() ? path : dirname(path));
-  if (!repository || !within(allowed.path, repository)) return allowed;
+  if (!repository || !relativeInside(allowed.path, repository)) return allowed;
   // People git-ignore a nested clone to keep it private, but ignore a worktree only to keep `git status` clean.
   const isClone = (await stat(join(repository, ".git"))).isDirectory();
   return isClone && (await isIgnored(allowed, repository)) ? undefined : openRoot(repository);
@@ -94,6 +96,6 @@ async function findCheckout(allowed: Root, path: string): Promise<Root | undefin
 
 /** Drops folders that cannot be served, such as the home folder, so that they allow nothing below them either. */
 async function openServable(folders: string[]): Promise<Root[]> {
-  const roots = await Promise.all(folders.map((folder) => openRoot(folder).catch(unlessDefect)));
+  const roots = await Promise.all(folders.map((folder) => openRoot(folder).catch(ignoreFailure)));
   return roots.filter((root) => root !== undefined);
 }

@@ -4,7 +4,7 @@ import { type Account, loadAccount } from "../../client/account.ts";
 import { timeoutMs } from "../../client/gateway.ts";
 import { Failure } from "../../core/failure.ts";
 import type { Through } from "../../core/protocol/bridge.ts";
-import { statusHintsOf } from "../../core/protocol/offerings.ts";
+import { parseStatusUri } from "../../core/protocol/offerings.ts";
 import { type GrantFlags, Grants } from "../../relay/grants/grants.ts";
 import type { Root } from "../../relay/root.ts";
 import { oneLine } from "../terminal.ts";
@@ -89,7 +89,7 @@ export class Bridge {
 
   /** A failure is returned as the resource's content, as the gateway does. */
   async read(uri: string, clientFolders: ClientFolders, signal: AbortSignal): Promise<z.infer<typeof Resource>> {
-    const call = { name: uri, args: statusHintsOf(uri) };
+    const call = { name: uri, args: parseStatusUri(uri) };
     try {
       const { account, through } = await this.#route(call, clientFolders);
       const request = { path: this.#options.path, method: "resources/read", params: { uri }, through, signal };

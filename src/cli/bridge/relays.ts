@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import type { Account } from "../../client/account.ts";
 import { withinDeadline } from "../../core/deadline.ts";
-import { messageOf } from "../../core/failure.ts";
+import { getErrorMessage } from "../../core/failure.ts";
 import type { Through } from "../../core/protocol/bridge.ts";
 import { Dismissed } from "../../relay/connection.ts";
 import { describeRepository } from "../../relay/git/repository.ts";
@@ -76,7 +76,7 @@ export class Relays {
     const ready = new Promise<void>((onReady) => {
       ended = runRelay({ root, grants, account, bridge, signal: stopping.signal, report, onReady, onOutdated })
         .catch((error: unknown) => {
-          const why = `${root.path} is not served. ${messageOf(error)}`;
+          const why = `${root.path} is not served. ${getErrorMessage(error)}`;
           report(why);
           isDismissed = error instanceof Dismissed;
           if (isDismissed) onDismissed(`${why} Memory still works. The user can restart this MCP server.`);

@@ -3,7 +3,7 @@ import { editConfig, storeCredential } from "../../client/config.ts";
 import { chosenOrigin, storedOrigin } from "../../client/gateway.ts";
 import { awaitApproval, type DeviceRequest, requestDeviceCode } from "../../client/login.ts";
 import { withinDeadline } from "../../core/deadline.ts";
-import { Failure, messageOf } from "../../core/failure.ts";
+import { Failure, getErrorMessage } from "../../core/failure.ts";
 import { PRIVATE } from "../../core/principal.ts";
 import type { Root } from "../../relay/root.ts";
 import { parseWebAddress } from "../browser.ts";
@@ -69,7 +69,7 @@ export class ChatSignIn {
       throw new Failure(error.code, `${error.message} No gateway has been chosen: run \`dejabug setup URL\`.`);
     });
     const ended = complete(origin, request)
-      .catch((error: unknown) => this.#report(`The sign-in did not finish. ${messageOf(error)}`))
+      .catch((error: unknown) => this.#report(`The sign-in did not finish. ${getErrorMessage(error)}`))
       .finally(() => {
         this.#attempt = undefined;
       });

@@ -2,9 +2,9 @@ import { resolve } from "node:path";
 import { type Config, editConfig, readConfig } from "../../client/config.ts";
 import type { Edit } from "../../client/jsonc-edit.ts";
 import { Failure } from "../../core/failure.ts";
-import { originOf, parseOriginGrant } from "../../relay/grants/origins.ts";
+import { parseOrigin, parseOriginGrant } from "../../relay/grants/origins.ts";
 import { parseRunGrant } from "../../relay/grants/run-grant.ts";
-import { type StoredGrants, storedGrants } from "../../relay/grants/stored.ts";
+import { readStoredGrants, type StoredGrants } from "../../relay/grants/stored.ts";
 import { openRoot } from "../../relay/root.ts";
 import { type Format, formatTable, oneLine, print } from "../terminal.ts";
 
@@ -23,7 +23,7 @@ export async function allow(commands: string[], options: Options): Promise<void>
   }
   const [command] = commands;
   const path = options.remove ? await withdraw(command, options) : await grant(command, options);
-  const now = storedGrants(await readConfig(), { path });
+  const now = readStoredGrants(await readConfig(), { path });
   const prose = now ? `In ${path}, your agents may ${describe(now)}.` : `${path} is no longer listed.`;
   print(options, toJsonRow(path, now), oneLine(prose));
 }
@@ -33,7 +33,7 @@ async function grant(command: string | undefined, { root: named, all, origin = [
   const root = await openRoot(named || undefined);
   if (command !== undefined) await parseRunGrant(root, command);
   await editConfig((config): Edit[] => {
-    const stored = storedGrants(config, root);
+    const stored = readStoredGrants(config, root);
     const { run = [], origins = [] } = stored ?? {};
     const edits: [isNeeded: boolean, ...Edit][] = [
       [!stored, ["grants", root.path], {}],
@@ -49,9 +49,9 @@ async function grant(command: string | undefined, { root: named, all, origin = [
 async function withdraw(command: string | undefined, { root: named, all, origin = [] }: Options): Promise<string> {
   // A folder that has been deleted, or has become a link, can still be taken off the list.
   const typed = { path: resolve(named ?? ".") };
-  const { path } = storedGrants(await readConfig(), typed) ? typed : await openRoot(named || undefined);
+  const { path } = readStoredGrants(await readConfig(), typed) ? typed : await openRoot(named || undefined);
   await editConfig((config): Edit[] => {
-    const stored = storedGrants(config, { path });
+    const stored = readStoredGrants(config, { path });
     if (!stored || (command !== undefined && !stored.run?.includes(command))) throw notListed(command ?? path);
     const unlisted = origin.find((text) => !stored.origins?.some((other) => isSameOrigin(text, other)));
     if (unlisted !== undefined) throw notListed(unlisted);
@@ -68,7 +68,7 @@ async function withdraw(command: string | undefined, { root: named, all, origin 
 }
 
 function isSameOrigin(one: string, other: string): boolean {
-  return (originOf(one) ?? one) === (originOf(other) ?? other);
+  return (parseOrigin(one) ?? one) === (parseOrigin(other) ?? other);
 }
 
 function notListed(what: string): Failure {

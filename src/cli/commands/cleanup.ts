@@ -1,4 +1,4 @@
-import { counted } from "../../core/text/counted.ts";
+import { formatCount } from "../../core/text/counted.ts";
 import { removeMarkers } from "../../relay/instruments/remove.ts";
 import { openRoot } from "../../relay/root.ts";
 import { type Format, oneLine, print } from "../terminal.ts";
@@ -7,7 +7,7 @@ export async function cleanup(options: Format & { root?: string }): Promise<void
   const removal = await removeMarkers(await openRoot(options.root || undefined));
   const { removed, files, left, staged } = removal;
   const lines = [
-    files.length > 0 && `Removed ${counted(removed, "marker")} from ${files.join(", ")}.`,
+    files.length > 0 && `Removed ${formatCount(removed, "marker")} from ${files.join(", ")}.`,
     ...left.map(({ file, line, reason }) => `${file}${line ? `:${line}` : ""}: ${reason}`),
     left.length === 0 && "No marker is left in the working tree.",
     staged.length > 0 && `What is staged still has markers. Run git add again on ${staged.join(", ")}.`,

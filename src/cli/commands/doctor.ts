@@ -1,8 +1,8 @@
 import { tmpdir } from "node:os";
 import satisfies from "semver/functions/satisfies.js";
 import { engines } from "../../../package.json";
-import { unlessDefect } from "../../core/failure.ts";
-import { counted } from "../../core/text/counted.ts";
+import { ignoreFailure } from "../../core/failure.ts";
+import { formatCount } from "../../core/text/counted.ts";
 import { git } from "../../relay/git/run.ts";
 import { openRoot } from "../../relay/root.ts";
 import { checkAccount } from "../doctor/account.ts";
@@ -14,12 +14,12 @@ import { applyStyle, type Format, oneLine, print } from "../terminal.ts";
 const STYLES = { ok: "green", warning: "bold", fault: "bold" } as const;
 
 export async function doctor(options: Format): Promise<void> {
-  const root = await openRoot(undefined).catch(unlessDefect);
+  const root = await openRoot(undefined).catch(ignoreFailure);
   const checks = [checkNode(), checkGit(), checkAccount(root), checkClients(), checkHook(root), checkRule(root)];
   const findings = (await Promise.all(checks)).flat();
   const faults = findings.filter(({ level }) => level === "fault").length;
   if (faults > 0) process.exitCode = 1;
-  const verdict = faults === 0 ? "No faults." : `${counted(faults, "fault")}.`;
+  const verdict = faults === 0 ? "No faults." : `${formatCount(faults, "fault")}.`;
   print(options, { ok: faults === 0, findings }, [...findings.map(describe), "", verdict].join("\n"));
 }
 

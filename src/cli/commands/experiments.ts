@@ -1,8 +1,8 @@
 import { setPriority } from "node:os";
 import { loadAccount } from "../../client/account.ts";
-import { unlessDefect } from "../../core/failure.ts";
+import { ignoreFailure } from "../../core/failure.ts";
 import { Grants } from "../../relay/grants/grants.ts";
-import { Background } from "../../relay/proof/background.ts";
+import { BackgroundProver } from "../../relay/proof/background.ts";
 import { openRoot } from "../../relay/root.ts";
 
 const LOWER_PRIORITY = 10;
@@ -15,7 +15,7 @@ export async function runExperiments(folder: string): Promise<void> {
     // It is lower already.
   }
   const root = await openRoot(folder);
-  const background = new Background(root, await Grants.from(root, {}), console.error);
-  background.account = await loadAccount([root.path, root.repository]).catch(unlessDefect);
+  const background = new BackgroundProver(root, await Grants.from(root, {}), console.error);
+  background.account = await loadAccount([root.path, root.repository]).catch(ignoreFailure);
   await background.catchUp();
 }

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { open } from "node:fs/promises";
 import type { Readable } from "node:stream";
 import * as z from "zod";
-import { codeOf, Failure } from "../../core/failure.ts";
+import { Failure, getErrorCode } from "../../core/failure.ts";
 import { parseJson } from "../../core/json.ts";
 import { buildExplanation } from "../explain/explanation.ts";
 import { formatExplanation } from "../explain/prose.ts";
@@ -20,7 +20,7 @@ interface Options extends Format {
 
 export async function explain(file: string | undefined, { root, json, jsonl }: Options): Promise<void> {
   // A reader such as `head` may stop early, which is no fault.
-  process.stdout.on("error", (error) => process.exit(codeOf(error) === "EPIPE" ? 0 : 1));
+  process.stdout.on("error", (error) => process.exit(getErrorCode(error) === "EPIPE" ? 0 : 1));
   const input = file ? await openFile(file) : process.stdin;
   if (jsonl) return explainEachLine(input, root);
 
@@ -34,7 +34,7 @@ async function openFile(path: string): Promise<Readable> {
   const refuse = (reason: unknown): never => {
     throw new Failure("invalid_argument", `${path} cannot be read (${reason}).`);
   };
-  const file = await open(path).catch((error: unknown) => refuse(codeOf(error)));
+  const file = await open(path).catch((error: unknown) => refuse(getErrorCode(error)));
   return (await file.stat()).isDirectory() ? refuse("it is a folder") : file.createReadStream();
 }
 

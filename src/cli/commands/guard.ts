@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
-import { codeOf, Failure, messageOf } from "../../core/failure.ts";
-import { stagedMarkers } from "../../relay/instruments/staged.ts";
+import { Failure, getErrorCode, getErrorMessage } from "../../core/failure.ts";
+import { listStagedMarkers } from "../../relay/instruments/staged.ts";
 import { openRoot } from "../../relay/root.ts";
 import { installGuard, uninstallGuard } from "../guard/hook.ts";
 import { findHookPaths, type HookPaths } from "../guard/paths.ts";
@@ -23,7 +23,7 @@ export async function uninstall(options: Options): Promise<void> {
 
 export async function check(options: Options): Promise<void> {
   const index = process.env.GIT_INDEX_FILE;
-  const markers = await stagedMarkers(await requireRepository(options), index && resolve(index));
+  const markers = await listStagedMarkers(await requireRepository(options), index && resolve(index));
   if (markers.length === 0) return;
   const lines = markers.map(({ file, line, id }) => `  ${oneLine(file)}:${line}  ${id}`);
   const remedy = `Run \`${selfCommand()} cleanup\` and stage those files again, or commit with --no-verify.`;
@@ -38,8 +38,8 @@ async function changeHook<T>(
   try {
     return { hook: places.hook, result: await change(places) };
   } catch (error) {
-    if (!codeOf(error)) throw error;
-    throw new Failure("invalid_argument", `Cannot change ${places.hook}: ${messageOf(error)}`);
+    if (!getErrorCode(error)) throw error;
+    throw new Failure("invalid_argument", `Cannot change ${places.hook}: ${getErrorMessage(error)}`);
   }
 }
 

@@ -1,6 +1,6 @@
 import { writeSync } from "node:fs";
 import { withDeadline } from "../../core/deadline.ts";
-import { messageOf } from "../../core/failure.ts";
+import { getErrorMessage } from "../../core/failure.ts";
 import { printable } from "../../core/text/printable.ts";
 import { buildContext } from "../hook/context.ts";
 import { parseEvent, readPayload } from "../hook/event.ts";
@@ -17,7 +17,7 @@ export async function hook({ verbose = false }: { verbose?: boolean }): Promise<
   const report = (what: string): void => {
     if (verbose) writeLine(STDERR, `dejabug hook: ${printable(what)}`);
   };
-  process.on("uncaughtException", (error) => report(messageOf(error)));
+  process.on("uncaughtException", (error) => report(getErrorMessage(error)));
 
   const messages: string[] = [];
   let hookSpecificOutput: object | undefined;
@@ -34,7 +34,7 @@ export async function hook({ verbose = false }: { verbose?: boolean }): Promise<
   const answering = readPayload().then(({ json, extraMs }) =>
     withDeadline(answer(json), TOTAL_MS + extraMs - process.uptime() * 1_000, "The time ran out."),
   );
-  const done = await answering.catch(messageOf);
+  const done = await answering.catch(getErrorMessage);
   // Claude Code shows this to the user, and the context to the model.
   const systemMessage = messages.length > 0 ? `Dejabug: ${printable(messages.join("\n"))}` : undefined;
   if (systemMessage || hookSpecificOutput) writeLine(STDOUT, JSON.stringify({ systemMessage, hookSpecificOutput }));

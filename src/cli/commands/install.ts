@@ -1,5 +1,5 @@
 import { readConfig } from "../../client/config.ts";
-import { toResult, unlessDefect } from "../../core/failure.ts";
+import { ignoreFailure, toResult } from "../../core/failure.ts";
 import { openRoot } from "../../relay/root.ts";
 import { claudeCode } from "../clients/claude-code.ts";
 import type { Client } from "../clients/client.ts";
@@ -24,7 +24,7 @@ export async function install(options: Options & { list?: boolean; remove?: bool
   if (options.remove) return uninstall(options);
 
   const changes = await addEntries(selectClients(options), options.dryRun);
-  const hasKey = (await readConfig().catch(unlessDefect))?.api_key;
+  const hasKey = (await readConfig().catch(ignoreFailure))?.api_key;
   const signIn = hasKey ? [] : [`No key is stored yet. Run \`${selfCommand()} login URL\`.`];
   if (changes.length === 0) process.exitCode = 1;
   report(options, changes, changes.length > 0 ? [...restartNote(changes), ...signIn] : [], noClientsNote());
@@ -33,7 +33,7 @@ export async function install(options: Options & { list?: boolean; remove?: bool
 export async function uninstall(options: Options): Promise<void> {
   const { client: named, dryRun } = options;
   const clients = selectClients({ client: named, all: true });
-  const root = named ? undefined : await openRoot(undefined).catch(unlessDefect);
+  const root = named ? undefined : await openRoot(undefined).catch(ignoreFailure);
   // Several clients read one skills folder.
   const stillRead = skillFiles(CLIENTS.filter((client) => !clients.includes(client) && isClientInstalled(client)));
 

@@ -11,7 +11,7 @@ import {
 import { chosenOrigin, parseGatewayOrigin, storedOrigin } from "../../client/gateway.ts";
 import { awaitApproval, callAccount, loadLogin, requestDeviceCode, revokeLogin } from "../../client/login.ts";
 import { AccountDeletion } from "../../core/accounts/deletion.ts";
-import { Failure, messageOf } from "../../core/failure.ts";
+import { Failure, getErrorMessage } from "../../core/failure.ts";
 import { PRIVATE } from "../../core/principal.ts";
 import { openInBrowser, parseWebAddress } from "../browser.ts";
 import { type Confirmable, DeletionStep, deleteAccount } from "../deleting.ts";
@@ -106,7 +106,7 @@ export async function fetchSignedInUser(config: Config): Promise<CurrentUser | u
 async function revokeAtGateway({ login, api_base }: Config): Promise<void> {
   if (!login || !api_base) return;
   await revokeLogin(parseGatewayOrigin(api_base), login).catch((error: unknown) => {
-    const problem = oneLine(messageOf(error));
+    const problem = oneLine(getErrorMessage(error));
     console.error(`The old sign-in is gone from here, but not revoked. ${problem} Disconnect it at ${api_base}.`);
   });
 }

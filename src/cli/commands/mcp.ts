@@ -2,8 +2,8 @@ import { Readable } from "node:stream";
 import { inputRequired, Server } from "@modelcontextprotocol/server";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
 import { Failure } from "../../core/failure.ts";
-import { CAPABILITIES, offer } from "../../core/protocol/offerings.ts";
-import { speltOut } from "../../core/text/printable.ts";
+import { CAPABILITIES, registerResourcesAndPrompts } from "../../core/protocol/offerings.ts";
+import { escapeInvisible } from "../../core/text/printable.ts";
 import { VERSION } from "../../core/version.ts";
 import { type GrantFlags, Grants } from "../../relay/grants/grants.ts";
 import { openRoot, type Root } from "../../relay/root.ts";
@@ -61,7 +61,7 @@ function createServer(bridge: Bridge): Server {
       )
       .catch(askForRoots),
   );
-  offer(server);
+  registerResourcesAndPrompts(server);
   server.setRequestHandler("resources/read", ({ params }, context) =>
     bridge.read(params.uri, createClientFolders(server, context), context.mcpReq.signal).catch(askForRoots),
   );
@@ -80,5 +80,5 @@ function reportNoProject(error: unknown): Root | undefined {
 }
 
 function report(line: string): void {
-  console.error(speltOut(line));
+  console.error(escapeInvisible(line));
 }

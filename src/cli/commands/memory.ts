@@ -2,12 +2,12 @@ import type { RemoteMemory } from "../../client/memory.ts";
 import { recognise } from "../../core/errors/recognise.ts";
 import { Failure, toResult } from "../../core/failure.ts";
 import { fitToCheckout } from "../../core/memory/fit.ts";
-import { findFixesOf } from "../../relay/proof/find-fix.ts";
+import { findFixes } from "../../relay/proof/find-fix.ts";
 import { openRoot, type Root } from "../../relay/root.ts";
 import { readLog } from "../input/text.ts";
 import { describeMemory } from "../memory-prose.ts";
+import { openRemoteMemory } from "../run/ask-memory.ts";
 import { catchUp } from "../run/catch-up.ts";
-import { memoryOf } from "../run/reach.ts";
 import { type Format, oneLine, print } from "../terminal.ts";
 
 type Options = Format & { root?: string; project?: string; fix?: string };
@@ -15,7 +15,7 @@ type Options = Format & { root?: string; project?: string; fix?: string };
 export async function show(options: Options): Promise<void> {
   const root = await openRoot(options.root || undefined);
   const known = await (await openMemory(root)).lookUp(await readErrorFromStdin("Pipe the error's text in"));
-  const answer = fitToCheckout(known, await findFixesOf(root, known));
+  const answer = fitToCheckout(known, await findFixes(root, known));
   const history = (answer.earlier_fixes ?? []).map(({ ended, author, text }) =>
     oneLine(`Earlier, ${ended}, by ${author}: ${text}`),
   );
@@ -56,7 +56,7 @@ export async function withdraw(how: "retract" | "forget", signatures: string[], 
 
 /** A fix that is still queued is sent first, so that it can be shown or retracted. */
 async function openMemory(root: Root): Promise<RemoteMemory> {
-  const memory = await memoryOf(root);
+  const memory = await openRemoteMemory(root);
   const tell = (lines: string[]): void => {
     for (const line of lines) console.error(oneLine(line));
   };

@@ -1,11 +1,11 @@
 import { basename } from "node:path";
 import { loadAccount } from "../../client/account.ts";
 import { readConfig } from "../../client/config.ts";
-import { Failure, messageOf } from "../../core/failure.ts";
-import { speltOut } from "../../core/text/printable.ts";
+import { Failure, getErrorMessage } from "../../core/failure.ts";
+import { escapeInvisible } from "../../core/text/printable.ts";
 import { type GrantFlags, Grants } from "../../relay/grants/grants.ts";
 import { Questions } from "../../relay/grants/questions.ts";
-import { storedGrants } from "../../relay/grants/stored.ts";
+import { readStoredGrants } from "../../relay/grants/stored.ts";
 import { runRelay } from "../../relay/relay.ts";
 import { openRoot, type Root } from "../../relay/root.ts";
 import { askAtTerminal } from "../ask-at-terminal.ts";
@@ -69,7 +69,7 @@ async function openListedRoots(): Promise<Root[]> {
       await requireListed(root);
       roots.push(root);
     } catch (error) {
-      console.error(oneLine(`Left out: ${messageOf(error)}`));
+      console.error(oneLine(`Left out: ${getErrorMessage(error)}`));
     }
   }
   return roots;
@@ -77,20 +77,21 @@ async function openListedRoots(): Promise<Root[]> {
 
 /** Compares real paths, so a listed folder that has become a symlink allows nothing. */
 async function requireListed(root: Root): Promise<void> {
-  if (storedGrants(await readConfig(), root)) return;
+  if (readStoredGrants(await readConfig(), root)) return;
   throw new Failure("refused", `${root.path} is not among the folders that \`dejabug allow\` lists.`);
 }
 
 /** Returns a function that prints a line of activity. With several roots, each line is labelled with its root. */
 function createActivityPrinter(roots: Root[], { json }: Format): (root: Root, line: string) => void {
   const names = roots.map(({ path }) => basename(path));
-  const formatLabel = ({ path }: Root): string => speltOut(new Set(names).size < names.length ? path : basename(path));
+  const formatLabel = ({ path }: Root): string =>
+    escapeInvisible(new Set(names).size < names.length ? path : basename(path));
   const width = Math.max(...roots.map((root) => formatLabel(root).length));
 
   return (root, line) => {
     const now = new Date();
-    if (json) return console.log(JSON.stringify({ time: now, root: root.path, message: speltOut(line) }));
+    if (json) return console.log(JSON.stringify({ time: now, root: root.path, message: escapeInvisible(line) }));
     const label = roots.length > 1 ? `${applyStyle("bold", formatLabel(root).padEnd(width))}  ` : "";
-    console.log(`${applyStyle("dim", now.toTimeString().slice(0, 8))} ${label}${speltOut(line)}`);
+    console.log(`${applyStyle("dim", now.toTimeString().slice(0, 8))} ${label}${escapeInvisible(line)}`);
   };
 }

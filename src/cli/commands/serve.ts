@@ -4,10 +4,10 @@ import { shellWord } from "../../core/text/shell.ts";
 import { toSafeLabel } from "../../relay/capture/label.ts";
 import { Checkout } from "../../relay/checkout.ts";
 import { type GrantFlags, Grants } from "../../relay/grants/grants.ts";
-import { openRoot, within } from "../../relay/root.ts";
-import { environmentOf } from "../../relay/run/command.ts";
+import { openRoot, relativeInside } from "../../relay/root.ts";
+import { buildEnvironment } from "../../relay/run/command.ts";
 import type { Ending } from "../../relay/run/process-tree.ts";
-import { endAs, passThrough } from "../run/pass-through.ts";
+import { exitLike, passThrough } from "../run/pass-through.ts";
 import { Logs } from "../serve/logs.ts";
 import { MessagePrinter } from "../serve/message-printer.ts";
 import { openProxy, type ProxyOptions, parseUpstream } from "../serve/proxy.ts";
@@ -28,7 +28,7 @@ interface Options extends GrantFlags, ProxyOptions {
 export async function serve(argv: [string, ...string[]], options: Options): Promise<void> {
   const named = options.upstream === undefined ? undefined : parseUpstream(options.upstream);
   const root = await openRoot(options.root);
-  const cwd = within(root.path, await realpath(".")) ?? "";
+  const cwd = relativeInside(root.path, await realpath(".")) ?? "";
   const [messages, processes, stop] = [new MessagePrinter(), new ServerProcesses(), new AbortController()];
   // The dev server owns standard input, so no grant can be asked for at the terminal.
   const checkout = new Checkout(root, await Grants.from(root, options), (line) => messages.print(line));
@@ -76,7 +76,7 @@ export async function serve(argv: [string, ...string[]], options: Options): Prom
   stop.abort();
   await Promise.all([checkout.close(), proxy.close()]);
   messages.flush();
-  await endAs(finished);
+  await exitLike(finished);
 }
 
 /** The dev server's environment. The user's variables override `defaults`, and `ours` override the user's. */
@@ -84,5 +84,5 @@ function buildServerEnvironment(defaults: Record<string, string>, ours: Record<s
   // A program that writes to our pipe would otherwise drop its colours and buffer its output.
   const hasColour = process.stdout.isTTY && !process.env.NO_COLOR && process.env.TERM !== "dumb";
   const colours = hasColour ? { FORCE_COLOR: "1", CARGO_TERM_COLOR: "always" } : {};
-  return { PYTHONUNBUFFERED: "1", ...colours, ...defaults, ...environmentOf({ env: ours }) };
+  return { PYTHONUNBUFFERED: "1", ...colours, ...defaults, ...buildEnvironment({ env: ours }) };
 }

@@ -1,6 +1,6 @@
 import { readConfig } from "../../client/config.ts";
 import { chosenOrigin, parseGatewayOrigin } from "../../client/gateway.ts";
-import { unlessDefect } from "../../core/failure.ts";
+import { ignoreFailure } from "../../core/failure.ts";
 import { isLoopback } from "../../core/loopback.ts";
 import { openRoot } from "../../relay/root.ts";
 import { type ClientChoice, selectClients } from "../clients/index.ts";
@@ -44,7 +44,7 @@ async function run(address: string | undefined, options: Options): Promise<void>
   const say = json ? console.error : console.log;
   const clients = selectClients(options);
   const origin = address ? parseGatewayOrigin(address) : chosenOrigin(await readConfig());
-  const root = await openRoot(undefined).catch(unlessDefect);
+  const root = await openRoot(undefined).catch(ignoreFailure);
 
   if (dryRun) say(`Dry run: nothing is written, and ${origin} is not contacted.`);
   else await signIn(origin, options, root, say);

@@ -18,7 +18,7 @@ export async function trace(argv: [string, ...string[]], { request, timeout, jso
   const recorded = await recordFailure({
     root,
     command: { argv, cwd, env: {} },
-    trigger: request === undefined ? undefined : await Trigger.checked({ url: request }),
+    trigger: request === undefined ? undefined : await Trigger.validate({ url: request }),
     timeoutMs: timeout * 1000,
     signal: new AbortController().signal,
     test: look.test,

@@ -1,6 +1,6 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
-import { codeOf, Failure, messageOf, unlessDefect } from "../../core/failure.ts";
+import { Failure, getErrorCode, getErrorMessage, ignoreFailure } from "../../core/failure.ts";
 import { git } from "../../relay/git/run.ts";
 import { quoteForShell, selfCommand } from "../installation.ts";
 import { FIRST_BUGS } from "../setup/first-bugs.ts";
@@ -15,8 +15,8 @@ export async function tryIt(folder: string, options: Format & { lang: keyof type
     for (const [name, text] of Object.entries({ ...files, ".gitignore": "__pycache__/\n" }))
       await writeFile(join(path, name), text, { flag: "wx" });
   } catch (problem) {
-    if (codeOf(problem) !== "EEXIST")
-      throw new Failure("invalid_argument", `Cannot make ${path}: ${messageOf(problem)}`);
+    if (getErrorCode(problem) !== "EEXIST")
+      throw new Failure("invalid_argument", `Cannot make ${path}: ${getErrorMessage(problem)}`);
     throw new Failure("refused", `${path} is already there. Name a new folder: ${selfCommand()} try FOLDER`);
   }
   await commitAll(path);
@@ -41,6 +41,6 @@ export async function tryIt(folder: string, options: Format & { lang: keyof type
 async function commitAll(path: string): Promise<void> {
   const identity = { "user.name": "Dejabug", "user.email": "try@dejabug.invalid", "commit.gpgSign": "false" };
   for (const args of [["init"], ["add", "."], ["commit", "-m", "Add a checkout with one bug"]]) {
-    if ((await git(path, args, { config: identity }).catch(unlessDefect))?.status !== 0) break;
+    if ((await git(path, args, { config: identity }).catch(ignoreFailure))?.status !== 0) break;
   }
 }

@@ -3,7 +3,7 @@ import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { devNull } from "node:os";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
-import { codeOf, Failure } from "../../core/failure.ts";
+import { Failure, getErrorCode } from "../../core/failure.ts";
 
 /** A small program with a real bug: it fails on any order that has no coupon. */
 const FILES: Record<string, string> = {
@@ -65,6 +65,6 @@ async function git(cwd: string, ...args: string[]): Promise<void> {
   const ours = Object.entries(process.env).filter(([name]) => !name.startsWith("GIT_"));
   const env = { ...Object.fromEntries(ours), GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_NOSYSTEM: "1" };
   await promisify(execFile)("git", args, { cwd, env }).catch((error: unknown) => {
-    throw codeOf(error) === "ENOENT" ? new Failure("unsupported", "The demo needs git on PATH.") : error;
+    throw getErrorCode(error) === "ENOENT" ? new Failure("unsupported", "The demo needs git on PATH.") : error;
   });
 }

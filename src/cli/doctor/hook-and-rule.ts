@@ -1,6 +1,6 @@
 import { join, relative } from "node:path";
 import { readConfig } from "../../client/config.ts";
-import { unlessDefect } from "../../core/failure.ts";
+import { ignoreFailure } from "../../core/failure.ts";
 import type { Root } from "../../relay/root.ts";
 import { claudeCode } from "../clients/claude-code.ts";
 import { isClientInstalled, selectClients } from "../clients/index.ts";
@@ -40,7 +40,7 @@ async function checkSettings(path: string): Promise<Finding[]> {
   if (level) findings.push({ level, subject: "Hook", message: `${where} ${trouble}.`, remedy });
   const missed = HOOK_EVENTS.find((event) => !hooks.some((hook) => hook.event === event));
   if (missed) findings.push(warning("Hook", `${where} does not run on ${missed}.`, remedy));
-  if (!(await readConfig().catch(unlessDefect))?.api_key)
+  if (!(await readConfig().catch(ignoreFailure))?.api_key)
     findings.push(fault("Hook", `${where} stays silent without a stored key.`, suggestCommand("login")));
   return findings.length > 0 ? findings : [ok("Hook", shortPath(path))];
 }

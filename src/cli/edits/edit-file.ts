@@ -2,7 +2,7 @@ import { access, constants, mkdir, rm, rmdir, writeFile } from "node:fs/promises
 import { basename, dirname, join, resolve } from "node:path";
 import { besideConfig } from "../../client/config-path.ts";
 import { replaceFile, resolveLinks } from "../../client/private-file.ts";
-import { codeOf, Failure } from "../../core/failure.ts";
+import { Failure, getErrorCode } from "../../core/failure.ts";
 import { type Container, restoreContainers } from "./containers.ts";
 import { readReceipts, updateReceipts } from "./receipts.ts";
 import { readUserFile, type UserFile } from "./user-file.ts";
@@ -78,8 +78,8 @@ async function write(
     else await rm(real);
     return { changed: true, backup };
   } catch (error) {
-    if (error instanceof Failure || !codeOf(error)) throw error;
-    throw new Failure("invalid_argument", `It cannot be written (${codeOf(error)}).`);
+    if (error instanceof Failure || !getErrorCode(error)) throw error;
+    throw new Failure("invalid_argument", `It cannot be written (${getErrorCode(error)}).`);
   }
 }
 
@@ -91,7 +91,7 @@ async function backUp(path: string, { bytes, stats }: NonNullable<UserFile["save
     await writeFile(backup, bytes, { mode: stats.mode & 0o600, flag: "wx", flush: true });
     return backup;
   } catch (error) {
-    if (codeOf(error) !== "EEXIST") throw error;
+    if (getErrorCode(error) !== "EEXIST") throw error;
     return backUp(path, { bytes, stats }, aside);
   }
 }

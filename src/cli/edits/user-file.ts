@@ -1,6 +1,6 @@
 import type { Stats } from "node:fs";
 import { readFile, stat } from "node:fs/promises";
-import { codeOf, Failure, messageOf } from "../../core/failure.ts";
+import { Failure, getErrorCode, getErrorMessage } from "../../core/failure.ts";
 import { type SavedText, savedText } from "../../relay/files/saved-text.ts";
 
 /** A user's file, read so that it can be written back in the same encoding. */
@@ -19,8 +19,8 @@ async function readSaved(path: string): Promise<UserFile["saved"]> {
     const stats = await stat(path);
     if (stats.isFile()) return { stats, bytes: await readFile(path) };
   } catch (error) {
-    if (codeOf(error) === "ENOENT") return undefined;
-    throw new Failure("invalid_argument", `It cannot be read (${codeOf(error) ?? messageOf(error)}).`);
+    if (getErrorCode(error) === "ENOENT") return undefined;
+    throw new Failure("invalid_argument", `It cannot be read (${getErrorCode(error) ?? getErrorMessage(error)}).`);
   }
   throw new Failure("invalid_argument", "It is not a file.");
 }

@@ -4,7 +4,7 @@ import { basename, dirname, join } from "node:path";
 import { replaceFile } from "../../client/private-file.ts";
 import { readIfThere } from "../../client/read-if-there.ts";
 import { Failure } from "../../core/failure.ts";
-import { singleQuoted } from "../../core/text/shell.ts";
+import { singleQuote } from "../../core/text/shell.ts";
 import { selfLaunch } from "../installation.ts";
 import { type HookPaths, LAUNCHER } from "./paths.ts";
 
@@ -47,7 +47,7 @@ export async function uninstallGuard({ hook, launcher }: HookPaths): Promise<boo
 }
 
 function launcherScript(): string {
-  const words = selfLaunch().map((word) => singleQuoted(word));
+  const words = selfLaunch().map((word) => singleQuote(word));
   return `# Run by the pre-commit hook. \`dejabug guard uninstall\` removes it.
 if ${words.map((word) => `[ -e ${word} ]`).join(" && ")}; then exec ${words.join(" ")} guard check; fi
 if command -v dejabug >/dev/null; then exec dejabug guard check; fi

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { Failure } from "../../core/failure.ts";
-import { realPathOf, within } from "../../relay/root.ts";
+import { relativeInside, tryRealPath } from "../../relay/root.ts";
 
 export const LAUNCHER = "dejabug-guard";
 
@@ -25,8 +25,8 @@ export function findHookPaths(repository: string): HookPaths {
   const isHusky = basename(hooks) === "_" && (existsSync(join(hooks, "h")) || basename(dirname(hooks)) === ".husky");
   const hook = join(isHusky ? dirname(hooks) : hooks, "pre-commit");
   // husky's hook is edited in place, and a repository could make it a symlink to any file.
-  const isInside = (path: string): boolean => within(repository, path) !== undefined;
-  if (isHusky && isInside(hook) && !isInside(realPathOf(hook) ?? hook))
+  const isInside = (path: string): boolean => relativeInside(repository, path) !== undefined;
+  if (isHusky && isInside(hook) && !isInside(tryRealPath(hook) ?? hook))
     throw new Failure(
       "refused",
       `${hook} leads outside the repository. Call \`dejabug guard check\` from it yourself.`,

@@ -1,7 +1,7 @@
 import type { LookedUp } from "../../client/memory.ts";
 import { recognise } from "../../core/errors/recognise.ts";
 import { isWeak } from "../../core/errors/signature/sign.ts";
-import { failingErrors } from "../../core/memory/failures.ts";
+import { selectFailingErrors } from "../../core/memory/failures.ts";
 import type { Root } from "../../relay/root.ts";
 import type { Command } from "../../relay/run/command.ts";
 import { learnFix } from "../run/learn-fix.ts";
@@ -27,7 +27,7 @@ export async function learn(
   // Behind a filter the exit code is unknown, but a test that is reported as failing did fail.
   const learns =
     outcome === "failed" ||
-    failingErrors(recognition.errors).some(({ testName, signature }) => testName && !isWeak(signature));
+    selectFailingErrors(recognition.errors).some(({ testName, signature }) => testName && !isWeak(signature));
   if (!learns) await learnFix(run, { output, isCertain: false });
   const isSighting = outcome === "failed" && recognition.hasError;
   return (await rememberFailure(run, recognition, { learns, isSighting })) ?? "The command printed nothing.";

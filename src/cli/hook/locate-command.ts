@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import { isAbsolute, normalize, resolve, sep } from "node:path";
-import { parsed, type Step } from "../../relay/grants/shell-line.ts";
-import { type Root, realPathOf, rootAround } from "../../relay/root.ts";
+import { type Step, tryParseCommandLine } from "../../relay/grants/shell-line.ts";
+import { findRootAround, type Root, tryRealPath } from "../../relay/root.ts";
 import type { Command } from "../../relay/run/command.ts";
 import { NothingToReport, type ShellEvent } from "./event.ts";
 
@@ -10,9 +10,9 @@ const CHANGES_FOLDER = /^(?:cd|pushd|popd|chdir|set-location|push-location|sl)$/
 /** The checkout that a command ran in, and the command as the relay and `dejabug run` name it. */
 export function locateCommand(event: ShellEvent, steps: Step[]): { root: Root; command: Command } {
   const folder = findWorkingFolder(event, steps);
-  const root = rootAround(folder);
-  const cwd = realPathOf(folder) ?? folder;
-  const line = parsed(event.line);
+  const root = findRootAround(folder);
+  const cwd = tryRealPath(folder) ?? folder;
+  const line = tryParseCommandLine(event.line);
   const [file, ...args] = line && !line.needsShell ? line.argv : [];
   if (line && file) return { root, command: { argv: [file, ...args], cwd, env: line.env } };
   const rest = event.line.trim().replace(/^cd\s[^&]+&&\s*| 2>&1$/g, "");
@@ -38,7 +38,7 @@ function findWorkingFolder({ cwd, exitCode }: ShellEvent, [first, ...rest]: Step
     const name = target.replace(/^(?:\.\.(?:[/\\]|$))+/, "");
     if (name === "") throw unknown();
     if (cwd.endsWith(sep + name)) {
-      if (resolve(cwd, target) !== cwd && realPathOf(resolve(cwd, target))) throw unknown();
+      if (resolve(cwd, target) !== cwd && tryRealPath(resolve(cwd, target))) throw unknown();
       return cwd;
     }
   }

@@ -1,7 +1,7 @@
 import { readConfig } from "../../client/config.ts";
 import type { LookedUp } from "../../client/memory.ts";
 import { describeCommand } from "../../relay/grants/grants.ts";
-import { stepsOf, withoutFilters } from "../../relay/grants/shell-line.ts";
+import { dropOutputFilters, splitSteps } from "../../relay/grants/shell-line.ts";
 import { hasBacklog, hasOpenFailure } from "../../relay/proof/notes.ts";
 import { mayBeTestPass } from "../../relay/runners/may-be-pass.ts";
 import { isCi } from "../run/ci.ts";
@@ -12,12 +12,12 @@ import { FILTER, triage } from "./triage.ts";
 
 /** What memory knows of a command's failure. With learning on, the failure or the pass is remembered too. */
 export async function respond(event: ShellEvent, tell: (lines: string[]) => void): Promise<LookedUp> {
-  const steps = stepsOf(event.line);
+  const steps = splitSteps(event.line);
   const outcome = triage(event, steps);
   const isPass = outcome === "passed" || outcome === "filtered";
   const learns = (await readConfig()).learn === true && !isCi();
   if (isPass && !learns) throw new NothingToReport("The command passed, and learning is off.");
-  const place = locateCommand({ ...event, line: withoutFilters(event.line, FILTER) }, steps);
+  const place = locateCommand({ ...event, line: dropOutputFilters(event.line, FILTER) }, steps);
   const { root, command } = place;
   if (hasBacklog(root)) await (await import("./backlog.ts")).clearBacklog(root, tell);
 

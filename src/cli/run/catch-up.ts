@@ -1,17 +1,17 @@
 import { spawn } from "node:child_process";
 import { isSea } from "node:sea";
-import { unlessDefect } from "../../core/failure.ts";
+import { ignoreFailure } from "../../core/failure.ts";
 import { listWaitingWork } from "../../relay/proof/notes.ts";
 import { ProofQueue, takeNotices } from "../../relay/proof/queue.ts";
 import type { Root } from "../../relay/root.ts";
-import type { Ask } from "./reach.ts";
+import type { AskMemory } from "./ask-memory.ts";
 
 /** Sends the fixes that are queued, restarts experiments that were stopped, and tells what was learned meanwhile. */
-export async function catchUp(root: Root, ask: Ask, tell: (lines: string[]) => void): Promise<void> {
+export async function catchUp(root: Root, ask: AskMemory, tell: (lines: string[]) => void): Promise<void> {
   if (listWaitingWork(root).length > 0) startExperiments(root);
   tell(await takeNotices(root));
   const queue = new ProofQueue(root);
-  if (!queue.isEmpty) await ask((memory) => queue.drain(memory.account, tell)).catch(unlessDefect);
+  if (!queue.isEmpty) await ask((memory) => queue.drain(memory.account, tell)).catch(ignoreFailure);
 }
 
 /** In a process of its own, so that the user's command does not wait for them. */

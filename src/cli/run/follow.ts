@@ -5,9 +5,9 @@ import { takeSnapshot } from "../../relay/proof/snapshot.ts";
 import type { Root } from "../../relay/root.ts";
 import type { Command } from "../../relay/run/command.ts";
 import { describeMemory } from "../memory-prose.ts";
+import type { AskMemory } from "./ask-memory.ts";
 import { catchUp } from "./catch-up.ts";
 import { learnFix } from "./learn-fix.ts";
-import type { Ask } from "./reach.ts";
 import { rememberFailure } from "./remember.ts";
 
 export type Follower = (
@@ -16,7 +16,7 @@ export type Follower = (
 ) => Promise<void>;
 
 /** Called before `dejabug run` starts a command. Gives what to call when it has ended. */
-export async function follow(root: Root, command: Command, ask: Ask, learns: boolean): Promise<Follower> {
+export async function follow(root: Root, command: Command, ask: AskMemory, learns: boolean): Promise<Follower> {
   // Taken first, so that an edit made while the command runs is no part of its fix.
   const tree = learns && hasOpenFailure(root, describeCommand(root, command)) ? await takeSnapshot(root) : undefined;
 

@@ -1,15 +1,15 @@
 import { loadAccount } from "../../client/account.ts";
 import { withinDeadline } from "../../core/deadline.ts";
 import { recognise } from "../../core/errors/recognise.ts";
-import { toResult, unlessDefect } from "../../core/failure.ts";
+import { ignoreFailure, toResult } from "../../core/failure.ts";
 import { listPatchedFiles } from "../../core/fixes/diff.ts";
-import { findError, keyOf } from "../../core/memory/error-key.ts";
+import { findError, toErrorKey } from "../../core/memory/error-key.ts";
 import { describeCommand, Grants } from "../../relay/grants/grants.ts";
 import { type Case, closeCases, findCases, listErrors, type Pass, rememberPass } from "../../relay/proof/cases.ts";
-import { type Change, findChange, judgeByConnection, listPaths, toFinding } from "../../relay/proof/judge.ts";
+import { type CandidateFix, findChange, judgeByConnection, listPaths, toFinding } from "../../relay/proof/judge.ts";
 import { nameForNow } from "../../relay/proof/notes.ts";
 import { ProofQueue, type Recipient, type SavedProof, toRecipient } from "../../relay/proof/queue.ts";
-import { type Snapshot, takeSnapshot, writtenSince } from "../../relay/proof/snapshot.ts";
+import { listWrittenSince, type Snapshot, takeSnapshot } from "../../relay/proof/snapshot.ts";
 import { findRepeatable, openWorkFolder } from "../../relay/proof/waiting-work.ts";
 import type { Root } from "../../relay/root.ts";
 import { startExperiments } from "./catch-up.ts";
@@ -34,11 +34,11 @@ export async function learnFix(watched: WatchedRun, { output, isCertain, tree }:
   const [first] = cases;
   if (!first) return undefined;
   const { errors } = recognise(output);
-  if (errors[0].type && findError(errors, keyOf(listErrors(first)[0])))
+  if (errors[0].type && findError(errors, toErrorKey(listErrors(first)[0])))
     return "It exits with 0, but still prints the error, so no fix was learned.";
 
   const after = await takeSnapshot(root);
-  const outputs = writtenSince(after, startedAt);
+  const outputs = listWrittenSince(after, startedAt);
   const pass = {
     command: describeCommand(root, command),
     tree: tree ?? after,
@@ -67,7 +67,12 @@ export async function learnFix(watched: WatchedRun, { output, isCertain, tree }:
 }
 
 /** False when neither the command that passed nor the one that failed may be run again. */
-async function startControl(root: Root, { failure, unlearned }: Change, pass: Pass, cases: Case[]): Promise<boolean> {
+async function startControl(
+  root: Root,
+  { failure, unlearned }: CandidateFix,
+  pass: Pass,
+  cases: Case[],
+): Promise<boolean> {
   if (unlearned) return false;
   const grants = await Grants.from(root, {});
   for (const command of [pass.command, describeCommand(root, failure.command)]) {
@@ -100,5 +105,5 @@ async function store({ root, ask, tell }: WatchedRun, proofs: SavedProof[]): Pro
 }
 
 async function findRecipient({ path, repository }: Root): Promise<Recipient | undefined> {
-  return toRecipient(await withinDeadline(loadAccount([path, repository]).catch(unlessDefect), ACCOUNT_MS));
+  return toRecipient(await withinDeadline(loadAccount([path, repository]).catch(ignoreFailure), ACCOUNT_MS));
 }

@@ -7,7 +7,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { isatty } from "node:tty";
 import crossSpawn from "cross-spawn";
 import { LogReader } from "../../core/errors/log/reader.ts";
-import { codeOf } from "../../core/failure.ts";
+import { getErrorCode } from "../../core/failure.ts";
 import type { Stdio } from "./terminal/pty.ts";
 
 /** A daemon that the command left behind can hold its output open for ever. */
@@ -59,8 +59,8 @@ export async function passThrough(
   const child = crossSpawn.spawn(file, args, { stdio, env: watching.env });
   if (child.pid === undefined) {
     const [error]: unknown[] = await once(child, "error");
-    const isMissing = codeOf(error) === "ENOENT";
-    console.error(`${file}: ${isMissing ? "command not found" : `cannot be run (${codeOf(error)})`}`);
+    const isMissing = getErrorCode(error) === "ENOENT";
+    console.error(`${file}: ${isMissing ? "command not found" : `cannot be run (${getErrorCode(error)})`}`);
     return { exitCode: isMissing ? EXIT.notFound : EXIT.notRunnable, signal: undefined, isVoid: true, output: "" };
   }
 
@@ -132,7 +132,7 @@ export async function passThrough(
 /**
  * Flushes our output, then exits with the command's code or signal. A pending request would otherwise keep us alive.
  */
-export async function endAs(
+export async function exitLike(
   { exitCode, signal }: Pick<CommandResult, "exitCode" | "signal">,
   lastWords = "",
 ): Promise<never> {

@@ -1,23 +1,23 @@
 import type { LookedUp } from "../../client/memory.ts";
 import { quote } from "../../core/debug/quote.ts";
 import type { Recognition } from "../../core/errors/recognise.ts";
-import { toResult, unlessDefect } from "../../core/failure.ts";
+import { ignoreFailure, toResult } from "../../core/failure.ts";
 import { fitToCheckout } from "../../core/memory/fit.ts";
-import { statusOf, treeState } from "../../relay/files/tree-state.ts";
+import { hashTreeState, readStatus } from "../../relay/files/tree-state.ts";
 import { forgetPass } from "../../relay/proof/cases.ts";
-import { findFixesOf } from "../../relay/proof/find-fix.ts";
+import { findFixes } from "../../relay/proof/find-fix.ts";
 import { takeSnapshot } from "../../relay/proof/snapshot.ts";
 import { Watch } from "../../relay/proof/watch.ts";
 import type { Root } from "../../relay/root.ts";
 import type { Command } from "../../relay/run/command.ts";
-import type { Ask } from "./reach.ts";
+import type { AskMemory } from "./ask-memory.ts";
 
 /** One run of a command, under `dejabug run` or the hook. */
 export interface WatchedRun {
   root: Root;
   command: Command;
   startedAt: number;
-  ask: Ask;
+  ask: AskMemory;
   /** Takes what the user must be told. */
   tell(lines: string[]): void;
 }
@@ -31,7 +31,7 @@ export async function rememberFailure(
   const { redacted: text } = recognition;
   if (text.trim() === "") return undefined;
   const watch = new Watch(root, command);
-  const status = statusOf(root);
+  const status = readStatus(root);
   const files = watch.findFiles(recognition);
   const note = async (): Promise<void> => {
     await forgetPass(root, watch.typed);
@@ -40,16 +40,16 @@ export async function rememberFailure(
     if (!noted.ok) tell([`This failure could not be noted, so its fix will not be learned. ${noted.error.message}`]);
   };
   const noted = learns && note();
-  const tree = status.then((known) => treeState(root, known)).catch(unlessDefect);
+  const tree = status.then((known) => hashTreeState(root, known)).catch(ignoreFailure);
   const lookUp = async (): Promise<LookedUp> => {
     if (!isSighting) {
       const known = await ask((memory) => memory.lookUp(text));
-      return fitToCheckout(known, await findFixesOf(root, known));
+      return fitToCheckout(known, await findFixes(root, known));
     }
     const witness = { checkout: root.id, tree: await tree };
     const sighting = { text, command: quote(watch.typed, 500), witness, files: await files };
     const first = await ask((memory) => memory.sight(sighting));
-    const foundFixes = await findFixesOf(root, first.lookup);
+    const foundFixes = await findFixes(root, first.lookup);
     // A second request only when memory has a diff: whether the failure counts against it depends on this checkout.
     const { stateNow } = first.needsFoundFixes
       ? await ask((memory) => memory.sight({ ...sighting, foundFixes }))

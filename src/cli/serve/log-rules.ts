@@ -4,7 +4,7 @@ import { configPath } from "../../client/config.ts";
 import { Failure, toResult } from "../../core/failure.ts";
 import { locate } from "../../relay/files/read-grant.ts";
 import { isSecretPath } from "../../relay/files/secret-files.ts";
-import { type Root, within } from "../../relay/root.ts";
+import { type Root, relativeInside } from "../../relay/root.ts";
 
 /** Gives the real path of a log, or nothing while it is missing. Throws if it may not be read. */
 export type LogRule = (path: string) => Promise<string | undefined>;
@@ -15,7 +15,8 @@ export type LogRule = (path: string) => Promise<string | undefined>;
  */
 export function createUserLogRule(root: Root): LogRule {
   return async (path) => {
-    if ((within(root.path, path) ?? within(root.typedPath, path)) === undefined) return resolveUnlessSecret(path);
+    if ((relativeInside(root.path, path) ?? relativeInside(root.typedPath, path)) === undefined)
+      return resolveUnlessSecret(path);
     const found = await toResult(() => locate(root, path));
     if (found.ok) return found.value.realPath;
     if (found.error.code === "not_found") return undefined;

@@ -1,9 +1,9 @@
 import { readdir, stat } from "node:fs/promises";
 import { basename, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { codeOf, Failure, messageOf } from "../../core/failure.ts";
+import { Failure, getErrorCode, getErrorMessage } from "../../core/failure.ts";
 import type { Checkout } from "../../relay/checkout.ts";
-import { within } from "../../relay/root.ts";
+import { relativeInside } from "../../relay/root.ts";
 import { LogFile } from "./log-file.ts";
 import { createUserLogRule, folderLogRule, type LogRule } from "./log-rules.ts";
 
@@ -60,7 +60,9 @@ export class Logs {
     for (const [path, file] of this.#files) {
       await work(file).catch((error: unknown) => {
         const why =
-          error instanceof Failure ? error.message : `${path} cannot be read (${codeOf(error) ?? messageOf(error)}).`;
+          error instanceof Failure
+            ? error.message
+            : `${path} cannot be read (${getErrorCode(error) ?? getErrorMessage(error)}).`;
         if (!this.#unreadable.has(path)) this.#checkout.say(why);
         this.#unreadable.add(path);
       });
@@ -78,6 +80,6 @@ export class Logs {
   }
 
   #formatName(path: string): string {
-    return within(this.#checkout.root.path, path) ?? basename(path);
+    return relativeInside(this.#checkout.root.path, path) ?? basename(path);
   }
 }

@@ -1,4 +1,4 @@
-import { speltOut } from "../../core/text/printable.ts";
+import { escapeInvisible } from "../../core/text/printable.ts";
 import { applyStyle } from "../terminal.ts";
 
 const MAX_WAIT_MS = 250;
@@ -10,7 +10,9 @@ export class MessagePrinter {
   #timer: NodeJS.Timeout | undefined;
 
   print(line: string): void {
-    this.#held.push(`${applyStyle("dim", `${new Date().toTimeString().slice(0, 8)} [dejabug]`)} ${speltOut(line)}\n`);
+    this.#held.push(
+      `${applyStyle("dim", `${new Date().toTimeString().slice(0, 8)} [dejabug]`)} ${escapeInvisible(line)}\n`,
+    );
     if (this.#isMidLine) this.#timer ??= setTimeout(() => this.flush(), MAX_WAIT_MS);
     else this.flush();
   }

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { loadAccount } from "../../client/account.ts";
-import { messageOf } from "../../core/failure.ts";
+import { getErrorMessage } from "../../core/failure.ts";
 import type { Checkout } from "../../relay/checkout.ts";
 import { Dismissed } from "../../relay/connection.ts";
 import { stayConnected } from "../../relay/relay.ts";
@@ -28,7 +28,7 @@ export async function runServerRelay(checkout: Checkout, signal: AbortSignal): P
       lastKey = account.token;
       if (isUntried) await stayConnected(checkout, { account, signal, server, onOutdated: sayOnce });
     } catch (error) {
-      sayOnce(`${messageOf(error)} The dev server runs on, and no agent can see it until then.`);
+      sayOnce(`${getErrorMessage(error)} The dev server runs on, and no agent can see it until then.`);
       if (error instanceof Dismissed) return;
     }
     await sleep(RETRY_MS, undefined, { signal }).catch(() => {});

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { listeners } from "../../relay/run/ports.ts";
+import { listListeners } from "../../relay/run/ports.ts";
 import { request } from "../../relay/run/request.ts";
 
 const PRINTED =
@@ -56,7 +56,7 @@ export class ServerFinder {
   }
 
   async #findUrl(): Promise<URL | undefined> {
-    const all = await listeners(this.#pids);
+    const all = await listListeners(this.#pids);
     const foreign = new Set(all.filter(({ isOurs }) => !isOurs).map(({ port }) => port));
     const ours = [...new Set(all.map(({ port }) => port))].filter((port) => !foreign.has(port)).sort((a, b) => a - b);
     const printed = [...this.#printed].filter(([port]) => ours.includes(port)).map(([, each]) => each);

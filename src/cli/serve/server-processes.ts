@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import { killIfAlive, watchOver } from "../../relay/run/process-tree.ts";
-import { processesOf } from "../../relay/run/processes.ts";
+import { killIfAlive, startWatcher } from "../../relay/run/process-tree.ts";
+import { listProcessTree } from "../../relay/run/processes.ts";
 
 const GRACE_MS = 2_000;
 const POLL_MS = 50;
@@ -22,13 +22,13 @@ export class ServerProcesses {
 
   track(pid: number): void {
     this.#leader = pid;
-    watchOver(pid, this.#mark);
+    startWatcher(pid, this.#mark);
     if (!CAN_READ_ENVIRONMENTS) setInterval(() => void this.pids(), LIST_EVERY_MS).unref();
   }
 
   async pids(): Promise<number[]> {
     if (this.#leader === undefined) return [];
-    const listed = await processesOf(this.#leader, this.#mark);
+    const listed = await listProcessTree(this.#leader, this.#mark);
     this.#lastListed = [...new Set([...listed, ...(CAN_READ_ENVIRONMENTS ? [] : this.#lastListed.filter(isAlive))])];
     return this.#lastListed;
   }

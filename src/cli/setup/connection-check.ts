@@ -2,7 +2,7 @@ import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import * as z from "zod";
 import { timeoutMs } from "../../client/gateway.ts";
-import { messageOf } from "../../core/failure.ts";
+import { getErrorMessage } from "../../core/failure.ts";
 import { VERSION } from "../../core/version.ts";
 import { buildLaunch } from "./launch.ts";
 
@@ -34,7 +34,7 @@ export async function checkConnection(): Promise<ConnectionCheck> {
     if (answer) return { ok: true, tools: tools.length, project: answer.project };
     return { ok: false, problem: result.content.map((part) => (part.type === "text" ? part.text : "")).join(" ") };
   } catch (error) {
-    return { ok: false, problem: `${messageOf(error)}. ${stderr.slice(-500)}`.trim() };
+    return { ok: false, problem: `${getErrorMessage(error)}. ${stderr.slice(-500)}`.trim() };
   } finally {
     await client.close();
   }

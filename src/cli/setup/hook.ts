@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { applyEdit } from "../../client/jsonc-edit.ts";
-import { unlessDefect } from "../../core/failure.ts";
+import { ignoreFailure } from "../../core/failure.ts";
 import { shellWord } from "../../core/text/shell.ts";
 import { type CommandLine, parseCommandLine } from "../../relay/grants/command-line.ts";
 import { inClaudeFolder } from "../clients/claude-code.ts";
@@ -99,6 +99,6 @@ function parseIfOurs(command: string): CommandLine | undefined {
     const isOurs = line.argv.some((word, at) => line.argv[at + 1] === "hook" && namesDejabug(word));
     return isOurs ? line : undefined;
   } catch (error) {
-    return unlessDefect(error);
+    return ignoreFailure(error);
   }
 }

@@ -2,7 +2,7 @@ import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { basename, isAbsolute, join, resolve } from "node:path";
 import * as z from "zod";
 import { parseJson } from "../../core/json.ts";
-import { onPath } from "../../relay/run/programs.ts";
+import { findOnPath } from "../../relay/run/programs.ts";
 import { selfLaunch } from "../installation.ts";
 
 /** How a client starts one of our commands. */
@@ -27,7 +27,7 @@ export function namesDejabug(word: string): boolean {
 
 /** The file that a program's name or path leads to. */
 export function resolveProgram(word: string): string | undefined {
-  const path = isAbsolute(word) ? word : onPath(word, { env: {} })[0];
+  const path = isAbsolute(word) ? word : findOnPath(word, { env: {} })[0];
   return path && existsSync(path) ? realpathSync(path) : undefined;
 }
 

@@ -1,5 +1,5 @@
 import { configPath, editConfig, readConfig } from "../../client/config.ts";
-import { storedGrants, storeRunGrant } from "../../relay/grants/stored.ts";
+import { readStoredGrants, storeRunGrant } from "../../relay/grants/stored.ts";
 import type { Root } from "../../relay/root.ts";
 import { claudeCode } from "../clients/claude-code.ts";
 import type { Client } from "../clients/client.ts";
@@ -75,7 +75,7 @@ function switchOnLearning(dryRun?: boolean): Promise<SetupResult> {
 function grant(root: Root, command: string, dryRun?: boolean): Promise<SetupResult> {
   return tryChange({ what: "Run grant", path: configPath() }, async () => {
     const changed = dryRun
-      ? !storedGrants(await readConfig(), root)?.run?.includes(command)
+      ? !readStoredGrants(await readConfig(), root)?.run?.includes(command)
       : await storeRunGrant(root, command);
     return { ...toChangeResult({ changed }, "added"), note: changed ? `\`${command}\` in ${root.path}` : undefined };
   });

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { resolveLinks } from "../../client/private-file.ts";
-import { unlessDefect } from "../../core/failure.ts";
-import { type Root, within } from "../../relay/root.ts";
+import { ignoreFailure } from "../../core/failure.ts";
+import { type Root, relativeInside } from "../../relay/root.ts";
 import type { Client } from "../clients/client.ts";
 import { CLIENTS, isClientInstalled } from "../clients/index.ts";
 import { appendBlock, removeBlock } from "../edits/block.ts";
@@ -56,7 +56,7 @@ function deleteRule(text: string): string {
 async function readInstructionFiles(root: Root): Promise<Map<string, string>> {
   const texts = new Map<string, string>();
   for (const name of ALL_NAMES) {
-    const file = await readUserFile(join(root.path, name)).catch(unlessDefect);
+    const file = await readUserFile(join(root.path, name)).catch(ignoreFailure);
     if (file?.saved) texts.set(name, file.text);
   }
   return texts;
@@ -82,5 +82,5 @@ function describeShadowedFile(started: string, clients: Client[], texts: Map<str
 
 /** A cloned repository must not choose which of the user's files we write to. */
 async function leadsOutside(root: Root, path: string): Promise<boolean> {
-  return within(root.path, await resolveLinks(path)) === undefined;
+  return relativeInside(root.path, await resolveLinks(path)) === undefined;
 }

@@ -5,9 +5,9 @@ import { promisify } from "node:util";
 import * as z from "zod";
 import { parseJson } from "../../core/json.ts";
 import { decodeText } from "../../core/text/decode.ts";
-import { realPathOf, within } from "../../relay/root.ts";
-import { environmentOf } from "../../relay/run/command.ts";
-import { hasFolder, isExecutable, pathFolders } from "../../relay/run/programs.ts";
+import { relativeInside, tryRealPath } from "../../relay/root.ts";
+import { buildEnvironment } from "../../relay/run/command.ts";
+import { hasFolder, isExecutable, listPathFolders } from "../../relay/run/programs.ts";
 
 const Manifest = z.object({ scripts: z.object({ test: z.string() }), packageManager: z.string().optional() });
 
@@ -65,10 +65,10 @@ async function listTestCommands(folder: string): Promise<string[]> {
 
 async function isInstalled(command: string, folder: string): Promise<boolean> {
   const [program = "", ...args] = command.split(" ");
-  const file = findProgram(program, hasFolder(program) ? [folder] : pathFolders({ env: {} }));
+  const file = findProgram(program, hasFolder(program) ? [folder] : listPathFolders({ env: {} }));
   if (!file) return false;
   // A Python may lack pytest, and pyenv has a shim for what any version has. The project's own programs are not run.
-  const isOwn = within(realPathOf(folder) ?? folder, realPathOf(dirname(file)) ?? file) !== undefined;
+  const isOwn = relativeInside(tryRealPath(folder) ?? folder, tryRealPath(dirname(file)) ?? file) !== undefined;
   return isOwn || !MACHINE_PYTEST.includes(command) || succeeds(file, [...args, "--version"]);
 }
 
@@ -78,7 +78,7 @@ function findProgram(name: string, folders: string[]): string | undefined {
 
 /** Runs outside the project, so that pytest does not load its `conftest.py`. */
 async function succeeds(file: string, args: string[]): Promise<boolean> {
-  const options = { cwd: dirname(file), env: environmentOf({ env: {} }), timeout: TIMEOUT_MS, windowsHide: true };
+  const options = { cwd: dirname(file), env: buildEnvironment({ env: {} }), timeout: TIMEOUT_MS, windowsHide: true };
   try {
     await promisify(execFile)(file, args, options);
     return true;

@@ -1,8 +1,8 @@
 import { Failure } from "../../core/failure.ts";
 import type { ProjectRef } from "../../core/projects/project.ts";
-import { type Document, documentOf, rowsOf } from "../../core/transfer/document.ts";
+import { type Document, identifyDocument, parseRows } from "../../core/transfer/document.ts";
 import type { Invalid, JournalLine } from "../../core/transfer/rows.ts";
-import type { Placed } from "../../core/transfer/tally.ts";
+import type { PositionedRow } from "../../core/transfer/tally.ts";
 import { describeRepository } from "../../relay/git/repository.ts";
 import type { ImportFile } from "./import-file.ts";
 import { JsonListReader } from "./json-list-reader.ts";
@@ -21,7 +21,7 @@ export async function importDocument(
   const { outline, damage } = scan;
   if (damage && !("sessions" in outline || "entries" in outline))
     throw new Failure("IMPORT_INVALID", `${file.path} ${damage}. It is no backup, export or pack that can be read.`);
-  const document = documentOf(outline, Date.now(), damage === undefined);
+  const document = identifyDocument(outline, Date.now(), damage === undefined);
 
   const project = await findDestination(session, named);
   const [first = "", ...others] = document.lists;
@@ -42,10 +42,10 @@ async function* readRows(
   document: Document,
   projectId: string,
   readings: string[][],
-): AsyncGenerator<Placed<JournalLine | Invalid>> {
+): AsyncGenerator<PositionedRow<JournalLine | Invalid>> {
   for (const lists of readings) {
     for await (const item of new JsonListReader(lists).items(file)) {
-      const rows = rowsOf(document, projectId, item);
+      const rows = parseRows(document, projectId, item);
       yield* item.value === undefined ? rows.map((each) => ({ ...each, row: TOO_LARGE })) : rows;
     }
   }

@@ -1,6 +1,6 @@
 import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
-import { codeOf, Failure, messageOf } from "../../core/failure.ts";
+import { Failure, getErrorCode, getErrorMessage } from "../../core/failure.ts";
 import { StreamDecoder } from "../../core/text/decode.ts";
 
 /** A file of any size, in whichever encoding it was saved. It can be read more than once. */
@@ -58,6 +58,6 @@ export class ImportFile {
 }
 
 function cannotRead(path: string, error: unknown): Failure {
-  const cause = codeOf(error) === "ENOENT" ? "there is no such file" : messageOf(error);
+  const cause = getErrorCode(error) === "ENOENT" ? "there is no such file" : getErrorMessage(error);
   return new Failure("invalid_argument", `Cannot read ${path}: ${cause}.`);
 }

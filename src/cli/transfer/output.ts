@@ -3,7 +3,7 @@ import { stat } from "node:fs/promises";
 import { constants } from "node:os";
 import { pipeline } from "node:stream/promises";
 import { cannotWrite, draftPath, replacePrivateFile, resolveLinks } from "../../client/private-file.ts";
-import { codeOf, Failure } from "../../core/failure.ts";
+import { Failure, getErrorCode } from "../../core/failure.ts";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
@@ -19,7 +19,7 @@ export async function writeOut(file: string | undefined, content: AsyncIterable<
     const removeDraft = removeAtExit(draftPath(await resolveLinks(file)));
     await replacePrivateFile(file, content).finally(removeDraft);
   } catch (error) {
-    throw error instanceof Failure || !codeOf(error) ? error : cannotWrite(file ?? "to standard output", error);
+    throw error instanceof Failure || !getErrorCode(error) ? error : cannotWrite(file ?? "to standard output", error);
   }
 }
 

@@ -1,10 +1,10 @@
 import * as z from "zod";
 import type { RemoteTransfer } from "../../client/transfer.ts";
 import { parseJson } from "../../core/json.ts";
-import { AnyHeader, BackupLine, End, type Header, headerOf, type ProjectLine } from "../../core/transfer/backup.ts";
-import { batchesOf } from "../../core/transfer/batches.ts";
+import { AnyHeader, BackupLine, End, type Header, type ProjectLine, parseHeader } from "../../core/transfer/backup.ts";
+import { splitIntoBatches } from "../../core/transfer/batches.ts";
 import { type Invalid, isInvalid, readRow } from "../../core/transfer/rows.ts";
-import type { Placed } from "../../core/transfer/tally.ts";
+import type { PositionedRow } from "../../core/transfer/tally.ts";
 import type { ImportFile } from "./import-file.ts";
 import { type ImportReport, MAX_ROW_CHARS, sendRows, TOO_LARGE } from "./send-rows.ts";
 
@@ -19,7 +19,7 @@ export async function readBackupHeader(file: ImportFile): Promise<Header | undef
   for await (const line of file.lines(MAX_ROW_CHARS)) {
     if (line?.trim() === "") continue;
     const first = line && parseJson(AnyHeader, line);
-    return first ? headerOf(first) : undefined;
+    return first ? parseHeader(first) : undefined;
   }
   return undefined;
 }
@@ -37,14 +37,14 @@ export async function restoreBackup(file: ImportFile, header: Header, remote: Re
   });
   // A project can be linked to one that came after it.
   const linked = [...projects.values()].filter(({ linked_to }) => linked_to);
-  for (const batch of batchesOf(linked)) await remote.restore(header, batch, []);
+  for (const batch of splitIntoBatches(linked)) await remote.restore(header, batch, []);
   return { format: "dejabug", ...tally, note: is_own ? SAME_WORKSPACE_NOTE : undefined, damage: reading.damage };
 }
 
 class BackupReader {
   damage: string | undefined = "is cut short: it has no end marker";
 
-  async *rows(file: ImportFile): AsyncGenerator<Placed<BackupLine | Invalid>> {
+  async *rows(file: ImportFile): AsyncGenerator<PositionedRow<BackupLine | Invalid>> {
     let [number, rows, isPastHeader, hasEnded] = [0, 0, false, false];
     for await (const line of file.lines(MAX_ROW_CHARS)) {
       number++;

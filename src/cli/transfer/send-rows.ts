@@ -1,7 +1,7 @@
 import { Failure } from "../../core/failure.ts";
 import { Batcher } from "../../core/transfer/batches.ts";
 import { type Invalid, isInvalid, type Outcome } from "../../core/transfer/rows.ts";
-import { count, newTally, type Placed, type Tally } from "../../core/transfer/tally.ts";
+import { countRow, newTally, type PositionedRow, type Tally } from "../../core/transfer/tally.ts";
 import type { ImportFile } from "./import-file.ts";
 import { Progress } from "./progress.ts";
 
@@ -24,17 +24,21 @@ export interface ImportReport extends Tally {
  */
 export async function sendRows<Row extends object>(
   file: ImportFile,
-  rows: AsyncIterable<Placed<Row | Invalid>>,
+  rows: AsyncIterable<PositionedRow<Row | Invalid>>,
   send: (rows: Row[]) => Promise<Outcome[]>,
 ): Promise<Tally> {
-  const [tally, progress, batcher] = [newTally(), new Progress(), new Batcher<Placed<Row | Invalid>>()];
+  const [tally, progress, batcher] = [newTally(), new Progress(), new Batcher<PositionedRow<Row | Invalid>>()];
   let done = 0;
-  const sendBatch = async (batch: Placed<Row | Invalid>[]): Promise<void> => {
+  const sendBatch = async (batch: PositionedRow<Row | Invalid>[]): Promise<void> => {
     const percent = file.percent;
     const good = batch.flatMap(({ row }) => (isInvalid(row) ? [] : [row]));
     const outcomes = (good.length > 0 ? await send(good) : []).values();
     for (const placed of batch) {
-      const problem = count(tally, placed, isInvalid(placed.row) ? placed.row : (outcomes.next().value ?? "skipped"));
+      const problem = countRow(
+        tally,
+        placed,
+        isInvalid(placed.row) ? placed.row : (outcomes.next().value ?? "skipped"),
+      );
       if (problem) progress.say(`Left out ${problem}.`);
     }
     done += batch.length;

@@ -1,7 +1,7 @@
 import { REDACTED } from "../redaction/detector.ts";
 import { redactCredentials } from "../redaction/redact.ts";
-import { secrecyOf } from "../redaction/secret-names.ts";
-import { shorten, speltOut } from "../text/printable.ts";
+import { rateSecrecy } from "../redaction/secret-names.ts";
+import { escapeInvisible, shorten } from "../text/printable.ts";
 import { CAPTURE, type Value, type Variable } from "./value.ts";
 
 /** The least room that a value gets. Showing fewer values is better than cutting each one shorter than this. */
@@ -21,7 +21,7 @@ export function preview({ name, value }: Variable, chars: number, mentioned: Rea
   const open = `${value.text && `${formatLabel(value.text, NAME_CHARS)} `}${isList ? "[" : "{"}`;
   const close = isList ? "]" : "}";
   if (!value.members) return `${open}…${close}`;
-  if (value.members.length > 0 && namesSecret(name)) return `${open}${REDACTED}${close}`;
+  if (value.members.length > 0 && isSecretVariable(name)) return `${open}${REDACTED}${close}`;
 
   const shown = divideRoom(value.members, chars - open.length - 6, SEPARATOR.length, mentioned, (member, room) => {
     // An item of a list called `tokens` is redacted as if it were called `token`.
@@ -108,7 +108,7 @@ function previewLeaf(name: string, value: Value, chars: number): string {
 function redactValue(name: string, { kind, text, omitted }: Value): string {
   const word = findLastWord(name);
   const isSet = kind === "string" ? text !== "" : /^b?['"]..|^\d{4}/.test(text);
-  if (isSet && namesSecret(name)) return REDACTED;
+  if (isSet && isSecretVariable(name)) return REDACTED;
 
   // A credential that was cut off during capture may no longer match any pattern, so the last word is dropped.
   const whole =
@@ -119,19 +119,19 @@ function redactValue(name: string, { kind, text, omitted }: Value): string {
   const label = `${word}: "`;
   const named = kind === "string" && word ? redactCredentials(`${label}${alone}"`) : "";
   const safe = named.startsWith(label) ? named.slice(label.length).replace(/"$/, "") : alone;
-  return speltOut(
+  return escapeInvisible(
     kind === "string" ? safe.replace(/[\n\r\t'\\]/g, (char) => ESCAPES[char] ?? char) : safe.replace(/\s*\n\s*/g, " "),
   );
 }
 
 function formatLabel(text: string, chars: number): string {
-  return shorten(speltOut(redactCredentials(text)), chars);
+  return shorten(escapeInvisible(redactCredentials(text)), chars);
 }
 
 /** Whether a variable's whole value is a credential, going by its name, as with `password` or `apiKeys`. */
-export function namesSecret(name: string): boolean {
+export function isSecretVariable(name: string): boolean {
   const word = findLastWord(name);
-  return secrecyOf(word) === "certain" || secrecyOf(word.replace(/s$/i, "")) === "certain";
+  return rateSecrecy(word) === "certain" || rateSecrecy(word.replace(/s$/i, "")) === "certain";
 }
 
 function findLastWord(name: string): string {

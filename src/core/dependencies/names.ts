@@ -30,11 +30,11 @@ const DISTRIBUTIONS: Record<string, string> = {
 };
 
 /** The npm package that a bare specifier is in. Undefined for a path, a URL or an alias. */
-export function packageOf(specifier: string): string | undefined {
+export function parsePackageName(specifier: string): string | undefined {
   return NPM_NAME.exec(specifier)?.[0];
 }
 
-export function distributionOf(module: string): string {
+export function findDistribution(module: string): string {
   return Object.entries(DISTRIBUTIONS).find(([name]) => name === module)?.[1] ?? module;
 }
 
@@ -46,6 +46,6 @@ export function normalizeDistribution(name: string): string {
 /** Whether installing that distribution is likely to give this module. */
 export function provides(distribution: string, module: string): boolean {
   const bare = normalizeDistribution(distribution).replace(/-(?:binary|headless)$/, "");
-  const wanted = normalizeDistribution(distributionOf(module));
+  const wanted = normalizeDistribution(findDistribution(module));
   return [wanted, `python-${wanted}`, `py${wanted}`, `${wanted}-python`].includes(bare);
 }

@@ -1,7 +1,7 @@
 import { shorten } from "../text/printable.ts";
 import type { Chain, Finding } from "./formats/format.ts";
 import { isOwn } from "./frame.ts";
-import { languageOfFile } from "./paths/file-kinds.ts";
+import { detectLanguage } from "./paths/file-kinds.ts";
 import type { Location, RecognisedError, Thrown } from "./recognition.ts";
 import { buildSignatureParts } from "./signature/parts.ts";
 import { sign } from "./signature/sign.ts";
@@ -31,7 +31,7 @@ export function describeFinding(finding: Finding, weakness: string | undefined):
     headline: buildHeadline(chain),
     causes,
     testName: finding.testName,
-    language: languageOfFile(locations[0]?.file ?? "") ?? finding.language,
+    language: detectLanguage(locations[0]?.file ?? "") ?? finding.language,
     locations,
     parts,
   };

@@ -1,5 +1,5 @@
 import { isDependency } from "./paths/file-kinds.ts";
-import { plainPath } from "./paths/plain-path.ts";
+import { toPlainPath } from "./paths/plain-path.ts";
 import type { Frame } from "./recognition.ts";
 
 /** The pieces of a frame as text, so that a pattern's named groups can be passed as they are. */
@@ -10,7 +10,7 @@ export function toFrame(
   { file: spelling = "", line, column, folder, name, statement }: FrameText,
   isLibrary = false,
 ): Frame {
-  const file = plainPath(spelling);
+  const file = toPlainPath(spelling);
   return {
     file,
     line: toPosition(line),

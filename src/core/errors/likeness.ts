@@ -4,7 +4,7 @@ import { baseName } from "./paths/plain-path.ts";
 import type { RecognisedError, Thrown } from "./recognition.ts";
 import { normaliseMessage } from "./signature/normalise.ts";
 import { describeTestFailure, failuresAgree, TestFailure } from "./test-failure.ts";
-import { identifyTest, TestIdentity, testKey, testsAgree } from "./test-identity.ts";
+import { buildTestKey, identifyTest, TestIdentity, testsAgree } from "./test-identity.ts";
 
 const MAX_WORDS = 24;
 /** What stands for a number, a path or an id in a normalised message. */
@@ -36,7 +36,7 @@ export const Gist = z.object({
 });
 export type Gist = z.infer<typeof Gist>;
 
-export function gistOf(error: RecognisedError): Gist {
+export function buildGist(error: RecognisedError): Gist {
   const { testName } = error;
   const identity = identifyTest(error);
   const file = error.locations[0]?.file;
@@ -46,7 +46,7 @@ export function gistOf(error: RecognisedError): Gist {
       .concat(identity?.check ? { words: [identity.check] } : []),
     file: file && baseName(file),
     function: error.parts.find(({ name }) => name === "function")?.value,
-    test: testName ? testKey(testName) : undefined,
+    test: testName ? buildTestKey(testName) : undefined,
     identity,
     failure: identity && describeTestFailure(error),
   };
@@ -58,7 +58,7 @@ export function isSameTestFailure(a: Gist, b: Gist): boolean {
 }
 
 /** How alike two errors are: 0 when not worth mentioning, and 1 or a little more for the same words. */
-export function likeness(a: Gist, b: Gist): number {
+export function scoreLikeness(a: Gist, b: Gist): number {
   const wording = Math.max(
     0,
     ...a.statements.flatMap((one) => b.statements.map((other) => scoreAgreement(one, other))),

@@ -23,7 +23,7 @@ export const TestIdentity = z.object({
 type TestIdentity = z.infer<typeof TestIdentity>;
 
 /** A digest of the name's last words, since some reporters omit suites and others do not mark where they end. */
-export function testKey(testName: string): string {
+export function buildTestKey(testName: string): string {
   const words = splitName(testName).at(-1)?.split(" ") ?? [];
   return digest(words.slice(-KEY_WORDS).join(" ")).slice(0, KEY_LENGTH);
 }

@@ -37,7 +37,7 @@ export function unifiedDiff(
 }
 
 /** The lines that a diff removes and adds, each after its sign. */
-export function changedLines(diff: string): string[] {
+export function listDiffLines(diff: string): string[] {
   return diff.split(/\r?\n/).filter((line) => /^[-+]/.test(line) && !/^(?:---|\+\+\+) \S/.test(line));
 }
 

@@ -1,4 +1,4 @@
-import { isTestFile, languageOfFile } from "../errors/paths/file-kinds.ts";
+import { detectLanguage, isTestFile } from "../errors/paths/file-kinds.ts";
 import type { RecognisedError } from "../errors/recognition.ts";
 import { ASSERTION, type FileChange, TEST } from "./substance.ts";
 
@@ -17,7 +17,7 @@ export function changesExpectation(change: FileChange, error: RecognisedError): 
   const { path, before = "", after = "" } = change;
   if (SNAPSHOT.test(path)) return true;
   const isAmongTests = isTestFile(path) || TEST_FOLDER.test(path);
-  if (!languageOfFile(path) && isAmongTests) return isMismatch(error);
+  if (!detectLanguage(path) && isAmongTests) return isMismatch(error);
 
   const { above, removed, added } = findEdit(before, after);
   const lines = [...removed, ...added];

@@ -36,7 +36,7 @@ type Finder = (...parts: string[][]) => boolean;
 type State = "present" | "applies" | "absent" | "drifted";
 
 /** Empty when the text is no unified diff. */
-export function patchesIn(diff: string): FilePatch[] {
+export function parseFilePatches(diff: string): FilePatch[] {
   try {
     return parsePatch(diff).flatMap(({ oldFileName = "", newFileName = "", hunks }) => {
       const [isNew, isDeleted] = [oldFileName === "/dev/null", newFileName === "/dev/null"];
@@ -50,8 +50,8 @@ export function patchesIn(diff: string): FilePatch[] {
 }
 
 /** A diff as changes that survive edits nearby. Undefined when it adds or deletes a file, which an edit cannot. */
-export function changesIn(diff: string): Change[] | undefined {
-  const patches = patchesIn(diff);
+export function parseChanges(diff: string): Change[] | undefined {
+  const patches = parseFilePatches(diff);
   if (patches.some(({ isNew, isDeleted }) => isNew || isDeleted) || diff.includes("\nnew ")) return undefined;
   return patches.flatMap(({ path: file, blocks }) =>
     blocks.map(({ above, removed, added, below, line }) => {

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { Drift } from "../protocol/drift.ts";
-import { counted } from "../text/counted.ts";
+import { formatCount } from "../text/counted.ts";
 import type { PastBug } from "./past-bug.ts";
 
 const DAY_MS = 24 * 60 * 60 * 1000;
@@ -22,7 +22,7 @@ export interface Confidence {
 }
 
 /** `drifts` has those of the bug's files that a relay could tell about. */
-export function confidenceIn(bug: PastBug, drifts: Drift[], now: number): Confidence {
+export function scoreConfidence(bug: PastBug, drifts: Drift[], now: number): Confidence {
   const share = Math.max(0, ...drifts.map(changedShare));
   const factors = {
     evidence: scoreEvidence(bug),
@@ -50,13 +50,14 @@ function scoreAge({ learnedAt }: PastBug, now: number): Factor {
   const days = Math.max(0, Math.floor((now - learnedAt) / DAY_MS));
   return factor(
     0.5 + 0.5 * 2 ** (-days / HALF_LIFE_DAYS),
-    days === 0 ? "Learned today." : `${counted(days, "day")} old.`,
+    days === 0 ? "Learned today." : `${formatCount(days, "day")} old.`,
   );
 }
 
 function scoreUse({ uses }: PastBug): Factor {
   const others = Math.max(0, uses - 1);
-  const reason = others === 0 ? "Not yet handed to anyone else." : `Handed to ${counted(others, "teammate")} since.`;
+  const reason =
+    others === 0 ? "Not yet handed to anyone else." : `Handed to ${formatCount(others, "teammate")} since.`;
   return factor(1 - 0.1 / 2 ** others, reason);
 }
 

@@ -1,10 +1,10 @@
 import type * as z from "zod";
-import { patchesIn } from "../fixes/presence.ts";
+import { parseFilePatches } from "../fixes/presence.ts";
 import type { Chain, Session } from "../journal/rows.ts";
-import { patchOf } from "../memory/advice.ts";
+import { findPatch } from "../memory/advice.ts";
 import type { Recollection, RememberedFix } from "../memory/recollection.ts";
-import { isTrusted, rankFixes, recollect, timestamp } from "../memory/recollection.ts";
-import { type ErrorRecord, type MemoryState, stateOf } from "../memory/record.ts";
+import { formatTimestamp, isTrusted, rankFixes, recollect } from "../memory/recollection.ts";
+import { type ErrorRecord, getMemoryState, type MemoryState } from "../memory/record.ts";
 
 const MAX_FILES = 5;
 
@@ -37,7 +37,7 @@ export interface PastBug {
  * One for each error, and one for each session that names none. An error's fix comes from its record alone, so what
  * was retracted or forgotten there is not recalled through a session.
  */
-export function pastBugsOf(errors: KnownError[], sessions: Session[], now: number): PastBug[] {
+export function buildPastBugs(errors: KnownError[], sessions: Session[], now: number): PastBug[] {
   const ofErrors = errors.map((error) =>
     fromError(
       error,
@@ -57,10 +57,10 @@ function fromError({ signature, record }: KnownError, sessions: Session[], now: 
   const found = record.diagnosis && {
     text: record.diagnosis.text,
     author: record.diagnosis.by.email,
-    date: timestamp(record.diagnosis.at),
+    date: formatTimestamp(record.diagnosis.at),
   };
   const diagnosis = told?.diagnosis ?? found;
-  const patched = patchesIn((fix && patchOf(fix)) ?? "").map(({ path }) => path);
+  const patched = parseFilePatches((fix && findPatch(fix)) ?? "").map(({ path }) => path);
   const changed = [...patched, ...(fix?.edits ?? []).map((edit) => edit.file)];
   const chain = {
     trigger: told?.chain.trigger,
@@ -77,7 +77,7 @@ function fromError({ signature, record }: KnownError, sessions: Session[], now: 
     diagnosis,
     fix: shown.fix,
     otherFixes: shown.other_fixes,
-    isDisputed: stateOf(record) === "confirmed" && !isTrusted(record, now),
+    isDisputed: getMemoryState(record) === "confirmed" && !isTrusted(record, now),
     uses: fix?.holders.length ?? 0,
     chain,
     files,
@@ -96,13 +96,13 @@ function fromSession(session: Session): PastBug {
     problem: title,
     state: worked ? "confirmed" : "seen",
     // Only beside a causal chain is a description known to be a diagnosis.
-    diagnosis: chain && description ? { text: description, author, date: timestamp(updated_at) } : undefined,
+    diagnosis: chain && description ? { text: description, author, date: formatTimestamp(updated_at) } : undefined,
     fix: worked && {
       text: fixText ?? "",
       evidence: "reported",
       kind: "code",
       author: worked.author,
-      date: timestamp(worked.created_at),
+      date: formatTimestamp(worked.created_at),
     },
     isDisputed: false,
     uses: worked ? 1 : 0,

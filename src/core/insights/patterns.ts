@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { percent } from "../journal/stats.ts";
 import type { MemoryEvent } from "../memory/events.ts";
-import { timestamp } from "../memory/recollection.ts";
+import { formatTimestamp } from "../memory/recollection.ts";
 import type { Brief } from "../memory/record.ts";
 import { MEMORY_STATES } from "../memory/record.ts";
 import { isFromPack } from "../transfer/toolkit.ts";
@@ -92,7 +92,7 @@ export function buildTelemetry(events: MemoryEvent[], encounters: Encounter[]): 
   const errors = groupEncounters(encounters, ({ signature }) => signature);
   const answers = events.flatMap((event) => (event.type === "sighted" && !event.isFromRun ? event.engine : []));
   return {
-    since: encounters[0] && timestamp(encounters[0].at),
+    since: encounters[0] && formatTimestamp(encounters[0].at),
     encounters: encounters.length,
     errors: errors.length,
     fixRate: percent(errors.filter(([{ state }]) => state === "confirmed").length, errors.length),
@@ -128,7 +128,7 @@ function findBursts(encounters: Encounter[]): Group[] {
 
 function buildPattern(type: Pattern["type"], group: Group, details: Partial<Pattern>): Pattern {
   const [first, last = first] = [group[0], group.at(-1)];
-  return { type, count: group.length, ...details, from: timestamp(first.at), to: timestamp(last.at) };
+  return { type, count: group.length, ...details, from: formatTimestamp(first.at), to: formatTimestamp(last.at) };
 }
 
 function describeLatest(group: Group): { error: string; state: Brief["state"] } {

@@ -1,4 +1,4 @@
-import { type ErrorRecord, type MemoryState, stateOf } from "../memory/record.ts";
+import { type ErrorRecord, getMemoryState, type MemoryState } from "../memory/record.ts";
 import { printable, shorten } from "../text/printable.ts";
 
 const CHARS = 300;
@@ -20,11 +20,15 @@ export interface Summary {
  * Blank for an error that is gone. Values are clamped, so that Postgres never refuses a summary and so blocks its
  * event.
  */
-export function summaryOf(signature: string, record: ErrorRecord | undefined, namedFile: string | undefined): Summary {
+export function buildSummary(
+  signature: string,
+  record: ErrorRecord | undefined,
+  namedFile: string | undefined,
+): Summary {
   const file = record && (record.file ?? namedFile);
   return {
     signature,
-    state: stateOf(record),
+    state: getMemoryState(record),
     headline: shortenText(record?.headline ?? ""),
     file: file ? shortenText(file) : null,
     seenCount: record?.seenCount ?? 0,

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { adviceOf } from "../memory/advice.ts";
+import { formatFix } from "../memory/advice.ts";
 import type { MemoryEvent } from "../memory/events.ts";
-import { timestamp } from "../memory/recollection.ts";
+import { formatTimestamp } from "../memory/recollection.ts";
 import { shorten } from "../text/printable.ts";
 
 const TEXT_CHARS = 500;
@@ -35,12 +35,12 @@ export const HistoryEntry = z.object({
 export type HistoryEntry = z.infer<typeof HistoryEntry>;
 
 /** One error's events as people read them, oldest first. */
-export function historyOf(events: MemoryEvent[]): HistoryEntry[] {
+export function buildHistory(events: MemoryEvent[]): HistoryEntry[] {
   return events
     .toSorted((a, b) => a.at - b.at)
     .flatMap((event) => {
       const entry = describeEvent(event);
-      return entry ? { ...entry, author: event.by.email, date: timestamp(event.at) } : [];
+      return entry ? { ...entry, author: event.by.email, date: formatTimestamp(event.at) } : [];
     });
 }
 
@@ -59,7 +59,7 @@ function describeEvent(event: MemoryEvent): Omit<HistoryEntry, "author" | "date"
     case "journaled": {
       const { held, failed, wrongCause } = event.lesson ?? {};
       const texts = {
-        fix: shortenText(held && adviceOf(held)),
+        fix: shortenText(held && formatFix(held)),
         failed_fix: shortenText(failed),
         wrong_cause: shortenText(wrongCause),
       };
@@ -85,7 +85,7 @@ function describeEvent(event: MemoryEvent): Omit<HistoryEntry, "author" | "date"
       return { kind: tool, result: verdict, root_cause: shortenText(rootCause), command, exit_code: exitCode };
     }
     case "corrected":
-      return { kind: event.type, fix: shortenText(adviceOf(event.fix)) };
+      return { kind: event.type, fix: shortenText(formatFix(event.fix)) };
     case "judged":
       return { kind: event.type, result: event.held ? "worked" : "failed" };
     case "watched":

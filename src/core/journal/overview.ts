@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { Attributed, timestamp } from "../memory/recollection.ts";
+import { Attributed, formatTimestamp } from "../memory/recollection.ts";
 import { shorten } from "../text/printable.ts";
 import type { HistoryEntry } from "./history.ts";
 import type { Session } from "./rows.ts";
@@ -30,7 +30,7 @@ export function buildOverview(history: HistoryEntry[], sessions: Session[]): z.i
   };
   const ruledOut = collect("wrong_cause");
   const diagnoses = sessions.flatMap(({ chain, description, author, updated_at }) =>
-    chain && description ? { text: shorten(description, TEXT_CHARS), author, date: timestamp(updated_at) } : [],
+    chain && description ? { text: shorten(description, TEXT_CHARS), author, date: formatTimestamp(updated_at) } : [],
   );
   // A session with no error has no history, so its own list is all that says what was tried.
   const tried = sessions
@@ -38,7 +38,7 @@ export function buildOverview(history: HistoryEntry[], sessions: Session[]): z.i
     .map(({ description, author, created_at }) => ({
       text: shorten(description, TEXT_CHARS),
       author,
-      date: timestamp(created_at),
+      date: formatTimestamp(created_at),
     }));
   const recorded = sessions.flatMap(({ commands }) =>
     commands.map(({ command, exit_code, output, author, ran_at }) => ({
@@ -46,7 +46,7 @@ export function buildOverview(history: HistoryEntry[], sessions: Session[]): z.i
       exit_code: exit_code ?? undefined,
       output: output?.slice(-TEXT_CHARS),
       author,
-      date: timestamp(ran_at),
+      date: formatTimestamp(ran_at),
     })),
   );
   const run = history.flatMap(({ command, exit_code, result, author, date }) =>

@@ -18,7 +18,7 @@ export const ENTRIES_READ = 100;
  * Text to be stored. It is redacted, and loses the characters that Postgres refuses. Colours and line ends stay unless
  * something was redacted.
  */
-export function kept(maxChars: number, minChars = 0, redactor: Redactor = redact): z.ZodType<string, string> {
+export function storedText(maxChars: number, minChars = 0, redactor: Redactor = redact): z.ZodType<string, string> {
   return z
     .string()
     .min(minChars)
@@ -34,12 +34,12 @@ export function kept(maxChars: number, minChars = 0, redactor: Redactor = redact
 
 /** For a fix or a command, which is redacted less so that it stays usable. */
 export function storedCode(maxChars: number, minChars = 0): z.ZodType<string, string> {
-  return kept(maxChars, minChars, redactCode);
+  return storedText(maxChars, minChars, redactCode);
 }
 
 /** For the name of a member, a project or a preset, which may be an email address. */
-export function keptName(maxChars: number): z.ZodType<string, string> {
-  return kept(maxChars, 1, redactCredentials);
+export function storedName(maxChars: number): z.ZodType<string, string> {
+  return storedText(maxChars, 1, redactCredentials);
 }
 
 export const Id = z
@@ -47,18 +47,18 @@ export const Id = z
   .min(1)
   .max(CHARS.id)
   .refine((id) => printable(id) === id, "it holds a control or invisible character");
-export const Tags = z.array(kept(CHARS.tag, 1)).max(MAX_TAGS);
+export const Tags = z.array(storedText(CHARS.tag, 1)).max(MAX_TAGS);
 
 const Time = z.int().min(0).max(8.64e15);
-const orNull = (maxChars: number): z.ZodType<string | null> => kept(maxChars).nullable().default(null);
+const orNull = (maxChars: number): z.ZodType<string | null> => storedText(maxChars).nullable().default(null);
 
 /** Where a bug showed, and where its cause was, as debug-toolkit has it. */
 export const Chain = z.object({
-  category: kept(CHARS.label).optional(),
-  files: z.array(kept(CHARS.short)).max(100).default([]),
-  trigger: kept(CHARS.long).optional(),
-  errorFile: kept(CHARS.short).optional(),
-  causeFile: kept(CHARS.short).optional(),
+  category: storedText(CHARS.label).optional(),
+  files: z.array(storedText(CHARS.short)).max(100).default([]),
+  trigger: storedText(CHARS.long).optional(),
+  errorFile: storedText(CHARS.short).optional(),
+  causeFile: storedText(CHARS.short).optional(),
 });
 export type Chain = z.infer<typeof Chain>;
 
@@ -66,7 +66,7 @@ export type Chain = z.infer<typeof Chain>;
 
 export const SessionRow = z.object({
   id: Id,
-  title: kept(CHARS.title, 1),
+  title: storedText(CHARS.title, 1),
   description: orNull(CHARS.long),
   error_message: orNull(CHARS.long),
   error_type: orNull(CHARS.label),
@@ -104,8 +104,8 @@ export const CommandRow = z.object({
 export type CommandRow = z.infer<typeof CommandRow>;
 
 export const PresetRow = z.object({
-  name: keptName(CHARS.label),
-  query: kept(CHARS.long, 1),
+  name: storedName(CHARS.label),
+  query: storedText(CHARS.long, 1),
   language: orNull(CHARS.label),
   framework: orNull(CHARS.label),
   status: z.enum(STATUSES).nullable().default(null),

@@ -1,27 +1,30 @@
 import { digest } from "../digest.ts";
-import { changedLines, unifiedDiff } from "../fixes/diff.ts";
+import { listDiffLines, unifiedDiff } from "../fixes/diff.ts";
 import type { FixText } from "./events.ts";
 
 type FixContent = Pick<FixText, "text" | "diff" | "edits">;
 
 /** A fix as one text: its words, then the lines that it changes. A failed fix is kept in this form. */
-export function adviceOf(fix: FixContent): string {
+export function formatFix(fix: FixContent): string {
   return [fix.text, ...listChangedLines(fix)].join("\n");
 }
 
 /** Whether a fix is one of the earlier ones again. Wording varies, so the change or the command decides. */
-export function repeats(fix: FixContent & { command?: string | undefined }, earlier: (string | FixContent)[]): boolean {
+export function repeatsEarlierFix(
+  fix: FixContent & { command?: string | undefined },
+  earlier: (string | FixContent)[],
+): boolean {
   const changed = listChangedLines(fix).map(removeWhitespace);
   const added = changed.filter((line) => line.startsWith("+")).map((line) => line.slice(1));
   return earlier.some((each) => {
-    const text = typeof each === "string" ? each : adviceOf(each);
+    const text = typeof each === "string" ? each : formatFix(each);
     const lines = text
       .split("\n")
       .filter((line) => !line.startsWith("```"))
       .map(removeWhitespace);
     // A person's report may be a diff, or just the code that they wrote.
     if (changed.length > 0)
-      return hasSameLines(changedLines(text).map(removeWhitespace), changed) || hasSameLines(lines, added);
+      return hasSameLines(listDiffLines(text).map(removeWhitespace), changed) || hasSameLines(lines, added);
     if (fix.command)
       return lines.some((line) => line.replace(/^(?:\$|run:?)|`/gi, "") === removeWhitespace(fix.command ?? ""));
     return removeWhitespace(text).includes(removeWhitespace(fix.text));
@@ -30,7 +33,7 @@ export function repeats(fix: FixContent & { command?: string | undefined }, earl
 
 export function isSameFix(a: FixContent, b: FixContent): boolean {
   const [first, second] = [a, b].map((fix) => listChangedLines(fix).map(removeWhitespace));
-  return first?.length && second?.length ? hasSameLines(first, second) : adviceOf(a) === adviceOf(b);
+  return first?.length && second?.length ? hasSameLines(first, second) : formatFix(a) === formatFix(b);
 }
 
 /** Equal for fixes that change the same lines. */
@@ -50,12 +53,12 @@ export function isPartOfFix(part: FixContent, whole: FixContent): boolean {
 }
 
 /** The patch that a relay can look for in a checkout: the fix's diff, or its text if that is a diff. */
-export function patchOf({ text, diff }: FixContent): string | undefined {
+export function findPatch({ text, diff }: FixContent): string | undefined {
   return diff ?? (/^@@ -\d/m.test(text) ? `${text.replace(/^```.*\n?/gm, "").trimEnd()}\n` : undefined);
 }
 
 /** A fix's change as a diff. One that is made from edits does not know its line numbers. */
-export function diffOf({ diff, edits = [] }: FixContent): string {
+export function buildDiff({ diff, edits = [] }: FixContent): string {
   if (diff) return diff;
   return edits
     .map(({ file, old_string, new_string }) => unifiedDiff(file, `${old_string}\n`, `${new_string}\n`) ?? "")
@@ -63,11 +66,11 @@ export function diffOf({ diff, edits = [] }: FixContent): string {
 }
 
 function listChangedLines(fix: FixContent): string[] {
-  return changedLines(diffOf(fix));
+  return listDiffLines(buildDiff(fix));
 }
 
 function listChangedFiles(fix: FixContent): string[] {
-  return diffOf(fix).match(/^\+\+\+ \S.*/gm) ?? [];
+  return buildDiff(fix).match(/^\+\+\+ \S.*/gm) ?? [];
 }
 
 function removeWhitespace(text: string): string {

@@ -1,4 +1,4 @@
-import { type Gist, gistOf, isSameTestFailure } from "../errors/likeness.ts";
+import { buildGist, type Gist, isSameTestFailure } from "../errors/likeness.ts";
 import type { RecognisedError } from "../errors/recognition.ts";
 import { isWeak } from "../errors/signature/sign.ts";
 
@@ -8,13 +8,15 @@ export interface ErrorKey {
   gist?: Gist | undefined;
 }
 
-export function keyOf(error: RecognisedError): ErrorKey & { gist: Gist } {
-  return { signature: error.signature, gist: gistOf(error) };
+export function toErrorKey(error: RecognisedError): ErrorKey & { gist: Gist } {
+  return { signature: error.signature, gist: buildGist(error) };
 }
 
 /** Equal weak signatures match here. That is safe, since the caller compares runs of one command and offers no fix. */
 export function findError(errors: readonly RecognisedError[], key: ErrorKey): RecognisedError | undefined {
-  return errors.find(({ signature }) => signature === key.signature) ?? errors.find((it) => isSameTest(keyOf(it), key));
+  return (
+    errors.find(({ signature }) => signature === key.signature) ?? errors.find((it) => isSameTest(toErrorKey(it), key))
+  );
 }
 
 /** Whether two errors are one failure of one test, however it was run. */

@@ -21,8 +21,8 @@ export const FixText = z.object({
 export type FixText = z.infer<typeof FixText>;
 
 /** Which checkout saw an error, and in which state of its files, as far as either is known. */
-export const Witness = z.object({ checkout: z.string().optional(), tree: z.string().optional() });
-export type Witness = z.infer<typeof Witness>;
+export const CheckoutState = z.object({ checkout: z.string().optional(), tree: z.string().optional() });
+export type CheckoutState = z.infer<typeof CheckoutState>;
 
 const envelope = {
   workspaceId: z.string(),
@@ -57,7 +57,7 @@ export const Sighted = z.object({
   file: z.string().optional(),
   reproCommand: z.string().optional(),
   expected: z.string().optional(),
-  witness: Witness,
+  witness: CheckoutState,
   /**
    * Whether that checkout had each stored fix. Events from 0.2.0, where an error had one fix, have `presence` instead.
    */
@@ -87,19 +87,19 @@ export const Report = z.object({
 export type Report = z.infer<typeof Report>;
 
 /** What memory concluded from a report. It is stored with the report, so that a replay reaches the same result. */
-export const Lesson = z.object({
+export const Conclusion = z.object({
   held: FixText.optional(),
   failed: z.string().optional(),
   wrongCause: z.string().optional(),
 });
-export type Lesson = z.infer<typeof Lesson>;
+export type Conclusion = z.infer<typeof Conclusion>;
 
 export const Reported = z.object({
   ...envelope,
   type: z.literal("reported"),
   logId: z.string(),
   report: Report,
-  lesson: Lesson,
+  lesson: Conclusion,
 });
 export type Reported = z.infer<typeof Reported>;
 
@@ -129,7 +129,7 @@ export const Journaled = z.object({
   sessionId: z.string(),
   /** The fix's id, or empty for the session itself. */
   entryId: z.string(),
-  lesson: Lesson.optional(),
+  lesson: Conclusion.optional(),
 });
 export type Journaled = z.infer<typeof Journaled>;
 

@@ -3,7 +3,7 @@ import { isWeak } from "../errors/signature/sign.ts";
 import { isAbsolutePath } from "../projects/checkout.ts";
 import type { ProjectFiles } from "../protocol/proof.ts";
 import { redactCode } from "../redaction/redact.ts";
-import { type ErrorKey, keyOf } from "./error-key.ts";
+import { type ErrorKey, toErrorKey } from "./error-key.ts";
 
 /** One failure of a run, as memory stores it. */
 export interface RunFailure extends ErrorKey {
@@ -16,13 +16,13 @@ export interface RunFailure extends ErrorKey {
 }
 
 /** The errors that a run failed with, the primary one first. Further errors with weak signatures are left out. */
-export function failingErrors([primary, ...others]: Recognition["errors"]): Recognition["errors"] {
+export function selectFailingErrors([primary, ...others]: Recognition["errors"]): Recognition["errors"] {
   return [primary, ...others.filter(({ isFailure, signature }) => isFailure && !isWeak(signature))];
 }
 
 /** Each has only its own part of the text, so that forgetting one error leaves nothing of it in another's record. */
-export function failuresOf(recognition: Recognition, files: ProjectFiles = {}): [RunFailure, ...RunFailure[]] {
-  const [primary, ...others] = failingErrors(recognition.errors);
+export function listFailures(recognition: Recognition, files: ProjectFiles = {}): [RunFailure, ...RunFailure[]] {
+  const [primary, ...others] = selectFailingErrors(recognition.errors);
   const text = others.length === 0 ? recognition.redacted : primary.excerpt;
   return [
     { ...toRunFailure(primary, files), text },
@@ -35,5 +35,5 @@ export function toRunFailure(error: RecognisedError, files: ProjectFiles): RunFa
   const printed = locations[0]?.file;
   const file = printed !== undefined && Object.hasOwn(files, printed) ? files[printed] : undefined;
   const isInProject = file !== undefined && !isAbsolutePath(file) && !file.split(/[\\/]/).includes("..");
-  return { ...keyOf(error), headline, language, text: excerpt, file: isInProject ? redactCode(file) : undefined };
+  return { ...toErrorKey(error), headline, language, text: excerpt, file: isInProject ? redactCode(file) : undefined };
 }

@@ -1,6 +1,6 @@
 import type { Presence } from "../fixes/presence.ts";
 import { shorten } from "../text/printable.ts";
-import { adviceOf, patchOf } from "./advice.ts";
+import { findPatch, formatFix } from "./advice.ts";
 
 // The hook imports this file and must start quickly, so it loads no zod schema.
 
@@ -31,15 +31,15 @@ export interface ShownFixes {
 }
 
 /** The diffs of an error's fixes, for a checkout to look for. */
-export function patchesOf({ fix, other_fixes = [] }: ShownFixes): string[] {
-  return [fix ?? [], other_fixes].flat().flatMap((each) => patchOf(each) ?? []);
+export function listPatches({ fix, other_fixes = [] }: ShownFixes): string[] {
+  return [fix ?? [], other_fixes].flat().flatMap((each) => findPatch(each) ?? []);
 }
 
 /** Adds to each fix of a lookup whether the checkout has it, and puts the one that fits best first. */
 export function fitToCheckout<Lookup extends ShownFixes>(lookup: Lookup, found: FoundFix[]): Lookup {
   if (!lookup.fix) return lookup;
   const [lead, ...others] = [{ ...lookup.fix, state: lookup.state }, ...(lookup.other_fixes ?? [])]
-    .map((fix) => ({ ...fix, ...found.find(({ patch }) => patch === patchOf(fix))?.presence }))
+    .map((fix) => ({ ...fix, ...found.find(({ patch }) => patch === findPatch(fix))?.presence }))
     .map((fix, index, all) => ({ fix, rank: rank(fix, all.slice(0, index)) }))
     .toSorted((a, b) => a.rank - b.rank)
     .map(({ fix }) => fix);
@@ -49,7 +49,7 @@ export function fitToCheckout<Lookup extends ShownFixes>(lookup: Lookup, found: 
     ...lookup,
     state,
     fix,
-    other_fixes: others.length > 0 ? withinBudget(others, OTHER_FIXES_CHARS) : undefined,
+    other_fixes: others.length > 0 ? fitToBudget(others, OTHER_FIXES_CHARS) : undefined,
   };
 }
 
@@ -57,13 +57,13 @@ export function fitToCheckout<Lookup extends ShownFixes>(lookup: Lookup, found: 
  * Shares `chars` equally among the fixes. One that is too long becomes plain text, since part of a diff would not
  * apply.
  */
-export function withinBudget<Fix extends ShownFix>(fixes: Fix[], chars: number): Fix[] {
+export function fitToBudget<Fix extends ShownFix>(fixes: Fix[], chars: number): Fix[] {
   const share = Math.floor(chars / fixes.length);
   return fixes.map((fix) => (fix.text.length + (fix.diff?.length ?? 0) <= share ? fix : asShortText(fix, share)));
 }
 
 export function asShortText<Fix extends ShownFix>(fix: Fix, chars: number): Fix {
-  const text = adviceOf(fix);
+  const text = formatFix(fix);
   return { ...fix, text: shorten(text, chars), diff: undefined, shortened: text.length > chars || undefined };
 }
 

@@ -1,11 +1,11 @@
 import * as z from "zod";
-import { type Gist, likeness } from "../errors/likeness.ts";
+import { type Gist, scoreLikeness } from "../errors/likeness.ts";
 import type { Recognition } from "../errors/recognition.ts";
 import { isWeak } from "../errors/signature/sign.ts";
 import { shorten } from "../text/printable.ts";
-import { type ErrorKey, isSameTest, keyOf } from "./error-key.ts";
+import { type ErrorKey, isSameTest, toErrorKey } from "./error-key.ts";
 import { asShortText } from "./fit.ts";
-import { isTrusted, Recollection, RememberedFix, recollect, timestamp } from "./recollection.ts";
+import { formatTimestamp, isTrusted, Recollection, RememberedFix, recollect } from "./recollection.ts";
 import type { ErrorRecord } from "./record.ts";
 
 const MAX_SIMILAR = 3;
@@ -67,10 +67,10 @@ export const EMPTY_MEMORY: MemoryReader = {
   answer: () => undefined,
 };
 
-export function queryOf([primary, ...others]: Recognition["errors"]): Query {
+export function buildQuery([primary, ...others]: Recognition["errors"]): Query {
   return {
-    ...keyOf(primary),
-    others: others.map((error) => ({ ...keyOf(error), headline: error.headline, test: error.testName })),
+    ...toErrorKey(primary),
+    others: others.map((error) => ({ ...toErrorKey(error), headline: error.headline, test: error.testName })),
   };
 }
 
@@ -130,7 +130,7 @@ interface Near {
 export function findNeighbours(query: Near, memory: MemoryReader, now: number, most: number): Neighbour[] {
   const scored = memory
     .candidates(query.gist)
-    .map(({ signature, gist }) => ({ signature, file: gist.file, score: likeness(query.gist, gist) }))
+    .map(({ signature, gist }) => ({ signature, file: gist.file, score: scoreLikeness(query.gist, gist) }))
     .filter(({ signature, score }) => score > 0 && signature !== query.signature)
     .sort((a, b) => b.score - a.score);
   // Records are needed only to break ties, so those of candidates that score too low are not read.
@@ -152,7 +152,7 @@ function listSimilar(query: Near, memory: MemoryReader, now: number): Lookup["si
       headline,
       file: record.file ?? file,
       author: record.firstSeenBy.email,
-      date: timestamp(record.firstSeenAt),
+      date: formatTimestamp(record.firstSeenAt),
       state,
       seen_count,
       fix,

@@ -1,13 +1,13 @@
 import { quote } from "../debug/quote.ts";
 import { type Recognition, recognise } from "../errors/recognise.ts";
 import { isWeak } from "../errors/signature/sign.ts";
-import { patchesIn } from "../fixes/presence.ts";
+import { parseFilePatches } from "../fixes/presence.ts";
 import type { Proof } from "../protocol/proof.ts";
 import { redactCode } from "../redaction/redact.ts";
 import { printableAsSaved } from "../text/printable.ts";
-import { type ErrorKey, findError, keyOf } from "./error-key.ts";
+import { type ErrorKey, findError, toErrorKey } from "./error-key.ts";
 import type { Observed } from "./events.ts";
-import { failuresOf, type RunFailure, toRunFailure } from "./failures.ts";
+import { listFailures, type RunFailure, toRunFailure } from "./failures.ts";
 
 const MANIFEST =
   /(?:^|\/)(?:package\.json|requirements[\w.-]*\.txt|pyproject\.toml|Pipfile|Gemfile|[\w.-]*lock[\w.]*)$/;
@@ -33,7 +33,7 @@ export interface Observation extends RunFailure, Pick<Observed, "fix" | "logId">
  * Turns the proofs of one passing run into a fix for each failure, the error in question first. When two proofs cover
  * the same failure, a controlled one wins, and otherwise the later run, which comes first in `proofs`.
  */
-export function observationsOf(proofs: Proof[], receivedAt = Date.now()): Observation[] {
+export function readObservations(proofs: Proof[], receivedAt = Date.now()): Observation[] {
   const recognitions = new Map<string, Recognition>();
   const bySignature = new Map<string, Observation>();
   for (const proof of proofs) {
@@ -70,15 +70,15 @@ export function withoutProofWords(text: string): string {
 function readProof(proof: Proof, recognition: Recognition, receivedAt: number): Observation[] {
   const { id, commit, logId, failedMsAgo, fixes, controlled = false } = proof;
   const { errors } = recognition;
-  const failures = failuresOf(recognition, proof.files);
+  const failures = listFailures(recognition, proof.files);
   const named = errors.find(({ signature }) => signature === proof.signature) ?? errors[0];
   const first =
     failures.find(({ signature }) => signature === named.signature) ?? toRunFailure(named, proof.files ?? {});
   const [diff, command] = [redactCode(printableAsSaved(proof.diff)), quote(proof.command, 500)];
   const proved = controlled ? CONTROLLED : `${PASSED} ${NO_CONTROL}`;
   const omitted = proof.omitted.length > 0 ? ` It leaves out changes to ${quote(proof.omitted.join(", "), 500)}.` : "";
-  const isOfManifests = patchesIn(diff).every(({ path }) => MANIFEST.test(path));
-  const keys = errors.map((error) => ({ ...keyOf(error), headline: error.headline }));
+  const isOfManifests = parseFilePatches(diff).every(({ path }) => MANIFEST.test(path));
+  const keys = errors.map((error) => ({ ...toErrorKey(error), headline: error.headline }));
 
   return [first, ...failures.filter((failure) => failure !== first && !isWeak(failure.signature))]
     .filter(({ signature }) => fixes?.includes(signature) ?? true)

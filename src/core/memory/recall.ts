@@ -1,8 +1,8 @@
-import { adviceOf, patchOf } from "./advice.ts";
+import { findPatch, formatFix } from "./advice.ts";
 import type { Sighted } from "./events.ts";
 import { type FoundFix, fitToCheckout } from "./fit.ts";
 import { findRecord, type Lookup, lookUp, type MemoryReader, type PreviousAnswer, type Query } from "./lookup.ts";
-import { mayOffer, recentFailures } from "./recollection.ts";
+import { listRecentFailures, mayOffer } from "./recollection.ts";
 import { allFixes, fixState, type StoredFix } from "./stored-fixes.ts";
 
 /** What memory gives an analysis: a lookup's answer, and facts that a lookup does not show. */
@@ -30,7 +30,7 @@ export function recall(query: Query, reader: MemoryReader, now: number): Recall 
   return {
     memory: lookUp(query, reader, now),
     offerable,
-    avoid: [...demoted.map(adviceOf), ...(record ? recentFailures(record, now) : []).map(({ text }) => text)],
+    avoid: [...demoted.map(formatFix), ...(record ? listRecentFailures(record, now) : []).map(({ text }) => text)],
     wrongCauses: record?.ruledOut?.map(({ text }) => text) ?? [],
     previous: record?.lastLogId === undefined ? undefined : reader.answer(record.lastLogId),
   };
@@ -39,14 +39,14 @@ export function recall(query: Query, reader: MemoryReader, now: number): Recall 
 /** A fix that is in the checkout already is no answer to the error. */
 export function fitRecall(known: Recall, found: FoundFix[]): FittedRecall {
   const memory = fitToCheckout(known.memory, found);
-  const lead = known.offerable.find((fix) => memory.fix && adviceOf(fix) === adviceOf(memory.fix));
+  const lead = known.offerable.find((fix) => memory.fix && formatFix(fix) === formatFix(memory.fix));
   const applied = known.offerable.filter((fix) => fix.kind === "code" && findPresence(found, fix) === "present");
   const trusted = lead && !applied.includes(lead) ? lead : undefined;
-  return { ...known, memory, trusted, avoid: [...applied.map(adviceOf), ...known.avoid] };
+  return { ...known, memory, trusted, avoid: [...applied.map(formatFix), ...known.avoid] };
 }
 
 /** Whether the checkout has each fix that it looked for, as a sighting stores it. */
-export function presencesOf(fixes: StoredFix[], found: FoundFix[]): NonNullable<Sighted["presences"]> {
+export function listFixPresences(fixes: StoredFix[], found: FoundFix[]): NonNullable<Sighted["presences"]> {
   return fixes.flatMap((fix) => {
     const presence = findPresence(found, fix);
     return presence ? { fixAt: fix.at, presence } : [];
@@ -54,5 +54,5 @@ export function presencesOf(fixes: StoredFix[], found: FoundFix[]): NonNullable<
 }
 
 function findPresence(found: FoundFix[], fix: StoredFix): Sighted["presence"] {
-  return found.find(({ patch }) => patch === patchOf(fix))?.presence.presence;
+  return found.find(({ patch }) => patch === findPatch(fix))?.presence.presence;
 }

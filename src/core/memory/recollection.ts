@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { Presence } from "../fixes/presence.ts";
 import { shorten } from "../text/printable.ts";
-import { adviceOf } from "./advice.ts";
+import { formatFix } from "./advice.ts";
 import { FIX_KINDS } from "./events.ts";
 import { type ErrorRecord, MEMORY_STATES } from "./record.ts";
 import { allFixes, ENDINGS, EVIDENCE, FIX_STATES, fixState, type StoredFix } from "./stored-fixes.ts";
@@ -60,29 +60,29 @@ export function recollect(record: ErrorRecord | undefined, now: number, first?: 
   return {
     state: lead ? fixState(lead) : "seen",
     seen_count: record.seenCount,
-    first_seen: timestamp(record.firstSeenAt),
-    last_seen: timestamp(record.lastSeenAt),
+    first_seen: formatTimestamp(record.firstSeenAt),
+    last_seen: formatTimestamp(record.lastSeenAt),
     fix: lead && showFix(lead),
     other_fixes: others.length > 0 ? others.map((fix) => ({ ...showFix(fix), state: fixState(fix) })) : undefined,
     ruled_out_causes: record.ruledOut?.slice(0, RULED_OUT.shown).map(({ text, realCause, by, at }) => ({
       text: shorten(text, RULED_OUT.chars),
       real_cause: realCause && shorten(realCause, RULED_OUT.chars),
       author: by.email,
-      date: timestamp(at),
+      date: formatTimestamp(at),
     })),
     earlier_fixes: record.earlierFixes?.slice(0, EARLIER.shown).map(({ text, evidence, ended, by, at }) => ({
       text: shorten(text, EARLIER.chars),
       evidence,
       ended,
       author: by.email,
-      date: timestamp(at),
+      date: formatTimestamp(at),
     })),
-    failed_fixes: recentFailures(record, now)
+    failed_fixes: listRecentFailures(record, now)
       .slice(0, FAILED_FIXES_SHOWN)
       .map(({ text, by, at }) => ({
         text: shorten(text, FAILED_FIX_CHARS),
         author: by.email,
-        date: timestamp(at),
+        date: formatTimestamp(at),
       })),
   };
 }
@@ -94,7 +94,7 @@ export function rankFixes(record: ErrorRecord, now: number): StoredFix[] {
 
 export function showFix(fix: StoredFix): z.infer<typeof RememberedFix> {
   return {
-    text: fix.diff ? fix.text : adviceOf(fix),
+    text: fix.diff ? fix.text : formatFix(fix),
     diff: fix.diff,
     evidence: fix.evidence,
     controlled: fix.evidence === "observed" ? fix.controlled === true : undefined,
@@ -103,7 +103,7 @@ export function showFix(fix: StoredFix): z.infer<typeof RememberedFix> {
     command: fix.command,
     commit: fix.commit,
     author: fix.by.email,
-    date: timestamp(fix.at),
+    date: formatTimestamp(fix.at),
   };
 }
 
@@ -116,15 +116,15 @@ export function isTrusted(record: ErrorRecord | undefined, now: number, fixes = 
 export function mayOffer(fix: StoredFix, record: ErrorRecord, now: number): boolean {
   const state = fixState(fix);
   if (state === "anti_pattern" || (state === "unproven" && fix.evidence === "reported")) return false;
-  const failures = recentFailures(record, now);
-  const advice = failures.length > 0 && adviceOf(fix);
+  const failures = listRecentFailures(record, now);
+  const advice = failures.length > 0 && formatFix(fix);
   return !failures.some(({ text }) => text === advice);
 }
 
-export function recentFailures(record: ErrorRecord, now: number): ErrorRecord["failedFixes"] {
+export function listRecentFailures(record: ErrorRecord, now: number): ErrorRecord["failedFixes"] {
   return record.failedFixes.filter(({ at }) => now - at < FAILED_FIX_LIFETIME_MS);
 }
 
-export function timestamp(ms: number): string {
+export function formatTimestamp(ms: number): string {
   return new Date(ms).toISOString().replace(/\.\d+Z$/, "Z");
 }

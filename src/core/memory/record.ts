@@ -2,7 +2,7 @@ import * as z from "zod";
 import { isWeak } from "../errors/signature/sign.ts";
 import { Person } from "../principal.ts";
 import { shorten } from "../text/printable.ts";
-import { adviceOf, isSameFix } from "./advice.ts";
+import { formatFix, isSameFix } from "./advice.ts";
 import type { Corrected, FixText, Journaled, Judged, MemoryEvent, Observed, Reported, Sighted } from "./events.ts";
 import {
   addFix,
@@ -53,7 +53,7 @@ export const ErrorRecord = Fixes.extend({
 });
 export type ErrorRecord = z.infer<typeof ErrorRecord>;
 
-export function stateOf(record: ErrorRecord | undefined): MemoryState {
+export function getMemoryState(record: ErrorRecord | undefined): MemoryState {
   if (!record) return "unseen";
   return record.fix ? fixState(record.fix) : "seen";
 }
@@ -71,7 +71,7 @@ export interface Brief {
 export function buildBrief(signature: string, record: ErrorRecord, namedFile: string | undefined): Brief {
   const { headline, file = namedFile } = record;
   const hasRegressed = allFixes(record).some((fix) => fixState(fix) !== "confirmed");
-  return { signature, headline, file, state: stateOf(record), hasRegressed };
+  return { signature, headline, file, state: getMemoryState(record), hasRegressed };
 }
 
 /** The state machine. A record is the fold of this function over its error's events. */
@@ -172,6 +172,6 @@ function withFix(record: ErrorRecord, fix: StoredFix, event: MemoryEvent): Error
 }
 
 function failedFixesExcept({ failedFixes }: ErrorRecord, held: FixText[]): ErrorRecord["failedFixes"] {
-  const advice = held.map(adviceOf);
+  const advice = held.map(formatFix);
   return failedFixes.filter(({ text }) => !advice.includes(text));
 }

@@ -1,6 +1,6 @@
 import { Failure } from "../failure.ts";
-import { adviceOf } from "./advice.ts";
-import type { FixText, Lesson, Report } from "./events.ts";
+import { formatFix } from "./advice.ts";
+import type { Conclusion, FixText, Report } from "./events.ts";
 import { guessFixKind } from "./fix-kind.ts";
 
 /** What one `debug_error` answer told its caller. */
@@ -12,7 +12,7 @@ interface GivenAnswer {
 }
 
 /** What memory concludes from a report, given the answer that it is about. */
-export function interpretReport(report: Report, advice: GivenAnswer): Lesson {
+export function interpretReport(report: Report, advice: GivenAnswer): Conclusion {
   const own = (text: string | undefined): FixText | undefined =>
     text === undefined ? undefined : { text, kind: report.fixKind ?? guessFixKind(text) };
   // `actualFix` becomes the stored fix only when the answer offered none. Otherwise it is just logged.
@@ -35,7 +35,7 @@ export function interpretReport(report: Report, advice: GivenAnswer): Lesson {
       };
     case "failed": {
       const tried = own(report.finalFix) ?? findAppliedFix(report, advice);
-      return { failed: tried ? adviceOf(tried) : advice.shown, held: foundAlone };
+      return { failed: tried ? formatFix(tried) : advice.shown, held: foundAlone };
     }
     case "unused":
       return { held: foundAlone };

@@ -1,6 +1,6 @@
 import { Failure } from "../failure.ts";
 import { printable } from "../text/printable.ts";
-import { diffOf } from "./advice.ts";
+import { buildDiff } from "./advice.ts";
 import type { Corrected, FixText, Judged } from "./events.ts";
 import { isTrusted } from "./recollection.ts";
 import type { ErrorRecord } from "./record.ts";
@@ -26,7 +26,7 @@ export function buildReviewEvent(review: Review, record: ErrorRecord | undefined
   }
 
   const { text, kind, diff = "" } = review.correction;
-  const keepsDiff = stored !== undefined && normaliseText(diff) === normaliseText(diffOf(stored));
+  const keepsDiff = stored !== undefined && normaliseText(diff) === normaliseText(buildDiff(stored));
   if (keepsDiff && normaliseText(text) === normaliseText(stored.text) && kind === stored.kind) return undefined;
   if (stored?.at !== review.fixAt) throw new Failure("invalid_argument", FIX_CHANGED);
   // A form loses a diff's carriage returns and has no field for edits, so a change that was left alone stays as stored.

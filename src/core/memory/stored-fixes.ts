@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { Person } from "../principal.ts";
 import { shorten } from "../text/printable.ts";
-import { adviceOf, digestChange, isPartOfFix, isSameFix } from "./advice.ts";
-import { FixText, type MemoryEvent, type Sighted, Witness } from "./events.ts";
+import { digestChange, formatFix, isPartOfFix, isSameFix } from "./advice.ts";
+import { CheckoutState, FixText, type MemoryEvent, type Sighted } from "./events.ts";
 
 // One symptom can have several causes, so an error keeps every fix that held, each with its own state.
 
@@ -38,7 +38,7 @@ const StoredFix = FixText.extend({
   /** The users who reported this fix or were handed it. Only they can be presumed to have it. */
   holders: z.array(z.string()),
   /** One entry for each time the error came back. */
-  returns: z.array(Witness),
+  returns: z.array(CheckoutState),
   /** A person said that it did not hold. */
   isRejected: z.boolean().optional(),
   /** Its time under each signature that an earlier release stored it under. */
@@ -293,7 +293,7 @@ export function addToHistory(
   const entries = ended.map((fix) => {
     const { evidence, by, at } = fix;
     const retraction = retractedAt === undefined ? undefined : { at: retractedAt, change: digestChange(fix) };
-    return { text: shorten(adviceOf(fix), HISTORY.chars), evidence, by, at, ended: how, retraction };
+    return { text: shorten(formatFix(fix), HISTORY.chars), evidence, by, at, ended: how, retraction };
   });
   return { ...fixes, earlierFixes: [...entries, ...(fixes.earlierFixes ?? [])].slice(0, HISTORY.fixes) };
 }
@@ -303,7 +303,7 @@ function wasKnownTo({ formerSignatures }: MemoryEvent, { formerTimes = {} }: Sto
   return formerSignatures?.some((former) => former in formerTimes) ?? true;
 }
 
-function mayBeSameTree(a: Witness, b: Witness): boolean {
+function mayBeSameTree(a: CheckoutState, b: CheckoutState): boolean {
   return a.checkout !== undefined && a.checkout === b.checkout && (!a.tree || !b.tree || a.tree === b.tree);
 }
 

@@ -1,4 +1,4 @@
 /** A pattern that matches only this text, to POSIX and to JavaScript alike. */
-export function literally(text: string): string {
+export function escapeRegExp(text: string): string {
   return text.replace(/[\\^$.*+?()[{|]/g, "\\$&");
 }

@@ -36,13 +36,13 @@ export function relativeTo(checkout: Pick<Checkout, "root" | "typedRoot">, path:
 }
 
 /** The checkouts that hold `path`. Where one lies inside another, only the inner one. */
-export function checkoutsHolding(checkouts: Checkout[], path: string): Checkout[] {
+export function findCheckoutsHolding(checkouts: Checkout[], path: string): Checkout[] {
   const distance = (checkout: Checkout): number => relativeTo(checkout, path)?.length ?? Number.POSITIVE_INFINITY;
   const nearest = Math.min(...checkouts.map(distance));
   return Number.isFinite(nearest) ? checkouts.filter((checkout) => distance(checkout) === nearest) : [];
 }
 
-export function folderNameOf(checkout: Checkout): string | undefined {
+export function getFolderName(checkout: Checkout): string | undefined {
   return splitPath(checkout.root).at(-1);
 }
 

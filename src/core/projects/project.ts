@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { Failure } from "../failure.ts";
 import { wellFormed } from "../text/printable.ts";
 import { normaliseRemote } from "./remote.ts";
 
@@ -88,3 +89,11 @@ export const ProjectSaved = z.object({
   at: z.number(),
 });
 export type ProjectSaved = z.infer<typeof ProjectSaved>;
+
+/** For a call that was under way when its project was deleted. */
+export function projectDeleted(): Failure {
+  return new Failure(
+    "not_found",
+    "The project has just been deleted, so nothing was stored. A new call starts a new one.",
+  );
+}

@@ -21,6 +21,6 @@ export function buildRelayId(folderId: string, bridge: string | undefined): stri
   return bridge ? `${folderId}:${bridge}` : folderId;
 }
 
-export function folderIdOf(relayId: string): string {
+export function parseFolderId(relayId: string): string {
   return relayId.replace(/:[\w-]+$/, "");
 }

@@ -28,7 +28,7 @@ export const Signal = z.object({
 export type Signal = z.infer<typeof Signal>;
 
 /** Neighbouring lines of one stream are shown as one block. */
-export function continues(last: Signal, next: Signal): boolean {
+export function isSameBlock(last: Signal, next: Signal): boolean {
   const fields = ["source", "kind", "level", "from", "file", "line"] as const;
   return (next.kind === "output" || next.kind === "console") && fields.every((name) => last[name] === next[name]);
 }

@@ -219,7 +219,7 @@ export const Surroundings = z.object({
 export type Surroundings = z.infer<typeof Surroundings>;
 
 /** The files of which some text left the machine. */
-export function filesShown({
+export function listFilesShown({
   sources,
   definitions = [],
   mentions = [],

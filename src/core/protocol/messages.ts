@@ -31,8 +31,8 @@ export const Hello = z.object({
   /** Names one `dejabug serve` process. A folder can have several, beside its other relays. */
   server: BridgeId.optional(),
   /** The same each time that one relay dials. */
-  instance: BridgeId.optional(),
-  machine: z.string().max(MACHINE_CHARS).optional(),
+  instance: BridgeId,
+  machine: z.string().max(MACHINE_CHARS),
 });
 export type Hello = z.infer<typeof Hello>;
 
@@ -56,7 +56,7 @@ export const Welcome = z.object({
   project: ProjectRef,
   workspace: z.string(),
   user: z.string(),
-  version: z.string().optional(),
+  version: z.string(),
 });
 export type Welcome = z.infer<typeof Welcome>;
 

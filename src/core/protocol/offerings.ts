@@ -11,7 +11,7 @@ const STATUS = {
   mimeType: "text/plain",
 };
 
-export function statusHintsOf(uri: string): { project?: string } {
+export function parseStatusUri(uri: string): { project?: string } {
   if (uri !== STATUS_URI && !uri.startsWith(`${STATUS_URI}?`))
     throw new ProtocolError(ProtocolErrorCode.InvalidParams, `The only resource is ${STATUS_URI}.`, { uri });
   const project = new URLSearchParams(uri.slice(STATUS_URI.length)).get("project");
@@ -39,7 +39,7 @@ Say what each signal showed, the cause, and the fix. After fixing it, call debug
 export const CAPABILITIES = { tools: {}, resources: {}, prompts: {} };
 
 /** Answers all that needs no gateway. Reading the resource is left to the caller. */
-export function offer(server: Server): void {
+export function registerResourcesAndPrompts(server: Server): void {
   server.setRequestHandler("resources/list", () => ({ resources: [{ uri: STATUS_URI, name: "status", ...STATUS }] }));
   server.setRequestHandler("resources/templates/list", () => ({
     resourceTemplates: [{ uriTemplate: `${STATUS_URI}{?project}`, name: "project-status", ...STATUS }],

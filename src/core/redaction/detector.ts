@@ -1,4 +1,4 @@
-import { literally } from "../patterns/literally.ts";
+import { escapeRegExp } from "../patterns/literally.ts";
 import { findMatches } from "../patterns/matches.ts";
 
 export const REDACTED = "[REDACTED]";
@@ -30,7 +30,7 @@ export function detectByPatterns(...patterns: RegExp[]): Detector {
  * This saves a short command from compiling patterns, which costs far more than running them.
  */
 export function requireKeyword(keywords: string[], detect: Detector): Detector {
-  const anyKeyword = new RegExp(keywords.map(literally).join("|"), "i");
+  const anyKeyword = new RegExp(keywords.map(escapeRegExp).join("|"), "i");
   return (text) => (anyKeyword.test(text) ? detect(text) : []);
 }
 

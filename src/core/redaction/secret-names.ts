@@ -32,7 +32,7 @@ export function findNameStart(text: string, at: number): number {
   return text.charAt(start - 1) === "\\" && start < at ? start + 1 : start;
 }
 
-export function secrecyOf(name: string): Secrecy | undefined {
+export function rateSecrecy(name: string): Secrecy | undefined {
   const phrase = splitName(name).join(" ").toLowerCase().replace(QUALIFIER, "");
   if (CERTAIN.some((pattern) => pattern.test(phrase))) return "certain";
   if (HARMLESS_KEY.test(phrase)) return undefined;

@@ -1,4 +1,4 @@
 /** As in "1 file" and "2 files". */
-export function counted(count: number, noun: string): string {
+export function formatCount(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }

@@ -9,7 +9,7 @@ const SNIFFED_BYTES = 4096;
 
 /** Reads a file as people save it: UTF-8, UTF-16 in either byte order with or without a BOM, else Windows-1252. */
 export function decodeText(bytes: Uint8Array): string {
-  return legacyHookDecode(bytes, utf16Order(bytes) ?? detectNarrowEncoding(bytes, false));
+  return legacyHookDecode(bytes, detectUtf16(bytes) ?? detectNarrowEncoding(bytes, false));
 }
 
 /** `decodeText` for bytes that arrive in chunks. */
@@ -40,18 +40,18 @@ export class StreamDecoder {
 
   #begin(start: Uint8Array): void {
     this.#hasBegun = true;
-    const encoding = getBOMEncoding(start) ?? utf16Order(start);
+    const encoding = getBOMEncoding(start) ?? detectUtf16(start);
     if (encoding) this.#decoder = new TextDecoder(encoding);
   }
 }
 
 /** The encoding in which `bytes` can be read and written back unchanged. Windows-1252 maps all 256 bytes. */
 export function detectLosslessEncoding(bytes: Uint8Array): Encoding {
-  return utf16Order(bytes) ?? (decodeUtf8(bytes, false) === undefined ? "windows-1252" : "utf-8");
+  return detectUtf16(bytes) ?? (decodeUtf8(bytes, false) === undefined ? "windows-1252" : "utf-8");
 }
 
 /** Undefined when the bytes are not UTF-16. */
-export function utf16Order(bytes: Uint8Array): "utf-16le" | "utf-16be" | undefined {
+export function detectUtf16(bytes: Uint8Array): "utf-16le" | "utf-16be" | undefined {
   const marked = getBOMEncoding(bytes);
   if (marked) return marked === "utf-8" ? undefined : marked;
 

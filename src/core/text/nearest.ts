@@ -4,7 +4,7 @@ import { distance } from "fastest-levenshtein";
  * The one candidate within a few typos of `name`, or undefined on a tie. It may be an unrelated word, so check the pair
  * with src/analysis/spelling before suggesting it.
  */
-export function nearest(name: string, candidates: Iterable<string>): string | undefined {
+export function findNearest(name: string, candidates: Iterable<string>): string | undefined {
   let best: { candidate: string | undefined; typos: number } = { candidate: undefined, typos: allowedTypos(name) + 1 };
   for (const candidate of new Set(candidates)) {
     if (candidate === name) continue;

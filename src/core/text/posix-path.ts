@@ -1,6 +1,6 @@
 // For paths relative to a project's root, where the root itself is "". A Worker has no node:path.
 
-export function folderOf(path: string): string {
+export function parentFolder(path: string): string {
   return path.slice(0, Math.max(path.lastIndexOf("/"), 0));
 }
 
@@ -9,8 +9,8 @@ export function baseName(path: string): string {
 }
 
 /** A folder and each one above it, up to the root. */
-export function upFrom(folder: string): string[] {
-  return folder === "" ? [""] : [folder, ...upFrom(folderOf(folder))];
+export function listFolderAndParents(folder: string): string[] {
+  return folder === "" ? [""] : [folder, ...listFolderAndParents(parentFolder(folder))];
 }
 
 /** How to reach `path` from inside `folder`. */

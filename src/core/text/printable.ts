@@ -25,7 +25,7 @@ export function printableAsSaved(text: string): string {
  * One line, with each invisible character escaped, as in `\u{200b}`. For text in which one may be the bug, or hide
  * something.
  */
-export function speltOut(text: string): string {
+export function escapeInvisible(text: string): string {
   return text.replace(/[^ -~]/gu, (char) =>
     printable(char) === char && !/\s/.test(char) ? char : `\\u{${char.codePointAt(0)?.toString(16)}}`,
   );

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { Failure } from "../failure.ts";
 import { isProjectId } from "../ids.ts";
-import { CHARS, Id, keptName } from "../journal/rows.ts";
+import { CHARS, Id, storedName } from "../journal/rows.ts";
 import { BackedUpEvent, Signature } from "./events.ts";
 import { CommandLine, FixLine, PresetLine, SessionLine } from "./rows.ts";
 
@@ -25,16 +25,16 @@ export type Header = z.infer<typeof Header>;
 export const End = z.object({ kind: z.literal("end"), rows: z.int().min(0) });
 
 const ProjectId = z.string().refine(isProjectId, "it is not a project's id");
-const author = keptName(CHARS.label);
+const author = storedName(CHARS.label);
 const Alias = z
   .string()
   .regex(/^(?:remote|commit|folder|name):/, "it is no alias")
-  .pipe(keptName(1_000));
+  .pipe(storedName(1_000));
 
 export const ProjectLine = z.object({
   kind: z.literal("project"),
   id: ProjectId,
-  name: keptName(CHARS.label),
+  name: storedName(CHARS.label),
   aliases: z.array(Alias).min(1).max(300),
   linked_to: ProjectId.optional(),
 });
@@ -57,7 +57,7 @@ export type BackupLine = z.infer<typeof BackupLine>;
 /** A row of the journal with all that is stored about it. */
 export type StoredLine = Exclude<BackupLine, { kind: "project" | "event" }>;
 
-export function headerOf(first: z.infer<typeof AnyHeader>): Header {
+export function parseHeader(first: z.infer<typeof AnyHeader>): Header {
   if (first.version > BACKUP_VERSION) {
     throw new Failure(
       "IMPORT_INCOMPATIBLE",

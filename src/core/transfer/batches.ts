@@ -25,7 +25,7 @@ export class Batcher<Item> {
   }
 }
 
-export function* batchesOf<Item>(items: Iterable<Item>): Generator<Item[]> {
+export function* splitIntoBatches<Item>(items: Iterable<Item>): Generator<Item[]> {
   const batcher = new Batcher<Item>();
   for (const item of items) {
     const full = batcher.add(item, JSON.stringify(item).length);

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { Failure } from "../failure.ts";
 import { RECORDER_VERSIONS, RecorderCommand, RecorderFix, RecorderPreset, RecorderSession } from "./recorder.ts";
 import { type Invalid, isInvalid, type JournalLine, readRow } from "./rows.ts";
-import type { Kind, Placed } from "./tally.ts";
+import type { Kind, PositionedRow } from "./tally.ts";
 import { convertEntry, PackEntry } from "./toolkit.ts";
 
 // A document is a recorder's export or a toolkit's pack: one JSON object, with lists of rows.
@@ -30,7 +30,7 @@ const RECORDER_LISTS: Record<string, { kind: Kind; schema: z.ZodType<JournalLine
 const Versions = z.object({ format_version: z.int().min(1).default(1), schema_version: z.int().min(1) });
 
 /** Tells which format a document is in, or why it cannot be imported. One that is cut short may lack its later lists. */
-export function documentOf(outline: Outline, now: number, isWhole = true): Document {
+export function identifyDocument(outline: Outline, now: number, isWhole = true): Document {
   if ("entries" in outline && !("sessions" in outline)) return identifyPack(outline, now);
   const { format, format_version } = outline;
   if (typeof format_version === "number" && format_version > RECORDER_VERSIONS.format_version)
@@ -50,11 +50,11 @@ export function documentOf(outline: Outline, now: number, isWhole = true): Docum
 }
 
 /** The rows that one item of a list stands for, checked and redacted. */
-export function rowsOf(
+export function parseRows(
   { at }: Document,
   projectId: string,
   { list, index, value }: { list: string; index: number; value: unknown },
-): Placed<JournalLine | Invalid>[] {
+): PositionedRow<JournalLine | Invalid>[] {
   const position = `${list}[${index}]`;
   const recorded = RECORDER_LISTS[list];
   if (recorded) return [{ position, kind: recorded.kind, row: readRow(recorded.schema, value) }];

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { MAX_TEXT_LENGTH } from "../errors/log/clip.ts";
-import { movedLogId, projectOfLog } from "../ids.ts";
+import { parseLogProjectId, rebaseLogId } from "../ids.ts";
 import { CHARS } from "../journal/rows.ts";
 import { MemoryEvent, type Numbered } from "../memory/events.ts";
 import type { Person } from "../principal.ts";
@@ -32,7 +32,7 @@ export const BackedUpEvent = z
       refuse(["formerSignatures"], "it is not a list of errors' signatures");
     if (!origin || !Number.isSafeInteger(origin.seq)) refuse(["origin"], "it must give a source and a whole seq");
     if (!(at >= 0 && at < Date.now() + CLOCK_SKEW_MS)) refuse(["at"], "it is not a time in the past");
-    if ("logId" in event && event.logId !== undefined && !projectOfLog(event.logId))
+    if ("logId" in event && event.logId !== undefined && !parseLogProjectId(event.logId))
       refuse(["logId"], "it is not a log's id");
     if (!isSmall(JSON.stringify(event))) return refuse([], `it has more than ${MAX_EVENT_BYTES} bytes`);
     return sanitise(event, [], refuse);
@@ -60,7 +60,7 @@ export function toBackupEvent({ seq, event }: Numbered<MemoryEvent>): object {
 /** Moves an event into this project. An author whose email address is a member's here gets that member's id. */
 export function moveEvent(event: MemoryEvent, workspaceId: string, projectId: string, members: Person[]): MemoryEvent {
   const by = { ...event.by, id: members.find(({ email }) => email === event.by.email)?.id ?? event.by.id };
-  const log = "logId" in event && event.logId ? { logId: movedLogId(event.logId, projectId) } : {};
+  const log = "logId" in event && event.logId ? { logId: rebaseLogId(event.logId, projectId) } : {};
   return { ...event, ...log, workspaceId, projectId, by };
 }
 

@@ -15,7 +15,7 @@ export type Counts = Record<(typeof PLURALS)[Kind] | "unreadable", number>;
 export type Tally = Record<"imported" | "skipped" | "invalid", Counts>;
 
 /** A row, or why there is none, and where it stood in its file. */
-export interface Placed<Row> {
+export interface PositionedRow<Row> {
   position: string;
   kind: Kind | undefined;
   row: Row;
@@ -30,7 +30,11 @@ export function newTally(): Tally {
 }
 
 /** Counts a row, and gives the line that reports it if it is bad. */
-export function count(tally: Tally, { position, kind }: Placed<unknown>, outcome: Outcome): string | undefined {
+export function countRow(
+  tally: Tally,
+  { position, kind }: PositionedRow<unknown>,
+  outcome: Outcome,
+): string | undefined {
   tally[isInvalid(outcome) ? "invalid" : outcome][kind ? PLURALS[kind] : "unreadable"]++;
   return isInvalid(outcome) ? `${position}: ${outcome.invalid}` : undefined;
 }

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { digest } from "../digest.ts";
 import { recogniseSessionError } from "../journal/events.ts";
-import { CHARS, Chain, type FixRow, kept, type StoredSession, storedCode } from "../journal/rows.ts";
+import { CHARS, Chain, type FixRow, type StoredSession, storedCode, storedText } from "../journal/rows.ts";
 import { printable, shorten } from "../text/printable.ts";
 import type { JournalLine } from "./rows.ts";
 
@@ -9,7 +9,7 @@ import type { JournalLine } from "./rows.ts";
 
 const ID_START = "pack_";
 
-const optional = (maxChars: number, keep: typeof storedCode = kept): z.ZodType<string | undefined> =>
+const optional = (maxChars: number, keep: typeof storedCode = storedText): z.ZodType<string | undefined> =>
   keep(maxChars)
     .nullish()
     .transform((text) => (text?.trim() ? text : undefined));
@@ -17,7 +17,7 @@ const optional = (maxChars: number, keep: typeof storedCode = kept): z.ZodType<s
 export const PackEntry = z.object({
   errorType: optional(CHARS.label),
   category: optional(CHARS.label),
-  problem: kept(CHARS.huge, 1).refine((text) => printable(text).trim() !== "", "it holds no visible text"),
+  problem: storedText(CHARS.huge, 1).refine((text) => printable(text).trim() !== "", "it holds no visible text"),
   diagnosis: optional(CHARS.long),
   files: Chain.shape.files,
   rootCause: z

@@ -1,6 +1,6 @@
 import { and, between, eq, type SQL, sql, sum } from "drizzle-orm";
 import type { AnyPgColumn } from "drizzle-orm/pg-core";
-import { dayOf } from "../../core/limits.ts";
+import { toDayNumber } from "../../core/limits.ts";
 import type { Journal } from "../journal/sessions.ts";
 import { dailyCounts } from "../schema/index.ts";
 import { asTenant } from "../transaction.ts";
@@ -11,7 +11,7 @@ const total = (column: AnyPgColumn): SQL<number> => sum(column).mapWith(Number);
 
 /** Each of the last `length` days, today's last, over all of the workspace's projects. */
 export async function readDailyCounts({ settings, workspaceId }: Journal, length: number): Promise<DayCounts[]> {
-  const today = dayOf(Date.now());
+  const today = toDayNumber(Date.now());
   const first = today - length + 1;
   const { day, errors, fixes, answers, fromMemory } = dailyCounts;
   const [rows] = await asTenant(settings, workspaceId, (db) => [
@@ -32,7 +32,10 @@ export async function readDailyCounts({ settings, workspaceId }: Journal, length
 }
 
 /** Whether the workspace holds any error, and any fix. */
-export async function firstSteps({ settings, workspaceId }: Journal): Promise<{ hasError: boolean; hasFix: boolean }> {
+export async function readFirstSteps({
+  settings,
+  workspaceId,
+}: Journal): Promise<{ hasError: boolean; hasFix: boolean }> {
   const any = (column: AnyPgColumn): SQL<boolean> => sql`coalesce(bool_or(${column} > 0), false)`;
   const [[found]] = await asTenant(settings, workspaceId, (db) => [
     db

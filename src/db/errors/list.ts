@@ -1,8 +1,8 @@
 import { type SQL, sql } from "drizzle-orm";
 import * as z from "zod";
-import { dayOf } from "../../core/limits.ts";
+import { toDayNumber } from "../../core/limits.ts";
 import { MEMORY_STATES, type MemoryState } from "../../core/memory/record.ts";
-import { byIndex } from "../by-index.ts";
+import { preferIndexOrder } from "../by-index.ts";
 import type { Journal } from "../journal/sessions.ts";
 import { Lexemes, matchAll, matchLexeme, type TsQuery } from "../search/lexemes.ts";
 import { asTsQueries, Rank, rankLessons, rankRows } from "../search/ranking.ts";
@@ -92,9 +92,9 @@ function buildScope(lexemes: Lexemes, { projectId, state, language, isRecurring 
 
 /** The summaries that rows of the index name, in their order. */
 async function readErrors({ settings, workspaceId }: Journal, found: SQL): Promise<ListedError[]> {
-  const firstDay = dayOf(Date.now()) - TREND_DAYS + 1;
+  const firstDay = toDayNumber(Date.now()) - TREND_DAYS + 1;
   const [, { rows }] = await asTenant(settings, workspaceId, (db) => [
-    byIndex(db),
+    preferIndexOrder(db),
     db.execute(sql`
       select json_build_object(
         'projectId', project_id, 'signature', signature, 'state', state, 'headline', headline, 'file', file,
@@ -122,7 +122,7 @@ async function readErrors({ settings, workspaceId }: Journal, found: SQL): Promi
   return rows.map(({ error }) => {
     const { days, ...listed } = Stored.parse(error);
     // An error that a session or a proof brought was seen once, and has no log.
-    const seenOn = (day: number): number => days?.[day] ?? Number(day === dayOf(listed.firstSeenAt));
+    const seenOn = (day: number): number => days?.[day] ?? Number(day === toDayNumber(listed.firstSeenAt));
     return { ...listed, trend: Array.from({ length: TREND_DAYS }, (_, at) => seenOn(firstDay + at)) };
   });
 }

@@ -1,9 +1,9 @@
 import { eq, type SQL, sql } from "drizzle-orm";
-import { languageOfFile } from "../../core/errors/paths/file-kinds.ts";
+import { detectLanguage } from "../../core/errors/paths/file-kinds.ts";
 import { RECURRING } from "../../core/insights/patterns.ts";
 import type { Summary } from "../../core/insights/summary.ts";
 import { splitText } from "../../core/search/fields.ts";
-import { byIndex } from "../by-index.ts";
+import { preferIndexOrder } from "../by-index.ts";
 import type { Journal } from "../journal/sessions.ts";
 import { errorSummaries, memoryEvents, summarisedProjects } from "../schema/index.ts";
 import { Lexemes } from "../search/lexemes.ts";
@@ -34,7 +34,7 @@ export function lockProject(db: Database, { workspaceId, projectId }: ProjectKey
 }
 
 export function putSummaries(db: Database, project: ProjectKey, summaries: Summaries): Statement[] {
-  return [byIndex(db), db.execute(upsertSummaries(project, summaries))];
+  return [preferIndexOrder(db), db.execute(upsertSummaries(project, summaries))];
 }
 
 /**
@@ -46,7 +46,7 @@ export function upsertSummaries({ workspaceId, projectId }: ProjectKey, { seq, e
   const rows = errors.map(({ context, lessons, ...summary }) => ({
     ...summary,
     words: buildLexemes(lexemes, projectId, { ...summary, context, lessons }),
-    language: languageOfFile(summary.file ?? ""),
+    language: detectLanguage(summary.file ?? ""),
   }));
   return sql`
     with given as (
@@ -123,7 +123,7 @@ export async function listSignaturesAfter(
     select signature from ${table} where workspace_id = ${workspaceId} and project_id = ${projectId}
       and signature > ${after} order by signature limit ${limit})`;
   const [, { rows }] = await asTenant(settings, workspaceId, (db) => [
-    byIndex(db),
+    preferIndexOrder(db),
     db.execute<{ signature: string }>(
       sql`${next(memoryEvents)} union all ${next(errorSummaries)} order by signature limit ${limit}`,
     ),

@@ -1,12 +1,12 @@
 import { and, eq, gt, type SQL, sql } from "drizzle-orm";
 import * as z from "zod";
 import type { Authored, CommandRow, FixRow, PresetRow, StoredSession } from "../../core/journal/rows.ts";
-import { byIndex } from "../by-index.ts";
+import { preferIndexOrder } from "../by-index.ts";
 import { journalCommands, journalFixes, journalPresets, journalSessions } from "../schema/index.ts";
 import { asTenant } from "../transaction.ts";
-import { among, bytesOf, COMMAND_BYTES, FIX_BYTES, SESSION_BYTES } from "./among.ts";
 import { COMMAND, FIX, PRESET, SESSION } from "./rows.ts";
-import { fitting, type Journal } from "./sessions.ts";
+import { COMMAND_BYTES, FIX_BYTES, measureBytes, SESSION_BYTES, selectByKeys } from "./select-by-keys.ts";
+import { type Journal, matchesFilter } from "./sessions.ts";
 
 /** debug-recorder-mcp imports at most 1,000 sessions at once, and a page must fit a request when it is sent back. */
 const PAGE = { rows: 1_000, bytes: 500_000 };
@@ -88,11 +88,11 @@ async function readSizes(journal: Journal, selection: Selection, after: Key | un
   }[selection.with];
 
   const [, { rows }] = await asTenant(journal.settings, journal.workspaceId, (db) => [
-    byIndex(db),
+    preferIndexOrder(db),
     db.execute(sql`
       with s as materialized (
         select created_at, id, ${SESSION_BYTES} as bytes from ${sessions}
-        where ${fitting(journal, selection)} and (created_at, id) >= (${started}::bigint, ${session})
+        where ${matchesFilter(journal, selection)} and (created_at, id) >= (${started}::bigint, ${session})
         order by created_at, id limit ${PAGE.rows + 2})
       select * from (
         select created_at as started, id as session, ${OWN}::int as part, 0::bigint as at, '' as id, bytes from s ${others}
@@ -127,19 +127,19 @@ async function readRows(
   const sessionIds = [...new Set(taken.map(({ session }) => session))];
   // Sessions last, so that one deleted meanwhile is missing, and its entries can be dropped.
   const [, fixes, commands, sessions] = await asTenant(settings, workspaceId, (db) => [
-    byIndex(db),
+    preferIndexOrder(db),
     db
-      .with(among(db, journalFixes.id, workspaceId, selectIds(FIXES)))
+      .with(selectByKeys(db, journalFixes.id, workspaceId, selectIds(FIXES)))
       .select(FIX)
       .from(journalFixes)
       .orderBy(journalFixes.created_at, journalFixes.id),
     db
-      .with(among(db, journalCommands.id, workspaceId, selectIds(COMMANDS)))
+      .with(selectByKeys(db, journalCommands.id, workspaceId, selectIds(COMMANDS)))
       .select(COMMAND)
       .from(journalCommands)
       .orderBy(journalCommands.ran_at, journalCommands.id),
     db
-      .with(among(db, journalSessions.id, workspaceId, sessionIds))
+      .with(selectByKeys(db, journalSessions.id, workspaceId, sessionIds))
       .select(SESSION)
       .from(journalSessions)
       .orderBy(journalSessions.created_at, journalSessions.id),
@@ -158,7 +158,7 @@ async function readPresets(
   const later = and(eq(journalPresets.workspaceId, workspaceId), gt(name, after));
   const [sizes] = await asTenant(settings, workspaceId, (db) => [
     db
-      .select({ bytes: bytesOf(name, query) })
+      .select({ bytes: measureBytes(name, query) })
       .from(journalPresets)
       .where(later)
       .orderBy(name)

@@ -3,12 +3,12 @@ import type { PgColumn } from "drizzle-orm/pg-core";
 import { CHARS, type FixRow, MAX_PRESETS, type PresetRow, type StoredSession } from "../../core/journal/rows.ts";
 import type { StoredLine } from "../../core/transfer/backup.ts";
 import type { Outcome } from "../../core/transfer/rows.ts";
-import { byIndex } from "../by-index.ts";
+import { preferIndexOrder } from "../by-index.ts";
 import { journalCommands, journalFixes, journalPresets, journalSessions } from "../schema/index.ts";
 import { asTenant, type Database, Rejected, type Statement } from "../transaction.ts";
-import { among, SESSION_BYTES } from "./among.ts";
 import { countPresets } from "./presets.ts";
 import { FIX, insertRows, type Rows, SESSION } from "./rows.ts";
+import { SESSION_BYTES, selectByKeys } from "./select-by-keys.ts";
 import type { Journal } from "./sessions.ts";
 
 const SESSION_BYTES_READ = 1_000_000;
@@ -77,11 +77,11 @@ async function findTakenIds({ settings, workspaceId }: Journal, ids: Ids<string[
   const [, session, fix, command, preset] = await asTenant(settings, workspaceId, (db) => {
     const taken = (key: PgColumn, wanted: string[]) =>
       db
-        .with(among(db, key, workspaceId, wanted))
+        .with(selectByKeys(db, key, workspaceId, wanted))
         .select({ id: sql<string>`${key}` })
         .from(key.table);
     return [
-      byIndex(db),
+      preferIndexOrder(db),
       taken(journalSessions.id, ids.session),
       taken(journalFixes.id, ids.fix),
       taken(journalCommands.id, ids.command),
@@ -112,9 +112,9 @@ export async function findSessionProjects(
 ): Promise<Map<string, string>> {
   const { id, project_id } = journalSessions;
   const [, rows] = await asTenant(settings, workspaceId, (db) => [
-    byIndex(db),
+    preferIndexOrder(db),
     db
-      .with(among(db, id, workspaceId, ids))
+      .with(selectByKeys(db, id, workspaceId, ids))
       .select({ id, project_id })
       .from(journalSessions),
   ]);
@@ -126,9 +126,9 @@ export async function readWorkedFixes({ settings, workspaceId }: Journal, ids: s
   if (ids.length === 0) return [];
   const { description, code_snippet, worked, created_at, id } = journalFixes;
   const [, rows] = await asTenant(settings, workspaceId, (db) => [
-    byIndex(db),
+    preferIndexOrder(db),
     db
-      .with(among(db, id, workspaceId, ids))
+      .with(selectByKeys(db, id, workspaceId, ids))
       .select({
         ...FIX,
         description: sql<string>`left(${description}, ${CHARS.short + 1})`,
@@ -152,13 +152,13 @@ export async function* readSessionsWithErrors(
     const [, rows] = await asTenant(settings, workspaceId, (db) => {
       const before = sql<number>`sum(${SESSION_BYTES}) over (order by ${created_at}, ${id}) - ${SESSION_BYTES}`;
       const sized = db
-        .with(among(db, id, workspaceId, left))
+        .with(selectByKeys(db, id, workspaceId, left))
         .select({ ...SESSION, before: before.as("before"), found: sql<number>`(count(*) over ())::int`.as("found") })
         .from(journalSessions)
         .where(isNotNull(signature))
         .as("sized");
       return [
-        byIndex(db),
+        preferIndexOrder(db),
         db.select().from(sized).where(lt(sized.before, SESSION_BYTES_READ)).orderBy(sized.created_at, sized.id),
       ];
     });

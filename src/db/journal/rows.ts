@@ -1,8 +1,8 @@
 import { getTableColumns } from "drizzle-orm";
 import type { Authored, CommandRow, FixRow, StoredSession } from "../../core/journal/rows.ts";
 import { journalCommands, journalFixes, journalPresets, journalSessions } from "../schema/index.ts";
+import { indexSessions } from "../search/index-sessions.ts";
 import type { Database, Statement } from "../transaction.ts";
-import { indexSessions } from "./search-index.ts";
 
 const withoutTenant = <Columns extends { workspaceId: unknown }>({
   workspaceId: _,

@@ -2,11 +2,11 @@ import { and, count, desc, eq, type SQL, sql } from "drizzle-orm";
 import type { PgColumn } from "drizzle-orm/pg-core";
 import type { Authored, CommandRow, FixRow, Session, Status, StoredSession } from "../../core/journal/rows.ts";
 import { ENTRIES_READ } from "../../core/journal/rows.ts";
-import { projectDeleted } from "../../core/projects/deletion.ts";
+import { projectDeleted } from "../../core/projects/project.ts";
 import { journalCommands, journalFixes, journalSessions } from "../schema/index.ts";
-import { asTenant, type Database, type DatabaseSettings, type Statement, unless } from "../transaction.ts";
+import { indexSessions } from "../search/index-sessions.ts";
+import { asTenant, type Database, type DatabaseSettings, ignoreViolation, type Statement } from "../transaction.ts";
 import { COMMAND, FIX, insertRows, SESSION } from "./rows.ts";
-import { indexSessions } from "./search-index.ts";
 
 /** One workspace's journal. */
 export interface Journal {
@@ -21,7 +21,10 @@ export interface Filter {
   framework?: string | undefined;
 }
 
-export function fitting({ workspaceId }: Journal, { projectId, status, language, framework }: Filter): SQL | undefined {
+export function matchesFilter(
+  { workspaceId }: Journal,
+  { projectId, status, language, framework }: Filter,
+): SQL | undefined {
   return and(
     eq(journalSessions.workspaceId, workspaceId),
     projectId === undefined ? undefined : eq(journalSessions.project_id, projectId),
@@ -43,7 +46,7 @@ export async function findSession(journal: Journal, id: string): Promise<StoredS
 }
 
 /** Newest first. */
-export async function latestSessions(
+export async function readLatestSessions(
   journal: Journal,
   { signature, author, ...filter }: Filter & { signature?: string; author?: string },
   limit: number,
@@ -54,7 +57,7 @@ export async function latestSessions(
       .from(journalSessions)
       .where(
         and(
-          fitting(journal, filter),
+          matchesFilter(journal, filter),
           signature === undefined ? undefined : eq(journalSessions.signature, signature),
           author === undefined ? undefined : eq(journalSessions.author, author),
         ),
@@ -114,7 +117,7 @@ export async function countFixes({ settings, workspaceId }: Journal, sessionId: 
 
 export async function insertSession({ settings, workspaceId }: Journal, session: StoredSession): Promise<void> {
   await asTenant(settings, workspaceId, (db) => insertRows(db, workspaceId, { sessions: [session] })).catch((error) => {
-    unless("foreignKey")(error);
+    ignoreViolation("foreignKey")(error);
     throw projectDeleted();
   });
 }
@@ -133,7 +136,7 @@ export async function insertEntry(journal: Journal, entry: Authored<FixRow> | Au
       })
       .where(withId(journal, entry.session_id)),
     ...insertRows(db, journal.workspaceId, isFix ? { fixes: [entry] } : { commands: [entry] }),
-  ]).catch(unless("foreignKey"));
+  ]).catch(ignoreViolation("foreignKey"));
   return stored !== undefined;
 }
 
@@ -153,8 +156,8 @@ export async function replaceSession(journal: Journal, before: StoredSession, af
     update(db),
     ...indexSessions(db, journal.workspaceId, [after]),
   ])
-    .catch(unless("notNull"))
-    .catch(unless("foreignKey"));
+    .catch(ignoreViolation("notNull"))
+    .catch(ignoreViolation("foreignKey"));
   return written?.[0].length === 1;
 }
 

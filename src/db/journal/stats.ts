@@ -4,7 +4,7 @@ import { STATUSES } from "../../core/journal/rows.ts";
 import { percent, type Stats } from "../../core/journal/stats.ts";
 import { journalSessions } from "../schema/index.ts";
 import { asTenant } from "../transaction.ts";
-import { fitting, type Journal } from "./sessions.ts";
+import { type Journal, matchesFilter } from "./sessions.ts";
 
 const COMMONEST = 10;
 
@@ -14,7 +14,7 @@ export async function readStats(journal: Journal, projectId: string | undefined)
       db
         .select({ value: sql<string>`${column}`, count: count() })
         .from(journalSessions)
-        .where(and(fitting(journal, { projectId }), isNotNull(column)))
+        .where(and(matchesFilter(journal, { projectId }), isNotNull(column)))
         .groupBy(column)
         .orderBy(desc(count()), column)
         .limit(COMMONEST);

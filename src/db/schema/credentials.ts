@@ -12,7 +12,7 @@ import {
   timestamp,
 } from "drizzle-orm/pg-core";
 import { ALL_SCOPES } from "../../core/principal.ts";
-import { accountsPolicy, inThisWorkspace, moment, tenantPolicy } from "./policies.ts";
+import { accountsPolicy, inThisWorkspace, tenantPolicy, withTimezone } from "./policies.ts";
 import { memberships } from "./teams.ts";
 
 const scopes = () => text("scopes", { enum: ALL_SCOPES }).array().notNull();
@@ -39,9 +39,9 @@ export const apiKeys = pgTable(
     name: text("name"),
     /** The `dejabug login` that the key was made for, and that it ends with. */
     grantId: text("grant_id").references(() => grants.id, { onDelete: "cascade" }),
-    createdAt: timestamp("created_at", moment).notNull().defaultNow(),
-    expiresAt: timestamp("expires_at", moment),
-    revokedAt: timestamp("revoked_at", moment),
+    createdAt: timestamp("created_at", withTimezone).notNull().defaultNow(),
+    expiresAt: timestamp("expires_at", withTimezone),
+    revokedAt: timestamp("revoked_at", withTimezone),
   },
   (table) => [
     membershipForeignKey("api_keys_membership_fk", table),
@@ -69,9 +69,9 @@ export const grants = pgTable(
     redirectUri: text("redirect_uri"),
     /** Which refresh token is current, or 0 until the first is collected. */
     generation: integer("generation").notNull().default(0),
-    rotatedAt: timestamp("rotated_at", moment).notNull().defaultNow(),
-    createdAt: timestamp("created_at", moment).notNull().defaultNow(),
-    revokedAt: timestamp("revoked_at", moment),
+    rotatedAt: timestamp("rotated_at", withTimezone).notNull().defaultNow(),
+    createdAt: timestamp("created_at", withTimezone).notNull().defaultNow(),
+    revokedAt: timestamp("revoked_at", withTimezone),
   },
   (table) => [
     membershipForeignKey("grants_membership_fk", table),
@@ -86,7 +86,7 @@ export const oauthClients = pgTable(
   {
     id: text("id").primaryKey(),
     metadata: jsonb("metadata").notNull(),
-    savedAt: timestamp("saved_at", moment).notNull().defaultNow(),
+    savedAt: timestamp("saved_at", withTimezone).notNull().defaultNow(),
     /** Anyone can register a client, so only one that a user has approved is kept for good. */
     approved: boolean("approved").notNull().default(false),
   },
@@ -104,8 +104,8 @@ export const deviceCodes = pgTable(
     resource: text("resource").notNull(),
     answer: text("answer", { enum: ["approved", "denied"] }),
     grantId: text("grant_id"),
-    polledAt: timestamp("polled_at", moment),
-    expiresAt: timestamp("expires_at", moment).notNull(),
+    polledAt: timestamp("polled_at", withTimezone),
+    expiresAt: timestamp("expires_at", withTimezone).notNull(),
   },
   (table) => [index("device_codes_by_age").on(table.expiresAt), accountsPolicy()],
 );

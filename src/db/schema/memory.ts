@@ -1,7 +1,7 @@
 import { sql } from "drizzle-orm";
 import { bigint, index, jsonb, pgTable, primaryKey, text, timestamp } from "drizzle-orm/pg-core";
 import { ENGINES, OUTCOMES } from "../../core/memory/events.ts";
-import { inThisWorkspace, moment, tenantPolicy } from "./policies.ts";
+import { inThisWorkspace, tenantPolicy, withTimezone } from "./policies.ts";
 import { workspaceId } from "./teams.ts";
 
 // These tables are fed by separate outboxes, in no order between them, so none refers to another.
@@ -16,7 +16,7 @@ export const projects = pgTable(
     linkedTo: text("linked_to"),
     /** The event that last changed the row, so that a late redelivery cannot undo a newer one. */
     seq: bigint("seq", { mode: "number" }).notNull(),
-    createdAt: timestamp("created_at", moment).notNull(),
+    createdAt: timestamp("created_at", withTimezone).notNull(),
   },
   (table) => [primaryKey({ columns: [table.workspaceId, table.id] }), tenantPolicy(inThisWorkspace(table.workspaceId))],
 );
@@ -52,7 +52,7 @@ export const debugLogs = pgTable(
     language: text("language"),
     engine: text("engine", { enum: ENGINES }).notNull(),
     filesRead: text("files_read").array().notNull(),
-    createdAt: timestamp("created_at", moment).notNull(),
+    createdAt: timestamp("created_at", withTimezone).notNull(),
   },
   (table) => [
     primaryKey({ columns: [table.workspaceId, table.id] }),
@@ -72,7 +72,7 @@ export const outcomes = pgTable(
     userId: text("user_id").notNull(),
     result: text("result", { enum: OUTCOMES }).notNull(),
     toolFeedback: text("tool_feedback"),
-    createdAt: timestamp("created_at", moment).notNull(),
+    createdAt: timestamp("created_at", withTimezone).notNull(),
   },
   (table) => [
     primaryKey({ columns: [table.workspaceId, table.logId, table.seq] }),

@@ -15,4 +15,4 @@ export const inThisWorkspace = (column: AnyPgColumn): SQL =>
 export const tenantPolicy = (visible: SQL): PgPolicy => pgPolicy("tenant", { to: tenantRole, using: visible });
 export const accountsPolicy = (): PgPolicy => pgPolicy("accounts", { to: accountsRole, using: sql`true` });
 
-export const moment = { withTimezone: true } as const;
+export const withTimezone = { withTimezone: true } as const;

@@ -1,5 +1,5 @@
 import { index, integer, pgTable, primaryKey, text, timestamp } from "drizzle-orm/pg-core";
-import { accountsPolicy, moment } from "./policies.ts";
+import { accountsPolicy, withTimezone } from "./policies.ts";
 import { userId } from "./teams.ts";
 
 // None of these has a tenant policy: a workspace's queries cannot read them at all.
@@ -13,7 +13,7 @@ export const passwordLinks = pgTable(
   {
     userId: userId().primaryKey(),
     hash: text("hash").notNull().unique(),
-    expiresAt: timestamp("expires_at", moment).notNull(),
+    expiresAt: timestamp("expires_at", withTimezone).notNull(),
   },
   () => [accountsPolicy()],
 );
@@ -34,7 +34,7 @@ export const sessions = pgTable(
     hash: text("hash").primaryKey(),
     userId: userId(),
     epoch: integer("epoch").notNull(),
-    expiresAt: timestamp("expires_at", moment).notNull(),
+    expiresAt: timestamp("expires_at", withTimezone).notNull(),
   },
   (table) => [index("sessions_by_user").on(table.userId), accountsPolicy()],
 );

@@ -1,5 +1,5 @@
 import { bigint, index, pgTable, primaryKey, text, timestamp } from "drizzle-orm/pg-core";
-import { accountsPolicy, inThisWorkspace, moment, tenantPolicy } from "./policies.ts";
+import { accountsPolicy, inThisWorkspace, tenantPolicy, withTimezone } from "./policies.ts";
 import { workspaceId } from "./teams.ts";
 
 /** A deleted project or user. Triggers read these, so that a late write brings neither back. */
@@ -14,7 +14,7 @@ export const tombstones = pgTable(
     /** The last event that has been searched for that address. */
     afterProject: text("after_project").notNull().default(""),
     afterSeq: bigint("after_seq", { mode: "number" }).notNull().default(0),
-    createdAt: timestamp("created_at", moment).notNull().defaultNow(),
+    createdAt: timestamp("created_at", withTimezone).notNull().defaultNow(),
   },
   (table) => [
     primaryKey({ columns: [table.workspaceId, table.id] }),

@@ -2,8 +2,8 @@ import { type SQL, sql } from "drizzle-orm";
 import * as z from "zod";
 import { CHARS, type Session, STATUSES } from "../../core/journal/rows.ts";
 import { shorten } from "../../core/text/printable.ts";
-import { byIndex } from "../by-index.ts";
-import { type Filter, fitting, type Journal } from "../journal/sessions.ts";
+import { preferIndexOrder } from "../by-index.ts";
+import { type Filter, type Journal, matchesFilter } from "../journal/sessions.ts";
 import { journalSessions } from "../schema/index.ts";
 import { asTenant } from "../transaction.ts";
 import { Lexemes, matchAll, matchAny, matchLexeme, type TsQuery } from "./lexemes.ts";
@@ -74,7 +74,7 @@ export type SessionError = z.infer<typeof SessionError>;
 /** Newest first, and without their fixes. */
 export function listNewestSessions(journal: Journal, filter: Filter, { offset, limit }: Page): Promise<Hit[]> {
   const newest = sql`(
-    select id, 0 as score from ${journalSessions} where ${fitting(journal, filter)}
+    select id, 0 as score from ${journalSessions} where ${matchesFilter(journal, filter)}
     order by created_at desc, id desc limit ${limit} offset ${offset})`;
   return readHits(journal, newest, 0);
 }
@@ -113,7 +113,7 @@ export async function rankSessionErrors(
   const match = (word: string): TsQuery => lexemes.matchIn([word], testWords.includes(word) ? PROSE : ["error"]);
   const ranked = rankRows(lexemes, { words, match, scope, same: matchLexeme(lexemes.sameError(words)), limit });
   const [, { rows }] = await asTenant(journal.settings, journal.workspaceId, (db) => [
-    byIndex(db),
+    preferIndexOrder(db),
     db.execute(sql`
       select session.* from ${ranked} ranked, lateral (
         select id, error_message, error_type, stack_trace from ${journalSessions}

@@ -3,13 +3,13 @@ import * as z from "zod";
 import { recognise } from "../../core/errors/recognise.ts";
 import { Failure } from "../../core/failure.ts";
 import { Presence } from "../../core/fixes/presence.ts";
-import { keyOf } from "../../core/memory/error-key.ts";
-import { Witness } from "../../core/memory/events.ts";
+import { toErrorKey } from "../../core/memory/error-key.ts";
+import { CheckoutState } from "../../core/memory/events.ts";
 import type { Scope } from "../../core/principal.ts";
 import { Repository } from "../../core/projects/project.ts";
 import { MAX_PROOFS, ProjectFiles, Proof } from "../../core/protocol/proof.ts";
 import { describeOldClient, isTooOld, USER_AGENT_PREFIX } from "../../core/protocol/versions.ts";
-import { originOf } from "../http/addresses.ts";
+import { getGatewayOrigin } from "../http/addresses.ts";
 import type { AppEnv } from "../http/env.ts";
 import { parseBody } from "../http/parse-arguments.ts";
 import { errorUrl } from "../http/paths.ts";
@@ -26,7 +26,7 @@ const FromCheckout = z.object({ repository: Repository, workspace: z.string().op
 const ErrorText = FromCheckout.extend({ text: z.string() });
 const Sighting = ErrorText.extend({
   command: storable(500),
-  witness: Witness.refine((witness) => JSON.stringify(witness).length < 200, "it is too long"),
+  witness: CheckoutState.refine((witness) => JSON.stringify(witness).length < 200, "it is too long"),
   files: ProjectFiles.optional(),
   foundFixes: z
     .array(z.object({ patch: z.string(), presence: Presence }))
@@ -49,7 +49,7 @@ memory.use((c, next) => {
   // Release 0.2.0 sent no User-Agent at all. Other HTTP clients, such as curl, send their own.
   const agent = c.req.header("User-Agent");
   const isOld = !agent || (agent.startsWith(USER_AGENT_PREFIX) && isTooOld(agent.slice(USER_AGENT_PREFIX.length)));
-  if (isOld) throw new Failure("unsupported", describeOldClient(originOf(c)));
+  if (isOld) throw new Failure("unsupported", describeOldClient(getGatewayOrigin(c)));
   return next();
 });
 
@@ -72,7 +72,7 @@ memory.post("/proofs", async (c) => {
   const caller = admit(c, workspace, "memory:write", "relay");
   const { project, offered } = await storeRepositoryProofs(caller, repository, proofs);
   const fixes = offered.map(({ proof, headline, signature, fixAt }) => ({ proof, headline, signature, fix: fixAt }));
-  return c.json({ learned: fixes.map(({ headline }) => headline), project: project.name, fixes });
+  return c.json({ project: project.name, fixes });
 });
 
 for (const [path, type] of [
@@ -82,7 +82,7 @@ for (const [path, type] of [
   memory.post(path, async (c) => {
     const { workspace, text, signature, fix, ...hints } = await parseBody(Withdrawal, c.req.raw);
     const caller = admit(c, workspace, "memory:read", "memory:write");
-    const error = signature ? { signature } : text && keyOf(recognise(text).errors[0]);
+    const error = signature ? { signature } : text && toErrorKey(recognise(text).errors[0]);
     if (!error) throw new Failure("invalid_argument", "Name the error by its signature or its text.");
     const { project } = await chooseProject(caller, hints);
     const was = await withdraw(caller, project.id, error, type, fix);
@@ -105,6 +105,6 @@ function admit(c: Context<AppEnv>, bound: string | undefined, ...scopes: Scope[]
 function showLookup(c: Context<AppEnv>, { workspace }: Caller, { memory, choice, recognition }: ErrorLookup): object {
   const { id, name } = choice.project;
   const hasPage = id && memory.state !== "unseen";
-  const url = hasPage ? errorUrl({ origin: originOf(c), workspace }, id, memory.signature) : undefined;
+  const url = hasPage ? errorUrl({ origin: getGatewayOrigin(c), workspace }, id, memory.signature) : undefined;
   return { ...memory, weakness: recognition.errors[0].weakness, url, project: name };
 }

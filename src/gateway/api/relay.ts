@@ -1,7 +1,7 @@
 import type { Handler } from "hono";
 import { Failure } from "../../core/failure.ts";
-import { bearerToken } from "../auth/bearer.ts";
-import { originOf } from "../http/addresses.ts";
+import { bearerToken } from "../auth/authenticate.ts";
+import { getGatewayOrigin } from "../http/addresses.ts";
 import type { AppEnv } from "../http/env.ts";
 import { requireBinding, requireScope } from "../services/auth/access.ts";
 import { acceptRelay } from "../services/relays/relays.ts";
@@ -18,7 +18,7 @@ export const connectRelay: Handler<AppEnv> = async (c) => {
   // Refused before the hello, so that not even its name reaches the wrong workspace.
   requireBinding(principal, c.req.query("workspace"));
 
-  const response = await acceptRelay(c.env, principal, bearerToken(c.req.raw) ?? "", originOf(c));
+  const response = await acceptRelay(c.env, principal, bearerToken(c.req.raw) ?? "", getGatewayOrigin(c));
   // An object's headers are frozen, and a refusal is still to be given its request id.
   return response.webSocket ? response : new Response(response.body, response);
 };

@@ -2,7 +2,7 @@ import type { Context, MiddlewareHandler } from "hono";
 import { Failure } from "../../core/failure.ts";
 import { OAUTH_PATHS } from "../../core/oauth/paths.ts";
 import { ACCOUNT_SCOPE, SCOPES } from "../../core/principal.ts";
-import { originOf, parseResource } from "../http/addresses.ts";
+import { getGatewayOrigin, parseResource } from "../http/addresses.ts";
 import type { AppEnv } from "../http/env.ts";
 import { askGate, authenticateToken } from "../services/auth/credentials.ts";
 import { secretsMatch } from "../services/auth/seal.ts";
@@ -11,7 +11,7 @@ import { type Caller, createCaller } from "../services/caller.ts";
 export const authenticate: MiddlewareHandler<AppEnv> = async (c, next) => {
   const token = bearerToken(c.req.raw);
   if (!token) throw challenge(c, "Sign in with OAuth, or send an API key in the header `Authorization: Bearer KEY`.");
-  const result = await authenticateToken(c.env, token, originOf(c), c.req.path);
+  const result = await authenticateToken(c.env, token, getGatewayOrigin(c), c.req.path);
   if ("refusal" in result) throw challenge(c, result.refusal, "invalid_token");
   c.set("principal", result);
   await next();
@@ -52,7 +52,7 @@ export function bearerToken(request: Request): string | undefined {
 
 /** RFC 9728 §5.1. This header is what makes a client start its sign-in. */
 function challenge(c: Context<AppEnv>, message: string, error?: string): Failure {
-  const origin = originOf(c);
+  const origin = getGatewayOrigin(c);
   const path = parseResource(c, origin + c.req.path) ? new URL(c.req.url).pathname : "";
   const fields = `resource_metadata="${origin}${OAUTH_PATHS.resourceMetadata}${path}", scope="${SCOPES.join(" ")}"`;
   c.header("WWW-Authenticate", `Bearer ${error ? `error="${error}", ` : ""}${fields}`);

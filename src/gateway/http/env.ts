@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { ObjectEnv } from "../../../durable-objects/env.ts";
 import { Failure, type FailureCode } from "../../core/failure.ts";
-import { missingModelSettings } from "../../core/model-settings.ts";
+import { findMissingModelSettings } from "../../core/model-settings.ts";
 import type { Principal } from "../../core/principal.ts";
 import { OperatorSettings } from "../../core/settings.ts";
 
@@ -42,7 +42,7 @@ export function findSettingProblems(env: Partial<z.infer<typeof Settings>>): str
   return [
     ...(Settings.safeParse(env).error?.issues ?? []).map(({ path, message }) => `${path.join(".")} ${message}`),
     ...SET_TOGETHER.filter(([a, b]) => !env[a] !== !env[b]).map(([a, b]) => `${a} and ${b} must be set together`),
-    ...missingModelSettings(env),
+    ...findMissingModelSettings(env),
   ];
 }
 

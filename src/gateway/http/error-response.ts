@@ -1,7 +1,7 @@
 import type { Context } from "hono";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import type { Failure, FailureCode } from "../../core/failure.ts";
-import { asFailure, bodyOf, Throttled } from "./failures.ts";
+import { asFailure, Throttled, toErrorBody } from "./failures.ts";
 import { discardBody } from "./request-body.ts";
 
 const STATUS: Partial<Record<FailureCode, ContentfulStatusCode>> = {
@@ -17,7 +17,7 @@ const STATUS: Partial<Record<FailureCode, ContentfulStatusCode>> = {
 };
 
 /** Sets the status and headers for whatever was thrown. The body is the caller's: JSON, OAuth's JSON or a page. */
-export async function refuse(error: unknown, c: Context): Promise<Failure> {
+export async function setErrorStatus(error: unknown, c: Context): Promise<Failure> {
   await discardBody(c.req.raw);
   const failure = asFailure(error, "http", c.get("requestId"));
   c.set("failureCode", failure.code);
@@ -27,5 +27,5 @@ export async function refuse(error: unknown, c: Context): Promise<Failure> {
 }
 
 export async function errorResponse(error: unknown, c: Context): Promise<Response> {
-  return c.json(bodyOf(await refuse(error, c)));
+  return c.json(toErrorBody(await setErrorStatus(error, c)));
 }

@@ -20,7 +20,7 @@ export class Throttled extends Failure {
   }
 }
 
-export function bodyOf({ code, message, retryable }: Failure): {
+export function toErrorBody({ code, message, retryable }: Failure): {
   error: Pick<Failure, "code" | "message" | "retryable">;
 } {
   return { error: { code, message, retryable } };

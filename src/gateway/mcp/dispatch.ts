@@ -1,11 +1,11 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
 import { withDeadline } from "../../core/deadline.ts";
 import { log } from "../../core/log.ts";
-import { asFailure, bodyOf } from "../http/failures.ts";
+import { asFailure, toErrorBody } from "../http/failures.ts";
 import { requireBinding, requireScope } from "../services/auth/access.ts";
 import { countCall } from "../services/journal/call-counts.ts";
-import { present } from "./present.ts";
-import type { CallContext, Tool } from "./tools/tool.ts";
+import { present } from "./tools/shared/present.ts";
+import type { CallContext, Tool } from "./tools/shared/tool.ts";
 
 /** ChatGPT gives a call 60 s. */
 const DEADLINE_MS = 50_000;
@@ -26,7 +26,7 @@ export async function dispatch(tool: Tool, sent: unknown, context: CallContext):
   } catch (error) {
     const failure = asFailure(error, tool.name, context.requestId);
     audit(tool, context, failure.code);
-    return { ...present(bodyOf(failure), tool.form && "page"), isError: true };
+    return { ...present(toErrorBody(failure), tool.form && "page"), isError: true };
   }
 }
 

@@ -1,21 +1,21 @@
 import type { ReadResourceResult } from "@modelcontextprotocol/server";
 import * as z from "zod";
-import { STATUS_URI, statusHintsOf } from "../../core/protocol/offerings.ts";
-import { asFailure, bodyOf } from "../http/failures.ts";
+import { parseStatusUri, STATUS_URI } from "../../core/protocol/offerings.ts";
+import { asFailure, toErrorBody } from "../http/failures.ts";
 import { parseArguments } from "../http/parse-arguments.ts";
 import { requireBinding, requireScope } from "../services/auth/access.ts";
 import { adviseOnStatus, readStatus } from "../services/runtime/status.ts";
-import { present } from "./present.ts";
 import { projectParameters } from "./tools/shared/parameters.ts";
-import type { CallContext } from "./tools/tool.ts";
+import { present } from "./tools/shared/present.ts";
+import type { CallContext } from "./tools/shared/tool.ts";
 
 const Hints = z.strictObject(projectParameters);
 
 /** A failure is its content too, since few clients show a model why a read failed. */
 export async function readResource(uri: string, context: CallContext): Promise<ReadResourceResult> {
-  const hints = statusHintsOf(uri);
+  const hints = parseStatusUri(uri);
   const answer = await showStatus(hints, context).catch((error: unknown) =>
-    bodyOf(asFailure(error, STATUS_URI, context.requestId)),
+    toErrorBody(asFailure(error, STATUS_URI, context.requestId)),
   );
   const texts = present(answer).content.flatMap((part) => (part.type === "text" ? part.text : []));
   return { contents: texts.map((text) => ({ uri, mimeType: "text/plain", text })) };

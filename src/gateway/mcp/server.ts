@@ -3,10 +3,10 @@ import type { Handler } from "hono";
 import { Failure } from "../../core/failure.ts";
 import { parseJson } from "../../core/json.ts";
 import { THROUGH_HEADER, Through } from "../../core/protocol/bridge.ts";
-import { CAPABILITIES, offer } from "../../core/protocol/offerings.ts";
+import { CAPABILITIES, registerResourcesAndPrompts } from "../../core/protocol/offerings.ts";
 import { shorten } from "../../core/text/printable.ts";
 import { VERSION } from "../../core/version.ts";
-import { originOf } from "../http/addresses.ts";
+import { getGatewayOrigin } from "../http/addresses.ts";
 import type { AppEnv } from "../http/env.ts";
 import { readJson } from "../http/request-body.ts";
 import { countBatch } from "../services/auth/rate-limit.ts";
@@ -14,7 +14,7 @@ import { createCaller } from "../services/caller.ts";
 import { dispatch } from "./dispatch.ts";
 import { readResource } from "./resources.ts";
 import { TOOLS } from "./tools/registry.ts";
-import type { CallContext } from "./tools/tool.ts";
+import type { CallContext } from "./tools/shared/tool.ts";
 import type { Endpoint } from "./toolsets.ts";
 
 const KEEP_ALIVE_MS = 100;
@@ -57,7 +57,7 @@ export function serveMcp(endpoint: Endpoint): Handler<AppEnv> {
         `Unknown tool ${shorten(params.name, 80)}. The tools are ${names}.`,
       );
     });
-    offer(server);
+    registerResourcesAndPrompts(server);
     server.setRequestHandler("resources/read", ({ params }) => readResource(params.uri, context));
     return server;
   };
@@ -71,7 +71,7 @@ export function serveMcp(endpoint: Endpoint): Handler<AppEnv> {
     const context: CallContext = {
       ...createCaller(c.env, principal),
       through: readThrough(c.req.raw),
-      origin: originOf(c),
+      origin: getGatewayOrigin(c),
       requestId: c.var.requestId,
       signal: c.req.raw.signal,
     };

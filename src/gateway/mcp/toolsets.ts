@@ -1,6 +1,6 @@
 import { MCP_PATHS, type McpPath } from "../http/addresses.ts";
 import { TOOLS } from "./tools/registry.ts";
-import type { Tool, Toolset } from "./tools/tool.ts";
+import type { Tool, Toolset } from "./tools/shared/tool.ts";
 
 /** A path picks what is listed. Scopes and grants decide what is allowed. */
 export interface Endpoint {

@@ -3,9 +3,9 @@ import { cors } from "hono/cors";
 import type { Failure } from "../../core/failure.ts";
 import { OAUTH_PATHS } from "../../core/oauth/paths.ts";
 import { SCOPES } from "../../core/principal.ts";
-import { originOf, parseResource } from "../http/addresses.ts";
+import { getGatewayOrigin, parseResource } from "../http/addresses.ts";
 import type { Env, Incoming } from "../http/env.ts";
-import { refuse } from "../http/error-response.ts";
+import { setErrorStatus } from "../http/error-response.ts";
 import { readForm, readJson } from "../http/request-body.ts";
 import { type Limit, throttleAddress } from "../services/auth/throttle.ts";
 import { registerClient } from "../services/oauth/clients.ts";
@@ -30,13 +30,13 @@ const cacheControl =
   };
 
 oauth.use("/.well-known/*", anyOrigin);
-oauth.get("/.well-known/oauth-authorization-server", (c) => c.json(serverMetadata(originOf(c), c.env)));
+oauth.get("/.well-known/oauth-authorization-server", (c) => c.json(serverMetadata(getGatewayOrigin(c), c.env)));
 oauth.get(OAUTH_PATHS.keys, cacheControl("public, max-age=3600"), async (c) =>
   c.json(await listPublicKeys(c.env.DEJABUG_SECRET)),
 );
 oauth.get(`${OAUTH_PATHS.resourceMetadata}/*`, (c) => {
-  const typed = originOf(c) + new URL(c.req.url).pathname.slice(OAUTH_PATHS.resourceMetadata.length);
-  return parseResource(c, typed) ? c.json(resourceMetadata(originOf(c), typed)) : c.notFound();
+  const typed = getGatewayOrigin(c) + new URL(c.req.url).pathname.slice(OAUTH_PATHS.resourceMetadata.length);
+  return parseResource(c, typed) ? c.json(resourceMetadata(getGatewayOrigin(c), typed)) : c.notFound();
 });
 
 for (const path of [OAUTH_PATHS.register, OAUTH_PATHS.token, OAUTH_PATHS.revoke, OAUTH_PATHS.device]) {
@@ -63,7 +63,7 @@ oauth.onError(async (error, c) => {
     if (error.code === "invalid_client" && c.req.header("Authorization")) c.header("WWW-Authenticate", "Basic");
     return c.json({ error: error.code, error_description: error.message }, error.code === "invalid_client" ? 401 : 400);
   }
-  const failure = await refuse(error, c);
+  const failure = await setErrorStatus(error, c);
   return c.json({ error: toOAuthCode(failure), error_description: failure.message });
 });
 

@@ -2,7 +2,7 @@ import { type Connections, getRecentConnections } from "../../../durable-objects
 import { Failure } from "../../core/failure.ts";
 import { isProjectId } from "../../core/ids.ts";
 import type { Actor } from "../../core/memory/events.ts";
-import { type Checkout, checkoutsHolding, folderNameOf } from "../../core/projects/checkout.ts";
+import { type Checkout, findCheckoutsHolding, getFolderName } from "../../core/projects/checkout.ts";
 import type { ProjectRef, Repository } from "../../core/projects/project.ts";
 import { type Caller, tenantFor } from "./caller.ts";
 
@@ -136,7 +136,7 @@ async function findByName(caller: Caller, name: string, checkouts: Checkout[]): 
   if (isProjectId(name))
     throw new Failure("not_found", "No project here has that id. Pass its name, or leave project out.");
   // An agent often calls a project by its folder, which need not be the repository's name.
-  return findSoleProject(checkouts.filter((checkout) => folderNameOf(checkout) === name)) ?? { name };
+  return findSoleProject(checkouts.filter((checkout) => getFolderName(checkout) === name)) ?? { name };
 }
 
 async function findByRepository(caller: Caller, repository: Repository): Promise<ProjectChoice["project"]> {
@@ -146,7 +146,7 @@ async function findByRepository(caller: Caller, repository: Repository): Promise
 
 /** The checkouts that hold the first of these paths that any of them holds. */
 function findByPath(checkouts: Checkout[], paths: (string | undefined)[]): Checkout[] | undefined {
-  return paths.map((path) => (path ? checkoutsHolding(checkouts, path) : [])).find((holding) => holding.length > 0);
+  return paths.map((path) => (path ? findCheckoutsHolding(checkouts, path) : [])).find((holding) => holding.length > 0);
 }
 
 function findSoleProject(checkouts: Checkout[]): ProjectRef | undefined {

@@ -1,17 +1,17 @@
 import { Hono } from "hono";
 import { Failure } from "../../core/failure.ts";
-import { refuse } from "../http/error-response.ts";
+import { setErrorStatus } from "../http/error-response.ts";
 import { OAuthError } from "../services/oauth/oauth-error.ts";
-import { dashboard } from "./dashboard/routes.ts";
-import { DASHBOARD_STYLE } from "./dashboard/style.ts";
+import { DASHBOARD_STYLE } from "./dashboard/styles/stylesheet.ts";
+import { dashboard } from "./dashboard-routes.ts";
 import { ICON, STYLE } from "./pages/assets.ts";
 import { authorizePage } from "./pages/authorize.tsx";
 import { devicePage } from "./pages/device.tsx";
 import { invitationPage } from "./pages/invitation.tsx";
 import { Problem, showPage, Unsaved } from "./pages/layout.tsx";
 import { providerPages } from "./pages/provider-sign-in.ts";
+import type { PageEnv } from "./pages/session.ts";
 import { signInPages } from "./pages/sign-in.tsx";
-import type { PageEnv } from "./pages/visit.ts";
 
 const PAGES = [dashboard, signInPages, providerPages, invitationPage, authorizePage, devicePage];
 
@@ -25,7 +25,7 @@ for (const { path, type, text } of [STYLE, DASHBOARD_STYLE, ICON]) {
 pages.onError(async (error, c) => {
   const thrown =
     error instanceof OAuthError ? new Failure("invalid_argument", `${error.code}: ${error.message}`) : error;
-  const { message } = await refuse(thrown, c);
+  const { message } = await setErrorStatus(thrown, c);
   return showPage(
     c,
     error instanceof OAuthError ? "This app cannot be connected" : "That did not work",

@@ -4,7 +4,7 @@
 import { mkdirSync, statSync } from "node:fs";
 import { runMain } from "node:module";
 import { dirname, join } from "node:path";
-import { messageOf } from "../../core/failure.ts";
+import { getErrorMessage } from "../../core/failure.ts";
 import { cacheFolder } from "./cache-folder.ts";
 
 /** Defined by scripts/build-binary.mjs. */
@@ -21,7 +21,9 @@ function unpackedPackage(): string {
     unpack(folder, EMBEDDED.sizes);
     return folder;
   } catch (error) {
-    console.error(`Dejabug cannot unpack itself: ${messageOf(error)}. Set XDG_CACHE_HOME to a folder of your own.`);
+    console.error(
+      `Dejabug cannot unpack itself: ${getErrorMessage(error)}. Set XDG_CACHE_HOME to a folder of your own.`,
+    );
     process.exit(1);
   }
 }

@@ -2,7 +2,7 @@ import { createHash, timingSafeEqual } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingMessage } from "node:http";
 import { json } from "node:stream/consumers";
-import { codeOf, messageOf } from "../../core/failure.ts";
+import { getErrorCode, getErrorMessage } from "../../core/failure.ts";
 import { getAddress } from "../port.ts";
 import { type Backend, SqlError } from "./backend.ts";
 import { type NeonRequest, parseNeonRequest } from "./neon-request.ts";
@@ -37,7 +37,7 @@ async function answer(request: IncomingMessage, backend: Backend, secret: string
   try {
     parsed = parseNeonRequest(request.headers, await json(request));
   } catch (error) {
-    return [400, { message: messageOf(error) }];
+    return [400, { message: getErrorMessage(error) }];
   }
 
   try {
@@ -45,7 +45,7 @@ async function answer(request: IncomingMessage, backend: Backend, secret: string
     return [200, parsed.isBatch ? { results } : results[0]];
   } catch (error) {
     if (error instanceof SqlError) return [400, { ...error.fields, message: error.message }];
-    return [503, { message: `The database is unavailable: ${messageOf(error) || codeOf(error)}` }];
+    return [503, { message: `The database is unavailable: ${getErrorMessage(error) || getErrorCode(error)}` }];
   }
 }
 

@@ -1,6 +1,6 @@
 import type { PGlite } from "@electric-sql/pglite";
 import { z } from "zod";
-import { messageOf } from "../../core/failure.ts";
+import { getErrorMessage } from "../../core/failure.ts";
 
 /** How PGlite's build of Postgres unwinds from an ordinary SQL error. */
 const sqlErrorUnwind = z.object({ status: z.literal(100) });
@@ -23,6 +23,6 @@ export function exitOnCrash({ Module }: PGlite): void {
 
 /** The launcher starts the process again, and Postgres then recovers from its log. */
 export function exitToRecover(what: string, error: unknown): never {
-  console.error(`The embedded database ${what}: ${messageOf(error)}`);
+  console.error(`The embedded database ${what}: ${getErrorMessage(error)}`);
   process.exit(1);
 }

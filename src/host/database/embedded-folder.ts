@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
 import { PGlite } from "@electric-sql/pglite";
 import { pg_trgm } from "@electric-sql/pglite/contrib/pg_trgm";
-import { Failure, messageOf } from "../../core/failure.ts";
+import { Failure, getErrorMessage } from "../../core/failure.ts";
 import { syncFolder, syncTree, writePrivateFile } from "../folder/durable.ts";
 import { SYNCING_START_PARAMS, SyncingFS } from "./syncing-fs.ts";
 
@@ -36,7 +36,7 @@ async function open(folder: string): Promise<PGlite> {
       },
     });
   } catch (error) {
-    const reason = fatalMessage ?? messageOf(error);
+    const reason = fatalMessage ?? getErrorMessage(error);
     throw new Failure("internal", `The embedded database in ${folder} does not open: ${reason}.`, { cause: error });
   }
 }

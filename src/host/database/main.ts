@@ -1,7 +1,7 @@
 // The database process: the bridge, over PGlite or a Postgres server. It stops when its stdin ends.
 
 import { writeSync } from "node:fs";
-import { Failure, messageOf } from "../../core/failure.ts";
+import { Failure, getErrorMessage } from "../../core/failure.ts";
 import type { Report } from "../process/child.ts";
 import { CONTROL_FD } from "../process/watchdog.ts";
 import type { Backend } from "./backend.ts";
@@ -14,7 +14,9 @@ try {
 } catch (error) {
   console.error(error);
   const { code, message } =
-    error instanceof Failure ? error : new Failure("internal", `The database did not start: ${messageOf(error)}.`);
+    error instanceof Failure
+      ? error
+      : new Failure("internal", `The database did not start: ${getErrorMessage(error)}.`);
   report({ event: "failure", code, message });
   process.exit(1);
 }

@@ -1,7 +1,7 @@
 import { drizzle } from "drizzle-orm/node-postgres";
 import { migrate } from "drizzle-orm/node-postgres/migrator";
 import pg from "pg";
-import { codeOf, Failure, messageOf } from "../../core/failure.ts";
+import { Failure, getErrorCode, getErrorMessage } from "../../core/failure.ts";
 import { bringUpToDate } from "./schema-version.ts";
 import { parseDatabaseUrl } from "./url.ts";
 
@@ -40,7 +40,7 @@ export async function connect(databaseUrl: string): Promise<pg.Client> {
     if (error instanceof pg.DatabaseError) {
       throw new Failure("invalid_argument", `${server} refused the connection (${error.message}): check DATABASE_URL.`);
     }
-    const reason = codeOf(error) ?? messageOf(error);
+    const reason = getErrorCode(error) ?? getErrorMessage(error);
     throw new Failure(
       "unavailable",
       `Cannot connect to ${server} (${reason}): check DATABASE_URL and that it is running.`,

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { type MigrationConfig, readMigrationFiles } from "drizzle-orm/migrator";
 import { z } from "zod";
-import { Failure, messageOf } from "../../core/failure.ts";
-import { bypassesRowSecurity } from "../../core/row-security.ts";
+import { Failure, getErrorMessage } from "../../core/failure.ts";
+import { rowSecurityRefusal } from "../../core/row-security.ts";
 
 interface Connection {
   query(sql: string): Promise<{ rows: unknown[] }>;
@@ -22,7 +22,7 @@ export async function bringUpToDate(
     await migrate(config);
   } catch (error) {
     // drizzle's own message is the whole statement. Postgres's reason is its cause.
-    const reason = messageOf(error instanceof Error && error.cause ? error.cause : error);
+    const reason = getErrorMessage(error instanceof Error && error.cause ? error.cause : error);
     throw new Failure("internal", `The database could not be migrated: ${reason}.`, { cause: error });
   }
 
@@ -39,5 +39,5 @@ export async function refuseBypassingRoles(connection: Connection): Promise<void
     "select rolname from pg_roles where rolname in ('dejabug_tenant', 'dejabug_accounts') and (rolsuper or rolbypassrls)",
   );
   const [role] = rolesSchema.parse(rows);
-  if (role) throw new Failure("refused", bypassesRowSecurity(role.rolname));
+  if (role) throw new Failure("refused", rowSecurityRefusal(role.rolname));
 }

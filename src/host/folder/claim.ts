@@ -1,6 +1,6 @@
 import { accessSync, chmodSync, constants, mkdirSync, readdirSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { codeOf, Failure } from "../../core/failure.ts";
+import { Failure, getErrorCode } from "../../core/failure.ts";
 import type { Layout } from "./layout.ts";
 import { type FileLock, tryLock } from "./lock.ts";
 
@@ -20,7 +20,7 @@ export async function claimFolder(layout: Layout): Promise<FileLock> {
     } while (Date.now() < deadline);
   } catch (error) {
     if (error instanceof Failure) throw error;
-    const problem = `The data folder ${layout.root} is not writable (${codeOf(error)})`;
+    const problem = `The data folder ${layout.root} is not writable (${getErrorCode(error)})`;
     throw new Failure("invalid_argument", `${problem}: choose another with --data.`, { cause: error });
   }
   throw new Failure(

@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { closeSync, constants, openSync } from "node:fs";
-import { codeOf, Failure } from "../../core/failure.ts";
+import { Failure, getErrorCode } from "../../core/failure.ts";
 
 /**
  * A kernel lock on an open file. It lasts until the last process that has `fd` closes it or dies,
@@ -30,7 +30,7 @@ function openLocked(path: string, flags: number): number | undefined {
   try {
     return openSync(path, READ_WRITE | flags, 0o600);
   } catch (error) {
-    if (codeOf(error) === "EAGAIN" || codeOf(error) === "EBUSY") return undefined;
+    if (getErrorCode(error) === "EAGAIN" || getErrorCode(error) === "EBUSY") return undefined;
     throw error;
   }
 }
@@ -45,6 +45,6 @@ function openAndFlock(path: string): number | undefined {
   if (status === 0) return fd;
   closeSync(fd);
   if (status === 1) return undefined;
-  const reason = codeOf(error) === "ENOENT" ? "install the flock command (util-linux)" : stderr?.trim();
+  const reason = getErrorCode(error) === "ENOENT" ? "install the flock command (util-linux)" : stderr?.trim();
   throw new Failure("unsupported", `Cannot lock ${path}: ${reason || "flock was interrupted"}.`, { cause: error });
 }

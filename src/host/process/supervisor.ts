@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { Failure, messageOf } from "../../core/failure.ts";
+import { Failure, getErrorMessage } from "../../core/failure.ts";
 import type { Child } from "./child.ts";
 
 interface SupervisorOptions {
@@ -68,7 +68,7 @@ export class Supervisor {
         return await restart();
       } catch (error) {
         if (attempt === MAX_FAILED_STARTS) {
-          throw new Failure("internal", `${name} could not be restarted. ${messageOf(error)}`, { cause: error });
+          throw new Failure("internal", `${name} could not be restarted. ${getErrorMessage(error)}`, { cause: error });
         }
       }
       await this.#backOff();

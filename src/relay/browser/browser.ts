@@ -3,11 +3,11 @@ import { join } from "node:path";
 import { Duplex } from "node:stream";
 import * as z from "zod";
 import { withinDeadline } from "../../core/deadline.ts";
-import { Failure, unlessDefect } from "../../core/failure.ts";
+import { Failure, ignoreFailure } from "../../core/failure.ts";
 import { VERSION } from "../../core/version.ts";
 import { Output } from "../run/output.ts";
 import { ProcessTree } from "../run/process-tree.ts";
-import { scratchFolder } from "../run/scratch-folder.ts";
+import { createScratchFolder } from "../run/scratch-folder.ts";
 import type { Destination } from "./destination.ts";
 import { findBrowser } from "./find.ts";
 import { buildFlags, PREFERENCES } from "./flags.ts";
@@ -38,7 +38,7 @@ interface BrowserOptions {
 export async function withBrowser<T>(options: BrowserOptions, use: (browser: Browser) => Promise<T>): Promise<T> {
   const { destination, signal, needsPort = false } = options;
   const program = requireBrowser(destination.root);
-  const folder = await scratchFolder();
+  const folder = await createScratchFolder();
   let tree: ProcessTree | undefined;
   const stop = (): void => void tree?.kill();
   try {
@@ -82,7 +82,7 @@ async function connect(tree: ProcessTree, program: string, folder: string, to: D
   const pipe = new Pipe(input, output);
   const version = await pipe.browser
     .ask("Browser.getVersion", {}, z.object({ userAgent: z.string() }))
-    .catch(unlessDefect);
+    .catch(ignoreFailure);
   if (!version) {
     await withinDeadline(tree.ended, 1_000);
     throw new Failure("unavailable", `${program} did not start as a browser. ${printed.tail(600)}`.trim());

@@ -1,7 +1,7 @@
 import { Failure } from "../../core/failure.ts";
 import type { Checkout } from "../checkout.ts";
-import { quoted } from "../grants/command-line.ts";
-import { originOf } from "../grants/origins.ts";
+import { quoteWords } from "../grants/command-line.ts";
+import { parseOrigin } from "../grants/origins.ts";
 import { createUrlCheck, type UrlCheck } from "./served-files.ts";
 
 /** As in `localhost:3000/cart`, which would otherwise read as a scheme. */
@@ -17,7 +17,7 @@ export interface Destination {
   root: string;
 }
 
-export async function destinationOf({ root, grants, served }: Checkout, asked = ""): Promise<Destination> {
+export async function resolveDestination({ root, grants, served }: Checkout, asked = ""): Promise<Destination> {
   const listed = await grants.origins();
   const origins = [...new Set([...(served?.origins() ?? []), ...listed])];
   const home = served?.url() ?? (!served && listed.length === 1 ? listed[0] : undefined);
@@ -25,7 +25,7 @@ export async function destinationOf({ root, grants, served }: Checkout, asked = 
   if (!URL.canParse(address, home)) throw noAddress(address, origins, served !== undefined);
 
   const url = new URL(address, home);
-  const origin = originOf(url.href);
+  const origin = parseOrigin(url.href);
   if (!origin) throw new Failure("refused", "The browser opens only http and https pages.");
   if (!origins.includes(origin)) {
     const others = origins.length > 0 ? ` It may open ${origins.join(", ")}.` : "";
@@ -34,13 +34,13 @@ export async function destinationOf({ root, grants, served }: Checkout, asked = 
   const checkUrl = await createUrlCheck(root);
   const objection = await checkUrl(url.href);
   if (objection) throw new Failure("refused", `The browser may not open that. ${objection}`);
-  const isServed = origin === originOf(served?.url() ?? "");
+  const isServed = origin === parseOrigin(served?.url() ?? "");
   const page = (isServed ? "" : origin) + url.pathname + url.search + url.hash;
   return { url: url.href, page, origins, checkUrl, root: root.path };
 }
 
 export function howToAllow(origin: string, root: string): string {
-  const word = quoted(origin);
+  const word = quoteWords(origin);
   return `Only the user can allow it, with \`dejabug allow --origin ${word}\` in ${root}, or by starting the relay with --allow-origin ${word}`;
 }
 

@@ -5,8 +5,8 @@ import * as z from "zod";
 import { besideConfig } from "../../client/config-path.ts";
 import { readIfThere } from "../../client/read-if-there.ts";
 import { parseJson } from "../../core/json.ts";
-import { realPathOf, within } from "../root.ts";
-import { isExecutable, pathFolders } from "../run/programs.ts";
+import { relativeInside, tryRealPath } from "../root.ts";
+import { isExecutable, listPathFolders } from "../run/programs.ts";
 
 const ON_PATH = ["google-chrome", "google-chrome-stable", "chromium", "chromium-browser", "chrome", "microsoft-edge"];
 const MAC_APPS = ["Google Chrome", "Chromium", "Microsoft Edge"];
@@ -51,8 +51,8 @@ export function findLighthouse(root?: string): Lighthouse | undefined {
 /** The folders on PATH that are not a project's. npm and npx add a project's own, as absolute paths. */
 export function listUserPathFolders(root: string | undefined): string[] {
   const isProjects = (folder: string): boolean =>
-    /node_modules[\\/]\.bin[\\/]?$/.test(folder) || (root !== undefined && within(root, folder) !== undefined);
-  return pathFolders({ env: {} }).filter((folder) => ![folder, realPathOf(folder) ?? folder].some(isProjects));
+    /node_modules[\\/]\.bin[\\/]?$/.test(folder) || (root !== undefined && relativeInside(root, folder) !== undefined);
+  return listPathFolders({ env: {} }).filter((folder) => ![folder, tryRealPath(folder) ?? folder].some(isProjects));
 }
 
 /** npm's global command is a link into its package, or on Windows a script beside `node_modules`. */

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { Channel } from "../debug/v8/channel.ts";
-import { originOf } from "../grants/origins.ts";
+import { parseOrigin } from "../grants/origins.ts";
 import { type Destination, howToAllow } from "./destination.ts";
 import { cleanPageText } from "./page-text.ts";
 
@@ -45,7 +45,7 @@ export class NavigationGuard {
 }
 
 async function findBlockReason(url: string, { origins, checkUrl, root }: Destination): Promise<string | undefined> {
-  const origin = originOf(url);
+  const origin = parseOrigin(url);
   if (!origin) return "an address that is no web page.";
   if (!origins.includes(origin)) return `${origin}, which the browser may not open. ${howToAllow(origin, root)}`;
   const objection = await checkUrl(url);

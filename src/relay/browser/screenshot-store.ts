@@ -3,7 +3,7 @@ import { mkdir, readdir, readFile, rm, stat } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { besideConfig } from "../../client/config-path.ts";
 import { replacePrivateFile } from "../../client/private-file.ts";
-import { Failure, messageOf } from "../../core/failure.ts";
+import { Failure, getErrorMessage } from "../../core/failure.ts";
 
 const KEPT = { files: 100, bytes: 100 * 1024 * 1024, ms: 7 * 24 * 60 * 60_000 };
 /** Only files with names of this form are ever deleted. */
@@ -28,7 +28,7 @@ export class ScreenshotStore {
       await this.#deleteOld();
       return path;
     } catch (error) {
-      throw new Failure("unavailable", `The relay cannot save to ${this.#folder}: ${messageOf(error)}`);
+      throw new Failure("unavailable", `The relay cannot save to ${this.#folder}: ${getErrorMessage(error)}`);
     }
   }
 

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { unescape as decoded } from "node:querystring";
-import { Failure, type FailureCode, messageOf } from "../../core/failure.ts";
+import { Failure, type FailureCode, getErrorMessage } from "../../core/failure.ts";
 import { listFiles } from "../files/list-files.ts";
 import { readGranted } from "../files/read-grant.ts";
 import type { Root } from "../root.ts";
@@ -36,7 +36,7 @@ export async function createUrlCheck(root: Root): Promise<UrlCheck> {
 
 /** An unexpected error also blocks the address, since the check could not be made. */
 function toRefusal(error: unknown): string | undefined {
-  return error instanceof Failure && HARMLESS.includes(error.code) ? undefined : messageOf(error);
+  return error instanceof Failure && HARMLESS.includes(error.code) ? undefined : getErrorMessage(error);
 }
 
 /** A bare name is taken for a route, such as /settings/credentials. `load` refuses it if a file answers. */

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { parseJson } from "../../core/json.ts";
 import type { PerfReport } from "../../core/protocol/browser.ts";
-import { Survey } from "../evidence/survey.ts";
+import { ProjectReader } from "../evidence/project-reader.ts";
 import type { Root } from "../root.ts";
 
 const MANIFESTS_READ = 50;
@@ -28,12 +28,12 @@ const ELECTRON: Reliability = {
 
 /** How far to trust the metrics. A Tauri or Electron page behaves differently outside its webview. */
 export async function assessReliability(root: Root): Promise<Reliability> {
-  const { survey } = await Survey.from(root, undefined);
-  const files = await survey.files();
+  const { project } = await ProjectReader.from(root, undefined);
+  const files = await project.files();
   if (files.some((path) => TAURI_CONFIG.test(path))) return TAURI;
 
   const manifests = files.filter((path) => /(?:^|\/)package\.json$/.test(path)).sort((a, b) => a.length - b.length);
-  const names = (await survey.readAllowed(manifests.slice(0, MANIFESTS_READ))).flatMap(({ lines }) => {
+  const names = (await project.readAllowed(manifests.slice(0, MANIFESTS_READ))).flatMap(({ lines }) => {
     const { dependencies, devDependencies } = parseJson(Manifest, lines.join("\n")) ?? {};
     return Object.keys({ ...dependencies, ...devDependencies });
   });

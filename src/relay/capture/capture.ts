@@ -103,12 +103,12 @@ export class Capture {
   }
 
   /** Resolves once every block of output that has ended has been read for errors. */
-  async caughtUp(): Promise<void> {
+  async flushErrors(): Promise<void> {
     await Promise.all([...this.#queues.values()].map((backlog) => backlog.finish()));
   }
 
   async status(reader: string | undefined): Promise<CaptureStatus> {
-    await this.caughtUp();
+    await this.flushErrors();
     const { news, since } = this.events.takeUnreadCounts(reader);
     const tail = this.events.lastLines("terminal", TAIL.lines).map((line) => shorten(line, TAIL.chars));
     return {
@@ -120,7 +120,7 @@ export class Capture {
     };
   }
 
-  async awaitNews(reader: string, filter: Filter, waitMs: number): Promise<boolean> {
+  async waitForEvents(reader: string, filter: Filter, waitMs: number): Promise<boolean> {
     const deadline = Date.now() + waitMs;
     this.waiting++;
     try {

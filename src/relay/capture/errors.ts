@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { plainPath } from "../../core/errors/paths/plain-path.ts";
+import { toPlainPath } from "../../core/errors/paths/plain-path.ts";
 import { toResult } from "../../core/failure.ts";
 import { relativeTo } from "../../core/projects/checkout.ts";
 import { type CapturedError, MAX_CAPTURED_ERRORS, SOURCES } from "../../core/protocol/capture.ts";
 import { locate } from "../files/read-grant.ts";
-import { treeState } from "../files/tree-state.ts";
+import { hashTreeState } from "../files/tree-state.ts";
 import type { Root } from "../root.ts";
 import { toSafeLabel } from "./label.ts";
 
@@ -123,7 +123,7 @@ function mergeOccurrences(earlier: Occurrence, latest: Occurrence): Occurrence {
 /** The file that an error's headline names, if that is inside the root. */
 async function findNamedFile(root: Root, headline: string): Promise<CapturedError["names"]> {
   const address = ADDRESS.exec(headline)?.groups?.path;
-  const path = address ? plainPath(`file://${address.replace(/[.,:;]$/, "")}`) : MISSING.exec(headline)?.groups?.path;
+  const path = address ? toPlainPath(`file://${address.replace(/[.,:;]$/, "")}`) : MISSING.exec(headline)?.groups?.path;
   if (!path) return undefined;
   const found = await toResult(() => locate(root, path));
   if (found.ok) return { path: toSafeLabel(found.value.path), exists: true };
@@ -148,7 +148,7 @@ class TreeStateBatcher {
     if (this.#next) return this.#next;
     const next = this.#rested.then(() => {
       this.#next = undefined;
-      return treeState(this.#root).catch(() => undefined);
+      return hashTreeState(this.#root).catch(() => undefined);
     });
     this.#next = next;
     this.#rested = next.then(() => sleep(SPACING_MS));

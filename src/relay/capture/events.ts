@@ -1,7 +1,7 @@
 import {
   type CapturedEvent,
   type CaptureStatus,
-  continues,
+  isSameBlock,
   type Signal,
   SOURCES,
 } from "../../core/protocol/capture.ts";
@@ -137,7 +137,7 @@ function firstPage(events: CapturedEvent[], limit: number, chars: number): Captu
   return events.slice(0, limit).filter((event, index) => {
     const { text, from = "", file = "" } = event;
     const last = events[index - 1];
-    left -= text.length + (last && !continues(last, event) ? BLOCK_CHARS + from.length + file.length : 0);
+    left -= text.length + (last && !isSameBlock(last, event) ? BLOCK_CHARS + from.length + file.length : 0);
     return index === 0 || left >= 0;
   });
 }

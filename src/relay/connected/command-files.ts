@@ -1,5 +1,5 @@
-import { plainPath } from "../../core/errors/paths/plain-path.ts";
-import { baseName, upFrom } from "../../core/text/posix-path.ts";
+import { toPlainPath } from "../../core/errors/paths/plain-path.ts";
+import { baseName, listFolderAndParents } from "../../core/text/posix-path.ts";
 import type { Command } from "../run/command.ts";
 import { listGoPackage } from "./languages/go.ts";
 import { findLanguage } from "./languages/index.ts";
@@ -30,7 +30,7 @@ export interface ScriptLine {
 /** The command, and the package.json scripts that it runs. */
 export async function expandCommand({ argv }: Command, project: ProjectIndex): Promise<ScriptLine[]> {
   const lines: ScriptLine[] = [{ words: argv.flatMap(splitArgument), folder: project.cwd }];
-  const folder = upFrom(project.cwd).find((above) => project.has(joinPath(above, "package.json"))) ?? "";
+  const folder = listFolderAndParents(project.cwd).find((above) => project.has(joinPath(above, "package.json"))) ?? "";
   const scripts = (await readPackage(project, folder)).flatMap((manifest) => Object.entries(manifest.scripts));
   const left = new Set(scripts);
   for (const { words } of lines) {
@@ -49,7 +49,7 @@ export async function findScripts(lines: ScriptLine[], project: ProjectIndex): P
   const found = lines.flatMap(({ words, folder }) =>
     words.map(async (word, at) => {
       const previous = words[at - 1] ?? "";
-      const places = listCandidatePaths(plainPath(word).replace(/::.*/, ""), project, [folder]);
+      const places = listCandidatePaths(toPlainPath(word).replace(/::.*/, ""), project, [folder]);
       const [place = folder] = places;
       if (previous === "-m") return resolveModule(`${word}.__main__`, folder, project);
       if (words[0] === "go" && word.startsWith(".")) return listGoPackage(place.replace(/\/?\.{3}$/, ""), project);
@@ -67,7 +67,7 @@ export async function findScripts(lines: ScriptLine[], project: ProjectIndex): P
 export function findInputs(lines: ScriptLine[], project: ProjectIndex): string[] {
   return lines.flatMap(({ words, folder }) =>
     words.flatMap((word, at) => {
-      const places = listCandidatePaths(plainPath(word), project, [folder]);
+      const places = listCandidatePaths(toPlainPath(word), project, [folder]);
       if (PRELOADS.test(words[at - 1] ?? "")) return places.slice(0, 1).flatMap((place) => findModule(place, project));
       return word.includes(".") ? project.pick(places).filter((path) => !findLanguage(path)) : [];
     }),

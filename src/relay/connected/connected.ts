@@ -1,9 +1,9 @@
 import { type RecognisedError, recognise } from "../../core/errors/recognise.ts";
 import type { FileChange } from "../../core/fixes/substance.ts";
-import { failingErrors } from "../../core/memory/failures.ts";
-import { baseName, folderOf, upFrom } from "../../core/text/posix-path.ts";
+import { selectFailingErrors } from "../../core/memory/failures.ts";
+import { baseName, listFolderAndParents, parentFolder } from "../../core/text/posix-path.ts";
 import { listFiles } from "../files/list-files.ts";
-import { type Root, within } from "../root.ts";
+import { type Root, relativeInside } from "../root.ts";
 import type { Command } from "../run/command.ts";
 import { expandCommand, findInputs, findScripts, type ScriptLine } from "./command-files.ts";
 import { findLanguage } from "./languages/index.ts";
@@ -40,7 +40,7 @@ export async function findConnected(
   changed: FileChange[],
 ): Promise<Set<string>> {
   if (changed.length === 0) return new Set();
-  const project = new ProjectIndex(root, within(root.path, command.cwd) ?? "", await listFiles(root), changed);
+  const project = new ProjectIndex(root, relativeInside(root.path, command.cwd) ?? "", await listFiles(root), changed);
   const run: FailedRun = {
     project,
     commandLines: await expandCommand(command, project),
@@ -49,7 +49,7 @@ export async function findConnected(
     ),
   };
 
-  const errors = failingErrors(recognise(text).errors);
+  const errors = selectFailingErrors(recognise(text).errors);
   const causes = errors.map((error) => findOutsideCause(error, project));
   const [primaryCause] = causes;
   // When the run's first error comes from outside the code, the others usually follow from it.
@@ -139,6 +139,6 @@ function isLoadable(path: string): boolean {
 
 /** A package's settings apply only to the code inside that package. */
 function appliesTo(setting: string, starts: string[]): boolean {
-  const folder = folderOf(setting).replace(/(?:^|\/)requirements$/, "");
-  return starts.length === 0 || starts.some((path) => upFrom(folderOf(path)).includes(folder));
+  const folder = parentFolder(setting).replace(/(?:^|\/)requirements$/, "");
+  return starts.length === 0 || starts.some((path) => listFolderAndParents(parentFolder(path)).includes(folder));
 }

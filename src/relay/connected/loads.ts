@@ -1,5 +1,5 @@
 import type { FileChange } from "../../core/fixes/substance.ts";
-import { baseName, folderOf, upFrom } from "../../core/text/posix-path.ts";
+import { baseName, listFolderAndParents, parentFolder } from "../../core/text/posix-path.ts";
 import { listFiles } from "../files/list-files.ts";
 import type { Root } from "../root.ts";
 import { findLanguage } from "./languages/index.ts";
@@ -65,9 +65,9 @@ function findQuotedPaths(path: string, code: string, project: ProjectIndex): str
     if (project.endingWith(baseName(spelling)).length > 0) spellings.add(spelling);
   }
   if (spellings.size === 0) return [];
-  const above = upFrom(folderOf(path));
+  const above = listFolderAndParents(parentFolder(path));
   const bases = [
-    folderOf(path),
+    parentFolder(path),
     project.cwd,
     ...above,
     ...above.flatMap((folder) => SEARCHED.map((name) => joinPath(folder, name))),

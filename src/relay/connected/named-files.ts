@@ -2,13 +2,13 @@ import { existsSync } from "node:fs";
 import * as z from "zod";
 import { isOwn } from "../../core/errors/frame.ts";
 import { isDependency, isTestFile } from "../../core/errors/paths/file-kinds.ts";
-import { isAbsolute, plainPath } from "../../core/errors/paths/plain-path.ts";
+import { isAbsolute, toPlainPath } from "../../core/errors/paths/plain-path.ts";
 import type { Frame, RecognisedError } from "../../core/errors/recognise.ts";
-import { unlessDefect } from "../../core/failure.ts";
+import { ignoreFailure } from "../../core/failure.ts";
 import { parseJson } from "../../core/json.ts";
 import { relativeTo } from "../../core/projects/checkout.ts";
 import { decodeText } from "../../core/text/decode.ts";
-import { baseName, folderOf } from "../../core/text/posix-path.ts";
+import { baseName, parentFolder } from "../../core/text/posix-path.ts";
 import { readSourceMap } from "../files/read-grant.ts";
 import { findModule } from "./languages/javascript-modules.ts";
 import { captureAll, joinPath, type ProjectIndex } from "./project.ts";
@@ -33,11 +33,11 @@ export async function findNamedFiles(errors: RecognisedError[], project: Project
   const messageLines = chain.flatMap(({ message }) => message.split("\n")).filter((line) => !PASSED.test(line));
   const inMessages = listPaths(messageLines).flatMap((spelling) => {
     // The path in a failed import is relative to the importing file.
-    const importers = spelling.startsWith(".") ? inFrames.slice(0, 1).map(folderOf) : [];
-    return project.pick(listCandidatePaths(plainPath(spelling), project, importers));
+    const importers = spelling.startsWith(".") ? inFrames.slice(0, 1).map(parentFolder) : [];
+    return project.pick(listCandidatePaths(toPlainPath(spelling), project, importers));
   });
   const failedTests = listPaths(output.split("\n").filter((line) => FAILED.test(line)))
-    .flatMap((spelling) => project.pick(listCandidatePaths(plainPath(spelling), project)))
+    .flatMap((spelling) => project.pick(listCandidatePaths(toPlainPath(spelling), project)))
     .filter(isTestFile);
   return [...new Set([...inFrames, ...inMessages, ...failedTests])];
 }
@@ -56,9 +56,9 @@ export function listCandidatePaths(path: string, { root, cwd }: ProjectIndex, ot
 /** The sources of a built script, by its source map or else by its name. */
 export async function findSources(built: string, project: ProjectIndex): Promise<string[]> {
   if (!/\.[cm]?js$/.test(built)) return [];
-  const bytes = await readSourceMap(project.root, `${project.root.path}/${built}.map`).catch(unlessDefect);
+  const bytes = await readSourceMap(project.root, `${project.root.path}/${built}.map`).catch(ignoreFailure);
   const map = bytes && parseJson(SourceMap, decodeText(bytes));
-  const sources = map?.sources.map((source) => joinPath(folderOf(built), map.sourceRoot, source)) ?? [];
+  const sources = map?.sources.map((source) => joinPath(parentFolder(built), map.sourceRoot, source)) ?? [];
   const listed = sources.filter((path) => project.has(path));
   return listed.length > 0 ? listed : findModule(built, project);
 }
@@ -74,7 +74,7 @@ async function findFrame({ file, folder }: Frame, printedWords: Set<string>, pro
   const namesakes = project.endingWith(printed);
   // The package at the top of a Go module is in no folder of its name.
   if (namesakes.length === 0 && folder) return project.pick(listCandidatePaths(file, project));
-  const likely = namesakes.filter((path) => namesakes.length === 1 || printedWords.has(baseName(folderOf(path))));
+  const likely = namesakes.filter((path) => namesakes.length === 1 || printedWords.has(baseName(parentFolder(path))));
   return likely.length === 1 ? likely : [];
 }
 

@@ -1,6 +1,6 @@
-import { distributionOf, packageOf } from "../../core/dependencies/names.ts";
+import { findDistribution, parsePackageName } from "../../core/dependencies/names.ts";
 import type { RecognisedError } from "../../core/errors/recognise.ts";
-import { baseName, folderOf } from "../../core/text/posix-path.ts";
+import { baseName, parentFolder } from "../../core/text/posix-path.ts";
 import { captureAll, joinPath, type ProjectIndex } from "./project.ts";
 
 /** An error that usually comes and goes with the machine's state, whatever is edited meanwhile. */
@@ -58,16 +58,16 @@ export function findOutsideCause(error: RecognisedError, project: ProjectIndex):
 
 function describeModule(module: string): OutsideCause {
   // Go names a package, and go.mod the module that holds it: a host, an owner and a repository.
-  const holder = /^[\w-]+\.[a-z]+\/[^/]+\/[^/]+/.exec(module)?.[0] ?? packageOf(module) ?? module;
+  const holder = /^[\w-]+\.[a-z]+\/[^/]+\/[^/]+/.exec(module)?.[0] ?? parsePackageName(module) ?? module;
   return { subjects: [module, holder], missing: module.replace(/\.[cm]?js$/, "") };
 }
 
 /** Python names the first missing part of a dotted name. If the project has its parent, installing cannot help. */
 function describePythonModule(module: string, project: ProjectIndex): OutsideCause | undefined {
   const missing = module.replaceAll(".", "/");
-  const [parent, name] = [folderOf(missing), baseName(missing)];
+  const [parent, name] = [parentFolder(missing), baseName(missing)];
   const isInProject =
     project.endingWith(`${parent}/__init__.py`).length > 0 ||
     project.inFolder(joinPath(project.cwd, parent)).length > 0;
-  return parent && isInProject ? undefined : { subjects: [module, name, distributionOf(name)], missing };
+  return parent && isInProject ? undefined : { subjects: [module, name, findDistribution(name)], missing };
 }

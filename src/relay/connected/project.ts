@@ -1,8 +1,8 @@
 import { posix } from "node:path";
-import { unlessDefect } from "../../core/failure.ts";
+import { ignoreFailure } from "../../core/failure.ts";
 import type { FileChange } from "../../core/fixes/substance.ts";
 import { decodeText } from "../../core/text/decode.ts";
-import { baseName, folderOf, upFrom } from "../../core/text/posix-path.ts";
+import { baseName, listFolderAndParents, parentFolder } from "../../core/text/posix-path.ts";
 import { readListed } from "../files/read-grant.ts";
 import type { Root } from "../root.ts";
 
@@ -25,7 +25,7 @@ export class ProjectIndex {
     this.#files = new Set([...listed, ...this.#changed.keys()]);
     for (const path of this.#files) {
       append(this.#byStem, removeExtension(baseName(path)), path);
-      append(this.#byFolder, folderOf(path), path);
+      append(this.#byFolder, parentFolder(path), path);
     }
   }
 
@@ -64,7 +64,7 @@ export class ProjectIndex {
 
   /** The files of this name in the folders above `path`, nearest first. */
   above(path: string, name: string): string[] {
-    return upFrom(folderOf(path))
+    return listFolderAndParents(parentFolder(path))
       .map((folder) => joinPath(folder, name))
       .filter((file) => this.has(file));
   }
@@ -73,7 +73,7 @@ export class ProjectIndex {
   async read(path: string): Promise<string[]> {
     const change = this.#changed.get(path);
     if (change) return [change.after, change.before].filter((text) => text !== undefined);
-    const bytes = this.has(path) ? await readListed(this.root, path).catch(unlessDefect) : undefined;
+    const bytes = this.has(path) ? await readListed(this.root, path).catch(ignoreFailure) : undefined;
     return bytes ? [decodeText(bytes)] : [];
   }
 }

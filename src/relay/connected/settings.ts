@@ -1,7 +1,7 @@
 import type { RecognisedError } from "../../core/errors/recognise.ts";
 import type { FileChange } from "../../core/fixes/substance.ts";
-import { literally } from "../../core/patterns/literally.ts";
-import { baseName, folderOf, upFrom } from "../../core/text/posix-path.ts";
+import { escapeRegExp } from "../../core/patterns/literally.ts";
+import { baseName, listFolderAndParents, parentFolder } from "../../core/text/posix-path.ts";
 import type { ScriptLine } from "./command-files.ts";
 import { captureAll, joinPath, type ProjectIndex } from "./project.ts";
 
@@ -53,7 +53,7 @@ export function isLockfile(path: string): boolean {
 /** One lockfile serves every package of a workspace below it. */
 export function isLockfileFor(lockfile: string, manifest: string): boolean {
   const isOfItsKind = MANIFEST_BY_LOCKFILE.get(baseName(lockfile)) === baseName(manifest);
-  return isOfItsKind && upFrom(folderOf(manifest)).includes(folderOf(lockfile));
+  return isOfItsKind && listFolderAndParents(parentFolder(manifest)).includes(parentFolder(lockfile));
 }
 
 /** The words of an error that are distinctive enough to show that a setting which has them is about the same thing. */
@@ -91,6 +91,6 @@ export function joinChangedLines({ before = "", after = "" }: FileChange): strin
 /** Whether the text has any of these as a whole word. As in package names, case is ignored and `-` equals `_`. */
 export function mentionsAny(text: string, words: string[]): boolean {
   const normalize = (spelling: string): string => spelling.replaceAll("_", "-");
-  const choices = words.filter(Boolean).map((word) => literally(normalize(word)));
+  const choices = words.filter(Boolean).map((word) => escapeRegExp(normalize(word)));
   return choices.length > 0 && new RegExp(`(?<!\\w-?)(?:${choices.join("|")})(?!-?\\w)`, "i").test(normalize(text));
 }

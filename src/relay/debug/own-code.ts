@@ -19,7 +19,7 @@ export function findProjectPath(folder: string, file: string): string | undefine
 }
 
 /** The root-relative path of a file that is the project's own code: inside the root, and no dependency or secret. */
-export function ownPath(root: Root, file: string): string | undefined {
+export function findOwnPath(root: Root, file: string): string | undefined {
   const path = findProjectPath(root.path, file) ?? findProjectPath(root.typedPath, file);
   return path && !isSecretPath(path) ? path : undefined;
 }

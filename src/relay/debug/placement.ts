@@ -1,13 +1,13 @@
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { setFlagsFromString } from "node:v8";
-import { Failure, messageOf } from "../../core/failure.ts";
+import { Failure, getErrorMessage } from "../../core/failure.ts";
 import { isAbsolutePath } from "../../core/projects/checkout.ts";
 import { FileFinder } from "../files/file-finder.ts";
 import { locate } from "../files/read-grant.ts";
-import { type Root, within } from "../root.ts";
+import { type Root, relativeInside } from "../root.ts";
 import type { BreakpointSpec } from "./breakpoint.ts";
-import { ownPath } from "./own-code.ts";
+import { findOwnPath } from "./own-code.ts";
 import type { SourceLines } from "./source-lines.ts";
 import { VisibleFiles } from "./visible-files.ts";
 
@@ -17,7 +17,7 @@ const LINEAR: string = "l";
 export type Placement = Pick<BreakpointSpec, "label" | "covers" | "file" | "line">;
 
 /** `cwd` is where the command runs. Only the project's own code can hold a breakpoint. */
-export async function inFile(
+export async function placeInFile(
   root: Root,
   cwd: string,
   sources: SourceLines,
@@ -28,8 +28,8 @@ export async function inFile(
   if (isAbsolutePath(asked) || asked.split(/[\\/]/).includes("..")) {
     await locate(root, isAbsolutePath(asked) ? asked : join(cwd, asked));
   }
-  const { path } = await new FileFinder(root, within(root.path, cwd)).find({ file: asked });
-  if (!ownPath(root, join(root.path, path))) {
+  const { path } = await new FileFinder(root, relativeInside(root.path, cwd)).find({ file: asked });
+  if (!findOwnPath(root, join(root.path, path))) {
     throw new Failure(
       "refused",
       `${path} is in a dependency. Stop on the line of the project's own code that calls it.`,
@@ -44,7 +44,7 @@ export async function inFile(
 }
 
 /** The pattern is tried on each own file's `file:` URL and absolute path. */
-export function byPattern(root: Root, urlRegex: string, line: number): Placement {
+export function placeByPattern(root: Root, urlRegex: string, line: number): Placement {
   const pattern = compile(urlRegex);
   const covers = (path: string): boolean => {
     const file = join(root.path, path);
@@ -60,6 +60,6 @@ function compile(urlRegex: string): RegExp {
     return new RegExp(urlRegex, LINEAR);
   } catch (error) {
     const hint = "Look-aheads and back-references are not supported.";
-    throw new Failure("invalid_argument", `urlRegex cannot be used. ${messageOf(error)}. ${hint}`);
+    throw new Failure("invalid_argument", `urlRegex cannot be used. ${getErrorMessage(error)}. ${hint}`);
   }
 }

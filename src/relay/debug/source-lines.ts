@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { Failure } from "../../core/failure.ts";
-import { numbered } from "../../core/text/lines.ts";
+import { numberLines } from "../../core/text/lines.ts";
 import { shorten } from "../../core/text/printable.ts";
 import { readTextFile } from "../files/text-file.ts";
 import type { Root } from "../root.ts";
@@ -36,12 +36,12 @@ export class SourceLines {
     return lines;
   }
 
-  async around({ path, line }: Place): Promise<string | undefined> {
+  async showAround({ path, line }: Place): Promise<string | undefined> {
     const start = Math.max(line - SHOWN.before, 1);
     const lines = (await this.read(path))
       ?.slice(start - 1, line + SHOWN.after)
       .map((text) => shorten(text, LINE_CHARS));
-    return lines?.length ? numbered(lines, start, line) : undefined;
+    return lines?.length ? numberLines(lines, start, line) : undefined;
   }
 
   async showLine({ path, line }: Place): Promise<string | undefined> {
@@ -50,7 +50,7 @@ export class SourceLines {
   }
 
   /** The names in the nearby code, nearest first. Their values are the ones most worth showing. */
-  async mentioned({ path, line }: Place): Promise<Set<string>> {
+  async listNamesNear({ path, line }: Place): Promise<Set<string>> {
     const lines = await this.read(path);
     return listNames(lines ? SEARCHED.map((offset) => lines[line - 1 + offset] ?? "") : ["this"]);
   }

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { isIgnored } from "../git/ignored.ts";
-import { type Root, realPathOf } from "../root.ts";
-import { looksBuilt, ownPath } from "./own-code.ts";
+import { type Root, tryRealPath } from "../root.ts";
+import { findOwnPath, looksBuilt } from "./own-code.ts";
 
 /**
  * The files whose frames and values one run may show. A file that git ignores may not be read, so neither may its
@@ -25,11 +25,11 @@ export class VisibleFiles {
 
   /** The root-relative path of an absolute `file`, if it is own code and may be shown. */
   async find(file: string): Promise<string | undefined> {
-    const path = ownPath(this.root, file);
+    const path = findOwnPath(this.root, file);
     return path && (await this.has(path)) ? path : undefined;
   }
 
   #askGit(file: string): Promise<boolean> {
-    return isIgnored(this.root, realPathOf(file) ?? file).catch(() => true);
+    return isIgnored(this.root, tryRealPath(file) ?? file).catch(() => true);
   }
 }

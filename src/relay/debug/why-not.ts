@@ -1,6 +1,6 @@
 import { quote } from "../../core/debug/quote.ts";
 import type { Language } from "../../core/errors/language.ts";
-import { languageOfFile } from "../../core/errors/paths/file-kinds.ts";
+import { detectLanguage } from "../../core/errors/paths/file-kinds.ts";
 import type { Breakpoint } from "./breakpoint.ts";
 
 const ERROR_CHARS = 200;
@@ -22,7 +22,7 @@ export function explainNoHits(breakpoint: Breakpoint, hasExited: boolean): strin
   const threw = describeConditionErrors(breakpoint);
   const wasFalse = timesFalse > 0 ? `Its condition was false ${formatTimes(timesFalse)}.` : undefined;
   if (threw || wasFalse) return [threw, wasFalse].filter(Boolean).join(" ");
-  const unsupported = !isLoaded && explainUnsupported(languageOfFile(spec.file ?? ""));
+  const unsupported = !isLoaded && explainUnsupported(detectLanguage(spec.file ?? ""));
   if (unsupported) return unsupported;
   if (obstacle) return obstacle;
   if (!isLoaded)
@@ -38,7 +38,7 @@ export function describeConditionErrors({ timesThrew, conditionError = "" }: Bre
   return `Its condition threw ${formatTimes(timesThrew)}: ${quote(conditionError, ERROR_CHARS).replace(/\.$/, "")}.`;
 }
 
-export function movedNote({ spec, boundLine = spec.line }: Breakpoint): string | undefined {
+export function describeMove({ spec, boundLine = spec.line }: Breakpoint): string | undefined {
   return boundLine === spec.line
     ? undefined
     : `Line ${spec.line} of ${spec.label} has no code, so line ${boundLine} stands in.`;

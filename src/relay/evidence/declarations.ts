@@ -1,6 +1,6 @@
-import { isTestFile, languageOfFile } from "../../core/errors/paths/file-kinds.ts";
-import { literally } from "../../core/patterns/literally.ts";
-import { folderOf } from "../../core/text/posix-path.ts";
+import { detectLanguage, isTestFile } from "../../core/errors/paths/file-kinds.ts";
+import { escapeRegExp } from "../../core/patterns/literally.ts";
+import { parentFolder } from "../../core/text/posix-path.ts";
 import type { TextFile } from "../files/text-file.ts";
 import { isShort } from "./search.ts";
 
@@ -23,7 +23,7 @@ const STATEMENT = /^\s*(?:return|if|else|for|while|switch|match|case|await|throw
 
 /** Matches lines that declare one of these names, in most languages. It suits `git grep -E` and JavaScript alike. */
 export function buildDeclarationPattern(names: string[]): string {
-  const name = `(${names.map(literally).join("|")})`;
+  const name = `(${names.map(escapeRegExp).join("|")})`;
   return [
     // After a keyword, and Go's receiver.
     `(^|[^A-Za-z0-9_])(${KEYWORDS})[ *]+(\\([^)]*\\) )?${name}([^A-Za-z0-9_]|$)`,
@@ -65,7 +65,8 @@ export function listNames(line = ""): string[] {
 /** The files in `origin`'s language: those beside it first, and tests last. */
 export function sortNearestFirst(paths: string[], origin: string): string[] {
   const toFamily = (path: string): string | undefined =>
-    languageOfFile(path)?.replace("typescript", "javascript").replace("cpp", "c");
-  const distance = (path: string): number => 2 * Number(isTestFile(path)) + Number(folderOf(path) !== folderOf(origin));
+    detectLanguage(path)?.replace("typescript", "javascript").replace("cpp", "c");
+  const distance = (path: string): number =>
+    2 * Number(isTestFile(path)) + Number(parentFolder(path) !== parentFolder(origin));
   return paths.filter((path) => toFamily(path) === toFamily(origin)).sort((a, b) => distance(a) - distance(b));
 }

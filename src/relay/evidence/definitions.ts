@@ -1,6 +1,6 @@
 import type { Definition, Outline, Source } from "../../core/protocol/evidence.ts";
 import type { TextFile } from "../files/text-file.ts";
-import { readerOf } from "../syntax/outline.ts";
+import { loadSyntaxReader } from "../syntax/outline.ts";
 import {
   buildDeclarationPattern,
   declares,
@@ -11,9 +11,9 @@ import {
   sortNearestFirst,
 } from "./declarations.ts";
 import { type Declaration, ExportFinder, parseFiles } from "./export-finder.ts";
+import type { ProjectReader } from "./project-reader.ts";
 import { findFilesMatching } from "./search.ts";
 import { cutExcerpt } from "./sources.ts";
-import type { Survey } from "./survey.ts";
 
 const MAX_DEFINITIONS = 4;
 const MAX_REFERENCES = 40;
@@ -36,20 +36,20 @@ export async function findDefinitions(
   source: Source,
   outlines: Outline[],
   asked: string[],
-  survey: Survey,
+  project: ProjectReader,
 ): Promise<Definition[]> {
   const outline = outlines.find(({ path }) => path === source.path);
-  const finder = new ExportFinder(survey);
-  const wanted = outline ? await listByImports(source, outline, finder) : await listByText(source, survey);
+  const finder = new ExportFinder(project);
+  const wanted = outline ? await listByImports(source, outline, finder) : await listByText(source, project);
 
   // Where imports can be followed, a name that matches in some unrelated file is a coincidence.
   const searched = outline ? asked : [...asked, ...wanted.map(({ name }) => name)];
-  const found = searched.length > 0 ? await findFilesMatching(buildDeclarationPattern(searched), survey) : [];
+  const found = searched.length > 0 ? await findFilesMatching(buildDeclarationPattern(searched), project) : [];
   const nearby = sortNearestFirst(found, source.path);
   const named = wanted.flatMap(({ from, declaration }) => declaration?.file.path ?? from ?? []);
   const imported = outlines.flatMap(({ imports }) => imports.flatMap(({ file }) => file ?? []));
   const paths = [...new Set([...named, ...nearby, ...imported])].filter((path) => path !== source.path);
-  const files = await survey.readAllowed(paths.slice(0, MAX_FILES));
+  const files = await project.readAllowed(paths.slice(0, MAX_FILES));
 
   const definitions: Definition[] = [];
   for (const { name, from, declaration } of [...asked.map((each): UsedName => ({ name: each })), ...wanted]) {
@@ -57,7 +57,7 @@ export async function findDefinitions(
       declaration ?? findFirst(name, from ? files.filter(({ path }) => path === from) : files) ?? {};
     if (!file || !line || file.path === source.path) continue;
     if (definitions.some((each) => each.path === file.path && containsLine(each, line))) continue;
-    const specifier = asked.includes(name) ? await findSpecifier(name, file, source.path, survey) : undefined;
+    const specifier = asked.includes(name) ? await findSpecifier(name, file, source.path, project) : undefined;
     definitions.push({ ...cutExcerpt(file, line, findBlockEnd(file, line)), name, specifier });
   }
   // A whole module has no declaration, so the start of its file is shown. A barrel file is shown only if it was asked
@@ -71,8 +71,8 @@ export async function findDefinitions(
 }
 
 /** Finds the names by their text alone, for a language with no parser. */
-async function listByText(source: Source, survey: Survey): Promise<UsedName[]> {
-  const { lines } = await survey.read(source.path);
+async function listByText(source: Source, project: ProjectReader): Promise<UsedName[]> {
+  const { lines } = await project.read(source.path);
   const names = listFailingReferences(source).flatMap(([first = "", ...members]) =>
     isReserved(first) ? members : [first, ...members],
   );
@@ -147,10 +147,10 @@ async function findSpecifier(
   name: string,
   file: TextFile,
   importer: string,
-  survey: Survey,
+  project: ProjectReader,
 ): Promise<string | undefined> {
-  const isExported = (await parseFiles([file], survey))[0]?.exports?.includes(name);
-  return isExported ? (await readerOf(file.path))?.specifierOf(file.path, importer, survey) : undefined;
+  const isExported = (await parseFiles([file], project))[0]?.exports?.includes(name);
+  return isExported ? (await loadSyntaxReader(file.path))?.buildSpecifier(file.path, importer, project) : undefined;
 }
 
 function containsLine({ startLine, lines }: Definition, line: number): boolean {

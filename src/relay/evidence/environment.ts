@@ -3,14 +3,14 @@ import { join, posix } from "node:path";
 import { isDependency } from "../../core/errors/paths/file-kinds.ts";
 import { Failure } from "../../core/failure.ts";
 import type { Dependency, Environment, Manifest } from "../../core/protocol/evidence.ts";
-import { baseName, folderOf, upFrom } from "../../core/text/posix-path.ts";
+import { baseName, listFolderAndParents, parentFolder } from "../../core/text/posix-path.ts";
 import { shorten } from "../../core/text/printable.ts";
 import { findVirtualenvs } from "./installed/python.ts";
 import { cargoToml, dotnetProject, goMod } from "./manifests/compiled.ts";
 import type { Declared, ManifestFormat } from "./manifests/format.ts";
 import { packageJson } from "./manifests/npm.ts";
 import { otherPythonManifest, pipfile, pyprojectToml, requirementsTxt } from "./manifests/python.ts";
-import type { Survey } from "./survey.ts";
+import type { ProjectReader } from "./project-reader.ts";
 
 const FORMATS: readonly ManifestFormat[] = [
   packageJson,
@@ -30,33 +30,35 @@ const MAX_DEPENDENCIES = 300;
 const MAX_DEPTH = 3;
 
 /** What the project declares and has installed, seen from `folder` and from where the command ran. */
-export async function gatherEnvironment(folder: string, survey: Survey): Promise<Environment> {
-  const above = [...new Set([...upFrom(folder), ...upFrom(survey.cwd)])].sort((a, b) => b.length - a.length);
+export async function gatherEnvironment(folder: string, project: ProjectReader): Promise<Environment> {
+  const above = [...new Set([...listFolderAndParents(folder), ...listFolderAndParents(project.cwd)])].sort(
+    (a, b) => b.length - a.length,
+  );
   const listPresent = (...names: string[]): string[] =>
     above
       .flatMap((each) => names.map((name) => posix.join(each, name)))
-      .filter((path) => existsSync(join(survey.root.path, path)));
+      .filter((path) => existsSync(join(project.root.path, path)));
 
-  const paths = await listManifests(above, survey);
-  const read = await Promise.all(paths.map(([path, format], index) => readManifest(path, format, index, survey)));
+  const paths = await listManifests(above, project);
+  const read = await Promise.all(paths.map(([path, format], index) => readManifest(path, format, index, project)));
   return {
-    cwd: survey.cwd,
+    cwd: project.cwd,
     manifests: read.map(({ manifest }) => manifest),
     dependencies: read.flatMap(({ dependencies }) => dependencies),
     lockfiles: listPresent(...LOCKFILES.split(" ")),
-    virtualenvs: await findVirtualenvs(folder, survey),
+    virtualenvs: await findVirtualenvs(folder, project),
     hasNodeModules: listPresent("node_modules").length > 0,
     hasEnvFile: listPresent(".env").length > 0,
     platform: process.platform,
   };
 }
 
-async function listManifests(above: string[], survey: Survey): Promise<[string, ManifestFormat][]> {
-  const all = (await survey.files()).flatMap((path): [string, ManifestFormat][] => {
+async function listManifests(above: string[], project: ProjectReader): Promise<[string, ManifestFormat][]> {
+  const all = (await project.files()).flatMap((path): [string, ManifestFormat][] => {
     const format = FORMATS.find(({ fileName }) => fileName.test(baseName(path)));
     return format && !isDependency(path) ? [[path, format]] : [];
   });
-  const nearest = above.flatMap((folder) => all.filter(([path]) => folderOf(path) === folder));
+  const nearest = above.flatMap((folder) => all.filter(([path]) => parentFolder(path) === folder));
   const found = nearest.length > 0 ? nearest : all.filter(([path]) => path.split("/").length <= MAX_DEPTH);
   // One more than the limit is kept, so that the answer can say that some were skipped.
   return found.slice(0, MAX_MANIFESTS + 1);
@@ -66,17 +68,17 @@ async function readManifest(
   path: string,
   format: ManifestFormat,
   index: number,
-  survey: Survey,
+  project: ProjectReader,
 ): Promise<{ manifest: Manifest; dependencies: Dependency[] }> {
   const { ecosystem } = format;
   const { dependencies, ...details } =
     index < MAX_MANIFESTS
-      ? await readDeclared(path, format, survey)
+      ? await readDeclared(path, format, project)
       : unread("It and any further manifests were skipped.");
   if (dependencies.length > MAX_DEPENDENCIES)
     details.unread = `Only its first ${MAX_DEPENDENCIES} dependencies were read.`;
 
-  const installed = await format.installed?.(folderOf(path), survey);
+  const installed = await format.installed?.(parentFolder(path), project);
   const listed = dependencies.slice(0, MAX_DEPENDENCIES).map(async ([name, declared]) => ({
     name: shorten(name, 100),
     ecosystem,
@@ -87,9 +89,9 @@ async function readManifest(
   return { manifest: { path, ecosystem, ...details }, dependencies: await Promise.all(listed) };
 }
 
-async function readDeclared(path: string, format: ManifestFormat, survey: Survey): Promise<Declared> {
+async function readDeclared(path: string, format: ManifestFormat, project: ProjectReader): Promise<Declared> {
   try {
-    return format.read((await survey.read(path)).lines.join("\n"));
+    return format.read((await project.read(path)).lines.join("\n"));
   } catch (error) {
     return unread(error instanceof Failure ? error.message : "It does not parse.");
   }

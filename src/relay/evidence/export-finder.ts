@@ -1,11 +1,11 @@
-import { unlessDefect } from "../../core/failure.ts";
-import { literally } from "../../core/patterns/literally.ts";
+import { ignoreFailure } from "../../core/failure.ts";
+import { escapeRegExp } from "../../core/patterns/literally.ts";
 import type { TextFile } from "../files/text-file.ts";
-import { readerOf } from "../syntax/outline.ts";
+import { loadSyntaxReader } from "../syntax/outline.ts";
 import { isSyntax, type Statement, type Syntax } from "../syntax/reader.ts";
 import { findDeclaration } from "./declarations.ts";
+import type { ProjectReader } from "./project-reader.ts";
 import { isShort } from "./search.ts";
-import type { Survey } from "./survey.ts";
 
 const MAX_DEPTH = 8;
 /** A package's `__init__.py` can re-export the names of hundreds of files. */
@@ -23,13 +23,13 @@ export interface Declaration {
 
 /** Finds where an exported name is declared, following re-exports. */
 export class ExportFinder {
-  readonly #survey: Survey;
+  readonly #project: ProjectReader;
   readonly #parsed = new Map<string, Promise<Syntax | undefined>>();
   readonly #deadline = Date.now() + SEARCH_MS;
   #visitsLeft = 0;
 
-  constructor(survey: Survey) {
-    this.#survey = survey;
+  constructor(project: ProjectReader) {
+    this.#project = project;
   }
 
   /** `names` is an export and then the members used on it, since the export may be a module. */
@@ -52,7 +52,7 @@ export class ExportFinder {
     const key = `${path} ${name}`;
     if (visited.includes(key) || visited.length > MAX_DEPTH || this.#visitsLeft <= 0) return undefined;
     this.#visitsLeft--;
-    const [file] = await this.#survey.readAllowed([path]);
+    const [file] = await this.#project.readAllowed([path]);
     if (!file) return undefined;
     const findIn = (other: string | undefined, wanted: string[]): Promise<Declaration | undefined> | undefined =>
       other === undefined ? undefined : this.#find(other, wanted, [...visited, key]);
@@ -75,7 +75,7 @@ export class ExportFinder {
     if (whole.length === 0) return visited.length === 0 ? findProperty(file, name) : undefined;
     if (Date.now() > this.#deadline) return undefined;
     const targets = await Promise.all(whole.map((statement) => this.resolve(statement, "*", path)));
-    const files = await this.#survey.readAllowed(targets.flatMap((each) => each.file ?? []).slice(0, MAX_VISITS));
+    const files = await this.#project.readAllowed(targets.flatMap((each) => each.file ?? []).slice(0, MAX_VISITS));
     this.#parseTogether(files.filter((each) => mayReExport(each, name)));
     const declarations = await Promise.all(files.map((each) => findIn(each.path, names)));
     const found = declarations.filter((each) => each !== undefined);
@@ -89,13 +89,13 @@ export class ExportFinder {
     imported: string,
     importer: string,
   ): Promise<{ file: string | undefined; isModule: boolean }> {
-    const reader = await readerOf(importer);
-    const { file, submodules } = (await reader?.resolve(specifier, importer, this.#survey)) ?? {};
+    const reader = await loadSyntaxReader(importer);
+    const { file, submodules } = (await reader?.resolve(specifier, importer, this.#project)) ?? {};
     if (!file || !submodules?.includes(imported)) return { file, isModule: imported === "*" };
     // A package can hide its submodule behind a name of its own, as after `from .total import total`.
-    const [packageFile] = file === importer ? [] : await this.#survey.readAllowed([file]);
+    const [packageFile] = file === importer ? [] : await this.#project.readAllowed([file]);
     if (packageFile && (await this.#parse(packageFile))?.declared.includes(imported)) return { file, isModule: false };
-    const submodule = await reader?.resolve(specifier.replace(/\.?$/, ".") + imported, importer, this.#survey);
+    const submodule = await reader?.resolve(specifier.replace(/\.?$/, ".") + imported, importer, this.#project);
     return { file: submodule?.file, isModule: true };
   }
 
@@ -107,36 +107,36 @@ export class ExportFinder {
   /** Parsing Python starts a process, so files are parsed in batches. */
   #parseTogether(files: TextFile[]): void {
     const unparsed = files.filter(({ path }) => !this.#parsed.has(path));
-    const batch = parseFiles(unparsed, this.#survey).catch(unlessDefect);
+    const batch = parseFiles(unparsed, this.#project).catch(ignoreFailure);
     const pick = async (at: number): Promise<Syntax | undefined> => (await batch)?.[at];
     for (const [at, { path }] of unparsed.entries()) this.#parsed.set(path, pick(at));
   }
 }
 
 /** The files must all be in one language. */
-export async function parseFiles(files: TextFile[], survey: Survey): Promise<(Syntax | undefined)[]> {
-  const reader = files[0] && (await readerOf(files[0].path));
+export async function parseFiles(files: TextFile[], project: ProjectReader): Promise<(Syntax | undefined)[]> {
+  const reader = files[0] && (await loadSyntaxReader(files[0].path));
   const codes = files.map(({ path, lines }) => ({ path, text: lines.join("\n") }));
-  return ((await reader?.parse(codes, survey)) ?? []).map((parsed) => (isSyntax(parsed) ? parsed : undefined));
+  return ((await reader?.parse(codes, project)) ?? []).map((parsed) => (isSyntax(parsed) ? parsed : undefined));
 }
 
 /** A cheap test of whether a file could re-export a name, which saves parsing most files. */
 function mayReExport({ lines }: TextFile, name: string): boolean {
-  const listed = String.raw`(?:\b(?:import|as|const|let|var) |[,({]\s*|exports\.)${literally(name)}(?![\w$(])`;
+  const listed = String.raw`(?:\b(?:import|as|const|let|var) |[,({]\s*|exports\.)${escapeRegExp(name)}(?![\w$(])`;
   const text = lines.join("\n");
   return RE_EXPORTS_ALL.test(text) || new RegExp(listed).test(text);
 }
 
 /** A member of an object that the file exports, as in `module.exports = { NOT_FOUND: createError(404) }`. */
 function findProperty(file: TextFile, name: string): Declaration | undefined {
-  const property = new RegExp(String.raw`^\s+${literally(name)}: (?![\w$.]+,?$)`);
+  const property = new RegExp(String.raw`^\s+${escapeRegExp(name)}: (?![\w$.]+,?$)`);
   const line = file.lines.findIndex((text) => property.test(text)) + 1;
   return line > 0 && !file.path.endsWith(".py") ? { file, line, name } : undefined;
 }
 
 /** The file's own name for what it exports as `name`, or the line of a default export that has none. */
 function findAlias({ lines }: TextFile, name: string): string | number | undefined {
-  const renaming = new RegExp(String.raw`^export \{.*?([\w$]+) as ${literally(name)}\b[^}]*\};?$`);
+  const renaming = new RegExp(String.raw`^export \{.*?([\w$]+) as ${escapeRegExp(name)}\b[^}]*\};?$`);
   const renamed = lines
     .filter(isShort)
     .map((line) => renaming.exec(line)?.[1])

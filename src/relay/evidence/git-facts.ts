@@ -2,12 +2,12 @@ import { quote } from "../../core/debug/quote.ts";
 import { unifiedDiff } from "../../core/fixes/diff.ts";
 import type { GitFacts, Source } from "../../core/protocol/evidence.ts";
 import { redactCredentials } from "../../core/redaction/redact.ts";
-import { linesOf } from "../../core/text/lines.ts";
+import { splitLines } from "../../core/text/lines.ts";
 import { shorten } from "../../core/text/printable.ts";
 import { isSecretPath } from "../files/secret-files.ts";
-import { shareable } from "../files/text-file.ts";
+import { toShareableText } from "../files/text-file.ts";
 import { git } from "../git/run.ts";
-import type { Survey } from "./survey.ts";
+import type { ProjectReader } from "./project-reader.ts";
 
 const LISTED_FILES = 10;
 const LISTED_COMMITS = 3;
@@ -18,14 +18,14 @@ const MAX_BLOB_CHARS = 2 * 1024 * 1024;
 
 type LineRange = Pick<Source, "path" | "startLine" | "lines" | "failingLine">;
 
-export async function gatherGitFacts(ranges: LineRange[], survey: Survey): Promise<GitFacts> {
+export async function gatherGitFacts(ranges: LineRange[], project: ProjectReader): Promise<GitFacts> {
   const [{ branch, commit, changed }, blamed] = await Promise.all([
-    survey.status(),
-    Promise.all(ranges.map((range) => blameLines(range, survey))),
+    project.status(),
+    Promise.all(ranges.map((range) => blameLines(range, project))),
   ]);
   const shown = changed.filter(({ path }) => !isSecretPath(path));
   const edited = shown.filter(({ path }) => ranges.some((range) => range.path === path));
-  const diffs = await Promise.all(edited.map(({ path }) => diffUncommitted(path, survey)));
+  const diffs = await Promise.all(edited.map(({ path }) => diffUncommitted(path, project)));
   // Reversed, so that each commit is listed with the first line that blames it.
   const entries = blamed.flat().toReversed();
   const commits = new Map(entries.map((each) => [each.commit, each]));
@@ -40,25 +40,27 @@ export async function gatherGitFacts(ranges: LineRange[], survey: Survey): Promi
 }
 
 /** Both versions are redacted whole and compared here, since a hunk of git's could start inside a private key. */
-async function diffUncommitted(path: string, survey: Survey): Promise<string> {
-  const { status, stdout } = await git(survey.root.path, ["cat-file", "blob", `HEAD:./${path}`]);
+async function diffUncommitted(path: string, project: ProjectReader): Promise<string> {
+  const { status, stdout } = await git(project.root.path, ["cat-file", "blob", `HEAD:./${path}`]);
   if (status !== 0 || stdout.length > MAX_BLOB_CHARS || stdout.includes("\0")) return "";
   const joinLines = (lines: string[]): string => `${lines.join("\n")}\n`;
-  const { lines } = await survey.read(path);
-  return unifiedDiff(path, joinLines(linesOf(shareable(stdout, path))), joinLines(lines), { context: 1 }) ?? "";
+  const { lines } = await project.read(path);
+  return (
+    unifiedDiff(path, joinLines(splitLines(toShareableText(stdout, path))), joinLines(lines), { context: 1 }) ?? ""
+  );
 }
 
 async function blameLines(
   { path, startLine, lines, failingLine }: LineRange,
-  survey: Survey,
+  project: ProjectReader,
 ): Promise<GitFacts["recent_commits"]> {
   const from = Math.max(startLine, (failingLine ?? 0) - BLAME_RADIUS);
   const to = Math.min(startLine + lines.length - 1, (failingLine ?? Number.POSITIVE_INFINITY) + BLAME_RADIUS);
   // Mailmaps are switched off, since the config could name any file on the machine as one.
-  const config = { ...(await survey.filtersOff()), "mailmap.file": "", "mailmap.blob": "" };
+  const config = { ...(await project.filtersOff()), "mailmap.file": "", "mailmap.blob": "" };
   // An empty ignore-revs-file clears those that the repository's config names, which could be anywhere.
   const flags = ["--porcelain", "--no-textconv", "--ignore-revs-file=", `-L${from},${to}`];
-  const { stdout } = await git(survey.root.path, ["--literal-pathspecs", "blame", ...flags, "--", path], { config });
+  const { stdout } = await git(project.root.path, ["--literal-pathspecs", "blame", ...flags, "--", path], { config });
   const headers = /^([0-9a-f]{40,64}) \d+ (\d+).*\nauthor (.*)\n.*\nauthor-time (\d{1,11})\n(?:.*\n){5}summary (.*)/gm;
   return [...stdout.matchAll(headers)].flatMap(([, hash = "", line, author = "", time, subject = ""]) =>
     /^0+$/.test(hash)

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { posix } from "node:path";
-import { literally } from "../../core/patterns/literally.ts";
+import { escapeRegExp } from "../../core/patterns/literally.ts";
 import type { ProgramFact } from "../../core/protocol/evidence.ts";
 import {
   INQUIRY_ITEMS,
@@ -10,16 +10,16 @@ import {
   type Source,
   type Surroundings,
 } from "../../core/protocol/evidence.ts";
-import { nearest } from "../../core/text/nearest.ts";
-import { baseName, folderOf, upFrom } from "../../core/text/posix-path.ts";
-import { onPath } from "../run/programs.ts";
-import { readerOf } from "../syntax/outline.ts";
+import { findNearest } from "../../core/text/nearest.ts";
+import { baseName, listFolderAndParents, parentFolder } from "../../core/text/posix-path.ts";
+import { findOnPath } from "../run/programs.ts";
+import { loadSyntaxReader } from "../syntax/outline.ts";
 import { declares, listNames, sortNearestFirst } from "./declarations.ts";
 import { inspectNpmPackage } from "./installed/npm.ts";
 import { findVirtualenvs, inspectPythonModule } from "./installed/python.ts";
 import { inspectPath } from "./paths.ts";
+import type { ProjectReader } from "./project-reader.ts";
 import { findFilesMatching, isShort, isSource, isSourceOrSetting } from "./search.ts";
-import type { Survey } from "./survey.ts";
 
 const MENTIONING_FILES = 4;
 const MAX_MENTIONS = 6;
@@ -32,30 +32,30 @@ const PLAIN_NAME = /^\w[\w.+-]*$/;
 export async function answerInquiry(
   inquiry: Inquiry,
   source: Source | undefined,
-  survey: Survey,
+  project: ProjectReader,
 ): Promise<Surroundings> {
-  const folder = source ? folderOf(source.path) : survey.cwd;
+  const folder = source ? parentFolder(source.path) : project.cwd;
   const quoted = (inquiry.quotedPaths && source?.lines.join("\n").match(QUOTED_PATH)?.slice(0, INQUIRY_ITEMS)) || [];
-  const unparsed = source && !(await readerOf(source.path)) ? source : undefined;
+  const unparsed = source && !(await loadSyntaxReader(source.path)) ? source : undefined;
   const each = async <T>(asked: string[] = [], find: (item: string) => Promise<T | undefined>): Promise<T[]> =>
     (await Promise.all([...new Set(asked)].map(find))).filter((fact) => fact !== undefined);
   return {
     packages: [
-      ...(await each(inquiry.npmPackages, (name) => inspectNpmPackage(name, folder, survey))),
-      ...(await each(inquiry.pythonModules, (name) => inspectPythonModule(name, folder, survey))),
+      ...(await each(inquiry.npmPackages, (name) => inspectNpmPackage(name, folder, project))),
+      ...(await each(inquiry.pythonModules, (name) => inspectPythonModule(name, folder, project))),
     ],
-    paths: await each([...(inquiry.paths ?? []), ...quoted], (path) => inspectPath(path, survey)),
-    programs: await each(inquiry.programs, (name) => inspectProgram(name, survey)),
-    mentions: (await each(inquiry.literals, (literal) => findMentions(literal, survey))).flat(),
-    names: unparsed && (await each(inquiry.names, (name) => inspectName(name, unparsed.path, survey))),
+    paths: await each([...(inquiry.paths ?? []), ...quoted], (path) => inspectPath(path, project)),
+    programs: await each(inquiry.programs, (name) => inspectProgram(name, project)),
+    mentions: (await each(inquiry.literals, (literal) => findMentions(literal, project))).flat(),
+    names: unparsed && (await each(inquiry.names, (name) => inspectName(name, unparsed.path, project))),
   };
 }
 
-async function findMentions(literal: string, survey: Survey): Promise<Mention[]> {
-  const pattern = `(^|[^A-Za-z0-9_-])${literally(literal)}([^A-Za-z0-9_-]|$)`;
-  const paths = await findFilesMatching(pattern, survey, { isWanted: isSourceOrSetting });
+async function findMentions(literal: string, project: ProjectReader): Promise<Mention[]> {
+  const pattern = `(^|[^A-Za-z0-9_-])${escapeRegExp(literal)}([^A-Za-z0-9_-]|$)`;
+  const paths = await findFilesMatching(pattern, project, { isWanted: isSourceOrSetting });
   const regex = new RegExp(pattern);
-  const mentions = (await survey.readAllowed(paths.slice(0, MENTIONING_FILES))).flatMap(({ path, lines }) =>
+  const mentions = (await project.readAllowed(paths.slice(0, MENTIONING_FILES))).flatMap(({ path, lines }) =>
     lines.flatMap((text, index) =>
       isShort(text) && regex.test(text) ? { literal, file: path, line: index + 1, text } : [],
     ),
@@ -63,12 +63,12 @@ async function findMentions(literal: string, survey: Survey): Promise<Mention[]>
   return mentions.slice(0, MAX_MENTIONS);
 }
 
-async function inspectName(name: string, origin: string, survey: Survey): Promise<NameFact> {
-  const neighbours = sortNearestFirst((await survey.files()).filter(isSource), origin).slice(0, NEIGHBOURING_FILES);
-  const files = await survey.readAllowed([origin, ...neighbours]);
+async function inspectName(name: string, origin: string, project: ProjectReader): Promise<NameFact> {
+  const neighbours = sortNearestFirst((await project.files()).filter(isSource), origin).slice(0, NEIGHBOURING_FILES);
+  const files = await project.readAllowed([origin, ...neighbours]);
   const lines = files.flatMap((file) => file.lines).filter(isShort);
   const bound = new RegExp(
-    String.raw`\b${literally(name)}(?:, \w+)* :=|^\s*(?:for \()?[\w<>[\], *]+[ *]${literally(name)} =[^=]`,
+    String.raw`\b${escapeRegExp(name)}(?:, \w+)* :=|^\s*(?:for \()?[\w<>[\], *]+[ *]${escapeRegExp(name)} =[^=]`,
   );
   const own = files[0]?.lines ?? [];
   const firstImport = own.findIndex((line) => line.startsWith("import "));
@@ -76,28 +76,28 @@ async function inspectName(name: string, origin: string, survey: Survey): Promis
   return {
     name,
     isDeclared: lines.some((line) => declares(line, name) || bound.test(line)),
-    nearest: nearest(name, namesInUse),
+    nearest: findNearest(name, namesInUse),
     importLine: 1 + (firstImport < 0 ? own.findIndex((line) => line.startsWith("package ")) + 1 : firstImport),
   };
 }
 
-export async function inspectProgram(name: string, survey: Survey): Promise<ProgramFact | undefined> {
+export async function inspectProgram(name: string, project: ProjectReader): Promise<ProgramFact | undefined> {
   if (!PLAIN_NAME.test(name)) return undefined;
-  const virtualenvs = await findVirtualenvs(survey.cwd, survey);
+  const virtualenvs = await findVirtualenvs(project.cwd, project);
   const folders = [
-    ...upFrom(survey.cwd).map((folder) => posix.join(folder, "node_modules/.bin")),
+    ...listFolderAndParents(project.cwd).map((folder) => posix.join(folder, "node_modules/.bin")),
     ...virtualenvs.flatMap((folder) => [`${folder}/bin`, `${folder}/Scripts`]),
   ];
   // These are usually links. Only their existence is checked, so where they lead does not matter.
   const tool = folders
     .flatMap((folder) => [`${folder}/${name}`, `${folder}/${name}.exe`])
-    .find((path) => existsSync(posix.join(survey.root.path, path)));
-  const script = (await survey.files()).find((path) => baseName(path) === name);
-  const tools = await Promise.all(folders.map((folder) => survey.listFolder(folder)));
+    .find((path) => existsSync(posix.join(project.root.path, path)));
+  const script = (await project.files()).find((path) => baseName(path) === name);
+  const tools = await Promise.all(folders.map((folder) => project.listFolder(folder)));
   return {
     name,
-    isOnPath: onPath(name, { env: {} }).length > 0,
+    isOnPath: findOnPath(name, { env: {} }).length > 0,
     inProject: tool ?? script,
-    nearest: nearest(name, tools.flat()),
+    nearest: findNearest(name, tools.flat()),
   };
 }

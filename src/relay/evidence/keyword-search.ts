@@ -1,10 +1,10 @@
 import { isTestFile } from "../../core/errors/paths/file-kinds.ts";
-import { literally } from "../../core/patterns/literally.ts";
+import { escapeRegExp } from "../../core/patterns/literally.ts";
 import { baseName } from "../../core/text/posix-path.ts";
 import type { TextFile } from "../files/text-file.ts";
 import { declares } from "./declarations.ts";
+import type { ProjectReader } from "./project-reader.ts";
 import { findFilesMatching, isShort, isSource } from "./search.ts";
-import type { Survey } from "./survey.ts";
 
 const CANDIDATES = 6;
 /** To be listed, a file must score this share of the best score, or at least as much as one rare name gives. */
@@ -12,8 +12,8 @@ const MIN_SHARE = 0.4;
 const RARE_NAME = 2;
 
 /** The files that a description is about: rare terms count most, and a file's own name twice. */
-export async function findFilesByTerms(terms: string[], survey: Survey): Promise<TextFile[]> {
-  const sources = (await survey.files()).filter(isSource);
+export async function findFilesByTerms(terms: string[], project: ProjectReader): Promise<TextFile[]> {
+  const sources = (await project.files()).filter(isSource);
   const scores = new Map<string, number>();
   const credit = (paths: string[], weight: number): void => {
     for (const path of paths) {
@@ -27,14 +27,14 @@ export async function findFilesByTerms(terms: string[], survey: Survey): Promise
       const isNamed = (path: string): boolean =>
         [baseName(path), toStem(path)].map(normalizeName).includes(normalizeName(term));
       credit(sources.filter(isNamed), 2 * weight);
-      credit(await findFilesMatching(toPattern(term), survey, { ignoreCase: true }), weight);
+      credit(await findFilesMatching(toPattern(term), project, { ignoreCase: true }), weight);
     }),
   );
 
   const ranked = [...scores].sort(([a, first], [b, second]) => second - first || a.localeCompare(b));
   const floor = Math.min((ranked[0]?.[1] ?? 0) * MIN_SHARE, RARE_NAME);
   const best = ranked.filter(([, score]) => score >= floor).slice(0, CANDIDATES);
-  const files = await survey.readAllowed(best.map(([path]) => path));
+  const files = await project.readAllowed(best.map(([path]) => path));
   const isNamed = ({ path }: TextFile): boolean =>
     terms.some((term) => normalizeName(term).startsWith(normalizeName(toStem(path))));
   return files.filter((file) => isNamed(file) || findLineByTerms(file, terms) !== undefined);
@@ -56,7 +56,7 @@ export function findLineByTerms({ lines }: TextFile, terms: string[]): number | 
 
 /** "nav bar" also finds NavBar, nav-bar and nav_bar. */
 function toPattern(term: string): string {
-  return term.split(" ").map(literally).join("[-_ ]?");
+  return term.split(" ").map(escapeRegExp).join("[-_ ]?");
 }
 
 function weighTerm(term: string, rank: number): number {

@@ -1,32 +1,32 @@
 import { access, constants } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import { unlessDefect } from "../../core/failure.ts";
+import { ignoreFailure } from "../../core/failure.ts";
 import type { PathFact } from "../../core/protocol/evidence.ts";
-import { nearest } from "../../core/text/nearest.ts";
-import { baseName, folderOf, upFrom } from "../../core/text/posix-path.ts";
+import { findNearest } from "../../core/text/nearest.ts";
+import { baseName, listFolderAndParents, parentFolder } from "../../core/text/posix-path.ts";
 import { readGranted } from "../files/read-grant.ts";
 import { isSecretPath } from "../files/secret-files.ts";
-import { within } from "../root.ts";
-import type { Survey } from "./survey.ts";
+import { relativeInside } from "../root.ts";
+import type { ProjectReader } from "./project-reader.ts";
 
 const MAX_NAMESAKES = 5;
 
 /** Undefined for a path outside the root or among the secret files, so that an error cannot be used to explore. */
-export async function inspectPath(asked: string, survey: Survey): Promise<PathFact | undefined> {
-  const { root, cwd } = survey;
+export async function inspectPath(asked: string, project: ProjectReader): Promise<PathFact | undefined> {
+  const { root, cwd } = project;
   const absolute = resolve(root.path, cwd, asked.replaceAll("\\", "/"));
-  const path = within(root.path, absolute) ?? within(root.typedPath, absolute);
+  const path = relativeInside(root.path, absolute) ?? relativeInside(root.typedPath, absolute);
   if (path === undefined || isSecretPath(path)) return undefined;
 
-  const kind = await survey.findKind(path || ".");
-  if (kind === undefined) return { asked, path, kind: "missing", ...(await suggestAlternatives(path, survey)) };
+  const kind = await project.findKind(path || ".");
+  if (kind === undefined) return { asked, path, kind: "missing", ...(await suggestAlternatives(path, project)) };
   const may = (mode: number): Promise<boolean> =>
     access(join(root.path, path), mode).then(
       () => true,
       () => false,
     );
   const start =
-    kind === "file" ? (await readGranted(root, path).catch(unlessDefect))?.bytes.subarray(0, 200) : undefined;
+    kind === "file" ? (await readGranted(root, path).catch(ignoreFailure))?.bytes.subarray(0, 200) : undefined;
   return {
     asked,
     path,
@@ -39,7 +39,7 @@ export async function inspectPath(asked: string, survey: Survey): Promise<PathFa
 }
 
 /** The existing path that differs from this one by a typo in one name, or only in case. */
-export function misspeltFrom(path: string, real: string[]): string | undefined {
+export function findIntendedPath(path: string, real: string[]): string | undefined {
   const names = path.split("/");
   const sameDepth = real.map((other) => other.split("/")).filter(({ length }) => length === names.length);
   const isSame = (name: string, depth: number): boolean => name.toLowerCase() === names[depth]?.toLowerCase();
@@ -61,7 +61,7 @@ function findNearestFileName(name: string, candidates: string[]): string | undef
   const parts = candidates.map(splitExtension);
   const stems = parts.flatMap(([other, ending]) => (ending === extension ? other : []));
   const extensions = parts.flatMap(([other, ending]) => (other === stem ? ending : []));
-  const [meantStem, meantExtension] = [nearest(stem, stems), nearest(extension, extensions)];
+  const [meantStem, meantExtension] = [findNearest(stem, stems), findNearest(extension, extensions)];
   return meantStem ? meantStem + extension : meantExtension && stem + meantExtension;
 }
 
@@ -70,16 +70,16 @@ function splitExtension(name: string): [stem: string, extension: string] {
   return dot > 0 ? [name.slice(0, dot), name.slice(dot)] : [name, ""];
 }
 
-async function suggestAlternatives(path: string, survey: Survey): Promise<Partial<PathFact>> {
-  const files = await survey.files();
-  const folders = [...new Set(files.map(folderOf))];
+async function suggestAlternatives(path: string, project: ProjectReader): Promise<Partial<PathFact>> {
+  const files = await project.files();
+  const folders = [...new Set(files.map(parentFolder))];
   let existingFolder = "";
-  for (const folder of upFrom(folderOf(path)).toReversed().slice(1)) {
-    if ((await survey.findKind(folder)) === "folder") existingFolder = folder;
+  for (const folder of listFolderAndParents(parentFolder(path)).toReversed().slice(1)) {
+    if ((await project.findKind(folder)) === "folder") existingFolder = folder;
   }
   return {
     existingFolder,
-    misspeltFrom: misspeltFrom(path, files) ?? misspeltFrom(path, folders),
+    misspeltFrom: findIntendedPath(path, files) ?? findIntendedPath(path, folders),
     namesakes: [...files, ...folders]
       .filter((file) => file !== path && baseName(file) === baseName(path))
       .slice(0, MAX_NAMESAKES),

@@ -1,11 +1,11 @@
-import { Failure, unlessDefect } from "../../core/failure.ts";
+import { Failure, ignoreFailure } from "../../core/failure.ts";
 import type { Excerpt, Source, Unread } from "../../core/protocol/evidence.ts";
 import type { InputOf } from "../../core/protocol/operations.ts";
 import { shorten } from "../../core/text/printable.ts";
-import { FileFinder, type Spelling } from "../files/file-finder.ts";
+import { FileFinder, type WrittenPath } from "../files/file-finder.ts";
 import type { TextFile } from "../files/text-file.ts";
 import { findFilesByTerms, findLineByTerms } from "./keyword-search.ts";
-import type { Survey } from "./survey.ts";
+import type { ProjectReader } from "./project-reader.ts";
 
 const MAX_FILES = 3;
 const MAX_WINDOWS = 4;
@@ -18,18 +18,18 @@ type Opened = TextFile & Pick<Source, "guessedFrom">;
 /** The code around each line that an error names. If it names none, the code that best matches its words. */
 export async function readSources(
   { locations, filePath, statedLine, terms = [], maySearch, inquiry }: InputOf<"gather_evidence">,
-  survey: Survey,
+  project: ProjectReader,
 ): Promise<{ sources: Source[]; unread: Unread[] }> {
-  const finder = new FileFinder(survey.root, survey.cwd, () => survey.files());
+  const finder = new FileFinder(project.root, project.cwd, () => project.files());
   const files = new Map<string, TextFile>();
   const unread = new Map<string, string>();
   const sources: Source[] = [];
 
-  const open = async (wanted: Spelling, preferred?: string): Promise<Opened | undefined> => {
+  const open = async (wanted: WrittenPath, preferred?: string): Promise<Opened | undefined> => {
     if (unread.has(wanted.file)) return undefined;
     try {
       const { path, isGuess } = await finder.find(wanted, preferred);
-      if (!files.has(path) && files.size < MAX_FILES) files.set(path, await survey.read(path));
+      if (!files.has(path) && files.size < MAX_FILES) files.set(path, await project.read(path));
       const file = files.get(path);
       return file && { ...file, guessedFrom: isGuess ? wanted.file : undefined };
     } catch (error) {
@@ -61,7 +61,7 @@ export async function readSources(
   addWhole(named);
   for (const file of inquiry?.files ?? []) addWhole(await open({ file }));
   if (sources.length === 0 && maySearch) {
-    for (const file of ((await findFilesByTerms(terms, survey).catch(unlessDefect)) ?? []).slice(0, MAX_FILES)) {
+    for (const file of ((await findFilesByTerms(terms, project).catch(ignoreFailure)) ?? []).slice(0, MAX_FILES)) {
       sources.push(cutWindow(file, { foundLine: findLineByTerms(file, terms) }));
     }
   }

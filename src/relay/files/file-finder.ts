@@ -8,7 +8,7 @@ import { isSecretPath } from "./secret-files.ts";
 
 const CHOICES_LISTED = 5;
 
-export interface Spelling {
+export interface WrittenPath {
   file: string;
   /** For a bare name, the folders that its package implies. */
   folder?: string | undefined;
@@ -29,7 +29,7 @@ export class FileFinder {
   }
 
   /** `preferred` settles a tie. `isGuess` says that only the end of the path matched. */
-  async find({ file, folder }: Spelling, preferred?: string): Promise<{ path: string; isGuess: boolean }> {
+  async find({ file, folder }: WrittenPath, preferred?: string): Promise<{ path: string; isGuess: boolean }> {
     const spelling = folder ? posix.join(folder, file) : file;
     const tries = this.#cwd && !isAbsolutePath(spelling) ? [posix.join(this.#cwd, spelling), spelling] : [spelling];
     let failure: unknown;

@@ -1,7 +1,7 @@
 import { readdir } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { git } from "../git/run.ts";
-import { type ChangedFile, UNTRACKED } from "../git/status.ts";
+import { type StatusEntry, UNTRACKED } from "../git/status.ts";
 import type { Root } from "../root.ts";
 
 // What builds and tests leave behind, in a project that has not told git to ignore it.
@@ -13,7 +13,7 @@ const OUTPUT_FOLDER = /^(?:[^/]+\/)*?(?:dist|build|target|coverage)(?=\/)/;
 const MANIFEST =
   /^(?:package\.json|pyproject\.toml|setup\.py|Cargo\.toml|pom\.xml|build\.gradle(?:\.kts)?|CMakeLists\.txt|Makefile)$/;
 
-export async function withoutGenerated(root: Root, changed: ChangedFile[]): Promise<ChangedFile[]> {
+export async function withoutGenerated(root: Root, changed: StatusEntry[]): Promise<StatusEntry[]> {
   const kept = changed.filter(({ status, path }) => status !== UNTRACKED || !GENERATED.test(path));
   const folders = kept.map(({ status, path }) => (status === UNTRACKED ? OUTPUT_FOLDER.exec(path)?.[0] : undefined));
   const outputs = new Set<string | undefined>();

@@ -2,9 +2,9 @@ import { constants, type Stats } from "node:fs";
 import { lstat, open, realpath } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import { configPath } from "../../client/config.ts";
-import { codeOf, Failure } from "../../core/failure.ts";
+import { Failure, getErrorCode } from "../../core/failure.ts";
 import { isIgnored } from "../git/ignored.ts";
-import { type Root, within } from "../root.ts";
+import { type Root, relativeInside } from "../root.ts";
 import { isSecretPath } from "./secret-files.ts";
 
 const MB = 1024 * 1024;
@@ -22,12 +22,12 @@ export async function locate(root: Root, asked: string): Promise<LocatedFile> {
   if (asked.includes("\0")) throw new Failure("invalid_argument", "A path cannot hold a NUL character.");
   // Judged as text first, so that a refusal says nothing of what exists outside.
   const absolute = resolve(root.path, asked.replaceAll("\\", "/"));
-  const written = within(root.path, absolute) ?? within(root.typedPath, absolute);
+  const written = relativeInside(root.path, absolute) ?? relativeInside(root.typedPath, absolute);
   if (written === undefined) throw refuse(asked, "is outside the project's folder");
   if (isSecretPath(written)) throw refuseSecret(asked);
 
   const { realPath, error } = await resolveNearest(resolve(root.path, written));
-  const path = within(root.path, realPath);
+  const path = relativeInside(root.path, realPath);
   if (path === undefined) throw refuse(asked, "is a link that leads outside the project's folder");
   if (isSecretPath(path) || realPath === (await realpath(configPath()).catch(() => undefined)))
     throw refuseSecret(asked);
@@ -60,7 +60,7 @@ export async function readListed(root: Root, path: string): Promise<Uint8Array> 
 /** A map is build output, which git usually ignores. Only positions and names are taken from it. */
 export async function readSourceMap(root: Root, file: string): Promise<Uint8Array> {
   // A refusal must not tell where outside the root a script pointed.
-  const asked = within(root.path, file) ?? within(root.typedPath, file);
+  const asked = relativeInside(root.path, file) ?? relativeInside(root.typedPath, file);
   if (asked === undefined) throw refuse("Its source map", "is outside the project's folder");
   return (await read(root, asked, { maxBytes: MAX_MAP_BYTES, mayBeIgnored: true })).bytes;
 }
@@ -109,7 +109,7 @@ function refuseSecret(asked: string): Failure {
 }
 
 function inaccessible(asked: string, error: unknown): Failure {
-  const code = codeOf(error);
+  const code = getErrorCode(error);
   if (code !== "ENOENT" && code !== "ENOTDIR") return new Failure("refused", `${asked} cannot be opened (${code}).`);
   return new Failure("not_found", `${asked} does not exist. Paths are relative to the project's root.`);
 }

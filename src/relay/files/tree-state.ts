@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { lstat } from "node:fs/promises";
 import { join } from "node:path";
-import { type GitConfig, withoutFilters } from "../git/run.ts";
+import { configWithoutFilters, type GitConfig } from "../git/run.ts";
 import { gitStatus, type Status, UNTRACKED } from "../git/status.ts";
 import type { Root } from "../root.ts";
 import { listFiles } from "./list-files.ts";
@@ -11,8 +11,8 @@ import { readGranted } from "./read-grant.ts";
 const HASHED_FILES = 20;
 
 /** A value that stays the same until the checkout's files change: the commit, and whatever differs from it. */
-export async function treeState(root: Root, known?: Status): Promise<string> {
-  const { commit, changed: files } = known ?? (await statusOf(root));
+export async function hashTreeState(root: Root, known?: Status): Promise<string> {
+  const { commit, changed: files } = known ?? (await readStatus(root));
   const changed = files.map(({ path }) => path).sort();
   const contents = await Promise.all(
     changed.map((path, index) => (index < HASHED_FILES ? readContent(root, path) : readStamp(root, path))),
@@ -23,9 +23,9 @@ export async function treeState(root: Root, known?: Status): Promise<string> {
 }
 
 /** With no repository, every file differs from the last commit. */
-export async function statusOf(root: Root, filtersOff?: GitConfig): Promise<Status> {
+export async function readStatus(root: Root, filtersOff?: GitConfig): Promise<Status> {
   const { path: folder, repository } = root;
-  if (repository) return gitStatus(folder, repository, filtersOff ?? (await withoutFilters(folder)));
+  if (repository) return gitStatus(folder, repository, filtersOff ?? (await configWithoutFilters(folder)));
   return { changed: (await listFiles(root)).map((path) => ({ path, status: UNTRACKED })) };
 }
 

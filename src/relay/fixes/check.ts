@@ -1,8 +1,8 @@
 import { Failure } from "../../core/failure.ts";
 import type { Change, CheckedChanges } from "../../core/fixes/change.ts";
 import type { Import } from "../../core/protocol/evidence.ts";
-import type { Survey } from "../evidence/survey.ts";
-import { follow, readerOf } from "../syntax/outline.ts";
+import type { ProjectReader } from "../evidence/project-reader.ts";
+import { followImports, loadSyntaxReader } from "../syntax/outline.ts";
 import { isSyntax, type Statement } from "../syntax/reader.ts";
 import { type EditedFile, editAllInMemory } from "./edited-file.ts";
 
@@ -17,17 +17,17 @@ const RESOLVES: CheckResult = {
 const WEAKEST_FIRST = ["failed_check", "not_checked", "checked"];
 
 /** Tries one fix in memory. Nothing is written, and none of the project's code runs. */
-export async function checkChanges(changes: Change[], survey: Survey): Promise<CheckedChanges> {
+export async function checkChanges(changes: Change[], project: ProjectReader): Promise<CheckedChanges> {
   let files: EditedFile[];
   try {
-    files = await editAllInMemory(survey.root, changes);
+    files = await editAllInMemory(project.root, changes);
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
     return { verification: "failed_check", check: error.message, edits: [] };
   }
 
   const edited = new Map(files.map(({ path, after }) => [path, after]));
-  const verdicts = await Promise.all(files.map((file) => checkFile(file, edited, survey)));
+  const verdicts = await Promise.all(files.map((file) => checkFile(file, edited, project)));
   const [verdict = APPLIES] = verdicts.sort(
     (a, b) =>
       WEAKEST_FIRST.indexOf(a.verification) - WEAKEST_FIRST.indexOf(b.verification) || a.check.length - b.check.length,
@@ -43,15 +43,15 @@ export async function checkChanges(changes: Change[], survey: Survey): Promise<C
 async function checkFile(
   { path, before, after }: EditedFile,
   edited: Map<string, string>,
-  survey: Survey,
+  project: ProjectReader,
 ): Promise<CheckResult> {
   if (path.endsWith(".json") && isJson(before)) return isJson(after) ? PARSES : failed(`${path} is no longer JSON`);
-  const reader = await readerOf(path);
+  const reader = await loadSyntaxReader(path);
   if (!reader) return APPLIES;
 
   const [was, is] = await reader.parse(
     [before, after].map((text) => ({ path, text })),
-    survey,
+    project,
   );
   if (!was || !is) return unchecked(`the relay's machine has no parser for ${path}`);
   if (!isSyntax(is)) {
@@ -63,7 +63,7 @@ async function checkFile(
     return isAsBefore ? unchecked(`${problem}, with the edit or without`) : failed(problem);
   }
 
-  const { imports } = await follow(is.imports, path, reader, survey, edited);
+  const { imports } = await followImports(is.imports, path, reader, project, edited);
   const toImportKey = ({ specifier, names }: Statement): string => JSON.stringify([specifier, names]);
   const earlier = new Set(isSyntax(was) ? was.imports.map(toImportKey) : imports.map(toImportKey));
   const [broken] = imports

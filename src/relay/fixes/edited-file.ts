@@ -7,7 +7,7 @@ import { unifiedDiff } from "../../core/fixes/diff.ts";
 import { REDACTED } from "../../core/redaction/detector.ts";
 import { decodeText } from "../../core/text/decode.ts";
 import { readGranted } from "../files/read-grant.ts";
-import { shareable } from "../files/text-file.ts";
+import { toShareableText } from "../files/text-file.ts";
 import type { Root } from "../root.ts";
 
 const BOM = "\ufeff";
@@ -35,7 +35,7 @@ export function editAllInMemory(root: Root, changes: Change[]): Promise<EditedFi
 async function editInMemory(root: Root, asked: string, changes: Change[]): Promise<EditedFile> {
   const { path, bytes } = await readGranted(root, asked);
   const real = decodeText(bytes);
-  const before = shareable(real, asked);
+  const before = toShareableText(real, asked);
   const { after, edits } = applyChanges(
     before,
     changes.map((change) => ({ ...change, file: path })),

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
 import { Failure } from "../../core/failure.ts";
-import { type Root, within } from "../root.ts";
+import { type Root, relativeInside } from "../root.ts";
 import { git } from "./run.ts";
 import { listTrackedFiles } from "./tracked.ts";
 
@@ -12,7 +12,7 @@ export async function isIgnored(root: Root, path: string): Promise<boolean> {
   for (let folder = dirname(path); folder.length >= top.length; folder = dirname(folder)) {
     const isRepository = folder === top ? root.repository !== undefined : existsSync(join(folder, ".git"));
     if (!isRepository) continue;
-    if (folder === top && (await listTrackedFiles(root))?.has(within(root.path, inner) ?? "")) return false;
+    if (folder === top && (await listTrackedFiles(root))?.has(relativeInside(root.path, inner) ?? "")) return false;
     if (await ignores(folder, inner)) return true;
     inner = folder;
   }

@@ -88,7 +88,7 @@ export async function gitBlob(cwd: string, id: string): Promise<Uint8Array> {
 }
 
 /** Config that switches off every clean and smudge filter. A command that compares file contents needs it. */
-export async function withoutFilters(cwd: string): Promise<GitConfig> {
+export async function configWithoutFilters(cwd: string): Promise<GitConfig> {
   const { status, stdout: keys } = await git(cwd, ["config", "-z", "--name-only", "--get-regexp", "^filter\\."]);
   // A filter whose name is not UTF-8 cannot be named to git, so it cannot be switched off.
   if (status > 1 || keys.includes("\ufffd"))

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { within } from "../root.ts";
+import { relativeInside } from "../root.ts";
 import { type GitConfig, git } from "./run.ts";
 
 // Submodules are left out: git would run in each under its own config, filters and all.
@@ -10,7 +10,7 @@ const ENTRY = /^(?:\? |1 (?<changed>..) (?:\S+ ){6}|u (?<unmerged>..) (?:\S+ ){8
 
 export const UNTRACKED = "??";
 
-export interface ChangedFile {
+export interface StatusEntry {
   path: string;
   /** git's letters, such as `M` or `??`. */
   status: string;
@@ -20,7 +20,7 @@ export interface Status {
   commit?: string | undefined;
   branch?: string | undefined;
   /** What differs from that commit. */
-  changed: ChangedFile[];
+  changed: StatusEntry[];
 }
 
 /** The status of one folder of a repository, with paths relative to it. `filtersOff` is from `configWithoutFilters`. */
@@ -31,7 +31,7 @@ export async function gitStatus(folder: string, repository: string, filtersOff: 
     const { name, value } = HEADER.exec(line)?.groups ?? {};
     if (name) found[name === "oid" ? "commit" : "branch"] = value;
     const { changed, unmerged, file } = ENTRY.exec(line)?.groups ?? {};
-    const path = file && within(folder, join(repository, file));
+    const path = file && relativeInside(folder, join(repository, file));
     if (path !== undefined) found.changed.push({ path, status: changed?.replace(".", "") ?? unmerged ?? UNTRACKED });
   }
   return found;

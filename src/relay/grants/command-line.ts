@@ -67,11 +67,11 @@ function splitWords(line: string): Word[] {
 }
 
 /** Joins words into a line for a POSIX shell, quoting those that need it. */
-export function quoted(...words: string[]): string {
+export function quoteWords(...words: string[]): string {
   return words.map(shellWord).join(" ");
 }
 
 /** The end of a refusal, as in `--watch, which is a flag`. */
 export function explain(word: string, problem: string): string {
-  return `${quoted(shorten(word, 100))}, which ${problem}`;
+  return `${quoteWords(shorten(word, 100))}, which ${problem}`;
 }

@@ -1,16 +1,16 @@
 import { readConfig } from "../../client/config.ts";
-import { Failure, unlessDefect } from "../../core/failure.ts";
+import { Failure, ignoreFailure } from "../../core/failure.ts";
 import type { Launch } from "../../core/protocol/debugging.ts";
-import { singleQuoted } from "../../core/text/shell.ts";
-import { type Root, within } from "../root.ts";
+import { singleQuote } from "../../core/text/shell.ts";
+import { type Root, relativeInside } from "../root.ts";
 import type { Command } from "../run/command.ts";
-import { quoted } from "./command-line.ts";
-import { originOf, parseOriginGrant } from "./origins.ts";
+import { quoteWords } from "./command-line.ts";
+import { parseOrigin, parseOriginGrant } from "./origins.ts";
 import type { Questions } from "./questions.ts";
 import { type CommandRequest, parseRequest } from "./request.ts";
 import { findExtraArguments, parseRunGrant, type RunGrant } from "./run-grant.ts";
 import { judgeSelection } from "./selection/judge.ts";
-import { storedGrants } from "./stored.ts";
+import { readStoredGrants } from "./stored.ts";
 import { checkWildcard } from "./wildcard.ts";
 
 export interface GrantFlags {
@@ -84,7 +84,7 @@ export class Grants {
   /** Like `permit`, but asks nobody and does not throw. With `isNamed`, `allow --all` does not count. */
   async findGranted(command: string, { isNamed = false } = {}): Promise<Command | undefined> {
     const { all, ...rest } = await this.#readAllowed();
-    return this.#permit({ command, cwd: "." }, { ...rest, all: all && !isNamed }, undefined).catch(unlessDefect);
+    return this.#permit({ command, cwd: "." }, { ...rest, all: all && !isNamed }, undefined).catch(ignoreFailure);
   }
 
   async #permit(launch: Launch, allowed: Allowed, questions: Questions | undefined): Promise<Command> {
@@ -107,7 +107,7 @@ export class Grants {
 
     const typed = describeCommand(this.#root, requested.command);
     if (await questions?.allows(this.#root, requested.command, typed)) return requested.command;
-    const text = quoted(typed);
+    const text = quoteWords(typed);
     throw new Failure(
       "refused",
       `The relay may not run that.${objection} ${describe(allowed)} Only the user can allow it, with \`dejabug allow ${text}\` in ${this.#root.path}, or by starting the relay as: dejabug relay --allow-run ${text}`,
@@ -116,13 +116,13 @@ export class Grants {
 
   /** Read each time, so `dejabug allow` needs no restart. A grant that cannot be parsed allows nothing. */
   async #readAllowed(): Promise<Allowed> {
-    const config = await readConfig().catch(unlessDefect);
-    const { run = [], all = false, origins = [] } = storedGrants(config ?? {}, this.#root) ?? {};
-    const runs = await Promise.all(run.map((text) => parseRunGrant(this.#root, text).catch(unlessDefect)));
+    const config = await readConfig().catch(ignoreFailure);
+    const { run = [], all = false, origins = [] } = readStoredGrants(config ?? {}, this.#root) ?? {};
+    const runs = await Promise.all(run.map((text) => parseRunGrant(this.#root, text).catch(ignoreFailure)));
     return {
       runs: [...this.#fromFlags.runs, ...runs.filter((grant) => grant !== undefined)],
       all: this.#fromFlags.all || all,
-      origins: [...new Set([...this.#fromFlags.origins, ...origins.flatMap((text) => originOf(text) ?? [])])],
+      origins: [...new Set([...this.#fromFlags.origins, ...origins.flatMap((text) => parseOrigin(text) ?? [])])],
     };
   }
 }
@@ -151,10 +151,13 @@ function listCandidates(
 
 /** A command as it would be typed at the root. */
 export function describeCommand(root: Root, { argv, cwd, env }: Command): string {
-  const folder = within(root.path, cwd);
-  const settings = Object.entries(env).map(([name, value]) => `${name}=${quoted(value)} `);
+  const folder = relativeInside(root.path, cwd);
+  const settings = Object.entries(env).map(([name, value]) => `${name}=${quoteWords(value)} `);
   const [program, ...args] = argv;
   // Bare, a program with = in its name would read as a setting for the next word.
-  const words = [program.includes("=") ? singleQuoted(program) : quoted(program), ...args.map((arg) => quoted(arg))];
-  return `${folder ? `cd ${quoted(folder)} && ` : ""}${settings.join("")}${words.join(" ")}`;
+  const words = [
+    program.includes("=") ? singleQuote(program) : quoteWords(program),
+    ...args.map((arg) => quoteWords(arg)),
+  ];
+  return `${folder ? `cd ${quoteWords(folder)} && ` : ""}${settings.join("")}${words.join(" ")}`;
 }

@@ -5,14 +5,14 @@ import { shorten } from "../../core/text/printable.ts";
 const PLAIN_HOST = /^(?:[\w.-]+|\[[\da-f:]+\])$/;
 
 /** The origin of an http or https address. */
-export function originOf(address: string): string | undefined {
+export function parseOrigin(address: string): string | undefined {
   const url = URL.canParse(address) ? new URL(address) : undefined;
   return url && /^https?:$/.test(url.protocol) && PLAIN_HOST.test(url.hostname) ? url.origin : undefined;
 }
 
 /** Parses one `--allow-origin`, or one `dejabug allow --origin`. */
 export function parseOriginGrant(text: string): string {
-  const origin = originOf(text);
+  const origin = parseOrigin(text);
   if (origin) return origin;
   throw new Failure(
     "invalid_argument",

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { withinDeadline } from "../../core/deadline.ts";
-import { Failure, unlessDefect } from "../../core/failure.ts";
+import { Failure, ignoreFailure } from "../../core/failure.ts";
 import type { Root } from "../root.ts";
 import type { Command } from "../run/command.ts";
 import { parseRunGrant } from "./run-grant.ts";
@@ -69,7 +69,7 @@ export class Questions {
 
 /** Whether `typed`, as a grant, would allow only this command and subsets of its tests. A final `*` allows more. */
 async function isExactGrant(root: Root, typed: string, command: Command): Promise<boolean> {
-  const grant = await parseRunGrant(root, typed).catch(unlessDefect);
+  const grant = await parseRunGrant(root, typed).catch(ignoreFailure);
   return grant !== undefined && !grant.takesMore && isDeepStrictEqual(grant.command, command);
 }
 

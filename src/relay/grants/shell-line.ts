@@ -1,4 +1,4 @@
-import { unlessDefect } from "../../core/failure.ts";
+import { ignoreFailure } from "../../core/failure.ts";
 import { type CommandLine, parseCommandLine } from "./command-line.ts";
 
 /** One of the commands that a shell line is made of. */
@@ -18,12 +18,12 @@ const HERE_DOCUMENT = /(<<-? ?(["']?)(\w+)\2[^\n]*)\n.*?^\t*\3$/gms;
 const PIECE = /'[^']*'|"(?:[^"\\]|\\.)*"|\\.|[<>]&|&>|(?<joint>&&|\|[|&]?|[;&\n])\s*/gs;
 
 /** Enough of a shell's grammar to tell which programs ran and how they were joined. Nothing is run from this. */
-export function stepsOf(line: string): Step[] {
+export function splitSteps(line: string): Step[] {
   const text = line.replace(HERE_DOCUMENT, "$1").trim();
   const steps: Step[] = [];
   let [start, joint, before] = [0, "", ""];
   const endStep = (end: number): void => {
-    const argv = parsed(text.slice(start, end).replace(OPENING, ""))?.argv ?? [];
+    const argv = tryParseCommandLine(text.slice(start, end).replace(OPENING, ""))?.argv ?? [];
     const program = (argv[0] ?? "").replace(/^.*[/\\]|\.(?:exe|cmd)$/gi, "").toLowerCase();
     steps.push({ joint, before, argv, program });
   };
@@ -41,18 +41,18 @@ export function isPiped({ joint }: Step): boolean {
 }
 
 /** The line without the programs at its end that only filter its output, such as `| tail -20`. */
-export function withoutFilters(line: string, filter: RegExp): string {
-  const steps = stepsOf(line);
+export function dropOutputFilters(line: string, filter: RegExp): string {
+  const steps = splitSteps(line);
   const first = steps[steps.findLastIndex((step) => !isPiped(step) || !filter.test(step.program)) + 1];
   // `before` has no here-documents, so it can be used only if the line really starts with it.
   return first && line.trim().startsWith(first.before) ? first.before.trimEnd() : line;
 }
 
 /** Undefined for a line with no program or an open quote. */
-export function parsed(line: string): CommandLine | undefined {
+export function tryParseCommandLine(line: string): CommandLine | undefined {
   try {
     return parseCommandLine(line);
   } catch (error) {
-    return unlessDefect(error);
+    return ignoreFailure(error);
   }
 }

@@ -5,7 +5,7 @@ import { parseRunGrant } from "./run-grant.ts";
 /** What the user's own config allows in one folder. */
 export type StoredGrants = NonNullable<Config["grants"]>[string];
 
-export function storedGrants({ grants = {} }: Config, root: Pick<Root, "path">): StoredGrants | undefined {
+export function readStoredGrants({ grants = {} }: Config, root: Pick<Root, "path">): StoredGrants | undefined {
   return Object.hasOwn(grants, root.path) ? grants[root.path] : undefined;
 }
 
@@ -14,7 +14,7 @@ export async function storeRunGrant(root: Root, text: string): Promise<boolean> 
   await parseRunGrant(root, text);
   let isNew = false;
   await editConfig((config) => {
-    const { run = [] } = storedGrants(config, root) ?? {};
+    const { run = [] } = readStoredGrants(config, root) ?? {};
     isNew = !run.includes(text);
     const path = ["grants", root.path, "run"];
     return isNew ? [[path, [...run, text]]] : [];

@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
-import { languageOfFile } from "../../core/errors/paths/file-kinds.ts";
+import { detectLanguage } from "../../core/errors/paths/file-kinds.ts";
 import { Failure } from "../../core/failure.ts";
 import { locate } from "../files/read-grant.ts";
 import { isIgnored } from "../git/ignored.ts";
-import { type Root, within } from "../root.ts";
+import { type Root, relativeInside } from "../root.ts";
 import type { Command } from "../run/command.ts";
 import { explain } from "./command-line.ts";
 
@@ -52,10 +52,10 @@ async function checkArgument(root: Root, { argv, cwd }: Command, argument: strin
 
 /** A path and the files that a runtime would try for it: `node main` runs `main.js`. */
 async function withExtensions(root: Root, file: string): Promise<string[]> {
-  if (!within(root.path, file)) return [file];
+  if (!relativeInside(root.path, file)) return [file];
   const names = await readdir(dirname(file)).catch(() => []);
   const namesakes = names.filter(
-    (name) => name.startsWith(`${basename(file)}.`) && (languageOfFile(name) || /\.(?:json|node)$/.test(name)),
+    (name) => name.startsWith(`${basename(file)}.`) && (detectLanguage(name) || /\.(?:json|node)$/.test(name)),
   );
   return [file, ...namesakes.map((name) => join(dirname(file), name))];
 }
@@ -64,7 +64,7 @@ async function checkFile(root: Root, file: string): Promise<string | undefined> 
   try {
     const { realPath } = await locate(root, file);
     // An ignored data file is refused, since a parse error could quote it. Ignored code is allowed: it is build output.
-    const isData = !languageOfFile(realPath) && (await stat(realPath)).isFile();
+    const isData = !detectLanguage(realPath) && (await stat(realPath)).isFile();
     return isData && (await isIgnored(root, realPath)) ? "names a file that git ignores" : undefined;
   } catch (error) {
     if (error instanceof Failure && error.code === "not_found") return undefined;

@@ -6,7 +6,7 @@ import { readRegistry } from "./registry.ts";
 import { searchChanges } from "./search.ts";
 
 /** The markers at their current lines, with their details from the registry. */
-export async function instrumentsIn(root: Root): Promise<Instrument[]> {
+export async function listMarkers(root: Root): Promise<Instrument[]> {
   const registry = readRegistry(root);
   const entries = new Map(registry.entries.map((entry) => [entry.id, entry]));
   const { files } = await searchChanges(root, registry);

@@ -1,5 +1,5 @@
 import { rm } from "node:fs/promises";
-import { Failure, unlessDefect } from "../../core/failure.ts";
+import { Failure, ignoreFailure } from "../../core/failure.ts";
 import { splitLines, withoutMarkers } from "../../core/instruments/markers.ts";
 import { INSTRUMENT_LIMITS, type Leftover, type Removal } from "../../core/protocol/instruments.ts";
 import { locate } from "../files/read-grant.ts";
@@ -7,7 +7,7 @@ import type { Root } from "../root.ts";
 import { type MarkerRegistry, withRegistry, writeRegistry } from "./registry.ts";
 import { rewrite } from "./rewrite.ts";
 import { type MarkedFile, searchEverywhere } from "./search.ts";
-import { stagedMarkers } from "./staged.ts";
+import { listStagedMarkers } from "./staged.ts";
 
 const EDITED = "was edited, or shares its lines with other code. Remove it by hand.";
 
@@ -39,7 +39,7 @@ export function removeMarkers(root: Root): Promise<Removal> {
     const entries = registry.entries.filter((entry) => left.some(({ file }) => file === entry.file));
     // `lastNumber` is kept, so that old output in a log is never mistaken for a new marker's.
     if (entries.length < registry.entries.length) await writeRegistry(root, { ...registry, entries });
-    const staged = (root.repository && (await stagedMarkers(root.path).catch(unlessDefect))) || [];
+    const staged = (root.repository && (await listStagedMarkers(root.path).catch(ignoreFailure))) || [];
     const listed = <Item>(items: Item[]): Item[] => items.slice(0, INSTRUMENT_LIMITS.listed);
     return {
       removed,
@@ -72,7 +72,7 @@ function listLeftovers(
 /** What a relay that was killed in mid-write left beside a file. */
 async function removeDrafts(root: Root, { entries }: MarkerRegistry): Promise<void> {
   for (const { file, pid } of entries) {
-    const place = await locate(root, file).catch(unlessDefect);
+    const place = await locate(root, file).catch(ignoreFailure);
     if (place) await rm(`${place.realPath}.${pid}.tmp`, { force: true });
   }
 }

@@ -1,14 +1,14 @@
 import { existsSync, lstatSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
-import { codeOf, Failure } from "../../core/failure.ts";
+import { Failure, getErrorCode } from "../../core/failure.ts";
 import { findMarkers, type Marker, mayHoldMarkers } from "../../core/instruments/markers.ts";
 import type { Leftover } from "../../core/protocol/instruments.ts";
 import { listFiles } from "../files/list-files.ts";
 import { MAX_FILE_BYTES, readListed } from "../files/read-grant.ts";
 import { type SavedText, savedText } from "../files/saved-text.ts";
 import { isSecretPath } from "../files/secret-files.ts";
-import { statusOf } from "../files/tree-state.ts";
+import { readStatus } from "../files/tree-state.ts";
 import type { Root } from "../root.ts";
 import type { MarkerRegistry } from "./registry.ts";
 import { containsMarkerId } from "./unmarked.ts";
@@ -34,7 +34,7 @@ export async function searchEverywhere(root: Root, registry: MarkerRegistry): Pr
 
 /** Only files that differ from the last commit or are in the registry, which is quick in a large repository. */
 export async function searchChanges(root: Root, registry: MarkerRegistry): Promise<SearchResult> {
-  const { changed } = await statusOf(root);
+  const { changed } = await readStatus(root);
   return search(
     root,
     registry,
@@ -69,7 +69,7 @@ function mayMentionMarker(path: string): boolean | undefined {
     if (stats.size > MAX_FILE_BYTES) return undefined;
     return containsMarkerId(readFileSync(path));
   } catch (error) {
-    return codeOf(error) === "ENOENT" || codeOf(error) === "ENOTDIR" ? false : undefined;
+    return getErrorCode(error) === "ENOENT" || getErrorCode(error) === "ENOTDIR" ? false : undefined;
   }
 }
 

@@ -15,7 +15,7 @@ interface StagedMarker {
 }
 
 /** The markers in the files that the next commit would change, as they are staged. */
-export async function stagedMarkers(folder: string, indexFile?: string): Promise<StagedMarker[]> {
+export async function listStagedMarkers(folder: string, indexFile?: string): Promise<StagedMarker[]> {
   const ask = async (...args: string[]): Promise<string[]> => {
     const { status, stdout, stderr } = await git(folder, ["--literal-pathspecs", ...args], { indexFile });
     if (status > 1) throw new Failure("refused", `git could not say what is staged: ${stderr.split("\n")[0]}`);

@@ -1,4 +1,4 @@
-import { unlessDefect } from "../../core/failure.ts";
+import { ignoreFailure } from "../../core/failure.ts";
 import { mayHoldMarkers, withoutMarkers } from "../../core/instruments/markers.ts";
 import { savedText } from "../files/saved-text.ts";
 
@@ -11,12 +11,12 @@ export function containsMarkerId({ buffer, byteOffset, byteLength }: Uint8Array)
 }
 
 /** A file as cleanup would leave it. Adding or removing a marker is then no change, and no part of a fix. */
-export function unmarked(path: string, bytes: Uint8Array): Uint8Array {
+export function stripMarkers(path: string, bytes: Uint8Array): Uint8Array {
   if (!mayHoldMarkers(path) || !containsMarkerId(bytes)) return bytes;
   try {
     const { text, encode } = savedText(bytes);
     return encode(withoutMarkers(text).text);
   } catch (error) {
-    return unlessDefect(error) ?? bytes;
+    return ignoreFailure(error) ?? bytes;
   }
 }

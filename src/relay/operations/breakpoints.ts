@@ -1,7 +1,7 @@
 import { Failure } from "../../core/failure.ts";
-import { byPattern, inFile } from "../debug/placement.ts";
-import { placeOf } from "../debug/targets/breakpoint-list.ts";
-import { movedNote } from "../debug/why-not.ts";
+import { placeByPattern, placeInFile } from "../debug/placement.ts";
+import { formatBreakpointPlace } from "../debug/targets/breakpoint-list.ts";
+import { describeMove } from "../debug/why-not.ts";
 import type { Operation } from "./operation.ts";
 
 export const setBreakpoint: Operation<"set_breakpoint"> = async ({ root, grants, targets, sources }, input) => {
@@ -11,14 +11,18 @@ export const setBreakpoint: Operation<"set_breakpoint"> = async ({ root, grants,
   const target = targets.get(name);
   const { breakpoints, cwd } = target.opening;
 
-  const placement = file ? await inFile(root, cwd, sources, file, line) : urlRegex && byPattern(root, urlRegex, line);
+  const placement = file
+    ? await placeInFile(root, cwd, sources, file, line)
+    : urlRegex && placeByPattern(root, urlRegex, line);
   if (!placement) throw new Failure("invalid_argument", "A breakpoint needs a file or a urlRegex.");
   const breakpoint = breakpoints.add({ ...placement, condition, logMessage });
   await target.applyBreakpoints();
 
-  const at = placeOf(breakpoint);
+  const at = formatBreakpointPlace(breakpoint);
   const verified = breakpoint.isLoaded && breakpoint.boundLine !== undefined;
-  const note = verified ? movedNote(breakpoint) : (breakpoint.obstacle ?? "It will take hold when its file is loaded.");
+  const note = verified
+    ? describeMove(breakpoint)
+    : (breakpoint.obstacle ?? "It will take hold when its file is loaded.");
   const code = [condition && ` if ${condition}`, logMessage && ` logging ${logMessage}`].filter(Boolean).join("");
   return {
     output: { name, breakpoint_id: breakpoint.spec.id, at, verified, notes: note ? [note] : undefined },

@@ -2,7 +2,7 @@ import { configPath, readConfig } from "../../client/config.ts";
 import { Failure } from "../../core/failure.ts";
 import type { VisualRequest } from "../../core/protocol/browser.ts";
 import type { OutputOf } from "../../core/protocol/operations.ts";
-import { destinationOf } from "../browser/destination.ts";
+import { resolveDestination } from "../browser/destination.ts";
 import type { Checkout } from "../checkout.ts";
 import { type Operation, PENDING } from "./operation.ts";
 
@@ -20,7 +20,7 @@ export const autoCapture: Operation<"auto_capture"> = async (checkout, { waitMs 
 };
 
 export const measurePage: Operation<"measure_page"> = async (checkout, { waitMs, ...request }) => {
-  const destination = await destinationOf(checkout, request.url);
+  const destination = await resolveDestination(checkout, request.url);
   const { report } = await checkout.measurements.wait(JSON.stringify(request), waitMs, async () => {
     const { measure } = await import("../browser/measure.ts");
     return ({ signal }) => {
@@ -38,7 +38,7 @@ async function runView(
   request: VisualRequest,
   waitMs: number,
 ): Promise<{ output: OutputOf<"view_page">; did: string }> {
-  const destination = await destinationOf(checkout, request.url);
+  const destination = await resolveDestination(checkout, request.url);
   const { report } = await checkout.views.wait(JSON.stringify(request), waitMs, async () => {
     const { view } = await import("../browser/view.ts");
     return ({ signal }) => {

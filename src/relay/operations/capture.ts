@@ -1,4 +1,4 @@
-import { counted } from "../../core/text/counted.ts";
+import { formatCount } from "../../core/text/counted.ts";
 import { runCaptured } from "../capture/run.ts";
 import { describeCommand } from "../grants/grants.ts";
 import { DEFAULT_TIMEOUT_MS } from "../run/jobs.ts";
@@ -6,17 +6,17 @@ import { type Operation, PENDING } from "./operation.ts";
 
 export const captureStatus: Operation<"capture_status"> = async ({ capture }, { reader }) => {
   const output = await capture.status(reader);
-  return { output, did: `gave the status: ${counted(output.errors.length, "error")}` };
+  return { output, did: `gave the status: ${formatCount(output.errors.length, "error")}` };
 };
 
 export const readCapture: Operation<"read_capture"> = async ({ capture }, wanted) => {
-  await capture.caughtUp();
+  await capture.flushErrors();
   const output = capture.events.read(wanted);
-  return { output, did: `gave ${counted(output.events.length, "captured event")}` };
+  return { output, did: `gave ${formatCount(output.events.length, "captured event")}` };
 };
 
 export const awaitCapture: Operation<"await_capture"> = async ({ capture }, { reader, waitMs, ...filter }) => {
-  const hasNews = await capture.awaitNews(reader, filter, waitMs);
+  const hasNews = await capture.waitForEvents(reader, filter, waitMs);
   return { output: { hasNews }, did: `waited for output: ${hasNews ? "some" : "none"} came` };
 };
 

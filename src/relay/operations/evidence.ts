@@ -1,22 +1,22 @@
 import { withDeadline } from "../../core/deadline.ts";
-import { unlessDefect } from "../../core/failure.ts";
+import { ignoreFailure } from "../../core/failure.ts";
 import {
-  filesShown,
   type Inquiry,
+  listFilesShown,
   type Outline,
   type Source,
   type Surroundings,
 } from "../../core/protocol/evidence.ts";
-import { folderOf } from "../../core/text/posix-path.ts";
+import { parentFolder } from "../../core/text/posix-path.ts";
 import { findDefinitions } from "../evidence/definitions.ts";
 import { gatherEnvironment } from "../evidence/environment.ts";
 import { gatherGitFacts } from "../evidence/git-facts.ts";
 import { answerInquiry } from "../evidence/inquiry.ts";
+import { ProjectReader } from "../evidence/project-reader.ts";
 import { readSources } from "../evidence/sources.ts";
-import { Survey } from "../evidence/survey.ts";
-import { treeState } from "../files/tree-state.ts";
+import { hashTreeState } from "../files/tree-state.ts";
 import { checkChanges } from "../fixes/check.ts";
-import { outlineOf } from "../syntax/outline.ts";
+import { buildOutline } from "../syntax/outline.ts";
 import type { Operation } from "./operation.ts";
 
 /** A huge repository may be slow to search or compare, and the source is worth sending without that. */
@@ -25,28 +25,32 @@ const EXTRAS_MS = 6_000;
 export const gatherEvidence: Operation<"gather_evidence"> = async ({ root }, input) => {
   const deadline = Date.now() + EXTRAS_MS;
   const inTime = <T>(work: Promise<T>): Promise<T | undefined> =>
-    withDeadline(work, deadline - Date.now(), "").catch(unlessDefect);
+    withDeadline(work, deadline - Date.now(), "").catch(ignoreFailure);
   const { inquiry = {} } = input;
-  const { survey, cwdIgnored } = await Survey.from(root, input.cwd);
+  const { project, cwdIgnored } = await ProjectReader.from(root, input.cwd);
 
-  const state = inTime(survey.status().then((status) => treeState(root, status)));
-  const { sources, unread } = await readSources(input, survey);
+  const state = inTime(project.status().then((status) => hashTreeState(root, status)));
+  const { sources, unread } = await readSources(input, project);
   const [first] = sources;
-  const folder = first ? folderOf(first.path) : survey.cwd;
+  const folder = first ? parentFolder(first.path) : project.cwd;
 
   const gatherCodeFacts = async (): Promise<Surroundings> => {
-    const outlines = await inTime(buildOutlines(sources, inquiry, survey));
-    const definitions = first && (await inTime(findDefinitions(first, outlines ?? [], inquiry.names ?? [], survey)));
+    const outlines = await inTime(buildOutlines(sources, inquiry, project));
+    const definitions = first && (await inTime(findDefinitions(first, outlines ?? [], inquiry.names ?? [], project)));
     const excerpts = [...sources.slice(0, 2), ...(definitions ?? []).slice(0, 2)];
-    return { outlines, definitions, git: root.repository ? await inTime(gatherGitFacts(excerpts, survey)) : undefined };
+    return {
+      outlines,
+      definitions,
+      git: root.repository ? await inTime(gatherGitFacts(excerpts, project)) : undefined,
+    };
   };
   const [code, environment, answers] = await Promise.all([
     gatherCodeFacts(),
-    inTime(gatherEnvironment(folder, survey)),
-    inTime(answerInquiry(inquiry, first, survey)),
+    inTime(gatherEnvironment(folder, project)),
+    inTime(answerInquiry(inquiry, first, project)),
   ]);
 
-  const files = filesShown({ sources, ...code, ...answers });
+  const files = listFilesShown({ sources, ...code, ...answers });
   return {
     output: { sources, unread, cwdIgnored, treeState: await state, ...code, environment, ...answers },
     did: files.length > 0 ? `read ${files.join(", ")} for an error` : "read no file for an error",
@@ -54,21 +58,29 @@ export const gatherEvidence: Operation<"gather_evidence"> = async ({ root }, inp
 };
 
 export const reportTreeState: Operation<"tree_state"> = async ({ root }) => ({
-  output: { treeState: await treeState(root) },
+  output: { treeState: await hashTreeState(root) },
   did: "told whether any file has changed",
 });
 
-async function buildOutlines(sources: Source[], { names, imports = [] }: Inquiry, survey: Survey): Promise<Outline[]> {
+async function buildOutlines(
+  sources: Source[],
+  { names, imports = [] }: Inquiry,
+  project: ProjectReader,
+): Promise<Outline[]> {
   const distinct = sources.filter(({ path }, index) => sources.findIndex((other) => other.path === path) === index);
   const outlines = distinct.map(async ({ path, failingLine }) =>
-    outlineOf({ path, text: (await survey.read(path)).lines.join("\n"), line: failingLine, names }, imports, survey),
+    buildOutline(
+      { path, text: (await project.read(path)).lines.join("\n"), line: failingLine, names },
+      imports,
+      project,
+    ),
   );
   return (await Promise.all(outlines)).filter((outline) => outline !== undefined);
 }
 
 export const checkFixes: Operation<"check_fixes"> = async ({ root }, { fixes, cwd }) => {
-  const { survey } = await Survey.from(root, cwd);
-  const checks = await Promise.all(fixes.map((changes) => checkChanges(changes, survey)));
+  const { project } = await ProjectReader.from(root, cwd);
+  const checks = await Promise.all(fixes.map((changes) => checkChanges(changes, project)));
   const files = [...new Set(fixes.flat().map(({ file }) => file))];
   return { output: { checks }, did: `checked edits to ${files.join(", ")}, and wrote nothing` };
 };

@@ -1,7 +1,7 @@
 import { join, posix } from "node:path";
 import { Failure } from "../../core/failure.ts";
 import type { Drift } from "../../core/protocol/drift.ts";
-import { costOf } from "../../core/text/lines.ts";
+import { measureLine } from "../../core/text/lines.ts";
 import { shorten } from "../../core/text/printable.ts";
 import { readGranted } from "../files/read-grant.ts";
 import { readTextFile } from "../files/text-file.ts";
@@ -26,7 +26,7 @@ export const readFile: Operation<"read_file"> = async ({ root }, { path: asked, 
   let left = WINDOW_CHARS;
   for (const whole of all.slice(startLine - 1, endLine)) {
     const line = shorten(whole, LINE_CHARS);
-    left -= costOf(line);
+    left -= measureLine(line);
     if (left < 0) break;
     if (line !== whole) shortenedLines.push(startLine + lines.length);
     lines.push(line);

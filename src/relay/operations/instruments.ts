@@ -1,10 +1,10 @@
 import { addMarker } from "../instruments/add.ts";
-import { instrumentsIn } from "../instruments/list.ts";
+import { listMarkers } from "../instruments/list.ts";
 import { removeMarkers } from "../instruments/remove.ts";
 import type { Operation } from "./operation.ts";
 
 export const listInstruments: Operation<"list_instruments"> = async ({ root }) => {
-  const instruments = await instrumentsIn(root);
+  const instruments = await listMarkers(root);
   return { output: { instruments }, did: `listed the markers in the source (${instruments.length})` };
 };
 

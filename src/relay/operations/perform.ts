@@ -1,4 +1,4 @@
-import { Failure, messageOf, type Result } from "../../core/failure.ts";
+import { Failure, getErrorMessage, type Result } from "../../core/failure.ts";
 import { type Ask, MAX_MESSAGE_BYTES } from "../../core/protocol/messages.ts";
 import { isOperation, type OperationName, SCHEMAS } from "../../core/protocol/operations.ts";
 import type { Checkout } from "../checkout.ts";
@@ -72,7 +72,7 @@ export async function perform(checkout: Checkout, { operation, input }: Ask): Pr
     (operation === "describe_relay" ? say : report)(did);
     return { ok: true, value: output };
   } catch (error) {
-    say(`declined ${operation}: ${messageOf(error)}`);
+    say(`declined ${operation}: ${getErrorMessage(error)}`);
     const { code, message } =
       error instanceof Failure
         ? error

@@ -3,7 +3,7 @@ import type { InputOf } from "../../core/protocol/operations.ts";
 import { shorten } from "../../core/text/printable.ts";
 import type { Checkout } from "../checkout.ts";
 import { placeProbe } from "../debug/probe/place.ts";
-import { type Plan, ProbeRun } from "../debug/probe/run.ts";
+import { type ProbePlan, ProbeRun } from "../debug/probe/run.ts";
 import { describeCommand } from "../grants/grants.ts";
 import { DEFAULT_TIMEOUT_MS } from "../run/jobs.ts";
 import { Trigger } from "../run/trigger.ts";
@@ -28,7 +28,7 @@ export const probe: Operation<"probe"> = async (checkout, { waitMs, pasted, ...w
 
 type ProbeRequest = Omit<InputOf<"probe">, "waitMs">;
 
-async function buildPlan({ root, grants, sources }: Checkout, wanted: ProbeRequest): Promise<Plan> {
+async function buildPlan({ root, grants, sources }: Checkout, wanted: ProbeRequest): Promise<ProbePlan> {
   const { probes: specs = [], timeoutMs = DEFAULT_TIMEOUT_MS } = wanted;
   if (specs.some(({ condition }) => condition)) await grants.requireAll("A condition");
   if (specs.some(({ expressions }) => expressions?.length)) await grants.requireAll("An expression");
@@ -37,7 +37,7 @@ async function buildPlan({ root, grants, sources }: Checkout, wanted: ProbeReque
   const probes = await Promise.all(
     specs.map((spec, index) => placeProbe(root, command.cwd, sources, `probe${index}`, spec)),
   );
-  const trigger = wanted.trigger && (await Trigger.checked(wanted.trigger));
+  const trigger = wanted.trigger && (await Trigger.validate(wanted.trigger));
   return { root, command, probes, trigger, timeoutMs, sources };
 }
 

@@ -1,7 +1,7 @@
 import type { InputOf } from "../../core/protocol/operations.ts";
 import type { Checkout } from "../checkout.ts";
 import { describeCommand } from "../grants/grants.ts";
-import { withoutFilters } from "../grants/shell-line.ts";
+import { dropOutputFilters } from "../grants/shell-line.ts";
 import { findFix as find } from "../proof/find-fix.ts";
 import { tryFixes as tryAll } from "../proof/trials.ts";
 import { type Claim, verify as verifyClaim } from "../proof/verify.ts";
@@ -49,5 +49,5 @@ async function permitClaim(
   { command, cwd, error }: Omit<InputOf<"verify">, "waitMs">,
 ): Promise<Claim> {
   // After `| tail` the exit code would be tail's, and the failure perhaps cut off.
-  return { root, command: await grants.permit({ command: withoutFilters(command, OUTPUT_FILTER), cwd }), error };
+  return { root, command: await grants.permit({ command: dropOutputFilters(command, OUTPUT_FILTER), cwd }), error };
 }

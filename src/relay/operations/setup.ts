@@ -1,13 +1,13 @@
 import { mkdir } from "node:fs/promises";
-import { Failure, unlessDefect } from "../../core/failure.ts";
+import { Failure, ignoreFailure } from "../../core/failure.ts";
 import type { Integration } from "../../core/protocol/setup.ts";
 import { redactCredentials } from "../../core/redaction/redact.ts";
 import { VERSION } from "../../core/version.ts";
-import { quoted } from "../grants/command-line.ts";
+import { quoteWords } from "../grants/command-line.ts";
 import { execute } from "../proof/execute.ts";
 import type { Root } from "../root.ts";
-import { onPath } from "../run/programs.ts";
-import { INTEGRATIONS, onThisMachine, type Tool, toolsFolder } from "../setup/integrations.ts";
+import { findOnPath } from "../run/programs.ts";
+import { buildToolCommand, INTEGRATIONS, type Tool, toolsFolder } from "../setup/integrations.ts";
 import type { Operation } from "./operation.ts";
 import { PENDING } from "./operation.ts";
 
@@ -35,7 +35,7 @@ export const installIntegration: Operation<"install_integration"> = async (check
     if (available) return async () => ({ success: true, message: `${tool.name} is installed already.` });
     if (!autoInstallable || typeof tool.install === "string")
       throw new Failure("unsupported", `The relay cannot install ${tool.name}. The user can, with: ${typed}`);
-    const command = onThisMachine(root, tool.install);
+    const command = buildToolCommand(root, tool.install);
     await grants.permitInstall(command, typed);
     await mkdir(command.cwd, { recursive: true, mode: 0o700 });
     return async ({ signal }) => {
@@ -50,12 +50,12 @@ export const installIntegration: Operation<"install_integration"> = async (check
 };
 
 async function describeTool({ name, enables, find, install }: Tool, root: Root): Promise<Integration> {
-  const found = await find(root).catch(unlessDefect);
+  const found = await find(root).catch(ignoreFailure);
   if (found) return { name, available: true, enables, found };
   if (typeof install === "string") return { name, available: false, enables, install };
-  const typed = install.map((word) => quoted(word === "." ? toolsFolder() : word)).join(" ");
+  const typed = install.map((word) => quoteWords(word === "." ? toolsFolder() : word)).join(" ");
   // On Windows npm is a batch file, which is not looked for.
-  const hasInstaller = process.platform === "win32" || onPath(install[0], onThisMachine(root)).length > 0;
+  const hasInstaller = process.platform === "win32" || findOnPath(install[0], buildToolCommand(root)).length > 0;
   return { name, available: false, enables, install: typed, autoInstallable: hasInstaller };
 }
 

@@ -4,8 +4,8 @@ import type { InputOf } from "../../core/protocol/operations.ts";
 import type { Checkout } from "../checkout.ts";
 import { launch } from "../debug/launch.ts";
 import { BreakpointList } from "../debug/targets/breakpoint-list.ts";
-import { stateOf } from "../debug/targets/state.ts";
-import type { Opening } from "../debug/targets/target.ts";
+import { describeTarget } from "../debug/targets/state.ts";
+import type { TargetSpec } from "../debug/targets/target.ts";
 import { attach } from "../debug/v8/attach.ts";
 import { describeCommand } from "../grants/grants.ts";
 import { noteIfFailed } from "../proof/watch.ts";
@@ -31,7 +31,7 @@ export const startTarget: Operation<"start_target"> = async (checkout, input) =>
   checkout.report(`${opening.description}, as ${input.name}`);
   await withDeadline(target.debuggee, deadline - Date.now(), describeStillBuilding(input.name));
   await target.move("wait", Math.min(opening.entryMs, deadline - Date.now()));
-  const output = await stateOf(target, checkout.sources);
+  const output = await describeTarget(target, checkout.sources);
   return { output, did: `${input.name} is ${output.state}` };
 };
 
@@ -39,7 +39,7 @@ export const stopTarget: Operation<"stop_target"> = async ({ targets, sources },
   const target = targets.get(name);
   await targets.stop(name);
   return {
-    output: await stateOf(target, sources).catch(() => ({ name, state: "exited" as const })),
+    output: await describeTarget(target, sources).catch(() => ({ name, state: "exited" as const })),
     did: `stopped ${name}`,
   };
 };
@@ -51,24 +51,27 @@ export const moveTarget: Operation<"move_target"> = async ({ targets, sources },
     await target.move(move, askedAt + waitMs - Date.now());
     await withDeadline(target.debuggee, askedAt + LIMITS.waitMs - Date.now(), describeStillBuilding(name));
     // If it paused again at once, the caller's next wait reports that.
-    return move === "continue" && !target.ending ? { name, state: "running" } : stateOf(target, sources);
+    return move === "continue" && !target.ending ? { name, state: "running" } : describeTarget(target, sources);
   };
-  const output = await (isStep(move) ? target.inTurn(moveAndLook) : moveAndLook());
+  const output = await (isStep(move) ? target.enqueue(moveAndLook) : moveAndLook());
   return { output, did: `${DID[move]} ${name}` };
 };
 
-async function prepareOpening({ root, grants, targets }: Checkout, input: InputOf<"start_target">): Promise<Opening> {
+async function prepareOpening(
+  { root, grants, targets }: Checkout,
+  input: InputOf<"start_target">,
+): Promise<TargetSpec> {
   const fresh = { breakpoints: new BreakpointList(), exceptions: "uncaught" } as const;
   const inspector = input.attach;
   if (inspector) {
     await grants.requireAll("Attaching to a running program");
     const description = `attaching to port ${inspector.port}`;
-    const open: Opening["open"] = (setup) => attach(inspector, setup);
+    const open: TargetSpec["open"] = (setup) => attach(inspector, setup);
     return { ...fresh, description, entryMs: ENTRY_MS.attached, cwd: root.path, open };
   }
 
   const last = input.launch ? undefined : targets.get(input.name).opening;
-  const again = last && { breakpoints: last.breakpoints.afresh(), exceptions: last.exceptions };
+  const again = last && { breakpoints: last.breakpoints.copyForNewRun(), exceptions: last.exceptions };
   // The grant may have been taken back since the last run.
   if (last && (!last.launch || last.breakpoints.holdsCode))
     await grants.requireAll("Starting again with an attachment, a condition or a logpoint");
@@ -77,7 +80,7 @@ async function prepareOpening({ root, grants, targets }: Checkout, input: InputO
   // Checked on every start, since a path that the grant admitted may have become a link.
   const command = await grants.permit(wanted);
   const description = `debugging ${describeCommand(root, command)}`;
-  const open: Opening["open"] = async (setup) => {
+  const open: TargetSpec["open"] = async (setup) => {
     const [startedAt, debuggee] = [Date.now(), await launch(command, setup)];
     void debuggee.ended.then((ending) => noteIfFailed(root, command, ending, debuggee.output.whole, startedAt));
     return debuggee;

@@ -10,7 +10,7 @@ export const trace: Operation<"trace"> = async (checkout, { waitMs, pasted, ...w
   const { test, timeoutMs = DEFAULT_TIMEOUT_MS } = wanted;
   const { report } = await recordings.wait(JSON.stringify(wanted), waitMs, async () => {
     const command = await grants.permit(wanted);
-    const trigger = wanted.trigger && (await Trigger.checked(wanted.trigger));
+    const trigger = wanted.trigger && (await Trigger.validate(wanted.trigger));
     return async ({ signal }) => {
       const request = wanted.trigger && `; requesting ${[wanted.trigger.method, wanted.trigger.url].join(" ").trim()}`;
       checkout.report(`running ${describeCommand(root, command)} and recording its calls${request ?? ""}`);

@@ -1,11 +1,11 @@
 import { parsePath } from "../../core/debug/path.ts";
-import { namesSecret, preview, previewAll } from "../../core/debug/preview.ts";
+import { isSecretVariable, preview, previewAll } from "../../core/debug/preview.ts";
 import { quote } from "../../core/debug/quote.ts";
 import { plain, type Variable } from "../../core/debug/value.ts";
 import { Failure } from "../../core/failure.ts";
 import { REDACTED } from "../../core/redaction/detector.ts";
 import type { Frame, Halt } from "../debug/debuggee.ts";
-import { labelOf } from "../debug/targets/state.ts";
+import { formatFrame } from "../debug/targets/state.ts";
 import type { Operation } from "./operation.ts";
 
 const VALUE_CHARS = 6_000;
@@ -17,11 +17,16 @@ export const readVariables: Operation<"read_variables"> = async (
 ) => {
   const halt = targets.get(name).requireHalt();
   const frame = requireFrame(halt, index);
-  const mentioned = await sources.mentioned(frame);
+  const mentioned = await sources.listNamesNear(frame);
   const read = path ? readMembers(halt, index, path) : halt.locals(index, mentioned);
   const variables = previewAll(await read.catch(rethrowRedacted), VALUE_CHARS, mentioned);
   return {
-    output: { name, frame: labelOf(frame, index), source: path ? undefined : await sources.around(frame), variables },
+    output: {
+      name,
+      frame: formatFrame(frame, index),
+      source: path ? undefined : await sources.showAround(frame),
+      variables,
+    },
     did: `read ${path ?? "the variables"} at ${frame.path}:${frame.line} in ${name}`,
   };
 };
@@ -39,7 +44,7 @@ async function readMembers(halt: Halt, frame: number, path: string): Promise<Var
   const steps = parsePath(path);
   const value = await halt.lookUp(frame, steps);
   // Redaction goes by name. So a member of a secret is shown under the secret's name, and an element under its list's.
-  const secret = steps.find(namesSecret);
+  const secret = steps.find(isSecretVariable);
   if (secret) return [{ name: secret, value: value.kind === "plain" ? plain(REDACTED) : value }];
   const name = steps.findLast((step) => !/^\d+$/.test(step)) ?? path;
   if (value.kind !== "record" || !value.members?.length) return [{ name, value }];

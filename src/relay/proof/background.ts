@@ -1,12 +1,12 @@
 import type { Account } from "../../client/account.ts";
 import { whileLocked } from "../../client/private-file.ts";
 import { quote } from "../../core/debug/quote.ts";
-import { Failure, messageOf, unlessDefect } from "../../core/failure.ts";
+import { Failure, getErrorMessage, ignoreFailure } from "../../core/failure.ts";
 import type { Grants } from "../grants/grants.ts";
 import type { Root } from "../root.ts";
 import { DEFAULT_TIMEOUT_MS } from "../run/jobs.ts";
 import { type Finding, type Pass, rememberPass } from "./cases.ts";
-import { asDebugged } from "./execute.ts";
+import { withVirtualenv } from "./execute.ts";
 import type { ExperimentSetup } from "./experiment.ts";
 import { findChange, judgeByConnection, toFinding } from "./judge.ts";
 import { hasBacklog, listWaitingWork, nameForNow } from "./notes.ts";
@@ -26,7 +26,7 @@ interface StartedWork {
 }
 
 /** Runs a checkout's experiments in the background, and sends the proofs that they produce. */
-export class Background {
+export class BackgroundProver {
   /** The account that sends proofs. Without one they stay in the queue. */
   account: Account | undefined;
   readonly #root: Root;
@@ -64,7 +64,7 @@ export class Background {
     let hasLock = false;
     const run = async (): Promise<void> => {
       hasLock = true;
-      await folder.write(name, work).catch(unlessDefect);
+      await folder.write(name, work).catch(ignoreFailure);
       await this.#run(name, work, started);
     };
     // If the lock cannot be written, as on a full disk, the work is done anyway. It just would not survive a restart.
@@ -127,7 +127,7 @@ export class Background {
     if (!command) return undefined;
     this.#say(`running ${typed} in a scratch copy, to find which part of a change fixed it`);
     const limits = { timeoutMs: Math.max(DEFAULT_TIMEOUT_MS, 3 * pass.durationMs), signal: this.signal };
-    return { root, runner: await this.openRunner(typed, pass), command: await asDebugged(root, command), limits };
+    return { root, runner: await this.openRunner(typed, pass), command: await withVirtualenv(root, command), limits };
   }
 
   async #judge(work: WaitingWork, index: number, setup: ExperimentSetup | undefined): Promise<Finding> {
@@ -142,7 +142,7 @@ export class Background {
   }
 
   async #send(): Promise<void> {
-    if (this.account) await this.#queue.drain(this.account, (lines) => this.#tell(lines)).catch(unlessDefect);
+    if (this.account) await this.#queue.drain(this.account, (lines) => this.#tell(lines)).catch(ignoreFailure);
   }
 
   #tell(lines: string[]): Promise<void> {
@@ -155,7 +155,7 @@ export class Background {
     const tracked = work
       .catch((error: unknown) => {
         const isStopped = error instanceof Failure && error.code === "unavailable";
-        return isStopped ? undefined : this.#tell([`A fix could not be learned. ${messageOf(error)}`]);
+        return isStopped ? undefined : this.#tell([`A fix could not be learned. ${getErrorMessage(error)}`]);
       })
       .finally(() => this.#running.delete(tracked));
     this.#running.add(tracked);

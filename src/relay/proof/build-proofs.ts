@@ -1,6 +1,6 @@
 import { quote } from "../../core/debug/quote.ts";
 import type { RecognisedError } from "../../core/errors/recognition.ts";
-import { changedLines, unifiedDiff } from "../../core/fixes/diff.ts";
+import { listDiffLines, unifiedDiff } from "../../core/fixes/diff.ts";
 import { rebase } from "../../core/fixes/hunks.ts";
 import { mentionsMarker } from "../../core/instruments/seal.ts";
 import { MAX_DIFF_CHARS, type Proof } from "../../core/protocol/proof.ts";
@@ -12,7 +12,7 @@ import type { Root } from "../root.ts";
 import type { Finding, Pass } from "./cases.ts";
 import type { ChangedFile } from "./compare.ts";
 import { applyOnly, asText, type Hunk } from "./hunks.ts";
-import type { Change } from "./judge.ts";
+import type { CandidateFix } from "./judge.ts";
 import { hashContent } from "./snapshot.ts";
 
 /** With no experiment and no caller's claim, a change larger than this is taken for other work that includes a fix. */
@@ -27,7 +27,7 @@ export interface FixedError {
 /** One proof for each different diff. */
 export function buildProofs(
   root: Root,
-  { failure, errors, hunks: all, unread }: Change,
+  { failure, errors, hunks: all, unread }: CandidateFix,
   pass: Pass,
   fixed: FixedError[],
   { controlled }: { controlled: boolean },
@@ -88,7 +88,7 @@ function writeDiff(files: ChangedFile[], mayBeLarge: boolean): Pick<Proof, "diff
   const isLarge =
     own.length > LARGE.files ||
     own.some((file) => !kept.includes(file)) ||
-    own.flatMap(({ text }) => changedLines(text)).length > LARGE.lines;
+    own.flatMap(({ text }) => listDiffLines(text)).length > LARGE.lines;
   if (kept.length === 0) return "The change is too long to store, or redaction hides all of it.";
   if (isLarge && !mayBeLarge) return "The change is too large to be one fix.";
 

@@ -1,8 +1,8 @@
 import * as z from "zod";
 import type { RecognisedError } from "../../core/errors/recognition.ts";
-import { unlessDefect } from "../../core/failure.ts";
-import { type ErrorKey, findError, isSameTest, keyOf } from "../../core/memory/error-key.ts";
-import { failingErrors } from "../../core/memory/failures.ts";
+import { ignoreFailure } from "../../core/failure.ts";
+import { type ErrorKey, findError, isSameTest, toErrorKey } from "../../core/memory/error-key.ts";
+import { selectFailingErrors } from "../../core/memory/failures.ts";
 import { describeCommand } from "../grants/grants.ts";
 import type { Root } from "../root.ts";
 import type { Command } from "../run/command.ts";
@@ -12,7 +12,7 @@ import { NoteFolder } from "./note-folder.ts";
 import { folderFor, nameForCommand, WEEK_MS } from "./notes.ts";
 import { SavedProof } from "./queue.ts";
 import { hashSnapshot, Snapshot } from "./snapshot.ts";
-import { errorsOf, Watch, WatchedFailure } from "./watch.ts";
+import { recogniseErrors, Watch, WatchedFailure } from "./watch.ts";
 
 const MAX_CASES = 10;
 
@@ -73,11 +73,13 @@ export async function findCases(root: Root, run: PassingRun): Promise<Case[]> {
   const cases: Case[] = [];
   const taken: RecognisedError[] = [];
   for (const failure of [...own, ...others]) {
-    const open = failingErrors(errorsOf(failure)).filter(({ signature }) => !failure.settled?.includes(signature));
+    const open = selectFailingErrors(recogniseErrors(failure)).filter(
+      ({ signature }) => !failure.settled?.includes(signature),
+    );
     const isEnded = run.isCertain && own.includes(failure);
     const ended = isEnded ? open : await findPassedTests(root, { command: failure.command, errors: open }, run);
     // When two runs had the same error, the later one is used, since less has changed since then.
-    const fresh = ended.filter((error) => !findError(taken, keyOf(error)));
+    const fresh = ended.filter((error) => !findError(taken, toErrorKey(error)));
     taken.push(...fresh);
     if (fresh.length > 0) cases.push({ failure, signatures: fresh.map(({ signature }) => signature) });
   }
@@ -86,14 +88,14 @@ export async function findCases(root: Root, run: PassingRun): Promise<Case[]> {
 
 /** The errors that the pass ended, starting with the one being judged. */
 export function listErrors({ failure, signatures }: Case): [RecognisedError, ...RecognisedError[]] {
-  const errors = errorsOf(failure);
+  const errors = recogniseErrors(failure);
   const [first = errors[0], ...rest] = signatures.flatMap((it) => errors.filter(({ signature }) => signature === it));
   return [first, ...rest];
 }
 
 /** Which of a failure's errors `named` means. It may be a text pasted to `debug_error` along with the command. */
 export function findNamedError(failure: WatchedFailure, named: ErrorKey): RecognisedError | undefined {
-  const errors = errorsOf(failure);
+  const errors = recogniseErrors(failure);
   const wasPasted = failure.pasted?.some((key) => key.signature === named.signature || isSameTest(key, named));
   return findError(errors, named) ?? (wasPasted ? errors[0] : undefined);
 }
@@ -119,20 +121,20 @@ export async function closeCases(root: Root, run: PassingRun, cases: Case[]): Pr
   for (const command of new Map(commands.map((it) => [describeCommand(root, it), it])).values()) {
     const watch = new Watch(root, command);
     const failures = watch.read().flatMap((failure) => {
-      const errors = failingErrors(errorsOf(failure));
+      const errors = selectFailingErrors(recogniseErrors(failure));
       const isEnded = (error: RecognisedError): boolean =>
         failure.settled?.includes(error.signature) ||
-        (isTestRun && !!error.testName && !!findError(ended, keyOf(error)));
+        (isTestRun && !!error.testName && !!findError(ended, toErrorKey(error)));
       const settled = errors.filter(isEnded).map(({ signature }) => signature);
       return settled.length < errors.length ? { ...failure, settled } : [];
     });
-    await watch.write(failures).catch(unlessDefect);
+    await watch.write(failures).catch(ignoreFailure);
   }
 }
 
 export async function rememberPass(root: Root, pass: Pass, cases: Case[], finding?: Finding): Promise<void> {
   const note = { tree: hashSnapshot(pass.tree, pass.outputs), cases, isVerified: pass.isClaimed, finding };
-  await openFolder().write(nameForCommand(root, pass.command), note).catch(unlessDefect);
+  await openFolder().write(nameForCommand(root, pass.command), note).catch(ignoreFailure);
 }
 
 /** The command's last pass, if it was on exactly these files. */

@@ -1,5 +1,5 @@
-import { adapterFor } from "../debug/dap/index.ts";
-import { inVirtualenv } from "../debug/dap/virtualenv.ts";
+import { findAdapter } from "../debug/dap/index.ts";
+import { activateVirtualenv } from "../debug/dap/virtualenv.ts";
 import type { Root } from "../root.ts";
 import type { Command } from "../run/command.ts";
 import { Output } from "../run/output.ts";
@@ -14,20 +14,20 @@ export interface Execution {
   startedAt: number;
 }
 
-export interface Patience {
+export interface RunLimits {
   timeoutMs: number;
   signal: AbortSignal;
 }
 
 /** Runs Python in the project's virtualenv, as the debugger does, so that both run the same program. */
-export async function asDebugged(root: Root, command: Command): Promise<Command> {
-  return (await adapterFor(command))?.language === "python" ? inVirtualenv(root, command) : command;
+export async function withVirtualenv(root: Root, command: Command): Promise<Command> {
+  return (await findAdapter(command))?.language === "python" ? activateVirtualenv(root, command) : command;
 }
 
 /** Runs a command to its end, with no debugger. */
 export async function execute(
   command: Command,
-  limits: Patience,
+  limits: RunLimits,
   onStart?: (tree: ProcessTree) => void,
 ): Promise<Execution> {
   const [output, startedAt] = [new Output(), Date.now()];

@@ -1,20 +1,20 @@
 import type { RecognisedError } from "../../core/errors/recognition.ts";
 import { isWeak } from "../../core/errors/signature/sign.ts";
 import { shrink } from "../../core/fixes/shrink.ts";
-import { findError, keyOf } from "../../core/memory/error-key.ts";
-import { failingErrors } from "../../core/memory/failures.ts";
+import { findError, toErrorKey } from "../../core/memory/error-key.ts";
+import { selectFailingErrors } from "../../core/memory/failures.ts";
 import { findNewlyLoaded } from "../connected/loads.ts";
 import type { Root } from "../root.ts";
 import type { Command } from "../run/command.ts";
 import { narrowCommand } from "../runners/narrow.ts";
 import type { FixedError } from "./build-proofs.ts";
 import type { Pass } from "./cases.ts";
-import type { Patience } from "./execute.ts";
+import type { RunLimits } from "./execute.ts";
 import { applyOnly, asText, findAdaptations, GROUPINGS, type Hunk, isTestEdit, treeWithOnly } from "./hunks.ts";
-import { type Change, describeUnread, ruleOutTestEdits, type Unproven, unproven } from "./judge.ts";
+import { type CandidateFix, describeUnread, ruleOutTestEdits, type Unproven, unproven } from "./judge.ts";
 import { measureParallelism, type RunTask, runInParallel } from "./parallel-runs.ts";
 import { CannotRunFromCopy, type TreeRun, type TreeRunner } from "./tree-runner.ts";
-import { errorsOf } from "./watch.ts";
+import { recogniseErrors } from "./watch.ts";
 
 /** How many runs must agree. For a test that fails half the time, 6 agree by chance once in 64, and 8 once in 256. */
 const RUNS = { least: 6, enough: 8 };
@@ -37,7 +37,7 @@ export interface ExperimentSetup {
   runner: TreeRunner;
   /** The grants allow this command. */
   command: Command;
-  limits: Patience;
+  limits: RunLimits;
 }
 
 /** Finds out whether a change is what fixed a failure, and which of its hunks, by running without them. */
@@ -45,7 +45,7 @@ export class Experiment {
   /** How many runs have agreed that the change is the fix. */
   runs = 0;
   readonly #setup: ExperimentSetup;
-  readonly #change: Change;
+  readonly #change: CandidateFix;
   readonly #pass: Pass;
   /** Every error of the original failure. */
   readonly #known: RecognisedError[];
@@ -63,11 +63,11 @@ export class Experiment {
   #haveRunsInterfered = false;
   #time = { lastMs: 0, longestMs: 0 };
 
-  constructor(setup: ExperimentSetup, change: Change, pass: Pass) {
+  constructor(setup: ExperimentSetup, change: CandidateFix, pass: Pass) {
     this.#setup = setup;
     this.#change = change;
     this.#pass = pass;
-    this.#known = failingErrors(errorsOf(change.failure));
+    this.#known = selectFailingErrors(recogniseErrors(change.failure));
     this.#command = setup.command;
   }
 
@@ -181,7 +181,7 @@ export class Experiment {
     this.#errors = errors.filter((each) => failsWith(without, each) && !failsWith(withChange, each));
     if (!this.#isFixed(withChange, [error])) {
       const { errors: printed } = withChange.recognition;
-      if (!this.#change.failure.isReproduced && findError(printed, keyOf(error))) return unproven(FLAKY);
+      if (!this.#change.failure.isReproduced && findError(printed, toErrorKey(error))) return unproven(FLAKY);
       if (withChange.wasStopped) throw new CannotRunFromCopy("it did not end in time there.");
       throw new CannotRunFromCopy(`what passes here fails there (${printed[0].headline}).`);
     }
@@ -223,8 +223,8 @@ export class Experiment {
   /** Whether a run has none of these errors, and no error that the original failure did not have. */
   #isFixed(run: TreeRun, ended: RecognisedError[]): boolean {
     if (run.wasStopped || ended.some((error) => failsWith(run, error))) return false;
-    const isKnown = (error: RecognisedError): boolean => findError(this.#known, keyOf(error)) !== undefined;
-    return run.exitCode === 0 || failingErrors(run.recognition.errors).every(isKnown);
+    const isKnown = (error: RecognisedError): boolean => findError(this.#known, toErrorKey(error)) !== undefined;
+    return run.exitCode === 0 || selectFailingErrors(run.recognition.errors).every(isKnown);
   }
 
   #blameOutsideCause(): Unproven {
@@ -260,5 +260,5 @@ export class Experiment {
 function failsWith({ exitCode, wasStopped, recognition: { errors } }: TreeRun, error: RecognisedError): boolean {
   if (wasStopped) return false;
   if (isWeak(error.signature)) return exitCode !== 0;
-  return findError(errors, keyOf(error)) !== undefined && (exitCode !== 0 || errors[0].type !== undefined);
+  return findError(errors, toErrorKey(error)) !== undefined && (exitCode !== 0 || errors[0].type !== undefined);
 }

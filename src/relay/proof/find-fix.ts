@@ -1,7 +1,7 @@
 import { Failure } from "../../core/failure.ts";
-import { detectPresence, type Presence, patchesIn } from "../../core/fixes/presence.ts";
+import { detectPresence, type Presence, parseFilePatches } from "../../core/fixes/presence.ts";
 import { withoutMarkers } from "../../core/instruments/markers.ts";
-import { type FoundFix, patchesOf, type ShownFixes } from "../../core/memory/fit.ts";
+import { type FoundFix, listPatches, type ShownFixes } from "../../core/memory/fit.ts";
 import { readTextFile } from "../files/text-file.ts";
 import type { Root } from "../root.ts";
 
@@ -11,7 +11,7 @@ type Reader = typeof readTextFile;
 
 /** Whether a stored diff is in this checkout. Undefined when that cannot be told under the read grant. */
 export async function findFix(root: Root, diff: string, read: Reader = readTextFile): Promise<Presence | undefined> {
-  const patches = patchesIn(diff);
+  const patches = parseFilePatches(diff);
   if (patches.length === 0 || patches.length > MAX_FILES) return undefined;
   const contents = new Map<string, string[]>();
   let isUnknown = false;
@@ -29,8 +29,8 @@ export async function findFix(root: Root, diff: string, read: Reader = readTextF
 }
 
 /** Calls `findFix` for each fix that a lookup gave. */
-export async function findFixesOf(root: Root, lookup: ShownFixes, read?: Reader): Promise<FoundFix[]> {
-  const found = patchesOf(lookup).map(async (patch) => {
+export async function findFixes(root: Root, lookup: ShownFixes, read?: Reader): Promise<FoundFix[]> {
+  const found = listPatches(lookup).map(async (patch) => {
     const presence = await findFix(root, patch, read);
     return presence ? [{ patch, presence }] : [];
   });

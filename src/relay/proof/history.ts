@@ -5,7 +5,7 @@ const ENTRIES_READ = 50;
 const OWN_WORK = /^(?:commit|commit \((?:amend|initial)\)|revert|cherry-pick):/;
 
 /** Whether HEAD got from one commit to the other by anything but its owner's own commits: a switch, a pull, a reset. */
-export async function hasMoved(root: Root, from: string | undefined, to: string | undefined): Promise<boolean> {
+export async function hasHeadMoved(root: Root, from: string | undefined, to: string | undefined): Promise<boolean> {
   if (from === to || from === undefined) return false;
   const reflog = ["log", "-g", `-${ENTRIES_READ}`, "--no-show-signature", "--format=%H %gs", "HEAD"];
   const log = await gitValue(root.path, reflog);

@@ -1,6 +1,6 @@
 import type { RecognisedError } from "../../core/errors/recognition.ts";
 import { isWeak } from "../../core/errors/signature/sign.ts";
-import { failingErrors } from "../../core/memory/failures.ts";
+import { selectFailingErrors } from "../../core/memory/failures.ts";
 import type { Judgement } from "../../core/protocol/proof.ts";
 import { baseName } from "../../core/text/posix-path.ts";
 import { findConnected } from "../connected/connected.ts";
@@ -9,10 +9,10 @@ import type { Root } from "../root.ts";
 import { buildProofs, type FixedError } from "./build-proofs.ts";
 import { type Case, type Finding, listErrors, type Pass } from "./cases.ts";
 import { type Comparison, compare } from "./compare.ts";
-import { hasMoved, hasStashedSince } from "./history.ts";
+import { hasHeadMoved, hasStashedSince } from "./history.ts";
 import { applyOnly, asText, findHunks, type Hunk, isTestEdit } from "./hunks.ts";
 import type { Snapshot } from "./snapshot.ts";
-import { errorsOf, type WatchedFailure } from "./watch.ts";
+import { recogniseErrors, type WatchedFailure } from "./watch.ts";
 
 // What can be concluded from a failure and a later pass, without running anything.
 
@@ -21,7 +21,7 @@ const FILES_NAMED = 3;
 const ERRORS_CONNECTED_APART = 5;
 
 /** What changed between a failure and the pass that ended it. */
-export interface Change extends Comparison {
+export interface CandidateFix extends Comparison {
   failure: WatchedFailure;
   /** The errors that the pass ended. The first is the one being judged. */
   errors: [RecognisedError, ...RecognisedError[]];
@@ -37,7 +37,7 @@ export interface Unproven extends Judgement {
 }
 
 /** The change that may have fixed a case, or why there is none. */
-export async function findChange(root: Root, ended: Case, pass: Pass): Promise<Change | Unproven> {
+export async function findChange(root: Root, ended: Case, pass: Pass): Promise<CandidateFix | Unproven> {
   const [{ failure }, errors] = [ended, listErrors(ended)];
   const compareSince = async (snapshot: Snapshot): Promise<Comparison & { hunks: Hunk[] }> => {
     const comparison = await compare(root, snapshot, pass.tree, [...failure.outputs, ...pass.outputs]);
@@ -45,14 +45,14 @@ export async function findChange(root: Root, ended: Case, pass: Pass): Promise<C
   };
   const lastStep = await compareSince(failure.latest);
   const whole = failure.earliest ? await compareSince(failure.earliest.snapshot) : lastStep;
-  const rejection = doubtHunks(lastStep.hunks, lastStep.unread) ?? doubtHunks(whole.hunks, whole.unread);
+  const rejection = ruleOutHunks(lastStep.hunks, lastStep.unread) ?? ruleOutHunks(whole.hunks, whole.unread);
   return (
     rejection ?? { ...whole, failure, errors, unlearned: await findReasonNotToLearn(root, failure, errors[0], pass) }
   );
 }
 
 /** Why these hunks cannot be a fix. Undefined when they can. */
-export function doubtHunks(hunks: Hunk[], unread: string[] = []): Unproven | undefined {
+export function ruleOutHunks(hunks: Hunk[], unread: string[] = []): Unproven | undefined {
   if (hunks.some(({ kind }) => kind === "code")) return undefined;
   if (hunks.some(isTestEdit)) return ruleOutTestEdits(hunks);
   const flaky = "so the command is flaky, or was fixed outside the tree";
@@ -87,7 +87,7 @@ export function describeUnread(unread: string[]): string {
 }
 
 /** Finds the fix without running anything: it is the hunks in the files that each error names or loads. */
-export async function judgeByConnection(root: Root, change: Change, pass: Pass): Promise<Finding | Unproven> {
+export async function judgeByConnection(root: Root, change: CandidateFix, pass: Pass): Promise<Finding | Unproven> {
   const { failure, errors, hunks, unlearned } = change;
   if (unlearned) return { proofs: [], unlearned };
   // If the failing test was edited too, there is no telling whether that or the code made it pass.
@@ -98,7 +98,7 @@ export async function judgeByConnection(root: Root, change: Change, pass: Pass):
 
   const code = hunks.filter(({ kind }) => kind === "code");
   const changed = applyOnly(code).map(asText);
-  const isApart = failingErrors(errorsOf(failure)).length > 1 && errors.length <= ERRORS_CONNECTED_APART;
+  const isApart = selectFailingErrors(recogniseErrors(failure)).length > 1 && errors.length <= ERRORS_CONNECTED_APART;
   const parts = isApart ? errors.map((error) => ({ text: error.excerpt, errors: [error] })) : [{ ...failure, errors }];
   const fixed: FixedError[] = [];
   for (const part of parts) {
@@ -122,7 +122,7 @@ async function findReasonNotToLearn(
   error: RecognisedError,
   { tree, isClaimed }: Pass,
 ): Promise<string | undefined> {
-  if (await hasMoved(root, failure.latest.commit, tree.commit))
+  if (await hasHeadMoved(root, failure.latest.commit, tree.commit))
     return "HEAD has moved by a switch, a pull or a reset, so the change is not one fix.";
   if (failure.text.trim() === "") return "The failure printed nothing to know it again by.";
   if (isClaimed) return undefined;

@@ -7,18 +7,18 @@ const OUTPUT_CHARS = { passed: 400, failed: 2_000 };
 
 type Outcome = Omit<Verification, "verdict" | "reason">;
 
-export function outcomeOf({ exitCode, output }: Execution, passed: boolean): Outcome {
+export function summarizeRun({ exitCode, output }: Execution, passed: boolean): Outcome {
   const tail = output.tail(passed ? OUTPUT_CHARS.passed : OUTPUT_CHARS.failed);
   return { passed, exitCode, output: tail, proofs: [], notes: [] };
 }
 
 /** The verdict on a run that did not pass, and undefined for one that did. `expected` is the error being judged. */
-export function verdictOnFailure(
+export function judgeFailedRun(
   execution: Execution,
   expected: ErrorKey | undefined,
   expectNoErrors = false,
 ): Verification | undefined {
-  const outcome = outcomeOf(execution, false);
+  const outcome = summarizeRun(execution, false);
   if (execution.wasStopped)
     return { ...outcome, verdict: "still_failing", reason: "It did not end in time, and was killed." };
 

@@ -1,5 +1,5 @@
 import { freemem, totalmem } from "node:os";
-import { unlessDefect } from "../../core/failure.ts";
+import { ignoreFailure } from "../../core/failure.ts";
 import type { TreeRunner } from "./tree-runner.ts";
 
 const MOST_AT_ONCE = 5;
@@ -28,13 +28,13 @@ export async function runInParallel(first: TreeRunner, tasks: RunTask[], atOnce:
   let isStopped = false;
   const work = async (runner: TreeRunner): Promise<void> => {
     for (let task = waiting.shift(); task && !isStopped; task = waiting.shift()) {
-      if (!(await task(runner).catch(unlessDefect))) isStopped = true;
+      if (!(await task(runner).catch(ignoreFailure))) isStopped = true;
     }
   };
   const workers = [Promise.allSettled([work(first)])];
   try {
     while (waiting.length > 0 && !isStopped && workers.length < atOnce) {
-      const fork = await first.fork().catch(unlessDefect);
+      const fork = await first.fork().catch(ignoreFailure);
       if (!fork) break;
       forks.push(fork);
       workers.push(Promise.allSettled([work(fork)]));

@@ -1,9 +1,9 @@
 import type { Judgement } from "../../core/protocol/proof.ts";
-import { counted } from "../../core/text/counted.ts";
+import { formatCount } from "../../core/text/counted.ts";
 import { buildProofs } from "./build-proofs.ts";
 import type { Finding, Pass } from "./cases.ts";
 import { Experiment, type ExperimentSetup } from "./experiment.ts";
-import { type Change, judgeByConnection, toFinding, type Unproven, unproven } from "./judge.ts";
+import { type CandidateFix, judgeByConnection, toFinding, type Unproven, unproven } from "./judge.ts";
 import { CannotRunFromCopy } from "./tree-runner.ts";
 
 /** The time allowed for more confirming runs, once nobody is waiting. */
@@ -23,7 +23,7 @@ export interface Verified extends Judgement {
  */
 export async function prove(
   setup: ExperimentSetup,
-  change: Change,
+  change: CandidateFix,
   pass: Pass,
   until: number,
 ): Promise<Verified | Unproven> {
@@ -55,7 +55,7 @@ export async function prove(
   };
   return {
     verdict: "verified",
-    reason: `It passes. In ${counted(experiment.runs, "run")} in a scratch copy, it failed with this error without the change, and not with it.`,
+    reason: `It passes. In ${formatCount(experiment.runs, "run")} in a scratch copy, it failed with this error without the change, and not with it.`,
     needsMinimizing,
     finish,
   };
@@ -63,7 +63,7 @@ export async function prove(
 
 async function judgeWithoutControl(
   { root }: ExperimentSetup,
-  change: Change,
+  change: CandidateFix,
   pass: Pass,
   obstacle: string,
 ): Promise<Verified | Unproven> {

@@ -2,7 +2,7 @@ import * as z from "zod";
 import type { Account } from "../../client/account.ts";
 import { type Learned, RemoteMemory } from "../../client/memory.ts";
 import { digest } from "../../core/digest.ts";
-import { Failure, toResult, unlessDefect } from "../../core/failure.ts";
+import { Failure, ignoreFailure, toResult } from "../../core/failure.ts";
 import { listPatchedFiles } from "../../core/fixes/diff.ts";
 import { describeRetracting } from "../../core/memory/retracting.ts";
 import { Repository } from "../../core/projects/project.ts";
@@ -99,7 +99,7 @@ export class ProofQueue {
 
 /** Saves lines for the user's next command in that checkout, when nobody is there to read them now. */
 export async function leaveNotice(root: Pick<Root, "id">, lines: string[]): Promise<void> {
-  if (lines.length > 0) await openNotices().write(nameForNow(root), lines).catch(unlessDefect);
+  if (lines.length > 0) await openNotices().write(nameForNow(root), lines).catch(ignoreFailure);
 }
 
 export async function takeNotices(root: Root): Promise<string[]> {
@@ -125,12 +125,14 @@ async function send(account: Account, { repository, proof, isAnswered }: QueuedP
   }
 }
 
-function describeLearned({ learned, project, fixes }: Learned, { diff, controlled }: SavedProof): string[] {
-  if (learned.length === 0) return ["No fix was stored: its error has been forgotten, or the fix retracted."];
+function describeLearned({ project, fixes }: Learned, { diff, controlled }: SavedProof): string[] {
+  if (fixes.length === 0) return ["No fix was stored: its error has been forgotten, or the fix retracted."];
   const evidence = controlled ? "The command fails without it." : "No run checked that it is needed.";
   return [
     // Several tests can fail in the same words.
-    ...[...new Set(learned)].map((headline) => `Learned the fix, for ${project}, of: ${headline}`),
+    ...[...new Set(fixes.map(({ headline }) => headline))].map(
+      (headline) => `Learned the fix, for ${project}, of: ${headline}`,
+    ),
     `  Stored the change to ${listPatchedFiles(diff).join(", ")}. ${evidence}`,
     `  ${describeRetracting(...fixes)}`,
   ];

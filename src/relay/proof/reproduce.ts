@@ -1,6 +1,6 @@
 import { isTestFile } from "../../core/errors/paths/file-kinds.ts";
 import { type ErrorKey, findError } from "../../core/memory/error-key.ts";
-import { failingErrors } from "../../core/memory/failures.ts";
+import { selectFailingErrors } from "../../core/memory/failures.ts";
 import { baseName } from "../../core/text/posix-path.ts";
 import type { Case, Pass } from "./cases.ts";
 import type { ExperimentSetup } from "./experiment.ts";
@@ -40,7 +40,7 @@ export async function reproduce(
     if (named && !error) return `${never}, and at the last commit it fails with: ${recognition.errors[0].headline}`;
 
     const failure = await watch.describeFailure(recognition, Date.now(), { tree });
-    const errors = [...(error ? [error] : []), ...failingErrors(recognition.errors)];
+    const errors = [...(error ? [error] : []), ...selectFailingErrors(recognition.errors)];
     // The command wrote these files again in the copy, so they are its output and not part of the change.
     const written = [...undone].flatMap(([path, entry]) => (entry?.isUntracked && runner.has(path) ? path : []));
     return {

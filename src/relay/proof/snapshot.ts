@@ -2,14 +2,14 @@ import { createHash } from "node:crypto";
 import { lstat } from "node:fs/promises";
 import { join } from "node:path";
 import * as z from "zod";
-import { languageOfFile } from "../../core/errors/paths/file-kinds.ts";
-import { unlessDefect } from "../../core/failure.ts";
-import { decodeText, utf16Order } from "../../core/text/decode.ts";
+import { detectLanguage } from "../../core/errors/paths/file-kinds.ts";
+import { ignoreFailure } from "../../core/failure.ts";
+import { decodeText, detectUtf16 } from "../../core/text/decode.ts";
 import { withoutGenerated } from "../files/generated.ts";
 import { readListed } from "../files/read-grant.ts";
-import { statusOf } from "../files/tree-state.ts";
+import { readStatus } from "../files/tree-state.ts";
 import { type Status, UNTRACKED } from "../git/status.ts";
-import { unmarked } from "../instruments/unmarked.ts";
+import { stripMarkers } from "../instruments/unmarked.ts";
 import type { Root } from "../root.ts";
 
 /** How much of the changed files' text one snapshot keeps. Past this, a file is known only by its size and time. */
@@ -34,7 +34,7 @@ export type Snapshot = z.infer<typeof Snapshot>;
 
 /** Only reads: nothing is written to the repository, its index or its objects. */
 export async function takeSnapshot(root: Root, known?: Promise<Status>): Promise<Snapshot> {
-  const { commit, changed } = await (known ?? statusOf(root));
+  const { commit, changed } = await (known ?? readStatus(root));
   const wanted = await withoutGenerated(root, changed);
   const room = { ...KEPT };
   const files: Snapshot["files"] = [];
@@ -50,11 +50,11 @@ export async function takeSnapshot(root: Root, known?: Promise<Status>): Promise
 }
 
 /** The untracked files that a run wrote, which are its output. Source that it rewrote, as a formatter does, is not. */
-export function writtenSince({ files }: Snapshot, startedAt: number): string[] {
+export function listWrittenSince({ files }: Snapshot, startedAt: number): string[] {
   return files
     .filter(([, entry]) => entry?.isUntracked && (entry.modifiedAt ?? 0) >= startedAt)
     .map(([path]) => path)
-    .filter((path) => [undefined, "html"].includes(languageOfFile(path)));
+    .filter((path) => [undefined, "html"].includes(detectLanguage(path)));
 }
 
 export function hashSnapshot({ commit, files }: Snapshot, without: string[] = []): string {
@@ -71,7 +71,7 @@ export function hashContent(content: string | Uint8Array): string {
 
 /** Bytes as a snapshot stores them, one character for each. Undefined for a binary file. */
 export function toContent(bytes: Uint8Array): string | undefined {
-  return !utf16Order(bytes) && bytes.includes(0) ? undefined : Buffer.from(bytes).toString("latin1");
+  return !detectUtf16(bytes) && bytes.includes(0) ? undefined : Buffer.from(bytes).toString("latin1");
 }
 
 export function toBytes(content: string): Buffer {
@@ -88,8 +88,8 @@ async function readEntry(root: Root, path: string, isUntracked: boolean, room: t
   if (!stats) return null;
   const fits = stats.isFile() && room.files > 0 && room.bytes >= stats.size;
   if (fits) Object.assign(room, { files: room.files - 1, bytes: room.bytes - stats.size });
-  const saved = fits ? await readListed(root, path).catch(unlessDefect) : undefined;
-  const bytes = saved && unmarked(path, saved);
+  const saved = fits ? await readListed(root, path).catch(ignoreFailure) : undefined;
+  const bytes = saved && stripMarkers(path, saved);
   return {
     hash: bytes ? hashContent(bytes) : `${stats.size}@${stats.mtimeMs}`,
     content: bytes && toContent(bytes),

@@ -3,12 +3,12 @@ import { join } from "node:path";
 import { recognise } from "../../core/errors/recognise.ts";
 import type { Recognition } from "../../core/errors/recognition.ts";
 import { Failure } from "../../core/failure.ts";
-import { type Root, within } from "../root.ts";
+import { type Root, relativeInside } from "../root.ts";
 import type { Command } from "../run/command.ts";
 import { Output } from "../run/output.ts";
 import { ScratchCopy } from "../scratch/scratch-copy.ts";
 import { type RealRuns, WrittenPackages } from "../scratch/written-packages.ts";
-import { type Execution, execute, type Patience } from "./execute.ts";
+import { type Execution, execute, type RunLimits } from "./execute.ts";
 import { type Snapshot, takeSnapshot, toBytes } from "./snapshot.ts";
 import { listDifferences, readVersions } from "./versions.ts";
 
@@ -45,11 +45,11 @@ export class TreeRunner {
     if (!this.#copy) this.#written = new WrittenPackages(runs);
   }
 
-  async run(tree: Snapshot, command: Command, patience: Patience): Promise<TreeRun> {
+  async run(tree: Snapshot, command: Command, limits: RunLimits): Promise<TreeRun> {
     const copy = await this.#checkOut(tree).catch(asObstacle);
     await this.#checkGrant?.();
-    const execution = await execute(copy.commandFor(command), patience).catch(asObstacle);
-    if (patience.signal.aborted) throw new Failure("unavailable", "The run in a scratch copy was stopped.");
+    const execution = await execute(copy.commandFor(command), limits).catch(asObstacle);
+    if (limits.signal.aborted) throw new Failure("unavailable", "The run in a scratch copy was stopped.");
 
     const printed = execution.output.whole;
     if (printed.includes(this.#root.path)) this.#refuseRealTree(printed);
@@ -106,7 +106,7 @@ export class TreeRunner {
 
   #refuseRealTree(printed: string): void {
     for (const { file } of recognise(printed).errors[0].locations) {
-      const path = file.startsWith("/") && within(this.#root.path, file);
+      const path = file.startsWith("/") && relativeInside(this.#root.path, file);
       if (path) throw new CannotRunFromCopy(`it still runs the real tree's ${path}.`);
     }
   }

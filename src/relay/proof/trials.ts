@@ -1,19 +1,19 @@
 import { Failure } from "../../core/failure.ts";
 import type { Edit } from "../../core/fixes/change.ts";
-import { findError, keyOf } from "../../core/memory/error-key.ts";
+import { findError, toErrorKey } from "../../core/memory/error-key.ts";
 import type { Trials, Verification } from "../../core/protocol/proof.ts";
 import { savedText } from "../files/saved-text.ts";
 import { type EditedFile, editAllInMemory } from "../fixes/edited-file.ts";
 import { WRITES_ANYWHERE } from "../scratch/written-packages.ts";
 import type { ChangedFile } from "./compare.ts";
-import { asDebugged, type Patience } from "./execute.ts";
+import { type RunLimits, withVirtualenv } from "./execute.ts";
 import { findHunks, treeWithOnly } from "./hunks.ts";
-import { doubtHunks } from "./judge.ts";
-import { outcomeOf, verdictOnFailure } from "./outcome.ts";
+import { ruleOutHunks } from "./judge.ts";
+import { judgeFailedRun, summarizeRun } from "./outcome.ts";
 import { takeSnapshot } from "./snapshot.ts";
 import { CannotRunFromCopy, TreeRunner } from "./tree-runner.ts";
 import type { Claim } from "./verify.ts";
-import { errorsOf, Watch } from "./watch.ts";
+import { recogniseErrors, Watch } from "./watch.ts";
 
 /** Files that say which programs a command starts. */
 const COMMAND_FILE =
@@ -21,16 +21,16 @@ const COMMAND_FILE =
 const INSTALL_FOLDER = /node_modules|site-packages/;
 
 /** Runs each fix in a copy, after a run with no edit has shown that the copy fails as the real tree does. */
-export async function tryFixes(claim: Claim, fixes: Edit[][], patience: Patience): Promise<Trials> {
+export async function tryFixes(claim: Claim, fixes: Edit[][], limits: RunLimits): Promise<Trials> {
   const { root } = claim;
   const edited = await Promise.all(fixes.map((edits) => editAllInMemory(root, edits)));
-  const [tree, command] = await Promise.all([takeSnapshot(root), asDebugged(root, claim.command)]);
+  const [tree, command] = await Promise.all([takeSnapshot(root), withVirtualenv(root, claim.command)]);
   const [watched] = new Watch(root, claim.command).read();
   const runner = new TreeRunner(root);
   if (fixes.flat().some(mayWriteToPackages)) runner.noteRealRuns(WRITES_ANYWHERE);
 
   try {
-    const control = await runner.run(tree, command, patience);
+    const control = await runner.run(tree, command, limits);
     if (control.exitCode === 0)
       return {
         obstacle: "The command passes in a copy without any edit, so there is no failure to try one against.",
@@ -38,18 +38,20 @@ export async function tryFixes(claim: Claim, fixes: Edit[][], patience: Patience
       };
     if (control.wasStopped) throw new CannotRunFromCopy("it did not end in time there.");
     const { errors } = control.recognition;
-    const expected = [claim.error, watched && keyOf(errorsOf(watched)[0])].filter((each) => each !== undefined);
+    const expected = [claim.error, watched && toErrorKey(recogniseErrors(watched)[0])].filter(
+      (each) => each !== undefined,
+    );
     const [error] = expected.length > 0 ? expected.flatMap((each) => findError(errors, each) ?? []) : errors;
     if (!error) throw new CannotRunFromCopy(`with no edit it fails there in another way (${errors[0].headline}).`);
 
     const trials: Verification[] = [];
     for (const files of edited.map((each) => each.map(toChangedFile))) {
       const hunks = findHunks(files, error);
-      const run = await runner.run(treeWithOnly(tree, files, hunks), command, patience);
-      const doubt = doubtHunks(hunks);
+      const run = await runner.run(treeWithOnly(tree, files, hunks), command, limits);
+      const doubt = ruleOutHunks(hunks);
       trials.push(
-        verdictOnFailure(run, keyOf(error)) ?? {
-          ...outcomeOf(run, true),
+        judgeFailedRun(run, toErrorKey(error)) ?? {
+          ...summarizeRun(run, true),
           verdict: doubt ? "unproven" : "verified",
           reason: doubt?.reason ?? "In a scratch copy, the command fails without these edits and passes with them.",
         },

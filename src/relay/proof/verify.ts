@@ -1,10 +1,10 @@
 import { withinDeadline } from "../../core/deadline.ts";
 import { toResult } from "../../core/failure.ts";
-import { type ErrorKey, keyOf } from "../../core/memory/error-key.ts";
+import { type ErrorKey, toErrorKey } from "../../core/memory/error-key.ts";
 import type { Judgement, Verification } from "../../core/protocol/proof.ts";
 import type { Root } from "../root.ts";
 import type { Command } from "../run/command.ts";
-import type { Background } from "./background.ts";
+import type { BackgroundProver } from "./background.ts";
 import {
   type Case,
   closeCases,
@@ -18,15 +18,15 @@ import {
   recallPass,
   rememberPass,
 } from "./cases.ts";
-import { asDebugged, type Execution, execute, type Patience } from "./execute.ts";
+import { type Execution, execute, type RunLimits, withVirtualenv } from "./execute.ts";
 import type { ExperimentSetup } from "./experiment.ts";
 import { findChange, listPaths } from "./judge.ts";
-import { outcomeOf, verdictOnFailure } from "./outcome.ts";
+import { judgeFailedRun, summarizeRun } from "./outcome.ts";
 import { prove, type Verified } from "./prove.ts";
 import { takeNotices, toRecipient, toSent } from "./queue.ts";
 import { reproduce } from "./reproduce.ts";
-import { takeSnapshot, writtenSince } from "./snapshot.ts";
-import { errorsOf, Watch } from "./watch.ts";
+import { listWrittenSince, takeSnapshot } from "./snapshot.ts";
+import { recogniseErrors, Watch } from "./watch.ts";
 
 /** A verdict should take at most four plain runs and two seconds. This is a little less, to leave time for the call. */
 const BUDGET = { runs: 3.7, ms: 1_500 };
@@ -49,7 +49,7 @@ export interface Claim {
 interface PassCheck {
   claim: Claim;
   setup: ExperimentSetup;
-  background: Background;
+  background: BackgroundProver;
   pass: Pass;
   run: PassingRun;
   /** When the caller should have an answer. */
@@ -61,17 +61,17 @@ interface PassCheck {
 type PassVerdict = Judgement & Partial<Pick<Verification, "proofs" | "notes" | "isCutting">>;
 
 /** Runs a command again, and says what its result proves. */
-export async function verify(claim: Claim, background: Background, limits: Patience): Promise<Verification> {
+export async function verify(claim: Claim, background: BackgroundProver, limits: RunLimits): Promise<Verification> {
   const { root } = claim;
   const [calledAt, watch] = [Date.now(), new Watch(root, claim.command)];
-  const [tree, command] = await Promise.all([takeSnapshot(root), asDebugged(root, claim.command)]);
+  const [tree, command] = await Promise.all([takeSnapshot(root), withVirtualenv(root, claim.command)]);
   const execution = await execute(command, limits);
   const { startedAt } = execution;
   const durationMs = Date.now() - startedAt;
   const failed = await judgeFailure(claim, watch, execution);
   if (failed) return { ...failed, notes: [...failed.notes, ...(await takeNotices(root))] };
 
-  const outputs = writtenSince(await takeSnapshot(root), startedAt);
+  const outputs = listWrittenSince(await takeSnapshot(root), startedAt);
   const pass = { command: watch.typed, tree, outputs, startedAt, durationMs, isClaimed: true, logId: claim.logId };
   const signal = AbortSignal.any([limits.signal, background.signal]);
   const runner = await background.openRunner(watch.typed, pass);
@@ -85,13 +85,13 @@ export async function verify(claim: Claim, background: Background, limits: Patie
     // The answer does not wait for the copy to be deleted.
     if (!check.isHandedOver) void runner.close().catch(() => {});
   });
-  return { ...outcomeOf(execution, true), ...judgement, notes: [...(judgement.notes ?? []), ...notices] };
+  return { ...summarizeRun(execution, true), ...judgement, notes: [...(judgement.notes ?? []), ...notices] };
 }
 
 async function judgeFailure(claim: Claim, watch: Watch, execution: Execution): Promise<Verification | undefined> {
   const { root, error: named, expectNoErrors } = claim;
-  const [watched] = watch.read().flatMap((it) => (named ? findNamedError(it, named) : errorsOf(it)[0]) ?? []);
-  const failed = verdictOnFailure(execution, watched ? keyOf(watched) : named, expectNoErrors);
+  const [watched] = watch.read().flatMap((it) => (named ? findNamedError(it, named) : recogniseErrors(it)[0]) ?? []);
+  const failed = judgeFailedRun(execution, watched ? toErrorKey(watched) : named, expectNoErrors);
   if (!failed || execution.wasStopped) return failed;
   await forgetPass(root, watch.typed);
   const noted = await toResult(() => watch.noteFailure(execution.output.whole, execution.startedAt));

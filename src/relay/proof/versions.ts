@@ -1,7 +1,7 @@
 import { MAX_FILE_BYTES } from "../files/read-grant.ts";
 import { isSecretPath } from "../files/secret-files.ts";
 import { git } from "../git/run.ts";
-import { unmarked } from "../instruments/unmarked.ts";
+import { stripMarkers } from "../instruments/unmarked.ts";
 import type { Root } from "../root.ts";
 import { type FileEntry, hashContent, type Snapshot, toBytes, toContent } from "./snapshot.ts";
 
@@ -50,7 +50,7 @@ export async function readCommitted(
     const blobs = await readBlobs(root, readableIds);
     for (const { path, mode, id, isReadable } of entries) {
       const blob = isReadable ? blobs.get(id) : undefined;
-      const bytes = blob && unmarked(path, blob);
+      const bytes = blob && stripMarkers(path, blob);
       const content = bytes && toContent(bytes);
       versions.set(path, { hash: bytes ? hashContent(bytes) : id, content, isExecutable: mode === "100755" });
     }

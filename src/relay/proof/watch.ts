@@ -1,19 +1,19 @@
 import * as z from "zod";
 import { type Recognition, recognise } from "../../core/errors/recognise.ts";
-import { unlessDefect } from "../../core/failure.ts";
-import { type ErrorKey, findError, keyOf } from "../../core/memory/error-key.ts";
-import { failingErrors } from "../../core/memory/failures.ts";
+import { ignoreFailure } from "../../core/failure.ts";
+import { type ErrorKey, findError, toErrorKey } from "../../core/memory/error-key.ts";
+import { selectFailingErrors } from "../../core/memory/failures.ts";
 import { NamedError } from "../../core/protocol/debugging.ts";
 import { ProjectFiles } from "../../core/protocol/proof.ts";
 import { FileFinder } from "../files/file-finder.ts";
 import { describeCommand } from "../grants/grants.ts";
-import { type Root, within } from "../root.ts";
+import { type Root, relativeInside } from "../root.ts";
 import type { Command } from "../run/command.ts";
 import type { Ending } from "../run/process-tree.ts";
-import { hasMoved } from "./history.ts";
+import { hasHeadMoved } from "./history.ts";
 import { NoteFolder } from "./note-folder.ts";
 import { folderFor, nameForCommand, WEEK_MS } from "./notes.ts";
-import { Snapshot, takeSnapshot, writtenSince } from "./snapshot.ts";
+import { listWrittenSince, Snapshot, takeSnapshot } from "./snapshot.ts";
 
 /** An error that repeats after this long is a new problem, and its fix starts from the tree as it is then. */
 const EPISODE_MS = 12 * 60 * 60 * 1000;
@@ -86,19 +86,20 @@ export class Watch {
     const recognition = typeof output === "string" ? recognise(output) : output;
     const failure = await this.describeFailure(recognition, startedAt, known);
     const [failures, { errors }] = [this.read(), recognition];
-    const same = failures.find((earlier) => errorsOf(earlier)[0].signature === errors[0].signature);
+    const same = failures.find((earlier) => recogniseErrors(earlier)[0].signature === errors[0].signature);
     const earliest = same && (same.earliest ?? { at: same.at, snapshot: same.latest });
     const isSameWork =
       earliest &&
       failure.at - earliest.at < EPISODE_MS &&
-      !(await hasMoved(this.#root, earliest.snapshot.commit, failure.latest.commit));
+      !(await hasHeadMoved(this.#root, earliest.snapshot.commit, failure.latest.commit));
     const noted = {
       ...failure,
       ...(isSameWork && { earliest, outputs: [...new Set([...failure.outputs, ...same.outputs])] }),
       pasted: [...(known.pasted ? [known.pasted] : []), ...(same?.pasted ?? [])].slice(0, KEPT.pasted),
     };
     // An earlier run is kept if it had a failure that this one lacks, since that failure's fix is learned from it.
-    const isRepeated = same && failingErrors(errorsOf(same)).every((error) => findError(errors, keyOf(error)));
+    const isRepeated =
+      same && selectFailingErrors(recogniseErrors(same)).every((error) => findError(errors, toErrorKey(error)));
     const earlier = failures.filter((other) => other !== same || !isRepeated);
     await this.write([noted, ...earlier].slice(0, KEPT.failures));
   }
@@ -108,16 +109,16 @@ export class Watch {
       known.tree ?? takeSnapshot(this.#root),
       known.files ?? this.findFiles(recognition),
     ]);
-    const outputs = writtenSince(latest, startedAt);
+    const outputs = listWrittenSince(latest, startedAt);
     return { command: this.#command, text: recognition.redacted, files, latest, outputs, startedAt, at: Date.now() };
   }
 
   /** The project's file that each error of this command's output was thrown in, where there is exactly one. */
   async findFiles({ errors }: Recognition): Promise<ProjectFiles> {
-    const finder = new FileFinder(this.#root, within(this.#root.path, this.#command.cwd) ?? "");
+    const finder = new FileFinder(this.#root, relativeInside(this.#root.path, this.#command.cwd) ?? "");
     const places = new Map(errors.flatMap(({ locations: [place] }) => (place ? [[place.file, place] as const] : [])));
     const found = [...places].map(async ([printed, place]) => {
-      const file = await finder.find(place).catch(unlessDefect);
+      const file = await finder.find(place).catch(ignoreFailure);
       return file ? [[printed, file.path] as const] : [];
     });
     return ProjectFiles.catch({}).parse(Object.fromEntries((await Promise.all(found)).flat()));
@@ -125,7 +126,7 @@ export class Watch {
 }
 
 /** Read from its text each time, so that a note which an earlier release wrote has today's signatures. */
-export function errorsOf({ text }: Pick<WatchedFailure, "text">): Recognition["errors"] {
+export function recogniseErrors({ text }: Pick<WatchedFailure, "text">): Recognition["errors"] {
   return recognise(text).errors;
 }
 
@@ -139,7 +140,7 @@ export async function noteIfFailed(
   pasted?: ErrorKey,
 ): Promise<void> {
   if (code || (signal && signal !== "SIGKILL"))
-    await new Watch(root, command).noteFailure(output, startedAt, { pasted }).catch(unlessDefect);
+    await new Watch(root, command).noteFailure(output, startedAt, { pasted }).catch(ignoreFailure);
 }
 
 function openFolder(): NoteFolder<WatchedFailure[]> {

@@ -10,7 +10,7 @@ export interface Command {
 }
 
 /** The environment that a command starts with. DEJABUG_* settings are left out, since one of them is the user's key. */
-export function environmentOf({ env, unset = [] }: Pick<Command, "env" | "unset">): NodeJS.ProcessEnv {
+export function buildEnvironment({ env, unset = [] }: Pick<Command, "env" | "unset">): NodeJS.ProcessEnv {
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("DEJABUG_"));
   return Object.fromEntries([...inherited, ...Object.entries(env)].filter(([name]) => !unset.includes(name)));
 }

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Failure } from "../../core/failure.ts";
-import { treeState } from "../files/tree-state.ts";
+import { hashTreeState } from "../files/tree-state.ts";
 import type { Root } from "../root.ts";
 
 export const DEFAULT_TIMEOUT_MS = 120_000;
@@ -103,6 +103,6 @@ export class Jobs<Report> {
   }
 
   #readTreeState(): Promise<string | undefined> {
-    return treeState(this.#root).catch(() => undefined);
+    return hashTreeState(this.#root).catch(() => undefined);
   }
 }

@@ -1,7 +1,7 @@
 import type { Readable } from "node:stream";
 import { LogReader } from "../../core/errors/log/reader.ts";
 import { redact } from "../../core/redaction/redact.ts";
-import { linesOf } from "../../core/text/lines.ts";
+import { splitLines } from "../../core/text/lines.ts";
 import { printable, shorten } from "../../core/text/printable.ts";
 
 const KEPT_END_CHARS = 256 * 1024;
@@ -39,15 +39,15 @@ export class Output {
   }
 
   /** Like `tail`, but only what was printed since the last call. */
-  news(chars: number): string {
+  takeNewLines(chars: number): string {
     if (this.#unread === 0) return "";
-    const count = linesOf(printable(this.#end.slice(-this.#unread))).length;
+    const count = splitLines(printable(this.#end.slice(-this.#unread))).length;
     this.#unread = 0;
     return count === 0 ? "" : takeLastLines(this.#redactedLines(chars).slice(-count), chars);
   }
 
   #redactedLines(chars: number): string[] {
-    const lines = linesOf(redact(printable(this.#end.slice(-(4 * chars + CONTEXT_CHARS)))));
+    const lines = splitLines(redact(printable(this.#end.slice(-(4 * chars + CONTEXT_CHARS)))));
     return lines.map((line) => shorten(line.trimEnd(), LINE_CHARS));
   }
 }

@@ -1,5 +1,5 @@
 import { readdir, readlink } from "node:fs/promises";
-import { printedBy, readProc } from "./processes.ts";
+import { readProc, readToolOutput } from "./processes.ts";
 
 /** The state of a listening socket in /proc/net/tcp. */
 const LISTEN = "0A";
@@ -14,7 +14,7 @@ interface Listener {
 }
 
 /** Every TCP socket that is listening on this machine. */
-export async function listeners(pids: () => Promise<number[]>): Promise<Listener[]> {
+export async function listListeners(pids: () => Promise<number[]>): Promise<Listener[]> {
   // Sockets are listed before processes. Otherwise a child that starts in between would look like another program.
   if (process.platform === "linux") return listFromProc(pids);
   const held = await listWithSystemTool();
@@ -41,7 +41,7 @@ async function listDescriptors(pid: number): Promise<string[]> {
 async function listWithSystemTool(): Promise<{ port: number; pid: number }[]> {
   const lines =
     process.platform === "win32"
-      ? (await printedBy("netstat", ["-ano"])).matchAll(NETSTAT_LINE)
-      : (await printedBy("lsof", ["-nP", "-iTCP", "-sTCP:LISTEN"])).matchAll(LSOF_LINE);
+      ? (await readToolOutput("netstat", ["-ano"])).matchAll(NETSTAT_LINE)
+      : (await readToolOutput("lsof", ["-nP", "-iTCP", "-sTCP:LISTEN"])).matchAll(LSOF_LINE);
   return [...lines].map(({ groups }) => ({ port: Number(groups?.port), pid: Number(groups?.pid) }));
 }

@@ -2,10 +2,10 @@ import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import crossSpawn from "cross-spawn";
-import { codeOf, Failure, messageOf } from "../../core/failure.ts";
-import { type Command, environmentOf } from "./command.ts";
+import { Failure, getErrorCode, getErrorMessage } from "../../core/failure.ts";
+import { buildEnvironment, type Command } from "./command.ts";
 import type { Output } from "./output.ts";
-import { processesOf } from "./processes.ts";
+import { listProcessTree } from "./processes.ts";
 
 export interface Ending {
   /** Absent when a signal ended it, or when the program was not ours to wait for. */
@@ -27,7 +27,7 @@ kill -9 "-$1"
 for file in $(grep -lszxF "$2" /proc/[0-9]*/environ); do file=\${file#/proc/}; kill -9 "\${file%/environ}"; done`;
 
 /** Starts that script. It kills `pid`'s group and every process with `mark` when we die or close its input. */
-export function watchOver(pid: number, mark: string): ChildProcessWithoutNullStreams | undefined {
+export function startWatcher(pid: number, mark: string): ChildProcessWithoutNullStreams | undefined {
   if (process.platform === "win32") return undefined;
   return spawn("/bin/sh", ["-c", WATCHER, "dejabug", String(pid), mark], { detached: true }).on("error", () => {});
 }
@@ -46,7 +46,7 @@ export class ProcessTree {
   static async start(command: Command, extraPipes = 0): Promise<ProcessTree> {
     const [file, ...args] = command.argv;
     const id = randomUUID();
-    const env = { ...environmentOf(command), DEJABUG_RUN: id };
+    const env = { ...buildEnvironment(command), DEJABUG_RUN: id };
     // Windows needs cross-spawn, because `npm` is a batch file there. It needs no watcher: children end with our job.
     const child = crossSpawn.spawn(file, args, {
       cwd: command.cwd,
@@ -58,8 +58,12 @@ export class ProcessTree {
     if (child.pid !== undefined) return new ProcessTree(child, child.pid, `DEJABUG_RUN=${id}`);
 
     const [error]: unknown[] = await once(child, "error");
-    if (codeOf(error) === "ENOENT") throw new Failure("not_found", `${file} is not a program on the relay's PATH.`);
-    throw new Failure("invalid_argument", `${file} could not be started (${codeOf(error) ?? messageOf(error)}).`);
+    if (getErrorCode(error) === "ENOENT")
+      throw new Failure("not_found", `${file} is not a program on the relay's PATH.`);
+    throw new Failure(
+      "invalid_argument",
+      `${file} could not be started (${getErrorCode(error) ?? getErrorMessage(error)}).`,
+    );
   }
 
   /** Starts a command with no input. What it prints goes to `output`. */
@@ -75,7 +79,7 @@ export class ProcessTree {
     this.child = child;
     this.#pid = pid;
     this.#mark = mark;
-    this.#watcher = watchOver(pid, mark);
+    this.#watcher = startWatcher(pid, mark);
     child.stdin.on("error", () => {});
     this.ended = new Promise((resolve) => {
       child.once("exit", (code, signal) => {
@@ -87,7 +91,7 @@ export class ProcessTree {
   }
 
   pids(): Promise<number[]> {
-    return this.#killed ? Promise.resolve([]) : processesOf(this.#pid, this.#mark);
+    return this.#killed ? Promise.resolve([]) : listProcessTree(this.#pid, this.#mark);
   }
 
   kill(): Promise<void> {
@@ -100,7 +104,7 @@ export class ProcessTree {
       await once(spawn("taskkill", ["/pid", String(this.#pid), "/t", "/f"], { windowsHide: true }), "close");
     } else {
       // Listed first, since a child whose parent has died can no longer be traced to it.
-      for (const pid of [-this.#pid, ...(await processesOf(this.#pid, this.#mark))]) killIfAlive(pid);
+      for (const pid of [-this.#pid, ...(await listProcessTree(this.#pid, this.#mark))]) killIfAlive(pid);
       // The watcher kills once more as it exits, which catches anything forked since the list was made.
       this.#watcher?.stdin.end();
     }

@@ -9,7 +9,7 @@ interface ListedProcess {
 }
 
 /** The ids of `leader`, its process group, every process with `mark` in its environment, and all their descendants. */
-export async function processesOf(leader: number, mark: string): Promise<number[]> {
+export async function listProcessTree(leader: number, mark: string): Promise<number[]> {
   const listed = process.platform === "linux" ? listFromProc(leader, mark) : await listWithSystemTool(leader);
   const members = new Set(listed.filter(({ pid, isMember }) => isMember || pid === leader).map(({ pid }) => pid));
   // A Set's iterator also visits what is added on the way.
@@ -44,8 +44,8 @@ const WINDOWS_LISTING = 'Get-CimInstance Win32_Process | % { "$($_.ProcessId) $(
 async function listWithSystemTool(leader: number): Promise<ListedProcess[]> {
   const listing =
     process.platform === "win32"
-      ? await printedBy("powershell", ["-NoProfile", "-Command", WINDOWS_LISTING])
-      : await printedBy("ps", ["-A", "-o", "pid=,ppid=,pgid="]);
+      ? await readToolOutput("powershell", ["-NoProfile", "-Command", WINDOWS_LISTING])
+      : await readToolOutput("ps", ["-A", "-o", "pid=,ppid=,pgid="]);
   return [...listing.matchAll(/(\d+) +(\d+) +(\d+)/g)].map(([, pid, parent, group]) => ({
     pid: Number(pid),
     parent: Number(parent),
@@ -54,7 +54,7 @@ async function listWithSystemTool(leader: number): Promise<ListedProcess[]> {
 }
 
 /** Runs a system tool and returns its output, which is empty when the tool is missing or fails. */
-export function printedBy(file: string, args: string[]): Promise<string> {
+export function readToolOutput(file: string, args: string[]): Promise<string> {
   return promisify(execFile)(file, args, { timeout: 5_000, windowsHide: true }).then(
     ({ stdout }) => stdout,
     () => "",

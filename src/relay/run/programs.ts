@@ -1,7 +1,7 @@
 import { accessSync, constants, statSync } from "node:fs";
 import { open } from "node:fs/promises";
 import { basename, delimiter, isAbsolute, join, resolve } from "node:path";
-import { type Command, environmentOf } from "./command.ts";
+import { buildEnvironment, type Command } from "./command.ts";
 
 const SUFFIX = process.platform === "win32" ? ".exe" : "";
 
@@ -11,14 +11,14 @@ export function programName({ argv }: Command): string {
 }
 
 /** The folders on the command's PATH. Relative ones are left out, or a project could supply its own debugger. */
-export function pathFolders(command: Pick<Command, "env">): string[] {
-  const { PATH, Path } = environmentOf(command);
+export function listPathFolders(command: Pick<Command, "env">): string[] {
+  const { PATH, Path } = buildEnvironment(command);
   return [...new Set((PATH ?? Path ?? "").split(delimiter).filter((folder) => isAbsolute(folder)))];
 }
 
 /** Every program of this name along the command's PATH, in order. */
-export function onPath(name: string, command: Pick<Command, "env">): string[] {
-  return pathFolders(command)
+export function findOnPath(name: string, command: Pick<Command, "env">): string[] {
+  return listPathFolders(command)
     .map((folder) => join(folder, name + SUFFIX))
     .filter(isExecutable);
 }
@@ -28,9 +28,9 @@ export function hasFolder(program: string): boolean {
 }
 
 /** The file that the command would run. */
-export function programFile(command: Command): string | undefined {
+export function findProgramFile(command: Command): string | undefined {
   const [program] = command.argv;
-  return hasFolder(program) ? resolve(command.cwd, program) : onPath(programName(command), command)[0];
+  return hasFolder(program) ? resolve(command.cwd, program) : findOnPath(programName(command), command)[0];
 }
 
 export function isExecutable(path: string): boolean {
@@ -43,7 +43,7 @@ export function isExecutable(path: string): boolean {
 }
 
 /** Reads part of an executable file. The result is short at the end of the file, and empty for any other file. */
-export async function bytesOf(program: string, position: number, length: number): Promise<Buffer> {
+export async function readProgramBytes(program: string, position: number, length: number): Promise<Buffer> {
   const file = isExecutable(program) ? await open(program).catch(() => undefined) : undefined;
   if (!file) return Buffer.alloc(0);
   try {

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { request as httpRequest, type IncomingMessage } from "node:http";
 import { connect, type Socket } from "node:net";
-import { Failure, messageOf } from "../../core/failure.ts";
+import { Failure, getErrorMessage } from "../../core/failure.ts";
 import { isLoopback } from "../../core/loopback.ts";
 
 const TIMEOUT_MS = 10_000;
@@ -42,7 +42,7 @@ export async function request(url: URL, options: RequestOptions = {}): Promise<R
     options.onResponse?.();
     return { host, status: response.statusCode ?? 0, body: await readBody(response, maxBytes) };
   } catch (error) {
-    throw error instanceof Failure ? error : new Failure("unavailable", `No answer came: ${messageOf(error)}.`);
+    throw error instanceof Failure ? error : new Failure("unavailable", `No answer came: ${getErrorMessage(error)}.`);
   } finally {
     socket.destroy();
   }

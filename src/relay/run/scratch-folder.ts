@@ -12,7 +12,7 @@ export interface ScratchFolder {
 }
 
 /** A private temporary folder. It may hold a program's values, so it is deleted even if the relay is killed. */
-export async function scratchFolder(): Promise<ScratchFolder> {
+export async function createScratchFolder(): Promise<ScratchFolder> {
   const path = await mkdtemp(join(resolve(tmpdir()), "dejabug-"));
   const cleaner = spawn("/bin/sh", ["-c", CLEANUP_SCRIPT, "dejabug", path], {
     detached: true,

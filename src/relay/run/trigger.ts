@@ -4,7 +4,7 @@ import { Failure } from "../../core/failure.ts";
 import { parseJson } from "../../core/json.ts";
 import { isLoopback } from "../../core/loopback.ts";
 import type { TriggerSpec } from "../../core/protocol/debugging.ts";
-import { listeners } from "./ports.ts";
+import { listListeners } from "./ports.ts";
 import { parsePort, type Response, request } from "./request.ts";
 
 const POLL_MS = 25;
@@ -25,7 +25,7 @@ export class Trigger {
   readonly #url: URL;
 
   /** Validates the request, so that a bad one is refused before any program is started. */
-  static async checked(spec: TriggerSpec): Promise<Trigger> {
+  static async validate(spec: TriggerSpec): Promise<Trigger> {
     const url = URL.parse(spec.url);
     if (url?.protocol !== "http:" || !isLoopback(url.hostname)) {
       throw new Failure("refused", "A trigger's url must be http:// on localhost, 127.0.0.1 or [::1].");
@@ -88,7 +88,7 @@ export class Trigger {
 
   /** The ports that these processes listen on. Throws if anyone else listens on the trigger's, at any address. */
   async #listOwnPorts(pids: () => Promise<number[]>): Promise<number[]> {
-    const all = await listeners(pids);
+    const all = await listListeners(pids);
     if (all.some(({ port, isOurs }) => port === parsePort(this.#url) && !isOurs)) throw this.#refuseForeignPort();
     return [...new Set(all.filter(({ isOurs }) => isOurs).map(({ port }) => port))];
   }

@@ -4,7 +4,7 @@ import { isOwn } from "../../core/errors/frame.ts";
 import { isDependency, isTestFile } from "../../core/errors/paths/file-kinds.ts";
 import type { RecognisedError } from "../../core/errors/recognition.ts";
 import { git } from "../git/run.ts";
-import { type Root, realPathOf, within } from "../root.ts";
+import { type Root, relativeInside, tryRealPath } from "../root.ts";
 import type { Test, TestRun } from "./runner.ts";
 
 export interface FailedTest extends Test {
@@ -55,8 +55,8 @@ async function findDeclarations(root: Root, { runner }: TestRun, names: string[]
 
 /** Links are refused, since they could lead anywhere. */
 function isProjectFile(root: Root, file: string): boolean {
-  const path = within(root.path, file);
-  return path !== undefined && !isDependency(path) && realPathOf(file) === file && statSync(file).isFile();
+  const path = relativeInside(root.path, file);
+  return path !== undefined && !isDependency(path) && tryRealPath(file) === file && statSync(file).isFile();
 }
 
 /** Go prints only a file's name, and cargo a path from the top of the workspace. */

@@ -1,5 +1,5 @@
 import { dirname, join, resolve } from "node:path";
-import { within } from "../root.ts";
+import { relativeInside } from "../root.ts";
 import { hasOption, listOptionValues } from "./arguments.ts";
 import { findUpwards, listOperands, readSmallFile, relativePath } from "./paths.ts";
 import type { Runner, TestResult } from "./runner.ts";
@@ -34,7 +34,7 @@ export const goTest: Runner = {
   selectsFile: ({ cwd, operands }, file) =>
     findUpwards(cwd, "go.mod") === findUpwards(dirname(file), "go.mod") &&
     (operands.length > 0 ? operands : ["."]).some((operand) => {
-      const below = within(toFolder(cwd, operand.replace(/\/\.\.\.$/, "")), dirname(file));
+      const below = relativeInside(toFolder(cwd, operand.replace(/\/\.\.\.$/, "")), dirname(file));
       return (
         below === "" || (below !== undefined && operand.endsWith("/...") && !/(?:^|\/)(?:[._]|testdata)/.test(below))
       );

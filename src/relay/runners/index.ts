@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { isTestFile } from "../../core/errors/paths/file-kinds.ts";
-import { type Root, realPathOf } from "../root.ts";
+import { type Root, tryRealPath } from "../root.ts";
 import type { Command } from "../run/command.ts";
 import { hasOption, parseArguments } from "./arguments.ts";
 import { cargoTest } from "./cargo-test.ts";
@@ -20,7 +20,7 @@ const RUNNERS: Runner[] = [vitest, jest, mocha, nodeTest, tape, pytest, unittest
 
 /** The one run of a test runner that is behind a command. Undefined when there is none, or more than one. */
 export async function findTestRun(root: Root, command: Command): Promise<TestRun | undefined> {
-  const launches = await findLaunches(root, { ...command, cwd: realPathOf(command.cwd) ?? command.cwd });
+  const launches = await findLaunches(root, { ...command, cwd: tryRealPath(command.cwd) ?? command.cwd });
   const runs = launches.flatMap((launch) => readLaunch(launch) ?? []);
   return runs.length === 1 ? runs[0] : undefined;
 }

@@ -1,5 +1,5 @@
 import { dirname, resolve } from "node:path";
-import { within } from "../root.ts";
+import { relativeInside } from "../root.ts";
 import { hasOption, listOptions } from "./arguments.ts";
 import { filterByName, JAVASCRIPT, readOutline } from "./javascript.ts";
 import { findUpwards, listTestFiles, namesFile } from "./paths.ts";
@@ -40,7 +40,7 @@ export const jest: Runner = {
   },
   selectsFile(run, file) {
     const { cwd, operands } = run;
-    const path = within(dirname(findUpwards(cwd, "package.json") ?? resolve(cwd, "package.json")), file);
+    const path = relativeInside(dirname(findUpwards(cwd, "package.json") ?? resolve(cwd, "package.json")), file);
     const isPattern = !hasOption(run, "--runTestsByPath");
     // Versions differ on whether a pattern sees the folders above the project, so it has to match without them.
     const matches = (operand: string): boolean =>

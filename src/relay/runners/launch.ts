@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { ASSIGNMENT } from "../grants/command-line.ts";
-import { parsed } from "../grants/shell-line.ts";
+import { tryParseCommandLine } from "../grants/shell-line.ts";
 import type { Root } from "../root.ts";
 import type { Command } from "../run/command.ts";
 import { findScript } from "./package-scripts.ts";
@@ -81,7 +81,7 @@ async function unwrap(root: Root, outer: LaunchedProgram, depth: number): Promis
 }
 
 function parseStep(step: string): Pick<LaunchedProgram, "argv" | "env"> | undefined {
-  const line = parsed(step);
+  const line = tryParseCommandLine(step);
   if (!line || line.needsShell || line.argv[0] === "cd") return undefined;
   const { argv, env, hasPattern } = line;
   // In sh, an unquoted `**` matches one folder level, like `*`.

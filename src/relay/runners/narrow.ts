@@ -1,5 +1,5 @@
 import type { RecognisedError } from "../../core/errors/recognition.ts";
-import { type Root, within } from "../root.ts";
+import { type Root, relativeInside } from "../root.ts";
 import type { Command } from "../run/command.ts";
 import { listOptions } from "./arguments.ts";
 import { findFailedTest } from "./failed-test.ts";
@@ -24,7 +24,7 @@ export async function narrowCommand(
   const tests: Test[] = [];
   for (const failure of failures) {
     const { names, file } = await findFailedTest(root, run, failure);
-    tests.push({ names, file: file && PLAIN_PATH.test(within(run.cwd, file) ?? "") ? file : undefined });
+    tests.push({ names, file: file && PLAIN_PATH.test(relativeInside(run.cwd, file) ?? "") ? file : undefined });
   }
 
   const { runner, args, operandIndexes, launch } = run;

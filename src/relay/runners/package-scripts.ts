@@ -3,7 +3,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import * as z from "zod/mini";
 import { parseJson } from "../../core/json.ts";
 import { listFiles } from "../files/list-files.ts";
-import { type Root, within } from "../root.ts";
+import { type Root, relativeInside } from "../root.ts";
 import { findUpwards, readSmallFile } from "./paths.ts";
 
 /** What a package manager was asked to run. */
@@ -70,7 +70,7 @@ async function findPackage(root: Root, from: string, place: string): Promise<str
   const named = manifests.map((file) => join(root.path, file)).filter((file) => readManifest(file)?.name === place);
   const folders = new Set([...named.map((file) => dirname(file)), resolve(from, place)]);
   const [folder, another] = [...folders].filter((each) => existsSync(join(each, "package.json")));
-  return folder && !another && within(root.path, folder) !== undefined ? folder : undefined;
+  return folder && !another && relativeInside(root.path, folder) !== undefined ? folder : undefined;
 }
 
 function readManifest(file: string): z.infer<typeof Manifest> | undefined {

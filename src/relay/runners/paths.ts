@@ -1,8 +1,8 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { dirname, join, relative, resolve, sep } from "node:path";
-import { literally } from "../../core/patterns/literally.ts";
+import { escapeRegExp } from "../../core/patterns/literally.ts";
 import { MAX_FILE_BYTES } from "../files/read-grant.ts";
-import { within } from "../root.ts";
+import { relativeInside } from "../root.ts";
 import type { Test, TestRun } from "./runner.ts";
 
 const GLOB_PARTS = new Map([
@@ -42,15 +42,15 @@ export function relativePath(cwd: string, file: string): string {
 export function namesFile(cwd: string, glob: string, file: string): boolean {
   if (resolve(cwd, glob) === file) return true;
   const pattern = relativePath(cwd, resolve(cwd, glob)).replace(/\*\*\/?|\{[\w.,-]+\}|./gs, (part) => {
-    if (/^\{./.test(part)) return `(?:${part.slice(1, -1).split(",").map(literally).join("|")})`;
-    return GLOB_PARTS.get(part) ?? literally(part);
+    if (/^\{./.test(part)) return `(?:${part.slice(1, -1).split(",").map(escapeRegExp).join("|")})`;
+    return GLOB_PARTS.get(part) ?? escapeRegExp(part);
   });
   return new RegExp(`^${pattern}$`).test(relativePath(cwd, file));
 }
 
 /** The file's path inside `folder`, which is relative to `cwd`. Undefined when it is not inside. */
 export function pathBelow(cwd: string, folder: string, file: string): string | undefined {
-  return within(resolve(cwd, folder), file) || undefined;
+  return relativeInside(resolve(cwd, folder), file) || undefined;
 }
 
 /** The tests' files as operands. Undefined unless every test has a file. */

@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { within } from "../root.ts";
+import { relativeInside } from "../root.ts";
 import { hasOption, listOptions } from "./arguments.ts";
 import { filterByName, JAVASCRIPT } from "./javascript.ts";
 import { listTestFiles, relativePath } from "./paths.ts";
@@ -45,7 +45,7 @@ export const vitest: Runner = {
     readOperand: (operand) => (OTHER_VERB.test(operand) || LINE_FILTER.test(operand) ? undefined : readPath(operand)),
   },
   selectsFile({ cwd, operands }, file) {
-    const path = within(cwd, file)?.toLowerCase();
+    const path = relativeInside(cwd, file)?.toLowerCase();
     const filters = operands.map(
       (operand) =>
         relativePath(cwd, resolve(cwd, operand.replace(LINE_FILTER, ""))) + (operand.endsWith("/") ? "/" : ""),

@@ -1,5 +1,5 @@
 import { type Dirent, readdirSync } from "node:fs";
-import { codeOf } from "../../core/failure.ts";
+import { getErrorCode } from "../../core/failure.ts";
 
 export const IN_NODE_MODULES = /(?:^|\/)node_modules\//;
 
@@ -25,7 +25,7 @@ export function unlessUnreadable<T>(read: () => T): T | undefined {
   try {
     return read();
   } catch (error) {
-    if (["ENOENT", "ENOTDIR", "EACCES", "EPERM", "ELOOP"].includes(codeOf(error) ?? "")) return undefined;
+    if (["ENOENT", "ENOTDIR", "EACCES", "EPERM", "ELOOP"].includes(getErrorCode(error) ?? "")) return undefined;
     throw error;
   }
 }

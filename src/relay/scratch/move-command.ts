@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { delimiter, isAbsolute, join } from "node:path";
 import { GIT_PATHS } from "../git/run.ts";
-import { within } from "../root.ts";
-import { type Command, environmentOf } from "../run/command.ts";
+import { relativeInside } from "../root.ts";
+import { buildEnvironment, type Command } from "../run/command.ts";
 import { findPoetryVirtualenv } from "./python.ts";
 import type { Relocation } from "./relocation.ts";
 
@@ -19,7 +19,7 @@ export interface Surroundings {
 /** The same command, aimed at a copy. */
 export function moveCommand(command: Command, { relocation, importHook, hasVirtualenv }: Surroundings): Command {
   const [file, ...args] = command.argv;
-  const real = environmentOf(command);
+  const real = buildEnvironment(command);
   // Programs that were too large to copy are run from where they are.
   const moveProgram = (path: string): string => {
     const moved = relocation.moveText(path);
@@ -42,7 +42,7 @@ export function moveCommand(command: Command, { relocation, importHook, hasVirtu
   env.GOFLAGS = `${env.GOFLAGS ?? real.GOFLAGS ?? ""} -count=1`.trim();
   // In a shared folder, Cargo would take what the copy built for the real tree's.
   const target = env.CARGO_TARGET_DIR ?? real.CARGO_TARGET_DIR;
-  if (target && isAbsolute(target) && within(relocation.copy, target) === undefined)
+  if (target && isAbsolute(target) && relativeInside(relocation.copy, target) === undefined)
     env.CARGO_TARGET_DIR = join(relocation.copy, "..", ".cargo-target");
 
   return {

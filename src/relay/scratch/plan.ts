@@ -1,7 +1,7 @@
 import { type Dirent, existsSync, lstatSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { Failure } from "../../core/failure.ts";
-import { type Root, realPathOf, within } from "../root.ts";
+import { type Root, relativeInside, tryRealPath } from "../root.ts";
 import { childPath, type Entry, readFolder, unlessUnreadable } from "./entry.ts";
 import { isCache, listIgnored } from "./ignored-paths.ts";
 import { pause } from "./pause.ts";
@@ -83,7 +83,7 @@ class Planner {
 
   constructor({ path, repository }: Root) {
     this.#top = repository ?? path;
-    this.#rootPath = within(this.#top, path) ?? "";
+    this.#rootPath = relativeInside(this.#top, path) ?? "";
     this.#isRepository = repository !== undefined;
   }
 
@@ -175,7 +175,7 @@ class Planner {
 
   /** Package by package, so that a link to a workspace leads to the copy's, and what a run adds is the copy's own. */
   async #addPackages(part: Part, { path, from }: Place): Promise<void> {
-    const folder = { path, from: realPathOf(from) ?? from };
+    const folder = { path, from: tryRealPath(from) ?? from };
     part.add("folder", folder);
     for (const child of readFolder(folder.from)) {
       await pause();

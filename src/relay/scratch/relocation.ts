@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { join } from "node:path";
-import { literally } from "../../core/patterns/literally.ts";
-import { type Root, within } from "../root.ts";
+import { escapeRegExp } from "../../core/patterns/literally.ts";
+import { type Root, relativeInside } from "../root.ts";
 
 /** Turns paths of the real tree into those of its copy. */
 export class Relocation {
@@ -16,17 +16,17 @@ export class Relocation {
     this.real = root.repository ?? root.path;
     this.copy = copy;
     this.folders = new Map([
-      [root.typedPath, join(copy, within(this.real, root.path) ?? "")],
+      [root.typedPath, join(copy, relativeInside(this.real, root.path) ?? "")],
       [this.real, copy],
     ]);
     // With a project in /app, `-I/app` names it, and `./app` and `/apple` do not.
-    const spellings = [...this.folders.keys()].map(literally).join("|");
+    const spellings = [...this.folders.keys()].map(escapeRegExp).join("|");
     this.#mention = new RegExp(`(?<=^|[^\\w.~})-]|(?:^|\\W)-[A-Za-z])(?:${spellings})(?![\\w.-])`, "g");
   }
 
   movePath(path: string): string {
     for (const [real, copy] of this.folders) {
-      const inner = within(real, path);
+      const inner = relativeInside(real, path);
       if (inner !== undefined) return join(copy, inner);
     }
     return path;

@@ -3,10 +3,10 @@ import { existsSync } from "node:fs";
 import { realpath, symlink } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { promisify } from "node:util";
-import { codeOf, Failure } from "../../core/failure.ts";
-import { type Root, within } from "../root.ts";
+import { Failure, getErrorCode } from "../../core/failure.ts";
+import { type Root, relativeInside } from "../root.ts";
 import type { Command } from "../run/command.ts";
-import { type ScratchFolder, scratchFolder } from "../run/scratch-folder.ts";
+import { createScratchFolder, type ScratchFolder } from "../run/scratch-folder.ts";
 import { childPath } from "./entry.ts";
 import { fill } from "./fill.ts";
 import { copyGitFolder } from "./git-folder.ts";
@@ -28,7 +28,7 @@ export class ScratchCopy {
 
   /** The working tree as it is now. A failure's message completes "It cannot be copied: …". */
   static async of(root: Root, written: WrittenPackages = new WrittenPackages()): Promise<ScratchCopy> {
-    const folder = await scratchFolder().catch(explain);
+    const folder = await createScratchFolder().catch(explain);
     try {
       const [parent, top] = [await realpath(folder.path), root.repository ?? root.path];
       const relocation = new Relocation(root, join(parent, basename(top)));
@@ -78,7 +78,7 @@ export class ScratchCopy {
 
   /** Also removes the folders that this leaves empty. */
   async delete(path: string): Promise<void> {
-    const top = within(this.#surroundings.relocation.copy, this.path) ?? "";
+    const top = relativeInside(this.#surroundings.relocation.copy, this.path) ?? "";
     await this.#sources.delete(this.#fromTop(path), top).catch(explain);
   }
 
@@ -95,7 +95,7 @@ export class ScratchCopy {
 
   #fromTop(path: string): string {
     const target = join(this.path, path);
-    const inner = within(this.#surroundings.relocation.copy, target);
+    const inner = relativeInside(this.#surroundings.relocation.copy, target);
     if (!inner || target === this.path) throw new Failure("invalid_argument", `${path} is not a file of the project.`);
     return inner;
   }
@@ -112,6 +112,7 @@ async function linkPackagesAbove(top: string, parent: string): Promise<void> {
 /** For a file that cannot be read or made, as on a full disk. */
 function explain(error: unknown): never {
   if (!(error instanceof Error && "syscall" in error)) throw error;
-  const reason = codeOf(error) === "ENOSPC" ? "the disk is full" : `${error.syscall} failed with ${codeOf(error)}`;
+  const reason =
+    getErrorCode(error) === "ENOSPC" ? "the disk is full" : `${error.syscall} failed with ${getErrorCode(error)}`;
   throw new Failure("unavailable", `its files could not be copied (${reason}).`, { cause: error });
 }

@@ -1,7 +1,7 @@
 import { readFileSync, readlinkSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import * as z from "zod";
-import { within } from "../root.ts";
+import { relativeInside } from "../root.ts";
 import { type Entry, IN_NODE_MODULES, readFolder, unlessUnreadable } from "./entry.ts";
 import { pause } from "./pause.ts";
 
@@ -48,7 +48,7 @@ export async function findWorkspaceDependents(top: string, entries: Entry[]): Pr
 
 function workspaceName(top: string, { kind, path, from }: Entry): string | undefined {
   const name = kind === "link" ? PACKAGE_NAME.exec(path)?.[1] : undefined;
-  const target = name && unlessUnreadable(() => within(top, resolve(dirname(from), readlinkSync(from))));
+  const target = name && unlessUnreadable(() => relativeInside(top, resolve(dirname(from), readlinkSync(from))));
   return name && target !== undefined && !IN_NODE_MODULES.test(target) ? name : undefined;
 }
 

@@ -7,7 +7,7 @@ import { findLldb } from "../debug/dap/native/lldb.ts";
 import { findGdb } from "../debug/dap/native/start-gdb.ts";
 import type { Root } from "../root.ts";
 import type { Command } from "../run/command.ts";
-import { machinePython } from "../syntax/python/interpreter.ts";
+import { findMachinePython } from "../syntax/python/interpreter.ts";
 
 export interface Tool {
   name: string;
@@ -22,7 +22,7 @@ export interface Tool {
 export const toolsFolder = (): string => besideConfig("tools");
 
 /** With no folder of the project's on its PATH, since finding a tool may run it. */
-export function onThisMachine(root: Root, argv: Command["argv"] = ["true"]): Command {
+export function buildToolCommand(root: Root, argv: Command["argv"] = ["true"]): Command {
   return { argv, cwd: toolsFolder(), env: { PATH: listUserPathFolders(root.path).join(delimiter) } };
 }
 
@@ -43,7 +43,7 @@ export const INTEGRATIONS: Tool[] = [
     name: "debugpy",
     enables: "stepping Python, which probes do without; a virtualenv's own copy also serves",
     async find(root) {
-      const { sitePackages = [] } = (await machinePython(root)) ?? {};
+      const { sitePackages = [] } = (await findMachinePython(root)) ?? {};
       return sitePackages.some((folder) => existsSync(join(folder, "debugpy"))) ? "debugpy" : undefined;
     },
     install: "python3 -m pip install debugpy",
@@ -51,15 +51,15 @@ export const INTEGRATIONS: Tool[] = [
   {
     name: "delve",
     enables: "probing and stepping Go",
-    find: async (root) => basename(findDelve(onThisMachine(root))),
+    find: async (root) => basename(findDelve(buildToolCommand(root))),
     install: ["go", "install", "github.com/go-delve/delve/cmd/dlv@latest"],
   },
   {
     name: "gdb or lldb",
     enables: "probing and stepping C, C++ and Rust",
     async find(root) {
-      const gdb = await findGdb(onThisMachine(root));
-      return gdb ? `gdb ${gdb.version}` : basename(await findLldb(onThisMachine(root)));
+      const gdb = await findGdb(buildToolCommand(root));
+      return gdb ? `gdb ${gdb.version}` : basename(await findLldb(buildToolCommand(root)));
     },
     install: byPlatform({
       linux: "sudo apt install lldb",

@@ -1,6 +1,6 @@
 import type { Import, Outline } from "../../core/protocol/evidence.ts";
 import { baseName } from "../../core/text/posix-path.ts";
-import type { Survey } from "../evidence/survey.ts";
+import type { ProjectReader } from "../evidence/project-reader.ts";
 import { type Code, isSyntax, type Statement, type SyntaxReader } from "./reader.ts";
 
 const MAX_IMPORTS = 60;
@@ -14,22 +14,26 @@ const READERS: [RegExp, () => Promise<SyntaxReader>][] = [
   [/\.pyi?$/i, async () => (await import("./python/reader.ts")).python],
 ];
 
-export async function readerOf(path: string): Promise<SyntaxReader | undefined> {
+export async function loadSyntaxReader(path: string): Promise<SyntaxReader | undefined> {
   return READERS.find(([extension]) => extension.test(path))?.[1]();
 }
 
 /** Undefined for a file that does not parse, or that is in another language. */
-export async function outlineOf(code: Code, failedImports: string[], survey: Survey): Promise<Outline | undefined> {
-  const reader = await readerOf(code.path);
-  const [syntax] = (await reader?.parse([code], survey)) ?? [];
+export async function buildOutline(
+  code: Code,
+  failedImports: string[],
+  project: ProjectReader,
+): Promise<Outline | undefined> {
+  const reader = await loadSyntaxReader(code.path);
+  const [syntax] = (await reader?.parse([code], project)) ?? [];
   if (!reader || !isSyntax(syntax)) return undefined;
 
-  const { imports, members } = await follow(syntax.imports.slice(0, MAX_IMPORTS), code.path, reader, survey);
+  const { imports, members } = await followImports(syntax.imports.slice(0, MAX_IMPORTS), code.path, reader, project);
   for (const each of imports.filter(({ leadsTo }) => leadsTo === "nothing" || leadsTo === "unknown")) {
     const hasFailed = [baseName(each.specifier), ...each.specifier.split(".")].some((name) =>
       failedImports.includes(name),
     );
-    if (hasFailed) each.corrected = await reader.correct(each.specifier, code.path, survey);
+    if (hasFailed) each.corrected = await reader.correct(each.specifier, code.path, project);
   }
   const isInQuestion = ({ names, exports = [] }: Import): boolean =>
     exports.length <= FEW_EXPORTS ||
@@ -51,24 +55,24 @@ export async function outlineOf(code: Code, failedImports: string[], survey: Sur
 }
 
 /** Where each import leads, and what the project's files there define. `edited` stands in for what is on disk. */
-export async function follow(
+export async function followImports(
   statements: Statement[],
   importer: string,
   reader: SyntaxReader,
-  survey: Survey,
+  project: ProjectReader,
   edited: ReadonlyMap<string, string> = new Map(),
 ): Promise<{ imports: Import[]; members: string[] }> {
   const resolved = await Promise.all(
     statements.map(async (statement) => ({
       ...statement,
-      ...(await reader.resolve(statement.specifier, importer, survey)),
+      ...(await reader.resolve(statement.specifier, importer, project)),
     })),
   );
   const paths: string[] = [];
-  for (const { file } of resolved) if (file && (await readerOf(file)) === reader) paths.push(file);
-  const files = await survey.readAllowed([...new Set(paths)].slice(0, MAX_IMPORTED_FILES));
+  for (const { file } of resolved) if (file && (await loadSyntaxReader(file)) === reader) paths.push(file);
+  const files = await project.readAllowed([...new Set(paths)].slice(0, MAX_IMPORTED_FILES));
   const codes = files.map(({ path, lines }) => ({ path, text: edited.get(path) ?? lines.join("\n") }));
-  const parsed = codes.length > 0 ? await reader.parse(codes, survey) : [];
+  const parsed = codes.length > 0 ? await reader.parse(codes, project) : [];
 
   const imports = resolved.map(({ submodules = [], members: _, ...each }) => {
     const target = parsed[files.findIndex(({ path }) => path === each.file)];

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { Import, Outline } from "../../core/protocol/evidence.ts";
-import type { Survey } from "../evidence/survey.ts";
+import type { ProjectReader } from "../evidence/project-reader.ts";
 
 export interface Code {
   path: string;
@@ -34,12 +34,12 @@ export type Resolution = Pick<Import, "leadsTo" | "file" | "corrected"> & {
 /** Understands one language's files without running any of them. */
 export interface SyntaxReader {
   /** In the same order. Empty when this machine has no parser for the language. */
-  parse(files: Code[], survey: Survey): Promise<Parsed[]>;
-  resolve(specifier: string, importer: string, survey: Survey): Promise<Resolution>;
+  parse(files: Code[], project: ProjectReader): Promise<Parsed[]>;
+  resolve(specifier: string, importer: string, project: ProjectReader): Promise<Resolution>;
   /** What a specifier that leads nowhere was probably meant to be. It looks at every file of the project. */
-  correct(specifier: string, importer: string, survey: Survey): Promise<string | undefined>;
+  correct(specifier: string, importer: string, project: ProjectReader): Promise<string | undefined>;
   /** What `importer` would write to import `file`. */
-  specifierOf(file: string, importer: string, survey: Survey): Promise<string>;
+  buildSpecifier(file: string, importer: string, project: ProjectReader): Promise<string>;
 }
 
 export function isSyntax(parsed: Parsed | undefined): parsed is Syntax {

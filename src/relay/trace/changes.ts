@@ -1,5 +1,5 @@
 import { parsePatch } from "diff";
-import { git, withoutFilters } from "../git/run.ts";
+import { configWithoutFilters, git } from "../git/run.ts";
 import type { Root } from "../root.ts";
 
 /** A repository's config could otherwise have git run a program, or print other paths. */
@@ -15,7 +15,7 @@ export interface Changes {
 /** What is not yet committed in these files or, if nothing is, what the last commit changed in them. */
 export async function findChanges(root: Root, paths: string[]): Promise<Changes> {
   if (!root.repository || paths.length === 0) return { isCommitted: false, lines: new Map() };
-  const config = { ...(await withoutFilters(root.path)), "core.quotePath": "false" };
+  const config = { ...(await configWithoutFilters(root.path)), "core.quotePath": "false" };
   const compare = async (base: string): Promise<Changes["lines"]> => {
     const args = [
       "--literal-pathspecs",

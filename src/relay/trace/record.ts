@@ -10,7 +10,7 @@ import type { VisibleFiles } from "../debug/visible-files.ts";
 import type { Command } from "../run/command.ts";
 import type { Output } from "../run/output.ts";
 import { ProcessTree } from "../run/process-tree.ts";
-import { scratchFolder } from "../run/scratch-folder.ts";
+import { createScratchFolder } from "../run/scratch-folder.ts";
 import { type WaitOptions, waitForEnd } from "../run/wait.ts";
 import { BOUNDS, type Plan, TEST_CODE } from "./plan.ts";
 import calls from "./python/calls.py";
@@ -42,7 +42,7 @@ export interface RecordedRun {
 /** Runs a command once, with a recorder in each Node and Python process that it starts. */
 export async function record(options: RecordOptions): Promise<RecordedRun> {
   const { visibleFiles, command, tests, recordsProcess, output } = options;
-  const { path: folder, remove } = await scratchFolder();
+  const { path: folder, remove } = await createScratchFolder();
   try {
     const plan: Plan = { root: visibleFiles.root.path, folder, tests, recordsProcess };
     const inNode = await preloadInNode(folder, command, buildPreload(plan));

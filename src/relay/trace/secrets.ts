@@ -1,6 +1,6 @@
-import { namesSecret, preview } from "../../core/debug/preview.ts";
+import { isSecretVariable, preview } from "../../core/debug/preview.ts";
 import { REDACTED } from "../../core/redaction/detector.ts";
-import { secrecyOf } from "../../core/redaction/secret-names.ts";
+import { rateSecrecy } from "../../core/redaction/secret-names.ts";
 import type { CallRecord, Snapshot } from "./format.ts";
 import type { Recording } from "./recording.ts";
 
@@ -40,7 +40,7 @@ function findSecrets(recording: Recording): Set<string> {
   const maybeSecret = new Map<string, boolean>();
   visitValues(recording, (name, value) => {
     if (!maybeSecret.has(name))
-      maybeSecret.set(name, namesSecret(name) || Boolean(secrecyOf(name.replace(/^.*\W(?=\w)/, ""))));
+      maybeSecret.set(name, isSecretVariable(name) || Boolean(rateSecrecy(name.replace(/^.*\W(?=\w)/, ""))));
     if (value.members || value.text.length < LEAST_CHARS.whole || secrets.size >= MAX_SECRETS || !maybeSecret.get(name))
       return;
     const text = value.kind === "plain" ? (BYTES.exec(value.text)?.[2] ?? value.text) : value.text;
@@ -63,7 +63,7 @@ function visitValues({ units, passed, functions }: Recording, visit: (name: stri
   const descend = (name: string, value: Snapshot | undefined): void => {
     if (value) visit(name, value);
     if (!value?.members) return;
-    if (!isSecretName.has(name)) isSecretName.set(name, namesSecret(name));
+    if (!isSecretName.has(name)) isSecretName.set(name, isSecretVariable(name));
     const isInherited = value.kind === "list" || isSecretName.get(name);
     for (const member of value.members) descend(isInherited ? name : member.name, member.value);
   };

@@ -1,8 +1,8 @@
 import { type Recognition, recognise } from "../../core/errors/recognise.ts";
 import type { ErrorKey } from "../../core/memory/error-key.ts";
-import { failingErrors } from "../../core/memory/failures.ts";
+import { selectFailingErrors } from "../../core/memory/failures.ts";
 import { VisibleFiles } from "../debug/visible-files.ts";
-import { asDebugged } from "../proof/execute.ts";
+import { withVirtualenv } from "../proof/execute.ts";
 import { noteIfFailed } from "../proof/watch.ts";
 import type { Root } from "../root.ts";
 import type { Command } from "../run/command.ts";
@@ -42,7 +42,7 @@ export async function recordFailure(request: TraceRequest): Promise<Recorded> {
   const [startedAt, isTestRun] = [Date.now(), (await findTestRun(root, request.command)) !== undefined];
   const debugged = {
     ...request,
-    command: await asDebugged(root, request.command),
+    command: await withVirtualenv(root, request.command),
     visibleFiles: new VisibleFiles(root),
   };
   const output = new Output();
@@ -100,7 +100,7 @@ async function recordAgain(
 ): Promise<{ recording: Recording; units: UnitRecord[] } | undefined> {
   const { name } = unit;
   const lastName = name?.split(/ > |::/).at(-1);
-  const errors = failingErrors(recognition.errors);
+  const errors = selectFailingErrors(recognition.errors);
   const reported = errors.filter(({ testName }) => lastName && testName?.endsWith(lastName));
   const narrowed = await narrowCommand(request.root, request.command, reported);
   const commands: Command[] = narrowed ? [narrowed, request.command] : [request.command];

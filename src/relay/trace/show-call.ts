@@ -1,6 +1,6 @@
 import { quote } from "../../core/debug/quote.ts";
 import type { TraceReport } from "../../core/protocol/trace.ts";
-import { counted } from "../../core/text/counted.ts";
+import { formatCount } from "../../core/text/counted.ts";
 import type { Evidence } from "./candidates.ts";
 import { describeCall, describeName, describeValue } from "./describe.ts";
 import { type Call, findCall, listCallers } from "./failing-run.ts";
@@ -42,7 +42,7 @@ export function showCall(id: number, { runs, sources }: Evidence): TraceReport {
       ),
     lines: [
       ...(self ? [`${func.path.endsWith(".py") ? "self" : "this"} = ${describeValue("", self, CHARS.call)}`] : []),
-      ...(left > 0 ? [...texts.slice(0, half), `… ${counted(left, "more line")}`, ...texts.slice(-half)] : texts),
+      ...(left > 0 ? [...texts.slice(0, half), `… ${formatCount(left, "more line")}`, ...texts.slice(-half)] : texts),
     ],
     notes: notes.length > 0 ? notes : undefined,
   };

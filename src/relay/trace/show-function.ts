@@ -1,8 +1,8 @@
 import { quote } from "../../core/debug/quote.ts";
 import { Failure } from "../../core/failure.ts";
 import type { TraceReport } from "../../core/protocol/trace.ts";
-import { counted } from "../../core/text/counted.ts";
-import { nearest } from "../../core/text/nearest.ts";
+import { formatCount } from "../../core/text/counted.ts";
+import { findNearest } from "../../core/text/nearest.ts";
 import type { Evidence } from "./candidates.ts";
 import { describeCall, describeName, describeSite } from "./describe.ts";
 import { isRelevant } from "./failing-run.ts";
@@ -64,7 +64,7 @@ export function showFunction(asked: string, evidence: Evidence): TraceReport {
     .flatMap(({ statements }) => statements.flatMap(({ coverage }) => [...coverage]))
     .reduce((sum, [each, { count }]) => sum + (isIt(each) ? count : 0), 0);
   return {
-    function: `${describeName(func)} at ${func.path}:${func.line}: ${counted(callCount, "call")} in what failed, and called by ${counted(passingCount, "passing test")}`,
+    function: `${describeName(func)} at ${func.path}:${func.line}: ${formatCount(callCount, "call")} in what failed, and called by ${formatCount(passingCount, "passing test")}`,
     failing,
     passing: passing
       .slice(0, SHOWN.passing)
@@ -102,7 +102,7 @@ function findFunctions(asked: string, { functions }: Recording, ranked: Ranked[]
     [...around.slice(0, 1), ...named].map((func) => [identifyFunction(func), func]),
   ).values();
   if (first) return [first, ...rest];
-  const near = nearest(
+  const near = findNearest(
     wanted,
     all.map(({ name }) => name),
   );

@@ -1,10 +1,10 @@
-import { unlessDefect } from "../../core/failure.ts";
+import { ignoreFailure } from "../../core/failure.ts";
 import { decodeText } from "../../core/text/decode.ts";
-import { linesOf } from "../../core/text/lines.ts";
+import { splitLines } from "../../core/text/lines.ts";
 import { shorten } from "../../core/text/printable.ts";
 import { looksBuilt } from "../debug/own-code.ts";
 import { readGranted, readListed } from "../files/read-grant.ts";
-import { shareable } from "../files/text-file.ts";
+import { toShareableText } from "../files/text-file.ts";
 import type { Root } from "../root.ts";
 import { readHead } from "./statements.ts";
 
@@ -24,7 +24,7 @@ export class RecordedSources {
       looksBuilt(path) ? (await readGranted(root, path)).bytes : readListed(root, path);
     const texts = await Promise.all(
       [...paths].map(async (path) => {
-        const bytes = await read(path).catch(unlessDefect);
+        const bytes = await read(path).catch(ignoreFailure);
         const text = bytes && decodeText(bytes);
         return text === undefined || text.includes("\0") ? [] : [[path, text] as const];
       }),
@@ -37,7 +37,7 @@ export class RecordedSources {
     for (const [path, text] of texts)
       this.#lines.set(
         path,
-        linesOf(text).map((line) => line.slice(0, LINE_CHARS)),
+        splitLines(text).map((line) => line.slice(0, LINE_CHARS)),
       );
   }
 
@@ -47,7 +47,7 @@ export class RecordedSources {
   /** The statement at a line, redacted and on one line. Undefined for a file that may not be read. */
   show(path: string, line: number, chars: number = CODE_CHARS, read = readHead): string | undefined {
     const text = this.#texts.get(path);
-    if (text && !this.#redacted.has(path)) this.#redacted.set(path, linesOf(shareable(text, path)));
+    if (text && !this.#redacted.has(path)) this.#redacted.set(path, splitLines(toShareableText(text, path)));
     const statement = read(this.#redacted.get(path), line).trim();
     return shorten(statement.replace(/\s*\n\s*/g, " "), chars) || undefined;
   }

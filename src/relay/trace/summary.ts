@@ -2,7 +2,7 @@
 
 import { quote } from "../../core/debug/quote.ts";
 import type { TracedFailure, TraceReport } from "../../core/protocol/trace.ts";
-import { counted } from "../../core/text/counted.ts";
+import { formatCount } from "../../core/text/counted.ts";
 import type { Outcome } from "../debug/probe/report.ts";
 import { renderCallTree } from "./call-tree.ts";
 import type { Evidence } from "./candidates.ts";
@@ -45,7 +45,7 @@ export function summarise(input: SummaryInput, evidence: Evidence | undefined): 
   const unit = evidence?.run.unit;
   const isFailure = hasFailed(outcome) || unit?.hasFailed === true;
   if (!isFailure && recording.passed.length > 0) {
-    const note = `${counted(recording.passed.length, "test")} passed and none failed, so there is nothing to explain.`;
+    const note = `${formatCount(recording.passed.length, "test")} passed and none failed, so there is nothing to explain.`;
     return { status, exit_code, failure: null, suspects: [], calls: [], notes: [note] };
   }
 

@@ -1,7 +1,7 @@
 import { previewAll } from "../../core/debug/preview.ts";
 import type { Variable } from "../../core/debug/value.ts";
 import { MAX_SUSPECTS, type Suspect } from "../../core/protocol/trace.ts";
-import { counted } from "../../core/text/counted.ts";
+import { formatCount } from "../../core/text/counted.ts";
 import type { Evidence } from "./candidates.ts";
 import { describeName, describeSite, describeValue } from "./describe.ts";
 import { type Call, isRelevant, listOwnCallers } from "./failing-run.ts";
@@ -80,7 +80,7 @@ function listReasons(suspect: Ranked, evidence: Evidence): string[] {
     site !== undefined &&
       reaching === 0 &&
       calling > 0 &&
-      `Only in what failed, ${describeSite(site)}: never in the ${counted(calling, "passing test")} that it runs in.`,
+      `Only in what failed, ${describeSite(site)}: never in the ${formatCount(calling, "passing test")} that it runs in.`,
     made && `${value} first appears in it, at line ${made.line}.`,
     caught && `It throws ${describeValue("", caught, 70)}, which is caught.`,
     calling === 0 && total > 0 && "No passing test calls it.",

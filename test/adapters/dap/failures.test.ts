@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { PassThrough } from "node:stream";
 import { buildSync } from "esbuild";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { adapterFor } from "../../../src/relay/debug/dap/index.ts";
+import { findAdapter } from "../../../src/relay/debug/dap/index.ts";
 import { Connection } from "../../../src/relay/debug/dap/protocol/connection.ts";
 import { Exited } from "../../../src/relay/debug/dap/protocol/messages.ts";
 import { watch } from "../../support/cli.ts";
@@ -24,7 +24,7 @@ test.for([
   ["/bin/sh -c true", undefined],
   ["./missing", undefined],
 ] as const)("takes %s for %s", async ([line, language]) => {
-  expect((await adapterFor(commandIn(scratch(), line.split(" "))))?.language).toBe(language);
+  expect((await findAdapter(commandIn(scratch(), line.split(" "))))?.language).toBe(language);
 });
 
 test.for([

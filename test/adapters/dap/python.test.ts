@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { chmodSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { inVirtualenv } from "../../../src/relay/debug/dap/virtualenv.ts";
+import { activateVirtualenv } from "../../../src/relay/debug/dap/virtualenv.ts";
 import { openRoot } from "../../../src/relay/root.ts";
 import { at, commandIn, currentPython, debug, localsOf, needsAll, placeOf, project } from "./support.ts";
 
@@ -30,7 +30,7 @@ test("finds the nearest virtualenv, and none above the root", async () => {
   mkdirSync(join(folder, "web"));
   const found = async (root: string, cwd: string) =>
     (
-      await inVirtualenv(
+      await activateVirtualenv(
         await openRoot(join(folder, root)),
         commandIn(join(folder, cwd), ["python"], { VIRTUAL_ENV: "" }),
       )

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { onTestFinished, type TestContext } from "vitest";
 import type { Value } from "../../../src/core/debug/value.ts";
 import { Breakpoint } from "../../../src/relay/debug/breakpoint.ts";
-import { type Adapter, adapterFor, launchWithAdapter } from "../../../src/relay/debug/dap/index.ts";
+import { type Adapter, findAdapter, launchWithAdapter } from "../../../src/relay/debug/dap/index.ts";
 import type { ExceptionMode, Halt, Motion } from "../../../src/relay/debug/debuggee.ts";
 import { openRoot } from "../../../src/relay/root.ts";
 import type { Command } from "../../../src/relay/run/command.ts";
@@ -58,7 +58,7 @@ interface Options {
 
 export async function debug(folder: string, argv: string[], { adapter, env, ...options }: Options = {}) {
   const command = commandIn(folder, argv, env);
-  const chosen = adapter ?? (await adapterFor(command));
+  const chosen = adapter ?? (await findAdapter(command));
   if (!chosen) throw new Error(`No adapter takes ${argv[0]}.`);
   const halts: Halt[] = [];
   const gone: string[] = [];

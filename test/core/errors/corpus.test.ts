@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { scoreLocations, scorePairs } from "../../../scripts/eval/score.ts";
-import { gistOf, likeness } from "../../../src/core/errors/likeness.ts";
+import { buildGist, scoreLikeness } from "../../../src/core/errors/likeness.ts";
 import { MAX_ERRORS, recognise } from "../../../src/core/errors/recognise.ts";
 import { allCases, plainCases, sets } from "./corpus.ts";
 
@@ -38,7 +38,7 @@ test("each error's message line, pasted alone, is near that error", () => {
       .redacted.split("\n")
       .findLast((line) => /\w/.test(said) && line.trimEnd().endsWith(said));
     return [error.headline, printed ?? error.headline].some(
-      (line) => likeness(gistOf(recognise(line).errors[0]), gistOf(error)) === 0,
+      (line) => scoreLikeness(buildGist(recognise(line).errors[0]), buildGist(error)) === 0,
     );
   });
   expect(lost.map(({ id }) => id)).toEqual([]);

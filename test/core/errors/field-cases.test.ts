@@ -3,7 +3,7 @@ import { brotliDecompressSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { isSameError } from "../../../scripts/eval/variants.ts";
 import { recognise } from "../../../src/core/errors/recognise.ts";
-import { keyOf } from "../../../src/core/memory/error-key.ts";
+import { toErrorKey } from "../../../src/core/memory/error-key.ts";
 
 interface FieldCase {
   id: string;
@@ -25,7 +25,7 @@ const cases: FieldCase[] = brotliDecompressSync(readFileSync("test/fixtures/vari
 test.each(cases)("$id", ({ texts, expect: { same, primary_contains, location, redacted_lacks } }) => {
   const [first, second] = texts.map((text) => recognise(text));
   const [primary] = first.errors;
-  if (same !== undefined) expect(isSameError(keyOf(primary), keyOf(second.errors[0]))).toBe(same);
+  if (same !== undefined) expect(isSameError(toErrorKey(primary), toErrorKey(second.errors[0]))).toBe(same);
   if (primary_contains) expect(primary.headline).toContain(primary_contains);
   if (location) expect(primary.locations[0]).toMatchObject(location);
   if (redacted_lacks) expect(first.redacted).not.toContain(redacted_lacks);

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { toLanguage } from "../../../src/core/errors/language.ts";
-import { plainPath } from "../../../src/core/errors/paths/plain-path.ts";
+import { toPlainPath } from "../../../src/core/errors/paths/plain-path.ts";
 import { recognise } from "../../../src/core/errors/recognise.ts";
 
 const signatureOf = (text: string) => recognise(text).errors[0].signature;
@@ -81,7 +81,7 @@ test.each([
   ["http://localhost:5173/@fs/home/a/b.ts", "/home/a/b.ts"],
   ["/app/100%.js", "/app/100%.js"],
   ["file:///app/a%00.js", "/app/a.js"],
-])("the plain path of %s", (spelling, path) => expect(plainPath(spelling)).toBe(path));
+])("the plain path of %s", (spelling, path) => expect(toPlainPath(spelling)).toBe(path));
 
 test("a language hint is never an error", () => {
   expect(["Python", "auto", "cobol", undefined].map(toLanguage)).toEqual(["python", undefined, undefined, undefined]);

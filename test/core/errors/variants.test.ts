@@ -1,10 +1,10 @@
 import { beforeAll, describe, expect, test } from "vitest";
 import { isSameError, loadRuns, type Outcome, scoreVariants, TUNED_RUNS } from "../../../scripts/eval/variants.ts";
 import { recognise } from "../../../src/core/errors/recognise.ts";
-import { keyOf } from "../../../src/core/memory/error-key.ts";
+import { toErrorKey } from "../../../src/core/memory/error-key.ts";
 
 const read = (text: string) => recognise(text).errors[0];
-const isSame = (a: string, b: string) => isSameError(keyOf(read(a)), keyOf(read(b)));
+const isSame = (a: string, b: string) => isSameError(toErrorKey(read(a)), toErrorKey(read(b)));
 
 describe("recorded runs", () => {
   let outcomes: Outcome[];

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { guessFixKind } from "../../../src/core/memory/fix-kind.ts";
 import { isTrusted, recollect } from "../../../src/core/memory/recollection.ts";
-import { applyEvent, stateOf } from "../../../src/core/memory/record.ts";
+import { applyEvent, getMemoryState } from "../../../src/core/memory/record.ts";
 import { person, reported, sighted } from "../../support/events.ts";
 
 const WEEK = 7 * 24 * 60 * 60 * 1000;
@@ -21,12 +21,12 @@ test("a fix that holds after all leaves the failed list", () => {
 
 test("having had the old fix is not having had its replacement", () => {
   const record = fold(held("old"), held("new", { by: person("teammate") }), sighted({ logId: "later" }));
-  expect(stateOf(record)).toBe("confirmed");
+  expect(getMemoryState(record)).toBe("confirmed");
 });
 
 test("a checkout whose state could not be told returns at most once", () => {
   const witnesses = [{ checkout: "c" }, { checkout: "c" }, { checkout: "c", tree: "t" }];
-  expect(stateOf(fold(held("fix"), ...witnesses.map((witness) => sighted({ witness }))))).toBe("unproven");
+  expect(getMemoryState(fold(held("fix"), ...witnesses.map((witness) => sighted({ witness }))))).toBe("unproven");
 });
 
 test("whatever happens, sightings are counted exactly, and only a sighting demotes, one step at a time", () => {
@@ -45,7 +45,7 @@ test("whatever happens, sightings are counted exactly, and only a sighting demot
   const holds = (events) => {
     let record = fold();
     for (const next of events) {
-      const [before, after] = [stateOf(record), stateOf(applyEvent(record, next))];
+      const [before, after] = [getMemoryState(record), getMemoryState(applyEvent(record, next))];
       if (before !== after) expect(next.type === "sighted" ? DEMOTIONS : STEPS).toContain(`${before}>${after}`);
       record = applyEvent(record, next);
     }

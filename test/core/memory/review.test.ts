@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { historyOf } from "../../../src/core/journal/history.ts";
+import { buildHistory } from "../../../src/core/journal/history.ts";
 import { isTrusted } from "../../../src/core/memory/recollection.ts";
-import { applyEvent, stateOf } from "../../../src/core/memory/record.ts";
+import { applyEvent, getMemoryState } from "../../../src/core/memory/record.ts";
 import { buildReviewEvent } from "../../../src/core/memory/review.ts";
 import { person, reported, sighted } from "../../support/events.ts";
 
@@ -35,7 +35,7 @@ test("yes confirms a fix under its author's name, and a proof that a person deni
     [judged(false), "reported"],
   ]) {
     const record = fold(observed, doubt, judged(true));
-    expect(stateOf(record)).toBe("confirmed");
+    expect(getMemoryState(record)).toBe("confirmed");
     expect(record.fix).toMatchObject({ evidence, by: person("author"), at: 10 });
   }
   expect(fold(observed, judged(true)).fix.evidence).toBe("observed");
@@ -45,13 +45,13 @@ test("no condemns any fix at once, an action too, and is no sighting", () => {
   const action = reported({ held: { text: "npm ci", kind: "action" } }, { at: 10 });
   for (const fix of [observed, action]) {
     const record = fold(fix, event("watched", { page: "/" }), judged(false));
-    expect([stateOf(record), record.seenCount, record.fix.watched]).toEqual(["anti_pattern", 1, undefined]);
+    expect([getMemoryState(record), record.seenCount, record.fix.watched]).toEqual(["anti_pattern", 1, undefined]);
   }
 });
 
 test("a verdict counts against no other fix, and only a correction stands without the events before it", () => {
   expect(fold(observed, corrected(), judged(false))).toEqual(fold(observed, corrected()));
-  expect([corrected(), judged(true)].map((each) => stateOf(applyEvent(undefined, each)))).toEqual([
+  expect([corrected(), judged(true)].map((each) => getMemoryState(applyEvent(undefined, each)))).toEqual([
     "confirmed",
     "unseen",
   ]);
@@ -77,7 +77,7 @@ test("saying what memory says already is no event, so a proof is not lost by sav
 });
 
 test("both are part of an error's history", () => {
-  expect(historyOf([corrected(), judged(false)])).toMatchObject([
+  expect(buildHistory([corrected(), judged(false)])).toMatchObject([
     { kind: "corrected", fix: "better", author: "reviewer@example.com" },
     { kind: "judged", result: "failed" },
   ]);

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { fitToCheckout } from "../../../src/core/memory/fit.ts";
 import { recollect } from "../../../src/core/memory/recollection.ts";
-import { applyEvent, stateOf } from "../../../src/core/memory/record.ts";
+import { applyEvent, getMemoryState } from "../../../src/core/memory/record.ts";
 import { allFixes, fixState } from "../../../src/core/memory/stored-fixes.ts";
 import { person, reported, sighted } from "../../support/events.ts";
 
@@ -30,10 +30,10 @@ test("a new fix stands beside the others, and stronger evidence stays in front",
 
 test("returns condemn a reported fix, and only put an observed one in doubt", () => {
   const returns = ["x", "y", "z"].map((checkout) => cameBack(checkout, { 1: "present" }));
-  expect(stateOf(fold(held("a", 1), ...returns))).toBe("anti_pattern");
-  expect(stateOf(fold(observed("a", 1), ...returns))).toBe("unproven");
+  expect(getMemoryState(fold(held("a", 1), ...returns))).toBe("anti_pattern");
+  expect(getMemoryState(fold(observed("a", 1), ...returns))).toBe("unproven");
   const reportedAgain = reported({ held: observed("a", 1).fix }, { at: 50 });
-  expect(stateOf(fold(observed("a", 1), returns[0], reportedAgain, ...returns))).toBe("unproven");
+  expect(getMemoryState(fold(observed("a", 1), returns[0], reportedAgain, ...returns))).toBe("unproven");
 });
 
 test("a return that another fix explains counts against none", () => {
@@ -45,7 +45,7 @@ test("a return that another fix explains counts against none", () => {
 
 test("a sighting under a weak signature demotes nothing", () => {
   const signature = "v2:weak-a";
-  expect(stateOf(fold(held("a", 1), cameBack("x", { 1: "present" }, { signature })))).toBe("confirmed");
+  expect(getMemoryState(fold(held("a", 1), cameBack("x", { 1: "present" }, { signature })))).toBe("confirmed");
 });
 
 test("a verdict, a correction and a retraction touch only the fix that they name", () => {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { checkoutsHolding, relativeTo } from "../../../src/core/projects/checkout.ts";
+import { findCheckoutsHolding, relativeTo } from "../../../src/core/projects/checkout.ts";
 import { createNamedProject, matchRepository, withRepository } from "../../../src/core/projects/project.ts";
 import { normaliseRemote } from "../../../src/core/projects/remote.ts";
 
@@ -55,5 +55,5 @@ test.each([
 
 test("a path belongs to the innermost checkout that holds it", () => {
   const [outer, inner] = [{ root: "/code" }, { root: "/code/shop" }];
-  expect(checkoutsHolding([outer, inner], "/code/shop/a.ts")).toEqual([inner]);
+  expect(findCheckoutsHolding([outer, inner], "/code/shop/a.ts")).toEqual([inner]);
 });

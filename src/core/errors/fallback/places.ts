@@ -1,5 +1,5 @@
 import { toFrame } from "../frame.ts";
-import { languageOfFile } from "../paths/file-kinds.ts";
+import { detectLanguage } from "../paths/file-kinds.ts";
 import type { Frame } from "../recognition.ts";
 
 /** The spellings that tools use: `:3:7`, `:3.7-10`, `(3,7)`, `:[3,7]`, `: line 3`, `, line 3`, ` on line 3`. */
@@ -74,7 +74,7 @@ function isFileName(stem: string, extension: string, joint: string, before: stri
 }
 
 function isKnown(extension: string): boolean {
-  return languageOfFile(extension) !== undefined || DATA_EXTENSION.test(extension);
+  return detectLanguage(extension) !== undefined || DATA_EXTENSION.test(extension);
 }
 
 function findLeadingScript(line: string): Place | undefined {

@@ -52,6 +52,6 @@ export function isTestFile(file: string): boolean {
   return TEST_FILE.test(file);
 }
 
-export function languageOfFile(file: string): Language | undefined {
+export function detectLanguage(file: string): Language | undefined {
   return LANGUAGE_BY_EXTENSION.get(file.slice(file.lastIndexOf(".") + 1).toLowerCase());
 }

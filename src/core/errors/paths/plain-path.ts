@@ -19,7 +19,7 @@ const WRAPPINGS: readonly RegExp[] = [
 const PLAIN = /^\/?\w[\w./@-]*$/;
 
 /** A path with forward slashes, from a URL, a bundler's name or a Windows path. */
-export function plainPath(spelling: string): string {
+export function toPlainPath(spelling: string): string {
   if (PLAIN.test(spelling)) return spelling;
   const slashed = spelling.trim().replace(/\\+/g, "/");
   const path = URL_LIKE.test(slashed) ? decodePercents(slashed.replace(/[?#].*/, "")) : slashed;

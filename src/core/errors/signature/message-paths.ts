@@ -1,4 +1,4 @@
-import { baseName, parentFolder, plainPath } from "../paths/plain-path.ts";
+import { baseName, parentFolder, toPlainPath } from "../paths/plain-path.ts";
 import { toStableName } from "./bundles.ts";
 
 const ROOT = /(?:(?:file|unix):\/\/\/?)?(?:[A-Za-z]:[\\/]|~?\/(?![/\s]))/.source;
@@ -23,7 +23,7 @@ const GENERATED_NAME = /^tmp|[-_.](?:[A-Za-z\d]{6}|\w{8})(?:\.|$)|\d/;
 export function maskPaths(line: string, files: readonly string[]): string {
   return line.replace(ABSOLUTE_PATH, (spelling) => {
     const stop = spelling.endsWith(".") ? "." : "";
-    return toPortablePath(plainPath(spelling).replace(/[./]$/, ""), files) + stop;
+    return toPortablePath(toPlainPath(spelling).replace(/[./]$/, ""), files) + stop;
   });
 }
 

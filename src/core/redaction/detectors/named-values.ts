@@ -1,6 +1,6 @@
 import { findMatches } from "../../patterns/matches.ts";
 import { REDACTED, type Span } from "../detector.ts";
-import { findNameStart, type Secrecy, secrecyOf } from "../secret-names.ts";
+import { findNameStart, rateSecrecy, type Secrecy } from "../secret-names.ts";
 import { isSecretValue } from "../secret-values.ts";
 
 /** A name and what gives it a value, in JSON, YAML, XML, a query, an environment or code, perhaps escaped. */
@@ -34,7 +34,7 @@ export function* namedValues(text: string): Iterable<Span> {
     if (!match) continue;
 
     const { name = "", operator = "" } = match.groups ?? {};
-    if (!secrecies.has(name)) secrecies.set(name, secrecyOf(name));
+    if (!secrecies.has(name)) secrecies.set(name, rateSecrecy(name));
     const secrecy = secrecies.get(name);
     if (!secrecy) continue;
     const bareEnd = SHELL_SETTING.test(name + operator) ? END_OF_SHELL_VALUE : END_OF_BARE_VALUE;

@@ -1,6 +1,6 @@
 import { findMatches } from "../../patterns/matches.ts";
 import { type Detector, requireKeyword, type Span } from "../detector.ts";
-import { findNameStart, secrecyOf } from "../secret-names.ts";
+import { findNameStart, rateSecrecy } from "../secret-names.ts";
 import { isGeneratedSecret } from "../secret-values.ts";
 
 // Finds a value that stands next to a credential's name with no assignment. To count, it must look generated.
@@ -29,7 +29,7 @@ function* findValuesBesideNames(text: string): Iterable<Span> {
 
     const nameEnd = match.index + match[0].length;
     const name = text.slice(findNameStart(text, match.index), nameEnd);
-    const secrecy = secrecyOf(name);
+    const secrecy = rateSecrecy(name);
     // In a sentence, any word may follow "token" or "secret".
     const isNamed = bare
       ? secrecy === "certain" && !/^secret$/i.test(name)

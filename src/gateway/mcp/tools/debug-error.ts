@@ -8,18 +8,18 @@ import { errorUrl } from "../../http/paths.ts";
 import { diagnoseError } from "../../services/diagnosis/diagnose.ts";
 import { ADVICE_BY_PRESENCE, listRequestNotes } from "./shared/advice.ts";
 import {
+  collectNotes,
   cwd,
   errorText,
   filePath,
   lineNumber,
   next,
-  notesOf,
   projectFields,
   projectParameters,
   storable,
   url,
 } from "./shared/parameters.ts";
-import { defineTool } from "./tool.ts";
+import { defineTool } from "./shared/tool.ts";
 
 const STILL_RUNNING = "The analysis is still running. Send the same call again to collect it, before editing any file.";
 
@@ -89,7 +89,7 @@ export const debugError = defineTool({
       checkout: checkout?.root,
       url: errorUrl(context, project.id, signature),
       version: VERSION,
-      notes: notesOf(...listRequestNotes(diagnosed), ...notes),
+      notes: collectNotes(...listRequestNotes(diagnosed), ...notes),
       next: adviseNextStep(diagnosed.diagnosis),
     };
   },

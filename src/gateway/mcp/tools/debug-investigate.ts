@@ -1,13 +1,13 @@
 import * as z from "zod";
 import { Classification } from "../../../analysis/classify.ts";
 import { Findings } from "../../../analysis/diagnosis.ts";
-import { sessionIdOf } from "../../../core/ids.ts";
+import { toSessionId } from "../../../core/ids.ts";
 import { VisualReport } from "../../../core/protocol/browser.ts";
 import { type Investigation, investigateError } from "../../services/diagnosis/diagnose.ts";
-import { IMAGES } from "../present.ts";
 import { listRequestNotes } from "./shared/advice.ts";
-import { cwd, next, notesOf, path, projectFields, projectParameters } from "./shared/parameters.ts";
-import { defineTool } from "./tool.ts";
+import { collectNotes, cwd, next, path, projectFields, projectParameters } from "./shared/parameters.ts";
+import { IMAGES } from "./shared/present.ts";
+import { defineTool } from "./shared/tool.ts";
 
 const { sources, memory, ...shared } = Findings.omit({ model: true, values: true }).shape;
 const VisualCapture = VisualReport.pick({ url: true, screenshot: true });
@@ -51,7 +51,7 @@ export const debugInvestigate = defineTool({
     const seen = screenshot?.ok && screenshot.value.status === "done" ? screenshot.value : undefined;
     const [best] = findings.fixes;
     return {
-      sessionId: sessionIdOf(memory.signature),
+      sessionId: toSessionId(memory.signature),
       // A stored fix is somebody else's text, and stays in its own labelled field.
       error: {
         summary: request.headline,
@@ -65,7 +65,7 @@ export const debugInvestigate = defineTool({
       visualCapture: seen && VisualCapture.parse(seen.report),
       [IMAGES]: seen?.images,
       project: choice.project.name,
-      notes: notesOf(...listRequestNotes(investigation), ...findings.notes, ...listScreenshotNotes(investigation)),
+      notes: collectNotes(...listRequestNotes(investigation), ...findings.notes, ...listScreenshotNotes(investigation)),
       nextStep: best
         ? "Check that fix 1 fits, apply it, and run the command again."
         : "Call debug_trace or debug_probe to see what the code did, or debug_error to record the error and its fix.",

@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { chooseProject } from "../../services/choose-project.ts";
 import { findPatterns, Patterns } from "../../services/journal/patterns.ts";
-import { notesOf, projectFields, projectParameters } from "./shared/parameters.ts";
-import { defineTool } from "./tool.ts";
+import { collectNotes, projectFields, projectParameters } from "./shared/parameters.ts";
+import { defineTool } from "./shared/tool.ts";
 
 export const debugPatterns = defineTool({
   name: "debug_patterns",
@@ -16,6 +16,6 @@ export const debugPatterns = defineTool({
 
   async handler(hints, context) {
     const { project, note } = await chooseProject(context, hints);
-    return { ...(await findPatterns(context, project.id)), project: project.name, notes: notesOf(note) };
+    return { ...(await findPatterns(context, project.id)), project: project.name, notes: collectNotes(note) };
   },
 });

@@ -3,7 +3,7 @@ import { LIMITS, RunReport } from "../../../core/protocol/debugging.ts";
 import { askCheckout } from "../../services/relays/ask.ts";
 import { addProject } from "./shared/advice.ts";
 import { lineNumber, path, projectFields, projectParameters, runParameters } from "./shared/parameters.ts";
-import { defineTool } from "./tool.ts";
+import { defineTool } from "./shared/tool.ts";
 
 const code = z.string().max(2_000);
 

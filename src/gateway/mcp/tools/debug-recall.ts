@@ -1,14 +1,14 @@
 import * as z from "zod";
-import { sessionIdOf } from "../../../core/ids.ts";
+import { toSessionId } from "../../../core/ids.ts";
 import { Factors } from "../../../core/insights/confidence.ts";
-import { withinBudget } from "../../../core/memory/fit.ts";
+import { fitToBudget } from "../../../core/memory/fit.ts";
 import { Attributed, Recollection, RememberedFix } from "../../../core/memory/recollection.ts";
 import { MEMORY_STATES } from "../../../core/memory/record.ts";
 import { shorten } from "../../../core/text/printable.ts";
 import { chooseProject } from "../../services/choose-project.ts";
 import { type RecalledBug, recallBugs } from "../../services/search/recall.ts";
-import { next, notesOf, projectFields, projectParameters } from "./shared/parameters.ts";
-import { defineTool } from "./tool.ts";
+import { collectNotes, next, projectFields, projectParameters } from "./shared/parameters.ts";
+import { defineTool } from "./shared/tool.ts";
 
 const TEXT_CHARS = 1_000;
 
@@ -57,7 +57,7 @@ export const debugRecall = defineTool({
     return {
       matches: bugs.slice(0, limit).map((bug) => formatMatch(bug, explain)),
       project: choice.project.name,
-      notes: notesOf(
+      notes: collectNotes(
         choice.note,
         lacksIndex && "The journal is not answering, so this is from memory alone: only errors like the query.",
       ),
@@ -86,8 +86,8 @@ function formatMatch(
     diagnosis: diagnosis && { ...diagnosis, text: shorten(diagnosis.text, TEXT_CHARS) },
     rootCause: Object.values(chain).some(Boolean) ? chain : undefined,
     fix: fix && { ...fix, text: shorten(fix.text, TEXT_CHARS), diff, shortened: isShortened || undefined },
-    other_fixes: otherFixes && withinBudget(otherFixes, TEXT_CHARS),
-    sessionId: sessionId ?? (signature && sessionIdOf(signature)),
+    other_fixes: otherFixes && fitToBudget(otherFixes, TEXT_CHARS),
+    sessionId: sessionId ?? (signature && toSessionId(signature)),
     _explanation: explain ? { ...factors, matched_words: matched } : undefined,
   };
 }

@@ -4,8 +4,8 @@ import { LIMITS } from "../../../core/protocol/debugging.ts";
 import { Integration } from "../../../core/protocol/setup.ts";
 import { askCheckout } from "../../services/relays/ask.ts";
 import { checkSetup, type SetupCheck } from "../../services/relays/relays.ts";
-import { next, notesOf, projectFields, projectParameters } from "./shared/parameters.ts";
-import { defineTool } from "./tool.ts";
+import { collectNotes, next, projectFields, projectParameters } from "./shared/parameters.ts";
+import { defineTool } from "./shared/tool.ts";
 
 /** The relay may first wait 20 s for its owner's yes. */
 const INSTALL_WAIT_MS = LIMITS.waitMs - 20_000;
@@ -49,7 +49,7 @@ export const debugSetup = defineTool({
   async handler({ action = "check", integration: name, ...hints }, context) {
     if (action !== "install") {
       const unneeded = action !== "check" && "There is nothing to connect: a browser is started for each call.";
-      return { ...showSetup(await checkSetup(context, hints)), notes: notesOf(unneeded) };
+      return { ...showSetup(await checkSetup(context, hints)), notes: collectNotes(unneeded) };
     }
     if (!name) throw new Failure("invalid_argument", "Pass the integration to install. A check lists them.");
     const wanted = { name, waitMs: INSTALL_WAIT_MS };

@@ -5,7 +5,7 @@ import { CloserLook, TraceReport } from "../../../core/protocol/trace.ts";
 import { askCheckout } from "../../services/relays/ask.ts";
 import { addProject } from "./shared/advice.ts";
 import { projectFields, projectParameters, runParameters } from "./shared/parameters.ts";
-import { defineTool } from "./tool.ts";
+import { defineTool } from "./shared/tool.ts";
 
 /** Agents copy `#12` from an answer as readily as `12`. */
 const callNumber = z.preprocess(

@@ -11,8 +11,8 @@ import { type Judgement, type Proof, VERDICTS } from "../../../core/protocol/pro
 import { errorUrl } from "../../http/paths.ts";
 import { verifyFix } from "../../services/diagnosis/verify.ts";
 import type { StoredProofs } from "../../services/memory/outcomes.ts";
-import { cwd, next, notesOf, projectFields, projectParameters, url } from "./shared/parameters.ts";
-import { defineTool } from "./tool.ts";
+import { collectNotes, cwd, next, projectFields, projectParameters, url } from "./shared/parameters.ts";
+import { defineTool } from "./shared/tool.ts";
 
 const NEXT: Record<Judgement["verdict"], string> = {
   verified: "Nothing more is needed.",
@@ -78,7 +78,7 @@ export const debugVerify = defineTool({
       url: first && errorUrl(context, choice.checkout.project.id, first.signature),
       memory,
       project: choice.project.name,
-      notes: notesOf(
+      notes: collectNotes(
         choice.note,
         ...result.notes,
         isOfWeakError && ONLY_SIMILAR,

@@ -4,8 +4,8 @@ import type { MemoryState } from "../../../core/memory/record.ts";
 import { errorUrl } from "../../http/paths.ts";
 import { lookUpError } from "../../services/memory/look-up.ts";
 import { ADVICE_BY_PRESENCE, CLIPPED, TOO_VAGUE } from "./shared/advice.ts";
-import { errorText, filePath, next, notesOf, projectFields, projectParameters, url } from "./shared/parameters.ts";
-import { defineTool } from "./tool.ts";
+import { collectNotes, errorText, filePath, next, projectFields, projectParameters, url } from "./shared/parameters.ts";
+import { defineTool } from "./shared/tool.ts";
 
 const NEXT: Record<MemoryState, string> = {
   unseen: "This error is new to the project. Call debug_error.",
@@ -38,7 +38,7 @@ export const lookupError = defineTool({
       ...memory,
       url: id && memory.state !== "unseen" ? errorUrl(context, id, memory.signature) : undefined,
       project: name,
-      notes: notesOf(recognition.clipped && CLIPPED, choice.note),
+      notes: collectNotes(recognition.clipped && CLIPPED, choice.note),
       next: adviseNextStep(memory, recognition.errors[0].weakness),
     };
   },

@@ -1,9 +1,9 @@
 import * as z from "zod";
 import { Failure } from "../../../core/failure.ts";
-import { numbered } from "../../../core/text/lines.ts";
+import { numberLines } from "../../../core/text/lines.ts";
 import { askCheckout } from "../../services/relays/ask.ts";
-import { lineNumber, notesOf, path, projectFields, projectParameters } from "./shared/parameters.ts";
-import { defineTool } from "./tool.ts";
+import { collectNotes, lineNumber, path, projectFields, projectParameters } from "./shared/parameters.ts";
+import { defineTool } from "./shared/tool.ts";
 
 export const readFile = defineTool({
   name: "read_file",
@@ -42,11 +42,11 @@ export const readFile = defineTool({
       start_line: file.startLine,
       end_line: lastLine,
       total_lines: file.totalLines,
-      content: numbered(file.lines, file.startLine),
+      content: numberLines(file.lines, file.startLine),
       next_start_line: lastLine < wanted ? lastLine + 1 : undefined,
       project,
       checkout: root,
-      notes: notesOf(
+      notes: collectNotes(
         note,
         lastLine < wanted && `Cut after line ${lastLine} to fit. Call again with startLine ${lastLine + 1} for more.`,
         file.shortenedLines.length > 0 && `These lines are too long to show whole: ${file.shortenedLines.join(", ")}.`,

@@ -12,7 +12,7 @@ import { lookupError } from "./lookup-error.ts";
 import { readFile } from "./read-file.ts";
 import { reportOutcome } from "./report-outcome.ts";
 import { RUNTIME_TOOLS } from "./runtime/index.ts";
-import type { Tool } from "./tool.ts";
+import type { Tool } from "./shared/tool.ts";
 
 /** Every tool, in the order that clients list them. Adding one is a file and a line here. */
 export const TOOLS: readonly Tool[] = [

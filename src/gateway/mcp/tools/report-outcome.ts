@@ -6,7 +6,7 @@ import { redact } from "../../../core/redaction/redact.ts";
 import { errorUrl } from "../../http/paths.ts";
 import { type ReportedOutcome, recordOutcome } from "../../services/memory/outcomes.ts";
 import { projectFields, projectParameters, storable, url } from "./shared/parameters.ts";
-import { defineTool } from "./tool.ts";
+import { defineTool } from "./shared/tool.ts";
 
 const OUTRANKED =
   "It is stored under other_fixes, beside a fix that was seen to work. debug_verify would prove this one too.";

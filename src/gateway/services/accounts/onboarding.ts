@@ -1,5 +1,5 @@
 import { ACCOUNT_SCOPE } from "../../../core/principal.ts";
-import { firstSteps } from "../../../db/errors/daily-counts.ts";
+import { readFirstSteps } from "../../../db/errors/daily-counts.ts";
 import { readRoster } from "../../../db/teams.ts";
 import { type Caller, journalFor, tenantFor } from "../caller.ts";
 import { isLiveKey, listClients, listOwnKeys } from "./credentials.ts";
@@ -21,7 +21,7 @@ export async function readProgress(caller: Caller): Promise<Progress> {
     listOwnKeys(caller, workspace.id),
     tenantFor(caller).hub(user.id, (hub) => hub.online()),
     tenantFor(caller).hub(user.id, (hub) => hub.hasHadRelay()),
-    firstSteps(journalFor(caller)),
+    readFirstSteps(journalFor(caller)),
     workspace.kind === "team" ? readRoster(env, workspace.name) : undefined,
   ]);
   return {

@@ -1,4 +1,4 @@
-import { attempt } from "../../../../durable-objects/support/attempt.ts";
+import { callWithRetry } from "../../../../durable-objects/support/attempt.ts";
 import type { Throttle } from "../../../../durable-objects/throttle/throttle.ts";
 import { clientAddress } from "../../http/client-address.ts";
 import type { Env, Incoming } from "../../http/env.ts";
@@ -31,9 +31,9 @@ export async function throttle(env: Env, limit: Limit, who: string): Promise<() 
   const key = seal(env.DEJABUG_SECRET, "throttle", `${limit} ${who}`).slice(0, 32);
   const shard = (): DurableObjectStub<Throttle> => env.THROTTLE.getByName(key.slice(0, 1));
   const [attempts, seconds] = LIMITS[limit];
-  const wait = await attempt(1, () => shard().hit(key, attempts, seconds));
+  const wait = await callWithRetry(1, () => shard().hit(key, attempts, seconds));
   if (wait > 0) throw new Throttled(wait);
-  return () => attempt(1, () => shard().refund(key));
+  return () => callWithRetry(1, () => shard().refund(key));
 }
 
 export async function throttleAddress(c: Incoming, limit: Limit): Promise<void> {

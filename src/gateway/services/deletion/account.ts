@@ -2,6 +2,7 @@ import { Tenant } from "../../../../durable-objects/tenant.ts";
 import type { AccountDeletion } from "../../../core/accounts/deletion.ts";
 import { Failure } from "../../../core/failure.ts";
 import type { Person } from "../../../core/principal.ts";
+import { listUserWorkspaces } from "../../../db/accounts.ts";
 import {
   anonymiseUser,
   deleteDeviceCodes,
@@ -10,8 +11,7 @@ import {
   markAccountDeleted,
   markTeamDeleted,
   markUserDeleted,
-} from "../../../db/account-deletion.ts";
-import { listUserWorkspaces } from "../../../db/accounts.ts";
+} from "../../../db/deletion.ts";
 import { type Roster, readRoster } from "../../../db/teams.ts";
 import type { Env } from "../../http/env.ts";
 import { removeMember } from "../accounts/teams.ts";
@@ -84,6 +84,6 @@ async function anonymiseInObjects(env: Env, workspaceId: string, { id, email }: 
   const tenant = new Tenant(env, workspaceId);
   await tenant.hub(id, (hub) => hub.erase());
   for (const project of await tenant.gate((gate) => gate.listProjects())) {
-    await tenant.memory(project.id, (memory) => memory.unname({ id, email }));
+    await tenant.memory(project.id, (memory) => memory.anonymiseUser({ id, email }));
   }
 }

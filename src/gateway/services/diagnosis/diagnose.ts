@@ -1,6 +1,6 @@
 import { analyse } from "../../../analysis/analyse.ts";
 import { type Classification, classify } from "../../../analysis/classify.ts";
-import { conclude, type Diagnosis, type Findings } from "../../../analysis/diagnosis.ts";
+import { buildFindings, type Diagnosis, type Findings } from "../../../analysis/diagnosis.ts";
 import { digest } from "../../../core/digest.ts";
 import { Failure, type Result, toResult, unwrap } from "../../../core/failure.ts";
 import { EMPTY_MEMORY } from "../../../core/memory/lookup.ts";
@@ -96,7 +96,7 @@ export async function investigateError(caller: Caller, args: ErrorDescription): 
       : undefined,
   ]);
 
-  const findings = conclude(request, analysis, fitRecall(known, analysis.found));
+  const findings = buildFindings(request, analysis, fitRecall(known, analysis.found));
   const rootCause = findings.root_cause ?? undefined;
   await noteActivity(caller, id, findings.memory.signature, { tool: "debug_investigate", rootCause });
   return { ...prepared, classification, findings, screenshot };

@@ -3,8 +3,8 @@ import { isOwn } from "../../../core/errors/frame.ts";
 import { toLanguage } from "../../../core/errors/language.ts";
 import { type Recognition, recognise } from "../../../core/errors/recognise.ts";
 import type { RecognisedError } from "../../../core/errors/recognition.ts";
-import { failuresOf } from "../../../core/memory/failures.ts";
-import { queryOf } from "../../../core/memory/lookup.ts";
+import { listFailures } from "../../../core/memory/failures.ts";
+import { buildQuery } from "../../../core/memory/lookup.ts";
 import { type Checkout, isAbsolutePath, relativeTo } from "../../../core/projects/checkout.ts";
 import type { ProjectFiles } from "../../../core/protocol/proof.ts";
 import { REDACTED } from "../../../core/redaction/detector.ts";
@@ -52,11 +52,11 @@ export async function prepareRequest(caller: Caller, args: ErrorDescription): Pr
   const filesWithoutLines = locations.length === 0 ? error.frames.filter(isOwn).map(({ file }) => file) : [];
   const snippetFile = args.filePath ?? locations[0]?.file;
   const request: DebugRequest = {
-    query: queryOf(errors),
+    query: buildQuery(errors),
     headline: error.headline,
     language: toLanguage(args.language) ?? error.language,
     text: redacted,
-    failures: failuresOf(recognition, mapProjectFiles(choice.checkout ?? { root: args.projectRoot ?? "" }, errors)),
+    failures: listFailures(recognition, mapProjectFiles(choice.checkout ?? { root: args.projectRoot ?? "" }, errors)),
     chain: [error, ...error.causes].map(({ type, message }) => ({ type, message })),
     testName: error.testName,
     locations,

@@ -3,7 +3,7 @@ import { recognise } from "../../../core/errors/recognise.ts";
 import { isWeak } from "../../../core/errors/signature/sign.ts";
 import type { Edit } from "../../../core/fixes/change.ts";
 import type { ErrorKey } from "../../../core/memory/error-key.ts";
-import { type Lookup, queryOf } from "../../../core/memory/lookup.ts";
+import { buildQuery, type Lookup } from "../../../core/memory/lookup.ts";
 import { LIMITS } from "../../../core/protocol/debugging.ts";
 import type { Verification } from "../../../core/protocol/proof.ts";
 import { type Caller, tenantFor } from "../caller.ts";
@@ -59,7 +59,7 @@ export async function verifyFix(
   const { verdict, exitCode, errorText, proofs, isCutting } = result;
 
   const stored = proofs.length > 0 && mayStore ? await storeProofs(caller, served.id, proofs, debugLogId) : undefined;
-  const query = errorText?.trim() ? queryOf(recognise(errorText).errors) : undefined;
+  const query = errorText?.trim() ? buildQuery(recognise(errorText).errors) : undefined;
   // A stored proof is in the history already, and a trial is not the checkout's own run.
   if (!stored?.first && !isCutting && edits.length === 0) {
     const activity = { tool: "debug_verify", command: quote(command, 500), verdict, exitCode } as const;
@@ -81,7 +81,7 @@ async function findErrorToVerify(
   { signature, gist }: Partial<ErrorKey>,
 ): Promise<ErrorKey | undefined> {
   if (signature === undefined) return undefined;
-  const key = gist ? { signature, gist } : await tenantFor(caller).memory(projectId, (stub) => stub.keyOf(signature));
+  const key = gist ? { signature, gist } : await tenantFor(caller).memory(projectId, (stub) => stub.findKey(signature));
   return isWeak(key.signature) ? undefined : key;
 }
 

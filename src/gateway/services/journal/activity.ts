@@ -1,5 +1,5 @@
 import { Failure } from "../../../core/failure.ts";
-import { projectOfLog } from "../../../core/ids.ts";
+import { parseLogProjectId } from "../../../core/ids.ts";
 import * as rows from "../../../db/activity.ts";
 import { type Caller, journalFor } from "../caller.ts";
 
@@ -20,7 +20,7 @@ export function listFeedback(
 }
 
 export async function requireLog(caller: Caller, id: string): Promise<rows.WholeLog> {
-  const log = projectOfLog(id) && (await rows.findLog(journalFor(caller), id));
+  const log = parseLogProjectId(id) && (await rows.findLog(journalFor(caller), id));
   if (!log) throw new Failure("not_found", "This workspace has no such debug log. Its error may have been forgotten.");
   return log;
 }

@@ -1,7 +1,7 @@
 import { unwrap } from "../../../core/failure.ts";
-import { type HistoryEntry, historyOf } from "../../../core/journal/history.ts";
+import { buildHistory, type HistoryEntry } from "../../../core/journal/history.ts";
 import type { Activity, MemoryEvent } from "../../../core/memory/events.ts";
-import { latestEvents } from "../../../db/memory-events.ts";
+import { readLatestEvents } from "../../../db/memory-events.ts";
 import { type Caller, tenantFor } from "../caller.ts";
 import { createActor } from "../choose-project.ts";
 
@@ -15,11 +15,11 @@ export async function readLatest(
 ): Promise<MemoryEvent[]> {
   unwrap(await tenantFor(caller).memory(projectId, (memory) => memory.flush()));
   const query = { workspaceId: caller.workspace.id, projectId, signatures: signature ? [signature] : undefined };
-  return (await latestEvents(caller.env, query, limit)).reverse();
+  return (await readLatestEvents(caller.env, query, limit)).reverse();
 }
 
 export async function readErrorHistory(caller: Caller, projectId: string, signature: string): Promise<HistoryEntry[]> {
-  return historyOf(await readLatest(caller, { projectId, signature }, HISTORY_EVENTS));
+  return buildHistory(await readLatest(caller, { projectId, signature }, HISTORY_EVENTS));
 }
 
 /** Adds a line to an error's history, if memory holds that error and the caller may write. */

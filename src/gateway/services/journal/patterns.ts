@@ -20,7 +20,7 @@ export const Patterns = z.object({
 export async function findPatterns(caller: Caller, projectId: string | undefined): Promise<z.infer<typeof Patterns>> {
   const events = projectId ? await readLatest(caller, { projectId }, EVENTS_READ) : [];
   const signatures = [...new Set(events.map(({ signature }) => signature))];
-  const briefs = projectId ? await tenantFor(caller).memory(projectId, (memory) => memory.briefs(signatures)) : [];
+  const briefs = projectId ? await tenantFor(caller).memory(projectId, (memory) => memory.readBriefs(signatures)) : [];
   const encounters = listEncounters(events, briefs);
   const patterns = detectPatterns(encounters);
   return { patterns, suggestions: buildSuggestions(patterns), telemetry: buildTelemetry(events, encounters) };

@@ -1,6 +1,6 @@
 import { digest } from "../../../core/digest.ts";
 import { Failure } from "../../../core/failure.ts";
-import { projectOfLog, signatureOfSession } from "../../../core/ids.ts";
+import { parseLogProjectId, parseSessionSignature } from "../../../core/ids.ts";
 import { CHARS, type Chain, type Session, type StoredSession, unknownSession } from "../../../core/journal/rows.ts";
 import { shorten } from "../../../core/text/printable.ts";
 import type { Caller } from "../caller.ts";
@@ -21,9 +21,9 @@ export type Finding = Partial<
 
 export async function findSubject(caller: Caller, id: string | undefined): Promise<Subject> {
   if (!id) return {};
-  const signature = signatureOfSession(id);
+  const signature = parseSessionSignature(id);
   if (signature) return { signature };
-  if (projectOfLog(id)) return findLogError(caller, id);
+  if (parseLogProjectId(id)) return findLogError(caller, id);
   const session = await findSession(caller, id);
   if (session) return { session, projectId: session.project_id };
   throw new Failure("not_found", "sessionId is not from debug_investigate, debug_error or start_debug_session.");

@@ -1,6 +1,6 @@
 import { isWeak } from "../../../core/errors/signature/sign.ts";
 import { Failure } from "../../../core/failure.ts";
-import { signatureOfSession } from "../../../core/ids.ts";
+import { parseSessionSignature } from "../../../core/ids.ts";
 import type { HistoryEntry } from "../../../core/journal/history.ts";
 import { Id, type Session, type StoredSession, unknownSession } from "../../../core/journal/rows.ts";
 import type { Stats } from "../../../core/journal/stats.ts";
@@ -78,13 +78,13 @@ interface Bug extends Pick<ProjectChoice, "project" | "checkout"> {
 /** `id` is a journal session's, or `debug_investigate`'s. The default is the caller's latest open session. */
 export async function readBug(caller: Caller, id: string | undefined, hints: ProjectHints): Promise<Bug> {
   const journal = journalFor(caller);
-  const investigated = id && signatureOfSession(id);
+  const investigated = id && parseSessionSignature(id);
   const named = id && !investigated ? await requireSession(caller, id) : undefined;
   const { project, checkout } = await chooseProject(caller, named ? { project: named.project_id } : hints);
   const projectId = project.id ?? NO_PROJECT;
   const [own] = id
     ? [named]
-    : await rows.latestSessions(journal, { projectId, status: "open", author: caller.user.email }, 1);
+    : await rows.readLatestSessions(journal, { projectId, status: "open", author: caller.user.email }, 1);
   const bugId = id || own?.id;
   if (!bugId)
     throw new Failure(
@@ -94,12 +94,12 @@ export async function readBug(caller: Caller, id: string | undefined, hints: Pro
 
   const storedSignature = investigated || own?.signature;
   const signature = storedSignature ? await findSignature(caller, project.id, storedSignature) : undefined;
-  const stored = own ? [own] : await rows.latestSessions(journal, { projectId, signature }, SESSIONS_PER_BUG);
+  const stored = own ? [own] : await rows.readLatestSessions(journal, { projectId, signature }, SESSIONS_PER_BUG);
   const [history, [brief]] =
     project.id && signature
       ? await Promise.all([
           readErrorHistory(caller, project.id, signature),
-          tenantFor(caller).memory(project.id, (memory) => memory.briefs([signature])),
+          tenantFor(caller).memory(project.id, (memory) => memory.readBriefs([signature])),
         ])
       : [[], []];
   const sessions = await Promise.all(stored.map((session) => rows.withEntries(journal, session)));

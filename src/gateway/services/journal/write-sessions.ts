@@ -1,5 +1,5 @@
 import { Failure, unwrap } from "../../../core/failure.ts";
-import { signatureOfSession } from "../../../core/ids.ts";
+import { parseSessionSignature } from "../../../core/ids.ts";
 import { buildFixEvent, buildSessionEvent, recogniseSessionError } from "../../../core/journal/events.ts";
 import {
   CHARS,
@@ -47,7 +47,7 @@ export async function startSession(
   }: NewSession & ProjectHints & { debugLogId?: string; sessionId?: string },
 ): Promise<{ id: string; project: string; note: string | undefined }> {
   const logged = debugLogId === undefined ? undefined : await findLogError(caller, debugLogId);
-  const investigated = sessionId && signatureOfSession(sessionId);
+  const investigated = sessionId && parseSessionSignature(sessionId);
   if (sessionId && !investigated)
     throw new Failure("not_found", "sessionId is not that of a debug_investigate answer.");
   const choice = await chooseProject(caller, { project: logged?.projectId ?? project, projectRoot });

@@ -1,13 +1,13 @@
 import { isCurrent } from "../../../core/errors/signature/sign.ts";
 import { Failure } from "../../../core/failure.ts";
-import { projectOfLog } from "../../../core/ids.ts";
+import { parseLogProjectId } from "../../../core/ids.ts";
 import type { ErrorKey } from "../../../core/memory/error-key.ts";
 import type { ProjectRef } from "../../../core/projects/project.ts";
 import { type Caller, tenantFor } from "../caller.ts";
 
 /** The project that a log's id leads to. Another workspace's looks like a missing one. */
 export async function findLogProject(caller: Caller, logId: string): Promise<ProjectRef> {
-  const projectId = projectOfLog(logId);
+  const projectId = parseLogProjectId(logId);
   const [project] = projectId ? await tenantFor(caller).gate((gate) => gate.findProjects(projectId)) : [];
   if (!project) throw unknownLog();
   return project;
@@ -16,7 +16,7 @@ export async function findLogProject(caller: Caller, logId: string): Promise<Pro
 /** The error that a `debug_error` answer was about. */
 export async function findLogError(caller: Caller, logId: string): Promise<ErrorKey & { projectId: string }> {
   const { id: projectId } = await findLogProject(caller, logId);
-  const error = await tenantFor(caller).memory(projectId, (memory) => memory.errorOfLog(logId));
+  const error = await tenantFor(caller).memory(projectId, (memory) => memory.findLogError(logId));
   if (!error) throw unknownLog();
   return { projectId, ...error };
 }
@@ -24,7 +24,7 @@ export async function findLogError(caller: Caller, logId: string): Promise<Error
 /** What an error is stored under now. A URL or a session's id may hold an earlier release's signature. */
 export async function findSignature(caller: Caller, projectId: string | undefined, signature: string): Promise<string> {
   if (!projectId || isCurrent(signature)) return signature;
-  return (await tenantFor(caller).memory(projectId, (memory) => memory.keyOf(signature))).signature;
+  return (await tenantFor(caller).memory(projectId, (memory) => memory.findKey(signature))).signature;
 }
 
 export function unknownLog(): Failure {

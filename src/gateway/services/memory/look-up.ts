@@ -1,9 +1,9 @@
 import { findStoredFixes } from "../../../analysis/stored-fix.ts";
 import { type Recognition, recognise } from "../../../core/errors/recognise.ts";
 import type { Sighted } from "../../../core/memory/events.ts";
-import { failuresOf } from "../../../core/memory/failures.ts";
-import { type FoundFix, fitToCheckout, patchesOf } from "../../../core/memory/fit.ts";
-import { EMPTY_MEMORY, type Lookup, lookUp, type Query, queryOf } from "../../../core/memory/lookup.ts";
+import { listFailures } from "../../../core/memory/failures.ts";
+import { type FoundFix, fitToCheckout, listPatches } from "../../../core/memory/fit.ts";
+import { buildQuery, EMPTY_MEMORY, type Lookup, lookUp, type Query } from "../../../core/memory/lookup.ts";
 import type { Recollection } from "../../../core/memory/recollection.ts";
 import type { ProjectFiles } from "../../../core/protocol/proof.ts";
 import { type Caller, tenantFor } from "../caller.ts";
@@ -26,7 +26,7 @@ export async function lookUpError(caller: Caller, text: string, hints: ProjectHi
   const choice = await chooseProject(caller, { ...hints, mentioned }, { mayBeStale: true });
   // A command line compares the fixes with its own files, and needs every diff whole for that.
   const read = hints.repository ? readMemory : lookUpInProject;
-  return { memory: await read(caller, choice, queryOf(recognition.errors)), choice, recognition };
+  return { memory: await read(caller, choice, buildQuery(recognition.errors)), choice, recognition };
 }
 
 /** What memory holds, with the fix that fits the caller's checkout first. */
@@ -58,10 +58,10 @@ export async function recordFailedRun(
   if (!caller.scopes.includes("memory:write")) return {};
   // Only a key that may run a relay is believed about what a checkout holds.
   const found = caller.scopes.includes("relay") ? foundFixes : [];
-  if (!found && patchesOf(memory).length > 0) return { needsFoundFixes: true };
+  if (!found && listPatches(memory).length > 0) return { needsFoundFixes: true };
 
   const { id } = await ensureProject(caller, choice);
-  const run = { failures: failuresOf(recognition, files), reproCommand: command, witness };
+  const run = { failures: listFailures(recognition, files), reproCommand: command, witness };
   const after: Recollection = await tenantFor(caller).memory(
     id,
     (stub) => stub.sightRun(createActor(caller, id), run, found ?? []),

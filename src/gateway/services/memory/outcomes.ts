@@ -1,7 +1,7 @@
 import type { Learned } from "../../../../durable-objects/memory/proof-writer.ts";
 import { unwrap } from "../../../core/failure.ts";
-import type { Lesson, Report } from "../../../core/memory/events.ts";
-import { observationsOf } from "../../../core/memory/observation.ts";
+import type { Conclusion, Report } from "../../../core/memory/events.ts";
+import { readObservations } from "../../../core/memory/observation.ts";
 import type { MemoryState } from "../../../core/memory/record.ts";
 import type { ProjectRef, Repository } from "../../../core/projects/project.ts";
 import type { CapturedError } from "../../../core/protocol/capture.ts";
@@ -19,7 +19,7 @@ export interface ReportedOutcome {
   signature: string;
   state: MemoryState;
   /** Absent when the report repeats an earlier one, or comes after the log was settled. */
-  lesson: Lesson | undefined;
+  lesson: Conclusion | undefined;
   /** The fix that held is stored behind another, which has stronger evidence. */
   isOutranked?: boolean | undefined;
   /** A live page stopped having the error, which strengthened the fix. */
@@ -50,7 +50,7 @@ export async function storeProofs(
   proofs: Proof[],
   logId?: string,
 ): Promise<StoredProofs> {
-  const [actor, observations] = [createActor(caller, projectId), observationsOf(proofs)];
+  const [actor, observations] = [createActor(caller, projectId), readObservations(proofs)];
   const all: (Learned | undefined)[] = await tenantFor(caller).memory(projectId, (memory) =>
     memory.observe(actor, observations, logId),
   );

@@ -1,5 +1,5 @@
-import { unlessDefect } from "../../../core/failure.ts";
-import { dayOf } from "../../../core/limits.ts";
+import { ignoreFailure } from "../../../core/failure.ts";
+import { toDayNumber } from "../../../core/limits.ts";
 import type { StoredFix } from "../../../core/memory/stored-fixes.ts";
 import type { ProjectRef } from "../../../core/projects/project.ts";
 import { type DayCounts, readDailyCounts } from "../../../db/errors/daily-counts.ts";
@@ -34,7 +34,7 @@ export async function readOverview(caller: Caller, projects: ProjectRef[]): Prom
   ]);
   const returning = lists
     .flat()
-    .filter(({ lastSeenAt }) => dayOf(lastSeenAt) > dayOf(Date.now()) - DAYS)
+    .filter(({ lastSeenAt }) => toDayNumber(lastSeenAt) > toDayNumber(Date.now()) - DAYS)
     .filter(({ projectId }) => projects.some(({ id }) => id === projectId))
     .slice(0, ROWS.returning);
   return { latest, days, returning: await Promise.all(returning.map((error) => addFix(caller, error))) };
@@ -43,5 +43,5 @@ export async function readOverview(caller: Caller, projects: ProjectRef[]): Prom
 async function addFix(caller: Caller, error: ListedError): Promise<ReturningError> {
   if (error.fixAt === null) return { ...error, fix: undefined };
   const reading = tenantFor(caller).memory(error.projectId, (memory) => memory.storedFix(error.signature));
-  return { ...error, fix: await reading.catch(unlessDefect) };
+  return { ...error, fix: await reading.catch(ignoreFailure) };
 }

@@ -1,4 +1,4 @@
-import type { Dossier } from "../../../../durable-objects/memory/memory-store.ts";
+import type { ErrorDetails } from "../../../../durable-objects/memory/memory-store.ts";
 import type { Withdrawal, Withdrawn } from "../../../../durable-objects/memory/withdrawals.ts";
 import { unwrap } from "../../../core/failure.ts";
 import { isProjectId } from "../../../core/ids.ts";
@@ -8,12 +8,12 @@ import { noSuchError, type Review } from "../../../core/memory/review.ts";
 import type { ProjectRef } from "../../../core/projects/project.ts";
 import { Signature } from "../../../core/transfer/events.ts";
 import { recordAudit } from "../../../db/audit.ts";
-import { latestSessions } from "../../../db/journal/sessions.ts";
+import { readLatestSessions } from "../../../db/journal/sessions.ts";
 import { type Caller, journalFor, tenantFor } from "../caller.ts";
 import { createActor } from "../choose-project.ts";
 import { findSignature } from "./find-error.ts";
 
-export type { Dossier };
+export type { ErrorDetails as Dossier };
 
 const AUDIT_ACTIONS = { retracted: "fix_retracted", forgotten: "error_forgotten" } as const;
 
@@ -32,8 +32,8 @@ export async function resolveError(caller: Caller, projectId: string, signature:
 }
 
 /** All that memory holds on an error. */
-export async function readError(caller: Caller, { project, signature }: ErrorRef): Promise<Dossier> {
-  const dossier = await tenantFor(caller).memory(project.id, (memory) => memory.dossier(signature));
+export async function readError(caller: Caller, { project, signature }: ErrorRef): Promise<ErrorDetails> {
+  const dossier = await tenantFor(caller).memory(project.id, (memory) => memory.readDetails(signature));
   if (!dossier) throw noSuchError();
   return dossier;
 }
@@ -44,7 +44,7 @@ export function listErrorSessions(
   { project, signature }: ErrorRef,
   limit: number,
 ): Promise<StoredSession[]> {
-  return latestSessions(journalFor(caller), { projectId: project.id, signature }, limit);
+  return readLatestSessions(journalFor(caller), { projectId: project.id, signature }, limit);
 }
 
 /** Stores a person's correction of a fix, or verdict on it. False when memory says so already. */

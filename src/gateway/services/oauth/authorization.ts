@@ -5,7 +5,7 @@ import { redirectMatches } from "../../../core/oauth/redirects.ts";
 import type { Scope } from "../../../core/principal.ts";
 import { ACCOUNT_SCOPE, type User, type UserWorkspace } from "../../../core/principal.ts";
 import { insertGrant, type NewGrant } from "../../../db/grants.ts";
-import { originOf } from "../../http/addresses.ts";
+import { getGatewayOrigin } from "../../http/addresses.ts";
 import type { Env, Incoming } from "../../http/env.ts";
 import { createSecret } from "../auth/seal.ts";
 import { fetchClient } from "./clients.ts";
@@ -53,7 +53,7 @@ export function parseAuthorizationRequest(c: Incoming, parameters: Parameters, c
   if (parameters.optional("code_challenge_method") !== "S256" || !/^[\w-]{43}$/.test(codeChallenge)) {
     throw new OAuthError("invalid_request", "PKCE is required: send code_challenge, with code_challenge_method S256.");
   }
-  const resource = parseRequestedResource(c, parameters) ?? originOf(c);
+  const resource = parseRequestedResource(c, parameters) ?? getGatewayOrigin(c);
   return { client, scopes: parseScopes(parameters, client.id), resource, codeChallenge };
 }
 
@@ -96,6 +96,6 @@ export function buildRedirectUrl(
   answer: { code: string } | OAuthError,
 ): string {
   const fields = answer instanceof OAuthError ? { error: answer.code, error_description: answer.message } : answer;
-  const query = new URLSearchParams({ ...fields, ...(state && { state }), iss: originOf(c) });
+  const query = new URLSearchParams({ ...fields, ...(state && { state }), iss: getGatewayOrigin(c) });
   return `${redirectUri}${redirectUri.includes("?") ? "&" : "?"}${query}`;
 }

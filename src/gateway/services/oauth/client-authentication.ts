@@ -1,8 +1,8 @@
 import { createLocalJWKSet, decodeJwt, jwtVerify } from "jose";
-import { Failure, messageOf } from "../../../core/failure.ts";
+import { Failure, getErrorMessage } from "../../../core/failure.ts";
 import { ASSERTION_ALGORITHMS, type Client, isDocumentId, KeySet } from "../../../core/oauth/client.ts";
 import { OAUTH_PATHS } from "../../../core/oauth/paths.ts";
-import { originOf } from "../../http/addresses.ts";
+import { getGatewayOrigin } from "../../http/addresses.ts";
 import type { Incoming } from "../../http/env.ts";
 import { Throttled } from "../../http/failures.ts";
 import { throttle, throttleAddress } from "../auth/throttle.ts";
@@ -44,7 +44,7 @@ export async function authenticateClient(c: Incoming, parameters: Parameters, fi
 
 /** RFC 7523 §3. */
 async function checkAssertion(c: Incoming, client: Client, assertion: string): Promise<void> {
-  const issuer = originOf(c);
+  const issuer = getGatewayOrigin(c);
   const { payload } = await jwtVerify(assertion, createLocalJWKSet(await loadClientKeys(c, client)), {
     algorithms: ASSERTION_ALGORITHMS,
     issuer: client.id,
@@ -53,7 +53,7 @@ async function checkAssertion(c: Incoming, client: Client, assertion: string): P
     requiredClaims: ["exp", "jti"],
     clockTolerance: TOLERANCE_SECONDS,
   }).catch((error: unknown) => {
-    throw assertionRefusal(messageOf(error).replaceAll('"', ""));
+    throw assertionRefusal(getErrorMessage(error).replaceAll('"', ""));
   });
 
   const now = Date.now() / 1_000;
@@ -105,6 +105,6 @@ async function loadClientKeys(c: Incoming, { jwks, jwks_uri: address }: Client):
     return keys;
   } catch (cause) {
     if (last && Date.now() - last.fetchedAt < OUTAGE_MS) return last.keys;
-    throw new Failure("unavailable", `The client's keys cannot be read: ${messageOf(cause)}`, { cause });
+    throw new Failure("unavailable", `The client's keys cannot be read: ${getErrorMessage(cause)}`, { cause });
   }
 }

@@ -5,7 +5,7 @@ import { CLI_CLIENT_ID, type Client, clientLabel, DEVICE_GRANT } from "../../../
 import type { User } from "../../../core/principal.ts";
 import { DEVICE_CODE_SECONDS, findUnansweredCode, insertDeviceCode, pollDeviceCode } from "../../../db/device-codes.ts";
 import { findGrant, type Grant } from "../../../db/grants.ts";
-import { originOf } from "../../http/addresses.ts";
+import { getGatewayOrigin } from "../../http/addresses.ts";
 import type { Env, Incoming } from "../../http/env.ts";
 import { createSecret } from "../auth/seal.ts";
 import { throttle } from "../auth/throttle.ts";
@@ -34,12 +34,12 @@ export async function startDeviceGrant(c: Incoming, parameters: Parameters): Pro
     clientId: client.id,
     deviceName: client.id === CLI_CLIENT_ID ? Label.safeParse(parameters.optional("device_name")).data : undefined,
     scopes: parseScopes(parameters, client.id),
-    resource: parseRequestedResource(c, parameters) ?? originOf(c),
+    resource: parseRequestedResource(c, parameters) ?? getGatewayOrigin(c),
   };
   let userCode = createUserCode();
   while (!(await insertDeviceCode(c.env, { ...request, userCode }))) userCode = createUserCode();
 
-  const page = `${originOf(c)}/device`;
+  const page = `${getGatewayOrigin(c)}/device`;
   return {
     device_code: secret,
     user_code: userCode,

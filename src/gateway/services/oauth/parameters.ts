@@ -1,6 +1,6 @@
 import { CLI_CLIENT_ID } from "../../../core/oauth/client.ts";
 import { ALL_SCOPES, SCOPES, type Scope } from "../../../core/principal.ts";
-import { originOf, parseResource } from "../../http/addresses.ts";
+import { getGatewayOrigin, parseResource } from "../../http/addresses.ts";
 import type { Incoming } from "../../http/env.ts";
 import { OAuthError } from "./oauth-error.ts";
 
@@ -44,7 +44,7 @@ export function parseRequestedResource(c: Incoming, parameters: Parameters): str
   if (asked.size > 1 || asked.has(undefined)) {
     throw new OAuthError(
       "invalid_target",
-      `resource must be one MCP address of this gateway, as ${originOf(c)}/mcp is.`,
+      `resource must be one MCP address of this gateway, as ${getGatewayOrigin(c)}/mcp is.`,
     );
   }
   return resource;

@@ -5,7 +5,7 @@ import { ID_DIGITS } from "../../../core/ids.ts";
 import { type Client, DEVICE_GRANT } from "../../../core/oauth/client.ts";
 import { ALL_SCOPES, type Scope } from "../../../core/principal.ts";
 import { findGrant, type Grant, spendToken } from "../../../db/grants.ts";
-import { originOf } from "../../http/addresses.ts";
+import { getGatewayOrigin } from "../../http/addresses.ts";
 import type { Env, Incoming } from "../../http/env.ts";
 import { revokeGrant } from "../accounts/revoke.ts";
 import { ACCESS_TOKEN_SECONDS, readAccessToken, signAccessToken } from "../auth/access-token.ts";
@@ -57,7 +57,15 @@ export async function issueTokens(c: Incoming, parameters: Parameters): Promise<
   if (outcome === "reused" || outcome === "dead") throw invalidGrant();
 
   const { userId: sub, workspaceId: workspace } = grant;
-  const claims = { iss: originOf(c), aud: audience, sub, client_id: client.id, scope, workspace, grant: grant.id };
+  const claims = {
+    iss: getGatewayOrigin(c),
+    aud: audience,
+    sub,
+    client_id: client.id,
+    scope,
+    workspace,
+    grant: grant.id,
+  };
   return {
     access_token: await signAccessToken(env.DEJABUG_SECRET, claims, Date.now()),
     token_type: "Bearer",
@@ -103,9 +111,9 @@ async function readRefreshGrant(env: Env, parameters: Parameters): Promise<Prese
 /** A grant for the whole gateway can be narrowed to one endpoint, and none can be widened. */
 function chooseAudience(c: Incoming, parameters: Parameters, { resource }: Grant): string {
   const asked = parseRequestedResource(c, parameters) ?? resource;
-  const isHere = new URL(resource).origin === originOf(c);
+  const isHere = new URL(resource).origin === getGatewayOrigin(c);
   if (!isHere) throw new OAuthError("invalid_grant", `This sign-in was for ${resource}. Sign in again here.`);
-  if (asked === resource || resource === originOf(c)) return asked;
+  if (asked === resource || resource === getGatewayOrigin(c)) return asked;
   throw new OAuthError("invalid_target", `This grant is for ${resource} alone.`);
 }
 

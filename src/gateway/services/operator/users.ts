@@ -7,7 +7,7 @@ import { ensureMember, findUser, hasUsers, markVerified } from "../../../db/acco
 import { findKey } from "../../../db/api-keys.ts";
 import { insertPasswordLink, PASSWORD_LINK_HOURS } from "../../../db/sign-in.ts";
 import { readRoster } from "../../../db/teams.ts";
-import { originOf } from "../../http/addresses.ts";
+import { getGatewayOrigin } from "../../http/addresses.ts";
 import type { Env, Incoming } from "../../http/env.ts";
 import { issueKey } from "../accounts/credentials.ts";
 import { revokeEverything, revokeKey } from "../accounts/revoke.ts";
@@ -98,5 +98,5 @@ export async function revokeAnyKey(env: Env, keyOrId: string): Promise<string> {
 async function createPasswordLink(c: Incoming, user: Person): Promise<string> {
   const { secret, hash } = createSecret();
   await insertPasswordLink(c.env, user, hash);
-  return `${originOf(c)}/password/${secret}`;
+  return `${getGatewayOrigin(c)}/password/${secret}`;
 }

@@ -3,7 +3,7 @@ import type { Backlog } from "../../../../durable-objects/support/outbox.ts";
 import { Tenant } from "../../../../durable-objects/tenant.ts";
 import { OPERATOR } from "../../../core/accounts/audit.ts";
 import { Failure, unwrap } from "../../../core/failure.ts";
-import { type LimitChanges, PERIODS, type Standing } from "../../../core/limits.ts";
+import { type LimitChanges, type LimitUsage, PERIODS } from "../../../core/limits.ts";
 import type { ProjectRef } from "../../../core/projects/project.ts";
 import { hasUsers, listWorkspaceIds } from "../../../db/accounts.ts";
 import { recordAudit } from "../../../db/audit.ts";
@@ -27,7 +27,7 @@ const OBJECTS_PER_PAGE = 500;
 type ObjectBacklog = Backlog & { workspace: string; project: string | null };
 
 /** With no changes, it only reads. */
-export async function changeLimits(env: Env, name: string, changes: LimitChanges): Promise<Standing[]> {
+export async function changeLimits(env: Env, name: string, changes: LimitChanges): Promise<LimitUsage[]> {
   const workspaceId = await findWorkspaceId(env, name);
   const usage = await new Tenant(env, workspaceId).gate((gate) => gate.changeLimits(workspaceId, changes));
   const detail = PERIODS.flatMap((period) => (changes[period] ? [`${period} ${changes[period]}`] : [])).join(", ");

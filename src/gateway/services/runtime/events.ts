@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { Failure } from "../../../core/failure.ts";
-import { timestamp } from "../../../core/memory/recollection.ts";
+import { formatTimestamp } from "../../../core/memory/recollection.ts";
 import type { Checkout } from "../../../core/projects/checkout.ts";
-import { type CapturedEvent, continues, Signal } from "../../../core/protocol/capture.ts";
+import { type CapturedEvent, isSameBlock, Signal } from "../../../core/protocol/capture.ts";
 import type { InputOf } from "../../../core/protocol/operations.ts";
 import type { Caller } from "../caller.ts";
 import { askRelay } from "../relays/ask.ts";
@@ -75,8 +75,8 @@ export function joinIntoBlocks(events: CapturedEvent[]): ShownEvent[] {
   const blocks: ShownEvent[] = [];
   for (const { seq: _, at, ...signal } of events) {
     const last = blocks.at(-1);
-    if (last && continues(last, signal)) last.text += `\n${signal.text}`;
-    else blocks.push({ ...signal, date: timestamp(at) });
+    if (last && isSameBlock(last, signal)) last.text += `\n${signal.text}`;
+    else blocks.push({ ...signal, date: formatTimestamp(at) });
   }
   return blocks;
 }

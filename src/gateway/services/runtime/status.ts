@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { sessionIdOf } from "../../../core/ids.ts";
-import { Recollection, timestamp } from "../../../core/memory/recollection.ts";
+import { toSessionId } from "../../../core/ids.ts";
+import { formatTimestamp, Recollection } from "../../../core/memory/recollection.ts";
 import type { Checkout } from "../../../core/projects/checkout.ts";
 import { type CapturedError, type CaptureStatus, KINDS, SOURCES } from "../../../core/protocol/capture.ts";
 import { shorten } from "../../../core/text/printable.ts";
@@ -122,11 +122,11 @@ function describeError(
     file,
     line,
     count,
-    last_seen: timestamp(lastAt),
+    last_seen: formatTimestamp(lastAt),
     stopped: stopped && "It has not come since the files changed and its page was reloaded.",
     names,
     text: hasRoom && !stopped ? firstLines(text) : undefined,
-    sessionId: sessionIdOf(signature),
+    sessionId: toSessionId(signature),
     memory: known && { state: known.state, fix },
   };
 }

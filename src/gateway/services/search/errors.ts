@@ -1,5 +1,5 @@
-import { unlessDefect } from "../../../core/failure.ts";
-import type { Standing } from "../../../core/limits.ts";
+import { ignoreFailure } from "../../../core/failure.ts";
+import type { LimitUsage } from "../../../core/limits.ts";
 import type { ProjectRef } from "../../../core/projects/project.ts";
 import { MESSAGE_WORDS, parseSearchQuery } from "../../../core/search/query.ts";
 import { isNumber, limitWords, splitWords } from "../../../core/search/words.ts";
@@ -16,7 +16,7 @@ const QUOTED_SHARE = 0.9;
 
 export interface Survey {
   projects: ProjectRef[];
-  standings: Standing[];
+  standings: LimitUsage[];
   /** False while errors that an earlier release stored are still on their way to the lists. */
   isComplete: boolean;
 }
@@ -25,14 +25,14 @@ export interface Survey {
 export async function surveyProjects(caller: Caller): Promise<Survey> {
   const tenant = tenantFor(caller);
   const [{ projects, standings }, summarised] = await Promise.all([
-    tenant.gate((gate) => gate.survey()),
+    tenant.gate((gate) => gate.readProjectsAndUsage()),
     listSummarisedProjects(journalFor(caller)),
   ]);
   const behind = projects.filter(({ id }) => !summarised.has(id));
   const ended = await Promise.all(
     behind
       .slice(0, SWEEPS_PER_PAGE)
-      .map(({ id }) => tenant.memory(id, (memory) => memory.summarise(caller.workspace.id, id)).catch(unlessDefect)),
+      .map(({ id }) => tenant.memory(id, (memory) => memory.summarise(caller.workspace.id, id)).catch(ignoreFailure)),
   );
   return { projects, standings, isComplete: ended.filter(Boolean).length === behind.length };
 }

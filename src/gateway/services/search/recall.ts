@@ -1,9 +1,9 @@
 import { withinDeadline } from "../../../core/deadline.ts";
-import { gistOf } from "../../../core/errors/likeness.ts";
+import { buildGist } from "../../../core/errors/likeness.ts";
 import { isWeak } from "../../../core/errors/signature/sign.ts";
 import { toResult } from "../../../core/failure.ts";
-import { type Confidence, confidenceIn } from "../../../core/insights/confidence.ts";
-import { type PastBug, pastBugsOf } from "../../../core/insights/past-bug.ts";
+import { type Confidence, scoreConfidence } from "../../../core/insights/confidence.ts";
+import { buildPastBugs, type PastBug } from "../../../core/insights/past-bug.ts";
 import type { Drift } from "../../../core/protocol/drift.ts";
 import { MESSAGE_WORDS, parseSearchQuery } from "../../../core/search/query.ts";
 import { type RankedError, recallErrors } from "../../../db/errors/list.ts";
@@ -50,7 +50,7 @@ export async function recallBugs(
   const [errors, hits] = read?.ok ? read.value : [[], []];
   const sessions = hits.map(({ session }) => session);
   const signatures = [error, ...errors, ...sessions].flatMap(({ signature }) => signature ?? []);
-  const near = read?.ok ? undefined : gistOf(error);
+  const near = read?.ok ? undefined : buildGist(error);
   const known = await tenantFor(caller).memory(projectId, (memory) => memory.readErrors(signatures, near));
 
   const ranks = [
@@ -58,11 +58,11 @@ export async function recallBugs(
     ...hits.map((hit) => ({ ...hit, key: hit.session.signature ?? hit.session.id })),
     ...known.map(({ signature, likeness }) => ({ key: signature, score: Math.min(likeness, 1), matched: [] })),
   ].sort((a, b) => b.score - a.score);
-  const relevant = pastBugsOf(known, sessions, caller.receivedAt).flatMap((bug) => {
+  const relevant = buildPastBugs(known, sessions, caller.receivedAt).flatMap((bug) => {
     const best = ranks.find(({ key }) => key === (bug.signature ?? bug.sessionId));
     const relevance = bug.signature === error.signature && !isWeak(error.signature) ? 1 : (best?.score ?? 0);
     const matched = best?.matched.flatMap((place) => words[place - 1] ?? []) ?? [];
-    return relevance >= LEAST_SHARE ? { bug, relevance, matched, ...confidenceIn(bug, [], caller.receivedAt) } : [];
+    return relevance >= LEAST_SHARE ? { bug, relevance, matched, ...scoreConfidence(bug, [], caller.receivedAt) } : [];
   });
 
   const likeliest = sortBugs(relevant).slice(0, CHECKED_FOR_DRIFT);
@@ -88,7 +88,7 @@ async function weighDrift(caller: Caller, relayId: string | undefined, bugs: Rec
   const { drifts = [] } = (await tryAskRelay(caller, relayId, "file_drift", { files })) ?? {};
   return bugs.map((each) => {
     const own = drifts.flatMap((drift, at): Drift[] => (drift && asked[at]?.bug === each.bug ? [drift] : []));
-    return { ...each, ...confidenceIn(each.bug, own, caller.receivedAt) };
+    return { ...each, ...scoreConfidence(each.bug, own, caller.receivedAt) };
   });
 }
 

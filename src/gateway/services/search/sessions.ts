@@ -1,4 +1,4 @@
-import { gistOf, likeness } from "../../../core/errors/likeness.ts";
+import { buildGist, scoreLikeness } from "../../../core/errors/likeness.ts";
 import { type RecognisedError, recognise } from "../../../core/errors/recognise.ts";
 import { recogniseSessionError } from "../../../core/journal/events.ts";
 import type { Session } from "../../../core/journal/rows.ts";
@@ -107,14 +107,17 @@ export async function findSimilarSessions(caller: Caller, text: string, filter: 
   const testWords = splitWords(error.testName ?? "");
   const stated = [error.headline, error.causes.at(-1)?.message, error.testName].join("\n");
   const words = isTrace ? keepEnds(splitWords(stated), QUERY_WORDS) : typed;
-  const gist = gistOf(error);
-  const highest = likeness(gist, gist);
+  const gist = buildGist(error);
+  const highest = scoreLikeness(gist, gist);
   if (words.length === 0 || highest === 0) return [];
 
   const candidates = await rankSessionErrors(journal, { words, testWords }, filter, limit + SPARE_CANDIDATES);
   const similar = candidates
     .map((session) => {
-      const best = Math.max(0, ...recogniseErrors(session, isTrace).map((other) => likeness(gist, gistOf(other))));
+      const best = Math.max(
+        0,
+        ...recogniseErrors(session, isTrace).map((other) => scoreLikeness(gist, buildGist(other))),
+      );
       return { id: session.id, score: Math.min(best / highest, 1) };
     })
     .filter(({ score }) => score > 0)

@@ -1,4 +1,4 @@
-import { attempt } from "../../../../durable-objects/support/attempt.ts";
+import { callWithRetry } from "../../../../durable-objects/support/attempt.ts";
 import { digest } from "../../../core/digest.ts";
 import { Failure } from "../../../core/failure.ts";
 import { randomHex } from "../../../core/ids.ts";
@@ -72,7 +72,7 @@ async function hashPassword(c: Incoming, password: string): Promise<string> {
 async function deriveHash(env: Env, password: string, template: string): Promise<string> {
   const [, N, r, p, salt = ""] = template.split(":");
   const cost = { N: Number(N), r: Number(r), p: Number(p) };
-  const hash = await attempt(2, () =>
+  const hash = await callWithRetry(2, () =>
     env.PASSWORD_HASHER.getByName("one").hash(password.normalize("NFKC"), salt, cost),
   );
   if (!hash) throw new Failure("unavailable", "Too many people are signing in just now. Try again shortly.");

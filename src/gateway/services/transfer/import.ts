@@ -4,10 +4,10 @@ import { isProjectId } from "../../../core/ids.ts";
 import { recogniseSessionError } from "../../../core/journal/events.ts";
 import type { ProjectRef, Repository } from "../../../core/projects/project.ts";
 import type { StoredLine } from "../../../core/transfer/backup.ts";
-import { batchesOf } from "../../../core/transfer/batches.ts";
-import { type Document, documentOf, type Outline, rowsOf } from "../../../core/transfer/document.ts";
+import { splitIntoBatches } from "../../../core/transfer/batches.ts";
+import { type Document, identifyDocument, type Outline, parseRows } from "../../../core/transfer/document.ts";
 import { type Invalid, isInvalid, type JournalLine, type Outcome } from "../../../core/transfer/rows.ts";
-import { count, newTally, type Tally } from "../../../core/transfer/tally.ts";
+import { countRow, newTally, type Tally } from "../../../core/transfer/tally.ts";
 import { findSessionProjects } from "../../../db/journal/import.ts";
 import { type Caller, journalFor, tenantFor } from "../caller.ts";
 import { chooseProject, createActor, type ProjectHints, useProject } from "../choose-project.ts";
@@ -39,7 +39,7 @@ export async function importDocument(
   hints: ProjectHints,
   skipExisting: boolean,
 ): Promise<{ document: Document; tally: Tally; errors: string[]; project: string; note: string | undefined }> {
-  const document = documentOf(outline, caller.receivedAt);
+  const document = identifyDocument(outline, caller.receivedAt);
   const lists = document.lists.map((list) => ({ list, values: z.array(z.unknown()).parse(outline[list]) }));
   if (lists.reduce((sum, { values }) => sum + values.length, 0) > MAX_DOCUMENT_ROWS)
     throw new Failure(
@@ -50,7 +50,7 @@ export async function importDocument(
   const project = await useProject(caller, choice);
 
   const items = lists.flatMap(({ list, values }) =>
-    values.flatMap((value, index) => rowsOf(document, project.id, { list, index, value })),
+    values.flatMap((value, index) => parseRows(document, project.id, { list, index, value })),
   );
   const outcomes = await importLines(
     caller,
@@ -59,7 +59,7 @@ export async function importDocument(
     skipExisting,
   );
   const tally = newTally();
-  const errors = items.flatMap((item, index) => count(tally, item, outcomes[index] ?? "skipped") ?? []);
+  const errors = items.flatMap((item, index) => countRow(tally, item, outcomes[index] ?? "skipped") ?? []);
   return { document, tally, errors, project: project.name, note: choice.note };
 }
 
@@ -78,7 +78,7 @@ export async function importLines(
     return { ...row, author, project_id: projectId, signature };
   });
   const outcomes = new Map<StoredLine, Outcome | undefined>();
-  for (const batch of batchesOf(lines)) {
+  for (const batch of splitIntoBatches(lines)) {
     // A session may exist in another project already. Its new fixes then belong in that project's memory.
     const projects = await findSessionProjects(journalFor(caller), batch.map(getSessionId));
     for (const [owner, own] of Map.groupBy(batch, (line) => projects.get(getSessionId(line)) ?? projectId)) {

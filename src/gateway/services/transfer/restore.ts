@@ -6,8 +6,8 @@ import { printable } from "../../../core/text/printable.ts";
 import {
   type AnyHeader,
   BackupLine,
-  headerOf,
   type ProjectLine,
+  parseHeader,
   type StoredLine,
 } from "../../../core/transfer/backup.ts";
 import { formatSource, isTombstone, moveEvent } from "../../../core/transfer/events.ts";
@@ -32,7 +32,7 @@ interface Batch {
 export async function restoreBatch(caller: Caller, batch: Batch): Promise<{ outcomes: Outcome[]; is_own: boolean }> {
   const { env, workspace, user } = caller;
   requireAdministrator(caller, "Restoring a backup", "It keeps other people's names and evidence.");
-  const source = headerOf(batch.header).workspace;
+  const source = parseHeader(batch.header).workspace;
   const rows = batch.rows.map((row) => readRow(BackupLine, row));
   // Whatever a workspace lacks of its own backup was deleted on purpose, and stays deleted.
   if (source.id === workspace.id) return { outcomes: rows.map(defaultOutcome), is_own: true };

@@ -2,12 +2,13 @@ import type { Handler } from "hono";
 import { isManager } from "../../../core/accounts/roster.ts";
 import { Failure } from "../../../core/failure.ts";
 import { type Role, roleAllows, SCOPES, type User, type UserWorkspace } from "../../../core/principal.ts";
-import { refuse } from "../../http/error-response.ts";
+import { setErrorStatus } from "../../http/error-response.ts";
 import { listWorkspaces, recoverGate } from "../../services/accounts/workspaces.ts";
+import { throttle } from "../../services/auth/throttle.ts";
 import type { Caller } from "../../services/caller.ts";
 import { SESSION_SECONDS } from "../../services/sign-in/sessions.ts";
 import { Problem, Unsaved } from "../pages/layout.tsx";
-import { askToSignIn, cookie, type PageContext, type PageEnv } from "../pages/visit.ts";
+import { askToSignIn, cookie, type PageContext, type PageEnv } from "../pages/session.ts";
 import { render } from "./shell.tsx";
 
 const LAST_WORKSPACE = "dejabug_workspace";
@@ -50,7 +51,7 @@ export function asMember(need: Need, answer: (member: Member) => Response | Prom
       await recoverGate(member);
       return await answer(member);
     } catch (error) {
-      const { message } = await refuse(error, c);
+      const { message } = await setErrorStatus(error, c);
       return render(
         member,
         { title: "That did not work" },
@@ -77,4 +78,23 @@ function chooseWorkspace(c: PageContext, workspaces: UserWorkspace[]): UserWorks
   const workspace = workspaces.find(({ name }) => name === inPath);
   if (workspace && last.get() !== inPath) last.set(inPath, SESSION_SECONDS);
   return workspace;
+}
+
+export type Answer = Response | Promise<Response>;
+
+/** Handles a form that changes an account, under the same limit as the API. `showForm` shows it again if it is refused. */
+export function handleChange(
+  need: Need,
+  work: (member: Member) => Answer,
+  showForm?: (member: Member, problem: string) => Answer,
+): Handler<PageEnv> {
+  return asMember(need, async (member) => {
+    try {
+      await throttle(member.c.env, "account-change", member.user.id);
+      return await work(member);
+    } catch (error) {
+      if (!showForm || !(error instanceof Failure)) throw error;
+      return showForm(member, (await setErrorStatus(error, member.c)).message);
+    }
+  });
 }

@@ -2,9 +2,9 @@ import type { Child, FC } from "hono/jsx";
 import { pathTo, workspacePath } from "../../http/paths.ts";
 import { ICON } from "../pages/assets.ts";
 import { Document, Form, workspaceLabel } from "../pages/layout.tsx";
+import { cookie, type PageContext, redirectTo } from "../pages/session.ts";
 import type { Member } from "./member.tsx";
-import { takeNotice } from "./notice.ts";
-import { DASHBOARD_STYLE } from "./style.ts";
+import { DASHBOARD_STYLE } from "./styles/stylesheet.ts";
 
 const SECTIONS = {
   Overview: "",
@@ -94,3 +94,18 @@ const Account: FC<{ member: Member }> = ({ member: { c, user } }) => (
     </div>
   </details>
 );
+
+const NOTICE = "dejabug_notice";
+const NOTICE_SECONDS = 30;
+
+/** Redirects to `path`, which shows the notice. It travels in a cookie, since anyone could put words in a link. */
+export function redirectWithNotice(c: PageContext, path: string, notice: string): Response {
+  cookie(c, NOTICE).set(notice, NOTICE_SECONDS);
+  return redirectTo(c, path);
+}
+
+function takeNotice(c: PageContext): string | undefined {
+  const notice = cookie(c, NOTICE).get();
+  if (notice) cookie(c, NOTICE).clear();
+  return notice;
+}

@@ -15,7 +15,7 @@ import { OAuthError } from "../../services/oauth/oauth-error.ts";
 import { Parameters } from "../../services/oauth/parameters.ts";
 import { askForConsent, ClientOrigin } from "./consent.tsx";
 import { Problem, showPage } from "./layout.tsx";
-import { askToSignIn, type PageContext, type PageEnv, preparePage } from "./visit.ts";
+import { askToSignIn, type PageContext, type PageEnv, preparePage } from "./session.ts";
 
 export const authorizePage = new Hono<PageEnv>();
 

@@ -4,7 +4,7 @@ import type { Scope, User, UserWorkspace } from "../../../core/principal.ts";
 import { listWorkspaces } from "../../services/accounts/workspaces.ts";
 import { buildGrant, type ConsentRequest, isLogin, type NewGrant } from "../../services/oauth/authorization.ts";
 import { Form, Problem, showPage, workspaceLabel } from "./layout.tsx";
-import { field, type PageContext } from "./visit.ts";
+import { type PageContext, readField } from "./session.ts";
 
 export const SCOPE_DESCRIPTIONS: Record<Scope, [title: string, detail: string]> = {
   "memory:read": ["Read memory", "Look up the workspace's errors and their fixes."],
@@ -27,8 +27,8 @@ export async function askForConsent(
   const workspaces = await listWorkspaces({ env: c.env, user });
   let problem: string | undefined;
   if (c.req.method === "POST") {
-    if (field(c, "decision") !== "allow") return finish(undefined);
-    const chosen = { workspace: field(c, "workspace"), scopes: c.var.form.getAll("scope") };
+    if (readField(c, "decision") !== "allow") return finish(undefined);
+    const chosen = { workspace: readField(c, "workspace"), scopes: c.var.form.getAll("scope") };
     const grant = buildGrant(request, user, workspaces, chosen);
     if (typeof grant !== "string") return finish(grant);
     c.status(400);

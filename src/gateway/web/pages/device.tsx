@@ -3,7 +3,7 @@ import { clientLabel } from "../../../core/oauth/client.ts";
 import { answerDeviceCode, findDeviceRequest } from "../../services/oauth/device.ts";
 import { askForConsent, ClientOrigin } from "./consent.tsx";
 import { Field, Problem, Submit, showPage } from "./layout.tsx";
-import { askToSignIn, type PageContext, type PageEnv, preparePage } from "./visit.ts";
+import { askToSignIn, type PageContext, type PageEnv, preparePage } from "./session.ts";
 
 const UNKNOWN_CODE = "That code is wrong, has been answered, or has expired. Check it, or start again on the device.";
 

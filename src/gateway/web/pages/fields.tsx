@@ -2,7 +2,7 @@ import type { FC } from "hono/jsx";
 import { PASSWORD_LENGTH } from "../../services/sign-in/password.ts";
 import { listProviders } from "../../services/sign-in/providers/index.ts";
 import { Field, Form } from "./layout.tsx";
-import type { PageContext } from "./visit.ts";
+import type { PageContext } from "./session.ts";
 
 // The parts that the pages for signing in and up have in common.
 

@@ -7,7 +7,7 @@ import { acceptInvitation, findInvitationBySecret, type OpenInvitation } from ".
 import { createPasswordAccount, findPasswordProblem } from "../../services/sign-in/password.ts";
 import { EmailField, NewPasswordField, ProviderButtons } from "./fields.tsx";
 import { Form, Problem, Submit, showPage } from "./layout.tsx";
-import { field, type PageContext, type PageEnv, preparePage, redirectTo, signIn } from "./visit.ts";
+import { type PageContext, type PageEnv, preparePage, readField, redirectTo, signIn } from "./session.ts";
 
 const AS_ROLE: Record<Role, string> = {
   owner: "as an owner, with full control of the team",
@@ -29,10 +29,10 @@ invitationPage.on(["GET", "POST"], "/invitations/:secret", preparePage, async (c
   if (c.req.method !== "POST" || (user && user.email !== email)) return showInvitation(c, invitation);
 
   if (!user) {
-    const problem = findPasswordProblem(field(c, "password"));
+    const problem = findPasswordProblem(readField(c, "password"));
     if (problem) return showInvitation(c, invitation, problem);
     // The inviter has seen this link, so it may create an account, but never signs in to one or verifies its address.
-    user = await createPasswordAccount(c, email, field(c, "password"));
+    user = await createPasswordAccount(c, email, readField(c, "password"));
     if (!user) return showInvitation(c, invitation, `${email} has an account already. Sign in to it to accept.`);
     await signIn(c, user);
   }

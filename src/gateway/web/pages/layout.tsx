@@ -3,7 +3,7 @@ import type { Child, FC, JSX, PropsWithChildren } from "hono/jsx";
 import type { Workspace } from "../../../core/principal.ts";
 import { printable } from "../../../core/text/printable.ts";
 import { type Asset, ICON, STYLE } from "./assets.ts";
-import { currentPath, type PageContext } from "./visit.ts";
+import { currentPath, type PageContext } from "./session.ts";
 
 /** Answers with a page whose heading is `title`. */
 export function showPage(c: PageContext, title: string, content: Child): Response | Promise<Response> {

@@ -1,16 +1,16 @@
 import { Hono } from "hono";
 import { AuthorizationResponseError, ResponseBodyError } from "oauth4webapi";
 import * as z from "zod";
-import { Failure, messageOf } from "../../../core/failure.ts";
+import { Failure, getErrorMessage } from "../../../core/failure.ts";
 import { randomHex } from "../../../core/ids.ts";
 import { parseJson } from "../../../core/json.ts";
 import { shorten } from "../../../core/text/printable.ts";
-import { originOf } from "../../http/addresses.ts";
+import { getGatewayOrigin } from "../../http/addresses.ts";
 import { seal, secretsMatch } from "../../services/auth/seal.ts";
 import { linkAccount, matchAccount } from "../../services/sign-in/match-account.ts";
 import { listProviders } from "../../services/sign-in/providers/index.ts";
 import type { Attempt, Provider } from "../../services/sign-in/providers/provider.ts";
-import { cookie, field, type PageContext, type PageEnv, preparePage, redirectTo, signIn } from "./visit.ts";
+import { cookie, type PageContext, type PageEnv, preparePage, readField, redirectTo, signIn } from "./session.ts";
 
 const ATTEMPT = "dejabug_attempt";
 /** A cookie of its own, because the address of an authorization request can fill a whole cookie. */
@@ -23,12 +23,12 @@ export const providerPages = new Hono<PageEnv>();
 
 providerPages.post("/sign-in/:provider", preparePage, async (c) => {
   const provider = requireProvider(c);
-  const started = { seed: randomHex(40), link: field(c, "link") !== "" };
+  const started = { seed: randomHex(40), link: readField(c, "link") !== "" };
   const url = await provider
     .authorizationUrl(deriveAttempt(c, provider, started))
     .catch(reportProviderFailure(provider));
   cookie(c, ATTEMPT).set(JSON.stringify(started), ATTEMPT_SECONDS);
-  cookie(c, NEXT).set(field(c, "next"), ATTEMPT_SECONDS);
+  cookie(c, NEXT).set(readField(c, "next"), ATTEMPT_SECONDS);
   return c.redirect(url.href, 303);
 });
 
@@ -57,7 +57,7 @@ providerPages.get("/sign-in/:provider/callback", preparePage, async (c) => {
 function deriveAttempt(c: PageContext, { id }: Provider, { seed, link }: z.infer<typeof AttemptCookie>): Attempt {
   const derive = (part: string): string =>
     seal(c.env.DEJABUG_SECRET, "provider-flow", JSON.stringify([part, id, c.var.formToken, seed, link]));
-  const redirectUri = `${originOf(c)}/sign-in/${id}/callback`;
+  const redirectUri = `${getGatewayOrigin(c)}/sign-in/${id}/callback`;
   return { redirectUri, state: derive("state"), nonce: derive("nonce"), verifier: derive("verifier") };
 }
 
@@ -70,7 +70,7 @@ function requireProvider(c: PageContext): Provider {
 function reportProviderFailure({ name }: Provider): (error: unknown) => never {
   return (error) => {
     const isRefusal = error instanceof ResponseBodyError || error instanceof AuthorizationResponseError;
-    const why = shorten(isRefusal ? error.error : messageOf(error), 200);
+    const why = shorten(isRefusal ? error.error : getErrorMessage(error), 200);
     throw new Failure("unavailable", `Signing in with ${name} failed (${why}). Try again, or tell the operator.`);
   };
 }

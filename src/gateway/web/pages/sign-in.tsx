@@ -11,7 +11,7 @@ import {
 } from "../../services/sign-in/password.ts";
 import { EmailField, NewPasswordField, ProviderButtons } from "./fields.tsx";
 import { Field, Form, Problem, Submit, showPage } from "./layout.tsx";
-import { field, type PageContext, type PageEnv, preparePage, redirectTo, signIn, signOut } from "./visit.ts";
+import { type PageContext, type PageEnv, preparePage, readField, redirectTo, signIn, signOut } from "./session.ts";
 
 export const signInPages = new Hono<PageEnv>();
 
@@ -22,11 +22,11 @@ const isSignUpOpen = (c: PageContext): boolean => c.env.DEJABUG_SIGNUP === "open
 signInPages.get("/sign-in", preparePage, (c) => (c.var.user ? redirectTo(c, readNext(c)) : showSignIn(c)));
 
 signInPages.post("/sign-in", preparePage, async (c) => {
-  const email = Email.safeParse(field(c, "email")).data;
-  const user = email && (await checkPassword(c, email, field(c, "password")));
+  const email = Email.safeParse(readField(c, "email")).data;
+  const user = email && (await checkPassword(c, email, readField(c, "password")));
   if (!user) {
     c.status(400);
-    return showSignIn(c, field(c, "email"), "That email and password do not match an account here.");
+    return showSignIn(c, readField(c, "email"), "That email and password do not match an account here.");
   }
   await signIn(c, user);
   return redirectTo(c, readNext(c));
@@ -34,7 +34,7 @@ signInPages.post("/sign-in", preparePage, async (c) => {
 
 signInPages.post("/sign-out", preparePage, async (c) => {
   await signOut(c);
-  return redirectTo(c, field(c, "next"));
+  return redirectTo(c, readField(c, "next"));
 });
 
 signInPages.on(["GET", "POST"], "/sign-up", preparePage, async (c) => {
@@ -42,11 +42,11 @@ signInPages.on(["GET", "POST"], "/sign-up", preparePage, async (c) => {
     throw new Failure("forbidden", "New accounts here are by invitation. Ask an admin of your team.");
   if (c.req.method !== "POST") return showSignUp(c);
 
-  const email = Email.safeParse(field(c, "email")).data;
-  const problem = findPasswordProblem(field(c, "password"));
+  const email = Email.safeParse(readField(c, "email")).data;
+  const problem = findPasswordProblem(readField(c, "password"));
   if (!email || problem) return showSignUp(c, problem ?? "Enter an address like dev@example.com.");
   await throttleAddress(c, "sign-up");
-  const user = await createPasswordAccount(c, email, field(c, "password"));
+  const user = await createPasswordAccount(c, email, readField(c, "password"));
   if (!user) return showSignUp(c, "That address has an account already. Sign in to it.");
   await signIn(c, user);
   return redirectTo(c, readNext(c));
@@ -56,9 +56,9 @@ signInPages.on(["GET", "POST"], "/password/:secret", preparePage, async (c) => {
   const secret = c.req.param("secret");
   const user = await openPasswordLink(c.env, secret);
 
-  const problem = c.req.method === "POST" ? findPasswordProblem(field(c, "password")) : undefined;
+  const problem = c.req.method === "POST" ? findPasswordProblem(readField(c, "password")) : undefined;
   if (c.req.method === "POST" && !problem) {
-    await signIn(c, await redeemPasswordLink(c, user, secret, field(c, "password")));
+    await signIn(c, await redeemPasswordLink(c, user, secret, readField(c, "password")));
     return redirectTo(c, "/");
   }
 
@@ -106,7 +106,7 @@ function showSignUp(c: PageContext, problem?: string): Response | Promise<Respon
     <>
       <Problem text={problem} />
       <Form c={c}>
-        <EmailField value={problem && field(c, "email")} />
+        <EmailField value={problem && readField(c, "email")} />
         <NewPasswordField />
         <Submit>Create account</Submit>
       </Form>

@@ -1,4 +1,4 @@
-import { baseName, folderOf } from "../../../core/text/posix-path.ts";
+import { baseName, parentFolder } from "../../../core/text/posix-path.ts";
 import { captureAll, joinPath, type ProjectIndex, removeExtension } from "../project.ts";
 import { type Language, SLASH_COMMENTS } from "./language.ts";
 
@@ -10,7 +10,7 @@ export const c: Language = {
   comments: SLASH_COMMENTS,
   findLoads(path, code, project) {
     const included = captureAll(code, INCLUDE).flatMap((name) =>
-      preferNear(project.endingWith(name.replace(/^(?:\.\.?\/)+/, "")), joinPath(folderOf(path), name)),
+      preferNear(project.endingWith(name.replace(/^(?:\.\.?\/)+/, "")), joinPath(parentFolder(path), name)),
     );
     return SOURCE.test(path) ? included : [...included, ...findSources(path, project)];
   },
@@ -24,5 +24,5 @@ export function findSources(header: string, project: ProjectIndex): string[] {
 
 /** The include path is not known, so a file in another folder counts only if no other file has its name. */
 function preferNear(files: string[], expected: string): string[] {
-  return files.length === 1 ? files : files.filter((path) => folderOf(path) === folderOf(expected));
+  return files.length === 1 ? files : files.filter((path) => parentFolder(path) === parentFolder(expected));
 }

@@ -1,5 +1,5 @@
 import { isTestFile } from "../../../core/errors/paths/file-kinds.ts";
-import { baseName, folderOf, upFrom } from "../../../core/text/posix-path.ts";
+import { baseName, listFolderAndParents, parentFolder } from "../../../core/text/posix-path.ts";
 import { captureAll, joinPath, type ProjectIndex } from "../project.ts";
 import { HASH_COMMENTS, type Language, SLASH_COMMENTS } from "./language.ts";
 
@@ -22,7 +22,7 @@ export const ruby: Language = {
   files: /\.(?:rb|rake)$/,
   comments: HASH_COMMENTS,
   findLoads(path, code, project) {
-    const bases = upFrom(folderOf(path)).flatMap((folder) => [folder, joinPath(folder, "lib")]);
+    const bases = listFolderAndParents(parentFolder(path)).flatMap((folder) => [folder, joinPath(folder, "lib")]);
     const required = captureAll(code, REQUIRE).flatMap((name) =>
       project.pick(bases.map((base) => joinPath(base, name.replace(/(?:\.rb)?$/, ".rb")))),
     );
@@ -44,7 +44,7 @@ function findClasses(
 ): string[] {
   const words = new Set(code.toLowerCase().match(/\w+/g));
   const isInScope = (file: string): boolean =>
-    folderOf(file) === folderOf(path) || words.has(baseName(folderOf(file)).toLowerCase());
+    parentFolder(file) === parentFolder(path) || words.has(baseName(parentFolder(file)).toLowerCase());
   return stems.flatMap((stem) => {
     const namesakes = project.withStem(stem).filter((file) => files.test(file));
     return namesakes.length === 1 ? namesakes : namesakes.filter(isInScope);
@@ -56,9 +56,9 @@ function findKotlinPackages(path: string, code: string, project: ProjectIndex): 
   const module = /^(?:.*\/)?src(?=\/)/.exec(path)?.[0] ?? "src";
   return captureAll(code, PACKAGE)
     .map((name) => name.replaceAll(".", "/"))
-    .flatMap((folder) => [folder, folderOf(folder)])
+    .flatMap((folder) => [folder, parentFolder(folder)])
     .flatMap((folder) => ["main/kotlin", "main/java"].map((sources) => joinPath(module, sources, folder)))
-    .concat(folderOf(path))
+    .concat(parentFolder(path))
     .flatMap((folder) => project.inFolder(folder))
     .filter((file) => file.endsWith(".kt") && !isTestFile(file));
 }

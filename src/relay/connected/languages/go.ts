@@ -1,4 +1,4 @@
-import { folderOf } from "../../../core/text/posix-path.ts";
+import { parentFolder } from "../../../core/text/posix-path.ts";
 import { cachePerProject, captureAll, joinPath, type ProjectIndex } from "../project.ts";
 import { type Language, SLASH_COMMENTS } from "./language.ts";
 
@@ -17,9 +17,9 @@ export const go: Language = {
     );
     const embedded = captureAll(code, EMBED)
       .flatMap((list) => list.trim().split(" "))
-      .map((pattern) => joinPath(folderOf(path), pattern.replace(/\/\*[^/]*$/, "")))
+      .map((pattern) => joinPath(parentFolder(path), pattern.replace(/\/\*[^/]*$/, "")))
       .flatMap((place) => (project.has(place) ? place : project.inFolder(place)));
-    return [...[folderOf(path), ...imported].flatMap((folder) => listGoPackage(folder, project)), ...embedded];
+    return [...[parentFolder(path), ...imported].flatMap((folder) => listGoPackage(folder, project)), ...embedded];
   },
 };
 
@@ -31,7 +31,7 @@ const listModules = cachePerProject(async (project) => {
   const modules: { module: string; folder: string }[] = [];
   for (const file of project.endingWith("go.mod")) {
     const names = captureAll((await project.read(file)).join("\n"), /^module +"?([^\s"]+)/gm);
-    modules.push(...names.map((module) => ({ module, folder: folderOf(file) })));
+    modules.push(...names.map((module) => ({ module, folder: parentFolder(file) })));
   }
   return modules;
 });

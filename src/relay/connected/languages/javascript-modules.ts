@@ -1,9 +1,9 @@
 import { isBuiltin } from "node:module";
 import { parse } from "jsonc-parser";
 import * as z from "zod";
-import { packageOf } from "../../../core/dependencies/names.ts";
+import { parsePackageName } from "../../../core/dependencies/names.ts";
 import { isTooDeep, parseJson } from "../../../core/json.ts";
-import { folderOf, upFrom } from "../../../core/text/posix-path.ts";
+import { listFolderAndParents, parentFolder } from "../../../core/text/posix-path.ts";
 import { cachePerProject, joinPath, type ProjectIndex } from "../project.ts";
 
 const EXTENSIONS = [".js", ".ts", ".tsx", ".jsx", ".mjs", ".cjs", ".mts", ".cts", ".json", ".vue", ".d.ts"];
@@ -36,17 +36,19 @@ export const readPackage = cachePerProject(async (project, folder) =>
 export async function resolveSpecifier(written: string, importer: string, project: ProjectIndex): Promise<string[]> {
   const specifier = written.replace(/\?.*/, "");
   if (isBuiltin(specifier)) return [];
-  if (/^\.\.?(?:\/|$)/.test(specifier)) return resolvePath(joinPath(folderOf(importer), specifier), project);
+  if (/^\.\.?(?:\/|$)/.test(specifier)) return resolvePath(joinPath(parentFolder(importer), specifier), project);
 
-  const home = folderOf(project.above(importer, "package.json")[0] ?? "");
-  const aliases = await Promise.all(upFrom(folderOf(importer)).map((folder) => readAliases(project, folder)));
+  const home = parentFolder(project.above(importer, "package.json")[0] ?? "");
+  const aliases = await Promise.all(
+    listFolderAndParents(parentFolder(importer)).map((folder) => readAliases(project, folder)),
+  );
   const imports = (await readPackage(project, home)).map((manifest) => ({ base: home, table: manifest.imports }));
   const aliased = [...imports, ...aliases.flat(), { base: home, table: USUAL_ALIASES }]
     .flatMap(({ base, table }) => lookUp(table, specifier).map((target) => findModule(joinPath(base, target), project)))
     .find((files) => files.length > 0);
   if (aliased) return aliased;
 
-  const name = packageOf(specifier) ?? "";
+  const name = parsePackageName(specifier) ?? "";
   const folder = (await listPackages(project)).get(name);
   return folder === undefined ? [] : findExport(folder, `.${specifier.slice(name.length)}`, project);
 }
@@ -101,7 +103,7 @@ function listStrings(value: unknown): string[] {
 /** The folder of each package in the project, by its name. */
 const listPackages = cachePerProject(async (project) => {
   const folders = new Map<string, string>();
-  for (const folder of project.endingWith("package.json").slice(0, MAX_PACKAGES).map(folderOf)) {
+  for (const folder of project.endingWith("package.json").slice(0, MAX_PACKAGES).map(parentFolder)) {
     for (const { name } of await readPackage(project, folder)) if (name) folders.set(name, folder);
   }
   return folders;
@@ -116,9 +118,9 @@ const readAliases = cachePerProject(async (project, folder) => {
       const config = TsConfig.safeParse(parse(text)).data;
       const { baseUrl, paths = {} } = config?.compilerOptions ?? {};
       const table = baseUrl === undefined ? paths : { ...paths, "*": [paths["*"], "*"] };
-      aliases.push({ base: joinPath(folderOf(file), baseUrl ?? ""), table });
+      aliases.push({ base: joinPath(parentFolder(file), baseUrl ?? ""), table });
       for (const other of files.size < MAX_EXTENDED ? listStrings(config?.extends) : [])
-        files.add(joinPath(folderOf(file), other.replace(/(?:\.json)?$/, ".json")));
+        files.add(joinPath(parentFolder(file), other.replace(/(?:\.json)?$/, ".json")));
     }
   }
   return aliases;

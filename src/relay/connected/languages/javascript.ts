@@ -1,5 +1,5 @@
 import { isTestFile } from "../../../core/errors/paths/file-kinds.ts";
-import { baseName, folderOf, upFrom } from "../../../core/text/posix-path.ts";
+import { baseName, listFolderAndParents, parentFolder } from "../../../core/text/posix-path.ts";
 import { cachePerProject, captureAll, joinPath, type ProjectIndex } from "../project.ts";
 import { findModule, resolveSpecifier } from "./javascript-modules.ts";
 import { type Language, SLASH_COMMENTS } from "./language.ts";
@@ -15,12 +15,12 @@ export const javascript: Language = {
   files: /\.(?:[cm]?[jt]sx?|vue|svelte|astro)$/,
   comments: SLASH_COMMENTS,
   async findLoads(path, code, project) {
-    const folder = folderOf(path);
+    const folder = parentFolder(path);
     const loads = await Promise.all([
       ...captureAll(code, SPECIFIER).map(
         (specifier) => expandTemplate(specifier, folder, project) ?? resolveSpecifier(specifier, path, project),
       ),
-      ...(isTestFile(path) ? upFrom(folder).map((above) => findSetupFiles(project, above)) : []),
+      ...(isTestFile(path) ? listFolderAndParents(folder).map((above) => findSetupFiles(project, above)) : []),
     ]);
     return [...loads.flat(), ...project.pick([joinPath(folder, "__snapshots__", `${baseName(path)}.snap`)])];
   },

@@ -1,5 +1,5 @@
 import { isTestFile } from "../../../core/errors/paths/file-kinds.ts";
-import { folderOf, upFrom } from "../../../core/text/posix-path.ts";
+import { listFolderAndParents, parentFolder } from "../../../core/text/posix-path.ts";
 import { cachePerProject, captureAll, joinPath, type ProjectIndex } from "../project.ts";
 import { HASH_COMMENTS, type Language } from "./language.ts";
 
@@ -16,9 +16,9 @@ export const python: Language = {
       for (const name of list.replace(/#.*|\bas +\w+/g, "").match(/[\w.]+|\*/g) ?? []) modules.add(prefix + name);
     }
     // Python puts a script's own folder on its path, even inside a package.
-    const beside = code.includes('"__main__"') ? [folderOf(path)] : [];
+    const beside = code.includes('"__main__"') ? [parentFolder(path)] : [];
     return [
-      ...[...modules].flatMap((module) => resolveModule(module, folderOf(path), project, beside)),
+      ...[...modules].flatMap((module) => resolveModule(module, parentFolder(path), project, beside)),
       ...project.above(path, "__init__.py"),
       ...(isTestFile(path) || path.endsWith("conftest.py") ? project.above(path, "conftest.py") : []),
     ];
@@ -36,7 +36,7 @@ export function resolveModule(
   const names = module.slice(dots).split(".");
   const bases =
     dots > 0
-      ? upFrom(folder).slice(dots - 1, dots)
+      ? listFolderAndParents(folder).slice(dots - 1, dots)
       : [...extraPath, ...listSearchPath(project, folder), ...findPackageHomes(project, names[0])];
   for (const base of bases) {
     const files: string[] = [];
@@ -54,7 +54,7 @@ const findModuleFiles = cachePerProject((project, path) => project.pick([`${path
 
 /** `sys.path` is not known without running anything, so every folder that commonly is on it counts. */
 const listSearchPath = cachePerProject((project, folder) => {
-  const outside = upFrom(folder).filter((above) => !project.has(joinPath(above, "__init__.py")));
+  const outside = listFolderAndParents(folder).filter((above) => !project.has(joinPath(above, "__init__.py")));
   return [...new Set([...outside, project.cwd].flatMap((base) => [base, joinPath(base, "src")]))];
 });
 
@@ -62,6 +62,6 @@ const listSearchPath = cachePerProject((project, folder) => {
 const findPackageHomes = cachePerProject((project, name) =>
   project
     .endingWith(`${name}/__init__.py`)
-    .map((file) => folderOf(folderOf(file)))
+    .map((file) => parentFolder(parentFolder(file)))
     .filter((home) => !project.has(joinPath(home, "__init__.py"))),
 );

@@ -1,4 +1,4 @@
-import { folderOf } from "../../../core/text/posix-path.ts";
+import { parentFolder } from "../../../core/text/posix-path.ts";
 import { cachePerProject, captureAll, joinPath, type ProjectIndex, removeExtension } from "../project.ts";
 import { type Language, SLASH_COMMENTS } from "./language.ts";
 
@@ -10,7 +10,7 @@ export const rust: Language = {
   files: /\.rs$/,
   comments: SLASH_COMMENTS,
   async findLoads(path, code, project) {
-    const folder = folderOf(path);
+    const folder = parentFolder(path);
     const declared = captureAll(code, MOD).flatMap((name) =>
       [removeExtension(path), folder].flatMap((base) => findModule(joinPath(base, name), project)),
     );
@@ -37,7 +37,7 @@ function findModule(path: string, project: ProjectIndex): string[] {
 }
 
 function findCrate(path: string, project: ProjectIndex): string {
-  return folderOf(project.above(path, "Cargo.toml")[0] ?? "");
+  return parentFolder(project.above(path, "Cargo.toml")[0] ?? "");
 }
 
 /** The library of each crate in the project, by the name that code uses for it. */
@@ -45,7 +45,7 @@ const listCrates = cachePerProject(async (project) => {
   const crates = new Map<string, string[]>();
   for (const file of project.endingWith("Cargo.toml")) {
     for (const name of captureAll((await project.read(file)).join("\n"), /^name *= *"([\w-]+)"/gm))
-      crates.set(name.replaceAll("-", "_"), [joinPath(folderOf(file), "src/lib.rs")]);
+      crates.set(name.replaceAll("-", "_"), [joinPath(parentFolder(file), "src/lib.rs")]);
   }
   return crates;
 });

@@ -1,4 +1,4 @@
-import { folderOf } from "../../../core/text/posix-path.ts";
+import { parentFolder } from "../../../core/text/posix-path.ts";
 import { captureAll, joinPath } from "../project.ts";
 import { findSources } from "./c.ts";
 import { HASH_COMMENTS, type Language } from "./language.ts";
@@ -11,7 +11,7 @@ export const shell: Language = {
   comments: HASH_COMMENTS,
   findLoads: (path, code, project) =>
     captureAll(code, WORD).flatMap((word) => {
-      const places = [folderOf(path), project.cwd, ""].map((base) => joinPath(base, word.replace(/^\$\w+/, "")));
-      return word.endsWith(".o") ? findSources(joinPath(folderOf(path), word), project) : project.pick(places);
+      const places = [parentFolder(path), project.cwd, ""].map((base) => joinPath(base, word.replace(/^\$\w+/, "")));
+      return word.endsWith(".o") ? findSources(joinPath(parentFolder(path), word), project) : project.pick(places);
     }),
 };

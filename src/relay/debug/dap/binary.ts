@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { isDependency } from "../../../core/errors/paths/file-kinds.ts";
 import type { Command } from "../../run/command.ts";
-import { bytesOf, hasFolder, programName } from "../../run/programs.ts";
+import { hasFolder, programName, readProgramBytes } from "../../run/programs.ts";
 
 const HEAD_BYTES = 32 * 1024;
 const NAMES_BYTES = 64 * 1024;
@@ -20,30 +20,30 @@ export async function detectBinaryKind(command: Command): Promise<"go" | "native
   const file = resolve(command.cwd, command.argv[0]);
   if (!hasFolder(command.argv[0]) || RUNNER.test(programName(command))) return undefined;
   if (isDependency(file) || /^\/s?bin\//.test(file)) return undefined;
-  const head = await bytesOf(file, 0, HEAD_BYTES);
+  const head = await readProgramBytes(file, 0, HEAD_BYTES);
   if (!MAGIC.test(head.toString("hex", 0, 4))) return undefined;
   return GO_BUILD_ID.test(head.toString("latin1")) ? "go" : "native";
 }
 
 /** Reads the section names of a 64-bit ELF file. False for any other format. */
 export async function lacksDebugInfo(file: string): Promise<boolean> {
-  const header = await bytesOf(file, 0, 64);
+  const header = await readProgramBytes(file, 0, 64);
   if (header.length < 64 || header.toString("hex", 0, 6) !== ELF_64) return false;
   const [sections, sectionSize, namesIndex] = [
     readOffset(header, 40),
     header.readUInt16LE(58),
     header.readUInt16LE(62),
   ];
-  const section = await bytesOf(file, sections + namesIndex * sectionSize, 64);
+  const section = await readProgramBytes(file, sections + namesIndex * sectionSize, 64);
   if (section.length < 64) return false;
-  const names = await bytesOf(file, readOffset(section, 24), Math.min(readOffset(section, 32), NAMES_BYTES));
+  const names = await readProgramBytes(file, readOffset(section, 24), Math.min(readOffset(section, 32), NAMES_BYTES));
   return !/debug_info|gnu_debuglink/.test(names.toString("latin1"));
 }
 
 /** The standard library's paths are in every program that can panic. */
 export async function isRust(file: string): Promise<boolean> {
   for (let position = 0; ; position += SCAN_BYTES) {
-    const bytes = await bytesOf(file, position, SCAN_BYTES + RUST_MARK.length);
+    const bytes = await readProgramBytes(file, position, SCAN_BYTES + RUST_MARK.length);
     if (bytes.includes(RUST_MARK)) return true;
     if (bytes.length <= SCAN_BYTES) return false;
   }

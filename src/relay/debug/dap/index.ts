@@ -1,4 +1,4 @@
-import { messageOf } from "../../../core/failure.ts";
+import { getErrorMessage } from "../../../core/failure.ts";
 import type { Command } from "../../run/command.ts";
 import type { Debuggee, Setup } from "../debuggee.ts";
 import type { Adapter, Dialect } from "./adapter.ts";
@@ -15,7 +15,7 @@ export type { Adapter };
 const ADAPTERS: readonly Adapter[] = [debugpy, delve, gdb, lldb];
 
 /** Undefined when the command is in none of their languages. */
-export async function adapterFor(command: Command): Promise<Adapter | undefined> {
+export async function findAdapter(command: Command): Promise<Adapter | undefined> {
   for (const adapter of ADAPTERS) if (await adapter.accepts(command)) return adapter;
   return undefined;
 }
@@ -31,7 +31,7 @@ export async function launchWithAdapter(adapter: Adapter, command: Command, setu
     ...setup,
     onBroken(error) {
       if (launch.isClosed) return;
-      launch.caveats.add(`The program was ended, because its debugger failed: ${messageOf(error)}`);
+      launch.caveats.add(`The program was ended, because its debugger failed: ${getErrorMessage(error)}`);
       launch.close().catch(() => {});
     },
   };

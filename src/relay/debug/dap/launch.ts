@@ -7,7 +7,7 @@ import { Failure } from "../../../core/failure.ts";
 import type { Command } from "../../run/command.ts";
 import { Output } from "../../run/output.ts";
 import { ProcessTree } from "../../run/process-tree.ts";
-import { type ScratchFolder, scratchFolder } from "../../run/scratch-folder.ts";
+import { createScratchFolder, type ScratchFolder } from "../../run/scratch-folder.ts";
 import type { Setup } from "../debuggee.ts";
 
 /** For an adapter to come up and load the program. */
@@ -29,7 +29,7 @@ export class AdapterLaunch {
   #closed: Promise<void> | undefined;
 
   static async open(setup: Setup): Promise<AdapterLaunch> {
-    return new AdapterLaunch(setup, await scratchFolder());
+    return new AdapterLaunch(setup, await createScratchFolder());
   }
 
   private constructor(setup: Setup, scratch: ScratchFolder) {

@@ -148,6 +148,6 @@ export async function listMentioned(
   const { function: definition } = spec;
   const inCode = definition
     ? await sources.listNamesBetween(place.path, definition.start.line, definition.lastLine)
-    : await sources.mentioned(place);
+    : await sources.listNamesNear(place);
   return new Set([...whole.flatMap((path) => parsePath(path).slice(0, 1)), ...inCode]);
 }

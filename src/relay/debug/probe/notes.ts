@@ -3,10 +3,10 @@ import { quote } from "../../../core/debug/quote.ts";
 import { recognise } from "../../../core/errors/recognise.ts";
 import { FileFinder } from "../../files/file-finder.ts";
 import type { Root } from "../../root.ts";
-import { within } from "../../root.ts";
+import { relativeInside } from "../../root.ts";
 import type { Frame } from "../debuggee.ts";
 import { VisibleFiles } from "../visible-files.ts";
-import { describeConditionErrors, explainUnsupported, movedNote } from "../why-not.ts";
+import { describeConditionErrors, describeMove, explainUnsupported } from "../why-not.ts";
 import type { FailureException } from "./failure-exception.ts";
 import type { PrimaryFailure } from "./primary.ts";
 import type { FinishedRun } from "./report.ts";
@@ -38,7 +38,7 @@ export async function listNotes(
     const [lead] = findings.rankHits(probe, primary.test);
     const isMissed = lead && primary.test && lead.test !== primary.test;
     return [
-      movedNote(breakpoint),
+      describeMove(breakpoint),
       errors && `${at}: ${errors}`,
       capAt !== undefined && cap,
       isMissed && `No hit of ${at} was seen in the failing test.${lead.test ? "" : " Those with no test may be its."}`,
@@ -64,7 +64,7 @@ function findUnreadPlaces(
   const probed = probes.map(({ breakpoint: { spec } }) => ({ path: spec.label, line: spec.line }));
   const known = [...findings.throws.flatMap(({ frames }) => frames), ...probed];
   return printed.trim()
-    ? findPlacesInTrace(printed, root, within(root.path, command.cwd) ?? "", known)
+    ? findPlacesInTrace(printed, root, relativeInside(root.path, command.cwd) ?? "", known)
     : Promise.resolve([]);
 }
 

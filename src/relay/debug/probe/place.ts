@@ -1,18 +1,18 @@
 import { join } from "node:path";
 import { parsePath } from "../../../core/debug/path.ts";
-import { isTestFile, languageOfFile } from "../../../core/errors/paths/file-kinds.ts";
+import { detectLanguage, isTestFile } from "../../../core/errors/paths/file-kinds.ts";
 import { Failure } from "../../../core/failure.ts";
 import type { ProbeSpec } from "../../../core/protocol/debugging.ts";
 import { decodeText } from "../../../core/text/decode.ts";
-import { linesOf } from "../../../core/text/lines.ts";
+import { splitLines } from "../../../core/text/lines.ts";
 import { declares } from "../../evidence/declarations.ts";
 import { readGranted } from "../../files/read-grant.ts";
 import { git } from "../../git/run.ts";
 import type { Root } from "../../root.ts";
 import { type SourceFunction, spanLines } from "../../syntax/source-function.ts";
 import { Breakpoint } from "../breakpoint.ts";
-import { looksBuilt, ownPath } from "../own-code.ts";
-import { inFile } from "../placement.ts";
+import { findOwnPath, looksBuilt } from "../own-code.ts";
+import { placeInFile } from "../placement.ts";
 import type { SourceLines } from "../source-lines.ts";
 import type { Probe } from "./findings.ts";
 
@@ -43,14 +43,14 @@ export async function placeProbe(
 ): Promise<Probe> {
   for (const path of whole ?? []) parsePath(path);
   const common = { id, condition: condition || undefined };
-  const asked = file === undefined ? undefined : await inFile(root, cwd, sources, file, line ?? 1);
+  const asked = file === undefined ? undefined : await placeInFile(root, cwd, sources, file, line ?? 1);
   if (!name) {
     if (asked && line) return { breakpoint: new Breakpoint({ ...asked, ...common }), expressions, whole };
     throw new Failure("invalid_argument", "A probe needs a file and a line, or a function.");
   }
 
   const { path, definition } = await findFunction(root, name, asked?.file, line);
-  const placement = await inFile(root, root.path, sources, path, definition.start.line);
+  const placement = await placeInFile(root, root.path, sources, path, definition.start.line);
   if (!canReadResults(path)) return { breakpoint: new Breakpoint({ ...placement, ...common }), expressions, whole };
   return {
     breakpoint: new Breakpoint({ ...placement, ...common, function: definition }),
@@ -61,7 +61,7 @@ export async function placeProbe(
 }
 
 function canReadResults(path: string): boolean {
-  return (languageOfFile(path) ?? "") in PARSERS;
+  return (detectLanguage(path) ?? "") in PARSERS;
 }
 
 /** The one function with a name such as `add` or `Cart.add`: in the file at `path`, and around `line`, if given. */
@@ -96,14 +96,14 @@ async function searchFiles(root: Root, name: string, word: string): Promise<stri
   const scope = root.repository ? ["--untracked"] : ["--no-index", "--exclude-standard"];
   const flags = [...scope, "--no-color", "--no-full-name", "-lzIwF", "-e", word];
   const { stdout } = await git(root.path, ["grep", ...flags, "--", ":(exclude,glob)**/node_modules/**"]);
-  const paths = stdout.split("\0").filter((path) => languageOfFile(path) && ownPath(root, join(root.path, path)));
+  const paths = stdout.split("\0").filter((path) => detectLanguage(path) && findOwnPath(root, join(root.path, path)));
   if (paths.length <= FILES_SEARCHED) return paths;
   throw new Failure("invalid_argument", `${paths.length} files mention ${name}. Add the file that defines it.`);
 }
 
 async function findInFile(root: Root, path: string, names: string[]): Promise<FoundFunction[]> {
   const text = decodeText((await readGranted(root, path)).bytes);
-  const parser = await PARSERS[languageOfFile(path) ?? ""]?.();
+  const parser = await PARSERS[detectLanguage(path) ?? ""]?.();
   if (!parser) return findDeclarations(text, names.at(-1) ?? "").map((definition) => ({ path, definition }));
   try {
     const matching = parser.listFunctions(path, text).filter((each) => hasName(each, names));
@@ -119,5 +119,7 @@ function hasName({ names, alias }: SourceFunction, wanted: string[]): boolean {
 }
 
 function findDeclarations(text: string, name: string): SourceFunction[] {
-  return linesOf(text).flatMap((line, index) => (declares(line, name) ? spanLines([name], index + 1, index + 1) : []));
+  return splitLines(text).flatMap((line, index) =>
+    declares(line, name) ? spanLines([name], index + 1, index + 1) : [],
+  );
 }

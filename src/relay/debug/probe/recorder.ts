@@ -60,7 +60,7 @@ export class HaltRecorder {
         ...frame,
         locals:
           index < CAPS.framesWithLocals
-            ? await this.#readLocals(halt, index, await this.#sources.mentioned(frame))
+            ? await this.#readLocals(halt, index, await this.#sources.listNamesNear(frame))
             : undefined,
       })),
     );

@@ -120,7 +120,7 @@ function renderFrames(frames: Throw["frames"], sources: SourceLines, scale: numb
       line: frame.line,
       function: excerpt(frame.name, 80) ?? "",
       code: depth === 0 ? await sources.showLine(frame) : undefined,
-      locals: previewVariables(frame.locals, (CHARS.frame * scale) / 2 ** depth, await sources.mentioned(frame)),
+      locals: previewVariables(frame.locals, (CHARS.frame * scale) / 2 ** depth, await sources.listNamesNear(frame)),
     })),
   );
 }

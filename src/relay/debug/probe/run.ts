@@ -1,5 +1,5 @@
 import { withinDeadline } from "../../../core/deadline.ts";
-import { messageOf } from "../../../core/failure.ts";
+import { getErrorMessage } from "../../../core/failure.ts";
 import type { ErrorKey } from "../../../core/memory/error-key.ts";
 import type { RunReport } from "../../../core/protocol/debugging.ts";
 import { noteIfFailed } from "../../proof/watch.ts";
@@ -7,8 +7,8 @@ import type { Root } from "../../root.ts";
 import type { Command } from "../../run/command.ts";
 import type { Trigger } from "../../run/trigger.ts";
 import { waitForEnd } from "../../run/wait.ts";
-import { adapterFor, launchWithAdapter } from "../dap/index.ts";
-import { inVirtualenv } from "../dap/virtualenv.ts";
+import { findAdapter, launchWithAdapter } from "../dap/index.ts";
+import { activateVirtualenv } from "../dap/virtualenv.ts";
 import type { Debuggee, Halt, Setup } from "../debuggee.ts";
 import { type PythonAgent, preparePythonAgent } from "../python/agent.ts";
 import type { SourceLines } from "../source-lines.ts";
@@ -22,7 +22,7 @@ const SETTLE_MS = 150;
 const PAUSE_MS = 1_000;
 const PENDING_OUTPUT_CHARS = 600;
 
-export interface Plan {
+export interface ProbePlan {
   root: Root;
   command: Command;
   probes: Probe[];
@@ -37,7 +37,7 @@ export interface Plan {
 export class ProbeRun {
   /** Settles once nothing of the command is left running. */
   readonly report: Promise<RunReport>;
-  readonly #plan: Plan;
+  readonly #plan: ProbePlan;
   readonly #findings = new Findings();
   readonly #recorder: HaltRecorder;
   readonly #abandoned = new AbortController();
@@ -45,7 +45,7 @@ export class ProbeRun {
   #pythonAgent: PythonAgent | undefined;
   #onPaused: ((frames: Throw["frames"]) => void) | undefined;
 
-  constructor(plan: Plan) {
+  constructor(plan: ProbePlan) {
     this.#plan = plan;
     this.#recorder = new HaltRecorder(plan.probes, this.#findings, plan.sources);
     this.report = this.#run().finally(() => this.#pythonAgent?.remove());
@@ -87,11 +87,11 @@ export class ProbeRun {
       onTest: (test) => this.#findings.noteTest(test),
       onGone: () => {},
     };
-    const adapter = await adapterFor(this.#plan.command);
+    const adapter = await findAdapter(this.#plan.command);
     if (adapter && adapter.language !== "python") return launchWithAdapter(adapter, this.#plan.command, setup);
 
     // Only a Python command gets the virtualenv. Otherwise a file in the repository could replace any granted program.
-    const command = adapter ? await inVirtualenv(root, this.#plan.command) : this.#plan.command;
+    const command = adapter ? await activateVirtualenv(root, this.#plan.command) : this.#plan.command;
     this.#pythonAgent = await preparePythonAgent(root, command, probes);
     return launchNode({ ...command, env: { ...command.env, ...this.#pythonAgent.env } }, setup);
   }
@@ -123,7 +123,7 @@ export class ProbeRun {
       if (this.#recorder.isExhausted) await this.#debuggee?.setExceptions("uncaught");
       if (halt.frames.length > 0) this.#onPaused?.(await this.#recorder.readFrames(halt));
     } catch (error) {
-      this.#findings.notes.add(`Some values could not be read. ${messageOf(error)}`);
+      this.#findings.notes.add(`Some values could not be read. ${getErrorMessage(error)}`);
     }
     await halt.proceed("continue").catch(() => {});
   }

@@ -1,5 +1,5 @@
 import { parsePath } from "../../../core/debug/path.ts";
-import { namesSecret, preview } from "../../../core/debug/preview.ts";
+import { isSecretVariable, preview } from "../../../core/debug/preview.ts";
 import { CAPTURE, plain, type Variable } from "../../../core/debug/value.ts";
 import { REDACTED } from "../../../core/redaction/detector.ts";
 import type { Probe } from "./findings.ts";
@@ -45,7 +45,7 @@ function lookUp(variables: Variable[], [name = "", ...rest]: string[]): Variable
   const variable = variables.findLast((each) => each.name === name);
   if (!variable) return { name: "", value: plain(`<no ${name} was captured here>`) };
   if (rest.length === 0) return variable;
-  if (namesSecret(name)) return { name, value: plain(REDACTED) };
+  if (isSecretVariable(name)) return { name, value: plain(REDACTED) };
   const member = lookUp(variable.value.members ?? [], rest);
   // An item of a list called `tokens` is redacted as if it were called `token`.
   return variable.value.kind === "list" && rest.length === 1 ? { ...member, name: name.replace(/s$/, "") } : member;

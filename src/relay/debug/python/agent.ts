@@ -1,10 +1,10 @@
 import { delimiter, join } from "node:path";
-import { languageOfFile } from "../../../core/errors/paths/file-kinds.ts";
-import { singleQuoted } from "../../../core/text/shell.ts";
+import { detectLanguage } from "../../../core/errors/paths/file-kinds.ts";
+import { singleQuote } from "../../../core/text/shell.ts";
 import type { Root } from "../../root.ts";
-import { type Command, environmentOf } from "../../run/command.ts";
-import { onPath } from "../../run/programs.ts";
-import { scratchFolder } from "../../run/scratch-folder.ts";
+import { buildEnvironment, type Command } from "../../run/command.ts";
+import { findOnPath } from "../../run/programs.ts";
+import { createScratchFolder } from "../../run/scratch-folder.ts";
 import { CAPS, type Findings, type Probe } from "../probe/findings.ts";
 import { collectConditionCounts, TALLY_BYTES } from "./agent-output.ts";
 import { collectEvents } from "./collect.ts";
@@ -22,8 +22,8 @@ export interface PythonAgent {
 const SHIMMED = ["python", "python3", "pytest"];
 
 export async function preparePythonAgent(root: Root, command: Command, probes: Probe[]): Promise<PythonAgent> {
-  const inPython = probes.filter(({ breakpoint }) => languageOfFile(breakpoint.spec.file ?? "") === "python");
-  const { path: folder, remove } = await scratchFolder();
+  const inPython = probes.filter(({ breakpoint }) => detectLanguage(breakpoint.spec.file ?? "") === "python");
+  const { path: folder, remove } = await createScratchFolder();
   const files = listAgentFiles(PROBE_MODULES, buildPlan(root, inPython));
   const env = await preloadInPython(folder, command, files).catch(async (error: unknown) => {
     await remove();
@@ -45,7 +45,7 @@ export async function preloadInPython(folder: string, command: Command, files: F
   await writeFiles(folder, files);
   const shims = await installShims(command, folder);
   // An empty entry would stand for the working folder.
-  return { ...shims, PYTHONPATH: [folder, environmentOf(command).PYTHONPATH].filter(Boolean).join(delimiter) };
+  return { ...shims, PYTHONPATH: [folder, buildEnvironment(command).PYTHONPATH].filter(Boolean).join(delimiter) };
 }
 
 /** Python reads the plan as a literal, so it may hold no booleans or nulls. */
@@ -70,15 +70,15 @@ function buildPlan(root: Root, probes: Probe[]): object {
  */
 async function installShims(command: Command, folder: string): Promise<Record<string, string>> {
   // Only those that exist, since a script may choose between them with `command -v`.
-  const names = SHIMMED.filter((name) => onPath(name, command).length > 0);
+  const names = SHIMMED.filter((name) => findOnPath(name, command).length > 0);
   if (process.platform === "win32" || SHIMMED.includes(command.argv[0]) || names.length === 0) return {};
   await writeFiles(folder, Object.fromEntries(names.map((name) => [`bin/${name}`, buildShim(name, folder)])), 0o700);
-  return { PATH: join(folder, "bin") + delimiter + environmentOf(command).PATH };
+  return { PATH: join(folder, "bin") + delimiter + buildEnvironment(command).PATH };
 }
 
 /** The shim removes itself from PATH. pyenv's shim also runs the next program of its name, so the two would loop. */
 function buildShim(name: string, folder: string): string {
-  const tracer = singleQuoted(folder);
+  const tracer = singleQuote(folder);
   return `#!/bin/sh
 case $PYTHONPATH: in ${tracer}:*) ;; *) export PYTHONPATH=${tracer}"\${PYTHONPATH:+:$PYTHONPATH}" ;; esac
 PATH=$(

@@ -57,11 +57,11 @@ export class BreakpointList {
   }
 
   describe(): string[] {
-    return this.all.map((breakpoint) => `${breakpoint.spec.id} at ${placeOf(breakpoint)}`);
+    return this.all.map((breakpoint) => `${breakpoint.spec.id} at ${formatBreakpointPlace(breakpoint)}`);
   }
 
   /** The same breakpoints and ids, for another run. */
-  afresh(): BreakpointList {
+  copyForNewRun(): BreakpointList {
     const list = new BreakpointList();
     list.#lastId = this.#lastId;
     for (const [{ spec }, wanted] of this.#wanted) list.#wanted.set(new Breakpoint(spec), wanted);
@@ -69,6 +69,6 @@ export class BreakpointList {
   }
 }
 
-export function placeOf({ spec, boundLine = spec.line }: Breakpoint): string {
+export function formatBreakpointPlace({ spec, boundLine = spec.line }: Breakpoint): string {
   return `${spec.label}:${boundLine}`;
 }

@@ -1,7 +1,7 @@
 import { preview } from "../../../core/debug/preview.ts";
 import { quote } from "../../../core/debug/quote.ts";
 import { plain } from "../../../core/debug/value.ts";
-import { messageOf } from "../../../core/failure.ts";
+import { getErrorMessage } from "../../../core/failure.ts";
 import type { Halt } from "../debuggee.ts";
 
 const KEPT = { first: 10, last: 20 };
@@ -18,7 +18,7 @@ export class Logs {
     for (const [index, part] of message.split(/\{([^{}]+)\}/).entries()) {
       if (index % 2 === 0) line += part;
       else {
-        const value = await halt.evaluate(0, part).catch((error) => plain(`<threw ${messageOf(error)}>`));
+        const value = await halt.evaluate(0, part).catch((error) => plain(`<threw ${getErrorMessage(error)}>`));
         line += preview({ name: part, value }, LINE_CHARS / 2);
       }
     }

@@ -1,18 +1,18 @@
 import { previewAll } from "../../../core/debug/preview.ts";
 import { quote } from "../../../core/debug/quote.ts";
-import { messageOf } from "../../../core/failure.ts";
+import { getErrorMessage } from "../../../core/failure.ts";
 import type { TargetState } from "../../../core/protocol/debugging.ts";
 import type { Frame, Halt } from "../debuggee.ts";
 import { CAPS } from "../probe/findings.ts";
 import type { SourceLines } from "../source-lines.ts";
 import { describeConditionErrors, explainNoHits } from "../why-not.ts";
-import { placeOf } from "./breakpoint-list.ts";
+import { formatBreakpointPlace } from "./breakpoint-list.ts";
 import type { Target } from "./target.ts";
 
 const CHARS = { locals: 1_600, output: 1_500, message: 600 };
 
 /** All that a caller needs to know of a target now, so that a pause takes no second call. */
-export async function stateOf(target: Target, sources: SourceLines): Promise<TargetState> {
+export async function describeTarget(target: Target, sources: SourceLines): Promise<TargetState> {
   const halt = target.show();
   const { name, ending, othersHalted } = target;
   const debuggee = await target.debuggee;
@@ -22,7 +22,7 @@ export async function stateOf(target: Target, sources: SourceLines): Promise<Tar
     .filter(({ hits }) => hits === 0 && !halt)
     .map((each) => ({
       breakpoint_id: each.spec.id,
-      at: placeOf(each),
+      at: formatBreakpointPlace(each),
       why_not: explainNoHits(each, ending !== undefined),
     }));
 
@@ -43,7 +43,7 @@ export async function stateOf(target: Target, sources: SourceLines): Promise<Tar
     signal: ending?.signal,
     not_hit: notHit.length > 0 ? notHit : undefined,
     logs: target.logs.take(),
-    output: debuggee.output.news(CHARS.output) || undefined,
+    output: debuggee.output.takeNewLines(CHARS.output) || undefined,
     notes: notes.length > 0 ? notes : undefined,
   };
 }
@@ -61,10 +61,12 @@ async function describePause(halt: Halt, sources: SourceLines): Promise<Partial<
   const [top] = frames;
   if (!top) return { ...why, thread };
 
-  const mentioned = await sources.mentioned(top);
+  const mentioned = await sources.listNamesNear(top);
   const read = await halt.locals(0, mentioned).then(
     (locals) => ({ locals: previewAll(locals, CHARS.locals, mentioned) }),
-    (error: unknown) => ({ notes: [`Its variables could not be read. ${quote(messageOf(error), CHARS.message)}`] }),
+    (error: unknown) => ({
+      notes: [`Its variables could not be read. ${quote(getErrorMessage(error), CHARS.message)}`],
+    }),
   );
   const deeper = frames.length > CAPS.frames ? [`… ${frames.length - CAPS.frames} more`] : [];
   return {
@@ -73,13 +75,13 @@ async function describePause(halt: Halt, sources: SourceLines): Promise<Partial<
     line: top.line,
     lineNumber: top.line - 1,
     columnNumber: (top.column ?? 1) - 1,
-    source: await sources.around(top),
+    source: await sources.showAround(top),
     ...read,
-    stack: [...frames.slice(0, CAPS.frames).map(labelOf), ...deeper],
+    stack: [...frames.slice(0, CAPS.frames).map(formatFrame), ...deeper],
     thread,
   };
 }
 
-export function labelOf({ name, path, line }: Frame, index: number): string {
+export function formatFrame({ name, path, line }: Frame, index: number): string {
   return `#${index} ${quote(name, 80)} ${path}:${line}`;
 }

@@ -1,5 +1,5 @@
 import { EventEmitter, once } from "node:events";
-import { Failure, messageOf } from "../../../core/failure.ts";
+import { Failure, getErrorMessage } from "../../../core/failure.ts";
 import { isStep, type Launch, type Move } from "../../../core/protocol/debugging.ts";
 import type { Root } from "../../root.ts";
 import type { Ending } from "../../run/process-tree.ts";
@@ -13,7 +13,7 @@ import { Logs } from "./logpoints.ts";
 const OWN_THREAD_MS = 1_000;
 
 /** How to start a target. It is kept for restarts. */
-export interface Opening {
+export interface TargetSpec {
   /** Shown in the relay's terminal. */
   description: string;
   cwd: string;
@@ -29,7 +29,7 @@ export interface Opening {
 /** A program that an agent is stepping through. Its threads halt one by one, and are shown in that order. */
 export class Target {
   readonly name: string;
-  readonly opening: Opening;
+  readonly opening: TargetSpec;
   readonly logs = new Logs();
   readonly debuggee: Promise<Debuggee>;
   ending: Ending | undefined;
@@ -40,7 +40,7 @@ export class Target {
   readonly #closed = new AbortController();
   readonly #changes = new EventEmitter().setMaxListeners(0);
 
-  constructor(name: string, root: Root, opening: Opening) {
+  constructor(name: string, root: Root, opening: TargetSpec) {
     this.name = name;
     this.opening = opening;
     this.debuggee = opening.open({
@@ -76,7 +76,7 @@ export class Target {
   }
 
   /** Runs calls one at a time, so that two steps sent together are both taken and both answered. */
-  inTurn<T>(work: () => Promise<T>): Promise<T> {
+  enqueue<T>(work: () => Promise<T>): Promise<T> {
     const done = this.#queue.then(work);
     this.#queue = done.catch(() => {});
     return done;
@@ -136,7 +136,7 @@ export class Target {
       ({ spec, boundLine }) => top && boundLine === top.line && spec.covers(top.path),
     );
     return filterByCondition(here, (condition) =>
-      evaluate(0, condition).then(({ text }) => /^true$/i.test(text), messageOf),
+      evaluate(0, condition).then(({ text }) => /^true$/i.test(text), getErrorMessage),
     );
   }
 

@@ -1,6 +1,6 @@
 import { Failure } from "../../../core/failure.ts";
 import type { Root } from "../../root.ts";
-import { type Opening, Target } from "./target.ts";
+import { Target, type TargetSpec } from "./target.ts";
 
 const MAX_RUNNING = 4;
 /** Those that have exited are kept too, to be read and started again. */
@@ -35,7 +35,7 @@ export class Targets {
   }
 
   /** Replaces any target of that name. */
-  async start(name: string, opening: Opening): Promise<Target> {
+  async start(name: string, opening: TargetSpec): Promise<Target> {
     if (this.#isClosed) throw new Failure("unavailable", "The relay is stopping.");
     const others = this.running.filter((other) => other !== name);
     if (others.length >= MAX_RUNNING) {

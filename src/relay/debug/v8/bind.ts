@@ -1,7 +1,7 @@
 import { stat } from "node:fs/promises";
 import { join, posix } from "node:path";
 import { Script as Compiled } from "node:vm";
-import { messageOf } from "../../../core/failure.ts";
+import { getErrorMessage } from "../../../core/failure.ts";
 import type { Root } from "../../root.ts";
 import type { Breakpoint } from "../breakpoint.ts";
 import { looksBuilt } from "../own-code.ts";
@@ -71,7 +71,7 @@ function checkConditionSyntax(condition: string): string | undefined {
     new Compiled(`(${condition}\n)`);
     return undefined;
   } catch (error) {
-    return `Its condition is not a JavaScript expression: ${messageOf(error)}.`;
+    return `Its condition is not a JavaScript expression: ${getErrorMessage(error)}.`;
   }
 }
 

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import type { Socket } from "node:net";
 import WebSocket from "ws";
-import { Failure, messageOf } from "../../../core/failure.ts";
+import { Failure, getErrorMessage } from "../../../core/failure.ts";
 import { Channel } from "./channel.ts";
 
 const HANDSHAKE_MS = 5_000;
@@ -19,7 +19,7 @@ export async function openInspector(url: string, isNode: boolean): Promise<Chann
   socket.on("close", () => channel.close()).on("error", () => {});
   channel.onClose(() => socket.terminate());
   await once(socket, "open").catch((error: unknown) => {
-    throw new Failure("unavailable", `The inspector would not take the connection: ${messageOf(error)}`);
+    throw new Failure("unavailable", `The inspector would not take the connection: ${getErrorMessage(error)}`);
   });
   return channel;
 }

@@ -2,8 +2,8 @@ import { randomUUID } from "node:crypto";
 import { mkdir, writeFile } from "node:fs/promises";
 import { delimiter, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { type Command, environmentOf } from "../../run/command.ts";
-import { scratchFolder } from "../../run/scratch-folder.ts";
+import { buildEnvironment, type Command } from "../../run/command.ts";
+import { createScratchFolder } from "../../run/scratch-folder.ts";
 import type { AgentSettings } from "./agent/settings.ts";
 
 /** The build puts it beside the chunk that holds this module. */
@@ -30,7 +30,7 @@ interface InstalledAgent {
 
 /** Writes one run's preload into a folder that only this user can enter. */
 export async function installAgent(roots: string[], command: Command): Promise<InstalledAgent> {
-  const { path: folder, remove } = await scratchFolder();
+  const { path: folder, remove } = await createScratchFolder();
   const socket = process.platform === "win32" ? String.raw`\\.\pipe\dejabug-${randomUUID()}` : join(folder, "socket");
   const [agent, settings] = [AGENT, { roots, socket } satisfies AgentSettings].map((each) => JSON.stringify(each));
   const env = await preloadInNode(folder, command, `require(${agent}).start(${settings}, ${agent});\n`);
@@ -44,7 +44,7 @@ export async function preloadInNode(folder: string, command: Command, code: stri
   await mkdir(join(folder, "bin"), { recursive: true });
   await writeFile(join(folder, "bin", "node"), NODE_SHIM, { mode: 0o700 });
 
-  const { NODE_OPTIONS = "", PATH = "" } = environmentOf(command);
+  const { NODE_OPTIONS = "", PATH = "" } = buildEnvironment(command);
   const option = `--require ${JSON.stringify(preload)}`;
   const shim: Record<string, string> =
     process.platform === "win32" ? {} : { DEJABUG_PRELOAD: option, PATH: join(folder, "bin") + delimiter + PATH };

@@ -9,7 +9,7 @@ import { FileFinder } from "../../files/file-finder.ts";
 import { MAX_MAP_BYTES, readSourceMap } from "../../files/read-grant.ts";
 import type { Root } from "../../root.ts";
 import { request } from "../../run/request.ts";
-import { ownPath } from "../own-code.ts";
+import { findOwnPath } from "../own-code.ts";
 import { urlToFile } from "./agent/settings.ts";
 import { parseMap } from "./parse-map.ts";
 import type { ScriptParsed } from "./protocol.ts";
@@ -95,11 +95,11 @@ export class ScriptOrigins {
     if (isDependency(spelling) || spelling.startsWith("/@")) return undefined;
     const file = spelling.endsWith("/") ? `${spelling}index.html` : spelling;
     const found = await this.#finder.find({ file: this.#findExisting(file) ?? file.slice(1) }).catch(() => undefined);
-    return found && ownPath(this.#root, join(this.#root.path, found.path));
+    return found && findOwnPath(this.#root, join(this.#root.path, found.path));
   }
 
   #findExisting(file: string): string | undefined {
-    const path = ownPath(this.#root, file);
+    const path = findOwnPath(this.#root, file);
     return path && existsSync(file) ? path : undefined;
   }
 }

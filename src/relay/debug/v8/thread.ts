@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { Failure, messageOf } from "../../../core/failure.ts";
+import { Failure, getErrorMessage } from "../../../core/failure.ts";
 import type { Breakpoint } from "../breakpoint.ts";
 import type { Frame, Halt, Motion, Test } from "../debuggee.ts";
 import { ThreadBreakpoints } from "./breakpoints.ts";
@@ -213,6 +213,6 @@ export class Thread {
 
   #note(error: unknown): void {
     const hasEnded = error instanceof Failure && error.code === "not_found";
-    if (!hasEnded) this.#program.notes.add(`The debugger lost track of ${this.#name}: ${messageOf(error)}`);
+    if (!hasEnded) this.#program.notes.add(`The debugger lost track of ${this.#name}: ${getErrorMessage(error)}`);
   }
 }

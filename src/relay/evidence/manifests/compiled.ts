@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { parse } from "smol-toml";
 import * as z from "zod";
-import { upFrom } from "../../../core/text/posix-path.ts";
+import { listFolderAndParents } from "../../../core/text/posix-path.ts";
 import type { Declared, ManifestFormat } from "./format.ts";
 import { VersionTable } from "./python.ts";
 
@@ -20,8 +20,10 @@ export const cargoToml: ManifestFormat = {
     const tables = [own, workspace ?? [], Object.values(target)].flat().flatMap((each) => Object.values(each));
     return { dependencies: tables.flatMap((table) => Object.entries(table)) };
   },
-  async installed(folder, survey) {
-    const [lock] = await survey.readAllowed(upFrom(folder).map((above) => posix.join(above, "Cargo.lock")));
+  async installed(folder, project) {
+    const [lock] = await project.readAllowed(
+      listFolderAndParents(folder).map((above) => posix.join(above, "Cargo.lock")),
+    );
     const locked = new Map(matchDependencies(lock?.lines.join("\n") ?? "", /^name = "(.+)"\nversion = "(.+)"/gm));
     return async (name) => locked.get(name);
   },

@@ -1,5 +1,5 @@
 import type { Ecosystem, Manifest } from "../../../core/protocol/evidence.ts";
-import type { Survey } from "../survey.ts";
+import type { ProjectReader } from "../project-reader.ts";
 
 export interface Declared extends Pick<Manifest, "unread" | "name" | "scripts" | "moduleType"> {
   /** Each name with its version as the manifest spells it. */
@@ -13,5 +13,5 @@ export interface ManifestFormat {
   /** Throws when the text is not of this format. */
   read(text: string): Declared;
   /** Returns a lookup of installed versions for a manifest in `folder`. Null means known not to be installed. */
-  installed?(folder: string, survey: Survey): Promise<(name: string) => Promise<string | null | undefined>>;
+  installed?(folder: string, project: ProjectReader): Promise<(name: string) => Promise<string | null | undefined>>;
 }

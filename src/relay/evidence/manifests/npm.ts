@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { shorten } from "../../../core/text/printable.ts";
-import { installedNpmVersion } from "../installed/npm.ts";
+import { findInstalledNpmVersion } from "../installed/npm.ts";
 import type { ManifestFormat } from "./format.ts";
 
 const MAX_SCRIPTS = 100;
@@ -27,5 +27,6 @@ export const packageJson: ManifestFormat = {
       dependencies: Object.values(tables).flatMap((table) => Object.entries(table)),
     };
   },
-  installed: async (folder, survey) => async (name) => (await installedNpmVersion(survey.root, folder, name)) ?? null,
+  installed: async (folder, project) => async (name) =>
+    (await findInstalledNpmVersion(project.root, folder, name)) ?? null,
 };

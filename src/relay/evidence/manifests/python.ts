@@ -34,8 +34,8 @@ const Pipfile = z.object({ packages: VersionTable, "dev-packages": VersionTable 
 
 const python: Pick<ManifestFormat, "ecosystem" | "installed"> = {
   ecosystem: "python",
-  async installed(folder, survey) {
-    const [site] = await findSites(folder, survey);
+  async installed(folder, project) {
+    const [site] = await findSites(folder, project);
     return async (name) => site && (findVersion(site, name) ?? null);
   },
 };

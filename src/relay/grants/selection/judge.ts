@@ -6,7 +6,7 @@ import { hasOption, listOptions, parseArguments } from "../../runners/arguments.
 import { findLastTestRun } from "../../runners/index.ts";
 import type { Runner, TestRun } from "../../runners/runner.ts";
 import { explain } from "../command-line.ts";
-import { parsed } from "../shell-line.ts";
+import { tryParseCommandLine } from "../shell-line.ts";
 import { checkOperand } from "./operands.ts";
 import { checkOptions, checkOrder, listAdmitted, parseAdded } from "./options.ts";
 
@@ -88,7 +88,7 @@ function withArgumentsFromEnvironment(granted: TestRun, { env }: Command): TestR
   const { launch, runner } = granted;
   const text = { ...env, ...launch.env }[runner.selection.argumentsVariable ?? ""];
   if (!text) return granted;
-  const line = parsed(`runner ${text}`);
+  const line = tryParseCommandLine(`runner ${text}`);
   if (!line) return undefined;
   const { options, operands } = parseArguments(line.argv.slice(1), runner.options);
   return { ...granted, options: [...options, ...granted.options], operands: [...granted.operands, ...operands] };

@@ -2,11 +2,11 @@ import { existsSync } from "node:fs";
 import { stat } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { isDependency } from "../../../core/errors/paths/file-kinds.ts";
-import { unlessDefect } from "../../../core/failure.ts";
+import { ignoreFailure } from "../../../core/failure.ts";
 import { listFiles } from "../../files/list-files.ts";
 import { locate } from "../../files/read-grant.ts";
 import { isIgnored } from "../../git/ignored.ts";
-import { type Root, within } from "../../root.ts";
+import { type Root, relativeInside } from "../../root.ts";
 import { listOptions } from "../../runners/arguments.ts";
 import { isTestFolder } from "../../runners/paths.ts";
 import type { OperandTests, TestRun } from "../../runners/runner.ts";
@@ -42,16 +42,16 @@ export async function checkOperand(root: Root, operand: string, granted: TestRun
 
 /** Every file that an operand matches as a filter: `test` names a folder, and also matches `src/live.test.js`. */
 async function listMatches(root: Root, { path }: OperandTests, { cwd }: TestRun): Promise<string[]> {
-  const filter = `${within(cwd, resolve(cwd, path))}${path.endsWith("/") ? "/" : ""}`.toLowerCase();
+  const filter = `${relativeInside(cwd, resolve(cwd, path))}${path.endsWith("/") ? "/" : ""}`.toLowerCase();
   const files = (await listFiles(root)).map((file) => join(root.path, file));
-  return files.filter((file) => within(cwd, file)?.toLowerCase().includes(filter));
+  return files.filter((file) => relativeInside(cwd, file)?.toLowerCase().includes(filter));
 }
 
 /** A folder must be inside one of the grant's, since a runner may run more than tests in it, as node does fixtures. */
 async function isWiderFolder({ path, isPackage }: OperandTests, { cwd, operands }: TestRun): Promise<boolean> {
   const absolute = resolve(cwd, path);
   if (isPackage || operands.length === 0 || !(await stat(absolute)).isDirectory()) return false;
-  return operands.every((operand) => within(resolve(cwd, operand), absolute) === undefined);
+  return operands.every((operand) => relativeInside(resolve(cwd, operand), absolute) === undefined);
 }
 
 /** Values of unknown options that may really be operands, like the folder in `mocha --new-flag test/unit`. */
@@ -67,8 +67,8 @@ async function listTests(root: Root, tests: OperandTests, { cwd, runner }: TestR
   if (!PLAIN_PATH.test(tests.path) || tests.path.split(/[/\\]/).includes(".."))
     return "is a pattern, or a path with .. in it. Name a file or a folder";
   const absolute = resolve(cwd, tests.path);
-  const written = within(cwd, absolute);
-  const place = await locate(root, absolute).catch(unlessDefect);
+  const written = relativeInside(cwd, absolute);
+  const place = await locate(root, absolute).catch(ignoreFailure);
   if (!place || written === undefined || isDependency(`${place.path}/`) || (await isLeftOut(root, place)))
     return "is none of the project's own files";
 
@@ -77,7 +77,7 @@ async function listTests(root: Root, tests: OperandTests, { cwd, runner }: TestR
   if (!(await stat(place.realPath)).isDirectory())
     return paths.every(runner.isTest) ? [place.realPath] : "does not look like a test file";
   const files = (await listFiles(root)).filter(runner.isTest).map((path) => join(root.path, path));
-  const below = files.filter((file) => within(place.realPath, file));
+  const below = files.filter((file) => relativeInside(place.realPath, file));
   return below.length > 0 && (tests.isPackage || paths.every(isTestFolder)) ? below : "is not a folder of tests";
 }
 

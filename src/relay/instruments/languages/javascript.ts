@@ -1,5 +1,5 @@
 import type { File, Node } from "@babel/types";
-import { messageOf } from "../../../core/failure.ts";
+import { getErrorMessage } from "../../../core/failure.ts";
 import { containsOffset, hasNode, listChildren, parseSource } from "../../syntax/javascript/tree.ts";
 import { ASSIGNS, type Language, LINE_PROBLEMS, NOT_ONE_EXPRESSION, opensBranch } from "./language.ts";
 
@@ -17,7 +17,7 @@ export const javascript: Language = {
       const file = parseSource(path, text);
       return { syntaxErrors: 0, findLineProblem: (offset) => findLineProblem(file, text, offset) };
     } catch (error) {
-      return `it does not parse: ${messageOf(error)}`;
+      return `it does not parse: ${getErrorMessage(error)}`;
     }
   },
 

@@ -1,7 +1,7 @@
 import type { SyntaxNode, Tree } from "@lezer/common";
 import { parser } from "@lezer/python";
 import * as z from "zod";
-import { machinePython, runPython } from "../../syntax/python/interpreter.ts";
+import { findMachinePython, runPython } from "../../syntax/python/interpreter.ts";
 import compileScript from "./compiles.py";
 import { ASSIGNS, JUMPS, type Language, LINE_PROBLEMS } from "./language.ts";
 import { checkExpression, countSyntaxErrors, findPreviousSibling, findStatement, listAncestors } from "./trees.ts";
@@ -40,7 +40,7 @@ export const python: Language = {
   },
 
   async findCompilerProblem(root, ...versions) {
-    const interpreter = await machinePython(root);
+    const interpreter = await findMachinePython(root);
     if (!interpreter) return undefined;
     const CompileErrors = z.array(z.string().nullable());
     const [old, now] =

@@ -1,6 +1,6 @@
-import type { Outbox } from "./outbox.ts";
+import type { EventSender } from "./event-sender.ts";
 import { renderArguments } from "./render.ts";
-import { here } from "./stacks.ts";
+import { captureStack } from "./stacks.ts";
 
 const LEVELS = [
   ["debug", "info"],
@@ -14,7 +14,7 @@ const LEVELS = [
   ["assert", "error"],
 ] as const;
 
-export function watchConsole(outbox: Outbox): void {
+export function watchConsole(outbox: EventSender): void {
   const isVites = viteListener(outbox);
   for (const [method, level] of LEVELS) {
     // A proxy keeps the function's name and length.
@@ -25,8 +25,8 @@ export function watchConsole(outbox: Outbox): void {
         if (!isSilent)
           outbox.add("console", level, () => {
             const text = renderArguments(said);
-            if (method === "trace") return { text: `${text}\n${here()()}` };
-            return { text, caller: level === "info" ? undefined : here()() };
+            if (method === "trace") return { text: `${text}\n${captureStack()()}` };
+            return { text, caller: level === "info" ? undefined : captureStack()() };
           });
         return Reflect.apply(original, self, values);
       },
@@ -35,7 +35,7 @@ export function watchConsole(outbox: Outbox): void {
 }
 
 /** Vite's client tells of a hot update only in the console. The listener says whether a message is dealt with. */
-function viteListener(outbox: Outbox): (values: unknown[]) => boolean {
+function viteListener(outbox: EventSender): (values: unknown[]) => boolean {
   // A count, because two updates can overlap: both failures are then printed before either "hot updated".
   let failures = 0;
   return (values) => {

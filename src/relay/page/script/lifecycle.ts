@@ -1,6 +1,6 @@
-import type { Outbox } from "./outbox.ts";
+import type { EventSender } from "./event-sender.ts";
 
-export function watchLifecycle(outbox: Outbox): void {
+export function watchLifecycle(outbox: EventSender): void {
   addEventListener("load", () => outbox.add("load", "info", () => ({ text: `Loaded ${location.pathname}` })), {
     once: true,
   });
@@ -9,7 +9,7 @@ export function watchLifecycle(outbox: Outbox): void {
 }
 
 /** Each update is a script, whatever the dev server and however little it logs. */
-function watchWebpack(outbox: Outbox): void {
+function watchWebpack(outbox: EventSender): void {
   const onLoad = ({ target }: Event): void => {
     if (target instanceof HTMLScriptElement && /\.hot-update\.m?js(?:\?|$)/.test(target.src))
       outbox.add("update", "info", () => ({ text: "[webpack] hot updated" }));
@@ -17,7 +17,7 @@ function watchWebpack(outbox: Outbox): void {
   document.addEventListener("load", onLoad, true);
 }
 
-function watchViteOverlay(outbox: Outbox): void {
+function watchViteOverlay(outbox: EventSender): void {
   const { body } = document;
   if (!body) return;
   const notice = (node: Node): void => {

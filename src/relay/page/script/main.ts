@@ -1,8 +1,8 @@
 // Runs first in every page, and only watches: whatever goes wrong here must not reach the page.
 
 import { watchConsole } from "./console.ts";
+import { EventSender } from "./event-sender.ts";
 import { watchLifecycle } from "./lifecycle.ts";
-import { Outbox } from "./outbox.ts";
 import { renderArguments } from "./render.ts";
 import { watchRequests } from "./requests.ts";
 import { describeError, isError } from "./stacks.ts";
@@ -18,11 +18,11 @@ document.currentScript?.remove();
 
 if (!(STARTED in window)) {
   Object.defineProperty(window, STARTED, { value: true });
-  const outbox = new Outbox(TOKEN);
+  const outbox = new EventSender(TOKEN);
   for (const watch of [watchConsole, watchErrors, watchRequests, watchLifecycle]) watch(outbox);
 }
 
-function watchErrors(outbox: Outbox): void {
+function watchErrors(outbox: EventSender): void {
   addEventListener("error", (event) => {
     if (event instanceof ErrorEvent) outbox.add("error", "error", () => ({ text: describeUncaught(event) }));
   });

@@ -1,6 +1,6 @@
-import type { Outbox } from "./outbox.ts";
+import type { EventSender } from "./event-sender.ts";
 import { readText } from "./read.ts";
-import { here } from "./stacks.ts";
+import { captureStack } from "./stacks.ts";
 
 interface Call {
   method: string;
@@ -11,7 +11,7 @@ interface Call {
 /** A status of 0 is a failure of the network, or a refusal by CORS: a page cannot tell which. */
 type Settle = (call: Call, status: number) => void;
 
-export function watchRequests(outbox: Outbox): void {
+export function watchRequests(outbox: EventSender): void {
   const settle: Settle = ({ method, address, frames }, status) => {
     // Leaving a page fails whatever it was waiting for.
     if (status === 0 ? outbox.isLeaving : status < 400) return;
@@ -49,7 +49,7 @@ function watchFetch(settle: Settle): void {
       const call = {
         method: readMethod(options) || readMethod(input) || "GET",
         address: readAddress(input),
-        frames: here(),
+        frames: captureStack(),
       };
       // The page gets the derived promise: a handler on its own would keep a rejection from counting as unhandled.
       return answer.then(
@@ -78,7 +78,7 @@ function watchXhr(settle: Settle): void {
   prototype.open = new Proxy(prototype.open, {
     apply(original, request: XMLHttpRequest, values: unknown[]) {
       Reflect.apply(original, request, values);
-      calls.set(request, { method: readAddress(values[0]), address: readAddress(values[1]), frames: here() });
+      calls.set(request, { method: readAddress(values[0]), address: readAddress(values[1]), frames: captureStack() });
       // A capturing listener runs before the page's own handler, which may reopen the request.
       for (const type of ["load", "error", "timeout"]) request.addEventListener(type, onEnd, true);
     },
@@ -86,13 +86,13 @@ function watchXhr(settle: Settle): void {
   prototype.send = new Proxy(prototype.send, {
     apply(original, request: XMLHttpRequest, values: unknown[]) {
       const call = calls.get(request);
-      if (call) call.frames = here();
+      if (call) call.frames = captureStack();
       return Reflect.apply(original, request, values);
     },
   });
 }
 
-function watchResources(outbox: Outbox, settle: Settle): void {
+function watchResources(outbox: EventSender, settle: Settle): void {
   const onError = ({ target }: Event): void => {
     if (!(target instanceof Element)) return;
     const address = readText(target, "currentSrc") || readText(target, "src") || readText(target, "href");

@@ -30,7 +30,7 @@ export function describeError(error: object, place = "", causes = MAX_CAUSES): s
 }
 
 /** Captures the current stack. The frames are formatted only if the returned function is called. */
-export function here(): () => string {
+export function captureStack(): () => string {
   const marker = new NativeError();
   return () => extractFrames(readText(marker, "stack"));
 }

@@ -2,8 +2,8 @@ import { isAbsolute, posix } from "node:path";
 import { isDependency } from "../../../core/errors/paths/file-kinds.ts";
 import { toResult } from "../../../core/failure.ts";
 import { decodeText } from "../../../core/text/decode.ts";
-import { linesOf } from "../../../core/text/lines.ts";
-import { ownPath } from "../../debug/own-code.ts";
+import { splitLines } from "../../../core/text/lines.ts";
+import { findOwnPath } from "../../debug/own-code.ts";
 import { groupByName } from "../../files/file-finder.ts";
 import { listFiles } from "../../files/list-files.ts";
 import { locate, readListed } from "../../files/read-grant.ts";
@@ -33,7 +33,7 @@ export class ProjectFiles {
     const dependency = /(?:^|\/)(node_modules\/(?!.*\/node_modules\/).*)/.exec(path)?.[1];
     if (dependency) return { path: dependency, isOwn: false };
     if (isAbsolute(path)) {
-      const own = ownPath(this.#root, path);
+      const own = findOwnPath(this.#root, path);
       if (own && (await toResult(() => locate(this.#root, own))).ok) return { path: own, isOwn: true };
       if (path !== spelling) return undefined;
     }
@@ -84,5 +84,5 @@ export class ProjectFiles {
 }
 
 export function trimmedLines(text: string): string[] {
-  return linesOf(text).map((line) => line.trim());
+  return splitLines(text).map((line) => line.trim());
 }

@@ -1,12 +1,12 @@
 import { isBuiltin } from "node:module";
 import { posix } from "node:path";
 import * as z from "zod";
-import { packageOf } from "../../../core/dependencies/names.ts";
-import { messageOf } from "../../../core/failure.ts";
-import { baseName, explicitPathFrom, folderOf, upFrom } from "../../../core/text/posix-path.ts";
-import { installedNpmVersion } from "../../evidence/installed/npm.ts";
-import { misspeltFrom } from "../../evidence/paths.ts";
-import type { Survey } from "../../evidence/survey.ts";
+import { parsePackageName } from "../../../core/dependencies/names.ts";
+import { getErrorMessage } from "../../../core/failure.ts";
+import { baseName, explicitPathFrom, listFolderAndParents, parentFolder } from "../../../core/text/posix-path.ts";
+import { findInstalledNpmVersion } from "../../evidence/installed/npm.ts";
+import { findIntendedPath } from "../../evidence/paths.ts";
+import type { ProjectReader } from "../../evidence/project-reader.ts";
 import type { Code, Parsed, Resolution, SyntaxReader } from "../reader.ts";
 import { readModules } from "./modules.ts";
 import { readNames } from "./names.ts";
@@ -24,7 +24,7 @@ export const javascript: SyntaxReader = {
   parse: async (files) => files.map(parseOne),
   resolve: resolveImport,
   correct: correctImport,
-  specifierOf: buildSpecifier,
+  buildSpecifier: buildSpecifier,
 };
 
 function parseOne(code: Code): Parsed {
@@ -33,18 +33,18 @@ function parseOne(code: Code): Parsed {
     return { ...readNames(file, code), ...readModules(file, code.path) };
   } catch (error) {
     const line = Located.safeParse(error).data?.loc.line ?? 1;
-    return { problem: messageOf(error).replace(/\.? \(\d+:\d+\)$/, ""), line };
+    return { problem: getErrorMessage(error).replace(/\.? \(\d+:\d+\)$/, ""), line };
   }
 }
 
 /** Resolves as leniently as any bundler or runtime does, so that `nothing` means that none of them would find it. */
-async function resolveImport(specifier: string, importer: string, survey: Survey): Promise<Resolution> {
-  if (!RELATIVE.test(specifier)) return resolveBare(specifier, importer, survey);
-  const folder = folderOf(importer);
+async function resolveImport(specifier: string, importer: string, project: ProjectReader): Promise<Resolution> {
+  if (!RELATIVE.test(specifier)) return resolveBare(specifier, importer, project);
+  const folder = parentFolder(importer);
   const path = resolvePath(specifier, importer);
   if (path.startsWith("../")) return { leadsTo: "unknown" };
 
-  const file = await survey.firstFile([
+  const file = await project.firstFile([
     path,
     // TypeScript imports a source file by the name of what it compiles to.
     ...[path.replace(/\.([cm]?)js(x?)$/, ".$1ts$2"), path.replace(/\.js$/, ".tsx")],
@@ -52,60 +52,60 @@ async function resolveImport(specifier: string, importer: string, survey: Survey
     ...EXTENSIONS.map((extension) => posix.join(path, `index${extension}`)),
   ]);
   if (file) return { leadsTo: "file", file, corrected: explicitPathFrom(folder, toCompiledName(file)) };
-  if (await survey.firstFile([`${path}/package.json`])) return { leadsTo: "package" };
+  if (await project.firstFile([`${path}/package.json`])) return { leadsTo: "package" };
   return { leadsTo: "nothing" };
 }
 
-async function correctImport(specifier: string, importer: string, survey: Survey): Promise<string | undefined> {
+async function correctImport(specifier: string, importer: string, project: ProjectReader): Promise<string | undefined> {
   const meant = RELATIVE.test(specifier)
-    ? await guessFile(resolvePath(specifier, importer), survey)
-    : await findFileAbove(specifier, importer, survey);
-  return meant && matchImportStyle(specifier, explicitPathFrom(folderOf(importer), meant));
+    ? await guessFile(resolvePath(specifier, importer), project)
+    : await findFileAbove(specifier, importer, project);
+  return meant && matchImportStyle(specifier, explicitPathFrom(parentFolder(importer), meant));
 }
 
-async function buildSpecifier(file: string, importer: string, survey: Survey): Promise<string> {
-  const path = explicitPathFrom(folderOf(importer), file);
-  const { lines } = await survey.read(importer);
+async function buildSpecifier(file: string, importer: string, project: ProjectReader): Promise<string> {
+  const path = explicitPathFrom(parentFolder(importer), file);
+  const { lines } = await project.read(importer);
   const example = /["'](\.\.?\/[^"']*)["']/.exec(lines.filter((line) => /\b(?:from|require)\b/.test(line)).join("\n"));
   return matchImportStyle(example?.[1] ?? "./any.js", path);
 }
 
-async function resolveBare(specifier: string, importer: string, survey: Survey): Promise<Resolution> {
+async function resolveBare(specifier: string, importer: string, project: ProjectReader): Promise<Resolution> {
   if (isBuiltin(specifier)) {
     const members = QUIET_MODULES.test(specifier) ? Object.keys(process.getBuiltinModule(specifier) ?? {}) : [];
     return { leadsTo: "package", members };
   }
-  const name = packageOf(specifier);
+  const name = parsePackageName(specifier);
   if (name === undefined) return { leadsTo: specifier.startsWith("node:") ? "nothing" : "unknown" };
-  if (await installedNpmVersion(survey.root, folderOf(importer), name)) return { leadsTo: "package" };
+  if (await findInstalledNpmVersion(project.root, parentFolder(importer), name)) return { leadsTo: "package" };
 
-  const configs = upFrom(folderOf(importer)).flatMap((folder) =>
+  const configs = listFolderAndParents(parentFolder(importer)).flatMap((folder) =>
     ["tsconfig.json", "tsconfig.base.json", "jsconfig.json"].map((file) => posix.join(folder, file)),
   );
-  const hasAliases = (await survey.readAllowed(configs)).some(({ lines }) => /"(?:paths|baseUrl)"/.test(lines.join()));
+  const hasAliases = (await project.readAllowed(configs)).some(({ lines }) => /"(?:paths|baseUrl)"/.test(lines.join()));
   return { leadsTo: hasAliases ? "unknown" : "nothing" };
 }
 
 /** A bare specifier that is really a path, from the importer's folder or one above it. */
-async function findFileAbove(specifier: string, importer: string, survey: Survey): Promise<string | undefined> {
-  for (const folder of upFrom(folderOf(importer))) {
-    const { file } = await resolveImport(`./${specifier}`, posix.join(folder, baseName(importer)), survey);
+async function findFileAbove(specifier: string, importer: string, project: ProjectReader): Promise<string | undefined> {
+  for (const folder of listFolderAndParents(parentFolder(importer))) {
+    const { file } = await resolveImport(`./${specifier}`, posix.join(folder, baseName(importer)), project);
     if (file && file !== importer) return file;
   }
   return undefined;
 }
 
 function resolvePath(specifier: string, importer: string): string {
-  return posix.join(folderOf(importer), specifier.replace(/[?#].*/, "")).replace(/\/$/, "");
+  return posix.join(parentFolder(importer), specifier.replace(/[?#].*/, "")).replace(/\/$/, "");
 }
 
 /** The file whose path differs by a typo, or else the only one with that name. */
-async function guessFile(path: string, survey: Survey): Promise<string | undefined> {
+async function guessFile(path: string, project: ProjectReader): Promise<string | undefined> {
   const removeEnding = (file: string): string => file.replace(CODE_ENDING, "").replace(/\/index$/, "");
-  const byStem = new Map((await survey.files()).map((file) => [removeEnding(file), file]));
+  const byStem = new Map((await project.files()).map((file) => [removeEnding(file), file]));
   const stem = removeEnding(path);
   const namesakes = [...byStem.keys()].filter((other) => baseName(other) === baseName(stem));
-  const meant = byStem.has(stem) ? stem : misspeltFrom(stem, [...byStem.keys()]);
+  const meant = byStem.has(stem) ? stem : findIntendedPath(stem, [...byStem.keys()]);
   return byStem.get(meant ?? (namesakes.length === 1 ? (namesakes[0] ?? "") : ""));
 }
 

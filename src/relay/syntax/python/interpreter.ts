@@ -3,9 +3,9 @@ import { realpathSync } from "node:fs";
 import { dirname } from "node:path";
 import * as z from "zod";
 import { parseJson } from "../../../core/json.ts";
-import { type Root, within } from "../../root.ts";
-import { environmentOf } from "../../run/command.ts";
-import { onPath } from "../../run/programs.ts";
+import { type Root, relativeInside } from "../../root.ts";
+import { buildEnvironment } from "../../run/command.ts";
+import { findOnPath } from "../../run/programs.ts";
 import describeItself from "./interpreter.py";
 
 const TIMEOUT_MS = 4_000;
@@ -21,11 +21,11 @@ type Interpreter = z.infer<typeof Interpreter>;
 let known: Interpreter | undefined;
 
 /** The machine's own Python. One inside the project is the project's code, which the read grant never runs. */
-export async function machinePython(root: Root): Promise<Interpreter | undefined> {
+export async function findMachinePython(root: Root): Promise<Interpreter | undefined> {
   if (known) return known;
-  const isOutside = (path: string): boolean => within(root.path, path) === undefined;
+  const isOutside = (path: string): boolean => relativeInside(root.path, path) === undefined;
   const candidates = ["python3", "python"]
-    .flatMap((name) => onPath(name, { env: {} }))
+    .flatMap((name) => findOnPath(name, { env: {} }))
     .filter((path) => isOutside(realpathSync(dirname(path))) && isOutside(realpathSync(path)));
   for (const path of candidates) known ??= await runPython(path, describeItself, Interpreter);
   return known;
@@ -35,7 +35,7 @@ export async function machinePython(root: Root): Promise<Interpreter | undefined
 export function runPython<T>(python: string, script: string, schema: z.ZodType<T>, input = ""): Promise<T | undefined> {
   const options = {
     cwd: dirname(python),
-    env: environmentOf({ env: {} }),
+    env: buildEnvironment({ env: {} }),
     timeout: TIMEOUT_MS,
     maxBuffer: MAX_OUTPUT_BYTES,
     windowsHide: true,

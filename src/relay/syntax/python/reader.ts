@@ -1,46 +1,46 @@
 import { posix } from "node:path";
 import * as z from "zod";
-import { baseName, folderOf, pathFrom, upFrom } from "../../../core/text/posix-path.ts";
+import { baseName, listFolderAndParents, parentFolder, pathFrom } from "../../../core/text/posix-path.ts";
 import { isInstalled } from "../../evidence/installed/python.ts";
-import { misspeltFrom } from "../../evidence/paths.ts";
-import type { Survey } from "../../evidence/survey.ts";
+import { findIntendedPath } from "../../evidence/paths.ts";
+import type { ProjectReader } from "../../evidence/project-reader.ts";
 import type { Resolution } from "../reader.ts";
 import { Parsed, type SyntaxReader } from "../reader.ts";
-import { machinePython, runPython } from "./interpreter.ts";
+import { findMachinePython, runPython } from "./interpreter.ts";
 import outlineScript from "./outline.py";
 
 export const python: SyntaxReader = {
   async parse(files, { root }) {
-    const interpreter = await machinePython(root);
+    const interpreter = await findMachinePython(root);
     const input = JSON.stringify(files.map(({ text, line = null, names = [] }) => ({ text, line, names })));
     return (interpreter && (await runPython(interpreter.executable, outlineScript, z.array(Parsed), input))) ?? [];
   },
   resolve: resolveImport,
   correct: correctImport,
-  specifierOf: buildSpecifier,
+  buildSpecifier: buildSpecifier,
 };
 
 /** `sys.path` is not known without running anything, so every folder that commonly is on it counts. */
-async function resolveImport(specifier: string, importer: string, survey: Survey): Promise<Resolution> {
-  const { dots, dotted, bases, pathIn } = parseSpecifier(specifier, importer, survey);
-  const modules = await indexModules(survey);
+async function resolveImport(specifier: string, importer: string, project: ProjectReader): Promise<Resolution> {
+  const { dots, dotted, bases, pathIn } = parseSpecifier(specifier, importer, project);
+  const modules = await indexModules(project);
   const found = bases.map(pathIn).find((path) => modules.has(path));
   if (found !== undefined) {
-    const submodules = [...modules.keys()].filter((path) => path !== "" && folderOf(path) === found).map(baseName);
+    const submodules = [...modules.keys()].filter((path) => path !== "" && parentFolder(path) === found).map(baseName);
     const file = modules.get(found);
     return file ? { leadsTo: "file", file, submodules } : { leadsTo: "package" };
   }
 
   const [top = ""] = dotted.split(".");
   const isOwn = dots !== "" || bases.some((base) => modules.has(posix.join(base, top)));
-  return { leadsTo: !isOwn && (await isInstalled(top, folderOf(importer), survey)) ? "package" : "nothing" };
+  return { leadsTo: !isOwn && (await isInstalled(top, parentFolder(importer), project)) ? "package" : "nothing" };
 }
 
-async function correctImport(specifier: string, importer: string, survey: Survey): Promise<string | undefined> {
-  const { dots, dotted, bases, pathIn } = parseSpecifier(specifier, importer, survey);
-  const modules = [...(await indexModules(survey)).keys()];
+async function correctImport(specifier: string, importer: string, project: ProjectReader): Promise<string | undefined> {
+  const { dots, dotted, bases, pathIn } = parseSpecifier(specifier, importer, project);
+  const modules = [...(await indexModules(project)).keys()];
   for (const base of dotted ? bases : []) {
-    const meant = misspeltFrom(
+    const meant = findIntendedPath(
       pathIn(base),
       modules.filter((path) => path.startsWith(base && `${base}/`)),
     );
@@ -50,9 +50,11 @@ async function correctImport(specifier: string, importer: string, survey: Survey
 }
 
 /** From the top of the importer's package, or from its own folder when it is in none. */
-async function buildSpecifier(file: string, importer: string, survey: Survey): Promise<string> {
-  const modules = await indexModules(survey);
-  const outside = upFrom(folderOf(importer)).filter((folder) => !modules.get(folder)?.endsWith("__init__.py"));
+async function buildSpecifier(file: string, importer: string, project: ProjectReader): Promise<string> {
+  const modules = await indexModules(project);
+  const outside = listFolderAndParents(parentFolder(importer)).filter(
+    (folder) => !modules.get(folder)?.endsWith("__init__.py"),
+  );
   const base = outside.find((folder) => file.startsWith(folder && `${folder}/`)) ?? "";
   return toDottedName(base, toModulePath(file)).replace(/^src\./, "");
 }
@@ -61,29 +63,34 @@ async function buildSpecifier(file: string, importer: string, survey: Survey): P
 function parseSpecifier(
   specifier: string,
   importer: string,
-  survey: Survey,
+  project: ProjectReader,
 ): { dots: string; dotted: string; bases: string[]; pathIn(base: string): string } {
   const [, dots = "", dotted = ""] = /^(\.*)(.*)$/.exec(specifier) ?? [];
   const bases = dots
-    ? upFrom(folderOf(importer)).slice(dots.length - 1, dots.length)
-    : listSearchFolders(importer, survey);
+    ? listFolderAndParents(parentFolder(importer)).slice(dots.length - 1, dots.length)
+    : listSearchFolders(importer, project);
   return { dots, dotted, bases, pathIn: (base) => [base, ...dotted.split(".")].filter(Boolean).join("/") };
 }
 
-function listSearchFolders(importer: string, { cwd }: Survey): string[] {
-  return [...new Set([...upFrom(folderOf(importer)), cwd].flatMap((folder) => [folder, posix.join(folder, "src")]))];
+function listSearchFolders(importer: string, { cwd }: ProjectReader): string[] {
+  return [
+    ...new Set(
+      [...listFolderAndParents(parentFolder(importer)), cwd].flatMap((folder) => [folder, posix.join(folder, "src")]),
+    ),
+  ];
 }
 
 const indexes = new WeakMap<string[], Map<string, string | undefined>>();
 
 /** Each importable path with its file. A folder with no `__init__.py` has none. */
-async function indexModules(survey: Survey): Promise<Map<string, string | undefined>> {
-  const files = await survey.files();
+async function indexModules(project: ProjectReader): Promise<Map<string, string | undefined>> {
+  const files = await project.files();
   const known = indexes.get(files);
   if (known) return known;
   const modules = new Map<string, string | undefined>();
   for (const file of files.filter((path) => path.endsWith(".py"))) {
-    for (const folder of upFrom(folderOf(file))) if (!modules.has(folder)) modules.set(folder, undefined);
+    for (const folder of listFolderAndParents(parentFolder(file)))
+      if (!modules.has(folder)) modules.set(folder, undefined);
     modules.set(toModulePath(file), file);
   }
   indexes.set(files, modules);

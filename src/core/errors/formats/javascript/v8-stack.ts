@@ -1,5 +1,5 @@
 import { findIndentEnd, findLine, skipLines } from "../../lines.ts";
-import { languageOfFile } from "../../paths/file-kinds.ts";
+import { detectLanguage } from "../../paths/file-kinds.ts";
 import { namesErrorType } from "../../thrown.ts";
 import { type Cursor, type Format, toReading } from "../format.ts";
 import { parseChain } from "./chain.ts";
@@ -35,7 +35,7 @@ export const v8Stack: Format = {
 };
 
 function isFirstFrame({ lines, at }: Cursor): boolean {
-  const language = languageOfFile(parseFrame(lines[at] ?? "")?.file ?? "");
+  const language = detectLanguage(parseFrame(lines[at] ?? "")?.file ?? "");
   return RUN_BY_V8.includes(language) && !isFrame(lines[at - 1]);
 }
 

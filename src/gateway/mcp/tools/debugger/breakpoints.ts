@@ -4,7 +4,7 @@ import { ExceptionMode } from "../../../../core/protocol/debugging.ts";
 import { OPERATIONS } from "../../../../core/protocol/operations.ts";
 import { askTarget } from "../../../services/relays/targets.ts";
 import { lineNumber, path } from "../shared/parameters.ts";
-import { defineTool } from "../tool.ts";
+import { defineTool } from "../shared/tool.ts";
 import { answeredBy, CONFIGURES, DEBUGGER, whichTarget } from "./shared.ts";
 
 const code = z.string().max(2_000).optional();

@@ -1,4 +1,4 @@
-import type { Tool } from "../tool.ts";
+import type { Tool } from "../shared/tool.ts";
 import { removeBreakpoint, setBreakpoint, setPauseOnExceptions } from "./breakpoints.ts";
 import { reset, stop } from "./lifecycle.ts";
 import { continueTool, pause, resume, stepInto, stepOut, stepOver, waitForPause } from "./movement.ts";

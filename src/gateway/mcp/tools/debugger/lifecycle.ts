@@ -3,7 +3,7 @@ import { Failure } from "../../../../core/failure.ts";
 import { TargetState } from "../../../../core/protocol/debugging.ts";
 import { askTarget, startTarget } from "../../../services/relays/targets.ts";
 import { path, projectParameters } from "../shared/parameters.ts";
-import { defineTool } from "../tool.ts";
+import { defineTool } from "../shared/tool.ts";
 import { answeredBy, DEBUGGER, RUNS_CODE, targetName, whichTarget } from "./shared.ts";
 
 const word = z.string().max(8_000);

@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { LIMITS, type Move, TargetState } from "../../../../core/protocol/debugging.ts";
 import { askTarget } from "../../../services/relays/targets.ts";
-import { notesOf } from "../shared/parameters.ts";
-import { defineTool, type Tool } from "../tool.ts";
+import { collectNotes } from "../shared/parameters.ts";
+import { defineTool, type Tool } from "../shared/tool.ts";
 import { answeredBy, CONFIGURES, DEBUGGER, READS, RUNS_CODE, whichTarget } from "./shared.ts";
 
 const DEFAULT_WAIT_MS = 20_000;
@@ -29,7 +29,7 @@ function defineMove(
     output,
     async handler({ timeoutMs: waitMs = DEFAULT_WAIT_MS, ...which }, context) {
       const state = await askTarget(context, which, "move_target", { move, waitMs });
-      return { ...state, notes: notesOf(state.state === "running" && STILL_RUNNING, ...(state.notes ?? [])) };
+      return { ...state, notes: collectNotes(state.state === "running" && STILL_RUNNING, ...(state.notes ?? [])) };
     },
   });
 }

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { OPERATIONS } from "../../../../core/protocol/operations.ts";
 import { askTarget } from "../../../services/relays/targets.ts";
-import { defineTool } from "../tool.ts";
+import { defineTool } from "../shared/tool.ts";
 import { answeredBy, DEBUGGER, frame, READS, RUNS_CODE, whichTarget } from "./shared.ts";
 
 export const getVariables = defineTool({

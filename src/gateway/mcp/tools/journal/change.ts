@@ -1,9 +1,9 @@
 import * as z from "zod";
 import { Failure } from "../../../../core/failure.ts";
-import { CHARS, kept, Tags } from "../../../../core/journal/rows.ts";
+import { CHARS, storedText, Tags } from "../../../../core/journal/rows.ts";
 import * as journal from "../../../services/journal/write-sessions.ts";
 import { projectParameters } from "../shared/parameters.ts";
-import { defineTool } from "../tool.ts";
+import { defineTool } from "../shared/tool.ts";
 import { DELETES, fitSession, SessionFields, session_id, WRITES } from "./shared.ts";
 
 const Changed = z.object({ success: z.boolean(), session: SessionFields });
@@ -15,8 +15,8 @@ export const updateSession = defineTool({
   description: "Replace a session's title, description or tags.",
   input: z.strictObject({
     session_id,
-    title: kept(CHARS.title, 1).optional(),
-    description: kept(CHARS.long).optional(),
+    title: storedText(CHARS.title, 1).optional(),
+    description: storedText(CHARS.long).optional(),
     tags: Tags.optional(),
     ...projectParameters,
   }),
@@ -41,7 +41,7 @@ export const closeSession = defineTool({
   input: z.strictObject({
     session_id,
     status: z.enum(["resolved", "abandoned"]),
-    summary: kept(CHARS.long).optional(),
+    summary: storedText(CHARS.long).optional(),
     ...projectParameters,
   }),
   output: Changed,

@@ -6,7 +6,7 @@ import { MEMORY_STATES } from "../../../../core/memory/record.ts";
 import { readBug } from "../../../services/journal/sessions.ts";
 import { describeMarkers, readTagged, Tagged } from "../../../services/runtime/tagged.ts";
 import { projectFields, projectParameters } from "../shared/parameters.ts";
-import { defineTool } from "../tool.ts";
+import { defineTool } from "../shared/tool.ts";
 import { READS, session_id } from "./shared.ts";
 
 const HISTORY_SHOWN = 10;

@@ -1,4 +1,4 @@
-import type { Tool } from "../tool.ts";
+import type { Tool } from "../shared/tool.ts";
 import { closeSession, deleteSession, updateSession } from "./change.ts";
 import { debugSession } from "./debug-session.ts";
 import { listSessions } from "./list.ts";

@@ -1,9 +1,9 @@
 import * as z from "zod";
 import { findProjectFilter } from "../../../services/journal/sessions.ts";
 import * as search from "../../../services/search/sessions.ts";
-import { defineTool } from "../tool.ts";
+import { defineTool } from "../shared/tool.ts";
 import { filters, offset } from "./paging.ts";
-import { fieldsOf, narrowing, READS, SessionFields } from "./shared.ts";
+import { narrowing, READS, SessionFields, toSessionFields } from "./shared.ts";
 
 export const listSessions = defineTool({
   ...READS,
@@ -25,7 +25,7 @@ export const listSessions = defineTool({
   async handler({ limit, offset, project, projectRoot, ...given }, context) {
     const filter = { ...given, projectId: await findProjectFilter(context, { project, projectRoot }) };
     const found = await search.listSessions(context, filter, { offset, limit: limit + 1 });
-    const sessions = found.slice(0, limit).map(fieldsOf);
+    const sessions = found.slice(0, limit).map(toSessionFields);
     return { count: sessions.length, sessions, next_offset: found.length > limit ? offset + limit : null };
   },
 });

@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { CHARS, kept, STATUSES } from "../../../../core/journal/rows.ts";
+import { CHARS, STATUSES, storedText } from "../../../../core/journal/rows.ts";
 import { FIXES_IN_HIT } from "../../../services/search/sessions.ts";
 import { SessionFields } from "./shared.ts";
 
-const label = kept(CHARS.label).optional();
+const label = storedText(CHARS.label).optional();
 
 export const filters = { language: label, framework: label, status: z.enum(STATUSES).optional() };
 

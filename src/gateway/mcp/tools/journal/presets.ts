@@ -1,12 +1,12 @@
 import * as z from "zod";
-import { CHARS, kept, keptName, STATUSES } from "../../../../core/journal/rows.ts";
+import { CHARS, STATUSES, storedName, storedText } from "../../../../core/journal/rows.ts";
 import { readPresets, removePreset, storePreset } from "../../../services/search/presets.ts";
 import { projectParameters } from "../shared/parameters.ts";
-import { defineTool } from "../tool.ts";
+import { defineTool } from "../shared/tool.ts";
 import { offset } from "./paging.ts";
 import { DELETES, READS, WRITES } from "./shared.ts";
 
-const name = keptName(CHARS.label);
+const name = storedName(CHARS.label);
 
 const Preset = z.object({
   name: z.string(),
@@ -26,9 +26,9 @@ export const saveSearchPreset = defineTool({
   description: "Save or replace a named search, for the whole workspace. Run it as search_sessions' preset.",
   input: z.strictObject({
     name,
-    query: kept(CHARS.long, 1),
-    language: kept(CHARS.label).optional(),
-    framework: kept(CHARS.label).optional(),
+    query: storedText(CHARS.long, 1),
+    language: storedText(CHARS.label).optional(),
+    framework: storedText(CHARS.label).optional(),
     status: z.enum(STATUSES).optional(),
     limit: z.int().min(1).max(50).default(10).describe("Up to 50."),
     ...projectParameters,

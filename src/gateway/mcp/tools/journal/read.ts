@@ -2,7 +2,7 @@ import * as z from "zod";
 import { HistoryEntry } from "../../../../core/journal/history.ts";
 import { readSession, readSessionContext } from "../../../services/journal/sessions.ts";
 import { projectParameters } from "../shared/parameters.ts";
-import { defineTool } from "../tool.ts";
+import { defineTool } from "../shared/tool.ts";
 import { CommandFields, FixFields, fitSession, READS, SessionFields, session_id } from "./shared.ts";
 
 const COMMANDS_IN_CONTEXT = 10;

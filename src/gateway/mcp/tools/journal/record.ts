@@ -1,11 +1,11 @@
 import * as z from "zod";
-import { CHARS, kept, storedCode, Tags } from "../../../../core/journal/rows.ts";
+import { CHARS, storedCode, storedText, Tags } from "../../../../core/journal/rows.ts";
 import * as journal from "../../../services/journal/write-sessions.ts";
-import { notesOf, projectFields, projectParameters } from "../shared/parameters.ts";
-import { defineTool } from "../tool.ts";
+import { collectNotes, projectFields, projectParameters } from "../shared/parameters.ts";
+import { defineTool } from "../shared/tool.ts";
 import { session_id, WRITES } from "./shared.ts";
 
-const optional = (maxChars: number) => kept(maxChars).optional();
+const optional = (maxChars: number) => storedText(maxChars).optional();
 const success = z.boolean();
 
 export const startDebugSession = defineTool({
@@ -15,7 +15,7 @@ export const startDebugSession = defineTool({
   description:
     "Open a journal session for a bug. Given its error, the fix that works is what lookup_error then returns.",
   input: z.strictObject({
-    title: kept(CHARS.title, 1).describe("Up to 200 characters."),
+    title: storedText(CHARS.title, 1).describe("Up to 200 characters."),
     description: optional(CHARS.long),
     error_message: optional(CHARS.long),
     error_type: optional(CHARS.label),
@@ -33,7 +33,7 @@ export const startDebugSession = defineTool({
   async handler(args, context) {
     const { id, project, note } = await journal.startSession(context, args);
     const message = "The session is open. Record what you try with add_fix and record_command.";
-    return { success: true, session_id: id, message, project, notes: notesOf(note) };
+    return { success: true, session_id: id, message, project, notes: collectNotes(note) };
   },
 });
 

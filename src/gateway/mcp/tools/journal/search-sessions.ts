@@ -1,14 +1,14 @@
 import * as z from "zod";
 import { Failure } from "../../../../core/failure.ts";
-import { CHARS, kept, keptName } from "../../../../core/journal/rows.ts";
+import { CHARS, storedName, storedText } from "../../../../core/journal/rows.ts";
 import { formatMarkdown, groupRelated, REASONS } from "../../../../core/search/report.ts";
 import { findProjectFilter } from "../../../services/journal/sessions.ts";
 import { requirePreset } from "../../../services/search/presets.ts";
 import { CLOSEST_WINDOW, type FoundSessions, searchSessions as search } from "../../../services/search/sessions.ts";
-import { notesOf, projectFields } from "../shared/parameters.ts";
-import { defineTool } from "../tool.ts";
+import { collectNotes, projectFields } from "../shared/parameters.ts";
+import { defineTool } from "../shared/tool.ts";
 import { filters, HitFields, offset } from "./paging.ts";
-import { fieldsOf, narrowing, READS } from "./shared.ts";
+import { narrowing, READS, toSessionFields } from "./shared.ts";
 
 const DEFAULT_LIMIT = 10;
 
@@ -18,8 +18,8 @@ export const searchSessions = defineTool({
   title: "Search sessions",
   description: "Search sessions by the words of their errors, traces, fixes and commands. Hits carry their fixes.",
   input: z.strictObject({
-    query: kept(CHARS.long, 1).optional(),
-    preset: keptName(CHARS.label).optional().describe("A saved search. Other arguments override it."),
+    query: storedText(CHARS.long, 1).optional(),
+    preset: storedName(CHARS.label).optional().describe("A saved search. Other arguments override it."),
     ...filters,
     limit: z.int().min(1).max(50).optional().describe(`Default ${DEFAULT_LIMIT}, up to 50.`),
     offset,
@@ -70,7 +70,7 @@ export const searchSessions = defineTool({
     const truncated = found.how === "closest of many";
     return {
       count: hits.length,
-      results: hits.map(({ session, score }) => ({ ...fieldsOf(session), _score: score })),
+      results: hits.map(({ session, score }) => ({ ...toSessionFields(session), _score: score })),
       pagination: {
         limit,
         offset,
@@ -90,7 +90,7 @@ export const searchSessions = defineTool({
 function explainSearch({ hits, respelt, how }: FoundSessions): string[] | undefined {
   if (how === "no words") return ["The query has no letters or digits, and punctuation is not searched."];
   if (hits.length === 0) return undefined;
-  return notesOf(
+  return collectNotes(
     ...respelt.map(([typed, ...others]) => `No session has "${typed}", so it was read as "${others.join('" or "')}".`),
     how !== "every word" && "No session has every word. These have the most.",
   );

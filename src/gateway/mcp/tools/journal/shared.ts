@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { CHARS, type Session, STATUSES } from "../../../../core/journal/rows.ts";
-import { ANSWER_CHARS, leastChars } from "../../present.ts";
 import { projectParameters } from "../shared/parameters.ts";
+import { ANSWER_CHARS, measureShortest } from "../shared/present.ts";
 
 const NOTES_CHARS = 500;
 const OMITTED = "Earlier fixes or commands did not fit. export_sessions has them all.";
@@ -73,19 +73,19 @@ export const SessionFields = z.object({
   omitted: z.string().optional(),
 });
 
-export function fieldsOf({ chain: _, ...session }: Session): z.infer<typeof SessionFields> {
+export function toSessionFields({ chain: _, ...session }: Session): z.infer<typeof SessionFields> {
   return session;
 }
 
 /** The session, with as many of its latest fixes and commands as fit in an answer beside `others`. */
 export function fitSession(whole: Session, others: object = {}): z.infer<typeof SessionFields> {
-  const { fixes, commands, ...session } = fieldsOf(whole);
-  let room = ANSWER_CHARS - NOTES_CHARS - leastChars({ ...session, ...others });
+  const { fixes, commands, ...session } = toSessionFields(whole);
+  let room = ANSWER_CHARS - NOTES_CHARS - measureShortest({ ...session, ...others });
   const takeFitting = <Entry extends object>(entries: Entry[], share: number): Entry[] => {
     const floor = room * (1 - share);
     const latest: Entry[] = [];
     for (const entry of entries.toReversed()) {
-      const chars = leastChars(entry);
+      const chars = measureShortest(entry);
       if (room - chars < floor) break;
       room -= chars;
       latest.unshift(entry);

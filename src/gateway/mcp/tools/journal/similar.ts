@@ -1,10 +1,10 @@
 import * as z from "zod";
-import { CHARS, kept } from "../../../../core/journal/rows.ts";
+import { CHARS, storedText } from "../../../../core/journal/rows.ts";
 import { findProjectFilter } from "../../../services/journal/sessions.ts";
 import { findSimilarSessions } from "../../../services/search/sessions.ts";
-import { defineTool } from "../tool.ts";
+import { defineTool } from "../shared/tool.ts";
 import { HitFields } from "./paging.ts";
-import { fieldsOf, narrowing, READS } from "./shared.ts";
+import { narrowing, READS, toSessionFields } from "./shared.ts";
 
 export const findSimilarErrors = defineTool({
   ...READS,
@@ -12,7 +12,7 @@ export const findSimilarErrors = defineTool({
   title: "Find similar errors",
   description: "Sessions whose error is most like this one, with their fixes.",
   input: z.strictObject({
-    error_message: kept(CHARS.long),
+    error_message: storedText(CHARS.long),
     limit: z.int().min(1).max(20).default(5).describe("Up to 20."),
     ...narrowing,
   }),
@@ -26,7 +26,7 @@ export const findSimilarErrors = defineTool({
     const filter = { projectId: await findProjectFilter(context, where) };
     const hits = await findSimilarSessions(context, error_message, filter, limit);
     const results = hits.map(({ session, score }) => ({
-      session: fieldsOf(session),
+      session: toSessionFields(session),
       similarity: Math.floor(score * 100),
     }));
     const message =

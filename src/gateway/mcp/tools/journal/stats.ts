@@ -4,7 +4,7 @@ import { RECORDER_VERSIONS } from "../../../../core/transfer/recorder.ts";
 import { VERSION } from "../../../../core/version.ts";
 import { getCallCount } from "../../../services/journal/call-counts.ts";
 import { countSessions } from "../../../services/journal/sessions.ts";
-import { defineTool } from "../tool.ts";
+import { defineTool } from "../shared/tool.ts";
 import { narrowing, READS } from "./shared.ts";
 
 export const getStats = defineTool({

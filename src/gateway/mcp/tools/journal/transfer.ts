@@ -7,8 +7,8 @@ import type { Counts } from "../../../../core/transfer/tally.ts";
 import { findProjectFilter } from "../../../services/journal/sessions.ts";
 import { exportDocument, exportSummary } from "../../../services/transfer/export.ts";
 import { importDocument } from "../../../services/transfer/import.ts";
-import { notesOf, projectFields, projectParameters } from "../shared/parameters.ts";
-import { defineTool, type Tool } from "../tool.ts";
+import { collectNotes, projectFields, projectParameters } from "../shared/parameters.ts";
+import { defineTool, type Tool } from "../shared/tool.ts";
 import { narrowing, READS, WRITES } from "./shared.ts";
 
 const ERRORS_LISTED = 100;
@@ -92,7 +92,7 @@ const importSessions = defineTool({
       invalid: pickJournalCounts(tally.invalid),
       errors: errors.slice(0, ERRORS_LISTED),
       project,
-      notes: notesOf(note, unlisted > 0 && `${unlisted} more rows are invalid. \`dejabug import\` lists all.`),
+      notes: collectNotes(note, unlisted > 0 && `${unlisted} more rows are invalid. \`dejabug import\` lists all.`),
     };
   },
 });

@@ -6,15 +6,15 @@ import { ShownEvent } from "../../../services/runtime/events.ts";
 import { adviseOnStatus, Status } from "../../../services/runtime/status.ts";
 import { Tagged } from "../../../services/runtime/tagged.ts";
 import {
+  collectNotes,
   cwd,
   next,
-  notesOf,
   projectFields,
   projectParameters,
   runParameters,
   sessionId,
 } from "../shared/parameters.ts";
-import { defineTool } from "../tool.ts";
+import { defineTool } from "../shared/tool.ts";
 
 const DEFAULT_WAIT_MS = 30_000;
 
@@ -68,7 +68,7 @@ export const debugCapture = defineTool({
       ...captured,
       status: { ...status, terminal: undefined },
       project: choice.project.name,
-      notes: notesOf(
+      notes: collectNotes(
         choice.note,
         isPartial && "A dev server or relay has gone, and is left out of the status.",
         wasWatched && "The fix that you reported now says that a live page was watched.",

@@ -3,8 +3,8 @@ import { CHARS } from "../../../../core/journal/rows.ts";
 import { Removal } from "../../../../core/protocol/instruments.ts";
 import { type Redactor, redact, redactCode } from "../../../../core/redaction/redact.ts";
 import { cleanUp } from "../../../services/runtime/cleanup.ts";
-import { notesOf, projectFields, projectParameters, sessionId, storable } from "../shared/parameters.ts";
-import { defineTool } from "../tool.ts";
+import { collectNotes, projectFields, projectParameters, sessionId, storable } from "../shared/parameters.ts";
+import { defineTool } from "../shared/tool.ts";
 
 /** An agent often sends an empty string for what it does not know. */
 const optional = (redactor: Redactor): z.ZodOptional<z.ZodType<string | undefined, string>> =>
@@ -52,7 +52,7 @@ export const debugCleanup = defineTool({
       savedToMemory: saved !== undefined,
       session_id: saved?.id,
       project: choice.project.name,
-      notes: notesOf(
+      notes: collectNotes(
         choice.note,
         !removal.ok && `No marker was removed. ${removal.error.message} \`dejabug cleanup\` does it offline.`,
         Boolean(found?.staged.length) && "The files under staged must be added to git again before a commit.",

@@ -1,4 +1,4 @@
-import type { Tool } from "../tool.ts";
+import type { Tool } from "../shared/tool.ts";
 import { debugCapture } from "./capture.ts";
 import { debugCleanup } from "./cleanup.ts";
 import { debugInstrument } from "./instrument.ts";

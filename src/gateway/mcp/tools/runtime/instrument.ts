@@ -3,16 +3,16 @@ import { INSTRUMENT_LIMITS } from "../../../../core/protocol/instruments.ts";
 import { shorten } from "../../../../core/text/printable.ts";
 import { askCheckout } from "../../../services/relays/ask.ts";
 import {
+  collectNotes,
   lineNumber,
   next,
-  notesOf,
   path,
   projectFields,
   projectParameters,
   sessionId,
   storable,
 } from "../shared/parameters.ts";
-import { defineTool } from "../tool.ts";
+import { defineTool } from "../shared/tool.ts";
 
 const { codeChars, hypothesisChars } = INSTRUMENT_LIMITS;
 const code = z.string().trim().max(codeChars);
@@ -61,7 +61,7 @@ export const debugInstrument = defineTool({
       code: marker.statement,
       hypothesis,
       project,
-      notes: notesOf(note, `What was line ${line} is now line ${line + marker.linesAdded}.`),
+      notes: collectNotes(note, `What was line ${line} is now line ${line + marker.linesAdded}.`),
       nextStep: `Run the code, read the lines tagged [${marker.id}] with debug_capture, and end with debug_cleanup. For a command that you can rerun, debug_probe shows values with no edit.`,
     };
   },

@@ -4,7 +4,7 @@ import { LIMITS } from "../../../../core/protocol/debugging.ts";
 import { askCheckout } from "../../../services/relays/ask.ts";
 import { addProject } from "../shared/advice.ts";
 import { projectFields, projectParameters, sessionId } from "../shared/parameters.ts";
-import { defineTool } from "../tool.ts";
+import { defineTool } from "../shared/tool.ts";
 
 export const debugPerf = defineTool({
   name: "debug_perf",

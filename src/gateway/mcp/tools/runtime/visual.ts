@@ -2,10 +2,10 @@ import * as z from "zod";
 import { VisualReport, VisualRequest } from "../../../../core/protocol/browser.ts";
 import { LIMITS } from "../../../../core/protocol/debugging.ts";
 import { askCheckout } from "../../../services/relays/ask.ts";
-import { IMAGES } from "../../present.ts";
 import { addProject } from "../shared/advice.ts";
 import { projectFields, projectParameters, sessionId } from "../shared/parameters.ts";
-import { defineTool } from "../tool.ts";
+import { IMAGES } from "../shared/present.ts";
+import { defineTool } from "../shared/tool.ts";
 
 export const debugVisual = defineTool({
   name: "debug_visual",

@@ -1,7 +1,7 @@
 import type { Presence } from "../../../../core/fixes/presence.ts";
 import type { PreparedRequest } from "../../../services/diagnosis/request.ts";
 import type { CheckoutAnswer } from "../../../services/relays/ask.ts";
-import { notesOf } from "./parameters.ts";
+import { collectNotes } from "./parameters.ts";
 
 // What several tools say alike.
 
@@ -23,7 +23,7 @@ export const CLIPPED =
 export function listRequestNotes({ recognition, choice, noCheckoutNote }: PreparedRequest): string[] {
   const { weakness } = recognition.errors[0];
   const notes = [weakness && `${TOO_VAGUE} ${weakness}`, recognition.clipped && CLIPPED, choice.note, noCheckoutNote];
-  return notesOf(...notes) ?? [];
+  return collectNotes(...notes) ?? [];
 }
 
 /** A relay's report as a tool's answer. */
@@ -31,5 +31,5 @@ export function addProject<Report extends { notes?: string[] | undefined }>(
   report: Report,
   { project, note }: CheckoutAnswer<unknown>,
 ): Report & { project: string } {
-  return { ...report, notes: notesOf(note, ...(report.notes ?? [])), project };
+  return { ...report, notes: collectNotes(note, ...(report.notes ?? [])), project };
 }

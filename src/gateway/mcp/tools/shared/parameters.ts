@@ -40,7 +40,7 @@ export const url = z.string().describe("The error's page in the dashboard, for a
 
 export const next = z.string().describe("What to do now.");
 
-export function notesOf(...notes: (string | false | undefined)[]): string[] | undefined {
+export function collectNotes(...notes: (string | false | undefined)[]): string[] | undefined {
   const given = notes.filter((note) => typeof note === "string");
   return given.length > 0 ? given : undefined;
 }

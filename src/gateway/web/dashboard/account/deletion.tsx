@@ -3,9 +3,8 @@ import { Email } from "../../../../core/accounts/names.ts";
 import { Failure, toResult } from "../../../../core/failure.ts";
 import { deleteAccount, planAccountDeletion } from "../../../services/deletion/account.ts";
 import { Form, Problem, showPage } from "../../pages/layout.tsx";
-import { field, type PageEnv, signOut } from "../../pages/visit.ts";
-import { change } from "../change.ts";
-import { asMember, type Member } from "../member.tsx";
+import { type PageEnv, readField, signOut } from "../../pages/session.ts";
+import { asMember, handleChange, type Member } from "../member.tsx";
 import { Card, Facts } from "../parts/blocks.tsx";
 import { Confirmation } from "../settings/frame.tsx";
 import { render } from "../shell.tsx";
@@ -18,11 +17,11 @@ deletionPages.get("/", asMember("read", showDeletion));
 
 deletionPages.post(
   "/",
-  change(
+  handleChange(
     "read",
     async (member) => {
       const { c, user } = member;
-      if (Email.safeParse(field(c, "confirm")).data !== user.email) {
+      if (Email.safeParse(readField(c, "confirm")).data !== user.email) {
         throw new Failure("refused", "That is not your address. Nothing was deleted.");
       }
       if (!(await deleteAccount(member))) {
@@ -55,7 +54,7 @@ async function showDeletion(member: Member, problem?: string): Promise<Response>
       <Card title="This cannot be undone">
         <Facts facts={facts} />
         <Form c={c}>
-          <Confirmation word={user.email} typed={problem && field(c, "confirm")} />
+          <Confirmation word={user.email} typed={problem && readField(c, "confirm")} />
           <button type="submit" class="danger">
             Delete my account
           </button>

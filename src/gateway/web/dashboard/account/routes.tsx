@@ -7,17 +7,14 @@ import { createTeam } from "../../../services/accounts/teams.ts";
 import { listIssuers } from "../../../services/sign-in/match-account.ts";
 import { listProviders } from "../../../services/sign-in/providers/index.ts";
 import { Field, Form, Problem, Submit, workspaceLabel } from "../../pages/layout.tsx";
-import { field, type PageEnv, redirectTo } from "../../pages/visit.ts";
-import { change } from "../change.ts";
+import { type PageEnv, readField, redirectTo } from "../../pages/session.ts";
 import type { Member } from "../member.tsx";
-import { asMember } from "../member.tsx";
-import { done } from "../notice.ts";
+import { asMember, handleChange } from "../member.tsx";
 import { Card, Row } from "../parts/blocks.tsx";
 import { Action, parseForm } from "../parts/forms.tsx";
-import { oneLine } from "../parts/one-line.ts";
-import { Badge } from "../parts/text.tsx";
+import { Badge, oneLine } from "../parts/text.tsx";
 import { Clients } from "../settings/clients.tsx";
-import { render } from "../shell.tsx";
+import { redirectWithNotice, render } from "../shell.tsx";
 import { deletionPages } from "./deletion.tsx";
 
 const NewTeam = z.object({ team: TeamSlug });
@@ -28,12 +25,12 @@ accountPages.get("/", asMember("read", showAccount));
 
 accountPages.post(
   "/",
-  change(
+  handleChange(
     "read",
     async (member) => {
       const { team } = parseForm(NewTeam, member.c);
       await createTeam(member, team);
-      return done(member.c, workspacePath(team), `You are the owner of ${team}.`);
+      return redirectWithNotice(member.c, workspacePath(team), `You are the owner of ${team}.`);
     },
     showAccount,
   ),
@@ -42,10 +39,12 @@ accountPages.post(
 accountPages.route("/delete", deletionPages);
 
 /** Any of the user's clients, in whichever workspace. One that has gone already is no fault. */
-export const disconnect = change("read", async (member) => {
+export const disconnect = handleChange("read", async (member) => {
   const { c } = member;
-  const grant = await disconnectClient(member, field(c, "id"));
-  return grant ? done(c, "/account", `${oneLine(grant.client)} is disconnected.`) : redirectTo(c, "/account");
+  const grant = await disconnectClient(member, readField(c, "id"));
+  return grant
+    ? redirectWithNotice(c, "/account", `${oneLine(grant.client)} is disconnected.`)
+    : redirectTo(c, "/account");
 });
 
 /** `problem` is why a new team was refused. */
@@ -78,7 +77,7 @@ async function showAccount(member: Member, problem?: string): Promise<Response> 
               <Field
                 label="Team name"
                 hint="Letters, digits, hyphens and underscores."
-                input={{ name: "team", value: problem && field(c, "team"), autocapitalize: "none", maxlength: 63 }}
+                input={{ name: "team", value: problem && readField(c, "team"), autocapitalize: "none", maxlength: 63 }}
               />
               <Submit>Create team</Submit>
             </Form>

@@ -3,8 +3,7 @@ import { logPath, pathTo } from "../../../http/paths.ts";
 import { listFeedback } from "../../../services/journal/activity.ts";
 import { asMember } from "../member.tsx";
 import { Card, Empty, Row } from "../parts/blocks.tsx";
-import { oneLine } from "../parts/one-line.ts";
-import { Time } from "../parts/text.tsx";
+import { oneLine, Time } from "../parts/text.tsx";
 import { loadPage, OutcomeBadge, readProjectNames, renderList } from "./shared.tsx";
 
 const HEADLINE_CHARS = 70;

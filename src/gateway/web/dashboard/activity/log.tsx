@@ -7,8 +7,7 @@ import { FixBody } from "../error/fix-body.tsx";
 import { Trace } from "../error/trace.tsx";
 import { asMember } from "../member.tsx";
 import { Card, Details, Facts } from "../parts/blocks.tsx";
-import { oneLine } from "../parts/one-line.ts";
-import { Time } from "../parts/text.tsx";
+import { oneLine, Time } from "../parts/text.tsx";
 import { render } from "../shell.tsx";
 import { ANSWERED_BY, Files, OutcomeBadge, Passage, readProjectNames } from "./shared.tsx";
 

@@ -2,8 +2,7 @@ import { logPath, pathTo } from "../../../http/paths.ts";
 import { listLogs } from "../../../services/journal/activity.ts";
 import { asMember } from "../member.tsx";
 import { Card, Empty, Row } from "../parts/blocks.tsx";
-import { oneLine } from "../parts/one-line.ts";
-import { counted, Time } from "../parts/text.tsx";
+import { formatCount, oneLine, Time } from "../parts/text.tsx";
 import { ANSWERED_BY, loadPage, OutcomeBadge, readProjectNames, renderList } from "./shared.tsx";
 
 export const logs = asMember("read", async (member) => {
@@ -29,7 +28,7 @@ export const logs = asMember("read", async (member) => {
                   projects.get(projectId),
                   oneLine(author),
                   ANSWERED_BY[engine],
-                  filesRead.length > 0 && `${counted(filesRead.length, "file")} read`,
+                  filesRead.length > 0 && `${formatCount(filesRead.length, "file")} read`,
                 ]}
                 end={<OutcomeBadge outcome={outcome} />}
               >

@@ -9,8 +9,7 @@ import { EVENTS_READ, findPatterns } from "../../../services/journal/patterns.ts
 import { asMember, type Member } from "../member.tsx";
 import { Card, Empty, Facts, Row } from "../parts/blocks.tsx";
 import { parseQuery, Select } from "../parts/forms.tsx";
-import { oneLine } from "../parts/one-line.ts";
-import { counted, figure, State, Time } from "../parts/text.tsx";
+import { formatCount, formatNumber, oneLine, State, Time } from "../parts/text.tsx";
 import { render } from "../shell.tsx";
 import { readProjectNames } from "./shared.tsx";
 
@@ -49,7 +48,7 @@ export const patterns = asMember("read", async (member) => {
   const facts = {
     Project: project && projects.get(project),
     Since: telemetry.since && <Time at={new Date(telemetry.since)} />,
-    Errors: `${figure(telemetry.errors)}, met ${counted(telemetry.encounters, "time")}`,
+    Errors: `${formatNumber(telemetry.errors)}, met ${formatCount(telemetry.encounters, "time")}`,
     Fixed: `${telemetry.fixRate}% of errors`,
     "From memory": `${telemetry.memoryHitRate}% of answers`,
   };
@@ -81,7 +80,7 @@ export const patterns = asMember("read", async (member) => {
       {telemetry.errors > 0 && (
         <Card>
           <Facts facts={facts} />
-          <p class="quiet">From the project's latest {figure(EVENTS_READ)} events.</p>
+          <p class="quiet">From the project's latest {formatNumber(EVENTS_READ)} events.</p>
         </Card>
       )}
     </div>,
@@ -96,7 +95,7 @@ const PatternRow: FC<{ member: Member; project: string | undefined; pattern: Pat
   const subject = printable(error ?? file ?? "");
   const details = [
     error && file && <code>{oneLine(file)}</code>,
-    type !== "error_cluster" && counted(count, "time"),
+    type !== "error_cluster" && formatCount(count, "time"),
     percent !== undefined && `${percent}% of all`,
     <>
       last seen <Time at={new Date(to)} />
@@ -109,7 +108,7 @@ const PatternRow: FC<{ member: Member; project: string | undefined; pattern: Pat
           {oneLine(subject)}
         </a>
       ) : (
-        `${counted(count, "different error")} within two hours`
+        `${formatCount(count, "different error")} within two hours`
       )}
     </Row>
   );

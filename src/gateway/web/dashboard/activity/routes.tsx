@@ -1,5 +1,5 @@
 import { Hono } from "hono";
-import type { PageEnv } from "../../pages/visit.ts";
+import type { PageEnv } from "../../pages/session.ts";
 import { feedback } from "./feedback.tsx";
 import { log } from "./log.tsx";
 import { logs } from "./logs.tsx";

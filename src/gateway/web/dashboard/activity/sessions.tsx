@@ -1,13 +1,12 @@
 import type { FC } from "hono/jsx";
 import * as z from "zod";
-import { CHARS, kept, STATUSES, type Status } from "../../../../core/journal/rows.ts";
+import { CHARS, STATUSES, type Status, storedText } from "../../../../core/journal/rows.ts";
 import { pathTo, sessionPath } from "../../../http/paths.ts";
 import { listSessions, searchSessions } from "../../../services/search/sessions.ts";
 import { asMember } from "../member.tsx";
 import { Card, Empty, Pager, Row } from "../parts/blocks.tsx";
 import { parseQuery, Select } from "../parts/forms.tsx";
-import { oneLine } from "../parts/one-line.ts";
-import { Badge, Time, type Tone } from "../parts/text.tsx";
+import { Badge, oneLine, Time, type Tone } from "../parts/text.tsx";
 import { PAGE_ROWS, readProjectNames, renderList } from "./shared.tsx";
 
 const LOOKS: Record<Status, [string, Tone]> = {
@@ -17,7 +16,7 @@ const LOOKS: Record<Status, [string, Tone]> = {
 };
 
 const Query = z.object({
-  q: kept(CHARS.long).optional(),
+  q: storedText(CHARS.long).optional(),
   status: z.enum(STATUSES).optional(),
   from: z.coerce.number().int().min(0).max(1e9).default(0),
 });

@@ -8,8 +8,7 @@ import { listProjects } from "../../../services/projects/projects.ts";
 import type { Member } from "../member.tsx";
 import { Pager, Tabs } from "../parts/blocks.tsx";
 import { parseQuery } from "../parts/forms.tsx";
-import { oneLine } from "../parts/one-line.ts";
-import { Badge, type Tone } from "../parts/text.tsx";
+import { Badge, oneLine, type Tone } from "../parts/text.tsx";
 import { render } from "../shell.tsx";
 
 export const PAGE_ROWS = 30;

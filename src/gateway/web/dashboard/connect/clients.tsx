@@ -1,13 +1,13 @@
 import type { FC, PropsWithChildren } from "hono/jsx";
 import { isLoopback } from "../../../../core/loopback.ts";
-import { originOf } from "../../../http/addresses.ts";
+import { getGatewayOrigin } from "../../../http/addresses.ts";
 import { pathTo } from "../../../http/paths.ts";
 import { workspaceLabel } from "../../pages/layout.tsx";
 import type { Member } from "../member.tsx";
 import { Verbatim } from "../parts/text.tsx";
 
 export const LocalSteps: FC<{ member: Member }> = ({ member: { c, workspace } }) => {
-  const origin = originOf(c);
+  const origin = getGatewayOrigin(c);
   const binding = workspace.kind === "team" ? [`dejabug workspace use ${workspace.name}`] : [];
   const commands = [`npm i -g ${origin}/dejabug.tgz`, "cd your-project", `dejabug setup ${origin}`, ...binding];
   return (
@@ -26,7 +26,7 @@ export const LocalSteps: FC<{ member: Member }> = ({ member: { c, workspace } })
 
 /** For a client that is given the gateway's address, and signs in by itself. */
 export const RemoteSteps: FC<{ member: Member }> = ({ member }) => {
-  const url = new URL("/mcp", originOf(member.c));
+  const url = new URL("/mcp", getGatewayOrigin(member.c));
   const { href } = url;
   const unreachable = (url.protocol !== "https:" || isLoopback(url.hostname)) && (
     <p class="quiet">It calls from the internet, so this gateway first needs a public https address.</p>

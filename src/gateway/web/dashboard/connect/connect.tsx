@@ -2,11 +2,10 @@ import { Hono } from "hono";
 import type { Child, FC } from "hono/jsx";
 import { pathTo } from "../../../http/paths.ts";
 import { type Progress, readProgress } from "../../../services/accounts/onboarding.ts";
-import type { PageEnv } from "../../pages/visit.ts";
+import type { PageEnv } from "../../pages/session.ts";
 import { asMember, type Member, may } from "../member.tsx";
 import { Card } from "../parts/blocks.tsx";
-import { oneLine } from "../parts/one-line.ts";
-import { counted, Verbatim } from "../parts/text.tsx";
+import { formatCount, oneLine, Verbatim } from "../parts/text.tsx";
 import { render } from "../shell.tsx";
 import { LocalSteps, RemoteSteps } from "./clients.tsx";
 
@@ -71,7 +70,8 @@ function agentSteps(member: Member, { relaysOnline, hasHadRelay, hasError, hasFi
   return [
     {
       title: "Let it read your code",
-      evidence: relaysOnline > 0 ? `${counted(relaysOnline, "relay")} online` : hasHadRelay && "a relay has connected",
+      evidence:
+        relaysOnline > 0 ? `${formatCount(relaysOnline, "relay")} online` : hasHadRelay && "a relay has connected",
       how: (
         <>
           <p>

@@ -1,18 +1,18 @@
 import * as z from "zod";
 import { Failure, toResult } from "../../../../core/failure.ts";
-import { changedLines } from "../../../../core/fixes/diff.ts";
+import { listDiffLines } from "../../../../core/fixes/diff.ts";
 import { FIX_KINDS } from "../../../../core/memory/events.ts";
 import { FIX_CHANGED, noSuchError } from "../../../../core/memory/review.ts";
 import { findFixAt } from "../../../../core/memory/stored-fixes.ts";
 import { redactCode } from "../../../../core/redaction/redact.ts";
 import { printable } from "../../../../core/text/printable.ts";
-import { refuse } from "../../../http/error-response.ts";
+import { setErrorStatus } from "../../../http/error-response.ts";
 import { pathTo } from "../../../http/paths.ts";
 import { storable } from "../../../http/storable.ts";
 import { flushChanges, readError, reviewFix, withdraw } from "../../../services/memory/review.ts";
-import { field } from "../../pages/visit.ts";
-import { done } from "../notice.ts";
+import { readField } from "../../pages/session.ts";
 import { parseForm } from "../parts/forms.tsx";
+import { redirectWithNotice } from "../shell.tsx";
 import { FIX_CHARS, showFixForm, showForgetForm } from "./forms.tsx";
 import { type Subject, tryPostgres } from "./subject.ts";
 
@@ -29,7 +29,7 @@ const Typed = z.string().transform(printable);
 const TypedDiff = z
   .string()
   .max(FIX_CHARS.diff)
-  .refine((diff) => changedLines(diff).length > 0, "no line of it starts with + or -, so it is no diff")
+  .refine((diff) => listDiffLines(diff).length > 0, "no line of it starts with + or -, so it is no diff")
   // Not trimmed, since a last line of context can be one space.
   .transform((diff) => `${redactCode(diff).replace(/^\n+|(?<!\n)\n+$/g, "")}\n`);
 
@@ -51,10 +51,10 @@ export async function correct(subject: Subject): Promise<Response> {
     return finish(subject, saved.value ? "Saved. The next lookup returns this fix." : "The fix says that already.");
 
   const { record } = await readError(subject.member, subject);
-  const { message } = await refuse(new Failure(saved.error.code, saved.error.message), c);
-  const typed = { text: field(c, "text"), diff: field(c, "diff"), kind: field(c, "kind") };
-  const fix = findFixAt(record, Number(field(c, "fix") || Number.NaN)) ?? record.fix;
-  const isStale = field(c, "fix") !== String(fix?.at ?? "");
+  const { message } = await setErrorStatus(new Failure(saved.error.code, saved.error.message), c);
+  const typed = { text: readField(c, "text"), diff: readField(c, "diff"), kind: readField(c, "kind") };
+  const fix = findFixAt(record, Number(readField(c, "fix") || Number.NaN)) ?? record.fix;
+  const isStale = readField(c, "fix") !== String(fix?.at ?? "");
   // The form now names the newer fix, so it must say so even when it was refused for something else.
   const problem = message === FIX_CHANGED ? STALE_FORM : isStale ? `${message} ${STALE_FORM}` : message;
   return showFixForm(subject, record, fix, { problem, typed, isStale });
@@ -79,7 +79,7 @@ export async function retract(subject: Subject): Promise<Response> {
 
 export async function forget(subject: Subject): Promise<Response> {
   const { member, project, signature } = subject;
-  if (field(member.c, "confirm") !== "yes")
+  if (readField(member.c, "confirm") !== "yes")
     return showForgetForm(subject, (await readError(subject.member, subject)).record);
   if (!(await withdraw(member, project.id, { signature }, "forgotten"))) throw noSuchError();
   return finish(subject, "The error is forgotten.", pathTo(member, "/errors"));
@@ -88,5 +88,5 @@ export async function forget(subject: Subject): Promise<Response> {
 /** The lists are read from Postgres, so it gets the change before the next page is asked for. */
 async function finish({ member, project, path }: Subject, notice: string, next = path): Promise<Response> {
   await tryPostgres(member, flushChanges(member, project.id));
-  return done(member.c, next, notice);
+  return redirectWithNotice(member.c, next, notice);
 }

@@ -1,6 +1,6 @@
 import type { FC } from "hono/jsx";
 import { printable, shorten } from "../../../../core/text/printable.ts";
-import { counted } from "../parts/text.tsx";
+import { formatCount } from "../parts/text.tsx";
 
 /** More than any fix that was made here. An imported one can be longer. */
 export const MAX = { chars: 20_000, lines: 600 };
@@ -32,7 +32,7 @@ export const Diff: FC<{ diff: string; isNumbered: boolean }> = ({ diff, isNumber
           </div>
         ),
       )}
-      {lines.length > MAX.lines && <div class="gap">{counted(lines.length - MAX.lines, "more line")}</div>}
+      {lines.length > MAX.lines && <div class="gap">{formatCount(lines.length - MAX.lines, "more line")}</div>}
     </div>
   );
 };

@@ -1,6 +1,6 @@
 import type { FC } from "hono/jsx";
-import { changedLines } from "../../../../core/fixes/diff.ts";
-import { diffOf } from "../../../../core/memory/advice.ts";
+import { listDiffLines } from "../../../../core/fixes/diff.ts";
+import { buildDiff } from "../../../../core/memory/advice.ts";
 import type { FixText } from "../../../../core/memory/events.ts";
 import { printable, shorten } from "../../../../core/text/printable.ts";
 import { Diff, MAX } from "./diff.tsx";
@@ -12,7 +12,7 @@ const DIFF_START = /^(?:```(?:diff|patch)$|diff --git |--- \S.*\n\+\+\+ \S|@@ -\
 export const FixBody: FC<{ fix: FixText }> = ({ fix }) => (
   <div class="fix-body">
     <Advice text={fix.text} />
-    <Diff diff={diffOf(fix)} isNumbered={Boolean(fix.diff)} />
+    <Diff diff={buildDiff(fix)} isNumbered={Boolean(fix.diff)} />
   </div>
 );
 
@@ -32,6 +32,6 @@ export const Advice: FC<{ text: string }> = ({ text: stored }) => {
 /** Without an added line, lines that start with a dash are a list. */
 function findChangedLines(text: string): number {
   const lines = text.split("\n");
-  const changed = lines.slice(lines.findLastIndex((line) => changedLines(line).length === 0) + 1);
+  const changed = lines.slice(lines.findLastIndex((line) => listDiffLines(line).length === 0) + 1);
   return text.length - (changed.some((line) => line.startsWith("+")) ? changed.join("\n").length : 0);
 }

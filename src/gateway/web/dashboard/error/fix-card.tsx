@@ -5,8 +5,7 @@ import { fixState, type StoredFix } from "../../../../core/memory/stored-fixes.t
 import { may } from "../member.tsx";
 import { Card, Empty, Facts } from "../parts/blocks.tsx";
 import { Action } from "../parts/forms.tsx";
-import { oneLine } from "../parts/one-line.ts";
-import { Badge, Time } from "../parts/text.tsx";
+import { Badge, oneLine, Time } from "../parts/text.tsx";
 import { FixBody } from "./fix-body.tsx";
 import type { Subject } from "./subject.ts";
 

@@ -1,15 +1,14 @@
 import type { FC } from "hono/jsx";
-import { diffOf } from "../../../../core/memory/advice.ts";
+import { buildDiff } from "../../../../core/memory/advice.ts";
 import { withoutProofWords } from "../../../../core/memory/observation.ts";
 import type { ErrorRecord } from "../../../../core/memory/record.ts";
 import type { StoredFix } from "../../../../core/memory/stored-fixes.ts";
 import { printable } from "../../../../core/text/printable.ts";
 import { Form, Problem, Submit } from "../../pages/layout.tsx";
-import type { LongForm } from "../../pages/visit.ts";
+import type { LongForm } from "../../pages/session.ts";
 import { Card } from "../parts/blocks.tsx";
 import { Select } from "../parts/forms.tsx";
-import { oneLine } from "../parts/one-line.ts";
-import { figure } from "../parts/text.tsx";
+import { formatNumber, oneLine } from "../parts/text.tsx";
 import { render } from "../shell.tsx";
 import { FixBody } from "./fix-body.tsx";
 import type { Subject } from "./subject.ts";
@@ -39,7 +38,7 @@ export function showFixForm(
   const { member, path } = subject;
   // A correction has not been watched, and must not say that it was.
   const words = fix && withoutProofWords(fix.text);
-  const { text, diff, kind } = refused?.typed ?? { text: words, diff: fix && diffOf(fix), kind: fix?.kind };
+  const { text, diff, kind } = refused?.typed ?? { text: words, diff: fix && buildDiff(fix), kind: fix?.kind };
   const title = fix ? "Correct the fix" : "Add a fix";
   return render(
     member,
@@ -58,7 +57,7 @@ export function showFixForm(
             <textarea name="text" rows={5} required>
               {printable(text ?? "")}
             </textarea>
-            <small>Agents read this as it is. Up to {figure(FIX_CHARS.text)} characters.</small>
+            <small>Agents read this as it is. Up to {formatNumber(FIX_CHARS.text)} characters.</small>
           </label>
           <label class="field">
             Diff (optional)
@@ -66,7 +65,7 @@ export function showFixForm(
               {printable(diff ?? "")}
             </textarea>
             <small>
-              As <code>git diff</code> prints it. Up to {figure(FIX_CHARS.diff)} characters.
+              As <code>git diff</code> prints it. Up to {formatNumber(FIX_CHARS.diff)} characters.
             </small>
           </label>
           <Select

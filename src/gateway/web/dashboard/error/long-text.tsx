@@ -1,6 +1,6 @@
 import type { FC } from "hono/jsx";
 import { shorten } from "../../../../core/text/printable.ts";
-import { counted, Verbatim } from "../parts/text.tsx";
+import { formatCount, Verbatim } from "../parts/text.tsx";
 
 const SHORT = { lines: 60, chars: 6_000 };
 const END = { lines: 15, chars: 2_000 };
@@ -16,7 +16,7 @@ export const LongText: FC<{ text: string }> = ({ text }) => {
     <div class="long-text">
       <Verbatim text={head.length > 0 ? head.join("\n") : shorten(text, END.chars)} />
       <details>
-        <summary>{head.length > 0 ? `Show ${counted(middle.length, "more line")}` : "Show it whole"}</summary>
+        <summary>{head.length > 0 ? `Show ${formatCount(middle.length, "more line")}` : "Show it whole"}</summary>
         <Verbatim text={middle.join("\n")} />
       </details>
       {tail.length > 0 && <Verbatim text={tail.join("\n")} />}

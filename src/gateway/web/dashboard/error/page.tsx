@@ -1,14 +1,13 @@
 import type { FC } from "hono/jsx";
 import { isWeak } from "../../../../core/errors/signature/sign.ts";
-import { stateOf } from "../../../../core/memory/record.ts";
+import { getMemoryState } from "../../../../core/memory/record.ts";
 import { printable, shorten } from "../../../../core/text/printable.ts";
 import { pathTo } from "../../../http/paths.ts";
 import { readLatest } from "../../../services/journal/history.ts";
 import { type Dossier, listErrorSessions, readError } from "../../../services/memory/review.ts";
 import { may } from "../member.tsx";
 import { Card, Details, Facts } from "../parts/blocks.tsx";
-import { oneLine } from "../parts/one-line.ts";
-import { counted, figure, State, Time } from "../parts/text.tsx";
+import { formatCount, formatNumber, oneLine, State, Time } from "../parts/text.tsx";
 import { render } from "../shell.tsx";
 import { FixCards } from "./fix-card.tsx";
 import { EarlierFixes, FailedFixes, RuledOutCauses, Sessions, SimilarErrors } from "./related.tsx";
@@ -61,7 +60,7 @@ export async function showError(subject: Subject): Promise<Response> {
         <Card title="Details" id="about">
           <Facts
             facts={{
-              Sightings: figure(record.seenCount),
+              Sightings: formatNumber(record.seenCount),
               "Last seen": <Time at={record.lastSeenAt} />,
               "First seen": <Time at={record.firstSeenAt} />,
               "Found by": oneLine(record.firstSeenBy.email),
@@ -97,8 +96,8 @@ const Header: FC<{ subject: Subject; dossier: Dossier }> = ({ subject: { member,
     <header class="error-head">
       <h1>{oneLine(record.headline)}</h1>
       <div class="line">
-        <State state={stateOf(record)} />
-        <Details items={[errors, file && oneLine(file), counted(record.seenCount, "sighting"), last]} />
+        <State state={getMemoryState(record)} />
+        <Details items={[errors, file && oneLine(file), formatCount(record.seenCount, "sighting"), last]} />
       </div>
     </header>
   );

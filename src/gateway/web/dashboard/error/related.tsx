@@ -1,13 +1,12 @@
 import type { FC } from "hono/jsx";
 import type { StoredSession } from "../../../../core/journal/rows.ts";
 import type { Neighbour } from "../../../../core/memory/lookup.ts";
-import { recentFailures } from "../../../../core/memory/recollection.ts";
-import { type ErrorRecord, stateOf } from "../../../../core/memory/record.ts";
+import { listRecentFailures } from "../../../../core/memory/recollection.ts";
+import { type ErrorRecord, getMemoryState } from "../../../../core/memory/record.ts";
 import { errorPath, pathTo, sessionPath } from "../../../http/paths.ts";
 import type { Member } from "../member.tsx";
 import { Card, Row } from "../parts/blocks.tsx";
-import { oneLine } from "../parts/one-line.ts";
-import { counted, State, Time } from "../parts/text.tsx";
+import { formatCount, oneLine, State, Time } from "../parts/text.tsx";
 import { Advice } from "./fix-body.tsx";
 import type { Subject } from "./subject.ts";
 
@@ -17,7 +16,7 @@ const ENDINGS = { replaced: "Replaced", retracted: "Retracted", outranked: "Neve
 
 export const FailedFixes: FC<{ record: ErrorRecord }> = ({ record }) => {
   if (record.failedFixes.length === 0) return null;
-  const recent = recentFailures(record, Date.now());
+  const recent = listRecentFailures(record, Date.now());
   return (
     <Card title="Fixes that failed" aside={<small>Agents are warned for a week</small>}>
       <ul class="rows past-fixes">
@@ -63,8 +62,12 @@ export const SimilarErrors: FC<{ subject: Subject; similar: Neighbour[] }> = ({ 
       <ul class="rows">
         {similar.map(({ signature, file, record }) => (
           <Row
-            details={[file && oneLine(file), counted(record.seenCount, "sighting"), <Time at={record.lastSeenAt} />]}
-            end={<State state={stateOf(record)} />}
+            details={[
+              file && oneLine(file),
+              formatCount(record.seenCount, "sighting"),
+              <Time at={record.lastSeenAt} />,
+            ]}
+            end={<State state={getMemoryState(record)} />}
           >
             <a class="clamp" href={pathTo(subject.member, errorPath(subject.project.id, signature))}>
               {oneLine(record.headline)}

@@ -1,7 +1,7 @@
 import { type Handler, Hono } from "hono";
 import { findFixAt } from "../../../../core/memory/stored-fixes.ts";
 import { readError } from "../../../services/memory/review.ts";
-import type { PageEnv } from "../../pages/visit.ts";
+import type { PageEnv } from "../../pages/session.ts";
 import { asMember, type Need } from "../member.tsx";
 import { correct, forget, judge, retract } from "./changes.ts";
 import { showFixForm, showForgetForm } from "./forms.tsx";

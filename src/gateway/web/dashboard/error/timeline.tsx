@@ -1,11 +1,10 @@
 import type { FC } from "hono/jsx";
-import { type HistoryEntry, historyOf } from "../../../../core/journal/history.ts";
+import { buildHistory, type HistoryEntry } from "../../../../core/journal/history.ts";
 import type { MemoryEvent } from "../../../../core/memory/events.ts";
 import { logPath, pathTo, sessionPath } from "../../../http/paths.ts";
 import type { Member } from "../member.tsx";
 import { Card, Details, Empty } from "../parts/blocks.tsx";
-import { oneLine } from "../parts/one-line.ts";
-import { counted, Time, type Tone } from "../parts/text.tsx";
+import { formatCount, oneLine, Time, type Tone } from "../parts/text.tsx";
 import { groupAdjacent } from "./runs.ts";
 
 export const TIMELINE_EVENTS = 50;
@@ -47,7 +46,7 @@ function chooseCaption({ kind, result, fix, failed_fix }: HistoryEntry): Caption
 
 /** `events` is undefined when they could not be read. */
 export const Timeline: FC<{ member: Member; events: MemoryEvent[] | undefined }> = ({ member, events }) => {
-  const entries = historyOf(events ?? []).reverse();
+  const entries = buildHistory(events ?? []).reverse();
   const runs = groupAdjacent(entries, (entry) => JSON.stringify({ ...entry, date: undefined }));
   const items = runs.map((run) => <Entry member={member} entry={run[0]} times={run.length} />);
   return (
@@ -59,7 +58,7 @@ export const Timeline: FC<{ member: Member; events: MemoryEvent[] | undefined }>
       )}
       {items.length > OPEN_ENTRIES && (
         <details>
-          <summary class="quiet">Show {counted(items.length - OPEN_ENTRIES, "earlier event")}</summary>
+          <summary class="quiet">Show {formatCount(items.length - OPEN_ENTRIES, "earlier event")}</summary>
           <ol class="timeline">{items.slice(OPEN_ENTRIES)}</ol>
         </details>
       )}

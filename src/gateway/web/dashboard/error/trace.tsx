@@ -3,7 +3,7 @@ import { isOwn } from "../../../../core/errors/frame.ts";
 import { baseName } from "../../../../core/errors/paths/plain-path.ts";
 import { type Frame, type RecognisedError, recognise, type Thrown } from "../../../../core/errors/recognise.ts";
 import { printable } from "../../../../core/text/printable.ts";
-import { Badge, counted } from "../parts/text.tsx";
+import { Badge, formatCount } from "../parts/text.tsx";
 import { LongText } from "./long-text.tsx";
 import { groupAdjacent } from "./runs.ts";
 
@@ -66,7 +66,7 @@ const ThrownError: FC<{ thrown: Thrown; isCause: boolean; foldsLibraries: boolea
 const Folded: FC<{ frames: Frame[] }> = ({ frames }) => (
   <li>
     <details>
-      <summary>Show {counted(frames.length, "library frame")}</summary>
+      <summary>Show {formatCount(frames.length, "library frame")}</summary>
       <ol>
         <Frames frames={frames} />
       </ol>

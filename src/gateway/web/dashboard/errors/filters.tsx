@@ -7,7 +7,7 @@ import type { Member } from "../member.tsx";
 import { Select } from "../parts/forms.tsx";
 import { STATES } from "../parts/text.tsx";
 import { type ErrorsQuery, ListedState, SEARCH_CHARS, SORTS } from "./query.ts";
-import { projectName } from "./rows.tsx";
+import { formatProjectName } from "./rows.tsx";
 
 type Option = [value: string, text: string];
 
@@ -32,7 +32,7 @@ export const Filters: FC<{ member: Member; projects: ProjectRef[]; query: Errors
   projects,
   query,
 }) => {
-  const projectOptions = projects.map((project): Option => [project.id, projectName(project)]);
+  const projectOptions = projects.map((project): Option => [project.id, formatProjectName(project)]);
   const states = ListedState.options.map((state): Option => [state, STATES[state].label]);
   const languages = LANGUAGES.map((id): Option => [id, SPELLINGS[id] ?? id.charAt(0).toUpperCase() + id.slice(1)]);
   return (

@@ -3,7 +3,7 @@ import type { FC } from "hono/jsx";
 import { Failure } from "../../../../core/failure.ts";
 import { pathTo } from "../../../http/paths.ts";
 import { searchErrors, surveyProjects } from "../../../services/search/errors.ts";
-import type { PageEnv } from "../../pages/visit.ts";
+import type { PageEnv } from "../../pages/session.ts";
 import { asMember, type Member } from "../member.tsx";
 import { Card, Empty, Pager } from "../parts/blocks.tsx";
 import { parseQuery } from "../parts/forms.tsx";

@@ -4,8 +4,7 @@ import { errorPath, pathTo } from "../../../http/paths.ts";
 import { type ListedError, type Survey, TREND_DAYS } from "../../../services/search/errors.ts";
 import type { Member } from "../member.tsx";
 import { Row } from "../parts/blocks.tsx";
-import { oneLine } from "../parts/one-line.ts";
-import { counted, figure, State, Time } from "../parts/text.tsx";
+import { formatCount, formatNumber, oneLine, State, Time } from "../parts/text.tsx";
 
 const BAR = { step: 6, width: 4, least: 4, most: 22 };
 /** So that one sighting does not look like a flood. */
@@ -14,7 +13,7 @@ const NAME_CHARS = 60;
 
 export type ShownError = ListedError & { project: string };
 
-export function projectName({ name }: ProjectRef): string {
+export function formatProjectName({ name }: ProjectRef): string {
   return oneLine(name, NAME_CHARS);
 }
 
@@ -22,7 +21,7 @@ export function projectName({ name }: ProjectRef): string {
 export function withProjects(errors: ListedError[], projects: ProjectRef[]): ShownError[] {
   return errors.flatMap((error) => {
     const project = projects.find(({ id }) => id === error.projectId);
-    return project ? { ...error, project: projectName(project) } : [];
+    return project ? { ...error, project: formatProjectName(project) } : [];
   });
 }
 
@@ -32,7 +31,7 @@ export const Headline: FC<{ member: Member; error: ShownError }> = ({ member, er
   </a>
 );
 
-export function detailsOf({ file, project, lastSeenAt }: ShownError): Child[] {
+export function listDetails({ file, project, lastSeenAt }: ShownError): Child[] {
   return [file && oneLine(file), project, <Time at={lastSeenAt} />];
 }
 
@@ -46,7 +45,7 @@ export const Incomplete: FC<{ survey: Survey }> = ({ survey: { isComplete } }) =
 export const ErrorRows: FC<{ member: Member; errors: ShownError[] }> = ({ member, errors }) => (
   <ul class="rows error-rows">
     {errors.map((error) => (
-      <Row details={detailsOf(error)} end={<Figures error={error} />}>
+      <Row details={listDetails(error)} end={<Figures error={error} />}>
         <Headline member={member} error={error} />
       </Row>
     ))}
@@ -58,7 +57,7 @@ const Figures: FC<{ error: ShownError }> = ({ error: { state, trend, seenCount }
     <State state={state} />
     <Trend days={trend} />
     <span class="times">
-      {figure(seenCount)} <small>{seenCount === 1 ? "time" : "times"}</small>
+      {formatNumber(seenCount)} <small>{seenCount === 1 ? "time" : "times"}</small>
     </span>
   </>
 );
@@ -68,7 +67,7 @@ const Trend: FC<{ days: number[] }> = ({ days }) => {
   const total = days.reduce((sum, count) => sum + count, 0);
   return (
     <svg class="trend" role="img" width={TREND_DAYS * BAR.step} height={BAR.most}>
-      <title>{`Seen ${counted(total, "time")} in the last ${TREND_DAYS} days`}</title>
+      <title>{`Seen ${formatCount(total, "time")} in the last ${TREND_DAYS} days`}</title>
       {days.map((count, at) => {
         const height = count === 0 ? 1 : Math.max(BAR.least, Math.round((BAR.most * count) / scale));
         const look = count === 0 ? "none" : undefined;

@@ -1,6 +1,6 @@
 import type { FC } from "hono/jsx";
 import type { DayCounts } from "../../../services/memory/overview.ts";
-import { counted, figure } from "../parts/text.tsx";
+import { formatCount, formatNumber } from "../parts/text.tsx";
 
 const PLOT = { height: 200, labels: 22, leastBar: 2 };
 const DAYS_PER_LABEL = 7;
@@ -38,7 +38,7 @@ export const Chart: FC<{ days: DayCounts[] }> = ({ days }) => {
         })}
         {days.map(({ day, errors, fixes }, at) => (
           <g>
-            <title>{`${formatDay(day)}: ${counted(errors, "new error")}, ${counted(fixes, "fix", "fixes")}`}</title>
+            <title>{`${formatDay(day)}: ${formatCount(errors, "new error")}, ${formatCount(fixes, "fix", "fixes")}`}</title>
             <rect class="day" x={across(at)} width={across(1)} height={PLOT.height} />
             {bar("errors", errors, at)}
             {bar("fixes", fixes, at)}
@@ -70,8 +70,8 @@ const Table: FC<{ days: DayCounts[] }> = ({ days }) => (
         {days.toReversed().map(({ day, errors, fixes }) => (
           <tr>
             <th scope="row">{formatDay(day)}</th>
-            <td>{figure(errors)}</td>
-            <td>{figure(fixes)}</td>
+            <td>{formatNumber(errors)}</td>
+            <td>{formatNumber(fixes)}</td>
           </tr>
         ))}
       </tbody>

@@ -1,12 +1,11 @@
 import type { FC } from "hono/jsx";
 import { errorPath, pathTo } from "../../../http/paths.ts";
 import type { ReturningError } from "../../../services/memory/overview.ts";
-import { detailsOf, Headline, type ShownError } from "../errors/rows.tsx";
+import { Headline, listDetails, type ShownError } from "../errors/rows.tsx";
 import { type Member, may } from "../member.tsx";
 import { Card, Details, Empty } from "../parts/blocks.tsx";
 import { Action } from "../parts/forms.tsx";
-import { oneLine } from "../parts/one-line.ts";
-import { counted, State } from "../parts/text.tsx";
+import { formatCount, oneLine, State } from "../parts/text.tsx";
 
 const CHARS = { fix: 240, label: 80 };
 
@@ -24,7 +23,9 @@ export const ComingBack: FC<{ member: Member; errors: (ShownError & ReturningErr
               <div class="subject">
                 <Headline member={member} error={error} />
               </div>
-              <Details items={[<State state={error.state} />, counted(error.seenCount, "time"), ...detailsOf(error)]} />
+              <Details
+                items={[<State state={error.state} />, formatCount(error.seenCount, "time"), ...listDetails(error)]}
+              />
               {error.fix && <p class="clamp its-fix">Fix: {oneLine(error.fix.text, CHARS.fix)}</p>}
             </div>
             {error.fix && may(member, "write") && <Verdict member={member} error={error} fix={error.fix} />}

@@ -1,9 +1,9 @@
 import type { FC } from "hono/jsx";
 import { percent } from "../../../../core/journal/stats.ts";
-import { type Period, parseLimit, type Standing } from "../../../../core/limits.ts";
+import { type LimitUsage, type Period, parseLimit } from "../../../../core/limits.ts";
 import type { DayCounts } from "../../../services/memory/overview.ts";
 import { Card } from "../parts/blocks.tsx";
-import { Badge, counted, figure, Time } from "../parts/text.tsx";
+import { Badge, formatCount, formatNumber, Time } from "../parts/text.tsx";
 import { Chart } from "./chart.tsx";
 
 const PERIOD_NAMES: Record<Period, string> = { daily: "Today", monthly: "This month" };
@@ -15,8 +15,8 @@ function sumDays(days: DayCounts[], of: keyof DayCounts): number {
 export const OverTime: FC<{ days: DayCounts[] }> = ({ days }) => (
   <Card title="Errors and fixes" aside={<small>{days.length} days</small>}>
     <p class="legend">
-      <span class="of-errors">{counted(sumDays(days, "errors"), "new error")}</span>{" "}
-      <span class="of-fixes">{counted(sumDays(days, "fixes"), "fix", "fixes")}</span>
+      <span class="of-errors">{formatCount(sumDays(days, "errors"), "new error")}</span>{" "}
+      <span class="of-fixes">{formatCount(sumDays(days, "fixes"), "fix", "fixes")}</span>
     </p>
     <Chart days={days} />
   </Card>
@@ -28,14 +28,14 @@ export const MemoryHits: FC<{ days: DayCounts[] }> = ({ days }) => {
     <Card title="Memory had the answer" aside={<small>{days.length} days</small>}>
       {answers > 0 && <p class="share">{percent(hits, answers)}%</p>}
       <p class="quiet">
-        {answers > 0 ? `Memory answered ${figure(hits)} of ${figure(answers)} ` : "There were no "}
+        {answers > 0 ? `Memory answered ${formatNumber(hits)} of ${formatNumber(answers)} ` : "There were no "}
         <code>debug_error</code> {answers === 1 ? "call" : "calls"}. Lookups store nothing, so they are not counted.
       </p>
     </Card>
   );
 };
 
-export const Usage: FC<{ standings: Standing[] }> = ({ standings }) => (
+export const Usage: FC<{ standings: LimitUsage[] }> = ({ standings }) => (
   <Card title="Usage">
     {standings.map((standing) => (
       <PeriodUsage standing={standing} />
@@ -46,7 +46,7 @@ export const Usage: FC<{ standings: Standing[] }> = ({ standings }) => (
   </Card>
 );
 
-const PeriodUsage: FC<{ standing: Standing }> = ({ standing: { period, used, resets_at, limit: notation } }) => {
+const PeriodUsage: FC<{ standing: LimitUsage }> = ({ standing: { period, used, resets_at, limit: notation } }) => {
   const limit = parseLimit(notation);
   const isReached = limit !== undefined && used >= limit.answers;
   return (
@@ -56,7 +56,8 @@ const PeriodUsage: FC<{ standing: Standing }> = ({ standing: { period, used, res
           {PERIOD_NAMES[period]} {isReached && <Badge tone={limit.isSoft ? "warn" : "bad"}>Limit reached</Badge>}
         </span>{" "}
         <span>
-          <strong>{figure(used)}</strong> {limit ? `of ${figure(limit.answers)}` : <small>with no limit</small>}
+          <strong>{formatNumber(used)}</strong>{" "}
+          {limit ? `of ${formatNumber(limit.answers)}` : <small>with no limit</small>}
         </span>
       </p>
       {limit && (

@@ -2,7 +2,7 @@ import { Hono } from "hono";
 import { pathTo } from "../../../http/paths.ts";
 import { readOverview } from "../../../services/memory/overview.ts";
 import { surveyProjects } from "../../../services/search/errors.ts";
-import type { PageEnv } from "../../pages/visit.ts";
+import type { PageEnv } from "../../pages/session.ts";
 import { Connect } from "../connect/connect.tsx";
 import { ErrorRows, Incomplete, withProjects } from "../errors/rows.tsx";
 import { asMember } from "../member.tsx";

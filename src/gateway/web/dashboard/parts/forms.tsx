@@ -2,7 +2,7 @@ import type { FC, PropsWithChildren } from "hono/jsx";
 import type * as z from "zod";
 import { parseArguments } from "../../../http/parse-arguments.ts";
 import { Form } from "../../pages/layout.tsx";
-import type { PageContext } from "../../pages/visit.ts";
+import type { PageContext } from "../../pages/session.ts";
 
 /** A form that is one button. `label` tells a screen reader which row's button it is. */
 export const Action: FC<

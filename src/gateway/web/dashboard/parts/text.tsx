@@ -1,6 +1,6 @@
 import type { FC, PropsWithChildren } from "hono/jsx";
 import type { MemoryState } from "../../../../core/memory/record.ts";
-import { printable } from "../../../../core/text/printable.ts";
+import { printable, shorten } from "../../../../core/text/printable.ts";
 
 export type Tone = "plain" | "good" | "warn" | "bad";
 
@@ -47,10 +47,17 @@ export const Time: FC<{ at: number | Date }> = ({ at }) => {
 /** Stored text or a command, with its lines and spaces as they are. */
 export const Verbatim: FC<{ text: string }> = ({ text }) => <pre>{printable(text)}</pre>;
 
-export function figure(count: number): string {
+export function formatNumber(count: number): string {
   return numbers.format(count);
 }
 
-export function counted(count: number, one: string, many = `${one}s`): string {
-  return `${figure(count)} ${count === 1 ? one : many}`;
+export function formatCount(count: number, one: string, many = `${one}s`): string {
+  return `${formatNumber(count)} ${count === 1 ? one : many}`;
+}
+
+const LINE_CHARS = 500;
+
+/** A stored name, path or headline, as one line that can be read and typed. An imported one can be of any length. */
+export function oneLine(text: string, limit = LINE_CHARS): string {
+  return shorten(printable(text).replace(/\s+/g, " ").trim(), limit);
 }

@@ -5,8 +5,7 @@ import { type ListedRelay, MAX_RELAYS_ASKED } from "../../../services/relays/rel
 import type { Member } from "../member.tsx";
 import { Card, Facts } from "../parts/blocks.tsx";
 import { Action } from "../parts/forms.tsx";
-import { oneLine } from "../parts/one-line.ts";
-import { Badge, figure, Time } from "../parts/text.tsx";
+import { Badge, formatNumber, oneLine, Time } from "../parts/text.tsx";
 
 const KINDS: Record<ListedRelay["kind"], { what: string; command: string }> = {
   relay: { what: "Relay", command: "dejabug relay" },
@@ -70,7 +69,7 @@ const Grants: FC<GrantList> = ({ run, all, origins }) => {
           {verb} <code>{oneLine(text)}</code>
         </p>
       ))}
-      {granted.length > GRANTS_SHOWN && <p class="quiet">and {figure(granted.length - GRANTS_SHOWN)} more</p>}
+      {granted.length > GRANTS_SHOWN && <p class="quiet">and {formatNumber(granted.length - GRANTS_SHOWN)} more</p>}
     </>
   );
 };
@@ -96,7 +95,7 @@ const Entries: FC<{ entries: RelayLogLine[] }> = ({ entries }) => (
           <Time at={Date.now() - agoMs} />
         </small>
         <span>
-          <code>{oneLine(line, HISTORY.chars)}</code> {times > 1 && <Badge>{figure(times)} times</Badge>}
+          <code>{oneLine(line, HISTORY.chars)}</code> {times > 1 && <Badge>{formatNumber(times)} times</Badge>}
         </span>
       </li>
     ))}

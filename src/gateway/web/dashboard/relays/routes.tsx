@@ -3,13 +3,11 @@ import type { Child } from "hono/jsx";
 import * as z from "zod";
 import { pathTo } from "../../../http/paths.ts";
 import { disconnectRelay, listRelays } from "../../../services/relays/relays.ts";
-import type { PageEnv } from "../../pages/visit.ts";
-import { change } from "../change.ts";
-import { asMember, type Member, may } from "../member.tsx";
-import { done } from "../notice.ts";
+import type { PageEnv } from "../../pages/session.ts";
+import { asMember, handleChange, type Member, may } from "../member.tsx";
 import { Card, Empty } from "../parts/blocks.tsx";
 import { parseForm } from "../parts/forms.tsx";
-import { render } from "../shell.tsx";
+import { redirectWithNotice, render } from "../shell.tsx";
 import { Relay } from "./relay.tsx";
 
 const RelayForm = z.object({ id: z.string().max(200) });
@@ -36,9 +34,13 @@ relaysPages.get(
 
 relaysPages.post(
   "/relays/disconnect",
-  change("read", async (member) => {
+  handleChange("read", async (member) => {
     await disconnectRelay(member, parseForm(RelayForm, member.c).id);
-    return done(member.c, pathTo(member, "/relays"), "The relay is disconnected, until you start it again.");
+    return redirectWithNotice(
+      member.c,
+      pathTo(member, "/relays"),
+      "The relay is disconnected, until you start it again.",
+    );
   }),
 );
 

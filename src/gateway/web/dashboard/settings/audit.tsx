@@ -3,12 +3,11 @@ import * as z from "zod";
 import { type AuditEntry, CLIENT, GATEWAY, OPERATOR } from "../../../../core/accounts/audit.ts";
 import { pathTo } from "../../../http/paths.ts";
 import { type ListedEntry, readAuditTrail, readSubjectNames } from "../../../services/accounts/audit.ts";
-import type { PageEnv } from "../../pages/visit.ts";
+import type { PageEnv } from "../../pages/session.ts";
 import { asMember } from "../member.tsx";
 import { Card, Empty, Pager, Row } from "../parts/blocks.tsx";
 import { parseQuery } from "../parts/forms.tsx";
-import { oneLine } from "../parts/one-line.ts";
-import { Time } from "../parts/text.tsx";
+import { oneLine, Time } from "../parts/text.tsx";
 import { formatScopes, PAGE_ROWS, renderTab, tabPath } from "./frame.tsx";
 
 const Query = z.object({ before: z.coerce.number().int().positive().optional() });

@@ -4,14 +4,12 @@ import { Failure } from "../../../../core/failure.ts";
 import { ACCOUNT_SCOPE } from "../../../../core/principal.ts";
 import { pathTo } from "../../../http/paths.ts";
 import { disconnectClient, type ListedGrant, listClients } from "../../../services/accounts/credentials.ts";
-import { field, type PageEnv } from "../../pages/visit.ts";
-import { change } from "../change.ts";
-import { asMember, type Member } from "../member.tsx";
-import { done } from "../notice.ts";
+import { type PageEnv, readField } from "../../pages/session.ts";
+import { asMember, handleChange, type Member } from "../member.tsx";
 import { Card, Empty, Row } from "../parts/blocks.tsx";
 import { Action } from "../parts/forms.tsx";
-import { oneLine } from "../parts/one-line.ts";
-import { Time } from "../parts/text.tsx";
+import { oneLine, Time } from "../parts/text.tsx";
+import { redirectWithNotice } from "../shell.tsx";
 import { formatScopes, renderTab, tabPath } from "./frame.tsx";
 
 export const clientsPages = new Hono<PageEnv>();
@@ -35,11 +33,11 @@ clientsPages.get(
 
 clientsPages.post(
   "/revoke",
-  change("read", async (member) => {
+  handleChange("read", async (member) => {
     const { c, workspace } = member;
-    const grant = await disconnectClient(member, field(c, "id"), workspace.id);
+    const grant = await disconnectClient(member, readField(c, "id"), workspace.id);
     if (!grant) throw new Failure("not_found", "You have no such client here. It may be disconnected already.");
-    return done(c, tabPath(member, "Clients"), `${oneLine(grant.client)} is disconnected.`);
+    return redirectWithNotice(c, tabPath(member, "Clients"), `${oneLine(grant.client)} is disconnected.`);
   }),
 );
 

@@ -1,9 +1,8 @@
 import { Hono } from "hono";
 import { streamBackup } from "../../../services/transfer/backup.ts";
 import { Form, Submit } from "../../pages/layout.tsx";
-import type { PageEnv } from "../../pages/visit.ts";
-import { change } from "../change.ts";
-import { asMember } from "../member.tsx";
+import type { PageEnv } from "../../pages/session.ts";
+import { asMember, handleChange } from "../member.tsx";
 import { Card } from "../parts/blocks.tsx";
 import { Verbatim } from "../parts/text.tsx";
 import { renderTab } from "./frame.tsx";
@@ -40,7 +39,7 @@ exportPages.get(
 
 exportPages.post(
   "/",
-  change("manage", async (member) => {
+  handleChange("manage", async (member) => {
     const file = `dejabug-${member.workspace.name}-${new Date().toISOString().slice(0, 10)}.jsonl`;
     return member.c.body(await streamBackup(member, member.c.var.requestId), 200, {
       "Content-Type": "application/jsonl; charset=utf-8",

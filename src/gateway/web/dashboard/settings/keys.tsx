@@ -13,14 +13,12 @@ import {
 } from "../../../services/accounts/credentials.ts";
 import { readTeam } from "../../../services/accounts/teams.ts";
 import { Problem } from "../../pages/layout.tsx";
-import type { PageEnv } from "../../pages/visit.ts";
-import { change } from "../change.ts";
-import { asMember, type Member, may } from "../member.tsx";
-import { done } from "../notice.ts";
+import type { PageEnv } from "../../pages/session.ts";
+import { asMember, handleChange, type Member, may } from "../member.tsx";
 import { Card, Empty, Row } from "../parts/blocks.tsx";
 import { Action, parseForm } from "../parts/forms.tsx";
-import { oneLine } from "../parts/one-line.ts";
-import { Time } from "../parts/text.tsx";
+import { oneLine, Time } from "../parts/text.tsx";
+import { redirectWithNotice } from "../shell.tsx";
 import { formatScopes, paginate, renderTab, ShownOnce, tabPath } from "./frame.tsx";
 import { NewKey, parseNewKey } from "./new-key.tsx";
 
@@ -33,7 +31,7 @@ keysPages.get("/", asMember("read", showKeys));
 
 keysPages.post(
   "/",
-  change(
+  handleChange(
     "read",
     async (member) => {
       const details = parseNewKey(member);
@@ -50,11 +48,11 @@ keysPages.post(
 
 keysPages.post(
   "/revoke",
-  change("read", async (member) => {
+  handleChange("read", async (member) => {
     const { c, workspace } = member;
     const isRevoked = await revokeKeyById(member, parseForm(ById, c).id, workspace.id);
     if (!isRevoked) throw new Failure("not_found", "You have no such key here.");
-    return done(c, tabPath(member, "Keys"), "The key is revoked. It stops within 5 seconds.");
+    return redirectWithNotice(c, tabPath(member, "Keys"), "The key is revoked. It stops within 5 seconds.");
   }),
 );
 

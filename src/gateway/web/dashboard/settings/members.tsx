@@ -13,14 +13,12 @@ import {
   withdrawInvitation,
 } from "../../../services/accounts/teams.ts";
 import { Problem } from "../../pages/layout.tsx";
-import type { PageEnv } from "../../pages/visit.ts";
-import { change } from "../change.ts";
-import { asMember, type Member, may } from "../member.tsx";
-import { done } from "../notice.ts";
+import type { PageEnv } from "../../pages/session.ts";
+import { asMember, handleChange, type Member, may } from "../member.tsx";
 import { Card, Empty, Facts, Row } from "../parts/blocks.tsx";
 import { parseForm } from "../parts/forms.tsx";
-import { oneLine } from "../parts/one-line.ts";
-import { Badge, counted } from "../parts/text.tsx";
+import { Badge, formatCount, oneLine } from "../parts/text.tsx";
+import { redirectWithNotice } from "../shell.tsx";
 import { paginate, renderTab, ShownOnce, tabPath } from "./frame.tsx";
 import { Invitations, Invite, RoleMenu } from "./roster.tsx";
 
@@ -42,7 +40,7 @@ export const membersPage = asMember("read", showMembers);
 membersPages.get("/", membersPage);
 membersPages.post(
   "/",
-  change(
+  handleChange(
     "manage",
     async (member) => {
       const { c, workspace } = member;
@@ -61,40 +59,44 @@ membersPages.post(
 
 membersPages.post(
   "/withdraw",
-  change("manage", async (member) => {
+  handleChange("manage", async (member) => {
     const { c, workspace } = member;
     const { email } = parseForm(ByEmail, c);
     await withdrawInvitation(member, workspace.name, email);
-    return done(c, tabPath(member, "Members"), `The invitation to ${email} is withdrawn.`);
+    return redirectWithNotice(c, tabPath(member, "Members"), `The invitation to ${email} is withdrawn.`);
   }),
 );
 
 membersPages.post(
   "/role",
-  change("manage", async (member) => {
+  handleChange("manage", async (member) => {
     const { c, workspace } = member;
     const { email, role } = parseForm(NewRole, c);
     await setRole(member, workspace.name, email, role);
-    return done(c, tabPath(member, "Members"), `The role of ${email} is now ${role}.`);
+    return redirectWithNotice(c, tabPath(member, "Members"), `The role of ${email} is now ${role}.`);
   }),
 );
 
 membersPages.post(
   "/remove",
-  change("manage", async (member) => {
+  handleChange("manage", async (member) => {
     const { c, user, workspace } = member;
     const { email } = parseForm(ByEmail, c);
     await removeMember(member, workspace.name, email);
-    return done(c, email === user.email ? "/account" : tabPath(member, "Members"), `${email} is out of the team.`);
+    return redirectWithNotice(
+      c,
+      email === user.email ? "/account" : tabPath(member, "Members"),
+      `${email} is out of the team.`,
+    );
   }),
 );
 
 membersPages.post(
   "/leave",
-  change("read", async (member) => {
+  handleChange("read", async (member) => {
     const { c, user, workspace } = member;
     await removeMember(member, workspace.name, user.email);
-    return done(c, "/account", `You have left ${workspace.name}.`);
+    return redirectWithNotice(c, "/account", `You have left ${workspace.name}.`);
   }),
 );
 
@@ -112,7 +114,7 @@ async function showMembers(member: Member, problem?: string, newLink?: Child): P
       <Problem text={problem} />
       <div class="columns">
         <div class="stack">
-          <Card title="Members" aside={<small>{counted(roster.members.length, "person", "people")}</small>}>
+          <Card title="Members" aside={<small>{formatCount(roster.members.length, "person", "people")}</small>}>
             <ul class="rows people">
               {teammates.map((each) => (
                 <Row

@@ -5,7 +5,7 @@ import { Failure } from "../../../../core/failure.ts";
 import type { Scope } from "../../../../core/principal.ts";
 import { SCOPE_DESCRIPTIONS } from "../../pages/consent.tsx";
 import { Field, Form, Submit } from "../../pages/layout.tsx";
-import { field } from "../../pages/visit.ts";
+import { readField } from "../../pages/session.ts";
 import type { Member } from "../member.tsx";
 import { Card } from "../parts/blocks.tsx";
 import { parseForm, Select } from "../parts/forms.tsx";
@@ -33,7 +33,7 @@ export const NewKey: FC<{ member: Member; wasRefused: boolean }> = ({ member, wa
   return (
     <Card title="New key">
       <Form c={c} action={tabPath(member, "Keys")}>
-        <Field label="Name" input={{ name: "name", value: wasRefused ? field(c, "name") : "", maxlength: 200 }} />
+        <Field label="Name" input={{ name: "name", value: wasRefused ? readField(c, "name") : "", maxlength: 200 }} />
         <fieldset class="choices">
           <legend>It may</legend>
           {member.scopes.map((scope) => (
@@ -53,7 +53,7 @@ export const NewKey: FC<{ member: Member; wasRefused: boolean }> = ({ member, wa
         <Select
           label="Expires"
           name="expires"
-          value={(wasRefused && field(c, "expires")) || DEFAULT_EXPIRY}
+          value={(wasRefused && readField(c, "expires")) || DEFAULT_EXPIRY}
           options={EXPIRIES.map((days) => [days, days === "never" ? "Never" : `In ${days} days`])}
         />
         <Submit>Create key</Submit>

@@ -6,14 +6,12 @@ import { pathTo } from "../../../http/paths.ts";
 import { deleteProject } from "../../../services/deletion/project.ts";
 import { listProjectDetails, requireOneProject } from "../../../services/projects/projects.ts";
 import { Form, Problem } from "../../pages/layout.tsx";
-import { field, type PageEnv } from "../../pages/visit.ts";
-import { change } from "../change.ts";
-import { asMember, type Member, may } from "../member.tsx";
-import { done } from "../notice.ts";
+import { type PageEnv, readField } from "../../pages/session.ts";
+import { asMember, handleChange, type Member, may } from "../member.tsx";
 import { Card, Empty, Row } from "../parts/blocks.tsx";
 import { Action } from "../parts/forms.tsx";
-import { oneLine } from "../parts/one-line.ts";
-import { Badge } from "../parts/text.tsx";
+import { Badge, oneLine } from "../parts/text.tsx";
+import { redirectWithNotice } from "../shell.tsx";
 import { Confirmation, paginate, renderTab, tabPath } from "./frame.tsx";
 
 /** More than any name has, so that the whole of it is typed. */
@@ -73,18 +71,18 @@ projectsPages.get("/:project/delete", asMember("manage", showConfirmation));
 
 projectsPages.post(
   "/:project/delete",
-  change(
+  handleChange(
     "manage",
     async (member) => {
       const { c } = member;
       const { project, hasBegun } = await findProjectInPath(member);
       const name = projectLabel(project);
-      if (!hasBegun && oneLine(field(c, "confirm"), NAME_CHARS) !== name) {
+      if (!hasBegun && oneLine(readField(c, "confirm"), NAME_CHARS) !== name) {
         throw new Failure("refused", "That is not the project's name. Nothing was deleted.");
       }
       const step = await deleteProject(member, project.id);
       const notice = step.done ? `${name} is deleted.` : `${name} is partly deleted. Press Carry on for the rest.`;
-      return done(c, tabPath(member, "Projects"), notice);
+      return redirectWithNotice(c, tabPath(member, "Projects"), notice);
     },
     showConfirmation,
   ),
@@ -105,7 +103,7 @@ async function showConfirmation(member: Member, problem?: string): Promise<Respo
         </p>
         <p class="quiet">A relay that is connected starts a new, empty project of the same name.</p>
         <Form c={c}>
-          <Confirmation word={name} typed={problem && field(c, "confirm")} />
+          <Confirmation word={name} typed={problem && readField(c, "confirm")} />
           <button type="submit" class="danger">
             Delete this project
           </button>

@@ -3,12 +3,11 @@ import { manages, type TeamMember } from "../../../../core/accounts/roster.ts";
 import { ROLES } from "../../../../core/principal.ts";
 import type { Invitation } from "../../../services/accounts/teams.ts";
 import { Field, Form, Submit } from "../../pages/layout.tsx";
-import { field } from "../../pages/visit.ts";
+import { readField } from "../../pages/session.ts";
 import type { Member } from "../member.tsx";
 import { Card, Empty, Row } from "../parts/blocks.tsx";
 import { Action, Select } from "../parts/forms.tsx";
-import { oneLine } from "../parts/one-line.ts";
-import { Time } from "../parts/text.tsx";
+import { oneLine, Time } from "../parts/text.tsx";
 import { tabPath } from "./frame.tsx";
 
 /** The last owner can neither step down nor leave. */
@@ -70,7 +69,7 @@ export const Invitations: FC<{ member: Member; invitations: Invitation[] }> = ({
 
 export const Invite: FC<{ member: Member; wasRefused: boolean }> = ({ member, wasRefused }) => {
   const { c } = member;
-  const typed = (name: string): string | undefined => (wasRefused ? field(c, name) : undefined);
+  const typed = (name: string): string | undefined => (wasRefused ? readField(c, name) : undefined);
   const roles = ROLES.filter((role) => manages(member.role, role));
   return (
     <Card title="Invite a teammate" id="invite">

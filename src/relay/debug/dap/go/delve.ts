@@ -2,9 +2,9 @@ import type { Socket } from "node:net";
 import { constants, homedir } from "node:os";
 import { join } from "node:path";
 import { Failure } from "../../../../core/failure.ts";
-import { type Command, environmentOf } from "../../../run/command.ts";
+import { buildEnvironment, type Command } from "../../../run/command.ts";
 import type { Ending } from "../../../run/process-tree.ts";
-import { isExecutable, onPath } from "../../../run/programs.ts";
+import { findOnPath, isExecutable } from "../../../run/programs.ts";
 import type { Thrown } from "../../debuggee.ts";
 import type { Adapter, UnboundReason } from "../adapter.ts";
 import { detectBinaryKind, lacksDebugInfo } from "../binary.ts";
@@ -56,8 +56,8 @@ export const delve: Adapter = {
 };
 
 export function findDelve(command: Command): string {
-  const { GOBIN, GOPATH = join(homedir(), "go") } = environmentOf(command);
-  const dlv = [...onPath("dlv", command), join(GOBIN || join(GOPATH, "bin"), "dlv")].find(isExecutable);
+  const { GOBIN, GOPATH = join(homedir(), "go") } = buildEnvironment(command);
+  const dlv = [...findOnPath("dlv", command), join(GOBIN || join(GOPATH, "bin"), "dlv")].find(isExecutable);
   if (!dlv) throw new Failure("unsupported", `Debugging Go needs delve. ${INSTALL}`);
   return dlv;
 }

@@ -7,8 +7,8 @@ import { readTextFile } from "../../../files/text-file.ts";
 import type { Root } from "../../../root.ts";
 import type { Command } from "../../../run/command.ts";
 import type { Ending } from "../../../run/process-tree.ts";
-import { printedBy } from "../../../run/processes.ts";
-import { isExecutable, pathFolders } from "../../../run/programs.ts";
+import { readToolOutput } from "../../../run/processes.ts";
+import { isExecutable, listPathFolders } from "../../../run/programs.ts";
 import type { Adapter } from "../adapter.ts";
 import { isRust } from "../binary.ts";
 import { Connection } from "../protocol/connection.ts";
@@ -99,12 +99,12 @@ export const lldb: Adapter = {
 /** Debian puts the version in the name, and before version 18 it was lldb-vscode. */
 export async function findLldb(command: Command): Promise<string> {
   const findMatching = (pattern: RegExp): string[] =>
-    pathFolders(command).flatMap((folder) =>
+    listPathFolders(command).flatMap((folder) =>
       listFolder(folder)
         .filter((name) => pattern.test(name))
         .map((name) => join(folder, name)),
     );
-  const xcode = process.platform === "darwin" ? [(await printedBy("xcrun", ["-f", "lldb-dap"])).trim()] : [];
+  const xcode = process.platform === "darwin" ? [(await readToolOutput("xcrun", ["-f", "lldb-dap"])).trim()] : [];
   const found = [
     ...findMatching(/^lldb-dap(?:-\d+|\.exe)?$/),
     ...xcode,

@@ -3,7 +3,7 @@ import * as z from "zod";
 import { Failure } from "../../../../core/failure.ts";
 import { parseJson } from "../../../../core/json.ts";
 import type { Command } from "../../../run/command.ts";
-import { onPath, programName } from "../../../run/programs.ts";
+import { findOnPath, programName } from "../../../run/programs.ts";
 import type { UnboundReason } from "../adapter.ts";
 import { detectBinaryKind, lacksDebugInfo } from "../binary.ts";
 import type { AdapterLaunch } from "../launch.ts";
@@ -64,7 +64,7 @@ export async function checkDebugInfo(
 
 /** Where Rust keeps its debugger scripts. Asked outside the project, whose toolchain file could name any program. */
 export async function findRustScripts(command: Command, launch: AdapterLaunch): Promise<string | undefined> {
-  const [rustc] = onPath("rustc", command);
+  const [rustc] = findOnPath("rustc", command);
   if (!rustc) return undefined;
   const sysroot = await launch
     .runBuildStep({ ...command, cwd: launch.folder, argv: [rustc, "--print", "sysroot"] })

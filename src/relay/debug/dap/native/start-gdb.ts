@@ -1,9 +1,9 @@
 import { stat, symlink } from "node:fs/promises";
 import { join } from "node:path";
-import { singleQuoted } from "../../../../core/text/shell.ts";
-import { type Command, environmentOf } from "../../../run/command.ts";
-import { printedBy } from "../../../run/processes.ts";
-import { onPath } from "../../../run/programs.ts";
+import { singleQuote } from "../../../../core/text/shell.ts";
+import { buildEnvironment, type Command } from "../../../run/command.ts";
+import { readToolOutput } from "../../../run/processes.ts";
+import { findOnPath } from "../../../run/programs.ts";
 import { GDB_HELPER, writeHelper } from "../helper.ts";
 import type { AdapterLaunch } from "../launch.ts";
 import { Connection } from "../protocol/connection.ts";
@@ -22,9 +22,9 @@ const versions = new Map<string, number>();
 export async function findGdb(command: Command): Promise<{ file: string; version: number } | undefined> {
   if (process.platform !== "linux") return undefined;
   const checked = new Map<string, number>();
-  for (const file of onPath("gdb", command)) {
+  for (const file of findOnPath("gdb", command)) {
     const key = `${file} ${(await stat(file)).ctimeMs}`;
-    const version = versions.get(key) ?? Number(/\d+/.exec(await printedBy(file, CHECK))?.[0]);
+    const version = versions.get(key) ?? Number(/\d+/.exec(await readToolOutput(file, CHECK))?.[0]);
     // A timeout on a busy machine looks like a failed check, so failures are cached only once another gdb has passed.
     checked.set(key, version);
     if (Number.isNaN(version)) continue;
@@ -40,11 +40,11 @@ export async function findGdb(command: Command): Promise<{ file: string; version
  */
 export async function startGdb(file: string, program: Command, launch: AdapterLaunch): Promise<Connection> {
   const { folder } = launch;
-  const { SHELL } = environmentOf(program);
+  const { SHELL } = buildEnvironment(program);
   const script = [
-    SHELL === undefined ? "unset SHELL" : `SHELL=${singleQuoted(SHELL)}`,
+    SHELL === undefined ? "unset SHELL" : `SHELL=${singleQuote(SHELL)}`,
     "unset LINES COLUMNS",
-    `cd ${singleQuoted(program.cwd)} && exec ${program.argv.map(singleQuoted).join(" ")} >&3 2>&3 3>&-`,
+    `cd ${singleQuote(program.cwd)} && exec ${program.argv.map(singleQuote).join(" ")} >&3 2>&3 3>&-`,
   ];
   await launch.write("run.sh", script.join("\n"));
   await launch.write("helper.py", await writeHelper(launch, GDB_HELPER, Object.keys(FATAL_SIGNALS)));

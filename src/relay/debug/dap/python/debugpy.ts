@@ -2,13 +2,13 @@ import { randomUUID } from "node:crypto";
 import type { Socket } from "node:net";
 import { delimiter } from "node:path";
 import * as z from "zod";
-import { Failure, messageOf } from "../../../../core/failure.ts";
-import { environmentOf } from "../../../run/command.ts";
+import { Failure, getErrorMessage } from "../../../../core/failure.ts";
+import { buildEnvironment } from "../../../run/command.ts";
 import type { Adapter } from "../adapter.ts";
 import { DEBUGPY_HELPER, writeHelper } from "../helper.ts";
 import { readPort } from "../launch.ts";
 import { Connection } from "../protocol/connection.ts";
-import { inVirtualenv } from "../virtualenv.ts";
+import { activateVirtualenv } from "../virtualenv.ts";
 import { createDebugpyDialect, installHelper } from "./dialect.ts";
 import { createMissingDebugpyFailure, findDebugpy } from "./find-debugpy.ts";
 import { isPython, parseInvocation, runsTests } from "./invocation.ts";
@@ -25,7 +25,7 @@ export const debugpy: Adapter = {
   language: "python",
   accepts: isPython,
   async start(typed, launch, debug) {
-    const command = await inVirtualenv(launch.setup.root, typed);
+    const command = await activateVirtualenv(launch.setup.root, typed);
     const invocation = await parseInvocation(command, launch);
     const { interpreter, options, target } = invocation;
     const { folder, borrowedPath } = await findDebugpy(interpreter, command, launch);
@@ -48,13 +48,14 @@ export const debugpy: Adapter = {
       server.on("connection", (socket: Socket) => {
         const connection = new Connection("debugpy", socket, socket);
         acceptProcess(connection).then(resolve, (error: unknown) => {
-          if (connection.isOpen) launch.caveats.add(`A Python process could not be debugged: ${messageOf(error)}`);
+          if (connection.isOpen)
+            launch.caveats.add(`A Python process could not be debugged: ${getErrorMessage(error)}`);
           socket.destroy();
         });
       });
     });
 
-    const path = [environmentOf(command).PYTHONPATH, borrowedPath].filter(Boolean).join(delimiter);
+    const path = [buildEnvironment(command).PYTHONPATH, borrowedPath].filter(Boolean).join(delimiter);
     const connect = ["--connect", `${HOST}:${readPort(server)}`, "--adapter-access-token", token];
     const tree = await launch.startWithOutput({
       argv: [interpreter, ...options, "-X", "frozen_modules=off", folder, ...connect, ...target],
@@ -68,7 +69,7 @@ export const debugpy: Adapter = {
       },
     });
     await launch.waitForAdapter("debugpy", tree, begun).catch((error: unknown) => {
-      throw createMissingDebugpyFailure(interpreter, messageOf(error));
+      throw createMissingDebugpyFailure(interpreter, getErrorMessage(error));
     });
     return { ended: tree.ended };
   },

@@ -3,7 +3,7 @@ import { cp, mkdir, symlink } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { Failure } from "../../../../core/failure.ts";
 import type { Command } from "../../../run/command.ts";
-import { onPath } from "../../../run/programs.ts";
+import { findOnPath } from "../../../run/programs.ts";
 import type { AdapterLaunch } from "../launch.ts";
 import locateDebugpy from "./locate_debugpy.py";
 
@@ -23,7 +23,7 @@ export async function findDebugpy(interpreter: string, command: Command, launch:
   const own = await locate(interpreter);
   if (own) return isUnbundled(own) ? linkDebugpy(own, launch) : { folder: own };
 
-  for (const otherPython of [...onPath("python3", command), ...onPath("python", command)]) {
+  for (const otherPython of [...findOnPath("python3", command), ...findOnPath("python", command)]) {
     const lent = await locate(otherPython).catch(() => undefined);
     if (lent) return linkDebugpy(lent, launch);
   }

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { Failure } from "../../../../core/failure.ts";
 import type { Command } from "../../../run/command.ts";
-import { bytesOf, programFile, programName } from "../../../run/programs.ts";
+import { findProgramFile, programName, readProgramBytes } from "../../../run/programs.ts";
 import type { AdapterLaunch } from "../launch.ts";
 
 const INTERPRETER = /^(?:python|pypy)[\d.]*t?$/;
@@ -49,8 +49,9 @@ export function runsTests({ target: [first = "", second = ""] }: Invocation): bo
 /** The command with its interpreter in front, or undefined when that is not Python. */
 async function resolveInterpreter(command: Command): Promise<string[] | undefined> {
   if (INTERPRETER.test(programName(command))) return command.argv;
-  const file = programFile(command);
-  const [, quoted, bare, options = ""] = (file && SHEBANG.exec((await bytesOf(file, 0, 1024)).toString())) || [];
+  const file = findProgramFile(command);
+  const [, quoted, bare, options = ""] =
+    (file && SHEBANG.exec((await readProgramBytes(file, 0, 1024)).toString())) || [];
   const interpreter = quoted ?? bare ?? "";
   if (!file || !INTERPRETER.test(basename(interpreter))) return undefined;
   return [interpreter, ...options.split(/\s+/).filter(Boolean), file, ...command.argv.slice(1)];

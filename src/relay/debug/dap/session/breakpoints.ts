@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { listFiles } from "../../../files/list-files.ts";
 import type { Root } from "../../../root.ts";
 import type { Breakpoint } from "../../breakpoint.ts";
-import { ownPath } from "../../own-code.ts";
+import { findOwnPath } from "../../own-code.ts";
 import type { Dialect } from "../adapter.ts";
 import {
   type Binding,
@@ -48,7 +48,7 @@ export class SessionBreakpoints {
         each.countCondition(outcomes[index] ?? false);
     });
     dialect.connection.on("loadedSource", LoadedSource, ({ source }) => {
-      const file = ownPath(root, source.path ?? "");
+      const file = findOwnPath(root, source.path ?? "");
       if (!file) return;
       this.#announced.add(file);
       for (const { breakpoint } of this.#byFile.get(file) ?? []) breakpoint.isLoaded = true;

@@ -1,18 +1,18 @@
 import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
-import { unlessDefect } from "../../core/failure.ts";
+import { ignoreFailure } from "../../core/failure.ts";
 import { listFiles } from "../files/list-files.ts";
 import { locate } from "../files/read-grant.ts";
 import { isSecretPath } from "../files/secret-files.ts";
 import { readTextFile, type TextFile } from "../files/text-file.ts";
-import { statusOf } from "../files/tree-state.ts";
-import { type GitConfig, withoutFilters } from "../git/run.ts";
+import { readStatus } from "../files/tree-state.ts";
+import { configWithoutFilters, type GitConfig } from "../git/run.ts";
 import { type Status, UNTRACKED } from "../git/status.ts";
 import { listTrackedFiles } from "../git/tracked.ts";
 import type { Root } from "../root.ts";
 
 /** Reads a checkout for one request. It caches the file list, git's status and each file, which many steps need. */
-export class Survey {
+export class ProjectReader {
   readonly root: Root;
   /** Where the failing command ran, relative to the root. */
   readonly cwd: string;
@@ -26,21 +26,21 @@ export class Survey {
     this.cwd = cwd;
   }
 
-  static async from(root: Root, cwd: string | undefined): Promise<{ survey: Survey; cwdIgnored?: string }> {
-    const atRoot = new Survey(root, "");
-    if (cwd === undefined) return { survey: atRoot };
+  static async from(root: Root, cwd: string | undefined): Promise<{ project: ProjectReader; cwdIgnored?: string }> {
+    const atRoot = new ProjectReader(root, "");
+    if (cwd === undefined) return { project: atRoot };
     const place = await locate(root, cwd).catch(() => undefined);
-    if (place && (await stat(place.realPath)).isDirectory()) return { survey: new Survey(root, place.path) };
-    return { survey: atRoot, cwdIgnored: "it is not a folder inside the project." };
+    if (place && (await stat(place.realPath)).isDirectory()) return { project: new ProjectReader(root, place.path) };
+    return { project: atRoot, cwdIgnored: "it is not a folder inside the project." };
   }
 
   filtersOff(): Promise<GitConfig> {
-    this.#filtersOff ??= this.root.repository ? withoutFilters(this.root.path) : Promise.resolve({});
+    this.#filtersOff ??= this.root.repository ? configWithoutFilters(this.root.path) : Promise.resolve({});
     return this.#filtersOff;
   }
 
   status(): Promise<Status> {
-    this.#status ??= this.filtersOff().then((config) => statusOf(this.root, config));
+    this.#status ??= this.filtersOff().then((config) => readStatus(this.root, config));
     return this.#status;
   }
 
@@ -57,13 +57,13 @@ export class Survey {
 
   /** Those of the files that the read grant allows. */
   async readAllowed(paths: string[]): Promise<TextFile[]> {
-    const files = await Promise.all([...new Set(paths)].map((path) => this.read(path).catch(unlessDefect)));
+    const files = await Promise.all([...new Set(paths)].map((path) => this.read(path).catch(ignoreFailure)));
     return files.filter((file) => file !== undefined);
   }
 
   /** What is at a path. Undefined outside the root and for secret files, as if nothing were there. */
   async findKind(path: string): Promise<"file" | "folder" | undefined> {
-    const place = await locate(this.root, path).catch(unlessDefect);
+    const place = await locate(this.root, path).catch(ignoreFailure);
     const stats = place && (await stat(place.realPath).catch(() => undefined));
     return stats && (stats.isDirectory() ? "folder" : "file");
   }
@@ -81,7 +81,7 @@ export class Survey {
   /** If the status was fetched anyway, reusing it saves git a second walk of the tree. */
   async #list(): Promise<string[]> {
     const tracked = this.#status && (await listTrackedFiles(this.root));
-    const status = tracked && (await this.#status?.catch(unlessDefect));
+    const status = tracked && (await this.#status?.catch(ignoreFailure));
     if (!tracked || !status) return listFiles(this.root);
     return [...status.changed.flatMap((file) => (file.status === UNTRACKED ? file.path : [])), ...tracked];
   }

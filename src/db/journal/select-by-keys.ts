@@ -10,7 +10,7 @@ const ROW_BYTES = 300;
  * For `db.with`, after `byIndex`: narrows a table, under its own name, to a workspace's rows with these keys. Each is
  * asked for as the first at or after its key, which only the primary key can answer without sorting.
  */
-export function among(db: Database, key: PgColumn, workspaceId: string, keys: string[]): WithSubquery {
+export function selectByKeys(db: Database, key: PgColumn, workspaceId: string, keys: string[]): WithSubquery {
   const name = sql.identifier(key.name);
   return db.$with(getTableName(key.table), {}).as(sql`
     select found.* from unnest(${sql.param([...new Set(keys)])}::text[]) wanted, lateral (
@@ -19,15 +19,15 @@ export function among(db: Database, key: PgColumn, workspaceId: string, keys: st
 }
 
 /** A row's size as JSON, roughly. Postgres knows a text's length without reading it. */
-export function bytesOf(...texts: (PgColumn | SQL)[]): SQL<number> {
+export function measureBytes(...texts: (PgColumn | SQL)[]): SQL<number> {
   const lengths = texts.map((text) => sql`coalesce(octet_length(${text}), 0)`);
   return sql`(${sql.join(lengths, sql` + `)} + ${sql.raw(String(ROW_BYTES))})`.mapWith(Number);
 }
 
 const { title, description, error_message, stack_trace, environment, tags, chain } = journalSessions;
-export const SESSION_BYTES = bytesOf(
+export const SESSION_BYTES = measureBytes(
   ...[title, description, error_message, stack_trace, environment],
   ...[tags, chain].map((json) => sql`${json}::text`),
 );
-export const FIX_BYTES = bytesOf(journalFixes.description, journalFixes.code_snippet, journalFixes.notes);
-export const COMMAND_BYTES = bytesOf(journalCommands.command, journalCommands.output);
+export const FIX_BYTES = measureBytes(journalFixes.description, journalFixes.code_snippet, journalFixes.notes);
+export const COMMAND_BYTES = measureBytes(journalCommands.command, journalCommands.output);

@@ -1,6 +1,6 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
-import type { Image } from "../../core/protocol/browser.ts";
-import { printable, printableAsSaved, shorten } from "../../core/text/printable.ts";
+import type { Image } from "../../../../core/protocol/browser.ts";
+import { printable, printableAsSaved, shorten } from "../../../../core/text/printable.ts";
 
 /** 4,000 tokens, at four characters each. */
 export const ANSWER_CHARS = 16_000;
@@ -55,7 +55,7 @@ export function present(answer: Answer, form: Form = "outline"): CallToolResult 
 }
 
 /** The least room that these fields can take on a page. */
-export function leastChars(fields: object): number {
+export function measureShortest(fields: object): number {
   const { cut: _, ...shortest } = cleanAndCut(fields, { ...UNLIMITED, chars: FEWEST_CHARS });
   return JSON.stringify(shortest).length + 1;
 }

@@ -3,7 +3,7 @@ import { deleteCookie, getCookie, setCookie } from "hono/cookie";
 import { Failure } from "../../../core/failure.ts";
 import { randomHex } from "../../../core/ids.ts";
 import type { User } from "../../../core/principal.ts";
-import { originOf } from "../../http/addresses.ts";
+import { getGatewayOrigin } from "../../http/addresses.ts";
 import type { Env } from "../../http/env.ts";
 import { readForm } from "../../http/request-body.ts";
 import { seal, secretsMatch } from "../../services/auth/seal.ts";
@@ -64,7 +64,7 @@ export async function signOut(c: PageContext): Promise<void> {
   cookie(c, SESSION).clear();
 }
 
-export function field(c: PageContext, name: string): string {
+export function readField(c: PageContext, name: string): string {
   return c.var.form.get(name) ?? "";
 }
 
@@ -79,7 +79,7 @@ export function askToSignIn(c: PageContext, next = currentPath(c)): Response {
 
 /** Only ever to a page of this gateway, whatever `path` says. 303, because a 307 would post the form again. */
 export function redirectTo(c: PageContext, path: string): Response {
-  const origin = originOf(c);
+  const origin = getGatewayOrigin(c);
   const url = URL.parse(path, origin);
   return c.redirect(url?.href.startsWith(`${origin}/`) ? url.href : `${origin}/`, 303);
 }
@@ -89,7 +89,7 @@ export function cookie(
   name: string,
 ): { get(): string | undefined; set(value: string, seconds: number): void; clear(): void } {
   // `__Host-` keeps a sibling subdomain from planting one. Lax, because a client's link here is a visit from elsewhere.
-  const prefix = originOf(c).startsWith("https:") ? "host" : undefined;
+  const prefix = getGatewayOrigin(c).startsWith("https:") ? "host" : undefined;
   const options = { path: "/", httpOnly: true, sameSite: "Lax", prefix } as const;
   return {
     get: () => (prefix ? getCookie(c, name, prefix) : getCookie(c, name)),
@@ -122,11 +122,11 @@ async function endCurrentSession(c: PageContext): Promise<void> {
 
 async function readVerifiedForm(c: PageContext, longForm: LongForm | undefined): Promise<URLSearchParams> {
   const form = await readForm(c.req.raw, longForm?.maxBytes);
-  if (c.req.header("Origin") === originOf(c)) {
+  if (c.req.header("Origin") === getGatewayOrigin(c)) {
     const written = longForm?.fields.flatMap((name) => form?.get(name) || []);
     c.set("written", written);
   }
-  const isFromHere = (c.req.header("Origin") ?? originOf(c)) === originOf(c);
+  const isFromHere = (c.req.header("Origin") ?? getGatewayOrigin(c)) === getGatewayOrigin(c);
   if (form && isFromHere && secretsMatch(form.get("form_token") ?? "", c.var.formToken)) return form;
   throw new Failure(
     "forbidden",

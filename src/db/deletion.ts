@@ -5,7 +5,7 @@ import { auditOnce } from "./audit.ts";
 import { auditEvents, deviceCodes, grants, invitations, memberships, tombstones, workspaces } from "./schema/index.ts";
 import type { Roster } from "./teams.ts";
 import { nextRevision } from "./teams.ts";
-import { asAccounts, asTenant, type DatabaseSettings, unless } from "./transaction.ts";
+import { asAccounts, asTenant, type DatabaseSettings, ignoreViolation } from "./transaction.ts";
 
 /** Small enough for sessions and events of the largest size to stay far inside a transaction's 10 s. */
 const BATCH_ROWS = 500;
@@ -40,7 +40,7 @@ export async function markTeamDeleted(settings: DatabaseSettings, roster: Roster
       .where(eq(workspaces.id, roster.id)),
     db.delete(invitations).where(eq(invitations.workspaceId, roster.id)),
     db.delete(memberships).where(eq(memberships.workspaceId, roster.id)),
-  ]).catch(unless("notNull"));
+  ]).catch(ignoreViolation("notNull"));
   return done !== undefined;
 }
 
@@ -104,7 +104,7 @@ export async function anonymiseUser(settings: DatabaseSettings, workspaceId: str
 }
 
 /** For each of these addresses whose account is deleted, its stand-in in this workspace, like "deleted user 3f9a1c". */
-export async function deletedNames(
+export async function readDeletedNames(
   settings: DatabaseSettings,
   workspaceId: string,
   addresses: string[],

@@ -15,13 +15,13 @@ const GRACE_MS = 50;
 const ANSWER_MS = 5_000;
 
 /** Does some work with a project's memory, within a deadline. */
-export type Ask = <T>(work: (memory: RemoteMemory) => Promise<T>) => Promise<T>;
+export type AskMemory = <T>(work: (memory: RemoteMemory) => Promise<T>) => Promise<T>;
 
-export function asking(memory: () => Promise<RemoteMemory>): Ask {
+export function createAsk(memory: () => Promise<RemoteMemory>): AskMemory {
   return (work) => withDeadline(memory().then(work), ANSWER_MS, "The gateway is slow to answer.");
 }
 
-export async function memoryOf(root: Root, describe = describeRepository): Promise<RemoteMemory> {
+export async function openRemoteMemory(root: Root, describe = describeRepository): Promise<RemoteMemory> {
   const [account, repository] = await Promise.all([loadAccount([root.path, root.repository]), describe(root)]);
   return new RemoteMemory(account, repository);
 }
@@ -30,11 +30,11 @@ export async function memoryOf(root: Root, describe = describeRepository): Promi
  * For work that the user's command is waiting behind. A gateway that is slow gets the whole deadline, and one that is
  * not there is given up on in under a second.
  */
-export function createImpatientAsk(root: Root): Ask {
+export function createImpatientAsk(root: Root): AskMemory {
   let health: Promise<Result<void>> | undefined;
   return async (work) => {
     const repository = await describeRepository(root);
-    const done = asking(() => memoryOf(root, async () => repository))(work);
+    const done = createAsk(() => openRemoteMemory(root, async () => repository))(work);
     if (!health) {
       const early = await withinDeadline(
         done.then((value) => ({ value })),

@@ -1,9 +1,9 @@
 import { type SQL, sql } from "drizzle-orm";
 import { type CommandRow, type FixRow, STATUSES, type StoredSession } from "../../core/journal/rows.ts";
 import { FIELD_WORDS, type Field, splitEntries, splitSession } from "../../core/search/fields.ts";
-import { byIndex } from "../by-index.ts";
-import { fieldSuffix, Lexemes } from "../search/lexemes.ts";
+import { preferIndexOrder } from "../by-index.ts";
 import type { Database, Statement } from "../transaction.ts";
+import { fieldSuffix, Lexemes } from "./lexemes.ts";
 
 interface Entries {
   fixes: FixRow[];
@@ -62,7 +62,7 @@ function addEntries(db: Database, workspaceId: string, entries: Map<string, Entr
   )`;
   // Through `on conflict`, each row is found by its key. A join would be planned from statistics that are stale in an import.
   return [
-    byIndex(db),
+    preferIndexOrder(db),
     db.execute(sql`
       insert into search_index (workspace_id, kind, id, session_id, listed_at, words)
       select workspace_id, kind, session_id, session_id, listed_at,

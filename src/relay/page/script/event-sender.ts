@@ -27,7 +27,7 @@ const { stringify } = JSON;
 type EventText = Pick<PageEvent, "text" | "caller">;
 
 /** Sends events in order, one report at a time, and keeps each until the proxy has it. */
-export class Outbox {
+export class EventSender {
   isLeaving = false;
   readonly #token: string;
   readonly #visit = Math.random().toString(36).slice(2);

@@ -1,9 +1,9 @@
 import type * as z from "zod";
-import type { Scope } from "../../../core/principal.ts";
-import { parseArguments } from "../../http/parse-arguments.ts";
-import type { Caller } from "../../services/caller.ts";
-import type { Answer, Form } from "../present.ts";
+import type { Scope } from "../../../../core/principal.ts";
+import { parseArguments } from "../../../http/parse-arguments.ts";
+import type { Caller } from "../../../services/caller.ts";
 import { buildListing, type Listing } from "./listing.ts";
+import type { Answer, Form } from "./present.ts";
 
 export type Toolset = "core" | "debugger" | "runtime" | "journal";
 

@@ -1,1 +1,0 @@
-export { bearerToken } from "./authenticate.ts";
